@@ -1,0 +1,142 @@
+//! The text of an [`Expr`], as it stands in the IR and in manifests.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::{BinaryOp, Expr, Input};
+use crate::Interval;
+
+const MAX_DEPTH: usize = 256;
+
+impl BinaryOp {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Add => "add",
+            Self::Sub => "sub",
+            Self::Mul => "mul",
+            Self::Div => "div",
+            Self::CeilDiv => "ceildiv",
+            Self::FloorDiv => "floordiv",
+            Self::Rem => "rem",
+            Self::Min => "min",
+            Self::Max => "max",
+            Self::And => "and",
+            Self::Or => "or",
+            Self::Xor => "xor",
+            Self::Shl => "shl",
+            Self::Shr => "shr",
+            Self::Eq => "eq",
+            Self::Lt => "lt",
+            Self::Le => "le",
+        }
+    }
+}
+
+impl fmt::Display for Input {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Argument(argument) => write!(f, "argument({argument})"),
+            Self::Offset(argument) => write!(f, "offset({argument})"),
+            Self::Size(argument, dimension) => write!(f, "size({argument}, {dimension})"),
+            Self::Stride(argument, dimension) => write!(f, "stride({argument}, {dimension})"),
+            Self::Grid(axis) => write!(f, "grid({axis})"),
+            Self::Block(axis) => write!(f, "block({axis})"),
+            Self::FirstBlock(axis) => write!(f, "first_block({axis})"),
+        }
+    }
+}
+
+impl fmt::Display for Expr {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Const(value) => write!(f, "{value}"),
+            Self::Input(input) => write!(f, "{input}"),
+            Self::Binary(op, operands) => write!(f, "{}({}, {})", op.name(), operands[0], operands[1]),
+            Self::Select(operands) => write!(f, "select({}, {}, {})", operands[0], operands[1], operands[2]),
+            Self::Between(ends) => write!(f, "between({}, {})", ends[0], ends[1]),
+            Self::Within(value, interval) => write!(f, "within({value}, {}, {})", interval.low, interval.high),
+        }
+    }
+}
+
+impl FromStr for Expr {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let mut rest = text;
+        parse(&mut rest, 0).filter(|_| rest.trim().is_empty()).ok_or_else(|| format!("malformed expression `{text}`"))
+    }
+}
+
+fn parse(rest: &mut &str, depth: usize) -> Option<Expr> {
+    let (word, after) = rest.split_at(rest.find(['(', ')', ',']).unwrap_or(rest.len()));
+    *rest = after;
+    if !eat(rest, '(') {
+        return word.trim().parse().ok().map(Expr::Const);
+    }
+    if depth == MAX_DEPTH {
+        return None;
+    }
+    let mut operands = vec![parse(rest, depth + 1)?];
+    while eat(rest, ',') {
+        operands.push(parse(rest, depth + 1)?);
+    }
+    eat(rest, ')').then(|| call(word.trim(), &operands))?
+}
+
+fn eat(rest: &mut &str, punctuation: char) -> bool {
+    rest.trim_start().strip_prefix(punctuation).map(|after| *rest = after).is_some()
+}
+
+fn call(name: &str, operands: &[Expr]) -> Option<Expr> {
+    let number = |expr: &Expr| if let Expr::Const(value) = *expr { u32::try_from(value).ok() } else { None };
+    Some(match (name, operands) {
+        ("argument", [argument]) => Input::Argument(number(argument)?).into(),
+        ("offset", [argument]) => Input::Offset(number(argument)?).into(),
+        ("size", [argument, dimension]) => Input::Size(number(argument)?, number(dimension)?).into(),
+        ("stride", [argument, dimension]) => Input::Stride(number(argument)?, number(dimension)?).into(),
+        ("grid", [axis]) => Input::Grid(number(axis)?).into(),
+        ("block", [axis]) => Input::Block(number(axis)?).into(),
+        ("first_block", [axis]) => Input::FirstBlock(number(axis)?).into(),
+        ("select", [condition, then, otherwise]) => Expr::select(condition.clone(), then.clone(), otherwise.clone()),
+        ("between", [a, b]) => Expr::between(a.clone(), b.clone()),
+        ("within", [value, Expr::Const(low), Expr::Const(high)]) => value.clone().within(Interval::new(*low, *high)),
+        (_, [a, b]) => Expr::binary(BinaryOp::ALL.into_iter().find(|op| op.name() == name)?, a.clone(), b.clone()),
+        _ => return None,
+    })
+}
+
+impl Serialize for Expr {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Expr {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_round_trips_and_evaluates() {
+        let text = "select(within(mul(between(0, grid(0)), size(1, 2)), 0, 99), ceildiv(argument(0), 4), -1)";
+        let expr: Expr = text.parse().unwrap();
+        assert_eq!(expr.to_string(), text);
+        assert_eq!(expr.evaluate(&|_| Some(9)), Some(3));
+        assert_eq!(expr.evaluate(&|_| Some(10)), Some(-1));
+    }
+
+    #[test]
+    fn malformed_text_is_refused() {
+        for text in ["", "add(1)", "grid(-1)", "add(1, 2) 3", "pow(1, 2)", &"add(1, ".repeat(100_000)] {
+            assert!(text.parse::<Expr>().is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! Compiled kernels, and how their arguments reach them.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{ArgumentType, Expr};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Kernel {
+    pub name: String,
+    pub arguments: Vec<ArgumentType>,
+    /// The runtime takes the first whose guard holds. The last has none.
+    pub variants: Vec<Variant>,
+}
+
+/// One SPIR-V module with one entry point, `main`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Variant {
+    pub name: String,
+    pub guard: Option<Expr>,
+    /// The only block size that the code is right for. Without one, the runtime patches `LocalSize` to the launch's.
+    pub block: Option<[u32; 3]>,
+    /// Storage buffers 0, 1, ... of set 0. An argument that the kernel never touches is in none.
+    pub bindings: Vec<Binding>,
+    /// The push constant block: consecutive 32-bit members.
+    pub immediates: Vec<Word>,
+    /// Parameters that don't fit in the immediates. See [`Variant::has_auxiliary_binding`].
+    pub spilled: Vec<Word>,
+    /// The ways in which the kernel can report that it failed.
+    pub faults: Vec<Fault>,
+    #[serde(skip)]
+    pub spirv: Vec<u32>,
+}
+
+impl Variant {
+    /// Whether one more read-write binding follows [`Variant::bindings`]. It is an array of 32-bit words of the
+    /// dispatch's own: a status, then the spilled words. The status starts as 0, and `n` reports `faults[n - 1]`.
+    pub fn has_auxiliary_binding(&self) -> bool {
+        !self.spilled.is_empty() || !self.faults.is_empty()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Binding {
+    /// The buffer arguments reached through it, each at its own offset: several when the target has too few bindings.
+    pub arguments: Vec<u32>,
+    /// If not, the variable is decorated `NonWritable`.
+    pub writable: bool,
+}
+
+/// A 32-bit kernel parameter: one half of a value.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Word {
+    pub value: Expr,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub high: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fault {
+    pub message: String,
+    /// `file:line:column`.
+    pub location: String,
+}

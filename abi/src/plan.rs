@@ -1,0 +1,53 @@
+//! Launch plans: what the runtime does when an offload is called.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{ArgumentType, Expr, Kernel, ScalarType, Target};
+
+/// All device code of one source file, compiled for one target.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Program {
+    pub target: Target,
+    pub offloads: Vec<Offload>,
+    pub kernels: Vec<Kernel>,
+}
+
+/// What the host calls. Expressions are over `arguments`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Offload {
+    pub name: String,
+    pub arguments: Vec<ArgumentType>,
+    pub scratch: Vec<Scratch>,
+    /// In order: each sees what the earlier ones wrote.
+    pub dispatches: Vec<Dispatch>,
+    /// Each result is the first element of the scratch buffer with this number.
+    pub results: Vec<u32>,
+}
+
+/// An uninitialized one-dimensional device buffer that lives for one call.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Scratch {
+    pub element: ScalarType,
+    pub length: Expr,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Dispatch {
+    /// An index into [`Program::kernels`].
+    pub kernel: u32,
+    /// With 0 along an axis the dispatch is skipped. A grid over the device's limit is split.
+    pub grid: [Expr; 3],
+    pub block: [Expr; 3],
+    /// One per argument of the kernel.
+    pub operands: Vec<Operand>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Operand {
+    /// Truncated to the kernel argument's type.
+    Scalar(Expr),
+    /// A buffer argument of the offload.
+    Buffer(u32),
+    Scratch(u32),
+}

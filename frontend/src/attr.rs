@@ -1,0 +1,125 @@
+//! Attributes: immutable values, inline when small and shared otherwise, that mirror MLIR's generic form.
+
+use std::sync::Arc;
+
+use gangplank_abi::Expr;
+
+use crate::affine::{AffineMap, IntegerSet};
+use crate::enums::{EnumDef, ParDim};
+use crate::types::{Signedness, StridedLayout};
+use crate::{Type, TypeKind};
+
+pub type NamedAttr = (&'static str, Attr);
+
+/// Stands for `?` among static sizes, offsets and strides.
+pub const DYNAMIC: i64 = i64::MIN;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Attr {
+    Unit,
+    /// An integer, boolean, index or float: its bits, zero-extended. Those of an `index` are always 64.
+    Scalar(u64, Type),
+    String(Arc<str>),
+    Type(Type),
+    /// `@outer::@inner`.
+    Symbol(Arc<[Arc<str>]>),
+    Array(Arc<[Attr]>),
+    Dictionary(Arc<[NamedAttr]>),
+    /// `array<i32: 1, 2>`: the element type, and the values (sign-extended integers, or the bits of floats).
+    DenseArray(Type, Arc<[i64]>),
+    /// `dense<..>`: the shaped type, and the elements' bits in row-major order. A splat has one element.
+    Dense(Type, Arc<[u64]>),
+    AffineMap(Arc<AffineMap>),
+    IntegerSet(Arc<IntegerSet>),
+    Strided(Arc<StridedLayout>),
+    /// A dialect's enumeration or flag set, such as `#gpu<dim x>`.
+    Enum(&'static EnumDef, u32),
+    /// `#acc<par_dims[..]>`.
+    ParDims(Arc<[ParDim]>),
+    /// `#gangplank.expr<"..">`.
+    Expr(Arc<Expr>),
+    /// An attribute of a dialect that we don't know, as it was written.
+    Opaque(Arc<str>),
+}
+
+impl Attr {
+    /// Truncates `value` to the width of `ty`.
+    pub fn int(value: i64, ty: Type) -> Self {
+        Self::Scalar(truncate(value as u64, ty.bits().unwrap_or(64)), ty)
+    }
+
+    pub fn bool(value: bool) -> Self {
+        Self::Scalar(value.into(), Type::I1)
+    }
+
+    pub fn string(text: &str) -> Self {
+        Self::String(text.into())
+    }
+
+    pub fn symbol(path: &[&str]) -> Self {
+        Self::Symbol(path.iter().map(|&name| name.into()).collect())
+    }
+
+    pub fn i32_array(values: impl IntoIterator<Item = i64>) -> Self {
+        Self::DenseArray(Type::I32, values.into_iter().collect())
+    }
+
+    pub fn i64_array(values: impl IntoIterator<Item = i64>) -> Self {
+        Self::DenseArray(Type::I64, values.into_iter().collect())
+    }
+
+    /// Sign-extended, unless the type is `i1` or unsigned.
+    pub fn as_int(&self) -> Option<i64> {
+        let &Self::Scalar(bits, ty) = self else { return None };
+        match *ty.kind() {
+            TypeKind::Index | TypeKind::Int(1, Signedness::Signless) | TypeKind::Int(_, Signedness::Unsigned) => {
+                Some(bits as i64)
+            }
+            TypeKind::Int(width, _) => Some(sign_extend(bits, width)),
+            _ => None,
+        }
+    }
+
+    pub fn as_float(&self) -> Option<f64> {
+        if let &Self::Scalar(bits, ty) = self { Some(ty.as_float()?.decode(bits)) } else { None }
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        if let Self::String(text) = self { Some(text) } else { None }
+    }
+
+    pub fn as_type(&self) -> Option<Type> {
+        if let Self::Type(ty) = self { Some(*ty) } else { None }
+    }
+
+    pub fn as_symbol(&self) -> Option<&[Arc<str>]> {
+        if let Self::Symbol(path) = self { Some(path) } else { None }
+    }
+
+    pub fn as_array(&self) -> Option<&[Attr]> {
+        if let Self::Array(items) = self { Some(items) } else { None }
+    }
+
+    pub fn as_dense_array(&self) -> Option<&[i64]> {
+        if let Self::DenseArray(_, values) = self { Some(values) } else { None }
+    }
+
+    pub fn as_affine_map(&self) -> Option<&AffineMap> {
+        if let Self::AffineMap(map) = self { Some(map) } else { None }
+    }
+
+    pub fn as_expr(&self) -> Option<&Expr> {
+        if let Self::Expr(expr) = self { Some(expr) } else { None }
+    }
+}
+
+/// The low `width` bits.
+pub fn truncate(bits: u64, width: u32) -> u64 {
+    if width >= 64 { bits } else { bits & ((1 << width) - 1) }
+}
+
+/// The signed value of the low `width` bits.
+pub fn sign_extend(bits: u64, width: u32) -> i64 {
+    let unused = 64 - width.clamp(1, 64);
+    (bits << unused) as i64 >> unused
+}

@@ -1,0 +1,28 @@
+//! One table of ops per dialect.
+
+use crate::op_def::OpDef;
+
+macro_rules! dialects {
+    ($($variant:ident $module:ident),* $(,)?) => {
+        $(pub mod $module;)*
+
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Dialect { $($variant),* }
+
+        impl Dialect {
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            pub fn ops(self) -> &'static [OpDef] {
+                static TABLES: &[&[OpDef]] = &[$($module::OPS),*];
+                TABLES[self as usize]
+            }
+        }
+    };
+}
+
+dialects! {
+    Arith arith,
+    Gangplank gangplank,
+    MemRef memref,
+    Scf scf,
+}

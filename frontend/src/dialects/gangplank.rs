@@ -1,0 +1,58 @@
+//! Our own ops and attributes, for what the stages between upstream's dialects need to say.
+
+use crate::Traits;
+use crate::op_def::{op, ops};
+
+/// On a `func.func`: the function is an offload. The host calls it through the runtime, and its body becomes a plan.
+pub const OFFLOAD: &str = "gangplank.offload";
+/// On a loop or replicated region: what follows doesn't wait for it.
+pub const NOWAIT: &str = "gangplank.nowait";
+/// On a kernel: the expression under which this variant of it is right.
+pub const GUARD: &str = "gangplank.guard";
+/// On a kernel: the kernel of which it is a faster variant.
+pub const VARIANT_OF: &str = "gangplank.variant_of";
+
+ops! { Gangplank;
+    /// Runs its body once per unit of `dims`. The body's arguments are the unit's id along each dimension, then the
+    /// width of each. Loops inside it over those dimensions are shared among the units.
+    REPLICATE "gangplank.replicate" => op()
+        .attrs("dims: par_dims")
+        .regions("body")
+        .is(Traits::KNOWN_EFFECTS)
+        .is(Traits::LOOP)
+        .format("$dims $body attr-dict");
+    /// Combines `values` over each group of threads that differ only along `dims`, and gives all of them the outcome.
+    /// Every thread of the block must reach it. The body takes two tuples of values and yields one.
+    ALL_REDUCE "gangplank.all_reduce" => op()
+        .operands("values: any*")
+        .results("results: any*")
+        .attrs("dims: par_dims")
+        .regions("body")
+        .is(Traits::CONVERGENT)
+        .format("$dims $values `:` functional-type($values, $results) $body attr-dict");
+    YIELD "gangplank.yield" => op()
+        .operands("values: any*")
+        .is(Traits::PURE)
+        .is(Traits::TERMINATOR)
+        .format("attr-dict ($values^ `:` type($values))?");
+    /// The whole binding that holds the kernel's buffer argument number `argument`, as a `memref<?xT>`. `T` need not
+    /// be the argument's element type, but a kernel sees each argument as one type.
+    BINDING "gangplank.binding" => op()
+        .results("result: memref")
+        .attrs("argument: i32")
+        .is(Traits::PURE)
+        .format("$argument attr-dict `:` type($result)");
+    /// A value that the runtime works out for each dispatch: the low bits of `value`, or with `high` bits 32 to 63.
+    PARAMETER "gangplank.parameter" => op()
+        .results("result: any")
+        .attrs("value: expr, high: unit?")
+        .is(Traits::PURE)
+        .format("$value (`high` $high^)? attr-dict `:` type($result)");
+    /// Stores `desired` if the integer element is `expected`, and gives what it found. Through naga on Metal,
+    /// it may find `expected` and still store nothing.
+    COMPARE_EXCHANGE "gangplank.compare_exchange" => op()
+        .operands("expected: element(memref), desired: element(memref), memref: memref, indices: index*")
+        .results("found: element(memref)")
+        .accesses(&[(crate::op_def::Access::Update, "memref")])
+        .format("$expected `,` $desired `,` $memref `[` $indices `]` attr-dict `:` type($memref)");
+}

@@ -1,0 +1,71 @@
+//! An op's attributes and operands, by the names in its row.
+
+use std::ops::Range;
+
+use super::{Ir, Op, Value, Values};
+use crate::Attr;
+use crate::attr::NamedAttr;
+use crate::enums::FromAttr;
+use crate::signature::OPERAND_SEGMENTS;
+
+impl Ir {
+    /// Inherent and discardable alike, in no particular order. One that has its default value may be absent.
+    pub fn attrs(&self, op: Op) -> &[NamedAttr] {
+        &self.ops[op].attrs
+    }
+
+    pub fn attr(&self, op: Op, name: &str) -> Option<&Attr> {
+        self.attrs(op).iter().find(|attr| attr.0 == name).map(|attr| &attr.1)
+    }
+
+    /// An attribute as a Rust value: `ir.get::<IntPredicate>(op, "predicate")`.
+    pub fn get<T: FromAttr>(&self, op: Op, name: &str) -> Option<T> {
+        T::from_attr(self.attr(op, name)?)
+    }
+
+    pub fn set_attr(&mut self, op: Op, name: &'static str, value: impl Into<Attr>) {
+        let attrs = &mut self.ops[op].attrs;
+        match attrs.iter_mut().find(|attr| attr.0 == name) {
+            Some(attr) => attr.1 = value.into(),
+            None => attrs.push((name, value.into())),
+        }
+    }
+
+    pub fn remove_attr(&mut self, op: Op, name: &str) -> Option<Attr> {
+        let attrs = &mut self.ops[op].attrs;
+        Some(attrs.remove(attrs.iter().position(|attr| attr.0 == name)?).1)
+    }
+
+    /// The operands in the named field.
+    pub fn operand_group(&self, op: Op, name: &str) -> &[Value] {
+        &self.operands(op)[self.operand_range(op, name)]
+    }
+
+    /// The operand in a field that holds exactly one.
+    pub fn named_operand(&self, op: Op, name: &str) -> Value {
+        self.operand_group(op, name)[0]
+    }
+
+    pub fn operand_range(&self, op: Op, name: &str) -> Range<usize> {
+        self.kind(op).signature().operand_range(self.field_number(op, name), self.operands(op).len(), self.segments(op))
+    }
+
+    pub fn set_operand_group(&mut self, op: Op, name: &str, values: &[Value]) {
+        let (old, range) = (self.operands(op), self.operand_range(op, name));
+        let operands: Values = old[..range.start].iter().chain(values).chain(&old[range.end..]).copied().collect();
+        if let Some(mut sizes) = self.segments(op).map(<[i64]>::to_vec) {
+            sizes[self.field_number(op, name)] = values.len() as i64;
+            self.set_attr(op, OPERAND_SEGMENTS, Attr::i32_array(sizes));
+        }
+        self.set_operands(op, &operands);
+    }
+
+    fn segments(&self, op: Op) -> Option<&[i64]> {
+        self.kind(op).signature().segmented.then(|| self.attr(op, OPERAND_SEGMENTS)?.as_dense_array())?
+    }
+
+    fn field_number(&self, op: Op, name: &str) -> usize {
+        let found = self.kind(op).signature().operands.iter().position(|field| field.name == name);
+        found.unwrap_or_else(|| panic!("{:?} has no operand field `{name}`", self.kind(op)))
+    }
+}

@@ -1,0 +1,291 @@
+//! Types. They are interned, so a [`Type`] is a pointer and equality is identity.
+
+use std::hash::{Hash, Hasher};
+
+use gangplank_abi::ScalarType;
+use smallvec::SmallVec;
+
+use crate::Attr;
+use crate::intern::Interner;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Type(&'static TypeKind);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum TypeKind {
+    Int(u32, Signedness),
+    Index,
+    Float(FloatKind),
+    Vector(VectorType),
+    MemRef(MemRefType),
+    UnrankedMemRef {
+        element: Type,
+        space: Option<Attr>,
+    },
+    Complex(Type),
+    Function(FunctionType),
+    /// `!gpu.async.token`.
+    AsyncToken,
+    None,
+    /// A type of a dialect that we don't know, as it was written.
+    Opaque(Box<str>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Signedness {
+    Signless,
+    Signed,
+    Unsigned,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FloatKind {
+    F16,
+    BF16,
+    F32,
+    F64,
+}
+
+impl FloatKind {
+    pub fn bits(self) -> u32 {
+        match self {
+            Self::F16 | Self::BF16 => 16,
+            Self::F32 => 32,
+            Self::F64 => 64,
+        }
+    }
+
+    /// The bits of the nearest value of this kind.
+    pub fn encode(self, value: f64) -> u64 {
+        match self {
+            Self::F16 => half::f16::from_f64(value).to_bits().into(),
+            Self::BF16 => half::bf16::from_f64(value).to_bits().into(),
+            Self::F32 => (value as f32).to_bits().into(),
+            Self::F64 => value.to_bits(),
+        }
+    }
+
+    pub fn decode(self, bits: u64) -> f64 {
+        match self {
+            Self::F16 => half::f16::from_bits(bits as u16).into(),
+            Self::BF16 => half::bf16::from_bits(bits as u16).into(),
+            Self::F32 => f32::from_bits(bits as u32).into(),
+            Self::F64 => f64::from_bits(bits),
+        }
+    }
+}
+
+/// A size, stride or offset; `None` is `?`.
+pub type Extent = Option<i64>;
+pub type Extents = SmallVec<[Extent; 4]>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct VectorType {
+    pub shape: SmallVec<[i64; 2]>,
+    pub element: Type,
+    /// Bit `n` is set if dimension `n` is scalable.
+    pub scalable: u32,
+}
+
+impl VectorType {
+    pub fn lanes(&self) -> usize {
+        self.shape.iter().fold(1, |lanes, &size| lanes.saturating_mul(size as usize))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct MemRefType {
+    pub shape: Extents,
+    pub element: Type,
+    /// [`Attr::Strided`] or [`Attr::AffineMap`]; `None` is row-major.
+    pub layout: Option<Attr>,
+    pub space: Option<Attr>,
+}
+
+/// `strided<[..], offset: ..>`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct StridedLayout {
+    pub strides: Extents,
+    pub offset: Extent,
+}
+
+impl MemRefType {
+    pub fn rank(&self) -> usize {
+        self.shape.len()
+    }
+
+    /// The number of elements, if every size is static.
+    pub fn static_len(&self) -> Option<i64> {
+        self.shape.iter().try_fold(1i64, |len, &size| len.checked_mul(size?))
+    }
+
+    /// `None` for a layout that strides can't express.
+    pub fn strided(&self) -> Option<StridedLayout> {
+        match &self.layout {
+            Some(Attr::Strided(layout)) => Some((**layout).clone()),
+            Some(_) => None,
+            None => {
+                let mut strides: Extents = smallvec::smallvec![Some(1); self.rank()];
+                for dimension in (1..self.rank()).rev() {
+                    strides[dimension - 1] =
+                        strides[dimension].zip(self.shape[dimension]).and_then(|(a, b)| a.checked_mul(b));
+                }
+                Some(StridedLayout { strides, offset: Some(0) })
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct FunctionType {
+    pub inputs: Vec<Type>,
+    pub results: Vec<Type>,
+}
+
+/// Defines the types that need no look-up.
+macro_rules! common_types {
+    ($($name:ident = $kind:ident $(($($field:expr),*))?;)*) => {
+        impl Type {
+            $(pub const $name: Self = {
+                static KIND: TypeKind = TypeKind::$kind $(($($field),*))?;
+                Self(&KIND)
+            };)*
+            const COMMON: &[Self] = &[$(Self::$name),*];
+        }
+    };
+}
+
+common_types! {
+    INDEX = Index;
+    I32 = Int(32, Signedness::Signless);
+    F32 = Float(FloatKind::F32);
+    I1 = Int(1, Signedness::Signless);
+    I64 = Int(64, Signedness::Signless);
+    F64 = Float(FloatKind::F64);
+    I8 = Int(8, Signedness::Signless);
+    I16 = Int(16, Signedness::Signless);
+    F16 = Float(FloatKind::F16);
+    BF16 = Float(FloatKind::BF16);
+    ASYNC_TOKEN = AsyncToken;
+    NONE = None;
+}
+
+impl Type {
+    pub fn new(kind: TypeKind) -> Self {
+        static TYPES: Interner<TypeKind> = Interner::new();
+        Self::COMMON.iter().copied().find(|common| *common.0 == kind).unwrap_or_else(|| Self(TYPES.intern(kind)))
+    }
+
+    pub fn int(bits: u32) -> Self {
+        Self::new(TypeKind::Int(bits, Signedness::Signless))
+    }
+
+    pub fn vector(lanes: usize, element: Self) -> Self {
+        Self::new(TypeKind::Vector(VectorType { shape: smallvec::smallvec![lanes as i64], element, scalable: 0 }))
+    }
+
+    /// A row-major memref.
+    pub fn memref(shape: &[Extent], element: Self, space: Option<Attr>) -> Self {
+        Self::new(TypeKind::MemRef(MemRefType { shape: shape.into(), element, layout: None, space }))
+    }
+
+    pub fn function(inputs: Vec<Self>, results: Vec<Self>) -> Self {
+        Self::new(TypeKind::Function(FunctionType { inputs, results }))
+    }
+
+    pub fn kind(self) -> &'static TypeKind {
+        self.0
+    }
+
+    pub fn as_float(self) -> Option<FloatKind> {
+        if let TypeKind::Float(kind) = self.0 { Some(*kind) } else { None }
+    }
+
+    pub fn as_vector(self) -> Option<&'static VectorType> {
+        if let TypeKind::Vector(vector) = self.0 { Some(vector) } else { None }
+    }
+
+    pub fn as_memref(self) -> Option<&'static MemRefType> {
+        if let TypeKind::MemRef(memref) = self.0 { Some(memref) } else { None }
+    }
+
+    pub fn as_function(self) -> Option<&'static FunctionType> {
+        if let TypeKind::Function(function) = self.0 { Some(function) } else { None }
+    }
+
+    pub fn is_int_or_index(self) -> bool {
+        matches!(self.0, TypeKind::Int(..) | TypeKind::Index)
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self.0, TypeKind::Float(_))
+    }
+
+    /// Ranked or not.
+    pub fn is_memref(self) -> bool {
+        matches!(self.0, TypeKind::MemRef(_) | TypeKind::UnrankedMemRef { .. })
+    }
+
+    /// The width of an integer or float. That of `index` depends on the data layout, so it has none here.
+    pub fn bits(self) -> Option<u32> {
+        match self.0 {
+            TypeKind::Int(bits, _) => Some(*bits),
+            TypeKind::Float(kind) => Some(kind.bits()),
+            _ => None,
+        }
+    }
+
+    /// The element of a vector or memref; any other type is its own.
+    pub fn element(self) -> Self {
+        match self.0 {
+            TypeKind::Vector(VectorType { element, .. })
+            | TypeKind::MemRef(MemRefType { element, .. })
+            | TypeKind::UnrankedMemRef { element, .. } => *element,
+            _ => self,
+        }
+    }
+
+    /// The same shape around another [`element`](Self::element).
+    pub fn with_element(self, element: Self) -> Self {
+        match self.0 {
+            TypeKind::Vector(vector) => Self::new(TypeKind::Vector(VectorType { element, ..vector.clone() })),
+            TypeKind::MemRef(memref) => Self::new(TypeKind::MemRef(MemRefType { element, ..memref.clone() })),
+            TypeKind::UnrankedMemRef { space, .. } => {
+                Self::new(TypeKind::UnrankedMemRef { element, space: space.clone() })
+            }
+            _ => element,
+        }
+    }
+
+    /// How a value of this type crosses between host and device, if it can.
+    pub fn to_scalar(self, index_bits: u32) -> Option<ScalarType> {
+        match self.0 {
+            TypeKind::Index => Self::int(index_bits).to_scalar(index_bits),
+            TypeKind::Int(1, _) => Some(ScalarType::I1),
+            TypeKind::Int(8, _) => Some(ScalarType::I8),
+            TypeKind::Int(16, _) => Some(ScalarType::I16),
+            TypeKind::Int(32, _) => Some(ScalarType::I32),
+            TypeKind::Int(64, _) => Some(ScalarType::I64),
+            TypeKind::Float(FloatKind::F16) => Some(ScalarType::F16),
+            TypeKind::Float(FloatKind::BF16) => Some(ScalarType::BF16),
+            TypeKind::Float(FloatKind::F32) => Some(ScalarType::F32),
+            TypeKind::Float(FloatKind::F64) => Some(ScalarType::F64),
+            _ => None,
+        }
+    }
+}
+
+impl PartialEq for Type {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl Eq for Type {}
+
+/// By address, so the order of a hash table of types differs from run to run and must never reach the output.
+impl Hash for Type {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self.0, state);
+    }
+}

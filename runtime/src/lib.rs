@@ -1,0 +1,1 @@
+//! Runs Gangplank's compiled offloads through wgpu.

@@ -1,0 +1,1 @@
+//! Turns Gangplank's spirv dialect into SPIR-V binaries, MSL and HLSL.
