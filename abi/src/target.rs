@@ -1,5 +1,7 @@
 //! What code may assume of the device that will run it.
 
+mod presets;
+
 use serde::{Deserialize, Serialize};
 use spirv::Capability;
 
@@ -13,7 +15,8 @@ pub struct Target {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct TargetEnv {
     pub version: SpirvVersion,
-    /// As written, without those they imply.
+    /// As written, without those they imply. `AtomicFloat32AddEXT` covers buffers only, not workgroup memory, and
+    /// subgroup operations never extend to 8-bit, 16-bit or 64-bit integers or to `f16`.
     pub capabilities: Vec<Capability>,
     pub extensions: Vec<String>,
     pub limits: ResourceLimits,
@@ -83,35 +86,133 @@ pub enum DeviceClass {
 }
 
 impl Target {
-    /// Vulkan 1.1 with subgroups and no 64-bit types: the default where no device is at hand.
-    pub fn vulkan_1_1() -> Self {
-        use Capability::*;
+    /// Whether the capability is granted, itself or by one that implies it.
+    pub fn has(&self, capability: Capability) -> bool {
+        self.env.capabilities.iter().any(|&granted| with_implied(granted).any(|implied| implied == capability))
+    }
+
+    /// What both this target and `device` grant. What describes the hardware instead of limiting the code (class,
+    /// subgroup sizes, loop cap) is the device's.
+    pub fn intersect(&self, device: &Self) -> Self {
+        let through_naga = self.device.through_naga || device.device.through_naga;
+        let usable = |capability: &Capability| device.has(*capability) && (!through_naga || naga_reads(*capability));
+        let mut capabilities = Vec::new();
+        for capability in self.env.capabilities.iter().filter_map(|&wanted| with_implied(wanted).find(usable)) {
+            if !capabilities.contains(&capability) {
+                capabilities.push(capability);
+            }
+        }
+        let extensions = self.env.extensions.iter().filter(|name| device.env.extensions.contains(name));
         Self {
             env: TargetEnv {
-                version: SpirvVersion::new(1, 3),
-                capabilities: vec![Shader, GroupNonUniform, GroupNonUniformArithmetic, GroupNonUniformShuffle],
-                extensions: Vec::new(),
-                limits: ResourceLimits {
-                    max_compute_workgroup_invocations: 256,
-                    max_compute_workgroup_size: [256, 256, 64],
-                    ..ResourceLimits::default()
-                },
+                version: self.env.version.min(device.env.version),
+                capabilities,
+                extensions: extensions.cloned().collect(),
+                limits: self.env.limits.intersect(&device.env.limits),
             },
-            device: DeviceSpec {
-                max_storage_buffers: 8,
-                max_binding_bytes: 128 << 20,
-                max_immediate_bytes: 128,
-                max_grid_size: 65535,
-                through_naga: false,
-                loop_cap: None,
-                class: DeviceClass::Gpu,
-                max_vector_op_width: 128,
-                l1_cache_size_in_bytes: None,
-            },
+            device: DeviceSpec { through_naga, ..self.device.intersect(&device.device) },
+        }
+    }
+}
+
+impl ResourceLimits {
+    fn intersect(&self, device: &Self) -> Self {
+        let size = |axis: usize| self.max_compute_workgroup_size[axis].min(device.max_compute_workgroup_size[axis]);
+        Self {
+            max_compute_shared_memory_size: (self.max_compute_shared_memory_size)
+                .min(device.max_compute_shared_memory_size),
+            max_compute_workgroup_invocations: (self.max_compute_workgroup_invocations)
+                .min(device.max_compute_workgroup_invocations),
+            max_compute_workgroup_size: [0, 1, 2].map(size),
+            ..*device
+        }
+    }
+}
+
+impl DeviceSpec {
+    fn intersect(&self, device: &Self) -> Self {
+        Self {
+            max_storage_buffers: self.max_storage_buffers.min(device.max_storage_buffers),
+            max_binding_bytes: self.max_binding_bytes.min(device.max_binding_bytes),
+            max_immediate_bytes: self.max_immediate_bytes.min(device.max_immediate_bytes),
+            max_grid_size: self.max_grid_size.min(device.max_grid_size),
+            max_vector_op_width: self.max_vector_op_width.min(device.max_vector_op_width),
+            l1_cache_size_in_bytes: self.l1_cache_size_in_bytes.or(device.l1_cache_size_in_bytes),
+            ..*device
+        }
+    }
+}
+
+/// A capability, then those that declaring it declares too.
+fn with_implied(capability: Capability) -> impl Iterator<Item = Capability> {
+    use Capability::*;
+    std::iter::successors(Some(capability), |capability| {
+        Some(match capability {
+            Shader => Matrix,
+            Geometry | Tessellation | AtomicStorage | VariablePointersStorageBuffer => Shader,
+            PhysicalStorageBufferAddresses => Shader,
+            VariablePointers => VariablePointersStorageBuffer,
+            Vector16 | Float16Buffer => Kernel,
+            Int64Atomics => Int64,
+            UniformAndStorageBuffer16BitAccess => StorageBuffer16BitAccess,
+            UniformAndStorageBuffer8BitAccess => StorageBuffer8BitAccess,
+            GroupNonUniformVote | GroupNonUniformArithmetic | GroupNonUniformBallot => GroupNonUniform,
+            GroupNonUniformShuffle | GroupNonUniformShuffleRelative => GroupNonUniform,
+            GroupNonUniformClustered | GroupNonUniformQuad | GroupNonUniformRotateKHR => GroupNonUniform,
+            _ => return None,
+        })
+    })
+}
+
+/// Whether naga's SPIR-V reader takes all that the capability allows a compute kernel.
+fn naga_reads(capability: Capability) -> bool {
+    use Capability::*;
+    matches!(capability, Matrix | Shader | Int64 | Float16 | Float64 | StorageBuffer16BitAccess | AtomicFloat32AddEXT)
+        || Target::SUBGROUP_CAPABILITIES.contains(&capability)
+}
+
+#[cfg(test)]
+mod tests {
+    use Capability::*;
+
+    use super::*;
+
+    fn preset(name: &str) -> Target {
+        Target::preset(name).unwrap()
+    }
+
+    #[test]
+    fn implied_capabilities_are_granted() {
+        let mut target = preset("webgpu");
+        target.env.capabilities.extend([Int64Atomics, GroupNonUniformShuffle]);
+        assert!([Matrix, Int64, GroupNonUniform].iter().all(|&capability| target.has(capability)));
+        assert!(!target.has(GroupNonUniformArithmetic));
+    }
+
+    #[test]
+    fn every_preset_is_its_own_intersection() {
+        for name in Target::PRESETS {
+            assert_eq!(preset(name).intersect(&preset(name)), preset(name));
         }
     }
 
-    pub fn has(&self, capability: Capability) -> bool {
-        self.env.capabilities.contains(&capability)
+    #[test]
+    fn an_intersection_grants_what_both_do_and_describes_the_device() {
+        let mut device = preset("desktop");
+        device.env.limits.subgroup_size = 8;
+        device.device = DeviceSpec { class: DeviceClass::Cpu, loop_cap: Some(9), ..device.device };
+        let both = preset("metal").intersect(&device);
+        assert!(both.has(Int64) && !both.has(Float64) && !both.has(Float16) && both.env.extensions.is_empty());
+        assert_eq!((both.env.limits.subgroup_size, both.device.max_immediate_bytes), (8, 128));
+        assert_eq!((both.device.class, both.device.loop_cap), (DeviceClass::Cpu, Some(9)));
+        assert!(both.device.through_naga);
+    }
+
+    #[test]
+    fn naga_takes_away_what_it_cannot_read() {
+        let mut target = preset("desktop");
+        target.env.capabilities = vec![Shader, Int64Atomics];
+        target.device.through_naga = true;
+        assert_eq!(target.intersect(&preset("desktop")).env.capabilities, [Shader, Int64]);
     }
 }
