@@ -38,8 +38,20 @@ pub enum Attr {
     ParDims(Arc<[ParDim]>),
     /// `#gangplank.expr<"..">`.
     Expr(Arc<Expr>),
+    /// `#dialect.name<key = value, ..>`, such as `#gpu.loop_dim_map`, with the keys that were given.
+    Record(&'static RecordDef, Arc<[NamedAttr]>),
+    /// A typed value that we carry but never compute with, as it was written: an integer over 64 bits, a rare float,
+    /// elements of those or of strings or complex numbers, `sparse<..>` and `dense_resource<..>`.
+    Verbatim(Arc<str>, Type),
     /// An attribute of a dialect that we don't know, as it was written.
     Opaque(Arc<str>),
+}
+
+/// The name and keys of an [`Attr::Record`]. The keys are written like the attributes in an op's row.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct RecordDef {
+    pub name: &'static str,
+    pub keys: &'static str,
 }
 
 impl Attr {
@@ -106,6 +118,12 @@ impl Attr {
 
     pub fn as_affine_map(&self) -> Option<&AffineMap> {
         if let Self::AffineMap(map) = self { Some(map) } else { None }
+    }
+
+    /// The value under `key` in a record or dictionary.
+    pub fn field(&self, key: &str) -> Option<&Attr> {
+        let (Self::Record(_, fields) | Self::Dictionary(fields)) = self else { return None };
+        fields.iter().find(|field| field.0 == key).map(|field| &field.1)
     }
 
     pub fn as_expr(&self) -> Option<&Expr> {

@@ -21,8 +21,19 @@ macro_rules! dialects {
 }
 
 dialects! {
+    Acc acc,
+    Affine affine,
     Arith arith,
+    Builtin builtin,
+    Cf cf,
+    Complex complex,
+    Func func,
     Gangplank gangplank,
+    Gpu gpu,
+    Index index,
+    Math math,
     MemRef memref,
     Scf scf,
+    Ub ub,
+    Vector vector,
 }

@@ -78,6 +78,10 @@ bitflags::bitflags! {
         const LOOP = 1 << 15;
         /// Its region runs on the device, so nothing may be moved across its boundary as if it were plain code.
         const LAUNCH = 1 << 16;
+        /// Its variadic operand fields all have one size, so it needs no `operandSegmentSizes`.
+        const EVEN_SEGMENTS = 1 << 17;
+        /// Its blocks take no arguments.
+        const NO_REGION_ARGUMENTS = 1 << 18;
     }
 }
 
@@ -104,6 +108,27 @@ pub struct OpDef {
     pub accesses: &'static [(Access, &'static str)],
     /// The custom syntax, in MLIR's `assemblyFormat` language.
     pub format: &'static str,
+    /// Their operands and attributes follow the op's own.
+    pub clauses: &'static [Clause],
+    /// The ops that it may sit directly in. Empty means any.
+    pub parents: &'static [OpKind],
+    /// What must end its blocks. Custom syntax may leave out one that has no operands.
+    pub terminator: Option<OpKind>,
+    /// The dialect whose prefix the ops directly inside it may leave out.
+    pub default_dialect: &'static str,
+}
+
+/// Operands, attributes and syntax that several ops share.
+#[derive(Clone, Copy)]
+pub struct Clause {
+    pub operands: &'static str,
+    pub attrs: &'static str,
+    /// Alternatives of the `oilist` that `clauses` stands for in the op's format.
+    pub format: &'static str,
+}
+
+pub const fn clause(operands: &'static str, attrs: &'static str, format: &'static str) -> Clause {
+    Clause { operands, attrs, format }
 }
 
 /// An empty row, to be filled by the methods of [`OpDef`].
@@ -118,7 +143,26 @@ pub const fn op() -> OpDef {
         traits: Traits::empty(),
         accesses: &[],
         format: "",
+        clauses: &[],
+        parents: &[],
+        terminator: None,
+        default_dialect: "",
     }
+}
+
+/// An op that only computes its results.
+pub const fn pure() -> OpDef {
+    op().is(Traits::PURE)
+}
+
+/// A terminator that does nothing but hand over its operands.
+pub const fn terminator() -> OpDef {
+    pure().is(Traits::TERMINATOR).format("attr-dict")
+}
+
+/// A terminator with any number of `operands`.
+pub const fn yielding() -> OpDef {
+    terminator().operands("operands: any*").format("attr-dict ($operands^ `:` type($operands))?")
 }
 
 impl OpDef {
@@ -152,6 +196,22 @@ impl OpDef {
 
     pub const fn format(self, format: &'static str) -> Self {
         Self { format, ..self }
+    }
+
+    pub const fn clauses(self, clauses: &'static [Clause]) -> Self {
+        Self { clauses, ..self }
+    }
+
+    pub const fn inside(self, parents: &'static [OpKind]) -> Self {
+        Self { parents, ..self }
+    }
+
+    pub const fn ends_with(self, terminator: OpKind) -> Self {
+        Self { terminator: Some(terminator), ..self }
+    }
+
+    pub const fn default_dialect(self, default_dialect: &'static str) -> Self {
+        Self { default_dialect, ..self }
     }
 }
 

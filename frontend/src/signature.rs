@@ -38,7 +38,8 @@ pub(crate) fn of(kind: OpKind) -> &'static Signature {
         Dialect::ALL.iter().map(|dialect| dialect.ops().iter().map(|_| OnceLock::new()).collect()).collect()
     });
     COMPILED[kind.dialect() as usize][kind.row()].get_or_init(|| {
-        let operands = fields(kind.def().operands);
+        let mut operands = fields(kind.def().operands);
+        operands.extend(kind.def().clauses.iter().flat_map(|clause| fields(clause.operands)));
         let segmented = operands.iter().filter(|field| field.arity != Arity::One).count() > 1;
         Signature { operands, results: fields(kind.def().results), segmented }
     })

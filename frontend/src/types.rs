@@ -22,12 +22,21 @@ pub enum TypeKind {
         element: Type,
         space: Option<Attr>,
     },
+    /// Read and printed, but never compiled. The shape is `None` if it is unranked.
+    Tensor {
+        shape: Option<Extents>,
+        element: Type,
+        encoding: Option<Attr>,
+    },
+    Tuple(Vec<Type>),
+    /// A float such as `f128` or `f8E5M2`, by name and width. Read and printed, but never compiled.
+    RareFloat(&'static str, u32),
     Complex(Type),
     Function(FunctionType),
     /// `!gpu.async.token`.
     AsyncToken,
     None,
-    /// A type of a dialect that we don't know, as it was written.
+    /// A dialect's type whose insides don't matter to us, as it was written.
     Opaque(Box<str>),
 }
 
@@ -235,12 +244,13 @@ impl Type {
         }
     }
 
-    /// The element of a vector or memref; any other type is its own.
+    /// The element of a vector, memref or tensor; any other type is its own.
     pub fn element(self) -> Self {
         match self.0 {
             TypeKind::Vector(VectorType { element, .. })
             | TypeKind::MemRef(MemRefType { element, .. })
-            | TypeKind::UnrankedMemRef { element, .. } => *element,
+            | TypeKind::UnrankedMemRef { element, .. }
+            | TypeKind::Tensor { element, .. } => *element,
             _ => self,
         }
     }
@@ -252,6 +262,9 @@ impl Type {
             TypeKind::MemRef(memref) => Self::new(TypeKind::MemRef(MemRefType { element, ..memref.clone() })),
             TypeKind::UnrankedMemRef { space, .. } => {
                 Self::new(TypeKind::UnrankedMemRef { element, space: space.clone() })
+            }
+            TypeKind::Tensor { shape, encoding, .. } => {
+                Self::new(TypeKind::Tensor { shape: shape.clone(), element, encoding: encoding.clone() })
             }
             _ => element,
         }

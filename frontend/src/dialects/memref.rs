@@ -1,9 +1,152 @@
 //! The `memref` dialect.
 
-use crate::op_def::{Access, op, ops};
+use crate::Traits;
+use crate::op_def::{Access, OpDef, op, ops, pure, terminator};
+
+const HINTS: &str = "nontemporal: bool?, alignment: i64?";
+const STATIC_LAYOUT: &str = "static_offsets: i64s, static_sizes: i64s, static_strides: i64s";
+
+const fn allocation() -> OpDef {
+    op().operands("dynamicSizes: index*, symbolOperands: index*")
+        .results("memref: memref")
+        .attrs("alignment: i64?")
+        .is(Traits::ALLOCATES)
+        .format("`(` $dynamicSizes `)` (`` `[` $symbolOperands^ `]`)? attr-dict `:` type($memref)")
+}
+
+const fn view(operands: &'static str) -> OpDef {
+    pure().operands(operands).results("result: memref").is(Traits::VIEW)
+}
+
+const fn cast() -> OpDef {
+    view("source: any-memref").results("dest: any-memref").format("$source attr-dict `:` type($source) `to` type($dest)")
+}
 
 ops! { MemRef;
-    ALLOCA "memref.alloca" => op();
-    LOAD "memref.load" => op().operands("memref: memref, indices: index*").accesses(&[(Access::Read, "memref")]);
-    STORE "memref.store" => op();
+    ALLOC "memref.alloc" => allocation();
+    ALLOCA "memref.alloca" => allocation();
+    REALLOC "memref.realloc" => op()
+        .operands("source: memref, dynamicResultSize: index?")
+        .results("result: memref")
+        .attrs("alignment: i64?")
+        .is(Traits::ALLOCATES)
+        .accesses(&[(Access::Read, "source"), (Access::Free, "source")])
+        .format("$source (`(` $dynamicResultSize^ `)`)? attr-dict `:` type($source) `to` type($result)");
+    DEALLOC "memref.dealloc" => op()
+        .operands("memref: any-memref")
+        .accesses(&[(Access::Free, "memref")])
+        .format("$memref attr-dict `:` type($memref)");
+    ALLOCA_SCOPE "memref.alloca_scope" => op()
+        .results("results: any*")
+        .regions("bodyRegion: block")
+        .is(Traits::KNOWN_EFFECTS.union(Traits::NO_REGION_ARGUMENTS))
+        .ends_with(ALLOCA_SCOPE_RETURN)
+        .format("custom<Results> $bodyRegion attr-dict");
+    ALLOCA_SCOPE_RETURN "memref.alloca_scope.return" => terminator()
+        .operands("results: any*")
+        .inside(&[ALLOCA_SCOPE])
+        .format("attr-dict ($results^ `:` type($results))?");
+    /// `initial_value` is absent in a declaration, and a unit for `uninitialized`.
+    GLOBAL "memref.global" => op()
+        .attrs("sym_name: name, sym_visibility: string?, type: type, initial_value: any?, constant: unit?, alignment: i64?")
+        .is(Traits::SYMBOL)
+        .format("($sym_visibility^)? (`constant` $constant^)? $sym_name `:` $type custom<InitialValue> attr-dict");
+    GET_GLOBAL "memref.get_global" => pure()
+        .results("result: memref")
+        .attrs("name: flat-symbol")
+        .format("$name `:` type($result) attr-dict");
+    LOAD "memref.load" => op()
+        .operands("memref: memref, indices: index*")
+        .results("result: element(memref)")
+        .attrs(HINTS)
+        .accesses(&[(Access::Read, "memref")])
+        .format("$memref `[` $indices `]` attr-dict `:` type($memref)");
+    STORE "memref.store" => op()
+        .operands("value: element(memref), memref: memref, indices: index*")
+        .attrs(HINTS)
+        .accesses(&[(Access::Write, "memref")])
+        .format("$value `,` $memref `[` $indices `]` attr-dict `:` type($memref)");
+    COPY "memref.copy" => op()
+        .operands("source: any-memref, target: any-memref")
+        .accesses(&[(Access::Read, "source"), (Access::Write, "target")])
+        .format("$source `,` $target attr-dict `:` type($source) `to` type($target)");
+    ATOMIC_RMW "memref.atomic_rmw" => op()
+        .operands("value: element(memref), memref: memref, indices: index*")
+        .results("result: element(memref)")
+        .attrs("kind: AtomicRmwKind")
+        .accesses(&[(Access::Update, "memref")])
+        .format("$kind $value `,` $memref `[` $indices `]` attr-dict `:` ` ` `(` type($value) `,` type($memref) `)` \
+                 `->` type($result)");
+    GENERIC_ATOMIC_RMW "memref.generic_atomic_rmw" => op()
+        .operands("memref: memref, indices: index*")
+        .results("result: element(memref)")
+        .regions("atomic_body: block")
+        .accesses(&[(Access::Update, "memref")])
+        .ends_with(ATOMIC_YIELD)
+        .format("$memref `[` $indices `]` `:` type($memref) $atomic_body attr-dict");
+    ATOMIC_YIELD "memref.atomic_yield" => terminator()
+        .operands("result: any")
+        .inside(&[GENERIC_ATOMIC_RMW])
+        .format("$result attr-dict `:` type($result)");
+    PREFETCH "memref.prefetch" => op()
+        .operands("memref: memref, indices: index*")
+        .attrs("isWrite: bool, localityHint: i32, isDataCache: bool")
+        .accesses(&[])
+        .format("$memref `[` $indices `]` custom<PrefetchHints> attr-dict `:` type($memref)");
+    DMA_START "memref.dma_start" => op().operands("operands: any*").format("custom<DmaStart>");
+    DMA_WAIT "memref.dma_wait" => op()
+        .operands("tagMemRef: memref, tagIndices: index*, numElements: index")
+        .format("$tagMemRef `[` $tagIndices `]` `,` $numElements attr-dict `:` type($tagMemRef)");
+    DIM "memref.dim" => op()
+        .operands("source: any-memref, index: index")
+        .results("result: index")
+        .is(Traits::PARTIAL)
+        .format("attr-dict $source `,` $index `:` type($source)");
+    RANK "memref.rank" => pure().operands("memref: any-memref").results("result: index").format("$memref attr-dict `:` type($memref)");
+    EXTRACT_ALIGNED_POINTER_AS_INDEX "memref.extract_aligned_pointer_as_index" => pure()
+        .operands("source: any-memref")
+        .results("aligned_pointer: index")
+        .format("$source `:` type($source) `->` type(results) attr-dict");
+    /// After the offset come the sizes, then the strides.
+    EXTRACT_STRIDED_METADATA "memref.extract_strided_metadata" => view("source: memref")
+        .results("base_buffer: memref, offset: index, extents: index*")
+        .format("$source `:` type($source) `->` type(results) attr-dict");
+    ASSUME_ALIGNMENT "memref.assume_alignment" => view("memref: memref")
+        .results("result: same(memref)")
+        .attrs("alignment: i32")
+        .format("$memref `,` $alignment attr-dict `:` type($memref)");
+    DISTINCT_OBJECTS "memref.distinct_objects" => op()
+        .operands("operands: memref*")
+        .results("results: each(operands)*")
+        .format("$operands attr-dict `:` type($operands)");
+    CAST "memref.cast" => cast();
+    MEMORY_SPACE_CAST "memref.memory_space_cast" => cast();
+    SUBVIEW "memref.subview" => view("source: memref, offsets: index*, sizes: index*, strides: index*")
+        .attrs(STATIC_LAYOUT)
+        .format("$source `` custom<Indices>($offsets, $static_offsets) custom<Indices>($sizes, $static_sizes) \
+                 custom<Indices>($strides, $static_strides) attr-dict `:` type($source) `to` type($result)");
+    REINTERPRET_CAST "memref.reinterpret_cast" => view("source: any-memref, offsets: index*, sizes: index*, strides: index*")
+        .attrs(STATIC_LAYOUT)
+        .format("$source `to` `offset` `` `:` custom<Indices>($offsets, $static_offsets) \
+                 `,` `sizes` `` `:` custom<Indices>($sizes, $static_sizes) \
+                 `,` `strides` `` `:` custom<Indices>($strides, $static_strides) \
+                 attr-dict `:` type($source) `to` type($result)");
+    COLLAPSE_SHAPE "memref.collapse_shape" => view("src: memref")
+        .attrs("reassociation: [[i64]]")
+        .format("$src $reassociation attr-dict `:` type($src) `into` type($result)");
+    EXPAND_SHAPE "memref.expand_shape" => view("src: memref, output_shape: index*")
+        .attrs("reassociation: [[i64]], static_output_shape: i64s")
+        .format("$src $reassociation `output_shape` custom<Indices>($output_shape, $static_output_shape) attr-dict \
+                 `:` type($src) `into` type($result)");
+    RESHAPE "memref.reshape" => op()
+        .operands("source: any-memref, shape: memref")
+        .results("result: any-memref")
+        .is(Traits::VIEW)
+        .accesses(&[(Access::Read, "shape")])
+        .format("$source `(` $shape `)` attr-dict `:` functional-type(operands, results)");
+    TRANSPOSE "memref.transpose" => view("in: memref")
+        .attrs("permutation: map")
+        .format("$in custom<Permutation> attr-dict `:` type($in) `to` type($result)");
+    VIEW "memref.view" => view("source: memref, byte_shift: index, sizes: index*")
+        .format("$source `[` $byte_shift `]` `` `[` $sizes `]` attr-dict `:` type($source) `to` type($result)");
 }

@@ -60,6 +60,27 @@ impl Ir {
         self.set_operands(op, &operands);
     }
 
+    /// What a branch passes to the arguments of its successor number `index`.
+    pub fn successor_operands(&self, op: Op, index: usize) -> &[Value] {
+        &self.operands(op)[self.successor_operand_range(op, index)]
+    }
+
+    /// The last operand fields of a branch go with its successor fields, one each.
+    pub fn successor_operand_range(&self, op: Op, index: usize) -> Range<usize> {
+        let signature = self.kind(op).signature();
+        let fields = self.kind(op).def().successors.split(',').count();
+        let Some(first) = signature.operands.len().checked_sub(fields) else { return 0..0 };
+        let field = index.min(fields - 1);
+        let range = signature.operand_range(first + field, self.operands(op).len(), self.segments(op));
+        match self.attr(op, "case_operand_segments").and_then(Attr::as_dense_array) {
+            Some(sizes) if field == fields - 1 => {
+                let start = range.start + sizes[..index - field].iter().sum::<i64>() as usize;
+                start..start + sizes[index - field] as usize
+            }
+            _ => range,
+        }
+    }
+
     fn segments(&self, op: Op) -> Option<&[i64]> {
         self.kind(op).signature().segmented.then(|| self.attr(op, OPERAND_SEGMENTS)?.as_dense_array())?
     }
