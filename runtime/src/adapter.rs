@@ -1,0 +1,139 @@
+//! Finding and choosing adapters.
+
+mod target;
+
+use std::fmt;
+
+use gangplank_abi::Target;
+use wgpu::{Backend, Backends, DeviceType};
+
+use crate::{Error, Result};
+
+/// One GPU, or software stand-in for one, as one backend sees it.
+#[derive(Clone, Debug)]
+pub struct Adapter {
+    pub(crate) raw: wgpu::Adapter,
+    info: wgpu::AdapterInfo,
+}
+
+const BACKENDS: [(&str, Backend); 4] =
+    [("vulkan", Backend::Vulkan), ("metal", Backend::Metal), ("dx12", Backend::Dx12), ("gl", Backend::Gl)];
+
+impl Adapter {
+    /// Best first, with GL's last. An index given to [`Adapter::select`] counts in this order.
+    pub fn list() -> Vec<Self> {
+        Self::in_order().collect()
+    }
+
+    /// The adapter that `wanted` names: `auto`, a backend, an index, or part of a name. Only `auto` gives `None`,
+    /// when there is no adapter at all.
+    pub fn select(wanted: &str) -> Result<Option<Self>> {
+        let lowered = wanted.to_lowercase();
+        if lowered == "auto" {
+            return Ok(Self::in_order().next());
+        }
+        let by_name = || Self::in_order().find(|adapter| adapter.name().to_lowercase().contains(&lowered));
+        let found = match (BACKENDS.iter().find(|(name, _)| *name == lowered), wanted.parse()) {
+            (Some(&(_, backend)), _) => Self::of(backend.into()).into_iter().next(),
+            // A longer number is a model, as in `4090`.
+            (None, Ok(index)) if wanted.len() <= 2 => Self::in_order().nth(index),
+            _ if wanted.is_empty() => None,
+            _ => by_name(),
+        };
+        found.map(Some).ok_or_else(|| Error::NoSuchDevice { wanted: wanted.to_owned(), available: Self::summary() })
+    }
+
+    /// GL is slow to start, so it is only asked once the other backends' adapters have been passed over.
+    fn in_order() -> impl Iterator<Item = Self> {
+        [Backends::VULKAN | Backends::METAL | Backends::DX12, Backends::GL].into_iter().flat_map(Self::of)
+    }
+
+    fn of(backends: Backends) -> Vec<Self> {
+        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
+            backends,
+            flags: wgpu::InstanceFlags::empty().with_env(),
+            ..wgpu::InstanceDescriptor::new_without_display_handle_from_env()
+        });
+        let computes = |raw: &wgpu::Adapter| {
+            raw.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS)
+        };
+        let found = pollster::block_on(instance.enumerate_adapters(backends)).into_iter().filter(computes);
+        let mut adapters: Vec<_> = found.map(|raw| Self { info: raw.get_info(), raw }).collect();
+        adapters.sort_by_key(|adapter| adapter.rank_and_kind().0);
+        adapters
+    }
+
+    fn summary() -> String {
+        let entries: Vec<_> = Self::in_order()
+            .enumerate()
+            .map(|(index, adapter)| format!("{index}: {} on {}", adapter.name(), adapter.backend()))
+            .collect();
+        if entries.is_empty() {
+            "no GPU driver was found".to_owned()
+        } else {
+            format!("the adapters are {}", entries.join(", "))
+        }
+    }
+
+    fn rank_and_kind(&self) -> (u8, &'static str) {
+        match self.info.device_type {
+            DeviceType::DiscreteGpu => (0, "discrete GPU"),
+            DeviceType::IntegratedGpu => (1, "integrated GPU"),
+            DeviceType::VirtualGpu => (2, "virtual GPU"),
+            DeviceType::Other => (3, "GPU"),
+            DeviceType::Cpu => (4, "software"),
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.info.name
+    }
+
+    /// `vulkan`, `metal`, `dx12` or `gl`.
+    pub fn backend(&self) -> &'static str {
+        BACKENDS.iter().find(|(_, backend)| *backend == self.info.backend).map_or("other", |(name, _)| name)
+    }
+
+    /// Such as `discrete GPU` or `software`.
+    pub fn kind(&self) -> &'static str {
+        self.rank_and_kind().1
+    }
+
+    /// The driver's name and version, as far as the backend tells them.
+    pub fn driver(&self) -> String {
+        format!("{} {}", self.info.driver, self.info.driver_info).trim().to_owned()
+    }
+
+    /// All that code may assume of this adapter.
+    pub fn target(&self) -> Target {
+        target::of(&self.raw, &self.info)
+    }
+
+    /// The features that [`Adapter::target`] relies on.
+    pub(crate) fn features(&self) -> wgpu::Features {
+        target::features(&self.raw)
+    }
+}
+
+impl fmt::Display for Adapter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, {}", self.name(), self.backend())?;
+        let driver = self.driver();
+        if driver.is_empty() { Ok(()) } else { write!(f, ", driver {driver}") }
+    }
+}
+
+/// Mesa's device selection layer looks for a Wayland display, and complains on standard error where there is no
+/// desktop session. This turns the layer off there, unless the user is steering it.
+///
+/// # Safety
+///
+/// It sets an environment variable, so no other thread may be using the environment.
+#[allow(unsafe_code)]
+pub unsafe fn silence_device_selection_layer() {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    if cfg!(target_os = "linux") && !["XDG_RUNTIME_DIR", "MESA_VK_DEVICE_SELECT", "DRI_PRIME"].into_iter().any(is_set) {
+        // SAFETY: the caller's promise.
+        unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
+    }
+}

@@ -1,0 +1,117 @@
+//! An open device, and the commands that are waiting to be submitted to it.
+
+mod batch;
+mod gpu;
+mod pipeline;
+mod pool;
+mod readback;
+mod status;
+mod timer;
+mod transfer;
+
+use gangplank_abi::Target;
+
+use self::batch::Batch;
+use self::gpu::Gpu;
+use self::pipeline::Layouts;
+pub(crate) use self::pipeline::{Interface, Pipeline};
+use self::pool::Pool;
+pub(crate) use self::pool::{DeviceBuffer, Window};
+use self::status::Statuses;
+pub(crate) use self::status::{Reporter, StatusSlot};
+use self::timer::Timer;
+use self::transfer::TransferKernels;
+use crate::{Adapter, KernelStats, Result, Stats};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct DeviceOptions {
+    /// Measures each kernel's device time, where the adapter has timestamps. It costs a pass per change of kernel.
+    pub time_kernels: bool,
+}
+
+pub struct Device {
+    gpu: Gpu,
+    target: Target,
+    /// The adapter and its driver, for messages.
+    description: String,
+    pool: Pool,
+    batch: Batch,
+    layouts: Layouts,
+    statuses: Statuses,
+    timer: Option<Timer>,
+    readback: Option<wgpu::Buffer>,
+    transfer_kernels: TransferKernels,
+    stats: Stats,
+}
+
+/// What one dispatch is given. `windows` lacks the auxiliary binding, which `status` stands for.
+pub(crate) struct Dispatch<'a> {
+    pub pipeline: &'a Pipeline,
+    pub windows: &'a [Window],
+    pub immediates: &'a [u32],
+    pub status: Option<Window>,
+    pub grid: [u32; 3],
+    /// The kernel's place in [`Stats::kernels`]; the runtime's own kernels have none.
+    pub kernel: Option<usize>,
+}
+
+impl Device {
+    pub fn open(adapter: &Adapter, options: DeviceOptions) -> Result<Self> {
+        let timed = options.time_kernels && adapter.raw.features().contains(wgpu::Features::TIMESTAMP_QUERY);
+        let timestamps = if timed { wgpu::Features::TIMESTAMP_QUERY } else { wgpu::Features::empty() };
+        let gpu = Gpu::open(&adapter.raw, adapter.features() | timestamps)?;
+        Ok(Self {
+            target: adapter.target(),
+            description: adapter.to_string(),
+            pool: Pool::default(),
+            batch: Batch::default(),
+            layouts: Layouts::default(),
+            statuses: Statuses::default(),
+            timer: timed.then(|| Timer::new(&gpu)).transpose()?,
+            readback: None,
+            transfer_kernels: TransferKernels::default(),
+            stats: Stats { device: adapter.name().into(), backend: adapter.backend().into(), ..Stats::default() },
+            gpu,
+        })
+    }
+
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
+
+    pub fn stats(&self) -> &Stats {
+        &self.stats
+    }
+
+    /// Submits what is recorded, waits for it, and reports the first fault of any kernel.
+    pub fn wait(&mut self) -> Result<()> {
+        if self.batch.is_idle() { self.gpu.check() } else { self.read_back(&[], |_| {}) }
+    }
+
+    pub(crate) fn description(&self) -> &str {
+        &self.description
+    }
+
+    /// What the offset of a binding must be a multiple of. Kernels rely on at least 16.
+    pub(crate) fn binding_alignment(&self) -> u64 {
+        u64::from(self.gpu.limits.min_storage_buffer_offset_alignment).max(16)
+    }
+
+    /// Adds a row to [`Stats::kernels`], and gives its number.
+    pub(crate) fn register_kernel(&mut self, name: &str) -> usize {
+        let seconds = self.timer.is_some().then_some(0.0);
+        self.stats.kernels.push(KernelStats { name: name.to_owned(), launches: 0, seconds });
+        self.stats.kernels.len() - 1
+    }
+
+    pub(crate) fn count_launch(&mut self, kernel: usize) {
+        self.stats.launches += 1;
+        self.stats.kernels[kernel].launches += 1;
+    }
+
+    /// Does to the device what a driver reset does.
+    #[cfg(test)]
+    pub(crate) fn lose(&self) {
+        self.gpu.device.destroy();
+    }
+}

@@ -1,0 +1,74 @@
+//! wgpu's device and queue, with their errors turned from callbacks and panics into results.
+
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use crate::error::{catch_panic, check_limit};
+use crate::{Error, Result};
+
+pub(super) struct Gpu {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    pub limits: wgpu::Limits,
+    failures: Arc<Failures>,
+}
+
+#[derive(Default)]
+struct Failures {
+    /// The first error since the last check.
+    latest: Mutex<Option<Error>>,
+    /// Once work has been dropped, no buffer can be trusted, so every later check fails too.
+    fatal: OnceLock<Error>,
+}
+
+impl Gpu {
+    pub fn open(adapter: &wgpu::Adapter, required_features: wgpu::Features) -> Result<Self> {
+        let limits = adapter.limits();
+        let descriptor =
+            wgpu::DeviceDescriptor { required_features, required_limits: limits.clone(), ..Default::default() };
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
+            .map_err(|error| Error::Device(error.to_string()))?;
+        let failures = Arc::new(Failures::default());
+        let sink = failures.clone();
+        device.on_uncaptured_error(Arc::new(move |error| {
+            let error = match error {
+                wgpu::Error::OutOfMemory { .. } => Error::DeviceOutOfMemory,
+                other => Error::Device(other.to_string().trim().to_owned()),
+            };
+            sink.latest.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(error);
+        }));
+        let sink = failures.clone();
+        device.set_device_lost_callback(move |reason, message| {
+            sink.fatal
+                .get_or_init(|| Error::DeviceLost(if message.is_empty() { format!("{reason:?}") } else { message }));
+        });
+        Ok(Self { device, queue, limits, failures })
+    }
+
+    /// Reports what went wrong since the last check.
+    pub fn check(&self) -> Result<()> {
+        let latest = self.failures.latest.lock().unwrap_or_else(PoisonError::into_inner).take();
+        self.failures.fatal.get().cloned().or(latest).map_or(Ok(()), Err)
+    }
+
+    /// Runs a step that the contents of buffers depend on, so that its failure is the device's.
+    pub fn vital<T>(&self, step: impl FnOnce() -> Result<T>) -> Result<T> {
+        let outcome = catch_panic(step).unwrap_or_else(|message| Err(Error::DeviceLost(message)));
+        self.check().and(outcome).map_err(|error| {
+            // A lost device says so only when it is polled; until then it shows as invalid resources.
+            let _ = catch_panic(|| self.device.poll(wgpu::PollType::wait_indefinitely()));
+            self.failures.fatal.get_or_init(|| error).clone()
+        })
+    }
+
+    pub fn wait(&self) -> Result<()> {
+        let poll = || self.device.poll(wgpu::PollType::wait_indefinitely());
+        self.vital(|| poll().map(drop).map_err(|error| Error::DeviceLost(error.to_string())))
+    }
+
+    pub fn create_buffer(&self, size: u64, usage: wgpu::BufferUsages) -> Result<wgpu::Buffer> {
+        check_limit(size, self.limits.max_buffer_size, || "the size in bytes of a device buffer".into())?;
+        let descriptor = wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
+        let buffer = self.device.create_buffer(&descriptor);
+        self.check().map(|()| buffer)
+    }
+}

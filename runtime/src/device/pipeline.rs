@@ -1,0 +1,183 @@
+//! Pipelines, their layouts, and cached bind groups.
+
+use std::borrow::Cow;
+use std::num::NonZeroU64;
+
+use rustc_hash::FxHashMap;
+
+use super::gpu::Gpu;
+use super::pool::Pool;
+use super::{Device, Window};
+use crate::error::catch_panic;
+use crate::{Error, Result};
+
+/// A layout's cache starts afresh at this size.
+const MAX_BIND_GROUPS: usize = 4096;
+
+/// How a kernel's arguments reach it.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Interface {
+    /// One for each binding before the auxiliary one.
+    pub writable: Vec<bool>,
+    pub auxiliary: bool,
+    pub immediate_words: u32,
+}
+
+pub(crate) struct Pipeline {
+    pub(super) raw: wgpu::ComputePipeline,
+    pub(super) id: u64,
+    pub(super) layout: usize,
+}
+
+struct Layout {
+    group: wgpu::BindGroupLayout,
+    pipeline: wgpu::PipelineLayout,
+    bind_groups: FxHashMap<Box<[Window]>, wgpu::BindGroup>,
+}
+
+/// Kernels with equal interfaces share a layout, and so their bind groups.
+#[derive(Default)]
+pub(super) struct Layouts {
+    numbers: FxHashMap<Interface, usize>,
+    layouts: Vec<Layout>,
+    pipelines: u64,
+    key: Vec<Window>,
+}
+
+impl Layouts {
+    fn number(&mut self, gpu: &Gpu, interface: Interface) -> usize {
+        *self.numbers.entry(interface).or_insert_with_key(|interface| {
+            self.layouts.push(Layout::new(gpu, interface));
+            self.layouts.len() - 1
+        })
+    }
+
+    /// The auxiliary binding moves by a dynamic offset, so its place is no part of the group.
+    pub fn bind_group(
+        &mut self,
+        gpu: &Gpu,
+        pool: &Pool,
+        layout: usize,
+        windows: &[Window],
+        status: Option<Window>,
+    ) -> &wgpu::BindGroup {
+        windows.clone_into(&mut self.key);
+        self.key.extend(status.map(|slot| Window { offset: 0, ..slot }));
+        let (layout, key) = (&mut self.layouts[layout], self.key.as_slice());
+        if !layout.bind_groups.contains_key(key) {
+            if layout.bind_groups.len() == MAX_BIND_GROUPS {
+                layout.bind_groups.clear();
+            }
+            layout.bind_groups.insert(key.into(), create_bind_group(gpu, pool, &layout.group, key));
+        }
+        &layout.bind_groups[key]
+    }
+
+    pub fn forget_bind_groups(&mut self) {
+        self.layouts.iter_mut().for_each(|layout| layout.bind_groups.clear());
+    }
+}
+
+fn create_bind_group(gpu: &Gpu, pool: &Pool, layout: &wgpu::BindGroupLayout, windows: &[Window]) -> wgpu::BindGroup {
+    let entry = |(binding, window): (u32, &Window)| {
+        let (buffer, size) = (pool.raw(window.buffer), NonZeroU64::new(window.size));
+        let resource = wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset: window.offset, size });
+        wgpu::BindGroupEntry { binding, resource }
+    };
+    let entries: Vec<_> = (0..).zip(windows).map(entry).collect();
+    gpu.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
+}
+
+impl Layout {
+    fn new(gpu: &Gpu, interface: &Interface) -> Self {
+        let entry = |(binding, (writable, has_dynamic_offset)): (u32, (bool, bool))| wgpu::BindGroupLayoutEntry {
+            binding,
+            visibility: wgpu::ShaderStages::COMPUTE,
+            ty: wgpu::BindingType::Buffer {
+                ty: wgpu::BufferBindingType::Storage { read_only: !writable },
+                has_dynamic_offset,
+                min_binding_size: None,
+            },
+            count: None,
+        };
+        let plain = interface.writable.iter().map(|&writable| (writable, false));
+        let entries: Vec<_> = (0..).zip(plain.chain(interface.auxiliary.then_some((true, true)))).map(entry).collect();
+        let group =
+            gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries });
+        let pipeline = gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            label: None,
+            bind_group_layouts: &[Some(&group)],
+            immediate_size: 4 * interface.immediate_words,
+        });
+        Self { group, pipeline, bind_groups: FxHashMap::default() }
+    }
+}
+
+impl Device {
+    /// `spirv` must be valid and declare no more than the device has.
+    pub(crate) fn create_kernel_pipeline(
+        &mut self,
+        name: &str,
+        spirv: &[u32],
+        through_naga: bool,
+        interface: Interface,
+    ) -> Result<Pipeline> {
+        self.gpu.check()?;
+        let created = catch_panic(|| {
+            let module = create_module(&self.gpu.device, name, spirv, through_naga);
+            self.gpu.check().and_then(|()| self.create_pipeline(&module, "main", interface))
+        });
+        match created {
+            Err(reason) | Ok(Err(Error::Device(reason))) => {
+                let taker = if through_naga { "naga" } else { "the driver" };
+                Err(Error::Unsupported(format!("{taker} refused kernel `{name}` on {}: {reason}", self.description)))
+            }
+            Ok(created) => created,
+        }
+    }
+
+    pub(super) fn create_pipeline(
+        &mut self,
+        module: &wgpu::ShaderModule,
+        entry_point: &str,
+        interface: Interface,
+    ) -> Result<Pipeline> {
+        let layout = self.layouts.number(&self.gpu, interface);
+        let raw = self.gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: None,
+            layout: Some(&self.layouts.layouts[layout].pipeline),
+            module,
+            entry_point: Some(entry_point),
+            compilation_options: wgpu::PipelineCompilationOptions {
+                zero_initialize_workgroup_memory: false,
+                ..Default::default()
+            },
+            cache: None,
+        });
+        self.layouts.pipelines += 1;
+        self.gpu.check().map(|()| Pipeline { raw, id: self.layouts.pipelines, layout })
+    }
+}
+
+#[allow(unsafe_code)]
+fn create_module(device: &wgpu::Device, name: &str, spirv: &[u32], through_naga: bool) -> wgpu::ShaderModule {
+    if through_naga {
+        let source = wgpu::ShaderSource::SpirV(Cow::Borrowed(spirv));
+        let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..wgpu::ShaderRuntimeChecks::checked() };
+        // SAFETY: accesses stay checked. A kernel that never ends is undefined in the source program too.
+        unsafe {
+            device.create_shader_module_trusted(wgpu::ShaderModuleDescriptor { label: Some(name), source }, checks)
+        }
+    } else {
+        // Only Metal reads the workgroup size here.
+        let entry_point = wgpu::PassthroughShaderEntryPoint { name: "main".into(), workgroup_size: (0, 0, 0) };
+        let descriptor = wgpu::ShaderModuleDescriptorPassthrough {
+            label: Some(name),
+            entry_points: Cow::Owned(vec![entry_point]),
+            spirv: Some(Cow::Borrowed(spirv)),
+            ..Default::default()
+        };
+        // SAFETY: the module is the compiler's, and what it declares was checked against the device when it was loaded.
+        unsafe { device.create_shader_module_passthrough(descriptor) }
+    }
+}

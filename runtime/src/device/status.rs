@@ -1,0 +1,117 @@
+//! The auxiliary bindings of dispatches: slots of one buffer, each a status word and then spilled parameters.
+
+use std::sync::Arc;
+
+use gangplank_abi::Fault;
+
+use super::gpu::Gpu;
+use super::pool::Pool;
+use super::{Device, DeviceBuffer, Window};
+use crate::error::check_limit;
+use crate::{Error, KernelFault, Result};
+
+const CAPACITY_BYTES: u64 = 1 << 20;
+const MAX_SLOT_BYTES: u64 = 64 << 10;
+
+/// What it takes to turn a status into an error.
+pub(crate) struct Reporter {
+    pub kernel: String,
+    pub faults: Vec<Fault>,
+}
+
+/// The slot that a variant used last. Equal dispatches share it, which spares them a change of bind group.
+#[derive(Default)]
+pub(crate) struct StatusSlot {
+    /// The round of [`Statuses`] and the offload that it was taken for.
+    taken_for: Option<(u64, Arc<str>)>,
+    start: usize,
+}
+
+struct Watch {
+    word: usize,
+    reporter: Arc<Reporter>,
+    offload: Arc<str>,
+}
+
+#[derive(Default)]
+pub(super) struct Statuses {
+    buffer: Option<DeviceBuffer>,
+    /// The initial contents of this round's slots, of which `uploaded` words are on the device.
+    words: Vec<u32>,
+    uploaded: usize,
+    watches: Vec<Watch>,
+    /// Counts synchronizations, each of which frees every slot.
+    round: u64,
+}
+
+impl Statuses {
+    pub fn is_full(&self) -> bool {
+        4 * self.words.len() as u64 + MAX_SLOT_BYTES > CAPACITY_BYTES
+    }
+
+    pub fn upload(&mut self, gpu: &Gpu, pool: &Pool) {
+        if let Some(buffer) = self.buffer.filter(|_| self.uploaded < self.words.len()) {
+            let fresh = bytemuck::cast_slice(&self.words[self.uploaded..]);
+            gpu.queue.write_buffer(pool.raw(buffer), 4 * self.uploaded as u64, fresh);
+            self.uploaded = self.words.len();
+        }
+    }
+
+    /// What must be read back to learn of faults.
+    pub fn watched(&self) -> Option<Window> {
+        Some(self.buffer?.window(0, 4 * (self.watches.last()?.word as u64 + 1)))
+    }
+
+    /// Ends the round, given the bytes of [`Statuses::watched`], with the earliest fault in them.
+    pub fn finish(&mut self, bytes: &[u8], device: &str) -> Result<()> {
+        self.words.clear();
+        self.uploaded = 0;
+        self.round += 1;
+        self.watches.drain(..).try_for_each(|Watch { word, reporter, offload }| {
+            let status: u32 = bytemuck::pod_read_unaligned(&bytes[4 * word..][..4]);
+            let Some(number) = status.checked_sub(1) else { return Ok(()) };
+            let kernel = reporter.kernel.clone();
+            let Some(Fault { message, location }) = reporter.faults.get(number as usize).cloned() else {
+                return Err(Error::Malformed(format!("kernel `{kernel}` reported the unknown status {status}")));
+            };
+            let (offload, device) = (offload.to_string(), device.to_owned());
+            Err(Error::Fault(Box::new(KernelFault { message, location, kernel, offload, device })))
+        })
+    }
+}
+
+impl Device {
+    /// The auxiliary binding for the next dispatch, after [`Device::make_room`].
+    pub(crate) fn status_window(
+        &mut self,
+        slot: &mut StatusSlot,
+        spilled: &[u32],
+        reporter: &Arc<Reporter>,
+        offload: &Arc<str>,
+    ) -> Result<Window> {
+        let size = 4 * (1 + spilled.len() as u64);
+        check_limit(size, MAX_SLOT_BYTES, || format!("the size in bytes of the parameters of `{}`", reporter.kernel))?;
+        let buffer = match self.statuses.buffer {
+            Some(buffer) => buffer,
+            None => {
+                // A reused buffer may have pending uses, and the queue would write to it before they run.
+                let buffer = self.allocate_unused(CAPACITY_BYTES)?;
+                *self.statuses.buffer.insert(buffer)
+            }
+        };
+        let alignment = self.binding_alignment() as usize / 4;
+        let Statuses { words, watches, round, .. } = &mut self.statuses;
+        let is_current =
+            slot.taken_for.as_ref().is_some_and(|taken| taken.0 == *round && Arc::ptr_eq(&taken.1, offload));
+        if !is_current || words[slot.start + 1..][..spilled.len()] != *spilled {
+            *slot = StatusSlot { taken_for: Some((*round, offload.clone())), start: words.len() };
+            words.push(0);
+            words.extend(spilled);
+            words.resize(words.len().next_multiple_of(alignment), 0);
+            if !reporter.faults.is_empty() {
+                watches.push(Watch { word: slot.start, reporter: reporter.clone(), offload: offload.clone() });
+            }
+        }
+        Ok(buffer.window(4 * slot.start as u64, size))
+    }
+}

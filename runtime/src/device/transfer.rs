@@ -1,0 +1,84 @@
+//! Copies and fills on the device. wgpu's own commands take only whole words; two small kernels do the rest.
+
+use std::sync::Arc;
+
+use super::{Device, Dispatch, Interface, Pipeline, Window};
+use crate::Result;
+
+/// One dispatch covers this much, within any device's limits on bindings and grids.
+const CHUNK_BYTES: u64 = 32 << 20;
+const BYTES_PER_BLOCK: u64 = 4 * 256;
+
+#[derive(Clone, Copy)]
+enum Transfer {
+    Copy,
+    Fill,
+}
+
+/// Compiled on first use.
+#[derive(Default)]
+pub(super) struct TransferKernels([Option<Arc<Pipeline>>; 2]);
+
+fn is_whole_words(window: Window) -> bool {
+    (window.offset | window.size).is_multiple_of(4)
+}
+
+impl Device {
+    /// The windows are equally long, and may overlap.
+    pub(crate) fn copy(&mut self, from: Window, to: Window) -> Result<()> {
+        if from.buffer == to.buffer {
+            let between = self.allocate(from.size)?.window(0, from.size);
+            let copied = self.copy(from, between).and_then(|()| self.copy(between, to));
+            self.release(between.buffer);
+            return copied;
+        }
+        if is_whole_words(from) && is_whole_words(to) {
+            return self.copy_words(from, to);
+        }
+        from.chunks(CHUNK_BYTES).zip(to.chunks(CHUNK_BYTES)).try_for_each(|(from, to)| {
+            let source = from.widened(self.binding_alignment());
+            self.run_transfer(Transfer::Copy, to, Some(source), [(from.offset - source.offset) as u32, 0])
+        })
+    }
+
+    /// Repeats the little-endian bytes of `pattern` over the window.
+    pub(crate) fn fill(&mut self, to: Window, pattern: u64) -> Result<()> {
+        if pattern == 0 && is_whole_words(to) {
+            return self.clear_words(to);
+        }
+        let pattern = pattern.rotate_left(8 * (to.offset % 8) as u32);
+        let words = [pattern as u32, (pattern >> 32) as u32];
+        to.chunks(CHUNK_BYTES).try_for_each(|to| self.run_transfer(Transfer::Fill, to, None, words))
+    }
+
+    fn run_transfer(&mut self, transfer: Transfer, to: Window, source: Option<Window>, words: [u32; 2]) -> Result<()> {
+        let pipeline = self.transfer_pipeline(transfer)?;
+        let destination = to.widened(self.binding_alignment());
+        let start = (to.offset - destination.offset) as u32;
+        let windows = [destination, source.unwrap_or(destination)];
+        self.make_room()?;
+        self.dispatch(&Dispatch {
+            pipeline: &pipeline,
+            windows: &windows[..1 + usize::from(source.is_some())],
+            immediates: &[start, start + to.size as u32, words[0], words[1]],
+            status: None,
+            grid: [to.widened(4).size.div_ceil(BYTES_PER_BLOCK) as u32, 1, 1],
+            kernel: None,
+        });
+        Ok(())
+    }
+
+    fn transfer_pipeline(&mut self, transfer: Transfer) -> Result<Arc<Pipeline>> {
+        if let Some(pipeline) = &self.transfer_kernels.0[transfer as usize] {
+            return Ok(pipeline.clone());
+        }
+        let (entry_point, writable) = match transfer {
+            Transfer::Copy => ("copy", vec![true, false]),
+            Transfer::Fill => ("fill", vec![true]),
+        };
+        let module = self.gpu.device.create_shader_module(wgpu::include_wgsl!("transfer.wgsl"));
+        let interface = Interface { writable, auxiliary: false, immediate_words: 4 };
+        let pipeline = Arc::new(self.create_pipeline(&module, entry_point, interface)?);
+        Ok(self.transfer_kernels.0[transfer as usize].insert(pipeline).clone())
+    }
+}

@@ -1,0 +1,64 @@
+//! What can go wrong at run time.
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    #[error("no device matches `{wanted}`; {available}")]
+    NoSuchDevice { wanted: String, available: String },
+    /// The code declares something that the device lacks, or naga cannot translate it.
+    #[error("{0}")]
+    Unsupported(String),
+    #[error("the compiled program is malformed: {0}")]
+    Malformed(String),
+    /// An argument doesn't suit the offload, or makes its plan undefined.
+    #[error("{0}")]
+    Argument(String),
+    #[error("{what} is {needed}, over the limit of {limit}")]
+    OverLimit { what: String, needed: u64, limit: u64 },
+    #[error("{0}")]
+    Fault(Box<KernelFault>),
+    #[error("use of a buffer after it was freed")]
+    Freed,
+    #[error("an access of {length} bytes at byte {offset} is outside its allocation of {size} bytes")]
+    OutOfBounds { offset: i64, length: u64, size: u64 },
+    #[error("the host is out of memory for an allocation of {0} bytes")]
+    HostOutOfMemory(u64),
+    #[error("the device is out of memory")]
+    DeviceOutOfMemory,
+    #[error("the device was lost: {0}")]
+    DeviceLost(String),
+    #[error("the device reported an error: {0}")]
+    Device(String),
+    #[error("the data is not present on the device")]
+    NotPresent,
+    #[error("the data is only partly present on the device: {present} of its {wanted} bytes lie in one mapping")]
+    PartlyPresent { present: u64, wanted: u64 },
+}
+
+/// A failure that a kernel reported itself. It surfaces at the next synchronization, not at the launch.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{location}: {message} (kernel `{kernel}` on {device})")]
+pub struct KernelFault {
+    pub message: String,
+    /// `file:line:column`.
+    pub location: String,
+    pub kernel: String,
+    pub offload: String,
+    /// The device and its driver.
+    pub device: String,
+}
+
+/// Refuses `needed` if it is over `limit`.
+pub(crate) fn check_limit(needed: u64, limit: impl Into<u64>, what: impl FnOnce() -> String) -> Result<()> {
+    let limit = limit.into();
+    if needed > limit { Err(Error::OverLimit { what: what(), needed, limit }) } else { Ok(()) }
+}
+
+/// Runs wgpu code that may panic instead of returning an error, and gives the panic's message.
+pub(crate) fn catch_panic<T>(run: impl FnOnce() -> T) -> Result<T, String> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)).map_err(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        text.unwrap_or("a panic with no message").to_owned()
+    })
+}

@@ -1,0 +1,167 @@
+//! Launching the offloads of a compiled program.
+
+mod arguments;
+mod kernel;
+mod module;
+mod placement;
+mod validate;
+
+use std::sync::Arc;
+
+use gangplank_abi::{ArgumentType, Dispatch, Expr, Offload, Operand, Program, Target};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+pub use self::arguments::{Argument, View};
+use self::arguments::{Arguments, Storage};
+use self::kernel::{Launch, LoadedKernel, Workspace};
+use crate::device::Window;
+use crate::error::check_limit;
+use crate::memory::padded;
+use crate::{Device, Error, Memory, Result};
+
+/// An offload's place in [`Program::offloads`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OffloadId(usize);
+
+/// The bits of an offload's results, zero-extended.
+pub type Results = SmallVec<[u64; 4]>;
+
+/// A program that one device can run. Pipelines are created when they are first launched.
+pub struct Executable {
+    /// What both the program's target and the device grant.
+    target: Target,
+    offloads: Vec<(Arc<str>, Offload)>,
+    numbers: FxHashMap<Arc<str>, OffloadId>,
+    kernels: Vec<LoadedKernel>,
+    // The rest is kept between launches only so that a launch allocates nothing.
+    arguments: Arguments,
+    operands: Arguments,
+    scratch: Vec<Window>,
+    workspace: Workspace,
+}
+
+impl Executable {
+    /// Refuses a program that is inconsistent, or that declares something that the device lacks.
+    pub fn load(program: Program, device: &Device) -> Result<Self> {
+        let target = program.target.intersect(device.target());
+        validate::program(&program, device, target.device.through_naga)?;
+        let offloads: Vec<(Arc<str>, _)> =
+            program.offloads.into_iter().map(|offload| (offload.name.as_str().into(), offload)).collect();
+        Ok(Self {
+            target,
+            numbers: offloads.iter().enumerate().map(|(number, (name, _))| (name.clone(), OffloadId(number))).collect(),
+            offloads,
+            kernels: program.kernels.into_iter().map(|kernel| LoadedKernel::new(kernel, device)).collect(),
+            arguments: Arguments::default(),
+            operands: Arguments::default(),
+            scratch: Vec::new(),
+            workspace: Workspace::default(),
+        })
+    }
+
+    pub fn offload(&self, name: &str) -> Option<OffloadId> {
+        self.numbers.get(name).copied()
+    }
+
+    pub fn argument_types(&self, offload: OffloadId) -> &[ArgumentType] {
+        &self.offloads[offload.0].1.arguments
+    }
+
+    /// Records the offload's dispatches on the device of `memory`, which must be the one it was loaded for. It waits
+    /// for them only if the offload has results.
+    pub fn launch<'a>(
+        &mut self,
+        memory: &mut Memory,
+        offload: OffloadId,
+        arguments: impl IntoIterator<Item = Argument<'a>>,
+    ) -> Result<Results> {
+        memory.device_mut()?;
+        self.arguments.check(&self.offloads[offload.0].1, arguments, memory)?;
+        let results = self.run(memory, offload);
+        // In reverse, so that the next launch gets the same buffers in the same order.
+        for window in self.scratch.drain(..).rev() {
+            memory.device_mut()?.release(window.buffer);
+        }
+        results
+    }
+
+    fn run(&mut self, memory: &mut Memory, id: OffloadId) -> Result<Results> {
+        let (name, offload) = &self.offloads[id.0];
+        let plan = Plan { offload, arguments: &self.arguments };
+        for scratch in &offload.scratch {
+            let bytes = plan.count(&scratch.length, "length of a scratch buffer")? * u64::from(scratch.element.bytes());
+            self.scratch.push(memory.device_mut()?.allocate(padded(bytes))?.window(0, bytes));
+        }
+        for dispatch in &offload.dispatches {
+            let (grid, block) = (plan.shape(&dispatch.grid, "grid size")?, plan.shape(&dispatch.block, "block size")?);
+            if grid.contains(&0) || block.contains(&0) {
+                continue;
+            }
+            let kernel = &mut self.kernels[dispatch.kernel as usize];
+            plan.operands(dispatch, kernel.argument_types(), &self.scratch, &mut self.operands)?;
+            let launch = Launch { offload: name, target: &self.target, operands: &self.operands, grid, block };
+            kernel.launch(&launch, memory, &mut self.workspace)?;
+        }
+        let mut results = Results::new();
+        if !offload.results.is_empty() {
+            let first_element = |&number: &u32| {
+                self.scratch[number as usize].buffer.window(0, offload.scratch[number as usize].element.bytes().into())
+            };
+            let windows: SmallVec<[Window; 4]> = offload.results.iter().map(first_element).collect();
+            let to_bits = |bytes: &[u8]| bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+            memory.device_mut()?.read_back(&windows, |bytes| results.push(to_bits(bytes)))?;
+        }
+        Ok(results)
+    }
+}
+
+/// An offload's expressions, for one call.
+struct Plan<'a> {
+    offload: &'a Offload,
+    arguments: &'a Arguments,
+}
+
+impl Plan<'_> {
+    fn value(&self, expr: &Expr, what: &str) -> Result<i64> {
+        expr.evaluate(&|input| self.arguments.input(input)).ok_or_else(|| {
+            let name = &self.offload.name;
+            Error::Argument(format!("in `{name}`, the {what} is undefined, as after a division by zero: `{expr}`"))
+        })
+    }
+
+    fn count(&self, expr: &Expr, what: &str) -> Result<u64> {
+        let (value, name) = (self.value(expr, what)?, &self.offload.name);
+        let count = u64::try_from(value)
+            .map_err(|_| Error::Argument(format!("in `{name}`, the {what} is negative: {value}")))?;
+        check_limit(count, i32::MAX as u64, || format!("in `{name}`, the {what}")).map(|()| count)
+    }
+
+    fn shape(&self, [x, y, z]: &[Expr; 3], what: &str) -> Result<[u32; 3]> {
+        Ok([self.count(x, what)? as u32, self.count(y, what)? as u32, self.count(z, what)? as u32])
+    }
+
+    fn operands(
+        &self,
+        dispatch: &Dispatch,
+        types: &[ArgumentType],
+        scratch: &[Window],
+        out: &mut Arguments,
+    ) -> Result<()> {
+        out.clear();
+        for (operand, ty) in dispatch.operands.iter().zip(types) {
+            match (operand, ty) {
+                (Operand::Scalar(expr), ArgumentType::Scalar(ty)) => {
+                    out.push_scalar(*ty, self.value(expr, "value of a kernel's argument")? as u64);
+                }
+                (Operand::Buffer(number), _) => out.push_from(self.arguments, *number as usize),
+                (Operand::Scratch(number), ArgumentType::Buffer(ty)) => {
+                    let window = scratch[*number as usize];
+                    out.push_whole(Storage::Scratch(window.buffer), window.size, ty.element_bytes());
+                }
+                _ => unreachable!("operands were checked against their kernel when the program was loaded"),
+            }
+        }
+        Ok(())
+    }
+}

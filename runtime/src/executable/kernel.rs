@@ -1,0 +1,175 @@
+//! One launch of a kernel: its variant, pipeline and parameters.
+
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use gangplank_abi::{ArgumentType, Expr, Input, Kernel, Target, Variant, Word};
+use rustc_hash::FxHashMap;
+
+use super::arguments::Arguments;
+use super::module;
+use super::placement::Placement;
+use crate::device::{Dispatch, Interface, Pipeline, Reporter, StatusSlot, Window};
+use crate::error::check_limit;
+use crate::{Device, Error, Memory, Result};
+
+pub(super) struct Launch<'a> {
+    pub offload: &'a Arc<str>,
+    pub target: &'a Target,
+    pub operands: &'a Arguments,
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+}
+
+/// Lists that every launch refills.
+#[derive(Default)]
+pub(super) struct Workspace {
+    placement: Placement,
+    windows: Vec<Window>,
+    words: Vec<u32>,
+}
+
+pub(super) struct LoadedKernel {
+    name: String,
+    arguments: Vec<ArgumentType>,
+    variants: Vec<LoadedVariant>,
+    /// See [`Placement::plan`].
+    granule: u64,
+    /// Its place in the device's statistics, once it has been launched.
+    row: Option<usize>,
+}
+
+struct LoadedVariant {
+    code: Variant,
+    /// By block size, and whether bindings alias.
+    pipelines: FxHashMap<([u32; 3], bool), Pipeline>,
+    reporter: Arc<Reporter>,
+    status: StatusSlot,
+}
+
+impl LoadedKernel {
+    pub fn new(Kernel { name, arguments, variants }: Kernel, device: &Device) -> Self {
+        let granule = arguments.iter().fold(device.binding_alignment(), |granule, argument| match argument {
+            ArgumentType::Buffer(ty) => least_common_multiple(granule, ty.element_bytes().into()),
+            ArgumentType::Scalar(_) => granule,
+        });
+        let load = |code: Variant| LoadedVariant {
+            reporter: Arc::new(Reporter { kernel: name.clone(), faults: code.faults.clone() }),
+            code,
+            pipelines: FxHashMap::default(),
+            status: StatusSlot::default(),
+        };
+        Self { variants: variants.into_iter().map(load).collect(), name, arguments, granule, row: None }
+    }
+
+    pub fn argument_types(&self) -> &[ArgumentType] {
+        &self.arguments
+    }
+
+    pub fn launch(&mut self, launch: &Launch, memory: &mut Memory, workspace: &mut Workspace) -> Result<()> {
+        let Workspace { placement, windows, words } = workspace;
+        let chosen = self.choose_variant(launch, placement)?;
+        let LoadedVariant { code, pipelines, reporter, status } = &mut self.variants[chosen];
+        let device = memory.device_mut()?;
+        let aliased = placement.has_aliases(&code.bindings);
+        let pipeline = match pipelines.entry((launch.block, aliased)) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                launch.check_block(&self.name)?;
+                entry.insert(create_pipeline(device, code, launch, aliased)?)
+            }
+        };
+        let row = *self.row.get_or_insert_with(|| device.register_kernel(&self.name));
+        placement.with_windows(&code.bindings, memory, windows, |memory, windows| {
+            let device = memory.device_mut()?;
+            device.count_launch(row);
+            launch.for_each_part(|first_block, grid| {
+                words.clear();
+                for Word { value, high } in code.immediates.iter().chain(&code.spilled) {
+                    // The kernel may never use a value that is undefined, as under a test for a zero divisor.
+                    let value = launch.evaluate(value, placement, first_block).unwrap_or(0);
+                    words.push((if *high { value >> 32 } else { value }) as u32);
+                }
+                let (immediates, spilled) = words.split_at(code.immediates.len());
+                device.make_room()?;
+                let status = (code.has_auxiliary_binding())
+                    .then(|| device.status_window(status, spilled, reporter, launch.offload))
+                    .transpose()?;
+                device.dispatch(&Dispatch { pipeline, windows, immediates, status, grid, kernel: Some(row) });
+                Ok(())
+            })
+        })
+    }
+
+    /// The first variant that suits the launch. `placement` is left as that variant's.
+    fn choose_variant(&self, launch: &Launch, placement: &mut Placement) -> Result<usize> {
+        let (name, limit) = (&self.name, launch.target.device.max_binding_bytes);
+        for (number, LoadedVariant { code, .. }) in self.variants.iter().enumerate() {
+            if code.block.is_some_and(|block| block != launch.block) {
+                continue;
+            }
+            placement.plan(&code.bindings, launch.operands, self.granule, limit);
+            let holds = |guard| launch.evaluate(guard, placement, [0; 3]).is_some_and(|value| value != 0);
+            if code.guard.as_ref().is_none_or(holds) {
+                check_limit(placement.largest(), limit, || format!("the size in bytes of a buffer bound to `{name}`"))?;
+                return Ok(number);
+            }
+        }
+        Err(Error::Argument(format!("kernel `{name}` was not compiled for blocks of {:?} threads", launch.block)))
+    }
+}
+
+impl Launch<'_> {
+    fn evaluate(&self, expr: &Expr, placement: &Placement, first_block: [u32; 3]) -> Option<i64> {
+        let along = |shape: [u32; 3], axis: u32| shape.get(axis as usize).map(|&size| i64::from(size));
+        expr.evaluate(&|input| match input {
+            Input::Grid(axis) => along(self.grid, axis),
+            Input::Block(axis) => along(self.block, axis),
+            Input::FirstBlock(axis) => along(first_block, axis),
+            Input::Offset(argument) => placement.offset(argument).or_else(|| self.operands.input(input)),
+            _ => self.operands.input(input),
+        })
+    }
+
+    fn check_block(&self, kernel: &str) -> Result<()> {
+        let limits = &self.target.env.limits;
+        for ((size, limit), axis) in self.block.into_iter().zip(limits.max_compute_workgroup_size).zip(['x', 'y', 'z'])
+        {
+            check_limit(size.into(), limit, || format!("the block size of `{kernel}` along {axis}"))?;
+        }
+        let threads = self.block.iter().fold(1u64, |threads, &size| threads.saturating_mul(size.into()));
+        check_limit(threads, limits.max_compute_workgroup_invocations, || {
+            format!("the number of threads in a block of `{kernel}`")
+        })
+    }
+
+    /// Splits the grid into parts within the limit, and gives the first block and the size of each.
+    fn for_each_part(&self, mut dispatch: impl FnMut([u32; 3], [u32; 3]) -> Result<()>) -> Result<()> {
+        let limit = self.target.device.max_grid_size;
+        let mut first = [0; 3];
+        loop {
+            dispatch(first, [0, 1, 2].map(|axis| limit.min(self.grid[axis] - first[axis])))?;
+            let Some(axis) = (0..3).find(|&axis| self.grid[axis] - first[axis] > limit) else { return Ok(()) };
+            first[axis] += limit;
+            first[..axis].fill(0);
+        }
+    }
+}
+
+fn create_pipeline(device: &mut Device, code: &Variant, launch: &Launch, aliased: bool) -> Result<Pipeline> {
+    let interface = Interface {
+        writable: code.bindings.iter().map(|binding| binding.writable || aliased).collect(),
+        auxiliary: code.has_auxiliary_binding(),
+        immediate_words: code.immediates.len() as u32,
+    };
+    let spirv = module::specialize(&code.spirv, launch.block, aliased);
+    device.create_kernel_pipeline(&code.name, &spirv, launch.target.device.through_naga, interface)
+}
+
+fn least_common_multiple(a: u64, b: u64) -> u64 {
+    let (mut divisor, mut rest) = (a, b);
+    while rest != 0 {
+        (divisor, rest) = (rest, divisor % rest);
+    }
+    (a / divisor).saturating_mul(b)
+}
