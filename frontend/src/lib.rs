@@ -8,6 +8,7 @@ pub mod build;
 pub mod diagnostic;
 pub mod dialects;
 pub mod enums;
+pub mod eval;
 mod intern;
 pub mod ir;
 pub mod op_def;
