@@ -19,3 +19,6 @@ pub use error::{Error, KernelFault, Result};
 pub use executable::{Argument, Executable, OffloadId, Results, View};
 pub use memory::{BufferId, Memory, Place};
 pub use stats::{KernelStats, Stats};
+
+#[cfg(test)]
+mod tests;
