@@ -6,6 +6,8 @@ use gangplank_abi::Expr;
 
 use crate::affine::{AffineMap, IntegerSet};
 use crate::enums::{EnumDef, ParDim};
+use crate::layout::Table;
+use crate::target::{TargetEnvAttr, Vce};
 use crate::types::{Signedness, StridedLayout};
 use crate::{Type, TypeKind};
 
@@ -40,6 +42,10 @@ pub enum Attr {
     Expr(Arc<Expr>),
     /// `#dialect.name<key = value, ..>`, such as `#gpu.loop_dim_map`, with the keys that were given.
     Record(&'static RecordDef, Arc<[NamedAttr]>),
+    /// `#dlti.dl_spec<..>` and its kin.
+    Dlti(Arc<Table>),
+    Vce(Arc<Vce>),
+    TargetEnv(Arc<TargetEnvAttr>),
     /// A typed value that we carry but never compute with, as it was written: an integer over 64 bits, a rare float,
     /// elements of those or of strings or complex numbers, `sparse<..>` and `dense_resource<..>`.
     Verbatim(Arc<str>, Type),
@@ -51,7 +57,13 @@ pub enum Attr {
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct RecordDef {
     pub name: &'static str,
-    pub keys: &'static str,
+    pub(crate) keys: &'static str,
+}
+
+impl RecordDef {
+    pub const fn new(name: &'static str, keys: &'static str) -> Self {
+        Self { name, keys }
+    }
 }
 
 impl Attr {
@@ -78,6 +90,24 @@ impl Attr {
 
     pub fn i64_array(values: impl IntoIterator<Item = i64>) -> Self {
         Self::DenseArray(Type::I64, values.into_iter().collect())
+    }
+
+    /// Keeps only one of `elements` if they are all the same.
+    pub fn dense(ty: Type, elements: Vec<u64>) -> Self {
+        let splat = elements.iter().all(|&element| element == elements[0]);
+        Self::Dense(ty, elements[..if splat { elements.len().min(1) } else { elements.len() }].into())
+    }
+
+    /// The type of a number or of elements.
+    pub fn ty(&self) -> Option<Type> {
+        if let Self::Scalar(_, ty) | Self::Dense(ty, _) | Self::Verbatim(_, ty) = *self { Some(ty) } else { None }
+    }
+
+    /// The bits of each element of a `dense<..>`, with a splat repeated.
+    pub fn dense_elements(&self) -> impl Iterator<Item = u64> + Clone {
+        let (len, values) =
+            if let Self::Dense(ty, values) = self { (ty.static_len(), &values[..]) } else { (None, &[][..]) };
+        values.iter().copied().cycle().take(len.unwrap_or(0))
     }
 
     /// Sign-extended, unless the type is `i1` or unsigned.
@@ -124,6 +154,10 @@ impl Attr {
     pub fn field(&self, key: &str) -> Option<&Attr> {
         let (Self::Record(_, fields) | Self::Dictionary(fields)) = self else { return None };
         fields.iter().find(|field| field.0 == key).map(|field| &field.1)
+    }
+
+    pub fn as_dlti(&self) -> Option<&Table> {
+        if let Self::Dlti(table) = self { Some(table) } else { None }
     }
 
     pub fn as_expr(&self) -> Option<&Expr> {

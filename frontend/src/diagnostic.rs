@@ -1,5 +1,7 @@
 //! Located errors.
 
+mod render;
+
 use crate::Loc;
 
 pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
@@ -32,6 +34,23 @@ impl Diagnostic {
         self.0.help = Some(help.into());
         self
     }
+
+    /// Offers the candidate that `found` is most likely a misspelling of, if there is one.
+    pub fn with_suggestion<'a>(self, found: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
+        match closest(found, candidates) {
+            Some(guess) => self.with_help(format!("did you mean '{guess}'?")),
+            None => self,
+        }
+    }
+}
+
+/// The candidate that `found` is most likely a misspelling of.
+pub fn closest<'a>(found: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    const LONGEST: usize = 80;
+    let (found, allowed) = (found.to_lowercase(), (found.len() / 3).min(3));
+    let near = |candidate: &&str| found.len() <= LONGEST && candidate.len().abs_diff(found.len()) <= allowed;
+    let scored = candidates.into_iter().filter(near).map(|it| (strsim::osa_distance(&found, &it.to_lowercase()), it));
+    scored.min().filter(|best| best.0 <= allowed).map(|best| best.1)
 }
 
 impl std::ops::Deref for Diagnostic {

@@ -21,14 +21,34 @@ pub enum Storage {
     Angled(&'static str),
     /// As `#dialect<mnemonic case>`.
     Spaced(&'static str),
+    /// As `#dialect<mnemonic(case)>`, with this text before and after the case.
+    Wrapped(&'static str, &'static str, &'static str),
+}
+
+impl Storage {
+    /// `dialect.mnemonic`.
+    pub fn name(&self) -> Option<&'static str> {
+        match *self {
+            Self::Int(_) => None,
+            Self::Angled(name) | Self::Spaced(name) | Self::Wrapped(name, ..) => Some(name),
+        }
+    }
 }
 
 impl EnumDef {
     pub fn attr(&'static self, value: u32) -> Attr {
         match self.storage {
             Storage::Int(ty) => Attr::int(value.into(), ty),
-            Storage::Angled(_) | Storage::Spaced(_) => Attr::Enum(self, value),
+            _ => Attr::Enum(self, value),
         }
+    }
+
+    pub fn case_name(&self, value: u32) -> Option<&'static str> {
+        self.cases.iter().find(|case| case.1 == value).map(|case| case.0)
+    }
+
+    pub fn case_value(&self, name: &str) -> Option<u32> {
+        self.cases.iter().find(|case| case.0 == name).map(|case| case.1)
     }
 
     pub fn value(&self, attr: &Attr) -> Option<u32> {

@@ -7,6 +7,7 @@ mod clone;
 mod edit;
 mod effects;
 mod fields;
+mod side_text;
 mod symbols;
 mod uses;
 mod walk;
@@ -55,6 +56,7 @@ pub struct Ir {
     links: Vec<UseLink>,
     /// The successors of all ops, in runs.
     successors: Vec<Block>,
+    side_text: Option<std::sync::Arc<side_text::SideText>>,
 }
 
 /// Consecutive ids or pool entries.
@@ -137,7 +139,12 @@ impl Ir {
 
     /// An error at `op`, in MLIR's wording: `'arith.addi' op <message>`.
     pub fn op_error(&self, op: Op, message: impl std::fmt::Display) -> Diagnostic {
-        Diagnostic::new(self.loc(op), format!("'{}' op {message}", self.kind(op).name()))
+        Diagnostic::new(self.loc(op), format!("'{}' op {message}", self.name(op)))
+    }
+
+    /// The name of its kind, or the one that an unregistered op was written with.
+    pub fn name(&self, op: Op) -> &str {
+        self.attr(op, crate::dialects::builtin::NAME).and_then(crate::Attr::as_str).unwrap_or(self.kind(op).name())
     }
 
     pub fn is_erased(&self, op: Op) -> bool {
@@ -245,6 +252,11 @@ impl Ir {
 
 /// Values.
 impl Ir {
+    /// One more than the highest id.
+    pub fn value_count(&self) -> usize {
+        self.values.len()
+    }
+
     pub fn ty(&self, value: Value) -> Type {
         self.values[value].ty
     }

@@ -2,6 +2,7 @@
 
 use crate::dialects::Dialect;
 use crate::signature::Signature;
+use crate::verify::Rule;
 
 /// Names a row. Each dialect has a constant per op, such as `arith::ADDF`, that can be matched on.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -10,6 +11,10 @@ pub struct OpKind(u32);
 impl OpKind {
     pub(crate) const fn new(dialect: Dialect, row: u32) -> Self {
         Self(row << 8 | dialect as u32)
+    }
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        Dialect::ALL.iter().flat_map(|&dialect| (0..dialect.ops().len() as u32).map(move |row| Self::new(dialect, row)))
     }
 
     pub fn dialect(self) -> Dialect {
@@ -82,6 +87,8 @@ bitflags::bitflags! {
         const EVEN_SEGMENTS = 1 << 17;
         /// Its blocks take no arguments.
         const NO_REGION_ARGUMENTS = 1 << 18;
+        /// Custom syntax prints its terminator even where the parser would put it back.
+        const SHOWS_TERMINATOR = 1 << 19;
     }
 }
 
@@ -116,6 +123,7 @@ pub struct OpDef {
     pub terminator: Option<OpKind>,
     /// The dialect whose prefix the ops directly inside it may leave out.
     pub default_dialect: &'static str,
+    pub rule: Option<Rule>,
 }
 
 /// Operands, attributes and syntax that several ops share.
@@ -147,6 +155,7 @@ pub const fn op() -> OpDef {
         parents: &[],
         terminator: None,
         default_dialect: "",
+        rule: None,
     }
 }
 
@@ -208,6 +217,10 @@ impl OpDef {
 
     pub const fn ends_with(self, terminator: OpKind) -> Self {
         Self { terminator: Some(terminator), ..self }
+    }
+
+    pub const fn verify(self, rule: Rule) -> Self {
+        Self { rule: Some(rule), ..self }
     }
 
     pub const fn default_dialect(self, default_dialect: &'static str) -> Self {

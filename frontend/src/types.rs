@@ -230,6 +230,31 @@ impl Type {
         matches!(self.0, TypeKind::Float(_))
     }
 
+    /// Also those that we never compute with.
+    pub(crate) fn is_any_float(self) -> bool {
+        matches!(self.0, TypeKind::Float(_) | TypeKind::RareFloat(..))
+    }
+
+    /// Like [`bits`](Self::bits), and also for the floats that we never compute with.
+    pub(crate) fn any_bits(self) -> Option<u32> {
+        if let TypeKind::RareFloat(_, bits) = *self.0 { Some(bits) } else { self.bits() }
+    }
+
+    /// The sizes of a vector, or of a ranked memref or tensor.
+    pub fn shape(self) -> Option<Extents> {
+        match self.0 {
+            TypeKind::Vector(vector) => Some(vector.shape.iter().copied().map(Some).collect()),
+            TypeKind::MemRef(memref) => Some(memref.shape.clone()),
+            TypeKind::Tensor { shape, .. } => shape.clone(),
+            _ => None,
+        }
+    }
+
+    /// The number of elements in a static [`shape`](Self::shape).
+    pub(crate) fn static_len(self) -> Option<usize> {
+        self.shape()?.iter().try_fold(1usize, |len, &size| len.checked_mul(size? as usize))
+    }
+
     /// Ranked or not.
     pub fn is_memref(self) -> bool {
         matches!(self.0, TypeKind::MemRef(_) | TypeKind::UnrankedMemRef { .. })

@@ -11,7 +11,7 @@ use crate::op_def::{Clause, OpDef, clause, op, ops, pure, terminator, yielding};
 pub const PAR_DIMS: &str = "acc.par_dims";
 
 /// On a global or an allocation, as `acc.declare`.
-pub static DECLARED: RecordDef = RecordDef { name: "acc.declare", keys: "dataClause: DataClause, implicit: bool?" };
+pub static DECLARED: RecordDef = RecordDef::new("acc.declare", "dataClause: DataClause, implicit: bool?");
 
 const IF: Clause = clause("ifCond: i1?", "", "`if` `(` $ifCond `)`");
 const SELF: Clause = clause("selfCond: i1?", "selfAttr: unit?", "`self` `(` $selfCond `)`");
@@ -173,7 +173,7 @@ ops! { Acc;
         .results("results: any*")
         .attrs("origin: string?")
         .regions("region: blocks")
-        .is(Traits::ISOLATED.union(Traits::LAUNCH))
+        .is(Traits::ISOLATED.union(Traits::LAUNCH).union(Traits::SHOWS_TERMINATOR))
         .ends_with(YIELD)
         .format("custom<ComputeRegion> attr-dict");
     KERNEL_ENVIRONMENT "acc.kernel_environment" => construct(&[DATA_OPERANDS, ASYNC, WAITS])
@@ -228,7 +228,7 @@ ops! { Acc;
         .is(Traits::SYMBOL)
         .format("$sym_name `func` `(` $func_name `)` oilist(\
                  `bind` `(` custom<Bind>($bindIdName, $bindIdNameDeviceType, $bindStrName, $bindStrNameDeviceType) `)` \
-                 | `gang` `` custom<RoutineGang>($gang, $gangDim, $gangDimDeviceType) \
+                 | `gang` `` custom<RoutineGang>($gangDim, $gangDimDeviceType, $gang) \
                  | `worker` custom<Devices>($worker) | `vector` custom<Devices>($vector) | `seq` custom<Devices>($seq) \
                  | `nohost` $nohost | `implicit` $implicit) attr-dict-with-keyword");
     GLOBAL_CTOR "acc.global_ctor" => global_hook();

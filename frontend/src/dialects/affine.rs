@@ -3,8 +3,17 @@
 use super::scf::{branching, looping};
 use crate::op_def::{Access, OpDef, op, ops, pure, yielding};
 
-const fn of_map(operands: &'static str) -> OpDef {
-    pure().operands(operands).results("result: index").attrs("map: map").format("custom<MapAndOperands> attr-dict")
+/// The attributes that hold the subscripts of each memref of a DMA op.
+pub(crate) fn dma_maps(kind: crate::OpKind) -> &'static [&'static str] {
+    if kind == DMA_START { &["src_map", "dst_map", "tag_map"] } else { &["tag_map"] }
+}
+
+const fn of_map() -> OpDef {
+    pure().operands("operands: index*").results("result: index").attrs("map: map").format("custom<Applied>($map, $operands) attr-dict")
+}
+
+const fn dma() -> OpDef {
+    op().operands("operands: memref|index*").format("custom<AffineDma>")
 }
 
 const fn access(accesses: &'static [(Access, &'static str)]) -> OpDef {
@@ -12,9 +21,9 @@ const fn access(accesses: &'static [(Access, &'static str)]) -> OpDef {
 }
 
 ops! { Affine;
-    APPLY "affine.apply" => of_map("mapOperands: index*");
-    MIN "affine.min" => of_map("operands: index*");
-    MAX "affine.max" => of_map("operands: index*");
+    APPLY "affine.apply" => of_map().operands("mapOperands: index*").format("custom<Applied>($map, $mapOperands) attr-dict");
+    MIN "affine.min" => of_map();
+    MAX "affine.max" => of_map();
     FOR "affine.for" => looping()
         .operands("lowerBoundOperands: index*, upperBoundOperands: index*, inits: any*")
         .attrs("lowerBoundMap: map, upperBoundMap: map, step: index")
@@ -31,7 +40,8 @@ ops! { Affine;
         .operands("operands: index*")
         .attrs("condition: set")
         .ends_with(YIELD)
-        .format("custom<SetAndOperands> custom<Results> $thenRegion (`else` $elseRegion^)? attr-dict");
+        .format("custom<Applied>($condition, $operands) custom<Results> \
+                 $thenRegion (`else` $elseRegion^)? attr-dict");
     YIELD "affine.yield" => yielding().inside(&[FOR, PARALLEL, IF]);
     LOAD "affine.load" => access(&[(Access::Read, "memref")])
         .operands("memref: memref, indices: index*")
@@ -62,9 +72,6 @@ ops! { Affine;
         .attrs("static_basis: i64s, disjoint: unit?")
         .format("(`disjoint` $disjoint^)? ` ` `[` $multi_index `]` `by` custom<Basis>($dynamic_basis, $static_basis) \
                  attr-dict `:` type($linear_index)");
-    DMA_START "affine.dma_start" => op()
-        .operands("operands: any*")
-        .attrs("src_map: map, dst_map: map, tag_map: map")
-        .format("custom<AffineDmaStart>");
-    DMA_WAIT "affine.dma_wait" => op().operands("operands: any*").attrs("tag_map: map").format("custom<AffineDmaWait>");
+    DMA_START "affine.dma_start" => dma();
+    DMA_WAIT "affine.dma_wait" => dma();
 }

@@ -15,7 +15,7 @@ pub const CONTAINER_MODULE: &str = "gpu.container_module";
 pub const WORKGROUP_ATTRIBUTIONS: &str = "workgroup_attributions";
 
 /// An entry in the `mapping` of an `scf.parallel`.
-pub static LOOP_DIM_MAP: RecordDef = RecordDef { name: "gpu.loop_dim_map", keys: "processor: Processor, map: map, bound: map" };
+pub static LOOP_DIM_MAP: RecordDef = RecordDef::new("gpu.loop_dim_map", "processor: Processor, map: map, bound: map");
 
 const ONE_MODE: &str = "modeA: TransposeMode = NON_TRANSPOSE, computeType: type";
 const TWO_MODES: &str = "modeA: TransposeMode = NON_TRANSPOSE, modeB: TransposeMode = NON_TRANSPOSE, computeType: type";
@@ -51,9 +51,9 @@ ops! { Gpu;
         .is(Traits::NO_TERMINATOR.union(Traits::NO_REGION_ARGUMENTS))
         .format("$sym_name (`<` $offloadingHandler^ `>`)? ($targets^)? attr-dict-with-keyword $bodyRegion");
     BINARY "gpu.binary" => op()
-        .attrs("sym_name: name, offloadingHandler: any?, objects: [any]")
+        .attrs("sym_name: name, offloadingHandler: any = #gpu.select_object, objects: [any]")
         .is(Traits::SYMBOL)
-        .format("$sym_name custom<OffloadingHandler> attr-dict $objects");
+        .format("$sym_name (`<` $offloadingHandler^ `>`)? attr-dict $objects");
     FUNC "gpu.func" => op()
         .attrs("function_type: function-type, arg_attrs: [dictionary]?, res_attrs: [dictionary]?, \
                 workgroup_attrib_attrs: [dictionary]?, private_attrib_attrs: [dictionary]?, \
@@ -177,7 +177,7 @@ ops! { Gpu;
     SUBGROUP_MMA_CONSTANT_MATRIX "gpu.subgroup_mma_constant_matrix" => op()
         .operands("value: any-int|float")
         .results("res: any")
-        .format("$value attr-dict `:` type($res) custom<AsDefined>(type($value))");
+        .format("$value attr-dict `:` type($res)");
     SUBGROUP_MMA_ELEMENTWISE "gpu.subgroup_mma_elementwise" => op()
         .operands("args: any*")
         .results("res: any")

@@ -93,7 +93,7 @@ ops! { MemRef;
         .attrs("isWrite: bool, localityHint: i32, isDataCache: bool")
         .accesses(&[])
         .format("$memref `[` $indices `]` custom<PrefetchHints> attr-dict `:` type($memref)");
-    DMA_START "memref.dma_start" => op().operands("operands: any*").format("custom<DmaStart>");
+    DMA_START "memref.dma_start" => op().operands("operands: memref|index*").format("custom<DmaStart>");
     DMA_WAIT "memref.dma_wait" => op()
         .operands("tagMemRef: memref, tagIndices: index*, numElements: index")
         .format("$tagMemRef `[` $tagIndices `]` `,` $numElements attr-dict `:` type($tagMemRef)");

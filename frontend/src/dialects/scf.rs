@@ -40,7 +40,7 @@ ops! { Scf;
         .attrs("no_inline: unit?")
         .regions("region: blocks")
         .is(Traits::KNOWN_EFFECTS.union(Traits::NO_REGION_ARGUMENTS))
-        .format("(`->` custom<ResultList>(type($results))^)? (`no_inline` $no_inline^)? $region attr-dict");
+        .format("custom<Results> (`no_inline` $no_inline^)? $region attr-dict");
     YIELD "scf.yield" => terminator()
         .operands("results: any*")
         .inside(&[EXECUTE_REGION, FOR, IF, INDEX_SWITCH, WHILE])
@@ -48,6 +48,7 @@ ops! { Scf;
     PARALLEL "scf.parallel" => looping()
         .operands("lowerBound: index*, upperBound: index*, step: index*, initVals: any*")
         .ends_with(REDUCE)
+.is(Traits::SHOWS_TERMINATOR)
         .format("custom<Parallel> attr-dict");
     REDUCE "scf.reduce" => terminator()
         .operands("operands: any*")

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use super::{Ir, Op, Value, Values};
-use crate::Attr;
 use crate::attr::NamedAttr;
 use crate::enums::FromAttr;
-use crate::signature::OPERAND_SEGMENTS;
+use crate::signature::{OPERAND_SEGMENTS, RESULT_SEGMENTS, field_range};
+use crate::{Attr, Type};
 
 impl Ir {
     /// Inherent and discardable alike, in no particular order. One that has its default value may be absent.
@@ -18,9 +18,9 @@ impl Ir {
         self.attrs(op).iter().find(|attr| attr.0 == name).map(|attr| &attr.1)
     }
 
-    /// An attribute as a Rust value: `ir.get::<IntPredicate>(op, "predicate")`.
+    /// An attribute as a Rust value: `ir.get::<IntPredicate>(op, "predicate")`. An absent one has its row's default.
     pub fn get<T: FromAttr>(&self, op: Op, name: &str) -> Option<T> {
-        T::from_attr(self.attr(op, name)?)
+        T::from_attr(self.attr(op, name).or_else(|| self.kind(op).signature().attr(name)?.default.as_ref())?)
     }
 
     pub fn set_attr(&mut self, op: Op, name: &'static str, value: impl Into<Attr>) {
@@ -68,7 +68,7 @@ impl Ir {
     /// The last operand fields of a branch go with its successor fields, one each.
     pub fn successor_operand_range(&self, op: Op, index: usize) -> Range<usize> {
         let signature = self.kind(op).signature();
-        let fields = self.kind(op).def().successors.split(',').count();
+        let fields = signature.successors.len();
         let Some(first) = signature.operands.len().checked_sub(fields) else { return 0..0 };
         let field = index.min(fields - 1);
         let range = signature.operand_range(first + field, self.operands(op).len(), self.segments(op));
@@ -79,6 +79,29 @@ impl Ir {
             }
             _ => range,
         }
+    }
+
+    /// The type of the operand or result in a field that holds at least one.
+    pub fn field_type(&self, op: Op, name: &str) -> Type {
+        let value = self.kind(op).signature().slot(name).and_then(|slot| self.slot_values(op, slot).next());
+        self.ty(value.unwrap_or_else(|| panic!("{:?} has no value in `{name}`", self.kind(op))))
+    }
+
+    /// The operands or results in a slot of the op's signature.
+    #[inline]
+    pub(crate) fn slot_values(&self, op: Op, slot: usize) -> impl ExactSizeIterator<Item = Value> {
+        let (signature, operands, results) = (self.kind(op).signature(), self.operands(op), self.ops[op].results);
+        let result_field = slot.checked_sub(signature.operands.len());
+        let range = match result_field {
+            None => signature.operand_range(slot, operands.len(), self.segments(op)),
+            Some(field) => {
+                let sizes = signature.segmented_results.then(|| self.attr(op, RESULT_SEGMENTS)?.as_dense_array());
+                field_range(&signature.results, field, results.len as usize, sizes.flatten())
+            }
+        };
+        range.map(
+            move |index| if result_field.is_some() { Value(results.start + index as u32) } else { operands[index] },
+        )
     }
 
     fn segments(&self, op: Op) -> Option<&[i64]> {

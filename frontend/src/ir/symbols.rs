@@ -33,8 +33,13 @@ impl SymbolTable {
 
     /// What the symbol reference in `user`'s attribute `attr` names, starting at the nearest table around `user`.
     pub fn resolve(&mut self, ir: &Ir, user: Op, attr: &str) -> Option<Op> {
+        self.resolve_reference(ir, user, ir.attr(user, attr)?)
+    }
+
+    /// [`resolve`](Self::resolve) for a reference that is not an attribute of its own.
+    pub fn resolve_reference(&mut self, ir: &Ir, user: Op, reference: &Attr) -> Option<Op> {
         let table = ir.ancestors(user).find(|&op| ir.has(op, Traits::SYMBOL_TABLE))?;
-        ir.attr(user, attr)?.as_symbol()?.iter().try_fold(table, |table, name| self.lookup(ir, table, name))
+        reference.as_symbol()?.iter().try_fold(table, |table, name| self.lookup(ir, table, name))
     }
 
     /// Names `symbol`, which goes in `table`, with the first of `name`, `name_1`, `name_2`, ... that is free.

@@ -54,6 +54,10 @@ impl Ir {
         std::iter::successors(self.parent_op(op), |&op| self.parent_op(op))
     }
 
+    pub fn self_and_ancestors(&self, op: Op) -> impl Iterator<Item = Op> {
+        std::iter::once(op).chain(self.ancestors(op))
+    }
+
     pub fn is_inside(&self, op: Op, outer: Op) -> bool {
         self.ancestors(op).any(|ancestor| ancestor == outer)
     }

@@ -1,0 +1,105 @@
+//! What stands outside all ops: aliases and resources.
+
+use rustc_hash::FxHashMap;
+
+use super::Parser;
+use crate::dialects::builtin;
+use crate::{Attr, Diagnostic, Loc, Module, NewOp, Result};
+
+/// How many bytes the aliases in one alias definition may stand for. Without a limit, a few lines that each use the
+/// one before twice would stand for more than can be printed or compared.
+const MAX_EXPANSION: usize = 64 << 20;
+
+struct Alias {
+    value: Attr,
+    depth: usize,
+    expanded_len: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Aliases<'a> {
+    defined: FxHashMap<&'a str, Alias>,
+    /// Since the start of the last definition: the deepest nesting, and the text that aliases stood for.
+    pub(super) deepest: usize,
+    expanded_len: usize,
+}
+
+impl Aliases<'_> {
+    pub(super) fn is_empty(&self) -> bool {
+        self.defined.is_empty()
+    }
+}
+
+impl Parser<'_> {
+    pub(super) fn module(mut self) -> Result<Module> {
+        let (start, body) = (self.loc(), self.ir.create_block());
+        let scope = self.open_scope(Some(start));
+        while !self.at_end() {
+            match self.peek() {
+                b'#' | b'!' => self.alias_definition()?,
+                b'{' if self.at("{-#") => self.resources()?,
+                _ => drop(self.operation(body)?),
+            }
+        }
+        self.close_scope(scope)?;
+        let mut ir = self.ir;
+        let only = ir.first_op(body).filter(|&op| ir.next_op(op).is_none() && ir.kind(op) == builtin::MODULE);
+        let root = only.unwrap_or_else(|| {
+            let root = ir.create(NewOp::new(builtin::MODULE).regions(1), start);
+            ir.append_block(ir.region(root, 0), body);
+            root
+        });
+        ir.detach(root);
+        Ok(Module { ir, root })
+    }
+
+    fn alias_definition(&mut self) -> Result<()> {
+        let (start, sigil) = (self.loc(), self.peek());
+        let name = self.prefixed(sigil, "an alias name")?;
+        if name.contains('.') || self.aliases.defined.contains_key(name) {
+            let problem =
+                if name.contains('.') { "a name with a '.' belongs to a dialect" } else { "it is already defined" };
+            return Err(Diagnostic::new(start, format!("cannot define the alias '{name}': {problem}")));
+        }
+        self.expect("=")?;
+        (self.aliases.deepest, self.aliases.expanded_len) = (0, 0);
+        let value = if sigil == b'!' { Attr::Type(self.ty()?) } else { self.attr()? };
+        if self.aliases.expanded_len > MAX_EXPANSION {
+            return Err(Diagnostic::new(start, format!("'{name}' expands to more than the limit of 64 MiB")));
+        }
+        let text = self.since(start);
+        let alias = Alias { value, depth: self.aliases.deepest, expanded_len: self.aliases.expanded_len + text.len() };
+        self.aliases.defined.insert(name, alias);
+        self.ir.side_text_mut().aliases.insert(name.into(), text.into());
+        Ok(())
+    }
+
+    /// What `name`, with its `#` or `!`, stands for.
+    pub(super) fn alias(&mut self, name: &str, loc: Loc) -> Result<Attr> {
+        let Some(alias) = self.aliases.defined.get(name) else {
+            let error = Diagnostic::new(loc, format!("undefined symbol alias id '{}'", &name[1..]));
+            return Err(error.with_suggestion(name, self.aliases.defined.keys().copied()));
+        };
+        let (value, depth) = (alias.value.clone(), alias.depth);
+        self.aliases.expanded_len = self.aliases.expanded_len.saturating_add(alias.expanded_len);
+        self.reach_depth(self.depth + depth.saturating_sub(1)).map(|()| value)
+    }
+
+    /// `{-# .. #-}`.
+    fn resources(&mut self) -> Result<()> {
+        let start = self.loc();
+        self.expect("{-#")?;
+        while !self.eat("#-}") {
+            self.keyword()?;
+            self.expect(":")?;
+            if !self.at("{") {
+                return Err(self.expected("'{'"));
+            }
+            self.skip_brackets()?;
+            self.eat(",");
+        }
+        let text = self.since(start);
+        self.ir.side_text_mut().resources.push(text.into());
+        Ok(())
+    }
+}

@@ -1,0 +1,35 @@
+//! The verifier. Everything after it indexes freely, so it is what stands between bad input and a panic.
+//!
+//! It checks each op against its row first, with dominance and symbols. Then come the rules of single ops, which can
+//! rely on every op having the parts that its row gives it.
+
+mod check;
+mod dominance;
+mod row;
+mod structure;
+
+pub use self::check::{Check, Types};
+use self::structure::Walker;
+use crate::{Ir, Op, Result};
+
+/// The checks of one kind of op that its row can't express.
+pub type Rule = fn(&Check) -> Result<()>;
+
+/// Checks `op` and all inside it, and gives the first fault. The ops around `op` are taken to be sound.
+pub fn verify(ir: &Ir, op: Op) -> Result<()> {
+    let mut walker = Walker::new(ir, op);
+    walker.operation(op)?;
+    let symbols = Default::default();
+    walker.with_rules.into_iter().try_for_each(|(op, rule)| rule(&Check { ir, op, symbols: &symbols }))
+}
+
+/// Fails with a message about the op under `check`, unless the condition holds.
+macro_rules! ensure {
+    ($check:expr, $condition:expr, $($message:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($check.error(format_args!($($message)+)));
+        }
+    };
+}
+pub(crate) use ensure;
