@@ -2,6 +2,12 @@
 //!
 //! The crate is internal to Gangplank: only what the `gangplank` crate re-exports is a stable interface.
 
+pub mod analysis;
+pub mod collectives;
+pub mod manager;
 pub mod pass;
+pub mod reduction;
+pub mod registry;
+pub mod transforms;
 
 pub use pass::{Anchor, Pass, PassContext};

@@ -1,7 +1,11 @@
 //! What a pass is.
 
+use std::rc::Rc;
+
 use gangplank_abi::Target;
 use gangplank_frontend::{Ir, Op, Result};
+
+use crate::analysis::{Analysis, Cache, Census};
 
 /// A pass is a row, like an op: each pass's file defines one as `PASS`.
 pub struct Pass {
@@ -34,6 +38,7 @@ pub enum Anchor {
     SpirvModule,
 }
 
+/// An option whose default is `true`, `false` or a number takes only values of that sort.
 pub struct PassOption {
     pub name: &'static str,
     pub default: &'static str,
@@ -43,4 +48,64 @@ pub struct PassOption {
 /// What a pass knows beyond the IR.
 pub struct PassContext<'a> {
     pub target: &'a Target,
+    /// Every option of the running pass, with its value.
+    options: &'a [(&'static str, String)],
+    analyses: Cache,
+    preserved: bool,
+}
+
+impl<'a> PassContext<'a> {
+    pub fn new(target: &'a Target) -> Self {
+        Self { target, options: &[], analyses: Cache::default(), preserved: false }
+    }
+
+    /// Runs `pass`, and forgets the analyses unless it preserved them.
+    pub(crate) fn run(
+        &mut self,
+        pass: &Pass,
+        options: &'a [(&'static str, String)],
+        ir: &mut Ir,
+        op: Op,
+    ) -> Result<()> {
+        (self.options, self.preserved) = (options, false);
+        let outcome = (pass.run)(ir, op, self);
+        if !self.preserved {
+            self.invalidate_analyses();
+        }
+        outcome
+    }
+
+    /// The value of one of the pass's [`PassOption`]s.
+    pub fn option(&self, name: &str) -> &'a str {
+        &self.options.iter().find(|option| option.0 == name).expect("the pass declares this option").1
+    }
+
+    pub fn flag(&self, name: &str) -> bool {
+        self.option(name) == "true"
+    }
+
+    /// The width of `index` at `op`.
+    pub fn index_bits(&self, ir: &Ir, op: Op) -> u32 {
+        gangplank_frontend::layout::index_bits(ir, op)
+    }
+
+    /// An analysis of `op` as it was when first asked for, by this pass or by earlier ones that changed nothing.
+    pub fn analysis<A: Analysis>(&mut self, ir: &Ir, op: Op) -> Rc<A> {
+        self.analyses.get(ir, op)
+    }
+
+    /// Says that the pass changes nothing, so that the next one can use the same analyses.
+    pub fn preserve_analyses(&mut self) {
+        self.preserved = true;
+    }
+
+    pub fn invalidate_analyses(&mut self) {
+        self.analyses.clear();
+    }
+
+    /// Whether `op` holds any work for the pass. If not, the pass must return, and the next one needs no walk to ask.
+    pub fn has_work(&mut self, ir: &Ir, op: Op, wanted: impl FnOnce(&Census) -> bool) -> bool {
+        self.preserved = !wanted(&self.analysis::<Census>(ir, op));
+        !self.preserved
+    }
 }

@@ -1,0 +1,36 @@
+//! Facts about the IR that several passes need.
+
+mod census;
+pub(crate) mod cfg;
+pub(crate) mod graph;
+
+use std::any::Any;
+use std::rc::Rc;
+
+use gangplank_frontend::{Ir, Op};
+use smallvec::SmallVec;
+
+pub use self::census::Census;
+
+/// A fact about what is inside an op, which [`PassContext`](crate::PassContext) keeps until a pass changes the IR.
+pub trait Analysis: Any {
+    fn compute(ir: &Ir, op: Op) -> Self;
+}
+
+#[derive(Default)]
+pub(crate) struct Cache(SmallVec<[(Op, Rc<dyn Any>); 2]>);
+
+impl Cache {
+    pub(crate) fn get<A: Analysis>(&mut self, ir: &Ir, op: Op) -> Rc<A> {
+        let cached = self.0.iter().filter(|entry| entry.0 == op).find_map(|entry| entry.1.clone().downcast().ok());
+        cached.unwrap_or_else(|| {
+            let analysis = Rc::new(A::compute(ir, op));
+            self.0.push((op, analysis.clone()));
+            analysis
+        })
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.0.clear();
+    }
+}

@@ -1,0 +1,134 @@
+//! Reductions over the device's own subgroups, for every type, from those on 32-bit words. They need no lane to be active.
+
+use gangplank_abi::{DeviceClass, Target};
+use gangplank_frontend::attr::sign_extend;
+use gangplank_frontend::dialects::{arith, gpu};
+use gangplank_frontend::enums::IntPredicate;
+use gangplank_frontend::{Builder, NewOp, Type, Value};
+use spirv::Capability;
+
+use super::shape::Shape;
+use super::words::{Words, from_halves, halves};
+use crate::reduction::Combiner::{self, *};
+
+/// What Vulkan devices have, for a target that doesn't say.
+const SUBGROUP_SIZES: (u32, u32) = (4, 128);
+
+/// What the target's subgroups can do.
+#[derive(Clone, Copy)]
+pub(super) struct Hardware {
+    pub has_ids: bool,
+    pub has_arithmetic: bool,
+    pub has_shuffles: bool,
+    has_f64: bool,
+    /// Software drivers start a new subgroup with each row of the block.
+    splits_rows: bool,
+    pub least_size: i64,
+    pub greatest_size: i64,
+}
+
+impl Hardware {
+    pub(super) fn of(target: &Target) -> Self {
+        let limits = &target.env.limits;
+        Self {
+            has_ids: target.has(Capability::GroupNonUniform),
+            has_arithmetic: target.has(Capability::GroupNonUniformArithmetic),
+            has_shuffles: target.has(Capability::GroupNonUniformShuffle),
+            has_f64: target.has(Capability::Float64),
+            splits_rows: target.device.class == DeviceClass::Cpu,
+            least_size: limits.min_subgroup_size.unwrap_or(SUBGROUP_SIZES.0.min(limits.subgroup_size)).max(1).into(),
+            greatest_size: limits.max_subgroup_size.unwrap_or(SUBGROUP_SIZES.1).max(1).into(),
+        }
+    }
+
+    /// Whether only the block's last subgroup can be short of threads.
+    pub(super) fn packs(self, shape: Shape) -> bool {
+        !self.splits_rows || shape.sizes.is_some_and(|[x, y, z]| y * z == 1 || x % self.greatest_size == 0)
+    }
+
+    pub(super) fn can_reduce(self, words: Words, combiner: Combiner, ty: Type) -> bool {
+        self.has_arithmetic
+            && match combiner {
+                MulI => words.bits(ty) <= 32,
+                AddF | MulF => words.bits(ty) <= 32 || self.has_f64,
+                _ => true,
+            }
+    }
+}
+
+/// Reduces a scalar for which [`Hardware::can_reduce`] holds.
+pub(super) fn reduce(b: &mut Builder, words: Words, combiner: Combiner, value: Value) -> Value {
+    let ty = b.ty(value);
+    if matches!(combiner, AddF | MulF) {
+        let wide = if ty == Type::F64 { value } else { b.cast(arith::EXTF, value, Type::F32) };
+        let reduced = instruction(b, combiner, wide);
+        return b.cast(arith::TRUNCF, reduced, ty);
+    }
+    let bits = words.integer_of(b, value);
+    let reduced = if ty.is_float() { float_extreme(b, combiner, bits, ty) } else { integer(b, combiner, bits) };
+    words.scalar_of(b, reduced, ty)
+}
+
+fn instruction(b: &mut Builder, combiner: Combiner, value: Value) -> Value {
+    let ty = b.ty(value);
+    b.value(NewOp::new(gpu::SUBGROUP_REDUCE).operands(&[value]).attr("op", combiner.operation()).result(ty))
+}
+
+/// The outcome is an `i32` or an `i64`.
+fn integer(b: &mut Builder, combiner: Combiner, value: Value) -> Value {
+    let extension = if matches!(combiner, MinSi | MaxSi) { arith::EXTSI } else { arith::EXTUI };
+    if b.ty(value).bits() <= Some(32) {
+        let word = b.cast(extension, value, Type::I32);
+        return instruction(b, combiner, word);
+    }
+    let wide = b.cast(extension, value, Type::I64);
+    let [low, high] = halves(b, wide);
+    let reduced_high = instruction(b, combiner, high);
+    let [low, high] = match combiner {
+        AddI => add_low_words(b, low, reduced_high),
+        // Only the lanes that hold the best high word compete with their low one.
+        MinSi | MinUi | MaxSi | MaxUi => {
+            let unsigned = if matches!(combiner, MinSi | MinUi) { MinUi } else { MaxUi };
+            let (competes, loses) = (b.cmpi(IntPredicate::Eq, high, reduced_high), unsigned.identity(b, Type::I32));
+            let candidate = b.select(competes, low, loses);
+            [instruction(b, unsigned, candidate), reduced_high]
+        }
+        _ => [instruction(b, combiner, low), reduced_high],
+    };
+    from_halves(b, low, high)
+}
+
+/// Sums the low words 16 bits at a time, which leaves room for the carries.
+fn add_low_words(b: &mut Builder, low: Value, high_sum: Value) -> [Value; 2] {
+    let parts = [b.binary_int(arith::ANDI, low, 0xffff), b.binary_int(arith::SHRUI, low, 16)];
+    let [bottom, middle] = parts.map(|part| instruction(b, AddI, part));
+    let (shifted, bottom_carry) = (b.binary_int(arith::SHLI, middle, 16), b.binary_int(arith::SHRUI, bottom, 16));
+    let middle = b.add(middle, bottom_carry);
+    let carry = b.binary_int(arith::SHRUI, middle, 16);
+    [b.add(bottom, shifted), b.add(high_sum, carry)]
+}
+
+/// SPIR-V's float minimum leaves the sign of zero open, and NaNs too if there is nothing else. So this compares integers
+/// that order as the floats do, with NaNs at the end that wins or the end that loses. Both ends read back as NaN.
+fn float_extreme(b: &mut Builder, combiner: Combiner, bits: Value, ty: Type) -> Value {
+    let (format, int) = (ty.as_float().expect("a float"), b.ty(bits));
+    let (order, nan_loses_to) = match combiner {
+        MinNumF => (MinSi, MinSi),
+        MaxNumF => (MaxSi, MaxSi),
+        MinimumF => (MinSi, MaxSi),
+        _ => (MaxSi, MinSi),
+    };
+    let magnitude_mask = MinSi.identity(b, int);
+    let flip_if_negative = |b: &mut Builder, bits: Value| {
+        let sign = b.binary_int(arith::SHRSI, bits, (format.bits() - 1).into());
+        let mask = b.binary(arith::ANDI, sign, magnitude_mask);
+        b.binary(arith::XORI, bits, mask)
+    };
+    let magnitude = b.binary(arith::ANDI, bits, magnitude_mask);
+    let is_nan = b.cmpi_int(IntPredicate::Ugt, magnitude, sign_extend(format.encode(f64::INFINITY), format.bits()));
+    let (nan_key, key) = (nan_loses_to.identity(b, int), flip_if_negative(b, bits));
+    let key = b.select(is_nan, nan_key, key);
+    let best = integer(b, order, key);
+    let best = b.cast(arith::TRUNCI, best, int);
+    flip_if_negative(b, best)
+}

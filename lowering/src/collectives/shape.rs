@@ -1,0 +1,69 @@
+//! The block's shape, and a thread's place in it.
+
+use gangplank_abi::Target;
+use gangplank_frontend::dialects::gpu;
+use gangplank_frontend::enums::Axis;
+use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, OpKind, Result, Type, Value};
+
+#[derive(Clone, Copy)]
+pub(super) struct Shape {
+    /// `None` if they are known only at launch.
+    pub sizes: Option<[i64; 3]>,
+    /// The most threads that a block can have.
+    pub capacity: i64,
+}
+
+impl Shape {
+    pub(super) fn of(ir: &Ir, kernel: Op, target: &Target) -> Result<Self> {
+        let limit = i64::from(target.env.limits.max_compute_workgroup_invocations.max(1));
+        let known = ir.attr(kernel, "known_block_size").and_then(Attr::as_dense_array);
+        // An empty block never runs, so any code will do for it.
+        let sizes = known.and_then(|sizes| <[i64; 3]>::try_from(sizes).ok()).map(|sizes| sizes.map(|size| size.max(1)));
+        let capacity = sizes.map_or(limit, |sizes| sizes.into_iter().fold(1, i64::saturating_mul));
+        if capacity > limit {
+            let error =
+                ir.op_error(kernel, format_args!("has blocks of {capacity} threads, and the target allows {limit}"));
+            return Err(error.with_help("launch it with a smaller block"));
+        }
+        Ok(Self { sizes, capacity })
+    }
+
+    /// The most threads that can differ only along `axes`.
+    pub(super) fn capacity_along(self, axes: &[Axis]) -> i64 {
+        let unknown = if axes.is_empty() { 1 } else { self.capacity };
+        self.sizes.map_or(unknown, |sizes| axes.iter().map(|&axis| sizes[axis as usize]).product())
+    }
+
+    /// How many threads differ only along `axes`.
+    pub(super) fn count(self, b: &mut Builder, axes: &[Axis]) -> Value {
+        let one = b.index(1);
+        axes.iter().fold(one, |count, &axis| {
+            let size = self.size(b, axis);
+            b.mul(count, size)
+        })
+    }
+
+    /// The thread's number among those, with the first axis running fastest.
+    pub(super) fn rank(self, b: &mut Builder, axes: &[Axis]) -> Value {
+        let zero = b.index(0);
+        axes.iter().rev().filter(|&&axis| self.sizes.is_none_or(|sizes| sizes[axis as usize] > 1)).fold(
+            zero,
+            |outer, &axis| {
+                let (size, id) = (self.size(b, axis), along(b, gpu::THREAD_ID, axis));
+                let before = b.mul(outer, size);
+                b.add(before, id)
+            },
+        )
+    }
+
+    fn size(self, b: &mut Builder, axis: Axis) -> Value {
+        match self.sizes {
+            Some(sizes) => b.index(sizes[axis as usize]),
+            None => along(b, gpu::BLOCK_DIM, axis),
+        }
+    }
+}
+
+fn along(b: &mut Builder, kind: OpKind, axis: Axis) -> Value {
+    b.value(NewOp::new(kind).attr("dimension", axis).result(Type::INDEX))
+}

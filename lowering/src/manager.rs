@@ -1,0 +1,53 @@
+//! The pass manager: pipelines of passes, nested on the ops that they run on.
+
+mod extract;
+mod run;
+mod text;
+
+use gangplank_frontend::OpKind;
+
+pub use self::extract::extract;
+pub use self::run::{Dump, RunOptions, Timing, Trace};
+use crate::Pass;
+
+/// Passes to run in order. One whose [`Anchor`](crate::Anchor) is another op runs on each such op inside.
+#[derive(Clone, Default)]
+pub struct Pipeline {
+    steps: Vec<Step>,
+}
+
+#[derive(Clone)]
+enum Step {
+    /// With a value for each of its options.
+    Pass(&'static Pass, Vec<(&'static str, String)>),
+    /// On the children of this kind, or without one on every child that is isolated from above.
+    Nested(Option<OpKind>, Pipeline),
+}
+
+impl Pipeline {
+    /// These passes, with their default options.
+    pub fn of(passes: &[&'static Pass]) -> Self {
+        passes.iter().fold(Self::default(), |pipeline, pass| pipeline.pass(pass))
+    }
+
+    pub fn pass(self, pass: &'static Pass) -> Self {
+        self.pass_with(pass, &[]).expect("no option is given")
+    }
+
+    /// Fails if the pass has no such option, or the value is of the wrong sort.
+    pub fn pass_with(mut self, pass: &'static Pass, options: &[(&str, &str)]) -> Result<Self, String> {
+        self.steps.push(Step::Pass(pass, text::option_values(pass, options)?));
+        Ok(self)
+    }
+
+    /// Runs `inner` on each child of this kind.
+    pub fn nest(mut self, kind: OpKind, inner: Self) -> Self {
+        self.steps.push(Step::Nested(Some(kind), inner));
+        self
+    }
+
+    pub fn then(mut self, rest: Self) -> Self {
+        self.steps.extend(rest.steps);
+        self
+    }
+}

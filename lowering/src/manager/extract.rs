@@ -1,0 +1,21 @@
+//! Giving an op an arena of its own, so that threads share nothing.
+
+use gangplank_frontend::dialects::builtin;
+use gangplank_frontend::{Ir, Module, NewOp, Op, Position};
+
+/// Copies `op`, which is isolated from above, into a new `builtin.module` with the attributes of the modules around
+/// it (the nearest wins). Gives that module and the copy.
+pub fn extract(ir: &Ir, op: Op) -> (Module, Op) {
+    let mut wrapper = NewOp::new(builtin::MODULE).regions(1);
+    for (name, value) in ir.ancestors(op).filter(|&op| ir.kind(op) == builtin::MODULE).flat_map(|op| ir.attrs(op)) {
+        if !name.starts_with("sym_") && wrapper.attrs.iter().all(|attr| attr.0 != *name) {
+            wrapper.attrs.push((name, value.clone()));
+        }
+    }
+    let mut own = Ir::default();
+    let root = own.create(wrapper, ir.loc(op));
+    let body = own.add_block(own.region(root, 0), &[]);
+    let copy = own.import(ir, op);
+    own.place(copy, Position::End(body));
+    (Module { ir: own, root }, copy)
+}

@@ -1,0 +1,166 @@
+//! Running a pipeline.
+
+use std::time::{Duration, Instant};
+
+use gangplank_abi::Target;
+use gangplank_frontend::dialects::{builtin, gpu};
+use gangplank_frontend::{Ir, Loc, Module, Op, OpKind, Position, PrintOptions, Result, Traits, print, target, verify};
+use rayon::prelude::*;
+
+use super::{Pipeline, Step, extract};
+use crate::{Anchor, Pass, PassContext};
+
+#[derive(Clone, Copy)]
+pub struct RunOptions<'a> {
+    pub target: &'a Target,
+    /// Whether a target that the IR declares on or around an op wins over `target`.
+    pub prefer_declared_target: bool,
+    /// Verify the IR after each pass.
+    pub verify: bool,
+    /// Put the IR after each pass in the [`Trace`], printed this way.
+    pub dump: Option<&'a PrintOptions>,
+    /// Put the time of each pass in the [`Trace`].
+    pub time: bool,
+}
+
+impl<'a> RunOptions<'a> {
+    /// Only runs the passes.
+    pub fn new(target: &'a Target) -> Self {
+        Self { target, prefer_declared_target: false, verify: false, dump: None, time: false }
+    }
+}
+
+/// What [`RunOptions`] asked to be recorded, in the order of a run on one thread.
+#[derive(Default)]
+pub struct Trace {
+    pub dumps: Vec<Dump>,
+    /// Summed over every run of each pass.
+    pub timings: Vec<Timing>,
+}
+
+pub struct Dump {
+    pub pass: &'static str,
+    pub text: String,
+}
+
+pub struct Timing {
+    pub pass: &'static str,
+    pub time: Duration,
+}
+
+impl Trace {
+    pub fn append(&mut self, later: Self) {
+        self.dumps.extend(later.dumps);
+        later.timings.into_iter().for_each(|timing| self.add_time(timing));
+    }
+
+    pub fn add_time(&mut self, timing: Timing) {
+        match self.timings.iter_mut().find(|known| known.pass == timing.pass) {
+            Some(known) => known.time += timing.time,
+            None => self.timings.push(timing),
+        }
+    }
+}
+
+impl Pipeline {
+    pub fn run(&self, module: &mut Module, options: &RunOptions) -> Result<()> {
+        self.run_on(&mut module.ir, module.root, options, &mut Trace::default())
+    }
+
+    /// Of several errors, gives the first in the text. `trace` holds what came before it.
+    pub fn run_on(&self, ir: &mut Ir, op: Op, options: &RunOptions, trace: &mut Trace) -> Result<()> {
+        run_steps(&self.steps, ir, op, options, trace)
+    }
+}
+
+fn run_steps(steps: &[Step], ir: &mut Ir, op: Op, options: &RunOptions, trace: &mut Trace) -> Result<()> {
+    let declared = if options.prefer_declared_target { target::declared(ir, op, options.target)? } else { None };
+    let mut context = PassContext::new(declared.as_ref().unwrap_or(options.target));
+    let mut rest = steps;
+    while let Some(step) = rest.first() {
+        let mut taken = 1;
+        match step {
+            Step::Pass(pass, values) if runs_on(pass.anchor, ir.kind(op)) => {
+                let start = options.time.then(Instant::now);
+                context.run(pass, values, ir, op)?;
+                if let Some(start) = start {
+                    trace.add_time(Timing { pass: pass.name, time: start.elapsed() });
+                }
+                inspect(pass, ir, op, options, trace)?;
+            }
+            Step::Pass(pass, _) if pass.anchor == Anchor::Module => {
+                let error = ir.op_error(op, format_args!("can't run '{}', which needs the whole module", pass.name));
+                return Err(error.with_help("list the pass directly inside 'builtin.module(...)'"));
+            }
+            Step::Pass(pass, _) => {
+                taken =
+                    rest.iter().take_while(|step| matches!(step, Step::Pass(p, _) if p.anchor == pass.anchor)).count();
+                let mut anchors = Vec::new();
+                find_anchors(ir, op, pass.anchor, &mut anchors);
+                run_on_each(&rest[..taken], ir, &anchors, options, trace)?;
+                context.invalidate_analyses();
+            }
+            Step::Nested(kind, inner) => {
+                let chosen = |&child: &Op| kind.map_or(ir.has(child, Traits::ISOLATED), |kind| ir.kind(child) == kind);
+                let children: Vec<Op> = ir.children(op).filter(chosen).collect();
+                run_on_each(&inner.steps, ir, &children, options, trace)?;
+                context.invalidate_analyses();
+            }
+        }
+        rest = &rest[taken..];
+    }
+    Ok(())
+}
+
+fn runs_on(anchor: Anchor, kind: OpKind) -> bool {
+    match anchor {
+        Anchor::Any => true,
+        Anchor::Module => kind == builtin::MODULE,
+        Anchor::GpuModule => kind == gpu::MODULE,
+        Anchor::SpirvModule => kind.name() == "spirv.module",
+    }
+}
+
+fn find_anchors(ir: &Ir, table: Op, anchor: Anchor, found: &mut Vec<Op>) {
+    for child in ir.children(table) {
+        if runs_on(anchor, ir.kind(child)) {
+            found.push(child);
+        } else if ir.has(child, Traits::SYMBOL_TABLE) {
+            find_anchors(ir, child, anchor, found);
+        }
+    }
+}
+
+fn inspect(pass: &Pass, ir: &Ir, op: Op, options: &RunOptions, trace: &mut Trace) -> Result<()> {
+    let mut verified = Ok(());
+    if options.verify {
+        let note = || format!("the pass '{}' left this invalid IR, which is a bug in Gangplank", pass.name);
+        verified = verify(ir, op).map_err(|error| error.with_note(Loc::UNKNOWN, note()));
+    }
+    // The printer trusts the verifier.
+    if let (Some(print_options), Ok(())) = (options.dump, &verified) {
+        trace.dumps.push(Dump { pass: pass.name, text: print(ir, op, print_options) });
+    }
+    verified
+}
+
+fn run_on_each(steps: &[Step], ir: &mut Ir, ops: &[Op], options: &RunOptions, trace: &mut Trace) -> Result<()> {
+    // A function may refer to the symbols around it, so only a kernel module can leave its arena.
+    if ops.len() < 2 || ops.iter().any(|&op| ir.kind(op) != gpu::MODULE) {
+        return ops.iter().try_for_each(|&op| run_steps(steps, ir, op, options, trace));
+    }
+    let run_apart = |&op: &Op| {
+        let ((mut module, copy), mut trace) = (extract(ir, op), Trace::default());
+        let outcome = run_steps(steps, &mut module.ir, copy, options, &mut trace);
+        (outcome.map(|()| (module, copy)), trace)
+    };
+    let outcomes: Vec<_> = ops.par_iter().map(run_apart).collect();
+    for (&op, (outcome, own_trace)) in ops.iter().zip(outcomes) {
+        trace.append(own_trace);
+        let (module, copy) = outcome?;
+        let rewritten = ir.import(&module.ir, copy);
+        ir.place(rewritten, Position::Before(op));
+        ir.erase(op);
+    }
+    Ok(())
+}

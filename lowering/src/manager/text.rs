@@ -1,0 +1,142 @@
+//! Pipelines as `mlir-opt` writes them: `builtin.module(inline{all=true}, gpu.module(canonicalize, cse))`.
+
+use std::fmt;
+
+use gangplank_frontend::dialects::builtin;
+use gangplank_frontend::{OpKind, Traits};
+
+use super::{Pipeline, Step};
+use crate::{Pass, registry};
+
+const MAX_NESTING: usize = 32;
+
+impl Pipeline {
+    /// Reads a list of passes and nested pipelines. A `builtin.module(..)` or `any(..)` around the whole stands for the
+    /// op that the pipeline is run on.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let mut reader = Reader { rest: text };
+        let mut pipeline = reader.list(0)?;
+        if !reader.rest.trim().is_empty() {
+            return Err(reader.expected("','"));
+        }
+        if let [Step::Nested(None | Some(builtin::MODULE), inner)] = &mut pipeline.steps[..] {
+            return Ok(std::mem::take(inner));
+        }
+        Ok(pipeline)
+    }
+
+    /// Appends the pass of this name. `options` is what goes between its braces: `key=value`s, with spaces between.
+    pub fn named_pass(self, name: &str, options: &str) -> Result<Self, String> {
+        let options: Vec<_> = options.split_whitespace().map(key_and_value).collect();
+        self.pass_with(registry::find(name)?, &options)
+    }
+}
+
+fn key_and_value(option: &str) -> (&str, &str) {
+    option.split_once('=').map_or((option, "true"), |(key, value)| (key, value.trim_matches(['"', '\''])))
+}
+
+struct Reader<'a> {
+    rest: &'a str,
+}
+
+impl Reader<'_> {
+    fn eat(&mut self, token: char) -> bool {
+        self.rest.trim_start().strip_prefix(token).map(|rest| self.rest = rest).is_some()
+    }
+
+    fn expected(&self, what: &str) -> String {
+        match self.rest.trim() {
+            "" => format!("expected {what} at the end of the pipeline"),
+            rest => format!("expected {what} in the pipeline, before '{}'", rest.chars().take(30).collect::<String>()),
+        }
+    }
+
+    fn list(&mut self, depth: usize) -> Result<Pipeline, String> {
+        if depth > MAX_NESTING {
+            return Err(format!("the pipeline is nested more than {MAX_NESTING} deep"));
+        }
+        let mut pipeline = Pipeline::default();
+        if matches!(self.rest.trim_start().chars().next(), None | Some(')')) {
+            return Ok(pipeline);
+        }
+        loop {
+            pipeline = self.step(pipeline, depth)?;
+            if !self.eat(',') {
+                return Ok(pipeline);
+            }
+        }
+    }
+
+    fn step(&mut self, mut pipeline: Pipeline, depth: usize) -> Result<Pipeline, String> {
+        let text = self.rest.trim_start();
+        let name;
+        (name, self.rest) =
+            text.split_at(text.find(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)).unwrap_or(text.len()));
+        if name.is_empty() {
+            return Err(self.expected("a pass or an op name"));
+        }
+        if self.eat('(') {
+            pipeline.steps.push(Step::Nested(nesting_kind(name)?, self.list(depth + 1)?));
+            return if self.eat(')') { Ok(pipeline) } else { Err(self.expected("',' or ')'")) };
+        }
+        let mut options = "";
+        if self.eat('{') {
+            (options, self.rest) =
+                self.rest.split_once('}').ok_or(format!("the options of '{name}' have no closing '}}'"))?;
+        }
+        pipeline.named_pass(name, options)
+    }
+}
+
+fn nesting_kind(name: &str) -> Result<Option<OpKind>, String> {
+    match OpKind::all().find(|kind| kind.name() == name) {
+        _ if name == "any" => Ok(None),
+        Some(kind) if kind.has(Traits::ISOLATED) => Ok(Some(kind)),
+        Some(_) => Err(format!("a pipeline can't be nested on '{name}', which is not isolated from above")),
+        None => {
+            Err(format!("a pipeline is nested on '{name}', which is not an op; a pass takes its options in braces"))
+        }
+    }
+}
+
+/// Every option of `pass` with its value: the one in `given`, or else its default.
+pub(super) fn option_values(pass: &Pass, given: &[(&str, &str)]) -> Result<Vec<(&'static str, String)>, String> {
+    let mut values: Vec<_> = pass.options.iter().map(|option| (option.name, option.default.to_owned())).collect();
+    for &(key, value) in given {
+        let Some(position) = pass.options.iter().position(|option| option.name == key) else {
+            let names: Vec<_> = pass.options.iter().map(|option| option.name).collect();
+            let known = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
+            return Err(format!("the pass '{}' has no option '{key}'; it has {known}", pass.name));
+        };
+        let wrong = |sort| format!("the option '{key}' of '{}' takes {sort}, not '{value}'", pass.name);
+        let value = match (pass.options[position].default, value) {
+            ("true" | "false", "true" | "1") => "true",
+            ("true" | "false", "false" | "0") => "false",
+            ("true" | "false", _) => return Err(wrong("true or false")),
+            (default, _) if default.parse::<u64>().is_ok() && value.parse::<u64>().is_err() => {
+                return Err(wrong("a number"));
+            }
+            _ => value,
+        };
+        values[position].1 = value.to_owned();
+    }
+    Ok(values)
+}
+
+impl fmt::Display for Pipeline {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (position, step) in self.steps.iter().enumerate() {
+            f.write_str(if position == 0 { "" } else { "," })?;
+            match step {
+                Step::Nested(kind, inner) => write!(f, "{}({inner})", kind.map_or("any", OpKind::name))?,
+                Step::Pass(pass, values) if values.is_empty() => f.write_str(pass.name)?,
+                Step::Pass(pass, values) => {
+                    let options: Vec<_> = values.iter().map(|(key, value)| format!("{key}={value}")).collect();
+                    write!(f, "{}{{{}}}", pass.name, options.join(" "))?;
+                }
+            }
+        }
+        Ok(())
+    }
+}

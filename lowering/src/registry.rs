@@ -1,0 +1,29 @@
+//! Every pass that can be asked for by name.
+
+use gangplank_frontend::diagnostic::closest;
+
+use crate::{Pass, collectives, transforms};
+
+/// One to a line, in the order in which `gangplank opt --help` lists them.
+pub static PASSES: &[&Pass] = &[
+    &transforms::canonicalize::PASS,
+    &transforms::cse::PASS,
+    &transforms::dce::PASS,
+    &transforms::symbol_dce::PASS,
+    &transforms::inline::PASS,
+    &transforms::mem2reg::PASS,
+    &transforms::licm::PASS,
+    &transforms::lower_affine::PASS,
+    &transforms::lift_cf::PASS,
+    &collectives::PASS,
+];
+
+/// The error suggests the nearest name.
+pub fn find(name: &str) -> Result<&'static Pass, String> {
+    PASSES.iter().copied().find(|pass| pass.name == name).ok_or_else(|| {
+        match closest(name, PASSES.iter().map(|pass| pass.name)) {
+            Some(nearest) => format!("there is no pass '{name}'; did you mean '{nearest}'?"),
+            None => format!("there is no pass '{name}'; `gangplank opt --help` lists them"),
+        }
+    })
+}

@@ -1,0 +1,77 @@
+//! Identities of integer arithmetic. Commutative ops have their constant on the right by now.
+
+use gangplank_frontend::attr::truncate;
+use gangplank_frontend::dialects::arith::*;
+use gangplank_frontend::eval::Evaluator;
+use gangplank_frontend::{Op, OpKind, Value};
+
+use super::{Rewriter, comparisons};
+
+pub(super) fn simplify(r: &mut Rewriter, op: Op, lhs: Value, rhs: Value) -> Option<Value> {
+    if let Some(constant) = r.splat(rhs) {
+        return with_constant(r, op, lhs, constant);
+    }
+    let without = |sum: Value, term: Value| match r.operands_of(sum, ADDI)? {
+        [rest, found] | [found, rest] if found == term => Some(rest),
+        _ => None,
+    };
+    let restored =
+        |difference, term| r.operands_of(difference, SUBI).filter(|[_, found]| *found == term).map(|[whole, _]| whole);
+    match r.kind(op) {
+        SUBI | XORI if lhs == rhs => r.result_splat(op, 0),
+        ANDI | ORI | MINSI | MAXSI | MINUI | MAXUI if lhs == rhs => Some(lhs),
+        SHLI | SHRUI | SHRSI if r.splat(lhs) == Some(0) => Some(lhs),
+        SUBI => without(lhs, rhs),
+        ADDI => restored(lhs, rhs).or_else(|| restored(rhs, lhs)),
+        _ => None,
+    }
+}
+
+fn with_constant(r: &mut Rewriter, op: Op, lhs: Value, constant: u64) -> Option<Value> {
+    let (kind, ones) = (r.kind(op), truncate(u64::MAX, r.width(r.ty(lhs))?));
+    let (most, least) = (ones >> 1, ones ^ (ones >> 1));
+    let (identity, absorbing) = match kind {
+        ADDI | SUBI | XORI | SHLI | SHRUI | SHRSI => (Some(0), None),
+        DIVUI | DIVSI | CEILDIVUI | CEILDIVSI | FLOORDIVSI => (Some(1), None),
+        MULI => (Some(1), Some(0)),
+        ANDI | MINUI => (Some(ones), Some(0)),
+        ORI | MAXUI => (Some(0), Some(ones)),
+        MINSI => (Some(most), Some(least)),
+        MAXSI => (Some(least), Some(most)),
+        _ => (None, None),
+    };
+    match kind {
+        _ if identity == Some(constant) => Some(lhs),
+        _ if absorbing == Some(constant) => Some(r.operand(op, 1)),
+        REMUI | REMSI if constant == 1 => r.result_splat(op, 0),
+        DIVUI if constant.is_power_of_two() => rebuild(r, op, SHRUI, lhs, constant.ilog2().into()),
+        REMUI if constant.is_power_of_two() => rebuild(r, op, ANDI, lhs, constant - 1),
+        XORI if constant == ones && r.defined_by(lhs, CMPI).is_some() => comparisons::negated(r, op, lhs),
+        ADDI | SUBI => {
+            let ((base, inner), (_, outer)) = (offset(r, lhs)?, offset(r, r.result(op))?);
+            rebuild(r, op, ADDI, base, inner.wrapping_add(outer))
+        }
+        MULI | ANDI | ORI | XORI | MINSI | MAXSI | MINUI | MAXUI => {
+            let [base, inner] = r.operands_of(lhs, kind)?;
+            let both =
+                Evaluator::of_kind(kind, r.ty(lhs).element(), r.index_bits)?.apply(r.splat(inner)?, constant, 0)?;
+            rebuild(r, op, kind, base, both)
+        }
+        _ => None,
+    }
+}
+
+/// `value` as another plus a constant.
+fn offset(r: &Rewriter, value: Value) -> Option<(Value, u64)> {
+    let op = r.defining_op(value)?;
+    match (r.kind(op), r.operands(op)) {
+        (ADDI, &[base, term]) => Some((base, r.splat(term)?)),
+        (SUBI, &[base, term]) => Some((base, r.splat(term)?.wrapping_neg())),
+        _ => None,
+    }
+}
+
+fn rebuild(r: &mut Rewriter, op: Op, kind: OpKind, lhs: Value, rhs: u64) -> Option<Value> {
+    let rhs = r.result_splat(op, rhs)?;
+    Some(r.build_like(op, kind, &[lhs, rhs]))
+}

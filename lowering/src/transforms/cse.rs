@@ -1,0 +1,205 @@
+//! Common-subexpression elimination, of pure ops and of loads with no write or barrier between them.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use gangplank_frontend::dialects::{gangplank, memref, scf};
+use gangplank_frontend::ir::Effects;
+use gangplank_frontend::op_def::Access;
+use gangplank_frontend::{Block, Ir, Op, Region, Traits, Value, Values};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
+use smallvec::SmallVec;
+
+use super::is_boundary;
+use crate::analysis::cfg::Cfg;
+use crate::analysis::graph::dominator_tree;
+use crate::{Anchor, Pass};
+
+pub static PASS: Pass =
+    Pass::new("cse", "Merge equal pure ops, and loads with no write between them", Anchor::Any, |ir, op, _| {
+        run_on(ir, op);
+        Ok(())
+    });
+
+pub fn run_on(ir: &mut Ir, op: Op) {
+    let mut cse = Cse::default();
+    for region in ir.regions(op) {
+        cse.region(ir, region);
+    }
+}
+
+/// An op that later ones may reuse while its scope is open.
+#[derive(Clone, Copy)]
+struct Available {
+    op: Op,
+    depth: usize,
+    time: u32,
+}
+
+#[derive(Default)]
+struct Cse {
+    /// By hash. Nothing is ever removed: an entry from a scope that has closed is overwritten instead.
+    available: FxHashMap<u64, Available>,
+    /// When each open scope began, outermost first.
+    scopes: SmallVec<[u32; 8]>,
+    /// Counts scopes and writes.
+    clock: u32,
+    /// When memory that the function allocates, and memory that it is given, may last have changed.
+    local_written: u32,
+    external_written: u32,
+    last_load: u32,
+}
+
+/// Memory that a function allocates can't be reached through its arguments or through globals.
+#[derive(PartialEq)]
+enum Origin {
+    Local,
+    External,
+    Unknown,
+}
+
+fn origin(ir: &Ir, memory: Value) -> Origin {
+    let root = ir.view_root(memory);
+    let Some(op) = ir.defining_op(root) else {
+        let block = ir.defining_block(root);
+        let function = block.and_then(|block| ir.block_owner(block)).filter(|&op| ir.has(op, Traits::FUNCTION));
+        return if function.is_some_and(|op| Some(ir.body(op)) == block) { Origin::External } else { Origin::Unknown };
+    };
+    match ir.kind(op) {
+        memref::ALLOCA | memref::ALLOC => Origin::Local,
+        memref::GET_GLOBAL | gangplank::BINDING => Origin::External,
+        _ => Origin::Unknown,
+    }
+}
+
+impl Cse {
+    fn tick(&mut self) -> u32 {
+        self.clock += 1;
+        self.clock
+    }
+
+    fn write(&mut self, origin: Origin) {
+        let now = self.tick();
+        if origin != Origin::External {
+            self.local_written = now;
+        }
+        if origin != Origin::Local {
+            self.external_written = now;
+        }
+    }
+
+    fn last_write(&self, origin: Origin) -> u32 {
+        match origin {
+            Origin::Local => self.local_written,
+            Origin::External => self.external_written,
+            Origin::Unknown => self.local_written.max(self.external_written),
+        }
+    }
+
+    fn note_writes(&mut self, ir: &Ir, op: Op, effects: Effects) {
+        if effects.intersects(Effects::UNKNOWN | Effects::CONVERGES) {
+            self.write(Origin::Unknown);
+        } else if effects.contains(Effects::WRITES) {
+            ir.accesses(op)
+                .filter(|access| access.0 != Access::Read)
+                .for_each(|access| self.write(origin(ir, access.1)));
+        }
+    }
+
+    fn region(&mut self, ir: &mut Ir, region: Region) {
+        let depth = self.scopes.len();
+        match *ir.blocks(region) {
+            [] => {}
+            [block] => self.block(ir, block),
+            _ => {
+                let cfg = Cfg::new(ir, region);
+                let (children, mut pending) = (dominator_tree(&cfg.successors), vec![(0, depth)]);
+                while let Some((number, depth)) = pending.pop() {
+                    self.scopes.truncate(depth);
+                    self.write(Origin::Unknown);
+                    self.block(ir, cfg.blocks[number]);
+                    pending.extend(children[number].iter().map(|&child| (child, depth + 1)));
+                }
+            }
+        }
+        self.scopes.truncate(depth);
+    }
+
+    /// Leaves the block's scope open.
+    fn block(&mut self, ir: &mut Ir, block: Block) {
+        let start = self.tick();
+        self.scopes.push(start);
+        let mut next = ir.first_op(block);
+        while let Some(op) = next {
+            next = ir.next_op(op);
+            let effects = ir.own_effects(op);
+            self.note_writes(ir, op, effects);
+            if ir.regions(op).len() != 0 {
+                self.nested(ir, op);
+                self.note_writes(ir, op, effects);
+            } else if ir.results(op).len() != 0 && (Effects::READS | Effects::UNSPECULATABLE).contains(effects) {
+                self.reuse_or_offer(ir, op, effects.contains(Effects::READS));
+            }
+        }
+    }
+
+    fn nested(&mut self, ir: &mut Ir, op: Op) {
+        if is_boundary(ir, op) {
+            run_on(ir, op);
+            return self.write(Origin::Unknown);
+        }
+        // A region that runs again sees what it wrote the time before.
+        let runs_once = matches!(ir.kind(op), scf::IF | scf::INDEX_SWITCH);
+        if !runs_once && self.last_load >= self.local_written.min(self.external_written) && self.last_load != 0 {
+            ir.walk(op, &mut |inner| self.note_writes(ir, inner, ir.own_effects(inner)));
+        }
+        for region in ir.regions(op) {
+            self.region(ir, region);
+        }
+    }
+
+    fn reuse_or_offer(&mut self, ir: &mut Ir, op: Op, reads: bool) {
+        let hash = hash(ir, op);
+        if let Some(&earlier) = self.available.get(&hash)
+            && self.scopes.get(earlier.depth).is_some_and(|&start| start <= earlier.time)
+            && equivalent(ir, earlier.op, op)
+            && ir.accesses(op).all(|access| self.last_write(origin(ir, access.1)) <= earlier.time)
+        {
+            return ir.replace(op, &ir.results(earlier.op).collect::<Values>());
+        }
+        if reads {
+            self.last_load = self.clock;
+        }
+        // Sized once for a typical kernel, to spare the steps of growing.
+        if self.available.capacity() == 0 {
+            self.available.reserve(56);
+        }
+        self.available.insert(hash, Available { op, depth: self.scopes.len() - 1, time: self.clock });
+    }
+}
+
+/// The operands, in one order for both spellings of a commutative op.
+fn with_operands<T>(ir: &Ir, op: Op, read: impl FnOnce(&[Value]) -> T) -> T {
+    match *ir.operands(op) {
+        [a, b] if a > b && ir.has(op, Traits::COMMUTATIVE) => read(&[b, a]),
+        ref operands => read(operands),
+    }
+}
+
+fn hash(ir: &Ir, op: Op) -> u64 {
+    let mut hasher = FxHasher::default();
+    ir.kind(op).hash(&mut hasher);
+    with_operands(ir, op, |operands| operands.hash(&mut hasher));
+    ir.ty(ir.result(op)).hash(&mut hasher);
+    // Attributes come in any order.
+    hasher.write_u64(ir.attrs(op).iter().fold(0, |sum, attr| FxBuildHasher.hash_one(attr).wrapping_add(sum)));
+    hasher.finish()
+}
+
+fn equivalent(ir: &Ir, a: Op, b: Op) -> bool {
+    let types = |op| ir.results(op).map(|result| ir.ty(result));
+    ir.kind(a) == ir.kind(b)
+        && with_operands(ir, a, |a| with_operands(ir, b, |b| a == b))
+        && types(a).eq(types(b))
+        && ir.attrs(a).len() == ir.attrs(b).len()
+        && ir.attrs(a).iter().all(|(name, value)| ir.attr(b, name) == Some(value))
+}

@@ -1,0 +1,230 @@
+//! Dead-code elimination: unused ops, unreachable blocks, and values that control flow carries to no purpose.
+
+use gangplank_frontend::dialects::scf;
+use gangplank_frontend::ir::Effects;
+use gangplank_frontend::{Block, Ir, Op, Region, Traits, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::carried::{channels, edit_branch, erase_unreachable_blocks, has_plain_branches, is_carrier, retained};
+use crate::{Anchor, Pass};
+
+pub static PASS: Pass =
+    Pass::new("dce", "Remove dead ops, blocks, results and loop-carried values", Anchor::Any, |ir, op, context| {
+        if !erase_dead_code(ir, op) {
+            context.preserve_analyses();
+        }
+        Ok(())
+    });
+
+pub fn run_on(ir: &mut Ir, op: Op) {
+    erase_dead_code(ir, op);
+}
+
+/// Says whether it changed anything.
+pub(super) fn erase_dead_code(ir: &mut Ir, op: Op) -> bool {
+    let mut sweep = Sweep::default();
+    sweep.regions(ir, op);
+    (sweep.carries && Liveness::prune(ir, op)) | sweep.changed
+}
+
+/// Whether `op` must stay even if nothing uses its results, leaving aside the ops inside it.
+fn is_essential(ir: &Ir, op: Op) -> bool {
+    ir.own_effects(op).intersects(Effects::WRITES | Effects::UNKNOWN) || ir.has(op, Traits::SYMBOL)
+}
+
+/// Erases unused ops, last first. That finds everything but what only feeds itself or an unused result.
+#[derive(Default)]
+struct Sweep {
+    changed: bool,
+    /// Whether there is work for [`Liveness`].
+    carries: bool,
+}
+
+impl Sweep {
+    /// Says whether anything essential is inside `op`.
+    fn regions(&mut self, ir: &mut Ir, op: Op) -> bool {
+        let mut essential = false;
+        for region in ir.regions(op) {
+            // Blocks that other branches join, such as SPIR-V's, have roles, whether or not they can run.
+            if is_plain_cfg(ir, region) {
+                self.changed |= erase_unreachable_blocks(ir, region);
+                self.carries = true;
+            }
+            for number in (0..ir.blocks(region).len()).rev() {
+                essential |= self.block(ir, ir.blocks(region)[number]);
+            }
+        }
+        essential
+    }
+
+    fn block(&mut self, ir: &mut Ir, block: Block) -> bool {
+        let (mut any_essential, mut next) = (false, ir.last_op(block));
+        while let Some(op) = next {
+            next = ir.previous_op(op);
+            let essential = self.inside(ir, op) | is_essential(ir, op);
+            any_essential |= essential;
+            if !essential && !ir.has(op, Traits::TERMINATOR) && !ir.results(op).any(|result| ir.is_used(result)) {
+                ir.erase(op);
+                self.changed = true;
+            }
+        }
+        any_essential
+    }
+
+    fn inside(&mut self, ir: &mut Ir, op: Op) -> bool {
+        if ir.regions(op).len() == 0 {
+            return false;
+        }
+        if ir.has(op, Traits::ISOLATED) {
+            self.changed |= erase_dead_code(ir, op);
+            return true;
+        }
+        if is_carrier(ir, op) {
+            let cycles = ir.kind(op) == scf::WHILE || (ir.kind(op) == scf::FOR && ir.results(op).len() != 0);
+            self.carries |= cycles || ir.results(op).any(|result| !ir.is_used(result));
+        }
+        self.regions(ir, op)
+    }
+}
+
+/// Takes everything for dead until something essential needs it.
+#[derive(Default)]
+struct Liveness {
+    dead_ops: FxHashSet<Op>,
+    /// Each carried value that isn't known to be needed, with those that are needed if it is.
+    dead_values: FxHashMap<Value, SmallVec<[Value; 4]>>,
+    /// How many of an op's operands are its own business, where the rest are only carried.
+    own_operands: FxHashMap<Op, usize>,
+    needed_ops: Vec<Op>,
+    needed_values: Vec<Value>,
+}
+
+impl Liveness {
+    fn prune(ir: &mut Ir, root: Op) -> bool {
+        let mut liveness = Self::default();
+        liveness.survey(ir, root);
+        liveness.need_terminators(ir, root);
+        liveness.propagate(ir);
+        if liveness.dead_ops.is_empty() && liveness.dead_values.is_empty() {
+            return false;
+        }
+        liveness.erase(ir, root);
+        true
+    }
+
+    fn survey(&mut self, ir: &Ir, owner: Op) {
+        for region in ir.regions(owner).filter(|&region| is_plain_cfg(ir, region)) {
+            self.survey_branches(ir, region);
+        }
+        for op in ir.children(owner) {
+            self.dead_ops.insert(op);
+            if is_essential(ir, op) || ir.has(op, Traits::ISOLATED) {
+                self.needed_ops.push(op);
+            }
+            if is_carrier(ir, op) {
+                self.survey_channels(ir, op);
+            }
+            if !ir.has(op, Traits::ISOLATED) {
+                self.survey(ir, op);
+            }
+        }
+    }
+
+    fn survey_channels(&mut self, ir: &Ir, op: Op) {
+        for channel in channels(ir, op) {
+            self.own_operands.extend(channel.sources.iter().copied());
+            for lane in 0..channel.lanes(ir) {
+                for receiver in channel.receivers(ir, lane) {
+                    self.dead_values
+                        .insert(receiver, channel.sent(ir, lane).chain(channel.receivers(ir, lane)).collect());
+                }
+            }
+        }
+    }
+
+    fn survey_branches(&mut self, ir: &Ir, region: Region) {
+        for branch in ir.blocks(region).iter().map(|&block| ir.terminator(block)) {
+            let mut passed = 0;
+            for (index, &target) in ir.successors(branch).iter().enumerate() {
+                for (&argument, &value) in ir.arguments(target).iter().zip(ir.successor_operands(branch, index)) {
+                    self.dead_values.entry(argument).or_default().push(value);
+                    passed += 1;
+                }
+            }
+            self.own_operands.insert(branch, ir.operands(branch).len() - passed);
+        }
+    }
+
+    fn need_terminators(&mut self, ir: &Ir, op: Op) {
+        let last_ops = ir.regions(op).flat_map(|region| ir.blocks(region)).filter_map(|&block| ir.last_op(block));
+        self.needed_ops.extend(last_ops.filter(|&last| ir.has(last, Traits::TERMINATOR)));
+    }
+
+    fn propagate(&mut self, ir: &Ir) {
+        loop {
+            if let Some(value) = self.needed_values.pop() {
+                self.needed_ops.extend(ir.defining_op(value));
+                self.needed_values.extend(self.dead_values.remove(&value).into_iter().flatten());
+            } else if let Some(op) = self.needed_ops.pop() {
+                if self.dead_ops.remove(&op) {
+                    let operands = ir.operands(op);
+                    self.needed_values.extend(self.own_operands.get(&op).map_or(operands, |&own| &operands[..own]));
+                    self.needed_ops.extend(ir.parent_op(op));
+                    self.need_terminators(ir, op);
+                }
+            } else {
+                return;
+            }
+        }
+    }
+
+    fn kept(&self, values: impl Iterator<Item = Value>) -> SmallVec<[bool; 16]> {
+        values.map(|value| !self.dead_values.contains_key(&value)).collect()
+    }
+
+    fn erase(&self, ir: &mut Ir, owner: Op) {
+        for mut op in ir.children(owner).collect::<Vec<_>>() {
+            if self.dead_ops.contains(&op) {
+                ir.erase(op);
+                continue;
+            }
+            if !ir.has(op, Traits::ISOLATED) {
+                self.erase(ir, op);
+            }
+            for channel in if is_carrier(ir, op) { channels(ir, op) } else { SmallVec::new() } {
+                let kept = self.kept((0..channel.lanes(ir)).filter_map(|lane| channel.receivers(ir, lane).next()));
+                if kept.contains(&false) {
+                    op = channel.retain(ir, op, &kept);
+                }
+            }
+        }
+        for region in ir.regions(owner) {
+            if is_plain_cfg(ir, region) {
+                remove_block_arguments(ir, region, |argument| self.dead_values.contains_key(&argument));
+            }
+        }
+    }
+}
+
+fn is_plain_cfg(ir: &Ir, region: Region) -> bool {
+    ir.blocks(region).len() > 1 && has_plain_branches(ir, region)
+}
+
+/// Removes arguments of the blocks after the entry, and what the branches pass for them.
+pub(super) fn remove_block_arguments(ir: &mut Ir, region: Region, removed: impl Fn(Value) -> bool) {
+    let blocks = ir.blocks(region).to_vec();
+    for &block in &blocks {
+        edit_branch(ir, ir.terminator(block), |ir, target, passed| {
+            let kept: Vec<bool> = ir.arguments(target).iter().map(|&argument| !removed(argument)).collect();
+            *passed = retained(passed.iter().copied(), &kept).collect();
+        });
+    }
+    for &block in &blocks[1..] {
+        for index in (0..ir.arguments(block).len()).rev() {
+            if removed(ir.arguments(block)[index]) {
+                ir.remove_argument(block, index);
+            }
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Loop-invariant code motion: each op that is safe to run anywhere moves once, out of as many loops as it can.
+
+use gangplank_frontend::dialects::{Dialect, arith, gangplank, index, math, memref};
+use gangplank_frontend::{Ir, Op, Position, Region, Traits};
+use smallvec::SmallVec;
+
+use super::is_boundary;
+use crate::{Anchor, Pass};
+
+pub static PASS: Pass =
+    Pass::new("loop-invariant-code-motion", "Hoist speculatable ops out of loops", Anchor::Any, |ir, op, _| {
+        run_on(ir, op);
+        Ok(())
+    });
+
+pub fn run_on(ir: &mut Ir, op: Op) {
+    for region in ir.regions(op) {
+        hoist_from(ir, region, &mut SmallVec::new());
+    }
+}
+
+/// `nest` has the regions that an op may leave, from the outermost loop's to `region`.
+fn hoist_from(ir: &mut Ir, region: Region, nest: &mut SmallVec<[Region; 8]>) {
+    for number in 0..ir.blocks(region).len() {
+        let mut next = ir.first_op(ir.blocks(region)[number]);
+        while let Some(op) = next {
+            next = ir.next_op(op);
+            if ir.regions(op).len() == 0 {
+                if !nest.is_empty()
+                    && is_speculatable(ir, op)
+                    && let Some(outermost) = outermost_loop_to_leave(ir, op, nest)
+                {
+                    ir.place(op, Position::Before(outermost));
+                }
+            } else if is_transparent(ir, op) && (!nest.is_empty() || ir.has(op, Traits::LOOP)) {
+                for inner in ir.regions(op) {
+                    nest.push(inner);
+                    hoist_from(ir, inner, nest);
+                    nest.pop();
+                }
+            } else {
+                run_on(ir, op);
+            }
+        }
+    }
+}
+
+/// Whether the regions of `op` are plain code. Those of `acc` and `omp` have rules on what may stand between them.
+fn is_transparent(ir: &Ir, op: Op) -> bool {
+    let plain = matches!(ir.kind(op).dialect(), Dialect::Scf | Dialect::Affine)
+        || matches!(ir.kind(op), gangplank::REPLICATE | memref::ALLOCA_SCOPE);
+    plain && !is_boundary(ir, op)
+}
+
+fn outermost_loop_to_leave(ir: &Ir, op: Op, nest: &[Region]) -> Option<Op> {
+    let depth = |&value: &_| {
+        let home = ir.parent_region(ir.defining_block(value)?)?;
+        nest.iter().rposition(|&region| region == home)
+    };
+    let first_free = ir.operands(op).iter().filter_map(depth).max().map_or(0, |deepest| deepest + 1);
+    nest[first_free..].iter().map(|&region| ir.region_owner(region)).find(|&owner| ir.has(owner, Traits::LOOP))
+}
+
+fn is_speculatable(ir: &Ir, op: Op) -> bool {
+    // Only the low half of an `index` is sure to count.
+    let divisor = || {
+        let divisor = ir.operand(op, 1);
+        let value = ir.constant_int(divisor)?;
+        Some(if ir.ty(divisor).bits().is_some() { value } else { (value as i32).into() })
+    };
+    match ir.kind(op) {
+        arith::DIVUI | arith::REMUI | arith::CEILDIVUI | index::DIVU | index::REMU | index::CEILDIVU => {
+            divisor().is_some_and(|divisor| divisor != 0)
+        }
+        arith::DIVSI
+        | arith::REMSI
+        | arith::CEILDIVSI
+        | arith::FLOORDIVSI
+        | index::DIVS
+        | index::REMS
+        | index::CEILDIVS
+        | index::FLOORDIVS => {
+            ir.ty(ir.result(op)).bits() != Some(1) && divisor().is_some_and(|divisor| divisor != 0 && divisor != -1)
+        }
+        memref::DIM => ir
+            .constant_int(ir.operand(op, 1))
+            .zip(ir.ty(ir.operand(op, 0)).as_memref())
+            .is_some_and(|(dimension, ty)| (0..ty.rank() as i64).contains(&dimension)),
+        // Zero to a negative power divides by zero.
+        math::IPOWI => false,
+        _ => ir.own_effects(op).is_empty() && !ir.has(op, Traits::TERMINATOR) && ir.results(op).len() != 0,
+    }
+}

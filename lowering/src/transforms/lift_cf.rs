@@ -1,0 +1,209 @@
+//! Turning branches into `scf.if` and `scf.while`, without copying any code, so that threads still meet at each barrier.
+//!
+//! Values that cross blocks first go to stack slots, which leaves only control to structure; `mem2reg` brings them back.
+
+mod level;
+mod structure;
+
+use gangplank_frontend::dialects::{arith, cf, func, gpu, memref, scf, ub};
+use gangplank_frontend::enums::IntPredicate;
+use gangplank_frontend::{
+    Attr, Block, Builder, Ir, NewOp, Op, OpKind, Position, Region, Result, Traits, Type, Value, Values,
+};
+use rustc_hash::FxHashMap;
+
+use super::carried::{erase_unreachable_blocks, has_plain_branches, is_carrier};
+use super::inline::splice_single_block;
+use super::{ALL_CODE, canonicalize, device_code, lower_affine, mem2reg};
+use crate::{Anchor, Pass, PassContext};
+
+pub static PASS: Pass = Pass {
+    options: &[ALL_CODE],
+    ..Pass::new(
+        "lift-cf-to-scf",
+        "Leave only scf.for, scf.while and scf.if as the control flow of device code",
+        Anchor::Any,
+        run,
+    )
+};
+
+const REPLACED: &[OpKind] = &[scf::EXECUTE_REGION, scf::INDEX_SWITCH, memref::ALLOCA_SCOPE];
+
+fn run(ir: &mut Ir, op: Op, context: &mut PassContext) -> Result<()> {
+    if !context.has_work(ir, op, |census| census.has_many_blocks() || census.has_any(REPLACED)) {
+        return Ok(());
+    }
+    let roots = if context.flag("all") { vec![op] } else { device_code(ir, op) };
+    roots.into_iter().try_for_each(|root| run_on(ir, root))
+}
+
+/// Structures the regions of `op` and all inside them.
+pub fn run_on(ir: &mut Ir, op: Op) -> Result<()> {
+    let branches =
+        |ir: &Ir, op| ir.regions(op).any(|region| ir.blocks(region).len() > 1 && has_plain_branches(ir, region));
+    let wanted = |ir: &Ir, op| REPLACED.contains(&ir.kind(op)) || branches(ir, op);
+    if !branches(ir, op) && ir.find(op, &mut |inner| wanted(ir, inner)).is_none() {
+        return Ok(());
+    }
+    // Values that end up nested are no longer valid affine symbols.
+    lower_affine::run_on(ir, op)?;
+    let mut lifted = false;
+    for owner in ir.collect(op, |inner| wanted(ir, inner)).into_iter().rev().chain([op]) {
+        let never_returns = ir.kind(owner) == scf::EXECUTE_REGION && !is_carrier(ir, owner);
+        for region in ir.regions(owner) {
+            if (never_returns || ir.blocks(region).len() > 1) && has_plain_branches(ir, region) {
+                lifted |= lift(ir, region)?;
+            }
+        }
+        match ir.kind(owner) {
+            _ if owner == op => {}
+            scf::INDEX_SWITCH => switch_to_ifs(ir, owner),
+            scf::EXECUTE_REGION | memref::ALLOCA_SCOPE => splice_single_block(ir, owner),
+            _ => {}
+        }
+    }
+    if lifted {
+        canonicalize::run_on(ir, op);
+    }
+    Ok(())
+}
+
+/// Says whether it could: the blocks of an op that we know little of must all end in one way.
+fn lift(ir: &mut Ir, region: Region) -> Result<bool> {
+    erase_unreachable_blocks(ir, region);
+    let Some(exit) = unify_exits(ir, region) else { return Ok(false) };
+    let mut slots = Slots::default();
+    slots.demote(ir, region);
+    structure::run(ir, region, exit, &mut slots)?;
+    mem2reg::promote(ir, &slots.allocas);
+    Ok(true)
+}
+
+/// Makes every block that leaves the region branch to a new last block, which does so for them.
+fn unify_exits(ir: &mut Ir, region: Region) -> Option<Block> {
+    let owner = ir.region_owner(region);
+    let ends = ir.blocks(region).iter().map(|&block| ir.terminator(block));
+    let exits: Vec<Op> = ends.filter(|&end| ir.successors(end).is_empty() && ir.kind(end) != ub::UNREACHABLE).collect();
+    let shape = |exit: Op| (ir.kind(exit), ir.types(ir.operands(exit)));
+    let (kind, types) = match ir.kind(owner) {
+        func::FUNC => (func::RETURN, ir.function_type(owner).results.clone()),
+        gpu::FUNC => (gpu::RETURN, ir.function_type(owner).results.clone()),
+        gpu::LAUNCH => (gpu::TERMINATOR, Vec::new()),
+        scf::EXECUTE_REGION => (scf::YIELD, ir.results(owner).map(|result| ir.ty(result)).collect()),
+        _ => shape(*exits.first()?),
+    };
+    if exits.iter().any(|&exit| shape(exit) != (kind, types.clone()) || !ir.attrs(exit).is_empty()) {
+        return None;
+    }
+    let block = ir.add_block(region, &types);
+    let (results, loc) = (Values::from(ir.arguments(block)), ir.loc(exits.last().copied().unwrap_or(owner)));
+    Builder::new(ir, Position::End(block), loc).statement(kind, &results);
+    for exit in exits {
+        ir.set_kind(exit, cf::BR);
+        ir.set_successors(exit, &[block]);
+    }
+    Some(block)
+}
+
+/// The stack slots that stand for values while a region is rearranged.
+#[derive(Default)]
+struct Slots {
+    allocas: Vec<Op>,
+    of_argument: FxHashMap<Value, Value>,
+}
+
+impl Slots {
+    fn add(&mut self, ir: &mut Ir, region: Region, ty: Type) -> Value {
+        let (start, loc) = (ir.start(ir.blocks(region)[0]), ir.loc(ir.region_owner(region)));
+        let slot = Builder::new(ir, start, loc).alloca(Type::memref(&[], ty, None));
+        self.allocas.extend(ir.defining_op(slot));
+        slot
+    }
+
+    /// Afterwards a block uses only its own values and the entry block's. The branches are yet to store the arguments.
+    fn demote(&mut self, ir: &mut Ir, region: Region) {
+        let blocks = ir.blocks(region).to_vec();
+        let defined: Vec<Op> = blocks[1..].iter().flat_map(|&block| ir.ops(block)).collect();
+        for &block in &blocks[1..] {
+            for argument in Values::from(ir.arguments(block)) {
+                let slot = self.add(ir, region, ir.ty(argument));
+                self.of_argument.insert(argument, slot);
+                reload(ir, region, argument, None, slot);
+            }
+        }
+        for op in defined {
+            if ir.has(op, Traits::CONSTANT) {
+                ir.place(op, Position::Before(ir.terminator(blocks[0])));
+                continue;
+            }
+            let home = ir.parent_block(op);
+            for result in ir.results(op) {
+                if ir.users(result).any(|user| Some(block_in(ir, region, user)) != home) {
+                    let slot = self.add(ir, region, ir.ty(result));
+                    reload(ir, region, result, home, slot);
+                    let (after, loc) = (ir.after(op), ir.loc(op));
+                    Builder::new(ir, after, loc).store(result, slot, &[]);
+                }
+            }
+        }
+    }
+}
+
+/// The block of `region` that `op` is in, at any depth.
+fn block_in(ir: &Ir, region: Region, op: Op) -> Block {
+    let mut blocks = std::iter::once(op).chain(ir.ancestors(op)).filter_map(|op| ir.parent_block(op));
+    blocks.find(|&block| ir.parent_region(block) == Some(region)).expect("a value is used only inside its region")
+}
+
+/// Makes each block but `home` that uses `value` load it from `slot` first.
+fn reload(ir: &mut Ir, region: Region, value: Value, home: Option<Block>, slot: Value) {
+    let mut loads = FxHashMap::default();
+    for found in ir.uses(value).collect::<Vec<_>>() {
+        let block = block_in(ir, region, found.op);
+        if Some(block) != home {
+            let (start, loc) = (ir.start(block), ir.loc(found.op));
+            let loaded = *loads.entry(block).or_insert_with(|| Builder::new(ir, start, loc).load(slot, &[]));
+            ir.set_operand(found.op, found.index, loaded);
+        }
+    }
+}
+
+/// Tests for the default first and then searches the cases by halves, so that many cases don't nest deeply.
+fn switch_to_ifs(ir: &mut Ir, switch: Op) {
+    let values = ir.attr(switch, "cases").and_then(Attr::as_dense_array).unwrap_or_default();
+    let bodies = ir.regions(switch).map(|region| ir.blocks(region)[0]);
+    let mut cases: Vec<(i64, Block)> = values.iter().copied().zip(bodies.skip(1)).collect();
+    cases.sort_unstable();
+    let (flag, default) = (ir.operand(switch, 0), ir.body(switch));
+    let types: Vec<Type> = ir.results(switch).map(|result| ir.ty(result)).collect();
+    let b = &mut Builder::before(ir, switch);
+    let matches: Vec<Value> = cases.iter().map(|case| b.cmpi_int(IntPredicate::Eq, flag, case.0)).collect();
+    let results = match matches.into_iter().reduce(|any, this| b.binary(arith::ORI, any, this)) {
+        Some(any) => b.if_else(any, &types, |b| search(b, flag, &cases, &types), |b| splice(b, default)),
+        None => splice(b, default),
+    };
+    ir.replace(switch, &results);
+}
+
+fn search(b: &mut Builder, flag: Value, cases: &[(i64, Block)], types: &[Type]) -> Values {
+    let (low, high) = cases.split_at(cases.len() / 2);
+    if low.is_empty() {
+        return splice(b, high[0].1);
+    }
+    let is_low = b.cmpi_int(IntPredicate::Slt, flag, high[0].0);
+    b.if_else(is_low, types, |b| search(b, flag, low, types), |b| search(b, flag, high, types))
+}
+
+fn splice(b: &mut Builder, block: Block) -> Values {
+    let position = b.position;
+    b.inline_block(block, &[], position)
+}
+
+/// An empty `scf.if` without results, and where the code of each of its branches goes.
+fn open_if<const BRANCHES: usize>(b: &mut Builder, condition: Value) -> [Position; BRANCHES] {
+    let op = b.insert(NewOp::new(scf::IF).operands(&[condition]).regions(2));
+    std::array::from_fn(|number| {
+        let (block, _) = b.open_region(op, number, &[]);
+        Position::Before(b.at_end(block).statement(scf::YIELD, &[]))
+    })
+}

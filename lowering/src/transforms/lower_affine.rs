@@ -1,0 +1,241 @@
+//! The `affine` dialect, as `scf`, `memref`, `vector` and `arith`.
+
+use gangplank_frontend::affine::{AffineExpr, AffineMap, AffineOp, Constraint};
+use gangplank_frontend::attr::DYNAMIC;
+use gangplank_frontend::dialects::{Dialect, affine, arith, memref, scf, vector};
+use gangplank_frontend::enums::{AtomicRmwKind, FromAttr, IntPredicate};
+use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, OpKind, Result, Type, Value, Values};
+
+use crate::reduction::Combiner;
+use crate::{Anchor, Pass};
+
+pub static PASS: Pass =
+    Pass::new("lower-affine", "Lower the affine dialect to scf, memref and arith", Anchor::Any, |ir, op, context| {
+        if context.has_work(ir, op, |census| census.has_dialect(Dialect::Affine)) { run_on(ir, op) } else { Ok(()) }
+    });
+
+/// Lowers every `affine` op inside `op`.
+pub fn run_on(ir: &mut Ir, op: Op) -> Result<()> {
+    for op in ir.collect(op, |op| ir.kind(op).dialect() == Dialect::Affine && ir.kind(op) != affine::YIELD) {
+        lower(ir, op)?;
+    }
+    Ok(())
+}
+
+/// Lowers one `affine` op, but not those inside it.
+pub fn lower(ir: &mut Ir, op: Op) -> Result<()> {
+    let operands = Values::from(ir.operands(op));
+    let b = &mut Builder::before(ir, op);
+    let results = match b.kind(op) {
+        affine::APPLY => apply(b, op, "map", &operands),
+        affine::MIN => Values::from_elem(extreme(b, op, "map", &operands, arith::MINSI), 1),
+        affine::MAX => Values::from_elem(extreme(b, op, "map", &operands, arith::MAXSI), 1),
+        affine::LOAD => access(b, op, memref::LOAD, 1),
+        affine::STORE => access(b, op, memref::STORE, 2),
+        affine::VECTOR_LOAD => access(b, op, vector::LOAD, 1),
+        affine::VECTOR_STORE => access(b, op, vector::STORE, 2),
+        // Only a hint.
+        affine::PREFETCH => Values::new(),
+        affine::DELINEARIZE_INDEX => delinearize(b, op),
+        affine::LINEARIZE_INDEX => Values::from_elem(linearize(b, op), 1),
+        affine::FOR => for_loop(b, op),
+        affine::IF => conditional(b, op),
+        affine::PARALLEL => parallel(b, op)?,
+        _ => return Err(b.op_error(op, "can't be lowered").with_help("copy the data with memref.copy or a loop")),
+    };
+    ir.replace(op, &results);
+    Ok(())
+}
+
+/// The value of `expr`, whose dimensions are the first `dims` of `operands` and whose symbols are the rest.
+pub fn expand(b: &mut Builder, expr: &AffineExpr, dims: u32, operands: &[Value]) -> Value {
+    match expr {
+        AffineExpr::Const(value) => b.index(*value),
+        AffineExpr::Dim(number) => operands[*number as usize],
+        AffineExpr::Symbol(number) => operands[(dims + number) as usize],
+        AffineExpr::Binary(op, sides) => {
+            let lhs = expand(b, &sides[0], dims, operands);
+            let rhs = expand(b, &sides[1], dims, operands);
+            binary(b, *op, lhs, rhs)
+        }
+    }
+}
+
+fn binary(b: &mut Builder, op: AffineOp, lhs: Value, rhs: Value) -> Value {
+    let power_of_two = b.constant_int(rhs).filter(|&value| value > 0 && value.count_ones() == 1);
+    match (op, power_of_two) {
+        (AffineOp::Add, _) => b.add(lhs, rhs),
+        (AffineOp::Mul, _) => b.mul(lhs, rhs),
+        (AffineOp::FloorDiv, Some(divisor)) => b.binary_int(arith::SHRSI, lhs, divisor.ilog2().into()),
+        (AffineOp::FloorDiv, None) => b.binary(arith::FLOORDIVSI, lhs, rhs),
+        (AffineOp::CeilDiv, _) => b.binary(arith::CEILDIVSI, lhs, rhs),
+        (AffineOp::Mod, Some(modulus)) => b.binary_int(arith::ANDI, lhs, modulus - 1),
+        (AffineOp::Mod, None) => {
+            let remainder = b.binary(arith::REMSI, lhs, rhs);
+            let negative = b.cmpi_int(IntPredicate::Slt, remainder, 0);
+            let corrected = b.add(remainder, rhs);
+            b.select(negative, corrected, remainder)
+        }
+    }
+}
+
+fn map_of(ir: &Ir, op: Op, name: &str) -> std::sync::Arc<AffineMap> {
+    let Some(Attr::AffineMap(map)) = ir.attr(op, name) else {
+        unreachable!("the verifier checks that `{name}` is a map")
+    };
+    map.clone()
+}
+
+/// The results of the map in `op`'s attribute `name`.
+fn apply(b: &mut Builder, op: Op, name: &str, operands: &[Value]) -> Values {
+    let map = map_of(b, op, name);
+    map.results.iter().map(|expr| expand(b, expr, map.dims, operands)).collect()
+}
+
+fn fold(b: &mut Builder, kind: OpKind, values: &[Value]) -> Value {
+    values[1..].iter().fold(values[0], |so_far, &value| b.binary(kind, so_far, value))
+}
+
+fn extreme(b: &mut Builder, op: Op, name: &str, operands: &[Value], kind: OpKind) -> Value {
+    let values = apply(b, op, name, operands);
+    fold(b, kind, &values)
+}
+
+/// Inserts `new` with the results of `op` and the attributes that other dialects have put on it, such as a mapping.
+fn insert_like(b: &mut Builder, op: Op, mut new: NewOp) -> Op {
+    new.results.extend(b.results(op).map(|result| b.ty(result)));
+    new.attrs.extend(b.attrs(op).iter().filter(|attr| attr.0.contains('.') || attr.0 == "mapping").cloned());
+    b.insert(new)
+}
+
+/// The map's operands follow the first `fixed`.
+fn access(b: &mut Builder, op: Op, kind: OpKind, fixed: usize) -> Values {
+    let operands = Values::from(b.operands(op));
+    let indices = apply(b, op, "map", &operands[fixed..]);
+    let new = insert_like(b, op, NewOp::new(kind).operands(&operands[..fixed]).operands(&indices));
+    b.results(new).collect()
+}
+
+/// Moves the regions of `op` to `new`, with `scf.yield`s, and gives the results of `new`.
+fn move_regions(ir: &mut Ir, op: Op, new: Op) -> Values {
+    for (from, to) in ir.regions(op).zip(ir.regions(new)) {
+        ir.move_blocks(from, to);
+        if let Some(block) = ir.entry(to) {
+            ir.set_kind(ir.terminator(block), scf::YIELD);
+        }
+    }
+    ir.results(new).collect()
+}
+
+fn for_loop(b: &mut Builder, op: Op) -> Values {
+    let [lower, upper, initial] =
+        ["lowerBoundOperands", "upperBoundOperands", "inits"].map(|name| Values::from(b.operand_group(op, name)));
+    let lower = extreme(b, op, "lowerBoundMap", &lower, arith::MAXSI);
+    let upper = extreme(b, op, "upperBoundMap", &upper, arith::MINSI);
+    let step = b.get(op, "step").unwrap_or(1);
+    let step = b.index(step);
+    let new = insert_like(b, op, NewOp::new(scf::FOR).operands(&[lower, upper, step]).operands(&initial).regions(1));
+    move_regions(b, op, new)
+}
+
+fn conditional(b: &mut Builder, op: Op) -> Values {
+    let Some(Attr::IntegerSet(set)) = b.attr(op, "condition").cloned() else {
+        unreachable!("the verifier checks the set")
+    };
+    let operands = Values::from(b.operands(op));
+    let holds = |constraint: &Constraint| {
+        let value = expand(b, &constraint.expr, set.dims, &operands);
+        b.cmpi_int(if constraint.equality { IntPredicate::Eq } else { IntPredicate::Sge }, value, 0)
+    };
+    let conditions: Values = set.constraints.iter().map(holds).collect();
+    let condition = if conditions.is_empty() { b.bool(true) } else { fold(b, arith::ANDI, &conditions) };
+    let new = insert_like(b, op, NewOp::new(scf::IF).operands(&[condition]).regions(2));
+    move_regions(b, op, new)
+}
+
+/// One bound for each dimension: the extreme of its group of the map's results.
+fn grouped_bounds(b: &mut Builder, op: Op, [map, groups]: [&str; 2], operands: &[Value], kind: OpKind) -> Values {
+    let values = apply(b, op, map, operands);
+    let Some(Attr::Dense(_, sizes)) = b.attr(op, groups).cloned() else {
+        unreachable!("the verifier checks the groups")
+    };
+    let (mut rest, dimensions) = (&values[..], b.arguments(b.body(op)).len());
+    // A splat holds one size for all.
+    let bound = |&size: &u64| fold(b, kind, rest.split_off(..size as usize).expect("the groups cover the map"));
+    sizes.iter().cycle().take(dimensions).map(bound).collect()
+}
+
+fn parallel(b: &mut Builder, op: Op) -> Result<Values> {
+    let list = |b: &Builder, name| b.attr(op, name).and_then(Attr::as_array).unwrap_or_default().to_vec();
+    let combiner = |kind: &Attr| AtomicRmwKind::from_attr(kind)?.scalar_op().and_then(Combiner::of_op);
+    let combiners: Option<Vec<Combiner>> = list(b, "reductions").iter().map(combiner).collect();
+    let combiners =
+        combiners.ok_or_else(|| b.op_error(op, "can't reduce with 'assign', which depends on the order"))?;
+
+    let (operands, lower_map) = (Values::from(b.operands(op)), map_of(b, op, "lowerBoundsMap"));
+    let (lower, upper) = operands.split_at((lower_map.dims + lower_map.symbols) as usize);
+    let mut lower = grouped_bounds(b, op, ["lowerBoundsMap", "lowerBoundsGroups"], lower, arith::MAXSI);
+    let mut upper = grouped_bounds(b, op, ["upperBoundsMap", "upperBoundsGroups"], upper, arith::MINSI);
+    let mut steps: Values = list(b, "steps").iter().filter_map(Attr::as_int).map(|step| b.index(step)).collect();
+    let body = b.body(op);
+    // An `scf.parallel` has at least one dimension.
+    if steps.is_empty() {
+        lower.push(b.index(0));
+        upper.push(b.index(1));
+        steps.push(upper[0]);
+        b.add_argument(body, Type::INDEX);
+    }
+    let types: Vec<Type> = b.results(op).map(|result| b.ty(result)).collect();
+    let initial: Values = combiners.iter().zip(&types).map(|(combiner, &ty)| combiner.identity(b, ty)).collect();
+    let groups = [("lowerBound", &lower[..]), ("upperBound", &upper), ("step", &steps), ("initVals", &initial)];
+    let new = insert_like(b, op, NewOp::new(scf::PARALLEL).groups(&groups).regions(1));
+    let results = move_regions(b, op, new);
+    let terminator = b.terminator(body);
+    reduce_instead_of_yield(b, terminator, &combiners);
+    Ok(results)
+}
+
+fn reduce_instead_of_yield(ir: &mut Ir, terminator: Op, combiners: &[Combiner]) {
+    let values = Values::from(ir.operands(terminator));
+    let mut b = Builder::before(ir, terminator);
+    let reduce = b.insert(NewOp::new(scf::REDUCE).operands(&values).regions(values.len()));
+    for (number, combiner) in combiners.iter().enumerate() {
+        let ty = b.ty(values[number]);
+        let (block, arguments) = b.open_region(reduce, number, &[ty, ty]);
+        let mut b = b.at_end(block);
+        let combined = combiner.apply(&mut b, arguments[0], arguments[1]);
+        b.statement(scf::REDUCE_RETURN, &[combined]);
+    }
+    ir.erase(terminator);
+}
+
+/// The extents of all but the outermost of `count` dimensions, which bounds nothing.
+fn inner_basis(b: &mut Builder, op: Op, count: usize) -> Values {
+    let sizes = b.attr(op, "static_basis").and_then(Attr::as_dense_array).unwrap_or_default().to_vec();
+    let mut dynamic = Values::from(b.operand_group(op, "dynamic_basis")).into_iter();
+    let size =
+        |&size: &i64| if size == DYNAMIC { dynamic.next().expect("one operand for each `?`") } else { b.index(size) };
+    let basis: Values = sizes.iter().map(size).collect();
+    basis[basis.len() + 1 - count..].into()
+}
+
+fn delinearize(b: &mut Builder, op: Op) -> Values {
+    let (mut rest, count) = (b.operand(op, 0), b.results(op).len());
+    let mut indices = Values::new();
+    for size in inner_basis(b, op, count).into_iter().rev() {
+        indices.push(binary(b, AffineOp::Mod, rest, size));
+        rest = binary(b, AffineOp::FloorDiv, rest, size);
+    }
+    indices.push(rest);
+    indices.reverse();
+    indices
+}
+
+fn linearize(b: &mut Builder, op: Op) -> Value {
+    let indices = Values::from(b.operand_group(op, "multi_index"));
+    let Some((&outermost, inner)) = indices.split_first() else { return b.index(0) };
+    inner_basis(b, op, indices.len()).into_iter().zip(inner).fold(outermost, |linear, (size, &index)| {
+        let scaled = b.mul(linear, size);
+        b.add(scaled, index)
+    })
+}

@@ -1,0 +1,271 @@
+//! Promoting stack slots to values. Each element of a small array that is only indexed by constants is a cell of its own.
+
+use gangplank_frontend::dialects::{memref, scf, ub};
+use gangplank_frontend::enums::{AddressSpace, FromAttr};
+use gangplank_frontend::types::MemRefType;
+use gangplank_frontend::{Attr, Block, Builder, Ir, Op, Region, Traits, Type, Value, Values};
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use super::carried::{self, append_operands, append_results, edit_branch, is_carrier};
+use super::dce;
+use crate::analysis::cfg::{Cfg, incoming_edges};
+use crate::{Anchor, Pass};
+
+pub static PASS: Pass = Pass::new(
+    "mem2reg",
+    "Promote scalar and small constant-indexed allocas to values",
+    Anchor::Any,
+    |ir, op, context| {
+        if context.has_work(ir, op, |census| census.has_any(&[memref::ALLOCA])) {
+            run_on(ir, op);
+        }
+        Ok(())
+    },
+);
+
+const MAX_ELEMENTS: i64 = 256;
+/// The number that GPU back ends give private memory.
+const PRIVATE_SPACE: i64 = 5;
+
+pub fn run_on(ir: &mut Ir, op: Op) {
+    loop {
+        let allocas = ir.collect(op, |op| ir.kind(op) == memref::ALLOCA);
+        // A slot that held the address of another may have been all that kept that one in memory.
+        let holds_addresses = allocas.iter().any(|&alloca| ir.ty(ir.result(alloca)).element().is_memref());
+        if !promote(ir, &allocas) {
+            return;
+        }
+        dce::run_on(ir, op);
+        if !holds_addresses {
+            return;
+        }
+    }
+}
+
+/// Promotes those of `allocas` that it can, and says whether there were any. It leaves dead carried values behind.
+pub(super) fn promote(ir: &mut Ir, allocas: &[Op]) -> bool {
+    let mut by_region: IndexMap<Region, Vec<Op>, FxBuildHasher> = IndexMap::default();
+    for &alloca in allocas {
+        by_region.entry(home(ir, alloca)).or_default().push(alloca);
+    }
+    by_region.values().fold(false, |any, allocas| promote_in_region(ir, allocas) | any)
+}
+
+fn home(ir: &Ir, op: Op) -> Region {
+    ir.parent_block(op).and_then(|block| ir.parent_region(block)).expect("the op is in a region")
+}
+
+fn promote_in_region(ir: &mut Ir, allocas: &[Op]) -> bool {
+    let Some(region) = allocas.iter().find(|&&op| !ir.is_erased(op)).map(|&op| home(ir, op)) else { return false };
+    let branches = ir.blocks(region).len() > 1;
+    if branches {
+        if !carried::has_plain_branches(ir, region) {
+            return false;
+        }
+        carried::erase_unreachable_blocks(ir, region);
+    }
+    let promoted: Vec<Op> = allocas.iter().copied().filter(|&op| !ir.is_erased(op) && is_promotable(ir, op)).collect();
+    if promoted.is_empty() {
+        return false;
+    }
+    let mut renamer = Renamer::new(ir, region, &promoted);
+    for block in Cfg::new(ir, region).reachable() {
+        renamer.top = block;
+        renamer.block(ir, block);
+    }
+    if branches {
+        renamer.pass_along_branches(ir, region);
+        merge_single_valued_arguments(ir, region);
+    }
+    promoted.into_iter().for_each(|alloca| ir.erase(alloca));
+    true
+}
+
+fn slot_type(ir: &Ir, alloca: Op) -> &'static MemRefType {
+    ir.ty(ir.result(alloca)).as_memref().expect("an alloca is ranked")
+}
+
+fn is_promotable(ir: &Ir, alloca: Op) -> bool {
+    let (ty, owner) = (slot_type(ir, alloca), ir.parent_op(alloca));
+    let is_private = |space: &Attr| {
+        AddressSpace::from_attr(space) == Some(AddressSpace::Private)
+            || matches!(space.as_int(), Some(0 | PRIVATE_SPACE))
+    };
+    let is_plain_access = |op: Op, operand: usize| {
+        let mut around = ir.ancestors(op).take_while(|&op| Some(op) != owner);
+        let in_order = match (ir.kind(op), operand) {
+            (memref::LOAD, 0) => around.all(|op| ir.has(op, Traits::KNOWN_EFFECTS) || ir.has(op, Traits::LAUNCH)),
+            (memref::STORE, 1) => around.all(|op| is_carrier(ir, op)),
+            _ => false,
+        };
+        in_order && element_number(ir, op, ty).is_some()
+    };
+    ty.layout.is_none()
+        && ty.space.as_ref().is_none_or(is_private)
+        && ty.static_len().is_some_and(|len| len <= MAX_ELEMENTS)
+        && ir.uses(ir.result(alloca)).all(|found| is_plain_access(found.op, found.index))
+}
+
+/// Which element a load or store touches, if its indices are constant and in bounds.
+fn element_number(ir: &Ir, access: Op, ty: &MemRefType) -> Option<i64> {
+    let operands = ir.operands(access);
+    operands[operands.len() - ty.rank()..].iter().zip(&ty.shape).try_fold(0i64, |number, (&index, &size)| {
+        let (index, size) = (ir.constant_int(index)?, size?);
+        (0..size).contains(&index).then_some(number.checked_mul(size)?.checked_add(index)?)
+    })
+}
+
+type Cell = usize;
+
+/// Replaces the accesses to the cells of one region.
+struct Renamer {
+    /// The alloca of each cell.
+    allocas: Vec<Op>,
+    accesses: FxHashMap<Op, Cell>,
+    /// The cells that are written somewhere inside each structured op.
+    written: FxHashMap<Op, Vec<Cell>>,
+    /// The block of the region that is being renamed, or that holds the nested block that is.
+    top: Block,
+    /// What each cell holds at the point that renaming has reached in each block of the region.
+    values: FxHashMap<(Block, Cell), Value>,
+    /// The block arguments that were added, in order.
+    arguments: Vec<(Block, Cell)>,
+}
+
+impl Renamer {
+    fn new(ir: &Ir, region: Region, promoted: &[Op]) -> Self {
+        let (allocas, accesses, written, values, arguments) = Default::default();
+        let mut renamer = Self { allocas, accesses, written, top: ir.blocks(region)[0], values, arguments };
+        let (mut cells, mut marked) = (FxHashMap::default(), FxHashSet::default());
+        for &alloca in promoted {
+            for access in ir.users(ir.result(alloca)) {
+                let element = element_number(ir, access, slot_type(ir, alloca));
+                let cell = *cells.entry((alloca, element)).or_insert(renamer.allocas.len());
+                renamer.allocas.resize(cells.len(), alloca);
+                renamer.accesses.insert(access, cell);
+                if ir.kind(access) == memref::STORE {
+                    let around = ir
+                        .ancestors(access)
+                        .take_while(|&op| op != ir.region_owner(region) && marked.insert((op, cell)));
+                    around.for_each(|op| renamer.written.entry(op).or_default().push(cell));
+                }
+            }
+        }
+        renamer
+    }
+
+    /// A cell that `block` hasn't written is uninitialized where it is allocated, and elsewhere comes in as an argument.
+    fn read(&mut self, ir: &mut Ir, block: Block, cell: Cell) -> Value {
+        *self.values.entry((block, cell)).or_insert_with(|| {
+            let alloca = self.allocas[cell];
+            let ty = slot_type(ir, alloca).element;
+            if ir.parent_block(alloca) == Some(block) {
+                return Builder::before(ir, alloca).op(ub::POISON, &[], ty);
+            }
+            self.arguments.push((block, cell));
+            ir.add_argument(block, ty)
+        })
+    }
+
+    fn read_all(&mut self, ir: &mut Ir, cells: &[Cell]) -> Values {
+        cells.iter().map(|&cell| self.read(ir, self.top, cell)).collect()
+    }
+
+    fn write_all(&mut self, cells: &[Cell], values: impl IntoIterator<Item = Value>) {
+        self.values.extend(cells.iter().map(|&cell| (self.top, cell)).zip(values));
+    }
+
+    fn block(&mut self, ir: &mut Ir, block: Block) {
+        let mut next = ir.first_op(block);
+        while let Some(op) = next {
+            next = ir.next_op(op);
+            match self.accesses.get(&op) {
+                Some(&cell) if ir.kind(op) == memref::LOAD => {
+                    let value = self.read(ir, self.top, cell);
+                    ir.replace(op, &[value]);
+                }
+                Some(&cell) => {
+                    self.write_all(&[cell], [ir.operand(op, 0)]);
+                    ir.erase(op);
+                }
+                None if ir.regions(op).len() != 0 => self.nested(ir, op),
+                None => {}
+            }
+        }
+    }
+
+    fn nested(&mut self, ir: &mut Ir, op: Op) {
+        if let Some(cells) = self.written.remove(&op) {
+            return self.carry(ir, op, &cells);
+        }
+        let blocks: Vec<Block> = ir.regions(op).flat_map(|region| ir.blocks(region)).copied().collect();
+        blocks.into_iter().for_each(|block| self.block(ir, block));
+    }
+
+    /// Makes a structured op yield the cells that it writes, and a loop take them as arguments too.
+    fn carry(&mut self, ir: &mut Ir, op: Op, cells: &[Cell]) {
+        let (initial, loops) = (self.read_all(ir, cells), ir.has(op, Traits::LOOP));
+        let types: Vec<Type> = ir.types(&initial);
+        if loops {
+            append_operands(ir, op, &initial);
+        }
+        for region in ir.regions(op) {
+            let block = ir.entry(region).unwrap_or_else(|| {
+                let otherwise = ir.add_block(region, &[]);
+                Builder::before(ir, op).at_end(otherwise).statement(scf::YIELD, &[]);
+                otherwise
+            });
+            let start =
+                if loops { types.iter().map(|&ty| ir.add_argument(block, ty)).collect() } else { initial.clone() };
+            self.write_all(cells, start);
+            self.block(ir, block);
+            let end = self.read_all(ir, cells);
+            append_operands(ir, ir.terminator(block), &end);
+        }
+        let kept = ir.results(op).len();
+        let rebuilt = append_results(ir, op, &types);
+        self.write_all(cells, ir.results(rebuilt).skip(kept));
+    }
+
+    /// Gives every branch an operand for each new argument, which may call for more arguments further up.
+    fn pass_along_branches(&mut self, ir: &mut Ir, region: Region) {
+        let incoming = incoming_edges(ir, region);
+        let mut added: FxHashMap<Block, Vec<Cell>> = FxHashMap::default();
+        let mut done = 0;
+        while let Some(&(block, cell)) = self.arguments.get(done) {
+            done += 1;
+            added.entry(block).or_default().push(cell);
+            for edge in &incoming[&block] {
+                self.read(ir, ir.parent_block(edge.branch).expect("the branch is in a block"), cell);
+            }
+        }
+        for block in ir.blocks(region).to_vec() {
+            edit_branch(ir, ir.terminator(block), |_, target, passed| {
+                passed.extend(added.get(&target).into_iter().flatten().map(|&cell| self.values[&(block, cell)]));
+            });
+        }
+    }
+}
+
+/// Replaces each block argument that can only be one value by that value.
+fn merge_single_valued_arguments(ir: &mut Ir, region: Region) {
+    let (incoming, order) = (incoming_edges(ir, region), Cfg::new(ir, region).reachable());
+    let mut merged = FxHashSet::default();
+    loop {
+        let known = merged.len();
+        for &block in &order[1..] {
+            for (number, argument) in Values::from(ir.arguments(block)).into_iter().enumerate() {
+                let passed = incoming[&block].iter().map(|edge| ir.successor_operands(edge.branch, edge.index)[number]);
+                if let Some(only) = carried::only_value(passed.filter(|&value| value != argument))
+                    && merged.insert(argument)
+                {
+                    ir.replace_uses(argument, only);
+                }
+            }
+        }
+        if merged.len() == known {
+            return dce::remove_block_arguments(ir, region, |argument| merged.contains(&argument));
+        }
+    }
+}
