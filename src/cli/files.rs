@@ -1,0 +1,82 @@
+//! Reading input and writing output. The path `-` is the standard stream.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use gangplank_frontend::Source;
+
+use crate::Failure;
+
+const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
+
+fn is_standard_stream(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// What messages call the input at `path`.
+pub fn input_name(path: &Path) -> String {
+    if is_standard_stream(path) { "<stdin>".to_owned() } else { path.display().to_string() }
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
+    let read_stdin = || {
+        let mut bytes = Vec::new();
+        io::stdin().lock().read_to_end(&mut bytes).map(|_| bytes)
+    };
+    let bytes = if is_standard_stream(path) { read_stdin() } else { fs::read(path) };
+    bytes.map_err(|error| Failure::Error(format!("can't read {}: {error}", input_name(path))))
+}
+
+/// Reads MLIR text.
+pub fn read_source(path: &Path) -> Result<Source, Failure> {
+    let (name, bytes) = (input_name(path), read(path)?);
+    if bytes.starts_with(BYTECODE_MAGIC) {
+        return Err(Failure::Error(format!(
+            "{name} is MLIR bytecode; turn it into text with `mlir-opt FILE -o TEXT.mlir`"
+        )));
+    }
+    match String::from_utf8(bytes) {
+        Ok(text) => Ok(Source::new(name, text)),
+        Err(error) => {
+            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+            let line = valid.split(|&byte| byte == b'\n').count();
+            Err(Failure::Error(format!("{name}:{line}: this is not UTF-8 text; save the file as UTF-8")))
+        }
+    }
+}
+
+/// A file is replaced whole or not at all.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+    if is_standard_stream(path) {
+        let mut stdout = io::stdout().lock();
+        return stdout
+            .write_all(bytes)
+            .and_then(|()| stdout.flush())
+            .map_err(|error| write_failure("the output", &error));
+    }
+    replace(path, bytes).map_err(|error| write_failure(&path.display().to_string(), &error))
+}
+
+pub fn write_failure(name: &str, error: &io::Error) -> Failure {
+    match error.kind() {
+        io::ErrorKind::BrokenPipe => Failure::ClosedPipe,
+        _ => Failure::Error(format!("can't write {name}: {error}")),
+    }
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let existing = fs::metadata(path).ok();
+    // A device or a pipe is written to, not replaced; and a link keeps pointing where it did.
+    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        return fs::write(path, bytes);
+    }
+    let path = if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
+    // `File::create_new` gives the usual permissions, where a temporary file's would be the owner's alone.
+    let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), |path| File::create_new(path))?;
+    file.write_all(bytes)?;
+    if let Some(metadata) = existing {
+        file.as_file().set_permissions(metadata.permissions())?;
+    }
+    file.persist(path).map(drop).map_err(|failure| failure.error)
+}
