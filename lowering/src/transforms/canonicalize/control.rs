@@ -2,6 +2,7 @@
 
 use gangplank_frontend::dialects::{arith, cf, scf};
 use gangplank_frontend::{Attr, Block, Builder, NewOp, Op, Position, Type, Value, ValueDef, Values};
+use rustc_hash::FxHashMap;
 
 use super::{Rewriter, comparisons};
 use crate::transforms::carried::{append_operands, append_results, is_carrier};
@@ -10,7 +11,9 @@ pub(super) fn simplify(r: &mut Rewriter, op: Op) -> Option<()> {
     match r.kind(op) {
         scf::IF => known_branch(r, op).or_else(|| reshape_if(r, op)).or_else(|| merge_with_previous(r, op)),
         scf::FOR => short_for(r, op).or_else(|| invariants_of_for(r, op)),
-        scf::WHILE => while_that_never_repeats(r, op).or_else(|| invariants_of_while(r, op)),
+        scf::WHILE => while_that_never_repeats(r, op)
+            .or_else(|| invariants_of_while(r, op))
+            .or_else(|| values_of_condition(r, op)),
         scf::INDEX_SWITCH => {
             let (flag, cases) = (r.signed(r.operand(op, 0))?, r.attr(op, "cases")?.as_dense_array()?);
             let region = cases.iter().position(|&case| case == flag).map_or(0, |number| number + 1);
@@ -197,6 +200,27 @@ fn invariants_of_while(r: &mut Rewriter, op: Op) -> Option<()> {
         let passed = yielded(r, before)[1 + lane];
         if r.defining_block(passed) != Some(before) {
             changed = forward_used(r, &[r.arguments(after)[lane], result], passed).or(changed);
+        }
+    }
+    changed
+}
+
+/// The loop's body sees what `scf.condition` passes only when that holds, and a value passed twice needs one lane.
+fn values_of_condition(r: &mut Rewriter, op: Op) -> Option<()> {
+    let (end, after, mut changed) = (r.terminator(r.body(op)), branch(r, op, 1)?, None);
+    let mut first_lanes = FxHashMap::default();
+    for (lane, result) in r.results(op).enumerate() {
+        if let Some([condition, then, _]) = r.operands_of(r.operand(end, 1 + lane), arith::SELECT)
+            && condition == r.operand(end, 0)
+            && !r.is_used(result)
+        {
+            r.set_operand(end, 1 + lane, then);
+            changed = Some(());
+        }
+        let first = *first_lanes.entry(r.operand(end, 1 + lane)).or_insert(lane);
+        if first != lane {
+            changed = forward_used(r, &[result], r.result_at(op, first)).or(changed);
+            changed = forward_used(r, &[r.arguments(after)[lane]], r.arguments(after)[first]).or(changed);
         }
     }
     changed
