@@ -198,6 +198,10 @@ impl Type {
         Self::new(TypeKind::MemRef(MemRefType { shape: shape.into(), element, layout: None, space }))
     }
 
+    pub fn tensor(shape: &[Extent], element: Self) -> Self {
+        Self::new(TypeKind::Tensor { shape: Some(shape.into()), element, encoding: None })
+    }
+
     pub fn function(inputs: Vec<Self>, results: Vec<Self>) -> Self {
         Self::new(TypeKind::Function(FunctionType { inputs, results }))
     }

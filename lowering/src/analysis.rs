@@ -2,7 +2,9 @@
 
 mod census;
 pub(crate) mod cfg;
+pub(crate) mod flow;
 pub(crate) mod graph;
+mod integers;
 
 use std::any::Any;
 use std::rc::Rc;
@@ -11,6 +13,7 @@ use gangplank_frontend::{Ir, Op};
 use smallvec::SmallVec;
 
 pub use self::census::Census;
+pub(crate) use self::integers::signed_operation;
 
 /// A fact about what is inside an op, which [`PassContext`](crate::PassContext) keeps until a pass changes the IR.
 pub trait Analysis: Any {

@@ -4,10 +4,13 @@
 
 pub mod analysis;
 pub mod collectives;
+pub mod kernel;
 pub mod manager;
+pub mod offload;
 pub mod pass;
 pub mod reduction;
 pub mod registry;
+pub mod schedule;
 pub mod transforms;
 
 pub use pass::{Anchor, Pass, PassContext};

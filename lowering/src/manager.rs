@@ -46,6 +46,11 @@ impl Pipeline {
         self
     }
 
+    /// Each step as a pipeline of its own.
+    pub fn steps(&self) -> impl Iterator<Item = Self> {
+        self.steps.iter().map(|step| Self { steps: vec![step.clone()] })
+    }
+
     pub fn then(mut self, rest: Self) -> Self {
         self.steps.extend(rest.steps);
         self

@@ -2,7 +2,7 @@
 
 use gangplank_frontend::diagnostic::closest;
 
-use crate::{Pass, collectives, transforms};
+use crate::{Pass, collectives, kernel, offload, schedule, transforms};
 
 /// One to a line, in the order in which `gangplank opt --help` lists them.
 pub static PASSES: &[&Pass] = &[
@@ -15,7 +15,20 @@ pub static PASSES: &[&Pass] = &[
     &transforms::licm::PASS,
     &transforms::lower_affine::PASS,
     &transforms::lift_cf::PASS,
+    &offload::form_regions::PASS,
+    &offload::outline::PASS,
+    &offload::simplify::PASS,
+    &schedule::assign_dims::PASS,
+    &schedule::widen::PASS,
+    &schedule::distribute::PASS,
+    &offload::kernel_outlining::PASS,
+    &kernel::index_to_arith::PASS,
+    &schedule::serialize::PASS,
+    &kernel::fast_math::PASS,
     &collectives::PASS,
+    &kernel::flatten::PASS,
+    &kernel::align_vectors::PASS,
+    &kernel::narrow_index::PASS,
 ];
 
 /// The error suggests the nearest name.

@@ -3,12 +3,14 @@
 use crate::Traits;
 use crate::op_def::{op, ops};
 
-/// On a `func.func`: the function is an offload. The host calls it through the runtime, and its body becomes a plan.
+/// On a `func.func`: the name under which the host calls it through the runtime. Its body becomes a launch plan.
 pub const OFFLOAD: &str = "gangplank.offload";
 /// On a loop or replicated region: what follows doesn't wait for it.
 pub const NOWAIT: &str = "gangplank.nowait";
 /// On a kernel: the expression under which this variant of it is right.
 pub const GUARD: &str = "gangplank.guard";
+/// On a kernel: the size of its `gpu.dynamic_shared_memory`.
+pub const DYNAMIC_SHARED_BYTES: &str = "gangplank.dynamic_shared_bytes";
 /// On a kernel: the kernel of which it is a faster variant.
 pub const VARIANT_OF: &str = "gangplank.variant_of";
 
@@ -35,6 +37,12 @@ ops! { Gangplank;
         .is(Traits::PURE)
         .is(Traits::TERMINATOR)
         .format("attr-dict ($values^ `:` type($values))?");
+    /// Whether every row of an offload's argument is contiguous and starts at a multiple of 16 bytes.
+    IS_ALIGNED "gangplank.is_aligned" => op()
+        .operands("memref: memref")
+        .results("result: i1")
+        .is(Traits::PURE)
+        .format("$memref attr-dict `:` type($memref)");
     /// The whole binding that holds the kernel's buffer argument number `argument`, as a `memref<?xT>`. `T` need not
     /// be the argument's element type, but a kernel sees each argument as one type.
     BINDING "gangplank.binding" => op()

@@ -1,0 +1,246 @@
+//! `flatten-memrefs`: gives a kernel the interface that a shader has.
+//!
+//! Every memref is resolved to a [`View`] of one-dimensional storage, so that views vanish into index arithmetic.
+//! Arguments and launch sizes become `gangplank.binding`s and `gangplank.parameter`s.
+
+mod access;
+mod flow;
+mod storage;
+mod view;
+
+use gangplank_abi::{BinaryOp, Expr, Input, Target};
+use gangplank_frontend::dialects::gangplank;
+use gangplank_frontend::dialects::{arith, func, gpu, memref, scf, ub, vector};
+use gangplank_frontend::enums::Axis;
+use gangplank_frontend::ir::SymbolTable;
+use gangplank_frontend::{
+    Attr, Block, Builder, Diagnostic, Ir, NewOp, Op, Position, Result, Traits, Type, Value, Values,
+};
+use rustc_hash::FxHashMap;
+
+use self::storage::Storage;
+use self::view::View;
+use super::{KNOWN_BLOCK_SIZE, KNOWN_GRID_SIZE, kernels, known_size};
+use crate::{Anchor, Pass, PassContext};
+
+pub static PASS: Pass = Pass::new(
+    "flatten-memrefs",
+    "Turns views into index arithmetic, and kernel arguments into bindings and parameters",
+    Anchor::GpuModule,
+    run,
+);
+
+fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
+    let mut symbols = SymbolTable::default();
+    for kernel in kernels(ir, module) {
+        match ir.blocks(ir.region(kernel, 0)).len() {
+            1 => Flattener::new(ir, kernel, context.target, &mut symbols).run()?,
+            _ => {
+                return Err(ir.op_error(kernel, "has unstructured control flow").with_help("run lift-cf-to-scf first"));
+            }
+        }
+    }
+    // The kernels have their own copies of everything that they used.
+    let spent: Vec<Op> = ir.children(module).filter(|&op| is_spent(ir, op)).collect();
+    spent.into_iter().for_each(|op| ir.erase(op));
+    Ok(())
+}
+
+fn is_spent(ir: &Ir, op: Op) -> bool {
+    ir.has(op, Traits::FUNCTION) && !super::is_kernel(ir, op)
+}
+
+struct Flattener<'a> {
+    ir: &'a mut Ir,
+    kernel: Op,
+    target: &'a Target,
+    symbols: &'a mut SymbolTable,
+    /// Holds the place in the entry block before which everything kernel-wide is put.
+    prologue_end: Op,
+    constants: FxHashMap<i64, Value>,
+    storage: Vec<Storage>,
+    /// The storage of each argument, allocation and global.
+    origins: FxHashMap<Value, usize>,
+    views: FxHashMap<Value, View>,
+    /// Ops and block arguments that gave memrefs, to be removed once nothing uses them.
+    dead_ops: Vec<Op>,
+    dead_arguments: Vec<Value>,
+}
+
+impl<'a> Flattener<'a> {
+    fn new(ir: &'a mut Ir, kernel: Op, target: &'a Target, symbols: &'a mut SymbolTable) -> Self {
+        let (start, loc) = (ir.start(ir.body(kernel)), ir.loc(kernel));
+        let prologue_end = Builder::new(ir, start, loc).insert(NewOp::new(ub::POISON).result(Type::I1));
+        let (constants, storage, origins, views, dead_ops, dead_arguments) = Default::default();
+        Self { ir, kernel, target, symbols, prologue_end, constants, storage, origins, views, dead_ops, dead_arguments }
+    }
+
+    fn run(mut self) -> Result<()> {
+        let body = self.ir.body(self.kernel);
+        let inputs = self.ir.function_type(self.kernel).inputs.len();
+        let shared = gpu::Func(self.kernel).workgroup_attributions(self.ir).len();
+        for (number, argument) in Values::from(self.ir.arguments(body)).into_iter().enumerate() {
+            if number >= inputs {
+                self.bind_attribution(argument, number < inputs + shared)?;
+            } else if self.ir.is_used(argument) {
+                self.bind_argument(argument, number as u32)?;
+            }
+        }
+        self.ops_from(self.ir.next_op(self.prologue_end))?;
+
+        self.ir.erase(self.prologue_end);
+        for op in std::mem::take(&mut self.dead_ops) {
+            self.ir.erase(op);
+        }
+        self.remove_dead_arguments();
+        for attribution in (inputs..self.ir.arguments(body).len()).rev() {
+            self.ir.remove_argument(body, attribution);
+        }
+        for attr in [gpu::WORKGROUP_ATTRIBUTIONS, "workgroup_attrib_attrs", "private_attrib_attrs"] {
+            self.ir.remove_attr(self.kernel, attr);
+        }
+        Ok(())
+    }
+
+    fn bind_argument(&mut self, argument: Value, number: u32) -> Result<()> {
+        let ty = self.ir.ty(argument);
+        if ty.as_memref().is_some() {
+            return self.bind_buffer(argument, number);
+        }
+        if ty.to_scalar(64).is_none() {
+            let message = format!("argument {number} of this kernel is `{ty}`, which can't be passed to a device");
+            return Err(Diagnostic::new(self.ir.loc(self.kernel), message).with_help("pass scalars and ranked memrefs"));
+        }
+        let parameter = self.parameter(Input::Argument(number).into(), ty);
+        self.ir.replace_uses(argument, parameter);
+        Ok(())
+    }
+
+    fn block(&mut self, block: Block) -> Result<()> {
+        self.ops_from(self.ir.first_op(block))
+    }
+
+    fn ops_from(&mut self, mut next: Option<Op>) -> Result<()> {
+        while let Some(op) = next {
+            next = self.ir.next_op(op);
+            self.op(op)?;
+        }
+        Ok(())
+    }
+
+    fn op(&mut self, op: Op) -> Result<()> {
+        match self.ir.kind(op) {
+            gpu::THREAD_ID | gpu::BLOCK_ID | gpu::GLOBAL_ID | gpu::BLOCK_DIM | gpu::GRID_DIM => self.launch_fact(op),
+            func::CALL => {
+                let callee = self.ir.attr(op, "callee").map(Attr::to_string).unwrap_or_default();
+                let message =
+                    format!("{callee} can't be called on the device, as it has no body that could be inlined");
+                return Err(Diagnostic::new(self.ir.loc(op), message));
+            }
+            _ if !self.touches_memrefs(op) => self.regions(op)?,
+            gangplank::BINDING => return Err(self.ir.op_error(op, "shows that this kernel is flat already")),
+            memref::LOAD
+            | memref::STORE
+            | memref::ATOMIC_RMW
+            | memref::GENERIC_ATOMIC_RMW
+            | gangplank::COMPARE_EXCHANGE
+            | vector::LOAD
+            | vector::STORE => self.access(op)?,
+            memref::COPY => self.copy(op)?,
+            memref::DEALLOC | memref::PREFETCH => self.ir.erase(op),
+            memref::DIM | memref::RANK | memref::EXTRACT_STRIDED_METADATA => self.query(op),
+            memref::ALLOC | memref::ALLOCA | memref::GET_GLOBAL | gpu::DYNAMIC_SHARED_MEMORY | ub::POISON => {
+                let view = self.whole_view(self.ir.result(op))?;
+                self.define(op, view);
+            }
+            arith::SELECT | scf::IF | scf::FOR | scf::WHILE | scf::YIELD | scf::CONDITION => self.flow(op)?,
+            _ => {
+                let view = self.derived_view(op)?;
+                self.define(op, view);
+            }
+        }
+        Ok(())
+    }
+
+    fn regions(&mut self, op: Op) -> Result<()> {
+        for region in self.ir.regions(op) {
+            match *self.ir.blocks(region) {
+                [] => {}
+                [block] if self.is_structured(op, block) => self.block(block)?,
+                _ => return Err(self.unsupported(op)),
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether all that `block` gets from `op` has been accounted for.
+    fn is_structured(&self, op: Op, block: Block) -> bool {
+        matches!(self.ir.kind(op), scf::FOR | scf::WHILE)
+            || !self.ir.arguments(block).iter().any(|&argument| self.ir.ty(argument).is_memref())
+    }
+
+    fn touches_memrefs(&self, op: Op) -> bool {
+        self.ir.operands(op).iter().copied().chain(self.ir.results(op)).any(|value| self.ir.ty(value).is_memref())
+    }
+
+    fn unsupported(&self, op: Op) -> Diagnostic {
+        self.ir.op_error(op, "is not supported on the device")
+    }
+
+    fn define(&mut self, op: Op, view: View) {
+        self.views.insert(self.ir.result(op), view);
+        self.dead_ops.push(op);
+    }
+
+    /// Replaces what the hardware can't tell: sizes, which may be patched or split, and ids within a split grid.
+    fn launch_fact(&mut self, op: Op) {
+        let axis = self.ir.get::<Axis>(op, "dimension").map_or(0, |axis| axis as u32);
+        let size = |attr, input: Input| known_size(self.ir, self.kernel, attr, axis).map_or(input.into(), Expr::Const);
+        let (block, grid) = (size(KNOWN_BLOCK_SIZE, Input::Block(axis)), size(KNOWN_GRID_SIZE, Input::Grid(axis)));
+        let unsplit = matches!(grid, Expr::Const(blocks) if blocks <= self.target.device.max_grid_size.into());
+        let first_block = Expr::from(Input::FirstBlock(axis));
+        let fact = match self.ir.kind(op) {
+            gpu::BLOCK_DIM => block,
+            gpu::GRID_DIM => grid,
+            gpu::THREAD_ID if block == Expr::Const(1) => Expr::Const(0),
+            gpu::BLOCK_ID if grid == Expr::Const(1) => Expr::Const(0),
+            gpu::BLOCK_ID if !unsplit => return self.shift(op, first_block),
+            gpu::GLOBAL_ID if !unsplit => return self.shift(op, Expr::binary(BinaryOp::Mul, first_block, block)),
+            _ => return,
+        };
+        let value = self.parameter(fact, Type::INDEX);
+        self.ir.replace(op, &[value]);
+    }
+
+    fn shift(&mut self, id: Op, by: Expr) {
+        let base = self.parameter(by, Type::INDEX);
+        let mut b = Builder::before(self.ir, id);
+        let local = b.copy(id, &mut Default::default());
+        let local = b.result(local);
+        let shifted = b.add(base, local);
+        self.ir.replace(id, &[shifted]);
+    }
+
+    fn prologue(&mut self) -> Builder<'_> {
+        let loc = self.ir.loc(self.kernel);
+        Builder::new(self.ir, Position::Before(self.prologue_end), loc)
+    }
+
+    fn constant(&mut self, value: i64) -> Value {
+        if let Some(&known) = self.constants.get(&value) {
+            return known;
+        }
+        let created = self.prologue().index(value);
+        self.constants.insert(value, created);
+        created
+    }
+
+    fn parameter(&mut self, value: Expr, ty: Type) -> Value {
+        match value {
+            Expr::Const(value) => self.constant(value),
+            _ => self
+                .prologue()
+                .value(NewOp::new(gangplank::PARAMETER).attr("value", Attr::Expr(value.into())).result(ty)),
+        }
+    }
+}

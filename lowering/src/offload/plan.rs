@@ -1,0 +1,238 @@
+//! Reads the body of a scheduled offload as the data that the runtime executes.
+
+use gangplank_abi::{ArgumentType, BinaryOp, BufferType, Dispatch, Expr, Input, Offload, Operand, Scratch};
+use gangplank_frontend::dialects::{arith, func, gangplank, gpu, memref};
+use gangplank_frontend::enums::IntPredicate;
+use gangplank_frontend::ir::SymbolTable;
+use gangplank_frontend::{Attr, Diagnostic, Ir, Op, Result, Traits, Type, Value, layout};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{find_in_host, is_offload};
+use crate::analysis::signed_operation;
+use crate::kernel::align_vectors::ACCESS_BITS;
+use crate::kernel::kernels;
+
+pub(crate) fn argument_type(ty: Type, index_bits: u32) -> Option<ArgumentType> {
+    let Some(memref) = ty.as_memref() else { return ty.to_scalar(index_bits).map(ArgumentType::Scalar) };
+    Some(ArgumentType::Buffer(BufferType {
+        element: memref.element.element().to_scalar(index_bits)?,
+        lanes: memref.element.as_vector().map_or(1, |vector| vector.lanes() as u32),
+        shape: memref.shape.iter().map(|size| size.map(|size| size as u64)).collect(),
+    }))
+}
+
+/// The types of the arguments of an offload or a kernel.
+pub fn argument_types(ir: &Ir, function: Op) -> Result<Vec<ArgumentType>> {
+    let index_bits = layout::index_bits(ir, function);
+    let convert = |&ty: &Type| argument_type(ty, index_bits).ok_or_else(|| cannot_pass(ir, function, ty));
+    ir.function_type(function).inputs.iter().map(convert).collect()
+}
+
+pub(super) fn cannot_pass(ir: &Ir, op: Op, ty: Type) -> Diagnostic {
+    Diagnostic::new(ir.loc(op), format!("a value of type `{ty}` can't pass between host and device"))
+        .with_help("device code takes numbers and ranked memrefs of i1 to i64, index and f16 to f64, and gives numbers")
+}
+
+/// The `gpu.module`s inside `root`. Kernels are numbered through them in this order.
+pub fn gpu_modules(ir: &Ir, root: Op) -> Vec<Op> {
+    find_in_host(ir, root, &|op| ir.kind(op) == gpu::MODULE)
+}
+
+/// The plan of every offload, and one for every kernel that no offload launches.
+pub fn offloads(ir: &Ir, root: Op) -> Result<Vec<Offload>> {
+    let all_kernels: Vec<Op> = gpu_modules(ir, root).into_iter().flat_map(|module| kernels(ir, module)).collect();
+    let numbers = all_kernels.iter().copied().zip(0..).collect();
+    let mut symbols = SymbolTable::default();
+    let mut offloads = Vec::new();
+    for function in find_in_host(ir, root, &|op| is_offload(ir, op)) {
+        offloads.push(Reader::new(ir, function)?.read(&numbers, &mut symbols)?);
+    }
+    let launched: FxHashSet<u32> =
+        offloads.iter().flat_map(|offload| &offload.dispatches).map(|dispatch| dispatch.kernel).collect();
+    for (&kernel, number) in all_kernels.iter().zip(0..).filter(|(_, number)| !launched.contains(number)) {
+        offloads.push(bare_kernel(ir, kernel, number)?);
+    }
+    Ok(offloads)
+}
+
+/// The same as the offload for a `gpu.launch_func` of the kernel.
+fn bare_kernel(ir: &Ir, kernel: Op, number: u32) -> Result<Offload> {
+    let own = argument_types(ir, kernel)?;
+    let operand = |(ty, at): (&ArgumentType, u32)| match ty {
+        ArgumentType::Scalar(_) => Operand::Scalar(Input::Argument(at).into()),
+        ArgumentType::Buffer(_) => Operand::Buffer(at),
+    };
+    let sizes = |first: u32| [0, 1, 2].map(|axis| Input::Argument(first + axis).into());
+    let dispatch = Dispatch {
+        kernel: number,
+        grid: sizes(0),
+        block: sizes(3),
+        operands: own.iter().zip(6..).map(operand).collect(),
+    };
+    let size_type = argument_type(Type::INDEX, layout::index_bits(ir, kernel));
+    Ok(Offload {
+        name: ir.symbol_name(kernel).unwrap_or_default().to_owned(),
+        arguments: std::iter::repeat_n(size_type, 6).flatten().chain(own).collect(),
+        scratch: Vec::new(),
+        dispatches: vec![dispatch],
+        results: Vec::new(),
+    })
+}
+
+/// Whether a plan can say what `op` computes, given that it can say that of its operands.
+pub(crate) fn is_expressible(ir: &Ir, op: Op) -> bool {
+    let Some(ty) = ir.results(op).next().map(|result| ir.ty(result)) else { return false };
+    match ir.kind(op) {
+        arith::CONSTANT => ty.is_int_or_index(),
+        arith::SELECT => ty.is_int_or_index(),
+        arith::CMPI => ir.ty(ir.operand(op, 0)).bits().is_none_or(|bits| bits > 1) && comparison(ir, op).is_some(),
+        arith::INDEX_CAST | arith::EXTSI => {
+            ty.bits().is_none_or(|bits| bits == 64) && ir.ty(ir.operand(op, 0)) != Type::I1
+        }
+        arith::ANDI | arith::ORI | arith::XORI => ty.is_int_or_index(),
+        memref::DIM => ir.constant_int(ir.operand(op, 1)).is_some(),
+        memref::CAST | gangplank::IS_ALIGNED => true,
+        kind => [Type::INDEX, Type::I64].contains(&ty) && signed_operation(kind).is_some_and(|(_, unsigned)| !unsigned),
+    }
+}
+
+/// The operation, whether to swap its operands, and whether to invert its result.
+fn comparison(ir: &Ir, op: Op) -> Option<(BinaryOp, bool, bool)> {
+    Some(match ir.get(op, "predicate")? {
+        IntPredicate::Eq => (BinaryOp::Eq, false, false),
+        IntPredicate::Ne => (BinaryOp::Eq, false, true),
+        IntPredicate::Slt => (BinaryOp::Lt, false, false),
+        IntPredicate::Sle => (BinaryOp::Le, false, false),
+        IntPredicate::Sgt => (BinaryOp::Lt, true, false),
+        IntPredicate::Sge => (BinaryOp::Le, true, false),
+        _ => return None,
+    })
+}
+
+struct Reader<'a> {
+    ir: &'a Ir,
+    function: Op,
+    offload: Offload,
+    /// What each value is. One that is missing can't be said in a plan, which matters only if it is needed.
+    operands: FxHashMap<Value, Operand>,
+    /// The scratch buffer from which each value was loaded.
+    loaded: FxHashMap<Value, u32>,
+}
+
+impl<'a> Reader<'a> {
+    fn new(ir: &'a Ir, function: Op) -> Result<Self> {
+        let name = ir.attr(function, gangplank::OFFLOAD).and_then(Attr::as_str).unwrap_or_default().to_owned();
+        let (scratch, dispatches, results) = Default::default();
+        let offload = Offload { name, arguments: argument_types(ir, function)?, scratch, dispatches, results };
+        let arguments = ir.entry(ir.region(function, 0)).map_or(&[][..], |body| ir.arguments(body));
+        let operand = |(&argument, at): (&Value, u32)| match ir.ty(argument).is_memref() {
+            true => (argument, Operand::Buffer(at)),
+            false => (argument, Operand::Scalar(Input::Argument(at).into())),
+        };
+        Ok(Self {
+            ir,
+            function,
+            offload,
+            operands: arguments.iter().zip(0..).map(operand).collect(),
+            loaded: FxHashMap::default(),
+        })
+    }
+
+    fn read(mut self, kernels: &FxHashMap<Op, u32>, symbols: &mut SymbolTable) -> Result<Offload> {
+        let ir = self.ir;
+        for op in ir.children(self.function) {
+            let understood = match ir.kind(op) {
+                gpu::LAUNCH_FUNC => {
+                    symbols.resolve(ir, op, "kernel").and_then(|kernel| self.dispatch(op, *kernels.get(&kernel)?))
+                }
+                gpu::ALLOC => self.scratch(op),
+                memref::LOAD => {
+                    self.scratch_number(ir.operand(op, 0)).map(|number| self.loaded.extend([(ir.result(op), number)]))
+                }
+                func::RETURN => {
+                    let results: Option<_> =
+                        ir.operands(op).iter().map(|value| self.loaded.get(value).copied()).collect();
+                    results.map(|results| self.offload.results = results)
+                }
+                gpu::DEALLOC => Some(()),
+                kind if kind.has(Traits::PURE) || kind.has(Traits::PARTIAL) => {
+                    let known = is_expressible(ir, op).then(|| self.expression(op)).flatten();
+                    self.operands.extend(known.map(|operand| (ir.result(op), operand)));
+                    Some(())
+                }
+                _ => None,
+            };
+            understood.ok_or_else(|| ir.op_error(op, "can't be part of a launch plan"))?;
+        }
+        Ok(self.offload)
+    }
+
+    fn dispatch(&mut self, op: Op, kernel: u32) -> Option<()> {
+        let launch = gpu::LaunchFunc(op);
+        let sizes = |[x, y, z]: [Value; 3]| Some([self.scalar(x)?, self.scalar(y)?, self.scalar(z)?]);
+        let operands = launch.kernel_operands(self.ir).iter().map(|value| self.operands.get(value).cloned());
+        let (grid, block) = (sizes(launch.grid(self.ir))?, sizes(launch.block(self.ir))?);
+        self.offload.dispatches.push(Dispatch { kernel, grid, block, operands: operands.collect::<Option<_>>()? });
+        Some(())
+    }
+
+    fn scratch(&mut self, op: Op) -> Option<()> {
+        let ty = self.ir.ty(self.ir.result(op)).as_memref()?;
+        let length = match *ty.shape {
+            [Some(length)] => Expr::Const(length),
+            [None] => self.scalar(self.ir.named_operand(op, "dynamicSizes"))?,
+            _ => return None,
+        };
+        self.operands.insert(self.ir.result(op), Operand::Scratch(self.offload.scratch.len() as u32));
+        self.offload.scratch.push(Scratch { element: ty.element.to_scalar(layout::index_bits(self.ir, op))?, length });
+        Some(())
+    }
+
+    fn scalar(&self, value: Value) -> Option<Expr> {
+        if let Operand::Scalar(expr) = self.operands.get(&value)? { Some(expr.clone()) } else { None }
+    }
+
+    fn scratch_number(&self, value: Value) -> Option<u32> {
+        if let Operand::Scratch(number) = self.operands.get(&value)? { Some(*number) } else { None }
+    }
+
+    fn expression(&self, op: Op) -> Option<Operand> {
+        let ir = self.ir;
+        let operand = |at| self.scalar(ir.operand(op, at));
+        Some(Operand::Scalar(match ir.kind(op) {
+            memref::CAST => return self.operands.get(&ir.operand(op, 0)).cloned(),
+            arith::CONSTANT => Expr::Const(ir.constant_int(ir.result(op))?),
+            arith::SELECT => Expr::select(operand(0)?, operand(1)?, operand(2)?),
+            arith::INDEX_CAST | arith::EXTSI => operand(0)?,
+            arith::CMPI => {
+                let (operation, swap, invert) = comparison(ir, op)?;
+                let holds = Expr::binary(operation, operand(swap.into())?, operand((!swap).into())?);
+                if invert { Expr::binary(BinaryOp::Xor, holds, Expr::Const(1)) } else { holds }
+            }
+            memref::DIM => match self.operands.get(&ir.operand(op, 0))? {
+                Operand::Buffer(argument) => Input::Size(*argument, ir.constant_int(ir.operand(op, 1))? as u32).into(),
+                Operand::Scratch(number) => self.offload.scratch[*number as usize].length.clone(),
+                Operand::Scalar(_) => return None,
+            },
+            gangplank::IS_ALIGNED => self.is_aligned(ir.operand(op, 0))?,
+            kind => Expr::binary(signed_operation(kind)?.0, operand(0)?, operand(1)?),
+        }))
+    }
+
+    fn is_aligned(&self, buffer: Value) -> Option<Expr> {
+        let &Operand::Buffer(argument) = self.operands.get(&buffer)? else { return Some(Expr::Const(0)) };
+        let ty = self.ir.ty(buffer).as_memref()?;
+        let strides = ty.strided()?.strides;
+        let mut strides = (0..)
+            .zip(&strides)
+            .map(|(at, stride)| stride.map_or(Input::Stride(argument, at).into(), Expr::Const))
+            .collect::<Vec<_>>();
+        let gaps = Expr::binary(BinaryOp::Sub, strides.pop()?, Expr::Const(1));
+        let starts = strides
+            .into_iter()
+            .fold(Input::Offset(argument).into(), |all, stride| Expr::binary(BinaryOp::Or, all, stride));
+        let misalignment =
+            Expr::binary(BinaryOp::And, starts, Expr::Const((ACCESS_BITS / ty.element.bits()? - 1).into()));
+        Some(Expr::binary(BinaryOp::Eq, Expr::binary(BinaryOp::Or, misalignment, gaps), Expr::Const(0)))
+    }
+}

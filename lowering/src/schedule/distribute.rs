@@ -1,0 +1,86 @@
+//! `distribute`: turns each compute region into the launches that run it.
+//!
+//! Nothing orders the blocks of a launch, so the region is first cut into [stages](stages): each loop over blocks is
+//! one, and so is each run of code between them. A stage gets a [geometry](geometry), and its code is then
+//! [emitted](emit) as what one thread of that geometry does.
+
+mod confine;
+mod control;
+mod emit;
+mod geometry;
+mod private;
+mod reducer;
+mod share;
+mod slots;
+mod stages;
+mod widths;
+
+use gangplank_frontend::dialects::{acc, gangplank, gpu, memref, scf};
+use gangplank_frontend::{Ir, Op, Result, Traits};
+
+use super::dims::Dims;
+use super::host;
+use super::parallel_loop::ParallelLoop;
+use super::serialize::serialize;
+use crate::offload::{capture, find_in_offloads};
+use crate::{Anchor, Pass, PassContext};
+
+pub static PASS: Pass = Pass::new("distribute", "Turns compute regions into gpu.launch ops", Anchor::Module, run);
+
+fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
+    for region in find_in_offloads(ir, module, acc::COMPUTE_REGION) {
+        check(ir, region)?;
+        capture::open_region(ir, region);
+        confine::confine_blocks(ir, region)?;
+        let widths = widths::Widths::of_region(ir, region, context.target)?;
+        normalize(ir, region)?;
+        stages::launch_all(ir, region, &widths, context.target)?;
+    }
+    Ok(())
+}
+
+fn check(ir: &Ir, region: Op) -> Result<()> {
+    for op in [region].into_iter().chain(ir.collect(region, |_| true)) {
+        let in_replicated = || ir.ancestors(op).any(|outer| ir.kind(outer) == gangplank::REPLICATE);
+        let error = match ir.kind(op) {
+            _ if ir.regions(op).any(|body| ir.blocks(body).len() > 1) => {
+                ir.op_error(op, "has unstructured control flow").with_help("run lift-cf-to-scf first")
+            }
+            scf::PARALLEL if Dims::declared(ir, op).is_none() => {
+                ir.op_error(op, "has no parallel dimensions").with_help("run assign-par-dims first")
+            }
+            gpu::BARRIER if in_replicated() => continue,
+            gpu::THREAD_ID | gpu::BLOCK_ID | gpu::GLOBAL_ID | gpu::BLOCK_DIM | gpu::GRID_DIM => {
+                needs_explicit_launch(ir, op)
+            }
+            kind if kind.has(Traits::CONVERGENT) => needs_explicit_launch(ir, op),
+            kind if kind.has(Traits::LAUNCH) && op != region => {
+                ir.op_error(op, "is in device code, which can't launch kernels")
+            }
+            _ => continue,
+        };
+        return Err(error);
+    }
+    Ok(())
+}
+
+fn needs_explicit_launch(ir: &Ir, op: Op) -> gangplank_frontend::Diagnostic {
+    ir.op_error(op, "has no meaning in a parallel loop, whose iterations are not tied to threads")
+        .with_help("use it inside `gpu.launch`")
+}
+
+/// Leaves only the loops that are shared, and one kind of allocation.
+fn normalize(ir: &mut Ir, region: Op) -> Result<()> {
+    for op in ir.collect(region, |_| true) {
+        match ir.kind(op) {
+            scf::PARALLEL if Dims::of(ir, op).is_empty() => serialize(ir, ParallelLoop(op)),
+            memref::ALLOC => ir.set_kind(op, memref::ALLOCA),
+            memref::DEALLOC => ir.erase(op),
+            gangplank::IS_ALIGNED if !ir.is_erased(op) && !host::hoist(ir, region, &[ir.result(op)]) => {
+                return Err(ir.op_error(op, "asks about a memref that the host doesn't have"));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,284 @@
+//! The grid and block of one launch, worked out by the host, and how each loop's iterations fall on them.
+
+use gangplank_abi::{DeviceClass, Target};
+use gangplank_frontend::dialects::{arith, scf};
+use gangplank_frontend::enums::{Axis, IntPredicate, ParDim};
+use gangplank_frontend::{Builder, Ir, Op, Traits, Value, Values};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::confine::replicated_around;
+use super::private;
+use super::widths::Widths;
+use crate::schedule::dims::{Dims, axis_of};
+use crate::schedule::host::{self, Fold};
+use crate::schedule::parallel_loop::{ParallelLoop, trip_count};
+
+/// Blocks for a loop whose trip count only the device knows.
+const BLIND_BLOCKS: i64 = 1024;
+/// The most blocks along an axis when each leaves a partial result.
+const MAX_PARTIALS: i64 = 1 << 16;
+/// The most blocks along an axis when each needs scratch memory of its own.
+const MAX_BLOCKS_WITH_SCRATCH: i64 = 64;
+
+/// Some induction variables of a loop, run through as one, and the dimensions that share them.
+#[derive(Clone)]
+pub(super) struct Group {
+    /// Positions, the fastest first.
+    pub(super) counters: SmallVec<[usize; 3]>,
+    pub(super) dims: Dims,
+    /// How many iterations a thread takes, if the host has sized the grid for this group.
+    pub(super) per_thread: Option<Value>,
+}
+
+pub(super) struct LoopPlan {
+    /// The fastest first.
+    pub(super) groups: Vec<Group>,
+    /// By induction variable, if the host has them.
+    pub(super) trips: Option<Values>,
+}
+
+pub(super) struct Geometry {
+    /// Values of the host, by dimension.
+    widths: [Value; 7],
+    pub(super) used: Dims,
+    pub(super) loops: FxHashMap<Op, LoopPlan>,
+}
+
+impl Geometry {
+    /// One block of `threads` threads.
+    pub(super) fn single_block(b: &mut Builder, threads: i64) -> Self {
+        let mut widths = [b.index(1); 7];
+        widths[ParDim::ThreadX as usize] = b.index(threads);
+        Self { widths, used: Dims::THREAD_X, loops: FxHashMap::default() }
+    }
+
+    /// For a launch of `ops`, which are in the open compute region `region`.
+    pub(super) fn choose(ir: &mut Ir, region: Op, ops: &[Op], given: &Widths, target: &Target) -> Self {
+        let all: Vec<Op> = ops.iter().flat_map(|&op| [op].into_iter().chain(ir.collect(op, |_| true))).collect();
+        let loops: Vec<Op> = all.iter().copied().filter(|&op| ir.kind(op) == scf::PARALLEL).collect();
+        let used = all.iter().map(|&op| Dims::of(ir, op)).collect();
+        let needs_scratch = all.iter().any(|&op| private::may_need_scratch(ir, op));
+
+        let mut plans = FxHashMap::default();
+        for &op in &loops {
+            let bounds = ParallelLoop(op).bounds(ir);
+            let trips = host::hoist(ir, region, bounds.as_flattened())
+                .then(|| bounds.iter().map(|&bounds| trip_count(&mut Builder::before(ir, region), bounds)).collect());
+            plans.insert(op, LoopPlan { groups: groups(ir, ParallelLoop(op)), trips });
+        }
+        let mut b = Builder::before(ir, region);
+        let mut geometry = Self { widths: [b.index(1); 7], used, loops: plans };
+        geometry.choose_threads(&mut b, &loops, given, target);
+        for dim in used.blocks().members() {
+            if let Some(width) = given.get(dim) {
+                geometry.widths[dim as usize] = b.fold_int(arith::MAXSI, width, 1);
+            }
+        }
+        for &op in &loops {
+            let open = (Dims::of(&b, op).blocks() - replicated_around(&b, op))
+                .members()
+                .filter(|&dim| given.get(dim).is_none());
+            geometry.choose_blocks(&mut b, op, open.map(Dims::from).collect(), needs_scratch, target);
+        }
+        geometry
+    }
+
+    pub(super) fn width(&self, dim: ParDim) -> Value {
+        self.widths[dim as usize]
+    }
+
+    pub(super) fn units(&self, b: &mut Builder, dims: Dims) -> Value {
+        b.product(dims.members().map(|dim| self.width(dim)))
+    }
+
+    fn choose_threads(&mut self, b: &mut Builder, loops: &[Op], given: &Widths, target: &Target) {
+        let limits = &target.env.limits;
+        let threads = self.used.threads();
+        let mut taken = b.index(1);
+        // The less choice a dimension leaves, the earlier it takes its share of the block.
+        let mut order: Vec<ParDim> = threads.members().collect();
+        order.sort_by_key(|&dim| (!given.observed.contains(dim.into()), given.get(dim).is_none()));
+        for (position, &dim) in order.iter().enumerate() {
+            let width = match given.get(dim) {
+                Some(width) if given.observed.contains(dim.into()) => width,
+                requested => {
+                    let limit = i64::from(limits.max_compute_workgroup_invocations);
+                    let total =
+                        if requested.is_some() { limit } else { limit.min(self.preferred_threads(b, loops, target)) };
+                    let total = b.index(total);
+                    let room = b.fold(arith::DIVSI, total, taken);
+                    let room =
+                        b.fold_int(arith::MINSI, room, limits.max_compute_workgroup_size[axis_of(dim) as usize].into());
+                    let wanted =
+                        requested.unwrap_or_else(|| self.wanted_threads(b, loops, dim, position + 1 == order.len()));
+                    let width = b.fold(arith::MINSI, wanted, room);
+                    b.fold_int(arith::MAXSI, width, 1)
+                }
+            };
+            self.widths[dim as usize] = width;
+            taken = b.mul(taken, width);
+        }
+    }
+
+    /// Threads that wait for each other are costly on a CPU, which runs them in turns.
+    fn preferred_threads(&self, ir: &Ir, loops: &[Op], target: &Target) -> i64 {
+        let independent = matches!(loops, &[only] if !ParallelLoop(only).reduces(ir));
+        if independent || target.device.class == DeviceClass::Gpu { 256 } else { 64 }
+    }
+
+    /// No more threads than there are iterations for, and room for the other dimensions unless this is the `last`.
+    fn wanted_threads(&self, b: &mut Builder, loops: &[Op], dim: ParDim, last: bool) -> Value {
+        let most = if last { 1024 } else { 64 };
+        let mut counts = Vec::new();
+        for &op in loops {
+            let trips: Vec<Option<i64>> = ParallelLoop(op).static_trips(b).collect();
+            for group in self.loops[&op].groups.iter().filter(|group| group.dims.contains(dim.into())) {
+                let count = group.counters.iter().try_fold(1i64, |count, &at| count.checked_mul(trips[at]?));
+                counts.push(count.or_else(|| {
+                    upper_bound(
+                        b,
+                        *self.loops[&op]
+                            .trips
+                            .as_ref()?
+                            .get(group.counters[0])
+                            .filter(|_| group.counters.len() == 1)?,
+                    )
+                }));
+            }
+        }
+        if let Some(count) = counts.into_iter().try_fold(1, |largest, count| Some(count?.max(largest))) {
+            return b.index((count.min(most) as u64).next_power_of_two() as i64);
+        }
+        // The rows of a tall array may be short. Only a lone loop can afford a block size that varies.
+        let rows = match loops {
+            &[only] if !last && !ParallelLoop(only).reduces(b) => {
+                self.loops[&only].trips.as_ref().zip(self.loops[&only].groups.first())
+            }
+            _ => None,
+        };
+        let mut width = b.index(most);
+        if let Some((trips, group)) = rows.filter(|(_, group)| group.dims.contains(dim.into())) {
+            for narrow in [16, 4] {
+                let (fits, narrow) = (b.cmpi_int(IntPredicate::Sle, trips[group.counters[0]], narrow), b.index(narrow));
+                width = b.select(fits, narrow, width);
+            }
+        }
+        width
+    }
+
+    /// Sizes the `open` block dimensions of a loop.
+    fn choose_blocks(&mut self, b: &mut Builder, op: Op, open: Dims, needs_scratch: bool, target: &Target) {
+        let LoopPlan { mut groups, trips } = self.loops.remove(&op).expect("every loop has a plan");
+        let reduces = ParallelLoop(op).reduces(b);
+        let most_blocks = if needs_scratch { Some(MAX_BLOCKS_WITH_SCRATCH) } else { reduces.then_some(MAX_PARTIALS) };
+        match &trips {
+            None => {
+                if let Some(dim) = open.members().next() {
+                    self.widths[dim as usize] =
+                        b.index(most_blocks.map_or(BLIND_BLOCKS, |most| most.min(BLIND_BLOCKS)));
+                }
+            }
+            Some(trips) => {
+                let steps: Values = groups.iter().map(|group| self.steps(b, group, trips)).collect();
+                let mut budget = reduces.then(|| fold_budget(b, op, &steps, target));
+                for (group, &steps) in
+                    groups.iter_mut().zip(&steps).filter(|(group, _)| !group.dims.blocks().is_empty())
+                {
+                    let fixed = self.units(b, group.dims.blocks() - open);
+                    let steps = b.ceil_div(steps, fixed);
+                    let Some(dim) = (group.dims & open).members().next() else {
+                        group.per_thread = Some(steps);
+                        continue;
+                    };
+                    let per_thread = per_thread(b, steps, &mut budget, most_blocks);
+                    self.widths[dim as usize] = b.ceil_div(steps, per_thread);
+                    group.per_thread = Some(per_thread);
+                }
+            }
+        }
+        self.loops.insert(op, LoopPlan { groups, trips });
+    }
+
+    /// How many times the threads of one block would have to step to cover a group alone.
+    fn steps(&self, b: &mut Builder, group: &Group, trips: &[Value]) -> Value {
+        let count = b.product(group.counters.iter().map(|&at| trips[at]));
+        let threads = self.units(b, group.dims.threads());
+        b.ceil_div(count, threads)
+    }
+}
+
+/// A constant that `count` never exceeds, which it has when it only depends on whether buffers are aligned.
+fn upper_bound(ir: &Ir, count: Value) -> Option<i64> {
+    if let Some(constant) = ir.constant_int(count) {
+        return Some(constant);
+    }
+    let op = ir.defining_op(count)?;
+    match (ir.kind(op), ir.operands(op)) {
+        (arith::SELECT, &[_, a, b]) | (arith::MAXSI, &[a, b]) => Some(upper_bound(ir, a)?.max(upper_bound(ir, b)?)),
+        (arith::CEILDIVSI, &[count, by]) => {
+            gangplank_abi::BinaryOp::CeilDiv.apply(upper_bound(ir, count)?, ir.constant_int(by).filter(|&by| by > 0)?)
+        }
+        _ => None,
+    }
+}
+
+/// How many iterations of a reduction each thread should fold before threads have to talk to each other.
+fn fold_budget(b: &mut Builder, op: Op, steps: &[Value], target: &Target) -> Value {
+    // An iteration that loops is work enough, and software drivers cap a thread's iterations.
+    if b.find(op, &mut |inner| b.has(inner, Traits::LOOP)).is_some() {
+        return b.index(1);
+    }
+    match target.device.class {
+        DeviceClass::Cpu => b.index(128),
+        // As many as leave enough blocks to fill a large GPU.
+        DeviceClass::Gpu => {
+            let all = b.product(steps.iter().copied());
+            let share = b.fold_int(arith::DIVSI, all, 1024);
+            b.fold_int(arith::MAXSI, share, 4)
+        }
+    }
+}
+
+/// The iterations per thread along one axis, taken out of `budget`.
+fn per_thread(b: &mut Builder, steps: Value, budget: &mut Option<Value>, most_blocks: Option<i64>) -> Value {
+    let mut count = b.index(1);
+    if let Some(budget) = budget.as_mut().filter(|budget| b.constant_int(**budget) != Some(1)) {
+        let taken = b.fold(arith::MINSI, steps, *budget);
+        count = b.fold_int(arith::MAXSI, taken, 1);
+        *budget = b.fold(arith::DIVSI, *budget, count);
+    }
+    if let Some(most) = most_blocks {
+        let most = b.index(most);
+        let least = b.ceil_div(steps, most);
+        count = b.fold(arith::MAXSI, count, least);
+    }
+    count
+}
+
+/// Gives each axis an induction variable of its own where that keeps neighbouring threads on neighbouring iterations,
+/// which spares the divisions that running through them as one takes.
+fn groups(ir: &Ir, parallel: ParallelLoop) -> Vec<Group> {
+    let dims = Dims::of(ir, parallel.0);
+    let group = |counters: &[usize], dims| Group { counters: counters.into(), dims, per_thread: None };
+    if let Some(mapping) = parallel.mapping(ir) {
+        let mut left = dims;
+        let mut take = |dim: ParDim| {
+            let taken = left & dim.into();
+            left -= taken;
+            taken
+        };
+        let groups: Vec<Group> =
+            mapping.into_iter().enumerate().rev().map(|(at, dim)| group(&[at], take(dim))).collect();
+        if left.is_empty() {
+            return groups;
+        }
+    }
+    let order = parallel.fastest_first(ir);
+    let axes: Vec<Dims> =
+        Axis::ALL.iter().map(|&axis| dims & Dims::along(axis)).filter(|dims| !dims.is_empty()).collect();
+    let in_step = dims.members().next().is_some_and(|lowest| axes[0].contains(lowest.into()));
+    let separate = if in_step { axes.len().min(order.len()) - 1 } else { 0 };
+    let rest = group(&order[separate..], axes[separate..].iter().copied().collect());
+    (0..separate).map(|at| group(&order[at..=at], axes[at])).chain([rest]).collect()
+}

@@ -1,0 +1,245 @@
+//! Cuts a compute region into launches, and carries values between them.
+//!
+//! A value without effects is computed again by each launch that needs it. Any other goes through scratch memory.
+//! A reduction over blocks takes two launches: each block leaves a partial result, and one block combines them.
+
+use gangplank_abi::{DeviceClass, Target};
+use gangplank_frontend::dialects::{memref, scf};
+use gangplank_frontend::ir::Effects;
+use gangplank_frontend::{Builder, Ir, Op, Position, Result, Value, Values};
+use indexmap::IndexSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::emit::{Emitter, Level, is_cooperative};
+use super::geometry::Geometry;
+use super::private::move_to_scratch;
+use super::reducer::Reducer;
+use super::slots::Slots;
+use super::widths::Widths;
+use crate::schedule::dims::Dims;
+use crate::schedule::parallel_loop::ParallelLoop;
+
+/// What a launch needs from the part of the region that comes before it.
+#[derive(Default)]
+struct Imports {
+    /// To be run again, in order.
+    ops: Vec<Op>,
+    /// To be loaded.
+    values: IndexSet<Value>,
+}
+
+/// One tuple per block of a launch.
+struct Partials {
+    slots: Vec<Slots>,
+    count: Value,
+}
+
+struct Stages<'a> {
+    region: Op,
+    widths: &'a Widths,
+    target: &'a Target,
+    positions: FxHashMap<Op, usize>,
+    /// The values that a later launch, or the host, needs; and once they are computed, where they are.
+    carried: FxHashMap<Value, Option<Slots>>,
+}
+
+/// Replaces `region`, which must be open, by launches.
+pub(super) fn launch_all(ir: &mut Ir, region: Op, widths: &Widths, target: &Target) -> Result<()> {
+    let is_over_blocks = |ir: &Ir, op| !(Dims::of(ir, op) | Dims::inside(ir, op)).blocks().is_empty();
+    if ir.children(region).any(|op| is_over_blocks(ir, op)) {
+        for alloca in ir.children(region).filter(|&op| ir.kind(op) == memref::ALLOCA).collect::<Vec<_>>() {
+            move_to_scratch(ir, region, alloca)?;
+        }
+    }
+    let exit = ir.terminator(ir.body(region));
+    let ops: Vec<Op> = ir.children(region).filter(|&op| !is_repeatable(ir, op)).collect();
+    let stages: Vec<&[Op]> = ops.chunk_by(|&a, &b| !is_over_blocks(ir, a) && !is_over_blocks(ir, b)).collect();
+
+    let positions = ir.children(region).zip(0..).collect();
+    let mut launcher = Stages { region, widths, target, positions, carried: FxHashMap::default() };
+    let results = Values::from(ir.operands(exit));
+    launcher.carried.extend(results.iter().map(|&result| (result, None)));
+    for value in stages
+        .iter()
+        .flat_map(|stage| launcher.imports(ir, stage, &[]).values)
+        .chain(launcher.imports(ir, &[], &results).values)
+        .collect::<Vec<_>>()
+    {
+        if !Slots::can_hold(ir.ty(value)) {
+            let op = ir.defining_op(value).expect("only results are carried");
+            return Err(
+                ir.op_error(op, format_args!("gives a `{}`, which can't be carried to a later launch", ir.ty(value)))
+            );
+        }
+        launcher.carried.insert(value, None);
+    }
+
+    let mut waiting = Vec::new();
+    for (at, &stage) in stages.iter().enumerate() {
+        match *stage {
+            [op] if is_block_reduction(ir, op) => {
+                waiting.push((op, launcher.partial_reduction(ir, op)?));
+                if !stages.get(at + 1).is_some_and(|next| continues_reduction(ir, op, next[0])) {
+                    launcher.finish_reduction(ir, &std::mem::take(&mut waiting));
+                }
+            }
+            _ => launcher.plain(ir, stage, &[])?,
+        }
+    }
+    let missing: Values = results.iter().copied().filter(|result| launcher.carried[result].is_none()).collect();
+    if !missing.is_empty() {
+        launcher.plain(ir, &[], &missing)?;
+    }
+
+    let mut b = Builder::before(ir, region);
+    let zero = b.index(0);
+    let loaded: Values =
+        results.iter().map(|result| launcher.carried[result].expect("it was stored").load(&mut b, zero)).collect();
+    ir.replace(region, &loaded);
+    Ok(())
+}
+
+fn is_repeatable(ir: &Ir, op: Op) -> bool {
+    Effects::UNSPECULATABLE.contains(ir.effects(op)) && !is_cooperative(ir, op)
+}
+
+fn is_block_reduction(ir: &Ir, op: Op) -> bool {
+    ir.kind(op) == scf::PARALLEL && ParallelLoop(op).reduces(ir) && !Dims::of(ir, op).blocks().is_empty()
+}
+
+/// Whether `next` only goes on where `op` left off, so that one launch can finish both.
+fn continues_reduction(ir: &Ir, op: Op, next: Op) -> bool {
+    is_block_reduction(ir, next)
+        && ir.results(op).eq(ParallelLoop(next).initial(ir))
+        && ir.results(op).all(|result| ir.uses(result).count() == 1)
+        && Reducer::of(ir, ParallelLoop(op)).is_like(&Reducer::of(ir, ParallelLoop(next)))
+}
+
+impl Stages<'_> {
+    /// What it takes to run `ops` and to have `values`.
+    fn imports(&self, ir: &Ir, ops: &[Op], values: &[Value]) -> Imports {
+        let inputs = |op: Op| ir.operands(op).iter().copied().chain(ir.captures(op));
+        let mut pending: Vec<Value> = ops.iter().flat_map(|&op| inputs(op)).chain(values.iter().copied()).collect();
+        let mut seen: FxHashSet<Op> = ops.iter().copied().collect();
+        let mut imports = Imports::default();
+        while let Some(value) = pending.pop() {
+            let Some(op) =
+                ir.defining_op(value).filter(|&op| ir.parent_op(op) == Some(self.region) && !seen.contains(&op))
+            else {
+                continue;
+            };
+            if is_repeatable(ir, op) {
+                seen.insert(op);
+                imports.ops.push(op);
+                pending.extend(inputs(op));
+            } else {
+                imports.values.insert(value);
+            }
+        }
+        imports.ops.sort_by_key(|op| self.positions[op]);
+        imports
+    }
+
+    /// Starts a launch and loads `imports.values`, other than those that it doesn't need after all.
+    fn start<'g>(&self, ir: &mut Ir, origin: Op, geometry: &'g Geometry, imports: &Imports) -> (Emitter<'g>, Position) {
+        let loc = ir.loc(origin);
+        let mut b = Builder::new(ir, Position::Before(self.region), loc);
+        // The other half is left for reductions.
+        let workgroup_bytes = i64::from(self.target.env.limits.max_compute_shared_memory_size / 2);
+        let (mut emitter, body) = Emitter::start(&mut b, self.region, geometry, workgroup_bytes);
+        let mut b = b.at(body);
+        let zero = b.index(0);
+        for (&value, slots) in
+            imports.values.iter().filter_map(|value| Some((value, self.carried.get(value).copied()??)))
+        {
+            emitter.mapping.insert(value, slots.load(&mut b, zero));
+        }
+        (emitter, body)
+    }
+
+    /// Stores those of `values` that are needed later.
+    fn export(&mut self, b: &mut Builder, emitter: &Emitter, values: impl IntoIterator<Item = Value>) {
+        let mut stores = Vec::new();
+        for value in values {
+            if let Some(place @ None) = self.carried.get_mut(&value) {
+                let mut host = b.at(emitter.host);
+                let (ty, one) = (host.ty(value), host.index(1));
+                stores.push((*place.insert(Slots::new(&mut host, ty, one)), emitter.mapping.get(value)));
+            }
+        }
+        let zero = b.index(0);
+        emitter.store_once(b, &stores, zero);
+    }
+
+    /// A launch that runs `ops`, and works out `values`.
+    fn plain(&mut self, ir: &mut Ir, ops: &[Op], values: &[Value]) -> Result<()> {
+        let geometry = Geometry::choose(ir, self.region, ops, self.widths, self.target);
+        let mut imports = self.imports(ir, ops, values);
+        let origin = ops.first().copied().unwrap_or(self.region);
+        let (mut emitter, body) = self.start(ir, origin, &geometry, &imports);
+        let results: Vec<Value> = ops.iter().flat_map(|&op| ir.results(op)).chain(values.iter().copied()).collect();
+        imports.ops.extend(ops);
+        imports.ops.sort_by_key(|op| self.positions[op]);
+
+        let mut b = Builder::before(ir, origin);
+        b.position = body;
+        emitter.sequence(&mut b, &imports.ops, Level::default())?;
+        self.export(&mut b, &emitter, results);
+        Ok(())
+    }
+
+    fn partial_reduction(&mut self, ir: &mut Ir, op: Op) -> Result<Partials> {
+        let parallel = ParallelLoop(op);
+        let reducer = Reducer::of(ir, parallel);
+        if let Some(&ty) = reducer.types().iter().find(|&&ty| !Slots::can_hold(ty)) {
+            return Err(ir.op_error(op, format_args!("reduces values of `{ty}`, which is not supported on the device")));
+        }
+        let geometry = Geometry::choose(ir, self.region, &[op], self.widths, self.target);
+        let needed = [parallel.bounds(ir).as_flattened(), &ir.captures(op)].concat();
+        let imports = self.imports(ir, &[], &needed);
+        let (mut emitter, body) = self.start(ir, op, &geometry, &imports);
+
+        let mut b = Builder::before(ir, op);
+        b.position = emitter.host;
+        let count = geometry.units(&mut b, geometry.used.blocks());
+        let slots: Vec<Slots> = reducer.types().into_iter().map(|ty| Slots::new(&mut b, ty, count)).collect();
+        b.position = body;
+        emitter.sequence(&mut b, &imports.ops, Level::default())?;
+        let tuple = emitter.fold_in_block(&mut b, op, &reducer, Level::default())?;
+        let block = emitter.linear_id(&mut b, geometry.used.blocks());
+        emitter.store_once(&mut b, &slots.iter().copied().zip(tuple).collect::<Vec<_>>(), block);
+        Ok(Partials { slots, count })
+    }
+
+    /// Combines the partial results of `loops`, each of which starts from the results of the one before it.
+    fn finish_reduction(&mut self, ir: &mut Ir, loops: &[(Op, Partials)]) {
+        let (first, last) = (ParallelLoop(loops[0].0), ParallelLoop(loops[loops.len() - 1].0));
+        let reducer = Reducer::of(ir, first);
+        let limits = &self.target.env.limits;
+        let threads = if self.target.device.class == DeviceClass::Cpu { 16 } else { 256 };
+        let threads = limits.max_compute_workgroup_size[0].min(limits.max_compute_workgroup_invocations).min(threads);
+        let geometry = Geometry::single_block(&mut Builder::before(ir, self.region), threads.into());
+        let needed = [&first.initial(ir)[..], &ir.captures(ir.terminator(ir.body(first.0)))].concat();
+        let imports = self.imports(ir, &[], &needed);
+        let (mut emitter, body) = self.start(ir, first.0, &geometry, &imports);
+
+        let mut b = Builder::before(ir, first.0);
+        b.position = body;
+        for &op in &imports.ops {
+            b.copy(op, &mut emitter.mapping);
+        }
+        let (thread, threads) = (emitter.linear_id(&mut b, Dims::THREAD_X), emitter.units(&mut b, Dims::THREAD_X));
+        let tuple = loops.iter().fold(reducer.neutral(&mut b), |tuple, (_, partials)| {
+            b.for_loop([thread, partials.count, threads], &tuple, |b, block, tuple| {
+                let partial: Values = partials.slots.iter().map(|slots| slots.load(b, block)).collect();
+                reducer.combine(b, tuple, &partial, &mut emitter.mapping)
+            })
+        });
+        let tuple = reducer.across(&mut b, Dims::THREAD_X, &tuple, &mut emitter.mapping);
+        let initial = emitter.mapping.get_all(&first.initial(&b));
+        let results = reducer.finish(&mut b, &initial, &tuple, &mut emitter.mapping);
+        let finished = b.results(last.0);
+        emitter.mapping.extend(finished.clone(), results);
+        self.export(&mut b, &emitter, finished);
+    }
+}

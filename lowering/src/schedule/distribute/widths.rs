@@ -1,0 +1,81 @@
+//! The widths that a compute region fixes for all of its launches.
+
+use gangplank_abi::{DeviceClass, Target};
+use gangplank_frontend::dialects::{acc, gangplank};
+use gangplank_frontend::enums::ParDim;
+use gangplank_frontend::{Builder, Ir, Op, Result, Value, Values};
+
+use super::confine::replicated_around;
+use crate::schedule::dims::Dims;
+
+#[derive(Default)]
+pub(super) struct Widths {
+    /// By dimension: `None` where each launch may choose.
+    given: [Option<Value>; 7],
+    /// The program can tell how wide these are, so they can't be cut down to fit the device.
+    pub(super) observed: Dims,
+}
+
+impl Widths {
+    /// Also gives the region's body the widths for its launch arguments.
+    pub(super) fn of_region(ir: &mut Ir, region: Op, target: &Target) -> Result<Self> {
+        let mut widths = Self::default();
+        let mut seen = Vec::new();
+        for (at, operand) in Values::from(ir.operand_group(region, "launchArgs")).into_iter().enumerate() {
+            let Some(width) = ir.defined_by(operand, acc::PAR_WIDTH) else {
+                return Err(ir.op_error(region, "has a launch argument that is not the result of `acc.par_width`"));
+            };
+            let dim = ir.get(width, "par_dim").unwrap_or(ParDim::Sequential);
+            widths.given[dim as usize] = ir.operands(width).first().copied();
+            seen.extend(Some((ir.arguments(ir.body(region))[at], dim)).filter(|seen| ir.is_used(seen.0)));
+        }
+        widths.observed = seen.iter().map(|seen| Dims::from(seen.1)).collect();
+        for op in ir.collect(region, |op| Dims::declared(ir, op).is_some()) {
+            if ir.kind(op) == gangplank::REPLICATE {
+                widths.observed |= Dims::of(ir, op);
+            } else if ir.results(op).len() != 0 {
+                widths.confine_reduction(ir, region, op)?;
+            }
+        }
+
+        let mut b = Builder::before(ir, region);
+        for dim in [ParDim::Sequential].into_iter().chain(widths.observed.members()) {
+            widths.given[dim as usize].get_or_insert_with(|| b.index(default_width(dim, target)));
+        }
+        for (argument, dim) in seen {
+            ir.replace_uses(argument, widths.get(dim).expect("an observed width is fixed"));
+        }
+        Ok(widths)
+    }
+
+    /// Replicated blocks can't hand each other the outcome of a loop that they share, so there must be only one.
+    fn confine_reduction(&mut self, ir: &mut Ir, region: Op, op: Op) -> Result<()> {
+        for dim in (Dims::of(ir, op).blocks() & replicated_around(ir, op)).members() {
+            let width = *self.given[dim as usize].get_or_insert_with(|| Builder::before(ir, region).index(1));
+            if ir.constant_int(width) != Some(1) {
+                let error = ir.op_error(
+                    op,
+                    format_args!("reduces over `{}` inside a region that is replicated over it", dim.name()),
+                );
+                return Err(error.with_help("move the loop out of the replicated region, or leave the width open"));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn get(&self, dim: ParDim) -> Option<Value> {
+        self.given[dim as usize]
+    }
+}
+
+fn default_width(dim: ParDim, target: &Target) -> i64 {
+    let limits = &target.env.limits;
+    match (dim, target.device.class) {
+        (ParDim::ThreadX, _) => {
+            limits.max_compute_workgroup_size[0].min(limits.max_compute_workgroup_invocations).min(64).into()
+        }
+        (ParDim::BlockX, DeviceClass::Gpu) => 1024,
+        (ParDim::BlockX, DeviceClass::Cpu) => 64,
+        _ => 1,
+    }
+}

@@ -1,0 +1,122 @@
+//! A view of `scf.parallel`.
+
+use gangplank_frontend::dialects::{arith, scf};
+use gangplank_frontend::enums::{ParDim, Processor};
+use gangplank_frontend::op_def::Access;
+use gangplank_frontend::{Attr, Block, Builder, Ir, NewOp, Op, Value, Values};
+use smallvec::SmallVec;
+
+use super::host::Fold;
+
+#[derive(Clone, Copy)]
+pub(super) struct ParallelLoop(pub(super) Op);
+
+/// The lower bound, upper bound and step of one induction variable.
+pub(super) type Bounds = [Value; 3];
+
+impl ParallelLoop {
+    /// A loop whose body has arguments but no ops yet.
+    pub(super) fn create(b: &mut Builder, bounds: &[Bounds], initial: &[Value]) -> Self {
+        let [lower, upper, step] = [0, 1, 2].map(|part| bounds.iter().map(|bounds| bounds[part]).collect::<Values>());
+        let groups = [("lowerBound", &*lower), ("upperBound", &upper), ("step", &step), ("initVals", initial)];
+        let (results, counters) = (b.types(initial), b.types(&lower));
+        let op = b.insert(NewOp::new(scf::PARALLEL).groups(&groups).results(&results).regions(1));
+        b.open_region(op, 0, &counters);
+        Self(op)
+    }
+
+    pub(super) fn counters(self, ir: &Ir) -> Values {
+        ir.arguments(ir.body(self.0)).into()
+    }
+
+    pub(super) fn bounds(self, ir: &Ir) -> SmallVec<[Bounds; 3]> {
+        let rank = self.counters(ir).len();
+        (0..rank).map(|at| [0, 1, 2].map(|part| ir.operand(self.0, part * rank + at))).collect()
+    }
+
+    pub(super) fn initial(self, ir: &Ir) -> Values {
+        ir.operand_group(self.0, "initVals").into()
+    }
+
+    pub(super) fn reduces(self, ir: &Ir) -> bool {
+        ir.results(self.0).len() != 0
+    }
+
+    /// The body of each reduction.
+    pub(super) fn combiners(self, ir: &Ir) -> Vec<Block> {
+        ir.regions(ir.terminator(ir.body(self.0))).map(|region| ir.blocks(region)[0]).collect()
+    }
+
+    /// The dimension of each induction variable, where a `mapping` names them.
+    pub(super) fn mapping(self, ir: &Ir) -> Option<Vec<ParDim>> {
+        let entries =
+            ir.attr(self.0, "mapping")?.as_array().filter(|entries| entries.len() == self.counters(ir).len())?;
+        entries.iter().map(mapped_dim).collect()
+    }
+
+    /// The trip count of each induction variable, where it is static.
+    pub(super) fn static_trips(self, ir: &Ir) -> impl Iterator<Item = Option<i64>> {
+        self.bounds(ir).into_iter().map(|bounds| {
+            let [lower, upper, step] = bounds.map(|bound| ir.constant_int(bound));
+            gangplank_abi::BinaryOp::CeilDiv.apply(upper?.checked_sub(lower?)?.max(0), step?)
+        })
+    }
+
+    /// The induction variables by position, first the one that most accesses step through memory with.
+    pub(super) fn fastest_first(self, ir: &Ir) -> SmallVec<[usize; 3]> {
+        let counters = self.counters(ir);
+        let mut votes = vec![0; counters.len()];
+        ir.walk(self.0, &mut |op| {
+            let Some(index) = contiguous_index(ir, op) else { return };
+            let weight = if ir.accesses(op).all(|(access, _)| access == Access::Read) { 2 } else { 3 };
+            for (votes, &counter) in votes.iter_mut().zip(&counters) {
+                *votes += if steps_with(ir, index, counter, 8) { weight } else { 0 };
+            }
+        });
+        let mut order: SmallVec<[usize; 3]> = (0..counters.len()).rev().collect();
+        order.sort_by_key(|&at| -votes[at]);
+        order
+    }
+}
+
+pub(super) fn trip_count(b: &mut Builder, [lower, upper, step]: Bounds) -> Value {
+    let span = b.sub(upper, lower);
+    let span = b.fold_int(arith::MAXSI, span, 0);
+    b.ceil_div(span, step)
+}
+
+fn mapped_dim(entry: &Attr) -> Option<ParDim> {
+    use gangplank_frontend::enums::{BlockMapping, FromAttr, ThreadMapping};
+    // x, y and z come first, and the linear dimensions after them in the same order.
+    let along = |first: ParDim, case: usize| match case {
+        0..6 => ParDim::ALL[first as usize + case % 3],
+        _ => ParDim::Sequential,
+    };
+    if let Some(processor) = entry.field("processor") {
+        let name = Processor::from_attr(processor)?.name();
+        return ParDim::ALL.iter().copied().find(|dim| dim.name() == name);
+    }
+    let block = BlockMapping::from_attr(entry).map(|case| along(ParDim::BlockX, case as usize));
+    block.or_else(|| ThreadMapping::from_attr(entry).map(|case| along(ParDim::ThreadX, case as usize)))
+}
+
+/// The index of an access that goes with its memref's unit stride.
+fn contiguous_index(ir: &Ir, op: Op) -> Option<Value> {
+    let (_, memref) = ir.accesses(op).next()?;
+    let ty = ir.ty(memref).as_memref()?;
+    let indices = &ir.operands(op)[ir.operands(op).iter().position(|&operand| operand == memref)? + 1..];
+    let unit = ty.strided().and_then(|layout| layout.strides.iter().rposition(|&stride| stride == Some(1)));
+    indices.get(unit.or(ty.rank().checked_sub(1))?).copied()
+}
+
+/// Whether `index` goes up or down by one when `counter` does.
+fn steps_with(ir: &Ir, index: Value, counter: Value, depth: u32) -> bool {
+    let is_shift =
+        |&op: &Op| matches!(ir.kind(op), arith::ADDI | arith::SUBI | arith::INDEX_CAST | arith::EXTSI | arith::TRUNCI);
+    index == counter
+        || depth > 0
+            && ir
+                .defining_op(index)
+                .filter(is_shift)
+                .is_some_and(|op| ir.operands(op).iter().any(|&term| steps_with(ir, term, counter, depth - 1)))
+}
