@@ -1,1 +1,124 @@
-//! Runs host code against Gangplank's runtime, and whole programs on the CPU as the reference.
+//! Runs host code against the runtime, and whole programs on the CPU as the reference.
+//!
+//! A function is compiled once, on its first use, into a register code with no names left in it. The threads of
+//! kernels are coroutines of one scheduler, so neither a program's calls nor its launches nest on the native stack.
+//!
+//! The crate is internal to Gangplank: only what the `gangplank` crate re-exports is a stable interface.
+
+mod code;
+mod collective;
+mod compile;
+mod context;
+mod format;
+mod memref;
+mod scheduler;
+mod thread;
+
+use std::io::Write;
+
+use gangplank_frontend::{Diagnostic, Loc, Module, Result, Type};
+use gangplank_runtime::{Device, Error, Executable, Memory, Stats};
+
+use self::compile::Program;
+use self::context::{Failure, World};
+pub use self::memref::MemRef;
+
+/// An argument or result of a call.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Value {
+    /// The bits of an integer, `index` or float, zero-extended.
+    Scalar(u64),
+    /// The bits of each lane of a vector in row-major order, or of the two parts of a complex number.
+    Lanes(Vec<u64>),
+    /// A view of a buffer of [`Interpreter::memory`].
+    MemRef(MemRef),
+}
+
+/// Globals, buffers and device data live as long as it does, from one call to the next.
+pub struct Interpreter<'m> {
+    program: Program<'m>,
+    world: World,
+}
+
+impl<'m> Interpreter<'m> {
+    /// `module` must verify. With a device, it is the host program, and a call of an offload launches the
+    /// executable's offload of that name. Without one, everything runs on the CPU as it is written.
+    pub fn new(module: &'m Module, device: Option<(Device, Executable)>) -> Self {
+        Self { program: Program::new(module), world: World::new(device) }
+    }
+
+    /// Calls a function of the outermost module, and waits for all that it launched. What it prints goes to `output`.
+    pub fn call(&mut self, name: &str, arguments: &[Value], output: &mut dyn Write) -> Result<Vec<Value>> {
+        let entry = self.program.entry(name, self.world.executable.as_ref())?;
+        let refuse = |problem| Diagnostic::new(entry.loc, format!("cannot call `@{name}`: {problem}"));
+        let (expected, given) = (entry.signature.inputs.len(), arguments.len());
+        if expected != given {
+            return Err(refuse(format!("it takes {expected} arguments, but was given {given}")));
+        }
+        let mut words = Vec::new();
+        for (number, (argument, &ty)) in arguments.iter().zip(&entry.signature.inputs).enumerate() {
+            let encoded = argument.encode(ty, entry.index_bits);
+            words.extend(encoded.ok_or_else(|| refuse(format!("argument {number} is not a `{ty}`")))?);
+        }
+
+        let outcome = scheduler::run(&self.program.functions, entry.function, &words, &mut self.world, output);
+        // A kernel's fault comes first, since it happened before whatever stopped the host.
+        let waited = self.world.memory.wait().map_err(|error| (entry.loc, error.into()));
+        let words = waited.and(outcome).map_err(|(loc, failure)| self.diagnose(loc, failure))?;
+
+        let mut rest = words.as_slice();
+        let decode = |&ty: &Type| Value::decode(ty, rest.split_off(..code::width(ty).unwrap_or(0)).unwrap_or_default());
+        Ok(entry.signature.results.iter().map(decode).collect())
+    }
+
+    /// Where the buffers of memref arguments are allocated, filled and read.
+    pub fn memory(&mut self) -> &mut Memory {
+        &mut self.world.memory
+    }
+
+    /// On the CPU, `launches` counts launches and compute regions, and nothing is transferred.
+    pub fn stats(&self) -> Stats {
+        self.world.memory.device().map(|device| device.stats().clone()).unwrap_or_else(|| Stats {
+            device: "CPU reference".into(),
+            backend: "cpu".into(),
+            launches: self.world.launches,
+            ..Stats::default()
+        })
+    }
+
+    fn diagnose(&self, loc: Loc, failure: Failure) -> Diagnostic {
+        match failure {
+            Failure::Message(message) => Diagnostic::new(loc, message),
+            Failure::Runtime(error) => {
+                // A fault surfaces at some later op, which is not to blame.
+                let call = if let Error::Fault(fault) = &*error { self.program.call_of(&fault.offload) } else { None };
+                Diagnostic::new(call.unwrap_or(loc), error.to_string())
+            }
+        }
+    }
+}
+
+impl Value {
+    /// What registers of type `ty` hold for it; `None` if it is not of that type.
+    fn encode(&self, ty: Type, index_bits: u32) -> Option<Vec<u64>> {
+        let width = code::width(ty)?;
+        let lanes = match self {
+            Self::MemRef(memref) => {
+                let mut words = vec![0; width];
+                return memref.conforms_to(ty).then(|| memref.store(&mut words).ok().map(|()| words))?;
+            }
+            Self::Scalar(bits) => std::slice::from_ref(bits),
+            Self::Lanes(lanes) => lanes,
+        };
+        let mask = code::mask(code::lane_bits(ty, index_bits)?);
+        (lanes.len() == width).then(|| lanes.iter().map(|bits| bits & mask).collect())
+    }
+
+    fn decode(ty: Type, words: &[u64]) -> Self {
+        match words {
+            _ if ty.is_memref() => Self::MemRef(MemRef::load(words)),
+            [bits] if ty.as_vector().is_none() => Self::Scalar(*bits),
+            _ => Self::Lanes(words.to_vec()),
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! What threads do together. A thread that has ended takes no further part.
+
+use std::collections::VecDeque;
+
+use smallvec::SmallVec;
+
+use crate::code::{Reg, Slot};
+use crate::context::{Dims, Failure, PerDim, Position};
+use crate::thread::Thread;
+
+pub struct Collective {
+    pub scope: Scope,
+    pub action: Action,
+}
+
+/// Which threads act together.
+#[derive(Clone, Copy)]
+pub enum Scope {
+    /// All that differ only along these dimensions, which must all arrive.
+    Dims(Dims),
+    /// The same, for as many of the dimensions as loops are shared over.
+    Sharing(Dims),
+    /// Those of one cluster of a subgroup that arrive. A cluster is `size` lanes that lie `stride` apart.
+    Subgroup { size: u32, stride: u32 },
+}
+
+pub enum Action {
+    Meet,
+    /// The first thread gets in its inbox the `values` of each other one whose `present` is not 0.
+    Gather {
+        values: Box<[Reg]>,
+        present: Reg,
+    },
+    /// All get the first thread's values.
+    Broadcast(Box<[Reg]>),
+    /// Each gets the value of the lane that it names, or its own if that lane is absent.
+    Shuffle {
+        value: Slot,
+        result: Slot,
+        lane: Reg,
+    },
+}
+
+impl Collective {
+    /// The dimensions that its threads differ along; `None` for a subgroup.
+    fn dims(&self, position: &Position) -> Option<Dims> {
+        match self.scope {
+            Scope::Dims(dims) => Some(dims.and(position.forked)),
+            Scope::Sharing(dims) => Some(dims.and(position.sharing)),
+            Scope::Subgroup { .. } => None,
+        }
+    }
+
+    /// If not, the thread just goes on: alone, each action leaves its registers as they are.
+    #[inline]
+    pub fn involves_others(&self, position: &Position) -> bool {
+        self.dims(position).unwrap_or(position.forked) != Dims::NONE
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Waiter<'p> {
+    thread: usize,
+    collective: &'p Collective,
+    /// Its group and then its rank there, for the grouping that is being tried.
+    key: ((PerDim, u32), u64),
+}
+
+impl<'p> Waiter<'p> {
+    pub fn new(thread: usize, collective: &'p Collective) -> Self {
+        Self { thread, collective, key: Default::default() }
+    }
+
+    fn waits_with(&self, other: &Self) -> bool {
+        std::ptr::eq(self.collective, other.collective)
+    }
+}
+
+/// Makes some of the `waiting` threads `ready`, when they are all that is left. Fails with a thread that can never go on.
+pub fn release(
+    waiting: &mut Vec<Waiter>,
+    threads: &mut [Thread],
+    ready: &mut VecDeque<usize>,
+) -> Result<(), (usize, Failure)> {
+    let mut scopes = SmallVec::<[Option<Dims>; 4]>::new();
+    for waiter in waiting.iter() {
+        let dims = waiter.collective.dims(&threads[waiter.thread].local.position);
+        if !scopes.contains(&dims) {
+            scopes.push(dims);
+        }
+    }
+    for scope in scopes {
+        sort_into_groups(waiting, threads, scope);
+        let mut held = Vec::new();
+        for group in waiting.chunk_by(|a, b| a.key.0 == b.key.0) {
+            let chosen = match scope {
+                Some(dims) => complete(group, threads, dims),
+                None => earliest_in_subgroup(group, threads),
+            };
+            let (going, staying): (Vec<_>, Vec<_>) =
+                group.iter().partition(|waiter| chosen.is_some_and(|chosen| chosen.waits_with(waiter)));
+            perform(&going, threads);
+            ready.extend(going.iter().map(|waiter| waiter.thread));
+            held.extend(staying);
+        }
+        *waiting = held;
+        if !ready.is_empty() {
+            return Ok(());
+        }
+    }
+    let stuck = waiting[0];
+    let (here, all) = (waiting.iter().filter(|other| stuck.waits_with(other)).count(), waiting.len());
+    let message = format!("threads diverge at a barrier: {here} wait here, and {} at other barriers", all - here);
+    Err((stuck.thread, message.into()))
+}
+
+fn sort_into_groups(waiting: &mut [Waiter], threads: &[Thread], scope: Option<Dims>) {
+    for waiter in waiting.iter_mut() {
+        let position = &threads[waiter.thread].local.position;
+        waiter.key = match scope {
+            Some(dims) => ((position.group(dims), 0), position.rank_in(dims).0),
+            None => {
+                let (subgroup, lane) = position.subgroup_and_lane();
+                ((position.group(Dims::THREADS), subgroup), lane.into())
+            }
+        };
+    }
+    waiting.sort_by_key(|waiter| waiter.key);
+}
+
+/// One of a group that has all arrived at the same collective over `dims`.
+fn complete<'p>(group: &[Waiter<'p>], threads: &[Thread], dims: Dims) -> Option<Waiter<'p>> {
+    let first = group[0];
+    let is_over_dims = first.collective.dims(&threads[first.thread].local.position) == Some(dims);
+    (is_over_dims && group.iter().all(|other| first.waits_with(other))).then_some(first)
+}
+
+/// The lanes that lag behind go first, so that they meet the others again where their paths join.
+fn earliest_in_subgroup<'p>(group: &[Waiter<'p>], threads: &[Thread]) -> Option<Waiter<'p>> {
+    let candidates = group.iter().filter(|waiter| matches!(waiter.collective.scope, Scope::Subgroup { .. }));
+    candidates.min_by(|a, b| threads[a.thread].progress().cmp(threads[b.thread].progress())).copied()
+}
+
+/// `group` waits at one collective, in order of rank.
+fn perform(group: &[Waiter], threads: &mut [Thread]) {
+    let Some(first) = group.first() else { return };
+    let Scope::Subgroup { size, stride } = first.collective.scope else { return act(group, threads) };
+    let (size, stride) = (u64::from(size), u64::from(stride));
+    let cluster = |waiter: &Waiter| (waiter.key.1 / (size * stride), waiter.key.1 % stride);
+    let mut lanes = group.to_vec();
+    lanes.sort_by_key(cluster);
+    lanes.chunk_by(|a, b| cluster(a) == cluster(b)).for_each(|cluster| act(cluster, threads));
+}
+
+fn act(group: &[Waiter], threads: &mut [Thread]) {
+    let read = |thread: &Thread, regs: &[Reg]| -> SmallVec<[u64; 4]> {
+        regs.iter().map(|reg| thread.frame()[reg.number()]).collect()
+    };
+    let (first, others) = (group[0].thread, &group[1..]);
+    match &group[0].collective.action {
+        Action::Meet => {}
+        Action::Gather { values, present } => {
+            let senders = others.iter().map(|other| &threads[other.thread]);
+            let present = senders.filter(|sender| sender.frame()[present.number()] != 0);
+            threads[first].local.inbox = present.flat_map(|sender| read(sender, values)).rev().collect();
+        }
+        Action::Broadcast(values) => {
+            let words = read(&threads[first], values);
+            for other in others {
+                let frame = threads[other.thread].frame_mut();
+                values.iter().zip(&words).for_each(|(reg, &word)| frame[reg.number()] = word);
+            }
+        }
+        Action::Shuffle { value, result, lane } => {
+            let regs: SmallVec<[Reg; 4]> = value.regs().collect();
+            for waiter in group {
+                let lane = threads[waiter.thread].frame()[lane.number()];
+                let source = group.iter().find(|source| source.key.1 == lane).unwrap_or(waiter);
+                let words = read(&threads[source.thread], &regs);
+                threads[waiter.thread].frame_mut()[result.reg.number()..][..result.width].copy_from_slice(&words);
+            }
+        }
+    }
+}

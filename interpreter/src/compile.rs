@@ -1,0 +1,202 @@
+//! Compiles functions to register code. Each file below handles a family of ops.
+//!
+//! An op that cannot be run compiles to code that fails, so it is an error only if it is reached.
+
+mod acc;
+mod affine;
+mod calls;
+mod complex;
+mod control;
+mod emit;
+mod gpu;
+mod memory;
+mod parallel;
+mod print;
+mod scalar;
+mod subgroup;
+mod vector;
+mod vector_memory;
+mod views;
+
+use gangplank_frontend::dialects::{Dialect, func};
+use gangplank_frontend::ir::SymbolTable;
+use gangplank_frontend::types::FunctionType;
+use gangplank_frontend::{Block, Diagnostic, Ir, Loc, Module, Op, Value, layout};
+use gangplank_runtime::Executable;
+use rustc_hash::FxHashMap;
+
+use crate::code::{self, Function, FunctionId, Instruction, Label, Slot};
+use crate::context::{Failure, Outcome};
+
+const MAX_REGISTERS: usize = 1 << 24;
+const MAX_INSTRUCTIONS: usize = 1 << 24;
+
+/// The functions that calls have needed so far.
+pub struct Program<'m> {
+    module: &'m Module,
+    pub functions: Vec<Function>,
+    /// By function, `gpu.launch` or `gangplank.replicate`.
+    numbers: FxHashMap<Op, FunctionId>,
+    pending: Vec<Op>,
+    symbols: SymbolTable,
+    offload_calls: FxHashMap<String, Loc>,
+    /// Whether lanes must meet again at the end of each iteration of a loop.
+    has_subgroup_ops: bool,
+}
+
+pub struct Entry {
+    pub function: FunctionId,
+    pub signature: &'static FunctionType,
+    pub index_bits: u32,
+    pub loc: Loc,
+}
+
+impl<'m> Program<'m> {
+    pub fn new(module: &'m Module) -> Self {
+        Self {
+            module,
+            functions: Vec::new(),
+            numbers: FxHashMap::default(),
+            pending: Vec::new(),
+            symbols: SymbolTable::default(),
+            offload_calls: FxHashMap::default(),
+            has_subgroup_ops: subgroup::occurs_in(&module.ir, module.root),
+        }
+    }
+
+    /// Compiles the function called `name`, and all that it may call.
+    pub fn entry(&mut self, name: &str, executable: Option<&Executable>) -> gangplank_frontend::Result<Entry> {
+        let Module { ir, root } = self.module;
+        let Some(op) = self.symbols.lookup(ir, *root, name).filter(|&op| ir.kind(op) == func::FUNC) else {
+            return Err(Diagnostic::new(ir.loc(*root), format!("there is no function `@{name}` to run")));
+        };
+        let function = self.number(op);
+        while let Some(op) = self.pending.pop() {
+            let number = self.number(op);
+            self.functions[number.0] = Compiler::new(self, op, executable).function(op);
+        }
+        Ok(Entry { function, signature: ir.function_type(op), index_bits: layout::index_bits(ir, op), loc: ir.loc(op) })
+    }
+
+    /// Where the host calls an offload.
+    pub fn call_of(&self, offload: &str) -> Option<Loc> {
+        self.offload_calls.get(offload).copied()
+    }
+
+    /// The number of the function whose code is the body of `op`. It is compiled before anything runs.
+    fn number(&mut self, op: Op) -> FunctionId {
+        *self.numbers.entry(op).or_insert_with(|| {
+            self.pending.push(op);
+            self.functions.push(Function::default());
+            FunctionId(self.functions.len() - 1)
+        })
+    }
+}
+
+/// Compiles one function.
+struct Compiler<'a, 'm> {
+    program: &'a mut Program<'m>,
+    executable: Option<&'a Executable>,
+    ir: &'m Ir,
+    index_bits: u32,
+    function: Function,
+    slots: FxHashMap<Value, Slot>,
+    /// The instruction that each label stands before.
+    labels: Vec<u32>,
+    blocks: FxHashMap<Block, Label>,
+    /// Of the op that is being compiled.
+    loc: Loc,
+    /// Whether its loops may hold subgroup ops.
+    reconverges: bool,
+}
+
+impl<'a, 'm> Compiler<'a, 'm> {
+    fn new(program: &'a mut Program<'m>, op: Op, executable: Option<&'a Executable>) -> Self {
+        let ir = &program.module.ir;
+        let calls = || ir.find(op, &mut |inner| matches!(ir.kind(inner), func::CALL | func::CALL_INDIRECT)).is_some();
+        Self {
+            reconverges: program.has_subgroup_ops && (subgroup::occurs_in(ir, op) || calls()),
+            program,
+            executable,
+            ir,
+            index_bits: layout::index_bits(ir, op),
+            function: Function::default(),
+            slots: FxHashMap::default(),
+            labels: Vec::new(),
+            blocks: FxHashMap::default(),
+            loc: ir.loc(op),
+        }
+    }
+
+    fn function(mut self, op: Op) -> Function {
+        self.or_fail(op, |this| match this.ir.kind(op).dialect() {
+            Dialect::Func => this.func_body(op),
+            Dialect::Gpu => this.kernel_body(op),
+            _ => this.replicate_body(op),
+        });
+        for instruction in &mut self.function.code {
+            if let Instruction::Jump(label)
+            | Instruction::JumpIfZero(_, label)
+            | Instruction::Repeat { body: label, .. } = instruction
+            {
+                label.0 = self.labels[label.0 as usize];
+            }
+        }
+        self.function
+    }
+
+    /// Keeps the code that `compile` emits for `op` or, if it gives a reason against it, code that fails with that.
+    fn or_fail(&mut self, op: Op, compile: impl FnOnce(&mut Self) -> Outcome) {
+        let outer = std::mem::replace(&mut self.loc, self.ir.loc(op));
+        let start = self.function.code.len();
+        if let Err(failure) = compile(self) {
+            self.function.code.truncate(start);
+            self.function.locs.truncate(start);
+            self.step(move |_| Err(failure.clone()));
+        }
+        self.loc = outer;
+    }
+
+    fn op(&mut self, op: Op) {
+        self.or_fail(op, |this| {
+            this.check_size(0)?;
+            this.check_types(op)?;
+            match this.ir.kind(op).dialect() {
+                Dialect::Arith | Dialect::Math | Dialect::Index | Dialect::Ub | Dialect::Builtin => this.scalar(op),
+                Dialect::Complex => this.complex(op),
+                Dialect::Func => this.call(op),
+                Dialect::Cf | Dialect::Scf => this.control(op),
+                Dialect::Affine => this.affine(op),
+                Dialect::MemRef => this.memory(op),
+                Dialect::Vector => this.vector(op, None),
+                Dialect::Gpu => this.gpu(op),
+                Dialect::Acc => this.acc(op),
+                Dialect::Gangplank => this.gangplank(op),
+                #[allow(unreachable_patterns)]
+                _ => Err(this.unsupported(op)),
+            }
+        });
+    }
+
+    /// Refuses to go on with a function that would be too large after `more` instructions.
+    fn check_size(&self, more: usize) -> Outcome {
+        if self.function.frame.len() > MAX_REGISTERS || self.function.code.len().saturating_add(more) > MAX_INSTRUCTIONS
+        {
+            let limits = format!("{MAX_REGISTERS} scalars and {MAX_INSTRUCTIONS} scalar operations");
+            return Err(format!("the function is too large for the interpreter, whose limits are {limits}").into());
+        }
+        Ok(())
+    }
+
+    fn check_types(&self, op: Op) -> Outcome {
+        let mut types = self.ir.operands(op).iter().copied().chain(self.ir.results(op)).map(|value| self.ir.ty(value));
+        types.find(|&ty| code::width(ty).is_none()).map_or(Ok(()), |ty| {
+            let limits = format!("integers have at most 64 bits, and vectors at most {} lanes", code::MAX_LANES);
+            Err(format!("values of type `{ty}` cannot be computed with; {limits}").into())
+        })
+    }
+
+    fn unsupported(&self, op: Op) -> Failure {
+        format!("'{}' op cannot be run by the interpreter", self.ir.name(op)).into()
+    }
+}

@@ -1,0 +1,126 @@
+//! Functions and calls, of the program's own code, of offloads and of the runner utilities.
+
+use gangplank_frontend::Op;
+use gangplank_frontend::dialects::{func, gangplank};
+use gangplank_runtime::{Argument, View};
+
+use super::Compiler;
+use super::control::Exit;
+use crate::code::{Call, Instruction, Reg, Slot, flatten};
+use crate::context::Outcome;
+use crate::memref::Descriptor;
+
+impl Compiler<'_, '_> {
+    pub fn call(&mut self, op: Op) -> Outcome {
+        let (operands, results) = (self.operands(op), self.results(op));
+        match self.ir.kind(op) {
+            func::CONSTANT => {
+                let function = self.resolve(op, "value")?;
+                let reference = self.reference(function);
+                self.copy(results[0].reg, reference);
+            }
+            func::CALL_INDIRECT => self.emit_call(operands[0].reg, &operands[1..], &results),
+            func::CALL => {
+                let callee = self.resolve(op, "callee")?;
+                if !self.is_interpreted(callee) {
+                    return self.call_outside(callee, &operands, &results);
+                }
+                let callee = self.reference(callee);
+                self.emit_call(callee, &operands, &results);
+            }
+            _ => return Err(self.unsupported(op)),
+        }
+        Ok(())
+    }
+
+    pub fn resolve(&mut self, op: Op, attr: &str) -> Outcome<Op> {
+        self.program
+            .symbols
+            .resolve(self.ir, op, attr)
+            .ok_or_else(|| format!("{} is not defined", self.attr(op, attr)).into())
+    }
+
+    fn reference(&mut self, function: Op) -> Reg {
+        let number = self.program.number(function);
+        self.constant(number.0 as u64 + 1)
+    }
+
+    fn emit_call(&mut self, callee: Reg, arguments: &[Slot], results: &[Slot]) {
+        self.emit(Instruction::Call(Box::new(Call {
+            callee,
+            arguments: flatten(arguments),
+            results: flatten(results),
+        })));
+    }
+
+    fn is_launched(&self, function: Op) -> bool {
+        self.executable.is_some() && self.ir.attr(function, gangplank::OFFLOAD).is_some()
+    }
+
+    fn is_interpreted(&self, function: Op) -> bool {
+        !self.is_launched(function) && self.ir.entry(self.ir.region(function, 0)).is_some()
+    }
+
+    pub fn func_body(&mut self, op: Op) -> Outcome {
+        let ir = self.ir;
+        if self.is_interpreted(op) {
+            self.slots(ir.arguments(ir.body(op)));
+            self.region(ir.region(op, 0), Exit::Return);
+            return Ok(());
+        }
+        let signature = ir.function_type(op);
+        let [parameters, results] = [&signature.inputs, &signature.results]
+            .map(|types| types.iter().map(|&ty| self.temporary(ty)).collect::<Vec<_>>());
+        self.call_outside(op, &parameters, &results)?;
+        self.emit(Instruction::Return(flatten(&results)));
+        Ok(())
+    }
+
+    fn call_outside(&mut self, callee: Op, arguments: &[Slot], results: &[Slot]) -> Outcome {
+        let name = self.ir.symbol_name(callee).unwrap_or_default();
+        if self.is_launched(callee) {
+            self.launch_offload(name, arguments, results)
+        } else {
+            self.utility(name, arguments, results)
+        }
+    }
+
+    fn launch_offload(&mut self, name: &str, arguments: &[Slot], results: &[Slot]) -> Outcome {
+        let offload = self.executable.and_then(|executable| executable.offload(name));
+        let offload = offload.ok_or_else(|| format!("the compiled program has no offload `{name}`"))?;
+        self.program.offload_calls.entry(name.to_owned()).or_insert(self.loc);
+        // With the size of an element, for a memref.
+        let arguments: Vec<_> = (arguments.iter())
+            .map(|&slot| (slot, slot.ty.is_memref().then(|| self.element(slot).bytes().max(1) as i64)))
+            .collect();
+        if arguments.iter().any(|(slot, bytes)| bytes.is_none() && slot.width != 1) {
+            return Err(format!("`{name}` is an offload, so it can only take scalars and memrefs").into());
+        }
+        let results: Vec<_> = results.iter().map(|&slot| self.as_int(slot)).collect();
+        self.step(move |cx| {
+            let (frame, mut is_misaligned) = (&*cx.frame, false);
+            let words = |slot: Slot| &frame[slot.reg.number()..][..slot.width];
+            for (slot, bytes) in &arguments {
+                let Some(bytes) = bytes else { continue };
+                let base = Descriptor::of(words(*slot)).base;
+                is_misaligned |= base != 0 && base % bytes != 0;
+            }
+            if is_misaligned {
+                return Err(
+                    "a memref that goes to the device must start a whole number of elements into its allocation".into(),
+                );
+            }
+            let argument = |&(slot, bytes): &(Slot, Option<i64>)| {
+                let Some(bytes) = bytes else { return Argument::Scalar(words(slot)[0]) };
+                let Descriptor { buffer, base, offset, sizes, strides } = Descriptor::of(words(slot));
+                let offset = if base == 0 { offset } else { offset.wrapping_add(base / bytes) };
+                Argument::Buffer(View { buffer, offset, sizes, strides })
+            };
+            let executable = cx.world.executable.as_mut().expect("the call was compiled for an executable");
+            let values = executable.launch(&mut cx.world.memory, offload, arguments.iter().map(argument))?;
+            results.iter().zip(values).for_each(|(result, bits)| result.set(cx, bits as i64));
+            Ok(())
+        });
+        Ok(())
+    }
+}

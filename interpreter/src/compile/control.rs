@@ -1,0 +1,233 @@
+//! Regions, branches and sequential loops.
+
+use gangplank_frontend::dialects::{cf, memref, scf, ub};
+use gangplank_frontend::{Block, Op, Region, Traits, Value};
+
+use super::Compiler;
+use crate::code::{Instruction, Label, Reg, Slot, flatten, mask};
+use crate::context::{Int, Outcome};
+
+/// Where control goes when it leaves a region.
+#[derive(Clone, Copy)]
+pub enum Exit<'a> {
+    Return,
+    /// To the code that follows, with the terminator's operands in these slots.
+    Yield(&'a [Slot]),
+}
+
+/// The bounds of a loop, which leave out `upper`.
+#[derive(Clone, Copy)]
+pub struct Bounds {
+    pub lower: Int,
+    pub upper: Int,
+    pub step: Int,
+}
+
+/// How often a loop runs, whatever its variable would do on passing the upper bound.
+pub fn trip_count(lower: i128, upper: i128, step: i128) -> Outcome<u64> {
+    match upper - lower {
+        ..=0 => Ok(0),
+        _ if step <= 0 => Err(format!("the step of a loop must be positive, but is {step}").into()),
+        distance if step == 1 => Ok(distance as u64),
+        distance => Ok((distance as u64).div_ceil(step as u64)),
+    }
+}
+
+impl Compiler<'_, '_> {
+    pub fn control(&mut self, op: Op) -> Outcome {
+        let ir = self.ir;
+        let results = self.results(op);
+        match ir.kind(op) {
+            cf::ASSERT => {
+                let (holds, message) = (self.operand_at(op, 0).reg, self.attr(op, "msg").as_str().unwrap_or_default());
+                let message = format!("assertion failed: {message}");
+                self.step(move |cx| if cx[holds] != 0 { Ok(()) } else { Err(message.as_str().into()) });
+            }
+            scf::FOR => {
+                let [lower, upper, step] = [0, 1, 2].map(|number| self.int(ir.operand(op, number)));
+                self.for_loop(op, Bounds { lower, upper, step }, ir.operand_group(op, "initArgs"));
+            }
+            scf::WHILE => self.while_loop(op, &results),
+            scf::IF => {
+                let condition = self.operand_at(op, 0).reg;
+                self.if_else(op, condition);
+            }
+            scf::INDEX_SWITCH => {
+                let (selector, end) = (self.operand_at(op, 0), self.label());
+                for (case, region) in self.integers(op, "cases").into_iter().zip(ir.regions(op).skip(1)) {
+                    self.when_equal(selector, case, |this| {
+                        this.region(region, Exit::Yield(&results));
+                        this.jump(end);
+                    });
+                }
+                self.region(ir.region(op, 0), Exit::Yield(&results));
+                self.place(end);
+            }
+            scf::EXECUTE_REGION => self.region(ir.region(op, 0), Exit::Yield(&results)),
+            scf::PARALLEL | scf::FORALL => return self.scf_parallel(op),
+            _ => return Err(self.unsupported(op)),
+        }
+        Ok(())
+    }
+
+    /// All of a block but its terminator, which it gives.
+    pub fn block_body(&mut self, block: Block) -> Option<Op> {
+        let ir = self.ir;
+        let terminator = ir.last_op(block).filter(|&op| ir.has(op, Traits::TERMINATOR));
+        ir.ops(block).filter(|&op| Some(op) != terminator).for_each(|op| self.op(op));
+        terminator
+    }
+
+    /// A region whose entry arguments are already set. An empty one does nothing.
+    pub fn region(&mut self, region: Region, exit: Exit) {
+        let (ir, end) = (self.ir, self.label());
+        let blocks = ir.blocks(region);
+        for &block in blocks {
+            let label = self.label();
+            self.blocks.insert(block, label);
+        }
+        for &block in blocks {
+            self.place(self.blocks[&block]);
+            let end = (Some(&block) != blocks.last()).then_some(end);
+            match self.block_body(block) {
+                Some(terminator) => self.or_fail(terminator, |this| this.terminator(terminator, exit, end)),
+                None => self.leave(&[], exit, end),
+            }
+        }
+        self.place(end);
+    }
+
+    /// A region with its entry arguments.
+    pub fn inline(&mut self, region: Region, arguments: &[Slot], results: &[Slot]) {
+        let parameters = self.ir.entry(region).map(|entry| self.slots(self.ir.arguments(entry))).unwrap_or_default();
+        self.assign(&parameters, arguments);
+        self.region(region, Exit::Yield(results));
+    }
+
+    fn terminator(&mut self, op: Op, exit: Exit, end: Option<Label>) -> Outcome {
+        let ir = self.ir;
+        match ir.kind(op) {
+            cf::BR => self.branch(op, 0),
+            cf::COND_BR => {
+                let condition = self.operand_at(op, 0).reg;
+                self.when(condition, |this| this.branch(op, 0));
+                self.branch(op, 1);
+            }
+            cf::SWITCH => {
+                let flag = self.operand_at(op, 0);
+                self.check_types(op)?;
+                for (number, case) in self.integers(op, "case_values").into_iter().enumerate() {
+                    self.when_equal(flag, case, |this| this.branch(op, number + 1));
+                }
+                self.branch(op, 0);
+            }
+            ub::UNREACHABLE => return Err("control reached `ub.unreachable`".into()),
+            _ if ir.successors(op).is_empty() => self.leave(ir.operands(op), exit, end),
+            _ => return Err(self.unsupported(op)),
+        }
+        Ok(())
+    }
+
+    fn leave(&mut self, values: &[Value], exit: Exit, end: Option<Label>) {
+        let values = self.slots(values);
+        match exit {
+            Exit::Return => self.emit(Instruction::Return(flatten(&values))),
+            Exit::Yield(results) => {
+                self.assign(results, &values);
+                end.into_iter().for_each(|end| self.jump(end));
+            }
+        }
+    }
+
+    fn branch(&mut self, op: Op, successor: usize) {
+        let (ir, block) = (self.ir, self.ir.successors(op)[successor]);
+        let (parameters, values) = (self.slots(ir.arguments(block)), self.slots(ir.successor_operands(op, successor)));
+        self.assign(&parameters, &values);
+        self.jump(self.blocks[&block]);
+    }
+
+    fn when_equal(&mut self, selector: Slot, case: i64, then: impl FnOnce(&mut Self)) {
+        let (matches, case) = (self.register(), case as u64 & mask(self.bits(selector.ty)));
+        self.compute(move |cx| cx[matches] = u64::from(cx[selector.reg] == case));
+        self.when(matches, then);
+    }
+
+    /// An `scf.if` or `affine.if`.
+    pub fn if_else(&mut self, op: Op, condition: Reg) {
+        let (results, end) = (self.results(op), self.label());
+        let (then, otherwise) = (self.ir.region(op, 0), self.ir.region(op, 1));
+        self.when(condition, |this| {
+            this.region(then, Exit::Yield(&results));
+            if this.ir.entry(otherwise).is_some() {
+                this.jump(end);
+            }
+        });
+        self.region(otherwise, Exit::Yield(&results));
+        self.place(end);
+    }
+
+    /// An `scf.for` or `affine.for`.
+    pub fn for_loop(&mut self, op: Op, bounds: Bounds, inits: &[Value]) {
+        let ir = self.ir;
+        let arguments = self.slots(ir.arguments(ir.body(op)));
+        let (variable, carried) = (self.as_int(arguments[0]), &arguments[1..]);
+        let (inits, results, remaining) = (self.slots(inits), self.results(op), self.register());
+        self.assign(carried, &inits);
+        let is_unsigned = ir.attr(op, "unsignedCmp").is_some();
+        self.step(move |cx| {
+            let [lower, upper, step] = [bounds.lower, bounds.upper, bounds.step]
+                .map(|int| if is_unsigned { i128::from(cx[int.reg]) } else { i128::from(int.get(cx)) });
+            variable.set(cx, lower as i64);
+            trip_count(lower, upper, step).map(|count| cx[remaining] = count)
+        });
+        self.repeat(remaining, variable, bounds.step.reg, |this| {
+            let body = |this: &mut Self| this.region(ir.region(op, 0), Exit::Yield(carried));
+            // Code that carries an alloca out of its iteration runs under `mlir-runner`, so it is let live.
+            if carried.iter().any(|slot| slot.ty.is_memref()) { body(this) } else { this.alloca_scope(op, body) }
+        });
+        self.assign(&results, carried);
+    }
+
+    /// Runs `body` as many times as `remaining` says, stepping `variable` in between.
+    pub fn repeat<T>(&mut self, remaining: Reg, variable: Int, step: Reg, body: impl FnOnce(&mut Self) -> T) -> T {
+        self.when(remaining, |this| {
+            let start = this.label_here();
+            let outcome = body(this);
+            this.reconverge();
+            this.emit(Instruction::Repeat {
+                remaining,
+                variable: variable.reg,
+                step,
+                mask: mask(variable.bits),
+                body: start,
+            });
+            outcome
+        })
+    }
+
+    fn while_loop(&mut self, op: Op, results: &[Slot]) {
+        let ir = self.ir;
+        let (carried, inits) = (self.slots(ir.arguments(ir.body(op))), self.operands(op));
+        self.assign(&carried, &inits);
+        let start = self.label_here();
+        let condition = self.block_body(ir.body(op)).map(|op| self.operands(op)).expect("the block has a terminator");
+        self.when(condition[0].reg, |this| {
+            this.inline(ir.region(op, 1), &condition[1..], &carried);
+            this.jump(start);
+        });
+        self.assign(results, &condition[1..]);
+    }
+
+    /// Frees what `body`, the code of `op`'s regions, takes with `memref.alloca`.
+    pub fn alloca_scope<T>(&mut self, op: Op, body: impl FnOnce(&mut Self) -> T) -> T {
+        let ir = self.ir;
+        if ir.find(op, &mut |inner| ir.kind(inner) == memref::ALLOCA).is_none() {
+            return body(self);
+        }
+        let mark = self.register();
+        self.compute(move |cx| cx[mark] = cx.local.allocas.len() as u64);
+        let outcome = body(self);
+        self.compute(move |cx| cx.local.free_allocas(cx[mark] as usize, &mut cx.world.memory));
+        outcome
+    }
+}

@@ -1,0 +1,322 @@
+//! The `memref` ops that allocate memory, reach it or ask about it.
+
+use gangplank_frontend::affine::{AffineExpr, AffineMap, AffineOp};
+use gangplank_frontend::dialects::memref;
+use gangplank_frontend::enums::{AddressSpace, AtomicRmwKind, FromAttr};
+use gangplank_frontend::types::MemRefType;
+use gangplank_frontend::{Attr, Op, OpKind, Type, Value};
+use gangplank_runtime::Place;
+
+use super::Compiler;
+use super::control::Exit;
+use super::scalar::words_of;
+use crate::MemRef;
+use crate::code::{Access, Instruction, Slot};
+use crate::context::{Context, Dims, Int, Outcome, Site, get_all};
+use crate::memref::{Descriptor, Element, Extents};
+
+/// How long an allocation lives, and who sees it.
+#[derive(Clone, Copy)]
+pub enum Lifetime {
+    Heap(Place),
+    Scope,
+    /// In a kernel, one allocation serves the threads that differ only along these dimensions, until their block ends.
+    Shared(Site, Dims),
+}
+
+/// Works out the layout of a new memref.
+pub struct Shape {
+    sizes: Vec<Int>,
+    /// The offset and then the strides, unless it is row-major.
+    layout: Option<Vec<Int>>,
+    element: Element,
+}
+
+impl Shape {
+    fn allocate(&self, cx: &mut Context, place: Place) -> Outcome<MemRef> {
+        let mut memref = MemRef::unallocated(&get_all(&self.sizes, cx));
+        if let Some(layout) = &self.layout {
+            (memref.offset, memref.strides) = (layout[0].get(cx), get_all(&layout[1..], cx));
+        }
+        memref.allocate(self.element.bytes(), place, &mut cx.world.memory)
+    }
+}
+
+/// The allocation of `site` for the running thread's group along `dims`, made by the first of them to ask.
+pub fn shared(
+    cx: &mut Context,
+    site: Site,
+    dims: Dims,
+    create: impl FnOnce(&mut Context) -> Outcome<MemRef>,
+) -> Outcome<MemRef> {
+    let key = (site, cx.local.position.group(dims));
+    if let Some(memref) = cx.world.block_memory.get(&key) {
+        return Ok(memref.clone());
+    }
+    create(cx).inspect(|memref| drop(cx.world.block_memory.insert(key, memref.clone())))
+}
+
+fn address_space(ty: Type) -> Option<AddressSpace> {
+    let space = ty.as_memref()?.space.as_ref()?;
+    let is_workgroup = || space.as_int() == Some(3) || space.to_string() == "#spirv.storage_class<Workgroup>";
+    AddressSpace::from_attr(space).or_else(|| is_workgroup().then_some(AddressSpace::Workgroup))
+}
+
+fn is_linear(expr: &AffineExpr) -> bool {
+    let AffineExpr::Binary(op, sides) = expr else { return true };
+    matches!(op, AffineOp::Add | AffineOp::Mul) && sides.iter().all(is_linear)
+}
+
+impl Compiler<'_, '_> {
+    pub fn memory(&mut self, op: Op) -> Outcome {
+        let ir = self.ir;
+        match ir.kind(op) {
+            kind @ (memref::ALLOC | memref::ALLOCA) => {
+                let lifetime = match address_space(ir.ty(ir.result(op))) {
+                    Some(AddressSpace::Workgroup) => Lifetime::Shared(Site::Value(ir.result(op)), Dims::THREADS),
+                    _ if kind == memref::ALLOCA => Lifetime::Scope,
+                    _ => Lifetime::Heap(Place::Host),
+                };
+                self.allocation(op, lifetime);
+            }
+            memref::DEALLOC => self.deallocate(ir.operand(op, 0)),
+            memref::REALLOC => self.reallocate(op),
+            memref::ALLOCA_SCOPE => {
+                let results = self.results(op);
+                self.alloca_scope(op, |this| this.region(ir.region(op, 0), Exit::Yield(&results)));
+            }
+            memref::GET_GLOBAL => return self.get_global(op),
+            kind @ (memref::LOAD | memref::STORE) => {
+                let (memref, indices) = (self.operand(op, "memref"), self.int_operands(op, "indices"));
+                let value = if kind == memref::STORE { self.operand(op, "value") } else { self.result(op) };
+                self.access(memref, indices, value, kind == memref::STORE);
+            }
+            memref::ATOMIC_RMW | memref::GENERIC_ATOMIC_RMW => return self.atomic(op),
+            memref::COPY => self.copy_memref(ir.operand(op, 0), ir.operand(op, 1)),
+            memref::PREFETCH => {}
+            memref::DIM => {
+                let (source, dimension, size) =
+                    (self.operand_at(op, 0), self.int(ir.operand(op, 1)), self.int_result(op));
+                self.step(move |cx| {
+                    let (sizes, dimension) = (Descriptor::of(cx.words(source)).sizes, dimension.get(cx));
+                    let missing = || format!("a memref of rank {} has no dimension {dimension}", sizes.len());
+                    sizes
+                        .get(dimension as usize)
+                        .copied()
+                        .ok_or_else(|| missing().into())
+                        .map(|value| size.set(cx, value))
+                });
+            }
+            memref::RANK => self.describe(op, |memref| memref.sizes.len() as i64),
+            memref::EXTRACT_ALIGNED_POINTER_AS_INDEX => {
+                self.describe(op, |memref| memref.base.wrapping_add_unsigned(memref.buffer.address()));
+            }
+            _ => return self.view(op),
+        }
+        Ok(())
+    }
+
+    fn describe(&mut self, op: Op, fact: fn(Descriptor) -> i64) {
+        let (source, result) = (self.operand_at(op, 0), self.int_result(op));
+        self.compute(move |cx| result.set(cx, fact(Descriptor::of(cx.words(source)))));
+    }
+
+    /// An op with `dynamicSizes` and `symbolOperands`.
+    pub fn allocation(&mut self, op: Op, lifetime: Lifetime) {
+        let [sizes, symbols] = ["dynamicSizes", "symbolOperands"].map(|name| self.ir.operand_group(op, name));
+        let result = self.result(op);
+        let shape = self.shape(result, sizes, symbols);
+        self.allocate(result, shape, lifetime);
+    }
+
+    /// For a memref that no operand can give a size or stride of.
+    pub fn static_shape(&mut self, result: Slot) -> Outcome<Shape> {
+        let is_static = |ty: &MemRefType| match &ty.layout {
+            Some(Attr::Strided(layout)) => layout.offset.is_some() && !layout.strides.contains(&None),
+            Some(Attr::AffineMap(map)) => map.symbols == 0,
+            _ => true,
+        };
+        if result.width == 0 || !result.ty.as_memref().is_some_and(|ty| ty.static_len().is_some() && is_static(ty)) {
+            return Err(format!("a `{}` cannot be allocated without operands", result.ty).into());
+        }
+        Ok(self.shape(result, &[], &[]))
+    }
+
+    fn shape(&mut self, result: Slot, sizes: &[Value], symbols: &[Value]) -> Shape {
+        let ty = result.ty.as_memref().expect("only ranked memrefs are allocated");
+        let layout = match &ty.layout {
+            Some(Attr::Strided(layout)) => {
+                Some(self.fill_in(std::iter::once(layout.offset).chain(layout.strides.iter().copied()), symbols))
+            }
+            Some(Attr::AffineMap(map)) => self.strides_of_map(map, symbols),
+            _ => None,
+        };
+        Shape { sizes: self.fill_in(ty.shape.iter().copied(), sizes), layout, element: self.element(result) }
+    }
+
+    /// `None` for a map that strides cannot express. No op can tell such a layout from the row-major one.
+    fn strides_of_map(&mut self, map: &AffineMap, symbols: &[Value]) -> Option<Vec<Int>> {
+        let [expr] = &map.results[..] else { return None };
+        let (expr, symbols, rank) = (Some(expr.clone()).filter(is_linear)?, self.ints(symbols), map.dims as usize);
+        let layout: Vec<_> = (0..=rank).map(|_| Int { reg: self.register(), bits: 64 }).collect();
+        let outputs = layout.clone();
+        self.compute(move |cx| {
+            let symbols = get_all(&symbols, cx);
+            let at_unit = |axis: usize| {
+                let point: Extents = (1..=rank).map(|dimension| (dimension == axis).into()).collect();
+                expr.evaluate(&point, &symbols).unwrap_or(0)
+            };
+            for (axis, output) in outputs.iter().enumerate() {
+                output.set(cx, if axis == 0 { at_unit(0) } else { at_unit(axis).wrapping_sub(at_unit(0)) });
+            }
+        });
+        Some(layout)
+    }
+
+    pub fn allocate(&mut self, result: Slot, shape: Shape, lifetime: Lifetime) {
+        self.step(move |cx| {
+            let memref = match lifetime {
+                Lifetime::Heap(place) => shape.allocate(cx, place)?,
+                Lifetime::Shared(site, dims) if cx.local.position.forked.and(dims) != Dims::NONE => {
+                    shared(cx, site, dims, |cx| shape.allocate(cx, Place::Host))?
+                }
+                _ => shape.allocate(cx, Place::Host).inspect(|memref| cx.local.allocas.push(memref.buffer))?,
+            };
+            cx.set_memref(result, &memref)
+        });
+    }
+
+    pub fn deallocate(&mut self, memref: Value) {
+        let memref = self.slot(memref);
+        if address_space(memref.ty) != Some(AddressSpace::Workgroup) {
+            self.step(move |cx| Ok(cx.world.memory.free(Descriptor::of(cx.words(memref)).buffer)?));
+        }
+    }
+
+    fn reallocate(&mut self, op: Op) {
+        let (source, result) = (self.operand(op, "source"), self.result(op));
+        let shape = self.shape(result, self.ir.operand_group(op, "dynamicResultSize"), &[]);
+        self.step(move |cx| {
+            let (mut old, new) = (cx.memref(source), shape.allocate(cx, Place::Host)?);
+            old.sizes[0] = old.sizes[0].min(new.sizes[0]);
+            old.copy_to(
+                &MemRef { sizes: old.sizes.clone(), ..new.clone() },
+                shape.element.bytes(),
+                &mut cx.world.memory,
+            )?;
+            cx.world.memory.free(old.buffer)?;
+            cx.set_memref(result, &new)
+        });
+    }
+
+    fn get_global(&mut self, op: Op) -> Outcome {
+        let (global, result) = (self.resolve(op, "name")?, self.result(op));
+        let shape = self.static_shape(result)?;
+        // Its bytes repeat, if it is a splat.
+        let contents = match self.ir.attr(global, "initial_value") {
+            None => return Err(format!("{} is declared, but defined nowhere", self.attr(op, "name")).into()),
+            Some(Attr::Unit) => vec![0; shape.element.bytes() as usize],
+            Some(value) => shape.element.to_bytes(&words_of(value)?),
+        };
+        let create = move |cx: &mut Context| {
+            let (memref, memory) = (shape.allocate(cx, Place::Host)?, &mut cx.world.memory);
+            let bytes = shape.element.bytes();
+            if contents.len() as u64 <= bytes {
+                memref.fill(&contents.repeat(bytes as usize / contents.len().max(1)), memory)?;
+                return Ok(memref);
+            }
+            let dense = MemRef::unallocated(&memref.sizes).allocate(bytes, Place::Host, memory)?;
+            memory.write(dense.buffer, 0, &contents)?;
+            dense.copy_to(&memref, bytes, memory)?;
+            memory.free(dense.buffer)?;
+            Ok(memref)
+        };
+        let sharers = match address_space(result.ty) {
+            Some(AddressSpace::Workgroup) => Some(Dims::THREADS),
+            Some(AddressSpace::Private) => Some(Dims::NONE),
+            _ => None,
+        };
+        self.step(move |cx| {
+            let memref =
+                match (sharers.filter(|_| cx.local.position.forked != Dims::NONE), cx.world.globals.get(&global)) {
+                    (Some(dims), _) => shared(cx, Site::Global(global), dims, &create)?,
+                    (None, Some(memref)) => memref.clone(),
+                    (None, None) => {
+                        create(cx).inspect(|memref| drop(cx.world.globals.insert(global, memref.clone())))?
+                    }
+                };
+            cx.set_memref(result, &memref)
+        });
+        Ok(())
+    }
+
+    /// Loads or stores one element.
+    pub fn access(&mut self, memref: Slot, indices: Vec<Int>, value: Slot, is_store: bool) {
+        let element = self.element(memref);
+        let is_whole_bytes = element.lane_bits as usize == 8 * element.lane_bytes;
+        if element.lanes == 1 && is_whole_bytes && indices.len() <= Access::MAX_RANK {
+            let access = Access {
+                memref: memref.reg,
+                indices: std::array::from_fn(|dimension| indices.get(dimension).map_or(memref.reg, |index| index.reg)),
+                rank: indices.len() as u8,
+                bytes: element.lane_bytes as u8,
+            };
+            return self.emit(if is_store {
+                Instruction::Store(value.reg, access)
+            } else {
+                Instruction::Load(value.reg, access)
+            });
+        }
+        self.step(move |cx| {
+            let memref = cx.memref(memref);
+            let at = memref.checked_byte_at(&get_all(&indices, cx), element.bytes())?;
+            element.transfer(
+                &mut cx.world.memory,
+                memref.buffer,
+                at,
+                &mut cx.frame[value.reg.number()..][..value.width],
+                is_store,
+            )
+        });
+    }
+
+    /// No thread gives way between the load and the store, which makes them atomic.
+    fn atomic(&mut self, op: Op) -> Outcome {
+        let (memref, indices, old) = (self.operand(op, "memref"), self.int_operands(op, "indices"), self.result(op));
+        let new = self.temporary(old.ty);
+        self.access(memref, indices.clone(), old, false);
+        if self.ir.kind(op) == memref::ATOMIC_RMW {
+            let value = self.operand(op, "value");
+            self.assign(&[new], &[old]);
+            self.combine(self.get::<AtomicRmwKind>(op, "kind").scalar_op(), new, value)?;
+        } else {
+            self.inline(self.ir.region(op, 0), &[old], &[new]);
+        }
+        self.access(memref, indices, new, true);
+        Ok(())
+    }
+
+    /// Folds `value` into `sum` with the op `kind`; without one, it replaces it.
+    pub fn combine(&mut self, kind: Option<OpKind>, sum: Slot, value: Slot) -> Outcome {
+        match kind {
+            Some(kind) => self.lanewise(self.evaluator(kind, sum.ty)?, sum, &[sum, value]),
+            None => self.assign(&[sum], &[value]),
+        }
+        Ok(())
+    }
+
+    pub fn copy_memref(&mut self, from: Value, to: Value) {
+        let (from, to) = (self.slot(from), self.slot(to));
+        let bytes = self.element(from).bytes();
+        self.step(move |cx| cx.memref(from).copy_to(&cx.memref(to), bytes, &mut cx.world.memory));
+    }
+
+    pub fn fill(&mut self, memref: Slot, value: Slot) -> Outcome {
+        if value.ty != memref.ty.element() {
+            return Err(format!("a `{}` cannot be filled with a `{}`", memref.ty, value.ty).into());
+        }
+        let element = self.element(memref);
+        self.step(move |cx| cx.memref(memref).fill(&element.to_bytes(cx.words(value)), &mut cx.world.memory));
+        Ok(())
+    }
+}

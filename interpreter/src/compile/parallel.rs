@@ -1,0 +1,201 @@
+//! Parallel loops, replicated regions and reductions across threads.
+//!
+//! A parallel loop runs in order. Inside a replicated region, each unit takes every n-th iteration of a loop that is
+//! marked with the region's dimensions.
+
+use gangplank_frontend::dialects::{acc, gangplank, scf};
+use gangplank_frontend::enums::ParDim;
+use gangplank_frontend::{Attr, Op, Value};
+
+use super::Compiler;
+use super::control::{Bounds, Exit, trip_count};
+use crate::code::{Fork, Instruction, Reg, Slot, flatten};
+use crate::collective::{Action, Scope};
+use crate::context::{Dims, Int, Outcome};
+
+/// Emits code that folds the second tuple of values into the first.
+pub type Combine<'c, C> = &'c dyn Fn(&mut C, &[Slot], &[Slot]) -> Outcome;
+
+impl<'m> Compiler<'_, 'm> {
+    fn par_dims(&self, op: Op, name: &str) -> &'m [ParDim] {
+        if let Some(Attr::ParDims(dims)) = self.ir.attr(op, name) { dims } else { &[] }
+    }
+
+    pub fn scf_parallel(&mut self, op: Op) -> Outcome {
+        let ir = self.ir;
+        let is_forall = ir.kind(op) == scf::FORALL;
+        let [lower, upper, step] = if is_forall {
+            ["LowerBound", "UpperBound", "Step"]
+                .map(|name| self.mixed(op, &format!("static{name}"), &format!("dynamic{name}")))
+        } else {
+            ["lowerBound", "upperBound", "step"].map(|name| self.int_operands(op, name))
+        };
+        let bounds = lower.into_iter().zip(upper).zip(step).map(|((lower, upper), step)| Bounds { lower, upper, step });
+        let results = self.results(op);
+        let inits = if is_forall { Vec::new() } else { self.slots(ir.operand_group(op, "initVals")) };
+        self.assign(&results, &inits);
+        let reductions = ir.regions(ir.terminator(ir.body(op)));
+        self.parallel_loop(op, bounds.collect(), &|this, sums, values| {
+            for ((region, &sum), &value) in reductions.clone().zip(sums).zip(values) {
+                this.inline(region, &[sum, value], &[sum]);
+            }
+            Ok(())
+        })
+    }
+
+    /// The results of `op` already hold their initial values.
+    pub fn parallel_loop(&mut self, op: Op, bounds: Vec<Bounds>, combine: Combine<Self>) -> Outcome {
+        let ir = self.ir;
+        let (sums, dims) = (self.results(op), Dims::of(self.par_dims(op, acc::PAR_DIMS)));
+        let [remaining, iteration, units, has_sum] = [(); 4].map(|()| self.register());
+        let axes: Vec<(Bounds, Int, Reg)> = (bounds.into_iter().zip(ir.arguments(ir.body(op))))
+            .map(|(bounds, &variable)| (bounds, self.int(variable), self.register()))
+            .collect();
+
+        let counted = axes.clone();
+        self.step(move |cx| {
+            let mut total = Some(1u64);
+            for &(Bounds { lower, upper, step }, _, count) in &counted {
+                cx[count] = trip_count(lower.get(cx).into(), upper.get(cx).into(), step.get(cx).into())?;
+                total = if cx[count] == 0 { Some(0) } else { total.and_then(|total| total.checked_mul(cx[count])) };
+            }
+            let total = total.ok_or("the loop has 2^64 iterations or more")?;
+            let position = &cx.local.position;
+            let (rank, sharers) = position.rank_in(dims.and(position.sharing));
+            // Only the first unit starts from the initial values, so that they count once.
+            (cx[iteration], cx[units], cx[has_sum]) = (rank, sharers, u64::from(rank == 0));
+            cx[remaining] = total.saturating_sub(rank).div_ceil(sharers);
+            Ok(())
+        });
+        self.repeat(remaining, Int { reg: iteration, bits: 64 }, units, |this| {
+            this.set_variables(axes, iteration);
+            this.alloca_scope(op, |this| {
+                let terminator = this.block_body(ir.body(op)).expect("the block has a terminator");
+                let values = this.operands(terminator);
+                this.accumulate(&sums, has_sum, &values, combine)
+            })
+        })?;
+
+        if dims != Dims::NONE && !sums.is_empty() {
+            self.reduce_across(Scope::Sharing(dims), &sums, has_sum, combine)?;
+        }
+        if dims != Dims::NONE && ir.attr(op, gangplank::NOWAIT).is_none() {
+            self.collective(Scope::Sharing(dims.and(Dims::THREADS)), Action::Meet);
+        }
+        Ok(())
+    }
+
+    /// Sets the induction variables for an iteration, counted in row-major order.
+    fn set_variables(&mut self, axes: Vec<(Bounds, Int, Reg)>, iteration: Reg) {
+        self.compute(move |cx| {
+            let mut rest = cx[iteration];
+            for &(bounds, variable, count) in axes.iter().rev() {
+                let count = cx[count];
+                let number;
+                (rest, number) = if rest < count { (0, rest) } else { (rest / count, rest % count) };
+                variable.set(cx, bounds.lower.get(cx).wrapping_add((number as i64).wrapping_mul(bounds.step.get(cx))));
+            }
+        });
+    }
+
+    /// Folds `values` into `sums`, or starts `sums` from them.
+    fn accumulate(&mut self, sums: &[Slot], has_sum: Reg, values: &[Slot], combine: Combine<Self>) -> Outcome {
+        if sums.is_empty() {
+            return Ok(());
+        }
+        let end = self.label();
+        self.when(has_sum, |this| combine(this, sums, values).map(|()| this.jump(end)))?;
+        self.assign(sums, values);
+        self.set(has_sum, 1);
+        self.place(end);
+        Ok(())
+    }
+
+    /// Leaves in every thread's `sums` the combination, in order of rank, of those for which `has_sum` is set.
+    pub fn reduce_across(&mut self, scope: Scope, sums: &[Slot], has_sum: Reg, combine: Combine<Self>) -> Outcome {
+        self.collective(scope, Action::Gather { values: flatten(sums), present: has_sum });
+        let values: Vec<_> = sums.iter().map(|sum| self.temporary(sum.ty)).collect();
+        let (regs, has_more, start) = (flatten(&values), self.register(), self.label_here());
+        self.compute(move |cx| {
+            cx[has_more] = u64::from(!cx.local.inbox.is_empty());
+            regs.iter().for_each(|&reg| cx[reg] = cx.local.inbox.pop().unwrap_or(0));
+        });
+        self.when(has_more, |this| {
+            this.accumulate(sums, has_sum, &values, combine).map(|()| this.emit(Instruction::Jump(start)))
+        })?;
+        self.collective(scope, Action::Broadcast(flatten(sums)));
+        Ok(())
+    }
+
+    /// An op whose results are its operands, reduced over `scope`.
+    pub fn all_reduce(&mut self, op: Op, scope: Scope, combine: Combine<Self>) -> Outcome {
+        let (sums, values, has_sum) = (self.results(op), self.operands(op), self.constant(1));
+        self.assign(&sums, &values);
+        self.reduce_across(scope, &sums, has_sum, combine)
+    }
+
+    /// The same, combining by the op's region.
+    pub fn all_reduce_by_region(&mut self, op: Op, dims: Dims) -> Outcome {
+        self.all_reduce(op, Scope::Dims(dims), &|this, sums, values| {
+            this.inline(this.ir.region(op, 0), &[sums, values].concat(), sums);
+            Ok(())
+        })
+    }
+
+    pub fn gangplank(&mut self, op: Op) -> Outcome {
+        let (ir, dims) = (self.ir, Dims::of(self.par_dims(op, "dims")));
+        match ir.kind(op) {
+            gangplank::ALL_REDUCE => self.all_reduce_by_region(op, dims),
+            gangplank::REPLICATE if dims == Dims::NONE => {
+                self.set_unit(op);
+                self.region(ir.region(op, 0), Exit::Yield(&[]));
+                Ok(())
+            }
+            gangplank::REPLICATE => {
+                let reduces_over_blocks = |inner| {
+                    let over = Dims::of(self.par_dims(inner, acc::PAR_DIMS)).and(dims).and(Dims::BLOCKS);
+                    over != Dims::NONE && ir.results(inner).len() != 0
+                };
+                let blocks_together = ir.find(op, &mut { reduces_over_blocks }).is_some();
+                let (body, arguments) = self.outline(op, &ir.captures(op));
+                self.fork(Fork { body, arguments, dims, shares_loops: true, blocks_together })
+            }
+            _ => Err(self.unsupported(op)),
+        }
+    }
+
+    /// The function for the body of `op`, and the registers to pass it.
+    pub fn outline(&mut self, op: Op, arguments: &[Value]) -> (crate::code::FunctionId, Box<[Reg]>) {
+        (self.program.number(op), flatten(&self.slots(arguments)))
+    }
+
+    pub fn fork(&mut self, fork: Fork) -> Outcome {
+        if self.executable.is_some() {
+            return Err("device code is left in the host program, outside any offload".into());
+        }
+        self.emit(Instruction::Fork(Box::new(fork)));
+        Ok(())
+    }
+
+    pub fn replicate_body(&mut self, op: Op) -> Outcome {
+        self.slots(&self.ir.captures(op));
+        self.set_unit(op);
+        self.region(self.ir.region(op, 0), Exit::Return);
+        self.emit(Instruction::Return(Box::default()));
+        Ok(())
+    }
+
+    /// Sets the arguments of a replicated region: its unit's ids, then the widths.
+    fn set_unit(&mut self, op: Op) {
+        let Some(entry) = self.ir.entry(self.ir.region(op, 0)) else { return };
+        let (dims, arguments) = (self.par_dims(op, "dims"), self.slots(self.ir.arguments(entry)));
+        for (number, (&dim, argument)) in dims.iter().chain(dims).zip(arguments).enumerate() {
+            let is_width = number >= dims.len();
+            self.compute(move |cx| {
+                let position = &cx.local.position;
+                let values = if is_width { position.widths } else { position.ids };
+                cx[argument.reg] = Dims::number(dim).map_or(is_width.into(), |dim| values[dim].into());
+            });
+        }
+    }
+}
