@@ -12,6 +12,10 @@ pub struct Kernel {
     pub variants: Vec<Variant>,
 }
 
+/// The number of locks of a variant that has any. Each is a word that is 0 before and after a dispatch, and guards
+/// the 64-bit elements whose index in their binding it has, modulo this number.
+pub const LOCK_WORDS: u32 = 256;
+
 /// One SPIR-V module with one entry point, `main`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Variant {
@@ -27,15 +31,19 @@ pub struct Variant {
     pub spilled: Vec<Word>,
     /// The ways in which the kernel can report that it failed.
     pub faults: Vec<Fault>,
+    /// Whether it takes locks, in place of atomics that the target lacks.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub locks: bool,
     #[serde(skip)]
     pub spirv: Vec<u32>,
 }
 
 impl Variant {
     /// Whether one more read-write binding follows [`Variant::bindings`]. It is an array of 32-bit words of the
-    /// dispatch's own: a status, then the spilled words. The status starts as 0, and `n` reports `faults[n - 1]`.
+    /// dispatch's own: a status, then the spilled words, then any locks. The status starts as 0, and `n` reports
+    /// `faults[n - 1]`.
     pub fn has_auxiliary_binding(&self) -> bool {
-        !self.spilled.is_empty() || !self.faults.is_empty()
+        !self.spilled.is_empty() || !self.faults.is_empty() || self.locks
     }
 }
 

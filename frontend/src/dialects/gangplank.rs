@@ -50,6 +50,11 @@ ops! { Gangplank;
         .attrs("argument: i32")
         .is(Traits::PURE)
         .format("$argument attr-dict `:` type($result)");
+    /// The dispatch's locks, as a `memref<256xi32>` that starts as zeros and must be left so. Only for atomics.
+    LOCKS "gangplank.locks" => op()
+        .results("result: memref")
+        .is(Traits::PURE)
+        .format("attr-dict `:` type($result)");
     /// A value that the runtime works out for each dispatch: the low bits of `value`, or with `high` bits 32 to 63.
     PARAMETER "gangplank.parameter" => op()
         .results("result: any")

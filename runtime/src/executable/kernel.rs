@@ -3,7 +3,7 @@
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
-use gangplank_abi::{ArgumentType, Expr, Input, Kernel, Target, Variant, Word};
+use gangplank_abi::{ArgumentType, Expr, Input, Kernel, LOCK_WORDS, Target, Variant, Word};
 use rustc_hash::FxHashMap;
 
 use super::arguments::Arguments;
@@ -49,7 +49,10 @@ struct LoadedVariant {
 
 impl LoadedKernel {
     pub fn new(Kernel { name, arguments, variants }: Kernel, device: &Device) -> Self {
-        let granule = arguments.iter().fold(device.binding_alignment(), |granule, argument| match argument {
+        // An element must have the same lock through every binding that shows it.
+        let lock_period = if variants.iter().any(|variant| variant.locks) { 8 * u64::from(LOCK_WORDS) } else { 1 };
+        let alignment = device.binding_alignment().max(lock_period);
+        let granule = arguments.iter().fold(alignment, |granule, argument| match argument {
             ArgumentType::Buffer(ty) => least_common_multiple(granule, ty.element_bytes().into()),
             ArgumentType::Scalar(_) => granule,
         });
@@ -90,6 +93,7 @@ impl LoadedKernel {
                     let value = launch.evaluate(value, placement, first_block).unwrap_or(0);
                     words.push((if *high { value >> 32 } else { value }) as u32);
                 }
+                words.resize(words.len() + usize::from(code.locks) * LOCK_WORDS as usize, 0);
                 let (immediates, spilled) = words.split_at(code.immediates.len());
                 device.make_room()?;
                 let status = (code.has_auxiliary_binding())
