@@ -5,6 +5,7 @@
 pub mod analysis;
 pub mod collectives;
 pub mod kernel;
+pub mod legalize;
 pub mod manager;
 pub mod offload;
 pub mod pass;

@@ -2,7 +2,7 @@
 
 use gangplank_frontend::diagnostic::closest;
 
-use crate::{Pass, collectives, kernel, offload, schedule, transforms};
+use crate::{Pass, collectives, kernel, legalize, offload, schedule, transforms};
 
 /// One to a line, in the order in which `gangplank opt --help` lists them.
 pub static PASSES: &[&Pass] = &[
@@ -29,6 +29,16 @@ pub static PASSES: &[&Pass] = &[
     &kernel::flatten::PASS,
     &kernel::align_vectors::PASS,
     &kernel::narrow_index::PASS,
+    &legalize::vectors::PASS,
+    &legalize::atomics::PASS,
+    &legalize::demote::PASS,
+    &legalize::storage::PASS,
+    &legalize::narrow_floats::PASS,
+    &legalize::math::PASS,
+    &legalize::float64::PASS,
+    &legalize::narrow_ints::PASS,
+    &legalize::arith::PASS,
+    &legalize::int64::PASS,
 ];
 
 /// The error suggests the nearest name.

@@ -1,0 +1,184 @@
+//! The device library: routines in MLIR, linked into a `gpu.module` when a pass first calls them.
+//!
+//! A routine is written once for all float formats, against the aliases that each file of `library/formats` defines.
+//! The three intrinsics that `library/common.mlir` describes are expanded here.
+
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use gangplank_frontend::attr::truncate;
+use gangplank_frontend::dialects::{func, gpu};
+use gangplank_frontend::enums::IntPredicate;
+use gangplank_frontend::types::FloatKind;
+use gangplank_frontend::{
+    Attr, Builder, Ir, Loc, NewOp, Op, ParseOptions, Position, Source, Type, Value, Values, parse,
+};
+use rustc_hash::FxHashMap;
+use smallvec::smallvec;
+
+use super::bits::Bits;
+use super::rewrite::{expand_ops, multiply_add};
+
+macro_rules! texts {
+    ($($name:literal),*) => { [$(include_str!(concat!("../../library/", $name, ".mlir"))),*] };
+}
+
+/// In the order of [`FloatKind`].
+const FORMATS: [&str; 4] = texts!("formats/f16", "formats/bf16", "formats/f32", "formats/f64");
+const FILES: [&str; 14] = texts!(
+    "common",
+    "exp",
+    "log",
+    "pow",
+    "trig",
+    "arc",
+    "erf",
+    "soft_round",
+    "soft_arith",
+    "soft_divide",
+    "soft_sqrt",
+    "soft_convert",
+    "half",
+    "int64"
+);
+
+/// Calls a routine, as it is for the float type `format`.
+pub(super) fn call(b: &mut Builder, name: &str, format: Type, arguments: &[Value]) -> Values {
+    let routine = Routine::find(name, format.as_float().expect("routines are chosen by a float type"));
+    let block = match b.position {
+        Position::Before(op) => b.parent_block(op).expect("the builder is in a block"),
+        Position::End(block) => block,
+    };
+    let owner = b.block_owner(block).expect("the block is in an op");
+    let module = std::iter::once(owner).chain(b.ancestors(owner)).find(|&op| b.kind(op) == gpu::MODULE);
+    let loc = b.loc;
+    routine.link(b, module.expect("the passes run on a `gpu.module`"), loc);
+    let new = NewOp::new(func::CALL).operands(arguments).attr("callee", Attr::Symbol([routine.symbol.clone()].into()));
+    let op = b.insert(new.results(&routine.file.ir.function_type(routine.function).results));
+    b.results(op).collect()
+}
+
+/// One file, parsed for one format.
+struct File {
+    ir: Ir,
+    format: FloatKind,
+    definitions: FxHashMap<Box<str>, Definition>,
+}
+
+struct Definition {
+    function: Op,
+    symbol: Arc<str>,
+    callees: Vec<Arc<str>>,
+}
+
+struct Routine {
+    file: &'static File,
+    definition: &'static Definition,
+}
+
+impl std::ops::Deref for Routine {
+    type Target = Definition;
+
+    fn deref(&self) -> &Definition {
+        self.definition
+    }
+}
+
+impl Routine {
+    fn find(name: &str, format: FloatKind) -> Self {
+        static INDEX: LazyLock<FxHashMap<&str, usize>> = LazyLock::new(|| {
+            let names =
+                |text: &'static str| text.split("func.func private @").skip(1).filter_map(|rest| rest.split_once('('));
+            FILES.iter().enumerate().flat_map(|(file, text)| names(text).map(move |(name, _)| (name, file))).collect()
+        });
+        static PARSED: [[OnceLock<File>; FORMATS.len()]; FILES.len()] = [const { [const { OnceLock::new() }; _] }; _];
+        let number = INDEX[name];
+        let file = PARSED[number][format as usize].get_or_init(|| File::parse(FILES[number], format));
+        Self { file, definition: &file.definitions[name] }
+    }
+
+    /// Appends the routine and those that it calls to `module`, unless they are there.
+    fn link(&self, ir: &mut Ir, module: Op, loc: Loc) {
+        if ir.children(module).any(|op| ir.symbol_name(op) == Some(&self.symbol)) {
+            return;
+        }
+        let copy = ir.import(&self.file.ir, self.function);
+        ir.place(copy, Position::End(ir.body(module)));
+        // Offsets into the library's text would mean nothing in the user's.
+        for op in ir.collect(copy, |_| true).into_iter().chain([copy]) {
+            ir.set_loc(op, loc);
+        }
+        for callee in &self.callees {
+            Self::find(callee, self.file.format).link(ir, module, loc);
+        }
+    }
+}
+
+impl File {
+    fn parse(text: &str, format: FloatKind) -> Self {
+        let source = Source::new("library", [FORMATS[format as usize], text].concat());
+        let module =
+            parse(&source, &ParseOptions::default()).unwrap_or_else(|error| panic!("{}", error.render(&source)));
+        let (mut ir, root) = (module.ir, module.root);
+        expand_ops(&mut ir, root, &mut |b, op| Ok(intrinsic(b, op))).expect("expanding an intrinsic cannot fail");
+        let functions: Vec<Op> = ir.children(root).collect();
+        let definitions = functions.into_iter().map(|function| Definition::new(&mut ir, function, format)).collect();
+        Self { ir, format, definitions }
+    }
+}
+
+impl Definition {
+    /// Gives `function` and its callees the names that they have once linked. Returns it with its own name.
+    fn new(ir: &mut Ir, function: Op, format: FloatKind) -> (Box<str>, Self) {
+        let linked = |name: &str| -> Arc<str> { format!("gangplank.{name}.{format:?}").to_lowercase().into() };
+        let name: Box<str> = ir.symbol_name(function).expect("a function has a name").into();
+        let symbol = linked(&name);
+        ir.set_attr(function, "sym_name", Attr::String(symbol.clone()));
+        ir.set_attr(function, "no_inline", Attr::Unit);
+        let mut callees = Vec::new();
+        for call in ir.collect(function, |op| ir.kind(op) == func::CALL) {
+            let callee = ir.attr(call, "callee").and_then(Attr::as_symbol).expect("a call has a callee")[0].clone();
+            ir.set_attr(call, "callee", Attr::Symbol([linked(&callee)].into()));
+            callees.push(callee);
+        }
+        (name, Self { function, symbol, callees })
+    }
+}
+
+/// Expands a call of one of the functions that the library leaves undefined.
+fn intrinsic(b: &mut Builder, op: Op) -> Option<Values> {
+    let callee = b.attr(op, "callee")?.as_symbol()?[0].clone();
+    let (argument, ty) = (b.operand(op, 0), b.ty(b.result(op)));
+    let list = |name| Some(b.attr(op, name)?.as_dense_array()?.to_vec());
+    Some(match &*callee {
+        "resize" => smallvec![b.resize(argument, ty, false)],
+        "polynomial" => {
+            let coefficients = list("coefficients")?;
+            smallvec![polynomial(b, &coefficients, argument)]
+        }
+        "lookup" => {
+            let (table, count) = (list("table")?, b.results(op).len());
+            lookup(b, &table, ty, argument, count)
+        }
+        _ => return None,
+    })
+}
+
+fn constant(b: &mut Builder, bits: i64, ty: Type) -> Value {
+    b.bits(truncate(bits as u64, ty.bits().unwrap_or(64)), ty)
+}
+
+fn polynomial(b: &mut Builder, coefficients: &[i64], x: Value) -> Value {
+    let (ty, (&last, rest)) = (b.ty(x), coefficients.split_last().expect("a polynomial has a coefficient"));
+    rest.iter().rev().fold(constant(b, last, ty), |sum, &coefficient| {
+        let coefficient = constant(b, coefficient, ty);
+        multiply_add(b, &[sum, x, coefficient])
+    })
+}
+
+fn lookup(b: &mut Builder, table: &[i64], ty: Type, index: Value, count: usize) -> Values {
+    let entries: Values = table.iter().map(|&entry| constant(b, entry, ty)).collect();
+    (0..).zip(entries.windows(count)).skip(1).fold(entries[..count].into(), |found: Values, (number, window)| {
+        let here = b.cmpi_int(IntPredicate::Eq, index, number);
+        window.iter().zip(found).map(|(&entry, other)| b.select(here, entry, other)).collect()
+    })
+}

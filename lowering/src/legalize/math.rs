@@ -1,0 +1,216 @@
+//! Expands the float ops that SPIR-V lacks, or that Vulkan lets be inaccurate or wrong at the edges.
+
+use gangplank_abi::{Expr, Target};
+use gangplank_frontend::dialects::{arith, gangplank, gpu, math};
+use gangplank_frontend::enums::{FastMath, FloatPredicate, IntPredicate};
+use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, OpKind, Result, Type, Value, Values};
+use smallvec::smallvec;
+
+use super::bits::Bits;
+use super::rewrite::{Replacement, allows, expand_ops, replaced_by};
+use super::survey::Survey;
+use super::{Native, float64, library};
+use crate::{Anchor, Pass, PassContext};
+
+pub static PASS: Pass = Pass::new(
+    "expand-math",
+    "Replaces the float ops that drivers lack or get wrong by arithmetic and library calls",
+    Anchor::GpuModule,
+    run,
+);
+
+/// On a `math.fma`: it runs only where the driver has been seen to fuse.
+const PROBED: &str = "gangplank.probed";
+
+fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
+    if !Survey::MATH.found_in(ir, module, context) {
+        return Ok(());
+    }
+    expand_ops(ir, module, &mut |b, op| expand(b, op, context.target))
+}
+
+fn expand(b: &mut Builder, op: Op, target: &Target) -> Replacement {
+    let Some(ty) = b.operands(op).first().map(|&first| b.ty(first)).filter(|&ty| ty == Type::F32 || ty == Type::F64)
+    else {
+        return Ok(None);
+    };
+    let (kind, operands) = (b.kind(op), Values::from(b.operands(op)));
+    let approximate = ty == Type::F32 && allows(b, op, FastMath::AFN);
+    replaced_by(match kind {
+        math::EXP | math::EXP2 | math::LOG | math::LOG2 | math::SIN | math::COS if approximate => return Ok(None),
+        math::SIN | math::COS => library::call(b, "sincos", ty, &operands)[usize::from(kind == math::COS)],
+        math::ACOS
+        | math::ACOSH
+        | math::ASIN
+        | math::ASINH
+        | math::ATAN
+        | math::ATAN2
+        | math::ATANH
+        | math::CBRT
+        | math::COSH
+        | math::ERF
+        | math::ERFC
+        | math::EXP
+        | math::EXP2
+        | math::EXPM1
+        | math::LOG
+        | math::LOG10
+        | math::LOG1P
+        | math::LOG2
+        | math::POWF
+        | math::ROUND
+        | math::SINCOS
+        | math::SINH
+        | math::TAN
+        | math::TANH => {
+            return Ok(Some(library::call(b, &kind.name()["math.".len()..], ty, &operands)));
+        }
+        math::RSQRT if ty == Type::F64 => {
+            let root = b.unary(math::SQRT, operands[0]);
+            reciprocal(b, root)
+        }
+        math::FMA if !allows(b, op, FastMath::CONTRACT) && b.attr(op, PROBED).is_none() => fused(b, op, target),
+        math::FPOWI => integer_power(b, operands[0], operands[1]),
+        math::CLAMPF => {
+            let capped = b.binary(arith::MINIMUMF, operands[0], operands[2]);
+            b.binary(arith::MAXIMUMF, capped, operands[1])
+        }
+        arith::MAXIMUMF | arith::MINIMUMF | arith::MAXNUMF | arith::MINNUMF => extreme(b, op),
+        arith::REMF => float64::call_on_bits(b, "remainder", &operands),
+        arith::NEGF | math::ABSF => return Ok(None),
+        _ => return Ok(on_bits(b, op).map(|value| smallvec![value])),
+    })
+}
+
+/// Expands an op that only looks at the sign or the class of a float. No driver's fast math can fold these away.
+pub(super) fn on_bits(b: &mut Builder, op: Op) -> Option<Value> {
+    let kind = b.kind(op);
+    let (arith::NEGF | math::ABSF | math::COPYSIGN | math::ISNAN | math::ISINF | math::ISFINITE | math::ISNORMAL) =
+        kind
+    else {
+        return None;
+    };
+    let value = b.operand(op, 0);
+    let ty = b.ty(value);
+    let format = ty.as_float()?;
+    let (sign, infinity) = (format.encode(-0.0) as i64, format.encode(f64::INFINITY) as i64);
+    let bits = b.bits_of(value);
+    if kind == arith::NEGF {
+        let flipped = b.binary_int(arith::XORI, bits, sign);
+        return Some(b.reinterpret(flipped, ty));
+    }
+    let magnitude = b.mask(bits, !sign);
+    Some(match kind {
+        math::ABSF => b.reinterpret(magnitude, ty),
+        math::COPYSIGN => {
+            let source = b.operand(op, 1);
+            let source = b.bits_of(source);
+            let sign = b.mask(source, sign);
+            let signed = b.or(magnitude, sign);
+            b.reinterpret(signed, ty)
+        }
+        math::ISNAN => b.cmpi_int(IntPredicate::Ugt, magnitude, infinity),
+        math::ISINF => b.cmpi_int(IntPredicate::Eq, magnitude, infinity),
+        math::ISFINITE => b.cmpi_int(IntPredicate::Ult, magnitude, infinity),
+        _ => {
+            let least_normal = 1 << infinity.trailing_zeros();
+            let excess = b.binary_int(arith::SUBI, magnitude, least_normal);
+            b.cmpi_int(IntPredicate::Ult, excess, infinity - least_normal)
+        }
+    })
+}
+
+fn extreme(b: &mut Builder, op: Op) -> Value {
+    let (kind, lhs, rhs) = (b.kind(op), b.operand(op, 0), b.operand(op, 1));
+    let greatest = matches!(kind, arith::MAXIMUMF | arith::MAXNUMF);
+    let nan_wins = matches!(kind, arith::MAXIMUMF | arith::MINIMUMF);
+    let mut left = b.cmpf(if greatest { FloatPredicate::Ogt } else { FloatPredicate::Olt }, lhs, rhs);
+    if !allows(b, op, FastMath::NNAN) {
+        let nan = b.op(math::ISNAN, &[if nan_wins { lhs } else { rhs }], Type::I1);
+        left = b.or(left, nan);
+    }
+    let chosen = b.select(left, lhs, rhs);
+    if !nan_wins || allows(b, op, FastMath::NSZ) {
+        return chosen;
+    }
+    // Equal operands have the same bits, but for the signs of zeros.
+    let (ty, equal) = (b.ty(lhs), b.cmpf(FloatPredicate::Oeq, lhs, rhs));
+    let [lhs, rhs] = [lhs, rhs].map(|operand| b.bits_of(operand));
+    let merged = if greatest { b.and(lhs, rhs) } else { b.or(lhs, rhs) };
+    let merged = b.reinterpret(merged, ty);
+    b.select(equal, merged, chosen)
+}
+
+/// A multiply-add with one rounding.
+///
+/// Vulkan lets `Fma` round twice, but has it do the same throughout a shader. So the kernel tries it on operands that
+/// the driver cannot see, and only uses the library where it isn't fused. naga drops what makes that promise hold.
+fn fused(b: &mut Builder, op: Op, target: &Target) -> Value {
+    let operands = Values::from(b.operands(op));
+    let ty = b.ty(operands[0]);
+    let in_kernel = b.ancestors(op).any(|outer| b.kind(outer) == gpu::FUNC);
+    if target.device.through_naga || !in_kernel || ty == Type::F64 && !Native::of(target).f64 {
+        return float64::call_on_bits(b, "fma", &operands);
+    }
+    let native = |b: &mut Builder, operands: &[Value]| {
+        b.value(NewOp::new(math::FMA).operands(operands).attr(PROBED, Attr::Unit).result(ty))
+    };
+    // With x = 1 + e and e tiny, x * x - (1 + 2e) is e * e if fused, and 0 if not.
+    let tiny = 1.0 / f64::from(if ty == Type::F32 { 1 << 14 } else { 1 << 28 });
+    let one = Attr::Expr(Expr::Const(1f32.to_bits().into()).into());
+    let one = b.value(NewOp::new(gangplank::PARAMETER).attr("value", one).result(Type::F32));
+    let one = b.cast(arith::EXTF, one, ty);
+    let [e, addend, zero] = [tiny, -1.0 - 2.0 * tiny, 0.0].map(|value| b.float(value, ty));
+    let x = b.binary(arith::ADDF, one, e);
+    let residue = native(b, &[x, x, addend]);
+    let fuses = b.cmpf(FloatPredicate::Ogt, residue, zero);
+    b.if_else(
+        fuses,
+        &[ty],
+        |b| smallvec![native(b, &operands)],
+        |b| smallvec![float64::call_on_bits(b, "fma", &operands)],
+    )[0]
+}
+
+fn reciprocal(b: &mut Builder, value: Value) -> Value {
+    let ty = b.ty(value);
+    let one = b.float(1.0, ty);
+    b.binary(arith::DIVF, one, value)
+}
+
+fn integer_power(b: &mut Builder, base: Value, exponent: Value) -> Value {
+    let ty = b.ty(base);
+    let one = b.float(1.0, ty);
+    let power = power_of_magnitude(b, arith::MULF, one, base, exponent);
+    match b.constant_int(exponent) {
+        Some(0..) => power,
+        _ => {
+            let (negative, inverse) = (b.is_negative(exponent), reciprocal(b, power));
+            b.select(negative, inverse, power)
+        }
+    }
+}
+
+/// `base` to the power of the magnitude of `exponent`, by squaring, in the order that LLVM's runtime multiplies.
+pub(super) fn power_of_magnitude(b: &mut Builder, multiply: OpKind, one: Value, base: Value, exponent: Value) -> Value {
+    if let Some(exponent) = b.constant_int(exponent) {
+        let (mut power, mut square, mut rest) = (one, base, exponent.unsigned_abs());
+        loop {
+            if rest & 1 != 0 {
+                power = if power == one { square } else { b.binary(multiply, power, square) };
+            }
+            rest >>= 1;
+            if rest == 0 {
+                return power;
+            }
+            square = b.binary(multiply, square, square);
+        }
+    }
+    let magnitude = b.unary(math::ABSI, exponent);
+    b.do_while(&[one, base, magnitude], |b, carried| {
+        let (power, square, rest) = (carried[0], carried[1], carried[2]);
+        let (odd, product) = (b.resize(rest, Type::I1, false), b.binary(multiply, power, square));
+        let next: Values = smallvec![b.select(odd, product, power), b.binary(multiply, square, square), b.shr(rest, 1)];
+        (b.cmpi_int(IntPredicate::Ugt, rest, 1), next)
+    })[0]
+}

@@ -1,0 +1,179 @@
+//! Computes on integers of any width up to 64 in `i32` or `i64`.
+//!
+//! First each op is redone on extended operands. What is left only extends, truncates and passes values on, and is
+//! given values that are zero-extended to the wider type. `i1` stays, for logic.
+
+use gangplank_frontend::dialects::{Dialect, arith, math, memref, scf};
+use gangplank_frontend::enums::IntPredicate;
+use gangplank_frontend::{Attr, Builder, Ir, Op, Result, Type, TypeKind, Value, Values};
+use smallvec::smallvec;
+
+use super::bits::{Bits, low_bits};
+use super::expansion::{Parts, expand_types};
+use super::rewrite::{Replacement, expand_ops, for_to_while, redo, replaced_by, touches};
+use super::survey::Survey;
+use crate::{Anchor, Pass, PassContext};
+
+pub static PASS: Pass =
+    Pass::new("emulate-narrow-ints", "Computes on integers of other widths in i32 and i64", Anchor::GpuModule, run);
+
+fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
+    if !Survey::NARROW_INTS.found_in(ir, module, context) {
+        return Ok(());
+    }
+    if let Some(op) = ir.find(module, &mut |op| touches(ir, op, |ty| ty.bits() > Some(64))) {
+        return Err(ir
+            .op_error(op, "uses an integer of more than 64 bits, which a kernel cannot")
+            .with_help("keep it in several i64, with `arith.addui_extended` and `arith.mului_extended`"));
+    }
+    expand_ops(ir, module, &mut promote)?;
+    let split = |ty| (is_narrow(ty) && ty != Type::I1).then(|| (container(ty), 1));
+    expand_types(ir, module, "integers of this width", &split, &mut widen)
+}
+
+fn is_narrow(ty: Type) -> bool {
+    matches!(ty.kind(), TypeKind::Int(width, _) if !matches!(width, 32 | 64))
+}
+
+/// The type in which `ty` is computed.
+fn container(ty: Type) -> Type {
+    match ty.kind() {
+        TypeKind::Int(..=32, _) => Type::I32,
+        TypeKind::Int(..) => Type::I64,
+        _ => ty,
+    }
+}
+
+fn width(ty: Type) -> u32 {
+    ty.bits().unwrap_or(32)
+}
+
+/// Whether SPIR-V has `op` with `i1` where it has them.
+pub(super) fn takes_booleans(ir: &Ir, op: Op) -> bool {
+    let on_booleans = || ir.ty(ir.operand(op, 0)) == Type::I1;
+    match ir.kind(op) {
+        arith::CONSTANT | arith::SELECT | arith::ANDI | arith::ORI | arith::XORI | arith::EXTUI | arith::EXTSI => true,
+        arith::CMPF | arith::ADDUI_EXTENDED | math::ISNAN | math::ISINF | math::ISFINITE | math::ISNORMAL => {
+            !on_booleans()
+        }
+        arith::CMPI => !on_booleans() || matches!(ir.get(op, "predicate"), Some(IntPredicate::Eq | IntPredicate::Ne)),
+        scf::FOR => !on_booleans(),
+        gangplank_frontend::dialects::gangplank::PARAMETER => false,
+        kind => !matches!(kind.dialect(), Dialect::Arith | Dialect::Math),
+    }
+}
+
+fn promote(b: &mut Builder, op: Op) -> Replacement {
+    let kind = b.kind(op);
+    if kind == scf::FOR && is_narrow(b.ty(b.operand(op, 0))) {
+        return Ok(Some(for_to_while(b, op)));
+    }
+    let booleans_stay = takes_booleans(b, op);
+    let promoted = |ty| is_narrow(ty) && !(ty == Type::I1 && booleans_stay);
+    if !matches!(kind.dialect(), Dialect::Arith | Dialect::Math) || !touches(b, op, promoted) {
+        return Ok(None);
+    }
+    let to = b.ty(b.result(op));
+    match kind {
+        arith::TRUNCI if to == Type::I1 => {
+            let value = b.operand(op, 0);
+            let word = b.resize(value, Type::I32, false);
+            let bit = b.mask(word, 1);
+            return replaced_by(b.cmpi_int(IntPredicate::Ne, bit, 0));
+        }
+        arith::BITCAST if to == Type::I1 => return replaced_by(b.operand(op, 0)),
+        arith::CONSTANT | arith::SELECT | arith::BITCAST | arith::EXTUI | arith::EXTSI | arith::TRUNCI => {
+            return Ok(None);
+        }
+        _ => {}
+    }
+    let (signed, mut operands) = (is_signed(b, op), Values::from(b.operands(op)));
+    for operand in &mut operands {
+        let ty = container(b.ty(*operand));
+        *operand = if ty.is_int_or_index() { b.resize(*operand, ty, signed) } else { *operand };
+    }
+    let mut results = in_container(b, op, &operands);
+    for (result, old) in results.iter_mut().zip(b.results(op)) {
+        let ty = b.ty(old);
+        *result = b.cast(arith::TRUNCI, *result, ty);
+    }
+    Ok(Some(results))
+}
+
+fn is_signed(ir: &Ir, op: Op) -> bool {
+    use IntPredicate::*;
+    match ir.kind(op) {
+        arith::DIVSI | arith::REMSI | arith::CEILDIVSI | arith::FLOORDIVSI | arith::MAXSI | arith::MINSI => true,
+        arith::SHRSI | arith::MULSI_EXTENDED | arith::SITOFP | arith::INDEX_CAST => true,
+        math::ABSI | math::IPOWI | math::FPOWI => true,
+        arith::CMPI => matches!(ir.get(op, "predicate"), Some(Slt | Sle | Sgt | Sge)),
+        _ => false,
+    }
+}
+
+/// The results of `op`, in the low bits of values computed from its extended `operands`.
+fn in_container(b: &mut Builder, op: Op, operands: &[Value]) -> Values {
+    let (kind, ty) = (b.kind(op), b.ty(b.result(op)));
+    let (width, spare) = (width(ty), width(container(ty)) - width(ty));
+    match kind {
+        arith::CMPI => redo(b, op, operands, |ty| ty),
+        math::CTLZ => {
+            let zeros = b.unary(kind, operands[0]);
+            smallvec![b.binary_int(arith::SUBI, zeros, spare.into())]
+        }
+        math::CTTZ => {
+            let stopped = b.binary_int(arith::ORI, operands[0], 1 << width);
+            smallvec![b.unary(kind, stopped)]
+        }
+        arith::ADDUI_EXTENDED => {
+            let sum = b.add(operands[0], operands[1]);
+            smallvec![sum, b.shr(sum, width)]
+        }
+        arith::MULSI_EXTENDED | arith::MULUI_EXTENDED if width <= spare => {
+            let product = b.mul(operands[0], operands[1]);
+            smallvec![product, b.shr(product, width)]
+        }
+        arith::MULSI_EXTENDED | arith::MULUI_EXTENDED => {
+            let halves = redo(b, op, operands, container);
+            let (lower, upper) = (b.shr(halves[0], width), b.shl(halves[1], spare));
+            smallvec![halves[0], b.or(upper, lower)]
+        }
+        _ => {
+            // They are promises about the narrow type.
+            b.remove_attr(op, "overflowFlags");
+            redo(b, op, operands, container)
+        }
+    }
+}
+
+fn widen(b: &mut Builder, parts: &Parts, op: Op) -> Replacement {
+    let (kind, operands) = (b.kind(op), parts.operands(b, op));
+    match (kind, b.attr(op, "value")) {
+        (arith::CONSTANT, Some(&Attr::Scalar(bits, ty))) => replaced_by(b.bits(bits, container(ty))),
+        (arith::EXTUI | arith::EXTSI | arith::TRUNCI, _) => {
+            let (from, to) = (b.ty(b.operand(op, 0)), b.ty(b.result(op)));
+            let mut value = operands[0];
+            if kind == arith::EXTSI {
+                let spare = width(b.ty(value)) - width(from);
+                value = b.shl(value, spare);
+                value = b.sar(value, spare);
+            }
+            let value = b.resize(value, container(to), kind == arith::EXTSI);
+            replaced_by(if kind == arith::EXTUI { value } else { b.mask(value, low_bits(width(to))) })
+        }
+        (arith::BITCAST, _) if !touches(b, op, Type::is_float) => replaced_by(operands[0]),
+        // The earlier passes leave these only where the target has 16-bit storage or floats.
+        (arith::BITCAST | memref::LOAD | memref::STORE, _) if touches(b, op, |ty| ty == Type::I16) => {
+            let types = b.types(b.operands(op));
+            let operands: Values =
+                operands.into_iter().zip(types).map(|(part, ty)| b.cast(arith::TRUNCI, part, ty)).collect();
+            let results = redo(b, op, &operands, |ty| ty);
+            let widened = results.into_iter().map(|result| {
+                let ty = container(b.ty(result));
+                b.cast(arith::EXTUI, result, ty)
+            });
+            Ok(Some(widened.collect()))
+        }
+        _ => Ok(None),
+    }
+}
