@@ -15,5 +15,5 @@ pub use interval::Interval;
 pub use kernel::{Binding, Fault, Kernel, LOCK_WORDS, Variant, Word};
 pub use plan::{Dispatch, Offload, Operand, Program, Scratch};
 pub use spirv::Capability;
-pub use target::{DeviceClass, DeviceSpec, ResourceLimits, SpirvVersion, Target, TargetEnv};
+pub use target::{DeviceClass, DeviceSpec, ResourceLimits, SpirvVersion, Target, TargetEnv, with_implied};
 pub use types::{ArgumentType, BufferType, ScalarType};

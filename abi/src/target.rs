@@ -144,7 +144,7 @@ impl DeviceSpec {
 }
 
 /// A capability, then those that declaring it declares too.
-fn with_implied(capability: Capability) -> impl Iterator<Item = Capability> {
+pub fn with_implied(capability: Capability) -> impl Iterator<Item = Capability> {
     use Capability::*;
     std::iter::successors(Some(capability), |capability| {
         Some(match capability {

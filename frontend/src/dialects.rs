@@ -34,6 +34,7 @@ dialects! {
     Math math,
     MemRef memref,
     Scf scf,
+    Spirv spirv,
     Ub ub,
     Vector vector,
 }

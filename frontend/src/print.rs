@@ -9,8 +9,8 @@ mod tokens;
 mod types;
 
 pub(crate) use self::affine::Substituted;
-pub(crate) use self::attrs::Dictionary;
 pub use self::attrs::{Bare, Quoted, SymbolName};
+pub(crate) use self::attrs::{BareCases, Dictionary};
 use self::names::Names;
 pub use self::types::{List, ResultTypes};
 use crate::attr::NamedAttr;

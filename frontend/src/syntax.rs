@@ -8,6 +8,7 @@ pub(crate) mod format;
 pub mod functions;
 mod gpu;
 mod shared;
+mod spirv;
 pub(crate) mod target_env;
 mod values;
 
@@ -70,6 +71,7 @@ static DIALECTS: &[&DialectSyntax] = &[
     &dlti::SYNTAX,
     &functions::SYNTAX,
     &gpu::SYNTAX,
+    &spirv::SYNTAX,
     &target_env::SYNTAX,
     &values::SYNTAX,
 ];

@@ -6,6 +6,7 @@ use gangplank_abi::ScalarType;
 use smallvec::SmallVec;
 
 use crate::Attr;
+use crate::dialects::spirv::SpirvType;
 use crate::intern::Interner;
 
 #[derive(Clone, Copy, Debug)]
@@ -33,6 +34,7 @@ pub enum TypeKind {
     RareFloat(&'static str, u32),
     Complex(Type),
     Function(FunctionType),
+    Spirv(SpirvType),
     /// `!gpu.async.token`.
     AsyncToken,
     None,

@@ -12,6 +12,7 @@ pub mod pass;
 pub mod reduction;
 pub mod registry;
 pub mod schedule;
+pub mod to_spirv;
 pub mod transforms;
 
 pub use pass::{Anchor, Pass, PassContext};

@@ -2,7 +2,7 @@
 
 use gangplank_frontend::diagnostic::closest;
 
-use crate::{Pass, collectives, kernel, legalize, offload, schedule, transforms};
+use crate::{Pass, collectives, kernel, legalize, offload, schedule, to_spirv, transforms};
 
 /// One to a line, in the order in which `gangplank opt --help` lists them.
 pub static PASSES: &[&Pass] = &[
@@ -39,6 +39,11 @@ pub static PASSES: &[&Pass] = &[
     &legalize::narrow_ints::PASS,
     &legalize::arith::PASS,
     &legalize::int64::PASS,
+    &to_spirv::printf::PASS,
+    &to_spirv::loop_cap::PASS,
+    &to_spirv::convert::PASS,
+    &to_spirv::naga::PASS,
+    &to_spirv::update_vce::PASS,
 ];
 
 /// The error suggests the nearest name.

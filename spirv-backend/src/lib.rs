@@ -1,1 +1,16 @@
 //! Turns Gangplank's spirv dialect into SPIR-V binaries, MSL and HLSL.
+//!
+//! The crate is internal to Gangplank: only what the `gangplank` crate re-exports is a stable interface.
+
+mod deserialize;
+mod disassemble;
+mod grammar;
+mod serialize;
+mod translate;
+mod variant;
+
+pub use deserialize::{deserialize, is_binary};
+pub use disassemble::disassemble;
+pub use serialize::serialize;
+pub use translate::{Language, translate};
+pub use variant::compile_variant;

@@ -4,7 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use gangplank_frontend::Source;
+use gangplank_frontend::{PrintOptions, Source, print};
+use gangplank_spirv_backend::{deserialize, is_binary};
 
 use crate::Failure;
 
@@ -28,13 +29,17 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
     bytes.map_err(|error| Failure::Error(format!("can't read {}: {error}", input_name(path))))
 }
 
-/// Reads MLIR text.
+/// Reads MLIR text. A SPIR-V binary stands for the text of its `spirv.module`.
 pub fn read_source(path: &Path) -> Result<Source, Failure> {
     let (name, bytes) = (input_name(path), read(path)?);
     if bytes.starts_with(BYTECODE_MAGIC) {
         return Err(Failure::Error(format!(
             "{name} is MLIR bytecode; turn it into text with `mlir-opt FILE -o TEXT.mlir`"
         )));
+    }
+    if is_binary(&bytes) {
+        let module = deserialize(&bytes).map_err(|cause| Failure::Error(format!("{name}: {cause}")))?;
+        return Ok(Source::new(name, print(&module.ir, module.root, &PrintOptions::default())));
     }
     match String::from_utf8(bytes) {
         Ok(text) => Ok(Source::new(name, text)),

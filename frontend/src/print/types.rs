@@ -83,6 +83,7 @@ impl Display for Type {
             TypeKind::Function(function) => {
                 write!(f, "({}) -> {}", List(&function.inputs), ResultTypes(&function.results))
             }
+            TypeKind::Spirv(ty) => ty.fmt(f),
             TypeKind::AsyncToken => f.write_str("!gpu.async.token"),
             TypeKind::None => f.write_str("none"),
             TypeKind::Opaque(text) => f.write_str(text),

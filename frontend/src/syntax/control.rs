@@ -160,7 +160,8 @@ fn parse_switch_successors(p: &mut Parser, _: Args) -> Result<()> {
         p.successor().map(|block| p.add_successor(block))?;
         parse_optional_operands(p, field)
     };
-    let flag = p.type_of("flag").filter(|ty| ty.is_int_or_index() && ty.bits().is_some_and(|bits| bits <= 64));
+    let [flag, case_operands, case_values] = switch_fields(p.op_kind());
+    let flag = p.type_of(flag).filter(|ty| ty.is_int_or_index() && ty.bits().is_some_and(|bits| bits <= 64));
     let flag = flag.ok_or_else(|| p.op_error("needs an integer flag of at most 64 bits"))?;
     p.expect("[")?;
     p.expect("default")?;
@@ -168,20 +169,27 @@ fn parse_switch_successors(p: &mut Parser, _: Args) -> Result<()> {
     let (mut values, mut sizes) = (Vec::new(), Vec::new());
     while p.eat(",") {
         values.push(p.scalar(flag)?);
-        sizes.push(target(p, "caseOperands")? as i64);
+        sizes.push(target(p, case_operands)? as i64);
     }
     if !values.is_empty() {
-        p.set("case_values", Attr::Dense(Type::vector(values.len(), flag), values.into()));
+        p.set(case_values, Attr::Dense(Type::vector(values.len(), flag), values.into()));
     }
     p.set("case_operand_segments", Attr::i32_array(sizes));
     p.expect("]")
 }
 
+/// `cf.switch` and `spirv.Switch` have their own names for the flag, the cases' operands and their values.
+fn switch_fields(kind: crate::OpKind) -> [&'static str; 3] {
+    let signature = kind.signature();
+    [signature.operands[0].name, signature.operands[2].name, signature.attrs[0].name]
+}
+
 fn print_switch_successors(p: &mut Printer, _: Args) {
     let (ir, op) = (p.ir, p.op);
+    let [_, case_operands, case_values] = switch_fields(ir.kind(op));
     let width = ir.ty(ir.operand(op, 0)).bits().unwrap_or(64);
-    let mut values = p.take("case_values").into_iter().flat_map(Attr::dense_elements);
-    let (mut sizes, mut unprinted) = (p.take_ints("case_operand_segments").iter(), p.group("caseOperands"));
+    let mut values = p.take(case_values).into_iter().flat_map(Attr::dense_elements);
+    let (mut sizes, mut unprinted) = (p.take_ints("case_operand_segments").iter(), p.group(case_operands));
     p.token("[");
     p.separated(ir.successors(op).iter().enumerate(), |p, (index, &block)| {
         p.newline();

@@ -1,0 +1,44 @@
+//! The attributes with which a kernel's `spirv.module` tells the runtime how to launch it.
+//!
+//! They mirror the fields of [`gangplank_abi::Variant`].
+
+use std::sync::Arc;
+
+use gangplank_abi::Word;
+
+use crate::{Attr, Ir, Op};
+
+/// Before the kernel's name in that of its module, since both are symbols of one `gpu.module`. MLIR does the same.
+pub const MODULE_PREFIX: &str = "__spv__";
+
+/// The only block size that the code is right for.
+pub const BLOCK: &str = "gangplank.block";
+/// For each binding, the buffer arguments that it holds.
+pub const BINDINGS: &str = "gangplank.bindings";
+/// The parameters in push constants: each an expression, or `{high = expression}` for its upper half.
+pub const IMMEDIATES: &str = "gangplank.immediates";
+/// The parameters in the auxiliary binding.
+pub const SPILLED: &str = "gangplank.spilled";
+/// The message of each fault.
+pub const FAULTS: &str = "gangplank.faults";
+/// On the branch that ends a fault's report: its number. The fault has the branch's location.
+pub const FAULT: &str = "gangplank.fault";
+
+pub fn set_words<'a>(ir: &mut Ir, module: Op, name: &'static str, words: impl ExactSizeIterator<Item = &'a Word>) {
+    let attr = |word: &Word| {
+        let value = Attr::Expr(Arc::new(word.value.clone()));
+        if word.high { Attr::Dictionary([("high", value)].into()) } else { value }
+    };
+    if words.len() != 0 {
+        ir.set_attr(module, name, Attr::Array(words.map(attr).collect()));
+    }
+}
+
+/// `None` if the attribute is malformed.
+pub fn words(ir: &Ir, module: Op, name: &str) -> Option<Vec<Word>> {
+    let word = |attr: &Attr| {
+        let high = attr.field("high");
+        Some(Word { value: high.unwrap_or(attr).as_expr()?.clone(), high: high.is_some() })
+    };
+    ir.attr(module, name).map_or(Some(&[][..]), Attr::as_array)?.iter().map(word).collect()
+}

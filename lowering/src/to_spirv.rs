@@ -1,0 +1,13 @@
+//! From kernels to the spirv dialect, and the passes that fit a `spirv.module` to its target.
+
+mod availability;
+mod control;
+pub mod convert;
+mod gpu;
+mod interface;
+pub mod loop_cap;
+mod memory;
+pub mod naga;
+mod scalar;
+mod survey;
+pub mod update_vce;

@@ -1,0 +1,264 @@
+//! Memory, atomics, parameters and faults. A memref becomes a pointer, whose type says how its elements are stored.
+
+use gangplank_frontend::dialects::spirv::{self, MAX_CONSTANT_PARTS, SpirvType, interface};
+use gangplank_frontend::dialects::{gangplank, memref, vector};
+use gangplank_frontend::enums::{AddressSpace, AtomicRmwKind, FromAttr};
+use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, OpKind, Result, Type, Value, Values};
+
+use ::spirv::{MemorySemantics, Scope, StorageClass};
+
+use super::convert::{Converter, unsupported};
+use super::scalar::constant_of_type;
+use super::survey;
+
+impl Converter<'_> {
+    /// Replaces an op that gives a memref by a pointer.
+    pub fn memory(&mut self, b: &mut Builder, op: Op) -> Result<()> {
+        let memory = b.result(op);
+        if let Some(user) = b.users(memory).find(|&user| !is_access(b.kind(user))) {
+            return Err(unsupported(b, user).with_help("run flatten-memrefs first"));
+        }
+        if !b.is_used(memory) {
+            b.erase(op);
+            return Ok(());
+        }
+        let ty = b.ty(memory).as_memref().filter(|ty| ty.rank() <= 1 && ty.layout.is_none());
+        let ty = ty.ok_or_else(|| unsupported(b, op).with_help("run flatten-memrefs first"))?;
+        let element = self.convert_type(b, op, ty.element)?;
+        let pointer = if b.kind(op) == gangplank::BINDING {
+            if element.element() == Type::I1 || element.spirv_bytes().count_ones() != 1 {
+                return Err(unsupported(b, op));
+            }
+            let pointer = b.spirv_address(self.interface.bindings[&survey::argument(b, op)]);
+            if element.as_vector().is_none() {
+                self.scalar_views.insert(pointer);
+            }
+            pointer
+        } else {
+            let len = ty.static_len().and_then(|len| u32::try_from(len.max(1)).ok());
+            let len = len.ok_or_else(|| b.op_error(op, "needs a constant size of under 2^32 elements on a device"))?;
+            let array = SpirvType::Array { element, len, stride: None }.into();
+            match ty.space.as_ref().and_then(AddressSpace::from_attr) {
+                _ if b.kind(op) == memref::GET_GLOBAL => self.constant_table(b, op, array)?,
+                Some(AddressSpace::Workgroup) => self.workgroup_array(b, op, array)?,
+                _ => self.variable(b, array),
+            }
+        };
+        b.replace(op, &[pointer]);
+        Ok(())
+    }
+
+    fn workgroup_array(&mut self, b: &mut Builder, op: Op, array: Type) -> Result<Value> {
+        self.workgroup_bytes = self.workgroup_bytes.saturating_add(array.spirv_bytes());
+        let (used, limit) = (self.workgroup_bytes, self.target.env.limits.max_compute_shared_memory_size);
+        if used > limit.into() {
+            let message = format!("the kernel needs {used} bytes of workgroup memory, and the target has {limit}");
+            let error = gangplank_frontend::Diagnostic::new(b.loc(op), message);
+            return Err(error.with_help("use smaller tiles, or a target with a larger max_compute_shared_memory_size"));
+        }
+        let name = format!("workgroup_{}", self.workgroup_variables);
+        self.workgroup_variables += 1;
+        let before_main = gangplank_frontend::Position::Before(self.main);
+        let variable = b.at(before_main).spirv_global(&name, array, StorageClass::Workgroup);
+        Ok(b.spirv_address(variable))
+    }
+
+    /// A function variable that is initialized and never stored to, which drivers keep as constant data.
+    fn constant_table(&mut self, b: &mut Builder, op: Op, array: Type) -> Result<Value> {
+        let name = &b.attr(op, "name").and_then(Attr::as_symbol).expect("the op names a global")[0];
+        let table = b.parent_op(self.kernel).expect("a kernel is in a gpu.module");
+        let global = self.symbols.lookup(b, table, name).filter(|&global| b.attr(global, "constant").is_some());
+        let Some(Attr::Dense(_, bits)) = global.and_then(|global| b.attr(global, "initial_value")) else {
+            return Err(b.op_error(op, "names a global that is not a constant").with_help("pass it as an argument"));
+        };
+        let ty = b.ty(b.result(op)).as_memref().expect("a global is a memref");
+        let len = ty.static_len().unwrap_or(0).max(1);
+        if len > MAX_CONSTANT_PARTS as i64 {
+            let message = format!("names a constant of {len} elements, and SPIR-V holds {MAX_CONSTANT_PARTS}");
+            return Err(b.op_error(op, message).with_help("pass it as an argument"));
+        }
+        let element = self.convert_type(b, op, ty.element)?;
+        if element.as_vector().is_some() {
+            return Err(unsupported(b, op));
+        }
+        let item = |at| constant_of_type(bits.get(at).or(bits.first()).copied().unwrap_or(0), element);
+        let items = Attr::Array((0..len as usize).map(item).collect());
+        let initial = b.value(NewOp::new(spirv::CONSTANT).attr("value", items).result(array));
+        Ok(b.spirv_variable(array, Some(initial)))
+    }
+
+    /// `base` is the number of the operand that was a memref.
+    fn place(&self, ir: &Ir, op: Op, base: usize) -> Place {
+        let (index, base) = (ir.operands(op).get(base + 1).copied(), ir.operand(op, base));
+        let &SpirvType::Pointer { pointee, class } = ir.ty(base).as_spirv().expect("the memref was converted") else {
+            unreachable!("a memref becomes a pointer")
+        };
+        let array = if class == StorageClass::StorageBuffer { pointee.component(Some(0)) } else { Some(pointee) };
+        let stored = array.and_then(|array| array.component(None)).expect("memory is an array");
+        let counts_components = stored.as_vector().is_some() && self.scalar_views.contains(&base);
+        Place { base, class, stored, counts_components, index }
+    }
+
+    pub fn load(&mut self, b: &mut Builder, op: Op) -> Result<()> {
+        let (place, ty) = (self.place(b, op, 0), b.ty(b.result(op)));
+        let value = if place.holds(ty) {
+            let pointer = place.pointer(b, ty, 0);
+            b.spirv_load(pointer)
+        } else {
+            let load_lane = |lane| {
+                let pointer = place.pointer(b, ty.element(), lane);
+                b.spirv_load(pointer)
+            };
+            let lanes: Values = (0..ty.spirv_lanes()).map(load_lane).collect();
+            b.op(spirv::COMPOSITECONSTRUCT, &lanes, ty)
+        };
+        b.replace(op, &[value]);
+        Ok(())
+    }
+
+    pub fn store(&mut self, b: &mut Builder, op: Op) -> Result<()> {
+        let (place, value) = (self.place(b, op, 1), b.operand(op, 0));
+        let ty = b.ty(value);
+        if place.holds(ty) {
+            let pointer = place.pointer(b, ty, 0);
+            b.spirv_store(pointer, value);
+        } else {
+            for lane in 0..ty.spirv_lanes() {
+                let (pointer, component) = (place.pointer(b, ty.element(), lane), b.spirv_extract(value, lane));
+                b.spirv_store(pointer, component);
+            }
+        }
+        b.erase(op);
+        Ok(())
+    }
+
+    pub fn atomic(&mut self, b: &mut Builder, op: Op) -> Result<()> {
+        use AtomicRmwKind::*;
+        let (place, value) = (self.place(b, op, 1), b.operand(op, 0));
+        let kind = match b.get(op, "kind").expect("an atomic has a kind") {
+            AddF => spirv::EXT_ATOMICFADD,
+            AddI => spirv::ATOMICIADD,
+            AndI => spirv::ATOMICAND,
+            Assign => spirv::ATOMICEXCHANGE,
+            MaxS => spirv::ATOMICSMAX,
+            MaxU => spirv::ATOMICUMAX,
+            MinS => spirv::ATOMICSMIN,
+            MinU => spirv::ATOMICUMIN,
+            OrI => spirv::ATOMICOR,
+            XorI => spirv::ATOMICXOR,
+            _ => return Err(unsupported(b, op)),
+        };
+        let (pointer, scope) = place.atomic_pointer(b, op)?;
+        let found = relaxed_atomic(b, kind, scope, pointer, value);
+        b.replace(op, &[found]);
+        Ok(())
+    }
+
+    pub fn compare_exchange(&mut self, b: &mut Builder, op: Op) -> Result<()> {
+        let (expected, desired) = (b.operand(op, 0), b.operand(op, 1));
+        let (pointer, scope) = self.place(b, op, 2).atomic_pointer(b, op)?;
+        if b.ty(expected).is_float() {
+            return Err(unsupported(b, op));
+        }
+        let exchange = NewOp::new(spirv::ATOMICCOMPAREEXCHANGE)
+            .operands(&[pointer, desired, expected])
+            .attr("memory_scope", scope)
+            .attr("equal_semantics", MemorySemantics::RELAXED)
+            .attr("unequal_semantics", MemorySemantics::RELAXED)
+            .result(b.ty(expected));
+        let found = b.value(exchange);
+        b.replace(op, &[found]);
+        Ok(())
+    }
+
+    pub fn parameter(&mut self, b: &mut Builder, op: Op) -> Result<()> {
+        let number = self.survey.parameters.get_index_of(&survey::parameter(b, op)).expect("it was surveyed");
+        let word = self.interface.parameters.load(b, number);
+        let value = match b.ty(b.result(op)) {
+            ty if ty == Type::I32 => word,
+            ty if ty == Type::F32 => b.op(spirv::BITCAST, &[word], Type::F32),
+            _ => return Err(unsupported(b, op)),
+        };
+        b.replace(op, &[value]);
+        Ok(())
+    }
+
+    /// Faults are numbered downwards and the greatest number stays, so the earliest that any thread met is reported.
+    pub fn assert(&mut self, b: &mut Builder, op: Op) -> Result<()> {
+        let number = self.survey.faults - self.faults.len();
+        self.faults.push(b.attr(op, "msg").expect("an assertion has a message").clone());
+        let (holds, failed) = (b.operand(op, 0), b.create_block());
+        let merge = b.spirv_selection(holds, [None, Some(failed)]);
+        let mut report = b.at_end(failed);
+        let status = self.interface.parameters.status(&mut report);
+        let word = report.spirv_word(number as u32);
+        relaxed_atomic(&mut report, spirv::ATOMICUMAX, Scope::Device, status, word);
+        let end = report.spirv_branch(merge);
+        b.set_attr(end, interface::FAULT, Attr::int(number as i64, Type::I32));
+        b.erase(op);
+        Ok(())
+    }
+}
+
+fn is_access(kind: OpKind) -> bool {
+    matches!(
+        kind,
+        memref::LOAD | memref::STORE | memref::ATOMIC_RMW | vector::LOAD | vector::STORE | gangplank::COMPARE_EXCHANGE
+    )
+}
+
+fn relaxed_atomic(b: &mut Builder, kind: OpKind, scope: Scope, pointer: Value, value: Value) -> Value {
+    let atomic = NewOp::new(kind).operands(&[pointer, value]).result(b.ty(value));
+    b.value(atomic.attr("memory_scope", scope).attr("semantics", MemorySemantics::RELAXED))
+}
+
+/// The element that an op accesses.
+struct Place {
+    base: Value,
+    class: StorageClass,
+    /// The element type of the array, which for a binding may be a vector of the memref's elements.
+    stored: Type,
+    /// Whether the index counts components of `stored`.
+    counts_components: bool,
+    /// `None` at rank 0.
+    index: Option<Value>,
+}
+
+impl Place {
+    /// Whether one pointer reaches a whole value of this type.
+    fn holds(&self, ty: Type) -> bool {
+        ty == self.stored || ty.as_vector().is_none()
+    }
+
+    /// A pointer to the `ty` that starts `offset` elements further on.
+    fn pointer(&self, b: &mut Builder, ty: Type, offset: u32) -> Value {
+        let mut path = Values::new();
+        if self.class == StorageClass::StorageBuffer {
+            path.push(b.spirv_word(0));
+        }
+        let mut index = self.index.unwrap_or_else(|| b.spirv_word(0));
+        if offset != 0 {
+            index = b.spirv_binary_word(spirv::IADD, index, offset);
+        }
+        if self.counts_components {
+            let lanes = self.stored.spirv_lanes();
+            path.push(b.spirv_binary_word(spirv::SHIFTRIGHTLOGICAL, index, lanes.ilog2()));
+            if ty != self.stored {
+                path.push(b.spirv_binary_word(spirv::BITWISEAND, index, lanes - 1));
+            }
+        } else {
+            path.push(index);
+        }
+        b.spirv_access(self.base, &path, ty)
+    }
+
+    fn atomic_pointer(&self, b: &mut Builder, op: Op) -> Result<(Value, Scope)> {
+        let scope = match self.class {
+            _ if !matches!(self.stored.bits(), Some(32 | 64)) => return Err(unsupported(b, op)),
+            StorageClass::StorageBuffer => Scope::Device,
+            StorageClass::Workgroup => Scope::Workgroup,
+            _ => return Err(b.op_error(op, "is atomic on a thread's own memory, which SPIR-V forbids")),
+        };
+        Ok((self.pointer(b, self.stored, 0), scope))
+    }
+}

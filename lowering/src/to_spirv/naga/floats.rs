@@ -1,0 +1,162 @@
+//! Floats. naga drops `NoContraction`, reads unordered comparisons as ordered ones, and hands its output to compilers
+//! that assume there is no NaN.
+
+use gangplank_frontend::dialects::spirv;
+use gangplank_frontend::{Builder, Op, OpKind, Result, Type, Value};
+
+use super::{any_lane, wrap_result};
+use crate::to_spirv::interface::{OPAQUE_ZERO, Parameters};
+use crate::to_spirv::scalar::NO_NANS;
+
+const F32_INFINITY: u32 = f32::INFINITY.to_bits();
+
+/// A zero that comes from the runtime, loaded once at the start of a function.
+pub struct OpaqueZero {
+    module: Op,
+    function: Op,
+    value: Option<Value>,
+}
+
+impl OpaqueZero {
+    pub fn new(module: Op, function: Op) -> Self {
+        Self { module, function, value: None }
+    }
+
+    fn get(&mut self, b: &mut Builder, user: Op) -> Result<Value> {
+        if let Some(value) = self.value {
+            return Ok(value);
+        }
+        let Some((parameters, number)) = Parameters::find(b, self.module, &OPAQUE_ZERO) else {
+            let error = b.op_error(user, "is marked no_contraction, which naga would drop");
+            return Err(error.with_help("remove the mark, or choose a target that does not go through naga"));
+        };
+        let start = b.start(b.body(self.function));
+        Ok(*self.value.insert(parameters.load(&mut b.at(start), number)))
+    }
+}
+
+pub fn legalize(b: &mut Builder, op: Op, zero: &mut OpaqueZero) -> Result<()> {
+    let kind = b.kind(op);
+    if b.remove_attr(op, spirv::NO_CONTRACTION).is_some() {
+        if b.results(op).any(|result| b.ty(result).element().is_float() && b.ty(result).as_spirv().is_none()) {
+            let zero = zero.get(b, op)?;
+            keep_in_order(b, op, zero);
+        }
+    } else if let Some((ordered, if_nan)) = comparison(kind) {
+        b.set_kind(op, ordered);
+        if b.remove_attr(op, NO_NANS).is_none() {
+            decide_nans(b, op, if_nan);
+        }
+    } else if kind == spirv::ISNAN || kind == spirv::ISINF {
+        let operand = b.operand(op, 0);
+        let answer = if kind == spirv::ISNAN { is_nan(b, operand) } else { is_infinite(b, operand) };
+        b.replace(op, &[answer]);
+    } else if kind == spirv::GL_NMIN || kind == spirv::GL_NMAX {
+        let [lhs, rhs] = [0, 1].map(|number| b.operand(op, number));
+        let operands = [(lhs, rhs), (rhs, lhs)].map(|(value, other)| {
+            let (nan, ty) = (is_nan(b, value), b.ty(value));
+            b.op(spirv::SELECT, &[nan, other, value], ty)
+        });
+        b.set_operands(op, &operands);
+    }
+    Ok(())
+}
+
+/// Hides the result, and the operands that invite a shortcut such as `x * 0 = 0` or `x - x = 0`.
+fn keep_in_order(b: &mut Builder, op: Op, zero: Value) {
+    for number in 0..b.operands(op).len() {
+        let operand = b.operand(op, number);
+        let Some(kind) = b.ty(operand).element().as_float().filter(|_| b.ty(operand).as_spirv().is_none()) else {
+            continue;
+        };
+        let is_special = any_lane(b, operand, |bits| kind.decode(bits) == 0.0 || !kind.decode(bits).is_finite());
+        let cancels = number == 1 && operand == b.operand(op, 0) && matches!(b.kind(op), spirv::FSUB | spirv::FDIV);
+        if is_special || cancels {
+            let hidden = hide(b, operand, zero);
+            b.set_operand(op, number, hidden);
+        }
+    }
+    wrap_result(b, op, |b, result| hide(b, result, zero));
+}
+
+/// The same value, of which a compiler knows nothing.
+fn hide(b: &mut Builder, value: Value, mut zero: Value) -> Value {
+    let ty = b.ty(value);
+    let words = ty.with_element(Type::I32);
+    if words != Type::I32 {
+        zero = b.op(spirv::COMPOSITECONSTRUCT, &vec![zero; ty.spirv_lanes() as usize], words);
+    }
+    if ty.element() == Type::F32 {
+        let bits = b.op(spirv::BITCAST, &[value], words);
+        let same = b.op(spirv::BITWISEXOR, &[bits, zero], words);
+        return b.op(spirv::BITCAST, &[same], ty);
+    }
+    // The target may have no integer of this width.
+    let (always, other) = (compare_word(b, spirv::IEQUAL, zero, 0), b.op(spirv::CONVERTUTOF, &[zero], ty));
+    b.op(spirv::SELECT, &[always, value, other], ty)
+}
+
+/// The ordered form of a comparison, and its answer when an operand is NaN.
+fn comparison(kind: OpKind) -> Option<(OpKind, bool)> {
+    const PAIRS: [(OpKind, OpKind); 6] = [
+        (spirv::FORDEQUAL, spirv::FUNORDEQUAL),
+        (spirv::FORDNOTEQUAL, spirv::FUNORDNOTEQUAL),
+        (spirv::FORDLESSTHAN, spirv::FUNORDLESSTHAN),
+        (spirv::FORDLESSTHANEQUAL, spirv::FUNORDLESSTHANEQUAL),
+        (spirv::FORDGREATERTHAN, spirv::FUNORDGREATERTHAN),
+        (spirv::FORDGREATERTHANEQUAL, spirv::FUNORDGREATERTHANEQUAL),
+    ];
+    PAIRS.into_iter().find(|pair| pair.0 == kind || pair.1 == kind).map(|pair| (pair.0, pair.1 == kind))
+}
+
+/// Ordered comparisons need this too, since fast math turns `!(a < b)` into `a >= b`.
+fn decide_nans(b: &mut Builder, op: Op, if_nan: bool) {
+    let [lhs, rhs] = [0, 1].map(|number| b.operand(op, number));
+    let Some(kind) = b.ty(lhs).element().as_float() else { return };
+    wrap_result(b, op, |b, mut answer| {
+        for operand in [Some(lhs), (rhs != lhs).then_some(rhs)].into_iter().flatten() {
+            if b.constant(operand).is_none() || any_lane(b, operand, |bits| kind.decode(bits).is_nan()) {
+                let (test, combine) = match if_nan {
+                    true => (spirv::UGREATERTHAN, spirv::LOGICALOR),
+                    false => (spirv::ULESSTHANEQUAL, spirv::LOGICALAND),
+                };
+                let (tested, ty) = (compare_to_infinity(b, test, operand), b.ty(answer));
+                answer = b.op(combine, &[answer, tested], ty);
+            }
+        }
+        answer
+    });
+}
+
+fn is_nan(b: &mut Builder, value: Value) -> Value {
+    compare_to_infinity(b, spirv::UGREATERTHAN, value)
+}
+
+fn is_infinite(b: &mut Builder, value: Value) -> Value {
+    let ty = b.ty(value);
+    let as_single = compare_to_infinity(b, spirv::IEQUAL, value);
+    if ty.element() != Type::F64 {
+        return as_single;
+    }
+    // A large finite double is infinite as a single too.
+    let (magnitude, greatest) = (b.op(spirv::GL_FABS, &[value], ty), b.spirv_constant(f64::MAX.to_bits(), ty));
+    let beyond = b.op(spirv::FORDGREATERTHAN, &[magnitude, greatest], ty.with_element(Type::I1));
+    b.binary(spirv::LOGICALAND, as_single, beyond)
+}
+
+/// Compares the bits of a float's magnitude, as an `f32`, with those of infinity.
+fn compare_to_infinity(b: &mut Builder, test: OpKind, mut value: Value) -> Value {
+    let ty = b.ty(value);
+    if ty.element() != Type::F32 {
+        value = b.op(spirv::FCONVERT, &[value], ty.with_element(Type::F32));
+    }
+    let bits = b.op(spirv::BITCAST, &[value], ty.with_element(Type::I32));
+    let magnitude = b.spirv_binary_word(spirv::BITWISEAND, bits, u32::MAX >> 1);
+    compare_word(b, test, magnitude, F32_INFINITY)
+}
+
+fn compare_word(b: &mut Builder, test: OpKind, lhs: Value, rhs: u32) -> Value {
+    let ty = b.ty(lhs);
+    let rhs = b.spirv_constant(rhs.into(), ty);
+    b.op(test, &[lhs, rhs], ty.with_element(Type::I1))
+}
