@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ArgumentType, Expr};
+use crate::{ArgumentType, Expr, ScalarType};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Kernel {
@@ -31,6 +31,9 @@ pub struct Variant {
     pub spilled: Vec<Word>,
     /// The ways in which the kernel can report that it failed.
     pub faults: Vec<Fault>,
+    /// What each of its `gpu.printf`s prints.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub prints: Vec<Print>,
     /// Whether it takes locks, in place of atomics that the target lacks.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub locks: bool,
@@ -41,9 +44,9 @@ pub struct Variant {
 impl Variant {
     /// Whether one more read-write binding follows [`Variant::bindings`]. It is an array of 32-bit words of the
     /// dispatch's own: a status, then the spilled words, then any locks. The status starts as 0, and `n` reports
-    /// `faults[n - 1]`.
+    /// `faults[n - 1]`. If it prints, the number of words printed comes last, and then room for them.
     pub fn has_auxiliary_binding(&self) -> bool {
-        !self.spilled.is_empty() || !self.faults.is_empty() || self.locks
+        !self.spilled.is_empty() || !self.faults.is_empty() || self.locks || !self.prints.is_empty()
     }
 }
 
@@ -68,4 +71,19 @@ pub struct Fault {
     pub message: String,
     /// `file:line:column`.
     pub location: String,
+}
+
+/// A kernel prints by appending a record: the number of the print, the words that tell threads apart, and the words of
+/// the arguments, low ones first. The host sorts the records by thread and formats them.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Print {
+    /// As C's `printf` takes it.
+    pub format: String,
+    pub arguments: Vec<ScalarType>,
+}
+
+impl Print {
+    pub const THREAD_WORDS: usize = 4;
+    /// The room for one dispatch's records. A kernel that runs out of it leaves a greater count.
+    pub const CAPACITY_WORDS: u32 = 1 << 22;
 }

@@ -12,7 +12,7 @@ mod types;
 
 pub use expr::{BinaryOp, Expr, Input, Inputs};
 pub use interval::Interval;
-pub use kernel::{Binding, Fault, Kernel, LOCK_WORDS, Variant, Word};
+pub use kernel::{Binding, Fault, Kernel, LOCK_WORDS, Print, Variant, Word};
 pub use plan::{Dispatch, Offload, Operand, Program, Scratch};
 pub use spirv::Capability;
 pub use target::{DeviceClass, DeviceSpec, ResourceLimits, SpirvVersion, Target, TargetEnv, with_implied};

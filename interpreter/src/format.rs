@@ -1,5 +1,6 @@
 //! Numbers as C's `printf` writes them.
 
+use gangplank_abi::ScalarType;
 use gangplank_frontend::attr::{sign_extend, truncate};
 
 use crate::context::Outcome;
@@ -12,6 +13,16 @@ pub enum Number {
     /// The bits, and how many there are.
     Int(u64, u32),
     Float(f64),
+}
+
+impl From<(ScalarType, u64)> for Number {
+    fn from((ty, bits): (ScalarType, u64)) -> Self {
+        match ty {
+            ScalarType::F32 => Self::Float(f32::from_bits(bits as u32).into()),
+            ScalarType::F64 => Self::Float(f64::from_bits(bits)),
+            _ => Self::Int(bits, 8 * ty.bytes()),
+        }
+    }
 }
 
 /// `%g`.

@@ -8,6 +8,8 @@ mod interface;
 pub mod loop_cap;
 mod memory;
 pub mod naga;
+pub mod printf;
+mod report;
 mod scalar;
 mod survey;
 pub mod update_vce;

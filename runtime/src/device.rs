@@ -4,6 +4,7 @@ mod batch;
 mod gpu;
 mod pipeline;
 mod pool;
+mod print;
 mod readback;
 mod status;
 mod timer;
@@ -17,6 +18,7 @@ use self::pipeline::Layouts;
 pub(crate) use self::pipeline::{Interface, Pipeline};
 use self::pool::Pool;
 pub(crate) use self::pool::{DeviceBuffer, Window};
+pub use self::print::Printed;
 use self::status::Statuses;
 pub(crate) use self::status::{Reporter, StatusSlot};
 use self::timer::Timer;
@@ -38,6 +40,7 @@ pub struct Device {
     batch: Batch,
     layouts: Layouts,
     statuses: Statuses,
+    pub(crate) printed: Vec<Printed>,
     timer: Option<Timer>,
     readback: Option<wgpu::Buffer>,
     transfer_kernels: TransferKernels,
@@ -67,6 +70,7 @@ impl Device {
             batch: Batch::default(),
             layouts: Layouts::default(),
             statuses: Statuses::default(),
+            printed: Vec::new(),
             timer: timed.then(|| Timer::new(&gpu)).transpose()?,
             readback: None,
             transfer_kernels: TransferKernels::default(),

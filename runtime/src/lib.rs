@@ -14,7 +14,7 @@ mod stats;
 
 pub use adapter::{Adapter, silence_device_selection_layer};
 pub use data::{Count, DataEnvironment, DeviceAddress, DeviceMemory, Entry, Exit};
-pub use device::{Device, DeviceOptions};
+pub use device::{Device, DeviceOptions, Printed};
 pub use error::{Error, KernelFault, Result};
 pub use executable::{Argument, Executable, OffloadId, Results, View};
 pub use memory::{BufferId, Memory, Place};

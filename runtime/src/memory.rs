@@ -8,7 +8,7 @@ use std::ops::Range;
 use self::buffer::Buffer;
 use crate::device::DeviceBuffer;
 use crate::error::check_limit;
-use crate::{Device, Error, Result};
+use crate::{Device, Error, Printed, Result};
 
 /// An address is a buffer's number above this many bits of offset, which also bounds the size of a buffer.
 const OFFSET_BITS: u32 = 36;
@@ -87,6 +87,11 @@ impl Memory {
     /// Without a device, as by [`Memory::default`], every buffer lives on the host.
     pub fn new(device: Option<Device>) -> Self {
         Self { slots: Slots::default(), device }
+    }
+
+    /// What kernels have printed since the last call, by dispatch and then by block and thread.
+    pub fn take_printed(&mut self) -> Vec<Printed> {
+        self.device.as_mut().map(|device| std::mem::take(&mut device.printed)).unwrap_or_default()
     }
 
     pub fn device(&self) -> Option<&Device> {

@@ -73,7 +73,7 @@ struct Scope<'a> {
     symbols: FxHashMap<Id, Arc<str>>,
     taken_symbols: FxHashSet<Arc<str>>,
     /// By id, and by member for those of a struct.
-    decorations: FxHashMap<(Id, Option<u32>), Vec<(Decoration, Option<u32>)>>,
+    decorations: FxHashMap<(Id, Option<u32>), dialect::Decorations>,
     types: FxHashMap<Id, types::Declared>,
     globals: FxHashMap<Id, Global<'a>>,
     /// Private variables and their first values, which an entry point stores because the dialect can't hold them.

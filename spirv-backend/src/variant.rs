@@ -1,6 +1,6 @@
 //! A kernel's module with its interface, as the runtime takes it.
 
-use gangplank_abi::{Binding, Fault, Variant};
+use gangplank_abi::{Binding, Fault, Print, Variant};
 use gangplank_frontend::dialects::gangplank;
 use gangplank_frontend::dialects::spirv::{self, interface};
 use gangplank_frontend::{Attr, Ir, Loc, Op, Result, Source};
@@ -22,6 +22,8 @@ pub fn compile_variant(ir: &Ir, module: Op, source: &Source) -> Result<Variant> 
         immediates: words(interface::IMMEDIATES)?,
         spilled: words(interface::SPILLED)?,
         faults: faults(ir, module, source).ok_or_else(|| malformed(interface::FAULTS))?,
+        prints: prints(ir, module).ok_or_else(|| malformed(interface::PRINTS))?,
+        locks: ir.attr(module, interface::LOCKS).is_some(),
         spirv: crate::serialize(ir, module)?,
     })
 }
@@ -55,4 +57,15 @@ fn faults(ir: &Ir, module: Op, source: &Source) -> Option<Vec<Fault>> {
         Some(Fault { message: message.as_str()?.to_owned(), location: source.describe(loc) })
     };
     messages.iter().zip(locs).map(fault).collect()
+}
+
+fn prints(ir: &Ir, module: Op) -> Option<Vec<Print>> {
+    let print = |print: &Attr| {
+        let arguments = print.field("types")?.as_array()?.iter().map(|ty| ty.as_type()?.to_scalar(32));
+        Some(Print {
+            format: print.field("format")?.as_str()?.to_owned(),
+            arguments: arguments.collect::<Option<_>>()?,
+        })
+    };
+    ir.attr(module, interface::PRINTS).map_or(Some(&[][..]), Attr::as_array)?.iter().map(print).collect()
 }

@@ -50,6 +50,11 @@ ops! { Gangplank;
         .attrs("argument: i32")
         .is(Traits::PURE)
         .format("$argument attr-dict `:` type($result)");
+    /// Appends an [`abi::Print`](gangplank_abi::Print) record. `words` tell the thread, then hold arguments of `types`.
+    PRINT "gangplank.print" => op()
+        .operands("words: i32*")
+        .attrs("format: string, types: [type]")
+        .format("$format $types `(` $words `)` attr-dict");
     /// The dispatch's locks, as a `memref<256xi32>` that starts as zeros and must be left so. Only for atomics.
     LOCKS "gangplank.locks" => op()
         .results("result: memref")

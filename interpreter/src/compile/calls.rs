@@ -8,6 +8,7 @@ use super::Compiler;
 use super::control::Exit;
 use crate::code::{Call, Instruction, Reg, Slot, flatten};
 use crate::context::Outcome;
+use crate::format::{self, Number};
 use crate::memref::Descriptor;
 
 impl Compiler<'_, '_> {
@@ -117,8 +118,12 @@ impl Compiler<'_, '_> {
                 Argument::Buffer(View { buffer, offset, sizes, strides })
             };
             let executable = cx.world.executable.as_mut().expect("the call was compiled for an executable");
-            let values = executable.launch(&mut cx.world.memory, offload, arguments.iter().map(argument))?;
-            results.iter().zip(values).for_each(|(result, bits)| result.set(cx, bits as i64));
+            let values = executable.launch(&mut cx.world.memory, offload, arguments.iter().map(argument));
+            // What a kernel printed before it failed may say why.
+            for printed in cx.world.memory.take_printed() {
+                cx.print(format::printf(&printed.format, printed.arguments.into_iter().map(Number::from))?)?;
+            }
+            results.iter().zip(values?).for_each(|(result, bits)| result.set(cx, bits as i64));
             Ok(())
         });
         Ok(())

@@ -94,14 +94,18 @@ fn convert_kernel(
         workgroup_variables: 0,
         workgroup_bytes: 0,
         faults: Vec::new(),
+        prints: Vec::new(),
     };
     converter.block(&mut b, converter.entry)?;
     for &function in &survey.functions {
         converter.function(&mut b, function)?;
     }
     converter.declare_entry_point(&mut b, block_size);
-    if !converter.faults.is_empty() {
-        b.set_attr(module, interface::FAULTS, Attr::Array(converter.faults.into_iter().rev().collect()));
+    converter.faults.reverse();
+    for (name, list) in [(interface::FAULTS, converter.faults), (interface::PRINTS, converter.prints)] {
+        if !list.is_empty() {
+            b.set_attr(module, name, Attr::Array(list.into()));
+        }
     }
     Ok(())
 }
@@ -209,6 +213,7 @@ pub struct Converter<'a> {
     pub workgroup_variables: usize,
     pub workgroup_bytes: u64,
     pub faults: Vec<Attr>,
+    pub prints: Vec<Attr>,
 }
 
 impl Converter<'_> {
@@ -256,7 +261,7 @@ impl Converter<'_> {
     fn op(&mut self, b: &mut Builder, op: Op) -> Result<()> {
         let kind = b.kind(op);
         match kind {
-            gangplank::BINDING | memref::ALLOCA | memref::GET_GLOBAL => return self.memory(b, op),
+            gangplank::BINDING | gangplank::LOCKS | memref::ALLOCA | memref::GET_GLOBAL => return self.memory(b, op),
             _ if kind.dialect() == Dialect::Spirv => return Ok(()),
             _ => {}
         }
@@ -278,6 +283,7 @@ impl Converter<'_> {
             gangplank::COMPARE_EXCHANGE => self.compare_exchange(b, op),
             gangplank::PARAMETER => self.parameter(b, op),
             cf::ASSERT => self.assert(b, op),
+            gangplank::PRINT => self.print(b, op),
             _ if kind.dialect() == Dialect::Gpu => self.gpu(b, op),
             _ => super::scalar::convert(b, op, self.target),
         }

@@ -1,6 +1,6 @@
 //! A kernel's bindings and parameters: the global variables for them, and the attributes that tell the runtime.
 
-use gangplank_abi::{Expr, Target, Word};
+use gangplank_abi::{Expr, LOCK_WORDS, Target, Word};
 use gangplank_frontend::dialects::spirv::{self, Member, SpirvType, interface};
 use gangplank_frontend::{Attr, Builder, Ir, Op, Result, Type, Value};
 use rustc_hash::FxHashMap;
@@ -58,19 +58,23 @@ impl Parameters {
         let pointer = b.spirv_access(base, &path, Type::I32);
         b.spirv_load(pointer)
     }
+}
 
-    /// A pointer to the word in which a kernel reports a fault.
-    pub fn status(&self, b: &mut Builder) -> Value {
-        let base = b.spirv_address(self.auxiliary.expect("a kernel with faults has an auxiliary binding"));
-        let first = b.spirv_word(0);
-        b.spirv_access(base, &[first], Type::I32)
-    }
+/// The parts of the auxiliary binding, but for the spilled parameters.
+#[derive(Clone, Copy)]
+pub enum Auxiliary {
+    Status,
+    Locks,
+    /// The count, and then the records.
+    Printed,
 }
 
 pub struct Interface {
     /// The variable through which each buffer argument is reached.
     pub bindings: FxHashMap<u32, Op>,
     pub parameters: Parameters,
+    /// The number of the member of the auxiliary binding that holds the locks.
+    locks_member: usize,
 }
 
 impl Interface {
@@ -78,7 +82,7 @@ impl Interface {
     pub fn declare(b: &mut Builder, kernel: Op, module: Op, survey: &Survey, target: &Target) -> Result<Self> {
         let immediate_count = survey.parameters.len().min(target.device.max_immediate_bytes as usize / 4);
         let spilled_count = survey.parameters.len() - immediate_count;
-        let has_auxiliary = spilled_count != 0 || survey.faults != 0;
+        let has_auxiliary = spilled_count != 0 || survey.faults != 0 || survey.locks || survey.prints;
         let buffers = share_bindings(b, kernel, survey, has_auxiliary, target)?;
 
         let mut bindings = FxHashMap::default();
@@ -94,8 +98,13 @@ impl Interface {
             bindings.extend(buffer.arguments.iter().map(|&argument| (argument, variable)));
         }
         let auxiliary = has_auxiliary.then(|| {
-            let spilled = SpirvType::Array { element: Type::I32, len: spilled_count as u32, stride: Some(4) };
-            let members = [Some(Type::I32), (spilled_count != 0).then(|| spilled.into())];
+            let words = |len| SpirvType::Array { element: Type::I32, len, stride: Some(4) }.into();
+            let members = [
+                Some(Type::I32),
+                (spilled_count != 0).then(|| words(spilled_count as u32)),
+                survey.locks.then(|| words(LOCK_WORDS)),
+                survey.prints.then(|| SpirvType::RuntimeArray { element: Type::I32, stride: Some(4) }.into()),
+            ];
             declare_binding(b, AUXILIARY, buffers.len(), block(members.into_iter().flatten()))
         });
         let immediates = (immediate_count != 0).then(|| {
@@ -105,10 +114,27 @@ impl Interface {
 
         let arguments = |buffer: &Buffer| Attr::i32_array(buffer.arguments.iter().map(|&argument| argument.into()));
         b.set_attr(module, interface::BINDINGS, Attr::Array(buffers.iter().map(arguments).collect()));
+        if survey.locks {
+            b.set_attr(module, interface::LOCKS, Attr::Unit);
+        }
         let words = survey.parameters.iter();
         interface::set_words(b, module, interface::IMMEDIATES, words.clone().take(immediate_count));
         interface::set_words(b, module, interface::SPILLED, words.skip(immediate_count));
-        Ok(Self { bindings, parameters: Parameters { immediates, auxiliary, immediate_count } })
+        let parameters = Parameters { immediates, auxiliary, immediate_count };
+        Ok(Self { bindings, parameters, locks_member: 1 + usize::from(spilled_count != 0) })
+    }
+
+    /// A pointer to a part that the survey found a use of.
+    pub fn auxiliary(&self, b: &mut Builder, part: Auxiliary) -> Value {
+        let base = b.spirv_address(self.parameters.auxiliary.expect("the kernel has an auxiliary binding"));
+        let block = b.ty(base).pointee().expect("an address is a pointer");
+        let member = match part {
+            Auxiliary::Status => 0,
+            Auxiliary::Locks => self.locks_member,
+            Auxiliary::Printed => block.component_count().expect("a block is a struct") - 1,
+        };
+        let index = b.spirv_word(member as u32);
+        b.spirv_access(base, &[index], block.component(Some(member as u64)).expect("the block has this member"))
     }
 }
 
@@ -158,9 +184,14 @@ fn buffer_type(element: Type) -> Type {
     block([SpirvType::RuntimeArray { element, stride: Some(element.spirv_bytes() as u32) }.into()])
 }
 
-/// An interface block whose members, all but the last of one word, follow each other.
+/// An interface block whose members follow each other.
 fn block(members: impl IntoIterator<Item = Type>) -> Type {
-    let member = |(ty, number): (Type, u32)| Member { ty, offset: Some(4 * number), decorations: Vec::new() };
-    let members = members.into_iter().zip(0..).map(member).collect();
+    let mut end = 0;
+    let member = |ty: Type| {
+        let offset = Some(end);
+        end += ty.spirv_bytes() as u32;
+        Member { ty, offset, decorations: Vec::new() }
+    };
+    let members = members.into_iter().map(member).collect();
     SpirvType::Struct { name: None, members, decorations: vec![(::spirv::Decoration::Block, None)] }.into()
 }

@@ -1,6 +1,6 @@
-//! Memory, atomics, parameters and faults. A memref becomes a pointer, whose type says how its elements are stored.
+//! Memory, atomics and parameters. A memref becomes a pointer, whose type says how its elements are stored.
 
-use gangplank_frontend::dialects::spirv::{self, MAX_CONSTANT_PARTS, SpirvType, interface};
+use gangplank_frontend::dialects::spirv::{self, MAX_CONSTANT_PARTS, SpirvType};
 use gangplank_frontend::dialects::{gangplank, memref, vector};
 use gangplank_frontend::enums::{AddressSpace, AtomicRmwKind, FromAttr};
 use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, OpKind, Result, Type, Value, Values};
@@ -8,6 +8,7 @@ use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, OpKind, Result, Type, Val
 use ::spirv::{MemorySemantics, Scope, StorageClass};
 
 use super::convert::{Converter, unsupported};
+use super::interface::Auxiliary;
 use super::scalar::constant_of_type;
 use super::survey;
 
@@ -25,7 +26,12 @@ impl Converter<'_> {
         let ty = b.ty(memory).as_memref().filter(|ty| ty.rank() <= 1 && ty.layout.is_none());
         let ty = ty.ok_or_else(|| unsupported(b, op).with_help("run flatten-memrefs first"))?;
         let element = self.convert_type(b, op, ty.element)?;
-        let pointer = if b.kind(op) == gangplank::BINDING {
+        let pointer = if b.kind(op) == gangplank::LOCKS {
+            if element != Type::I32 {
+                return Err(unsupported(b, op));
+            }
+            self.interface.auxiliary(b, Auxiliary::Locks)
+        } else if b.kind(op) == gangplank::BINDING {
             if element.element() == Type::I1 || element.spirv_bytes().count_ones() != 1 {
                 return Err(unsupported(b, op));
             }
@@ -93,10 +99,11 @@ impl Converter<'_> {
         let &SpirvType::Pointer { pointee, class } = ir.ty(base).as_spirv().expect("the memref was converted") else {
             unreachable!("a memref becomes a pointer")
         };
-        let array = if class == StorageClass::StorageBuffer { pointee.component(Some(0)) } else { Some(pointee) };
+        let in_block = matches!(pointee.as_spirv(), Some(SpirvType::Struct { .. }));
+        let array = if in_block { pointee.component(Some(0)) } else { Some(pointee) };
         let stored = array.and_then(|array| array.component(None)).expect("memory is an array");
         let counts_components = stored.as_vector().is_some() && self.scalar_views.contains(&base);
-        Place { base, class, stored, counts_components, index }
+        Place { base, class, in_block, stored, counts_components, index }
     }
 
     pub fn load(&mut self, b: &mut Builder, op: Op) -> Result<()> {
@@ -149,21 +156,22 @@ impl Converter<'_> {
             _ => return Err(unsupported(b, op)),
         };
         let (pointer, scope) = place.atomic_pointer(b, op)?;
-        let found = relaxed_atomic(b, kind, scope, pointer, value);
+        let found = atomic(b, kind, (scope, place.semantics()), pointer, value);
         b.replace(op, &[found]);
         Ok(())
     }
 
     pub fn compare_exchange(&mut self, b: &mut Builder, op: Op) -> Result<()> {
         let (expected, desired) = (b.operand(op, 0), b.operand(op, 1));
-        let (pointer, scope) = self.place(b, op, 2).atomic_pointer(b, op)?;
+        let place = self.place(b, op, 2);
+        let (pointer, scope) = place.atomic_pointer(b, op)?;
         if b.ty(expected).is_float() {
             return Err(unsupported(b, op));
         }
         let exchange = NewOp::new(spirv::ATOMICCOMPAREEXCHANGE)
             .operands(&[pointer, desired, expected])
             .attr("memory_scope", scope)
-            .attr("equal_semantics", MemorySemantics::RELAXED)
+            .attr("equal_semantics", place.semantics())
             .attr("unequal_semantics", MemorySemantics::RELAXED)
             .result(b.ty(expected));
         let found = b.value(exchange);
@@ -182,22 +190,6 @@ impl Converter<'_> {
         b.replace(op, &[value]);
         Ok(())
     }
-
-    /// Faults are numbered downwards and the greatest number stays, so the earliest that any thread met is reported.
-    pub fn assert(&mut self, b: &mut Builder, op: Op) -> Result<()> {
-        let number = self.survey.faults - self.faults.len();
-        self.faults.push(b.attr(op, "msg").expect("an assertion has a message").clone());
-        let (holds, failed) = (b.operand(op, 0), b.create_block());
-        let merge = b.spirv_selection(holds, [None, Some(failed)]);
-        let mut report = b.at_end(failed);
-        let status = self.interface.parameters.status(&mut report);
-        let word = report.spirv_word(number as u32);
-        relaxed_atomic(&mut report, spirv::ATOMICUMAX, Scope::Device, status, word);
-        let end = report.spirv_branch(merge);
-        b.set_attr(end, interface::FAULT, Attr::int(number as i64, Type::I32));
-        b.erase(op);
-        Ok(())
-    }
 }
 
 fn is_access(kind: OpKind) -> bool {
@@ -207,15 +199,21 @@ fn is_access(kind: OpKind) -> bool {
     )
 }
 
-fn relaxed_atomic(b: &mut Builder, kind: OpKind, scope: Scope, pointer: Value, value: Value) -> Value {
+pub fn relaxed_atomic(b: &mut Builder, kind: OpKind, scope: Scope, pointer: Value, value: Value) -> Value {
+    atomic(b, kind, (scope, MemorySemantics::RELAXED), pointer, value)
+}
+
+fn atomic(b: &mut Builder, kind: OpKind, order: (Scope, MemorySemantics), pointer: Value, value: Value) -> Value {
     let atomic = NewOp::new(kind).operands(&[pointer, value]).result(b.ty(value));
-    b.value(atomic.attr("memory_scope", scope).attr("semantics", MemorySemantics::RELAXED))
+    b.value(atomic.attr("memory_scope", order.0).attr("semantics", order.1))
 }
 
 /// The element that an op accesses.
 struct Place {
     base: Value,
     class: StorageClass,
+    /// Whether `base` points to a binding's block, whose one member is the array.
+    in_block: bool,
     /// The element type of the array, which for a binding may be a vector of the memref's elements.
     stored: Type,
     /// Whether the index counts components of `stored`.
@@ -233,7 +231,7 @@ impl Place {
     /// A pointer to the `ty` that starts `offset` elements further on.
     fn pointer(&self, b: &mut Builder, ty: Type, offset: u32) -> Value {
         let mut path = Values::new();
-        if self.class == StorageClass::StorageBuffer {
+        if self.in_block {
             path.push(b.spirv_word(0));
         }
         let mut index = self.index.unwrap_or_else(|| b.spirv_word(0));
@@ -250,6 +248,14 @@ impl Place {
             path.push(index);
         }
         b.spirv_access(self.base, &path, ty)
+    }
+
+    /// Taking and releasing a lock orders the buffer accesses that it guards. Other atomics are relaxed.
+    fn semantics(&self) -> MemorySemantics {
+        match self.class == StorageClass::StorageBuffer && !self.in_block {
+            true => MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::UNIFORM_MEMORY,
+            false => MemorySemantics::RELAXED,
+        }
     }
 
     fn atomic_pointer(&self, b: &mut Builder, op: Op) -> Result<(Value, Scope)> {

@@ -31,6 +31,8 @@ pub struct Survey {
     pub buffers: IndexMap<u32, Buffer, FxBuildHasher>,
     pub parameters: IndexSet<Word, FxBuildHasher>,
     pub faults: usize,
+    pub locks: bool,
+    pub prints: bool,
     /// The functions that it calls, each after those that it calls in turn.
     pub functions: IndexSet<Op, FxBuildHasher>,
     /// The widths of the floats that it computes on without fast math, as a union of bits.
@@ -103,6 +105,8 @@ impl Surveyor<'_> {
         match ir.kind(op) {
             gangplank::PARAMETER => _ = self.survey.parameters.insert(parameter(ir, op)),
             cf::ASSERT => self.survey.faults += 1,
+            gangplank::LOCKS => self.survey.locks = true,
+            gangplank::PRINT => self.survey.prints = true,
             gpu::BARRIER => self.barriers.push((op, self.span())),
             func::CALL => self.call(op)?,
             _ if is_strict(ir, op) => self.survey.strict_widths |= ir.ty(ir.operand(op, 0)).bits().unwrap_or(0),

@@ -19,6 +19,18 @@ pub(crate) struct Reporter {
     pub faults: Vec<Fault>,
 }
 
+impl Reporter {
+    pub fn check(&self, status: u32, offload: &str, device: &str) -> Result<()> {
+        let Some(number) = status.checked_sub(1) else { return Ok(()) };
+        let kernel = self.kernel.clone();
+        let Some(Fault { message, location }) = self.faults.get(number as usize).cloned() else {
+            return Err(Error::Malformed(format!("kernel `{kernel}` reported the unknown status {status}")));
+        };
+        let (offload, device) = (offload.to_string(), device.to_owned());
+        Err(Error::Fault(Box::new(KernelFault { message, location, kernel, offload, device })))
+    }
+}
+
 /// The slot that a variant used last. Equal dispatches share it, which spares them a change of bind group.
 #[derive(Default)]
 pub(crate) struct StatusSlot {
@@ -69,13 +81,7 @@ impl Statuses {
         self.round += 1;
         self.watches.drain(..).try_for_each(|Watch { word, reporter, offload }| {
             let status: u32 = bytemuck::pod_read_unaligned(&bytes[4 * word..][..4]);
-            let Some(number) = status.checked_sub(1) else { return Ok(()) };
-            let kernel = reporter.kernel.clone();
-            let Some(Fault { message, location }) = reporter.faults.get(number as usize).cloned() else {
-                return Err(Error::Malformed(format!("kernel `{kernel}` reported the unknown status {status}")));
-            };
-            let (offload, device) = (offload.to_string(), device.to_owned());
-            Err(Error::Fault(Box::new(KernelFault { message, location, kernel, offload, device })))
+            reporter.check(status, &offload, device)
         })
     }
 }

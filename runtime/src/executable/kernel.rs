@@ -95,11 +95,16 @@ impl LoadedKernel {
                 }
                 words.resize(words.len() + usize::from(code.locks) * LOCK_WORDS as usize, 0);
                 let (immediates, spilled) = words.split_at(code.immediates.len());
+                let dispatch = Dispatch { pipeline, windows, immediates, status: None, grid, kernel: Some(row) };
+                if !code.prints.is_empty() {
+                    let status = device.dispatch_and_print(dispatch, code, spilled)?;
+                    return reporter.check(status, launch.offload, device.description());
+                }
                 device.make_room()?;
                 let status = (code.has_auxiliary_binding())
                     .then(|| device.status_window(status, spilled, reporter, launch.offload))
                     .transpose()?;
-                device.dispatch(&Dispatch { pipeline, windows, immediates, status, grid, kernel: Some(row) });
+                device.dispatch(&Dispatch { status, ..dispatch });
                 Ok(())
             })
         })

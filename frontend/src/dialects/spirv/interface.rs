@@ -19,6 +19,10 @@ pub const BINDINGS: &str = "gangplank.bindings";
 pub const IMMEDIATES: &str = "gangplank.immediates";
 /// The parameters in the auxiliary binding.
 pub const SPILLED: &str = "gangplank.spilled";
+/// The module takes locks.
+pub const LOCKS: &str = "gangplank.locks";
+/// For each print, its `format` and the `types` of its arguments.
+pub const PRINTS: &str = "gangplank.prints";
 /// The message of each fault.
 pub const FAULTS: &str = "gangplank.faults";
 /// On the branch that ends a fault's report: its number. The fault has the branch's location.

@@ -69,7 +69,7 @@ const fn bit_field() -> OpDef {
     pure()
         .operands("base: any-int-like, offset: any-int, count: any-int")
         .results("result: same(base)")
-        .format("operands attr-dict `:` type($base) `,` type($offset) `,` type($count)")
+        .format("$base `,` $offset `,` $count attr-dict `:` type($base) `,` type($offset) `,` type($count)")
 }
 
 const fn cast(operand: &'static str, result: &'static str) -> OpDef {
@@ -86,14 +86,19 @@ const fn atomic() -> OpDef {
         .results("result: pointee(pointer)")
         .attrs("memory_scope: Scope, semantics: MemorySemantics")
         .accesses(&[(Access::Update, "pointer")])
-        .format("$memory_scope $semantics operands attr-dict `:` type($pointer)")
+        .format("$memory_scope $semantics $pointer `,` $value attr-dict `:` type($pointer)")
+}
+
+const fn bare_atomic() -> OpDef {
+    atomic().operands("pointer: spirv-pointer").format("$memory_scope $semantics $pointer attr-dict `:` type($pointer)")
 }
 
 const fn compare_exchange() -> OpDef {
     atomic()
         .operands("pointer: spirv-pointer, value: pointee(pointer), comparator: pointee(pointer)")
         .attrs("memory_scope: Scope, equal_semantics: MemorySemantics, unequal_semantics: MemorySemantics")
-        .format("$memory_scope $equal_semantics $unequal_semantics operands attr-dict `:` type($pointer)")
+        .format("$memory_scope $equal_semantics $unequal_semantics $pointer `,` $value `,` $comparator \
+                 attr-dict `:` type($pointer)")
 }
 
 const fn subgroup() -> OpDef {
@@ -118,7 +123,7 @@ const fn exchange() -> OpDef {
     subgroup()
         .operands("value: any, id: any-int")
         .results("result: same(value)")
-        .format("$execution_scope operands attr-dict `:` type($value) `,` type($id)")
+        .format("$execution_scope $value `,` $id attr-dict `:` type($value) `,` type($id)")
 }
 
 const fn reduction(operands: &'static str) -> OpDef {
@@ -249,8 +254,8 @@ instructions! {
     ATOMICUMAX "spirv.AtomicUMax" = Core(Op::AtomicUMax) => atomic();
     ATOMICEXCHANGE "spirv.AtomicExchange" = Core(Op::AtomicExchange) => atomic();
     EXT_ATOMICFADD "spirv.EXT.AtomicFAdd" = Core(Op::AtomicFAddEXT) => atomic();
-    ATOMICIINCREMENT "spirv.AtomicIIncrement" = Core(Op::AtomicIIncrement) => atomic().operands("pointer: spirv-pointer");
-    ATOMICIDECREMENT "spirv.AtomicIDecrement" = Core(Op::AtomicIDecrement) => atomic().operands("pointer: spirv-pointer");
+    ATOMICIINCREMENT "spirv.AtomicIIncrement" = Core(Op::AtomicIIncrement) => bare_atomic();
+    ATOMICIDECREMENT "spirv.AtomicIDecrement" = Core(Op::AtomicIDecrement) => bare_atomic();
     ATOMICCOMPAREEXCHANGE "spirv.AtomicCompareExchange" = Core(Op::AtomicCompareExchange) => compare_exchange();
     CONTROLBARRIER "spirv.ControlBarrier" = Core(Op::ControlBarrier) => op()
         .attrs("execution_scope: Scope, memory_scope: Scope, memory_semantics: MemorySemantics")
@@ -284,7 +289,8 @@ instructions! {
     SMULEXTENDED "spirv.SMulExtended" = Core(Op::SMulExtended) => extended();
     UMULEXTENDED "spirv.UMulExtended" = Core(Op::UMulExtended) => extended();
     BITFIELDINSERT "spirv.BitFieldInsert" = Core(Op::BitFieldInsert) => bit_field()
-        .operands("base: any-int-like, insert: same(base), offset: any-int, count: any-int");
+        .operands("base: any-int-like, insert: same(base), offset: any-int, count: any-int")
+        .format("$base `,` $insert `,` $offset `,` $count attr-dict `:` type($base) `,` type($offset) `,` type($count)");
     BITFIELDSEXTRACT "spirv.BitFieldSExtract" = Core(Op::BitFieldSExtract) => bit_field();
     BITFIELDUEXTRACT "spirv.BitFieldUExtract" = Core(Op::BitFieldUExtract) => bit_field();
     IEQUAL "spirv.IEqual" = Core(Op::IEqual) => comparison(INTS);
@@ -371,7 +377,7 @@ instructions! {
     DOT "spirv.Dot" = Core(Op::Dot) => pure()
         .operands("vector1: vector, vector2: same(vector1)")
         .results("result: element(vector1)")
-        .format("operands attr-dict `:` type($vector1) `->` type($result)");
+        .format("$vector1 `,` $vector2 attr-dict `:` type($vector1) `->` type($result)");
     VECTORTIMESSCALAR "spirv.VectorTimesScalar" = Core(Op::VectorTimesScalar) => pure()
         .operands("vector: vector, scalar: element(vector)")
         .results("result: same(vector)")
@@ -379,7 +385,7 @@ instructions! {
     MATRIXTIMESSCALAR "spirv.MatrixTimesScalar" = Core(Op::MatrixTimesScalar) => pure()
         .operands("matrix: any, scalar: float")
         .results("result: same(matrix)")
-        .format("operands attr-dict `:` type($matrix) `,` type($scalar)");
+        .format("$matrix `,` $scalar attr-dict `:` type($matrix) `,` type($scalar)");
     MATRIXTIMESVECTOR "spirv.MatrixTimesVector" = Core(Op::MatrixTimesVector) => mixed("lhs: any, rhs: any");
     VECTORTIMESMATRIX "spirv.VectorTimesMatrix" = Core(Op::VectorTimesMatrix) => mixed("lhs: any, rhs: any");
     MATRIXTIMESMATRIX "spirv.MatrixTimesMatrix" = Core(Op::MatrixTimesMatrix) => mixed("lhs: any, rhs: any");
@@ -479,7 +485,7 @@ instructions! {
 
     // What shaders use and MLIR 22's dialect lacks. Only the deserializer makes these.
     ARRAYLENGTH "spirv.ArrayLength" = Core(Op::ArrayLength) => mixed("structure: spirv-pointer").attrs("member: i32");
-    ATOMICLOAD "spirv.AtomicLoad" = Core(Op::AtomicLoad) => atomic().operands("pointer: spirv-pointer");
+    ATOMICLOAD "spirv.AtomicLoad" = Core(Op::AtomicLoad) => bare_atomic();
     ATOMICSTORE "spirv.AtomicStore" = Core(Op::AtomicStore) => atomic().results("");
     ANY "spirv.Any" = Core(Op::Any) => mixed("vector: i1-like");
     ALL "spirv.All" = Core(Op::All) => mixed("vector: i1-like");

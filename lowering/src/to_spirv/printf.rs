@@ -1,0 +1,79 @@
+//! `expand-printf`: a kernel's `gpu.printf` becomes a record of 32-bit words, which the host formats.
+
+use gangplank_frontend::dialects::{arith, gangplank, gpu};
+use gangplank_frontend::enums::Axis;
+use gangplank_frontend::types::Signedness;
+use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, OpKind, Result, Traits, Type, TypeKind, Value, Values};
+
+use crate::{Anchor, Pass, PassContext};
+
+pub static PASS: Pass =
+    Pass::new("expand-printf", "Splits what kernels print into words, for the host to format", Anchor::GpuModule, run);
+
+fn run(ir: &mut Ir, gpu_module: Op, _: &mut PassContext) -> Result<()> {
+    let prints = ir.collect(gpu_module, |op| ir.kind(op) == gpu::PRINTF);
+    let threads_meet = !prints.is_empty() && ir.find(gpu_module, &mut |op| ir.has(op, Traits::CONVERGENT)).is_some();
+    for op in prints {
+        let mut b = Builder::before(ir, op);
+        let mut words: Values = Axis::ALL.iter().rev().map(|&axis| id(&mut b, gpu::BLOCK_ID, axis)).collect();
+        // Threads that wait for each other keep the order in which they printed.
+        words.push(if threads_meet { b.int(0, Type::I32) } else { thread_number(&mut b) });
+        let mut types = Vec::new();
+        for argument in Values::from(b.operands(op)) {
+            let ty = b.ty(argument);
+            let value =
+                promote(&mut b, argument).ok_or_else(|| b.op_error(op, format!("can't print {ty} on a device")))?;
+            types.push(Attr::Type(b.ty(value)));
+            split(&mut b, value, &mut words);
+        }
+        let format = b.attr(op, "format").expect("it has a format").clone();
+        b.insert(
+            NewOp::new(gangplank::PRINT)
+                .operands(&words)
+                .attr("format", format)
+                .attr("types", Attr::Array(types.into())),
+        );
+        b.erase(op);
+    }
+    Ok(())
+}
+
+fn id(b: &mut Builder, kind: OpKind, axis: Axis) -> Value {
+    let id = b.value(NewOp::new(kind).attr("dimension", axis).result(Type::INDEX));
+    b.cast(arith::INDEX_CAST, id, Type::I32)
+}
+
+fn thread_number(b: &mut Builder) -> Value {
+    let outermost = id(b, gpu::THREAD_ID, Axis::Z);
+    [Axis::Y, Axis::X].into_iter().fold(outermost, |outer, axis| {
+        let (width, inner) = (id(b, gpu::BLOCK_DIM, axis), id(b, gpu::THREAD_ID, axis));
+        let rows = b.mul(outer, width);
+        b.add(rows, inner)
+    })
+}
+
+/// The same number in 32 or 64 bits.
+fn promote(b: &mut Builder, value: Value) -> Option<Value> {
+    let (kind, ty) = match *b.ty(value).kind() {
+        TypeKind::Index => (arith::INDEX_CAST, Type::I64),
+        TypeKind::Int(32 | 64, Signedness::Signless) => return Some(value),
+        TypeKind::Int(1, Signedness::Signless) => (arith::EXTUI, Type::I32),
+        TypeKind::Int(bits @ ..64, Signedness::Signless) => (arith::EXTSI, Type::int(bits.next_multiple_of(32))),
+        TypeKind::Float(kind) if kind.bits() >= 32 => return Some(value),
+        TypeKind::Float(_) => (arith::EXTF, Type::F32),
+        _ => return None,
+    };
+    Some(b.cast(kind, value, ty))
+}
+
+/// Appends the words of `value`, the low one first.
+fn split(b: &mut Builder, value: Value, words: &mut Values) {
+    let ty = b.ty(value);
+    let integer = Type::int(ty.bits().expect("it was promoted"));
+    let bits = if ty.is_float() { b.cast(arith::BITCAST, value, integer) } else { value };
+    if integer == Type::I32 {
+        return words.push(bits);
+    }
+    let high = b.binary_int(arith::SHRUI, bits, 32);
+    words.extend([bits, high].map(|half| b.cast(arith::TRUNCI, half, Type::I32)));
+}

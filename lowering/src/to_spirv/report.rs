@@ -1,0 +1,61 @@
+//! What a kernel tells the host through its auxiliary binding: failed assertions, and what it prints.
+
+use ::spirv::Scope;
+use gangplank_abi::Print;
+use gangplank_frontend::dialects::spirv::{self, interface};
+use gangplank_frontend::{Attr, Builder, Op, Result, Type, Values};
+
+use super::convert::Converter;
+use super::interface::Auxiliary;
+use super::memory::relaxed_atomic;
+
+impl Converter<'_> {
+    /// Faults are numbered downwards and the greatest number stays, so the earliest that any thread met is reported.
+    pub fn assert(&mut self, b: &mut Builder, op: Op) -> Result<()> {
+        let number = self.survey.faults - self.faults.len();
+        self.faults.push(b.attr(op, "msg").expect("an assertion has a message").clone());
+        let (holds, failed) = (b.operand(op, 0), b.create_block());
+        let merge = b.spirv_selection(holds, [None, Some(failed)]);
+        let mut report = b.at_end(failed);
+        let status = self.interface.auxiliary(&mut report, Auxiliary::Status);
+        let word = report.spirv_word(number as u32);
+        relaxed_atomic(&mut report, spirv::ATOMICUMAX, Scope::Device, status, word);
+        let end = report.spirv_branch(merge);
+        b.set_attr(end, interface::FAULT, Attr::int(number as i64, Type::I32));
+        b.erase(op);
+        Ok(())
+    }
+
+    /// Reserves room by adding to the count, and fills it.
+    pub fn print(&mut self, b: &mut Builder, op: Op) -> Result<()> {
+        let mut record = Values::from(b.operands(op));
+        record.insert(0, b.spirv_word(self.prints.len() as u32));
+        let field = |name| (name, b.attr(op, name).expect("the row requires it").clone());
+        self.prints.push(Attr::Dictionary(["format", "types"].map(field).into()));
+
+        let words = self.interface.auxiliary(b, Auxiliary::Printed);
+        let [first, len, last_start] =
+            [0, record.len() as u32, Print::CAPACITY_WORDS.saturating_sub(record.len() as u32)]
+                .map(|word| b.spirv_word(word));
+        let count = b.spirv_access(words, &[first], Type::I32);
+        let start = relaxed_atomic(b, spirv::ATOMICIADD, Scope::Device, count, len);
+        let fits = b.op(spirv::ULESSTHANEQUAL, &[start, last_start], Type::I1);
+        let (append, overflow) = (b.create_block(), b.create_block());
+        let merge = b.spirv_selection(fits, [Some(append), Some(overflow)]);
+
+        let mut fill = b.at_end(append);
+        for (word, offset) in record.into_iter().zip(1..) {
+            let index = fill.spirv_binary_word(spirv::IADD, start, offset);
+            let pointer = fill.spirv_access(words, &[index], Type::I32);
+            fill.spirv_store(pointer, word);
+        }
+        fill.spirv_branch(merge);
+        // The count stays just over the capacity, so that it never wraps around.
+        let mut clamp = b.at_end(overflow);
+        let too_many = clamp.spirv_word(Print::CAPACITY_WORDS + 1);
+        relaxed_atomic(&mut clamp, spirv::ATOMICUMIN, Scope::Device, count, too_many);
+        clamp.spirv_branch(merge);
+        b.erase(op);
+        Ok(())
+    }
+}
