@@ -15,7 +15,7 @@ use std::ops::{Deref, DerefMut};
 use gangplank_frontend::attr::{sign_extend, truncate};
 use gangplank_frontend::dialects::{Dialect, arith, scf, ub};
 use gangplank_frontend::{Attr, Block, Builder, Ir, NewOp, Op, OpKind, Position, Region, Traits, Type, Value, layout};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::{dce, is_boundary};
@@ -50,9 +50,10 @@ fn simplify_regions(ir: &mut Ir, op: Op) -> bool {
     let mut many_branches = false;
     for region in ir.regions(op) {
         let Some(entry) = ir.entry(region) else { continue };
-        let (worklist, nested, pool, last_pooled, branches) = Default::default();
+        let (worklist, queued, nested, pool, last_pooled, branches) = Default::default();
         let index_bits = layout::index_bits(ir, op);
-        let mut rewriter = Rewriter { ir, owner: op, entry, index_bits, worklist, nested, pool, last_pooled, branches };
+        let mut rewriter =
+            Rewriter { ir, owner: op, entry, index_bits, worklist, queued, nested, pool, last_pooled, branches };
         rewriter.enqueue(region);
         rewriter.drain();
         many_branches |= rewriter.branches > 1;
@@ -70,6 +71,8 @@ struct Rewriter<'a> {
     entry: Block,
     index_bits: u32,
     worklist: Vec<Op>,
+    /// The ops with many results that are on the worklist. A visit looks at each result, so they are on it at most once.
+    queued: FxHashSet<Op>,
     /// The ops whose regions have a pool of their own.
     nested: Vec<Op>,
     /// Poison has no attribute.
@@ -85,7 +88,7 @@ impl Rewriter<'_> {
             let mut next = self.last_op(self.blocks(region)[number]);
             while let Some(op) = next {
                 next = self.previous_op(op);
-                self.worklist.push(op);
+                self.push(op);
                 for inner in self.regions(op).rev() {
                     if is_boundary(self, op) {
                         self.nested.push(op);
@@ -98,9 +101,22 @@ impl Rewriter<'_> {
         }
     }
 
+    fn push(&mut self, op: Op) {
+        if !self.is_wide(op) || self.queued.insert(op) {
+            self.worklist.push(op);
+        }
+    }
+
+    fn is_wide(&self, op: Op) -> bool {
+        self.results(op).len() > 2
+    }
+
     fn drain(&mut self) {
         let mut fuel = REWRITES_PER_OP * self.worklist.len();
         while let Some(op) = self.worklist.pop() {
+            if self.is_wide(op) {
+                self.queued.remove(&op);
+            }
             if !self.is_erased(op) && self.simplify(op).is_some() {
                 let Some(left) = fuel.checked_sub(1) else { return };
                 fuel = left;
@@ -249,7 +265,7 @@ impl Rewriter<'_> {
     fn revisit(&mut self, op: Op) {
         let around = || self.ancestors(op).take_while(|&ancestor| ancestor != self.owner);
         if op != self.owner && (self.nested.is_empty() || !around().any(|ancestor| is_boundary(self, ancestor))) {
-            self.worklist.push(op);
+            self.push(op);
         }
     }
 

@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 use super::carried::{erase_unreachable_blocks, has_plain_branches, is_carrier};
 use super::inline::splice_single_block;
-use super::{ALL_CODE, canonicalize, device_code, lower_affine, mem2reg};
+use super::{ALL_CODE, canonicalize, dce, device_code, lower_affine, mem2reg};
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass {
@@ -63,6 +63,7 @@ pub fn run_on(ir: &mut Ir, op: Op) -> Result<()> {
         }
     }
     if lifted {
+        dce::run_on(ir, op);
         canonicalize::run_on(ir, op);
     }
     Ok(())
