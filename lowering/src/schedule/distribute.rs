@@ -74,7 +74,7 @@ fn normalize(ir: &mut Ir, region: Op) -> Result<()> {
     for op in ir.collect(region, |_| true) {
         match ir.kind(op) {
             scf::PARALLEL if Dims::of(ir, op).is_empty() => serialize(ir, ParallelLoop(op)),
-            memref::ALLOC => ir.set_kind(op, memref::ALLOCA),
+            memref::ALLOC | memref::ALLOCA => private::prepare(ir, region, op)?,
             memref::DEALLOC => ir.erase(op),
             gangplank::IS_ALIGNED if !ir.is_erased(op) && !host::hoist(ir, region, &[ir.result(op)]) => {
                 return Err(ir.op_error(op, "asks about a memref that the host doesn't have"));

@@ -73,7 +73,6 @@ impl Hazards {
 }
 
 pub(super) struct Emitter<'a> {
-    pub(super) region: Op,
     pub(super) geometry: &'a Geometry,
     pub(super) launch: gpu::Launch,
     /// Where the host prepares this launch.
@@ -84,8 +83,8 @@ pub(super) struct Emitter<'a> {
 }
 
 impl<'a> Emitter<'a> {
-    /// Starts a launch before `region`, and returns where its code goes.
-    pub(super) fn start(b: &mut Builder, region: Op, geometry: &'a Geometry, workgroup_bytes: i64) -> (Self, Position) {
+    /// Starts a launch, and returns where its code goes.
+    pub(super) fn start(b: &mut Builder, geometry: &'a Geometry, workgroup_bytes: i64) -> (Self, Position) {
         use ParDim::*;
         let sizes = [BlockX, BlockY, BlockZ, ThreadX, ThreadY, ThreadZ].map(|dim| geometry.width(dim));
         let groups: Vec<(&str, &[Value])> = SIZE_FIELDS.into_iter().zip(sizes.chunks(1)).collect();
@@ -93,7 +92,7 @@ impl<'a> Emitter<'a> {
         let (body, _) = b.open_region(launch, 0, &[Type::INDEX; 12]);
         let end = b.at_end(body).statement(gpu::TERMINATOR, &[]);
         let (host, launch, mapping) = (Position::Before(launch), gpu::Launch(launch), Mapping::default());
-        (Self { region, geometry, launch, host, mapping, workgroup_bytes_left: workgroup_bytes }, Position::Before(end))
+        (Self { geometry, launch, host, mapping, workgroup_bytes_left: workgroup_bytes }, Position::Before(end))
     }
 
     pub(super) fn id(&self, ir: &Ir, dim: ParDim) -> Value {
@@ -174,7 +173,7 @@ impl<'a> Emitter<'a> {
                 hazards = before;
             }
             match b.kind(op) {
-                memref::ALLOCA => self.allocate(b, op, level)?,
+                memref::ALLOCA => self.allocate(b, op, level),
                 gpu::BARRIER => drop(b.statement(gpu::BARRIER, &[])),
                 scf::PARALLEL => self.shared_loop(b, op, level)?,
                 gangplank::REPLICATE => self.replicate(b, op, level)?,

@@ -33,17 +33,23 @@ fn static_bytes(ir: &Ir, alloca: Op) -> Option<i64> {
     ty.static_len()?.checked_mul(element_bytes(ty))
 }
 
-/// The size of an allocation, as a value of the host.
-fn host_bytes(ir: &mut Ir, region: Op, alloca: Op) -> Result<Value> {
-    let (ty, dynamic) = (allocated(ir, alloca), Values::from(ir.operand_group(alloca, "dynamicSizes")));
-    if ty.layout.is_some() || !host::hoist(ir, region, &dynamic) {
+/// Makes `op` an allocation that ends with its scope, with sizes that the host has.
+pub(super) fn prepare(ir: &mut Ir, region: Op, op: Op) -> Result<()> {
+    ir.set_kind(op, memref::ALLOCA);
+    let sizes = Values::from(ir.operand_group(op, "dynamicSizes"));
+    if allocated(ir, op).layout.is_some() || !host::hoist(ir, region, &sizes) {
         let message = "memory that device code allocates needs the default layout, and sizes that are known at launch";
-        return Err(Diagnostic::new(ir.loc(alloca), message).with_help("give it the largest size that it needs"));
+        return Err(Diagnostic::new(ir.loc(op), message).with_help("give it the largest size that it needs"));
     }
-    let mut b = Builder::before(ir, region);
-    let fixed = b.index(ty.shape.iter().flatten().fold(element_bytes(ty), |bytes, &size| bytes.saturating_mul(size)));
-    let bytes = b.product([fixed].into_iter().chain(dynamic));
-    Ok(b.fold_int(arith::MAXSI, bytes, 0))
+    Ok(())
+}
+
+fn size_in_bytes(host: &mut Builder, alloca: Op) -> Value {
+    let (ty, dynamic) = (allocated(host, alloca), Values::from(host.operand_group(alloca, "dynamicSizes")));
+    let fixed =
+        host.index(ty.shape.iter().flatten().fold(element_bytes(ty), |bytes, &size| bytes.saturating_mul(size)));
+    let bytes = host.product([fixed].into_iter().chain(dynamic));
+    host.fold_int(arith::MAXSI, bytes, 0)
 }
 
 /// What `alloca` gives, as a view of `bytes` from `shift` on.
@@ -58,24 +64,24 @@ fn view_in(b: &mut Builder, alloca: Op, bytes: Value, shift: Value) -> Value {
 }
 
 /// Gives an allocation at the top of a region memory that outlives a launch.
-pub(super) fn move_to_scratch(ir: &mut Ir, region: Op, alloca: Op) -> Result<()> {
-    let size = host_bytes(ir, region, alloca)?;
-    let bytes = scratch(&mut Builder::before(ir, region), Type::I8, size);
+pub(super) fn move_to_scratch(ir: &mut Ir, region: Op, alloca: Op) {
+    let mut host = Builder::before(ir, region);
+    let size = size_in_bytes(&mut host, alloca);
+    let bytes = scratch(&mut host, Type::I8, size);
     let mut b = Builder::before(ir, alloca);
     let zero = b.index(0);
     let view = view_in(&mut b, alloca, bytes, zero);
     ir.replace(alloca, &[view]);
-    Ok(())
 }
 
 impl Emitter<'_> {
-    pub(super) fn allocate(&mut self, b: &mut Builder, alloca: Op, level: Level) -> Result<()> {
+    pub(super) fn allocate(&mut self, b: &mut Builder, alloca: Op, level: Level) {
         if self.idle_threads(level).is_empty() && !may_need_scratch(b, alloca) {
             b.copy(alloca, &mut self.mapping);
-            return Ok(());
+            return;
         }
-        let size = host_bytes(b, self.region, alloca)?;
         let mut host = b.at(self.host);
+        let size = size_in_bytes(&mut host, alloca);
         let units = self.geometry.units(&mut host, level.active.threads());
         let in_block = host.mul(size, units);
         let (bytes, owners) = match host.constant_int(in_block).filter(|&bytes| bytes <= self.workgroup_bytes_left) {
@@ -96,6 +102,5 @@ impl Emitter<'_> {
         let shift = b.mul(owner, size);
         let view = view_in(b, alloca, bytes, shift);
         self.mapping.insert(b.result(alloca), view);
-        Ok(())
     }
 }

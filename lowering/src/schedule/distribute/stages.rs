@@ -48,7 +48,7 @@ pub(super) fn launch_all(ir: &mut Ir, region: Op, widths: &Widths, target: &Targ
     let is_over_blocks = |ir: &Ir, op| !(Dims::of(ir, op) | Dims::inside(ir, op)).blocks().is_empty();
     if ir.children(region).any(|op| is_over_blocks(ir, op)) {
         for alloca in ir.children(region).filter(|&op| ir.kind(op) == memref::ALLOCA).collect::<Vec<_>>() {
-            move_to_scratch(ir, region, alloca)?;
+            move_to_scratch(ir, region, alloca);
         }
     }
     let exit = ir.terminator(ir.body(region));
@@ -146,7 +146,7 @@ impl Stages<'_> {
         let mut b = Builder::new(ir, Position::Before(self.region), loc);
         // The other half is left for reductions.
         let workgroup_bytes = i64::from(self.target.env.limits.max_compute_shared_memory_size / 2);
-        let (mut emitter, body) = Emitter::start(&mut b, self.region, geometry, workgroup_bytes);
+        let (mut emitter, body) = Emitter::start(&mut b, geometry, workgroup_bytes);
         let mut b = b.at(body);
         let zero = b.index(0);
         for (&value, slots) in
