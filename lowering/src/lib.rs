@@ -9,6 +9,7 @@ pub mod legalize;
 pub mod manager;
 pub mod offload;
 pub mod pass;
+pub mod pipeline;
 pub mod reduction;
 pub mod registry;
 pub mod schedule;

@@ -1,12 +1,17 @@
 //! The `gangplank` command.
 
+mod compile;
+mod devices;
 mod files;
 mod opt;
+mod run;
+mod target;
 
 use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use gangplank_frontend::{Diagnostic, Source};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -24,6 +29,12 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run a program: its parallel loops and kernels on a device, the rest on the host
+    Run(run::Options),
+    /// Compile a program's kernels ahead of time
+    Compile(compile::Options),
+    /// List the devices, each with its target
+    Devices,
     /// Run passes on MLIR and print the result, as mlir-opt does
     Opt(opt::Options),
 }
@@ -40,6 +51,20 @@ enum Failure {
     ClosedPipe,
 }
 
+impl Failure {
+    /// Reports a fault of the input.
+    fn located(source: &Source, diagnostic: &Diagnostic) -> Self {
+        report(&diagnostic.render(source));
+        Self::Reported
+    }
+}
+
+impl From<gangplank_runtime::Error> for Failure {
+    fn from(error: gangplank_runtime::Error) -> Self {
+        Self::Error(error.to_string())
+    }
+}
+
 /// Writes to standard error. Unlike `eprintln!`, it doesn't panic if that is closed.
 fn report(text: &str) {
     let _ = writeln!(std::io::stderr().lock(), "{}", text.trim_end());
@@ -49,11 +74,17 @@ fn run(command: Command) -> Result<(), Failure> {
     let threads = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).use_current_thread().build_global();
     threads.map_err(|error| Failure::Error(format!("can't start threads: {error}")))?;
     match command {
+        Command::Run(options) => run::run(&options),
+        Command::Compile(options) => compile::run(&options),
+        Command::Devices => devices::run(),
         Command::Opt(options) => opt::run(&options),
     }
 }
 
+#[expect(unsafe_code, reason = "the environment can only be changed before any thread starts")]
 fn main() -> ExitCode {
+    // SAFETY: there is no other thread yet.
+    unsafe { gangplank_runtime::silence_device_selection_layer() };
     let cli = Cli::parse_from(opt::with_two_dashes(std::env::args_os().collect()));
     let outcome = match std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| run(cli.command)) {
         Ok(thread) => thread.join().unwrap_or(Err(Failure::Reported)),

@@ -80,7 +80,8 @@ impl Compiler<'_, '_> {
     fn call_outside(&mut self, callee: Op, arguments: &[Slot], results: &[Slot]) -> Outcome {
         let name = self.ir.symbol_name(callee).unwrap_or_default();
         if self.is_launched(callee) {
-            self.launch_offload(name, arguments, results)
+            let offload = self.ir.attr(callee, gangplank::OFFLOAD).and_then(|name| name.as_str());
+            self.launch_offload(offload.unwrap_or(name), arguments, results)
         } else {
             self.utility(name, arguments, results)
         }

@@ -1,0 +1,31 @@
+//! `cargo bench` times every stage, and then holds the speed targets against their baselines.
+//! `cargo bench -- ratios` does only the latter, and any other word picks stages by name.
+
+mod ratios;
+mod stages;
+mod support;
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+use criterion::Criterion;
+use gangplank_runtime::Adapter;
+
+/// The same as in the command.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    let device = std::env::var("GANGPLANK_DEVICE").unwrap_or_else(|_| "auto".into());
+    let adapter = Adapter::select(&device).unwrap().expect("the benchmarks need a GPU adapter, if only a software one");
+    let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
+    if filter.as_deref() != Some("ratios") {
+        let criterion =
+            Criterion::default().warm_up_time(Duration::from_millis(200)).measurement_time(Duration::from_secs(1));
+        let mut criterion = criterion.sample_size(20).configure_from_args();
+        stages::text(&mut criterion);
+        stages::lowering(&mut criterion);
+        stages::running(&mut criterion, &adapter);
+    }
+    if filter.is_none_or(|filter| filter == "ratios") { ratios::report(&adapter) } else { ExitCode::SUCCESS }
+}

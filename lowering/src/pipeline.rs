@@ -1,0 +1,65 @@
+//! The two pipelines that `run` and `compile` use.
+
+use crate::manager::Pipeline;
+use crate::transforms::{canonicalize, cse, inline, licm, lift_cf, lower_affine, mem2reg};
+use crate::{collectives, kernel, legalize, offload, schedule, to_spirv};
+
+/// What the user has allowed to change results.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Numerics {
+    /// Float ops may be fused, reordered and approximated.
+    pub fast_math: bool,
+    /// `f64` arithmetic is done in `f32`.
+    pub demote_f64: bool,
+}
+
+/// On the whole module: leaves host code, offloads that read as launch plans, and `gpu.module`s.
+pub fn host() -> Pipeline {
+    Pipeline::of(&[
+        &offload::form_regions::PASS,
+        &offload::outline::PASS,
+        &offload::simplify::PASS,
+        &schedule::assign_dims::PASS,
+        &schedule::widen::PASS,
+        &schedule::distribute::PASS,
+        &offload::kernel_outlining::PASS,
+    ])
+}
+
+/// On a `gpu.module`: leaves a `spirv.module` for each variant of each kernel.
+pub fn kernel(numerics: Numerics) -> Pipeline {
+    let text =
+        |wanted, text| Pipeline::parse(if wanted { text } else { "" }).expect("our own pipelines are well formed");
+    let structure = Pipeline::of(&[
+        &inline::PASS,
+        &kernel::index_to_arith::PASS,
+        &lower_affine::PASS,
+        &lift_cf::PASS,
+        &schedule::serialize::PASS,
+        &mem2reg::PASS,
+    ]);
+    let flatten = Pipeline::of(&[
+        &collectives::PASS,
+        &legalize::vectors::PASS,
+        &kernel::flatten::PASS,
+        &kernel::align_vectors::PASS,
+        &mem2reg::PASS,
+        &canonicalize::PASS,
+        &kernel::narrow_index::PASS,
+    ]);
+    let emit = Pipeline::of(&[
+        &canonicalize::PASS,
+        &licm::PASS,
+        &cse::PASS,
+        &to_spirv::loop_cap::PASS,
+        &to_spirv::convert::PASS,
+        &to_spirv::naga::PASS,
+        &to_spirv::update_vce::PASS,
+    ]);
+    structure
+        .then(text(numerics.fast_math, kernel::fast_math::PASS.name))
+        .then(flatten)
+        .then(text(numerics.demote_f64, legalize::DEMOTION))
+        .then(text(true, legalize::PIPELINE))
+        .then(emit)
+}

@@ -1,0 +1,120 @@
+//! `gangplank compile`.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use gangplank::driver::{self, Compiler};
+use gangplank_abi::{DeviceSpec, Program, Target, Variant};
+use gangplank_runtime::Adapter;
+use gangplank_spirv_backend::{Language, disassemble, translate};
+
+use crate::target::TargetOptions;
+use crate::{Failure, files};
+
+const MANIFEST: &str = "manifest.json";
+const MANIFEST_VERSION: u32 = 1;
+/// Leaves room for a number and an extension within the 255 bytes that file systems allow.
+const MAX_STEM_BYTES: usize = 200;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The MLIR file, or `-` for standard input
+    file: PathBuf,
+    /// Where to write: a file (or `-`) for `mlir`, and otherwise a folder
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// What to write
+    #[arg(long, value_enum)]
+    emit: Emit,
+    #[command(flatten)]
+    target: TargetOptions,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Emit {
+    /// A SPIR-V binary for each kernel variant, and manifest.json
+    Spv,
+    /// The same, disassembled
+    Spvasm,
+    /// The same, in the Metal Shading Language
+    Msl,
+    /// The same, in HLSL
+    Hlsl,
+    /// The spirv.modules, as MLIR text
+    Mlir,
+}
+
+impl Emit {
+    /// The most that the language can say, where that is less than SPIR-V can.
+    fn platform(self) -> Option<Target> {
+        match self {
+            Self::Msl => Target::preset("metal"),
+            Self::Hlsl => Target::preset("dx12"),
+            Self::Spv | Self::Spvasm | Self::Mlir => None,
+        }
+    }
+}
+
+pub fn run(options: &Options) -> Result<(), Failure> {
+    if options.emit != Emit::Mlir && options.output == Path::new("-") {
+        return Err(Failure::Usage("this --emit writes a folder, so -o can't be `-`".into()));
+    }
+    let source = files::read_source(&options.file)?;
+    let located = |error| Failure::located(&source, &error);
+    let mut module = driver::read(&source).map_err(located)?;
+    let adapter = if options.target.wants_native() { best_adapter()? } else { None };
+    let mut target = options.target.resolve(&source, &module, adapter.map(|adapter| adapter.target()).as_ref())?;
+    if let Some(platform) = options.emit.platform() {
+        target = Target { device: DeviceSpec { through_naga: true, ..target.device }, ..target };
+        target.env.capabilities = target.intersect(&platform).env.capabilities;
+    }
+
+    let compiler = Compiler { source: &source, target: &target, numerics: options.target.numerics() };
+    match options.emit {
+        Emit::Mlir => files::write(&options.output, compiler.compile_to_mlir(&mut module).map_err(located)?.as_bytes()),
+        emit => write_folder(&options.output, compiler.compile(&mut module).map_err(located)?, emit),
+    }
+}
+
+fn best_adapter() -> Result<Option<Adapter>, Failure> {
+    let wanted = std::env::var(crate::run::DEVICE_VARIABLE).unwrap_or_else(|_| "auto".into());
+    Ok(Adapter::select(&wanted)?)
+}
+
+/// Nothing is written until all of it can be, and the manifest comes last.
+fn write_folder(folder: &Path, mut program: Program, emit: Emit) -> Result<(), Failure> {
+    let mut taken = HashSet::new();
+    let mut outputs = Vec::new();
+    for variant in program.kernels.iter_mut().flat_map(|kernel| &mut kernel.variants) {
+        let (extension, contents) = render(variant, emit)?;
+        variant.name = file_stem(&variant.name, &mut taken);
+        outputs.push((format!("{}.{extension}", variant.name), contents));
+    }
+    let manifest = serde_json::json!({ "version": MANIFEST_VERSION, "program": program });
+    outputs.push((MANIFEST.into(), format!("{manifest:#}\n").into_bytes()));
+
+    std::fs::create_dir_all(folder).map_err(|error| files::write_failure(&folder.display().to_string(), &error))?;
+    outputs.iter().try_for_each(|(name, contents)| files::write(&folder.join(name), contents))
+}
+
+fn render(variant: &Variant, emit: Emit) -> Result<(&'static str, Vec<u8>), Failure> {
+    let translated = |language| translate(variant, language).map(String::into_bytes).map_err(Failure::Error);
+    Ok(match emit {
+        Emit::Spvasm => ("spvasm", disassemble(&variant.spirv).into_bytes()),
+        Emit::Msl => ("metal", translated(Language::Msl)?),
+        Emit::Hlsl => ("hlsl", translated(Language::Hlsl)?),
+        Emit::Spv | Emit::Mlir => ("spv", variant.spirv.iter().flat_map(|word| word.to_le_bytes()).collect()),
+    })
+}
+
+/// A name that stays inside the folder, and differs from those `taken` even where case is ignored.
+fn file_stem(symbol: &str, taken: &mut HashSet<String>) -> String {
+    let is_plain = |character: char| character.is_alphanumeric() || character == '_';
+    let mut plain: String = symbol.chars().map(|character| if is_plain(character) { character } else { '_' }).collect();
+    plain.truncate(plain.floor_char_boundary(MAX_STEM_BYTES));
+    let mut stem = plain.clone();
+    while stem.is_empty() || !taken.insert(stem.to_lowercase()) {
+        stem = format!("{plain}_{}", taken.len() + stem.len());
+    }
+    stem
+}

@@ -1,0 +1,20 @@
+//! `gangplank devices`.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use gangplank_frontend::target;
+use gangplank_runtime::Adapter;
+
+use crate::{Failure, files};
+
+pub fn run() -> Result<(), Failure> {
+    let mut text = String::new();
+    for (index, adapter) in Adapter::list().iter().enumerate() {
+        let (name, backend, kind, driver) = (adapter.name(), adapter.backend(), adapter.kind(), adapter.driver());
+        let _ = writeln!(text, "{index}: {name} ({backend}, {kind}, {driver})");
+        let _ = writeln!(text, "   target: {}", target::to_text(&adapter.target()));
+    }
+    text.push_str("cpu: the built-in CPU reference\n");
+    files::write(Path::new("-"), text.as_bytes())
+}

@@ -1,0 +1,89 @@
+//! Puts the stages together, from text to a [`Program`]. Internal: it serves the command line, tests and benchmarks.
+
+use gangplank_abi::{Kernel, Program, Target};
+use gangplank_frontend::dialects::{gangplank, spirv};
+use gangplank_frontend::{
+    Attr, Ir, Module, Op, ParseOptions, PrintOptions, Result, Source, parse, print, target, verify,
+};
+use gangplank_lowering::kernel::kernels;
+use gangplank_lowering::manager::{RunOptions, Trace, extract};
+use gangplank_lowering::offload::plan;
+use gangplank_lowering::pipeline;
+pub use gangplank_lowering::pipeline::Numerics;
+use gangplank_spirv_backend::compile_variant;
+use rayon::prelude::*;
+
+/// Parses and verifies.
+pub fn read(source: &Source) -> Result<Module> {
+    let module = parse(source, &ParseOptions::default())?;
+    verify(&module.ir, module.root)?;
+    Ok(module)
+}
+
+/// The target that the module declares, on itself or on its first `gpu.module`, or else `default`.
+pub fn declared_target(module: &Module, default: Target) -> Result<Target> {
+    let holder = plan::gpu_modules(&module.ir, module.root).first().copied().unwrap_or(module.root);
+    Ok(target::declared(&module.ir, holder, &default)?.unwrap_or(default))
+}
+
+pub struct Compiler<'a> {
+    pub source: &'a Source,
+    pub target: &'a Target,
+    pub numerics: Numerics,
+}
+
+impl Compiler<'_> {
+    /// Afterwards the host code of `module` calls the offloads of the program.
+    pub fn compile(&self, module: &mut Module) -> Result<Program> {
+        let kernels = self.lower(module, |ir, gpu_module| self.serialize(ir, gpu_module))?;
+        let offloads = plan::offloads(&module.ir, module.root)?;
+        Ok(Program { target: self.target.clone(), offloads, kernels: kernels.into_iter().flatten().collect() })
+    }
+
+    /// The text of every `spirv.module`.
+    pub fn compile_to_mlir(&self, module: &mut Module) -> Result<String> {
+        let print_all = |ir: &Ir, gpu_module| {
+            let texts = spirv_modules(ir, gpu_module).map(|op| print(ir, op, &PrintOptions::default()));
+            // Each in a module of its own, since kernels of different `gpu.module`s may share a name.
+            Ok(format!("module {{\n{}}}\n", texts.collect::<String>()))
+        };
+        Ok(self.lower(module, print_all)?.concat())
+    }
+
+    /// Lowers each `gpu.module` in an arena of its own, in parallel, and gives what `finish` makes of it.
+    fn lower<T: Send>(&self, module: &mut Module, finish: impl Fn(&Ir, Op) -> Result<T> + Sync) -> Result<Vec<T>> {
+        let options = RunOptions { verify: cfg!(debug_assertions), ..RunOptions::new(self.target) };
+        pipeline::host().run(module, &options)?;
+        let passes = pipeline::kernel(self.numerics);
+        let lower_one = |&gpu_module: &Op| {
+            let (mut own, copy) = extract(&module.ir, gpu_module);
+            passes.run_on(&mut own.ir, copy, &options, &mut Trace::default())?;
+            finish(&own.ir, copy)
+        };
+        // Collected whole before any error is taken, so that it is the first in the text on every run.
+        let outcomes: Vec<Result<T>> = plan::gpu_modules(&module.ir, module.root).par_iter().map(lower_one).collect();
+        outcomes.into_iter().collect()
+    }
+
+    fn serialize(&self, ir: &Ir, gpu_module: Op) -> Result<Vec<Kernel>> {
+        let mut modules = spirv_modules(ir, gpu_module);
+        let (mut finished, mut variants) = (Vec::new(), Vec::new());
+        // Each has its `spirv.module`, and the variants of a kernel come just before it.
+        for (kernel, module) in kernels(ir, gpu_module).into_iter().zip(&mut modules) {
+            variants.push(compile_variant(ir, module, self.source)?);
+            if ir.attr(kernel, gangplank::VARIANT_OF).and_then(Attr::as_symbol).is_none() {
+                let name = ir.symbol_name(kernel).unwrap_or_default().to_owned();
+                finished.push(Kernel {
+                    name,
+                    arguments: plan::argument_types(ir, kernel)?,
+                    variants: std::mem::take(&mut variants),
+                });
+            }
+        }
+        Ok(finished)
+    }
+}
+
+fn spirv_modules(ir: &Ir, gpu_module: Op) -> impl Iterator<Item = Op> {
+    ir.children(gpu_module).filter(|&op| ir.kind(op) == spirv::MODULE)
+}

@@ -1,0 +1,124 @@
+//! Runs every `NAME.mlir` of `tests/programs` and `examples` on every device and target, against `NAME.expected`,
+//! and every file of `tests/invalid` against the line that `lines.tsv` gives.
+
+mod support;
+
+use std::path::Path;
+use std::process::Command;
+
+use libtest_mimic::{Arguments, Trial};
+
+use support::{files, gangplank, outcome, output};
+
+/// Each target, and the Vulkan version whose rules its modules must follow.
+const TARGETS: [(&str, &str); 6] = [
+    ("native", "vulkan1.2"),
+    ("desktop", "vulkan1.2"),
+    ("vulkan1.1", "vulkan1.1"),
+    ("metal", "vulkan1.1"),
+    ("dx12", "vulkan1.1"),
+    ("webgpu", "vulkan1.1"),
+];
+const FLOAT_TOLERANCE: f64 = 1e-4;
+/// It loops for longer than software drivers allow, so it may end in the error that says so.
+const LOOPS_PAST_THE_CAP: &str = "edge_long_loop";
+
+fn main() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let mut trials = vec![Trial::test("validation_layer_is_loaded", || Ok(validation_layer_is_loaded()?))];
+    for program in ["tests/programs", "examples"].iter().flat_map(|folder| files(&root.join(folder), "mlir")) {
+        let mut add = |case: String, check: Box<dyn Fn(&Path) -> Result<(), String> + Send>| {
+            let (name, program) = (format!("{}::{case}", stem(&program)), program.clone());
+            trials.push(Trial::test(name, move || Ok(check(&program)?)));
+        };
+        for device in ["cpu", "gl"] {
+            add(device.into(), Box::new(move |program| runs(program, &["--device", device])));
+        }
+        for (target, environment) in TARGETS {
+            add(format!("spirv-val::{target}"), Box::new(move |program| validates(program, target, environment)));
+            // On the drivers that run these tests, `desktop` is the same code as `native`.
+            if target != "desktop" {
+                add(
+                    format!("vulkan::{target}"),
+                    Box::new(move |program| runs(program, &["--device", "vulkan", "--target", target])),
+                );
+            }
+        }
+    }
+    for row in std::fs::read_to_string(root.join("tests/invalid/lines.tsv")).unwrap().lines() {
+        let (name, lines) = row.split_once('\t').map(|(name, lines)| (name.to_owned(), lines.to_owned())).unwrap();
+        trials.push(Trial::test(format!("invalid::{name}"), move || Ok(is_refused(&name, &lines)?)));
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}
+
+fn stem(program: &Path) -> String {
+    program.file_stem().unwrap().to_string_lossy().into()
+}
+
+/// The loader skips a layer that it can't find, and every run would then be silent for no reason.
+fn validation_layer_is_loaded() -> Result<(), String> {
+    let run =
+        outcome(gangplank().args(["run", "examples/saxpy.mlir", "--device", "vulkan"]).env("VK_LOADER_DEBUG", "layer"));
+    let is_inserted =
+        |line: &str| line.contains("Inserted device layer") && line.contains("VK_LAYER_KHRONOS_validation");
+    if run.stderr.lines().any(is_inserted) { Ok(()) } else { Err(run.stderr) }
+}
+
+fn runs(program: &Path, options: &[&str]) -> Result<(), String> {
+    let printed = match output(gangplank().arg("run").arg(program).args(options)) {
+        Err(error)
+            if stem(program) == LOOPS_PAST_THE_CAP && error.contains("Some(1)") && error.contains("llvmpipe") =>
+        {
+            return Ok(());
+        }
+        other => other?,
+    };
+    let expected = std::fs::read_to_string(program.with_extension("expected")).map_err(|error| error.to_string())?;
+    let words =
+        |text: &'_ str| -> Vec<String> { text.split_inclusive([' ', ',', '\n', ']']).map(Into::into).collect() };
+    let (found, wanted) = (words(&printed), words(&expected));
+    match found.len() == wanted.len() && found.iter().zip(&wanted).all(|(found, wanted)| agree(found, wanted)) {
+        true => Ok(()),
+        false => Err(format!("it printed\n{printed}\ninstead of\n{expected}")),
+    }
+}
+
+/// Integers must be equal, and floats close.
+fn agree(found: &str, wanted: &str) -> bool {
+    let number =
+        |word: &str| word.trim_end_matches([' ', ',', '\n', ']']).parse::<f64>().ok().filter(|value| value.is_finite());
+    let is_float = |word: &str| word.contains(['.', 'e']);
+    let is_close = |(a, b): (f64, f64)| (a - b).abs() <= FLOAT_TOLERANCE * b.abs();
+    found == wanted || (is_float(found) || is_float(wanted)) && number(found).zip(number(wanted)).is_some_and(is_close)
+}
+
+fn validates(program: &Path, target: &str, environment: &str) -> Result<(), String> {
+    let folder = tempfile::tempdir().map_err(|error| error.to_string())?;
+    output(
+        gangplank().arg("compile").arg(program).args(["--emit", "spv", "--target", target, "-o"]).arg(folder.path()),
+    )?;
+    let manifest = std::fs::read_to_string(folder.path().join("manifest.json")).map_err(|error| error.to_string())?;
+    let manifest: serde_json::Value = serde_json::from_str(&manifest).map_err(|error| error.to_string())?;
+    let kernels = manifest["program"]["kernels"].as_array().ok_or("the manifest lists no kernels")?;
+    let variants: usize = kernels.iter().filter_map(|kernel| kernel["variants"].as_array()).map(Vec::len).sum();
+    let modules = files(folder.path(), "spv");
+    if modules.len() != variants {
+        return Err(format!("{} files were written for {variants} variants", modules.len()));
+    }
+    modules.iter().try_for_each(|module| {
+        output(Command::new("spirv-val").args(["--target-env", environment]).arg(module)).map(drop)
+    })
+}
+
+fn is_refused(name: &str, lines: &str) -> Result<(), String> {
+    let path = format!("tests/invalid/{name}.mlir");
+    let run = outcome(gangplank().args(["run", &path, "--device", "cpu"]));
+    let first_location = run.stderr.split_once(&format!("{path}:")).and_then(|(_, rest)| rest.split(':').next());
+    match run.status == Some(1) && run.stdout.is_empty() && lines.split(',').any(|line| Some(line) == first_location) {
+        true => Ok(()),
+        false => {
+            Err(format!("wanted status 1 and line {lines}, but got {:?}:\n{}{}", run.status, run.stdout, run.stderr))
+        }
+    }
+}
