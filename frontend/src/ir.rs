@@ -169,7 +169,7 @@ impl Ir {
     }
 
     pub fn result_at(&self, op: Op, index: usize) -> Value {
-        self.results(op).nth(index).expect("the op has this result")
+        Value(self.ops[op].results.ids().nth(index).expect("the op has this result"))
     }
 
     pub fn regions(&self, op: Op) -> impl DoubleEndedIterator<Item = Region> + ExactSizeIterator + Clone + use<> {

@@ -7,6 +7,9 @@ use rustc_hash::FxHashMap;
 use super::{Rewriter, comparisons};
 use crate::transforms::carried::{append_operands, append_results, is_carrier};
 
+/// Each merge copies the results so far, which over a long run of `scf.if`s would take quadratic time.
+const MAX_MERGED_RESULTS: usize = 16;
+
 pub(super) fn simplify(r: &mut Rewriter, op: Op) -> Option<()> {
     match r.kind(op) {
         scf::IF => known_branch(r, op).or_else(|| reshape_if(r, op)).or_else(|| merge_with_previous(r, op)),
@@ -117,7 +120,7 @@ fn results_to_selects(r: &mut Rewriter, op: Op, then: Block, otherwise: Block) -
 fn merge_with_previous(r: &mut Rewriter, op: Op) -> Option<()> {
     let same_test =
         |&first: &Op| r.kind(first) == scf::IF && r.operands(first) == r.operands(op) && r.attrs(first) == r.attrs(op);
-    let first = r.previous_op(op).filter(same_test)?;
+    let first = r.previous_op(op).filter(same_test).filter(|&first| r.results(first).len() <= MAX_MERGED_RESULTS)?;
     for region in 0..2 {
         let Some(from) = branch(r, op, region) else { continue };
         let Some(to) = branch(r, first, region) else {
