@@ -1,10 +1,8 @@
 //! Puts the stages together, from text to a [`Program`]. Internal: it serves the command line, tests and benchmarks.
 
-use gangplank_abi::{Kernel, Program, Target};
+use gangplank_abi::{Kernel, Program, Target, Variant};
 use gangplank_frontend::dialects::{gangplank, spirv};
-use gangplank_frontend::{
-    Attr, Ir, Module, Op, ParseOptions, PrintOptions, Result, Source, parse, print, target, verify,
-};
+use gangplank_frontend::{Ir, Module, Op, ParseOptions, PrintOptions, Result, Source, parse, print, target, verify};
 use gangplank_lowering::kernel::kernels;
 use gangplank_lowering::manager::{RunOptions, Trace, extract};
 use gangplank_lowering::offload::plan;
@@ -35,9 +33,15 @@ pub struct Compiler<'a> {
 impl Compiler<'_> {
     /// Afterwards the host code of `module` calls the offloads of the program.
     pub fn compile(&self, module: &mut Module) -> Result<Program> {
-        let kernels = self.lower(module, |ir, gpu_module| self.serialize(ir, gpu_module))?;
-        let offloads = plan::offloads(&module.ir, module.root)?;
-        Ok(Program { target: self.target.clone(), offloads, kernels: kernels.into_iter().flatten().collect() })
+        let variants = self.lower(module, |ir, gpu_module| self.serialize(ir, gpu_module))?;
+        let Module { ir, root } = &*module;
+        let originals = plan::gpu_modules(ir, *root).into_iter().flat_map(|gpu_module| kernels(ir, gpu_module));
+        let describe = |(kernel, variants)| {
+            let name = ir.symbol_name(kernel).unwrap_or_default().to_owned();
+            Ok(Kernel { name, arguments: plan::argument_types(ir, kernel)?, variants })
+        };
+        let kernels = originals.zip(variants.into_iter().flatten()).map(describe).collect::<Result<_>>()?;
+        Ok(Program { target: self.target.clone(), offloads: plan::offloads(ir, *root)?, kernels })
     }
 
     /// The text of every `spirv.module`.
@@ -65,19 +69,14 @@ impl Compiler<'_> {
         outcomes.into_iter().collect()
     }
 
-    fn serialize(&self, ir: &Ir, gpu_module: Op) -> Result<Vec<Kernel>> {
-        let mut modules = spirv_modules(ir, gpu_module);
+    /// The variants of each kernel.
+    fn serialize(&self, ir: &Ir, gpu_module: Op) -> Result<Vec<Vec<Variant>>> {
         let (mut finished, mut variants) = (Vec::new(), Vec::new());
-        // Each has its `spirv.module`, and the variants of a kernel come just before it.
-        for (kernel, module) in kernels(ir, gpu_module).into_iter().zip(&mut modules) {
+        // The faster variants of a kernel come just before it.
+        for (kernel, module) in kernels(ir, gpu_module).into_iter().zip(spirv_modules(ir, gpu_module)) {
             variants.push(compile_variant(ir, module, self.source)?);
-            if ir.attr(kernel, gangplank::VARIANT_OF).and_then(Attr::as_symbol).is_none() {
-                let name = ir.symbol_name(kernel).unwrap_or_default().to_owned();
-                finished.push(Kernel {
-                    name,
-                    arguments: plan::argument_types(ir, kernel)?,
-                    variants: std::mem::take(&mut variants),
-                });
+            if ir.attr(kernel, gangplank::VARIANT_OF).is_none() {
+                finished.push(std::mem::take(&mut variants));
             }
         }
         Ok(finished)
