@@ -73,7 +73,8 @@ fn lower_kernel(ir: &mut Ir, function: Op, target: &Target) -> Result<()> {
     ops.iter().try_for_each(|&op| words.check(ir, op))?;
     let ids = ir.collect(function, |op| SUBGROUP_IDS.contains(&ir.kind(op)));
 
-    let (shape, hardware) = (Shape::of(ir, function, target)?, Hardware::of(target));
+    let shape = Shape::of(ir, function, target)?;
+    let hardware = Hardware::of(target, shape);
     let scratch = Scratch::new(ir, function, target, words);
     let mut kernel = Kernel { shape, hardware, words, scratch, virtual_size: None, masks: Masks::default() };
     kernel.virtual_size = kernel.choose_virtual_size(ir, &ops, &ids);
@@ -89,9 +90,7 @@ fn lower_kernel(ir: &mut Ir, function: Op, target: &Target) -> Result<()> {
         kernel.masks = converge::run(ir, function, &nested)?;
         ops = collectives(ir);
     }
-    if let Some(size) = kernel.virtual_size {
-        ids.into_iter().for_each(|op| kernel.replace_id(ir, op, size));
-    }
+    ids.into_iter().for_each(|op| kernel.replace_id(ir, op));
     for (number, &op) in ops.iter().enumerate() {
         if ir.is_erased(op) {
             continue;

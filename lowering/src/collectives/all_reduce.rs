@@ -1,6 +1,6 @@
 //! `gpu.all_reduce` and `gangplank.all_reduce`.
 
-use gangplank_frontend::dialects::{gangplank, gpu};
+use gangplank_frontend::dialects::{arith, gangplank, gpu};
 use gangplank_frontend::enums::{AllReduceOperation, Axis, IntPredicate, ParDim};
 use gangplank_frontend::{Attr, Block, Builder, Ir, Mapping, Op, Result, Type, Value, Values};
 
@@ -34,6 +34,7 @@ impl Kernel {
         };
         let is_whole_block = self.shape.capacity_along(&other_axes(&axes)) == 1;
         let by_subgroups = is_whole_block
+            && self.hardware.has_ids
             && self.shape.capacity > 1
             && combiners
                 .iter()
@@ -96,10 +97,23 @@ impl Kernel {
         tree::reduce(b, &mut self.scratch, group, &[&[mask], values].concat(), combine_flagged)[1..].into()
     }
 
-    /// A driver may start a subgroup with each row.
     fn max_subgroups(&self) -> i64 {
         let least = self.hardware.least_size;
-        self.shape.sizes.map_or(self.shape.capacity, |[x, y, z]| (x + least - 1) / least * y * z)
+        (self.shape.capacity + least - 1) / least
+    }
+
+    pub(super) fn subgroup_size(&self, b: &mut Builder) -> Value {
+        let size = self.hardware.least_size;
+        if size == self.hardware.greatest_size { b.index(size) } else { b.op(gpu::SUBGROUP_SIZE, &[], Type::INDEX) }
+    }
+
+    /// Not `gpu.num_subgroups`, which on lavapipe leaves out a short one.
+    pub(super) fn subgroup_count(&self, b: &mut Builder) -> Value {
+        if self.shape.sizes.is_some() && self.hardware.least_size == self.hardware.greatest_size {
+            return b.index(self.max_subgroups());
+        }
+        let (threads, size) = (self.shape.count(b, Axis::ALL), self.subgroup_size(b));
+        b.binary(arith::CEILDIVUI, threads, size)
     }
 
     /// Each subgroup reduces its own values, and after one barrier every subgroup reduces those outcomes.
@@ -120,7 +134,7 @@ impl Kernel {
             return self.reduce_each_natively(b, parts, &shares);
         }
         // A short subgroup would take the outcomes in another order than the rest, so each thread takes them all.
-        let (zero, count) = (b.index(0), b.op(gpu::NUM_SUBGROUPS, &[], Type::INDEX));
+        let (zero, count) = (b.index(0), self.subgroup_count(b));
         let group = Group { base: zero, stride: 1, member: subgroup, count, max_count: slots, slots };
         group.fold(b, &lease, [zero, count], 1, &|b, left, right| combine_each(b, parts, left, right))
     }
@@ -128,9 +142,7 @@ impl Kernel {
     /// Whether the block is one subgroup, or else has only full ones, at each size that they may have.
     fn fills_subgroups(&self) -> bool {
         let threads = self.shape.capacity;
-        self.shape.sizes.is_some()
-            && self.hardware.packs(self.shape)
-            && (threads.count_ones() == 1 || threads % self.hardware.greatest_size == 0)
+        self.shape.sizes.is_some() && (threads.count_ones() == 1 || threads % self.hardware.greatest_size == 0)
     }
 
     /// Shares the subgroups' outcomes among the lanes, and combines each lane's share.
@@ -142,10 +154,10 @@ impl Kernel {
         };
         let size = self.hardware.least_size;
         if size != self.hardware.greatest_size {
-            let [count, size] = [gpu::NUM_SUBGROUPS, gpu::SUBGROUP_SIZE].map(|kind| b.op(kind, &[], Type::INDEX));
+            let (count, size) = (self.subgroup_count(b), self.subgroup_size(b));
             return b.for_loop([lane, count, size], &identities, include);
         }
-        let subgroups = (self.shape.capacity + size - 1) / size;
+        let subgroups = self.max_subgroups();
         let (zero, count) = (b.index(0), b.index(subgroups));
         if subgroups >= size {
             let group = Group { base: zero, stride: 1, member: lane, count, max_count: subgroups, slots: subgroups };

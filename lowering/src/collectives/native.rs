@@ -1,6 +1,6 @@
 //! Reductions over the device's own subgroups, for every type, from those on 32-bit words. They need no lane to be active.
 
-use gangplank_abi::{DeviceClass, Target};
+use gangplank_abi::Target;
 use gangplank_frontend::attr::sign_extend;
 use gangplank_frontend::dialects::{arith, gpu};
 use gangplank_frontend::enums::IntPredicate;
@@ -13,37 +13,41 @@ use crate::reduction::Combiner::{self, *};
 
 /// What Vulkan devices have, for a target that doesn't say.
 const SUBGROUP_SIZES: (u32, u32) = (4, 128);
+/// The widest subgroup of a software driver.
+const SOFTWARE_SIZE: i64 = 16;
 
-/// What the target's subgroups can do.
+/// What the target's subgroups can do for one kernel.
 #[derive(Clone, Copy)]
 pub(super) struct Hardware {
+    /// Whether the ids can be trusted, with only the block's last subgroup short of threads.
     pub has_ids: bool,
     pub has_arithmetic: bool,
     pub has_shuffles: bool,
     has_f64: bool,
-    /// Software drivers start a new subgroup with each row of the block.
-    splits_rows: bool,
     pub least_size: i64,
     pub greatest_size: i64,
 }
 
 impl Hardware {
-    pub(super) fn of(target: &Target) -> Self {
+    pub(super) fn of(target: &Target, shape: Shape) -> Self {
         let limits = &target.env.limits;
+        let least_size: i64 =
+            limits.min_subgroup_size.unwrap_or(SUBGROUP_SIZES.0.min(limits.subgroup_size)).max(1).into();
+        let greatest_size: i64 = limits.max_subgroup_size.unwrap_or(SUBGROUP_SIZES.1).max(1).into();
+        // lavapipe starts a subgroup with each row of the block, and gives two short ones the same id.
+        let rows_are_safe =
+            least_size > SOFTWARE_SIZE || shape.sizes.is_some_and(|[x, ..]| x % greatest_size.min(SOFTWARE_SIZE) == 0);
+        // naga refuses the ids in any block of more than one row.
+        let has_ids = target.has(Capability::GroupNonUniform)
+            && (shape.is_one_row() || (rows_are_safe && !target.device.through_naga));
         Self {
-            has_ids: target.has(Capability::GroupNonUniform),
+            has_ids,
             has_arithmetic: target.has(Capability::GroupNonUniformArithmetic),
-            has_shuffles: target.has(Capability::GroupNonUniformShuffle),
+            has_shuffles: has_ids && target.has(Capability::GroupNonUniformShuffle),
             has_f64: target.has(Capability::Float64),
-            splits_rows: target.device.class == DeviceClass::Cpu,
-            least_size: limits.min_subgroup_size.unwrap_or(SUBGROUP_SIZES.0.min(limits.subgroup_size)).max(1).into(),
-            greatest_size: limits.max_subgroup_size.unwrap_or(SUBGROUP_SIZES.1).max(1).into(),
+            least_size,
+            greatest_size,
         }
-    }
-
-    /// Whether only the block's last subgroup can be short of threads.
-    pub(super) fn packs(self, shape: Shape) -> bool {
-        !self.splits_rows || shape.sizes.is_some_and(|[x, y, z]| y * z == 1 || x % self.greatest_size == 0)
     }
 
     pub(super) fn can_reduce(self, words: Words, combiner: Combiner, ty: Type) -> bool {

@@ -28,6 +28,10 @@ impl Shape {
         Ok(Self { sizes, capacity })
     }
 
+    pub(super) fn is_one_row(self) -> bool {
+        matches!(self.sizes, Some([_, 1, 1]))
+    }
+
     /// The most threads that can differ only along `axes`.
     pub(super) fn capacity_along(self, axes: &[Axis]) -> i64 {
         let unknown = if axes.is_empty() { 1 } else { self.capacity };

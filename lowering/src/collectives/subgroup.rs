@@ -62,7 +62,7 @@ impl Kernel {
 
     fn is_native(&self, ir: &Ir, op: Op) -> bool {
         let (hardware, lanes) = (self.hardware, self.lanes_needed(ir, op));
-        let shuffles = hardware.has_shuffles && lanes <= hardware.least_size && hardware.packs(self.shape);
+        let shuffles = hardware.has_shuffles && lanes <= hardware.least_size;
         match ir.kind(op) {
             gpu::SUBGROUP_REDUCE if cluster(ir, op).is_some() => {
                 let all_take_part =
@@ -76,16 +76,18 @@ impl Kernel {
         }
     }
 
-    pub(super) fn replace_id(&self, ir: &mut Ir, op: Op, size: i64) {
+    pub(super) fn replace_id(&self, ir: &mut Ir, op: Op) {
         let b = &mut Builder::before(ir, op);
-        let value = match b.kind(op) {
-            gpu::SUBGROUP_SIZE => b.index(size),
-            gpu::LANE_ID => self.lane(b),
-            gpu::SUBGROUP_ID => {
+        let value = match (b.kind(op), self.virtual_size) {
+            (gpu::NUM_SUBGROUPS, None) => self.subgroup_count(b),
+            (_, None) => return,
+            (gpu::SUBGROUP_SIZE, Some(size)) => b.index(size),
+            (gpu::LANE_ID, _) => self.lane(b),
+            (gpu::SUBGROUP_ID, Some(size)) => {
                 let thread = self.shape.rank(b, Axis::ALL);
                 b.binary_int(arith::DIVUI, thread, size)
             }
-            _ => {
+            (_, Some(size)) => {
                 let threads = self.shape.count(b, Axis::ALL);
                 b.binary_int(arith::CEILDIVUI, threads, size)
             }
@@ -147,7 +149,7 @@ impl Kernel {
     fn exchange(&mut self, b: &mut Builder, value: Value, source: Value) -> Value {
         let ty = b.ty(value);
         if self.virtual_size.is_none() {
-            let size = b.op(gpu::SUBGROUP_SIZE, &[], Type::INDEX);
+            let size = self.subgroup_size(b);
             let size = b.cast(arith::INDEX_CASTUI, size, Type::I32);
             let shuffle = |word| {
                 NewOp::new(gpu::SHUFFLE)
