@@ -3,7 +3,7 @@
 //! The ops that only pass values on are handled here, and a pass supplies the rest. An op is erased once it is
 //! replaced, but its results keep their types, so its users still see what they were given.
 
-use gangplank_frontend::dialects::{arith, func, gpu, scf};
+use gangplank_frontend::dialects::{arith, func, gpu, scf, ub};
 use gangplank_frontend::{Attr, Block, Builder, Ir, Op, Result, Traits, Type, Value, Values};
 use rustc_hash::FxHashMap;
 
@@ -132,6 +132,7 @@ impl Expansion<'_> {
         let b = &mut Builder::before(ir, op);
         let parts = match b.kind(op) {
             arith::SELECT => Some(self.select(b, op)),
+            ub::POISON => Some(self.types([b.ty(b.result(op))].into_iter()).iter().map(|&ty| b.bits(0, ty)).collect()),
             _ => (self.expand)(b, &self.parts, op)?,
         };
         let parts = parts.ok_or_else(|| b.op_error(op, format!("is not supported on {} in a kernel", self.what)))?;
