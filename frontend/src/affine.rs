@@ -2,12 +2,39 @@
 
 use std::sync::Arc;
 
+use crate::types::{Extent, StridedLayout};
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum AffineExpr {
     Const(i64),
     Dim(u32),
     Symbol(u32),
     Binary(AffineOp, Arc<[AffineExpr; 2]>),
+}
+
+impl AffineExpr {
+    pub(crate) fn has_dims(&self) -> bool {
+        match self {
+            Self::Binary(_, sides) => sides.iter().any(Self::has_dims),
+            _ => matches!(self, Self::Dim(_)),
+        }
+    }
+
+    /// Adds `factor` times this expression to `layout`, if it is linear. A symbol makes what it touches dynamic.
+    fn add_to(&self, layout: &mut StridedLayout, factor: Extent) -> Option<()> {
+        let scaled = |expr: &Self| if let Self::Const(value) = *expr { value.checked_mul(factor?) } else { None };
+        let (total, term) = match self {
+            Self::Dim(dim) => (&mut layout.strides[*dim as usize], factor),
+            Self::Binary(AffineOp::Add, sides) => return sides.iter().try_for_each(|side| side.add_to(layout, factor)),
+            Self::Binary(AffineOp::Mul, sides) if !sides[1].has_dims() => {
+                return sides[0].add_to(layout, scaled(&sides[1]));
+            }
+            _ if self.has_dims() => return None,
+            _ => (&mut layout.offset, scaled(self)),
+        };
+        *total = total.zip(term).and_then(|(total, term)| total.checked_add(term));
+        Some(())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -53,6 +80,13 @@ impl AffineMap {
 
     pub fn is_identity(&self) -> bool {
         self.symbols == 0 && self.results.iter().cloned().eq((0..self.dims).map(AffineExpr::Dim))
+    }
+
+    /// The same as strides, if it has one result that is linear in its dimensions.
+    pub(crate) fn to_strided(&self) -> Option<StridedLayout> {
+        let [only] = &self.results[..] else { return None };
+        let mut layout = StridedLayout { strides: smallvec::smallvec![Some(0); self.dims as usize], offset: Some(0) };
+        only.add_to(&mut layout, Some(1)).map(|()| layout)
     }
 
     /// How many operands it takes.

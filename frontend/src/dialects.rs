@@ -33,6 +33,7 @@ dialects! {
     Index index,
     Math math,
     MemRef memref,
+    Omp omp,
     Scf scf,
     Spirv spirv,
     Ub ub,

@@ -157,6 +157,8 @@ macro_rules! flag_sets {
     };
 }
 
+pub mod omp;
+
 enums! {
     IntPredicate, INT_PREDICATE: Storage::Int(Type::I64) => {
         Eq "eq", Ne "ne", Slt "slt", Sle "sle", Sgt "sgt", Sge "sge", Ult "ult", Ule "ule", Ugt "ugt", Uge "uge",

@@ -89,6 +89,8 @@ bitflags::bitflags! {
         const NO_REGION_ARGUMENTS = 1 << 18;
         /// Custom syntax prints its terminator even where the parser would put it back.
         const SHOWS_TERMINATOR = 1 << 19;
+        /// An omp op that holds only a loop, or another such op, and says how it is shared out.
+        const LOOP_WRAPPER = 1 << 20;
     }
 }
 

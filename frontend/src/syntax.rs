@@ -7,6 +7,7 @@ pub(crate) mod dlti;
 pub(crate) mod format;
 pub mod functions;
 mod gpu;
+mod omp;
 mod shared;
 mod spirv;
 pub(crate) mod target_env;
@@ -72,6 +73,7 @@ static DIALECTS: &[&DialectSyntax] = &[
     &functions::SYNTAX,
     &gpu::SYNTAX,
     &spirv::SYNTAX,
+    &omp::SYNTAX,
     &target_env::SYNTAX,
     &values::SYNTAX,
 ];

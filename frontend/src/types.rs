@@ -134,6 +134,7 @@ impl MemRefType {
     pub fn strided(&self) -> Option<StridedLayout> {
         match &self.layout {
             Some(Attr::Strided(layout)) => Some((**layout).clone()),
+            Some(Attr::AffineMap(map)) => map.to_strided(),
             Some(_) => None,
             None => {
                 let mut strides: Extents = smallvec::smallvec![Some(1); self.rank()];

@@ -3,10 +3,25 @@
 //! It checks each op against its row first, with dominance and symbols. Then come the rules of single ops, which can
 //! rely on every op having the parts that its row gives it.
 
+pub(crate) mod acc;
+pub(crate) mod affine;
+mod annotations;
+pub(crate) mod atomics;
 mod check;
+pub(crate) mod control;
 mod dominance;
+pub(crate) mod functions;
+pub(crate) mod gangplank;
+pub(crate) mod gpu;
+pub(crate) mod memory;
+pub(crate) mod omp;
+pub(crate) mod omp_data;
 mod row;
+pub(crate) mod scalars;
 mod structure;
+pub(crate) mod vector_memory;
+pub(crate) mod vectors;
+pub(crate) mod views;
 
 pub use self::check::{Check, Types};
 use self::structure::Walker;
@@ -21,6 +36,11 @@ pub fn verify(ir: &Ir, op: Op) -> Result<()> {
     walker.operation(op)?;
     let symbols = Default::default();
     walker.with_rules.into_iter().try_for_each(|(op, rule)| rule(&Check { ir, op, symbols: &symbols }))
+}
+
+fn all_distinct<T: Eq + std::hash::Hash>(items: impl IntoIterator<Item = T>) -> bool {
+    let mut seen = rustc_hash::FxHashSet::default();
+    items.into_iter().all(|item| seen.insert(item))
 }
 
 /// Fails with a message about the op under `check`, unless the condition holds.

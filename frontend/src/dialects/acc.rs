@@ -6,6 +6,7 @@
 use crate::Traits;
 use crate::attr::RecordDef;
 use crate::op_def::{Clause, OpDef, clause, op, ops, pure, terminator, yielding};
+use crate::verify::{acc as rules, atomics};
 
 /// On a parallel loop: the dimensions that share its iterations, as an [`Attr::ParDims`](crate::Attr::ParDims).
 pub const PAR_DIMS: &str = "acc.par_dims";
@@ -76,6 +77,7 @@ const fn entry(data_clause: &'static str) -> OpDef {
         .results("accVar: any")
         .clauses(&[HOST_VARIABLE, POINTER, SECTION, ASYNC, RECIPE])
         .format("custom<HostVariable> clauses `->` type($accVar) attr-dict")
+        .verify(rules::data_op)
 }
 
 /// Lets go of the device's copy.
@@ -84,6 +86,7 @@ const fn exit(data_clause: &'static str) -> OpDef {
         .attrs(data_clause)
         .clauses(&[SECTION, ASYNC])
         .format("custom<DeviceVariable> clauses attr-dict")
+        .verify(rules::clauses)
 }
 
 /// Copies the device's copy back.
@@ -91,10 +94,11 @@ const fn exit_to_host(data_clause: &'static str) -> OpDef {
     exit(data_clause)
         .clauses(&[HOST_VARIABLE, SECTION, ASYNC])
         .format("custom<DeviceVariable> clauses `to` custom<HostVariable> attr-dict")
+        .verify(rules::data_op)
 }
 
 const fn directive(clauses: &'static [Clause]) -> OpDef {
-    op().clauses(clauses).format("clauses attr-dict-with-keyword")
+    op().clauses(clauses).format("clauses attr-dict-with-keyword").verify(rules::clauses)
 }
 
 const fn construct(clauses: &'static [Clause]) -> OpDef {
@@ -110,7 +114,7 @@ const fn compute(clauses: &'static [Clause]) -> OpDef {
 }
 
 const fn recipe(regions: &'static str) -> OpDef {
-    op().attrs("sym_name: name, type: type").regions(regions).is(Traits::ISOLATED).is(Traits::SYMBOL)
+    op().attrs("sym_name: name, type: type").regions(regions).is(Traits::ISOLATED).is(Traits::SYMBOL).verify(rules::recipe)
 }
 
 const fn of_bounds() -> OpDef {
@@ -156,7 +160,8 @@ ops! { Acc;
         .attrs("strideInBytes: bool = false")
         .format("oilist(`lowerbound` `(` typed($lowerbound) `)` | `upperbound` `(` typed($upperbound) `)` \
                  | `extent` `(` typed($extent) `)` | `stride` `(` typed($stride) `)` \
-                 | `startIdx` `(` typed($startIdx) `)`) attr-dict");
+                 | `startIdx` `(` typed($startIdx) `)`) attr-dict")
+        .verify(rules::bounds);
     GET_LOWERBOUND "acc.get_lowerbound" => of_bounds();
     GET_UPPERBOUND "acc.get_upperbound" => of_bounds();
     GET_EXTENT "acc.get_extent" => of_bounds();
@@ -175,7 +180,8 @@ ops! { Acc;
         .regions("region: blocks")
         .is(Traits::ISOLATED.union(Traits::LAUNCH).union(Traits::SHOWS_TERMINATOR))
         .ends_with(YIELD)
-        .format("custom<ComputeRegion> attr-dict");
+        .format("custom<ComputeRegion> attr-dict")
+        .verify(rules::compute_region);
     KERNEL_ENVIRONMENT "acc.kernel_environment" => construct(&[DATA_OPERANDS, ASYNC, WAITS])
         .regions("region: block")
         .is(Traits::NO_TERMINATOR)
@@ -195,7 +201,8 @@ ops! { Acc;
         .is(Traits::LOOP)
         .format("(`combined` `(` custom<Combined>($combined)^ `)`)? \
                  clauses(gang worker vector private firstprivate tile reduction cache) \
-                 custom<LoopControl> (`(` type($results)^ `)`)? attr-dict-with-keyword");
+                 custom<LoopControl> (`(` type($results)^ `)`)? attr-dict-with-keyword")
+        .verify(rules::acc_loop);
     DATA "acc.data" => construct(&[IF, ASYNC, WAITS, DATA_OPERANDS]).attrs("defaultAttr: DefaultValue?");
     HOST_DATA "acc.host_data" => construct(&[IF, DATA_OPERANDS]).attrs("ifPresent: unit?");
     DECLARE "acc.declare" => construct(&[DATA_OPERANDS]);
@@ -230,27 +237,32 @@ ops! { Acc;
                  `bind` `(` custom<Bind>($bindIdName, $bindIdNameDeviceType, $bindStrName, $bindStrNameDeviceType) `)` \
                  | `gang` `` custom<RoutineGang>($gangDim, $gangDimDeviceType, $gang) \
                  | `worker` custom<Devices>($worker) | `vector` custom<Devices>($vector) | `seq` custom<Devices>($seq) \
-                 | `nohost` $nohost | `implicit` $implicit) attr-dict-with-keyword");
+                 | `nohost` $nohost | `implicit` $implicit) attr-dict-with-keyword")
+        .verify(rules::routine);
     GLOBAL_CTOR "acc.global_ctor" => global_hook();
     GLOBAL_DTOR "acc.global_dtor" => global_hook();
     ATOMIC_READ "acc.atomic.read" => op()
-        .operands("x: any, v: any")
+        .operands("x: pointer, v: pointer")
         .attrs("element_type: type")
         .clauses(&[IF])
-        .format("clauses $v `=` $x `:` type($v) `,` type($x) `,` $element_type attr-dict");
+        .format("clauses $v `=` $x `:` type($v) `,` type($x) `,` $element_type attr-dict")
+        .verify(atomics::read);
     ATOMIC_WRITE "acc.atomic.write" => op()
-        .operands("x: any, expr: any")
+        .operands("x: pointer, expr: any")
         .clauses(&[IF])
-        .format("clauses $x `=` $expr `:` type($x) `,` type($expr) attr-dict");
+        .format("clauses $x `=` $expr `:` type($x) `,` type($expr) attr-dict")
+        .verify(atomics::write);
     ATOMIC_UPDATE "acc.atomic.update" => op()
-        .operands("x: any")
+        .operands("x: pointer")
         .clauses(&[IF])
         .regions("region: block")
         .ends_with(YIELD)
-        .format("clauses $x `:` type($x) $region attr-dict");
+        .format("clauses $x `:` type($x) $region attr-dict")
+        .verify(atomics::update);
     ATOMIC_CAPTURE "acc.atomic.capture" => op()
         .clauses(&[IF])
         .regions("region: block")
         .ends_with(TERMINATOR)
-        .format("clauses $region attr-dict");
+        .format("clauses $region attr-dict")
+        .verify(atomics::capture);
 }

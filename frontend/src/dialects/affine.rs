@@ -2,6 +2,7 @@
 
 use super::scf::{branching, looping};
 use crate::op_def::{Access, OpDef, op, ops, pure, yielding};
+use crate::verify::affine as rules;
 
 /// The attributes that hold the subscripts of each memref of a DMA op.
 pub(crate) fn dma_maps(kind: crate::OpKind) -> &'static [&'static str] {
@@ -9,15 +10,15 @@ pub(crate) fn dma_maps(kind: crate::OpKind) -> &'static [&'static str] {
 }
 
 const fn of_map() -> OpDef {
-    pure().operands("operands: index*").results("result: index").attrs("map: map").format("custom<Applied>($map, $operands) attr-dict")
+    pure().operands("operands: index*").results("result: index").attrs("map: map").format("custom<Applied>($map, $operands) attr-dict").verify(rules::of_map)
 }
 
 const fn dma() -> OpDef {
-    op().operands("operands: memref|index*").format("custom<AffineDma>")
+    op().operands("operands: memref|index*").format("custom<AffineDma>").verify(rules::dma)
 }
 
 const fn access(accesses: &'static [(Access, &'static str)]) -> OpDef {
-    op().attrs("map: map").accesses(accesses)
+    op().attrs("map: map").accesses(accesses).verify(rules::access)
 }
 
 ops! { Affine;
@@ -28,20 +29,23 @@ ops! { Affine;
         .operands("lowerBoundOperands: index*, upperBoundOperands: index*, inits: any*")
         .attrs("lowerBoundMap: map, upperBoundMap: map, step: index")
         .ends_with(YIELD)
-        .format("custom<AffineFor> attr-dict");
+        .format("custom<AffineFor> attr-dict")
+        .verify(rules::for_loop);
     /// The groups say how many results of the bound maps belong to each dimension.
     PARALLEL "affine.parallel" => looping()
         .operands("mapOperands: index*")
         .attrs("reductions: [AtomicRmwKind], lowerBoundsMap: map, lowerBoundsGroups: elements, upperBoundsMap: map, \
                 upperBoundsGroups: elements, steps: [i64]")
         .ends_with(YIELD)
-        .format("custom<AffineParallel> attr-dict");
+        .format("custom<AffineParallel> attr-dict")
+        .verify(rules::parallel);
     IF "affine.if" => branching()
         .operands("operands: index*")
         .attrs("condition: set")
         .ends_with(YIELD)
         .format("custom<Applied>($condition, $operands) custom<Results> \
-                 $thenRegion (`else` $elseRegion^)? attr-dict");
+                 $thenRegion (`else` $elseRegion^)? attr-dict")
+        .verify(rules::condition);
     YIELD "affine.yield" => yielding().inside(&[FOR, PARALLEL, IF]);
     LOAD "affine.load" => access(&[(Access::Read, "memref")])
         .operands("memref: memref, indices: index*")
@@ -65,13 +69,15 @@ ops! { Affine;
         .operands("linear_index: index, dynamic_basis: index*")
         .results("multi_index: index*")
         .attrs("static_basis: i64s")
-        .format("$linear_index `into` custom<Basis>($dynamic_basis, $static_basis) attr-dict `:` type($multi_index)");
+        .format("$linear_index `into` custom<Basis>($dynamic_basis, $static_basis) attr-dict `:` type($multi_index)")
+        .verify(rules::basis);
     LINEARIZE_INDEX "affine.linearize_index" => pure()
         .operands("multi_index: index*, dynamic_basis: index*")
         .results("linear_index: index")
-        .attrs("static_basis: i64s, disjoint: unit?")
-        .format("(`disjoint` $disjoint^)? ` ` `[` $multi_index `]` `by` custom<Basis>($dynamic_basis, $static_basis) \
-                 attr-dict `:` type($linear_index)");
+        .attrs("static_basis: i64s, disjoint: bool = false")
+        .format("(`disjoint` custom<True>($disjoint)^)? ` ` `[` $multi_index `]` \
+                 `by` custom<Basis>($dynamic_basis, $static_basis) attr-dict `:` type($linear_index)")
+        .verify(rules::basis);
     DMA_START "affine.dma_start" => dma();
     DMA_WAIT "affine.dma_wait" => dma();
 }

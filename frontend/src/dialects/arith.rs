@@ -2,6 +2,7 @@
 
 use crate::Traits;
 use crate::op_def::{OpDef, op, ops, pure};
+use crate::verify::scalars as rules;
 
 const COMMUTES: Traits = Traits::COMMUTATIVE;
 pub(super) const FAST_MATH: &str = "fastmath: FastMath = none";
@@ -52,7 +53,7 @@ pub(super) const fn float_binary() -> OpDef {
 }
 
 const fn cast(from: &'static str, to: &'static str) -> OpDef {
-    elementwise().operands(from).results(to).format("$in attr-dict `:` type($in) `to` type($out)")
+    elementwise().operands(from).results(to).format("$in attr-dict `:` type($in) `to` type($out)").verify(rules::cast)
 }
 
 ops! { Arith;
@@ -60,7 +61,8 @@ ops! { Arith;
         .results("result: typeof(value)")
         .attrs("value: typed")
         .is(Traits::CONSTANT)
-        .format("attr-dict $value");
+        .format("attr-dict $value")
+        .verify(rules::constant);
     ADDI "arith.addi" => wrapping().is(COMMUTES);
     MULI "arith.muli" => wrapping().is(COMMUTES);
     SUBI "arith.subi" => wrapping();
@@ -109,7 +111,8 @@ ops! { Arith;
     SELECT "arith.select" => elementwise()
         .operands("condition: i1-like, true_value: same(result), false_value: same(result)")
         .results("result: any")
-        .format("$condition `,` $true_value `,` $false_value attr-dict `:` custom<SelectTypes>");
+        .format("$condition `,` $true_value `,` $false_value attr-dict `:` custom<SelectTypes>")
+        .verify(rules::select);
     EXTSI "arith.extsi" => cast("in: int-like", "out: int-like");
     EXTUI "arith.extui" => cast("in: int-like", "out: int-like");
     TRUNCI "arith.trunci" => cast("in: int-like", "out: int-like")

@@ -3,6 +3,7 @@
 use super::arith::FAST_MATH;
 use crate::Traits;
 use crate::op_def::{OpDef, ops, pure};
+use crate::verify::scalars as rules;
 
 const fn unary() -> OpDef {
     pure()
@@ -29,7 +30,8 @@ ops! { Complex;
         .results("complex: any")
         .attrs("value: [typed]")
         .is(Traits::CONSTANT)
-        .format("$value attr-dict `:` type($complex)");
+        .format("$value attr-dict `:` type($complex)")
+        .verify(rules::complex_constant);
     CREATE "complex.create" => pure()
         .operands("real: part(complex), imaginary: part(complex)")
         .results("complex: complex")
@@ -66,5 +68,6 @@ ops! { Complex;
     BITCAST "complex.bitcast" => pure()
         .operands("operand: any")
         .results("result: any")
-        .format("$operand attr-dict `:` type($operand) `to` type($result)");
+        .format("$operand attr-dict `:` type($operand) `to` type($result)")
+        .verify(rules::complex_bitcast);
 }

@@ -2,6 +2,7 @@
 
 use crate::Traits;
 use crate::op_def::{op, ops, pure, yielding};
+use crate::verify::functions as rules;
 
 ops! { Func;
     FUNC "func.func" => op()
@@ -10,20 +11,24 @@ ops! { Func;
         .regions("body")
         .is(Traits::ISOLATED.union(Traits::SYMBOL).union(Traits::FUNCTION))
         .default_dialect("func")
-        .format("custom<Function>");
+        .format("custom<Function>")
+        .verify(rules::function);
     RETURN "func.return" => yielding().inside(&[FUNC]);
     CALL "func.call" => op()
         .operands("operands: any*")
         .results("results: any*")
         .attrs("callee: flat-symbol, arg_attrs: [dictionary]?, res_attrs: [dictionary]?, no_inline: unit?")
-        .format("$callee `(` $operands `)` attr-dict `:` functional-type($operands, $results)");
+        .format("$callee `(` $operands `)` attr-dict `:` functional-type($operands, $results)")
+        .verify(rules::call);
     CALL_INDIRECT "func.call_indirect" => op()
         .operands("callee: function, callee_operands: any*")
         .results("results: any*")
         .attrs("arg_attrs: [dictionary]?, res_attrs: [dictionary]?")
-        .format("$callee `(` $callee_operands `)` attr-dict `:` custom<CalleeType>");
+        .format("$callee `(` $callee_operands `)` attr-dict `:` custom<CalleeType>")
+        .verify(rules::call_indirect);
     CONSTANT "func.constant" => pure()
         .results("result: function")
         .attrs("value: flat-symbol")
-        .format("attr-dict $value `:` type($result)");
+        .format("attr-dict $value `:` type($result)")
+        .verify(rules::function_constant);
 }

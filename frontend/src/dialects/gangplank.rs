@@ -2,6 +2,7 @@
 
 use crate::Traits;
 use crate::op_def::{op, ops};
+use crate::verify::gangplank as rules;
 
 /// On a `func.func`: the name under which the host calls it through the runtime. Its body becomes a launch plan.
 pub const OFFLOAD: &str = "gangplank.offload";
@@ -19,19 +20,21 @@ ops! { Gangplank;
     /// width of each. Loops inside it over those dimensions are shared among the units.
     REPLICATE "gangplank.replicate" => op()
         .attrs("dims: par_dims")
-        .regions("body")
+        .regions("body: blocks")
         .is(Traits::KNOWN_EFFECTS)
         .is(Traits::LOOP)
-        .format("$dims $body attr-dict");
+        .format("$dims $body attr-dict")
+        .verify(rules::replicate);
     /// Combines `values` over each group of threads that differ only along `dims`, and gives all of them the outcome.
     /// Every thread of the block must reach it. The body takes two tuples of values and yields one.
     ALL_REDUCE "gangplank.all_reduce" => op()
         .operands("values: any*")
         .results("results: any*")
         .attrs("dims: par_dims")
-        .regions("body")
+        .regions("body: blocks")
         .is(Traits::CONVERGENT)
-        .format("$dims $values `:` functional-type($values, $results) $body attr-dict");
+        .format("$dims $values `:` functional-type($values, $results) $body attr-dict")
+        .verify(rules::all_reduce);
     YIELD "gangplank.yield" => op()
         .operands("values: any*")
         .is(Traits::PURE)
@@ -42,14 +45,16 @@ ops! { Gangplank;
         .operands("memref: memref")
         .results("result: i1")
         .is(Traits::PURE)
-        .format("$memref attr-dict `:` type($memref)");
+        .format("$memref attr-dict `:` type($memref)")
+        .verify(rules::compare_exchange);
     /// The whole binding that holds the kernel's buffer argument number `argument`, as a `memref<?xT>`. `T` need not
     /// be the argument's element type, but a kernel sees each argument as one type.
     BINDING "gangplank.binding" => op()
         .results("result: memref")
         .attrs("argument: i32")
         .is(Traits::PURE)
-        .format("$argument attr-dict `:` type($result)");
+        .format("$argument attr-dict `:` type($result)")
+        .verify(rules::binding);
     /// Appends an [`abi::Print`](gangplank_abi::Print) record. `words` tell the thread, then hold arguments of `types`.
     PRINT "gangplank.print" => op()
         .operands("words: i32*")
@@ -62,7 +67,7 @@ ops! { Gangplank;
         .format("attr-dict `:` type($result)");
     /// A value that the runtime works out for each dispatch: the low bits of `value`, or with `high` bits 32 to 63.
     PARAMETER "gangplank.parameter" => op()
-        .results("result: any")
+        .results("result: int|index|float")
         .attrs("value: expr, high: unit?")
         .is(Traits::PURE)
         .format("$value (`high` $high^)? attr-dict `:` type($result)");

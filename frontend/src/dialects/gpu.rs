@@ -6,6 +6,7 @@ pub use self::views::{Func, Launch, LaunchFunc};
 use crate::Traits;
 use crate::attr::RecordDef;
 use crate::op_def::{Access, OpDef, op, ops, pure, terminator, yielding};
+use crate::verify::gpu as rules;
 
 /// On a `gpu.func`: the host can launch it.
 pub const KERNEL: &str = "gpu.kernel";
@@ -61,7 +62,8 @@ ops! { Gpu;
         .regions("body: blocks")
         .is(Traits::ISOLATED.union(Traits::SYMBOL).union(Traits::FUNCTION))
         .inside(&[MODULE])
-        .format("custom<GpuFunction>");
+        .format("custom<GpuFunction>")
+        .verify(rules::function);
     RETURN "gpu.return" => yielding().inside(&[FUNC]);
     LAUNCH "gpu.launch" => asynchronous()
         .operands("asyncDependencies: token*, gridSizeX: index, gridSizeY: index, gridSizeZ: index, \
@@ -70,7 +72,8 @@ ops! { Gpu;
         .attrs("module: flat-symbol?, function: flat-symbol?")
         .regions("body: blocks")
         .is(Traits::LAUNCH)
-        .format("custom<Async> custom<Launch> attr-dict");
+        .format("custom<Async> custom<Launch> attr-dict")
+        .verify(rules::launch);
     TERMINATOR "gpu.terminator" => terminator().inside(&[LAUNCH]);
     LAUNCH_FUNC "gpu.launch_func" => asynchronous()
         .operands("asyncDependencies: token*, gridSizeX: index|i32|i64, gridSizeY: same(gridSizeX), \
@@ -83,7 +86,8 @@ ops! { Gpu;
                  `blocks` `in` ` ` `(` $gridSizeX `,` $gridSizeY `,` $gridSizeZ `)` \
                  `threads` `in` ` ` `(` $blockSizeX `,` $blockSizeY `,` $blockSizeZ `)` \
                  custom<UnlessIndex>(type($gridSizeX)) (`dynamic_shared_memory_size` $dynamicSharedMemorySize^)? \
-                 (`args` `(` custom<TypedOperands>($kernelOperands)^ `)`)? attr-dict");
+                 (`args` `(` custom<TypedOperands>($kernelOperands)^ `)`)? attr-dict")
+        .verify(rules::launch_func);
     THREAD_ID "gpu.thread_id" => along_axis();
     BLOCK_ID "gpu.block_id" => along_axis();
     GLOBAL_ID "gpu.global_id" => along_axis();
@@ -104,27 +108,32 @@ ops! { Gpu;
         .attrs("op: AllReduceOperation?, uniform: unit?")
         .regions("body")
         .is(Traits::ISOLATED)
-        .format("($op^)? $value (`uniform` $uniform^)? $body attr-dict `:` functional-type(operands, results)");
+        .format("($op^)? $value (`uniform` $uniform^)? $body attr-dict `:` functional-type(operands, results)")
+        .verify(rules::all_reduce);
     YIELD "gpu.yield" => terminator().operands("values: any*").format("attr-dict ($values^ `:` type($values))?");
     SUBGROUP_REDUCE "gpu.subgroup_reduce" => collective()
         .attrs("op: AllReduceOperation, uniform: unit?, cluster_size: i32?, cluster_stride: i32 = 1")
         .format("$op $value (`uniform` $uniform^)? \
                  (`cluster` `(` `size` `=` $cluster_size^ (`,` `stride` `=` $cluster_stride^)? `)`)? \
-                 attr-dict `:` functional-type(operands, results)");
+                 attr-dict `:` functional-type(operands, results)")
+        .verify(rules::subgroup_reduce);
     SHUFFLE "gpu.shuffle" => collective()
         .operands("value: any-int-like|float-like, offset: i32, width: i32")
         .results("shuffleResult: same(value), valid: i1")
         .attrs("mode: ShuffleMode")
-        .format("$mode $value `,` $offset `,` $width attr-dict `:` type($value)");
+        .format("$mode $value `,` $offset `,` $width attr-dict `:` type($value)")
+        .verify(rules::exchange);
     ROTATE "gpu.rotate" => collective()
         .results("rotateResult: same(value), valid: i1")
         .attrs("offset: i32, width: i32")
-        .format("$value `,` $offset `,` $width attr-dict `:` type($value)");
+        .format("$value `,` $offset `,` $width attr-dict `:` type($value)")
+        .verify(rules::rotate);
     SUBGROUP_BROADCAST "gpu.subgroup_broadcast" => collective()
         .operands("src: any, lane: i32?")
         .results("result: same(src)")
         .attrs("broadcast_type: BroadcastType")
-        .format("$src `,` $broadcast_type ($lane^)? attr-dict `:` type($src)");
+        .format("$src `,` $broadcast_type ($lane^)? attr-dict `:` type($src)")
+        .verify(rules::subgroup_broadcast);
     WARP_EXECUTE_ON_LANE_0 "gpu.warp_execute_on_lane_0" => op()
         .operands("laneid: index, args: any*")
         .results("results: any*")
@@ -144,7 +153,8 @@ ops! { Gpu;
         .attrs("hostShared: unit?")
         .is(Traits::ALLOCATES)
         .format("custom<Async> (`host_shared` $hostShared^)? ` ` `(` $dynamicSizes `)` (`` `[` $symbolOperands^ `]`)? \
-                 attr-dict `:` type($memref)");
+                 attr-dict `:` type($memref)")
+        .verify(crate::verify::memory::allocation);
     DEALLOC "gpu.dealloc" => asynchronous()
         .operands("asyncDependencies: token*, memref: memref")
         .accesses(&[(Access::Free, "memref")])
@@ -152,7 +162,8 @@ ops! { Gpu;
     MEMCPY "gpu.memcpy" => asynchronous()
         .operands("asyncDependencies: token*, dst: memref, src: memref")
         .accesses(&[(Access::Read, "src"), (Access::Write, "dst")])
-        .format("custom<Async> $dst `,` $src `:` type($dst) `,` type($src) attr-dict");
+        .format("custom<Async> $dst `,` $src `:` type($dst) `,` type($src) attr-dict")
+        .verify(crate::verify::memory::copy);
     MEMSET "gpu.memset" => asynchronous()
         .operands("asyncDependencies: token*, dst: memref, value: element(dst)")
         .accesses(&[(Access::Write, "dst")])

@@ -2,6 +2,7 @@
 
 use crate::Traits;
 use crate::op_def::{OpDef, op, ops, pure};
+use crate::verify::scalars as rules;
 
 const COMMUTES: Traits = Traits::PURE.union(Traits::COMMUTATIVE);
 
@@ -14,6 +15,7 @@ const fn cast() -> OpDef {
         .operands("input: any-int|index")
         .results("output: any-int|index")
         .format("$input attr-dict `:` type($input) `to` type($output)")
+        .verify(rules::cast)
 }
 
 ops! { Index;

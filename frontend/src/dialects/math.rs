@@ -2,6 +2,7 @@
 
 use super::arith::{elementwise, float_binary, float_unary, int_binary};
 use crate::op_def::{OpDef, ops};
+use crate::verify::scalars as rules;
 
 const fn int_unary() -> OpDef {
     elementwise()
@@ -60,7 +61,8 @@ ops! { Math;
     POWF "math.powf" => float_binary();
     FPOWI "math.fpowi" => float_binary()
         .operands("lhs: float-like, rhs: int-like|index-like")
-        .format("$lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($lhs) `,` type($rhs)");
+        .format("$lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($lhs) `,` type($rhs)")
+        .verify(rules::same_shapes);
     FMA "math.fma" => float_unary()
         .operands("a: float-like, b: same(a), c: same(a)")
         .results("result: same(a)")

@@ -38,13 +38,6 @@ fn negated(expr: AffineExpr) -> AffineExpr {
     }
 }
 
-fn has_dims(expr: &AffineExpr) -> bool {
-    match expr {
-        AffineExpr::Binary(_, sides) => sides.iter().any(has_dims),
-        _ => matches!(expr, AffineExpr::Dim(_)),
-    }
-}
-
 impl<'a> Reader<'_, 'a> {
     fn eat_operator(&mut self, p: &mut Parser<'a>, token: &str) -> Result<bool> {
         let found = p.eat(token);
@@ -75,10 +68,10 @@ impl<'a> Reader<'_, 'a> {
             let loc = p.loc();
             self.eat_operator(p, op.token())?;
             let mut right = self.factor(p)?;
-            if op == AffineOp::Mul && (has_dims(&right) || matches!(left, AffineExpr::Const(_))) {
+            if op == AffineOp::Mul && (right.has_dims() || matches!(left, AffineExpr::Const(_))) {
                 std::mem::swap(&mut left, &mut right);
             }
-            if has_dims(&right) {
+            if right.has_dims() {
                 let message = format!("non-affine expression: '{}' needs a constant or symbolic operand", op.token());
                 return Err(Diagnostic::new(loc, message));
             }

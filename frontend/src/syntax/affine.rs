@@ -22,12 +22,19 @@ pub(super) static SYNTAX: DialectSyntax = DialectSyntax {
             |p, _| print_subscripts(p, "map", p.group("indices")),
         ),
         directive("Basis", |p, args| parse_mixed(p, "()", args[0], args[1]), print_basis),
+        directive("True", set_true, |_, _| {}),
         directive("AffineFor", parse_for, print_for),
         directive("AffineParallel", parse_parallel, print_parallel),
         directive("AffineDma", parse_dma, print_dma),
     ],
     ..DialectSyntax::NONE
 };
+
+/// For a boolean that a keyword has just given.
+fn set_true(p: &mut Parser, args: Args) -> Result<()> {
+    p.set(args[0], Attr::bool(true));
+    Ok(())
+}
 
 fn print_basis(p: &mut Printer, args: Args) {
     p.space();

@@ -3,7 +3,7 @@
 use super::shared::*;
 use super::{Args, DialectSyntax, directive};
 use crate::affine::AffineMap;
-use crate::enums::{FromAttr, ITERATOR_TYPE, IteratorType};
+use crate::enums::{FromAttr, ITERATOR_TYPE, IteratorType, Punctuation};
 use crate::parse::Parser;
 use crate::print::{Dictionary, Entry, Printer};
 use crate::types::VectorType;
@@ -23,6 +23,7 @@ pub(super) static SYNTAX: DialectSyntax = DialectSyntax {
         directive("Permutation", parse_permutation, print_permutation),
         directive("PrefetchHints", parse_prefetch_hints, print_prefetch_hints),
         directive("DmaStart", parse_dma_start, print_dma_start),
+        directive("LoneNewline", |_, _| Ok(()), print_lone_newline),
         directive("ShuffleResult", infer_shuffle, |_, _| {}),
         directive("OuterProductResult", infer_outer_product, |_, _| {}),
         directive("ContractionTraits", parse_contraction_traits, print_contraction_traits),
@@ -147,6 +148,17 @@ fn print_dma_start(p: &mut Printer, _: Args) {
     p.attr_dict(false);
     p.token(":");
     p.types_of(&memrefs);
+}
+
+/// A `vector.print` with nothing after it would take the results of the next op for its operand.
+fn print_lone_newline(p: &mut Printer, _: Args) {
+    let (ir, op) = (p.ir, p.op);
+    if ir.operands(op).is_empty()
+        && ir.attr(op, "stringLiteral").is_none()
+        && ir.get(op, "punctuation") == Some(Punctuation::Newline)
+    {
+        p.item("punctuation <newline>");
+    }
 }
 
 fn vector_in(p: &Parser, field: &str) -> Result<VectorType> {

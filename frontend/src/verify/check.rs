@@ -43,6 +43,10 @@ impl<'a> Check<'a> {
         self.ir.operands(self.op)
     }
 
+    pub fn has_field(&self, field: &str) -> bool {
+        self.kind().signature().slot(field).is_some()
+    }
+
     pub fn group(&self, field: &str) -> &'a [Value] {
         self.ir.operand_group(self.op, field)
     }
@@ -83,7 +87,7 @@ impl<'a> Check<'a> {
         self.attr(name).and_then(Attr::as_affine_map).expect("the row asks for a map")
     }
 
-    pub fn types(&self, values: &'a [Value]) -> impl ExactSizeIterator<Item = Type> + Clone + use<'a> {
+    pub fn types<'v>(&self, values: &'v [Value]) -> impl ExactSizeIterator<Item = Type> + Clone + use<'a, 'v> {
         let ir = self.ir;
         values.iter().map(move |&value| ir.ty(value))
     }
@@ -144,15 +148,19 @@ impl<'a> Check<'a> {
 
     /// Checks that each block that leaves a region does so by an op of this `kind`, with operands of the `wanted` types.
     pub fn expect_yields(&self, region: usize, kind: OpKind, wanted: impl Types) -> Result<()> {
-        let (ir, name) = (self.ir, self.kind().name());
-        for exit in ir.blocks(ir.region(self.op, region)).iter().map(|&block| self.at(ir.terminator(block))) {
-            if ir.successors(exit.op).is_empty() && exit.kind() != ub::UNREACHABLE {
-                ensure!(exit, exit.kind() == kind, "cannot end this region of '{name}', which needs '{}'", kind.name());
-                let checked = exit.expect_types("operands", exit.types(exit.operands()), wanted.clone());
-                checked.map_err(|error| error.with_note(ir.loc(self.op), format!("to match this '{name}'")))?;
-            }
+        let mut blocks = self.ir.blocks(self.ir.region(self.op, region)).iter();
+        blocks.try_for_each(|&block| self.expect_exit(self.ir.terminator(block), kind, wanted.clone()))
+    }
+
+    /// [`expect_yields`](Self::expect_yields) for one terminator.
+    pub fn expect_exit(&self, terminator: Op, kind: OpKind, wanted: impl Types) -> Result<()> {
+        let (exit, name) = (self.at(terminator), self.kind().name());
+        if !self.ir.successors(terminator).is_empty() || exit.kind() == ub::UNREACHABLE {
+            return Ok(());
         }
-        Ok(())
+        ensure!(exit, exit.kind() == kind, "cannot end this region of '{name}', which needs '{}'", kind.name());
+        let checked = exit.expect_types("operands", exit.types(exit.operands()), wanted);
+        checked.map_err(|error| error.with_note(self.ir.loc(self.op), format!("to match this '{name}'")))
     }
 
     /// Checks a list of `len` constants in which each [`DYNAMIC`] stands for one of the `operands`, and gives it.

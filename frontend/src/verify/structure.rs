@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Rule, dominance, row};
+use super::{Rule, annotations, dominance, row};
 use crate::dialects::builtin;
 use crate::{Block, Diagnostic, Ir, Loc, Op, OpKind, Region, Result, Traits, Value, ValueDef};
 
@@ -42,6 +42,9 @@ impl<'a> Walker<'a> {
         self.isolation -= isolated;
         if def.traits.contains(Traits::SYMBOL_TABLE) {
             check_symbol_table(ir, op)?;
+        }
+        if ir.attrs(op).iter().any(|attr| annotations::is_annotation(attr.0)) {
+            self.with_rules.push((op, annotations::check));
         }
         self.with_rules.extend(def.rule.map(|rule| (op, rule)));
         Ok(())

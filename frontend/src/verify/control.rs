@@ -1,0 +1,128 @@
+//! The rules of `scf` and `cf`.
+
+use std::iter::{once, repeat_n};
+
+use super::{Check, all_distinct, ensure};
+use crate::attr::DYNAMIC;
+use crate::dialects::scf;
+use crate::{Attr, Result, Type, Value};
+
+/// For any op whose last operand fields go with its successors.
+pub(crate) fn branch(c: &Check) -> Result<()> {
+    let ir = c.ir;
+    (ir.successors(c.op).iter().enumerate())
+        .try_for_each(|(index, &successor)| passes(c, index, ir.successor_operands(c.op, index), successor))
+}
+
+fn passes(c: &Check, index: usize, operands: &[Value], successor: crate::Block) -> Result<()> {
+    c.expect_types(
+        format_args!("operands for successor #{index}"),
+        c.types(operands),
+        c.types(c.ir.arguments(successor)),
+    )
+}
+
+pub(crate) fn switch(c: &Check) -> Result<()> {
+    let (successors, flag) = (c.ir.successors(c.op), c.ty("flag"));
+    let (cases, sizes, mut operands) = (successors.len() - 1, c.ints("case_operand_segments"), c.group("caseOperands"));
+    let values = c.attr("case_values").and_then(Attr::ty);
+    ensure!(c, flag.bits() <= Some(64), "needs a flag of at most 64 bits");
+    ensure!(
+        c,
+        values.map_or(Some(0), Type::static_len) == Some(cases),
+        "needs a value for each of its {cases} case(s)"
+    );
+    ensure!(c, values.is_none_or(|ty| ty.element() == flag), "needs its case values to be of type '{flag}'");
+    let segmented = sizes.len() == cases
+        && sizes.iter().all(|&size| size >= 0)
+        && sizes.iter().sum::<i64>() == operands.len() as i64;
+    ensure!(c, segmented, "needs 'case_operand_segments' to share out its case operands");
+    passes(c, 0, c.group("defaultOperands"), successors[0])?;
+    (1..=cases).try_for_each(|case| {
+        passes(c, case, operands.split_off(..sizes[case - 1] as usize).unwrap_or_default(), successors[case])
+    })
+}
+
+/// For an op whose every region yields its results.
+pub(crate) fn branches(c: &Check) -> Result<()> {
+    let terminator = c.kind().def().terminator.expect("the row names its terminator");
+    for region in 0..c.ir.regions(c.op).len() {
+        ensure!(
+            c,
+            c.entry(region).is_some() || c.result_types().len() == 0,
+            "must have an else block if defining values"
+        );
+        c.expect_yields(region, terminator, c.result_types())?;
+    }
+    Ok(())
+}
+
+pub(crate) fn index_switch(c: &Check) -> Result<()> {
+    ensure!(c, c.ints("cases").len() == c.ir.regions(c.op).len() - 1, "needs a region for each case value");
+    ensure!(c, all_distinct(c.ints("cases")), "has a duplicate case value");
+    branches(c)
+}
+
+pub(crate) fn execute_region(c: &Check) -> Result<()> {
+    c.expect_yields(0, scf::YIELD, c.result_types())
+}
+
+/// For a loop with one induction variable, which carries the operands in `field`.
+pub(super) fn carries(c: &Check, variable: Type, field: &str) -> Result<()> {
+    c.expect_types("initial values", c.types(c.group(field)), c.result_types())?;
+    c.expect_arguments(0, once(variable).chain(c.result_types()))?;
+    branches(c)
+}
+
+pub(crate) fn for_loop(c: &Check) -> Result<()> {
+    carries(c, c.ir.ty(c.operands()[0]), "initArgs")
+}
+
+pub(crate) fn while_loop(c: &Check) -> Result<()> {
+    c.expect_arguments(0, c.types(c.operands()))?;
+    c.expect_yields(0, scf::CONDITION, once(Type::I1).chain(c.result_types()))?;
+    c.expect_arguments(1, c.result_types())?;
+    c.expect_yields(1, scf::YIELD, c.types(c.operands()))
+}
+
+pub(crate) fn parallel(c: &Check) -> Result<()> {
+    let (ir, steps) = (c.ir, c.group("step"));
+    ensure!(c, !steps.is_empty(), "needs at least one dimension");
+    ensure!(
+        c,
+        [c.group("lowerBound").len(), c.group("upperBound").len()] == [steps.len(); 2],
+        "needs as many bounds as steps"
+    );
+    ensure!(
+        c,
+        steps.iter().all(|&step| ir.constant_int(step).is_none_or(|step| step > 0)),
+        "constant step operand must be positive"
+    );
+    c.expect_arguments(0, repeat_n(Type::INDEX, steps.len()))?;
+    c.expect_types("initial values", c.types(c.group("initVals")), c.result_types())?;
+    c.expect_yields(0, scf::REDUCE, c.result_types())
+}
+
+pub(crate) fn reduce(c: &Check) -> Result<()> {
+    ensure!(c, c.ir.regions(c.op).len() == c.operands().len(), "needs a region for each value that it reduces");
+    c.types(c.operands()).enumerate().try_for_each(|(region, ty)| {
+        c.expect_arguments(region, [ty, ty])?;
+        c.expect_yields(region, scf::REDUCE_RETURN, [ty])
+    })
+}
+
+pub(crate) fn forall(c: &Check) -> Result<()> {
+    let rank = c.mixed("dynamicLowerBound", "staticLowerBound", None)?.len();
+    c.mixed("dynamicUpperBound", "staticUpperBound", Some(rank))?;
+    let steps = c.mixed("dynamicStep", "staticStep", Some(rank))?;
+    ensure!(c, steps.iter().all(|&step| step == DYNAMIC || step > 0), "constant step must be positive");
+    c.expect_types("shared outputs", c.types(c.group("outputs")), c.result_types())?;
+    c.expect_arguments(0, repeat_n(Type::INDEX, rank).chain(c.result_types()))?;
+    let masks =
+        c.list("mapping").iter().filter(|entry| matches!(entry, Attr::Opaque(text) if text.starts_with("#gpu.mask")));
+    let mapped = c.list("mapping").len() - masks.count();
+    ensure!(c, mapped == 0 || mapped == rank, "mapping attribute size must match op rank");
+    let inside = c.ir.children(c.ir.terminator(c.ir.body(c.op))).next();
+    ensure!(c, inside.is_none() || c.result_types().len() > 0, "has no shared outputs for its terminator to write");
+    Ok(())
+}

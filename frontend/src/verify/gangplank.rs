@@ -1,0 +1,40 @@
+//! The rules of our own ops.
+
+use super::acc::parallel_dims;
+use super::{Check, all_distinct, ensure, memory};
+use crate::dialects::{gangplank, gpu};
+use crate::{Attr, Result, Type};
+
+/// How many there are.
+fn dims(c: &Check) -> Result<usize> {
+    ensure!(c, all_distinct(parallel_dims(c.attr("dims"))), "names a dimension twice");
+    Ok(if let Some(Attr::ParDims(dims)) = c.attr("dims") { dims.len() } else { 0 })
+}
+
+pub(crate) fn replicate(c: &Check) -> Result<()> {
+    c.expect_arguments(0, std::iter::repeat_n(Type::INDEX, 2 * dims(c)?))?;
+    c.expect_yields(0, gangplank::YIELD, [])
+}
+
+pub(crate) fn all_reduce(c: &Check) -> Result<()> {
+    dims(c)?;
+    let values = c.types(c.operands());
+    c.expect_types("results", c.result_types(), values.clone())?;
+    c.expect_arguments(0, values.clone().chain(values.clone()))?;
+    c.expect_yields(0, gangplank::YIELD, values)
+}
+
+pub(crate) fn binding(c: &Check) -> Result<()> {
+    ensure!(c, c.memref("result").rank() == 1, "must give a one-dimensional memref");
+    let kernel = c.ir.ancestors(c.op).find(|&outer| c.ir.kind(outer) == gpu::FUNC);
+    let index = c.ir.get::<i64>(c.op, "argument").and_then(|index| usize::try_from(index).ok());
+    let is_buffer =
+        |kernel| index.and_then(|index| c.ir.function_type(kernel).inputs.get(index)).is_some_and(|ty| ty.is_memref());
+    ensure!(c, kernel.is_none_or(is_buffer), "must name a memref argument of its kernel");
+    Ok(())
+}
+
+pub(crate) fn compare_exchange(c: &Check) -> Result<()> {
+    ensure!(c, c.ty("found").is_int_or_index(), "needs a memref of integers");
+    memory::indexed(c)
+}
