@@ -71,11 +71,12 @@ ops! { Affine;
         .attrs("static_basis: i64s")
         .format("$linear_index `into` custom<Basis>($dynamic_basis, $static_basis) attr-dict `:` type($multi_index)")
         .verify(rules::basis);
+    /// `disjoint` is a unit, which the generic form gives as `false` when it is absent.
     LINEARIZE_INDEX "affine.linearize_index" => pure()
         .operands("multi_index: index*, dynamic_basis: index*")
         .results("linear_index: index")
-        .attrs("static_basis: i64s, disjoint: bool = false")
-        .format("(`disjoint` custom<True>($disjoint)^)? ` ` `[` $multi_index `]` \
+        .attrs("static_basis: i64s, disjoint: any = false")
+        .format("(`disjoint` custom<Unit>($disjoint)^)? ` ` `[` $multi_index `]` \
                  `by` custom<Basis>($dynamic_basis, $static_basis) attr-dict `:` type($linear_index)")
         .verify(rules::basis);
     DMA_START "affine.dma_start" => dma();

@@ -45,8 +45,7 @@ ops! { Gangplank;
         .operands("memref: memref")
         .results("result: i1")
         .is(Traits::PURE)
-        .format("$memref attr-dict `:` type($memref)")
-        .verify(rules::compare_exchange);
+        .format("$memref attr-dict `:` type($memref)");
     /// The whole binding that holds the kernel's buffer argument number `argument`, as a `memref<?xT>`. `T` need not
     /// be the argument's element type, but a kernel sees each argument as one type.
     BINDING "gangplank.binding" => op()
@@ -77,5 +76,6 @@ ops! { Gangplank;
         .operands("expected: element(memref), desired: element(memref), memref: memref, indices: index*")
         .results("found: element(memref)")
         .accesses(&[(crate::op_def::Access::Update, "memref")])
-        .format("$expected `,` $desired `,` $memref `[` $indices `]` attr-dict `:` type($memref)");
+        .format("$expected `,` $desired `,` $memref `[` $indices `]` attr-dict `:` type($memref)")
+        .verify(rules::compare_exchange);
 }

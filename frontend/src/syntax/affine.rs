@@ -22,7 +22,7 @@ pub(super) static SYNTAX: DialectSyntax = DialectSyntax {
             |p, _| print_subscripts(p, "map", p.group("indices")),
         ),
         directive("Basis", |p, args| parse_mixed(p, "()", args[0], args[1]), print_basis),
-        directive("True", set_true, |_, _| {}),
+        directive("Unit", set_unit, |_, _| {}),
         directive("AffineFor", parse_for, print_for),
         directive("AffineParallel", parse_parallel, print_parallel),
         directive("AffineDma", parse_dma, print_dma),
@@ -30,9 +30,9 @@ pub(super) static SYNTAX: DialectSyntax = DialectSyntax {
     ..DialectSyntax::NONE
 };
 
-/// For a boolean that a keyword has just given.
-fn set_true(p: &mut Parser, args: Args) -> Result<()> {
-    p.set(args[0], Attr::bool(true));
+/// For an attribute that a keyword has just given.
+fn set_unit(p: &mut Parser, args: Args) -> Result<()> {
+    p.set(args[0], Attr::Unit);
     Ok(())
 }
 
