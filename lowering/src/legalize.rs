@@ -29,6 +29,11 @@ pub const PIPELINE: &str = "emulate-atomics,emulate-storage,emulate-narrow-float
 /// Goes before [`PIPELINE`] for `--f64 demote`. Atomics come first, so that they act on the bits of an `f64`.
 pub const DEMOTION: &str = "emulate-atomics,demote-f64";
 
+/// Whether `f64` is left to the device. Its bits must be within reach, and naga casts it only to a 64-bit integer.
+pub(crate) fn has_f64(target: &Target) -> bool {
+    target.has(Capability::Float64) && (target.has(Capability::Int64) || !target.device.through_naga)
+}
+
 /// What we use of a target's optional types.
 #[derive(Clone, Copy)]
 struct Native {
@@ -45,12 +50,12 @@ impl Native {
     fn of(target: &Target) -> Self {
         // naga reads no 16-bit integer constant, and writes no 64-bit atomic for Metal.
         let direct = |capability| !target.device.through_naga && target.has(capability);
-        let (i16, i64) = (direct(Capability::Int16), target.has(Capability::Int64));
+        let i16 = direct(Capability::Int16);
         Self {
             storage16: i16 && target.has(Capability::StorageBuffer16BitAccess),
             f16: i16 && target.has(Capability::Float16),
-            i64,
-            f64: i64 && target.has(Capability::Float64),
+            i64: target.has(Capability::Int64),
+            f64: has_f64(target),
             i64_atomics: direct(Capability::Int64Atomics),
             f32_atomic_add: target.has(Capability::AtomicFloat32AddEXT),
         }

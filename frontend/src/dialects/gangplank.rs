@@ -64,6 +64,17 @@ ops! { Gangplank;
         .results("result: memref")
         .is(Traits::PURE)
         .format("attr-dict `:` type($result)");
+    /// The bits of an `f64`, on a target that has no `i64` to cast it to.
+    TO_WORDS "gangplank.to_words" => op()
+        .operands("value: f64")
+        .results("low: i32, high: i32")
+        .is(Traits::PURE)
+        .format("$value attr-dict");
+    FROM_WORDS "gangplank.from_words" => op()
+        .operands("low: i32, high: i32")
+        .results("value: f64")
+        .is(Traits::PURE)
+        .format("$low `,` $high attr-dict");
     /// A value that the runtime works out for each dispatch: the low bits of `value`, or with `high` bits 32 to 63.
     PARAMETER "gangplank.parameter" => op()
         .results("result: int|index|float")

@@ -130,6 +130,7 @@ impl Class {
             "index" => Self::One(Type::INDEX),
             "i1" => Self::One(Type::I1),
             "i32" => Self::One(Type::I32),
+            "f64" => Self::One(Type::F64),
             "i64" => Self::One(Type::I64),
             "token" => Self::One(Type::ASYNC_TOKEN),
             "int" => Self::Where(|ty| matches!(ty.kind(), TypeKind::Int(_, Signedness::Signless))),

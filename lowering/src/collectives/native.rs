@@ -44,7 +44,7 @@ impl Hardware {
             has_ids,
             has_arithmetic: target.has(Capability::GroupNonUniformArithmetic),
             has_shuffles: has_ids && target.has(Capability::GroupNonUniformShuffle),
-            has_f64: target.has(Capability::Float64),
+            has_f64: crate::legalize::has_f64(target),
             least_size,
             greatest_size,
         }

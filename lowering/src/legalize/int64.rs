@@ -1,8 +1,8 @@
 //! Computes on `i64` in pairs of `i32` where the target lacks it.
 
-use gangplank_frontend::dialects::{arith, scf};
+use gangplank_frontend::dialects::{arith, gangplank, scf};
 use gangplank_frontend::enums::IntPredicate;
-use gangplank_frontend::{Attr, Builder, Ir, Op, OpKind, Result, Type, Value};
+use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, OpKind, Result, Type, Value};
 
 use super::Native;
 use super::bits::{Bits, multiply_high};
@@ -50,6 +50,11 @@ fn expand(b: &mut Builder, parts: &Parts, op: Op) -> Replacement {
             return replaced_by(b.resize(low, to, signed));
         }
         (arith::BITCAST, &[low, high]) if b.ty(b.result(op)) == Type::I64 => [low, high],
+        (arith::BITCAST, &[low, high]) => return replaced_by(b.op(gangplank::FROM_WORDS, &[low, high], Type::F64)),
+        (arith::BITCAST, &[double]) => {
+            let words = b.insert(NewOp::new(gangplank::TO_WORDS).operands(&[double]).results(&[Type::I32; 2]));
+            [0, 1].map(|word| b.result_at(words, word))
+        }
         (arith::CMPI, &[a0, a1, b0, b1]) => {
             let predicate = b.get(op, "predicate").expect("a comparison has a predicate");
             return replaced_by(compare(b, predicate, [a0, a1], [b0, b1]));

@@ -1,7 +1,7 @@
 //! Expands the float ops that SPIR-V lacks, or that Vulkan lets be inaccurate or wrong at the edges.
 
 use gangplank_abi::{Expr, Target};
-use gangplank_frontend::dialects::{arith, gangplank, gpu, math};
+use gangplank_frontend::dialects::{arith, gangplank, math};
 use gangplank_frontend::enums::{FastMath, FloatPredicate, IntPredicate};
 use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, OpKind, Result, Type, Value, Values};
 use smallvec::smallvec;
@@ -35,7 +35,8 @@ fn expand(b: &mut Builder, op: Op, target: &Target) -> Replacement {
         return Ok(None);
     };
     let (kind, operands) = (b.kind(op), Values::from(b.operands(op)));
-    let approximate = ty == Type::F32 && allows(b, op, FastMath::AFN);
+    let single_allows = |flags| ty == Type::F32 && allows(b, op, flags);
+    let approximate = single_allows(FastMath::AFN);
     replaced_by(match kind {
         math::EXP | math::EXP2 | math::LOG | math::LOG2 | math::SIN | math::COS if approximate => return Ok(None),
         math::SIN | math::COS => library::call(b, "sincos", ty, &operands)[usize::from(kind == math::COS)],
@@ -75,6 +76,8 @@ fn expand(b: &mut Builder, op: Op, target: &Target) -> Replacement {
             let capped = b.binary(arith::MINIMUMF, operands[0], operands[2]);
             b.binary(arith::MAXIMUMF, capped, operands[1])
         }
+        arith::MAXNUMF | arith::MINNUMF if single_allows(FastMath::NNAN) => return Ok(None),
+        arith::MAXIMUMF | arith::MINIMUMF if single_allows(FastMath::NNAN | FastMath::NSZ) => return Ok(None),
         arith::MAXIMUMF | arith::MINIMUMF | arith::MAXNUMF | arith::MINNUMF => extreme(b, op),
         arith::REMF => float64::call_on_bits(b, "remainder", &operands),
         arith::NEGF | math::ABSF => return Ok(None),
@@ -148,8 +151,7 @@ fn extreme(b: &mut Builder, op: Op) -> Value {
 fn fused(b: &mut Builder, op: Op, target: &Target) -> Value {
     let operands = Values::from(b.operands(op));
     let ty = b.ty(operands[0]);
-    let in_kernel = b.ancestors(op).any(|outer| b.kind(outer) == gpu::FUNC);
-    if target.device.through_naga || !in_kernel || ty == Type::F64 && !Native::of(target).f64 {
+    if target.device.through_naga || ty == Type::F64 && !Native::of(target).f64 {
         return float64::call_on_bits(b, "fma", &operands);
     }
     let native = |b: &mut Builder, operands: &[Value]| {

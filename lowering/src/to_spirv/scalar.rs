@@ -2,9 +2,9 @@
 
 use gangplank_abi::Target;
 use gangplank_frontend::attr::truncate;
-use gangplank_frontend::dialects::{arith, math, spirv, ub, vector};
+use gangplank_frontend::dialects::{arith, gangplank, math, spirv, ub, vector};
 use gangplank_frontend::enums::{FastMath, FloatPredicate, IntPredicate};
-use gangplank_frontend::{Attr, Builder, Ir, Op, OpKind, Result, Type, Value};
+use gangplank_frontend::{Attr, Builder, Ir, Op, OpKind, Result, Type, Value, Values};
 
 use super::convert::{convert_in_place, unsupported};
 
@@ -102,10 +102,24 @@ pub fn convert(b: &mut Builder, op: Op, target: &Target) -> Result<()> {
         arith::CMPF => return compare_floats(b, op, ty, target),
         arith::SELECT if b.ty(b.operand(op, 0)).spirv_lanes() == ty.spirv_lanes() => spirv::SELECT,
         vector::FROM_ELEMENTS => spirv::COMPOSITECONSTRUCT,
+        gangplank::TO_WORDS | gangplank::FROM_WORDS => return cast_words(b, op),
         arith::MULF if fuse(b, op) => return Ok(()),
         _ => return compute(b, op, ty),
     };
     convert_in_place(b, op, converted);
+    Ok(())
+}
+
+fn cast_words(b: &mut Builder, op: Op) -> Result<()> {
+    let (operands, pair) = (Values::from(b.operands(op)), Type::vector(2, Type::I32));
+    let results: Values = if let [double] = operands[..] {
+        let words = b.op(spirv::BITCAST, &[double], pair);
+        (0..2).map(|lane| b.spirv_extract(words, lane)).collect()
+    } else {
+        let words = b.op(spirv::COMPOSITECONSTRUCT, &operands, pair);
+        smallvec::smallvec![b.op(spirv::BITCAST, &[words], Type::F64)]
+    };
+    b.replace(op, &results);
     Ok(())
 }
 
