@@ -156,7 +156,7 @@ impl Converter<'_> {
             _ => return Err(unsupported(b, op)),
         };
         let (pointer, scope) = place.atomic_pointer(b, op)?;
-        let found = atomic(b, kind, (scope, place.semantics()), pointer, value);
+        let found = relaxed_atomic(b, kind, scope, pointer, value);
         b.replace(op, &[found]);
         Ok(())
     }
@@ -171,7 +171,7 @@ impl Converter<'_> {
         let exchange = NewOp::new(spirv::ATOMICCOMPAREEXCHANGE)
             .operands(&[pointer, desired, expected])
             .attr("memory_scope", scope)
-            .attr("equal_semantics", place.semantics())
+            .attr("equal_semantics", MemorySemantics::RELAXED)
             .attr("unequal_semantics", MemorySemantics::RELAXED)
             .result(b.ty(expected));
         let found = b.value(exchange);
@@ -199,13 +199,10 @@ fn is_access(kind: OpKind) -> bool {
     )
 }
 
+/// Even for a lock: with any ordering, lavapipe loses updates in a loop that only some subgroups repeat.
 pub fn relaxed_atomic(b: &mut Builder, kind: OpKind, scope: Scope, pointer: Value, value: Value) -> Value {
-    atomic(b, kind, (scope, MemorySemantics::RELAXED), pointer, value)
-}
-
-fn atomic(b: &mut Builder, kind: OpKind, order: (Scope, MemorySemantics), pointer: Value, value: Value) -> Value {
     let atomic = NewOp::new(kind).operands(&[pointer, value]).result(b.ty(value));
-    b.value(atomic.attr("memory_scope", order.0).attr("semantics", order.1))
+    b.value(atomic.attr("memory_scope", scope).attr("semantics", MemorySemantics::RELAXED))
 }
 
 /// The element that an op accesses.
@@ -248,14 +245,6 @@ impl Place {
             path.push(index);
         }
         b.spirv_access(self.base, &path, ty)
-    }
-
-    /// Taking and releasing a lock orders the buffer accesses that it guards. Other atomics are relaxed.
-    fn semantics(&self) -> MemorySemantics {
-        match self.class == StorageClass::StorageBuffer && !self.in_block {
-            true => MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::UNIFORM_MEMORY,
-            false => MemorySemantics::RELAXED,
-        }
     }
 
     fn atomic_pointer(&self, b: &mut Builder, op: Op) -> Result<(Value, Scope)> {

@@ -131,6 +131,7 @@ fn compute(b: &mut Builder, op: Op, ty: Type) -> Result<()> {
     let no_signed_zeros = || fast_math(b, op).contains(FastMath::NSZ);
     let converted = match kind {
         arith::INDEX_CAST | arith::INDEX_CASTUI | arith::BITCAST if from == ty => None,
+        arith::EXTSI | arith::INDEX_CAST if (from, ty) == (Type::I32, Type::I64) => None,
         vector::EXTRACT => None,
         arith::CMPI => compare_integers(b.get(op, "predicate").expect("it has a predicate"), from),
         arith::ANDI if from.element() == Type::I1 => Some(spirv::LOGICALAND),
@@ -179,6 +180,12 @@ fn expand(b: &mut Builder, op: Op, operand: Value, ty: Type) -> Option<Value> {
             arith::SITOFP => choose(b, ty.element().as_float()?.encode(-1.0)),
             _ => return None,
         },
+        // Mesa 22's lavapipe gets signed comparisons of an OpSConvert with a constant wrong.
+        arith::EXTSI | arith::INDEX_CAST if ty == Type::I64 => {
+            let (wide, half) = (b.op(spirv::UCONVERT, &[operand], ty), b.spirv_constant(32, ty));
+            let raised = b.op(spirv::SHIFTLEFTLOGICAL, &[wide, half], ty);
+            b.op(spirv::SHIFTRIGHTARITHMETIC, &[raised, half], ty)
+        }
         arith::TRUNCI | arith::INDEX_CAST | arith::INDEX_CASTUI => low_bit(b, operand),
         arith::FPTOSI | arith::FPTOUI => {
             let integer = b.op(spirv::CONVERTFTOS, &[operand], ty.with_element(Type::I32));
