@@ -1,5 +1,7 @@
 //! Puts the stages together, from text to a [`Program`]. Internal: it serves the command line, tests and benchmarks.
 
+mod shaders;
+
 use gangplank_abi::{Kernel, Program, Target, Variant};
 use gangplank_frontend::dialects::{gangplank, spirv};
 use gangplank_frontend::{Ir, Module, Op, ParseOptions, PrintOptions, Result, Source, parse, print, target, verify};
@@ -10,6 +12,9 @@ use gangplank_lowering::pipeline;
 pub use gangplank_lowering::pipeline::Numerics;
 use gangplank_spirv_backend::compile_variant;
 use rayon::prelude::*;
+
+use self::shaders::Shaders;
+pub use self::shaders::refuse_without_device;
 
 /// Parses and verifies.
 pub fn read(source: &Source) -> Result<Module> {
@@ -33,14 +38,18 @@ pub struct Compiler<'a> {
 impl Compiler<'_> {
     /// Afterwards the host code of `module` calls the offloads of the program.
     pub fn compile(&self, module: &mut Module) -> Result<Program> {
+        let shaders = Shaders::take(module, self.target)?;
         let variants = self.lower(module, |ir, gpu_module| self.serialize(ir, gpu_module))?;
         let Module { ir, root } = &*module;
         let originals = plan::gpu_modules(ir, *root).into_iter().flat_map(|gpu_module| kernels(ir, gpu_module));
         let describe = |(kernel, variants)| {
             let name = ir.symbol_name(kernel).unwrap_or_default().to_owned();
-            Ok(Kernel { name, arguments: plan::argument_types(ir, kernel)?, variants })
+            let arguments = plan::argument_types(ir, kernel)?;
+            let shader = shaders.variant(ir, kernel, &arguments, self.target).transpose()?;
+            Ok(Kernel { name, arguments, variants: shader.map_or(variants, |shader| vec![shader]) })
         };
-        let kernels = originals.zip(variants.into_iter().flatten()).map(describe).collect::<Result<_>>()?;
+        let kernels = originals.zip(variants.into_iter().flatten()).map(describe);
+        let kernels = kernels.chain(shaders.unlaunched()).collect::<Result<_>>()?;
         Ok(Program { target: self.target.clone(), offloads: plan::offloads(ir, *root)?, kernels })
     }
 
@@ -51,7 +60,8 @@ impl Compiler<'_> {
             // Each in a module of its own, since kernels of different `gpu.module`s may share a name.
             Ok(format!("module {{\n{}}}\n", texts.collect::<String>()))
         };
-        Ok(self.lower(module, print_all)?.concat())
+        let shaders = Shaders::take(module, self.target)?;
+        Ok(self.lower(module, print_all)?.into_iter().chain(shaders.texts()).collect())
     }
 
     /// Lowers each `gpu.module` in an arena of its own, in parallel, and gives what `finish` makes of it.

@@ -8,7 +8,7 @@ use crate::{ArgumentType, Expr, ScalarType};
 pub struct Kernel {
     pub name: String,
     pub arguments: Vec<ArgumentType>,
-    /// The runtime takes the first whose guard holds. The last has none.
+    /// The runtime takes the first whose guard holds. The last has none, unless it is a shader from the input.
     pub variants: Vec<Variant>,
 }
 

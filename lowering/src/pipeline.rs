@@ -39,6 +39,7 @@ pub fn kernel(numerics: Numerics) -> Pipeline {
         &mem2reg::PASS,
     ]);
     let flatten = Pipeline::of(&[
+        &to_spirv::printf::PASS,
         &collectives::PASS,
         &legalize::vectors::PASS,
         &kernel::flatten::PASS,

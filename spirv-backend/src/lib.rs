@@ -6,11 +6,13 @@ mod deserialize;
 mod disassemble;
 mod grammar;
 mod serialize;
+mod shader;
 mod translate;
 mod variant;
 
 pub use deserialize::{deserialize, is_binary};
 pub use disassemble::disassemble;
 pub use serialize::serialize;
+pub use shader::shader_variant;
 pub use translate::{Language, translate};
 pub use variant::compile_variant;

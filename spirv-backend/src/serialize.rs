@@ -38,6 +38,11 @@ enum Section {
 }
 
 pub fn serialize(ir: &Ir, module: Op) -> Result<Vec<u32>> {
+    serialize_entry_point(ir, module, None)
+}
+
+/// With `only`, the binary has just that entry point, under the name that the runtime asks for.
+pub(crate) fn serialize_entry_point(ir: &Ir, module: Op, only: Option<Op>) -> Result<Vec<u32>> {
     let Some(Attr::Vce(vce)) = ir.attr(module, "vce_triple") else {
         let error = ir.op_error(module, "does not say which version, capabilities and extensions it requires");
         return Err(error.with_help("run spirv-update-vce first"));
@@ -50,7 +55,8 @@ pub fn serialize(ir: &Ir, module: Op) -> Result<Vec<u32>> {
         serializer.current = op;
         match ir.kind(op) {
             dialect::FUNC => serializer.function(op)?,
-            dialect::ENTRYPOINT => serializer.entry_point(op)?,
+            _ if only.is_some_and(|only| ir.attr(only, "fn") != ir.attr(op, "fn")) => {}
+            dialect::ENTRYPOINT => serializer.entry_point(op, only.map(|_| "main"))?,
             dialect::EXECUTIONMODE => serializer.execution_mode(op)?,
             _ => {}
         }
@@ -241,7 +247,7 @@ impl<'a> Serializer<'a> {
         self.emit(Section::Decorations, spirv::Op::Decorate, &words[..2 + usize::from(literal.is_some())]);
     }
 
-    fn entry_point(&mut self, op: Op) -> Result<()> {
+    fn entry_point(&mut self, op: Op, name: Option<&str>) -> Result<()> {
         let function = self.ir.attr(op, "fn");
         let mut words = Words::new();
         self.literals(op, "execution_model", &mut words)?;
@@ -251,7 +257,7 @@ impl<'a> Serializer<'a> {
             true => self.symbol_list(op, "interface")?,
             false => Words::from_slice(&self.globals),
         };
-        let name = function.and_then(Attr::as_symbol).map(|path| &*path[0]);
+        let name = name.or(function.and_then(Attr::as_symbol).map(|path| &*path[0]));
         self.emit_with_text(Section::EntryPoints, spirv::Op::EntryPoint, &words, name, &interface);
         Ok(())
     }

@@ -43,7 +43,10 @@ pub fn run(options: &Options) -> Result<(), Failure> {
             Some((device, executable))
         }
         // The reference has no use for a target, but a mistyped one is still a mistake.
-        None => options.target.given(Some(&Target::vulkan_1_1())).map(|_| None)?,
+        None => {
+            options.target.given(Some(&Target::vulkan_1_1()))?;
+            driver::refuse_without_device(&module).map(|()| None).map_err(located)?
+        }
     };
 
     let mut interpreter = Interpreter::new(&module, device);

@@ -62,3 +62,9 @@ pub fn component_at(composite: Type, indices: &Attr) -> Option<Type> {
         ty.component(Some(index)).filter(|_| ty.component_count().is_some_and(|count| index < count as u64))
     })
 }
+
+/// The `spirv.EntryPoint` of `module` for the function called `name`.
+pub fn entry_point(ir: &Ir, module: Op, name: &str) -> Option<Op> {
+    let names_it = |op| ir.attr(op, "fn").and_then(Attr::as_symbol).is_some_and(|path| &*path[0] == name);
+    ir.children(module).find(|&op| ir.kind(op) == ENTRYPOINT && names_it(op))
+}

@@ -124,7 +124,15 @@ impl LoadedKernel {
                 return Ok(number);
             }
         }
-        Err(Error::Argument(format!("kernel `{name}` was not compiled for blocks of {:?} threads", launch.block)))
+        let suits_block = |code: &&Variant| code.block.is_none_or(|block| block == launch.block);
+        let guard =
+            self.variants.iter().map(|variant| &variant.code).rfind(suits_block).and_then(|code| code.guard.as_ref());
+        Err(Error::Argument(match guard {
+            Some(guard) => {
+                format!("kernel `{name}` takes only whole buffers and a grid within the limit: it needs `{guard}`")
+            }
+            None => format!("kernel `{name}` was not compiled for blocks of {:?} threads", launch.block),
+        }))
     }
 }
 

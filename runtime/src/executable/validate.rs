@@ -20,8 +20,7 @@ pub(super) fn program(program: &Program, device: &Device, through_naga: bool) ->
     require(program.target.device.max_grid_size > 0, "its target", "allows no grid")?;
     for kernel in &program.kernels {
         require(kernel.arguments.iter().all(is_sound), &kernel.name, "has an argument of an impossible type")?;
-        let has_fallback = kernel.variants.last().is_some_and(|last| last.guard.is_none());
-        require(has_fallback, &kernel.name, "has no unguarded variant")?;
+        require(!kernel.variants.is_empty(), &kernel.name, "has no variant")?;
         for variant in &kernel.variants {
             check_interface(variant, kernel)?;
             check_fit(variant, &granted, device.description())?;
