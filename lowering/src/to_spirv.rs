@@ -8,6 +8,7 @@ mod interface;
 pub mod loop_cap;
 mod memory;
 pub mod naga;
+mod opaque;
 pub mod printf;
 mod report;
 mod scalar;

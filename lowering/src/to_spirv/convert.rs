@@ -13,7 +13,9 @@ use smallvec::SmallVec;
 
 use ::spirv::{AddressingModel, BuiltIn, ExecutionMode, ExecutionModel, FunctionControl, MemoryModel};
 
-use super::interface::{Interface, OPAQUE_ZERO};
+use super::interface::Interface;
+use super::opaque::{OPAQUE_ZERO, hide, tempting_operands};
+use super::scalar::is_strict;
 use super::survey::Survey;
 use crate::{Anchor, Pass, PassContext};
 
@@ -31,7 +33,8 @@ fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
             continue;
         }
         let mut survey = Survey::of(ir, kernel, &mut symbols)?;
-        if context.target.device.through_naga && survey.strict_widths != 0 {
+        survey.tempts_drivers &= !preserves_special_floats(context.target);
+        if survey.tempts_drivers || context.target.device.through_naga && survey.strict_widths != 0 {
             survey.parameters.insert(OPAQUE_ZERO);
         }
         convert_kernel(ir, kernel, &name, &survey, &mut symbols, context.target)?;
@@ -39,6 +42,10 @@ fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
     }
     erase_uncalled(ir, gpu_module, linked, &mut symbols);
     Ok(())
+}
+
+fn preserves_special_floats(target: &Target) -> bool {
+    target.has(Capability::SignedZeroInfNanPreserve) && !target.device.through_naga
 }
 
 /// Erases the private functions that the modules have copies of, unless some other function may call them.
@@ -285,7 +292,21 @@ impl Converter<'_> {
             cf::ASSERT => self.assert(b, op),
             gangplank::PRINT => self.print(b, op),
             _ if kind.dialect() == Dialect::Gpu => self.gpu(b, op),
-            _ => super::scalar::convert(b, op, self.target),
+            _ => {
+                if self.survey.tempts_drivers && is_strict(b, op) {
+                    self.hide_operands(b, op);
+                }
+                super::scalar::convert(b, op, self.target)
+            }
+        }
+    }
+
+    fn hide_operands(&self, b: &mut Builder, op: Op) {
+        for number in tempting_operands(b, op).collect::<SmallVec<[usize; 3]>>() {
+            let parameter = self.survey.parameters.get_index_of(&OPAQUE_ZERO).expect("a tempting kernel has it");
+            let (operand, zero) = (b.operand(op, number), self.interface.parameters.load(b, parameter));
+            let hidden = hide(b, operand, zero);
+            b.set_operand(op, number, hidden);
         }
     }
 
@@ -301,7 +322,7 @@ impl Converter<'_> {
             b.insert(op.attr("values", spirv::literals(values)));
         };
         declare_mode(ExecutionMode::LocalSize, &block_size);
-        if self.target.has(Capability::SignedZeroInfNanPreserve) && !self.target.device.through_naga {
+        if preserves_special_floats(self.target) {
             for width in [16, 32, 64].into_iter().filter(|width| self.survey.strict_widths & width != 0) {
                 declare_mode(ExecutionMode::SignedZeroInfNanPreserve, &[width]);
             }

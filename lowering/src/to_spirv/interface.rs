@@ -1,6 +1,6 @@
 //! A kernel's bindings and parameters: the global variables for them, and the attributes that tell the runtime.
 
-use gangplank_abi::{Expr, LOCK_WORDS, Target, Word};
+use gangplank_abi::{LOCK_WORDS, Target, Word};
 use gangplank_frontend::dialects::spirv::{self, Member, SpirvType, interface};
 use gangplank_frontend::{Attr, Builder, Ir, Op, Result, Type, Value};
 use rustc_hash::FxHashMap;
@@ -9,9 +9,6 @@ use ::spirv::StorageClass;
 
 use super::convert::convert_type;
 use super::survey::{Buffer, Survey};
-
-/// A parameter that is 0, which a driver's compiler can't know.
-pub const OPAQUE_ZERO: Word = Word { value: Expr::Const(0), high: false };
 
 const IMMEDIATES: &str = "immediates";
 const AUXILIARY: &str = "auxiliary";

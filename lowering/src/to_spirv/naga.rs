@@ -104,15 +104,6 @@ fn compute(b: &mut Builder, value: &Attr, ty: Type) -> Value {
     }
 }
 
-/// Whether `value` is a constant, and `test` holds for the bits of any of its lanes.
-fn any_lane(ir: &Ir, value: Value, test: impl Fn(u64) -> bool) -> bool {
-    match ir.constant(value) {
-        Some(&Attr::Scalar(bits, _)) => test(bits),
-        Some(Attr::Dense(_, lanes)) => lanes.iter().any(|&bits| test(bits)),
-        _ => false,
-    }
-}
-
 /// Gives the uses of `op`'s result to what `wrap` makes of it, right after `op`.
 fn wrap_result(b: &mut Builder, op: Op, wrap: impl FnOnce(&mut Builder, Value) -> Value) {
     let (result, after) = (b.result(op), b.after(op));

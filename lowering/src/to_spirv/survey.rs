@@ -9,6 +9,7 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 
+use super::opaque::tempting_operands;
 use super::scalar::is_strict;
 
 /// How deep device functions may call each other.
@@ -37,6 +38,8 @@ pub struct Survey {
     pub functions: IndexSet<Op, FxBuildHasher>,
     /// The widths of the floats that it computes on without fast math, as a union of bits.
     pub strict_widths: u32,
+    /// Whether any of that arithmetic has [`tempting_operands`].
+    pub tempts_drivers: bool,
     /// The barriers that no buffer write comes before, or no buffer access after.
     pub light_barriers: FxHashSet<Op>,
     /// Whether any other barrier remains.
@@ -109,7 +112,10 @@ impl Surveyor<'_> {
             gangplank::PRINT => self.survey.prints = true,
             gpu::BARRIER => self.barriers.push((op, self.span())),
             func::CALL => self.call(op)?,
-            _ if is_strict(ir, op) => self.survey.strict_widths |= ir.ty(ir.operand(op, 0)).bits().unwrap_or(0),
+            _ if is_strict(ir, op) => {
+                self.survey.strict_widths |= ir.ty(ir.operand(op, 0)).element().bits().unwrap_or(0);
+                self.survey.tempts_drivers |= tempting_operands(ir, op).next().is_some();
+            }
             _ => {
                 for (access, memory) in ir.accesses(op) {
                     if let Some(binding) = ir.defined_by(memory, gangplank::BINDING) {

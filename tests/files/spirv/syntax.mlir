@@ -91,6 +91,6 @@ spirv.module @k Logical GLSL450 requires #spirv.vce<v1.3, [Shader], []> attribut
     %27 = spirv.IsNan %v : vector<3xf32>
     %28 = spirv.Select %27, %v, %v : vector<3xi1>, vector<3xf32>
     spirv.MemoryBarrier <Device>, <AcquireRelease|UniformMemory>
-    spirv.Unreachable
+    spirv.Return
   }
 }

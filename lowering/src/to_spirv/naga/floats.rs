@@ -4,8 +4,9 @@
 use gangplank_frontend::dialects::spirv;
 use gangplank_frontend::{Builder, Op, OpKind, Result, Type, Value};
 
-use super::{any_lane, wrap_result};
-use crate::to_spirv::interface::{OPAQUE_ZERO, Parameters};
+use super::wrap_result;
+use crate::to_spirv::interface::Parameters;
+use crate::to_spirv::opaque::{OPAQUE_ZERO, any_lane, compare_word, hide};
 use crate::to_spirv::scalar::NO_NANS;
 
 const F32_INFINITY: u32 = f32::INFINITY.to_bits();
@@ -40,7 +41,7 @@ pub fn legalize(b: &mut Builder, op: Op, zero: &mut OpaqueZero) -> Result<()> {
     if b.remove_attr(op, spirv::NO_CONTRACTION).is_some() {
         if b.results(op).any(|result| b.ty(result).element().is_float() && b.ty(result).as_spirv().is_none()) {
             let zero = zero.get(b, op)?;
-            keep_in_order(b, op, zero);
+            wrap_result(b, op, |b, result| hide(b, result, zero));
         }
     } else if let Some((ordered, if_nan)) = comparison(kind) {
         b.set_kind(op, ordered);
@@ -60,40 +61,6 @@ pub fn legalize(b: &mut Builder, op: Op, zero: &mut OpaqueZero) -> Result<()> {
         b.set_operands(op, &operands);
     }
     Ok(())
-}
-
-/// Hides the result, and the operands that invite a shortcut such as `x * 0 = 0` or `x - x = 0`.
-fn keep_in_order(b: &mut Builder, op: Op, zero: Value) {
-    for number in 0..b.operands(op).len() {
-        let operand = b.operand(op, number);
-        let Some(kind) = b.ty(operand).element().as_float().filter(|_| b.ty(operand).as_spirv().is_none()) else {
-            continue;
-        };
-        let is_special = any_lane(b, operand, |bits| kind.decode(bits) == 0.0 || !kind.decode(bits).is_finite());
-        let cancels = number == 1 && operand == b.operand(op, 0) && matches!(b.kind(op), spirv::FSUB | spirv::FDIV);
-        if is_special || cancels {
-            let hidden = hide(b, operand, zero);
-            b.set_operand(op, number, hidden);
-        }
-    }
-    wrap_result(b, op, |b, result| hide(b, result, zero));
-}
-
-/// The same value, of which a compiler knows nothing.
-fn hide(b: &mut Builder, value: Value, mut zero: Value) -> Value {
-    let ty = b.ty(value);
-    let words = ty.with_element(Type::I32);
-    if words != Type::I32 {
-        zero = b.op(spirv::COMPOSITECONSTRUCT, &vec![zero; ty.spirv_lanes() as usize], words);
-    }
-    if ty.element() == Type::F32 {
-        let bits = b.op(spirv::BITCAST, &[value], words);
-        let same = b.op(spirv::BITWISEXOR, &[bits, zero], words);
-        return b.op(spirv::BITCAST, &[same], ty);
-    }
-    // The target may have no integer of this width.
-    let (always, other) = (compare_word(b, spirv::IEQUAL, zero, 0), b.op(spirv::CONVERTUTOF, &[zero], ty));
-    b.op(spirv::SELECT, &[always, value, other], ty)
 }
 
 /// The ordered form of a comparison, and its answer when an operand is NaN.
@@ -153,10 +120,4 @@ fn compare_to_infinity(b: &mut Builder, test: OpKind, mut value: Value) -> Value
     let bits = b.op(spirv::BITCAST, &[value], ty.with_element(Type::I32));
     let magnitude = b.spirv_binary_word(spirv::BITWISEAND, bits, u32::MAX >> 1);
     compare_word(b, test, magnitude, F32_INFINITY)
-}
-
-fn compare_word(b: &mut Builder, test: OpKind, lhs: Value, rhs: u32) -> Value {
-    let ty = b.ty(lhs);
-    let rhs = b.spirv_constant(rhs.into(), ty);
-    b.op(test, &[lhs, rhs], ty.with_element(Type::I1))
 }

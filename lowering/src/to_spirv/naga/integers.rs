@@ -6,7 +6,8 @@ use gangplank_frontend::{Builder, NewOp, Op, OpKind, Type, TypeKind, Value};
 
 use ::spirv::{MemorySemantics, Scope};
 
-use super::{any_lane, wrap_result};
+use super::wrap_result;
+use crate::to_spirv::opaque::any_lane;
 
 /// Whether the op reads its integers as signed, and how many of its first operands that concerns.
 fn signedness(kind: OpKind) -> Option<(bool, usize)> {

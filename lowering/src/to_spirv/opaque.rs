@@ -1,0 +1,53 @@
+//! Hiding a float from a driver's compiler, which would otherwise simplify the arithmetic around it.
+
+use gangplank_abi::{Expr, Word};
+use gangplank_frontend::dialects::{arith, spirv};
+use gangplank_frontend::{Attr, Builder, Ir, Op, OpKind, Type, Value};
+
+/// A parameter that is 0, which a driver's compiler can't know.
+pub const OPAQUE_ZERO: Word = Word { value: Expr::Const(0), high: false };
+
+/// The operands of float arithmetic that invite a shortcut such as `x * 0 = 0` or `x - x = 0`.
+///
+/// Unless a module has `SignedZeroInfNanPreserve`, Vulkan allows those even under `NoContraction`.
+pub fn tempting_operands(ir: &Ir, op: Op) -> impl Iterator<Item = usize> {
+    (0..ir.operands(op).len()).filter(move |&number| {
+        let operand = ir.operand(op, number);
+        let is_special =
+            |bits| ir.ty(operand).element().as_float().map(|kind| kind.decode(bits)).is_some_and(|it| !it.is_normal());
+        let cancels = number == 1 && operand == ir.operand(op, 0) && matches!(ir.kind(op), arith::SUBF | arith::DIVF);
+        cancels || any_lane(ir, operand, is_special)
+    })
+}
+
+/// Whether `value` is a constant, and `test` holds for the bits of any of its lanes.
+pub fn any_lane(ir: &Ir, value: Value, test: impl Fn(u64) -> bool) -> bool {
+    match ir.constant(value) {
+        Some(&Attr::Scalar(bits, _)) => test(bits),
+        Some(Attr::Dense(_, lanes)) => lanes.iter().any(|&bits| test(bits)),
+        _ => false,
+    }
+}
+
+/// The same value, of which a compiler knows nothing.
+pub fn hide(b: &mut Builder, value: Value, mut zero: Value) -> Value {
+    let ty = b.ty(value);
+    let words = ty.with_element(Type::I32);
+    if words != Type::I32 {
+        zero = b.op(spirv::COMPOSITECONSTRUCT, &vec![zero; ty.spirv_lanes() as usize], words);
+    }
+    if ty.element() == Type::F32 {
+        let bits = b.op(spirv::BITCAST, &[value], words);
+        let same = b.op(spirv::BITWISEXOR, &[bits, zero], words);
+        return b.op(spirv::BITCAST, &[same], ty);
+    }
+    // The target may have no integer of this width.
+    let (always, other) = (compare_word(b, spirv::IEQUAL, zero, 0), b.op(spirv::CONVERTUTOF, &[zero], ty));
+    b.op(spirv::SELECT, &[always, value, other], ty)
+}
+
+pub fn compare_word(b: &mut Builder, test: OpKind, lhs: Value, rhs: u32) -> Value {
+    let ty = b.ty(lhs);
+    let rhs = b.spirv_constant(rhs.into(), ty);
+    b.op(test, &[lhs, rhs], ty.with_element(Type::I1))
+}
