@@ -49,7 +49,7 @@ func.func private @atan2(%y: !float, %x: !float) -> !float {
   %z = arith.mulf %t, %t : !float
   // angle = mad(t * z, polynomial(atan_series, z), t)
   %16 = arith.mulf %t, %z : !float
-  %17 = func.call @polynomial(%z) {coefficients = #atan_series} : (!float) -> !float
+  %17 = gangplank.polynomial %z {coefficients = #atan_series} : !float
   %angle = math.fma %16, %17, %t fastmath<contract> : !float
   %steep = arith.cmpi ugt, %rise, %run : !bits
   %18 = arith.bitcast %x : !float to !bits

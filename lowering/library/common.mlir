@@ -1,11 +1,13 @@
 // What the math routines share.
 //
 // Every file is read after one of `formats/`, which defines `!float`, `!bits` and the `#` constants.
-// Three callees have no definition, and are expanded when a file is read:
+// Two callees have no definition, and are expanded when a file is read:
 //
-//   @polynomial(x) {coefficients}   Horner's rule, with multiply-adds that may be fused
-//   @lookup(i) {table}              the entries from number `i` on, one for each result, by selects
-//   @resize(n)                      `arith.extui`, `arith.trunci` or nothing, as the two widths require
+//   @lookup(i) {table}   the entries from number `i` on, one for each result, by selects
+//   @resize(n)           `arith.extui`, `arith.trunci` or nothing, as the two widths require
+//
+// A comment above several ops gives their formula. There, `mad` is a multiply-add that may be fused, `>>` is a logical
+// shift, `<` on integers is signed and `ult` is not, and a type used as a function is a resize.
 //
 // Drivers inline every call, and software drivers run both sides of every branch. So a routine computes the general
 // case once and selects the special ones. None relies on a fused multiply-add, or on a comparison with a NaN.

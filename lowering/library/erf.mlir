@@ -4,7 +4,7 @@
 func.func private @erf_small(%x: !float) -> !float {
   // return mad(x, polynomial(erf_series, x * x), x)
   %0 = arith.mulf %x, %x : !float
-  %1 = func.call @polynomial(%0) {coefficients = #erf_series} : (!float) -> !float
+  %1 = gangplank.polynomial %0 {coefficients = #erf_series} : !float
   %2 = math.fma %x, %1, %x fastmath<contract> : !float
   return %2 : !float
 }
@@ -34,7 +34,7 @@ func.func private @erfc_large(%x: !float) -> !float {
   %7 = arith.subf %a, %f3 : !float
   %8 = arith.addf %a, %f3 : !float
   %9 = arith.divf %7, %8 : !float
-  %q = func.call @polynomial(%9) {coefficients = #erfc_series} : (!float) -> !float
+  %q = gangplank.polynomial %9 {coefficients = #erfc_series} : !float
   // return scale((mad(m, q, q) + m + 1.0) / (a + 0.5), k - 1)
   %10 = math.fma %m, %q, %q fastmath<contract> : !float
   %11 = arith.addf %10, %m : !float

@@ -4,7 +4,7 @@
 func.func private @expm1_reduced(%r: !float) -> !float {
   // return mad(r * r, polynomial(exp_series, r), r)
   %0 = arith.mulf %r, %r : !float
-  %1 = func.call @polynomial(%r) {coefficients = #exp_series} : (!float) -> !float
+  %1 = gangplank.polynomial %r {coefficients = #exp_series} : !float
   %2 = math.fma %0, %1, %r fastmath<contract> : !float
   return %2 : !float
 }

@@ -36,7 +36,7 @@ func.func private @log_reduced(%m: !float) -> !float {
   %s = arith.divf %f, %0 : !float
   %z = arith.mulf %s, %s : !float
   // return mad(s, mad(z, polynomial(log_series, z), -f), f)
-  %1 = func.call @polynomial(%z) {coefficients = #log_series} : (!float) -> !float
+  %1 = gangplank.polynomial %z {coefficients = #log_series} : !float
   %2 = arith.negf %f : !float
   %3 = math.fma %z, %1, %2 fastmath<contract> : !float
   %4 = math.fma %s, %3, %f fastmath<contract> : !float

@@ -55,7 +55,7 @@ func.func private @log_precise(%x: !float) -> (!float, !float) {
   %tails = arith.addf %12, %lost : !float
   // fine = mad(s * z, polynomial(fine_log_series, z), mad(s_tail, 2.0, tails))
   %13 = arith.mulf %s, %z : !float
-  %14 = func.call @polynomial(%z) {coefficients = #fine_log_series} : (!float) -> !float
+  %14 = gangplank.polynomial %z {coefficients = #fine_log_series} : !float
   %15 = math.fma %s_tail, %two, %tails fastmath<contract> : !float
   %fine = math.fma %13, %14, %15 fastmath<contract> : !float
   %high, %low = func.call @exact_sum(%coarse, %fine) : (!float, !float) -> (!float, !float)
@@ -184,7 +184,7 @@ func.func private @cbrt(%x: !float) -> !float {
   %left = arith.subi %k, %2 : i32
   // guess = polynomial(cbrt_series, m - 1.0) * lookup(cube_roots, left)
   %3 = arith.subf %m, %one : !float
-  %4 = func.call @polynomial(%3) {coefficients = #cbrt_series} : (!float) -> !float
+  %4 = gangplank.polynomial %3 {coefficients = #cbrt_series} : !float
   %5 = func.call @lookup(%left) {table = #cube_roots} : (i32) -> !float
   %guess = arith.mulf %4, %5 : !float
   // root = mad(m * power_of_two(left) / (guess * guess) - guess, 0.3333333333333333, guess)

@@ -128,9 +128,9 @@ func.func private @sincos(%x: !float) -> (!float, !float) {
   %z = arith.mulf %r, %r : !float
   // sine = mad(r * z, polynomial(sin_series, z), r)
   %12 = arith.mulf %r, %z : !float
-  %13 = func.call @polynomial(%z) {coefficients = #sin_series} : (!float) -> !float
+  %13 = gangplank.polynomial %z {coefficients = #sin_series} : !float
   %sine = math.fma %12, %13, %r fastmath<contract> : !float
-  %14 = func.call @polynomial(%z) {coefficients = #cos_series} : (!float) -> !float
+  %14 = gangplank.polynomial %z {coefficients = #cos_series} : !float
   %cosine = math.fma %z, %14, %one fastmath<contract> : !float
   %15 = arith.andi %quadrant, %c1 : i32
   %turned = arith.cmpi ne, %15, %c0 : i32

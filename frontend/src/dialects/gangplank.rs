@@ -75,6 +75,14 @@ ops! { Gangplank;
         .results("value: f64")
         .is(Traits::PURE)
         .format("$low `,` $high attr-dict");
+    /// For the device library: `coefficients`, a dense array of the type of `x` with the constant term first, at `x`.
+    /// It is about as accurate as Horner's rule while `|x|` is below 1 and every partial sum of that is below 2.
+    POLYNOMIAL "gangplank.polynomial" => op()
+        .operands("x: float")
+        .results("result: same(x)")
+        .attrs("coefficients: any")
+        .is(Traits::PURE)
+        .format("$x attr-dict `:` type($x)");
     /// A value that the runtime works out for each dispatch: the low bits of `value`, or with `high` bits 32 to 63.
     PARAMETER "gangplank.parameter" => op()
         .results("result: int|index|float")

@@ -2,7 +2,7 @@
 //!
 //! Pairs of `f32` would be quicker, but they lack the range, and Metal's fast math cancels their error terms.
 
-use gangplank_frontend::dialects::{Dialect, arith, math};
+use gangplank_frontend::dialects::{Dialect, arith, gangplank, math};
 use gangplank_frontend::enums::{FastMath, FloatPredicate};
 use gangplank_frontend::{Builder, Ir, Op, Result, Type, Value, Values};
 
@@ -26,7 +26,8 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
 
 fn expand(b: &mut Builder, op: Op) -> Replacement {
     let kind = b.kind(op);
-    if !matches!(kind.dialect(), Dialect::Arith | Dialect::Math) || !touches(b, op, |ty| ty == Type::F64) {
+    let computes = matches!(kind.dialect(), Dialect::Arith | Dialect::Math) || kind == gangplank::POLYNOMIAL;
+    if !computes || !touches(b, op, |ty| ty == Type::F64) {
         return Ok(None);
     }
     let operands = Values::from(b.operands(op));
@@ -48,6 +49,7 @@ fn expand(b: &mut Builder, op: Op) -> Replacement {
         math::FLOOR => call_on_bits(b, "floor", &operands),
         math::CEIL => call_on_bits(b, "ceil", &operands),
         math::ROUNDEVEN => call_on_bits(b, "roundeven", &operands),
+        gangplank::POLYNOMIAL => polynomial(b, op)?,
         arith::CMPF => compare(b, op),
         arith::EXTF => {
             let single = b.cast(arith::EXTF, operands[0], Type::F32);
@@ -60,6 +62,20 @@ fn expand(b: &mut Builder, op: Op) -> Replacement {
         arith::FPTOSI | arith::FPTOUI => to_integer(b, op),
         _ => return Ok(super::math::on_bits(b, op).map(|value| [value][..].into())),
     })
+}
+
+/// In fixed point, a step takes a sixth of the code of a float's multiply and add.
+fn polynomial(b: &mut Builder, op: Op) -> Result<Value> {
+    let fixed = |coefficient: f64| (coefficient * (1u64 << 62) as f64) as i64;
+    let terms: Values =
+        super::math::coefficients(b, op)?.into_iter().map(|term| b.int(fixed(term), Type::I64)).collect();
+    let x = b.operand(op, 0);
+    let x = b.bits_of(x);
+    let x = library::call(b, "to_fixed", Type::F64, &[x])[0];
+    let sum =
+        terms[1..].iter().fold(terms[0], |sum, &term| library::call(b, "horner_step", Type::F64, &[sum, x, term])[0]);
+    let bits = library::call(b, "from_fixed", Type::F64, &[sum])[0];
+    Ok(b.reinterpret(bits, Type::F64))
 }
 
 /// Calls a routine that takes and gives floats of one type as their bits.

@@ -1,11 +1,10 @@
 //! The device library: routines in MLIR, linked into a `gpu.module` when a pass first calls them.
 //!
 //! A routine is written once for all float formats, against the aliases that each file of `library/formats` defines.
-//! The three intrinsics that `library/common.mlir` describes are expanded here.
+//! The two intrinsics that `library/common.mlir` describes are expanded here.
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use gangplank_frontend::attr::truncate;
 use gangplank_frontend::dialects::{func, gpu};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::types::FloatKind;
@@ -16,7 +15,7 @@ use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
 use super::bits::Bits;
-use super::rewrite::{expand_ops, multiply_add};
+use super::rewrite::expand_ops;
 
 macro_rules! texts {
     ($($name:literal),*) => { [$(include_str!(concat!("../../library/", $name, ".mlir"))),*] };
@@ -24,7 +23,7 @@ macro_rules! texts {
 
 /// In the order of [`FloatKind`].
 const FORMATS: [&str; 4] = texts!("formats/f16", "formats/bf16", "formats/f32", "formats/f64");
-const FILES: [&str; 14] = texts!(
+const FILES: [&str; 15] = texts!(
     "common",
     "exp",
     "log",
@@ -36,6 +35,7 @@ const FILES: [&str; 14] = texts!(
     "soft_arith",
     "soft_divide",
     "soft_sqrt",
+    "soft_series",
     "soft_convert",
     "half",
     "int64"
@@ -148,35 +148,18 @@ impl Definition {
 fn intrinsic(b: &mut Builder, op: Op) -> Option<Values> {
     let callee = b.attr(op, "callee")?.as_symbol()?[0].clone();
     let (argument, ty) = (b.operand(op, 0), b.ty(b.result(op)));
-    let list = |name| Some(b.attr(op, name)?.as_dense_array()?.to_vec());
     Some(match &*callee {
         "resize" => smallvec![b.resize(argument, ty, false)],
-        "polynomial" => {
-            let coefficients = list("coefficients")?;
-            smallvec![polynomial(b, &coefficients, argument)]
-        }
         "lookup" => {
-            let (table, count) = (list("table")?, b.results(op).len());
+            let (table, count) = (b.attr(op, "table")?.as_dense_array()?.to_vec(), b.results(op).len());
             lookup(b, &table, ty, argument, count)
         }
         _ => return None,
     })
 }
 
-fn constant(b: &mut Builder, bits: i64, ty: Type) -> Value {
-    b.bits(truncate(bits as u64, ty.bits().unwrap_or(64)), ty)
-}
-
-fn polynomial(b: &mut Builder, coefficients: &[i64], x: Value) -> Value {
-    let (ty, (&last, rest)) = (b.ty(x), coefficients.split_last().expect("a polynomial has a coefficient"));
-    rest.iter().rev().fold(constant(b, last, ty), |sum, &coefficient| {
-        let coefficient = constant(b, coefficient, ty);
-        multiply_add(b, &[sum, x, coefficient])
-    })
-}
-
 fn lookup(b: &mut Builder, table: &[i64], ty: Type, index: Value, count: usize) -> Values {
-    let entries: Values = table.iter().map(|&entry| constant(b, entry, ty)).collect();
+    let entries: Values = table.iter().map(|&entry| b.int(entry, ty)).collect();
     (0..).zip(entries.windows(count)).skip(1).fold(entries[..count].into(), |found: Values, (number, window)| {
         let here = b.cmpi_int(IntPredicate::Eq, index, number);
         window.iter().zip(found).map(|(&entry, other)| b.select(here, entry, other)).collect()

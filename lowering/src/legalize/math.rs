@@ -71,6 +71,7 @@ fn expand(b: &mut Builder, op: Op, target: &Target) -> Replacement {
             reciprocal(b, root)
         }
         math::FMA if !allows(b, op, FastMath::CONTRACT) && b.attr(op, PROBED).is_none() => fused(b, op, target),
+        gangplank::POLYNOMIAL if ty == Type::F32 || Native::of(target).f64 => horner(b, op)?,
         math::FPOWI => integer_power(b, operands[0], operands[1]),
         math::CLAMPF => {
             let capped = b.binary(arith::MINIMUMF, operands[0], operands[2]);
@@ -172,6 +173,25 @@ fn fused(b: &mut Builder, op: Op, target: &Target) -> Value {
         |b| smallvec![native(b, &operands)],
         |b| smallvec![float64::call_on_bits(b, "fma", &operands)],
     )[0]
+}
+
+/// The coefficients of a `gangplank.polynomial`, the highest first.
+pub(super) fn coefficients(ir: &Ir, op: Op) -> Result<Vec<f64>> {
+    match (ir.attr(op, "coefficients"), ir.ty(ir.result(op)).as_float()) {
+        (Some(Attr::DenseArray(ty, list)), Some(format)) if ty.as_float() == Some(format) && !list.is_empty() => {
+            Ok(list.iter().rev().map(|&bits| format.decode(bits as u64)).collect())
+        }
+        _ => Err(ir.op_error(op, "needs `coefficients` to be a dense array of its own type")),
+    }
+}
+
+fn horner(b: &mut Builder, op: Op) -> Result<Value> {
+    let (x, ty) = (b.operand(op, 0), b.ty(b.result(op)));
+    let terms: Values = coefficients(b, op)?.into_iter().map(|coefficient| b.float(coefficient, ty)).collect();
+    let step = |sum, term| NewOp::new(math::FMA).operands(&[sum, x, term]).result(ty);
+    // The order does not matter here, and saying so spares each step the guards of strict arithmetic.
+    let free = FastMath::CONTRACT | FastMath::REASSOC;
+    Ok(terms[1..].iter().fold(terms[0], |sum, &term| b.value(step(sum, term).attr("fastmath", free))))
 }
 
 fn reciprocal(b: &mut Builder, value: Value) -> Value {

@@ -54,6 +54,7 @@ impl Survey {
             arith::MAXIMUMF | arith::MINIMUMF | arith::MAXNUMF | arith::MINNUMF | arith::REMF => Self::MATH,
             arith::CEILDIVSI | arith::CEILDIVUI | arith::FLOORDIVSI | arith::REMSI => Self::COMPOUND_ARITH,
             arith::ADDUI_EXTENDED | arith::MULSI_EXTENDED | arith::MULUI_EXTENDED => Self::COMPOUND_ARITH,
+            gangplank::POLYNOMIAL => Self::MATH,
             kind => Self::MATH.when(kind.dialect() == Dialect::Math),
         };
         for value in ir.operands(op).iter().copied().chain(ir.results(op)) {
