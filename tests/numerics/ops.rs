@@ -121,7 +121,8 @@ pub fn functions(format: Format) -> Vec<Case> {
         unary("log2", libm::log2),
         unary("log10", libm::log10),
         unary("log1p", libm::log1p),
-        Case::op("powf", 2, format, |[a, b, _]| libm::pow(a, b)),
+        // That of the `libm` crate is hundreds of ulps off for exponents past 2^31.
+        Case::op("powf", 2, format, |[a, b, _]| a.powf(b)),
         unary("sin", libm::sin),
         unary("cos", libm::cos),
         unary("tan", libm::tan),

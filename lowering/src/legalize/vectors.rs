@@ -10,6 +10,7 @@ use gangplank_frontend::dialects::{Dialect, arith, memref, ub, vector};
 use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Result, Traits, Type, TypeKind, Value, Values};
 use smallvec::SmallVec;
 
+pub(crate) use self::access::linearize;
 use super::expansion::{Parts, expand_types};
 use super::rewrite::{Replacement, multiply_add, redo, touches};
 use super::survey::Survey;
@@ -39,7 +40,8 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     })
 }
 
-fn split(ty: Type) -> Option<(Type, usize)> {
+/// The type and number of the scalars in a vector or complex number.
+pub(crate) fn split(ty: Type) -> Option<(Type, usize)> {
     match ty.kind() {
         TypeKind::Vector(vector) => Some((vector.element, vector.lanes())),
         TypeKind::Complex(part) => Some((*part, 2)),

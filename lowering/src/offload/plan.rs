@@ -14,9 +14,10 @@ use crate::kernel::kernels;
 
 pub(crate) fn argument_type(ty: Type, index_bits: u32) -> Option<ArgumentType> {
     let Some(memref) = ty.as_memref() else { return ty.to_scalar(index_bits).map(ArgumentType::Scalar) };
+    let (scalar, lanes) = crate::legalize::vectors::split(memref.element).unwrap_or((memref.element, 1));
     Some(ArgumentType::Buffer(BufferType {
-        element: memref.element.element().to_scalar(index_bits)?,
-        lanes: memref.element.as_vector().map_or(1, |vector| vector.lanes() as u32),
+        element: scalar.to_scalar(index_bits)?,
+        lanes: lanes as u32,
         shape: memref.shape.iter().map(|size| size.map(|size| size as u64)).collect(),
     }))
 }
@@ -29,8 +30,9 @@ pub fn argument_types(ir: &Ir, function: Op) -> Result<Vec<ArgumentType>> {
 }
 
 pub(super) fn cannot_pass(ir: &Ir, op: Op, ty: Type) -> Diagnostic {
-    Diagnostic::new(ir.loc(op), format!("a value of type `{ty}` can't pass between host and device"))
-        .with_help("device code takes numbers and ranked memrefs of i1 to i64, index and f16 to f64, and gives numbers")
+    Diagnostic::new(ir.loc(op), format!("a value of type `{ty}` can't pass between host and device")).with_help(
+        "device code takes numbers and ranked memrefs of i1 to i64, index, f16 to f64 and complex, and gives numbers",
+    )
 }
 
 /// The `gpu.module`s inside `root`. Kernels are numbered through them in this order.

@@ -49,15 +49,20 @@ impl Flattener<'_> {
         copies.into_iter().zip(flats).try_for_each(|(copy, flat)| self.reconcile_types(copy, flat, scalar))
     }
 
-    /// An element of a memref of vectors is a run of scalars.
+    /// An element of a memref of vectors or complex numbers is a run of scalars.
     fn as_vector_access(&mut self, op: Op) -> Result<()> {
         match self.ir.kind(op) {
             memref::LOAD | vector::LOAD => self.ir.set_kind(op, vector::LOAD),
             memref::STORE | vector::STORE => self.ir.set_kind(op, vector::STORE),
-            _ => return Err(self.ir.op_error(op, "is not supported on a memref of vectors")),
+            _ => return Err(self.ir.op_error(op, "is not supported on a memref of vectors or complex numbers")),
         }
         if lanes_of(self.ir, op).is_none() {
-            return Err(self.ir.op_error(op, "is only supported on the device for vectors of one dimension"));
+            let value = self.ir.results(op).next().unwrap_or_else(|| self.ir.operand(op, 0));
+            crate::legalize::vectors::linearize(self.ir, value).ok_or_else(|| {
+                self.ir
+                    .op_error(op, "moves an element that was not split into its scalars")
+                    .with_help("run `unroll-vectors` first")
+            })?;
         }
         Ok(())
     }

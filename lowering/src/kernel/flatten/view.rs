@@ -25,7 +25,7 @@ pub(super) struct View {
 }
 
 pub(super) fn scalar_and_lanes(element: Type) -> (Type, i64) {
-    (element.element(), element.as_vector().map_or(1, |vector| vector.lanes() as i64))
+    crate::legalize::vectors::split(element).map_or((element, 1), |(scalar, lanes)| (scalar, lanes as i64))
 }
 
 impl View {
