@@ -44,7 +44,7 @@ impl Survey {
     }
 
     /// `self` if `condition` holds, and otherwise nothing.
-    pub fn when(self, condition: bool) -> Self {
+    fn when(self, condition: bool) -> Self {
         if condition { self } else { Self::empty() }
     }
 

@@ -6,7 +6,7 @@ mod reduce;
 mod shape;
 
 use gangplank_abi::Target;
-use gangplank_frontend::dialects::{Dialect, arith, memref, ub, vector};
+use gangplank_frontend::dialects::{Dialect, arith, memref, vector};
 use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Result, Traits, Type, TypeKind, Value, Values};
 use smallvec::SmallVec;
 
@@ -107,7 +107,7 @@ impl<'a> Unroller<'a> {
     fn unroll(&self, b: &mut Builder) -> Replacement {
         let kind = b.kind(self.op);
         Ok(Some(match kind {
-            arith::CONSTANT | ub::POISON => self.constant(b),
+            arith::CONSTANT => return Ok(self.constant(b)),
             vector::MASK => return self.masked(b),
             vector::REDUCTION | vector::MULTI_REDUCTION => self.reduction(b),
             vector::SCAN => self.scan(b),
@@ -149,13 +149,12 @@ impl<'a> Unroller<'a> {
         }
     }
 
-    fn constant(&self, b: &mut Builder) -> Values {
-        let (part, count) = split(self.result_type(b)).expect("only values that are split get here");
-        match b.attr(self.op, "value").cloned() {
-            Some(Attr::Dense(_, lanes)) if lanes.len() > 1 => lanes.iter().map(|&bits| b.bits(bits, part)).collect(),
-            Some(Attr::Dense(_, splat)) => Values::from_elem(b.bits(splat[0], part), count),
-            _ => Values::from_elem(b.bits(0, part), count),
-        }
+    fn constant(&self, b: &mut Builder) -> Option<Values> {
+        let (part, count) = split(self.result_type(b))?;
+        let Attr::Dense(_, lanes) = b.attr(self.op, "value")?.clone() else { return None };
+        // A splat lists its lane once.
+        let listed: Values = lanes.iter().map(|&bits| b.bits(bits, part)).collect();
+        Some(listed.into_iter().cycle().take(count).collect())
     }
 
     fn elementwise(&self, b: &mut Builder) -> Values {
