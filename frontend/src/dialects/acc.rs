@@ -19,18 +19,18 @@ const SELF: Clause = clause("selfCond: i1?", "selfAttr: unit?", "`self` `(` $sel
 const ASYNC: Clause = clause(
     "asyncOperands: any-int|index*",
     "asyncOperandsDeviceType: [DeviceType]?, asyncOnly: [DeviceType]?",
-    "`async` `` custom<PerDevice>($asyncOperands, $asyncOperandsDeviceType, $asyncOnly)",
+    "`async` custom<PerDevice>($asyncOperands, $asyncOperandsDeviceType, $asyncOnly)",
 );
 const WAITS: Clause = clause(
     "waitOperands: any-int|index*",
     "waitOperandsSegments: i32s?, waitOperandsDeviceType: [DeviceType]?, hasWaitDevnum: [bool]?, waitOnly: [DeviceType]?",
-    "`wait` `` custom<WaitGroups>($waitOperands, $waitOperandsDeviceType, $waitOperandsSegments, $hasWaitDevnum, $waitOnly)",
+    "`wait` custom<WaitGroups>($waitOperands, $waitOperandsDeviceType, $waitOperandsSegments, $hasWaitDevnum, $waitOnly)",
 );
 const ONE_ASYNC: Clause =
-    clause("asyncOperand: any-int|index?", "async: unit?", "`async` `` custom<OrKeyword>($asyncOperand, $async)");
+    clause("asyncOperand: any-int|index?", "async: unit?", "`async` custom<OrKeyword>($asyncOperand, $async)");
 const WAIT_DEVNUM: Clause = clause("waitDevnum: any-int|index?", "", "`wait_devnum` `(` typed($waitDevnum) `)`");
 const ONE_WAIT: Clause =
-    clause("waitOperands: any-int|index*", "wait: unit?", "`wait` `` custom<OrKeyword>($waitOperands, $wait)");
+    clause("waitOperands: any-int|index*", "wait: unit?", "`wait` custom<OrKeyword>($waitOperands, $wait)");
 const DATA_OPERANDS: Clause = clause("dataClauseOperands: any*", "", "`dataOperands` `(` typed($dataClauseOperands) `)`");
 const PRIVATES: Clause = clause(
     "privateOperands: any*, firstprivateOperands: any*",
@@ -51,9 +51,9 @@ const LEVELS: Clause = clause(
     "gangOperandsArgType: [GangArgType]?, gangOperandsSegments: i32s?, gangOperandsDeviceType: [DeviceType]?, \
      workerNumOperandsDeviceType: [DeviceType]?, vectorOperandsDeviceType: [DeviceType]?, \
      gang: [DeviceType]?, worker: [DeviceType]?, vector: [DeviceType]?",
-    "`gang` `` custom<GangGroups>($gangOperands, $gangOperandsDeviceType, $gangOperandsSegments, $gangOperandsArgType, $gang) \
-     | `worker` `` custom<PerDevice>($workerNumOperands, $workerNumOperandsDeviceType, $worker) \
-     | `vector` `` custom<PerDevice>($vectorOperands, $vectorOperandsDeviceType, $vector)",
+    "`gang` custom<GangGroups>($gangOperands, $gangOperandsDeviceType, $gangOperandsSegments, $gangOperandsArgType, $gang) \
+     | `worker` custom<PerDevice>($workerNumOperands, $workerNumOperandsDeviceType, $worker) \
+     | `vector` custom<PerDevice>($vectorOperands, $vectorOperandsDeviceType, $vector)",
 );
 const TILE: Clause = clause(
     "tileOperands: any-int|index*",
@@ -235,7 +235,7 @@ ops! { Acc;
         .is(Traits::SYMBOL)
         .format("$sym_name `func` `(` $func_name `)` oilist(\
                  `bind` `(` custom<Bind>($bindIdName, $bindIdNameDeviceType, $bindStrName, $bindStrNameDeviceType) `)` \
-                 | `gang` `` custom<RoutineGang>($gangDim, $gangDimDeviceType, $gang) \
+                 | `gang` custom<RoutineGang>($gangDim, $gangDimDeviceType, $gang) \
                  | `worker` custom<Devices>($worker) | `vector` custom<Devices>($vector) | `seq` custom<Devices>($seq) \
                  | `nohost` $nohost | `implicit` $implicit) attr-dict-with-keyword")
         .verify(rules::routine);

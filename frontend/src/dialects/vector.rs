@@ -187,13 +187,13 @@ ops! { Vector;
         .operands("base: memref|tensor, indices: index*, padding: element(base), mask: i1-vector?")
         .results("vector: vector")
         .attrs("permutation_map: map, in_bounds: [bool]")
-        .format("$base `[` $indices `]` `,` $padding (`,` $mask^)? custom<Transfer>(type($base), type($vector))")
+        .format("$base `[` $indices `]` `,` $padding (`,` $mask^)? custom<ReadTypes>")
         .verify(vector_memory::transfer);
     TRANSFER_WRITE "vector.transfer_write" => write()
         .operands("valueToStore: vector, base: memref|tensor, indices: index*, mask: i1-vector?")
         .results("result: tensor?")
         .attrs("permutation_map: map, in_bounds: [bool]")
-        .format("$valueToStore `,` $base `[` $indices `]` (`,` $mask^)? custom<Transfer>(type($valueToStore), type($base))")
+        .format("$valueToStore `,` $base `[` $indices `]` (`,` $mask^)? custom<WriteTypes>")
         .verify(vector_memory::transfer);
     TYPE_CAST "vector.type_cast" => pure()
         .operands("memref: memref")

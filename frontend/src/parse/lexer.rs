@@ -127,7 +127,7 @@ impl<'a> Lexer<'a> {
     pub fn at(&self, token: &str) -> bool {
         let (token, rest) = (token.as_bytes(), &self.text.as_bytes()[self.position..]);
         rest.first() == token.first()
-            && (token.len() == 1 || rest.starts_with(token))
+            && if token.len() == 1 { token[0] != b'{' || !rest.starts_with(b"{-#") } else { rest.starts_with(token) }
             && !(continues_identifier(token[0]) && continues_identifier(self.byte(self.position + token.len())))
     }
 

@@ -22,13 +22,23 @@ static OPS: LazyLock<FxHashMap<&str, OpKind>> = LazyLock::new(|| {
     kinds().map(|kind| (kind.name(), kind)).chain(bare.map(|kind| (split_name(kind.name()).1, kind))).collect()
 });
 
+/// Ops of older releases, and what took their place. Where only the name changed, the old one is still read.
+const RENAMED: [(&str, &str); 3] =
+    [("arith.maxf", "arith.maximumf"), ("arith.minf", "arith.minimumf"), ("math.abs", "math.absf")];
+const REPLACED: [(&str, &str); 4] = [
+    ("vector.splat", "vector.broadcast"),
+    ("vector.extractelement", "vector.extract"),
+    ("vector.insertelement", "vector.insert"),
+    ("scf.foreach_thread", "scf.forall"),
+];
+
 fn split_name(name: &str) -> (&str, &str) {
     name.split_once('.').unwrap_or(("", name))
 }
 
 fn op_named(name: &str) -> Option<OpKind> {
     let renamed = || OPS.get(syntax::dialects().find_map(|dialect| (dialect.rename_op)(name))?.as_str());
-    OPS.get(name).or_else(renamed).copied()
+    OPS.get(name).or_else(|| OPS.get(RENAMED.iter().find(|names| names.0 == name)?.1)).or_else(renamed).copied()
 }
 
 fn is_known_dialect(prefix: &str) -> bool {
@@ -39,6 +49,9 @@ fn is_known_dialect(prefix: &str) -> bool {
 fn unknown_op(name: &str, loc: Loc, generic: bool) -> Diagnostic {
     let (prefix, _) = split_name(name);
     let error = Diagnostic::new(loc, format!("{}op '{name}' is unknown", if generic { "" } else { "custom " }));
+    if let Some((_, successor)) = REPLACED.iter().find(|names| names.0 == name) {
+        return error.with_help(format!("it is from an older MLIR, and is now '{successor}'"));
+    }
     let suggested = error.clone().with_suggestion(name, OpKind::all().map(OpKind::name));
     match prefix {
         "tensor" | "linalg" | "bufferization" | "tosa" => error.with_help(

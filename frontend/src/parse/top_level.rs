@@ -6,9 +6,10 @@ use super::Parser;
 use crate::dialects::builtin;
 use crate::{Attr, Diagnostic, Loc, Module, NewOp, Result};
 
-/// How many bytes the aliases in one alias definition may stand for. Without a limit, a few lines that each use the
-/// one before twice would stand for more than can be printed or compared.
+/// How many bytes all uses of aliases may stand for: this, and `EXPANSION_FACTOR` times the input so far. Without a
+/// limit, a few lines that each use the one before twice would stand for more than can be printed or compared.
 const MAX_EXPANSION: usize = 64 << 20;
+const EXPANSION_FACTOR: usize = 100;
 
 struct Alias {
     value: Attr,
@@ -19,8 +20,9 @@ struct Alias {
 #[derive(Default)]
 pub(super) struct Aliases<'a> {
     defined: FxHashMap<&'a str, Alias>,
-    /// Since the start of the last definition: the deepest nesting, and the text that aliases stood for.
+    /// The deepest nesting since the start of the last definition.
     pub(super) deepest: usize,
+    /// The text that aliases have stood for.
     expanded_len: usize,
 }
 
@@ -62,13 +64,12 @@ impl Parser<'_> {
             return Err(Diagnostic::new(start, format!("cannot define the alias '{name}': {problem}")));
         }
         self.expect("=")?;
-        (self.aliases.deepest, self.aliases.expanded_len) = (0, 0);
+        self.aliases.deepest = 0;
+        let expanded_before = self.aliases.expanded_len;
         let value = if sigil == b'!' { Attr::Type(self.ty()?) } else { self.attr()? };
-        if self.aliases.expanded_len > MAX_EXPANSION {
-            return Err(Diagnostic::new(start, format!("'{name}' expands to more than the limit of 64 MiB")));
-        }
         let text = self.since(start);
-        let alias = Alias { value, depth: self.aliases.deepest, expanded_len: self.aliases.expanded_len + text.len() };
+        let expanded_len = self.aliases.expanded_len - expanded_before + text.len();
+        let alias = Alias { value, depth: self.aliases.deepest, expanded_len };
         self.aliases.defined.insert(name, alias);
         self.ir.side_text_mut().aliases.insert(name.into(), text.into());
         Ok(())
@@ -81,7 +82,11 @@ impl Parser<'_> {
             return Err(error.with_suggestion(name, self.aliases.defined.keys().copied()));
         };
         let (value, depth) = (alias.value.clone(), alias.depth);
-        self.aliases.expanded_len = self.aliases.expanded_len.saturating_add(alias.expanded_len);
+        self.aliases.expanded_len += alias.expanded_len;
+        if self.aliases.expanded_len > MAX_EXPANSION + EXPANSION_FACTOR * loc.0 as usize {
+            let limit = format!("{} MiB and {EXPANSION_FACTOR} times the input", MAX_EXPANSION >> 20);
+            return Err(Diagnostic::new(loc, format!("the aliases stand for more text than the limit of {limit}")));
+        }
         self.reach_depth(self.depth + depth.saturating_sub(1)).map(|()| value)
     }
 

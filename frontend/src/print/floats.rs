@@ -4,25 +4,40 @@ use crate::types::FloatKind;
 
 pub(super) fn text(bits: u64, kind: FloatKind) -> String {
     let value = kind.decode(bits);
-    let decimal = value.is_finite().then(|| six_digits(value, bits, kind).or_else(|| all_digits(value, kind)));
-    decimal.flatten().unwrap_or_else(|| format!("0x{bits:X}"))
+    let reads_back = |text: &String| text.parse().is_ok_and(|read| kind.encode(read) == bits);
+    let decimal = || Some(six_digits(value)).filter(reads_back).or_else(|| all_digits(value, kind).filter(reads_back));
+    value.is_finite().then(decimal).flatten().unwrap_or_else(|| format!("0x{bits:X}"))
 }
 
 /// The first `count` significant digits, and the power of ten of the first.
 fn digits(value: f64, count: usize) -> (String, i32) {
-    let text = format!("{:.*e}", count - 1, value.abs());
-    let (mantissa, exponent) = text.split_once('e').expect("scientific notation has an exponent");
-    (mantissa.replace('.', ""), exponent.parse().expect("an exponent is an integer"))
+    let exact = format!("{:.*e}", count + 20, value.abs());
+    let (mantissa, exponent) = exact.split_once('e').expect("scientific notation has an exponent");
+    let (mantissa, exponent) = (mantissa.replace('.', ""), exponent.parse().expect("an exponent is an integer"));
+    let leading: u64 = mantissa[..count].parse().expect("these are digits");
+    let rounds_up = mantissa.as_bytes()[count] >= b'5' && digits_seen(value, exponent, count as i32) > count as i32;
+    let rounded = format!("{:0count$}", leading + u64::from(rounds_up));
+    (rounded[..count].into(), exponent + (rounded.len() - count) as i32)
+}
+
+/// MLIR writes the value as a whole number over a power of ten, and cuts that number short by an estimate from its
+/// length in bits before it rounds. If that leaves no digit to spare, the result is truncated and not rounded.
+fn digits_seen(value: f64, exponent: i32, count: i32) -> i32 {
+    let (fraction, biased) = (value.to_bits() & ((1 << 52) - 1), (value.to_bits() >> 52 & 0x7ff) as i32);
+    let significand = if biased == 0 { fraction } else { fraction | 1 << 52 };
+    let decimals = (1075 - biased.max(1) - significand.trailing_zeros() as i32).max(0);
+    let bits = (value.abs().log2() + f64::from(decimals) * std::f64::consts::LOG2_10).floor() as i32 + 1;
+    let cut = (bits - (count * 196 + 58) / 59).max(0) * 59 / 196;
+    exponent + 1 + decimals - cut
 }
 
 fn sign(value: f64) -> &'static str {
     if value.is_sign_negative() { "-" } else { "" }
 }
 
-fn six_digits(value: f64, bits: u64, kind: FloatKind) -> Option<String> {
+fn six_digits(value: f64) -> String {
     let (digits, exponent) = digits(value, 6);
-    let text = format!("{}{}.{}0e{exponent:+03}", sign(value), &digits[..1], &digits[1..]);
-    (kind.encode(text.parse().ok()?) == bits).then_some(text)
+    format!("{}{}.{}0e{exponent:+03}", sign(value), &digits[..1], &digits[1..])
 }
 
 /// `None` for a whole number, which would read back as an integer.

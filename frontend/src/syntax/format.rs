@@ -216,3 +216,53 @@ impl Compiler {
         Element::Custom(directive.unwrap_or_else(|| panic!("there is no directive `{name}`")), arguments)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Crosses off the fields that `elements` cover. A directive without arguments may cover any.
+    fn cross_off(elements: &[Element], signature: &Signature, left: &mut Vec<&str>) {
+        for element in elements {
+            let covered: Vec<&str> = match element {
+                Element::Operands(Slots::One(slot)) => vec![signature.field(*slot).name],
+                Element::Operands(_) => signature.operands.iter().map(|field| field.name).collect(),
+                Element::Attr(field) => vec![field.name],
+                Element::AttrDict { .. } => signature.attrs.iter().map(|field| field.name).collect(),
+                Element::Region(index) => vec![signature.regions[*index].name],
+                Element::Successor(index) => vec![signature.successors[*index].0],
+                Element::Custom(_, arguments) if arguments.is_empty() => left.clone(),
+                Element::Custom(_, arguments) => arguments.clone(),
+                _ => Vec::new(),
+            };
+            left.retain(|name| !covered.contains(name));
+            match element {
+                Element::Optional { then, .. } => cross_off(then, signature, left),
+                Element::Clauses(clauses) => clauses.iter().for_each(|clause| cross_off(clause, signature, left)),
+                _ => {}
+            }
+        }
+    }
+
+    #[test]
+    fn every_row_compiles_and_its_format_covers_all_fields() {
+        for kind in OpKind::all() {
+            let (signature, elements) = (kind.signature(), &of(kind).elements);
+            let mut left: Vec<_> = signature.operands.iter().map(|field| field.name).collect();
+            left.extend(signature.attrs.iter().map(|field| field.name));
+            left.extend(signature.regions.iter().map(|field| field.name));
+            left.extend(signature.successors.iter().map(|field| field.0));
+            cross_off(elements, signature, &mut left);
+            assert!(elements.is_empty() || left.is_empty(), "the format of {kind:?} lacks {left:?}");
+            assert!(kind.def().accesses.iter().all(|access| signature.slot(access.1).is_some()), "{kind:?}");
+        }
+    }
+
+    #[test]
+    fn no_two_directives_share_a_name() {
+        let mut names: Vec<_> =
+            dialects().flat_map(|dialect| dialect.directives).map(|directive| directive.name).collect();
+        names.sort_unstable();
+        assert_eq!(names.windows(2).find(|pair| pair[0] == pair[1]), None);
+    }
+}

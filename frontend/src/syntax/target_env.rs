@@ -26,14 +26,28 @@ const VENDORS: &[&str] =
     &["AMD", "Apple", "ARM", "Imagination", "Intel", "NVIDIA", "Qualcomm", "SwiftShader", "Unknown"];
 const DEVICE_TYPES: &[&str] = &["CPU", "DiscreteGPU", "IntegratedGPU", "Other", "Unknown"];
 
+/// Where MLIR has another name than today's specification.
+const MLIR_NAMES: [(&str, Capability); 9] = [
+    ("StorageUniform16", Capability::UniformAndStorageBuffer16BitAccess),
+    ("Bfloat16ConversionINTEL", Capability::BFloat16ConversionINTEL),
+    ("ComputeDerivativeGroupLinearNV", Capability::ComputeDerivativeGroupLinearKHR),
+    ("ComputeDerivativeGroupQuadsNV", Capability::ComputeDerivativeGroupQuadsKHR),
+    ("GroupNonUniformPartitionedNV", Capability::GroupNonUniformPartitionedEXT),
+    ("LongConstantCompositeINTEL", Capability::LongCompositesINTEL),
+    ("OptNoneINTEL", Capability::OptNoneEXT),
+    ("StorageTensorArrayDynamicIndexingEXT", Capability::StorageTensorArrayDynamicIndexingARM),
+    ("StorageTensorArrayNonUniformIndexingEXT", Capability::StorageTensorArrayNonUniformIndexingARM),
+];
+
 /// A capability by the name that MLIR or the SPIR-V specification gives it.
 pub(crate) fn capability_named(name: &str) -> Option<Capability> {
-    name.parse().ok()
+    name.parse().ok().or_else(|| Some(MLIR_NAMES.iter().find(|entry| entry.0 == name)?.1))
 }
 
 /// The name that MLIR knows.
 fn capability_name(capability: Capability) -> String {
-    format!("{capability:?}")
+    let renamed = MLIR_NAMES.iter().find(|entry| entry.1 == capability);
+    renamed.map_or_else(|| format!("{capability:?}").replace("ALTERA", "INTEL"), |entry| entry.0.into())
 }
 
 pub(crate) fn capability_names() -> Vec<String> {

@@ -28,7 +28,8 @@ pub(super) static SYNTAX: DialectSyntax = DialectSyntax {
         directive("OuterProductResult", infer_outer_product, |_, _| {}),
         directive("ContractionTraits", parse_contraction_traits, print_contraction_traits),
         directive("Masked", parse_masked, print_masked),
-        directive("Transfer", parse_transfer, print_transfer),
+        directive("ReadTypes", |p, _| parse_transfer(p, READ), |p, _| print_transfer(p, READ)),
+        directive("WriteTypes", |p, _| parse_transfer(p, WRITE), |p, _| print_transfer(p, WRITE)),
     ],
     parse_attr: |p, name| (name == "gangplank.expr").then(|| p.within("<>", parse_expr)).transpose(),
     ..DialectSyntax::NONE
@@ -235,7 +236,10 @@ fn default_permutation(base: Type, vector: Type) -> Option<Attr> {
     (moved <= rank).then(|| Attr::AffineMap(AffineMap::minor_identity(rank, moved).into()))
 }
 
-/// The fields `base` and the vector's, in whichever order.
+/// The fields whose types a transfer shows.
+const READ: Args = &["base", "vector"];
+const WRITE: Args = &["valueToStore", "base"];
+
 fn base_and_vector(args: Args) -> [&'static str; 2] {
     if args[0] == "base" { [args[0], args[1]] } else { [args[1], args[0]] }
 }

@@ -1,7 +1,7 @@
 //! The rules of functions and calls.
 
 use super::{Check, ensure};
-use crate::dialects::{func, gpu};
+use crate::dialects::{Dialect, builtin, func, gpu};
 use crate::types::FunctionType;
 use crate::{Attr, Op, Result};
 
@@ -25,14 +25,13 @@ pub(crate) fn function(c: &Check) -> Result<()> {
     exits(c, func::RETURN)
 }
 
-/// Checks that the body leaves only by ops of this kind. Ops of other dialects, which we don't know, may end it too.
+/// Checks that the body leaves only by ops of this kind. As in MLIR, spirv's and unregistered ops may end it too.
 pub(super) fn exits(c: &Check, kind: crate::OpKind) -> Result<()> {
     let ir = c.ir;
     let results = ir.function_type(c.op).results.iter().copied();
-    let mut exits = ir.blocks(ir.region(c.op, 0)).iter().map(|&block| ir.terminator(block));
-    exits.try_for_each(|exit| {
-        if ir.has(exit, crate::Traits::TERMINATOR) { c.expect_exit(exit, kind, results.clone()) } else { Ok(()) }
-    })
+    let is_foreign = |exit| ir.kind(exit) == builtin::UNREGISTERED || ir.kind(exit).dialect() == Dialect::Spirv;
+    let exits = ir.blocks(ir.region(c.op, 0)).iter().map(|&block| ir.terminator(block));
+    exits.filter(|&exit| !is_foreign(exit)).try_for_each(|exit| c.expect_exit(exit, kind, results.clone()))
 }
 
 fn matches_signature(c: &Check, operands: &str, function: &FunctionType) -> Result<()> {

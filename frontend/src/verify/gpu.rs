@@ -5,6 +5,7 @@ use std::iter::repeat_n;
 use super::vectors::{combines, shape};
 use super::{Check, Types, ensure, functions};
 use crate::dialects::gpu::{self, CONTAINER_MODULE, Func, Launch, WORKGROUP_ATTRIBUTIONS};
+use crate::dialects::{builtin, func, spirv};
 use crate::enums::{AddressSpace, AllReduceOperation, BroadcastType, FromAttr};
 use crate::{Attr, Result, Type};
 
@@ -58,7 +59,7 @@ pub(crate) fn launch(c: &Check) -> Result<()> {
 pub(crate) fn launch_func(c: &Check) -> Result<()> {
     let ir = c.ir;
     clusters(c)?;
-    let module = ir.ancestors(c.op).find(|&outer| ir.kind(outer) == crate::dialects::builtin::MODULE);
+    let module = ir.ancestors(c.op).find(|&outer| ir.kind(outer) == builtin::MODULE);
     if module.is_none_or(|module| ir.attr(module, CONTAINER_MODULE).is_none()) {
         let error =
             c.error(format_args!("expected the closest surrounding module to have the '{CONTAINER_MODULE}' attribute"));
@@ -73,7 +74,7 @@ pub(crate) fn launch_func(c: &Check) -> Result<()> {
     if ir.kind(container) == gpu::BINARY {
         return Ok(());
     }
-    let kernel = c.symbol_in("kernel", &[gpu::FUNC, crate::dialects::func::FUNC])?;
+    let kernel = c.symbol_in("kernel", &[gpu::FUNC, func::FUNC, spirv::FUNC])?;
     let checked = match Func(kernel).is_kernel(ir) {
         true => c.expect_types(
             "kernel operands",

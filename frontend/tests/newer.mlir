@@ -1,0 +1,36 @@
+// What MLIR 22 does not have: the parallel dimensions of acc, and our own dialect.
+func.func @dimensions(%n: index, %m: memref<?xi32>, %x: i32) -> i32 {
+  %aligned = gangplank.is_aligned %m : memref<?xi32>
+  %blocks = acc.par_width {par_dim = #acc.par_dim<"block_x">}
+  %threads = acc.par_width %n par_dim(#acc.par_dim<thread_x>)
+  %result = acc.compute_region launch(%b = %blocks, %t = %threads) ins(%m = %m, %y = %x) : (memref<?xi32>, i32) -> i32 {
+    gangplank.replicate #acc<par_dims[thread_x]> {
+    ^bb0(%id: index, %width: index):
+      %sum = gangplank.all_reduce #acc<par_dims["thread_x"]> %y : (i32) -> i32 {
+      ^bb0(%l: i32, %r: i32):
+        gangplank.yield %l : i32
+      }
+      gangplank.yield
+    }
+    scf.parallel (%i) = (%b) to (%b) step (%b) {
+      scf.parallel (%j) = (%t) to (%t) step (%t) {
+        scf.parallel (%k) = (%t) to (%t) step (%t) {
+        } {acc.par_dims = #acc<par_dims[thread_x]>}
+      } {acc.par_dims = #acc<par_dims[sequential]>}
+    } {acc.par_dims = #acc<par_dims[block_x, thread_y]>}
+    acc.yield %y : i32
+  } <{origin = "acc.parallel"}>
+  return %result : i32
+}
+
+gpu.module @flattened {
+  gpu.func @kernel(%m: memref<4xi32>) kernel attributes {gangplank.guard = #gangplank.expr<"1">} {
+    %words = gangplank.binding 0 : memref<?xi32>
+    %locks = gangplank.locks : memref<256xi32>
+    %at = gangplank.parameter #gangplank.expr<"1"> : index
+    %high = gangplank.parameter #gangplank.expr<"1"> high : i32
+    %found = gangplank.compare_exchange %high, %high, %words[%at] : memref<?xi32>
+    gangplank.print "%d" [i32] (%found)
+    gpu.return
+  }
+}
