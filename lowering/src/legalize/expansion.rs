@@ -67,11 +67,6 @@ pub(super) fn floats_to_bits(ir: &mut Ir, module: Op, what: &str, chosen: impl F
     })
 }
 
-/// A kernel's signature is its interface, which no pass here changes.
-pub(super) fn is_kernel(ir: &Ir, op: Op) -> bool {
-    ir.kind(op) == gpu::FUNC && ir.attr(op, "gpu.kernel").is_some()
-}
-
 struct Expansion<'a> {
     what: &'a str,
     split: Split<'a>,
@@ -92,7 +87,8 @@ impl Expansion<'_> {
     }
 
     fn visit(&mut self, ir: &mut Ir, op: Op) -> Result<()> {
-        if ir.has(op, Traits::FUNCTION) && !is_kernel(ir, op) {
+        // A kernel's signature is its interface, and stays.
+        if ir.has(op, Traits::FUNCTION) && !gpu::Func(op).is_kernel(ir) {
             let signature = ir.function_type(op);
             let [inputs, results] =
                 [&signature.inputs, &signature.results].map(|types| self.types(types.iter().copied()));

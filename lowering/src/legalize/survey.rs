@@ -1,6 +1,6 @@
 //! What a module holds that may need legalizing, so that a row of passes with nothing to do shares one walk.
 
-use gangplank_frontend::dialects::{Dialect, arith, gangplank, memref};
+use gangplank_frontend::dialects::{Dialect, arith, gangplank, gpu, memref};
 use gangplank_frontend::types::FloatKind;
 use gangplank_frontend::{Ir, Op, Traits, Type, TypeKind};
 
@@ -63,7 +63,7 @@ impl Survey {
                 ty => Self::of_type(ty),
             };
         }
-        if ir.regions(op).len() != 0 && ir.has(op, Traits::FUNCTION) && !super::expansion::is_kernel(ir, op) {
+        if ir.regions(op).len() != 0 && ir.has(op, Traits::FUNCTION) && !gpu::Func(op).is_kernel(ir) {
             let inputs = ir.function_type(op).inputs.iter().filter(|&&ty| ty != Type::I1);
             survey.extend(inputs.map(|&ty| Self::of_type(ty)));
         }
