@@ -1,5 +1,6 @@
 //! `legalize-for-naga`: rewrites the valid SPIR-V that naga's reader refuses or silently changes.
 
+mod depth;
 mod floats;
 mod integers;
 mod loops;
@@ -46,6 +47,7 @@ fn function(ir: &mut Ir, module: Op, function: Op) -> Result<()> {
         let mut b = Builder::before(ir, op);
         if b.kind(op) == spirv::CONSTANT { constant(&mut b, op) } else { loops::legalize(&mut b, op, function) }
     }
+    depth::cut_chains(ir, function);
     Ok(())
 }
 

@@ -28,7 +28,7 @@ fn comes_from_body(ir: &Ir, value: Value, looping: Op, next_round: Block) -> boo
     ir.defining_block(value).is_some_and(in_body) && ir.constant(value).is_none() && ir.ty(value).as_pointer().is_none()
 }
 
-fn new_variable(b: &mut Builder, like: Value, function: Op) -> Value {
+pub fn new_variable(b: &mut Builder, like: Value, function: Op) -> Value {
     let (start, ty) = (b.start(b.body(function)), b.ty(like));
     b.at(start).spirv_variable(ty, None)
 }

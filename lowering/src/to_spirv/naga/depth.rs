@@ -1,0 +1,32 @@
+//! Long chains of ops.
+//!
+//! naga writes a value that is used once inside the expression that uses it, by recursion. A long chain would overflow
+//! its stack, or the 256 levels of brackets that Metal's and DX12's compilers take. A load always gets a name, so a
+//! variable ends a chain.
+
+use gangplank_frontend::dialects::spirv;
+use gangplank_frontend::{Builder, Ir, Op, Value};
+use rustc_hash::FxHashMap;
+
+use super::loops::new_variable;
+use super::wrap_result;
+
+const LONGEST_CHAIN: u32 = 24;
+
+pub fn cut_chains(ir: &mut Ir, function: Op) {
+    let mut lengths = FxHashMap::<Value, u32>::default();
+    let continues_chain = |op| ir.results(op).len() == 1 && !ir.operands(op).is_empty() && ir.kind(op) != spirv::LOAD;
+    for op in ir.collect(function, continues_chain) {
+        let (result, before) = (ir.result(op), ir.operands(op).iter().filter_map(|operand| lengths.get(operand)).max());
+        let length = before.map_or(1, |length| length + 1);
+        if length < LONGEST_CHAIN || ir.ty(result).as_spirv().is_some() {
+            lengths.insert(result, length);
+            continue;
+        }
+        wrap_result(&mut Builder::before(ir, op), op, |b, result| {
+            let variable = new_variable(b, result, function);
+            b.spirv_store(variable, result);
+            b.spirv_load(variable)
+        });
+    }
+}
