@@ -52,6 +52,7 @@ pub fn kernel(numerics: Numerics) -> Pipeline {
         &canonicalize::PASS,
         &licm::PASS,
         &cse::PASS,
+        &to_spirv::loop_exits::PASS,
         &to_spirv::loop_cap::PASS,
         &to_spirv::convert::PASS,
         &to_spirv::naga::PASS,

@@ -40,6 +40,7 @@ pub static PASSES: &[&Pass] = &[
     &legalize::arith::PASS,
     &legalize::int64::PASS,
     &to_spirv::printf::PASS,
+    &to_spirv::loop_exits::PASS,
     &to_spirv::loop_cap::PASS,
     &to_spirv::convert::PASS,
     &to_spirv::naga::PASS,

@@ -6,6 +6,7 @@ pub mod convert;
 mod gpu;
 mod interface;
 pub mod loop_cap;
+pub mod loop_exits;
 mod memory;
 pub mod naga;
 mod opaque;

@@ -51,8 +51,8 @@ pub(super) fn update(b: &mut Builder, update: &Update, target: &Target) -> Value
     b.reinterpret(old, update.element)
 }
 
-/// Gives what the release found in the lock, and the old words. Ending the loop on the first, which a driver cannot
-/// know to be 1, keeps it from moving this code out of the loop.
+/// Gives 1 more than the release found in the lock, and the old words. Ending the loop on the first, which a driver
+/// cannot know, keeps it from moving this code out of the loop.
 fn critical_section(b: &mut Builder, update: &Update, locks: Value, stripe: Value) -> Values {
     let zero = b.int(0, Type::I32);
     let indices = word_indices(b, update.index);
@@ -69,7 +69,9 @@ fn critical_section(b: &mut Builder, update: &Update, locks: Value, stripe: Valu
     }
     // Bit 0 is the lock, and must be cleared even if a plain store raced with the update.
     let released = b.mask(released, -2);
-    smallvec![atomic(b, AtomicRmwKind::AndI, released, locks, stripe), words[0], words[1]]
+    let found = atomic(b, AtomicRmwKind::AndI, released, locks, stripe);
+    // On lavapipe the lanes that pad a block run loops too, and their atomics give 0. They must not spin.
+    smallvec![b.binary_int(arith::ADDI, found, 1), words[0], words[1]]
 }
 
 /// A software driver's thread can lose the processor while it holds the lock. Waiting that out in quick tries would

@@ -1,0 +1,77 @@
+//! `exit-loops-at-top`: no value that a loop reads from memory outlives its iteration.
+//!
+//! Old releases of Mesa's software drivers run a loop until its last lane leaves, and give 0 for the loads and atomics
+//! of the lanes that left before. Only values that are carried round the loop are kept for each lane. So a loop that
+//! reads before it tests carries the outcome into one more round, and leaves at the start of that.
+
+use gangplank_frontend::dialects::{arith, scf};
+use gangplank_frontend::ir::Effects;
+use gangplank_frontend::op_def::Access;
+use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Position, Result, Type, Values};
+
+use crate::{Anchor, Pass, PassContext};
+
+pub static PASS: Pass = Pass::new(
+    "exit-loops-at-top",
+    "Moves the exit of a loop before its reads, where the driver would lose what they gave",
+    Anchor::GpuModule,
+    run,
+);
+
+fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
+    // The drivers that cap loops are the ones with this fault.
+    if context.target.device.loop_cap.is_some() {
+        for op in ir.collect(gpu_module, |op| ir.kind(op) == scf::WHILE && is_at_risk(ir, op)) {
+            exit_at_top(&mut Builder::before(ir, op), op);
+        }
+    }
+    Ok(())
+}
+
+/// A plain load counts even if the loop gives nothing, since the driver may merge it with an equal one after the loop.
+fn is_at_risk(ir: &Ir, op: Op) -> bool {
+    let gives_results = ir.results(op).any(|result| ir.is_used(result));
+    let mut reads = |inner| {
+        gives_results && ir.own_effects(inner).contains(Effects::READS)
+            || ir.accesses(inner).any(|(access, _)| access == Access::Read)
+    };
+    ir.results(op).all(|result| zero(ir.ty(result)).is_some())
+        && ir.ops(ir.body(op)).any(|first| reads(first) || ir.find(first, &mut reads).is_some())
+}
+
+fn zero(ty: Type) -> Option<Attr> {
+    let scalar = (ty.is_int_or_index() || ty.is_float()).then_some(Attr::Scalar(0, ty));
+    scalar.or_else(|| ty.as_vector().map(|_| Attr::Dense(ty, [0].into())))
+}
+
+fn exit_at_top(b: &mut Builder, op: Op) {
+    let [before, after] = [0, 1].map(|region| b.blocks(b.region(op, region))[0]);
+    let (carried_count, result_types) = (b.operands(op).len(), b.types(&b.results(op).collect::<Values>()));
+    // Whether to go on, what was carried before, and the results.
+    let mut initial = Values::from([b.bool(true)].as_slice());
+    initial.extend_from_slice(b.operands(op));
+    initial.extend(
+        result_types.iter().map(|&ty| {
+            b.value(NewOp::new(arith::CONSTANT).attr("value", zero(ty).expect("it was checked")).result(ty))
+        }),
+    );
+    let types = b.types(&initial);
+    let new = b.insert(NewOp::new(scf::WHILE).operands(&initial).results(&types[1..]).regions(2));
+
+    let (test, state) = b.open_region(new, 0, &types);
+    b.at_end(test).statement(scf::CONDITION, &state);
+
+    let (body, state) = b.open_region(new, 1, &types[1..]);
+    let carried = &state[..carried_count];
+    let outcome = b.inline_block(before, carried, Position::End(body));
+    let mut end = b.at_end(body);
+    let go_on = |b: &mut Builder| {
+        let here = b.position;
+        b.inline_block(after, &outcome[1..], here)
+    };
+    let next = end.if_else(outcome[0], &types[1..][..carried_count], go_on, |_| carried.into());
+    end.statement(scf::YIELD, &[&outcome[..1], &next, &outcome[1..]].concat());
+
+    let results: Values = b.results(new).skip(carried_count).collect();
+    b.replace(op, &results);
+}
