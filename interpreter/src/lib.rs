@@ -76,6 +76,11 @@ impl<'m> Interpreter<'m> {
         &mut self.world.memory
     }
 
+    /// Frees all buffers and pipelines, and gives the device back for another program to use.
+    pub fn into_device(self) -> Option<Device> {
+        self.world.memory.into_device()
+    }
+
     /// On the CPU, `launches` counts launches and compute regions, and nothing is transferred.
     pub fn stats(&self) -> Stats {
         self.world.memory.device().map(|device| device.stats().clone()).unwrap_or_else(|| Stats {

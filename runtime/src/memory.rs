@@ -98,6 +98,15 @@ impl Memory {
         self.device.as_ref()
     }
 
+    /// Frees every buffer, and gives the device back for another program to use.
+    pub fn into_device(self) -> Option<Device> {
+        let mut device = self.device?;
+        for copy in self.slots.all.iter().filter_map(|slot| slot.buffer.as_ref()?.device_copy()) {
+            device.release(copy);
+        }
+        Some(device)
+    }
+
     /// See [`Device::wait`].
     pub fn wait(&mut self) -> Result<()> {
         self.device.as_mut().map_or(Ok(()), Device::wait)

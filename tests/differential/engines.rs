@@ -1,0 +1,105 @@
+//! The ways to run a program. Each gives the numbers that it prints.
+
+use std::io::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::process::{Command, Stdio};
+
+use gangplank::driver::{self, Compiler, Numerics};
+use gangplank_abi::Target;
+use gangplank_frontend::{Module, Source};
+use gangplank_interpreter::Interpreter;
+use gangplank_runtime::{Adapter, Device, DeviceOptions, Executable};
+
+use crate::generate::CALL_TO_C;
+
+pub type Printed = Result<Vec<u64>, String>;
+
+const TO_LLVM: &str = "--lower-vector-mask --lower-vector-multi-reduction --convert-vector-to-scf=full-unroll \
+    --convert-math-to-funcs --memref-expand --arith-expand --lower-affine \
+    --convert-scf-to-cf --convert-vector-to-llvm --convert-math-to-llvm=approximate-log1p=false \
+    --convert-math-to-libm \
+    --convert-vector-to-llvm --convert-to-llvm --reconcile-unrealized-casts";
+const RUNNER: &str = "-e main --entry-point-result=void --shared-libs /usr/lib/llvm-22/lib/libmlir_c_runner_utils.so";
+/// Printed after each program of a batch.
+const SEPARATOR: &str = "end";
+
+fn numbers(text: &str) -> Printed {
+    let number =
+        |line: &str| line.parse::<i64>().map(|number| number as u64).map_err(|_| format!("it printed `{line}`"));
+    text.lines().map(number).collect()
+}
+
+fn without_panic<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err("it panicked".into()))
+}
+
+pub fn read(source: &Source) -> Result<Module, String> {
+    without_panic(|| driver::read(source).map_err(|error| error.render(source)))
+}
+
+fn call_main(interpreter: &mut Interpreter, source: &Source) -> Printed {
+    let mut output = Vec::new();
+    interpreter.call("main", &[], &mut output).map_err(|error| error.render(source))?;
+    numbers(&String::from_utf8_lossy(&output))
+}
+
+pub fn reference(source: &Source, module: &Module) -> Printed {
+    without_panic(|| call_main(&mut Interpreter::new(module, None), source))
+}
+
+/// A device that stays open from one program to the next.
+pub struct Gpu {
+    adapter: Adapter,
+    /// `None` after a run that failed.
+    device: Option<Device>,
+}
+
+impl Gpu {
+    pub fn new(name: &str) -> Self {
+        Self { adapter: Adapter::select(name).unwrap().expect("a named adapter is found or refused"), device: None }
+    }
+
+    /// `target` is a preset, or `native`.
+    pub fn run(&mut self, source: &Source, target: &str) -> Printed {
+        let device =
+            self.device.take().unwrap_or_else(|| Device::open(&self.adapter, DeviceOptions::default()).unwrap());
+        let target = Target::preset(target).unwrap_or_else(|| device.target().clone()).intersect(device.target());
+        without_panic(|| {
+            let mut module = read(source)?;
+            let compiler = Compiler { source, target: &target, numerics: Numerics::default() };
+            let program = compiler.compile(&mut module).map_err(|error| error.render(source))?;
+            let executable = Executable::load(program, &device).map_err(|error| error.to_string())?;
+            let mut interpreter = Interpreter::new(&module, Some((device, executable)));
+            let printed = call_main(&mut interpreter, source)?;
+            self.device = interpreter.into_device();
+            Ok(printed)
+        })
+    }
+}
+
+/// Runs them in one process, since it is slow to start. A batch that fails is halved, to find who is to blame.
+pub fn mlir_runner(programs: &[&str]) -> Vec<Printed> {
+    let (mut module, mut calls) = (String::new(), String::new());
+    for (number, program) in programs.iter().enumerate() {
+        module += &program.replace('@', &format!("@p{number}_")).replace('!', &format!("!p{number}_"));
+        calls += &format!("func.call @p{number}_main() : () -> ()\nvector.print str \"{SEPARATOR}\\n\"\n");
+    }
+    let module = module.replace(CALL_TO_C, "func.call @");
+    let module = format!("{module}func.func private @expm1(f64) -> f64\nfunc.func @main() {{\n{calls}return\n}}\n");
+    match pipe("mlir-opt-22", TO_LLVM, &module).and_then(|lowered| pipe("mlir-runner-22", RUNNER, &lowered)) {
+        Ok(output) => output.split_terminator(&format!("{SEPARATOR}\n")).map(numbers).collect(),
+        Err(error) if programs.len() == 1 => vec![Err(error)],
+        Err(_) => programs.chunks(programs.len().div_ceil(2)).flat_map(mlir_runner).collect(),
+    }
+}
+
+/// Both tools read all of their input before they write.
+fn pipe(tool: &str, arguments: &str, input: &str) -> Result<String, String> {
+    let mut command = Command::new(tool);
+    command.args(arguments.split_whitespace()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap_or_else(|error| panic!("can't run {tool}: {error}"));
+    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+    let output = child.wait_with_output().unwrap();
+    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+    if output.status.success() { Ok(text(&output.stdout)) } else { Err(format!("{tool}: {}", text(&output.stderr))) }
+}

@@ -1,0 +1,124 @@
+//! Generates programs from seeds, and holds Vulkan, GL and `mlir-runner` against the CPU reference on each.
+//!
+//! `GANGPLANK_PROGRAMS` sets how many, and `GANGPLANK_SEED` the first seed.
+
+mod compare;
+mod coverage;
+mod engines;
+mod generate;
+mod types;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use gangplank_frontend::Source;
+use libtest_mimic::{Arguments, Trial};
+
+use compare::compare;
+use coverage::Coverage;
+use engines::Gpu;
+use generate::{Form, Program, generate};
+
+const QUICK_RUN: u64 = 100;
+/// A run of this many programs must hold every op.
+const LONG_RUN: u64 = 5000;
+const BATCH: usize = 50;
+/// On Vulkan, the first two go to the driver as they are, and the others through naga.
+const TARGETS: [&str; 7] = ["native", "vulkan1.1", "metal", "native", "vulkan1.1", "dx12", "webgpu"];
+
+fn main() {
+    let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse().expect("a whole number"));
+    let (first, count) = (setting("GANGPLANK_SEED", 0), setting("GANGPLANK_PROGRAMS", QUICK_RUN));
+    let trial = Trial::test("generated_programs_agree", move || Ok(run(first, count)?));
+    libtest_mimic::run(&Arguments::from_args(), vec![trial]).exit();
+}
+
+fn run(first: u64, count: u64) -> Result<(), String> {
+    let (mut vulkan, mut gl, mut report) = (Gpu::new("vulkan"), Gpu::new("gl"), Report::default());
+    for (number, seeds) in (first..first + count).collect::<Vec<_>>().chunks(BATCH).enumerate() {
+        let cases: Vec<Case> = seeds.iter().filter_map(|&seed| report.prepare(seed)).collect();
+        for case in &cases {
+            let (source, target) = (source(case.seed, &case.program), TARGETS[case.seed as usize % TARGETS.len()]);
+            let printed = report.timed("vulkan", || vulkan.run(&source, target));
+            report.judge(case, &format!("--device vulkan --target {target}"), &case.program, printed);
+            let printed = report.timed("gl", || gl.run(&source, "native"));
+            report.judge(case, "--device gl", &case.program, printed);
+        }
+        let texts: Vec<&str> = cases.iter().map(|case| case.upstream.text.as_str()).collect();
+        let outputs = report.timed("mlir-runner", || engines::mlir_runner(&texts));
+        assert_eq!(outputs.len(), cases.len(), "mlir-runner stopped early");
+        for (case, printed) in cases.iter().zip(outputs) {
+            report.judge(case, "mlir-runner", &case.upstream, printed);
+        }
+        println!("{} programs, {} failed; {:.1?}", number * BATCH + seeds.len(), report.failed.len(), report.times);
+    }
+    println!("{}", report.coverage);
+    let missing = report.coverage.missing();
+    match report.failed {
+        failed if !failed.is_empty() => Err(format!("these seeds failed: {failed:?}")),
+        _ if count >= LONG_RUN && !missing.is_empty() => Err(format!("these ops were never generated: {missing:?}")),
+        _ => Ok(()),
+    }
+}
+
+fn source(seed: u64, program: &Program) -> Source {
+    Source::new(format!("seed {seed}"), program.text.clone())
+}
+
+struct Case {
+    seed: u64,
+    program: Program,
+    upstream: Program,
+    /// What the reference prints.
+    wanted: Vec<u64>,
+}
+
+#[derive(Default)]
+struct Report {
+    failed: BTreeSet<u64>,
+    coverage: Coverage,
+    times: BTreeMap<&'static str, Duration>,
+}
+
+impl Report {
+    fn timed<T>(&mut self, engine: &'static str, work: impl FnOnce() -> T) -> T {
+        let (start, result) = (Instant::now(), work());
+        *self.times.entry(engine).or_default() += start.elapsed();
+        result
+    }
+
+    fn prepare(&mut self, seed: u64) -> Option<Case> {
+        let guards = self.on_reference(seed, &generate(seed, Form::Probe), false)?.into_iter().collect();
+        let program = generate(seed, Form::Offloaded(&guards));
+        let wanted = self.on_reference(seed, &program, true)?;
+        Some(Case { seed, program, upstream: generate(seed, Form::Upstream(&guards)), wanted })
+    }
+
+    fn on_reference(&mut self, seed: u64, program: &Program, counts: bool) -> Option<Vec<u64>> {
+        let source = source(seed, program);
+        let printed = self.timed("reference", || engines::read(&source)).and_then(|module| {
+            if counts {
+                self.coverage.add(&module);
+            }
+            self.timed("reference", || engines::reference(&source, &module))
+        });
+        printed.map_err(|error| self.fail(seed, "--device cpu", program, &error)).ok()
+    }
+
+    fn judge(&mut self, case: &Case, engine: &str, program: &Program, printed: engines::Printed) {
+        if let Err(error) = printed.and_then(|found| compare(&program.cells, &found, &case.wanted)) {
+            self.fail(case.seed, engine, program, &error);
+        }
+    }
+
+    fn fail(&mut self, seed: u64, engine: &str, program: &Program, error: &str) {
+        println!("seed {seed} failed with {engine}: {}", error.trim_end());
+        if self.failed.insert(seed) {
+            let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("seed_{seed}.mlir"));
+            std::fs::write(&path, &program.text).unwrap();
+            println!("{}This program is in {}. To run it again:", program.text, path.display());
+            println!("  GANGPLANK_SEED={seed} GANGPLANK_PROGRAMS=1 cargo test --test differential\n");
+        }
+    }
+}
