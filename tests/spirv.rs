@@ -219,6 +219,15 @@ fn shaders_behave_the_same_after_a_round_trip() {
 }
 
 #[test]
+fn rarer_instructions_stay_valid_after_a_round_trip() {
+    for (environment, debug_info) in [("vulkan1.1", None), ("vulkan1.2", None), ("vulkan1.1", Some("-gVS"))] {
+        let mut command = Command::new("glslangValidator");
+        command.args(["-S", "comp", "--target-env", environment]).args(debug_info);
+        validate(&through_text(&words_from(command.arg(path("tests/spirv/rarer.glsl"))))).unwrap();
+    }
+}
+
+#[test]
 fn mangled_binaries_are_refused_or_read_but_never_panic() {
     let mut state = 1u64;
     let mut random = move |below: usize| {

@@ -41,6 +41,7 @@ pub fn of_capability(capability: Capability) -> Option<Feature> {
     Some(match capability {
         GroupNonUniform | GroupNonUniformVote | GroupNonUniformArithmetic | GroupNonUniformBallot => since(3),
         GroupNonUniformShuffle | GroupNonUniformShuffleRelative | GroupNonUniformClustered => since(3),
+        GroupNonUniformQuad => since(3),
         StorageBuffer16BitAccess | UniformAndStorageBuffer16BitAccess => promoted("SPV_KHR_16bit_storage", 3),
         StoragePushConstant16 | StorageInputOutput16 => promoted("SPV_KHR_16bit_storage", 3),
         StorageBuffer8BitAccess | UniformAndStorageBuffer8BitAccess => promoted("SPV_KHR_8bit_storage", 5),
@@ -130,6 +131,8 @@ fn of_kind(kind: OpKind) -> Option<Capability> {
         spirv::GROUPNONUNIFORMBALLOT | spirv::GROUPNONUNIFORMBALLOTBITCOUNT => GroupNonUniformBallot,
         spirv::GROUPNONUNIFORMBALLOTFINDLSB | spirv::GROUPNONUNIFORMBALLOTFINDMSB => GroupNonUniformBallot,
         spirv::GROUPNONUNIFORMBROADCAST | spirv::GROUPNONUNIFORMBROADCASTFIRST => GroupNonUniformBallot,
+        spirv::GROUPNONUNIFORMINVERSEBALLOT | spirv::GROUPNONUNIFORMBALLOTBITEXTRACT => GroupNonUniformBallot,
+        spirv::GROUPNONUNIFORMQUADSWAP | spirv::GROUPNONUNIFORMQUADBROADCAST => GroupNonUniformQuad,
         spirv::GROUPNONUNIFORMSHUFFLE | spirv::GROUPNONUNIFORMSHUFFLEXOR => GroupNonUniformShuffle,
         spirv::GROUPNONUNIFORMSHUFFLEUP | spirv::GROUPNONUNIFORMSHUFFLEDOWN => GroupNonUniformShuffleRelative,
         spirv::BITFIELDINSERT | spirv::BITFIELDSEXTRACT | spirv::BITFIELDUEXTRACT | spirv::BITREVERSE => Shader,
@@ -144,7 +147,10 @@ fn feature_of_op(ir: &Ir, op: Op) -> Option<Feature> {
             let (condition, result) = (ir.ty(ir.operand(op, 0)), ir.ty(ir.result(op)));
             (result.as_spirv().is_some() || condition.spirv_lanes() != result.spirv_lanes()).then_some(since(4))
         }
-        spirv::GROUPNONUNIFORMBROADCAST => ir.constant(ir.operand(op, 1)).is_none().then_some(since(5)),
+        spirv::COPYLOGICAL => Some(since(4)),
+        spirv::GROUPNONUNIFORMBROADCAST | spirv::GROUPNONUNIFORMQUADBROADCAST => {
+            ir.constant(ir.operand(op, 1)).is_none().then_some(since(5))
+        }
         _ => (ir.attrs(op).iter().any(|attr| matches!(attr.0, "no_signed_wrap" | "no_unsigned_wrap")))
             .then_some(promoted("SPV_KHR_no_integer_wrap_decoration", 4)),
     }

@@ -6,7 +6,7 @@ mod integers;
 mod loops;
 
 use gangplank_frontend::dialects::spirv;
-use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Result, Type, Value, Values};
+use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, OpKind, Result, Type, Value, Values};
 
 use self::floats::OpaqueZero;
 use crate::{Anchor, Pass, PassContext};
@@ -17,6 +17,23 @@ pub static PASS: Pass = Pass::new(
     Anchor::SpirvModule,
     run,
 );
+
+/// Ops that `convert-to-spirv` never makes, and that have no rewrite here.
+const UNREADABLE: [OpKind; 13] = [
+    spirv::IADDCARRY,
+    spirv::ISUBBORROW,
+    spirv::SMULEXTENDED,
+    spirv::UMULEXTENDED,
+    spirv::COPYLOGICAL,
+    spirv::GL_MODF,
+    spirv::GL_FREXP,
+    spirv::GL_PACKDOUBLE2X32,
+    spirv::GL_UNPACKDOUBLE2X32,
+    spirv::GROUPNONUNIFORMELECT,
+    spirv::GROUPNONUNIFORMALLEQUAL,
+    spirv::GROUPNONUNIFORMBALLOTBITCOUNT,
+    spirv::GROUPNONUNIFORMBALLOTBITEXTRACT,
+];
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     if !context.target.device.through_naga {
@@ -37,6 +54,11 @@ fn function(ir: &mut Ir, module: Op, function: Op) -> Result<()> {
     let mut zero = OpaqueZero::new(module, function);
     for op in ir.collect(function, |_| true) {
         let mut b = Builder::before(ir, op);
+        if UNREADABLE.contains(&b.kind(op)) {
+            return Err(b
+                .op_error(op, "is one that naga can't read")
+                .with_help("choose a target that does not go through naga"));
+        }
         floats::legalize(&mut b, op, &mut zero)?;
         if !b.is_erased(op) {
             integers::legalize(&mut b, op, function);

@@ -81,6 +81,12 @@ const fn mixed(operands: &'static str) -> OpDef {
     pure().operands(operands).results("result: any").format("operands attr-dict `:` type(operands) `->` type($result)")
 }
 
+/// Gives one part of a float, and stores the other.
+const fn splitting() -> OpDef {
+    let row = mixed("x: float-like, other: spirv-pointer");
+    OpDef { traits: Traits::empty(), ..row }.accesses(&[(Access::Write, "other")])
+}
+
 const fn atomic() -> OpDef {
     op().operands("pointer: spirv-pointer, value: pointee(pointer)")
         .results("result: pointee(pointer)")
@@ -407,6 +413,8 @@ instructions! {
     GROUPNONUNIFORMSHUFFLEXOR "spirv.GroupNonUniformShuffleXor" = Core(Op::GroupNonUniformShuffleXor) => exchange();
     GROUPNONUNIFORMSHUFFLEUP "spirv.GroupNonUniformShuffleUp" = Core(Op::GroupNonUniformShuffleUp) => exchange();
     GROUPNONUNIFORMSHUFFLEDOWN "spirv.GroupNonUniformShuffleDown" = Core(Op::GroupNonUniformShuffleDown) => exchange();
+    GROUPNONUNIFORMQUADSWAP "spirv.GroupNonUniformQuadSwap" = Core(Op::GroupNonUniformQuadSwap) => exchange()
+        .format("$execution_scope $value $id attr-dict `:` type($value) `,` type($id)");
     GROUPNONUNIFORMIADD "spirv.GroupNonUniformIAdd" = Core(Op::GroupNonUniformIAdd) => reduction(REDUCED_INT);
     GROUPNONUNIFORMIMUL "spirv.GroupNonUniformIMul" = Core(Op::GroupNonUniformIMul) => reduction(REDUCED_INT);
     GROUPNONUNIFORMSMIN "spirv.GroupNonUniformSMin" = Core(Op::GroupNonUniformSMin) => reduction(REDUCED_INT);
@@ -491,6 +499,14 @@ instructions! {
     ALL "spirv.All" = Core(Op::All) => mixed("vector: i1-like");
     OUTERPRODUCT "spirv.OuterProduct" = Core(Op::OuterProduct) => mixed("lhs: vector, rhs: vector");
     GROUPNONUNIFORMBROADCASTFIRST "spirv.GroupNonUniformBroadcastFirst" = Core(Op::GroupNonUniformBroadcastFirst) => inquiry("result: same(value)");
+    GROUPNONUNIFORMQUADBROADCAST "spirv.GroupNonUniformQuadBroadcast" = Core(Op::GroupNonUniformQuadBroadcast) => exchange();
+    GROUPNONUNIFORMINVERSEBALLOT "spirv.GroupNonUniformInverseBallot" = Core(Op::GroupNonUniformInverseBallot) => inquiry("result: i1");
+    GROUPNONUNIFORMBALLOTBITEXTRACT "spirv.GroupNonUniformBallotBitExtract" = Core(Op::GroupNonUniformBallotBitExtract)
+        => exchange().results("result: i1");
+    COPYLOGICAL "spirv.CopyLogical" = Core(Op::CopyLogical) => mixed("operand: any");
+    QUANTIZETOF16 "spirv.QuantizeToF16" = Core(Op::QuantizeToF16) => unary(FLOAT);
+    GL_MODF "spirv.GL.Modf" = Gl(GlOp::Modf) => splitting();
+    GL_FREXP "spirv.GL.Frexp" = Gl(GlOp::Frexp) => splitting();
     GL_TRUNC "spirv.GL.Trunc" = Gl(GlOp::Trunc) => unary(FLOAT);
     GL_RADIANS "spirv.GL.Radians" = Gl(GlOp::Radians) => unary(FLOAT);
     GL_DEGREES "spirv.GL.Degrees" = Gl(GlOp::Degrees) => unary(FLOAT);
