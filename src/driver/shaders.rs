@@ -4,6 +4,7 @@
 use gangplank_abi::{ArgumentType, Kernel, Target, Variant};
 use gangplank_frontend::dialects::spirv::{self, interface};
 use gangplank_frontend::dialects::{builtin, gpu};
+use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{Attr, Ir, Module, Op, PrintOptions, Result, Type, print};
 use gangplank_lowering::kernel::kernels;
 use gangplank_lowering::manager::{Pipeline, RunOptions, Trace, extract};
@@ -25,9 +26,9 @@ pub(super) struct Shaders(Vec<Shader>);
 impl Shaders {
     /// Takes them out of `module`, and fits them to the target.
     pub fn take(module: &mut Module, target: &Target) -> Result<Self> {
-        let mut shaders = Vec::new();
+        let (mut shaders, mut symbols) = (Vec::new(), SymbolTable::default());
         for original in find(&module.ir, module.root) {
-            let implemented = implemented_kernels(&module.ir, original);
+            let implemented = implemented_kernels(&module.ir, original, &mut symbols);
             for &kernel in &implemented {
                 module.ir.set_attr(kernel, SHADER, Attr::int(shaders.len() as i64, Type::I64));
             }
@@ -65,9 +66,10 @@ impl Shaders {
 
 /// The CPU reference runs a kernel's body, so it would take one that exists only as SPIR-V to do nothing.
 pub fn refuse_without_device(Module { ir, root }: &Module) -> Result<()> {
+    let mut symbols = SymbolTable::default();
     let is_empty = |&kernel: &Op| ir.children(kernel).nth(1).is_none();
     let is_all_there_is =
-        |&shader: &Op| is_converted(ir, shader) || implemented_kernels(ir, shader).iter().any(is_empty);
+        |&shader: &Op| is_converted(ir, shader) || implemented_kernels(ir, shader, &mut symbols).iter().any(is_empty);
     match ir.collect(*root, |op| ir.kind(op) == spirv::MODULE).into_iter().find(is_all_there_is) {
         Some(shader) => Err(ir.op_error(shader, "can't run on the CPU reference").with_help("choose another --device")),
         None => Ok(()),
@@ -91,10 +93,10 @@ fn find(ir: &Ir, holder: Op) -> Vec<Op> {
     found
 }
 
-fn implemented_kernels(ir: &Ir, shader: Op) -> Vec<Op> {
+fn implemented_kernels(ir: &Ir, shader: Op, symbols: &mut SymbolTable) -> Vec<Op> {
     let parent = ir.parent_op(shader).expect("it was found in a module");
     let namesake = ir.symbol_name(shader).and_then(|name| name.strip_prefix(interface::MODULE_PREFIX));
-    let sibling = || ir.children(parent).find(|&op| ir.kind(op) == gpu::MODULE && ir.symbol_name(op) == namesake);
+    let mut sibling = || symbols.lookup(ir, parent, namesake?).filter(|&op| ir.kind(op) == gpu::MODULE);
     let gpu_module = if ir.kind(parent) == gpu::MODULE { Some(parent) } else { sibling() };
     let has_entry_point =
         |&kernel: &Op| ir.symbol_name(kernel).and_then(|name| spirv::entry_point(ir, shader, name)).is_some();
