@@ -10,6 +10,7 @@ mod fields;
 mod side_text;
 mod symbols;
 mod uses;
+mod value_table;
 mod walk;
 
 use cranelift_entity::packed_option::PackedOption;
@@ -22,6 +23,7 @@ pub use self::effects::Effects;
 pub use self::symbols::SymbolTable;
 pub use self::uses::Use;
 use self::uses::{Slot, UseLink};
+pub(crate) use self::value_table::ValueTable;
 use crate::attr::NamedAttr;
 use crate::{Diagnostic, Loc, OpKind, Traits, Type};
 
@@ -252,11 +254,6 @@ impl Ir {
 
 /// Values.
 impl Ir {
-    /// One more than the highest id.
-    pub fn value_count(&self) -> usize {
-        self.values.len()
-    }
-
     pub fn ty(&self, value: Value) -> Type {
         self.values[value].ty
     }

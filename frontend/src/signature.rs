@@ -7,7 +7,7 @@
 //! |---|---|
 //! | Operand, result | See [`Constraint`] |
 //! | Attribute | See [`AttrKind`]. `name: kind = value` gives it a default |
-//! | Region | None for any number of blocks, `block` for exactly one, `block?` for at most one, `blocks` for at least one |
+//! | Region | None for any number of blocks; `block` for one, `block?` for at most one, `blocks` for at least one |
 //! | Successor | None |
 
 mod attr_kind;

@@ -30,6 +30,9 @@ gpu.module @flattened {
     %at = gangplank.parameter #gangplank.expr<"1"> : index
     %high = gangplank.parameter #gangplank.expr<"1"> high : i32
     %found = gangplank.compare_exchange %high, %high, %words[%at] : memref<?xi32>
+    %real = gangplank.from_words %high, %found
+    %halves:2 = gangplank.to_words %real
+    %curve = gangplank.polynomial %real {coefficients = array<f64: 1.0, 0.5>} : f64
     gangplank.print "%d" [i32] (%found)
     gpu.return
   }

@@ -23,15 +23,18 @@ const ASYNC: Clause = clause(
 );
 const WAITS: Clause = clause(
     "waitOperands: any-int|index*",
-    "waitOperandsSegments: i32s?, waitOperandsDeviceType: [DeviceType]?, hasWaitDevnum: [bool]?, waitOnly: [DeviceType]?",
-    "`wait` custom<WaitGroups>($waitOperands, $waitOperandsDeviceType, $waitOperandsSegments, $hasWaitDevnum, $waitOnly)",
+    "waitOperandsSegments: i32s?, waitOperandsDeviceType: [DeviceType]?, hasWaitDevnum: [bool]?, \
+     waitOnly: [DeviceType]?",
+    "`wait` custom<WaitGroups>($waitOperands, $waitOperandsDeviceType, $waitOperandsSegments, $hasWaitDevnum, \
+     $waitOnly)",
 );
 const ONE_ASYNC: Clause =
     clause("asyncOperand: any-int|index?", "async: unit?", "`async` custom<OrKeyword>($asyncOperand, $async)");
 const WAIT_DEVNUM: Clause = clause("waitDevnum: any-int|index?", "", "`wait_devnum` `(` typed($waitDevnum) `)`");
 const ONE_WAIT: Clause =
     clause("waitOperands: any-int|index*", "wait: unit?", "`wait` custom<OrKeyword>($waitOperands, $wait)");
-const DATA_OPERANDS: Clause = clause("dataClauseOperands: any*", "", "`dataOperands` `(` typed($dataClauseOperands) `)`");
+const DATA_OPERANDS: Clause =
+    clause("dataClauseOperands: any*", "", "`dataOperands` `(` typed($dataClauseOperands) `)`");
 const PRIVATES: Clause = clause(
     "privateOperands: any*, firstprivateOperands: any*",
     "",
@@ -51,7 +54,8 @@ const LEVELS: Clause = clause(
     "gangOperandsArgType: [GangArgType]?, gangOperandsSegments: i32s?, gangOperandsDeviceType: [DeviceType]?, \
      workerNumOperandsDeviceType: [DeviceType]?, vectorOperandsDeviceType: [DeviceType]?, \
      gang: [DeviceType]?, worker: [DeviceType]?, vector: [DeviceType]?",
-    "`gang` custom<GangGroups>($gangOperands, $gangOperandsDeviceType, $gangOperandsSegments, $gangOperandsArgType, $gang) \
+    "`gang` custom<GangGroups>($gangOperands, $gangOperandsDeviceType, $gangOperandsSegments, \
+     $gangOperandsArgType, $gang) \
      | `worker` custom<PerDevice>($workerNumOperands, $workerNumOperandsDeviceType, $worker) \
      | `vector` custom<PerDevice>($vectorOperands, $vectorOperandsDeviceType, $vector)",
 );
@@ -102,7 +106,10 @@ const fn directive(clauses: &'static [Clause]) -> OpDef {
 }
 
 const fn construct(clauses: &'static [Clause]) -> OpDef {
-    directive(clauses).regions("region").is(Traits::NO_REGION_ARGUMENTS).format("clauses $region attr-dict-with-keyword")
+    directive(clauses)
+        .regions("region")
+        .is(Traits::NO_REGION_ARGUMENTS)
+        .format("clauses $region attr-dict-with-keyword")
 }
 
 const fn compute(clauses: &'static [Clause]) -> OpDef {
@@ -114,7 +121,11 @@ const fn compute(clauses: &'static [Clause]) -> OpDef {
 }
 
 const fn recipe(regions: &'static str) -> OpDef {
-    op().attrs("sym_name: name, type: type").regions(regions).is(Traits::ISOLATED).is(Traits::SYMBOL).verify(rules::recipe)
+    op().attrs("sym_name: name, type: type")
+        .regions(regions)
+        .is(Traits::ISOLATED)
+        .is(Traits::SYMBOL)
+        .verify(rules::recipe)
 }
 
 const fn of_bounds() -> OpDef {
@@ -142,7 +153,8 @@ ops! { Acc;
     GETDEVICEPTR "acc.getdeviceptr" => entry("dataClause: DataClause = acc_getdeviceptr");
     UPDATE_DEVICE "acc.update_device" => entry("dataClause: DataClause = acc_update_device");
     USE_DEVICE "acc.use_device" => entry("dataClause: DataClause = acc_use_device");
-    DECLARE_DEVICE_RESIDENT "acc.declare_device_resident" => entry("dataClause: DataClause = acc_declare_device_resident");
+    DECLARE_DEVICE_RESIDENT "acc.declare_device_resident" =>
+        entry("dataClause: DataClause = acc_declare_device_resident");
     DECLARE_LINK "acc.declare_link" => entry("dataClause: DataClause = acc_declare_link");
     CACHE "acc.cache" => entry("dataClause: DataClause = acc_cache");
     PRIVATE "acc.private" => entry("dataClause: DataClause = acc_private");
@@ -207,16 +219,21 @@ ops! { Acc;
     HOST_DATA "acc.host_data" => construct(&[IF, DATA_OPERANDS]).attrs("ifPresent: unit?");
     DECLARE "acc.declare" => construct(&[DATA_OPERANDS]);
     ENTER_DATA "acc.enter_data" => directive(&[IF, ONE_ASYNC, WAIT_DEVNUM, ONE_WAIT, DATA_OPERANDS]);
-    EXIT_DATA "acc.exit_data" => directive(&[IF, ONE_ASYNC, WAIT_DEVNUM, ONE_WAIT, DATA_OPERANDS]).attrs("finalize: unit?");
+    EXIT_DATA "acc.exit_data" => directive(&[IF, ONE_ASYNC, WAIT_DEVNUM, ONE_WAIT, DATA_OPERANDS])
+        .attrs("finalize: unit?");
     UPDATE "acc.update" => directive(&[IF, ASYNC, WAITS, DATA_OPERANDS]).attrs("ifPresent: unit?");
     DECLARE_ENTER "acc.declare_enter" => directive(&[DATA_OPERANDS]).results("token: acc-token");
-    DECLARE_EXIT "acc.declare_exit" => directive(&[clause("token: acc-token?", "", "`token` `(` $token `)`"), DATA_OPERANDS]);
+    DECLARE_EXIT "acc.declare_exit" => directive(&[
+        clause("token: acc-token?", "", "`token` `(` $token `)`"), DATA_OPERANDS,
+    ]);
     WAIT "acc.wait" => directive(&[ONE_ASYNC, WAIT_DEVNUM, IF])
         .operands("waitOperands: any-int|index*")
         .format("(`(` $waitOperands^ `:` type($waitOperands) `)`)? clauses attr-dict-with-keyword");
     INIT "acc.init" => directive(&[DEVICE_NUM, IF]).attrs("device_types: [DeviceType]?");
     SHUTDOWN "acc.shutdown" => directive(&[DEVICE_NUM, IF]).attrs("device_types: [DeviceType]?");
-    SET "acc.set" => directive(&[clause("defaultAsync: any-int|index?", "", "`default_async` `(` typed($defaultAsync) `)`"), DEVICE_NUM, IF])
+    SET "acc.set" => directive(&[
+        clause("defaultAsync: any-int|index?", "", "`default_async` `(` typed($defaultAsync) `)`"), DEVICE_NUM, IF,
+    ])
         .attrs("device_type: DeviceType?");
     PRIVATE_RECIPE "acc.private.recipe" => recipe("initRegion: blocks, destroyRegion")
         .format("$sym_name `:` $type attr-dict-with-keyword `init` $initRegion (`destroy` $destroyRegion^)?");

@@ -10,7 +10,12 @@ pub(crate) fn dma_maps(kind: crate::OpKind) -> &'static [&'static str] {
 }
 
 const fn of_map() -> OpDef {
-    pure().operands("operands: index*").results("result: index").attrs("map: map").format("custom<Applied>($map, $operands) attr-dict").verify(rules::of_map)
+    pure()
+        .operands("operands: index*")
+        .results("result: index")
+        .attrs("map: map")
+        .format("custom<Applied>($map, $operands) attr-dict")
+        .verify(rules::of_map)
 }
 
 const fn dma() -> OpDef {
@@ -22,7 +27,9 @@ const fn access(accesses: &'static [(Access, &'static str)]) -> OpDef {
 }
 
 ops! { Affine;
-    APPLY "affine.apply" => of_map().operands("mapOperands: index*").format("custom<Applied>($map, $mapOperands) attr-dict");
+    APPLY "affine.apply" => of_map()
+        .operands("mapOperands: index*")
+        .format("custom<Applied>($map, $mapOperands) attr-dict");
     MIN "affine.min" => of_map();
     MAX "affine.max" => of_map();
     FOR "affine.for" => looping()

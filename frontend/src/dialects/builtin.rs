@@ -12,7 +12,8 @@ ops! { Builtin;
     MODULE "builtin.module" => op()
         .attrs("sym_name: name?, sym_visibility: string?")
         .regions("bodyRegion: block")
-        .is(Traits::ISOLATED.union(Traits::SYMBOL_TABLE).union(Traits::NO_TERMINATOR).union(Traits::NO_REGION_ARGUMENTS))
+        .is(Traits::ISOLATED.union(Traits::SYMBOL_TABLE))
+        .is(Traits::NO_TERMINATOR.union(Traits::NO_REGION_ARGUMENTS))
         .default_dialect("builtin")
         .format("($sym_name^)? attr-dict-with-keyword $bodyRegion");
     UNREALIZED_CONVERSION_CAST "builtin.unrealized_conversion_cast" => pure()
@@ -20,5 +21,9 @@ ops! { Builtin;
         .results("outputs: any*")
         .format("($inputs^ `:` type($inputs))? `to` type($outputs) attr-dict");
     /// Stands for any op of a dialect that we don't know.
-    UNREGISTERED "builtin.unregistered" => op().operands("operands: any*").results("results: any*").regions("regions: any*").successors("successors*");
+    UNREGISTERED "builtin.unregistered" => op()
+        .operands("operands: any*")
+        .results("results: any*")
+        .regions("regions: any*")
+        .successors("successors*");
 }

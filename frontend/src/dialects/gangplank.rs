@@ -82,7 +82,8 @@ ops! { Gangplank;
         .results("result: same(x)")
         .attrs("coefficients: any")
         .is(Traits::PURE)
-        .format("$x attr-dict `:` type($x)");
+        .format("$x attr-dict `:` type($x)")
+        .verify(rules::polynomial);
     /// A value that the runtime works out for each dispatch: the low bits of `value`, or with `high` bits 32 to 63.
     PARAMETER "gangplank.parameter" => op()
         .results("result: int|index|float")

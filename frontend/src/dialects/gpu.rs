@@ -79,7 +79,8 @@ ops! { Gpu;
         .operands("asyncDependencies: token*, gridSizeX: index|i32|i64, gridSizeY: same(gridSizeX), \
                    gridSizeZ: same(gridSizeX), blockSizeX: same(gridSizeX), blockSizeY: same(gridSizeX), \
                    blockSizeZ: same(gridSizeX), clusterSizeX: same(gridSizeX)?, clusterSizeY: same(gridSizeX)?, \
-                   clusterSizeZ: same(gridSizeX)?, dynamicSharedMemorySize: i32?, kernelOperands: any*, asyncObject: any?")
+                   clusterSizeZ: same(gridSizeX)?, dynamicSharedMemorySize: i32?, kernelOperands: any*, \
+                   asyncObject: any?")
         .attrs("kernel: symbol")
         .format("custom<Async> (`<` $asyncObject^ `:` type($asyncObject) `>`)? $kernel \
                  (`clusters` `in` ` ` `(` $clusterSizeX^ `,` $clusterSizeY `,` $clusterSizeZ `)`)? \
@@ -101,7 +102,9 @@ ops! { Gpu;
     SUBGROUP_ID "gpu.subgroup_id" => of_subgroup();
     SUBGROUP_SIZE "gpu.subgroup_size" => of_subgroup();
     NUM_SUBGROUPS "gpu.num_subgroups" => of_subgroup();
-    DYNAMIC_SHARED_MEMORY "gpu.dynamic_shared_memory" => pure().results("resultMemref: memref").format("attr-dict `:` type($resultMemref)");
+    DYNAMIC_SHARED_MEMORY "gpu.dynamic_shared_memory" => pure()
+        .results("resultMemref: memref")
+        .format("attr-dict `:` type($resultMemref)");
     BARRIER "gpu.barrier" => op().is(Traits::CONVERGENT).format("attr-dict");
     ALL_REDUCE "gpu.all_reduce" => collective()
         .operands("value: any-int|float")

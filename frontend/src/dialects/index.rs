@@ -19,8 +19,16 @@ const fn cast() -> OpDef {
 }
 
 ops! { Index;
-    CONSTANT "index.constant" => pure().results("result: index").attrs("value: index").is(Traits::CONSTANT).format("attr-dict $value");
-    BOOL_CONSTANT "index.bool.constant" => pure().results("result: i1").attrs("value: bool").is(Traits::CONSTANT).format("attr-dict $value");
+    CONSTANT "index.constant" => pure()
+        .results("result: index")
+        .attrs("value: index")
+        .is(Traits::CONSTANT)
+        .format("attr-dict $value");
+    BOOL_CONSTANT "index.bool.constant" => pure()
+        .results("result: i1")
+        .attrs("value: bool")
+        .is(Traits::CONSTANT)
+        .format("attr-dict $value");
     SIZEOF "index.sizeof" => pure().results("result: index").format("attr-dict");
     ADD "index.add" => binary(COMMUTES);
     MUL "index.mul" => binary(COMMUTES);

@@ -21,7 +21,9 @@ const fn view(operands: &'static str) -> OpDef {
 }
 
 const fn cast() -> OpDef {
-    view("source: any-memref").results("dest: any-memref").format("$source attr-dict `:` type($source) `to` type($dest)")
+    view("source: any-memref")
+        .results("dest: any-memref")
+        .format("$source attr-dict `:` type($source) `to` type($dest)")
 }
 
 ops! { MemRef;
@@ -52,7 +54,8 @@ ops! { MemRef;
         .format("attr-dict ($results^ `:` type($results))?");
     /// `initial_value` is absent in a declaration, and a unit for `uninitialized`.
     GLOBAL "memref.global" => op()
-        .attrs("sym_name: name, sym_visibility: string?, type: type, initial_value: any?, constant: unit?, alignment: i64?")
+        .attrs("sym_name: name, sym_visibility: string?, type: type, initial_value: any?, constant: unit?, \
+                alignment: i64?")
         .is(Traits::SYMBOL)
         .format("($sym_visibility^)? (`constant` $constant^)? $sym_name `:` $type custom<InitialValue> attr-dict")
         .verify(rules::global);
@@ -105,7 +108,10 @@ ops! { MemRef;
         .accesses(&[])
         .format("$memref `[` $indices `]` custom<PrefetchHints> attr-dict `:` type($memref)")
         .verify(rules::indexed);
-    DMA_START "memref.dma_start" => op().operands("operands: memref|index*").format("custom<DmaStart>").verify(rules::dma_start);
+    DMA_START "memref.dma_start" => op()
+        .operands("operands: memref|index*")
+        .format("custom<DmaStart>")
+        .verify(rules::dma_start);
     DMA_WAIT "memref.dma_wait" => op()
         .operands("tagMemRef: memref, tagIndices: index*, numElements: index")
         .format("$tagMemRef `[` $tagIndices `]` `,` $numElements attr-dict `:` type($tagMemRef)")
@@ -116,7 +122,10 @@ ops! { MemRef;
         .is(Traits::PARTIAL)
         .format("attr-dict $source `,` $index `:` type($source)")
         .verify(rules::dim);
-    RANK "memref.rank" => pure().operands("memref: any-memref").results("result: index").format("$memref attr-dict `:` type($memref)");
+    RANK "memref.rank" => pure()
+        .operands("memref: any-memref")
+        .results("result: index")
+        .format("$memref attr-dict `:` type($memref)");
     EXTRACT_ALIGNED_POINTER_AS_INDEX "memref.extract_aligned_pointer_as_index" => pure()
         .operands("source: any-memref")
         .results("aligned_pointer: index")
@@ -141,7 +150,8 @@ ops! { MemRef;
         .format("$source `` custom<Indices>($offsets, $static_offsets) custom<Indices>($sizes, $static_sizes) \
                  custom<Indices>($strides, $static_strides) attr-dict `:` type($source) `to` type($result)")
         .verify(views::subview);
-    REINTERPRET_CAST "memref.reinterpret_cast" => view("source: any-memref, offsets: index*, sizes: index*, strides: index*")
+    REINTERPRET_CAST "memref.reinterpret_cast" => view("source: any-memref, offsets: index*, sizes: index*, \
+    strides: index*")
         .attrs(STATIC_LAYOUT)
         .format("$source `to` `offset` `` `:` custom<Indices>($offsets, $static_offsets) \
                  `,` `sizes` `` `:` custom<Indices>($sizes, $static_sizes) \

@@ -3,14 +3,16 @@
 mod interfaces;
 
 pub use self::interfaces::{
-    BlockArgumentClause, BlockArguments, Composable, DeclareTarget, LoopWrapper, MapOwner, OffloadModule, Outlineable, Reductions,
+    BlockArgumentClause, BlockArguments, Composable, DeclareTarget, LoopWrapper, MapOwner, OffloadModule, Outlineable,
+    Reductions,
 };
 use crate::Traits;
 use crate::attr::RecordDef;
 use crate::op_def::{Clause, OpDef, clause, op, ops, pure, terminator};
 use crate::verify::{atomics, omp as rules, omp_data};
 
-pub static DECLARE_TARGET: RecordDef = RecordDef::new("omp.declaretarget", "device_type: TargetDevices?, capture_clause: CaptureClause?, automap: bool?");
+pub static DECLARE_TARGET: RecordDef =
+    RecordDef::new("omp.declaretarget", "device_type: TargetDevices?, capture_clause: CaptureClause?, automap: bool?");
 pub static FLAGS: RecordDef = RecordDef::new(
     "omp.flags",
     "debug_kind: i32 = 0, assume_teams_oversubscription: bool = false, assume_threads_oversubscription: bool = false, \
@@ -18,54 +20,93 @@ pub static FLAGS: RecordDef = RecordDef::new(
      openmp_device_version: i32 = 50",
 );
 
-const ALLOCATE: Clause = clause("allocate_vars: any*, allocator_vars: any*", "", "`allocate` `(` custom<Allocators>($allocator_vars, $allocate_vars) `)`");
-const ALIGNED: Clause = clause("aligned_vars: pointer*", "alignments: [i64]?", "`aligned` `(` custom<Arrows>($aligned_vars, $alignments) `)`");
-const COPYPRIVATE: Clause = clause("copyprivate_vars: pointer*", "copyprivate_syms: [symbol]?", "`copyprivate` `(` custom<Copiers>($copyprivate_vars, $copyprivate_syms) `)`");
-const DEPEND: Clause = clause("depend_vars: pointer*", "depend_kinds: [TaskDepend]?", "`depend` `(` custom<Dependences>($depend_vars, $depend_kinds) `)`");
+const ALLOCATE: Clause = clause(
+    "allocate_vars: any*, allocator_vars: any*",
+    "",
+    "`allocate` `(` custom<Allocators>($allocator_vars, $allocate_vars) `)`",
+);
+const ALIGNED: Clause = clause(
+    "aligned_vars: pointer*",
+    "alignments: [i64]?",
+    "`aligned` `(` custom<Arrows>($aligned_vars, $alignments) `)`",
+);
+const COPYPRIVATE: Clause = clause(
+    "copyprivate_vars: pointer*",
+    "copyprivate_syms: [symbol]?",
+    "`copyprivate` `(` custom<Copiers>($copyprivate_vars, $copyprivate_syms) `)`",
+);
+const DEPEND: Clause = clause(
+    "depend_vars: pointer*",
+    "depend_kinds: [TaskDepend]?",
+    "`depend` `(` custom<Dependences>($depend_vars, $depend_kinds) `)`",
+);
 const DEVICE: Clause = clause("device: any-int?", "", "`device` `(` typed($device) `)`");
 const DIST_SCHEDULE: Clause = clause(
     "dist_schedule_chunk_size: any-int|index?",
     "dist_schedule_static: unit?",
-    "`dist_schedule_static` $dist_schedule_static | `dist_schedule_chunk_size` `(` typed($dist_schedule_chunk_size) `)`",
+    "`dist_schedule_static` $dist_schedule_static | `dist_schedule_chunk_size` \
+     `(` typed($dist_schedule_chunk_size) `)`",
 );
 const FINAL: Clause = clause("final: i1?", "", "`final` `(` $final `)`");
-const GRAINSIZE: Clause = clause("grainsize: any-int|index?", "grainsize_mod: GrainsizeType?", "`grainsize` `(` ($grainsize_mod^ `,`)? typed($grainsize) `)`");
+const GRAINSIZE: Clause = clause(
+    "grainsize: any-int|index?",
+    "grainsize_mod: GrainsizeType?",
+    "`grainsize` `(` ($grainsize_mod^ `,`)? typed($grainsize) `)`",
+);
 const HINT: Clause = clause("", "hint: i64?", "`hint` `(` custom<Hint>($hint) `)`");
 const IF: Clause = clause("if_expr: i1?", "", "`if` `(` $if_expr `)`");
-const IS_DEVICE_PTR: Clause = clause("is_device_ptr_vars: pointer*", "", "`is_device_ptr` `(` typed($is_device_ptr_vars) `)`");
-const LINEAR: Clause = clause("linear_vars: any*, linear_step_vars: i32*", "linear_var_types: [any]?", "`linear` `(` custom<Linear>($linear_vars, $linear_step_vars) `)`");
+const IS_DEVICE_PTR: Clause =
+    clause("is_device_ptr_vars: pointer*", "", "`is_device_ptr` `(` typed($is_device_ptr_vars) `)`");
+const LINEAR: Clause = clause(
+    "linear_vars: any*, linear_step_vars: i32*",
+    "linear_var_types: [any]?",
+    "`linear` `(` custom<Linear>($linear_vars, $linear_step_vars) `)`",
+);
 const MAP: Clause = clause("map_vars: pointer*", "", "`map_entries` `(` typed($map_vars) `)`");
 const MEMORY_ORDER: Clause = clause("", "memory_order: MemoryOrder?", "`memory_order` `(` $memory_order `)`");
 const MERGEABLE: Clause = clause("", "mergeable: unit?", "`mergeable` $mergeable");
 const NONTEMPORAL: Clause = clause("nontemporal_vars: pointer*", "", "`nontemporal` `(` typed($nontemporal_vars) `)`");
 const NOWAIT: Clause = clause("", "nowait: unit?", "`nowait` $nowait");
-const NUM_TASKS: Clause = clause("num_tasks: any-int|index?", "num_tasks_mod: NumTasksType?", "`num_tasks` `(` ($num_tasks_mod^ `,`)? typed($num_tasks) `)`");
+const NUM_TASKS: Clause = clause(
+    "num_tasks: any-int|index?",
+    "num_tasks_mod: NumTasksType?",
+    "`num_tasks` `(` ($num_tasks_mod^ `,`)? typed($num_tasks) `)`",
+);
 const NUM_TEAMS: Clause = clause(
     "num_teams_lower: any-int?, num_teams_upper: any-int?",
     "",
     "`num_teams` `(` (typed($num_teams_lower)^)? `to` typed($num_teams_upper) `)`",
 );
 const NUM_THREADS: Clause = clause("num_threads: any-int|index?", "", "`num_threads` `(` typed($num_threads) `)`");
-const ORDER: Clause = clause("", "order: OrderKind?, order_mod: OrderModifier?", "`order` `(` ($order_mod^ `` `:` ``)? $order `)`");
+const ORDER: Clause =
+    clause("", "order: OrderKind?, order_mod: OrderModifier?", "`order` `(` ($order_mod^ `` `:` ``)? $order `)`");
 const PRIORITY: Clause = clause("priority: any-int?", "", "`priority` `(` typed($priority) `)`");
 const PROC_BIND: Clause = clause("", "proc_bind_kind: ProcBind?", "`proc_bind` `(` $proc_bind_kind `)`");
 const SCHEDULE: Clause = clause(
     "schedule_chunk: any-int|index?",
     "schedule_kind: ScheduleKind?, schedule_mod: ScheduleModifier?, schedule_simd: unit?",
-    "`schedule` `(` $schedule_kind (`=` typed($schedule_chunk)^)? custom<ScheduleModifiers>($schedule_mod, $schedule_simd) `)`",
+    "`schedule` `(` $schedule_kind (`=` typed($schedule_chunk)^)? custom<ScheduleModifiers>($schedule_mod, \
+     $schedule_simd) `)`",
 );
-const SIMD_LENGTHS: Clause = clause("", "safelen: i64?, simdlen: i64?", "`safelen` `(` $safelen `)` | `simdlen` `(` $simdlen `)`");
+const SIMD_LENGTHS: Clause =
+    clause("", "safelen: i64?, simdlen: i64?", "`safelen` `(` $safelen `)` | `simdlen` `(` $simdlen `)`");
 const THREAD_LIMIT: Clause = clause("thread_limit: any-int?", "", "`thread_limit` `(` typed($thread_limit) `)`");
 const UNTIED: Clause = clause("", "untied: unit?", "`untied` $untied");
 
 // These give the region arguments, so `custom<ClauseRegion>` reads and prints them.
 const HAS_DEVICE_ADDR: Clause = clause("has_device_addr_vars: pointer*", "", "");
 const HOST_EVAL: Clause = clause("host_eval_vars: any*", "", "");
-const IN_REDUCTION: Clause = clause("in_reduction_vars: pointer*", "in_reduction_byref: bools?, in_reduction_syms: [symbol]?", "");
+const IN_REDUCTION: Clause =
+    clause("in_reduction_vars: pointer*", "in_reduction_byref: bools?, in_reduction_syms: [symbol]?", "");
 const MAP_TO_ARGUMENTS: Clause = Clause { format: "", ..MAP };
 const PRIVATE_VARS: Clause = clause("private_vars: any*", "private_syms: [symbol]?, private_needs_barrier: unit?", "");
-const REDUCTION: Clause = clause("reduction_vars: pointer*", "reduction_mod: ReductionModifier?, reduction_byref: bools?, reduction_syms: [symbol]?", "");
-const TASK_REDUCTION: Clause = clause("task_reduction_vars: pointer*", "task_reduction_byref: bools?, task_reduction_syms: [symbol]?", "");
+const REDUCTION: Clause = clause(
+    "reduction_vars: pointer*",
+    "reduction_mod: ReductionModifier?, reduction_byref: bools?, reduction_syms: [symbol]?",
+    "",
+);
+const TASK_REDUCTION: Clause =
+    clause("task_reduction_vars: pointer*", "task_reduction_byref: bools?, task_reduction_syms: [symbol]?", "");
 const USE_DEVICE: Clause = clause("use_device_addr_vars: pointer*, use_device_ptr_vars: pointer*", "", "");
 
 const fn directive(clauses: &'static [Clause]) -> OpDef {
@@ -138,7 +179,8 @@ ops! { Omp;
     ALLOCATE_DIR "omp.allocate_dir" => op()
         .operands("varList: any*, allocator: i64?")
         .attrs("align: i64?")
-        .format("` ` `(` typed($varList) `)` oilist(`align` `(` $align `)` | `allocator` `(` $allocator `)`) attr-dict");
+        .format("` ` `(` typed($varList) `)` oilist(`align` `(` $align `)` | `allocator` `(` $allocator \
+                 `)`) attr-dict");
     PRIVATE "omp.private" => declaration()
         .attrs("sym_name: name, type: type, data_sharing_type: DataSharing")
         .regions("init_region, copy_region, dealloc_region")
@@ -154,14 +196,17 @@ ops! { Omp;
                  (`data_ptr_ptr` $dataPtrPtrRegion^)?")
         .verify(omp_data::declare_reduction);
     TEAMS "omp.teams" => construct(&[ALLOCATE, IF, NUM_TEAMS, PRIVATE_VARS, REDUCTION, THREAD_LIMIT]).is(Traits::LOOP);
-    PARALLEL "omp.parallel" => construct(&[ALLOCATE, IF, NUM_THREADS, PRIVATE_VARS, PROC_BIND, REDUCTION]).is(Traits::LOOP);
+    PARALLEL "omp.parallel" => construct(&[ALLOCATE, IF, NUM_THREADS, PRIVATE_VARS, PROC_BIND, REDUCTION])
+        .is(Traits::LOOP);
     DISTRIBUTE "omp.distribute" => loop_wrapper(&[ALLOCATE, DIST_SCHEDULE, ORDER, PRIVATE_VARS]);
     WSLOOP "omp.wsloop" => loop_wrapper(&[
         ALLOCATE, LINEAR, NOWAIT, ORDER, clause("", "ordered: i64?", "`ordered` `(` $ordered `)`"), PRIVATE_VARS,
         REDUCTION, SCHEDULE,
     ]);
     SIMD "omp.simd" => loop_wrapper(&[ALIGNED, IF, LINEAR, NONTEMPORAL, ORDER, PRIVATE_VARS, REDUCTION, SIMD_LENGTHS]);
-    LOOP "omp.loop" => loop_wrapper(&[clause("", "bind_kind: BindKind?", "`bind` `(` $bind_kind `)`"), PRIVATE_VARS, ORDER, REDUCTION]);
+    LOOP "omp.loop" => loop_wrapper(&[
+        clause("", "bind_kind: BindKind?", "`bind` `(` $bind_kind `)`"), PRIVATE_VARS, ORDER, REDUCTION,
+    ]);
     TASKLOOP "omp.taskloop" => loop_wrapper(&[
         ALLOCATE, FINAL, GRAINSIZE, IF, IN_REDUCTION, MERGEABLE, clause("", "nogroup: unit?", "`nogroup` $nogroup"),
         NUM_TASKS, PRIORITY, PRIVATE_VARS, REDUCTION, UNTIED,
@@ -185,22 +230,31 @@ ops! { Omp;
     FLUSH "omp.flush" => op().operands("varList: any*").format("(`(` typed($varList)^ `)`)? attr-dict");
     SINGLE "omp.single" => construct(&[ALLOCATE, COPYPRIVATE, NOWAIT, PRIVATE_VARS]);
     MASTER "omp.master" => construct(&[]);
-    MASKED "omp.masked" => construct(&[clause("filtered_thread_id: any-int|index?", "", "`filter` `(` typed($filtered_thread_id) `)`")]);
+    MASKED "omp.masked" => construct(&[
+        clause("filtered_thread_id: any-int|index?", "", "`filter` `(` typed($filtered_thread_id) `)`"),
+    ]);
     SECTIONS "omp.sections" => construct(&[ALLOCATE, NOWAIT, PRIVATE_VARS, REDUCTION]).regions("region: block");
     /// Its region takes the same arguments as that of the `omp.sections` around it.
     SECTION "omp.section" => op().regions("region: blocks").inside(&[SECTIONS]).format("$region attr-dict");
     WORKSHARE "omp.workshare" => construct(&[NOWAIT]);
     WORKDISTRIBUTE "omp.workdistribute" => construct(&[]);
-    CRITICAL_DECLARE "omp.critical.declare" => directive(&[HINT]).attrs("sym_name: name").is(Traits::SYMBOL).format("$sym_name clauses attr-dict");
+    CRITICAL_DECLARE "omp.critical.declare" => directive(&[HINT])
+        .attrs("sym_name: name")
+        .is(Traits::SYMBOL)
+        .format("$sym_name clauses attr-dict");
     CRITICAL "omp.critical" => construct(&[]).attrs("name: flat-symbol?").format("(`(` $name^ `)`)? $region attr-dict");
     ORDERED "omp.ordered" => op()
         .operands("doacross_depend_vars: any*")
         .attrs("doacross_depend_type: DoacrossDepend?, doacross_num_loops: i64?")
-        .format("(`depend_type` `` $doacross_depend_type^)? (`depend_vec` `(` typed($doacross_depend_vars)^ `)`)? attr-dict");
-    ORDERED_REGION "omp.ordered.region" => construct(&[clause("", "par_level_simd: unit?", "`par_level_simd` $par_level_simd")]);
+        .format("(`depend_type` `` $doacross_depend_type^)? (`depend_vec` `(` typed($doacross_depend_vars)^ \
+                 `)`)? attr-dict");
+    ORDERED_REGION "omp.ordered.region" => construct(&[
+        clause("", "par_level_simd: unit?", "`par_level_simd` $par_level_simd"),
+    ]);
     SCAN "omp.scan" => op()
         .operands("inclusive_vars: any*, exclusive_vars: any*")
-        .format("oilist(`inclusive` `(` typed($inclusive_vars) `)` | `exclusive` `(` typed($exclusive_vars) `)`) attr-dict");
+        .format("oilist(`inclusive` `(` typed($inclusive_vars) `)` | `exclusive` `(` typed($exclusive_vars) \
+                 `)`) attr-dict");
     CANCEL "omp.cancel" => directive(&[IF])
         .attrs("cancel_directive: Cancelled")
         .format("`cancellation_construct_type` `(` $cancel_directive `)` clauses attr-dict");

@@ -63,7 +63,10 @@ ops! { Scf;
         .inside(&[PARALLEL])
         .format("(`(` $operands^ `:` type($operands) `)`)? $reductions attr-dict")
         .verify(rules::reduce);
-    REDUCE_RETURN "scf.reduce.return" => terminator().operands("result: any").inside(&[REDUCE]).format("$result attr-dict `:` type($result)");
+    REDUCE_RETURN "scf.reduce.return" => terminator()
+        .operands("result: any")
+        .inside(&[REDUCE])
+        .format("$result attr-dict `:` type($result)");
     FORALL "scf.forall" => looping()
         .operands("dynamicLowerBound: index*, dynamicUpperBound: index*, dynamicStep: index*, outputs: tensor*")
         .attrs("staticLowerBound: i64s, staticUpperBound: i64s, staticStep: i64s, mapping: [any]?")

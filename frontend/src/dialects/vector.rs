@@ -5,11 +5,17 @@ use crate::op_def::{Access, OpDef, op, ops, pure, yielding};
 use crate::verify::{vector_memory, vectors as rules};
 
 const fn conversion() -> OpDef {
-    pure().operands("source: vector").results("result: vector").format("$source attr-dict `:` type($source) `to` type($result)")
+    pure()
+        .operands("source: vector")
+        .results("result: vector")
+        .format("$source attr-dict `:` type($source) `to` type($result)")
 }
 
 const fn read() -> OpDef {
-    op().results("result: vector").attrs("alignment: i64?").accesses(&[(Access::Read, "base")]).verify(vector_memory::access)
+    op().results("result: vector")
+        .attrs("alignment: i64?")
+        .accesses(&[(Access::Read, "base")])
+        .verify(vector_memory::access)
 }
 
 const fn write() -> OpDef {
@@ -66,7 +72,9 @@ ops! { Vector;
         .format("$valueToStore `,` $dest custom<Indices>($dynamic_position, $static_position) attr-dict \
                  `:` type($valueToStore) `into` type($dest)")
         .verify(rules::position);
-    EXTRACT_STRIDED_SLICE "vector.extract_strided_slice" => conversion().attrs("offsets: [i64], sizes: [i64], strides: [i64]").verify(rules::extract_slice);
+    EXTRACT_STRIDED_SLICE "vector.extract_strided_slice" => conversion()
+        .attrs("offsets: [i64], sizes: [i64], strides: [i64]")
+        .verify(rules::extract_slice);
     INSERT_STRIDED_SLICE "vector.insert_strided_slice" => pure()
         .operands("valueToStore: vector, dest: vector")
         .results("result: same(dest)")
@@ -114,7 +122,8 @@ ops! { Vector;
         .operands("vector: vector, acc: element(vector)?")
         .results("dest: element(vector)")
         .attrs("kind: CombiningKind, fastmath: FastMath = none")
-        .format("$kind `,` $vector (`,` $acc^)? (`fastmath` `` $fastmath^)? attr-dict `:` type($vector) `into` type($dest)")
+        .format("$kind `,` $vector (`,` $acc^)? (`fastmath` `` $fastmath^)? attr-dict `:` type($vector) \
+                 `into` type($dest)")
         .verify(rules::reduction);
     MULTI_REDUCTION "vector.multi_reduction" => pure()
         .operands("source: vector, acc: same(dest)")
@@ -138,7 +147,8 @@ ops! { Vector;
         .operands("lhs: vector, rhs: vector, acc: same(result)")
         .results("result: any")
         .attrs("indexing_maps: [map], iterator_types: [IteratorType], kind: CombiningKind = add")
-        .format("custom<ContractionTraits> $lhs `,` $rhs `,` $acc attr-dict `:` type($lhs) `,` type($rhs) `into` type($result)")
+        .format("custom<ContractionTraits> $lhs `,` $rhs `,` $acc attr-dict `:` type($lhs) `,` type($rhs) \
+                 `into` type($result)")
         .verify(rules::contract);
     CONSTANT_MASK "vector.constant_mask" => pure()
         .results("result: i1-vector")
@@ -158,7 +168,7 @@ ops! { Vector;
         .is(Traits::NO_REGION_ARGUMENTS)
         .ends_with(YIELD)
         .format("$mask (`,` $passthru^)? custom<Masked>")
-        .verify(crate::verify::control::branches);
+        .verify(rules::mask);
     YIELD "vector.yield" => yielding();
     LOAD "vector.load" => read()
         .operands("base: memref, indices: index*")
@@ -178,7 +188,8 @@ ops! { Vector;
         .format("$base `[` $offsets `]` `[` $indices `]` `,` $mask `,` $pass_thru attr-dict \
                  `:` type($base) `,` type($indices) `,` type($mask) `,` type($pass_thru) `into` type($result)");
     SCATTER "vector.scatter" => write()
-        .operands("base: memref|tensor, offsets: index*, indices: any-int-vector|index-vector, mask: bool(valueToStore), \
+        .operands("base: memref|tensor, offsets: index*, indices: any-int-vector|index-vector, \
+                   mask: bool(valueToStore), \
                    valueToStore: vector")
         .results("result: tensor?")
         .format("$base `[` $offsets `]` `[` $indices `]` `,` $mask `,` $valueToStore attr-dict \

@@ -199,6 +199,11 @@ impl<'a> Parser<'a> {
                 return Err(error.with_suggestion(early.name, names.defined.iter().map(|defined| defined.0)));
             }
         }
+        if scope.defined == 0 && names.defined.len() > names.values.capacity() / 8 {
+            // Cheaper than taking the names of a large function out one by one.
+            names.defined.clear();
+            names.values.clear();
+        }
         for (name, hidden) in names.defined.drain(scope.defined..).rev() {
             match hidden {
                 Some(binding) => names.values.insert(name, binding),

@@ -237,7 +237,7 @@ impl<'a> Parser<'a> {
         self.at("<") && self.is_adjacent()
     }
 
-    /// The whole text of a type or attribute whose `name` has been read, unless we know that its dialect has no such thing.
+    /// The whole text of a type or attribute whose `name` has been read, unless we know that there is no such thing.
     pub(super) fn opaque(&mut self, what: &str, name: &str, start: Loc) -> Result<&'a str> {
         let prefix = name.split('.').next().unwrap_or(name);
         let known = syntax::dialects().any(|dialect| dialect.prefixes.contains(&prefix));

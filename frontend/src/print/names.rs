@@ -8,8 +8,10 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::dialects::{arith, gpu, index, memref};
 use crate::enums::Axis;
+use crate::ir::ValueTable;
 use crate::{Attr, Block, Ir, Op, Region, Traits, Type, Value, ValueDef};
 
+#[derive(Clone)]
 enum Name {
     Number(u32),
     Argument(u32),
@@ -27,7 +29,7 @@ struct Counters {
 #[derive(Default)]
 pub(super) struct Names {
     /// Of arguments and first results.
-    values: FxHashMap<Value, Name>,
+    values: ValueTable<Option<Name>>,
     blocks: FxHashMap<Block, usize>,
     in_scope: IndexSet<Rc<str>, FxBuildHasher>,
     next: Counters,
@@ -55,7 +57,7 @@ impl Names {
             self.blocks.insert(block, number);
             for &argument in ir.arguments(block) {
                 let name = if number == 0 { Name::Argument(bump(&mut self.next.arguments)) } else { self.number() };
-                self.values.insert(argument, name);
+                self.values[argument] = Some(name);
             }
             ir.ops(block).for_each(|op| self.results(ir, op));
         }
@@ -82,12 +84,12 @@ impl Names {
             }
             None => self.number(),
         };
-        self.values.insert(first, name);
+        self.values[first] = Some(name);
     }
 
     /// The name that `first` shares with the other results of its op.
     pub(super) fn write_group(&self, out: &mut String, first: Value) {
-        let written = match self.values.get(&first) {
+        let written = match &self.values[first] {
             Some(Name::Number(number)) => write!(out, "%{number}"),
             Some(Name::Argument(number)) => write!(out, "%arg{number}"),
             Some(Name::Text(text)) => write!(out, "%{text}"),

@@ -17,11 +17,11 @@ pub(super) const KEYS: [&str; 9] = [
     "L1_cache_size_in_bytes",
 ];
 
-/// `key` is one of [`KEYS`].
+/// `key` is one of [`KEYS`]. A number may be written as a string, as in MLIR's own examples.
 pub(super) fn set(device: &mut DeviceSpec, key: &str, value: &Attr) -> Result<(), String> {
     let wrong = |wanted: &str| format!("the device key \"{key}\" must be {wanted}, but is {value}");
     let at_least = |least: i64| {
-        let number = value.as_int().filter(|&number| number >= least);
+        let number = value.as_int().or_else(|| value.as_str()?.parse().ok()).filter(|&number| number >= least);
         number.map(|number| number as u64).ok_or_else(|| wrong(&format!("an integer of at least {least}")))
     };
     let small = |least| at_least(least).map(|number| u32::try_from(number).unwrap_or(u32::MAX));

@@ -146,7 +146,7 @@ impl<'a> Check<'a> {
             .map_or(Ok(()), |_| self.expect_types("region arguments", self.types(self.arguments(region)), wanted))
     }
 
-    /// Checks that each block that leaves a region does so by an op of this `kind`, with operands of the `wanted` types.
+    /// Checks that a region is left only by ops of this `kind`, with operands of the `wanted` types.
     pub fn expect_yields(&self, region: usize, kind: OpKind, wanted: impl Types) -> Result<()> {
         let mut blocks = self.ir.blocks(self.ir.region(self.op, region)).iter();
         blocks.try_for_each(|&block| self.expect_exit(self.ir.terminator(block), kind, wanted.clone()))

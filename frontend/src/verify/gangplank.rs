@@ -38,3 +38,10 @@ pub(crate) fn compare_exchange(c: &Check) -> Result<()> {
     ensure!(c, c.ty("found").is_int_or_index(), "needs a memref of integers");
     memory::indexed(c)
 }
+
+pub(crate) fn polynomial(c: &Check) -> Result<()> {
+    let ty = c.ty("x");
+    let fits = matches!(c.attr("coefficients"), Some(&Attr::DenseArray(element, _)) if element == ty);
+    ensure!(c, fits && !c.ints("coefficients").is_empty(), "needs its coefficients to be a non-empty array<{ty}>");
+    Ok(())
+}

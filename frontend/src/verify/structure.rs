@@ -1,17 +1,17 @@
 //! The walk over the IR, which checks terminators, dominance, isolation and symbols on its way.
 
-use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Rule, annotations, dominance, row};
 use crate::dialects::builtin;
+use crate::ir::ValueTable;
 use crate::{Block, Diagnostic, Ir, Loc, Op, OpKind, Region, Result, Traits, Value, ValueDef};
 
 pub(super) struct Walker<'a> {
     ir: &'a Ir,
     root: Op,
     /// For each value that dominates the current op, the `isolation` at its definition; 0 for the others.
-    visible: Vec<u16>,
+    visible: ValueTable<u16>,
     /// The values to hide again, in order of definition.
     shown: Vec<Value>,
     /// One more than the number of isolated ops around the current op.
@@ -22,13 +22,13 @@ pub(super) struct Walker<'a> {
 
 impl<'a> Walker<'a> {
     pub(super) fn new(ir: &'a Ir, root: Op) -> Self {
-        Self { ir, root, visible: vec![0; ir.value_count()], shown: Vec::new(), isolation: 1, with_rules: Vec::new() }
+        Self { ir, root, visible: ValueTable::default(), shown: Vec::new(), isolation: 1, with_rules: Vec::new() }
     }
 
     pub(super) fn operation(&mut self, op: Op) -> Result<()> {
         let (ir, def) = (self.ir, self.ir.kind(op).def());
         for (index, &operand) in ir.operands(op).iter().enumerate() {
-            if self.visible[operand.index()] != self.isolation {
+            if self.visible[operand] != self.isolation {
                 self.check_outside_value(op, index, operand)?;
             }
         }
@@ -67,7 +67,7 @@ impl<'a> Walker<'a> {
             _ if !exists => {
                 ir.op_error(op, format_args!("operand #{index} comes from an op or block that was removed"))
             }
-            Some(outer) if outside || self.visible[value.index()] != 0 => ir
+            Some(outer) if outside || self.visible[value] != 0 => ir
                 .op_error(op, "using value defined outside the region")
                 .with_note(ir.loc(outer), format!("'{}' is isolated from what is around it", ir.name(outer)))
                 .with_help("pass the value in as an argument, or define it inside"),
@@ -78,7 +78,7 @@ impl<'a> Walker<'a> {
 
     fn show(&mut self, values: impl Iterator<Item = Value>) {
         for value in values {
-            self.visible[value.index()] = self.isolation;
+            self.visible[value] = self.isolation;
             self.shown.push(value);
         }
     }
@@ -89,7 +89,7 @@ impl<'a> Walker<'a> {
     }
 
     fn hide_since(&mut self, mark: usize) {
-        self.shown.drain(mark..).for_each(|value| self.visible[value.index()] = 0);
+        self.shown.drain(mark..).for_each(|value| self.visible[value] = 0);
     }
 
     fn region(&mut self, owner: Op, region: Region) -> Result<()> {
@@ -125,7 +125,7 @@ impl<'a> Walker<'a> {
             let reached: FxHashSet<_> = order.iter().map(|entry| entry.0).collect();
             blocks.iter().for_each(|&block| self.show_all_of(block));
             for &block in blocks.iter().filter(|block| !reached.contains(block)) {
-                self.ir.ops(block).flat_map(|op| self.ir.results(op)).for_each(|value| self.visible[value.index()] = 0);
+                self.ir.ops(block).flat_map(|op| self.ir.results(op)).for_each(|value| self.visible[value] = 0);
                 self.block(block)?;
             }
         }

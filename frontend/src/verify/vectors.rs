@@ -290,3 +290,16 @@ pub(crate) fn mask_sizes(c: &Check) -> Result<()> {
     );
     Ok(())
 }
+
+pub(crate) fn mask(c: &Check) -> Result<()> {
+    let terminator = c.ir.terminator(c.ir.body(c.op));
+    if let Some(masked) = c.ir.previous_op(terminator) {
+        ensure!(c, c.ir.previous_op(masked).is_none(), "expects only one operation to mask");
+        ensure!(
+            c,
+            c.ir.results(masked).eq(c.ir.operands(terminator).iter().copied()),
+            "must yield the results of the masked operation"
+        );
+    }
+    super::control::branches(c)
+}

@@ -118,7 +118,7 @@ pub(crate) fn subview(c: &Check) -> Result<()> {
             ensure!(
                 c,
                 first < limit && (0..limit.into()).contains(&last),
-                "slice along dimension {dim} runs out-of-bounds: it goes from {first} to {last}, and the size is {limit}"
+                "slice along dimension {dim} runs out-of-bounds: from {first} to {last} in a size of {limit}"
             );
         }
         layout.offset =

@@ -105,6 +105,7 @@ func.func @faults(%c: i1, %i: i32, %l: i64, %n: index, %f: f32, %d: f64, %v: vec
   %0 = vector.reduction <xor>, %v : vector<4xf32> into f32 // error: cannot combine
   %0 = vector.multi_reduction <add>, %w, %v [1] : vector<2x4xf32> to vector<4xf32> // error: to have the shape [2]
   %0 = vector.constant_mask [5] : vector<4xi1> // error: beyond
+  vector.mask %k { %0 = vector.reduction <add>, %v : vector<4xf32> into f32 vector.yield } : vector<4xi1> // error: must yield the results
   %0 = vector.load %s[%n, %n] : memref<4x6xf32, strided<[12, 2]>>, vector<4xf32> // error: unit stride
   %0 = vector.load %a[%n] : memref<8xf32>, vector<4xi32> // error: same elements
   %0 = vector.transfer_read %a[%n], %f, %k : memref<8xf32>, vector<2xf32> // error: needs a mask of shape [2]

@@ -8,6 +8,8 @@ use gangplank_frontend::{Attr, OpKind, Type};
 
 use crate::*;
 
+type Print = fn(&Module) -> String;
+
 /// `mlir-opt`'s generic form of each text.
 fn meanings<'a>(texts: impl Iterator<Item = &'a str>) -> String {
     let joined = texts.collect::<Vec<_>>().join("\n// -----\n");
@@ -24,7 +26,7 @@ fn mlir_opt_reads_the_same_from_what_we_print() {
     let wanted = meanings(files.iter().map(Source::text));
     let modules: Vec<_> = files.iter().map(|file| read(file.text())).collect();
     let from_generic: Vec<_> = wanted.split("// -----").map(read).collect();
-    let ways: [(_, _, fn(&Module) -> String); 3] =
+    let ways: [(_, _, Print); 3] =
         [("custom", &modules, custom), ("generic", &modules, generic), ("custom, from generic", &from_generic, custom)];
     for (way, modules, print) in ways {
         let printed: Vec<_> = modules.iter().map(print).collect();
@@ -49,7 +51,7 @@ fn the_syntax_files_use_every_op() {
         let Module { ir, root } = read(file.text());
         ir.walk(root, &mut |op| _ = unused.remove(&ir.kind(op)));
     }
-    assert_eq!(unused, BTreeSet::new());
+    assert!(unused.is_empty(), "add these to a file in tests/syntax, or to tests/newer.mlir: {unused:?}");
 }
 
 #[test]

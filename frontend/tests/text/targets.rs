@@ -77,7 +77,7 @@ fn the_nearest_declarations_go_over_the_base() {
              spirv.target_env = #spirv.target_env<#spirv.vce<v1.0, [Shader], []>, #spirv.resource_limits<>>,
              dlti.target_system_spec = #dlti.target_system_spec<
                "CPU" = #dlti.target_device_spec<"L1_cache_size_in_bytes" = 1>,
-               "GPU" = #dlti.target_device_spec<"max_vector_op_width" = 64, "max_grid_size" = 9>>} {
+               "GPU" = #dlti.target_device_spec<"max_vector_op_width" = "64", "max_grid_size" = 9>>} {
              module attributes {
                spirv.target_env = #spirv.target_env<#spirv.vce<v1.4, [Int64Atomics], []>,
                  #spirv.resource_limits<max_compute_workgroup_size = [4, 2, 1]>>,

@@ -102,7 +102,8 @@ impl BlockArguments {
 
     /// Where the clause's arguments start, and how many there are.
     pub fn range(self, ir: &Ir, clause: BlockArgumentClause) -> Range<usize> {
-        let start = BlockArgumentClause::ALL[..clause as usize].iter().map(|&earlier| self.operands(ir, earlier).len()).sum();
+        let start =
+            BlockArgumentClause::ALL[..clause as usize].iter().map(|&earlier| self.operands(ir, earlier).len()).sum();
         start..start + self.operands(ir, clause).len()
     }
 
@@ -164,7 +165,9 @@ impl MapOwner {
     pub fn add_map(self, ir: &mut Ir, map: Value) -> Option<Value> {
         let end = BlockArguments(self.0).range(ir, BlockArgumentClause::Map).end;
         ir.set_operand_group(self.0, "map_vars", &[self.maps(ir), &[map]].concat());
-        BlockArgumentClause::Map.applies_to(ir.kind(self.0)).then(|| ir.insert_argument(ir.body(self.0), end, ir.ty(map)))
+        BlockArgumentClause::Map
+            .applies_to(ir.kind(self.0))
+            .then(|| ir.insert_argument(ir.body(self.0), end, ir.ty(map)))
     }
 }
 
@@ -224,7 +227,11 @@ impl Composable {
     }
 
     pub fn set_composite(self, ir: &mut Ir, composite: bool) {
-        if composite { ir.set_attr(self.0, Self::ATTRIBUTE, Attr::Unit) } else { drop(ir.remove_attr(self.0, Self::ATTRIBUTE)) }
+        if composite {
+            ir.set_attr(self.0, Self::ATTRIBUTE, Attr::Unit)
+        } else {
+            drop(ir.remove_attr(self.0, Self::ATTRIBUTE))
+        }
     }
 }
 
@@ -292,6 +299,10 @@ impl OffloadModule {
     }
 
     pub fn target_triples(self, ir: &Ir) -> impl Iterator<Item = &str> {
-        ir.attr(self.0, "omp.target_triples").and_then(Attr::as_array).unwrap_or_default().iter().filter_map(Attr::as_str)
+        ir.attr(self.0, "omp.target_triples")
+            .and_then(Attr::as_array)
+            .unwrap_or_default()
+            .iter()
+            .filter_map(Attr::as_str)
     }
 }
