@@ -74,7 +74,8 @@ impl Pipeline {
 }
 
 fn run_steps(steps: &[Step], ir: &mut Ir, op: Op, options: &RunOptions, trace: &mut Trace) -> Result<()> {
-    let declared = if options.prefer_declared_target { target::declared(ir, op, options.target)? } else { None };
+    let wants_declared = options.prefer_declared_target && !steps.is_empty();
+    let declared = if wants_declared { target::declared(ir, op, options.target)? } else { None };
     let mut context = PassContext::new(declared.as_ref().unwrap_or(options.target));
     let mut rest = steps;
     while let Some(step) = rest.first() {
