@@ -1,6 +1,8 @@
 //! `cargo bench` times every stage, and then holds the speed targets against their baselines.
-//! `cargo bench -- ratios` does only the latter, and any other word picks stages by name.
+//! `cargo bench -- ratios` does only the latter, `cargo bench -- emulation` measures the costs in `docs/targets.md`,
+//! and any other word picks stages by name.
 
+mod emulation;
 mod ratios;
 mod stages;
 mod support;
@@ -19,7 +21,9 @@ fn main() -> ExitCode {
     let device = std::env::var("GANGPLANK_DEVICE").unwrap_or_else(|_| "auto".into());
     let adapter = Adapter::select(&device).unwrap().expect("the benchmarks need a GPU adapter, if only a software one");
     let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
-    if filter.as_deref() != Some("ratios") {
+    if filter.as_deref() == Some("emulation") {
+        emulation::measure(&adapter);
+    } else if filter.as_deref() != Some("ratios") {
         let criterion =
             Criterion::default().warm_up_time(Duration::from_millis(200)).measurement_time(Duration::from_secs(1));
         let mut criterion = criterion.sample_size(20).configure_from_args();

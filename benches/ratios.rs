@@ -22,7 +22,7 @@ struct Comparison<'a> {
     target: f64,
 }
 
-fn wall_time(work: &mut Work) -> Duration {
+pub fn wall_time(work: &mut Work) -> Duration {
     let start = Instant::now();
     work();
     start.elapsed()
@@ -39,16 +39,21 @@ fn cpu_time(work: &mut Work) -> Duration {
     Duration::from_micros((used() - before) as u64)
 }
 
+/// The median time of each, when they take turns.
+pub fn medians(contenders: &mut [Work], measure: fn(&mut Work) -> Duration) -> Vec<Duration> {
+    let mut times = vec![Vec::new(); contenders.len()];
+    for _ in 0..TURNS {
+        contenders.iter_mut().zip(&mut times).for_each(|(work, times)| times.push(measure(work)));
+    }
+    times.iter_mut().map(|times| *times.select_nth_unstable(TURNS / 2).1).collect()
+}
+
 impl Comparison<'_> {
     /// Prints a row of the table, and says whether the target holds.
     fn report(mut self) -> bool {
-        let mut contenders: Vec<_> =
-            [&mut self.ours].into_iter().chain(&mut self.baselines).map(|work| (work, Vec::new())).collect();
-        for _ in 0..TURNS {
-            contenders.iter_mut().for_each(|(work, times)| times.push((self.measure)(work)));
-        }
-        let mut medians = contenders.iter_mut().map(|(_, times)| *times.select_nth_unstable(TURNS / 2).1 / self.rounds);
-        let (ours, baseline) = (medians.next().unwrap(), medians.min().unwrap());
+        self.baselines.push(self.ours);
+        let mut times = medians(&mut self.baselines, self.measure).into_iter().map(|time| time / self.rounds);
+        let (ours, baseline) = (times.next_back().unwrap(), times.min().unwrap());
         let (ratio, target) = (ours.div_duration_f64(baseline), self.target);
         let verdict = if ratio <= target { "" } else { " MISSED" };
         println!("| {} | {ours:.2?} | {baseline:.2?} | {ratio:.2}x | {target}x{verdict} |", self.name);

@@ -1,18 +1,21 @@
 //! Plain loop nests, compiled and run as `gangplank run` does.
 
 use gangplank::driver::{self, Compiler, Numerics};
+use gangplank_abi::Target;
 use gangplank_frontend::Source;
 use gangplank_interpreter::{Interpreter, MemRef, Value};
 use gangplank_runtime::{Adapter, Device, DeviceOptions, Executable, Place};
 
+use super::features::ELEMENTS;
 use super::{Work, saxpy_result, sum_result};
 
-fn load(text: &str, adapter: Option<&Adapter>) -> Interpreter<'static> {
+fn load(text: &str, device: Option<(&Adapter, &Target)>) -> Interpreter<'static> {
     let source = Source::new("benchmark", text);
     let mut module = driver::read(&source).unwrap();
-    let device = adapter.map(|adapter| {
+    let device = device.map(|(adapter, target)| {
         let device = Device::open(adapter, DeviceOptions::default()).unwrap();
-        let compiler = Compiler { source: &source, target: device.target(), numerics: Numerics::default() };
+        let target = target.intersect(device.target());
+        let compiler = Compiler { source: &source, target: &target, numerics: Numerics::default() };
         let executable = Executable::load(compiler.compile(&mut module).unwrap(), &device).unwrap();
         (device, executable)
     });
@@ -27,7 +30,7 @@ fn array(interpreter: &mut Interpreter, values: &[f32]) -> MemRef {
 }
 
 pub fn saxpy(adapter: &Adapter, values: &[f32], rounds: u32) -> Work<'static> {
-    let mut interpreter = load(include_str!("../programs/saxpy.mlir"), Some(adapter));
+    let mut interpreter = load(include_str!("../programs/saxpy.mlir"), Some((adapter, &adapter.target())));
     let (x, y) = (array(&mut interpreter, values), array(&mut interpreter, values));
     let result = y.buffer;
     let arguments = [Value::Scalar(rounds.into()), Value::MemRef(x), Value::MemRef(y)];
@@ -38,10 +41,20 @@ pub fn saxpy(adapter: &Adapter, values: &[f32], rounds: u32) -> Work<'static> {
 }
 
 pub fn sum(adapter: &Adapter, values: &[f32], rounds: u32) -> Work<'static> {
-    let mut interpreter = load(include_str!("../programs/sum.mlir"), Some(adapter));
+    let mut interpreter = load(include_str!("../programs/sum.mlir"), Some((adapter, &adapter.target())));
     let arguments = [Value::Scalar(rounds.into()), Value::MemRef(array(&mut interpreter, values))];
     let expected = [Value::Scalar(sum_result(values).to_bits().into())];
     Box::new(move || assert_eq!(interpreter.call("sum", &arguments, &mut std::io::sink()).unwrap(), expected))
+}
+
+/// A program of [`super::features`]. The test programs check what these compute.
+pub fn probe(adapter: &Adapter, target: &Target, text: &str) -> Work<'static> {
+    let mut interpreter = load(text, Some((adapter, target)));
+    // These bytes are a small, normal number at every type, and there are enough of them for the widest.
+    let values = vec![f32::from_ne_bytes([0x38; 4]); 2 * ELEMENTS];
+    let arguments = [(); 3]
+        .map(|()| Value::MemRef(MemRef { sizes: [ELEMENTS as i64][..].into(), ..array(&mut interpreter, &values) }));
+    Box::new(move || drop(interpreter.call("probe", &arguments, &mut std::io::sink()).unwrap()))
 }
 
 pub const OPS_PER_HOST_ROUND: u64 = 8;

@@ -66,16 +66,6 @@ impl FloatKind {
         }
     }
 
-    /// The bits of the nearest value of this kind.
-    pub fn encode(self, value: f64) -> u64 {
-        match self {
-            Self::F16 => half::f16::from_f64(value).to_bits().into(),
-            Self::BF16 => half::bf16::from_f64(value).to_bits().into(),
-            Self::F32 => (value as f32).to_bits().into(),
-            Self::F64 => value.to_bits(),
-        }
-    }
-
     pub fn decode(self, bits: u64) -> f64 {
         match self {
             Self::F16 => half::f16::from_bits(bits as u16).into(),

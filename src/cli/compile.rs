@@ -16,6 +16,12 @@ const MANIFEST_VERSION: u32 = 1;
 /// Leaves room for a number and an extension within the 255 bytes that file systems allow.
 const MAX_STEM_BYTES: usize = 200;
 
+#[derive(serde::Serialize)]
+struct Manifest {
+    version: u32,
+    program: Program,
+}
+
 #[derive(clap::Args)]
 pub struct Options {
     /// The MLIR file, or `-` for standard input
@@ -90,11 +96,11 @@ fn write_folder(folder: &Path, mut program: Program, emit: Emit) -> Result<(), F
         variant.name = file_stem(&variant.name, &mut taken);
         outputs.push((format!("{}.{extension}", variant.name), contents));
     }
-    let manifest = serde_json::json!({ "version": MANIFEST_VERSION, "program": program });
-    outputs.push((MANIFEST.into(), format!("{manifest:#}\n").into_bytes()));
-
-    std::fs::create_dir_all(folder).map_err(|error| files::write_failure(&folder.display().to_string(), &error))?;
-    outputs.iter().try_for_each(|(name, contents)| files::write(&folder.join(name), contents))
+    let mut manifest =
+        serde_json::to_vec_pretty(&Manifest { version: MANIFEST_VERSION, program }).expect("it is plain data");
+    manifest.push(b'\n');
+    outputs.push((MANIFEST.into(), manifest));
+    files::write_all(folder, &outputs)
 }
 
 fn render(variant: &Variant, emit: Emit) -> Result<(&'static str, Vec<u8>), Failure> {
@@ -112,9 +118,7 @@ fn file_stem(symbol: &str, taken: &mut HashSet<String>) -> String {
     let is_plain = |character: char| character.is_alphanumeric() || character == '_';
     let mut plain: String = symbol.chars().map(|character| if is_plain(character) { character } else { '_' }).collect();
     plain.truncate(plain.floor_char_boundary(MAX_STEM_BYTES));
-    let mut stem = plain.clone();
-    while stem.is_empty() || !taken.insert(stem.to_lowercase()) {
-        stem = format!("{plain}_{}", taken.len() + stem.len());
-    }
-    stem
+    let numbered = (taken.len()..).map(|number| format!("{plain}_{number}"));
+    let mut candidates = [plain.clone()].into_iter().chain(numbered);
+    candidates.find(|stem| !stem.is_empty() && taken.insert(stem.to_lowercase())).expect("numbers don't run out")
 }

@@ -63,6 +63,22 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     replace(path, bytes).map_err(|error| write_failure(&path.display().to_string(), &error))
 }
 
+/// Writes files into `folder`, in order. A folder that is new appears whole or not at all.
+pub fn write_all(folder: &Path, files: &[(String, Vec<u8>)]) -> Result<(), Failure> {
+    if folder.exists() {
+        return files.iter().try_for_each(|(name, bytes)| write(&folder.join(name), bytes));
+    }
+    let create = || {
+        let folder = std::path::absolute(folder)?;
+        let parent = folder.parent().unwrap_or(&folder);
+        fs::create_dir_all(parent)?;
+        let draft = tempfile::tempdir_in(parent)?;
+        files.iter().try_for_each(|(name, bytes)| fs::write(draft.path().join(name), bytes))?;
+        fs::rename(draft.path(), &folder)
+    };
+    create().map_err(|error| write_failure(&folder.display().to_string(), &error))
+}
+
 pub fn write_failure(name: &str, error: &io::Error) -> Failure {
     match error.kind() {
         io::ErrorKind::BrokenPipe => Failure::ClosedPipe,

@@ -6,6 +6,7 @@ use half::{bf16, f16};
 use super::Function;
 use crate::dialects::{arith, math};
 use crate::enums::{FloatPredicate, RoundingMode};
+use crate::types::FloatKind;
 use crate::{OpKind, Type};
 
 trait Format {
@@ -83,6 +84,18 @@ macro_rules! half_formats {
     )*};
 }
 half_formats!(f16, bf16);
+
+impl FloatKind {
+    /// The bits of the nearest value of this kind.
+    pub fn encode(self, value: f64) -> u64 {
+        match self {
+            Self::F16 => <f16 as Format>::encode(value),
+            Self::BF16 => <bf16 as Format>::encode(value),
+            Self::F32 => <f32 as Format>::encode(value),
+            Self::F64 => <f64 as Format>::encode(value),
+        }
+    }
+}
 
 /// Of the two floats around `near + remainder`, the one whose last bit is set. Rounding that to a narrower format gives
 /// what rounding the exact value would.
@@ -162,7 +175,8 @@ fn function_of<F: Format>(kind: OpKind) -> Option<Function> {
         math::ISNAN => |a, _, _, _| Some(F::decode(a).is_nan().into()),
         math::ISNORMAL => |a, _, _, _| Some((F::LEAST_NORMAL..f64::INFINITY).contains(&F::decode(a).abs()).into()),
         math::ATAN2 => binary!(libm::atan2),
-        math::POWF => binary!(libm::pow),
+        // `libm`'s is hundreds of ulps off for a base near 1 and a huge exponent.
+        math::POWF => binary!(f64::powf),
         math::ACOS => unary!(libm::acos),
         math::ACOSH => unary!(|a: f64| if a < 1.0 { f64::NAN } else { libm::acosh(a) }),
         math::ASIN => unary!(libm::asin),
@@ -215,7 +229,7 @@ fn ignoring_nan(a: f64, b: f64, choose: impl Fn(f64, f64) -> f64) -> f64 {
 
 /// The sign comes from the integer, since a large odd exponent is even as an `f64`.
 fn integer_power(base: f64, exponent: i64) -> f64 {
-    let magnitude = libm::pow(base.abs(), exponent as f64);
+    let magnitude = base.abs().powf(exponent as f64);
     if exponent & 1 == 1 { magnitude.copysign(base) } else { magnitude }
 }
 

@@ -11,7 +11,10 @@ pub(crate) fn close(ir: &mut Ir, op: Op, first: usize, outside: Position) -> Vec
     let inside = ir.start(ir.body(op));
     let mut closer = Closer { op, first, inside, outside, mapping: Mapping::default(), inputs: Vec::new() };
     let users = ir.collect(op, |inner| !ir.operands(inner).is_empty());
-    for value in ir.captures(op) {
+    // In the order of their definitions, so that a function's arguments keep theirs.
+    let mut captures = ir.captures(op);
+    captures.sort_unstable();
+    for value in captures {
         closer.bring_in(ir, value);
     }
     for user in users {

@@ -11,6 +11,7 @@ use gangplank_frontend::{Builder, Ir, NewOp, Op, Position, Result};
 use super::dims::Dims;
 use super::parallel_loop::ParallelLoop;
 use super::serialize::forall_to_parallel;
+use crate::transforms::licm;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new("assign-par-dims", "Maps parallel loops to blocks and threads", Anchor::Module, run);
@@ -23,6 +24,8 @@ fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
         for forall in ir.collect(region, |op| ir.kind(op) == scf::FORALL) {
             forall_to_parallel(ir, forall)?;
         }
+        // Loops are merged only if their bounds are outside the nest.
+        licm::run_on(ir, region);
         assign_inside(ir, region, Dims::all());
     }
     Ok(())

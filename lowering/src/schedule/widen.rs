@@ -166,16 +166,17 @@ impl<'a> Survey<'a> {
         let count = b.sub(upper, lower);
         let count = b.fold_int(arith::MAXSI, count, 0);
         let whole = b.fold_int(arith::ANDI, count, -self.lanes);
-        let mut aligned = b.bool(true);
+        let mut conditions = Values::new();
         for &value in &self.checked {
-            let holds = if b.ty(value).is_memref() {
-                b.op(gangplank::IS_ALIGNED, &[value], Type::I1)
-            } else {
-                let remainder = b.fold_int(arith::ANDI, value, self.lanes - 1);
-                b.cmpi_int(IntPredicate::Eq, remainder, 0)
-            };
-            aligned = b.binary(arith::ANDI, aligned, holds);
+            if b.ty(value).is_memref() {
+                conditions.push(b.op(gangplank::IS_ALIGNED, &[value], Type::I1));
+            } else if b.constant(value).is_none() {
+                let remainder = b.binary_int(arith::ANDI, value, self.lanes - 1);
+                conditions.push(b.cmpi_int(IntPredicate::Eq, remainder, 0));
+            }
         }
+        let aligned = conditions.into_iter().reduce(|all, holds| b.binary(arith::ANDI, all, holds));
+        let aligned = aligned.expect("a widened loop accesses a memref");
         let end = b.add(lower, whole);
         b.select(aligned, end, lower)
     }

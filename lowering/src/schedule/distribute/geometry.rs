@@ -10,6 +10,8 @@ use smallvec::SmallVec;
 use super::confine::replicated_around;
 use super::private;
 use super::widths::Widths;
+use crate::kernel::scalar_bytes;
+use crate::offload::capture::parts_of;
 use crate::schedule::dims::{Dims, axis_of};
 use crate::schedule::host::{self, Fold};
 use crate::schedule::parallel_loop::{ParallelLoop, trip_count};
@@ -124,7 +126,11 @@ impl Geometry {
     /// Threads that wait for each other are costly on a CPU, which runs them in turns.
     fn preferred_threads(&self, ir: &Ir, loops: &[Op], target: &Target) -> i64 {
         let independent = matches!(loops, &[only] if !ParallelLoop(only).reduces(ir));
-        if independent || target.device.class == DeviceClass::Gpu { 256 } else { 64 }
+        let threads = if independent || target.device.class == DeviceClass::Gpu { 256 } else { 64 };
+        // What the threads touch side by side should still be in the cache when their neighbours want the rest of it.
+        let per_thread = || loops.iter().map(|&op| bytes_touched(ir, op)).fold(1, i64::max);
+        let fitting = |cache: u32| 1 << (i64::from(cache) / per_thread()).max(1).ilog2();
+        target.device.l1_cache_size_in_bytes.map_or(threads, fitting).min(threads)
     }
 
     /// No more threads than there are iterations for, and room for the other dimensions unless this is the `last`.
@@ -206,6 +212,17 @@ impl Geometry {
         let threads = self.units(b, group.dims.threads());
         b.ceil_div(count, threads)
     }
+}
+
+/// The bytes that the accesses inside `op` move, counting each once.
+fn bytes_touched(ir: &Ir, op: Op) -> i64 {
+    let moved = |access: Op| ir.ty(ir.results(access).next().unwrap_or_else(|| ir.operand(access, 0)));
+    let accesses = ir.collect(op, |inner| ir.accesses(inner).next().is_some());
+    accesses
+        .into_iter()
+        .map(|access| parts_of(moved(access)))
+        .map(|(scalar, parts)| scalar_bytes(scalar) * parts as i64)
+        .sum()
 }
 
 /// A constant that `count` never exceeds, which it has when it only depends on whether buffers are aligned.
