@@ -58,7 +58,9 @@ impl Closer {
 
 fn is_worth_copying(ir: &Ir, op: Op) -> bool {
     match ir.kind(op) {
-        acc::PAR_WIDTH | ub::POISON => true,
+        acc::PAR_WIDTH | ub::POISON | vector::FROM_ELEMENTS | complex::CREATE => true,
+        vector::BROADCAST => ir.ty(ir.operand(op, 0)).as_vector().is_none(),
+        memref::DIM if ir.constant(ir.operand(op, 1)).is_none() => false,
         memref::DIM | memref::CAST => {
             let source = ir.operand(op, 0);
             ir.ty(source).as_memref().is_some() && ir.defined_by(source, memref::CAST).is_none()

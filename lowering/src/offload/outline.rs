@@ -125,6 +125,7 @@ impl Outliner {
             ir.set_attr(kernel, KNOWN_BLOCK_SIZE, block);
         }
         note_dynamic_shared_memory(ir, kernel, launches);
+        take_scalars_only(ir, kernel);
 
         let name = ir.symbol_name(kernel).unwrap_or_default().to_owned();
         let function = self.new_offload(ir, &name, launches[0]);
@@ -141,7 +142,9 @@ impl Outliner {
             let launch = gpu::LaunchFunc(launch);
             let sizes = launch.grid(&b).into_iter().chain(launch.block(&b));
             let mut operands: Values = sizes.map(|size| b.cast(arith::INDEX_CAST, size, Type::INDEX)).collect();
-            operands.extend_from_slice(launch.kernel_operands(&b));
+            for operand in Values::from(launch.kernel_operands(&b)) {
+                operands.extend(take_apart(&mut b, operand));
+            }
             let call = call_of(&b, function, &operands, &[]);
             b.insert(call);
             b.erase(launch.0);
@@ -160,6 +163,26 @@ pub(super) fn launch_func(kernel: Attr, sizes: &[Value], operands: &[Value]) -> 
 fn call_of(ir: &Ir, function: Op, operands: &[Value], results: &[Type]) -> NewOp {
     let callee = Attr::symbol(&[ir.symbol_name(function).unwrap_or_default()]);
     NewOp::new(func::CALL).attr("callee", callee).operands(operands).results(results)
+}
+
+/// Has a kernel take each vector or complex number as its scalars.
+fn take_scalars_only(ir: &mut Ir, kernel: Op) {
+    let (body, loc) = (ir.body(kernel), ir.loc(kernel));
+    let mut inputs = Vec::new();
+    for whole in Values::from(gpu::Func(kernel).parameters(ir)) {
+        let (ty, first) = (ir.ty(whole), inputs.len());
+        let (scalar, count) = parts_of(ty);
+        inputs.extend(std::iter::repeat_n(scalar, count));
+        if scalar != ty {
+            let parts: Values = (first..inputs.len()).map(|at| ir.insert_argument(body, at, scalar)).collect();
+            let start = ir.start(body);
+            let joined = put_together(&mut Builder::new(ir, start, loc), &parts, ty);
+            ir.replace_uses(whole, joined);
+            ir.remove_argument(body, inputs.len());
+            ir.remove_attr(kernel, "arg_attrs");
+        }
+    }
+    ir.set_attr(kernel, "function_type", Attr::Type(Type::function(inputs, Vec::new())));
 }
 
 /// Has a compute region give the scalars of its results.

@@ -3,7 +3,7 @@
 use gangplank_abi::{DeviceClass, Target};
 use gangplank_frontend::dialects::{arith, scf};
 use gangplank_frontend::enums::{Axis, IntPredicate, ParDim};
-use gangplank_frontend::{Builder, Ir, Op, Traits, Value, Values};
+use gangplank_frontend::{Builder, Ir, Op, Traits, Type, Value, Values};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -71,7 +71,7 @@ impl Geometry {
         }
         let mut b = Builder::before(ir, region);
         let mut geometry = Self { widths: [b.index(1); 7], used, loops: plans };
-        geometry.choose_threads(&mut b, &loops, given, target);
+        geometry.choose_threads(&mut b, region, &loops, given, target);
         for dim in used.blocks().members() {
             if let Some(width) = given.get(dim) {
                 geometry.widths[dim as usize] = b.fold_int(arith::MAXSI, width, 1);
@@ -94,9 +94,9 @@ impl Geometry {
         b.product(dims.members().map(|dim| self.width(dim)))
     }
 
-    fn choose_threads(&mut self, b: &mut Builder, loops: &[Op], given: &Widths, target: &Target) {
+    fn choose_threads(&mut self, b: &mut Builder, region: Op, loops: &[Op], given: &Widths, target: &Target) {
         let limits = &target.env.limits;
-        let threads = self.used.threads();
+        let (threads, limit) = (self.used.threads(), i64::from(limits.max_compute_workgroup_invocations));
         let mut taken = b.index(1);
         // The less choice a dimension leaves, the earlier it takes its share of the block.
         let mut order: Vec<ParDim> = threads.members().collect();
@@ -105,10 +105,8 @@ impl Geometry {
             let width = match given.get(dim) {
                 Some(width) if given.observed.contains(dim.into()) => width,
                 requested => {
-                    let limit = i64::from(limits.max_compute_workgroup_invocations);
                     let total =
-                        if requested.is_some() { limit } else { limit.min(self.preferred_threads(b, loops, target)) };
-                    let total = b.index(total);
+                        if requested.is_some() { b.index(limit) } else { self.block_size(b, region, loops, target) };
                     let room = b.fold(arith::DIVSI, total, taken);
                     let room =
                         b.fold_int(arith::MINSI, room, limits.max_compute_workgroup_size[axis_of(dim) as usize].into());
@@ -121,6 +119,42 @@ impl Geometry {
             self.widths[dim as usize] = width;
             taken = b.mul(taken, width);
         }
+    }
+
+    /// The threads in a block: as we prefer, or as many as there can be if fewer would loop past a driver's cap.
+    fn block_size(&self, b: &mut Builder, region: Op, loops: &[Op], target: &Target) -> Value {
+        let limit = i64::from(target.env.limits.max_compute_workgroup_invocations);
+        let preferred = limit.min(self.preferred_threads(b, loops, target));
+        let Some(cap) = target.device.loop_cap else { return b.index(preferred) };
+        let (work, safe) = (self.work_in_block(b, region, loops), preferred * i64::from(cap / 2));
+        if let Some(work) = b.constant_int(work) {
+            return b.index(if work > safe { limit } else { preferred });
+        }
+        let (too_much, limit, preferred) =
+            (b.cmpi_int(IntPredicate::Sgt, work, safe), b.index(limit), b.index(preferred));
+        b.select(too_much, limit, preferred)
+    }
+
+    /// The iterations that the threads of one block share, as far as the host can count them.
+    fn work_in_block(&self, b: &mut Builder, region: Op, loops: &[Op]) -> Value {
+        let mut work = b.index(0);
+        for &op in loops {
+            let Some(mut factors) = self.loops[&op].trips.clone().filter(|_| Dims::of(b, op).blocks().is_empty())
+            else {
+                continue;
+            };
+            for outer in b.ancestors(op).filter(|&outer| b.kind(outer) == scf::FOR).collect::<Vec<_>>() {
+                let [lower, upper, step] = [0, 1, 2].map(|at| b.operand(outer, at));
+                if b.ty(step) == Type::INDEX && host::hoist(b, region, &[lower, upper, step]) {
+                    // The loop may be one that never runs, with a step that means nothing.
+                    let step = b.fold_int(arith::MAXSI, step, 1);
+                    factors.push(trip_count(b, [lower, upper, step]));
+                }
+            }
+            let own = b.product(factors);
+            work = b.add(work, own);
+        }
+        work
     }
 
     /// Threads that wait for each other are costly on a CPU, which runs them in turns.
