@@ -29,6 +29,12 @@ pub fn declared_target(module: &Module, default: Target) -> Result<Target> {
     Ok(target::declared(&module.ir, holder, &default)?.unwrap_or(default))
 }
 
+/// All that the CPU reference needs done to a program. A [`Compiler`] does it itself.
+pub fn lower_directives(module: &mut Module, target: &Target) -> Result<()> {
+    pipeline::directives().run(module, &RunOptions { verify: cfg!(debug_assertions), ..RunOptions::new(target) })?;
+    Ok(())
+}
+
 pub struct Compiler<'a> {
     pub source: &'a Source,
     pub target: &'a Target,
@@ -67,6 +73,7 @@ impl Compiler<'_> {
     /// Lowers each `gpu.module` in an arena of its own, in parallel, and gives what `finish` makes of it.
     fn lower<T: Send>(&self, module: &mut Module, finish: impl Fn(&Ir, Op) -> Result<T> + Sync) -> Result<Vec<T>> {
         let options = RunOptions { verify: cfg!(debug_assertions), ..RunOptions::new(self.target) };
+        lower_directives(module, self.target)?;
         pipeline::host().run(module, &options)?;
         let passes = pipeline::kernel(self.numerics);
         let lower_one = |&gpu_module: &Op| {

@@ -3,6 +3,7 @@
 //! Everything here is plain data. The crate is internal to Gangplank: only what the `gangplank` crate re-exports is
 //! a stable interface.
 
+mod data;
 mod expr;
 mod interval;
 mod kernel;
@@ -10,6 +11,7 @@ mod plan;
 mod target;
 mod types;
 
+pub use data::DataActions;
 pub use expr::{BinaryOp, Expr, Input, Inputs};
 pub use interval::Interval;
 pub use kernel::{Binding, Fault, Kernel, LOCK_WORDS, Print, Variant, Word};

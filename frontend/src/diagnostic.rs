@@ -20,6 +20,13 @@ pub struct Details {
     pub help: Option<String>,
 }
 
+/// Something that the compiler decided, which the user may want to know.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Remark {
+    pub loc: Loc,
+    pub message: String,
+}
+
 impl Diagnostic {
     pub fn new(loc: Loc, message: impl Into<String>) -> Self {
         Self(Box::new(Details { loc, message: message.into(), notes: Vec::new(), help: None }))

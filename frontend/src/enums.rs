@@ -132,7 +132,7 @@ macro_rules! enums {
 
 /// Like `enums!`, for sets of flags. A case that stands for several comes before them.
 macro_rules! flag_sets {
-    ($($(#[$doc:meta])* $name:ident, $def:ident: $storage:expr => { $($case:ident $text:literal = $bits:expr),* $(,)? })*) => {$(
+    ($(@also $other:expr;)? $($(#[$doc:meta])* $name:ident, $def:ident: $storage:expr => { $($case:ident $text:literal = $bits:expr),* $(,)? })*) => {$(
         bitflags::bitflags! {
             $(#[$doc])*
             #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -153,10 +153,11 @@ macro_rules! flag_sets {
             }
         }
     )*
-        pub static FLAG_SETS: &[(&str, &EnumDef)] = &[$((stringify!($name), &$def)),*];
+        pub static FLAG_SETS: &[(&str, &EnumDef)] = &[$((stringify!($name), &$def),)* $($other)?];
     };
 }
 
+mod data_actions;
 pub mod omp;
 
 enums! {
@@ -267,6 +268,7 @@ enums! {
 }
 
 flag_sets! {
+    @also ("DataActions", &data_actions::DATA_ACTIONS);
     FastMath, FAST_MATH: Storage::Angled("arith.fastmath") => {
         FAST "fast" = 127, REASSOC "reassoc" = 1, NNAN "nnan" = 2, NINF "ninf" = 4, NSZ "nsz" = 8, ARCP "arcp" = 16,
         CONTRACT "contract" = 32, AFN "afn" = 64,

@@ -7,6 +7,7 @@ mod affine;
 mod calls;
 mod complex;
 mod control;
+mod data;
 mod emit;
 mod gpu;
 mod memory;
@@ -33,7 +34,7 @@ const MAX_INSTRUCTIONS: usize = 1 << 24;
 
 /// The functions that calls have needed so far.
 pub struct Program<'m> {
-    module: &'m Module,
+    pub module: &'m Module,
     pub functions: Vec<Function>,
     /// By function, `gpu.launch` or `gangplank.replicate`.
     numbers: FxHashMap<Op, FunctionId>,

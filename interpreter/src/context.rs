@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut};
 
 use gangplank_frontend::attr::sign_extend;
 use gangplank_frontend::enums::ParDim;
-use gangplank_frontend::{Op, Value};
+use gangplank_frontend::{Loc, Op, Value};
 use gangplank_runtime::{BufferId, DataEnvironment, Device, Error, Executable, Memory};
 use rustc_hash::FxHashMap;
 
@@ -18,6 +18,8 @@ pub const SUBGROUP_SIZE: u32 = 32;
 #[derive(Clone, Debug)]
 pub enum Failure {
     Message(String),
+    /// Another op is to blame.
+    At(Loc, Box<str>),
     Runtime(Box<Error>),
 }
 

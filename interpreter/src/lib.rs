@@ -16,6 +16,7 @@ mod thread;
 
 use std::io::Write;
 
+use gangplank_frontend::dialects::gangplank;
 use gangplank_frontend::{Diagnostic, Loc, Module, Result, Type};
 use gangplank_runtime::{Device, Error, Executable, Memory, Stats};
 
@@ -38,17 +39,22 @@ pub enum Value {
 pub struct Interpreter<'m> {
     program: Program<'m>,
     world: World,
+    is_constructed: bool,
 }
 
 impl<'m> Interpreter<'m> {
     /// `module` must verify. With a device, it is the host program, and a call of an offload launches the
     /// executable's offload of that name. Without one, everything runs on the CPU as it is written.
     pub fn new(module: &'m Module, device: Option<(Device, Executable)>) -> Self {
-        Self { program: Program::new(module), world: World::new(device) }
+        Self { program: Program::new(module), world: World::new(device), is_constructed: false }
     }
 
     /// Calls a function of the outermost module, and waits for all that it launched. What it prints goes to `output`.
+    /// The module's constructors run before the first call.
     pub fn call(&mut self, name: &str, arguments: &[Value], output: &mut dyn Write) -> Result<Vec<Value>> {
+        if !std::mem::replace(&mut self.is_constructed, true) {
+            self.call_marked(gangplank::CONSTRUCTOR, output)?;
+        }
         let entry = self.program.entry(name, self.world.executable.as_ref())?;
         let refuse = |problem| Diagnostic::new(entry.loc, format!("cannot call `@{name}`: {problem}"));
         let (expected, given) = (entry.signature.inputs.len(), arguments.len());
@@ -69,6 +75,17 @@ impl<'m> Interpreter<'m> {
         let mut rest = words.as_slice();
         let decode = |&ty: &Type| Value::decode(ty, rest.split_off(..code::width(ty).unwrap_or(0)).unwrap_or_default());
         Ok(entry.signature.results.iter().map(decode).collect())
+    }
+
+    /// Runs the module's destructors, as the end of a program does.
+    pub fn destruct(&mut self, output: &mut dyn Write) -> Result<()> {
+        self.call_marked(gangplank::DESTRUCTOR, output)
+    }
+
+    fn call_marked(&mut self, mark: &str, output: &mut dyn Write) -> Result<()> {
+        let Module { ir, root } = self.program.module;
+        let marked = ir.children(*root).filter(|&op| ir.attr(op, mark).is_some());
+        marked.filter_map(|op| ir.symbol_name(op)).try_for_each(|name| self.call(name, &[], output).map(drop))
     }
 
     /// Where the buffers of memref arguments are allocated, filled and read.
@@ -94,6 +111,7 @@ impl<'m> Interpreter<'m> {
     fn diagnose(&self, loc: Loc, failure: Failure) -> Diagnostic {
         match failure {
             Failure::Message(message) => Diagnostic::new(loc, message),
+            Failure::At(loc, message) => Diagnostic::new(loc, message),
             Failure::Runtime(error) => {
                 // A fault surfaces at some later op, which is not to blame.
                 let call = if let Error::Fault(fault) = &*error { self.program.call_of(&fault.offload) } else { None };

@@ -67,6 +67,7 @@ fn blame(failure: Failure, position: &Position) -> Failure {
     }
     let (thread, block) = position.ids.split_at(3);
     let message = match failure {
+        Failure::At(..) => return failure,
         Failure::Message(message) => message,
         Failure::Runtime(error) => error.to_string(),
     };

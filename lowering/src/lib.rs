@@ -4,6 +4,7 @@
 
 pub mod analysis;
 pub mod collectives;
+pub mod directives;
 pub mod kernel;
 pub mod legalize;
 pub mod manager;

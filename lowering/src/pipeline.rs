@@ -2,7 +2,7 @@
 
 use crate::manager::Pipeline;
 use crate::transforms::{canonicalize, cse, inline, licm, lift_cf, lower_affine, mem2reg};
-use crate::{collectives, kernel, legalize, offload, schedule, to_spirv};
+use crate::{collectives, directives, kernel, legalize, offload, schedule, to_spirv};
 
 /// What the user has allowed to change results.
 #[derive(Clone, Copy, Debug, Default)]
@@ -11,6 +11,11 @@ pub struct Numerics {
     pub fast_math: bool,
     /// `f64` arithmetic is done in `f32`.
     pub demote_f64: bool,
+}
+
+/// On the whole module, before [`host`] and before the CPU reference: leaves no OpenACC or OpenMP directive.
+pub fn directives() -> Pipeline {
+    Pipeline::of(&[&directives::data::PASS])
 }
 
 /// On the whole module: leaves host code, offloads that read as launch plans, and `gpu.module`s.

@@ -2,7 +2,7 @@
 
 use gangplank_frontend::diagnostic::closest;
 
-use crate::{Pass, collectives, kernel, legalize, offload, schedule, to_spirv, transforms};
+use crate::{Pass, collectives, directives, kernel, legalize, offload, schedule, to_spirv, transforms};
 
 /// One to a line, in the order in which `gangplank opt --help` lists them.
 pub static PASSES: &[&Pass] = &[
@@ -15,6 +15,7 @@ pub static PASSES: &[&Pass] = &[
     &transforms::licm::PASS,
     &transforms::lower_affine::PASS,
     &transforms::lift_cf::PASS,
+    &directives::data::PASS,
     &offload::form_regions::PASS,
     &offload::outline::PASS,
     &offload::simplify::PASS,

@@ -1,9 +1,18 @@
 //! The data environment of OpenACC and OpenMP: which ranges of host addresses have a device copy, and who holds them.
+//!
+//! The clauses of one directive act together. Those that overlap share one copy, which gains or loses one reference,
+//! and each of them sees that copy as new, or as about to go.
+
+mod section;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use crate::{BufferId, Error, Memory, Place, Result};
+use gangplank_abi::DataActions;
+use smallvec::SmallVec;
+
+pub use self::section::Section;
+use crate::{BufferId, Error, Memory, Result};
 
 /// The memory behind a [`DataEnvironment`], which never looks at an address itself.
 pub trait DeviceMemory {
@@ -21,7 +30,7 @@ impl DeviceMemory for Memory {
     type Allocation = BufferId;
 
     fn allocate_copy(&mut self, bytes: u64, zeroed: bool) -> Result<BufferId> {
-        let buffer = self.allocate(bytes, Place::Device)?;
+        let buffer = self.allocate_section(bytes)?;
         self.fill(buffer, 0, if zeroed { bytes } else { 0 }, &[0]).map(|()| buffer)
     }
 
@@ -38,46 +47,70 @@ impl DeviceMemory for Memory {
     }
 }
 
+/// A copy lies as its original does within this many bytes, so that a section of an aligned array is aligned.
+const ALIGNMENT: u64 = 16;
+
+/// The offset wraps around for an address before the start of the copy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct DeviceAddress<A> {
     pub allocation: A,
     pub offset: u64,
 }
 
-/// Which of a mapping's two reference counts an action changes.
+/// What a directive does with one variable. A clause whose section is empty does nothing.
+#[derive(Clone, Debug)]
+pub struct Clause {
+    pub section: Section,
+    pub actions: DataActions,
+}
+
+/// Why a directive failed, and for which of its clauses.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ClauseError {
+    pub clause: usize,
+    pub error: Error,
+}
+
+/// The device's copy of a range of host addresses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Count {
-    /// Of the regions that are open.
-    Structured,
-    /// Of the `enter data` directives and routines that no exit has undone.
-    Dynamic,
-}
-
-/// What entering does for data that is not yet present.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Entry {
-    CopyIn,
-    Create,
-    CreateZeroed,
-    /// It is an error.
-    Present,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Exit {
-    /// Whether the data is copied back, if this ends its mapping.
-    pub copy_out: bool,
-    /// Whether the count drops to 0 instead of by 1.
-    pub finalize: bool,
-}
-
-struct Mapping<A> {
+pub struct Mapping<A> {
+    start: u64,
     end: u64,
     allocation: A,
+    /// The structured reference count, then the dynamic one.
     counts: [u64; 2],
 }
 
-/// Ranges of host addresses are in bytes. An empty one stands for its start, as a zero-length section does.
+impl<A: Copy> Mapping<A> {
+    /// Where a host address is, or would be if the copy reached that far.
+    pub fn translate(&self, host: u64) -> DeviceAddress<A> {
+        let origin = self.start - self.start % ALIGNMENT;
+        DeviceAddress { allocation: self.allocation, offset: host.wrapping_sub(origin) }
+    }
+
+    fn is_held(&self) -> bool {
+        self.counts != [0; 2]
+    }
+
+    fn clip(&self, host: Range<u64>) -> Option<Range<u64>> {
+        Some(host.start.max(self.start)..host.end.min(self.end)).filter(|part| !part.is_empty())
+    }
+
+    fn upload(
+        &self,
+        memory: &mut impl DeviceMemory<Allocation = A>,
+        runs: impl IntoIterator<Item = Range<u64>>,
+    ) -> Result<()> {
+        let mut parts = runs.into_iter().filter_map(|run| self.clip(run));
+        parts.try_for_each(|part| memory.copy_to_device(part.clone(), self.translate(part.start)))
+    }
+
+    fn download(&self, memory: &mut impl DeviceMemory<Allocation = A>, section: &Section) -> Result<()> {
+        let mut parts = section.runs().filter_map(|run| self.clip(run));
+        parts.try_for_each(|part| memory.copy_to_host(self.translate(part.start), part))
+    }
+}
+
 pub struct DataEnvironment<A> {
     /// By start address. No two overlap.
     mappings: BTreeMap<u64, Mapping<A>>,
@@ -89,76 +122,135 @@ impl<A> Default for DataEnvironment<A> {
     }
 }
 
+/// Does `act` for each clause that names any data.
+fn each(clauses: &[Clause], mut act: impl FnMut(usize, &Clause) -> Result<()>) -> Result<(), ClauseError> {
+    let mut named = clauses.iter().enumerate().filter(|(_, clause)| !clause.section.span().is_empty());
+    named.try_for_each(|(number, clause)| act(number, clause).map_err(|error| ClauseError { clause: number, error }))
+}
+
 impl<A: Copy> DataEnvironment<A> {
-    /// Where `host` is on the device; `None` if none of it is, and an error if only part is.
-    pub fn find(&self, host: &Range<u64>) -> Result<Option<DeviceAddress<A>>> {
-        let last = host.end.saturating_sub(1).max(host.start);
-        let Some((&start, mapping)) = self.mappings.range(..=last).next_back() else { return Ok(None) };
-        if mapping.end <= host.start && start != host.start {
-            Ok(None)
-        } else if start <= host.start && host.end <= mapping.end {
-            Ok(Some(DeviceAddress { allocation: mapping.allocation, offset: host.start - start }))
-        } else {
-            let present = mapping.end.min(host.end) - start.max(host.start);
-            Err(Error::PartlyPresent { present, wanted: host.end - host.start })
+    /// The mapping that holds the clause's section. It is an error if only part of that is present, unless the clause
+    /// is `PARTIAL` and all of the part lies in one mapping.
+    pub fn find(&self, clause: &Clause) -> Result<Option<Mapping<A>>> {
+        let host = clause.section.span();
+        let below_end = self.mappings.range(..host.end).rev().map(|(_, mapping)| mapping);
+        let overlapping = below_end.map_while(|mapping| Some((mapping, mapping.clip(host.clone())?)));
+        let mut first_two = overlapping.clone();
+        match (first_two.next(), first_two.next()) {
+            (None, _) if clause.actions.contains(DataActions::PRESENT) && !host.is_empty() => Err(Error::NotPresent),
+            (None, _) => Ok(None),
+            (Some((mapping, part)), None) if part == host || clause.actions.contains(DataActions::PARTIAL) => {
+                Ok(Some(*mapping))
+            }
+            _ => {
+                let present = overlapping.map(|(_, part)| part.end - part.start).max().unwrap_or(0);
+                Err(Error::PartlyPresent { present, wanted: host.end - host.start })
+            }
         }
     }
 
-    /// Takes a reference to `host`, mapping it first if it is absent.
+    /// Maps what is absent, and takes a reference to all that the clauses name.
     pub fn enter(
         &mut self,
         memory: &mut impl DeviceMemory<Allocation = A>,
-        host: Range<u64>,
-        entry: Entry,
-        count: Count,
-    ) -> Result<DeviceAddress<A>> {
-        let address = match self.find(&host)? {
-            Some(address) => address,
-            None if entry == Entry::Present => return Err(Error::NotPresent),
-            None => {
-                let allocation = memory.allocate_copy(host.end - host.start, entry == Entry::CreateZeroed)?;
-                let address = DeviceAddress { allocation, offset: 0 };
-                if entry == Entry::CopyIn {
-                    memory.copy_to_device(host.clone(), address).inspect_err(|_| drop(memory.free_copy(allocation)))?;
-                }
-                self.mappings.insert(host.start, Mapping { end: host.end, allocation, counts: [0; 2] });
-                address
+        clauses: &[Clause],
+    ) -> Result<(), ClauseError> {
+        self.map_absent(memory, clauses)?;
+        each(clauses, |_, clause| match self.find(clause)? {
+            // Gaps and all: one transfer is cheaper than many, and the gaps of a new copy hold nothing yet.
+            Some(new) if !new.is_held() && clause.actions.contains(DataActions::TO) => {
+                new.upload(memory, [clause.section.span()])
             }
-        };
-        self.counts(host.start - address.offset)[count as usize] += 1;
-        Ok(address)
+            Some(old) if clause.actions.contains(DataActions::TO | DataActions::ALWAYS) => {
+                old.upload(memory, clause.section.runs())
+            }
+            _ => Ok(()),
+        })?;
+        self.recount(clauses, |count, _| count + 1)
     }
 
-    /// Gives up a reference to `host`, and ends its mapping if that was the last. Absent data is left alone.
+    /// Gives up a reference to all that the clauses name, and ends each mapping that has none left.
     pub fn exit(
         &mut self,
         memory: &mut impl DeviceMemory<Allocation = A>,
-        host: Range<u64>,
-        exit: Exit,
-        count: Count,
-    ) -> Result<()> {
-        let Some(address) = self.find(&host)? else { return Ok(()) };
-        let start = host.start - address.offset;
-        let counts = self.counts(start);
-        counts[count as usize] = if exit.finalize { 0 } else { counts[count as usize].saturating_sub(1) };
-        if *counts != [0; 2] {
-            return Ok(());
-        }
-        self.mappings.remove(&start);
-        let copied = if exit.copy_out { memory.copy_to_host(address, host) } else { Ok(()) };
-        copied.and(memory.free_copy(address.allocation))
+        clauses: &[Clause],
+    ) -> Result<(), ClauseError> {
+        self.recount(
+            clauses,
+            |count, actions| {
+                if actions.contains(DataActions::FINALIZE) { 0 } else { count.saturating_sub(1) }
+            },
+        )?;
+        let mut ended = SmallVec::<[_; 8]>::new();
+        each(clauses, |number, clause| {
+            let Some(mapping) = self.find(clause)? else { return Ok(()) };
+            ended.extend((!mapping.is_held()).then_some((number, mapping.start)));
+            let is_due = !mapping.is_held() || clause.actions.contains(DataActions::ALWAYS);
+            let copies = is_due && clause.actions.contains(DataActions::FROM);
+            if copies { mapping.download(memory, &clause.section) } else { Ok(()) }
+        })?;
+        ended.into_iter().try_for_each(|(clause, start)| {
+            let freed = self.mappings.remove(&start).map_or(Ok(()), |mapping| memory.free_copy(mapping.allocation));
+            freed.map_err(|error| ClauseError { clause, error })
+        })
     }
 
-    /// Copies present data to `place`, whatever its counts.
-    pub fn update(&self, memory: &mut impl DeviceMemory<Allocation = A>, host: Range<u64>, place: Place) -> Result<()> {
-        let address = self.find(&host)?.ok_or(Error::NotPresent)?;
-        match place {
-            Place::Device => memory.copy_to_device(host, address),
-            Place::Host => memory.copy_to_host(address, host),
-        }
+    /// Copies present data, whatever its counts.
+    pub fn update(
+        &self,
+        memory: &mut impl DeviceMemory<Allocation = A>,
+        clauses: &[Clause],
+    ) -> Result<(), ClauseError> {
+        each(clauses, |_, clause| match self.find(clause)? {
+            Some(mapping) if clause.actions.contains(DataActions::TO) => mapping.upload(memory, clause.section.runs()),
+            Some(mapping) if clause.actions.contains(DataActions::FROM) => mapping.download(memory, &clause.section),
+            _ => Ok(()),
+        })
     }
 
-    fn counts(&mut self, start: u64) -> &mut [u64; 2] {
-        &mut self.mappings.get_mut(&start).expect("a mapping starts here").counts
+    /// The new mappings have no references yet.
+    fn map_absent(
+        &mut self,
+        memory: &mut impl DeviceMemory<Allocation = A>,
+        clauses: &[Clause],
+    ) -> Result<(), ClauseError> {
+        let mut absent = SmallVec::<[(Range<u64>, bool, usize); 8]>::new();
+        each(clauses, |number, clause| {
+            if self.find(clause)?.is_none() && !clause.actions.contains(DataActions::NO_CREATE) {
+                absent.push((clause.section.span(), clause.actions.contains(DataActions::ZERO), number));
+            }
+            Ok(())
+        })?;
+        absent.sort_by_key(|(host, ..)| host.start);
+        absent.dedup_by(|(next, next_zeroed, _), (host, zeroed, _)| {
+            let overlaps = next.start < host.end;
+            if overlaps {
+                (host.end, *zeroed) = (host.end.max(next.end), *zeroed || *next_zeroed);
+            }
+            overlaps
+        });
+        for (Range { start, end }, zeroed, clause) in absent {
+            let allocation = memory.allocate_copy(start % ALIGNMENT + end - start, zeroed);
+            let allocation = allocation.map_err(|error| ClauseError { clause, error })?;
+            self.mappings.insert(start, Mapping { start, end, allocation, counts: [0; 2] });
+        }
+        Ok(())
+    }
+
+    /// Changes each count that the clauses name, once.
+    fn recount(&mut self, clauses: &[Clause], change: impl Fn(u64, DataActions) -> u64) -> Result<(), ClauseError> {
+        let mut counted = SmallVec::<[_; 8]>::new();
+        each(clauses, |_, clause| {
+            let which = usize::from(clause.actions.contains(DataActions::DYNAMIC));
+            counted.extend(self.find(clause)?.map(|mapping| ((mapping.start, which), clause.actions)));
+            Ok(())
+        })?;
+        counted.sort_by_key(|(count, _)| *count);
+        for same in counted.chunk_by(|a, b| a.0 == b.0) {
+            let (start, which) = same[0].0;
+            let count = &mut self.mappings.get_mut(&start).expect("it was just found").counts[which];
+            *count = change(*count, same.iter().map(|(_, actions)| *actions).collect());
+        }
+        Ok(())
     }
 }

@@ -13,7 +13,7 @@ mod memory;
 mod stats;
 
 pub use adapter::{Adapter, silence_device_selection_layer};
-pub use data::{Count, DataEnvironment, DeviceAddress, DeviceMemory, Entry, Exit};
+pub use data::{Clause, ClauseError, DataEnvironment, DeviceAddress, DeviceMemory, Mapping, Section};
 pub use device::{Device, DeviceOptions, Printed};
 pub use error::{Error, KernelFault, Result};
 pub use executable::{Argument, Executable, OffloadId, Results, View};

@@ -128,6 +128,21 @@ impl Memory {
         Ok(BufferId { slot: number, generation: slot.generation })
     }
 
+    /// A device buffer for a part of an array. Kernels index it as they would the whole.
+    pub(crate) fn allocate_section(&mut self, bytes: u64) -> Result<BufferId> {
+        let id = self.allocate(bytes, Place::Device)?;
+        self.slots.get_mut(id).ok_or(Error::Freed)?.is_section = true;
+        Ok(id)
+    }
+
+    pub(crate) fn is_section(&self, id: BufferId) -> bool {
+        self.slots.get(id).is_some_and(|buffer| buffer.is_section)
+    }
+
+    pub fn place(&self, id: BufferId) -> Result<Place> {
+        self.slots.get(id).map(|buffer| buffer.place).ok_or(Error::Freed)
+    }
+
     pub fn free(&mut self, id: BufferId) -> Result<()> {
         let copy = self.slots.get(id).ok_or(Error::Freed)?.device_copy();
         self.slots.all[id.slot as usize].buffer = None;

@@ -42,16 +42,18 @@ pub fn run(options: &Options) -> Result<(), Failure> {
             let executable = Executable::load(compiler.compile(&mut module).map_err(located)?, &device)?;
             Some((device, executable))
         }
-        // The reference has no use for a target, but a mistyped one is still a mistake.
         None => {
+            // The reference has no use for a target, but a mistyped one is still a mistake.
             options.target.given(Some(&Target::vulkan_1_1()))?;
-            driver::refuse_without_device(&module).map(|()| None).map_err(located)?
+            driver::refuse_without_device(&module).map_err(located)?;
+            driver::lower_directives(&mut module, &Target::vulkan_1_1()).map_err(located)?;
+            None
         }
     };
 
     let mut interpreter = Interpreter::new(&module, device);
     let mut output = Output::default();
-    let outcome = interpreter.call(&options.entry, &[], &mut output);
+    let outcome = interpreter.call(&options.entry, &[], &mut output).and_then(|_| interpreter.destruct(&mut output));
     output.finish()?;
     outcome.map_err(located)?;
     match &options.stats {

@@ -1,7 +1,7 @@
 //! Our own ops and attributes, for what the stages between upstream's dialects need to say.
 
+use crate::op_def::{OpDef, op, ops};
 use crate::Traits;
-use crate::op_def::{op, ops};
 use crate::verify::gangplank as rules;
 
 /// On a `func.func`: the name under which the host calls it through the runtime. Its body becomes a launch plan.
@@ -14,6 +14,14 @@ pub const GUARD: &str = "gangplank.guard";
 pub const DYNAMIC_SHARED_BYTES: &str = "gangplank.dynamic_shared_bytes";
 /// On a kernel: the kernel of which it is a faster variant.
 pub const VARIANT_OF: &str = "gangplank.variant_of";
+/// On a `func.func` that runs before any other.
+pub const CONSTRUCTOR: &str = "gangplank.constructor";
+/// On a `func.func` that runs when the program ends.
+pub const DESTRUCTOR: &str = "gangplank.destructor";
+
+const fn data_directive() -> OpDef {
+    op().operands("items: any*").format("$items attr-dict `:` type($items)").verify(rules::takes_clauses)
+}
 
 ops! { Gangplank;
     /// Runs its body once per unit of `dims`. The body's arguments are the unit's id along each dimension, then the
@@ -98,4 +106,27 @@ ops! { Gangplank;
         .accesses(&[(crate::op_def::Access::Update, "memref")])
         .format("$expected `,` $desired `,` $memref `[` $indices `]` attr-dict `:` type($memref)")
         .verify(rules::compare_exchange);
+    /// Names a host variable, or a section of it, and what a data op is to do with it. `bounds` holds the first index,
+    /// the extent and the step for each of the variable's last dimensions.
+    DATA_CLAUSE "gangplank.data_clause" => op()
+        .operands("variable: any, bounds: index*")
+        .results("clause: same(variable)")
+        .attrs("actions: DataActions, name: string?")
+        .is(Traits::PURE.union(Traits::VIEW))
+        .format("$actions $variable (`[` $bounds^ `]`)? attr-dict `:` type($variable)")
+        .verify(rules::data_clause);
+    /// Maps what is absent from the device, and takes a reference to each mapping that the clauses name.
+    DATA_ENTER "gangplank.data_enter" => data_directive();
+    /// Gives up those references, and ends the mappings that have none left.
+    DATA_EXIT "gangplank.data_exit" => data_directive();
+    /// Copies between the host and the mappings.
+    DATA_UPDATE "gangplank.data_update" => data_directive();
+    /// The clause's variable in the device's copy of its section, with the indices that it has on the host. If the
+    /// section is absent, it is the host's variable.
+    DEVICE_VIEW "gangplank.device_view" => op()
+        .operands("clause: any")
+        .results("view: same(clause)")
+        .is(Traits::VIEW)
+        .format("$clause attr-dict `:` type($clause)")
+        .verify(rules::takes_clauses);
 }

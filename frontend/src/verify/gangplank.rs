@@ -45,3 +45,23 @@ pub(crate) fn polynomial(c: &Check) -> Result<()> {
     ensure!(c, fits && !c.ints("coefficients").is_empty(), "needs its coefficients to be a non-empty array<{ty}>");
     Ok(())
 }
+
+pub(crate) fn takes_clauses(c: &Check) -> Result<()> {
+    let are_clauses = c.operands().iter().all(|&operand| c.ir.defined_by(operand, gangplank::DATA_CLAUSE).is_some());
+    ensure!(c, are_clauses && !c.operands().is_empty(), "takes the results of `gangplank.data_clause`");
+    Ok(())
+}
+
+pub(crate) fn data_clause(c: &Check) -> Result<()> {
+    ensure!(c, c.ty("variable").is_memref(), "takes a memref");
+    let (bounds, rank) = (c.group("bounds").len(), c.ty("variable").as_memref().map_or(0, |memref| memref.rank()));
+    ensure!(c, bounds % 3 == 0 && bounds / 3 <= rank, "needs three bounds for each of at most {rank} dimensions");
+    let is_directive = |user| {
+        matches!(
+            c.ir.kind(user),
+            gangplank::DATA_ENTER | gangplank::DATA_EXIT | gangplank::DATA_UPDATE | gangplank::DEVICE_VIEW
+        )
+    };
+    ensure!(c, c.ir.users(c.ir.result(c.op)).all(is_directive), "has a user that is no data op");
+    Ok(())
+}

@@ -104,7 +104,8 @@ func.func @fails_unknown_op() {
 
 func.func @fails_absent_data() {
   %m = memref.alloc() : memref<4xf32>
-  %d = acc.present varPtr(%m : memref<4xf32>) -> memref<4xf32> {name = "m"} // error: `m`: the data is not present
+  %c = gangplank.data_clause <present> %m {name = "m"} : memref<4xf32> // error: `m[0:4]`: the data is not present
+  gangplank.data_enter %c : memref<4xf32>
   return
 }
 

@@ -115,7 +115,12 @@ impl Arguments {
         }
         let element_bytes = ty.element_bytes();
         let elements = (storage_bytes / u64::from(element_bytes)) as i64;
-        let span = view.span().filter(|span| span.start >= 0 && span.end <= elements).ok_or_else(|| {
+        let span = view.span().and_then(|span| match span.start >= 0 && span.end <= elements {
+            true => Some(span),
+            false => (memory.is_section(buffer) && i32::try_from(offset).is_ok())
+                .then(|| span.start.clamp(0, elements)..span.end.clamp(0, elements)),
+        });
+        let span = span.ok_or_else(|| {
             format!("(offset {offset}, sizes {sizes:?}, strides {strides:?}) reaches outside its allocation of {elements} elements")
         })?;
         let start = self.dimensions.len();

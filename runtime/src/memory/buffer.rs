@@ -35,6 +35,8 @@ pub(super) struct Buffer {
     /// Downloads since the device last wrote.
     samples: u8,
     pub place: Place,
+    /// Whether it copies a part of an array, so that views of it may reach past its ends.
+    pub is_section: bool,
 }
 
 /// The pages that hold some of `bytes`.
@@ -49,7 +51,16 @@ pub(super) fn window(buffer: DeviceBuffer, bytes: &Range<usize>) -> Window {
 impl Buffer {
     pub fn new(size: usize, place: Place) -> Self {
         let pages = smallvec![Holder::Neither; size.div_ceil(PAGE_BYTES)];
-        Self { host: Box::default(), pages, device: None, size, may_need_upload: false, samples: 0, place }
+        Self {
+            host: Box::default(),
+            pages,
+            device: None,
+            size,
+            may_need_upload: false,
+            samples: 0,
+            place,
+            is_section: false,
+        }
     }
 
     pub fn size(&self) -> usize {

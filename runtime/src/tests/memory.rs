@@ -1,3 +1,5 @@
+use gangplank_abi::DataActions;
+
 use super::*;
 
 #[test]
@@ -65,23 +67,27 @@ fn bulk_operations_agree_with_a_model() {
 fn data_is_copied_by_its_first_and_last_reference() {
     let test = |memory: &mut Memory| {
         let (mut data, x) = (DataEnvironment::default(), buffer(memory, [1, 2, 3, 4]));
-        let part = |bytes: std::ops::Range<u64>| x.address() + bytes.start..x.address() + bytes.end;
-        let copy_out = Exit { copy_out: true, finalize: false };
-        assert_eq!(data.enter(memory, part(4..16), Entry::Present, Count::Structured), Err(Error::NotPresent));
+        let part = |bytes: std::ops::Range<u64>, actions| {
+            [Clause { section: Section::contiguous(x.address() + bytes.start..x.address() + bytes.end), actions }]
+        };
+        let find = |data: &DataEnvironment<_>, bytes| data.find(&part(bytes, DataActions::empty())[0]);
+        let absent = data.enter(memory, &part(4..16, DataActions::PRESENT));
+        assert_eq!(absent, Err(ClauseError { clause: 0, error: Error::NotPresent }));
         for _ in 0..2 {
-            data.enter(memory, part(4..16), Entry::CopyIn, Count::Dynamic).unwrap();
+            data.enter(memory, &part(4..16, DataActions::TO | DataActions::DYNAMIC)).unwrap();
         }
-        assert_eq!(data.find(&part(0..8)), Err(Error::PartlyPresent { present: 4, wanted: 8 }));
-        assert_eq!(data.find(&part(0..4)), Ok(None));
+        assert_eq!(find(&data, 0..8), Err(Error::PartlyPresent { present: 4, wanted: 8 }));
+        assert_eq!(find(&data, 0..4), Ok(None));
 
         memory.fill(x, 0, 4, &7u32.to_le_bytes()).unwrap();
-        let inner = data.enter(memory, part(8..16), Entry::CopyIn, Count::Structured).unwrap();
+        data.enter(memory, &part(8..16, DataActions::TO)).unwrap();
+        let inner = find(&data, 8..16).unwrap().unwrap().translate(x.address() + 8);
         memory.fill(inner.allocation, inner.offset, 1, &9u32.to_le_bytes()).unwrap();
-        data.exit(memory, part(4..16), Exit { finalize: true, ..copy_out }, Count::Dynamic).unwrap();
+        data.exit(memory, &part(4..16, DataActions::FROM | DataActions::FINALIZE | DataActions::DYNAMIC)).unwrap();
         assert_eq!(words(memory, x), [7; 4], "a region still holds it");
-        data.exit(memory, part(8..16), copy_out, Count::Structured).unwrap();
+        data.exit(memory, &part(8..16, DataActions::FROM)).unwrap();
         assert_eq!(words(memory, x), [7, 7, 9, 4]);
-        assert_eq!((data.find(&part(4..16)), memory.size(inner.allocation)), (Ok(None), Err(Error::Freed)));
+        assert_eq!((find(&data, 4..16), memory.size(inner.allocation)), (Ok(None), Err(Error::Freed)));
     };
     test(&mut Memory::default());
     on_each_backend(|memory| {

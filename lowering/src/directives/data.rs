@@ -1,0 +1,136 @@
+//! The data clauses and directives of OpenACC and OpenMP, as the data ops of the `gangplank` dialect.
+//!
+//! The host issues all work in the order of the program, and the device keeps that order. That is one of the orders
+//! that `async`, `wait`, `nowait` and `depend` allow, so they are dropped.
+
+mod clause;
+mod globals;
+mod hoist;
+mod implicit;
+mod openacc;
+mod openmp;
+mod standalone;
+
+use gangplank_frontend::diagnostic::Remark;
+use gangplank_frontend::dialects::{Dialect, acc, omp, scf};
+use gangplank_frontend::ir::SymbolTable;
+use gangplank_frontend::{Builder, Ir, NewOp, Op, Position, Result, Value};
+
+use self::clause::{Hold, holds_pointers};
+use crate::transforms::inline::inline_calls;
+use crate::{Anchor, Pass, PassContext};
+
+pub static PASS: Pass = Pass::new(
+    "lower-data-directives",
+    "Turns the data directives of OpenACC and OpenMP into operations on one data environment",
+    Anchor::Module,
+    run,
+);
+
+fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
+    openmp::check_requirements(ir, module)?;
+    globals::lower(ir, module);
+    let ops = ir.collect(module, |op| matches!(ir.kind(op).dialect(), Dialect::Acc | Dialect::Omp));
+    standalone::lower(ir, &ops)?;
+    openmp::lower_standalone(ir, &ops)
+}
+
+/// Replaces the data clauses of an `acc.parallel`, `acc.kernels`, `acc.serial` or `omp.target`, implicit ones
+/// included, by data ops around it. Its calls are inlined, and its body and its reductions use the device's memrefs
+/// as values from outside. The clauses that make private copies stay, and so do `if`, `self` and `host_eval`.
+pub fn enter_region(ir: &mut Ir, construct: Op, remarks: &mut Vec<Remark>) -> Result<()> {
+    Construct::new(ir, construct, Side::Device).lower(remarks)
+}
+
+/// As [`enter_region`], for a construct that runs on the host's memrefs. If it is a copy of one that runs on the
+/// device, the two are in the branches of an `scf.if`, which stands between the entry and exit ops that they share.
+pub fn use_host_data(ir: &mut Ir, construct: Op) -> Result<()> {
+    Construct::new(ir, construct, Side::Host).lower(&mut Vec::new())
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Side {
+    Host,
+    Device,
+}
+
+/// A compute construct whose data is being lowered.
+struct Construct<'a> {
+    ir: &'a mut Ir,
+    op: Op,
+    side: Side,
+    symbols: SymbolTable,
+    /// Each host variable that has been dealt with, and what the body uses for it.
+    mapped: Vec<(Value, Value)>,
+}
+
+impl<'a> Construct<'a> {
+    fn new(ir: &'a mut Ir, op: Op, side: Side) -> Self {
+        Self { ir, op, side, symbols: SymbolTable::default(), mapped: Vec::new() }
+    }
+
+    fn lower(mut self, remarks: &mut Vec<Remark>) -> Result<()> {
+        inline_calls(self.ir, self.op, &mut self.symbols)?;
+        let is_openmp = self.ir.kind(self.op) == omp::TARGET;
+        if is_openmp {
+            self.map_openmp_clauses()?
+        } else {
+            self.map_openacc_clauses()?
+        }
+        let mut unnamed = self.hoist_globals();
+        unnamed.extend(self.hoist_pointers()?);
+        // An `omp.target` is isolated, so nothing else reaches it without a clause.
+        let unnamed = if is_openmp { unnamed } else { self.ir.captures(self.op) };
+        self.map_implicitly(&unnamed, remarks)
+    }
+
+    /// Keeps data on the device while the construct runs, and gives the memref that its body uses for each variable.
+    fn hold(&mut self, holds: &[Hold]) -> Vec<Value> {
+        let clauses = (self.side == Side::Device).then(|| clause::surround(self.ir, self.op, holds, None));
+        let mut b = Builder::before(self.ir, self.op);
+        let view = |(number, hold): (usize, &Hold)| match &clauses {
+            Some(clauses) if !holds_pointers(b.ty(hold.clause.variable)) => clause::view(&mut b, clauses[number], None),
+            _ => hold.clause.variable,
+        };
+        let views: Vec<Value> = holds.iter().enumerate().map(view).collect();
+        self.mapped.extend(holds.iter().map(|hold| hold.clause.variable).zip(views.iter().copied()));
+        views
+    }
+
+    fn replace_inside(&mut self, old: Value, new: Value) {
+        replace_inside(self.ir, self.op, old, new);
+    }
+
+    fn users_inside(&self, value: Value) -> Vec<Op> {
+        let mut users: Vec<Op> = self.ir.users(value).filter(|&user| self.ir.is_inside(user, self.op)).collect();
+        users.sort_unstable();
+        users
+    }
+}
+
+fn replace_inside(ir: &mut Ir, op: Op, old: Value, new: Value) {
+    ir.replace_uses_if(old, new, |ir, found| ir.is_inside(found.op, op));
+}
+
+/// Erases a directive, and leaves the code of its region, if it has one, in its place.
+fn dissolve(ir: &mut Ir, directive: Op) {
+    let is_end = |ir: &Ir, op| matches!(ir.kind(op), acc::TERMINATOR | acc::YIELD | omp::TERMINATOR);
+    let ends: Vec<Op> = ir.children(directive).filter(|&op| is_end(ir, op)).collect();
+    match ir.regions(directive).next().map(|region| (region, ir.blocks(region).len())) {
+        None | Some((_, 0)) => {}
+        Some((_, 1)) => {
+            while let Some(op) = ir.first_op(ir.body(directive)).filter(|&op| !is_end(ir, op)) {
+                ir.place(op, Position::Before(directive));
+            }
+        }
+        Some((region, _)) => {
+            for end in ends {
+                Builder::before(ir, end).statement(scf::YIELD, &[]);
+                ir.erase(end);
+            }
+            let scope = Builder::before(ir, directive).insert(NewOp::new(scf::EXECUTE_REGION).regions(1));
+            ir.move_blocks(region, ir.region(scope, 0));
+        }
+    }
+    ir.erase(directive);
+}

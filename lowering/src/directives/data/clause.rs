@@ -1,0 +1,141 @@
+//! The form that the clauses of both dialects are read into, and the data ops that are made from it.
+
+use gangplank_abi::DataActions;
+use gangplank_frontend::dialects::{acc, arith, gangplank, omp};
+use gangplank_frontend::{Attr, Builder, Ir, Loc, NewOp, Op, OpKind, Result, Type, Value, Values};
+
+/// A `gangplank.data_clause` that is yet to be made.
+#[derive(Clone)]
+pub(super) struct Clause {
+    pub variable: Value,
+    pub bounds: Values,
+    pub actions: DataActions,
+    pub name: Option<Attr>,
+    pub loc: Loc,
+}
+
+/// Data that stays on the device for as long as a region runs.
+pub(super) struct Hold {
+    pub clause: Clause,
+    pub on_exit: DataActions,
+}
+
+/// Whether it is a memref of memrefs.
+pub(super) fn holds_pointers(ty: Type) -> bool {
+    ty.is_memref() && ty.element().is_memref()
+}
+
+/// The names that a dialect gives to the parts of its bounds.
+struct BoundsOp {
+    kind: OpKind,
+    lower: &'static str,
+    upper: &'static str,
+    in_bytes: &'static str,
+}
+
+const BOUNDS_OPS: [BoundsOp; 2] = [
+    BoundsOp { kind: acc::BOUNDS, lower: "lowerbound", upper: "upperbound", in_bytes: "strideInBytes" },
+    BoundsOp { kind: omp::MAP_BOUNDS, lower: "lower_bound", upper: "upper_bound", in_bytes: "stride_in_bytes" },
+];
+
+impl Clause {
+    /// Takes the name, the location and the bounds from `source`, an acc data op or an `omp.map.info`.
+    pub fn read(b: &mut Builder, source: Op, variable: Value, actions: DataActions) -> Result<Self> {
+        Self::read_with_steps(b, source, variable, actions, false)
+    }
+
+    /// As [`read`](Self::read), for an update, which alone may skip elements.
+    pub fn read_with_steps(
+        b: &mut Builder,
+        source: Op,
+        variable: Value,
+        actions: DataActions,
+        may_step: bool,
+    ) -> Result<Self> {
+        let ty = b.ty(variable);
+        if !ty.is_memref() {
+            return Err(b
+                .op_error(source, format_args!("can't map a `{ty}`"))
+                .with_help("a data clause takes a memref"));
+        }
+        let (given, rank) = (Values::from(b.operand_group(source, "bounds")), ty.as_memref().map_or(0, |ty| ty.rank()));
+        if given.len() > rank {
+            return Err(b.op_error(source, format_args!("has more bounds than a `{ty}` has dimensions")));
+        }
+        let mut bounds = Values::new();
+        // They start at the innermost dimension. Any other stride only repeats what the variable's type says.
+        for (number, &dimension) in given.iter().enumerate().rev() {
+            let has_step = may_step && number == 0 && ty.as_memref().is_some_and(|ty| ty.layout.is_none());
+            let read = read_bounds(b, dimension, has_step);
+            bounds.extend(read.ok_or_else(|| b.op_error(source, "needs its bounds straight from a bounds op"))?);
+        }
+        Ok(Self { variable, bounds, actions, name: b.attr(source, "name").cloned(), loc: Ir::loc(b, source) })
+    }
+
+    pub fn with(&self, actions: DataActions) -> Self {
+        Self { actions, ..self.clone() }
+    }
+
+    pub fn emit(&self, b: &mut Builder) -> Value {
+        let new = NewOp::new(gangplank::DATA_CLAUSE).operands(&[self.variable]).operands(&self.bounds);
+        let new = new.attr("actions", self.actions).attrs(self.name.clone().map(|name| ("name", name)).as_slice());
+        let (new, position) = (new.result(b.ty(self.variable)), b.position);
+        Builder::new(b, position, self.loc).value(new)
+    }
+}
+
+/// The first index, the extent and the step.
+pub(super) fn read_bounds(b: &mut Builder, bounds: Value, has_step: bool) -> Option<[Value; 3]> {
+    let (op, names) = BOUNDS_OPS.iter().find_map(|names| Some((b.defined_by(bounds, names.kind)?, names)))?;
+    let has_step = has_step && b.get(op, names.in_bytes) != Some(true);
+    let first = bound(b, op, names.lower).unwrap_or_else(|| b.index(0));
+    let one = b.index(1);
+    let step = has_step.then(|| bound(b, op, "stride")).flatten().filter(|&step| b.constant_int(step) != Some(1));
+    let step = step.map(|step| b.binary(arith::MAXSI, step, one));
+    let extent = match bound(b, op, names.upper) {
+        Some(last) => {
+            let distance = b.sub(last, first);
+            let steps = step.map_or(distance, |step| b.binary(arith::FLOORDIVSI, distance, step));
+            b.add(steps, one)
+        }
+        None => bound(b, op, "extent")?,
+    };
+    Some([first, extent, step.unwrap_or(one)])
+}
+
+pub(super) fn bound(b: &mut Builder, op: Op, field: &str) -> Option<Value> {
+    let value = *b.operand_group(op, field).first()?;
+    Some(b.cast(arith::INDEX_CAST, value, Type::INDEX))
+}
+
+/// Makes a data op of this kind, unless there are no clauses, and gives their values.
+pub(super) fn emit(b: &mut Builder, kind: OpKind, clauses: &[Clause], condition: Option<Value>) -> Values {
+    let values: Values = clauses.iter().map(|clause| clause.emit(b)).collect();
+    let act = |b: &mut Builder| {
+        b.statement(kind, &values);
+    };
+    match condition {
+        _ if values.is_empty() => {}
+        Some(condition) => b.when(condition, act),
+        None => act(b),
+    }
+    values
+}
+
+/// Enters just before `op` and leaves just after it. Gives the clauses of the entry.
+pub(super) fn surround(ir: &mut Ir, op: Op, holds: &[Hold], condition: Option<Value>) -> Values {
+    let (entries, exits): (Vec<_>, Vec<_>) =
+        holds.iter().map(|hold| (hold.clause.clone(), hold.clause.with(hold.on_exit))).unzip();
+    let after = ir.after(op);
+    let mut b = Builder::before(ir, op);
+    emit(&mut b.at(after), gangplank::DATA_EXIT, &exits, condition);
+    emit(&mut b, gangplank::DATA_ENTER, &entries, condition)
+}
+
+/// The clause's variable on the device, or on the host where the condition is false.
+pub(super) fn view(b: &mut Builder, clause: Value, condition: Option<Value>) -> Value {
+    let on_device = |b: &mut Builder| b.unary(gangplank::DEVICE_VIEW, clause);
+    let Some(condition) = condition else { return on_device(b) };
+    let (host, ty) = (b.operand(b.defining_op(clause).expect("a clause is an op"), 0), b.ty(clause));
+    b.if_else(condition, &[ty], |b| Values::from_elem(on_device(b), 1), |_| Values::from_elem(host, 1))[0]
+}

@@ -1,0 +1,258 @@
+//! OpenACC's entry and exit ops, and the data clauses of its compute constructs.
+
+use gangplank_abi::DataActions;
+use gangplank_frontend::dialects::{Dialect, acc, scf};
+use gangplank_frontend::enums::{DataClause, DataModifiers};
+use gangplank_frontend::{Builder, Ir, Mapping, Op, OpKind, Position, Result, Traits, Value, Values};
+
+use super::clause::{Clause, Hold};
+use super::{Construct, Side};
+
+pub(super) const LISTED: &str = "dataClauseOperands";
+
+/// An entry op that takes a reference.
+pub(super) fn takes_reference(kind: OpKind) -> bool {
+    matches!(kind, acc::COPYIN | acc::CREATE | acc::PRESENT | acc::NOCREATE | acc::DECLARE_DEVICE_RESIDENT)
+}
+
+/// An entry op that gives the device's copy of a host variable.
+pub(super) fn gives_copy(kind: OpKind) -> bool {
+    takes_reference(kind) || matches!(kind, acc::GETDEVICEPTR | acc::UPDATE_DEVICE)
+}
+
+/// An entry op that gives its variable as it is.
+pub(super) fn is_transparent(kind: OpKind) -> bool {
+    matches!(kind, acc::ATTACH | acc::DEVICEPTR | acc::DECLARE_LINK | acc::FIRSTPRIVATE_MAP)
+}
+
+pub(super) fn is_entry(kind: OpKind) -> bool {
+    gives_copy(kind) || is_transparent(kind) || kind == acc::USE_DEVICE
+}
+
+pub(super) fn is_exit(kind: OpKind) -> bool {
+    matches!(kind, acc::COPYOUT | acc::DELETE | acc::DETACH | acc::UPDATE_HOST)
+}
+
+/// An entry op that belongs to the compute side.
+pub(super) fn makes_private_copy(kind: OpKind) -> bool {
+    matches!(kind, acc::PRIVATE | acc::FIRSTPRIVATE | acc::REDUCTION | acc::CACHE)
+}
+
+pub(super) fn variable_of(ir: &Ir, entry: Op) -> Value {
+    ir.named_operand(entry, "var")
+}
+
+/// The host variable behind the results of entry ops.
+pub(super) fn host_variable(ir: &Ir, mut value: Value) -> Value {
+    while let Some(entry) = ir.defining_op(value).filter(|&op| gives_copy(ir.kind(op))) {
+        value = variable_of(ir, entry);
+    }
+    value
+}
+
+/// The entry ops that a directive lists, each once.
+pub(super) fn listed_entries(ir: &Ir, directive: Op) -> Vec<Op> {
+    let mut entries = Vec::new();
+    for entry in ir.operand_group(directive, LISTED).iter().filter_map(|&value| ir.defining_op(value)) {
+        if is_entry(ir.kind(entry)) && !entries.contains(&entry) {
+            entries.push(entry);
+        }
+    }
+    entries
+}
+
+pub(super) fn has_field(kind: OpKind, name: &str) -> bool {
+    kind.signature().operands.iter().any(|field| field.name == name)
+}
+
+pub(super) fn is_directive(kind: OpKind) -> bool {
+    kind.dialect() == Dialect::Acc && has_field(kind, LISTED)
+}
+
+fn has_modifier(ir: &Ir, op: Op, modifier: DataModifiers) -> bool {
+    ir.get::<DataModifiers>(op, "modifiers").is_some_and(|modifiers| modifiers.contains(modifier))
+}
+
+pub(super) fn entry_actions(ir: &Ir, entry: Op) -> DataActions {
+    let mut actions = match ir.kind(entry) {
+        acc::COPYIN => DataActions::TO,
+        acc::PRESENT => DataActions::PRESENT,
+        acc::NOCREATE => DataActions::NO_CREATE,
+        _ => DataActions::empty(),
+    };
+    let is_zero_clause = matches!(ir.get(entry, "dataClause"), Some(DataClause::CreateZero | DataClause::CopyoutZero));
+    actions.set(DataActions::ZERO, is_zero_clause || has_modifier(ir, entry, DataModifiers::ZERO));
+    actions.set(DataActions::ALWAYS, has_modifier(ir, entry, DataModifiers::ALWAYS_IN));
+    actions
+}
+
+pub(super) fn exit_actions(ir: &Ir, exit: Op) -> DataActions {
+    let mut actions = DataActions::empty();
+    actions.set(DataActions::FROM, matches!(ir.kind(exit), acc::COPYOUT | acc::UPDATE_HOST));
+    actions.set(DataActions::ALWAYS, has_modifier(ir, exit, DataModifiers::ALWAYS_OUT));
+    actions
+}
+
+/// A clause for the variable of `entry`, with the bounds of `source`, which is that op or an exit op for it.
+pub(super) fn read_clause(b: &mut Builder, entry: Op, source: Op, mut actions: DataActions) -> Result<Clause> {
+    let (given, result) = (variable_of(b, entry), b.result(entry));
+    if b.ty(given) != b.ty(result) {
+        return Err(b.op_error(entry, "must give the type that it is given"));
+    }
+    let variable = host_variable(b, given);
+    let source = if b.operand_group(source, "bounds").is_empty() { entry } else { source };
+    let is_whole = b.operand_group(source, "bounds").is_empty();
+    if (variable != given && is_whole) || b.get(entry, "implicit") == Some(true) {
+        actions |= DataActions::PARTIAL;
+    }
+    let is_update = |op| matches!(b.kind(op), acc::UPDATE_DEVICE | acc::UPDATE_HOST | acc::UPDATE);
+    let may_step = is_update(entry) || b.users(result).any(|user| is_update(user) && !takes_reference(b.kind(entry)));
+    Clause::read_with_steps(b, source, variable, actions, may_step || b.kind(source) == acc::UPDATE_HOST)
+}
+
+/// An entry op and its exit ops, which together are a clause of one construct.
+pub(super) struct Pair {
+    pub entry: Op,
+    pub exits: Vec<Op>,
+}
+
+impl Pair {
+    /// `None` if the entry's result has a life of its own beyond `anchor`, which is the construct or is around it.
+    /// Before the anchor, only the ops that `may_precede` may use it.
+    pub fn around(ir: &Ir, entry: Op, anchor: Op, may_precede: impl Fn(OpKind) -> bool) -> Option<Self> {
+        let is_structured = takes_reference(ir.kind(entry)) && ir.get(entry, "structured") != Some(false);
+        if !is_structured || ir.parent_block(entry) != ir.parent_block(anchor) {
+            return None;
+        }
+        let result = ir.result(entry);
+        let uses_of = |op: Op| ir.operands(op).iter().filter(|&&operand| operand == result).count();
+        let between = std::iter::successors(ir.next_op(entry), |&op| ir.next_op(op)).take_while(|&op| op != anchor);
+        let earlier: usize = between.filter(|&op| may_precede(ir.kind(op))).map(uses_of).sum();
+        let outside = ir.users(result).filter(|&user| user != anchor && !ir.is_inside(user, anchor)).count();
+
+        let may_see_data = |op: Op| {
+            let kind = ir.kind(op);
+            ir.regions(op).len() != 0 || is_directive(kind) || is_entry(kind) || kind.dialect() == Dialect::Func
+        };
+        let after = std::iter::successors(ir.next_op(anchor), |&op| ir.next_op(op)).take_while(|&op| !may_see_data(op));
+        let ends_it = |&op: &Op| matches!(ir.kind(op), acc::COPYOUT | acc::DELETE) && ir.operand(op, 0) == result;
+        let exits: Vec<Op> = after.filter(ends_it).take(outside - earlier).collect();
+        (earlier + exits.iter().copied().map(uses_of).sum::<usize>() == outside).then_some(Self { entry, exits })
+    }
+
+    pub fn read(&self, b: &mut Builder) -> Result<Hold> {
+        let actions = entry_actions(b, self.entry);
+        let clause = read_clause(b, self.entry, self.entry, actions)?;
+        let on_exit: DataActions = self.exits.iter().map(|&exit| exit_actions(b, exit)).collect();
+        Ok(Hold { on_exit: on_exit | (clause.actions & DataActions::PARTIAL), clause })
+    }
+}
+
+const QUEUE_OPERANDS: [&str; 2] = ["asyncOperands", "waitOperands"];
+const QUEUE_ATTRIBUTES: [&str; 6] = [
+    "asyncOperandsDeviceType",
+    "asyncOnly",
+    "waitOperandsSegments",
+    "waitOperandsDeviceType",
+    "hasWaitDevnum",
+    "waitOnly",
+];
+
+impl Construct<'_> {
+    pub(super) fn map_openacc_clauses(&mut self) -> Result<()> {
+        QUEUE_OPERANDS.into_iter().for_each(|field| self.ir.set_operand_group(self.op, field, &[]));
+        QUEUE_ATTRIBUTES.into_iter().for_each(|name| drop(self.ir.remove_attr(self.op, name)));
+        self.drop_inner_directives()?;
+        self.adopt_loop_clauses();
+
+        let entries = listed_entries(self.ir, self.op);
+        let pairs = if self.side == Side::Device { self.own_pairs(&entries) } else { Vec::new() };
+        self.ir.set_operand_group(self.op, LISTED, &[]);
+        let mut b = Builder::before(self.ir, self.op);
+        let holds = pairs.iter().map(|pair| pair.read(&mut b)).collect::<Result<Vec<_>>>()?;
+        for (pair, view) in pairs.iter().zip(self.hold(&holds)) {
+            pair.exits.iter().for_each(|&exit| self.ir.erase(exit));
+            self.replace_inside(self.ir.result(pair.entry), view);
+        }
+        for pair in pairs {
+            self.ir.replace(pair.entry, &[host_variable(self.ir, self.ir.result(pair.entry))]);
+        }
+        // The others act where they stand, for this construct and more.
+        let shared: Vec<Op> = entries.into_iter().filter(|&entry| !self.ir.is_erased(entry)).collect();
+        for entry in shared {
+            let host = host_variable(self.ir, variable_of(self.ir, entry));
+            self.mapped.push((host, if self.side == Side::Device { self.ir.result(entry) } else { host }));
+        }
+        self.adopt_own_clauses();
+        Ok(())
+    }
+
+    fn own_pairs(&self, entries: &[Op]) -> Vec<Pair> {
+        let ir = &*self.ir;
+        let choices = ir.ancestors(self.op).take_while(|&outer| ir.kind(outer) == scf::IF);
+        let anchors: Vec<Op> = std::iter::once(self.op).chain(choices).collect();
+        let may_precede = |kind: OpKind| makes_private_copy(kind) || is_entry(kind) || kind.has(Traits::VIEW);
+        // The copy that runs on the host has the same location.
+        let is_rival = |user| is_directive(ir.kind(user)) && ir.loc(user) != ir.loc(self.op);
+        let unshared = entries.iter().filter(|&&entry| !ir.users(ir.result(entry)).any(is_rival));
+        let pair = |&entry: &Op| anchors.iter().find_map(|&anchor| Pair::around(ir, entry, anchor, may_precede));
+        unshared.filter_map(pair).collect()
+    }
+
+    /// A routine may `declare` its arguments present, which on the device they are.
+    fn drop_inner_directives(&mut self) -> Result<()> {
+        let ir = &mut *self.ir;
+        let is_data_op = |kind| is_entry(kind) || is_exit(kind) || is_directive(kind);
+        for op in ir.collect(self.op, |op| is_data_op(ir.kind(op))) {
+            match ir.kind(op) {
+                kind if is_entry(kind) && ir.ty(variable_of(ir, op)) == ir.ty(ir.result(op)) => {
+                    ir.replace(op, &[variable_of(ir, op)]);
+                }
+                acc::DECLARE | acc::DECLARE_ENTER | acc::DECLARE_EXIT => super::dissolve(ir, op),
+                kind if is_exit(kind) => ir.erase(op),
+                _ => return Err(ir.op_error(op, "can't run inside a compute construct")),
+            }
+        }
+        Ok(())
+    }
+
+    /// Brings in the private, reduction and cache ops that stand outside but belong to loops.
+    fn adopt_loop_clauses(&mut self) {
+        for value in self.ir.captures(self.op) {
+            let is_for_loop = !self.ir.operands(self.op).contains(&value);
+            if let Some(op) =
+                self.ir.defining_op(value).filter(|&op| is_for_loop && makes_private_copy(self.ir.kind(op)))
+            {
+                self.adopt(op, self.ir.start(self.ir.body(self.op)));
+            }
+        }
+    }
+
+    /// Puts the construct's own private and reduction ops just before it, after the data ops.
+    fn adopt_own_clauses(&mut self) {
+        for value in Values::from(self.ir.operands(self.op)) {
+            let is_clause = |&op: &Op| !self.ir.is_erased(op) && makes_private_copy(self.ir.kind(op));
+            let Some(op) = self.ir.defining_op(value).filter(is_clause) else { continue };
+            let own = self.adopt(op, Position::Before(self.op));
+            // A front end may leave the body using the variable itself.
+            let (variable, copy) = (variable_of(self.ir, own), self.ir.result(own));
+            let views = self.mapped.iter().filter(|mapped| mapped.0 == variable).map(|mapped| mapped.1);
+            for original in views.chain([variable]).collect::<Values>() {
+                if self.ir.ty(original) == self.ir.ty(copy) {
+                    self.replace_inside(original, copy);
+                }
+            }
+        }
+    }
+
+    /// Gives the construct a copy of `op` at `position`, since its twin on the other side may need another.
+    fn adopt(&mut self, op: Op, position: Position) -> Op {
+        let copy = self.ir.clone_op(op, &mut Mapping::default(), position);
+        let (old, new, construct) = (self.ir.result(op), self.ir.result(copy), self.op);
+        self.ir.replace_uses_if(old, new, |ir, found| found.op == construct || ir.is_inside(found.op, construct));
+        if !self.ir.is_used(old) {
+            self.ir.erase(op);
+        }
+        copy
+    }
+}
