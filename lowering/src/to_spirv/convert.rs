@@ -305,7 +305,7 @@ impl Converter<'_> {
         for number in tempting_operands(b, op).collect::<SmallVec<[usize; 3]>>() {
             let parameter = self.survey.parameters.get_index_of(&OPAQUE_ZERO).expect("a tempting kernel has it");
             let (operand, zero) = (b.operand(op, number), self.interface.parameters.load(b, parameter));
-            let hidden = hide(b, operand, zero);
+            let hidden = hide(b, operand, zero, number);
             b.set_operand(op, number, hidden);
         }
     }

@@ -1,7 +1,7 @@
 //! Hiding a float from a driver's compiler, which would otherwise simplify the arithmetic around it.
 
 use gangplank_abi::{Expr, Word};
-use gangplank_frontend::dialects::{arith, spirv};
+use gangplank_frontend::dialects::{arith, func, spirv};
 use gangplank_frontend::{Attr, Builder, Ir, Op, OpKind, Type, Value};
 
 /// A parameter that is 0, which a driver's compiler can't know.
@@ -16,7 +16,9 @@ pub fn tempting_operands(ir: &Ir, op: Op) -> impl Iterator<Item = usize> {
         let is_special =
             |bits| ir.ty(operand).element().as_float().map(|kind| kind.decode(bits)).is_some_and(|it| !it.is_normal());
         let cancels = number == 1 && operand == ir.operand(op, 0) && matches!(ir.kind(op), arith::SUBF | arith::DIVF);
-        cancels || any_lane(ir, operand, is_special)
+        // Once it has inlined a call, such as the one that widens an `f16`, a driver may see either.
+        let is_call = |source| matches!(ir.kind(source), func::CALL | spirv::FUNCTIONCALL);
+        cancels || ir.defining_op(operand).is_some_and(is_call) || any_lane(ir, operand, is_special)
     })
 }
 
@@ -29,8 +31,8 @@ pub fn any_lane(ir: &Ir, value: Value, test: impl Fn(u64) -> bool) -> bool {
     }
 }
 
-/// The same value, of which a compiler knows nothing.
-pub fn hide(b: &mut Builder, value: Value, mut zero: Value) -> Value {
+/// The same value, of which a compiler knows nothing. Nor can it tell that an `f32` hidden in two `way`s is one.
+pub fn hide(b: &mut Builder, value: Value, mut zero: Value, way: usize) -> Value {
     let ty = b.ty(value);
     let words = ty.with_element(Type::I32);
     if words != Type::I32 {
@@ -38,7 +40,7 @@ pub fn hide(b: &mut Builder, value: Value, mut zero: Value) -> Value {
     }
     if ty.element() == Type::F32 {
         let bits = b.op(spirv::BITCAST, &[value], words);
-        let same = b.op(spirv::BITWISEXOR, &[bits, zero], words);
+        let same = b.op([spirv::BITWISEXOR, spirv::IADD][way % 2], &[bits, zero], words);
         return b.op(spirv::BITCAST, &[same], ty);
     }
     // The target may have no integer of this width.

@@ -41,7 +41,7 @@ pub fn legalize(b: &mut Builder, op: Op, zero: &mut OpaqueZero) -> Result<()> {
     if b.remove_attr(op, spirv::NO_CONTRACTION).is_some() {
         if b.results(op).any(|result| b.ty(result).element().is_float() && b.ty(result).as_spirv().is_none()) {
             let zero = zero.get(b, op)?;
-            wrap_result(b, op, |b, result| hide(b, result, zero));
+            wrap_result(b, op, |b, result| hide(b, result, zero, 0));
         }
     } else if let Some((ordered, if_nan)) = comparison(kind) {
         b.set_kind(op, ordered);
