@@ -168,6 +168,14 @@ fn symbol_names_stay_inside_the_output_folder() {
 }
 
 #[test]
+fn metal_source_nests_within_the_compilers_limit() {
+    let text = include_str!("programs/naga_long_chain.mlir");
+    let (_, folder) = on_text(text, &["compile", "--target", "metal", "--emit", "msl", "-o", "out"]);
+    let source = std::fs::read_to_string(folder.path().join("out/main_kernel.metal")).unwrap();
+    assert!(source.lines().all(|line| line.matches('(').count() < 256));
+}
+
+#[test]
 fn output_is_the_same_on_every_run() {
     let compile = || {
         output(gangplank().args(["compile", "tests/programs/par_stages.mlir", "--emit", "mlir", "-o", "-"])).unwrap()

@@ -59,6 +59,11 @@ impl Generator<'_> {
                 let (is_zero, divides) = (g.compare_with("eq", a, 0.0), g.compare_with("slt", b, 0.0));
                 g.arith("andi", is_zero, divides)
             });
+            if self.is_upstream() && ty.element == Index {
+                let wide = [a, b].map(|operand| self.bits_of(operand));
+                let power = self.apply("math.ipowi", &wide);
+                return self.cast("arith.index_cast", power, Index);
+            }
             return self.apply("math.ipowi", &[a, b]);
         }
         if op.ends_with("extended") {
