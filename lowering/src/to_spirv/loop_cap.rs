@@ -5,13 +5,14 @@
 
 use std::sync::Arc;
 
-use gangplank_abi::{Expr, Target};
+use gangplank_abi::{Expr, Input, Target};
 use gangplank_frontend::dialects::{arith, cf, func, gangplank, gpu, memref, scf};
-use gangplank_frontend::enums::{AtomicRmwKind, IntPredicate};
-use gangplank_frontend::ir::SymbolTable;
-use gangplank_frontend::{Attr, Builder, Ir, Loc, NewOp, Op, Result, Traits, Type};
+use gangplank_frontend::enums::{AtomicRmwKind, Axis, IntPredicate};
+use gangplank_frontend::ir::{Effects, SymbolTable};
+use gangplank_frontend::{Attr, Builder, Ir, Loc, Mapping, NewOp, Op, Result, Traits, Type, Values};
 use rustc_hash::FxHashMap;
 
+use super::loop_exits::{has_zero, zero};
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(
@@ -21,6 +22,8 @@ pub static PASS: Pass = Pass::new(
     run,
 );
 
+/// The most lanes in a vector of these drivers.
+const DRIVER_LANES: i64 = 16;
 const UNBOUNDED: u64 = u64::MAX;
 /// Calls nested deeper count as unbounded.
 const MAX_CALL_DEPTH: u32 = 64;
@@ -36,12 +39,23 @@ fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
             (total.saturating_add(cost.0), if cost.0 > longest.0 { cost } else { longest })
         });
         if total >= cap.into() {
+            if let Some(width) = padded_width(ir, kernel) {
+                counter.keep_padding_out(ir, kernel, &width);
+            }
             for exit in ir.collect(kernel, |op| ir.kind(op) == gpu::RETURN) {
                 probe(&mut Builder::new(ir, gangplank_frontend::Position::Before(exit), longest.1), cap);
             }
         }
     }
     Ok(())
+}
+
+/// The block's size along x, unless it is known to fill the driver's vectors.
+fn padded_width(ir: &Ir, kernel: Op) -> Option<Arc<Expr>> {
+    match ir.attr(kernel, "known_block_size").and_then(Attr::as_dense_array) {
+        Some(&[width, ..]) => (width % DRIVER_LANES != 0).then(|| Arc::new(Expr::Const(width))),
+        _ => Some(Arc::new(Input::Block(0).into())),
+    }
 }
 
 fn probe(b: &mut Builder, cap: u32) {
@@ -84,6 +98,31 @@ impl Counter<'_> {
             }
             _ if ir.has(op, Traits::LOOP) || !ir.successors(op).is_empty() => UNBOUNDED,
             _ => self.inside(ir, op, depth),
+        }
+    }
+
+    /// The lanes that pad a row of a block run its loops too, and read zeros, on which a search never ends.
+    fn keep_padding_out(&mut self, ir: &mut Ir, parent: Op, width: &Arc<Expr>) {
+        for op in ir.children(parent).collect::<Vec<_>>() {
+            if self.iterations(ir, op, 0) != UNBOUNDED {
+                continue;
+            }
+            let types = ir.types(&ir.results(op).collect::<Values>());
+            if ir.effects(op).contains(Effects::CONVERGES) || !types.iter().all(|&ty| has_zero(ty)) {
+                self.keep_padding_out(ir, op, width);
+                continue;
+            }
+            let mut b = Builder::before(ir, op);
+            let id = b.value(NewOp::new(gpu::THREAD_ID).attr("dimension", Axis::X).result(Type::INDEX));
+            let width =
+                b.value(NewOp::new(gangplank::PARAMETER).attr("value", Attr::Expr(width.clone())).result(Type::INDEX));
+            let is_real = b.cmpi(IntPredicate::Ult, id, width);
+            let run = |b: &mut Builder| {
+                let copy = b.copy(op, &mut Mapping::default());
+                b.results(copy).collect()
+            };
+            let results = b.if_else(is_real, &types, run, |b| types.iter().map(|&ty| zero(b, ty)).collect());
+            b.replace(op, &results);
         }
     }
 

@@ -7,7 +7,7 @@
 use gangplank_frontend::dialects::{arith, scf};
 use gangplank_frontend::ir::Effects;
 use gangplank_frontend::op_def::Access;
-use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Position, Result, Type, Values};
+use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Position, Result, Type, Value, Values};
 
 use crate::{Anchor, Pass, PassContext};
 
@@ -35,13 +35,17 @@ fn is_at_risk(ir: &Ir, op: Op) -> bool {
         gives_results && ir.own_effects(inner).contains(Effects::READS)
             || ir.accesses(inner).any(|(access, _)| access == Access::Read)
     };
-    ir.results(op).all(|result| zero(ir.ty(result)).is_some())
+    ir.results(op).all(|result| has_zero(ir.ty(result)))
         && ir.ops(ir.body(op)).any(|first| reads(first) || ir.find(first, &mut reads).is_some())
 }
 
-fn zero(ty: Type) -> Option<Attr> {
-    let scalar = (ty.is_int_or_index() || ty.is_float()).then_some(Attr::Scalar(0, ty));
-    scalar.or_else(|| ty.as_vector().map(|_| Attr::Dense(ty, [0].into())))
+pub(super) fn has_zero(ty: Type) -> bool {
+    ty.is_int_or_index() || ty.is_float() || ty.as_vector().is_some()
+}
+
+pub(super) fn zero(b: &mut Builder, ty: Type) -> Value {
+    let value = if ty.as_vector().is_some() { Attr::Dense(ty, [0].into()) } else { Attr::Scalar(0, ty) };
+    b.value(NewOp::new(arith::CONSTANT).attr("value", value).result(ty))
 }
 
 fn exit_at_top(b: &mut Builder, op: Op) {
@@ -50,11 +54,7 @@ fn exit_at_top(b: &mut Builder, op: Op) {
     // Whether to go on, what was carried before, and the results.
     let mut initial = Values::from([b.bool(true)].as_slice());
     initial.extend_from_slice(b.operands(op));
-    initial.extend(
-        result_types.iter().map(|&ty| {
-            b.value(NewOp::new(arith::CONSTANT).attr("value", zero(ty).expect("it was checked")).result(ty))
-        }),
-    );
+    initial.extend(result_types.iter().map(|&ty| zero(b, ty)));
     let types = b.types(&initial);
     let new = b.insert(NewOp::new(scf::WHILE).operands(&initial).results(&types[1..]).regions(2));
 
