@@ -15,10 +15,10 @@ use crate::generate::CALL_TO_C;
 pub type Printed = Result<Vec<u64>, String>;
 
 const TO_LLVM: &str = "--lower-vector-mask --lower-vector-multi-reduction --convert-vector-to-scf=full-unroll \
-    --convert-math-to-funcs --memref-expand --arith-expand --lower-affine \
+    --convert-math-to-funcs --memref-expand --lower-affine \
     --convert-scf-to-cf --convert-vector-to-llvm --convert-math-to-llvm=approximate-log1p=false \
     --convert-math-to-libm \
-    --convert-vector-to-llvm --convert-to-llvm --reconcile-unrealized-casts";
+    --convert-vector-to-llvm --convert-arith-to-llvm --convert-to-llvm --reconcile-unrealized-casts";
 const RUNNER: &str = "-e main --entry-point-result=void --shared-libs /usr/lib/llvm-22/lib/libmlir_c_runner_utils.so";
 /// Printed after each program of a batch.
 const SEPARATOR: &str = "end";

@@ -109,6 +109,10 @@ impl Generator<'_> {
             return self.emit(I1, format!("index.cmp {predicate}({a}, {b})"));
         }
         let operands = self.defined_operands(op, a, b);
+        // Upstream negates the dividend, which may overflow.
+        if op == "ceildivs" && self.is_upstream() {
+            return self.apply("arith.ceildivsi", &operands);
+        }
         self.emit(Index, format!("index.{op} {}", list(operands)))
     }
 
