@@ -23,11 +23,13 @@ const FLOAT_TOLERANCE: f64 = 1e-4;
 /// It loops for longer than software drivers allow, so it may end in the error that says so.
 const LOOPS_PAST_THE_CAP: &str = "edge_long_loop";
 
+type Check = Box<dyn Fn(&Path) -> Result<(), String> + Send>;
+
 fn main() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let mut trials = vec![Trial::test("validation_layer_is_loaded", || Ok(validation_layer_is_loaded()?))];
     for program in ["tests/programs", "examples"].iter().flat_map(|folder| files(&root.join(folder), "mlir")) {
-        let mut add = |case: String, check: Box<dyn Fn(&Path) -> Result<(), String> + Send>| {
+        let mut add = |case: String, check: Check| {
             let (name, program) = (format!("{}::{case}", stem(&program)), program.clone());
             trials.push(Trial::test(name, move || Ok(check(&program)?)));
         };
