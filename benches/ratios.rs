@@ -7,6 +7,7 @@ use gangplank_runtime::Adapter;
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::TimeValLike;
 
+use crate::support::directives::{Loops, OPENACC, OPENMP, PARALLEL};
 use crate::support::shaders::Gpu;
 use crate::support::{Work, compilation, data, ours};
 
@@ -86,8 +87,20 @@ pub fn report(adapter: &Adapter) -> ExitCode {
             target: 0.2,
         },
     ];
+    type Loop = fn(Loops, &Adapter, &[f32], u32) -> Work<'static>;
+    let directives: [(&str, Loop, Loops); 6] = [
+        ("OpenACC saxpy, against scf.parallel", Loops::saxpy, OPENACC),
+        ("OpenACC sum, against scf.parallel", Loops::sum, OPENACC),
+        ("OpenACC stencil, against scf.parallel", Loops::stencil, OPENACC),
+        ("OpenMP saxpy, against scf.parallel", Loops::saxpy, OPENMP),
+        ("OpenMP sum, against scf.parallel", Loops::sum, OPENMP),
+        ("OpenMP stencil, against scf.parallel", Loops::stencil, OPENMP),
+    ];
+    let directives = directives.into_iter().map(|(name, work, loops)| {
+        on_device(name, 8, 1.1, work(loops, adapter, &large, 8), vec![work(PARALLEL, adapter, &large, 8)])
+    });
     println!("\nOn {adapter}; medians of {TURNS} turns\n");
     println!("| Work | Gangplank | Baseline | Ratio | Target |\n|---|---|---|---|---|");
-    let missed = comparisons.into_iter().map(Comparison::report).filter(|held| !held).count();
+    let missed = comparisons.into_iter().chain(directives).map(Comparison::report).filter(|held| !held).count();
     if missed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -3,6 +3,7 @@
 mod shaders;
 
 use gangplank_abi::{Kernel, Program, Target, Variant};
+use gangplank_frontend::diagnostic::Remark;
 use gangplank_frontend::dialects::{gangplank, spirv};
 use gangplank_frontend::{Ir, Module, Op, ParseOptions, PrintOptions, Result, Source, parse, print, target, verify};
 use gangplank_lowering::kernel::kernels;
@@ -29,10 +30,15 @@ pub fn declared_target(module: &Module, default: Target) -> Result<Target> {
     Ok(target::declared(&module.ir, holder, &default)?.unwrap_or(default))
 }
 
-/// All that the CPU reference needs done to a program. A [`Compiler`] does it itself.
-pub fn lower_directives(module: &mut Module, target: &Target) -> Result<()> {
-    pipeline::directives().run(module, &RunOptions { verify: cfg!(debug_assertions), ..RunOptions::new(target) })?;
-    Ok(())
+/// All that the CPU reference needs done to a program, for which there is no `target`. A [`Compiler`] does it itself,
+/// unless it has been done. Gives the remarks in the order of the text.
+pub fn lower_directives(module: &mut Module, target: Option<&Target>) -> Result<Vec<Remark>> {
+    let (any_target, mut trace) = (Target::vulkan_1_1(), Trace::default());
+    let options = RunOptions { verify: cfg!(debug_assertions), ..RunOptions::new(target.unwrap_or(&any_target)) };
+    pipeline::directives(target.is_none()).run_on(&mut module.ir, module.root, &options, &mut trace)?;
+    trace.remarks.sort_by(|a, b| (a.loc.0, &a.message).cmp(&(b.loc.0, &b.message)));
+    trace.remarks.dedup();
+    Ok(trace.remarks)
 }
 
 pub struct Compiler<'a> {
@@ -73,7 +79,7 @@ impl Compiler<'_> {
     /// Lowers each `gpu.module` in an arena of its own, in parallel, and gives what `finish` makes of it.
     fn lower<T: Send>(&self, module: &mut Module, finish: impl Fn(&Ir, Op) -> Result<T> + Sync) -> Result<Vec<T>> {
         let options = RunOptions { verify: cfg!(debug_assertions), ..RunOptions::new(self.target) };
-        lower_directives(module, self.target)?;
+        lower_directives(module, Some(self.target))?;
         pipeline::host().run(module, &options)?;
         let passes = pipeline::kernel(self.numerics);
         let lower_one = |&gpu_module: &Op| {

@@ -1,6 +1,7 @@
 //! The work that the benchmarks time, each checked before it is timed.
 
 pub mod compilation;
+pub mod directives;
 pub mod features;
 pub mod ours;
 pub mod shaders;

@@ -9,7 +9,7 @@ use gangplank_runtime::{Adapter, Device, DeviceOptions, Executable, Place};
 use super::features::ELEMENTS;
 use super::{Work, saxpy_result, sum_result};
 
-fn load(text: &str, device: Option<(&Adapter, &Target)>) -> Interpreter<'static> {
+pub(super) fn load(text: &str, device: Option<(&Adapter, &Target)>) -> Interpreter<'static> {
     let source = Source::new("benchmark", text);
     let mut module = driver::read(&source).unwrap();
     let device = device.map(|(adapter, target)| {
@@ -22,7 +22,7 @@ fn load(text: &str, device: Option<(&Adapter, &Target)>) -> Interpreter<'static>
     Interpreter::new(Box::leak(Box::new(module)), device)
 }
 
-fn array(interpreter: &mut Interpreter, values: &[f32]) -> MemRef {
+pub(super) fn array(interpreter: &mut Interpreter, values: &[f32]) -> MemRef {
     let bytes: &[u8] = bytemuck::cast_slice(values);
     let buffer = interpreter.memory().allocate(bytes.len() as u64, Place::Host).unwrap();
     interpreter.memory().write(buffer, 0, bytes).unwrap();

@@ -8,7 +8,10 @@ pub mod narrow_index;
 mod variant;
 
 use gangplank_frontend::dialects::gpu;
+use gangplank_frontend::types::MemRefType;
 use gangplank_frontend::{Ir, Op, Type};
+
+use crate::offload::capture::parts_of;
 
 pub(crate) const KNOWN_BLOCK_SIZE: &str = "known_block_size";
 pub(crate) const KNOWN_GRID_SIZE: &str = "known_grid_size";
@@ -20,6 +23,11 @@ fn is_kernel(ir: &Ir, op: Op) -> bool {
 /// The size of a scalar in memory.
 pub(crate) fn scalar_bytes(scalar: Type) -> i64 {
     scalar.bits().map_or(8, |bits| bits.div_ceil(8).next_power_of_two().into())
+}
+
+pub(crate) fn element_bytes(ty: &MemRefType) -> i64 {
+    let (scalar, parts) = parts_of(ty.element);
+    scalar_bytes(scalar) * parts as i64
 }
 
 pub fn kernels(ir: &Ir, gpu_module: Op) -> smallvec::SmallVec<[Op; 4]> {

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use gangplank_abi::Target;
+use gangplank_frontend::diagnostic::Remark;
 use gangplank_frontend::{Ir, Op, Result};
 
 use crate::analysis::{Analysis, Cache, Census};
@@ -48,6 +49,8 @@ pub struct PassOption {
 /// What a pass knows beyond the IR.
 pub struct PassContext<'a> {
     pub target: &'a Target,
+    /// What the passes tell a user who asks how the program was mapped.
+    pub remarks: Vec<Remark>,
     /// Every option of the running pass, with its value.
     options: &'a [(&'static str, String)],
     analyses: Cache,
@@ -56,7 +59,7 @@ pub struct PassContext<'a> {
 
 impl<'a> PassContext<'a> {
     pub fn new(target: &'a Target) -> Self {
-        Self { target, options: &[], analyses: Cache::default(), preserved: false }
+        Self { target, remarks: Vec::new(), options: &[], analyses: Cache::default(), preserved: false }
     }
 
     /// Runs `pass`, and forgets the analyses unless it preserved them.

@@ -14,8 +14,13 @@ pub struct Numerics {
 }
 
 /// On the whole module, before [`host`] and before the CPU reference: leaves no OpenACC or OpenMP directive.
-pub fn directives() -> Pipeline {
-    Pipeline::of(&[&directives::data::PASS])
+/// The reference does without the dependence analysis, so that it can judge it.
+pub fn directives(for_reference: bool) -> Pipeline {
+    let options = [("analyze", if for_reference { "false" } else { "true" })];
+    let translate = |pipeline: Pipeline, pass| pipeline.pass_with(pass, &options).expect("both passes have the option");
+    let compute =
+        [&directives::openacc::PASS, &directives::openmp::PASS].into_iter().fold(Pipeline::default(), translate);
+    compute.pass(&directives::data::PASS)
 }
 
 /// On the whole module: leaves host code, offloads that read as launch plans, and `gpu.module`s.

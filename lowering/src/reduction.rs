@@ -113,7 +113,7 @@ impl Combiner {
 
 /// What a select computes if it picks the left, or the right, operand of `comparison` when that holds. A float select
 /// that meets a NaN depends on the order, which a reduction leaves open, so passing over NaNs is one of its outcomes.
-fn extremes(ir: &Ir, comparison: Op) -> Option<[Combiner; 2]> {
+pub(crate) fn extremes(ir: &Ir, comparison: Op) -> Option<[Combiner; 2]> {
     use {Combiner::*, FloatPredicate as F, IntPredicate as I};
     match ir.kind(comparison) {
         arith::CMPI => match ir.get(comparison, "predicate")? {

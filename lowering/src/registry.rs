@@ -15,6 +15,8 @@ pub static PASSES: &[&Pass] = &[
     &transforms::licm::PASS,
     &transforms::lower_affine::PASS,
     &transforms::lift_cf::PASS,
+    &directives::openacc::PASS,
+    &directives::openmp::PASS,
     &directives::data::PASS,
     &offload::form_regions::PASS,
     &offload::outline::PASS,

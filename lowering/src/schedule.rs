@@ -1,9 +1,9 @@
 //! From parallel loops to blocks and threads.
 
 pub mod assign_dims;
-mod dims;
+pub(crate) mod dims;
 pub mod distribute;
-mod host;
-mod parallel_loop;
+pub(crate) mod host;
+pub(crate) mod parallel_loop;
 pub mod serialize;
 pub mod widen;

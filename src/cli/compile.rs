@@ -8,6 +8,7 @@ use gangplank_abi::{DeviceSpec, Program, Target, Variant};
 use gangplank_runtime::Adapter;
 use gangplank_spirv_backend::{Language, disassemble, translate};
 
+use crate::remarks::RemarkOptions;
 use crate::target::TargetOptions;
 use crate::{Failure, files};
 
@@ -34,6 +35,8 @@ pub struct Options {
     emit: Emit,
     #[command(flatten)]
     target: TargetOptions,
+    #[command(flatten)]
+    remarks: RemarkOptions,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -75,6 +78,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
         target.env.capabilities = target.intersect(&platform).env.capabilities;
     }
 
+    options.remarks.lower_directives(&source, &mut module, Some(&target))?;
     let compiler = Compiler { source: &source, target: &target, numerics: options.target.numerics() };
     match options.emit {
         Emit::Mlir => files::write(&options.output, compiler.compile_to_mlir(&mut module).map_err(located)?.as_bytes()),

@@ -4,6 +4,7 @@ mod compile;
 mod devices;
 mod files;
 mod opt;
+mod remarks;
 mod run;
 mod target;
 

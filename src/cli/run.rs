@@ -8,6 +8,7 @@ use gangplank_abi::Target;
 use gangplank_interpreter::Interpreter;
 use gangplank_runtime::{Adapter, Device, DeviceOptions, Executable};
 
+use crate::remarks::RemarkOptions;
 use crate::target::TargetOptions;
 use crate::{Failure, files, report};
 
@@ -25,6 +26,8 @@ pub struct Options {
     device: String,
     #[command(flatten)]
     target: TargetOptions,
+    #[command(flatten)]
+    remarks: RemarkOptions,
     /// Write launches, transfers and kernel times to this file, as JSON
     #[arg(long, env = "GANGPLANK_STATS", value_name = "FILE")]
     stats: Option<PathBuf>,
@@ -38,6 +41,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
         Some(adapter) => {
             let device = Device::open(&adapter, DeviceOptions { time_kernels: options.stats.is_some() })?;
             let target = options.target.resolve(&source, &module, Some(device.target()))?.intersect(device.target());
+            options.remarks.lower_directives(&source, &mut module, Some(&target))?;
             let compiler = Compiler { source: &source, target: &target, numerics: options.target.numerics() };
             let executable = Executable::load(compiler.compile(&mut module).map_err(located)?, &device)?;
             Some((device, executable))
@@ -46,7 +50,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
             // The reference has no use for a target, but a mistyped one is still a mistake.
             options.target.given(Some(&Target::vulkan_1_1()))?;
             driver::refuse_without_device(&module).map_err(located)?;
-            driver::lower_directives(&mut module, &Target::vulkan_1_1()).map_err(located)?;
+            options.remarks.lower_directives(&source, &mut module, None)?;
             None
         }
     };

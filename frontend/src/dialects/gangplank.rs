@@ -8,6 +8,10 @@ use crate::verify::gangplank as rules;
 pub const OFFLOAD: &str = "gangplank.offload";
 /// On a loop or replicated region: what follows doesn't wait for it.
 pub const NOWAIT: &str = "gangplank.nowait";
+/// On a loop that replicated blocks share: each block reduces its own iterations, starting from the initial values.
+pub const PER_BLOCK: &str = "gangplank.per_block";
+/// On an `acc.par_width`: the width is cut down to what the device allows, even where the program can tell.
+pub const AT_MOST: &str = "gangplank.at_most";
 /// On a kernel: the expression under which this variant of it is right.
 pub const GUARD: &str = "gangplank.guard";
 /// On a kernel: the size of its `gpu.dynamic_shared_memory`.

@@ -21,6 +21,12 @@ impl<'m> Compiler<'_, 'm> {
         if let Some(Attr::ParDims(dims)) = self.ir.attr(op, name) { dims } else { &[] }
     }
 
+    /// The dimensions along which replicated units combine their parts of a loop's reductions.
+    fn reduced_dims(&self, op: Op) -> Dims {
+        let dims = Dims::of(self.par_dims(op, acc::PAR_DIMS));
+        if self.ir.attr(op, gangplank::PER_BLOCK).is_some() { dims.and(Dims::THREADS) } else { dims }
+    }
+
     pub fn scf_parallel(&mut self, op: Op) -> Outcome {
         let ir = self.ir;
         let is_forall = ir.kind(op) == scf::FORALL;
@@ -53,6 +59,7 @@ impl<'m> Compiler<'_, 'm> {
             .collect();
 
         let counted = axes.clone();
+        let reduced = self.reduced_dims(op);
         self.step(move |cx| {
             let mut total = Some(1u64);
             for &(Bounds { lower, upper, step }, _, count) in &counted {
@@ -63,7 +70,8 @@ impl<'m> Compiler<'_, 'm> {
             let position = &cx.local.position;
             let (rank, sharers) = position.rank_in(dims.and(position.sharing));
             // Only the first unit starts from the initial values, so that they count once.
-            (cx[iteration], cx[units], cx[has_sum]) = (rank, sharers, u64::from(rank == 0));
+            let is_first = position.rank_in(reduced.and(position.sharing)).0 == 0;
+            (cx[iteration], cx[units], cx[has_sum]) = (rank, sharers, u64::from(is_first));
             cx[remaining] = total.saturating_sub(rank).div_ceil(sharers);
             Ok(())
         });
@@ -76,8 +84,8 @@ impl<'m> Compiler<'_, 'm> {
             })
         })?;
 
-        if dims != Dims::NONE && !sums.is_empty() {
-            self.reduce_across(Scope::Sharing(dims), &sums, has_sum, combine)?;
+        if reduced != Dims::NONE && !sums.is_empty() {
+            self.reduce_across(Scope::Sharing(reduced), &sums, has_sum, combine)?;
         }
         if dims != Dims::NONE && ir.attr(op, gangplank::NOWAIT).is_none() {
             self.collective(Scope::Sharing(dims.and(Dims::THREADS)), Action::Meet);
@@ -156,7 +164,7 @@ impl<'m> Compiler<'_, 'm> {
             }
             gangplank::REPLICATE => {
                 let reduces_over_blocks = |inner| {
-                    let over = Dims::of(self.par_dims(inner, acc::PAR_DIMS)).and(dims).and(Dims::BLOCKS);
+                    let over = self.reduced_dims(inner).and(dims).and(Dims::BLOCKS);
                     over != Dims::NONE && ir.results(inner).len() != 0
                 };
                 let blocks_together = ir.find(op, &mut { reduces_over_blocks }).is_some();

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use gangplank_abi::Target;
+use gangplank_frontend::diagnostic::Remark;
 use gangplank_frontend::dialects::{builtin, gpu};
 use gangplank_frontend::{Ir, Loc, Module, Op, OpKind, Position, PrintOptions, Result, Traits, print, target, verify};
 use rayon::prelude::*;
@@ -36,6 +37,8 @@ pub struct Trace {
     pub dumps: Vec<Dump>,
     /// Summed over every run of each pass.
     pub timings: Vec<Timing>,
+    /// These are recorded whatever the options.
+    pub remarks: Vec<Remark>,
 }
 
 pub struct Dump {
@@ -51,6 +54,7 @@ pub struct Timing {
 impl Trace {
     pub fn append(&mut self, later: Self) {
         self.dumps.extend(later.dumps);
+        self.remarks.extend(later.remarks);
         later.timings.into_iter().for_each(|timing| self.add_time(timing));
     }
 
@@ -84,6 +88,7 @@ fn run_steps(steps: &[Step], ir: &mut Ir, op: Op, options: &RunOptions, trace: &
             Step::Pass(pass, values) if runs_on(pass.anchor, ir.kind(op)) => {
                 let start = options.time.then(Instant::now);
                 context.run(pass, values, ir, op)?;
+                trace.remarks.append(&mut context.remarks);
                 if let Some(start) = start {
                     trace.add_time(Timing { pass: pass.name, time: start.elapsed() });
                 }

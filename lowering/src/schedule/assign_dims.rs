@@ -31,7 +31,7 @@ fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
     Ok(())
 }
 
-fn assign_inside(ir: &mut Ir, parent: Op, free: Dims) {
+pub(crate) fn assign_inside(ir: &mut Ir, parent: Op, free: Dims) {
     for mut op in ir.children(parent).collect::<Vec<_>>() {
         if ir.kind(op) == scf::PARALLEL && Dims::declared(ir, op).is_none() {
             while let Some(merged) = merge_with_inner(ir, ParallelLoop(op)) {

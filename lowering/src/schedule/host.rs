@@ -46,7 +46,7 @@ fn move_out(ir: &mut Ir, region: Op, value: Value) {
 }
 
 /// Arithmetic that folds as it is built, since scheduling asks whether sizes are static.
-pub(super) trait Fold {
+pub(crate) trait Fold {
     fn fold(&mut self, kind: OpKind, lhs: Value, rhs: Value) -> Value;
     fn fold_int(&mut self, kind: OpKind, lhs: Value, rhs: i64) -> Value;
     /// For a `count` that is not negative.

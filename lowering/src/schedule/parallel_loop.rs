@@ -9,14 +9,14 @@ use smallvec::SmallVec;
 use super::host::Fold;
 
 #[derive(Clone, Copy)]
-pub(super) struct ParallelLoop(pub(super) Op);
+pub(crate) struct ParallelLoop(pub(crate) Op);
 
 /// The lower bound, upper bound and step of one induction variable.
-pub(super) type Bounds = [Value; 3];
+pub(crate) type Bounds = [Value; 3];
 
 impl ParallelLoop {
     /// A loop whose body has arguments but no ops yet.
-    pub(super) fn create(b: &mut Builder, bounds: &[Bounds], initial: &[Value]) -> Self {
+    pub(crate) fn create(b: &mut Builder, bounds: &[Bounds], initial: &[Value]) -> Self {
         let [lower, upper, step] = [0, 1, 2].map(|part| bounds.iter().map(|bounds| bounds[part]).collect::<Values>());
         let groups = [("lowerBound", &*lower), ("upperBound", &upper), ("step", &step), ("initVals", initial)];
         let (results, counters) = (b.types(initial), b.types(&lower));
@@ -25,37 +25,37 @@ impl ParallelLoop {
         Self(op)
     }
 
-    pub(super) fn counters(self, ir: &Ir) -> Values {
+    pub(crate) fn counters(self, ir: &Ir) -> Values {
         ir.arguments(ir.body(self.0)).into()
     }
 
-    pub(super) fn bounds(self, ir: &Ir) -> SmallVec<[Bounds; 3]> {
+    pub(crate) fn bounds(self, ir: &Ir) -> SmallVec<[Bounds; 3]> {
         let rank = self.counters(ir).len();
         (0..rank).map(|at| [0, 1, 2].map(|part| ir.operand(self.0, part * rank + at))).collect()
     }
 
-    pub(super) fn initial(self, ir: &Ir) -> Values {
+    pub(crate) fn initial(self, ir: &Ir) -> Values {
         ir.operand_group(self.0, "initVals").into()
     }
 
-    pub(super) fn reduces(self, ir: &Ir) -> bool {
+    pub(crate) fn reduces(self, ir: &Ir) -> bool {
         ir.results(self.0).len() != 0
     }
 
     /// The body of each reduction.
-    pub(super) fn combiners(self, ir: &Ir) -> Vec<Block> {
+    pub(crate) fn combiners(self, ir: &Ir) -> Vec<Block> {
         ir.regions(ir.terminator(ir.body(self.0))).map(|region| ir.blocks(region)[0]).collect()
     }
 
     /// The dimension of each induction variable, where a `mapping` names them.
-    pub(super) fn mapping(self, ir: &Ir) -> Option<Vec<ParDim>> {
+    pub(crate) fn mapping(self, ir: &Ir) -> Option<Vec<ParDim>> {
         let entries =
             ir.attr(self.0, "mapping")?.as_array().filter(|entries| entries.len() == self.counters(ir).len())?;
         entries.iter().map(mapped_dim).collect()
     }
 
     /// The trip count of each induction variable, where it is static.
-    pub(super) fn static_trips(self, ir: &Ir) -> impl Iterator<Item = Option<i64>> {
+    pub(crate) fn static_trips(self, ir: &Ir) -> impl Iterator<Item = Option<i64>> {
         self.bounds(ir).into_iter().map(|bounds| {
             let [lower, upper, step] = bounds.map(|bound| ir.constant_int(bound));
             gangplank_abi::BinaryOp::CeilDiv.apply(upper?.checked_sub(lower?)?.max(0), step?)
@@ -63,7 +63,7 @@ impl ParallelLoop {
     }
 
     /// The induction variables by position, first the one that most accesses step through memory with.
-    pub(super) fn fastest_first(self, ir: &Ir) -> SmallVec<[usize; 3]> {
+    pub(crate) fn fastest_first(self, ir: &Ir) -> SmallVec<[usize; 3]> {
         let counters = self.counters(ir);
         let mut votes = vec![0; counters.len()];
         ir.walk(self.0, &mut |op| {
@@ -79,7 +79,7 @@ impl ParallelLoop {
     }
 }
 
-pub(super) fn trip_count(b: &mut Builder, [lower, upper, step]: Bounds) -> Value {
+pub(crate) fn trip_count(b: &mut Builder, [lower, upper, step]: Bounds) -> Value {
     let span = b.sub(upper, lower);
     let span = b.fold_int(arith::MAXSI, span, 0);
     b.ceil_div(span, step)

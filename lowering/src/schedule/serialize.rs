@@ -18,7 +18,7 @@ fn run(ir: &mut Ir, root: Op, _: &mut PassContext) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn serialize(ir: &mut Ir, parallel: ParallelLoop) {
+pub(crate) fn serialize(ir: &mut Ir, parallel: ParallelLoop) {
     let (bounds, initial) = (parallel.bounds(ir), parallel.initial(ir));
     let results = nest(&mut Builder::before(ir, parallel.0), parallel, &bounds, &[], &initial);
     ir.replace(parallel.0, &results);

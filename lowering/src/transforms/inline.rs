@@ -214,7 +214,7 @@ fn copy_body(ir: &mut Ir, call: Op, callee: Op) -> Result<Op> {
 }
 
 /// Replaces an op that runs its region once by the ops of that region, if it has one block that ends normally.
-pub(super) fn splice_single_block(ir: &mut Ir, op: Op) {
+pub(crate) fn splice_single_block(ir: &mut Ir, op: Op) {
     if super::carried::is_carrier(ir, op) {
         let results = ir.inline_block(ir.body(op), &[], Position::Before(op));
         ir.replace(op, &results);

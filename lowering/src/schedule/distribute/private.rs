@@ -7,8 +7,7 @@ use gangplank_frontend::{Builder, Diagnostic, Ir, NewOp, Op, Result, Type, TypeK
 
 use super::emit::{Emitter, Level};
 use super::slots::scratch;
-use crate::kernel::scalar_bytes;
-use crate::offload::capture::parts_of;
+use crate::kernel::element_bytes;
 use crate::schedule::host::{self, Fold};
 
 /// An array over this size is too much for a thread's registers and private memory.
@@ -21,11 +20,6 @@ pub(super) fn may_need_scratch(ir: &Ir, op: Op) -> bool {
 
 fn allocated(ir: &Ir, alloca: Op) -> &'static MemRefType {
     ir.ty(ir.result(alloca)).as_memref().expect("an allocation is ranked")
-}
-
-fn element_bytes(ty: &MemRefType) -> i64 {
-    let (scalar, parts) = parts_of(ty.element);
-    scalar_bytes(scalar) * parts as i64
 }
 
 fn static_bytes(ir: &Ir, alloca: Op) -> Option<i64> {

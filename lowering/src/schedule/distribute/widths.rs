@@ -1,12 +1,13 @@
 //! The widths that a compute region fixes for all of its launches.
 
 use gangplank_abi::{DeviceClass, Target};
-use gangplank_frontend::dialects::{acc, gangplank};
+use gangplank_frontend::dialects::{acc, arith, gangplank};
 use gangplank_frontend::enums::ParDim;
 use gangplank_frontend::{Builder, Ir, Op, Result, Value, Values};
 
 use super::confine::replicated_around;
-use crate::schedule::dims::Dims;
+use crate::schedule::dims::{Dims, axis_of};
+use crate::schedule::host::Fold;
 
 #[derive(Default)]
 pub(super) struct Widths {
@@ -27,13 +28,19 @@ impl Widths {
             };
             let dim = ir.get(width, "par_dim").unwrap_or(ParDim::Sequential);
             widths.given[dim as usize] = ir.operands(width).first().copied();
+            if let Some(given) = widths.given[dim as usize].as_mut()
+                && ir.attr(width, gangplank::AT_MOST).is_some()
+                && Dims::THREADS.intersects(dim.into())
+            {
+                *given = Builder::before(ir, region).fold_int(arith::MINSI, *given, most_threads(dim, target));
+            }
             seen.extend(Some((ir.arguments(ir.body(region))[at], dim)).filter(|seen| ir.is_used(seen.0)));
         }
         widths.observed = seen.iter().map(|seen| Dims::from(seen.1)).collect();
         for op in ir.collect(region, |op| Dims::declared(ir, op).is_some()) {
             if ir.kind(op) == gangplank::REPLICATE {
                 widths.observed |= Dims::of(ir, op);
-            } else if ir.results(op).len() != 0 {
+            } else if ir.results(op).len() != 0 && ir.attr(op, gangplank::PER_BLOCK).is_none() {
                 widths.confine_reduction(ir, region, op)?;
             }
         }
@@ -68,12 +75,14 @@ impl Widths {
     }
 }
 
-fn default_width(dim: ParDim, target: &Target) -> i64 {
+fn most_threads(dim: ParDim, target: &Target) -> i64 {
     let limits = &target.env.limits;
+    limits.max_compute_workgroup_size[axis_of(dim) as usize].min(limits.max_compute_workgroup_invocations).into()
+}
+
+fn default_width(dim: ParDim, target: &Target) -> i64 {
     match (dim, target.device.class) {
-        (ParDim::ThreadX, _) => {
-            limits.max_compute_workgroup_size[0].min(limits.max_compute_workgroup_invocations).min(64).into()
-        }
+        (ParDim::ThreadX, _) => most_threads(dim, target).min(64),
         (ParDim::BlockX, DeviceClass::Gpu) => 1024,
         (ParDim::BlockX, DeviceClass::Cpu) => 64,
         _ => 1,

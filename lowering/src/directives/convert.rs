@@ -1,0 +1,248 @@
+//! The steps from a compute construct to compute regions, which are the same for both dialects.
+
+use gangplank_frontend::diagnostic::Remark;
+use gangplank_frontend::dialects::{Dialect, acc, arith, func, scf};
+use gangplank_frontend::ir::SymbolTable;
+use gangplank_frontend::{
+    Builder, Diagnostic, Ir, Mapping, NewOp, Op, OpKind, Position, Result, Traits, Type, Value, Values,
+};
+
+use super::alias::test_disjoint;
+use super::nest::Nest;
+use super::plan::{Analysis, plan};
+use super::recipe::yield_at_exits;
+use super::{data, launch};
+use crate::PassContext;
+use crate::kernel::index_to_arith;
+use crate::pass::PassOption;
+use crate::transforms::inline::splice_single_block;
+use crate::transforms::{lift_cf, lower_affine};
+
+pub(super) const ANALYZE: PassOption = PassOption {
+    name: "analyze",
+    default: "true",
+    help: "Run loops in parallel where a dependence analysis allows it",
+};
+
+/// What the passes need to know about their dialect.
+pub(super) struct Language {
+    pub(super) dialect: Dialect,
+    /// Whether an op is one that [`read`](Self::read) deals with.
+    pub(super) is_compute: fn(&Ir, Op) -> bool,
+    /// Whether a loop may be left to the dependence analysis.
+    pub(super) may_be_auto: fn(&Ir, Op) -> bool,
+    /// Removes the clauses that can keep a construct on the host, and gives the condition for the device.
+    pub(super) take_condition: fn(&mut Builder, Op) -> Option<Value>,
+    /// Checks and resolves the calls of a construct that is to run on the device.
+    pub(super) prepare_calls: fn(&mut Ir, Op, &mut SymbolTable) -> Result<()>,
+    /// Translates one op. Those around it, and those before it, have been translated.
+    pub(super) read: fn(&mut Ir, Op, &mut Nest, &mut SymbolTable) -> Result<()>,
+    /// The declarations that nothing needs afterwards.
+    pub(super) recipes: &'static [OpKind],
+}
+
+pub(super) fn run(ir: &mut Ir, module: Op, context: &mut PassContext, language: &Language) -> Result<()> {
+    if !context.has_work(ir, module, |census| census.has_dialect(language.dialect)) {
+        return Ok(());
+    }
+    let analyzes = context.flag(ANALYZE.name);
+    let mut converter =
+        Converter { language, symbols: SymbolTable::default(), remarks: &mut context.remarks, analyzes };
+    let is_construct = |ir: &Ir, op| ir.has(op, Traits::LAUNCH) && (language.is_compute)(ir, op);
+    for construct in ir.collect(module, |op| is_construct(ir, op)) {
+        if let Some(outer) = ir.ancestors(construct).find(|&outer| ir.has(outer, Traits::LAUNCH)) {
+            return Err(nested(ir, construct, outer));
+        }
+        converter.construct(ir, construct)?;
+    }
+    // Outside any construct there is one thread, the host's.
+    for function in ir.collect(module, |op| ir.has(op, Traits::FUNCTION)) {
+        if ir.find(function, &mut |op| (language.is_compute)(ir, op)).is_some() {
+            converter.on_host(ir, function)?;
+        }
+    }
+    remove_clause_ops(ir, module);
+    ir.collect(module, |op| language.recipes.contains(&ir.kind(op))).into_iter().for_each(|recipe| ir.erase(recipe));
+    Ok(())
+}
+
+fn nested(ir: &Ir, inner: Op, outer: Op) -> Diagnostic {
+    ir.op_error(inner, "is in device code, which can't launch kernels")
+        .with_note(ir.loc(outer), "the device code starts here")
+}
+
+struct Converter<'a> {
+    language: &'a Language,
+    symbols: SymbolTable,
+    remarks: &'a mut Vec<Remark>,
+    analyzes: bool,
+}
+
+impl Converter<'_> {
+    fn construct(&mut self, ir: &mut Ir, construct: Op) -> Result<()> {
+        if let Some(condition) = (self.language.take_condition)(&mut Builder::before(ir, construct), construct) {
+            let on_host = duplicate(ir, construct);
+            choose(ir, condition, construct, on_host);
+            data::use_host_data(ir, on_host)?;
+            let scope = enclose(ir, on_host);
+            self.on_host(ir, scope)?;
+            splice_single_block(ir, scope);
+        }
+        (self.language.prepare_calls)(ir, construct, &mut self.symbols)?;
+        data::enter_region(ir, construct, self.remarks)?;
+        if let Some(inner) = ir.find(construct, &mut |op| ir.has(op, Traits::LAUNCH)) {
+            return Err(nested(ir, inner, construct));
+        }
+
+        let may_guard = self.analyzes && ir.find(construct, &mut |op| (self.language.may_be_auto)(ir, op)).is_some();
+        let spare = may_guard.then(|| duplicate(ir, construct));
+        let analysis = match spare {
+            Some(_) => Analysis::Guarded,
+            None if self.analyzes => Analysis::Proven,
+            None => Analysis::Off,
+        };
+        let (scope, disjoint, remarks) = self.on_device(ir, construct, analysis)?;
+        self.remarks.extend(remarks);
+        match spare {
+            Some(spare) if !disjoint.is_empty() => {
+                let (fallback, ..) = self.on_device(ir, spare, Analysis::Proven)?;
+                let holds = test_disjoint(&mut Builder::before(ir, fallback), &disjoint);
+                choose(ir, holds, scope, fallback);
+                splice_single_block(ir, fallback);
+            }
+            Some(spare) => ir.erase(spare),
+            None => {}
+        }
+        splice_single_block(ir, scope);
+        Ok(())
+    }
+
+    fn on_host(&mut self, ir: &mut Ir, scope: Op) -> Result<()> {
+        self.give_single_blocks(ir, scope);
+        let nest = self.read(ir, scope, false)?;
+        plan(ir, nest, Analysis::Off).map(drop)
+    }
+
+    /// Gives the op that holds the outcome, the memrefs that it takes not to overlap, and the remarks on it.
+    fn on_device(
+        &mut self,
+        ir: &mut Ir,
+        construct: Op,
+        analysis: Analysis,
+    ) -> Result<(Op, Vec<[Value; 2]>, Vec<Remark>)> {
+        let (origin, scope) = (ir.kind(construct).name(), enclose(ir, construct));
+        self.give_single_blocks(ir, scope);
+        index_to_arith::run_on(ir, scope);
+        lower_affine::run_on(ir, scope)?;
+        lift_cf::run_on(ir, scope)?;
+        let nest = self.read(ir, scope, true)?;
+        let plan = plan(ir, nest, analysis)?;
+        launch::launch(ir, scope, plan.widths, origin);
+        Ok((scope, plan.disjoint, plan.remarks))
+    }
+
+    fn read(&mut self, ir: &mut Ir, scope: Op, on_device: bool) -> Result<Nest> {
+        let mut nest = Nest::new(scope, on_device);
+        for op in ir.collect(scope, |op| (self.language.is_compute)(ir, op)) {
+            if !ir.is_erased(op) {
+                (self.language.read)(ir, op, &mut nest, &mut self.symbols)?;
+            }
+        }
+        remove_clause_ops(ir, scope);
+        Ok(nest)
+    }
+
+    /// Moves the blocks of each directive that has several into an `scf.execute_region`.
+    fn give_single_blocks(&self, ir: &mut Ir, scope: Op) {
+        let has_branches = |op| ir.regions(op).next().is_some_and(|region| ir.blocks(region).len() > 1);
+        for op in ir.collect(scope, |op| (self.language.is_compute)(ir, op) && has_branches(op)) {
+            let (region, entry) = (ir.region(op, 0), ir.body(op));
+            let exits = ir.blocks(region).iter().map(|&block| ir.terminator(block));
+            let exit = exits.map(|exit| ir.kind(exit)).find(|kind| kind.dialect() == self.language.dialect);
+            yield_at_exits(ir, region);
+            let mut b = Builder::before(ir, op);
+            let holder = b.insert(NewOp::new(scf::EXECUTE_REGION).regions(1));
+            let inner = b.region(holder, 0);
+            b.move_blocks(region, inner);
+            let types = b.types(b.arguments(entry));
+            let (body, arguments) = b.open_region(op, 0, &types);
+            for (index, &argument) in arguments.iter().enumerate().rev() {
+                let old = b.arguments(entry)[index];
+                b.replace_uses(old, argument);
+                b.remove_argument(entry, index);
+            }
+            b.place(holder, Position::End(body));
+            b.at_end(body).statement(exit.unwrap_or(scf::YIELD), &[]);
+        }
+    }
+}
+
+fn is_clause_op(ir: &Ir, op: Op) -> bool {
+    matches!(ir.kind(op), acc::PRIVATE | acc::FIRSTPRIVATE | acc::REDUCTION | acc::CACHE)
+}
+
+/// OpenACC gives each item of a clause an op of its own. Those that no directive lists any more stand for their variables.
+fn remove_clause_ops(ir: &mut Ir, scope: Op) {
+    let is_directive = |ir: &Ir, op| ir.kind(op).dialect() == Dialect::Acc && ir.regions(op).len() != 0;
+    for op in ir.collect(scope, |op| is_clause_op(ir, op)).into_iter().rev() {
+        if !ir.users(ir.result(op)).any(|user| is_directive(ir, user) && ir.kind(user) != acc::COMPUTE_REGION) {
+            ir.replace(op, &[ir.named_operand(op, "var")]);
+        }
+    }
+}
+
+/// A copy of `construct` just after it, with clause ops of its own.
+fn duplicate(ir: &mut Ir, construct: Op) -> Op {
+    let (mut mapping, after) = (Mapping::default(), ir.after(construct));
+    for operand in Values::from(ir.operands(construct)) {
+        if let Some(clause) = ir.defining_op(operand).filter(|&op| is_clause_op(ir, op)) {
+            ir.clone_op(clause, &mut mapping, after);
+        }
+    }
+    ir.clone_op(construct, &mut mapping, after)
+}
+
+/// Moves the two ops into the branches of an `scf.if`, which stands where the second did.
+fn choose(ir: &mut Ir, condition: Value, then: Op, otherwise: Op) {
+    let take = |op| {
+        move |b: &mut Builder| {
+            let position = b.position;
+            b.place(op, position);
+            Values::new()
+        }
+    };
+    let after = ir.after(otherwise);
+    Builder::before(ir, then).at(after).if_else(condition, &[], take(then), take(otherwise));
+}
+
+/// An `scf.execute_region` around `op`.
+fn enclose(ir: &mut Ir, op: Op) -> Op {
+    let mut b = Builder::before(ir, op);
+    let scope = b.insert(NewOp::new(scf::EXECUTE_REGION).regions(1));
+    let (body, _) = b.open_region(scope, 0, &[]);
+    b.place(op, Position::End(body));
+    b.at_end(body).statement(scf::YIELD, &[]);
+    scope
+}
+
+/// The function without a body that `op` calls, if it is such a call.
+pub(super) fn library_call<'a>(ir: &'a Ir, op: Op, symbols: &mut SymbolTable) -> Option<&'a str> {
+    let callee = symbols.resolve(ir, op, "callee").filter(|&callee| ir.entry(ir.region(callee, 0)).is_none())?;
+    ir.symbol_name(callee)
+}
+
+/// Whether `op` calls a function whose name starts with `prefix`.
+pub(super) fn calls(ir: &Ir, op: Op, prefix: &str) -> bool {
+    let name = || ir.attr(op, "callee")?.as_symbol()?.last();
+    ir.kind(op) == func::CALL && name().is_some_and(|name| name.starts_with(prefix))
+}
+
+/// Replaces a call by an integer, or by a condition, of whatever integer type it was declared to give.
+pub(super) fn answer(b: &mut Builder, call: Op, value: Value) -> Result<()> {
+    let result = b.results(call).next().filter(|&result| b.results(call).len() == 1 && b.ty(result).is_int_or_index());
+    let ty = b.ty(result.ok_or_else(|| b.op_error(call, "must give one integer"))?);
+    let value = b.cast(arith::INDEX_CASTUI, value, Type::INDEX);
+    let value = b.cast(arith::INDEX_CAST, value, ty);
+    b.replace(call, &[value]);
+    Ok(())
+}

@@ -1,0 +1,226 @@
+//! Loops: from any bounds to an `scf.parallel` that counts upwards in `index`, and the rewrites of that.
+
+use gangplank_frontend::dialects::{arith, memref, scf};
+use gangplank_frontend::enums::IntPredicate;
+use gangplank_frontend::{Block, Builder, Ir, NewOp, Op, Position, Result, Type, Value, Values};
+
+use super::nest::{Loop, Mode, Nest};
+use crate::schedule::host::Fold;
+use crate::schedule::parallel_loop::{Bounds, ParallelLoop, trip_count};
+
+/// An induction variable as the source gives it: of any integer type, with a step of either sign.
+#[derive(Clone, Copy)]
+pub(super) struct Control {
+    pub(super) bounds: Bounds,
+    pub(super) inclusive: bool,
+}
+
+impl Nest {
+    /// Replaces `op` by a loop around `body`. `about` applies to the first `collapsed` of the body's induction
+    /// variables, and the others are left to the dependence analysis.
+    pub(super) fn add_loop(
+        &mut self,
+        ir: &mut Ir,
+        op: Op,
+        body: Block,
+        controls: &[Control],
+        collapsed: usize,
+        about: Loop,
+    ) -> Result<Op> {
+        if controls.iter().any(|control| ir.constant_int(control.bounds[2]) == Some(0)) {
+            return Err(ir.op_error(op, "has a step of zero"));
+        }
+        let mut b = Builder::before(ir, op);
+        let ranges: Vec<Bounds> = controls.iter().map(|&control| normalize(&mut b, control)).collect();
+        let (shared, rest) = ranges.split_at(collapsed.clamp(1, ranges.len()));
+        let outer = empty_loop(&mut b, shared);
+        let mut counters = outer.counters(&b);
+        b.position = Position::Before(b.terminator(b.body(outer.0)));
+        if !rest.is_empty() {
+            let inner = empty_loop(&mut b, rest);
+            counters.extend(inner.counters(&b));
+            b.position = Position::Before(b.terminator(b.body(inner.0)));
+            let mode = if about.mode == Mode::Sequential { Mode::Sequential } else { Mode::Auto };
+            self.loops.insert(inner.0, Loop { mode, is_generated: true, ..Loop::default() });
+        }
+        for ((variable, control), counter) in Values::from(b.arguments(body)).into_iter().zip(controls).zip(counters) {
+            bind(&mut b, variable, *control, counter);
+        }
+        let position = b.position;
+        b.inline_block(body, &[], position);
+        b.erase(op);
+        self.loops.insert(outer.0, about);
+        Ok(outer.0)
+    }
+}
+
+pub(super) fn empty_loop(b: &mut Builder, bounds: &[Bounds]) -> ParallelLoop {
+    let parallel = ParallelLoop::create(b, bounds, &[]);
+    let body = b.body(parallel.0);
+    b.at_end(body).insert(NewOp::new(scf::REDUCE));
+    parallel
+}
+
+pub(super) fn to_index(b: &mut Builder, value: Value) -> Value {
+    match b.constant_int(value) {
+        Some(constant) if b.ty(value) != Type::INDEX => b.index(constant),
+        _ => b.cast(arith::INDEX_CAST, value, Type::INDEX),
+    }
+}
+
+fn is_normal(ir: &Ir, Control { bounds, inclusive }: Control) -> bool {
+    !inclusive && bounds.iter().all(|&bound| ir.ty(bound) == Type::INDEX) && ir.constant_int(bounds[2]) > Some(0)
+}
+
+/// Anything but a plain `index` loop counts its iterations from zero.
+fn normalize(b: &mut Builder, control: Control) -> Bounds {
+    if is_normal(b, control) {
+        return control.bounds;
+    }
+    let [lower, upper, step] = control.bounds.map(|bound| to_index(b, bound));
+    let (zero, extra) = (b.index(0), b.index(control.inclusive.into()));
+    let (span, stride) = match b.constant_int(step) {
+        Some(1..) => (b.sub(upper, lower), step),
+        Some(_) => (b.sub(lower, upper), b.sub(zero, step)),
+        None => {
+            let rises = b.cmpi(IntPredicate::Sgt, step, zero);
+            let (up, down, back) = (b.sub(upper, lower), b.sub(lower, upper), b.sub(zero, step));
+            let stride = b.select(rises, step, back);
+            (b.select(rises, up, down), b.fold_int(arith::MAXSI, stride, 1))
+        }
+    };
+    let span = b.add(span, extra);
+    [zero, b.ceil_div(span, stride), b.index(1)]
+}
+
+/// Works out an induction variable from the counter of its loop.
+fn bind(b: &mut Builder, variable: Value, control: Control, counter: Value) {
+    forward_stores(b, variable);
+    if is_normal(b, control) {
+        return b.replace_uses(variable, counter);
+    }
+    let [lower, _, step] = control.bounds.map(|bound| to_index(b, bound));
+    let distance = b.mul(counter, step);
+    let least = b.constant_int(lower).filter(|_| b.constant_int(step) > Some(0));
+    widen_casts(b, variable, Shifted { distance, start: lower, least });
+    let (wide, ty) = (b.add(distance, lower), b.ty(variable));
+    let narrow = b.cast(arith::INDEX_CAST, wide, ty);
+    b.replace_uses(variable, narrow);
+}
+
+/// Front ends keep the induction variable in a private scalar, which would hide it from the analyses.
+fn forward_stores(ir: &mut Ir, variable: Value) {
+    for store in ir.users(variable).filter(|&user| ir.kind(user) == memref::STORE).collect::<Vec<_>>() {
+        let &[_, cell] = ir.operands(store) else { continue };
+        let loads: Vec<Op> = ir.users(cell).filter(|&user| user != store).collect();
+        let is_private =
+            ir.defined_by(cell, memref::ALLOCA).is_some() && ir.defining_block(cell) == ir.defining_block(variable);
+        if is_private && loads.iter().all(|&load| ir.kind(load) == memref::LOAD) {
+            loads.into_iter().for_each(|load| ir.replace(load, &[variable]));
+        }
+    }
+}
+
+/// An integer that is exactly `distance + start`, in `index` arithmetic.
+#[derive(Clone, Copy)]
+struct Shifted {
+    distance: Value,
+    start: Value,
+    /// Its first value, if that is known to be its smallest.
+    least: Option<i64>,
+}
+
+/// Computes the `index` casts of `value`, and of its neighbours, from the counter. So `a[i - 1]` in a loop from 1
+/// becomes the plain access that scheduling can widen.
+fn widen_casts(b: &mut Builder, value: Value, exact: Shifted) {
+    for user in b.users(value).collect::<Vec<_>>() {
+        let Some(result) = b.results(user).next() else { continue };
+        let constant = |at| b.operands(user).get(at).and_then(|&operand| b.constant_int(operand));
+        let shift = match b.kind(user) {
+            arith::INDEX_CAST if b.ty(result) == Type::INDEX => {
+                let wide = b.add(exact.distance, exact.start);
+                b.replace(user, &[wide]);
+                continue;
+            }
+            arith::EXTSI => Some(0),
+            arith::SUBI => constant(1).and_then(i64::checked_neg),
+            arith::ADDI => constant(0).or(constant(1)),
+            _ => None,
+        };
+        let Some(shift) = shift else { continue };
+        let least = exact.least.and_then(|least| least.checked_add(shift));
+        let is_as_wide = b.ty(result).bits().is_none_or(|bits| bits == 64);
+        if is_as_wide || shift == 0 || shift < 0 && least >= Some(0) {
+            let shift = b.index(shift);
+            let shifted = Shifted { start: b.add(exact.start, shift), least, ..exact };
+            if b.ty(result) == Type::INDEX {
+                let wide = b.add(shifted.distance, shifted.start);
+                b.replace(user, &[wide]);
+            } else {
+                widen_casts(b, result, shifted);
+            }
+        }
+    }
+}
+
+/// The same loop with one counter that goes from zero by one, and its trip count.
+pub(super) fn linearize(ir: &mut Ir, op: Op) -> (Op, Value) {
+    let (bounds, body) = (ParallelLoop(op).bounds(ir), ir.body(op));
+    let mut b = Builder::before(ir, op);
+    let trips: Values = bounds.iter().map(|&bounds| trip_count(&mut b, bounds)).collect();
+    let whole = [b.index(0), b.product(trips.iter().copied()), b.index(1)];
+    let linear = empty_loop(&mut b, &[whole]);
+    b.position = Position::Before(b.terminator(b.body(linear.0)));
+    let (mut number, mut counters) = (linear.counters(&b)[0], Values::new());
+    for (at, (&[lower, _, step], &trips)) in bounds.iter().zip(&trips).enumerate().rev() {
+        let mut own = number;
+        if at > 0 {
+            let trips = b.fold_int(arith::MAXSI, trips, 1);
+            (own, number) = (b.binary(arith::REMUI, number, trips), b.binary(arith::DIVUI, number, trips));
+        }
+        let distance = b.mul(own, step);
+        counters.insert(0, b.add(lower, distance));
+    }
+    let position = b.position;
+    b.inline_block(body, &counters, position);
+    b.erase(op);
+    (linear.0, whole[1])
+}
+
+/// Puts a loop over `units` around the linear loop `op`, which then runs only that unit's iterations: every
+/// `units`-th, or every `units`-th chunk of them. Gives the new loop.
+pub(super) fn deal(ir: &mut Ir, op: Op, units: Value, chunk: Option<Value>) -> Op {
+    let [zero, count, one] = ParallelLoop(op).bounds(ir)[0];
+    let mut b = Builder::before(ir, op);
+    let outer = empty_loop(&mut b, &[[zero, units, one]]);
+    b.position = Position::Before(b.terminator(b.body(outer.0)));
+    let unit = outer.counters(&b)[0];
+    let place = |b: &mut Builder, bounds: Bounds| {
+        let position = b.position;
+        b.place(op, position);
+        b.set_operands(op, &bounds);
+    };
+    match chunk {
+        None => place(&mut b, [unit, count, units]),
+        Some(size) => {
+            let turns = [b.mul(unit, size), count, b.mul(units, size)];
+            b.for_loop(turns, &[], |b, start, _| {
+                let end = b.add(start, size);
+                let end = b.binary(arith::MINSI, end, count);
+                place(b, [start, end, one]);
+                Values::new()
+            });
+        }
+    }
+    outer.0
+}
+
+/// Whether an iteration of the loop `op` is its last.
+pub(super) fn is_last_iteration(b: &mut Builder, op: Op) -> Value {
+    let parallel = ParallelLoop(op);
+    parallel.counters(b).into_iter().zip(parallel.bounds(b)).fold(b.bool(true), |all, (counter, [_, upper, step])| {
+        let next = b.add(counter, step);
+        let ends = b.cmpi(IntPredicate::Sge, next, upper);
+        b.binary(arith::ANDI, all, ends)
+    })
+}

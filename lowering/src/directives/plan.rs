@@ -1,0 +1,459 @@
+//! Decides, from the outside in, how each loop of a [`Nest`] runs, and gives its variables the copies that this needs.
+
+mod teams;
+
+use gangplank_frontend::diagnostic::Remark;
+use gangplank_frontend::dialects::{acc, arith, gangplank, memref};
+use gangplank_frontend::enums::ParDim;
+use gangplank_frontend::{Attr, Builder, Diagnostic, Ir, Loc, Op, Position, Result, Value, Values};
+
+use super::alias::can_test;
+use super::dependence::{Dependences, Obstacle};
+use super::launch::Widths;
+use super::loops::{deal, empty_loop, is_last_iteration, linearize};
+use super::nest::{Loop, Mode, Nest, Reduction, unit, uses_of_variable, within};
+use super::recipe::{alloca_like, assign, is_scalar};
+use super::reductions::Rows;
+use super::variables::{Treatment, is_local, name_of, treatment, writes, written};
+use crate::kernel::element_bytes;
+use crate::schedule::assign_dims::assign_inside;
+use crate::schedule::dims::Dims;
+use crate::schedule::host::Fold;
+use crate::schedule::parallel_loop::ParallelLoop;
+use crate::schedule::serialize::serialize;
+use crate::transforms::{canonicalize, licm, mem2reg};
+
+/// What may be done with `auto` loops.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Analysis {
+    Off,
+    /// Only what holds for any arguments.
+    Proven,
+    /// Also what holds if memrefs that the host can test don't overlap.
+    Guarded,
+}
+
+#[derive(Default)]
+pub(super) struct Plan {
+    pub(super) widths: Widths,
+    /// The pairs of memrefs that the code takes not to overlap.
+    pub(super) disjoint: Vec<[Value; 2]>,
+    pub(super) remarks: Vec<Remark>,
+}
+
+/// What surrounds an op.
+#[derive(Clone)]
+struct Place {
+    /// The dimensions that the loops around it leave.
+    free: Dims,
+    /// The replicated regions over blocks and over threads.
+    gangs: Option<Op>,
+    threads: Option<Op>,
+    /// The reductions that are under way, each into the nearest copy.
+    reductions: Vec<Reduction>,
+}
+
+impl Place {
+    fn team_over(&self, dim: ParDim) -> Option<Op> {
+        if dim >= ParDim::BlockX { self.gangs } else { self.threads }
+    }
+
+    fn replicated(&self, ir: &Ir) -> Dims {
+        [self.gangs, self.threads].into_iter().flatten().map(|team| Dims::of(ir, team)).collect()
+    }
+
+    /// Notes that `inner` has taken over from the reduction into `outer`.
+    fn continue_in(&mut self, outer: Value, inner: Reduction) {
+        self.reductions.retain(|reduction| reduction.variable != outer);
+        self.reductions.push(inner);
+    }
+}
+
+/// How the iterations of a parallel loop get at the variables that they write.
+#[derive(Default)]
+struct Sharing {
+    reductions: Vec<Reduction>,
+    privates: Vec<(Value, Treatment)>,
+    /// Whether they write memory of the unit that runs them, which more threads would then race for.
+    uses_scratch: bool,
+    /// What the user didn't ask for in so many words.
+    notes: Vec<String>,
+}
+
+struct Planner<'a> {
+    ir: &'a mut Ir,
+    nest: Nest,
+    analysis: Analysis,
+    plan: Plan,
+    /// Loops that get threads too, if no loop inside them takes those.
+    widenable: Vec<Op>,
+    /// The parallel loops of the source, with the notes on each.
+    mapped: Vec<(Op, Loc, Vec<String>)>,
+}
+
+/// Afterwards the scope of `nest` holds the one parallel form, with dimensions on every loop.
+pub(super) fn plan(ir: &mut Ir, nest: Nest, analysis: Analysis) -> Result<Plan> {
+    let scope = nest.scope;
+    let mut planner = Planner { ir, nest, analysis, plan: Plan::default(), widenable: Vec::new(), mapped: Vec::new() };
+    planner.visit_inside(scope, &Place { free: Dims::all(), gangs: None, threads: None, reductions: Vec::new() })?;
+    if planner.nest.on_device {
+        planner.finish();
+    }
+    Ok(planner.plan)
+}
+
+impl Planner<'_> {
+    fn visit_inside(&mut self, parent: Op, place: &Place) -> Result<()> {
+        for op in self.ir.children(parent).filter(|&op| self.ir.regions(op).len() != 0).collect::<Vec<_>>() {
+            if self.nest.teams.contains_key(&op) {
+                self.team(op, place)?;
+            } else if let Some(about) = self.nest.loops.remove(&op) {
+                self.plan_loop(op, about, place)?;
+            } else {
+                self.visit_inside(op, &Place { free: place.free & Dims::of(self.ir, op).below(), ..place.clone() })?;
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self) {
+        let (ir, scope) = (&mut *self.ir, self.nest.scope);
+        mem2reg::run_on(ir, scope);
+        canonicalize::run_on(ir, scope);
+        licm::run_on(ir, scope);
+        assign_inside(ir, scope, Dims::all());
+        for &op in &self.widenable {
+            if !ir.is_erased(op) && Dims::inside(ir, op).is_empty() {
+                ir.set_attr(op, acc::PAR_DIMS, (Dims::of(ir, op) | Dims::THREAD_X).attr());
+            }
+        }
+        self.plan.widths.take_hints(&self.nest);
+        for (op, loc, notes) in std::mem::take(&mut self.mapped) {
+            let is_it = &mut |other| ir.loc(other) == loc && Dims::declared(ir, other).is_some();
+            let dims = if ir.is_erased(op) { ir.find(scope, is_it) } else { Some(op) }.map(|op| Dims::of(ir, op));
+            let names = |dims: Dims| dims.members().rev().map(ParDim::name).collect::<Vec<_>>().join(", ");
+            let mapping = match dims {
+                None => "loop is parallel, as one with the loop around it".into(),
+                Some(dims) if dims.is_empty() => {
+                    "loop is independent, but too short for threads, or other loops have them".into()
+                }
+                Some(dims) => format!("loop is parallel over {}", names(dims)),
+            };
+            self.plan.remarks.push(Remark { loc, message: [vec![mapping], notes].concat().join("; ") });
+        }
+    }
+
+    fn name(&self, variable: Value) -> String {
+        match name_of(self.ir, &self.nest, variable) {
+            Some(name) => format!("`{name}`"),
+            None => format!("a `{}`", self.ir.ty(variable)),
+        }
+    }
+
+    fn plan_loop(&mut self, op: Op, about: Loop, place: &Place) -> Result<()> {
+        if !self.nest.on_device {
+            return self.in_order(op, &about, place);
+        }
+        if about.mode != Mode::Sequential && !place.free.contains(about.levels) {
+            let message = "this loop asks for a level of parallelism that a loop around it has taken, or lies outside";
+            return Err(Diagnostic::new(self.ir.loc(op), message)
+                .with_help("from the outside in, the levels are gang or teams, then worker, then vector or threads"));
+        }
+        match self.decide(op, &about, place) {
+            Ok(_) if self.is_dealt(&about, place) => self.deal_chunks(op, about, place),
+            Ok(sharing) => self.in_parallel(op, &about, sharing, place),
+            Err(reason) => {
+                if !about.is_generated {
+                    self.plan
+                        .remarks
+                        .push(Remark { loc: self.ir.loc(op), message: format!("loop is sequential{reason}") });
+                }
+                let sharers = about.levels & place.replicated(self.ir);
+                if about.mode == Mode::Sequential || sharers.is_empty() {
+                    return self.in_order(op, &about, place);
+                }
+                self.by_one_unit(op, Loop { levels: sharers, ..about }, place)
+            }
+        }
+    }
+
+    /// The error completes the sentence "loop is sequential".
+    fn decide(&mut self, op: Op, about: &Loop, place: &Place) -> Result<Sharing, String> {
+        let has_room = || place.free.contains(Dims::THREAD_X) && place.threads.is_none() && !self.has_gang_loop(op);
+        match about.mode {
+            Mode::Sequential => Err(String::new()),
+            Mode::Ordered => Err(": its iterations must keep their order".into()),
+            _ if about.levels.is_empty() && !has_room() => Err(": no level of parallelism is left for it".into()),
+            Mode::Auto if self.analysis == Analysis::Off => {
+                Err(": `auto` loops are not analyzed for the CPU reference".into())
+            }
+            Mode::Auto => {
+                let mut sharing = self.sharing(op, about, place);
+                self.prove(op, &mut sharing)?;
+                Ok(sharing)
+            }
+            Mode::Independent => Ok(self.sharing(op, about, place)),
+        }
+    }
+
+    fn has_gang_loop(&self, op: Op) -> bool {
+        let takes_blocks = |about: &Loop| about.mode != Mode::Sequential && !about.levels.blocks().is_empty();
+        self.ir.find(op, &mut |inner| self.nest.loops.get(&inner).is_some_and(takes_blocks)).is_some()
+    }
+
+    fn is_partitioned(&self, op: Op, variable: Value) -> bool {
+        Dependences::new(self.ir, self.nest.scope, op).is_partitioned(variable)
+    }
+
+    fn sharing(&self, op: Op, about: &Loop, place: &Place) -> Sharing {
+        let ir = &*self.ir;
+        let mut sharing = Sharing { reductions: about.reductions.clone(), ..Sharing::default() };
+        // Threads of a team have their private variables already.
+        if place.threads.is_some() {
+            return sharing;
+        }
+        let is_reduced = |sharing: &Sharing, variable| sharing.reductions.iter().any(|it| it.variable == variable);
+        for outer in &place.reductions {
+            let variable = outer.variable;
+            let clashes = || is_scalar(ir, variable) || !self.is_partitioned(op, variable);
+            if !is_reduced(&sharing, variable) && writes(ir, op, variable) && clashes() {
+                sharing.reductions.push(outer.clone());
+            }
+        }
+        for variable in written(ir, self.nest.scope, op) {
+            match treatment(ir, &self.nest, op, variable) {
+                _ if is_reduced(&sharing, variable) => {}
+                Some(Treatment::Reduce(recipe)) => {
+                    sharing.notes.push(format!("{} is a reduction", self.name(variable)));
+                    sharing.reductions.push(Reduction { variable, recipe });
+                }
+                Some(Treatment::WriteThrough) if about.mode == Mode::Auto => {}
+                Some(treatment) => {
+                    sharing.notes.push(format!("each iteration has its own copy of {}", self.name(variable)));
+                    sharing.privates.push((variable, treatment));
+                }
+                None => {
+                    sharing.uses_scratch |=
+                        is_local(ir, variable, self.nest.scope) && !self.is_partitioned(op, variable)
+                }
+            }
+        }
+        sharing
+    }
+
+    fn prove(&mut self, op: Op, sharing: &mut Sharing) -> Result<(), String> {
+        let (ir, scope) = (&*self.ir, self.nest.scope);
+        let reduced = sharing.reductions.iter().map(|reduction| reduction.variable);
+        let exempt: Values = reduced.chain(sharing.privates.iter().map(|private| private.0)).collect();
+        let pairs = Dependences::new(ir, scope, op).check(&exempt).map_err(|obstacle| match obstacle {
+            Obstacle::Carried { memory, is_read } => {
+                let access = if is_read { "read" } else { "write" };
+                format!(": one iteration may {access} the part of {} that another writes", self.name(memory))
+            }
+            Obstacle::Effect(op) => format!(": the order of its `{}` ops matters", ir.name(op)),
+            Obstacle::TooLarge => ": it has too many accesses to analyze".into(),
+        })?;
+        let can_guard = |&memref: &Value| !ir.is_defined_inside(memref, scope) && can_test(ir, memref);
+        let unguarded = pairs.iter().find(|pair| self.analysis != Analysis::Guarded || !pair.iter().all(can_guard));
+        if let Some(&[a, b]) = unguarded {
+            return Err(format!(": {} and {} may overlap", self.name(a), self.name(b)));
+        }
+        for pair in pairs {
+            let [a, b] = pair.map(|memref| self.name(memref));
+            sharing.notes.push(format!("it runs in order if {a} and {b} turn out to overlap"));
+            if !self.plan.disjoint.contains(&pair) {
+                self.plan.disjoint.push(pair);
+            }
+        }
+        Ok(())
+    }
+
+    fn in_order(&mut self, op: Op, about: &Loop, place: &Place) -> Result<()> {
+        let mut place = place.clone();
+        for reduction in &about.reductions {
+            place.continue_in(reduction.variable, self.nest.reduce_in_order(self.ir, op, reduction));
+        }
+        self.visit_inside(op, &place)?;
+        serialize(self.ir, ParallelLoop(op));
+        Ok(())
+    }
+
+    /// A loop that replicated units were to share, but that must run in order, is one piece of work for them.
+    fn by_one_unit(&mut self, op: Op, about: Loop, place: &Place) -> Result<()> {
+        let mut b = Builder::before(self.ir, op);
+        let bounds = [0, 1, 1].map(|bound| b.index(bound));
+        let outer = empty_loop(&mut b, &[bounds]).0;
+        self.ir.place(op, within(self.ir, outer)[1]);
+        self.nest.loops.insert(op, Loop { is_generated: true, ..Loop::default() });
+        self.plan_loop(outer, Loop { mode: Mode::Independent, is_generated: true, chunks: Vec::new(), ..about }, place)
+    }
+
+    /// Only replicated units can tell which iterations they get.
+    fn is_dealt(&self, about: &Loop, place: &Place) -> bool {
+        let replicated = place.replicated(self.ir);
+        replicated.contains(about.levels.blocks())
+            && about.chunks.iter().any(|chunks| replicated.intersects(chunks.dims))
+    }
+
+    /// Splits off the loop's outermost level, as a loop with one iteration for each unit.
+    fn deal_chunks(&mut self, op: Op, mut about: Loop, place: &Place) -> Result<()> {
+        let dims = Some(about.levels.blocks()).filter(|blocks| !blocks.is_empty()).unwrap_or(about.levels);
+        let size = about.chunks.iter().find(|chunks| chunks.dims.intersects(dims)).and_then(|chunks| chunks.size);
+        about.chunks.retain(|chunks| !chunks.dims.intersects(dims));
+        let (op, count) = linearize(self.ir, op);
+        let mut b = Builder::before(self.ir, op);
+        let widths: Values = dims.members().filter_map(|dim| Some(unit(&b, place.team_over(dim)?, dim)[1])).collect();
+        let units = b.product(widths);
+        let size = size.unwrap_or_else(|| b.ceil_div(count, units));
+        let size = b.fold_int(arith::MAXSI, size, 1);
+        let outer = deal(self.ir, op, units, Some(size));
+
+        let levels = about.levels - dims;
+        let mut inner = Loop { levels, nowait: true, is_generated: true, ..about.clone() };
+        (about.mode, about.levels, about.chunks) = (Mode::Independent, dims, Vec::new());
+        about.is_per_unit = true;
+        if levels.is_empty() {
+            (inner.mode, inner.reductions) = (Mode::Sequential, Vec::new());
+        } else if place.threads.is_some() {
+            about.reductions.clear();
+        }
+        self.nest.loops.insert(op, inner);
+        self.plan_loop(outer, about, place)
+    }
+
+    fn in_parallel(&mut self, mut op: Op, about: &Loop, mut sharing: Sharing, place: &Place) -> Result<()> {
+        let among_gangs = place.gangs.filter(|_| !about.levels.blocks().is_empty());
+        let thread = place.threads.filter(|_| !about.levels.threads().is_empty());
+        let thread = thread.map(|team| unit(self.ir, team, ParDim::ThreadX)[0]);
+        for (variable, treatment) in std::mem::take(&mut sharing.privates) {
+            self.privatize(op, variable, &treatment, among_gangs);
+        }
+        let mut inside = Place { free: place.free & about.levels.below(), ..place.clone() };
+        inside.reductions.retain(|outer| sharing.reductions.iter().all(|own| own.variable != outer.variable));
+        if let Some(gangs) = among_gangs {
+            for reduction in &mut sharing.reductions {
+                self.reduce_by_gang(gangs, op, reduction)?;
+            }
+        }
+        let (scalars, arrays): (Vec<_>, Vec<_>) =
+            sharing.reductions.into_iter().partition(|it| is_scalar(self.ir, it.variable));
+        if !arrays.is_empty() {
+            op = self.reduce_arrays(op, &arrays, place, among_gangs.is_some(), thread, &mut inside)?;
+        }
+        if !scalars.is_empty() {
+            let (reducing, copies) = self.nest.reduce_scalars(self.ir, op, &scalars, thread);
+            op = reducing;
+            inside.reductions.extend(copies);
+            if among_gangs.is_some() {
+                self.ir.set_attr(op, gangplank::PER_BLOCK, Attr::Unit);
+            }
+        }
+        if about.nowait && arrays.is_empty() && thread.is_some() {
+            self.ir.set_attr(op, gangplank::NOWAIT, Attr::Unit);
+        }
+        self.set_dims(op, about.levels, place);
+        if !about.levels.is_empty() && !about.is_per_unit && !sharing.uses_scratch && place.threads.is_none() {
+            self.widenable.push(op);
+        }
+        if !about.is_generated {
+            self.mapped.push((op, self.ir.loc(op), sharing.notes));
+        }
+        self.visit_inside(op, &inside)
+    }
+
+    /// A collapsed loop that has all the hardware to itself is left to `assign-par-dims`, which spreads it over axes.
+    fn set_dims(&mut self, op: Op, levels: Dims, place: &Place) {
+        let takes_all = levels == Dims::BLOCK_X | Dims::THREAD_X
+            && place.free == Dims::all()
+            && place.replicated(self.ir).is_empty()
+            && self.nest.hints.iter().all(Option::is_none)
+            && self.ir.arguments(self.ir.body(op)).len() > 1;
+        if !levels.is_empty() && !takes_all {
+            self.ir.set_attr(op, acc::PAR_DIMS, levels.attr());
+        }
+    }
+
+    fn privatize(&mut self, op: Op, variable: Value, treatment: &Treatment, among_gangs: Option<Op>) {
+        let [start, end] = within(self.ir, op);
+        if let Some(alloca) = self.ir.defining_op(variable).filter(|_| !is_scalar(self.ir, variable)) {
+            return self.ir.place(alloca, start);
+        }
+        let uses = uses_of_variable(self.ir, variable, op);
+        let is_per_gang = among_gangs.is_some_and(|gangs| is_local(self.ir, variable, gangs));
+        let b = &mut Builder::before(self.ir, op);
+        b.position = start;
+        let copy = alloca_like(b, variable);
+        self.nest.redirect(b, op, &uses, variable, copy);
+        match treatment {
+            Treatment::LastPrivate if !is_per_gang => {
+                b.position = end;
+                let is_last = is_last_iteration(b, op);
+                b.when(is_last, |b| assign(b, copy, variable));
+            }
+            Treatment::LastPrivate | Treatment::WriteThrough => {
+                for store in b.users(copy).filter(|&user| b.kind(user) == memref::STORE).collect::<Vec<_>>() {
+                    let value = b.operand(store, 0);
+                    b.at(Position::Before(store)).store(value, variable, &[]);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Deals the iterations to a bounded number of strands, each with copies of the arrays. Gives the loop over those.
+    fn reduce_arrays(
+        &mut self,
+        op: Op,
+        arrays: &[Reduction],
+        place: &Place,
+        among_gangs: bool,
+        thread: Option<Value>,
+        inside: &mut Place,
+    ) -> Result<Op> {
+        let is_outermost = place.free == Dims::all() && place.gangs.is_none();
+        let most = strands(self.ir, arrays, is_outermost);
+        let (op, count) = linearize(self.ir, op);
+        let mut b = Builder::before(self.ir, op);
+        let strands = b.fold_int(arith::MINSI, count, most);
+        let strands = b.fold_int(arith::MAXSI, strands, 1);
+        let outer = deal(self.ir, op, strands, None);
+        self.nest.loops.insert(op, Loop { is_generated: true, ..Loop::default() });
+
+        // The threads of a team need one table between them.
+        let holder = place.threads.filter(|_| thread.is_some()).unwrap_or(outer);
+        for reduction in arrays {
+            let variable = reduction.variable;
+            let is_static = self.ir.ty(variable).as_memref().is_some_and(|ty| ty.static_len().is_some());
+            if !is_static && self.ir.is_defined_inside(variable, holder) {
+                return Err(self.ir.op_error(outer, "reduces a private array whose size is not static"));
+            }
+            let mut b = Builder::before(self.ir, holder);
+            let most = b.index(most);
+            let rows = Rows::new(&mut b, variable, most);
+            if among_gangs {
+                rows.clear(&mut Builder::before(self.ir, outer), strands, reduction);
+            }
+            let [start, end] = within(self.ir, outer);
+            let copy = self.nest.fresh_copy(self.ir, outer, reduction, start);
+            let mut b = Builder::before(self.ir, outer);
+            let (strand, after) = (ParallelLoop(outer).counters(&b)[0], b.after(outer));
+            rows.put(&mut b.at(end), strand, variable, &copy);
+            rows.fold(&mut b.at(after), strands, reduction, thread);
+            inside.reductions.push(copy);
+        }
+        Ok(outer)
+    }
+}
+
+/// As many as keep the table of copies small, and its folding short.
+fn strands(ir: &Ir, arrays: &[Reduction], is_outermost: bool) -> i64 {
+    let bytes = |reduction: &Reduction| {
+        let ty = ir.ty(reduction.variable).as_memref()?;
+        ty.static_len()?.checked_mul(element_bytes(ty))
+    };
+    match arrays.iter().try_fold(0i64, |all, reduction| all.checked_add(bytes(reduction)?)) {
+        Some(..=1024) if is_outermost => 1024,
+        Some(..=8192) | None if is_outermost => 256,
+        _ => 32,
+    }
+}

@@ -1,0 +1,220 @@
+//! How a team runs. In order of preference:
+//!
+//! 1. It is *dissolved* if no program can tell: its code runs once, and its loops are the same as loops outside any team.
+//! 2. It is a parallel *loop* over its units, if those share no loop and never wait for each other.
+//! 3. It stays a *replicated* region.
+
+use gangplank_frontend::dialects::{arith, gangplank, gpu};
+use gangplank_frontend::enums::ParDim;
+use gangplank_frontend::ir::Effects;
+use gangplank_frontend::op_def::Access;
+use gangplank_frontend::{Builder, Diagnostic, Op, Position, Result, Traits, Value, Values};
+use indexmap::IndexMap;
+
+use super::{Place, Planner};
+use crate::directives::loops::empty_loop;
+use crate::directives::nest::{Loop, Mode, Reduction, Team, unit, uses_of_variable, within};
+use crate::directives::recipe::is_scalar;
+use crate::directives::reductions::Rows;
+use crate::directives::variables::{Treatment, changes, is_local, treatment, written};
+use crate::schedule::dims::Dims;
+use crate::schedule::parallel_loop::Bounds;
+
+/// The loops that a team's units share, and along which of its dimensions.
+type SharedLoops = IndexMap<Op, Dims>;
+
+impl Planner<'_> {
+    pub(super) fn team(&mut self, op: Op, place: &Place) -> Result<()> {
+        let team = self.nest.teams[&op].clone();
+        if !place.free.contains(team.dims) {
+            return Err(Diagnostic::new(self.ir.loc(op), "this construct needs a level of parallelism that is taken"));
+        }
+        let shared = self.shared_loops(op);
+        team.counts.iter().for_each(|&(dim, count)| self.nest.hint(self.ir, dim, count));
+        if team.dims.is_empty() || self.can_dissolve(op, &shared) {
+            return self.dissolve(op, &team, place);
+        }
+        let waits = !team.dims.threads().is_empty() && !self.barriers(op).is_empty();
+        if shared.is_empty() && !waits && team.counts.len() == team.dims.members().count() {
+            return self.as_loop(op, team, place);
+        }
+        for (op, dims) in shared {
+            self.nest.loops.entry(op).and_modify(|about| about.levels |= dims);
+        }
+        self.replicate(op, &team, place)
+    }
+
+    fn barriers(&self, team: Op) -> Vec<Op> {
+        self.ir.collect(team, |op| self.ir.kind(op) == gpu::BARRIER)
+    }
+
+    fn shared_loops(&self, team: Op) -> SharedLoops {
+        let (ir, dims) = (&*self.ir, self.nest.teams[&team].dims);
+        let mut shared = SharedLoops::new();
+        for op in ir.collect(team, |op| self.nest.loops.get(&op).is_some_and(|about| about.mode != Mode::Sequential)) {
+            let about = &self.nest.loops[&op];
+            let has_level = |outer| {
+                shared.contains_key(&outer) || self.nest.loops.get(&outer).is_some_and(|it| !it.levels.is_empty())
+            };
+            let takes_gangs = || {
+                about.may_take_gangs
+                    && !ir.ancestors(op).any(has_level)
+                    && !self.has_gang_loop(op)
+                    && !self.fills_private(team, op)
+            };
+            let along = if about.levels.is_empty() && takes_gangs() { dims } else { about.levels & dims };
+            shared.extend((!along.is_empty()).then_some((op, along)));
+        }
+        shared
+    }
+
+    /// The memory of the team's units that the loop `op` writes, and that no iteration can have a copy of.
+    fn unit_memory(&self, team: Op, op: Op) -> Vec<Value> {
+        let is_stated = |variable| self.nest.reductions(op).iter().any(|reduction| reduction.variable == variable);
+        let is_copied = |variable| {
+            matches!(treatment(self.ir, &self.nest, op, variable), Some(Treatment::Private | Treatment::Reduce(_)))
+        };
+        let written = written(self.ir, self.nest.scope, op).into_iter();
+        written
+            .filter(|&variable| is_local(self.ir, variable, team) && !is_stated(variable) && !is_copied(variable))
+            .collect()
+    }
+
+    /// Whether a loop without a level works out private data, of which every gang needs all.
+    fn fills_private(&self, team: Op, op: Op) -> bool {
+        let is_auto = self.nest.loops[&op].mode != Mode::Independent;
+        let is_filled = |variable| is_auto || !is_scalar(self.ir, variable) && self.is_partitioned(op, variable);
+        self.unit_memory(team, op).into_iter().any(is_filled)
+    }
+
+    fn can_dissolve(&self, team: Op, shared: &SharedLoops) -> bool {
+        let ir = &*self.ir;
+        let holds_shared_loop = |inner: Op| shared.keys().any(|&op| ir.is_inside(op, inner));
+        let stays = |inner: Op| {
+            self.nest.teams.get(&inner).is_some_and(|about| !about.dims.is_empty())
+                && holds_shared_loop(inner)
+                && !self.can_dissolve(inner, &self.shared_loops(inner))
+        };
+        !ir.arguments(ir.body(team)).iter().any(|&argument| ir.is_used(argument))
+            && shared.keys().all(|&op| self.unit_memory(team, op).is_empty())
+            && !self.counts_units(team, shared)
+            && ir.find(team, &mut { stays }).is_none()
+    }
+
+    /// Whether the program asks for several units, and has an effect that shows how many ran it. Plain stores don't:
+    /// units that race to make them may as well have run in step.
+    fn counts_units(&self, team: Op, shared: &SharedLoops) -> bool {
+        let (ir, about) = (&*self.ir, &self.nest.teams[&team]);
+        let several = about.counts.iter().filter(|count| ir.constant_int(count.1) != Some(1));
+        let counted: Dims = several.map(|count| Dims::from(count.0)).collect();
+        let accumulates = |op: Op| {
+            ir.own_effects(op).contains(Effects::UNKNOWN) && !ir.has(op, Traits::TERMINATOR)
+                || ir.accesses(op).any(|access| access.0 == Access::Update)
+                || about.reductions.iter().any(|reduction| changes(ir, op, reduction.variable))
+        };
+        let is_repeated = |op: Op| {
+            !ir.ancestors(op).filter_map(|outer| shared.get(&outer).copied()).collect::<Dims>().contains(counted)
+        };
+        !counted.is_empty() && ir.find(team, &mut |op| accumulates(op) && is_repeated(op)).is_some()
+    }
+
+    fn dissolve(&mut self, op: Op, team: &Team, place: &Place) -> Result<()> {
+        if !team.dims.threads().is_empty() {
+            self.barriers(op).into_iter().for_each(|barrier| self.ir.erase(barrier));
+        }
+        let mut place = place.clone();
+        for reduction in &team.reductions {
+            place.continue_in(reduction.variable, self.nest.reduce_in_order(self.ir, op, reduction));
+        }
+        self.nest.teams.remove(&op);
+        self.visit_inside(op, &place)?;
+        let mut b = Builder::before(self.ir, op);
+        let (body, rank) = (b.body(op), team.dims.members().count().max(1));
+        let only_unit = [vec![b.index(0); rank], vec![b.index(1); rank]].concat();
+        b.inline_block(body, &only_unit, Position::Before(op));
+        b.erase(op);
+        Ok(())
+    }
+
+    fn as_loop(&mut self, op: Op, mut team: Team, place: &Place) -> Result<()> {
+        team.counts.sort_by_key(|count| std::cmp::Reverse(count.0));
+        let mut b = Builder::before(self.ir, op);
+        let bounds: Vec<Bounds> = team.counts.iter().map(|count| [b.index(0), count.1, b.index(1)]).collect();
+        let units = empty_loop(&mut b, &bounds);
+        let arguments: Values = units.counters(&b).into_iter().chain(team.counts.iter().map(|count| count.1)).collect();
+        let (body, [_, end]) = (b.body(op), within(&b, units.0));
+        b.inline_block(body, &arguments, end);
+        b.erase(op);
+        self.nest.teams.remove(&op);
+        let (levels, reductions) = (team.dims, team.reductions);
+        let about = Loop { mode: Mode::Independent, levels, reductions, is_generated: true, ..Loop::default() };
+        self.plan_loop(units.0, about, place)
+    }
+
+    fn replicate(&mut self, op: Op, team: &Team, place: &Place) -> Result<()> {
+        for &(dim, count) in &team.counts {
+            let count = self.nest.on_host(self.ir, count).ok_or_else(|| {
+                Diagnostic::new(self.ir.loc(op), "the number of teams or threads here must be known before the launch")
+                    .with_help("make it a constant, or pass it with `host_eval`")
+            })?;
+            self.plan.widths.bound(&mut Builder::before(self.ir, self.nest.scope), dim, count);
+        }
+        let mut place = place.clone();
+        if team.dims.threads().is_empty() {
+            place.gangs = Some(op);
+        } else {
+            place.threads = Some(op);
+            if let Some(limit) = self.nest.thread_limit {
+                self.plan.widths.bound(&mut Builder::before(self.ir, self.nest.scope), ParDim::ThreadX, limit);
+            }
+        }
+        for reduction in &team.reductions {
+            let copy = self.nest.fresh_copy(self.ir, op, reduction, within(self.ir, op)[0]);
+            self.gather(op, reduction, &copy);
+            place.continue_in(reduction.variable, copy);
+        }
+        self.nest.teams.remove(&op);
+        self.visit_inside(op, &place)
+    }
+
+    /// Combines every unit's `copy` into the variable when the replicated region `team` ends.
+    fn gather(&mut self, team: Op, reduction: &Reduction, copy: &Reduction) {
+        debug_assert_eq!(self.ir.kind(team), gangplank::REPLICATE);
+        let dims = Dims::of(self.ir, team);
+        let widths: Values = dims.members().map(|dim| self.plan.widths.value(self.ir, self.nest.scope, dim)).collect();
+        let b = &mut Builder::before(self.ir, team);
+        let count =
+            widths.into_iter().reduce(|all, width| b.binary(arith::MULI, all, width)).expect("it has a dimension");
+        let rows = Rows::new(b, reduction.variable, count);
+        b.position = within(b, team)[1];
+        let number = dims.members().rev().fold(b.index(0), |outer, dim| {
+            let [id, width] = unit(b, team, dim);
+            let start = b.mul(outer, width);
+            b.add(start, id)
+        });
+        rows.put(b, number, reduction.variable, copy);
+        b.position = b.after(team);
+        rows.fold(b, count, reduction, None);
+    }
+
+    /// Replicated gangs can't combine their parts of the loop `op` until they end, so each reduces into a copy of its own.
+    pub(super) fn reduce_by_gang(&mut self, gangs: Op, op: Op, reduction: &mut Reduction) -> Result<()> {
+        let variable = reduction.variable;
+        if is_local(self.ir, variable, gangs) {
+            return Ok(());
+        }
+        if self.ir.is_defined_inside(variable, gangs) {
+            let message = "this loop reduces over gangs into a part of an array that each gang picks for itself";
+            return Err(Diagnostic::new(self.ir.loc(op), message)
+                .with_help("reduce into a variable from outside the construct"));
+        }
+        let uses = uses_of_variable(self.ir, variable, op);
+        let b = &mut Builder::before(self.ir, op);
+        b.position = within(b, gangs)[0];
+        let copy = Reduction { variable: reduction.recipe.create(b, variable), ..reduction.clone() };
+        self.nest.redirect(b, op, &uses, variable, copy.variable);
+        self.gather(gangs, reduction, &copy);
+        *reduction = copy;
+        Ok(())
+    }
+}

@@ -1,0 +1,216 @@
+//! What a loop does with the variables that it finds outside itself.
+
+use gangplank_frontend::dialects::{arith, gangplank, memref, scf};
+use gangplank_frontend::op_def::Access;
+use gangplank_frontend::{Ir, Op, Traits, Value};
+use indexmap::IndexSet;
+
+use super::alias::origin;
+use super::nest::{Nest, Reduction};
+use super::recipe::{Recipe, is_scalar};
+use crate::reduction::{Combiner, extremes};
+
+/// What lets the iterations of a loop write a variable side by side.
+#[derive(Clone)]
+pub(super) enum Treatment {
+    Reduce(Recipe),
+    /// No value flows between iterations, and none is needed afterwards.
+    Private,
+    /// No value flows between iterations, and each of them writes the one that is needed afterwards.
+    LastPrivate,
+    /// No value flows between iterations, but only some of them write the one that is needed afterwards.
+    WriteThrough,
+}
+
+/// `memref`, then what it is a view of, and so on.
+pub(super) fn sources(ir: &Ir, memref: Value) -> impl Iterator<Item = Value> {
+    let source = |&view: &Value| Some(ir.operand(ir.defining_op(view).filter(|&op| ir.has(op, Traits::VIEW))?, 0));
+    std::iter::successors(Some(memref), source)
+}
+
+/// The memory behind `memref`, as the construct in `scope` gets or allocates it.
+pub(super) fn base(ir: &Ir, scope: Op, memref: Value) -> Value {
+    sources(ir, memref).find(|&source| !ir.is_defined_inside(source, scope)).unwrap_or_else(|| ir.view_root(memref))
+}
+
+pub(super) fn is_view_of(ir: &Ir, memref: Value, variable: Value) -> bool {
+    sources(ir, memref).any(|source| source == variable)
+}
+
+/// Whether `op` itself may change `variable`. One that takes it without saying what for may.
+pub(super) fn changes(ir: &Ir, op: Op, variable: Value) -> bool {
+    let is_read = |operand| ir.accesses(op).all(|(access, memref)| memref != operand || access == Access::Read);
+    let is_harmless = |operand| ir.has(op, Traits::KNOWN_EFFECTS) && is_read(operand) && !hands_on(ir, op);
+    ir.operands(op).iter().any(|&operand| is_view_of(ir, operand, variable) && !is_harmless(operand))
+}
+
+/// Whether a memref that `op` takes may come out under a name that can't be traced back.
+fn hands_on(ir: &Ir, op: Op) -> bool {
+    ir.has(op, Traits::TERMINATOR)
+        || !ir.has(op, Traits::VIEW) && ir.results(op).any(|result| ir.ty(result).is_memref())
+}
+
+pub(super) fn writes(ir: &Ir, owner: Op, variable: Value) -> bool {
+    ir.find(owner, &mut |op| changes(ir, op, variable)).is_some()
+}
+
+/// The memory from outside `owner` that it may write: scalars as it names them, and arrays whole.
+pub(super) fn written(ir: &Ir, scope: Op, owner: Op) -> IndexSet<Value> {
+    let changed = |&value: &Value| ir.ty(value).is_memref() && writes(ir, owner, value);
+    let whole = |value| if is_scalar(ir, value) { value } else { base(ir, scope, value) };
+    ir.captures(owner).into_iter().filter(changed).map(whole).collect()
+}
+
+/// Whether `variable` is memory that code inside `owner` has allocated.
+pub(super) fn is_local(ir: &Ir, variable: Value, owner: Op) -> bool {
+    let root = ir.view_root(variable);
+    ir.defining_op(root).is_some_and(|op| ir.has(op, Traits::ALLOCATES) && ir.is_inside(op, owner))
+}
+
+pub(super) fn name_of(ir: &Ir, nest: &Nest, variable: Value) -> Option<String> {
+    let named = |value| {
+        let name = || ir.attr(ir.defining_op(value)?, "name");
+        let written = || name()?.as_str().or_else(|| Some(&**name()?.as_symbol()?.last()?));
+        nest.names.get(&value).map(String::as_str).or_else(written).map(str::to_owned)
+    };
+    origin(ir, variable).find_map(named)
+}
+
+/// How the loop `op` can write `variable` in parallel, although no clause of its own says so.
+pub(super) fn treatment(ir: &Ir, nest: &Nest, op: Op, variable: Value) -> Option<Treatment> {
+    let users: Vec<Op> = ir.users(variable).filter(|&user| ir.is_inside(user, op)).collect();
+    let root = base(ir, nest.scope, variable);
+    if ir.captures(op).into_iter().any(|other| other != variable && base(ir, nest.scope, other) == root) {
+        return None;
+    }
+    if let Some(reduction) = reduced_inside(ir, nest, op, variable, &users) {
+        return Some(Treatment::Reduce(reduction.recipe.clone()));
+    }
+    let is_allocated = ir.defined_by(variable, memref::ALLOCA).is_some_and(|alloca| ir.is_inside(alloca, nest.scope));
+    if !is_scalar(ir, variable) {
+        return (is_allocated && users.len() == ir.users(variable).count()).then_some(Treatment::Private);
+    }
+    if !users.iter().all(|&user| matches!(ir.kind(user), memref::LOAD | memref::STORE)) {
+        return None;
+    }
+    match first_access(ir, ir.ops(ir.body(op)), variable) {
+        Some(Access::Read) => {
+            let known = Some(unstated_reduction(ir, variable, &users)?);
+            Some(Treatment::Reduce(Recipe { known, ..Recipe::default() }))
+        }
+        _ if is_allocated && !is_read_after(ir, op, variable) => Some(Treatment::Private),
+        Some(_) => Some(Treatment::LastPrivate),
+        None => Some(Treatment::WriteThrough),
+    }
+}
+
+/// The clause, if all of `users` are in inner loops or teams that reduce `variable` in one way.
+fn reduced_inside<'a>(ir: &Ir, nest: &'a Nest, op: Op, variable: Value, users: &[Op]) -> Option<&'a Reduction> {
+    let clause_over = |&user: &Op| {
+        let between = ir.ancestors(user).take_while(|&outer| outer != op);
+        between.flat_map(|outer| nest.reductions(outer)).find(|reduction| reduction.variable == variable)
+    };
+    let first = clause_over(users.first()?)?;
+    let is_alike = |other: &Reduction| other.recipe.combine == first.recipe.combine;
+    users.iter().all(|user| clause_over(user).is_some_and(is_alike)).then_some(first)
+}
+
+/// `Read` if `ops` may read the scalar before writing it, and otherwise `Write` if they are sure to write it.
+fn first_access(ir: &Ir, mut ops: impl Iterator<Item = Op>, variable: Value) -> Option<Access> {
+    ops.find_map(|op| access_by(ir, op, variable))
+}
+
+fn access_by(ir: &Ir, op: Op, variable: Value) -> Option<Access> {
+    if ir.operands(op).contains(&variable) {
+        return Some(if ir.kind(op) == memref::STORE { Access::Write } else { Access::Read });
+    }
+    let blocks = ir.regions(op).flat_map(|region| ir.blocks(region));
+    let inner: Vec<_> = blocks.map(|&block| first_access(ir, ir.ops(block), variable)).collect();
+    match inner[..] {
+        _ if inner.contains(&Some(Access::Read)) => Some(Access::Read),
+        [Some(_), Some(_)] if ir.kind(op) == scf::IF => Some(Access::Write),
+        _ => None,
+    }
+}
+
+/// Whether what `op` leaves in a local scalar may be read.
+fn is_read_after(ir: &Ir, op: Op, variable: Value) -> bool {
+    if ir.users(variable).any(|user| ir.has(user, Traits::VIEW)) {
+        return true;
+    }
+    for inner in ir.self_and_ancestors(op) {
+        let repeats = inner != op && ir.has(inner, Traits::LOOP) && ir.kind(inner) != gangplank::REPLICATE;
+        if repeats && access_by(ir, inner, variable) == Some(Access::Read) {
+            return true;
+        }
+        let later = std::iter::successors(ir.next_op(inner), |&op| ir.next_op(op));
+        match first_access(ir, later, variable) {
+            Some(access) => return access == Access::Read,
+            None if ir.parent_block(inner) == ir.defining_block(variable) => return false,
+            None => {}
+        }
+    }
+    true
+}
+
+/// The operation, if every load of the scalar only goes into one kind of update of it.
+fn unstated_reduction(ir: &Ir, variable: Value, users: &[Op]) -> Option<Combiner> {
+    let loads: Vec<Op> = users.iter().copied().filter(|&user| ir.kind(user) == memref::LOAD).collect();
+    let updates: Vec<Combiner> = loads.iter().map(|&load| update_from(ir, load, variable)).collect::<Option<_>>()?;
+    (2 * loads.len() == users.len() && updates.iter().all(|&update| update == updates[0])).then(|| updates[0])
+}
+
+/// How the value of `load` is combined with others on its way to the next access, which must store the outcome.
+fn update_from(ir: &Ir, load: Op, variable: Value) -> Option<Combiner> {
+    let touches = |op: Op| ir.operands(op).contains(&variable);
+    let mut later = std::iter::successors(ir.next_op(load), |&op| ir.next_op(op));
+    let next = later.find(|&op| touches(op) || ir.find(op, &mut { touches }).is_some())?;
+    if ir.kind(next) == scf::IF {
+        return conditional_extreme(ir, ir.result(load), next, variable);
+    }
+    let (mut value, mut found) = (ir.result(load), None);
+    while !ir.users(value).eq([next]) {
+        let (result, combiner) = step(ir, value)?;
+        (found.get_or_insert(combiner) == &combiner).then_some(())?;
+        value = result;
+    }
+    found.filter(|_| ir.kind(next) == memref::STORE)
+}
+
+/// The one thing that is made of `value`, by combining it with another.
+fn step(ir: &Ir, value: Value) -> Option<(Value, Combiner)> {
+    let users: Vec<Op> = ir.users(value).collect();
+    let op = match users[..] {
+        [only] if ir.kind(only) != arith::SELECT => only,
+        [a, b] => {
+            let (select, comparison) = if ir.kind(a) == arith::SELECT { (a, b) } else { (b, a) };
+            let decides_only_that = ir.results(comparison).flat_map(|result| ir.users(result)).eq([select]);
+            Some(select).filter(|&select| ir.kind(select) == arith::SELECT && decides_only_that)?
+        }
+        _ => return None,
+    };
+    let &[.., lhs, rhs] = ir.operands(op) else { return None };
+    let result = ir.results(op).next()?;
+    let combiner = match ir.kind(op) {
+        arith::SUBI if lhs == value => Combiner::AddI,
+        arith::SUBF if lhs == value => Combiner::AddF,
+        _ => Combiner::of_value(ir, result, lhs, rhs)?,
+    };
+    Some((result, combiner))
+}
+
+/// Recognizes `if (x > m) m = x` and its kin, where `old` is the value of `m`.
+fn conditional_extreme(ir: &Ir, old: Value, branch: Op, variable: Value) -> Option<Combiner> {
+    let (condition, store) = (ir.operand(branch, 0), ir.first_op(ir.body(branch))?);
+    let comparison = ir.defining_op(condition)?;
+    let new = *ir.operands(store).first()?;
+    let is_bare = ir.kind(store) == memref::STORE
+        && ir.operand(store, 1) == variable
+        && ir.results(branch).len() == 0
+        && ir.children(branch).all(|op| op == store || ir.has(op, Traits::TERMINATOR))
+        && ir.users(old).eq([comparison])
+        && ir.users(condition).eq([branch])
+        && ir.operands(comparison).contains(&new);
+    let [if_new_is_left, if_new_is_right] = extremes(ir, comparison)?;
+    is_bare.then(|| if ir.operand(comparison, 0) == new { if_new_is_left } else { if_new_is_right })
+}
