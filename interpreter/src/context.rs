@@ -142,6 +142,8 @@ pub struct World {
     pub memory: Memory,
     pub executable: Option<Executable>,
     pub data: DataEnvironment<BufferId>,
+    /// The buffer that was at each address when a data clause last named it.
+    pub named_buffers: FxHashMap<u64, BufferId>,
     pub globals: FxHashMap<Op, MemRef>,
     /// The memory of the blocks that are running, by site and by [`Position::group`].
     pub block_memory: FxHashMap<(Site, PerDim), MemRef>,
@@ -158,6 +160,7 @@ impl World {
             memory: Memory::new(device),
             executable,
             data: DataEnvironment::default(),
+            named_buffers: FxHashMap::default(),
             globals: FxHashMap::default(),
             block_memory: FxHashMap::default(),
             widths: [1; 6],

@@ -35,6 +35,11 @@ impl BufferId {
     pub fn address(self) -> u64 {
         (u64::from(self.slot) + 1) << OFFSET_BITS
     }
+
+    /// The addresses that no other live buffer has. Once it is freed, a new one may get them.
+    pub fn addresses(self) -> Range<u64> {
+        self.address()..self.address() + (1 << OFFSET_BITS)
+    }
 }
 
 /// Where a buffer is expected to be used, which decides where copies and fills put its data.

@@ -26,7 +26,8 @@ struct DataClause {
 
 impl DataClause {
     /// A variable that is device memory already is its own copy, so its section is empty.
-    fn evaluate(&self, cx: &Context) -> Outcome<Clause> {
+    fn evaluate(&self, cx: &mut Context) -> Outcome<Clause> {
+        self.forget_predecessor(cx).map_err(|failure| self.blame(cx, failure))?;
         let section = || {
             let variable = cx.memref(self.variable);
             match cx.world.memory.place(variable.buffer)? {
@@ -35,6 +36,16 @@ impl DataClause {
             }
         };
         Ok(Clause { section: section().map_err(|failure| self.blame(cx, failure))?, actions: self.actions })
+    }
+
+    /// A buffer that was freed while it was mapped must not lend its copy to the next one at its address.
+    fn forget_predecessor(&self, cx: &mut Context) -> Outcome {
+        let (buffer, world) = (cx.memref(self.variable).buffer, &mut *cx.world);
+        world.memory.size(buffer)?;
+        if world.named_buffers.insert(buffer.address(), buffer).is_some_and(|previous| previous != buffer) {
+            world.data.forget(&mut world.memory, buffer.addresses())?;
+        }
+        Ok(())
     }
 
     fn narrow(&self, cx: &Context, mut part: MemRef) -> Outcome<MemRef> {
@@ -60,7 +71,7 @@ impl DataClause {
     }
 
     /// The variable as the device sees it.
-    fn view(&self, cx: &Context) -> Outcome<MemRef> {
+    fn view(&self, cx: &mut Context) -> Outcome<MemRef> {
         let (variable, clause, data) = (cx.memref(self.variable), self.evaluate(cx)?, &cx.world.data);
         let mut mapping = data.find(&clause).map_err(|error| self.blame(cx, error.into()))?;
         // An empty section stands for whatever is present of its variable.

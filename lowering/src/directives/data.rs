@@ -17,6 +17,7 @@ use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{Builder, Ir, NewOp, Op, Position, Result, Value};
 
 use self::clause::{Hold, holds_pointers};
+pub(super) use self::openmp::take_condition as take_openmp_condition;
 use crate::transforms::inline::inline_calls;
 use crate::{Anchor, Pass, PassContext};
 
@@ -37,7 +38,7 @@ fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
 
 /// Replaces the data clauses of an `acc.parallel`, `acc.kernels`, `acc.serial` or `omp.target`, implicit ones
 /// included, by data ops around it. Its calls are inlined, and its body and its reductions use the device's memrefs
-/// as values from outside. The clauses that make private copies stay, and so do `if`, `self` and `host_eval`.
+/// as values from outside. The clauses that make private copies stay, and so does `host_eval`.
 pub fn enter_region(ir: &mut Ir, construct: Op, remarks: &mut Vec<Remark>) -> Result<()> {
     Construct::new(ir, construct, Side::Device).lower(remarks)
 }

@@ -33,7 +33,7 @@ static OPENMP: Language = Language {
     dialect: Dialect::Omp,
     is_compute,
     may_be_auto: |ir, op| ir.kind(op) == omp::SIMD && !omp::Composable(op).is_composite(ir),
-    take_condition,
+    take_condition: super::data::take_openmp_condition,
     prepare_calls: calls::check_declare_target,
     read: |ir, op, nest, symbols| Reader { ir, nest, symbols }.read(op),
     recipes: &[omp::PRIVATE, omp::DECLARE_REDUCTION, omp::CRITICAL_DECLARE],
@@ -56,12 +56,6 @@ fn is_compute(ir: &Ir, op: Op) -> bool {
     );
     ir.kind(op).dialect() == Dialect::Omp && !is_data && !ir.has(op, Traits::TERMINATOR)
         || convert::calls(ir, op, "omp_")
-}
-
-fn take_condition(b: &mut Builder, target: Op) -> Option<Value> {
-    let condition = b.operand_group(target, "if_expr").first().copied();
-    b.set_operand_group(target, "if_expr", &[]);
-    condition
 }
 
 struct Reader<'a> {

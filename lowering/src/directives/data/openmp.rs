@@ -2,13 +2,13 @@
 
 use gangplank_abi::DataActions;
 use gangplank_frontend::dialects::omp::{self, BlockArgumentClause, BlockArguments, MapOwner, OffloadModule};
-use gangplank_frontend::dialects::{cf, gangplank};
+use gangplank_frontend::dialects::{arith, cf, gangplank};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::enums::omp::{CaptureKind, MapFlags, Requires};
 use gangplank_frontend::{Attr, Builder, Diagnostic, Ir, NewOp, Op, OpKind, Result, Traits, Value, Values};
 
 use super::clause::{self, Clause, Hold, holds_pointers};
-use super::{Construct, Side, dissolve};
+use super::{Construct, dissolve};
 
 pub(super) fn check_requirements(ir: &Ir, module: Op) -> Result<()> {
     if OffloadModule(module).requires(ir).contains(Requires::UNIFIED_SHARED_MEMORY) {
@@ -82,22 +82,27 @@ fn maps_of(ir: &Ir, directive: Op) -> Vec<Op> {
     maps
 }
 
-/// Fails at run time unless the `device` clause, if it counts, names the one device that there is.
-fn check_device(ir: &mut Ir, directive: Op, condition: Option<Value>) {
-    let Some(&device) = ir.operand_group(directive, "device").first() else { return };
-    if ir.constant_int(device) == Some(0) {
-        return;
-    }
+/// Removes the `if` and `device` clauses of a target construct, and gives the condition under which it uses the device.
+/// That is number 0. The host is number 1, and also -1, and any other number is an error at run time.
+pub(in crate::directives) fn take_condition(b: &mut Builder, op: Op) -> Option<Value> {
+    let [condition, device] = ["if_expr", "device"].map(|field| {
+        let operand = b.operand_group(op, field).first().copied();
+        b.set_operand_group(op, field, &[]);
+        operand
+    });
+    let Some(device) = device.filter(|&device| b.constant_int(device) != Some(0)) else { return condition };
     let check = |b: &mut Builder| {
-        let exists = b.cmpi_int(IntPredicate::Eq, device, 0);
-        let message = Attr::string("the `device` clause names a device other than 0, which is the only one");
+        let from_zero = b.binary_int(arith::ADDI, device, 1);
+        let exists = b.cmpi_int(IntPredicate::Ule, from_zero, 2);
+        let message = Attr::string("the `device` clause names neither the device, 0, nor the host, 1");
         b.insert(NewOp::new(cf::ASSERT).operands(&[exists]).attr("msg", message));
     };
-    let mut b = Builder::before(ir, directive);
     match condition {
         Some(condition) => b.when(condition, check),
-        None => check(&mut b),
+        None => check(b),
     }
+    let is_device = b.cmpi_int(IntPredicate::Eq, device, 0);
+    Some(condition.map_or(is_device, |condition| b.binary(arith::ANDI, condition, is_device)))
 }
 
 /// Removes a clause that has block arguments, once nothing uses those.
@@ -133,9 +138,6 @@ fn access(ir: &Ir, map: Op) -> Access {
 impl Construct<'_> {
     pub(super) fn map_openmp_clauses(&mut self) -> Result<()> {
         let (op, arguments) = (self.op, BlockArguments(self.op));
-        if self.side == Side::Device {
-            check_device(self.ir, op, None);
-        }
         let maps = maps_of(self.ir, op);
         let stand_ins = Values::from(arguments.arguments(self.ir, BlockArgumentClause::Map));
         let pointers = self.ir.operand_group(op, "is_device_ptr_vars");
@@ -166,7 +168,7 @@ impl Construct<'_> {
         }
         remove_clause(self.ir, op, BlockArgumentClause::Map);
         remove_clause(self.ir, op, BlockArgumentClause::HasDeviceAddr);
-        for field in ["is_device_ptr_vars", "depend_vars", "device"] {
+        for field in ["is_device_ptr_vars", "depend_vars"] {
             self.ir.set_operand_group(op, field, &[]);
         }
         for name in ["depend_kinds", "nowait", "private_maps"] {
@@ -208,8 +210,7 @@ pub(super) fn lower_standalone(ir: &mut Ir, ops: &[Op]) -> Result<()> {
         if ir.ancestors(op).any(|outer| ir.has(outer, Traits::LAUNCH)) {
             return Err(ir.op_error(op, "can't run on the device"));
         }
-        let condition = ir.operand_group(op, "if_expr").first().copied();
-        check_device(ir, op, condition);
+        let condition = take_condition(&mut Builder::before(ir, op), op);
         match kind {
             Some(kind) => directive(ir, op, kind, condition)?,
             None => target_data(ir, op, condition)?,
