@@ -82,8 +82,8 @@ fn expand(b: &mut Builder, op: Op, target: &Target) -> Replacement {
         arith::MAXIMUMF | arith::MINIMUMF | arith::MAXNUMF | arith::MINNUMF => extreme(b, op),
         arith::REMF => float64::call_on_bits(b, "remainder", &operands),
         arith::NEGF => return Ok(None),
-// Mesa drops the absolute value of what it knows is not below zero, as -0 is not.
-math::ABSF if allows(b, op, FastMath::NSZ) => return Ok(None),
+        // Mesa drops the absolute value of what it knows is not below zero, as -0 is not.
+        math::ABSF if allows(b, op, FastMath::NSZ) => return Ok(None),
         _ => return Ok(on_bits(b, op).map(|value| smallvec![value])),
     })
 }

@@ -96,7 +96,14 @@ impl Generator<'_> {
             }
             3 if lanes % 2 == 0 => {
                 let halves = self.names(&[sized(lanes / 2); 2]);
-                self.line(format!("{} = vector.deinterleave {a} : {ty} -> {}", list(&halves), halves[0].ty));
+                if self.is_upstream() && ty.element == Index {
+                    for (first, half) in halves.iter().enumerate() {
+                        let order = list((first..lanes).step_by(2));
+                        self.line(format!("{half} = vector.shuffle {a}, {a} [{order}] : {ty}, {ty}"));
+                    }
+                } else {
+                    self.line(format!("{} = vector.deinterleave {a} : {ty} -> {}", list(&halves), halves[0].ty));
+                }
                 self.keep(halves[0]);
                 halves[1]
             }
