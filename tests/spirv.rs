@@ -110,8 +110,12 @@ fn modules_declare_no_more_than_is_granted_and_used() {
             for variant in variants(&mut compile(&read(&file), &target).1) {
                 let declared = capabilities(&variant.spirv);
                 assert!(declared.iter().all(|&it| target.has(it)), "{file:?} for {preset} declares {declared:?}");
-                if let Some(Err(error)) = language.map(|language| translate(variant, language)) {
-                    panic!("{file:?}: {error}");
+                let text = language
+                    .map(|language| translate(variant, language).unwrap_or_else(|error| panic!("{file:?}: {error}")));
+                if let (Some(Language::Msl), Some(text)) = (language, text) {
+                    // A weak exchange that isn't asked whether it stored would lose updates.
+                    let exchanges = text.matches("= naga_atomic_compare_exchange_weak").count();
+                    assert!(text.matches(".exchanged").count() >= exchanges, "{file:?}:\n{text}");
                 }
                 let known = smallest.entry(declared).or_insert_with(|| variant.spirv.clone());
                 if variant.spirv.len() < known.len() {

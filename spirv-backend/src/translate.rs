@@ -29,8 +29,7 @@ fn with_causes(error: &(dyn Error + 'static)) -> String {
 }
 
 fn read_and_write(variant: &Variant, language: Language) -> Result<String, Box<dyn Error>> {
-    let options = naga::front::spv::Options::default();
-    let module = naga::front::spv::Frontend::new(variant.spirv.iter().copied(), &options).parse()?;
+    let module = gangplank_naga_reader::read(&variant.spirv)?;
     let capabilities = match language {
         Language::Msl => msl::supported_capabilities(),
         Language::Hlsl => hlsl::supported_capabilities(),

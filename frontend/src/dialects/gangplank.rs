@@ -102,8 +102,8 @@ ops! { Gangplank;
         .attrs("value: expr, high: unit?")
         .is(Traits::PURE)
         .format("$value (`high` $high^)? attr-dict `:` type($result)");
-    /// Stores `desired` if the integer element is `expected`, and gives what it found. Through naga on Metal,
-    /// it may find `expected` and still store nothing.
+    /// Stores `desired` if the integer element is `expected`, and gives what it found. On Metal it may find `expected`
+    /// and still store nothing; only a direct comparison of the two is sure to say so.
     COMPARE_EXCHANGE "gangplank.compare_exchange" => op()
         .operands("expected: element(memref), desired: element(memref), memref: memref, indices: index*")
         .results("found: element(memref)")

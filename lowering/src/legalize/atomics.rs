@@ -169,15 +169,16 @@ impl Update {
                 desired = b.or(neighbours, desired);
             }
             let exchange = |b: &mut Builder| {
-                smallvec![b.op(gangplank::COMPARE_EXCHANGE, &[expected, desired, self.array, field.word], word)]
+                let found = b.op(gangplank::COMPARE_EXCHANGE, &[expected, desired, self.array, field.word], word);
+                smallvec![found, b.cmpi(IntPredicate::Ne, found, expected)]
             };
-            let found = if extreme {
+            let outcome = if extreme {
                 let changes = b.cmpi(IntPredicate::Ne, desired, expected);
-                b.if_else(changes, &[word], exchange, |_| smallvec![expected])
+                b.if_else(changes, &[word, Type::I1], exchange, |b| smallvec![expected, b.bool(false)])
             } else {
                 exchange(b)
             };
-            (b.cmpi(IntPredicate::Ne, found[0], expected), found)
+            (outcome[1], outcome[..1].into())
         });
         field.read(b, last[0], self.element)
     }

@@ -124,7 +124,7 @@ impl Device {
     ) -> Result<Pipeline> {
         self.gpu.check()?;
         let created = catch_panic(|| {
-            let module = create_module(&self.gpu.device, name, spirv, through_naga);
+            let module = create_module(&self.gpu.device, name, spirv, through_naga)?;
             self.gpu.check().and_then(|()| self.create_pipeline(&module, "main", interface))
         });
         match created {
@@ -160,9 +160,10 @@ impl Device {
 }
 
 #[allow(unsafe_code)]
-fn create_module(device: &wgpu::Device, name: &str, spirv: &[u32], through_naga: bool) -> wgpu::ShaderModule {
-    if through_naga {
-        let source = wgpu::ShaderSource::SpirV(Cow::Borrowed(spirv));
+fn create_module(device: &wgpu::Device, name: &str, spirv: &[u32], through_naga: bool) -> Result<wgpu::ShaderModule> {
+    Ok(if through_naga {
+        let module = gangplank_naga_reader::read(spirv).map_err(|error| Error::Device(error.to_string()))?;
+        let source = wgpu::ShaderSource::Naga(Cow::Owned(module));
         let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..wgpu::ShaderRuntimeChecks::checked() };
         // SAFETY: accesses stay checked. A kernel that never ends is undefined in the source program too.
         unsafe {
@@ -179,5 +180,5 @@ fn create_module(device: &wgpu::Device, name: &str, spirv: &[u32], through_naga:
         };
         // SAFETY: the module is the compiler's, and what it declares was checked against the device when it was loaded.
         unsafe { device.create_shader_module_passthrough(descriptor) }
-    }
+    })
 }

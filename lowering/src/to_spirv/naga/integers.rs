@@ -36,6 +36,7 @@ pub fn legalize(b: &mut Builder, op: Op, function: Op) {
         spirv::GROUPNONUNIFORMLOGICALAND => reduce_as_words(b, op, spirv::GROUPNONUNIFORMBITWISEAND),
         spirv::GROUPNONUNIFORMLOGICALOR => reduce_as_words(b, op, spirv::GROUPNONUNIFORMBITWISEOR),
         spirv::GROUPNONUNIFORMLOGICALXOR => reduce_as_words(b, op, spirv::GROUPNONUNIFORMBITWISEXOR),
+        spirv::IEQUAL | spirv::INOTEQUAL => return test_of_exchange(b, op),
         spirv::ATOMICSMIN => return extremum(b, op, function, true, spirv::SLESSTHAN),
         spirv::ATOMICSMAX => return extremum(b, op, function, true, spirv::SGREATERTHAN),
         spirv::ATOMICUMIN => return extremum(b, op, function, false, spirv::ULESSTHAN),
@@ -162,4 +163,16 @@ fn extremum(b: &mut Builder, op: Op, function: Op, signed: bool, improves: OpKin
 
     let result = b.spirv_load(previous);
     b.replace(op, &[result]);
+}
+
+/// Whether a compare-exchange stored is asked as `found == expected`, which `gangplank-naga-reader` knows how to mend.
+fn test_of_exchange(b: &mut Builder, op: Op) {
+    let operands = [b.operand(op, 0), b.operand(op, 1)];
+    let is_test = |&[found, expected]: &[Value; 2]| {
+        b.defined_by(found, spirv::ATOMICCOMPAREEXCHANGE).is_some_and(|exchange| b.operand(exchange, 2) == expected)
+    };
+    let Some(operands) = [operands, [operands[1], operands[0]]].into_iter().find(is_test) else { return };
+    let stored = b.op(spirv::IEQUAL, &operands, Type::I1);
+    let answer = if b.kind(op) == spirv::IEQUAL { stored } else { b.unary(spirv::LOGICALNOT, stored) };
+    b.replace(op, &[answer]);
 }
