@@ -213,7 +213,9 @@ impl Planner<'_> {
             return sharing;
         }
         let is_reduced = |sharing: &Sharing, variable| sharing.reductions.iter().any(|it| it.variable == variable);
-        for outer in &place.reductions {
+        // Whether an `auto` loop only accumulates is for the analysis to say.
+        let is_auto = about.mode == Mode::Auto;
+        for outer in place.reductions.iter().filter(|_| !is_auto) {
             let variable = outer.variable;
             let clashes = || is_scalar(ir, variable) || !self.is_partitioned(op, variable);
             if !is_reduced(&sharing, variable) && writes(ir, op, variable) && clashes() {
@@ -227,7 +229,7 @@ impl Planner<'_> {
                     sharing.notes.push(format!("{} is a reduction", self.name(variable)));
                     sharing.reductions.push(Reduction { variable, recipe });
                 }
-                Some(Treatment::WriteThrough) if about.mode == Mode::Auto => {}
+                Some(Treatment::WriteThrough | Treatment::PrivateArray) if is_auto => {}
                 Some(treatment) => {
                     sharing.notes.push(format!("each iteration has its own copy of {}", self.name(variable)));
                     sharing.privates.push((variable, treatment));
@@ -375,7 +377,7 @@ impl Planner<'_> {
 
     fn privatize(&mut self, op: Op, variable: Value, treatment: &Treatment, among_gangs: Option<Op>) {
         let [start, end] = within(self.ir, op);
-        if let Some(alloca) = self.ir.defining_op(variable).filter(|_| !is_scalar(self.ir, variable)) {
+        if let Some(alloca) = self.ir.defining_op(variable).filter(|_| matches!(treatment, Treatment::PrivateArray)) {
             return self.ir.place(alloca, start);
         }
         let uses = uses_of_variable(self.ir, variable, op);
@@ -429,7 +431,7 @@ impl Planner<'_> {
             }
             let mut b = Builder::before(self.ir, holder);
             let most = b.index(most);
-            let rows = Rows::new(&mut b, variable, most);
+            let rows = Rows::new(&mut b, reduction, most);
             if among_gangs {
                 rows.clear(&mut Builder::before(self.ir, outer), strands, reduction);
             }

@@ -53,6 +53,14 @@ impl Recipe {
                     .with_note(ir.loc(ir.region_owner(region)), "the recipe is here"));
             }
         }
+        let shifts = |init: &Region| {
+            let mut ops = ir.blocks(*init).iter().flat_map(|&block| ir.ops(block));
+            ops.any(|op| ir.kind(op) == memref::REINTERPRET_CAST)
+        };
+        if self.combine.is_some() && !self.bounds.is_empty() && self.init.iter().any(shifts) {
+            return Err(Diagnostic::new(loc, "the copy of a reduced section can't be a shifted view")
+                .with_help("have the recipe allocate the whole array"));
+        }
         Ok(())
     }
 
@@ -184,6 +192,12 @@ impl Recipe {
             match b.kind(op) {
                 memref::ALLOC => b.set_kind(op, memref::ALLOCA),
                 memref::DEALLOC => b.erase(op),
+                // As a load and a store, it lets the scalar become a value.
+                memref::COPY if is_scalar(b, b.operand(op, 1)) => {
+                    let (from, to) = (b.operand(op, 0), b.operand(op, 1));
+                    assign(&mut Builder::before(b, op), from, to);
+                    b.erase(op);
+                }
                 _ => read_bounds(b, op),
             }
         }

@@ -120,7 +120,10 @@ pub(super) struct Rows {
 }
 
 impl Rows {
-    pub(super) fn new(b: &mut Builder, variable: Value, count: Value) -> Self {
+    pub(super) fn new(b: &mut Builder, reduction: &Reduction, count: Value) -> Self {
+        let Reduction { variable, ref recipe } = *reduction;
+        // The copy of a section may be smaller than its variable.
+        let variable = if recipe.bounds.is_empty() { variable } else { recipe.create(b, variable) };
         let (ty, dynamic_sizes) = dense_like(b, variable);
         let element = b.index(ty.as_memref().map_or(1, element_bytes));
         let sizes = sizes(b, variable);

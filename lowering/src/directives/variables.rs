@@ -16,6 +16,8 @@ pub(super) enum Treatment {
     Reduce(Recipe),
     /// No value flows between iterations, and none is needed afterwards.
     Private,
+    /// Nothing else uses the array, so each iteration can have one if they are known to be independent.
+    PrivateArray,
     /// No value flows between iterations, and each of them writes the one that is needed afterwards.
     LastPrivate,
     /// No value flows between iterations, but only some of them write the one that is needed afterwards.
@@ -88,7 +90,7 @@ pub(super) fn treatment(ir: &Ir, nest: &Nest, op: Op, variable: Value) -> Option
     }
     let is_allocated = ir.defined_by(variable, memref::ALLOCA).is_some_and(|alloca| ir.is_inside(alloca, nest.scope));
     if !is_scalar(ir, variable) {
-        return (is_allocated && users.len() == ir.users(variable).count()).then_some(Treatment::Private);
+        return (is_allocated && users.len() == ir.users(variable).count()).then_some(Treatment::PrivateArray);
     }
     if !users.iter().all(|&user| matches!(ir.kind(user), memref::LOAD | memref::STORE)) {
         return None;

@@ -72,7 +72,10 @@ impl Planner<'_> {
     fn unit_memory(&self, team: Op, op: Op) -> Vec<Value> {
         let is_stated = |variable| self.nest.reductions(op).iter().any(|reduction| reduction.variable == variable);
         let is_copied = |variable| {
-            matches!(treatment(self.ir, &self.nest, op, variable), Some(Treatment::Private | Treatment::Reduce(_)))
+            matches!(
+                treatment(self.ir, &self.nest, op, variable),
+                Some(Treatment::Private | Treatment::PrivateArray | Treatment::Reduce(_))
+            )
         };
         let written = written(self.ir, self.nest.scope, op).into_iter();
         written
@@ -185,7 +188,7 @@ impl Planner<'_> {
         let b = &mut Builder::before(self.ir, team);
         let count =
             widths.into_iter().reduce(|all, width| b.binary(arith::MULI, all, width)).expect("it has a dimension");
-        let rows = Rows::new(b, reduction.variable, count);
+        let rows = Rows::new(b, reduction, count);
         b.position = within(b, team)[1];
         let number = dims.members().rev().fold(b.index(0), |outer, dim| {
             let [id, width] = unit(b, team, dim);
