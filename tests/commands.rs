@@ -136,6 +136,30 @@ fn explicit_copies_cross_once_and_outputs_are_not_uploaded() {
 }
 
 #[test]
+fn a_thread_prints_its_failed_assertion_and_nothing_after() {
+    let program = r#"
+        #callee = loc("halve"("odd.c":4:2))
+        func.func @main() {
+          %c1 = arith.constant 1 : index
+          %c3 = arith.constant 3 : index
+          gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+                     threads(%x, %y, %z) in (%sx = %c3, %sy = %c1, %sz = %c1) {
+            %even = arith.cmpi ne, %x, %c1 : index
+            gpu.printf "%d starts\n", %x : index
+            cf.assert %even, "x %d is 0" loc(callsite(#callee at "main.c":9:1))
+            cf.assert %even, "said twice"
+            gpu.printf "%d ends\n", %x : index
+            gpu.terminator
+          }
+          return
+        }"#;
+    let (run, _) = on_text(program, &["run", "--device", "vulkan"]);
+    let failure = "odd.c:4: halve: block: [0,0,0], thread: [1,0,0] Assertion `x %d is 0` failed.";
+    assert_eq!(run.stdout, format!("0 starts\n0 ends\n1 starts\n{failure}\n2 starts\n2 ends\n"), "{}", run.stderr);
+    assert!(run.status == Some(1) && run.stderr.contains("x %d is 0"), "{}", run.stderr);
+}
+
+#[test]
 fn saxpy_takes_the_fast_path() {
     let (run, folder) = on_text(
         include_str!("../examples/saxpy.mlir"),

@@ -1,4 +1,4 @@
-// What MLIR 22 does not have: the parallel dimensions of acc, and our own dialect.
+// What MLIR 22 does not have: the parallel dimensions of acc, a subtraction, and our own dialect.
 func.func @dimensions(%n: index, %m: memref<?xi32>, %x: i32) -> i32 {
   %aligned = gangplank.is_aligned %m : memref<?xi32>
   %blocks = acc.par_width {par_dim = #acc.par_dim<"block_x">}
@@ -36,4 +36,9 @@ gpu.module @flattened {
     gangplank.print "%d" [i32] (%found)
     gpu.return
   }
+}
+
+func.func @borrow(%x: i32, %y: i32) -> (i32, i1) {
+  %difference, %borrow = arith.subui_extended %x, %y : i32, i1
+  return %difference, %borrow : i32, i1
 }

@@ -17,7 +17,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         Err(error) => return assert!(!error.render(&source).is_empty()),
     };
     for generic in [false, true] {
-        let printed = Source::new("printed", print(&module.ir, module.root, &PrintOptions { generic, debug_info: true }));
+        let printed =
+            Source::new("printed", print(&module.ir, module.root, &PrintOptions { generic, debug_info: true }));
         if let Err(error) = read(&printed) {
             panic!("{}", error.render(&printed));
         }

@@ -4,12 +4,11 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
+use gangplank_frontend::parse::refuse_bytecode;
 use gangplank_frontend::{PrintOptions, Source, print};
 use gangplank_spirv_backend::{deserialize, is_binary};
 
 use crate::Failure;
-
-const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
 
 fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
@@ -32,11 +31,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
 /// Reads MLIR text. A SPIR-V binary stands for the text of its `spirv.module`.
 pub fn read_source(path: &Path) -> Result<Source, Failure> {
     let (name, bytes) = (input_name(path), read(path)?);
-    if bytes.starts_with(BYTECODE_MAGIC) {
-        return Err(Failure::Error(format!(
-            "{name} is MLIR bytecode; turn it into text with `mlir-opt FILE -o TEXT.mlir`"
-        )));
-    }
+    refuse_bytecode(&bytes).map_err(|error| Failure::located(&Source::new(&name, ""), &error))?;
     if is_binary(&bytes) {
         let module = deserialize(&bytes).map_err(|cause| Failure::Error(format!("{name}: {cause}")))?;
         return Ok(Source::new(name, print(&module.ir, module.root, &PrintOptions::default())));

@@ -87,6 +87,9 @@ ops! { Arith;
         .results("sum: same(lhs), overflow: bool(lhs)")
         .is(COMMUTES)
         .format("$lhs `,` $rhs attr-dict `:` type($lhs) `,` type($overflow)");
+    SUBUI_EXTENDED "arith.subui_extended" => int_binary()
+        .results("diff: same(lhs), borrow: bool(lhs)")
+        .format("$lhs `,` $rhs attr-dict `:` type($lhs) `,` type($borrow)");
     MULSI_EXTENDED "arith.mulsi_extended" => extended_multiply();
     MULUI_EXTENDED "arith.mului_extended" => extended_multiply();
     NEGF "arith.negf" => float_unary();

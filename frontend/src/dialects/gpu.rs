@@ -148,7 +148,7 @@ ops! { Gpu;
     PRINTF "gpu.printf" => op()
         .operands("args: any-int|index|float*")
         .attrs("format: string")
-        .format("$format attr-dict (`,` $args^ `:` type($args))?");
+        .format("$format attr-dict custom<OlderPrintf>($args) (`,` $args^ `:` type($args))?");
     WAIT "gpu.wait" => asynchronous().format("custom<Async> attr-dict");
     ALLOC "gpu.alloc" => op()
         .operands("asyncDependencies: token*, dynamicSizes: index*, symbolOperands: index*")

@@ -8,7 +8,7 @@ use crate::enums::IntPredicate;
 pub(super) fn function(kind: OpKind) -> Option<Function> {
     Some(match kind {
         arith::ADDI | arith::ADDUI_EXTENDED | index::ADD => |a, b, _, w| Some(w.wrap(a.wrapping_add(b))),
-        arith::SUBI | index::SUB => |a, b, _, w| Some(w.wrap(a.wrapping_sub(b))),
+        arith::SUBI | arith::SUBUI_EXTENDED | index::SUB => |a, b, _, w| Some(w.wrap(a.wrapping_sub(b))),
         arith::MULI | arith::MULSI_EXTENDED | arith::MULUI_EXTENDED | index::MUL => {
             |a, b, _, w| Some(w.wrap(a.wrapping_mul(b)))
         }
@@ -48,6 +48,7 @@ pub(super) fn function(kind: OpKind) -> Option<Function> {
 pub(super) fn second_result(kind: OpKind) -> Option<Function> {
     Some(match kind {
         arith::ADDUI_EXTENDED => |a, b, _, w| Some(((u128::from(a) + u128::from(b)) >> w.bits()) as u64),
+        arith::SUBUI_EXTENDED => |a, b, _, _| Some(u64::from(a < b)),
         arith::MULUI_EXTENDED => |a, b, _, w| Some(((u128::from(a) * u128::from(b)) >> w.bits()) as u64),
         arith::MULSI_EXTENDED => {
             |a, b, _, w| Some(w.wrap(((i128::from(w.signed(a)) * i128::from(w.signed(b))) >> w.bits()) as u64))

@@ -7,7 +7,8 @@ use smallvec::SmallVec;
 
 use super::parts::Blocks;
 use super::{Argument, Parser};
-use crate::dialects::{Dialect, builtin};
+use crate::attr::DYNAMIC;
+use crate::dialects::{Dialect, builtin, vector};
 use crate::signature::OPERAND_SEGMENTS;
 use crate::syntax::format::{self, Slots};
 use crate::{Attr, Block, Diagnostic, Loc, NewOp, Op, OpKind, Position, Result, Traits, syntax};
@@ -25,12 +26,10 @@ static OPS: LazyLock<FxHashMap<&str, OpKind>> = LazyLock::new(|| {
 /// Ops of older releases, and what took their place. Where only the name changed, the old one is still read.
 const RENAMED: [(&str, &str); 3] =
     [("arith.maxf", "arith.maximumf"), ("arith.minf", "arith.minimumf"), ("math.abs", "math.absf")];
-const REPLACED: [(&str, &str); 4] = [
-    ("vector.splat", "vector.broadcast"),
-    ("vector.extractelement", "vector.extract"),
-    ("vector.insertelement", "vector.insert"),
-    ("scf.foreach_thread", "scf.forall"),
-];
+const REPLACED: [(&str, &str); 2] = [("vector.splat", "vector.broadcast"), ("scf.foreach_thread", "scf.forall")];
+/// These have a syntax of their own, which is read too.
+const ELEMENT_ACCESSES: [(&str, OpKind); 2] =
+    [("vector.extractelement", vector::EXTRACT), ("vector.insertelement", vector::INSERT)];
 
 fn split_name(name: &str) -> (&str, &str) {
     name.split_once('.').unwrap_or(("", name))
@@ -90,6 +89,18 @@ impl<'a> Parser<'a> {
         Ok(op)
     }
 
+    /// Whether the SSA names that come next are an op's results.
+    pub(crate) fn at_results(&self) -> bool {
+        let mut ahead = self.lexer;
+        while ahead.prefixed(b'%', "an SSA name").is_ok() {
+            if ahead.eat(":") {
+                return ahead.at_integer();
+            }
+            ahead.eat(",");
+        }
+        ahead.at("=")
+    }
+
     fn bind_results(&mut self, op: Op, names: &[(&'a str, Loc, u32)], named: usize) -> Result<()> {
         let (count, mut next) = (self.ir.results(op).len(), 0);
         if named != 0 && named != count {
@@ -116,14 +127,39 @@ impl<'a> Parser<'a> {
 
     fn custom_op(&mut self) -> Result<Op> {
         let name = self.keyword().map_err(|_| self.error("expected an operation"))?;
-        self.op.kind = op_named(name).ok_or_else(|| unknown_op(name, self.op.loc, false))?;
-        match &format::of(self.op.kind).elements[..] {
-            [] => return Err(self.op_error("has only the generic form")),
-            elements => self.follow(elements)?,
+        if let Some(kind) = op_named(name) {
+            self.op.kind = kind;
+            match &format::of(kind).elements[..] {
+                [] => return Err(self.op_error("has only the generic form")),
+                elements => self.follow(elements)?,
+            }
+        } else {
+            let older = ELEMENT_ACCESSES.iter().find(|older| older.0 == name);
+            self.op.kind = older.ok_or_else(|| unknown_op(name, self.op.loc, false))?.1;
+            self.older_element_access()?;
         }
         let mut new = NewOp::new(self.op.kind);
         self.assemble_custom(&mut new)?;
         Ok(self.create_op(new))
+    }
+
+    /// `%vector[%i : index] : type`, after `%value,` for an insertion.
+    #[cold]
+    fn older_element_access(&mut self) -> Result<()> {
+        let inserts = self.op.kind == vector::INSERT;
+        let (whole, element) = if inserts { ("dest", "valueToStore") } else { ("source", "result") };
+        if inserts {
+            self.read_operand(element)?;
+            self.expect(",")?;
+        }
+        self.read_operand(whole)?;
+        let position = self.delimited("[]", |p| p.read_typed_operand("dynamic_position").map(|_| DYNAMIC))?;
+        self.set("static_position", Attr::i64_array(position));
+        self.read_attr_dict(false)?;
+        self.expect(":")?;
+        let ty = self.read_type(whole)?;
+        self.add_types(element, &[ty.element()]);
+        Ok(())
     }
 
     fn generic_op(&mut self) -> Result<Op> {

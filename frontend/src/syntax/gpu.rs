@@ -14,6 +14,7 @@ pub(super) static SYNTAX: DialectSyntax = DialectSyntax {
         directive("Async", parse_async, print_async),
         directive("GpuFunction", parse_function, print_function),
         directive("Launch", parse_launch, print_launch),
+        directive("OlderPrintf", parse_older_printf, |_, _| {}),
         directive("UnlessIndex", parse_unless_index, print_unless_index),
         directive("TypedOperands", parse_typed_operands, |p, args| p.typed_values(p.group(args[0]))),
     ],
@@ -174,4 +175,12 @@ fn print_launch(p: &mut Printer, _: Args) {
     }
     print_attributions(p, [launch.workgroup_attributions(ir), launch.private_attributions(ir)]);
     p.region(0, Entry::Bare);
+}
+
+/// Older releases have no comma before the arguments.
+fn parse_older_printf(p: &mut Parser, args: Args) -> Result<()> {
+    if p.at_operand() && !p.at_results() {
+        p.read_operands_and_types(args[0])?;
+    }
+    Ok(())
 }

@@ -124,6 +124,15 @@ fn older_spellings_are_read() {
     let new = "func.func private @f() \n func.func @g() { %m = memref.alloc() : memref<f32> return }";
     assert_eq!(custom(&read(old)), custom(&read(new)));
     assert!(custom(&read("%x = arith.constant 1.0 : f32 %y = arith.maxf %x, %x : f32")).contains("arith.maximumf"));
+
+    let printed = |body| custom(&read(&format!("func.func @f(%v: vector<3xf32>, %i: index) {{ {body} return }}")));
+    let old = r#"%x = vector.extractelement %v[%i : index] : vector<3xf32>
+                 gpu.printf "%f at %d" %x, %i : f32, index gpu.printf "done"
+                 %w = vector.insertelement %x, %v[%i : index] : vector<3xf32>"#;
+    let new = r#"%x = vector.extract %v[%i] : f32 from vector<3xf32>
+                 gpu.printf "%f at %d", %x, %i : f32, index gpu.printf "done"
+                 %w = vector.insert %x, %v[%i] : f32 into vector<3xf32>"#;
+    assert_eq!(printed(old), printed(new));
 }
 
 #[test]

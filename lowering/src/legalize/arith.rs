@@ -53,6 +53,7 @@ fn expand(b: &mut Builder, op: Op, index_bits: u32) -> Replacement {
             let sum = b.add(lhs, rhs);
             return Ok(Some(smallvec![sum, b.cmpi(IntPredicate::Ult, sum, lhs)]));
         }
+        arith::SUBUI_EXTENDED => return Ok(Some(smallvec![b.sub(lhs, rhs), b.cmpi(IntPredicate::Ult, lhs, rhs)])),
         arith::MULUI_EXTENDED | arith::MULSI_EXTENDED if width.is_multiple_of(2) => {
             return Ok(Some(full_product(b, kind, lhs, rhs, width)));
         }

@@ -53,9 +53,13 @@ pub(super) fn takes_booleans(ir: &Ir, op: Op) -> bool {
     let on_booleans = || ir.ty(ir.operand(op, 0)) == Type::I1;
     match ir.kind(op) {
         arith::CONSTANT | arith::SELECT | arith::ANDI | arith::ORI | arith::XORI | arith::EXTUI | arith::EXTSI => true,
-        arith::CMPF | arith::ADDUI_EXTENDED | math::ISNAN | math::ISINF | math::ISFINITE | math::ISNORMAL => {
-            !on_booleans()
-        }
+        arith::CMPF
+        | arith::ADDUI_EXTENDED
+        | arith::SUBUI_EXTENDED
+        | math::ISNAN
+        | math::ISINF
+        | math::ISFINITE
+        | math::ISNORMAL => !on_booleans(),
         arith::CMPI => !on_booleans() || matches!(ir.get(op, "predicate"), Some(IntPredicate::Eq | IntPredicate::Ne)),
         scf::FOR => !on_booleans(),
         gangplank_frontend::dialects::gangplank::PARAMETER => false,
@@ -125,8 +129,9 @@ fn in_container(b: &mut Builder, op: Op, operands: &[Value]) -> Values {
             let stopped = b.binary_int(arith::ORI, operands[0], 1 << width);
             smallvec![b.unary(kind, stopped)]
         }
-        arith::ADDUI_EXTENDED => {
-            let sum = b.add(operands[0], operands[1]);
+        arith::ADDUI_EXTENDED | arith::SUBUI_EXTENDED => {
+            let plain = if kind == arith::ADDUI_EXTENDED { arith::ADDI } else { arith::SUBI };
+            let sum = b.binary(plain, operands[0], operands[1]);
             smallvec![sum, b.shr(sum, width)]
         }
         arith::MULSI_EXTENDED | arith::MULUI_EXTENDED if width <= spare => {

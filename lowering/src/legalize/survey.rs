@@ -53,7 +53,9 @@ impl Survey {
             memref::ATOMIC_RMW | memref::GENERIC_ATOMIC_RMW | gangplank::COMPARE_EXCHANGE => Self::ATOMICS,
             arith::MAXIMUMF | arith::MINIMUMF | arith::MAXNUMF | arith::MINNUMF | arith::REMF => Self::MATH,
             arith::CEILDIVSI | arith::CEILDIVUI | arith::FLOORDIVSI | arith::REMSI => Self::COMPOUND_ARITH,
-            arith::ADDUI_EXTENDED | arith::MULSI_EXTENDED | arith::MULUI_EXTENDED => Self::COMPOUND_ARITH,
+            arith::ADDUI_EXTENDED | arith::SUBUI_EXTENDED | arith::MULSI_EXTENDED | arith::MULUI_EXTENDED => {
+                Self::COMPOUND_ARITH
+            }
             gangplank::POLYNOMIAL => Self::MATH,
             kind => Self::MATH.when(kind.dialect() == Dialect::Math),
         };

@@ -1,7 +1,8 @@
 //! `expand-printf`: a kernel's `gpu.printf` becomes a record of 32-bit words, which the host formats.
 
-use gangplank_frontend::dialects::{arith, gangplank, gpu};
+use gangplank_frontend::dialects::{arith, cf, gangplank, gpu};
 use gangplank_frontend::enums::Axis;
+use gangplank_frontend::parse::{Origin, origin};
 use gangplank_frontend::types::Signedness;
 use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, OpKind, Result, Traits, Type, TypeKind, Value, Values};
 
@@ -11,8 +12,14 @@ pub static PASS: Pass =
     Pass::new("expand-printf", "Splits what kernels print into words, for the host to format", Anchor::GpuModule, run);
 
 fn run(ir: &mut Ir, gpu_module: Op, _: &mut PassContext) -> Result<()> {
+    if ir.find(gpu_module, &mut |op| ir.kind(op) == gpu::PRINTF).is_none() {
+        return Ok(());
+    }
+    for function in ir.collect(gpu_module, |op| ir.kind(op) == gpu::FUNC) {
+        end_output_at_failures(ir, function);
+    }
     let prints = ir.collect(gpu_module, |op| ir.kind(op) == gpu::PRINTF);
-    let threads_meet = !prints.is_empty() && ir.find(gpu_module, &mut |op| ir.has(op, Traits::CONVERGENT)).is_some();
+    let threads_meet = ir.find(gpu_module, &mut |op| ir.has(op, Traits::CONVERGENT)).is_some();
     for op in prints {
         let mut b = Builder::before(ir, op);
         let mut words: Values = Axis::ALL.iter().rev().map(|&axis| id(&mut b, gpu::BLOCK_ID, axis)).collect();
@@ -36,6 +43,50 @@ fn run(ir: &mut Ir, gpu_module: Op, _: &mut PassContext) -> Result<()> {
         b.erase(op);
     }
     Ok(())
+}
+
+/// A thread goes on after a failed assertion, since others may wait for it. In a kernel that prints, it says which
+/// assertion failed and then nothing more, as if it had stopped.
+fn end_output_at_failures(ir: &mut Ir, function: Op) {
+    let ops = ir.collect(function, |op| matches!(ir.kind(op), gpu::PRINTF | cf::ASSERT));
+    if ops.iter().all(|&op| ir.kind(op) == ir.kind(ops[0])) {
+        return;
+    }
+    let first = ir.first_op(ir.body(function)).expect("it holds those ops");
+    let mut b = Builder::before(ir, first);
+    let (flag, yes) = (b.alloca(Type::memref(&[], Type::I1, None)), b.bool(true));
+    b.store(yes, flag, &[]);
+    for op in ops {
+        let mut b = Builder::before(ir, op);
+        let running = b.load(flag, &[]);
+        if b.kind(op) == gpu::PRINTF {
+            let (arguments, format) = (Values::from(b.operands(op)), b.attr(op, "format").cloned());
+            b.when(running, |b| print(b, format.expect("it has a format"), &arguments));
+            b.erase(op);
+            continue;
+        }
+        let holds = b.operand(op, 0);
+        let (broken, survives) = (b.not(holds), b.binary(arith::ANDI, running, holds));
+        let fails = b.binary(arith::ANDI, running, broken);
+        b.when(fails, |b| print_failure(b, op));
+        b.store(survives, flag, &[]);
+    }
+}
+
+fn print(b: &mut Builder, format: Attr, arguments: &[Value]) {
+    b.insert(NewOp::new(gpu::PRINTF).operands(arguments).attr("format", format));
+}
+
+/// In CUDA's form, which programs written for MLIR's own runner expect.
+fn print_failure(b: &mut Builder, assertion: Op) {
+    let literal = |text: &str| text.replace('%', "%%");
+    let place = origin(b, assertion).map_or_else(String::new, |Origin { file, line, function }| {
+        literal(&format!("{file}:{line}: {}", function.map_or_else(String::new, |name| name + ": ")))
+    });
+    let message = literal(b.attr(assertion, "msg").and_then(Attr::as_str).expect("it has a message"));
+    let format = format!("{place}block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `{message}` failed.\n");
+    let ids = [gpu::BLOCK_ID, gpu::THREAD_ID].map(|kind| Axis::ALL.iter().map(|&axis| id(b, kind, axis)).collect());
+    print(b, Attr::string(&format), &<[Vec<Value>]>::concat(&ids));
 }
 
 fn id(b: &mut Builder, kind: OpKind, axis: Axis) -> Value {

@@ -39,6 +39,7 @@
 // MISSING: can't read {{.*}}missing.mlir
 // RUN: printf 'ML\xefR' | exits 1 gangplank opt 2>&1 | FileCheck %s --check-prefix=BYTECODE
 // BYTECODE: is MLIR bytecode
+// BYTECODE: mlir-opt FILE.mlirbc -o FILE.mlir
 
 // A reader that has gone is no error.
 // RUN: seq 20000 | sed 's/.*/func.func private @f&()/' | gangplank opt 2>%t/errors | head -c 1 && test ! -s %t/errors

@@ -1,0 +1,33 @@
+//! What a `loc(..)` says of the program that an op was compiled from.
+
+use super::{MAX_NESTING, Parser};
+use crate::{Ir, Op};
+
+pub struct Origin {
+    pub file: String,
+    pub line: u32,
+    pub function: Option<String>,
+}
+
+/// The innermost callee in the `loc(..)` that the input gave for `op`, if it names a file.
+pub fn origin(ir: &Ir, op: Op) -> Option<Origin> {
+    let side = ir.side_text()?;
+    let (mut p, mut function) = (Parser::new(side.op_locations.get(&ir.loc(op))?), None);
+    // Aliases may form a cycle.
+    for _ in 0..MAX_NESTING {
+        if p.eat("loc") || p.eat("callsite") {
+            p.expect("(").ok()?;
+        } else if p.at("#") {
+            let alias = p.prefixed(b'#', "an alias").ok()?;
+            p = Parser::new(side.aliases.get(alias)?.split_once('=')?.1);
+        } else {
+            let name = p.string().ok()?.into_owned();
+            if p.eat(":") {
+                return Some(Origin { file: name, line: p.integer().ok()?, function });
+            }
+            p.expect("(").ok()?;
+            function = Some(name);
+        }
+    }
+    None
+}
