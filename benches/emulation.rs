@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use gangplank_abi::Target;
-use gangplank_runtime::Adapter;
+use gangplank_runtime::internal::Adapter;
 
 use crate::ratios::{medians, wall_time};
 use crate::support::features::{COSTS_FILE, FEATURES};

@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use criterion::Criterion;
-use gangplank_runtime::Adapter;
+use gangplank_runtime::internal::Adapter;
 
 /// The same as in the command.
 #[global_allocator]

@@ -8,7 +8,7 @@ use gangplank_frontend::{Module, ParseOptions, Source, parse, verify};
 use gangplank_lowering::manager::{Pipeline, RunOptions, Trace, extract};
 use gangplank_lowering::offload::plan::gpu_modules;
 use gangplank_lowering::pipeline;
-use gangplank_runtime::Adapter;
+use gangplank_runtime::internal::Adapter;
 
 use crate::support::{compilation, data, ours};
 

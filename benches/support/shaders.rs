@@ -1,6 +1,6 @@
 //! The baselines: tuned WGSL, dispatched with wgpu alone. Each comes in several variants, of which the fastest counts.
 
-use gangplank_runtime::Adapter;
+use gangplank_runtime::internal::Adapter;
 use wgpu::BufferUsages;
 use wgpu::util::DeviceExt;
 

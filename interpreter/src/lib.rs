@@ -18,7 +18,7 @@ use std::io::Write;
 
 use gangplank_frontend::dialects::gangplank;
 use gangplank_frontend::{Diagnostic, Loc, Module, Result, Type};
-use gangplank_runtime::{Device, Error, Executable, Memory, Stats};
+use gangplank_runtime::internal::{Device, Error, Executable, Memory, Stats};
 
 use self::compile::Program;
 use self::context::{Failure, World};

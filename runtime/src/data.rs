@@ -12,7 +12,7 @@ use gangplank_abi::DataActions;
 use smallvec::SmallVec;
 
 pub use self::section::Section;
-use crate::{BufferId, Error, Memory, Result};
+use crate::internal::{BufferId, Error, Memory, Result};
 
 /// The memory behind a [`DataEnvironment`], which never looks at an address itself.
 pub trait DeviceMemory {

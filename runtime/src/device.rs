@@ -23,7 +23,7 @@ use self::status::Statuses;
 pub(crate) use self::status::{Reporter, StatusSlot};
 use self::timer::Timer;
 use self::transfer::TransferKernels;
-use crate::{Adapter, KernelStats, Result, Stats};
+use crate::internal::{Adapter, KernelStats, Result, Stats};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct DeviceOptions {

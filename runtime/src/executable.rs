@@ -17,8 +17,8 @@ use self::arguments::{Arguments, Storage};
 use self::kernel::{Launch, LoadedKernel, Workspace};
 use crate::device::Window;
 use crate::error::check_limit;
+use crate::internal::{Device, Error, Memory, Result};
 use crate::memory::padded;
-use crate::{Device, Error, Memory, Result};
 
 /// An offload's place in [`Program::offloads`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

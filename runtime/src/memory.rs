@@ -8,7 +8,7 @@ use std::ops::Range;
 use self::buffer::Buffer;
 use crate::device::DeviceBuffer;
 use crate::error::check_limit;
-use crate::{Device, Error, Printed, Result};
+use crate::internal::{Device, Error, Printed, Result};
 
 /// An address is a buffer's number above this many bits of offset, which also bounds the size of a buffer.
 const OFFSET_BITS: u32 = 36;

@@ -7,7 +7,7 @@ use gangplank_abi::{ArgumentType, Binding, BufferType, Dispatch, Expr, Kernel, O
 use gangplank_abi::{Variant, Word};
 use wgpu::naga;
 
-use crate::*;
+use crate::internal::*;
 
 fn open(backend: &str, options: DeviceOptions) -> Memory {
     let adapter = Adapter::select(backend).unwrap().expect("only `auto` may find nothing");

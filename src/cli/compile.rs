@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use gangplank::driver::{self, Compiler};
 use gangplank_abi::{DeviceSpec, Program, Target, Variant};
-use gangplank_runtime::Adapter;
+use gangplank_runtime::internal::Adapter;
 use gangplank_spirv_backend::{Language, disassemble, translate};
 
 use crate::remarks::RemarkOptions;

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use gangplank_frontend::target;
-use gangplank_runtime::Adapter;
+use gangplank_runtime::internal::Adapter;
 
 use crate::{Failure, files};
 

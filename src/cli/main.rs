@@ -60,8 +60,8 @@ impl Failure {
     }
 }
 
-impl From<gangplank_runtime::Error> for Failure {
-    fn from(error: gangplank_runtime::Error) -> Self {
+impl From<gangplank_runtime::internal::Error> for Failure {
+    fn from(error: gangplank_runtime::internal::Error) -> Self {
         Self::Error(error.to_string())
     }
 }
@@ -85,7 +85,7 @@ fn run(command: Command) -> Result<(), Failure> {
 #[expect(unsafe_code, reason = "the environment can only be changed before any thread starts")]
 fn main() -> ExitCode {
     // SAFETY: there is no other thread yet.
-    unsafe { gangplank_runtime::silence_device_selection_layer() };
+    unsafe { gangplank_runtime::internal::silence_device_selection_layer() };
     let cli = Cli::parse_from(opt::with_two_dashes(std::env::args_os().collect()));
     let outcome = match std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| run(cli.command)) {
         Ok(thread) => thread.join().unwrap_or(Err(Failure::Reported)),

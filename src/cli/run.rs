@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use gangplank::driver::{self, Compiler};
 use gangplank_abi::Target;
 use gangplank_interpreter::Interpreter;
-use gangplank_runtime::{Adapter, Device, DeviceOptions, Executable};
+use gangplank_runtime::internal::{Adapter, Device, DeviceOptions, Executable};
 
 use crate::remarks::RemarkOptions;
 use crate::target::TargetOptions;

@@ -8,7 +8,7 @@ use gangplank::driver::{self, Compiler, Numerics};
 use gangplank_abi::Target;
 use gangplank_frontend::{Module, Source};
 use gangplank_interpreter::Interpreter;
-use gangplank_runtime::{Adapter, Device, DeviceOptions, Executable};
+use gangplank_runtime::internal::{Adapter, Device, DeviceOptions, Executable};
 
 use crate::generate::CALL_TO_C;
 

@@ -3,7 +3,7 @@
 use gangplank_frontend::dialects::gpu::{self, Func, Launch, LaunchFunc};
 use gangplank_frontend::enums::{AllReduceOperation, Axis};
 use gangplank_frontend::{Op, Value};
-use gangplank_runtime::Place;
+use gangplank_runtime::internal::Place;
 
 use super::Compiler;
 use super::control::Exit;

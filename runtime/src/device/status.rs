@@ -8,7 +8,7 @@ use super::gpu::Gpu;
 use super::pool::Pool;
 use super::{Device, DeviceBuffer, Window};
 use crate::error::check_limit;
-use crate::{Error, KernelFault, Result};
+use crate::internal::{Error, KernelFault, Result};
 
 const CAPACITY_BYTES: u64 = 1 << 20;
 const MAX_SLOT_BYTES: u64 = 64 << 10;

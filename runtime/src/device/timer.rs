@@ -3,7 +3,7 @@
 use wgpu::BufferUsages;
 
 use super::gpu::Gpu;
-use crate::{KernelStats, Result};
+use crate::internal::{KernelStats, Result};
 
 const MAX_PASSES: usize = wgpu::QUERY_SET_MAX_QUERIES as usize / 2;
 const BYTES_PER_PASS: usize = size_of::<[u64; 2]>();

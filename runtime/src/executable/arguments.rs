@@ -5,7 +5,7 @@ use std::ops::Range;
 use gangplank_abi::{ArgumentType, BufferType, Input, Offload, ScalarType};
 
 use crate::device::DeviceBuffer;
-use crate::{BufferId, Error, Memory, Result};
+use crate::internal::{BufferId, Error, Memory, Result};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Argument<'a> {

@@ -11,7 +11,7 @@ use super::module;
 use super::placement::Placement;
 use crate::device::{Dispatch, Interface, Pipeline, Reporter, StatusSlot, Window};
 use crate::error::check_limit;
-use crate::{Device, Error, Memory, Result};
+use crate::internal::{Device, Error, Memory, Result};
 
 pub(super) struct Launch<'a> {
     pub offload: &'a Arc<str>,

@@ -10,8 +10,8 @@ use gangplank_abi::Binding;
 
 use super::arguments::{Arguments, CheckedView, Storage};
 use crate::device::{DeviceBuffer, Window};
+use crate::internal::{Memory, Result};
 use crate::memory::padded;
-use crate::{Memory, Result};
 
 /// The part of an allocation that is copied into the packed buffer.
 struct Packed {

@@ -4,7 +4,7 @@ use gangplank_abi::{ArgumentType, BufferType, Dispatch, Kernel, Offload, Operand
 
 use super::module;
 use crate::error::check_limit;
-use crate::{Device, Error, Result};
+use crate::internal::{Device, Error, Result};
 
 /// Keeps sizes in bytes far from overflow.
 const MAX_LANES: u32 = 1 << 16;

@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{Place, padded};
 use crate::device::{DeviceBuffer, Window};
-use crate::{Device, Error, Result};
+use crate::internal::{Device, Error, Result};
 
 const PAGE_BYTES: usize = 4096;
 /// A host that only samples a result gets the aligned run of pages around each sample. One that misses more often

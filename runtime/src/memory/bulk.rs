@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::buffer::{Buffer, Holder, window};
 use super::{BufferId, Memory, Place};
-use crate::{Device, Result};
+use crate::internal::{Device, Result};
 
 impl Buffer {
     fn is_used_on_device(&self) -> bool {

@@ -1,0 +1,13 @@
+//! What the interpreter and the command line build on. None of it is a stable interface.
+//!
+//! An [`Adapter`] opens as a [`Device`]. A [`Memory`] takes the device, and keeps the host and device copies of its
+//! buffers coherent. An [`Executable`] launches the offloads of a program on those buffers. Launches are only
+//! recorded; they are submitted together when the host needs a result.
+
+pub use crate::adapter::{Adapter, silence_device_selection_layer};
+pub use crate::data::{Clause, ClauseError, DataEnvironment, DeviceAddress, DeviceMemory, Mapping, Section};
+pub use crate::device::{Device, DeviceOptions, Printed};
+pub use crate::error::{Error, KernelFault, Result};
+pub use crate::executable::{Argument, Executable, OffloadId, Results, View};
+pub use crate::memory::{BufferId, Memory, Place};
+pub use crate::stats::{KernelStats, Stats};
