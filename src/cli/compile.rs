@@ -87,7 +87,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
 }
 
 fn best_adapter() -> Result<Option<Adapter>, Failure> {
-    let wanted = std::env::var(crate::run::DEVICE_VARIABLE).unwrap_or_else(|_| "auto".into());
+    let wanted = std::env::var(crate::load::DEVICE_VARIABLE).unwrap_or_else(|_| "auto".into());
     Ok(Adapter::select(&wanted)?)
 }
 

@@ -28,21 +28,38 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
     bytes.map_err(|error| Failure::Error(format!("can't read {}: {error}", input_name(path))))
 }
 
-/// Reads MLIR text. A SPIR-V binary stands for the text of its `spirv.module`.
+/// See [`InputFile::source`].
 pub fn read_source(path: &Path) -> Result<Source, Failure> {
-    let (name, bytes) = (input_name(path), read(path)?);
-    refuse_bytecode(&bytes).map_err(|error| Failure::located(&Source::new(&name, ""), &error))?;
-    if is_binary(&bytes) {
-        let module = deserialize(&bytes).map_err(|cause| Failure::Error(format!("{name}: {cause}")))?;
-        return Ok(Source::new(name, print(&module.ir, module.root, &PrintOptions::default())));
+    InputFile::read(path)?.source()
+}
+
+/// An input, read once, since standard input can't be read again.
+pub struct InputFile {
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+impl InputFile {
+    pub fn read(path: &Path) -> Result<Self, Failure> {
+        Ok(Self { name: input_name(path), bytes: read(path)? })
     }
-    match String::from_utf8(bytes) {
-        Ok(text) => Ok(Source::new(name, text)),
-        Err(error) => {
-            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-            let line = valid.split(|&byte| byte == b'\n').count();
-            Err(Failure::Error(format!("{name}:{line}: this is not UTF-8 text; save the file as UTF-8")))
+
+    /// Its MLIR text. A SPIR-V binary stands for the text of its `spirv.module`.
+    pub fn source(&self) -> Result<Source, Failure> {
+        let Self { name, bytes } = self;
+        refuse_bytecode(bytes).map_err(|error| Failure::located(&Source::new(name, ""), &error))?;
+        if is_binary(bytes) {
+            let module = deserialize(bytes).map_err(|cause| Failure::Error(format!("{name}: {cause}")))?;
+            return Ok(Source::new(name, print(&module.ir, module.root, &PrintOptions::default())));
         }
+        Ok(Source::new(name, self.text()?))
+    }
+
+    pub fn text(&self) -> Result<&str, Failure> {
+        str::from_utf8(&self.bytes).map_err(|error| {
+            let line = self.bytes[..error.valid_up_to()].split(|&byte| byte == b'\n').count();
+            Failure::Error(format!("{}:{line}: this is not UTF-8 text; save the file as UTF-8", self.name))
+        })
     }
 }
 

@@ -3,9 +3,11 @@
 mod compile;
 mod devices;
 mod files;
+mod load;
 mod opt;
 mod remarks;
 mod run;
+mod stdout;
 mod target;
 
 use std::io::Write;

@@ -1,0 +1,73 @@
+//! Making a program ready to run, for every command that runs one.
+
+use gangplank::driver::{self, Compiler};
+use gangplank_abi::Target;
+use gangplank_frontend::{Module, Source};
+use gangplank_runtime::internal::{Adapter, Device, DeviceOptions, Executable};
+
+use crate::files::InputFile;
+use crate::remarks::RemarkOptions;
+use crate::target::TargetOptions;
+use crate::{Failure, report};
+
+pub const DEVICE_VARIABLE: &str = "GANGPLANK_DEVICE";
+
+#[derive(clap::Args)]
+pub struct LoadOptions {
+    /// auto, cpu, vulkan, metal, dx12, gl, an index from `gangplank devices`, or part of a name
+    #[arg(long, env = DEVICE_VARIABLE, default_value = "auto")]
+    device: String,
+    #[command(flatten)]
+    target: TargetOptions,
+    #[command(flatten)]
+    remarks: RemarkOptions,
+}
+
+/// A program and its kernels, ready for an interpreter.
+pub struct Loaded {
+    pub source: Source,
+    /// With a device, the host code, which calls the executable's offloads. Without one, the whole program.
+    pub module: Module,
+    pub device: Option<(Device, Executable)>,
+}
+
+impl LoadOptions {
+    /// `None` is the CPU reference.
+    pub fn open_device(&self, options: DeviceOptions) -> Result<Option<Device>, Failure> {
+        if self.device.eq_ignore_ascii_case("cpu") {
+            return Ok(None);
+        }
+        let Some(adapter) = Adapter::select(&self.device)? else {
+            report("note: no GPU adapter was found, so this runs on the CPU reference");
+            return Ok(None);
+        };
+        Ok(Some(Device::open(&adapter, options)?))
+    }
+
+    /// Loads `file` for `device`, or else for the CPU reference.
+    pub fn load(&self, file: &InputFile, device: Option<Device>) -> Result<Loaded, Failure> {
+        let source = file.source()?;
+        let mut module = driver::read(&source).map_err(|error| Failure::located(&source, &error))?;
+        let executable = self.compile(&source, &mut module, device.as_ref())?;
+        Ok(Loaded { source, module, device: device.zip(executable) })
+    }
+
+    fn compile(
+        &self,
+        source: &Source,
+        module: &mut Module,
+        device: Option<&Device>,
+    ) -> Result<Option<Executable>, Failure> {
+        let located = |error| Failure::located(source, &error);
+        let Some(device) = device else {
+            // The reference has no use for a target, but a mistyped one is still a mistake.
+            self.target.given(Some(&Target::vulkan_1_1()))?;
+            driver::refuse_without_device(module).map_err(located)?;
+            return self.remarks.lower_directives(source, module, None).map(|()| None);
+        };
+        let target = self.target.resolve(source, module, Some(device.target()))?.intersect(device.target());
+        self.remarks.lower_directives(source, module, Some(&target))?;
+        let compiler = Compiler { source, target: &target, numerics: self.target.numerics() };
+        Ok(Some(Executable::load(compiler.compile(module).map_err(located)?, device)?))
+    }
+}
