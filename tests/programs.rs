@@ -1,4 +1,4 @@
-//! Runs every `NAME.mlir` of `tests/programs` and `examples` on every device and target, against `NAME.expected`,
+//! Runs every `NAME.mlir` of [`FOLDERS`] on every device and target, against `NAME.expected`,
 //! and every file of `tests/invalid` against the line that `lines.tsv` gives.
 
 mod support;
@@ -19,6 +19,7 @@ const TARGETS: [(&str, &str); 6] = [
     ("dx12", "vulkan1.1"),
     ("webgpu", "vulkan1.1"),
 ];
+const FOLDERS: [&str; 3] = ["tests/programs", "examples", "benches/suite"];
 const FLOAT_TOLERANCE: f64 = 1e-4;
 /// It loops for longer than software drivers allow, so it may end in the error that says so.
 const LOOPS_PAST_THE_CAP: &str = "edge_long_loop";
@@ -28,7 +29,7 @@ type Check = Box<dyn Fn(&Path) -> Result<(), String> + Send>;
 fn main() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let mut trials = vec![Trial::test("validation_layer_is_loaded", || Ok(validation_layer_is_loaded()?))];
-    for program in ["tests/programs", "examples"].iter().flat_map(|folder| files(&root.join(folder), "mlir")) {
+    for program in FOLDERS.iter().flat_map(|folder| files(&root.join(folder), "mlir")) {
         let mut add = |case: String, check: Check| {
             let (name, program) = (format!("{}::{case}", stem(&program)), program.clone());
             trials.push(Trial::test(name, move || Ok(check(&program)?)));
