@@ -17,6 +17,8 @@ pub enum Input {
     /// A buffer argument's size in a dimension. Sizes, strides and a variant's offsets all fit in an `i32`.
     Size(u32, u32),
     Stride(u32, u32),
+    /// 1 if the bytes from the first to the last element of two buffer arguments have any in common, else 0.
+    Overlap(u32, u32),
     /// Blocks along an axis of the whole grid, from 1 to `i32::MAX`. Only in a variant, like the next two.
     Grid(u32),
     /// Threads along an axis of a block.

@@ -5,6 +5,7 @@ pub(crate) mod cfg;
 pub(crate) mod flow;
 pub(crate) mod graph;
 mod integers;
+pub(crate) mod polynomial;
 
 use std::any::Any;
 use std::rc::Rc;

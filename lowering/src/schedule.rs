@@ -5,5 +5,6 @@ pub(crate) mod dims;
 pub mod distribute;
 pub(crate) mod host;
 pub(crate) mod parallel_loop;
+pub mod parameters;
 pub mod serialize;
 pub mod widen;

@@ -12,6 +12,14 @@ pub const NOWAIT: &str = "gangplank.nowait";
 pub const PER_BLOCK: &str = "gangplank.per_block";
 /// On an `acc.par_width`: the width is cut down to what the device allows, even where the program can tell.
 pub const AT_MOST: &str = "gangplank.at_most";
+/// On the module: schedule parameters, as a dictionary for each offload that has any.
+pub const TUNING: &str = "gangplank.tuning";
+/// On a loop at the top of a compute region: the threads of its launch along x and y.
+pub const BLOCK: &str = "gangplank.block";
+/// On such a loop: it is the version for unusual launches, and not worth more code.
+pub const FALLBACK: &str = "gangplank.fallback";
+/// On an allocation in workgroup memory: scheduling has seen to it that it fits there.
+pub const TILE: &str = "gangplank.tile";
 /// On a kernel: the expression under which this variant of it is right.
 pub const GUARD: &str = "gangplank.guard";
 /// On a kernel: the size of its `gpu.dynamic_shared_memory`.
@@ -58,6 +66,12 @@ ops! { Gangplank;
         .results("result: i1")
         .is(Traits::PURE)
         .format("$memref attr-dict `:` type($memref)");
+    /// Whether two arguments of an offload may have an element in common.
+    OVERLAP "gangplank.overlap" => op()
+        .operands("lhs: memref, rhs: memref")
+        .results("result: i1")
+        .is(Traits::PURE)
+        .format("$lhs `,` $rhs attr-dict `:` type($lhs) `,` type($rhs)");
     /// The whole binding that holds the kernel's buffer argument number `argument`, as a `memref<?xT>`. `T` need not
     /// be the argument's element type, but a kernel sees each argument as one type.
     BINDING "gangplank.binding" => op()

@@ -4,8 +4,6 @@
 //! accesses are harmless if some subscript keeps them apart altogether, or if they can only meet in one iteration.
 //! Arithmetic of 32 bits or more in a subscript is taken not to overflow, as in the languages that have directives.
 
-mod polynomial;
-
 use gangplank_frontend::dialects::{arith, memref, scf};
 use gangplank_frontend::enums::AtomicRmwKind;
 use gangplank_frontend::ir::Effects;
@@ -14,10 +12,10 @@ use gangplank_frontend::{Ir, Op, Traits, Value, ValueDef};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use self::polynomial::{Polynomial, gcd};
 use super::alias::are_distinct;
 use super::recipe::is_scalar;
 use super::variables::{base, is_local, writes};
+use crate::analysis::polynomial::{Polynomial, gcd};
 use crate::schedule::parallel_loop::{Bounds, ParallelLoop};
 
 /// The most pairs of accesses that are compared for one loop.

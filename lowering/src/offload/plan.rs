@@ -93,7 +93,7 @@ pub(crate) fn is_expressible(ir: &Ir, op: Op) -> bool {
         }
         arith::ANDI | arith::ORI | arith::XORI => ty.is_int_or_index(),
         memref::DIM => ir.constant_int(ir.operand(op, 1)).is_some(),
-        memref::CAST | gangplank::IS_ALIGNED => true,
+        memref::CAST | gangplank::IS_ALIGNED | gangplank::OVERLAP => true,
         kind => [Type::INDEX, Type::I64].contains(&ty) && signed_operation(kind).is_some_and(|(_, unsigned)| !unsigned),
     }
 }
@@ -217,6 +217,10 @@ impl<'a> Reader<'a> {
                 Operand::Scalar(_) => return None,
             },
             gangplank::IS_ALIGNED => self.is_aligned(ir.operand(op, 0))?,
+            gangplank::OVERLAP => match [0, 1].map(|at| self.operands.get(&ir.operand(op, at))) {
+                [Some(&Operand::Buffer(one)), Some(&Operand::Buffer(other))] => Input::Overlap(one, other).into(),
+                _ => Expr::Const(1),
+            },
             kind => Expr::binary(signed_operation(kind)?.0, operand(0)?, operand(1)?),
         }))
     }

@@ -189,6 +189,11 @@ impl Arguments {
             Input::Offset(number) => Some(self.as_view(number)?.offset),
             Input::Size(number, which) => Some(dimension(number, which)?.0.into()),
             Input::Stride(number, which) => Some(dimension(number, which)?.1.into()),
+            Input::Overlap(one, other) => {
+                let (one, other) = (self.as_view(one)?, self.as_view(other)?);
+                let meet = one.span.start.max(other.span.start) < one.span.end.min(other.span.end);
+                Some((one.storage == other.storage && meet).into())
+            }
             Input::Grid(_) | Input::Block(_) | Input::FirstBlock(_) => None,
         }
     }

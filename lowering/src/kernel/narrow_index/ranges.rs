@@ -236,7 +236,7 @@ impl<'a> Ranges<'a> {
 
 fn modest_launch(input: Input) -> Option<i64> {
     Some(match input {
-        Input::Offset(_) | Input::FirstBlock(_) => 0,
+        Input::Offset(_) | Input::Overlap(..) | Input::FirstBlock(_) => 0,
         Input::Grid(_) => 2,
         Input::Argument(_) | Input::Size(..) | Input::Stride(..) | Input::Block(_) => 16,
     })

@@ -12,28 +12,28 @@ const MAX_DEGREE: usize = 6;
 type Monomial = SmallVec<[Value; 3]>;
 
 /// No coefficient is zero.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(super) struct Polynomial(BTreeMap<Monomial, i64>);
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Polynomial(BTreeMap<Monomial, i64>);
 
 impl Polynomial {
-    pub(super) fn constant(value: i64) -> Self {
+    pub(crate) fn constant(value: i64) -> Self {
         Self((value != 0).then(|| (Monomial::new(), value)).into_iter().collect())
     }
 
-    pub(super) fn symbol(value: Value) -> Self {
+    pub(crate) fn symbol(value: Value) -> Self {
         Self([(Monomial::from_elem(value, 1), 1)].into())
     }
 
-    pub(super) fn as_constant(&self) -> Option<i64> {
+    pub(crate) fn as_constant(&self) -> Option<i64> {
         self.symbols().next().is_none().then(|| self.0.values().sum())
     }
 
-    pub(super) fn symbols(&self) -> impl Iterator<Item = Value> {
+    pub(crate) fn symbols(&self) -> impl Iterator<Item = Value> {
         self.0.keys().flatten().copied()
     }
 
     /// The greatest number that divides every term but the constant one, and that constant.
-    pub(super) fn stride_and_offset(&self) -> (u64, i64) {
+    pub(crate) fn stride_and_offset(&self) -> (u64, i64) {
         let varying = self.0.iter().filter(|term| !term.0.is_empty());
         let stride = varying.fold(0, |stride, term| gcd(stride, term.1.unsigned_abs()));
         (stride, self.0.get(&Monomial::new()).copied().unwrap_or(0))
@@ -46,7 +46,7 @@ impl Polynomial {
         Some(())
     }
 
-    pub(super) fn plus(&self, other: &Self, factor: i64) -> Option<Self> {
+    pub(crate) fn plus(&self, other: &Self, factor: i64) -> Option<Self> {
         let mut sum = self.clone();
         for (monomial, coefficient) in &other.0 {
             sum.add_term(monomial.clone(), coefficient.checked_mul(factor)?)?;
@@ -54,11 +54,11 @@ impl Polynomial {
         Some(sum)
     }
 
-    pub(super) fn minus(&self, other: &Self) -> Option<Self> {
+    pub(crate) fn minus(&self, other: &Self) -> Option<Self> {
         self.plus(other, -1)
     }
 
-    pub(super) fn times(&self, other: &Self) -> Option<Self> {
+    pub(crate) fn times(&self, other: &Self) -> Option<Self> {
         let mut product = Self::default();
         for ((left, a), (right, b)) in self.0.iter().flat_map(|left| other.0.iter().map(move |right| (left, right))) {
             let mut monomial: Monomial = left.iter().chain(right).copied().collect();
@@ -69,7 +69,7 @@ impl Polynomial {
     }
 
     /// The coefficient of `symbol` and the rest, if it is linear in that.
-    pub(super) fn split(&self, symbol: Value) -> Option<(Self, Self)> {
+    pub(crate) fn split(&self, symbol: Value) -> Option<(Self, Self)> {
         let (mut slope, mut rest) = (Self::default(), Self::default());
         for (monomial, &coefficient) in &self.0 {
             let others: Monomial = monomial.iter().copied().filter(|&factor| factor != symbol).collect();
@@ -83,6 +83,6 @@ impl Polynomial {
     }
 }
 
-pub(super) fn gcd(a: u64, b: u64) -> u64 {
+pub(crate) fn gcd(a: u64, b: u64) -> u64 {
     if b == 0 { a } else { gcd(b, a % b) }
 }
