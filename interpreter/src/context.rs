@@ -214,7 +214,13 @@ impl Context<'_> {
         memref.store(self.words_mut(slot))
     }
 
+    /// Waits for the device first, so that nothing is printed after a kernel that has failed.
     pub fn print(&mut self, text: impl AsRef<[u8]>) -> Outcome {
+        self.world.memory.wait()?;
+        self.print_now(text)
+    }
+
+    pub fn print_now(&mut self, text: impl AsRef<[u8]>) -> Outcome {
         self.output.write_all(text.as_ref()).map_err(|error| format!("cannot write the output: {error}").into())
     }
 }

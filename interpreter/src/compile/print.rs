@@ -108,6 +108,7 @@ impl Compiler<'_, '_> {
             }
             ("printU64", &[value], []) if value.ty.is_int_or_index() => self.print_value(value, Type::INDEX),
             ("printFlops", &[flops], []) if flops.ty == Type::F64 => self.step(move |cx| {
+                cx.world.memory.wait()?;
                 let line = writeln!(std::io::stderr(), "{:.6} GFLOPS", f64::from_bits(cx[flops.reg]) / 1e9);
                 line.map_err(|error| error.to_string().into())
             }),
