@@ -50,8 +50,14 @@ pub struct Compiler<'a> {
 impl Compiler<'_> {
     /// Afterwards the host code of `module` calls the offloads of the program.
     pub fn compile(&self, module: &mut Module) -> Result<Program> {
+        self.compile_in_stages(module, &mut |_| {})
+    }
+
+    /// Tells `finished` the name of each stage as it ends.
+    pub fn compile_in_stages(&self, module: &mut Module, finished: &mut dyn FnMut(&'static str)) -> Result<Program> {
         let shaders = Shaders::take(module, self.target)?;
-        let variants = self.lower(module, |ir, gpu_module| self.serialize(ir, gpu_module))?;
+        let variants = self.lower(module, finished, |ir, gpu_module| self.serialize(ir, gpu_module))?;
+        finished("kernels");
         let Module { ir, root } = &*module;
         let originals = plan::gpu_modules(ir, *root).into_iter().flat_map(|gpu_module| kernels(ir, gpu_module));
         let describe = |(kernel, variants)| {
@@ -62,7 +68,9 @@ impl Compiler<'_> {
         };
         let kernels = originals.zip(variants.into_iter().flatten()).map(describe);
         let kernels = kernels.chain(shaders.unlaunched()).collect::<Result<_>>()?;
-        Ok(Program { target: self.target.clone(), offloads: plan::offloads(ir, *root)?, kernels })
+        let offloads = plan::offloads(ir, *root)?;
+        finished("plans");
+        Ok(Program { target: self.target.clone(), offloads, kernels })
     }
 
     /// The text of every `spirv.module`.
@@ -73,14 +81,21 @@ impl Compiler<'_> {
             Ok(format!("module {{\n{}}}\n", texts.collect::<String>()))
         };
         let shaders = Shaders::take(module, self.target)?;
-        Ok(self.lower(module, print_all)?.into_iter().chain(shaders.texts()).collect())
+        Ok(self.lower(module, &mut |_| {}, print_all)?.into_iter().chain(shaders.texts()).collect())
     }
 
     /// Lowers each `gpu.module` in an arena of its own, in parallel, and gives what `finish` makes of it.
-    fn lower<T: Send>(&self, module: &mut Module, finish: impl Fn(&Ir, Op) -> Result<T> + Sync) -> Result<Vec<T>> {
+    fn lower<T: Send>(
+        &self,
+        module: &mut Module,
+        finished: &mut dyn FnMut(&'static str),
+        finish: impl Fn(&Ir, Op) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
         let options = RunOptions { verify: cfg!(debug_assertions), ..RunOptions::new(self.target) };
         lower_directives(module, Some(self.target))?;
+        finished("directives");
         pipeline::host().run(module, &options)?;
+        finished("schedule");
         let passes = pipeline::kernel(self.numerics);
         let lower_one = |&gpu_module: &Op| {
             let (mut own, copy) = extract(&module.ir, gpu_module);

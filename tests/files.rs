@@ -44,6 +44,7 @@ fn run(path: &Path) -> Result<(), Failed> {
         let script = PRELUDE.to_owned() + &line.replace("%s", "\"$FILE\"").replace("%t", "\"$SCRATCH\"");
         let mut bash = Command::new("bash");
         bash.args(["-c", &script])
+            .env("GANGPLANK_CACHE", "")
             .env("GANGPLANK", env!("CARGO_BIN_EXE_gangplank"))
             .env("FILE", path)
             .env("SCRATCH", scratch.path());

@@ -5,6 +5,7 @@
 //!
 //! The crate is internal to Gangplank: only what the `gangplank` crate re-exports is a stable interface.
 
+mod arrays;
 mod code;
 mod collective;
 mod compile;
@@ -96,6 +97,11 @@ impl<'m> Interpreter<'m> {
     /// Frees all buffers and pipelines, and gives the device back for another program to use.
     pub fn into_device(self) -> Option<Device> {
         self.world.memory.into_device()
+    }
+
+    /// Frees all buffers, and gives back what [`Interpreter::new`] took, to run the same program afresh.
+    pub fn into_parts(self) -> Option<(Device, Executable)> {
+        self.world.memory.into_device().zip(self.world.executable)
     }
 
     /// On the CPU, `launches` counts launches and compute regions, and nothing is transferred.

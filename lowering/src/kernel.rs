@@ -13,7 +13,7 @@ use gangplank_frontend::{Ir, Op, Type};
 
 use crate::offload::capture::parts_of;
 
-pub(crate) const KNOWN_BLOCK_SIZE: &str = "known_block_size";
+pub const KNOWN_BLOCK_SIZE: &str = "known_block_size";
 pub(crate) const KNOWN_GRID_SIZE: &str = "known_grid_size";
 
 fn is_kernel(ir: &Ir, op: Op) -> bool {

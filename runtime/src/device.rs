@@ -6,7 +6,9 @@ mod pipeline;
 mod pool;
 mod print;
 mod readback;
+mod shader;
 mod status;
+mod timeline;
 mod timer;
 mod transfer;
 
@@ -19,8 +21,10 @@ pub(crate) use self::pipeline::{Interface, Pipeline};
 use self::pool::Pool;
 pub(crate) use self::pool::{DeviceBuffer, Window};
 pub use self::print::Printed;
+pub use self::shader::LoadedShader;
 use self::status::Statuses;
 pub(crate) use self::status::{Reporter, StatusSlot};
+use self::timeline::Timeline;
 use self::timer::Timer;
 use self::transfer::TransferKernels;
 use crate::internal::{Adapter, KernelStats, Result, Stats};
@@ -42,6 +46,8 @@ pub struct Device {
     statuses: Statuses,
     pub(crate) printed: Vec<Printed>,
     timer: Option<Timer>,
+    timeline: Option<Timeline>,
+    pipeline_cache: Option<wgpu::PipelineCache>,
     readback: Option<wgpu::Buffer>,
     transfer_kernels: TransferKernels,
     stats: Stats,
@@ -74,6 +80,8 @@ impl Device {
             timer: timed.then(|| Timer::new(&gpu)).transpose()?,
             readback: None,
             transfer_kernels: TransferKernels::default(),
+            timeline: None,
+            pipeline_cache: None,
             stats: Stats { device: adapter.name().into(), backend: adapter.backend().into(), ..Stats::default() },
             gpu,
         })

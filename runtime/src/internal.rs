@@ -6,8 +6,9 @@
 
 pub use crate::adapter::{Adapter, silence_device_selection_layer};
 pub use crate::data::{Clause, ClauseError, DataEnvironment, DeviceAddress, DeviceMemory, Mapping, Section};
-pub use crate::device::{Device, DeviceOptions, Printed};
+pub use crate::device::{Device, DeviceOptions, LoadedShader, Printed};
 pub use crate::error::{Error, KernelFault, Result};
 pub use crate::executable::{Argument, Executable, OffloadId, Results, View};
 pub use crate::memory::{BufferId, Memory, Place};
-pub use crate::stats::{KernelStats, Stats};
+pub use crate::shader::{Constant, Field, Number, NumberKind, Shader, Slot, Variable};
+pub use crate::stats::{Activity, Event, KernelStats, Stats};

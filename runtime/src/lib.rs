@@ -8,6 +8,7 @@ mod executable;
 #[doc(hidden)]
 pub mod internal;
 mod memory;
+mod shader;
 mod stats;
 
 pub use error::{Error, KernelFault, Result};

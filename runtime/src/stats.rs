@@ -1,5 +1,7 @@
 //! Counts of the work that a device was given.
 
+use std::time::{Duration, Instant};
+
 use serde::Serialize;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -21,4 +23,26 @@ pub struct KernelStats {
     pub launches: u64,
     /// Device time of all the launches that have finished, if they were timed.
     pub seconds: Option<f64>,
+}
+
+/// A stretch of time on a device's timeline.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Event {
+    pub activity: Activity,
+    pub start: Instant,
+    pub duration: Duration,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Activity {
+    /// The device runs one dispatch. All the others are the host's.
+    Kernel(String),
+    /// It creates this kernel's pipeline.
+    Pipeline(String),
+    /// It stages this many bytes for the device.
+    Upload(u64),
+    /// It takes this many bytes that the device has sent.
+    Download(u64),
+    /// It submits what is recorded, and waits for all of it.
+    Wait,
 }

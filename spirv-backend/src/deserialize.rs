@@ -3,6 +3,7 @@
 mod constants;
 mod function;
 mod reader;
+mod specialize;
 mod structure;
 mod types;
 
@@ -19,6 +20,7 @@ use spirv::{BuiltIn, Capability, Decoration, ExecutionMode};
 
 use self::constants::Global;
 use self::reader::Instruction;
+pub use self::specialize::{Interface, SpecConstant, specialize};
 use crate::grammar;
 
 type Id = u32;
@@ -31,6 +33,15 @@ pub fn is_binary(bytes: &[u8]) -> bool {
 
 /// A `builtin.module` that holds the binary's `spirv.module`, verified.
 pub fn deserialize(bytes: &[u8]) -> Result<Module> {
+    read(bytes, None, |_, _| {})
+}
+
+/// `inspect` sees the declarations once they have all been read.
+fn read(
+    bytes: &[u8],
+    specialization: Option<&[(u32, u64)]>,
+    inspect: impl FnOnce(&Scope, &[Instruction]),
+) -> Result<Module> {
     let words = reader::words(bytes)?;
     let instructions = reader::instructions(&words)?;
     let mut ir = Ir::default();
@@ -45,12 +56,13 @@ pub fn deserialize(bytes: &[u8]) -> Result<Module> {
         return Err(format!("SPIR-V {}.{} is not a version from 1.0 to 1.6", version.major, version.minor));
     }
     let mut vce = Vce { version, capabilities: Vec::new(), extensions: Vec::new() };
-    let mut scope = Scope::default();
+    let mut scope = Scope { specialization, ..Scope::default() };
     let first_function = instructions.iter().position(|it| it.opcode == spirv::Op::Function);
     let (declarations, functions) = instructions.split_at(first_function.unwrap_or(instructions.len()));
     for &instruction in declarations {
         scope.declare(&mut b, module, &mut vce, instruction).map_err(|cause| instruction.blame(&cause))?;
     }
+    inspect(&scope, declarations);
     b.set_attr(module, "vce_triple", Attr::Vce(Arc::new(vce)));
     for function in functions.split_inclusive(|it| it.opcode == spirv::Op::FunctionEnd) {
         function::read(&mut b, &mut scope, function)?;
@@ -80,6 +92,8 @@ struct Scope<'a> {
     initializers: Vec<(Id, Id)>,
     /// A constant decorated `WorkgroupSize`, which overrides `LocalSize`.
     block_size: Option<Vec<u32>>,
+    /// Values by id, if specialization constants are to become plain ones.
+    specialization: Option<&'a [(u32, u64)]>,
 }
 
 impl<'a> Scope<'a> {
@@ -110,7 +124,7 @@ impl<'a> Scope<'a> {
                 self.decorations.entry(target).or_default().push(decoration);
             }
             ExtInst if it.operands.get(2).is_some_and(|set| self.ignored_sets.contains(set)) => {}
-            ExecutionMode | ExecutionModeId => {}
+            ExecutionMode | ExecutionModeId | MemberName => {}
             opcode if opcode.is_type() => self.declare_type(it)?,
             _ => self.declare_global(b, it)?,
         }

@@ -10,7 +10,7 @@ mod shader;
 mod translate;
 mod variant;
 
-pub use deserialize::{deserialize, is_binary};
+pub use deserialize::{Interface, SpecConstant, deserialize, is_binary, specialize};
 pub use disassemble::disassemble;
 pub use serialize::serialize;
 pub use shader::shader_variant;

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use gangplank_frontend::parse::refuse_bytecode;
 use gangplank_frontend::{PrintOptions, Source, print};
@@ -10,7 +10,17 @@ use gangplank_spirv_backend::{deserialize, is_binary};
 
 use crate::Failure;
 
-fn is_standard_stream(path: &Path) -> bool {
+/// The folder of what is kept between runs. If it is empty, nothing is.
+const CACHE_VARIABLE: &str = "GANGPLANK_CACHE";
+
+pub fn cache_folder() -> Option<PathBuf> {
+    match std::env::var_os(CACHE_VARIABLE) {
+        Some(folder) => (!folder.is_empty()).then(|| folder.into()),
+        None => Some(dirs::cache_dir()?.join("gangplank")),
+    }
+}
+
+pub fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
 }
 
@@ -73,6 +83,25 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
             .map_err(|error| write_failure("the output", &error));
     }
     replace(path, bytes).map_err(|error| write_failure(&path.display().to_string(), &error))
+}
+
+/// Like [`write`], for a file whose folder may not exist yet.
+pub fn write_with_folder(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+    let created = path.parent().map_or(Ok(()), fs::create_dir_all);
+    created.and_then(|()| replace(path, bytes)).map_err(|error| write_failure(&path.display().to_string(), &error))
+}
+
+/// Refuses, before a run that may be long, a file that it could not write at its end.
+pub fn check_folder_of(path: &Path) -> Result<(), Failure> {
+    let cause = match path.parent() {
+        _ if is_standard_stream(path) => return Ok(()),
+        _ if path.is_dir() => "it is a folder".to_owned(),
+        Some(folder) if !folder.as_os_str().is_empty() && !folder.is_dir() => {
+            format!("there is no folder {}", folder.display())
+        }
+        _ => return Ok(()),
+    };
+    Err(Failure::Error(format!("can't write {}: {cause}", path.display())))
 }
 
 /// Writes files into `folder`, in order. A folder that is new appears whole or not at all.

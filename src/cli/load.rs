@@ -18,7 +18,7 @@ pub struct LoadOptions {
     #[arg(long, env = DEVICE_VARIABLE, default_value = "auto")]
     device: String,
     #[command(flatten)]
-    target: TargetOptions,
+    pub target: TargetOptions,
     #[command(flatten)]
     remarks: RemarkOptions,
 }
@@ -44,12 +44,18 @@ impl LoadOptions {
         Ok(Some(Device::open(&adapter, options)?))
     }
 
-    /// Loads `file` for `device`, or else for the CPU reference.
-    pub fn load(&self, file: &InputFile, device: Option<Device>) -> Result<Loaded, Failure> {
+    /// Loads `file` for `device`, or else for the CPU reference. `prepare` has the module before it is compiled.
+    pub fn load<T>(
+        &self,
+        file: &InputFile,
+        device: Option<Device>,
+        prepare: impl FnOnce(&Source, &mut Module) -> Result<T, Failure>,
+    ) -> Result<(Loaded, T), Failure> {
         let source = file.source()?;
         let mut module = driver::read(&source).map_err(|error| Failure::located(&source, &error))?;
+        let prepared = prepare(&source, &mut module)?;
         let executable = self.compile(&source, &mut module, device.as_ref())?;
-        Ok(Loaded { source, module, device: device.zip(executable) })
+        Ok((Loaded { source, module, device: device.zip(executable) }, prepared))
     }
 
     fn compile(

@@ -1,13 +1,22 @@
 //! The `gangplank` command.
 
+mod bench;
+mod call;
 mod compile;
+mod data;
 mod devices;
 mod files;
+mod help;
+mod job;
 mod load;
 mod opt;
+mod pipeline_cache;
+mod profile;
 mod remarks;
 mod run;
+mod shader;
 mod stdout;
+mod table;
 mod target;
 
 use std::io::Write;
@@ -24,7 +33,7 @@ const STACK_BYTES: usize = 128 << 20;
 
 /// Compiles MLIR offload code to SPIR-V and runs it on any GPU.
 #[derive(Parser)]
-#[command(version)]
+#[command(version, after_help = help::ALL)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -32,14 +41,23 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Run a program: its parallel loops and kernels on a device, the rest on the host
+    /// Run a program, a kernel or a compute shader
+    #[command(after_help = help::RUN)]
     Run(run::Options),
     /// Compile a program's kernels ahead of time
+    #[command(after_help = help::COMPILE)]
     Compile(compile::Options),
+    /// Time each compile stage and each kernel
+    #[command(after_help = help::BENCH)]
+    Bench(bench::Options),
     /// List the devices, each with its target
     Devices,
     /// Run passes on MLIR and print the result, as mlir-opt does
+    #[command(after_help = help::OPT)]
     Opt(opt::Options),
+    /// Print the script that completes this command in a shell
+    #[command(after_help = help::COMPLETIONS)]
+    Completions { shell: clap_complete::Shell },
 }
 
 /// Why a command stopped early.
@@ -79,6 +97,8 @@ fn run(command: Command) -> Result<(), Failure> {
     match command {
         Command::Run(options) => run::run(&options),
         Command::Compile(options) => compile::run(&options),
+        Command::Bench(options) => bench::run(&options),
+        Command::Completions { shell } => help::completions(shell),
         Command::Devices => devices::run(),
         Command::Opt(options) => opt::run(&options),
     }

@@ -20,7 +20,7 @@ use crate::{Failure, files, report};
 const SPLIT_MARKER: &str = "// -----";
 
 #[derive(clap::Args)]
-#[command(args_override_self = true, after_help = "Every long option also takes a single dash.")]
+#[command(args_override_self = true)]
 pub struct Options {
     /// The MLIR file, or `-` for standard input
     #[arg(default_value = "-")]

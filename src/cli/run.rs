@@ -1,41 +1,66 @@
 //! `gangplank run`.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
-use gangplank_interpreter::Interpreter;
-use gangplank_runtime::internal::DeviceOptions;
+use gangplank_runtime::internal::Device;
 
+use crate::data::Outputs;
 use crate::files::InputFile;
-use crate::load::{LoadOptions, Loaded};
+use crate::job::JobOptions;
+use crate::profile::Profile;
 use crate::stdout::Output;
-use crate::{Failure, files};
+use crate::{Failure, files, pipeline_cache, report};
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The MLIR file, or `-` for standard input
-    file: PathBuf,
-    /// The function to run. It takes no arguments
-    #[arg(long, default_value = "main", value_name = "NAME")]
-    entry: String,
     #[command(flatten)]
-    load: LoadOptions,
+    job: JobOptions,
+    /// Save the next result, then the next argument that was written, as .npy. `-` prints it. NAME=Y is the one so named
+    #[arg(long, value_name = "Y", help_heading = "What to write", value_hint = clap::ValueHint::FilePath)]
+    output: Vec<OsString>,
+    /// Print each kernel's device time, the transfers and the host's time to standard error
+    #[arg(long, help_heading = "What to write")]
+    profile: bool,
+    /// Write a timeline to this file, as JSON that Perfetto opens
+    #[arg(long, value_name = "FILE", help_heading = "What to write")]
+    trace: Option<PathBuf>,
     /// Write launches, transfers and kernel times to this file, as JSON
-    #[arg(long, env = "GANGPLANK_STATS", value_name = "FILE")]
+    #[arg(long, env = "GANGPLANK_STATS", value_name = "FILE", help_heading = "What to write")]
     stats: Option<PathBuf>,
 }
 
 pub fn run(options: &Options) -> Result<(), Failure> {
-    let file = InputFile::read(&options.file)?;
-    let device = options.load.open_device(DeviceOptions { time_kernels: options.stats.is_some() })?;
-    let Loaded { source, module, device } = options.load.load(&file, device)?;
+    let file = InputFile::read(&options.job.file)?;
+    options.trace.iter().chain(&options.stats).try_for_each(|path| files::check_folder_of(path))?;
+    let is_profiled = options.profile || options.trace.is_some();
+    let mut profile = Profile::default();
 
-    let mut interpreter = Interpreter::new(&module, device);
+    let mut device =
+        profile.phase("open the device", || options.job.open_device(is_profiled || options.stats.is_some()))?;
+    device.iter_mut().filter(|_| is_profiled).for_each(Device::record_timeline);
+    let mut job = profile.phase("compile and load", || options.job.load(&file, device))?;
+    let outputs = match options.output[..] {
+        [] => Outputs::printed(job.printed_results()),
+        _ => Outputs::choose(&options.output, &job.offered())?,
+    };
+
     let mut output = Output::default();
-    let outcome = interpreter.call(&options.entry, &[], &mut output).and_then(|_| interpreter.destruct(&mut output));
+    let outcome = profile.phase("run", || job.run(&outputs.numbers(), &mut output));
     output.finish()?;
-    outcome.map_err(|error| Failure::located(&source, &error))?;
+    let arrays = outcome?;
+    job.device().into_iter().for_each(pipeline_cache::save);
+    outputs.write(&arrays)?;
+
+    profile.events = job.device().map(Device::timeline).unwrap_or_default();
+    if options.profile {
+        report(&profile.summary(job.stats()));
+    }
+    if let Some(path) = &options.trace {
+        files::write(path, &profile.trace(job.stats()))?;
+    }
     match &options.stats {
-        Some(path) => files::write(path, format!("{:#}\n", serde_json::json!(interpreter.stats())).as_bytes()),
+        Some(path) => files::write(path, format!("{:#}\n", serde_json::json!(job.stats())).as_bytes()),
         None => Ok(()),
     }
 }

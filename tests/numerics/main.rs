@@ -136,6 +136,7 @@ fn run(program: &str, target: &str, device: Option<&str>) -> String {
     file.write_all(program.as_bytes()).unwrap();
     let device = device.map_or(setting("GANGPLANK_DEVICE", "vulkan"), String::from);
     let mut command = Command::new(env!("CARGO_BIN_EXE_gangplank"));
+    command.env("GANGPLANK_CACHE", "");
     let output = command.arg("run").arg(file.path()).args(["--device", &device, "--target", &target]).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()

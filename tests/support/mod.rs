@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-/// The command, unaffected by the environment's choices, and with Vulkan's validation layer on. The layer writes to
+/// The command, unaffected by the environment's choices and the user's cache, and with Vulkan's validation layer on. The layer writes to
 /// standard output, so anything that it finds spoils a program's output.
 pub fn gangplank() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_gangplank"));
     command.current_dir(env!("CARGO_MANIFEST_DIR")).env_remove("GANGPLANK_DEVICE").env_remove("GANGPLANK_STATS");
-    command.env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
+    command.env("GANGPLANK_CACHE", "").env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
     command
 }
 

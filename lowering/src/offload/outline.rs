@@ -154,7 +154,7 @@ impl Outliner {
 }
 
 /// `sizes` is the grid and then the block.
-pub(super) fn launch_func(kernel: Attr, sizes: &[Value], operands: &[Value]) -> NewOp {
+pub fn launch_func(kernel: Attr, sizes: &[Value], operands: &[Value]) -> NewOp {
     let mut groups: Vec<(&str, &[Value])> = super::SIZE_FIELDS.into_iter().zip(sizes.chunks(1)).collect();
     groups.push(("kernelOperands", operands));
     NewOp::new(gpu::LAUNCH_FUNC).groups(&groups).attr("kernel", kernel)

@@ -24,7 +24,7 @@ const MAX_BINDING_BYTES: u64 = 1 << 31;
 
 pub(super) fn features(adapter: &wgpu::Adapter) -> Features {
     let plumbing = Features::IMMEDIATES | Features::PASSTHROUGH_SHADERS | Features::SUBGROUP_BARRIER;
-    adapter.features() & GRANTS.iter().fold(plumbing, |all, (feature, _)| all | *feature)
+    adapter.features() & GRANTS.iter().fold(plumbing | Features::PIPELINE_CACHE, |all, (feature, _)| all | *feature)
 }
 
 pub(super) fn of(adapter: &wgpu::Adapter, info: &wgpu::AdapterInfo) -> Target {

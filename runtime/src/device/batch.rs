@@ -1,8 +1,11 @@
 //! Recording commands. Dispatches share a compute pass, and everything shares a submit until a result is needed.
 
+use std::time::Instant;
+
 use super::gpu::Gpu;
 use super::{Device, Dispatch, Window};
 use crate::Result;
+use crate::stats::Activity;
 
 /// A batch is submitted at this many commands, which bounds its memory and the time that a watchdog sees.
 const MAX_COMMANDS: u32 = 4096;
@@ -70,7 +73,8 @@ impl Device {
 
     /// Records a dispatch, after [`Device::make_room`].
     pub(crate) fn dispatch(&mut self, dispatch: &Dispatch) {
-        if self.batch.pass.is_none() || (self.timer.is_some() && self.batch.bound.kernel != dispatch.kernel) {
+        let is_timed_apart = self.timeline.is_some() || self.batch.bound.kernel != dispatch.kernel;
+        if self.batch.pass.is_none() || (self.timer.is_some() && is_timed_apart) {
             self.begin_pass(dispatch.kernel);
         }
         let Batch { pass: Some(pass), bound, number, .. } = &mut self.batch else { unreachable!("a pass was begun") };
@@ -129,7 +133,7 @@ impl Device {
             self.submit()?;
         }
         let (words, tail) = data.split_at(data.len() & !3);
-        let target = self.pool.raw(to.buffer);
+        let (target, start) = (self.pool.raw(to.buffer), Instant::now());
         self.gpu.vital(|| {
             self.gpu.queue.write_buffer(target, to.offset, words);
             if !tail.is_empty() {
@@ -144,6 +148,7 @@ impl Device {
         }
         self.batch.staged_bytes += to.size;
         self.stats.bytes_uploaded += to.size;
+        self.record(start, Activity::Upload(to.size));
         Ok(())
     }
 

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::num::NonZeroU64;
+use std::time::Instant;
 
 use rustc_hash::FxHashMap;
 
@@ -9,6 +10,7 @@ use super::gpu::Gpu;
 use super::pool::Pool;
 use super::{Device, Window};
 use crate::error::catch_panic;
+use crate::stats::Activity;
 use crate::{Error, Result};
 
 /// A layout's cache starts afresh at this size.
@@ -123,6 +125,7 @@ impl Device {
         interface: Interface,
     ) -> Result<Pipeline> {
         self.gpu.check()?;
+        let start = Instant::now();
         let created = catch_panic(|| {
             let module = create_module(&self.gpu.device, name, spirv, through_naga)?;
             self.gpu.check().and_then(|()| self.create_pipeline(&module, "main", interface))
@@ -132,7 +135,7 @@ impl Device {
                 let taker = if through_naga { "naga" } else { "the driver" };
                 Err(Error::Unsupported(format!("{taker} refused kernel `{name}` on {}: {reason}", self.description)))
             }
-            Ok(created) => created,
+            Ok(created) => created.inspect(|_| self.record(start, Activity::Pipeline(name.to_owned()))),
         }
     }
 
@@ -152,10 +155,36 @@ impl Device {
                 zero_initialize_workgroup_memory: false,
                 ..Default::default()
             },
-            cache: None,
+            cache: self.pipeline_cache.as_ref(),
         });
         self.layouts.pipelines += 1;
         self.gpu.check().map(|()| Pipeline { raw, id: self.layouts.pipelines, layout })
+    }
+
+    /// A file name for this device's pipeline cache. `None` where the backend has no such cache.
+    pub fn pipeline_cache_key(&self) -> Option<String> {
+        let has_cache = self.gpu.device.features().contains(wgpu::Features::PIPELINE_CACHE);
+        wgpu::util::pipeline_cache_key(&self.gpu.device.adapter_info()).filter(|_| has_cache)
+    }
+
+    /// Has later pipelines go through a cache that starts as `data`, or empty if that is of another driver.
+    ///
+    /// # Safety
+    ///
+    /// `data` must be just what [`Device::pipeline_cache`] once gave.
+    #[allow(unsafe_code)]
+    pub unsafe fn use_pipeline_cache(&mut self, data: Option<&[u8]>) {
+        // Data of another device is an error, whatever `fallback` says.
+        self.pipeline_cache = [data, None].into_iter().find_map(|data| {
+            let descriptor = wgpu::PipelineCacheDescriptor { label: None, data, fallback: true };
+            // SAFETY: the caller's promise.
+            let cache = unsafe { self.gpu.device.create_pipeline_cache(&descriptor) };
+            self.gpu.check().ok().map(|()| cache)
+        });
+    }
+
+    pub fn pipeline_cache(&self) -> Option<Vec<u8>> {
+        self.pipeline_cache.as_ref()?.get_data()
     }
 }
 

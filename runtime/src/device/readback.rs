@@ -1,9 +1,12 @@
 //! Synchronization: one submit and one mapping bring back timestamps, statuses and data together.
 
+use std::time::Instant;
+
 use wgpu::BufferUsages;
 
 use super::timer::Timer;
 use super::{Device, Window};
+use crate::stats::Activity;
 use crate::{Error, Result};
 
 /// A longer download goes in parts, which bounds the memory that is mapped.
@@ -17,6 +20,7 @@ impl Device {
 
     /// Waits for all recorded work and, unless some of it failed, gives `take` the bytes of each window in turn.
     pub(crate) fn read_back(&mut self, windows: &[Window], mut take: impl FnMut(&[u8])) -> Result<()> {
+        let start = Instant::now();
         let timestamp_bytes = self.timer.as_ref().map_or(0, Timer::pending_bytes);
         let statuses = self.statuses.watched();
         let copies = || statuses.iter().chain(windows).map(|window| window.widened(4));
@@ -24,7 +28,7 @@ impl Device {
         if size == 0 {
             self.submit()?;
             self.gpu.wait()?;
-            return self.finish_round(&[], &[]);
+            return self.finish_round(start, &[], &[]);
         }
 
         let readback = self.readback_buffer(size)?;
@@ -46,12 +50,14 @@ impl Device {
 
         let (timestamps, rest) = mapped.split_at(timestamp_bytes as usize);
         let (statuses, mut data) = rest.split_at(statuses.map_or(0, |window| window.size as usize));
-        let outcome = self.finish_round(timestamps, statuses);
+        let outcome = self.finish_round(start, timestamps, statuses);
         if outcome.is_ok() {
             for window in windows {
+                let start = Instant::now();
                 take(&data[window.offset as usize % 4..][..window.size as usize]);
                 data = &data[window.widened(4).size as usize..];
                 self.stats.bytes_downloaded += window.size;
+                self.record(start, Activity::Download(window.size));
             }
         }
         drop(mapped);
@@ -59,11 +65,13 @@ impl Device {
         outcome
     }
 
-    fn finish_round(&mut self, timestamps: &[u8], statuses: &[u8]) -> Result<()> {
+    /// The host has been waiting since `start`.
+    fn finish_round(&mut self, start: Instant, timestamps: &[u8], statuses: &[u8]) -> Result<()> {
         self.batch.mark_finished();
         if let Some(timer) = &mut self.timer {
-            timer.finish(timestamps, &mut self.stats.kernels);
+            timer.finish(timestamps, &mut self.stats.kernels, self.timeline.as_mut());
         }
+        self.record(start, Activity::Wait);
         self.statuses.finish(statuses, &self.description)
     }
 

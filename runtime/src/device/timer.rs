@@ -1,8 +1,11 @@
 //! Device time per kernel, from timestamps around each run of launches of one kernel.
 
+use std::time::Duration;
+
 use wgpu::BufferUsages;
 
 use super::gpu::Gpu;
+use super::timeline::Timeline;
 use crate::internal::{KernelStats, Result};
 
 const MAX_PASSES: usize = wgpu::QUERY_SET_MAX_QUERIES as usize / 2;
@@ -12,6 +15,7 @@ pub(super) struct Timer {
     queries: wgpu::QuerySet,
     resolved: wgpu::Buffer,
     seconds_per_tick: f64,
+    first_tick: Option<u64>,
     /// The kernel of each pass since the last synchronization.
     passes: Vec<usize>,
 }
@@ -25,6 +29,7 @@ impl Timer {
             queries: gpu.device.create_query_set(&descriptor),
             resolved: gpu.create_buffer((MAX_PASSES * BYTES_PER_PASS) as u64, usage)?,
             seconds_per_tick: f64::from(gpu.queue.get_timestamp_period()) * 1e-9,
+            first_tick: None,
             passes: Vec::new(),
         })
     }
@@ -55,10 +60,17 @@ impl Timer {
         }
     }
 
-    pub fn finish(&mut self, timestamps: &[u8], kernels: &mut [KernelStats]) {
+    pub fn finish(&mut self, timestamps: &[u8], kernels: &mut [KernelStats], mut timeline: Option<&mut Timeline>) {
         for (kernel, pair) in self.passes.drain(..).zip(timestamps.chunks_exact(BYTES_PER_PASS)) {
             let [begin, end]: [u64; 2] = bytemuck::pod_read_unaligned(pair);
             *kernels[kernel].seconds.get_or_insert(0.0) += end.saturating_sub(begin) as f64 * self.seconds_per_tick;
+            if let Some(timeline) = &mut timeline {
+                let first = *self.first_tick.get_or_insert(begin);
+                let seconds = |tick: u64| tick.saturating_sub(first) as f64 * self.seconds_per_tick;
+                let [begin, end] =
+                    [begin, end].map(|tick| Duration::try_from_secs_f64(seconds(tick)).unwrap_or_default());
+                timeline.add_kernel(kernel, begin..end);
+            }
         }
     }
 }

@@ -40,6 +40,7 @@ impl<'a> Scope<'a> {
             return Err("the instruction is not supported outside a function".to_owned());
         }
         let (ty, id) = (self.ty(it.word()?)?, it.word()?);
+        let specializes = self.specialization.is_some();
         let global = match it.opcode {
             Undef => Global::Undefined(ty),
             Variable => self.declare_variable(b, id, ty, it)?,
@@ -49,6 +50,13 @@ impl<'a> Scope<'a> {
                 zero(ty).map_or(Global::Null(ty), |value| Global::Constant(value, ty))
             }
             ConstantComposite => self.composite(id, ty, it.operands)?.unwrap_or(Global::Computed(whole)),
+            SpecConstantTrue | SpecConstantFalse | SpecConstant if specializes => {
+                self.specialized(id, scalar(it, ty)?, ty)
+            }
+            SpecConstantComposite if specializes => {
+                self.composite(id, ty, it.operands)?.unwrap_or(Global::Computed(whole))
+            }
+            SpecConstantOp if specializes => self.fold(ty, it.operands).unwrap_or(Global::Computed(whole)),
             SpecConstantTrue | SpecConstantFalse | SpecConstant => {
                 self.declare_symbol(b, id, NewOp::new(dialect::SPECCONSTANT).attr("default_value", scalar(it, ty)?))?;
                 Global::SpecConstant(ty)

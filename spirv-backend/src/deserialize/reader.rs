@@ -21,7 +21,7 @@ pub fn words(bytes: &[u8]) -> Result<Vec<u32>> {
     Ok(words.iter().copied().map(if is_little_endian { u32::from_le_bytes } else { u32::from_be_bytes }).collect())
 }
 
-/// Without those that only carry debug information.
+/// Without those that only carry debug information, other than names.
 pub fn instructions(words: &[u32]) -> Result<Vec<Instruction<'_>>> {
     use spirv::Op::*;
     let (mut instructions, mut position) = (Vec::new(), HEADER_WORDS);
@@ -30,8 +30,7 @@ pub fn instructions(words: &[u32]) -> Result<Vec<Instruction<'_>>> {
         let opcode = spirv::Op::from_u32(number).ok_or_else(|| format!("word {position}: no opcode is {number}"))?;
         let operands = words.get(position + 1..position + count);
         let operands = operands.ok_or_else(|| format!("word {position}: Op{opcode:?} can't have {count} words"))?;
-        let is_debug =
-            matches!(opcode, Source | SourceContinued | SourceExtension | String | ModuleProcessed | MemberName);
+        let is_debug = matches!(opcode, Source | SourceContinued | SourceExtension | String | ModuleProcessed);
         if !is_debug && !matches!(opcode, Nop | Line | NoLine) {
             instructions.push(Instruction { opcode, operands, position });
         }

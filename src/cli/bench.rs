@@ -1,0 +1,36 @@
+//! `gangplank bench`.
+
+mod measure;
+mod report;
+mod stages;
+
+use std::path::Path;
+
+use self::measure::Rounds;
+use self::report::Report;
+use crate::files::InputFile;
+use crate::job::JobOptions;
+use crate::{Failure, files, pipeline_cache};
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    job: JobOptions,
+    #[command(flatten)]
+    rounds: Rounds,
+    /// Print JSON, with every sample, in place of tables
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(options: &Options) -> Result<(), Failure> {
+    let file = InputFile::read(&options.job.file)?;
+    let mut job = options.job.load(&file, options.job.open_device(true)?)?;
+    let stages = stages::measure(&file, &options.job, job.device(), options.rounds)?;
+    let runs = measure::runs(&mut job, options.rounds, "running")?;
+    job.device().into_iter().for_each(pipeline_cache::save);
+
+    let report = Report::new(&file.name, job.stats(), options.rounds, stages, runs);
+    let text = if options.json { format!("{:#}\n", serde_json::json!(report)) } else { report.tables() };
+    files::write(Path::new("-"), text.as_bytes())
+}

@@ -1,0 +1,101 @@
+//! Timing the same work again and again.
+
+use std::time::Instant;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde::Serialize;
+
+use crate::Failure;
+use crate::job::Job;
+
+#[derive(Clone, Copy, clap::Args, Serialize)]
+#[command(next_help_heading = "How to measure")]
+pub struct Rounds {
+    /// Rounds that are not timed, which come first
+    #[arg(long, default_value_t = 2, value_name = "N")]
+    pub warmup: u32,
+    /// Rounds that are timed
+    #[arg(long, default_value_t = 10, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub runs: u32,
+}
+
+impl Rounds {
+    /// What each timed round gave. Progress shows on standard error, if that is a terminal.
+    pub fn repeat<T>(self, task: &str, mut round: impl FnMut() -> Result<T, Failure>) -> Result<Vec<T>, Failure> {
+        let style =
+            ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}, {eta} left").expect("it is well formed");
+        let progress = ProgressBar::new(u64::from(self.warmup) + u64::from(self.runs));
+        let progress = progress.with_style(style).with_message(task.to_owned()).with_finish(ProgressFinish::AndClear);
+        progress.tick();
+        let mut counted = |_| round().inspect(|_| progress.inc(1));
+        (0..self.warmup).try_for_each(|number| counted(number).map(drop))?;
+        (0..self.runs).map(counted).collect()
+    }
+}
+
+/// Times in seconds.
+#[derive(Serialize)]
+pub struct Spread {
+    pub median: f64,
+    pub min: f64,
+    pub max: f64,
+    /// The median distance from the median.
+    pub deviation: f64,
+    /// In the order in which they were taken.
+    pub samples: Vec<f64>,
+}
+
+impl Spread {
+    /// There is at least one sample.
+    pub fn of(samples: Vec<f64>) -> Self {
+        let middle = median(samples.clone());
+        Self {
+            median: middle,
+            min: samples.iter().copied().fold(f64::INFINITY, f64::min),
+            max: samples.iter().copied().fold(0.0, f64::max),
+            deviation: median(samples.iter().map(|sample| (sample - middle).abs()).collect()),
+            samples,
+        }
+    }
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[(values.len() - 1) / 2].midpoint(values[values.len() / 2])
+}
+
+#[derive(Serialize)]
+pub struct KernelTimes {
+    pub name: String,
+    /// In the last run.
+    pub launches: u64,
+    /// The device time of all its launches in a run. `None` where the adapter has no timestamps.
+    pub seconds: Option<Spread>,
+}
+
+pub struct Runs {
+    /// From the start of a run to its end, by the host's clock.
+    pub whole: Spread,
+    pub kernels: Vec<KernelTimes>,
+}
+
+/// Runs the job on fresh copies of its inputs. What it prints is dropped.
+pub fn runs(job: &mut Job, rounds: Rounds, task: &str) -> Result<Runs, Failure> {
+    let samples = rounds.repeat(task, || {
+        let (before, start) = (job.stats().kernels.clone(), Instant::now());
+        job.run(&[], &mut std::io::sink())?;
+        let (whole, mut kernels) = (start.elapsed().as_secs_f64(), job.stats().kernels.clone());
+        for (kernel, earlier) in kernels.iter_mut().zip(before) {
+            kernel.launches -= earlier.launches;
+            kernel.seconds = kernel.seconds.zip(earlier.seconds).map(|(all, earlier)| all - earlier);
+        }
+        Ok((whole, kernels))
+    })?;
+    let (whole, kernels): (Vec<f64>, Vec<_>) = samples.into_iter().unzip();
+    let last = kernels.last().into_iter().flatten().enumerate().map(|(number, kernel)| {
+        let seconds = kernels.iter().map(|run| run.get(number).map_or(Some(0.0), |kernel| kernel.seconds));
+        let seconds = seconds.collect::<Option<_>>().map(Spread::of);
+        KernelTimes { name: kernel.name.clone(), launches: kernel.launches, seconds }
+    });
+    Ok(Runs { whole: Spread::of(whole), kernels: last.collect() })
+}

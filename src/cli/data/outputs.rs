@@ -1,0 +1,62 @@
+//! Which values of a run go where.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use super::array::Array;
+use super::npy;
+use super::parameter::split_name;
+use crate::{Failure, files};
+
+/// For each output, the number of its value among those on offer, and its file.
+pub struct Outputs(Vec<(usize, PathBuf)>);
+
+impl Outputs {
+    /// `offered` has the names of each value. Outputs without a name take the values that are left, in order.
+    pub fn choose(texts: &[OsString], offered: &[Vec<String>]) -> Result<Self, Failure> {
+        let refuse = |problem: String| {
+            let names: Vec<&str> = offered.iter().map(|names| names[0].as_str()).collect();
+            Failure::Error(match names[..] {
+                [] => format!("{problem}; the run has no result, and writes none of its inputs"),
+                _ => format!("{problem}; the run gives these, in order: {}", names.join(", ")),
+            })
+        };
+        let split = |text| split_name(text, offered.iter().map(Vec::as_slice)).map_err(Failure::Error);
+        let named = texts.iter().map(|text| split(text)).collect::<Result<Vec<_>, _>>()?;
+        let mut left = (0..offered.len()).filter(|&number| named.iter().all(|output| output.0 != Some(number)));
+
+        let mut outputs: Vec<(usize, PathBuf)> = Vec::new();
+        for &(number, path) in &named {
+            let name = path.to_str().filter(|_| number.is_none()).and_then(|text| Some(text.split_once('=')?.0));
+            if let Some(name) = name.filter(|name| !name.contains(std::path::is_separator)) {
+                return Err(refuse(format!("no output is named `{name}`, and such a file needs `./` before it")));
+            }
+            let (number, path) = (number.or_else(|| left.next()), Path::new(path));
+            let number = number.ok_or_else(|| refuse(format!("the output `{}` is one too many", path.display())))?;
+            if !files::is_standard_stream(path) && outputs.iter().any(|earlier| earlier.1 == path) {
+                return Err(Failure::Usage(format!("two outputs go to {}", path.display())));
+            }
+            files::check_folder_of(path)?;
+            outputs.push((number, path.to_owned()));
+        }
+        Ok(Self(outputs))
+    }
+
+    /// The first `count` values, each to standard output.
+    pub fn printed(count: usize) -> Self {
+        Self((0..count).map(|number| (number, PathBuf::from("-"))).collect())
+    }
+
+    pub fn numbers(&self) -> Vec<usize> {
+        self.0.iter().map(|output| output.0).collect()
+    }
+
+    /// `arrays` are the values that [`Outputs::numbers`] names.
+    pub fn write(&self, arrays: &[Array]) -> Result<(), Failure> {
+        // Files come first, since a reader of the text may leave early.
+        let (printed, saved): (Vec<_>, Vec<_>) =
+            self.0.iter().map(|output| &output.1).zip(arrays).partition(|(path, _)| files::is_standard_stream(path));
+        saved.into_iter().try_for_each(|(path, array)| files::write(path, &npy::write(array)))?;
+        printed.into_iter().try_for_each(|(path, array)| files::write(path, format!("{array}\n").as_bytes()))
+    }
+}

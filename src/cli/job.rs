@@ -1,0 +1,99 @@
+//! What `run` and `bench` run: a program or a shader, with its inputs, on a device.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use gangplank_interpreter::Interpreter;
+use gangplank_runtime::internal::{Device, DeviceOptions, Stats};
+
+use crate::call::{Call, CallOptions};
+use crate::data::Array;
+use crate::files::InputFile;
+use crate::load::{LoadOptions, Loaded};
+use crate::{Failure, pipeline_cache, shader};
+
+#[derive(clap::Args)]
+pub struct JobOptions {
+    /// An MLIR file (`-` is standard input), or a compute shader in SPIR-V or WGSL
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub load: LoadOptions,
+    #[command(flatten)]
+    pub call: CallOptions,
+}
+
+impl JobOptions {
+    /// With the pipelines that earlier runs kept. `None` is the CPU reference.
+    pub fn open_device(&self, time_kernels: bool) -> Result<Option<Device>, Failure> {
+        let mut device = self.load.open_device(DeviceOptions { time_kernels })?;
+        device.iter_mut().for_each(pipeline_cache::restore);
+        Ok(device)
+    }
+
+    pub fn load(&self, file: &InputFile, device: Option<Device>) -> Result<Job, Failure> {
+        if shader::is_shader(file) {
+            return Ok(Job::Shader(Box::new(shader::Launch::new(file, &self.call, device)?)));
+        }
+        let (loaded, entry) = self.load.load(file, device, |source, module| self.call.entry(source, module))?;
+        let call = Call::new(entry, &loaded.module, &self.call.input);
+        let call = call.map_err(|error| Failure::located(&loaded.source, &error))?;
+        Ok(Job::Program(Box::new(Program { loaded, call, stats: Stats::default() })))
+    }
+}
+
+pub enum Job {
+    Program(Box<Program>),
+    Shader(Box<shader::Launch>),
+}
+
+pub struct Program {
+    loaded: Loaded,
+    call: Call,
+    /// After the latest run.
+    stats: Stats,
+}
+
+impl Job {
+    /// The names of each value that a run can give.
+    pub fn offered(&self) -> Vec<Vec<String>> {
+        match self {
+            Self::Program(program) => program.call.offered(),
+            Self::Shader(launch) => launch.offered(),
+        }
+    }
+
+    /// How many of them are printed where no output is asked for.
+    pub fn printed_results(&self) -> usize {
+        if let Self::Program(program) = self { program.call.printed_results() } else { 0 }
+    }
+
+    /// Runs from the start, keeping only the pipelines of earlier runs, and gives the `wanted` values.
+    pub fn run(&mut self, wanted: &[usize], output: &mut dyn Write) -> Result<Vec<Array>, Failure> {
+        let Program { loaded, call, stats } = match self {
+            Self::Program(program) => &mut **program,
+            Self::Shader(launch) => return launch.run(wanted),
+        };
+        let mut interpreter = Interpreter::new(&loaded.module, loaded.device.take());
+        let outcome = call.run(&mut interpreter, wanted, output);
+        *stats = interpreter.stats();
+        loaded.device = interpreter.into_parts();
+        // What was printed comes before the reason that it stops.
+        let is_heard = output.flush().is_ok();
+        outcome.map_err(|error| if is_heard { Failure::located(&loaded.source, &error) } else { Failure::Reported })
+    }
+
+    pub fn device(&self) -> Option<&Device> {
+        match self {
+            Self::Program(program) => program.loaded.device.as_ref().map(|(device, _)| device),
+            Self::Shader(launch) => Some(&launch.device),
+        }
+    }
+
+    /// A device counts all runs so far, and the CPU reference the latest.
+    pub fn stats(&self) -> &Stats {
+        match self {
+            Self::Program(program) => &program.stats,
+            Self::Shader(launch) => launch.device.stats(),
+        }
+    }
+}
