@@ -1,5 +1,6 @@
 //! Puts the stages together, from text to a [`Program`]. Internal: it serves the command line, tests and benchmarks.
 
+mod bundle;
 mod shaders;
 
 use gangplank_abi::{Kernel, Program, Target, Variant};
@@ -14,8 +15,13 @@ pub use gangplank_lowering::pipeline::Numerics;
 use gangplank_spirv_backend::compile_variant;
 use rayon::prelude::*;
 
+pub use self::bundle::{Bundled, Bundler, NamedTarget};
 use self::shaders::Shaders;
 pub use self::shaders::refuse_without_device;
+
+/// What a thread that compiles needs: passes recurse as deep as regions nest. Only the pages that they touch are ever
+/// backed by memory.
+pub const STACK_BYTES: usize = 128 << 20;
 
 /// Parses and verifies.
 pub fn read(source: &Source) -> Result<Module> {
@@ -26,8 +32,13 @@ pub fn read(source: &Source) -> Result<Module> {
 
 /// The target that the module declares, on itself or on its first `gpu.module`, or else `default`.
 pub fn declared_target(module: &Module, default: Target) -> Result<Target> {
+    Ok(declaration(module, &default)?.unwrap_or(default))
+}
+
+/// What the module leaves out of its target is taken from `base`.
+fn declaration(module: &Module, base: &Target) -> Result<Option<Target>> {
     let holder = plan::gpu_modules(&module.ir, module.root).first().copied().unwrap_or(module.root);
-    Ok(target::declared(&module.ir, holder, &default)?.unwrap_or(default))
+    target::declared(&module.ir, holder, base)
 }
 
 /// All that the CPU reference needs done to a program, for which there is no `target`. A [`Compiler`] does it itself,
@@ -39,6 +50,14 @@ pub fn lower_directives(module: &mut Module, target: Option<&Target>) -> Result<
     trace.remarks.sort_by(|a, b| (a.loc.0, &a.message).cmp(&(b.loc.0, &b.message)));
     trace.remarks.dedup();
     Ok(trace.remarks)
+}
+
+/// Does all that is the same for every target. Afterwards the host code of `module` calls offloads.
+pub fn outline(module: &mut Module, finished: &mut dyn FnMut(&'static str)) -> Result<()> {
+    let any_target = Target::vulkan_1_1();
+    lower_directives(module, Some(&any_target))?;
+    finished("directives");
+    pipeline::outline().run(module, &RunOptions { verify: cfg!(debug_assertions), ..RunOptions::new(&any_target) })
 }
 
 pub struct Compiler<'a> {
@@ -55,8 +74,19 @@ impl Compiler<'_> {
 
     /// Tells `finished` the name of each stage as it ends.
     pub fn compile_in_stages(&self, module: &mut Module, finished: &mut dyn FnMut(&'static str)) -> Result<Program> {
+        outline(module, finished)?;
+        self.compile_outlined(module, finished, |_, _| {})
+    }
+
+    /// `observe` sees each `gpu.module` once it is legal for the target.
+    fn compile_outlined(
+        &self,
+        module: &mut Module,
+        finished: &mut dyn FnMut(&'static str),
+        observe: impl Fn(&Ir, Op) + Sync,
+    ) -> Result<Program> {
         let shaders = Shaders::take(module, self.target)?;
-        let variants = self.lower(module, finished, |ir, gpu_module| self.serialize(ir, gpu_module))?;
+        let variants = self.lower(module, finished, observe, |ir, gpu_module| self.serialize(ir, gpu_module))?;
         finished("kernels");
         let Module { ir, root } = &*module;
         let originals = plan::gpu_modules(ir, *root).into_iter().flat_map(|gpu_module| kernels(ir, gpu_module));
@@ -80,8 +110,9 @@ impl Compiler<'_> {
             // Each in a module of its own, since kernels of different `gpu.module`s may share a name.
             Ok(format!("module {{\n{}}}\n", texts.collect::<String>()))
         };
+        outline(module, &mut |_| {})?;
         let shaders = Shaders::take(module, self.target)?;
-        Ok(self.lower(module, &mut |_| {}, print_all)?.into_iter().chain(shaders.texts()).collect())
+        Ok(self.lower(module, &mut |_| {}, |_, _| {}, print_all)?.into_iter().chain(shaders.texts()).collect())
     }
 
     /// Lowers each `gpu.module` in an arena of its own, in parallel, and gives what `finish` makes of it.
@@ -89,17 +120,18 @@ impl Compiler<'_> {
         &self,
         module: &mut Module,
         finished: &mut dyn FnMut(&'static str),
+        observe: impl Fn(&Ir, Op) + Sync,
         finish: impl Fn(&Ir, Op) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         let options = RunOptions { verify: cfg!(debug_assertions), ..RunOptions::new(self.target) };
-        lower_directives(module, Some(self.target))?;
-        finished("directives");
-        pipeline::host().run(module, &options)?;
+        pipeline::schedule().run(module, &options)?;
         finished("schedule");
-        let passes = pipeline::kernel(self.numerics);
+        let (legalize, emit) = (pipeline::legalize(self.numerics), pipeline::emit());
         let lower_one = |&gpu_module: &Op| {
             let (mut own, copy) = extract(&module.ir, gpu_module);
-            passes.run_on(&mut own.ir, copy, &options, &mut Trace::default())?;
+            legalize.run_on(&mut own.ir, copy, &options, &mut Trace::default())?;
+            observe(&own.ir, copy);
+            emit.run_on(&mut own.ir, copy, &options, &mut Trace::default())?;
             finish(&own.ir, copy)
         };
         // Collected whole before any error is taken, so that it is the first in the text on every run.

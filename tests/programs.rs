@@ -1,5 +1,5 @@
-//! Runs every `NAME.mlir` of [`FOLDERS`] on every device and target, against `NAME.expected`,
-//! and every file of `tests/invalid` against the line that `lines.tsv` gives.
+//! Runs every `NAME.mlir` of [`FOLDERS`] on every device and target and from a bundle,
+//! against `NAME.expected`, and every file of `tests/invalid` against the line that `lines.tsv` gives.
 
 mod support;
 
@@ -37,6 +37,7 @@ fn main() {
         for device in ["cpu", "gl"] {
             add(device.into(), Box::new(move |program| runs(program, &["--device", device])));
         }
+        add("bundle".into(), Box::new(runs_from_a_bundle));
         for (target, environment) in TARGETS {
             add(format!("spirv-val::{target}"), Box::new(move |program| validates(program, target, environment)));
             // On the drivers that run these tests, `desktop` is the same code as `native`.
@@ -69,7 +70,20 @@ fn validation_layer_is_loaded() -> Result<(), String> {
 }
 
 fn runs(program: &Path, options: &[&str]) -> Result<(), String> {
-    let printed = match output(gangplank().arg("run").arg(program).args(options)) {
+    prints_expected(program, gangplank().arg("run").arg(program).args(options))
+}
+
+/// Vulkan takes the first of the two targets, and GL the second.
+fn runs_from_a_bundle(program: &Path) -> Result<(), String> {
+    let folder = tempfile::tempdir().map_err(|error| error.to_string())?;
+    let bundle = folder.path().join("program.gpk");
+    output(gangplank().arg("compile").arg(program).args(["--target=desktop", "--target=webgpu", "-o"]).arg(&bundle))?;
+    let runs_on = |device| prints_expected(program, gangplank().arg("run").arg(&bundle).args(["--device", device]));
+    ["cpu", "vulkan", "gl"].into_iter().try_for_each(runs_on)
+}
+
+fn prints_expected(program: &Path, command: &mut Command) -> Result<(), String> {
+    let printed = match output(command) {
         Err(error)
             if stem(program) == LOOPS_PAST_THE_CAP && error.contains("Some(1)") && error.contains("llvmpipe") =>
         {

@@ -1,12 +1,14 @@
-//! What Gangplank's compiler and runtime agree on: targets, kernel signatures and launch plans.
+//! What Gangplank's compiler and runtime agree on: targets, kernel signatures, launch plans and the bundle format.
 //!
 //! Everything here is plain data. The crate is internal to Gangplank: only what the `gangplank` crate re-exports is
 //! a stable interface.
 
+pub mod bundle;
 mod data;
 mod expr;
 mod interval;
 mod kernel;
+pub mod module;
 mod plan;
 mod target;
 mod types;
@@ -17,5 +19,8 @@ pub use interval::Interval;
 pub use kernel::{Binding, Fault, Kernel, LOCK_WORDS, Print, Variant, Word};
 pub use plan::{Dispatch, Offload, Operand, Program, Scratch};
 pub use spirv::Capability;
-pub use target::{DeviceClass, DeviceSpec, ResourceLimits, SpirvVersion, Target, TargetEnv, with_implied};
+pub use target::{
+    DeviceClass, DeviceSpec, MESA_LOOP_CAP, ResourceLimits, SUBGROUP_SIZES, SpirvVersion, Target, TargetEnv,
+    with_implied,
+};
 pub use types::{ArgumentType, BufferType, ScalarType};

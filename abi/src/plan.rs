@@ -24,6 +24,13 @@ pub struct Offload {
     pub results: Vec<u32>,
 }
 
+impl Offload {
+    /// The types of its results, but for those of a malformed plan that lie in no scratch buffer.
+    pub fn result_types(&self) -> impl Iterator<Item = ScalarType> {
+        self.results.iter().filter_map(|&number| Some(self.scratch.get(number as usize)?.element))
+    }
+}
+
 /// An uninitialized one-dimensional device buffer that lives for one call.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Scratch {

@@ -59,6 +59,12 @@ impl Default for ResourceLimits {
     }
 }
 
+/// Older releases of Mesa's software drivers end a thread's loops after this many iterations.
+pub const MESA_LOOP_CAP: u32 = 65535;
+
+/// The least and the greatest subgroup of any Vulkan device, for a target that doesn't say.
+pub const SUBGROUP_SIZES: (u32, u32) = (4, 128);
+
 /// What `#spirv.target_env` cannot say; a `#dlti.target_device_spec` with these keys.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct DeviceSpec {

@@ -1,5 +1,7 @@
 //! The types of values that cross between host and device.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 /// A scalar travels as its bits, zero-extended to 64. `index` is `I64`, or `I32` where the data layout says so.
@@ -47,6 +49,9 @@ pub struct BufferType {
     pub lanes: u32,
     /// `None` is a size known only at launch.
     pub shape: Vec<Option<u64>>,
+    /// Without them the view is dense and row-major. Code may rely on every stride that is known here.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub strides: Option<Vec<Option<i64>>>,
 }
 
 impl BufferType {
@@ -60,4 +65,39 @@ impl BufferType {
 pub enum ArgumentType {
     Scalar(ScalarType),
     Buffer(BufferType),
+}
+
+// Each prints as the MLIR type that it stands for.
+
+impl fmt::Display for ScalarType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
+impl fmt::Display for BufferType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fn extent(known: &Option<impl ToString>) -> String {
+            known.as_ref().map_or("?".into(), ToString::to_string)
+        }
+        f.write_str("memref<")?;
+        self.shape.iter().try_for_each(|size| write!(f, "{}x", extent(size)))?;
+        match self.lanes {
+            1 => write!(f, "{}", self.element)?,
+            lanes => write!(f, "vector<{lanes}x{}>", self.element)?,
+        }
+        if let Some(strides) = &self.strides {
+            write!(f, ", strided<[{}], offset: ?>", strides.iter().map(extent).collect::<Vec<_>>().join(", "))?;
+        }
+        f.write_str(">")
+    }
+}
+
+impl fmt::Display for ArgumentType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Scalar(ty) => ty.fmt(f),
+            Self::Buffer(ty) => ty.fmt(f),
+        }
+    }
 }

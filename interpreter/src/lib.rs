@@ -10,7 +10,6 @@ mod code;
 mod collective;
 mod compile;
 mod context;
-mod format;
 mod memref;
 mod scheduler;
 mod thread;
@@ -19,7 +18,7 @@ use std::io::Write;
 
 use gangplank_frontend::dialects::gangplank;
 use gangplank_frontend::{Diagnostic, Loc, Module, Result, Type};
-use gangplank_runtime::internal::{Device, Error, Executable, Memory, Stats};
+use gangplank_runtime::internal::{Device, Error, Executable, Memory, Stats, format};
 
 use self::compile::Program;
 use self::context::{Failure, World};

@@ -9,6 +9,7 @@ pub mod simplify;
 
 use gangplank_frontend::dialects::{gangplank, gpu};
 use gangplank_frontend::{Ir, Op, Traits};
+use rustc_hash::FxHashMap;
 
 /// The operand fields of a launch that hold its grid and block.
 pub(crate) const SIZE_FIELDS: [&str; 6] =
@@ -42,4 +43,16 @@ pub(crate) fn find_in_offloads(ir: &Ir, root: Op, kind: gangplank_frontend::OpKi
 
 fn symbol_table_around(ir: &Ir, op: Op) -> Op {
     ir.ancestors(op).find(|&outer| ir.has(outer, Traits::SYMBOL_TABLE)).expect("every op is in a module")
+}
+
+/// Names an offload after `origin`. `taken` holds each name in use, and the last number that was put after it.
+fn unique_name(taken: &mut FxHashMap<String, u32>, origin: &str) -> String {
+    let mut name = origin.to_owned();
+    while taken.contains_key(&name) {
+        let number = taken.entry(origin.to_owned()).or_default();
+        *number += 1;
+        name = format!("{origin}_{number}");
+    }
+    taken.insert(name.clone(), 0);
+    name
 }

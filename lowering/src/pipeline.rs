@@ -25,9 +25,18 @@ pub fn directives(for_reference: bool) -> Pipeline {
 
 /// On the whole module: leaves host code, offloads that read as launch plans, and `gpu.module`s.
 pub fn host() -> Pipeline {
+    outline().then(schedule())
+}
+
+/// The first part of [`host`], which reads no target. It settles the host program and the signature of each offload,
+/// so a bundle keeps what it leaves.
+pub fn outline() -> Pipeline {
+    Pipeline::of(&[&offload::form_regions::PASS, &offload::outline::PASS])
+}
+
+/// The rest of [`host`], which changes only the bodies of offloads.
+pub fn schedule() -> Pipeline {
     Pipeline::of(&[
-        &offload::form_regions::PASS,
-        &offload::outline::PASS,
         &offload::simplify::PASS,
         &schedule::assign_dims::PASS,
         &schedule::widen::PASS,
@@ -38,6 +47,11 @@ pub fn host() -> Pipeline {
 
 /// On a `gpu.module`: leaves a `spirv.module` for each variant of each kernel.
 pub fn kernel(numerics: Numerics) -> Pipeline {
+    legalize(numerics).then(emit())
+}
+
+/// The first part of [`kernel`]: leaves flat, optimized kernels with only the types and ops that the target has.
+pub fn legalize(numerics: Numerics) -> Pipeline {
     let text =
         |wanted, text| Pipeline::parse(if wanted { text } else { "" }).expect("our own pipelines are well formed");
     let structure = Pipeline::of(&[
@@ -58,20 +72,22 @@ pub fn kernel(numerics: Numerics) -> Pipeline {
         &canonicalize::PASS,
         &kernel::narrow_index::PASS,
     ]);
-    let emit = Pipeline::of(&[
-        &canonicalize::PASS,
-        &licm::PASS,
-        &cse::PASS,
-        &to_spirv::loop_exits::PASS,
-        &to_spirv::loop_cap::PASS,
-        &to_spirv::convert::PASS,
-        &to_spirv::naga::PASS,
-        &to_spirv::update_vce::PASS,
-    ]);
+    let optimize = Pipeline::of(&[&canonicalize::PASS, &licm::PASS, &cse::PASS]);
     structure
         .then(text(numerics.fast_math, kernel::fast_math::PASS.name))
         .then(flatten)
         .then(text(numerics.demote_f64, legalize::DEMOTION))
         .then(text(true, legalize::PIPELINE))
-        .then(emit)
+        .then(optimize)
+}
+
+/// The rest of [`kernel`].
+pub fn emit() -> Pipeline {
+    Pipeline::of(&[
+        &to_spirv::loop_exits::PASS,
+        &to_spirv::loop_cap::PASS,
+        &to_spirv::convert::PASS,
+        &to_spirv::naga::PASS,
+        &to_spirv::update_vce::PASS,
+    ])
 }

@@ -16,10 +16,17 @@ pub struct Adapter {
     info: wgpu::AdapterInfo,
 }
 
+/// Names the device, as [`Adapter::select`] takes it, where the user has not said so in another way.
+pub const DEVICE_VARIABLE: &str = "GANGPLANK_DEVICE";
+
 const BACKENDS: [(&str, Backend); 4] =
     [("vulkan", Backend::Vulkan), ("metal", Backend::Metal), ("dx12", Backend::Dx12), ("gl", Backend::Gl)];
 
 impl Adapter {
+    pub(crate) fn new(raw: wgpu::Adapter) -> Self {
+        Self { info: raw.get_info(), raw }
+    }
+
     /// Best first, with GL's last. An index given to [`Adapter::select`] counts in this order.
     pub fn list() -> Vec<Self> {
         Self::in_order().collect()
@@ -58,7 +65,7 @@ impl Adapter {
             raw.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS)
         };
         let found = pollster::block_on(instance.enumerate_adapters(backends)).into_iter().filter(computes);
-        let mut adapters: Vec<_> = found.map(|raw| Self { info: raw.get_info(), raw }).collect();
+        let mut adapters: Vec<_> = found.map(Self::new).collect();
         adapters.sort_by_key(|adapter| adapter.rank_and_kind().0);
         adapters
     }
@@ -106,7 +113,12 @@ impl Adapter {
 
     /// All that code may assume of this adapter.
     pub fn target(&self) -> Target {
-        target::of(&self.raw, &self.info)
+        target::of(&self.raw, &self.info, self.features(), &self.raw.limits())
+    }
+
+    /// The same for a device of this adapter that was opened with less than it offers.
+    pub(crate) fn target_of(&self, device: &wgpu::Device) -> Target {
+        target::of(&self.raw, &self.info, device.features(), &device.limits())
     }
 
     /// The features that [`Adapter::target`] relies on.

@@ -16,8 +16,9 @@ use gangplank_abi::Target;
 
 use self::batch::Batch;
 use self::gpu::Gpu;
+pub(crate) use self::gpu::catch_errors;
 use self::pipeline::Layouts;
-pub(crate) use self::pipeline::{Interface, Pipeline};
+pub(crate) use self::pipeline::{Interface, Pipeline, Route};
 use self::pool::Pool;
 pub(crate) use self::pool::{DeviceBuffer, Window};
 pub use self::print::Printed;
@@ -69,22 +70,32 @@ impl Device {
         let timed = options.time_kernels && adapter.raw.features().contains(wgpu::Features::TIMESTAMP_QUERY);
         let timestamps = if timed { wgpu::Features::TIMESTAMP_QUERY } else { wgpu::Features::empty() };
         let gpu = Gpu::open(&adapter.raw, adapter.features() | timestamps)?;
-        Ok(Self {
-            target: adapter.target(),
+        let timer = timed.then(|| Timer::new(&gpu)).transpose()?;
+        Ok(Self { timer, ..Self::new(adapter, adapter.target(), gpu) })
+    }
+
+    /// Shares an application's device. Its errors reach us only through the scopes of [`catch_errors`].
+    pub(crate) fn adopt(adapter: &Adapter, device: wgpu::Device, queue: wgpu::Queue) -> Self {
+        Self::new(adapter, adapter.target_of(&device), Gpu::adopt(device, queue))
+    }
+
+    fn new(adapter: &Adapter, target: Target, gpu: Gpu) -> Self {
+        Self {
+            target,
             description: adapter.to_string(),
             pool: Pool::default(),
             batch: Batch::default(),
             layouts: Layouts::default(),
             statuses: Statuses::default(),
             printed: Vec::new(),
-            timer: timed.then(|| Timer::new(&gpu)).transpose()?,
+            timer: None,
             readback: None,
             transfer_kernels: TransferKernels::default(),
             timeline: None,
             pipeline_cache: None,
             stats: Stats { device: adapter.name().into(), backend: adapter.backend().into(), ..Stats::default() },
             gpu,
-        })
+        }
     }
 
     pub fn target(&self) -> &Target {

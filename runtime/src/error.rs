@@ -1,14 +1,21 @@
 //! What can go wrong at run time.
 
+/// What every call of the runtime gives.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// Why a call failed. Its text says what went wrong and, where one is known, the way out.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     #[error("no device matches `{wanted}`; {available}")]
     NoSuchDevice { wanted: String, available: String },
     /// The code declares something that the device lacks, or naga cannot translate it.
     #[error("{0}")]
     Unsupported(String),
+    /// The bundle is damaged, or of a later version of the format.
+    #[error("{0}")]
+    Bundle(String),
+    /// The checksums are right, but plans and kernels contradict each other.
     #[error("the compiled program is malformed: {0}")]
     Malformed(String),
     /// An argument doesn't suit the offload, or makes its plan undefined.
@@ -18,8 +25,10 @@ pub enum Error {
     OverLimit { what: String, needed: u64, limit: u64 },
     #[error("{0}")]
     Fault(Box<KernelFault>),
+    #[doc(hidden)]
     #[error("use of a buffer after it was freed")]
     Freed,
+    #[doc(hidden)]
     #[error("an access of {length} bytes at byte {offset} is outside its allocation of {size} bytes")]
     OutOfBounds { offset: i64, length: u64, size: u64 },
     #[error("the host is out of memory for an allocation of {0} bytes")]
@@ -30,15 +39,24 @@ pub enum Error {
     DeviceLost(String),
     #[error("the device reported an error: {0}")]
     Device(String),
+    #[doc(hidden)]
     #[error("the data is not present on the device")]
     NotPresent,
+    #[doc(hidden)]
     #[error("the data is only partly present on the device: {present} of its {wanted} bytes lie in one mapping")]
     PartlyPresent { present: u64, wanted: u64 },
+}
+
+impl From<gangplank_abi::bundle::Error> for Error {
+    fn from(error: gangplank_abi::bundle::Error) -> Self {
+        Self::Bundle(error.to_string())
+    }
 }
 
 /// A failure that a kernel reported itself. It surfaces at the next synchronization, not at the launch.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{location}: {message} (kernel `{kernel}` on {device})")]
+#[non_exhaustive]
 pub struct KernelFault {
     pub message: String,
     /// `file:line:column`.

@@ -15,10 +15,13 @@ use smallvec::SmallVec;
 pub use self::arguments::{Argument, View};
 use self::arguments::{Arguments, Storage};
 use self::kernel::{Launch, LoadedKernel, Workspace};
-use crate::device::Window;
+use crate::device::{Route, Window};
 use crate::error::check_limit;
 use crate::internal::{Device, Error, Memory, Result};
 use crate::memory::padded;
+
+/// Of all the scratch buffers of one launch.
+const MAX_SCRATCH_BYTES: u64 = 4 << 30;
 
 /// An offload's place in [`Program::offloads`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +34,7 @@ pub type Results = SmallVec<[u64; 4]>;
 pub struct Executable {
     /// What both the program's target and the device grant.
     target: Target,
+    route: Route,
     offloads: Vec<(Arc<str>, Offload)>,
     numbers: FxHashMap<Arc<str>, OffloadId>,
     kernels: Vec<LoadedKernel>,
@@ -49,6 +53,7 @@ impl Executable {
         let offloads: Vec<(Arc<str>, _)> =
             program.offloads.into_iter().map(|offload| (offload.name.as_str().into(), offload)).collect();
         Ok(Self {
+            route: if target.device.through_naga { Route::Naga } else { Route::Passthrough },
             target,
             numbers: offloads.iter().enumerate().map(|(number, (name, _))| (name.clone(), OffloadId(number))).collect(),
             offloads,
@@ -58,6 +63,19 @@ impl Executable {
             scratch: Vec::new(),
             workspace: Workspace::default(),
         })
+    }
+
+    /// Has naga validate every kernel and add all its checks. The program must have been compiled for naga.
+    pub(crate) fn distrust(self) -> Self {
+        Self { route: Route::Untrusted, ..self }
+    }
+
+    pub fn offloads(&self) -> impl Iterator<Item = &Offload> {
+        self.offloads.iter().map(|(_, offload)| offload)
+    }
+
+    pub fn plan(&self, offload: OffloadId) -> &Offload {
+        &self.offloads[offload.0].1
     }
 
     pub fn offload(&self, name: &str) -> Option<OffloadId> {
@@ -89,8 +107,11 @@ impl Executable {
     fn run(&mut self, memory: &mut Memory, id: OffloadId) -> Result<Results> {
         let (name, offload) = &self.offloads[id.0];
         let plan = Plan { offload, arguments: &self.arguments };
+        let mut scratch_bytes = 0;
         for scratch in &offload.scratch {
             let bytes = plan.count(&scratch.length, "length of a scratch buffer")? * u64::from(scratch.element.bytes());
+            scratch_bytes += bytes;
+            check_limit(scratch_bytes, MAX_SCRATCH_BYTES, || format!("the scratch memory in bytes of `{name}`"))?;
             self.scratch.push(memory.device_mut()?.allocate(padded(bytes))?.window(0, bytes));
         }
         for dispatch in &offload.dispatches {
@@ -100,7 +121,14 @@ impl Executable {
             }
             let kernel = &mut self.kernels[dispatch.kernel as usize];
             plan.operands(dispatch, kernel.argument_types(), &self.scratch, &mut self.operands)?;
-            let launch = Launch { offload: name, target: &self.target, operands: &self.operands, grid, block };
+            let launch = Launch {
+                offload: name,
+                target: &self.target,
+                route: self.route,
+                operands: &self.operands,
+                grid,
+                block,
+            };
             kernel.launch(&launch, memory, &mut self.workspace)?;
         }
         let mut results = Results::new();

@@ -4,7 +4,9 @@
 //! buffers coherent. An [`Executable`] launches the offloads of a program on those buffers. Launches are only
 //! recorded; they are submitted together when the host needs a result.
 
-pub use crate::adapter::{Adapter, silence_device_selection_layer};
+pub use crate::adapter::{Adapter, DEVICE_VARIABLE, silence_device_selection_layer};
+pub use crate::api::{RawBuffer, raw_result, raw_scalar};
+pub use crate::bundle::{Choice, load_bundle};
 pub use crate::data::{Clause, ClauseError, DataEnvironment, DeviceAddress, DeviceMemory, Mapping, Section};
 pub use crate::device::{Device, DeviceOptions, LoadedShader, Printed};
 pub use crate::error::{Error, KernelFault, Result};
@@ -12,3 +14,8 @@ pub use crate::executable::{Argument, Executable, OffloadId, Results, View};
 pub use crate::memory::{BufferId, Memory, Place};
 pub use crate::shader::{Constant, Field, Number, NumberKind, Shader, Slot, Variable};
 pub use crate::stats::{Activity, Event, KernelStats, Stats};
+
+/// Numbers as C's `printf` writes them.
+pub mod format {
+    pub use crate::format::{Number, general, printf};
+}

@@ -140,6 +140,13 @@ impl Memory {
         Ok(id)
     }
 
+    /// A buffer whose device copy is `copy`, which holds at least the padded size.
+    pub(crate) fn allocate_in(&mut self, copy: DeviceBuffer, bytes: u64) -> Result<BufferId> {
+        let id = self.allocate(bytes, Place::Device)?;
+        self.slots.get_mut(id).ok_or(Error::Freed)?.set_device_copy(copy);
+        Ok(id)
+    }
+
     pub(crate) fn is_section(&self, id: BufferId) -> bool {
         self.slots.get(id).is_some_and(|buffer| buffer.is_section)
     }

@@ -79,7 +79,7 @@ fn variant(bindings: &[(&[u32], bool)], immediates: &[&str], body: &str) -> Vari
 }
 
 fn vector() -> ArgumentType {
-    ArgumentType::Buffer(BufferType { element: ScalarType::I32, lanes: 1, shape: vec![None] })
+    ArgumentType::Buffer(BufferType { element: ScalarType::I32, lanes: 1, shape: vec![None], strides: None })
 }
 
 /// An offload, `offload`, that takes some vectors and then an `i32`, and runs a thread per element of the first.

@@ -3,14 +3,15 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use gangplank::driver::{self, Compiler};
+use gangplank::driver::{self, Bundled, Bundler, Compiler};
 use gangplank_abi::{DeviceSpec, Program, Target, Variant};
-use gangplank_runtime::internal::Adapter;
+use gangplank_frontend::Source;
+use gangplank_runtime::internal::{Adapter, DEVICE_VARIABLE};
 use gangplank_spirv_backend::{Language, disassemble, translate};
 
 use crate::remarks::RemarkOptions;
 use crate::target::TargetOptions;
-use crate::{Failure, files};
+use crate::{Failure, files, report};
 
 const MANIFEST: &str = "manifest.json";
 const MANIFEST_VERSION: u32 = 1;
@@ -27,12 +28,15 @@ struct Manifest {
 pub struct Options {
     /// The MLIR file, or `-` for standard input
     file: PathBuf,
-    /// Where to write: a file (or `-`) for `mlir`, and otherwise a folder
+    /// Where to write: a file (or `-`) for `bundle` and `mlir`, and otherwise a folder
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     /// What to write
-    #[arg(long, value_enum)]
+    #[arg(long, value_enum, default_value = "bundle")]
     emit: Emit,
+    /// Leave the program itself out of a bundle. Applications never read it, but `gangplank run` does
+    #[arg(long)]
+    strip: bool,
     #[command(flatten)]
     target: TargetOptions,
     #[command(flatten)]
@@ -41,6 +45,8 @@ pub struct Options {
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Emit {
+    /// One file with the code and launch plans for every target, and the program
+    Bundle,
     /// A SPIR-V binary for each kernel variant, and manifest.json
     Spv,
     /// The same, disassembled
@@ -59,20 +65,26 @@ impl Emit {
         match self {
             Self::Msl => Target::preset("metal"),
             Self::Hlsl => Target::preset("dx12"),
-            Self::Spv | Self::Spvasm | Self::Mlir => None,
+            Self::Bundle | Self::Spv | Self::Spvasm | Self::Mlir => None,
         }
     }
 }
 
 pub fn run(options: &Options) -> Result<(), Failure> {
+    if options.emit == Emit::Bundle {
+        let bytes = bundle(&files::read_source(&options.file)?, &options.target, &options.remarks, options.strip)?;
+        return files::write(&options.output, &bytes);
+    }
+    if options.strip {
+        return Err(Failure::Usage("--strip is for bundles, not for this --emit".into()));
+    }
     if options.emit != Emit::Mlir && options.output == Path::new("-") {
         return Err(Failure::Usage("this --emit writes a folder, so -o can't be `-`".into()));
     }
     let source = files::read_source(&options.file)?;
     let located = |error| Failure::located(&source, &error);
     let mut module = driver::read(&source).map_err(located)?;
-    let adapter = if options.target.wants_native() { best_adapter()? } else { None };
-    let mut target = options.target.resolve(&source, &module, adapter.map(|adapter| adapter.target()).as_ref())?;
+    let mut target = options.target.resolve(&source, &module, native(&options.target)?.as_ref())?;
     if let Some(platform) = options.emit.platform() {
         target = Target { device: DeviceSpec { through_naga: true, ..target.device }, ..target };
         target.env.capabilities = target.intersect(&platform).env.capabilities;
@@ -86,9 +98,30 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     }
 }
 
-fn best_adapter() -> Result<Option<Adapter>, Failure> {
-    let wanted = std::env::var(crate::load::DEVICE_VARIABLE).unwrap_or_else(|_| "auto".into());
-    Ok(Adapter::select(&wanted)?)
+/// The bytes of a bundle. It reports the presets that are left out.
+pub fn bundle(
+    source: &Source,
+    target: &TargetOptions,
+    remarks: &RemarkOptions,
+    strip: bool,
+) -> Result<Vec<u8>, Failure> {
+    let located = |error| Failure::located(source, &error);
+    let targets = target.all(native(target)?.as_ref())?;
+    let mut module = driver::read(source).map_err(located)?;
+    remarks.lower_directives(source, &mut module, Some(&Target::vulkan_1_1()))?;
+    let bundler = Bundler { source, targets: &targets, numerics: target.numerics(), strip };
+    let Bundled { bytes, notes } = bundler.compile(module).map_err(located)?;
+    notes.iter().for_each(|note| report(note));
+    Ok(bytes)
+}
+
+/// The device's own target, if it is asked for and there is a device.
+fn native(target: &TargetOptions) -> Result<Option<Target>, Failure> {
+    if !target.wants_native() {
+        return Ok(None);
+    }
+    let wanted = std::env::var(DEVICE_VARIABLE).unwrap_or_else(|_| "auto".into());
+    Ok(Adapter::select(&wanted)?.map(|adapter| adapter.target()))
 }
 
 /// Nothing is written until all of it can be, and the manifest comes last.
@@ -113,7 +146,9 @@ fn render(variant: &Variant, emit: Emit) -> Result<(&'static str, Vec<u8>), Fail
         Emit::Spvasm => ("spvasm", disassemble(&variant.spirv).into_bytes()),
         Emit::Msl => ("metal", translated(Language::Msl)?),
         Emit::Hlsl => ("hlsl", translated(Language::Hlsl)?),
-        Emit::Spv | Emit::Mlir => ("spv", variant.spirv.iter().flat_map(|word| word.to_le_bytes()).collect()),
+        Emit::Spv | Emit::Bundle | Emit::Mlir => {
+            ("spv", variant.spirv.iter().flat_map(|word| word.to_le_bytes()).collect())
+        }
     })
 }
 

@@ -54,8 +54,21 @@ impl InputFile {
         Ok(Self { name: input_name(path), bytes: read(path)? })
     }
 
+    /// The name counts too, so that a bundle with a damaged start is called that.
+    pub fn is_bundle(&self) -> bool {
+        gangplank_abi::bundle::has_signature(&self.bytes) || self.name.ends_with(".gpk")
+    }
+
+    /// A fault of the file as a whole.
+    pub fn failure(&self, cause: impl std::fmt::Display) -> Failure {
+        Failure::Error(format!("{}: {cause}", self.name))
+    }
+
     /// Its MLIR text. A SPIR-V binary stands for the text of its `spirv.module`.
     pub fn source(&self) -> Result<Source, Failure> {
+        if self.is_bundle() {
+            return Err(self.failure("this is a bundle, which is compiled already; `run` and `inspect` take one"));
+        }
         let Self { name, bytes } = self;
         refuse_bytecode(bytes).map_err(|error| Failure::located(&Source::new(name, ""), &error))?;
         if is_binary(bytes) {

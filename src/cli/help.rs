@@ -11,6 +11,7 @@ pub const ALL: &str = "\
 Examples:
   gangplank run saxpy.mlir                 Run @main on the best device
   gangplank run saxpy.mlir --profile       Say where the time goes
+  gangplank compile saxpy.mlir -o app.gpk  Compile for every kind of device, into one file
   gangplank bench saxpy.mlir               Time each compile stage and each kernel
   gangplank help run                       The options of a command, with more examples";
 
@@ -18,6 +19,7 @@ pub const RUN: &str = "\
 Examples:
   gangplank run saxpy.mlir
   gangplank run saxpy.mlir --device cpu
+  gangplank run app.gpk --target webgpu
   gangplank run saxpy.mlir --entry saxpy --input 2.5 --input x.npy --input y.npy --output y2.npy
   gangplank run saxpy.mlir --entry saxpy --input 2 --input 1,2,3 --input 3:10 --output -
   gangplank run scale.mlir --grid 4 --block 64 --input 256:1.5 --input 2 --output y.npy
@@ -26,8 +28,15 @@ Examples:
 
 pub const COMPILE: &str = "\
 Examples:
+  gangplank compile saxpy.mlir -o app.gpk
+  gangplank compile saxpy.mlir --target desktop --target metal --target webgpu --strip -o app.gpk
   gangplank compile saxpy.mlir --emit spv -o kernels
   gangplank compile saxpy.mlir --target metal --emit msl -o kernels";
+
+pub const INSPECT: &str = "\
+Examples:
+  gangplank inspect app.gpk
+  gangplank inspect saxpy.mlir --target metal";
 
 pub const OPT: &str = "\
 Every long option also takes a single dash.

@@ -9,12 +9,12 @@ use gangplank_runtime::internal::{Device, DeviceOptions, Stats};
 use crate::call::{Call, CallOptions};
 use crate::data::Array;
 use crate::files::InputFile;
-use crate::load::{LoadOptions, Loaded};
+use crate::load::{LoadOptions, Loaded, refuse_stripped};
 use crate::{Failure, pipeline_cache, shader};
 
 #[derive(clap::Args)]
 pub struct JobOptions {
-    /// An MLIR file (`-` is standard input), or a compute shader in SPIR-V or WGSL
+    /// An MLIR file (`-` is standard input), a bundle, or a compute shader in SPIR-V or WGSL
     pub file: PathBuf,
     #[command(flatten)]
     pub load: LoadOptions,
@@ -33,6 +33,9 @@ impl JobOptions {
     pub fn load(&self, file: &InputFile, device: Option<Device>) -> Result<Job, Failure> {
         if shader::is_shader(file) {
             return Ok(Job::Shader(Box::new(shader::Launch::new(file, &self.call, device)?)));
+        }
+        if self.call.entry.is_none() {
+            refuse_stripped(file)?;
         }
         let (loaded, entry) = self.load.load(file, device, |source, module| self.call.entry(source, module))?;
         let call = Call::new(entry, &loaded.module, &self.call.input);

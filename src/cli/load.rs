@@ -1,16 +1,17 @@
 //! Making a program ready to run, for every command that runs one.
 
+mod bundle;
+
 use gangplank::driver::{self, Compiler};
 use gangplank_abi::Target;
 use gangplank_frontend::{Module, Source};
-use gangplank_runtime::internal::{Adapter, Device, DeviceOptions, Executable};
+use gangplank_runtime::internal::{Adapter, Choice, DEVICE_VARIABLE, Device, DeviceOptions, Executable};
 
+pub use self::bundle::{WRITES, refuse_stripped};
 use crate::files::InputFile;
 use crate::remarks::RemarkOptions;
 use crate::target::TargetOptions;
 use crate::{Failure, report};
-
-pub const DEVICE_VARIABLE: &str = "GANGPLANK_DEVICE";
 
 #[derive(clap::Args)]
 pub struct LoadOptions {
@@ -21,6 +22,9 @@ pub struct LoadOptions {
     pub target: TargetOptions,
     #[command(flatten)]
     remarks: RemarkOptions,
+    /// For a bundle from elsewhere: have naga validate every kernel and check its accesses
+    #[arg(long)]
+    untrusted: bool,
 }
 
 /// A program and its kernels, ready for an interpreter.
@@ -51,6 +55,20 @@ impl LoadOptions {
         device: Option<Device>,
         prepare: impl FnOnce(&Source, &mut Module) -> Result<T, Failure>,
     ) -> Result<(Loaded, T), Failure> {
+        if file.is_bundle() {
+            if self.remarks.remarks {
+                return Err(Failure::Usage("a bundle is compiled already, so give --remarks to `compile`".into()));
+            }
+            return bundle::load(
+                file,
+                device,
+                Choice { name: self.target.build_name()?, untrusted: self.untrusted },
+                prepare,
+            );
+        }
+        if self.untrusted {
+            return Err(Failure::Usage(format!("--untrusted is for bundles, and {} is none", file.name)));
+        }
         let source = file.source()?;
         let mut module = driver::read(&source).map_err(|error| Failure::located(&source, &error))?;
         let prepared = prepare(&source, &mut module)?;

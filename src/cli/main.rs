@@ -7,6 +7,7 @@ mod data;
 mod devices;
 mod files;
 mod help;
+mod inspect;
 mod job;
 mod load;
 mod opt;
@@ -23,13 +24,11 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use gangplank::driver::STACK_BYTES;
 use gangplank_frontend::{Diagnostic, Source};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
-/// Passes recurse as deep as regions nest. Only the pages that they touch are ever backed by memory.
-const STACK_BYTES: usize = 128 << 20;
 
 /// Compiles MLIR offload code to SPIR-V and runs it on any GPU.
 #[derive(Parser)]
@@ -47,6 +46,9 @@ enum Command {
     /// Compile a program's kernels ahead of time
     #[command(after_help = help::COMPILE)]
     Compile(compile::Options),
+    /// Show the offloads, kernels and requirements of a bundle
+    #[command(after_help = help::INSPECT)]
+    Inspect(inspect::Options),
     /// Time each compile stage and each kernel
     #[command(after_help = help::BENCH)]
     Bench(bench::Options),
@@ -97,6 +99,7 @@ fn run(command: Command) -> Result<(), Failure> {
     match command {
         Command::Run(options) => run::run(&options),
         Command::Compile(options) => compile::run(&options),
+        Command::Inspect(options) => inspect::run(&options),
         Command::Bench(options) => bench::run(&options),
         Command::Completions { shell } => help::completions(shell),
         Command::Devices => devices::run(),

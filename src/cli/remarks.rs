@@ -6,11 +6,11 @@ use gangplank_frontend::{Module, Source};
 
 use crate::{Failure, report};
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct RemarkOptions {
     /// Say how each OpenACC or OpenMP loop is mapped, or what keeps it sequential, and what is copied implicitly
     #[arg(long)]
-    remarks: bool,
+    pub remarks: bool,
 }
 
 impl RemarkOptions {

@@ -1,6 +1,6 @@
 //! The options that `run` and `compile` share: what to compile for, and what may change results.
 
-use gangplank::driver::{self, Numerics};
+use gangplank::driver::{self, NamedTarget, Numerics};
 use gangplank_abi::Target;
 use gangplank_frontend::{Module, Source, target};
 
@@ -8,9 +8,10 @@ use crate::Failure;
 
 #[derive(clap::Args)]
 pub struct TargetOptions {
-    /// `native`, a preset (desktop, vulkan1.1, metal, dx12, webgpu) with features such as `+f64`, or a #spirv.target_env
+    /// `native`, a preset (desktop, vulkan1.1, metal, dx12, webgpu) with features such as `+f64`, or a #spirv.target_env.
+    /// A bundle can be compiled for several
     #[arg(long)]
-    target: Option<String>,
+    target: Vec<String>,
     /// Let float ops on the device be fused, reordered and approximated
     #[arg(long)]
     fast_math: bool,
@@ -34,13 +35,32 @@ impl TargetOptions {
     }
 
     pub fn wants_native(&self) -> bool {
-        self.target.as_deref().is_some_and(|text| text.trim_start().starts_with("native"))
+        self.target.iter().any(|text| text.trim_start().starts_with("native"))
     }
 
     /// What the flag names, if it was given.
     pub fn given(&self, native: Option<&Target>) -> Result<Option<Target>, Failure> {
-        let parse = |text| target::parse(text, native).map_err(|cause| Failure::Usage(format!("--target: {cause}")));
-        self.target.as_deref().map(parse).transpose()
+        self.only()?.map(|text| parse(text, native)).transpose()
+    }
+
+    /// What each of the flags names.
+    pub fn all(&self, native: Option<&Target>) -> Result<Vec<NamedTarget>, Failure> {
+        self.target.iter().map(|text| Ok(NamedTarget::new(text, parse(text, native)?))).collect()
+    }
+
+    /// For a bundle, which is compiled already: the name of its target to use.
+    pub fn build_name(&self) -> Result<Option<&str>, Failure> {
+        if self.fast_math || self.f64 != F64Mode::default() {
+            return Err(Failure::Usage("--fast-math and --f64 can't change a bundle; give them to `compile`".into()));
+        }
+        Ok(self.only()?.map(str::trim))
+    }
+
+    fn only(&self) -> Result<Option<&str>, Failure> {
+        match self.target.as_slice() {
+            [] | [_] => Ok(self.target.first().map(String::as_str)),
+            _ => Err(Failure::Usage("--target can be repeated only to compile a bundle".into())),
+        }
     }
 
     /// The flag wins over what the module declares, which wins over the device's own target, or `vulkan1.1`.
@@ -53,4 +73,8 @@ impl TargetOptions {
             }
         }
     }
+}
+
+fn parse(text: &str, native: Option<&Target>) -> Result<Target, Failure> {
+    target::parse(text, native).map_err(|cause| Failure::Usage(format!("--target: {cause}")))
 }

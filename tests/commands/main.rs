@@ -1,8 +1,10 @@
 //! The command line's promises, by topic.
 
+mod bundles;
 mod compile;
 mod devices;
 mod failures;
+mod library;
 mod stats;
 #[path = "../support/mod.rs"]
 mod support;

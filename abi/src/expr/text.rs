@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::{BinaryOp, Expr, Input};
 use crate::Interval;
 
-const MAX_DEPTH: usize = 256;
+const MAX_DEPTH: usize = 512;
 
 impl BinaryOp {
     fn name(self) -> &'static str {

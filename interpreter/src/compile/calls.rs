@@ -8,7 +8,6 @@ use super::Compiler;
 use super::control::Exit;
 use crate::code::{Call, Instruction, Reg, Slot, flatten};
 use crate::context::Outcome;
-use crate::format::{self, Number};
 use crate::memref::Descriptor;
 
 impl Compiler<'_, '_> {
@@ -122,7 +121,7 @@ impl Compiler<'_, '_> {
             let values = executable.launch(&mut cx.world.memory, offload, arguments.iter().map(argument));
             // What a kernel printed before it failed may say why.
             for printed in cx.world.memory.take_printed() {
-                cx.print_now(format::printf(&printed.format, printed.arguments.into_iter().map(Number::from))?)?;
+                cx.print_now(printed.text()?)?;
             }
             results.iter().zip(values?).for_each(|(result, bits)| result.set(cx, bits as i64));
             Ok(())

@@ -1,6 +1,6 @@
 //! Reductions over the device's own subgroups, for every type, from those on 32-bit words. They need no lane to be active.
 
-use gangplank_abi::Target;
+use gangplank_abi::{SUBGROUP_SIZES, Target};
 use gangplank_frontend::attr::sign_extend;
 use gangplank_frontend::dialects::{arith, gpu};
 use gangplank_frontend::enums::IntPredicate;
@@ -11,8 +11,6 @@ use super::shape::Shape;
 use super::words::{Words, from_halves, halves};
 use crate::reduction::Combiner::{self, *};
 
-/// What Vulkan devices have, for a target that doesn't say.
-const SUBGROUP_SIZES: (u32, u32) = (4, 128);
 /// The widest subgroup of a software driver.
 const SOFTWARE_SIZE: i64 = 16;
 

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::capture::{self, parts_of, put_together, take_apart};
 use super::kernel_outlining::{constant_sizes, note_dynamic_shared_memory};
 use super::plan::{argument_type, cannot_pass};
-use super::{find_in_host, symbol_table_around};
+use super::{find_in_host, symbol_table_around, unique_name};
 use crate::kernel::KNOWN_BLOCK_SIZE;
 use crate::{Anchor, Pass, PassContext};
 
@@ -55,21 +55,14 @@ fn make_synchronous(ir: &mut Ir, launch: Op) -> Result<Op> {
 #[derive(Default)]
 struct Outliner {
     symbols: SymbolTable,
-    /// Each offload name that is taken, and the last number that was put after it.
+    /// See [`unique_name`].
     names: FxHashMap<String, u32>,
 }
 
 impl Outliner {
     /// An offload named after `origin`, with an empty body, just before the function that `launch` is in.
     fn new_offload(&mut self, ir: &mut Ir, origin: &str, launch: Op) -> Op {
-        let mut name = origin.to_owned();
-        while self.names.contains_key(&name) {
-            let number = self.names.entry(origin.to_owned()).or_default();
-            *number += 1;
-            name = format!("{origin}_{number}");
-        }
-        self.names.insert(name.clone(), 0);
-
+        let name = unique_name(&mut self.names, origin);
         let table = symbol_table_around(ir, launch);
         let neighbour = ir.ancestors(launch).find(|&op| ir.parent_op(op) == Some(table)).unwrap_or(launch);
         let function = NewOp::new(func::FUNC).attr("sym_visibility", Attr::string("private")).regions(1);
@@ -134,7 +127,11 @@ impl Outliner {
         let arguments: Vec<Value> = inputs.iter().map(|&ty| ir.add_argument(body, ty)).collect();
         let symbol = ir.attr(launches[0], "kernel").expect("it was resolved").clone();
         let mut b = Builder::before(ir, launches[0]);
-        b.at_end(body).insert(launch_func(symbol, &arguments[..6], &arguments[6..]));
+        // The CPU reference reads the size from the launch, when it runs a bundle.
+        let shared = b.get::<i64>(kernel, gangplank::DYNAMIC_SHARED_BYTES).filter(|&bytes| bytes > 0);
+        let shared = shared.map(|bytes| b.at_end(body).int(bytes, Type::I32));
+        let launch = b.at_end(body).insert(launch_func(symbol, &arguments[..6], &arguments[6..]));
+        b.set_operand_group(launch, "dynamicSharedMemorySize", shared.as_slice());
         b.at_end(body).statement(func::RETURN, &[]);
 
         for &launch in launches {

@@ -7,7 +7,7 @@ use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{Attr, Diagnostic, Ir, Op, Result, Traits, Type, Value, layout};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{find_in_host, is_offload};
+use super::{find_in_host, is_offload, unique_name};
 use crate::analysis::signed_operation;
 use crate::kernel::align_vectors::ACCESS_BITS;
 use crate::kernel::kernels;
@@ -19,6 +19,7 @@ pub(crate) fn argument_type(ty: Type, index_bits: u32) -> Option<ArgumentType> {
         element: scalar.to_scalar(index_bits)?,
         lanes: lanes as u32,
         shape: memref.shape.iter().map(|size| size.map(|size| size as u64)).collect(),
+        strides: memref.layout.as_ref().and_then(|_| memref.strided()).map(|layout| layout.strides.to_vec()),
     }))
 }
 
@@ -51,14 +52,16 @@ pub fn offloads(ir: &Ir, root: Op) -> Result<Vec<Offload>> {
     }
     let launched: FxHashSet<u32> =
         offloads.iter().flat_map(|offload| &offload.dispatches).map(|dispatch| dispatch.kernel).collect();
+    let mut names = offloads.iter().map(|offload| (offload.name.clone(), 0)).collect();
     for (&kernel, number) in all_kernels.iter().zip(0..).filter(|(_, number)| !launched.contains(number)) {
-        offloads.push(bare_kernel(ir, kernel, number)?);
+        let name = unique_name(&mut names, ir.symbol_name(kernel).unwrap_or_default());
+        offloads.push(bare_kernel(ir, kernel, name, number)?);
     }
     Ok(offloads)
 }
 
 /// The same as the offload for a `gpu.launch_func` of the kernel.
-fn bare_kernel(ir: &Ir, kernel: Op, number: u32) -> Result<Offload> {
+fn bare_kernel(ir: &Ir, kernel: Op, name: String, number: u32) -> Result<Offload> {
     let own = argument_types(ir, kernel)?;
     let operand = |(ty, at): (&ArgumentType, u32)| match ty {
         ArgumentType::Scalar(_) => Operand::Scalar(Input::Argument(at).into()),
@@ -73,7 +76,7 @@ fn bare_kernel(ir: &Ir, kernel: Op, number: u32) -> Result<Offload> {
     };
     let size_type = argument_type(Type::INDEX, layout::index_bits(ir, kernel));
     Ok(Offload {
-        name: ir.symbol_name(kernel).unwrap_or_default().to_owned(),
+        name,
         arguments: std::iter::repeat_n(size_type, 6).flatten().chain(own).collect(),
         scratch: Vec::new(),
         dispatches: vec![dispatch],

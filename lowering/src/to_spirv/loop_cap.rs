@@ -50,6 +50,13 @@ fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
     Ok(())
 }
 
+/// Whether constant bounds keep every kernel under `cap`, so that a driver which has one needs no other code.
+pub fn stays_under(ir: &Ir, gpu_module: Op, target: &Target, cap: u32) -> bool {
+    let mut counter = Counter { target, symbols: SymbolTable::default(), functions: FxHashMap::default() };
+    let mut kernels = ir.children(gpu_module).filter(|&op| ir.attr(op, gpu::KERNEL).is_some());
+    kernels.all(|kernel| counter.inside(ir, kernel, 0) < cap.into())
+}
+
 /// The block's size along x, unless it is known to fill the driver's vectors.
 fn padded_width(ir: &Ir, kernel: Op) -> Option<Arc<Expr>> {
     match ir.attr(kernel, "known_block_size").and_then(Attr::as_dense_array) {

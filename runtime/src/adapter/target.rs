@@ -1,7 +1,7 @@
 //! The target that an adapter offers.
 
 use gangplank_abi::Capability::{self, *};
-use gangplank_abi::{DeviceClass, DeviceSpec, ResourceLimits, SpirvVersion, Target, TargetEnv};
+use gangplank_abi::{DeviceClass, DeviceSpec, MESA_LOOP_CAP, ResourceLimits, SpirvVersion, Target, TargetEnv};
 use wgpu::Features;
 
 /// What each feature lets a module declare. wgpu never enables 8-bit storage or subgroup extended types.
@@ -15,10 +15,6 @@ const GRANTS: [(Features, &[Capability]); 7] = [
     (Features::SHADER_FLOAT32_ATOMIC, &[AtomicFloat32AddEXT]),
 ];
 
-/// Older releases of Mesa's software drivers end a thread's loops after this many iterations. Kernels observe a cut
-/// loop instead of predicting it, so presuming the cap of every release spares a probe and refuses nothing.
-const LLVMPIPE_LOOP_CAP: u32 = 65535;
-
 /// Kernels address a binding with `i32` offsets, whatever its element.
 const MAX_BINDING_BYTES: u64 = 1 << 31;
 
@@ -27,8 +23,13 @@ pub(super) fn features(adapter: &wgpu::Adapter) -> Features {
     adapter.features() & GRANTS.iter().fold(plumbing | Features::PIPELINE_CACHE, |all, (feature, _)| all | *feature)
 }
 
-pub(super) fn of(adapter: &wgpu::Adapter, info: &wgpu::AdapterInfo) -> Target {
-    let (features, limits) = (features(adapter), adapter.limits());
+/// The target of a device of `adapter` that has these features and limits.
+pub(super) fn of(
+    adapter: &wgpu::Adapter,
+    info: &wgpu::AdapterInfo,
+    features: Features,
+    limits: &wgpu::Limits,
+) -> Target {
     let granted = GRANTS.iter().filter(|(feature, _)| features.contains(*feature)).flat_map(|(_, granted)| *granted);
     let extensions = [
         ("SPV_KHR_storage_buffer_storage_class", true),
@@ -42,15 +43,17 @@ pub(super) fn of(adapter: &wgpu::Adapter, info: &wgpu::AdapterInfo) -> Target {
             version: passthrough.unwrap_or(SpirvVersion::new(1, 3)),
             capabilities: std::iter::once(Shader).chain(granted.copied()).collect(),
             extensions: extensions.iter().filter(|entry| entry.1).map(|entry| entry.0.to_owned()).collect(),
-            limits: resource_limits(&limits, features.contains(Features::SUBGROUP).then_some(info)),
+            limits: resource_limits(limits, features.contains(Features::SUBGROUP).then_some(info)),
         },
         device: DeviceSpec {
             max_storage_buffers: limits.max_storage_buffers_per_shader_stage,
             max_binding_bytes: limits.max_storage_buffer_binding_size.min(MAX_BINDING_BYTES),
-            max_immediate_bytes: limits.max_immediate_size,
+            max_immediate_bytes: if features.contains(Features::IMMEDIATES) { limits.max_immediate_size } else { 0 },
             max_grid_size: limits.max_compute_workgroups_per_dimension,
             through_naga: passthrough.is_none(),
-            loop_cap: (is_software && info.name.contains("llvmpipe")).then_some(LLVMPIPE_LOOP_CAP),
+            // Kernels observe a cut loop instead of predicting it, so presuming the cap of every release spares a
+            // probe and refuses nothing.
+            loop_cap: (is_software && info.name.contains("llvmpipe")).then_some(MESA_LOOP_CAP),
             class: if is_software { DeviceClass::Cpu } else { DeviceClass::Gpu },
             ..Target::vulkan_1_1().device
         },

@@ -152,7 +152,7 @@ impl Device {
         Ok(())
     }
 
-    pub(super) fn submit(&mut self) -> Result<()> {
+    pub(crate) fn submit(&mut self) -> Result<()> {
         self.batch.end_pass();
         let Some(encoder) = self.batch.encoder.take() else { return Ok(()) };
         self.batch.number += 1;

@@ -30,11 +30,7 @@ impl Gpu {
         let failures = Arc::new(Failures::default());
         let sink = failures.clone();
         device.on_uncaptured_error(Arc::new(move |error| {
-            let error = match error {
-                wgpu::Error::OutOfMemory { .. } => Error::DeviceOutOfMemory,
-                other => Error::Device(other.to_string().trim().to_owned()),
-            };
-            sink.latest.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(error);
+            sink.latest.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(convert(error));
         }));
         let sink = failures.clone();
         device.set_device_lost_callback(move |reason, message| {
@@ -42,6 +38,11 @@ impl Gpu {
                 .get_or_init(|| Error::DeviceLost(if message.is_empty() { format!("{reason:?}") } else { message }));
         });
         Ok(Self { device, queue, limits, failures })
+    }
+
+    /// Leaves the application's callbacks as they are.
+    pub fn adopt(device: wgpu::Device, queue: wgpu::Queue) -> Self {
+        Self { limits: device.limits(), device, queue, failures: Arc::default() }
     }
 
     /// Reports what went wrong since the last check.
@@ -70,5 +71,21 @@ impl Gpu {
         let descriptor = wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
         let buffer = self.device.create_buffer(&descriptor);
         self.check().map(|()| buffer)
+    }
+}
+
+/// Keeps the errors that `run` causes from the device's own handler, and gives the one that is likely the cause.
+pub(crate) fn catch_errors<T>(device: &wgpu::Device, run: impl FnOnce() -> T) -> Result<T> {
+    use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+    let [first, second, third] = [Validation, Internal, OutOfMemory].map(|filter| device.push_error_scope(filter));
+    let outcome = run();
+    let errors = [third, second, first].map(|scope| pollster::block_on(scope.pop()));
+    errors.into_iter().flatten().next().map_or(Ok(outcome), |error| Err(convert(error)))
+}
+
+fn convert(error: wgpu::Error) -> Error {
+    match error {
+        wgpu::Error::OutOfMemory { .. } => Error::DeviceOutOfMemory,
+        other => Error::Device(other.to_string().trim().to_owned()),
     }
 }

@@ -25,6 +25,16 @@ pub(crate) struct Interface {
     pub immediate_words: u32,
 }
 
+/// How a kernel reaches the driver.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Route {
+    Passthrough,
+    /// Accesses are checked, but loops are trusted to end.
+    Naga,
+    /// With every check that naga has.
+    Untrusted,
+}
+
 pub(crate) struct Pipeline {
     pub(super) raw: wgpu::ComputePipeline,
     pub(super) id: u64,
@@ -121,18 +131,18 @@ impl Device {
         &mut self,
         name: &str,
         spirv: &[u32],
-        through_naga: bool,
+        route: Route,
         interface: Interface,
     ) -> Result<Pipeline> {
         self.gpu.check()?;
         let start = Instant::now();
         let created = catch_panic(|| {
-            let module = create_module(&self.gpu.device, name, spirv, through_naga)?;
+            let module = create_module(&self.gpu.device, name, spirv, route)?;
             self.gpu.check().and_then(|()| self.create_pipeline(&module, "main", interface))
         });
         match created {
             Err(reason) | Ok(Err(Error::Device(reason))) => {
-                let taker = if through_naga { "naga" } else { "the driver" };
+                let taker = if route == Route::Passthrough { "the driver" } else { "naga" };
                 Err(Error::Unsupported(format!("{taker} refused kernel `{name}` on {}: {reason}", self.description)))
             }
             Ok(created) => created.inspect(|_| self.record(start, Activity::Pipeline(name.to_owned()))),
@@ -189,12 +199,13 @@ impl Device {
 }
 
 #[allow(unsafe_code)]
-fn create_module(device: &wgpu::Device, name: &str, spirv: &[u32], through_naga: bool) -> Result<wgpu::ShaderModule> {
-    Ok(if through_naga {
+fn create_module(device: &wgpu::Device, name: &str, spirv: &[u32], route: Route) -> Result<wgpu::ShaderModule> {
+    Ok(if route != Route::Passthrough {
         let module = gangplank_naga_reader::read(spirv).map_err(|error| Error::Device(error.to_string()))?;
         let source = wgpu::ShaderSource::Naga(Cow::Owned(module));
-        let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..wgpu::ShaderRuntimeChecks::checked() };
-        // SAFETY: accesses stay checked. A kernel that never ends is undefined in the source program too.
+        let force_loop_bounding = route == Route::Untrusted;
+        let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding, ..wgpu::ShaderRuntimeChecks::checked() };
+        // SAFETY: accesses stay checked. A kernel that never ends is undefined in its trusted source too.
         unsafe {
             device.create_shader_module_trusted(wgpu::ShaderModuleDescriptor { label: Some(name), source }, checks)
         }

@@ -46,6 +46,8 @@ struct Entry {
     raw: wgpu::Buffer,
     /// The number of the last batch that used it.
     last_batch: Option<u64>,
+    /// Whether it is an application's, which must never be handed out again.
+    is_adopted: bool,
 }
 
 #[derive(Default)]
@@ -74,12 +76,12 @@ impl Pool {
         self.entry(buffer).last_batch == Some(batch)
     }
 
-    fn insert(&mut self, raw: wgpu::Buffer) -> DeviceBuffer {
+    fn insert(&mut self, raw: wgpu::Buffer, is_adopted: bool) -> DeviceBuffer {
         let buffer = self.vacant.pop().unwrap_or_else(|| {
             self.entries.push(None);
             DeviceBuffer(self.entries.len() as u32 - 1)
         });
-        self.entries[buffer.0 as usize] = Some(Entry { raw, last_batch: None });
+        self.entries[buffer.0 as usize] = Some(Entry { raw, last_batch: None, is_adopted });
         buffer
     }
 }
@@ -111,10 +113,17 @@ impl Device {
             }
             created => created?,
         };
-        Ok(self.pool.insert(raw))
+        Ok(self.pool.insert(raw, false))
+    }
+
+    pub(crate) fn adopt_buffer(&mut self, raw: wgpu::Buffer) -> DeviceBuffer {
+        self.pool.insert(raw, true)
     }
 
     pub(crate) fn release(&mut self, buffer: DeviceBuffer) {
+        if self.pool.entry(buffer).is_adopted {
+            return self.drop_buffers([buffer]);
+        }
         if self.pool.idle_bytes > MAX_IDLE_BYTES {
             self.drop_idle_buffers();
         }
@@ -124,11 +133,16 @@ impl Device {
     }
 
     fn drop_idle_buffers(&mut self) {
-        for buffer in self.pool.idle.drain().flat_map(|(_, buffers)| buffers) {
+        let idle = std::mem::take(&mut self.pool.idle);
+        self.pool.idle_bytes = 0;
+        self.drop_buffers(idle.into_values().flatten());
+    }
+
+    fn drop_buffers(&mut self, buffers: impl IntoIterator<Item = DeviceBuffer>) {
+        for buffer in buffers {
             self.pool.entries[buffer.0 as usize] = None;
             self.pool.vacant.push(buffer);
         }
-        self.pool.idle_bytes = 0;
         // Bind groups keep their buffers alive, and are looked up by numbers that will now be reused.
         self.layouts.forget_bind_groups();
         self.batch.end_pass();

@@ -1,17 +1,27 @@
 //! Dispatches of kernels that print. Each has a large auxiliary binding to itself and is waited for, so that its
 //! output comes before whatever the host prints next.
 
+use std::sync::Arc;
+
 use gangplank_abi::{Print, ScalarType, Variant};
 
 use super::{Device, Dispatch, Window};
 use crate::error::check_limit;
+use crate::format::{Number, printf};
 use crate::{Error, Result};
 
 /// What one thread printed once: a C format, and the type and bits of each argument.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Printed {
-    pub format: String,
-    pub arguments: Vec<(ScalarType, u64)>,
+    format: Arc<str>,
+    arguments: Vec<(ScalarType, u64)>,
+}
+
+impl Printed {
+    /// Fails if the format doesn't suit the arguments.
+    pub fn text(self) -> Result<String, String> {
+        printf(&self.format, self.arguments.into_iter().map(Number::from))
+    }
 }
 
 impl Device {
@@ -46,6 +56,7 @@ impl Device {
 }
 
 fn decode(mut words: &[u32], prints: &[Print]) -> Option<Vec<Printed>> {
+    let formats: Vec<Arc<str>> = prints.iter().map(|print| print.format.as_str().into()).collect();
     let mut records = Vec::new();
     while let Some(&number) = words.split_off_first() {
         let (print, thread) = (prints.get(number as usize)?, words.split_off(..Print::THREAD_WORDS)?);
@@ -54,7 +65,7 @@ fn decode(mut words: &[u32], prints: &[Print]) -> Option<Vec<Printed>> {
             Some((ty, halves.iter().rev().fold(0, |bits, &half| bits << 32 | u64::from(half))))
         };
         let arguments = print.arguments.iter().map(argument).collect::<Option<_>>()?;
-        records.push((thread, Printed { format: print.format.clone(), arguments }));
+        records.push((thread, Printed { format: formats[number as usize].clone(), arguments }));
     }
     records.sort_by_key(|record| record.0);
     Some(records.into_iter().map(|record| record.1).collect())

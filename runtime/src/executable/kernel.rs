@@ -9,13 +9,14 @@ use rustc_hash::FxHashMap;
 use super::arguments::Arguments;
 use super::module;
 use super::placement::Placement;
-use crate::device::{Dispatch, Interface, Pipeline, Reporter, StatusSlot, Window};
+use crate::device::{Dispatch, Interface, Pipeline, Reporter, Route, StatusSlot, Window};
 use crate::error::check_limit;
 use crate::internal::{Device, Error, Memory, Result};
 
 pub(super) struct Launch<'a> {
     pub offload: &'a Arc<str>,
     pub target: &'a Target,
+    pub route: Route,
     pub operands: &'a Arguments,
     pub grid: [u32; 3],
     pub block: [u32; 3],
@@ -179,11 +180,17 @@ fn create_pipeline(device: &mut Device, code: &Variant, launch: &Launch, aliased
         auxiliary: code.has_auxiliary_binding(),
         immediate_words: code.immediates.len() as u32,
     };
+    if !module::suits(&code.spirv, &interface) {
+        return Err(Error::Malformed(format!(
+            "kernel `{}` has bindings or immediates that it is not given",
+            code.name
+        )));
+    }
     let spirv = module::specialize(&code.spirv, launch.block, aliased);
-    device.create_kernel_pipeline(&code.name, &spirv, launch.target.device.through_naga, interface)
+    device.create_kernel_pipeline(&code.name, &spirv, launch.route, interface)
 }
 
-fn least_common_multiple(a: u64, b: u64) -> u64 {
+pub(super) fn least_common_multiple(a: u64, b: u64) -> u64 {
     let (mut divisor, mut rest) = (a, b);
     while rest != 0 {
         (divisor, rest) = (rest, divisor % rest);

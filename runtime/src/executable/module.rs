@@ -1,46 +1,26 @@
-//! The little that the runtime reads and changes in a SPIR-V module.
+//! Fitting a SPIR-V module to one pipeline.
 
-use gangplank_abi::{Capability, SpirvVersion, Target};
-use spirv::{Decoration, ExecutionMode, Op};
+use gangplank_abi::module::{HEADER_WORDS, instructions, opcode};
+use rustc_hash::FxHashSet;
+use spirv::{Decoration, ExecutionMode, Op, StorageClass};
 
-const HEADER_WORDS: usize = 5;
+use crate::device::Interface;
 
-/// Each instruction's words, up to the first that is cut short.
-fn instructions(module: &[u32]) -> impl Iterator<Item = &[u32]> {
-    let mut rest = module.get(HEADER_WORDS..).unwrap_or_default();
-    std::iter::from_fn(move || {
-        let length = Some(*rest.first()? as usize >> 16).filter(|&length| length > 0)?;
-        rest.split_off(..length)
-    })
-}
+const BINDING: u32 = Decoration::Binding as u32;
 
-fn opcode(instruction: &[u32]) -> Option<Op> {
-    Op::from_u32(instruction[0] & 0xffff)
-}
-
-/// Whether it is a header and whole instructions.
-pub(super) fn is_well_framed(module: &[u32]) -> bool {
-    module.first() == Some(&spirv::MAGIC_NUMBER)
-        && HEADER_WORDS + instructions(module).map(<[u32]>::len).sum::<usize>() == module.len()
-}
-
-/// The first thing that a well-framed module declares and `target` lacks.
-pub(super) fn unmet_requirement(module: &[u32], target: &Target) -> Option<String> {
-    let [_, minor, major, _] = module[1].to_le_bytes();
-    if SpirvVersion::new(major, minor) > target.env.version {
-        return Some(format!("SPIR-V {major}.{minor}"));
-    }
-    instructions(module).find_map(|instruction| match (opcode(instruction)?, &instruction[1..]) {
-        (Op::Capability, &[number]) => match Capability::from_u32(number) {
-            Some(capability) => (!target.has(capability)).then(|| format!("the capability {capability:?}")),
-            None => Some(format!("the capability numbered {number}")),
-        },
-        (Op::Extension, words) => {
-            let bytes = words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0);
-            let name: String = bytes.map(char::from).collect();
-            (!target.env.extensions.contains(&name)).then(|| format!("the extension {name}"))
-        }
+/// Whether the interface has all that the module's code takes the address of. A driver would not check.
+pub(super) fn suits(module: &[u32], interface: &Interface) -> bool {
+    const PUSH_CONSTANT: u32 = StorageClass::PushConstant as u32;
+    let bindings = interface.writable.len() + usize::from(interface.auxiliary);
+    let unbound = |instruction: &[u32]| match (opcode(instruction)?, &instruction[1..]) {
+        (Op::Decorate, &[variable, BINDING, number]) if number as usize >= bindings => Some(variable),
+        (Op::Variable, &[_, variable, PUSH_CONSTANT]) if interface.immediate_words == 0 => Some(variable),
         _ => None,
+    };
+    let unbound: FxHashSet<u32> = instructions(module).filter_map(unbound).collect();
+    !instructions(module).any(|instruction| match (opcode(instruction), &instruction[1..]) {
+        (Some(Op::AccessChain | Op::InBoundsAccessChain), [_, _, base, ..]) => unbound.contains(base),
+        _ => false,
     })
 }
 
@@ -49,7 +29,6 @@ pub(super) fn specialize(module: &[u32], block: [u32; 3], aliased: bool) -> Vec<
     const LOCAL_SIZE: u32 = ExecutionMode::LocalSize as u32;
     const NON_WRITABLE: u32 = Decoration::NonWritable as u32;
     const ALIASED: u32 = Decoration::Aliased as u32;
-    const BINDING: u32 = Decoration::Binding as u32;
 
     let mut patched = module[..HEADER_WORDS].to_vec();
     for instruction in instructions(module) {

@@ -1,15 +1,20 @@
 //! The checks made once, when a program is loaded, so that a launch can index freely.
 
+use gangplank_abi::module::{is_well_framed, requirements};
 use gangplank_abi::{ArgumentType, BufferType, Dispatch, Kernel, Offload, Operand, Program, Target, Variant};
+use gangplank_abi::{ResourceLimits, SUBGROUP_SIZES};
 
-use super::module;
+use super::kernel::least_common_multiple;
 use crate::error::check_limit;
 use crate::internal::{Device, Error, Result};
 
 /// Keeps sizes in bytes far from overflow.
 const MAX_LANES: u32 = 1 << 16;
+/// Of the least size that each element of a kernel's buffers divides.
+const MAX_GRANULE_BYTES: u64 = 1 << 32;
 
 pub(super) fn program(program: &Program, device: &Device, through_naga: bool) -> Result<()> {
+    check_premises(program, device)?;
     let mut granted = device.target().clone();
     granted.device.through_naga = through_naga;
     let granted = granted.intersect(device.target());
@@ -20,6 +25,8 @@ pub(super) fn program(program: &Program, device: &Device, through_naga: bool) ->
     require(program.target.device.max_grid_size > 0, "its target", "allows no grid")?;
     for kernel in &program.kernels {
         require(kernel.arguments.iter().all(is_sound), &kernel.name, "has an argument of an impossible type")?;
+        let sizes = kernel.arguments.iter().filter_map(|ty| as_buffer(Some(ty))).map(|ty| ty.element_bytes().into());
+        require(sizes.fold(1, least_common_multiple) <= MAX_GRANULE_BYTES, &kernel.name, "has impossible elements")?;
         require(!kernel.variants.is_empty(), &kernel.name, "has no variant")?;
         for variant in &kernel.variants {
             check_interface(variant, kernel)?;
@@ -27,6 +34,32 @@ pub(super) fn program(program: &Program, device: &Device, through_naga: bool) ->
         }
     }
     program.offloads.iter().try_for_each(|offload| check_offload(offload, &program.kernels))
+}
+
+/// What the compiler took for granted, and no module declares. Code would go wrong in silence without it.
+fn check_premises(program: &Program, device: &Device) -> Result<()> {
+    let (code, real) = (&program.target, device.target());
+    let refuse = |problem: String| Err(Error::Unsupported(format!("the code {problem} on {}", device.description())));
+    if real.device.through_naga && !code.device.through_naga {
+        return refuse("is for Vulkan, and would have to go through naga".into());
+    }
+    if let Some(cap) = real.device.loop_cap.filter(|&cap| code.device.loop_cap.is_none_or(|known| known > cap)) {
+        return refuse(format!("would not notice that loops are ended after {cap} iterations"));
+    }
+    if code.device.max_grid_size > real.device.max_grid_size {
+        return refuse(format!("takes grids of {} blocks whole, which is over the limit", code.device.max_grid_size));
+    }
+    let sizes = |limits: &ResourceLimits| {
+        let least = limits.min_subgroup_size.unwrap_or(SUBGROUP_SIZES.0.min(limits.subgroup_size));
+        (least, limits.max_subgroup_size.unwrap_or(SUBGROUP_SIZES.1))
+    };
+    let ((least, greatest), found) = (sizes(&code.env.limits), sizes(&real.env.limits));
+    let variants = program.kernels.iter().flat_map(|kernel| &kernel.variants);
+    let mut needs = variants.flat_map(|variant| requirements(&variant.spirv));
+    if (found.0 < least || found.1 > greatest) && needs.any(|need| need.is_of_subgroups()) {
+        return refuse(format!("needs subgroups of {least} to {greatest} threads, which are not assured"));
+    }
+    Ok(())
 }
 
 fn require(holds: bool, subject: &str, otherwise: &str) -> Result<()> {
@@ -42,7 +75,7 @@ fn is_sound(ty: &ArgumentType) -> bool {
 }
 
 fn check_interface(variant: &Variant, kernel: &Kernel) -> Result<()> {
-    require(module::is_well_framed(&variant.spirv), &variant.name, "is not SPIR-V")?;
+    require(is_well_framed(&variant.spirv), &variant.name, "is not SPIR-V")?;
     let is_buffer = |&number: &u32| as_buffer(kernel.arguments.get(number as usize)).is_some();
     let mut bindings = variant.bindings.iter().map(|binding| &binding.arguments);
     let binds_buffers = bindings.all(|arguments| !arguments.is_empty() && arguments.iter().all(is_buffer));
@@ -51,7 +84,7 @@ fn check_interface(variant: &Variant, kernel: &Kernel) -> Result<()> {
 
 fn check_fit(variant: &Variant, granted: &Target, device: &str) -> Result<()> {
     let name = &variant.name;
-    if let Some(need) = module::unmet_requirement(&variant.spirv, granted) {
+    if let Some(need) = requirements(&variant.spirv).find(|need| !need.is_met_by(granted)) {
         return Err(Error::Unsupported(format!("kernel `{name}` needs {need}, which is not available on {device}")));
     }
     let bindings = variant.bindings.len() as u64 + u64::from(variant.has_auxiliary_binding());

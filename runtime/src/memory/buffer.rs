@@ -71,6 +71,10 @@ impl Buffer {
         self.device
     }
 
+    pub fn set_device_copy(&mut self, copy: DeviceBuffer) {
+        self.device = Some(copy);
+    }
+
     pub fn holders(&self, bytes: &Range<usize>) -> &[Holder] {
         &self.pages[pages_of(bytes)]
     }

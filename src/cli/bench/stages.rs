@@ -18,14 +18,14 @@ pub struct Stage {
     pub seconds: Spread,
 }
 
-/// There are none for a shader, which is not ours to compile.
+/// There are none for a shader, which is not ours to compile, nor for a bundle.
 pub fn measure(
     file: &InputFile,
     options: &JobOptions,
     device: Option<&Device>,
     rounds: Rounds,
 ) -> Result<Vec<Stage>, Failure> {
-    if shader::is_shader(file) {
+    if shader::is_shader(file) || file.is_bundle() {
         return Ok(Vec::new());
     }
     let source = file.source()?;

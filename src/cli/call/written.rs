@@ -7,10 +7,16 @@ use std::collections::HashSet;
 use gangplank_frontend::dialects::{builtin, func, gangplank, gpu};
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::op_def::Access;
-use gangplank_frontend::{Ir, Op, Traits, Value};
+use gangplank_frontend::{Attr, Ir, Op, Traits, Value};
+
+use crate::load::WRITES;
 
 pub fn arguments(ir: &Ir, function: Op) -> Vec<usize> {
-    let Some(body) = ir.entry(ir.region(function, 0)) else { return Vec::new() };
+    let Some(body) = ir.entry(ir.region(function, 0)) else {
+        let declared = ir.attr(function, WRITES).and_then(Attr::as_dense_array).unwrap_or_default();
+        let exists = |number: &usize| *number < ir.function_type(function).inputs.len();
+        return declared.iter().map(|&number| number as usize).filter(exists).collect();
+    };
     let mut search = Search { ir, symbols: SymbolTable::default(), seen: HashSet::new(), pending: Vec::new() };
     let arguments = ir.arguments(body).iter().enumerate();
     arguments.filter(|&(_, &value)| ir.ty(value).is_memref() && search.finds_store(value)).map(|it| it.0).collect()

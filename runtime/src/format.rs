@@ -1,9 +1,6 @@
 //! Numbers as C's `printf` writes them.
 
 use gangplank_abi::ScalarType;
-use gangplank_frontend::attr::{sign_extend, truncate};
-
-use crate::context::Outcome;
 
 /// A width or precision beyond this is refused.
 const MAX_FIELD: usize = 4096;
@@ -31,7 +28,7 @@ pub fn general(value: f64) -> String {
     spec.float(value)
 }
 
-pub fn printf(format: &str, arguments: impl IntoIterator<Item = Number>) -> Outcome<String> {
+pub fn printf(format: &str, arguments: impl IntoIterator<Item = Number>) -> Result<String, String> {
     let (mut text, mut rest, mut arguments) = (String::new(), format, arguments.into_iter());
     while let Some((before, after)) = rest.split_once('%') {
         text += before;
@@ -73,17 +70,17 @@ impl<'a> Spec<'a> {
         Some((Self { flags, width, precision, length, conversion: rest.next()? }, rest.as_str()))
     }
 
-    fn apply(&self, number: Number) -> Outcome<String> {
+    fn apply(&self, number: Number) -> Result<String, String> {
         match (self.conversion, number) {
             ('d' | 'i' | 'u' | 'x' | 'X' | 'o' | 'c', Number::Int(bits, width)) => Ok(self.int(bits, width)),
             ('f' | 'F' | 'e' | 'E' | 'g' | 'G', Number::Float(value)) => Ok(self.float(value)),
-            (conversion, Number::Int(..)) => Err(format!("`%{conversion}` cannot print an integer").into()),
-            (conversion, Number::Float(_)) => Err(format!("`%{conversion}` cannot print a float").into()),
+            (conversion, Number::Int(..)) => Err(format!("`%{conversion}` cannot print an integer")),
+            (conversion, Number::Float(_)) => Err(format!("`%{conversion}` cannot print a float")),
         }
     }
 
     fn int(&self, bits: u64, width: u32) -> String {
-        let promoted = if width == 1 { bits } else { sign_extend(bits, width) as u64 };
+        let promoted = if width <= 1 { bits } else { sign_extend(bits, width) as u64 };
         let shown = match self.length {
             "hh" => 8,
             "h" => 16,
@@ -145,6 +142,14 @@ impl<'a> Spec<'a> {
             [&" ".repeat(missing), prefix, digits].concat()
         }
     }
+}
+
+fn sign_extend(bits: u64, width: u32) -> i64 {
+    (bits << (64 - width)) as i64 >> (64 - width)
+}
+
+fn truncate(bits: u64, width: u32) -> u64 {
+    bits & u64::MAX >> (64 - width)
 }
 
 fn scientific(magnitude: f64, precision: usize) -> (String, i32) {

@@ -1,0 +1,83 @@
+//! The bundle format, which `docs/bundles.md` specifies: a ZIP archive of a manifest, launch plans and SPIR-V.
+
+mod archive;
+mod read;
+mod write;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::read::Bundle;
+pub use self::write::Writer;
+use crate::{DeviceClass, Target};
+
+/// The version of the format that is written, and the newest that is read.
+pub const VERSION: u32 = 1;
+
+const MANIFEST: &str = "manifest.json";
+const FORMAT: &str = "gangplank-bundle";
+/// A loader may try every build.
+const MAX_BUILDS: usize = 64;
+/// Of one build. A module counts each time that it is used, so a small file can't ask for much memory.
+const MAX_CODE_BYTES: usize = 256 << 20;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    #[error("the bundle is damaged: {0}")]
+    Damaged(String),
+    #[error("the bundle has format version {0}, and this release reads up to {VERSION}; upgrade Gangplank")]
+    Newer(u64),
+    #[error("a bundle holds at most {MAX_BUILDS} builds")]
+    TooManyBuilds,
+    #[error("a bundle holds at most {} MiB of SPIR-V for one target", MAX_CODE_BYTES >> 20)]
+    TooMuchCode,
+}
+
+/// Whether `bytes` start as a bundle does.
+pub fn has_signature(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"PK\x03\x04")
+}
+
+/// The whole program, compiled for one target.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Build {
+    /// The target as it was asked for. Builds for hardware and for software drivers share it.
+    pub name: String,
+    pub target: Target,
+    /// The file that holds its [`Plan`].
+    plan: String,
+}
+
+impl Build {
+    /// Tells it from the other build of its name.
+    pub fn label(&self) -> String {
+        match self.target.device.class {
+            DeviceClass::Gpu => self.name.clone(),
+            DeviceClass::Cpu => format!("{} (software)", self.name),
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Manifest<B> {
+    format: String,
+    version: u32,
+    #[serde(default)]
+    generator: String,
+    /// The file that holds the program before scheduling.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    program: Option<String>,
+    builds: Vec<B>,
+}
+
+/// A [`Program`](crate::Program) without its target, so that builds can share one. It is written from slices and
+/// read into vectors.
+#[derive(Serialize, Deserialize)]
+struct Plan<Offloads, Kernels> {
+    offloads: Offloads,
+    kernels: Kernels,
+    /// The file of each variant of each kernel, in order.
+    modules: Vec<String>,
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,69 @@
+//! Choosing the build of a bundle that suits a device best.
+
+use std::cmp::Reverse;
+
+use gangplank_abi::Target;
+use gangplank_abi::bundle::{Build, Bundle};
+
+use crate::internal::{Device, Error, Executable, Result};
+
+/// Which builds may be chosen.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Choice<'a> {
+    /// Only those of this name.
+    pub name: Option<&'a str>,
+    /// Only those that go through naga, which then adds every check that it has.
+    pub untrusted: bool,
+}
+
+/// Loads the best build that the device can run, or says what it lacks for each.
+pub fn load_bundle(bundle: &Bundle, device: &Device, choice: Choice) -> Result<Executable> {
+    let is_wanted = |name: &str| choice.name.is_none_or(|wanted| wanted == name);
+    let mut builds: Vec<&Build> = bundle.builds.iter().filter(|build| is_wanted(&build.name)).collect();
+    builds.sort_by_key(|build| rank(&build.target, device.target()));
+    let mut refusals: Vec<(&str, String)> = Vec::new();
+    for build in builds {
+        let refusal = if choice.untrusted && !build.target.device.through_naga {
+            "the code was not compiled for naga, so naga can't check it".to_owned()
+        } else {
+            match Executable::load(bundle.program(build)?, device) {
+                Ok(executable) => return Ok(if choice.untrusted { executable.distrust() } else { executable }),
+                Err(unfit @ (Error::Unsupported(_) | Error::OverLimit { .. })) => unfit.to_string(),
+                Err(other) => return Err(other),
+            }
+        };
+        // The other build of a target was not meant for this class of device.
+        if refusals.iter().all(|earlier| earlier.0 != build.name) {
+            refusals.push((&build.name, refusal));
+        }
+    }
+    let newer = bundle.newer_builds.iter().filter(|name| is_wanted(name));
+    refusals.extend(newer.map(|name| (name.as_str(), "it needs a newer release of Gangplank".to_owned())));
+    Err(Error::Unsupported(match choice.name {
+        Some(name) if refusals.is_empty() => {
+            let mut names: Vec<&str> = bundle.builds.iter().map(|build| build.name.as_str()).collect();
+            names.dedup();
+            format!("the bundle has no target `{name}`; it has {}", names.join(", "))
+        }
+        _ => {
+            let lines: String = refusals.iter().map(|(name, refusal)| format!("\n  {name}: {refusal}")).collect();
+            format!("no target of the bundle suits the device:{lines}\nhelp: `--target webgpu` asks the least of one")
+        }
+    }))
+}
+
+/// The least is the best. Of equals, the first in the bundle wins.
+fn rank(build: &Target, device: &Target) -> impl Ord + use<> {
+    let granted = build.env.capabilities.iter().filter(|&&capability| device.has(capability)).count();
+    let threads = |target: &Target| target.env.limits.max_compute_workgroup_invocations;
+    (
+        build.device.class != device.device.class,
+        // Its blocks may be too large, which only a launch would show.
+        threads(build) > threads(device),
+        build.device.through_naga != device.device.through_naga,
+        Reverse(granted),
+        build.env.capabilities.len() - granted,
+        Reverse(build.device.max_binding_bytes.min(device.device.max_binding_bytes)),
+        Reverse(build.device.max_immediate_bytes.min(device.device.max_immediate_bytes)),
+    )
+}
