@@ -63,7 +63,7 @@ pub(super) fn reduce(b: &mut Builder, words: Words, combiner: Combiner, value: V
     let ty = b.ty(value);
     if matches!(combiner, AddF | MulF) {
         let wide = if ty == Type::F64 { value } else { b.cast(arith::EXTF, value, Type::F32) };
-        let reduced = instruction(b, combiner, wide);
+        let reduced = if combiner == AddF { float_sum(b, words, wide) } else { instruction(b, combiner, wide) };
         return b.cast(arith::TRUNCF, reduced, ty);
     }
     let bits = words.integer_of(b, value);
@@ -74,6 +74,19 @@ pub(super) fn reduce(b: &mut Builder, words: Words, combiner: Combiner, value: V
 fn instruction(b: &mut Builder, combiner: Combiner, value: Value) -> Value {
     let ty = b.ty(value);
     b.value(NewOp::new(gpu::SUBGROUP_REDUCE).operands(&[value]).attr("op", combiner.operation()).result(ty))
+}
+
+/// SPIR-V's sum starts from +0, and so is never -0. A sum has the sign bit that all its terms have.
+fn float_sum(b: &mut Builder, words: Words, value: Value) -> Value {
+    let (ty, bits) = (b.ty(value), words.integer_of(b, value));
+    let (int, sign_place) = (b.ty(bits), i64::from(words.bits(ty)) - 1);
+    let sign = b.binary_int(arith::SHRUI, bits, sign_place);
+    let sign = b.cast(arith::TRUNCI, sign, Type::I32);
+    let (sum, common_sign) = (instruction(b, AddF, value), instruction(b, And, sign));
+    let common_sign = b.cast(arith::EXTUI, common_sign, int);
+    let (sum, sign_bit) = (words.integer_of(b, sum), b.binary_int(arith::SHLI, common_sign, sign_place));
+    let signed = b.binary(arith::ORI, sum, sign_bit);
+    words.scalar_of(b, signed, ty)
 }
 
 /// The outcome is an `i32` or an `i64`.
