@@ -8,7 +8,7 @@ use std::sync::Arc;
 use gangplank_abi::{Expr, Input, Target};
 use gangplank_frontend::dialects::{arith, cf, func, gangplank, gpu, memref, scf};
 use gangplank_frontend::enums::{AtomicRmwKind, Axis, IntPredicate};
-use gangplank_frontend::ir::{Effects, SymbolTable};
+use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{Attr, Builder, Ir, Loc, Mapping, NewOp, Op, Result, Traits, Type, Values};
 use rustc_hash::FxHashMap;
 
@@ -109,13 +109,14 @@ impl Counter<'_> {
     }
 
     /// The lanes that pad a row of a block run its loops too, and read zeros, on which a search never ends.
+    /// Every real thread passes the test that keeps them out, so barriers may be under it.
     fn keep_padding_out(&mut self, ir: &mut Ir, parent: Op, width: &Arc<Expr>) {
         for op in ir.children(parent).collect::<Vec<_>>() {
             if self.iterations(ir, op, 0) != UNBOUNDED {
                 continue;
             }
             let types = ir.types(&ir.results(op).collect::<Values>());
-            if ir.effects(op).contains(Effects::CONVERGES) || !types.iter().all(|&ty| has_zero(ty)) {
+            if !types.iter().all(|&ty| has_zero(ty)) {
                 self.keep_padding_out(ir, op, width);
                 continue;
             }
