@@ -48,7 +48,7 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     // A subgroup has one size throughout a kernel, and workgroup memory belongs to the kernel.
     if let Some(&(_, op)) = found.iter().find(|(function, _)| !gpu::Func(*function).is_kernel(ir)) {
         let error = ir.op_error(op, "is in a function that was not inlined into a kernel");
-        return Err(error.with_help("run the 'inline' pass first, and don't mark the function no_inline"));
+        return Err(error.with_help("run the 'inline' pass first"));
     }
     found.into_iter().try_for_each(|(kernel, _)| lower_kernel(ir, kernel, context.target))
 }

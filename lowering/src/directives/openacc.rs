@@ -15,7 +15,7 @@ use super::nest::{Chunks, Item, Loop, Mode, Nest, Reduction, Team, around, withi
 use super::recipe::{Recipe, part};
 use crate::schedule::dims::Dims;
 use crate::schedule::host::Fold;
-use crate::transforms::inline::inline_calls;
+use crate::transforms::inline::inline_calls_except;
 use crate::{Anchor, Pass};
 
 pub static PASS: Pass = Pass {
@@ -83,11 +83,9 @@ fn bind_routines(ir: &mut Ir, construct: Op, symbols: &mut SymbolTable) -> Resul
         bindings.extend((bound != Some(function)).then_some((routine, function, bound.map(|_| name))));
     }
     // Calls to the routines must survive the inlining of their callers, which may be bound functions in turn.
-    let marked: Vec<Op> =
-        bindings.iter().map(|binding| binding.1).filter(|&op| ir.attr(op, "no_inline").is_none()).collect();
-    marked.iter().for_each(|&function| ir.set_attr(function, "no_inline", Attr::Unit));
+    let routines: Vec<Op> = bindings.iter().map(|binding| binding.1).collect();
     for _ in 0..bindings.len() {
-        inline_calls(ir, construct, symbols)?;
+        inline_calls_except(ir, construct, symbols, &routines)?;
         for call in ir.collect(construct, |op| ir.kind(op) == func::CALL) {
             let callee = symbols.resolve(ir, call, "callee");
             let Some((routine, _, name)) = bindings.iter().find(|binding| Some(binding.1) == callee) else { continue };
@@ -96,7 +94,6 @@ fn bind_routines(ir: &mut Ir, construct: Op, symbols: &mut SymbolTable) -> Resul
             ir.set_attr(call, "callee", name.clone().ok_or_else(missing)?);
         }
     }
-    marked.iter().for_each(|&function| drop(ir.remove_attr(function, "no_inline")));
     Ok(())
 }
 

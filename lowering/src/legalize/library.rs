@@ -133,7 +133,6 @@ impl Definition {
         let name: Box<str> = ir.symbol_name(function).expect("a function has a name").into();
         let symbol = linked(&name);
         ir.set_attr(function, "sym_name", Attr::String(symbol.clone()));
-        ir.set_attr(function, "no_inline", Attr::Unit);
         let mut callees = Vec::new();
         for call in ir.collect(function, |op| ir.kind(op) == func::CALL) {
             let callee = ir.attr(call, "callee").and_then(Attr::as_symbol).expect("a call has a callee")[0].clone();

@@ -41,10 +41,15 @@ fn run(ir: &mut Ir, op: Op, context: &mut PassContext) -> Result<()> {
     Ok(())
 }
 
-/// Inlines every call inside `op`, and the calls that this brings in, except those to declarations, offloads and
-/// `no_inline` functions. Recursion is an error.
+/// Inlines every call inside the device code `op`, and the calls that this brings in, except those to declarations and
+/// offloads. Recursion is an error.
 pub fn inline_calls(ir: &mut Ir, op: Op, symbols: &mut SymbolTable) -> Result<()> {
-    Inliner::new(symbols).inline_all(ir, op)
+    inline_calls_except(ir, op, symbols, &[])
+}
+
+/// As [`inline_calls`], but the calls to `kept` stay.
+pub fn inline_calls_except(ir: &mut Ir, op: Op, symbols: &mut SymbolTable, kept: &[Op]) -> Result<()> {
+    Inliner { kept, ..Inliner::new(symbols) }.inline_all(ir, op)
 }
 
 /// What a function comes to with every call in it inlined.
@@ -59,39 +64,38 @@ struct Inliner<'a> {
     /// `None` while the function is being measured.
     sizes: FxHashMap<Op, Option<Size>>,
     inlined: FxHashSet<Op>,
-    /// The `no_inline` functions of kernel modules that have been met, whose own calls are inlined in turn.
-    kept: FxHashSet<Op>,
+    kept: &'a [Op],
+    /// Only in host code: a device can't pass a memref to a function.
+    heeds_no_inline: bool,
     total_growth: u64,
 }
 
 impl<'a> Inliner<'a> {
     fn new(symbols: &'a mut SymbolTable) -> Self {
-        let (sizes, inlined, kept) = Default::default();
-        Self { symbols, sizes, inlined, kept, total_growth: 0 }
+        let (sizes, inlined) = Default::default();
+        Self { symbols, sizes, inlined, kept: &[], heeds_no_inline: false, total_growth: 0 }
     }
 
     fn inline_all(&mut self, ir: &mut Ir, root: Op) -> Result<()> {
-        let mut roots = vec![root];
-        while let Some(root) = roots.pop() {
-            let mut growth = 0;
-            for call in calls_in(ir, root) {
-                growth = self.measure_call(ir, call, 0)?.ops.saturating_add(growth);
-                self.charge(ir, call, growth)?;
-                self.expand(ir, call, &mut roots)?;
-            }
-            self.total_growth += growth;
+        let mut growth = 0;
+        for call in calls_in(ir, root) {
+            growth = self.measure_call(ir, call, 0)?.ops.saturating_add(growth);
+            self.charge(ir, call, growth)?;
+            self.expand(ir, call)?;
         }
+        self.total_growth += growth;
         Ok(())
     }
 
     /// Host code can run a call that is recursive or too large, so there it stays.
     fn inline_where_possible(&mut self, ir: &mut Ir, root: Op) -> Result<()> {
+        self.heeds_no_inline = true;
         for call in calls_in(ir, root) {
             if let Ok(size) = self.measure_call(ir, call, 0)
                 && self.charge(ir, call, size.ops).is_ok()
             {
                 self.total_growth += size.ops;
-                self.expand(ir, call, &mut Vec::new())?;
+                self.expand(ir, call)?;
             }
         }
         Ok(())
@@ -137,7 +141,7 @@ impl<'a> Inliner<'a> {
             let message = format_args!("can't be inlined: calls and regions would nest more than {MAX_DEPTH} deep");
             return Err(ir.op_error(call, message));
         }
-        Ok(if stays_a_call(ir, call, callee) { Size { ops: 0, ..size } } else { size })
+        Ok(if self.stays_a_call(ir, call, callee) { Size { ops: 0, ..size } } else { size })
     }
 
     fn measure(&mut self, ir: &Ir, op: Op, depth: usize) -> Result<Size> {
@@ -155,15 +159,12 @@ impl<'a> Inliner<'a> {
         Ok(size)
     }
 
-    fn expand(&mut self, ir: &mut Ir, call: Op, roots: &mut Vec<Op>) -> Result<()> {
+    fn expand(&mut self, ir: &mut Ir, call: Op) -> Result<()> {
         // Each call goes with the op from which its callee's name is looked up.
         let mut pending = vec![(call, call)];
         while let Some((call, scope)) = pending.pop() {
             let Some(callee) = self.callee(ir, call, scope) else { continue };
-            if stays_a_call(ir, call, callee) {
-                if ir.parent_op(callee).is_some_and(|op| ir.kind(op) == gpu::MODULE) && self.kept.insert(callee) {
-                    roots.push(callee);
-                }
+            if self.stays_a_call(ir, call, callee) {
                 continue;
             }
             self.inlined.insert(callee);
@@ -174,14 +175,15 @@ impl<'a> Inliner<'a> {
         }
         Ok(())
     }
+
+    fn stays_a_call(&self, ir: &Ir, call: Op, callee: Op) -> bool {
+        self.kept.contains(&callee)
+            || self.heeds_no_inline && ir.attr(call, "no_inline").or(ir.attr(callee, "no_inline")).is_some()
+    }
 }
 
 fn calls_in(ir: &Ir, op: Op) -> Vec<Op> {
     ir.collect(op, |inner| ir.kind(inner) == func::CALL)
-}
-
-fn stays_a_call(ir: &Ir, call: Op, callee: Op) -> bool {
-    ir.attr(call, "no_inline").or(ir.attr(callee, "no_inline")).is_some()
 }
 
 fn recursion(ir: &Ir, call: Op, callee: Op) -> Diagnostic {

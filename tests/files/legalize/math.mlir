@@ -19,7 +19,7 @@ gpu.module @m {
     return %fine : f64
   }
   // Each routine is linked once, and only if it is needed.
-  // CHECK: func.func private @gangplank.exp.f32({{.*}} attributes {no_inline}
+  // CHECK: func.func private @gangplank.exp.f32({{.*}}
   // CHECK-NOT: func.func private @gangplank.exp.f32
   // CHECK-NOT: @gangplank.log
 }

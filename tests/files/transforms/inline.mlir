@@ -35,7 +35,7 @@ func.func @kept() attributes {no_inline} {
 // CHECK-NEXT: %[[R:.*]] = scf.execute_region
 // CHECK-COUNT-2: scf.yield
 // CHECK: call @declared(%[[R]])
-// CHECK-NEXT: call @kept
+// CHECK-NEXT: return
 func.func @offload(%x: i32) attributes {gangplank.offload} {
   %a = func.call @twice(%x) : (i32) -> i32
   %b = func.call @magnitude(%a) : (i32) -> i32
@@ -50,10 +50,12 @@ func.func @offload(%x: i32) attributes {gangplank.offload} {
 // ALL-NEXT: arith.addi
 // ALL-NEXT: call @offload
 // ALL-NEXT: call @host
+// ALL-NEXT: call @kept
 func.func @host(%x: i32) {
   %a = func.call @twice(%x) : (i32) -> i32
   func.call @offload(%a) : (i32) -> ()
   func.call @host(%a) : (i32) -> ()
+  func.call @kept() : () -> ()
   return
 }
 
