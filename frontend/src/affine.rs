@@ -20,6 +20,16 @@ impl AffineExpr {
         }
     }
 
+    /// Visits each mention of a dimension or symbol from left to right, by its place among all the map's operands.
+    pub(crate) fn for_each_input(&self, dims: u32, visit: &mut impl FnMut(u32)) {
+        match self {
+            Self::Const(_) => {}
+            Self::Dim(position) => visit(*position),
+            Self::Symbol(position) => visit(dims + position),
+            Self::Binary(_, sides) => sides.iter().for_each(|side| side.for_each_input(dims, visit)),
+        }
+    }
+
     /// Adds `factor` times this expression to `layout`, if it is linear. A symbol makes what it touches dynamic.
     fn add_to(&self, layout: &mut StridedLayout, factor: Extent) -> Option<()> {
         let scaled = |expr: &Self| if let Self::Const(value) = *expr { value.checked_mul(factor?) } else { None };
@@ -79,7 +89,7 @@ impl AffineMap {
     }
 
     pub fn is_identity(&self) -> bool {
-        self.symbols == 0 && self.results.iter().cloned().eq((0..self.dims).map(AffineExpr::Dim))
+        self.results.iter().cloned().eq((0..self.dims).map(AffineExpr::Dim))
     }
 
     /// The same as strides, if it has one result that is linear in its dimensions.

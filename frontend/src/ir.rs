@@ -59,6 +59,8 @@ pub struct Ir {
     /// The successors of all ops, in runs.
     successors: Vec<Block>,
     side_text: Option<std::sync::Arc<side_text::SideText>>,
+    /// The `loc(..)` of block arguments. Unlike the side text, it means nothing in another arena.
+    pub(crate) argument_locations: rustc_hash::FxHashMap<Value, Box<str>>,
 }
 
 /// Consecutive ids or pool entries.

@@ -50,6 +50,8 @@ pub struct Printer<'a> {
     spacing: tokens::Spacing,
     /// The attributes of `op` that hand-written syntax has [taken](Self::take).
     taken: Vec<&'static str>,
+    /// Whether the custom syntax of `op` has been [given up](Self::fall_back_to_generic).
+    needs_generic: bool,
 }
 
 /// Whether a region's text starts with its entry block's label and arguments, or the op has shown them already.
@@ -62,8 +64,8 @@ pub enum Entry {
 impl<'a> Printer<'a> {
     fn run(ir: &'a Ir, op: Op, options: &'a PrintOptions, source: Option<&'a Source>) -> String {
         let names = Names::assign(ir, op, options.generic);
-        let (out, indent, spacing, taken) = Default::default();
-        let mut printer = Self { ir, op, options, source, names, out, indent, spacing, taken };
+        let (out, indent, spacing, taken, needs_generic) = Default::default();
+        let mut printer = Self { ir, op, options, source, names, out, indent, spacing, taken, needs_generic };
         printer.operation(op, "builtin");
         printer.out.push('\n');
         printer.add_side_text(op);
@@ -94,20 +96,32 @@ impl<'a> Printer<'a> {
     fn operation(&mut self, op: Op, default_dialect: &str) {
         let outer = (std::mem::replace(&mut self.op, op), std::mem::take(&mut self.taken));
         self.result_names();
-        let kind = self.ir.kind(op);
-        match &syntax::format::of(kind).elements[..] {
-            elements @ [_, ..] if !self.options.generic => {
-                let bare =
-                    kind.name().split_once('.').filter(|name| name.0 == default_dialect && !name.1.contains('.'));
-                self.raw(bare.map_or(kind.name(), |name| name.1));
-                self.follow(elements);
-            }
-            _ => self.generic(),
+        if self.options.generic || !self.custom(default_dialect) {
+            self.generic();
         }
         if self.options.debug_info {
             self.op_location();
         }
         (self.op, self.taken) = outer;
+    }
+
+    /// Prints nothing, and gives false, if the op has no custom syntax that can say all of it.
+    fn custom(&mut self, default_dialect: &str) -> bool {
+        let (kind, start) = (self.ir.kind(self.op), self.out.len());
+        let elements = &syntax::format::of(kind).elements;
+        let bare = kind.name().split_once('.').filter(|name| name.0 == default_dialect && !name.1.contains('.'));
+        self.raw(bare.map_or(kind.name(), |name| name.1));
+        self.follow(elements);
+        let is_printed = !std::mem::take(&mut self.needs_generic) && !elements.is_empty();
+        if !is_printed {
+            self.out.truncate(start);
+        }
+        is_printed
+    }
+
+    /// For an op whose custom syntax `mlir-opt` would refuse, or read as another op. It must come before any region.
+    pub fn fall_back_to_generic(&mut self) {
+        self.needs_generic = true;
     }
 
     fn result_names(&mut self) {
@@ -171,7 +185,9 @@ impl<'a> Printer<'a> {
 
     /// The op's region number `index`, in custom syntax.
     pub fn region(&mut self, index: usize, entry: Entry) {
-        self.blocks(self.ir.region(self.op, index), entry, false);
+        if !self.needs_generic {
+            self.blocks(self.ir.region(self.op, index), entry, false);
+        }
     }
 
     fn blocks(&mut self, region: Region, entry: Entry, generic: bool) {
@@ -223,8 +239,7 @@ impl<'a> Printer<'a> {
         if !attrs.is_empty() {
             self.item(Dictionary(attrs));
         }
-        let side = self.ir.side_text().filter(|_| self.options.debug_info);
-        if let Some(location) = side.and_then(|side| side.argument_locations.get(&argument)) {
+        if let Some(location) = self.ir.argument_locations.get(&argument).filter(|_| self.options.debug_info) {
             self.item(location);
         }
     }

@@ -38,7 +38,8 @@ ops! { Scf;
         .attrs("cases: i64s")
         .regions("defaultRegion: block, caseRegions: block*")
         .ends_with(YIELD)
-        .format("$arg attr-dict (`->` type($results)^)? custom<SwitchRegions>")
+        .is(Traits::SHOWS_TERMINATOR)
+        .format("$arg attr-dict (`->` type($results)^)? custom<SwitchRegions>($cases)")
         .verify(rules::index_switch);
     EXECUTE_REGION "scf.execute_region" => op()
         .results("results: any*")

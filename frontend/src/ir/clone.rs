@@ -47,8 +47,9 @@ impl Ir {
         Copier::run(None, self, mapping, |copier| copier.region(from, to));
     }
 
-    /// Copies an op that uses no outside value from another arena. The copy is in no block.
+    /// Copies an op that uses no outside value from another arena. The copy is in no block, and keeps its `loc(..)`s.
     pub fn import(&mut self, from: &Ir, op: Op) -> Op {
+        self.side_text = self.side_text.take().or_else(|| from.side_text.clone());
         Copier::run(Some(from), self, &mut Mapping::default(), |copier| copier.op(op))
     }
 }

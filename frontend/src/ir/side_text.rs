@@ -5,14 +5,13 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Ir, Value};
+use super::Ir;
 use crate::Loc;
 
 #[derive(Clone, Default)]
 pub(crate) struct SideText {
     /// Each `loc(..)`. It goes by [`Loc`], so the ops that are made from an op share it.
     pub(crate) op_locations: FxHashMap<Loc, Box<str>>,
-    pub(crate) argument_locations: FxHashMap<Value, Box<str>>,
     /// Whole definitions, by name. Locations and whatever else is kept as written may still refer to them.
     pub(crate) aliases: IndexMap<Box<str>, Box<str>, FxBuildHasher>,
     pub(crate) resources: Vec<Box<str>>,

@@ -295,7 +295,7 @@ impl<'a> Parser<'a> {
     fn bind_argument(&mut self, block: Block, argument: &Argument<'a>) -> Result<()> {
         let value = self.ir.add_argument(block, argument.ty);
         if !argument.location.is_empty() {
-            self.ir.side_text_mut().argument_locations.insert(value, argument.location.into());
+            self.ir.argument_locations.insert(value, argument.location.into());
         }
         self.define(argument.name, argument.loc, value, 1)
     }

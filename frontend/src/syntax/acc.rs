@@ -173,6 +173,10 @@ fn print_or_bare(p: &mut Printer, args: Args, entries: fn(&mut Printer, Args)) {
     if !has_entries && (bare.is_empty() || *bare == [DeviceType::None.into()]) {
         return;
     }
+    // But for a loop's gangs, MLIR's parser wants entries after the list of devices.
+    if !has_entries && args.len() > 1 && args[0] != "gangOperands" {
+        p.fall_back_to_generic();
+    }
     p.token("(");
     if !bare.is_empty() {
         p.raw(format_args!("[{}]{}", List(bare), if has_entries { "," } else { "" }));

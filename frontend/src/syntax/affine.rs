@@ -1,5 +1,8 @@
 //! The irregular syntax of `affine`, where maps and their operands are written together.
 
+use indexmap::IndexSet;
+use rustc_hash::FxHashSet;
+
 use super::shared::*;
 use super::values::{parse_memref_types, parse_stride};
 use super::{Args, DialectSyntax, directive};
@@ -7,7 +10,7 @@ use crate::affine::{AffineExpr, AffineMap};
 use crate::enums::{ATOMIC_RMW_KIND, AtomicRmwKind, FromAttr};
 use crate::parse::{OperandScope, Parser};
 use crate::print::{Entry, List, Printer, Quoted, Substituted};
-use crate::{Attr, Diagnostic, Result, Type, TypeKind, Value};
+use crate::{Attr, Diagnostic, Ir, Result, Type, TypeKind, Value};
 
 pub(super) static SYNTAX: DialectSyntax = DialectSyntax {
     directives: &[
@@ -92,8 +95,25 @@ fn take_map<'a>(p: &mut Printer<'a>, name: &'static str) -> &'a AffineMap {
     p.take(name).and_then(Attr::as_affine_map).expect("the verifier has seen the map")
 }
 
+/// Whether `mlir-opt` makes the same map and operands of the substituted text. It numbers the operands as it first
+/// meets them, and can't read a second mention of an op with several results.
+fn reads_back(ir: &Ir, map: &AffineMap, operands: &[Value]) -> bool {
+    let mut mentions = Vec::new();
+    map.results.iter().for_each(|expr| expr.for_each_input(map.dims, &mut |input| mentions.push(input)));
+    let (dims, symbols): (IndexSet<u32>, IndexSet<u32>) = mentions.iter().partition(|&&input| input < map.dims);
+    let mut groups = (mentions.iter().filter_map(|&input| ir.defining_op(operands[input as usize])))
+        .filter(|&op| ir.results(op).len() > 1);
+    let mut seen = FxHashSet::default();
+    dims.into_iter().chain(symbols).eq(0..operands.len() as u32)
+        && operands.iter().collect::<FxHashSet<_>>().len() == operands.len()
+        && groups.all(|op| seen.insert(op))
+}
+
 /// The text of each result of `map`, over the names of its `operands`.
-fn substitute(p: &Printer, map: &AffineMap, operands: &[Value]) -> Vec<String> {
+fn substitute(p: &mut Printer, map: &AffineMap, operands: &[Value]) -> Vec<String> {
+    if !reads_back(p.ir, map, &operands[..map.inputs()]) {
+        p.fall_back_to_generic();
+    }
     let mut dims: Vec<_> = operands[..map.inputs()].iter().map(|&value| p.value_name(value)).collect();
     let symbols: Vec<_> = dims.drain(map.dims as usize..).map(|name| format!("symbol({name})")).collect();
     map.results.iter().map(|expr| Substituted { expr, dims: &dims, symbols: &symbols }.to_string()).collect()
@@ -108,7 +128,8 @@ fn parse_subscripts(p: &mut Parser, name: &'static str, field: &str) -> Result<u
 
 fn print_subscripts(p: &mut Printer, name: &'static str, operands: &[Value]) {
     let map = take_map(p, name);
-    p.raw(format_args!("[{}]", List(&substitute(p, map, operands))));
+    let subscripts = substitute(p, map, operands);
+    p.raw(format_args!("[{}]", List(&subscripts)));
 }
 
 /// For each bound: the keyword before it, the one that combines several values, its map and its operands.

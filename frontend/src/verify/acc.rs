@@ -86,7 +86,9 @@ pub(crate) fn recipe(c: &Check) -> Result<()> {
             c.types(c.arguments(region)).take(count),
             vec![ty; count],
         )?;
-        if field.name == "combinerRegion" {
+        // One that combines in memory need not give anything.
+        let gives = |&block| !ty.is_memref() || !c.ir.operands(c.ir.terminator(block)).is_empty();
+        if field.name == "combinerRegion" && c.ir.blocks(c.ir.region(c.op, region)).iter().any(gives) {
             c.expect_yields(region, acc::YIELD, [ty])?;
         }
     }

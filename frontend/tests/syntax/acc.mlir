@@ -116,3 +116,18 @@ func.func @compute(%x: !cell, %v: !cell, %n: index, %i: i32, %c: i1) {
   } attributes {selfAttr}
   return
 }
+
+acc.reduction.recipe @in_memory : memref<i32> reduction_operator <add> init {
+^bb0(%original: memref<i32>):
+  acc.yield %original : memref<i32>
+} combiner {
+^bb0(%lhs: memref<i32>, %rhs: memref<i32>):
+  acc.terminator
+}
+
+func.func @levels_for_one_device_type(%n: i32) {
+  acc.loop gang control(%i : i32) = (%n : i32) to (%n : i32) step (%n : i32) {
+    acc.yield
+  } attributes {independent = [#acc.device_type<none>], vector = [#acc.device_type<nvidia>]}
+  return
+}

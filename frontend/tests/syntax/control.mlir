@@ -113,3 +113,26 @@ func.func @affine(%n: index, %f: f32, %m: memref<8x8xf32>, %near: memref<8xf32, 
   %7 = affine.linearize_index [%n, %n] by (4) : index
   return
 }
+
+func.func @switch_without_results(%i: index, %m: memref<index>) {
+  scf.index_switch %i
+  case 0 {
+    scf.yield
+  }
+  default {
+    memref.store %i, %m[] : memref<index>
+    scf.yield
+  }
+  return
+}
+
+// Subscripts can't say these, so they are printed in generic form.
+func.func @inexpressible(%i: index, %j: index, %m: memref<4x4xf32>) {
+  %parts:2 = affine.delinearize_index %i into (4, 4) : index, index
+  %0 = "affine.load"(%m, %parts#1, %parts#0) <{map = affine_map<(d0, d1) -> (d0, d1)>}> : (memref<4x4xf32>, index, index) -> f32
+  %1 = "affine.load"(%m, %i, %j) <{map = affine_map<(d0, d1) -> (d1, d0)>}> : (memref<4x4xf32>, index, index) -> f32
+  %2 = "affine.load"(%m, %i, %j) <{map = affine_map<(d0, d1) -> (d0, 0)>}> : (memref<4x4xf32>, index, index) -> f32
+  %3 = "affine.load"(%m, %i, %i) <{map = affine_map<(d0, d1) -> (d0, d1)>}> : (memref<4x4xf32>, index, index) -> f32
+  %plain = memref.alloc() : memref<4xf32, affine_map<(d0)[s0] -> (d0)>>
+  return
+}

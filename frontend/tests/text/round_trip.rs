@@ -22,7 +22,8 @@ fn meanings<'a>(texts: impl Iterator<Item = &'a str>) -> String {
 fn mlir_opt_reads_the_same_from_what_we_print() {
     let mut files = sources("tests/syntax");
     files.extend(sources("../tests/programs"));
-    files.retain(|file| !["par_dim", "compute_region", "gangplank."].iter().any(|newer| file.text().contains(newer)));
+    let newer = ["par_dim", "compute_region", "subui_extended", "gangplank."];
+    files.retain(|file| !newer.iter().any(|newer| file.text().contains(newer)));
     let wanted = meanings(files.iter().map(Source::text));
     let modules: Vec<_> = files.iter().map(|file| read(file.text())).collect();
     let from_generic: Vec<_> = wanted.split("// -----").map(read).collect();
