@@ -277,6 +277,20 @@ impl Type {
         }
     }
 
+    /// The same type, with no signedness on the integers in it.
+    pub fn signless(self) -> Self {
+        let all = |types: &[Self]| types.iter().map(|ty| ty.signless()).collect();
+        match self.0 {
+            &TypeKind::Int(bits, Signedness::Signed | Signedness::Unsigned) => Self::int(bits),
+            TypeKind::Function(function) => Self::function(all(&function.inputs), all(&function.results)),
+            _ if self.element() == self => self,
+            _ => match self.element().signless() {
+                same if same == self.element() => self,
+                element => self.with_element(element),
+            },
+        }
+    }
+
     /// The same shape around another [`element`](Self::element).
     pub fn with_element(self, element: Self) -> Self {
         match self.0 {

@@ -9,7 +9,7 @@ mod convert;
 pub mod data;
 mod dependence;
 mod launch;
-mod loops;
+pub(crate) mod loops;
 mod nest;
 pub mod openacc;
 pub mod openmp;

@@ -5,6 +5,7 @@ pub mod fast_math;
 pub mod flatten;
 pub mod index_to_arith;
 pub mod narrow_index;
+pub mod signless;
 mod variant;
 
 use gangplank_frontend::dialects::gpu;

@@ -64,6 +64,7 @@ pub fn legalize(numerics: Numerics) -> Pipeline {
     ]);
     let flatten = Pipeline::of(&[
         &to_spirv::printf::PASS,
+        &kernel::signless::PASS,
         &collectives::PASS,
         &legalize::vectors::PASS,
         &kernel::flatten::PASS,

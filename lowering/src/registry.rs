@@ -28,6 +28,7 @@ pub static PASSES: &[&Pass] = &[
     &kernel::index_to_arith::PASS,
     &schedule::serialize::PASS,
     &kernel::fast_math::PASS,
+    &kernel::signless::PASS,
     &collectives::PASS,
     &kernel::flatten::PASS,
     &kernel::align_vectors::PASS,

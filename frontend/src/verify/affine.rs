@@ -65,7 +65,9 @@ pub(crate) fn parallel(c: &Check) -> Result<()> {
     ensure!(c, inputs == c.operands().len(), "has {} operand(s) for maps that take {inputs}", c.operands().len());
     ensure!(c, c.list("reductions").len() == c.result_types().len(), "a reduction must be specified for each output");
     for (kind, ty) in c.list("reductions").iter().filter_map(AtomicRmwKind::from_attr).zip(c.result_types()) {
-        memory::rmw_kind(c, kind, ty)?;
+        if kind != AtomicRmwKind::Assign {
+            memory::rmw_kind(c, kind, ty.signless())?;
+        }
     }
     control::branches(c)
 }

@@ -82,7 +82,13 @@ impl Compiler<'_, '_> {
 
     pub fn printf(&mut self, op: Op) {
         let text = self.attr(op, "format").as_str().unwrap_or_default().to_owned();
-        let arguments: Vec<_> = self.operands(op).into_iter().map(|slot| (slot, self.bits(slot.ty))).collect();
+        let operands = self.operands(op);
+        // As in C, a narrow unsigned integer becomes an `int` of the same value.
+        let width = |ty: Type| match *ty.kind() {
+            TypeKind::Int(bits, Signedness::Unsigned) => bits.max(32),
+            _ => self.bits(ty),
+        };
+        let arguments: Vec<_> = operands.into_iter().map(|slot| (slot, width(slot.ty))).collect();
         self.step(move |cx| {
             let number = |&(slot, bits): &(Slot, u32)| match slot.ty.as_float() {
                 Some(kind) => Number::Float(kind.decode(cx[slot.reg])),

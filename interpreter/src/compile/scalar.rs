@@ -15,7 +15,7 @@ impl Compiler<'_, '_> {
         match ir.kind(op) {
             ub::POISON => {}
             builtin::UNREALIZED_CONVERSION_CAST
-                if operands.iter().map(|slot| slot.ty).eq(results.iter().map(|slot| slot.ty)) =>
+                if operands.iter().map(|slot| slot.ty.signless()).eq(results.iter().map(|slot| slot.ty.signless())) =>
             {
                 self.assign(&results, &operands);
             }

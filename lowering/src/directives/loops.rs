@@ -216,7 +216,7 @@ pub(super) fn deal(ir: &mut Ir, op: Op, units: Value, chunk: Option<Value>) -> O
 }
 
 /// Whether an iteration of the loop `op` is its last.
-pub(super) fn is_last_iteration(b: &mut Builder, op: Op) -> Value {
+pub(crate) fn is_last_iteration(b: &mut Builder, op: Op) -> Value {
     let parallel = ParallelLoop(op);
     parallel.counters(b).into_iter().zip(parallel.bounds(b)).fold(b.bool(true), |all, (counter, [_, upper, step])| {
         let next = b.add(counter, step);

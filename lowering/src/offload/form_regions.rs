@@ -6,6 +6,7 @@ use gangplank_frontend::{Builder, Ir, NewOp, Op, Position, Result, Traits, Value
 
 use super::{capture, find_in_host};
 use crate::transforms::inline::inline_calls;
+use crate::transforms::lower_affine;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass =
@@ -16,6 +17,10 @@ fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
     let mut symbols = SymbolTable::default();
     for op in find_in_host(ir, module, &|op| is_device_loop(ir, op) || ir.has(op, Traits::LAUNCH)) {
         inline_calls(ir, op, &mut symbols)?;
+        // Some of its results may be the host's to make, such as a memref.
+        if ir.kind(op) == affine::PARALLEL && ir.results(op).len() != 0 {
+            lower_affine::lower(ir, op)?;
+        }
     }
     for op in find_in_host(ir, module, &|op| is_device_loop(ir, op)) {
         wrap(ir, op);

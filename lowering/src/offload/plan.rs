@@ -32,7 +32,8 @@ pub fn argument_types(ir: &Ir, function: Op) -> Result<Vec<ArgumentType>> {
 
 pub(super) fn cannot_pass(ir: &Ir, op: Op, ty: Type) -> Diagnostic {
     Diagnostic::new(ir.loc(op), format!("a value of type `{ty}` can't pass between host and device")).with_help(
-        "device code takes numbers and ranked memrefs of i1 to i64, index, f16 to f64 and complex, and gives numbers",
+        "device code takes numbers and ranked memrefs of i1, i8, i16, i32, i64, index, f16, bf16, f32, f64 and complex, \
+         and gives numbers; keep an integer of another width in a wider one, and use `arith.trunci` on the device",
     )
 }
 

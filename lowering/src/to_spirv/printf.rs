@@ -6,6 +6,7 @@ use gangplank_frontend::parse::{Origin, origin};
 use gangplank_frontend::types::Signedness;
 use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, OpKind, Result, Traits, Type, TypeKind, Value, Values};
 
+use crate::kernel::signless::with_signedness;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass =
@@ -110,6 +111,11 @@ fn promote(b: &mut Builder, value: Value) -> Option<Value> {
         TypeKind::Int(32 | 64, Signedness::Signless) => return Some(value),
         TypeKind::Int(1, Signedness::Signless) => (arith::EXTUI, Type::I32),
         TypeKind::Int(bits @ ..64, Signedness::Signless) => (arith::EXTSI, Type::int(bits.next_multiple_of(32))),
+        TypeKind::Int(bits @ ..=64, sign) => {
+            let value = with_signedness(b, value, Type::int(bits));
+            let extension = if sign == Signedness::Signed { arith::EXTSI } else { arith::EXTUI };
+            return Some(b.cast(extension, value, Type::int(bits.next_multiple_of(32))));
+        }
         TypeKind::Float(kind) if kind.bits() >= 32 => return Some(value),
         TypeKind::Float(_) => (arith::EXTF, Type::F32),
         _ => return None,

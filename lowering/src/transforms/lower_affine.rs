@@ -1,12 +1,14 @@
 //! The `affine` dialect, as `scf`, `memref`, `vector` and `arith`.
 
+mod reductions;
+
 use gangplank_frontend::affine::{AffineExpr, AffineMap, AffineOp, Constraint};
 use gangplank_frontend::attr::DYNAMIC;
 use gangplank_frontend::dialects::{Dialect, affine, arith, memref, scf, vector};
-use gangplank_frontend::enums::{AtomicRmwKind, FromAttr, IntPredicate};
+use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, OpKind, Result, Type, Value, Values};
 
-use crate::reduction::Combiner;
+use self::reductions::Reductions;
 use crate::{Anchor, Pass};
 
 pub static PASS: Pass =
@@ -101,10 +103,16 @@ fn extreme(b: &mut Builder, op: Op, name: &str, operands: &[Value], kind: OpKind
     fold(b, kind, &values)
 }
 
-/// Inserts `new` with the results of `op` and the attributes that other dialects have put on it, such as a mapping.
+/// Adds the attributes that other dialects have put on `op`, such as a mapping.
+fn annotated_like(ir: &Ir, op: Op, mut new: NewOp) -> NewOp {
+    new.attrs.extend(ir.attrs(op).iter().filter(|attr| attr.0.contains('.') || attr.0 == "mapping").cloned());
+    new
+}
+
+/// Inserts `new` with the results and annotations of `op`.
 fn insert_like(b: &mut Builder, op: Op, mut new: NewOp) -> Op {
     new.results.extend(b.results(op).map(|result| b.ty(result)));
-    new.attrs.extend(b.attrs(op).iter().filter(|attr| attr.0.contains('.') || attr.0 == "mapping").cloned());
+    let new = annotated_like(b, op, new);
     b.insert(new)
 }
 
@@ -166,17 +174,13 @@ fn grouped_bounds(b: &mut Builder, op: Op, [map, groups]: [&str; 2], operands: &
 }
 
 fn parallel(b: &mut Builder, op: Op) -> Result<Values> {
-    let list = |b: &Builder, name| b.attr(op, name).and_then(Attr::as_array).unwrap_or_default().to_vec();
-    let combiner = |kind: &Attr| AtomicRmwKind::from_attr(kind)?.scalar_op().and_then(Combiner::of_op);
-    let combiners: Option<Vec<Combiner>> = list(b, "reductions").iter().map(combiner).collect();
-    let combiners =
-        combiners.ok_or_else(|| b.op_error(op, "can't reduce with 'assign', which depends on the order"))?;
-
+    let reductions = Reductions::of(b, op)?;
     let (operands, lower_map) = (Values::from(b.operands(op)), map_of(b, op, "lowerBoundsMap"));
     let (lower, upper) = operands.split_at((lower_map.dims + lower_map.symbols) as usize);
     let mut lower = grouped_bounds(b, op, ["lowerBoundsMap", "lowerBoundsGroups"], lower, arith::MAXSI);
     let mut upper = grouped_bounds(b, op, ["upperBoundsMap", "upperBoundsGroups"], upper, arith::MINSI);
-    let mut steps: Values = list(b, "steps").iter().filter_map(Attr::as_int).map(|step| b.index(step)).collect();
+    let steps = b.attr(op, "steps").and_then(Attr::as_array).unwrap_or_default().to_vec();
+    let mut steps: Values = steps.iter().filter_map(Attr::as_int).map(|step| b.index(step)).collect();
     let body = b.body(op);
     // An `scf.parallel` has at least one dimension.
     if steps.is_empty() {
@@ -185,28 +189,13 @@ fn parallel(b: &mut Builder, op: Op) -> Result<Values> {
         steps.push(upper[0]);
         b.add_argument(body, Type::INDEX);
     }
-    let types: Vec<Type> = b.results(op).map(|result| b.ty(result)).collect();
-    let initial: Values = combiners.iter().zip(&types).map(|(combiner, &ty)| combiner.identity(b, ty)).collect();
+    let initial = reductions.initial_values(b);
     let groups = [("lowerBound", &lower[..]), ("upperBound", &upper), ("step", &steps), ("initVals", &initial)];
-    let new = insert_like(b, op, NewOp::new(scf::PARALLEL).groups(&groups).regions(1));
-    let results = move_regions(b, op, new);
-    let terminator = b.terminator(body);
-    reduce_instead_of_yield(b, terminator, &combiners);
-    Ok(results)
-}
-
-fn reduce_instead_of_yield(ir: &mut Ir, terminator: Op, combiners: &[Combiner]) {
-    let values = Values::from(ir.operands(terminator));
-    let mut b = Builder::before(ir, terminator);
-    let reduce = b.insert(NewOp::new(scf::REDUCE).operands(&values).regions(values.len()));
-    for (number, combiner) in combiners.iter().enumerate() {
-        let ty = b.ty(values[number]);
-        let (block, arguments) = b.open_region(reduce, number, &[ty, ty]);
-        let mut b = b.at_end(block);
-        let combined = combiner.apply(&mut b, arguments[0], arguments[1]);
-        b.statement(scf::REDUCE_RETURN, &[combined]);
-    }
-    ir.erase(terminator);
+    let new = NewOp::new(scf::PARALLEL).groups(&groups).results(&b.types(&initial)).regions(1);
+    let new = annotated_like(b, op, new);
+    let new = b.insert(new);
+    move_regions(b, op, new);
+    Ok(reductions.finish(b, new))
 }
 
 /// The extents of all but the outermost of `count` dimensions, which bounds nothing.

@@ -71,6 +71,7 @@ impl Flattener<'_> {
             memref::SUBVIEW => self.subview(op, source)?,
             memref::REINTERPRET_CAST => self.reinterpret(op, source)?,
             memref::VIEW => self.view_of_bytes(op, source)?,
+            memref::RESHAPE => self.reshape(op, source)?,
             memref::COLLAPSE_SHAPE => self.collapse(op, source),
             memref::EXPAND_SHAPE => self.expand(op, source),
             memref::TRANSPOSE => {
@@ -151,6 +152,30 @@ impl Flattener<'_> {
         let bytes = b.add(source.offset, shift);
         let offset = b.binary_int(arith::SHRSI, bytes, scalar_bytes(ty.element.element()).ilog2().into());
         Ok(View { base: Some(offset), offset, strides: row_major(&mut b, &sizes, lanes), sizes, ..source })
+    }
+
+    /// The source is contiguous, so only the sizes change. Those that the type leaves open are loaded.
+    fn reshape(&mut self, op: Op, source: View) -> Result<View> {
+        let (result, shape) = (self.ir.result(op), self.ir.named_operand(op, "shape"));
+        let mut sizes = Values::new();
+        for (dimension, &size) in (0..).zip(&self.memref_type(result)?.shape) {
+            sizes.push(match size {
+                Some(size) => self.constant(size),
+                None => self.load_size(op, shape, dimension)?,
+            });
+        }
+        let lanes = self.lanes_of(result);
+        Ok(View { strides: row_major(&mut Builder::before(self.ir, op), &sizes, lanes), sizes, ..source })
+    }
+
+    fn load_size(&mut self, before: Op, shape: Value, dimension: i64) -> Result<Value> {
+        let dimension = self.constant(dimension);
+        let mut b = Builder::before(self.ir, before);
+        let loaded = b.load(shape, &[dimension]);
+        // The access may be replaced, so an op of ours holds on to what it gives.
+        let holder = b.binary_int(arith::ADDI, loaded, 0);
+        let size = b.cast(arith::INDEX_CAST, holder, Type::INDEX);
+        self.access(self.ir.defining_op(loaded).expect("it was just loaded")).map(|()| size)
     }
 
     fn reassociation(&self, op: Op) -> Vec<Vec<usize>> {
