@@ -1,10 +1,11 @@
 // What MLIR 22 does not have: the parallel dimensions of acc, a subtraction, and our own dialect.
 func.func @dimensions(%n: index, %m: memref<?xi32>, %x: i32) -> i32 {
   %aligned = gangplank.is_aligned %m : memref<?xi32>
+  %overlap = gangplank.overlap %m, %m : memref<?xi32>, memref<?xi32>
   %blocks = acc.par_width {par_dim = #acc.par_dim<"block_x">}
   %threads = acc.par_width %n par_dim(#acc.par_dim<thread_x>)
   %result = acc.compute_region launch(%b = %blocks, %t = %threads) ins(%m = %m, %y = %x) : (memref<?xi32>, i32) -> i32 {
-    gangplank.replicate #acc<par_dims[thread_x]> {
+    gangplank.replicate #acc<par_dims[thread_x]> limit %b {
     ^bb0(%id: index, %width: index):
       %sum = gangplank.all_reduce #acc<par_dims["thread_x"]> %y : (i32) -> i32 {
       ^bb0(%l: i32, %r: i32):
@@ -41,4 +42,13 @@ gpu.module @flattened {
 func.func @borrow(%x: i32, %y: i32) -> (i32, i1) {
   %difference, %borrow = arith.subui_extended %x, %y : i32, i1
   return %difference, %borrow : i32, i1
+}
+
+func.func @data(%m: memref<?xi32>, %n: index) {
+  %clause = gangplank.data_clause <to> %m[%n, %n, %n] {name = "m"} : memref<?xi32>
+  gangplank.data_enter %clause : memref<?xi32>
+  %view = gangplank.device_view %clause : memref<?xi32>
+  gangplank.data_update %clause : memref<?xi32>
+  gangplank.data_exit %clause : memref<?xi32>
+  return
 }

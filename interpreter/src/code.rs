@@ -151,6 +151,8 @@ pub struct Fork {
     pub body: FunctionId,
     pub arguments: Box<[Reg]>,
     pub dims: Dims,
+    /// The most units along `thread_x`.
+    pub limit: Option<Reg>,
     /// Whether the units share the loops that are marked with `dims`.
     pub shares_loops: bool,
     /// Blocks run one after another, unless they must combine values.

@@ -128,6 +128,10 @@ impl<'p> Scheduler<'p> {
             return Err("this runs inside a launch or replicated region over the same dimension".into());
         }
         fork.dims.numbers().for_each(|dim| position.widths[dim] = widths[dim]);
+        if let Some(limit) = fork.limit {
+            let limit = self.threads[parent].frame()[limit.number()] as i64;
+            position.widths[0] = limit.max(1).min(position.widths[0].into()) as u32;
+        }
         position.forked = position.forked.or(fork.dims);
         if fork.shares_loops {
             position.sharing = position.sharing.or(fork.dims);

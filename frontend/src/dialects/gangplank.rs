@@ -38,12 +38,14 @@ const fn data_directive() -> OpDef {
 ops! { Gangplank;
     /// Runs its body once per unit of `dims`. The body's arguments are the unit's id along each dimension, then the
     /// width of each. Loops inside it over those dimensions are shared among the units.
+    /// Over `thread_x` alone, it may be limited to the first few threads, and then no others are its units.
     REPLICATE "gangplank.replicate" => op()
+        .operands("limit: index?")
         .attrs("dims: par_dims")
         .regions("body: blocks")
         .is(Traits::KNOWN_EFFECTS)
         .is(Traits::LOOP)
-        .format("$dims $body attr-dict")
+        .format("$dims (`limit` $limit^)? $body attr-dict")
         .verify(rules::replicate);
     /// Combines `values` over each group of threads that differ only along `dims`, and gives all of them the outcome.
     /// Every thread of the block must reach it. The body takes two tuples of values and yields one.

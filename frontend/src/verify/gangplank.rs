@@ -3,6 +3,7 @@
 use super::acc::parallel_dims;
 use super::{Check, all_distinct, ensure, memory};
 use crate::dialects::{gangplank, gpu};
+use crate::enums::ParDim;
 use crate::{Attr, Result, Type};
 
 /// How many there are.
@@ -12,6 +13,8 @@ fn dims(c: &Check) -> Result<usize> {
 }
 
 pub(crate) fn replicate(c: &Check) -> Result<()> {
+    let is_one_row = dims(c)? == 1 && parallel_dims(c.attr("dims")).eq([ParDim::ThreadX]);
+    ensure!(c, c.operands().is_empty() || is_one_row, "can only have a limit over 'thread_x' alone");
     c.expect_arguments(0, std::iter::repeat_n(Type::INDEX, 2 * dims(c)?))?;
     c.expect_yields(0, gangplank::YIELD, [])
 }

@@ -113,7 +113,7 @@ impl Compiler<'_, '_> {
             Ok(())
         });
         let (body, arguments) = self.outline(kernel, arguments);
-        self.fork(Fork { body, arguments, dims: Dims::ALL, shares_loops: false, blocks_together: false })
+        self.fork(Fork { body, arguments, dims: Dims::ALL, limit: None, shares_loops: false, blocks_together: false })
     }
 
     /// The body of a `gpu.launch` or `gpu.func`.

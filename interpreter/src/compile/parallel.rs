@@ -169,7 +169,8 @@ impl<'m> Compiler<'_, 'm> {
                 };
                 let blocks_together = ir.find(op, &mut { reduces_over_blocks }).is_some();
                 let (body, arguments) = self.outline(op, &ir.captures(op));
-                self.fork(Fork { body, arguments, dims, shares_loops: true, blocks_together })
+                let limit = self.operands(op).first().map(|slot| slot.reg);
+                self.fork(Fork { body, arguments, dims, limit, shares_loops: true, blocks_together })
             }
             _ => Err(self.unsupported(op)),
         }

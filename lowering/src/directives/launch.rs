@@ -25,10 +25,10 @@ pub(super) struct Widths {
 }
 
 impl Widths {
-    /// There may be no more units than `most`. All replicated regions of a launch have one width, so the least wins.
-    pub(super) fn bound(&mut self, host: &mut Builder, dim: ParDim, most: Value) {
+    /// Makes room for `units`. A launch has one width for all its replicated regions, so the greatest wins.
+    pub(super) fn request(&mut self, host: &mut Builder, dim: ParDim, units: Value) {
         let requested = &mut self.requested[dim as usize];
-        *requested = Some(requested.map_or(most, |earlier| host.fold(arith::MINSI, earlier, most)));
+        *requested = Some(requested.map_or(units, |earlier| host.fold(arith::MAXSI, earlier, units)));
     }
 
     pub(super) fn take_hints(&mut self, nest: &Nest) {

@@ -85,6 +85,8 @@ struct Planner<'a> {
     nest: Nest,
     analysis: Analysis,
     plan: Plan,
+    /// Their sizes may differ, while a block has only one.
+    has_several_thread_teams: bool,
     /// Loops that get threads too, if no loop inside them takes those.
     widenable: Vec<Op>,
     /// The parallel loops of the source, with the notes on each.
@@ -94,7 +96,9 @@ struct Planner<'a> {
 /// Afterwards the scope of `nest` holds the one parallel form, with dimensions on every loop.
 pub(super) fn plan(ir: &mut Ir, nest: Nest, analysis: Analysis) -> Result<Plan> {
     let scope = nest.scope;
-    let mut planner = Planner { ir, nest, analysis, plan: Plan::default(), widenable: Vec::new(), mapped: Vec::new() };
+    let has_several_thread_teams = nest.teams.values().filter(|team| !team.dims.threads().is_empty()).count() > 1;
+    let (plan, widenable, mapped) = Default::default();
+    let mut planner = Planner { ir, nest, analysis, plan, has_several_thread_teams, widenable, mapped };
     planner.visit_inside(scope, &Place { free: Dims::all(), gangs: None, threads: None, reductions: Vec::new() })?;
     if planner.nest.on_device {
         planner.finish();

@@ -50,7 +50,7 @@ func.func @f(%a: memref<8xi32>) {
     memref.store %c4_i32_t, %a_dev[%c0_t] : memref<8xi32>
     %0 = memref.load %a_dev[%c1_t] : memref<8xi32>
     // expected-error @+1 {{must be known before the launch}}
-    omp.parallel num_threads(%0 : i32) {
+    omp.teams num_teams(to %0 : i32) {
       // atomic: a[2] = old + 1
       %1 = memref.subview %a_dev[%c2_t] [1] [1] : memref<8xi32> to memref<i32, strided<[], offset: ?>>
       omp.atomic.update %1 : memref<i32, strided<[], offset: ?>> {
@@ -58,7 +58,12 @@ func.func @f(%a: memref<8xi32>) {
         %2 = arith.addi %old, %c1_i32_t : i32
         omp.yield(%2 : i32)
       }
-      omp.barrier
+      omp.distribute {
+        omp.loop_nest (%i) : index = (%c0_t) to (%c2_t) step (%c1_t) {
+          memref.store %0, %a_dev[%i] : memref<8xi32>
+          omp.yield
+        }
+      }
       omp.terminator
     }
     omp.terminator

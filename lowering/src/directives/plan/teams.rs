@@ -13,12 +13,15 @@ use indexmap::IndexMap;
 
 use super::{Place, Planner};
 use crate::directives::loops::empty_loop;
-use crate::directives::nest::{Loop, Mode, Reduction, Team, unit, uses_of_variable, within};
+use crate::directives::nest::{Chunks, Loop, Mode, Reduction, Team, unit, uses_of_variable, within};
 use crate::directives::recipe::is_scalar;
 use crate::directives::reductions::Rows;
 use crate::directives::variables::{Treatment, changes, is_local, treatment, written};
 use crate::schedule::dims::Dims;
 use crate::schedule::parallel_loop::Bounds;
+
+/// The most threads that a team can have if only the device works out how many it wants.
+const ROOM_FOR_THREADS: i64 = 256;
 
 /// The loops that a team's units share, and along which of its dimensions.
 type SharedLoops = IndexMap<Op, Dims>;
@@ -38,10 +41,45 @@ impl Planner<'_> {
         if shared.is_empty() && !waits && team.counts.len() == team.dims.members().count() {
             return self.as_loop(op, team, place);
         }
+        let is_limited = self.request_units(op, &team)?;
         for (op, dims) in shared {
-            self.nest.loops.entry(op).and_modify(|about| about.levels |= dims);
+            let about = self.nest.loops.get_mut(&op).expect("a shared loop is still to be planned");
+            about.levels |= dims;
+            // Only a loop over threads alone can be shared among some of them.
+            if is_limited && !about.levels.blocks().is_empty() {
+                about.chunks.push(Chunks { dims: about.levels.blocks(), size: None });
+            }
         }
         self.replicate(op, &team, place)
+    }
+
+    /// Has the launch make room for the team. Says whether that must be limited to some of a block's threads.
+    fn request_units(&mut self, op: Op, team: &Team) -> Result<bool> {
+        let mut is_limited = false;
+        for &(dim, count) in &team.counts {
+            let known = self.nest.on_host(self.ir, count);
+            let host = &mut Builder::before(self.ir, self.nest.scope);
+            let room = match known {
+                Some(count) => count,
+                None if team.is_of_threads => self.nest.thread_limit.unwrap_or_else(|| host.index(ROOM_FOR_THREADS)),
+                None => {
+                    return Err(Diagnostic::new(
+                        host.loc(op),
+                        "the number of gangs or teams must be known before the launch",
+                    )
+                    .with_help("make it a constant, or pass it with `host_eval`"));
+                }
+            };
+            self.plan.widths.request(host, dim, room);
+            if team.is_of_threads && (known.is_none() || self.has_several_thread_teams) {
+                self.ir.set_operands(op, &[count]);
+                is_limited = true;
+            }
+        }
+        if let Some(limit) = self.nest.thread_limit.filter(|_| team.is_of_threads && team.counts.is_empty()) {
+            self.plan.widths.request(&mut Builder::before(self.ir, self.nest.scope), ParDim::ThreadX, limit);
+        }
+        Ok(is_limited)
     }
 
     fn barriers(&self, team: Op) -> Vec<Op> {
@@ -155,22 +193,8 @@ impl Planner<'_> {
     }
 
     fn replicate(&mut self, op: Op, team: &Team, place: &Place) -> Result<()> {
-        for &(dim, count) in &team.counts {
-            let count = self.nest.on_host(self.ir, count).ok_or_else(|| {
-                Diagnostic::new(self.ir.loc(op), "the number of teams or threads here must be known before the launch")
-                    .with_help("make it a constant, or pass it with `host_eval`")
-            })?;
-            self.plan.widths.bound(&mut Builder::before(self.ir, self.nest.scope), dim, count);
-        }
         let mut place = place.clone();
-        if team.dims.threads().is_empty() {
-            place.gangs = Some(op);
-        } else {
-            place.threads = Some(op);
-            if let Some(limit) = self.nest.thread_limit {
-                self.plan.widths.bound(&mut Builder::before(self.ir, self.nest.scope), ParDim::ThreadX, limit);
-            }
-        }
+        *(if team.dims.threads().is_empty() { &mut place.gangs } else { &mut place.threads }) = Some(op);
         for reduction in &team.reductions {
             let copy = self.nest.fresh_copy(self.ir, op, reduction, within(self.ir, op)[0]);
             self.gather(op, reduction, &copy);
@@ -197,7 +221,8 @@ impl Planner<'_> {
         });
         rows.put(b, number, reduction.variable, copy);
         b.position = b.after(team);
-        rows.fold(b, count, reduction, None);
+        let filled = b.operands(team).first().copied().map_or(count, |limit| b.binary(arith::MINSI, count, limit));
+        rows.fold(b, filled, reduction, None);
     }
 
     /// Replicated gangs can't combine their parts of the loop `op` until they end, so each reduces into a copy of its own.

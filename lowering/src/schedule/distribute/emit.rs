@@ -27,6 +27,8 @@ pub(super) struct Level {
     pub(super) mask: Option<Value>,
     /// The outermost op in which the threads of a block have different work. Values from outside it are uniform.
     pub(super) divergent_in: Option<Op>,
+    /// How many threads share loops, inside a replicated region that doesn't take them all.
+    pub(super) sharers: Option<Value>,
 }
 
 impl Level {
@@ -222,8 +224,14 @@ impl<'a> Emitter<'a> {
         let (zero, one) = (b.index(0), b.index(1));
         let ids = dims.iter().map(|&dim| if dim == ParDim::Sequential { zero } else { self.id(b, dim) });
         let widths = dims.iter().map(|&dim| if dim == ParDim::Sequential { one } else { self.width(b, dim) });
-        let arguments: Values = ids.chain(widths).collect();
-        let (body, level) = (b.body(op), level.inside(op, Dims::of(b, op)));
+        let mut arguments: Values = ids.chain(widths).collect();
+        let (body, mut level) = (b.body(op), level.inside(op, Dims::of(b, op)));
+        if let (&[limit], [id, width]) = (b.operands(op), &mut *arguments) {
+            let limit = b.fold_int(arith::MAXSI, self.mapping.get(limit), 1);
+            *width = b.fold(arith::MINSI, limit, *width);
+            let is_unit = b.cmpi(IntPredicate::Slt, *id, *width);
+            level = Level { sharers: Some(*width), ..level.masked(b, is_unit) };
+        }
         self.block(b, body, &arguments, level).map(drop)
     }
 }

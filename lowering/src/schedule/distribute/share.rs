@@ -154,7 +154,8 @@ impl<'a> Emitter<'a> {
         level: Level,
         iteration: &mut Iteration<'_, 'a>,
     ) -> Result<Values> {
-        let threads = self.units(b, group.dims.threads());
+        let limited = level.sharers.filter(|_| group.dims == Dims::THREAD_X);
+        let threads = limited.unwrap_or_else(|| self.units(b, group.dims.threads()));
         if self.takes_one_step(b, group, count, threads) {
             let number = self.global_number(b, group.dims);
             let in_range = self.may_overshoot(b, group, count).then(|| b.cmpi(IntPredicate::Slt, number, count));
