@@ -41,6 +41,9 @@
 //! # Ok::<(), gangplank::Error>(())
 //! ```
 
+#[cfg(feature = "run")]
+#[doc(hidden)]
+pub mod checking;
 mod compile;
 #[doc(hidden)]
 pub mod driver;

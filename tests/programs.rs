@@ -23,6 +23,23 @@ const FOLDERS: [&str; 3] = ["tests/programs", "examples", "benches/suite"];
 const FLOAT_TOLERANCE: f64 = 1e-4;
 /// It loops for longer than software drivers allow, so it may end in the error that says so.
 const LOOPS_PAST_THE_CAP: &str = "edge_long_loop";
+/// These do on purpose what `--check` warns of: they show what the host keeps, and what 32 bits of `index` give.
+const WARNINGS: [(&str, &[&str]); 2] = [
+    (
+        "warning: stale read",
+        &[
+            "acc_copyin_if",
+            "acc_data_counts",
+            "acc_data_implicit",
+            "acc_data_sections",
+            "acc_enter_exit_update",
+            "omp_data_addresses",
+            "omp_data_counts",
+            "omp_map_sections",
+        ],
+    ),
+    ("warning: `index` overflow", &["scf_index_32_bits"]),
+];
 
 type Check = Box<dyn Fn(&Path) -> Result<(), String> + Send>;
 
@@ -38,6 +55,7 @@ fn main() {
             add(device.into(), Box::new(move |program| runs(program, &["--device", device])));
         }
         add("bundle".into(), Box::new(runs_from_a_bundle));
+        add("check".into(), Box::new(passes_check));
         for (target, environment) in TARGETS {
             add(format!("spirv-val::{target}"), Box::new(move |program| validates(program, target, environment)));
             // On the drivers that run these tests, `desktop` is the same code as `native`.
@@ -91,10 +109,30 @@ fn prints_expected(program: &Path, command: &mut Command) -> Result<(), String> 
         }
         other => other?,
     };
+    is_expected(program, &printed)
+}
+
+/// `--check` finds nothing wrong, on the reference or between that and a device.
+fn passes_check(program: &Path) -> Result<(), String> {
+    let name = stem(program);
+    let device = if name == LOOPS_PAST_THE_CAP { "cpu" } else { "vulkan" };
+    let run = outcome(gangplank().arg("run").arg(program).args(["--check", "--device", device]));
+    let mut warnings = run.stderr.lines().filter(|line| line.starts_with("warning")).peekable();
+    let is_clean = match WARNINGS.iter().find(|(_, programs)| programs.contains(&name.as_str())) {
+        Some((warning, _)) => warnings.peek().is_some() && warnings.all(|line| line.starts_with(warning)),
+        None => run.stderr.is_empty(),
+    };
+    if run.status != Some(0) || !is_clean {
+        return Err(format!("it ended with {:?}:\n{}", run.status, run.stderr));
+    }
+    is_expected(program, &run.stdout)
+}
+
+fn is_expected(program: &Path, printed: &str) -> Result<(), String> {
     let expected = std::fs::read_to_string(program.with_extension("expected")).map_err(|error| error.to_string())?;
     let words =
         |text: &'_ str| -> Vec<String> { text.split_inclusive([' ', ',', '\n', ']']).map(Into::into).collect() };
-    let (found, wanted) = (words(&printed), words(&expected));
+    let (found, wanted) = (words(printed), words(&expected));
     match found.len() == wanted.len() && found.iter().zip(&wanted).all(|(found, wanted)| agree(found, wanted)) {
         true => Ok(()),
         false => Err(format!("it printed\n{printed}\ninstead of\n{expected}")),

@@ -16,7 +16,11 @@ impl Interpreter<'_> {
 
     /// The elements of `memref` in row-major order.
     pub fn elements(&mut self, memref: &MemRef, element_bytes: u64) -> Result<Vec<u8>> {
-        gather(memref, element_bytes, &mut self.world.memory).map_err(|failure| self.diagnose(Loc::UNKNOWN, failure))
+        let bytes = gather(memref, element_bytes, &mut self.world.memory);
+        if let (Ok(_), Some(checker)) = (&bytes, &mut self.world.checker) {
+            checker.read_all(&Default::default(), Loc::UNKNOWN, memref, element_bytes);
+        }
+        bytes.map_err(|failure| self.diagnose(Loc::UNKNOWN, failure))
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use smallvec::SmallVec;
 
+use crate::check::{Checker, Rendezvous};
 use crate::code::{Reg, Slot};
 use crate::context::{Dims, Failure, PerDim, Position};
 use crate::thread::Thread;
@@ -26,6 +27,8 @@ pub enum Scope {
 
 pub enum Action {
     Meet,
+    /// They meet for the checker to see that all are there. Unlike [`Action::Meet`], it orders no access.
+    Converge(Rendezvous),
     /// The first thread gets in its inbox the `values` of each other one whose `present` is not 0.
     Gather {
         values: Box<[Reg]>,
@@ -81,6 +84,7 @@ pub fn release(
     waiting: &mut Vec<Waiter>,
     threads: &mut [Thread],
     ready: &mut VecDeque<usize>,
+    mut checker: Option<&mut Checker>,
 ) -> Result<(), (usize, Failure)> {
     let mut scopes = SmallVec::<[Option<Dims>; 4]>::new();
     for waiter in waiting.iter() {
@@ -100,6 +104,9 @@ pub fn release(
             let (going, staying): (Vec<_>, Vec<_>) =
                 group.iter().partition(|waiter| chosen.is_some_and(|chosen| chosen.waits_with(waiter)));
             perform(&going, threads);
+            if let (Some(checker), Some(dims)) = (&mut checker, scope) {
+                tell(checker, &going, threads, dims);
+            }
             ready.extend(going.iter().map(|waiter| waiter.thread));
             held.extend(staying);
         }
@@ -110,7 +117,8 @@ pub fn release(
     }
     let stuck = waiting[0];
     let (here, all) = (waiting.iter().filter(|other| stuck.waits_with(other)).count(), waiting.len());
-    let message = format!("threads diverge at a barrier: {here} wait here, and {} at other barriers", all - here);
+    let message =
+        format!("barrier in divergent flow: of {all} threads, {here} wait here and {} at other barriers", all - here);
     Err((stuck.thread, message.into()))
 }
 
@@ -152,13 +160,22 @@ fn perform(group: &[Waiter], threads: &mut [Thread]) {
     lanes.chunk_by(|a, b| cluster(a) == cluster(b)).for_each(|cluster| act(cluster, threads));
 }
 
+fn tell(checker: &mut Checker, group: &[Waiter], threads: &mut [Thread], dims: Dims) {
+    let members: Vec<usize> = group.iter().map(|waiter| waiter.thread).collect();
+    match group.first().map(|waiter| &waiter.collective.action) {
+        Some(Action::Meet) => checker.synchronize(&members, threads, dims),
+        Some(Action::Converge(rendezvous)) => checker.converge(rendezvous, &members, threads, dims),
+        _ => {}
+    }
+}
+
 fn act(group: &[Waiter], threads: &mut [Thread]) {
     let read = |thread: &Thread, regs: &[Reg]| -> SmallVec<[u64; 4]> {
         regs.iter().map(|reg| thread.frame()[reg.number()]).collect()
     };
     let (first, others) = (group[0].thread, &group[1..]);
     match &group[0].collective.action {
-        Action::Meet => {}
+        Action::Meet | Action::Converge(_) => {}
         Action::Gather { values, present } => {
             let senders = others.iter().map(|other| &threads[other.thread]);
             let present = senders.filter(|sender| sender.frame()[present.number()] != 0);

@@ -10,9 +10,12 @@ mod control;
 mod data;
 mod emit;
 mod gpu;
+mod instrument;
 mod memory;
+mod overflow;
 mod parallel;
 mod print;
+mod rounding;
 mod scalar;
 mod subgroup;
 mod vector;
@@ -26,8 +29,10 @@ use gangplank_frontend::{Block, Diagnostic, Ir, Loc, Module, Op, Value, layout};
 use gangplank_runtime::internal::Executable;
 use rustc_hash::FxHashMap;
 
-use crate::code::{self, Function, FunctionId, Instruction, Label, Slot};
+use crate::code::{self, Function, FunctionId, Instruction, Label, Reg, Slot};
 use crate::context::{Failure, Outcome};
+use crate::probe::Instrumentation;
+use crate::traffic::Site;
 
 const MAX_REGISTERS: usize = 1 << 24;
 const MAX_INSTRUCTIONS: usize = 1 << 24;
@@ -43,6 +48,9 @@ pub struct Program<'m> {
     offload_calls: FxHashMap<String, Loc>,
     /// Whether lanes must meet again at the end of each iteration of a loop.
     has_subgroup_ops: bool,
+    instrumentation: Instrumentation,
+    /// The accesses whose traffic is counted.
+    pub sites: Vec<Site>,
 }
 
 pub struct Entry {
@@ -53,7 +61,7 @@ pub struct Entry {
 }
 
 impl<'m> Program<'m> {
-    pub fn new(module: &'m Module) -> Self {
+    pub fn new(module: &'m Module, instrumentation: Instrumentation) -> Self {
         Self {
             module,
             functions: Vec::new(),
@@ -62,6 +70,8 @@ impl<'m> Program<'m> {
             symbols: SymbolTable::default(),
             offload_calls: FxHashMap::default(),
             has_subgroup_ops: subgroup::occurs_in(&module.ir, module.root),
+            instrumentation,
+            sites: Vec::new(),
         }
     }
 
@@ -71,12 +81,17 @@ impl<'m> Program<'m> {
         let Some(op) = self.symbols.lookup(ir, *root, name).filter(|&op| ir.kind(op) == func::FUNC) else {
             return Err(Diagnostic::new(ir.loc(*root), format!("there is no function `@{name}` to run")));
         };
-        let function = self.number(op);
+        Ok(self.compile(op, executable))
+    }
+
+    /// The same for the function `op`.
+    pub fn compile(&mut self, op: Op, executable: Option<&Executable>) -> Entry {
+        let (ir, function) = (&self.module.ir, self.number(op));
         while let Some(op) = self.pending.pop() {
             let number = self.number(op);
             self.functions[number.0] = Compiler::new(self, op, executable).function(op);
         }
-        Ok(Entry { function, signature: ir.function_type(op), index_bits: layout::index_bits(ir, op), loc: ir.loc(op) })
+        Entry { function, signature: ir.function_type(op), index_bits: layout::index_bits(ir, op), loc: ir.loc(op) }
     }
 
     /// Where the host calls an offload.
@@ -105,8 +120,11 @@ struct Compiler<'a, 'm> {
     /// The instruction that each label stands before.
     labels: Vec<u32>,
     blocks: FxHashMap<Block, Label>,
-    /// Of the op that is being compiled.
+    /// The op that is being compiled, and its location.
+    current: Op,
     loc: Loc,
+    /// The counters of the loops around it, where instrumentation needs them.
+    iterations: Vec<Reg>,
     /// Whether its loops may hold subgroup ops.
     reconverges: bool,
 }
@@ -125,7 +143,9 @@ impl<'a, 'm> Compiler<'a, 'm> {
             slots: FxHashMap::default(),
             labels: Vec::new(),
             blocks: FxHashMap::default(),
+            current: op,
             loc: ir.loc(op),
+            iterations: Vec::new(),
         }
     }
 
@@ -148,21 +168,24 @@ impl<'a, 'm> Compiler<'a, 'm> {
 
     /// Keeps the code that `compile` emits for `op` or, if it gives a reason against it, code that fails with that.
     fn or_fail(&mut self, op: Op, compile: impl FnOnce(&mut Self) -> Outcome) {
-        let outer = std::mem::replace(&mut self.loc, self.ir.loc(op));
+        let outer = (self.current, self.loc);
+        (self.current, self.loc) = (op, self.ir.loc(op));
         let start = self.function.code.len();
         if let Err(failure) = compile(self) {
             self.function.code.truncate(start);
             self.function.locs.truncate(start);
             self.step(move |_| Err(failure.clone()));
         }
-        self.loc = outer;
+        (self.current, self.loc) = outer;
     }
 
     fn op(&mut self, op: Op) {
         self.or_fail(op, |this| {
             this.check_size(0)?;
             this.check_types(op)?;
-            match this.ir.kind(op).dialect() {
+            this.check_overflow(op);
+            this.check_convergence(op);
+            this.with_rounding(op, |this| match this.ir.kind(op).dialect() {
                 Dialect::Arith | Dialect::Math | Dialect::Index | Dialect::Ub | Dialect::Builtin => this.scalar(op),
                 Dialect::Complex => this.complex(op),
                 Dialect::Func => this.call(op),
@@ -175,7 +198,7 @@ impl<'a, 'm> Compiler<'a, 'm> {
                 Dialect::Gangplank => this.gangplank(op),
                 #[allow(unreachable_patterns)]
                 _ => Err(this.unsupported(op)),
-            }
+            })
         });
     }
 

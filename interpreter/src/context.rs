@@ -10,7 +10,10 @@ use gangplank_runtime::internal::{BufferId, DataEnvironment, Device, Error, Exec
 use rustc_hash::FxHashMap;
 
 use crate::MemRef;
+use crate::check::{Checker, Strand};
 use crate::code::{Reg, Slot};
+use crate::compare::{Comparer, Jitter};
+use crate::traffic::Traffic;
 
 pub const SUBGROUP_SIZE: u32 = 32;
 
@@ -73,6 +76,10 @@ impl Dims {
         Self(self.0 | other.0)
     }
 
+    pub fn bits(self) -> usize {
+        self.0.into()
+    }
+
     pub fn numbers(self) -> impl Iterator<Item = usize> {
         (0..6).filter(move |number| self.0 >> number & 1 != 0)
     }
@@ -100,6 +107,20 @@ impl Position {
         })
     }
 
+    /// The ids of the thread that has this rank among all those of a launch.
+    pub fn ids_at(rank: u64, widths: &PerDim) -> PerDim {
+        Self { widths: *widths, ..Self::HOST }.with_rank(Dims::ALL, rank).ids
+    }
+
+    /// The inverse of [`Position::rank_in`].
+    pub fn with_rank(mut self, dims: Dims, mut rank: u64) -> Self {
+        for dim in dims.numbers() {
+            let width = u64::from(self.widths[dim]);
+            (self.ids[dim], rank) = ((rank % width) as u32, rank / width);
+        }
+        self
+    }
+
     /// Equal for exactly the threads that differ only along `dims`.
     pub fn group(&self, dims: Dims) -> PerDim {
         let mut ids = self.ids;
@@ -114,6 +135,11 @@ impl Position {
     }
 }
 
+pub fn name_thread(ids: &PerDim) -> String {
+    let (thread, block) = ids.split_at(3);
+    format!("thread {thread:?} of block {block:?}")
+}
+
 /// The part of a thread that ops use, beside its registers.
 pub struct Local {
     pub position: Position,
@@ -121,6 +147,8 @@ pub struct Local {
     pub allocas: Vec<BufferId>,
     /// What a gather left for this thread to combine, last first.
     pub inbox: Vec<u64>,
+    /// Only kept up under a checker.
+    pub strand: Strand,
 }
 
 impl Local {
@@ -151,6 +179,10 @@ pub struct World {
     pub widths: PerDim,
     pub dynamic_shared_bytes: i64,
     pub launches: u64,
+    pub checker: Option<Box<Checker>>,
+    pub traffic: Option<Box<Traffic>>,
+    pub comparer: Option<Box<Comparer>>,
+    pub jitter: Jitter,
 }
 
 impl World {
@@ -166,10 +198,15 @@ impl World {
             widths: [1; 6],
             dynamic_shared_bytes: 0,
             launches: 0,
+            checker: None,
+            traffic: None,
+            comparer: None,
+            jitter: Jitter::default(),
         }
     }
 
-    pub fn free_block_memory(&mut self) {
+    pub fn end_block(&mut self) {
+        self.traffic.iter_mut().for_each(|traffic| traffic.end_block());
         self.block_memory.drain().for_each(|(_, memref)| drop(self.memory.free(memref.buffer)));
     }
 }

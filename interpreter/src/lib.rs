@@ -6,13 +6,17 @@
 //! The crate is internal to Gangplank: only what the `gangplank` crate re-exports is a stable interface.
 
 mod arrays;
+mod check;
 mod code;
 mod collective;
+mod compare;
 mod compile;
 mod context;
 mod memref;
+mod probe;
 mod scheduler;
 mod thread;
+mod traffic;
 
 use std::io::Write;
 
@@ -20,9 +24,15 @@ use gangplank_frontend::dialects::gangplank;
 use gangplank_frontend::{Diagnostic, Loc, Module, Result, Type};
 use gangplank_runtime::internal::{Device, Error, Executable, Memory, Stats, format};
 
+pub use self::check::{Finding, Severity};
+use self::compare::Comparer;
+pub use self::compare::Leeway;
 use self::compile::Program;
 use self::context::{Failure, World};
 pub use self::memref::MemRef;
+use self::probe::Instrumentation;
+pub use self::probe::{Kind as AccessKind, Space};
+pub use self::traffic::{AccessCount, Cost};
 
 /// An argument or result of a call.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,7 +56,37 @@ impl<'m> Interpreter<'m> {
     /// `module` must verify. With a device, it is the host program, and a call of an offload launches the
     /// executable's offload of that name. Without one, everything runs on the CPU as it is written.
     pub fn new(module: &'m Module, device: Option<(Device, Executable)>) -> Self {
-        Self { program: Program::new(module), world: World::new(device), is_constructed: false }
+        Self::with(module, Instrumentation::None, World::new(device))
+    }
+
+    /// Runs on the CPU, and looks for mistakes as it goes; see [`Interpreter::take_findings`].
+    pub fn checking(module: &'m Module) -> Self {
+        Self::with(module, Instrumentation::Checks, World { checker: Some(Box::default()), ..World::new(None) })
+    }
+
+    /// Runs a scheduled program on the CPU, and counts its kernels' accesses; see [`Interpreter::access_counts`].
+    pub fn counting(module: &'m Module) -> Self {
+        Self::with(module, Instrumentation::Traffic, World { traffic: Some(Box::default()), ..World::new(None) })
+    }
+
+    fn with(module: &'m Module, instrumentation: Instrumentation, world: World) -> Self {
+        Self { program: Program::new(module, instrumentation), world, is_constructed: false }
+    }
+
+    /// Makes a launch on the device fail if its results are not those of the same offload of `reference`, which is the
+    /// program before scheduling.
+    pub fn compare_with(&mut self, reference: &Module, leeway: Leeway) {
+        self.world.comparer = Some(Box::new(Comparer::new(reference, leeway)));
+    }
+
+    /// What checking or comparing has found that didn't stop the run, in the order in which it happened.
+    pub fn take_findings(&mut self) -> Vec<Finding> {
+        let checked = self.world.checker.iter_mut().flat_map(|checker| checker.findings.drain(..));
+        checked.chain(self.world.comparer.iter_mut().flat_map(|comparer| comparer.findings.drain(..))).collect()
+    }
+
+    pub fn access_counts(&self) -> Vec<AccessCount> {
+        self.world.traffic.as_ref().map(|traffic| traffic.counts(&self.program.sites)).unwrap_or_default()
     }
 
     /// Calls a function of the outermost module, and waits for all that it launched. What it prints goes to `output`.
@@ -140,6 +180,13 @@ impl Value {
         };
         let mask = code::mask(code::lane_bits(ty, index_bits)?);
         (lanes.len() == width).then(|| lanes.iter().map(|bits| bits & mask).collect())
+    }
+
+    /// The same for what [`Value::decode`] gave.
+    fn encode_unchecked(&self, ty: Type) -> Option<Vec<u64>> {
+        let Self::MemRef(memref) = self else { return self.encode(ty, 64) };
+        let mut words = vec![0; code::width(ty)?];
+        memref.store(&mut words).ok().map(|()| words)
     }
 
     fn decode(ty: Type, words: &[u64]) -> Self {

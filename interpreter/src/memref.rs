@@ -133,25 +133,36 @@ impl MemRef {
         Err(format!("the memref reaches bytes {} to {} of an allocation of {size}", span.start, span.end).into())
     }
 
+    /// Whether every row is contiguous and starts at a multiple of 16 bytes.
+    pub(crate) fn has_aligned_rows(&self, element_bytes: u64) -> bool {
+        let Some((&1, outer)) = self.strides.split_last() else { return false };
+        let steps = outer.iter().map(|&stride| (stride as u64).wrapping_mul(element_bytes));
+        steps.chain([self.byte_at(&[], element_bytes)]).all(|bytes| bytes.is_multiple_of(16))
+    }
+
     /// How many leading dimensions come before the trailing ones that are contiguous.
-    fn outer_rank(&self) -> usize {
+    pub(crate) fn outer_rank(&self) -> usize {
         let dense = row_major_strides(&self.sizes);
         let is_gap = |&dimension: &usize| self.sizes[dimension] != 1 && self.strides[dimension] != dense[dimension];
         (0..self.sizes.len()).rfind(is_gap).map_or(0, |dimension| dimension + 1)
     }
 
     /// The length in bytes of the runs after `outer` dimensions, and whether each deserves a device command.
-    fn runs(&self, outer: usize, element_bytes: u64) -> (u64, bool) {
+    pub(crate) fn runs(&self, outer: usize, element_bytes: u64) -> (u64, bool) {
         let bytes = self.sizes[outer..].iter().fold(element_bytes, |bytes, &size| bytes.saturating_mul(size as u64));
         (bytes, bytes >= SHORT_RUN_BYTES || positions(&self.sizes[..outer]).nth(MAX_SHORT_RUNS).is_none())
     }
 
-    pub(crate) fn copy_to(&self, target: &Self, element_bytes: u64, memory: &mut Memory) -> Outcome {
+    pub(crate) fn check_copy(&self, target: &Self, element_bytes: u64, memory: &Memory) -> Outcome {
         if self.sizes != target.sizes {
             return Err(format!("cannot copy a memref of sizes {:?} to one of {:?}", self.sizes, target.sizes).into());
         }
         self.check_span(element_bytes, memory)?;
-        target.check_span(element_bytes, memory)?;
+        target.check_span(element_bytes, memory)
+    }
+
+    pub(crate) fn copy_to(&self, target: &Self, element_bytes: u64, memory: &mut Memory) -> Outcome {
+        self.check_copy(target, element_bytes, memory)?;
         if self.sizes.contains(&0) {
             return Ok(());
         }
@@ -290,6 +301,11 @@ impl Element {
         for (word, lane) in words.iter().zip(bytes.chunks_exact_mut(self.lane_bytes)) {
             lane.copy_from_slice(&word.to_le_bytes()[..self.lane_bytes]);
         }
+    }
+
+    /// Whether storing the first of `words` would leave `bytes` as they are.
+    pub fn holds(self, bytes: &[u8], words: &[u64]) -> bool {
+        bytes.chunks_exact(self.lane_bytes).zip(words).all(|(lane, word)| *lane == word.to_le_bytes()[..lane.len()])
     }
 
     pub fn to_bytes(self, words: &[u64]) -> Vec<u8> {

@@ -7,9 +7,10 @@ use std::io::Write;
 
 use gangplank_frontend::Loc;
 
+use crate::check::{Checker, Task, Units};
 use crate::code::{Fork, Function, FunctionId};
 use crate::collective::{self, Waiter};
-use crate::context::{Dims, Failure, Outcome, PerDim, Position, World};
+use crate::context::{Dims, Failure, Local, Outcome, PerDim, Position, World, name_thread};
 use crate::thread::{Stop, Thread};
 
 const MAX_THREADS: u64 = 1 << 18;
@@ -20,6 +21,8 @@ struct Team<'p> {
     fork: &'p Fork,
     /// That of the first thread of the current block.
     position: Position,
+    /// Under a checker, the task of its first thread.
+    first: Option<Task>,
     live: u64,
 }
 
@@ -53,25 +56,26 @@ pub fn run(
     scheduler.spawn(HOST, entry, arguments, Position::HOST);
     let outcome = scheduler.run(world, output).map_err(|(thread, failure)| {
         let thread = &scheduler.threads[thread];
-        (thread.loc(functions), blame(failure, &thread.local.position))
+        (thread.loc(functions), blame(failure, &thread.local, world.checker.as_deref()))
     });
     scheduler.threads.iter_mut().for_each(|thread| thread.local.free_allocas(0, &mut world.memory));
-    world.free_block_memory();
+    world.end_block();
     outcome.map(|()| scheduler.threads.swap_remove(HOST).registers)
 }
 
-/// Says which thread of a kernel failed.
-fn blame(failure: Failure, position: &Position) -> Failure {
-    if position.forked == Dims::NONE {
-        return failure;
-    }
-    let (thread, block) = position.ids.split_at(3);
+/// Says which thread of a kernel failed. A checker also knows the iterations of parallel loops.
+fn blame(failure: Failure, local: &Local, checker: Option<&Checker>) -> Failure {
+    let culprit = match checker {
+        Some(checker) if local.strand.task != Task::ROOT => checker.name(local.strand.task),
+        _ if local.position.forked != Dims::NONE => name_thread(&local.position.ids),
+        _ => return failure,
+    };
     let message = match failure {
         Failure::At(..) => return failure,
         Failure::Message(message) => message,
         Failure::Runtime(error) => error.to_string(),
     };
-    format!("{message} (thread {thread:?} of block {block:?})").into()
+    format!("{message} ({culprit})").into()
 }
 
 /// Steps `ids` to the next unit along `dims`; after the last, they are 0 again and it is false.
@@ -98,20 +102,25 @@ impl<'p> Scheduler<'p> {
     fn run(&mut self, world: &mut World, output: &mut dyn Write) -> Result<(), (usize, Failure)> {
         loop {
             let Some(thread) = self.ready.pop_front() else {
-                collective::release(&mut self.waiting, &mut self.threads, &mut self.ready)?;
+                collective::release(
+                    &mut self.waiting,
+                    &mut self.threads,
+                    &mut self.ready,
+                    world.checker.as_deref_mut(),
+                )?;
                 continue;
             };
             let blame = |failure| (thread, failure);
             match self.threads[thread].run(self.functions, world, output).map_err(blame)? {
                 Stop::Ended if thread == HOST => return Ok(()),
                 Stop::Ended => self.end(thread, world),
-                Stop::Forks(fork) => self.fork(thread, fork, &world.widths).map_err(blame)?,
+                Stop::Forks(fork) => self.fork(thread, fork, world).map_err(blame)?,
                 Stop::Waits(collective) => self.waiting.push(Waiter::new(thread, collective)),
             }
         }
     }
 
-    fn spawn(&mut self, parent: usize, function: FunctionId, arguments: &[u64], position: Position) {
+    fn spawn(&mut self, parent: usize, function: FunctionId, arguments: &[u64], position: Position) -> usize {
         let thread = self.idle.pop().unwrap_or_else(|| {
             self.threads.push(Thread::new());
             self.families.push(Family::default());
@@ -120,14 +129,15 @@ impl<'p> Scheduler<'p> {
         self.threads[thread].start(self.functions, function, arguments, position);
         self.families[thread].parent = parent;
         self.ready.push_back(thread);
+        thread
     }
 
-    fn fork(&mut self, parent: usize, fork: &'p Fork, widths: &PerDim) -> Outcome {
+    fn fork(&mut self, parent: usize, fork: &'p Fork, world: &mut World) -> Outcome {
         let mut position = self.threads[parent].local.position;
         if position.forked.and(fork.dims) != Dims::NONE {
             return Err("this runs inside a launch or replicated region over the same dimension".into());
         }
-        fork.dims.numbers().for_each(|dim| position.widths[dim] = widths[dim]);
+        fork.dims.numbers().for_each(|dim| position.widths[dim] = world.widths[dim]);
         if let Some(limit) = fork.limit {
             let limit = self.threads[parent].frame()[limit.number()] as i64;
             position.widths[0] = limit.max(1).min(position.widths[0].into()) as u32;
@@ -145,17 +155,26 @@ impl<'p> Scheduler<'p> {
         if needed > MAX_THREADS {
             return Err(format!("{needed} threads must run together, over the limit of {MAX_THREADS}").into());
         }
-        self.start_block(parent, fork, position);
+        let thread = &self.threads[parent];
+        let open = |checker: &mut Box<Checker>| {
+            checker.open(&thread.local.strand, thread.loc(self.functions), Units::Threads(position.widths))
+        };
+        let first = world.checker.as_mut().map(open);
+        self.start_block(parent, fork, position, first);
         Ok(())
     }
 
-    fn start_block(&mut self, parent: usize, fork: &'p Fork, mut position: Position) {
+    fn start_block(&mut self, parent: usize, fork: &'p Fork, mut position: Position, first: Option<Task>) {
         let frame = self.threads[parent].frame();
         let arguments: Vec<_> = fork.arguments.iter().map(|reg| frame[reg.number()]).collect();
         let concurrent = fork.concurrent_and_serial().0;
-        self.families[parent].team = Some(Team { fork, position, live: position.rank_in(concurrent).1 });
+        self.families[parent].team = Some(Team { fork, position, first, live: position.rank_in(concurrent).1 });
         loop {
-            self.spawn(parent, fork.body, &arguments, position);
+            let thread = self.spawn(parent, fork.body, &arguments, position);
+            if let Some(first) = first {
+                self.threads[thread].local.strand = self.threads[parent].local.strand;
+                self.threads[thread].local.strand.enter(first, position.rank_in(Dims::ALL).0);
+            }
             if !advance(&mut position.ids, &position.widths, concurrent) {
                 break;
             }
@@ -169,14 +188,18 @@ impl<'p> Scheduler<'p> {
             team.live -= 1;
             team.live == 0
         });
-        let Some(Team { fork, mut position, .. }) = last else { return };
+        let Some(Team { fork, mut position, first, .. }) = last else { return };
         if parent == HOST {
-            world.free_block_memory();
+            world.end_block();
         }
         if advance(&mut position.ids, &position.widths, fork.concurrent_and_serial().1) {
-            self.start_block(parent, fork, position);
-        } else {
-            self.ready.push_back(parent);
+            return self.start_block(parent, fork, position, first);
         }
+        if let Some(checker) = &mut world.checker {
+            let child = self.threads[thread].local.strand;
+            self.threads[parent].local.strand.join(&child);
+            checker.resume(&mut self.threads[parent].local.strand);
+        }
+        self.ready.push_back(parent);
     }
 }

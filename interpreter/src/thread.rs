@@ -45,7 +45,8 @@ enum Exit<'p> {
 
 impl Thread {
     pub fn new() -> Self {
-        let local = Local { position: Position::HOST, allocas: Vec::new(), inbox: Vec::new() };
+        let local =
+            Local { position: Position::HOST, allocas: Vec::new(), inbox: Vec::new(), strand: Default::default() };
         Self { frames: Vec::new(), registers: Vec::new(), local }
     }
 

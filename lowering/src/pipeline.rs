@@ -16,8 +16,16 @@ pub struct Numerics {
 /// On the whole module, before [`host`] and before the CPU reference: leaves no OpenACC or OpenMP directive.
 /// The reference does without the dependence analysis, so that it can judge it.
 pub fn directives(for_reference: bool) -> Pipeline {
-    let options = [("analyze", if for_reference { "false" } else { "true" })];
-    let translate = |pipeline: Pipeline, pass| pipeline.pass_with(pass, &options).expect("both passes have the option");
+    directives_with(&[("analyze", if for_reference { "false" } else { "true" })])
+}
+
+/// The same for a run that is checked, which must see every access that the source makes.
+pub fn directives_for_checking() -> Pipeline {
+    directives_with(&[("analyze", "false"), ("simplify", "false")])
+}
+
+fn directives_with(options: &[(&str, &str)]) -> Pipeline {
+    let translate = |pipeline: Pipeline, pass| pipeline.pass_with(pass, options).expect("both passes have the option");
     let compute =
         [&directives::openacc::PASS, &directives::openmp::PASS].into_iter().fold(Pipeline::default(), translate);
     compute.pass(&directives::data::PASS)

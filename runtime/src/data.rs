@@ -84,8 +84,13 @@ pub struct Mapping<A> {
 impl<A: Copy> Mapping<A> {
     /// Where a host address is, or would be if the copy reached that far.
     pub fn translate(&self, host: u64) -> DeviceAddress<A> {
-        let origin = self.start - self.start % ALIGNMENT;
+        let origin = self.start - self.padding();
         DeviceAddress { allocation: self.allocation, offset: host.wrapping_sub(origin) }
+    }
+
+    /// The bytes at the start of the copy that only align it.
+    pub fn padding(&self) -> u64 {
+        self.start % ALIGNMENT
     }
 
     fn is_held(&self) -> bool {

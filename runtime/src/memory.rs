@@ -31,6 +31,11 @@ impl BufferId {
         Self { slot: bits as u32, generation: (bits >> 32) as u32 }
     }
 
+    /// A small number that no other live buffer has.
+    pub fn slot(self) -> usize {
+        self.slot as usize
+    }
+
     /// Where the buffer starts in an address space in which live buffers neither overlap nor touch.
     pub fn address(self) -> u64 {
         (u64::from(self.slot) + 1) << OFFSET_BITS

@@ -10,6 +10,7 @@ use crate::{Cli, Failure, files};
 pub const ALL: &str = "\
 Examples:
   gangplank run saxpy.mlir                 Run @main on the best device
+  gangplank run saxpy.mlir --check         Look for races and bad reads
   gangplank run saxpy.mlir --profile       Say where the time goes
   gangplank compile saxpy.mlir -o app.gpk  Compile for every kind of device, into one file
   gangplank bench saxpy.mlir               Time each compile stage and each kernel

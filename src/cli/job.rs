@@ -50,10 +50,10 @@ pub enum Job {
 }
 
 pub struct Program {
-    loaded: Loaded,
-    call: Call,
+    pub loaded: Loaded,
+    pub call: Call,
     /// After the latest run.
-    stats: Stats,
+    pub stats: Stats,
 }
 
 impl Job {

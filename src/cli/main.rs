@@ -2,6 +2,7 @@
 
 mod bench;
 mod call;
+mod check;
 mod compile;
 mod data;
 mod devices;

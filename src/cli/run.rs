@@ -10,12 +10,15 @@ use crate::files::InputFile;
 use crate::job::JobOptions;
 use crate::profile::Profile;
 use crate::stdout::Output;
-use crate::{Failure, files, pipeline_cache, report};
+use crate::{Failure, check, files, pipeline_cache, report};
 
 #[derive(clap::Args)]
 pub struct Options {
     #[command(flatten)]
     job: JobOptions,
+    /// Run on the CPU reference, reporting races, bad reads and other mistakes, then compare each launch with the device's
+    #[arg(long)]
+    check: bool,
     /// Save the next result, then the next argument that was written, as .npy. `-` prints it. NAME=Y is the one so named
     #[arg(long, value_name = "Y", help_heading = "What to write", value_hint = clap::ValueHint::FilePath)]
     output: Vec<OsString>,
@@ -46,7 +49,10 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     };
 
     let mut output = Output::default();
-    let outcome = profile.phase("run", || job.run(&outputs.numbers(), &mut output));
+    let outcome = profile.phase("run", || match options.check {
+        true => check::run(&mut job, &options.job, &outputs.numbers(), &mut output),
+        false => job.run(&outputs.numbers(), &mut output),
+    });
     output.finish()?;
     let arrays = outcome?;
     job.device().into_iter().for_each(pipeline_cache::save);
@@ -55,6 +61,9 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     profile.events = job.device().map(Device::timeline).unwrap_or_default();
     if options.profile {
         report(&profile.summary(job.stats()));
+        if options.check {
+            report(&format!("\n{}", check::count_accesses(&mut job, &options.job)?));
+        }
     }
     if let Some(path) = &options.trace {
         files::write(path, &profile.trace(job.stats()))?;

@@ -1,5 +1,6 @@
 //! The command line's promises, by topic.
 
+mod accesses;
 mod bundles;
 mod compile;
 mod devices;

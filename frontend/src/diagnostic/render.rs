@@ -8,7 +8,20 @@ use crate::{Diagnostic, Loc, Source};
 impl Diagnostic {
     /// The cause, `file:line:column`, the source line, the notes and the fix. It has no final newline.
     pub fn render(&self, source: &Source) -> String {
-        let title = Group::with_title(Level::ERROR.primary_title(&self.message));
+        self.render_as(Level::ERROR, source)
+    }
+
+    /// The same, for what doesn't fail the command.
+    pub fn render_warning(&self, source: &Source) -> String {
+        self.render_as(Level::WARNING, source)
+    }
+
+    pub fn render_note(&self, source: &Source) -> String {
+        self.render_as(Level::NOTE, source)
+    }
+
+    fn render_as(&self, level: Level, source: &Source) -> String {
+        let title = Group::with_title(level.primary_title(&self.message));
         let mut groups = vec![match snippet(source, self.loc, AnnotationKind::Primary) {
             Some(snippet) => title.element(snippet),
             None => title.element(Origin::path(source.name())),

@@ -49,7 +49,9 @@ impl Compiler<'_, '_> {
                 .try_for_each(|&(dim, width)| checked_width(width, cx).map(|width| cx.world.widths[dim] = width))
         });
         let (operands, results) = (self.operands(op), self.results(op));
+        self.mark_region(true);
         self.alloca_scope(op, |this| this.inline(ir.region(op, 0), &operands, &results));
+        self.mark_region(false);
         Ok(())
     }
 }

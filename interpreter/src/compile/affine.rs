@@ -106,6 +106,7 @@ impl<'m> Compiler<'_, 'm> {
         choice: Choice,
     ) {
         let (exprs, dims) = (exprs.to_vec(), map.dims as usize);
+        self.check_affine_overflow(&exprs, &operands, dims);
         self.step(move |cx| {
             let operands = get_all(&operands, cx);
             let values = exprs.iter().map(|expr| expr.evaluate(&operands[..dims], &operands[dims..]));

@@ -6,8 +6,10 @@ use gangplank_runtime::internal::{Argument, View};
 
 use super::Compiler;
 use super::control::Exit;
+use crate::Value;
 use crate::code::{Call, Instruction, Reg, Slot, flatten};
-use crate::context::Outcome;
+use crate::compare::Inputs;
+use crate::context::{Context, Outcome, World};
 use crate::memref::Descriptor;
 
 impl Compiler<'_, '_> {
@@ -98,7 +100,9 @@ impl Compiler<'_, '_> {
             return Err(format!("`{name}` is an offload, so it can only take scalars and memrefs").into());
         }
         let results: Vec<_> = results.iter().map(|&slot| self.as_int(slot)).collect();
-        self.step(move |cx| {
+        let (slots, result_regs): (Vec<Slot>, Vec<Reg>) =
+            (arguments.iter().map(|argument| argument.0).collect(), results.iter().map(|result| result.reg).collect());
+        let launch = move |cx: &mut Context| -> Outcome {
             let (frame, mut is_misaligned) = (&*cx.frame, false);
             let words = |slot: Slot| &frame[slot.reg.number()..][..slot.width];
             for (slot, bytes) in &arguments {
@@ -125,6 +129,18 @@ impl Compiler<'_, '_> {
             }
             results.iter().zip(values?).for_each(|(result, bits)| result.set(cx, bits as i64));
             Ok(())
+        };
+        let (name, loc) = (name.to_owned(), self.loc);
+        self.step(move |cx| {
+            if cx.world.comparer.is_none() {
+                return launch(cx);
+            }
+            let arguments = slots.iter().map(|&slot| Value::decode(slot.ty, cx.words(slot))).collect();
+            let inputs = Inputs::take(arguments, &mut cx.world.memory)?;
+            launch(cx)?;
+            let results: Vec<u64> = result_regs.iter().map(|&reg| cx[reg]).collect();
+            let World { comparer, memory, .. } = &mut *cx.world;
+            comparer.iter_mut().try_for_each(|comparer| comparer.compare(&name, loc, &inputs, &results, memory))
         });
         Ok(())
     }

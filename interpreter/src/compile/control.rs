@@ -180,10 +180,13 @@ impl Compiler<'_, '_> {
             variable.set(cx, lower as i64);
             trip_count(lower, upper, step).map(|count| cx[remaining] = count)
         });
-        self.repeat(remaining, variable, bounds.step.reg, |this| {
-            let body = |this: &mut Self| this.region(ir.region(op, 0), Exit::Yield(carried));
-            // Code that carries an alloca out of its iteration runs under `mlir-runner`, so it is let live.
-            if carried.iter().any(|slot| slot.ty.is_memref()) { body(this) } else { this.alloca_scope(op, body) }
+        self.with_iterations_counted(op, |this, count| {
+            this.repeat(remaining, variable, bounds.step.reg, |this| {
+                count(this);
+                let body = |this: &mut Self| this.region(ir.region(op, 0), Exit::Yield(carried));
+                // Code that carries an alloca out of its iteration runs under `mlir-runner`, so it is let live.
+                if carried.iter().any(|slot| slot.ty.is_memref()) { body(this) } else { this.alloca_scope(op, body) }
+            })
         });
         self.assign(&results, carried);
     }
@@ -209,13 +212,17 @@ impl Compiler<'_, '_> {
         let ir = self.ir;
         let (carried, inits) = (self.slots(ir.arguments(ir.body(op))), self.operands(op));
         self.assign(&carried, &inits);
-        let start = self.label_here();
-        let condition = self.block_body(ir.body(op)).map(|op| self.operands(op)).expect("the block has a terminator");
-        self.when(condition[0].reg, |this| {
-            this.inline(ir.region(op, 1), &condition[1..], &carried);
-            this.jump(start);
+        self.with_iterations_counted(op, |this, count| {
+            let start = this.label_here();
+            count(this);
+            let condition =
+                this.block_body(ir.body(op)).map(|op| this.operands(op)).expect("the block has a terminator");
+            this.when(condition[0].reg, |this| {
+                this.inline(ir.region(op, 1), &condition[1..], &carried);
+                this.jump(start);
+            });
+            this.assign(results, &condition[1..]);
         });
-        self.assign(results, &condition[1..]);
     }
 
     /// Frees what `body`, the code of `op`'s regions, takes with `memref.alloca`.

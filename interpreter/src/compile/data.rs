@@ -10,8 +10,10 @@ use smallvec::SmallVec;
 
 use super::Compiler;
 use crate::MemRef;
+use crate::check::Transfers;
 use crate::code::Slot;
-use crate::context::{Context, Failure, Int, Outcome};
+use crate::context::{Context, Failure, Int, Outcome, World};
+use crate::memref::Descriptor;
 
 /// A `gangplank.data_clause`.
 struct DataClause {
@@ -87,6 +89,15 @@ impl DataClause {
         Ok(MemRef { buffer: origin.allocation, base: variable.base.wrapping_add_unsigned(origin.offset), ..variable })
     }
 
+    fn observe_mapping(&self, cx: &mut Context, clause: &Clause) {
+        let host = Descriptor::of(cx.words(self.variable)).buffer;
+        if let Some(checker) = &mut cx.world.checker
+            && let Ok(Some(mapping)) = cx.world.data.find(clause)
+        {
+            checker.mapped(host, mapping, self.loc);
+        }
+    }
+
     /// Names the variable and its bounds as C does, with a first index and a length.
     fn blame(&self, cx: &Context, failure: Failure) -> Failure {
         let problem = match failure {
@@ -140,13 +151,18 @@ impl Compiler<'_, '_> {
         self.step(move |cx| {
             let evaluated: SmallVec<[_; 8]> =
                 clauses.iter().map(|clause| clause.evaluate(cx)).collect::<Outcome<_>>()?;
-            let (data, memory) = (&mut cx.world.data, &mut cx.world.memory);
+            let World { data, memory, checker, .. } = &mut *cx.world;
+            let memory = &mut Transfers::new(memory, checker.as_deref_mut());
             let outcome = match kind {
                 gangplank::DATA_ENTER => data.enter(memory, &evaluated),
                 gangplank::DATA_EXIT => data.exit(memory, &evaluated),
                 _ => data.update(memory, &evaluated),
             };
-            outcome.map_err(|ClauseError { clause, error }| clauses[clause].blame(cx, error.into()))
+            outcome.map_err(|ClauseError { clause, error }| clauses[clause].blame(cx, error.into()))?;
+            if kind == gangplank::DATA_ENTER {
+                clauses.iter().zip(&evaluated).for_each(|(clause, evaluated)| clause.observe_mapping(cx, evaluated));
+            }
+            Ok(())
         });
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! The `gpu` dialect: its host ops, launches, and what a kernel's threads know of themselves.
 
+use gangplank_frontend::dialects::gangplank;
 use gangplank_frontend::dialects::gpu::{self, Func, Launch, LaunchFunc};
 use gangplank_frontend::enums::{AllReduceOperation, Axis};
 use gangplank_frontend::{Op, Value};
@@ -12,6 +13,7 @@ use crate::MemRef;
 use crate::code::{Fork, mask};
 use crate::collective::{Action, Scope};
 use crate::context::{Context, Dims, Int, Outcome, Position, SUBGROUP_SIZE, Site};
+use crate::probe::Space;
 
 /// What an id op gives, from the thread's position and the op's axis.
 type Fact = fn(&Position, usize) -> u64;
@@ -61,10 +63,14 @@ impl Compiler<'_, '_> {
                 self.id(op, |position, _| position.rank_in(Dims::THREADS).1.div_ceil(SUBGROUP_SIZE.into()))
             }
             gpu::DYNAMIC_SHARED_MEMORY => {
-                let result = self.result(op);
+                let (result, loc) = (self.result(op), self.loc);
                 self.step(move |cx| {
                     let bytes = MemRef::unallocated(&[cx.world.dynamic_shared_bytes]);
-                    let create = |cx: &mut Context| bytes.allocate(1, Place::Host, &mut cx.world.memory);
+                    let create = |cx: &mut Context| {
+                        let memref = bytes.allocate(1, Place::Host, &mut cx.world.memory)?;
+                        cx.observe_allocation(memref.buffer, loc, Space::Workgroup, false);
+                        Ok(memref)
+                    };
                     shared(cx, Site::DynamicSharedMemory, Dims::THREADS, create)
                         .and_then(|memref| cx.set_memref(result, &memref))
                 });
@@ -104,11 +110,13 @@ impl Compiler<'_, '_> {
         }
         let widths = self.ints(block_and_grid.as_flattened());
         let shared_bytes = self.int_operands(op, "dynamicSharedMemorySize").pop();
+        // Outlining moves the size from the launch to the kernel.
+        let kernel_bytes = self.ir.get(kernel, gangplank::DYNAMIC_SHARED_BYTES).unwrap_or(0);
         self.step(move |cx| {
             for (dim, &width) in widths.iter().enumerate() {
                 cx.world.widths[dim] = checked_width(width, cx)?;
             }
-            cx.world.dynamic_shared_bytes = shared_bytes.map_or(0, |bytes| bytes.get(cx));
+            cx.world.dynamic_shared_bytes = shared_bytes.map_or(kernel_bytes, |bytes| bytes.get(cx));
             cx.world.launches += 1;
             Ok(())
         });

@@ -1,10 +1,10 @@
 //! The `memref` ops that allocate memory, reach it or ask about it.
 
 use gangplank_frontend::affine::{AffineExpr, AffineMap, AffineOp};
-use gangplank_frontend::dialects::memref;
+use gangplank_frontend::dialects::{arith, memref};
 use gangplank_frontend::enums::{AddressSpace, AtomicRmwKind, FromAttr};
 use gangplank_frontend::types::MemRefType;
-use gangplank_frontend::{Attr, Op, OpKind, Type, Value};
+use gangplank_frontend::{Attr, Loc, Op, OpKind, Type, Value};
 use gangplank_runtime::internal::Place;
 
 use super::Compiler;
@@ -12,8 +12,10 @@ use super::control::Exit;
 use super::scalar::words_of;
 use crate::MemRef;
 use crate::code::{Access, Instruction, Slot};
+use crate::compare::Slack;
 use crate::context::{Context, Dims, Int, Outcome, Site, get_all};
 use crate::memref::{Descriptor, Element, Extents};
+use crate::probe::{Kind, Space, Transfer};
 
 /// How long an allocation lives, and who sees it.
 #[derive(Clone, Copy)]
@@ -30,15 +32,18 @@ pub struct Shape {
     /// The offset and then the strides, unless it is row-major.
     layout: Option<Vec<Int>>,
     element: Element,
+    loc: Loc,
 }
 
 impl Shape {
-    fn allocate(&self, cx: &mut Context, place: Place) -> Outcome<MemRef> {
+    fn allocate(&self, cx: &mut Context, place: Place, space: Space) -> Outcome<MemRef> {
         let mut memref = MemRef::unallocated(&get_all(&self.sizes, cx));
         if let Some(layout) = &self.layout {
             (memref.offset, memref.strides) = (layout[0].get(cx), get_all(&layout[1..], cx));
         }
-        memref.allocate(self.element.bytes(), place, &mut cx.world.memory)
+        let memref = memref.allocate(self.element.bytes(), place, &mut cx.world.memory)?;
+        cx.observe_allocation(memref.buffer, self.loc, space, false);
+        Ok(memref)
     }
 }
 
@@ -151,7 +156,12 @@ impl Compiler<'_, '_> {
             Some(Attr::AffineMap(map)) => self.strides_of_map(map, symbols),
             _ => None,
         };
-        Shape { sizes: self.fill_in(ty.shape.iter().copied(), sizes), layout, element: self.element(result) }
+        Shape {
+            sizes: self.fill_in(ty.shape.iter().copied(), sizes),
+            layout,
+            element: self.element(result),
+            loc: self.loc,
+        }
     }
 
     /// `None` for a map that strides cannot express. No op can tell such a layout from the row-major one.
@@ -176,11 +186,13 @@ impl Compiler<'_, '_> {
     pub fn allocate(&mut self, result: Slot, shape: Shape, lifetime: Lifetime) {
         self.step(move |cx| {
             let memref = match lifetime {
-                Lifetime::Heap(place) => shape.allocate(cx, place)?,
+                Lifetime::Heap(place) => shape.allocate(cx, place, Space::Global)?,
                 Lifetime::Shared(site, dims) if cx.local.position.forked.and(dims) != Dims::NONE => {
-                    shared(cx, site, dims, |cx| shape.allocate(cx, Place::Host))?
+                    shared(cx, site, dims, |cx| shape.allocate(cx, Place::Host, Space::Workgroup))?
                 }
-                _ => shape.allocate(cx, Place::Host).inspect(|memref| cx.local.allocas.push(memref.buffer))?,
+                _ => shape
+                    .allocate(cx, Place::Host, Space::Private)
+                    .inspect(|memref| cx.local.allocas.push(memref.buffer))?,
             };
             cx.set_memref(result, &memref)
         });
@@ -197,13 +209,11 @@ impl Compiler<'_, '_> {
         let (source, result) = (self.operand(op, "source"), self.result(op));
         let shape = self.shape(result, self.ir.operand_group(op, "dynamicResultSize"), &[]);
         self.step(move |cx| {
-            let (mut old, new) = (cx.memref(source), shape.allocate(cx, Place::Host)?);
+            let (mut old, new) = (cx.memref(source), shape.allocate(cx, Place::Host, Space::Global)?);
             old.sizes[0] = old.sizes[0].min(new.sizes[0]);
-            old.copy_to(
-                &MemRef { sizes: old.sizes.clone(), ..new.clone() },
-                shape.element.bytes(),
-                &mut cx.world.memory,
-            )?;
+            let kept = MemRef { sizes: old.sizes.clone(), ..new.clone() };
+            cx.observe_copy(shape.loc, &old, &kept, shape.element.bytes())?;
+            old.copy_to(&kept, shape.element.bytes(), &mut cx.world.memory)?;
             cx.world.memory.free(old.buffer)?;
             cx.set_memref(result, &new)
         });
@@ -218,9 +228,18 @@ impl Compiler<'_, '_> {
             Some(Attr::Unit) => vec![0; shape.element.bytes() as usize],
             Some(value) => shape.element.to_bytes(&words_of(value)?),
         };
+        let sharers = match address_space(result.ty) {
+            Some(AddressSpace::Workgroup) => Some(Dims::THREADS),
+            Some(AddressSpace::Private) => Some(Dims::NONE),
+            _ => None,
+        };
+        // The host's globals start as zeros even if they are `uninitialized`.
+        let is_filled = sharers.is_none() || self.ir.attr(global, "initial_value") != Some(&Attr::Unit);
+        let space = if sharers == Some(Dims::THREADS) { Space::Workgroup } else { Space::Global };
         let create = move |cx: &mut Context| {
-            let (memref, memory) = (shape.allocate(cx, Place::Host)?, &mut cx.world.memory);
-            let bytes = shape.element.bytes();
+            let memref = shape.allocate(cx, Place::Host, space)?;
+            cx.observe_allocation(memref.buffer, shape.loc, space, is_filled);
+            let (bytes, memory) = (shape.element.bytes(), &mut cx.world.memory);
             if contents.len() as u64 <= bytes {
                 memref.fill(&contents.repeat(bytes as usize / contents.len().max(1)), memory)?;
                 return Ok(memref);
@@ -230,11 +249,6 @@ impl Compiler<'_, '_> {
             dense.copy_to(&memref, bytes, memory)?;
             memory.free(dense.buffer)?;
             Ok(memref)
-        };
-        let sharers = match address_space(result.ty) {
-            Some(AddressSpace::Workgroup) => Some(Dims::THREADS),
-            Some(AddressSpace::Private) => Some(Dims::NONE),
-            _ => None,
         };
         self.step(move |cx| {
             let memref =
@@ -252,7 +266,19 @@ impl Compiler<'_, '_> {
 
     /// Loads or stores one element.
     pub fn access(&mut self, memref: Slot, indices: Vec<Int>, value: Slot, is_store: bool) {
-        let element = self.element(memref);
+        self.access_as(if is_store { Kind::Write } else { Kind::Read }, memref, indices, value);
+    }
+
+    fn access_as(&mut self, kind: Kind, memref: Slot, indices: Vec<Int>, value: Slot) {
+        let (element, is_store) = (self.element(memref), matches!(kind, Kind::Write | Kind::AtomicWrite));
+        if let Some(probe) = self.probe(kind, false) {
+            let indices = indices.clone();
+            self.step(move |cx| {
+                let (memref, indices) = (cx.memref(memref), &get_all(&indices, cx));
+                let at = memref.checked_byte_at(indices, element.bytes())?;
+                probe.observe(cx, &Transfer { buffer: memref.buffer, at, element, indices, value: value.reg, part: 0 })
+            });
+        }
         let is_whole_bytes = element.lane_bits as usize == 8 * element.lane_bytes;
         if element.lanes == 1 && is_whole_bytes && indices.len() <= Access::MAX_RANK {
             let access = Access {
@@ -284,7 +310,7 @@ impl Compiler<'_, '_> {
     fn atomic(&mut self, op: Op) -> Outcome {
         let (memref, indices, old) = (self.operand(op, "memref"), self.int_operands(op, "indices"), self.result(op));
         let new = self.temporary(old.ty);
-        self.access(memref, indices.clone(), old, false);
+        self.access_as(Kind::AtomicRead, memref, indices.clone(), old);
         if self.ir.kind(op) == memref::ATOMIC_RMW {
             let value = self.operand(op, "value");
             self.assign(&[new], &[old]);
@@ -292,7 +318,7 @@ impl Compiler<'_, '_> {
         } else {
             self.inline(self.ir.region(op, 0), &[old], &[new]);
         }
-        self.access(memref, indices, new, true);
+        self.access_as(Kind::AtomicWrite, memref, indices, new);
         Ok(())
     }
 
@@ -302,21 +328,32 @@ impl Compiler<'_, '_> {
             Some(kind) => self.lanewise(self.evaluator(kind, sum.ty)?, sum, &[sum, value]),
             None => self.assign(&[sum], &[value]),
         }
+        if matches!(kind, Some(arith::ADDF | arith::MULF)) {
+            self.jitter(sum, Slack::ROUNDED);
+        }
         Ok(())
     }
 
     pub fn copy_memref(&mut self, from: Value, to: Value) {
         let (from, to) = (self.slot(from), self.slot(to));
-        let bytes = self.element(from).bytes();
-        self.step(move |cx| cx.memref(from).copy_to(&cx.memref(to), bytes, &mut cx.world.memory));
+        let (bytes, loc) = (self.element(from).bytes(), self.loc);
+        self.step(move |cx| {
+            let (from, to) = (cx.memref(from), cx.memref(to));
+            cx.observe_copy(loc, &from, &to, bytes)?;
+            from.copy_to(&to, bytes, &mut cx.world.memory)
+        });
     }
 
     pub fn fill(&mut self, memref: Slot, value: Slot) -> Outcome {
         if value.ty != memref.ty.element() {
             return Err(format!("a `{}` cannot be filled with a `{}`", memref.ty, value.ty).into());
         }
-        let element = self.element(memref);
-        self.step(move |cx| cx.memref(memref).fill(&element.to_bytes(cx.words(value)), &mut cx.world.memory));
+        let (element, loc) = (self.element(memref), self.loc);
+        self.step(move |cx| {
+            let (memref, bytes) = (cx.memref(memref), element.to_bytes(cx.words(value)));
+            cx.observe_fill(loc, &memref, &bytes)?;
+            memref.fill(&bytes, &mut cx.world.memory)
+        });
         Ok(())
     }
 }

@@ -17,7 +17,7 @@ use crate::context::{Dims, Int, Outcome};
 pub type Combine<'c, C> = &'c dyn Fn(&mut C, &[Slot], &[Slot]) -> Outcome;
 
 impl<'m> Compiler<'_, 'm> {
-    fn par_dims(&self, op: Op, name: &str) -> &'m [ParDim] {
+    pub fn par_dims(&self, op: Op, name: &str) -> &'m [ParDim] {
         if let Some(Attr::ParDims(dims)) = self.ir.attr(op, name) { dims } else { &[] }
     }
 
@@ -75,7 +75,9 @@ impl<'m> Compiler<'_, 'm> {
             cx[remaining] = total.saturating_sub(rank).div_ceil(sharers);
             Ok(())
         });
+        let mut tasks = None;
         self.repeat(remaining, Int { reg: iteration, bits: 64 }, units, |this| {
+            tasks = this.start_task(op, axes.iter().map(|axis| axis.2).collect(), iteration);
             this.set_variables(axes, iteration);
             this.alloca_scope(op, |this| {
                 let terminator = this.block_body(ir.body(op)).expect("the block has a terminator");
@@ -83,6 +85,7 @@ impl<'m> Compiler<'_, 'm> {
                 this.accumulate(&sums, has_sum, &values, combine)
             })
         })?;
+        self.end_tasks(tasks);
 
         if reduced != Dims::NONE && !sums.is_empty() {
             self.reduce_across(Scope::Sharing(reduced), &sums, has_sum, combine)?;
@@ -156,6 +159,24 @@ impl<'m> Compiler<'_, 'm> {
             gangplank::DATA_CLAUSE => Ok(()),
             gangplank::DATA_ENTER | gangplank::DATA_EXIT | gangplank::DATA_UPDATE => self.data_directive(op),
             gangplank::DEVICE_VIEW => self.device_view(op),
+            gangplank::IS_ALIGNED => {
+                let (memref, result) = (self.operand_at(op, 0), self.result(op).reg);
+                let bytes = self.element(memref).bytes();
+                self.compute(move |cx| cx[result] = cx.memref(memref).has_aligned_rows(bytes).into());
+                Ok(())
+            }
+            gangplank::OVERLAP => {
+                let sides = [0, 1].map(|number| self.operand_at(op, number)).map(|it| (it, self.element(it).bytes()));
+                let result = self.result(op).reg;
+                self.step(move |cx| {
+                    let [(a, a_bytes), (b, b_bytes)] = sides.map(|(memref, bytes)| (cx.memref(memref), bytes));
+                    let (a_span, b_span) = (a.span(a_bytes)?, b.span(b_bytes)?);
+                    cx[result] =
+                        (a.buffer == b.buffer && a_span.start.max(b_span.start) < a_span.end.min(b_span.end)).into();
+                    Ok(())
+                });
+                Ok(())
+            }
             gangplank::ALL_REDUCE => self.all_reduce_by_region(op, dims),
             gangplank::REPLICATE if dims == Dims::NONE => {
                 self.set_unit(op);

@@ -146,6 +146,7 @@ impl Compiler<'_, '_> {
     fn print_memref(&mut self, slot: Slot, with_data: bool) {
         let (element, ty) = (self.element(slot), slot.ty.element());
         let kind = if slot.ty.as_memref().is_some() { "Memref" } else { "Unranked Memref" };
+        let loc = self.loc;
         self.step(move |cx| {
             let memref = cx.memref(slot);
             memref.check_span(element.bytes(), &cx.world.memory)?;
@@ -155,6 +156,9 @@ impl Compiler<'_, '_> {
                 "{kind} base@ = {base:#x} rank = {rank} offset = {offset} sizes = {sizes:?} strides = {strides:?}"
             ))?;
             if with_data {
+                if let Some(checker) = &mut cx.world.checker {
+                    checker.read_all(&cx.local.strand, loc, &memref, element.bytes());
+                }
                 let (open, close) = if rank == 0 { ("[", "]") } else { ("", "") };
                 cx.print(format!(" data = \n{open}"))?;
                 print_elements(cx, &memref, &mut Extents::new(), element, ty)?;

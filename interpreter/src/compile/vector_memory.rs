@@ -9,6 +9,7 @@ use crate::MemRef;
 use crate::code::{Reg, Slot};
 use crate::context::{Context, Int, Outcome, get_all};
 use crate::memref::{Element, Extents, out_of_bounds, positions};
+use crate::probe::{Kind, Probe, Transfer};
 
 /// One element's worth of a vector.
 struct Lane {
@@ -39,6 +40,7 @@ struct VectorAccess {
     lanes: Vec<Lane>,
     addressing: Addressing,
     is_store: bool,
+    probe: Option<Probe>,
 }
 
 impl VectorAccess {
@@ -58,6 +60,13 @@ impl VectorAccess {
             }
             let is_active = lane.mask.is_none_or(|mask| cx[mask] != 0);
             if let Some(at) = if is_active { self.locate(&memref, &position)? } else { None } {
+                if let Some(probe) = &self.probe {
+                    let (buffer, element) = (memref.buffer, self.element);
+                    probe.observe(
+                        cx,
+                        &Transfer { buffer, at, element, indices: &position, value: lane.value, part: number },
+                    )?;
+                }
                 let words = &mut cx.frame[lane.value.number()..][..width];
                 self.element.transfer(&mut cx.world.memory, memref.buffer, at, words, self.is_store)?;
                 taken += 1;
@@ -111,7 +120,11 @@ impl Compiler<'_, '_> {
         addressing: Addressing,
         is_store: bool,
     ) {
-        let access = VectorAccess { memref, element: self.element(memref), indices, lanes, addressing, is_store };
+        let is_contiguous = lanes.iter().all(|lane| lane.mask.is_none())
+            && !matches!(&addressing, Addressing::Clipped(clipped) if clipped.contains(&true));
+        let probe = self.probe(if is_store { Kind::Write } else { Kind::Read }, is_contiguous);
+        let access =
+            VectorAccess { memref, element: self.element(memref), indices, lanes, addressing, is_store, probe };
         self.step(move |cx| access.run(cx));
     }
 

@@ -127,7 +127,7 @@ func.func @fails_divergent_barrier() {
   gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1) threads(%tx, %ty, %tz) in (%sx = %c4, %sy = %c1, %sz = %c1) {
     %first = arith.cmpi ult, %tx, %c1 : index
     scf.if %first {
-      gpu.barrier // error: threads diverge at a barrier: 1 wait here, and 3 at other barriers
+      gpu.barrier // error: barrier in divergent flow: of 4 threads, 1 wait here and 3 at other barriers
     }
     gpu.barrier
     gpu.terminator

@@ -24,6 +24,12 @@ pub(super) const ANALYZE: PassOption = PassOption {
     help: "Run loops in parallel where a dependence analysis allows it",
 };
 
+pub(super) const SIMPLIFY: PassOption = PassOption {
+    name: "simplify",
+    default: "true",
+    help: "Keep private scalars in registers, and map the loops that name no level",
+};
+
 /// What the passes need to know about their dialect.
 pub(super) struct Language {
     pub(super) dialect: Dialect,
@@ -45,9 +51,9 @@ pub(super) fn run(ir: &mut Ir, module: Op, context: &mut PassContext, language: 
     if !context.has_work(ir, module, |census| census.has_dialect(language.dialect)) {
         return Ok(());
     }
-    let analyzes = context.flag(ANALYZE.name);
+    let (analyzes, simplifies) = (context.flag(ANALYZE.name), context.flag(SIMPLIFY.name));
     let mut converter =
-        Converter { language, symbols: SymbolTable::default(), remarks: &mut context.remarks, analyzes };
+        Converter { language, symbols: SymbolTable::default(), remarks: &mut context.remarks, analyzes, simplifies };
     let is_construct = |ir: &Ir, op| ir.has(op, Traits::LAUNCH) && (language.is_compute)(ir, op);
     for construct in ir.collect(module, |op| is_construct(ir, op)) {
         if let Some(outer) = ir.ancestors(construct).find(|&outer| ir.has(outer, Traits::LAUNCH)) {
@@ -76,6 +82,7 @@ struct Converter<'a> {
     symbols: SymbolTable,
     remarks: &'a mut Vec<Remark>,
     analyzes: bool,
+    simplifies: bool,
 }
 
 impl Converter<'_> {
@@ -120,7 +127,7 @@ impl Converter<'_> {
     fn on_host(&mut self, ir: &mut Ir, scope: Op) -> Result<()> {
         self.give_single_blocks(ir, scope);
         let nest = self.read(ir, scope, false)?;
-        plan(ir, nest, Analysis::Off).map(drop)
+        plan(ir, nest, Analysis::Off, false).map(drop)
     }
 
     /// Gives the op that holds the outcome, the memrefs that it takes not to overlap, and the remarks on it.
@@ -136,7 +143,7 @@ impl Converter<'_> {
         lower_affine::run_on(ir, scope)?;
         lift_cf::run_on(ir, scope)?;
         let nest = self.read(ir, scope, true)?;
-        let plan = plan(ir, nest, analysis)?;
+        let plan = plan(ir, nest, analysis, self.simplifies)?;
         launch::launch(ir, scope, plan.widths, origin);
         Ok((scope, plan.disjoint, plan.remarks))
     }

@@ -9,7 +9,7 @@ use gangplank_frontend::{Attr, Builder, Ir, Op, Position, Result, Traits, Type, 
 
 use self::device_type::{Rank, chosen, chosen_operands};
 use super::atomics;
-use super::convert::{self, ANALYZE, Language, answer, calls, library_call};
+use super::convert::{self, ANALYZE, Language, SIMPLIFY, answer, calls, library_call};
 use super::loops::{Control, to_index};
 use super::nest::{Chunks, Item, Loop, Mode, Nest, Reduction, Team, around, within};
 use super::recipe::{Recipe, part};
@@ -19,7 +19,7 @@ use crate::transforms::inline::inline_calls_except;
 use crate::{Anchor, Pass};
 
 pub static PASS: Pass = Pass {
-    options: &[ANALYZE],
+    options: &[ANALYZE, SIMPLIFY],
     ..Pass::new(
         "convert-acc-to-compute-regions",
         "Translates OpenACC's compute constructs into compute regions",

@@ -11,7 +11,7 @@ use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{Builder, Diagnostic, Ir, Op, Position, Result, Traits, Value};
 
 use super::atomics;
-use super::convert::{self, ANALYZE, Language};
+use super::convert::{self, ANALYZE, Language, SIMPLIFY};
 use super::loops::to_index;
 use super::nest::{Item, Nest, Reduction, Team, unit, within};
 use super::recipe::{Recipe, part};
@@ -20,7 +20,7 @@ use crate::schedule::host::Fold;
 use crate::{Anchor, Pass};
 
 pub static PASS: Pass = Pass {
-    options: &[ANALYZE],
+    options: &[ANALYZE, SIMPLIFY],
     ..Pass::new(
         "convert-omp-to-compute-regions",
         "Translates OpenMP's target regions into compute regions",

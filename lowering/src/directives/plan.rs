@@ -93,16 +93,17 @@ struct Planner<'a> {
     mapped: Vec<(Op, Loc, Vec<String>)>,
 }
 
-/// Afterwards the scope of `nest` holds the one parallel form, with dimensions on every loop.
-pub(super) fn plan(ir: &mut Ir, nest: Nest, analysis: Analysis) -> Result<Plan> {
+/// Afterwards the scope of `nest` holds the one parallel form, with dimensions on every loop if it `simplifies`.
+pub(super) fn plan(ir: &mut Ir, nest: Nest, analysis: Analysis, simplifies: bool) -> Result<Plan> {
     let scope = nest.scope;
     let has_several_thread_teams = nest.teams.values().filter(|team| !team.dims.threads().is_empty()).count() > 1;
     let (plan, widenable, mapped) = Default::default();
     let mut planner = Planner { ir, nest, analysis, plan, has_several_thread_teams, widenable, mapped };
     planner.visit_inside(scope, &Place { free: Dims::all(), gangs: None, threads: None, reductions: Vec::new() })?;
-    if planner.nest.on_device {
+    if simplifies {
         planner.finish();
     }
+    planner.plan.widths.take_hints(&planner.nest);
     Ok(planner.plan)
 }
 
@@ -131,7 +132,6 @@ impl Planner<'_> {
                 ir.set_attr(op, acc::PAR_DIMS, (Dims::of(ir, op) | Dims::THREAD_X).attr());
             }
         }
-        self.plan.widths.take_hints(&self.nest);
         for (op, loc, notes) in std::mem::take(&mut self.mapped) {
             let is_it = &mut |other| ir.loc(other) == loc && Dims::declared(ir, other).is_some();
             let dims = if ir.is_erased(op) { ir.find(scope, is_it) } else { Some(op) }.map(|op| Dims::of(ir, op));

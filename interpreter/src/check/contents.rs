@@ -1,0 +1,124 @@
+//! Whether the bytes of each buffer hold what the program means to read.
+
+use std::ops::Range;
+
+use gangplank_frontend::Loc;
+use gangplank_runtime::internal::BufferId;
+
+use super::races::History;
+use super::shadow::Shadow;
+use crate::probe::Space;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Content {
+    #[default]
+    Current,
+    /// Nothing has written it since its buffer was allocated.
+    Unwritten,
+    /// It is a copy of unwritten memory that was allocated here.
+    CopyOfUnwritten(Loc),
+    /// The device has written its own copy since.
+    Stale { write: Loc, clause: Loc, is_unwritten: bool },
+}
+
+impl Content {
+    pub fn is_unwritten(self) -> bool {
+        matches!(self, Self::Unwritten | Self::CopyOfUnwritten(_) | Self::Stale { is_unwritten: true, .. })
+    }
+}
+
+/// All that is known of a buffer.
+pub struct Record {
+    id: BufferId,
+    /// Its allocation, or the clause that it is a copy for.
+    pub origin: Loc,
+    pub space: Space,
+    /// For a copy in the data environment: the host's buffer, and the byte of that at which it starts.
+    pub original: Option<(BufferId, u64)>,
+    /// The bytes at its start that are no part of the section that it copies.
+    pub padding: u64,
+    contents: Shadow<Content>,
+    pub history: History,
+}
+
+#[derive(Default)]
+pub struct Buffers {
+    /// By [`BufferId::slot`].
+    records: Vec<Option<Record>>,
+}
+
+impl Buffers {
+    pub fn add(&mut self, id: BufferId, origin: Loc, space: Space, content: Content) {
+        if id.slot() >= self.records.len() {
+            self.records.resize_with(id.slot() + 1, || None);
+        }
+        let (contents, history) = (Shadow::new(content), History::default());
+        self.records[id.slot()] = Some(Record { id, origin, space, original: None, padding: 0, contents, history });
+    }
+
+    pub fn find(&mut self, id: BufferId) -> Option<&mut Record> {
+        self.records.get_mut(id.slot())?.as_mut().filter(|record| record.id == id)
+    }
+
+    /// `id` is live. If the program didn't allocate it, its caller did, and filled it.
+    pub fn get(&mut self, id: BufferId) -> &mut Record {
+        if self.find(id).is_none() {
+            self.add(id, Loc::UNKNOWN, Space::Global, Content::Current);
+        }
+        self.find(id).expect("it was just added")
+    }
+
+    /// The runs of equal content in `bytes`, as a copy of them would have them.
+    pub fn runs(&mut self, id: BufferId, bytes: Range<u64>) -> Vec<(Range<u64>, Content)> {
+        let (record, mut runs) = (self.get(id), Vec::<(Range<u64>, Content)>::new());
+        let origin = record.origin;
+        record.contents.visit(bytes, |bytes, &mut content| {
+            let content = if content == Content::Unwritten { Content::CopyOfUnwritten(origin) } else { content };
+            match runs.last_mut() {
+                Some((run, same)) if *same == content => run.end = bytes.end,
+                _ => runs.push((bytes, content)),
+            }
+        });
+        runs
+    }
+
+    /// The first content of `bytes` that is not current.
+    pub fn flaw(&mut self, id: BufferId, bytes: Range<u64>) -> Option<Content> {
+        let mut flaw = None;
+        self.get(id).contents.visit(bytes, |_, &mut content| {
+            if flaw.is_none() && content != Content::Current {
+                flaw = Some(content);
+            }
+        });
+        flaw
+    }
+
+    pub fn set(&mut self, id: BufferId, bytes: Range<u64>, content: Content) {
+        self.get(id).contents.visit(bytes, |_, old| *old = content);
+    }
+
+    /// Gives the bytes of `to` the contents of as many bytes of another buffer.
+    pub fn copy(&mut self, (from, start): (BufferId, u64), to: BufferId, bytes: Range<u64>) {
+        for (run, content) in self.runs(from, start..start + (bytes.end - bytes.start)) {
+            self.set(to, bytes.start + (run.start - start)..bytes.start + (run.end - start), content);
+        }
+    }
+
+    /// Notes that `write` has changed `bytes`, which leaves the host's behind if they are the device's copy.
+    pub fn outdate_original(&mut self, id: BufferId, bytes: Range<u64>, write: Loc) {
+        let &mut Record { origin: clause, original: Some((host, start)), .. } = self.get(id) else { return };
+        let Some(host) = self.find(host) else { return };
+        host.contents.visit(start + bytes.start..start + bytes.end, |_, content| {
+            *content = Content::Stale { write, clause, is_unwritten: content.is_unwritten() };
+        });
+    }
+
+    /// Notes that the device's copy of `bytes` is about to be replaced by them.
+    pub fn prefer_host(&mut self, id: BufferId, bytes: Range<u64>) {
+        self.get(id).contents.visit(bytes, |_, content| {
+            if let Content::Stale { is_unwritten, .. } = *content {
+                *content = if is_unwritten { Content::Unwritten } else { Content::Current };
+            }
+        });
+    }
+}

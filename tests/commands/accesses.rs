@@ -1,0 +1,46 @@
+//! What accesses would cost on a GPU, as `run --check --profile` counts it.
+
+use gangplank::Target;
+use gangplank::checking::count_accesses;
+use gangplank_frontend::Source;
+use gangplank_interpreter::{AccessCount, Cost, Space};
+
+use super::*;
+
+fn counts(source: &Source) -> Vec<AccessCount> {
+    count_accesses(source, Target::preset("desktop").unwrap())
+        .unwrap_or_else(|error| panic!("{}", error.render(source)))
+}
+
+#[test]
+fn sectors_and_bank_conflicts_are_counted_for_each_line() {
+    let source = Source::new("accesses.mlir", include_str!("accesses.mlir"));
+    let describe = |AccessCount { loc, space, cost: Cost { requests, units, fewest }, .. }| {
+        let space = if space == Space::Global { "global" } else { "workgroup" };
+        (source.line_column(loc).unwrap().0, format!("{space} {requests} {units} {fewest}"))
+    };
+    let mut found: Vec<_> = counts(&source).into_iter().map(describe).collect();
+    found.sort();
+    let comments = source.text().lines().zip(1..).filter(|(line, _)| !line.trim_start().starts_with("//"));
+    let stated = comments.filter_map(|(line, number)| Some((number, line.split_once(" // ")?.1.to_owned())));
+    assert_eq!(found, stated.collect::<Vec<_>>());
+}
+
+#[test]
+fn a_profile_shows_the_counts_of_the_scheduled_loop() {
+    let text = "func.func @main(%x: memref<?xf32>, %y: memref<?xf32>) {
+      affine.parallel (%i) = (0) to (1024) {
+        %v = affine.load %x[%i * 8] : memref<?xf32>
+        affine.store %v, %y[%i] : memref<?xf32>
+      }
+      return
+    }";
+    let (run, _) =
+        on_text(text, &["run", "--check", "--profile", "--device", "cpu", "--input", "8192:1", "--input", "1024:0"]);
+    let row = |place: &str| -> Vec<&str> {
+        let line = run.stderr.lines().find(|line| line.contains(place)).unwrap_or_else(|| panic!("{}", run.stderr));
+        line.split_whitespace().skip(1).collect()
+    };
+    assert_eq!(row("input.mlir:3:"), ["load", "32", "1024", "128", "8.00x"]);
+    assert_eq!(row("input.mlir:4:"), ["store", "32", "128", "128", "1.00x"]);
+}
