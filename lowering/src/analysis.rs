@@ -1,7 +1,9 @@
 //! Facts about the IR that several passes need.
 
+pub(crate) mod address;
 mod census;
 pub(crate) mod cfg;
+pub(crate) mod dependents;
 pub(crate) mod flow;
 pub(crate) mod graph;
 mod integers;

@@ -46,8 +46,12 @@ pub fn outline() -> Pipeline {
 pub fn schedule() -> Pipeline {
     Pipeline::of(&[
         &offload::simplify::PASS,
+        &schedule::collapse::PASS,
+        &schedule::promote::PASS,
+        &schedule::balance::PASS,
         &schedule::assign_dims::PASS,
-        &schedule::widen::PASS,
+        &schedule::tile::PASS,
+        &schedule::histogram::PASS,
         &schedule::distribute::PASS,
         &offload::kernel_outlining::PASS,
     ])

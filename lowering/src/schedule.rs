@@ -1,10 +1,15 @@
 //! From parallel loops to blocks and threads.
 
 pub mod assign_dims;
+pub mod balance;
+pub mod collapse;
 pub(crate) mod dims;
 pub mod distribute;
+pub mod histogram;
 pub(crate) mod host;
+mod nest;
 pub(crate) mod parallel_loop;
 pub mod parameters;
+pub mod promote;
 pub mod serialize;
-pub mod widen;
+pub mod tile;

@@ -32,6 +32,17 @@ impl Polynomial {
         self.0.keys().flatten().copied()
     }
 
+    /// Each product of symbols, and its coefficient.
+    pub(crate) fn terms(&self) -> impl Iterator<Item = (&[Value], i64)> {
+        self.0.iter().map(|(monomial, &coefficient)| (&monomial[..], coefficient))
+    }
+
+    /// The other terms, and the low bits of the constant one.
+    pub(crate) fn take_constant(mut self) -> (Self, i32) {
+        let constant = self.0.remove(&Monomial::new()).unwrap_or(0);
+        (self, constant as i32)
+    }
+
     /// The greatest number that divides every term but the constant one, and that constant.
     pub(crate) fn stride_and_offset(&self) -> (u64, i64) {
         let varying = self.0.iter().filter(|term| !term.0.is_empty());

@@ -20,6 +20,7 @@ use gangplank_frontend::{Ir, Op, Result, Traits};
 
 use super::dims::Dims;
 use super::host;
+use super::nest::Nest;
 use super::parallel_loop::ParallelLoop;
 use super::serialize::serialize;
 use crate::offload::{capture, find_in_offloads};
@@ -31,10 +32,11 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     for region in find_in_offloads(ir, module, acc::COMPUTE_REGION) {
         check(ir, region)?;
         capture::open_region(ir, region);
+        let nests = Nest::all(ir, region, |ir, op| !Dims::of(ir, op).blocks().is_empty());
         confine::confine_blocks(ir, region)?;
         let widths = widths::Widths::of_region(ir, region, context.target)?;
         normalize(ir, region)?;
-        stages::launch_all(ir, region, &widths, context.target)?;
+        stages::launch_all(ir, region, &nests, &widths, context.target)?;
     }
     Ok(())
 }
@@ -76,7 +78,9 @@ fn normalize(ir: &mut Ir, region: Op) -> Result<()> {
             scf::PARALLEL if Dims::of(ir, op).is_empty() => serialize(ir, ParallelLoop(op)),
             memref::ALLOC | memref::ALLOCA => private::prepare(ir, region, op)?,
             memref::DEALLOC => ir.erase(op),
-            gangplank::IS_ALIGNED if !ir.is_erased(op) && !host::hoist(ir, region, &[ir.result(op)]) => {
+            gangplank::IS_ALIGNED | gangplank::OVERLAP
+                if !ir.is_erased(op) && !host::hoist(ir, region, &[ir.result(op)]) =>
+            {
                 return Err(ir.op_error(op, "asks about a memref that the host doesn't have"));
             }
             _ => {}

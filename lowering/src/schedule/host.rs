@@ -1,8 +1,11 @@
 //! Index arithmetic that the host does before a launch, so that it can size the grid.
 
+use std::cmp::Ordering;
+
 use gangplank_frontend::dialects::{acc, arith};
+use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::ir::Effects;
-use gangplank_frontend::{Builder, Ir, Op, OpKind, Position, Value, Values};
+use gangplank_frontend::{Builder, Ir, Op, OpKind, Position, Type, Value, Values};
 
 use crate::analysis::signed_operation;
 use crate::offload::plan::is_expressible;
@@ -10,14 +13,14 @@ use crate::offload::plan::is_expressible;
 /// The most ops in the tree of one value: the runtime works all of them out at every launch.
 const MAX_OPS: u32 = 200;
 
-/// Whether the host can compute `value` from the inputs of the compute region `region`.
+/// Whether the host can compute `value`, which the open compute region `region` uses.
 pub(super) fn is_known(ir: &Ir, region: Op, value: Value) -> bool {
     is_known_within(ir, region, value, &mut { MAX_OPS })
 }
 
 fn is_known_within(ir: &Ir, region: Op, value: Value, budget: &mut u32) -> bool {
     let Some(op) = ir.defining_op(value) else {
-        return ir.defining_block(value) == Some(ir.body(region)) || !ir.is_defined_inside(value, region);
+        return !ir.is_defined_inside(value, region);
     };
     if !ir.is_inside(op, region) {
         return ir.kind(op) != acc::PAR_WIDTH;
@@ -52,6 +55,14 @@ pub(crate) trait Fold {
     /// For a `count` that is not negative.
     fn ceil_div(&mut self, count: Value, by: Value) -> Value;
     fn product(&mut self, factors: impl IntoIterator<Item = Value>) -> Value;
+    fn as_index(&mut self, value: Value) -> Value;
+    /// For `Eq`, `Slt`, `Sle`, `Sgt` and `Sge`.
+    fn compare(&mut self, predicate: IntPredicate, lhs: Value, rhs: Value) -> Value;
+    fn compare_int(&mut self, predicate: IntPredicate, lhs: Value, rhs: i64) -> Value;
+    fn choose(&mut self, condition: Value, then: Value, otherwise: Value) -> Value;
+    fn negate(&mut self, condition: Value) -> Value;
+    fn all(&mut self, conditions: impl IntoIterator<Item = Value>) -> Value;
+    fn any(&mut self, conditions: impl IntoIterator<Item = Value>) -> Value;
 }
 
 impl Fold for Builder<'_> {
@@ -75,4 +86,55 @@ impl Fold for Builder<'_> {
     fn product(&mut self, factors: impl IntoIterator<Item = Value>) -> Value {
         factors.into_iter().reduce(|product, factor| self.mul(product, factor)).unwrap_or_else(|| self.index(1))
     }
+
+    fn as_index(&mut self, value: Value) -> Value {
+        match self.constant_int(value).filter(|_| self.ty(value) != Type::INDEX) {
+            Some(constant) => self.index(constant),
+            None => self.cast(arith::INDEX_CAST, value, Type::INDEX),
+        }
+    }
+
+    fn compare(&mut self, predicate: IntPredicate, lhs: Value, rhs: Value) -> Value {
+        use IntPredicate::*;
+        match self.constant_int(lhs).zip(self.constant_int(rhs)).map(|(lhs, rhs)| lhs.cmp(&rhs)) {
+            Some(Ordering::Less) => self.bool(matches!(predicate, Slt | Sle)),
+            Some(Ordering::Equal) => self.bool(matches!(predicate, Eq | Sle | Sge)),
+            Some(Ordering::Greater) => self.bool(matches!(predicate, Sgt | Sge)),
+            None => self.cmpi(predicate, lhs, rhs),
+        }
+    }
+
+    fn compare_int(&mut self, predicate: IntPredicate, lhs: Value, rhs: i64) -> Value {
+        let rhs = self.int_like(rhs, lhs);
+        self.compare(predicate, lhs, rhs)
+    }
+
+    fn choose(&mut self, condition: Value, then: Value, otherwise: Value) -> Value {
+        match self.constant_int(condition) {
+            Some(0) => otherwise,
+            Some(_) => then,
+            None => self.select(condition, then, otherwise),
+        }
+    }
+
+    fn negate(&mut self, condition: Value) -> Value {
+        match self.defined_by(condition, arith::XORI).map(|op| self.operands(op)) {
+            Some(&[opposite, one]) if self.constant_int(one) == Some(1) => opposite,
+            _ => self.fold_int(arith::XORI, condition, 1),
+        }
+    }
+
+    fn all(&mut self, conditions: impl IntoIterator<Item = Value>) -> Value {
+        connect(self, arith::ANDI, true, conditions)
+    }
+
+    fn any(&mut self, conditions: impl IntoIterator<Item = Value>) -> Value {
+        connect(self, arith::ORI, false, conditions)
+    }
+}
+
+fn connect(b: &mut Builder, kind: OpKind, neutral: bool, conditions: impl IntoIterator<Item = Value>) -> Value {
+    let open: Values = conditions.into_iter().filter(|&it| b.constant_int(it) != Some(neutral.into())).collect();
+    let decisive = open.iter().copied().find(|&condition| b.constant(condition).is_some());
+    decisive.or_else(|| open.into_iter().reduce(|lhs, rhs| b.binary(kind, lhs, rhs))).unwrap_or_else(|| b.bool(neutral))
 }

@@ -6,6 +6,7 @@ use gangplank_frontend::op_def::Access;
 use gangplank_frontend::{Attr, Block, Builder, Ir, NewOp, Op, Value, Values};
 use smallvec::SmallVec;
 
+use super::dims::Dims;
 use super::host::Fold;
 
 #[derive(Clone, Copy)]
@@ -32,6 +33,11 @@ impl ParallelLoop {
     pub(crate) fn bounds(self, ir: &Ir) -> SmallVec<[Bounds; 3]> {
         let rank = self.counters(ir).len();
         (0..rank).map(|at| [0, 1, 2].map(|part| ir.operand(self.0, part * rank + at))).collect()
+    }
+
+    pub(crate) fn set_bounds(self, ir: &mut Ir, position: usize, bounds: Bounds) {
+        let rank = self.counters(ir).len();
+        (0..3).for_each(|part| ir.set_operand(self.0, part * rank + position, bounds[part]));
     }
 
     pub(crate) fn initial(self, ir: &Ir) -> Values {
@@ -65,18 +71,27 @@ impl ParallelLoop {
     /// The induction variables by position, first the one that most accesses step through memory with.
     pub(crate) fn fastest_first(self, ir: &Ir) -> SmallVec<[usize; 3]> {
         let counters = self.counters(ir);
-        let mut votes = vec![0; counters.len()];
-        ir.walk(self.0, &mut |op| {
-            let Some(index) = contiguous_index(ir, op) else { return };
-            let weight = if ir.accesses(op).all(|(access, _)| access == Access::Read) { 2 } else { 3 };
-            for (votes, &counter) in votes.iter_mut().zip(&counters) {
-                *votes += if steps_with(ir, index, counter, 8) { weight } else { 0 };
-            }
-        });
+        let votes: Vec<i32> = counters.iter().map(|&counter| contiguity(ir, self.0, counter)).collect();
         let mut order: SmallVec<[usize; 3]> = (0..counters.len()).rev().collect();
         order.sort_by_key(|&at| -votes[at]);
         order
     }
+}
+
+/// Whether `op` is a parallel loop whose dimensions are ours to choose.
+pub(crate) fn is_unmapped(ir: &Ir, op: Op) -> bool {
+    ir.kind(op) == scf::PARALLEL && Dims::declared(ir, op).is_none() && ParallelLoop(op).mapping(ir).is_none()
+}
+
+/// A score for how many of the accesses inside `op` step through memory with `counter`. Stores count for more.
+pub(crate) fn contiguity(ir: &Ir, op: Op, counter: Value) -> i32 {
+    let mut score = 0;
+    ir.walk(op, &mut |inner| {
+        if contiguous_index(ir, inner).is_some_and(|index| steps_with(ir, index, counter)) {
+            score += if ir.accesses(inner).all(|(access, _)| access == Access::Read) { 2 } else { 3 };
+        }
+    });
+    score
 }
 
 pub(crate) fn trip_count(b: &mut Builder, [lower, upper, step]: Bounds) -> Value {
@@ -101,7 +116,7 @@ fn mapped_dim(entry: &Attr) -> Option<ParDim> {
 }
 
 /// The index of an access that goes with its memref's unit stride.
-fn contiguous_index(ir: &Ir, op: Op) -> Option<Value> {
+pub(super) fn contiguous_index(ir: &Ir, op: Op) -> Option<Value> {
     let (_, memref) = ir.accesses(op).next()?;
     let ty = ir.ty(memref).as_memref()?;
     let indices = &ir.operands(op)[ir.operands(op).iter().position(|&operand| operand == memref)? + 1..];
@@ -110,13 +125,17 @@ fn contiguous_index(ir: &Ir, op: Op) -> Option<Value> {
 }
 
 /// Whether `index` goes up or down by one when `counter` does.
-fn steps_with(ir: &Ir, index: Value, counter: Value, depth: u32) -> bool {
-    let is_shift =
-        |&op: &Op| matches!(ir.kind(op), arith::ADDI | arith::SUBI | arith::INDEX_CAST | arith::EXTSI | arith::TRUNCI);
+pub(super) fn steps_with(ir: &Ir, index: Value, counter: Value) -> bool {
+    is_shift_of(ir, index, counter, 8)
+}
+
+fn is_shift_of(ir: &Ir, index: Value, counter: Value, depth: u32) -> bool {
+    let shifts = [arith::ADDI, arith::SUBI, arith::MINSI, arith::INDEX_CAST, arith::EXTSI, arith::TRUNCI];
+    let is_shift = |&op: &Op| shifts.contains(&ir.kind(op));
     index == counter
         || depth > 0
             && ir
                 .defining_op(index)
                 .filter(is_shift)
-                .is_some_and(|op| ir.operands(op).iter().any(|&term| steps_with(ir, term, counter, depth - 1)))
+                .is_some_and(|op| ir.operands(op).iter().any(|&term| is_shift_of(ir, term, counter, depth - 1)))
 }

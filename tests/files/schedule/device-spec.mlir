@@ -1,5 +1,5 @@
 // RUN: gangplank opt %s --split-input-file --form-compute-regions --outline-offloads --simplify-offloads \
-// RUN:   --assign-par-dims --widen-accesses --distribute --gpu-kernel-outlining | FileCheck %s
+// RUN:   --assign-par-dims --tile-nests --distribute --gpu-kernel-outlining | FileCheck %s
 
 // Each thread stores 16 bytes, so 64 of them fill the cache.
 // CHECK-LABEL: gpu.func @small_cache_kernel(

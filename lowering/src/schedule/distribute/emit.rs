@@ -88,7 +88,8 @@ impl<'a> Emitter<'a> {
     /// Starts a launch, and returns where its code goes.
     pub(super) fn start(b: &mut Builder, geometry: &'a Geometry, workgroup_bytes: i64) -> (Self, Position) {
         use ParDim::*;
-        let sizes = [BlockX, BlockY, BlockZ, ThreadX, ThreadY, ThreadZ].map(|dim| geometry.width(dim));
+        let mut sizes = [BlockX, BlockY, BlockZ, ThreadX, ThreadY, ThreadZ].map(|dim| geometry.width(dim));
+        sizes[0] = geometry.if_launched(b, sizes[0]);
         let groups: Vec<(&str, &[Value])> = SIZE_FIELDS.into_iter().zip(sizes.chunks(1)).collect();
         let launch = b.insert(NewOp::new(gpu::LAUNCH).groups(&groups).regions(1));
         let (body, _) = b.open_region(launch, 0, &[Type::INDEX; 12]);

@@ -1,7 +1,7 @@
 //! The grid and block of one launch, worked out by the host, and how each loop's iterations fall on them.
 
 use gangplank_abi::{DeviceClass, Target};
-use gangplank_frontend::dialects::{arith, scf};
+use gangplank_frontend::dialects::{arith, gangplank, scf};
 use gangplank_frontend::enums::{Axis, IntPredicate, ParDim};
 use gangplank_frontend::{Builder, Ir, Op, Traits, Type, Value, Values};
 use rustc_hash::FxHashMap;
@@ -45,6 +45,8 @@ pub(super) struct Geometry {
     widths: [Value; 7],
     pub(super) used: Dims,
     pub(super) loops: FxHashMap<Op, LoopPlan>,
+    /// A value of the host, without which the launch is skipped.
+    pub(super) condition: Option<Value>,
 }
 
 impl Geometry {
@@ -52,7 +54,7 @@ impl Geometry {
     pub(super) fn single_block(b: &mut Builder, threads: i64) -> Self {
         let mut widths = [b.index(1); 7];
         widths[ParDim::ThreadX as usize] = b.index(threads);
-        Self { widths, used: Dims::THREAD_X, loops: FxHashMap::default() }
+        Self { widths, used: Dims::THREAD_X, loops: FxHashMap::default(), condition: None }
     }
 
     /// For a launch of `ops`, which are in the open compute region `region`.
@@ -70,7 +72,7 @@ impl Geometry {
             plans.insert(op, LoopPlan { groups: groups(ir, ParallelLoop(op)), trips });
         }
         let mut b = Builder::before(ir, region);
-        let mut geometry = Self { widths: [b.index(1); 7], used, loops: plans };
+        let mut geometry = Self { widths: [b.index(1); 7], used, loops: plans, condition: None };
         geometry.choose_threads(&mut b, region, &loops, given, target);
         for dim in used.blocks().members() {
             if let Some(width) = given.get(dim) {
@@ -94,6 +96,22 @@ impl Geometry {
         b.product(dims.members().map(|dim| self.width(dim)))
     }
 
+    /// `count`, or 0 if the launch is skipped.
+    pub(super) fn if_launched(&self, b: &mut Builder, count: Value) -> Value {
+        let zero = b.index(0);
+        self.condition.map_or(count, |condition| b.choose(condition, count, zero))
+    }
+
+    /// The width along `dim` that an earlier pass has asked for.
+    fn asked_threads(&self, ir: &Ir, loops: &[Op], dim: ParDim) -> Option<i64> {
+        let &[x, y] = ir.attr(*loops.first()?, gangplank::BLOCK)?.as_dense_array()? else { return None };
+        match dim {
+            ParDim::ThreadX if !self.used.contains(Dims::THREAD_Y) => Some(x.saturating_mul(y)),
+            ParDim::ThreadX => Some(x),
+            _ => Some(if dim == ParDim::ThreadY { y } else { 1 }),
+        }
+    }
+
     fn choose_threads(&mut self, b: &mut Builder, region: Op, loops: &[Op], given: &Widths, target: &Target) {
         let limits = &target.env.limits;
         let (threads, limit) = (self.used.threads(), i64::from(limits.max_compute_workgroup_invocations));
@@ -102,8 +120,9 @@ impl Geometry {
         let mut order: Vec<ParDim> = threads.members().collect();
         order.sort_by_key(|&dim| (!given.observed.contains(dim.into()), given.get(dim).is_none()));
         for (position, &dim) in order.iter().enumerate() {
-            let width = match given.get(dim) {
-                Some(width) if given.observed.contains(dim.into()) => width,
+            let asked = self.asked_threads(b, loops, dim).map(|width| b.index(width));
+            let width = match asked.or(given.get(dim)) {
+                Some(width) if asked.is_none() && given.observed.contains(dim.into()) => width,
                 requested => {
                     let total =
                         if requested.is_some() { b.index(limit) } else { self.block_size(b, region, loops, target) };

@@ -1,6 +1,6 @@
 //! Memory that a region allocates. It belongs to the unit that allocates it, and all threads of that unit see it.
 
-use gangplank_frontend::dialects::{arith, memref};
+use gangplank_frontend::dialects::{arith, gangplank, memref};
 use gangplank_frontend::enums::AddressSpace;
 use gangplank_frontend::types::MemRefType;
 use gangplank_frontend::{Builder, Diagnostic, Ir, NewOp, Op, Result, Type, TypeKind, Value, Values};
@@ -15,7 +15,13 @@ const MAX_THREAD_BYTES: i64 = 4096;
 
 /// Whether `op` allocates memory that even a single thread must keep in a scratch buffer.
 pub(super) fn may_need_scratch(ir: &Ir, op: Op) -> bool {
-    ir.kind(op) == memref::ALLOCA && static_bytes(ir, op).is_none_or(|bytes| bytes > MAX_THREAD_BYTES)
+    ir.kind(op) == memref::ALLOCA
+        && !is_tile(ir, op)
+        && static_bytes(ir, op).is_none_or(|bytes| bytes > MAX_THREAD_BYTES)
+}
+
+fn is_tile(ir: &Ir, alloca: Op) -> bool {
+    ir.attr(alloca, gangplank::TILE).is_some()
 }
 
 fn allocated(ir: &Ir, alloca: Op) -> &'static MemRefType {
@@ -70,7 +76,7 @@ pub(super) fn move_to_scratch(ir: &mut Ir, region: Op, alloca: Op) {
 
 impl Emitter<'_> {
     pub(super) fn allocate(&mut self, b: &mut Builder, alloca: Op, level: Level) {
-        if self.idle_threads(level).is_empty() && !may_need_scratch(b, alloca) {
+        if is_tile(b, alloca) || self.idle_threads(level).is_empty() && !may_need_scratch(b, alloca) {
             b.copy(alloca, &mut self.mapping);
             return;
         }

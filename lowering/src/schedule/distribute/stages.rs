@@ -17,6 +17,7 @@ use super::reducer::Reducer;
 use super::slots::Slots;
 use super::widths::Widths;
 use crate::schedule::dims::Dims;
+use crate::schedule::nest::Nest;
 use crate::schedule::parallel_loop::ParallelLoop;
 
 /// What a launch needs from the part of the region that comes before it.
@@ -36,6 +37,7 @@ struct Partials {
 
 struct Stages<'a> {
     region: Op,
+    nests: &'a [Nest],
     widths: &'a Widths,
     target: &'a Target,
     positions: FxHashMap<Op, usize>,
@@ -44,7 +46,7 @@ struct Stages<'a> {
 }
 
 /// Replaces `region`, which must be open, by launches.
-pub(super) fn launch_all(ir: &mut Ir, region: Op, widths: &Widths, target: &Target) -> Result<()> {
+pub(super) fn launch_all(ir: &mut Ir, region: Op, nests: &[Nest], widths: &Widths, target: &Target) -> Result<()> {
     let is_over_blocks = |ir: &Ir, op| !(Dims::of(ir, op) | Dims::inside(ir, op)).blocks().is_empty();
     if ir.children(region).any(|op| is_over_blocks(ir, op)) {
         for alloca in ir.children(region).filter(|&op| ir.kind(op) == memref::ALLOCA).collect::<Vec<_>>() {
@@ -56,7 +58,7 @@ pub(super) fn launch_all(ir: &mut Ir, region: Op, widths: &Widths, target: &Targ
     let stages: Vec<&[Op]> = ops.chunk_by(|&a, &b| !is_over_blocks(ir, a) && !is_over_blocks(ir, b)).collect();
 
     let positions = ir.children(region).zip(0..).collect();
-    let mut launcher = Stages { region, widths, target, positions, carried: FxHashMap::default() };
+    let mut launcher = Stages { region, nests, widths, target, positions, carried: FxHashMap::default() };
     let results = Values::from(ir.operands(exit));
     launcher.carried.extend(results.iter().map(|&result| (result, None)));
     for value in stages
@@ -140,6 +142,12 @@ impl Stages<'_> {
         imports
     }
 
+    fn geometry(&self, ir: &mut Ir, ops: &[Op]) -> Geometry {
+        let mut geometry = Geometry::choose(ir, self.region, ops, self.widths, self.target);
+        geometry.condition = self.nests.iter().find(|nest| [nest.parallel.0] == ops).map(|nest| nest.condition);
+        geometry
+    }
+
     /// Starts a launch and loads `imports.values`, other than those that it doesn't need after all.
     fn start<'g>(&self, ir: &mut Ir, origin: Op, geometry: &'g Geometry, imports: &Imports) -> (Emitter<'g>, Position) {
         let loc = ir.loc(origin);
@@ -173,7 +181,7 @@ impl Stages<'_> {
 
     /// A launch that runs `ops`, and works out `values`.
     fn plain(&mut self, ir: &mut Ir, ops: &[Op], values: &[Value]) -> Result<()> {
-        let geometry = Geometry::choose(ir, self.region, ops, self.widths, self.target);
+        let geometry = self.geometry(ir, ops);
         let mut imports = self.imports(ir, ops, values);
         let origin = ops.first().copied().unwrap_or(self.region);
         let (mut emitter, body) = self.start(ir, origin, &geometry, &imports);
@@ -194,7 +202,7 @@ impl Stages<'_> {
         if let Some(&ty) = reducer.types().iter().find(|&&ty| !Slots::can_hold(ty)) {
             return Err(ir.op_error(op, format_args!("reduces values of `{ty}`, which is not supported on the device")));
         }
-        let geometry = Geometry::choose(ir, self.region, &[op], self.widths, self.target);
+        let geometry = self.geometry(ir, &[op]);
         let needed = [parallel.bounds(ir).as_flattened(), &ir.captures(op)].concat();
         let imports = self.imports(ir, &[], &needed);
         let (mut emitter, body) = self.start(ir, op, &geometry, &imports);
@@ -202,6 +210,7 @@ impl Stages<'_> {
         let mut b = Builder::before(ir, op);
         b.position = emitter.host;
         let count = geometry.units(&mut b, geometry.used.blocks());
+        let count = geometry.if_launched(&mut b, count);
         let slots: Vec<Slots> = reducer.types().into_iter().map(|ty| Slots::new(&mut b, ty, count)).collect();
         b.position = body;
         emitter.sequence(&mut b, &imports.ops, Level::default())?;

@@ -39,7 +39,10 @@ impl Widths {
         widths.observed = seen.iter().map(|seen| Dims::from(seen.1)).collect();
         for op in ir.collect(region, |op| Dims::declared(ir, op).is_some()) {
             if ir.kind(op) == gangplank::REPLICATE {
-                widths.observed |= Dims::of(ir, op);
+                // A loop that has a block of its own says nothing about the other launches.
+                if ir.ancestors(op).all(|outer| ir.attr(outer, gangplank::BLOCK).is_none()) {
+                    widths.observed |= Dims::of(ir, op);
+                }
             } else if ir.results(op).len() != 0 && ir.attr(op, gangplank::PER_BLOCK).is_none() {
                 widths.confine_reduction(ir, region, op)?;
             }

@@ -1,0 +1,152 @@
+//! `balance-nests`: decides, by the sizes at launch, who runs the inner loops of a nest.
+//!
+//! The threads of a block sharing them suits long rows on a GPU. One thread running them suits short rows, columns,
+//! and CPUs. When the outer loop is too short to fill the device, an inner reduction is [split](split) as well.
+
+mod reassociate;
+mod split;
+
+use gangplank_abi::{DeviceClass, Target};
+use gangplank_frontend::dialects::{arith, memref, scf};
+use gangplank_frontend::enums::IntPredicate;
+use gangplank_frontend::{Ir, Op, Result, Traits, Value, Values};
+
+use super::host::Fold;
+use super::nest::{Nest, rewrite_nests};
+use super::parallel_loop::{ParallelLoop, contiguity, is_unmapped};
+use super::serialize::serialize;
+use crate::analysis::dependents::dependents;
+use crate::{Anchor, Pass, PassContext};
+
+pub static PASS: Pass =
+    Pass::new("balance-nests", "Gives inner loops to one thread, one block or several", Anchor::Module, run);
+
+/// A nest that is known to have fewer iterations in all takes no time however it is run.
+const FEWEST_ITERATIONS: i64 = 4096;
+/// An inner loop this short leaves most of a block idle.
+const SHORT_ROW: i64 = 32;
+/// Splitting costs a launch, and a pass over the parts.
+const PARTS: std::ops::RangeInclusive<i64> = 4..=256;
+
+fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
+    rewrite_nests(ir, module, |ir, nest| match Rows::of(ir, nest, context.target) {
+        Some(rows) => rows.balance(ir, nest),
+        None => vec![nest],
+    });
+    Ok(())
+}
+
+/// A nest of two levels.
+struct Rows<'a> {
+    target: &'a Target,
+    count: Value,
+    /// The iterations of the inner loops for one of the outer, if the host can count them.
+    length: Option<Value>,
+    /// Whether neighbouring outer iterations read neighbouring elements, or the same ones.
+    are_columns: bool,
+}
+
+fn inner_loops(ir: &Ir, nest: Nest) -> Vec<ParallelLoop> {
+    ir.collect(nest.parallel.0, |op| ir.kind(op) == scf::PARALLEL).into_iter().map(ParallelLoop).collect()
+}
+
+/// Whether each load of `inner` serves a whole line of outer iterations, as in a matrix product.
+fn is_like_product(ir: &Ir, outer: ParallelLoop, inner: ParallelLoop) -> bool {
+    let varying: Vec<_> = outer.counters(ir).into_iter().map(|counter| dependents(ir, outer.0, [counter])).collect();
+    let is_own = |op| ir.kind(op) == memref::LOAD && varying.iter().all(|values| values.contains(&ir.result(op)));
+    varying.len() > 1 && ir.find(inner.0, &mut { is_own }).is_none()
+}
+
+impl<'a> Rows<'a> {
+    fn of(ir: &mut Ir, nest: Nest, target: &'a Target) -> Option<Self> {
+        let outer = nest.parallel;
+        let loops = ir.collect(outer.0, |op| ir.has(op, Traits::LOOP));
+        let is_simple =
+            |&op: &Op| ir.parent_op(op) == Some(outer.0) && (ir.kind(op) == scf::FOR || is_unmapped(ir, op));
+        let suits = is_unmapped(ir, outer.0) && !nest.is_fallback(ir) && !loops.is_empty();
+        (suits && loops.iter().all(is_simple)).then_some(())?;
+        let count = nest.iterations(ir, outer)?;
+        let length_of = |ir: &mut Ir, op| match ir.kind(op) {
+            scf::FOR => nest.trips(ir, [0, 1, 2].map(|at| ir.operand(op, at))),
+            _ => nest.iterations(ir, ParallelLoop(op)),
+        };
+        let lengths: Option<Values> = loops.iter().map(|&op| length_of(ir, op)).collect();
+        let length = lengths.and_then(|lengths| lengths.into_iter().reduce(|sum, more| nest.host(ir).add(sum, more)));
+        let total = || ir.constant_int(count)?.checked_mul(ir.constant_int(length?)?);
+        total().is_none_or(|total| total >= FEWEST_ITERATIONS).then_some(())?;
+        if let (&[only], Some(_)) = (&loops[..], length) {
+            reassociate::make_parallel(ir, only);
+        }
+
+        let inner = inner_loops(ir, nest);
+        let score = |counter| inner.iter().map(|inner| contiguity(ir, inner.0, counter)).sum::<i32>();
+        let along_rows: i32 = inner.iter().flat_map(|inner| inner.counters(ir).into_iter().map(score).max()).sum();
+        let are_columns = outer.counters(ir).into_iter().any(|counter| score(counter) >= along_rows.max(1))
+            || inner.iter().any(|&inner| is_like_product(ir, outer, inner));
+        (!inner.is_empty()).then_some(Self { target, count, length, are_columns })
+    }
+
+    fn balance(&self, ir: &mut Ir, mut nest: Nest) -> Vec<Nest> {
+        let mut versions = Vec::new();
+        let can_split = self.length.is_some() && split::is_possible(ir, nest);
+        if let Some(length) = self.length.filter(|_| can_split) {
+            let (parts, wanted) = self.parts(ir, nest, length);
+            let version = nest.split_off(ir, wanted);
+            versions.extend(version.into_iter().flat_map(|version| split::split(ir, version, parts, self.are_columns)));
+        }
+        let by_thread =
+            if can_split && self.are_columns { nest.host(ir).bool(true) } else { self.suit_threads(ir, nest) };
+        if let Some(version) = nest.split_off(ir, by_thread) {
+            inner_loops(ir, version).into_iter().for_each(|inner| serialize(ir, inner));
+            versions.push(version);
+        }
+        if self.target.device.class == DeviceClass::Gpu {
+            // Rows whose length only the device knows, such as a sparse matrix's, are mostly short.
+            nest.set_block(ir, [if self.length.is_some() { 128 } else { 32 }, 1]);
+        }
+        versions.push(nest);
+        versions
+    }
+
+    /// The most iterations that we give one thread.
+    fn longest_loop(&self) -> Option<i64> {
+        self.target.device.loop_cap.map(|cap| (i64::from(cap) / 2).max(1))
+    }
+
+    /// Into how many parts to split the inner loop, and whether to.
+    fn parts(&self, ir: &mut Ir, nest: Nest, length: Value) -> (Value, Value) {
+        // The threads, or for rows the blocks, that fill a device; and the least work that is worth one.
+        let (units, least_work) = match (self.target.device.class, self.are_columns) {
+            (DeviceClass::Gpu, true) => (1 << 16, 32),
+            (DeviceClass::Gpu, false) => (1 << 10, 2048),
+            (DeviceClass::Cpu, true) => (1 << 8, 256),
+            (DeviceClass::Cpu, false) => (1 << 4, 1 << 14),
+        };
+        let mut b = nest.host(ir);
+        let (units, count) = (b.index(units), b.fold_int(arith::MAXSI, self.count, 1));
+        let (wanted, possible) = (b.fold(arith::DIVSI, units, count), b.fold_int(arith::DIVSI, length, least_work));
+        let parts = b.fold(arith::MINSI, wanted, possible);
+        let mut parts = b.fold_int(arith::MINSI, parts, *PARTS.end());
+        if let Some(longest) = self.longest_loop().filter(|_| self.are_columns) {
+            let needed = b.fold_int(arith::DIVSI, length, (longest / PARTS.start()).max(1));
+            parts = b.fold(arith::MAXSI, parts, needed);
+        }
+        (parts, b.compare_int(IntPredicate::Sge, parts, *PARTS.start()))
+    }
+
+    /// The condition that one thread should run the inner loops.
+    fn suit_threads(&self, ir: &mut Ir, nest: Nest) -> Value {
+        let fewest = match (self.target.device.class, self.length) {
+            (DeviceClass::Cpu, Some(_)) => Some(64),
+            (DeviceClass::Cpu, None) => Some(1024),
+            (DeviceClass::Gpu, _) => self.are_columns.then_some(1024),
+        };
+        let mut b = nest.host(ir);
+        let many = fewest.map(|fewest| b.compare_int(IntPredicate::Sge, self.count, fewest));
+        let short = self.length.map(|length| b.compare_int(IntPredicate::Sle, length, SHORT_ROW));
+        let fit = self.length.zip(self.longest_loop());
+        let fit = fit.map(|(length, longest)| b.compare_int(IntPredicate::Sle, length, longest));
+        let suits = b.any(many.into_iter().chain(short));
+        b.all(fit.into_iter().chain([suits]))
+    }
+}

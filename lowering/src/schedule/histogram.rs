@@ -1,0 +1,210 @@
+//! `privatize-histograms`: has each block count in a table of its own, which it adds to the shared one at the end.
+//!
+//! Atomics on a small table spend their time waiting for each other. In workgroup memory only one block's threads do.
+
+use gangplank_abi::{DeviceClass, Target};
+use gangplank_frontend::dialects::{acc, arith, gangplank, memref, scf};
+use gangplank_frontend::enums::{AtomicRmwKind, IntPredicate};
+use gangplank_frontend::ir::Effects;
+use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Position, Result, Traits, Type, Value, Values};
+
+use super::dims::Dims;
+use super::host::{self, Fold};
+use super::nest::{Nest, rewrite_nests};
+use super::parallel_loop::ParallelLoop;
+use crate::analysis::address::{Meeting, memrefs_meet};
+use crate::reduction::Combiner;
+use crate::{Anchor, Pass, PassContext};
+
+pub static PASS: Pass =
+    Pass::new("privatize-histograms", "Gives each block its own copy of a table of atomics", Anchor::Module, run);
+
+const MAX_BINS: i64 = 4096;
+/// A block must do this many iterations for each bin that it clears and adds up.
+const ITERATIONS_PER_BIN: i64 = 8;
+const FEWEST_ITERATIONS: i64 = 4096;
+/// Keeps the threads of a block far from a driver's loop cap.
+const MOST_ITERATIONS: i64 = 1 << 18;
+
+fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
+    rewrite_nests(ir, module, |ir, mut nest| {
+        let version = Table::of(ir, nest).and_then(|table| table.privatize(ir, &mut nest, context.target));
+        version.into_iter().chain([nest]).collect()
+    });
+    Ok(())
+}
+
+/// A memref that a nest only updates, always in the same way and without looking at what it held.
+struct Table {
+    memref: Value,
+    kind: AtomicRmwKind,
+    combiner: Combiner,
+    apart: Vec<[Value; 2]>,
+}
+
+impl Table {
+    fn of(ir: &Ir, nest: Nest) -> Option<Self> {
+        let op = nest.parallel.0;
+        let first = ir.find(op, &mut |inner| ir.kind(inner) == memref::ATOMIC_RMW)?;
+        let (table, kind) = (ir.named_operand(first, "memref"), ir.get(first, "kind")?);
+        let is_update = |user| {
+            ir.kind(user) == memref::ATOMIC_RMW && ir.get(user, "kind") == Some(kind) && !ir.is_used(ir.result(user))
+        };
+        let suits = Dims::of(ir, op).contains(Dims::THREAD_X | Dims::BLOCK_X)
+            && nest.is_free(ir)
+            && !nest.parallel.reduces(ir)
+            && !ir.effects(op).intersects(Effects::UNKNOWN | Effects::ALLOCATES)
+            && ir.find(op, &mut |inner| ir.has(inner, Traits::LOOP)).is_none()
+            && ir.ty(table).element() == Type::I32
+            && nest.knows(ir, &[table])
+            && ir.users(table).all(|user| !ir.is_inside(user, op) || is_update(user));
+        suits.then_some(())?;
+        let mut apart = Vec::new();
+        for (_, other) in ir.collect(op, |_| true).into_iter().flat_map(|inner| ir.accesses(inner)) {
+            match memrefs_meet(ir, table, other) {
+                _ if other == table => {}
+                Meeting::Never => {}
+                Meeting::IfOverlapping(pair) if nest.knows(ir, &pair) => {
+                    apart.extend(Some(pair).filter(|pair| !apart.contains(pair)));
+                }
+                _ => return None,
+            }
+        }
+        Some(Self { memref: table, kind, combiner: combiner_of(kind)?, apart })
+    }
+
+    fn privatize(&self, ir: &mut Ir, nest: &mut Nest, target: &Target) -> Option<Nest> {
+        let slowest = *nest.parallel.fastest_first(ir).last()?;
+        let (total, rows) = (nest.iterations(ir, nest.parallel)?, nest.trips(ir, nest.parallel.bounds(ir)[slowest])?);
+        let apart = nest.apart(ir, self.apart.iter().copied());
+        host::hoist(ir, nest.region, &[self.memref]);
+        let mut b = nest.host(ir);
+        let sizes = sizes_of(&mut b, self.memref);
+        let bins = b.product(sizes.iter().copied());
+        // The other half of the workgroup memory is left for what legalization needs.
+        let room = (i64::from(target.env.limits.max_compute_shared_memory_size) / 8).min(MAX_BINS);
+        let capacity = b.constant_int(bins).map_or(room, |bins| bins.clamp(1, room.max(1)));
+        let least = b.fold_int(arith::MULI, bins, ITERATIONS_PER_BIN);
+        let least = b.fold_int(arith::MAXSI, least, FEWEST_ITERATIONS);
+        let (fits, pays) = (b.compare_int(IntPredicate::Sle, bins, room), b.compare(IntPredicate::Sge, total, least));
+
+        let blocks = if target.device.class == DeviceClass::Gpu { 1024 } else { 32 };
+        let each = b.fold_int(arith::DIVSI, total, blocks);
+        let each = b.fold(arith::MAXSI, each, least);
+        let each = b.fold_int(arith::MINSI, each, MOST_ITERATIONS);
+        let rows = b.fold_int(arith::MAXSI, rows, 1);
+        let row = b.fold(arith::DIVSI, total, rows);
+        let is_short = b.compare_int(IntPredicate::Sle, row, MOST_ITERATIONS);
+        let row = b.fold_int(arith::MAXSI, row, 1);
+        let rows_each = b.ceil_div(each, row);
+        let condition = b.all([apart, fits, pays, is_short]);
+
+        let version = nest.split_off(ir, condition)?;
+        let (blocks, private) = (chunk(ir, version, slowest, rows_each), Private { bins, sizes, capacity });
+        self.count_privately(ir, version.parallel, &private);
+        Some(Nest { parallel: blocks, ..version })
+    }
+
+    fn count_privately(&self, ir: &mut Ir, counting: ParallelLoop, private: &Private) {
+        let threads = Dims::of(ir, counting.0);
+        let updates: Vec<Op> = ir.users(self.memref).filter(|&user| ir.is_inside(user, counting.0)).collect();
+        let mut b = Builder::before(ir, counting.0);
+        let own = b.workgroup_array(private.capacity, Type::I32);
+        let allocation = b.defining_op(own).expect("it was just allocated");
+        b.set_attr(allocation, gangplank::TILE, Attr::Unit);
+        let identity = self.combiner.identity(&mut b, Type::I32);
+        private.for_each_bin(&mut b, threads, |b, bin| _ = b.store(identity, own, &[bin]));
+
+        for update in updates {
+            let mut b = Builder::before(ir, update);
+            let (value, subscripts) = (b.operand(update, 0), Values::from(b.operand_group(update, "indices")));
+            let bin = subscripts.iter().zip(&private.sizes).fold(b.index(0), |outer, (&subscript, &size)| {
+                let start = b.mul(outer, size);
+                b.add(start, subscript)
+            });
+            b.set_operands(update, &[value, own, bin]);
+        }
+
+        let (after, loc) = (ir.after(counting.0), ir.loc(counting.0));
+        private.for_each_bin(&mut Builder::new(ir, after, loc), threads, |b, bin| {
+            let count = b.load(own, &[bin]);
+            let is_news = b.cmpi(IntPredicate::Ne, count, identity);
+            b.when(is_news, |b| {
+                let operands = [&[count, self.memref], &private.subscripts(b, bin)[..]].concat();
+                b.insert(NewOp::new(memref::ATOMIC_RMW).operands(&operands).attr("kind", self.kind).result(Type::I32));
+            });
+        });
+    }
+}
+
+/// A block's table, which is flat.
+struct Private {
+    bins: Value,
+    /// Of the shared table.
+    sizes: Values,
+    capacity: i64,
+}
+
+impl Private {
+    fn for_each_bin(&self, b: &mut Builder, threads: Dims, body: impl FnOnce(&mut Builder, Value)) {
+        let bounds = [b.index(0), self.bins, b.index(1)];
+        let parallel = ParallelLoop::create(b, &[bounds], &[]);
+        b.set_attr(parallel.0, acc::PAR_DIMS, threads.attr());
+        let (bin, block) = (parallel.counters(b)[0], b.body(parallel.0));
+        body(&mut b.at_end(block), bin);
+        b.at_end(block).insert(NewOp::new(scf::REDUCE));
+    }
+
+    fn subscripts(&self, b: &mut Builder, mut bin: Value) -> Values {
+        let mut subscripts = Values::new();
+        for &size in self.sizes.iter().skip(1).rev() {
+            subscripts.insert(0, b.binary(arith::REMUI, bin, size));
+            bin = b.binary(arith::DIVUI, bin, size);
+        }
+        subscripts.insert_many(0, self.sizes.first().map(|_| bin));
+        subscripts
+    }
+}
+
+/// Leaves the nest's loop to threads, inside a new one that gives each block `rows` of the counter at `position`.
+fn chunk(ir: &mut Ir, nest: Nest, position: usize, rows: Value) -> ParallelLoop {
+    let inner = nest.parallel;
+    let ([lower, upper, step], threads) = (inner.bounds(ir)[position], Dims::of(ir, inner.0).threads());
+    let span = nest.host(ir).mul(rows, step);
+    let mut b = Builder::before(ir, inner.0);
+    let outer = ParallelLoop::create(&mut b, &[[lower, upper, span]], &[]);
+    b.set_attr(outer.0, acc::PAR_DIMS, Dims::BLOCK_X.attr());
+    let (start, body) = (outer.counters(&b)[0], b.body(outer.0));
+    let mut b = b.at_end(body);
+    let end = b.add(start, span);
+    let end = b.binary(arith::MINSI, end, upper);
+    b.place(inner.0, Position::End(body));
+    b.insert(NewOp::new(scf::REDUCE));
+    inner.set_bounds(ir, position, [start, end, step]);
+    ir.set_attr(inner.0, acc::PAR_DIMS, threads.attr());
+    ir.remove_attr(inner.0, gangplank::BLOCK);
+    outer
+}
+
+fn sizes_of(b: &mut Builder, memref: Value) -> Values {
+    let shape = &b.ty(memref).as_memref().expect("an atomic names a ranked memref").shape;
+    let size = |(at, size): (i64, &Option<i64>)| {
+        let constant = b.index(size.unwrap_or(at));
+        if size.is_some() { constant } else { b.op(memref::DIM, &[memref, constant], Type::INDEX) }
+    };
+    (0..).zip(shape).map(size).collect()
+}
+
+fn combiner_of(kind: AtomicRmwKind) -> Option<Combiner> {
+    Some(match kind {
+        AtomicRmwKind::AddI => Combiner::AddI,
+        AtomicRmwKind::AndI => Combiner::And,
+        AtomicRmwKind::OrI => Combiner::Or,
+        AtomicRmwKind::XorI => Combiner::Xor,
+        AtomicRmwKind::MaxS => Combiner::MaxSi,
+        AtomicRmwKind::MinS => Combiner::MinSi,
+        AtomicRmwKind::MaxU => Combiner::MaxUi,
+        AtomicRmwKind::MinU => Combiner::MinUi,
+        _ => return None,
+    })
+}

@@ -1,0 +1,261 @@
+//! `tile-nests`: gives each thread a tile of iterations, so that they share loads and access 128 bits at a time.
+//!
+//! A [survey](survey) of a nest's accesses decides the [shape](shape) of the tile. The iterations of a tile are
+//! [jammed](jam) into one body, short and contiguous inner loops are [unrolled](unroll), and the accesses that then
+//! coincide or adjoin are [merged](merge). A nest has up to three versions: a wide one for aligned buffers, one with
+//! scalar accesses for any others, and the original for what those leave. On a GPU, a nest that reads the same rows
+//! many times is [staged](stage) through workgroup memory instead.
+
+mod jam;
+mod merge;
+mod shape;
+mod stage;
+mod survey;
+mod unroll;
+mod window;
+
+use gangplank_abi::{DeviceClass, Target};
+use gangplank_frontend::dialects::{arith, gangplank, scf};
+use gangplank_frontend::enums::IntPredicate;
+use gangplank_frontend::{Builder, Ir, Op, Result, Traits, Type, Value, Values};
+
+use self::jam::Span;
+use self::merge::Assumptions;
+use self::shape::{Axis, Preferences};
+use self::survey::Survey;
+use super::dims::Dims;
+use super::host::{self, Fold};
+use super::nest::{Nest, rewrite_nests};
+use super::parallel_loop::ParallelLoop;
+use super::parameters::Parameters;
+use super::serialize::serialize;
+use crate::transforms::{cse, dce};
+use crate::{Anchor, Pass, PassContext};
+
+pub static PASS: Pass =
+    Pass::new("tile-nests", "Runs tiles of iterations together, with shared and 128-bit accesses", Anchor::Module, run);
+
+fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
+    rewrite_nests(ir, module, |ir, mut nest| {
+        let is_ours = !Dims::of(ir, nest.parallel.0).blocks().is_empty() && nest.parallel.mapping(ir).is_none();
+        if !is_ours || nest.is_fallback(ir) {
+            return vec![nest];
+        }
+        let is_sequential = |op| ir.kind(op) == scf::PARALLEL && Dims::declared(ir, op) == Some(Dims::empty());
+        ir.collect(nest.parallel.0, is_sequential).into_iter().for_each(|op| serialize(ir, ParallelLoop(op)));
+        let tiler =
+            Tiler { preferences: Preferences { target: context.target, tuned: Parameters::of(ir, nest.region) } };
+        let nests: Vec<Nest> = window::specialize(ir, &mut nest).into_iter().chain([nest]).collect();
+        nests.into_iter().flat_map(|nest| tiler.versions(ir, nest)).collect()
+    });
+    Ok(())
+}
+
+struct Tiler<'a> {
+    preferences: Preferences<'a>,
+}
+
+/// The version with 128-bit accesses.
+struct Wide {
+    nest: Nest,
+    condition: Value,
+    /// `None` if it takes all iterations.
+    taken: Option<Taken>,
+}
+
+/// Some iterations of the counter at `position`.
+struct Taken {
+    position: usize,
+    first: Value,
+    count: Value,
+}
+
+impl Tiler<'_> {
+    fn target(&self) -> &Target {
+        self.preferences.target
+    }
+
+    fn versions(&self, ir: &mut Ir, mut nest: Nest) -> Vec<Nest> {
+        unroll::short_loops(ir, nest.parallel.0);
+        let survey = Survey::of(ir, nest, self.target());
+        if let Some(block) = self.preferences.block(survey.as_ref()) {
+            nest.set_block(ir, block);
+        }
+        let Some(survey) = survey.filter(|_| nest.can_run(ir)) else { return vec![nest] };
+        if self.target().device.class == DeviceClass::Gpu
+            && let Some(staged) = stage::stage(ir, nest, &survey, &self.preferences)
+        {
+            return vec![staged];
+        }
+        let axes = self.preferences.shape(&survey, false);
+        let wide = self.wide_version(ir, nest, &survey, !axes.is_empty());
+        let is_wide = wide.as_ref().map_or_else(|| nest.host(ir).bool(false), |wide| wide.condition);
+        let mut versions: Vec<Nest> = wide.iter().map(|wide| wide.nest.only_if(ir, is_wide)).collect();
+        if !axes.is_empty() {
+            let (version, fits) = self.scalar_version(ir, nest, &axes);
+            let mut b = nest.host(ir);
+            let is_narrow = b.negate(is_wide);
+            let applies = b.all([is_narrow, fits]);
+            versions.push(version.only_if(ir, applies));
+            nest = nest.unless(ir, applies);
+        }
+        match wide.and_then(|wide| wide.taken) {
+            Some(taken) => skip(ir, nest, &taken, is_wide),
+            None => nest = nest.unless(ir, is_wide),
+        }
+        versions.push(nest);
+        versions
+    }
+
+    fn wide_version(&self, ir: &mut Ir, nest: Nest, survey: &Survey, has_alternative: bool) -> Option<Wide> {
+        let axes = self.preferences.shape(survey, true);
+        let starts_off_grid = |axis: &Axis| {
+            let lower = ir.constant_int(nest.parallel.bounds(ir)[axis.position][0]);
+            lower.is_some_and(|lower| lower.wrapping_add(axis.phase) % axis.granule != 0)
+        };
+        // On a GPU, a launch for the edges would cost more than wide accesses gain over shared ones.
+        let is_outdone = has_alternative && self.target().device.class == DeviceClass::Gpu;
+        (survey.lanes > 1 && !(is_outdone && axes.iter().any(starts_off_grid))).then_some(())?;
+
+        let mut version = nest.copy(ir);
+        let mut conditions = self.widen_inner_loops(ir, version, survey.lanes);
+        let (mut spans, mut taken) = (Vec::new(), None);
+        let mut may_leave = true;
+        for axis in axes {
+            let span = span(ir, version, version.parallel, axis);
+            conditions.push(span.is_long_enough(&mut nest.host(ir)));
+            if axis.granule > 1 && std::mem::take(&mut may_leave) {
+                taken = Taken::by(&mut nest.host(ir), version.parallel, &span);
+            } else if axis.granule > 1 {
+                conditions.push(span.is_all_of(&mut nest.host(ir), version.parallel));
+            }
+            spans.push(span);
+        }
+        version.parallel = jam::tile(ir, version.parallel, &spans);
+        let assumed = merge::merge(ir, version, Some(self.target()));
+        let gains = !assumed.aligned.is_empty();
+        conditions.push(self.finish(ir, version, assumed));
+        let condition = nest.host(ir).all(conditions);
+        if !gains || ir.constant_int(condition) == Some(0) {
+            version.erase(ir);
+            return None;
+        }
+        Some(Wide { nest: version, condition, taken })
+    }
+
+    /// Also gives the condition that the version is right.
+    fn scalar_version(&self, ir: &mut Ir, nest: Nest, axes: &[Axis]) -> (Nest, Value) {
+        let mut version = nest.copy(ir);
+        let spans: Vec<Span> = axes.iter().map(|&axis| span(ir, version, version.parallel, axis)).collect();
+        let mut conditions: Values = spans.iter().map(|span| span.is_long_enough(&mut nest.host(ir))).collect();
+        version.parallel = jam::tile(ir, version.parallel, &spans);
+        let assumed = merge::merge(ir, version, None);
+        conditions.push(self.finish(ir, version, assumed));
+        (version, nest.host(ir).all(conditions))
+    }
+
+    /// Has each innermost loop that steps through memory take `lanes` iterations at a time, and gives the conditions
+    /// that none are left over.
+    fn widen_inner_loops(&self, ir: &mut Ir, nest: Nest, lanes: i64) -> Values {
+        let is_innermost = |op| ir.has(op, Traits::LOOP) && ir.find(op, &mut |it| ir.has(it, Traits::LOOP)).is_none();
+        let mut conditions = Values::new();
+        for op in ir.collect(nest.parallel.0, is_innermost) {
+            let Some(position) = survey::contiguous_counter(ir, nest, op, self.target()) else { continue };
+            if ir.kind(op) == scf::FOR {
+                let [lower, upper] = [0, 1].map(|at| ir.operand(op, at));
+                conditions.extend([lower, upper].map(|bound| nest.is_multiple(ir, bound, lanes)));
+                unroll::by(ir, op, lanes);
+            } else {
+                let axis = Axis { position, factor: lanes, granule: lanes, phase: 0 };
+                let span = span(ir, nest, ParallelLoop(op), axis);
+                conditions.push(span.is_all_of(&mut nest.host(ir), ParallelLoop(op)));
+                jam::tile(ir, ParallelLoop(op), &[span]);
+            }
+        }
+        conditions
+    }
+
+    /// Tidies a version, and gives the condition that what merging assumed is true.
+    fn finish(&self, ir: &mut Ir, version: Nest, assumed: Assumptions) -> Value {
+        let mut conditions = Values::new();
+        for memref in assumed.aligned {
+            host::hoist(ir, version.region, &[memref]);
+            conditions.push(version.host(ir).op(gangplank::IS_ALIGNED, &[memref], Type::I1));
+        }
+        conditions.extend(assumed.multiples.into_iter().map(|(value, factor)| version.is_multiple(ir, value, factor)));
+        conditions.push(version.apart(ir, assumed.apart));
+        cse::run_on(ir, version.parallel.0);
+        dce::run_on(ir, version.parallel.0);
+        version.host(ir).all(conditions)
+    }
+}
+
+/// The whole granules among the iterations of one counter.
+fn span(ir: &mut Ir, nest: Nest, parallel: ParallelLoop, axis: Axis) -> Span {
+    let [lower, upper, _] = parallel.bounds(ir)[axis.position];
+    host::hoist(ir, nest.region, &[lower, upper]);
+    if axis.granule == 1 {
+        return Span { axis, start: lower, end: upper };
+    }
+    let mut b = nest.host(ir);
+    let mut round_down = |bound, shift| {
+        let shift = b.index(shift);
+        let shifted = b.add(bound, shift);
+        b.fold_int(arith::ANDI, shifted, -axis.granule)
+    };
+    let (start, end) = (round_down(lower, axis.phase + axis.granule - 1), round_down(upper, axis.phase));
+    Span { axis, start, end: b.fold(arith::MAXSI, end, start) }
+}
+
+impl Span {
+    /// A tile that would reach past the end moves back, so there must be room for one.
+    fn is_long_enough(&self, b: &mut Builder) -> Value {
+        if self.axis.factor == self.axis.granule {
+            return b.bool(true);
+        }
+        let count = b.sub(self.end, self.start);
+        b.compare_int(IntPredicate::Sge, count, self.axis.factor)
+    }
+
+    fn is_all_of(&self, b: &mut Builder, parallel: ParallelLoop) -> Value {
+        let ([lower, upper, _], phase) = (parallel.bounds(b)[self.axis.position], b.index(self.axis.phase));
+        let on_grid = [lower, upper].map(|bound| {
+            let shifted = b.add(bound, phase);
+            let rest = b.fold_int(arith::ANDI, shifted, self.axis.granule - 1);
+            b.compare_int(IntPredicate::Eq, rest, 0)
+        });
+        b.all(on_grid)
+    }
+}
+
+impl Taken {
+    fn by(b: &mut Builder, parallel: ParallelLoop, span: &Span) -> Option<Self> {
+        let (is_all, phase) = (span.is_all_of(b, parallel), b.index(span.axis.phase));
+        (b.constant_int(is_all) != Some(1)).then(|| {
+            let (first, count) = (b.sub(span.start, phase), b.sub(span.end, span.start));
+            Self { position: span.axis.position, first, count }
+        })
+    }
+}
+
+/// Has the nest leave out what is `taken`, if `condition` holds.
+fn skip(ir: &mut Ir, nest: Nest, taken: &Taken, condition: Value) {
+    let [lower, upper, step] = nest.parallel.bounds(ir)[taken.position];
+    let mut b = nest.host(ir);
+    let zero = b.index(0);
+    let gap = b.choose(condition, taken.count, zero);
+    if b.constant_int(lower).is_some_and(|lower| b.constant_int(taken.first) == Some(lower)) {
+        let lower = b.add(lower, gap);
+        return nest.parallel.set_bounds(ir, taken.position, [lower, upper, step]);
+    }
+    let upper = b.sub(upper, gap);
+    nest.parallel.set_bounds(ir, taken.position, [lower, upper, step]);
+    let counter = nest.parallel.counters(ir)[taken.position];
+    let (uses, start) = (ir.uses(counter).collect::<Vec<_>>(), ir.start(ir.body(nest.parallel.0)));
+    let loc = ir.loc(nest.parallel.0);
+    let mut b = Builder::new(ir, start, loc);
+    let is_before = b.cmpi(IntPredicate::Slt, counter, taken.first);
+    let shift = b.select(is_before, zero, gap);
+    let moved = b.binary(arith::ADDI, counter, shift);
+    uses.into_iter().for_each(|found| ir.set_operand(found.op, found.index, moved));
+}

@@ -1,0 +1,249 @@
+//! Runs several iterations of a parallel loop in one body, op by op.
+//!
+//! The iterations are independent, so they may run in lockstep whether or not buffers alias. An op is emitted once for
+//! all iterations in which it is the same.
+
+use gangplank_frontend::dialects::{arith, scf};
+use gangplank_frontend::enums::IntPredicate;
+use gangplank_frontend::ir::Effects;
+use gangplank_frontend::{Block, Builder, Ir, Mapping, NewOp, Op, Type, Value, Values};
+use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
+
+use super::shape::Axis;
+use crate::analysis::dependents::dependents;
+use crate::schedule::host::Fold;
+use crate::schedule::parallel_loop::ParallelLoop;
+
+/// The values that the counter of `axis`, plus its phase, takes in a tiled loop. Both ends are the host's.
+pub(super) struct Span {
+    pub(super) axis: Axis,
+    pub(super) start: Value,
+    pub(super) end: Value,
+}
+
+/// One value of a counter.
+#[derive(Clone, Copy)]
+pub(super) struct Step {
+    pub(super) counter: Value,
+    /// False where the iteration is another thread's, and only worked through to keep the code straight.
+    pub(super) owned: Option<Value>,
+}
+
+/// Replaces `parallel` by a loop over tiles.
+pub(super) fn tile(ir: &mut Ir, parallel: ParallelLoop, spans: &[Span]) -> ParallelLoop {
+    if spans.is_empty() {
+        return parallel;
+    }
+    let (mut bounds, initial, old) = (parallel.bounds(ir), parallel.initial(ir), parallel.counters(ir));
+    let mut b = Builder::before(ir, parallel.0);
+    for span in spans {
+        bounds[span.axis.position] = [span.start, span.end, b.index(span.axis.factor)];
+    }
+    let tiled = ParallelLoop::create(&mut b, &bounds, &initial);
+    for (name, attr) in b.attrs(parallel.0).to_vec() {
+        if b.attr(tiled.0, name).is_none() {
+            b.set_attr(tiled.0, name, attr);
+        }
+    }
+    let (new, body, old_body) = (tiled.counters(&b), b.body(tiled.0), b.body(parallel.0));
+    let mut b = b.at_end(body);
+    let mut shared = Mapping::default();
+    shared.extend(old.iter().copied(), new.iter().copied());
+    let steps = spans.iter().map(|span| (old[span.axis.position], steps(&mut b, span, new[span.axis.position])));
+    let steps: Vec<_> = steps.collect();
+    let mut jam = Jam::new(&mut b, parallel, &shared, &steps);
+    jam.body(&mut b, old_body);
+    jam.reduce(&mut b, parallel);
+    ir.replace(parallel.0, &ir.results(tiled.0).collect::<Values>());
+    tiled
+}
+
+/// The last tile moves back to end with the span, and leaves what it then overlaps to the one before.
+fn steps(b: &mut Builder, &Span { axis, start, end }: &Span, first: Value) -> Vec<Step> {
+    let count = b.constant_int(end).zip(b.constant_int(start)).map(|(end, start)| end.wrapping_sub(start));
+    let is_exact = axis.factor == axis.granule || count.is_some_and(|count| count % axis.factor == 0);
+    let mut base = first;
+    if !is_exact {
+        let last = b.fold_int(arith::SUBI, end, axis.factor);
+        base = b.binary(arith::MINSI, first, last);
+    }
+    let mut steps = Vec::new();
+    for granule in (0..axis.factor).step_by(axis.granule as usize) {
+        let owned = (!is_exact && granule + axis.granule < axis.factor).then(|| {
+            let at = b.binary_int(arith::ADDI, base, granule);
+            b.cmpi(IntPredicate::Sge, at, first)
+        });
+        for offset in granule..granule + axis.granule {
+            let offset = b.index(offset - axis.phase);
+            steps.push(Step { counter: b.add(base, offset), owned });
+        }
+    }
+    steps
+}
+
+/// The operands that decide the way through `op`, if iterations that agree on them can go through it together.
+pub(super) fn control_of(ir: &Ir, op: Op) -> Option<&[Value]> {
+    match ir.kind(op) {
+        scf::FOR => Some(&ir.operands(op)[..3]),
+        scf::IF => Some(ir.operands(op)),
+        _ => None,
+    }
+}
+
+/// A set of the tile's axes.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Variance(u32);
+
+struct JammedAxis {
+    factor: usize,
+    /// The values of the loop that differ along it.
+    varying: FxHashSet<Value>,
+}
+
+pub(super) struct Jam {
+    axes: Vec<JammedAxis>,
+    /// For each iteration, the first axis counting fastest: its values.
+    copies: Vec<Mapping>,
+    /// The iterations that store under each condition.
+    owners: Vec<(Option<Value>, Vec<usize>)>,
+}
+
+impl Jam {
+    /// For each counter of `parallel` that is not in `shared`, `steps` has the values that it takes.
+    pub(super) fn new(b: &mut Builder, parallel: ParallelLoop, shared: &Mapping, steps: &[(Value, Vec<Step>)]) -> Self {
+        let mut copies = Vec::new();
+        let mut owners: IndexMap<Values, Vec<usize>> = IndexMap::new();
+        for copy in 0..steps.iter().map(|axis| axis.1.len()).product() {
+            let (mut mapping, mut conditions, mut rest) = (shared.clone(), Values::new(), copy);
+            for (counter, steps) in steps {
+                let step = steps[rest % steps.len()];
+                rest /= steps.len();
+                mapping.insert(*counter, step.counter);
+                conditions.extend(step.owned);
+            }
+            copies.push(mapping);
+            owners.entry(conditions).or_default().push(copy);
+        }
+        let owner = |(conditions, copies): (Values, _)| ((!conditions.is_empty()).then(|| b.all(conditions)), copies);
+        let owners = owners.into_iter().map(owner).collect();
+        let axis = |(counter, steps): &(Value, Vec<Step>)| JammedAxis {
+            factor: steps.len(),
+            varying: dependents(b, parallel.0, [*counter]),
+        };
+        Self { axes: steps.iter().map(axis).collect(), copies, owners }
+    }
+
+    pub(super) fn variance(&self, values: impl IntoIterator<Item = Value>) -> Variance {
+        let bits = |value| (0..).zip(&self.axes).filter(move |(_, axis)| axis.varying.contains(&value));
+        Variance(values.into_iter().flat_map(bits).fold(0, |all, (bit, _)| all | 1 << bit))
+    }
+
+    /// Where iteration `copy` lies along `axis`.
+    pub(super) fn coordinate(&self, copy: usize, axis: usize) -> usize {
+        copy / self.axes[..axis].iter().map(|axis| axis.factor).product::<usize>() % self.axes[axis].factor
+    }
+
+    /// Which of the different values with this variance `copy` has.
+    fn class_of(&self, copy: usize, variance: Variance) -> usize {
+        let axes = (0..self.axes.len()).rev().filter(|&axis| variance.0 & 1 << axis != 0);
+        axes.fold(0, |class, axis| class * self.axes[axis].factor + self.coordinate(copy, axis))
+    }
+
+    /// One iteration for each of those values, in their order.
+    pub(super) fn representatives(&self, variance: Variance) -> Vec<usize> {
+        let is_first =
+            |copy| (0..self.axes.len()).all(|at| variance.0 & 1 << at != 0 || self.coordinate(copy, at) == 0);
+        (0..self.copies.len()).filter(|&copy| is_first(copy)).collect()
+    }
+
+    /// What `values` are in each representative iteration.
+    pub(super) fn spread(&self, values: &[Value], variance: Variance) -> Values {
+        self.representatives(variance).into_iter().flat_map(|copy| self.copies[copy].get_all(values)).collect()
+    }
+
+    /// The inverse of [`Jam::spread`].
+    pub(super) fn bind(&mut self, originals: &[Value], spread: &[Value], variance: Variance) {
+        for copy in 0..self.copies.len() {
+            let own = &spread[self.class_of(copy, variance) * originals.len()..];
+            self.copies[copy].extend(originals.iter().copied(), own.iter().copied());
+        }
+    }
+
+    pub(super) fn bind_for_all(&mut self, original: Value, copy: Value) {
+        self.bind(&[original], &[copy], Variance(0));
+    }
+
+    /// Emits the ops of `block` but its terminator.
+    pub(super) fn body(&mut self, b: &mut Builder, block: Block) {
+        let terminator = b.terminator(block);
+        for op in b.ops(block).filter(|&op| op != terminator).collect::<Vec<_>>() {
+            self.op(b, op);
+        }
+    }
+
+    pub(super) fn op(&mut self, b: &mut Builder, op: Op) {
+        b.loc = b.loc(op);
+        let results: Values = b.results(op).collect();
+        if control_of(b, op).is_some_and(|control| self.variance(control.iter().copied()) == Variance(0)) {
+            self.control_flow(b, op);
+        } else if b.effects(op).contains(Effects::WRITES) {
+            for (owned, copies) in &self.owners {
+                let mut emit = |b: &mut Builder| copies.iter().for_each(|&it| _ = b.copy(op, &mut self.copies[it]));
+                match owned {
+                    Some(owned) => b.when(*owned, emit),
+                    None => emit(b),
+                }
+            }
+        } else {
+            let (variance, mut spread) = (self.variance(results.iter().copied()), Values::new());
+            for copy in self.representatives(variance) {
+                let new = b.copy(op, &mut self.copies[copy]);
+                spread.extend(b.results(new));
+            }
+            self.bind(&results, &spread, variance);
+        }
+    }
+
+    fn control_flow(&mut self, b: &mut Builder, op: Op) {
+        let results: Values = b.results(op).collect();
+        let variance = self.variance(results.iter().copied());
+        let (control, carried) = b.operands(op).split_at(if b.kind(op) == scf::FOR { 3 } else { 1 });
+        let types: Vec<Type> = b.types(&results).repeat(self.representatives(variance).len());
+        let new = NewOp::new(b.kind(op)).operands(&self.spread(control, Variance(0)));
+        let new = new.operands(&self.spread(carried, variance)).attrs(b.attrs(op));
+        let new = b.insert(new.results(&types).regions(b.regions(op).len()));
+        for (index, region) in b.regions(op).enumerate() {
+            let Some(old_body) = b.entry(region) else { continue };
+            let old = Values::from(b.arguments(old_body));
+            let argument_types = old.first().map_or(Vec::new(), |&counter| [&[b.ty(counter)], &types[..]].concat());
+            let (body, arguments) = b.open_region(new, index, &argument_types);
+            if let Some((&counter, carried)) = old.split_first() {
+                self.bind_for_all(counter, arguments[0]);
+                self.bind(carried, &arguments[1..], variance);
+            }
+            self.body(&mut b.at_end(body), old_body);
+            let yielded = self.spread(b.operands(b.terminator(old_body)), variance);
+            b.at_end(body).statement(scf::YIELD, &yielded);
+        }
+        self.bind(&results, &b.results(new).collect::<Values>(), variance);
+    }
+
+    /// Ends the tile with its contribution to each reduction. All of its iterations must be its own.
+    fn reduce(&mut self, b: &mut Builder, parallel: ParallelLoop) {
+        let terminator = b.terminator(b.body(parallel.0));
+        let mut combined = Values::new();
+        for (at, combiner) in parallel.combiners(b).into_iter().enumerate() {
+            let mut values: Values = self.copies.iter().map(|copy| copy.get(b.operand(terminator, at))).collect();
+            // Pairwise, so that the steps don't all wait for each other.
+            for half in (0..values.len().ilog2()).rev().map(|level| 1 << level) {
+                for at in 0..half {
+                    values[at] = b.copy_block(combiner, &[values[at], values[at + half]], &mut self.copies[0])[0];
+                }
+            }
+            combined.push(values[0]);
+        }
+        let reduce = b.copy(terminator, &mut self.copies[0]);
+        b.set_operands(reduce, &combined);
+    }
+}

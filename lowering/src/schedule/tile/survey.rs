@@ -1,0 +1,222 @@
+//! How the accesses of a nest move with each of its counters, and along which counters it can be tiled.
+
+use gangplank_abi::{Capability, Target};
+use gangplank_frontend::dialects::{Dialect, gangplank, memref, scf};
+use gangplank_frontend::ir::{Effects, Use};
+use gangplank_frontend::{Ir, Op, Traits, Type, Value};
+use rustc_hash::FxHashSet;
+
+use super::jam::control_of;
+use crate::analysis::address::{Address, Addresses};
+use crate::analysis::dependents::dependents;
+use crate::kernel::align_vectors::native_lanes;
+use crate::schedule::dims::Dims;
+use crate::schedule::nest::Nest;
+use crate::schedule::parallel_loop::ParallelLoop;
+
+/// The size of a nest that is too large to be copied even once.
+const MAX_SIZE: i64 = 1000;
+/// Roughly how many ops a library routine stands for.
+const ROUTINE_SIZE: i64 = 20;
+
+pub(super) struct Survey {
+    /// The fastest first. Empty if the loop's iterations belong to whole blocks.
+    pub(super) counters: Vec<Counter>,
+    /// The most elements in one 128-bit access.
+    pub(super) lanes: i64,
+    /// About how many ops the nest comes to.
+    pub(super) size: i64,
+    pub(super) has_loops: bool,
+}
+
+pub(super) struct Counter {
+    pub(super) position: usize,
+    /// Whether neighbouring iterations can run in lockstep.
+    pub(super) can_jam: bool,
+    /// Whether a thread may also work through an iteration of another's, if it stores nothing of it.
+    pub(super) can_repeat: bool,
+    /// Set if accesses step through memory with it.
+    pub(super) stream: Option<Stream>,
+    pub(super) reuse: Reuse,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Stream {
+    /// What to add to the counter for the subscript that matters most, modulo the lanes.
+    pub(super) phase: i64,
+    /// Whether one of them is among the accesses that run most often.
+    pub(super) is_hot: bool,
+}
+
+/// What neighbouring iterations both load.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Reuse {
+    None,
+    /// An element, once.
+    Single,
+    /// Parts of a window, as in a stencil.
+    Window,
+    /// An element in each iteration of an inner loop, as in a matrix product.
+    Repeated,
+}
+
+struct Access {
+    op: Op,
+    address: Address,
+    /// The loops around it in the nest.
+    depth: usize,
+}
+
+/// The loads and stores inside one loop.
+pub(super) struct Accesses<'a> {
+    ir: &'a Ir,
+    nest: Nest,
+    target: &'a Target,
+    addresses: Addresses,
+    all: Vec<Access>,
+}
+
+impl Survey {
+    pub(super) fn of(ir: &Ir, nest: Nest, target: &Target) -> Option<Self> {
+        let op = nest.parallel.0;
+        let ops = ir.collect(op, |_| true);
+        let size = ops.iter().map(|&op| size_of(ir, op, target)).sum();
+        let is_opaque = ir.effects(op).intersects(Effects::UNKNOWN | Effects::CONVERGES | Effects::ALLOCATES);
+        (size <= MAX_SIZE && !is_opaque && ops.iter().all(|&op| ir.kind(op) != gangplank::REPLICATE)).then_some(())?;
+
+        let accesses = Accesses::inside(ir, nest, op, target);
+        let by_thread = Dims::of(ir, op).contains(Dims::THREAD_X) && Dims::inside(ir, op).is_empty();
+        let lanes = accesses.all.iter().filter_map(|access| wide_lanes(ir, nest, access.address.memref, target));
+        let lanes = lanes.max().unwrap_or(1);
+        let positions = nest.parallel.fastest_first(ir).into_iter().filter(|_| by_thread);
+        let counters = positions.map(|position| accesses.counter(position, lanes)).collect();
+        Some(Self { counters, lanes, size, has_loops: ops.iter().any(|&op| ir.has(op, Traits::LOOP)) })
+    }
+}
+
+fn size_of(ir: &Ir, op: Op, target: &Target) -> i64 {
+    let is_emulated = |result| ir.ty(result) == Type::F64 && !target.has(Capability::Float64);
+    let is_routine = matches!(ir.kind(op).dialect(), Dialect::Math | Dialect::Complex)
+        || ir.kind(op).dialect() == Dialect::Arith && ir.results(op).any(is_emulated);
+    if is_routine { ROUTINE_SIZE } else { 1 }
+}
+
+/// How many elements of `memref` one access can move, if the host can check that it is aligned for that.
+pub(super) fn wide_lanes(ir: &Ir, nest: Nest, memref: Value, target: &Target) -> Option<i64> {
+    let ty = ir.ty(memref).as_memref()?;
+    let (lanes, strides) = (native_lanes(ty.element, target)?, ty.strided()?.strides);
+    let (last, others) = strides.split_last()?;
+    let may_align = last.is_none_or(|stride| stride == 1) && others.iter().flatten().all(|stride| stride % lanes == 0);
+    let is_known = !ir.is_defined_inside(memref, nest.parallel.0) && nest.knows(ir, &[memref]);
+    (may_align && is_known && ty.element.shape().is_none()).then_some(lanes)
+}
+
+/// The position of the counter with which an innermost loop steps through memory, if it can take several steps at once.
+pub(super) fn contiguous_counter(ir: &Ir, nest: Nest, op: Op, target: &Target) -> Option<usize> {
+    let (position, [lower, upper, step]) = match ir.kind(op) {
+        scf::FOR if ir.attr(op, "unsignedCmp").is_none() => (0, [0, 1, 2].map(|at| ir.operand(op, at))),
+        scf::PARALLEL if ParallelLoop(op).mapping(ir).is_none() => {
+            let fastest = *ParallelLoop(op).fastest_first(ir).first()?;
+            (fastest, ParallelLoop(op).bounds(ir)[fastest])
+        }
+        _ => return None,
+    };
+    let counter = ir.arguments(ir.body(op))[position];
+    let (accesses, varying) = (Accesses::inside(ir, nest, op, target), dependents(ir, op, [counter]));
+    let suits = ir.constant_int(step) == Some(1)
+        && nest.knows(ir, &[lower, upper])
+        && (ir.kind(op) == scf::FOR || can_jam(ir, op, &varying))
+        && accesses.all.iter().any(|access| accesses.is_stream(access, counter, &varying));
+    suits.then_some(position)
+}
+
+impl<'a> Accesses<'a> {
+    fn inside(ir: &'a Ir, nest: Nest, scope: Op, target: &'a Target) -> Self {
+        let mut addresses = Addresses::inside(nest.parallel.0);
+        let access = |op| {
+            let loops = ir.ancestors(op).take_while(|&outer| outer != scope).filter(|&it| ir.has(it, Traits::LOOP));
+            Some(Access { op, address: addresses.of(ir, op)?, depth: loops.count() })
+        };
+        let all = ir.collect(scope, |_| true).into_iter().filter_map(access).collect();
+        Self { ir, nest, target, addresses, all }
+    }
+
+    fn counter(&self, position: usize, lanes: i64) -> Counter {
+        let (ir, parallel) = (self.ir, self.nest.parallel);
+        let (counter, [lower, upper, step]) = (parallel.counters(ir)[position], parallel.bounds(ir)[position]);
+        let varying = dependents(ir, parallel.0, [counter]);
+        let is_countable = ir.constant_int(step) == Some(1) && self.nest.knows(ir, &[lower, upper]);
+        Counter {
+            position,
+            can_jam: is_countable && can_jam(ir, parallel.0, &varying),
+            can_repeat: !parallel.reduces(ir) && self.can_repeat(&varying),
+            stream: self.stream(counter, &varying, lanes),
+            reuse: self.all.iter().map(|access| self.reuse(access, &varying)).max().unwrap_or(Reuse::None),
+        }
+    }
+
+    /// Whether `access` goes to the next element when `counter` goes up, and could be wide.
+    fn is_stream(&self, access: &Access, counter: Value, varying: &FxHashSet<Value>) -> bool {
+        let Some((last, others)) = self.addresses.base(&access.address).split_last() else { return false };
+        let Some((slope, rest)) = last.split(counter) else { return false };
+        slope.as_constant() == Some(1)
+            && others.iter().chain([&rest]).flat_map(|subscript| subscript.symbols()).all(|it| !varying.contains(&it))
+            && wide_lanes(self.ir, self.nest, access.address.memref, self.target).is_some()
+    }
+
+    fn stream(&self, counter: Value, varying: &FxHashSet<Value>, lanes: i64) -> Option<Stream> {
+        let streams: Vec<&Access> = self.all.iter().filter(|it| self.is_stream(it, counter, varying)).collect();
+        let phase_of = |access: &Access| access.address.offsets.last().map_or(0, |&it| i64::from(it).rem_euclid(lanes));
+        // A binding with one scalar store can have no wide access at all.
+        let weight = |access: &Access| if self.ir.kind(access.op) == memref::STORE { self.all.len() } else { 1 };
+        let support = |phase| streams.iter().filter(|it| phase_of(it) == phase).map(|it| weight(it)).sum::<usize>();
+        let phase = streams.iter().rev().map(|access| phase_of(access)).max_by_key(|&phase| support(phase))?;
+        let deepest = self.all.iter().map(|access| access.depth).max();
+        Some(Stream { phase, is_hot: streams.iter().any(|access| Some(access.depth) == deepest) })
+    }
+
+    fn reuse(&self, access: &Access, varying: &FxHashSet<Value>) -> Reuse {
+        let is_load = |access: &Access| self.ir.kind(access.op) == memref::LOAD;
+        if !is_load(access) {
+            return Reuse::None;
+        }
+        if !varying.contains(&self.ir.result(access.op)) {
+            return if access.depth > 0 { Reuse::Repeated } else { Reuse::Single };
+        }
+        let moves = self.addresses.base(&access.address).iter().map(|it| it.symbols().any(|it| varying.contains(&it)));
+        let moves: Vec<bool> = moves.collect();
+        let is_next = |other: &Access| {
+            let differs = access.address.offsets.iter().zip(&other.address.offsets).map(|(own, other)| own != other);
+            is_load(other) && other.address.is_shift_of(&access.address) && differs.eq(moves.iter().copied())
+        };
+        if self.all.iter().any(is_next) { Reuse::Window } else { Reuse::None }
+    }
+
+    /// The iteration's owner may have overwritten what a repetition loads, so that must steer nothing.
+    fn can_repeat(&self, varying: &FxHashSet<Value>) -> bool {
+        let (ir, op) = (self.ir, self.nest.parallel.0);
+        let reads = |op| ir.own_effects(op).contains(Effects::READS);
+        let loaded = ir.collect(op, reads).into_iter().flat_map(|op| ir.results(op)).filter(|it| varying.contains(it));
+        let is_harmless = |Use { op, index }| match ir.kind(op) {
+            memref::STORE => index == 0,
+            scf::FOR => index >= 3,
+            scf::IF => {
+                ir.find(op, &mut |inner| ir.kind(inner) != scf::IF && !ir.own_effects(inner).is_empty()).is_none()
+            }
+            _ => ir.has(op, Traits::TERMINATOR) || ir.own_effects(op).is_empty(),
+        };
+        ir.find(op, &mut |op| ir.own_effects(op).contains(Effects::WRITES) && ir.results(op).len() != 0).is_none()
+            && dependents(ir, op, loaded).into_iter().flat_map(|value| ir.uses(value)).all(is_harmless)
+    }
+}
+
+/// Iterations must take the same way through whatever loops or writes.
+fn can_jam(ir: &Ir, parallel: Op, varying: &FxHashSet<Value>) -> bool {
+    let parts_ways = |op| {
+        let is_plain = !ir.effects(op).contains(Effects::WRITES)
+            && !ir.has(op, Traits::LOOP)
+            && ir.find(op, &mut |inner| ir.has(inner, Traits::LOOP)).is_none();
+        !is_plain && control_of(ir, op).is_none_or(|control| control.iter().any(|value| varying.contains(value)))
+    };
+    ir.find(parallel, &mut |op| ir.regions(op).len() != 0 && parts_ways(op)).is_none()
+}
