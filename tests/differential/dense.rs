@@ -1,0 +1,372 @@
+//! Generates the dense loop nests that scheduling rewrites: stencils, products, reductions and histograms, with sizes
+//! that do and don't fill tiles, rows that are and aren't aligned, and arguments that alias. All arithmetic is exact.
+
+use std::fmt::Write;
+
+use fastrand::Rng;
+
+const TRIP_COUNTS: [usize; 16] = [0, 1, 3, 4, 5, 8, 8, 12, 16, 17, 20, 32, 37, 64, 70, 132];
+const LONG_TRIP_COUNTS: [usize; 4] = [1024, 1030, 8192, 9001];
+const MOST_ITERATIONS: usize = 40_000;
+
+#[derive(Clone, Copy)]
+struct Loop {
+    lower: usize,
+    trips: usize,
+    step: usize,
+}
+
+/// The counters whose sum it is.
+type Subscript = Vec<usize>;
+
+struct Array {
+    subscripts: Vec<Subscript>,
+    sizes: Vec<usize>,
+    /// Whether the nest sees it as one row.
+    is_flat: bool,
+    /// The array whose memory it shares.
+    alias_of: Option<usize>,
+}
+
+struct Generator {
+    rng: Rng,
+    element: &'static str,
+    /// The parallel ones first.
+    loops: Vec<Loop>,
+    parallel: usize,
+    arrays: Vec<Array>,
+    /// The values of the function's `index` arguments, which the compiler can't see.
+    hidden: Vec<usize>,
+    is_static: bool,
+    body: String,
+    names: usize,
+}
+
+/// A program that prints a checksum of each array, and what its nests give.
+pub fn generate(seed: u64) -> String {
+    let mut rng = Rng::with_seed(seed);
+    let (element, is_static) = (rng.choice(["i32", "i32", "i32", "i32", "i64", "i16"]).unwrap(), rng.u8(..5) == 0);
+    let (loops, arrays, hidden, body) = Default::default();
+    let mut g = Generator { rng, element, loops, parallel: 0, arrays, hidden, is_static, body, names: 0 };
+    g.choose_loops();
+    let bounds: Vec<_> = g.loops.clone().into_iter().map(|each| g.bounds(each)).collect();
+    let mut carried = g.define(format!("arith.constant 7 : {element}"));
+    for _ in 0..g.pick(&[1, 1, 1, 2, 3]) {
+        carried = g.nest(&bounds, &carried);
+    }
+    g.program(&carried)
+}
+
+impl Generator {
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        *self.rng.choice(choices).unwrap()
+    }
+
+    fn chance(&mut self, percent: u8) -> bool {
+        self.rng.u8(..100) < percent
+    }
+
+    fn line(&mut self, text: impl AsRef<str>) {
+        writeln!(self.body, "  {}", text.as_ref()).unwrap();
+    }
+
+    fn name(&mut self) -> String {
+        self.names += 1;
+        format!("%v{}", self.names)
+    }
+
+    fn define(&mut self, text: String) -> String {
+        let name = self.name();
+        self.line(format!("{name} = {text}"));
+        name
+    }
+
+    fn constant(&mut self, value: usize) -> String {
+        self.define(format!("arith.constant {value} : index"))
+    }
+
+    fn size(&mut self, value: usize) -> String {
+        if self.is_static {
+            return self.constant(value);
+        }
+        self.hidden.push(value);
+        format!("%n{}", self.hidden.len() - 1)
+    }
+
+    fn arith(&mut self, op: &str, lhs: &str, rhs: &str) -> String {
+        self.define(format!("arith.{op} {lhs}, {rhs} : {}", self.element))
+    }
+
+    fn choose_loops(&mut self) {
+        self.parallel = self.pick(&[1, 1, 2, 2, 2, 3]);
+        let inner = self.pick(&[0, 0, 1, 1, 1, 2]);
+        let (is_round, window) = (self.chance(60), self.pick(&[3, 5, 2]));
+        let long = self.chance(25).then_some(self.parallel + inner - 1);
+        let mut room = MOST_ITERATIONS;
+        for at in (0..self.parallel + inner).rev() {
+            let fitting = TRIP_COUNTS.iter().filter(|&&trips| trips <= room && (trips % 4 == 0 || !is_round));
+            let fitting: Vec<usize> = fitting.copied().filter(|&trips| trips > 0 || self.rng.u8(..4) == 0).collect();
+            let trips = match at {
+                _ if long == Some(at) => self.pick(&LONG_TRIP_COUNTS),
+                _ if inner == 2 && at >= self.parallel => window,
+                _ => self.rng.choice(fitting).unwrap_or(1),
+            };
+            room = (room / trips.max(1)).max(1);
+            let (lower, step) = (self.pick(&[0, 0, 0, 0, 0, 1, 2, 4]), if self.chance(4) { 2 } else { 1 });
+            self.loops.insert(0, Loop { lower, trips, step });
+        }
+    }
+
+    fn bounds(&mut self, Loop { lower, trips, step }: Loop) -> [String; 3] {
+        let start = if self.chance(85) { self.constant(lower) } else { self.size(lower) };
+        [start, self.size(lower + trips * step), self.constant(step)]
+    }
+
+    fn array(&mut self, subscripts: Vec<Subscript>) -> usize {
+        let padding = self.pick(&[4, 4, 4, 4, 1]);
+        let end = |&counter: &usize| self.loops[counter].lower + self.loops[counter].trips * self.loops[counter].step;
+        let size = |subscript: &Subscript| (subscript.iter().map(end).sum::<usize>() + 3).next_multiple_of(padding);
+        let sizes = subscripts.iter().map(size).collect();
+        let is_flat = self.chance(15);
+        self.arrays.push(Array { subscripts, sizes, is_flat, alias_of: None });
+        self.arrays.len() - 1
+    }
+
+    /// An array that each parallel iteration has an element of.
+    fn output(&mut self) -> usize {
+        let mut subscripts: Vec<Subscript> = (0..self.parallel).map(|counter| vec![counter]).collect();
+        if self.chance(20) {
+            self.rng.shuffle(&mut subscripts);
+        }
+        self.array(subscripts)
+    }
+
+    fn input(&mut self) -> usize {
+        let (parallel, all) = (self.parallel, self.loops.len());
+        let mut subscripts: Vec<Subscript> = (0..all).map(|counter| vec![counter]).collect();
+        if all > parallel && self.chance(if all - parallel == 2 { 60 } else { 10 }) {
+            for (counter, window) in (0..parallel).rev().zip((parallel..all).rev()) {
+                subscripts[counter].push(window);
+            }
+            subscripts.truncate(parallel);
+        } else if all > 1 && self.chance(if all > parallel { 75 } else { 25 }) {
+            subscripts.remove(self.rng.usize(..parallel));
+        }
+        if self.chance(40) {
+            self.rng.shuffle(&mut subscripts);
+        }
+        self.array(subscripts)
+    }
+
+    fn type_of(&self, array: usize) -> String {
+        let Array { sizes, is_flat, .. } = &self.arrays[array];
+        format!("memref<{}{}>", "?x".repeat(if *is_flat { 1 } else { sizes.len() }), self.element)
+    }
+
+    /// The element of the array for this iteration, moved by up to `reach` along each dimension.
+    fn place(&mut self, array: usize, reach: usize) -> String {
+        let mut indices = Vec::new();
+        for subscript in self.arrays[array].subscripts.clone() {
+            let shift = self.rng.usize(..=reach);
+            let shift = self.constant(shift);
+            let add = |sum, counter| self.define(format!("arith.addi {sum}, %i{counter} : index"));
+            indices.push(subscript.into_iter().fold(shift, add));
+        }
+        if self.arrays[array].is_flat {
+            let mut flat = indices.remove(0);
+            for (index, dimension) in std::mem::take(&mut indices).into_iter().zip(1..) {
+                let start = self.define(format!("arith.muli {flat}, %a{array}_{dimension} : index"));
+                flat = self.define(format!("arith.addi {start}, {index} : index"));
+            }
+            indices.push(flat);
+        }
+        format!("%a{array}[{}] : {}", indices.join(", "), self.type_of(array))
+    }
+
+    fn load(&mut self, array: usize, reach: usize) -> String {
+        let place = self.place(array, reach);
+        self.define(format!("memref.load {place}"))
+    }
+
+    /// Mixes loads of new arrays, and of `own`, an array that only this iteration touches there.
+    fn term(&mut self, own: Option<usize>, factor: &str) -> String {
+        let mut term = factor.to_owned();
+        for _ in 0..self.pick(&[1, 2, 2, 3]) {
+            let (input, loads) = (self.input(), self.pick(&[1, 1, 1, 3, 5]));
+            let reach = if loads > 1 || self.chance(15) { 2 } else { 0 };
+            for _ in 0..loads {
+                let (loaded, op) = (self.load(input, reach), self.pick(&["addi", "muli", "xori", "subi"]));
+                term = self.arith(op, &term, &loaded);
+            }
+        }
+        if let Some(own) = own {
+            let loaded = self.load(own, 0);
+            term = self.arith("addi", &term, &loaded);
+        }
+        if self.chance(10) {
+            let index = self.define(format!("arith.index_castui {term} : {} to index", self.element));
+            let three = self.constant(3);
+            let (index, table) = (self.define(format!("arith.remui {index}, {three} : index")), self.array(vec![vec![]]));
+            term = self.define(format!("memref.load %a{table}[{index}] : {}", self.type_of(table)));
+        }
+        term
+    }
+
+    fn alias(&mut self, of: usize) -> usize {
+        let Array { subscripts, sizes, is_flat, alias_of } = &self.arrays[of];
+        let (subscripts, sizes) = (subscripts.clone(), sizes.clone());
+        self.arrays.push(Array { subscripts, sizes, is_flat: *is_flat, alias_of: alias_of.or(Some(of)) });
+        self.arrays.len() - 1
+    }
+
+    /// Opens a parallel loop over these counters, which reduces if it has an `initial` value.
+    fn open_parallel(&mut self, bounds: &[[String; 3]], first: usize, initial: Option<&str>) -> String {
+        let counters: Vec<String> = (first..first + bounds.len()).map(|counter| format!("%i{counter}")).collect();
+        let [lower, upper, step] = [0, 1, 2].map(|part| bounds.iter().map(|it| &*it[part]).collect::<Vec<_>>().join(", "));
+        let head = format!("scf.parallel ({}) = ({lower}) to ({upper}) step ({step})", counters.join(", "));
+        match initial {
+            Some(initial) => self.define(format!("{head} init ({initial}) -> {} {{", self.element)),
+            None => {
+                self.line(format!("{head} {{"));
+                String::new()
+            }
+        }
+    }
+
+    fn close_reduction(&mut self, term: &str) {
+        let (element, lhs, rhs) = (self.element, self.name(), self.name());
+        self.line(format!("scf.reduce({term} : {element}) {{ ^bb0({lhs}: {element}, {rhs}: {element}):"));
+        let op = self.pick(&["addi", "addi", "xori", "maxsi"]);
+        let both = self.arith(op, &lhs, &rhs);
+        self.line(format!("scf.reduce.return {both} : {element} }} }}"));
+    }
+
+    /// Gives what the next nest is to use: the result of this one, or else `carried`.
+    fn nest(&mut self, bounds: &[[String; 3]], carried: &str) -> String {
+        let (outer, inner) = bounds.split_at(self.parallel);
+        // An array of an earlier nest, or one that shares its memory.
+        let is_output = |array: &Array| array.subscripts.iter().eq((0..outer.len()).map(|it| vec![it]).collect::<Vec<_>>().iter());
+        let earlier = self.arrays.iter().position(is_output).filter(|_| self.rng.bool());
+        let (output, reduces) = (self.output(), self.chance(20));
+        let own = match self.rng.u8(..10) {
+            0 => Some(self.alias(output)),
+            1 => Some(self.output()),
+            2 => earlier.map(|earlier| self.alias(earlier)),
+            _ => earlier,
+        };
+        let result = self.open_parallel(outer, 0, reduces.then_some(carried));
+        let place = self.place(output, 0);
+        let value = match self.rng.u8(..3) {
+            _ if inner.is_empty() => self.term(own, carried),
+            0 => self.accumulate_in_memory(inner, &place, own, carried),
+            1 => self.accumulate(inner, outer.len(), own, carried, carried),
+            _ => {
+                let sum = self.open_parallel(inner, outer.len(), Some(carried));
+                let term = self.term(own, carried);
+                self.close_reduction(&term);
+                sum
+            }
+        };
+        self.finish_iteration(&value, &place);
+        if let Some(earlier) = earlier.filter(|_| inner.is_empty() && self.rng.u8(..4) == 0) {
+            let place = self.place(earlier, 0);
+            self.line(format!("memref.store {value}, {place}"));
+        }
+        if !reduces {
+            self.line("}");
+            return carried.into();
+        }
+        self.close_reduction(&value);
+        self.arith("addi", &result, carried)
+    }
+
+    fn finish_iteration(&mut self, value: &str, place: &str) {
+        let element = self.element;
+        match self.rng.u8(..10) {
+            0 | 1 if element == "i32" => {
+                let (table, bin) = (self.array(vec![vec![]]), self.define(format!("arith.index_castui {value} : i32 to index")));
+                let (three, kind) = (self.constant(3), self.pick(&["addi", "addi", "maxs", "ori"]));
+                let bin = self.define(format!("arith.remui {bin}, {three} : index"));
+                self.define(format!("memref.atomic_rmw {kind} {value}, %a{table}[{bin}] : (i32, memref<?xi32>) -> i32"));
+            }
+            2 => {
+                let (counter, limit) = (self.rng.usize(..self.parallel), self.size(6));
+                let holds = self.define(format!("arith.cmpi ne, %i{counter}, {limit} : index"));
+                self.line(format!("scf.if {holds} {{ memref.store {value}, {place} }}"));
+            }
+            _ => self.line(format!("memref.store {value}, {place}")),
+        }
+    }
+
+    fn accumulate_in_memory(&mut self, inner: &[[String; 3]], place: &str, own: Option<usize>, factor: &str) -> String {
+        if self.chance(40) {
+            self.line(format!("memref.store {factor}, {place}"));
+        }
+        for ([lower, upper, step], counter) in inner.iter().zip(self.parallel..) {
+            self.line(format!("scf.for %i{counter} = {lower} to {upper} step {step} {{"));
+        }
+        let (term, before) = (self.term(own, factor), self.define(format!("memref.load {place}")));
+        let after = self.arith("subi", &term, &before);
+        self.line(format!("memref.store {after}, {place} {}", "}".repeat(inner.len())));
+        self.define(format!("memref.load {place}"))
+    }
+
+    fn accumulate(&mut self, inner: &[[String; 3]], counter: usize, own: Option<usize>, factor: &str, from: &str) -> String {
+        let Some(([lower, upper, step], deeper)) = inner.split_first() else {
+            // Only some of these may be reordered.
+            let (term, op) = (self.term(own, factor), self.pick(&["addi", "subi", "maxui"]));
+            return self.arith(op, &term, from);
+        };
+        let (element, before) = (self.element, self.name());
+        let head = format!("scf.for %i{counter} = {lower} to {upper} step {step} iter_args({before} = {from})");
+        let result = self.define(format!("{head} -> {element} {{"));
+        let after = self.accumulate(deeper, counter + 1, own, factor, &before);
+        self.line(format!("scf.yield {after} : {element} }}"));
+        result
+    }
+
+    fn program(mut self, result: &str) -> String {
+        let (element, body) = (self.element, std::mem::take(&mut self.body));
+        let (mut parameters, mut arguments) = (Vec::new(), Vec::new());
+        for (number, value) in self.hidden.clone().into_iter().enumerate() {
+            parameters.push((format!("%n{number}"), "index".to_owned()));
+            arguments.push(self.constant(value));
+        }
+        for array in 0..self.arrays.len() {
+            let Array { sizes, is_flat, alias_of, .. } = &self.arrays[array];
+            let (extents, is_flat, owner) = (sizes.clone(), *is_flat, alias_of.unwrap_or(array));
+            let sizes: Vec<String> = extents.iter().map(|&size| self.constant(size)).collect();
+            parameters.extend((0..sizes.len()).map(|dimension| (format!("%a{array}_{dimension}"), "index".into())));
+            arguments.extend(sizes.clone());
+            if owner == array {
+                let (len, seed) = (self.constant(extents.iter().product()), self.constant(array));
+                self.line(format!("%m{array} = func.call @filled({len}, {seed}) : (index, index) -> memref<?x{element}>"));
+            }
+            let stride = |dimension: usize| extents[dimension + 1..].iter().product();
+            let strides: Vec<String> = (0..extents.len()).map(|dimension| self.constant(stride(dimension))).collect();
+            let strides = [&strides[..strides.len() - 1], &["1".into()]].concat().join(", ");
+            let layout = format!("offset: [0], sizes: [{}], strides: [{strides}]", sizes.join(", "));
+            let ty = self.type_of(array);
+            arguments.push(match is_flat {
+                true => format!("%m{owner}"),
+                false => self.define(format!("memref.reinterpret_cast %m{owner} to {layout} : memref<?x{element}> to {ty}")),
+            });
+            parameters.push((format!("%a{array}"), ty));
+        }
+        let types: Vec<&str> = parameters.iter().map(|(_, ty)| &**ty).collect();
+        let call = format!("func.call @nests({}) : ({}) -> {element}", arguments.join(", "), types.join(", "));
+        let given = self.define(call);
+        self.line(format!("vector.print {given} : {element}"));
+        for array in (0..self.arrays.len()).filter(|&array| self.arrays[array].alias_of.is_none()).collect::<Vec<_>>() {
+            self.line(format!("func.call @checksum(%m{array}) : (memref<?x{element}>) -> ()"));
+        }
+        let parameters: Vec<String> = parameters.iter().map(|(name, ty)| format!("{name}: {ty}")).collect();
+        let (parameters, main, helpers) = (parameters.join(", "), self.body, HELPERS.replace("ELEMENT", element));
+        format!(
+            "func.func @nests({parameters}) -> {element} {{\n{body}  return {result} : {element}\n}}\n\
+             func.func @main() {{\n{main}  return\n}}\n{helpers}"
+        )
+    }
+}
+
+const HELPERS: &str = include_str!("dense.mlir.in");
