@@ -17,6 +17,8 @@ pub struct Program {
 pub struct Offload {
     pub name: String,
     pub arguments: Vec<ArgumentType>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub discards: Vec<Discard>,
     pub scratch: Vec<Scratch>,
     /// In order: each sees what the earlier ones wrote.
     pub dispatches: Vec<Dispatch>,
@@ -29,6 +31,14 @@ impl Offload {
     pub fn result_types(&self) -> impl Iterator<Item = ScalarType> {
         self.results.iter().filter_map(|&number| Some(self.scratch.get(number as usize)?.element))
     }
+}
+
+/// Where `condition` is not 0, the offload writes all of a contiguous buffer argument before it reads any of it, so
+/// what that holds need not be uploaded.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Discard {
+    pub argument: u32,
+    pub condition: Expr,
 }
 
 /// An uninitialized one-dimensional device buffer that lives for one call.

@@ -47,6 +47,8 @@ pub fn schedule() -> Pipeline {
     Pipeline::of(&[
         &offload::simplify::PASS,
         &schedule::collapse::PASS,
+        &schedule::overwrite::PASS,
+        &schedule::fuse::PASS,
         &schedule::promote::PASS,
         &schedule::balance::PASS,
         &schedule::assign_dims::PASS,

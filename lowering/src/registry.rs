@@ -22,6 +22,8 @@ pub static PASSES: &[&Pass] = &[
     &offload::outline::PASS,
     &offload::simplify::PASS,
     &schedule::collapse::PASS,
+    &schedule::overwrite::PASS,
+    &schedule::fuse::PASS,
     &schedule::promote::PASS,
     &schedule::balance::PASS,
     &schedule::assign_dims::PASS,

@@ -8,7 +8,7 @@ mod validate;
 
 use std::sync::Arc;
 
-use gangplank_abi::{ArgumentType, Dispatch, Expr, Offload, Operand, Program, Target};
+use gangplank_abi::{ArgumentType, Discard, Dispatch, Expr, Offload, Operand, Program, Target};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -114,11 +114,18 @@ impl Executable {
             check_limit(scratch_bytes, MAX_SCRATCH_BYTES, || format!("the scratch memory in bytes of `{name}`"))?;
             self.scratch.push(memory.device_mut()?.allocate(padded(bytes))?.window(0, bytes));
         }
-        for dispatch in &offload.dispatches {
-            let (grid, block) = (plan.shape(&dispatch.grid, "grid size")?, plan.shape(&dispatch.block, "block size")?);
-            if grid.contains(&0) || block.contains(&0) {
-                continue;
+        for Discard { argument, condition } in &offload.discards {
+            let view = self.arguments.view(*argument as usize);
+            if let Storage::Buffer(buffer) = view.storage
+                && memory.may_need_upload(buffer)
+                && plan.value(condition, "condition of an overwrite")? != 0
+            {
+                memory.forgo_upload(buffer, view.span.clone());
             }
+        }
+        for dispatch in &offload.dispatches {
+            let Some(grid) = plan.shape(&dispatch.grid, "grid size")? else { continue };
+            let Some(block) = plan.shape(&dispatch.block, "block size")? else { continue };
             let kernel = &mut self.kernels[dispatch.kernel as usize];
             plan.operands(dispatch, kernel.argument_types(), &self.scratch, &mut self.operands)?;
             let launch = Launch {
@@ -154,19 +161,33 @@ impl Plan<'_> {
     fn value(&self, expr: &Expr, what: &str) -> Result<i64> {
         expr.evaluate(&|input| self.arguments.input(input)).ok_or_else(|| {
             let name = &self.offload.name;
-            Error::Argument(format!("in `{name}`, the {what} is undefined, as after a division by zero: `{expr}`"))
+            let cause = "a loop's step, or another divisor, is 0";
+            Error::Argument(format!("in `{name}`, the {what} is undefined: {cause}"))
         })
     }
 
     fn count(&self, expr: &Expr, what: &str) -> Result<u64> {
-        let (value, name) = (self.value(expr, what)?, &self.offload.name);
+        self.as_count(self.value(expr, what)?, what)
+    }
+
+    fn as_count(&self, value: i64, what: &str) -> Result<u64> {
+        let name = &self.offload.name;
         let count = u64::try_from(value)
             .map_err(|_| Error::Argument(format!("in `{name}`, the {what} is negative: {value}")))?;
         check_limit(count, i32::MAX as u64, || format!("in `{name}`, the {what}")).map(|()| count)
     }
 
-    fn shape(&self, [x, y, z]: &[Expr; 3], what: &str) -> Result<[u32; 3]> {
-        Ok([self.count(x, what)? as u32, self.count(y, what)? as u32, self.count(z, what)? as u32])
+    /// `None` if it is empty, whatever its other sizes.
+    fn shape(&self, sizes: &[Expr; 3], what: &str) -> Result<Option<[u32; 3]>> {
+        let mut values = [0; 3];
+        for (value, size) in values.iter_mut().zip(sizes) {
+            *value = self.value(size, what)?;
+            if *value == 0 {
+                return Ok(None);
+            }
+        }
+        let [x, y, z] = values.map(|value| self.as_count(value, what));
+        Ok(Some([x? as u32, y? as u32, z? as u32]))
     }
 
     fn operands(

@@ -214,6 +214,17 @@ impl Memory {
         Ok(())
     }
 
+    pub(crate) fn may_need_upload(&self, id: BufferId) -> bool {
+        self.slots.get(id).is_some_and(|buffer| buffer.may_need_upload)
+    }
+
+    /// For bytes that a kernel is about to replace.
+    pub(crate) fn forgo_upload(&mut self, id: BufferId, bytes: Range<u64>) {
+        if let Some(buffer) = self.slots.get_mut(id) {
+            buffer.forgo_upload(&(bytes.start as usize..bytes.end as usize));
+        }
+    }
+
     pub(crate) fn device_mut(&mut self) -> Result<&mut Device> {
         self.device.as_mut().ok_or_else(|| Error::Argument("a launch needs memory that has a device".into()))
     }

@@ -93,6 +93,7 @@ fn program(memory: &Memory, vectors: u32, variants: Vec<Variant>) -> Program {
         operands: operands.collect(),
     };
     let offload = Offload {
+        discards: Vec::new(),
         name: "offload".into(),
         arguments: arguments.clone(),
         scratch: Vec::new(),

@@ -206,7 +206,8 @@ impl Generator {
         if self.chance(10) {
             let index = self.define(format!("arith.index_castui {term} : {} to index", self.element));
             let three = self.constant(3);
-            let (index, table) = (self.define(format!("arith.remui {index}, {three} : index")), self.array(vec![vec![]]));
+            let (index, table) =
+                (self.define(format!("arith.remui {index}, {three} : index")), self.array(vec![vec![]]));
             term = self.define(format!("memref.load %a{table}[{index}] : {}", self.type_of(table)));
         }
         term
@@ -222,7 +223,8 @@ impl Generator {
     /// Opens a parallel loop over these counters, which reduces if it has an `initial` value.
     fn open_parallel(&mut self, bounds: &[[String; 3]], first: usize, initial: Option<&str>) -> String {
         let counters: Vec<String> = (first..first + bounds.len()).map(|counter| format!("%i{counter}")).collect();
-        let [lower, upper, step] = [0, 1, 2].map(|part| bounds.iter().map(|it| &*it[part]).collect::<Vec<_>>().join(", "));
+        let [lower, upper, step] =
+            [0, 1, 2].map(|part| bounds.iter().map(|it| &*it[part]).collect::<Vec<_>>().join(", "));
         let head = format!("scf.parallel ({}) = ({lower}) to ({upper}) step ({step})", counters.join(", "));
         match initial {
             Some(initial) => self.define(format!("{head} init ({initial}) -> {} {{", self.element)),
@@ -245,7 +247,8 @@ impl Generator {
     fn nest(&mut self, bounds: &[[String; 3]], carried: &str) -> String {
         let (outer, inner) = bounds.split_at(self.parallel);
         // An array of an earlier nest, or one that shares its memory.
-        let is_output = |array: &Array| array.subscripts.iter().eq((0..outer.len()).map(|it| vec![it]).collect::<Vec<_>>().iter());
+        let is_output =
+            |array: &Array| array.subscripts.iter().eq((0..outer.len()).map(|it| vec![it]).collect::<Vec<_>>().iter());
         let earlier = self.arrays.iter().position(is_output).filter(|_| self.rng.bool());
         let (output, reduces) = (self.output(), self.chance(20));
         let own = match self.rng.u8(..10) {
@@ -284,10 +287,13 @@ impl Generator {
         let element = self.element;
         match self.rng.u8(..10) {
             0 | 1 if element == "i32" => {
-                let (table, bin) = (self.array(vec![vec![]]), self.define(format!("arith.index_castui {value} : i32 to index")));
+                let (table, bin) =
+                    (self.array(vec![vec![]]), self.define(format!("arith.index_castui {value} : i32 to index")));
                 let (three, kind) = (self.constant(3), self.pick(&["addi", "addi", "maxs", "ori"]));
                 let bin = self.define(format!("arith.remui {bin}, {three} : index"));
-                self.define(format!("memref.atomic_rmw {kind} {value}, %a{table}[{bin}] : (i32, memref<?xi32>) -> i32"));
+                self.define(format!(
+                    "memref.atomic_rmw {kind} {value}, %a{table}[{bin}] : (i32, memref<?xi32>) -> i32"
+                ));
             }
             2 => {
                 let (counter, limit) = (self.rng.usize(..self.parallel), self.size(6));
@@ -311,7 +317,14 @@ impl Generator {
         self.define(format!("memref.load {place}"))
     }
 
-    fn accumulate(&mut self, inner: &[[String; 3]], counter: usize, own: Option<usize>, factor: &str, from: &str) -> String {
+    fn accumulate(
+        &mut self,
+        inner: &[[String; 3]],
+        counter: usize,
+        own: Option<usize>,
+        factor: &str,
+        from: &str,
+    ) -> String {
         let Some(([lower, upper, step], deeper)) = inner.split_first() else {
             // Only some of these may be reordered.
             let (term, op) = (self.term(own, factor), self.pick(&["addi", "subi", "maxui"]));
@@ -340,7 +353,9 @@ impl Generator {
             arguments.extend(sizes.clone());
             if owner == array {
                 let (len, seed) = (self.constant(extents.iter().product()), self.constant(array));
-                self.line(format!("%m{array} = func.call @filled({len}, {seed}) : (index, index) -> memref<?x{element}>"));
+                self.line(format!(
+                    "%m{array} = func.call @filled({len}, {seed}) : (index, index) -> memref<?x{element}>"
+                ));
             }
             let stride = |dimension: usize| extents[dimension + 1..].iter().product();
             let strides: Vec<String> = (0..extents.len()).map(|dimension| self.constant(stride(dimension))).collect();
@@ -349,7 +364,9 @@ impl Generator {
             let ty = self.type_of(array);
             arguments.push(match is_flat {
                 true => format!("%m{owner}"),
-                false => self.define(format!("memref.reinterpret_cast %m{owner} to {layout} : memref<?x{element}> to {ty}")),
+                false => {
+                    self.define(format!("memref.reinterpret_cast %m{owner} to {layout} : memref<?x{element}> to {ty}"))
+                }
             });
             parameters.push((format!("%a{array}"), ty));
         }

@@ -5,9 +5,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::{Command, Stdio};
 
 use gangplank::driver::{self, Compiler, Numerics};
-use gangplank_abi::Target;
+use gangplank_abi::{DeviceClass, Target};
 use gangplank_frontend::{Module, Source};
 use gangplank_interpreter::Interpreter;
+use gangplank_lowering::schedule::parameters::Parameters;
 use gangplank_runtime::internal::{Adapter, Device, DeviceOptions, Executable};
 
 use crate::generate::CALL_TO_C;
@@ -61,11 +62,18 @@ impl Gpu {
 
     /// `target` is a preset, or `native`.
     pub fn run(&mut self, source: &Source, target: &str) -> Printed {
+        self.run_as(source, target, self.adapter.target().device.class, Parameters::default())
+    }
+
+    /// With the schedule for a device of this class, and these parameters for the first offload of `@nests`.
+    pub fn run_as(&mut self, source: &Source, target: &str, class: DeviceClass, parameters: Parameters) -> Printed {
         let device =
             self.device.take().unwrap_or_else(|| Device::open(&self.adapter, DeviceOptions::default()).unwrap());
-        let target = Target::preset(target).unwrap_or_else(|| device.target().clone()).intersect(device.target());
+        let mut target = Target::preset(target).unwrap_or_else(|| device.target().clone()).intersect(device.target());
+        target.device.class = class;
         without_panic(|| {
             let mut module = read(source)?;
+            Parameters::attach(&mut module, [("nests", parameters)]);
             let compiler = Compiler { source, target: &target, numerics: Numerics::default() };
             let program = compiler.compile(&mut module).map_err(|error| error.render(source))?;
             let executable = Executable::load(program, &device).map_err(|error| error.to_string())?;

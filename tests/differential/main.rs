@@ -4,6 +4,7 @@
 
 mod compare;
 mod coverage;
+mod dense;
 mod engines;
 mod generate;
 mod types;
@@ -12,7 +13,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use gangplank_abi::DeviceClass;
 use gangplank_frontend::Source;
+use gangplank_lowering::schedule::parameters::Parameters;
 use libtest_mimic::{Arguments, Trial};
 
 use compare::compare;
@@ -21,6 +24,7 @@ use engines::Gpu;
 use generate::{Form, Program, generate};
 
 const QUICK_RUN: u64 = 100;
+const QUICK_NESTS: u64 = 30;
 /// A run of this many programs must hold every op.
 const LONG_RUN: u64 = 5000;
 const BATCH: usize = 50;
@@ -31,7 +35,30 @@ fn main() {
     let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse().expect("a whole number"));
     let (first, count) = (setting("GANGPLANK_SEED", 0), setting("GANGPLANK_PROGRAMS", QUICK_RUN));
     let trial = Trial::test("generated_programs_agree", move || Ok(run(first, count)?));
-    libtest_mimic::run(&Arguments::from_args(), vec![trial]).exit();
+    let nests = setting("GANGPLANK_PROGRAMS", QUICK_NESTS);
+    let dense = Trial::test("dense_nests_agree", move || Ok(run_dense(first, nests)?));
+    libtest_mimic::run(&Arguments::from_args(), vec![trial, dense]).exit();
+}
+
+/// Each nest under a schedule for either class of device, with the compiler's parameters or with any of tuning's.
+fn run_dense(first: u64, count: u64) -> Result<(), String> {
+    let (mut vulkan, mut report) = (Gpu::new("vulkan"), Report::default());
+    for seed in first..first + count {
+        let program = Program { text: dense::generate(seed), cells: Vec::new() };
+        let Some(wanted) = report.on_reference(seed, &program, false) else { continue };
+        let mut rng = fastrand::Rng::with_seed(!seed);
+        let mut any_of = |choices: &[[u32; 2]]| rng.choice(choices).copied().filter(|_| seed % 3 == 0);
+        let parameters = Parameters { tile: any_of(Parameters::TILES), block: any_of(Parameters::BLOCKS) };
+        let class = if seed % 2 == 0 { DeviceClass::Cpu } else { DeviceClass::Gpu };
+        let target = TARGETS[seed as usize % TARGETS.len()];
+        let found = report.timed("vulkan", || vulkan.run_as(&source(seed, &program), target, class, parameters));
+        if found.as_ref() != Ok(&wanted) {
+            let error = found.map_or_else(|error| error, |found| format!("{found:?} instead of {wanted:?}"));
+            report.fail(seed, &format!("{target} as a {class:?} with {parameters:?}"), &program, &error);
+        }
+    }
+    println!("{count} nests; {:.1?}", report.times);
+    if report.failed.is_empty() { Ok(()) } else { Err(format!("these seeds failed: {:?}", report.failed)) }
 }
 
 fn run(first: u64, count: u64) -> Result<(), String> {

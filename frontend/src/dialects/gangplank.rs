@@ -74,6 +74,11 @@ ops! { Gangplank;
         .results("result: i1")
         .is(Traits::PURE)
         .format("$lhs `,` $rhs attr-dict `:` type($lhs) `,` type($rhs)");
+    /// If `condition` holds, the offload will write every element of this argument before it reads any.
+    DISCARD "gangplank.discard" => op()
+        .operands("memref: memref, condition: i1")
+        .accesses(&[(crate::op_def::Access::Write, "memref")])
+        .format("$memref `if` $condition attr-dict `:` type($memref)");
     /// The whole binding that holds the kernel's buffer argument number `argument`, as a `memref<?xT>`. `T` need not
     /// be the argument's element type, but a kernel sees each argument as one type.
     BINDING "gangplank.binding" => op()

@@ -88,7 +88,8 @@ impl Addresses {
     pub(crate) fn of(&mut self, ir: &Ir, op: Op) -> Option<Address> {
         matches!(ir.kind(op), memref::LOAD | memref::STORE).then_some(())?;
         let subscripts = ir.operand_group(op, "indices").iter();
-        let (base, offsets): (Vec<_>, _) = subscripts.map(|&index| self.polynomial(ir, index).take_constant()).unzip();
+        let (base, offsets): (Vec<_>, _) =
+            subscripts.map(|&index| self.read(ir, index, MAX_DEPTH).take_constant()).unzip();
         Some(Address { memref: ir.named_operand(op, "memref"), base: self.bases.insert_full(base).0, offsets })
     }
 
@@ -97,8 +98,9 @@ impl Addresses {
         &self.bases[address.base]
     }
 
-    pub(crate) fn polynomial(&mut self, ir: &Ir, value: Value) -> Polynomial {
-        self.read(ir, value, MAX_DEPTH)
+    /// Reads `value` as `other`. It must not have been read yet.
+    pub(crate) fn equate(&mut self, value: Value, other: Value) {
+        self.polynomials.insert(value, Polynomial::symbol(other));
     }
 
     fn read(&mut self, ir: &Ir, value: Value, depth: u32) -> Polynomial {

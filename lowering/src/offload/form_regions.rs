@@ -1,9 +1,13 @@
-//! `form-compute-regions`: puts each outermost parallel loop of host code in an `acc.compute_region`.
+//! `form-compute-regions`: puts the outermost parallel loops of host code in `acc.compute_region`s, one for each
+//! run of [neighbours].
+
+mod neighbours;
 
 use gangplank_frontend::dialects::{acc, affine, gpu, scf};
 use gangplank_frontend::ir::SymbolTable;
-use gangplank_frontend::{Builder, Ir, NewOp, Op, Position, Result, Traits, Values};
+use gangplank_frontend::{Builder, Ir, Mapping, NewOp, Op, Position, Result, Traits, Value, Values};
 
+use self::neighbours::Run;
 use super::{capture, find_in_host};
 use crate::transforms::inline::inline_calls;
 use crate::transforms::lower_affine;
@@ -23,7 +27,9 @@ fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
         }
     }
     for op in find_in_host(ir, module, &|op| is_device_loop(ir, op)) {
-        wrap(ir, op);
+        if ir.parent_op(op).is_none_or(|parent| ir.kind(parent) != acc::COMPUTE_REGION) {
+            wrap(ir, &Run::starting_at(ir, op));
+        }
     }
     Ok(())
 }
@@ -34,16 +40,36 @@ fn is_device_loop(ir: &Ir, op: Op) -> bool {
         && ir.find(op, &mut |inner| ir.has(inner, Traits::LAUNCH) || ir.kind(inner) == gpu::LAUNCH_FUNC).is_none()
 }
 
-fn wrap(ir: &mut Ir, parallel: Op) {
-    let results: Values = ir.results(parallel).collect();
-    let mut b = Builder::before(ir, parallel);
-    let types = b.types(&results);
-    let region = b.insert(NewOp::new(acc::COMPUTE_REGION).groups(&[]).results(&types).regions(1));
-    let (body, _) = b.open_region(region, 0, &[]);
-    for (&inner, outer) in results.iter().zip(b.results(region)) {
-        b.replace_uses(inner, outer);
+fn wrap(ir: &mut Ir, run: &Run) {
+    let first = run.loops[0];
+    run.independent.iter().for_each(|&op| ir.place(op, Position::Before(first)));
+    let region = Builder::before(ir, first).insert(NewOp::new(acc::COMPUTE_REGION).groups(&[]).regions(1));
+    let body = ir.add_block(ir.region(region, 0), &[]);
+    let mut copies = Mapping::default();
+    for &op in &run.dependent {
+        if run.loops.contains(&op) {
+            ir.place(op, Position::End(body));
+        } else if run.arithmetic.contains(&op) {
+            ir.clone_op(op, &mut copies, Position::End(body));
+        }
     }
-    b.place(parallel, Position::End(body));
-    b.at_end(body).statement(acc::YIELD, &results);
+    // The host keeps the arithmetic whose results it uses too.
+    for &op in run.dependent.iter().rev().filter(|op| run.arithmetic.contains(op)) {
+        for result in ir.results(op) {
+            ir.replace_uses_if(result, copies.get(result), |ir, found| ir.is_inside(found.op, region));
+        }
+        if ir.results(op).all(|result| !ir.is_used(result)) {
+            ir.erase(op);
+        }
+    }
+
+    let is_wanted = |&result: &Value| ir.users(result).any(|user| !ir.is_inside(user, region));
+    let results: Values = run.loops.iter().flat_map(|&op| ir.results(op)).filter(is_wanted).collect();
+    let region = ir.rebuild(region, &[], &ir.types(&results));
+    for (&inner, outer) in results.iter().zip(ir.results(region)) {
+        ir.replace_uses_if(inner, outer, |ir, found| !ir.is_inside(found.op, region));
+    }
+    let body = ir.body(region);
+    Builder::before(ir, region).at_end(body).statement(acc::YIELD, &results);
     capture::close_region(ir, region);
 }

@@ -1,6 +1,6 @@
 //! Reads the body of a scheduled offload as the data that the runtime executes.
 
-use gangplank_abi::{ArgumentType, BinaryOp, BufferType, Dispatch, Expr, Input, Offload, Operand, Scratch};
+use gangplank_abi::{ArgumentType, BinaryOp, BufferType, Discard, Dispatch, Expr, Input, Offload, Operand, Scratch};
 use gangplank_frontend::dialects::{arith, func, gangplank, gpu, memref};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::ir::SymbolTable;
@@ -79,6 +79,7 @@ fn bare_kernel(ir: &Ir, kernel: Op, name: String, number: u32) -> Result<Offload
     Ok(Offload {
         name,
         arguments: std::iter::repeat_n(size_type, 6).flatten().chain(own).collect(),
+        discards: Vec::new(),
         scratch: Vec::new(),
         dispatches: vec![dispatch],
         results: Vec::new(),
@@ -128,8 +129,9 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn new(ir: &'a Ir, function: Op) -> Result<Self> {
         let name = ir.attr(function, gangplank::OFFLOAD).and_then(Attr::as_str).unwrap_or_default().to_owned();
-        let (scratch, dispatches, results) = Default::default();
-        let offload = Offload { name, arguments: argument_types(ir, function)?, scratch, dispatches, results };
+        let (discards, scratch, dispatches, results) = Default::default();
+        let offload =
+            Offload { name, arguments: argument_types(ir, function)?, discards, scratch, dispatches, results };
         let arguments = ir.entry(ir.region(function, 0)).map_or(&[][..], |body| ir.arguments(body));
         let operand = |(&argument, at): (&Value, u32)| match ir.ty(argument).is_memref() {
             true => (argument, Operand::Buffer(at)),
@@ -160,6 +162,7 @@ impl<'a> Reader<'a> {
                         ir.operands(op).iter().map(|value| self.loaded.get(value).copied()).collect();
                     results.map(|results| self.offload.results = results)
                 }
+                gangplank::DISCARD => self.discard(op),
                 gpu::DEALLOC => Some(()),
                 kind if kind.has(Traits::PURE) || kind.has(Traits::PARTIAL) => {
                     let known = is_expressible(ir, op).then(|| self.expression(op)).flatten();
@@ -191,6 +194,12 @@ impl<'a> Reader<'a> {
         };
         self.operands.insert(self.ir.result(op), Operand::Scratch(self.offload.scratch.len() as u32));
         self.offload.scratch.push(Scratch { element: ty.element.to_scalar(layout::index_bits(self.ir, op))?, length });
+        Some(())
+    }
+
+    fn discard(&mut self, op: Op) -> Option<()> {
+        let &Operand::Buffer(argument) = self.operands.get(&self.ir.operand(op, 0))? else { return None };
+        self.offload.discards.push(Discard { argument, condition: self.scalar(self.ir.operand(op, 1))? });
         Some(())
     }
 

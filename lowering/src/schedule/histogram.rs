@@ -79,7 +79,7 @@ impl Table {
         let apart = nest.apart(ir, self.apart.iter().copied());
         host::hoist(ir, nest.region, &[self.memref]);
         let mut b = nest.host(ir);
-        let sizes = sizes_of(&mut b, self.memref);
+        let sizes = b.sizes(self.memref);
         let bins = b.product(sizes.iter().copied());
         // The other half of the workgroup memory is left for what legalization needs.
         let room = (i64::from(target.env.limits.max_compute_shared_memory_size) / 8).min(MAX_BINS);
@@ -184,15 +184,6 @@ fn chunk(ir: &mut Ir, nest: Nest, position: usize, rows: Value) -> ParallelLoop 
     ir.set_attr(inner.0, acc::PAR_DIMS, threads.attr());
     ir.remove_attr(inner.0, gangplank::BLOCK);
     outer
-}
-
-fn sizes_of(b: &mut Builder, memref: Value) -> Values {
-    let shape = &b.ty(memref).as_memref().expect("an atomic names a ranked memref").shape;
-    let size = |(at, size): (i64, &Option<i64>)| {
-        let constant = b.index(size.unwrap_or(at));
-        if size.is_some() { constant } else { b.op(memref::DIM, &[memref, constant], Type::INDEX) }
-    };
-    (0..).zip(shape).map(size).collect()
 }
 
 fn combiner_of(kind: AtomicRmwKind) -> Option<Combiner> {

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use gangplank_frontend::dialects::{acc, arith};
+use gangplank_frontend::dialects::{acc, arith, memref};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::ir::Effects;
 use gangplank_frontend::{Builder, Ir, Op, OpKind, Position, Type, Value, Values};
@@ -56,6 +56,8 @@ pub(crate) trait Fold {
     fn ceil_div(&mut self, count: Value, by: Value) -> Value;
     fn product(&mut self, factors: impl IntoIterator<Item = Value>) -> Value;
     fn as_index(&mut self, value: Value) -> Value;
+    /// Of a ranked memref.
+    fn sizes(&mut self, memref: Value) -> Values;
     /// For `Eq`, `Slt`, `Sle`, `Sgt` and `Sge`.
     fn compare(&mut self, predicate: IntPredicate, lhs: Value, rhs: Value) -> Value;
     fn compare_int(&mut self, predicate: IntPredicate, lhs: Value, rhs: i64) -> Value;
@@ -92,6 +94,15 @@ impl Fold for Builder<'_> {
             Some(constant) => self.index(constant),
             None => self.cast(arith::INDEX_CAST, value, Type::INDEX),
         }
+    }
+
+    fn sizes(&mut self, memref: Value) -> Values {
+        let shape = &self.ty(memref).as_memref().expect("it is ranked").shape;
+        let size = |(at, size): (i64, &Option<i64>)| {
+            let constant = self.index(size.unwrap_or(at));
+            if size.is_some() { constant } else { self.op(memref::DIM, &[memref, constant], Type::INDEX) }
+        };
+        (0..).zip(shape).map(size).collect()
     }
 
     fn compare(&mut self, predicate: IntPredicate, lhs: Value, rhs: Value) -> Value {

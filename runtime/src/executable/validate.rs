@@ -1,7 +1,7 @@
 //! The checks made once, when a program is loaded, so that a launch can index freely.
 
 use gangplank_abi::module::{is_well_framed, requirements};
-use gangplank_abi::{ArgumentType, BufferType, Dispatch, Kernel, Offload, Operand, Program, Target, Variant};
+use gangplank_abi::{ArgumentType, BufferType, Discard, Dispatch, Kernel, Offload, Operand, Program, Target, Variant};
 use gangplank_abi::{ResourceLimits, SUBGROUP_SIZES};
 
 use super::kernel::least_common_multiple;
@@ -97,6 +97,8 @@ fn check_fit(variant: &Variant, granted: &Target, device: &str) -> Result<()> {
 fn check_offload(offload: &Offload, kernels: &[Kernel]) -> Result<()> {
     let name = &offload.name;
     require(offload.arguments.iter().all(is_sound), name, "has an argument of an impossible type")?;
+    let names_buffer = |discard: &Discard| as_buffer(offload.arguments.get(discard.argument as usize)).is_some();
+    require(offload.discards.iter().all(names_buffer), name, "overwrites something that is no buffer argument")?;
     let is_scratch = |&number: &u32| (number as usize) < offload.scratch.len();
     require(offload.results.iter().all(is_scratch), name, "takes a result from no scratch buffer")?;
     let suits = |(operand, ty): (&Operand, &ArgumentType)| match (operand, ty) {

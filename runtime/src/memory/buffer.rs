@@ -31,7 +31,7 @@ pub(super) struct Buffer {
     device: Option<DeviceBuffer>,
     size: usize,
     /// If not, no page is [`Holder::Host`], and a launch need not look at them.
-    may_need_upload: bool,
+    pub may_need_upload: bool,
     /// Downloads since the device last wrote.
     samples: u8,
     pub place: Place,
@@ -146,10 +146,18 @@ impl Buffer {
 
     /// Forgets the pages that lie wholly in `bytes`.
     fn discard(&mut self, bytes: &Range<usize>) {
+        self.whole_pages(bytes).fill(Holder::Neither);
+    }
+
+    /// Forgets that the device lacks them. The host keeps its bytes, in case the launch is refused.
+    pub fn forgo_upload(&mut self, bytes: &Range<usize>) {
+        let pages = self.whole_pages(bytes).iter_mut();
+        pages.filter(|page| **page == Holder::Host).for_each(|page| *page = Holder::Neither);
+    }
+
+    fn whole_pages(&mut self, bytes: &Range<usize>) -> &mut [Holder] {
         let end = if bytes.end == self.size { self.pages.len() } else { bytes.end / PAGE_BYTES };
-        if let Some(pages) = self.pages.get_mut(bytes.start.div_ceil(PAGE_BYTES)..end) {
-            pages.fill(Holder::Neither);
-        }
+        self.pages.get_mut(bytes.start.div_ceil(PAGE_BYTES)..end).unwrap_or_default()
     }
 
     fn download(&mut self, wanted: Range<usize>, device: &mut Device) -> Result<()> {

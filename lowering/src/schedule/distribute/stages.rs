@@ -81,7 +81,8 @@ pub(super) fn launch_all(ir: &mut Ir, region: Op, nests: &[Nest], widths: &Width
         match *stage {
             [op] if is_block_reduction(ir, op) => {
                 waiting.push((op, launcher.partial_reduction(ir, op)?));
-                if !stages.get(at + 1).is_some_and(|next| continues_reduction(ir, op, next[0])) {
+                let next = stages[at + 1..].iter().map(|stage| stage[0]).find(|&next| is_block_reduction(ir, next));
+                if !next.is_some_and(|next| continues_reduction(ir, op, next)) {
                     launcher.finish_reduction(ir, &std::mem::take(&mut waiting));
                 }
             }
@@ -111,8 +112,7 @@ fn is_block_reduction(ir: &Ir, op: Op) -> bool {
 
 /// Whether `next` only goes on where `op` left off, so that one launch can finish both.
 fn continues_reduction(ir: &Ir, op: Op, next: Op) -> bool {
-    is_block_reduction(ir, next)
-        && ir.results(op).eq(ParallelLoop(next).initial(ir))
+    ir.results(op).eq(ParallelLoop(next).initial(ir))
         && ir.results(op).all(|result| ir.uses(result).count() == 1)
         && Reducer::of(ir, ParallelLoop(op)).is_like(&Reducer::of(ir, ParallelLoop(next)))
 }
