@@ -11,7 +11,7 @@ use gangplank_frontend::{Attr, Builder, Ir, Mapping, NewOp, Op, Position, Type, 
 use super::dims::Dims;
 use super::host::{self, Fold};
 use super::parallel_loop::{Bounds, ParallelLoop, trip_count};
-use crate::offload::{capture, find_in_offloads};
+use crate::offload::capture;
 
 /// A loop at the top of an open compute region, with its `scf.if` taken off.
 #[derive(Clone, Copy)]
@@ -29,7 +29,7 @@ pub(super) fn rewrite_nests(ir: &mut Ir, module: Op, mut rewrite: impl FnMut(&mu
 
 /// The same for all nests of a region at once.
 pub(super) fn rewrite_regions(ir: &mut Ir, module: Op, mut rewrite: impl FnMut(&mut Ir, Vec<Nest>) -> Vec<Nest>) {
-    for region in find_in_offloads(ir, module, acc::COMPUTE_REGION) {
+    for region in ir.collect(module, |op| ir.kind(op) == acc::COMPUTE_REGION) {
         if ir.blocks(ir.region(region, 0)).len() == 1 {
             capture::open_region(ir, region);
             let nests = Nest::all(ir, region, |_, _| true);

@@ -1,6 +1,6 @@
 // Directives that only describe loops leave no replicated region, and their accesses are widened like any loop's.
 // RUN: gangplank opt %s --split-input-file --convert-acc-to-compute-regions --convert-omp-to-compute-regions \
-// RUN:   --lower-data-directives --widen-accesses | FileCheck %s --implicit-check-not=gangplank.replicate
+// RUN:   --lower-data-directives --tile-nests | FileCheck %s --implicit-check-not=gangplank.replicate
 
 acc.firstprivate.recipe @firstprivate_f32 : memref<f32> init {
 ^bb0(%original: memref<f32>):
