@@ -156,7 +156,7 @@ impl<'m> Compiler<'_, 'm> {
     pub fn gangplank(&mut self, op: Op) -> Outcome {
         let (ir, dims) = (self.ir, Dims::of(self.par_dims(op, "dims")));
         match ir.kind(op) {
-            gangplank::DATA_CLAUSE => Ok(()),
+            gangplank::DATA_CLAUSE | gangplank::DISCARD => Ok(()),
             gangplank::DATA_ENTER | gangplank::DATA_EXIT | gangplank::DATA_UPDATE => self.data_directive(op),
             gangplank::DEVICE_VIEW => self.device_view(op),
             gangplank::IS_ALIGNED => {
