@@ -1,8 +1,9 @@
 //! `cargo bench` times every stage, and then holds the speed targets against their baselines.
 //! `cargo bench -- ratios` does only the latter, `cargo bench -- emulation` measures the costs in `docs/targets.md`,
-//! and any other word picks stages by name.
+//! `cargo bench -- loading` times the start-up from a bundle, and any other word picks stages by name.
 
 mod emulation;
+mod loading;
 mod ratios;
 mod stages;
 mod support;
@@ -21,7 +22,9 @@ fn main() -> ExitCode {
     let device = std::env::var("GANGPLANK_DEVICE").unwrap_or_else(|_| "auto".into());
     let adapter = Adapter::select(&device).unwrap().expect("the benchmarks need a GPU adapter, if only a software one");
     let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
-    if filter.as_deref() == Some("emulation") {
+    if filter.as_deref() == Some("loading") {
+        return loading::report();
+    } else if filter.as_deref() == Some("emulation") {
         emulation::measure(&adapter);
     } else if filter.as_deref() != Some("ratios") {
         let criterion =

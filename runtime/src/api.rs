@@ -9,5 +9,5 @@ mod scalar;
 pub use self::argument::{Argument, raw_scalar};
 pub use self::buffer::{Buffer, RawBuffer};
 pub use self::device::Device;
-pub use self::program::{Program, Results, raw_result};
+pub use self::program::{Program, Results, raw_launch};
 pub use self::scalar::Scalar;

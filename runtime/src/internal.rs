@@ -5,7 +5,7 @@
 //! recorded; they are submitted together when the host needs a result.
 
 pub use crate::adapter::{Adapter, DEVICE_VARIABLE, silence_device_selection_layer};
-pub use crate::api::{RawBuffer, raw_result, raw_scalar};
+pub use crate::api::{RawBuffer, raw_launch, raw_scalar};
 pub use crate::bundle::{Choice, load_bundle};
 pub use crate::data::{Clause, ClauseError, DataEnvironment, DeviceAddress, DeviceMemory, Mapping, Section};
 pub use crate::device::{Device, DeviceOptions, LoadedShader, Printed};

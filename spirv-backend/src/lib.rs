@@ -7,6 +7,7 @@ mod disassemble;
 mod grammar;
 mod serialize;
 mod shader;
+#[cfg(feature = "translate")]
 mod translate;
 mod variant;
 
@@ -14,5 +15,6 @@ pub use deserialize::{Interface, SpecConstant, deserialize, is_binary, specializ
 pub use disassemble::disassemble;
 pub use serialize::serialize;
 pub use shader::shader_variant;
+#[cfg(feature = "translate")]
 pub use translate::{Language, translate};
 pub use variant::compile_variant;

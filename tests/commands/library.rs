@@ -243,3 +243,35 @@ fn plans_that_contradict_their_kernels_are_refused() {
     }
     assert_refused(device.load(&forged("manifest.json", |manifest| manifest["version"] = json!(2))), "upgrade");
 }
+
+fn leaves(value: &mut Value) -> Vec<&mut Value> {
+    match value {
+        Value::Array(items) => items.iter_mut().flat_map(leaves).collect(),
+        Value::Object(fields) => fields.values_mut().flat_map(leaves).collect(),
+        leaf => vec![leaf],
+    }
+}
+
+/// The runtime would give a panic as [`Error::Device`].
+#[test]
+fn no_forged_value_causes_a_panic() {
+    let numbers = [0, 1, 2, 7, 65_535, u32::MAX.into(), u64::MAX].map(Value::from);
+    let texts = ["0", "-1", "4294967296", "size(9, 9)", "argument(1)", "between(0, 1)", "i1", "f64"].map(Value::from);
+    let mut device = Device::open_named("vulkan").unwrap();
+    for seed in 0..600 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let bundle = forged(if seed % 4 == 0 { "manifest.json" } else { "plans/" }, |json| {
+            let leaf = random.choice(leaves(json)).unwrap();
+            *leaf = match &*leaf {
+                Value::Bool(flag) => Value::Bool(!flag),
+                Value::String(_) => random.choice(&texts).unwrap().clone(),
+                _ => random.choice(&numbers).unwrap().clone(),
+            };
+        });
+        let outcome = device.load_untrusted(&bundle).and_then(|program| exercise(&device, &program));
+        assert!(!matches!(outcome, Err(Error::Device(_) | Error::DeviceLost(_))), "seed {seed}: {outcome:?}");
+        if device.wait().is_err() {
+            device = Device::open_named("vulkan").unwrap();
+        }
+    }
+}

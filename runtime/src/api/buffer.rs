@@ -182,12 +182,17 @@ impl RawBuffer {
         })
     }
 
-    fn window(&self, first: usize, bytes: usize) -> Result<Window> {
-        let (count, len) = (bytes / self.element.bytes() as usize, self.len);
+    pub fn check_range(&self, first: usize, count: usize) -> Result<()> {
+        let len = self.len;
         match first.checked_add(count).is_some_and(|end| end <= len) {
-            true => Ok(self.allocation.storage.window(bytes_of(self.element, first), bytes as u64)),
+            true => Ok(()),
             false => Err(Error::Argument(format!("{count} elements from {first} reach outside a buffer of {len}"))),
         }
+    }
+
+    fn window(&self, first: usize, bytes: usize) -> Result<Window> {
+        self.check_range(first, bytes / self.element.bytes() as usize)?;
+        Ok(self.allocation.storage.window(bytes_of(self.element, first), bytes as u64))
     }
 }
 

@@ -44,9 +44,17 @@ impl Program {
     /// # Ok::<(), gangplank_runtime::Error>(())
     /// ```
     pub fn launch(&self, offload: &str, arguments: &[Argument]) -> Result<Results> {
+        self.launch_for(offload, arguments, 0).map(Results)
+    }
+
+    fn launch_for(&self, offload: &str, arguments: &[Argument], least_results: usize) -> Result<RawResults> {
         let mut executable = self.executable.lock().unwrap_or_else(PoisonError::into_inner);
         let id = executable.offload(offload).ok_or_else(|| no_such_offload(offload, &executable))?;
         let checked = self.check(executable.plan(id), arguments)?;
+        let results = executable.plan(id).results.len();
+        if results < least_results {
+            return Err(Error::Argument(format!("`{offload}` gives {results} results, not {least_results}")));
+        }
         let mut printed = Vec::new();
         let bits = self.device.with(|state| {
             let bits = executable.launch(&mut state.memory, id, checked.iter().map(Checked::borrow));
@@ -55,7 +63,7 @@ impl Program {
         });
         // What a kernel printed before it failed may say why.
         let printing = print(printed);
-        let results = Results(executable.plan(id).result_types().zip(bits?).collect());
+        let results = executable.plan(id).result_types().zip(bits?).collect();
         printing.map(|()| results)
     }
 
@@ -74,6 +82,19 @@ impl Program {
         };
         arguments.iter().zip(types).enumerate().map(check).collect()
     }
+}
+
+/// The type and the bits of each result.
+type RawResults = SmallVec<[(ScalarType, u64); 4]>;
+
+/// Launches only if the offload has that many results.
+pub fn raw_launch(
+    program: &Program,
+    offload: &str,
+    arguments: &[Argument],
+    least_results: usize,
+) -> Result<RawResults> {
+    program.launch_for(offload, arguments, least_results)
 }
 
 fn no_such_offload(wanted: &str, executable: &Executable) -> Error {
@@ -101,20 +122,15 @@ impl fmt::Debug for Program {
 
 /// The scalars that an offload gave, such as the outcome of a reduction.
 #[derive(Clone, Debug)]
-pub struct Results(SmallVec<[(ScalarType, u64); 4]>);
+pub struct Results(RawResults);
 
 impl Results {
     /// The result with this number, if it is a `T`.
     pub fn get<T: Scalar>(&self, number: usize) -> Result<T> {
-        raw_result(self, number, T::TYPE).map(T::from_word)
-    }
-}
-
-/// The bits of a result, if it is of type `wanted`.
-pub fn raw_result(results: &Results, number: usize, wanted: ScalarType) -> Result<u64> {
-    match results.0.get(number) {
-        Some(&(ty, bits)) if stands_for(wanted, ty) => Ok(bits),
-        Some((ty, _)) => Err(Error::Argument(format!("result {number} is {ty}, not {wanted}"))),
-        None => Err(Error::Argument(format!("there is no result {number}: the offload gave {}", results.0.len()))),
+        match self.0.get(number) {
+            Some(&(ty, bits)) if stands_for(T::TYPE, ty) => Ok(T::from_word(bits)),
+            Some((ty, _)) => Err(Error::Argument(format!("result {number} is {ty}, not {}", T::TYPE))),
+            None => Err(Error::Argument(format!("there is no result {number}: the offload gave {}", self.0.len()))),
+        }
     }
 }
