@@ -56,6 +56,14 @@ fn architecture_follows_saxpy() {
     });
 }
 
+#[test]
+fn tutorial_shows_the_example_crate() {
+    check("docs/tutorial.md", |file| {
+        let text = std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(file)).unwrap();
+        format!("```{}\n{text}```\n", if file.ends_with(".rs") { "rust" } else { "mlir" })
+    });
+}
+
 /// How `target` gets the feature, judged by what its module declares.
 fn support(feature: &features::Feature, target: &str, costs: &str) -> String {
     let source = Source::new("probe", feature.program(feature.element));

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use spirv::Op;
+use spirv::{Op, StorageClass};
 
 use crate::{Capability, SpirvVersion, Target};
 
@@ -25,6 +25,11 @@ pub fn opcode(instruction: &[u32]) -> Option<Op> {
 pub fn is_well_framed(module: &[u32]) -> bool {
     module.first() == Some(&spirv::MAGIC_NUMBER)
         && HEADER_WORDS + instructions(module).map(<[u32]>::len).sum::<usize>() == module.len()
+}
+
+pub fn has_workgroup_memory(module: &[u32]) -> bool {
+    const WORKGROUP: u32 = StorageClass::Workgroup as u32;
+    instructions(module).any(|it| matches!((opcode(it), it), (Some(Op::Variable), [_, _, _, WORKGROUP, ..])))
 }
 
 /// Something that a module declares, and that a device must have.

@@ -1,7 +1,10 @@
 //! Compiling one program for several targets, into a bundle.
 //!
 //! Each target gets two builds: one for hardware, and one for software drivers, which reward other schedules and may
-//! end long loops early. Where the first is right for both, nothing is compiled twice.
+//! end long loops early. Where the first is right for both, or those of the target before will do, nothing is compiled
+//! twice.
+
+mod reuse;
 
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -57,17 +60,20 @@ impl Bundler<'_> {
         outline(&mut module, &mut |_| {})?;
         let generic = PrintOptions { generic: true, debug_info: false };
         let mut writer = Writer::new((!self.strip).then(|| print(&module.ir, module.root, &generic)));
-        let mut refusals = Vec::new();
+        let (mut refusals, mut previous) = (Vec::new(), None::<Builds>);
         for NamedTarget { name, target } in &targets {
-            match self.builds(&module, target) {
-                Ok(builds) => builds
-                    .add_to(&mut writer, name)
-                    .map_err(|error| Diagnostic::new(Loc::UNKNOWN, error.to_string()))?,
+            let reused = previous.take().and_then(|builds| builds.relabel_for(target));
+            match reused.map_or_else(|| self.builds(&module, target), Ok) {
+                Ok(builds) => {
+                    let added = previous.insert(builds).add_to(&mut writer, name);
+                    added.map_err(|error| Diagnostic::new(Loc::UNKNOWN, error.to_string()))?;
+                }
                 Err(refusal) if are_optional => refusals.push((name, refusal)),
                 Err(refusal) if targets.len() == 1 => return Err(refusal),
                 Err(refusal) => return Err(refusal.with_note(Loc::UNKNOWN, format!("the target was `{name}`"))),
             }
         }
+        drop((previous, module));
         if refusals.len() == targets.len() {
             return Err(refusals.swap_remove(0).1);
         }
@@ -118,10 +124,20 @@ impl Bundler<'_> {
 }
 
 impl Builds {
-    fn add_to(self, writer: &mut Writer, name: &str) -> Result<(), bundle::Error> {
+    /// The same code as that of another target, if it can stand for that.
+    fn relabel_for(self, target: &Target) -> Option<Self> {
+        let relabel = |program, target| reuse::stands_for(&program, &target).then(|| Program { target, ..program });
+        let software = match self.software {
+            Some(software) => Some(relabel(software, for_software(target)?)?),
+            None => None,
+        };
+        Some(Self { hardware: relabel(self.hardware, target.clone())?, software })
+    }
+
+    fn add_to(&self, writer: &mut Writer, name: &str) -> Result<(), bundle::Error> {
         writer.add(name, &self.hardware)?;
-        match (self.software, for_software(&self.hardware.target)) {
-            (Some(software), _) => writer.add(name, &software),
+        match (&self.software, for_software(&self.hardware.target)) {
+            (Some(software), _) => writer.add(name, software),
             (None, Some(target)) => writer.repeat_for(target),
             (None, None) => Ok(()),
         }

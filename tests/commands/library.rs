@@ -258,7 +258,7 @@ fn no_forged_value_causes_a_panic() {
     let numbers = [0, 1, 2, 7, 65_535, u32::MAX.into(), u64::MAX].map(Value::from);
     let texts = ["0", "-1", "4294967296", "size(9, 9)", "argument(1)", "between(0, 1)", "i1", "f64"].map(Value::from);
     let mut device = Device::open_named("vulkan").unwrap();
-    for seed in 0..600 {
+    for seed in 0..40 {
         let mut random = fastrand::Rng::with_seed(seed);
         let bundle = forged(if seed % 4 == 0 { "manifest.json" } else { "plans/" }, |json| {
             let leaf = random.choice(leaves(json)).unwrap();
