@@ -6,9 +6,9 @@ use std::path::Path;
 use gangplank_abi::Target;
 use gangplank_runtime::internal::Adapter;
 
-use crate::ratios::{medians, wall_time};
 use crate::support::features::{COSTS_FILE, FEATURES};
 use crate::support::ours;
+use crate::support::timing::Clock;
 
 pub fn measure(adapter: &Adapter) {
     let mut table = String::new();
@@ -18,7 +18,7 @@ pub fn measure(adapter: &Adapter) {
         let targets = Target::PRESETS.iter().filter_map(|name| Target::preset(name));
         contenders.extend(targets.map(|target| ours::probe(adapter, &target, &feature.program(feature.element))));
         println!("{}, native with {}", feature.name, feature.capability.unwrap_or("no capability"));
-        let times = medians(&mut contenders, wall_time);
+        let times = Clock::Wall.medians(&mut contenders);
         for (target, time) in Target::PRESETS.iter().zip(&times[1..]) {
             let _ = writeln!(table, "{}\t{target}\t{:.1}", feature.name, time.div_duration_f64(times[0]));
         }

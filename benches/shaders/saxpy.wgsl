@@ -1,8 +1,11 @@
-// `Element` and `THREADS` are declared before this text.
-@group(0) @binding(0) var<storage, read> x: array<Element>;
-@group(0) @binding(1) var<storage, read_write> y: array<Element>;
+// Each thread takes EACH vectors, THREADS apart.
+@group(0) @binding(0) var<storage, read> x: array<vec4f>;
+@group(0) @binding(1) var<storage, read_write> y: array<vec4f>;
 
 @compute @workgroup_size(THREADS)
-fn main(@builtin(global_invocation_id) id: vec3u) {
-  y[id.x] += 0.25 * x[id.x];
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
+  for (var k = 0u; k < EACH; k++) { // unrolled
+    let at = (group.x * EACH + k) * THREADS + thread;
+    y[at] += 0.25 * x[at];
+  }
 }

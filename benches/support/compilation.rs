@@ -1,13 +1,7 @@
 //! A module of many small matrix-product kernels, compiled by us and by upstream MLIR.
 
 use std::path::Path;
-use std::process::{Command, Stdio};
-
-use gangplank::driver::{self, Compiler, Numerics};
-use gangplank_abi::Target;
-use gangplank_frontend::Source;
-
-use super::Work;
+use std::process::Command;
 
 const TARGET: &str =
     "#spirv.target_env<#spirv.vce<v1.3, [Shader], [SPV_KHR_storage_buffer_storage_class]>, #spirv.resource_limits<>>";
@@ -23,22 +17,9 @@ pub fn kernels(count: usize) -> String {
     format!("module attributes {{gpu.container_module, spirv.target_env = {TARGET}}} {{\n{kernels}}}\n")
 }
 
-/// From the file's text to SPIR-V words in memory.
-pub fn in_process(file: &Path, count: usize) -> Work<'_> {
-    Box::new(move || {
-        let source = Source::new("kernels", std::fs::read_to_string(file).unwrap());
-        let mut module = driver::read(&source).unwrap();
-        let target = driver::declared_target(&module, Target::vulkan_1_1()).unwrap();
-        let program =
-            Compiler { source: &source, target: &target, numerics: Numerics::default() }.compile(&mut module).unwrap();
-        assert_eq!(program.kernels.iter().filter(|kernel| !kernel.variants[0].spirv.is_empty()).count(), count);
-    })
-}
-
-pub fn upstream(file: &Path) -> Work<'_> {
-    Box::new(move || {
-        let mut command = Command::new("mlir-opt-22");
-        command.arg(file).arg(format!("--pass-pipeline={UPSTREAM_PIPELINE}")).stdout(Stdio::null());
-        assert!(command.status().expect("mlir-opt-22 must be installed, as scripts/test does").success());
-    })
+/// From the text in `file` to SPIR-V binaries.
+pub fn upstream(file: &Path) -> Command {
+    let mut command = Command::new("mlir-opt-22");
+    command.arg(file).arg(format!("--pass-pipeline={UPSTREAM_PIPELINE}"));
+    command
 }

@@ -1,10 +1,11 @@
 //! The work that the benchmarks time, each checked before it is timed.
 
+pub mod allocations;
 pub mod compilation;
 pub mod directives;
 pub mod features;
 pub mod ours;
-pub mod shaders;
+pub mod timing;
 
 /// Does a piece of work once, and waits for it.
 pub type Work<'a> = Box<dyn FnMut() + 'a>;

@@ -9,7 +9,7 @@ use gangplank_runtime::internal::{Adapter, Device, DeviceOptions, Executable, Pl
 use super::features::ELEMENTS;
 use super::{Work, saxpy_result, sum_result};
 
-pub(super) fn load(text: &str, device: Option<(&Adapter, &Target)>) -> Interpreter<'static> {
+pub fn load(text: &str, device: Option<(&Adapter, &Target)>) -> Interpreter<'static> {
     let source = Source::new("benchmark", text);
     let mut module = driver::read(&source).unwrap();
     let device = device.map(|(adapter, target)| {

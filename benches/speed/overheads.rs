@@ -1,0 +1,102 @@
+//! The targets that are not a kernel's: launching, directives and compiling.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use gangplank_runtime::internal::Adapter;
+
+use super::problem::Contender;
+use super::problems;
+use super::race::Track;
+use super::table::{Row, Target, Unit};
+use crate::support::directives::{Loops, OPENACC, OPENMP, PARALLEL};
+use crate::support::timing::Clock;
+use crate::support::{Work, allocations, compilation, data};
+
+type Measure = fn(&Track) -> Vec<Row>;
+
+pub const ALL: [(&str, Measure); 3] = [("launches", launches), ("directives", directives), ("compile", compile)];
+
+fn launches(track: &Track) -> Vec<Row> {
+    const LAUNCHES: u32 = 1000;
+    let problem = problems::tiny_saxpy(LAUNCHES);
+    let mut ours = track.load(&problem, LAUNCHES);
+    let mut shaders = track.load_shaders(&problem, &problem.shaders, LAUNCHES);
+    let times = track.finals(&mut ours, &mut shaders, LAUNCHES);
+    // The difference between two batches leaves out what a batch costs, and the rounding what growing a list costs.
+    let per_launch = |contender: &mut dyn Contender| {
+        contender.run(2 * LAUNCHES);
+        let [few, many] = [LAUNCHES, 2 * LAUNCHES].map(|rounds| allocations::count(|| contender.run(rounds)) as f64);
+        ((many - few) / f64::from(LAUNCHES) * 10.0).round() / 10.0
+    };
+    let counts = [ours.as_mut().map_or(f64::NAN, |ours| per_launch(ours)), per_launch(&mut shaders[0])];
+    vec![
+        Row::new(
+            "1,000 dependent launches, against wgpu alone".into(),
+            Unit::Seconds,
+            times,
+            Some(Target::AtMost(1.1)),
+        ),
+        Row::new("The same, allocations for each launch".into(), Unit::Count, counts, Some(Target::AtMost(1.0))),
+    ]
+}
+
+fn directives(track: &Track) -> Vec<Row> {
+    const ROUNDS: u32 = 4;
+    type Load = fn(Loops, &Adapter, &[f32], u32) -> Work<'static>;
+    let values = data(1 << 22);
+    let compare = |(name, load): (&str, Load)| {
+        let mut contenders = [PARALLEL, OPENACC, OPENMP].map(|loops| load(loops, track.adapter, &values, ROUNDS));
+        let times = track.clock.medians(&mut contenders);
+        [("OpenACC", times[1]), ("OpenMP", times[2])].map(|(dialect, time)| {
+            let times = [time, times[0]].map(|time| (time / ROUNDS).as_secs_f64());
+            Row::new(
+                format!("{dialect} {name}, against `scf.parallel`"),
+                Unit::Seconds,
+                times,
+                Some(Target::AtMost(1.1)),
+            )
+        })
+    };
+    let loops: [(&str, Load); 3] = [("saxpy", Loops::saxpy), ("sum", Loops::sum), ("stencil", Loops::stencil)];
+    loops.into_iter().flat_map(compare).collect()
+}
+
+fn compile(_: &Track) -> Vec<Row> {
+    let folder = tempfile::tempdir().unwrap();
+    let [file, bundle, report] = ["kernels.mlir", "kernels.bundle", "report"].map(|name| folder.path().join(name));
+    let mut rows = Vec::new();
+    for (count, kernels) in [(1, "1 kernel"), (1000, "1,000 kernels")] {
+        std::fs::write(&file, compilation::kernels(count)).unwrap();
+        let ours = |options: &[&str]| {
+            let mut command = Command::new(env!("CARGO_BIN_EXE_gangplank"));
+            command.arg("compile").arg(&file).arg("-o").arg(&bundle).args(options);
+            command
+        };
+        let mut commands = [compilation::upstream(&file), ours(&[]), ours(&["--target", "vulkan1.1"])];
+        let peaks = commands.each_ref().map(|command| peak_memory(command, &report));
+        let times = Clock::Cpu.medians(&mut commands.each_mut().map(|command| Box::new(|| run(command)) as Work));
+        let times: Vec<f64> = times.iter().map(Duration::as_secs_f64).collect();
+        for (number, targets) in [(1, "every preset"), (2, "one target")] {
+            let work = format!("`compile`, {kernels}, {targets}, against `mlir-opt`: CPU time");
+            rows.push(Row::new(work, Unit::Seconds, [times[number], times[0]], Some(Target::AtMost(0.1))));
+            let (work, peaks) = ("The same, peak memory".into(), [peaks[number], peaks[0]]);
+            rows.push(Row::new(work, Unit::Bytes, peaks, Some(Target::AtMost(0.35))));
+        }
+    }
+    rows
+}
+
+/// In bytes, by GNU time. A child of this process would start with this process's peak as its own.
+fn peak_memory(command: &Command, report: &Path) -> f64 {
+    let mut timed = Command::new("time");
+    run(timed.args(["--format=%M", "--output"]).arg(report).arg(command.get_program()).args(command.get_args()));
+    1024.0 * std::fs::read_to_string(report).unwrap().trim().parse::<f64>().unwrap()
+}
+
+fn run(command: &mut Command) {
+    let status =
+        command.stdout(Stdio::null()).status().unwrap_or_else(|error| panic!("can't run {command:?}: {error}"));
+    assert!(status.success(), "{command:?} failed");
+}

@@ -1,0 +1,97 @@
+//! Checks the contenders for a problem, and times them side by side.
+
+use std::time::Duration;
+
+use gangplank_runtime::internal::Adapter;
+
+use super::loops::Loops;
+use super::problem::{Contender, Problem};
+use super::problems;
+use super::shader::Shader;
+use super::wgsl::{Gpu, Loaded};
+use crate::support::Work;
+use crate::support::timing::Clock;
+
+/// Quick work is repeated until a turn takes this long, so that submitting and waiting don't show.
+const TURN: Duration = Duration::from_millis(15);
+const MOST_ROUNDS: f64 = 256.0;
+/// A shader that takes this many times as long as the fastest in its heat is out.
+const HOPELESS: f64 = 1.5;
+const MOST_FINALISTS: usize = 3;
+
+pub struct Track<'a> {
+    pub adapter: &'a Adapter,
+    pub gpu: Gpu,
+    pub clock: Clock,
+}
+
+/// Our program, or nothing if its results are wrong.
+pub type Ours = Option<Loops>;
+
+impl Track<'_> {
+    pub fn is_hardware(&self) -> bool {
+        self.adapter.kind() != "software"
+    }
+
+    /// `problem` expects what so many `rounds` leave.
+    pub fn load(&self, problem: &Problem, rounds: u32) -> Ours {
+        let mut ours = Loops::load(self.adapter, problem);
+        ours.run(rounds);
+        problem.check(&mut ours).inspect_err(|fault| eprintln!("  Gangplank is wrong: {fault}")).ok().map(|()| ours)
+    }
+
+    /// Those that the device can run. A baseline that is wrong ends the run.
+    pub fn load_shaders<'a>(&'a self, problem: &Problem, shaders: &'a [Shader], rounds: u32) -> Vec<Loaded<'a>> {
+        let arrays = self.gpu.allocate(problem);
+        let load = |shader: &'a Shader| {
+            let mut loaded = self.gpu.load(shader, problem, &arrays);
+            loaded.run(rounds);
+            problem.check(&mut loaded).unwrap_or_else(|fault| panic!("the baseline `{shader}` is wrong: {fault}"));
+            loaded
+        };
+        shaders.iter().filter(|shader| self.gpu.can_run(shader)).map(load).collect()
+    }
+
+    /// The seconds that a round takes: ours, and that of the fastest shader.
+    pub fn race(&self, ours: &mut Ours, problem: &Problem, shaders: &[Shader]) -> [f64; 2] {
+        let mut shaders = self.load_shaders(problem, shaders, 1);
+        let quickest = shaders.iter_mut().map(|shader| self.heat(shader, 1)).min().unwrap();
+        let rounds = TURN.div_duration_f64(quickest).clamp(1.0, MOST_ROUNDS) as u32;
+        let mut finalists = self.finalists(shaders, rounds);
+        self.finals(ours, &mut finalists, rounds).map(|seconds| seconds / f64::from(rounds))
+    }
+
+    /// The seconds that all the `rounds` take. Ours are NaN if it is wrong.
+    pub fn finals(&self, ours: &mut Ours, shaders: &mut [Loaded], rounds: u32) -> [f64; 2] {
+        let count = shaders.len();
+        let baselines = shaders.iter_mut().map(|shader| Box::new(move || shader.run(rounds)) as Work);
+        let ours = ours.iter_mut().map(|ours| Box::new(move || ours.run(rounds)) as Work);
+        let times = self.clock.medians(&mut baselines.chain(ours).collect::<Vec<_>>());
+        [times.get(count), times[..count].iter().min()].map(|time| time.map_or(f64::NAN, Duration::as_secs_f64))
+    }
+
+    fn finalists<'a>(&self, shaders: Vec<Loaded<'a>>, rounds: u32) -> Vec<Loaded<'a>> {
+        if shaders.len() == 1 {
+            return shaders;
+        }
+        let mut heats: Vec<_> =
+            shaders.into_iter().map(|mut shader| (self.heat(&mut shader, rounds), shader)).collect();
+        heats.sort_by_key(|heat| heat.0);
+        heats.iter().for_each(|(time, loaded)| eprintln!("  {:>9.2?}  {}", *time / rounds, loaded.shader));
+        let limit = heats[0].0.mul_f64(HOPELESS);
+        heats.into_iter().filter(|heat| heat.0 <= limit).take(MOST_FINALISTS).map(|heat| heat.1).collect()
+    }
+
+    /// The best of a few tries, or the only one of slow work.
+    fn heat(&self, shader: &mut Loaded, rounds: u32) -> Duration {
+        let mut time = || self.clock.time(|| shader.run(rounds));
+        let first = time();
+        if first > 10 * TURN { first } else { first.min(time()).min(time()) }
+    }
+
+    /// Bytes read and written in a second, by the fastest shader that copies so many floats.
+    pub fn copy_bandwidth(&self, floats: usize) -> f64 {
+        let copy = problems::copy(floats);
+        8.0 * floats as f64 / self.race(&mut None, &copy, &copy.shaders)[1]
+    }
+}
