@@ -29,11 +29,7 @@ pub(super) static SYNTAX: DialectSyntax = DialectSyntax {
             |p, args| parse_or_bare(p, args, parse_waits),
             |p, args| print_or_bare(p, args, print_waits),
         ),
-        directive(
-            "GangGroups",
-            |p, args| parse_or_bare(p, args, parse_gangs),
-            |p, args| print_or_bare(p, args, print_gangs),
-        ),
+        directive("GangGroups", parse_gang_clause, |p, args| print_or_bare(p, args, print_gangs)),
         directive(
             "RoutineGang",
             |p, args| parse_or_bare(p, args, parse_gang_dims),
@@ -266,6 +262,19 @@ fn print_waits(p: &mut Printer, args: Args) {
 /// In the order of [`GangArgType`].
 const GANG_ARGUMENTS: [&str; 3] = ["num", "dim", "static"];
 
+/// With parentheses, MLIR gives the clause all its attributes, however empty.
+fn parse_gang_clause(p: &mut Parser, args: Args) -> Result<()> {
+    let has_parentheses = p.at("(");
+    parse_or_bare(p, args, parse_gangs)?;
+    if has_parentheses {
+        [args[1], args[3], args[4]].into_iter().for_each(|name| ensure_list(p, name));
+        if p.get(args[2]).is_none() {
+            p.set(args[2], Attr::i32_array(Vec::new()));
+        }
+    }
+    Ok(())
+}
+
 fn parse_gangs(p: &mut Parser, args: Args) -> Result<()> {
     let mut kinds = Vec::new();
     parse_prefixed_groups(p, args, |p, _| {
@@ -274,7 +283,6 @@ fn parse_gangs(p: &mut Parser, args: Args) -> Result<()> {
         p.expect("=")
     })?;
     p.set_list(args[3], kinds);
-    ensure_list(p, args[4]);
     Ok(())
 }
 
