@@ -106,7 +106,11 @@ impl Compiler<'_> {
     /// The text of every `spirv.module`.
     pub fn compile_to_mlir(&self, module: &mut Module) -> Result<String> {
         let print_all = |ir: &Ir, gpu_module| {
-            let texts = spirv_modules(ir, gpu_module).map(|op| print(ir, op, &PrintOptions::default()));
+            let texts = spirv_modules(ir, gpu_module).map(|op| {
+                let (mut own, copy) = extract(ir, op);
+                spirv::interface::spell_out(&mut own.ir, copy);
+                print(&own.ir, copy, &PrintOptions::default())
+            });
             // Each in a module of its own, since kernels of different `gpu.module`s may share a name.
             Ok(format!("module {{\n{}}}\n", texts.collect::<String>()))
         };

@@ -150,8 +150,7 @@ fn mlir_accepts_every_module() {
         .1
     };
     let all: String = programs.iter().zip(Target::PRESETS.iter().cycle()).map(text).collect();
-    output(Command::new("mlir-opt-22").arg("--allow-unregistered-dialect").arg(temporary(all.as_bytes()).path()))
-        .unwrap();
+    output(Command::new("mlir-opt-22").arg(temporary(all.as_bytes()).path())).unwrap();
 }
 
 #[test]

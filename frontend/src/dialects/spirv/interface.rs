@@ -46,3 +46,19 @@ pub fn words(ir: &Ir, module: Op, name: &str) -> Option<Vec<Word>> {
     };
     ir.attr(module, name).map_or(Some(&[][..]), Attr::as_array)?.iter().map(word).collect()
 }
+
+/// Makes strings of the module's expressions. Without a flag, other tools refuse attributes of a dialect that they lack.
+pub fn spell_out(ir: &mut Ir, module: Op) {
+    for (name, value) in ir.attrs(module).to_vec() {
+        ir.set_attr(module, name, spelled_out(&value));
+    }
+}
+
+fn spelled_out(attr: &Attr) -> Attr {
+    match attr {
+        Attr::Expr(expr) => Attr::string(&expr.to_string()),
+        Attr::Array(items) => Attr::Array(items.iter().map(spelled_out).collect()),
+        Attr::Dictionary(entries) => Attr::Dictionary(entries.iter().map(|(name, it)| (*name, spelled_out(it))).collect()),
+        other => other.clone(),
+    }
+}
