@@ -64,6 +64,14 @@ fn what_a_device_cannot_do_is_refused_at_its_line() {
             7,
             "known at launch",
         ),
+        (
+            format!(
+                "%m = memref.alloc() : memref<8xi4>\n{}",
+                in_loop("%x = arith.index_cast %i : index to i4\nmemref.store %x, %m[%i] : memref<8xi4>")
+            ),
+            7,
+            "in a wider one",
+        ),
         (launch(5000, "", ""), 7, "5000"),
         (launch(8, &format!("workgroup(%s : {shared})"), &uses_shared), 7, "800000"),
     ];

@@ -175,7 +175,11 @@ pub fn convert_type(ir: &Ir, op: Op, ty: Type, target: &Target) -> Result<Type> 
         TypeKind::Int(64, Signedness::Signless) => &[Capability::Int64],
         _ if ty == Type::F16 => &[Capability::Float16, Capability::StorageBuffer16BitAccess],
         _ if ty == Type::F64 => &[Capability::Float64],
-        _ => return Err(ir.op_error(op, format!("uses the type {ty}, which SPIR-V lacks")).with_help(LEGALIZE_FIRST)),
+        ref kind => {
+            let is_rare = matches!(kind, TypeKind::RareFloat(..));
+            let help = if is_rare { "a device computes in f16, bf16, f32 and f64" } else { LEGALIZE_FIRST };
+            return Err(ir.op_error(op, format!("uses the type {ty}, which SPIR-V lacks")).with_help(help));
+        }
     };
     if needed.iter().any(|&capability| target.has(capability)) {
         return Ok(ty);
