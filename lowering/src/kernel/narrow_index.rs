@@ -50,7 +50,9 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
 fn has_composite_index(ir: &Ir, op: Op) -> bool {
     let is_storage = matches!(ir.kind(op), gangplank::BINDING | memref::ALLOCA | memref::GET_GLOBAL);
     let holds_index = |value: Value| ir.ty(value) != Type::INDEX && ir.ty(value).element() == Type::INDEX;
-    ir.results(op).any(|result| holds_index(result) && !is_storage && ir.is_used(result))
+    let asks_memref = matches!(ir.kind(op), memref::DIM | memref::RANK | memref::EXTRACT_STRIDED_METADATA);
+    asks_memref
+        || ir.results(op).any(|result| holds_index(result) && !is_storage && ir.is_used(result))
         || ir.operands(op).iter().any(|&operand| holds_index(operand) && ir.defining_op(operand).is_none())
 }
 

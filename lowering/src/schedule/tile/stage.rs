@@ -5,21 +5,21 @@
 //! A thread's iterations lie a block's width apart, so its other accesses stay coalesced, and no tile needs alignment.
 //! Threads past the end repeat the last iteration, and store nothing.
 
-use gangplank_frontend::dialects::{acc, arith, gangplank, gpu, memref, scf};
-use gangplank_frontend::enums::{IntPredicate, ParDim};
+mod emit;
+
+use gangplank_abi::ResourceLimits;
+use gangplank_frontend::dialects::{gangplank, memref, scf};
 use gangplank_frontend::ir::Effects;
-use gangplank_frontend::{Attr, Builder, Ir, Mapping, NewOp, Op, Traits, Type, Value, Values};
+use gangplank_frontend::{Attr, Ir, Op, Type, Value, Values};
 use rustc_hash::FxHashSet;
 
-use super::jam::{Jam, Step};
 use super::shape::Preferences;
-use super::survey::{Reuse, Survey};
+use super::survey::{Counter, Reuse, Survey};
 use crate::analysis::dependents::dependents;
 use crate::kernel::scalar_bytes;
-use crate::schedule::dims::Dims;
-use crate::schedule::host::{self, Fold};
+use crate::schedule::host;
 use crate::schedule::nest::Nest;
-use crate::schedule::parallel_loop::{ParallelLoop, contiguous_index, steps_with};
+use crate::schedule::parallel_loop::{contiguous_index, steps_with};
 
 const BANKS: i64 = 32;
 /// A shorter strip would read parts of sectors.
@@ -80,13 +80,8 @@ impl Plan {
 
         let (limits, tuned) = (&preferences.target.env.limits, preferences.tuned);
         let (block, tile) = if second.is_some() { ([16, 16], [4, 4]) } else { ([64, 1], [1, 1]) };
-        let (mut block, tile) = (tuned.block.unwrap_or(block), tuned.tile.unwrap_or(tile));
-        block[0] = block[0].min(
-            1 << limits.max_compute_workgroup_size[0].min(limits.max_compute_workgroup_invocations).max(1).ilog2(),
-        );
-        let room = limits.max_compute_workgroup_size[1].min(limits.max_compute_workgroup_invocations / block[0]);
-        block[1] = block[1].min(1 << room.max(1).ilog2());
-        let side = |(at, counter): (usize, &&super::survey::Counter)| Side {
+        let (block, tile) = (fit(tuned.block.unwrap_or(block), limits), tuned.tile.unwrap_or(tile));
+        let side = |(at, counter): (usize, &&Counter)| Side {
             position: counter.position,
             threads: block[at].into(),
             each: tile[at].into(),
@@ -119,41 +114,15 @@ impl Plan {
     fn pitch(&self, staged: &Staged) -> i64 {
         self.sides[staged.side].extent() + if staged.along_loop { BANKS / self.strip } else { 0 }
     }
+}
 
-    fn emit(&self, ir: &mut Ir, nest: Nest) -> ParallelLoop {
-        let (old, old_counters) = (nest.parallel, nest.parallel.counters(ir));
-        let mut bounds = old.bounds(ir);
-        let mut b = Builder::before(ir, old.0);
-        for side in &self.sides {
-            bounds[side.position][2] = b.index(side.extent());
-        }
-        let blocks = ParallelLoop::create(&mut b, &bounds, &[]);
-        let dims = Dims::of(&b, old.0).blocks().attr();
-        b.set_attr(blocks.0, acc::PAR_DIMS, dims);
-        let (origins, body) = (blocks.counters(&b), b.body(blocks.0));
-        let mut b = b.at_end(body);
-        let dims = Attr::ParDims([ParDim::ThreadY, ParDim::ThreadX][2 - self.sides.len()..].into());
-        let threads = b.insert(NewOp::new(gangplank::REPLICATE).attr("dims", dims).regions(1));
-        b.insert(NewOp::new(scf::REDUCE));
-        let (body, arguments) = b.open_region(threads, 0, &vec![Type::INDEX; 2 * self.sides.len()]);
-        let mut b = b.at_end(body);
-
-        let mut shared = Mapping::default();
-        shared.extend(old_counters.iter().copied(), origins.iter().copied());
-        let ids: Values = arguments[..self.sides.len()].iter().rev().copied().collect();
-        let lasts = self.sides.iter().map(|side| b.fold_int(arith::SUBI, bounds[side.position][1], 1)).collect();
-        let block = Block { plan: self, nest, counters: old_counters, shared, ids, lasts };
-        let steps: Vec<_> = (0..self.sides.len()).map(|side| block.steps(&mut b, side)).collect();
-        let mut jam = Jam::new(&mut b, old, &block.shared, &steps);
-        for op in b.children(old.0).filter(|&op| !b.has(op, Traits::TERMINATOR)).collect::<Vec<_>>() {
-            match self.loops.iter().find(|staged| staged.0 == op) {
-                Some((_, loads)) => block.strips(&mut b, &mut jam, op, loads),
-                None => jam.op(&mut b, op),
-            }
-        }
-        b.statement(gangplank::YIELD, &[]);
-        blocks
-    }
+/// The largest block of powers of two that is within both `wanted` and `limits`.
+fn fit(wanted: [u32; 2], limits: &ResourceLimits) -> [u32; 2] {
+    let width = |axis: usize, room: u32| {
+        1 << wanted[axis].min(limits.max_compute_workgroup_size[axis]).min(room).max(1).ilog2()
+    };
+    let x = width(0, limits.max_compute_workgroup_invocations);
+    [x, width(1, limits.max_compute_workgroup_invocations / x)]
 }
 
 /// The loads of `op`, if it is a loop, that are worth staging. `varying` has the values that differ along each side.
@@ -191,135 +160,4 @@ fn slice(ir: &Ir, nest: Nest, load: Op, counter: Value) -> Option<Vec<Op>> {
         }
     }
     Some(ir.collect(nest.parallel.0, |op| needed.contains(&op)))
-}
-
-/// What one block's code is built from.
-struct Block<'a> {
-    plan: &'a Plan,
-    /// The original.
-    nest: Nest,
-    counters: Values,
-    /// From those counters to the block's first iteration.
-    shared: Mapping,
-    /// By side: the thread's id, and the last iteration of the loop.
-    ids: Values,
-    lasts: Values,
-}
-
-impl Block<'_> {
-    fn counter(&self, side: usize) -> Value {
-        self.counters[self.plan.sides[side].position]
-    }
-
-    /// Where in the block the thread's iteration with this number lies.
-    fn offset(&self, b: &mut Builder, side: usize, number: i64) -> Value {
-        let skipped = b.index(number * self.plan.sides[side].threads);
-        b.add(self.ids[side], skipped)
-    }
-
-    fn step(&self, b: &mut Builder, side: usize, offset: Value) -> Step {
-        let wanted = b.add(self.shared.get(self.counter(side)), offset);
-        let owned = b.cmpi(IntPredicate::Sle, wanted, self.lasts[side]);
-        Step { counter: b.binary(arith::MINSI, wanted, self.lasts[side]), owned: Some(owned) }
-    }
-
-    fn steps(&self, b: &mut Builder, side: usize) -> (Value, Vec<Step>) {
-        let step = |number| {
-            let offset = self.offset(b, side, number);
-            self.step(b, side, offset)
-        };
-        (self.counter(side), (0..self.plan.sides[side].each).map(step).collect())
-    }
-
-    /// Emits `for_op` as whole strips that read from tiles, and then the iterations that are left as they were.
-    fn strips(&self, b: &mut Builder, jam: &mut Jam, for_op: Op, loads: &[Staged]) {
-        b.loc = b.loc(for_op);
-        let (body, operands) = (b.body(for_op), Values::from(b.operands(for_op)));
-        let (arguments, results) = (Values::from(b.arguments(body)), b.results(for_op).collect::<Values>());
-        let variance = jam.variance(results.iter().copied());
-        let tiles: Values = loads.iter().map(|staged| self.tile(b, staged)).collect();
-        let ops: Vec<Op> = b.ops(body).filter(|&op| !b.has(op, Traits::TERMINATOR)).collect();
-
-        let mut host = self.nest.host(b);
-        let count = host.sub(operands[1], operands[0]);
-        let count = host.fold_int(arith::MAXSI, count, 0);
-        let whole = host.fold_int(arith::ANDI, count, -self.plan.strip);
-        let end = host.add(operands[0], whole);
-        let [zero, one, strip] = [0, 1, self.plan.strip].map(|constant| b.index(constant));
-
-        let initial = jam.spread(&operands[3..], variance);
-        let mut iteration = |b: &mut Builder, counter, row: Option<Value>, carried: &[Value]| {
-            jam.bind_for_all(arguments[0], counter);
-            jam.bind(&arguments[1..], carried, variance);
-            for &op in &ops {
-                match loads.iter().position(|staged| staged.load == op).zip(row) {
-                    Some((at, row)) => self.read(b, jam, &loads[at], tiles[at], row),
-                    None => jam.op(b, op),
-                }
-            }
-            jam.spread(b.operands(b.terminator(body)), variance)
-        };
-        let carried = b.for_loop([operands[0], end, strip], &initial, |b, first, carried| {
-            b.statement(gpu::BARRIER, &[]);
-            loads.iter().zip(&tiles).for_each(|(staged, &tile)| self.fill(b, staged, tile, arguments[0], first));
-            b.statement(gpu::BARRIER, &[]);
-            b.for_loop([zero, strip, one], carried, |b, row, carried| {
-                let counter = b.add(first, row);
-                iteration(b, counter, Some(row), carried)
-            })
-        });
-        let last = b.for_loop([end, operands[1], one], &carried, |b, at, carried| iteration(b, at, None, carried));
-        jam.bind(&results, &last, variance);
-    }
-
-    fn tile(&self, b: &mut Builder, staged: &Staged) -> Value {
-        let element = b.ty(b.result(staged.load));
-        let tile = b.workgroup_array(self.plan.strip * self.plan.pitch(staged), element);
-        let allocation = b.defining_op(tile).expect("it was just allocated");
-        b.set_attr(allocation, gangplank::TILE, Attr::Unit);
-        tile
-    }
-
-    fn index(&self, b: &mut Builder, staged: &Staged, row: Value, offset: Value) -> Value {
-        let start = b.binary_int(arith::MULI, row, self.plan.pitch(staged));
-        b.add(start, offset)
-    }
-
-    /// Copies the strip that starts where the loop's `counter` is `first`.
-    fn fill(&self, b: &mut Builder, staged: &Staged, tile: Value, counter: Value, first: Value) {
-        let (sides, strip) = (&self.plan.sides, self.plan.strip);
-        let thread = self.ids.iter().zip(sides).rev().fold(b.index(0), |outer, (&id, side)| {
-            let start = b.fold_int(arith::MULI, outer, side.threads);
-            b.add(start, id)
-        });
-        let extent = sides[staged.side].extent();
-        let (len, threads) = (b.index(strip * extent), b.index(sides.iter().map(|side| side.threads).product()));
-        let ops = slice(b, self.nest, staged.load, counter).expect("the load can be staged");
-        b.for_loop([thread, len, threads], &[], |b, number, _| {
-            let inner = if staged.along_loop { strip } else { extent };
-            let [fast, slow] = [arith::REMUI, arith::DIVUI].map(|kind| b.binary_int(kind, number, inner));
-            let (row, offset) = if staged.along_loop { (fast, slow) } else { (slow, fast) };
-            let mut mapping = self.shared.clone();
-            mapping.insert(self.counter(staged.side), self.step(b, staged.side, offset).counter);
-            mapping.insert(counter, b.add(first, row));
-            ops.iter().for_each(|&op| _ = b.copy(op, &mut mapping));
-            b.loc = b.loc(staged.load);
-            let index = self.index(b, staged, row, offset);
-            let value = mapping.get(b.result(staged.load));
-            b.store(value, tile, &[index]);
-            Values::new()
-        });
-    }
-
-    fn read(&self, b: &mut Builder, jam: &mut Jam, staged: &Staged, tile: Value, row: Value) {
-        b.loc = b.loc(staged.load);
-        let value = b.result(staged.load);
-        let read = |number| {
-            let offset = self.offset(b, staged.side, number);
-            let index = self.index(b, staged, row, offset);
-            b.load(tile, &[index])
-        };
-        let values: Values = (0..self.plan.sides[staged.side].each).map(read).collect();
-        jam.bind(&[value], &values, jam.variance([value]));
-    }
 }
