@@ -1,5 +1,6 @@
 //! Compute shaders that somebody else wrote: reading them into naga's IR, and what they take.
 
+mod amend;
 mod layout;
 pub(crate) mod loop_cap;
 
@@ -7,6 +8,7 @@ use std::fmt;
 
 use wgpu::naga::back::PipelineConstants;
 use wgpu::naga::back::pipeline_constants::process_overrides;
+use wgpu::naga::compact::{KeepUnused, compact};
 use wgpu::naga::valid::{Capabilities, GlobalUse, ModuleInfo, ValidationFlags, Validator};
 use wgpu::naga::{self, AddressSpace, ShaderStage, StorageAccess};
 
@@ -41,7 +43,9 @@ pub enum Slot {
 
 /// Memory that the host fills.
 pub struct Variable {
-    pub slot: Slot,
+    /// Where the shader declares it, and where it is bound. Push constants may be bound as a buffer.
+    pub declared: Slot,
+    pub(crate) slot: Slot,
     /// In bytes, with one element in an array of any length.
     pub size: u32,
     pub fields: Vec<Field>,
@@ -81,23 +85,37 @@ impl Shader {
     pub fn from_wgsl(name: &str, text: &str, entry_point: Option<&str>) -> Result<Self> {
         let module = guarded(|| naga::front::wgsl::parse_str(text))?;
         let module = module.map_err(|error| refusal(&error.emit_to_string_with_path(text, name)))?;
-        Self::new(module, Some((name.to_owned(), text.to_owned())), entry_point)
+        Self::new(module, Some((name.to_owned(), text.to_owned())), entry_point, None)
     }
 
     /// naga misreads some valid SPIR-V, so `words` should have been through `legalize-for-naga`.
     pub fn from_spirv(words: &[u32], entry_point: Option<&str>) -> Result<Self> {
         let module = guarded(|| gangplank_naga_reader::read(words))?;
-        Self::new(module.map_err(|error| refusal(&format!("naga can't read it: {error}")))?, None, entry_point)
+        let mut module = module.map_err(|error| refusal(&format!("naga can't read it: {error}")))?;
+        amend::allow_reads(&mut module);
+        let push_constants = amend::move_push_constants(&mut module);
+        Self::new(module, None, entry_point, push_constants)
     }
 
-    fn new(module: naga::Module, source: Option<(String, String)>, entry_point: Option<&str>) -> Result<Self> {
+    fn new(
+        module: naga::Module,
+        source: Option<(String, String)>,
+        entry_point: Option<&str>,
+        push_constants: Option<naga::ResourceBinding>,
+    ) -> Result<Self> {
         let number = choose_entry_point(&module, entry_point)?;
         let entry_point = module.entry_points[number].name.clone();
         let mut shader = Self { module, source, entry_point, variables: Vec::new(), constants: Vec::new() };
         // SPIR-V is read once with its constants at their defaults, under which it need not be valid.
         let flags = if shader.source.is_some() { ValidationFlags::all() } else { ValidationFlags::empty() };
-        let info = shader.validate(flags)?;
-        let (module, uses) = (&shader.module, info.get_entry_point(number));
+        let mut info = shader.validate(flags)?;
+        if shader.module.entry_points.len() > 1 {
+            // What this entry point doesn't use may be another's.
+            shader.module.entry_points = vec![shader.module.entry_points.swap_remove(number)];
+            guarded(|| compact(&mut shader.module, KeepUnused::No))?;
+            info = shader.validate(flags)?;
+        }
+        let (module, uses) = (&shader.module, info.get_entry_point(0));
 
         for (handle, global) in module.global_variables.iter() {
             let is_used = !uses[handle].is_empty();
@@ -113,14 +131,13 @@ impl Shader {
                 }
                 _ => continue,
             };
-            // What this entry point doesn't use may be another's.
-            if is_used || module.entry_points.len() == 1 {
-                let (size, fields) = layout::of(module, global).map_err(|cause| refusal(&format!("{slot} {cause}")))?;
-                let is_written = uses[handle].intersects(GlobalUse::WRITE | GlobalUse::ATOMIC);
-                shader.variables.push(Variable { slot, size, fields, is_used, is_written });
-            }
+            let declared =
+                if push_constants.is_some() && global.binding == push_constants { Slot::Immediates } else { slot };
+            let (size, fields) = layout::of(module, global).map_err(|cause| refusal(&format!("{declared} {cause}")))?;
+            let is_written = uses[handle].intersects(GlobalUse::WRITE | GlobalUse::ATOMIC);
+            shader.variables.push(Variable { declared, slot, size, fields, is_used, is_written });
         }
-        shader.variables.sort_by_key(|variable| (variable.slot == Slot::Immediates, variable.slot.binding()));
+        shader.variables.sort_by_key(|variable| (variable.declared == Slot::Immediates, variable.declared.binding()));
         let constant = |(_, it): (_, &naga::Override)| {
             let number = Number::of(module.types[it.ty].inner.scalar()?);
             Some(Constant { name: it.name.clone()?, id: it.id, number, has_default: it.init.is_some() })
@@ -147,7 +164,7 @@ impl Shader {
         Ok(self.specialize(constants)?.entry_points[0].workgroup_size)
     }
 
-    /// A valid module with only this entry point, and a value for every constant.
+    /// A valid module with a value for every constant.
     pub(crate) fn specialize(&self, constants: &[Option<f64>]) -> Result<naga::Module> {
         let key = |constant: &Constant| constant.id.map_or_else(|| constant.name.clone(), |id| id.to_string());
         let values: PipelineConstants = self

@@ -151,7 +151,7 @@ impl Code {
     fn fields(&self) -> Vec<Parameter> {
         let variables = self.shader.variables().iter();
         let fields = variables.flat_map(|variable| variable.fields.iter().map(move |field| (variable, field)));
-        fields.map(|(variable, field)| self.field(variable.slot, field, variable.fields.len() == 1)).collect()
+        fields.map(|(variable, field)| self.field(variable.declared, field, variable.fields.len() == 1)).collect()
     }
 
     fn field(&self, slot: Slot, field: &Field, is_alone: bool) -> Parameter {

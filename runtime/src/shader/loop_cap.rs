@@ -4,10 +4,11 @@
 
 use wgpu::naga::{
     AddressSpace, ArraySize, BinaryOperator, Block, Expression, Function, FunctionArgument, GlobalVariable, Handle,
-    Literal, LocalVariable, Module, ResourceBinding, Scalar, Span, Statement, StorageAccess, Type, TypeInner,
+    Literal, LocalVariable, Module, Scalar, Span, Statement, StorageAccess, Type, TypeInner,
 };
 
 use super::Slot;
+use super::amend::spare_binding;
 
 /// What the probe's buffer starts as, and stays unless a loop was cut: the rounds to count, and a flag.
 pub const UNCUT: [u8; 8] = [2, 0, 0, 0, 0, 0, 0, 0];
@@ -20,8 +21,7 @@ pub fn add_probe(module: &mut Module) -> Option<Slot> {
     if !functions.chain([&module.entry_points[0].function]).any(|function| has_loop(&function.body)) {
         return None;
     }
-    let is_taken = |binding| module.global_variables.iter().any(|(_, global)| global.binding == Some(binding));
-    let binding = (0..).map(|binding| ResourceBinding { group: 0, binding }).find(|&it| !is_taken(it))?;
+    let binding = spare_binding(module);
     let word = module.types.insert(Type { name: None, inner: TypeInner::Scalar(Scalar::U32) }, NOWHERE);
     let words = TypeInner::Array { base: word, size: ArraySize::Dynamic, stride: 4 };
     let status = GlobalVariable {
