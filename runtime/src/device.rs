@@ -132,9 +132,8 @@ impl Device {
         self.stats.kernels[kernel].launches += 1;
     }
 
-    /// Does to the device what a driver reset does.
-    #[cfg(test)]
-    pub(crate) fn lose(&self) {
+    /// Does to the device what a driver reset does. It is for tests.
+    pub fn lose(&self) {
         self.gpu.device.destroy();
     }
 }

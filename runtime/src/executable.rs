@@ -4,6 +4,7 @@ mod arguments;
 mod kernel;
 mod module;
 mod placement;
+mod recording;
 mod validate;
 
 use std::sync::Arc;
@@ -15,6 +16,7 @@ use smallvec::SmallVec;
 pub use self::arguments::{Argument, View};
 use self::arguments::{Arguments, Storage};
 use self::kernel::{Launch, LoadedKernel, Workspace};
+pub use self::recording::{Numbers, Recording};
 use crate::device::{Route, Window};
 use crate::error::check_limit;
 use crate::internal::{Device, Error, Memory, Result};
@@ -38,6 +40,8 @@ pub struct Executable {
     offloads: Vec<(Arc<str>, Offload)>,
     numbers: FxHashMap<Arc<str>, OffloadId>,
     kernels: Vec<LoadedKernel>,
+    /// By offload, while launches are recorded.
+    recordings: Option<Vec<Option<Recording>>>,
     // The rest is kept between launches only so that a launch allocates nothing.
     arguments: Arguments,
     operands: Arguments,
@@ -58,6 +62,7 @@ impl Executable {
             numbers: offloads.iter().enumerate().map(|(number, (name, _))| (name.clone(), OffloadId(number))).collect(),
             offloads,
             kernels: program.kernels.into_iter().map(|kernel| LoadedKernel::new(kernel, device)).collect(),
+            recordings: None,
             arguments: Arguments::default(),
             operands: Arguments::default(),
             scratch: Vec::new(),
@@ -95,7 +100,10 @@ impl Executable {
         arguments: impl IntoIterator<Item = Argument<'a>>,
     ) -> Result<Results> {
         memory.device_mut()?;
+        let mut recorded = Vec::new();
+        let arguments = arguments.into_iter().inspect(|&it| recorded.extend(self.recordings.is_some().then_some(it)));
         self.arguments.check(&self.offloads[offload.0].1, arguments, memory)?;
+        self.record(offload, &recorded, memory)?;
         let results = self.run(memory, offload);
         // In reverse, so that the next launch gets the same buffers in the same order.
         for window in self.scratch.drain(..).rev() {

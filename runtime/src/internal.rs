@@ -10,7 +10,7 @@ pub use crate::bundle::{Choice, load_bundle};
 pub use crate::data::{Clause, ClauseError, DataEnvironment, DeviceAddress, DeviceMemory, Mapping, Section};
 pub use crate::device::{Device, DeviceOptions, LoadedShader, Printed};
 pub use crate::error::{Error, KernelFault, Result};
-pub use crate::executable::{Argument, Executable, OffloadId, Results, View};
+pub use crate::executable::{Argument, Executable, Numbers, OffloadId, Recording, Results, View};
 pub use crate::memory::{BufferId, Memory, Place};
 pub use crate::shader::{Constant, Field, Number, NumberKind, Shader, Slot, Variable};
 pub use crate::stats::{Activity, Event, KernelStats, Stats};

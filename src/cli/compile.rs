@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 
 use gangplank::driver::{self, Bundled, Bundler, Compiler};
 use gangplank_abi::{DeviceSpec, Program, Target, Variant};
-use gangplank_frontend::Source;
+use gangplank_frontend::{Module, Source};
 use gangplank_runtime::internal::{Adapter, DEVICE_VARIABLE};
 use gangplank_spirv_backend::{Language, disassemble, translate};
 
 use crate::remarks::RemarkOptions;
 use crate::target::TargetOptions;
-use crate::{Failure, files, report};
+use crate::{Failure, files, report, tuning};
 
 const MANIFEST: &str = "manifest.json";
 const MANIFEST_VERSION: u32 = 1;
@@ -84,7 +84,9 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     let source = files::read_source(&options.file)?;
     let located = |error| Failure::located(&source, &error);
     let mut module = driver::read(&source).map_err(located)?;
-    let mut target = options.target.resolve(&source, &module, native(&options.target)?.as_ref())?;
+    let adapter = native(&options.target)?;
+    let mut target = options.target.resolve(&source, &module, adapter.as_ref().map(Adapter::target).as_ref())?;
+    apply_tuning(&options.target, &mut module, adapter.as_ref())?;
     if let Some(platform) = options.emit.platform() {
         target = Target { device: DeviceSpec { through_naga: true, ..target.device }, ..target };
         target.env.capabilities = target.intersect(&platform).env.capabilities;
@@ -106,8 +108,10 @@ pub fn bundle(
     strip: bool,
 ) -> Result<Vec<u8>, Failure> {
     let located = |error| Failure::located(source, &error);
-    let targets = target.all(native(target)?.as_ref())?;
+    let adapter = native(target)?;
+    let targets = target.all(adapter.as_ref().map(Adapter::target).as_ref())?;
     let mut module = driver::read(source).map_err(located)?;
+    apply_tuning(target, &mut module, adapter.as_ref())?;
     remarks.lower_directives(source, &mut module, Some(&Target::vulkan_1_1()))?;
     let bundler = Bundler { source, targets: &targets, numerics: target.numerics(), strip };
     let Bundled { bytes, notes } = bundler.compile(module).map_err(located)?;
@@ -115,13 +119,18 @@ pub fn bundle(
     Ok(bytes)
 }
 
-/// The device's own target, if it is asked for and there is a device.
-fn native(target: &TargetOptions) -> Result<Option<Target>, Failure> {
+/// The device, if its own target is asked for and there is one.
+fn native(target: &TargetOptions) -> Result<Option<Adapter>, Failure> {
     if !target.wants_native() {
         return Ok(None);
     }
     let wanted = std::env::var(DEVICE_VARIABLE).unwrap_or_else(|_| "auto".into());
-    Ok(Adapter::select(&wanted)?.map(|adapter| adapter.target()))
+    Ok(Adapter::select(&wanted)?)
+}
+
+fn apply_tuning(target: &TargetOptions, module: &mut Module, adapter: Option<&Adapter>) -> Result<(), Failure> {
+    let device = adapter.map(|adapter| tuning::device_name(adapter.name(), adapter.backend()));
+    target.tuning.apply(module, device.as_deref())
 }
 
 /// Nothing is written until all of it can be, and the manifest comes last.

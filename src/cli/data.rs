@@ -6,6 +6,6 @@ mod npy;
 mod outputs;
 mod parameter;
 
-pub use self::array::{Array, Dtype, Kind};
+pub use self::array::{Array, Dtype, Kind, little_endian};
 pub use self::outputs::Outputs;
 pub use self::parameter::{Parameter, Shape, assign};

@@ -50,7 +50,8 @@ pub const BENCH: &str = "\
 Examples:
   gangplank bench saxpy.mlir
   gangplank bench saxpy.mlir --entry saxpy --input 2.5 --input 4000000:1 --input 4000000:0 --runs 30
-  gangplank bench scale.wgsl --grid 4 --input 256:1 --input 2 --json";
+  gangplank bench scale.wgsl --grid 4 --input 256:1 --input 2 --json
+  gangplank bench matmul.mlir --tune";
 
 pub const COMPLETIONS: &str = "\
 Examples:

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use gangplank_interpreter::Interpreter;
-use gangplank_runtime::internal::{Device, DeviceOptions, Stats};
+use gangplank_runtime::internal::{Device, DeviceOptions, Recording, Stats};
 
 use crate::call::{Call, CallOptions};
 use crate::data::Array;
@@ -72,17 +72,10 @@ impl Job {
 
     /// Runs from the start, keeping only the pipelines of earlier runs, and gives the `wanted` values.
     pub fn run(&mut self, wanted: &[usize], output: &mut dyn Write) -> Result<Vec<Array>, Failure> {
-        let Program { loaded, call, stats } = match self {
-            Self::Program(program) => &mut **program,
-            Self::Shader(launch) => return launch.run(wanted),
-        };
-        let mut interpreter = Interpreter::new(&loaded.module, loaded.device.take());
-        let outcome = call.run(&mut interpreter, wanted, output);
-        *stats = interpreter.stats();
-        loaded.device = interpreter.into_parts();
-        // What was printed comes before the reason that it stops.
-        let is_heard = output.flush().is_ok();
-        outcome.map_err(|error| if is_heard { Failure::located(&loaded.source, &error) } else { Failure::Reported })
+        match self {
+            Self::Program(program) => program.run(wanted, output),
+            Self::Shader(launch) => launch.run(wanted),
+        }
     }
 
     pub fn device(&self) -> Option<&Device> {
@@ -92,11 +85,32 @@ impl Job {
         }
     }
 
+    /// Runs a program that is on a device, and gives that device and the largest launch of each offload.
+    pub fn record(mut self) -> Result<Option<(Device, Vec<Recording>)>, Failure> {
+        let Self::Program(program) = &mut self else { return Ok(None) };
+        program.loaded.device.iter_mut().for_each(|(_, executable)| executable.record_launches());
+        program.run(&[], &mut std::io::sink())?;
+        Ok(program.loaded.device.take().map(|(device, mut executable)| (device, executable.take_recordings())))
+    }
+
     /// A device counts all runs so far, and the CPU reference the latest.
     pub fn stats(&self) -> &Stats {
         match self {
             Self::Program(program) => &program.stats,
             Self::Shader(launch) => launch.device.stats(),
         }
+    }
+}
+
+impl Program {
+    fn run(&mut self, wanted: &[usize], output: &mut dyn Write) -> Result<Vec<Array>, Failure> {
+        let Self { loaded, call, stats } = self;
+        let mut interpreter = Interpreter::new(&loaded.module, loaded.device.take());
+        let outcome = call.run(&mut interpreter, wanted, output);
+        *stats = interpreter.stats();
+        loaded.device = interpreter.into_parts();
+        // What was printed comes before the reason that it stops.
+        let is_heard = output.flush().is_ok();
+        outcome.map_err(|error| if is_heard { Failure::located(&loaded.source, &error) } else { Failure::Reported })
     }
 }

@@ -11,7 +11,7 @@ pub use self::bundle::{WRITES, refuse_stripped};
 use crate::files::InputFile;
 use crate::remarks::RemarkOptions;
 use crate::target::TargetOptions;
-use crate::{Failure, report};
+use crate::{Failure, report, tuning};
 
 #[derive(clap::Args)]
 pub struct LoadOptions {
@@ -90,6 +90,7 @@ impl LoadOptions {
             return self.remarks.lower_directives(source, module, None).map(|()| None);
         };
         let target = self.target.resolve(source, module, Some(device.target()))?.intersect(device.target());
+        self.target.tuning.apply(module, Some(&tuning::name_of(device)))?;
         self.remarks.lower_directives(source, module, Some(&target))?;
         let compiler = Compiler { source, target: &target, numerics: self.target.numerics() };
         Ok(Some(Executable::load(compiler.compile(module).map_err(located)?, device)?))

@@ -20,6 +20,7 @@ mod shader;
 mod stdout;
 mod table;
 mod target;
+mod tuning;
 
 use std::io::Write;
 use std::process::ExitCode;

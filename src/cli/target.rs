@@ -5,6 +5,7 @@ use gangplank_abi::Target;
 use gangplank_frontend::{Module, Source, target};
 
 use crate::Failure;
+use crate::tuning::TuningOptions;
 
 #[derive(clap::Args)]
 pub struct TargetOptions {
@@ -18,6 +19,8 @@ pub struct TargetOptions {
     /// How the device computes with f64
     #[arg(long, value_enum, default_value_t, value_name = "MODE")]
     f64: F64Mode,
+    #[command(flatten)]
+    pub tuning: TuningOptions,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]

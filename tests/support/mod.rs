@@ -8,7 +8,10 @@ use std::process::{Command, Output};
 pub fn gangplank() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_gangplank"));
     command.current_dir(env!("CARGO_MANIFEST_DIR")).env_remove("GANGPLANK_DEVICE").env_remove("GANGPLANK_STATS");
-    command.env("GANGPLANK_CACHE", "").env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
+    command
+        .env("GANGPLANK_CACHE", "")
+        .env_remove("GANGPLANK_TUNING")
+        .env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
     command
 }
 

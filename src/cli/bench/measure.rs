@@ -20,17 +20,21 @@ pub struct Rounds {
 }
 
 impl Rounds {
-    /// What each timed round gave. Progress shows on standard error, if that is a terminal.
+    /// What each timed round gave.
     pub fn repeat<T>(self, task: &str, mut round: impl FnMut() -> Result<T, Failure>) -> Result<Vec<T>, Failure> {
-        let style =
-            ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}, {eta} left").expect("it is well formed");
-        let progress = ProgressBar::new(u64::from(self.warmup) + u64::from(self.runs));
-        let progress = progress.with_style(style).with_message(task.to_owned()).with_finish(ProgressFinish::AndClear);
-        progress.tick();
+        let progress = progress(task, u64::from(self.warmup) + u64::from(self.runs));
         let mut counted = |_| round().inspect(|_| progress.inc(1));
         (0..self.warmup).try_for_each(|number| counted(number).map(drop))?;
         (0..self.runs).map(counted).collect()
     }
+}
+
+/// A bar on standard error, if that is a terminal. It goes when it is dropped.
+pub fn progress(task: &str, steps: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}, {eta} left").expect("it is well formed");
+    let bar = ProgressBar::new(steps).with_style(style).with_message(task.to_owned());
+    bar.tick();
+    bar.with_finish(ProgressFinish::AndClear)
 }
 
 /// Times in seconds.
@@ -80,8 +84,8 @@ pub struct Runs {
 }
 
 /// Runs the job on fresh copies of its inputs. What it prints is dropped.
-pub fn runs(job: &mut Job, rounds: Rounds, task: &str) -> Result<Runs, Failure> {
-    let samples = rounds.repeat(task, || {
+pub fn runs(job: &mut Job, rounds: Rounds) -> Result<Runs, Failure> {
+    let samples = rounds.repeat("running", || {
         let (before, start) = (job.stats().kernels.clone(), Instant::now());
         job.run(&[], &mut std::io::sink())?;
         let (whole, mut kernels) = (start.elapsed().as_secs_f64(), job.stats().kernels.clone());

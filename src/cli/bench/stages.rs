@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::measure::{Rounds, Spread};
 use crate::files::InputFile;
 use crate::job::JobOptions;
-use crate::{Failure, shader};
+use crate::{Failure, shader, tuning};
 
 #[derive(Serialize)]
 pub struct Stage {
@@ -18,7 +18,7 @@ pub struct Stage {
     pub seconds: Spread,
 }
 
-/// There are none for a shader, which is not ours to compile, nor for a bundle.
+/// There are none for a shader or a bundle, which are compiled already.
 pub fn measure(
     file: &InputFile,
     options: &JobOptions,
@@ -63,6 +63,8 @@ fn compile(source: &Source, options: &JobOptions, device: Option<&Device>) -> Re
     };
     let flags = &options.load.target;
     let target = flags.resolve(source, &module, Some(device.target()))?.intersect(device.target());
+    flags.tuning.apply(&mut module, Some(&tuning::name_of(device)))?;
+    laps.end("prepare");
     let compiler = Compiler { source, target: &target, numerics: flags.numerics() };
     compiler.compile_in_stages(&mut module, &mut |stage| laps.end(stage)).map_err(located)?;
     Ok(laps)

@@ -20,7 +20,11 @@ pub fn read(mut file: Vec<u8>) -> Result<Array, String> {
     let mut data = file.as_slice();
     let header = NpyHeader::from_reader(&mut data).map_err(|error| match error.kind() {
         io::ErrorKind::UnexpectedEof => "its header is cut short".to_owned(),
-        _ => format!("its header is damaged: {error}"),
+        // The rest of the parser's message is a drawing of the header.
+        _ => format!(
+            "its header is not that of an array of numbers: {}",
+            error.to_string().split(":  -->").next().unwrap_or_default()
+        ),
     })?;
     let (dtype, is_big_endian) = number_type(&header.dtype())
         .ok_or_else(|| format!("its dtype is {}, which is not a type of number", header.dtype().descr()))?;
