@@ -1,5 +1,10 @@
 //! Refusals, and runs that fail.
 
+use gangplank::driver::{self, Compiler, Numerics};
+use gangplank_frontend::Source;
+use gangplank_interpreter::Interpreter;
+use gangplank_runtime::internal::{Adapter, Device, DeviceOptions, Executable};
+
 use crate::support::{gangplank, outcome};
 use crate::{SAXPY, main_with, on_text};
 
@@ -34,6 +39,61 @@ fn a_thread_prints_its_failed_assertion_and_nothing_after() {
     let failure = "odd.c:4: halve: block: [0,0,0], thread: [1,0,0] Assertion `x %d is 0` failed.";
     assert_eq!(run.stdout, format!("0 starts\n0 ends\n1 starts\n{failure}\n2 starts\n2 ends\n"), "{}", run.stderr);
     assert!(run.status == Some(1) && run.stderr.contains("x %d is 0"), "{}", run.stderr);
+}
+
+/// A kernel with this body, between two lines that the host prints. The host never reads what the kernel writes.
+fn between_prints(body: &str) -> String {
+    main_with(&format!(
+        r#"vector.print str "before\n"
+           %many = arith.constant 100000 : index
+           scf.parallel (%i) = (%c0) to (%c8) step (%c1) {{
+             {body}
+           }}
+           vector.print str "passed\n""#
+    ))
+}
+
+#[test]
+fn the_host_prints_nothing_after_a_kernel_that_failed() {
+    let assertion = "%holds = arith.cmpi ne, %i, %c1 : index\ncf.assert %holds, \"not one\"";
+    let (run, folder) = on_text(&between_prints(assertion), &["run", "--device", "vulkan", "--stats", "stats.json"]);
+    assert!(run.status == Some(1) && run.stderr.contains("not one"), "{}", run.stderr);
+    assert!(run.stdout.starts_with("before\n") && !run.stdout.contains("passed"), "{}", run.stdout);
+    assert!(!folder.path().join("stats.json").exists());
+
+    let long_loop = "scf.for %round = %c0 to %many step %c1 {
+                       %x = memref.load %a[%i] : memref<8xf32>
+                       %y = math.cos %x : f32
+                       memref.store %y, %a[%i] : memref<8xf32>
+                     }";
+    let (run, _) = on_text(&between_prints(long_loop), &["run", "--device", "vulkan"]);
+    // Newer drivers let the loop finish.
+    let expected = if run.stderr.contains("65535") { (Some(1), "before\n") } else { (Some(0), "before\npassed\n") };
+    assert_eq!((run.status, run.stdout.as_str()), expected, "{}", run.stderr);
+}
+
+#[test]
+fn the_host_prints_nothing_once_the_device_is_lost() {
+    let text = r#"
+        memref.global @data : memref<8xindex> = uninitialized
+        func.func @main() {
+          %data = memref.get_global @data : memref<8xindex>
+          affine.parallel (%i) = (0) to (8) { affine.store %i, %data[%i] : memref<8xindex> }
+          vector.print str "passed\n"
+          return
+        }"#;
+    let device = Device::open(&Adapter::select("vulkan").unwrap().unwrap(), DeviceOptions::default()).unwrap();
+    let source = Source::new("lost.mlir", text);
+    let mut module = driver::read(&source).unwrap();
+    let compiler = Compiler { source: &source, target: device.target(), numerics: Numerics::default() };
+    let executable = Executable::load(compiler.compile(&mut module).unwrap(), &device).unwrap();
+    let (mut interpreter, mut printed) = (Interpreter::new(&module, Some((device, executable))), Vec::new());
+
+    interpreter.call("main", &[], &mut printed).unwrap();
+    interpreter.memory().device().unwrap().lose();
+    let error = interpreter.call("main", &[], &mut printed).unwrap_err();
+    assert!(error.message.contains("lost"), "{}", error.message);
+    assert_eq!(String::from_utf8(printed).unwrap(), "passed\n");
 }
 
 #[test]

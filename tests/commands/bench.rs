@@ -1,0 +1,58 @@
+//! `bench`, and the winners that it stores. No test here depends on how long anything takes.
+
+use serde_json::{Value, json};
+
+use crate::profile::THRICE;
+use crate::support::outcome;
+use crate::{Folder, SAXPY_TEXT};
+
+fn report(folder: &Folder, line: &str) -> Value {
+    let run = outcome(&mut folder.command(&format!("bench --json {line}")));
+    assert_eq!(run.status, Some(0), "{}", run.stderr);
+    serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("{}", run.stdout))
+}
+
+#[test]
+fn each_stage_and_kernel_has_a_sample_for_each_run() {
+    let folder = Folder::with(&[("thrice.mlir", THRICE)]);
+    let report = report(&folder, "thrice.mlir --device vulkan --entry f --input 256:1 --warmup 1 --runs 3");
+    let (stages, kernels) = (report["stages"].as_array().unwrap(), report["kernels"].as_array().unwrap());
+    let names: Vec<_> = stages.iter().map(|stage| stage["name"].as_str().unwrap()).collect();
+    assert_eq!(names, ["parse", "verify", "prepare", "directives", "schedule", "kernels", "plans"]);
+    assert_eq!((kernels.len(), &kernels[0]["launches"]), (1, &json!(3)));
+    for spread in stages.iter().chain(kernels).map(|row| &row["seconds"]).chain([&report["run_seconds"]]) {
+        let mut samples: Vec<f64> = serde_json::from_value(spread["samples"].clone()).unwrap();
+        samples.sort_by(f64::total_cmp);
+        assert_eq!(json!([spread["min"], spread["median"], spread["max"]]), json!(samples));
+        assert!(samples[0] > 0.0, "{report:#}");
+    }
+}
+
+#[test]
+fn shaders_and_the_reference_are_timed_too() {
+    let folder =
+        Folder::with(&[("scale.wgsl", include_bytes!("../../examples/kernels/scale.wgsl")), ("thrice.mlir", THRICE)]);
+    let tables = folder.prints("bench scale.wgsl --device vulkan --grid 1 --input 64:1 --input 2 --runs 2");
+    assert!(tables.lines().any(|line| line.split_whitespace().take(2).eq(["scale", "1"])), "{tables}");
+    let report = report(&folder, "thrice.mlir --device cpu --entry f --input 256:1 --runs 1");
+    assert_eq!((&report["backend"], &report["kernels"]), (&json!("cpu"), &json!([])));
+    folder.refuses("bench thrice.mlir --device cpu --entry f --input 256:2", 1, &["every run starts"]);
+    folder.refuses("bench thrice.mlir --runs 0", 2, &["--runs"]);
+}
+
+const SAXPY: &str = "saxpy.mlir --device vulkan --entry saxpy --input 2 --input 5:1 --input 5:3";
+
+#[test]
+fn a_tuning_file_that_was_named_must_be_readable() {
+    let folder = Folder::with(&[("saxpy.mlir", SAXPY_TEXT), ("tuning.json", br#"{"version": 2, "winners": {}}"#)]);
+    folder.refuses(&format!("run {SAXPY} --tuning tuning.json"), 1, &["version 2"]);
+    folder.refuses(&format!("run {SAXPY} --tuning none.json"), 1, &["none.json"]);
+    folder.refuses(&format!("bench {SAXPY} --tune --tuning saxpy.mlir"), 1, &["can't read the tuning file"]);
+    assert_eq!(folder.read("saxpy.mlir"), SAXPY_TEXT);
+    folder.refuses(&format!("bench {SAXPY} --tune"), 2, &["--tuning FILE"]);
+    folder.refuses("bench saxpy.mlir --device cpu --tune", 1, &["CPU reference"]);
+
+    let run = outcome(folder.command(&format!("run {SAXPY} --output -")).env("GANGPLANK_CACHE", folder.path("")));
+    assert_eq!((run.status, run.stdout.as_str()), (Some(0), "[5.0, 5.0, 5.0, 5.0, 5.0]\n"));
+    assert!(run.stderr.contains("it is ignored"), "{}", run.stderr);
+}
