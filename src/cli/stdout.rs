@@ -35,7 +35,11 @@ impl Write for Output {
         self.note(outcome)
     }
 
+    /// Fails if any write has, since not all that was printed has then arrived.
     fn flush(&mut self) -> io::Result<()> {
+        if self.failure.is_some() {
+            return Err(io::ErrorKind::Other.into());
+        }
         let outcome = self.stream.flush();
         self.note(outcome)
     }
