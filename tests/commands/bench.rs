@@ -41,6 +41,56 @@ fn shaders_and_the_reference_are_timed_too() {
 }
 
 const SAXPY: &str = "saxpy.mlir --device vulkan --entry saxpy --input 2 --input 5:1 --input 5:3";
+const BRIEFLY: &str = "--tune --warmup 0 --runs 1";
+
+#[test]
+fn winners_are_stored_and_used_for_their_code_on_their_device() {
+    let folder = Folder::with(&[("saxpy.mlir", SAXPY_TEXT)]);
+    let tuned = &report(&folder, &format!("{SAXPY} {BRIEFLY} --tuning tuning.json"))["tuned"][0];
+    assert!(tuned["tried"].as_u64() > Some(3) && tuned["rejected"] == 0, "{tuned:#}");
+    let mut file = crate::json(&folder.path("tuning.json"));
+    let winner = &file["winners"][0];
+    assert_eq!([&file["version"], &winner["offload"], &winner["block"]], [&json!(1), &json!("saxpy"), &tuned["block"]]);
+
+    // Which schedule wins is chance, so this one is put in its place.
+    file["winners"][0]["block"] = json!([8, 2]);
+    std::fs::write(folder.path("tuning.json"), file.to_string()).unwrap();
+    let is_tuned = |device: &str, line: &str| {
+        let mut command = folder.command(&format!("compile saxpy.mlir --emit mlir -o - {line}"));
+        command.env("GANGPLANK_CACHE", folder.path("")).env("GANGPLANK_DEVICE", device);
+        crate::support::output(&mut command).unwrap().contains("\"LocalSize\", 16, 1, 1")
+    };
+    assert!(is_tuned("vulkan", "--target native") && !is_tuned("gl", "--target native"));
+    assert!(is_tuned("auto", "--target metal --tuning tuning.json") && !is_tuned("auto", "--target metal"));
+    assert_eq!(folder.prints(&format!("run {SAXPY} --tuning tuning.json --output -")), "[5.0, 5.0, 5.0, 5.0, 5.0]\n");
+
+    let text = str::from_utf8(SAXPY_TEXT).unwrap();
+    for (old, new, is_same_code) in [("1000000", "2000", true), ("arith.addf", "arith.subf", false)] {
+        std::fs::write(folder.path("saxpy.mlir"), format!("// Moved down.\n{}", text.replace(old, new))).unwrap();
+        assert_eq!(is_tuned("vulkan", "--target native"), is_same_code, "{new}");
+    }
+}
+
+#[test]
+fn a_schedule_that_gives_other_results_is_rejected() {
+    // The loop is not independent: what an iteration stores depends on when it runs.
+    let program = b"
+        func.func @f(%ranks: memref<?xi32>, %next: memref<i32>) {
+          %c0 = arith.constant 0 : index
+          %one = arith.constant 1 : i32
+          %n = memref.dim %ranks, %c0 : memref<?xi32>
+          affine.parallel (%i) = (0) to (symbol(%n)) {
+            %rank = memref.atomic_rmw addi %one, %next[] : (i32, memref<i32>) -> i32
+            memref.store %rank, %ranks[%i] : memref<?xi32>
+          }
+          return
+        }";
+    let folder = Folder::with(&[("ranks.mlir", program)]);
+    let line =
+        format!("ranks.mlir --device vulkan --entry f --input 100000:0 --input 0 {BRIEFLY} --tuning tuning.json");
+    let tuned = &report(&folder, &line)["tuned"][0];
+    assert!(tuned["rejected"].as_u64() > Some(0), "{tuned:#}");
+}
 
 #[test]
 fn a_tuning_file_that_was_named_must_be_readable() {
