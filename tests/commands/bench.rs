@@ -62,7 +62,14 @@ fn winners_are_stored_and_used_for_their_code_on_their_device() {
     };
     assert!(is_tuned("vulkan", "--target native") && !is_tuned("gl", "--target native"));
     assert!(is_tuned("auto", "--target metal --tuning tuning.json") && !is_tuned("auto", "--target metal"));
-    assert_eq!(folder.prints(&format!("run {SAXPY} --tuning tuning.json --output -")), "[5.0, 5.0, 5.0, 5.0, 5.0]\n");
+    // Five elements are one launch with a tile of one, and a second for the remainder with a tile of four.
+    for (tile, launches) in [(1, 1), (4, 2)] {
+        file["winners"][0]["tile"] = json!([tile, 1]);
+        std::fs::write(folder.path("tiled.json"), file.to_string()).unwrap();
+        let printed = folder.prints(&format!("run {SAXPY} --tuning tiled.json --output - --stats stats.json"));
+        assert_eq!(printed, "[5.0, 5.0, 5.0, 5.0, 5.0]\n");
+        assert_eq!(crate::json(&folder.path("stats.json"))["launches"], launches);
+    }
 
     let text = str::from_utf8(SAXPY_TEXT).unwrap();
     for (old, new, is_same_code) in [("1000000", "2000", true), ("arith.addf", "arith.subf", false)] {
@@ -75,19 +82,16 @@ fn winners_are_stored_and_used_for_their_code_on_their_device() {
 fn a_schedule_that_gives_other_results_is_rejected() {
     // The loop is not independent: what an iteration stores depends on when it runs.
     let program = b"
-        func.func @f(%ranks: memref<?xi32>, %next: memref<i32>) {
-          %c0 = arith.constant 0 : index
+        func.func @f(%ranks: memref<64x64xi32>, %next: memref<i32>) {
           %one = arith.constant 1 : i32
-          %n = memref.dim %ranks, %c0 : memref<?xi32>
-          affine.parallel (%i) = (0) to (symbol(%n)) {
+          affine.parallel (%i, %j) = (0, 0) to (64, 64) {
             %rank = memref.atomic_rmw addi %one, %next[] : (i32, memref<i32>) -> i32
-            memref.store %rank, %ranks[%i] : memref<?xi32>
+            affine.store %rank, %ranks[%j, %i] : memref<64x64xi32>
           }
           return
         }";
     let folder = Folder::with(&[("ranks.mlir", program)]);
-    let line =
-        format!("ranks.mlir --device vulkan --entry f --input 100000:0 --input 0 {BRIEFLY} --tuning tuning.json");
+    let line = format!("ranks.mlir --device vulkan --entry f --input 64x64:0 --input 0 {BRIEFLY} --tuning tuning.json");
     let tuned = &report(&folder, &line)["tuned"][0];
     assert!(tuned["rejected"].as_u64() > Some(0), "{tuned:#}");
 }

@@ -134,13 +134,20 @@ impl Search<'_> {
             progress.inc(1);
         }
 
-        // The least of many noisy times flatters its schedule, so the decision is made on fresh ones.
-        let untuned_seconds = self.time(recording, &mut baseline, f64::INFINITY)?;
-        let (mut parameters, mut tuned_seconds) = (Parameters::default(), untuned_seconds);
+        let (mut parameters, mut untuned_seconds, mut tuned_seconds) =
+            (Parameters::default(), best_seconds, best_seconds);
         if let Some(mut best) = best {
-            let seconds = self.time(recording, &mut best.executable, f64::INFINITY)?;
-            if seconds <= WORTHWHILE * untuned_seconds {
-                (parameters, tuned_seconds) = (best.parameters, seconds);
+            // The least of many noisy times flatters its schedule, so the decision is made on fresh ones, taken in turn.
+            let mut times = [Vec::new(), Vec::new()];
+            for _ in 0..self.rounds.runs {
+                times[0].push(self.launch(recording, &mut baseline)?);
+                times[1].push(self.launch(recording, &mut best.executable)?);
+            }
+            [untuned_seconds, tuned_seconds] = times.map(|times| Spread::of(times).median);
+            if tuned_seconds <= WORTHWHILE * untuned_seconds {
+                parameters = best.parameters;
+            } else {
+                tuned_seconds = untuned_seconds;
             }
         }
         let (Parameters { tile, block }, tried) = (parameters, seen.len() as u32);
@@ -168,17 +175,20 @@ impl Search<'_> {
     /// The median time of a launch. If the first is over `cutoff`, it is the only one.
     fn time(&mut self, recording: &Recording, executable: &mut Executable, cutoff: f64) -> Result<f64, Error> {
         let Rounds { warmup, runs } = self.rounds;
-        let mut launch = || {
-            let (before, start) = (self.device_seconds(), Instant::now());
-            recording.replay(executable, &mut self.memory, false)?;
-            let on_device = self.device_seconds().zip(before).map(|(after, before)| after - before);
-            Ok(on_device.unwrap_or_else(|| start.elapsed().as_secs_f64()))
-        };
+        let mut launch = || self.launch(recording, executable);
         // The launch whose outcome was checked has warmed it up once.
         (1..warmup).try_for_each(|_| launch().map(drop))?;
-        let first: f64 = launch()?;
+        let first = launch()?;
         let rest = (1..runs).filter(|_| first <= cutoff).map(|_| launch());
         Ok(Spread::of([Ok(first)].into_iter().chain(rest).collect::<Result<_, Error>>()?).median)
+    }
+
+    /// The time of one launch: the device's, or else the host's with the uploads.
+    fn launch(&mut self, recording: &Recording, executable: &mut Executable) -> Result<f64, Error> {
+        let (before, start) = (self.device_seconds(), Instant::now());
+        recording.replay(executable, &mut self.memory, false)?;
+        let on_device = self.device_seconds().zip(before).map(|(after, before)| after - before);
+        Ok(on_device.unwrap_or_else(|| start.elapsed().as_secs_f64()))
     }
 
     /// `None` where the adapter has no timestamps.
