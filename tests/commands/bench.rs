@@ -62,20 +62,27 @@ fn winners_are_stored_and_used_for_their_code_on_their_device() {
     };
     assert!(is_tuned("vulkan", "--target native") && !is_tuned("gl", "--target native"));
     assert!(is_tuned("auto", "--target metal --tuning tuning.json") && !is_tuned("auto", "--target metal"));
-    // Five elements are one launch with a tile of one, and a second for the remainder with a tile of four.
-    for (tile, launches) in [(1, 1), (4, 2)] {
-        file["winners"][0]["tile"] = json!([tile, 1]);
-        std::fs::write(folder.path("tiled.json"), file.to_string()).unwrap();
-        let printed = folder.prints(&format!("run {SAXPY} --tuning tiled.json --output - --stats stats.json"));
-        assert_eq!(printed, "[5.0, 5.0, 5.0, 5.0, 5.0]\n");
-        assert_eq!(crate::json(&folder.path("stats.json"))["launches"], launches);
-    }
 
     let text = str::from_utf8(SAXPY_TEXT).unwrap();
     for (old, new, is_same_code) in [("1000000", "2000", true), ("arith.addf", "arith.subf", false)] {
         std::fs::write(folder.path("saxpy.mlir"), format!("// Moved down.\n{}", text.replace(old, new))).unwrap();
         assert_eq!(is_tuned("vulkan", "--target native"), is_same_code, "{new}");
     }
+}
+
+#[test]
+fn run_uses_a_winner() {
+    let folder = Folder::with(&[("sum.mlir", include_bytes!("../../benches/suite/sum.mlir"))]);
+    let sum = "sum.mlir --device vulkan --entry sum --input 100003:0.1 --tuning tuning.json";
+    report(&folder, &format!("{sum} {BRIEFLY}"));
+    let mut file = crate::json(&folder.path("tuning.json"));
+    // The order of a sum shows in its last digits.
+    let sums = [[8, 2], [32, 16]].map(|block| {
+        file["winners"][0]["block"] = json!(block);
+        std::fs::write(folder.path("tuning.json"), file.to_string()).unwrap();
+        folder.prints(&format!("run {sum}")).trim().parse::<f64>().unwrap()
+    });
+    assert!(sums[0] != sums[1] && sums.iter().all(|sum| (sum - 10000.3).abs() < 1.0), "{sums:?}");
 }
 
 #[test]
