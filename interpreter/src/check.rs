@@ -46,6 +46,7 @@ pub(crate) enum Topic {
     Unwritten,
     Stale,
     RaceWith(Loc),
+    MissingClause,
     Divergence,
     Overflow,
 }

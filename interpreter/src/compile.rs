@@ -185,6 +185,7 @@ impl<'a, 'm> Compiler<'a, 'm> {
             this.check_types(op)?;
             this.check_overflow(op);
             this.check_convergence(op);
+            this.check_clauses(op);
             this.with_rounding(op, |this| match this.ir.kind(op).dialect() {
                 Dialect::Arith | Dialect::Math | Dialect::Index | Dialect::Ub | Dialect::Builtin => this.scalar(op),
                 Dialect::Complex => this.complex(op),

@@ -83,6 +83,8 @@ impl Compiler<'_, '_> {
         if self.is_launched(callee) {
             let offload = self.ir.attr(callee, gangplank::OFFLOAD).and_then(|name| name.as_str());
             self.launch_offload(offload.unwrap_or(name), arguments, results)
+        } else if self.ir.attr(callee, gangplank::OFFLOAD).is_some() {
+            Err(format!("the CPU reference needs the code of `@{name}`, which a stripped bundle leaves out").into())
         } else {
             self.utility(name, arguments, results)
         }

@@ -2,10 +2,10 @@
 
 use gangplank_frontend::dialects::{acc, gangplank, gpu, memref};
 use gangplank_frontend::enums::{AtomicRmwKind, ParDim};
-use gangplank_frontend::{Ir, Op, Value};
+use gangplank_frontend::{Attr, Diagnostic, Ir, Op, Value};
 
 use super::Compiler;
-use crate::check::{Rendezvous, Units};
+use crate::check::{Rendezvous, Severity, Topic, Units};
 use crate::code::Reg;
 use crate::collective::{Action, Scope};
 use crate::context::Dims;
@@ -67,6 +67,23 @@ impl Compiler<'_, '_> {
             let rendezvous = Rendezvous { loc: self.loc, iterations: self.iterations[..].into() };
             self.collective(Scope::Dims(Dims::THREADS), Action::Converge(rendezvous));
         }
+    }
+
+    /// Before `op`: warns if it is a store that only Gangplank keeps from racing.
+    pub fn check_clauses(&mut self, op: Op) {
+        let mark = self.ir.attr(op, gangplank::MISSING_CLAUSE).and_then(Attr::as_array).filter(|_| self.is_checked());
+        let Some([Attr::String(variable), Attr::String(clause)]) = mark else { return };
+        let (variable, clause, loc) = (variable.clone(), clause.clone(), self.loc);
+        self.compute(move |cx| {
+            let Some(checker) = &mut cx.world.checker else { return };
+            checker.report(Topic::MissingClause, loc, Severity::Warning, |checker| {
+                let who = checker.name(cx.local.strand.task);
+                Diagnostic::new(loc, format!("data race: {who} writes {variable}, which all iterations share"))
+                    .with_help(format!(
+                        "add a `{clause}` clause; Gangplank acts as if there were one, but other compilers may not"
+                    ))
+            });
+        });
     }
 
     /// At the start of an iteration of the parallel loop `op`: makes it a task of its own, unless the iterations of one

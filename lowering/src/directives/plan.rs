@@ -78,12 +78,15 @@ struct Sharing {
     uses_scratch: bool,
     /// What the user didn't ask for in so many words.
     notes: Vec<String>,
+    /// The scalars that they would race for if we took the source at its word, each with the clause that it lacks.
+    unstated: Vec<(Value, &'static str)>,
 }
 
 struct Planner<'a> {
     ir: &'a mut Ir,
     nest: Nest,
     analysis: Analysis,
+    simplifies: bool,
     plan: Plan,
     /// Their sizes may differ, while a block has only one.
     has_several_thread_teams: bool,
@@ -98,7 +101,7 @@ pub(super) fn plan(ir: &mut Ir, nest: Nest, analysis: Analysis, simplifies: bool
     let scope = nest.scope;
     let has_several_thread_teams = nest.teams.values().filter(|team| !team.dims.threads().is_empty()).count() > 1;
     let (plan, widenable, mapped) = Default::default();
-    let mut planner = Planner { ir, nest, analysis, plan, has_several_thread_teams, widenable, mapped };
+    let mut planner = Planner { ir, nest, analysis, simplifies, plan, has_several_thread_teams, widenable, mapped };
     planner.visit_inside(scope, &Place { free: Dims::all(), gangs: None, threads: None, reductions: Vec::new() })?;
     if simplifies {
         planner.finish();
@@ -196,7 +199,21 @@ impl Planner<'_> {
                 self.prove(op, &mut sharing)?;
                 Ok(sharing)
             }
-            Mode::Independent => Ok(self.sharing(op, about, place)),
+            Mode::Independent => {
+                let sharing = self.sharing(op, about, place);
+                if !self.simplifies {
+                    sharing.unstated.iter().for_each(|&(variable, clause)| self.mark_unstated(op, variable, clause));
+                }
+                Ok(sharing)
+            }
+        }
+    }
+
+    fn mark_unstated(&mut self, op: Op, variable: Value, clause: &str) {
+        let mark = Attr::Array([Attr::string(&self.name(variable)), Attr::string(clause)].into());
+        let is_store = |&user: &Op| self.ir.kind(user) == memref::STORE && self.ir.is_inside(user, op);
+        for store in self.ir.users(variable).filter(is_store).collect::<Vec<_>>() {
+            self.ir.set_attr(store, gangplank::MISSING_CLAUSE, mark.clone());
         }
     }
 
@@ -230,11 +247,15 @@ impl Planner<'_> {
             match treatment(ir, &self.nest, op, variable) {
                 _ if is_reduced(&sharing, variable) => {}
                 Some(Treatment::Reduce(recipe)) => {
+                    sharing.unstated.extend(recipe.combine.is_none().then_some((variable, "reduction")));
                     sharing.notes.push(format!("{} is a reduction", self.name(variable)));
                     sharing.reductions.push(Reduction { variable, recipe });
                 }
                 Some(Treatment::WriteThrough | Treatment::PrivateArray) if is_auto => {}
                 Some(treatment) => {
+                    if matches!(treatment, Treatment::LastPrivate) && !is_local(ir, variable, self.nest.scope) {
+                        sharing.unstated.push((variable, "private"));
+                    }
                     sharing.notes.push(format!("each iteration has its own copy of {}", self.name(variable)));
                     sharing.privates.push((variable, treatment));
                 }
