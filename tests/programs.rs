@@ -23,6 +23,8 @@ const FOLDERS: [&str; 3] = ["tests/programs", "examples", "benches/suite"];
 const FLOAT_TOLERANCE: f64 = 1e-4;
 /// It loops for longer than software drivers allow, so it may end in the error that says so.
 const LOOPS_PAST_THE_CAP: &str = "edge_long_loop";
+/// Its million elements take a debug build long, and `benches/suite` has the same loop.
+const TOO_LARGE_TO_CHECK: &str = "examples/saxpy.mlir";
 /// These do on purpose what `--check` warns of: they show what the host keeps, and what 32 bits of `index` give.
 const WARNINGS: [(&str, &[&str]); 2] = [
     (
@@ -33,6 +35,7 @@ const WARNINGS: [(&str, &[&str]); 2] = [
             "acc_data_implicit",
             "acc_data_sections",
             "acc_enter_exit_update",
+            "acc_rarer_clauses",
             "omp_data_addresses",
             "omp_data_counts",
             "omp_map_sections",
@@ -55,7 +58,9 @@ fn main() {
             add(device.into(), Box::new(move |program| runs(program, &["--device", device])));
         }
         add("bundle".into(), Box::new(runs_from_a_bundle));
-        add("check".into(), Box::new(passes_check));
+        if !program.ends_with(TOO_LARGE_TO_CHECK) {
+            add("check".into(), Box::new(passes_check));
+        }
         for (target, environment) in TARGETS {
             add(format!("spirv-val::{target}"), Box::new(move |program| validates(program, target, environment)));
             // On the drivers that run these tests, `desktop` is the same code as `native`.

@@ -39,8 +39,31 @@ fn a_profile_shows_the_counts_of_the_scheduled_loop() {
         on_text(text, &["run", "--check", "--profile", "--device", "cpu", "--input", "8192:1", "--input", "1024:0"]);
     let row = |place: &str| -> Vec<&str> {
         let line = run.stderr.lines().find(|line| line.contains(place)).unwrap_or_else(|| panic!("{}", run.stderr));
-        line.split_whitespace().skip(1).collect()
+        // How many requests it takes is up to the schedule.
+        line.split_whitespace().skip(3).collect()
     };
-    assert_eq!(row("input.mlir:3:"), ["load", "32", "1024", "128", "8.00x"]);
-    assert_eq!(row("input.mlir:4:"), ["store", "32", "128", "128", "1.00x"]);
+    assert_eq!(row("input.mlir:3:"), ["1024", "128", "8.00x"]);
+    assert_eq!(row("input.mlir:4:"), ["128", "128", "1.00x"]);
+}
+
+/// Where the data picks the addresses, no schedule can put them side by side.
+const SPARSE: [&str; 2] = ["cg", "csr"];
+const MOST_SECTORS: f64 = 1.25;
+
+#[test]
+fn dense_kernels_of_the_suite_touch_few_sectors() {
+    let mut programs = support::files(&Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/suite"), "mlir");
+    programs.retain(|path| !SPARSE.iter().any(|&name| path.file_stem().is_some_and(|stem| stem == name)));
+    assert!(!programs.is_empty());
+    let mut wasteful = Vec::new();
+    for path in programs {
+        let mut counts = counts(&Source::new(path.display().to_string(), std::fs::read_to_string(&path).unwrap()));
+        counts.retain(|count| count.space == Space::Global);
+        assert!(!counts.is_empty(), "{} launches nothing", path.display());
+        for kernel in counts.chunk_by(|a, b| a.kernel == b.kernel) {
+            let ratio = kernel.iter().map(|count| count.cost).sum::<Cost>().ratio();
+            wasteful.extend((ratio > MOST_SECTORS).then(|| format!("{}: {ratio:.2}x", kernel[0].kernel)));
+        }
+    }
+    assert!(wasteful.is_empty(), "{wasteful:?}");
 }
