@@ -1,9 +1,11 @@
 //! `cargo bench` times every stage, and then holds the speed targets against their baselines.
 //! `cargo bench -- suite` does only the latter, `cargo bench -- emulation` measures the costs in `docs/targets.md`,
-//! `cargo bench -- loading` times the start-up from a bundle, and any other word picks stages by name.
+//! `cargo bench -- loading` times the start-up from a bundle, `cargo bench -- scaling` compiles huge inputs, and any other
+//! word picks stages by name.
 
 mod emulation;
 mod loading;
+mod scaling;
 mod speed;
 mod stages;
 mod support;
@@ -25,6 +27,8 @@ fn main() -> ExitCode {
     }
     if filter.as_deref() == Some("loading") {
         return loading::report();
+    } else if filter.as_deref() == Some("scaling") {
+        return scaling::report();
     } else if filter.as_deref() == Some("emulation") {
         emulation::measure(&adapter);
     } else {

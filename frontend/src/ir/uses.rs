@@ -36,6 +36,24 @@ impl Ir {
         self.uses(value).map(|found| found.op)
     }
 
+    /// The uses by ops inside `owner`, in time that doesn't depend on how many there are elsewhere.
+    pub fn uses_inside(&self, value: Value, owner: Op) -> Vec<Use> {
+        const FEW: usize = 64;
+        if self.uses(value).nth(FEW).is_none() {
+            return self.uses(value).filter(|found| self.is_inside(found.op, owner)).collect();
+        }
+        let mut uses = Vec::new();
+        self.walk(owner, &mut |op| {
+            let indices = (0..).zip(self.operands(op)).filter(|&(_, &operand)| operand == value);
+            uses.extend(indices.map(|(index, _)| Use { op, index }));
+        });
+        uses
+    }
+
+    pub fn replace_uses_inside(&mut self, old: Value, new: Value, owner: Op) {
+        self.uses_inside(old, owner).into_iter().for_each(|found| self.set_operand(found.op, found.index, new));
+    }
+
     pub fn is_used(&self, value: Value) -> bool {
         self.values[value].first_use.is_some()
     }

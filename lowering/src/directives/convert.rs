@@ -52,8 +52,13 @@ pub(super) fn run(ir: &mut Ir, module: Op, context: &mut PassContext, language: 
         return Ok(());
     }
     let (analyzes, simplifies) = (context.flag(ANALYZE.name), context.flag(SIMPLIFY.name));
-    let mut converter =
-        Converter { language, symbols: SymbolTable::default(), remarks: &mut context.remarks, analyzes, simplifies };
+    let mut converter = Converter {
+        language,
+        module: data::ModuleFacts::of(ir, module),
+        remarks: &mut context.remarks,
+        analyzes,
+        simplifies,
+    };
     let is_construct = |ir: &Ir, op| ir.has(op, Traits::LAUNCH) && (language.is_compute)(ir, op);
     for construct in ir.collect(module, |op| is_construct(ir, op)) {
         if let Some(outer) = ir.ancestors(construct).find(|&outer| ir.has(outer, Traits::LAUNCH)) {
@@ -79,7 +84,7 @@ fn nested(ir: &Ir, inner: Op, outer: Op) -> Diagnostic {
 
 struct Converter<'a> {
     language: &'a Language,
-    symbols: SymbolTable,
+    module: data::ModuleFacts,
     remarks: &'a mut Vec<Remark>,
     analyzes: bool,
     simplifies: bool,
@@ -90,13 +95,13 @@ impl Converter<'_> {
         if let Some(condition) = (self.language.take_condition)(&mut Builder::before(ir, construct), construct) {
             let on_host = duplicate(ir, construct);
             choose(ir, condition, construct, on_host);
-            data::use_host_data(ir, on_host)?;
+            data::use_host_data(ir, on_host, &mut self.module)?;
             let scope = enclose(ir, on_host);
             self.on_host(ir, scope)?;
             splice_single_block(ir, scope);
         }
-        (self.language.prepare_calls)(ir, construct, &mut self.symbols)?;
-        data::enter_region(ir, construct, self.remarks)?;
+        (self.language.prepare_calls)(ir, construct, &mut self.module.symbols)?;
+        data::enter_region(ir, construct, &mut self.module, self.remarks)?;
         if let Some(inner) = ir.find(construct, &mut |op| ir.has(op, Traits::LAUNCH)) {
             return Err(nested(ir, inner, construct));
         }
@@ -152,7 +157,7 @@ impl Converter<'_> {
         let mut nest = Nest::new(scope, on_device);
         for op in ir.collect(scope, |op| (self.language.is_compute)(ir, op)) {
             if !ir.is_erased(op) {
-                (self.language.read)(ir, op, &mut nest, &mut self.symbols)?;
+                (self.language.read)(ir, op, &mut nest, &mut self.module.symbols)?;
             }
         }
         remove_clause_ops(ir, scope);

@@ -36,17 +36,30 @@ fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
     openmp::lower_standalone(ir, &ops)
 }
 
+/// What is found out once for all the constructs of a module.
+pub struct ModuleFacts {
+    pub symbols: SymbolTable,
+    has_declare_enter: bool,
+}
+
+impl ModuleFacts {
+    pub fn of(ir: &Ir, module: Op) -> Self {
+        let has_declare_enter = ir.find(module, &mut |op| ir.kind(op) == acc::DECLARE_ENTER).is_some();
+        Self { symbols: SymbolTable::default(), has_declare_enter }
+    }
+}
+
 /// Replaces the data clauses of an `acc.parallel`, `acc.kernels`, `acc.serial` or `omp.target`, implicit ones
 /// included, by data ops around it. Its calls are inlined, and its body and its reductions use the device's memrefs
 /// as values from outside. The clauses that make private copies stay, and so does `host_eval`.
-pub fn enter_region(ir: &mut Ir, construct: Op, remarks: &mut Vec<Remark>) -> Result<()> {
-    Construct::new(ir, construct, Side::Device).lower(remarks)
+pub fn enter_region(ir: &mut Ir, construct: Op, module: &mut ModuleFacts, remarks: &mut Vec<Remark>) -> Result<()> {
+    Construct::new(ir, construct, Side::Device, module).lower(remarks)
 }
 
 /// As [`enter_region`], for a construct that runs on the host's memrefs. If it is a copy of one that runs on the
 /// device, the two are in the branches of an `scf.if`, which stands between the entry and exit ops that they share.
-pub fn use_host_data(ir: &mut Ir, construct: Op) -> Result<()> {
-    Construct::new(ir, construct, Side::Host).lower(&mut Vec::new())
+pub fn use_host_data(ir: &mut Ir, construct: Op, module: &mut ModuleFacts) -> Result<()> {
+    Construct::new(ir, construct, Side::Host, module).lower(&mut Vec::new())
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,18 +73,26 @@ struct Construct<'a> {
     ir: &'a mut Ir,
     op: Op,
     side: Side,
-    symbols: SymbolTable,
+    symbols: &'a mut SymbolTable,
+    has_declare_enter: bool,
     /// Each host variable that has been dealt with, and what the body uses for it.
     mapped: Vec<(Value, Value)>,
 }
 
 impl<'a> Construct<'a> {
-    fn new(ir: &'a mut Ir, op: Op, side: Side) -> Self {
-        Self { ir, op, side, symbols: SymbolTable::default(), mapped: Vec::new() }
+    fn new(ir: &'a mut Ir, op: Op, side: Side, module: &'a mut ModuleFacts) -> Self {
+        Self {
+            ir,
+            op,
+            side,
+            symbols: &mut module.symbols,
+            has_declare_enter: module.has_declare_enter,
+            mapped: Vec::new(),
+        }
     }
 
     fn lower(mut self, remarks: &mut Vec<Remark>) -> Result<()> {
-        inline_calls(self.ir, self.op, &mut self.symbols)?;
+        inline_calls(self.ir, self.op, self.symbols)?;
         let is_openmp = self.ir.kind(self.op) == omp::TARGET;
         if is_openmp {
             self.map_openmp_clauses()?
@@ -99,18 +120,14 @@ impl<'a> Construct<'a> {
     }
 
     fn replace_inside(&mut self, old: Value, new: Value) {
-        replace_inside(self.ir, self.op, old, new);
+        self.ir.replace_uses_inside(old, new, self.op);
     }
 
     fn users_inside(&self, value: Value) -> Vec<Op> {
-        let mut users: Vec<Op> = self.ir.users(value).filter(|&user| self.ir.is_inside(user, self.op)).collect();
+        let mut users: Vec<Op> = self.ir.uses_inside(value, self.op).iter().map(|found| found.op).collect();
         users.sort_unstable();
         users
     }
-}
-
-fn replace_inside(ir: &mut Ir, op: Op, old: Value, new: Value) {
-    ir.replace_uses_if(old, new, |ir, found| ir.is_inside(found.op, op));
 }
 
 /// Erases a directive, and leaves the code of its region, if it has one, in its place.

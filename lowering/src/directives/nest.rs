@@ -149,7 +149,7 @@ impl Nest {
 
     /// Gives the code inside `owner` a copy of `item`, which lives from `start` to `end`.
     pub(super) fn privatize(&mut self, ir: &mut Ir, owner: Op, item: &Item, [start, end]: [Position; 2]) -> Result<()> {
-        let uses: Vec<Use> = item.names.iter().flat_map(|&name| uses_inside(ir, name, owner)).collect();
+        let uses: Vec<Use> = item.names.iter().flat_map(|&name| ir.uses_inside(name, owner)).collect();
         let is_value = !ir.ty(item.original).is_memref();
         if !is_value {
             item.recipe.check(ir, item.original, item.loc)?;
@@ -234,14 +234,10 @@ fn only_value(ir: &Ir, variable: Value) -> Option<Value> {
     Some(ir.operand(store, 0))
 }
 
-fn uses_inside(ir: &Ir, value: Value, owner: Op) -> Vec<Use> {
-    ir.uses(value).filter(|found| ir.is_inside(found.op, owner)).collect()
-}
-
 /// The uses inside `owner` of `variable`, and of the views of it that were taken outside.
 pub(super) fn uses_of_variable(ir: &Ir, variable: Value, owner: Op) -> Vec<Use> {
     let views = ir.captures(owner).into_iter().filter(|&value| is_view_of(ir, value, variable));
-    views.flat_map(|view| uses_inside(ir, view, owner)).collect()
+    views.flat_map(|view| ir.uses_inside(view, owner)).collect()
 }
 
 fn view_again(b: &mut Builder, view: Value, mapping: &mut Mapping) -> Value {

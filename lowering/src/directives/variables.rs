@@ -80,7 +80,7 @@ pub(super) fn name_of(ir: &Ir, nest: &Nest, variable: Value) -> Option<String> {
 
 /// How the loop `op` can write `variable` in parallel, although no clause of its own says so.
 pub(super) fn treatment(ir: &Ir, nest: &Nest, op: Op, variable: Value) -> Option<Treatment> {
-    let users: Vec<Op> = ir.users(variable).filter(|&user| ir.is_inside(user, op)).collect();
+    let users: Vec<Op> = ir.uses_inside(variable, op).iter().map(|found| found.op).collect();
     let root = base(ir, nest.scope, variable);
     if ir.captures(op).into_iter().any(|other| other != variable && base(ir, nest.scope, other) == root) {
         return None;
@@ -90,7 +90,7 @@ pub(super) fn treatment(ir: &Ir, nest: &Nest, op: Op, variable: Value) -> Option
     }
     let is_allocated = ir.defined_by(variable, memref::ALLOCA).is_some_and(|alloca| ir.is_inside(alloca, nest.scope));
     if !is_scalar(ir, variable) {
-        return (is_allocated && users.len() == ir.users(variable).count()).then_some(Treatment::PrivateArray);
+        return (is_allocated && ir.users(variable).nth(users.len()).is_none()).then_some(Treatment::PrivateArray);
     }
     if !users.iter().all(|&user| matches!(ir.kind(user), memref::LOAD | memref::STORE)) {
         return None;

@@ -31,7 +31,9 @@ fn is_same_variable(ir: &Ir, a: Value, b: Value) -> bool {
 /// That of its global, or what any clause calls it.
 fn name_of(ir: &Ir, variable: Value) -> Option<Attr> {
     let of_global = global_name(ir, variable).and_then(|name| Some(Attr::String(name.as_symbol()?.last()?.clone())));
-    let clauses = ir.users(variable).filter_map(|user| Some((user, ir.attr(user, "name")?)));
+    // A name is only for messages, and not worth a long search at each construct.
+    const MAX_USERS: usize = 256;
+    let clauses = ir.users(variable).take(MAX_USERS).filter_map(|user| Some((user, ir.attr(user, "name")?)));
     of_global.or_else(|| Some(clauses.min_by_key(|named| named.0)?.1.clone()))
 }
 
@@ -145,8 +147,8 @@ impl Construct<'_> {
             }
         });
         let entries = ir.users(root).filter(|&user| is_entry(ir.kind(user)));
-        let is_declared_here =
-            entries.flat_map(|entry| ir.users(ir.result(entry))).any(|it| ir.kind(it) == acc::DECLARE_ENTER);
+        let is_declared_here = self.has_declare_enter
+            && entries.flat_map(|entry| ir.users(ir.result(entry))).any(|it| ir.kind(it) == acc::DECLARE_ENTER);
         let regions = ir.ancestors(self.op).filter(|&outer| matches!(ir.kind(outer), acc::DATA | acc::DECLARE));
         let mut around = regions.flat_map(|region| listed_entries(ir, region)).map(|entry| variable_of(ir, entry));
         is_declared || is_declared_here || around.any(is_it) || self.mapped.iter().any(|mapped| is_it(mapped.0))

@@ -9,11 +9,11 @@ use gangplank_frontend::{Builder, Ir, Op, OpKind, Position, Result, Traits, Valu
 use rustc_hash::FxHashSet;
 
 use super::clause::{self, Clause};
+use super::dissolve;
 use super::openacc::{
     Pair, entry_actions, exit_actions, has_field, is_directive, is_entry, is_exit, is_transparent, listed_entries,
     read_clause, takes_reference, variable_of,
 };
-use super::{dissolve, replace_inside};
 
 /// `ops` are in the order of the text.
 pub(super) fn lower(ir: &mut Ir, ops: &[Op]) -> Result<()> {
@@ -140,7 +140,7 @@ impl Lowering<'_> {
             let clause = read_clause(&mut b, entry, entry, actions)?.emit(&mut b);
             let view = clause::view(&mut b, clause, condition);
             for value in [self.ir.result(entry), variable_of(self.ir, entry)] {
-                replace_inside(self.ir, op, value, view);
+                self.ir.replace_uses_inside(value, view, op);
             }
         }
         Ok(())
