@@ -20,11 +20,12 @@ use gangplank_runtime::internal::Adapter;
 use self::iree::Iree;
 use self::problem::{Problem, Rate};
 use self::problems::{KERNELS, Sizes};
-use self::race::Track;
+use self::race::{Track, rounds_for};
 use self::table::{Row, Target, Unit};
 use self::wgsl::Gpu;
 use crate::support::timing::Clock;
 
+/// Holds the speed targets against their baselines.
 #[derive(Parser)]
 pub struct Options {
     /// Measures only the rows whose names start with one of these.
@@ -38,6 +39,10 @@ pub struct Options {
     /// Leaves IREE out.
     #[arg(long)]
     no_iree: bool,
+    /// Leaves out the rows that need `mlir-opt-22`, GNU `time` and the command where cargo built it.
+    #[arg(long)]
+    no_compile: bool,
+    /// What the device's work is timed by.
     #[arg(long, env = "GANGPLANK_BENCH_CLOCK", default_value = "wall")]
     clock: Clock,
     /// Cargo passes it.
@@ -47,7 +52,8 @@ pub struct Options {
 
 impl Options {
     fn wants(&self, row: &str) -> bool {
-        self.names.is_empty() || self.names.iter().any(|name| row.starts_with(name))
+        let is_named = self.names.is_empty() || self.names.iter().any(|name| row.starts_with(name));
+        is_named && !(self.no_compile && row == "compile")
     }
 }
 
@@ -89,7 +95,8 @@ fn measure(track: &Track, iree: Option<&Iree>, problem: &Problem, others: &mut V
     let mut ours = track.load(problem, 1);
     let [time, tuned] = track.race(&mut ours, problem, &problem.shaders);
     if let Some(untuned) = &problem.untuned {
-        let times = track.race(&mut ours, problem, std::slice::from_ref(untuned));
+        let mut untuned = track.load_shaders(problem, std::slice::from_ref(untuned), 1);
+        let times = track.finals(&mut ours, &mut untuned, rounds_for(tuned));
         let work = format!("{work}, against one thread per element");
         others.push(Row::new(work, Unit::Seconds, times, Some(Target::AtMost(1.0 / 6.0))));
     }

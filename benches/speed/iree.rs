@@ -9,14 +9,14 @@ use gangplank_runtime::internal::Adapter;
 use super::problem::{Argument, Output, Problem};
 use crate::support::timing::Clock;
 
-/// A line of a program that starts with this gives the flags that serve it best on a software driver.
-const SOFTWARE_FLAGS: &str = "// On lavapipe: ";
+/// A line of a program that starts with this gives the flags that serve it best.
+const OWN_FLAGS: &str = "// iree-compile: ";
 
 pub struct Iree {
     version: String,
     /// Its URI.
     device: String,
-    is_software: bool,
+
     /// More flags for the compiler, such as a card's `--iree-vulkan-target`.
     flags: String,
 }
@@ -37,7 +37,7 @@ impl Iree {
             device.and_then(|device| device.split_whitespace().next()).filter(|_| adapter.backend() == "vulkan");
         let device = device.ok_or("it can't run on this adapter")?.into();
         let flags = std::env::var("GANGPLANK_IREE_FLAGS").unwrap_or_default();
-        Ok(Self { version, device, is_software: adapter.kind() == "software", flags })
+        Ok(Self { version, device, flags })
     }
 
     /// Nothing, if `linalg` can't say it.
@@ -61,11 +61,10 @@ impl Iree {
 
     fn compile(&self, problem: &Problem, linalg: &str, folder: &Path) -> Result<(), String> {
         std::fs::write(folder.join("in.mlir"), linalg.to_owned() + &entry(problem)).unwrap();
-        let tuned = linalg.lines().find_map(|line| line.strip_prefix(SOFTWARE_FLAGS));
-        let flags = tuned.filter(|_| self.is_software && self.flags.is_empty()).unwrap_or(&self.flags);
+        let flags = linalg.lines().filter_map(|line| line.strip_prefix(OWN_FLAGS)).chain([self.flags.as_str()]);
         let mut command = Command::new("iree-compile");
         command.args(["in.mlir", "-o", "out.vmfb", "--iree-hal-target-device=vulkan", "--iree-opt-level=O3"]);
-        output(command.args(flags.split_whitespace()).current_dir(folder)).map(drop)
+        output(command.args(flags.flat_map(str::split_whitespace)).current_dir(folder)).map(drop)
     }
 
     fn run(&self, problem: &Problem, folder: &Path) -> Result<Vec<Vec<u8>>, String> {
@@ -81,7 +80,7 @@ impl Iree {
 
     fn benchmark(&self, problem: &Problem, folder: &Path, clock: Clock) -> Result<f64, String> {
         let mut command = self.tool("iree-benchmark-module", problem, folder);
-        command.args(["--benchmark_format=json", "--time_unit=ms", "--benchmark_repetitions=5"]);
+        command.args(["--benchmark_format=json", "--time_unit=ms", "--benchmark_repetitions=3"]);
         command.args(["--benchmark_min_time=0.02s", "--benchmark_min_warmup_time=0.01"]);
         let report: serde_json::Value =
             serde_json::from_str(&output(&mut command)?).map_err(|error| error.to_string())?;

@@ -23,7 +23,7 @@ fn launches(track: &Track) -> Vec<Row> {
     let problem = problems::tiny_saxpy(LAUNCHES);
     let mut ours = track.load(&problem, LAUNCHES);
     let mut shaders = track.load_shaders(&problem, &problem.shaders, LAUNCHES);
-    let times = track.finals(&mut ours, &mut shaders, LAUNCHES);
+    let times = track.finals(&mut ours, &mut shaders, LAUNCHES).map(|each| each * f64::from(LAUNCHES));
     // The difference between two batches leaves out what a batch costs, and the rounding what growing a list costs.
     let per_launch = |contender: &mut dyn Contender| {
         contender.run(2 * LAUNCHES);

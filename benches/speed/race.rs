@@ -16,8 +16,8 @@ use crate::support::timing::Clock;
 const TURN: Duration = Duration::from_millis(15);
 const MOST_ROUNDS: f64 = 256.0;
 /// A shader that takes this many times as long as the fastest in its heat is out.
-const HOPELESS: f64 = 1.5;
-const MOST_FINALISTS: usize = 3;
+const HOPELESS: f64 = 1.3;
+const MOST_FINALISTS: usize = 2;
 
 pub struct Track<'a> {
     pub adapter: &'a Adapter,
@@ -54,32 +54,27 @@ impl Track<'_> {
 
     /// The seconds that a round takes: ours, and that of the fastest shader.
     pub fn race(&self, ours: &mut Ours, problem: &Problem, shaders: &[Shader]) -> [f64; 2] {
-        let mut shaders = self.load_shaders(problem, shaders, 1);
-        let quickest = shaders.iter_mut().map(|shader| self.heat(shader, 1)).min().unwrap();
-        let rounds = TURN.div_duration_f64(quickest).clamp(1.0, MOST_ROUNDS) as u32;
-        let mut finalists = self.finalists(shaders, rounds);
-        self.finals(ours, &mut finalists, rounds).map(|seconds| seconds / f64::from(rounds))
+        let shaders = self.load_shaders(problem, shaders, 1).into_iter();
+        let mut heats: Vec<_> = shaders.map(|mut shader| (self.heat(&mut shader, 1), shader)).collect();
+        let rounds = rounds_for(heats.iter().map(|heat| heat.0).min().unwrap().as_secs_f64());
+        if rounds > 1 {
+            heats.iter_mut().for_each(|(time, shader)| *time = self.heat(shader, rounds) / rounds);
+        }
+        heats.sort_by_key(|heat| heat.0);
+        heats.iter().for_each(|(time, loaded)| eprintln!("  {time:>9.2?}  {}", loaded.shader));
+        let limit = heats[0].0.mul_f64(HOPELESS);
+        let finalists = heats.into_iter().filter(|heat| heat.0 <= limit).take(MOST_FINALISTS);
+        self.finals(ours, &mut finalists.map(|heat| heat.1).collect::<Vec<_>>(), rounds)
     }
 
-    /// The seconds that all the `rounds` take. Ours are NaN if it is wrong.
+    /// The same with no heats, and so many `rounds` to a turn. Ours are NaN if it is wrong.
     pub fn finals(&self, ours: &mut Ours, shaders: &mut [Loaded], rounds: u32) -> [f64; 2] {
         let count = shaders.len();
         let baselines = shaders.iter_mut().map(|shader| Box::new(move || shader.run(rounds)) as Work);
         let ours = ours.iter_mut().map(|ours| Box::new(move || ours.run(rounds)) as Work);
         let times = self.clock.medians(&mut baselines.chain(ours).collect::<Vec<_>>());
-        [times.get(count), times[..count].iter().min()].map(|time| time.map_or(f64::NAN, Duration::as_secs_f64))
-    }
-
-    fn finalists<'a>(&self, shaders: Vec<Loaded<'a>>, rounds: u32) -> Vec<Loaded<'a>> {
-        if shaders.len() == 1 {
-            return shaders;
-        }
-        let mut heats: Vec<_> =
-            shaders.into_iter().map(|mut shader| (self.heat(&mut shader, rounds), shader)).collect();
-        heats.sort_by_key(|heat| heat.0);
-        heats.iter().for_each(|(time, loaded)| eprintln!("  {:>9.2?}  {}", *time / rounds, loaded.shader));
-        let limit = heats[0].0.mul_f64(HOPELESS);
-        heats.into_iter().filter(|heat| heat.0 <= limit).take(MOST_FINALISTS).map(|heat| heat.1).collect()
+        let per_round = |time: &Duration| time.as_secs_f64() / f64::from(rounds);
+        [times.get(count), times[..count].iter().min()].map(|time| time.map_or(f64::NAN, per_round))
     }
 
     /// The best of a few tries, or the only one of slow work.
@@ -94,4 +89,9 @@ impl Track<'_> {
         let copy = problems::copy(floats);
         8.0 * floats as f64 / self.race(&mut None, &copy, &copy.shaders)[1]
     }
+}
+
+/// How many make a turn, if each takes so many seconds.
+pub fn rounds_for(seconds: f64) -> u32 {
+    (TURN.as_secs_f64() / seconds).clamp(1.0, MOST_ROUNDS) as u32
 }

@@ -10,7 +10,7 @@ use super::Work;
 const MOST_TURNS: usize = 21;
 const FEWEST_TURNS: usize = 3;
 /// Slow work gets only as many turns as fit in this.
-const BUDGET: Duration = Duration::from_secs(2);
+const BUDGET: Duration = Duration::from_millis(1200);
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Clock {

@@ -28,7 +28,7 @@ pub fn nbody(n: usize) -> Problem {
         size: count_of(n, "bodies"),
         arguments: [&x, &y, &z, &mass, &x, &y, &z].map(|values| Argument::floats(&[n], values)).into(),
         expected: [0, 1, 2].map(along).into(),
-        shaders: [(8, 32), (8, 16), (16, 8), (64, 2), (128, 1)].map(variant).into(),
+        shaders: [(8, 64), (8, 32), (64, 2), (128, 1)].map(variant).into(),
         ..Problem::default()
     }
 }
@@ -49,14 +49,7 @@ pub fn histogram(n: usize) -> Problem {
         size: format!("{} in {BINS} bins", count_of(n, "keys")),
         arguments: vec![Argument::integers(&keys), Argument::integers(&[0; BINS])],
         expected: vec![Expected::array(1, counts)],
-        shaders: [
-            ("per_thread", 8, 8192),
-            ("per_workgroup", 8, 4096),
-            ("per_workgroup", 64, 256),
-            ("per_workgroup", 256, 32),
-        ]
-        .map(variant)
-        .into(),
+        shaders: [("per_thread", 8, 8192), ("per_workgroup", 64, 256), ("per_workgroup", 256, 32)].map(variant).into(),
         ..Problem::default()
     }
 }
@@ -103,7 +96,7 @@ pub fn csr(n: usize) -> Problem {
         size: format!("{} of 0 to 32", count_of(n, "rows")),
         arguments: matrix.arguments([&x, &whole_numbers(n)]).collect(),
         expected: vec![Expected::array(4, matrix.times(&x))],
-        shaders: [("vectors", 64), ("scalars", 64), ("staged", 8), ("staged", 64)].map(variant).into(),
+        shaders: [("vectors", 64), ("scalars", 64), ("staged", 64)].map(variant).into(),
         ..Problem::default()
     }
 }
@@ -131,7 +124,7 @@ pub fn cg([height, width]: [usize; 2]) -> Problem {
         size: format!("{STEPS} steps, {}", count_of(n, "rows")),
         arguments: std::iter::once(Argument::Index(STEPS)).chain(matrix.arguments([&b, &b])).collect(),
         expected: vec![Expected::array(4, x).within(1e-4), Expected::result(residual).within(1e-3)],
-        shaders: [(8, 16), (32, 32), (128, 512), (256, 256)].map(variant).into(),
+        shaders: [(8, 16), (32, 32), (256, 256)].map(variant).into(),
         ..Problem::default()
     }
 }

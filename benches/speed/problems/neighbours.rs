@@ -41,7 +41,7 @@ pub fn stencil_2d([rows, columns]: [usize; 2]) -> Problem {
         size: by(&[rows, columns]),
         arguments: [&a, &b].map(|values| Argument::floats(&[rows, columns], values)).into(),
         expected: vec![Expected::array(1, expected)],
-        shaders: [(64, 1, 8, 4), (64, 1, 4, 8), (64, 1, 8, 2), (64, 2, 4, 1), (32, 8, 1, 1)].map(variant).into(),
+        shaders: [(64, 1, 16, 8), (64, 1, 8, 4), (64, 2, 4, 1), (32, 8, 1, 1)].map(variant).into(),
         ..Problem::default()
     }
 }
@@ -65,9 +65,7 @@ pub fn stencil_3d(shape @ [planes, rows, columns]: [usize; 3]) -> Problem {
         size: by(&shape),
         arguments: [&a, &b].map(|values| Argument::floats(&shape, values)).into(),
         expected: vec![Expected::array(1, expected)],
-        shaders: [(16, 1, 21, 7, 4), (16, 1, 21, 3, 4), (32, 1, 14, 6, 2), (32, 4, 16, 2, 1), (32, 8, 8, 1, 1)]
-            .map(variant)
-            .into(),
+        shaders: [(8, 1, 42, 7, 8), (16, 1, 21, 7, 4), (32, 4, 16, 2, 1), (32, 8, 8, 1, 1)].map(variant).into(),
         ..Problem::default()
     }
 }
@@ -93,7 +91,7 @@ pub fn convolution([rows, columns]: [usize; 2]) -> Problem {
             Argument::floats(&[rows, columns], &out),
         ],
         expected: vec![Expected::sample(2, [rows, columns], element)],
-        shaders: [(64, 1, 8, 2), (64, 1, 4, 4), (64, 1, 16, 1), (32, 4, 4, 1)].map(variant).into(),
+        shaders: [(64, 1, 16, 4), (64, 1, 8, 2), (32, 4, 4, 1)].map(variant).into(),
         ..Problem::default()
     }
 }

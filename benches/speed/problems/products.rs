@@ -21,7 +21,7 @@ pub fn matvec([rows, columns]: [usize; 2]) -> Problem {
             Argument::floats(&[rows], &y),
         ],
         expected: vec![Expected::array(2, (0..rows).map(element))],
-        shaders: [(8, 8, 4), (8, 4, 8), (8, 16, 4), (32, 1, 8)].map(blocks).into_iter().chain([tiles]).collect(),
+        shaders: [(8, 16, 4), (8, 16, 1), (32, 1, 8)].map(blocks).into_iter().chain([tiles]).collect(),
         ..Problem::default()
     }
 }
@@ -67,14 +67,7 @@ fn product(sizes @ [rows, columns, depth]: [usize; 3], is_transposed: bool, shad
         let shaped = shader.clone().with(&[("X", x), ("Y", y), ("TALL", tall), ("WIDE", wide)]);
         shaped.dispatch(entry, &[columns.div_ceil(4 * wide * x), rows.div_ceil(tall * y)])
     };
-    let variants = [
-        ("blocks", 8, 1, 16, 4),
-        ("blocks", 8, 2, 16, 2),
-        ("blocks", 8, 4, 8, 2),
-        ("blocks", 8, 8, 8, 1),
-        ("tiles", 16, 16, 8, 2),
-        ("tiles", 16, 16, 4, 1),
-    ];
+    let variants = [("blocks", 8, 1, 16, 4), ("blocks", 8, 4, 8, 2), ("tiles", 16, 16, 8, 2), ("tiles", 16, 16, 4, 1)];
     Problem {
         program: program!("matmul", linalg),
         size: by(&sizes),

@@ -55,7 +55,7 @@ pub fn softmax([rows, columns]: [usize; 2]) -> Problem {
         size: by(&[rows, columns]),
         arguments: [&a, &vec![0.0; a.len()]].map(|values| Argument::floats(&[rows, columns], values)).into(),
         expected: vec![Expected::array(1, shares).within(2e-5)],
-        shaders: [8, 16, 32, 128, 256].map(variant).into(),
+        shaders: [8, 32, 128, 256].map(variant).into(),
         ..Problem::default()
     }
 }
