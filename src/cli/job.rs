@@ -35,7 +35,8 @@ impl JobOptions {
             return Ok(Job::Shader(Box::new(shader::Launch::new(file, &self.call, device)?)));
         }
         if self.call.entry.is_none() {
-            refuse_stripped(file)?;
+            // An offload may be named `main` too.
+            refuse_stripped(file, "it has no `@main` to run")?;
         }
         let (loaded, entry) = self.load.load(file, device, |source, module| self.call.entry(source, module))?;
         let call = Call::new(entry, &loaded.module, &self.call.input);

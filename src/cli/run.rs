@@ -8,6 +8,7 @@ use gangplank_runtime::internal::Device;
 use crate::data::Outputs;
 use crate::files::InputFile;
 use crate::job::JobOptions;
+use crate::load::refuse_stripped;
 use crate::profile::Profile;
 use crate::stdout::Output;
 use crate::{Failure, check, files, pipeline_cache, report};
@@ -35,6 +36,9 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<(), Failure> {
     let file = InputFile::read(&options.job.file)?;
+    if options.check {
+        refuse_stripped(&file, "--check has nothing to compare with")?;
+    }
     options.trace.iter().chain(&options.stats).try_for_each(|path| files::check_folder_of(path))?;
     let is_profiled = options.profile || options.trace.is_some();
     let mut profile = Profile::default();

@@ -126,7 +126,8 @@ fn a_stripped_bundle_runs_only_its_offloads() {
     assert!(from_source.contains("16"), "{from_source}");
     assert_prints(on_bundle(&folder, "run", call), &from_source);
     assert_fails(on_bundle(&folder, "run", ""), 1, "stripped, so it has no `@main`");
-    assert_fails(on_bundle(&folder, "run", &format!("{call} --device cpu")), 1, "which the CPU reference needs");
+    assert_fails(on_bundle(&folder, "run", &format!("{call} --device cpu")), 1, "the CPU reference has nothing");
+    assert_fails(on_bundle(&folder, "run", &format!("{call} --check")), 1, "stripped, so --check");
 }
 
 #[test]

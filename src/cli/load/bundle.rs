@@ -18,15 +18,19 @@ use crate::files::InputFile;
 /// On the declaration of an offload: the numbers of the arguments that it may write.
 pub const WRITES: &str = "gangplank.writes";
 
-/// For a run without `--entry`. An offload may be named `main`, and is not the program.
-pub fn refuse_stripped(file: &InputFile) -> Result<(), Failure> {
+/// For a run that needs the program itself. `consequence` ends the sentence "the bundle is stripped, so".
+pub fn refuse_stripped(file: &InputFile, consequence: &str) -> Result<(), Failure> {
     match file.is_bundle() && Bundle::read(&file.bytes).is_ok_and(|bundle| bundle.source.is_none()) {
-        true => Err(file.failure(
-            "the bundle is stripped, so it has no `@main` to run\n\
-             help: run one offload with --entry and --input (`gangplank inspect` lists them), or compile without --strip",
-        )),
+        true => Err(stripped(file, consequence)),
         false => Ok(()),
     }
+}
+
+fn stripped(file: &InputFile, consequence: &str) -> Failure {
+    file.failure(format!(
+        "the bundle is stripped, so {consequence}\n\
+         help: compile it without --strip, or run one offload on a device with --entry (`gangplank inspect` lists them)"
+    ))
 }
 
 pub fn load<T>(
@@ -43,7 +47,7 @@ pub fn load<T>(
         (None, Some(build)) if device.is_some() => {
             declarations(&bundle.program(build).map_err(|error| file.failure(error))?)
         }
-        (None, _) => return Err(file.failure("the bundle is stripped of the program, which the CPU reference needs")),
+        (None, _) => return Err(stripped(file, "the CPU reference has nothing to run")),
     };
     let source = Source::new(format!("{}/program.mlir", file.name), text);
     let located = |error| Failure::located(&source, &error);
