@@ -85,7 +85,9 @@ fn calls_take_and_give_values_at_the_layouts_index_width() {
     let text = "module attributes {dlti.dl_spec = #dlti.dl_spec<index = 32 : i32>} {
       func.func @add(%cell: memref<?xindex>, %n: index) -> index {
         %c1 = arith.constant 1 : index
-        %old = memref.atomic_rmw addi %n, %cell[%c1] : (index, memref<?xindex>) -> index
+        %old = memref.load %cell[%c1] : memref<?xindex>
+        %new = arith.addi %old, %n : index
+        memref.store %new, %cell[%c1] : memref<?xindex>
         return %old : index
       }
     }";

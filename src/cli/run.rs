@@ -17,7 +17,7 @@ use crate::{Failure, check, files, pipeline_cache, report};
 pub struct Options {
     #[command(flatten)]
     job: JobOptions,
-    /// Run on the CPU reference, reporting races, bad reads and other mistakes, then compare each launch with the device's
+    /// Look for races, bad reads and other mistakes on the CPU reference, then compare each launch with the device's
     #[arg(long)]
     check: bool,
     /// Save the next result, then the next argument that was written, as .npy. `-` prints it. NAME=Y is the one so named

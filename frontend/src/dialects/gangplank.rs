@@ -20,7 +20,7 @@ pub const BLOCK: &str = "gangplank.block";
 pub const FALLBACK: &str = "gangplank.fallback";
 /// On an allocation in workgroup memory: scheduling has seen to it that it fits there.
 pub const TILE: &str = "gangplank.tile";
-/// On a store, for `run --check`: its variable's name, and the clause that its loop was given although the source lacks it.
+/// On a store, for `run --check`: its variable's name, and the clause that the source lacks for it.
 pub const MISSING_CLAUSE: &str = "gangplank.missing_clause";
 /// On a kernel: the expression under which this variant of it is right.
 pub const GUARD: &str = "gangplank.guard";
