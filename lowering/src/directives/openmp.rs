@@ -3,7 +3,7 @@
 mod calls;
 mod loops;
 
-use gangplank_frontend::dialects::omp::{self, BlockArgumentClause, BlockArguments, OffloadModule};
+use gangplank_frontend::dialects::omp::{self, BlockArgumentClause, BlockArguments, OffloadModule, Outlineable};
 use gangplank_frontend::dialects::{Dialect, arith, func, gpu, scf};
 use gangplank_frontend::enums::omp::{MemoryOrder, ReductionModifier};
 use gangplank_frontend::enums::{IntPredicate, ParDim};
@@ -200,6 +200,12 @@ impl Reader<'_> {
         Ok(())
     }
 
+    /// Makes copies of all the private variables of a construct that has a block for them.
+    fn privatize_in(&mut self, construct: Outlineable) -> Result<()> {
+        let (start, [_, end]) = (self.ir.start(construct.alloca_block(self.ir)), within(self.ir, construct.0));
+        self.privatize(construct.0, construct.0, |_| true, [start, end])
+    }
+
     fn reductions(&mut self, op: Op) -> Result<Vec<Reduction>> {
         let items = self.items(op, BlockArgumentClause::Reduction)?;
         items.into_iter().map(|item| self.nest.reduction(self.ir, op, item)).collect()
@@ -213,7 +219,7 @@ impl Reader<'_> {
         self.nest.oversubscribed.set(Dims::BLOCKS, assumes("assume_teams_oversubscription"));
         self.nest.oversubscribed.set(Dims::THREADS, assumes("assume_threads_oversubscription"));
         self.limit_threads(op)?;
-        self.privatize(op, op, |_| true, within(self.ir, op))?;
+        self.privatize_in(Outlineable(op))?;
         self.inline(op, Position::Before(op));
         Ok(())
     }
@@ -249,7 +255,7 @@ impl Reader<'_> {
         if self.nest.on_device && self.parallels(op).next().is_none() {
             (team.dims, team.counts) = (dim.into(), count.map(|count| (dim, count)).into_iter().collect());
         }
-        self.privatize(op, op, |_| true, within(self.ir, op))?;
+        self.privatize_in(Outlineable(op))?;
         team.reductions = self.reductions(op)?;
         self.nest.add_team(self.ir, op, team);
         Ok(())
