@@ -52,6 +52,7 @@ pub fn schedule() -> Pipeline {
         &schedule::promote::PASS,
         &schedule::balance::PASS,
         &schedule::assign_dims::PASS,
+        &schedule::row_cache::PASS,
         &schedule::tile::PASS,
         &schedule::histogram::PASS,
         &schedule::distribute::PASS,

@@ -27,6 +27,7 @@ pub static PASSES: &[&Pass] = &[
     &schedule::promote::PASS,
     &schedule::balance::PASS,
     &schedule::assign_dims::PASS,
+    &schedule::row_cache::PASS,
     &schedule::tile::PASS,
     &schedule::histogram::PASS,
     &schedule::distribute::PASS,

@@ -13,5 +13,6 @@ pub mod overwrite;
 pub(crate) mod parallel_loop;
 pub mod parameters;
 pub mod promote;
+pub mod row_cache;
 pub mod serialize;
 pub mod tile;

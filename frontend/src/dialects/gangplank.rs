@@ -18,7 +18,7 @@ pub const TUNING: &str = "gangplank.tuning";
 pub const BLOCK: &str = "gangplank.block";
 /// On such a loop: it is the version for unusual launches, and not worth more code.
 pub const FALLBACK: &str = "gangplank.fallback";
-/// On an allocation in workgroup memory: scheduling has seen to it that it fits there.
+/// On an allocation: scheduling has seen to it that it fits in its memory space.
 pub const TILE: &str = "gangplank.tile";
 /// On a store, for `run --check`: its variable's name, and the clause that the source lacks for it.
 pub const MISSING_CLAUSE: &str = "gangplank.missing_clause";

@@ -35,7 +35,7 @@ pub(crate) enum Meeting {
 
 impl Address {
     /// Whether the two differ by constants at most.
-    pub(crate) fn is_shift_of(&self, other: &Self) -> bool {
+    fn is_shift_of(&self, other: &Self) -> bool {
         (self.memref, self.base) == (other.memref, other.base)
     }
 
@@ -96,6 +96,17 @@ impl Addresses {
     /// The subscripts of `address` without their constant terms.
     pub(crate) fn base(&self, address: &Address) -> &[Polynomial] {
         &self.bases[address.base]
+    }
+
+    /// Where `address` is once `counter` has gone up by one, given that nothing else in its subscripts moves.
+    pub(crate) fn advance(&mut self, address: &Address, counter: Value) -> Option<Address> {
+        let step = |(subscript, &offset): (&Polynomial, &i32)| {
+            let (subscript, more) = subscript.plus(&subscript.split(counter)?.0, 1)?.take_constant();
+            Some((subscript, offset.wrapping_add(more)))
+        };
+        let (base, offsets): (Vec<_>, _) =
+            self.base(address).iter().zip(&address.offsets).map(step).collect::<Option<_>>()?;
+        Some(Address { memref: address.memref, base: self.bases.insert_full(base).0, offsets })
     }
 
     /// Reads `value` as `other`. It must not have been read yet.

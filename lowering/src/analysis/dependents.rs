@@ -1,4 +1,4 @@
-//! The values that are computed from others.
+//! What is computed from a value, and what a value is computed from.
 
 use gangplank_frontend::dialects::scf;
 use gangplank_frontend::ir::Use;
@@ -28,4 +28,24 @@ pub(crate) fn dependents(ir: &Ir, scope: Op, sources: impl IntoIterator<Item = V
         }
     }
     found
+}
+
+/// `ops` and, in order, the ops inside `scope` that they are computed from, if those are pure and need nothing from
+/// inside `scope` but `inputs`.
+pub(crate) fn pure_slice(ir: &Ir, scope: Op, ops: &[Op], inputs: &[Value]) -> Option<Vec<Op>> {
+    let (mut slice, mut seen) = (Vec::new(), FxHashSet::default());
+    let mut pending: Vec<(Op, bool)> = ops.iter().rev().map(|&op| (op, false)).collect();
+    while let Some((op, is_ready)) = pending.pop() {
+        if is_ready {
+            slice.push(op);
+        } else if seen.insert(op) {
+            pending.push((op, true));
+            for &value in ir.operands(op).iter().filter(|it| !inputs.contains(it) && ir.is_defined_inside(**it, scope))
+            {
+                let source = ir.defining_op(value).filter(|&op| ir.regions(op).len() == 0 && ir.effects(op).is_empty());
+                pending.push((source?, false));
+            }
+        }
+    }
+    Some(slice)
 }

@@ -1,16 +1,17 @@
 //! `privatize-histograms`: has each block count in a table of its own, which it adds to the shared one at the end.
 //!
 //! Atomics on a small table spend their time waiting for each other. In workgroup memory only one block's threads do.
+//! A software driver has room for a table in each thread, which needs no atomics at all.
 
 use gangplank_abi::{DeviceClass, Target};
 use gangplank_frontend::dialects::{acc, arith, gangplank, memref, scf};
 use gangplank_frontend::enums::{AtomicRmwKind, IntPredicate};
 use gangplank_frontend::ir::Effects;
-use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Position, Result, Traits, Type, Value, Values};
+use gangplank_frontend::{Builder, Ir, NewOp, Op, Position, Result, Traits, Type, Value, Values};
 
 use super::dims::Dims;
 use super::host::{self, Fold};
-use super::nest::{Nest, rewrite_nests};
+use super::nest::{Nest, allocate_tile, rewrite_nests};
 use super::parallel_loop::ParallelLoop;
 use crate::analysis::address::{Meeting, memrefs_meet};
 use crate::reduction::Combiner;
@@ -23,8 +24,8 @@ const MAX_BINS: i64 = 4096;
 /// A block must do this many iterations for each bin that it clears and adds up.
 const ITERATIONS_PER_BIN: i64 = 8;
 const FEWEST_ITERATIONS: i64 = 4096;
-/// Keeps the threads of a block far from a driver's loop cap.
-const MOST_ITERATIONS: i64 = 1 << 18;
+/// For one table. Twice as many, and two passes over the bins, are still under a driver's loop cap.
+const MOST_ITERATIONS: i64 = 3 << 13;
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     rewrite_nests(ir, module, |ir, mut nest| {
@@ -88,8 +89,8 @@ impl Table {
         let least = b.fold_int(arith::MAXSI, least, FEWEST_ITERATIONS);
         let (fits, pays) = (b.compare_int(IntPredicate::Sle, bins, room), b.compare(IntPredicate::Sge, total, least));
 
-        let blocks = if target.device.class == DeviceClass::Gpu { 1024 } else { 32 };
-        let each = b.fold_int(arith::DIVSI, total, blocks);
+        let by_thread = target.device.class == DeviceClass::Cpu;
+        let each = b.fold_int(arith::DIVSI, total, if by_thread { 64 } else { 1024 });
         let each = b.fold(arith::MAXSI, each, least);
         let each = b.fold_int(arith::MINSI, each, MOST_ITERATIONS);
         let rows = b.fold_int(arith::MAXSI, rows, 1);
@@ -100,18 +101,19 @@ impl Table {
         let condition = b.all([apart, fits, pays, is_short]);
 
         let version = nest.split_off(ir, condition)?;
-        let (blocks, private) = (chunk(ir, version, slowest, rows_each), Private { bins, sizes, capacity });
-        self.count_privately(ir, version.parallel, &private);
-        Some(Nest { parallel: blocks, ..version })
+        let tables = Nest { parallel: chunk(ir, version, slowest, rows_each, by_thread), ..version };
+        self.count_privately(ir, version.parallel, &Private { bins, sizes, capacity });
+        if by_thread {
+            tables.set_block(ir, [target.env.limits.subgroup_size.into(), 1]);
+        }
+        Some(tables)
     }
 
     fn count_privately(&self, ir: &mut Ir, counting: ParallelLoop, private: &Private) {
         let threads = Dims::of(ir, counting.0);
         let updates: Vec<Op> = ir.users(self.memref).filter(|&user| ir.is_inside(user, counting.0)).collect();
         let mut b = Builder::before(ir, counting.0);
-        let own = b.workgroup_array(private.capacity, Type::I32);
-        let allocation = b.defining_op(own).expect("it was just allocated");
-        b.set_attr(allocation, gangplank::TILE, Attr::Unit);
+        let own = allocate_tile(&mut b, private.capacity, Type::I32, !threads.is_empty());
         let identity = self.combiner.identity(&mut b, Type::I32);
         private.for_each_bin(&mut b, threads, |b, bin| _ = b.store(identity, own, &[bin]));
 
@@ -122,7 +124,14 @@ impl Table {
                 let start = b.mul(outer, size);
                 b.add(start, subscript)
             });
-            b.set_operands(update, &[value, own, bin]);
+            if threads.is_empty() {
+                let before = b.load(own, &[bin]);
+                let after = self.combiner.apply(&mut b, before, value);
+                b.store(after, own, &[bin]);
+                b.erase(update);
+            } else {
+                b.set_operands(update, &[value, own, bin]);
+            }
         }
 
         let (after, loc) = (ir.after(counting.0), ir.loc(counting.0));
@@ -137,7 +146,7 @@ impl Table {
     }
 }
 
-/// A block's table, which is flat.
+/// The table of a block or a thread, which is flat.
 struct Private {
     bins: Value,
     /// Of the shared table.
@@ -166,14 +175,18 @@ impl Private {
     }
 }
 
-/// Leaves the nest's loop to threads, inside a new one that gives each block `rows` of the counter at `position`.
-fn chunk(ir: &mut Ir, nest: Nest, position: usize, rows: Value) -> ParallelLoop {
+/// Puts the nest's loop inside a new one that gives each block, or each thread, `rows` of the counter at `position`.
+fn chunk(ir: &mut Ir, nest: Nest, position: usize, rows: Value, by_thread: bool) -> ParallelLoop {
     let inner = nest.parallel;
-    let ([lower, upper, step], threads) = (inner.bounds(ir)[position], Dims::of(ir, inner.0).threads());
+    let [lower, upper, step] = inner.bounds(ir)[position];
+    let (owners, threads) = match by_thread {
+        true => (Dims::BLOCK_X | Dims::THREAD_X, Dims::empty()),
+        false => (Dims::BLOCK_X, Dims::of(ir, inner.0).threads()),
+    };
     let span = nest.host(ir).mul(rows, step);
     let mut b = Builder::before(ir, inner.0);
     let outer = ParallelLoop::create(&mut b, &[[lower, upper, span]], &[]);
-    b.set_attr(outer.0, acc::PAR_DIMS, Dims::BLOCK_X.attr());
+    b.set_attr(outer.0, acc::PAR_DIMS, owners.attr());
     let (start, body) = (outer.counters(&b)[0], b.body(outer.0));
     let mut b = b.at_end(body);
     let end = b.add(start, span);

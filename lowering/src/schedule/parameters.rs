@@ -14,7 +14,8 @@ pub struct Parameters {
 
 impl Parameters {
     /// What is worth trying. The two hardly depend on each other, so they can be searched in turn.
-    pub const TILES: &[[u32; 2]] = &[[1, 1], [4, 1], [8, 1], [1, 4], [4, 2], [4, 4], [4, 8], [8, 4], [8, 8], [8, 16]];
+    pub const TILES: &[[u32; 2]] =
+        &[[1, 1], [4, 1], [16, 1], [1, 4], [4, 4], [4, 8], [8, 4], [8, 8], [16, 8], [32, 16]];
     pub const BLOCKS: &[[u32; 2]] = &[[8, 2], [8, 8], [32, 1], [32, 4], [16, 16], [64, 4], [32, 16]];
 
     /// Has the scheduling of `module` use these parameters, each for the offload of that name.
@@ -38,6 +39,6 @@ impl Parameters {
             [x, y] => Some([x, y].map(|size| 1 << size.clamp(1, most).ilog2())),
             _ => None,
         };
-        Self { tile: pair("tile", 16), block: pair("block", 1024) }
+        Self { tile: pair("tile", 32), block: pair("block", 1024) }
     }
 }

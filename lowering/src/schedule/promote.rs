@@ -152,16 +152,21 @@ fn promote(ir: &mut Ir, for_op: Op, accesses: &[Op]) -> Op {
         }
     }
     let Some(store_loc) = store_loc else { return for_op };
-    let exit = ir.terminator(body);
-    ir.set_operands(exit, &[ir.operands(exit), &[current]].concat());
-    let operands = [ir.operands(for_op), &[initial]].concat();
-    let (old, types) = (ir.results(for_op).collect::<Values>(), ir.types(&operands[3..]));
-    let new = NewOp::new(scf::FOR).operands(&operands).attrs(ir.attrs(for_op));
-    let new = Builder::before(ir, for_op).insert(new.results(&types).regions(1));
-    ir.move_blocks(ir.region(for_op, 0), ir.region(new, 0));
-    ir.replace(for_op, &ir.results(new).take(old.len()).collect::<Values>());
-    let (after, last) = (ir.after(new), ir.result_at(new, old.len()));
+    let new = carry_more(ir, for_op, &[initial], &[current]);
+    let (after, last) = (ir.after(new), ir.results(new).next_back().expect("it carries the element"));
     Builder::new(ir, after, store_loc).store(last, place[0], &place[1..]);
+    new
+}
+
+/// Replaces a loop whose body has gained arguments by one that starts them as `initial` and yields them `next`.
+pub(super) fn carry_more(ir: &mut Ir, for_op: Op, initial: &[Value], next: &[Value]) -> Op {
+    let exit = ir.terminator(ir.body(for_op));
+    ir.set_operands(exit, &[ir.operands(exit), next].concat());
+    let operands = [ir.operands(for_op), initial].concat();
+    let new = NewOp::new(scf::FOR).operands(&operands).attrs(ir.attrs(for_op)).results(&ir.types(&operands[3..]));
+    let new = Builder::before(ir, for_op).insert(new.regions(1));
+    ir.move_blocks(ir.region(for_op, 0), ir.region(new, 0));
+    ir.replace(for_op, &ir.results(new).take(ir.results(for_op).len()).collect::<Values>());
     new
 }
 

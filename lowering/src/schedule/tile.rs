@@ -7,6 +7,7 @@
 //! many times is [staged](stage) through workgroup memory instead.
 
 mod jam;
+mod march;
 mod merge;
 mod shape;
 mod stage;
@@ -91,11 +92,11 @@ impl Tiler<'_> {
         let wide = self.wide_version(ir, nest, &survey, !axes.is_empty());
         let is_wide = wide.as_ref().map_or_else(|| nest.host(ir).bool(false), |wide| wide.condition);
         let mut versions: Vec<Nest> = wide.iter().map(|wide| wide.nest.only_if(ir, is_wide)).collect();
-        if !axes.is_empty() {
+        let (is_narrow, is_worthwhile) = (nest.host(ir).negate(is_wide), self.is_worthwhile(ir, nest, &axes));
+        let is_wanted = nest.host(ir).all([is_narrow, is_worthwhile]);
+        if !axes.is_empty() && ir.constant_int(is_wanted) != Some(0) {
             let (version, fits) = self.scalar_version(ir, nest, &axes);
-            let mut b = nest.host(ir);
-            let is_narrow = b.negate(is_wide);
-            let applies = b.all([is_narrow, fits]);
+            let applies = nest.host(ir).all([is_wanted, fits]);
             versions.push(version.only_if(ir, applies));
             nest = nest.unless(ir, applies);
         }
@@ -117,8 +118,11 @@ impl Tiler<'_> {
         let is_outdone = has_alternative && self.target().device.class == DeviceClass::Gpu;
         (survey.lanes > 1 && !(is_outdone && axes.iter().any(starts_off_grid))).then_some(())?;
 
+        let is_worthwhile = self.is_worthwhile(ir, nest, &axes);
+        (ir.constant_int(is_worthwhile) != Some(0)).then_some(())?;
         let mut version = nest.copy(ir);
         let mut conditions = self.widen_inner_loops(ir, version, survey.lanes);
+        conditions.push(is_worthwhile);
         let (mut spans, mut taken) = (Vec::new(), None);
         let mut may_leave = true;
         for axis in axes {
@@ -141,6 +145,14 @@ impl Tiler<'_> {
             return None;
         }
         Some(Wide { nest: version, condition, taken })
+    }
+
+    fn is_worthwhile(&self, ir: &mut Ir, nest: Nest, axes: &[Axis]) -> Value {
+        let fewest = self.preferences.fewest_iterations(axes);
+        match nest.iterations(ir, nest.parallel).filter(|_| fewest > 0) {
+            Some(iterations) => nest.host(ir).compare_int(IntPredicate::Sge, iterations, fewest),
+            None => nest.host(ir).bool(true),
+        }
     }
 
     /// Also gives the condition that the version is right.
@@ -166,7 +178,7 @@ impl Tiler<'_> {
                 conditions.extend([lower, upper].map(|bound| nest.is_multiple(ir, bound, lanes)));
                 unroll::by(ir, op, lanes);
             } else {
-                let axis = Axis { position, factor: lanes, granule: lanes, phase: 0 };
+                let axis = Axis { position, factor: lanes, granule: lanes, phase: 0, marches: false };
                 let span = span(ir, nest, ParallelLoop(op), axis);
                 conditions.push(span.is_all_of(&mut nest.host(ir), ParallelLoop(op)));
                 jam::tile(ir, ParallelLoop(op), &[span]);
@@ -210,7 +222,7 @@ fn span(ir: &mut Ir, nest: Nest, parallel: ParallelLoop, axis: Axis) -> Span {
 impl Span {
     /// A tile that would reach past the end moves back, so there must be room for one.
     fn is_long_enough(&self, b: &mut Builder) -> Value {
-        if self.axis.factor == self.axis.granule {
+        if self.axis.factor == self.axis.granule || self.axis.marches {
             return b.bool(true);
         }
         let count = b.sub(self.end, self.start);

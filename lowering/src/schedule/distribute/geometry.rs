@@ -179,7 +179,12 @@ impl Geometry {
     /// Threads that wait for each other are costly on a CPU, which runs them in turns.
     fn preferred_threads(&self, ir: &Ir, loops: &[Op], target: &Target) -> i64 {
         let independent = matches!(loops, &[only] if !ParallelLoop(only).reduces(ir));
-        let threads = if independent || target.device.class == DeviceClass::Gpu { 256 } else { 64 };
+        let threads = match loops {
+            _ if independent || target.device.class == DeviceClass::Gpu => 256,
+            // One vector of threads, which then walks through memory in order.
+            &[only] if !Dims::of(ir, only).blocks().is_empty() => target.env.limits.subgroup_size.clamp(1, 64).into(),
+            _ => 64,
+        };
         // What the threads touch side by side should still be in the cache when their neighbours want the rest of it.
         let per_thread = || loops.iter().map(|&op| bytes_touched(ir, op)).fold(1, i64::max);
         let fitting = |cache: u32| 1 << (i64::from(cache) / per_thread()).max(1).ilog2();
@@ -300,7 +305,7 @@ fn fold_budget(b: &mut Builder, op: Op, steps: &[Value], target: &Target) -> Val
         return b.index(1);
     }
     match target.device.class {
-        DeviceClass::Cpu => b.index(128),
+        DeviceClass::Cpu => b.index(1024),
         // As many as leave enough blocks to fill a large GPU.
         DeviceClass::Gpu => {
             let all = b.product(steps.iter().copied());

@@ -10,6 +10,7 @@ use gangplank_frontend::{Block, Builder, Ir, Mapping, NewOp, Op, Type, Value, Va
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
+use super::march;
 use super::shape::Axis;
 use crate::analysis::dependents::dependents;
 use crate::schedule::host::Fold;
@@ -50,10 +51,25 @@ pub(super) fn tile(ir: &mut Ir, parallel: ParallelLoop, spans: &[Span]) -> Paral
     let mut b = b.at_end(body);
     let mut shared = Mapping::default();
     shared.extend(old.iter().copied(), new.iter().copied());
-    let steps = spans.iter().map(|span| (old[span.axis.position], steps(&mut b, span, new[span.axis.position])));
+    let in_lockstep = spans.iter().filter(|span| !span.axis.marches);
+    let steps = in_lockstep.map(|span| (old[span.axis.position], steps(&mut b, span, new[span.axis.position])));
     let steps: Vec<_> = steps.collect();
     let mut jam = Jam::new(&mut b, parallel, &shared, &steps);
-    jam.body(&mut b, old_body);
+    match spans.iter().find(|span| span.axis.marches) {
+        None => jam.body(&mut b, old_body),
+        Some(Span { axis, end, .. }) => {
+            let (first, one) = (new[axis.position], b.index(1));
+            let next = b.binary_int(arith::ADDI, first, axis.factor);
+            let end = b.binary(arith::MINSI, next, *end);
+            b.for_loop([first, end, one], &[], |b, counter, _| {
+                jam.bind_for_all(old[axis.position], counter);
+                jam.body(b, old_body);
+                Values::new()
+            });
+            let march = b.last_op(body).expect("the loop was just built");
+            march::hand_on_loads(&mut b, tiled.0, march);
+        }
+    }
     jam.reduce(&mut b, parallel);
     ir.replace(parallel.0, &ir.results(tiled.0).collect::<Values>());
     tiled

@@ -9,7 +9,11 @@ use super::survey::{Counter, Reuse, Survey};
 use crate::schedule::parameters::Parameters;
 
 /// The most ops in the body of a tile.
-const MAX_SIZE: i64 = 2048;
+const MAX_SIZE: i64 = 4096;
+/// The iterations that a thread marches through. Each march starts by loading a whole window.
+const MARCH: i64 = 32;
+/// A launch with fewer tiles would leave even a CPU idle.
+const FEWEST_TILES: i64 = 16;
 
 /// One counter of a tile.
 #[derive(Clone, Copy)]
@@ -20,6 +24,13 @@ pub(super) struct Axis {
     /// Tiles start where the counter plus `phase` is a multiple of this.
     pub(super) granule: i64,
     pub(super) phase: i64,
+    /// Whether the iterations run one after another, each handing the next what it has loaded, instead of in lockstep.
+    pub(super) marches: bool,
+}
+
+/// The iterations that run in lockstep.
+fn copies(axes: &[Axis]) -> i64 {
+    axes.iter().filter(|axis| !axis.marches).map(|axis| axis.factor).fold(1, i64::saturating_mul)
 }
 
 pub(super) struct Preferences<'a> {
@@ -40,15 +51,21 @@ impl Preferences<'_> {
         }
         let counters = survey.counters.iter().enumerate().filter(|(_, counter)| counter.can_jam);
         let mut axes: Vec<Axis> = counters.map(|(rank, counter)| self.axis(survey, rank, counter, wide)).collect();
-        let most_iterations = match (self.tuned.tile, self.is_gpu(), survey.has_loops) {
+        let slowest = survey.counters.last().filter(|last| last.reuse == Reuse::Window && survey.counters.len() > 1);
+        let marching = slowest.filter(|_| !self.is_gpu() && !survey.has_loops && !survey.reduces);
+        if let Some(axis) = axes.last_mut().filter(|axis| marching.is_some_and(|it| it.position == axis.position)) {
+            *axis = Axis { position: axis.position, factor: MARCH, granule: 1, phase: 0, marches: true };
+        }
+        let most = match (self.tuned.tile, self.is_gpu(), survey.has_loops) {
             (Some(_), ..) => i64::MAX,
-            (_, true, true) | (_, false, false) => 32,
             (_, true, false) => 16,
-            (_, false, true) => 64,
+            (_, true, true) => 32,
+            // Each access is much code for a software driver to compile.
+            (_, false, false) => 32 * if wide { survey.lanes } else { 1 },
+            (_, false, true) => 256,
         };
-        let most_iterations = most_iterations.min(MAX_SIZE / survey.size.max(1));
-        while axes.iter().map(|axis| axis.factor).fold(1, i64::saturating_mul) > most_iterations.max(1) {
-            let shrinkable = axes.iter_mut().filter(|axis| axis.factor > axis.granule);
+        while copies(&axes) > most.min(MAX_SIZE / survey.size.max(1)).max(1) {
+            let shrinkable = axes.iter_mut().filter(|axis| !axis.marches && axis.factor > axis.granule);
             match shrinkable.max_by_key(|axis| axis.factor) {
                 Some(axis) => axis.factor /= 2,
                 None => drop(axes.pop()),
@@ -56,6 +73,12 @@ impl Preferences<'_> {
         }
         axes.retain(|axis| axis.factor > 1);
         axes
+    }
+
+    /// The iterations without which a tile of these axes isn't worth its code.
+    pub(super) fn fewest_iterations(&self, axes: &[Axis]) -> i64 {
+        let is_large = self.tuned.tile.is_none() && axes.iter().any(|axis| axis.factor > axis.granule);
+        if is_large { FEWEST_TILES * copies(axes) } else { 0 }
     }
 
     fn axis(&self, survey: &Survey, rank: usize, counter: &Counter, wide: bool) -> Axis {
@@ -68,10 +91,13 @@ impl Preferences<'_> {
             (_, _, true) if rank == 0 => 1,
             (_, Reuse::Single, _) if rank == 0 => 1,
             (_, Reuse::Single, _) | (_, Reuse::Window, true) => 4,
-            (_, Reuse::Window | Reuse::Repeated, _) => 8,
+            (_, Reuse::Repeated, true) => 8,
+            (_, Reuse::Window, false) => 16,
+            (_, Reuse::Repeated, false) => 32,
         };
         let factor = if counter.can_repeat { granule.max(wanted) } else { granule };
-        Axis { position: counter.position, factor, granule, phase: stream.map_or(0, |stream| stream.phase) }
+        let phase = stream.map_or(0, |stream| stream.phase);
+        Axis { position: counter.position, factor, granule, phase, marches: false }
     }
 
     /// The threads along x and y, where distribution would not choose them well.
@@ -86,7 +112,9 @@ impl Preferences<'_> {
             (true, false) if streams.count() > 1 => Some([8, 32]),
             // A thread that loops is work enough, and small blocks spread over more cores.
             (true, true) if survey.counters.len() == 1 => Some([64, 1]),
-            (false, true) => Some([8, 4]),
+            (false, _) if survey.has_loops || survey.counters.iter().any(|counter| counter.reuse == Reuse::Window) => {
+                Some([self.target.env.limits.subgroup_size.into(), 1])
+            }
             _ => None,
         }
     }

@@ -15,7 +15,7 @@ use rustc_hash::FxHashSet;
 
 use super::shape::Preferences;
 use super::survey::{Counter, Reuse, Survey};
-use crate::analysis::dependents::dependents;
+use crate::analysis::dependents::{dependents, pure_slice};
 use crate::kernel::scalar_bytes;
 use crate::schedule::host;
 use crate::schedule::nest::Nest;
@@ -140,24 +140,13 @@ fn staged_loads(ir: &Ir, nest: Nest, op: Op, varying: &[FxHashSet<Value>]) -> Ve
         let suits = (varying.len() > 1 || along_loop)
             && ir.ty(value).bits().is_some_and(|bits| bits >= 32)
             && ir.ty(value).shape().is_none()
-            && slice(ir, nest, load, counter).is_some();
+            && address_slice(ir, nest, load, counter).is_some();
         suits.then_some(Staged { load, side, along_loop })
     };
     ir.children(op).filter(|_| counts).filter_map(staged).collect()
 }
 
-/// `load`, after the ops that compute its address, if those are pure and need nothing but counters.
-fn slice(ir: &Ir, nest: Nest, load: Op, counter: Value) -> Option<Vec<Op>> {
-    let (mut needed, mut pending) = (FxHashSet::from_iter([load]), ir.operands(load).to_vec());
-    while let Some(value) = pending.pop() {
-        if value != counter
-            && ir.is_defined_inside(value, nest.parallel.0)
-            && !nest.parallel.counters(ir).contains(&value)
-        {
-            let op = ir.defining_op(value).filter(|&op| ir.regions(op).len() == 0 && ir.effects(op).is_empty())?;
-            pending.extend(ir.operands(op).iter().filter(|_| !needed.contains(&op)));
-            needed.insert(op);
-        }
-    }
-    Some(ir.collect(nest.parallel.0, |op| needed.contains(&op)))
+/// `load`, after the ops that compute its address from the counters.
+fn address_slice(ir: &Ir, nest: Nest, load: Op, counter: Value) -> Option<Vec<Op>> {
+    pure_slice(ir, nest.parallel.0, &[load], &[&nest.parallel.counters(ir)[..], &[counter]].concat())
 }

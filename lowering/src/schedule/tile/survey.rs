@@ -18,6 +18,8 @@ use crate::schedule::parallel_loop::ParallelLoop;
 const MAX_SIZE: i64 = 1000;
 /// Roughly how many ops a library routine stands for.
 const ROUTINE_SIZE: i64 = 20;
+/// How many iterations apart two may be that share a window.
+const WIDEST_GAP: usize = 2;
 
 pub(super) struct Survey {
     /// The fastest first. Empty if the loop's iterations belong to whole blocks.
@@ -27,6 +29,7 @@ pub(super) struct Survey {
     /// About how many ops the nest comes to.
     pub(super) size: i64,
     pub(super) has_loops: bool,
+    pub(super) reduces: bool,
 }
 
 pub(super) struct Counter {
@@ -81,16 +84,17 @@ impl Survey {
         let op = nest.parallel.0;
         let ops = ir.collect(op, |_| true);
         let size = ops.iter().map(|&op| size_of(ir, op, target)).sum();
-        let is_opaque = ir.effects(op).intersects(Effects::UNKNOWN | Effects::CONVERGES | Effects::ALLOCATES);
+        let is_opaque = ir.effects(op).intersects(Effects::UNKNOWN | Effects::CONVERGES);
         (size <= MAX_SIZE && !is_opaque && ops.iter().all(|&op| ir.kind(op) != gangplank::REPLICATE)).then_some(())?;
 
-        let accesses = Accesses::inside(ir, nest, op, target);
+        let mut accesses = Accesses::inside(ir, nest, op, target);
         let by_thread = Dims::of(ir, op).contains(Dims::THREAD_X) && Dims::inside(ir, op).is_empty();
         let lanes = accesses.all.iter().filter_map(|access| wide_lanes(ir, nest, access.address.memref, target));
         let lanes = lanes.max().unwrap_or(1);
         let positions = nest.parallel.fastest_first(ir).into_iter().filter(|_| by_thread);
         let counters = positions.map(|position| accesses.counter(position, lanes)).collect();
-        Some(Self { counters, lanes, size, has_loops: ops.iter().any(|&op| ir.has(op, Traits::LOOP)) })
+        let has_loops = ops.iter().any(|&op| ir.has(op, Traits::LOOP));
+        Some(Self { counters, lanes, size, has_loops, reduces: nest.parallel.reduces(ir) })
     }
 }
 
@@ -141,7 +145,7 @@ impl<'a> Accesses<'a> {
         Self { ir, nest, target, addresses, all }
     }
 
-    fn counter(&self, position: usize, lanes: i64) -> Counter {
+    fn counter(&mut self, position: usize, lanes: i64) -> Counter {
         let (ir, parallel) = (self.ir, self.nest.parallel);
         let (counter, [lower, upper, step]) = (parallel.counters(ir)[position], parallel.bounds(ir)[position]);
         let varying = dependents(ir, parallel.0, [counter]);
@@ -151,7 +155,7 @@ impl<'a> Accesses<'a> {
             can_jam: is_countable && can_jam(ir, parallel.0, &varying),
             can_repeat: !parallel.reduces(ir) && self.can_repeat(&varying),
             stream: self.stream(counter, &varying, lanes),
-            reuse: self.all.iter().map(|access| self.reuse(access, &varying)).max().unwrap_or(Reuse::None),
+            reuse: self.reuse(counter, &varying),
         }
     }
 
@@ -175,21 +179,18 @@ impl<'a> Accesses<'a> {
         Some(Stream { phase, is_hot: streams.iter().any(|access| Some(access.depth) == deepest) })
     }
 
-    fn reuse(&self, access: &Access, varying: &FxHashSet<Value>) -> Reuse {
-        let is_load = |access: &Access| self.ir.kind(access.op) == memref::LOAD;
-        if !is_load(access) {
-            return Reuse::None;
-        }
-        if !varying.contains(&self.ir.result(access.op)) {
-            return if access.depth > 0 { Reuse::Repeated } else { Reuse::Single };
-        }
-        let moves = self.addresses.base(&access.address).iter().map(|it| it.symbols().any(|it| varying.contains(&it)));
-        let moves: Vec<bool> = moves.collect();
-        let is_next = |other: &Access| {
-            let differs = access.address.offsets.iter().zip(&other.address.offsets).map(|(own, other)| own != other);
-            is_load(other) && other.address.is_shift_of(&access.address) && differs.eq(moves.iter().copied())
+    fn reuse(&mut self, counter: Value, varying: &FxHashSet<Value>) -> Reuse {
+        let loads = self.all.iter().filter(|access| self.ir.kind(access.op) == memref::LOAD);
+        let loaded: FxHashSet<&Address> = loads.clone().map(|load| &load.address).collect();
+        let reuse = |load: &Access| {
+            if !varying.contains(&self.ir.result(load.op)) {
+                return if load.depth > 0 { Reuse::Repeated } else { Reuse::Single };
+            }
+            let next = |address: &Address| self.addresses.advance(address, counter).filter(|next| next != address);
+            let mut later = std::iter::successors(Some(load.address.clone()), next).skip(1).take(WIDEST_GAP);
+            if later.any(|address| loaded.contains(&address)) { Reuse::Window } else { Reuse::None }
         };
-        if self.all.iter().any(is_next) { Reuse::Window } else { Reuse::None }
+        loads.map(reuse).max().unwrap_or(Reuse::None)
     }
 
     /// The iteration's owner may have overwritten what a repetition loads, so that must steer nothing.
@@ -210,7 +211,7 @@ impl<'a> Accesses<'a> {
     }
 }
 
-/// Iterations must take the same way through whatever loops or writes.
+/// Iterations must take the same way through whatever loops or writes, and have no memory of their own.
 fn can_jam(ir: &Ir, parallel: Op, varying: &FxHashSet<Value>) -> bool {
     let parts_ways = |op| {
         let is_plain = !ir.effects(op).contains(Effects::WRITES)
@@ -218,5 +219,5 @@ fn can_jam(ir: &Ir, parallel: Op, varying: &FxHashSet<Value>) -> bool {
             && ir.find(op, &mut |inner| ir.has(inner, Traits::LOOP)).is_none();
         !is_plain && control_of(ir, op).is_none_or(|control| control.iter().any(|value| varying.contains(value)))
     };
-    ir.find(parallel, &mut |op| ir.regions(op).len() != 0 && parts_ways(op)).is_none()
+    ir.find(parallel, &mut |op| ir.has(op, Traits::ALLOCATES) || ir.regions(op).len() != 0 && parts_ways(op)).is_none()
 }

@@ -4,10 +4,10 @@ use gangplank_frontend::dialects::{acc, arith, gangplank, gpu, scf};
 use gangplank_frontend::enums::{IntPredicate, ParDim};
 use gangplank_frontend::{Attr, Builder, Ir, Mapping, NewOp, Op, Traits, Type, Value, Values};
 
-use super::{Plan, Staged, slice};
+use super::{Plan, Staged, address_slice};
 use crate::schedule::dims::Dims;
 use crate::schedule::host::Fold;
-use crate::schedule::nest::Nest;
+use crate::schedule::nest::{Nest, allocate_tile};
 use crate::schedule::parallel_loop::ParallelLoop;
 use crate::schedule::tile::jam::{Jam, Step};
 
@@ -129,10 +129,7 @@ impl Block<'_> {
 
     fn tile(&self, b: &mut Builder, staged: &Staged) -> Value {
         let element = b.ty(b.result(staged.load));
-        let tile = b.workgroup_array(self.plan.strip * self.plan.pitch(staged), element);
-        let allocation = b.defining_op(tile).expect("it was just allocated");
-        b.set_attr(allocation, gangplank::TILE, Attr::Unit);
-        tile
+        allocate_tile(b, self.plan.strip * self.plan.pitch(staged), element, true)
     }
 
     fn index(&self, b: &mut Builder, staged: &Staged, row: Value, offset: Value) -> Value {
@@ -149,7 +146,7 @@ impl Block<'_> {
         });
         let extent = sides[staged.side].extent();
         let (len, threads) = (b.index(strip * extent), b.index(sides.iter().map(|side| side.threads).product()));
-        let ops = slice(b, self.nest, staged.load, counter).expect("the load can be staged");
+        let ops = address_slice(b, self.nest, staged.load, counter).expect("the load can be staged");
         b.for_loop([thread, len, threads], &[], |b, number, _| {
             let inner = if staged.along_loop { strip } else { extent };
             let [fast, slow] = [arith::REMUI, arith::DIVUI].map(|kind| b.binary_int(kind, number, inner));
