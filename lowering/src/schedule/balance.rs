@@ -119,7 +119,8 @@ impl<'a> Rows<'a> {
         let (units, least_work) = match (self.target.device.class, self.are_columns) {
             (DeviceClass::Gpu, true) => (1 << 16, 32),
             (DeviceClass::Gpu, false) => (1 << 10, 2048),
-            (DeviceClass::Cpu, true) => (1 << 8, 256),
+            // Columns that are walked in short stretches also stay in the cache.
+            (DeviceClass::Cpu, true) => (1 << 14, 128),
             (DeviceClass::Cpu, false) => (1 << 4, 1 << 14),
         };
         let mut b = nest.host(ir);

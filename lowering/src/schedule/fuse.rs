@@ -14,7 +14,7 @@ use super::dims::Dims;
 use super::host::{self, Fold};
 use super::nest::{Nest, rewrite_regions};
 use super::parallel_loop::ParallelLoop;
-use crate::analysis::address::{Address, Addresses, Meeting, memrefs_meet};
+use crate::analysis::address::{Address, Addresses, memrefs_meet};
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new("fuse-nests", "Fuses neighbouring parallel loops", Anchor::Module, run);
@@ -176,11 +176,7 @@ fn independence(ir: &Ir, earlier: Nest, later: Nest) -> Option<Vec<[Value; 2]>> 
     let mut apart = Vec::new();
     for (one, other) in before.iter().flat_map(|one| after.iter().map(move |other| (one, other))) {
         if (one.0 || other.0) && !one.2.as_ref().zip(other.2.as_ref()).is_some_and(|(a, b)| name_one_iteration(a, b)) {
-            match memrefs_meet(ir, one.1, other.1) {
-                Meeting::Never => {}
-                Meeting::IfOverlapping(pair) if earlier.knows(ir, &pair) => apart.push(pair),
-                _ => return None,
-            }
+            apart.extend(earlier.rule_out(ir, memrefs_meet(ir, one.1, other.1))?);
         }
     }
     Some(apart)

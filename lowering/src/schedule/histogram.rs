@@ -8,12 +8,13 @@ use gangplank_frontend::dialects::{acc, arith, gangplank, memref, scf};
 use gangplank_frontend::enums::{AtomicRmwKind, IntPredicate};
 use gangplank_frontend::ir::Effects;
 use gangplank_frontend::{Builder, Ir, NewOp, Op, Position, Result, Traits, Type, Value, Values};
+use indexmap::IndexSet;
 
 use super::dims::Dims;
 use super::host::{self, Fold};
 use super::nest::{Nest, allocate_tile, rewrite_nests};
 use super::parallel_loop::ParallelLoop;
-use crate::analysis::address::{Meeting, memrefs_meet};
+use crate::analysis::address::memrefs_meet;
 use crate::reduction::Combiner;
 use crate::{Anchor, Pass, PassContext};
 
@@ -40,7 +41,7 @@ struct Table {
     memref: Value,
     kind: AtomicRmwKind,
     combiner: Combiner,
-    apart: Vec<[Value; 2]>,
+    apart: IndexSet<[Value; 2]>,
 }
 
 impl Table {
@@ -60,16 +61,10 @@ impl Table {
             && nest.knows(ir, &[table])
             && ir.users(table).all(|user| !ir.is_inside(user, op) || is_update(user));
         suits.then_some(())?;
-        let mut apart = Vec::new();
-        for (_, other) in ir.collect(op, |_| true).into_iter().flat_map(|inner| ir.accesses(inner)) {
-            match memrefs_meet(ir, table, other) {
-                _ if other == table => {}
-                Meeting::Never => {}
-                Meeting::IfOverlapping(pair) if nest.knows(ir, &pair) => {
-                    apart.extend(Some(pair).filter(|pair| !apart.contains(pair)));
-                }
-                _ => return None,
-            }
+        let touched = ir.collect(op, |_| true).into_iter().flat_map(|inner| ir.accesses(inner)).map(|access| access.1);
+        let mut apart = IndexSet::new();
+        for other in touched.filter(|&other| other != table) {
+            apart.extend(nest.rule_out(ir, memrefs_meet(ir, table, other))?);
         }
         Some(Self { memref: table, kind, combiner: combiner_of(kind)?, apart })
     }

@@ -11,6 +11,7 @@ use gangplank_frontend::{Attr, Builder, Ir, Mapping, NewOp, Op, Position, Type, 
 use super::dims::Dims;
 use super::host::{self, Fold};
 use super::parallel_loop::{Bounds, ParallelLoop, trip_count};
+use crate::analysis::address::Meeting;
 use crate::offload::capture;
 
 /// A loop at the top of an open compute region, with its `scf.if` taken off.
@@ -109,6 +110,15 @@ impl Nest {
     pub(super) fn iterations(self, ir: &mut Ir, parallel: ParallelLoop) -> Option<Value> {
         let trips: Option<Values> = parallel.bounds(ir).into_iter().map(|bounds| self.trips(ir, bounds)).collect();
         Some(self.host(ir).product(trips?))
+    }
+
+    /// What the host must check to rule out a `meeting`: nothing, or that two memrefs are apart. `None` if it can't.
+    pub(super) fn rule_out(self, ir: &Ir, meeting: Meeting) -> Option<Option<[Value; 2]>> {
+        match meeting {
+            Meeting::Never => Some(None),
+            Meeting::IfOverlapping(pair) if self.knows(ir, &pair) => Some(Some(pair)),
+            _ => None,
+        }
     }
 
     /// The condition that the two memrefs of each pair have no element in common. The host must know them.

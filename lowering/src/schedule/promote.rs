@@ -12,7 +12,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::host::{self, Fold};
 use super::nest::{Nest, rewrite_nests};
-use crate::analysis::address::{Address, Addresses, Meeting, memrefs_meet};
+use crate::analysis::address::{Address, Addresses, memrefs_meet};
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass =
@@ -74,11 +74,9 @@ fn cells(ir: &Ir, nest: Nest, for_op: Op) -> Vec<Cell> {
         for (op, other) in accesses.iter().filter(|(op, _)| !own.contains(op)) {
             for (_, memref) in ir.accesses(*op).filter(|access| is_written || access.0 != Access::Read) {
                 let by_memref = || memrefs_meet(ir, address.memref, memref);
-                match other.as_ref().map_or_else(by_memref, |other| address.meets(ir, other)) {
-                    Meeting::Never => {}
-                    Meeting::IfOverlapping(pair) if nest.knows(ir, &pair) => apart.push(pair),
-                    _ => return None,
-                }
+                apart.extend(
+                    nest.rule_out(ir, other.as_ref().map_or_else(by_memref, |other| address.meets(ir, other)))?,
+                );
             }
         }
         Some(Cell { accesses: own, apart })

@@ -1,26 +1,29 @@
-//! `cache-rows`: has a thread that goes over one row several times keep it in private memory after the first.
+//! `cache-rows`: has a thread that goes over one row several times keep what it loads or works out for the later times.
 //!
-//! On a software driver that memory is many times as quick as a buffer. A GPU has caches for this, and no such memory.
+//! On a software driver, private memory is many times as quick as a buffer. A GPU has caches, and no such memory.
 
 use gangplank_abi::DeviceClass;
-use gangplank_frontend::dialects::{memref, scf};
+use gangplank_frontend::dialects::{Dialect, memref, scf};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::ir::Effects;
 use gangplank_frontend::op_def::Access;
-use gangplank_frontend::{Builder, Ir, Op, Result, Value};
-use indexmap::IndexSet;
+use gangplank_frontend::{Builder, Ir, Mapping, Op, Result, Value};
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashSet;
 
 use super::dims::Dims;
 use super::host::Fold;
 use super::nest::{Nest, allocate_tile, rewrite_nests};
-use crate::analysis::address::{Addresses, Meeting, memrefs_meet};
+use crate::analysis::address::memrefs_meet;
+use crate::transforms::dce;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass =
-    Pass::new("cache-rows", "Keeps a row that a thread reads again in private memory", Anchor::Module, run);
+    Pass::new("cache-rows", "Keeps in private memory what a later loop over a row needs again", Anchor::Module, run);
 
 const LONGEST_ROW: i64 = 4096;
-/// Each access is compared with every other.
+const MOST_ROWS: usize = 4;
+/// Each op is compared with every earlier one.
 const MAX_OPS: usize = 400;
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
@@ -30,51 +33,59 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     Ok(())
 }
 
-/// Loads of the same elements, in loops with the same bounds.
-struct Row {
-    first: Op,
-    later: Vec<Op>,
-    apart: IndexSet<[Value; 2]>,
-}
-
 fn cache(ir: &mut Ir, nest: &mut Nest) -> Option<Nest> {
     let op = nest.parallel.0;
     let suits = Dims::of(ir, op).contains(Dims::THREAD_X | Dims::BLOCK_X)
         && !nest.is_fallback(ir)
-        && !ir.effects(op).intersects(Effects::UNKNOWN | Effects::CONVERGES);
-    let row = suits.then(|| Row::find(ir, *nest))??;
-    let bounds = bounds_around(ir, row.first);
-    let (length, apart) = (nest.trips(ir, bounds)?, nest.apart(ir, row.apart));
+        && !ir.effects(op).intersects(Effects::UNKNOWN | Effects::CONVERGES)
+        && ir.collect(op, |_| true).len() <= MAX_OPS;
+    let Repeats { later, apart } = suits.then(|| Repeats::find(ir, *nest))??;
+    let bounds = bounds_of(ir, ir.parent_op(*later.first()?.0)?);
+    let (length, apart) = (nest.trips(ir, bounds)?, nest.apart(ir, apart));
     let mut b = nest.host(ir);
     let fits = b.compare_int(IntPredicate::Sle, length, LONGEST_ROW);
     let (condition, capacity) = (b.all([fits, apart]), b.constant_int(length).map_or(LONGEST_ROW, |it| it.max(1)));
     let version = nest.split_off(ir, condition)?;
 
-    let Row { first, later, .. } = Row::find(ir, version).expect("a copy has the same row");
-    let (value, first_loop) = (ir.result(first), ir.parent_op(first)?);
-    let element = ir.ty(value);
-    let kept = allocate_tile(&mut Builder::before(ir, first_loop), capacity, element, false);
-    for load in [first].into_iter().chain(later) {
-        let (counter, [lower, ..]) = (ir.arguments(ir.parent_block(load)?)[0], bounds_around(ir, load));
-        let mut b = Builder::before(ir, load);
-        let position = b.sub(counter, lower);
-        let position = b.as_index(position);
-        if load == first {
-            b.position = b.after(load);
-            b.store(value, kept, &[position]);
-        } else {
-            b.set_operands(load, &[kept, position]);
+    for (first, repeats) in Repeats::find(ir, version).expect("a copy repeats the same").later {
+        let (value, first_loop) = (ir.result(first), ir.parent_op(first).expect("it is in a loop"));
+        let element = ir.ty(value);
+        let row = allocate_tile(&mut Builder::before(ir, first_loop), capacity, element, false);
+        let mut b = Builder::before(ir, first);
+        let at = position_in_row(&mut b, first);
+        b.position = b.after(first);
+        b.store(value, row, &[at]);
+        for repeat in repeats {
+            let mut b = Builder::before(ir, repeat);
+            let at = position_in_row(&mut b, repeat);
+            let kept = b.load(row, &[at]);
+            ir.replace(repeat, &[kept]);
         }
     }
+    dce::run_on(ir, version.parallel.0);
     Some(version)
 }
 
-fn bounds_around(ir: &Ir, load: Op) -> [Value; 3] {
-    let for_op = ir.parent_op(load).expect("the load is in a loop");
+fn bounds_of(ir: &Ir, for_op: Op) -> [Value; 3] {
     [0, 1, 2].map(|at| ir.operand(for_op, at))
 }
 
-impl Row {
+fn position_in_row(b: &mut Builder, op: Op) -> Value {
+    let for_op = b.parent_op(op).expect("it is in a loop");
+    let (counter, lower) = (b.arguments(b.body(for_op))[0], b.operand(for_op, 0));
+    let position = b.sub(counter, lower);
+    b.as_index(position)
+}
+
+/// What loops with equal bounds compute alike.
+struct Repeats {
+    /// For each op that is worth keeping, the ops of later loops that give the same.
+    later: IndexMap<Op, Vec<Op>>,
+    /// The memrefs that must not overlap for loads to give the same.
+    apart: IndexSet<[Value; 2]>,
+}
+
+impl Repeats {
     fn find(ir: &Ir, nest: Nest) -> Option<Self> {
         let counts = |&op: &Op| {
             ir.kind(op) == scf::FOR
@@ -82,32 +93,57 @@ impl Row {
                 && ir.attr(op, "unsignedCmp").is_none()
                 && nest.knows(ir, &ir.operands(op)[..2])
         };
-        let (loops, ops) =
-            (ir.children(nest.parallel.0).filter(counts).collect::<Vec<_>>(), ir.collect(nest.parallel.0, |_| true));
-        (loops.len() > 1 && ops.len() <= MAX_OPS).then_some(())?;
-        let (mut addresses, counter) = (Addresses::inside(nest.parallel.0), |op| ir.arguments(ir.body(op))[0]);
-        loops[1..].iter().for_each(|&op| addresses.equate(counter(op), counter(loops[0])));
-        let is_scalar_load = |&op: &Op| ir.kind(op) == memref::LOAD && ir.ty(ir.result(op)).to_scalar(64).is_some();
-        let loads = loops.iter().flat_map(|&op| ir.children(op)).filter(is_scalar_load);
-        let loads: Vec<_> = loads.filter_map(|op| Some((op, addresses.of(ir, op)?))).collect();
-        let is_alike = |a: Value, b: Value| a == b || ir.constant(a).is_some_and(|a| ir.constant(b) == Some(a));
-        loads.iter().enumerate().find_map(|(at, (first, address))| {
-            let repeats = |(op, other): &&(Op, _)| {
-                other == address
-                    && ir.parent_op(*op) != ir.parent_op(*first)
-                    && bounds_around(ir, *op).into_iter().zip(bounds_around(ir, *first)).all(|(a, b)| is_alike(a, b))
-            };
-            let later: Vec<Op> = loads[at..].iter().filter(repeats).map(|load| load.0).collect();
-            let written = ops.iter().flat_map(|&op| ir.accesses(op)).filter(|access| access.0 != Access::Read);
-            let mut apart = IndexSet::new();
-            for (_, memref) in written {
-                match memrefs_meet(ir, address.memref, memref) {
-                    Meeting::Never => {}
-                    Meeting::IfOverlapping(pair) if nest.knows(ir, &pair) => _ = apart.insert(pair),
-                    _ => return None,
+        let first = ir.children(nest.parallel.0).find(counts)?;
+        let is_alike = |(a, b): (Value, Value)| a == b || ir.constant(a).is_some_and(|a| ir.constant(b) == Some(a));
+        let has_its_bounds = |&op: &Op| bounds_of(ir, op).into_iter().zip(bounds_of(ir, first)).all(is_alike);
+
+        let (mut earliest, mut seen, mut pairs) = (Mapping::default(), Vec::new(), Vec::new());
+        let mut apart = IndexSet::new();
+        for for_op in ir.children(nest.parallel.0).filter(counts).filter(has_its_bounds) {
+            earliest.insert(ir.arguments(ir.body(for_op))[0], ir.arguments(ir.body(first))[0]);
+            let earlier = seen.len();
+            for op in ir.children(for_op).filter(|&op| ir.results(op).len() == 1 && ir.regions(op).len() == 0) {
+                let is_same = |&&other: &&Op| {
+                    (ir.kind(other), ir.attrs(other)) == (ir.kind(op), ir.attrs(op))
+                        && ir.ty(ir.result(other)) == ir.ty(ir.result(op))
+                        && earliest.get_all(ir.operands(other)) == earliest.get_all(ir.operands(op))
+                };
+                match seen[..earlier].iter().find(is_same).and_then(|&other| Some((other, stays_so(ir, nest, op)?))) {
+                    Some((other, pairs_apart)) => {
+                        earliest.insert(ir.result(op), ir.result(other));
+                        apart.extend(pairs_apart);
+                        pairs.push((other, op));
+                    }
+                    None => seen.push(op),
                 }
             }
-            (!later.is_empty()).then_some(Self { first: *first, later, apart })
-        })
+        }
+
+        // From the last, as what is kept makes its inputs needless.
+        let (mut later, mut gone) = (IndexMap::<Op, Vec<Op>>::new(), FxHashSet::default());
+        for (first, op) in pairs.into_iter().rev() {
+            let is_costly = ir.kind(op) == memref::LOAD || ir.kind(op).dialect() == Dialect::Math;
+            let has_room = later.len() < MOST_ROWS && ir.ty(ir.result(op)).to_scalar(64).is_some();
+            if ir.users(ir.result(op)).all(|user| gone.contains(&user)) {
+                gone.insert(op);
+            } else if is_costly && has_room {
+                later.entry(first).or_default().push(op);
+                gone.insert(op);
+            }
+        }
+        Some(Self { later, apart })
     }
+}
+
+/// The memrefs that must not overlap for `op` to give the same whenever the nest runs it on the same operands.
+fn stays_so(ir: &Ir, nest: Nest, op: Op) -> Option<Vec<[Value; 2]>> {
+    if ir.kind(op) != memref::LOAD {
+        return Effects::UNSPECULATABLE.contains(ir.effects(op)).then(Vec::new);
+    }
+    let accesses = ir.collect(nest.parallel.0, |_| true).into_iter().flat_map(|op| ir.accesses(op));
+    let mut apart = Vec::new();
+    for (_, written) in accesses.filter(|access| access.0 != Access::Read) {
+        apart.extend(nest.rule_out(ir, memrefs_meet(ir, ir.named_operand(op, "memref"), written))?);
+    }
+    Some(apart)
 }

@@ -104,6 +104,10 @@ impl Tiler<'_> {
             Some(taken) => skip(ir, nest, &taken, is_wide),
             None => nest = nest.unless(ir, is_wide),
         }
+        // A march suits any number of iterations.
+        let marches = axes.iter().filter(|axis| axis.marches);
+        let spans: Vec<Span> = marches.map(|&axis| span(ir, nest, nest.parallel, axis)).collect();
+        nest.parallel = jam::tile(ir, nest.parallel, &spans);
         versions.push(nest);
         versions
     }

@@ -156,7 +156,7 @@ impl Jam {
     }
 
     /// Where iteration `copy` lies along `axis`.
-    pub(super) fn coordinate(&self, copy: usize, axis: usize) -> usize {
+    fn coordinate(&self, copy: usize, axis: usize) -> usize {
         copy / self.axes[..axis].iter().map(|axis| axis.factor).product::<usize>() % self.axes[axis].factor
     }
 
@@ -166,11 +166,15 @@ impl Jam {
         axes.fold(0, |class, axis| class * self.axes[axis].factor + self.coordinate(copy, axis))
     }
 
-    /// One iteration for each of those values, in their order.
-    pub(super) fn representatives(&self, variance: Variance) -> Vec<usize> {
-        let is_first =
-            |copy| (0..self.axes.len()).all(|at| variance.0 & 1 << at != 0 || self.coordinate(copy, at) == 0);
-        (0..self.copies.len()).filter(|&copy| is_first(copy)).collect()
+    /// The first iteration that has the same value as `copy`.
+    fn representative(&self, copy: usize, variance: Variance) -> usize {
+        let kept = |axis: usize| if variance.0 & 1 << axis == 0 { 0 } else { self.coordinate(copy, axis) };
+        (0..self.axes.len()).rev().fold(0, |first, axis| first * self.axes[axis].factor + kept(axis))
+    }
+
+    /// One iteration for each of the different values, in their order.
+    fn representatives(&self, variance: Variance) -> Vec<usize> {
+        (0..self.copies.len()).filter(|&copy| self.representative(copy, variance) == copy).collect()
     }
 
     /// What `values` are in each representative iteration.
@@ -193,31 +197,49 @@ impl Jam {
     /// Emits the ops of `block` but its terminator.
     pub(super) fn body(&mut self, b: &mut Builder, block: Block) {
         let terminator = b.terminator(block);
-        for op in b.ops(block).filter(|&op| op != terminator).collect::<Vec<_>>() {
-            self.op(b, op);
+        self.ops(b, &b.ops(block).filter(|&op| op != terminator).collect::<Vec<_>>());
+    }
+
+    pub(super) fn ops(&mut self, b: &mut Builder, ops: &[Op]) {
+        let is_arithmetic = |op| b.regions(op).len() == 0 && Effects::UNSPECULATABLE.contains(b.effects(op));
+        for run in ops.chunk_by(|&one, &next| is_arithmetic(one) && is_arithmetic(next)).collect::<Vec<_>>() {
+            let op = run[0];
+            b.loc = b.loc(op);
+            if control_of(b, op).is_some_and(|control| self.variance(control.iter().copied()) == Variance(0)) {
+                self.control_flow(b, op);
+            } else if b.effects(op).contains(Effects::WRITES) {
+                self.write(b, op);
+            } else {
+                self.compute(b, run);
+            }
         }
     }
 
-    pub(super) fn op(&mut self, b: &mut Builder, op: Op) {
-        b.loc = b.loc(op);
-        let results: Values = b.results(op).collect();
-        if control_of(b, op).is_some_and(|control| self.variance(control.iter().copied()) == Variance(0)) {
-            self.control_flow(b, op);
-        } else if b.effects(op).contains(Effects::WRITES) {
-            for (owned, copies) in &self.owners {
-                let mut emit = |b: &mut Builder| copies.iter().for_each(|&it| _ = b.copy(op, &mut self.copies[it]));
-                match owned {
-                    Some(owned) => b.when(*owned, emit),
-                    None => emit(b),
+    /// One iteration after another, so that few of the values in between need registers at once.
+    fn compute(&mut self, b: &mut Builder, ops: &[Op]) {
+        let variances: Vec<Variance> = ops.iter().map(|&op| self.variance(b.results(op))).collect();
+        for copy in 0..self.copies.len() {
+            for (&op, &variance) in ops.iter().zip(&variances) {
+                let first = self.representative(copy, variance);
+                if first == copy {
+                    b.copy(op, &mut self.copies[copy]);
+                    continue;
+                }
+                for result in b.results(op) {
+                    let shared = self.copies[first].get(result);
+                    self.copies[copy].insert(result, shared);
                 }
             }
-        } else {
-            let (variance, mut spread) = (self.variance(results.iter().copied()), Values::new());
-            for copy in self.representatives(variance) {
-                let new = b.copy(op, &mut self.copies[copy]);
-                spread.extend(b.results(new));
+        }
+    }
+
+    fn write(&mut self, b: &mut Builder, op: Op) {
+        for (owned, copies) in &self.owners {
+            let mut emit = |b: &mut Builder| copies.iter().for_each(|&copy| _ = b.copy(op, &mut self.copies[copy]));
+            match owned {
+                Some(owned) => b.when(*owned, emit),
+                None => emit(b),
             }
-            self.bind(&results, &spread, variance);
         }
     }
 

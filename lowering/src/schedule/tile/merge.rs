@@ -11,7 +11,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use super::survey::wide_lanes;
-use crate::analysis::address::{Address, Addresses, Meeting};
+use crate::analysis::address::{Address, Addresses};
 use crate::kernel::align_vectors::ACCESS_BITS;
 use crate::offload::capture::take_apart;
 use crate::schedule::nest::Nest;
@@ -86,16 +86,12 @@ impl Merger {
     fn may_pass(&self, ir: &Ir, moving: &Event, others: &[Event]) -> Option<Vec<[Value; 2]>> {
         let mut apart = Vec::new();
         for other in others.iter().filter(|other| moving.writes || other.writes) {
-            match moving.address.as_ref()?.meets(ir, other.address.as_ref()?) {
-                Meeting::Never => {}
-                Meeting::IfOverlapping(pair) if self.nest.knows(ir, &pair) => apart.push(pair),
-                _ => return None,
-            }
+            apart.extend(self.nest.rule_out(ir, moving.address.as_ref()?.meets(ir, other.address.as_ref()?))?);
         }
         Some(apart)
     }
 
-    fn widen(&mut self, ir: &mut Ir, events: &mut Vec<Event>, kind: OpKind, target: &Target) {
+    fn widen(&mut self, ir: &mut Ir, events: &mut [Event], kind: OpKind, target: &Target) {
         // By the address of the first lane.
         let mut groups: FxHashMap<Address, Vec<Option<Op>>> = FxHashMap::default();
         let accesses = events.iter().filter_map(|event| event.op.zip(event.address.clone()));
@@ -113,7 +109,7 @@ impl Merger {
         }
     }
 
-    fn widen_group(&mut self, ir: &mut Ir, events: &mut Vec<Event>, members: &[Op], first: &Address) -> Option<()> {
+    fn widen_group(&mut self, ir: &mut Ir, events: &mut [Event], members: &[Op], first: &Address) -> Option<()> {
         let is_member = |event: &Event| event.op.is_some_and(|op| members.contains(&op));
         let (start, end) = (events.iter().position(is_member)?, events.iter().rposition(is_member)? + 1);
         let (stretch, writes) = (&mut events[start..end], ir.kind(members[0]) == memref::STORE);

@@ -11,7 +11,7 @@ use crate::schedule::parameters::Parameters;
 /// The most ops in the body of a tile.
 const MAX_SIZE: i64 = 4096;
 /// The iterations that a thread marches through. Each march starts by loading a whole window.
-const MARCH: i64 = 32;
+const MARCH: i64 = 64;
 /// A launch with fewer tiles would leave even a CPU idle.
 const FEWEST_TILES: i64 = 16;
 

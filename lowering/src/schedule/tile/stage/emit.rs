@@ -40,7 +40,7 @@ impl Plan {
         for op in b.children(old.0).filter(|&op| !b.has(op, Traits::TERMINATOR)).collect::<Vec<_>>() {
             match self.loops.iter().find(|staged| staged.0 == op) {
                 Some((_, loads)) => block.strips(&mut b, &mut jam, op, loads),
-                None => jam.op(&mut b, op),
+                None => jam.ops(&mut b, &[op]),
             }
         }
         b.statement(gangplank::YIELD, &[]);
@@ -106,12 +106,10 @@ impl Block<'_> {
         let mut iteration = |b: &mut Builder, counter, row: Option<Value>, carried: &[Value]| {
             jam.bind_for_all(arguments[0], counter);
             jam.bind(&arguments[1..], carried, variance);
-            for &op in &ops {
-                match loads.iter().position(|staged| staged.load == op).zip(row) {
-                    Some((at, row)) => self.read(b, jam, &loads[at], tiles[at], row),
-                    None => jam.op(b, op),
-                }
-            }
+            let staged = loads.iter().zip(&tiles).filter_map(|staged| Some((staged, row?)));
+            staged.for_each(|((staged, &tile), row)| self.read(b, jam, staged, tile, row));
+            let is_left = |op: &Op| row.is_none() || loads.iter().all(|staged| staged.load != *op);
+            jam.ops(b, &ops.iter().copied().filter(is_left).collect::<Vec<_>>());
             jam.spread(b.operands(b.terminator(body)), variance)
         };
         let carried = b.for_loop([operands[0], end, strip], &initial, |b, first, carried| {
