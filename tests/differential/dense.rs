@@ -258,17 +258,19 @@ impl Generator {
             _ => earlier,
         };
         let result = self.open_parallel(outer, 0, reduces.then_some(carried));
-        let place = self.place(output, 0);
-        let value = match self.rng.u8(..3) {
+        let (place, row) = (self.place(output, 0), self.input());
+        let value = match self.rng.u8(..4) {
             _ if inner.is_empty() => self.term(own, carried),
             0 => self.accumulate_in_memory(inner, &place, own, carried),
             1 => self.accumulate(inner, outer.len(), own, carried, carried),
-            _ => {
+            passes => (1..passes).fold(carried.to_owned(), |before, _| {
+                // Two passes read the same row.
                 let sum = self.open_parallel(inner, outer.len(), Some(carried));
-                let term = self.term(own, carried);
+                let (term, element) = (self.term(own, &before), self.load(row, 0));
+                let term = self.arith("xori", &term, &element);
                 self.close_reduction(&term);
                 sum
-            }
+            }),
         };
         self.finish_iteration(&value, &place);
         if let Some(earlier) = earlier.filter(|_| inner.is_empty() && self.rng.u8(..4) == 0) {

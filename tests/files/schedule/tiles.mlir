@@ -1,10 +1,10 @@
 // RUN: gangplank opt %s --split-input-file --form-compute-regions --outline-offloads --simplify-offloads \
 // RUN:   --promote-accumulators --balance-nests --assign-par-dims --tile-nests --privatize-histograms | FileCheck %s
 
-// For a software driver, 8 x 8 sums share 16 wide loads in each step of 4.
+// For a software driver, 16 x 16 sums share 32 wide loads in each step of 4.
 // CHECK-LABEL: func.func private @product_offload
 // CHECK: scf.for
-// CHECK-COUNT-16: vector.load
+// CHECK-COUNT-32: vector.load
 // CHECK-NOT: .load
 // CHECK: scf.yield
 module attributes {dlti.target_system_spec = #dlti.target_system_spec<
@@ -103,4 +103,28 @@ func.func @histogram(%keys: memref<100000xi8>, %bins: memref<256xi32>, %one: i32
     %old = memref.atomic_rmw addi %one, %bins[%bin] : (i32, memref<256xi32>) -> i32
   }
   return
+}
+
+// -----
+
+// A march loads two rows, and then only one new one in each step.
+// CHECK-LABEL: func.func private @march_offload
+// CHECK-COUNT-8: vector.load
+// CHECK: scf.for
+// CHECK-COUNT-4: vector.load
+// CHECK-NOT: .load
+// CHECK: scf.yield
+module attributes {dlti.target_system_spec = #dlti.target_system_spec<"GPU" = #dlti.target_device_spec<"class" = "cpu">>,
+    gangplank.tuning = [{offload = "march", tile = array<i32: 16, 1>}]} {
+  func.func @march(%a: memref<130x64xi32>, %b: memref<128x64xi32>) {
+    affine.parallel (%i, %j) = (0, 0) to (128, 64) {
+      %above = affine.load %a[%i, %j] : memref<130x64xi32>
+      %here = affine.load %a[%i + 1, %j] : memref<130x64xi32>
+      %below = affine.load %a[%i + 2, %j] : memref<130x64xi32>
+      %two = arith.addi %above, %here : i32
+      %three = arith.addi %two, %below : i32
+      affine.store %three, %b[%i, %j] : memref<128x64xi32>
+    }
+    return
+  }
 }
