@@ -126,7 +126,7 @@ impl Bundler<'_> {
 impl Builds {
     /// The same code as that of another target, if it can stand for that.
     fn relabel_for(self, target: &Target) -> Option<Self> {
-        let relabel = |program, target| reuse::stands_for(&program, &target).then(|| Program { target, ..program });
+        let relabel = |program, target| reuse::stands_for(&program, &target).then_some(Program { target, ..program });
         let software = match self.software {
             Some(software) => Some(relabel(software, for_software(target)?)?),
             None => None,
