@@ -9,11 +9,12 @@ mod split;
 use gangplank_abi::{DeviceClass, Target};
 use gangplank_frontend::dialects::{arith, memref, scf};
 use gangplank_frontend::enums::IntPredicate;
+use gangplank_frontend::ir::Effects;
 use gangplank_frontend::{Ir, Op, Result, Traits, Value, Values};
 
 use super::host::Fold;
 use super::nest::{Nest, rewrite_nests};
-use super::parallel_loop::{ParallelLoop, contiguity, is_unmapped};
+use super::parallel_loop::{ParallelLoop, contiguity, hides_loops, is_unmapped};
 use super::serialize::serialize;
 use crate::analysis::dependents::dependents;
 use crate::{Anchor, Pass, PassContext};
@@ -63,7 +64,10 @@ impl<'a> Rows<'a> {
         let loops = ir.collect(outer.0, |op| ir.has(op, Traits::LOOP));
         let is_simple =
             |&op: &Op| ir.parent_op(op) == Some(outer.0) && (ir.kind(op) == scf::FOR || is_unmapped(ir, op));
-        let suits = is_unmapped(ir, outer.0) && !nest.is_fallback(ir) && !loops.is_empty();
+        let suits = is_unmapped(ir, outer.0) && !nest.is_fallback(ir) && !loops.is_empty()
+            // Each thread would need the memory of a block.
+            && !ir.effects(outer.0).contains(Effects::ALLOCATES)
+            && !(target.device.loop_cap.is_some() && hides_loops(ir, outer.0));
         (suits && loops.iter().all(is_simple)).then_some(())?;
         let count = nest.iterations(ir, outer)?;
         let length_of = |ir: &mut Ir, op| match ir.kind(op) {

@@ -13,7 +13,7 @@ use indexmap::IndexSet;
 use super::dims::Dims;
 use super::host::{self, Fold};
 use super::nest::{Nest, allocate_tile, rewrite_nests};
-use super::parallel_loop::ParallelLoop;
+use super::parallel_loop::{ParallelLoop, hides_loops};
 use crate::analysis::address::memrefs_meet;
 use crate::reduction::Combiner;
 use crate::{Anchor, Pass, PassContext};
@@ -57,6 +57,7 @@ impl Table {
             && !nest.parallel.reduces(ir)
             && !ir.effects(op).intersects(Effects::UNKNOWN | Effects::ALLOCATES)
             && ir.find(op, &mut |inner| ir.has(inner, Traits::LOOP)).is_none()
+            && !hides_loops(ir, op)
             && ir.ty(table).element() == Type::I32
             && nest.knows(ir, &[table])
             && ir.users(table).all(|user| !ir.is_inside(user, op) || is_update(user));

@@ -1,9 +1,9 @@
 //! A view of `scf.parallel`.
 
-use gangplank_frontend::dialects::{arith, scf};
+use gangplank_frontend::dialects::{arith, math, memref, scf};
 use gangplank_frontend::enums::{ParDim, Processor};
 use gangplank_frontend::op_def::Access;
-use gangplank_frontend::{Attr, Block, Builder, Ir, NewOp, Op, Value, Values};
+use gangplank_frontend::{Attr, Block, Builder, Ir, NewOp, Op, Type, Value, Values};
 use smallvec::SmallVec;
 
 use super::dims::Dims;
@@ -81,6 +81,15 @@ impl ParallelLoop {
 /// Whether `op` is a parallel loop whose dimensions are ours to choose.
 pub(crate) fn is_unmapped(ir: &Ir, op: Op) -> bool {
     ir.kind(op) == scf::PARALLEL && Dims::declared(ir, op).is_none() && ParallelLoop(op).mapping(ir).is_none()
+}
+
+/// Whether something inside `op` may be legalized into a loop, whose iterations count toward a driver's cap.
+pub(crate) fn hides_loops(ir: &Ir, op: Op) -> bool {
+    let may_loop = |inner| match ir.kind(inner) {
+        memref::ATOMIC_RMW => ir.ty(ir.result(inner)) != Type::I32,
+        kind => matches!(kind, arith::REMF | math::FPOWI | math::IPOWI | memref::GENERIC_ATOMIC_RMW | memref::COPY),
+    };
+    ir.find(op, &mut { may_loop }).is_some()
 }
 
 /// A score for how many of the accesses inside `op` step through memory with `counter`. Stores count for more.

@@ -14,7 +14,7 @@ use crate::kernel::scalar_bytes;
 use crate::offload::capture::parts_of;
 use crate::schedule::dims::{Dims, axis_of};
 use crate::schedule::host::{self, Fold};
-use crate::schedule::parallel_loop::{ParallelLoop, trip_count};
+use crate::schedule::parallel_loop::{ParallelLoop, hides_loops, trip_count};
 
 /// Blocks for a loop whose trip count only the device knows.
 const BLIND_BLOCKS: i64 = 1024;
@@ -305,6 +305,7 @@ fn fold_budget(b: &mut Builder, op: Op, steps: &[Value], target: &Target) -> Val
         return b.index(1);
     }
     match target.device.class {
+        DeviceClass::Cpu if hides_loops(b, op) => b.index(32),
         DeviceClass::Cpu => b.index(1024),
         // As many as leave enough blocks to fill a large GPU.
         DeviceClass::Gpu => {

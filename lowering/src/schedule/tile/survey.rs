@@ -12,7 +12,7 @@ use crate::analysis::dependents::dependents;
 use crate::kernel::align_vectors::native_lanes;
 use crate::schedule::dims::Dims;
 use crate::schedule::nest::Nest;
-use crate::schedule::parallel_loop::ParallelLoop;
+use crate::schedule::parallel_loop::{ParallelLoop, hides_loops};
 
 /// The size of a nest that is too large to be copied even once.
 const MAX_SIZE: i64 = 1000;
@@ -22,7 +22,7 @@ const ROUTINE_SIZE: i64 = 20;
 const WIDEST_GAP: usize = 2;
 
 pub(super) struct Survey {
-    /// The fastest first. Empty if the loop's iterations belong to whole blocks.
+    /// The fastest first. Empty if a thread is not to take several iterations.
     pub(super) counters: Vec<Counter>,
     /// The most elements in one 128-bit access.
     pub(super) lanes: i64,
@@ -88,7 +88,8 @@ impl Survey {
         (size <= MAX_SIZE && !is_opaque && ops.iter().all(|&op| ir.kind(op) != gangplank::REPLICATE)).then_some(())?;
 
         let mut accesses = Accesses::inside(ir, nest, op, target);
-        let by_thread = Dims::of(ir, op).contains(Dims::THREAD_X) && Dims::inside(ir, op).is_empty();
+        let risks_cap = target.device.loop_cap.is_some() && hides_loops(ir, op);
+        let by_thread = Dims::of(ir, op).contains(Dims::THREAD_X) && Dims::inside(ir, op).is_empty() && !risks_cap;
         let lanes = accesses.all.iter().filter_map(|access| wide_lanes(ir, nest, access.address.memref, target));
         let lanes = lanes.max().unwrap_or(1);
         let positions = nest.parallel.fastest_first(ir).into_iter().filter(|_| by_thread);
