@@ -12,6 +12,11 @@ use crate::support::timing::Clock;
 /// A line of a program that starts with this gives the flags that serve it best.
 const OWN_FLAGS: &str = "// iree-compile: ";
 
+/// Seconds for one run with its start-up. Some kernels take minutes on lavapipe.
+const PATIENCE: &str = "20";
+/// The status that `timeout` gives then.
+const TIMED_OUT: i32 = 124;
+
 pub struct Iree {
     version: String,
     /// Its URI.
@@ -51,7 +56,7 @@ impl Iree {
         };
         let attempt = || {
             self.compile(problem, linalg, folder.path()).map_err(report("failed"))?;
-            let outputs = self.run(problem, folder.path()).map_err(report("failed"))?;
+            let outputs = self.run(problem, folder.path()).map_err(report("failed"))?.ok_or("timed out")?;
             let mut compared = problem.expected.iter().zip(outputs);
             compared.try_for_each(|(expected, bytes)| problem.compare(expected, &bytes)).map_err(report("wrong"))?;
             self.benchmark(problem, folder.path(), clock).map_err(report("failed"))
@@ -67,19 +72,27 @@ impl Iree {
         output(command.args(flags.flat_map(str::split_whitespace)).current_dir(folder)).map(drop)
     }
 
-    fn run(&self, problem: &Problem, folder: &Path) -> Result<Vec<Vec<u8>>, String> {
+    /// The outputs, unless it takes too long.
+    fn run(&self, problem: &Problem, folder: &Path) -> Result<Option<Vec<Vec<u8>>>, String> {
         for (number, array) in problem.arrays().enumerate() {
             std::fs::write(folder.join(format!("in{number}.bin")), &array.bytes).unwrap();
         }
         let files: Vec<String> = (0..problem.expected.len()).map(|number| format!("out{number}.bin")).collect();
-        output(
-            self.tool("iree-run-module", problem, folder).args(files.iter().map(|file| format!("--output=@{file}"))),
-        )?;
-        files.iter().map(|file| std::fs::read(folder.join(file)).map_err(|error| error.to_string())).collect()
+        let mut command = Command::new("timeout");
+        command.args([PATIENCE, "iree-run-module"]).args(self.invocation(problem)).current_dir(folder);
+        let run = command.args(files.iter().map(|file| format!("--output=@{file}"))).output();
+        let run = run.map_err(|error| error.to_string())?;
+        let read = |file| std::fs::read(folder.join(file)).map_err(|error| error.to_string());
+        match run.status.code() {
+            Some(0) => files.iter().map(read).collect::<Result<_, _>>().map(Some),
+            Some(TIMED_OUT) => Ok(None),
+            _ => Err(String::from_utf8_lossy(&run.stderr).into()),
+        }
     }
 
     fn benchmark(&self, problem: &Problem, folder: &Path, clock: Clock) -> Result<f64, String> {
-        let mut command = self.tool("iree-benchmark-module", problem, folder);
+        let mut command = Command::new("iree-benchmark-module");
+        command.args(self.invocation(problem)).current_dir(folder);
         command.args(["--benchmark_format=json", "--time_unit=ms", "--benchmark_repetitions=3"]);
         command.args(["--benchmark_min_time=0.02s", "--benchmark_min_warmup_time=0.01"]);
         let report: serde_json::Value =
@@ -91,16 +104,12 @@ impl Iree {
         Ok(milliseconds.ok_or("it reported no median")? / 1e3)
     }
 
-    fn tool(&self, name: &str, problem: &Problem, folder: &Path) -> Command {
-        let mut command = Command::new(name);
-        command.current_dir(folder).args([
-            "--module=out.vmfb",
-            "--function=main",
-            &format!("--device={}", self.device),
-        ]);
+    fn invocation(&self, problem: &Problem) -> Vec<String> {
         let inputs = problem.arrays().enumerate();
-        command.args(inputs.map(|(number, array)| format!("--input={}=@in{number}.bin", array.static_shape())));
-        command
+        let inputs = inputs.map(|(number, array)| format!("--input={}=@in{number}.bin", array.static_shape()));
+        inputs
+            .chain(["--module=out.vmfb".into(), "--function=main".into(), format!("--device={}", self.device)])
+            .collect()
     }
 }
 

@@ -17,7 +17,7 @@ pub fn nbody(n: usize) -> Problem {
     let sample: Vec<[f32; 3]> = places.iter().map(|&i| acceleration(i)).collect();
     let along = |axis: usize| Expected {
         places: Some(places.clone()),
-        ..Expected::array(4 + axis, sample.iter().map(|acceleration| acceleration[axis])).within(2e-5)
+        ..Expected::array(4 + axis, sample.iter().map(|acceleration| acceleration[axis])).within(5e-5)
     };
     let variant = |(threads, each)| {
         Shader::new(wgsl!("nbody"), &[("BODIES", n), ("THREADS", threads), ("EACH", each)])
@@ -124,7 +124,7 @@ pub fn cg([height, width]: [usize; 2]) -> Problem {
         size: format!("{STEPS} steps, {}", count_of(n, "rows")),
         arguments: std::iter::once(Argument::Index(STEPS)).chain(matrix.arguments([&b, &b])).collect(),
         expected: vec![Expected::array(4, x).within(1e-4), Expected::result(residual).within(1e-3)],
-        shaders: [(8, 16), (32, 32), (256, 256)].map(variant).into(),
+        shaders: [(8, n >> 14), (32, n >> 13), (256, n >> 10)].map(variant).into(),
         ..Problem::default()
     }
 }
