@@ -69,12 +69,15 @@ fn compile(_: &Track) -> Vec<Row> {
     let mut rows = Vec::new();
     for (count, kernels) in [(1, "1 kernel"), (1000, "1,000 kernels")] {
         std::fs::write(&file, compilation::kernels(count)).unwrap();
-        let ours = |options: &[&str]| {
+        // The module declares a target for `mlir-opt`, which would replace our default of every preset.
+        let ours = |targets: &[&str]| {
             let mut command = Command::new(env!("CARGO_BIN_EXE_gangplank"));
-            command.arg("compile").arg(&file).arg("-o").arg(&bundle).args(options);
+            command.arg("compile").arg(&file).arg("-o").arg(&bundle);
+            command.args(targets.iter().flat_map(|target| ["--target", target]));
             command
         };
-        let mut commands = [compilation::upstream(&file), ours(&[]), ours(&["--target", "vulkan1.1"])];
+        let mut commands =
+            [compilation::upstream(&file), ours(&gangplank_abi::Target::PRESETS[..]), ours(&["vulkan1.1"])];
         let peaks = commands.each_ref().map(|command| peak_memory(command, &report));
         let times = Clock::Cpu.medians(&mut commands.each_mut().map(|command| Box::new(|| run(command)) as Work));
         let times: Vec<f64> = times.iter().map(Duration::as_secs_f64).collect();

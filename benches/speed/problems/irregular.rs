@@ -106,7 +106,7 @@ pub fn cg([height, width]: [usize; 2]) -> Problem {
     const STEPS: usize = 8;
     let n = height * width;
     let row = |i: usize| {
-        let before = [i.checked_sub(width), (i % width > 0).then(|| i - 1)];
+        let before = [i.checked_sub(width), (!i.is_multiple_of(width)).then(|| i - 1)];
         let after = [(i % width + 1 < width).then_some(i + 1), (i + width < n).then_some(i + width)];
         let beside = |columns: [Option<usize>; 2]| columns.into_iter().flatten().map(|column| (column, -1.0));
         beside(before).chain([(i, 4.0 + 0.1 * fastrand::f32())]).chain(beside(after))
