@@ -13,6 +13,7 @@ use crate::MemRef;
 use crate::check::{Checker, Strand};
 use crate::code::{Reg, Slot};
 use crate::compare::{Comparer, Jitter};
+use crate::slack::Slack;
 use crate::traffic::Traffic;
 
 pub const SUBGROUP_SIZE: u32 = 32;
@@ -179,6 +180,7 @@ pub struct World {
     pub widths: PerDim,
     pub dynamic_shared_bytes: i64,
     pub launches: u64,
+    pub slack: Slack,
     pub checker: Option<Box<Checker>>,
     pub traffic: Option<Box<Traffic>>,
     pub comparer: Option<Box<Comparer>>,
@@ -198,6 +200,7 @@ impl World {
             widths: [1; 6],
             dynamic_shared_bytes: 0,
             launches: 0,
+            slack: Slack::default(),
             checker: None,
             traffic: None,
             comparer: None,

@@ -250,10 +250,15 @@ fn store(cx: &mut Context, access: &Access, value: Reg) -> Option<()> {
 /// An access that fails, or for which the host's copy must first be made current.
 #[cold]
 fn access_slowly(cx: &mut Context, access: &Access, value: Reg, is_store: bool) -> Outcome {
-    let Some((buffer, at)) = locate(cx, access) else {
-        let sizes = Descriptor::of_rank(&cx.frame[access.memref.number()..], access.rank.into()).sizes;
-        return Err(out_of_bounds(&access.indices.map(|index| cx[index] as i64)[..sizes.len()], sizes));
-    };
+    let is_inside = locate(cx, access).is_some();
+    let memref = Descriptor::of_rank(&cx.frame[access.memref.number()..], access.rank.into());
+    let indices = &access.indices.map(|index| cx[index] as i64)[..memref.sizes.len()];
+    let steps = indices.iter().zip(memref.strides).map(|(&index, &stride)| index.wrapping_mul(stride));
+    let element = steps.fold(memref.offset, i64::wrapping_add);
+    let (buffer, at) = (memref.buffer, memref.base.wrapping_add(element.wrapping_mul(access.bytes.into())) as u64);
+    if !is_inside && !cx.world.slack.admits(buffer, at) {
+        return Err(out_of_bounds(indices, memref.sizes));
+    }
     let element = Element { lanes: 1, lane_bytes: access.bytes.into(), lane_bits: 8 * u32::from(access.bytes) };
     let (memory, word) = (&mut cx.world.memory, &mut cx.frame[value.number()..][..1]);
     element.transfer(memory, buffer, at, word, is_store)

@@ -43,6 +43,8 @@ pub enum Activity {
     Upload(u64),
     /// It takes this many bytes that the device has sent.
     Download(u64),
+    /// It hands what is recorded to the driver.
+    Submit,
     /// It submits what is recorded, and waits for all of it.
     Wait,
 }

@@ -52,7 +52,13 @@ impl Profile {
             parts.push(table::render(["Transfer", "Count", "Size", "Host time"], transfers));
             let step = |name: &str, [count, time]: [String; 2]| [name.into(), count, time];
             host.push(step("of these, create pipelines", self.total(|it| matches!(it, Activity::Pipeline(_)))));
-            host.push(step("of these, wait for the device", self.total(|it| matches!(it, Activity::Wait))));
+            // Named as LLVM's Vulkan runner names them, for those who compare the two.
+            let totals = [
+                step("Compute shader execution time", self.total(|it| matches!(it, Activity::Kernel(_)))),
+                step("Command buffer submit time", self.total(|it| matches!(it, Activity::Submit))),
+                step("Wait idle time", self.total(|it| matches!(it, Activity::Wait))),
+            ];
+            parts.push(table::render(["Queue", "Count", "Time"], totals));
         }
         parts.push(table::render(["Host", "Count", "Time"], host));
         parts.join("\n")
@@ -80,6 +86,7 @@ impl Profile {
                 Activity::Upload(bytes) => (HOST, "transfer", "upload", json!({"bytes": bytes})),
                 Activity::Download(bytes) => (HOST, "transfer", "download", json!({"bytes": bytes})),
                 Activity::Pipeline(name) => (HOST, "runtime", "create pipeline", json!({"kernel": name})),
+                Activity::Submit => (HOST, "runtime", "submit", json!({})),
                 Activity::Wait => (HOST, "runtime", "wait for the device", json!({})),
             };
             slice(track, category, name, *start, *duration, args)

@@ -40,6 +40,7 @@ fn a_profile_and_a_trace_show_each_launch_and_transfer() {
     let kernel = row("a \"b\"");
     assert_eq!([kernel[1], kernel[4]], ["3", "100.0%"]);
     assert_eq!([&row("upload")[1..3], &row("download")[1..3]], [["1", "1.00 KiB"]; 2]);
+    assert_eq!([row("Compute shader")[1], row("Command buffer")[1], row("Wait idle")[1]], ["3", "1", "1"]);
 
     let trace = json(&folder.path("trace.json"));
     let events = trace["traceEvents"].as_array().unwrap();

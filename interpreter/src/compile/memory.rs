@@ -201,7 +201,11 @@ impl Compiler<'_, '_> {
     pub fn deallocate(&mut self, memref: Value) {
         let memref = self.slot(memref);
         if address_space(memref.ty) != Some(AddressSpace::Workgroup) {
-            self.step(move |cx| Ok(cx.world.memory.free(Descriptor::of(cx.words(memref)).buffer)?));
+            self.step(move |cx| {
+                let buffer = Descriptor::of(cx.words(memref)).buffer;
+                cx.world.slack.forget(buffer);
+                Ok(cx.world.memory.free(buffer)?)
+            });
         }
     }
 

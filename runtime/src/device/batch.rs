@@ -159,10 +159,13 @@ impl Device {
         self.batch.commands = 0;
         self.batch.submits += 1;
         self.stats.submits += 1;
+        let start = Instant::now();
         self.gpu.vital(|| {
             self.statuses.upload(&self.gpu, &self.pool);
             self.gpu.queue.submit([encoder.finish()]);
             Ok(())
-        })
+        })?;
+        self.record(start, Activity::Submit);
+        Ok(())
     }
 }
