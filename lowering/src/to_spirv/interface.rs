@@ -1,6 +1,6 @@
 //! A kernel's bindings and parameters: the global variables for them, and the attributes that tell the runtime.
 
-use gangplank_abi::{LOCK_WORDS, Target, Word};
+use gangplank_abi::{Capability, DeviceClass, LOCK_WORDS, Target, Word};
 use gangplank_frontend::dialects::spirv::{self, Member, SpirvType, interface};
 use gangplank_frontend::{Attr, Builder, Ir, Op, Result, Type, Value};
 use rustc_hash::FxHashMap;
@@ -84,8 +84,8 @@ impl Interface {
 
         let mut bindings = FxHashMap::default();
         for (number, buffer) in buffers.iter().enumerate() {
-            let stored = buffer.vector.filter(|_| !buffer.scalar_writes).unwrap_or(buffer.element);
-            let variable = declare_binding(b, &format!("binding_{number}"), number, buffer_type(stored));
+            let variable =
+                declare_binding(b, &format!("binding_{number}"), number, buffer_type(stored(buffer, target)));
             if !buffer.written {
                 b.set_attr(variable, "non_writable", Attr::Unit);
             }
@@ -132,6 +132,17 @@ impl Interface {
         };
         let index = b.spirv_word(member as u32);
         b.spirv_access(base, &[index], block.component(Some(member as u64)).expect("the block has this member"))
+    }
+}
+
+/// What a binding is an array of.
+fn stored(buffer: &Buffer, target: &Target) -> Type {
+    // A software driver pays for each component that it moves, whatever its width.
+    let pairs = target.device.class == DeviceClass::Cpu && !target.device.through_naga && target.has(Capability::Int64);
+    match buffer.vector.filter(|_| !buffer.scalar_writes) {
+        Some(vector) if pairs && vector.spirv_lanes() == 4 && buffer.element != vector => Type::vector(2, Type::I64),
+        Some(vector) => vector,
+        None => buffer.element,
     }
 }
 

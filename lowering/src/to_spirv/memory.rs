@@ -109,14 +109,9 @@ impl Converter<'_> {
     pub fn load(&mut self, b: &mut Builder, op: Op) -> Result<()> {
         let (place, ty) = (self.place(b, op, 0), b.ty(b.result(op)));
         let value = if place.holds(ty) {
-            let pointer = place.pointer(b, ty, 0);
-            b.spirv_load(pointer)
+            place.load(b, ty, 0)
         } else {
-            let load_lane = |lane| {
-                let pointer = place.pointer(b, ty.element(), lane);
-                b.spirv_load(pointer)
-            };
-            let lanes: Values = (0..ty.spirv_lanes()).map(load_lane).collect();
+            let lanes: Values = (0..ty.spirv_lanes()).map(|lane| place.load(b, ty.element(), lane)).collect();
             b.op(spirv::COMPOSITECONSTRUCT, &lanes, ty)
         };
         b.replace(op, &[value]);
@@ -126,7 +121,10 @@ impl Converter<'_> {
     pub fn store(&mut self, b: &mut Builder, op: Op) -> Result<()> {
         let (place, value) = (self.place(b, op, 1), b.operand(op, 0));
         let ty = b.ty(value);
-        if place.holds(ty) {
+        if place.has_pairs_of(ty) {
+            let (pointer, pairs) = (place.pointer(b, ty, 0), b.op(spirv::BITCAST, &[value], place.stored));
+            b.spirv_store(pointer, pairs);
+        } else if place.holds(ty) {
             let pointer = place.pointer(b, ty, 0);
             b.spirv_store(pointer, value);
         } else {
@@ -222,29 +220,54 @@ struct Place {
 impl Place {
     /// Whether one pointer reaches a whole value of this type.
     fn holds(&self, ty: Type) -> bool {
-        ty == self.stored || ty.as_vector().is_none()
+        ty == self.stored || ty.as_vector().is_none() || self.has_pairs_of(ty) && ty.spirv_lanes() == 4
     }
 
-    /// A pointer to the `ty` that starts `offset` elements further on.
+    /// Whether each component of `stored` holds two elements of `ty`. Only whole vectors are then stored.
+    fn has_pairs_of(&self, ty: Type) -> bool {
+        self.counts_components && (self.stored.element().bits(), ty.element().bits()) == (Some(64), Some(32))
+    }
+
+    fn index(&self, b: &mut Builder, offset: u32) -> Value {
+        let index = self.index.unwrap_or_else(|| b.spirv_word(0));
+        if offset == 0 { index } else { b.spirv_binary_word(spirv::IADD, index, offset) }
+    }
+
+    /// A pointer to the `ty` that starts `offset` elements further on, or to the pairs that hold it.
     fn pointer(&self, b: &mut Builder, ty: Type, offset: u32) -> Value {
         let mut path = Values::new();
         if self.in_block {
             path.push(b.spirv_word(0));
         }
-        let mut index = self.index.unwrap_or_else(|| b.spirv_word(0));
-        if offset != 0 {
-            index = b.spirv_binary_word(spirv::IADD, index, offset);
-        }
-        if self.counts_components {
-            let lanes = self.stored.spirv_lanes();
-            path.push(b.spirv_binary_word(spirv::SHIFTRIGHTLOGICAL, index, lanes.ilog2()));
-            if ty != self.stored {
-                path.push(b.spirv_binary_word(spirv::BITWISEAND, index, lanes - 1));
-            }
-        } else {
+        let mut index = self.index(b, offset);
+        if !self.counts_components {
             path.push(index);
+            return b.spirv_access(self.base, &path, ty);
         }
-        b.spirv_access(self.base, &path, ty)
+        if self.has_pairs_of(ty) {
+            index = b.spirv_binary_word(spirv::SHIFTRIGHTLOGICAL, index, 1);
+        }
+        let lanes = self.stored.spirv_lanes();
+        path.push(b.spirv_binary_word(spirv::SHIFTRIGHTLOGICAL, index, lanes.ilog2()));
+        if ty.as_vector().is_some() {
+            return b.spirv_access(self.base, &path, self.stored);
+        }
+        path.push(b.spirv_binary_word(spirv::BITWISEAND, index, lanes - 1));
+        b.spirv_access(self.base, &path, self.stored.element())
+    }
+
+    fn load(&self, b: &mut Builder, ty: Type, offset: u32) -> Value {
+        let pointer = self.pointer(b, ty, offset);
+        let loaded = b.spirv_load(pointer);
+        if !self.has_pairs_of(ty) {
+            return loaded;
+        }
+        if ty.as_vector().is_some() {
+            return b.op(spirv::BITCAST, &[loaded], ty);
+        }
+        let (pair, index) = (b.op(spirv::BITCAST, &[loaded], Type::vector(2, ty)), self.index(b, offset));
+        let half = b.spirv_binary_word(spirv::BITWISEAND, index, 1);
+        b.op(spirv::VECTOREXTRACTDYNAMIC, &[pair, half], ty)
     }
 
     fn atomic_pointer(&self, b: &mut Builder, op: Op) -> Result<(Value, Scope)> {
