@@ -15,4 +15,5 @@ pub mod parameters;
 pub mod promote;
 pub mod row_cache;
 pub mod serialize;
+mod storage;
 pub mod tile;

@@ -3,7 +3,7 @@
 //! Atomics on a small table spend their time waiting for each other. In workgroup memory only one block's threads do.
 //! A software driver has room for a table in each thread, which needs no atomics at all.
 
-use gangplank_abi::{DeviceClass, Target};
+use gangplank_abi::Target;
 use gangplank_frontend::dialects::{acc, arith, gangplank, memref, scf};
 use gangplank_frontend::enums::{AtomicRmwKind, IntPredicate};
 use gangplank_frontend::ir::Effects;
@@ -12,8 +12,9 @@ use indexmap::IndexSet;
 
 use super::dims::Dims;
 use super::host::{self, Fold};
-use super::nest::{Nest, allocate_tile, rewrite_nests};
+use super::nest::{Nest, rewrite_nests};
 use super::parallel_loop::{ParallelLoop, hides_loops};
+use super::storage::{allocate_tile, favours_private_arrays, iterations_to_repay};
 use crate::analysis::address::memrefs_meet;
 use crate::reduction::Combiner;
 use crate::{Anchor, Pass, PassContext};
@@ -22,6 +23,7 @@ pub static PASS: Pass =
     Pass::new("privatize-histograms", "Gives each block its own copy of a table of atomics", Anchor::Module, run);
 
 const MAX_BINS: i64 = 4096;
+const MAX_PRIVATE_BINS: i64 = 1024;
 /// A block must do this many iterations for each bin that it clears and adds up.
 const ITERATIONS_PER_BIN: i64 = 8;
 const FEWEST_ITERATIONS: i64 = 4096;
@@ -79,13 +81,14 @@ impl Table {
         let sizes = b.sizes(self.memref);
         let bins = b.product(sizes.iter().copied());
         // The other half of the workgroup memory is left for what legalization needs.
-        let room = (i64::from(target.env.limits.max_compute_shared_memory_size) / 8).min(MAX_BINS);
+        let shared_room = (i64::from(target.env.limits.max_compute_shared_memory_size) / 8).min(MAX_BINS);
+        let by_thread = favours_private_arrays(target);
+        let room = if by_thread { MAX_PRIVATE_BINS } else { shared_room };
         let capacity = b.constant_int(bins).map_or(room, |bins| bins.clamp(1, room.max(1)));
         let least = b.fold_int(arith::MULI, bins, ITERATIONS_PER_BIN);
         let least = b.fold_int(arith::MAXSI, least, FEWEST_ITERATIONS);
         let (fits, pays) = (b.compare_int(IntPredicate::Sle, bins, room), b.compare(IntPredicate::Sge, total, least));
 
-        let by_thread = target.device.class == DeviceClass::Cpu;
         let each = b.fold_int(arith::DIVSI, total, if by_thread { 64 } else { 1024 });
         let each = b.fold(arith::MAXSI, each, least);
         let each = b.fold_int(arith::MINSI, each, MOST_ITERATIONS);
@@ -94,7 +97,8 @@ impl Table {
         let is_short = b.compare_int(IntPredicate::Sle, row, MOST_ITERATIONS);
         let row = b.fold_int(arith::MAXSI, row, 1);
         let rows_each = b.ceil_div(each, row);
-        let condition = b.all([apart, fits, pays, is_short]);
+        let repays = by_thread.then(|| b.compare_int(IntPredicate::Sge, total, iterations_to_repay(capacity)));
+        let condition = b.all([apart, fits, pays, is_short].into_iter().chain(repays));
 
         let version = nest.split_off(ir, condition)?;
         let tables = Nest { parallel: chunk(ir, version, slowest, rows_each, by_thread), ..version };

@@ -2,18 +2,18 @@
 //!
 //! On a software driver, private memory is many times as quick as a buffer. A GPU has caches, and no such memory.
 
-use gangplank_abi::DeviceClass;
 use gangplank_frontend::dialects::{Dialect, memref, scf};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::ir::Effects;
 use gangplank_frontend::op_def::Access;
 use gangplank_frontend::{Builder, Ir, Mapping, Op, Result, Value};
 use indexmap::{IndexMap, IndexSet};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::dims::Dims;
 use super::host::Fold;
-use super::nest::{Nest, allocate_tile, rewrite_nests};
+use super::nest::{Nest, rewrite_nests};
+use super::storage::{allocate_tile, favours_private_arrays, iterations_to_repay};
 use crate::analysis::address::memrefs_meet;
 use crate::transforms::dce;
 use crate::{Anchor, Pass, PassContext};
@@ -21,13 +21,13 @@ use crate::{Anchor, Pass, PassContext};
 pub static PASS: Pass =
     Pass::new("cache-rows", "Keeps in private memory what a later loop over a row needs again", Anchor::Module, run);
 
-const LONGEST_ROW: i64 = 4096;
-const MOST_ROWS: usize = 4;
+const LONGEST_ROW: i64 = 2048;
+const MOST_ROWS: usize = 2;
 /// Each op is compared with every earlier one.
 const MAX_OPS: usize = 400;
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
-    if context.target.device.class == DeviceClass::Cpu {
+    if favours_private_arrays(context.target) {
         rewrite_nests(ir, module, |ir, mut nest| cache(ir, &mut nest).into_iter().chain([nest]).collect());
     }
     Ok(())
@@ -41,16 +41,28 @@ fn cache(ir: &mut Ir, nest: &mut Nest) -> Option<Nest> {
         && ir.collect(op, |_| true).len() <= MAX_OPS;
     let Repeats { later, apart } = suits.then(|| Repeats::find(ir, *nest))??;
     let bounds = bounds_of(ir, ir.parent_op(*later.first()?.0)?);
-    let (length, apart) = (nest.trips(ir, bounds)?, nest.apart(ir, apart));
+    let (length, rows) = (nest.trips(ir, bounds)?, nest.iterations(ir, nest.parallel)?);
+    let apart = nest.apart(ir, apart);
     let mut b = nest.host(ir);
-    let fits = b.compare_int(IntPredicate::Sle, length, LONGEST_ROW);
-    let (condition, capacity) = (b.all([fits, apart]), b.constant_int(length).map_or(LONGEST_ROW, |it| it.max(1)));
+    let capacity = b.constant_int(length).map_or(LONGEST_ROW, |length| length.max(1));
+    let (fits, work) = (b.compare_int(IntPredicate::Sle, length, LONGEST_ROW), b.mul(rows, length));
+    let pays = b.compare_int(IntPredicate::Sge, work, iterations_to_repay(capacity));
+    let condition = b.all([fits, pays, apart]);
     let version = nest.split_off(ir, condition)?;
 
-    for (first, repeats) in Repeats::find(ir, version).expect("a copy repeats the same").later {
+    let places: FxHashMap<Op, usize> = ir.collect(version.parallel.0, |_| true).into_iter().zip(0..).collect();
+    let mut later = Repeats::find(ir, version).expect("a copy repeats the same").later;
+    later.sort_by_cached_key(|first, _| places[first]);
+    // The latest array, and where it is last read. From there on it can hold another row.
+    let mut latest: Option<(Value, usize)> = None;
+    for (first, repeats) in later {
         let (value, first_loop) = (ir.result(first), ir.parent_op(first).expect("it is in a loop"));
         let element = ir.ty(value);
-        let row = allocate_tile(&mut Builder::before(ir, first_loop), capacity, element, false);
+        let row = match latest.filter(|&(row, end)| end < places[&first] && ir.ty(row).element() == element) {
+            Some((row, _)) => row,
+            None => allocate_tile(&mut Builder::before(ir, first_loop), capacity, element, false),
+        };
+        latest = repeats.iter().map(|repeat| (row, places[repeat])).max_by_key(|latest| latest.1);
         let mut b = Builder::before(ir, first);
         let at = position_in_row(&mut b, first);
         b.position = b.after(first);

@@ -7,8 +7,9 @@ use gangplank_frontend::{Attr, Builder, Ir, Mapping, NewOp, Op, Traits, Type, Va
 use super::{Plan, Staged, address_slice};
 use crate::schedule::dims::Dims;
 use crate::schedule::host::Fold;
-use crate::schedule::nest::{Nest, allocate_tile};
+use crate::schedule::nest::Nest;
 use crate::schedule::parallel_loop::ParallelLoop;
+use crate::schedule::storage::allocate_tile;
 use crate::schedule::tile::jam::{Jam, Step};
 
 impl Plan {
