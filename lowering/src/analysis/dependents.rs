@@ -1,7 +1,7 @@
 //! What is computed from a value, and what a value is computed from.
 
 use gangplank_frontend::dialects::scf;
-use gangplank_frontend::ir::Use;
+use gangplank_frontend::ir::{Effects, Use};
 use gangplank_frontend::{Ir, Op, Traits, Value};
 use rustc_hash::FxHashSet;
 
@@ -28,6 +28,13 @@ pub(crate) fn dependents(ir: &Ir, scope: Op, sources: impl IntoIterator<Item = V
         }
     }
     found
+}
+
+/// The values inside `scope` that may differ between iterations with different values of `counter`. What an atomic
+/// finds does, whatever its operands.
+pub(crate) fn varying_with(ir: &Ir, scope: Op, counter: Value) -> FxHashSet<Value> {
+    let updates = ir.collect(scope, |op| ir.own_effects(op).contains(Effects::WRITES));
+    dependents(ir, scope, updates.into_iter().flat_map(|op| ir.results(op)).chain([counter]))
 }
 
 /// `ops` and, in order, the ops inside `scope` that they are computed from, if those are pure and need nothing from

@@ -1,6 +1,6 @@
 //! Expands the float ops that SPIR-V lacks, or that Vulkan lets be inaccurate or wrong at the edges.
 
-use gangplank_abi::{Expr, Target};
+use gangplank_abi::{DeviceClass, Expr, Target};
 use gangplank_frontend::dialects::{arith, gangplank, math};
 use gangplank_frontend::enums::{FastMath, FloatPredicate, IntPredicate};
 use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, OpKind, Result, Type, Value, Values};
@@ -21,8 +21,6 @@ pub static PASS: Pass = Pass::new(
 
 /// On a `math.fma`: it runs only where the driver has been seen to fuse.
 const PROBED: &str = "gangplank.probed";
-/// On a `math.roundeven`: its sign is put right afterwards.
-const SIGNED: &str = "gangplank.signed";
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     if !Survey::MATH.found_in(ir, module, context) {
@@ -72,10 +70,9 @@ fn expand(b: &mut Builder, op: Op, target: &Target) -> Replacement {
             let root = b.unary(math::SQRT, operands[0]);
             reciprocal(b, root)
         }
-        // Some builds of Mesa round by adding and subtracting 2^52, which loses the sign of a zero.
-        math::ROUNDEVEN if ty == Type::F64 && Native::of(target).f64 && b.attr(op, SIGNED).is_none() => {
-            let rounded = b.value(NewOp::new(kind).operands(&operands).attr(SIGNED, Attr::Unit).result(ty));
-            b.binary(math::COPYSIGN, rounded, operands[0])
+        // On some CPUs, Mesa adds a half and truncates.
+        math::ROUNDEVEN if ty == Type::F64 && target.device.class == DeviceClass::Cpu => {
+            float64::call_on_bits(b, "roundeven", &operands)
         }
         math::FMA if !allows(b, op, FastMath::CONTRACT) && b.attr(op, PROBED).is_none() => fused(b, op, target),
         gangplank::POLYNOMIAL if ty == Type::F32 || Native::of(target).f64 => horner(b, op)?,

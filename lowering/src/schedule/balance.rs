@@ -43,6 +43,8 @@ struct Rows<'a> {
     count: Value,
     /// The iterations of the inner loops for one of the outer, if the host can count them.
     length: Option<Value>,
+    /// The most of them that we give one thread.
+    longest: Option<i64>,
     /// Whether neighbouring outer iterations read neighbouring elements, or the same ones.
     are_columns: bool,
 }
@@ -64,10 +66,10 @@ impl<'a> Rows<'a> {
         let loops = ir.collect(outer.0, |op| ir.has(op, Traits::LOOP));
         let is_simple =
             |&op: &Op| ir.parent_op(op) == Some(outer.0) && (ir.kind(op) == scf::FOR || is_unmapped(ir, op));
-        let suits = is_unmapped(ir, outer.0) && !nest.is_fallback(ir) && !loops.is_empty()
-            // Each thread would need the memory of a block.
-            && !ir.effects(outer.0).contains(Effects::ALLOCATES)
-            && !(target.device.loop_cap.is_some() && hides_loops(ir, outer.0));
+        // One thread would need the memory of a whole block, or might loop past a driver's cap.
+        let is_heavy = ir.effects(outer.0).contains(Effects::ALLOCATES)
+            || target.device.loop_cap.is_some() && hides_loops(ir, outer.0);
+        let suits = is_unmapped(ir, outer.0) && !nest.is_fallback(ir) && !loops.is_empty() && !is_heavy;
         (suits && loops.iter().all(is_simple)).then_some(())?;
         let count = nest.iterations(ir, outer)?;
         let length_of = |ir: &mut Ir, op| match ir.kind(op) {
@@ -87,7 +89,9 @@ impl<'a> Rows<'a> {
         let along_rows: i32 = inner.iter().flat_map(|inner| inner.counters(ir).into_iter().map(score).max()).sum();
         let are_columns = outer.counters(ir).into_iter().any(|counter| score(counter) >= along_rows.max(1))
             || inner.iter().any(|&inner| is_like_product(ir, outer, inner));
-        (!inner.is_empty()).then_some(Self { target, count, length, are_columns })
+        let rounds = inner.iter().map(|inner| inner.rounds_per_iteration(ir)).max()?;
+        let longest = target.device.loop_cap.map(|cap| (i64::from(cap) / 2 / rounds).max(1));
+        Some(Self { target, count, length, longest, are_columns })
     }
 
     fn balance(&self, ir: &mut Ir, mut nest: Nest) -> Vec<Nest> {
@@ -112,11 +116,6 @@ impl<'a> Rows<'a> {
         versions
     }
 
-    /// The most iterations that we give one thread.
-    fn longest_loop(&self) -> Option<i64> {
-        self.target.device.loop_cap.map(|cap| (i64::from(cap) / 2).max(1))
-    }
-
     /// Into how many parts to split the inner loop, and whether to.
     fn parts(&self, ir: &mut Ir, nest: Nest, length: Value) -> (Value, Value) {
         // The threads, or for rows the blocks, that fill a device; and the least work that is worth one.
@@ -132,7 +131,7 @@ impl<'a> Rows<'a> {
         let (wanted, possible) = (b.fold(arith::DIVSI, units, count), b.fold_int(arith::DIVSI, length, least_work));
         let parts = b.fold(arith::MINSI, wanted, possible);
         let mut parts = b.fold_int(arith::MINSI, parts, *PARTS.end());
-        if let Some(longest) = self.longest_loop().filter(|_| self.are_columns) {
+        if let Some(longest) = self.longest.filter(|_| self.are_columns) {
             let needed = b.fold_int(arith::DIVSI, length, (longest / PARTS.start()).max(1));
             parts = b.fold(arith::MAXSI, parts, needed);
         }
@@ -149,7 +148,7 @@ impl<'a> Rows<'a> {
         let mut b = nest.host(ir);
         let many = fewest.map(|fewest| b.compare_int(IntPredicate::Sge, self.count, fewest));
         let short = self.length.map(|length| b.compare_int(IntPredicate::Sle, length, SHORT_ROW));
-        let fit = self.length.zip(self.longest_loop());
+        let fit = self.length.zip(self.longest);
         let fit = fit.map(|(length, longest)| b.compare_int(IntPredicate::Sle, length, longest));
         let suits = b.any(many.into_iter().chain(short));
         b.all(fit.into_iter().chain([suits]))

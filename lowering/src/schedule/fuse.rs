@@ -22,12 +22,14 @@ pub static PASS: Pass = Pass::new("fuse-nests", "Fuses neighbouring parallel loo
 /// A larger loop has work enough for a launch of its own, and could not be tiled.
 const MAX_OPS: usize = 200;
 
-fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
+fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
+    // One is left for the auxiliary binding.
+    let bindings = (context.target.device.max_storage_buffers as usize).saturating_sub(1);
     rewrite_regions(ir, module, |ir, nests| {
         let (mut versions, mut nests) = (Vec::new(), nests.into_iter().peekable());
         while let Some(first) = nests.next() {
             let mut group = Group { nests: vec![first], apart: IndexSet::new(), equal: IndexSet::new() };
-            while nests.next_if(|&next| group.admit(ir, next).is_some()).is_some() {}
+            while nests.next_if(|&next| group.admit(ir, next, bindings).is_some()).is_some() {}
             versions.extend(group.fuse(ir));
         }
         versions
@@ -58,13 +60,20 @@ fn is_fusable(ir: &Ir, nest: Nest) -> bool {
 }
 
 impl Group {
-    fn admit(&mut self, ir: &mut Ir, next: Nest) -> Option<()> {
+    fn admit(&mut self, ir: &mut Ir, next: Nest, bindings: usize) -> Option<()> {
         let (first, all) = (self.nests[0], || self.nests.iter().copied().chain([next]));
         let size: usize = all().map(|nest| ir.collect(nest.parallel.0, |_| true).len()).sum();
+        // Buffers that had to share a binding would be copied at every launch. Results pass through scratch buffers.
+        let is_result = |value| {
+            ir.defining_op(value).is_some_and(|op| ir.is_inside(op, first.region) && !ir.effects(op).is_empty())
+        };
+        let used = all().flat_map(|nest| ir.captures(nest.parallel.0).into_iter().chain(ir.results(nest.parallel.0)));
+        let buffers = used.filter(|&value| ir.ty(value).is_memref() || is_result(value)).collect::<IndexSet<_>>().len();
         // A reduction, or a second inner loop, would keep a nest with inner loops from being tiled.
         let looping = all().filter(|&nest| has_loops(ir, nest)).count();
         let suits = all().all(|nest| is_fusable(ir, nest) && nest.can_run(ir))
             && size <= MAX_OPS
+            && buffers <= bindings
             && (looping == 0 || looping == 1 && !all().any(|nest| nest.parallel.reduces(ir)))
             && Dims::declared(ir, first.parallel.0) == Dims::declared(ir, next.parallel.0)
             && first.parallel.counters(ir).len() == next.parallel.counters(ir).len();

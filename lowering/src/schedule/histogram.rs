@@ -77,6 +77,7 @@ impl Table {
         let (total, rows) = (nest.iterations(ir, nest.parallel)?, nest.trips(ir, nest.parallel.bounds(ir)[slowest])?);
         let apart = nest.apart(ir, self.apart.iter().copied());
         host::hoist(ir, nest.region, &[self.memref]);
+        let most = MOST_ITERATIONS / nest.parallel.rounds_per_iteration(ir);
         let mut b = nest.host(ir);
         let sizes = b.sizes(self.memref);
         let bins = b.product(sizes.iter().copied());
@@ -91,10 +92,10 @@ impl Table {
 
         let each = b.fold_int(arith::DIVSI, total, if by_thread { 64 } else { 1024 });
         let each = b.fold(arith::MAXSI, each, least);
-        let each = b.fold_int(arith::MINSI, each, MOST_ITERATIONS);
+        let each = b.fold_int(arith::MINSI, each, most);
         let rows = b.fold_int(arith::MAXSI, rows, 1);
         let row = b.fold(arith::DIVSI, total, rows);
-        let is_short = b.compare_int(IntPredicate::Sle, row, MOST_ITERATIONS);
+        let is_short = b.compare_int(IntPredicate::Sle, row, most);
         let row = b.fold_int(arith::MAXSI, row, 1);
         let rows_each = b.ceil_div(each, row);
         let repays = by_thread.then(|| b.compare_int(IntPredicate::Sge, total, iterations_to_repay(capacity)));

@@ -147,5 +147,15 @@ impl Fold for Builder<'_> {
 fn connect(b: &mut Builder, kind: OpKind, neutral: bool, conditions: impl IntoIterator<Item = Value>) -> Value {
     let open: Values = conditions.into_iter().filter(|&it| b.constant_int(it) != Some(neutral.into())).collect();
     let decisive = open.iter().copied().find(|&condition| b.constant(condition).is_some());
-    decisive.or_else(|| open.into_iter().reduce(|lhs, rhs| b.binary(kind, lhs, rhs))).unwrap_or_else(|| b.bool(neutral))
+    decisive.or_else(|| balanced(b, kind, &open)).unwrap_or_else(|| b.bool(neutral))
+}
+
+/// A tree, since the expressions of a launch plan may be only so deep.
+fn balanced(b: &mut Builder, kind: OpKind, values: &[Value]) -> Option<Value> {
+    if values.len() < 2 {
+        return values.first().copied();
+    }
+    let (left, right) = values.split_at(values.len() / 2);
+    let (left, right) = (balanced(b, kind, left)?, balanced(b, kind, right)?);
+    Some(b.binary(kind, left, right))
 }

@@ -14,6 +14,9 @@ use super::parallel_loop::{Bounds, ParallelLoop, trip_count};
 use crate::analysis::address::Meeting;
 use crate::offload::capture;
 
+/// Each pair of memrefs that must be apart is checked at every launch.
+const MOST_PAIRS: usize = 256;
+
 /// A loop at the top of an open compute region, with its `scf.if` taken off.
 #[derive(Clone, Copy)]
 pub(super) struct Nest {
@@ -123,6 +126,10 @@ impl Nest {
 
     /// The condition that the two memrefs of each pair have no element in common. The host must know them.
     pub(super) fn apart(self, ir: &mut Ir, pairs: impl IntoIterator<Item = [Value; 2]>) -> Value {
+        let pairs: Vec<[Value; 2]> = pairs.into_iter().collect();
+        if pairs.len() > MOST_PAIRS {
+            return self.host(ir).bool(false);
+        }
         let mut overlaps = Values::new();
         for pair in pairs {
             host::hoist(ir, self.region, &pair);

@@ -54,7 +54,8 @@ fn discard_in(ir: &mut Ir, region: Op, nests: &[Nest]) {
 /// The condition that `store` writes every element of `buffer`. An iteration that read another's would race with it.
 fn covers(ir: &mut Ir, nest: Nest, store: Op, buffer: Value) -> Option<Value> {
     let is_plain = ir.kind(store) == memref::STORE && ir.named_operand(store, "memref") == buffer;
-    (is_plain && ir.ty(buffer).as_memref()?.layout.is_none()).then_some(())?;
+    let is_unordered = nest.is_over_blocks(ir) && nest.parallel.mapping(ir).is_none();
+    (is_plain && is_unordered && ir.ty(buffer).as_memref()?.layout.is_none()).then_some(())?;
     let (counters, subscripts) = (nest.parallel.counters(ir), Values::from(ir.operand_group(store, "indices")));
     let position = |subscript| counters.iter().position(|counter| counter == subscript);
     let positions: IndexSet<usize> = subscripts.iter().map(position).collect::<Option<_>>()?;

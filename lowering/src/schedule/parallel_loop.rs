@@ -48,6 +48,11 @@ impl ParallelLoop {
         ir.results(self.0).len() != 0
     }
 
+    /// At most how many rounds of its loops one thread spends on an iteration, as it does if inner counters are short.
+    pub(crate) fn rounds_per_iteration(self, ir: &Ir) -> i64 {
+        2 * self.counters(ir).len() as i64 - 1
+    }
+
     /// The body of each reduction.
     pub(crate) fn combiners(self, ir: &Ir) -> Vec<Block> {
         ir.regions(ir.terminator(ir.body(self.0))).map(|region| ir.blocks(region)[0]).collect()

@@ -85,8 +85,8 @@ fn bounds_of(ir: &Ir, for_op: Op) -> [Value; 3] {
 fn position_in_row(b: &mut Builder, op: Op) -> Value {
     let for_op = b.parent_op(op).expect("it is in a loop");
     let (counter, lower) = (b.arguments(b.body(for_op))[0], b.operand(for_op, 0));
-    let position = b.sub(counter, lower);
-    b.as_index(position)
+    let [counter, lower] = [counter, lower].map(|value| b.as_index(value));
+    b.sub(counter, lower)
 }
 
 /// What loops with equal bounds compute alike.

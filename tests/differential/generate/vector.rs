@@ -183,7 +183,8 @@ impl Generator<'_> {
             0 if !rounds => format!("vector.multi_reduction <{kind}>, {vector}, {start} [0] : {ty} to {element}"),
             1 => {
                 let mask = self.mask(ty);
-                if self.is_upstream() && element == Index {
+                // Upstream fills the lanes that are off with the float nearest to zero, not with the neutral one.
+                if self.is_upstream() && (element == Index || matches!(kind, "maximumf" | "minimumf")) {
                     return self.masked_by_lanes(kind, mask, vector, start);
                 }
                 format!("vector.mask {mask} {{ {} }} : {} -> {element}", reduction(&[vector, start]), mask.ty)

@@ -12,6 +12,8 @@ use crate::offload::plan::argument_type;
 const MAX_LOOPS: usize = 8;
 /// Every thread repeats the arithmetic between loops.
 const MAX_ARITHMETIC: usize = 16;
+/// A result that stays on the device takes a binding, and some targets have only 8.
+const MAX_BUFFERS: usize = 5;
 
 /// Neighbouring loops of one block, and the ops between them, none of which touches memory.
 #[derive(Default)]
@@ -70,10 +72,10 @@ fn can_share(ir: &Ir, op: Op) -> bool {
 /// integer, which may size a launch.
 fn arithmetic_for(ir: &Ir, op: Op, derived: &FxHashSet<Value>) -> Option<Vec<Op>> {
     let mut pending: Vec<Value> = ir.operands(op).iter().copied().chain(ir.captures(op)).collect();
-    let mut arithmetic = Vec::new();
+    let (buffers, mut arithmetic) = (pending.iter().filter(|&&value| ir.ty(value).is_memref()).count(), Vec::new());
     while let Some(value) = pending.pop() {
         let Some(source) = ir.defining_op(value).filter(|_| derived.contains(&value)) else { continue };
-        ir.ty(value).is_float().then_some(())?;
+        (ir.ty(value).is_float() && buffers <= MAX_BUFFERS).then_some(())?;
         if !is_device_loop(ir, source) && !arithmetic.contains(&source) {
             let is_cheap =
                 ir.kind(source).dialect() == Dialect::Arith || matches!(ir.kind(source), math::SQRT | math::ABSF);

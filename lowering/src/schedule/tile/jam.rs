@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 
 use super::march;
 use super::shape::Axis;
-use crate::analysis::dependents::dependents;
+use crate::analysis::dependents::varying_with;
 use crate::schedule::host::Fold;
 use crate::schedule::parallel_loop::ParallelLoop;
 
@@ -145,7 +145,7 @@ impl Jam {
         let owners = owners.into_iter().map(owner).collect();
         let axis = |(counter, steps): &(Value, Vec<Step>)| JammedAxis {
             factor: steps.len(),
-            varying: dependents(b, parallel.0, [*counter]),
+            varying: varying_with(b, parallel.0, *counter),
         };
         Self { axes: steps.iter().map(axis).collect(), copies, owners }
     }

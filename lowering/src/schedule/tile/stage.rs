@@ -15,7 +15,7 @@ use rustc_hash::FxHashSet;
 
 use super::shape::Preferences;
 use super::survey::{Counter, Reuse, Survey};
-use crate::analysis::dependents::{dependents, pure_slice};
+use crate::analysis::dependents::{pure_slice, varying_with};
 use crate::kernel::scalar_bytes;
 use crate::schedule::host;
 use crate::schedule::nest::Nest;
@@ -90,7 +90,7 @@ impl Plan {
         (sides.iter().map(|side| side.each).product::<i64>() * survey.size <= MAX_SIZE).then_some(())?;
 
         let all = nest.parallel.counters(ir);
-        let varying: Vec<_> = sides.iter().map(|side| dependents(ir, nest.parallel.0, [all[side.position]])).collect();
+        let varying: Vec<_> = sides.iter().map(|side| varying_with(ir, nest.parallel.0, all[side.position])).collect();
         // What the nest itself has written, another thread's copy might not see.
         let before_writes = ir.children(nest.parallel.0).take_while(|&op| !ir.effects(op).contains(Effects::WRITES));
         let loops = before_writes.map(|op| (op, staged_loads(ir, nest, op, &varying)));

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::jam::control_of;
 use crate::analysis::address::{Address, Addresses};
-use crate::analysis::dependents::dependents;
+use crate::analysis::dependents::{dependents, varying_with};
 use crate::kernel::align_vectors::native_lanes;
 use crate::schedule::dims::Dims;
 use crate::schedule::nest::Nest;
@@ -127,7 +127,7 @@ pub(super) fn contiguous_counter(ir: &Ir, nest: Nest, op: Op, target: &Target) -
         _ => return None,
     };
     let counter = ir.arguments(ir.body(op))[position];
-    let (accesses, varying) = (Accesses::inside(ir, nest, op, target), dependents(ir, op, [counter]));
+    let (accesses, varying) = (Accesses::inside(ir, nest, op, target), varying_with(ir, op, counter));
     let suits = ir.constant_int(step) == Some(1)
         && nest.knows(ir, &[lower, upper])
         && (ir.kind(op) == scf::FOR || can_jam(ir, op, &varying))
@@ -149,7 +149,7 @@ impl<'a> Accesses<'a> {
     fn counter(&mut self, position: usize, lanes: i64) -> Counter {
         let (ir, parallel) = (self.ir, self.nest.parallel);
         let (counter, [lower, upper, step]) = (parallel.counters(ir)[position], parallel.bounds(ir)[position]);
-        let varying = dependents(ir, parallel.0, [counter]);
+        let varying = varying_with(ir, parallel.0, counter);
         let is_countable = ir.constant_int(step) == Some(1) && self.nest.knows(ir, &[lower, upper]);
         Counter {
             position,

@@ -129,7 +129,7 @@ fn reduce_as_words(b: &mut Builder, op: Op, kind: OpKind) {
 
 /// An atomic minimum or maximum on memory of the other signedness, to which no pointer can be cast.
 ///
-/// It retries until it reads a value that needs no change, so it stays right where an exchange fails spuriously.
+/// It retries until it has stored, or reads a value that needs no change.
 fn extremum(b: &mut Builder, op: Op, function: Op, signed: bool, improves: OpKind) {
     let [pointer, value] = [0, 1].map(|number| b.operand(op, number));
     let ty = b.ty(value);
@@ -158,7 +158,8 @@ fn extremum(b: &mut Builder, op: Op, function: Op, signed: bool, improves: OpKin
     let (now, exchanged) = (attempt.spirv_load(pointer), attempt.op(spirv::IEQUAL, &[found, expected], Type::I1));
     let seen = attempt.op(spirv::SELECT, &[exchanged, found, now], ty);
     attempt.spirv_store(previous, seen);
-    attempt.spirv_store(latest, now);
+    let held = attempt.op(spirv::SELECT, &[exchanged, value, now], ty);
+    attempt.spirv_store(latest, held);
     attempt.spirv_branch(next_round);
 
     let result = b.spirv_load(previous);
