@@ -25,8 +25,9 @@ const FLOAT_TOLERANCE: f64 = 1e-4;
 const LOOPS_PAST_THE_CAP: &str = "edge_long_loop";
 /// Its million elements take a debug build long, and `benches/suite` has the same loop.
 const TOO_LARGE_TO_CHECK: &str = "examples/saxpy.mlir";
-/// These do on purpose what `--check` warns of: they show what the host keeps, and what 32 bits of `index` give.
-const WARNINGS: [(&str, &[&str]); 2] = [
+/// These do on purpose what `--check` warns of: they show what the host keeps, what 32 bits of `index` give, and
+/// atomics that hand out places.
+const WARNINGS: [(&str, &[&str]); 3] = [
     (
         "warning: stale read",
         &[
@@ -42,6 +43,7 @@ const WARNINGS: [(&str, &[&str]); 2] = [
         ],
     ),
     ("warning: `index` overflow", &["scf_index_32_bits"]),
+    ("note: its results may depend on the order of atomics", &["scf_schedule_traps"]),
 ];
 
 type Check = Box<dyn Fn(&Path) -> Result<(), String> + Send>;
