@@ -43,7 +43,7 @@ const WARNINGS: [(&str, &[&str]); 3] = [
         ],
     ),
     ("warning: `index` overflow", &["scf_index_32_bits"]),
-    ("note: its results may depend on the order of atomics", &["scf_schedule_traps"]),
+    ("note: launch 1 (`tickets`) can't be judged", &["scf_schedule_traps"]),
 ];
 
 type Check = Box<dyn Fn(&Path) -> Result<(), String> + Send>;
@@ -124,7 +124,8 @@ fn passes_check(program: &Path) -> Result<(), String> {
     let name = stem(program);
     let device = if name == LOOPS_PAST_THE_CAP { "cpu" } else { "vulkan" };
     let run = outcome(gangplank().arg("run").arg(program).args(["--check", "--device", device]));
-    let mut warnings = run.stderr.lines().filter(|line| line.starts_with("warning")).peekable();
+    let mut warnings =
+        run.stderr.lines().filter(|line| line.starts_with("warning") || line.starts_with("note: launch")).peekable();
     let is_clean = match WARNINGS.iter().find(|(_, programs)| programs.contains(&name.as_str())) {
         Some((warning, _)) => warnings.peek().is_some() && warnings.all(|line| line.starts_with(warning)),
         None => run.stderr.is_empty(),
