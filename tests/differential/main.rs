@@ -27,6 +27,8 @@ const QUICK_RUN: u64 = 100;
 const QUICK_NESTS: u64 = 30;
 /// A run of this many programs must hold every op.
 const LONG_RUN: u64 = 5000;
+/// What LLVM prints when it crashes while translating a program.
+const UPSTREAM_CRASH: &str = "translateModuleToLLVMIR";
 const BATCH: usize = 50;
 /// On Vulkan, the first two go to the driver as they are, and the others through naga.
 const TARGETS: [&str; 7] = ["native", "vulkan1.1", "metal", "native", "vulkan1.1", "dx12", "webgpu"];
@@ -76,7 +78,12 @@ fn run(first: u64, count: u64) -> Result<(), String> {
         let outputs = report.timed("mlir-runner", || engines::mlir_runner(&texts));
         assert_eq!(outputs.len(), cases.len(), "mlir-runner stopped early");
         for (case, printed) in cases.iter().zip(outputs) {
-            report.judge(case, "mlir-runner", &case.upstream, printed);
+            if printed.as_ref().is_err_and(|error| error.contains(UPSTREAM_CRASH)) {
+                println!("mlir-runner crashed on seed {}, and so can't judge it", case.seed);
+                report.upstream_crashes += 1;
+            } else {
+                report.judge(case, "mlir-runner", &case.upstream, printed);
+            }
         }
         println!("{} programs, {} failed; {:.1?}", number * BATCH + seeds.len(), report.failed.len(), report.times);
     }
@@ -84,6 +91,7 @@ fn run(first: u64, count: u64) -> Result<(), String> {
     let missing = report.coverage.missing();
     match report.failed {
         failed if !failed.is_empty() => Err(format!("these seeds failed: {failed:?}")),
+        _ if report.upstream_crashes * 1000 > count => Err("mlir-runner crashed on over one in 1,000".into()),
         _ if count >= LONG_RUN && !missing.is_empty() => Err(format!("these ops were never generated: {missing:?}")),
         _ => Ok(()),
     }
@@ -104,6 +112,7 @@ struct Case {
 #[derive(Default)]
 struct Report {
     failed: BTreeSet<u64>,
+    upstream_crashes: u64,
     coverage: Coverage,
     times: BTreeMap<&'static str, Duration>,
 }

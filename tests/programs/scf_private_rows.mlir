@@ -18,19 +18,19 @@ func.func @main() {
   }
 
   affine.parallel (%i) = (0) to (130) {
-    %most = affine.parallel (%j) = (0) to (72) reduce ("maxs") -> i32 {
+    %any = affine.parallel (%j) = (0) to (72) reduce ("ori") -> i32 {
       %aij = affine.load %a[%i, %j] : memref<130x72xi32>
       affine.yield %aij : i32
     }
     %sum = affine.parallel (%j) = (0) to (72) reduce ("addi") -> i32 {
       %aij = affine.load %a[%i, %j] : memref<130x72xi32>
-      %gap = arith.subi %most, %aij : i32
+      %gap = arith.subi %any, %aij : i32
       %bits = math.ctpop %gap : i32
       affine.yield %bits : i32
     }
     affine.parallel (%j) = (0) to (72) {
       %aij = affine.load %a[%i, %j] : memref<130x72xi32>
-      %gap = arith.subi %most, %aij : i32
+      %gap = arith.subi %any, %aij : i32
       %bits = math.ctpop %gap : i32
       %share = arith.addi %bits, %sum : i32
       affine.store %share, %b[%i, %j] : memref<130x72xi32>

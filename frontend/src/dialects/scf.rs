@@ -39,7 +39,7 @@ ops! { Scf;
         .regions("defaultRegion: block, caseRegions: block*")
         .ends_with(YIELD)
         .is(Traits::SHOWS_TERMINATOR)
-        .format("$arg attr-dict (`->` type($results)^)? custom<SwitchRegions>($cases)")
+        .format("$arg attr-dict (`->` type($results)^)? custom<SwitchRegions>($cases, $defaultRegion, $caseRegions)")
         .verify(rules::index_switch);
     EXECUTE_REGION "scf.execute_region" => op()
         .results("results: any*")

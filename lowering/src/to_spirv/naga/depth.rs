@@ -15,7 +15,9 @@ const LONGEST_CHAIN: u32 = 24;
 
 pub fn cut_chains(ir: &mut Ir, function: Op) {
     let mut lengths = FxHashMap::<Value, u32>::default();
-    let continues_chain = |op| ir.results(op).len() == 1 && !ir.operands(op).is_empty() && ir.kind(op) != spirv::LOAD;
+    // An exchange has a name too, and a variable would part it from the test of whether it stored.
+    let has_name = |op| matches!(ir.kind(op), spirv::LOAD | spirv::ATOMICCOMPAREEXCHANGE);
+    let continues_chain = |op| ir.results(op).len() == 1 && !ir.operands(op).is_empty() && !has_name(op);
     for op in ir.collect(function, continues_chain) {
         let (result, before) = (ir.result(op), ir.operands(op).iter().filter_map(|operand| lengths.get(operand)).max());
         let length = before.map_or(1, |length| length + 1);
