@@ -12,7 +12,7 @@ const TO_LLVM: &str = "--lower-vector-mask --lower-vector-multi-reduction --conv
     --convert-complex-to-standard --arith-expand --convert-scf-to-cf --convert-vector-to-llvm --convert-to-llvm \
     --reconcile-unrealized-casts";
 const RUNNER_LIBRARIES: &str =
-    "/usr/lib/llvm-22/lib/libmlir_runner_utils.so,/usr/lib/llvm-22/lib/libmlir_c_runner_utils.so";
+    "/usr/lib/llvm-22/lib/libmlir_runner_utils.so.22.1,/usr/lib/llvm-22/lib/libmlir_c_runner_utils.so.22.1";
 
 fn path(relative: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)
