@@ -25,9 +25,8 @@ const FLOAT_TOLERANCE: f64 = 1e-4;
 const LOOPS_PAST_THE_CAP: &str = "edge_long_loop";
 /// Its million elements take a debug build long, and `benches/suite` has the same loop.
 const TOO_LARGE_TO_CHECK: &str = "examples/saxpy.mlir";
-/// These do on purpose what `--check` warns of: they show what the host keeps, what 32 bits of `index` give, and
-/// atomics that hand out places.
-const WARNINGS: [(&str, &[&str]); 3] = [
+/// These do on purpose what `--check` warns of: they show what the host keeps, and what 32 bits of `index` give.
+const WARNINGS: [(&str, &[&str]); 2] = [
     (
         "warning: stale read",
         &[
@@ -43,8 +42,9 @@ const WARNINGS: [(&str, &[&str]); 3] = [
         ],
     ),
     ("warning: `index` overflow", &["scf_index_32_bits"]),
-    ("note: launch 1 (`tickets`) can't be judged", &["scf_schedule_traps"]),
 ];
+/// Where atomics hand out places, this note comes only if the device happens to take another order than the reference.
+const ORDER_NOTE: &str = "note: its results may depend on the order of atomics";
 
 type Check = Box<dyn Fn(&Path) -> Result<(), String> + Send>;
 
@@ -124,12 +124,12 @@ fn passes_check(program: &Path) -> Result<(), String> {
     let name = stem(program);
     let device = if name == LOOPS_PAST_THE_CAP { "cpu" } else { "vulkan" };
     let run = outcome(gangplank().arg("run").arg(program).args(["--check", "--device", device]));
-    let mut warnings =
-        run.stderr.lines().filter(|line| line.starts_with("warning") || line.starts_with("note: launch")).peekable();
-    let is_clean = match WARNINGS.iter().find(|(_, programs)| programs.contains(&name.as_str())) {
-        Some((warning, _)) => warnings.peek().is_some() && warnings.all(|line| line.starts_with(warning)),
-        None => run.stderr.is_empty(),
+    let lines = |start: &'static str| run.stderr.lines().filter(move |line| line.starts_with(start));
+    let warns_as_listed = match WARNINGS.iter().find(|(_, programs)| programs.contains(&name.as_str())) {
+        Some((warning, _)) => lines("warning").count() > 0 && lines("warning").all(|line| line.starts_with(warning)),
+        None => lines("warning").count() == 0 && (run.stderr.is_empty() || lines(ORDER_NOTE).count() > 0),
     };
+    let is_clean = warns_as_listed && lines("note: launch").count() == lines(ORDER_NOTE).count();
     if run.status != Some(0) || !is_clean {
         return Err(format!("it ended with {:?}:\n{}", run.status, run.stderr));
     }
