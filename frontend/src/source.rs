@@ -14,12 +14,31 @@ impl Loc {
 pub struct Source {
     name: String,
     text: String,
+    /// Where each file starts and what it is called, if the text is that of several.
+    files: Vec<(usize, String)>,
     line_starts: OnceLock<Vec<usize>>,
 }
 
 impl Source {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { name: name.into(), text: text.into(), line_starts: OnceLock::new() }
+        Self { name: name.into(), text: text.into(), files: Vec::new(), line_starts: OnceLock::new() }
+    }
+
+    /// Several files end to end, each of which ends in a newline. The whole is named after the first.
+    pub fn joined<'a>(files: impl IntoIterator<Item = (String, &'a str)>) -> Self {
+        let mut whole = Self::new("", "");
+        for (name, text) in files {
+            whole.files.push((whole.text.len(), name));
+            whole.text += text;
+        }
+        whole.name = whole.file_at(Loc(0)).1.to_owned();
+        whole
+    }
+
+    /// Where the file that holds `loc` starts, and its name.
+    pub fn file_at(&self, loc: Loc) -> (usize, &str) {
+        let file = self.files.iter().rfind(|file| file.0 <= loc.0 as usize);
+        file.map_or((0, &self.name), |file| (file.0, &file.1))
     }
 
     pub fn name(&self) -> &str {
@@ -37,13 +56,15 @@ impl Source {
             std::iter::once(0).chain(memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|end| end + 1)).collect()
         });
         let line = starts.partition_point(|&start| start <= before.len());
-        Some((line, before[starts[line - 1]..].chars().count() + 1))
+        let file_start = self.file_at(loc).0;
+        let earlier_lines = starts.partition_point(|&start| start < file_start);
+        Some((line - earlier_lines, before[starts[line - 1]..].chars().count() + 1))
     }
 
     /// `file:line:column`, or the file alone for an unknown location.
     pub fn describe(&self, loc: Loc) -> String {
         match self.line_column(loc) {
-            Some((line, column)) => format!("{}:{line}:{column}", self.name),
+            Some((line, column)) => format!("{}:{line}:{column}", self.file_at(loc).1),
             None => self.name.clone(),
         }
     }

@@ -42,6 +42,6 @@ fn snippet(source: &Source, loc: Loc, kind: AnnotationKind) -> Option<Snippet<'_
     let rest = text[at..].split(['\n', '\r']).next().unwrap_or_default();
     let first = rest.chars().next().map_or(0, char::len_utf8);
     let token = first + rest[first..].bytes().take_while(|&byte| continues_suffix(byte)).count();
-    let snippet = Snippet::source(&text[start..at + rest.len()]).line_start(number).path(source.name());
+    let snippet = Snippet::source(&text[start..at + rest.len()]).line_start(number).path(source.file_at(loc).1);
     Some(snippet.annotation(kind.span(at - start..at - start + token)))
 }

@@ -81,7 +81,7 @@ fn print(b: &mut Builder, format: Attr, arguments: &[Value]) {
 /// In CUDA's form, which programs written for MLIR's own runner expect.
 fn print_failure(b: &mut Builder, assertion: Op) {
     let literal = |text: &str| text.replace('%', "%%");
-    let place = origin(b, assertion).map_or_else(String::new, |Origin { file, line, function }| {
+    let place = origin(b, Ir::loc(b, assertion)).map_or_else(String::new, |Origin { file, line, function, .. }| {
         literal(&format!("{file}:{line}: {}", function.map_or_else(String::new, |name| name + ": ")))
     });
     let message = literal(b.attr(assertion, "msg").and_then(Attr::as_str).expect("it has a message"));
