@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use ::spirv::{AddressingModel, BuiltIn, ExecutionMode, ExecutionModel, FunctionControl, MemoryModel};
 
 use super::interface::Interface;
-use super::opaque::{OPAQUE_ZERO, hide, tempting_operands};
+use super::opaque::{OPAQUE_ZERO, Role, hide, tempting_operands};
 use super::scalar::is_strict;
 use super::survey::Survey;
 use crate::{Anchor, Pass, PassContext};
@@ -309,7 +309,7 @@ impl Converter<'_> {
         for number in tempting_operands(b, op).collect::<SmallVec<[usize; 3]>>() {
             let parameter = self.survey.parameters.get_index_of(&OPAQUE_ZERO).expect("a tempting kernel has it");
             let (operand, zero) = (b.operand(op, number), self.interface.parameters.load(b, parameter));
-            let hidden = hide(b, operand, zero, number);
+            let hidden = hide(b, operand, zero, Role::Operand(number));
             b.set_operand(op, number, hidden);
         }
     }

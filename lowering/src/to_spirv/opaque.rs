@@ -31,8 +31,22 @@ pub fn any_lane(ir: &Ir, value: Value, test: impl Fn(u64) -> bool) -> bool {
     }
 }
 
-/// The same value, of which a compiler knows nothing. Nor can it tell that an `f32` hidden in two `way`s is one.
-pub fn hide(b: &mut Builder, value: Value, mut zero: Value, way: usize) -> Value {
+/// What a hidden value is to the arithmetic that it is hidden from.
+#[derive(Clone, Copy)]
+pub enum Role {
+    Result,
+    Operand(usize),
+}
+
+/// The same value, of which a compiler knows nothing.
+///
+/// Each role has a zero of its own, so two operands never show as one value, even where both are 0. And an operand may
+/// be the hidden result of an inlined call, which a second exclusive or would lay bare.
+pub fn hide(b: &mut Builder, value: Value, zero: Value, role: Role) -> Value {
+    let (mix, mut zero) = match role {
+        Role::Result => (spirv::BITWISEXOR, zero),
+        Role::Operand(number) => (spirv::IADD, b.spirv_binary_word(spirv::SHIFTLEFTLOGICAL, zero, number as u32 + 1)),
+    };
     let ty = b.ty(value);
     let words = ty.with_element(Type::I32);
     if words != Type::I32 {
@@ -40,7 +54,7 @@ pub fn hide(b: &mut Builder, value: Value, mut zero: Value, way: usize) -> Value
     }
     if ty.element() == Type::F32 {
         let bits = b.op(spirv::BITCAST, &[value], words);
-        let same = b.op([spirv::BITWISEXOR, spirv::IADD][way % 2], &[bits, zero], words);
+        let same = b.op(mix, &[bits, zero], words);
         return b.op(spirv::BITCAST, &[same], ty);
     }
     // The target may have no integer of this width.

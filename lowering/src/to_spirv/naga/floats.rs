@@ -6,7 +6,7 @@ use gangplank_frontend::{Builder, Op, OpKind, Result, Type, Value};
 
 use super::wrap_result;
 use crate::to_spirv::interface::Parameters;
-use crate::to_spirv::opaque::{OPAQUE_ZERO, any_lane, compare_word, hide};
+use crate::to_spirv::opaque::{OPAQUE_ZERO, Role, any_lane, compare_word, hide};
 use crate::to_spirv::scalar::NO_NANS;
 
 const F32_INFINITY: u32 = f32::INFINITY.to_bits();
@@ -41,7 +41,7 @@ pub fn legalize(b: &mut Builder, op: Op, zero: &mut OpaqueZero) -> Result<()> {
     if b.remove_attr(op, spirv::NO_CONTRACTION).is_some() {
         if b.results(op).any(|result| b.ty(result).element().is_float() && b.ty(result).as_spirv().is_none()) {
             let zero = zero.get(b, op)?;
-            wrap_result(b, op, |b, result| hide(b, result, zero, 0));
+            wrap_result(b, op, |b, result| hide(b, result, zero, Role::Result));
         }
     } else if let Some((ordered, if_nan)) = comparison(kind) {
         b.set_kind(op, ordered);
