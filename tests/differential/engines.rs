@@ -20,8 +20,9 @@ const TO_LLVM: &str = "--lower-vector-mask --lower-vector-multi-reduction --conv
     --convert-scf-to-cf --convert-vector-to-llvm --convert-math-to-llvm=approximate-log1p=false \
     --convert-math-to-libm \
     --convert-vector-to-llvm --convert-arith-to-llvm --convert-to-llvm --reconcile-unrealized-casts";
-const RUNNER: &str =
-    "-e main --entry-point-result=void --shared-libs /usr/lib/llvm-22/lib/libmlir_c_runner_utils.so.22.1";
+/// LLVM would retype an `i16` phi beside a bitcast as `bf16`, and then change those of its values that look like a NaN.
+const RUNNER: &str = "-e main --entry-point-result=void --cgp-optimize-phi-types=false \
+    --shared-libs /usr/lib/llvm-22/lib/libmlir_c_runner_utils.so.22.1";
 /// Printed after each program of a batch.
 const SEPARATOR: &str = "end";
 

@@ -148,7 +148,12 @@ impl Generator<'_> {
             }
             "fma" => {
                 let c = self.value(ty);
-                self.apply("math.fma", &[a, b, c])
+                // Upstream rounds to `f32` first, which can make a tie.
+                if self.is_upstream() && ty.element == Bf16 {
+                    self.fma_rounded_once([a, b, c])
+                } else {
+                    self.apply("math.fma", &[a, b, c])
+                }
             }
             "clampf" => {
                 let c = self.value(ty);
@@ -171,6 +176,34 @@ impl Generator<'_> {
             "addf" | "subf" | "mulf" | "remf" | "fma" => self.without_subnormal(result),
             _ => result,
         }
+    }
+
+    /// Rounds the exact result to the odd one of the `f32`s around it, which keeps its side of any narrower tie.
+    fn fma_rounded_once(&mut self, operands: [Value; 3]) -> Value {
+        let [a, b, c] = operands.map(|operand| self.cast("arith.extf", operand, F64));
+        let product = self.arith("mulf", a, b);
+        let (sum, error) = self.two_sum(product, c);
+        let nearest = self.cast("arith.truncf", sum, F32);
+        let kept = self.cast("arith.extf", nearest, F64);
+        let dropped = self.arith("subf", sum, kept);
+        let rest = self.arith("addf", dropped, error);
+        let outwards = self.arith("mulf", rest, sum);
+        let (is_too_large, is_inexact) = (self.compare_with("olt", outwards, 0.0), self.compare_with("one", rest, 0.0));
+        let [excess, sticky] = [is_too_large, is_inexact].map(|flag| self.cast("arith.extui", flag, I32));
+        let bits = self.bits_of(nearest);
+        let truncated = self.arith("subi", bits, excess);
+        let odd = self.arith("ori", truncated, sticky);
+        let odd = self.cast("arith.bitcast", odd, F32);
+        self.cast("arith.truncf", odd, operands[0].ty.element)
+    }
+
+    /// The rounded sum, and exactly what it lacks.
+    fn two_sum(&mut self, a: Value, b: Value) -> (Value, Value) {
+        let sum = self.arith("addf", a, b);
+        let from_b = self.arith("subf", sum, a);
+        let from_a = self.arith("subf", sum, from_b);
+        let (lost_of_a, lost_of_b) = (self.arith("subf", a, from_a), self.arith("subf", b, from_b));
+        (sum, self.arith("addf", lost_of_a, lost_of_b))
     }
 
     /// Its result goes straight to memory, and feeds nothing.
