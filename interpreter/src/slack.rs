@@ -1,7 +1,8 @@
 //! The bytes past the end of memory that host and device share.
 //!
-//! Drivers round such an allocation up, and programs that come from CUDA can overrun it without anyone noticing. On a
-//! device they work as they did, with a warning. The CPU reference has no slack, and stops at the guilty line.
+//! To go past the end of a memref is undefined, but CUDA rounds such an allocation up, so a program that does can pass
+//! for right: LLVM's own `alloc-host-shared.mlir` keeps its value at index 1 of a `memref<1xi32>`. On a device we run it
+//! as CUDA does, with a warning. The CPU reference is there to find such mistakes: it has no slack, and stops at the line.
 
 use std::ops::Range;
 

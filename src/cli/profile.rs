@@ -52,7 +52,7 @@ impl Profile {
             parts.push(table::render(["Transfer", "Count", "Size", "Host time"], transfers));
             let step = |name: &str, [count, time]: [String; 2]| [name.into(), count, time];
             host.push(step("of these, create pipelines", self.total(|it| matches!(it, Activity::Pipeline(_)))));
-            // Named as LLVM's Vulkan runner names them, for those who compare the two.
+            // In the words of LLVM's Vulkan runner, so that `CHECK` lines written for its timings match these.
             let totals = [
                 step("Compute shader execution time", self.total(|it| matches!(it, Activity::Kernel(_)))),
                 step("Command buffer submit time", self.total(|it| matches!(it, Activity::Submit))),
