@@ -4,6 +4,7 @@
 
 mod acc;
 mod affine;
+mod assertion;
 mod calls;
 mod complex;
 mod control;
@@ -127,6 +128,7 @@ struct Compiler<'a, 'm> {
     iterations: Vec<Reg>,
     /// Whether its loops may hold subgroup ops.
     reconverges: bool,
+    is_printing_kernel: bool,
 }
 
 impl<'a, 'm> Compiler<'a, 'm> {
@@ -135,6 +137,7 @@ impl<'a, 'm> Compiler<'a, 'm> {
         let calls = || ir.find(op, &mut |inner| matches!(ir.kind(inner), func::CALL | func::CALL_INDIRECT)).is_some();
         Self {
             reconverges: program.has_subgroup_ops && (subgroup::occurs_in(ir, op) || calls()),
+            is_printing_kernel: gpu::is_printing_kernel(ir, op),
             program,
             executable,
             ir,

@@ -150,6 +150,8 @@ pub struct Local {
     pub inbox: Vec<u64>,
     /// Only kept up under a checker.
     pub strand: Strand,
+    /// Whether it has gone on after a failed assertion, and so prints no more.
+    pub has_failed: bool,
 }
 
 impl Local {
@@ -180,6 +182,8 @@ pub struct World {
     pub widths: PerDim,
     pub dynamic_shared_bytes: i64,
     pub launches: u64,
+    /// The first that a thread of the running launch went on after.
+    pub failed_assertion: Option<Failure>,
     pub slack: Slack,
     pub checker: Option<Box<Checker>>,
     pub traffic: Option<Box<Traffic>>,
@@ -200,6 +204,7 @@ impl World {
             widths: [1; 6],
             dynamic_shared_bytes: 0,
             launches: 0,
+            failed_assertion: None,
             slack: Slack::default(),
             checker: None,
             traffic: None,

@@ -55,7 +55,8 @@ pub fn run(
     let mut scheduler = Scheduler { functions, threads, families, idle, ready, waiting };
     scheduler.spawn(HOST, entry, arguments, Position::HOST);
     let outcome = scheduler.run(world, output).map_err(|(thread, failure)| {
-        let thread = &scheduler.threads[thread];
+        // What went wrong after a failed assertion is what it was there to prevent.
+        let (thread, failure) = (&scheduler.threads[thread], world.failed_assertion.take().unwrap_or(failure));
         (thread.loc(functions), blame(failure, &thread.local, world.checker.as_deref()))
     });
     scheduler.threads.iter_mut().for_each(|thread| thread.local.free_allocas(0, &mut world.memory));

@@ -45,8 +45,13 @@ enum Exit<'p> {
 
 impl Thread {
     pub fn new() -> Self {
-        let local =
-            Local { position: Position::HOST, allocas: Vec::new(), inbox: Vec::new(), strand: Default::default() };
+        let local = Local {
+            position: Position::HOST,
+            allocas: Vec::new(),
+            inbox: Vec::new(),
+            strand: Default::default(),
+            has_failed: false,
+        };
         Self { frames: Vec::new(), registers: Vec::new(), local }
     }
 
@@ -56,6 +61,7 @@ impl Thread {
         self.registers[..arguments.len()].copy_from_slice(arguments);
         self.frames.push(Frame { function, next: 0, base: 0, allocas: 0 });
         self.local.position = position;
+        self.local.has_failed = false;
     }
 
     fn top(&self) -> Frame {

@@ -35,10 +35,37 @@ fn a_thread_prints_its_failed_assertion_and_nothing_after() {
           }
           return
         }"#;
-    let (run, _) = on_text(program, &["run", "--device", "vulkan"]);
     let failure = "odd.c:4: halve: block: [0,0,0], thread: [1,0,0] Assertion `x %d is 0` failed.";
-    assert_eq!(run.stdout, format!("0 starts\n0 ends\n1 starts\n{failure}\n2 starts\n2 ends\n"), "{}", run.stderr);
-    assert!(run.status == Some(1) && run.stderr.contains("x %d is 0"), "{}", run.stderr);
+    for device in ["vulkan", "cpu"] {
+        let (run, _) = on_text(program, &["run", "--device", device]);
+        assert_eq!(run.stdout, format!("0 starts\n0 ends\n1 starts\n{failure}\n2 starts\n2 ends\n"), "{}", run.stderr);
+        assert!(run.status == Some(1) && run.stderr.contains("x %d is 0"), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn the_reference_blames_a_failed_assertion_for_what_follows_it() {
+    let program = r#"
+        func.func @main() {
+          %c1 = arith.constant 1 : index
+          %c2 = arith.constant 2 : index
+          %one = memref.alloc() : memref<1xindex>
+          gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+                     threads(%x, %y, %z) in (%sx = %c2, %sy = %c1, %sz = %c1) {
+            %fits = arith.cmpi ult, %x, %c1 : index
+            cf.assert %fits, "too far"
+            memref.store %x, %one[%x] : memref<1xindex>
+            gpu.printf "%d stored\n", %x : index
+            gpu.terminator
+          }
+          return
+        }"#;
+    for arguments in [&["run", "--device", "cpu"][..], &["run", "--device", "cpu", "--check"]] {
+        let (run, _) = on_text(program, arguments);
+        assert_eq!(run.status, Some(1));
+        assert!(run.stderr.contains("too far") && run.stderr.contains("input.mlir:9:"), "{}", run.stderr);
+        assert!(!run.stderr.contains("out of bounds"), "{}", run.stderr);
+    }
 }
 
 /// A kernel with this body, between two lines that the host prints. The host never reads what the kernel writes.

@@ -38,11 +38,7 @@ impl Compiler<'_, '_> {
         let ir = self.ir;
         let results = self.results(op);
         match ir.kind(op) {
-            cf::ASSERT => {
-                let (holds, message) = (self.operand_at(op, 0).reg, self.attr(op, "msg").as_str().unwrap_or_default());
-                let message = format!("assertion failed: {message}");
-                self.step(move |cx| if cx[holds] != 0 { Ok(()) } else { Err(message.as_str().into()) });
-            }
+            cf::ASSERT => self.assertion(op),
             scf::FOR => {
                 let [lower, upper, step] = [0, 1, 2].map(|number| self.int(ir.operand(op, number)));
                 self.for_loop(op, Bounds { lower, upper, step }, ir.operand_group(op, "initArgs"));

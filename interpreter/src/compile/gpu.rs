@@ -3,7 +3,7 @@
 use gangplank_frontend::dialects::gangplank;
 use gangplank_frontend::dialects::gpu::{self, Func, Launch, LaunchFunc};
 use gangplank_frontend::enums::{AllReduceOperation, Axis};
-use gangplank_frontend::{Op, Value};
+use gangplank_frontend::{Ir, Op, Value};
 use gangplank_runtime::internal::Place;
 
 use super::Compiler;
@@ -28,6 +28,10 @@ pub fn checked_width(width: Int, cx: &Context) -> Outcome<u32> {
     let width = width.get(cx);
     let checked = i32::try_from(width).ok().and_then(|width| u32::try_from(width).ok());
     checked.ok_or_else(|| format!("a grid or block size is {width}, but must be from 0 to {}", i32::MAX).into())
+}
+
+pub fn is_printing_kernel(ir: &Ir, op: Op) -> bool {
+    matches!(ir.kind(op), gpu::LAUNCH | gpu::FUNC) && ir.find(op, &mut |inner| ir.kind(inner) == gpu::PRINTF).is_some()
 }
 
 impl Compiler<'_, '_> {
@@ -127,7 +131,9 @@ impl Compiler<'_, '_> {
             Ok(())
         });
         let (body, arguments) = self.outline(kernel, arguments);
-        self.fork(Fork { body, arguments, dims: Dims::ALL, limit: None, shares_loops: false, blocks_together: false })
+        self.fork(Fork { body, arguments, dims: Dims::ALL, limit: None, shares_loops: false, blocks_together: false })?;
+        self.step(|cx| cx.world.failed_assertion.take().map_or(Ok(()), Err));
+        Ok(())
     }
 
     /// The body of a `gpu.launch` or `gpu.func`.

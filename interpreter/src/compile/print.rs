@@ -90,6 +90,9 @@ impl Compiler<'_, '_> {
         };
         let arguments: Vec<_> = operands.into_iter().map(|slot| (slot, width(slot.ty))).collect();
         self.step(move |cx| {
+            if cx.local.has_failed {
+                return Ok(());
+            }
             let number = |&(slot, bits): &(Slot, u32)| match slot.ty.as_float() {
                 Some(kind) => Number::Float(kind.decode(cx[slot.reg])),
                 None => Number::Int(cx[slot.reg], bits),
