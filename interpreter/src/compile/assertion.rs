@@ -12,10 +12,10 @@ impl Compiler<'_, '_> {
     pub fn assertion(&mut self, op: Op) {
         let (holds, loc, is_deferred) = (self.operand_at(op, 0).reg, self.loc, self.is_printing_kernel);
         let text = self.attr(op, "msg").as_str().unwrap_or_default().to_owned();
-        let place = |Origin { file, line, function }| {
+        let place = |Origin { file, line, function, .. }| {
             format!("{file}:{line}: {}", function.map_or_else(String::new, |name| name + ": "))
         };
-        let place = origin(self.ir, op).map_or_else(String::new, place);
+        let place = origin(self.ir, loc).map_or_else(String::new, place);
         self.step(move |cx| {
             if cx[holds] != 0 || cx.local.has_failed {
                 return Ok(());
