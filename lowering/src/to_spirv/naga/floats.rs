@@ -2,7 +2,7 @@
 //! that assume there is no NaN.
 
 use gangplank_frontend::dialects::spirv;
-use gangplank_frontend::{Builder, Op, OpKind, Result, Type, Value};
+use gangplank_frontend::{Builder, Ir, Op, OpKind, Result, Type, Value};
 
 use super::wrap_result;
 use crate::to_spirv::interface::Parameters;
@@ -41,6 +41,12 @@ pub fn legalize(b: &mut Builder, op: Op, zero: &mut OpaqueZero) -> Result<()> {
     if b.remove_attr(op, spirv::NO_CONTRACTION).is_some() {
         if b.results(op).any(|result| b.ty(result).element().is_float() && b.ty(result).as_spirv().is_none()) {
             let zero = zero.get(b, op)?;
+            if may_cancel(b, op) {
+                let last = b.operands(op).len() - 1;
+                let operand = b.operand(op, last);
+                let hidden = hide(b, operand, zero, Role::Operand(last));
+                b.set_operand(op, last, hidden);
+            }
             wrap_result(b, op, |b, result| hide(b, result, zero, Role::Result));
         }
     } else if let Some((ordered, if_nan)) = comparison(kind) {
@@ -61,6 +67,23 @@ pub fn legalize(b: &mut Builder, op: Op, zero: &mut OpaqueZero) -> Result<()> {
         b.set_operands(op, &operands);
     }
     Ok(())
+}
+
+/// Whether a driver could bring `op` to `x - x` or `x / x`, which it folds even if `x` is infinite. It may find two
+/// values equal where we don't, such as loads on either side of a store.
+fn may_cancel(ir: &Ir, op: Op) -> bool {
+    let operands = ir.operands(op);
+    let is_one = |&factor: &Value| {
+        let kind = ir.ty(factor).element().as_float();
+        kind.is_some_and(|kind| any_lane(ir, factor, |bits| kind.decode(bits).abs() == 1.0))
+    };
+    let is_variable = |&operand: &Value| ir.constant(operand).is_none();
+    match ir.kind(op) {
+        spirv::FSUB | spirv::FDIV => operands.iter().all(is_variable),
+        spirv::FADD => operands.iter().any(|&operand| ir.defined_by(operand, spirv::FNEGATE).is_some()),
+        spirv::GL_FMA => operands[..2].iter().any(is_one) && is_variable(&operands[2]),
+        _ => false,
+    }
 }
 
 /// The ordered form of a comparison, and its answer when an operand is NaN.
