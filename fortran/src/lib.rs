@@ -1,8 +1,14 @@
 //! `gangplank fc`: Fortran with OpenACC or OpenMP, through flang. The crate is internal to Gangplank.
 
 pub mod calls;
+mod counted_loops;
+mod device;
 pub mod fir;
 pub mod host;
+mod kernels;
+mod launcher;
+mod region;
 mod translate;
+mod unit;
 
 pub use translate::{SECTION, Translated, Translator};

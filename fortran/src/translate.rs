@@ -1,11 +1,22 @@
-//! From flang's output for one file to the text that flang makes an object of.
+//! From flang's output for one file to the text that flang makes an object of, and what is left for linking.
 
-use gangplank_frontend::dialects::scf;
-use gangplank_frontend::{Builder, Module, NewOp, ParseOptions, PrintOptions, Source, Traits, parse, print};
+use std::hash::BuildHasher;
 
-use crate::calls::Calls;
-use crate::fir::{Sources, Types};
+use gangplank_frontend::dialects::builtin;
+use gangplank_frontend::parse::origin;
+use gangplank_frontend::{
+    Attr, Builder, Diagnostic, Ir, Module, Op, Position, PrintOptions, Source, Traits, Type, Value, print,
+};
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use crate::calls::{self, Calls};
+use crate::counted_loops;
+use crate::device::{self, Failure, source_name};
+use crate::fir::{self, Sources, Types};
 use crate::host::{self, Offload};
+use crate::kernels::Kernels;
+use crate::region::{self, Global, Region};
+use crate::unit::{self, GENERIC, Unit, Units};
 
 /// The section of an object that holds what [`Translator::link`] needs of it: texts that each end in a zero byte.
 pub const SECTION: &str = ".gangplank.fir";
@@ -29,27 +40,141 @@ pub struct Translated {
 impl Translator<'_> {
     /// `fir` is in generic form, with inline locations.
     pub fn compile(&self, fir: String) -> Result<Translated, String> {
-        let text = Source::new("flang's output", fir);
-        let options = ParseOptions { allow_unregistered: true, range: None };
-        let Module { mut ir, root } = parse(&text, &options).map_err(|error| error.render(&text))?;
-        let mut offloads = Vec::new();
-        for construct in ir.collect(root, |op| ir.has(op, Traits::LAUNCH)) {
-            let mut b = Builder::before(&mut ir, construct);
-            let launch = b.insert(NewOp::new(scf::EXECUTE_REGION).regions(1));
-            let (body, _) = b.open_region(launch, 0, &[]);
-            b.at_end(body).statement(scf::YIELD, &[]);
-            offloads.push(Offload { construct, launch });
+        // A launcher that linking defines needs a name that no other object has.
+        let prefix = format!("gangplank_region_{:016x}", FxBuildHasher.hash_one(&fir));
+        let Module { mut ir, root } = unit::read("flang's output", fir)?;
+        let (types, mut calls, mut sources) = (Types::default(), Calls::new(root), Sources::default());
+        counted_loops::restore(&mut ir, root);
+        let offloads =
+            outline_all(&mut ir, root, &prefix, &types, &mut calls).map_err(|error| render_from_fir(&ir, &error))?;
+
+        let units = [Unit::new(Module { ir, root })];
+        let (regions, mut kernels, mut deferred) = (Region::all_in(&units[0], 0), Kernels::default(), Vec::new());
+        for region in &regions {
+            match device::translate(region, &Units(&units), &types, &mut sources) {
+                Ok(translated) => kernels.add(region, &Units(&units), translated),
+                Err(Failure::LacksRoutine(_)) => deferred.push(region.function),
+                Err(Failure::Refused(error)) => return Err(error.render(&sources.joined())),
+            }
         }
-        host::rewrite(&mut ir, root, &offloads, &Types::default(), &mut Calls::new(root)).map_err(|error| {
-            let mut sources = Sources::default();
-            sources.relocate(&ir, &error).render(&sources.joined())
-        })?;
-        Ok(Translated { host: print(&ir, root, &PrintOptions { generic: true, debug_info: true }), notes: Vec::new() })
+        let compiled = kernels.compile(self, &sources).map_err(|error| error.render(&sources.joined()))?;
+        let [unit] = units;
+        let (stored, global_types) = (unit.export(deferred), unit.global_types());
+        let mut ir = unit.ir;
+        regions.iter().for_each(|region| ir.erase(region.function));
+        host::rewrite(&mut ir, root, &offloads, &types, &mut calls).map_err(|error| render_from_fir(&ir, &error))?;
+        if let Some(compiled) = &compiled {
+            let mut globals = |b: &mut Builder, _, symbol: &str| Ok(address_of(b, symbol, global_types[symbol]));
+            compiled.embed(&mut ir, root, &mut calls, &mut globals).map_err(|error| error.render(&sources.joined()))?;
+        }
+        if let Some(stored) = stored {
+            let mut global =
+                calls::constant(&format!("{prefix}_stored"), &stored).attr("section", Attr::string(SECTION));
+            // Nothing refers to it, so LLVM would drop one that is internal.
+            global.attrs.retain(|attr| attr.0 != "linkage");
+            calls.define(&mut ir, global.attr("linkage", Attr::Opaque("#llvm.linkage<weak_odr>".into())));
+        }
+        Ok(Translated {
+            host: print(&ir, root, &GENERIC),
+            notes: compiled.map(|compiled| compiled.notes).unwrap_or_default(),
+        })
     }
 
     /// Compiles the regions that call routines of other files, if there are any. `stored` has the texts in the
     /// [`SECTION`]s of all objects.
-    pub fn link(&self, _stored: &[String]) -> Result<Option<Translated>, String> {
-        Ok(None)
+    pub fn link(&self, stored: &[String]) -> Result<Option<Translated>, String> {
+        if !stored.iter().any(|text| text.contains(region::NAME)) {
+            return Ok(None);
+        }
+        let mut seen = FxHashSet::default();
+        let read = |text: &String| unit::read("the device code in an object", text.clone()).map(Unit::new);
+        let units = stored.iter().filter(|&text| seen.insert(text)).map(read).collect::<Result<Vec<_>, _>>()?;
+        let (types, mut sources, mut kernels) = (Types::default(), Sources::default(), Kernels::default());
+        for region in units.iter().enumerate().flat_map(|(number, unit)| Region::all_in(unit, number)) {
+            match device::translate(&region, &Units(&units), &types, &mut sources) {
+                Ok(translated) => kernels.add(&region, &Units(&units), translated),
+                Err(Failure::LacksRoutine(error) | Failure::Refused(error)) => {
+                    return Err(error.render(&sources.joined()));
+                }
+            }
+        }
+        let render = |error: Diagnostic| error.render(&sources.joined());
+        let Some(compiled) = kernels.compile(self, &sources).map_err(render)? else { return Ok(None) };
+        let (mut ir, root) = (units[0].ir.clone(), units[0].module);
+        ir.clear_block(ir.body(root));
+        let mut declared = FxHashSet::default();
+        let mut globals = |b: &mut Builder, unit: usize, symbol: &str| {
+            foreign_global(b, root, &units[unit], unit, symbol, &mut declared)
+        };
+        compiled.embed(&mut ir, root, &mut Calls::new(root), &mut globals).map_err(render)?;
+        Ok(Some(Translated {
+            host: print(&ir, root, &PrintOptions { debug_info: false, ..GENERIC }),
+            notes: compiled.notes,
+        }))
     }
+}
+
+fn outline_all(
+    ir: &mut Ir,
+    module: Op,
+    prefix: &str,
+    types: &Types,
+    calls: &mut Calls,
+) -> gangplank_frontend::Result<Vec<Offload>> {
+    let mut offloads = Vec::new();
+    for construct in ir.collect(module, |op| ir.has(op, Traits::LAUNCH)) {
+        if ir.ancestors(construct).any(|outer| ir.has(outer, Traits::LAUNCH)) {
+            return Err(Diagnostic::new(ir.loc(construct), "device code can't launch kernels"));
+        }
+        let procedure = ir.ancestors(construct).find_map(|outer| ir.symbol_name(outer)).map_or("", source_name);
+        let name = format!("{procedure}_{}", origin(ir, ir.loc(construct)).map_or(0, |origin| origin.line));
+        let symbol = format!("{prefix}_{}", offloads.len());
+        let launch = region::outline(ir, construct, &symbol, &name, types, calls)?;
+        offloads.push(Offload { construct, launch });
+    }
+    Ok(offloads)
+}
+
+fn render_from_fir(ir: &Ir, error: &Diagnostic) -> String {
+    let mut sources = Sources::default();
+    sources.relocate(ir, error).render(&sources.joined())
+}
+
+fn address_of(b: &mut Builder, symbol: &str, ty: Type) -> Value {
+    let address = fir::op("fir.address_of").attr("symbol", Attr::symbol(&[symbol]));
+    let address = b.value(address.result(fir::ty(&format!("!fir.ref<{ty}>"))));
+    fir::convert(b, address, Type::INDEX)
+}
+
+/// The address of a global of another object. That is declared in `module`, or if it is a constant copied there.
+fn foreign_global(
+    b: &mut Builder,
+    module: Op,
+    unit: &Unit,
+    number: usize,
+    symbol: &str,
+    declared: &mut FxHashSet<String>,
+) -> gangplank_frontend::Result<Value> {
+    let (original, global) = unit.symbol(symbol).zip(Global::of(unit, symbol)).expect("the translation found it");
+    if global.is_internal && !global.is_constant {
+        let message = format!("`{}` is saved, so a region in another file can't reach it", source_name(symbol));
+        return Err(Diagnostic::new(b.loc, message).with_help("make it a variable of a module"));
+    }
+    let name = if global.is_internal { format!("{symbol}.{number}") } else { symbol.to_owned() };
+    let ty = fir::attr(&unit.ir, original, "type").and_then(Attr::as_type).unwrap_or(Type::I8);
+    if declared.insert(name.clone()) {
+        let mut properties =
+            vec![("sym_name", Attr::string(&name)), ("symref", Attr::symbol(&[&name])), ("type", Attr::Type(ty))];
+        let op = if global.is_internal {
+            let kept = ["constant", "initVal", "linkName"].into_iter();
+            properties.extend(kept.filter_map(|name| Some((name, fir::attr(&unit.ir, original, name)?.clone()))));
+            b.import(&unit.ir, original)
+        } else {
+            b.create(fir::op("fir.global").regions(1), gangplank_frontend::Loc::UNKNOWN)
+        };
+        b.set_attr(op, builtin::PROPERTIES, Attr::Dictionary(properties.into()));
+        let end = Position::End(b.body(module));
+        b.place(op, end);
+    }
+    Ok(address_of(b, &name, ty))
 }

@@ -17,3 +17,8 @@ mod plan;
 mod recipe;
 mod reductions;
 mod variables;
+
+/// On an op that gives a memref: it is device memory already, so no clause need map it.
+pub const ON_DEVICE: &str = "gangplank.on_device";
+/// On an op that gives a memref: it has no element in common with one that has another name here.
+pub const VARIABLE: &str = "gangplank.variable";

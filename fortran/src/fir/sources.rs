@@ -47,6 +47,15 @@ impl Sources {
         error.help.iter().fold(noted, Diagnostic::with_help)
     }
 
+    /// `file:line` of a place that [`locate`](Self::locate) gave.
+    pub fn site(&self, loc: Loc) -> String {
+        let at = loc.0 as usize;
+        let place = self.files.iter().rfind(|(_, file)| file.start <= at).map(|(path, file)| {
+            format!("{}:{}", shorten(path), file.line_starts.partition_point(|&start| file.start + start <= at))
+        });
+        place.unwrap_or_default()
+    }
+
     pub fn joined(&self) -> Source {
         Source::joined(self.files.iter().map(|(path, file)| (shorten(path), &*file.text)))
     }

@@ -176,6 +176,14 @@ impl Types {
                 }
                 FirType::Array(extents, Rc::new(self.parse(rest)))
             }
+            // An internal procedure gets its host's variables in one.
+            "tuple" => {
+                let field =
+                    |(number, text): (usize, _)| Field { name: number.to_string().into(), ty: self.parse(text) };
+                let fields = split(inside).enumerate().map(field).collect();
+                self.records.borrow_mut().insert(text.into(), fields);
+                FirType::Record(text.into())
+            }
             "!fir.type" => self.parse_record(inside)?,
             _ => return None,
         })

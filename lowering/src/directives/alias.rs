@@ -26,8 +26,11 @@ pub(super) fn are_distinct(ir: &Ir, a: Value, b: Value) -> bool {
             .and_then(|block| ir.block_owner(block))
             .is_some_and(|op| ir.has(op, Traits::FUNCTION) && Some(ir.body(op)) == block)
     };
-    let is_apart_from_fresh = |value| is_fresh(value) || is_parameter(value) || global(value).is_some();
-    match global(a).zip(global(b)) {
+    let is_on_device = |value| ir.defining_op(value).is_some_and(|op| ir.attr(op, super::ON_DEVICE).is_some());
+    let is_apart_from_fresh =
+        |value| is_fresh(value) || is_parameter(value) || is_on_device(value) || global(value).is_some();
+    let variable = |value| ir.attr(ir.defining_op(value)?, super::VARIABLE);
+    match global(a).zip(global(b)).or(variable(a).zip(variable(b))) {
         Some((a, b)) => a != b,
         None => a != b && (is_fresh(a) && is_apart_from_fresh(b) || is_fresh(b) && is_apart_from_fresh(a)),
     }

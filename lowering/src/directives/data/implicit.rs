@@ -10,6 +10,7 @@ use super::clause::{Clause, Hold, holds_pointers};
 use super::hoist::is_on_chip;
 use super::openacc::{host_variable, is_entry, listed_entries, makes_private_copy, variable_of};
 use super::{Construct, Side, globals};
+use crate::directives::ON_DEVICE;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Treatment {
@@ -106,7 +107,8 @@ impl Construct<'_> {
             }
             kind => kind == gangplank::DEVICE_VIEW || is_entry(kind) || makes_private_copy(kind),
         });
-        ty.is_memref() && !holds_pointers(ty) && !is_on_chip(ty) && !is_elsewhere
+        let is_on_device = ir.defining_op(ir.view_root(value)).is_some_and(|op| ir.attr(op, ON_DEVICE).is_some());
+        ty.is_memref() && !holds_pointers(ty) && !is_on_chip(ty) && !is_elsewhere && !is_on_device
     }
 
     fn view_of(&self, variable: Value) -> Option<Value> {

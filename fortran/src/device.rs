@@ -1,0 +1,246 @@
+//! From a [region](crate::region) in FIR to a function in the core dialects, which the usual passes compile.
+//!
+//! The translation runs through the region once, inlining its calls. Addresses and descriptors are worked out as it
+//! goes ([`value`]), so each access ends up as a subscript into a memref. What the host must do before the launch,
+//! such as reading descriptors and mapping data, is left at the top of the function for the [launcher](crate::launcher).
+
+mod access;
+mod address;
+mod calls;
+mod clauses;
+mod control;
+mod designators;
+mod directives;
+mod emit;
+mod intrinsics;
+mod numbers;
+mod ops;
+mod recipes;
+mod storage;
+mod value;
+
+use gangplank_frontend::dialects::acc;
+use gangplank_frontend::{Attr, Diagnostic, Ir, Loc, Module, Op, Position, Result, Type, Value, Values};
+use rustc_hash::FxHashMap;
+
+pub use self::designators::source_name;
+use self::emit::Emitter;
+use self::storage::{Facts, Sharing, Storage};
+use self::value::{Descriptor, Meaning, Pointer, Variable};
+use crate::fir::{self, FirType, Sources, Types};
+use crate::region::Region;
+use crate::unit::Units;
+
+pub enum Failure {
+    Refused(Diagnostic),
+    /// It calls a procedure that none of the units defines.
+    LacksRoutine(Diagnostic),
+}
+
+/// A module with the function, whose symbol is that of the region, and the declarations that it needs.
+pub fn translate(region: &Region, units: &Units, types: &Types, sources: &mut Sources) -> Result<Module, Failure> {
+    let mut facts = Facts::default();
+    loop {
+        let mut translator = Translator::new(region, units, types, sources, facts);
+        match translator.run() {
+            Err(error) if translator.lacks_routine => return Err(Failure::LacksRoutine(error)),
+            _ if translator.storage.is_stale => facts = translator.storage.facts,
+            Err(error) => return Err(Failure::Refused(error)),
+            Ok(()) => return Ok(translator.e.finish()),
+        }
+    }
+}
+
+/// The types of the function's parameters that stand for a value of this type. An address is an `index`.
+pub fn parameter_types(types: &Types, ty: &FirType) -> Option<Vec<Type>> {
+    match ty {
+        FirType::Number(_) | FirType::Logical(_) => value::scalars(types, ty),
+        _ => ty.target().map(|_| vec![Type::INDEX]),
+    }
+}
+
+struct Translator<'a> {
+    region: &'a Region,
+    units: &'a Units<'a>,
+    types: &'a Types,
+    sources: &'a mut Sources,
+    e: Emitter,
+    frame: Frame,
+    storage: Storage,
+    /// The construct's file and line.
+    site: String,
+    /// Of a scalar that no clause names.
+    scalar_default: Sharing,
+    /// Where the construct's firstprivate scalars are allocated, unless they must be in device memory.
+    private_start: Option<Position>,
+    /// Whether a loop that the source didn't write, as for array syntax, may become a launch.
+    may_share_loops: bool,
+    /// The parameters that are globals, by their name and, if that is internal, their unit.
+    globals: FxHashMap<(Option<usize>, String), Meaning>,
+    recipes: FxHashMap<(usize, Op, Type), Attr>,
+    ops: usize,
+    lacks_routine: bool,
+}
+
+/// The region itself, or one inlined call.
+struct Frame {
+    unit: usize,
+    meanings: FxHashMap<Value, Meaning>,
+    callers: usize,
+}
+
+impl<'a> Translator<'a> {
+    fn new(region: &'a Region, units: &'a Units, types: &'a Types, sources: &'a mut Sources, facts: Facts) -> Self {
+        let ir = &units.get(region.unit).ir;
+        let parameters = ir.arguments(ir.body(region.function)).iter();
+        let parameters: Vec<Type> =
+            parameters.flat_map(|&value| parameter_types(types, &types.of(ir.ty(value)))).flatten().collect();
+        let is_kernels = ir.kind(region.construct) == acc::KERNELS;
+        let mut storage = Storage::default();
+        storage.facts = facts;
+        Self {
+            e: Emitter::new(
+                ir.symbol_name(region.function).unwrap_or_default(),
+                &parameters,
+                sources.locate(ir, ir.loc(region.construct)),
+            ),
+            frame: Frame { unit: region.unit, meanings: FxHashMap::default(), callers: 0 },
+            site: fir::site(ir, ir.loc(region.construct)),
+            scalar_default: if is_kernels { Sharing::Copied } else { Sharing::FirstprivateUnlessReduced },
+            private_start: None,
+            may_share_loops: false,
+            globals: FxHashMap::default(),
+            recipes: FxHashMap::default(),
+            ops: 0,
+            lacks_routine: false,
+            storage,
+            region,
+            units,
+            types,
+            sources,
+        }
+    }
+
+    fn run(&mut self) -> Result<()> {
+        let (ir, construct) = (self.fir(), self.region.construct);
+        let given = Values::from(self.e.ir.arguments(self.e.ir.body(self.e.function)));
+        let mut given = given.into_iter();
+        for (number, &parameter) in ir.arguments(ir.body(self.region.function)).iter().enumerate() {
+            let (ty, about) =
+                (self.type_of(parameter), self.region.parameter(self.units.get(self.region.unit), number));
+            let parts: Values =
+                given.by_ref().take(parameter_types(self.types, &ty).map_or(0, |parts| parts.len())).collect();
+            let key = format!("%{number}");
+            let variable =
+                about.global.as_ref().map_or_else(|| Variable::new(&key), |(_, global)| global.variable(&key));
+            let variable = Variable { name: about.name.into(), may_alias: about.may_alias, ..variable };
+            let meaning =
+                if ty.target().is_some() { self.parameter(parts[0], variable, &ty)? } else { Meaning::Data(parts) };
+            if let Some((symbol, global)) = about.global {
+                self.globals.insert((global.is_internal.then_some(self.region.unit), symbol), meaning.clone());
+            }
+            self.frame.meanings.insert(parameter, meaning);
+        }
+        self.compute_construct(construct)?;
+        self.map_roots(ir.attr(construct, "defaultAttr").and(ir.get(construct, "defaultAttr")))
+    }
+
+    /// The FIR that is being translated.
+    fn fir(&self) -> &'a Ir {
+        &self.units.get(self.frame.unit).ir
+    }
+
+    fn type_of(&self, value: Value) -> FirType {
+        self.types.of(self.fir().ty(value))
+    }
+
+    /// What stands before the construct only describes variables, so it is translated when it is first needed.
+    fn meaning(&mut self, value: Value) -> Result<Meaning> {
+        if let Some(op) = self.fir().defining_op(value).filter(|_| !self.frame.meanings.contains_key(&value)) {
+            let loc = self.e.loc;
+            self.op(op).map_err(|error| Diagnostic::new(loc, &error.message))?;
+            self.e.loc = loc;
+        }
+        self.frame.meanings.get(&value).cloned().ok_or_else(|| self.unsupported_type(&self.type_of(value)))
+    }
+
+    fn data(&mut self, value: Value) -> Result<Values> {
+        match self.meaning(value)? {
+            Meaning::Data(parts) => Ok(parts),
+            _ => Err(self.varying_pointer()),
+        }
+    }
+
+    fn all_data(&mut self, values: &[Value]) -> Result<Values> {
+        values.iter().try_fold(Values::new(), |all, &value| Ok(all.into_iter().chain(self.data(value)?).collect()))
+    }
+
+    fn pointer(&mut self, value: Value) -> Result<Pointer> {
+        self.descriptor(value).map(|descriptor| descriptor.pointer)
+    }
+
+    fn descriptor(&mut self, value: Value) -> Result<Descriptor> {
+        match self.meaning(value)? {
+            Meaning::Descriptor(descriptor) => Ok(descriptor),
+            Meaning::Pointer(pointer) | Meaning::Characters(pointer, _) => {
+                Ok(Descriptor { pointer, lower: Values::new() })
+            }
+            _ => Err(self.unsupported_type(&self.type_of(value))),
+        }
+    }
+
+    /// The types of all the scalars of `values`, which are to pass through a branch or a loop.
+    fn data_types(&self, values: &[Value]) -> Result<Vec<Type>> {
+        let of = |&value: &Value| match self.type_of(value) {
+            ty if ty.target().is_some() => Err(self.varying_pointer()),
+            ty => self.scalars_of(&ty),
+        };
+        Ok(values.iter().map(of).collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    /// Shares out `scalars` among `values`.
+    fn group(&self, values: &[Value], mut scalars: &[Value]) -> Result<Vec<Meaning>> {
+        let take = |&value: &Value| {
+            let count = self.scalars_of(&self.type_of(value))?.len();
+            Ok(Meaning::Data(scalars.split_off(..count).unwrap_or_default().into()))
+        };
+        values.iter().map(take).collect()
+    }
+
+    fn bind_data(&mut self, values: &[Value], scalars: &[Value]) -> Result<()> {
+        let meanings = self.group(values, scalars)?;
+        self.frame.meanings.extend(values.iter().copied().zip(meanings));
+        Ok(())
+    }
+
+    /// Gives what is emitted next the place of `op` in the Fortran text.
+    fn locate_op(&mut self, op: Op) {
+        let ir = self.fir();
+        self.e.loc = Some(self.sources.locate(ir, ir.loc(op))).filter(|&loc| loc != Loc::UNKNOWN).unwrap_or(self.e.loc);
+    }
+
+    fn refusal(&self, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(self.e.loc, message)
+    }
+
+    fn unsupported_op(&self, op: Op) -> Diagnostic {
+        self.refusal(match self.fir().name(op) {
+            "fir.dispatch" | "fir.select_type" => {
+                "device code can't use the dynamic type of a polymorphic variable".into()
+            }
+            name => format!("this is not supported in device code (flang makes it a `{name}`)"),
+        })
+    }
+
+    fn unsupported_type(&self, ty: &FirType) -> Diagnostic {
+        self.refusal(match ty.element() {
+            FirType::Character { length: None, .. } => "a string in device code must have a constant length".into(),
+            FirType::Box { .. } => {
+                "device code can't copy a derived type that has allocatable or pointer components".into()
+            }
+            FirType::Record(name) => format!("device code can't use the type `{}` as a whole", source_name(name)),
+            FirType::Other(text) => format!("device code has no type `{text}`"),
+            _ => "device code can't use a value of this type".into(),
+        })
+    }
+}

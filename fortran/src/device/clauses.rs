@@ -1,0 +1,221 @@
+//! `private`, `firstprivate` and `reduction`. An item becomes one for each column of its variable.
+
+use gangplank_frontend::attr::NamedAttr;
+use gangplank_frontend::dialects::{Dialect, acc};
+use gangplank_frontend::{Attr, NewOp, Op, OpKind, Result, Traits, Value, Values};
+
+use super::Translator;
+use super::address::Subscript;
+use super::storage::{Shadow, Sharing};
+use super::value::{Descriptor, Meaning, Pointer, View, scalar};
+use crate::fir::{self, FirType};
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Purpose {
+    Private,
+    Firstprivate,
+    Reduction,
+}
+
+impl Purpose {
+    pub fn openacc_field(self) -> &'static str {
+        ["privateOperands", "firstprivateOperands", "reductionOperands"][self as usize]
+    }
+
+    fn openacc_op(self) -> OpKind {
+        [acc::PRIVATE, acc::FIRSTPRIVATE, acc::REDUCTION][self as usize]
+    }
+}
+
+/// What the new op gets for the items of the old one.
+#[derive(Default)]
+pub struct Clauses {
+    pub groups: Vec<(&'static str, Values)>,
+    pub attrs: Vec<NamedAttr>,
+    /// The operands for which OpenMP gives the region an argument.
+    pub stand_ins: Values,
+    /// Each with the number of the argument that is its memref, unless it has that already.
+    shadows: Vec<(Shadow, Option<usize>)>,
+}
+
+impl Clauses {
+    fn add(&mut self, field: &'static str, operand: Value) {
+        match self.groups.iter_mut().find(|group| group.0 == field) {
+            Some(group) => group.1.push(operand),
+            None => self.groups.push((field, Values::from_elem(operand, 1))),
+        }
+    }
+
+    /// Gives the number of the argument.
+    fn add_openmp(&mut self, purpose: Purpose, operand: Value, recipe: Attr) -> usize {
+        let [field, list] = if purpose == Purpose::Reduction {
+            ["reduction_vars", "reduction_syms"]
+        } else {
+            ["private_vars", "private_syms"]
+        };
+        self.add(field, operand);
+        let earlier = self.attrs.extract_if(.., |attr| attr.0 == list).next();
+        let recipes = earlier.iter().flat_map(|attr| attr.1.as_array().unwrap_or_default()).cloned().chain([recipe]);
+        self.attrs.push((list, Attr::Array(recipes.collect())));
+        self.stand_ins.push(operand);
+        self.stand_ins.len() - 1
+    }
+}
+
+impl Translator<'_> {
+    pub(super) fn enter_scope(&mut self, clauses: Clauses, arguments: &[Value]) {
+        let resolve = |(shadow, argument): (Shadow, Option<usize>)| Shadow {
+            memref: argument.map_or(shadow.memref, |at| arguments[at]),
+            ..shadow
+        };
+        self.storage.shadows.extend(clauses.shadows.into_iter().map(resolve));
+    }
+
+    /// The data that a clause on `variable` is about, which for an allocatable is behind its descriptor.
+    fn data_of(&mut self, variable: Value) -> Result<(Pointer, FirType)> {
+        let (pointer, ty) = (self.pointer(variable)?, self.type_of(variable));
+        match ty.target() {
+            Some(described) if described.is_box() => {
+                let target = described.target().unwrap_or(described).clone();
+                Ok((self.load_descriptor(pointer, described)?.pointer, target))
+            }
+            Some(target) => Ok((
+                if target.extents().is_empty() { pointer } else { self.as_typed(pointer, target)? },
+                target.clone(),
+            )),
+            None => Err(self.unsupported_type(&ty)),
+        }
+    }
+
+    pub(super) fn share(&mut self, variable: Value, sharing: Sharing) -> Result<()> {
+        let (pointer, ty) = self.data_of(variable)?;
+        for view in self.columns(pointer, ty.element())? {
+            let key = self.variable(view.column.root).map(|variable| variable.key.clone());
+            self.storage.sharing.extend(key.map(|key| (key, sharing)));
+        }
+        Ok(())
+    }
+
+    /// Adds one item of `owner` to `clauses`, and gives what its region means by the variable.
+    pub(super) fn clause(
+        &mut self,
+        owner: Op,
+        purpose: Purpose,
+        variable: Value,
+        bounds: &[Value],
+        recipe: Op,
+        clauses: &mut Clauses,
+    ) -> Result<Meaning> {
+        let ir = self.fir();
+        let (is_openmp, is_outermost) = (ir.kind(owner).dialect() == Dialect::Omp, ir.has(owner, Traits::LAUNCH));
+        let (meaning, ty) = (self.meaning(variable)?, self.type_of(variable));
+        if let Some(described @ FirType::Box { content, .. }) = ty.target()
+            && matches!(**content, FirType::Ptr(_))
+            && purpose != Purpose::Reduction
+        {
+            return self.private_pointer(variable, described, purpose);
+        }
+        if ir.find(recipe, &mut |op| fir::symbol(ir, op, "callee") == Some("_FortranAInitialize")).is_some() {
+            return Err(self.refusal("a private copy of a type with default values is not supported"));
+        }
+        if is_outermost && (purpose == Purpose::Firstprivate || is_openmp) {
+            // The first value is the host's, whether or not the variable is present.
+            self.share(variable, Sharing::Firstprivate)?;
+        }
+        let (pointer, data) = self.data_of(variable)?;
+        let pointer = self.bounded(pointer, bounds)?;
+        // OpenMP code may use the original beside its copy, as for `lastprivate`. OpenACC code means the copy by both.
+        let has_own_name = is_openmp && !is_outermost && purpose != Purpose::Reduction;
+        self.storage.copies += u32::from(has_own_name);
+        let copy = has_own_name.then_some(self.storage.copies);
+        let columns = self.columns(pointer, data.element())?;
+        for view in &columns {
+            if is_outermost && (is_openmp || purpose == Purpose::Firstprivate && view.first.is_empty()) {
+                continue;
+            }
+            let (original, sizes) = self.item(view, purpose)?;
+            let recipe = self.declare_recipe(recipe, purpose, self.e.ir.ty(original), data.element())?;
+            let mut shadow = Shadow {
+                column: view.column.clone(),
+                copy: copy.unwrap_or(view.copy),
+                memref: original,
+                first: view.first.clone(),
+                sizes,
+            };
+            let mut argument = None;
+            if is_openmp {
+                argument = Some(clauses.add_openmp(purpose, original, recipe));
+            } else {
+                let ty = self.e.ir.ty(original);
+                let item = NewOp::new(purpose.openacc_op())
+                    .groups(&[("var", &[original])])
+                    .attr("varType", Attr::Type(ty.element()));
+                let name = self.variable(view.column.root).map(|variable| ("name", Attr::string(&variable.name)));
+                shadow.memref = self.e.b().value(item.attr("recipe", recipe).attrs(name.as_slice()).result(ty));
+                clauses.add(purpose.openacc_field(), shadow.memref);
+            }
+            // The passes see to the copies of a reduction.
+            clauses.shadows.push(if purpose == Purpose::Reduction {
+                (Shadow { memref: original, ..shadow }, None)
+            } else {
+                (shadow, argument)
+            });
+        }
+        Ok(match (meaning, copy) {
+            (Meaning::Pointer(pointer), Some(copy)) => Meaning::Pointer(pointer.in_copy(copy)),
+            (Meaning::Descriptor(Descriptor { pointer, lower }), Some(copy)) => {
+                Meaning::Descriptor(Descriptor { pointer: pointer.in_copy(copy), lower })
+            }
+            (meaning, _) => meaning,
+        })
+    }
+
+    /// Only the association is private, not the target.
+    fn private_pointer(&mut self, variable: Value, ty: &FirType, purpose: Purpose) -> Result<Meaning> {
+        let cell = Pointer::View(self.local_root(ty, &[])?);
+        if purpose == Purpose::Firstprivate {
+            let association = self.pointer(variable).and_then(|pointer| self.load(pointer, ty))?;
+            self.store(association, cell.clone(), ty)?;
+        }
+        Ok(Meaning::Pointer(cell))
+    }
+
+    fn bounded(&mut self, pointer: Pointer, bounds: &[Value]) -> Result<Pointer> {
+        let ir = self.fir();
+        let mut subscripts = Vec::new();
+        for op in bounds.iter().filter_map(|&bounds| ir.defined_by(bounds, acc::BOUNDS)) {
+            let mut limit = |field| ir.operand_group(op, field).first().map(|&limit| self.index(limit)).transpose();
+            let (first, last, extent) = (limit("lowerbound")?, limit("upperbound")?, limit("extent")?);
+            let (first, one) = (first.unwrap_or_else(|| self.e.index(0)), self.e.index(1));
+            let extent = last.map(|last| self.e.trip_count([first, last, one])).or(extent);
+            subscripts.push(Subscript { first, range: extent.map(|extent| [extent, one]) });
+        }
+        self.section(pointer, &subscripts)
+    }
+
+    /// The memref that a clause takes for `view`, and its sizes. A copy without a
+    /// first value only needs one of the right shape.
+    fn item(&mut self, view: &View, purpose: Purpose) -> Result<(Value, Values)> {
+        let ty = scalar(&view.element).expect("columns hold scalars");
+        let mut sizes = Values::from_elem(self.e.index(1), view.first.len());
+        view.axes.iter().for_each(|axis| sizes[axis.dimension] = axis.extent);
+        if view.overruns || view.axes.iter().any(|axis| self.e.constant(axis.step) != Some(1)) {
+            return Err(self.refusal("a section with strides can't be private or reduced"));
+        }
+        if purpose == Purpose::Private {
+            return Ok((self.e.alloca(self.e.position, &sizes, ty), sizes));
+        }
+        if purpose == Purpose::Reduction {
+            self.note_write(view, true);
+        } else if let Some(value) = self.as_argument(view, ty) {
+            return Ok((self.e.cell(self.e.position, value), Values::new()));
+        }
+        let (memref, first) = self.locate(view)?;
+        let whole = match self.shadow(view) {
+            Some(shadow) => shadow.sizes.clone(),
+            None => self.geometry(&view.column)?.0,
+        };
+        let is_whole = sizes == whole && first.iter().all(|&index| self.e.constant(index) == Some(0));
+        Ok((if is_whole { memref } else { self.e.subview(memref, &first, &sizes) }, sizes))
+    }
+}

@@ -1,0 +1,278 @@
+//! Regions, branches and loops.
+
+use gangplank_frontend::dialects::{acc, arith, cf, scf};
+use gangplank_frontend::enums::{DeviceType, IntPredicate};
+use gangplank_frontend::{Attr, Block, Ir, NewOp, Op, OpKind, Position, Region, Result, Type, Value, Values};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Translator;
+use super::value::Meaning;
+use crate::fir;
+
+/// How the blocks that leave a region end.
+#[derive(Clone, Copy)]
+pub struct Exit<'a> {
+    pub kind: OpKind,
+    pub types: &'a [Type],
+}
+
+type Blocks = FxHashMap<Block, Block>;
+type Body<'a, 'b> = dyn FnMut(&mut Translator<'a>, &[Value]) -> Result<()> + 'b;
+
+impl<'a> Translator<'a> {
+    /// Does `work` at the end of `block`.
+    pub(super) fn inside<T>(&mut self, block: Block, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let outside = (std::mem::replace(&mut self.e.position, Position::End(block)), self.e.loc);
+        let outcome = work(self);
+        (self.e.position, self.e.loc) = outside;
+        outcome
+    }
+
+    /// Translates all but the terminator, and gives the meanings of its operands.
+    pub(super) fn straight_line(&mut self, block: Block) -> Result<Vec<Meaning>> {
+        let ir = self.fir();
+        let end = ir.terminator(block);
+        ir.ops(block).filter(|&op| op != end).try_for_each(|op| self.op(op))?;
+        ir.operands(end).iter().map(|&operand| self.meaning(operand)).collect()
+    }
+
+    /// Fills `entry`, and any more blocks that its region needs, from `from`, whose arguments have their meanings.
+    pub(super) fn blocks(&mut self, from: Region, entry: Block, exit: Exit) -> Result<()> {
+        let (ir, region) = (self.fir(), self.e.ir.parent_region(entry).expect("the block was added to one"));
+        let order = definitions_first(ir, from);
+        let mut blocks = Blocks::from_iter([(order[0], entry)]);
+        for &block in &order[1..] {
+            let types = self.data_types(ir.arguments(block))?;
+            let copy = self.e.ir.add_block(region, &types);
+            self.bind_data(ir.arguments(block), &Values::from(self.e.ir.arguments(copy)))?;
+            blocks.insert(block, copy);
+        }
+        for block in order {
+            let end = ir.terminator(block);
+            self.inside(blocks[&block], |this| {
+                ir.ops(block).filter(|&op| op != end).try_for_each(|op| this.op(op))?;
+                this.locate_op(end);
+                this.terminator(end, &blocks, exit)
+            })?;
+        }
+        Ok(())
+    }
+
+    fn terminator(&mut self, op: Op, blocks: &Blocks, exit: Exit) -> Result<()> {
+        let ir = self.fir();
+        let successors: Vec<Block> = ir.successors(op).iter().map(|successor| blocks[successor]).collect();
+        match ir.name(op) {
+            "cf.br" => self.all_data(ir.operands(op)).map(|passed| self.jump(successors[0], &passed)),
+            "cf.cond_br" => {
+                let condition = self.number(ir.operand(op, 0))?;
+                let passed =
+                    [self.all_data(ir.successor_operands(op, 0))?, self.all_data(ir.successor_operands(op, 1))?];
+                self.branch(condition, [successors[0], successors[1]], [&passed[0], &passed[1]]);
+                Ok(())
+            }
+            "fir.select_case" | "fir.select" if fir::segment(ir, op, 2).is_empty() => self.select_case(op, &successors),
+            _ if !successors.is_empty() => Err(self.unsupported_op(op)),
+            name => {
+                let given = match name {
+                    "fir.unreachable" => exit.types.iter().map(|&ty| self.e.zero(ty)).collect(),
+                    _ => self.all_data(ir.operands(op))?,
+                };
+                self.e.b().statement(exit.kind, &given);
+                Ok(())
+            }
+        }
+    }
+
+    fn jump(&mut self, to: Block, passed: &[Value]) {
+        self.e.b().insert(NewOp::new(cf::BR).operands(passed).successors(&[to]));
+    }
+
+    fn branch(&mut self, condition: Value, to: [Block; 2], passed: [&[Value]; 2]) {
+        let groups =
+            [("condition", &[condition][..]), ("trueDestOperands", passed[0]), ("falseDestOperands", passed[1])];
+        self.e.b().insert(NewOp::new(cf::COND_BR).groups(&groups).successors(&to));
+    }
+
+    /// `select case`, and the computed `go to`.
+    fn select_case(&mut self, op: Op, successors: &[Block]) -> Result<()> {
+        use IntPredicate::{Eq, Sge, Sle};
+        let ir = self.fir();
+        let (selector, mut limits) = (self.number(ir.operand(op, 0))?, fir::segment(ir, op, 1).iter());
+        let region = self.e.ir.parent_region(self.e.block()).expect("blocks are in regions");
+        let tags = fir::attr(ir, op, "case_tags").and_then(Attr::as_array).unwrap_or_default();
+        for (tag, &successor) in tags.iter().zip(successors) {
+            let tests: &[IntPredicate] = match tag {
+                Attr::Unit => {
+                    self.jump(successor, &[]);
+                    return Ok(());
+                }
+                Attr::Opaque(tag) if &**tag == "#fir.interval" => &[Sge, Sle],
+                Attr::Opaque(tag) if &**tag == "#fir.lower" => &[Sge],
+                Attr::Opaque(tag) if &**tag == "#fir.upper" => &[Sle],
+                _ => &[Eq],
+            };
+            let mut holds = self.e.int(1, Type::I1);
+            for &test in tests {
+                let limit = match tag.as_int() {
+                    Some(label) => self.e.int(label, self.e.ir.ty(selector)),
+                    None => self.number(*limits.next().ok_or_else(|| self.unsupported_op(op))?)?,
+                };
+                let passes = self.e.compare(test, selector, limit);
+                holds = self.e.binary(arith::ANDI, holds, passes);
+            }
+            let next = self.e.ir.add_block(region, &[]);
+            self.branch(holds, [successor, next], [&[], &[]]);
+            self.e.position = Position::End(next);
+        }
+        Err(self.unsupported_op(op))
+    }
+
+    /// `fir.if`.
+    pub(super) fn conditional(&mut self, op: Op) -> Result<Vec<Meaning>> {
+        let ir = self.fir();
+        let (condition, results) = (self.number(ir.operand(op, 0))?, ir.results(op).collect::<Values>());
+        if let Some(holds) = self.e.constant(condition) {
+            return ir
+                .entry(ir.region(op, usize::from(holds == 0)))
+                .map_or(Ok(Vec::new()), |taken| self.straight_line(taken));
+        }
+        if let Some(optional) = self.optional_argument(op)? {
+            return Ok(vec![optional]);
+        }
+        let types = self.data_types(&results)?;
+        let new = self.e.b().insert(NewOp::new(scf::IF).operands(&[condition]).results(&types).regions(2));
+        for (number, region) in ir.regions(op).enumerate().filter(|&(_, region)| ir.entry(region).is_some()) {
+            let (entry, _) = self.e.b().open_region(new, number, &[]);
+            self.blocks(region, entry, Exit { kind: scf::YIELD, types: &types })?;
+        }
+        self.group(&results, &self.e.ir.results(new).collect::<Values>())
+    }
+
+    /// An optional argument is passed on as "this view if it is present, or else nothing". A view of what is absent
+    /// already counts as nothing.
+    fn optional_argument(&mut self, op: Op) -> Result<Option<Meaning>> {
+        let ir = self.fir();
+        let gives_nothing = ir.entry(ir.region(op, 1)).is_some_and(|otherwise| {
+            matches!(ir.operands(ir.terminator(otherwise)), &[only] if fir::defined_by(ir, only, "fir.absent").is_some())
+        });
+        let only_describes =
+            ir.children(op).all(|inner| crate::region::only_describes(ir, inner) || ir.name(inner) == "fir.result");
+        let asks_presence = fir::defined_by(ir, ir.operand(op, 0), "fir.is_present").is_some();
+        if gives_nothing && only_describes && asks_presence {
+            Ok(self.straight_line(ir.body(op))?.pop())
+        } else {
+            Ok(None)
+        }
+    }
+
+    pub(super) fn do_loop(&mut self, op: Op) -> Result<Vec<Meaning>> {
+        let ir = self.fir();
+        let (&[first, last, step], body) = (ir.operands(op).first_chunk().expect("a loop has bounds"), ir.body(op));
+        let [first, last, step] = [self.index(first)?, self.index(last)?, self.index(step)?];
+        let (trips, carried) = (self.e.trip_count([first, last, step]), &ir.arguments(body)[1..]);
+        // As variables, the carried values are what the dependence analysis can take for reductions.
+        let initial = self.all_data(fir::segment(ir, op, 4))?;
+        let cells: Values = initial.into_iter().map(|value| self.e.cell(self.e.position, value)).collect();
+        let contents = |this: &mut Self| cells.iter().map(|&cell| this.e.b().load(cell, &[])).collect::<Values>();
+        self.repeat(trips, &mut |this, counter| {
+            let variable = this.e.advance(first, counter[0], step);
+            let values = [&[variable], &contents(this)[..]].concat();
+            this.bind_data(ir.arguments(body), &values)?;
+            this.straight_line(body)?;
+            let given = ir.operands(ir.terminator(body));
+            for (value, &cell) in this.all_data(&given[given.len() - carried.len()..])?.into_iter().zip(&cells) {
+                this.e.b().store(value, cell, &[]);
+            }
+            Ok(())
+        })?;
+        let mut results = contents(self);
+        if ir.results(op).len() > carried.len() {
+            results.insert(0, self.e.advance(first, trips, step));
+        }
+        self.group(&ir.results(op).collect::<Values>(), &results)
+    }
+
+    /// `fir.iterate_while`, which also ends when the first value that it carries is false.
+    pub(super) fn iterate_while(&mut self, op: Op) -> Result<Vec<Meaning>> {
+        let ir = self.fir();
+        let (body, given) = (ir.body(op), self.all_data(ir.operands(op))?);
+        let (&[first, last, step], initial) = given.split_first_chunk().expect("a loop has bounds");
+        let trips = self.e.trip_count([first, last, step]);
+        let (end, initial) = (self.e.advance(first, trips, step), [&[first], initial].concat());
+        let types = self.e.ir.types(&initial);
+        let mut b = self.e.b();
+        let new = b.insert(NewOp::new(scf::WHILE).operands(&initial).results(&types).regions(2));
+        let [(test, state), (after, arguments)] = [0, 1].map(|region| b.open_region(new, region, &types));
+        let mut b = b.at_end(test);
+        let has_more = b.cmpi(IntPredicate::Ne, state[0], end);
+        let goes_on = b.binary(arith::ANDI, has_more, state[1]);
+        b.insert(NewOp::new(scf::CONDITION).operands(&[goes_on]).operands(&state));
+        self.bind_data(ir.arguments(body), &arguments)?;
+        self.inside(after, |this| {
+            this.straight_line(body)?;
+            let given = ir.operands(ir.terminator(body));
+            let mut next = this.all_data(&given[given.len() + 1 - ir.arguments(body).len()..])?;
+            next.insert(0, this.e.add(arguments[0], step));
+            Ok(this.e.b().statement(scf::YIELD, &next))
+        })?;
+        let skipped = ir.arguments(body).len() - ir.results(op).len();
+        self.group(&ir.results(op).collect::<Values>(), &self.e.ir.results(new).skip(skipped).collect::<Values>())
+    }
+
+    /// A loop that counts from 0. In a `kernels` construct, it is parallel if the dependence analysis allows that.
+    fn repeat(&mut self, trips: Value, body: &mut Body<'a, '_>) -> Result<()> {
+        let [zero, one] = [0, 1].map(|bound| self.e.index(bound));
+        let (new, end) = if self.may_share_loops {
+            let groups = [("lowerbound", &[zero][..]), ("upperbound", &[trips]), ("step", &[one])];
+            (
+                NewOp::new(acc::LOOP).groups(&groups).attr("auto_", Attr::Array([DeviceType::None.into()].into())),
+                acc::YIELD,
+            )
+        } else {
+            (NewOp::new(scf::FOR).operands(&[zero, trips, one]), scf::YIELD)
+        };
+        let op = self.e.b().insert(new.regions(1));
+        let (block, counter) = self.e.b().open_region(op, 0, &[Type::INDEX]);
+        self.inside(block, |this| body(this, &counter))?;
+        self.e.b().at_end(block).statement(end, &[]);
+        Ok(())
+    }
+
+    /// `extents`, and the indices that `body` gets, go from the innermost dimension outwards.
+    pub(super) fn for_each_index(&mut self, extents: &[Value], body: &mut Body<'a, '_>) -> Result<()> {
+        let Some((&outermost, inner)) = extents.split_last() else { return body(self, &[]) };
+        self.repeat(outermost, &mut |this, last| {
+            this.for_each_index(inner, &mut |this, first| body(this, &[first, last].concat()))
+        })
+    }
+
+    /// Ends the run with `message` unless `holds`.
+    pub(super) fn assert(&mut self, holds: Value, message: &str) {
+        if self.e.constant(holds) == Some(1) {
+            return;
+        }
+        let is_unconditional =
+            self.e.ir.block_owner(self.e.block()).is_some_and(|op| self.e.ir.kind(op) == acc::KERNELS);
+        if is_unconditional && self.e.is_known(holds) {
+            let site = self.sources.site(self.e.loc);
+            self.e.in_part(super::emit::Part::Values).insert(crate::launcher::call(
+                "require",
+                &[holds],
+                &[&site, message],
+            ));
+        } else {
+            self.e.b().insert(NewOp::new(cf::ASSERT).operands(&[holds]).attr("msg", Attr::string(message)));
+        }
+    }
+}
+
+/// The blocks that can be reached, each after those that dominate it.
+fn definitions_first(ir: &Ir, region: Region) -> Vec<Block> {
+    let mut order = ir.blocks(region)[..1].to_vec();
+    let (mut seen, mut next) = (FxHashSet::from_iter(order.clone()), 0);
+    while let Some(&block) = order.get(next) {
+        order.extend(ir.successors(ir.terminator(block)).iter().filter(|&&successor| seen.insert(successor)));
+        next += 1;
+    }
+    order
+}

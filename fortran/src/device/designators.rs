@@ -1,0 +1,228 @@
+//! The FIR ops that name variables and their parts, and that make and read descriptors.
+
+use gangplank_frontend::{Attr, Op, Result, Type, Value, Values};
+
+use super::Translator;
+use super::address::{Association, Subscript};
+use super::value::{Address, Descriptor, Meaning, Pointer, Variable};
+use crate::fir::{self, FirType};
+
+/// Among the `field_indices` of a `fir.coordinate_of`: the next operand.
+const DYNAMIC_INDEX: i64 = i32::MIN as i64;
+
+impl Translator<'_> {
+    pub(super) fn declare(&mut self, op: Op) -> Result<Meaning> {
+        let ir = self.fir();
+        let (declared, ty) = (ir.operand(op, 0), self.type_of(ir.result(op)));
+        let (Meaning::Pointer(mut pointer), Some(target)) = (self.meaning(declared)?, ty.target()) else {
+            return self.meaning(declared);
+        };
+        if let Pointer::Host(Address { variable, .. }) = &mut pointer {
+            let is_target =
+                matches!(fir::attr(ir, op, "fortran_attrs"), Some(Attr::Opaque(text)) if text.contains("target"));
+            variable.may_alias |= is_target || matches!(ty, FirType::Ptr(_));
+            variable.is_declared |= ir.attr(op, "acc.declare").is_some();
+            if variable.name.is_empty() {
+                variable.name =
+                    source_name(fir::attr(ir, op, "uniq_name").and_then(Attr::as_str).unwrap_or_default()).into();
+            }
+        }
+        let (_, extents) = self.shape(fir::segment(ir, op, 1), target)?;
+        let is_dummy = self.frame.callers > 0 && !fir::segment(ir, op, 3).is_empty();
+        let association = if is_dummy { Association::Sequence } else { Association::Section };
+        self.shaped(pointer, target.element(), &extents, association).map(Meaning::Pointer)
+    }
+
+    /// A parameter of the region.
+    pub(super) fn parameter(&mut self, address: Value, variable: Variable, ty: &FirType) -> Result<Meaning> {
+        let pointer = Pointer::Host(Address { value: address, variable, copy: 0 });
+        if ty.is_box() { self.load(pointer, ty) } else { Ok(Meaning::Pointer(pointer)) }
+    }
+
+    /// The lower bounds and the extents that a shape operand gives an array. Extents that it lacks come from the type.
+    fn shape(&mut self, operand: &[Value], ty: &FirType) -> Result<(Values, Values)> {
+        let (lower, extents) = self.bounds(operand, ty.extents().len())?;
+        Ok((lower, if extents.is_empty() { self.static_extents(ty)? } else { extents }))
+    }
+
+    fn bounds(&mut self, operand: &[Value], rank: usize) -> Result<(Values, Values)> {
+        let (mut lower, extents) = match operand.first().map(|&shape| self.meaning(shape)).transpose()? {
+            Some(Meaning::Shape { lower, extents }) => (lower, extents),
+            _ => Default::default(),
+        };
+        lower.resize(rank.max(lower.len()).max(extents.len()), self.e.index(1));
+        Ok((lower, extents))
+    }
+
+    /// The array that `op` takes as its first operand, and the lower bounds that its second gives it.
+    fn array_operand(&mut self, op: Op) -> Result<(Pointer, Values, FirType)> {
+        let ir = self.fir();
+        let (base, shape) = (ir.operand(op, 0), fir::segment(ir, op, 1));
+        let ty = self.type_of(base);
+        let target = ty.target().ok_or_else(|| self.unsupported_type(&ty))?.clone();
+        let pointer = self.pointer(base)?;
+        if ty.is_box() {
+            return Ok((pointer, self.bounds(shape, target.extents().len())?.0, target));
+        }
+        let (lower, extents) = self.shape(shape, &target)?;
+        Ok((self.shaped(pointer, target.element(), &extents, Association::Section)?, lower, target))
+    }
+
+    /// `fir.embox` and `fir.rebox`.
+    pub(super) fn describe_array(&mut self, op: Op) -> Result<Meaning> {
+        let ir = self.fir();
+        let (mut pointer, mut lower, ty) = self.array_operand(op)?;
+        if let Some(slice) = self.slice_of(op)? {
+            let mut subscripts = Vec::new();
+            for (triple, &lower) in fir::segment(ir, slice, 0).chunks(3).zip(&lower) {
+                let first = self.index(triple[0])?;
+                let range = self.range_of(triple)?.map(|[last, step]| [self.e.trip_count([first, last, step]), step]);
+                subscripts.push(Subscript { first: self.e.sub(first, lower), range });
+            }
+            pointer = self.section(pointer, &subscripts)?;
+            pointer = self.follow_path(pointer, slice, ty.element())?;
+            lower = self.bounds(&[], pointer.axes().len())?.0;
+        } else if ir.name(op) == "fir.rebox" {
+            let (_, extents) = self.bounds(fir::segment(ir, op, 1), 0)?;
+            if !extents.is_empty() {
+                pointer = self.shaped(pointer, ty.element(), &extents, Association::Sequence)?;
+                lower.truncate(extents.len());
+            }
+        }
+        Ok(Meaning::Descriptor(Descriptor { pointer, lower }))
+    }
+
+    pub(super) fn array_element(&mut self, op: Op) -> Result<Meaning> {
+        let ir = self.fir();
+        let ((pointer, lower, ty), slice) = (self.array_operand(op)?, self.slice_of(op)?);
+        let mut indices = Values::new();
+        for (number, (&subscript, &lower)) in fir::segment(ir, op, 3).iter().zip(&lower).enumerate() {
+            let subscript = self.index(subscript)?;
+            let mut index = self.e.sub(subscript, lower);
+            if let Some(triple) = slice.and_then(|slice| fir::segment(ir, slice, 0).chunks(3).nth(number))
+                && let Some([_, step]) = self.range_of(triple)?
+            {
+                let first = self.index(triple[0])?;
+                let skipped = self.e.sub(first, lower);
+                index = self.e.advance(skipped, index, step);
+            }
+            indices.push(index);
+        }
+        let element = self.element(pointer, &indices)?;
+        slice.map_or(Ok(element.clone()), |slice| self.follow_path(element, slice, ty.element())).map(Meaning::Pointer)
+    }
+
+    fn slice_of(&self, op: Op) -> Result<Option<Op>> {
+        let ir = self.fir();
+        let slice = fir::segment(ir, op, 2).first().and_then(|&slice| fir::defined_by(ir, slice, "fir.slice"));
+        match slice {
+            Some(slice) if !fir::segment(ir, slice, 2).is_empty() => {
+                Err(self.refusal("an array of substrings is not supported"))
+            }
+            _ => Ok(slice),
+        }
+    }
+
+    /// The upper bound and the step of a triple, unless it is a single subscript.
+    fn range_of(&mut self, triple: &[Value]) -> Result<Option<[Value; 2]>> {
+        if fir::defined_by(self.fir(), triple[1], "fir.undefined").is_some() {
+            return Ok(None);
+        }
+        Ok(Some([self.index(triple[1])?, self.index(triple[2])?]))
+    }
+
+    /// The components that a slice names after its triples, as in `particles%position(1)`.
+    fn follow_path(&mut self, pointer: Pointer, slice: Op, element: &FirType) -> Result<Pointer> {
+        let path = fir::segment(self.fir(), slice, 1);
+        self.descend(pointer, element.clone(), &vec![DYNAMIC_INDEX; path.len()], path)
+    }
+
+    pub(super) fn coordinate(&mut self, op: Op) -> Result<Meaning> {
+        let ir = self.fir();
+        let (base, operands) = (ir.operand(op, 0), &ir.operands(op)[1..]);
+        let (pointer, ty) = (self.pointer(base)?, self.type_of(base));
+        let target = ty.target().ok_or_else(|| self.unsupported_type(&ty))?;
+        // The variables of a common block or an equivalence lie at offsets into an array of bytes.
+        if let (Pointer::Host(Address { value, variable, copy }), &[offset]) = (&pointer, operands)
+            && *target.element() == FirType::Number(Type::I8)
+            && let Some(offset) = ir.constant_int(offset)
+        {
+            let variable = Variable { name: "".into(), ..variable.reach(&format!("+{offset}")) };
+            return Ok(Meaning::Pointer(Pointer::Host(Address {
+                value: self.e.offset(*value, offset),
+                variable,
+                copy: *copy,
+            })));
+        }
+        let stated = fir::attr(ir, op, "field_indices").and_then(Attr::as_dense_array);
+        let steps = stated.map_or_else(|| vec![DYNAMIC_INDEX; operands.len()], Vec::from);
+        self.descend(pointer, target.clone(), &steps, operands).map(Meaning::Pointer)
+    }
+
+    /// Takes a component or an element for each of `steps`, with subscripts that count from 0.
+    fn descend(
+        &mut self,
+        mut pointer: Pointer,
+        mut ty: FirType,
+        mut steps: &[i64],
+        mut operands: &[Value],
+    ) -> Result<Pointer> {
+        let ir = self.fir();
+        while let Some(&step) = steps.first() {
+            let rank = ty.extents().len();
+            if rank > 0 {
+                let subscripts = operands.split_off(..rank).ok_or_else(|| self.unsupported_type(&ty))?;
+                let indices = subscripts.iter().map(|&subscript| self.index(subscript)).collect::<Result<Values>>()?;
+                pointer = self.as_typed(pointer, &ty).and_then(|array| self.element(array, &indices))?;
+                (ty, steps) = (ty.element().clone(), steps.get(rank..).unwrap_or_default());
+                continue;
+            }
+            let number = match (step, &ty) {
+                (0.., _) => Some(step as usize),
+                (_, record) => operands.split_off_first().and_then(|&operand| {
+                    match (fir::defined_by(ir, operand, "fir.field_index"), record) {
+                        (Some(field), FirType::Record(record)) => {
+                            self.field_number(record, fir::attr(ir, field, "field_id")?)
+                        }
+                        _ => ir.constant_int(operand).map(|number| number as usize),
+                    }
+                }),
+            };
+            let number = number.ok_or_else(|| self.unsupported_type(&ty))?;
+            pointer = self.component(pointer, &ty, number)?;
+            (ty, steps) =
+                (super::value::components(self.types, &ty).unwrap_or_default().swap_remove(number), &steps[1..]);
+        }
+        Ok(pointer)
+    }
+
+    pub(super) fn field_number(&self, record: &str, name: &Attr) -> Option<usize> {
+        self.types.fields(record).iter().position(|field| Some(&*field.name) == name.as_str())
+    }
+
+    /// `fir.box_dims`: a lower bound, an extent and a stride in bytes.
+    pub(super) fn dimension(&mut self, op: Op) -> Result<[Value; 3]> {
+        let ir = self.fir();
+        let (Descriptor { pointer, lower }, wanted) =
+            (self.descriptor(ir.operand(op, 0))?, self.index(ir.operand(op, 1))?);
+        let (zero, one) = (self.e.index(0), self.e.index(1));
+        let Pointer::View(view) = pointer else { return Ok([one, zero, zero]) };
+        let mut chosen = [one, zero, zero];
+        for (number, ((&lower, axis), stride)) in (0..).zip(lower.iter().zip(&view.axes).zip(self.byte_strides(&view)?))
+        {
+            let number = self.e.index(number);
+            let is_it = self.e.compare(gangplank_frontend::enums::IntPredicate::Eq, wanted, number);
+            let parts = [lower, axis.extent, stride];
+            chosen = [0, 1, 2].map(|part| self.e.select(is_it, parts[part], chosen[part]));
+        }
+        Ok(chosen)
+    }
+}
+
+/// The last part of a name that flang has mangled, in which only the tags are capitals.
+pub fn source_name(mangled: &str) -> &str {
+    mangled
+        .strip_prefix("_Q")
+        .and_then(|rest| rest.rsplit(|letter: char| letter.is_ascii_uppercase()).next())
+        .unwrap_or(mangled)
+}

@@ -1,0 +1,304 @@
+//! OpenACC and OpenMP ops, which keep their kind and get memrefs for their variables.
+
+use gangplank_frontend::dialects::omp::{self, BlockArgumentClause, BlockArguments};
+use gangplank_frontend::dialects::{Dialect, acc};
+use gangplank_frontend::enums::omp::{CaptureKind, DataSharing, MapFlags};
+use gangplank_frontend::signature::OPERAND_SEGMENTS;
+use gangplank_frontend::{Attr, NewOp, Op, Position, Result, Traits, Value, Values};
+
+use super::Translator;
+use super::clauses::{Clauses, Purpose};
+use super::control::Exit;
+use super::storage::Sharing;
+use super::value::Meaning;
+use crate::fir::FirType;
+
+/// The host has dealt with these clauses, or they only give hints. Each is an operand field and its attributes.
+const DROPPED: [&str; 29] = [
+    "asyncOperands",
+    "asyncOperandsDeviceType",
+    "asyncOnly",
+    "waitOperands",
+    "waitOperandsSegments",
+    "waitOperandsDeviceType",
+    "hasWaitDevnum",
+    "waitOnly",
+    "ifCond",
+    "selfCond",
+    "selfAttr",
+    "dataClauseOperands",
+    "cacheOperands",
+    "defaultAttr",
+    "allocate_vars",
+    "allocator_vars",
+    "aligned_vars",
+    "alignments",
+    "nontemporal_vars",
+    "depend_vars",
+    "depend_kinds",
+    "device",
+    "is_device_ptr_vars",
+    "has_device_addr_vars",
+    "host_eval_vars",
+    "map_vars",
+    "private_maps",
+    "varList",
+    "linear_var_types",
+];
+
+/// These are made anew, for each column of their variables.
+const REMADE: [&str; 9] = [
+    "privateOperands",
+    "firstprivateOperands",
+    "reductionOperands",
+    "private_vars",
+    "private_syms",
+    "reduction_vars",
+    "reduction_syms",
+    "reduction_byref",
+    OPERAND_SEGMENTS,
+];
+
+impl Translator<'_> {
+    pub(super) fn directive(&mut self, op: Op) -> Result<Vec<Meaning>> {
+        let ir = self.fir();
+        match ir.kind(op) {
+            acc::BOUNDS | acc::DECLARE_ENTER => Ok(vec![Meaning::Nothing]),
+            // A routine may declare its arguments present, which on the device they are.
+            acc::DECLARE_EXIT | acc::DELETE | acc::COPYOUT => Ok(Vec::new()),
+            omp::MAP_INFO => Ok(vec![self.meaning(ir.operand(op, 0))?]),
+            _ if crate::region::is_clause(ir, op) => Ok(vec![self.meaning(ir.operand(op, 0))?]),
+            acc::ATOMIC_CAPTURE | omp::ATOMIC_CAPTURE => self.atomic_capture(op).map(|()| Vec::new()),
+            _ if ir.results(op).len() != 0 || ir.has(op, Traits::LAUNCH) => Err(self.unsupported_op(op)),
+            _ => self.construct(op, self.e.position).map(|_| Vec::new()),
+        }
+    }
+
+    /// The compute construct of the region.
+    pub(super) fn compute_construct(&mut self, op: Op) -> Result<()> {
+        let ir = self.fir();
+        self.locate_op(op);
+        let data_clauses = ir.children(self.region.function).filter(|&entry| crate::region::maps_data(ir, entry));
+        for variable in data_clauses.map(|entry| ir.operand(entry, 0)) {
+            self.share_scalar(variable, Sharing::Mapped)?;
+        }
+        if ir.kind(op) == omp::TARGET {
+            self.bind_target_arguments(op)?;
+        }
+        let new = self.construct(op, self.e.position)?;
+        if ir.kind(op) == omp::TARGET {
+            self.isolate(new);
+        }
+        Ok(())
+    }
+
+    /// Any other variable is mapped whatever its clause says, since one that is present only gains a reference.
+    fn share_scalar(&mut self, variable: Value, sharing: Sharing) -> Result<()> {
+        match self.type_of(variable).target() {
+            Some(FirType::Number(_) | FirType::Logical(_) | FirType::Character { length: Some(_), .. }) => {
+                self.share(variable, sharing)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn bind_target_arguments(&mut self, target: Op) -> Result<()> {
+        let ir = self.fir();
+        let pairs = |clause| BlockArguments(target).pairs(ir, clause).filter(|&(_, argument)| ir.is_used(argument));
+        for (operand, argument) in BlockArgumentClause::ALL.into_iter().flat_map(pairs) {
+            let (mut meaning, ty) = (self.meaning(operand)?, self.type_of(argument));
+            // The map of an assumed-shape array names a copy of its descriptor.
+            if let (Meaning::Pointer(holder), true) = (&meaning, ty.is_box()) {
+                meaning = self.load(holder.clone(), &ty)?;
+            }
+            self.frame.meanings.insert(argument, meaning);
+        }
+        for map in pairs(BlockArgumentClause::Map).filter_map(|(map, _)| ir.defined_by(map, omp::MAP_INFO)) {
+            let is_implicit =
+                ir.get::<MapFlags>(map, "map_type").is_some_and(|flags| flags.contains(MapFlags::IMPLICIT));
+            // flang maps the `reduce` variables of `do concurrent` by copy, and only there under their mangled names.
+            let is_concurrent = ir.attr(map, "name").and_then(Attr::as_str).is_some_and(|name| name.starts_with("_Q"));
+            let sharing = match ir.get(map, "map_capture_type") {
+                Some(CaptureKind::ByCopy) if is_concurrent => Sharing::FirstprivateUnlessReduced,
+                Some(CaptureKind::ByCopy) => Sharing::Firstprivate,
+                _ if is_implicit => Sharing::Copied,
+                _ => Sharing::Mapped,
+            };
+            self.share_scalar(ir.operand(map, 0), sharing)?;
+        }
+        Ok(())
+    }
+
+    /// Passes a target all that it uses from the host's code.
+    fn isolate(&mut self, target: Op) {
+        let ir = &mut self.e.ir;
+        let (memrefs, scalars): (Vec<Value>, Vec<Value>) =
+            ir.captures(target).into_iter().partition(|&value| ir.ty(value).is_memref());
+        for (at, &value) in memrefs.iter().chain(&scalars).enumerate() {
+            let argument = ir.insert_argument(ir.body(target), at, ir.ty(value));
+            ir.replace_uses_inside(value, argument, target);
+        }
+        ir.set_operand_group(target, BlockArgumentClause::HasDeviceAddr.field(), &memrefs);
+        ir.set_operand_group(target, BlockArgumentClause::HostEval.field(), &scalars);
+    }
+
+    /// Puts a copy of `op` at `position`. What its clauses need goes where the emitter is, since a loop wrapper can
+    /// hold nothing but the next.
+    fn construct(&mut self, op: Op, position: Position) -> Result<Op> {
+        let ir = self.fir();
+        let (kind, scope) = (ir.kind(op), self.storage.shadows.len());
+        let mut clauses = self.clauses(op)?;
+        let is_kept = |name: &str| {
+            !DROPPED.contains(&name) && !REMADE.contains(&name) && (kind != omp::TARGET || name != "if_expr")
+        };
+        let mut groups: Vec<(&str, Values)> = std::mem::take(&mut clauses.groups);
+        for field in kind.signature().operands.iter().filter(|field| is_kept(field.name)) {
+            let operands =
+                ir.operand_group(op, field.name).iter().map(|&operand| self.clause_operand(operand, field.name));
+            groups.push((field.name, operands.collect::<Result<_>>()?));
+        }
+        let groups: Vec<(&str, &[Value])> = groups.iter().map(|(name, values)| (*name, &values[..])).collect();
+        let mut new = NewOp::new(kind).groups(&groups).attrs(&clauses.attrs).regions(ir.regions(op).len());
+        for (name, value) in ir.attrs(op).iter().filter(|attr| is_kept(attr.0)) {
+            let read = || Attr::Type(self.e.ir.ty(groups[0].1[0]).element());
+            new = new.attr(name, if *name == "element_type" { read() } else { value.clone() });
+        }
+        let new = self.e.b().at(position).insert(new);
+        if let Some(region) = ir.regions(op).next() {
+            self.body(op, new, region, clauses)?;
+        }
+        self.storage.shadows.truncate(scope);
+        Ok(new)
+    }
+
+    fn body(&mut self, op: Op, new: Op, region: gangplank_frontend::Region, clauses: Clauses) -> Result<()> {
+        let ir = self.fir();
+        let (kind, own) = (ir.kind(op), ir.arguments(ir.body(op)));
+        let types = match ir.parent_op(op).filter(|_| kind == omp::SECTION) {
+            Some(sections) => {
+                for (&argument, &outer) in own.iter().zip(ir.arguments(ir.body(sections))) {
+                    self.meaning(outer).map(|meaning| self.frame.meanings.insert(argument, meaning))?;
+                }
+                self.e.ir.types(self.e.ir.arguments(self.e.block()))
+            }
+            None if BlockArguments::of(ir, op).is_some() => self.e.ir.types(&clauses.stand_ins),
+            None => self.data_types(own)?,
+        };
+        let (entry, arguments) = self.e.b().open_region(new, 0, &types);
+        if BlockArguments::of(ir, op).is_none() && kind != omp::SECTION {
+            self.bind_data(own, &arguments)?;
+        }
+        self.enter_scope(clauses, &arguments);
+        if ir.has(op, Traits::LOOP_WRAPPER) {
+            let inner = ir.first_op(ir.body(op)).ok_or_else(|| self.unsupported_op(op))?;
+            let outermost = self
+                .e
+                .ir
+                .self_and_ancestors(new)
+                .take_while(|&outer| self.e.ir.has(outer, Traits::LOOP_WRAPPER))
+                .last();
+            let outside = std::mem::replace(&mut self.e.position, Position::Before(outermost.unwrap_or(new)));
+            self.locate_op(inner);
+            self.construct(inner, Position::End(entry))?;
+            self.e.position = outside;
+            return Ok(());
+        }
+        if ir.has(op, Traits::LAUNCH) {
+            // All the teams of a target share its firstprivate variables.
+            let has_teams = ir.children(op).any(|inner| ir.kind(inner) == omp::TEAMS);
+            self.private_start = self.inside(entry, |this| Ok((!has_teams).then(|| this.e.mark())))?;
+        }
+        let exits = ir.blocks(region).iter().map(|&block| ir.kind(ir.terminator(block)));
+        let exit = exits.into_iter().find(|exit| exit.dialect() == kind.dialect()).unwrap_or(match kind {
+            omp::LOOP_NEST => omp::YIELD,
+            _ if kind.dialect() == Dialect::Omp => omp::TERMINATOR,
+            _ => acc::YIELD,
+        });
+        let may_share = kind == acc::KERNELS || self.may_share_loops && ir.attr(op, "auto_").is_some();
+        let outside = std::mem::replace(&mut self.may_share_loops, may_share);
+        self.blocks(region, entry, Exit { kind: exit, types: &[] })?;
+        self.may_share_loops = outside;
+        Ok(())
+    }
+
+    fn clauses(&mut self, op: Op) -> Result<Clauses> {
+        let ir = self.fir();
+        let mut clauses = Clauses::default();
+        if let Some(arguments) = BlockArguments::of(ir, op) {
+            for clause in [BlockArgumentClause::Private, BlockArgumentClause::Reduction] {
+                let recipes = clause.symbols().and_then(|name| ir.attr(op, name)?.as_array()).unwrap_or_default();
+                for ((variable, argument), recipe) in arguments.pairs(ir, clause).zip(recipes) {
+                    let recipe = self.recipe(recipe)?;
+                    let purpose = match ir.get(recipe, "data_sharing_type") {
+                        None => Purpose::Reduction,
+                        Some(DataSharing::Private) => Purpose::Private,
+                        Some(DataSharing::Firstprivate) => Purpose::Firstprivate,
+                    };
+                    let meaning = self.clause(op, purpose, variable, &[], recipe, &mut clauses)?;
+                    self.frame.meanings.insert(argument, meaning);
+                }
+            }
+            return Ok(clauses);
+        }
+        for purpose in [Purpose::Private, Purpose::Firstprivate, Purpose::Reduction] {
+            let field = ir.kind(op).signature().operands.iter().find(|field| field.name == purpose.openacc_field());
+            for &item in field.map_or(&[][..], |field| ir.operand_group(op, field.name)) {
+                let clause = ir.defining_op(item).ok_or_else(|| self.unsupported_op(op))?;
+                let recipe = self.recipe(ir.attr(clause, "recipe").unwrap_or(&Attr::Unit))?;
+                let meaning = self.clause(
+                    op,
+                    purpose,
+                    ir.operand(clause, 0),
+                    ir.operand_group(clause, "bounds"),
+                    recipe,
+                    &mut clauses,
+                )?;
+                self.frame.meanings.insert(item, meaning);
+            }
+        }
+        Ok(clauses)
+    }
+
+    fn recipe(&self, reference: &Attr) -> Result<Op> {
+        let recipe = reference.as_symbol().and_then(|path| self.units.get(self.frame.unit).symbol(path.last()?));
+        recipe.ok_or_else(|| self.refusal("flang gave this clause no recipe"))
+    }
+
+    /// A number, or the one scalar variable that an atomic or a `linear` clause changes.
+    fn clause_operand(&mut self, operand: Value, field: &str) -> Result<Value> {
+        let Some(ty) = self.type_of(operand).target().cloned() else { return self.number(operand) };
+        if !matches!(field, "x" | "v" | "linear_vars") {
+            return Err(self
+                .refusal(format!("the `{}` clause is not supported in device code", field.trim_end_matches("_vars"))));
+        }
+        let columns = self.pointer(operand).and_then(|pointer| self.columns(pointer, &ty))?;
+        let [view] = &columns[..] else {
+            return Err(self.refusal("this needs an integer, a real or a logical variable"));
+        };
+        self.note_write(view, false);
+        let (memref, indices) = self.locate(view)?;
+        Ok(if indices.is_empty() { memref } else { self.e.subview(memref, &indices, &[]) })
+    }
+
+    /// Its region holds the two atomics and nothing else, so their operands are worked out before it.
+    fn atomic_capture(&mut self, op: Op) -> Result<()> {
+        let ir = self.fir();
+        let (kind, end) = (ir.kind(op), ir.terminator(ir.body(op)));
+        let attrs: Vec<_> = ir.attrs(op).iter().filter(|attr| attr.0 != OPERAND_SEGMENTS).cloned().collect();
+        let new = self.e.b().insert(NewOp::new(kind).groups(&[]).attrs(&attrs).regions(1));
+        let (block, _) = self.e.b().open_region(new, 0, &[]);
+        let outside = std::mem::replace(&mut self.e.position, Position::Before(new));
+        for inner in ir.children(op).filter(|&inner| inner != end) {
+            match ir.kind(inner).dialect() == kind.dialect() {
+                true => self.construct(inner, Position::End(block)).map(drop)?,
+                false => self.op(inner)?,
+            }
+        }
+        self.e.position = outside;
+        self.e.b().at_end(block).statement(ir.kind(end), &[]);
+        let parts: Vec<Op> = self.e.ir.ops(block).collect();
+        let variable = self.e.ir.operand(parts[0], 0);
+        self.e.ir.set_operand(parts[1], 0, variable);
+        Ok(())
+    }
+}

@@ -1,0 +1,261 @@
+//! What flang leaves to its runtime library, to the C library and to LLVM.
+
+use gangplank_frontend::dialects::{arith, complex, math};
+use gangplank_frontend::enums::{FloatPredicate, IntPredicate};
+use gangplank_frontend::{Attr, Op, OpKind, Result, Type, TypeKind, Value, Values};
+
+use super::Translator;
+use super::address::Association;
+use super::emit::bytes_of;
+use super::value::{Descriptor, Meaning, Pointer, View, scalar};
+use crate::fir::{self, FirType};
+
+/// The functions that are one op, by the name of their `double` version.
+const OPS: [(&str, OpKind); 18] = [
+    ("cabs", complex::ABS),
+    ("cexp", complex::EXP),
+    ("clog", complex::LOG),
+    ("csqrt", complex::SQRT),
+    ("csin", complex::SIN),
+    ("ccos", complex::COS),
+    ("ctan", complex::TAN),
+    ("ctanh", complex::TANH),
+    ("cpow", complex::POW),
+    ("acos", math::ACOS),
+    ("asin", math::ASIN),
+    ("acosh", math::ACOSH),
+    ("asinh", math::ASINH),
+    ("atanh", math::ATANH),
+    ("sinh", math::SINH),
+    ("erfc", math::ERFC),
+    ("pow", math::POWF),
+    ("fmod", arith::REMF),
+];
+
+/// The bits of `llvm.is.fpclass` for NaNs, for infinities, and for all that is finite.
+const FLOAT_CLASSES: [(i64, OpKind); 3] = [(0x3, math::ISNAN), (0x204, math::ISINF), (0x1f8, math::ISFINITE)];
+
+impl Translator<'_> {
+    /// `op` is a call of `name`, or an op of the `llvm` dialect.
+    pub(super) fn intrinsic(&mut self, op: Op, name: &str) -> Result<Option<Meaning>> {
+        let operands = self.fir().operands(op);
+        if let Some(routine) = name.strip_prefix("_FortranA") {
+            return self.runtime_routine(op, routine);
+        }
+        let base = name
+            .strip_prefix("llvm.")
+            .map_or(name, |rest| rest.trim_start_matches("intr.").split('.').next().unwrap_or(rest));
+        let is = |double: &str| base == double || base.strip_suffix('f') == Some(double);
+        let result = match base {
+            "stacksave" | "stackrestore" | "lifetime" | "assume" => {
+                return Ok(self.fir().results(op).next().map(|_| Meaning::Nothing));
+            }
+            "memmove" | "memcpy" => return self.move_bytes(operands).map(|()| None),
+            "trunc" => self.apply(op, math::TRUNC, operands)?,
+            "round" => self.apply(op, math::ROUND, operands)?,
+            "fma" | "fmuladd" => self.apply(op, math::FMA, operands)?,
+            "maxnum" => self.apply(op, arith::MAXNUMF, operands)?,
+            "minnum" => self.apply(op, arith::MINNUMF, operands)?,
+            "is" => {
+                let bits = fir::attr(self.fir(), op, "bit").and_then(Attr::as_int);
+                let class =
+                    FLOAT_CLASSES.iter().find(|class| Some(class.0) == bits).ok_or_else(|| self.unsupported_op(op))?;
+                self.apply(op, class.1, operands)?
+            }
+            "lround" | "llround" => {
+                let (value, ty) = (self.number(operands[0])?, self.number_type(self.fir().result(op))?);
+                let rounded = self.e.b().unary(math::ROUND, value);
+                Meaning::Data(Values::from_elem(self.convert_scalar(rounded, ty, [false; 2]), 1))
+            }
+            "__divsc3" | "__divdc3" => {
+                let parts = self.all_data(operands)?;
+                let [dividend, divisor] = [0, 2].map(|at| self.complex(&parts[at..at + 2]));
+                let quotient = self.e.b().binary(complex::DIV, dividend, divisor);
+                self.take_apart(quotient)
+            }
+            _ if is("hypot") => {
+                let sides = self.all_data(operands)?;
+                let (point, ty) = (self.complex(&sides), self.e.ir.ty(sides[0]));
+                Meaning::Data(Values::from_elem(self.e.b().op(complex::ABS, &[point], ty), 1))
+            }
+            _ => match OPS.iter().find(|known| is(known.0)) {
+                Some(&(_, kind)) => self.apply(op, kind, operands)?,
+                None => {
+                    return Err(self
+                        .refusal(format!("the intrinsic that flang calls `{name}` is not supported in device code")));
+                }
+            },
+        };
+        Ok(Some(result))
+    }
+
+    fn complex(&mut self, parts: &[Value]) -> Value {
+        let ty = Type::new(TypeKind::Complex(self.e.ir.ty(parts[0])));
+        self.e.b().op(complex::CREATE, parts, ty)
+    }
+
+    fn runtime_routine(&mut self, op: Op, name: &str) -> Result<Option<Meaning>> {
+        let operands = self.fir().operands(op);
+        let value = match name.trim_end_matches(|last: char| last.is_ascii_digit() || last == '_') {
+            "ModReal" => return self.apply(op, arith::REMF, &operands[..2]).map(Some),
+            "ModuloReal" => self.all_data(&operands[..2]).map(|pair| self.modulo(pair[0], pair[1]))?,
+            "Norm" => self.norm(operands[0])?,
+            "IsContiguous" => self.answer_contiguity(op)?,
+            "Assign" | "AssignTemporary" => return self.assign(operands[0], operands[1]).map(|()| None),
+            "Transfer" => return self.transfer(operands).map(|()| None),
+            // flang goes on to assign every component of a structure constructor's value.
+            "Initialize" if self.is_constructor_temporary(operands[0]) => return Ok(None),
+            "StopStatement" | "StopStatementText" | "ReportFatalUserError" => {
+                let never = self.e.int(0, Type::I1);
+                self.assert(never, "the program stopped in device code");
+                return Ok(None);
+            }
+            _ if name.starts_with("io") => return Err(self.refusal("device code can't do input or output")),
+            _ => {
+                return Err(self.refusal(format!(
+                    "this needs `{name}` from flang's runtime library, which device code can't call"
+                )));
+            }
+        };
+        Ok(Some(Meaning::Data(Values::from_elem(value, 1))))
+    }
+
+    fn modulo(&mut self, value: Value, period: Value) -> Value {
+        let zero = self.e.zero(self.e.ir.ty(value));
+        let mut b = self.e.b();
+        let rest = b.binary(arith::REMF, value, period);
+        let [is_rest_negative, is_period_negative] =
+            [rest, period].map(|number| b.cmpf(FloatPredicate::Olt, number, zero));
+        let (signs_differ, is_left) =
+            (b.binary(arith::XORI, is_rest_negative, is_period_negative), b.cmpf(FloatPredicate::One, rest, zero));
+        let (wraps, wrapped) = (b.binary(arith::ANDI, signs_differ, is_left), b.binary(arith::ADDF, rest, period));
+        b.select(wraps, wrapped, rest)
+    }
+
+    /// `norm2`, one `hypot` at a time so that no square overflows.
+    fn norm(&mut self, array: Value) -> Result<Value> {
+        let view = self.view_of(array)?;
+        let ty = scalar(&view.element).ok_or_else(|| self.unsupported_type(&view.element))?;
+        let zero = self.e.zero(ty);
+        let total = self.e.cell(self.e.position, zero);
+        self.for_each_index(&view.axes.iter().map(|axis| axis.extent).collect::<Values>(), &mut |this, indices| {
+            let sides = [
+                this.element_of(&view, indices).and_then(|element| this.load_scalar(&element, ty))?,
+                this.e.b().load(total, &[]),
+            ];
+            let point = this.complex(&sides);
+            let length = this.e.b().op(complex::ABS, &[point], ty);
+            this.e.b().store(length, total, &[]);
+            Ok(())
+        })?;
+        Ok(self.e.b().load(total, &[]))
+    }
+
+    fn view_of(&mut self, value: Value) -> Result<View> {
+        match self.pointer(value)? {
+            Pointer::View(view) => Ok(view),
+            _ => Err(self.refusal("the shape of this array can't be found")),
+        }
+    }
+
+    /// flang asks so as to copy an actual argument. An inlined routine takes one with strides as it is.
+    fn answer_contiguity(&mut self, op: Op) -> Result<Value> {
+        let ir = self.fir();
+        let guards_a_copy =
+            |user| ir.name(user) == "fir.if" && ir.results(user).any(|result| self.type_of(result).is_box());
+        match ir.users(ir.result(op)).any(guards_a_copy) {
+            true => Ok(self.e.int(1, Type::I1)),
+            false => self.view_of(ir.operand(op, 0)).and_then(|view| self.is_contiguous(&view)),
+        }
+    }
+
+    /// The type that `value` had before it was converted for the runtime.
+    fn original_type(&self, value: Value) -> FirType {
+        let ir = self.fir();
+        let source = |&value: &Value| fir::defined_by(ir, value, "fir.convert").map(|op| ir.operand(op, 0));
+        self.type_of(std::iter::successors(Some(value), source).last().unwrap_or(value))
+    }
+
+    fn is_constructor_temporary(&self, value: Value) -> bool {
+        let ir = self.fir();
+        let mut sources = std::iter::successors(ir.defining_op(value), |&op| ir.defining_op(*ir.operands(op).first()?));
+        sources.any(|op| fir::attr(ir, op, "uniq_name").and_then(Attr::as_str) == Some("ctor.temp"))
+    }
+
+    /// An assignment that may allocate its variable, and whose two sides may overlap.
+    fn assign(&mut self, variable: Value, value: Value) -> Result<()> {
+        let (holder, ty) = (self.pointer(variable)?, self.original_type(variable));
+        let described = ty.target().ok_or_else(|| self.unsupported_type(&ty))?;
+        let element = described.target().ok_or_else(|| self.unsupported_type(&ty))?.element();
+        let (mut from, mut to) = (self.descriptor(value)?, self.load_descriptor(holder.clone(), described)?);
+        if self.original_type(value).target().map(FirType::element) != Some(element) {
+            return Err(self.refusal(
+                "an assignment between strings of different lengths, or of a polymorphic value, is not supported here",
+            ));
+        }
+        let extents: Values = from.pointer.axes().iter().map(|axis| axis.extent).collect();
+        if matches!(to.pointer, Pointer::Null) {
+            to = Descriptor { pointer: Pointer::View(self.local_root(element, &extents)?), lower: from.lower.clone() };
+            self.store(Meaning::Descriptor(to.clone()), holder, described)?;
+        }
+        for (axis, &extent) in to.pointer.axes().iter().zip(&extents) {
+            let agrees = self.e.compare(IntPredicate::Eq, axis.extent, extent);
+            self.assert(
+                agrees,
+                "the two sides of an assignment differ in shape, and device code can't allocate the variable again",
+            );
+        }
+        if self.may_overlap(&from.pointer, &to.pointer) {
+            let temporary = Pointer::View(self.local_root(element, &extents)?);
+            self.copy(std::mem::replace(&mut from.pointer, temporary.clone()), temporary, element)?;
+        }
+        self.copy(from.pointer, to.pointer, element)
+    }
+
+    fn may_overlap(&self, one: &Pointer, other: &Pointer) -> bool {
+        let (Pointer::View(one), Pointer::View(other)) = (one, other) else { return false };
+        let roots = [one.column.root, other.column.root];
+        roots[0] == roots[1] || roots.iter().all(|&root| self.variable(root).is_some_and(|variable| variable.may_alias))
+    }
+
+    /// `transfer` between two scalars of one size.
+    fn transfer(&mut self, operands: &[Value]) -> Result<()> {
+        let [from, to] = [1, 2].map(|at| self.original_type(operands[at]).target().cloned());
+        let scalars = from.as_ref().and_then(scalar).zip(to.as_ref().and_then(scalar));
+        let (Some(from), Some(to), Some((_, ty))) =
+            (from, to, scalars.filter(|&(from, to)| bytes_of(from) == bytes_of(to)))
+        else {
+            return Err(self.refusal("device code can only `transfer` a scalar to another of the same size"));
+        };
+        let Meaning::Data(bits) = self.pointer(operands[1]).and_then(|source| self.load(source, &from))? else {
+            unreachable!("it is a scalar")
+        };
+        let (value, result) = (self.e.b().cast(arith::BITCAST, bits[0], ty), self.local_root(&to, &[])?);
+        self.store_scalar(value, &result)?;
+        let (result, holder) =
+            (Descriptor { pointer: Pointer::View(result), lower: Values::new() }, self.pointer(operands[0])?);
+        self.store(Meaning::Descriptor(result), holder, &to)
+    }
+
+    /// `memmove`, which flang uses for strings and for whole derived types.
+    fn move_bytes(&mut self, operands: &[Value]) -> Result<()> {
+        let ty = self.original_type(operands[0]);
+        let element = match ty.target().map(FirType::element).ok_or_else(|| self.unsupported_type(&ty))? {
+            &FirType::Character { bytes, .. } => FirType::Character { bytes, length: Some(1) },
+            other => other.clone(),
+        };
+        let (bytes, each) = (self.index(operands[2])?, self.size_of(&element)?);
+        let each = self.e.index(each);
+        let count = self.e.binary(arith::DIVSI, bytes, each);
+        let extents = if self.e.constant(count) == Some(1) { &[][..] } else { &[count] };
+        let mut side = |operand| {
+            self.pointer(operand).and_then(|pointer| self.shaped(pointer, &element, extents, Association::Sequence))
+        };
+        let (to, mut from) = (side(operands[0])?, side(operands[1])?);
+        if self.may_overlap(&from, &to) {
+            let temporary = Pointer::View(self.local_root(&element, extents)?);
+            self.copy(std::mem::replace(&mut from, temporary.clone()), temporary, &element)?;
+        }
+        self.copy(from, to, &element)
+    }
+}

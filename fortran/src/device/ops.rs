@@ -1,0 +1,157 @@
+//! What each op of a region becomes.
+
+use gangplank_frontend::dialects::{Dialect, complex};
+use gangplank_frontend::enums::FloatPredicate;
+use gangplank_frontend::{Attr, Op, Result, Type, Values};
+
+use super::Translator;
+use super::value::{Address, Meaning, Pointer, Variable};
+use crate::fir::{self, FirType};
+use crate::launcher;
+use crate::region::Global;
+
+/// Of the ops of one region, once its calls are inlined.
+const MAX_OPS: usize = 1_000_000;
+
+impl Translator<'_> {
+    pub(super) fn op(&mut self, op: Op) -> Result<()> {
+        let ir = self.fir();
+        self.locate_op(op);
+        self.ops += 1;
+        if self.ops > MAX_OPS {
+            return Err(self.refusal(format!("with its calls inlined, the region has more than {MAX_OPS} operations")));
+        }
+        let results = match ir.kind(op).dialect() {
+            Dialect::Arith | Dialect::Math | Dialect::Complex => self.arithmetic(op)?,
+            Dialect::Acc | Dialect::Omp => self.directive(op)?,
+            _ => match ir.name(op) {
+                "fir.if" => self.conditional(op)?,
+                "fir.do_loop" => self.do_loop(op)?,
+                "fir.iterate_while" => self.iterate_while(op)?,
+                "fir.call" | "func.call" => self.call(op)?,
+                "fir.box_dims" => self.dimension(op)?.map(|part| Meaning::Data(Values::from_elem(part, 1))).into(),
+                "fir.unboxchar" => match self.meaning(ir.operand(op, 0))? {
+                    Meaning::Characters(pointer, length) => {
+                        vec![Meaning::Pointer(pointer), Meaning::Data(Values::from_elem(length, 1))]
+                    }
+                    _ => return Err(self.unsupported_op(op)),
+                },
+                name if name.starts_with("llvm.intr.") => self.intrinsic(op, name)?.into_iter().collect(),
+                _ if ir.results(op).len() == 0 => self.statement(op).map(|()| Vec::new())?,
+                _ => vec![self.expression(op)?],
+            },
+        };
+        self.frame.meanings.extend(ir.results(op).zip(results));
+        Ok(())
+    }
+
+    fn statement(&mut self, op: Op) -> Result<()> {
+        let ir = self.fir();
+        match (ir.name(op), ir.operands(op)) {
+            ("fir.store" | "fir.save_result", &[value, address, ..]) => {
+                let (meaning, pointer) = (self.meaning(value)?, self.pointer(address)?);
+                self.store(meaning, pointer, &self.type_of(value))
+            }
+            ("fir.copy", &[source, target]) => {
+                let ty = self.type_of(target).target().cloned().ok_or_else(|| self.unsupported_op(op))?;
+                let mut side = |operand| self.pointer(operand).and_then(|pointer| self.as_typed(pointer, &ty));
+                let (from, to) = (side(source)?, side(target)?);
+                self.copy(from, to, ty.element())
+            }
+            ("fir.freemem", _) => Ok(()),
+            _ => Err(self.unsupported_op(op)),
+        }
+    }
+
+    fn expression(&mut self, op: Op) -> Result<Meaning> {
+        let ir = self.fir();
+        let (operands, ty) = (ir.operands(op), self.type_of(ir.result(op)));
+        let one = |value| Meaning::Data(Values::from_elem(value, 1));
+        Ok(match ir.name(op) {
+            "fir.declare" => self.declare(op)?,
+            "fir.load" => self.pointer(operands[0]).and_then(|pointer| self.load(pointer, &ty))?,
+            "fir.convert" => self.convert(op)?,
+            "fir.array_coor" => self.array_element(op)?,
+            "fir.coordinate_of" => self.coordinate(op)?,
+            "fir.embox" | "fir.rebox" => self.describe_array(op)?,
+            "fir.alloca" | "fir.allocmem" => self.allocate(op, &ty)?,
+            "fir.address_of" => self.global(op)?,
+            "fir.box_addr" => Meaning::Pointer(self.pointer(operands[0])?),
+            "fir.no_reassoc" | "fir.volatile_cast" => self.meaning(operands[0])?,
+            "fir.extract_value" | "fir.insert_value" => self.part_of_value(op)?,
+            "fir.emboxchar" => Meaning::Characters(self.pointer(operands[0])?, self.index(operands[1])?),
+            "fir.dummy_scope" | "fir.slice" | "fir.field_index" => Meaning::Nothing,
+            "fir.assumed_size_extent" => one(self.e.int(-1, self.number_type(ir.result(op))?)),
+            "fir.is_present" => {
+                let pointer = self.pointer(operands[0])?;
+                let address = self.base_address(&pointer);
+                one(self.e.is_nonzero(address))
+            }
+            "fir.box_elesize" => {
+                let described = self.type_of(operands[0]);
+                let bytes = self.size_of(described.target().unwrap_or(&described).element())?;
+                one(self.e.int(bytes, self.number_type(ir.result(op))?))
+            }
+            "fir.undefined" | "fir.zero_bits" | "fir.absent" if ty.target().is_some() => {
+                Meaning::Pointer(Pointer::Null)
+            }
+            "fir.undefined" | "fir.zero_bits" => {
+                Meaning::Data(self.scalars_of(&ty)?.into_iter().map(|ty| self.e.zero(ty)).collect())
+            }
+            name @ ("fir.shape" | "fir.shift" | "fir.shape_shift") => {
+                let all = operands.iter().map(|&operand| self.index(operand)).collect::<Result<Values>>()?;
+                let alternate = |first| all.iter().copied().skip(first).step_by(2).collect();
+                match name {
+                    "fir.shape" => Meaning::Shape { lower: Values::new(), extents: all },
+                    "fir.shift" => Meaning::Shape { lower: all, extents: Values::new() },
+                    _ => Meaning::Shape { lower: alternate(0), extents: alternate(1) },
+                }
+            }
+            "fir.addc" => self.apply(op, complex::ADD, operands)?,
+            "fir.subc" => self.apply(op, complex::SUB, operands)?,
+            "fir.mulc" => self.apply(op, complex::MUL, operands)?,
+            "fir.divc" => self.apply(op, complex::DIV, operands)?,
+            "fir.negc" => self.apply(op, complex::NEG, operands)?,
+            "fir.cmpc" => {
+                let is_equality =
+                    fir::attr(ir, op, "predicate").and_then(Attr::as_int) == Some(FloatPredicate::Oeq as i64);
+                self.apply(op, if is_equality { complex::EQ } else { complex::NEQ }, operands)?
+            }
+            _ => return Err(self.unsupported_op(op)),
+        })
+    }
+
+    fn allocate(&mut self, op: Op, ty: &FirType) -> Result<Meaning> {
+        let (ty, mut given) =
+            (ty.target().ok_or_else(|| self.unsupported_op(op))?, fir::segment(self.fir(), op, 1).iter());
+        let mut extents = Values::new();
+        for extent in ty.extents() {
+            extents.push(match *extent {
+                Some(extent) => self.e.index(extent),
+                None => self.index(*given.next().ok_or_else(|| self.unsupported_op(op))?)?,
+            });
+        }
+        self.local_root(ty.element(), &extents).map(|view| Meaning::Pointer(Pointer::View(view)))
+    }
+
+    /// A global that the region's own code uses is one of its parameters.
+    fn global(&mut self, op: Op) -> Result<Meaning> {
+        let (ir, unit) = (self.fir(), self.frame.unit);
+        let symbol = fir::symbol(ir, op, "symbol").unwrap_or_default();
+        let global = Global::of(self.units.get(unit), symbol)
+            .ok_or_else(|| self.refusal("device code can't pass a procedure as an argument"))?;
+        let scope = global.is_internal.then_some(unit);
+        if let Some(known) = self.globals.get(&(scope, symbol.into())) {
+            return Ok(known.clone());
+        }
+        let value = self.e.share(launcher::global(unit, symbol).result(Type::INDEX));
+        let variable = Variable { is_whole: false, ..global.variable(&format!("{scope:?}{symbol}")) };
+        Ok(Meaning::Pointer(Pointer::Host(Address { value, variable, copy: 0 })))
+    }
+}
+
+impl Global {
+    pub(super) fn variable(&self, key: &str) -> Variable {
+        Variable { is_constant: self.is_constant, is_declared: self.is_declared, ..Variable::new(key) }
+    }
+}

@@ -1,0 +1,364 @@
+//! Where the variables of a region live: in mapped memory, in the kernel's own, or just as a value.
+
+use std::rc::Rc;
+
+use gangplank_abi::DataActions;
+use gangplank_frontend::enums::DefaultValue;
+use gangplank_frontend::{Attr, Block, Position, Result, Type, Value, Values};
+use gangplank_lowering::directives::VARIABLE;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Translator;
+use super::emit::{Part, bytes_of, strided};
+use super::value::{
+    Address, Axis, Column, CopyId, Descriptor, RootId, Variable, View, component_offset, components, scalar,
+};
+use crate::fir::FirType;
+use crate::launcher;
+
+/// A host array or scalar that is mapped as one, or a variable of the region itself.
+pub struct Root {
+    pub element: FirType,
+    /// Outermost first, like the strides.
+    pub sizes: Values,
+    /// In bytes.
+    pub strides: Values,
+    pub home: Home,
+}
+
+pub enum Home {
+    Host {
+        address: Value,
+        variable: Variable,
+        is_assumed_size: bool,
+    },
+    /// Each column is allocated at this position.
+    Local(Position),
+}
+
+/// What a clause, or the lack of one, says about a host variable.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sharing {
+    /// It is in a data clause.
+    Mapped,
+    /// It is mapped for the construct, unless it is present.
+    Copied,
+    Firstprivate,
+    FirstprivateUnlessReduced,
+}
+
+/// What only the whole region shows, but its first statement may depend on. A translation that learns more than it
+/// assumed is done again.
+#[derive(Clone, Default)]
+pub struct Facts {
+    written: FxHashSet<Rc<str>>,
+    reduced: FxHashSet<Rc<str>>,
+}
+
+/// Stands for a column in the scope of a clause.
+#[derive(Clone)]
+pub struct Shadow {
+    pub column: Column,
+    pub copy: CopyId,
+    pub memref: Value,
+    /// The column's indices of the memref's first element.
+    pub first: Values,
+    pub sizes: Values,
+}
+
+/// A descriptor in the region's own memory.
+pub struct Cell {
+    pub content: Descriptor,
+    pub stored_in: Block,
+    pub was_read: bool,
+}
+
+#[derive(Default)]
+pub struct Storage {
+    pub roots: Vec<Root>,
+    pub facts: Facts,
+    pub is_stale: bool,
+    pub sharing: FxHashMap<Rc<str>, Sharing>,
+    /// The innermost is the last.
+    pub shadows: Vec<Shadow>,
+    pub copies: CopyId,
+    pub cells: FxHashMap<Column, Cell>,
+    host_roots: FxHashMap<(Value, FirType, Values, Values), RootId>,
+    memrefs: FxHashMap<Column, Value>,
+    /// The scalars whose treatment relied on the facts.
+    decided: FxHashSet<Rc<str>>,
+    /// The address of each root on the device, in the order of first use.
+    mapped: Vec<(RootId, Value)>,
+}
+
+impl Translator<'_> {
+    pub(super) fn root(&self, id: RootId) -> &Root {
+        &self.storage.roots[id.0]
+    }
+
+    pub(super) fn variable(&self, id: RootId) -> Option<&Variable> {
+        if let Home::Host { variable, .. } = &self.root(id).home { Some(variable) } else { None }
+    }
+
+    pub(super) fn size_of(&self, ty: &FirType) -> Result<i64> {
+        self.types.layout(ty).map(|layout| layout.0).ok_or_else(|| self.unsupported_type(ty))
+    }
+
+    /// `extents` and `strides` go from the innermost dimension outwards. Without strides, the array is contiguous.
+    pub(super) fn host_root(
+        &mut self,
+        address: &Address,
+        element: &FirType,
+        extents: &[Value],
+        strides: Option<Values>,
+    ) -> Result<View> {
+        if !extents.iter().all(|&extent| self.e.is_known(extent)) {
+            return Err(
+                self.refusal(format!("the size of `{}` must be known before the launch", address.variable.name))
+            );
+        }
+        let strides = match strides {
+            Some(strides) => strides,
+            None => self.dense_strides(element, extents)?,
+        };
+        let is_assumed_size = extents.last().is_some_and(|&last| self.e.constant(last) == Some(-1));
+        let mut sizes: Values = extents.iter().copied().rev().collect();
+        if is_assumed_size {
+            sizes[0] = self.e.index(i32::MAX.into());
+        }
+        let strides: Values = strides.into_iter().rev().collect();
+        let key = (address.value, element.clone(), sizes.clone(), strides.clone());
+        let home = Home::Host { address: address.value, variable: address.variable.clone(), is_assumed_size };
+        let Storage { roots, host_roots, .. } = &mut self.storage;
+        let root = *host_roots.entry(key).or_insert_with(|| {
+            roots.push(Root { element: element.clone(), sizes, strides, home });
+            RootId(roots.len() - 1)
+        });
+        Ok(View { copy: address.copy, ..self.whole(root) })
+    }
+
+    pub(super) fn local_root(&mut self, element: &FirType, extents: &[Value]) -> Result<View> {
+        let strides = self.dense_strides(element, extents)?.into_iter().rev().collect();
+        let (sizes, home) = (extents.iter().copied().rev().collect(), Home::Local(self.e.mark()));
+        self.storage.roots.push(Root { element: element.clone(), sizes, strides, home });
+        Ok(self.whole(RootId(self.storage.roots.len() - 1)))
+    }
+
+    pub(super) fn dense_strides(&mut self, element: &FirType, extents: &[Value]) -> Result<Values> {
+        let bytes = self.size_of(element)?;
+        let mut next = self.e.index(bytes);
+        let stride = |&extent: &Value| {
+            let stride = next;
+            next = self.e.mul(stride, extent);
+            stride
+        };
+        Ok(extents.iter().map(stride).collect())
+    }
+
+    fn whole(&mut self, root: RootId) -> View {
+        let (zero, step) = (self.e.index(0), self.e.index(1));
+        let Root { element, sizes, .. } = self.root(root);
+        let axes = sizes.iter().enumerate().rev().map(|(dimension, &extent)| Axis { dimension, step, extent });
+        View {
+            column: Column { root, path: Vec::new() },
+            element: element.clone(),
+            first: Values::from_elem(zero, sizes.len()),
+            array: 0..sizes.len(),
+            axes: axes.collect(),
+            overruns: false,
+            copy: 0,
+        }
+    }
+
+    /// The sizes and byte strides of a column, and how far into its root's elements it starts.
+    pub(super) fn geometry(&mut self, column: &Column) -> Result<(Values, Values, i64)> {
+        let Root { element, sizes, strides, .. } = self.root(column.root);
+        let (mut ty, mut sizes, mut strides, mut offset) = (element.clone(), sizes.clone(), strides.clone(), 0);
+        for &number in &column.path {
+            offset += component_offset(self.types, &ty, number).ok_or_else(|| self.unsupported_type(&ty))?;
+            let component = &components(self.types, &ty).unwrap_or_default()[number];
+            let extents = self.static_extents(component)?;
+            strides.extend(self.dense_strides(component.element(), &extents)?.into_iter().rev());
+            sizes.extend(extents.into_iter().rev());
+            ty = component.element().clone();
+        }
+        Ok((sizes, strides, offset))
+    }
+
+    pub(super) fn shadow(&self, view: &View) -> Option<&Shadow> {
+        self.storage.shadows.iter().rfind(|shadow| shadow.copy == view.copy && shadow.column == view.column)
+    }
+
+    pub(super) fn note_write(&mut self, view: &View, is_reduction: bool) {
+        let Some(Variable { key, .. }) = self.variable(view.column.root).filter(|_| self.shadow(view).is_none()) else {
+            return;
+        };
+        let (key, Storage { facts, decided, is_stale, .. }) = (key.clone(), &mut self.storage);
+        let is_news = facts.written.insert(key.clone()) | (is_reduction && facts.reduced.insert(key.clone()));
+        *is_stale |= is_news && decided.contains(&key);
+    }
+
+    fn sharing(&self, root: RootId) -> Option<Sharing> {
+        let (variable, is_scalar) = (self.variable(root)?, self.root(root).sizes.is_empty());
+        let sharing = match self.storage.sharing.get(&variable.key) {
+            Some(&stated) => stated,
+            None if variable.is_declared => Sharing::Mapped,
+            None if is_scalar && variable.is_whole => self.scalar_default,
+            None => Sharing::Copied,
+        };
+        Some(match sharing {
+            Sharing::FirstprivateUnlessReduced if variable.is_declared => Sharing::Mapped,
+            Sharing::FirstprivateUnlessReduced if self.storage.facts.reduced.contains(&variable.key) => Sharing::Copied,
+            Sharing::FirstprivateUnlessReduced => Sharing::Firstprivate,
+            other => other,
+        })
+    }
+
+    /// A scalar that the region leaves alone is an argument, with which the host can size grids and follow pointers.
+    pub(super) fn as_argument(&mut self, view: &View, ty: Type) -> Option<Value> {
+        let (root, sharing) = (self.root(view.column.root), self.sharing(view.column.root)?);
+        let Home::Host { address, ref variable, .. } = root.home else { return None };
+        let stays = match sharing {
+            _ if !root.sizes.is_empty() || self.shadow(view).is_some() => false,
+            Sharing::Firstprivate => true,
+            // An earlier kernel may have written it, and the host would have to wait for that.
+            Sharing::Mapped if ty.is_float() => false,
+            _ => !variable.may_alias,
+        };
+        let key = Some(variable.key.clone()).filter(|key| stays && !self.storage.facts.written.contains(key))?;
+        self.storage.decided.insert(key);
+        Some(self.e.read(address, ty, sharing != Sharing::Firstprivate))
+    }
+
+    /// The memref that holds the column of `view`, and the column's indices of its first element.
+    pub(super) fn memref(&mut self, view: &View) -> Result<(Value, Option<Values>)> {
+        if let Some(shadow) = self.shadow(view) {
+            return Ok((shadow.memref, Some(shadow.first.clone())));
+        }
+        if let Some(&known) = self.storage.memrefs.get(&view.column) {
+            return Ok((known, None));
+        }
+        let ty = scalar(&view.element).ok_or_else(|| self.unsupported_type(&view.element))?;
+        let (root, (sizes, ..)) = (view.column.root, self.geometry(&view.column)?);
+        let memref = match self.root(root).home {
+            Home::Local(position) => self.e.alloca(position, &sizes, ty),
+            Home::Host { address, ref variable, .. } => {
+                self.storage.decided.extend(sizes.is_empty().then(|| variable.key.clone()));
+                match self.private_start {
+                    Some(start) if sizes.is_empty() && self.sharing(root) == Some(Sharing::Firstprivate) => {
+                        let value = self.e.read(address, ty, false);
+                        self.e.cell(start, value)
+                    }
+                    _ => self.mapped_memref(&view.column, ty)?,
+                }
+            }
+        };
+        self.storage.memrefs.insert(view.column.clone(), memref);
+        Ok((memref, None))
+    }
+
+    fn mapped_memref(&mut self, column: &Column, ty: Type) -> Result<Value> {
+        let (start, (sizes, strides, offset)) = (self.device_address(column.root)?, self.geometry(column)?);
+        let dense = self.dense_strides(&FirType::Number(ty), &sizes.iter().copied().rev().collect::<Values>())?;
+        let (shape, _) = self.e.split(&sizes);
+        let in_elements = |&stride: &Value| self.e.constant(stride).map(|bytes| bytes / bytes_of(ty));
+        let memref = match strides.iter().eq(dense.iter().rev()) {
+            true => Type::memref(&shape, ty, None),
+            false => strided(&shape, &strides.iter().map(in_elements).collect::<Vec<_>>(), ty),
+        };
+        let variable = self.variable(column.root).expect("it is the host's").clone();
+        let mut new = launcher::memref(memref, &sizes, &strides).attr("name", Attr::string(&variable.name));
+        if !variable.may_alias {
+            new = new.attr(VARIABLE, Attr::string(&format!("{}{:?}", variable.key, column.path)));
+        }
+        let offset = self.e.index(offset);
+        let mut b = self.e.in_part(Part::Memrefs);
+        new.operands.insert(0, b.add(start, offset));
+        Ok(b.value(new))
+    }
+
+    fn device_address(&mut self, root: RootId) -> Result<Value> {
+        if let Some(&(_, known)) = self.storage.mapped.iter().find(|mapped| mapped.0 == root) {
+            return Ok(known);
+        }
+        let is_private = self.sharing(root) == Some(Sharing::Firstprivate);
+        let (arguments, name) = self.describe(root, Part::Memrefs)?;
+        let call =
+            launcher::call(if is_private { "snapshot" } else { "device_address" }, &arguments, &[&self.site, &name]);
+        let address = self.e.in_part(Part::Memrefs).value(call.result(Type::INDEX));
+        self.storage.mapped.push((root, address));
+        Ok(address)
+    }
+
+    /// Tells the runtime the dimensions of a host root. Gives its address and element size, and its name.
+    fn describe(&mut self, root: RootId, part: Part) -> Result<([Value; 2], Rc<str>)> {
+        let Root { element, sizes, strides, home } = self.root(root);
+        let Home::Host { address, ref variable, is_assumed_size } = *home else {
+            unreachable!("only those are mapped")
+        };
+        let (mut sizes, strides, name, bytes) =
+            (sizes.clone(), strides.clone(), variable.name.clone(), self.size_of(element)?);
+        if is_assumed_size {
+            sizes[0] = self.e.index(1);
+        }
+        for (size, stride) in sizes.into_iter().zip(strides).rev() {
+            self.e.in_part(part).insert(launcher::call("dimension", &[size, stride], &[]));
+        }
+        Ok(([address, self.e.index(bytes)], name))
+    }
+
+    /// Maps all that the kernels touch. Whatever a clause has mapped just gains a reference.
+    pub(super) fn map_roots(&mut self, default: Option<DefaultValue>) -> Result<()> {
+        let mut roots: Vec<RootId> = self.storage.mapped.iter().map(|mapped| mapped.0).collect();
+        roots.retain(|&root| self.sharing(root) != Some(Sharing::Firstprivate));
+        let is_constant = |&root: &RootId| self.variable(root).is_some_and(|variable| variable.is_constant);
+        let (constants, others): (Vec<_>, Vec<_>) = roots.into_iter().partition(is_constant);
+        for (group, verb) in [(constants, "keep"), (others, "hold")] {
+            for &root in &group {
+                let actions = self.actions(root, default);
+                let (([address, bytes], name), actions) =
+                    (self.describe(root, Part::Mappings)?, self.e.index(actions.bits().into()));
+                let clause = launcher::call("clause", &[address, bytes, actions], &[&self.site, &name]);
+                self.e.in_part(Part::Mappings).insert(clause);
+            }
+            if !group.is_empty() {
+                self.e.in_part(Part::Mappings).insert(launcher::call(verb, &[], &[]));
+            }
+        }
+        Ok(())
+    }
+
+    fn actions(&self, root: RootId, default: Option<DefaultValue>) -> DataActions {
+        let Root { sizes, home: Home::Host { variable, is_assumed_size, .. }, .. } = self.root(root) else {
+            return DataActions::empty();
+        };
+        let is_exempt = variable.is_constant || sizes.is_empty() || self.storage.facts.reduced.contains(&variable.key);
+        let mut actions = DataActions::TO | DataActions::PARTIAL;
+        actions.set(DataActions::FROM, self.storage.facts.written.contains(&variable.key));
+        actions.set(DataActions::PRESENT, *is_assumed_size || default == Some(DefaultValue::Present) && !is_exempt);
+        actions
+    }
+
+    /// The host address of the first element of `view`, if the host can work that out.
+    pub(super) fn host_address(&mut self, view: &View) -> Result<Option<Address>> {
+        let Home::Host { address, ref variable, .. } = self.root(view.column.root).home else { return Ok(None) };
+        let variable = Variable { is_whole: false, ..variable.reach(&format!("{:?}", view.column.path)) };
+        if !view.first.iter().all(|&index| self.e.is_known(index)) {
+            return Ok(None);
+        }
+        let (_, strides, offset) = self.geometry(&view.column)?;
+        let start = self.e.offset(address, offset);
+        let inside =
+            view.first.iter().zip(strides).fold(start, |at, (&index, stride)| self.e.advance(at, index, stride));
+        Ok(Some(Address { value: self.unless_null(address, inside), variable, copy: view.copy }))
+    }
+
+    /// The parts of what is absent or unallocated must be as plainly missing as the whole.
+    pub(super) fn unless_null(&mut self, address: Value, value: Value) -> Value {
+        if address == value {
+            return value;
+        }
+        let (exists, zero) = (self.e.is_nonzero(address), self.e.index(0));
+        self.e.select(exists, value, zero)
+    }
+}

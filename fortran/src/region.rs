@@ -1,0 +1,251 @@
+//! A region is a compute construct as a function of its own, still in FIR. It can be translated at once, or be stored
+//! until the routines that it calls are at hand.
+
+use gangplank_frontend::dialects::{acc, arith, func, omp, scf};
+use gangplank_frontend::{
+    Attr, Builder, Ir, Mapping, NewOp, Op, Position, Result, Traits, Type, TypeKind, Value, Values,
+};
+
+use crate::calls::Calls;
+use crate::device::{parameter_types, source_name};
+use crate::fir::{self, FirType, Types};
+use crate::unit::Unit;
+
+/// On the function of a region: what its kernels are named after.
+pub const NAME: &str = "gangplank.region";
+/// On the same: a dictionary for each parameter.
+const PARAMETERS: &str = "gangplank.parameters";
+
+pub struct Region {
+    pub unit: usize,
+    pub function: Op,
+    pub construct: Op,
+    pub name: String,
+}
+
+/// What only the code around the construct says about a parameter.
+pub struct Parameter {
+    pub name: String,
+    pub may_alias: bool,
+    pub global: Option<(String, Global)>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Global {
+    pub is_constant: bool,
+    /// Whether a declarative directive puts it on the device.
+    pub is_declared: bool,
+    /// Whether other files can't name it.
+    pub is_internal: bool,
+}
+
+impl Global {
+    pub fn of(unit: &Unit, symbol: &str) -> Option<Self> {
+        let (ir, op) = (&unit.ir, unit.symbol(symbol).filter(|&op| unit.ir.name(op) == "fir.global")?);
+        let has = |name| fir::attr(ir, op, name).is_some();
+        let linkage = fir::attr(ir, op, "linkName").and_then(Attr::as_str);
+        Some(Self {
+            is_constant: has("constant"),
+            is_declared: has("acc.declare") || has("omp.declare_target"),
+            is_internal: matches!(linkage, Some("internal" | "linkonce" | "linkonce_odr")),
+        })
+    }
+}
+
+impl Region {
+    pub fn all_in(unit: &Unit, number: usize) -> Vec<Self> {
+        let ir = &unit.ir;
+        let read = |function| {
+            let name = ir.attr(function, NAME)?.as_str()?.to_owned();
+            Some(Self {
+                unit: number,
+                function,
+                construct: ir.children(function).find(|&op| ir.has(op, Traits::LAUNCH))?,
+                name,
+            })
+        };
+        ir.children(unit.module).filter_map(read).collect()
+    }
+
+    pub fn parameter(&self, unit: &Unit, number: usize) -> Parameter {
+        let about = unit.ir.attr(self.function, PARAMETERS).and_then(|all| all.as_array()?.get(number));
+        let field = |name| about?.field(name);
+        let symbol = field("global").and_then(|symbol| Some(symbol.as_symbol()?.last()?.to_string()));
+        Parameter {
+            name: field("name").and_then(Attr::as_str).unwrap_or_default().into(),
+            may_alias: field("target").is_some(),
+            global: symbol.and_then(|symbol| Global::of(unit, &symbol).map(|global| (symbol, global))),
+        }
+    }
+}
+
+/// Whether `op` is an item of an OpenACC clause that stands for its variable.
+pub fn is_clause(ir: &Ir, op: Op) -> bool {
+    ir.kind(op).signature().operands.iter().any(|field| field.name == "varPtrPtr")
+}
+
+/// Whether it is one that puts the variable on the device, or says that it is there.
+pub fn maps_data(ir: &Ir, op: Op) -> bool {
+    is_clause(ir, op)
+        && !matches!(
+            ir.kind(op),
+            acc::PRIVATE | acc::FIRSTPRIVATE | acc::FIRSTPRIVATE_MAP | acc::REDUCTION | acc::CACHE
+        )
+}
+
+/// Whether `op` only says where a variable is and what shape it has, without touching its memory.
+pub fn only_describes(ir: &Ir, op: Op) -> bool {
+    let is_opaque = |value| matches!(ir.ty(value).kind(), TypeKind::Opaque(text) if !text.starts_with("!fir.logical"));
+    match ir.name(op).strip_prefix("fir.") {
+        Some("convert") => is_opaque(ir.operand(op, 0)) && is_opaque(ir.result(op)),
+        Some("declare" | "dummy_scope" | "shape" | "shift" | "shape_shift" | "slice" | "field_index") => true,
+        Some("embox" | "rebox" | "box_addr" | "box_dims" | "emboxchar" | "array_coor" | "coordinate_of") => true,
+        Some("undefined" | "zero_bits" | "absent" | "assumed_size_extent" | "volatile_cast") => true,
+        _ => {
+            matches!(ir.kind(op), arith::CONSTANT | acc::BOUNDS | omp::MAP_INFO)
+                || is_clause(ir, op) && ir.kind(op) != acc::USE_DEVICE
+        }
+    }
+}
+
+/// Copies `construct` into a new function called `symbol`. Gives the op before it that calls the launcher of that name.
+pub fn outline(ir: &mut Ir, construct: Op, symbol: &str, name: &str, types: &Types, calls: &mut Calls) -> Result<Op> {
+    let function = NewOp::new(func::FUNC).attr("sym_name", Attr::string(symbol)).attr(NAME, Attr::string(name));
+    let function = calls.define(ir, function.regions(1));
+    let body = ir.add_block(ir.region(function, 0), &[]);
+    let mut outliner = Outliner { body, mapping: Mapping::default(), arguments: Vec::new() };
+    let around: Vec<Op> = ir
+        .self_and_ancestors(construct)
+        .filter(|&op| op == construct || matches!(ir.kind(op), acc::DATA | acc::DECLARE))
+        .collect();
+    let is_scalar =
+        |&item: &Value| matches!(types.of(ir.ty(item)).target(), Some(FirType::Number(_) | FirType::Logical(_)));
+    let openacc = around.iter().filter(|&&op| ir.kind(op) != omp::TARGET);
+    let mapped: Values =
+        openacc.flat_map(|&op| ir.operand_group(op, "dataClauseOperands")).copied().filter(is_scalar).collect();
+    for item in mapped {
+        outliner.bring_in(ir, item);
+    }
+    let copy = outliner.copy(ir, construct);
+    if let Some(default) = around.iter().find_map(|&op| ir.attr(op, "defaultAttr")).cloned() {
+        ir.set_attr(copy, "defaultAttr", default);
+    }
+    Builder::before(ir, copy).at_end(body).statement(func::RETURN, &[]);
+    let arguments = outliner.arguments;
+    ir.set_attr(function, "function_type", Attr::Type(Type::function(ir.types(&arguments), Vec::new())));
+    ir.set_attr(function, PARAMETERS, Attr::Array(arguments.iter().map(|&argument| describe(ir, argument)).collect()));
+
+    let mut b = Builder::before(ir, construct);
+    let launch = b.insert(NewOp::new(scf::EXECUTE_REGION).regions(1));
+    let (block, _) = b.open_region(launch, 0, &[]);
+    let b = &mut b.at_end(block);
+    let mut passed = Values::new();
+    for argument in arguments {
+        let ty = types.of(b.ty(argument));
+        let parts = parameter_types(types, &ty).ok_or_else(|| {
+            b.op_error(construct, format_args!("uses a `{}`, which device code can't", b.ty(argument)))
+        })?;
+        passed.extend(pass(b, argument, &ty, &parts));
+    }
+    calls.call_symbol(b, &launcher_symbol(symbol), &passed, &[]);
+    b.statement(scf::YIELD, &[]);
+    Ok(launch)
+}
+
+pub fn launcher_symbol(region: &str) -> String {
+    format!("{region}_launch")
+}
+
+struct Outliner {
+    body: gangplank_frontend::Block,
+    mapping: Mapping,
+    arguments: Vec<Value>,
+}
+
+impl Outliner {
+    fn bring_in(&mut self, ir: &mut Ir, value: Value) {
+        match ir.defining_op(value).filter(|&op| only_describes(ir, op)) {
+            _ if self.mapping.contains(value) => {}
+            Some(op) => drop(self.copy(ir, op)),
+            None => {
+                self.mapping.insert(value, ir.add_argument(self.body, ir.ty(value)));
+                self.arguments.push(value);
+            }
+        }
+    }
+
+    /// Leaves out the operands that only matter to the host.
+    fn copy(&mut self, ir: &mut Ir, op: Op) -> Op {
+        const FOR_THE_HOST: [&str; 9] = [
+            "members",
+            "var_ptr_ptr",
+            "varPtrPtr",
+            "asyncOperands",
+            "waitOperands",
+            "dataClauseOperands",
+            "depend_vars",
+            "ifCond",
+            "selfCond",
+        ];
+        let copy = ir.clone_op(op, &mut Mapping::default(), Position::End(self.body));
+        let is_mapping = maps_data(ir, op) || ir.kind(op) == omp::MAP_INFO;
+        for field in &ir.kind(op).signature().operands {
+            if FOR_THE_HOST.contains(&field.name) || is_mapping && field.name == "bounds" {
+                ir.set_operand_group(copy, field.name, &[]);
+            }
+        }
+        for value in Values::from(ir.operands(copy)).into_iter().chain(ir.captures(copy)) {
+            self.bring_in(ir, value);
+        }
+        for user in ir.collect(copy, |_| true).into_iter().chain([copy]) {
+            ir.set_operands(user, &self.mapping.get_all(ir.operands(user)));
+        }
+        ir.place(copy, Position::End(self.body));
+        self.mapping.extend(ir.results(op), ir.results(copy));
+        copy
+    }
+}
+
+fn describe(ir: &Ir, argument: Value) -> Attr {
+    let declaration =
+        ir.users(argument).find(|&user| ir.name(user) == "fir.declare" && ir.operand(user, 0) == argument);
+    let name = declaration
+        .and_then(|op| fir::attr(ir, op, "uniq_name")?.as_str())
+        .map(|name| ("name", Attr::string(source_name(name))));
+    let global = fir::defined_by(ir, argument, "fir.address_of")
+        .and_then(|op| fir::attr(ir, op, "symbol"))
+        .map(|symbol| ("global", symbol.clone()));
+    // A descriptor that the host has loaded or been given may be that of an associate name or of a target.
+    let is_target = declaration.is_none_or(
+        |op| matches!(fir::attr(ir, op, "fortran_attrs"), Some(Attr::Opaque(text)) if text.contains("target")),
+    );
+    let target = (is_target && global.is_none()).then_some(("target", Attr::Unit));
+    Attr::Dictionary([global, name, target].into_iter().flatten().collect())
+}
+
+/// `value` as the scalars that the launcher takes for it. A descriptor goes by its address, or 0 if it is absent.
+fn pass(b: &mut Builder, value: Value, ty: &FirType, parts: &[Type]) -> Values {
+    match parts {
+        _ if ty.is_box() => {
+            let described = b.ty(value);
+            let slot = fir::op("fir.alloca")
+                .attr("in_type", Attr::Type(described))
+                .attr("operandSegmentSizes", Attr::i32_array([0, 0]));
+            let slot = b.value(slot.result(fir::ty(&format!("!fir.ref<{described}>"))));
+            let is_present = b.value(fir::op("fir.is_present").operands(&[value]).result(Type::I1));
+            b.when(is_present, |b| {
+                b.insert(fir::op("fir.store").operands(&[value, slot]));
+            });
+            let (address, null) = (fir::convert(b, slot, Type::INDEX), b.index(0));
+            Values::from_elem(b.select(is_present, address, null), 1)
+        }
+        &[only] => Values::from_elem(fir::convert(b, value, only), 1),
+        _ => {
+            let part = |(number, &ty)| {
+                let path = Attr::Array([Attr::int(number, Type::INDEX)].into());
+                b.value(fir::op("fir.extract_value").operands(&[value]).attr("coor", path).result(ty))
+            };
+            (0..).zip(parts).map(part).collect()
+        }
+    }
+}
