@@ -1,9 +1,24 @@
 //! The host's side of every directive.
+//!
+//! First the data directives become calls of the runtime, and each compute construct a choice between its launch and
+//! itself. Then all constructs that are left become plain FIR that runs them in order, on one thread.
 
-use gangplank_frontend::{Ir, Op, Result};
+mod build;
+mod declare;
+mod in_order;
+mod openacc;
+mod openmp;
+mod private;
+mod recipes;
+mod variable;
+
+use gangplank_frontend::dialects::{acc, func, omp};
+use gangplank_frontend::enums::IntPredicate;
+use gangplank_frontend::{Attr, Builder, Ir, Op, Result, Traits, Value};
+use rustc_hash::FxHashMap;
 
 use crate::calls::Calls;
-use crate::fir::Types;
+use crate::fir::{self, Types};
 
 /// A compute construct, and the `scf.execute_region` just before it that runs it on the device.
 pub struct Offload {
@@ -11,7 +26,120 @@ pub struct Offload {
     pub launch: Op,
 }
 
+/// Launches are only recorded, so a program that reads a clock must first wait for them.
+const CLOCKS: [&str; 4] = ["_FortranASystemClockCount", "_FortranACpuTime", "_FortranADateAndTime", "_QPmpi_wtime"];
+
+struct Host<'a> {
+    types: &'a Types,
+    calls: &'a mut Calls,
+    /// The module's globals, functions and recipes.
+    symbols: FxHashMap<String, Op>,
+}
+
 /// Leaves no `acc` or `omp` op in `module`.
-pub fn rewrite(_ir: &mut Ir, _module: Op, _offloads: &[Offload], _types: &Types, _calls: &mut Calls) -> Result<()> {
+pub fn rewrite(ir: &mut Ir, module: Op, offloads: &[Offload], types: &Types, calls: &mut Calls) -> Result<()> {
+    let named = |op| Some((fir::attr(ir, op, "sym_name")?.as_str()?.to_owned(), op));
+    let mut host = Host { types, calls, symbols: ir.children(module).filter_map(named).collect() };
+    host.declare_globals(ir, module)?;
+    host.follow_allocations(ir, module)?;
+    for op in directives(ir, module) {
+        host.openacc_data(ir, op)?;
+        host.openmp_data(ir, op)?;
+    }
+    offloads.iter().try_for_each(|offload| host.choose_side(ir, offload))?;
+    directives(ir, module).into_iter().try_for_each(|op| host.run_in_order(ir, op))?;
+    let reads_clock =
+        |op| ir.name(op) == "fir.call" && fir::symbol(ir, op, "callee").is_some_and(|it| CLOCKS.contains(&it));
+    for call in ir.collect(module, reads_clock) {
+        host.wait(&mut Builder::before(ir, call));
+    }
+    remove_the_rest(ir, module)
+}
+
+fn is_of_directives(name: &str) -> bool {
+    name.starts_with("acc.") || name.starts_with("omp.")
+}
+
+/// The `acc` and `omp` ops in functions, each before those inside it.
+fn directives(ir: &Ir, module: Op) -> Vec<Op> {
+    let functions = ir.children(module).filter(|&op| ir.kind(op) == func::FUNC);
+    functions.flat_map(|function| ir.collect(function, |op| is_of_directives(ir.name(op)))).collect()
+}
+
+/// The operand in an optional field, if the op has such a field.
+fn clause(ir: &Ir, op: Op, field: &str) -> Option<Value> {
+    clauses(ir, op, field).first().copied()
+}
+
+fn clauses(ir: &Ir, op: Op, field: &str) -> Vec<Value> {
+    let has_field = ir.kind(op).signature().operands.iter().any(|known| known.name == field);
+    if has_field { ir.operand_group(op, field).into() } else { Vec::new() }
+}
+
+impl Host<'_> {
+    fn choose_side(&mut self, ir: &mut Ir, &Offload { construct, launch }: &Offload) -> Result<()> {
+        let is_openmp = ir.kind(construct) == omp::TARGET;
+        let mut b = Builder::before(ir, construct);
+        let offloads = if is_openmp {
+            self.openmp_directive(&mut b, construct)
+        } else {
+            self.openacc_directive(&mut b, construct)
+        };
+        let offloads = b.cmpi_int(IntPredicate::Ne, offloads, 0);
+        let [on_device, on_host] = build::branches(&mut b, offloads);
+        b.place(construct, on_host);
+
+        b.position = on_device;
+        let has_clauses =
+            if is_openmp { self.add_maps(&mut b, construct) } else { self.add_clauses(&mut b, construct) }?;
+        let region = has_clauses.then(|| self.calls.value(&mut b, "open", &[]));
+        b.place(launch, on_device);
+        region.into_iter().for_each(|region| self.calls.call(&mut b, "close", &[region]));
+        if is_openmp { Ok(()) } else { self.privatize_implicitly(ir, construct) }
+    }
+
+    /// Enters the pending clauses before `construct`, and exits them after it.
+    fn hold_around(&mut self, b: &mut Builder, construct: Op) {
+        let region = self.calls.value(b, "open", &[]);
+        let after = b.after(construct);
+        self.calls.call(&mut b.at(after), "close", &[region]);
+    }
+
+    fn wait(&mut self, b: &mut Builder) {
+        let site = self.site(b);
+        self.calls.call(b, "wait", &[site]);
+    }
+
+    fn site(&mut self, b: &mut Builder) -> Value {
+        let site = fir::site(b, b.loc);
+        self.calls.text(b, &site)
+    }
+
+    /// What a symbol reference of `user` names.
+    fn symbol(&self, ir: &Ir, user: Op, reference: Option<&Attr>) -> Result<Op> {
+        let name = reference.and_then(|reference| reference.as_symbol()?.last());
+        name.and_then(|name| self.symbols.get(&**name).copied()).ok_or_else(|| ir.op_error(user, "names no recipe"))
+    }
+}
+
+/// Erases the ops that only describe clauses, the declarations, and the attributes.
+fn remove_the_rest(ir: &mut Ir, module: Op) -> Result<()> {
+    for op in directives(ir, module) {
+        let variable = clause(ir, op, "var").or(clause(ir, op, "var_ptr")).filter(|_| ir.results(op).len() == 1);
+        match (variable, ir.kind(op)) {
+            (Some(variable), _) => ir.replace(op, &[variable]),
+            (_, acc::BOUNDS | acc::COPYOUT | acc::DELETE | acc::DETACH | acc::UPDATE_HOST | omp::MAP_BOUNDS) => {
+                ir.erase(op)
+            }
+            _ => return Err(ir.op_error(op, "is not supported on the host")),
+        }
+    }
+    let is_declaration = |&op: &Op| is_of_directives(ir.name(op)) && ir.has(op, Traits::SYMBOL);
+    ir.children(module).filter(is_declaration).collect::<Vec<_>>().into_iter().for_each(|op| ir.erase(op));
+    for op in ir.collect(module, |_| true).into_iter().chain([module]) {
+        while let Some(&(name, _)) = ir.attrs(op).iter().find(|(name, _)| is_of_directives(name)) {
+            ir.remove_attr(op, name);
+        }
+    }
     Ok(())
 }

@@ -3,6 +3,8 @@
 pub mod calls;
 mod counted_loops;
 mod device;
+#[cfg(unix)]
+pub mod driver;
 pub mod fir;
 pub mod host;
 mod kernels;
@@ -11,4 +13,4 @@ mod region;
 mod translate;
 mod unit;
 
-pub use translate::{SECTION, Translated, Translator};
+pub use translate::{Bundle, SECTION, Translated, Translator};

@@ -50,6 +50,11 @@ impl Adapter {
         found.map(Some).ok_or_else(|| Error::NoSuchDevice { wanted: wanted.to_owned(), available: Self::summary() })
     }
 
+    /// The adapters that the same backend has of the same kind, this one among them.
+    pub fn peers(&self) -> Vec<Self> {
+        Self::of(self.info.backend.into()).into_iter().filter(|other| other.kind() == self.kind()).collect()
+    }
+
     /// GL is slow to start, so it is only asked once the other backends' adapters have been passed over.
     fn in_order() -> impl Iterator<Item = Self> {
         [Backends::VULKAN | Backends::METAL | Backends::DX12, Backends::GL].into_iter().flat_map(Self::of)

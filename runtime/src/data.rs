@@ -77,6 +77,9 @@ pub struct Mapping<A> {
     start: u64,
     end: u64,
     allocation: A,
+    padding: u64,
+    /// Whether the allocation is the program's own.
+    is_borrowed: bool,
     /// The structured reference count, then the dynamic one.
     counts: [u64; 2],
 }
@@ -90,7 +93,11 @@ impl<A: Copy> Mapping<A> {
 
     /// The bytes at the start of the copy that only align it.
     pub fn padding(&self) -> u64 {
-        self.start % ALIGNMENT
+        self.padding
+    }
+
+    pub fn host(&self) -> Range<u64> {
+        self.start..self.end
     }
 
     fn is_held(&self) -> bool {
@@ -218,6 +225,26 @@ impl<A: Copy> DataEnvironment<A> {
         self.mappings.extract_if(host, |_, _| true).try_for_each(|(_, mapping)| memory.free_copy(mapping.allocation))
     }
 
+    pub fn mappings(&self) -> impl Iterator<Item = &Mapping<A>> {
+        self.mappings.values()
+    }
+
+    /// Makes memory of the program's own the copy of `host`, until [`Self::dissociate`]. Fails if any of it is present.
+    pub fn associate(&mut self, host: Range<u64>, to: DeviceAddress<A>) -> bool {
+        let clause = Clause { section: Section::contiguous(host.clone()), actions: DataActions::empty() };
+        let is_absent = !host.is_empty() && matches!(self.find(&clause), Ok(None));
+        if is_absent {
+            let (Range { start, end }, DeviceAddress { allocation, offset: padding }) = (host, to);
+            self.mappings.insert(start, Mapping { start, end, allocation, padding, is_borrowed: true, counts: [1, 0] });
+        }
+        is_absent
+    }
+
+    /// Fails unless [`Self::associate`] made a mapping at `start`.
+    pub fn dissociate(&mut self, start: u64) -> bool {
+        self.mappings.extract_if(start..=start, |_, mapping| mapping.is_borrowed).count() != 0
+    }
+
     /// The new mappings have no references yet.
     fn map_absent(
         &mut self,
@@ -240,9 +267,11 @@ impl<A: Copy> DataEnvironment<A> {
             overlaps
         });
         for (Range { start, end }, zeroed, clause) in absent {
-            let allocation = memory.allocate_copy(start % ALIGNMENT + end - start, zeroed);
+            let padding = start % ALIGNMENT;
+            let allocation = memory.allocate_copy(padding + end - start, zeroed);
             let allocation = allocation.map_err(|error| ClauseError { clause, error })?;
-            self.mappings.insert(start, Mapping { start, end, allocation, counts: [0; 2] });
+            self.mappings
+                .insert(start, Mapping { start, end, allocation, padding, is_borrowed: false, counts: [0; 2] });
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 mod buffer;
 mod bulk;
+mod direct;
 
 use std::ops::Range;
 

@@ -120,7 +120,7 @@ pub fn bundle(
 }
 
 /// The device, if its own target is asked for and there is one.
-fn native(target: &TargetOptions) -> Result<Option<Adapter>, Failure> {
+pub fn native(target: &TargetOptions) -> Result<Option<Adapter>, Failure> {
     if !target.wants_native() {
         return Ok(None);
     }

@@ -13,6 +13,7 @@ Examples:
   gangplank run saxpy.mlir --check         Look for races and bad reads
   gangplank run saxpy.mlir --profile       Say where the time goes
   gangplank compile saxpy.mlir -o app.gpk  Compile for every kind of device, into one file
+  gangplank fc -fopenacc jacobi.f90        Build a Fortran program that runs on any GPU
   gangplank bench saxpy.mlir               Time each compile stage and each kernel
   gangplank help run                       The options of a command, with more examples";
 
@@ -33,6 +34,16 @@ Examples:
   gangplank compile saxpy.mlir --target desktop --target metal --target webgpu --strip -o app.gpk
   gangplank compile saxpy.mlir --emit spv -o kernels
   gangplank compile saxpy.mlir --target metal --emit msl -o kernels";
+
+#[cfg(unix)]
+pub const FC: &str = "\
+Every other flag goes to flang 22, and `gangplank fc -help` lists those.
+
+Examples:
+  gangplank fc -O2 -fopenacc jacobi.f90 -o jacobi
+  gangplank fc -O2 -fopenmp --target metal -c solver.f90
+  gangplank fc -O2 -fdo-concurrent-to-openmp=device --remarks heat.f90 -o heat
+  make FC='gangplank fc' FFLAGS='-O2 -fopenacc'";
 
 pub const INSPECT: &str = "\
 Examples:

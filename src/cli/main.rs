@@ -6,6 +6,8 @@ mod check;
 mod compile;
 mod data;
 mod devices;
+#[cfg(unix)]
+mod fc;
 mod files;
 mod help;
 mod inspect;
@@ -48,6 +50,10 @@ enum Command {
     /// Compile a program's kernels ahead of time
     #[command(after_help = help::COMPILE)]
     Compile(compile::Options),
+    /// Compile and link Fortran with OpenACC or OpenMP, as flang would
+    #[cfg(unix)]
+    #[command(after_help = help::FC)]
+    Fc(fc::Options),
     /// Show the offloads, kernels and requirements of a bundle
     #[command(after_help = help::INSPECT)]
     Inspect(inspect::Options),
@@ -101,6 +107,8 @@ fn run(command: Command) -> Result<(), Failure> {
     match command {
         Command::Run(options) => run::run(&options),
         Command::Compile(options) => compile::run(&options),
+        #[cfg(unix)]
+        Command::Fc(options) => fc::run(&options),
         Command::Inspect(options) => inspect::run(&options),
         Command::Bench(options) => bench::run(&options),
         Command::Completions { shell } => help::completions(shell),
@@ -113,7 +121,10 @@ fn run(command: Command) -> Result<(), Failure> {
 fn main() -> ExitCode {
     // SAFETY: there is no other thread yet.
     unsafe { gangplank_runtime::internal::silence_device_selection_layer() };
-    let cli = Cli::parse_from(opt::with_two_dashes(std::env::args_os().collect()));
+    let arguments = opt::with_two_dashes(std::env::args_os().collect());
+    #[cfg(unix)]
+    let arguments = fc::with_own_flags_first(arguments);
+    let cli = Cli::parse_from(arguments);
     let outcome = match std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| run(cli.command)) {
         Ok(thread) => thread.join().unwrap_or(Err(Failure::Reported)),
         Err(error) => Err(Failure::Error(format!("can't start a thread: {error}"))),

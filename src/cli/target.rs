@@ -37,6 +37,15 @@ impl TargetOptions {
         Numerics { fast_math: self.fast_math, demote_f64: self.f64 == F64Mode::Demote }
     }
 
+    /// The flags that give these targets and numerics again.
+    #[cfg(unix)]
+    pub fn words(&self) -> Vec<String> {
+        let numerics =
+            [self.fast_math.then_some("--fast-math"), (self.f64 == F64Mode::Demote).then_some("--f64=demote")];
+        let targets = self.target.iter().map(|text| format!("--target={text}"));
+        targets.chain(numerics.into_iter().flatten().map(str::to_owned)).collect()
+    }
+
     pub fn wants_native(&self) -> bool {
         self.target.iter().any(|text| text.trim_start().starts_with("native"))
     }

@@ -1,0 +1,136 @@
+//! One open device, with its data environment.
+
+use std::ops::Range;
+
+use gangplank_abi::DataActions;
+use gangplank_runtime::internal::{
+    self, Adapter, BufferId, Clause, ClauseError, DataEnvironment, DeviceAddress, DeviceMemory, DeviceOptions, Error,
+    Executable, Mapping, Memory, Section,
+};
+use rustc_hash::FxHashMap;
+
+use crate::address::{self, is_on_device};
+use crate::clauses::{Array, Clauses};
+use crate::failure::Result;
+use crate::host;
+use crate::transfer::Transfers;
+
+#[derive(Clone, Copy)]
+pub enum Action {
+    Enter,
+    Exit,
+    Update,
+}
+
+pub struct Device {
+    pub number: usize,
+    pub memory: Memory,
+    pub data: DataEnvironment<BufferId>,
+    /// By the address of their bundle.
+    pub executables: FxHashMap<u64, Executable>,
+    /// What stands for data that has no bytes.
+    empty: BufferId,
+    /// For an assumed-size array, where the latest section of it starts. Nothing else says what memory is its.
+    sections: FxHashMap<u64, u64>,
+}
+
+impl Device {
+    pub fn open(number: usize, adapter: &Adapter, options: DeviceOptions) -> Result<Self> {
+        let mut memory = Memory::new(Some(internal::Device::open(adapter, options)?));
+        let empty = memory.allocate_copy(0, false)?;
+        let (data, executables, sections) = Default::default();
+        Ok(Self { number, memory, data, executables, empty, sections })
+    }
+
+    pub fn act(&mut self, action: Action, clauses: &Clauses) -> Result {
+        let descriptors = if let Action::Enter = action { &[] } else { &clauses.descriptors[..] };
+        let current: Vec<Vec<u8>> = descriptors.iter().map(|bytes| host::bytes(bytes.clone()).into()).collect();
+        let mut transfers = Transfers::new(&mut self.memory);
+        let acted = match action {
+            Action::Enter => self.data.enter(&mut transfers, &clauses.list),
+            Action::Exit => self.data.exit(&mut transfers, &clauses.list),
+            Action::Update => self.data.update(&mut transfers, &clauses.list),
+        };
+        acted.map_err(|ClauseError { clause, error }| clauses.labels[clause].blame(error))?;
+        transfers.finish()?;
+        descriptors.iter().zip(current).for_each(|(place, bytes)| host::write(place.start, &bytes));
+        Ok(())
+    }
+
+    /// The mapping that holds all of `section`.
+    pub fn find(&self, section: Section) -> Option<Mapping<BufferId>> {
+        self.data.find(&Clause { section, actions: DataActions::empty() }).ok().flatten()
+    }
+
+    /// The one mapping that holds any of `array`.
+    pub fn find_part(&self, array: &Array) -> Result<Option<Mapping<BufferId>>> {
+        let found = self.data.find(&Clause { section: array.section(), actions: DataActions::PARTIAL })?;
+        let section = || self.sections.get(&array.first).filter(|_| array.is_assumed_size());
+        Ok(found.or_else(|| section().and_then(|&start| self.find(Section::contiguous(start..start + 1)))))
+    }
+
+    pub fn note_section(&mut self, array: u64, start: u64) {
+        self.sections.insert(array, start);
+    }
+
+    /// The device address of the first element, if any of the array is present.
+    pub fn address_of(&self, array: &Array) -> Result<Option<u64>> {
+        if is_on_device(array.first) {
+            return Ok(Some(array.first));
+        }
+        self.find_part(array)?.map(|mapping| self.encode(mapping.translate(array.first))).transpose()
+    }
+
+    /// The same for an array that a kernel needs.
+    pub fn required_address_of(&self, array: &Array) -> Result<u64> {
+        if array.is_empty() {
+            return address::encode(self.number, self.empty, 0);
+        }
+        Ok(self.address_of(array)?.ok_or(Error::NotPresent)?)
+    }
+
+    /// The host address whose copy is at a device address.
+    pub fn host_address_of(&self, address: u64) -> Option<u64> {
+        let DeviceAddress { allocation, offset } = self.decode(address).ok()?;
+        self.data.mappings().find_map(|mapping| {
+            let start = mapping.translate(mapping.host().start);
+            let host = mapping.host().start.wrapping_add(offset.wrapping_sub(start.offset));
+            (start.allocation == allocation && mapping.host().contains(&host)).then_some(host)
+        })
+    }
+
+    pub fn allocate(&mut self, bytes: u64) -> Result<u64> {
+        let allocation = self.memory.allocate_copy(bytes, false)?;
+        self.encode(DeviceAddress { allocation, offset: 0 })
+    }
+
+    pub fn free(&mut self, address: u64) -> Result {
+        Ok(self.memory.free(self.decode(address)?.allocation)?)
+    }
+
+    pub fn upload(&mut self, from: Range<u64>, to: u64) -> Result {
+        let to = self.decode(to)?;
+        Ok(Transfers::new(&mut self.memory).copy_to_device(from, to)?)
+    }
+
+    pub fn download(&mut self, from: u64, to: Range<u64>) -> Result {
+        let from = self.decode(from)?;
+        let mut transfers = Transfers::new(&mut self.memory);
+        Ok(transfers.copy_to_host(from, to).and_then(|()| transfers.finish())?)
+    }
+
+    /// Only records, where an upload would have to submit what has used the buffer.
+    pub fn fill(&mut self, address: u64, count: u64, element: &[u8]) -> Result {
+        let to = self.decode(address)?;
+        Ok(self.memory.fill(to.allocation, to.offset, count, element)?)
+    }
+
+    pub fn decode(&self, address: u64) -> Result<DeviceAddress<BufferId>> {
+        let (allocation, offset) = address::decode(self.number, &self.memory, address)?;
+        Ok(DeviceAddress { allocation, offset: offset as u64 })
+    }
+
+    fn encode(&self, address: DeviceAddress<BufferId>) -> Result<u64> {
+        address::encode(self.number, address.allocation, address.offset)
+    }
+}

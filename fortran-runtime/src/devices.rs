@@ -1,0 +1,152 @@
+//! The numbered devices, each opened when it is first used.
+
+mod choice;
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use gangplank_abi::DataActions;
+use gangplank_runtime::internal::{self, Adapter, DEVICE_VARIABLE, DeviceOptions, Section, Stats};
+
+pub use self::choice::{Choice, device_type};
+use crate::address::MAX_DEVICES;
+use crate::clauses::{Array, Clauses};
+use crate::device::{Action, Device};
+use crate::failure::{Label, Result};
+use crate::host;
+use crate::process::report;
+
+#[derive(Default)]
+pub struct Devices {
+    /// `None` until they are looked for.
+    adapters: Option<Vec<Adapter>>,
+    /// Whether the first adapter may have peers that are not listed yet. Listing them costs as much again.
+    may_have_more: bool,
+    is_host_forced: bool,
+    /// With how many of the residents each has.
+    open: Vec<Option<(Device, usize)>>,
+    residents: Vec<Resident>,
+    choice: Option<Choice>,
+    /// The one that the current directive uses, unless that runs on the host.
+    pub active: Option<usize>,
+}
+
+/// A variable that is on every device for good.
+struct Resident {
+    bytes: Range<u64>,
+    label: Label,
+    /// What it held when the program started, unless that was all zeros.
+    initial: Option<Box<[u8]>>,
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var_os(name).map(|value| value.to_string_lossy().trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+pub fn stats_path() -> Option<PathBuf> {
+    std::env::var_os("GANGPLANK_STATS").filter(|path| !path.is_empty()).map(PathBuf::from)
+}
+
+impl Devices {
+    pub fn count(&mut self) -> Result<usize> {
+        self.look()?;
+        let adapters = self.adapters.get_or_insert_default();
+        if std::mem::take(&mut self.may_have_more) {
+            adapters.extend(adapters[0].peers().into_iter().take(MAX_DEVICES).skip(1));
+        }
+        Ok(adapters.len())
+    }
+
+    pub fn adapter(&mut self, number: usize) -> Result<Option<&Adapter>> {
+        if number == 0 { self.look() } else { self.count().map(drop) }?;
+        Ok(self.adapters.iter().flatten().nth(number))
+    }
+
+    pub fn get(&mut self, number: usize) -> Result<&mut Device> {
+        if self.open.get(number).is_none_or(Option::is_none) {
+            let options = DeviceOptions { time_kernels: stats_path().is_some() };
+            let Some(adapter) = self.adapter(number)? else { return Err(self.no_such_device(number as i64)?.into()) };
+            let device = Device::open(number, adapter, options)?;
+            self.open.resize_with(self.open.len().max(number + 1), || None);
+            self.open[number] = Some((device, 0));
+        }
+        let (device, settled) = self.open[number].as_mut().expect("it was just opened");
+        for resident in &self.residents[std::mem::replace(settled, self.residents.len())..] {
+            resident.settle_on(device)?;
+        }
+        Ok(device)
+    }
+
+    /// `None` on the host.
+    pub fn active(&mut self) -> Result<Option<&mut Device>> {
+        self.active.map(|number| self.get(number)).transpose()
+    }
+
+    pub fn add_residents(&mut self, clauses: &Clauses) {
+        for (clause, &label) in clauses.list.iter().zip(&clauses.labels) {
+            let bytes = clause.section.span();
+            let contents = if clause.actions.contains(DataActions::TO) { host::bytes(bytes.clone()) } else { &[] };
+            let initial = contents.iter().any(|&byte| byte != 0).then(|| contents.into());
+            self.residents.push(Resident { bytes, label, initial });
+        }
+    }
+
+    pub fn wait(&mut self) -> Result {
+        self.open.iter_mut().flatten().try_for_each(|(device, _)| Ok(device.memory.wait()?))
+    }
+
+    /// Of all devices together, under the name of the first.
+    pub fn stats(&self) -> Stats {
+        let each = self.open.iter().flatten().filter_map(|(device, _)| Some(device.memory.device()?.stats().clone()));
+        let add = |sum: Stats, next: Stats| Stats {
+            launches: sum.launches + next.launches,
+            submits: sum.submits + next.submits,
+            bytes_uploaded: sum.bytes_uploaded + next.bytes_uploaded,
+            bytes_downloaded: sum.bytes_downloaded + next.bytes_downloaded,
+            kernels: [sum.kernels, next.kernels].concat(),
+            ..sum
+        };
+        each.reduce(add).unwrap_or_else(|| Stats { device: "host".into(), backend: "cpu".into(), ..Stats::default() })
+    }
+
+    fn no_such_device(&mut self, number: i64) -> Result<String> {
+        Ok(match self.count()? {
+            0 => format!("there is no device {number}: no GPU driver was found"),
+            1 => format!("there is no device {number}: the only one is number 0"),
+            count => format!("there is no device {number}: they are numbered from 0 to {}", count - 1),
+        })
+    }
+
+    fn look(&mut self) -> Result {
+        if self.adapters.is_some() {
+            return Ok(());
+        }
+        let wanted = variable(DEVICE_VARIABLE).map_or("auto".into(), |wanted| wanted.to_lowercase());
+        self.is_host_forced = wanted == "cpu";
+        let mut first = None;
+        if !self.is_host_forced {
+            // SAFETY: the program's own OpenMP runs on this one thread. Threads that a library has started are taken
+            // to have read the environment by now.
+            unsafe { internal::silence_device_selection_layer() };
+            first = Adapter::select(&wanted)?;
+            if first.is_none() && !self.choice()?.needs_device() {
+                report("note: no GPU driver was found, so offloaded regions run on the host");
+            }
+        }
+        self.may_have_more = first.as_ref().is_some_and(|first| wanted == "auto" || wanted == first.backend());
+        self.adapters = Some(first.into_iter().collect());
+        Ok(())
+    }
+}
+
+impl Resident {
+    fn settle_on(&self, device: &mut Device) -> Result {
+        let mut clauses = Clauses::default();
+        clauses.push(Section::contiguous(self.bytes.clone()), DataActions::ZERO, self.label);
+        device.act(Action::Enter, &clauses)?;
+        let Some(initial) = &self.initial else { return Ok(()) };
+        let to = device.required_address_of(&Array::bytes(self.bytes.start, initial.len() as u64))?;
+        let to = device.decode(to)?;
+        Ok(device.memory.upload(initial, to.allocation, to.offset)?)
+    }
+}

@@ -1,0 +1,141 @@
+//! Which device the environment and the program have chosen, in the terms of OpenACC and of OpenMP.
+
+use super::{Devices, variable};
+use crate::failure::Result;
+
+/// As in the `openacc` module. Any other type means a device.
+pub mod device_type {
+    pub const NONE: i32 = 0;
+    pub const DEFAULT: i32 = 1;
+    pub const HOST: i32 = 2;
+    pub const NOT_HOST: i32 = 4;
+    pub const CURRENT: i32 = -1;
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Offload {
+    Default,
+    Mandatory,
+    Disabled,
+}
+
+pub struct Choice {
+    pub acc_type: i32,
+    pub acc_number: usize,
+    pub omp_number: i64,
+    /// What the environment says, for a program that goes back to the defaults.
+    acc_defaults: (i32, usize),
+    acc_offload: Offload,
+    omp_offload: Offload,
+}
+
+fn number(name: &str) -> Result<Option<usize>> {
+    let parse =
+        |text: String| text.parse().map_err(|_| format!("{name} is `{text}`, which is no device number").into());
+    variable(name).map(parse).transpose()
+}
+
+impl Choice {
+    fn from_environment() -> Result<Self> {
+        let word = |name| variable(name).map_or("default".into(), |word| word.to_lowercase());
+        let acc_number = number("ACC_DEVICE_NUM")?;
+        let (acc_type, is_asked_for) = match word("ACC_DEVICE_TYPE").as_str() {
+            "default" => (device_type::NOT_HOST, acc_number.is_some()),
+            "host" | "multicore" => (device_type::HOST, false),
+            "not_host" | "gpu" | "nvidia" | "radeon" => (device_type::NOT_HOST, true),
+            other => {
+                let known = "host, multicore, default, not_host, gpu, nvidia or radeon";
+                return Err(format!("ACC_DEVICE_TYPE is `{other}`, but must be {known}").into());
+            }
+        };
+        let omp_offload = match word("OMP_TARGET_OFFLOAD").as_str() {
+            "default" => Offload::Default,
+            "mandatory" => Offload::Mandatory,
+            "disabled" => Offload::Disabled,
+            other => {
+                return Err(
+                    format!("OMP_TARGET_OFFLOAD is `{other}`, but must be mandatory, disabled or default").into()
+                );
+            }
+        };
+        let acc_number = acc_number.unwrap_or(0);
+        Ok(Self {
+            acc_type,
+            acc_number,
+            omp_number: number("OMP_DEFAULT_DEVICE")?.unwrap_or(0) as i64,
+            acc_defaults: (acc_type, acc_number),
+            acc_offload: if is_asked_for { Offload::Mandatory } else { Offload::Default },
+            omp_offload,
+        })
+    }
+
+    pub(super) fn needs_device(&self) -> bool {
+        [self.acc_offload, self.omp_offload].contains(&Offload::Mandatory)
+    }
+
+    /// The type that `default` or `current` stands for.
+    pub fn resolve(&self, ty: i32) -> i32 {
+        match ty {
+            device_type::DEFAULT => self.acc_defaults.0,
+            device_type::CURRENT | device_type::NONE => self.acc_type,
+            _ => ty,
+        }
+    }
+}
+
+impl Devices {
+    pub fn choice(&mut self) -> Result<&mut Choice> {
+        match &mut self.choice {
+            Some(choice) => Ok(choice),
+            unread => Ok(unread.insert(Choice::from_environment()?)),
+        }
+    }
+
+    /// OpenACC's current device, or `None` for the host.
+    pub fn acc_device(&mut self) -> Result<Option<usize>> {
+        let &mut Choice { acc_type, acc_number, acc_offload, .. } = self.choice()?;
+        if acc_type == device_type::HOST {
+            return Ok(None);
+        }
+        if self.adapter(acc_number)?.is_some() {
+            return Ok(Some(acc_number));
+        }
+        let is_optional = self.is_host_forced || (self.count()? == 0 && acc_offload == Offload::Default);
+        if is_optional { Ok(None) } else { Err(self.no_such_device(acc_number as i64)?.into()) }
+    }
+
+    /// A negative number stands for the default one.
+    pub fn set_acc_device(&mut self, ty: i32, number: Option<i64>) -> Result {
+        let choice = self.choice()?;
+        choice.acc_type = choice.resolve(ty);
+        if let Some(number) = number.filter(|_| choice.acc_type != device_type::HOST) {
+            choice.acc_number = usize::try_from(number).unwrap_or(choice.acc_defaults.1);
+        }
+        self.acc_device().map(drop)
+    }
+
+    /// It is also the host's number.
+    pub fn omp_count(&mut self) -> Result<usize> {
+        if self.choice()?.omp_offload == Offload::Disabled { Ok(0) } else { self.count() }
+    }
+
+    /// The device that has this number in OpenMP, or `None` for the host.
+    pub fn omp_device(&mut self, number: i64) -> Result<Option<usize>> {
+        let offload = self.choice()?.omp_offload;
+        if offload == Offload::Disabled || number == -1 {
+            return Ok(None);
+        }
+        if let Ok(number) = usize::try_from(number)
+            && self.adapter(number)?.is_some()
+        {
+            return Ok(Some(number));
+        }
+        match self.count()? {
+            0 if offload == Offload::Mandatory => {
+                Err("OMP_TARGET_OFFLOAD is `mandatory`, but there is no device".into())
+            }
+            count if number == count as i64 || self.is_host_forced => Ok(None),
+            _ => Err(self.no_such_device(number)?.into()),
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! Data clauses, and the directives that act on them.
+
+use gangplank_abi::DataActions;
+
+use crate::clauses::Array;
+use crate::descriptor::{Descriptor, Dimension};
+use crate::device::Action;
+use crate::failure::{Label, Result};
+use crate::host::Text;
+use crate::process::{Runtime, with};
+
+/// Describes the next dimension, from the innermost, for the next call that takes an address. An extent of -1 is that
+/// of an assumed-size array.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_dimension(extent: i64, byte_stride: i64) {
+    with(|runtime| {
+        runtime.pending.dimensions.push(Dimension { extent, byte_stride });
+        Ok(())
+    })
+}
+
+/// Narrows the next dimension of the next clause to these indices, which count from 0.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_bounds(first: i64, last: i64) {
+    with(|runtime| {
+        runtime.pending.bounds.push((first, last));
+        Ok(())
+    })
+}
+
+/// Each element of the next clause has a descriptor in these bytes, which a copy back must leave alone.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_preserve(offset: u64, bytes: u64) {
+    with(|runtime| {
+        runtime.pending.descriptors.push(offset..offset + bytes);
+        Ok(())
+    })
+}
+
+/// The address of a descriptor, which FIR can pass but has no op to give.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_descriptor(descriptor: Descriptor) -> Descriptor {
+    descriptor
+}
+
+/// Adds a clause to the pending ones. `actions` are the bits of [`DataActions`].
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_clause(first: u64, element_bytes: u64, actions: u64, site: Text, name: Text) {
+    with(|runtime| {
+        let array = runtime.pending.take_array(first, element_bytes);
+        runtime.add_clause(array, actions, Label { site, name })
+    })
+}
+
+/// The same for the data that a descriptor describes.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_described_clause(descriptor: Descriptor, actions: u64, site: Text, name: Text) {
+    with(|runtime| {
+        // Under a false `if`, a pointer may be undefined.
+        let descriptor = if runtime.devices.active.is_some() { descriptor } else { Descriptor(0) };
+        runtime.add_clause(Array::described(descriptor), actions, Label { site, name })
+    })
+}
+
+/// Maps what the pending clauses name, if it is absent, and takes a reference to it.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_enter() {
+    with(|runtime| runtime.act(Action::Enter))
+}
+
+/// Gives up a reference to what the pending clauses name.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_exit() {
+    with(|runtime| runtime.act(Action::Exit))
+}
+
+/// Copies what the pending clauses name.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_update() {
+    with(|runtime| runtime.act(Action::Update))
+}
+
+/// Enters the pending clauses, and gives a number for [`gangplank_fc_close`]. The region then ends with the data and
+/// the device that it began with, whatever has become of the descriptors and the current device.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_open() -> u64 {
+    with(|runtime| {
+        runtime.regions_opened += 1;
+        // It is odd, and so no descriptor's address.
+        let region = 2 * runtime.regions_opened + 1;
+        runtime.open(region).map(|()| region)
+    })
+}
+
+/// The same for a declared allocatable that has just been allocated. The region's number is the descriptor's address.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_allocated(descriptor: Descriptor) {
+    with(|runtime| runtime.close(descriptor.0).and_then(|()| runtime.open(descriptor.0)))
+}
+
+/// Exits the clauses of a region, if it is open.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_close(region: u64) {
+    with(|runtime| runtime.close(region))
+}
+
+/// Puts what the pending clauses name on every device for good, with the contents that it has now. It opens none.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_declare() {
+    with(|runtime| {
+        runtime.devices.add_residents(&std::mem::take(&mut runtime.pending.clauses));
+        Ok(())
+    })
+}
+
+/// The device address of an array, for `use_device`. Absent data keeps its address, unless `actions` has `PRESENT`.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_use_device(first: u64, element_bytes: u64, actions: u64, site: Text, name: Text) -> u64 {
+    with(|runtime| {
+        let array = runtime.pending.take_array(first, element_bytes);
+        runtime.use_device(&array, actions, Label { site, name })
+    })
+}
+
+/// The same for a descriptor, which it changes.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_described_use_device(descriptor: Descriptor, actions: u64, site: Text, name: Text) {
+    with(|runtime| {
+        let address = runtime.use_device(&Array::described(descriptor), actions, Label { site, name })?;
+        descriptor.set_base(address);
+        Ok(())
+    })
+}
+
+fn to_actions(bits: u64) -> DataActions {
+    DataActions::from_bits_truncate(bits as u32)
+}
+
+impl Runtime {
+    fn add_clause(&mut self, array: Array, actions: u64, label: Label) -> Result {
+        self.pending.add(self.devices.active()?, array, to_actions(actions), label)
+    }
+
+    /// Uses the pending clauses up.
+    pub fn act(&mut self, action: Action) -> Result {
+        self.devices.active()?.map_or(Ok(()), |device| device.act(action, &self.pending.clauses))?;
+        self.pending.clauses.clear();
+        Ok(())
+    }
+
+    fn open(&mut self, region: u64) -> Result {
+        let clauses = std::mem::take(&mut self.pending.clauses);
+        if let Some(device) = self.devices.active()? {
+            device.act(Action::Enter, &clauses)?;
+            self.regions.insert(region, (device.number, clauses));
+        }
+        Ok(())
+    }
+
+    fn close(&mut self, region: u64) -> Result {
+        let Some((number, mut clauses)) = self.regions.remove(&region) else { return Ok(()) };
+        clauses.prepare_exit();
+        self.devices.get(number)?.act(Action::Exit, &clauses)
+    }
+
+    fn use_device(&mut self, array: &Array, actions: u64, label: Label) -> Result<u64> {
+        let Some(device) = self.devices.active()?.filter(|_| !array.is_empty()) else { return Ok(array.first) };
+        let address = match to_actions(actions).contains(DataActions::PRESENT) {
+            true => device.required_address_of(array),
+            false => device.address_of(array).map(|address| address.unwrap_or(array.first)),
+        };
+        address.map_err(|failure| label.blame(failure))
+    }
+}

@@ -1,0 +1,63 @@
+//! Choosing the device of a directive.
+
+use crate::host::Text;
+use crate::process::with;
+
+/// Stands for a device number that was not given.
+const NO_NUMBER: i64 = i64::MIN;
+
+/// Starts an OpenACC directive, and says whether it uses a device. `condition` is 0 where its clauses forbid that.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_acc_directive(condition: i64, site: Text) -> i64 {
+    with(|runtime| {
+        runtime.site = site;
+        runtime.devices.active = if condition == 0 { None } else { runtime.devices.acc_device()? };
+        Ok(runtime.devices.active.is_some().into())
+    })
+}
+
+/// The same for OpenMP, with the number in the `device` clause or [`NO_NUMBER`].
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_omp_directive(condition: i64, number: i64, site: Text) -> i64 {
+    with(|runtime| {
+        runtime.site = site;
+        let number = if number == NO_NUMBER { runtime.devices.choice()?.omp_number } else { number };
+        runtime.devices.active = if condition == 0 { None } else { runtime.devices.omp_device(number)? };
+        Ok(runtime.devices.active.is_some().into())
+    })
+}
+
+/// `acc set`, and with `opens` `acc init`. The type is one of the `openacc` module, and the number may be
+/// [`NO_NUMBER`].
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_set_device(ty: i64, number: i64, opens: i64, site: Text) {
+    with(|runtime| {
+        runtime.site = site;
+        runtime.devices.set_acc_device(ty as i32, Some(number).filter(|&number| number != NO_NUMBER))?;
+        match runtime.devices.acc_device()? {
+            Some(number) if opens != 0 => runtime.devices.get(number).map(drop),
+            _ => Ok(()),
+        }
+    })
+}
+
+/// `acc set default_async`.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_set_default_async(queue: i64) {
+    crate::openacc::acc_set_default_async(queue as i32);
+}
+
+/// Waits for all that was launched, so that a program that times itself sees the work done.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_wait(site: Text) {
+    with(|runtime| {
+        runtime.site = site;
+        runtime.devices.wait()
+    })
+}
+
+/// The host enters a `parallel` region, with 1, or leaves one, with -1.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_nest(change: i64) {
+    crate::openmp::nest(change as i32);
+}

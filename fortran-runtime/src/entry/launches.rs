@@ -1,0 +1,123 @@
+//! What the launcher of a compute construct calls, in the order of this file.
+
+use crate::address::is_on_device;
+use crate::clauses::Array;
+use crate::device::{Action, Device};
+use crate::devices::Devices;
+use crate::failure::{Label, Result};
+use crate::host::{self, Text};
+use crate::process::with;
+
+fn active(devices: &mut Devices) -> Result<&mut Device> {
+    devices.active()?.ok_or_else(|| "a launch has no device".into())
+}
+
+/// Starts a launch from this bundle, which each device loads once.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_begin(bundle: u64, bytes: u64, site: Text) {
+    with(|runtime| {
+        runtime.site = site;
+        runtime.launch.begin(active(&mut runtime.devices)?, bundle..bundle + bytes)
+    })
+}
+
+/// The zero-extended bits of a scalar of up to 8 bytes. With `wants_device` they are those of the device's copy, if
+/// there is one, which takes a wait.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_read(address: u64, bytes: u64, wants_device: i64) -> u64 {
+    if address == 0 {
+        return 0;
+    }
+    if wants_device == 0 && !is_on_device(address) {
+        return host::read(address, bytes);
+    }
+    with(|runtime| {
+        let device = active(&mut runtime.devices)?;
+        let Some(copy) = device.address_of(&Array::bytes(address, bytes))? else {
+            return Ok(host::read(address, bytes));
+        };
+        let mut bits = [0; 8];
+        let place = bits.as_mut_ptr() as u64;
+        device.download(copy, place..place + bytes.min(8))?;
+        Ok(u64::from_le_bytes(bits))
+    })
+}
+
+/// Enters the pending clauses until [`gangplank_fc_end`], which exits them with the same actions less `PRESENT`.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_hold() {
+    with(|runtime| runtime.launch.hold(active(&mut runtime.devices)?, &mut runtime.pending.clauses))
+}
+
+/// Enters the pending clauses for good. It is for constants.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_keep() {
+    with(|runtime| runtime.act(Action::Enter))
+}
+
+/// The device address of an array with the pending dimensions. Only a section of it need be present, so the address
+/// may lie outside the buffer. For empty data it is that of an empty buffer.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_device_address(first: u64, element_bytes: u64, site: Text, name: Text) -> u64 {
+    with(|runtime| {
+        let array = runtime.pending.take_array(first, element_bytes);
+        let address = active(&mut runtime.devices)?.required_address_of(&array);
+        address.map_err(|failure| Label { site, name }.blame(failure))
+    })
+}
+
+/// The device address of memory that lasts until [`gangplank_fc_end`].
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_allocate(bytes: i64) -> u64 {
+    with(|runtime| runtime.launch.allocate(active(&mut runtime.devices)?, bytes.max(0) as u64))
+}
+
+/// Stores a scalar of 1, 2, 4 or 8 bytes. For a host address, it goes to the device's copy if there is one.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_write(address: u64, bytes: u64, bits: u64) {
+    with(|runtime| {
+        let (device, value) = (active(&mut runtime.devices)?, &bits.to_le_bytes()[..bytes as usize]);
+        match device.address_of(&Array::bytes(address, bytes))? {
+            Some(copy) => device.fill(copy, 1, value)?,
+            None if address != 0 => host::write(address, value),
+            None => {}
+        }
+        Ok(())
+    })
+}
+
+/// Appends a scalar argument.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_scalar(bits: u64) {
+    with(|runtime| {
+        runtime.launch.push_scalar(bits);
+        Ok(())
+    })
+}
+
+/// Appends a memref, whose dimensions are the pending ones in reverse.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_buffer(address: u64) {
+    with(|runtime| {
+        let dimensions = std::mem::take(&mut runtime.pending.dimensions);
+        runtime.launch.push_buffer(active(&mut runtime.devices)?, address, &dimensions)
+    })
+}
+
+/// Records an offload with the arguments so far. It waits only if that has results or prints.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_launch(offload: Text) {
+    with(|runtime| runtime.launch.run(active(&mut runtime.devices)?, offload.as_str()))
+}
+
+/// The bits of a result of the latest offload.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_result(number: u64) -> u64 {
+    with(|runtime| Ok(*runtime.launch.results.get(number as usize).ok_or("the offload has too few results")?))
+}
+
+/// Exits what was held, and frees what was allocated.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_end() {
+    with(|runtime| runtime.launch.end(active(&mut runtime.devices)?))
+}

@@ -1,0 +1,137 @@
+//! One launch of a compute construct, from its first argument to the release of what it held.
+
+use std::collections::hash_map::Entry;
+use std::io::Write;
+use std::ops::Range;
+
+use gangplank_abi::ArgumentType;
+use gangplank_abi::bundle::Bundle;
+use gangplank_runtime::Error;
+use gangplank_runtime::internal::{Argument, BufferId, Choice, Results, View, load_bundle};
+
+use crate::clauses::Clauses;
+use crate::descriptor::Dimension;
+use crate::device::{Action, Device};
+use crate::failure::Result;
+use crate::host;
+
+enum Given {
+    Scalar(u64),
+    /// The offset counts bytes until the launch, and then elements. So do the strides.
+    Buffer {
+        buffer: BufferId,
+        offset: i64,
+        dimensions: Range<usize>,
+    },
+}
+
+/// Its lists are kept from one launch to the next, so that a launch allocates nothing.
+#[derive(Default)]
+pub struct Launch {
+    bundle: u64,
+    arguments: Vec<Given>,
+    sizes: Vec<i64>,
+    strides: Vec<i64>,
+    pub results: Results,
+    held: Vec<Clauses>,
+    spare: Vec<Clauses>,
+    temporaries: Vec<u64>,
+}
+
+impl Launch {
+    pub fn begin(&mut self, device: &mut Device, bundle: Range<u64>) -> Result {
+        self.bundle = bundle.start;
+        if let Entry::Vacant(entry) = device.executables.entry(bundle.start) {
+            let bundle = Bundle::read(host::bytes(bundle)).map_err(Error::from)?;
+            entry.insert(load_bundle(&bundle, device.memory.device().expect("it is open"), Choice::default())?);
+        }
+        Ok(())
+    }
+
+    /// Enters the clauses, and takes them until the end.
+    pub fn hold(&mut self, device: &mut Device, clauses: &mut Clauses) -> Result {
+        device.act(Action::Enter, clauses)?;
+        self.held.push(std::mem::replace(clauses, self.spare.pop().unwrap_or_default()));
+        Ok(())
+    }
+
+    pub fn allocate(&mut self, device: &mut Device, bytes: u64) -> Result<u64> {
+        device.allocate(bytes).inspect(|&address| self.temporaries.push(address))
+    }
+
+    pub fn push_scalar(&mut self, bits: u64) {
+        self.arguments.push(Given::Scalar(bits));
+    }
+
+    pub fn push_buffer(&mut self, device: &Device, address: u64, dimensions: &[Dimension]) -> Result {
+        let place = device.decode(address)?;
+        let (buffer, offset, start) = (place.allocation, place.offset as i64, self.sizes.len());
+        let rest = (device.memory.size(buffer)? as i64 - offset).max(0) as u64;
+        for &Dimension { extent, byte_stride } in dimensions.iter().rev() {
+            // An assumed size reaches to the end of the buffer.
+            self.sizes.push(if extent < 0 { rest.div_ceil(byte_stride.max(1) as u64) as i64 } else { extent });
+            self.strides.push(byte_stride);
+        }
+        self.arguments.push(Given::Buffer { buffer, offset, dimensions: start..self.sizes.len() });
+        Ok(())
+    }
+
+    pub fn run(&mut self, device: &mut Device, name: &str) -> Result {
+        let executable = device.executables.get_mut(&self.bundle).ok_or("a launch has no bundle")?;
+        let offload = executable.offload(name).ok_or_else(|| format!("the program has no offload `{name}`"))?;
+        self.count_in_elements(executable.argument_types(offload))?;
+        let arguments = self.arguments.iter().map(|given| match *given {
+            Given::Scalar(bits) => Argument::Scalar(bits),
+            Given::Buffer { buffer, offset, ref dimensions } => {
+                let (sizes, strides) = (&self.sizes[dimensions.clone()], &self.strides[dimensions.clone()]);
+                Argument::Buffer(View { buffer, offset, sizes, strides })
+            }
+        });
+        let results = executable.launch(&mut device.memory, offload, arguments);
+        // What a kernel printed before it failed may say why.
+        print(device)?;
+        self.results = results?;
+        self.arguments.clear();
+        self.sizes.clear();
+        self.strides.clear();
+        Ok(())
+    }
+
+    pub fn end(&mut self, device: &mut Device) -> Result {
+        while let Some(mut clauses) = self.held.pop() {
+            clauses.prepare_exit();
+            device.act(Action::Exit, &clauses)?;
+            clauses.clear();
+            self.spare.push(clauses);
+        }
+        // In reverse, so that the next launch gets the same buffers in the same order.
+        self.temporaries.drain(..).rev().try_for_each(|address| device.free(address))
+    }
+
+    fn count_in_elements(&mut self, types: &[ArgumentType]) -> Result {
+        for (given, ty) in self.arguments.iter_mut().zip(types) {
+            let (Given::Buffer { offset, dimensions, .. }, ArgumentType::Buffer(ty)) = (given, ty) else { continue };
+            let (element, sizes) = (i64::from(ty.element_bytes()), &self.sizes[dimensions.clone()]);
+            let strides = self.strides[dimensions.clone()].iter_mut().zip(sizes.iter().map(|&size| size > 1));
+            for (bytes, matters) in strides.chain([(offset, true)]) {
+                if matters && *bytes % element != 0 && !sizes.contains(&0) {
+                    let cause = format!("its offset or stride of {bytes} bytes is no multiple of {element}");
+                    return Err(format!("the device can't address an array of `{}`: {cause}", ty.element).into());
+                }
+                *bytes /= element;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn print(device: &mut Device) -> Result {
+    let records = device.memory.take_printed();
+    if !records.is_empty() {
+        let text = records.into_iter().map(|record| record.text()).collect::<Result<String, _>>()?;
+        host::flush_output();
+        // As with C's `printf`, output that nobody reads is no failure.
+        let _ = std::io::stdout().write_all(text.as_bytes()).and_then(|()| std::io::stdout().flush());
+    }
+    Ok(())
+}

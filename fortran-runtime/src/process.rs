@@ -1,0 +1,93 @@
+//! The one state of the process, and how the process ends.
+
+use std::ffi::{CStr, c_int};
+use std::io::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+
+use rustc_hash::FxHashMap;
+
+use crate::clauses::{Clauses, Pending};
+use crate::devices::{Devices, stats_path};
+use crate::failure::Result;
+use crate::host::Text;
+use crate::launch::Launch;
+
+unsafe extern "C" {
+    /// Closes Fortran's units first.
+    safe fn _FortranAExit(status: c_int) -> !;
+    safe fn _exit(status: c_int) -> !;
+}
+
+#[derive(Default)]
+pub struct Runtime {
+    pub devices: Devices,
+    pub pending: Pending,
+    pub launch: Launch,
+    /// What each open data region holds, and on which device.
+    pub regions: FxHashMap<u64, (usize, Clauses)>,
+    pub regions_opened: u64,
+    /// The directive or routine that is being carried out.
+    pub site: Text,
+    has_failed: bool,
+}
+
+static RUNTIME: LazyLock<Mutex<Runtime>> = LazyLock::new(Mutex::default);
+
+/// Finishes the device's work. A thread's destructors run before any `atexit` handler, so the drivers are still whole.
+struct AtExit;
+
+thread_local!(static AT_EXIT: AtExit = const { AtExit });
+
+impl Drop for AtExit {
+    fn drop(&mut self) {
+        let mut runtime = lock();
+        if !runtime.has_failed
+            && let Err(failure) = guarded(|| finish(&mut runtime.devices))
+        {
+            report(&failure.to_string());
+            _exit(1);
+        }
+    }
+}
+
+fn finish(devices: &mut Devices) -> Result {
+    devices.wait()?;
+    let Some(path) = stats_path() else { return Ok(()) };
+    let written = std::fs::write(&path, format!("{:#}\n", serde_json::json!(devices.stats())));
+    written.map_err(|error| format!("GANGPLANK_STATS: can't write {}: {error}", path.display()).into())
+}
+
+fn lock() -> MutexGuard<'static, Runtime> {
+    RUNTIME.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err("the device's driver or the runtime broke down".into()))
+}
+
+/// Does `work`, and ends the program if it fails.
+pub fn with<T>(work: impl FnOnce(&mut Runtime) -> Result<T>) -> T {
+    // Its first use registers it. It is gone if a handler calls us during the exit.
+    let _ = AT_EXIT.try_with(|_| {});
+    let mut runtime = lock();
+    guarded(|| work(&mut runtime)).unwrap_or_else(|failure| {
+        report(&failure.at(runtime.site).to_string());
+        runtime.has_failed = true;
+        drop(runtime);
+        _FortranAExit(1)
+    })
+}
+
+/// [`with`], for a routine that the program calls by this name.
+pub fn routine<T>(name: &'static CStr, work: impl FnOnce(&mut Runtime) -> Result<T>) -> T {
+    with(|runtime| {
+        runtime.site = Text::of(name);
+        work(runtime)
+    })
+}
+
+/// In one write, so that the lines of several ranks don't mix.
+pub fn report(line: &str) {
+    let _ = std::io::stderr().write_all(format!("{line}\n").as_bytes());
+}

@@ -1,0 +1,141 @@
+//! `gangplank fc` as build systems see it: flang's command line.
+//!
+//! flang's own driver says which jobs a command line stands for, and they are run here. A Fortran job with directives
+//! goes by way of FIR, and the linker also gets the runtime.
+
+mod compile;
+mod flang;
+mod link;
+mod modules;
+mod mpi;
+mod objects;
+mod runtime;
+mod store;
+
+use std::ffi::{OsStr, OsString};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use self::flang::{Flang, Job};
+use self::store::Store;
+use crate::{Bundle, Translated, Translator};
+
+pub enum Failure {
+    Message(String),
+    /// The reason is on standard error already.
+    Reported,
+}
+
+type Result<T = (), E = Failure> = std::result::Result<T, E>;
+
+/// Gives what compiles kernels under these options.
+pub type Bundler<'a> = dyn Fn(&[String]) -> Result<Box<Bundle<'static>>, String> + 'a;
+
+pub struct Driver<'a> {
+    /// Those for flang.
+    pub arguments: &'a [OsString],
+    /// Those for the bundler. An object keeps them for the kernels that are compiled when it is linked.
+    pub options: &'a [String],
+    pub bundler: &'a Bundler<'a>,
+    pub wants_remarks: bool,
+    /// Where modules and the runtime are kept between runs.
+    pub cache: Option<PathBuf>,
+}
+
+/// One run of the command.
+struct Session<'a> {
+    driver: &'a Driver<'a>,
+    flang: Flang,
+    /// A folder that goes with the run.
+    scratch: &'a Path,
+    store: Store,
+}
+
+impl Driver<'_> {
+    pub fn run(&self) -> Result {
+        let scratch = tempfile::Builder::new().prefix("gangplank-").tempdir();
+        let scratch = scratch.map_err(|error| format!("can't make a temporary folder: {error}"))?;
+        let (flang, jobs) = Flang::plan(self.arguments, scratch.path())?;
+        let store = Store::new(self.cache.as_deref(), scratch.path());
+        let session = Session { driver: self, flang, scratch: scratch.path(), store };
+        jobs.into_iter().try_for_each(|job| session.run(job))
+    }
+}
+
+impl Session<'_> {
+    fn run(&self, job: Job) -> Result {
+        match job.arguments.first().and_then(|first| first.to_str()) {
+            Some("-fc1") => self.compile_fortran(job),
+            Some("-cc1") => self.compile_c(&job),
+            _ if job.is_link() => self.link(job),
+            _ => self.execute(&job),
+        }
+    }
+
+    fn execute(&self, job: &Job) -> Result {
+        self.flang.show(job);
+        let status = job.command().status().map_err(|error| cannot_run(&job.program, &error))?;
+        finish(&job.program, status)
+    }
+
+    /// Reports the notes, and gives what is for flang.
+    fn translate<T>(&self, options: &[String], work: impl FnOnce(&Translator) -> Result<T, String>) -> Result<T> {
+        let bundle = (self.driver.bundler)(options)?;
+        work(&Translator { bundle: &bundle, wants_remarks: self.driver.wants_remarks }).map_err(|rendered| {
+            report(&rendered);
+            Failure::Reported
+        })
+    }
+
+    /// Reports the notes, and gives the path of the text.
+    fn save(&self, translated: &Translated) -> Result<PathBuf> {
+        translated.notes.iter().for_each(|note| report(note));
+        let path = self.scratch.join("host.mlir");
+        write(&path, &translated.host).map(|()| path)
+    }
+}
+
+impl From<String> for Failure {
+    fn from(message: String) -> Self {
+        Self::Message(message)
+    }
+}
+
+fn report(text: &str) {
+    if !text.trim().is_empty() {
+        let _ = writeln!(std::io::stderr().lock(), "{}", text.trim_end());
+    }
+}
+
+fn cannot_run(program: &OsStr, error: &std::io::Error) -> Failure {
+    format!("can't run {}: {error}", program.display()).into()
+}
+
+/// A program that fails has said why, unless it was killed.
+fn finish(program: &OsStr, status: std::process::ExitStatus) -> Result {
+    match status.code() {
+        Some(0) => Ok(()),
+        Some(_) => Err(Failure::Reported),
+        None => Err(format!("{} ended with {status}", program.display()).into()),
+    }
+}
+
+/// What a helper prints, if it succeeds.
+fn output_of(command: &mut Command) -> Result<String> {
+    let output = command.stdin(Stdio::null()).output().map_err(|error| cannot_run(command.get_program(), &error))?;
+    if !output.status.success() {
+        let (program, complaint) = (command.get_program().display(), String::from_utf8_lossy(&output.stderr));
+        return Err(format!("{program} ended with {}:\n{complaint}", output.status).into());
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+fn read(path: &Path) -> Result<String> {
+    let bytes = std::fs::read(path).map_err(|error| format!("can't read {}: {error}", path.display()))?;
+    Ok(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+}
+
+fn write(path: &Path, text: &str) -> Result {
+    Ok(std::fs::write(path, text).map_err(|error| format!("can't write {}: {error}", path.display()))?)
+}

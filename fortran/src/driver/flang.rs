@@ -1,0 +1,143 @@
+//! Finding flang, and asking its driver what a command line means.
+
+use std::ffi::{OsStr, OsString};
+use std::io::ErrorKind;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::Path;
+use std::process::{Command, Output};
+
+use super::{Failure, Result, cannot_run, finish, report};
+
+/// Names flang, where it is none of [`NAMES`].
+const VARIABLE: &str = "GANGPLANK_FLANG";
+const NAMES: [&str; 2] = ["flang-22", "flang"];
+/// FIR changes from one release to the next.
+const VERSION: &str = "flang version 22.";
+const ADVICE: &str = "help: on Debian or Ubuntu, `apt install flang-22`; elsewhere, name it in GANGPLANK_FLANG";
+/// flang's own default is 3.1, which has no `target`.
+const OPENMP_VERSION: &str = "-fopenmp-version=52";
+/// What flang says of the options that every offloading program needs.
+const NOISE: [&str; 2] = ["in flang is still incomplete", "to OpenMP is still experimental"];
+
+pub struct Flang {
+    pub program: OsString,
+    /// The line that names its release.
+    pub version: String,
+    is_verbose: bool,
+}
+
+#[derive(Clone)]
+pub struct Job {
+    pub program: OsString,
+    pub arguments: Vec<OsString>,
+}
+
+impl Flang {
+    /// Where there are no jobs, as for `--version`, flang has been run to answer. Files between jobs go in `scratch`.
+    pub fn plan(arguments: &[OsString], scratch: &Path) -> Result<(Self, Vec<Job>)> {
+        let arguments = with_defaults(arguments);
+        let (program, output) = dry_run(&arguments, scratch)?;
+        let (jobs, rest): (Vec<&[u8]>, Vec<&[u8]>) =
+            output.stderr.split(|&byte| byte == b'\n').partition(|line| line.starts_with(b" \""));
+        let text = String::from_utf8_lossy(&rest.join(&b'\n')).into_owned();
+        let version = text.lines().find(|line| line.contains("flang version")).unwrap_or_default().to_owned();
+        let flang = Self { program, version, is_verbose: arguments.iter().any(|argument| argument == "-v") };
+        if jobs.is_empty() || !output.status.success() || arguments.iter().any(|argument| argument == "-###") {
+            let status = Command::new(&flang.program).args(&arguments).status();
+            finish(&flang.program, status.map_err(|error| cannot_run(&flang.program, &error))?)?;
+            return Ok((flang, Vec::new()));
+        }
+        if !flang.version.contains(VERSION) {
+            let name = flang.program.display();
+            return Err(format!("`gangplank fc` needs flang 22, but {name} is `{}`\n{ADVICE}", flang.version).into());
+        }
+        let is_shown = |line: &&str| flang.is_verbose || line.contains("warning: ");
+        report(&without_noise(&text.lines().filter(is_shown).collect::<Vec<_>>().join("\n")));
+        let jobs = jobs.into_iter().map(Job::parse).collect::<Option<_>>();
+        Ok((flang, jobs.ok_or_else(|| "an argument has a line break in it".to_owned())?))
+    }
+
+    /// Under `-v`. CMake reads the linker's line.
+    pub fn show(&self, job: &Job) {
+        if self.is_verbose {
+            let words = std::iter::once(&job.program).chain(&job.arguments).map(|word| word.to_string_lossy());
+            let quoted = words.map(|word| if word.contains(' ') { format!("{word:?}") } else { word.into_owned() });
+            report(&quoted.fold(String::new(), |line, word| format!("{line} {word}")));
+        }
+    }
+}
+
+pub fn without_noise(messages: &str) -> String {
+    let is_noise = |line: &str| line.contains("warning: ") && NOISE.iter().any(|noise| line.contains(noise));
+    messages.split_inclusive('\n').filter(|line| !is_noise(line)).collect()
+}
+
+/// They come first, so that the user's own win.
+fn with_defaults(arguments: &[OsString]) -> Vec<OsString> {
+    let offloads_loops = arguments.iter().any(|argument| argument == "-fdo-concurrent-to-openmp=device");
+    let is_openmp = offloads_loops || arguments.iter().any(|argument| argument == "-fopenmp");
+    let defaults = [offloads_loops.then_some("-fopenmp"), is_openmp.then_some(OPENMP_VERSION)];
+    defaults.into_iter().flatten().map(OsString::from).chain(arguments.iter().cloned()).collect()
+}
+
+fn dry_run(arguments: &[OsString], scratch: &Path) -> Result<(OsString, Output)> {
+    let named = std::env::var_os(VARIABLE).filter(|name| !name.is_empty());
+    let candidates = named.map_or_else(|| NAMES.map(OsString::from).into(), |name| vec![name]);
+    for program in &candidates {
+        match Command::new(program).arg("-###").args(arguments).env("TMPDIR", scratch).output() {
+            Ok(output) => return Ok((program.clone(), output)),
+            Err(error) if error.kind() == ErrorKind::NotFound => {}
+            Err(error) => return Err(cannot_run(program, &error)),
+        }
+    }
+    Err(Failure::Message(format!(
+        "`gangplank fc` needs flang 22, and {} was not found\n{ADVICE}",
+        candidates[0].display()
+    )))
+}
+
+impl Job {
+    fn parse(line: &[u8]) -> Option<Self> {
+        let mut words = shlex::bytes::split(line)?.into_iter().map(OsString::from_vec);
+        Some(Self { program: words.next()?, arguments: words.collect() })
+    }
+
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        command.args(&self.arguments);
+        command
+    }
+
+    pub fn is_link(&self) -> bool {
+        let name = Path::new(&self.program).file_name().unwrap_or_default().as_bytes();
+        name.split(|byte| b"-.".contains(byte)).any(|part| [&b"ld"[..], b"ld64", b"lld", b"mold"].contains(&part))
+    }
+
+    pub fn has(&self, flag: &str) -> bool {
+        self.position(flag).is_some()
+    }
+
+    pub fn position(&self, flag: &str) -> Option<usize> {
+        self.arguments.iter().position(|argument| argument == flag)
+    }
+
+    /// The argument after `flag`.
+    pub fn value(&self, flag: &str) -> Option<&OsStr> {
+        self.arguments.get(self.position(flag)? + 1).map(|value| &**value)
+    }
+
+    pub fn set_value(&mut self, flag: &str, value: impl Into<OsString>) {
+        if let Some(place) = self.position(flag).and_then(|at| self.arguments.get_mut(at + 1)) {
+            *place = value.into();
+        }
+    }
+
+    pub fn insert(&mut self, at: usize, words: impl IntoIterator<Item = impl Into<OsString>>) {
+        self.arguments.splice(at..at, words.into_iter().map(Into::into));
+    }
+
+    pub fn remove_starting_with(&mut self, prefixes: &[&str]) {
+        self.arguments
+            .retain(|argument| !prefixes.iter().any(|prefix| argument.as_bytes().starts_with(prefix.as_bytes())));
+    }
+}

@@ -1,0 +1,83 @@
+//! The modules that flang lacks. Each is made with the user's flang when a file first turns out to need it.
+
+use std::path::Path;
+use std::process::Command;
+
+use super::flang::Job;
+use super::store::fingerprint;
+use super::{Result, Session, mpi, output_of, write};
+
+const OPENACC_HEADER: &str = include_str!("openacc_lib.h");
+
+#[derive(Clone, Copy)]
+pub enum Provision {
+    OpenAcc,
+    Mpi,
+}
+
+impl Provision {
+    /// Whether flang's messages say that it is missing, or is another compiler's.
+    fn is_missed(self, messages: &str) -> bool {
+        let signs: &[&str] = match self {
+            Self::OpenAcc => &["module 'openacc'", "'openacc_lib.h' was not found"],
+            Self::Mpi => &["module 'mpi'", "mpif.h' was not found", "mpif-sizeof.h:"],
+        };
+        signs.iter().any(|sign| messages.contains(sign))
+    }
+}
+
+impl Session<'_> {
+    /// Gives the job what is at hand, and lists what it may still ask for.
+    pub(super) fn provisions(&self, job: &mut Job) -> Vec<Provision> {
+        let openacc = self.store.path(&self.openacc_name());
+        if openacc.is_dir() {
+            search_last(job, &openacc);
+            return vec![Provision::Mpi];
+        }
+        vec![Provision::OpenAcc, Provision::Mpi]
+    }
+
+    /// Gives a job that failed with `messages` what it missed, and says whether there was any such thing.
+    pub(super) fn provide(&self, provisions: &mut Vec<Provision>, messages: &str, job: &mut Job) -> Result<bool> {
+        let missed: Vec<Provision> = provisions.extract_if(.., |provision| provision.is_missed(messages)).collect();
+        for provision in &missed {
+            match provision {
+                Provision::OpenAcc => {
+                    let fill = |folder: &Path| {
+                        write(&folder.join("openacc_lib.h"), OPENACC_HEADER)?;
+                        self.make_module(folder, "openacc", "include 'openacc_lib.h'")
+                    };
+                    search_last(job, &self.store.folder(&self.openacc_name(), fill)?);
+                }
+                Provision::Mpi => {
+                    let mpi::Interface { header, routines } = mpi::interface()?;
+                    let fill = |folder: &Path| {
+                        write(&folder.join("mpif.h"), &header)?;
+                        self.make_module(folder, "mpi", &format!("include 'mpif.h'\n{routines}"))
+                    };
+                    let name = format!("mpi-{}", fingerprint((&self.flang.version, &header, &routines)));
+                    // First, since the folders of `mpifort` hold gfortran's module.
+                    job.insert(1, ["-I".into(), self.store.folder(&name, fill)?]);
+                }
+            }
+        }
+        Ok(!missed.is_empty())
+    }
+
+    fn openacc_name(&self) -> String {
+        format!("openacc-{}", fingerprint((&self.flang.version, OPENACC_HEADER)))
+    }
+
+    /// It only declares things, so there is no object to link.
+    fn make_module(&self, folder: &Path, name: &str, body: &str) -> Result {
+        let source = folder.join(format!("{name}.f90"));
+        write(&source, &format!("module {name}\n{body}\nend module\n"))?;
+        let mut flang = Command::new(&self.flang.program);
+        output_of(flang.args(["-fc1", "-fsyntax-only", "-module-dir"]).arg(folder).arg(source)).map(drop)
+    }
+}
+
+/// After the user's folders, so that a module of theirs wins.
+fn search_last(job: &mut Job, folder: &Path) {
+    job.insert(job.position("-x").unwrap_or(1), ["-I".as_ref(), folder.as_os_str()]);
+}

@@ -1,0 +1,138 @@
+//! Variables that `acc declare` or `omp declare target` keeps on the device.
+
+use gangplank_abi::DataActions;
+use gangplank_frontend::dialects::omp::DeclareTarget;
+use gangplank_frontend::dialects::{acc, func};
+use gangplank_frontend::enums::omp::CaptureClause;
+use gangplank_frontend::enums::{DataClause, FromAttr};
+use gangplank_frontend::{Attr, Builder, Ir, Loc, NewOp, Op, Position, Result, Type, Value};
+
+use super::{Host, build};
+use crate::fir;
+
+/// Tells the runtime of a file's globals before the program starts.
+const DECLARER: &str = "gangplank.declare";
+/// flang names a function for each thing that it would have done to a declared allocatable: the variable, and this.
+const ACTION_MARK: &str = "_acc_declare_";
+
+/// The variable's name in the source, which follows the last capital of its mangled name.
+fn source_name(mangled: &str) -> &str {
+    mangled.rsplit(char::is_uppercase).next().unwrap_or(mangled)
+}
+
+fn address_of(b: &mut Builder, global: Op) -> Option<Value> {
+    let (name, ty) = (fir::attr(b, global, "sym_name")?.as_str()?, fir::attr(b, global, "type")?.as_type()?);
+    let address = fir::op("fir.address_of").attr("symbol", Attr::symbol(&[name])).result(build::reference_to(ty));
+    Some(b.value(address))
+}
+
+fn is_defined_for_device(ir: &Ir, op: Op) -> bool {
+    let is_defined = || fir::attr(ir, op, "initVal").is_some() || ir.regions(op).any(|it| ir.entry(it).is_some());
+    let is_wanted = |declared: DeclareTarget| declared.reaches_device() && declared.capture != CaptureClause::Link;
+    ir.name(op) == "fir.global" && DeclareTarget::of(ir, op).is_some_and(is_wanted) && is_defined()
+}
+
+/// The variable that an `acc.declare_action` names under `key`.
+fn acted_on(ir: &Ir, op: Op, key: &str) -> Option<String> {
+    let Attr::Opaque(text) = ir.attr(op, "acc.declare_action")? else { return None };
+    let function = text.split_once(key)?.1.trim_start_matches([' ', '=', '@', '"']);
+    Some(function.split_once(ACTION_MARK)?.0.to_owned())
+}
+
+impl Host<'_> {
+    pub(super) fn declare_globals(&mut self, ir: &mut Ir, module: Op) -> Result<()> {
+        let is_declared = |&op: &Op| ir.kind(op) == acc::GLOBAL_CTOR || is_defined_for_device(ir, op);
+        let declared: Vec<Op> = ir.children(module).filter(is_declared).collect();
+        if declared.is_empty() {
+            return Ok(());
+        }
+        let end = self.start_declarer(ir);
+        for op in declared {
+            let loc = ir.loc(op);
+            let b = &mut Builder::new(ir, end, loc);
+            if b.kind(op) == acc::GLOBAL_CTOR {
+                for enter in b.collect(op, |inner| b.kind(inner) == acc::DECLARE_ENTER) {
+                    self.add_clauses(&mut Builder::before(b, enter), enter)?;
+                    b.erase(enter);
+                }
+                let region = b.region(op, 0);
+                build::splice(b, region, &[]);
+            } else if let Some(address) = address_of(b, op) {
+                let name = fir::attr(b, op, "sym_name").and_then(Attr::as_str).unwrap_or_default().to_owned();
+                self.add_named_clause(b, source_name(&name), address, &[], DataActions::TO)?;
+            }
+        }
+        self.calls.call(&mut Builder::new(ir, end, Loc::UNKNOWN), "declare", &[]);
+        Ok(())
+    }
+
+    /// Maps a declared allocatable from each `allocate` to its deallocation. flang's own functions for that are
+    /// incomplete, and private to the file of the declaration.
+    pub(super) fn follow_allocations(&mut self, ir: &mut Ir, module: Op) -> Result<()> {
+        let is_action = |(name, _): &(&String, &Op)| name.contains(ACTION_MARK) && name.ends_with("alloc");
+        self.symbols.iter().filter(is_action).for_each(|(_, &function)| ir.erase(function));
+        for op in ir.collect(module, |op| ir.attr(op, "acc.declare_action").is_some()) {
+            let (after, loc) = (ir.after(op), ir.loc(op));
+            let b = &mut Builder::new(ir, after, loc);
+            if let Some((descriptor, _)) =
+                acted_on(b, op, "postDealloc").and_then(|name| self.find_variable(b, op, &name))
+            {
+                let region = build::word(b, descriptor);
+                self.calls.call(b, "close", &[region]);
+            }
+            let Some(name) = acted_on(b, op, "postAlloc") else { continue };
+            let unknown = b.op_error(op, "allocates a declared variable that can't be found");
+            let (descriptor, written) = self.find_variable(b, op, &name).ok_or(unknown)?;
+            let actions = match written {
+                Some(DataClause::Present | DataClause::Deviceptr | DataClause::DeclareLink) => continue,
+                Some(DataClause::Copy | DataClause::Copyin | DataClause::CopyinReadonly) => DataActions::TO,
+                _ => DataActions::empty(),
+            };
+            let arguments = [build::int(b, 1), self.site(b)];
+            self.calls.value(b, "acc_directive", &arguments);
+            self.add_named_clause(b, source_name(&name), descriptor, &[], actions)?;
+            let region = build::word(b, descriptor);
+            self.calls.call(b, "allocated", &[region]);
+        }
+        Ok(())
+    }
+
+    /// The address of a variable that `user` sees, and the clause that declares it.
+    fn find_variable(&self, b: &mut Builder, user: Op, mangled: &str) -> Option<(Value, Option<DataClause>)> {
+        let (holder, address) = match self.symbols.get(mangled) {
+            Some(&global) => (global, address_of(b, global)?),
+            None => {
+                let function = b.ancestors(user).find(|&outer| b.kind(outer) == func::FUNC)?;
+                let is_named = |op| fir::attr(b, op, "uniq_name").and_then(Attr::as_str) == Some(mangled);
+                let declare = b.find(function, &mut |op| b.name(op) == "fir.declare" && is_named(op))?;
+                (declare, b.result(declare))
+            }
+        };
+        Some((address, b.attr(holder, "acc.declare").and_then(|it| DataClause::from_attr(it.field("dataClause")?))))
+    }
+
+    /// Defines the function that runs at the start, and gives its end.
+    fn start_declarer(&mut self, ir: &mut Ir) -> Position {
+        let internal = Attr::Opaque("#llvm.linkage<internal>".into());
+        let signature = Attr::Type(Type::function(Vec::new(), Vec::new()));
+        let function = NewOp::new(func::FUNC).attr("sym_name", Attr::string(DECLARER)).attr("function_type", signature);
+        let function = self.calls.define(ir, function.attr("llvm.linkage", internal.clone()).regions(1));
+
+        // A constructor must be a function of the `llvm` dialect.
+        let name = format!("{DECLARER}.start");
+        let constructor = fir::op("llvm.func").attr("sym_name", Attr::string(&name)).attr("linkage", internal);
+        let constructor = constructor.attr("function_type", Attr::Type(fir::ty("!llvm.func<void ()>"))).regions(1);
+        let constructor = self.calls.define(ir, constructor);
+        let list = fir::op("llvm.mlir.global_ctors")
+            .attr("ctors", Attr::Array([Attr::symbol(&[&name])].into()))
+            .attr("priorities", Attr::Array([Attr::int(65535, Type::I32)].into()))
+            .attr("data", Attr::Array([Attr::Opaque("#llvm.zero".into())].into()));
+        self.calls.define(ir, list);
+
+        let b = &mut Builder::before(ir, function);
+        let [body, start] = [function, constructor].map(|op| b.open_region(op, 0, &[]).0);
+        b.at_end(start).insert(fir::op("fir.call").attr("callee", Attr::symbol(&[DECLARER])));
+        b.at_end(start).insert(fir::op("llvm.return"));
+        Position::Before(b.at_end(body).statement(func::RETURN, &[]))
+    }
+}

@@ -1,0 +1,157 @@
+//! OpenACC's data clauses, and its directives that are no compute constructs.
+
+use gangplank_abi::DataActions;
+use gangplank_frontend::dialects::{acc, arith};
+use gangplank_frontend::enums::{DataClause, DataModifiers, DeviceType, FromAttr};
+use gangplank_frontend::{Attr, Builder, Diagnostic, Ir, Op, Result, Value};
+
+use super::private::substitute;
+use super::{Host, build, clause, clauses};
+use crate::fir;
+
+/// What the runtime takes for a device number that is not given.
+pub(super) const NO_NUMBER: i64 = i64::MIN;
+
+/// The entry ops of a directive's data clauses.
+pub(super) fn entries(ir: &Ir, directive: Op) -> Vec<Op> {
+    let listed = clauses(ir, directive, "dataClauseOperands").into_iter();
+    listed.filter_map(|value| ir.defining_op(value)).filter(|&entry| clause(ir, entry, "var").is_some()).collect()
+}
+
+/// What an entry op and its exit op do together, unless that is nothing.
+fn actions(ir: &Ir, entry: Op) -> Option<DataActions> {
+    let written = ir.get::<DataClause>(entry, "dataClause");
+    let mut actions = match ir.kind(entry) {
+        acc::COPYIN | acc::UPDATE_DEVICE => DataActions::TO,
+        acc::CREATE | acc::DECLARE_DEVICE_RESIDENT => DataActions::empty(),
+        acc::GETDEVICEPTR if written != Some(DataClause::Detach) => DataActions::empty(),
+        acc::PRESENT => DataActions::PRESENT,
+        acc::NOCREATE => DataActions::NO_CREATE,
+        _ => return None,
+    };
+    let modifiers = ir.get::<DataModifiers>(entry, "modifiers").unwrap_or_default();
+    let is_zero_clause = matches!(written, Some(DataClause::CreateZero | DataClause::CopyoutZero));
+    actions.set(DataActions::ZERO, is_zero_clause || modifiers.contains(DataModifiers::ZERO));
+    actions.set(DataActions::ALWAYS, modifiers.intersects(DataModifiers::ALWAYS));
+    let copies_back = |user| matches!(ir.kind(user), acc::COPYOUT | acc::UPDATE_HOST);
+    actions.set(DataActions::FROM, ir.users(ir.result(entry)).any(copies_back));
+    Some(actions)
+}
+
+/// As the `openacc` module numbers it.
+fn device_type(ty: Option<DeviceType>) -> i64 {
+    match ty {
+        None | Some(DeviceType::None | DeviceType::Star) => -1,
+        Some(DeviceType::Default) => 1,
+        Some(DeviceType::Host | DeviceType::Multicore) => 2,
+        Some(DeviceType::Nvidia) => 5,
+        Some(DeviceType::Radeon) => 8,
+    }
+}
+
+impl Host<'_> {
+    /// Chooses the device, and gives an `i64` that is 0 for the host.
+    pub(super) fn openacc_directive(&mut self, b: &mut Builder, op: Op) -> Value {
+        let is_always_self = b.attr(op, "selfAttr").is_some() && clause(b, op, "selfCond").is_none();
+        let mut condition = b.bool(!is_always_self);
+        let is_not_self = clause(b, op, "selfCond").map(|is_self| b.not(is_self));
+        for part in clause(b, op, "ifCond").into_iter().chain(is_not_self) {
+            condition = b.binary(arith::ANDI, condition, part);
+        }
+        let arguments = [build::word(b, condition), self.site(b)];
+        self.calls.value(b, "acc_directive", &arguments)
+    }
+
+    /// Adds the data clauses that the user wrote on a directive, and says whether there are any.
+    pub(super) fn add_clauses(&mut self, b: &mut Builder, directive: Op) -> Result<bool> {
+        let has = |name| b.attr(directive, name).is_some();
+        let shared = match b.kind(directive) {
+            acc::EXIT_DATA if has("finalize") => DataActions::DYNAMIC | DataActions::FINALIZE,
+            acc::ENTER_DATA | acc::EXIT_DATA => DataActions::DYNAMIC,
+            acc::UPDATE if !has("ifPresent") => DataActions::PRESENT,
+            _ => DataActions::empty(),
+        };
+        let written = entries(b, directive).into_iter().filter(|&entry| b.get(entry, "implicit") != Some(true));
+        let acting: Vec<_> = written.filter_map(|entry| Some((entry, actions(b, entry)? | shared))).collect();
+        for &(entry, actions) in &acting {
+            let variable = b.named_operand(entry, "var");
+            self.add_clause(b, entry, variable, actions)?;
+        }
+        Ok(!acting.is_empty())
+    }
+
+    /// Puts the calls for a directive beside it. One that has a region stays, to run in order.
+    pub(super) fn openacc_data(&mut self, ir: &mut Ir, op: Op) -> Result<()> {
+        let b = &mut Builder::before(ir, op);
+        match b.kind(op) {
+            acc::DATA | acc::DECLARE => {
+                self.begin(b, op)?;
+                self.hold_around(b, op);
+                return Ok(());
+            }
+            acc::HOST_DATA => return self.host_data(b, op),
+            acc::ENTER_DATA => self.begin(b, op).map(|()| self.calls.call(b, "enter", &[]))?,
+            acc::EXIT_DATA => self.begin(b, op).map(|()| self.calls.call(b, "exit", &[]))?,
+            acc::UPDATE => self.begin(b, op).map(|()| self.calls.call(b, "update", &[]))?,
+            acc::DECLARE_ENTER => {
+                self.begin(b, op)?;
+                let (token, region) = (b.result(op), self.calls.value(b, "open", &[]));
+                b.replace_uses(token, region);
+            }
+            acc::DECLARE_EXIT => clause(b, op, "token").into_iter().for_each(|it| self.calls.call(b, "close", &[it])),
+            acc::WAIT if b.attr(op, "async").is_some() || clause(b, op, "asyncOperand").is_some() => {}
+            acc::WAIT | acc::SHUTDOWN => self.wait(b),
+            acc::INIT | acc::SET => self.set_device(b, op),
+            _ => return Ok(()),
+        }
+        ir.erase(op);
+        Ok(())
+    }
+
+    fn begin(&mut self, b: &mut Builder, directive: Op) -> Result<()> {
+        self.openacc_directive(b, directive);
+        self.add_clauses(b, directive).map(drop)
+    }
+
+    fn host_data(&mut self, b: &mut Builder, op: Op) -> Result<()> {
+        refuse_mpi(b, op)?;
+        self.openacc_directive(b, op);
+        let actions = if b.attr(op, "ifPresent").is_some() { DataActions::empty() } else { DataActions::PRESENT };
+        for entry in entries(b, op) {
+            let variable = b.named_operand(entry, "var");
+            let view = self.device_view(b, entry, variable, actions)?;
+            substitute(b, op, entry, view);
+        }
+        Ok(())
+    }
+
+    fn set_device(&mut self, b: &mut Builder, op: Op) {
+        if let Some(condition) = clause(b, op, "ifCond") {
+            b.position = build::branches(b, condition)[0];
+        }
+        if let Some(queue) = clause(b, op, "defaultAsync") {
+            let queue = build::word(b, queue);
+            self.calls.call(b, "set_default_async", &[queue]);
+        }
+        let listed = b.attr(op, "device_types").and_then(Attr::as_array).and_then(<[_]>::last);
+        let ty = device_type(listed.or(b.attr(op, "device_type")).and_then(DeviceType::from_attr));
+        let number = match clause(b, op, "deviceNum") {
+            Some(number) => build::word(b, number),
+            None => build::int(b, NO_NUMBER),
+        };
+        let opens = b.kind(op) == acc::INIT;
+        let arguments = [build::int(b, ty), number, build::int(b, opens.into()), self.site(b)];
+        self.calls.call(b, "set_device", &arguments);
+    }
+}
+
+/// A device address means something only to Gangplank, so MPI would crash on one.
+pub(super) fn refuse_mpi(ir: &Ir, construct: Op) -> Result<()> {
+    const MOVE_DATA: [&str; 9] = ["send", "recv", "bcast", "reduce", "gather", "scatter", "alltoall", "_put", "_get"];
+    let moves_data = |callee: &str| callee.starts_with("_QPmpi_") && MOVE_DATA.iter().any(|verb| callee.contains(verb));
+    let Some(call) = ir.find(construct, &mut |op| fir::symbol(ir, op, "callee").is_some_and(moves_data)) else {
+        return Ok(());
+    };
+    let error = Diagnostic::new(ir.loc(call), "MPI can't take the device's addresses");
+    Err(error.with_help("update the host's copy of the data before it is sent, and the device's once it has come"))
+}

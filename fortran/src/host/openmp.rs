@@ -1,0 +1,269 @@
+//! OpenMP's maps, on `omp.target` and on the data directives.
+
+use gangplank_abi::DataActions;
+use gangplank_frontend::dialects::omp::{self, BlockArgumentClause, BlockArguments, MapOwner, OffloadModule};
+use gangplank_frontend::enums::omp::{CaptureKind, MapFlags, Requires};
+use gangplank_frontend::{Attr, Builder, Diagnostic, Ir, Mapping, Op, Result, Type, Value};
+
+use super::openacc::NO_NUMBER;
+use super::variable::boxed_character;
+use super::{Host, build, clause, clauses};
+use crate::fir::{self, FirType};
+
+const COPIES: MapFlags = MapFlags::TO.union(MapFlags::FROM);
+
+fn flags(ir: &Ir, map: Op) -> MapFlags {
+    ir.get(map, "map_type").unwrap_or_default()
+}
+
+/// OpenMP has one reference count, which `delete` clears. Only `ompx_hold` takes the kind that it leaves alone.
+fn actions(flags: MapFlags) -> DataActions {
+    const SAME: [(MapFlags, DataActions); 6] = [
+        (MapFlags::TO, DataActions::TO),
+        (MapFlags::FROM, DataActions::FROM),
+        (MapFlags::ALWAYS, DataActions::ALWAYS),
+        (MapFlags::PRESENT, DataActions::PRESENT),
+        (MapFlags::DELETE, DataActions::FINALIZE),
+        (MapFlags::IMPLICIT, DataActions::PARTIAL),
+    ];
+    let mut actions: DataActions = SAME.iter().filter(|same| flags.contains(same.0)).map(|same| same.1).collect();
+    actions.set(DataActions::DYNAMIC, !flags.contains(MapFlags::OMPX_HOLD));
+    actions
+}
+
+/// Whether it is what flang gives a variable for which there is neither a `map` nor a `defaultmap`.
+fn is_default(flags: MapFlags) -> bool {
+    [MapFlags::IMPLICIT, MapFlags::IMPLICIT | COPIES].contains(&flags)
+}
+
+/// The `omp.map.info` ops that give `values`, and then their members.
+fn with_members(ir: &Ir, values: &[Value]) -> Vec<Op> {
+    let (mut maps, mut waiting) = (Vec::new(), std::collections::VecDeque::from_iter(values.iter().copied()));
+    while let Some(value) = waiting.pop_front() {
+        if let Some(map) = ir.defined_by(value, omp::MAP_INFO).filter(|map| !maps.contains(map)) {
+            maps.push(map);
+            waiting.extend(ir.operand_group(map, "members"));
+        }
+    }
+    maps
+}
+
+/// The maps of an `omp.target` that only bring the originals of private variables.
+pub(super) fn private_maps(ir: &Ir, op: Op) -> Vec<Op> {
+    let numbers = ir.attr(op, "private_maps").and_then(Attr::as_dense_array).unwrap_or_default();
+    let map = |&number: &i64| MapOwner(op).maps(ir).get(usize::try_from(number).ok()?).copied();
+    with_members(ir, &numbers.iter().filter_map(map).collect::<Vec<_>>())
+}
+
+pub(super) fn is_by_copy(ir: &Ir, map: Op) -> bool {
+    ir.get(map, "map_capture_type") == Some(CaptureKind::ByCopy)
+}
+
+/// What a map names. flang puts a descriptor that has no address into a variable, but only if it is not absent, so
+/// this gives the descriptor itself.
+pub(super) fn mapped_variable(ir: &Ir, map: Op) -> Value {
+    let variable = ir.named_operand(map, "var_ptr");
+    let is_spilled = fir::defined_by(ir, variable, "fir.alloca").is_some();
+    let is_guarded_store =
+        |&user: &Op| ir.name(user) == "fir.store" && ir.parent_op(user).is_some_and(|outer| ir.name(outer) == "fir.if");
+    let precedes = |&store: &Op| {
+        std::iter::successors(Some(map), |&op| ir.previous_op(op)).any(|op| ir.parent_op(store) == Some(op))
+    };
+    let store = ir.users(variable).filter(|_| is_spilled).filter(is_guarded_store).find(precedes);
+    let stored = store.map(|store| (store, ir.operand(store, 0)));
+    let is_at_hand = |&(store, value): &(Op, Value)| ir.defining_block(value) != ir.parent_block(store);
+    stored.filter(is_at_hand).map_or(variable, |(_, value)| value)
+}
+
+/// The map of a derived type whose mapper is being applied, and the mappers around that.
+#[derive(Clone, Copy)]
+struct Outer<'a> {
+    flags: MapFlags,
+    mappers: &'a [Op],
+}
+
+impl Host<'_> {
+    /// Chooses the device, and gives an `i64` that is 0 for the host.
+    pub(super) fn openmp_directive(&mut self, b: &mut Builder, op: Op) -> Value {
+        let [condition, number] =
+            [("if_expr", 1), ("device", NO_NUMBER)].map(|(field, default)| match clause(b, op, field) {
+                Some(given) => build::word(b, given),
+                None => build::int(b, default),
+            });
+        let site = self.site(b);
+        self.calls.value(b, "omp_directive", &[condition, number, site])
+    }
+
+    /// Adds the maps that the user asked for, and says whether there are any. The launcher maps the rest.
+    pub(super) fn add_maps(&mut self, b: &mut Builder, directive: Op) -> Result<bool> {
+        if OffloadModule::around(b, directive)
+            .is_some_and(|it| it.requires(b).contains(Requires::UNIFIED_SHARED_MEMORY))
+        {
+            let message = "`requires unified_shared_memory` can't be met: the device has memory of its own";
+            return Err(Diagnostic::new(b.loc, message).with_help("drop the requirement, and map the data"));
+        }
+        let private = private_maps(b, directive);
+        let mut maps = with_members(b, MapOwner(directive).maps(b));
+        maps.retain(|map| !private.contains(map));
+        self.add_each_map(b, directive, &maps, None)
+    }
+
+    /// Puts the calls for a directive beside it. One that has a region stays, to run in order.
+    pub(super) fn openmp_data(&mut self, ir: &mut Ir, op: Op) -> Result<()> {
+        if ir.is_erased(op) {
+            return Ok(());
+        }
+        let action = match ir.kind(op) {
+            omp::TARGET_DATA => None,
+            omp::TARGET_ENTER_DATA => Some("enter"),
+            omp::TARGET_EXIT_DATA => Some("exit"),
+            omp::TARGET_UPDATE => Some("update"),
+            _ => return Ok(()),
+        };
+        let b = &mut Builder::before(ir, op);
+        self.openmp_directive(b, op);
+        self.add_maps(b, op)?;
+        let Some(action) = action else {
+            self.hold_around(b, op);
+            return self.use_device_addresses(b, op);
+        };
+        self.calls.call(b, action, &[]);
+        ir.erase(op);
+        Ok(())
+    }
+
+    fn add_each_map(&mut self, b: &mut Builder, directive: Op, maps: &[Op], outer: Option<Outer>) -> Result<bool> {
+        let mut is_any_added = false;
+        for &map in maps {
+            let own = flags(b, map);
+            // flang makes up a mapper for a type with allocatable components. It lists every field.
+            let is_made_up = outer.is_some() && own.contains(MapFlags::IMPLICIT);
+            let flags = match outer {
+                Some(outer) if is_made_up => outer.flags,
+                Some(outer) => (own & outer.flags & COPIES) | ((own | outer.flags) - COPIES - MapFlags::IMPLICIT),
+                None => own,
+            };
+            let is_on_device = flags.intersects(MapFlags::IS_DEVICE_PTR | MapFlags::PRIVATE);
+            if is_by_copy(b, map) || is_on_device || self.is_of_descriptor(b, map) {
+                continue;
+            }
+            if b.attr(map, "mapper_id").is_some()
+                && self.apply_mapper(b, directive, map, Outer { flags, mappers: outer.map_or(&[], |it| it.mappers) })?
+            {
+                is_any_added = true;
+                continue;
+            }
+            let is_plain_field = clause(b, map, "var_ptr_ptr").is_none() && clause(b, map, "members").is_none();
+            if (is_made_up && is_plain_field) || (is_default(flags) && b.kind(directive) == omp::TARGET) {
+                continue;
+            }
+            let actions = match b.get(map, "partial_map") == Some(true) && !is_made_up {
+                false => actions(flags),
+                true if self.needs_frame(b, directive, map) => {
+                    actions(MapFlags::IMPLICIT | (flags & MapFlags::OMPX_HOLD))
+                }
+                true => continue,
+            };
+            let (variable, name) = (mapped_variable(b, map), self.named_map(b, maps, map));
+            let bounds: Vec<Op> = clauses(b, map, "bounds").into_iter().filter_map(|it| b.defining_op(it)).collect();
+            self.add_named_clause(b, &name, variable, &bounds, actions)?;
+            is_any_added = true;
+        }
+        Ok(is_any_added)
+    }
+
+    /// The map of a descriptor has another beside it, for the data.
+    fn is_of_descriptor(&self, ir: &Ir, map: Op) -> bool {
+        let ty = self.types.of(ir.ty(ir.named_operand(map, "var_ptr")));
+        let is_descriptor = ty.target().is_some_and(|target| target.is_box() || boxed_character(target).is_some());
+        is_descriptor && clause(ir, map, "var_ptr_ptr").is_none()
+    }
+
+    /// The data has its name on the map of its descriptor.
+    fn named_map(&self, ir: &Ir, maps: &[Op], map: Op) -> String {
+        let same = maps.iter().filter(|&&other| ir.operand(other, 0) == ir.operand(map, 0));
+        let mut names = std::iter::once(&map).chain(same).filter_map(|&map| ir.attr(map, "name")?.as_str());
+        names.find(|name| !name.is_empty()).unwrap_or_default().to_owned()
+    }
+
+    /// Several fields of one variable must lie in one buffer, as they do on the host.
+    fn needs_frame(&self, ir: &Ir, directive: Op, parent: Op) -> bool {
+        let members = with_members(ir, ir.operand_group(parent, "members"));
+        let is_field = |&&map: &&Op| clause(ir, map, "var_ptr_ptr").is_none() && !self.is_of_descriptor(ir, map);
+        !matches!(ir.kind(directive), omp::TARGET_EXIT_DATA | omp::TARGET_UPDATE)
+            && members.iter().filter(is_field).count() > 1
+    }
+
+    /// Says whether the mapper stands for the map. If not, the variable is only bytes.
+    fn apply_mapper(&mut self, b: &mut Builder, directive: Op, map: Op, outer: Outer) -> Result<bool> {
+        let (mapper, mut variable) = (self.symbol(b, map, b.attr(map, "mapper_id"))?, mapped_variable(b, map));
+        let ty = self.types.of(b.ty(variable));
+        let data = std::iter::successors(Some(&ty), |ty| ty.target()).last().unwrap_or(&ty);
+        let body = b.body(mapper);
+        if !matches!(data, FirType::Record(_)) || outer.mappers.contains(&mapper) {
+            let is_made_up = |&map: &Op| flags(b, map).contains(MapFlags::IMPLICIT);
+            return match with_members(b, b.operands(b.terminator(body))).iter().all(is_made_up) {
+                true => Ok(false),
+                false => Err(Diagnostic::new(b.loc, "a mapper can't be applied to an array, nor within itself")
+                    .with_help("map the members themselves")),
+            };
+        }
+        let b = &mut b.at(b.position);
+        let record = b.ty(b.arguments(body)[0]);
+        if self.has_descriptor(b, variable) {
+            let Ok(super::variable::Variable::Described(descriptor)) = self.variable(b, variable, &[]) else {
+                return Ok(false);
+            };
+            let arguments = [descriptor, build::int(b, 8), build::int(b, 0)];
+            variable = self.calls.value(b, "read", &arguments);
+        }
+        let variable = fir::convert(b, variable, record);
+        let exists = build::is_present(b, variable);
+        b.position = build::branches(b, exists)[0];
+        let listed = b.copy_block(body, &[variable], &mut Mapping::default());
+        let (maps, mappers) = (with_members(b, &listed), [outer.mappers, &[mapper]].concat());
+        self.add_each_map(b, directive, &maps, Some(Outer { mappers: &mappers, ..outer })).map(|_| true)
+    }
+
+    /// Data that is absent keeps its host address.
+    fn use_device_addresses(&mut self, b: &mut Builder, op: Op) -> Result<()> {
+        for kind in [BlockArgumentClause::UseDeviceAddr, BlockArgumentClause::UseDevicePtr] {
+            for (operand, stand_in) in BlockArguments(op).pairs(b, kind).collect::<Vec<_>>() {
+                let Some(map) = b.defined_by(operand, omp::MAP_INFO).filter(|_| b.is_used(stand_in)) else { continue };
+                super::openacc::refuse_mpi(b, op)?;
+                let (variable, ty) = (mapped_variable(b, map), b.ty(stand_in));
+                let view = match kind == BlockArgumentClause::UseDevicePtr && !self.has_descriptor(b, variable) {
+                    true => self.device_pointer(b, variable),
+                    false => self.device_view(b, map, variable, DataActions::empty())?,
+                };
+                let view = self.bind(b, view, ty);
+                b.replace_uses(stand_in, view);
+            }
+        }
+        Ok(())
+    }
+
+    /// Another `c_ptr`, to the device's copy of what this one points to.
+    fn device_pointer(&mut self, b: &mut Builder, pointer: Value) -> Value {
+        let place = fir::convert(b, pointer, build::reference_to(Type::I64));
+        let target = build::load(b, place);
+        let arguments =
+            [&[build::word(b, target), build::int(b, 1)], &self.label(b, DataActions::empty(), "")[..]].concat();
+        let (address, copy) = (self.calls.value(b, "use_device", &arguments), build::alloca(b, Type::I64));
+        build::store(b, address, copy);
+        copy
+    }
+
+    /// A mapped variable as the block argument that stands for it, which may be a descriptor or the address of one.
+    pub(super) fn bind(&mut self, b: &mut Builder, value: Value, ty: Type) -> Value {
+        let given = b.ty(value);
+        if self.types.of(given).is_box() && !self.types.of(ty).is_box() {
+            let place = build::alloca(b, given);
+            let exists = build::is_present(b, value);
+            let then = build::branches(b, exists)[0];
+            build::store(&mut b.at(then), value, place);
+            return build::adapt(b, place, ty);
+        }
+        build::adapt(b, value, ty)
+    }
+}

@@ -1,0 +1,40 @@
+//! Transfers between the device and host memory that is no buffer of ours. They leave no copy on the host.
+
+use super::buffer::window;
+use super::{BufferId, Memory, padded};
+use crate::internal::{Error, Result};
+
+fn no_device() -> Error {
+    Error::Argument("a transfer needs memory that has a device".into())
+}
+
+impl Memory {
+    pub fn upload(&mut self, bytes: &[u8], id: BufferId, offset: u64) -> Result<()> {
+        let (buffer, range) = self.slots.range(id, offset, bytes.len() as u64)?;
+        let device = self.device.as_mut().ok_or_else(no_device)?;
+        let is_words = range.start.is_multiple_of(4) && (range.end.is_multiple_of(4) || range.end == buffer.size());
+        let to = buffer.overwrite_on(device, range)?;
+        if is_words {
+            return device.upload(to, bytes);
+        }
+        let between = device.allocate(padded(to.size))?.window(0, to.size);
+        let copied = device.upload(between, bytes).and_then(|()| device.copy(between, to));
+        device.release(between.buffer);
+        copied
+    }
+
+    /// Waits once, and gives `take` the bytes of each part in turn. A part is a buffer, an offset and a length.
+    pub fn download(
+        &mut self,
+        parts: impl IntoIterator<Item = (BufferId, u64, u64)>,
+        take: impl FnMut(&[u8]),
+    ) -> Result<()> {
+        let device = self.device.as_mut().ok_or_else(no_device)?;
+        let windows = parts.into_iter().map(|(id, offset, length)| {
+            let (buffer, range) = self.slots.range(id, offset, length)?;
+            Ok(window(buffer.read_on(device, range.clone())?, &range))
+        });
+        let windows = windows.collect::<Result<Vec<_>>>()?;
+        device.read_back(&windows, take)
+    }
+}

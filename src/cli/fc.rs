@@ -1,0 +1,92 @@
+//! `gangplank fc`.
+
+use std::ffi::OsString;
+
+use clap::Parser;
+use gangplank::driver::{Bundled, Bundler};
+use gangplank_fortran::Bundle;
+use gangplank_fortran::driver::{self, Driver};
+use gangplank_runtime::internal::Adapter;
+
+use crate::remarks::RemarkOptions;
+use crate::target::TargetOptions;
+use crate::{Failure, compile, files};
+
+/// Ours, with whether each takes a value. All else is flang's.
+const OWN_FLAGS: [(&str, bool); 6] = [
+    ("--target", true),
+    ("--f64", true),
+    ("--fast-math", false),
+    ("--remarks", false),
+    ("--help", false),
+    ("-h", false),
+];
+
+#[derive(clap::Args)]
+#[command(mut_arg("tuning", |tuning| tuning.hide(true)))]
+pub struct Options {
+    #[command(flatten)]
+    target: TargetOptions,
+    #[command(flatten)]
+    remarks: RemarkOptions,
+    /// Files and flags, as flang takes them
+    #[arg(value_name = "ARGUMENT", value_hint = clap::ValueHint::FilePath)]
+    arguments: Vec<OsString>,
+}
+
+/// The options that an object was compiled with.
+#[derive(Parser)]
+#[command(no_binary_name = true)]
+struct Kept {
+    #[command(flatten)]
+    target: TargetOptions,
+}
+
+/// Puts flang's arguments after a `--`, since ours may stand anywhere among them.
+pub fn with_own_flags_first(mut arguments: Vec<OsString>) -> Vec<OsString> {
+    if arguments.get(1).is_none_or(|command| command != "fc") {
+        return arguments;
+    }
+    let (mut given, mut others) = (arguments.split_off(2).into_iter(), vec!["--".into()]);
+    while let Some(argument) = given.next() {
+        let text = argument.to_string_lossy();
+        let (name, has_value) = text.split_once('=').map_or((&*text, false), |(name, _)| (name, true));
+        match OWN_FLAGS.iter().find(|flag| flag.0 == name) {
+            Some((_, true)) if !has_value => arguments.extend([argument].into_iter().chain(given.next())),
+            Some(_) => arguments.push(argument),
+            None => others.push(argument),
+        }
+    }
+    [arguments, others].concat()
+}
+
+pub fn run(options: &Options) -> Result<(), Failure> {
+    // Before any work, so that a mistake shows even in a command that compiles no kernel.
+    drop(bundler(&options.target)?);
+    let driver = Driver {
+        arguments: &options.arguments,
+        options: &options.target.words(),
+        bundler: &|words| {
+            let kept = Kept::try_parse_from(words).map_err(|error| error.to_string())?;
+            bundler(&kept.target).map_err(|failure| match failure {
+                Failure::Usage(message) | Failure::Error(message) => message,
+                Failure::Reported | Failure::ClosedPipe => "the targets can't be used".into(),
+            })
+        },
+        wants_remarks: options.remarks.remarks,
+        cache: files::cache_folder(),
+    };
+    driver.run().map_err(|failure| match failure {
+        driver::Failure::Message(message) => Failure::Error(message),
+        driver::Failure::Reported => Failure::Reported,
+    })
+}
+
+fn bundler(options: &TargetOptions) -> Result<Box<Bundle<'static>>, Failure> {
+    let native = compile::native(options)?.as_ref().map(Adapter::target);
+    let (targets, numerics) = (options.all(native.as_ref())?, options.numerics());
+    Ok(Box::new(move |source, module| {
+        let Bundled { bytes, notes } = Bundler { source, targets: &targets, numerics, strip: true }.compile(module)?;
+        Ok((bytes, notes))
+    }))
+}
