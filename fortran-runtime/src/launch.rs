@@ -9,7 +9,8 @@ use gangplank_abi::bundle::Bundle;
 use gangplank_runtime::Error;
 use gangplank_runtime::internal::{Argument, BufferId, Choice, Results, View, load_bundle};
 
-use crate::clauses::Clauses;
+use crate::address::is_on_device;
+use crate::clauses::{Array, Clauses};
 use crate::descriptor::Dimension;
 use crate::device::{Action, Device};
 use crate::failure::Result;
@@ -57,6 +58,18 @@ impl Launch {
 
     pub fn allocate(&mut self, device: &mut Device, bytes: u64) -> Result<u64> {
         device.allocate(bytes).inspect(|&address| self.temporaries.push(address))
+    }
+
+    pub fn snapshot(&mut self, device: &mut Device, array: &Array) -> Result<u64> {
+        if array.is_empty() || is_on_device(array.first) {
+            return device.required_address_of(array);
+        }
+        if array.is_assumed_size() {
+            return Err("an assumed-size array can't be private".into());
+        }
+        let span = array.section().span();
+        let copy = self.allocate(device, span.end - span.start)?;
+        device.upload(span.clone(), copy).map(|()| copy + (array.first - span.start))
     }
 
     pub fn push_scalar(&mut self, bits: u64) {

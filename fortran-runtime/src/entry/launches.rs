@@ -66,6 +66,16 @@ extern "C" fn gangplank_fc_device_address(first: u64, element_bytes: u64, site: 
     })
 }
 
+/// The same for a copy of the host's array that lasts until [`gangplank_fc_end`], whether the array is present or not.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_snapshot(first: u64, element_bytes: u64, site: Text, name: Text) -> u64 {
+    with(|runtime| {
+        let array = runtime.pending.take_array(first, element_bytes);
+        let address = runtime.launch.snapshot(active(&mut runtime.devices)?, &array);
+        address.map_err(|failure| Label { site, name }.blame(failure))
+    })
+}
+
 /// The device address of memory that lasts until [`gangplank_fc_end`].
 #[unsafe(no_mangle)]
 extern "C" fn gangplank_fc_allocate(bytes: i64) -> u64 {
