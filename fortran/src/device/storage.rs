@@ -299,7 +299,7 @@ impl Translator<'_> {
         let (mut sizes, strides, name, bytes) =
             (sizes.clone(), strides.clone(), variable.name.clone(), self.size_of(element)?);
         if is_assumed_size {
-            sizes[0] = self.e.index(1);
+            sizes[0] = self.e.index(-1);
         }
         for (size, stride) in sizes.into_iter().zip(strides).rev() {
             self.e.in_part(part).insert(launcher::call("dimension", &[size, stride], &[]));

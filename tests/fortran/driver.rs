@@ -1,0 +1,175 @@
+//! The command as build systems use it, and what its programs do with their environment.
+
+use std::process::Command;
+
+use libtest_mimic::Trial;
+
+use crate::support::{outcome, output};
+use crate::workspace::{Workspace, sources};
+
+pub fn trials() -> impl Iterator<Item = Trial> {
+    let tests: [(&str, fn(&Workspace)); 6] = [
+        ("separate_compilation", separate_compilation),
+        ("probes", probes),
+        ("missing_parts", missing_parts),
+        ("environment_and_mistakes", environment_and_mistakes),
+        ("halo_exchange", halo_exchange),
+        ("behind_mpifort", behind_mpifort),
+    ];
+    tests.into_iter().map(|(name, test)| {
+        Trial::test(format!("driver/{name}"), move || {
+            test(&Workspace::new());
+            Ok(())
+        })
+    })
+}
+
+#[track_caller]
+fn prints(command: &mut Command) -> String {
+    output(command).unwrap_or_else(|failure| panic!("{failure}"))
+}
+
+/// Gives what it printed.
+#[track_caller]
+fn fails(command: &mut Command, message: &str) -> String {
+    let run = outcome(command);
+    assert!(run.status == Some(1) && run.stderr.contains(message), "it ended with {:?}:\n{}", run.status, run.stderr);
+    run.stdout
+}
+
+const LIBRARY: &str = "
+module library
+contains
+  integer function scaled(x)
+    !$acc routine seq
+    integer, value :: x
+    scaled = FACTOR * x
+  end function
+end module
+";
+
+const FIXED_FORM: &str = "
+      PROGRAM MAIN
+      USE LIBRARY
+      INCLUDE 'size.inc'
+      INTEGER A(N), I, SEVEN
+C$ACC PARALLEL LOOP
+C$ACC& COPYOUT(A)
+      DO 10 I = 1, N
+        A(I) = SCALED(I)
+   10 CONTINUE
+      PRINT '(4I3)', A, SEVEN()
+      END
+";
+
+fn separate_compilation(folder: &Workspace) {
+    folder.write("my library.F90", LIBRARY);
+    folder.write("main.f", FIXED_FORM);
+    folder.write("include/size.inc", "      PARAMETER (N = 3)\n");
+    folder.write("seven.c", "int seven_(void) { return SEVEN; }\n");
+    folder.write("flags", "-fopenacc -Imodules -I include");
+    std::fs::create_dir(folder.path("modules")).unwrap();
+    prints(folder.fc("-c -g -fopenacc -DFACTOR=5 -J modules -o library.o").arg("my library.F90"));
+    prints(folder.command("ar").args(["rcs", "libscaled.a", "library.o"]));
+    prints(&mut folder.fc("-c -O2 @flags --target metal main.f"));
+    prints(&mut folder.fc("main.o seven.c -DSEVEN=7 -L. -lscaled"));
+
+    assert_eq!(prints(folder.program("a.out").env("GANGPLANK_STATS", "stats.json")), "  5 10 15  7\n");
+    assert_eq!(folder.launches(), 1);
+    // The region was compiled by the link, for the one target that its file had been given.
+    let executable = std::fs::read(folder.path("a.out")).unwrap();
+    let has_build = |name: &str| {
+        let text: String = String::from_utf8_lossy(&executable).split_whitespace().collect();
+        text.contains(&format!("\"name\":\"{name}\""))
+    };
+    assert!(has_build("metal") && !has_build("desktop"));
+    let libraries = prints(folder.command("ldd").arg("a.out")).to_lowercase();
+    assert!(["gangplank", "flang", "llvm", "omp"].iter().all(|name| !libraries.contains(name)), "{libraries}");
+}
+
+fn probes(folder: &Workspace) {
+    folder.write("probe.F90", "program probe\nprint '(i0)', _OPENMP\nend\n");
+    assert!(prints(&mut folder.fc("--version")).contains("flang version 22"));
+    assert!(prints(&mut folder.fc("--help")).contains("--target"));
+    assert!(prints(&mut folder.fc("-E -fopenmp probe.F90")).contains("202111"));
+    prints(&mut folder.fc("-fsyntax-only -fopenmp probe.F90"));
+    prints(&mut folder.fc("-S -fopenmp probe.F90"));
+    assert!(std::fs::read_to_string(folder.path("probe.s")).unwrap().contains("_QQmain:"));
+    assert!(outcome(&mut folder.fc("-v -fopenmp probe.F90")).stderr.contains(" -lflang_rt.runtime "));
+    assert_eq!(prints(&mut folder.program("a.out")), "202111\n");
+
+    folder.write("wrong.f90", "program wrong\nimplicit none\nx = 1\nend\n");
+    fails(&mut folder.fc("-fopenacc wrong.f90"), "wrong.f90:3:1: error: No explicit type");
+    fails(&mut folder.fc("-fno-such-flag wrong.f90"), "-fno-such-flag");
+    fails(&mut folder.fc("absent.f90"), "absent.f90");
+    assert_eq!(outcome(&mut folder.fc("--target abacus probe.F90")).status, Some(2));
+}
+
+fn missing_parts(folder: &Workspace) {
+    folder.write("wait.f90", "!$acc wait\nend\n");
+    fails(folder.fc("-fopenacc wait.f90").env("PATH", folder.path("")), "apt install flang-22");
+
+    let (command, alone) = (env!("CARGO_BIN_EXE_gangplank"), folder.path("gangplank"));
+    std::fs::hard_link(command, &alone).or_else(|_| std::fs::copy(command, &alone).map(drop)).unwrap();
+    fails(folder.command("sh").args(["-c", "./gangplank fc -fopenacc wait.f90"]), "`cargo build --release` builds it");
+}
+
+fn environment_and_mistakes(folder: &Workspace) {
+    folder.write("where.f90", include_str!("driver/where.f90"));
+    prints(&mut folder.fc("-fopenacc -fopenmp --target desktop where.f90"));
+    let with = |variables: &[(&str, &str)]| {
+        let mut program = folder.program("a.out");
+        program.envs(variables.iter().copied());
+        program
+    };
+    assert_eq!(prints(&mut with(&[("ACC_DEVICE_NUM", "0"), ("OMP_TARGET_OFFLOAD", "MANDATORY")])), "device device\n");
+    assert_eq!(prints(&mut with(&[("GANGPLANK_DEVICE", "cpu")])), "host host\n");
+    assert_eq!(prints(&mut with(&[("ACC_DEVICE_TYPE", "host")])), "host device\n");
+    assert_eq!(prints(&mut with(&[("OMP_TARGET_OFFLOAD", "disabled")])), "device host\n");
+    fails(&mut with(&[("GANGPLANK_DEVICE", "abacus")]), "where.f90:10: error: no device matches `abacus`");
+    fails(&mut with(&[("ACC_DEVICE_NUM", "40")]), "where.f90:10: error: there is no device 40");
+    fails(&mut with(&[("ACC_DEVICE_NUM", "first")]), "ACC_DEVICE_NUM is `first`");
+    fails(&mut with(&[("OMP_DEFAULT_DEVICE", "40")]), "where.f90:13: error: there is no device 40");
+
+    let no_drivers =
+        ["VK_ICD_FILENAMES", "VK_DRIVER_FILES", "__EGL_VENDOR_LIBRARY_FILENAMES"].map(|name| (name, "none.json"));
+    let run = outcome(&mut with(&no_drivers));
+    assert_eq!((run.status, &*run.stdout), (Some(0), "host host\n"));
+    assert_eq!(run.stderr, "note: no GPU driver was found, so offloaded regions run on the host\n");
+    fails(with(&no_drivers).env("OMP_TARGET_OFFLOAD", "mandatory"), "but there is no device");
+    fails(with(&no_drivers).env("ACC_DEVICE_TYPE", "nvidia"), "no GPU driver was found");
+
+    for (mistake, message) in [
+        ("absent", "where.f90:22: error: `values`: the data is not present on the device"),
+        ("partly", "where.f90:25: error: `values(3:6)`: the data is only partly present"),
+        ("number", "where.f90:30: error: there is no device 40"),
+    ] {
+        assert_eq!(fails(with(&[]).arg(mistake), message), "device device\n");
+    }
+}
+
+fn run_on_two_ranks(folder: &Workspace) {
+    let mut mpirun = folder.command("mpirun");
+    mpirun.args(["--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader", "-n", "2", "./a.out"]);
+    // Open MPI may warn of the machine's network, and without `ssh` it must be told to use none.
+    let run = outcome(mpirun.env("OMPI_MCA_plm", "isolated").env("GANGPLANK_DEVICE", "vulkan"));
+    assert_eq!((run.status, &*run.stdout), (Some(0), "2 ranks agree: T\n"), "{}", run.stderr);
+}
+
+fn halo_exchange(folder: &Workspace) {
+    prints(folder.fc("-O2 -fopenacc --target desktop").arg(sources().join("driver/halo.f90")));
+    run_on_two_ranks(folder);
+}
+
+fn behind_mpifort(folder: &Workspace) {
+    let text = include_str!("driver/halo.f90").replace("  use mpi\n", "");
+    folder.write("halo.f90", &text.replace("implicit none", "implicit none\n  include 'mpif.h'"));
+    std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_gangplank"), folder.path("gangplank")).unwrap();
+    prints(folder.command("mpifort").env("OMPI_FC", "./gangplank fc").args([
+        "-fopenacc",
+        "--target",
+        "desktop",
+        "halo.f90",
+    ]));
+    run_on_two_ranks(folder);
+}

@@ -1,0 +1,70 @@
+//! A folder to build and run programs in.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::support::gangplank;
+
+const CHOICES: [&str; 6] = [
+    "GANGPLANK_DEVICE",
+    "GANGPLANK_STATS",
+    "ACC_DEVICE_NUM",
+    "ACC_DEVICE_TYPE",
+    "OMP_TARGET_OFFLOAD",
+    "OMP_DEFAULT_DEVICE",
+];
+
+pub fn sources() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fortran")
+}
+
+/// Its name has a space in it.
+pub struct Workspace(tempfile::TempDir);
+
+impl Workspace {
+    pub fn new() -> Self {
+        Self(tempfile::Builder::new().prefix("a folder").tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, text: &str) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), text).unwrap();
+    }
+
+    /// `flags` are split at spaces.
+    pub fn fc(&self, flags: &str) -> Command {
+        let mut command = gangplank();
+        command.arg("fc").args(flags.split_whitespace());
+        self.prepare(command)
+    }
+
+    /// A program, unaffected by the environment's choices, and with Vulkan's validation layer on.
+    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        self.prepare(Command::new(program))
+    }
+
+    pub fn program(&self, name: &str) -> Command {
+        self.command(self.path(name))
+    }
+
+    /// Those that `GANGPLANK_STATS=stats.json` has counted.
+    pub fn launches(&self) -> u64 {
+        let stats: serde_json::Value =
+            serde_json::from_slice(&std::fs::read(self.path("stats.json")).unwrap()).unwrap();
+        stats["launches"].as_u64().unwrap()
+    }
+
+    fn prepare(&self, mut command: Command) -> Command {
+        // All tests share a cache, without which each link would take seconds.
+        command.current_dir(&self.0).env("GANGPLANK_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+        CHOICES
+            .into_iter()
+            .fold(&mut command, Command::env_remove)
+            .env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
+        command
+    }
+}
