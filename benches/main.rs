@@ -1,9 +1,10 @@
 //! `cargo bench` times every stage, and then holds the speed targets against their baselines.
 //! `cargo bench -- suite` does only the latter, `cargo bench -- emulation` measures the costs in `docs/targets.md`,
-//! `cargo bench -- loading` times the start-up from a bundle, `cargo bench -- scaling` compiles huge inputs, and any other
-//! word picks stages by name.
+//! `cargo bench -- loading` times the start-up from a bundle, `cargo bench -- scaling` compiles huge inputs,
+//! `cargo bench -- fortran` times `gangplank fc` and its programs, and any other word picks stages by name.
 
 mod emulation;
+mod fortran;
 mod loading;
 mod scaling;
 mod speed;
@@ -27,6 +28,8 @@ fn main() -> ExitCode {
     }
     if filter.as_deref() == Some("loading") {
         return loading::report();
+    } else if filter.as_deref() == Some("fortran") {
+        return fortran::report();
     } else if filter.as_deref() == Some("scaling") {
         return scaling::report();
     } else if filter.as_deref() == Some("emulation") {
