@@ -126,6 +126,10 @@ pub fn outline(ir: &mut Ir, construct: Op, symbol: &str, name: &str, types: &Typ
     for item in mapped {
         outliner.bring_in(ir, item);
     }
+    for (holder, descriptor) in spilled_descriptors(ir, construct, types) {
+        outliner.bring_in(ir, descriptor);
+        outliner.mapping.insert(holder, outliner.mapping.get(descriptor));
+    }
     let copy = outliner.copy(ir, construct);
     if let Some(default) = around.iter().find_map(|&op| ir.attr(op, "defaultAttr")).cloned() {
         ir.set_attr(copy, "defaultAttr", default);
@@ -150,6 +154,18 @@ pub fn outline(ir: &mut Ir, construct: Op, symbol: &str, name: &str, types: &Typ
     calls.call_symbol(b, &launcher_symbol(symbol), &passed, &[]);
     b.statement(scf::YIELD, &[]);
     Ok(launch)
+}
+
+/// flang maps a descriptor through a temporary copy, which holds garbage if the argument is absent.
+fn spilled_descriptors(ir: &Ir, construct: Op, types: &Types) -> Vec<(Value, Value)> {
+    let source = |(map, argument)| {
+        let holder = ir.operand(ir.defined_by(map, omp::MAP_INFO)?, 0);
+        fir::defined_by(ir, holder, "fir.alloca").filter(|_| types.of(ir.ty(argument)).is_box())?;
+        let mut stored = ir.users(holder).filter(|&user| ir.name(user) == "fir.store").map(|store| ir.operand(store, 0));
+        let descriptor = stored.next()?;
+        stored.all(|other| other == descriptor).then_some((holder, descriptor))
+    };
+    omp::BlockArguments(construct).pairs(ir, omp::BlockArgumentClause::Map).filter_map(source).collect()
 }
 
 pub fn launcher_symbol(region: &str) -> String {

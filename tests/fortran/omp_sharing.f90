@@ -50,4 +50,18 @@ program main
   end do
   !$omp end target
   print '(4I6)', last, k, next, sum(out)
+
+  call bump(counts(::2))
+  call bump(counts, start(3:1:-1))
+  print '(4I6)', counts
+contains
+  subroutine bump(x, by)
+    integer :: x(:), j
+    integer, optional :: by(:)
+    !$omp target teams distribute parallel do
+    do j = 1, size(x)
+      x(j) = x(j) + 1
+      if (present(by)) x(j) = x(j) + by(min(j, size(by)))
+    end do
+  end subroutine
 end program
