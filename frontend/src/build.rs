@@ -49,12 +49,16 @@ impl<'a> Builder<'a> {
 
     /// An op with one result and no attributes.
     pub fn op(&mut self, kind: OpKind, operands: &[Value], result: Type) -> Value {
-        self.value(NewOp::new(kind).operands(operands).result(result))
+        let op = self.ir.create_plain(kind, operands, Some(result), self.loc);
+        self.ir.place(op, self.position);
+        self.result(op)
     }
 
     /// An op with no result and no attributes, such as a terminator.
     pub fn statement(&mut self, kind: OpKind, operands: &[Value]) -> Op {
-        self.insert(NewOp::new(kind).operands(operands))
+        let op = self.ir.create_plain(kind, operands, None, self.loc);
+        self.ir.place(op, self.position);
+        op
     }
 
     pub fn copy(&mut self, op: Op, mapping: &mut Mapping) -> Op {

@@ -7,10 +7,10 @@ mod clone;
 mod edit;
 mod effects;
 mod fields;
+mod side_table;
 mod side_text;
 mod symbols;
 mod uses;
-mod value_table;
 mod walk;
 
 use cranelift_entity::packed_option::PackedOption;
@@ -20,10 +20,10 @@ use smallvec::SmallVec;
 pub use self::clone::Mapping;
 pub use self::edit::{NewOp, Position};
 pub use self::effects::Effects;
+pub use self::side_table::SideTable;
 pub use self::symbols::SymbolTable;
 pub use self::uses::Use;
 use self::uses::{Slot, UseLink};
-pub(crate) use self::value_table::ValueTable;
 use crate::attr::NamedAttr;
 use crate::{Diagnostic, Loc, OpKind, Traits, Type};
 
@@ -58,6 +58,8 @@ pub struct Ir {
     links: Vec<UseLink>,
     /// The successors of all ops, in runs.
     successors: Vec<Block>,
+    /// The attributes of all ops, in runs.
+    attrs: Vec<NamedAttr>,
     side_text: Option<std::sync::Arc<side_text::SideText>>,
     /// The `loc(..)` of block arguments. Unlike the side text, it means nothing in another arena.
     pub(crate) argument_locations: rustc_hash::FxHashMap<Value, Box<str>>,
@@ -84,9 +86,11 @@ impl Run {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 struct OpData {
     kind: OpKind,
+    /// Those of its kind, which every walk asks for.
+    traits: Traits,
     loc: Loc,
     parent: PackedOption<Block>,
     previous: PackedOption<Op>,
@@ -96,8 +100,10 @@ struct OpData {
     results: Run,
     regions: Run,
     successors: Run,
-    attrs: SmallVec<[NamedAttr; 1]>,
+    attrs: Run,
 }
+
+const _: () = assert!(size_of::<OpData>() == 64, "an op is the size of a cache line");
 
 #[derive(Clone, Default)]
 struct BlockData {
@@ -113,7 +119,7 @@ struct RegionData {
     blocks: SmallVec<[Block; 4]>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 struct ValueData {
     ty: Type,
     def: ValueDef,
@@ -127,6 +133,19 @@ pub enum ValueDef {
     Argument(Block, u32),
 }
 
+impl Ir {
+    /// Makes room for about this many more ops, so that the arenas need not be copied as they grow.
+    pub fn reserve(&mut self, ops: usize) {
+        self.ops.reserve(ops);
+        self.values.reserve(ops);
+        self.blocks.reserve(ops / 4);
+        self.regions.reserve(ops / 4);
+        self.operands.reserve(2 * ops);
+        self.links.reserve(2 * ops);
+        self.attrs.reserve(ops / 2);
+    }
+}
+
 /// Ops.
 impl Ir {
     pub fn kind(&self, op: Op) -> OpKind {
@@ -134,7 +153,7 @@ impl Ir {
     }
 
     pub fn has(&self, op: Op, traits: Traits) -> bool {
-        self.kind(op).has(traits)
+        self.ops[op].traits.contains(traits)
     }
 
     pub fn loc(&self, op: Op) -> Loc {

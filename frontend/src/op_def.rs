@@ -6,11 +6,15 @@ use crate::verify::Rule;
 
 /// Names a row. Each dialect has a constant per op, such as `arith::ADDF`, that can be matched on.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct OpKind(u32);
+pub struct OpKind(u16);
+
+const DIALECT_BITS: u32 = 5;
+const _: () = assert!(Dialect::ALL.len() <= 1 << DIALECT_BITS);
 
 impl OpKind {
     pub(crate) const fn new(dialect: Dialect, row: u32) -> Self {
-        Self(row << 8 | dialect as u32)
+        assert!(row < 1 << (u16::BITS - DIALECT_BITS));
+        Self((row << DIALECT_BITS) as u16 | dialect as u16)
     }
 
     pub fn all() -> impl Iterator<Item = Self> {
@@ -18,12 +22,12 @@ impl OpKind {
     }
 
     pub fn dialect(self) -> Dialect {
-        Dialect::ALL[(self.0 & 0xff) as usize]
+        Dialect::ALL[(self.0 % (1 << DIALECT_BITS)) as usize]
     }
 
     /// The position in its dialect's table.
     pub fn row(self) -> usize {
-        (self.0 >> 8) as usize
+        (self.0 >> DIALECT_BITS) as usize
     }
 
     pub fn def(self) -> &'static OpDef {

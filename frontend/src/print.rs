@@ -8,6 +8,8 @@ mod names;
 mod tokens;
 mod types;
 
+use rustc_hash::FxHashMap;
+
 pub(crate) use self::affine::Substituted;
 pub use self::attrs::{Bare, Quoted, SymbolName};
 pub(crate) use self::attrs::{BareCases, Dictionary};
@@ -17,7 +19,7 @@ use crate::attr::NamedAttr;
 use crate::dialects::builtin;
 use crate::parse::continues_suffix;
 use crate::signature::{OPERAND_SEGMENTS, RESULT_SEGMENTS};
-use crate::{Block, Ir, Op, Region, Source, Traits, Value, syntax};
+use crate::{Block, Ir, Op, Region, Source, Traits, Type, Value, syntax};
 
 #[derive(Clone, Debug, Default)]
 pub struct PrintOptions {
@@ -45,6 +47,7 @@ pub struct Printer<'a> {
     options: &'a PrintOptions,
     source: Option<&'a Source>,
     names: Names,
+    type_texts: FxHashMap<Type, String>,
     out: String,
     indent: usize,
     spacing: tokens::Spacing,
@@ -64,8 +67,9 @@ pub enum Entry {
 impl<'a> Printer<'a> {
     fn run(ir: &'a Ir, op: Op, options: &'a PrintOptions, source: Option<&'a Source>) -> String {
         let names = Names::assign(ir, op, options.generic);
-        let (out, indent, spacing, taken, needs_generic) = Default::default();
-        let mut printer = Self { ir, op, options, source, names, out, indent, spacing, taken, needs_generic };
+        let (type_texts, out, indent, spacing, taken, needs_generic) = Default::default();
+        let mut printer =
+            Self { ir, op, options, source, names, type_texts, out, indent, spacing, taken, needs_generic };
         printer.operation(op, "builtin");
         printer.out.push('\n');
         printer.add_side_text(op);
@@ -129,7 +133,10 @@ impl<'a> Printer<'a> {
         let count = results.len();
         if let Some(first) = results.next() {
             self.names.write_group(&mut self.out, first);
-            self.raw(if count > 1 { format!(":{count} = ") } else { " = ".into() });
+            if count > 1 {
+                self.raw(format_args!(":{count}"));
+            }
+            self.text(" = ");
         }
     }
 
@@ -145,9 +152,13 @@ impl<'a> Printer<'a> {
 
     fn generic(&mut self) {
         let (ir, op) = (self.ir, self.op);
-        self.raw(format_args!("{}(", Quoted(ir.name(op))));
+        match ir.kind(op) {
+            builtin::UNREGISTERED => self.raw(Quoted(ir.name(op))),
+            kind => self.out.extend(["\"", kind.name(), "\""]),
+        }
+        self.text("(");
         self.values(ir.operands(op));
-        self.raw(")");
+        self.text(")");
         if !ir.successors(op).is_empty() {
             self.delimited("[]", ir.successors(op), |p, &block| p.successor(block));
         }
@@ -164,18 +175,28 @@ impl<'a> Printer<'a> {
         if !others.is_empty() {
             self.item(Dictionary(&others));
         }
-        let results: Vec<_> = ir.results(op).map(|result| ir.ty(result)).collect();
-        self.item(format_args!(": ({}) -> {}", List(&ir.types(ir.operands(op))), ResultTypes(&results)));
+        self.space();
+        self.text(": (");
+        self.types_of(ir.operands(op));
+        self.text(") -> ");
+        let results = ir.results(op).map(|result| ir.ty(result));
+        let is_bare = results.len() == 1 && results.clone().all(|ty| ty.as_function().is_none());
+        self.text(if is_bare { "" } else { "(" });
+        self.separated(results, Self::ty);
+        self.text(if is_bare { "" } else { ")" });
     }
 
     /// The attributes of the row, with their defaults, and the others. Both are sorted.
     fn split_attrs(&self) -> (Vec<NamedAttr>, Vec<NamedAttr>) {
         let signature = self.ir.kind(self.op).signature();
         let absent = signature.attrs.iter().filter(|field| self.ir.attr(self.op, field.name).is_none());
-        let mut attrs: Vec<_> = absent.filter_map(|field| Some((field.name, field.default.clone()?))).collect();
-        attrs.extend(self.ir.attrs(self.op).iter().filter(|attr| !attr.0.starts_with('\0')).cloned());
-        attrs.sort_by_key(|attr| attr.0);
-        attrs.into_iter().partition(|&(name, _)| signature.attr(name).is_some() || self.is_segment_sizes(name))
+        let defaults = absent.filter_map(|field| Some((field.name, field.default.clone()?)));
+        let given = self.ir.attrs(self.op).iter().filter(|attr| !attr.0.starts_with('\0')).cloned();
+        let (mut properties, mut others): (Vec<_>, Vec<_>) =
+            defaults.chain(given).partition(|&(name, _)| signature.attr(name).is_some() || self.is_segment_sizes(name));
+        properties.sort_by_key(|attr| attr.0);
+        others.sort_by_key(|attr| attr.0);
+        (properties, others)
     }
 
     fn is_segment_sizes(&self, name: &str) -> bool {
@@ -209,7 +230,7 @@ impl<'a> Printer<'a> {
             self.indent -= 2;
         }
         self.newline();
-        self.raw("}");
+        self.text("}");
     }
 
     /// Whether the parser would put this terminator back.
@@ -235,7 +256,7 @@ impl<'a> Printer<'a> {
     pub fn typed_argument(&mut self, argument: Value, colon: &str, attrs: &[NamedAttr]) {
         self.value(argument);
         self.raw(colon);
-        self.item(self.ir.ty(argument));
+        self.ty(self.ir.ty(argument));
         if !attrs.is_empty() {
             self.item(Dictionary(attrs));
         }

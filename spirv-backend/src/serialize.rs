@@ -1,6 +1,6 @@
 //! From a `spirv.module` to words.
 //!
-//! rspirv assembles each instruction straight into its section. Its builder is not used, since that finds a type by
+//! Each instruction goes straight into its section. rspirv's builder is not used, since that finds a type by
 //! scanning all others and merges structs that differ only in their decorations.
 
 mod declarations;
@@ -8,6 +8,7 @@ mod function;
 
 use gangplank_abi::SpirvVersion;
 use gangplank_frontend::dialects::spirv::{self as dialect, SpirvType};
+use gangplank_frontend::ir::SideTable;
 use gangplank_frontend::target::Vce;
 use gangplank_frontend::{Attr, Diagnostic, Ir, Op, Result, Type, Value};
 use rspirv::binary::Assemble;
@@ -72,8 +73,6 @@ struct Serializer<'a> {
     current: Op,
     next_id: Id,
     sections: [Vec<u32>; Section::Body as usize + 1],
-    /// Reused, so that an instruction costs no allocation.
-    instruction: dr::Instruction,
     /// The first op whose instruction did not fit its word count.
     overlong: Option<Op>,
     glsl: Option<Id>,
@@ -84,20 +83,18 @@ struct Serializer<'a> {
     unique: FxHashMap<Words, Id>,
     /// The structs that were given the `Block` decoration that their type leaves out.
     blocks: FxHashSet<Id>,
-    values: FxHashMap<Value, Id>,
+    values: SideTable<Value, Option<Id>>,
     flow: function::Flow,
 }
 
 impl<'a> Serializer<'a> {
     fn new(ir: &'a Ir, module: Op, version: SpirvVersion) -> Self {
-        let class = grammar::class(spirv::Op::Nop);
         Self {
             ir,
             version,
             current: module,
             next_id: 1,
             sections: [32, 16, 16, 64, 128, 256, 512, 512].map(Vec::with_capacity),
-            instruction: dr::Instruction { class, result_type: None, result_id: None, operands: Vec::with_capacity(8) },
             overlong: None,
             glsl: None,
             symbols: FxHashMap::with_capacity_and_hasher(14, FxBuildHasher),
@@ -105,7 +102,7 @@ impl<'a> Serializer<'a> {
             types: FxHashMap::with_capacity_and_hasher(28, FxBuildHasher),
             unique: FxHashMap::with_capacity_and_hasher(28, FxBuildHasher),
             blocks: FxHashSet::default(),
-            values: FxHashMap::with_capacity_and_hasher(112, FxBuildHasher),
+            values: SideTable::default(),
             flow: function::Flow::default(),
         }
     }
@@ -121,7 +118,13 @@ impl<'a> Serializer<'a> {
 
     /// `words` are all that follow the opcode, the result's type and id included.
     fn emit(&mut self, section: Section, opcode: spirv::Op, words: &[u32]) {
-        self.emit_with_text(section, opcode, words, None, &[]);
+        let count = 1 + words.len();
+        if count > MAX_INSTRUCTION_WORDS {
+            self.overlong.get_or_insert(self.current);
+        }
+        let section = &mut self.sections[section as usize];
+        section.push((count as u32) << 16 | opcode as u32);
+        section.extend_from_slice(words);
     }
 
     fn emit_with_text(
@@ -132,18 +135,13 @@ impl<'a> Serializer<'a> {
         text: Option<&str>,
         after: &[u32],
     ) {
-        let operands = &mut self.instruction.operands;
-        operands.clear();
-        operands.extend(before.iter().map(|&word| Operand::LiteralBit32(word)));
-        operands.extend(text.map(|text| Operand::LiteralString(text.replace('\0', " "))));
-        operands.extend(after.iter().map(|&word| Operand::LiteralBit32(word)));
-        self.instruction.class = grammar::class(opcode);
-        let words = &mut self.sections[section as usize];
-        let start = words.len();
-        self.instruction.assemble_into(words);
-        if words.len() - start > MAX_INSTRUCTION_WORDS {
-            self.overlong.get_or_insert(self.current);
+        let mut words = Vec::with_capacity(16);
+        words.extend_from_slice(before);
+        if let Some(text) = text {
+            Operand::LiteralString(text.replace('\0', " ")).assemble_into(&mut words);
         }
+        words.extend_from_slice(after);
+        self.emit(section, opcode, &words);
     }
 
     fn symbol(&self, reference: Option<&Attr>) -> Result<Id> {

@@ -26,7 +26,7 @@ impl<'a> Files<'a> {
             let contents = bytes.get(start as usize..end as usize).ok_or_else(|| refuse("is cut short"))?;
             // Files that overlap could make the checksums take quadratic time.
             unclaimed = unclaimed.checked_sub(contents.len()).ok_or_else(|| refuse("overlaps another file"))?;
-            if rawzip::crc32(contents) != header.crc32() {
+            if crc32fast::hash(contents) != header.crc32() {
                 return Err(refuse("does not match its checksum"));
             }
             if files.contains_key(&name) {

@@ -82,7 +82,9 @@ impl<'a> Bundle<'a> {
 }
 
 fn parse<T: DeserializeOwned>(files: &Files, name: &str) -> Result<T, Error> {
-    serde_json::from_slice(files.get(name)?).map_err(malformed(name))
+    // Checked whole, the text is not checked again for each string in it.
+    let text = str::from_utf8(files.get(name)?).map_err(|error| Error::Damaged(format!("in {name:?}, {error}")))?;
+    serde_json::from_str(text).map_err(malformed(name))
 }
 
 fn malformed(name: &str) -> impl Fn(serde_json::Error) -> Error {

@@ -1,6 +1,6 @@
 //! Writing a bundle. The same calls give the same bytes.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use super::{Build, Error, FORMAT, MANIFEST, MAX_BUILDS, MAX_CODE_BYTES, Manifest, Plan, VERSION, archive};
 use crate::{Program, Target};
@@ -66,12 +66,12 @@ impl Writer {
 struct Folder {
     name: &'static str,
     extension: &'static str,
-    numbers: HashMap<Vec<u8>, usize>,
+    numbers: FxHashMap<Vec<u8>, usize>,
 }
 
 impl Folder {
     fn new(name: &'static str, extension: &'static str) -> Self {
-        Self { name, extension, numbers: HashMap::new() }
+        Self { name, extension, numbers: FxHashMap::default() }
     }
 
     fn path(&self, number: usize) -> String {

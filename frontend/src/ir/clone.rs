@@ -1,36 +1,40 @@
 //! Copying ops, within one arena or from another.
 
-use rustc_hash::FxHashMap;
+use cranelift_entity::packed_option::PackedOption;
 use smallvec::SmallVec;
 
-use super::{Block, Ir, NewOp, Op, Position, Region, Value, Values};
+use super::{Block, Ir, Op, Position, Region, Run, SideTable, Value, Values};
 
 /// What stands for each value and block of the original in a copy. Anything not listed stands for itself.
 #[derive(Clone, Default)]
 pub struct Mapping {
-    values: FxHashMap<Value, Value>,
-    blocks: FxHashMap<Block, Block>,
+    values: SideTable<Value, PackedOption<Value>>,
+    blocks: SideTable<Block, PackedOption<Block>>,
 }
 
 impl Mapping {
     pub fn insert(&mut self, original: Value, copy: Value) {
-        self.values.insert(original, copy);
+        self.values[original] = copy.into();
     }
 
     pub fn extend(&mut self, originals: impl IntoIterator<Item = Value>, copies: impl IntoIterator<Item = Value>) {
-        self.values.extend(originals.into_iter().zip(copies));
+        originals.into_iter().zip(copies).for_each(|(original, copy)| self.insert(original, copy));
     }
 
     pub fn contains(&self, original: Value) -> bool {
-        self.values.contains_key(&original)
+        self.values[original].is_some()
     }
 
     pub fn get(&self, original: Value) -> Value {
-        self.values.get(&original).copied().unwrap_or(original)
+        self.values[original].expand().unwrap_or(original)
     }
 
     pub fn get_all(&self, originals: &[Value]) -> Values {
         originals.iter().map(|&value| self.get(value)).collect()
+    }
+
+    fn block(&self, original: Block) -> Block {
+        self.blocks[original].expand().unwrap_or(original)
     }
 }
 
@@ -68,8 +72,12 @@ impl<'a> Copier<'a> {
         let mut copier = Self { from, to, mapping, copied: SmallVec::new() };
         let result = copy(&mut copier);
         for (original, copy) in std::mem::take(&mut copier.copied) {
-            let operands = copier.mapping.get_all(copier.source().operands(original));
-            copier.to.set_operands(copy, &operands);
+            let operands = copier.source().ops[original].operands;
+            copier.to.ops[copy].operands = Run::new(copier.to.operands.len(), operands.len as usize);
+            for slot in operands.range() {
+                let operand = copier.mapping.get(copier.source().operands[slot]);
+                copier.to.push_operand(copy, operand);
+            }
         }
         result
     }
@@ -79,38 +87,45 @@ impl<'a> Copier<'a> {
     }
 
     fn op(&mut self, op: Op) -> Op {
-        let source = self.source();
-        let (results, regions, loc) = (source.results(op), source.regions(op), source.loc(op));
-        let new = NewOp {
-            results: results.clone().map(|result| source.ty(result)).collect(),
-            successors: source
-                .successors(op)
-                .iter()
-                .map(|block| *self.mapping.blocks.get(block).unwrap_or(block))
-                .collect(),
-            ..NewOp::new(source.kind(op)).attrs(source.attrs(op)).regions(regions.len())
-        };
-        let copy = self.to.create(new, loc);
-        self.mapping.extend(results, self.to.results(copy));
-        self.copied.push((op, copy));
-        for (from, to) in regions.zip(self.to.regions(copy)) {
+        let original = self.source().ops[op];
+        let copy = self.to.create_bare(original.kind, original.loc, original.regions.len as usize);
+        for result in self.source().results(op) {
+            let ty = self.source().ty(result);
+            self.mapping.insert(result, self.to.push_result(copy, ty));
+        }
+        if original.attrs.len != 0 {
+            self.to.ops[copy].attrs = Run::new(self.to.attrs.len(), original.attrs.len as usize);
+            match self.from {
+                Some(from) => self.to.attrs.extend_from_slice(from.attrs(op)),
+                None => self.to.attrs.extend_from_within(original.attrs.range()),
+            }
+        }
+        if original.successors.len != 0 {
+            let successors = self.source().successors(op).iter().map(|&block| self.mapping.block(block));
+            let successors: SmallVec<[Block; 2]> = successors.collect();
+            self.to.set_successors(copy, &successors);
+        }
+        if original.operands.len != 0 {
+            self.copied.push((op, copy));
+        }
+        for (from, to) in self.source().regions(op).zip(self.to.regions(copy)) {
             self.region(from, to);
         }
         copy
     }
 
     fn region(&mut self, from: Region, to: Region) {
-        let blocks: SmallVec<[Block; 4]> = self.source().blocks(from).into();
+        let blocks = SmallVec::<[Block; 4]>::from_slice(self.source().blocks(from));
         for &block in &blocks {
             let copy = self.to.add_block(to, &[]);
-            self.mapping.blocks.insert(block, copy);
-            for argument in Values::from(self.source().arguments(block)) {
+            self.mapping.blocks[block] = copy.into();
+            for argument in Values::from_slice(self.source().arguments(block)) {
                 let ty = self.source().ty(argument);
                 self.mapping.insert(argument, self.to.add_argument(copy, ty));
             }
         }
         for block in blocks {
-            let end = Position::End(self.mapping.blocks[&block]);
+            let end = Position::End(self.mapping.block(block));
             let mut next = self.source().first_op(block);
             while let Some(op) = next {
                 next = self.source().next_op(op);

@@ -26,14 +26,17 @@ pub struct NewOp {
 }
 
 impl NewOp {
+    #[inline]
     pub fn new(kind: OpKind) -> Self {
-        let (operands, results, attrs, successors) = Default::default();
+        let (operands, results, attrs, successors) =
+            (SmallVec::new(), SmallVec::new(), SmallVec::new(), SmallVec::new());
         Self { kind, operands, results, attrs, successors, regions: 0 }
     }
 
     /// Appends, like the other methods.
+    #[inline]
     pub fn operands(mut self, values: &[Value]) -> Self {
-        self.operands.extend_from_slice(values);
+        values.iter().for_each(|&value| self.operands.push(value));
         self
     }
 
@@ -50,6 +53,7 @@ impl NewOp {
         self
     }
 
+    #[inline]
     pub fn result(mut self, ty: Type) -> Self {
         self.results.push(ty);
         self
@@ -60,6 +64,7 @@ impl NewOp {
         self
     }
 
+    #[inline]
     pub fn attr(mut self, name: &'static str, value: impl Into<Attr>) -> Self {
         self.attrs.push((name, value.into()));
         self
@@ -84,29 +89,58 @@ impl NewOp {
 /// Ops.
 impl Ir {
     /// The op is in no block until it is [placed](Self::place).
-    pub fn create(&mut self, new: NewOp, loc: Loc) -> Op {
+    pub fn create(&mut self, mut new: NewOp, loc: Loc) -> Op {
+        let op = self.create_bare(new.kind, loc, new.regions);
+        new.results.iter().for_each(|&ty| _ = self.push_result(op, ty));
+        if !new.attrs.is_empty() {
+            self.ops[op].attrs = Run::new(self.attrs.len(), new.attrs.len());
+            self.attrs.extend(new.attrs.drain(..));
+        }
+        if !new.successors.is_empty() {
+            self.set_successors(op, &new.successors);
+        }
+        self.set_operands(op, &new.operands);
+        op
+    }
+
+    /// [`create`](Self::create) for the most common ops, which need no [`NewOp`].
+    pub(crate) fn create_plain(&mut self, kind: OpKind, operands: &[Value], result: Option<Type>, loc: Loc) -> Op {
+        let op = self.create_bare(kind, loc, 0);
+        if let Some(ty) = result {
+            self.push_result(op, ty);
+        }
+        self.set_operands(op, operands);
+        op
+    }
+
+    /// An op with nothing but empty regions.
+    pub(super) fn create_bare(&mut self, kind: OpKind, loc: Loc, regions: usize) -> Op {
         let op = self.ops.push(OpData {
-            kind: new.kind,
+            kind,
+            traits: kind.def().traits,
             loc,
             parent: None.into(),
             previous: None.into(),
             next: None.into(),
             erased: false,
             operands: Run::default(),
-            results: Run::new(self.values.len(), new.results.len()),
-            regions: Run::new(self.regions.len(), new.regions),
-            successors: Run::new(self.successors.len(), new.successors.len()),
-            attrs: new.attrs,
+            results: Run::new(self.values.len(), 0),
+            regions: Run::new(self.regions.len(), regions),
+            successors: Run::default(),
+            attrs: Run::default(),
         });
-        for (index, &ty) in new.results.iter().enumerate() {
-            self.values.push(ValueData { ty, def: ValueDef::Result(op, index as u32), first_use: None.into() });
-        }
-        for _ in 0..new.regions {
+        for _ in 0..regions {
             self.regions.push(RegionData { parent: op, blocks: SmallVec::new() });
         }
-        self.successors.extend_from_slice(&new.successors);
-        self.set_operands(op, &new.operands);
         op
+    }
+
+    /// No other value may have been made since `op` was.
+    pub(super) fn push_result(&mut self, op: Op, ty: Type) -> Value {
+        let results = &mut self.ops[op].results;
+        let def = ValueDef::Result(op, results.len);
+        results.len += 1;
+        self.values.push(ValueData { ty, def, first_use: None.into() })
     }
 
     pub fn after(&self, op: Op) -> Position {
@@ -181,7 +215,7 @@ impl Ir {
 
     /// Turns `op` into another kind of op with the same parts.
     pub fn set_kind(&mut self, op: Op, kind: OpKind) {
-        self.ops[op].kind = kind;
+        (self.ops[op].kind, self.ops[op].traits) = (kind, kind.def().traits);
     }
 
     pub fn set_loc(&mut self, op: Op, loc: Loc) {

@@ -28,11 +28,13 @@ impl Ir {
     }
 
     /// The effects of `op` without those of the ops inside it.
+    #[inline]
     pub fn own_effects(&self, op: Op) -> Effects {
+        if self.has(op, Traits::PURE) { Effects::empty() } else { self.impure_effects(op) }
+    }
+
+    fn impure_effects(&self, op: Op) -> Effects {
         let def = self.kind(op).def();
-        if def.traits.contains(Traits::PURE) {
-            return Effects::empty();
-        }
         let mut effects = Effects::UNSPECULATABLE;
         effects.set(Effects::ALLOCATES, def.traits.contains(Traits::ALLOCATES));
         if def.traits.contains(Traits::CONVERGENT) {

@@ -2,18 +2,22 @@
 
 use std::ops::Range;
 
-use super::{Ir, Op, Value, Values};
+use super::{Ir, Op, Run, Value, Values};
 use crate::attr::NamedAttr;
 use crate::enums::FromAttr;
 use crate::signature::{OPERAND_SEGMENTS, RESULT_SEGMENTS, field_range};
 use crate::{Attr, Type};
 
+/// What an attribute leaves behind in the pool.
+const VACANT: NamedAttr = ("", Attr::Unit);
+
 impl Ir {
     /// Inherent and discardable alike, in no particular order. One that has its default value may be absent.
     pub fn attrs(&self, op: Op) -> &[NamedAttr] {
-        &self.ops[op].attrs
+        &self.attrs[self.ops[op].attrs.range()]
     }
 
+    #[inline]
     pub fn attr(&self, op: Op, name: &str) -> Option<&Attr> {
         self.attrs(op).iter().find(|attr| attr.0 == name).map(|attr| &attr.1)
     }
@@ -24,16 +28,34 @@ impl Ir {
     }
 
     pub fn set_attr(&mut self, op: Op, name: &'static str, value: impl Into<Attr>) {
-        let attrs = &mut self.ops[op].attrs;
-        match attrs.iter_mut().find(|attr| attr.0 == name) {
-            Some(attr) => attr.1 = value.into(),
-            None => attrs.push((name, value.into())),
+        let run = &mut self.ops[op].attrs;
+        if let Some(attr) = self.attrs[run.range()].iter_mut().find(|attr| attr.0 == name) {
+            attr.1 = value.into();
+            return;
         }
+        // Only the last run of the pool can grow.
+        if run.range().end != self.attrs.len() {
+            for at in std::mem::replace(run, Run::new(self.attrs.len(), run.len as usize)).range() {
+                let moved = std::mem::replace(&mut self.attrs[at], VACANT);
+                self.attrs.push(moved);
+            }
+        }
+        self.attrs.push((name, value.into()));
+        run.len += 1;
     }
 
     pub fn remove_attr(&mut self, op: Op, name: &str) -> Option<Attr> {
-        let attrs = &mut self.ops[op].attrs;
-        Some(attrs.remove(attrs.iter().position(|attr| attr.0 == name)?).1)
+        let run = &mut self.ops[op].attrs;
+        let attrs = &mut self.attrs[run.range()];
+        let at = attrs.iter().position(|attr| attr.0 == name)?;
+        let (_, value) = std::mem::replace(&mut attrs[at], VACANT);
+        attrs[at..].rotate_left(1);
+        run.len -= 1;
+        Some(value)
+    }
+
+    pub fn clear_attrs(&mut self, op: Op) {
+        self.ops[op].attrs.len = 0;
     }
 
     /// The operands in the named field.

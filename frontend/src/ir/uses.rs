@@ -10,7 +10,7 @@ use super::{Ir, Op, Run, Value};
 pub(super) struct Slot(u32);
 entity_impl!(Slot);
 
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub(super) struct UseLink {
     owner: Op,
     previous: PackedOption<Slot>,
@@ -67,11 +67,18 @@ impl Ir {
     pub fn set_operands(&mut self, op: Op, values: &[Value]) {
         self.drop_operands(op);
         self.ops[op].operands = Run::new(self.operands.len(), values.len());
-        for &value in values {
-            self.operands.push(value);
-            self.links.push(UseLink { owner: op, previous: None.into(), next: None.into() });
-            self.link(Slot::new(self.links.len() - 1));
+        values.iter().for_each(|&value| self.push_operand(op, value));
+    }
+
+    /// Fills the next slot of the pool, which the run of `owner` must cover.
+    pub(super) fn push_operand(&mut self, owner: Op, value: Value) {
+        let slot = Slot::new(self.links.len());
+        let next = std::mem::replace(&mut self.values[value].first_use, slot.into());
+        if let Some(next) = next.expand() {
+            self.links[next.index()].previous = slot.into();
         }
+        self.operands.push(value);
+        self.links.push(UseLink { owner, previous: None.into(), next });
     }
 
     pub fn replace_uses(&mut self, old: Value, new: Value) {

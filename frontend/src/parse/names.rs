@@ -1,7 +1,10 @@
 //! The names of values and blocks, which may be used before they are defined.
 
+use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, Hasher};
+
 use cranelift_entity::EntityRef;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Parser;
 use crate::{Block, Diagnostic, Loc, Result, Type, Value};
@@ -47,9 +50,31 @@ struct Label {
     defined: bool,
 }
 
+/// Puts names that differ only in their last character side by side. Tools number values in order, so the table of a
+/// long function is then mostly read where it was last written.
+#[derive(Default)]
+struct NameHasher(u64);
+
+impl Hasher for NameHasher {
+    fn write(&mut self, name: &[u8]) {
+        // The low bits choose the bucket, and the high ones tell neighbours apart.
+        const STEP: u64 = 1 << 57 | 1;
+        if let Some((&last, stem)) = name.split_last() {
+            self.0 = FxBuildHasher.hash_one(stem).wrapping_add(STEP.wrapping_mul(last.into()));
+        }
+    }
+
+    /// The mark at the end of a string.
+    fn write_u8(&mut self, _: u8) {}
+
+    fn finish(&self) -> u64 {
+        self.0
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Names<'a> {
-    values: FxHashMap<&'a str, Binding>,
+    values: HashMap<&'a str, Binding, BuildHasherDefault<NameHasher>>,
     /// Each name in scope, with the one that it hides.
     defined: Vec<(&'a str, Option<Binding>)>,
     /// Uses that wait for a definition, each with a stand-in as its value.

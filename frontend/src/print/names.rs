@@ -4,11 +4,11 @@ use std::fmt::Write;
 use std::rc::Rc;
 
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 
 use crate::dialects::{arith, gpu, index, memref};
 use crate::enums::Axis;
-use crate::ir::ValueTable;
+use crate::ir::SideTable;
 use crate::{Attr, Block, Ir, Op, Region, Traits, Type, Value, ValueDef};
 
 #[derive(Clone)]
@@ -29,8 +29,8 @@ struct Counters {
 #[derive(Default)]
 pub(super) struct Names {
     /// Of arguments and first results.
-    values: ValueTable<Option<Name>>,
-    blocks: FxHashMap<Block, usize>,
+    values: SideTable<Value, Option<Name>>,
+    blocks: SideTable<Block, Option<u32>>,
     in_scope: IndexSet<Rc<str>, FxBuildHasher>,
     next: Counters,
     generic: bool,
@@ -53,8 +53,8 @@ impl Names {
 
     fn region(&mut self, ir: &Ir, region: Region) {
         let outer = (self.next, self.in_scope.len());
-        for (number, &block) in ir.blocks(region).iter().enumerate() {
-            self.blocks.insert(block, number);
+        for (number, &block) in (0..).zip(ir.blocks(region)) {
+            self.blocks[block] = Some(number);
             for &argument in ir.arguments(block) {
                 let name = if number == 0 { Name::Argument(bump(&mut self.next.arguments)) } else { self.number() };
                 self.values[argument] = Some(name);
@@ -89,13 +89,13 @@ impl Names {
 
     /// The name that `first` shares with the other results of its op.
     pub(super) fn write_group(&self, out: &mut String, first: Value) {
-        let written = match &self.values[first] {
-            Some(Name::Number(number)) => write!(out, "%{number}"),
-            Some(Name::Argument(number)) => write!(out, "%arg{number}"),
-            Some(Name::Text(text)) => write!(out, "%{text}"),
-            None => write!(out, "<<UNKNOWN SSA VALUE>>"),
-        };
-        written.expect("a string takes any text");
+        let mut digits = itoa::Buffer::new();
+        out.extend(match &self.values[first] {
+            Some(Name::Number(number)) => ["%", digits.format(*number)],
+            Some(Name::Argument(number)) => ["%arg", digits.format(*number)],
+            Some(Name::Text(text)) => ["%", text],
+            None => ["", "<<UNKNOWN SSA VALUE>>"],
+        });
     }
 
     pub(super) fn write_value(&self, out: &mut String, ir: &Ir, value: Value) {
@@ -109,7 +109,7 @@ impl Names {
     }
 
     pub(super) fn block_number(&self, block: Block) -> usize {
-        self.blocks.get(&block).copied().unwrap_or(usize::MAX)
+        self.blocks[block].map_or(usize::MAX, |number| number as usize)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt::{Display, Write};
 
 use super::{Bare, Printer};
-use crate::{Attr, Block, Value};
+use crate::{Attr, Block, Type, Value};
 
 /// What was written last.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -20,7 +20,18 @@ impl<'a> Printer<'a> {
     /// Writes `text` without a space before it.
     pub fn raw(&mut self, text: impl Display) {
         write!(self.out, "{text}").expect("a string takes any text");
-        let opens = self.out.ends_with([' ', '(', '[', '<', '{']);
+        self.note_spacing();
+    }
+
+    /// [`raw`](Self::raw) without the cost of formatting.
+    #[inline]
+    pub(super) fn text(&mut self, text: &str) {
+        self.out.push_str(text);
+        self.note_spacing();
+    }
+
+    fn note_spacing(&mut self) {
+        let opens = matches!(self.out.as_bytes().last(), Some(b' ' | b'(' | b'[' | b'<' | b'{'));
         self.spacing = if opens { Spacing::Glued } else { Spacing::Word };
     }
 
@@ -32,13 +43,13 @@ impl<'a> Printer<'a> {
     /// A space, unless something else has just opened or left one.
     pub fn space(&mut self) {
         if self.spacing != Spacing::Glued {
-            self.raw(" ");
+            self.text(" ");
         }
     }
 
     pub fn newline(&mut self) {
         self.out.push('\n');
-        self.out.extend(std::iter::repeat_n(' ', self.indent));
+        self.out.extend(std::iter::repeat_n("  ", self.indent / 2));
         self.glue();
     }
 
@@ -51,8 +62,8 @@ impl<'a> Printer<'a> {
     /// A keyword or punctuation.
     pub fn token(&mut self, token: &str) {
         match token {
-            ")" | "]" | "}" | ">" | "," => self.raw(token),
-            "(" | "[" | "{" | "<" if self.spacing == Spacing::Word => self.raw(token),
+            ")" | "]" | "}" | ">" | "," => self.text(token),
+            "(" | "[" | "{" | "<" if self.spacing == Spacing::Word => self.text(token),
             _ => self.item(token),
         }
         if self.spacing == Spacing::Word && !token.starts_with(|c: char| c.is_ascii_alphabetic()) {
@@ -103,7 +114,14 @@ impl<'a> Printer<'a> {
     }
 
     pub fn types_of(&mut self, values: &[Value]) {
-        self.separated(values, |p, &value| p.item(p.ir.ty(value)));
+        self.separated(values, |p, &value| p.ty(p.ir.ty(value)));
+    }
+
+    /// A program has few types and mentions them often, so each is spelled once.
+    pub(super) fn ty(&mut self, ty: Type) {
+        self.space();
+        self.out.push_str(self.type_texts.entry(ty).or_insert_with(|| ty.to_string()));
+        self.note_spacing();
     }
 
     /// `%x, %y : type, type`.

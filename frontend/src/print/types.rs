@@ -12,7 +12,12 @@ pub struct List<I>(pub I);
 impl<I: IntoIterator<Item: Display> + Clone> Display for List<I> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let mut items = self.0.clone().into_iter().enumerate();
-        items.try_for_each(|(index, item)| write!(f, "{}{item}", if index > 0 { ", " } else { "" }))
+        items.try_for_each(|(index, item)| {
+            if index > 0 {
+                f.write_str(", ")?;
+            }
+            item.fmt(f)
+        })
     }
 }
 
@@ -32,8 +37,10 @@ pub(super) struct MaybeDynamic(pub(super) Extent);
 
 impl Display for MaybeDynamic {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.0.map_or(Ok(()), |value| write!(f, "{value}"))?;
-        f.write_str(if self.0.is_none() { "?" } else { "" })
+        match self.0 {
+            Some(value) => value.fmt(f),
+            None => f.write_str("?"),
+        }
     }
 }
 

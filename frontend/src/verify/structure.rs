@@ -4,14 +4,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Rule, annotations, dominance, row};
 use crate::dialects::builtin;
-use crate::ir::ValueTable;
+use crate::ir::SideTable;
 use crate::{Block, Diagnostic, Ir, Loc, Op, OpKind, Region, Result, Traits, Value, ValueDef};
 
 pub(super) struct Walker<'a> {
     ir: &'a Ir,
     root: Op,
     /// For each value that dominates the current op, the `isolation` at its definition; 0 for the others.
-    visible: ValueTable<u16>,
+    visible: SideTable<Value, u16>,
     /// The values to hide again, in order of definition.
     shown: Vec<Value>,
     /// One more than the number of isolated ops around the current op.
@@ -22,7 +22,7 @@ pub(super) struct Walker<'a> {
 
 impl<'a> Walker<'a> {
     pub(super) fn new(ir: &'a Ir, root: Op) -> Self {
-        Self { ir, root, visible: ValueTable::default(), shown: Vec::new(), isolation: 1, with_rules: Vec::new() }
+        Self { ir, root, visible: SideTable::default(), shown: Vec::new(), isolation: 1, with_rules: Vec::new() }
     }
 
     pub(super) fn operation(&mut self, op: Op) -> Result<()> {

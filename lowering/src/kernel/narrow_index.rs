@@ -245,6 +245,10 @@ impl Chooser<'_> {
         if demand == Demand::Modular && ir.kind(op) != arith::SHLI {
             return;
         }
+        let mut own_values = ir.operands(op).iter().copied().chain(ir.results(op));
+        if ir.regions(op).len() == 0 && !own_values.any(|value| self.is_index(value)) {
+            return;
+        }
         let mut indices: Values = value_operands(ir, op).iter().copied().chain(computed(ir, op)).collect();
         indices.retain(|value| self.is_index(*value));
         if indices.is_empty() {

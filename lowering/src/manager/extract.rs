@@ -3,6 +3,9 @@
 use gangplank_frontend::dialects::builtin;
 use gangplank_frontend::{Ir, Module, NewOp, Op, Position};
 
+/// About how many ops the way to SPIR-V makes of each. Room that stays unused is never backed by memory.
+const GROWTH: usize = 6;
+
 /// Copies `op`, which is isolated from above, into a new `builtin.module` with the attributes of the modules around
 /// it (the nearest wins). Gives that module and the copy.
 pub fn extract(ir: &Ir, op: Op) -> (Module, Op) {
@@ -12,7 +15,9 @@ pub fn extract(ir: &Ir, op: Op) -> (Module, Op) {
             wrapper.attrs.push((name, value.clone()));
         }
     }
-    let mut own = Ir::default();
+    let (mut own, mut ops) = (Ir::default(), 0);
+    ir.walk(op, &mut |_| ops += 1);
+    own.reserve(ops * GROWTH);
     let root = own.create(wrapper, ir.loc(op));
     let body = own.add_block(own.region(root, 0), &[]);
     let copy = own.import(ir, op);

@@ -231,9 +231,8 @@ fn of_types(ir: &Ir, op: Op, need: &mut impl FnMut(Need)) {
         spirv::FCONVERT | spirv::SCONVERT | spirv::UCONVERT => Use::Moved,
         _ => Use::Computed,
     };
-    for value in ir.operands(op).iter().copied().chain(ir.results(op)) {
-        of_type(ir.ty(value), usage, need);
-    }
+    let types = ir.operands(op).iter().copied().chain(ir.results(op)).map(|value| ir.ty(value));
+    types.filter(|ty| ![Type::I32, Type::I1, Type::F32].contains(ty)).for_each(|ty| of_type(ty, usage, need));
 }
 
 fn of_type(ty: Type, usage: Use, need: &mut impl FnMut(Need)) {

@@ -201,9 +201,7 @@ pub fn unsupported(ir: &Ir, op: Op) -> Diagnostic {
 /// Turns `op` into an op of the spirv dialect with the same operands and results.
 pub fn convert_in_place(ir: &mut Ir, op: Op, kind: OpKind) {
     ir.set_kind(op, kind);
-    while let Some(&(name, _)) = ir.attrs(op).first() {
-        ir.remove_attr(op, name);
-    }
+    ir.clear_attrs(op);
 }
 
 /// The state of one kernel's conversion. Definitions are converted before their uses.

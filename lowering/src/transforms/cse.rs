@@ -31,7 +31,7 @@ pub fn run_on(ir: &mut Ir, op: Op) {
 #[derive(Clone, Copy)]
 struct Available {
     op: Op,
-    depth: usize,
+    depth: u32,
     time: u32,
 }
 
@@ -160,7 +160,7 @@ impl Cse {
     fn reuse_or_offer(&mut self, ir: &mut Ir, op: Op, reads: bool) {
         let hash = hash(ir, op);
         if let Some(&earlier) = self.available.get(&hash)
-            && self.scopes.get(earlier.depth).is_some_and(|&start| start <= earlier.time)
+            && self.scopes.get(earlier.depth as usize).is_some_and(|&start| start <= earlier.time)
             && equivalent(ir, earlier.op, op)
             && ir.accesses(op).all(|access| self.last_write(origin(ir, access.1)) <= earlier.time)
         {
@@ -173,7 +173,7 @@ impl Cse {
         if self.available.capacity() == 0 {
             self.available.reserve(56);
         }
-        self.available.insert(hash, Available { op, depth: self.scopes.len() - 1, time: self.clock });
+        self.available.insert(hash, Available { op, depth: self.scopes.len() as u32 - 1, time: self.clock });
     }
 }
 

@@ -1,9 +1,8 @@
 //! Dead-code elimination: unused ops, unreachable blocks, and values that control flow carries to no purpose.
 
 use gangplank_frontend::dialects::scf;
-use gangplank_frontend::ir::Effects;
+use gangplank_frontend::ir::{Effects, SideTable};
 use gangplank_frontend::{Block, Ir, Op, Region, Traits, Value};
-use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::carried::{channels, edit_branch, erase_unreachable_blocks, has_plain_branches, is_carrier, retained};
@@ -91,11 +90,13 @@ impl Sweep {
 /// Takes everything for dead until something essential needs it.
 #[derive(Default)]
 struct Liveness {
-    dead_ops: FxHashSet<Op>,
+    dead_ops: SideTable<Op, bool>,
     /// Each carried value that isn't known to be needed, with those that are needed if it is.
-    dead_values: FxHashMap<Value, SmallVec<[Value; 4]>>,
+    dead_values: SideTable<Value, Option<SmallVec<[Value; 4]>>>,
+    /// How many ops and values are dead.
+    dead: usize,
     /// How many of an op's operands are its own business, where the rest are only carried.
-    own_operands: FxHashMap<Op, usize>,
+    own_operands: SideTable<Op, Option<u32>>,
     needed_ops: Vec<Op>,
     needed_values: Vec<Value>,
 }
@@ -106,7 +107,7 @@ impl Liveness {
         liveness.survey(ir, root);
         liveness.need_terminators(ir, root);
         liveness.propagate(ir);
-        if liveness.dead_ops.is_empty() && liveness.dead_values.is_empty() {
+        if liveness.dead == 0 {
             return false;
         }
         liveness.erase(ir, root);
@@ -118,14 +119,15 @@ impl Liveness {
             self.survey_branches(ir, region);
         }
         for op in ir.children(owner) {
-            self.dead_ops.insert(op);
+            self.dead_ops[op] = true;
+            self.dead += 1;
             if is_essential(ir, op) || ir.has(op, Traits::ISOLATED) {
                 self.needed_ops.push(op);
             }
             if is_carrier(ir, op) {
                 self.survey_channels(ir, op);
             }
-            if !ir.has(op, Traits::ISOLATED) {
+            if ir.regions(op).len() != 0 && !ir.has(op, Traits::ISOLATED) {
                 self.survey(ir, op);
             }
         }
@@ -133,11 +135,10 @@ impl Liveness {
 
     fn survey_channels(&mut self, ir: &Ir, op: Op) {
         for channel in channels(ir, op) {
-            self.own_operands.extend(channel.sources.iter().copied());
+            channel.sources.iter().for_each(|&(source, own)| self.own_operands[source] = Some(own as u32));
             for lane in 0..channel.lanes(ir) {
                 for receiver in channel.receivers(ir, lane) {
-                    self.dead_values
-                        .insert(receiver, channel.sent(ir, lane).chain(channel.receivers(ir, lane)).collect());
+                    self.sources_of(receiver).extend(channel.sent(ir, lane).chain(channel.receivers(ir, lane)));
                 }
             }
         }
@@ -148,12 +149,18 @@ impl Liveness {
             let mut passed = 0;
             for (index, &target) in ir.successors(branch).iter().enumerate() {
                 for (&argument, &value) in ir.arguments(target).iter().zip(ir.successor_operands(branch, index)) {
-                    self.dead_values.entry(argument).or_default().push(value);
+                    self.sources_of(argument).push(value);
                     passed += 1;
                 }
             }
-            self.own_operands.insert(branch, ir.operands(branch).len() - passed);
+            self.own_operands[branch] = Some((ir.operands(branch).len() - passed) as u32);
         }
+    }
+
+    /// Takes a carried value for dead, and gives the list of what it needs otherwise.
+    fn sources_of(&mut self, value: Value) -> &mut SmallVec<[Value; 4]> {
+        self.dead += usize::from(self.dead_values[value].is_none());
+        self.dead_values[value].get_or_insert_default()
     }
 
     fn need_terminators(&mut self, ir: &Ir, op: Op) {
@@ -165,11 +172,16 @@ impl Liveness {
         loop {
             if let Some(value) = self.needed_values.pop() {
                 self.needed_ops.extend(ir.defining_op(value));
-                self.needed_values.extend(self.dead_values.remove(&value).into_iter().flatten());
+                if self.dead_values[value].is_some() {
+                    self.dead -= 1;
+                    self.needed_values.extend(self.dead_values[value].take().into_iter().flatten());
+                }
             } else if let Some(op) = self.needed_ops.pop() {
-                if self.dead_ops.remove(&op) {
+                if self.dead_ops[op] {
+                    self.dead_ops[op] = false;
+                    self.dead -= 1;
                     let operands = ir.operands(op);
-                    self.needed_values.extend(self.own_operands.get(&op).map_or(operands, |&own| &operands[..own]));
+                    self.needed_values.extend(self.own_operands[op].map_or(operands, |own| &operands[..own as usize]));
                     self.needed_ops.extend(ir.parent_op(op));
                     self.need_terminators(ir, op);
                 }
@@ -180,16 +192,16 @@ impl Liveness {
     }
 
     fn kept(&self, values: impl Iterator<Item = Value>) -> SmallVec<[bool; 16]> {
-        values.map(|value| !self.dead_values.contains_key(&value)).collect()
+        values.map(|value| self.dead_values[value].is_none()).collect()
     }
 
     fn erase(&self, ir: &mut Ir, owner: Op) {
         for mut op in ir.children(owner).collect::<Vec<_>>() {
-            if self.dead_ops.contains(&op) {
+            if self.dead_ops[op] {
                 ir.erase(op);
                 continue;
             }
-            if !ir.has(op, Traits::ISOLATED) {
+            if ir.regions(op).len() != 0 && !ir.has(op, Traits::ISOLATED) {
                 self.erase(ir, op);
             }
             for channel in if is_carrier(ir, op) { channels(ir, op) } else { SmallVec::new() } {
@@ -201,7 +213,7 @@ impl Liveness {
         }
         for region in ir.regions(owner) {
             if is_plain_cfg(ir, region) {
-                remove_block_arguments(ir, region, |argument| self.dead_values.contains_key(&argument));
+                remove_block_arguments(ir, region, |argument| self.dead_values[argument].is_some());
             }
         }
     }

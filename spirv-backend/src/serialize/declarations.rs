@@ -11,7 +11,8 @@ use super::{Id, Section, Serializer, Words};
 impl Serializer<'_> {
     /// The id of the one declaration with this opcode, type and operands.
     pub(super) fn unique(&mut self, opcode: spirv::Op, ty: Option<Id>, operands: &[u32]) -> Id {
-        let key: Words = [opcode as u32].into_iter().chain(ty).chain(operands.iter().copied()).collect();
+        let mut key = Words::from_slice(&[opcode as u32, ty.unwrap_or(0)]);
+        key.extend_from_slice(operands);
         if let Some(&id) = self.unique.get(&key) {
             return id;
         }
@@ -22,7 +23,9 @@ impl Serializer<'_> {
 
     fn declaration(&mut self, opcode: spirv::Op, ty: Option<Id>, operands: &[u32]) -> Id {
         let id = self.fresh_id();
-        let words: Words = ty.into_iter().chain([id]).chain(operands.iter().copied()).collect();
+        let mut words = Words::from_slice(ty.as_slice());
+        words.push(id);
+        words.extend_from_slice(operands);
         self.emit(Section::Declarations, opcode, &words);
         id
     }

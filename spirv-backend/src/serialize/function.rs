@@ -1,6 +1,7 @@
 //! Functions: regions become blocks with merge instructions, and block arguments become phis.
 
 use gangplank_frontend::dialects::spirv::{self as dialect, Instruction};
+use gangplank_frontend::ir::SideTable;
 use gangplank_frontend::{Attr, Block, Op, Region, Result, Value};
 use rspirv::grammar::{OperandKind, OperandQuantifier};
 use rustc_hash::FxHashMap;
@@ -13,7 +14,7 @@ use crate::grammar;
 /// The control flow of the function being written.
 #[derive(Default)]
 pub(super) struct Flow {
-    labels: FxHashMap<Block, Id>,
+    labels: SideTable<Block, Option<Id>>,
     /// The label of the block being written, which changes inside one of the dialect's at each construct.
     label: Id,
     /// For each block with arguments: the labels that branch to it, with the values they pass.
@@ -92,7 +93,7 @@ impl Serializer<'_> {
     }
 
     fn label(&mut self, block: Block) -> Id {
-        *self.flow.labels.entry(block).or_insert_with(|| {
+        *self.flow.labels[block].get_or_insert_with(|| {
             self.next_id += 1;
             self.next_id - 1
         })
@@ -144,7 +145,7 @@ impl Serializer<'_> {
 
     /// A value's id. What SPIR-V declares outside functions is declared at its first use.
     fn value(&mut self, value: Value) -> Result<Id> {
-        if let Some(&id) = self.values.get(&value) {
+        if let Some(id) = self.values[value] {
             return Ok(id);
         }
         let (ir, ty) = (self.ir, self.ir.ty(value));
@@ -159,7 +160,7 @@ impl Serializer<'_> {
             }
             _ => self.fresh_id(),
         };
-        self.values.insert(value, id);
+        self.values[value] = Some(id);
         Ok(id)
     }
 
@@ -231,7 +232,7 @@ impl Serializer<'_> {
                 let construct = ir.parent_op(op).expect("a merge is in a construct");
                 for (result, &value) in ir.results(construct).zip(ir.operands(op)) {
                     let id = self.value(value)?;
-                    self.values.insert(result, id);
+                    self.values[result] = Some(id);
                 }
             }
             dialect::BRANCH | dialect::BRANCHCONDITIONAL | dialect::SWITCH => self.branch(op)?,

@@ -6,8 +6,8 @@
 use gangplank_abi::{BinaryOp, Expr, Input, Interval, Target};
 use gangplank_frontend::dialects::{arith, gangplank, gpu, scf};
 use gangplank_frontend::enums::Axis;
+use gangplank_frontend::ir::SideTable;
 use gangplank_frontend::{Attr, Ir, Op, Type, Value};
-use rustc_hash::FxHashMap;
 
 use crate::analysis::flow::{counted_by, incoming};
 use crate::analysis::signed_operation;
@@ -31,12 +31,12 @@ pub(super) struct Ranges<'a> {
     kernel: Op,
     target: &'a Target,
     may_assume: bool,
-    known: FxHashMap<Value, Interval>,
+    known: SideTable<Value, Option<Interval>>,
 }
 
 impl<'a> Ranges<'a> {
     pub(super) fn new(ir: &'a Ir, kernel: Op, target: &'a Target, may_assume: bool) -> Self {
-        Self { ir, kernel, target, may_assume, known: FxHashMap::default() }
+        Self { ir, kernel, target, may_assume, known: SideTable::default() }
     }
 
     /// Works out the ranges that `op` gives. Ops must come in the order of the text.
@@ -47,7 +47,7 @@ impl<'a> Ranges<'a> {
                 let counter = ir.arguments(ir.body(op))[0];
                 let (lower, upper) = (self.of(ir.operand(op, 0)), self.of(ir.operand(op, 1)));
                 if ir.attr(op, "unsignedCmp").is_none() || upper.low >= 0 {
-                    self.known.insert(counter, Interval::new(lower.low, upper.high.saturating_sub(1).max(lower.low)));
+                    self.known[counter] = Some(Interval::new(lower.low, upper.high.saturating_sub(1).max(lower.low)));
                 }
             }
             // Only now is it known what the branches give.
@@ -72,11 +72,11 @@ impl<'a> Ranges<'a> {
             Formula::Same(other) => self.of(other),
             Formula::Within(range) => range,
         };
-        self.known.insert(value, if of_type(ty).contains(range) { range } else { of_type(ty) });
+        self.known[value] = Some(if of_type(ty).contains(range) { range } else { of_type(ty) });
     }
 
     fn of(&self, value: Value) -> Interval {
-        self.known.get(&value).copied().unwrap_or_else(|| of_type(self.ir.ty(value)))
+        self.known[value].unwrap_or_else(|| of_type(self.ir.ty(value)))
     }
 
     /// For an op that reads its operands as unsigned, it holds only if they are not negative.
