@@ -41,6 +41,10 @@ pub struct ParseOptions {
     pub range: Option<Range<usize>>,
 }
 
+/// For a guess at the size of the arena. It has a limit, since a large file may be mostly data.
+const BYTES_PER_OP: usize = 32;
+const MOST_RESERVED_OPS: usize = 1 << 21;
+
 /// Reads a module, without verifying it. Anything but a single `module` is wrapped in one.
 pub fn parse(source: &Source, options: &ParseOptions) -> Result<Module> {
     let text = source.text();
@@ -50,6 +54,7 @@ pub fn parse(source: &Source, options: &ParseOptions) -> Result<Module> {
     }
     refuse_bytecode(text.as_bytes())?;
     let mut parser = Parser::new("");
+    parser.ir.reserve((range.len() / BYTES_PER_OP).min(MOST_RESERVED_OPS));
     parser.lexer = Lexer::new(&text[..range.end], range.start);
     parser.allow_unregistered = options.allow_unregistered;
     parser.module()

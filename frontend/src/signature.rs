@@ -60,8 +60,8 @@ pub struct Signature {
     pub segmented_results: bool,
 }
 
-/// Something that is worked out once for each kind of op that the input uses.
-pub(crate) struct PerOp<T>(LazyLock<Vec<Vec<OnceLock<T>>>>);
+/// Something that is worked out once for each kind of op that the input uses. Boxed, so that the others cost little.
+pub(crate) struct PerOp<T>(LazyLock<Vec<Vec<OnceLock<Box<T>>>>>);
 
 impl<T> PerOp<T> {
     pub(crate) const fn new() -> Self {
@@ -71,7 +71,7 @@ impl<T> PerOp<T> {
     }
 
     pub(crate) fn get(&self, kind: OpKind, make: impl FnOnce() -> T) -> &T {
-        self.0[kind.dialect() as usize][kind.row()].get_or_init(make)
+        self.0[kind.dialect() as usize][kind.row()].get_or_init(|| Box::new(make()))
     }
 }
 

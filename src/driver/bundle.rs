@@ -103,12 +103,14 @@ impl Bundler<'_> {
     }
 
     fn builds(&self, module: &Module, target: &Target) -> Result<Builds> {
+        let software = || for_software(target).map(|target| Ok(self.program(module, &target)?.0)).transpose();
+        if module.ir.find(module.root, &mut |op| module.ir.kind(op) == acc::COMPUTE_REGION).is_some() {
+            // Both are needed, and a few nests can't keep all threads busy.
+            let (hardware, software) = rayon::join(|| self.program(module, target), software);
+            return Ok(Builds { hardware: hardware?.0, software: software? });
+        }
         let (hardware, needs_cap) = self.program(module, target)?;
-        let has_schedule =
-            || module.ir.find(module.root, &mut |op| module.ir.kind(op) == acc::COMPUTE_REGION).is_some();
-        let software = for_software(target).filter(|_| needs_cap || has_schedule());
-        let software = software.map(|target| self.program(module, &target)).transpose()?;
-        Ok(Builds { hardware, software: software.map(|(program, _)| program) })
+        Ok(Builds { hardware, software: if needs_cap { software()? } else { None } })
     }
 
     /// The program, and whether any of its loops could reach the cap of a software driver.

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::parts::Blocks;
@@ -20,7 +20,9 @@ const MAX_RESULTS: u32 = 1 << 16;
 static OPS: LazyLock<FxHashMap<&str, OpKind>> = LazyLock::new(|| {
     let kinds = || OpKind::all().filter(|&kind| kind != builtin::UNREGISTERED);
     let bare = kinds().filter(|kind| matches!(kind.dialect(), Dialect::Builtin | Dialect::Func));
-    kinds().map(|kind| (kind.name(), kind)).chain(bare.map(|kind| (split_name(kind.name()).1, kind))).collect()
+    let mut ops = FxHashMap::with_capacity_and_hasher(kinds().count(), FxBuildHasher);
+    ops.extend(kinds().map(|kind| (kind.name(), kind)).chain(bare.map(|kind| (split_name(kind.name()).1, kind))));
+    ops
 });
 
 /// Ops of older releases, and what took their place. Where only the name changed, the old one is still read.

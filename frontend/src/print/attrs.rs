@@ -17,11 +17,16 @@ pub struct Quoted<'a>(pub &'a str);
 impl Display for Quoted<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.write_char('"')?;
-        self.0.bytes().try_for_each(|byte| match byte {
-            b'\\' => f.write_str("\\\\"),
-            b' '..=b'~' if byte != b'"' => f.write_char(byte.into()),
-            _ => write!(f, "\\{byte:02X}"),
-        })?;
+        let is_plain = |byte: u8| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\');
+        if self.0.bytes().all(is_plain) {
+            f.write_str(self.0)?;
+        } else {
+            self.0.bytes().try_for_each(|byte| match byte {
+                b'\\' => f.write_str("\\\\"),
+                _ if is_plain(byte) => f.write_char(byte.into()),
+                _ => write!(f, "\\{byte:02X}"),
+            })?;
+        }
         f.write_char('"')
     }
 }

@@ -1,6 +1,9 @@
 //! The types that SPIR-V has beyond scalars and vectors.
 
+use std::cell::RefCell;
+
 use ::spirv::{Decoration, StorageClass};
+use rustc_hash::FxHashMap;
 
 use crate::{Type, TypeKind};
 
@@ -55,7 +58,10 @@ impl SpirvType {
     }
 
     pub fn pointer(pointee: Type, class: StorageClass) -> Type {
-        Self::Pointer { pointee, class }.into()
+        // Every access asks for one, so threads must not queue for the lock on all types.
+        thread_local!(static POINTERS: RefCell<FxHashMap<(Type, StorageClass), Type>> = RefCell::default());
+        let intern = || Self::Pointer { pointee, class }.into();
+        POINTERS.with_borrow_mut(|pointers| *pointers.entry((pointee, class)).or_insert_with(intern))
     }
 }
 
