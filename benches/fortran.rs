@@ -43,7 +43,8 @@ fn running(folder: &Path) -> bool {
 
     let mut contenders = [Command::new(program), gangplank("run")];
     contenders[1].arg(text).args(["--entry", "loops"]);
-    let numbers = |command: &mut Command| output(command).split_whitespace().map(|word| word.parse().unwrap()).collect();
+    let numbers =
+        |command: &mut Command| output(command).split_whitespace().map(|word| word.parse().unwrap()).collect();
     let mut turns: Vec<[Vec<f64>; 2]> = (0..TURNS).map(|_| contenders.each_mut().map(numbers)).collect();
     println!("{:<44}{:>12}{:>12}{:>8}", "one launch, 4M floats", "Fortran", "MLIR", "ratio");
     let row = |(number, name): (usize, &str)| {
@@ -71,7 +72,8 @@ fn compiling(folder: &Path) -> bool {
                 Box::new(move || drop(output(&mut command)))
             });
             let times = Clock::Wall.medians(&mut contenders);
-            holds &= print_row(&format!("{source}{steps}"), times[0].as_secs_f64(), times[1].as_secs_f64()) <= COMPILE_TARGET;
+            holds &= print_row(&format!("{source}{steps}"), times[0].as_secs_f64(), times[1].as_secs_f64())
+                <= COMPILE_TARGET;
         }
     }
     holds

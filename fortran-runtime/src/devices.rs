@@ -15,6 +15,7 @@ use crate::device::{Action, Device};
 use crate::failure::{Label, Result};
 use crate::host;
 use crate::process::report;
+use crate::transfer::Transfers;
 
 #[derive(Default)]
 pub struct Devices {
@@ -89,6 +90,14 @@ impl Devices {
             let initial = contents.iter().any(|&byte| byte != 0).then(|| contents.into());
             self.residents.push(Resident { bytes, label, initial });
         }
+    }
+
+    /// Ends the mappings of memory that the program gives up.
+    pub fn forget(&mut self, host: Range<u64>) -> Result {
+        for (device, _) in self.open.iter_mut().flatten() {
+            device.data.forget(&mut Transfers::new(&mut device.memory), host.clone())?;
+        }
+        Ok(())
     }
 
     pub fn wait(&mut self) -> Result {

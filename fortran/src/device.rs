@@ -75,6 +75,8 @@ struct Translator<'a> {
     private_start: Option<Position>,
     /// Whether a loop that the source didn't write, as for array syntax, may become a launch.
     may_share_loops: bool,
+    /// Whether the construct is a sequence of statements for one thread, and is run as `kernels` for its array syntax.
+    is_run_as_kernels: bool,
     /// The parameters that are globals, by their name and, if that is internal, their unit.
     globals: FxHashMap<(Option<usize>, String), Meaning>,
     recipes: FxHashMap<(usize, Op, Type), Attr>,
@@ -109,6 +111,7 @@ impl<'a> Translator<'a> {
             scalar_default: if is_kernels { Sharing::Copied } else { Sharing::FirstprivateUnlessReduced },
             private_start: None,
             may_share_loops: false,
+            is_run_as_kernels: false,
             globals: FxHashMap::default(),
             recipes: FxHashMap::default(),
             ops: 0,

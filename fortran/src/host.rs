@@ -6,6 +6,7 @@
 mod build;
 mod declare;
 mod in_order;
+mod lifetimes;
 mod openacc;
 mod openmp;
 mod private;
@@ -42,6 +43,7 @@ pub fn rewrite(ir: &mut Ir, module: Op, offloads: &[Offload], types: &Types, cal
     let mut host = Host { types, calls, symbols: ir.children(module).filter_map(named).collect() };
     host.declare_globals(ir, module)?;
     host.follow_allocations(ir, module)?;
+    host.end_mappings(ir, module)?;
     for op in directives(ir, module) {
         host.openacc_data(ir, op)?;
         host.openmp_data(ir, op)?;

@@ -2,7 +2,7 @@
 //! Here it becomes code that flang can compile, in which a memref is a device address, sizes and strides.
 
 use gangplank_frontend::attr::DYNAMIC;
-use gangplank_frontend::dialects::{arith, func, ub};
+use gangplank_frontend::dialects::{acc, arith, func, ub};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{Attr, Builder, Diagnostic, Ir, Loc, NewOp, Op, Position, Result, Type, Value, Values};
 use gangplank_lowering::directives::ON_DEVICE;
@@ -135,6 +135,11 @@ impl Lowering<'_> {
                 return Ok(Some(Values::new()));
             }
             _ if b.kind(op) == func::CALL => return self.launch(b, op, arrays).map(Some),
+            // The launch plans have the widths by now.
+            _ if b.kind(op) == acc::PAR_WIDTH && !b.is_used(b.result(op)) => return Ok(Some(Values::new())),
+            _ if b.kind(op) == acc::PAR_WIDTH => {
+                return operands.first().map(|&width| one(width)).ok_or_else(|| unsupported(b, op));
+            }
             _ if b.kind(op) == ub::POISON => return Ok(one(b.bits(0, b.ty(b.result(op))))),
             _ if matches!(b.kind(op), arith::CEILDIVSI | arith::CEILDIVUI | arith::FLOORDIVSI) => {
                 return Ok(one(rounded_quotient(b, op)));

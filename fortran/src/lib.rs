@@ -10,6 +10,7 @@ pub mod host;
 mod kernels;
 mod launcher;
 mod region;
+mod target_sharing;
 mod translate;
 mod unit;
 

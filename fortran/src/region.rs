@@ -161,7 +161,8 @@ fn spilled_descriptors(ir: &Ir, construct: Op, types: &Types) -> Vec<(Value, Val
     let source = |(map, argument)| {
         let holder = ir.operand(ir.defined_by(map, omp::MAP_INFO)?, 0);
         fir::defined_by(ir, holder, "fir.alloca").filter(|_| types.of(ir.ty(argument)).is_box())?;
-        let mut stored = ir.users(holder).filter(|&user| ir.name(user) == "fir.store").map(|store| ir.operand(store, 0));
+        let mut stored =
+            ir.users(holder).filter(|&user| ir.name(user) == "fir.store").map(|store| ir.operand(store, 0));
         let descriptor = stored.next()?;
         stored.all(|other| other == descriptor).then_some((holder, descriptor))
     };

@@ -16,6 +16,7 @@ use crate::fir::{self, Sources, Types};
 use crate::host::{self, Offload};
 use crate::kernels::Kernels;
 use crate::region::{self, Global, Region};
+use crate::target_sharing;
 use crate::unit::{self, GENERIC, Unit, Units};
 
 /// The section of an object that holds what [`Translator::link`] needs of it: texts that each end in a zero byte.
@@ -45,6 +46,7 @@ impl Translator<'_> {
         let Module { mut ir, root } = unit::read("flang's output", fir)?;
         let (types, mut calls, mut sources) = (Types::default(), Calls::new(root), Sources::default());
         counted_loops::restore(&mut ir, root);
+        let mut notes = target_sharing::mend(&mut ir, root, &types);
         let offloads =
             outline_all(&mut ir, root, &prefix, &types, &mut calls).map_err(|error| render_from_fir(&ir, &error))?;
 
@@ -74,10 +76,8 @@ impl Translator<'_> {
             global.attrs.retain(|attr| attr.0 != "linkage");
             calls.define(&mut ir, global.attr("linkage", Attr::Opaque("#llvm.linkage<weak_odr>".into())));
         }
-        Ok(Translated {
-            host: print(&ir, root, &GENERIC),
-            notes: compiled.map(|compiled| compiled.notes).unwrap_or_default(),
-        })
+        notes.extend(compiled.into_iter().flat_map(|compiled| compiled.notes));
+        Ok(Translated { host: print(&ir, root, &GENERIC), notes })
     }
 
     /// Compiles the regions that call routines of other files, if there are any. `stored` has the texts in the

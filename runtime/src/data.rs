@@ -222,7 +222,8 @@ impl<A: Copy> DataEnvironment<A> {
 
     /// Ends the mappings that start in `host`, whatever their counts, since that memory is now something else's.
     pub fn forget(&mut self, memory: &mut impl DeviceMemory<Allocation = A>, host: Range<u64>) -> Result<()> {
-        self.mappings.extract_if(host, |_, _| true).try_for_each(|(_, mapping)| memory.free_copy(mapping.allocation))
+        let mut owned = self.mappings.extract_if(host, |_, _| true).filter(|(_, mapping)| !mapping.is_borrowed);
+        owned.try_for_each(|(_, mapping)| memory.free_copy(mapping.allocation))
     }
 
     pub fn mappings(&self) -> impl Iterator<Item = &Mapping<A>> {

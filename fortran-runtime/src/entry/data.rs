@@ -104,6 +104,18 @@ extern "C" fn gangplank_fc_close(region: u64) {
     with(|runtime| runtime.close(region))
 }
 
+/// Ends the mappings of a variable that is about to go.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_forget(first: u64, bytes: u64) {
+    with(|runtime| runtime.devices.forget(first..first + bytes))
+}
+
+/// The same for the data that a descriptor describes.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_described_forget(descriptor: Descriptor) {
+    with(|runtime| runtime.devices.forget(Array::described(descriptor).section().span()))
+}
+
 /// Puts what the pending clauses name on every device for good, with the contents that it has now. It opens none.
 #[unsafe(no_mangle)]
 extern "C" fn gangplank_fc_declare() {

@@ -4,7 +4,7 @@ use crate::address::is_on_device;
 use crate::clauses::Array;
 use crate::device::{Action, Device};
 use crate::devices::Devices;
-use crate::failure::{Label, Result};
+use crate::failure::{Failure, Label, Result};
 use crate::host::{self, Text};
 use crate::process::with;
 
@@ -41,6 +41,14 @@ extern "C" fn gangplank_fc_read(address: u64, bytes: u64, wants_device: i64) -> 
         device.download(copy, place..place + bytes.min(8))?;
         Ok(u64::from_le_bytes(bits))
     })
+}
+
+/// Ends the program unless something that the kernels rely on `holds`.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_require(holds: u64, site: Text, message: Text) {
+    if holds == 0 {
+        with(|_| Err(Failure::from(message.as_str()).at(site)))
+    }
 }
 
 /// Enters the pending clauses until [`gangplank_fc_end`], which exits them with the same actions less `PRESENT`.

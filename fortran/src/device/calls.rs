@@ -87,6 +87,7 @@ impl Translator<'_> {
     /// The passes answer `omp_get_thread_num` and its kin.
     fn ask_where_it_runs(&mut self, call: Op, name: &str) -> Result<Vec<Meaning>> {
         let ir = self.fir();
+        self.note_threads();
         let results: Values = ir.results(call).collect();
         let refused = self.refusal(format!("device code can't call `{name}`"));
         let (arguments, types) = (self.all_data(ir.operands(call)).map_err(|_| refused)?, self.data_types(&results)?);

@@ -4,14 +4,14 @@ use gangplank_frontend::dialects::omp::{self, BlockArgumentClause, BlockArgument
 use gangplank_frontend::dialects::{Dialect, acc};
 use gangplank_frontend::enums::omp::{CaptureKind, DataSharing, MapFlags};
 use gangplank_frontend::signature::OPERAND_SEGMENTS;
-use gangplank_frontend::{Attr, NewOp, Op, Position, Result, Traits, Value, Values};
+use gangplank_frontend::{Attr, Ir, NewOp, Op, Position, Result, Traits, Value, Values};
 
 use super::Translator;
 use super::clauses::{Clauses, Purpose};
 use super::control::Exit;
 use super::storage::Sharing;
 use super::value::Meaning;
-use crate::fir::FirType;
+use crate::fir::{self, FirType};
 
 /// The host has dealt with these clauses, or they only give hints. Each is an operand field and its attributes.
 const DROPPED: [&str; 29] = [
@@ -59,9 +59,31 @@ const REMADE: [&str; 9] = [
     OPERAND_SEGMENTS,
 ];
 
+/// Whether `op` is a loop of array syntax that its construct runs once.
+pub(super) fn is_array_statement(ir: &Ir, op: Op) -> bool {
+    ir.name(op) == "fir.do_loop"
+        && fir::attr(ir, op, "unordered").is_some()
+        && ir.parent_op(op).is_some_and(|construct| ir.has(construct, Traits::LAUNCH))
+}
+
+/// Whether it is a `target` or a `parallel` with array statements, and no clause that needs gangs.
+fn has_only_statements(ir: &Ir, construct: Op) -> bool {
+    const FOR_GANGS: [&str; 4] = ["numGangs", "privateOperands", "firstprivateOperands", "reductionOperands"];
+    let is_plain = match ir.kind(construct) {
+        acc::PARALLEL => FOR_GANGS.iter().all(|field| ir.operand_group(construct, field).is_empty()),
+        kind => kind == omp::TARGET,
+    };
+    is_plain
+        && ir.blocks(ir.region(construct, 0)).len() == 1
+        && ir.children(construct).any(|op| is_array_statement(ir, op))
+}
+
 impl Translator<'_> {
     pub(super) fn directive(&mut self, op: Op) -> Result<Vec<Meaning>> {
         let ir = self.fir();
+        if ir.regions(op).len() != 0 || ir.results(op).len() == 0 {
+            self.note_threads();
+        }
         match ir.kind(op) {
             acc::BOUNDS | acc::DECLARE_ENTER => Ok(vec![Meaning::Nothing]),
             // A routine may declare its arguments present, which on the device they are.
@@ -85,11 +107,28 @@ impl Translator<'_> {
         if ir.kind(op) == omp::TARGET {
             self.bind_target_arguments(op)?;
         }
+        if !self.storage.facts.knows_its_threads && has_only_statements(ir, op) {
+            return self.as_kernels(op);
+        }
         let new = self.construct(op, self.e.position)?;
         if ir.kind(op) == omp::TARGET {
             self.isolate(new);
         }
         Ok(())
+    }
+
+    /// One thread would take ages over an array assignment, and the program can't tell that it had help.
+    fn as_kernels(&mut self, op: Op) -> Result<()> {
+        self.clauses(op)?;
+        self.is_run_as_kernels = true;
+        let new = self.e.b().insert(NewOp::new(acc::KERNELS).groups(&[]).regions(1));
+        let (entry, _) = self.e.b().open_region(new, 0, &[]);
+        self.blocks(self.fir().region(op, 0), entry, Exit { kind: acc::TERMINATOR, types: &[] })
+    }
+
+    pub(super) fn note_threads(&mut self) {
+        self.storage.facts.knows_its_threads = true;
+        self.storage.is_stale |= self.is_run_as_kernels;
     }
 
     /// Any other variable is mapped whatever its clause says, since one that is present only gains a reference.

@@ -53,6 +53,8 @@ pub enum Sharing {
 pub struct Facts {
     written: FxHashSet<Rc<str>>,
     reduced: FxHashSet<Rc<str>>,
+    /// Whether it has a directive or asks where it runs, in any procedure that it calls.
+    pub knows_its_threads: bool,
 }
 
 /// Stands for a column in the scope of a clause.

@@ -6,7 +6,7 @@ use std::process::Stdio;
 
 use super::flang::{Job, without_noise};
 use super::objects::OPTIONS_SECTION;
-use super::{Result, Session, cannot_run, finish, read, report};
+use super::{Failure, Result, Session, cannot_run, finish, read, report};
 use crate::SECTION;
 
 /// The actions of `flang -fc1` that make code.
@@ -75,7 +75,10 @@ impl Session<'_> {
             let messages = String::from_utf8_lossy(&output.stderr);
             if output.status.success() || !self.provide(&mut provisions, &messages, &mut job)? {
                 report(&without_noise(&messages));
-                return finish(&job.program, output.status);
+                finish(&job.program, output.status)?;
+                // flang goes on after some errors, such as a stride in a clause, and leaves out what it couldn't do.
+                let has_error = messages.lines().any(|line| line.starts_with("error: "));
+                return if has_error { Err(Failure::Reported) } else { Ok(()) };
             }
         }
     }

@@ -49,11 +49,13 @@ pub(super) struct Dependences<'a> {
     scope: Op,
     parallel: ParallelLoop,
     forms: FxHashMap<Value, Option<Polynomial>>,
+    /// Whether atomic updates of floats must keep their order, in which they round.
+    pub(super) keeps_rounding: bool,
 }
 
 impl<'a> Dependences<'a> {
     pub(super) fn new(ir: &'a Ir, scope: Op, op: Op) -> Self {
-        Self { ir, scope, parallel: ParallelLoop(op), forms: FxHashMap::default() }
+        Self { ir, scope, parallel: ParallelLoop(op), forms: FxHashMap::default(), keeps_rounding: false }
     }
 
     /// Checks all memory but the variables that are `exempt`. Gives the pairs of memrefs that must not overlap.
@@ -110,7 +112,8 @@ impl<'a> Dependences<'a> {
                     );
                 let indices = if is_to_element { ir.operand_group(op, "indices") } else { &[] };
                 let subscripts = indices.iter().map(|&index| self.form(index, MAX_DEPTH)).collect();
-                let commutes = (ir.kind(op) == memref::ATOMIC_RMW && !ir.is_used(ir.result(op)))
+                let is_ordered = || self.keeps_rounding && ir.ty(ir.result(op)).is_float();
+                let commutes = (ir.kind(op) == memref::ATOMIC_RMW && !ir.is_used(ir.result(op)) && !is_ordered())
                     .then(|| ir.get(op, "kind").filter(|&kind| kind != AtomicRmwKind::Assign))
                     .flatten();
                 let reference = Reference { memref, writes: access != Access::Read, commutes, subscripts };

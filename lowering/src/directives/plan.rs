@@ -51,6 +51,7 @@ struct Place {
     threads: Option<Op>,
     /// The reductions that are under way, each into the nearest copy.
     reductions: Vec<Reduction>,
+    is_in_parallel_loop: bool,
 }
 
 impl Place {
@@ -102,7 +103,10 @@ pub(super) fn plan(ir: &mut Ir, nest: Nest, analysis: Analysis, simplifies: bool
     let has_several_thread_teams = nest.teams.values().filter(|team| !team.dims.threads().is_empty()).count() > 1;
     let (plan, widenable, mapped) = Default::default();
     let mut planner = Planner { ir, nest, analysis, simplifies, plan, has_several_thread_teams, widenable, mapped };
-    planner.visit_inside(scope, &Place { free: Dims::all(), gangs: None, threads: None, reductions: Vec::new() })?;
+    planner.visit_inside(
+        scope,
+        &Place { free: Dims::all(), gangs: None, threads: None, reductions: Vec::new(), is_in_parallel_loop: false },
+    )?;
     if simplifies {
         planner.finish();
     }
@@ -196,7 +200,7 @@ impl Planner<'_> {
             }
             Mode::Auto => {
                 let mut sharing = self.sharing(op, about, place);
-                self.prove(op, &mut sharing)?;
+                self.prove(op, &mut sharing, place)?;
                 Ok(sharing)
             }
             Mode::Independent => {
@@ -268,11 +272,14 @@ impl Planner<'_> {
         sharing
     }
 
-    fn prove(&mut self, op: Op, sharing: &mut Sharing) -> Result<(), String> {
+    fn prove(&mut self, op: Op, sharing: &mut Sharing, place: &Place) -> Result<(), String> {
         let (ir, scope) = (&*self.ir, self.nest.scope);
         let reduced = sharing.reductions.iter().map(|reduction| reduction.variable);
         let exempt: Values = reduced.chain(sharing.privates.iter().map(|private| private.0)).collect();
-        let pairs = Dependences::new(ir, scope, op).check(&exempt).map_err(|obstacle| match obstacle {
+        let mut dependences = Dependences::new(ir, scope, op);
+        // Inside a parallel loop, a few more threads aren't worth another result.
+        dependences.keeps_rounding = place.is_in_parallel_loop;
+        let pairs = dependences.check(&exempt).map_err(|obstacle| match obstacle {
             Obstacle::Carried { memory, is_read } => {
                 let access = if is_read { "read" } else { "write" };
                 format!(": one iteration may {access} the part of {} that another writes", self.name(memory))
@@ -355,7 +362,7 @@ impl Planner<'_> {
         for (variable, treatment) in std::mem::take(&mut sharing.privates) {
             self.privatize(op, variable, &treatment, among_gangs);
         }
-        let mut inside = Place { free: place.free & about.levels.below(), ..place.clone() };
+        let mut inside = Place { free: place.free & about.levels.below(), is_in_parallel_loop: true, ..place.clone() };
         inside.reductions.retain(|outer| sharing.reductions.iter().all(|own| own.variable != outer.variable));
         if let Some(gangs) = among_gangs {
             for reduction in &mut sharing.reductions {

@@ -1,0 +1,69 @@
+//! Variables that flang makes `firstprivate` on a `target`, although OpenMP maps them.
+
+use gangplank_frontend::dialects::omp::{self, BlockArgumentClause, BlockArguments};
+use gangplank_frontend::enums::omp::{CaptureKind, DataSharing, MapFlags};
+use gangplank_frontend::{Attr, Ir, Op, Value};
+
+use crate::device::source_name;
+use crate::fir::{self, FirType, Types};
+
+/// Mends what the IR shows to be such a mistake, and gives warnings of what may be one.
+pub fn mend(ir: &mut Ir, module: Op, types: &Types) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for target in ir.collect(module, |op| ir.kind(op) == omp::TARGET) {
+        for (variable, copy) in firstprivate(ir, module, target) {
+            match stated_map(ir, target, variable) {
+                Some(mapped) => ir.replace_uses(copy, mapped),
+                None if matches!(types.of(ir.ty(copy)).target(), Some(FirType::Character { .. })) => {
+                    warnings.extend(lost_assignment(ir, copy));
+                }
+                None => {}
+            }
+        }
+    }
+    warnings
+}
+
+/// Each variable with the argument that is its copy.
+fn firstprivate(ir: &Ir, module: Op, target: Op) -> Vec<(Value, Value)> {
+    let recipes = ir.attr(target, "private_syms").and_then(Attr::as_array).unwrap_or_default();
+    let copies = |recipe: &Attr| {
+        let name = recipe.as_symbol().and_then(<[_]>::last).map(|name| &**name);
+        let declaration = ir.children(module).find(|&op| ir.kind(op) == omp::PRIVATE && ir.symbol_name(op) == name);
+        declaration.and_then(|op| ir.get(op, "data_sharing_type")) == Some(DataSharing::Firstprivate)
+    };
+    let pairs = BlockArguments(target).pairs(ir, BlockArgumentClause::Private).zip(recipes);
+    pairs.filter(|(_, recipe)| copies(recipe)).map(|(pair, _)| pair).collect()
+}
+
+/// flang overlooks the `map` clause of a scalar that an internal procedure has from its host. No variable may be in both.
+fn stated_map(ir: &Ir, target: Op, variable: Value) -> Option<Value> {
+    let is_stated = |map: Op| {
+        ir.operand(map, 0) == variable
+            && ir.get(map, "map_capture_type") == Some(CaptureKind::ByRef)
+            && ir.attr(map, "name").and_then(Attr::as_str).is_some_and(|name| !name.is_empty())
+            && ir.get::<MapFlags>(map, "map_type").is_some_and(|flags| !flags.contains(MapFlags::IMPLICIT))
+    };
+    let mut maps = BlockArguments(target).pairs(ir, BlockArgumentClause::Map);
+    maps.find(|&(map, _)| ir.defined_by(map, omp::MAP_INFO).is_some_and(is_stated)).map(|(_, argument)| argument)
+}
+
+/// A string that is in no clause looks just like one in `firstprivate`.
+fn lost_assignment(ir: &Ir, copy: Value) -> Option<String> {
+    let declare = ir.users(copy).find(|&user| ir.name(user) == "fir.declare")?;
+    let name = source_name(fir::attr(ir, declare, "uniq_name")?.as_str()?);
+    let site = fir::site(ir, ir.loc(writer(ir, ir.result(declare))?));
+    Some(format!(
+        "{site}: warning: flang makes the string `{name}` firstprivate, so the host won't see this assignment; \
+         if it should, add `map(tofrom: {name})`"
+    ))
+}
+
+fn writer(ir: &Ir, address: Value) -> Option<Op> {
+    ir.users(address).find_map(|user| match ir.name(user) {
+        "fir.store" => Some(user),
+        "llvm.intr.memmove" => (ir.operand(user, 0) == address).then_some(user),
+        "fir.convert" | "fir.coordinate_of" => writer(ir, ir.result(user)),
+        _ => None,
+    })
+}

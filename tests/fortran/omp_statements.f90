@@ -1,0 +1,37 @@
+! A target without teams shares out its array statements, and keeps the order of all else.
+program statements
+  use omp_lib
+  implicit none
+  integer, parameter :: n = 700
+  integer :: a(n, n), b(n, n), first, total, teams, i
+  logical :: is_mapped
+
+  first = 3
+  !$omp target map(from: a, b, total)
+  first = first + 1
+  a = first
+  do i = 2, n
+    a(i, 1) = a(i - 1, 1) + 1
+  end do
+  b = transpose(a)
+  b(2:, :) = b(:n - 1, :)
+  total = sum(b)
+  !$omp end target
+  print *, first, total, b(2, n)
+
+  !$omp target teams num_teams(3) map(from: teams)
+  if (omp_get_team_num() == 0) teams = omp_get_num_teams()
+  !$omp end target teams
+  print *, teams
+
+  is_mapped = .false.
+  call from_the_host
+  print *, is_mapped, a(:2, 1)
+contains
+  subroutine from_the_host
+    !$omp target map(tofrom: is_mapped)
+    a(:2, 1) = omp_get_num_teams()
+    is_mapped = .true.
+    !$omp end target
+  end subroutine
+end program
