@@ -8,7 +8,9 @@ use crate::support::{outcome, output};
 use crate::workspace::{Workspace, sources};
 
 pub fn trials() -> impl Iterator<Item = Trial> {
-    let tests: [(&str, fn(&Workspace)); 6] = [
+    let tests: [(&str, fn(&Workspace)); 8] = [
+        ("example", example),
+        ("lost_string", lost_string),
         ("separate_compilation", separate_compilation),
         ("probes", probes),
         ("missing_parts", missing_parts),
@@ -35,6 +37,26 @@ fn fails(command: &mut Command, message: &str) -> String {
     let run = outcome(command);
     assert!(run.status == Some(1) && run.stderr.contains(message), "it ended with {:?}:\n{}", run.status, run.stderr);
     run.stdout
+}
+
+/// As the README has it.
+fn example(folder: &Workspace) {
+    prints(folder.fc("-O2 -fopenacc -o jacobi").arg(sources().join("../../examples/jacobi.f90")));
+    let printed = prints(folder.program("jacobi").env("GANGPLANK_STATS", "stats.json"));
+    assert_eq!(printed, "sweeps: 121, mean:  4.27330\n");
+    assert!(include_str!("../../README.md").contains(printed.trim_end()));
+    assert!(folder.launches() >= 2 * 121);
+}
+
+fn lost_string(folder: &Workspace) {
+    for (clause, is_lost) in [("", true), ("map(tofrom: word)", false)] {
+        folder.write(
+            "word.f90",
+            &format!("character(4) :: word\n!$omp target {clause}\nword = 'gone'\n!$omp end target\nend\n"),
+        );
+        let run = outcome(&mut folder.fc("-c -fopenmp --target desktop word.f90"));
+        assert_eq!((run.status, run.stderr.contains("word.f90:3: warning: ")), (Some(0), is_lost), "{}", run.stderr);
+    }
 }
 
 const LIBRARY: &str = "
@@ -164,8 +186,7 @@ fn halo_exchange(folder: &Workspace) {
 fn behind_mpifort(folder: &Workspace) {
     let text = include_str!("driver/halo.f90").replace("  use mpi\n", "");
     folder.write("halo.f90", &text.replace("implicit none", "implicit none\n  include 'mpif.h'"));
-    std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_gangplank"), folder.path("gangplank")).unwrap();
-    prints(folder.command("mpifort").env("OMPI_FC", "./gangplank fc").args([
+    prints(folder.command("mpifort").env("OMPI_FC", concat!(env!("CARGO_BIN_EXE_gangplank"), " fc")).args([
         "-fopenacc",
         "--target",
         "desktop",

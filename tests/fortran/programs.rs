@@ -31,17 +31,18 @@ fn language_flag(source: &Path) -> &'static str {
 
 fn runs(source: &Path) -> Result<(), Failed> {
     let (folder, expected) = (Workspace::new(), std::fs::read_to_string(source.with_extension("expected"))?);
-    output(folder.fc("-O2 --target desktop --target metal -o program").arg(language_flag(source)).arg(source))?;
-    // GL takes the build for Metal, through naga.
-    for device in ["vulkan", "gl", "cpu"] {
+    for (program, flags) in [("plain", "-O2 --target desktop --target webgpu"), ("metal", "--target metal")] {
+        output(folder.fc(flags).args([language_flag(source), "-o", program]).arg(source))?;
+    }
+    for (program, device) in [("plain", "vulkan"), ("plain", "gl"), ("plain", "cpu"), ("metal", "vulkan")] {
         let printed =
-            output(folder.program("program").env("GANGPLANK_DEVICE", device).env("GANGPLANK_STATS", "stats.json"))?;
+            output(folder.program(program).env("GANGPLANK_DEVICE", device).env("GANGPLANK_STATS", "stats.json"))?;
         let [found, wanted] = [&printed, &expected].map(|text| text.split_whitespace().collect::<Vec<_>>());
         if found.len() != wanted.len() || !found.iter().zip(&wanted).all(|(found, wanted)| agree(found, wanted)) {
-            return Err(format!("on {device} it printed\n{printed}\ninstead of\n{expected}").into());
+            return Err(format!("on {device} `{program}` printed\n{printed}\ninstead of\n{expected}").into());
         }
         if (folder.launches() == 0) != (device == "cpu") {
-            return Err(format!("on {device} it launched {} kernels", folder.launches()).into());
+            return Err(format!("on {device} `{program}` launched {} kernels", folder.launches()).into());
         }
     }
     Ok(())

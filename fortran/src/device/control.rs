@@ -6,7 +6,6 @@ use gangplank_frontend::{Attr, Block, Ir, NewOp, Op, OpKind, Position, Region, R
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Translator;
-use super::directives::is_array_statement;
 use super::value::Meaning;
 use crate::fir;
 
@@ -175,8 +174,6 @@ impl<'a> Translator<'a> {
         let initial = self.all_data(fir::segment(ir, op, 4))?;
         let cells: Values = initial.into_iter().map(|value| self.e.cell(self.e.position, value)).collect();
         let contents = |this: &mut Self| cells.iter().map(|&cell| this.e.b().load(cell, &[])).collect::<Values>();
-        let may_share = self.may_share_loops || self.is_run_as_kernels && is_array_statement(ir, op);
-        let outside = std::mem::replace(&mut self.may_share_loops, may_share);
         self.repeat(trips, &mut |this, counter| {
             let variable = this.e.advance(first, counter[0], step);
             let values = [&[variable], &contents(this)[..]].concat();
@@ -188,7 +185,6 @@ impl<'a> Translator<'a> {
             }
             Ok(())
         })?;
-        self.may_share_loops = outside;
         let mut results = contents(self);
         if ir.results(op).len() > carried.len() {
             results.insert(0, self.e.advance(first, trips, step));

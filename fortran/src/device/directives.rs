@@ -59,10 +59,10 @@ const REMADE: [&str; 9] = [
     OPERAND_SEGMENTS,
 ];
 
-/// Whether `op` is a loop of array syntax that its construct runs once.
+/// Whether `op` is an array assignment that its construct runs once.
 pub(super) fn is_array_statement(ir: &Ir, op: Op) -> bool {
-    ir.name(op) == "fir.do_loop"
-        && fir::attr(ir, op, "unordered").is_some()
+    let is_loop = ir.name(op) == "fir.do_loop" && fir::attr(ir, op, "unordered").is_some();
+    (is_loop || fir::symbol(ir, op, "callee") == Some("_FortranAAssign"))
         && ir.parent_op(op).is_some_and(|construct| ir.has(construct, Traits::LAUNCH))
 }
 
@@ -267,6 +267,9 @@ impl Translator<'_> {
             for clause in [BlockArgumentClause::Private, BlockArgumentClause::Reduction] {
                 let recipes = clause.symbols().and_then(|name| ir.attr(op, name)?.as_array()).unwrap_or_default();
                 for ((variable, argument), recipe) in arguments.pairs(ir, clause).zip(recipes) {
+                    if ir.kind(op) == omp::TARGET && !ir.is_used(argument) {
+                        continue;
+                    }
                     let recipe = self.recipe(recipe)?;
                     let purpose = match ir.get(recipe, "data_sharing_type") {
                         None => Purpose::Reduction,

@@ -5,6 +5,7 @@ use gangplank_frontend::enums::FloatPredicate;
 use gangplank_frontend::{Attr, Op, Result, Type, Values};
 
 use super::Translator;
+use super::directives::is_array_statement;
 use super::value::{Address, Meaning, Pointer, Variable};
 use crate::fir::{self, FirType};
 use crate::launcher;
@@ -21,6 +22,8 @@ impl Translator<'_> {
         if self.ops > MAX_OPS {
             return Err(self.refusal(format!("with its calls inlined, the region has more than {MAX_OPS} operations")));
         }
+        let may_share = self.may_share_loops || self.is_run_as_kernels && is_array_statement(ir, op);
+        let outside = std::mem::replace(&mut self.may_share_loops, may_share);
         let results = match ir.kind(op).dialect() {
             Dialect::Arith | Dialect::Math | Dialect::Complex => self.arithmetic(op)?,
             Dialect::Acc | Dialect::Omp => self.directive(op)?,
@@ -41,6 +44,7 @@ impl Translator<'_> {
                 _ => vec![self.expression(op)?],
             },
         };
+        self.may_share_loops = outside;
         self.frame.meanings.extend(ir.results(op).zip(results));
         Ok(())
     }

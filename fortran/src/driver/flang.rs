@@ -69,7 +69,15 @@ impl Flang {
 
 pub fn without_noise(messages: &str) -> String {
     let is_noise = |line: &str| line.contains("warning: ") && NOISE.iter().any(|noise| line.contains(noise));
-    messages.split_inclusive('\n').filter(|line| !is_noise(line)).collect()
+    let tidy = |line: &str| with_usual_place(line).unwrap_or_else(|| line.to_owned());
+    messages.split_inclusive('\n').filter(|line| !is_noise(line)).map(tidy).collect()
+}
+
+/// What flang finds while it makes FIR has its place in MLIR's form, which editors don't follow.
+fn with_usual_place(line: &str) -> Option<String> {
+    let (file, rest) = line.strip_prefix("error: loc(\"")?.split_once("\":")?;
+    let (position, message) = rest.split_once("): ")?;
+    Some(format!("{file}:{position}: error: {message}"))
 }
 
 /// They come first, so that the user's own win.

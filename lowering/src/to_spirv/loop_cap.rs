@@ -76,7 +76,7 @@ fn probe(b: &mut Builder, cap: u32) {
     let whole = b.cmpi(IntPredicate::Eq, counted[0], rounds);
     let message = format!(
         "this driver (Mesa's lavapipe or llvmpipe) ends a thread's loops after {cap} iterations in all, and the kernel \
-         needs more; use a newer Mesa, a GPU, or --device cpu"
+         needs more; use a newer Mesa, a GPU, or the device `cpu`"
     );
     b.insert(NewOp::new(cf::ASSERT).operands(&[whole]).attr("msg", Attr::string(&message)));
 }
