@@ -136,7 +136,12 @@ impl<'a> Translator<'a> {
             let key = format!("%{number}");
             let variable =
                 about.global.as_ref().map_or_else(|| Variable::new(&key), |(_, global)| global.variable(&key));
-            let variable = Variable { name: about.name.into(), may_alias: about.may_alias, ..variable };
+            let variable = Variable {
+                name: about.name.into(),
+                may_alias: about.may_alias,
+                is_scratch: about.is_scratch,
+                ..variable
+            };
             let meaning =
                 if ty.target().is_some() { self.parameter(parts[0], variable, &ty)? } else { Meaning::Data(parts) };
             if let Some((symbol, global)) = about.global {

@@ -8,7 +8,8 @@ use crate::support::{outcome, output};
 use crate::workspace::{Workspace, sources};
 
 pub fn trials() -> impl Iterator<Item = Trial> {
-    let tests: [(&str, fn(&Workspace)); 8] = [
+    let tests: [(&str, fn(&Workspace)); 9] = [
+        ("remarks", remarks),
         ("example", example),
         ("lost_string", lost_string),
         ("separate_compilation", separate_compilation),
@@ -46,6 +47,17 @@ fn example(folder: &Workspace) {
     assert_eq!(printed, "sweeps: 121, mean:  4.27330\n");
     assert!(include_str!("../../README.md").contains(printed.trim_end()));
     assert!(folder.launches() >= 2 * 121);
+}
+
+fn remarks(folder: &Workspace) {
+    let nest = "subroutine scale(a, n)\nreal :: a(n, n)\n!$acc kernels\ndo j = 1, n\ndo i = 1, n\n\
+                t = a(i, j)\na(i, j) = t*t\nend do\nend do\n!$acc end kernels\n";
+    // Only a temporary that is read afterwards must end with the last iteration's value.
+    for (after, remark) in [("", "loop is parallel"), ("print *, t\n", "loop is sequential")] {
+        folder.write("nest.f90", &format!("{nest}{after}end\n"));
+        let run = outcome(&mut folder.fc("-c -fopenacc --target desktop --remarks nest.f90"));
+        assert!(run.stderr.contains(&format!("nest.f90:4:1: remark: {remark}")), "{}", run.stderr);
+    }
 }
 
 fn lost_string(folder: &Workspace) {

@@ -3,7 +3,7 @@ program statements
   use omp_lib
   implicit none
   integer, parameter :: n = 700
-  integer :: a(n, n), b(n, n), first, total, teams, i
+  integer :: a(n, n), b(n, n), first, total, i, j
   logical :: is_mapped
 
   first = 3
@@ -19,10 +19,13 @@ program statements
   !$omp end target
   print *, first, total, b(2, n)
 
-  !$omp target teams num_teams(3) map(from: teams)
-  if (omp_get_team_num() == 0) teams = omp_get_num_teams()
-  !$omp end target teams
-  print *, teams
+  !$omp target simd collapse(2)
+  do j = 1, n
+    do i = 1, n
+      a(i, j) = a(i, j) + j
+    end do
+  end do
+  print *, sum(a)
 
   is_mapped = .false.
   call from_the_host

@@ -205,6 +205,7 @@ impl Translator<'_> {
         let sharing = match self.storage.sharing.get(&variable.key) {
             Some(&stated) => stated,
             None if variable.is_declared => Sharing::Mapped,
+            None if is_scalar && variable.is_whole && variable.is_scratch => Sharing::Firstprivate,
             None if is_scalar && variable.is_whole => self.scalar_default,
             None => Sharing::Copied,
         };

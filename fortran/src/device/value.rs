@@ -65,6 +65,8 @@ pub struct Variable {
     pub is_constant: bool,
     /// Whether a declarative directive has put it on the device.
     pub is_declared: bool,
+    /// Whether nothing reads the value that a construct leaves in it.
+    pub is_scratch: bool,
 }
 
 impl Variable {
@@ -76,6 +78,7 @@ impl Variable {
             may_alias: false,
             is_constant: false,
             is_declared: false,
+            is_scratch: false,
         }
     }
 

@@ -3,6 +3,7 @@
 use gangplank_frontend::dialects::{arith, memref, scf};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{Block, Builder, Ir, NewOp, Op, Position, Result, Type, Value, Values};
+use rustc_hash::FxHashSet;
 
 use super::nest::{Loop, Mode, Nest};
 use crate::schedule::host::Fold;
@@ -112,11 +113,21 @@ fn bind(b: &mut Builder, variable: Value, control: Control, counter: Value) {
 fn forward_stores(ir: &mut Ir, variable: Value) {
     for store in ir.users(variable).filter(|&user| ir.kind(user) == memref::STORE).collect::<Vec<_>>() {
         let &[_, cell] = ir.operands(store) else { continue };
-        let loads: Vec<Op> = ir.users(cell).filter(|&user| user != store).collect();
         let is_private =
             ir.defined_by(cell, memref::ALLOCA).is_some() && ir.defining_block(cell) == ir.defining_block(variable);
-        if is_private && loads.iter().all(|&load| ir.kind(load) == memref::LOAD) {
-            loads.into_iter().for_each(|load| ir.replace(load, &[variable]));
+        let (loads, others): (Vec<Op>, Vec<Op>) =
+            ir.users(cell).filter(|&user| user != store).partition(|&user| ir.kind(user) == memref::LOAD);
+        if !is_private || others.iter().any(|&other| ir.kind(other) != memref::STORE) {
+            continue;
+        }
+        // The last iteration may end by giving it the value that it has after the loop.
+        let keeps_it = |&op: &Op| !others.iter().any(|&other| other == op || ir.is_inside(other, op));
+        let reached: FxHashSet<Op> =
+            std::iter::successors(ir.next_op(store), |&op| ir.next_op(op)).take_while(keeps_it).collect();
+        for load in loads {
+            if others.is_empty() || ir.self_and_ancestors(load).any(|op| reached.contains(&op)) {
+                ir.replace(load, &[variable]);
+            }
         }
     }
 }
