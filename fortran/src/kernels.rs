@@ -8,6 +8,7 @@ use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{Attr, Ir, Module, Op, Position, Result, Type, verify};
 use gangplank_lowering::manager::{RunOptions, Trace};
 use gangplank_lowering::pipeline;
+use gangplank_lowering::schedule::window;
 use rustc_hash::FxHashMap;
 
 use crate::calls::{self, Calls};
@@ -75,7 +76,7 @@ impl Kernels {
         }
         let (any_target, mut trace, source) = (Target::vulkan_1_1(), Trace::default(), sources.joined());
         let options = RunOptions { verify: cfg!(debug_assertions), ..RunOptions::new(&any_target) };
-        pipeline::directives(false).then(pipeline::outline()).run_on(
+        pipeline::directives(false).pass(&window::PASS).then(pipeline::outline()).run_on(
             &mut module.ir,
             module.root,
             &options,

@@ -23,6 +23,7 @@ pub static PASSES: &[&Pass] = &[
     &offload::simplify::PASS,
     &schedule::collapse::PASS,
     &schedule::overwrite::PASS,
+    &schedule::window::PASS,
     &schedule::fuse::PASS,
     &schedule::promote::PASS,
     &schedule::balance::PASS,

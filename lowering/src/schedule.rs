@@ -17,3 +17,4 @@ pub mod row_cache;
 pub mod serialize;
 mod storage;
 pub mod tile;
+pub mod window;
