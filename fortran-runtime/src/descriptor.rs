@@ -34,6 +34,11 @@ impl Descriptor {
         if self.is_absent() { 0 } else { host::read(self.0, 8) }
     }
 
+    /// All that says where the data lies.
+    pub fn bytes<'a>(self) -> &'a [u8] {
+        host::bytes(self.0..self.0 + DIMENSIONS + host::read(self.0 + RANK, 1) * DIMENSION_BYTES)
+    }
+
     pub fn set_base(self, address: u64) {
         host::write(self.0, &address.to_ne_bytes());
     }

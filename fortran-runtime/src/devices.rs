@@ -1,6 +1,7 @@
 //! The numbered devices, each opened when it is first used.
 
 mod choice;
+mod followed;
 
 use std::ops::Range;
 use std::path::PathBuf;
@@ -9,6 +10,7 @@ use gangplank_abi::DataActions;
 use gangplank_runtime::internal::{self, Adapter, DEVICE_VARIABLE, DeviceOptions, Section, Stats};
 
 pub use self::choice::{Choice, device_type};
+use self::followed::Followed;
 use crate::address::MAX_DEVICES;
 use crate::clauses::{Array, Clauses};
 use crate::device::{Action, Device};
@@ -27,6 +29,7 @@ pub struct Devices {
     /// With how many of the residents each has.
     open: Vec<Option<(Device, usize)>>,
     residents: Vec<Resident>,
+    followed: Vec<Followed>,
     choice: Option<Choice>,
     /// The one that the current directive uses, unless that runs on the host.
     pub active: Option<usize>,
@@ -92,8 +95,18 @@ impl Devices {
         }
     }
 
+    pub fn has_mapping_in(&self, host: Range<u64>) -> bool {
+        let array = Array::bytes(host.start, host.end - host.start);
+        self.open.iter().flatten().any(|(device, _)| !matches!(device.find_part(&array), Ok(None)))
+    }
+
     /// Ends the mappings of memory that the program gives up.
     pub fn forget(&mut self, host: Range<u64>) -> Result {
+        self.disown(&host);
+        self.unmap(host)
+    }
+
+    fn unmap(&mut self, host: Range<u64>) -> Result {
         for (device, _) in self.open.iter_mut().flatten() {
             device.data.forget(&mut Transfers::new(&mut device.memory), host.clone())?;
         }

@@ -2,6 +2,7 @@
 //!
 //! It has no Rust interface. Compiled directives call the C functions in `entry`, and the program itself those in
 //! `openacc` and `openmp`. All of them trust the addresses that they are given, as compiled Fortran does.
+//! A routine with a standard name is exported as `__wrap_NAME`, so that it doesn't clash with another OpenMP runtime's.
 
 #![expect(unsafe_code, reason = "it exports C functions, which work on the program's memory")]
 
@@ -12,8 +13,10 @@ mod device;
 mod devices;
 mod entry;
 mod failure;
+mod floats;
 mod host;
 mod launch;
+mod mpi;
 mod openacc;
 mod openmp;
 mod pointers;

@@ -1,4 +1,4 @@
-//! The routines of the `openacc` module that choose devices and queues. They have the names and types of the C ones.
+//! The routines of the `openacc` module that choose devices and queues. They have the types of the C ones.
 
 mod data;
 
@@ -20,7 +20,7 @@ const PROPERTY_DRIVER: i32 = 0x10003;
 /// All queues are one, so it is only kept to be read back.
 static DEFAULT_ASYNC: AtomicI32 = AtomicI32::new(0);
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__wrap_acc_get_num_devices")]
 extern "C" fn acc_get_num_devices(ty: i32) -> i32 {
     routine(c"acc_get_num_devices", |runtime| match runtime.devices.choice()?.resolve(ty) {
         _ if ty == device_type::NONE => Ok(0),
@@ -29,12 +29,12 @@ extern "C" fn acc_get_num_devices(ty: i32) -> i32 {
     })
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__wrap_acc_set_device_type")]
 extern "C" fn acc_set_device_type(ty: i32) {
     routine(c"acc_set_device_type", |runtime| runtime.devices.set_acc_device(ty, None))
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__wrap_acc_get_device_type")]
 extern "C" fn acc_get_device_type() -> i32 {
     routine(c"acc_get_device_type", |runtime| match runtime.devices.acc_device()? {
         Some(_) => Ok(runtime.devices.choice()?.acc_type),
@@ -42,12 +42,12 @@ extern "C" fn acc_get_device_type() -> i32 {
     })
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__wrap_acc_set_device_num")]
 extern "C" fn acc_set_device_num(number: i32, ty: i32) {
     routine(c"acc_set_device_num", |runtime| runtime.devices.set_acc_device(ty, Some(number.into())))
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__wrap_acc_get_device_num")]
 extern "C" fn acc_get_device_num(ty: i32) -> i32 {
     routine(c"acc_get_device_num", |runtime| {
         let choice = runtime.devices.choice()?;
@@ -56,7 +56,7 @@ extern "C" fn acc_get_device_num(ty: i32) -> i32 {
 }
 
 /// wgpu doesn't tell the size of a device's memory, and none is shared. The standard has 0 for both.
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__wrap_acc_get_property")]
 extern "C" fn acc_get_property(_number: i32, _ty: i32, _property: i32) -> usize {
     0
 }
@@ -87,27 +87,27 @@ fn init(name: &'static CStr, ty: i32, number: Option<i64>) {
     })
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__wrap_acc_init")]
 extern "C" fn acc_init(ty: i32) {
     init(c"acc_init", ty, None);
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__wrap_acc_init_device")]
 extern "C" fn acc_init_device(number: i32, ty: i32) {
     init(c"acc_init_device", ty, Some(number.into()));
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__wrap_acc_on_device")]
 extern "C" fn acc_on_device(ty: i32) -> i32 {
     (ty == device_type::HOST).into()
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__wrap_acc_get_default_async")]
 extern "C" fn acc_get_default_async() -> i32 {
     DEFAULT_ASYNC.load(Ordering::Relaxed)
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__wrap_acc_set_default_async")]
 pub extern "C" fn acc_set_default_async(queue: i32) {
     if queue != ASYNC_NOVAL {
         DEFAULT_ASYNC.store(if queue == ASYNC_DEFAULT { 0 } else { queue }, Ordering::Relaxed);
@@ -135,7 +135,7 @@ extern "C" fn gangplank_acc_wait_any_device(count: i32, queues: u64, _device: i3
 /// Routines that wait for all work, after which any test of a queue is true. Their arguments don't matter.
 macro_rules! waiting {
     ($($name:ident $text:literal),*) => {$(
-        #[unsafe(no_mangle)]
+        #[unsafe(export_name = concat!("__wrap_", stringify!($name)))]
         extern "C" fn $name() -> i32 {
             wait($text);
             1
@@ -155,7 +155,7 @@ waiting!(
 /// pointers.
 macro_rules! idle {
     ($($name:ident),*) => {$(
-        #[unsafe(no_mangle)]
+        #[unsafe(export_name = concat!("__wrap_", stringify!($name)))]
         extern "C" fn $name() {}
     )*};
 }

@@ -21,13 +21,13 @@ pub fn nest(change: i32) {
 /// Functions without arguments. Each also has the name by which a program calls it that doesn't use `omp_lib`.
 macro_rules! queries {
     ($($($name:ident)|+ -> $ty:ty = $value:expr;)*) => {$($(
-        #[unsafe(no_mangle)]
+        #[unsafe(export_name = concat!("__wrap_", stringify!($name)))]
         extern "C" fn $name() -> $ty {
             $value
         }
 
         const _: () = {
-            #[unsafe(export_name = concat!(stringify!($name), "_"))]
+            #[unsafe(export_name = concat!("__wrap_", stringify!($name), "_"))]
             extern "C" fn without_interface() -> $ty {
                 $name()
             }
@@ -65,23 +65,23 @@ idle! {
     omp_pause_resource omp_pause_resource_all omp_destroy_lock omp_destroy_nest_lock
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__wrap_omp_get_ancestor_thread_num")]
 extern "C" fn omp_get_ancestor_thread_num(level: i32) -> i32 {
     if (0..=omp_get_level()).contains(&level) { 0 } else { -1 }
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__wrap_omp_get_team_size")]
 extern "C" fn omp_get_team_size(level: i32) -> i32 {
     if (0..=omp_get_level()).contains(&level) { 1 } else { -1 }
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__wrap_omp_set_schedule")]
 extern "C" fn omp_set_schedule(kind: i32, chunk: i32) {
     SCHEDULE[0].store(kind, Relaxed);
     SCHEDULE[1].store(chunk, Relaxed);
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__wrap_omp_get_schedule")]
 extern "C" fn omp_get_schedule(kind: &mut i32, chunk: &mut i32) {
     [*kind, *chunk] = SCHEDULE.each_ref().map(|part| part.load(Relaxed));
 }
@@ -89,7 +89,7 @@ extern "C" fn omp_get_schedule(kind: &mut i32, chunk: &mut i32) {
 /// Routines on a lock, whose variable counts how often it is held.
 macro_rules! locks {
     ($($($name:ident)|+ ($count:ident) => $result:expr;)*) => {$($(
-        #[unsafe(no_mangle)]
+        #[unsafe(export_name = concat!("__wrap_", stringify!($name)))]
         extern "C" fn $name($count: &mut i32) -> i32 {
             $result
         }
@@ -109,12 +109,12 @@ locks! {
 }
 
 /// Every allocator gives ordinary memory.
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__wrap_omp_alloc")]
 extern "C" fn omp_alloc(bytes: u64) -> u64 {
     if bytes == 0 { 0 } else { host::allocate(bytes).unwrap_or(0) }
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__wrap_omp_free")]
 extern "C" fn omp_free(address: u64) {
     host::free(address);
 }

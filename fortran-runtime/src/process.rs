@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use crate::clauses::{Clauses, Pending};
 use crate::devices::{Devices, stats_path};
 use crate::failure::Result;
+use crate::floats;
 use crate::host::Text;
 use crate::launch::Launch;
 
@@ -62,21 +63,31 @@ fn lock() -> MutexGuard<'static, Runtime> {
     RUNTIME.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+fn enter() -> MutexGuard<'static, Runtime> {
+    // Its first use registers it. It is gone if a handler calls us during the exit.
+    let _ = AT_EXIT.try_with(|_| {});
+    lock()
+}
+
 fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err("the device's driver or the runtime broke down".into()))
+    floats::apart(|| catch_unwind(AssertUnwindSafe(work)))
+        .unwrap_or_else(|_| Err("the device's driver or the runtime broke down".into()))
 }
 
 /// Does `work`, and ends the program if it fails.
 pub fn with<T>(work: impl FnOnce(&mut Runtime) -> Result<T>) -> T {
-    // Its first use registers it. It is gone if a handler calls us during the exit.
-    let _ = AT_EXIT.try_with(|_| {});
-    let mut runtime = lock();
+    let mut runtime = enter();
     guarded(|| work(&mut runtime)).unwrap_or_else(|failure| {
         report(&failure.at(runtime.site).to_string());
         runtime.has_failed = true;
         drop(runtime);
         _FortranAExit(1)
     })
+}
+
+/// A cheaper [`with`], for work that can't fail and calls no driver.
+pub fn note<T>(work: impl FnOnce(&mut Runtime) -> T) -> T {
+    work(&mut enter())
 }
 
 /// [`with`], for a routine that the program calls by this name.

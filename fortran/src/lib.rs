@@ -10,8 +10,10 @@ pub mod host;
 mod kernels;
 mod launcher;
 mod region;
+mod routines;
 mod target_sharing;
 mod translate;
 mod unit;
+mod wide_floats;
 
 pub use translate::{Bundle, SECTION, Translated, Translator};

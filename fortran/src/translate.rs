@@ -16,8 +16,10 @@ use crate::fir::{self, Sources, Types};
 use crate::host::{self, Offload};
 use crate::kernels::Kernels;
 use crate::region::{self, Global, Region};
+use crate::routines;
 use crate::target_sharing;
 use crate::unit::{self, GENERIC, Unit, Units};
+use crate::wide_floats;
 
 /// The section of an object that holds what [`Translator::link`] needs of it: texts that each end in a zero byte.
 pub const SECTION: &str = ".gangplank.fir";
@@ -65,6 +67,8 @@ impl Translator<'_> {
         let mut ir = unit.ir;
         regions.iter().for_each(|region| ir.erase(region.function));
         host::rewrite(&mut ir, root, &offloads, &types, &mut calls).map_err(|error| render_from_fir(&ir, &error))?;
+        routines::redirect(&mut ir, root);
+        wide_floats::keep_exact(&mut ir, root);
         if let Some(compiled) = &compiled {
             let mut globals = |b: &mut Builder, _, symbol: &str| Ok(address_of(b, symbol, global_types[symbol]));
             compiled.embed(&mut ir, root, &mut calls, &mut globals).map_err(|error| error.render(&sources.joined()))?;
@@ -81,16 +85,19 @@ impl Translator<'_> {
     }
 
     /// Compiles the regions that call routines of other files, if there are any. `stored` has the texts in the
-    /// [`SECTION`]s of all objects.
-    pub fn link(&self, stored: &[String]) -> Result<Option<Translated>, String> {
+    /// [`SECTION`]s of all objects, and `linked` those of shared libraries, whose regions have been compiled.
+    pub fn link(&self, stored: &[String], linked: &[String]) -> Result<Option<Translated>, String> {
         if !stored.iter().any(|text| text.contains(region::NAME)) {
             return Ok(None);
         }
         let mut seen = FxHashSet::default();
         let read = |text: &String| unit::read("the device code in an object", text.clone()).map(Unit::new);
-        let units = stored.iter().filter(|&text| seen.insert(text)).map(read).collect::<Result<Vec<_>, _>>()?;
+        let mut texts: Vec<&String> = stored.iter().filter(|&text| seen.insert(text)).collect();
+        let unlinked = texts.len();
+        texts.extend(linked.iter().filter(|&text| seen.insert(text)));
+        let units = texts.into_iter().map(read).collect::<Result<Vec<_>, _>>()?;
         let (types, mut sources, mut kernels) = (Types::default(), Sources::default(), Kernels::default());
-        for region in units.iter().enumerate().flat_map(|(number, unit)| Region::all_in(unit, number)) {
+        for region in units[..unlinked].iter().enumerate().flat_map(|(number, unit)| Region::all_in(unit, number)) {
             match device::translate(&region, &Units(&units), &types, &mut sources) {
                 Ok(translated) => kernels.add(&region, &Units(&units), translated),
                 Err(Failure::LacksRoutine(error) | Failure::Refused(error)) => {

@@ -1,5 +1,56 @@
 ! A mapping that the program forgets to end goes with its variable, and sequential atomics round as on the host.
+module declared
+  implicit none
+  integer, allocatable :: old(:), new(:)
+  integer, pointer :: p(:), q(:)
+  !$acc declare create(old, new, p, q)
+contains
+  subroutine resize(array, n)
+    integer, allocatable, intent(out) :: array(:)
+    integer, intent(in) :: n
+    allocate(array(n))
+  end subroutine
+
+  subroutine number(factor)
+    integer, intent(in) :: factor
+    integer :: i
+    !$acc parallel loop present(new)
+    do i = 1, size(new)
+      new(i) = factor*i
+    end do
+  end subroutine
+
+  ! What is declared stays on the device however it gets its memory.
+  subroutine change_hands
+    integer, allocatable :: spare(:)
+    integer, pointer :: swap(:)
+    integer :: n
+    do n = 2, 3
+      new = spread(0, 1, n)
+      call number(n)
+    end do
+    call move_alloc(new, spare)
+    call resize(new, 4)
+    call number(10)
+    call move_alloc(spare, old)
+    !$acc update self(old, new)
+    print *, old, new
+
+    allocate(p(2), q(3))
+    !$acc kernels
+    p = 5
+    !$acc end kernels
+    swap => p
+    p => q
+    q => swap
+    deallocate(p)
+    !$acc update self(q)
+    print *, q
+  end subroutine
+end module
+
 program lifetimes
+  use declared
   use openacc
   implicit none
   integer, allocatable :: heap(:)
@@ -18,6 +69,7 @@ program lifetimes
   end do
   call atomics_in_order
   call widths
+  call change_hands
 contains
   subroutine on_the_stack(value)
     integer, intent(in) :: value

@@ -8,15 +8,19 @@ use crate::support::{outcome, output};
 use crate::workspace::{Workspace, sources};
 
 pub fn trials() -> impl Iterator<Item = Trial> {
-    let tests: [(&str, fn(&Workspace)); 9] = [
+    let tests: [(&str, fn(&Workspace)); 13] = [
         ("remarks", remarks),
         ("example", example),
         ("lost_string", lost_string),
         ("separate_compilation", separate_compilation),
+        ("shared_libraries", shared_libraries),
+        ("other_openmp", other_openmp),
+        ("host_floats", host_floats),
         ("probes", probes),
         ("missing_parts", missing_parts),
         ("environment_and_mistakes", environment_and_mistakes),
         ("halo_exchange", halo_exchange),
+        ("typed_handles", typed_handles),
         ("behind_mpifort", behind_mpifort),
     ];
     tests.into_iter().map(|(name, test)| {
@@ -121,6 +125,64 @@ fn separate_compilation(folder: &Workspace) {
     assert!(["gangplank", "flang", "llvm", "omp"].iter().all(|name| !libraries.contains(name)), "{libraries}");
 }
 
+/// The program's region calls a routine of a library that has such a region itself.
+fn shared_libraries(folder: &Workspace) {
+    let region = "use library\n!$acc serial copyout(n)\nn = scaled(3)\n!$acc end serial\nprint '(i0)', n\n";
+    folder.write("library.F90", LIBRARY);
+    folder.write("inner.f90", &format!("subroutine inner\n{region}end\n"));
+    folder.write("main.f90", &format!("{region}call inner\nend\n"));
+    prints(&mut folder.fc("-fopenacc --target desktop -DFACTOR=5 -shared -fPIC library.F90 inner.f90 -o libinner.so"));
+    prints(&mut folder.fc("-fopenacc --target desktop main.f90 ./libinner.so"));
+    assert_eq!(prints(folder.program("a.out").env("GANGPLANK_STATS", "stats.json")), "15\n15\n");
+    assert_eq!(folder.launches(), 2);
+}
+
+const COUNT_IN_THREADS: &str = "
+int counted_(void) {
+  int count = 0;
+  #pragma omp parallel for reduction(+:count) num_threads(2)
+  for (int i = 0; i < 100; i++) count++;
+  return count;
+}
+";
+
+/// C code keeps GCC's routines, and Fortran has ours.
+fn other_openmp(folder: &Workspace) {
+    folder.write("counted.c", COUNT_IN_THREADS);
+    folder.write(
+        "main.f90",
+        "use omp_lib\ninteger counted\nprint '(i0, l2)', counted(), omp_get_num_devices() > 0\nend\n",
+    );
+    prints(folder.command("cc").args(["-fopenmp", "-c", "counted.c"]));
+    for libraries in ["", "-lgomp"] {
+        prints(&mut folder.fc(&format!("-fopenmp main.f90 counted.o {libraries}")));
+        assert_eq!(prints(&mut folder.program("a.out")), "100 T\n");
+    }
+    // Without the flags, the calls are turned to ours by the link.
+    prints(&mut folder.fc("main.f90 counted.c"));
+    assert_eq!(prints(&mut folder.program("a.out")), "100 T\n");
+}
+
+const HOST_FLOATS: &str = "
+use ieee_exceptions
+integer, parameter :: wide = selected_real_kind(18)
+real(wide) :: ten = 10, listed(2) = [0.1_wide, huge(ten)]
+logical :: raised(size(ieee_usual))
+!$acc serial copyout(n)
+n = 1
+!$acc end serial
+call ieee_get_flag(ieee_usual, raised)
+print '(4l2)', any(raised), n/ten == 0.1_wide, n/ten == listed(1), listed(2) - listed(2) == 0
+end
+";
+
+/// Wide constants keep their digits, and the driver's exceptions are not the program's.
+fn host_floats(folder: &Workspace) {
+    folder.write("floats.f90", HOST_FLOATS);
+    prints(&mut folder.fc("-fopenacc --target desktop floats.f90"));
+    assert_eq!(prints(&mut folder.program("a.out")), " F T T T\n");
+}
+
 fn probes(folder: &Workspace) {
     folder.write("probe.F90", "program probe\nprint '(i0)', _OPENMP\nend\n");
     assert!(prints(&mut folder.fc("--version")).contains("flang version 22"));
@@ -136,6 +198,14 @@ fn probes(folder: &Workspace) {
     fails(&mut folder.fc("-fopenacc wrong.f90"), "wrong.f90:3:1: error: No explicit type");
     fails(&mut folder.fc("-fno-such-flag wrong.f90"), "-fno-such-flag");
     fails(&mut folder.fc("absent.f90"), "absent.f90");
+    std::fs::write(folder.path("other.mod"), b"\x1f\x8b\x08\0").unwrap();
+    folder.write("user.f90", "use other\nend\n");
+    fails(&mut folder.fc("user.f90"), "user.f90:1:5: error: `other.mod` was made by gfortran");
+    folder.write("wait.f90", "!$omp target\n!$omp end target\nend\n");
+    fails(
+        &mut folder.fc("-fopenmp --offload-arch=sm_80 --target desktop -static wait.f90"),
+        "can't load a GPU's driver",
+    );
     assert_eq!(outcome(&mut folder.fc("--target abacus probe.F90")).status, Some(2));
 }
 
@@ -192,6 +262,11 @@ fn run_on_two_ranks(folder: &Workspace) {
 
 fn halo_exchange(folder: &Workspace) {
     prints(folder.fc("-O2 -fopenacc --target desktop").arg(sources().join("driver/halo.f90")));
+    run_on_two_ranks(folder);
+}
+
+fn typed_handles(folder: &Workspace) {
+    prints(folder.fc("").arg(sources().join("driver/typed_handles.f90")));
     run_on_two_ranks(folder);
 }
 

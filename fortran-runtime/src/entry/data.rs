@@ -7,34 +7,25 @@ use crate::descriptor::{Descriptor, Dimension};
 use crate::device::Action;
 use crate::failure::{Label, Result};
 use crate::host::Text;
-use crate::process::{Runtime, with};
+use crate::process::{Runtime, note, with};
 
 /// Describes the next dimension, from the innermost, for the next call that takes an address. An extent of -1 is that
 /// of an assumed-size array.
 #[unsafe(no_mangle)]
 extern "C" fn gangplank_fc_dimension(extent: i64, byte_stride: i64) {
-    with(|runtime| {
-        runtime.pending.dimensions.push(Dimension { extent, byte_stride });
-        Ok(())
-    })
+    note(|runtime| runtime.pending.dimensions.push(Dimension { extent, byte_stride }))
 }
 
 /// Narrows the next dimension of the next clause to these indices, which count from 0.
 #[unsafe(no_mangle)]
 extern "C" fn gangplank_fc_bounds(first: i64, last: i64) {
-    with(|runtime| {
-        runtime.pending.bounds.push((first, last));
-        Ok(())
-    })
+    note(|runtime| runtime.pending.bounds.push((first, last)))
 }
 
 /// Each element of the next clause has a descriptor in these bytes, which a copy back must leave alone.
 #[unsafe(no_mangle)]
 extern "C" fn gangplank_fc_preserve(offset: u64, bytes: u64) {
-    with(|runtime| {
-        runtime.pending.descriptors.push(offset..offset + bytes);
-        Ok(())
-    })
+    note(|runtime| runtime.pending.descriptors.push(offset..offset + bytes))
 }
 
 /// The address of a descriptor, which FIR can pass but has no op to give.
@@ -86,16 +77,9 @@ extern "C" fn gangplank_fc_update() {
 extern "C" fn gangplank_fc_open() -> u64 {
     with(|runtime| {
         runtime.regions_opened += 1;
-        // It is odd, and so no descriptor's address.
-        let region = 2 * runtime.regions_opened + 1;
+        let region = runtime.regions_opened;
         runtime.open(region).map(|()| region)
     })
-}
-
-/// The same for a declared allocatable that has just been allocated. The region's number is the descriptor's address.
-#[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_allocated(descriptor: Descriptor) {
-    with(|runtime| runtime.close(descriptor.0).and_then(|()| runtime.open(descriptor.0)))
 }
 
 /// Exits the clauses of a region, if it is open.
@@ -107,22 +91,41 @@ extern "C" fn gangplank_fc_close(region: u64) {
 /// Ends the mappings of a variable that is about to go.
 #[unsafe(no_mangle)]
 extern "C" fn gangplank_fc_forget(first: u64, bytes: u64) {
-    with(|runtime| runtime.devices.forget(first..first + bytes))
+    // Host code frees memory all the time, and nearly none of it is mapped.
+    if note(|runtime| runtime.devices.has_mapping_in(first..first + bytes)) {
+        with(|runtime| runtime.devices.forget(first..first + bytes))
+    }
 }
 
 /// The same for the data that a descriptor describes.
 #[unsafe(no_mangle)]
 extern "C" fn gangplank_fc_described_forget(descriptor: Descriptor) {
-    with(|runtime| runtime.devices.forget(Array::described(descriptor).section().span()))
+    let span = Array::described(descriptor).section().span();
+    gangplank_fc_forget(span.start, span.end - span.start);
+}
+
+/// `move_alloc` is about to hand this data on, with its mappings.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_moving(descriptor: Descriptor) {
+    note(|runtime| runtime.devices.disown(&Array::described(descriptor).section().span()))
+}
+
+/// Keeps whatever memory an allocatable has on the current device, until [`gangplank_fc_unfollow`].
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_follow(descriptor: Descriptor, actions: u64, site: Text, name: Text) {
+    note(|runtime| runtime.devices.follow(descriptor, to_actions(actions), Label { site, name }))
+}
+
+/// The descriptor is about to go.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_unfollow(descriptor: Descriptor) {
+    note(|runtime| runtime.devices.unfollow(descriptor))
 }
 
 /// Puts what the pending clauses name on every device for good, with the contents that it has now. It opens none.
 #[unsafe(no_mangle)]
 extern "C" fn gangplank_fc_declare() {
-    with(|runtime| {
-        runtime.devices.add_residents(&std::mem::take(&mut runtime.pending.clauses));
-        Ok(())
-    })
+    note(|runtime| runtime.devices.add_residents(&std::mem::take(&mut runtime.pending.clauses)))
 }
 
 /// The device address of an array, for `use_device`. Absent data keeps its address, unless `actions` has `PRESENT`.

@@ -11,7 +11,7 @@ const NO_NUMBER: i64 = i64::MIN;
 extern "C" fn gangplank_fc_acc_directive(condition: i64, site: Text) -> i64 {
     with(|runtime| {
         runtime.site = site;
-        runtime.devices.active = if condition == 0 { None } else { runtime.devices.acc_device()? };
+        runtime.devices.active = if condition == 0 { None } else { runtime.devices.acc_device_with_data()? };
         Ok(runtime.devices.active.is_some().into())
     })
 }

@@ -6,7 +6,7 @@ use crate::device::{Action, Device};
 use crate::devices::Devices;
 use crate::failure::{Failure, Label, Result};
 use crate::host::{self, Text};
-use crate::process::with;
+use crate::process::{note, with};
 
 fn active(devices: &mut Devices) -> Result<&mut Device> {
     devices.active()?.ok_or_else(|| "a launch has no device".into())
@@ -107,10 +107,7 @@ extern "C" fn gangplank_fc_write(address: u64, bytes: u64, bits: u64) {
 /// Appends a scalar argument.
 #[unsafe(no_mangle)]
 extern "C" fn gangplank_fc_scalar(bits: u64) {
-    with(|runtime| {
-        runtime.launch.push_scalar(bits);
-        Ok(())
-    })
+    note(|runtime| runtime.launch.push_scalar(bits))
 }
 
 /// Appends a memref, whose dimensions are the pending ones in reverse.

@@ -19,7 +19,7 @@ fn array(data: Descriptor, bytes: Descriptor) -> Result<Array> {
 
 fn act(name: &'static CStr, data: Descriptor, bytes: Descriptor, action: Action, actions: DataActions) {
     routine(name, |runtime| {
-        runtime.devices.active = runtime.devices.acc_device()?;
+        runtime.devices.active = runtime.devices.acc_device_with_data()?;
         let actions = actions | DataActions::DYNAMIC;
         runtime.pending.add(runtime.devices.active()?, array(data, bytes)?, actions, Label::default())?;
         runtime.act(action)
@@ -55,7 +55,7 @@ clause_routines! {
 #[unsafe(no_mangle)]
 extern "C" fn gangplank_acc_is_present(data: Descriptor, bytes: Descriptor) -> i32 {
     routine(c"acc_is_present", |runtime| {
-        let (device, array) = (runtime.devices.acc_device()?, array(data, bytes)?);
+        let (device, array) = (runtime.devices.acc_device_with_data()?, array(data, bytes)?);
         // A length of 0 asks about the address.
         let array = if array.is_empty() { Array::bytes(array.first, 1) } else { array };
         Ok(runtime.devices.is_present(device, &array)?.into())
@@ -70,7 +70,7 @@ extern "C" fn gangplank_acc_malloc(bytes: Descriptor) -> u64 {
     })
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__wrap_acc_free")]
 extern "C" fn acc_free(address: u64) {
     routine(c"acc_free", |runtime| runtime.devices.free(address))
 }
@@ -78,12 +78,12 @@ extern "C" fn acc_free(address: u64) {
 #[unsafe(no_mangle)]
 extern "C" fn gangplank_acc_deviceptr(data: Descriptor) -> u64 {
     routine(c"acc_deviceptr", |runtime| {
-        let device = runtime.devices.acc_device()?;
+        let device = runtime.devices.acc_device_with_data()?;
         runtime.devices.mapped_address(device, data.base())
     })
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__wrap_acc_hostptr")]
 extern "C" fn acc_hostptr(address: u64) -> u64 {
     routine(c"acc_hostptr", |runtime| match runtime.devices.acc_device()? {
         Some(number) => Ok(runtime.devices.get(number)?.host_address_of(address).unwrap_or(0)),

@@ -15,19 +15,19 @@ queries! {
         routine(c"omp_get_default_device", |runtime| Ok(runtime.devices.choice()?.omp_number as i32));
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__wrap_omp_set_default_device")]
 extern "C" fn omp_set_default_device(number: i32) {
     routine(c"omp_set_default_device", |runtime| {
         runtime.devices.choice().map(|choice| choice.omp_number = number.into())
     })
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__wrap_omp_set_default_device_")]
 extern "C" fn omp_set_default_device_(number: &i32) {
     omp_set_default_device(*number);
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__wrap_omp_target_alloc")]
 extern "C" fn omp_target_alloc(bytes: u64, number: i32) -> u64 {
     routine(c"omp_target_alloc", |runtime| {
         let device = runtime.devices.omp_device(number.into())?;
@@ -35,12 +35,12 @@ extern "C" fn omp_target_alloc(bytes: u64, number: i32) -> u64 {
     })
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__wrap_omp_target_free")]
 extern "C" fn omp_target_free(address: u64) {
     routine(c"omp_target_free", |runtime| runtime.devices.free(address))
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__wrap_omp_target_is_present")]
 extern "C" fn omp_target_is_present(address: u64, number: i32) -> i32 {
     routine(c"omp_target_is_present", |runtime| {
         let device = runtime.devices.omp_device(number.into())?;
@@ -48,12 +48,12 @@ extern "C" fn omp_target_is_present(address: u64, number: i32) -> i32 {
     })
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__wrap_omp_target_is_accessible")]
 extern "C" fn omp_target_is_accessible(_address: u64, _bytes: u64, number: i32) -> i32 {
     routine(c"omp_target_is_accessible", |runtime| Ok(runtime.devices.omp_device(number.into())?.is_none().into()))
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__wrap_omp_get_mapped_ptr")]
 extern "C" fn omp_get_mapped_ptr(address: u64, number: i32) -> u64 {
     routine(c"omp_get_mapped_ptr", |runtime| {
         let device = runtime.devices.omp_device(number.into())?;
@@ -61,7 +61,7 @@ extern "C" fn omp_get_mapped_ptr(address: u64, number: i32) -> u64 {
     })
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__wrap_omp_target_associate_ptr")]
 extern "C" fn omp_target_associate_ptr(host: u64, address: u64, bytes: u64, offset: u64, number: i32) -> i32 {
     routine(c"omp_target_associate_ptr", |runtime| {
         let (devices, address) = (&mut runtime.devices, address + offset);
@@ -72,7 +72,7 @@ extern "C" fn omp_target_associate_ptr(host: u64, address: u64, bytes: u64, offs
     })
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__wrap_omp_target_disassociate_ptr")]
 extern "C" fn omp_target_disassociate_ptr(host: u64, number: i32) -> i32 {
     routine(c"omp_target_disassociate_ptr", |runtime| match runtime.devices.omp_device(number.into())? {
         Some(device) if runtime.devices.get(device)?.data.dissociate(host) => Ok(0),
@@ -82,12 +82,12 @@ extern "C" fn omp_target_disassociate_ptr(host: u64, number: i32) -> i32 {
 
 // The rest leave out their last arguments: an address says which device it is on, and all work runs in order.
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__wrap_omp_target_memcpy")]
 extern "C" fn omp_target_memcpy(to: u64, from: u64, bytes: u64, to_offset: u64, from_offset: u64) -> i32 {
     routine(c"omp_target_memcpy", |runtime| runtime.devices.copy(from + from_offset, to + to_offset, bytes).map(|()| 0))
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__wrap_omp_target_memcpy_async")]
 extern "C" fn omp_target_memcpy_async(to: u64, from: u64, bytes: u64, to_offset: u64, from_offset: u64) -> i32 {
     omp_target_memcpy(to, from, bytes, to_offset, from_offset)
 }
@@ -95,7 +95,7 @@ extern "C" fn omp_target_memcpy_async(to: u64, from: u64, bytes: u64, to_offset:
 macro_rules! rectangular_copies {
     ($($name:ident)*) => {$(
         /// The last five are arrays with an entry for each dimension, from the outermost.
-        #[unsafe(no_mangle)]
+        #[unsafe(export_name = concat!("__wrap_", stringify!($name)))]
         extern "C" fn $name(
             to: u64, from: u64, element_bytes: u64, rank: i32, volume: u64,
             to_offsets: u64, from_offsets: u64, to_extents: u64, from_extents: u64,
@@ -132,7 +132,7 @@ fn copy_rectangle(sides: [(u64, u64, u64); 2], element_bytes: u64, rank: i32, vo
     })
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__wrap_omp_target_memset")]
 extern "C" fn omp_target_memset(address: u64, value: i32, bytes: u64) -> u64 {
     routine(c"omp_target_memset", |runtime| {
         match is_on_device(address) {
@@ -143,7 +143,7 @@ extern "C" fn omp_target_memset(address: u64, value: i32, bytes: u64) -> u64 {
     })
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__wrap_omp_target_memset_async")]
 extern "C" fn omp_target_memset_async(address: u64, value: i32, bytes: u64) -> u64 {
     omp_target_memset(address, value, bytes)
 }

@@ -5,6 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::process::Stdio;
 
 use super::flang::{Job, without_noise};
+use super::modules::explain_foreign_module;
 use super::objects::OPTIONS_SECTION;
 use super::{Failure, Result, Session, cannot_run, finish, read, report};
 use crate::SECTION;
@@ -74,7 +75,7 @@ impl Session<'_> {
             let output = output.map_err(|error| cannot_run(&job.program, &error))?;
             let messages = String::from_utf8_lossy(&output.stderr);
             if output.status.success() || !self.provide(&mut provisions, &messages, &mut job)? {
-                report(&without_noise(&messages));
+                report(&explain_foreign_module(&messages).unwrap_or_else(|| without_noise(&messages)));
                 finish(&job.program, output.status)?;
                 // flang goes on after some errors, such as a stride in a clause, and leaves out what it couldn't do.
                 let has_error = messages.lines().any(|line| line.starts_with("error: "));

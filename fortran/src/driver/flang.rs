@@ -16,6 +16,8 @@ const VERSION: &str = "flang version 22.";
 const ADVICE: &str = "help: on Debian or Ubuntu, `apt install flang-22`; elsewhere, name it in GANGPLANK_FLANG";
 /// flang's own default is 3.1, which has no `target`.
 const OPENMP_VERSION: &str = "-fopenmp-version=52";
+/// They would have flang compile for a GPU itself.
+const OTHER_DEVICES: [&str; 3] = ["--offload-arch=", "-fopenmp-targets=", "--offload-targets="];
 /// What flang says of the options that every offloading program needs.
 const NOISE: [&str; 2] = ["in flang is still incomplete", "to OpenMP is still experimental"];
 
@@ -35,7 +37,7 @@ pub struct Job {
 impl Flang {
     /// Where there are no jobs, as for `--version`, flang has been run to answer. Files between jobs go in `scratch`.
     pub fn plan(arguments: &[OsString], scratch: &Path) -> Result<(Self, Vec<Job>)> {
-        let arguments = with_defaults(arguments);
+        let arguments = with_defaults(&without_other_devices(arguments));
         let (program, output) = dry_run(&arguments, scratch)?;
         let (jobs, rest): (Vec<&[u8]>, Vec<&[u8]>) =
             output.stderr.split(|&byte| byte == b'\n').partition(|line| line.starts_with(b" \""));
@@ -78,6 +80,15 @@ fn with_usual_place(line: &str) -> Option<String> {
     let (file, rest) = line.strip_prefix("error: loc(\"")?.split_once("\":")?;
     let (position, message) = rest.split_once("): ")?;
     Some(format!("{file}:{position}: error: {message}"))
+}
+
+fn without_other_devices(arguments: &[OsString]) -> Vec<OsString> {
+    let names_device = |word: &OsString| OTHER_DEVICES.iter().any(|flag| word.as_bytes().starts_with(flag.as_bytes()));
+    let (ignored, kept): (Vec<_>, _) = arguments.iter().cloned().partition(names_device);
+    for flag in ignored {
+        report(&format!("warning: `{}` is ignored: `--target` says what kernels are compiled for", flag.display()));
+    }
+    kept
 }
 
 /// They come first, so that the user's own win.

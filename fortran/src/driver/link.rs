@@ -5,8 +5,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::flang::Job;
-use super::objects::{Contents, RUNTIME_PREFIXES};
+use super::objects::{Contents, GCC_OPENMP, LLVM_OPENMP, RUNTIME_PREFIXES};
 use super::{Result, Session, mpi};
+use crate::routines;
 
 /// What comes from here on is flang's and the system's.
 const FLANG_RUNTIME: &str = "-lflang_rt.runtime";
@@ -31,7 +32,7 @@ const SYSTEM_LIBRARIES: &[&str] = match cfg!(target_os = "macos") {
 
 impl Session<'_> {
     pub(super) fn link(&self, mut job: Job) -> Result {
-        // The runtime has OpenMP's routines.
+        let wants_openmp = job.has("-lomp");
         job.arguments.retain(|argument| argument != "-lomp");
         if job.has("-r") {
             return self.execute(&job);
@@ -47,8 +48,20 @@ impl Session<'_> {
             let first = job.position("-o").map_or(0, |at| at + 2);
             job.insert(first, [object]);
         }
+        // Our own code needs no other OpenMP runtime, but that of other compilers does.
+        let other_openmp = [(LLVM_OPENMP, "-lomp"), (GCC_OPENMP, "-lgomp")];
+        let other_openmp = other_openmp.iter().find(|(prefix, _)| wants_openmp && contents.lacks(&[prefix]));
+        added.extend(other_openmp.map(|(_, library)| library.into()));
+        // A file that was compiled with neither `-fopenmp` nor `-fopenacc` calls routines by their standard names.
+        let is_ours = |name: &&str| routines::is_standard(name) && (other_openmp.is_none() || name.starts_with("acc_"));
+        let redirections: Vec<OsString> = contents.lacking().filter(is_ours).flat_map(redirection).collect();
         // An object of bitcode doesn't say what it needs.
-        if contents.lacks(&RUNTIME_PREFIXES) || self.was_given(&["-flto"]) {
+        if contents.lacks(&RUNTIME_PREFIXES) || !redirections.is_empty() || self.was_given(&["-flto"]) {
+            if self.driver.arguments.iter().any(|argument| argument == "-static" || argument == "-static-pie") {
+                let help = "help: leave it out; Gangplank's and flang's runtimes are linked statically anyway";
+                return Err(format!("a program that is linked with `-static` can't load a GPU's driver\n{help}").into());
+            }
+            added.extend(redirections);
             added.push(self.runtime()?.into());
             added.extend(SYSTEM_LIBRARIES.iter().map(Into::into));
             if !self.was_given(&LINKER_CHOICES) && cfg!(target_os = "linux") {
@@ -58,7 +71,7 @@ impl Session<'_> {
         let links_mpi =
             job.arguments.iter().any(|word| word.as_bytes().starts_with(b"-lmpi") || is_named(word, b"libmpi"));
         if contents.lacks(&["mpi_"]) && !links_mpi {
-            added.extend(mpi_libraries()?);
+            added.extend(mpi_libraries(contents.lacking().any(|name| name.ends_with(mpi::f08::SUFFIX)))?);
         }
         job.insert(job.position(FLANG_RUNTIME).unwrap_or(job.arguments.len()), added);
         self.execute(&job)
@@ -76,7 +89,9 @@ impl Session<'_> {
             return Ok(None);
         }
         let options = if self.driver.options.is_empty() { &contents.options } else { self.driver.options };
-        let Some(translated) = self.translate(options, |translator| translator.link(&contents.stored))? else {
+        let Some(translated) =
+            self.translate(options, |translator| translator.link(&contents.stored, &contents.linked))?
+        else {
             return Ok(None);
         };
         let object = self.scratch.join("linked-regions.o");
@@ -87,11 +102,19 @@ impl Session<'_> {
     }
 }
 
+/// The flags that turn calls of a standard routine to the runtime's.
+fn redirection(name: &str) -> Vec<OsString> {
+    match cfg!(target_os = "macos") {
+        true => vec!["-alias".into(), format!("_{}{name}", routines::PREFIX).into(), format!("_{name}").into()],
+        false => vec![format!("--wrap={name}").into()],
+    }
+}
+
 fn is_named(path: &OsStr, prefix: &[u8]) -> bool {
     Path::new(path).file_name().is_some_and(|name| name.as_bytes().starts_with(prefix))
 }
 
-/// The files that the arguments before `end` name, with the archives that `-l` finds.
+/// The files that the arguments before `end` name, with the libraries that `-l` finds.
 fn inputs(job: &Job, end: usize) -> Vec<PathBuf> {
     let after = |word: &'_ OsString, flag: &str| {
         Some(OsStr::from_bytes(word.as_bytes().strip_prefix(flag.as_bytes())?).to_owned())
@@ -128,11 +151,12 @@ fn fast_linker() -> Option<PathBuf> {
     FAST_LINKERS.iter().flat_map(|name| folders.iter().map(move |folder| folder.join(name))).find(|path| path.is_file())
 }
 
-/// `mpifort` gives them for a compiler's driver. Those of gfortran's modules are not needed.
-fn mpi_libraries() -> Result<Vec<OsString>> {
+/// `mpifort` gives them for a compiler's driver. Of those for gfortran's modules, only that of `mpi_f08` is of use.
+fn mpi_libraries(uses_f08: bool) -> Result<Vec<OsString>> {
+    let is_needed = |flag: &str| !flag.starts_with("-lmpi_usempi") || (uses_f08 && flag.ends_with("f08"));
     let for_linker = |flag: &String| match flag.strip_prefix("-Wl,") {
         Some(words) => words.split(',').map(OsString::from).collect(),
-        None if flag.starts_with("-L") || (flag.starts_with("-l") && !flag.starts_with("-lmpi_usempi")) => {
+        None if flag.starts_with("-L") || (flag.starts_with("-l") && is_needed(flag)) => {
             vec![flag.into()]
         }
         None => Vec::new(),

@@ -6,13 +6,13 @@ use std::process::Command;
 use super::flang::Job;
 use super::store::fingerprint;
 use super::{Result, Session, mpi, output_of, write};
-
-const OPENACC_HEADER: &str = include_str!("openacc_lib.h");
+use crate::routines::OPENACC_HEADER;
 
 #[derive(Clone, Copy)]
 pub enum Provision {
     OpenAcc,
     Mpi,
+    MpiF08,
 }
 
 impl Provision {
@@ -21,6 +21,7 @@ impl Provision {
         let signs: &[&str] = match self {
             Self::OpenAcc => &["module 'openacc'", "'openacc_lib.h' was not found"],
             Self::Mpi => &["module 'mpi'", "mpif.h' was not found", "mpif-sizeof.h:"],
+            Self::MpiF08 => &["module 'mpi_f08'"],
         };
         signs.iter().any(|sign| messages.contains(sign))
     }
@@ -32,9 +33,9 @@ impl Session<'_> {
         let openacc = self.store.path(&self.openacc_name());
         if openacc.is_dir() {
             search_last(job, &openacc);
-            return vec![Provision::Mpi];
+            return vec![Provision::Mpi, Provision::MpiF08];
         }
-        vec![Provision::OpenAcc, Provision::Mpi]
+        vec![Provision::OpenAcc, Provision::Mpi, Provision::MpiF08]
     }
 
     /// Gives a job that failed with `messages` what it missed, and says whether there was any such thing.
@@ -50,7 +51,7 @@ impl Session<'_> {
                     search_last(job, &self.store.folder(&self.openacc_name(), fill)?);
                 }
                 Provision::Mpi => {
-                    let mpi::Interface { header, routines } = mpi::interface()?;
+                    let mpi::Interface { header, routines, .. } = mpi::interface()?;
                     let fill = |folder: &Path| {
                         write(&folder.join("mpif.h"), &header)?;
                         self.make_module(folder, "mpi", &format!("include 'mpif.h'\n{routines}"))
@@ -58,6 +59,13 @@ impl Session<'_> {
                     let name = format!("mpi-{}", fingerprint((&self.flang.version, &header, &routines)));
                     // First, since the folders of `mpifort` hold gfortran's module.
                     job.insert(1, ["-I".into(), self.store.folder(&name, fill)?]);
+                }
+                Provision::MpiF08 => {
+                    let mpi::Interface { header, c_header, .. } = mpi::interface()?;
+                    let body = mpi::f08::module_body(&header, &c_header);
+                    let name = format!("mpi_f08-{}", fingerprint((&self.flang.version, &body)));
+                    let folder = self.store.folder(&name, |folder| self.make_module(folder, "mpi_f08", &body))?;
+                    job.insert(1, ["-I".into(), folder]);
                 }
             }
         }
@@ -75,6 +83,17 @@ impl Session<'_> {
         let mut flang = Command::new(&self.flang.program);
         output_of(flang.args(["-fc1", "-fsyntax-only", "-module-dir"]).arg(folder).arg(source)).map(drop)
     }
+}
+
+/// flang takes a module file of gfortran's, which is compressed, for source text, and has hundreds of errors in it.
+pub fn explain_foreign_module(messages: &str) -> Option<String> {
+    let line = messages.lines().find(|line| line.ends_with("bad character (0x1f) in Fortran token"))?;
+    let (place, rest) = line.split_once("Cannot parse module file for module '")?;
+    let name = rest.split_once('\'')?.0;
+    Some(format!(
+        "{place}`{name}.mod` was made by gfortran, and flang can't read it\n\
+         help: compile that module with `gangplank fc` too"
+    ))
 }
 
 /// After the user's folders, so that a module of theirs wins.

@@ -1,5 +1,7 @@
 //! The system's Open MPI, whose Fortran modules only gfortran can read. Its `mpif.h` and libraries suit flang too.
 
+pub mod f08;
+
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::Command;
@@ -14,6 +16,8 @@ pub struct Interface {
     pub header: String,
     /// Declares the routines, for `use mpi, only:`.
     pub routines: String,
+    /// `mpi.h`, in lower case.
+    pub c_header: String,
 }
 
 /// The words that `mpifort --showme:WHAT` prints.
@@ -50,7 +54,8 @@ pub fn interface() -> Result<Interface> {
     let functions = c_header.split(" int ").filter_map(|rest| Some(rest.split_once('(')?.0.trim()));
     let is_wanted = |name: &&str| name.starts_with("mpi_") && name.chars().all(is_in_name) && !taken.contains(name);
     let routines = functions.filter(is_wanted).collect::<BTreeSet<_>>();
-    Ok(Interface { routines: routines.into_iter().map(|name| format!("external {name}\n")).collect(), header })
+    let routines = routines.into_iter().map(|name| format!("external {name}\n")).collect();
+    Ok(Interface { header, routines, c_header })
 }
 
 fn is_in_name(character: char) -> bool {

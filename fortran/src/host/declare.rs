@@ -7,8 +7,10 @@ use gangplank_frontend::enums::omp::CaptureClause;
 use gangplank_frontend::enums::{DataClause, FromAttr};
 use gangplank_frontend::{Attr, Builder, Ir, Loc, NewOp, Op, Position, Result, Type, Value};
 
+use super::openacc::entries;
+use super::variable::declaration;
 use super::{Host, build};
-use crate::fir;
+use crate::fir::{self, FirType};
 
 /// Tells the runtime of a file's globals before the program starts.
 const DECLARER: &str = "gangplank.declare";
@@ -32,11 +34,20 @@ fn is_defined_for_device(ir: &Ir, op: Op) -> bool {
     ir.name(op) == "fir.global" && DeclareTarget::of(ir, op).is_some_and(is_wanted) && is_defined()
 }
 
-/// The variable that an `acc.declare_action` names under `key`.
-fn acted_on(ir: &Ir, op: Op, key: &str) -> Option<String> {
+/// The declared variable that `op` allocates.
+fn allocated_by(ir: &Ir, op: Op) -> Option<String> {
     let Attr::Opaque(text) = ir.attr(op, "acc.declare_action")? else { return None };
-    let function = text.split_once(key)?.1.trim_start_matches([' ', '=', '@', '"']);
+    let function = text.split_once("postAlloc")?.1.trim_start_matches([' ', '=', '@', '"']);
     Some(function.split_once(ACTION_MARK)?.0.to_owned())
+}
+
+/// `None` if the clause that declares a variable maps nothing.
+fn actions_on_allocation(written: Option<DataClause>) -> Option<DataActions> {
+    match written {
+        Some(DataClause::Present | DataClause::Deviceptr | DataClause::DeclareLink) => None,
+        Some(DataClause::Copy | DataClause::Copyin | DataClause::CopyinReadonly) => Some(DataActions::TO),
+        _ => Some(DataActions::empty()),
+    }
 }
 
 impl Host<'_> {
@@ -53,6 +64,7 @@ impl Host<'_> {
             if b.kind(op) == acc::GLOBAL_CTOR {
                 for enter in b.collect(op, |inner| b.kind(inner) == acc::DECLARE_ENTER) {
                     self.add_clauses(&mut Builder::before(b, enter), enter)?;
+                    self.follow_allocatables(&mut Builder::before(b, enter), enter);
                     b.erase(enter);
                 }
                 let region = b.region(op, 0);
@@ -66,7 +78,34 @@ impl Host<'_> {
         Ok(())
     }
 
-    /// Maps a declared allocatable from each `allocate` to its deallocation. flang's own functions for that are
+    /// Has the runtime follow the allocatables of an `acc.declare_enter`, or drop those of an `acc.declare_exit`.
+    /// An argument's memory is the caller's to map.
+    pub(super) fn follow_allocatables(&mut self, b: &mut Builder, directive: Op) {
+        for entry in entries(b, directive) {
+            let variable = b.named_operand(entry, "var");
+            let storage = declaration(b, variable).map_or(variable, |declare| b.operand(declare, 0));
+            let is_own =
+                ["fir.alloca", "fir.address_of"].iter().any(|name| fir::defined_by(b, storage, name).is_some());
+            let is_allocatable = matches!(self.types.of(b.ty(variable)).target(),
+                Some(FirType::Box { content, .. }) if matches!(**content, FirType::Heap(_)));
+            let written = b.get(entry, "dataClause").or((b.kind(entry) == acc::COPYIN).then_some(DataClause::Copyin));
+            let is_mapping = matches!(b.kind(entry), acc::COPYIN | acc::CREATE | acc::DECLARE_DEVICE_RESIDENT);
+            let Some(actions) = actions_on_allocation(written).filter(|_| is_own && is_allocatable && is_mapping)
+            else {
+                continue;
+            };
+            let descriptor = build::word(b, variable);
+            if b.kind(directive) == acc::DECLARE_EXIT {
+                self.calls.call(b, "unfollow", &[descriptor]);
+            } else {
+                let name = b.attr(entry, "name").and_then(Attr::as_str).unwrap_or_default().to_owned();
+                let label = self.label(b, actions, &name);
+                self.calls.call(b, "follow", &[&[descriptor], &label[..]].concat());
+            }
+        }
+    }
+
+    /// Maps what `allocate` gives a declared variable, until that memory is freed. flang's own functions for that are
     /// incomplete, and private to the file of the declaration.
     pub(super) fn follow_allocations(&mut self, ir: &mut Ir, module: Op) -> Result<()> {
         let is_action = |(name, _): &(&String, &Op)| name.contains(ACTION_MARK) && name.ends_with("alloc");
@@ -74,25 +113,16 @@ impl Host<'_> {
         for op in ir.collect(module, |op| ir.attr(op, "acc.declare_action").is_some()) {
             let (after, loc) = (ir.after(op), ir.loc(op));
             let b = &mut Builder::new(ir, after, loc);
-            if let Some((descriptor, _)) =
-                acted_on(b, op, "postDealloc").and_then(|name| self.find_variable(b, op, &name))
-            {
-                let region = build::word(b, descriptor);
-                self.calls.call(b, "close", &[region]);
-            }
-            let Some(name) = acted_on(b, op, "postAlloc") else { continue };
+            let Some(name) = allocated_by(b, op) else { continue };
             let unknown = b.op_error(op, "allocates a declared variable that can't be found");
             let (descriptor, written) = self.find_variable(b, op, &name).ok_or(unknown)?;
-            let actions = match written {
-                Some(DataClause::Present | DataClause::Deviceptr | DataClause::DeclareLink) => continue,
-                Some(DataClause::Copy | DataClause::Copyin | DataClause::CopyinReadonly) => DataActions::TO,
-                _ => DataActions::empty(),
-            };
+            let Some(actions) = actions_on_allocation(written) else { continue };
+            // It may have been freed where no directive was heeded.
+            self.forget(b, descriptor)?;
             let arguments = [build::int(b, 1), self.site(b)];
             self.calls.value(b, "acc_directive", &arguments);
             self.add_named_clause(b, source_name(&name), descriptor, &[], actions)?;
-            let region = build::word(b, descriptor);
-            self.calls.call(b, "allocated", &[region]);
+            self.calls.call(b, "enter", &[]);
         }
         Ok(())
     }

@@ -6,12 +6,14 @@ use gangplank_frontend::{Builder, Ir, Op, Result, Value};
 use indexmap::IndexSet;
 
 use super::variable::Variable;
-use super::{Host, clauses};
+use super::{Host, build, clauses};
 use crate::fir;
 use crate::region::only_describes;
 
 const ENTERING_ROUTINES: [&str; 2] = ["gangplank_acc_copyin", "gangplank_acc_create"];
-const FREEING_ROUTINES: [&str; 2] = ["_FortranAAllocatableDeallocate", "_FortranAPointerDeallocate"];
+/// It frees what its first argument had, and gives that the memory of the second.
+const MOVE_ALLOC: &str = "_FortranAMoveAlloc";
+const FREEING_ROUTINES: [&str; 3] = [MOVE_ALLOC, "_FortranAAllocatableDeallocate", "_FortranAPointerDeallocate"];
 
 fn calls_any(ir: &Ir, op: Op, prefixes: &[&str]) -> bool {
     fir::symbol(ir, op, "callee").is_some_and(|callee| prefixes.iter().any(|prefix| callee.starts_with(prefix)))
@@ -59,12 +61,18 @@ impl Host<'_> {
                 for variable in ending.chain(freed(ir, op)).collect::<Vec<_>>() {
                     self.forget(&mut Builder::before(ir, op), variable)?;
                 }
+                if calls_any(ir, op, &[MOVE_ALLOC]) {
+                    let b = &mut Builder::before(ir, op);
+                    let from = b.operand(op, 1);
+                    let from = build::word(b, from);
+                    self.calls.call(b, "moving", &[from]);
+                }
             }
         }
         Ok(())
     }
 
-    fn forget(&mut self, b: &mut Builder, variable: Value) -> Result<()> {
+    pub(super) fn forget(&mut self, b: &mut Builder, variable: Value) -> Result<()> {
         match self.variable(b, variable, &[])? {
             Variable::Described(descriptor) => self.calls.call(b, "described_forget", &[descriptor]),
             Variable::Plain { address, element_bytes, extents } => {

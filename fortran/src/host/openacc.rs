@@ -97,8 +97,12 @@ impl Host<'_> {
                 self.begin(b, op)?;
                 let (token, region) = (b.result(op), self.calls.value(b, "open", &[]));
                 b.replace_uses(token, region);
+                self.follow_allocatables(b, op);
             }
-            acc::DECLARE_EXIT => clause(b, op, "token").into_iter().for_each(|it| self.calls.call(b, "close", &[it])),
+            acc::DECLARE_EXIT => {
+                self.follow_allocatables(b, op);
+                clause(b, op, "token").into_iter().for_each(|region| self.calls.call(b, "close", &[region]));
+            }
             acc::WAIT if b.attr(op, "async").is_some() || clause(b, op, "asyncOperand").is_some() => {}
             acc::WAIT | acc::SHUTDOWN => self.wait(b),
             acc::INIT | acc::SET => self.set_device(b, op),
