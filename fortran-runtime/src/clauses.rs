@@ -95,6 +95,15 @@ impl Pending {
         Array { first, element_bytes, dimensions: std::mem::take(&mut self.dimensions) }
     }
 
+    /// Cuts the pending section off where the array ends, since what lies beyond is other data or none.
+    pub fn keep_within(&mut self, array: &Array) {
+        let outermost = array.dimensions.iter().zip(&mut self.bounds).nth(array.dimensions.len().wrapping_sub(1));
+        // Old code declares an assumed size as 1.
+        if let Some((dimension, (lower, upper))) = outermost.filter(|(dimension, _)| dimension.extent > 1) {
+            (*lower, *upper) = ((*lower).max(0), (*upper).min(dimension.extent - 1));
+        }
+    }
+
     /// Adds a clause for `array`, or for the section of it that is pending.
     pub fn add(&mut self, device: Option<&mut Device>, array: Array, actions: DataActions, label: Label) -> Result {
         let is_host_data = array.first != 0 && !is_on_device(array.first);

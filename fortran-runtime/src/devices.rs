@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use gangplank_abi::DataActions;
-use gangplank_runtime::internal::{self, Adapter, DEVICE_VARIABLE, DeviceOptions, Section, Stats};
+use gangplank_runtime::internal::{self, Adapter, Clause, DEVICE_VARIABLE, DeviceOptions, Section, Stats};
 
 pub use self::choice::{Choice, device_type};
 use self::followed::Followed;
@@ -96,8 +96,8 @@ impl Devices {
     }
 
     pub fn has_mapping_in(&self, host: Range<u64>) -> bool {
-        let array = Array::bytes(host.start, host.end - host.start);
-        self.open.iter().flatten().any(|(device, _)| !matches!(device.find_part(&array), Ok(None)))
+        let clause = Clause { section: Section::contiguous(host), actions: DataActions::PARTIAL };
+        self.open.iter().flatten().any(|(device, _)| !matches!(device.data.find(&clause), Ok(None)))
     }
 
     /// Ends the mappings of memory that the program gives up.

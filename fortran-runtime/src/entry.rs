@@ -8,4 +8,5 @@
 mod data;
 mod directives;
 mod launches;
+mod lifetimes;
 mod private;

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::clauses::{Clauses, Pending};
 use crate::devices::{Devices, stats_path};
-use crate::failure::Result;
+use crate::failure::{Label, Result};
 use crate::floats;
 use crate::host::Text;
 use crate::launch::Launch;
@@ -30,6 +30,8 @@ pub struct Runtime {
     pub regions_opened: u64,
     /// The directive or routine that is being carried out.
     pub site: Text,
+    /// Where the next routine is called, and on what.
+    pub caller: Label,
     has_failed: bool,
 }
 
@@ -93,8 +95,9 @@ pub fn note<T>(work: impl FnOnce(&mut Runtime) -> T) -> T {
 /// [`with`], for a routine that the program calls by this name.
 pub fn routine<T>(name: &'static CStr, work: impl FnOnce(&mut Runtime) -> Result<T>) -> T {
     with(|runtime| {
-        runtime.site = Text::of(name);
-        work(runtime)
+        let caller = std::mem::take(&mut runtime.caller);
+        runtime.site = if caller.site.as_str().is_empty() { Text::of(name) } else { caller.site };
+        work(runtime).map_err(|failure| caller.blame(failure))
     })
 }
 

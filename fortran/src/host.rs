@@ -4,6 +4,7 @@
 //! itself. Then all constructs that are left become plain FIR that runs them in order, on one thread.
 
 mod build;
+mod callers;
 mod declare;
 mod in_order;
 mod lifetimes;
@@ -27,9 +28,6 @@ pub struct Offload {
     pub launch: Op,
 }
 
-/// Launches are only recorded, so a program that reads a clock must first wait for them.
-const CLOCKS: [&str; 4] = ["_FortranASystemClockCount", "_FortranACpuTime", "_FortranADateAndTime", "_QPmpi_wtime"];
-
 struct Host<'a> {
     types: &'a Types,
     calls: &'a mut Calls,
@@ -50,11 +48,7 @@ pub fn rewrite(ir: &mut Ir, module: Op, offloads: &[Offload], types: &Types, cal
     }
     offloads.iter().try_for_each(|offload| host.choose_side(ir, offload))?;
     directives(ir, module).into_iter().try_for_each(|op| host.run_in_order(ir, op))?;
-    let reads_clock =
-        |op| ir.name(op) == "fir.call" && fir::symbol(ir, op, "callee").is_some_and(|it| CLOCKS.contains(&it));
-    for call in ir.collect(module, reads_clock) {
-        host.wait(&mut Builder::before(ir, call));
-    }
+    host.prepare_calls(ir, module);
     remove_the_rest(ir, module)
 }
 

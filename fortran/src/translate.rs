@@ -62,7 +62,7 @@ impl Translator<'_> {
             }
         }
         let compiled = kernels.compile(self, &sources).map_err(|error| error.render(&sources.joined()))?;
-        let [unit] = units;
+        let [mut unit] = units;
         let (stored, global_types) = (unit.export(deferred), unit.global_types());
         let mut ir = unit.ir;
         regions.iter().for_each(|region| ir.erase(region.function));
@@ -164,8 +164,9 @@ fn foreign_global(
 ) -> gangplank_frontend::Result<Value> {
     let (original, global) = unit.symbol(symbol).zip(Global::of(unit, symbol)).expect("the translation found it");
     if global.is_internal && !global.is_constant {
-        let message = format!("`{}` is saved, so a region in another file can't reach it", source_name(symbol));
-        return Err(Diagnostic::new(b.loc, message).with_help("make it a variable of a module"));
+        let message =
+            format!("`{}` is private to its file, so a region in another can't reach it", source_name(symbol));
+        return Err(Diagnostic::new(b.loc, message));
     }
     let name = if global.is_internal { format!("{symbol}.{number}") } else { symbol.to_owned() };
     let ty = fir::attr(&unit.ir, original, "type").and_then(Attr::as_type).unwrap_or(Type::I8);

@@ -1,6 +1,6 @@
 //! The FIR of one file, and what a program's files give each other.
 
-use gangplank_frontend::dialects::{acc, func};
+use gangplank_frontend::dialects::{acc, builtin, func};
 use gangplank_frontend::{Attr, Ir, Module, Op, ParseOptions, PrintOptions, Source, Type, parse, print};
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
@@ -50,7 +50,7 @@ impl Unit {
 
     /// The text of all that linking needs: `regions`, and the procedures that other files' regions may call.
     /// `do concurrent` may call any that is pure.
-    pub fn export(&self, regions: impl IntoIterator<Item = Op>) -> Option<String> {
+    pub fn export(&mut self, regions: impl IntoIterator<Item = Op>) -> Option<String> {
         let ir = &self.ir;
         let is_for_device = |op| {
             let is_pure = matches!(ir.attr(op, "fir.proc_attrs"), Some(Attr::Opaque(text)) if text.contains("pure") || text.contains("elemental"));
@@ -60,6 +60,8 @@ impl Unit {
             ir.children(self.module).filter(|&op| ir.symbol_name(op).and_then(|name| self.definition(name)).is_some());
         let roots: Vec<Op> = defined.filter(|&op| is_for_device(op)).chain(regions).collect();
         let all = self.with_dependencies(roots.iter().chain(&self.routines).copied());
+        all.iter().for_each(|&op| publish_if_saved(&mut self.ir, op));
+        let ir = &self.ir;
         (!roots.is_empty()).then(|| {
             let mut kept = ir.clone();
             ir.children(self.module).filter(|op| !all.contains(op)).for_each(|op| kept.erase(op));
@@ -87,6 +89,17 @@ impl Unit {
             next += 1;
         }
         all
+    }
+}
+
+/// Lets the launcher in another object name a procedure's saved variable, whose mangled name is unique in a program.
+fn publish_if_saved(ir: &mut Ir, op: Op) {
+    let text = |name| fir::attr(ir, op, name).and_then(Attr::as_str).unwrap_or_default();
+    let is_variable = ["_QF", "_QM"].iter().any(|prefix| text("sym_name").starts_with(prefix));
+    let is_saved = is_variable && text("linkName") == "internal" && fir::attr(ir, op, "constant").is_none();
+    if let Some(Attr::Dictionary(fields)) = ir.attr(op, builtin::PROPERTIES).filter(|_| is_saved) {
+        let kept = fields.iter().filter(|(name, _)| *name != "linkName").cloned().collect();
+        ir.set_attr(op, builtin::PROPERTIES, Attr::Dictionary(kept));
     }
 }
 

@@ -67,6 +67,7 @@ program lifetimes
     print *, total
     deallocate(heap)
   end do
+  call reallocated_by_assignment
   call atomics_in_order
   call widths
   call change_hands
@@ -84,6 +85,21 @@ contains
       total = total + a(i) + b(value)
     end do
     print *, total
+  end subroutine
+
+  subroutine reallocated_by_assignment
+    integer, allocatable :: first(:), second(:)
+    integer :: i, beyond
+    allocate(first(4), source=1)
+    !$acc enter data copyin(first)
+    first = [(i, i = 1, 100)]
+    allocate(second(4), source=7)
+    beyond = 100000000
+    !$acc parallel loop copy(second(1:beyond))
+    do i = 1, 4
+      second(i) = second(i) + 1
+    end do
+    print *, second
   end subroutine
 
   subroutine atomics_in_order

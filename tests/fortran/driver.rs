@@ -81,7 +81,8 @@ contains
   integer function scaled(x)
     !$acc routine seq
     integer, value :: x
-    scaled = FACTOR * x
+    integer :: saved = FACTOR
+    scaled = saved * x
   end function
 end module
 ";
@@ -246,6 +247,7 @@ fn environment_and_mistakes(folder: &Workspace) {
     for (mistake, message) in [
         ("absent", "where.f90:22: error: `values`: the data is not present on the device"),
         ("partly", "where.f90:25: error: `values(3:6)`: the data is only partly present"),
+        ("routine", "where.f90:32: error: `values`: the data is not present on the device"),
         ("number", "where.f90:30: error: there is no device 40"),
     ] {
         assert_eq!(fails(with(&[]).arg(mistake), message), "device device\n");

@@ -49,7 +49,9 @@ extern "C" fn gangplank_fc_described_clause(descriptor: Descriptor, actions: u64
     with(|runtime| {
         // Under a false `if`, a pointer may be undefined.
         let descriptor = if runtime.devices.active.is_some() { descriptor } else { Descriptor(0) };
-        runtime.add_clause(Array::described(descriptor), actions, Label { site, name })
+        let array = Array::described(descriptor);
+        runtime.pending.keep_within(&array);
+        runtime.add_clause(array, actions, Label { site, name })
     })
 }
 
@@ -88,40 +90,6 @@ extern "C" fn gangplank_fc_close(region: u64) {
     with(|runtime| runtime.close(region))
 }
 
-/// Ends the mappings of a variable that is about to go.
-#[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_forget(first: u64, bytes: u64) {
-    // Host code frees memory all the time, and nearly none of it is mapped.
-    if note(|runtime| runtime.devices.has_mapping_in(first..first + bytes)) {
-        with(|runtime| runtime.devices.forget(first..first + bytes))
-    }
-}
-
-/// The same for the data that a descriptor describes.
-#[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_described_forget(descriptor: Descriptor) {
-    let span = Array::described(descriptor).section().span();
-    gangplank_fc_forget(span.start, span.end - span.start);
-}
-
-/// `move_alloc` is about to hand this data on, with its mappings.
-#[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_moving(descriptor: Descriptor) {
-    note(|runtime| runtime.devices.disown(&Array::described(descriptor).section().span()))
-}
-
-/// Keeps whatever memory an allocatable has on the current device, until [`gangplank_fc_unfollow`].
-#[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_follow(descriptor: Descriptor, actions: u64, site: Text, name: Text) {
-    note(|runtime| runtime.devices.follow(descriptor, to_actions(actions), Label { site, name }))
-}
-
-/// The descriptor is about to go.
-#[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_unfollow(descriptor: Descriptor) {
-    note(|runtime| runtime.devices.unfollow(descriptor))
-}
-
 /// Puts what the pending clauses name on every device for good, with the contents that it has now. It opens none.
 #[unsafe(no_mangle)]
 extern "C" fn gangplank_fc_declare() {
@@ -147,7 +115,7 @@ extern "C" fn gangplank_fc_described_use_device(descriptor: Descriptor, actions:
     })
 }
 
-fn to_actions(bits: u64) -> DataActions {
+pub(super) fn to_actions(bits: u64) -> DataActions {
     DataActions::from_bits_truncate(bits as u32)
 }
 

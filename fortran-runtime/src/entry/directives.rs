@@ -1,7 +1,8 @@
 //! Choosing the device of a directive.
 
+use crate::failure::Label;
 use crate::host::Text;
-use crate::process::with;
+use crate::process::{note, with};
 
 /// Stands for a device number that was not given.
 const NO_NUMBER: i64 = i64::MIN;
@@ -45,6 +46,12 @@ extern "C" fn gangplank_fc_set_device(ty: i64, number: i64, opens: i64, site: Te
 #[unsafe(no_mangle)]
 extern "C" fn gangplank_fc_set_default_async(queue: i64) {
     crate::openacc::acc_set_default_async(queue as i32);
+}
+
+/// The program is about to call a routine here, on this variable if the name is not empty.
+#[unsafe(no_mangle)]
+extern "C" fn gangplank_fc_caller(site: Text, name: Text) {
+    note(|runtime| runtime.caller = Label { site, name })
 }
 
 /// Waits for all that was launched, so that a program that times itself sees the work done.

@@ -70,7 +70,10 @@ impl Flang {
 }
 
 pub fn without_noise(messages: &str) -> String {
-    let is_noise = |line: &str| line.contains("warning: ") && NOISE.iter().any(|noise| line.contains(noise));
+    let is_noise = |line: &str| {
+        line.trim_end() == "LLVM ERROR: aborting"
+            || (line.contains("warning: ") && NOISE.iter().any(|noise| line.contains(noise)))
+    };
     let tidy = |line: &str| with_usual_place(line).unwrap_or_else(|| line.to_owned());
     messages.split_inclusive('\n').filter(|line| !is_noise(line)).map(tidy).collect()
 }
@@ -79,7 +82,11 @@ pub fn without_noise(messages: &str) -> String {
 fn with_usual_place(line: &str) -> Option<String> {
     let (file, rest) = line.strip_prefix("error: loc(\"")?.split_once("\":")?;
     let (position, message) = rest.split_once("): ")?;
-    Some(format!("{file}:{position}: error: {message}"))
+    // It starts with a place in flang's own source.
+    let unimplemented = message
+        .split_once("not yet implemented: ")
+        .map(|(_, what)| format!("flang has not yet implemented this: {what}"));
+    Some(format!("{file}:{position}: error: {}", unimplemented.as_deref().unwrap_or(message)))
 }
 
 fn without_other_devices(arguments: &[OsString]) -> Vec<OsString> {

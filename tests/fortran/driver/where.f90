@@ -28,5 +28,7 @@ program where
     end do
   case ('number')
     !$omp target update to(values) device(40)
+  case ('routine')
+    call acc_update_self(values(2:3))
   end select
 end program
