@@ -8,13 +8,14 @@ module state
     integer, allocatable :: values(:)
   end type
 contains
-  subroutine shift(a, by)
+  subroutine shift(a, by, extra)
     integer :: a(:), i
-    integer, optional :: by(:)
+    integer, optional :: by(:), extra
     !$omp target data map(tofrom: a) map(to: by)
     !$omp target teams distribute parallel do
     do i = 1, size(a)
       a(i) = a(i) + weights(i)
+      if (present(extra)) a(i) = a(i) + extra
     end do
     !$omp end target data
   end subroutine

@@ -30,18 +30,23 @@ pub(super) fn substitute(b: &mut Builder, construct: Op, entry: Op, new: Value) 
     }
 }
 
-fn is_optional(ir: &Ir, value: Value) -> bool {
+pub(super) fn is_optional(ir: &Ir, value: Value) -> bool {
     let attributes = declaration(ir, value).and_then(|declare| fir::attr(ir, declare, "fortran_attrs"));
     matches!(attributes, Some(Attr::Opaque(text)) if text.contains("optional"))
 }
 
 impl Host<'_> {
+    /// Whether it is the plain address of a number or a logical.
+    pub(super) fn is_scalar(&self, ir: &Ir, value: Value) -> bool {
+        let ty = self.types.of(ir.ty(value));
+        !ty.is_box() && matches!(ty.target(), Some(FirType::Number(_) | FirType::Logical(_)))
+    }
+
     /// A copy of a variable that lasts until the end of `construct`, and has its value if `copies`.
     pub(super) fn private_copy(&mut self, b: &mut Builder, construct: Op, value: Value, copies: bool) -> Result<Value> {
         let (ty, after) = (b.ty(value), b.after(construct));
         let target = self.types.of(ty).target().cloned();
-        let is_scalar = matches!(target, Some(FirType::Number(_) | FirType::Logical(_)));
-        if is_scalar && !self.has_descriptor(b, value) && !is_optional(b, value) {
+        if self.is_scalar(b, value) && !is_optional(b, value) {
             let copy = build::alloca(b, build::pointee(ty));
             if copies {
                 build::store(b, value, copy);
@@ -95,10 +100,8 @@ impl Host<'_> {
         named.extend(ir.collect(construct, |op| ir.kind(op) == acc::REDUCTION));
         let named: Vec<Value> = named.into_iter().flat_map(|entry| clauses(ir, entry, "var")).collect();
         for value in ir.captures(construct) {
-            let ty = self.types.of(ir.ty(value));
-            let is_scalar = !ty.is_box() && matches!(ty.target(), Some(FirType::Number(_) | FirType::Logical(_)));
             let may_write = |user: Op| ir.name(user) != "fir.load" && ir.kind(user) != acc::PRIVATE;
-            if is_scalar
+            if self.is_scalar(ir, value)
                 && !named.contains(&value)
                 && fir::defined_by(ir, value, "fir.declare").is_some_and(|declare| !self.is_declared(ir, declare))
                 && ir.uses_inside(value, construct).iter().any(|found| may_write(found.op))

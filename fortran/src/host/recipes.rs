@@ -5,6 +5,7 @@ use gangplank_frontend::enums::omp::ReductionModifier;
 use gangplank_frontend::{Attr, Builder, Ir, Op, Result, Type, Value};
 
 use super::openmp::{is_by_copy, mapped_variable, private_maps};
+use super::private::is_optional;
 use super::{Host, build, clauses};
 
 /// The regions of each kind of recipe, by number.
@@ -90,6 +91,10 @@ impl Host<'_> {
         // A scan, and the tasks of a reduction, all work on one running value.
         let is_plain = matches!(b.get(op, "reduction_mod"), None | Some(ReductionModifier::Default));
         Ok(match (kind, b.defined_by(operand, omp::MAP_INFO)) {
+            // The recipe would read an argument that is absent.
+            (BlockArgumentClause::Private, _) if is_optional(b, operand) && self.is_scalar(b, operand) => {
+                self.private_copy(b, op, operand, true)?
+            }
             (BlockArgumentClause::Private, _) => private_copy(b, op, recipe(self, b)?, operand),
             (BlockArgumentClause::Reduction, _) if is_plain => {
                 let flags = b.attr(op, "reduction_byref").and_then(Attr::as_dense_array);
