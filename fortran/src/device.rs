@@ -6,16 +6,22 @@
 
 mod access;
 mod address;
+mod arrays;
 mod calls;
 mod clauses;
 mod control;
 mod designators;
 mod directives;
 mod emit;
+mod idioms;
 mod intrinsics;
+mod loops;
 mod numbers;
 mod ops;
+mod output;
+mod reals;
 mod recipes;
+mod saved_places;
 mod storage;
 mod value;
 
@@ -23,10 +29,13 @@ use gangplank_frontend::dialects::acc;
 use gangplank_frontend::{Attr, Diagnostic, Ir, Loc, Module, Op, Position, Result, Type, Value, Values};
 use rustc_hash::FxHashMap;
 
+pub use self::arrays::DEFAULT_VALUE;
 pub use self::designators::source_name;
 use self::emit::Emitter;
+use self::output::Line;
+use self::saved_places::SavedPlaces;
 use self::storage::{Facts, Sharing, Storage};
-use self::value::{Descriptor, Meaning, Pointer, Variable};
+use self::value::{Descriptor, Meaning, Pointer, Variable, View};
 use crate::fir::{self, FirType, Sources, Types};
 use crate::region::Region;
 use crate::unit::Units;
@@ -80,6 +89,11 @@ struct Translator<'a> {
     /// The parameters that are globals, by their name and, if that is internal, their unit.
     globals: FxHashMap<(Option<usize>, String), Meaning>,
     recipes: FxHashMap<(usize, Op, Type), Attr>,
+    /// Each array constructor's temporary and the cell that counts its elements, by the variable of flang's runtime.
+    constructors: FxHashMap<Value, (View, Value)>,
+    /// By the handle of the same.
+    saved_places: FxHashMap<Value, SavedPlaces>,
+    line: Line,
     ops: usize,
     lacks_routine: bool,
 }
@@ -89,6 +103,8 @@ struct Frame {
     unit: usize,
     meanings: FxHashMap<Value, Meaning>,
     callers: usize,
+    /// Ops whose meanings the caller has given.
+    skipped: Vec<Op>,
 }
 
 impl<'a> Translator<'a> {
@@ -106,7 +122,7 @@ impl<'a> Translator<'a> {
                 &parameters,
                 sources.locate(ir, ir.loc(region.construct)),
             ),
-            frame: Frame { unit: region.unit, meanings: FxHashMap::default(), callers: 0 },
+            frame: Frame { unit: region.unit, meanings: FxHashMap::default(), callers: 0, skipped: Vec::new() },
             site: fir::site(ir, ir.loc(region.construct)),
             scalar_default: if is_kernels { Sharing::Copied } else { Sharing::FirstprivateUnlessReduced },
             private_start: None,
@@ -114,6 +130,9 @@ impl<'a> Translator<'a> {
             is_run_as_kernels: false,
             globals: FxHashMap::default(),
             recipes: FxHashMap::default(),
+            constructors: FxHashMap::default(),
+            saved_places: FxHashMap::default(),
+            line: Line::default(),
             ops: 0,
             lacks_routine: false,
             storage,

@@ -1,6 +1,7 @@
 //! `gangplank fc`: Fortran with OpenACC or OpenMP, through flang. The crate is internal to Gangplank.
 
 pub mod calls;
+mod concurrent_reductions;
 mod counted_loops;
 mod device;
 #[cfg(unix)]
@@ -9,8 +10,10 @@ pub mod fir;
 pub mod host;
 mod kernels;
 mod launcher;
+mod loop_counters;
 mod region;
 mod routines;
+mod scratch;
 mod target_sharing;
 mod translate;
 mod unit;

@@ -9,6 +9,7 @@ use gangplank_frontend::{
 use crate::calls::Calls;
 use crate::device::{parameter_types, source_name};
 use crate::fir::{self, FirType, Types};
+use crate::scratch;
 use crate::unit::Unit;
 
 /// On the function of a region: what its kernels are named after.
@@ -239,26 +240,8 @@ fn describe(ir: &Ir, argument: Value) -> Attr {
         |op| matches!(fir::attr(ir, op, "fortran_attrs"), Some(Attr::Opaque(text)) if text.contains("target")),
     );
     let target = (is_target && global.is_none()).then_some(("target", Attr::Unit));
-    let scratch = declaration.is_some_and(|op| is_scratch(ir, op)).then_some(("scratch", Attr::Unit));
+    let scratch = declaration.is_some_and(|op| scratch::is_scratch(ir, op)).then_some(("scratch", Attr::Unit));
     Attr::Dictionary([global, name, scratch, target].into_iter().flatten().collect())
-}
-
-/// Whether it is a local scalar that is only read in constructs that have just written it, so that no value of it need
-/// leave one. In `kernels`, keeping the last value would stop most loop nests from being parallel.
-fn is_scratch(ir: &Ir, declare: Op) -> bool {
-    let (memory, variable) = (ir.operand(declare, 0), ir.result(declare));
-    let is_store = |op| ir.name(op) == "fir.store" && ir.operand(op, 1) == variable;
-    let follows_store = |op| std::iter::successors(Some(op), |&op| ir.previous_op(op)).any(is_store);
-    let is_fresh = |load| {
-        ir.ancestors(load).any(|outer| ir.has(outer, Traits::LAUNCH))
-            && ir.self_and_ancestors(load).take_while(|&op| !ir.has(op, Traits::LAUNCH)).any(follows_store)
-    };
-    let is_harmless =
-        |user| is_store(user) || ir.kind(user) == acc::PRIVATE || ir.name(user) == "fir.load" && is_fresh(user);
-    fir::defined_by(ir, memory, "fir.alloca").is_some()
-        && ir.users(memory).all(|user| user == declare)
-        && fir::attr(ir, declare, "fortran_attrs").is_none()
-        && ir.users(variable).all(is_harmless)
 }
 
 /// `value` as the scalars that the launcher takes for it. A descriptor goes by its address, or 0 if it is absent.

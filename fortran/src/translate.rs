@@ -10,11 +10,13 @@ use gangplank_frontend::{
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::calls::{self, Calls};
+use crate::concurrent_reductions;
 use crate::counted_loops;
 use crate::device::{self, Failure, source_name};
 use crate::fir::{self, Sources, Types};
 use crate::host::{self, Offload};
 use crate::kernels::Kernels;
+use crate::loop_counters;
 use crate::region::{self, Global, Region};
 use crate::routines;
 use crate::target_sharing;
@@ -48,6 +50,8 @@ impl Translator<'_> {
         let Module { mut ir, root } = unit::read("flang's output", fir)?;
         let (types, mut calls, mut sources) = (Types::default(), Calls::new(root), Sources::default());
         counted_loops::restore(&mut ir, root);
+        loop_counters::mend(&mut ir, root);
+        concurrent_reductions::mend(&mut ir, root).map_err(|error| render_from_fir(&ir, &error))?;
         let mut notes = target_sharing::mend(&mut ir, root, &types);
         let offloads =
             outline_all(&mut ir, root, &prefix, &types, &mut calls).map_err(|error| render_from_fir(&ir, &error))?;

@@ -5,6 +5,7 @@ use gangplank_frontend::{Attr, Ir, Module, Op, ParseOptions, PrintOptions, Sourc
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
+use crate::device::DEFAULT_VALUE;
 use crate::fir;
 
 pub const GENERIC: PrintOptions = PrintOptions { generic: true, debug_info: true };
@@ -59,7 +60,9 @@ impl Unit {
         let defined =
             ir.children(self.module).filter(|&op| ir.symbol_name(op).and_then(|name| self.definition(name)).is_some());
         let roots: Vec<Op> = defined.filter(|&op| is_for_device(op)).chain(regions).collect();
-        let all = self.with_dependencies(roots.iter().chain(&self.routines).copied());
+        // Device code finds these by name.
+        let defaults = self.symbols.iter().filter(|symbol| symbol.0.contains(DEFAULT_VALUE)).map(|symbol| symbol.1);
+        let all = self.with_dependencies(roots.iter().chain(&self.routines).chain(defaults).copied());
         all.iter().for_each(|&op| publish_if_saved(&mut self.ir, op));
         let ir = &self.ir;
         (!roots.is_empty()).then(|| {

@@ -8,8 +8,10 @@ use crate::support::{outcome, output};
 use crate::workspace::{Workspace, sources};
 
 pub fn trials() -> impl Iterator<Item = Trial> {
-    let tests: [(&str, fn(&Workspace)); 13] = [
+    let tests: [(&str, fn(&Workspace)); 15] = [
         ("remarks", remarks),
+        ("parallel_statements", parallel_statements),
+        ("gamma", gamma),
         ("example", example),
         ("lost_string", lost_string),
         ("separate_compilation", separate_compilation),
@@ -62,6 +64,26 @@ fn remarks(folder: &Workspace) {
         let run = outcome(&mut folder.fc("-c -fopenacc --target desktop --remarks nest.f90"));
         assert!(run.stderr.contains(&format!("nest.f90:4:1: remark: {remark}")), "{}", run.stderr);
     }
+}
+
+fn parallel_statements(folder: &Workspace) {
+    let statements = [
+        "e = maxval(abs(a)) + sum(a, mask=a > 0) + count(a > 1) + norm2(a)",
+        "forall (i=1:n, j=1:n) a(i, j) = a(j, i)",
+        "do j = 1, n; do i = 1, n; if (i > j) then; t = 1; else; t = 2; end if; a(i, j) = t; end do; end do",
+    ];
+    let body = statements.join("\n");
+    folder.write(
+        "all.f90",
+        &format!("subroutine s(a, n, e)\nreal a(n, n)\n!$acc kernels\n{body}\n!$acc end kernels\nend\n"),
+    );
+    let said = outcome(&mut folder.fc("-c -fopenacc --target desktop --remarks all.f90")).stderr;
+    assert!(said.contains("loop is parallel") && !said.contains("sequential"), "{said}");
+}
+
+fn gamma(folder: &Workspace) {
+    prints(folder.fc("-fopenacc --target desktop -o gamma").arg(sources().join("driver/gamma.f90")));
+    assert_eq!(prints(&mut folder.program("gamma")), " 24 T T\n");
 }
 
 fn lost_string(folder: &Workspace) {

@@ -1,6 +1,6 @@
 //! Loads, stores and copies, of numbers and of descriptors.
 
-use gangplank_frontend::{Result, Type, Value, Values};
+use gangplank_frontend::{Block, Result, Type, Value, Values};
 
 use super::Translator;
 use super::storage::{Cell, Home};
@@ -12,6 +12,11 @@ impl Translator<'_> {
         Ok(match ty {
             FirType::Box { .. } => Meaning::Descriptor(self.load_descriptor(pointer, ty)?),
             FirType::Ref(_) | FirType::Heap(_) | FirType::Ptr(_) => {
+                if let Pointer::View(view) = &pointer
+                    && self.variable(view.column.root).is_none()
+                {
+                    return self.read_cell(view).map(|content| Meaning::Pointer(content.pointer));
+                }
                 let holder = self.holder(pointer)?;
                 let variable = Variable { is_whole: true, may_alias: true, ..holder.variable.reach("*") };
                 Meaning::Pointer(Pointer::Host(Address { value: self.word(&holder, 0), variable, copy: 0 }))
@@ -32,6 +37,9 @@ impl Translator<'_> {
     pub(super) fn store(&mut self, value: Meaning, pointer: Pointer, ty: &FirType) -> Result<()> {
         match value {
             Meaning::Descriptor(content) => self.store_descriptor(content, pointer),
+            Meaning::Pointer(content) => {
+                self.store_descriptor(Descriptor { pointer: content, lower: Values::new() }, pointer)
+            }
             Meaning::Data(values) => {
                 let mut pairs = self.elements(pointer, ty)?.into_iter().zip(values);
                 pairs.try_for_each(|(element, value)| {
@@ -177,15 +185,21 @@ impl Translator<'_> {
         Ok(Descriptor { pointer: Pointer::View(view), lower })
     }
 
-    fn read_cell(&mut self, view: &View) -> Result<Descriptor> {
+    /// Blocks that must have been entered on the way to the present position.
+    fn dominating_blocks(&self) -> Vec<Block> {
         let ir = &self.e.ir;
         let around = std::iter::successors(Some(self.e.block()), |&block| ir.parent_block(ir.block_owner(block)?));
-        let dominating: Vec<_> = around
+        around
             .flat_map(|block| [Some(block), ir.parent_region(block).and_then(|region| ir.entry(region))])
-            .collect();
-        let cell = self.storage.cells.get_mut(&view.column).filter(|cell| dominating.contains(&Some(cell.stored_in)));
+            .flatten()
+            .collect()
+    }
+
+    fn read_cell(&mut self, view: &View) -> Result<Descriptor> {
+        let dominating = self.dominating_blocks();
+        let cell = self.storage.cells.get_mut(&view.column).filter(|cell| dominating.contains(&cell.stored_in));
         let content = cell.map(|cell| {
-            cell.was_read = true;
+            cell.read_from.push(cell.stored_in);
             cell.content.clone()
         });
         content.ok_or_else(|| self.varying_pointer())
@@ -201,11 +215,11 @@ impl Translator<'_> {
         };
         let stored_in = self.e.block();
         // A loop could bring this store round to an earlier load.
-        let was_read = self.storage.cells.get(&column).is_some_and(|cell| cell.was_read);
-        if was_read && self.storage.cells[&column].stored_in != stored_in {
+        let read_from = self.storage.cells.remove(&column).map_or_else(Vec::new, |cell| cell.read_from);
+        if self.dominating_blocks().iter().any(|&block| block != stored_in && read_from.contains(&block)) {
             return Err(self.varying_pointer());
         }
-        self.storage.cells.insert(column, Cell { content, stored_in, was_read });
+        self.storage.cells.insert(column, Cell { content, stored_in, read_from });
         Ok(())
     }
 

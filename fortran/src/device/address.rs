@@ -77,6 +77,13 @@ impl Translator<'_> {
         Ok(Pointer::Host(address))
     }
 
+    /// The string at `pointer` as an array of characters, unless it is known to be just one.
+    pub(super) fn letters(&mut self, pointer: Pointer, bytes: u32, length: Value) -> Result<Pointer> {
+        let letter = FirType::Character { bytes, length: Some(1) };
+        let is_one = matches!(&pointer, Pointer::View(view) if view.element == letter && view.array.is_empty());
+        self.shaped(pointer, &letter, if is_one { &[] } else { std::slice::from_ref(&length) }, Association::Section)
+    }
+
     fn starts_with(&self, outer: &FirType, inner: &FirType) -> bool {
         let are_strings = matches!((outer, inner), (FirType::Character { .. }, FirType::Character { .. }));
         let is_complex = matches!(outer, FirType::Number(_));
@@ -85,63 +92,60 @@ impl Translator<'_> {
     }
 
     fn reshaped(&mut self, mut view: View, extents: &[Value], association: Association) -> Result<View> {
+        let (zero, one) = (self.e.index(0), self.e.index(1));
+        if !view.axes.is_empty() {
+            view.taken_from = view.axes.drain(..).map(|axis| (axis, zero)).collect();
+        }
         if extents.is_empty() {
-            view.axes.clear();
             return Ok(view);
         }
-        let one = self.e.index(1);
         if view.array.is_empty() {
             return Err(self.refusal("a scalar is used as an array here"));
         }
-        let (sizes, ..) = self.geometry(&view.column)?;
-        if view.axes.is_empty() {
-            let whole =
-                view.array.clone().rev().map(|dimension| Axis { dimension, step: one, extent: sizes[dimension] });
-            view.axes = whole.collect();
-            if association == Association::Sequence && !self.stays_in_rows(&view, extents) || view.overruns {
-                return Ok(self.in_memory_order(view, extents));
-            }
+        let mut source = std::mem::take(&mut view.taken_from);
+        if source.is_empty() {
+            let (sizes, ..) = self.geometry(&view.column)?;
+            let whole = |dimension| (Axis { dimension, step: one, extent: sizes[dimension] }, view.first[dimension]);
+            source = view.array.clone().rev().map(whole).collect();
         }
-        let rows = extents.len() - 1;
-        let has_same_rows = || view.axes.iter().zip(&extents[..rows]).all(|(axis, &extent)| axis.extent == extent);
-        let keeps_axes = match association {
-            Association::Section => extents.len() <= view.axes.len(),
-            Association::Sequence if extents.len() == view.axes.len() => has_same_rows(),
-            Association::Sequence => self.stays_in_rows(&view, extents),
-        };
-        if !keeps_axes {
-            let is_contiguous = self.is_contiguous(&view)?;
-            self.assert(
-                is_contiguous,
-                "an array that is not contiguous is passed to a dummy argument of another shape",
-            );
-            return Ok(self.in_memory_order(view, extents));
+        view.axes = source.iter().map(|part| part.0).collect();
+        if extents.len() <= source.len()
+            && (association == Association::Section || self.stays_in_rows(&source, extents))
+        {
+            view.axes.truncate(extents.len());
+            view.axes.iter_mut().zip(extents).for_each(|(axis, &extent)| axis.extent = extent);
+            return Ok(view);
         }
-        view.axes.truncate(extents.len());
-        view.axes.iter_mut().zip(extents).for_each(|(axis, &extent)| axis.extent = extent);
-        Ok(view)
+        let Axis { dimension, step, .. } = view.axes[0];
+        let even = self.along(dimension, step, &view.axes.iter().map(|axis| axis.extent).collect::<Values>());
+        if view.axes == even {
+            return Ok(View { axes: self.along(dimension, step, extents), ..view });
+        }
+        let is_contiguous = self.is_contiguous(&view)?;
+        self.assert(is_contiguous, "an array that is not contiguous is passed to a dummy argument of another shape");
+        Ok(View { axes: self.along(view.array.end - 1, one, extents), overruns: view.array.len() > 1, ..view })
     }
 
-    /// Whether an array of `extents` that starts where `view` does is sure to be a section of it.
-    fn stays_in_rows(&self, view: &View, extents: &[Value]) -> bool {
-        let fits = |(number, (axis, &extent)): (usize, (&Axis, &Value))| {
+    /// Whether an array of `extents` that starts at these indices along these axes is sure to be a section.
+    fn stays_in_rows(&self, source: &[(Axis, Value)], extents: &[Value]) -> bool {
+        let fits = |(number, (&(axis, index), &extent)): (usize, (&(Axis, Value), &Value))| {
             let is_last = number + 1 == extents.len();
             let is_shorter =
                 self.e.constant(extent).zip(self.e.constant(axis.extent)).is_some_and(|(a, b)| (0..=b).contains(&a));
-            let starts_row = self.e.constant(view.first[axis.dimension]) == Some(0);
-            is_last && number + 1 == view.axes.len() || starts_row && (extent == axis.extent || is_last && is_shorter)
+            let starts_row = self.e.constant(index) == Some(0);
+            is_last && number + 1 == source.len() || starts_row && (extent == axis.extent || is_last && is_shorter)
         };
-        extents.len() <= view.axes.len() && view.axes.iter().zip(extents).enumerate().all(fits)
+        source.iter().zip(extents).enumerate().all(fits)
     }
 
-    fn in_memory_order(&mut self, view: View, extents: &[Value]) -> View {
-        let (dimension, mut next) = (view.array.end - 1, self.e.index(1));
+    /// The axes of an array whose elements, in Fortran's order, are `step` apart in one dimension.
+    pub(super) fn along(&mut self, dimension: usize, mut step: Value, extents: &[Value]) -> Vec<Axis> {
         let axis = |&extent: &Value| {
-            let step = next;
-            next = self.e.mul(step, extent);
-            Axis { dimension, step, extent }
+            let axis = Axis { dimension, step, extent };
+            step = self.e.mul(step, extent);
+            axis
         };
-        View { axes: extents.iter().map(axis).collect(), overruns: view.array.len() > 1, ..view }
+        extents.iter().map(axis).collect()
     }
 
     /// The distance in bytes between neighbours along each axis.
@@ -184,7 +188,7 @@ impl Translator<'_> {
             }
             Pointer::View(view) if view.element != *of => {
                 let extents = self.static_extents(&ty)?;
-                self.reshaped(View { axes: Vec::new(), ..view }, &extents, Association::Sequence).map(Pointer::View)
+                self.reshaped(view, &extents, Association::Sequence).map(Pointer::View)
             }
             Pointer::View(mut view) => {
                 let (extents, zero, step) = (self.static_extents(&ty)?, self.e.index(0), self.e.index(1));
@@ -210,9 +214,14 @@ impl Translator<'_> {
         let mut view = match pointer {
             Pointer::View(view) if view.axes.len() >= subscripts.len() => view,
             Pointer::Null => return Ok(pointer),
+            // The only character of a string.
+            Pointer::View(View { element: FirType::Character { length: Some(1), .. }, .. }) => return Ok(pointer),
             _ if subscripts.is_empty() => return Ok(pointer),
             _ => return Err(self.refusal("the shape of this array can't be found")),
         };
+        if !subscripts.is_empty() {
+            view.taken_from = view.axes.iter().zip(subscripts).map(|(&axis, at)| (axis, at.first)).collect();
+        }
         let mut kept = Vec::new();
         for (Axis { dimension, step, .. }, subscript) in view.axes.drain(..subscripts.len()).zip(subscripts) {
             view.first[dimension] = self.e.advance(view.first[dimension], subscript.first, step);
@@ -232,6 +241,12 @@ impl Translator<'_> {
     pub(super) fn as_typed(&mut self, pointer: Pointer, ty: &FirType) -> Result<Pointer> {
         if pointer.axes().len() >= ty.extents().len() && !pointer.axes().is_empty() {
             return self.retyped(pointer, ty.element());
+        }
+        if let (Pointer::View(_), [None | Some(1)], &FirType::Character { bytes, length: Some(1) }) =
+            (&pointer, ty.extents(), ty.element())
+        {
+            let unknown = self.e.index(-1);
+            return self.letters(pointer, bytes, unknown);
         }
         let extents = self.static_extents(ty)?;
         self.shaped(pointer, ty.element(), &extents, Association::Section)

@@ -1,7 +1,7 @@
 //! Calls of procedures, which are all inlined.
 
 use gangplank_frontend::dialects::{func, scf};
-use gangplank_frontend::{Attr, NewOp, Op, Result, Type, Values};
+use gangplank_frontend::{Attr, Ir, NewOp, Op, Result, Type, Values};
 
 use super::control::Exit;
 use super::designators::source_name;
@@ -68,20 +68,42 @@ impl Translator<'_> {
         if arguments.len() != callee.arguments(entry).len() {
             return Err(self.refusal("this call has another number of arguments than the procedure"));
         }
-        let types = if callee.blocks(body).len() > 1 { Some(self.data_types(&results)?) } else { None };
         let meanings = callee.arguments(entry).iter().copied().zip(arguments).collect();
-        let inner = Frame { unit, meanings, callers: self.frame.callers + 1 };
+        let mut inner = Frame { unit, meanings, callers: self.frame.callers + 1, skipped: Vec::new() };
+        let is_in_place = self.lend_result(call, callee, function, &mut inner).is_some();
+        let results = if is_in_place { &[] } else { &results[..] };
+        let types = if callee.blocks(body).len() > 1 { Some(self.data_types(results)?) } else { None };
         let (caller, loc) = (std::mem::replace(&mut self.frame, inner), self.e.loc);
         let Some(types) = types else {
             let returned = self.straight_line(entry);
             (self.frame, self.e.loc) = (caller, loc);
-            return returned;
+            return returned.map(|returned| if is_in_place { vec![Meaning::Nothing] } else { returned });
         };
         let holder = self.e.b().insert(NewOp::new(scf::EXECUTE_REGION).results(&types).regions(1));
         let (block, _) = self.e.b().open_region(holder, 0, &[]);
         self.blocks(body, block, Exit { kind: scf::YIELD, types: &types })?;
         self.frame = caller;
-        self.group(&results, &self.e.ir.results(holder).collect::<Values>())
+        if is_in_place {
+            return Ok(vec![Meaning::Nothing]);
+        }
+        self.group(results, &self.e.ir.results(holder).collect::<Values>())
+    }
+
+    /// Makes the array in which the caller would save a function's result the function's own variable.
+    fn lend_result(&self, call: Op, callee: &Ir, function: Op, inner: &mut Frame) -> Option<()> {
+        let ir = self.fir();
+        let result = ir.results(call).next().filter(|&result| !self.type_of(result).extents().is_empty())?;
+        let save = ir.users(result).find(|&user| ir.name(user) == "fir.save_result")?;
+        let array = self.frame.meanings.get(&ir.operand(save, 1))?;
+        let exits = callee.collect(function, |op| callee.kind(op) == func::RETURN);
+        let loads = exits.into_iter().map(|exit| fir::defined_by(callee, callee.operand(exit, 0), "fir.load"));
+        let loads = loads.collect::<Option<Vec<Op>>>()?;
+        let declare = fir::defined_by(callee, callee.operand(*loads.first()?, 0), "fir.declare")?;
+        let variable = fir::defined_by(callee, callee.operand(declare, 0), "fir.alloca")?;
+        inner.meanings.insert(callee.result(variable), array.clone());
+        inner.meanings.extend(loads.iter().map(|&load| (callee.result(load), Meaning::Data(Values::new()))));
+        inner.skipped.extend(loads.into_iter().chain([variable]));
+        Some(())
     }
 
     /// The passes answer `omp_get_thread_num` and its kin.

@@ -72,7 +72,7 @@ impl Translator<'_> {
     }
 
     /// The data that a clause on `variable` is about, which for an allocatable is behind its descriptor.
-    fn data_of(&mut self, variable: Value) -> Result<(Pointer, FirType)> {
+    pub(super) fn data_of(&mut self, variable: Value) -> Result<(Pointer, FirType)> {
         let (pointer, ty) = (self.pointer(variable)?, self.type_of(variable));
         match ty.target() {
             Some(described) if described.is_box() => {
@@ -115,8 +115,10 @@ impl Translator<'_> {
         {
             return self.private_pointer(variable, described, purpose);
         }
-        if ir.find(recipe, &mut |op| fir::symbol(ir, op, "callee") == Some("_FortranAInitialize")).is_some() {
-            return Err(self.refusal("a private copy of a type with default values is not supported"));
+        let has_defaults = purpose == Purpose::Private && self.has_default_values(recipe);
+        if has_defaults && is_outermost {
+            let error = self.refusal("a type with default values can't be private on the `target` itself");
+            return Err(error.with_help("declare the variable in a `block` inside the region"));
         }
         if is_outermost && (purpose == Purpose::Firstprivate || is_openmp) {
             // The first value is the host's, whether or not the variable is present.
@@ -128,12 +130,15 @@ impl Translator<'_> {
         let has_own_name = is_openmp && !is_outermost && purpose != Purpose::Reduction;
         self.storage.copies += u32::from(has_own_name);
         let copy = has_own_name.then_some(self.storage.copies);
+        let extents: Values = pointer.axes().iter().map(|axis| axis.extent).collect();
         let columns = self.columns(pointer, data.element())?;
-        for view in &columns {
+        let defaults = if has_defaults { self.default_columns(&extents, data.element())? } else { Vec::new() };
+        let purpose = if has_defaults { Purpose::Firstprivate } else { purpose };
+        for (number, view) in columns.iter().enumerate() {
             if is_outermost && (is_openmp || purpose == Purpose::Firstprivate && view.first.is_empty()) {
                 continue;
             }
-            let (original, sizes) = self.item(view, purpose)?;
+            let (original, sizes) = self.item(defaults.get(number).unwrap_or(view), purpose)?;
             let recipe = self.declare_recipe(recipe, purpose, self.e.ir.ty(original), data.element())?;
             let mut shadow = Shadow {
                 column: view.column.clone(),
@@ -170,8 +175,20 @@ impl Translator<'_> {
         })
     }
 
+    pub(super) fn has_default_values(&self, recipe: Op) -> bool {
+        let ir = self.fir();
+        ir.find(recipe, &mut |op| fir::symbol(ir, op, "callee") == Some("_FortranAInitialize")).is_some()
+    }
+
+    /// A new variable with its default values, for private copies to start from.
+    fn default_columns(&mut self, extents: &[Value], element: &FirType) -> Result<Vec<View>> {
+        let variable = Pointer::View(self.local_root(element, extents)?);
+        self.initialize(variable.clone(), element)?;
+        self.columns(variable, element)
+    }
+
     /// Only the association is private, not the target.
-    fn private_pointer(&mut self, variable: Value, ty: &FirType, purpose: Purpose) -> Result<Meaning> {
+    pub(super) fn private_pointer(&mut self, variable: Value, ty: &FirType, purpose: Purpose) -> Result<Meaning> {
         let cell = Pointer::View(self.local_root(ty, &[])?);
         if purpose == Purpose::Firstprivate {
             let association = self.pointer(variable).and_then(|pointer| self.load(pointer, ty))?;

@@ -1,7 +1,7 @@
 //! Regions, branches and loops.
 
 use gangplank_frontend::dialects::{acc, arith, cf, scf};
-use gangplank_frontend::enums::{DeviceType, IntPredicate};
+use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{Attr, Block, Ir, NewOp, Op, OpKind, Position, Region, Result, Type, Value, Values};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -17,9 +17,8 @@ pub struct Exit<'a> {
 }
 
 type Blocks = FxHashMap<Block, Block>;
-type Body<'a, 'b> = dyn FnMut(&mut Translator<'a>, &[Value]) -> Result<()> + 'b;
 
-impl<'a> Translator<'a> {
+impl Translator<'_> {
     /// Does `work` at the end of `block`.
     pub(super) fn inside<T>(&mut self, block: Block, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let outside = (std::mem::replace(&mut self.e.position, Position::End(block)), self.e.loc);
@@ -136,8 +135,8 @@ impl<'a> Translator<'a> {
                 .entry(ir.region(op, usize::from(holds == 0)))
                 .map_or(Ok(Vec::new()), |taken| self.straight_line(taken));
         }
-        if let Some(optional) = self.optional_argument(op)? {
-            return Ok(vec![optional]);
+        if let Some(optional) = self.optional_argument(op, condition)? {
+            return Ok(optional);
         }
         let types = self.data_types(&results)?;
         let new = self.e.b().insert(NewOp::new(scf::IF).operands(&[condition]).results(&types).regions(2));
@@ -150,100 +149,32 @@ impl<'a> Translator<'a> {
 
     /// An optional argument is passed on as "this view if it is present, or else nothing". A view of what is absent
     /// already counts as nothing.
-    fn optional_argument(&mut self, op: Op) -> Result<Option<Meaning>> {
+    fn optional_argument(&mut self, op: Op, condition: Value) -> Result<Option<Vec<Meaning>>> {
         let ir = self.fir();
-        let gives_nothing = ir.entry(ir.region(op, 1)).is_some_and(|otherwise| {
-            matches!(ir.operands(ir.terminator(otherwise)), &[only] if fir::defined_by(ir, only, "fir.absent").is_some())
-        });
-        let only_describes =
-            ir.children(op).all(|inner| crate::region::only_describes(ir, inner) || ir.name(inner) == "fir.result");
-        let asks_presence = fir::defined_by(ir, ir.operand(op, 0), "fir.is_present").is_some();
-        if gives_nothing && only_describes && asks_presence {
-            Ok(self.straight_line(ir.body(op))?.pop())
-        } else {
-            Ok(None)
-        }
-    }
-
-    pub(super) fn do_loop(&mut self, op: Op) -> Result<Vec<Meaning>> {
-        let ir = self.fir();
-        let (&[first, last, step], body) = (ir.operands(op).first_chunk().expect("a loop has bounds"), ir.body(op));
-        let [first, last, step] = [self.index(first)?, self.index(last)?, self.index(step)?];
-        let (trips, carried) = (self.e.trip_count([first, last, step]), &ir.arguments(body)[1..]);
-        // As variables, the carried values are what the dependence analysis can take for reductions.
-        let initial = self.all_data(fir::segment(ir, op, 4))?;
-        let cells: Values = initial.into_iter().map(|value| self.e.cell(self.e.position, value)).collect();
-        let contents = |this: &mut Self| cells.iter().map(|&cell| this.e.b().load(cell, &[])).collect::<Values>();
-        self.repeat(trips, &mut |this, counter| {
-            let variable = this.e.advance(first, counter[0], step);
-            let values = [&[variable], &contents(this)[..]].concat();
-            this.bind_data(ir.arguments(body), &values)?;
-            this.straight_line(body)?;
-            let given = ir.operands(ir.terminator(body));
-            for (value, &cell) in this.all_data(&given[given.len() - carried.len()..])?.into_iter().zip(&cells) {
-                this.e.b().store(value, cell, &[]);
-            }
-            Ok(())
-        })?;
-        let mut results = contents(self);
-        if ir.results(op).len() > carried.len() {
-            results.insert(0, self.e.advance(first, trips, step));
-        }
-        self.group(&ir.results(op).collect::<Values>(), &results)
-    }
-
-    /// `fir.iterate_while`, which also ends when the first value that it carries is false.
-    pub(super) fn iterate_while(&mut self, op: Op) -> Result<Vec<Meaning>> {
-        let ir = self.fir();
-        let (body, given) = (ir.body(op), self.all_data(ir.operands(op))?);
-        let (&[first, last, step], initial) = given.split_first_chunk().expect("a loop has bounds");
-        let trips = self.e.trip_count([first, last, step]);
-        let (end, initial) = (self.e.advance(first, trips, step), [&[first], initial].concat());
-        let types = self.e.ir.types(&initial);
-        let mut b = self.e.b();
-        let new = b.insert(NewOp::new(scf::WHILE).operands(&initial).results(&types).regions(2));
-        let [(test, state), (after, arguments)] = [0, 1].map(|region| b.open_region(new, region, &types));
-        let mut b = b.at_end(test);
-        let has_more = b.cmpi(IntPredicate::Ne, state[0], end);
-        let goes_on = b.binary(arith::ANDI, has_more, state[1]);
-        b.insert(NewOp::new(scf::CONDITION).operands(&[goes_on]).operands(&state));
-        self.bind_data(ir.arguments(body), &arguments)?;
-        self.inside(after, |this| {
-            this.straight_line(body)?;
-            let given = ir.operands(ir.terminator(body));
-            let mut next = this.all_data(&given[given.len() + 1 - ir.arguments(body).len()..])?;
-            next.insert(0, this.e.add(arguments[0], step));
-            Ok(this.e.b().statement(scf::YIELD, &next))
-        })?;
-        let skipped = ir.arguments(body).len() - ir.results(op).len();
-        self.group(&ir.results(op).collect::<Values>(), &self.e.ir.results(new).skip(skipped).collect::<Values>())
-    }
-
-    /// A loop that counts from 0. In a `kernels` construct, it is parallel if the dependence analysis allows that.
-    fn repeat(&mut self, trips: Value, body: &mut Body<'a, '_>) -> Result<()> {
-        let [zero, one] = [0, 1].map(|bound| self.e.index(bound));
-        let (new, end) = if self.may_share_loops {
-            let groups = [("lowerbound", &[zero][..]), ("upperbound", &[trips]), ("step", &[one])];
-            (
-                NewOp::new(acc::LOOP).groups(&groups).attr("auto_", Attr::Array([DeviceType::None.into()].into())),
-                acc::YIELD,
-            )
-        } else {
-            (NewOp::new(scf::FOR).operands(&[zero, trips, one]), scf::YIELD)
+        let Some(otherwise) = ir.entry(ir.region(op, 1)) else { return Ok(None) };
+        let gives_nothing = ir
+            .operands(ir.terminator(otherwise))
+            .iter()
+            .any(|&value| fir::defined_by(ir, value, "fir.absent").is_some());
+        // The copy of an argument that isn't contiguous is never made.
+        let asks_contiguity = |op| fir::symbol(ir, op, "callee") == Some("_FortranAIsContiguous");
+        let is_harmless = |inner| match ir.name(inner) {
+            "fir.result" | "arith.cmpi" => true,
+            "fir.if" => ir.defining_op(ir.operand(inner, 0)).is_some_and(asks_contiguity),
+            _ => crate::region::only_describes(ir, inner) || asks_contiguity(inner),
         };
-        let op = self.e.b().insert(new.regions(1));
-        let (block, counter) = self.e.b().open_region(op, 0, &[Type::INDEX]);
-        self.inside(block, |this| body(this, &counter))?;
-        self.e.b().at_end(block).statement(end, &[]);
-        Ok(())
-    }
-
-    /// `extents`, and the indices that `body` gets, go from the innermost dimension outwards.
-    pub(super) fn for_each_index(&mut self, extents: &[Value], body: &mut Body<'a, '_>) -> Result<()> {
-        let Some((&outermost, inner)) = extents.split_last() else { return body(self, &[]) };
-        self.repeat(outermost, &mut |this, last| {
-            this.for_each_index(inner, &mut |this, first| body(this, &[first, last].concat()))
-        })
+        let asks_presence = fir::defined_by(ir, ir.operand(op, 0), "fir.is_present").is_some();
+        if !(gives_nothing && asks_presence && ir.children(op).all(is_harmless)) {
+            return Ok(None);
+        }
+        let pairs = self.straight_line(ir.body(op))?.into_iter().zip(self.straight_line(otherwise)?);
+        let merge = |pair| match pair {
+            (Meaning::Data(a), Meaning::Data(b)) => {
+                Meaning::Data(a.into_iter().zip(b).map(|(a, b)| self.e.select(condition, a, b)).collect())
+            }
+            (present, _) => present,
+        };
+        Ok(Some(pairs.map(merge).collect()))
     }
 
     /// Ends the run with `message` unless `holds`.

@@ -27,6 +27,12 @@ impl Translator<'_> {
                     source_name(fir::attr(ir, op, "uniq_name").and_then(Attr::as_str).unwrap_or_default()).into();
             }
         }
+        if let (&FirType::Character { bytes, length: None }, &[length]) = (target, fir::segment(ir, op, 2)) {
+            return self.index(length).and_then(|length| self.letters(pointer, bytes, length)).map(Meaning::Pointer);
+        }
+        if matches!(pointer, Pointer::Null) {
+            return Ok(Meaning::Pointer(pointer));
+        }
         let (_, extents) = self.shape(fir::segment(ir, op, 1), target)?;
         let is_dummy = self.frame.callers > 0 && !fir::segment(ir, op, 3).is_empty();
         let association = if is_dummy { Association::Sequence } else { Association::Section };
@@ -200,11 +206,9 @@ impl Translator<'_> {
         self.types.fields(record).iter().position(|field| Some(&*field.name) == name.as_str())
     }
 
-    /// `fir.box_dims`: a lower bound, an extent and a stride in bytes.
-    pub(super) fn dimension(&mut self, op: Op) -> Result<[Value; 3]> {
-        let ir = self.fir();
-        let (Descriptor { pointer, lower }, wanted) =
-            (self.descriptor(ir.operand(op, 0))?, self.index(ir.operand(op, 1))?);
+    /// A lower bound, an extent and a stride in bytes. `wanted` counts from 0.
+    pub(super) fn dimension(&mut self, array: Value, wanted: Value) -> Result<[Value; 3]> {
+        let Descriptor { pointer, lower } = self.descriptor(array)?;
         let (zero, one) = (self.e.index(0), self.e.index(1));
         let Pointer::View(view) = pointer else { return Ok([one, zero, zero]) };
         let mut chosen = [one, zero, zero];

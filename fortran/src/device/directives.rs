@@ -59,9 +59,10 @@ const REMADE: [&str; 9] = [
     OPERAND_SEGMENTS,
 ];
 
-/// Whether `op` is an array assignment that its construct runs once.
+/// Whether `op` is an array assignment or reduction that its construct runs once.
 pub(super) fn is_array_statement(ir: &Ir, op: Op) -> bool {
-    let is_loop = ir.name(op) == "fir.do_loop" && fir::attr(ir, op, "unordered").is_some();
+    let is_loop = ir.name(op) == "fir.do_loop"
+        && (fir::attr(ir, op, "unordered").is_some() || super::idioms::accumulation(ir, op).is_some());
     (is_loop || fir::symbol(ir, op, "callee") == Some("_FortranAAssign"))
         && ir.parent_op(op).is_some_and(|construct| ir.has(construct, Traits::LAUNCH))
 }
@@ -301,7 +302,7 @@ impl Translator<'_> {
         Ok(clauses)
     }
 
-    fn recipe(&self, reference: &Attr) -> Result<Op> {
+    pub(super) fn recipe(&self, reference: &Attr) -> Result<Op> {
         let recipe = reference.as_symbol().and_then(|path| self.units.get(self.frame.unit).symbol(path.last()?));
         recipe.ok_or_else(|| self.refusal("flang gave this clause no recipe"))
     }

@@ -135,6 +135,7 @@ impl Emitter {
         let constant = |at: usize| self.constant(*operands.get(at)?);
         let value = match (kind, constant(0), constant(1)) {
             (arith::SELECT, Some(condition), _) => return Some(operands[if condition != 0 { 1 } else { 2 }]),
+            (arith::SELECT, ..) if operands[1] == operands[2] => return Some(operands[1]),
             (arith::ADDI | arith::SUBI, _, Some(0)) | (arith::MULI | arith::DIVSI, _, Some(1)) => {
                 return Some(operands[0]);
             }
@@ -281,6 +282,12 @@ impl Emitter {
         let cell = self.alloca(position, &[], self.ir.ty(value));
         Builder::new(&mut self.ir, position, self.loc).store(value, cell, &[]);
         cell
+    }
+
+    /// For remarks.
+    pub fn name(&mut self, variable: Value, name: Attr) -> Value {
+        self.ir.defining_op(variable).into_iter().for_each(|op| self.ir.set_attr(op, "name", name.clone()));
+        variable
     }
 
     /// The sizes that are constants, and the values of the others.

@@ -1,13 +1,13 @@
 //! What flang leaves to its runtime library, to the C library and to LLVM.
 
 use gangplank_frontend::dialects::{arith, complex, math};
-use gangplank_frontend::enums::{FloatPredicate, IntPredicate};
-use gangplank_frontend::{Attr, Op, OpKind, Result, Type, TypeKind, Value, Values};
+use gangplank_frontend::enums::IntPredicate;
+use gangplank_frontend::{Attr, Builder, Diagnostic, Op, OpKind, Result, Type, TypeKind, Value, Values};
 
-use super::Translator;
 use super::address::Association;
 use super::emit::bytes_of;
-use super::value::{Descriptor, Meaning, Pointer, View, scalar};
+use super::value::{Descriptor, Meaning, Pointer, scalar};
+use super::{Translator, reals};
 use crate::fir::{self, FirType};
 
 /// The functions that are one op, by the name of their `double` version.
@@ -30,6 +30,20 @@ const OPS: [(&str, OpKind); 18] = [
     ("erfc", math::ERFC),
     ("pow", math::POWF),
     ("fmod", arith::REMF),
+];
+
+/// What the source has, by how the names of the runtime's routines start.
+const INTRINSICS: [(&str, &str); 10] = [
+    ("Destroy", "a local variable whose type has allocatable components or a final procedure"),
+    ("Pack", "`pack`"),
+    ("Unpack", "`unpack`"),
+    ("Random", "`random_number` or `random_seed`"),
+    ("Maxloc", "`maxloc` with `back`, or of strings"),
+    ("Minloc", "`minloc` with `back`, or of strings"),
+    ("PointerIsAssociatedWith", "`associated` with a target"),
+    ("Index", "`index`"),
+    ("SystemClock", "`system_clock`"),
+    ("CpuTime", "`cpu_time`"),
 ];
 
 /// The bits of `llvm.is.fpclass` for NaNs, for infinities, and for all that is finite.
@@ -58,9 +72,25 @@ impl Translator<'_> {
             "minnum" => self.apply(op, arith::MINNUMF, operands)?,
             "is" => {
                 let bits = fir::attr(self.fir(), op, "bit").and_then(Attr::as_int);
-                let class =
-                    FLOAT_CLASSES.iter().find(|class| Some(class.0) == bits).ok_or_else(|| self.unsupported_op(op))?;
-                self.apply(op, class.1, operands)?
+                match FLOAT_CLASSES.iter().find(|class| Some(class.0) == bits) {
+                    Some(class) => self.apply(op, class.1, operands)?,
+                    None => self.of_real(operands[0], |b, x| reals::is_in_classes(b, x, bits.unwrap_or(0)))?,
+                }
+            }
+            _ if is("tgamma") || is("lgamma") => self.of_real(operands[0], |b, x| reals::gamma(b, x, is("lgamma")))?,
+            _ if is("csinh") || is("ccosh") => {
+                // With the parts swapped, they are `sin`, and `cos` but for a sign.
+                let parts = self.data(operands[0])?;
+                let (real, kind) = match is("csinh") {
+                    true => (parts[0], complex::SIN),
+                    false => (self.e.b().unary(arith::NEGF, parts[0]), complex::COS),
+                };
+                let turned = self.complex(&[parts[1], real]);
+                let value = self.e.b().unary(kind, turned);
+                match self.take_apart(value) {
+                    Meaning::Data(parts) if is("csinh") => Meaning::Data(parts.into_iter().rev().collect()),
+                    other => other,
+                }
             }
             "lround" | "llround" => {
                 let (value, ty) = (self.number(operands[0])?, self.number_type(self.fir().result(op))?);
@@ -89,6 +119,10 @@ impl Translator<'_> {
         Ok(Some(result))
     }
 
+    fn of_real(&mut self, operand: Value, work: impl FnOnce(&mut Builder, Value) -> Value) -> Result<Meaning> {
+        self.number(operand).map(|x| Meaning::Data(Values::from_elem(work(&mut self.e.b(), x), 1)))
+    }
+
     fn complex(&mut self, parts: &[Value]) -> Value {
         let ty = Type::new(TypeKind::Complex(self.e.ir.ty(parts[0])));
         self.e.b().op(complex::CREATE, parts, ty)
@@ -98,64 +132,70 @@ impl Translator<'_> {
         let operands = self.fir().operands(op);
         let value = match name.trim_end_matches(|last: char| last.is_ascii_digit() || last == '_') {
             "ModReal" => return self.apply(op, arith::REMF, &operands[..2]).map(Some),
-            "ModuloReal" => self.all_data(&operands[..2]).map(|pair| self.modulo(pair[0], pair[1]))?,
+            "ModuloReal" => {
+                self.all_data(&operands[..2]).map(|pair| reals::modulo(&mut self.e.b(), pair[0], pair[1]))?
+            }
+            "Exponent" => self.number(operands[0]).map(|x| reals::exponent(&mut self.e.b(), x))?,
+            "Fraction" => return self.of_real(operands[0], reals::fraction).map(Some),
+            "Spacing" => return self.of_real(operands[0], reals::spacing).map(Some),
+            "RRSpacing" => return self.of_real(operands[0], reals::rrspacing).map(Some),
+            name @ ("Scale" | "SetExponent") => {
+                let (given, b) = (self.all_data(operands)?, &mut self.e.b());
+                let x = if name == "Scale" { given[0] } else { reals::fraction(b, given[0]) };
+                reals::scale(b, x, given[1])
+            }
+            // A device has no flags for exceptions.
+            "MapException" => self.e.zero(Type::I32),
+            "feraiseexcept" => return Ok(None),
+            "Size" => {
+                let (array, one) = (self.pointer(operands[0])?, self.e.index(1));
+                array.axes().iter().fold(one, |size, axis| self.e.mul(size, axis.extent))
+            }
+            name @ ("SizeDim" | "LboundDim") => {
+                let wanted = self.index(operands[1]).map(|number| self.e.offset(number, -1))?;
+                self.lower_and_extent(operands[0], wanted)?[usize::from(name == "SizeDim")]
+            }
+            name @ ("Lbound" | "Ubound") => return self.all_bounds(operands, name == "Ubound").map(|()| None),
+            "Spread" => return self.spread(operands).map(|()| None),
+            name @ ("Findloc" | "FindlocDim") => return self.findloc(operands, name == "FindlocDim").map(|()| None),
+            "InitArrayConstructorVector" => return self.start_constructor(operands).map(|()| None),
+            "PushArrayConstructorValue" | "PushArrayConstructorSimpleScalar" => {
+                return self.extend_constructor(operands).map(|()| None);
+            }
+            "CreateDescriptorStack" => return self.create_stack(op).map(|()| Some(Meaning::Nothing)),
+            "PushDescriptor" => return self.push_place(operands[0], operands[1]).map(|()| None),
+            "DescriptorAt" => return self.recall_place(operands[0], operands[1], operands[2]).map(|()| None),
+            "DestroyDescriptorStack" => return Ok(None),
+            "CreateValueStack" => return Err(self.overlapping_sides()),
             "Norm" => self.norm(operands[0])?,
             "IsContiguous" => self.answer_contiguity(op)?,
             "Assign" | "AssignTemporary" => return self.assign(operands[0], operands[1]).map(|()| None),
             "Transfer" => return self.transfer(operands).map(|()| None),
             // flang goes on to assign every component of a structure constructor's value.
             "Initialize" if self.is_constructor_temporary(operands[0]) => return Ok(None),
-            "StopStatement" | "StopStatementText" | "ReportFatalUserError" => {
+            "Initialize" => {
+                let (variable, ty) = (self.pointer(operands[0])?, self.original_type(operands[0]));
+                return self.initialize(variable, ty.target().unwrap_or(&ty).element()).map(|()| None);
+            }
+            "StopStatement" | "StopStatementText" | "ReportFatalUserError" | "Abort" | "Exit" => {
+                let text = operands.first().and_then(|&text| self.literal_text(text));
+                let reason = text.map_or_else(String::new, |text| format!(": {}", text.trim_end_matches('\0')));
                 let never = self.e.int(0, Type::I1);
-                self.assert(never, "the program stopped in device code");
+                self.assert(never, &format!("the program stopped in device code{reason}"));
                 return Ok(None);
             }
-            _ if name.starts_with("io") => return Err(self.refusal("device code can't do input or output")),
-            _ => {
-                return Err(self.refusal(format!(
-                    "this needs `{name}` from flang's runtime library, which device code can't call"
-                )));
-            }
+            _ if name.starts_with("io") => return self.output(op, &name[2..]).map(Some),
+            _ => return Err(self.lacks_intrinsic(name)),
         };
+        let value = self.convert_scalar(value, self.number_type(self.fir().result(op))?, [false; 2]);
         Ok(Some(Meaning::Data(Values::from_elem(value, 1))))
     }
 
-    fn modulo(&mut self, value: Value, period: Value) -> Value {
-        let zero = self.e.zero(self.e.ir.ty(value));
-        let mut b = self.e.b();
-        let rest = b.binary(arith::REMF, value, period);
-        let [is_rest_negative, is_period_negative] =
-            [rest, period].map(|number| b.cmpf(FloatPredicate::Olt, number, zero));
-        let (signs_differ, is_left) =
-            (b.binary(arith::XORI, is_rest_negative, is_period_negative), b.cmpf(FloatPredicate::One, rest, zero));
-        let (wraps, wrapped) = (b.binary(arith::ANDI, signs_differ, is_left), b.binary(arith::ADDF, rest, period));
-        b.select(wraps, wrapped, rest)
-    }
-
-    /// `norm2`, one `hypot` at a time so that no square overflows.
-    fn norm(&mut self, array: Value) -> Result<Value> {
-        let view = self.view_of(array)?;
-        let ty = scalar(&view.element).ok_or_else(|| self.unsupported_type(&view.element))?;
-        let zero = self.e.zero(ty);
-        let total = self.e.cell(self.e.position, zero);
-        self.for_each_index(&view.axes.iter().map(|axis| axis.extent).collect::<Values>(), &mut |this, indices| {
-            let sides = [
-                this.element_of(&view, indices).and_then(|element| this.load_scalar(&element, ty))?,
-                this.e.b().load(total, &[]),
-            ];
-            let point = this.complex(&sides);
-            let length = this.e.b().op(complex::ABS, &[point], ty);
-            this.e.b().store(length, total, &[]);
-            Ok(())
-        })?;
-        Ok(self.e.b().load(total, &[]))
-    }
-
-    fn view_of(&mut self, value: Value) -> Result<View> {
-        match self.pointer(value)? {
-            Pointer::View(view) => Ok(view),
-            _ => Err(self.refusal("the shape of this array can't be found")),
-        }
+    fn lacks_intrinsic(&self, routine: &str) -> Diagnostic {
+        self.refusal(match INTRINSICS.iter().find(|known| routine.starts_with(known.0)) {
+            Some((_, intrinsic)) => format!("device code can't use {intrinsic}"),
+            None => format!("this needs `{routine}` from flang's runtime library, which device code can't call"),
+        })
     }
 
     /// flang asks so as to copy an actual argument. An inlined routine takes one with strides as it is.
@@ -170,7 +210,7 @@ impl Translator<'_> {
     }
 
     /// The type that `value` had before it was converted for the runtime.
-    fn original_type(&self, value: Value) -> FirType {
+    pub(super) fn original_type(&self, value: Value) -> FirType {
         let ir = self.fir();
         let source = |&value: &Value| fir::defined_by(ir, value, "fir.convert").map(|op| ir.operand(op, 0));
         self.type_of(std::iter::successors(Some(value), source).last().unwrap_or(value))
@@ -227,14 +267,9 @@ impl Translator<'_> {
         else {
             return Err(self.refusal("device code can only `transfer` a scalar to another of the same size"));
         };
-        let Meaning::Data(bits) = self.pointer(operands[1]).and_then(|source| self.load(source, &from))? else {
-            unreachable!("it is a scalar")
-        };
-        let (value, result) = (self.e.b().cast(arith::BITCAST, bits[0], ty), self.local_root(&to, &[])?);
-        self.store_scalar(value, &result)?;
-        let (result, holder) =
-            (Descriptor { pointer: Pointer::View(result), lower: Values::new() }, self.pointer(operands[0])?);
-        self.store(Meaning::Descriptor(result), holder, &to)
+        let bits = self.pointer(operands[1]).and_then(|source| self.load_number(source, &from))?;
+        let (value, result) = (self.e.b().cast(arith::BITCAST, bits, ty), self.new_result(operands[0], &to, &[])?);
+        self.store_scalar(value, &result)
     }
 
     /// `memmove`, which flang uses for strings and for whole derived types.

@@ -14,6 +14,9 @@ impl Translator<'_> {
         let ir = self.fir();
         let (kind, operands) = (ir.kind(op), ir.operands(op));
         if kind == arith::SELECT {
+            if let Some(combiner) = super::idioms::extreme(ir, op) {
+                return Ok(vec![self.apply(op, combiner.op(), &operands[1..])?]);
+            }
             return Ok(vec![self.choose(operands[0], operands[1], operands[2])?]);
         }
         let types = ir.results(op).map(|result| self.number_type(result)).collect::<Result<Vec<_>>>()?;

@@ -17,6 +17,9 @@ const MAX_OPS: usize = 1_000_000;
 impl Translator<'_> {
     pub(super) fn op(&mut self, op: Op) -> Result<()> {
         let ir = self.fir();
+        if self.frame.skipped.contains(&op) {
+            return Ok(());
+        }
         self.locate_op(op);
         self.ops += 1;
         if self.ops > MAX_OPS {
@@ -32,7 +35,12 @@ impl Translator<'_> {
                 "fir.do_loop" => self.do_loop(op)?,
                 "fir.iterate_while" => self.iterate_while(op)?,
                 "fir.call" | "func.call" => self.call(op)?,
-                "fir.box_dims" => self.dimension(op)?.map(|part| Meaning::Data(Values::from_elem(part, 1))).into(),
+                "fir.box_dims" => {
+                    let wanted = self.index(ir.operand(op, 1))?;
+                    self.dimension(ir.operand(op, 0), wanted)?
+                        .map(|part| Meaning::Data(Values::from_elem(part, 1)))
+                        .into()
+                }
                 "fir.unboxchar" => match self.meaning(ir.operand(op, 0))? {
                     Meaning::Characters(pointer, length) => {
                         vec![Meaning::Pointer(pointer), Meaning::Data(Values::from_elem(length, 1))]
@@ -52,6 +60,8 @@ impl Translator<'_> {
     fn statement(&mut self, op: Op) -> Result<()> {
         let ir = self.fir();
         match (ir.name(op), ir.operands(op)) {
+            // The function has worked in the caller's array.
+            ("fir.save_result", &[value, ..]) if matches!(self.meaning(value)?, Meaning::Nothing) => Ok(()),
             ("fir.store" | "fir.save_result", &[value, address, ..]) => {
                 let (meaning, pointer) = (self.meaning(value)?, self.pointer(address)?);
                 self.store(meaning, pointer, &self.type_of(value))
@@ -62,6 +72,8 @@ impl Translator<'_> {
                 let (from, to) = (side(source)?, side(target)?);
                 self.copy(from, to, ty.element())
             }
+            ("fir.do_concurrent", _) => ir.children(op).try_for_each(|inner| self.op(inner)),
+            ("fir.do_concurrent.loop", _) => self.do_concurrent(op),
             ("fir.freemem", _) => Ok(()),
             _ => Err(self.unsupported_op(op)),
         }
@@ -79,7 +91,7 @@ impl Translator<'_> {
             "fir.coordinate_of" => self.coordinate(op)?,
             "fir.embox" | "fir.rebox" => self.describe_array(op)?,
             "fir.alloca" | "fir.allocmem" => self.allocate(op, &ty)?,
-            "fir.address_of" => self.global(op)?,
+            "fir.address_of" => self.global(fir::symbol(ir, op, "symbol").unwrap_or_default())?,
             "fir.box_addr" => Meaning::Pointer(self.pointer(operands[0])?),
             "fir.no_reassoc" | "fir.volatile_cast" => self.meaning(operands[0])?,
             "fir.extract_value" | "fir.insert_value" => self.part_of_value(op)?,
@@ -135,13 +147,16 @@ impl Translator<'_> {
                 None => self.index(*given.next().ok_or_else(|| self.unsupported_op(op))?)?,
             });
         }
-        self.local_root(ty.element(), &extents).map(|view| Meaning::Pointer(Pointer::View(view)))
+        let mut element = ty.element().clone();
+        if let (FirType::Character { length, .. }, &[given]) = (&mut element, fir::segment(self.fir(), op, 0)) {
+            *length = self.index(given).map(|given| self.e.constant(given))?;
+        }
+        self.local_root(&element, &extents).map(|view| Meaning::Pointer(Pointer::View(view)))
     }
 
     /// A global that the region's own code uses is one of its parameters.
-    fn global(&mut self, op: Op) -> Result<Meaning> {
-        let (ir, unit) = (self.fir(), self.frame.unit);
-        let symbol = fir::symbol(ir, op, "symbol").unwrap_or_default();
+    pub(super) fn global(&mut self, symbol: &str) -> Result<Meaning> {
+        let unit = self.frame.unit;
         let global = Global::of(self.units.get(unit), symbol)
             .ok_or_else(|| self.refusal("device code can't pass a procedure as an argument"))?;
         let scope = global.is_internal.then_some(unit);

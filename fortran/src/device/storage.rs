@@ -72,7 +72,8 @@ pub struct Shadow {
 pub struct Cell {
     pub content: Descriptor,
     pub stored_in: Block,
-    pub was_read: bool,
+    /// Where the stores were that have been read.
+    pub read_from: Vec<Block>,
 }
 
 #[derive(Default)]
@@ -167,6 +168,7 @@ impl Translator<'_> {
             first: Values::from_elem(zero, sizes.len()),
             array: 0..sizes.len(),
             axes: axes.collect(),
+            taken_from: Vec::new(),
             overruns: false,
             copy: 0,
         }
@@ -246,11 +248,13 @@ impl Translator<'_> {
         let memref = match self.root(root).home {
             Home::Local(position) => self.e.alloca(position, &sizes, ty),
             Home::Host { address, ref variable, .. } => {
+                let name = Attr::string(&variable.name);
                 self.storage.decided.extend(sizes.is_empty().then(|| variable.key.clone()));
                 match self.private_start {
                     Some(start) if sizes.is_empty() && self.sharing(root) == Some(Sharing::Firstprivate) => {
                         let value = self.e.read(address, ty, false);
-                        self.e.cell(start, value)
+                        let cell = self.e.cell(start, value);
+                        self.e.name(cell, name)
                     }
                     _ => self.mapped_memref(&view.column, ty)?,
                 }

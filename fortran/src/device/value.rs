@@ -109,12 +109,15 @@ pub struct View {
     pub array: Range<usize>,
     /// From the innermost outwards. None for an element.
     pub axes: Vec<Axis>,
+    /// For an element: the axes of the array that it was taken from, and its index along each. What follows it in
+    /// that array need not follow it in memory, since a dummy argument takes a section with strides as it is.
+    pub taken_from: Vec<(Axis, Value)>,
     /// Whether the innermost index of that array may run on into the following rows.
     pub overruns: bool,
     pub copy: CopyId,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Axis {
     pub dimension: usize,
     pub step: Value,

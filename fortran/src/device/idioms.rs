@@ -1,0 +1,77 @@
+//! Reductions that flang's output only shows by what its ops do.
+
+use gangplank_frontend::dialects::arith;
+use gangplank_frontend::enums::FloatPredicate;
+use gangplank_frontend::{Ir, Op, Value};
+use gangplank_lowering::reduction::Combiner;
+
+/// The `arith.select` of `maxval` or `minval`, which takes the element if it is better or the old value is a NaN.
+pub fn extreme(ir: &Ir, select: Op) -> Option<Combiner> {
+    let &[condition, element, old] = ir.operands(select) else { return None };
+    let comparison = |value, operands: [Value; 2]| {
+        let op = ir.defined_by(value, arith::CMPF).filter(|&op| ir.operands(op) == operands)?;
+        ir.get::<FloatPredicate>(op, "predicate")
+    };
+    let either = ir.operands(ir.defined_by(condition, arith::ORI)?);
+    let both = ir.operands(ir.defined_by(either[1], arith::ANDI)?);
+    let tests = [(either[0], [element, old]), (both[0], [old; 2]), (both[1], [element; 2])];
+    match tests.map(|(value, operands)| comparison(value, operands)) {
+        [Some(order), Some(FloatPredicate::Une), Some(FloatPredicate::Oeq)] => match order {
+            FloatPredicate::Ogt => Some(Combiner::MaxNumF),
+            FloatPredicate::Olt => Some(Combiner::MinNumF),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+/// How a `fir.do_loop` adds to the one value that it carries, if it does nothing else with it, as in `sum` or `count`.
+pub fn accumulation(ir: &Ir, op: Op) -> Option<Combiner> {
+    let (&[_, total], &[given]) = (ir.arguments(ir.body(op)), ir.operands(ir.terminator(ir.body(op)))) else {
+        return None;
+    };
+    let mut trace = Trace { ir, total, uses: 0, combiners: Vec::new() };
+    trace.follow(given)?;
+    let first = *trace.combiners.first()?;
+    (trace.combiners.iter().all(|&other| other == first) && trace.uses == ir.uses(total).count()).then_some(first)
+}
+
+struct Trace<'a> {
+    ir: &'a Ir,
+    total: Value,
+    /// Of the total, that are accounted for.
+    uses: usize,
+    combiners: Vec<Combiner>,
+}
+
+impl Trace<'_> {
+    /// Succeeds if `value` is the total, alone or combined with something.
+    fn follow(&mut self, value: Value) -> Option<()> {
+        let (ir, total) = (self.ir, self.total);
+        if value == total {
+            self.uses += 1;
+            return Some(());
+        }
+        let op = ir.defining_op(value).filter(|&op| ir.results(op).len() == 1 && ir.uses(value).count() == 1)?;
+        let (combiner, uses) = match (ir.name(op), ir.operands(op)) {
+            ("fir.if", _) => {
+                let mut branches = ir.regions(op);
+                return branches.try_for_each(|branch| self.follow(ir.operand(ir.terminator(ir.entry(branch)?), 0)));
+            }
+            ("fir.do_loop", &[_, _, _, initial]) if initial == total => (accumulation(ir, op)?, 1),
+            ("arith.select", &[_, then, otherwise]) => {
+                let other = if then == total { otherwise } else { then };
+                match (extreme(ir, op).filter(|_| otherwise == total), Combiner::of_value(ir, value, total, other)) {
+                    (Some(combiner), _) => (combiner, 4),
+                    (_, Some(combiner)) => (combiner, 2),
+                    _ => return self.follow(then).and(self.follow(otherwise)),
+                }
+            }
+            (_, &[lhs, rhs]) if (lhs == total) != (rhs == total) => (Combiner::of_op(ir.kind(op))?, 1),
+            _ => return None,
+        };
+        self.uses += uses;
+        self.combiners.push(combiner);
+        Some(())
+    }
+}
