@@ -3,6 +3,7 @@
 //! flang's own driver says which jobs a command line stands for, and they are run here. A Fortran job with directives
 //! goes by way of FIR, and the linker also gets the runtime.
 
+mod back_end;
 mod compile;
 mod flang;
 mod link;
@@ -17,6 +18,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use self::back_end::BackEnd;
 use self::flang::{Flang, Job};
 use self::store::Store;
 use crate::{Bundle, Translated, Translator};
@@ -79,7 +81,7 @@ impl Session<'_> {
         finish(&job.program, status)
     }
 
-    /// Reports the notes, and gives what is for flang.
+    /// Reports an error, or gives what is for flang.
     fn translate<T>(&self, options: &[String], work: impl FnOnce(&Translator) -> Result<T, String>) -> Result<T> {
         let bundle = (self.driver.bundler)(options)?;
         work(&Translator { bundle: &bundle, wants_remarks: self.driver.wants_remarks }).map_err(|rendered| {
@@ -88,11 +90,10 @@ impl Session<'_> {
         })
     }
 
-    /// Reports the notes, and gives the path of the text.
-    fn save(&self, translated: &Translated) -> Result<PathBuf> {
+    fn make_object(&self, back_end: BackEnd, translated: &Translated) -> Result {
         translated.notes.iter().for_each(|note| report(note));
-        let path = self.scratch.join("host.mlir");
-        write(&path, &translated.host).map(|()| path)
+        self.flang.show(&back_end.job);
+        back_end.compile(&translated.host)
     }
 }
 

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::process::Stdio;
 
+use super::back_end::BackEnd;
 use super::flang::{Job, without_noise};
 use super::modules::explain_foreign_module;
 use super::objects::OPTIONS_SECTION;
@@ -34,16 +35,15 @@ impl Session<'_> {
         // Below that, array syntax and intrinsics stay calls of flang's runtime.
         front.arguments.retain(|argument| argument != "-O0");
         front.insert(1, ["-O1"]);
+        job.arguments.truncate(job.position("-x").unwrap_or(job.arguments.len()));
+        job.remove_starting_with(&["-fopenacc", "-fopenmp", "-fdo-concurrent-to-openmp"]);
+        let back_end = BackEnd::start(job)?;
         self.run_frontend(front)?;
 
         let text = read(&fir)?;
         let mut translated = self.translate(self.driver.options, |translator| translator.compile(text))?;
         self.keep_options(&mut translated.host);
-        let input = job.position("-x").unwrap_or(job.arguments.len());
-        job.arguments.truncate(input);
-        job.remove_starting_with(&["-fopenacc", "-fopenmp", "-fdo-concurrent-to-openmp"]);
-        job.arguments.push(self.save(&translated)?.into());
-        self.execute(&job)
+        self.make_object(back_end, &translated)
     }
 
     /// flang's driver takes C files, but has no compiler for them.

@@ -4,6 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use super::back_end::BackEnd;
 use super::flang::Job;
 use super::objects::{Contents, GCC_OPENMP, LLVM_OPENMP, RUNTIME_PREFIXES};
 use super::{Result, Session, mpi};
@@ -97,8 +98,8 @@ impl Session<'_> {
         let object = self.scratch.join("linked-regions.o");
         let flags = ["-fc1", "-O1", "-emit-obj", "-mrelocation-model", "pic", "-pic-level", "2", "-o"];
         let mut job = Job { program: self.flang.program.clone(), arguments: flags.map(Into::into).into() };
-        job.arguments.extend([object.clone().into(), self.save(&translated)?.into()]);
-        self.execute(&job).map(|()| Some(object))
+        job.arguments.push(object.clone().into());
+        self.make_object(BackEnd::start(job)?, &translated).map(|()| Some(object))
     }
 }
 
