@@ -66,11 +66,17 @@ program main
   real(8), target :: a(4, n)
   real(8) :: x(n), r(n, 6), t(4), extremes(2)
   real(8), pointer :: column(:)
+  type :: patch
+    integer :: tag
+    real(8) :: corner(3, 2)
+  end type
+  type(patch) :: blocks(n)
   integer :: i, j, length, found(n, 3), positive
 
   a = reshape([(mod(7*i, 11) - 3.5d0, i=1, 4*n)], shape(a))
   x = [-2.5d0, 0.3d0, 1d0, 5d0, 12.25d0, 40d0]
   length = 3
+  blocks = [(patch(i, i*a(1:3, 1:2)), i=1, n)]
 
   !$acc parallel loop private(t, column)
   do i = 1, n
@@ -104,7 +110,8 @@ program main
     do j = 1, 4
       if (a(j, i) > 2) exit
     end do
-    x(i) = j*x(i)
+    x(i) = j*x(i) + maxval(abs(a(2, 2:j + 1))) + minval(abs(a(1:1 + i/2, i)))
+    call square(blocks(i)%corner(2, 1), x(i))
   end do
   print *, x
 

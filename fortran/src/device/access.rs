@@ -1,5 +1,6 @@
 //! Loads, stores and copies, of numbers and of descriptors.
 
+use gangplank_frontend::dialects::arith;
 use gangplank_frontend::{Block, Result, Type, Value, Values};
 
 use super::Translator;
@@ -101,15 +102,23 @@ impl Translator<'_> {
     /// The memref that holds the first element of `view`, and its indices there.
     pub(super) fn locate(&mut self, view: &View) -> Result<(Value, Values)> {
         let (memref, start) = self.memref(view)?;
-        let indices = match start {
-            Some(start) => view.first.iter().zip(start).map(|(&index, start)| self.e.sub(index, start)).collect(),
-            None => view.first.clone(),
-        };
-        Ok(if view.overruns {
-            (self.e.element_past_bounds(memref, &indices), Values::new())
-        } else {
-            (memref, indices)
-        })
+        let is_dense = self.e.ir.ty(memref).as_memref().is_some_and(|ty| ty.layout.is_none()) && start.is_none();
+        if view.overruns && is_dense {
+            return Ok((self.e.element_past_bounds(memref, &view.first), Values::new()));
+        }
+        let mut indices = view.first.clone();
+        if view.overruns {
+            let (sizes, ..) = self.geometry(&view.column)?;
+            for dimension in view.array.clone().skip(1).rev() {
+                let rows = self.e.binary(arith::DIVSI, indices[dimension], sizes[dimension]);
+                indices[dimension] = self.e.binary(arith::REMSI, indices[dimension], sizes[dimension]);
+                indices[dimension - 1] = self.e.add(indices[dimension - 1], rows);
+            }
+        }
+        for (index, start) in indices.iter_mut().zip(start.into_iter().flatten()) {
+            *index = self.e.sub(*index, start);
+        }
+        Ok((memref, indices))
     }
 
     /// Assigns one variable to another of the same shape, or a scalar to each element.

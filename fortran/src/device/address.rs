@@ -113,7 +113,9 @@ impl Translator<'_> {
             && (association == Association::Section || self.stays_in_rows(&source, extents))
         {
             view.axes.truncate(extents.len());
-            view.axes.iter_mut().zip(extents).for_each(|(axis, &extent)| axis.extent = extent);
+            for (axis, &extent) in view.axes.iter_mut().zip(extents) {
+                self.note_section(extent, std::mem::replace(&mut axis.extent, extent));
+            }
             return Ok(view);
         }
         let Axis { dimension, step, .. } = view.axes[0];
@@ -223,9 +225,13 @@ impl Translator<'_> {
             view.taken_from = view.axes.iter().zip(subscripts).map(|(&axis, at)| (axis, at.first)).collect();
         }
         let mut kept = Vec::new();
-        for (Axis { dimension, step, .. }, subscript) in view.axes.drain(..subscripts.len()).zip(subscripts) {
+        for (Axis { dimension, step, extent: whole }, subscript) in view.axes.drain(..subscripts.len()).zip(subscripts)
+        {
             view.first[dimension] = self.e.advance(view.first[dimension], subscript.first, step);
-            kept.extend(subscript.range.map(|[extent, by]| Axis { dimension, step: self.e.mul(step, by), extent }));
+            if let Some([extent, by]) = subscript.range {
+                self.note_section(extent, whole);
+                kept.push(Axis { dimension, step: self.e.mul(step, by), extent });
+            }
         }
         view.axes.splice(..0, kept);
         Ok(Pointer::View(view))

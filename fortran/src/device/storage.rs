@@ -2,19 +2,15 @@
 
 use std::rc::Rc;
 
-use gangplank_abi::DataActions;
-use gangplank_frontend::enums::DefaultValue;
 use gangplank_frontend::{Attr, Block, Position, Result, Type, Value, Values};
-use gangplank_lowering::directives::VARIABLE;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Translator;
-use super::emit::{Part, bytes_of, strided};
+use super::limits::Sum;
 use super::value::{
     Address, Axis, Column, CopyId, Descriptor, RootId, Variable, View, component_offset, components, scalar,
 };
 use crate::fir::FirType;
-use crate::launcher;
 
 /// A host array or scalar that is mapped as one, or a variable of the region itself.
 pub struct Root {
@@ -51,8 +47,8 @@ pub enum Sharing {
 /// assumed is done again.
 #[derive(Clone, Default)]
 pub struct Facts {
-    written: FxHashSet<Rc<str>>,
-    reduced: FxHashSet<Rc<str>>,
+    pub written: FxHashSet<Rc<str>>,
+    pub reduced: FxHashSet<Rc<str>>,
     /// Whether it has a directive or asks where it runs, in any procedure that it calls.
     pub knows_its_threads: bool,
 }
@@ -86,12 +82,14 @@ pub struct Storage {
     pub shadows: Vec<Shadow>,
     pub copies: CopyId,
     pub cells: FxHashMap<Column, Cell>,
+    /// The most that an extent can be, as the host knows it.
+    pub limits: FxHashMap<Sum, Value>,
     host_roots: FxHashMap<(Value, FirType, Values, Values), RootId>,
     memrefs: FxHashMap<Column, Value>,
     /// The scalars whose treatment relied on the facts.
     decided: FxHashSet<Rc<str>>,
     /// The address of each root on the device, in the order of first use.
-    mapped: Vec<(RootId, Value)>,
+    pub mapped: Vec<(RootId, Value)>,
 }
 
 impl Translator<'_> {
@@ -202,7 +200,7 @@ impl Translator<'_> {
         *is_stale |= is_news && decided.contains(&key);
     }
 
-    fn sharing(&self, root: RootId) -> Option<Sharing> {
+    pub(super) fn sharing(&self, root: RootId) -> Option<Sharing> {
         let (variable, is_scalar) = (self.variable(root)?, self.root(root).sizes.is_empty());
         let sharing = match self.storage.sharing.get(&variable.key) {
             Some(&stated) => stated,
@@ -246,7 +244,15 @@ impl Translator<'_> {
         let ty = scalar(&view.element).ok_or_else(|| self.unsupported_type(&view.element))?;
         let (root, (sizes, ..)) = (view.column.root, self.geometry(&view.column)?);
         let memref = match self.root(root).home {
-            Home::Local(position) => self.e.alloca(position, &sizes, ty),
+            Home::Local(position) => {
+                // Only the outermost can grow without changing the strides.
+                let (mut sizes, outside) = (sizes, std::mem::replace(&mut self.e.position, position));
+                if let Some(outermost) = sizes.first_mut() {
+                    *outermost = self.capacity(*outermost);
+                }
+                self.e.position = outside;
+                self.e.alloca(position, &sizes, ty)
+            }
             Home::Host { address, ref variable, .. } => {
                 let name = Attr::string(&variable.name);
                 self.storage.decided.extend(sizes.is_empty().then(|| variable.key.clone()));
@@ -262,88 +268,6 @@ impl Translator<'_> {
         };
         self.storage.memrefs.insert(view.column.clone(), memref);
         Ok((memref, None))
-    }
-
-    fn mapped_memref(&mut self, column: &Column, ty: Type) -> Result<Value> {
-        let (start, (sizes, strides, offset)) = (self.device_address(column.root)?, self.geometry(column)?);
-        let dense = self.dense_strides(&FirType::Number(ty), &sizes.iter().copied().rev().collect::<Values>())?;
-        let (shape, _) = self.e.split(&sizes);
-        let in_elements = |&stride: &Value| self.e.constant(stride).map(|bytes| bytes / bytes_of(ty));
-        let memref = match strides.iter().eq(dense.iter().rev()) {
-            true => Type::memref(&shape, ty, None),
-            false => strided(&shape, &strides.iter().map(in_elements).collect::<Vec<_>>(), ty),
-        };
-        let variable = self.variable(column.root).expect("it is the host's").clone();
-        let mut new = launcher::memref(memref, &sizes, &strides).attr("name", Attr::string(&variable.name));
-        if !variable.may_alias {
-            new = new.attr(VARIABLE, Attr::string(&format!("{}{:?}", variable.key, column.path)));
-        }
-        let offset = self.e.index(offset);
-        let mut b = self.e.in_part(Part::Memrefs);
-        new.operands.insert(0, b.add(start, offset));
-        Ok(b.value(new))
-    }
-
-    fn device_address(&mut self, root: RootId) -> Result<Value> {
-        if let Some(&(_, known)) = self.storage.mapped.iter().find(|mapped| mapped.0 == root) {
-            return Ok(known);
-        }
-        let is_private = self.sharing(root) == Some(Sharing::Firstprivate);
-        let (arguments, name) = self.describe(root, Part::Memrefs)?;
-        let call =
-            launcher::call(if is_private { "snapshot" } else { "device_address" }, &arguments, &[&self.site, &name]);
-        let address = self.e.in_part(Part::Memrefs).value(call.result(Type::INDEX));
-        self.storage.mapped.push((root, address));
-        Ok(address)
-    }
-
-    /// Tells the runtime the dimensions of a host root. Gives its address and element size, and its name.
-    fn describe(&mut self, root: RootId, part: Part) -> Result<([Value; 2], Rc<str>)> {
-        let Root { element, sizes, strides, home } = self.root(root);
-        let Home::Host { address, ref variable, is_assumed_size } = *home else {
-            unreachable!("only those are mapped")
-        };
-        let (mut sizes, strides, name, bytes) =
-            (sizes.clone(), strides.clone(), variable.name.clone(), self.size_of(element)?);
-        if is_assumed_size {
-            sizes[0] = self.e.index(-1);
-        }
-        for (size, stride) in sizes.into_iter().zip(strides).rev() {
-            self.e.in_part(part).insert(launcher::call("dimension", &[size, stride], &[]));
-        }
-        Ok(([address, self.e.index(bytes)], name))
-    }
-
-    /// Maps all that the kernels touch. Whatever a clause has mapped just gains a reference.
-    pub(super) fn map_roots(&mut self, default: Option<DefaultValue>) -> Result<()> {
-        let mut roots: Vec<RootId> = self.storage.mapped.iter().map(|mapped| mapped.0).collect();
-        roots.retain(|&root| self.sharing(root) != Some(Sharing::Firstprivate));
-        let is_constant = |&root: &RootId| self.variable(root).is_some_and(|variable| variable.is_constant);
-        let (constants, others): (Vec<_>, Vec<_>) = roots.into_iter().partition(is_constant);
-        for (group, verb) in [(constants, "keep"), (others, "hold")] {
-            for &root in &group {
-                let actions = self.actions(root, default);
-                let (([address, bytes], name), actions) =
-                    (self.describe(root, Part::Mappings)?, self.e.index(actions.bits().into()));
-                let clause = launcher::call("clause", &[address, bytes, actions], &[&self.site, &name]);
-                self.e.in_part(Part::Mappings).insert(clause);
-            }
-            if !group.is_empty() {
-                self.e.in_part(Part::Mappings).insert(launcher::call(verb, &[], &[]));
-            }
-        }
-        Ok(())
-    }
-
-    fn actions(&self, root: RootId, default: Option<DefaultValue>) -> DataActions {
-        let Root { sizes, home: Home::Host { variable, is_assumed_size, .. }, .. } = self.root(root) else {
-            return DataActions::empty();
-        };
-        let is_exempt = variable.is_constant || sizes.is_empty() || self.storage.facts.reduced.contains(&variable.key);
-        let mut actions = DataActions::TO | DataActions::PARTIAL;
-        actions.set(DataActions::FROM, self.storage.facts.written.contains(&variable.key));
-        actions.set(DataActions::PRESENT, *is_assumed_size || default == Some(DefaultValue::Present) && !is_exempt);
-        actions
     }
 
     /// The host address of the first element of `view`, if the host can work that out.
