@@ -37,7 +37,7 @@ impl Translator<'_> {
                 "`{}` is called on the device, but no file has a version of it for the device",
                 source_name(name)
             ))
-            .with_help("give it `!$acc routine` or `!$omp declare target`, and compile its file with `gangplank fc`"))
+            .with_help("give it `!$acc routine` or `!$omp declare target`, and compile its file with `gangplank fc` and the same flags"))
     }
 
     /// The procedure that `!$acc routine bind` has device code call instead.

@@ -9,7 +9,7 @@ use gangplank_abi::{Expr, Input, Target};
 use gangplank_frontend::dialects::{arith, cf, func, gangplank, gpu, memref, scf};
 use gangplank_frontend::enums::{AtomicRmwKind, Axis, IntPredicate};
 use gangplank_frontend::ir::SymbolTable;
-use gangplank_frontend::{Attr, Builder, Ir, Loc, Mapping, NewOp, Op, Result, Traits, Type, Values};
+use gangplank_frontend::{Attr, Builder, Ir, Loc, Mapping, NewOp, Op, Result, Traits, Type, Value, Values};
 use rustc_hash::FxHashMap;
 
 use super::loop_exits::{has_zero, zero};
@@ -39,8 +39,11 @@ fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
             (total.saturating_add(cost.0), if cost.0 > longest.0 { cost } else { longest })
         });
         if total >= cap.into() {
-            if let Some(width) = padded_width(ir, kernel) {
-                counter.keep_padding_out(ir, kernel, &width);
+            let is_unbounded = total == UNBOUNDED;
+            if let Some(width) = padded_width(ir, kernel).filter(|_| is_unbounded) {
+                let start = ir.start(ir.body(kernel));
+                let is_real = is_real_thread(&mut Builder::new(ir, start, longest.1), width);
+                counter.keep_padding_out(ir, kernel, is_real);
             }
             for exit in ir.collect(kernel, |op| ir.kind(op) == gpu::RETURN) {
                 probe(&mut Builder::new(ir, gangplank_frontend::Position::Before(exit), longest.1), cap);
@@ -63,6 +66,23 @@ fn padded_width(ir: &Ir, kernel: Op) -> Option<Arc<Expr>> {
         Some(&[width, ..]) => (width % DRIVER_LANES != 0).then(|| Arc::new(Expr::Const(width))),
         _ => Some(Arc::new(Input::Block(0).into())),
     }
+}
+
+/// False in the lanes that pad a row of `width` threads.
+fn is_real_thread(b: &mut Builder, width: Arc<Expr>) -> Value {
+    if !matches!(*width, Expr::Const(1)) {
+        let id = b.value(NewOp::new(gpu::THREAD_ID).attr("dimension", Axis::X).result(Type::INDEX));
+        let width = b.value(NewOp::new(gangplank::PARAMETER).attr("value", Attr::Expr(width)).result(Type::INDEX));
+        return b.cmpi(IntPredicate::Ult, id, width);
+    }
+    // Here the driver makes the id 0 in every lane. But an atomic gives them 0 too.
+    let (flag, first, one) = (b.workgroup_array(1, Type::I32), b.index(0), b.int(1, Type::I32));
+    let mut set = || {
+        let update = NewOp::new(memref::ATOMIC_RMW).operands(&[one, flag, first]);
+        b.value(update.attr("kind", AtomicRmwKind::OrI).result(Type::I32))
+    };
+    let [_, seen] = [set(), set()];
+    b.cmpi_int(IntPredicate::Ne, seen, 0)
 }
 
 fn probe(b: &mut Builder, cap: u32) {
@@ -110,21 +130,17 @@ impl Counter<'_> {
 
     /// The lanes that pad a row of a block run its loops too, and read zeros, on which a search never ends.
     /// Every real thread passes the test that keeps them out, so barriers may be under it.
-    fn keep_padding_out(&mut self, ir: &mut Ir, parent: Op, width: &Arc<Expr>) {
+    fn keep_padding_out(&mut self, ir: &mut Ir, parent: Op, is_real: Value) {
         for op in ir.children(parent).collect::<Vec<_>>() {
             if self.iterations(ir, op, 0) != UNBOUNDED {
                 continue;
             }
             let types = ir.types(&ir.results(op).collect::<Values>());
             if !types.iter().all(|&ty| has_zero(ty)) {
-                self.keep_padding_out(ir, op, width);
+                self.keep_padding_out(ir, op, is_real);
                 continue;
             }
             let mut b = Builder::before(ir, op);
-            let id = b.value(NewOp::new(gpu::THREAD_ID).attr("dimension", Axis::X).result(Type::INDEX));
-            let width =
-                b.value(NewOp::new(gangplank::PARAMETER).attr("value", Attr::Expr(width.clone())).result(Type::INDEX));
-            let is_real = b.cmpi(IntPredicate::Ult, id, width);
             let run = |b: &mut Builder| {
                 let copy = b.copy(op, &mut Mapping::default());
                 b.results(copy).collect()

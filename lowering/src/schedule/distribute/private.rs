@@ -37,8 +37,11 @@ fn static_bytes(ir: &Ir, alloca: Op) -> Option<i64> {
 pub(super) fn prepare(ir: &mut Ir, region: Op, op: Op) -> Result<()> {
     ir.set_kind(op, memref::ALLOCA);
     let sizes = Values::from(ir.operand_group(op, "dynamicSizes"));
-    if allocated(ir, op).layout.is_some() || !host::hoist(ir, region, &sizes) {
-        let message = "memory that device code allocates needs the default layout, and sizes that are known at launch";
+    if allocated(ir, op).layout.is_some() {
+        return Err(Diagnostic::new(ir.loc(op), "memory that device code allocates needs the default layout"));
+    }
+    if !host::hoist(ir, region, &sizes) {
+        let message = "an array that device code allocates needs sizes that are known at launch";
         return Err(Diagnostic::new(ir.loc(op), message).with_help("give it the largest size that it needs"));
     }
     Ok(())
