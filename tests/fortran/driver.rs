@@ -7,8 +7,10 @@ use libtest_mimic::Trial;
 use crate::support::{outcome, output};
 use crate::workspace::{Workspace, sources};
 
+type Test = fn(&Workspace);
+
 pub fn trials() -> impl Iterator<Item = Trial> {
-    let tests: [(&str, fn(&Workspace)); 15] = [
+    let tests: [(&str, Test); _] = [
         ("remarks", remarks),
         ("parallel_statements", parallel_statements),
         ("gamma", gamma),
