@@ -9,6 +9,7 @@
 mod jam;
 mod march;
 mod merge;
+mod rebase;
 mod shape;
 mod stage;
 mod survey;
@@ -88,6 +89,7 @@ impl Tiler<'_> {
         {
             return vec![staged];
         }
+        let survey = self.rebased(ir, nest, &survey).unwrap_or(survey);
         let axes = self.preferences.shape(&survey, false);
         let wide = self.wide_version(ir, nest, &survey, !axes.is_empty());
         let is_wide = wide.as_ref().map_or_else(|| nest.host(ir).bool(false), |wide| wide.condition);
@@ -112,11 +114,18 @@ impl Tiler<'_> {
         versions
     }
 
+    /// The new survey, if the counter that steps through memory has moved.
+    fn rebased(&self, ir: &mut Ir, nest: Nest, survey: &Survey) -> Option<Survey> {
+        let counter = survey.counters.iter().find(|counter| counter.stream.is_some()).filter(|it| it.can_jam)?;
+        rebase::rebase(ir, nest, nest.parallel.0, counter.position, self.target())?;
+        Survey::of(ir, nest, self.target())
+    }
+
     fn wide_version(&self, ir: &mut Ir, nest: Nest, survey: &Survey, has_alternative: bool) -> Option<Wide> {
         let axes = self.preferences.shape(survey, true);
         let starts_off_grid = |axis: &Axis| {
             let lower = ir.constant_int(nest.parallel.bounds(ir)[axis.position][0]);
-            lower.is_some_and(|lower| lower.wrapping_add(axis.phase) % axis.granule != 0)
+            axis.granule > 1 && lower.is_none_or(|lower| lower.wrapping_add(axis.phase) % axis.granule != 0)
         };
         // On a GPU, a launch for the edges would cost more than wide accesses gain over shared ones.
         let is_outdone = has_alternative && self.target().device.class == DeviceClass::Gpu;
@@ -177,6 +186,7 @@ impl Tiler<'_> {
         let mut conditions = Values::new();
         for op in ir.collect(nest.parallel.0, is_innermost) {
             let Some(position) = survey::contiguous_counter(ir, nest, op, self.target()) else { continue };
+            rebase::rebase(ir, nest, op, position, self.target());
             if ir.kind(op) == scf::FOR {
                 let [lower, upper] = [0, 1].map(|at| ir.operand(op, at));
                 conditions.extend([lower, upper].map(|bound| nest.is_multiple(ir, bound, lanes)));
@@ -198,7 +208,10 @@ impl Tiler<'_> {
             host::hoist(ir, version.region, &[memref]);
             conditions.push(version.host(ir).op(gangplank::IS_ALIGNED, &[memref], Type::I1));
         }
-        conditions.extend(assumed.multiples.into_iter().map(|(value, factor)| version.is_multiple(ir, value, factor)));
+        for (terms, factor) in assumed.multiples {
+            let sum = rebase::sum(ir, version, &terms);
+            conditions.push(version.is_multiple(ir, sum, factor));
+        }
         conditions.push(version.apart(ir, assumed.apart));
         cse::run_on(ir, version.parallel.0);
         dce::run_on(ir, version.parallel.0);

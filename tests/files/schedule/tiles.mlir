@@ -128,3 +128,19 @@ module attributes {dlti.target_system_spec = #dlti.target_system_spec<"GPU" = #d
     return
   }
 }
+
+// -----
+
+// The loop moves by what aligns the store, and the load is wide if its own shift then agrees.
+// CHECK-LABEL: func.func private @shifted_offload
+// CHECK: %[[SHIFT:.*]] = arith.andi %{{.*}}, %c3
+// CHECK: arith.addi %{{.*}}, %[[SHIFT]]
+// CHECK: vector.load
+// CHECK: vector.store
+func.func @shifted(%from: memref<?xf32>, %to: memref<?xf32>, %n: index, %p: index, %q: index) {
+  affine.parallel (%i) = (0) to (symbol(%n)) {
+    %x = affine.load %from[%i - symbol(%p) + 1] : memref<?xf32>
+    affine.store %x, %to[%i - symbol(%q) + 1] : memref<?xf32>
+  }
+  return
+}

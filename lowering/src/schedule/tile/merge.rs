@@ -10,7 +10,8 @@ use gangplank_frontend::{Attr, Block, Builder, Ir, NewOp, Op, OpKind, Type, Type
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
-use super::survey::wide_lanes;
+use super::rebase::Terms;
+use super::survey::{is_steady, wide_lanes};
 use crate::analysis::address::{Address, Addresses};
 use crate::kernel::align_vectors::ACCESS_BITS;
 use crate::offload::capture::take_apart;
@@ -23,8 +24,8 @@ const MAX_DEPTH: u32 = 16;
 #[derive(Default)]
 pub(super) struct Assumptions {
     pub(super) aligned: IndexSet<Value>,
-    /// Values, and what each is a multiple of.
-    pub(super) multiples: IndexSet<(Value, i64)>,
+    /// Sums, and what each is a multiple of.
+    pub(super) multiples: IndexSet<(Terms, i64)>,
     pub(super) apart: IndexSet<[Value; 2]>,
 }
 
@@ -121,13 +122,19 @@ impl Merger {
             }
         }
         let (lanes, subscript) = (members.len() as i64, self.addresses.base(first).last()?.clone());
-        let mut multiples = Vec::new();
-        for (factors, _) in subscript.terms().filter(|(_, coefficient)| coefficient % lanes != 0) {
+        let (mut multiples, mut steady) = (Vec::new(), Terms::new());
+        for (factors, coefficient) in subscript.terms().filter(|(_, coefficient)| coefficient % lanes != 0) {
             let proofs = factors.iter().filter_map(|&factor| self.prove_multiple(ir, factor, lanes, MAX_DEPTH));
-            multiples.extend(proofs.min_by_key(Vec::len)?);
+            let proof = proofs.min_by_key(Vec::len)?;
+            if !proof.is_empty() && factors.iter().all(|&factor| is_steady(ir, self.nest, factor)) {
+                steady.push((factors.into(), coefficient));
+            } else {
+                multiples.extend(proof.into_iter().map(|value| vec![(vec![value], 1)]));
+            }
         }
+        multiples.extend((!steady.is_empty()).then_some(steady));
         self.assumed.apart.extend(apart);
-        self.assumed.multiples.extend(multiples.into_iter().map(|value| (value, lanes)));
+        self.assumed.multiples.extend(multiples.into_iter().map(|terms| (terms, lanes)));
         self.assumed.aligned.insert(first.memref);
 
         let anchor = if writes { stretch.last() } else { stretch.first() }?.op?;
@@ -161,7 +168,7 @@ impl Merger {
                 _ => None,
             }),
         };
-        let is_known = !ir.is_defined_inside(value, self.nest.parallel.0) && self.nest.knows(ir, &[value]);
+        let is_known = is_steady(ir, self.nest, value);
         match by_structure {
             Some(proof) if proof.is_empty() || !is_known => Some(proof),
             _ => is_known.then(|| vec![value]),

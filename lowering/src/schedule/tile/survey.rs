@@ -7,6 +7,7 @@ use gangplank_frontend::{Ir, Op, Traits, Type, Value};
 use rustc_hash::FxHashSet;
 
 use super::jam::control_of;
+use super::rebase::Terms;
 use crate::analysis::address::{Address, Addresses};
 use crate::analysis::dependents::{dependents, varying_with};
 use crate::kernel::align_vectors::native_lanes;
@@ -112,8 +113,7 @@ pub(super) fn wide_lanes(ir: &Ir, nest: Nest, memref: Value, target: &Target) ->
     let (lanes, strides) = (native_lanes(ty.element, target)?, ty.strided()?.strides);
     let (last, others) = strides.split_last()?;
     let may_align = last.is_none_or(|stride| stride == 1) && others.iter().flatten().all(|stride| stride % lanes == 0);
-    let is_known = !ir.is_defined_inside(memref, nest.parallel.0) && nest.knows(ir, &[memref]);
-    (may_align && is_known && ty.element.shape().is_none()).then_some(lanes)
+    (may_align && is_steady(ir, nest, memref) && ty.element.shape().is_none()).then_some(lanes)
 }
 
 /// The position of the counter with which an innermost loop steps through memory, if it can take several steps at once.
@@ -133,6 +133,23 @@ pub(super) fn contiguous_counter(ir: &Ir, nest: Nest, op: Op, target: &Target) -
         && (ir.kind(op) == scf::FOR || can_jam(ir, op, &varying))
         && accesses.all.iter().any(|access| accesses.is_stream(access, counter, &varying));
     suits.then_some(position)
+}
+
+/// What the main access that steps through memory with `counter` adds to it, if the host knows that and it is more
+/// than a constant. The constant comes second.
+pub(super) fn drift(ir: &Ir, nest: Nest, op: Op, counter: Value, target: &Target) -> Option<(Terms, i64)> {
+    let (accesses, varying) = (Accesses::inside(ir, nest, op, target), varying_with(ir, op, counter));
+    let streams = accesses.all.iter().filter(|access| accesses.is_stream(access, counter, &varying));
+    let main = &streams.min_by_key(|access| ir.kind(access.op) != memref::STORE)?.address;
+    let (_, rest) = accesses.addresses.base(main).last()?.split(counter)?;
+    let terms: Terms = rest.terms().map(|(factors, coefficient)| (factors.into(), coefficient)).collect();
+    let is_known = !terms.is_empty() && rest.symbols().all(|symbol| is_steady(ir, nest, symbol));
+    is_known.then_some((terms, (*main.offsets.last()?).into()))
+}
+
+/// Whether `value` is the same in all iterations of the nest, and the host knows it.
+pub(super) fn is_steady(ir: &Ir, nest: Nest, value: Value) -> bool {
+    !ir.is_defined_inside(value, nest.parallel.0) && nest.knows(ir, &[value])
 }
 
 impl<'a> Accesses<'a> {
