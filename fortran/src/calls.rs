@@ -60,11 +60,7 @@ impl Calls {
 
 /// A global that only this object sees, which holds `text` and a zero byte.
 pub fn constant(symbol: &str, text: &str) -> NewOp {
-    global(symbol, text.len() + 1, Attr::string(&format!("{text}\0")))
-}
-
-/// The same with any `value` of that many bytes.
-pub fn global(symbol: &str, bytes: usize, value: Attr) -> NewOp {
+    let (bytes, value) = (text.len() + 1, Attr::string(&format!("{text}\0")));
     fir::op("llvm.mlir.global")
         .attr("sym_name", Attr::string(symbol))
         .attr("global_type", Attr::Type(fir::ty(&format!("!llvm.array<{bytes} x i8>"))))
@@ -74,7 +70,7 @@ pub fn global(symbol: &str, bytes: usize, value: Attr) -> NewOp {
         .regions(1)
 }
 
-/// The address of a [`global`], as an `i64`.
+/// The address of a global of the `llvm` dialect, as an `i64`.
 pub fn address_of(b: &mut Builder, symbol: &str) -> Value {
     let pointer = fir::op("llvm.mlir.addressof").attr("global_name", Attr::symbol(&[symbol]));
     let pointer = b.value(pointer.result(fir::ty("!llvm.ptr")));

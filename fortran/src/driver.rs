@@ -5,6 +5,7 @@
 
 mod back_end;
 mod compile;
+mod embed;
 mod flang;
 mod link;
 mod modules;
@@ -18,10 +19,12 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use gangplank_frontend::{Module, Source};
+
 use self::back_end::BackEnd;
 use self::flang::{Flang, Job};
 use self::store::Store;
-use crate::{Bundle, Translated, Translator};
+use crate::{Outlined, Translated};
 
 pub enum Failure {
     Message(String),
@@ -31,8 +34,11 @@ pub enum Failure {
 
 type Result<T = (), E = Failure> = std::result::Result<T, E>;
 
+/// Gives the bytes of a bundle, and notes on it.
+pub type Bundle = dyn Fn(&Source, Module) -> gangplank_frontend::Result<(Vec<u8>, Vec<String>)>;
+
 /// Gives what compiles kernels under these options.
-pub type Bundler<'a> = dyn Fn(&[String]) -> Result<Box<Bundle<'static>>, String> + 'a;
+pub type Bundler<'a> = dyn Fn(&[String]) -> Result<Box<Bundle>, String> + 'a;
 
 pub struct Driver<'a> {
     /// Those for flang.
@@ -81,19 +87,19 @@ impl Session<'_> {
         finish(&job.program, status)
     }
 
-    /// Reports an error, or gives what is for flang.
-    fn translate<T>(&self, options: &[String], work: impl FnOnce(&Translator) -> Result<T, String>) -> Result<T> {
-        let bundle = (self.driver.bundler)(options)?;
-        work(&Translator { bundle: &bundle, wants_remarks: self.driver.wants_remarks }).map_err(|rendered| {
-            report(&rendered);
-            Failure::Reported
-        })
+    /// `options` are for the bundler.
+    fn make_object(&self, back_end: BackEnd, translated: Translated, options: &[String]) -> Result {
+        translated.warnings.iter().for_each(|warning| report(warning));
+        self.flang.show(&back_end.job);
+        back_end.compile(translated.host, translated.kernels.map(|kernels| || self.bundle(kernels, options)))
     }
 
-    fn make_object(&self, back_end: BackEnd, translated: &Translated) -> Result {
-        translated.notes.iter().for_each(|note| report(note));
-        self.flang.show(&back_end.job);
-        back_end.compile(&translated.host)
+    fn bundle(&self, Outlined { module, source, remarks, .. }: Outlined, options: &[String]) -> Result<Vec<u8>> {
+        remarks.iter().filter(|_| self.driver.wants_remarks).for_each(|remark| report(remark));
+        let bundled = (self.driver.bundler)(options)?(&source, module);
+        let (bytes, notes) = bundled.map_err(|error| reported(error.render(&source)))?;
+        notes.iter().for_each(|note| report(note));
+        Ok(bytes)
     }
 }
 
@@ -107,6 +113,11 @@ fn report(text: &str) {
     if !text.trim().is_empty() {
         let _ = writeln!(std::io::stderr().lock(), "{}", text.trim_end());
     }
+}
+
+fn reported(error: String) -> Failure {
+    report(&error);
+    Failure::Reported
 }
 
 fn cannot_run(program: &OsStr, error: &std::io::Error) -> Failure {

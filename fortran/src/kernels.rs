@@ -1,24 +1,22 @@
 //! The regions of one object, compiled together: one bundle, and a launcher for each.
 
-use std::fmt::Write;
-
 use gangplank_abi::Target;
 use gangplank_frontend::dialects::{func, gangplank};
 use gangplank_frontend::ir::SymbolTable;
-use gangplank_frontend::{Attr, Ir, Module, Op, Position, Result, Type, verify};
+use gangplank_frontend::{Attr, Ir, Module, Op, Position, Result, Source, verify};
 use gangplank_lowering::manager::{RunOptions, Trace};
 use gangplank_lowering::pipeline;
 use gangplank_lowering::schedule::window;
 use rustc_hash::FxHashMap;
 
-use crate::calls::{self, Calls};
+use crate::calls::Calls;
 use crate::fir::{self, Sources};
 use crate::launcher::{Globals, Lowering};
 use crate::region::{Region, launcher_symbol};
-use crate::translate::Translator;
 use crate::unit::Units;
 
-const BUNDLE: &str = "gangplank.bundle";
+/// The global that the driver defines.
+pub const BUNDLE: &str = "gangplank.bundle";
 
 /// Regions that have been translated.
 #[derive(Default)]
@@ -34,11 +32,12 @@ struct Launcher {
     site: String,
 }
 
-pub struct Compiled {
-    module: Module,
+/// Regions whose offloads have been outlined, and are ready for the bundler.
+pub struct Outlined {
+    pub module: Module,
+    pub source: Source,
     launchers: Vec<Launcher>,
-    bundle: Vec<u8>,
-    pub notes: Vec<String>,
+    pub remarks: Vec<String>,
 }
 
 impl Kernels {
@@ -69,7 +68,7 @@ impl Kernels {
     }
 
     /// `None` if there are no regions.
-    pub fn compile(self, translator: &Translator, sources: &Sources) -> Result<Option<Compiled>> {
+    pub fn outline(self, sources: &Sources) -> Result<Option<Outlined>> {
         let Some(mut module) = self.module else { return Ok(None) };
         if cfg!(debug_assertions) {
             verify(&module.ir, module.root)?;
@@ -82,36 +81,26 @@ impl Kernels {
             &options,
             &mut trace,
         )?;
-        let mut remarks = if translator.wants_remarks { trace.remarks } else { Vec::new() };
+        let mut remarks = trace.remarks;
         remarks.sort_by(|a, b| (a.loc, &a.message).cmp(&(b.loc, &b.message)));
         remarks.dedup();
         let remarks =
             remarks.iter().map(|remark| format!("{}: remark: {}", source.describe(remark.loc), remark.message));
-        let (bundle, notes) = (translator.bundle)(&source, module.clone())?;
-        Ok(Some(Compiled { module, launchers: self.launchers, bundle, notes: remarks.chain(notes).collect() }))
+        let remarks = remarks.collect();
+        Ok(Some(Outlined { module, source, launchers: self.launchers, remarks }))
     }
 }
 
-impl Compiled {
-    /// Defines the bundle and the launchers in the module of `calls`, in place of any declarations of them.
+impl Outlined {
+    /// Defines the launchers in the module of `calls`, in place of any declarations of them.
     pub fn embed(&self, ir: &mut Ir, module: Op, calls: &mut Calls, globals: &mut Globals) -> Result<()> {
         let core = &self.module.ir;
-        let digits = self.bundle.iter().fold(String::new(), |mut digits, byte| {
-            write!(digits, "{byte:02X}").expect("a string takes any text");
-            digits
-        });
-        let bytes = Attr::Verbatim(
-            format!("dense<\"0x{digits}\">").into(),
-            Type::tensor(&[Some(self.bundle.len() as i64)], Type::I8),
-        );
-        calls.define(ir, calls::global(BUNDLE, self.bundle.len(), bytes));
-
         let named =
             |op| Some((core.symbol_name(op)?.to_owned(), core.attr(op, gangplank::OFFLOAD)?.as_str()?.to_owned()));
         let offloads = core.children(self.module.root).filter_map(named).collect();
         let mut declarations: FxHashMap<String, Op> =
             ir.children(module).filter_map(|op| Some((ir.symbol_name(op)?.to_owned(), op))).collect();
-        let mut lowering = Lowering { calls, globals, bundle: (BUNDLE, self.bundle.len()), offloads: &offloads };
+        let mut lowering = Lowering { calls, globals, offloads: &offloads };
         for Launcher { function, symbol, site } in &self.launchers {
             let function = ir.import(core, *function);
             ir.place(function, Position::End(ir.body(module)));

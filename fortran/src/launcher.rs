@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::calls::{self, Calls};
 use crate::fir;
+use crate::kernels::BUNDLE;
 
 const CALL: &str = "fortran.call";
 const GLOBAL: &str = "fortran.global";
@@ -37,8 +38,6 @@ pub type Globals<'a> = dyn FnMut(&mut Builder, usize, &str) -> Result<Value> + '
 pub struct Lowering<'a> {
     pub calls: &'a mut Calls,
     pub globals: &'a mut Globals<'a>,
-    /// The global that holds the kernels, and its size in bytes.
-    pub bundle: (&'a str, usize),
     /// The name of each offload, by the symbol of its function.
     pub offloads: &'a FxHashMap<String, String>,
 }
@@ -58,8 +57,7 @@ impl Lowering<'_> {
     pub fn lower(&mut self, ir: &mut Ir, function: Op, site: &str) -> Result<()> {
         let (entry, ops) = (ir.body(function), ir.collect(function, |_| true));
         let b = &mut Builder::new(ir, Position::Before(ops[0]), Loc::UNKNOWN);
-        let bundle =
-            [calls::address_of(b, self.bundle.0), b.int(self.bundle.1 as i64, Type::I64), self.calls.text(b, site)];
+        let bundle = [calls::address_of(b, BUNDLE), self.calls.text(b, site)];
         self.calls.call(b, "begin", &bundle);
         let end = Position::Before(b.terminator(entry));
         self.calls.call(&mut b.at(end), "end", &[]);

@@ -19,4 +19,5 @@ mod translate;
 mod unit;
 mod wide_floats;
 
-pub use translate::{Bundle, SECTION, Translated, Translator};
+pub use kernels::{BUNDLE, Outlined};
+pub use translate::{SECTION, Translated, compile, link};

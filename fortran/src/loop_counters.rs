@@ -1,6 +1,6 @@
 //! Counters that flang's loops treat in a way that a device can't.
 
-use gangplank_frontend::dialects::{acc, arith, func};
+use gangplank_frontend::dialects::{acc, arith, func, omp};
 use gangplank_frontend::{Builder, Ir, Op, Traits, Value};
 
 use crate::fir;
@@ -9,6 +9,9 @@ pub fn mend(ir: &mut Ir, module: Op) {
     let is_ordinary = |op| ir.kind(op) == acc::LOOP && ir.attr(op, "auto_").or(ir.attr(op, "seq")).is_some();
     for op in ir.collect(module, is_ordinary) {
         keep_last_values(ir, op);
+    }
+    for op in ir.collect(module, |op| ir.kind(op) == omp::SIMD) {
+        keep_last_value_of_loop(ir, op);
     }
     let in_region = |op| ir.ancestors(op).any(|outer| ir.has(outer, Traits::LAUNCH));
     for op in ir.collect(module, |op| ir.name(op) == "fir.alloca" && in_region(op)) {
@@ -43,14 +46,39 @@ fn keep_last_values(ir: &mut Ir, op: Op) {
         let variable = ir.users(counter).filter(|&user| ir.name(user) == "fir.store").find_map(original);
         let Some(variable) = variable.filter(is_read) else { continue };
         let bounds = ["lowerbound", "upperbound", "step"].map(|field| ir.operand_group(op, field)[level]);
-        let (after, ty, loc) = (ir.after(op), ir.ty(counter), ir.loc(op));
-        let b = &mut Builder::new(ir, after, loc);
-        let [first, last, step] = bounds.map(|bound| fir::convert(b, bound, ty));
-        let trips = trip_count(b, [first, last, step]);
-        let distance = b.mul(trips, step);
-        let value = b.add(first, distance);
-        b.insert(fir::op("fir.store").operands(&[value, variable]));
+        store_last_value(ir, op, bounds, counter, variable);
     }
+}
+
+/// flang makes a `simd` of a `loop` that one thread runs, and forgets that its variable is `lastprivate`.
+fn keep_last_value_of_loop(ir: &mut Ir, simd: Op) -> Option<()> {
+    let is_alone = !ir.has(ir.parent_op(simd)?, Traits::LOOP_WRAPPER);
+    let nest = ir.first_op(ir.body(simd)).filter(|&op| is_alone && ir.kind(op) == omp::LOOP_NEST)?;
+    let counters = ir.arguments(ir.body(nest)).to_vec();
+    for (level, &counter) in counters.iter().enumerate() {
+        let store = ir.users(counter).find(|&user| ir.name(user) == "fir.store")?;
+        let copy = ir.operand(fir::defined_by(ir, ir.operand(store, 1), "fir.declare")?, 0);
+        let private = omp::BlockArguments(simd).pairs(ir, omp::BlockArgumentClause::Private).find(|it| it.1 == copy);
+        let (variable, _) = private.filter(|&(variable, _)| ir.uses_inside(variable, simd).is_empty())?;
+        store_last_value(
+            ir,
+            simd,
+            [0, 1, 2].map(|part| ir.operand(nest, part * counters.len() + level)),
+            counter,
+            variable,
+        );
+    }
+    Some(())
+}
+
+fn store_last_value(ir: &mut Ir, op: Op, bounds: [Value; 3], counter: Value, variable: Value) {
+    let (after, ty, loc) = (ir.after(op), ir.ty(counter), ir.loc(op));
+    let b = &mut Builder::new(ir, after, loc);
+    let [first, last, step] = bounds.map(|bound| fir::convert(b, bound, ty));
+    let trips = trip_count(b, [first, last, step]);
+    let distance = b.mul(trips, step);
+    let value = b.add(first, distance);
+    b.insert(fir::op("fir.store").operands(&[value, variable]));
 }
 
 fn trip_count(b: &mut Builder, [first, last, step]: [Value; 3]) -> Value {

@@ -1,11 +1,12 @@
-//! From flang's output for one file to the text that flang makes an object of, and what is left for linking.
+//! From flang's output for one file to the text that flang makes an object of, and what is left for linking. Errors are
+//! ready to print.
 
 use std::hash::BuildHasher;
 
 use gangplank_frontend::dialects::builtin;
 use gangplank_frontend::parse::origin;
 use gangplank_frontend::{
-    Attr, Builder, Diagnostic, Ir, Module, Op, Position, PrintOptions, Source, Traits, Type, Value, print,
+    Attr, Builder, Diagnostic, Ir, Module, Op, Position, PrintOptions, Traits, Type, Value, print,
 };
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
@@ -15,7 +16,7 @@ use crate::counted_loops;
 use crate::device::{self, Failure, source_name};
 use crate::fir::{self, Sources, Types};
 use crate::host::{self, Offload};
-use crate::kernels::Kernels;
+use crate::kernels::{Kernels, Outlined};
 use crate::loop_counters;
 use crate::region::{self, Global, Region};
 use crate::routines;
@@ -23,106 +24,95 @@ use crate::target_sharing;
 use crate::unit::{self, GENERIC, Unit, Units};
 use crate::wide_floats;
 
-/// The section of an object that holds what [`Translator::link`] needs of it: texts that each end in a zero byte.
+/// The section of an object that holds what [`link`] needs of it: texts that each end in a zero byte.
 pub const SECTION: &str = ".gangplank.fir";
-
-/// Gives the bytes of a bundle, and notes on it.
-pub type Bundle<'a> = dyn Fn(&Source, Module) -> gangplank_frontend::Result<(Vec<u8>, Vec<String>)> + 'a;
-
-/// Its errors are ready to print.
-pub struct Translator<'a> {
-    pub bundle: &'a Bundle<'a>,
-    pub wants_remarks: bool,
-}
 
 pub struct Translated {
     /// MLIR for `flang -fc1 -emit-obj`.
     pub host: String,
-    /// Remarks and notes, ready to print.
-    pub notes: Vec<String>,
+    /// Ready to print.
+    pub warnings: Vec<String>,
+    /// What the launchers in `host` need a bundle of.
+    pub kernels: Option<Outlined>,
 }
 
-impl Translator<'_> {
-    /// `fir` is in generic form, with inline locations.
-    pub fn compile(&self, fir: String) -> Result<Translated, String> {
-        // A launcher that linking defines needs a name that no other object has.
-        let prefix = format!("gangplank_region_{:016x}", FxBuildHasher.hash_one(&fir));
-        let Module { mut ir, root } = unit::read("flang's output", fir)?;
-        let (types, mut calls, mut sources) = (Types::default(), Calls::new(root), Sources::default());
-        counted_loops::restore(&mut ir, root);
-        loop_counters::mend(&mut ir, root);
-        concurrent_reductions::mend(&mut ir, root).map_err(|error| render_from_fir(&ir, &error))?;
-        let mut notes = target_sharing::mend(&mut ir, root, &types);
-        let offloads =
-            outline_all(&mut ir, root, &prefix, &types, &mut calls).map_err(|error| render_from_fir(&ir, &error))?;
+/// `fir` is in generic form, with inline locations.
+pub fn compile(fir: String) -> Result<Translated, String> {
+    // A launcher that linking defines needs a name that no other object has.
+    let prefix = format!("gangplank_region_{:016x}", FxBuildHasher.hash_one(&fir));
+    let Module { mut ir, root } = unit::read("flang's output", fir)?;
+    let (types, mut calls, mut sources) = (Types::default(), Calls::new(root), Sources::default());
+    counted_loops::restore(&mut ir, root);
+    loop_counters::mend(&mut ir, root);
+    concurrent_reductions::mend(&mut ir, root).map_err(|error| render_from_fir(&ir, &error))?;
+    let warnings = target_sharing::mend(&mut ir, root, &types);
+    let offloads =
+        outline_all(&mut ir, root, &prefix, &types, &mut calls).map_err(|error| render_from_fir(&ir, &error))?;
 
-        let units = [Unit::new(Module { ir, root })];
-        let (regions, mut kernels, mut deferred) = (Region::all_in(&units[0], 0), Kernels::default(), Vec::new());
-        for region in &regions {
-            match device::translate(region, &Units(&units), &types, &mut sources) {
-                Ok(translated) => kernels.add(region, &Units(&units), translated),
-                Err(Failure::LacksRoutine(_)) => deferred.push(region.function),
-                Err(Failure::Refused(error)) => return Err(error.render(&sources.joined())),
+    let units = [Unit::new(Module { ir, root })];
+    let (regions, mut kernels, mut deferred) = (Region::all_in(&units[0], 0), Kernels::default(), Vec::new());
+    for region in &regions {
+        match device::translate(region, &Units(&units), &types, &mut sources) {
+            Ok(translated) => kernels.add(region, &Units(&units), translated),
+            Err(Failure::LacksRoutine(_)) => deferred.push(region.function),
+            Err(Failure::Refused(error)) => return Err(error.render(&sources.joined())),
+        }
+    }
+    let outlined = kernels.outline(&sources).map_err(|error| error.render(&sources.joined()))?;
+    let [mut unit] = units;
+    let (stored, global_types) = (unit.export(deferred), unit.global_types());
+    let mut ir = unit.ir;
+    regions.iter().for_each(|region| ir.erase(region.function));
+    host::rewrite(&mut ir, root, &offloads, &types, &mut calls).map_err(|error| render_from_fir(&ir, &error))?;
+    routines::redirect(&mut ir, root);
+    wide_floats::keep_exact(&mut ir, root);
+    if let Some(outlined) = &outlined {
+        let mut globals = |b: &mut Builder, _, symbol: &str| Ok(address_of(b, symbol, global_types[symbol]));
+        outlined.embed(&mut ir, root, &mut calls, &mut globals).map_err(|error| error.render(&sources.joined()))?;
+    }
+    if let Some(stored) = stored {
+        let mut global = calls::constant(&format!("{prefix}_stored"), &stored).attr("section", Attr::string(SECTION));
+        // Nothing refers to it, so LLVM would drop one that is internal.
+        global.attrs.retain(|attr| attr.0 != "linkage");
+        calls.define(&mut ir, global.attr("linkage", Attr::Opaque("#llvm.linkage<weak_odr>".into())));
+    }
+    Ok(Translated { host: print(&ir, root, &GENERIC), warnings, kernels: outlined })
+}
+
+/// Compiles the regions that call routines of other files, if there are any. `stored` has the texts in the
+/// [`SECTION`]s of all objects, and `linked` those of shared libraries, whose regions have been compiled.
+pub fn link(stored: &[String], linked: &[String]) -> Result<Option<Translated>, String> {
+    if !stored.iter().any(|text| text.contains(region::NAME)) {
+        return Ok(None);
+    }
+    let mut seen = FxHashSet::default();
+    let read = |text: &String| unit::read("the device code in an object", text.clone()).map(Unit::new);
+    let mut texts: Vec<&String> = stored.iter().filter(|&text| seen.insert(text)).collect();
+    let unlinked = texts.len();
+    texts.extend(linked.iter().filter(|&text| seen.insert(text)));
+    let units = texts.into_iter().map(read).collect::<Result<Vec<_>, _>>()?;
+    let (types, mut sources, mut kernels) = (Types::default(), Sources::default(), Kernels::default());
+    for region in units[..unlinked].iter().enumerate().flat_map(|(number, unit)| Region::all_in(unit, number)) {
+        match device::translate(&region, &Units(&units), &types, &mut sources) {
+            Ok(translated) => kernels.add(&region, &Units(&units), translated),
+            Err(Failure::LacksRoutine(error) | Failure::Refused(error)) => {
+                return Err(error.render(&sources.joined()));
             }
         }
-        let compiled = kernels.compile(self, &sources).map_err(|error| error.render(&sources.joined()))?;
-        let [mut unit] = units;
-        let (stored, global_types) = (unit.export(deferred), unit.global_types());
-        let mut ir = unit.ir;
-        regions.iter().for_each(|region| ir.erase(region.function));
-        host::rewrite(&mut ir, root, &offloads, &types, &mut calls).map_err(|error| render_from_fir(&ir, &error))?;
-        routines::redirect(&mut ir, root);
-        wide_floats::keep_exact(&mut ir, root);
-        if let Some(compiled) = &compiled {
-            let mut globals = |b: &mut Builder, _, symbol: &str| Ok(address_of(b, symbol, global_types[symbol]));
-            compiled.embed(&mut ir, root, &mut calls, &mut globals).map_err(|error| error.render(&sources.joined()))?;
-        }
-        if let Some(stored) = stored {
-            let mut global =
-                calls::constant(&format!("{prefix}_stored"), &stored).attr("section", Attr::string(SECTION));
-            // Nothing refers to it, so LLVM would drop one that is internal.
-            global.attrs.retain(|attr| attr.0 != "linkage");
-            calls.define(&mut ir, global.attr("linkage", Attr::Opaque("#llvm.linkage<weak_odr>".into())));
-        }
-        notes.extend(compiled.into_iter().flat_map(|compiled| compiled.notes));
-        Ok(Translated { host: print(&ir, root, &GENERIC), notes })
     }
-
-    /// Compiles the regions that call routines of other files, if there are any. `stored` has the texts in the
-    /// [`SECTION`]s of all objects, and `linked` those of shared libraries, whose regions have been compiled.
-    pub fn link(&self, stored: &[String], linked: &[String]) -> Result<Option<Translated>, String> {
-        if !stored.iter().any(|text| text.contains(region::NAME)) {
-            return Ok(None);
-        }
-        let mut seen = FxHashSet::default();
-        let read = |text: &String| unit::read("the device code in an object", text.clone()).map(Unit::new);
-        let mut texts: Vec<&String> = stored.iter().filter(|&text| seen.insert(text)).collect();
-        let unlinked = texts.len();
-        texts.extend(linked.iter().filter(|&text| seen.insert(text)));
-        let units = texts.into_iter().map(read).collect::<Result<Vec<_>, _>>()?;
-        let (types, mut sources, mut kernels) = (Types::default(), Sources::default(), Kernels::default());
-        for region in units[..unlinked].iter().enumerate().flat_map(|(number, unit)| Region::all_in(unit, number)) {
-            match device::translate(&region, &Units(&units), &types, &mut sources) {
-                Ok(translated) => kernels.add(&region, &Units(&units), translated),
-                Err(Failure::LacksRoutine(error) | Failure::Refused(error)) => {
-                    return Err(error.render(&sources.joined()));
-                }
-            }
-        }
-        let render = |error: Diagnostic| error.render(&sources.joined());
-        let Some(compiled) = kernels.compile(self, &sources).map_err(render)? else { return Ok(None) };
-        let (mut ir, root) = (units[0].ir.clone(), units[0].module);
-        ir.clear_block(ir.body(root));
-        let mut declared = FxHashSet::default();
-        let mut globals = |b: &mut Builder, unit: usize, symbol: &str| {
-            foreign_global(b, root, &units[unit], unit, symbol, &mut declared)
-        };
-        compiled.embed(&mut ir, root, &mut Calls::new(root), &mut globals).map_err(render)?;
-        Ok(Some(Translated {
-            host: print(&ir, root, &PrintOptions { debug_info: false, ..GENERIC }),
-            notes: compiled.notes,
-        }))
-    }
+    let render = |error: Diagnostic| error.render(&sources.joined());
+    let Some(outlined) = kernels.outline(&sources).map_err(render)? else { return Ok(None) };
+    let (mut ir, root) = (units[0].ir.clone(), units[0].module);
+    ir.clear_block(ir.body(root));
+    let mut declared = FxHashSet::default();
+    let mut globals =
+        |b: &mut Builder, unit: usize, symbol: &str| foreign_global(b, root, &units[unit], unit, symbol, &mut declared);
+    outlined.embed(&mut ir, root, &mut Calls::new(root), &mut globals).map_err(render)?;
+    Ok(Some(Translated {
+        host: print(&ir, root, &PrintOptions { debug_info: false, ..GENERIC }),
+        warnings: Vec::new(),
+        kernels: Some(outlined),
+    }))
 }
 
 fn outline_all(

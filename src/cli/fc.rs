@@ -4,8 +4,7 @@ use std::ffi::OsString;
 
 use clap::Parser;
 use gangplank::driver::{Bundled, Bundler};
-use gangplank_fortran::Bundle;
-use gangplank_fortran::driver::{self, Driver};
+use gangplank_fortran::driver::{self, Bundle, Driver};
 use gangplank_runtime::internal::Adapter;
 
 use crate::remarks::RemarkOptions;
@@ -82,7 +81,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     })
 }
 
-fn bundler(options: &TargetOptions) -> Result<Box<Bundle<'static>>, Failure> {
+fn bundler(options: &TargetOptions) -> Result<Box<Bundle>, Failure> {
     let native = compile::native(options)?.as_ref().map(Adapter::target);
     let (targets, numerics) = (options.all(native.as_ref())?, options.numerics());
     Ok(Box::new(move |source, module| {

@@ -11,6 +11,7 @@ type Test = fn(&Workspace);
 
 pub fn trials() -> impl Iterator<Item = Trial> {
     let tests: [(&str, Test); _] = [
+        ("by_way_of_assembly", by_way_of_assembly),
         ("remarks", remarks),
         ("parallel_statements", parallel_statements),
         ("gamma", gamma),
@@ -86,6 +87,16 @@ fn parallel_statements(folder: &Workspace) {
 fn gamma(folder: &Workspace) {
     prints(folder.fc("-fopenacc --target desktop -o gamma").arg(sources().join("driver/gamma.f90")));
     assert_eq!(prints(&mut folder.program("gamma")), " 24 T T\n");
+}
+
+/// Its bundle is in the text, where an object's is added afterwards.
+fn by_way_of_assembly(folder: &Workspace) {
+    folder.write("fill.f90", "integer :: a(3)\n!$acc kernels\na = 7\n!$acc end kernels\nprint '(3i2)', a\nend\n");
+    prints(&mut folder.fc("-S -fopenacc --target desktop fill.f90"));
+    prints(folder.command("cc").args(["-c", "fill.s"]));
+    prints(&mut folder.fc("fill.o"));
+    assert_eq!(prints(folder.program("a.out").env("GANGPLANK_STATS", "stats.json")), " 7 7 7\n");
+    assert_eq!(folder.launches(), 1);
 }
 
 fn lost_string(folder: &Workspace) {

@@ -27,6 +27,15 @@ program statements
   end do
   print *, sum(a)
 
+  !$omp target map(from: total)
+  !$omp loop
+  do i = 1, 9, 2
+    a(i, 1) = i
+  end do
+  total = i
+  !$omp end target
+  print *, total
+
   is_mapped = .false.
   call from_the_host
   print *, is_mapped, a(:2, 1)

@@ -12,12 +12,13 @@ fn active(devices: &mut Devices) -> Result<&mut Device> {
     devices.active()?.ok_or_else(|| "a launch has no device".into())
 }
 
-/// Starts a launch from this bundle, which each device loads once.
+/// Starts a launch from the bundle that follows the 8 bytes of its length. Each device loads it once.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_begin(bundle: u64, bytes: u64, site: Text) {
+extern "C" fn gangplank_fc_begin(length: u64, site: Text) {
     with(|runtime| {
         runtime.site = site;
-        runtime.launch.begin(active(&mut runtime.devices)?, bundle..bundle + bytes)
+        let bundle = length + 8;
+        runtime.launch.begin(active(&mut runtime.devices)?, bundle..bundle + host::read(length, 8))
     })
 }
 

@@ -8,7 +8,7 @@ use super::back_end::BackEnd;
 use super::flang::{Job, without_noise};
 use super::modules::explain_foreign_module;
 use super::objects::OPTIONS_SECTION;
-use super::{Failure, Result, Session, cannot_run, finish, read, report};
+use super::{Failure, Result, Session, cannot_run, embed, finish, read, report, reported};
 use crate::SECTION;
 
 /// The actions of `flang -fc1` that make code.
@@ -37,13 +37,12 @@ impl Session<'_> {
         front.insert(1, ["-O1"]);
         job.arguments.truncate(job.position("-x").unwrap_or(job.arguments.len()));
         job.remove_starting_with(&["-fopenacc", "-fopenmp", "-fdo-concurrent-to-openmp"]);
-        let back_end = BackEnd::start(job)?;
+        let back_end = BackEnd::start(job, self.scratch)?;
         self.run_frontend(front)?;
 
-        let text = read(&fir)?;
-        let mut translated = self.translate(self.driver.options, |translator| translator.compile(text))?;
+        let mut translated = crate::compile(read(&fir)?).map_err(reported)?;
         self.keep_options(&mut translated.host);
-        self.make_object(back_end, &translated)
+        self.make_object(back_end, translated, self.driver.options)
     }
 
     /// flang's driver takes C files, but has no compiler for them.
@@ -86,12 +85,9 @@ impl Session<'_> {
 
     /// Adds the options to a module that leaves kernels to be compiled when it is linked.
     fn keep_options(&self, host: &mut String) {
-        let body = host.find('\n').filter(|_| !self.driver.options.is_empty() && host.contains(SECTION));
-        let bytes = self.driver.options.iter().flat_map(|option| option.bytes().chain([0]));
-        let escaped: String = bytes.map(|byte| format!("\\{byte:02X}")).collect();
-        let global = format!(
-            "\n  llvm.mlir.global weak constant @gangplank.options(\"{escaped}\") {{section = \"{OPTIONS_SECTION}\"}}"
-        );
-        body.into_iter().for_each(|at| host.insert_str(at, &global));
+        if !self.driver.options.is_empty() && host.contains(SECTION) {
+            let bytes = self.driver.options.iter().flat_map(|option| option.bytes().chain([0]));
+            embed::define(host, "weak constant @gangplank.options", bytes, &format!("section = \"{OPTIONS_SECTION}\""));
+        }
     }
 }

@@ -18,8 +18,9 @@ const ADVICE: &str = "help: on Debian or Ubuntu, `apt install flang-22`; elsewhe
 const OPENMP_VERSION: &str = "-fopenmp-version=52";
 /// They would have flang compile for a GPU itself.
 const OTHER_DEVICES: [&str; 3] = ["--offload-arch=", "-fopenmp-targets=", "--offload-targets="];
-/// What flang says of the options that every offloading program needs.
-const NOISE: [&str; 2] = ["in flang is still incomplete", "to OpenMP is still experimental"];
+/// What flang says of its own workings, and of the options that every offloading program needs.
+const NOISE: [&str; 3] =
+    ["will be rewritten to `simd`", "in flang is still incomplete", "to OpenMP is still experimental"];
 
 pub struct Flang {
     pub program: OsString,

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::back_end::BackEnd;
 use super::flang::Job;
 use super::objects::{Contents, GCC_OPENMP, LLVM_OPENMP, RUNTIME_PREFIXES};
-use super::{Result, Session, mpi};
+use super::{Result, Session, mpi, reported};
 use crate::routines;
 
 /// What comes from here on is flang's and the system's.
@@ -90,16 +90,14 @@ impl Session<'_> {
             return Ok(None);
         }
         let options = if self.driver.options.is_empty() { &contents.options } else { self.driver.options };
-        let Some(translated) =
-            self.translate(options, |translator| translator.link(&contents.stored, &contents.linked))?
-        else {
+        let Some(translated) = crate::link(&contents.stored, &contents.linked).map_err(reported)? else {
             return Ok(None);
         };
         let object = self.scratch.join("linked-regions.o");
         let flags = ["-fc1", "-O1", "-emit-obj", "-mrelocation-model", "pic", "-pic-level", "2", "-o"];
         let mut job = Job { program: self.flang.program.clone(), arguments: flags.map(Into::into).into() };
         job.arguments.push(object.clone().into());
-        self.make_object(BackEnd::start(job)?, &translated).map(|()| Some(object))
+        self.make_object(BackEnd::start(job, self.scratch)?, translated, options).map(|()| Some(object))
     }
 }
 
