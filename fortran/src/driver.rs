@@ -12,6 +12,7 @@ mod modules;
 mod mpi;
 mod objects;
 mod runtime;
+mod standby;
 mod store;
 
 use std::ffi::{OsStr, OsString};

@@ -224,6 +224,10 @@ fn probes(folder: &Workspace) {
     assert!(prints(&mut folder.fc("--version")).contains("flang version 22"));
     assert!(prints(&mut folder.fc("--help")).contains("--target"));
     assert!(prints(&mut folder.fc("-E -fopenmp probe.F90")).contains("202111"));
+    let odd = "it's \"é\" \\ $x #1.F90";
+    folder.write(odd, "print '(a)', TEXT\nend\n");
+    prints(folder.fc("-fopenacc").args([odd, "-DTEXT='a  \"b\"'"]));
+    assert_eq!(prints(&mut folder.program("a.out")), "a  \"b\"\n");
     prints(&mut folder.fc("-fsyntax-only -fopenmp probe.F90"));
     prints(&mut folder.fc("-S -fopenmp probe.F90"));
     assert!(std::fs::read_to_string(folder.path("probe.s")).unwrap().contains("_QQmain:"));

@@ -2,13 +2,12 @@
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
-use std::process::Stdio;
 
 use super::back_end::BackEnd;
 use super::flang::{Job, without_noise};
 use super::modules::explain_foreign_module;
 use super::objects::OPTIONS_SECTION;
-use super::{Failure, Result, Session, cannot_run, embed, finish, read, report, reported};
+use super::{Failure, Result, Session, embed, finish, read, report, reported};
 use crate::SECTION;
 
 /// The actions of `flang -fc1` that make code.
@@ -69,9 +68,7 @@ impl Session<'_> {
     fn run_frontend(&self, mut job: Job) -> Result {
         let mut provisions = self.provisions(&mut job);
         loop {
-            self.flang.show(&job);
-            let output = job.command().stdin(Stdio::inherit()).stdout(Stdio::inherit()).output();
-            let output = output.map_err(|error| cannot_run(&job.program, &error))?;
+            let output = self.flang.run(&job)?;
             let messages = String::from_utf8_lossy(&output.stderr);
             if output.status.success() || !self.provide(&mut provisions, &messages, &mut job)? {
                 report(&explain_foreign_module(&messages).unwrap_or_else(|| without_noise(&messages)));

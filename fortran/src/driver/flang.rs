@@ -1,11 +1,13 @@
 //! Finding flang, and asking its driver what a command line means.
 
+use std::cell::RefCell;
 use std::ffi::{OsStr, OsString};
 use std::io::ErrorKind;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
-use std::process::{Command, Output};
+use std::process::{Command, Output, Stdio};
 
+use super::standby::Standby;
 use super::{Failure, Result, cannot_run, finish, report};
 
 /// Names flang, where it is none of [`NAMES`].
@@ -27,6 +29,7 @@ pub struct Flang {
     /// The line that names its release.
     pub version: String,
     is_verbose: bool,
+    standby: RefCell<Standby>,
 }
 
 #[derive(Clone)]
@@ -39,12 +42,17 @@ impl Flang {
     /// Where there are no jobs, as for `--version`, flang has been run to answer. Files between jobs go in `scratch`.
     pub fn plan(arguments: &[OsString], scratch: &Path) -> Result<(Self, Vec<Job>)> {
         let arguments = with_defaults(&without_other_devices(arguments));
-        let (program, output) = dry_run(&arguments, scratch)?;
+        let (program, output, standby) = dry_run(&arguments, scratch)?;
         let (jobs, rest): (Vec<&[u8]>, Vec<&[u8]>) =
             output.stderr.split(|&byte| byte == b'\n').partition(|line| line.starts_with(b" \""));
         let text = String::from_utf8_lossy(&rest.join(&b'\n')).into_owned();
         let version = text.lines().find(|line| line.contains("flang version")).unwrap_or_default().to_owned();
-        let flang = Self { program, version, is_verbose: arguments.iter().any(|argument| argument == "-v") };
+        let flang = Self {
+            program,
+            version,
+            standby: standby.into(),
+            is_verbose: arguments.iter().any(|argument| argument == "-v"),
+        };
         if jobs.is_empty() || !output.status.success() || arguments.iter().any(|argument| argument == "-###") {
             let status = Command::new(&flang.program).args(&arguments).status();
             finish(&flang.program, status.map_err(|error| cannot_run(&flang.program, &error))?)?;
@@ -58,6 +66,13 @@ impl Flang {
         report(&without_noise(&text.lines().filter(is_shown).collect::<Vec<_>>().join("\n")));
         let jobs = jobs.into_iter().map(Job::parse).collect::<Option<_>>();
         Ok((flang, jobs.ok_or_else(|| "an argument has a line break in it".to_owned())?))
+    }
+
+    /// Runs a job of `flang -fc1`, and gives its standard error.
+    pub fn run(&self, job: &Job) -> Result<Output> {
+        self.show(job);
+        let anew = || job.command().stdin(Stdio::inherit()).stdout(Stdio::inherit()).output();
+        self.standby.borrow_mut().run(job).unwrap_or_else(anew).map_err(|error| cannot_run(&job.program, &error))
     }
 
     /// Under `-v`. CMake reads the linker's line.
@@ -107,12 +122,13 @@ fn with_defaults(arguments: &[OsString]) -> Vec<OsString> {
     defaults.into_iter().flatten().map(OsString::from).chain(arguments.iter().cloned()).collect()
 }
 
-fn dry_run(arguments: &[OsString], scratch: &Path) -> Result<(OsString, Output)> {
+fn dry_run(arguments: &[OsString], scratch: &Path) -> Result<(OsString, Output, Standby)> {
     let named = std::env::var_os(VARIABLE).filter(|name| !name.is_empty());
     let candidates = named.map_or_else(|| NAMES.map(OsString::from).into(), |name| vec![name]);
     for program in &candidates {
+        let standby = Standby::start(program, arguments);
         match Command::new(program).arg("-###").args(arguments).env("TMPDIR", scratch).output() {
-            Ok(output) => return Ok((program.clone(), output)),
+            Ok(output) => return Ok((program.clone(), output, standby)),
             Err(error) if error.kind() == ErrorKind::NotFound => {}
             Err(error) => return Err(cannot_run(program, &error)),
         }
