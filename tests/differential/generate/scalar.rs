@@ -47,7 +47,7 @@ impl Generator<'_> {
         let op = self.pick_word(
             "addi addi subi subi muli muli andi ori xori maxsi maxui minsi minui shli shrsi shrui divsi divui \
              ceildivsi ceildivui floordivsi remsi remui addui_extended mulsi_extended mului_extended \
-             absi ctlz cttz ctpop ipowi",
+             subui_extended absi ctlz cttz ctpop ipowi",
         );
         let a = self.value(ty);
         if let "absi" | "ctlz" | "cttz" | "ctpop" = op {
@@ -67,7 +67,12 @@ impl Generator<'_> {
             return self.apply("math.ipowi", &[a, b]);
         }
         if op.ends_with("extended") {
-            let carries = op.starts_with("add");
+            let carries = !op.starts_with("mul");
+            if self.is_upstream() && op.starts_with("sub") {
+                let difference = self.arith("subi", a, b);
+                self.keep(difference);
+                return self.compare("ult", a, b);
+            }
             if self.is_upstream() && carries && ty.element == Index {
                 let sum = self.arith("addi", a, b);
                 self.keep(sum);
