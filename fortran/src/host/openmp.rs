@@ -4,6 +4,7 @@ use gangplank_abi::DataActions;
 use gangplank_frontend::dialects::omp::{self, BlockArgumentClause, BlockArguments, MapOwner, OffloadModule};
 use gangplank_frontend::enums::omp::{CaptureKind, MapFlags, Requires};
 use gangplank_frontend::{Attr, Builder, Diagnostic, Ir, Mapping, Op, Result, Type, Value};
+use gangplank_lowering::directives::data::{map_actions, map_flags};
 
 use super::openacc::NO_NUMBER;
 use super::variable::boxed_character;
@@ -11,25 +12,6 @@ use super::{Host, build, clause, clauses};
 use crate::fir::{self, FirType};
 
 const COPIES: MapFlags = MapFlags::TO.union(MapFlags::FROM);
-
-fn flags(ir: &Ir, map: Op) -> MapFlags {
-    ir.get(map, "map_type").unwrap_or_default()
-}
-
-/// OpenMP has one reference count, which `delete` clears. Only `ompx_hold` takes the kind that it leaves alone.
-fn actions(flags: MapFlags) -> DataActions {
-    const SAME: [(MapFlags, DataActions); 6] = [
-        (MapFlags::TO, DataActions::TO),
-        (MapFlags::FROM, DataActions::FROM),
-        (MapFlags::ALWAYS, DataActions::ALWAYS),
-        (MapFlags::PRESENT, DataActions::PRESENT),
-        (MapFlags::DELETE, DataActions::FINALIZE),
-        (MapFlags::IMPLICIT, DataActions::PARTIAL),
-    ];
-    let mut actions: DataActions = SAME.iter().filter(|same| flags.contains(same.0)).map(|same| same.1).collect();
-    actions.set(DataActions::DYNAMIC, !flags.contains(MapFlags::OMPX_HOLD));
-    actions
-}
 
 /// Whether it is what flang gives a variable for which there is neither a `map` nor a `defaultmap`.
 fn is_default(flags: MapFlags) -> bool {
@@ -135,7 +117,7 @@ impl Host<'_> {
     fn add_each_map(&mut self, b: &mut Builder, directive: Op, maps: &[Op], outer: Option<Outer>) -> Result<bool> {
         let mut is_any_added = false;
         for &map in maps {
-            let own = flags(b, map);
+            let own = map_flags(b, map);
             // flang makes up a mapper for a type with allocatable components. It lists every field.
             let is_made_up = outer.is_some() && own.contains(MapFlags::IMPLICIT);
             let flags = match outer {
@@ -158,9 +140,9 @@ impl Host<'_> {
                 continue;
             }
             let actions = match b.get(map, "partial_map") == Some(true) && !is_made_up {
-                false => actions(flags),
+                false => map_actions(flags),
                 true if self.needs_frame(b, directive, map) => {
-                    actions(MapFlags::IMPLICIT | (flags & MapFlags::OMPX_HOLD))
+                    map_actions(MapFlags::IMPLICIT | (flags & MapFlags::OMPX_HOLD))
                 }
                 true => continue,
             };
@@ -201,7 +183,7 @@ impl Host<'_> {
         let data = std::iter::successors(Some(&ty), |ty| ty.target()).last().unwrap_or(&ty);
         let body = b.body(mapper);
         if !matches!(data, FirType::Record(_)) || outer.mappers.contains(&mapper) {
-            let is_made_up = |&map: &Op| flags(b, map).contains(MapFlags::IMPLICIT);
+            let is_made_up = |&map: &Op| map_flags(b, map).contains(MapFlags::IMPLICIT);
             return match with_members(b, b.operands(b.terminator(body))).iter().all(is_made_up) {
                 true => Ok(false),
                 false => Err(Diagnostic::new(b.loc, "a mapper can't be applied to an array, nor within itself")

@@ -18,6 +18,7 @@ use gangplank_frontend::{Builder, Ir, NewOp, Op, Position, Result, Value};
 
 use self::clause::{Hold, holds_pointers};
 pub(super) use self::openmp::take_condition as take_openmp_condition;
+pub use self::openmp::{actions as map_actions, flags as map_flags};
 use crate::transforms::inline::inline_calls;
 use crate::{Anchor, Pass, PassContext};
 

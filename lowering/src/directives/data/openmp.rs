@@ -18,12 +18,12 @@ pub(super) fn check_requirements(ir: &Ir, module: Op) -> Result<()> {
     Ok(())
 }
 
-fn flags(ir: &Ir, map: Op) -> MapFlags {
+pub fn flags(ir: &Ir, map: Op) -> MapFlags {
     ir.get(map, "map_type").unwrap_or_default()
 }
 
 /// OpenMP has one reference count, which `delete` clears. Only `ompx_hold` takes the kind that it leaves alone.
-fn actions(flags: MapFlags) -> DataActions {
+pub fn actions(flags: MapFlags) -> DataActions {
     const SAME: [(MapFlags, DataActions); 6] = [
         (MapFlags::TO, DataActions::TO),
         (MapFlags::FROM, DataActions::FROM),
