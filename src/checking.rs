@@ -1,6 +1,6 @@
 //! The forms of a program that `run --check` interprets. Internal: it serves the command line and the tests.
 
-use gangplank_abi::{DeviceClass, Target};
+use gangplank_abi::{DeviceClass, DeviceSpec, Target, Workarounds};
 use gangplank_frontend::{Module, Result, Source};
 use gangplank_interpreter::{AccessCount, Interpreter};
 use gangplank_lowering::manager::{Pipeline, RunOptions};
@@ -21,7 +21,8 @@ pub fn outlined(module: Module) -> Result<Module> {
 
 /// For [`Interpreter::counting`]: the kernels that a GPU with the features of `target` is given.
 pub fn scheduled_for_gpu(module: Module, mut target: Target) -> Result<Module> {
-    (target.device.class, target.device.loop_cap) = (DeviceClass::Gpu, None);
+    target.device =
+        DeviceSpec { class: DeviceClass::Gpu, loop_cap: None, workarounds: Workarounds::empty(), ..target.device };
     lower(module, pipeline::directives(false).then(pipeline::host()), &target)
 }
 

@@ -60,6 +60,10 @@ fn main() {
             add(device.into(), Box::new(move |program| runs(program, &["--device", device])));
         }
         add("bundle".into(), Box::new(runs_from_a_bundle));
+        // A card's kernels: as Vulkan gets them, and as Metal does.
+        for target in ["native", "metal"] {
+            add(format!("vulkan::{target}::gpu-schedule"), Box::new(move |program| runs_as_on_a_card(program, target)));
+        }
         if !program.ends_with(TOO_LARGE_TO_CHECK) {
             add("check".into(), Box::new(passes_check));
         }
@@ -98,13 +102,31 @@ fn runs(program: &Path, options: &[&str]) -> Result<(), String> {
     prints_expected(program, gangplank().arg("run").arg(program).args(options))
 }
 
+fn runs_as_on_a_card(program: &Path, target: &str) -> Result<(), String> {
+    runs_under("gpu", program, gangplank().arg("run").arg(program).args(["--device", "vulkan", "--target", target]))
+}
+
+/// Also checks, by the statistics, that the kernels were those of `schedule`.
+fn runs_under(schedule: &str, program: &Path, command: &mut Command) -> Result<(), String> {
+    let folder = tempfile::tempdir().map_err(|error| error.to_string())?;
+    let file = folder.path().join("stats.json");
+    prints_expected(program, command.env("GANGPLANK_SCHEDULE", schedule).arg("--stats").arg(&file))?;
+    if stem(program) == LOOPS_PAST_THE_CAP && !file.exists() {
+        return Ok(());
+    }
+    let stats = std::fs::read_to_string(file).map_err(|error| error.to_string())?;
+    let ran = serde_json::from_str::<serde_json::Value>(&stats).map_err(|error| error.to_string())?["schedule"].take();
+    if ran == schedule { Ok(()) } else { Err(format!("it ran under the schedule {ran}")) }
+}
+
 /// Vulkan takes the first of the two targets, and GL the second.
 fn runs_from_a_bundle(program: &Path) -> Result<(), String> {
     let folder = tempfile::tempdir().map_err(|error| error.to_string())?;
     let bundle = folder.path().join("program.gpk");
     output(gangplank().arg("compile").arg(program).args(["--target=desktop", "--target=webgpu", "-o"]).arg(&bundle))?;
     let runs_on = |device| prints_expected(program, gangplank().arg("run").arg(&bundle).args(["--device", device]));
-    ["cpu", "vulkan", "gl"].into_iter().try_for_each(runs_on)
+    ["cpu", "vulkan", "gl"].into_iter().try_for_each(runs_on)?;
+    runs_under("gpu", program, gangplank().arg("run").arg(&bundle).args(["--device", "vulkan"]))
 }
 
 fn prints_expected(program: &Path, command: &mut Command) -> Result<(), String> {

@@ -48,11 +48,12 @@ pub struct Build {
 }
 
 impl Build {
-    /// Tells it from the other build of its name.
+    /// Tells it from the builds of its name for other drivers.
     pub fn label(&self) -> String {
-        match self.target.device.class {
-            DeviceClass::Gpu => self.name.clone(),
-            DeviceClass::Cpu => format!("{} (software)", self.name),
+        match (self.target.device.class, self.target.device.workarounds.is_empty()) {
+            (DeviceClass::Gpu, true) => self.name.clone(),
+            (DeviceClass::Gpu, false) => format!("{} (with workarounds)", self.name),
+            (DeviceClass::Cpu, _) => format!("{} (software)", self.name),
         }
     }
 }

@@ -21,6 +21,6 @@ pub use plan::{Discard, Dispatch, Offload, Operand, Program, Scratch};
 pub use spirv::Capability;
 pub use target::{
     DeviceClass, DeviceSpec, MESA_LOOP_CAP, ResourceLimits, SUBGROUP_SIZES, SpirvVersion, Target, TargetEnv,
-    with_implied,
+    Workarounds, with_implied,
 };
 pub use types::{ArgumentType, BufferType, ScalarType};

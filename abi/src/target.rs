@@ -1,9 +1,12 @@
 //! What code may assume of the device that will run it.
 
 mod presets;
+mod workarounds;
 
 use serde::{Deserialize, Serialize};
 use spirv::Capability;
+
+pub use self::workarounds::Workarounds;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Target {
@@ -77,6 +80,8 @@ pub struct DeviceSpec {
     pub through_naga: bool,
     /// The driver silently ends a thread's loops after this many iterations in all.
     pub loop_cap: Option<u32>,
+    #[serde(default)]
+    pub workarounds: Workarounds,
     pub class: DeviceClass,
     /// The widest memory access, in bits.
     pub max_vector_op_width: u32,
@@ -91,14 +96,28 @@ pub enum DeviceClass {
     Cpu,
 }
 
+impl DeviceClass {
+    /// What users call the schedule of this class.
+    pub fn schedule(self) -> &'static str {
+        match self {
+            Self::Gpu => "gpu",
+            Self::Cpu => "software",
+        }
+    }
+}
+
 impl Target {
+    pub fn works_around(&self, bug: Workarounds) -> bool {
+        self.device.workarounds.contains(bug)
+    }
+
     /// Whether the capability is granted, itself or by one that implies it.
     pub fn has(&self, capability: Capability) -> bool {
         self.env.capabilities.iter().any(|&granted| with_implied(granted).any(|implied| implied == capability))
     }
 
     /// What both this target and `device` grant. What describes the hardware instead of limiting the code (class,
-    /// subgroup sizes, loop cap) is the device's.
+    /// subgroup sizes) is the device's. The bugs to avoid are those of either.
     pub fn intersect(&self, device: &Self) -> Self {
         let through_naga = self.device.through_naga || device.device.through_naga;
         let usable = |capability: &Capability| device.has(*capability) && (!through_naga || naga_reads(*capability));
@@ -136,6 +155,12 @@ impl ResourceLimits {
 }
 
 impl DeviceSpec {
+    /// Whether code for this spec avoids all the bugs of `device`.
+    pub fn avoids_bugs_of(&self, device: &Self) -> bool {
+        let knows_cap = device.loop_cap.is_none_or(|cap| self.loop_cap.is_some_and(|known| known <= cap));
+        knows_cap && self.workarounds.contains(device.workarounds)
+    }
+
     fn intersect(&self, device: &Self) -> Self {
         Self {
             max_storage_buffers: self.max_storage_buffers.min(device.max_storage_buffers),
@@ -144,6 +169,8 @@ impl DeviceSpec {
             max_grid_size: self.max_grid_size.min(device.max_grid_size),
             max_vector_op_width: self.max_vector_op_width.min(device.max_vector_op_width),
             l1_cache_size_in_bytes: self.l1_cache_size_in_bytes.or(device.l1_cache_size_in_bytes),
+            loop_cap: self.loop_cap.into_iter().chain(device.loop_cap).min(),
+            workarounds: self.workarounds | device.workarounds,
             ..*device
         }
     }

@@ -16,5 +16,6 @@ pub mod registry;
 pub mod schedule;
 pub mod to_spirv;
 pub mod transforms;
+pub mod workarounds;
 
 pub use pass::{Anchor, Pass, PassContext};

@@ -2,7 +2,7 @@
 
 use crate::manager::Pipeline;
 use crate::transforms::{canonicalize, cse, inline, licm, lift_cf, lower_affine, mem2reg};
-use crate::{collectives, directives, kernel, legalize, offload, schedule, to_spirv};
+use crate::{collectives, directives, kernel, legalize, offload, schedule, to_spirv, workarounds};
 
 /// What the user has allowed to change results.
 #[derive(Clone, Copy, Debug, Default)]
@@ -52,7 +52,7 @@ pub fn schedule() -> Pipeline {
         &schedule::promote::PASS,
         &schedule::balance::PASS,
         &schedule::assign_dims::PASS,
-        &schedule::row_cache::PASS,
+        &schedule::software::row_cache::PASS,
         &schedule::tile::PASS,
         &schedule::histogram::PASS,
         &schedule::distribute::PASS,
@@ -100,8 +100,8 @@ pub fn legalize(numerics: Numerics) -> Pipeline {
 /// The rest of [`kernel`].
 pub fn emit() -> Pipeline {
     Pipeline::of(&[
-        &to_spirv::loop_exits::PASS,
-        &to_spirv::loop_cap::PASS,
+        &workarounds::loop_exits::PASS,
+        &workarounds::loop_cap::PASS,
         &to_spirv::convert::PASS,
         &to_spirv::naga::PASS,
         &to_spirv::update_vce::PASS,

@@ -2,7 +2,7 @@
 
 use gangplank_frontend::diagnostic::closest;
 
-use crate::{Pass, collectives, directives, kernel, legalize, offload, schedule, to_spirv, transforms};
+use crate::{Pass, collectives, directives, kernel, legalize, offload, schedule, to_spirv, transforms, workarounds};
 
 /// One to a line, in the order in which `gangplank opt --help` lists them.
 pub static PASSES: &[&Pass] = &[
@@ -28,7 +28,7 @@ pub static PASSES: &[&Pass] = &[
     &schedule::promote::PASS,
     &schedule::balance::PASS,
     &schedule::assign_dims::PASS,
-    &schedule::row_cache::PASS,
+    &schedule::software::row_cache::PASS,
     &schedule::tile::PASS,
     &schedule::histogram::PASS,
     &schedule::distribute::PASS,
@@ -52,8 +52,8 @@ pub static PASSES: &[&Pass] = &[
     &legalize::arith::PASS,
     &legalize::int64::PASS,
     &to_spirv::printf::PASS,
-    &to_spirv::loop_exits::PASS,
-    &to_spirv::loop_cap::PASS,
+    &workarounds::loop_exits::PASS,
+    &workarounds::loop_cap::PASS,
     &to_spirv::convert::PASS,
     &to_spirv::naga::PASS,
     &to_spirv::update_vce::PASS,

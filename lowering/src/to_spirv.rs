@@ -5,8 +5,6 @@ mod control;
 pub mod convert;
 mod gpu;
 mod interface;
-pub mod loop_cap;
-pub mod loop_exits;
 mod memory;
 pub mod naga;
 mod opaque;

@@ -1,12 +1,16 @@
 //! Finding and choosing adapters.
 
+mod drivers;
 mod target;
+mod visibility;
+mod vulkan;
 
 use std::fmt;
 
-use gangplank_abi::Target;
+use gangplank_abi::{DeviceClass, Target};
 use wgpu::{Backend, Backends, DeviceType};
 
+use self::visibility::Identity;
 use crate::{Error, Result};
 
 /// One GPU, or software stand-in for one, as one backend sees it.
@@ -14,17 +18,24 @@ use crate::{Error, Result};
 pub struct Adapter {
     pub(crate) raw: wgpu::Adapter,
     info: wgpu::AdapterInfo,
+    vulkan: Option<vulkan::Properties>,
+    /// The one that the user has asked for.
+    schedule: Option<DeviceClass>,
 }
 
 /// Names the device, as [`Adapter::select`] takes it, where the user has not said so in another way.
 pub const DEVICE_VARIABLE: &str = "GANGPLANK_DEVICE";
+/// Picks the schedule, `gpu` or `software`, whatever the device is.
+pub const SCHEDULE_VARIABLE: &str = "GANGPLANK_SCHEDULE";
 
 const BACKENDS: [(&str, Backend); 4] =
     [("vulkan", Backend::Vulkan), ("metal", Backend::Metal), ("dx12", Backend::Dx12), ("gl", Backend::Gl)];
 
 impl Adapter {
     pub(crate) fn new(raw: wgpu::Adapter) -> Self {
-        Self { info: raw.get_info(), raw }
+        // Whoever chooses or adopts an adapter reports a bad value.
+        let schedule = wanted_schedule().unwrap_or_default();
+        Self { info: raw.get_info(), vulkan: vulkan::properties(&raw), schedule, raw }
     }
 
     /// Best first, with GL's last. An index given to [`Adapter::select`] counts in this order.
@@ -35,6 +46,7 @@ impl Adapter {
     /// The adapter that `wanted` names: `auto`, a backend, an index, or part of a name. Only `auto` gives `None`,
     /// when there is no adapter at all.
     pub fn select(wanted: &str) -> Result<Option<Self>> {
+        wanted_schedule()?;
         let lowered = wanted.to_lowercase();
         if lowered == "auto" {
             return Ok(Self::in_order().next());
@@ -70,9 +82,26 @@ impl Adapter {
             raw.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS)
         };
         let found = pollster::block_on(instance.enumerate_adapters(backends)).into_iter().filter(computes);
-        let mut adapters: Vec<_> = found.map(Self::new).collect();
+        let found: Vec<_> = found.map(Self::new).collect();
+        let mut adapters = Vec::new();
+        for (_, backend) in BACKENDS {
+            let own: Vec<_> = found.iter().filter(|adapter| adapter.info.backend == backend).collect();
+            let cards: Vec<_> = own.iter().map(|adapter| adapter.identity()).collect();
+            adapters.extend(visibility::visible(&cards, variable).into_iter().map(|at| own[at].clone()));
+        }
         adapters.sort_by_key(|adapter| adapter.rank_and_kind().0);
         adapters
+    }
+
+    fn identity(&self) -> Identity {
+        let uuid = self.vulkan.iter().flat_map(|vulkan| vulkan.uuid).map(|byte| format!("{byte:02x}")).collect();
+        Identity { vendor: self.info.vendor, pci_address: self.info.device_pci_bus_id.clone(), uuid }
+    }
+
+    /// Why a card may be missing, to end a message that says so.
+    pub fn restrictions() -> String {
+        let restriction = |(name, _)| Some(format!(" ({name} is `{}`)", variable(name)?));
+        visibility::VARIABLES.into_iter().filter_map(restriction).collect()
     }
 
     fn summary() -> String {
@@ -81,9 +110,9 @@ impl Adapter {
             .map(|(index, adapter)| format!("{index}: {} on {}", adapter.name(), adapter.backend()))
             .collect();
         if entries.is_empty() {
-            "no GPU driver was found".to_owned()
+            format!("no GPU driver was found{}", Self::restrictions())
         } else {
-            format!("the adapters are {}", entries.join(", "))
+            format!("the adapters are {}{}", entries.join(", "), Self::restrictions())
         }
     }
 
@@ -111,6 +140,17 @@ impl Adapter {
         self.rank_and_kind().1
     }
 
+    /// Whether it runs kernels on the CPU.
+    pub fn is_software(&self) -> bool {
+        self.info.device_type == DeviceType::Cpu
+    }
+
+    /// The line for a user who named no device, and may believe that this one is a GPU.
+    pub fn software_notice(&self) -> Option<String> {
+        let (name, why) = (self.name(), Self::restrictions());
+        self.is_software().then(|| format!("note: no GPU was found{why}, so kernels run on the software driver {name}"))
+    }
+
     /// The driver's name and version, as far as the backend tells them.
     pub fn driver(&self) -> String {
         format!("{} {}", self.info.driver, self.info.driver_info).trim().to_owned()
@@ -118,12 +158,12 @@ impl Adapter {
 
     /// All that code may assume of this adapter.
     pub fn target(&self) -> Target {
-        target::of(&self.raw, &self.info, self.features(), &self.raw.limits())
+        target::of(self, self.features(), &self.raw.limits())
     }
 
     /// The same for a device of this adapter that was opened with less than it offers.
     pub(crate) fn target_of(&self, device: &wgpu::Device) -> Target {
-        target::of(&self.raw, &self.info, device.features(), &device.limits())
+        target::of(self, device.features(), &device.limits())
     }
 
     /// The features that [`Adapter::target`] relies on.
@@ -138,6 +178,18 @@ impl fmt::Display for Adapter {
         let driver = self.driver();
         if driver.is_empty() { Ok(()) } else { write!(f, ", driver {driver}") }
     }
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var_os(name).map(|value| value.to_string_lossy().trim().to_owned())
+}
+
+/// What [`SCHEDULE_VARIABLE`] asks for.
+pub fn wanted_schedule() -> Result<Option<DeviceClass>> {
+    let Some(word) = variable(SCHEDULE_VARIABLE).filter(|word| !word.is_empty()) else { return Ok(None) };
+    let class = [DeviceClass::Gpu, DeviceClass::Cpu].into_iter().find(|it| it.schedule().eq_ignore_ascii_case(&word));
+    let wrong = || Error::Argument(format!("{SCHEDULE_VARIABLE} is `{word}`, but must be gpu or software"));
+    class.map(Some).ok_or_else(wrong)
 }
 
 /// Mesa's device selection layer looks for a Wayland display, and complains on standard error where there is no

@@ -26,15 +26,20 @@ pub fn load_bundle(bundle: &Bundle, device: &Device, choice: Choice) -> Result<E
         let refusal = if choice.untrusted && !build.target.device.through_naga {
             "the code was not compiled for naga, so naga can't check it".to_owned()
         } else {
-            match Executable::load(bundle.program(build)?, device) {
+            let mut program = bundle.program(build)?;
+            // No kernel depends on how large a binding may be, so a preset's floor need not hold a card back.
+            program.target.device.max_binding_bytes = device.target().device.max_binding_bytes;
+            match Executable::load(program, device) {
                 Ok(executable) => return Ok(if choice.untrusted { executable.distrust() } else { executable }),
                 Err(unfit @ (Error::Unsupported(_) | Error::OverLimit { .. })) => unfit.to_string(),
                 Err(other) => return Err(other),
             }
         };
-        // The other build of a target was not meant for this class of device.
-        if refusals.iter().all(|earlier| earlier.0 != build.name) {
-            refusals.push((&build.name, refusal));
+        // Of the builds of a target that are meant for this driver, the last asks the least.
+        match refusals.iter_mut().find(|earlier| earlier.0 == build.name) {
+            Some(earlier) if build.target.device.avoids_bugs_of(&device.target().device) => earlier.1 = refusal,
+            Some(_) => {}
+            None => refusals.push((&build.name, refusal)),
         }
     }
     let newer = bundle.newer_builds.iter().filter(|name| is_wanted(name));
@@ -57,6 +62,7 @@ fn rank(build: &Target, device: &Target) -> impl Ord + use<> {
     let granted = build.env.capabilities.iter().filter(|&&capability| device.has(capability)).count();
     let threads = |target: &Target| target.env.limits.max_compute_workgroup_invocations;
     (
+        !build.device.avoids_bugs_of(&device.device),
         build.device.class != device.device.class,
         // Its blocks may be too large, which only a launch would show.
         threads(build) > threads(device),
@@ -65,5 +71,8 @@ fn rank(build: &Target, device: &Target) -> impl Ord + use<> {
         build.env.capabilities.len() - granted,
         Reverse(build.device.max_binding_bytes.min(device.device.max_binding_bytes)),
         Reverse(build.device.max_immediate_bytes.min(device.device.max_immediate_bytes)),
+        Reverse(build.device.max_storage_buffers.min(device.device.max_storage_buffers)),
+        Reverse(build.env.limits.min_subgroup_size.filter(|&least| Some(least) <= device.env.limits.min_subgroup_size)),
+        (build.device.workarounds.bits().count_ones(), build.device.loop_cap.is_some()),
     )
 }

@@ -12,7 +12,7 @@ mod timeline;
 mod timer;
 mod transfer;
 
-use gangplank_abi::Target;
+use gangplank_abi::{DeviceClass, Target};
 
 use self::batch::Batch;
 use self::gpu::Gpu;
@@ -39,6 +39,7 @@ pub struct DeviceOptions {
 pub struct Device {
     gpu: Gpu,
     target: Target,
+    is_software: bool,
     /// The adapter and its driver, for messages.
     description: String,
     pool: Pool,
@@ -80,8 +81,11 @@ impl Device {
     }
 
     fn new(adapter: &Adapter, target: Target, gpu: Gpu) -> Self {
+        let (device, backend) = (adapter.name().into(), adapter.backend().into());
         Self {
+            stats: Stats { device, backend, schedule: Some(target.device.class.schedule()), ..Stats::default() },
             target,
+            is_software: adapter.is_software(),
             description: adapter.to_string(),
             pool: Pool::default(),
             batch: Batch::default(),
@@ -93,13 +97,16 @@ impl Device {
             transfer_kernels: TransferKernels::default(),
             timeline: None,
             pipeline_cache: None,
-            stats: Stats { device: adapter.name().into(), backend: adapter.backend().into(), ..Stats::default() },
             gpu,
         }
     }
 
     pub fn target(&self) -> &Target {
         &self.target
+    }
+
+    pub fn is_software(&self) -> bool {
+        self.is_software
     }
 
     pub fn stats(&self) -> &Stats {
@@ -127,7 +134,8 @@ impl Device {
         self.stats.kernels.len() - 1
     }
 
-    pub(crate) fn count_launch(&mut self, kernel: usize) {
+    pub(crate) fn count_launch(&mut self, kernel: usize, schedule: DeviceClass) {
+        self.stats.schedule = Some(schedule.schedule());
         self.stats.launches += 1;
         self.stats.kernels[kernel].launches += 1;
     }

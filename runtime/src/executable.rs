@@ -52,7 +52,9 @@ pub struct Executable {
 impl Executable {
     /// Refuses a program that is inconsistent, or that declares something that the device lacks.
     pub fn load(program: Program, device: &Device) -> Result<Self> {
-        let target = program.target.intersect(device.target());
+        let mut target = program.target.intersect(device.target());
+        // A bundle may lack the schedule that the device would like.
+        target.device.class = program.target.device.class;
         validate::program(&program, device, target.device.through_naga)?;
         let offloads: Vec<(Arc<str>, _)> =
             program.offloads.into_iter().map(|offload| (offload.name.as_str().into(), offload)).collect();

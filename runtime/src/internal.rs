@@ -4,7 +4,7 @@
 //! buffers coherent. An [`Executable`] launches the offloads of a program on those buffers. Launches are only
 //! recorded; they are submitted together when the host needs a result.
 
-pub use crate::adapter::{Adapter, DEVICE_VARIABLE, silence_device_selection_layer};
+pub use crate::adapter::{Adapter, DEVICE_VARIABLE, silence_device_selection_layer, wanted_schedule};
 pub use crate::api::{RawBuffer, raw_launch, raw_scalar};
 pub use crate::bundle::{Choice, load_bundle};
 pub use crate::data::{Clause, ClauseError, DataEnvironment, DeviceAddress, DeviceMemory, Mapping, Section};

@@ -8,6 +8,8 @@ use serde::Serialize;
 pub struct Stats {
     pub device: String,
     pub backend: String,
+    /// That of the kernels, `gpu` or `software`. `None` without a device.
+    pub schedule: Option<&'static str>,
     /// Of kernels. An offload may launch several, and a grid that is split counts once.
     pub launches: u64,
     pub submits: u64,

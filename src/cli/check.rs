@@ -5,7 +5,7 @@ mod accesses;
 use std::io::{self, Write};
 
 use gangplank::{checking, driver};
-use gangplank_abi::{DeviceClass, Target};
+use gangplank_abi::Target;
 use gangplank_frontend::{Diagnostic, Module, Source};
 use gangplank_interpreter::{Finding, Interpreter, Leeway, Severity};
 
@@ -34,8 +34,7 @@ pub fn count_accesses(job: &mut Job, options: &JobOptions) -> Result<String, Fai
     let located = |error| Failure::located(&loaded.source, &error);
     let module = read_again(&loaded.source, options)?;
     // A software driver's limits and subgroups say nothing about hardware.
-    let own =
-        loaded.device.as_ref().map(|(device, _)| device.target()).filter(|it| it.device.class == DeviceClass::Gpu);
+    let own = loaded.device.as_ref().filter(|(device, _)| !device.is_software()).map(|(device, _)| device.target());
     let gpu = own.cloned().or_else(|| Target::preset("desktop"));
     let target = options.load.target.resolve(&loaded.source, &module, gpu.as_ref())?;
     let module = checking::scheduled_for_gpu(module, target).map_err(located)?;

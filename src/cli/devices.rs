@@ -4,11 +4,12 @@ use std::fmt::Write;
 use std::path::Path;
 
 use gangplank_frontend::target;
-use gangplank_runtime::internal::Adapter;
+use gangplank_runtime::internal::{Adapter, wanted_schedule};
 
 use crate::{Failure, files};
 
 pub fn run() -> Result<(), Failure> {
+    wanted_schedule()?;
     let mut text = String::new();
     for (index, adapter) in Adapter::list().iter().enumerate() {
         let (name, backend, kind, driver) = (adapter.name(), adapter.backend(), adapter.kind(), adapter.driver());

@@ -95,7 +95,10 @@ fn needs(program: &Program) -> Vec<String> {
         format!("{immediates} bytes of immediates"),
         format!("{} KiB of workgroup memory", shared.div_ceil(1024)),
     ];
-    versions.last().into_iter().chain(&others).map(|requirement| name(requirement)).chain(limits).collect()
+    let lanes =
+        program.target.env.limits.min_subgroup_size.filter(|_| declared.iter().any(Requirement::is_of_subgroups));
+    let lanes = lanes.map(|least| format!("subgroups of {least} or more"));
+    versions.last().into_iter().chain(&others).map(|requirement| name(requirement)).chain(limits).chain(lanes).collect()
 }
 
 /// `planned` is the block that a plan launches it with, if that is constant.

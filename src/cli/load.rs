@@ -42,9 +42,15 @@ impl LoadOptions {
             return Ok(None);
         }
         let Some(adapter) = Adapter::select(&self.device)? else {
-            report("note: no GPU adapter was found, so this runs on the CPU reference");
+            report(&format!(
+                "note: no GPU adapter was found{}, so this runs on the CPU reference",
+                Adapter::restrictions()
+            ));
             return Ok(None);
         };
+        if let Some(notice) = adapter.software_notice().filter(|_| self.device.eq_ignore_ascii_case("auto")) {
+            report(&notice);
+        }
         Ok(Some(Device::open(&adapter, options)?))
     }
 

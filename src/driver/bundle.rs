@@ -1,19 +1,21 @@
 //! Compiling one program for several targets, into a bundle.
 //!
-//! Each target gets two builds: one for hardware, and one for software drivers, which reward other schedules and may
-//! end long loops early. Where the first is right for both, or those of the target before will do, nothing is compiled
-//! twice.
+//! Each target gets three builds: one for hardware, and one in each schedule for software drivers, with the workarounds
+//! for their bugs. A preset may also be [refined](refine). Where one build is right for another, or those of the target
+//! before will do, nothing is compiled twice.
 
+mod refine;
 mod reuse;
 
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use gangplank_abi::bundle::{self, Writer};
-use gangplank_abi::{DeviceClass, DeviceSpec, MESA_LOOP_CAP, Program, Target};
+use gangplank_abi::{DeviceClass, DeviceSpec, MESA_LOOP_CAP, Program, Target, Workarounds};
 use gangplank_frontend::dialects::acc;
 use gangplank_frontend::{Diagnostic, Loc, Module, PrintOptions, Result, Source, print};
-use gangplank_lowering::to_spirv::loop_cap;
+use gangplank_lowering::workarounds;
+use rayon::prelude::*;
 
 use super::{Compiler, Numerics, declaration, outline};
 
@@ -50,8 +52,8 @@ pub struct Bundled {
 /// The builds of one target.
 struct Builds {
     hardware: Program,
-    /// Unless it would be the same code.
-    software: Option<Program>,
+    /// One for each of [`for_software`], unless it would be the same code.
+    software: Vec<Option<Program>>,
 }
 
 impl Bundler<'_> {
@@ -65,7 +67,11 @@ impl Bundler<'_> {
             let reused = previous.take().and_then(|builds| builds.relabel_for(target));
             match reused.map_or_else(|| self.builds(&module, target), Ok) {
                 Ok(builds) => {
-                    let added = previous.insert(builds).add_to(&mut writer, name);
+                    let refined = self.refined(&module, name, &builds.hardware)?;
+                    let added = [&*previous.insert(builds)]
+                        .into_iter()
+                        .chain(&refined)
+                        .try_for_each(|builds| builds.add_to(&mut writer, name));
                     added.map_err(|error| Diagnostic::new(Loc::UNKNOWN, error.to_string()))?;
                 }
                 Err(refusal) if are_optional => refusals.push((name, refusal)),
@@ -103,25 +109,45 @@ impl Bundler<'_> {
     }
 
     fn builds(&self, module: &Module, target: &Target) -> Result<Builds> {
-        let software = || for_software(target).map(|target| Ok(self.program(module, &target)?.0)).transpose();
-        if module.ir.find(module.root, &mut |op| module.ir.kind(op) == acc::COMPUTE_REGION).is_some() {
-            // Both are needed, and a few nests can't keep all threads busy.
-            let (hardware, software) = rayon::join(|| self.program(module, target), software);
-            return Ok(Builds { hardware: hardware?.0, software: software? });
-        }
-        let (hardware, needs_cap) = self.program(module, target)?;
-        Ok(Builds { hardware, software: if needs_cap { software()? } else { None } })
+        let compile = |target: &Target| Ok(self.program(module, target)?.0);
+        let has_nests = module.ir.find(module.root, &mut |op| module.ir.kind(op) == acc::COMPUTE_REGION).is_some();
+        let targets = for_software(target);
+        let is_rescheduled = |other: &Target| has_nests && other.device.class != target.device.class;
+        // Those that are surely needed start at once, since a few nests can't keep all threads busy.
+        let early = || targets.par_iter().map(|it| is_rescheduled(it).then(|| compile(it))).collect::<Vec<_>>();
+        let (hardware, early) = rayon::join(|| self.program(module, target), early);
+        let (hardware, is_at_risk) = hardware?;
+        let software =
+            early.into_par_iter().zip(&targets).map(|(early, it)| early.or_else(|| is_at_risk.then(|| compile(it))));
+        let software: Vec<_> = software.collect();
+        Ok(Builds { hardware, software: software.into_iter().map(Option::transpose).collect::<Result<_>>()? })
     }
 
-    /// The program, and whether any of its loops could reach the cap of a software driver.
+    /// The builds for devices that have more than the target, if it is a preset. `floor` is its own code.
+    fn refined(&self, module: &Module, name: &str, floor: &Program) -> Result<Vec<Builds>> {
+        if Target::preset(name).as_ref() != Some(&floor.target) {
+            return Ok(Vec::new());
+        }
+        let builds = |target: Target| {
+            // No software driver has wide subgroups, and only lavapipe, which takes `desktop`, has the rest.
+            if name == "desktop" && target.env.limits == floor.target.env.limits {
+                return self.builds(module, &target);
+            }
+            Ok(Builds { hardware: self.program(module, &target)?.0, software: Vec::new() })
+        };
+        let outcomes: Vec<_> = refine::refinements(name, module, floor).into_par_iter().map(builds).collect();
+        outcomes.into_iter().collect()
+    }
+
+    /// The program, and whether a workaround might change it.
     fn program(&self, module: &Module, target: &Target) -> Result<(Program, bool)> {
-        let needs_cap = AtomicBool::new(false);
+        let is_at_risk = AtomicBool::new(false);
         let compiler = Compiler { source: self.source, target, numerics: self.numerics };
         let mut program = compiler.compile_outlined(&mut module.clone(), &mut |_| {}, |ir, gpu_module| {
-            needs_cap.fetch_or(!loop_cap::stays_under(ir, gpu_module, target, MESA_LOOP_CAP), Ordering::Relaxed);
+            is_at_risk.fetch_or(workarounds::may_apply(ir, gpu_module, target), Ordering::Relaxed);
         })?;
         forget_folder(&mut program, self.source.name());
-        Ok((program, needs_cap.into_inner()))
+        Ok((program, is_at_risk.into_inner()))
     }
 }
 
@@ -129,27 +155,29 @@ impl Builds {
     /// The same code as that of another target, if it can stand for that.
     fn relabel_for(self, target: &Target) -> Option<Self> {
         let relabel = |program, target| reuse::stands_for(&program, &target).then_some(Program { target, ..program });
-        let software = match self.software {
-            Some(software) => Some(relabel(software, for_software(target)?)?),
-            None => None,
-        };
-        Some(Self { hardware: relabel(self.hardware, target.clone())?, software })
+        let targets = Some(for_software(target)).filter(|targets| targets.len() == self.software.len())?;
+        let software = self.software.into_iter().zip(targets).map(|(program, target)| match program {
+            Some(program) => relabel(program, target).map(Some),
+            None => Some(None),
+        });
+        Some(Self { software: software.collect::<Option<_>>()?, hardware: relabel(self.hardware, target.clone())? })
     }
 
     fn add_to(&self, writer: &mut Writer, name: &str) -> Result<(), bundle::Error> {
-        writer.add(name, &self.hardware)?;
-        match (&self.software, for_software(&self.hardware.target)) {
-            (Some(software), _) => writer.add(name, software),
-            (None, Some(target)) => writer.repeat_for(target),
-            (None, None) => Ok(()),
-        }
+        let hardware = writer.add(name, &self.hardware)?;
+        self.software.iter().zip(for_software(&self.hardware.target)).try_for_each(|(program, target)| match program {
+            Some(program) => writer.add(name, program).map(drop),
+            None => writer.repeat_for(hardware, target),
+        })
     }
 }
 
-/// The same target on a software driver, unless it is one already.
-fn for_software(target: &Target) -> Option<Target> {
-    let device = DeviceSpec { class: DeviceClass::Cpu, loop_cap: Some(MESA_LOOP_CAP), ..target.device };
-    (device != target.device).then(|| Target { env: target.env.clone(), device })
+/// The target with every workaround, in each schedule, but for the one that it may be already.
+fn for_software(target: &Target) -> Vec<Target> {
+    let spec =
+        |class| DeviceSpec { class, loop_cap: Some(MESA_LOOP_CAP), workarounds: Workarounds::all(), ..target.device };
+    let specs = [DeviceClass::Cpu, DeviceClass::Gpu].map(spec).into_iter().filter(|device| *device != target.device);
+    specs.map(|device| Target { env: target.env.clone(), device }).collect()
 }
 
 /// Leaves only the file's name in locations, so that the bytes don't depend on where the source lay.

@@ -32,6 +32,7 @@ const UPSTREAM_CRASH: &str = "translateModuleToLLVMIR";
 const BATCH: usize = 50;
 /// On Vulkan, the first two go to the driver as they are, and the others through naga.
 const TARGETS: [&str; 7] = ["native", "vulkan1.1", "metal", "native", "vulkan1.1", "dx12", "webgpu"];
+const CLASSES: [DeviceClass; 2] = [DeviceClass::Gpu, DeviceClass::Cpu];
 
 fn main() {
     let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse().expect("a whole number"));
@@ -42,7 +43,7 @@ fn main() {
     libtest_mimic::run(&Arguments::from_args(), vec![trial, dense]).exit();
 }
 
-/// Each nest under a schedule for either class of device, with the compiler's parameters or with any of tuning's.
+/// Each nest under both schedules, with the compiler's parameters or with any of tuning's.
 fn run_dense(first: u64, count: u64) -> Result<(), String> {
     let (mut vulkan, mut report) = (Gpu::new("vulkan"), Report::default());
     for seed in first..first + count {
@@ -51,12 +52,13 @@ fn run_dense(first: u64, count: u64) -> Result<(), String> {
         let mut rng = fastrand::Rng::with_seed(!seed);
         let mut any_of = |choices: &[[u32; 2]]| rng.choice(choices).copied().filter(|_| seed % 3 == 0);
         let parameters = Parameters { tile: any_of(Parameters::TILES), block: any_of(Parameters::BLOCKS) };
-        let class = if seed % 2 == 0 { DeviceClass::Cpu } else { DeviceClass::Gpu };
         let target = TARGETS[seed as usize % TARGETS.len()];
-        let found = report.timed("vulkan", || vulkan.run_as(&source(seed, &program), target, class, parameters));
-        if found.as_ref() != Ok(&wanted) {
-            let error = found.map_or_else(|error| error, |found| format!("{found:?} instead of {wanted:?}"));
-            report.fail(seed, &format!("{target} as a {class:?} with {parameters:?}"), &program, &error);
+        for class in CLASSES {
+            let found = report.timed("vulkan", || vulkan.run_as(&source(seed, &program), target, class, parameters));
+            if found.as_ref() != Ok(&wanted) {
+                let error = found.map_or_else(|error| error, |found| format!("{found:?} instead of {wanted:?}"));
+                report.fail(seed, &format!("{target} as a {class:?} with {parameters:?}"), &program, &error);
+            }
         }
     }
     println!("{count} nests; {:.1?}", report.times);
@@ -69,8 +71,11 @@ fn run(first: u64, count: u64) -> Result<(), String> {
         let cases: Vec<Case> = seeds.iter().filter_map(|&seed| report.prepare(seed)).collect();
         for case in &cases {
             let (source, target) = (source(case.seed, &case.program), TARGETS[case.seed as usize % TARGETS.len()]);
-            let printed = report.timed("vulkan", || vulkan.run(&source, target));
-            report.judge(case, &format!("--device vulkan --target {target}"), &case.program, printed);
+            for class in CLASSES {
+                let printed = report.timed("vulkan", || vulkan.run_as(&source, target, class, Parameters::default()));
+                let how = format!("GANGPLANK_SCHEDULE={} --device vulkan --target {target}", class.schedule());
+                report.judge(case, &how, &case.program, printed);
+            }
             let printed = report.timed("gl", || gl.run(&source, "native"));
             report.judge(case, "--device gl", &case.program, printed);
         }

@@ -7,7 +7,9 @@ use std::process::{Command, Output};
 /// standard output, so anything that it finds spoils a program's output.
 pub fn gangplank() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_gangplank"));
-    command.current_dir(env!("CARGO_MANIFEST_DIR")).env_remove("GANGPLANK_DEVICE").env_remove("GANGPLANK_STATS");
+    command.current_dir(env!("CARGO_MANIFEST_DIR")).env_remove("GANGPLANK_STATS").env_remove("GANGPLANK_SCHEDULE");
+    // Named, a software driver is not announced.
+    command.env("GANGPLANK_DEVICE", "vulkan");
     command
         .env("GANGPLANK_CACHE", "")
         .env_remove("GANGPLANK_TUNING")

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::archive::Files;
 use super::{Build, Error, FORMAT, MANIFEST, MAX_BUILDS, MAX_CODE_BYTES, Manifest, Plan, VERSION};
-use crate::{Kernel, Offload, Program};
+use crate::{Kernel, Offload, Program, Workarounds};
 
 /// A bundle whose checksums and manifest are sound. The plan of a build is parsed only when it is asked for.
 pub struct Bundle<'a> {
@@ -55,7 +55,7 @@ impl<'a> Bundle<'a> {
         for build in &manifest.builds {
             match BuildHeader::deserialize(build).map_err(malformed(MANIFEST))? {
                 BuildHeader { name, requires } if !requires.is_empty() => newer_builds.push(name),
-                _ => builds.push(Build::deserialize(build).map_err(malformed(MANIFEST))?),
+                _ => builds.push(read_build(build)?),
             }
         }
         let source = manifest.program.map(|name| files.get(&name)).transpose()?;
@@ -79,6 +79,15 @@ impl<'a> Bundle<'a> {
         }
         Ok(Program { target: build.target.clone(), offloads, kernels })
     }
+}
+
+fn read_build(entry: &Value) -> Result<Build, Error> {
+    let mut build = Build::deserialize(entry).map_err(malformed(MANIFEST))?;
+    // The format lets a build leave the key out. Its loop cap then says whether it is for drivers with bugs.
+    if entry.pointer("/target/device/workarounds").is_none() && build.target.device.loop_cap.is_some() {
+        build.target.device.workarounds = Workarounds::all();
+    }
+    Ok(build)
 }
 
 fn parse<T: DeserializeOwned>(files: &Files, name: &str) -> Result<T, Error> {

@@ -20,8 +20,8 @@ impl Writer {
         Self { source, builds: Vec::new(), plans: Folder::new("plans", "json"), modules: Folder::new("modules", "spv") }
     }
 
-    /// Adds a build.
-    pub fn add(&mut self, name: &str, program: &Program) -> Result<(), Error> {
+    /// Adds a build, and gives its number.
+    pub fn add(&mut self, name: &str, program: &Program) -> Result<usize, Error> {
         let Program { target, offloads, kernels } = program;
         let code = || kernels.iter().flat_map(|kernel| &kernel.variants).map(|variant| variant.spirv.as_slice());
         if code().map(size_of_val).sum::<usize>() > MAX_CODE_BYTES {
@@ -31,12 +31,13 @@ impl Writer {
         let modules = code().map(|words| self.modules.insert(to_bytes(words))).collect();
         let plan = serde_json::to_vec(&Plan { offloads, kernels, modules }).expect("it is plain data");
         let plan = self.plans.insert(plan);
-        self.push(Build { name: name.to_owned(), target: target.clone(), plan })
+        self.push(Build { name: name.to_owned(), target: target.clone(), plan })?;
+        Ok(self.builds.len() - 1)
     }
 
-    /// Adds a build with the name and the code of the last one, which must be right for `target` too.
-    pub fn repeat_for(&mut self, target: Target) -> Result<(), Error> {
-        self.push(Build { target, ..self.builds.last().expect("a build was added").clone() })
+    /// Adds a build with the name and the code of an earlier one, which must be right for `target` too.
+    pub fn repeat_for(&mut self, earlier: usize, target: Target) -> Result<(), Error> {
+        self.push(Build { target, ..self.builds[earlier].clone() })
     }
 
     fn push(&mut self, build: Build) -> Result<(), Error> {

@@ -2,7 +2,7 @@
 
 use spirv::Capability::{self, *};
 
-use super::{DeviceClass, DeviceSpec, ResourceLimits, SpirvVersion, Target, TargetEnv};
+use super::{DeviceClass, DeviceSpec, ResourceLimits, SpirvVersion, Target, TargetEnv, Workarounds};
 
 impl Target {
     /// The names that [`Target::preset`] knows.
@@ -91,6 +91,7 @@ impl Target {
                 max_grid_size: 65535,
                 through_naga: true,
                 loop_cap: None,
+                workarounds: Workarounds::empty(),
                 class: DeviceClass::Gpu,
                 max_vector_op_width: 128,
                 l1_cache_size_in_bytes: None,

@@ -1,17 +1,18 @@
 //! A [`DeviceSpec`] as the keys of a `#dlti.target_device_spec`.
 
-use gangplank_abi::{DeviceClass, DeviceSpec};
+use gangplank_abi::{DeviceClass, DeviceSpec, Workarounds};
 
 use crate::layout::{Table, TableKind};
 use crate::{Attr, Type};
 
-pub(super) const KEYS: [&str; 9] = [
+pub(super) const KEYS: [&str; 10] = [
     "max_storage_buffers",
     "max_binding_bytes",
     "max_immediate_bytes",
     "max_grid_size",
     "through_naga",
     "loop_cap",
+    "workarounds",
     "class",
     "max_vector_op_width",
     "L1_cache_size_in_bytes",
@@ -32,6 +33,11 @@ pub(super) fn set(device: &mut DeviceSpec, key: &str, value: &Attr) -> Result<()
         ("max_grid_size", _) => device.max_grid_size = small(1)?,
         ("through_naga", _) => device.through_naga = value.as_int().ok_or_else(|| wrong("true or false"))? != 0,
         ("loop_cap", _) => device.loop_cap = Some(small(0)?).filter(|&cap| cap > 0),
+        ("workarounds", names) => {
+            let known = || wrong(&format!("a string of names from \"{}\"", spell(Workarounds::all())));
+            let names = names.ok_or_else(known)?.split_whitespace();
+            device.workarounds = names.map(Workarounds::named).collect::<Option<_>>().ok_or_else(known)?;
+        }
         ("class", Some("gpu")) => device.class = DeviceClass::Gpu,
         ("class", Some("cpu")) => device.class = DeviceClass::Cpu,
         ("class", _) => return Err(wrong("\"gpu\" or \"cpu\"")),
@@ -39,6 +45,10 @@ pub(super) fn set(device: &mut DeviceSpec, key: &str, value: &Attr) -> Result<()
         _ => device.l1_cache_size_in_bytes = Some(small(1)?),
     }
     Ok(())
+}
+
+fn spell(workarounds: Workarounds) -> String {
+    workarounds.names().collect::<Vec<_>>().join(" ")
 }
 
 pub(super) fn to_table(device: &DeviceSpec) -> Table {
@@ -51,6 +61,7 @@ pub(super) fn to_table(device: &DeviceSpec) -> Table {
         Some(small(device.max_grid_size)),
         Some(Attr::bool(device.through_naga)),
         device.loop_cap.map(small),
+        (!device.workarounds.is_empty()).then(|| Attr::string(&spell(device.workarounds))),
         Some(Attr::string(if device.class == DeviceClass::Gpu { "gpu" } else { "cpu" })),
         Some(small(device.max_vector_op_width)),
         device.l1_cache_size_in_bytes.map(small),

@@ -107,10 +107,12 @@ impl Kernel {
         if size == self.hardware.greatest_size { b.index(size) } else { b.op(gpu::SUBGROUP_SIZE, &[], Type::INDEX) }
     }
 
-    /// Not `gpu.num_subgroups`, which on lavapipe leaves out a short one.
     pub(super) fn subgroup_count(&self, b: &mut Builder) -> Value {
         if self.shape.sizes.is_some() && self.hardware.least_size == self.hardware.greatest_size {
             return b.index(self.max_subgroups());
+        }
+        if self.hardware.counts_subgroups {
+            return b.op(gpu::NUM_SUBGROUPS, &[], Type::INDEX);
         }
         let (threads, size) = (self.shape.count(b, Axis::ALL), self.subgroup_size(b));
         b.binary(arith::CEILDIVUI, threads, size)

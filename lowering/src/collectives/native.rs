@@ -1,6 +1,6 @@
 //! Reductions over the device's own subgroups, for every type, from those on 32-bit words. They need no lane to be active.
 
-use gangplank_abi::{SUBGROUP_SIZES, Target};
+use gangplank_abi::{SUBGROUP_SIZES, Target, Workarounds};
 use gangplank_frontend::attr::sign_extend;
 use gangplank_frontend::dialects::{arith, gpu};
 use gangplank_frontend::enums::IntPredicate;
@@ -19,6 +19,8 @@ const SOFTWARE_SIZE: i64 = 16;
 pub(super) struct Hardware {
     /// Whether the ids can be trusted, with only the block's last subgroup short of threads.
     pub has_ids: bool,
+    /// Whether `gpu.num_subgroups` can be.
+    pub counts_subgroups: bool,
     pub has_arithmetic: bool,
     pub has_shuffles: bool,
     has_f64: bool,
@@ -32,14 +34,14 @@ impl Hardware {
         let least_size: i64 =
             limits.min_subgroup_size.unwrap_or(SUBGROUP_SIZES.0.min(limits.subgroup_size)).max(1).into();
         let greatest_size: i64 = limits.max_subgroup_size.unwrap_or(SUBGROUP_SIZES.1).max(1).into();
-        // lavapipe starts a subgroup with each row of the block, and gives two short ones the same id.
-        let rows_are_safe =
-            least_size > SOFTWARE_SIZE || shape.sizes.is_some_and(|[x, ..]| x % greatest_size.min(SOFTWARE_SIZE) == 0);
+        let rows_are_safe = !target.works_around(Workarounds::SUBGROUP_ROWS)
+            || shape.sizes.is_some_and(|[x, ..]| x % greatest_size.min(SOFTWARE_SIZE) == 0);
         // naga refuses the ids in any block of more than one row.
         let has_ids = target.has(Capability::GroupNonUniform)
             && (shape.is_one_row() || (rows_are_safe && !target.device.through_naga));
         Self {
             has_ids,
+            counts_subgroups: !target.works_around(Workarounds::SUBGROUP_COUNT),
             has_arithmetic: target.has(Capability::GroupNonUniformArithmetic),
             has_shuffles: has_ids && target.has(Capability::GroupNonUniformShuffle),
             has_f64: crate::legalize::has_f64(target),

@@ -1,6 +1,6 @@
 //! Expands the float ops that SPIR-V lacks, or that Vulkan lets be inaccurate or wrong at the edges.
 
-use gangplank_abi::{DeviceClass, Expr, Target};
+use gangplank_abi::{Expr, Target, Workarounds};
 use gangplank_frontend::dialects::{arith, gangplank, math};
 use gangplank_frontend::enums::{FastMath, FloatPredicate, IntPredicate};
 use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, OpKind, Result, Type, Value, Values};
@@ -70,8 +70,7 @@ fn expand(b: &mut Builder, op: Op, target: &Target) -> Replacement {
             let root = b.unary(math::SQRT, operands[0]);
             reciprocal(b, root)
         }
-        // On some CPUs, Mesa adds a half and truncates.
-        math::ROUNDEVEN if ty == Type::F64 && target.device.class == DeviceClass::Cpu => {
+        math::ROUNDEVEN if ty == Type::F64 && target.works_around(Workarounds::ROUND_EVEN) => {
             float64::call_on_bits(b, "roundeven", &operands)
         }
         math::FMA if !allows(b, op, FastMath::CONTRACT) && b.attr(op, PROBED).is_none() => fused(b, op, target),

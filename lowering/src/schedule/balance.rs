@@ -6,7 +6,7 @@
 mod reassociate;
 mod split;
 
-use gangplank_abi::{DeviceClass, Target};
+use gangplank_abi::Target;
 use gangplank_frontend::dialects::{arith, memref, scf};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::ir::Effects;
@@ -15,6 +15,7 @@ use gangplank_frontend::{Ir, Op, Result, Traits, Value, Values};
 use super::host::Fold;
 use super::nest::{Nest, rewrite_nests};
 use super::parallel_loop::{ParallelLoop, contiguity, hides_loops, is_unmapped};
+use super::profile::{Profile, Split};
 use super::serialize::serialize;
 use crate::analysis::dependents::dependents;
 use crate::{Anchor, Pass, PassContext};
@@ -108,9 +109,8 @@ impl<'a> Rows<'a> {
             inner_loops(ir, version).into_iter().for_each(|inner| serialize(ir, inner));
             versions.push(version);
         }
-        if self.target.device.class == DeviceClass::Gpu {
-            // Rows whose length only the device knows, such as a sparse matrix's, are mostly short.
-            nest.set_block(ir, [if self.length.is_some() { 128 } else { 32 }, 1]);
+        if let Some(block) = Profile::of(self.target).row_block {
+            nest.set_block(ir, [block.pick(self.length.is_some()), 1]);
         }
         versions.push(nest);
         versions
@@ -118,14 +118,8 @@ impl<'a> Rows<'a> {
 
     /// Into how many parts to split the inner loop, and whether to.
     fn parts(&self, ir: &mut Ir, nest: Nest, length: Value) -> (Value, Value) {
-        // The threads, or for rows the blocks, that fill a device; and the least work that is worth one.
-        let (units, least_work) = match (self.target.device.class, self.are_columns) {
-            (DeviceClass::Gpu, true) => (1 << 16, 32),
-            (DeviceClass::Gpu, false) => (1 << 10, 2048),
-            // Columns that are walked in short stretches also stay in the cache.
-            (DeviceClass::Cpu, true) => (1 << 14, 128),
-            (DeviceClass::Cpu, false) => (1 << 4, 1 << 14),
-        };
+        let profile = Profile::of(self.target);
+        let Split { units, least_work } = if self.are_columns { profile.column_split } else { profile.row_split };
         let mut b = nest.host(ir);
         let (units, count) = (b.index(units), b.fold_int(arith::MAXSI, self.count, 1));
         let (wanted, possible) = (b.fold(arith::DIVSI, units, count), b.fold_int(arith::DIVSI, length, least_work));
@@ -140,11 +134,9 @@ impl<'a> Rows<'a> {
 
     /// The condition that one thread should run the inner loops.
     fn suit_threads(&self, ir: &mut Ir, nest: Nest) -> Value {
-        let fewest = match (self.target.device.class, self.length) {
-            (DeviceClass::Cpu, Some(_)) => Some(64),
-            (DeviceClass::Cpu, None) => Some(1024),
-            (DeviceClass::Gpu, _) => self.are_columns.then_some(1024),
-        };
+        let profile = Profile::of(self.target);
+        let fewest = if self.are_columns { Some(profile.columns_for_threads) } else { profile.rows_for_threads };
+        let fewest = fewest.map(|fewest| fewest.pick(self.length.is_some()));
         let mut b = nest.host(ir);
         let many = fewest.map(|fewest| b.compare_int(IntPredicate::Sge, self.count, fewest));
         let short = self.length.map(|length| b.compare_int(IntPredicate::Sle, length, SHORT_ROW));

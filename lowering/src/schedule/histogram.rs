@@ -14,7 +14,9 @@ use super::dims::Dims;
 use super::host::{self, Fold};
 use super::nest::{Nest, rewrite_nests};
 use super::parallel_loop::{ParallelLoop, hides_loops};
-use super::storage::{allocate_tile, favours_private_arrays, iterations_to_repay};
+use super::profile::Profile;
+use super::software::{THREAD_TABLE_BINS, THREAD_TABLES, favours_private_arrays, iterations_to_repay};
+use super::storage::allocate_tile;
 use crate::analysis::address::memrefs_meet;
 use crate::reduction::Combiner;
 use crate::{Anchor, Pass, PassContext};
@@ -23,7 +25,6 @@ pub static PASS: Pass =
     Pass::new("privatize-histograms", "Gives each block its own copy of a table of atomics", Anchor::Module, run);
 
 const MAX_BINS: i64 = 4096;
-const MAX_PRIVATE_BINS: i64 = 1024;
 /// A block must do this many iterations for each bin that it clears and adds up.
 const ITERATIONS_PER_BIN: i64 = 8;
 const FEWEST_ITERATIONS: i64 = 4096;
@@ -32,7 +33,8 @@ const MOST_ITERATIONS: i64 = 3 << 13;
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     rewrite_nests(ir, module, |ir, mut nest| {
-        let version = Table::of(ir, nest).and_then(|table| table.privatize(ir, &mut nest, context.target));
+        let version =
+            Table::of(ir, nest, context.target).and_then(|table| table.privatize(ir, &mut nest, context.target));
         version.into_iter().chain([nest]).collect()
     });
     Ok(())
@@ -47,7 +49,7 @@ struct Table {
 }
 
 impl Table {
-    fn of(ir: &Ir, nest: Nest) -> Option<Self> {
+    fn of(ir: &Ir, nest: Nest, target: &Target) -> Option<Self> {
         let op = nest.parallel.0;
         let first = ir.find(op, &mut |inner| ir.kind(inner) == memref::ATOMIC_RMW)?;
         let (table, kind) = (ir.named_operand(first, "memref"), ir.get(first, "kind")?);
@@ -59,7 +61,7 @@ impl Table {
             && !nest.parallel.reduces(ir)
             && !ir.effects(op).intersects(Effects::UNKNOWN | Effects::ALLOCATES)
             && ir.find(op, &mut |inner| ir.has(inner, Traits::LOOP)).is_none()
-            && !hides_loops(ir, op)
+            && !(target.device.loop_cap.is_some() && hides_loops(ir, op))
             && ir.ty(table).element() == Type::I32
             && nest.knows(ir, &[table])
             && ir.users(table).all(|user| !ir.is_inside(user, op) || is_update(user));
@@ -84,13 +86,14 @@ impl Table {
         // The other half of the workgroup memory is left for what legalization needs.
         let shared_room = (i64::from(target.env.limits.max_compute_shared_memory_size) / 8).min(MAX_BINS);
         let by_thread = favours_private_arrays(target);
-        let room = if by_thread { MAX_PRIVATE_BINS } else { shared_room };
+        let room = if by_thread { THREAD_TABLE_BINS } else { shared_room };
         let capacity = b.constant_int(bins).map_or(room, |bins| bins.clamp(1, room.max(1)));
         let least = b.fold_int(arith::MULI, bins, ITERATIONS_PER_BIN);
         let least = b.fold_int(arith::MAXSI, least, FEWEST_ITERATIONS);
         let (fits, pays) = (b.compare_int(IntPredicate::Sle, bins, room), b.compare(IntPredicate::Sge, total, least));
 
-        let each = b.fold_int(arith::DIVSI, total, if by_thread { 64 } else { 1024 });
+        let tables = if by_thread { THREAD_TABLES } else { Profile::of(target).histogram_tables };
+        let each = b.fold_int(arith::DIVSI, total, tables);
         let each = b.fold(arith::MAXSI, each, least);
         let each = b.fold_int(arith::MINSI, each, most);
         let rows = b.fold_int(arith::MAXSI, rows, 1);

@@ -7,7 +7,6 @@
 //! many times is [staged](stage) through workgroup memory instead.
 
 mod jam;
-mod march;
 mod merge;
 mod rebase;
 mod shape;
@@ -16,7 +15,7 @@ mod survey;
 mod unroll;
 mod window;
 
-use gangplank_abi::{DeviceClass, Target};
+use gangplank_abi::Target;
 use gangplank_frontend::dialects::{arith, gangplank, scf};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{Builder, Ir, Op, Result, Traits, Type, Value, Values};
@@ -84,7 +83,7 @@ impl Tiler<'_> {
             nest.set_block(ir, block);
         }
         let Some(survey) = survey.filter(|_| nest.can_run(ir)) else { return vec![nest] };
-        if self.target().device.class == DeviceClass::Gpu
+        if self.preferences.profile().stages_tiles
             && let Some(staged) = stage::stage(ir, nest, &survey, &self.preferences)
         {
             return vec![staged];
@@ -127,8 +126,7 @@ impl Tiler<'_> {
             let lower = ir.constant_int(nest.parallel.bounds(ir)[axis.position][0]);
             axis.granule > 1 && lower.is_none_or(|lower| lower.wrapping_add(axis.phase) % axis.granule != 0)
         };
-        // On a GPU, a launch for the edges would cost more than wide accesses gain over shared ones.
-        let is_outdone = has_alternative && self.target().device.class == DeviceClass::Gpu;
+        let is_outdone = has_alternative && !self.preferences.profile().peels_edges;
         (survey.lanes > 1 && !(is_outdone && axes.iter().any(starts_off_grid))).then_some(())?;
 
         let is_worthwhile = self.is_worthwhile(ir, nest, &axes);

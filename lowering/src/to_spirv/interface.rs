@@ -1,6 +1,6 @@
 //! A kernel's bindings and parameters: the global variables for them, and the attributes that tell the runtime.
 
-use gangplank_abi::{Capability, DeviceClass, LOCK_WORDS, Target, Word};
+use gangplank_abi::{LOCK_WORDS, Target, Word};
 use gangplank_frontend::dialects::spirv::{self, Member, SpirvType, interface};
 use gangplank_frontend::{Attr, Builder, Ir, Op, Result, Type, Value};
 use rustc_hash::FxHashMap;
@@ -137,8 +137,7 @@ impl Interface {
 
 /// What a binding is an array of.
 fn stored(buffer: &Buffer, target: &Target) -> Type {
-    // A software driver pays for each component that it moves, whatever its width.
-    let pairs = target.device.class == DeviceClass::Cpu && !target.device.through_naga && target.has(Capability::Int64);
+    let pairs = crate::schedule::software::moves_pairs(target);
     match buffer.vector.filter(|_| !buffer.scalar_writes) {
         Some(vector) if pairs && vector.spirv_lanes() == 4 && buffer.element != vector => Type::vector(2, Type::I64),
         Some(vector) => vector,

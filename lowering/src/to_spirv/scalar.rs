@@ -1,6 +1,6 @@
 //! Ops that only compute: arith, math, and the vector ops beside wide loads and stores.
 
-use gangplank_abi::Target;
+use gangplank_abi::{Target, Workarounds};
 use gangplank_frontend::attr::truncate;
 use gangplank_frontend::dialects::{arith, gangplank, math, spirv, ub, vector};
 use gangplank_frontend::enums::{FastMath, FloatPredicate, IntPredicate};
@@ -104,7 +104,7 @@ pub fn convert(b: &mut Builder, op: Op, target: &Target) -> Result<()> {
         vector::FROM_ELEMENTS => spirv::COMPOSITECONSTRUCT,
         gangplank::TO_WORDS | gangplank::FROM_WORDS => return cast_words(b, op),
         arith::MULF if fuse(b, op) => return Ok(()),
-        _ => return compute(b, op, ty),
+        _ => return compute(b, op, ty, target),
     };
     convert_in_place(b, op, converted);
     Ok(())
@@ -123,15 +123,16 @@ fn cast_words(b: &mut Builder, op: Op) -> Result<()> {
     Ok(())
 }
 
-fn compute(b: &mut Builder, op: Op, ty: Type) -> Result<()> {
+fn compute(b: &mut Builder, op: Op, ty: Type, target: &Target) -> Result<()> {
     let kind = b.kind(op);
     let Some(&operand) = b.operands(op).first() else { return Err(unsupported(b, op)) };
     let from = b.ty(operand);
     let no_nans = || fast_math(b, op).contains(FastMath::NNAN);
     let no_signed_zeros = || fast_math(b, op).contains(FastMath::NSZ);
+    let avoids_sconvert = (from, ty) == (Type::I32, Type::I64) && target.works_around(Workarounds::SIGN_EXTENSION);
     let converted = match kind {
         arith::INDEX_CAST | arith::INDEX_CASTUI | arith::BITCAST if from == ty => None,
-        arith::EXTSI | arith::INDEX_CAST if (from, ty) == (Type::I32, Type::I64) => None,
+        arith::EXTSI | arith::INDEX_CAST if avoids_sconvert => None,
         vector::EXTRACT => None,
         arith::CMPI => compare_integers(b.get(op, "predicate").expect("it has a predicate"), from),
         arith::ANDI if from.element() == Type::I1 => Some(spirv::LOGICALAND),
@@ -180,7 +181,7 @@ fn expand(b: &mut Builder, op: Op, operand: Value, ty: Type) -> Option<Value> {
             arith::SITOFP => choose(b, ty.element().as_float()?.encode(-1.0)),
             _ => return None,
         },
-        // Mesa 22's lavapipe gets signed comparisons of an OpSConvert with a constant wrong.
+        // Only for `Workarounds::SIGN_EXTENSION`.
         arith::EXTSI | arith::INDEX_CAST if ty == Type::I64 => {
             let (wide, half) = (b.op(spirv::UCONVERT, &[operand], ty), b.spirv_constant(32, ty));
             let raised = b.op(spirv::SHIFTLEFTLOGICAL, &[wide, half], ty);

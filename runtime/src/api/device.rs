@@ -1,7 +1,8 @@
 //! A device that threads share.
 
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::io::Write;
+use std::sync::{Arc, Mutex, Once, PoisonError};
 
 use bytemuck::Pod;
 use gangplank_abi::bundle::Bundle;
@@ -37,7 +38,8 @@ pub(super) struct State {
 }
 
 impl Device {
-    /// Opens the device that the variable `GANGPLANK_DEVICE` names, or else the best one.
+    /// Opens the device that the variable `GANGPLANK_DEVICE` names, or else the best one. If that is a software
+    /// driver, one line on standard error says so.
     pub fn open() -> Result<Self> {
         let wanted = std::env::var_os(DEVICE_VARIABLE).filter(|wanted| !wanted.is_empty());
         Self::open_named(&wanted.map_or("auto".into(), |wanted| wanted.to_string_lossy().into_owned()))
@@ -53,7 +55,12 @@ impl Device {
     pub fn open_named(wanted: &str) -> Result<Self> {
         let open = || {
             let none = || Error::NoSuchDevice { wanted: wanted.into(), available: "no GPU driver was found".into() };
-            internal::Device::open(&Adapter::select(wanted)?.ok_or_else(none)?, DeviceOptions::default())
+            let adapter = Adapter::select(wanted)?.ok_or_else(none)?;
+            if let Some(notice) = adapter.software_notice().filter(|_| wanted.eq_ignore_ascii_case("auto")) {
+                static ANNOUNCED: Once = Once::new();
+                ANNOUNCED.call_once(|| drop(writeln!(std::io::stderr(), "{notice}")));
+            }
+            internal::Device::open(&adapter, DeviceOptions::default())
         };
         Ok(Self::new(catch_panic(open).map_err(Error::Device)??, None))
     }
@@ -97,7 +104,8 @@ impl Device {
 
     fn new(device: internal::Device, adopted: Option<wgpu::Device>) -> Self {
         let name = device.description().to_owned();
-        let state = State { memory: Memory::new(Some(device)), adoptions: Adoptions::default(), failure: None };
+        let failure = internal::wanted_schedule().err();
+        let state = State { memory: Memory::new(Some(device)), adoptions: Adoptions::default(), failure };
         Self(Arc::new(Shared { name, adopted, state: Mutex::new(state) }))
     }
 

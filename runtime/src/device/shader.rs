@@ -177,7 +177,7 @@ impl Device {
         immediates: &[u8],
     ) -> Result<()> {
         self.make_room()?;
-        self.count_launch(shader.row);
+        self.count_launch(shader.row, self.target.device.class);
         let timestamp_writes = self.timer.as_mut().map(|timer| timer.time_pass(shader.row));
         let descriptor = wgpu::ComputePassDescriptor { label: None, timestamp_writes };
         let mut pass = self.batch.encoder(&self.gpu).begin_compute_pass(&descriptor);

@@ -86,7 +86,7 @@ impl LoadedKernel {
         let row = *self.row.get_or_insert_with(|| device.register_kernel(&self.name));
         placement.with_windows(&code.bindings, memory, windows, |memory, windows| {
             let device = memory.device_mut()?;
-            device.count_launch(row);
+            device.count_launch(row, launch.target.device.class);
             launch.for_each_part(|first_block, grid| {
                 words.clear();
                 for Word { value, high } in code.immediates.iter().chain(&code.spilled) {

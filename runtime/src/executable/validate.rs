@@ -46,6 +46,9 @@ fn check_premises(program: &Program, device: &Device) -> Result<()> {
     if let Some(cap) = real.device.loop_cap.filter(|&cap| code.device.loop_cap.is_none_or(|known| known > cap)) {
         return refuse(format!("would not notice that loops are ended after {cap} iterations"));
     }
+    if let Some(bug) = (real.device.workarounds - code.device.workarounds).names().next() {
+        return refuse(format!("lacks the workaround `{bug}`, and would go wrong"));
+    }
     if code.device.max_grid_size > real.device.max_grid_size {
         return refuse(format!("takes grids of {} blocks whole, which is over the limit", code.device.max_grid_size));
     }

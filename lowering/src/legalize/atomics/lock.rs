@@ -1,6 +1,6 @@
 //! Updates of a 64-bit element, under a lock, where the target has no atomic that wide.
 
-use gangplank_abi::{DeviceClass, LOCK_WORDS, Target};
+use gangplank_abi::{LOCK_WORDS, Target};
 use gangplank_frontend::dialects::{arith, cf, gangplank};
 use gangplank_frontend::enums::{AtomicRmwKind, IntPredicate};
 use gangplank_frontend::{Attr, Builder, NewOp, Type, Value, Values};
@@ -9,6 +9,7 @@ use smallvec::smallvec;
 use super::super::bits::Bits;
 use super::super::memory::{atomic, word_indices, words_of};
 use super::Update;
+use crate::schedule::profile::Profile;
 
 /// A thread gives up after this many tries: no GPU promises that the holder of a lock runs while others wait.
 const TRIES: u32 = 1 << 20;
@@ -34,7 +35,7 @@ pub(super) fn update(b: &mut Builder, update: &Update, target: &Target) -> Value
         let held = atomic(b, AtomicRmwKind::OrI, one, locks, stripe);
         let free = b.cmpi(IntPredicate::Eq, held, zero);
         let wait = |b: &mut Builder| {
-            if target.device.class == DeviceClass::Cpu {
+            if Profile::of(target).software.yields_locks || target.device.loop_cap.is_some() {
                 pause(b, tries, locks, stripe);
             }
             smallvec![zero; 3]

@@ -1,6 +1,6 @@
 //! The grid and block of one launch, worked out by the host, and how each loop's iterations fall on them.
 
-use gangplank_abi::{DeviceClass, Target};
+use gangplank_abi::Target;
 use gangplank_frontend::dialects::{arith, gangplank, scf};
 use gangplank_frontend::enums::{Axis, IntPredicate, ParDim};
 use gangplank_frontend::{Builder, Ir, Op, Traits, Type, Value, Values};
@@ -15,6 +15,7 @@ use crate::offload::capture::parts_of;
 use crate::schedule::dims::{Dims, axis_of};
 use crate::schedule::host::{self, Fold};
 use crate::schedule::parallel_loop::{ParallelLoop, hides_loops, trip_count};
+use crate::schedule::profile::{self, Profile};
 
 /// Blocks for a loop whose trip count only the device knows.
 const BLIND_BLOCKS: i64 = 1024;
@@ -176,14 +177,12 @@ impl Geometry {
         work
     }
 
-    /// Threads that wait for each other are costly on a CPU, which runs them in turns.
     fn preferred_threads(&self, ir: &Ir, loops: &[Op], target: &Target) -> i64 {
-        let independent = matches!(loops, &[only] if !ParallelLoop(only).reduces(ir));
-        let threads = match loops {
-            _ if independent || target.device.class == DeviceClass::Gpu => 256,
-            // One vector of threads, which then walks through memory in order.
-            &[only] if !Dims::of(ir, only).blocks().is_empty() => target.env.limits.subgroup_size.clamp(1, 64).into(),
-            _ => 64,
+        let profile = Profile::of(target);
+        let threads = match *loops {
+            [only] if !ParallelLoop(only).reduces(ir) => profile.independent_block,
+            [only] if !Dims::of(ir, only).blocks().is_empty() => profile.reduction_block.on(target),
+            _ => profile.cooperative_block,
         };
         // What the threads touch side by side should still be in the cache when their neighbours want the rest of it.
         let per_thread = || loops.iter().map(|&op| bytes_touched(ir, op)).fold(1, i64::max);
@@ -304,15 +303,14 @@ fn fold_budget(b: &mut Builder, op: Op, steps: &[Value], target: &Target) -> Val
     if b.find(op, &mut |inner| b.has(inner, Traits::LOOP)).is_some() {
         return b.index(1);
     }
-    match target.device.class {
-        DeviceClass::Cpu if hides_loops(b, op) => b.index(32),
-        DeviceClass::Cpu => b.index(1024),
-        // As many as leave enough blocks to fill a large GPU.
-        DeviceClass::Gpu => {
+    match Profile::of(target).fold {
+        profile::Fold::FillGrid { blocks, least } => {
             let all = b.product(steps.iter().copied());
-            let share = b.fold_int(arith::DIVSI, all, 1024);
-            b.fold_int(arith::MAXSI, share, 4)
+            let share = b.fold_int(arith::DIVSI, all, blocks);
+            b.fold_int(arith::MAXSI, share, least)
         }
+        profile::Fold::Fixed { costly, .. } if hides_loops(b, op) => b.index(costly),
+        profile::Fold::Fixed { usual, .. } => b.index(usual),
     }
 }
 

@@ -3,7 +3,8 @@
 //! A value without effects is computed again by each launch that needs it. Any other goes through scratch memory.
 //! A reduction over blocks takes two launches: each block leaves a partial result, and one block combines them.
 
-use gangplank_abi::{DeviceClass, Target};
+use crate::schedule::profile::Profile;
+use gangplank_abi::Target;
 use gangplank_frontend::dialects::{memref, scf};
 use gangplank_frontend::ir::Effects;
 use gangplank_frontend::{Builder, Ir, Op, Position, Result, Value, Values};
@@ -225,7 +226,7 @@ impl Stages<'_> {
         let (first, last) = (ParallelLoop(loops[0].0), ParallelLoop(loops[loops.len() - 1].0));
         let reducer = Reducer::of(ir, first);
         let limits = &self.target.env.limits;
-        let threads = if self.target.device.class == DeviceClass::Cpu { 16 } else { 256 };
+        let threads = Profile::of(self.target).finishing_block;
         let threads = limits.max_compute_workgroup_size[0].min(limits.max_compute_workgroup_invocations).min(threads);
         let geometry = Geometry::single_block(&mut Builder::before(ir, self.region), threads.into());
         let needed = [&first.initial(ir)[..], &ir.captures(ir.terminator(ir.body(first.0)))].concat();

@@ -1,6 +1,6 @@
 //! The widths that a compute region fixes for all of its launches.
 
-use gangplank_abi::{DeviceClass, Target};
+use gangplank_abi::Target;
 use gangplank_frontend::dialects::{acc, arith, gangplank};
 use gangplank_frontend::enums::ParDim;
 use gangplank_frontend::{Builder, Ir, Op, Result, Value, Values};
@@ -8,6 +8,7 @@ use gangplank_frontend::{Builder, Ir, Op, Result, Value, Values};
 use super::confine::replicated_around;
 use crate::schedule::dims::{Dims, axis_of};
 use crate::schedule::host::Fold;
+use crate::schedule::profile::Profile;
 
 #[derive(Default)]
 pub(super) struct Widths {
@@ -84,10 +85,9 @@ fn most_threads(dim: ParDim, target: &Target) -> i64 {
 }
 
 fn default_width(dim: ParDim, target: &Target) -> i64 {
-    match (dim, target.device.class) {
-        (ParDim::ThreadX, _) => most_threads(dim, target).min(64),
-        (ParDim::BlockX, DeviceClass::Gpu) => 1024,
-        (ParDim::BlockX, DeviceClass::Cpu) => 64,
+    match dim {
+        ParDim::ThreadX => most_threads(dim, target).min(64),
+        ParDim::BlockX => Profile::of(target).default_grid,
         _ => 1,
     }
 }

@@ -10,11 +10,11 @@ use gangplank_frontend::{Block, Builder, Ir, Mapping, NewOp, Op, Type, Value, Va
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
-use super::march;
 use super::shape::Axis;
 use crate::analysis::dependents::varying_with;
 use crate::schedule::host::Fold;
 use crate::schedule::parallel_loop::ParallelLoop;
+use crate::schedule::software::march;
 
 /// The values that the counter of `axis`, plus its phase, takes in a tiled loop. Both ends are the host's.
 pub(super) struct Span {

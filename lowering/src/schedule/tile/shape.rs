@@ -1,17 +1,13 @@
 //! Chooses the iterations of a thread, and the threads of a block.
-//!
-//! A software driver pays for each access of each thread, so it wants tiles as large as the code can be. A GPU wants
-//! many threads, few registers, and neighbouring threads on neighbouring addresses.
 
-use gangplank_abi::{DeviceClass, Target};
+use gangplank_abi::Target;
 
 use super::survey::{Counter, Reuse, Survey};
 use crate::schedule::parameters::Parameters;
+use crate::schedule::profile::Profile;
 
 /// The most ops in the body of a tile.
 const MAX_SIZE: i64 = 4096;
-/// The iterations that a thread marches through. Each march starts by loading a whole window.
-const MARCH: i64 = 64;
 /// A launch with fewer tiles would leave even a CPU idle.
 const FEWEST_TILES: i64 = 16;
 
@@ -39,30 +35,31 @@ pub(super) struct Preferences<'a> {
 }
 
 impl Preferences<'_> {
-    fn is_gpu(&self) -> bool {
-        self.target.device.class == DeviceClass::Gpu
+    pub(super) fn profile(&self) -> &'static Profile {
+        Profile::of(self.target)
     }
 
     /// The axes that have more than one iteration, the fastest first.
     pub(super) fn shape(&self, survey: &Survey, wide: bool) -> Vec<Axis> {
-        // Such a nest has too few iterations for a GPU as it is.
-        if self.is_gpu() && survey.has_loops && survey.counters.len() == 1 && self.tuned.tile.is_none() {
+        let profile = self.profile();
+        if !profile.tiles_looping_rows && survey.has_loops && survey.counters.len() == 1 && self.tuned.tile.is_none() {
             return Vec::new();
         }
         let counters = survey.counters.iter().enumerate().filter(|(_, counter)| counter.can_jam);
         let mut axes: Vec<Axis> = counters.map(|(rank, counter)| self.axis(survey, rank, counter, wide)).collect();
         let slowest = survey.counters.last().filter(|last| last.reuse == Reuse::Window && survey.counters.len() > 1);
-        let marching = slowest.filter(|_| !self.is_gpu() && !survey.has_loops && !survey.reduces);
-        if let Some(axis) = axes.last_mut().filter(|axis| marching.is_some_and(|it| it.position == axis.position)) {
-            *axis = Axis { position: axis.position, factor: MARCH, granule: 1, phase: 0, marches: true };
+        let marching = slowest.filter(|_| !survey.has_loops && !survey.reduces);
+        if let Some(factor) = profile.software.march
+            && let Some(axis) = axes.last_mut().filter(|axis| marching.is_some_and(|it| it.position == axis.position))
+        {
+            *axis = Axis { position: axis.position, factor, granule: 1, phase: 0, marches: true };
         }
-        let most = match (self.tuned.tile, self.is_gpu(), survey.has_loops) {
-            (Some(_), ..) => i64::MAX,
-            (_, true, false) => 16,
-            (_, true, true) => 32,
-            // Each access is much code for a software driver to compile.
-            (_, false, false) => 32 * if wide { survey.lanes } else { 1 },
-            (_, false, true) => 256,
+        let most = if self.tuned.tile.is_some() {
+            i64::MAX
+        } else if survey.has_loops {
+            profile.looping_tile_limit
+        } else {
+            profile.flat_tile_limit * if wide && profile.software.limits_accesses { survey.lanes } else { 1 }
         };
         while copies(&axes) > most.min(MAX_SIZE / survey.size.max(1)).max(1) {
             let shrinkable = axes.iter_mut().filter(|axis| !axis.marches && axis.factor > axis.granule);
@@ -85,16 +82,14 @@ impl Preferences<'_> {
         let shares_anyway = rank == 0 && counter.reuse == Reuse::Repeated;
         let stream = counter.stream.filter(|stream| wide && (stream.is_hot || shares_anyway));
         let granule = stream.map_or(1, |_| survey.lanes);
-        let wanted = match (self.tuned.tile.and_then(|tile| tile.get(rank).copied()), counter.reuse, self.is_gpu()) {
-            (Some(tuned), ..) => tuned.into(),
-            (_, Reuse::None, _) => 1,
-            (_, _, true) if rank == 0 => 1,
-            (_, Reuse::Single, _) if rank == 0 => 1,
-            (_, Reuse::Single, _) | (_, Reuse::Window, true) => 4,
-            (_, Reuse::Repeated, true) => 8,
-            (_, Reuse::Window, false) => 16,
-            (_, Reuse::Repeated, false) => 32,
-        };
+        let factors = if rank == 0 { self.profile().fastest_tile } else { self.profile().slower_tile };
+        let tuned = self.tuned.tile.and_then(|tile| tile.get(rank).copied());
+        let wanted = tuned.map(i64::from).unwrap_or(match counter.reuse {
+            Reuse::None => 1,
+            Reuse::Single => factors.single,
+            Reuse::Window => factors.window,
+            Reuse::Repeated => factors.repeated,
+        });
         let factor = if counter.can_repeat { granule.max(wanted) } else { granule };
         let phase = stream.map_or(0, |stream| stream.phase);
         Axis { position: counter.position, factor, granule, phase, marches: false }
@@ -107,15 +102,15 @@ impl Preferences<'_> {
         }
         let survey = survey.filter(|survey| !survey.counters.is_empty())?;
         let streams = survey.counters.iter().filter(|counter| counter.stream.is_some_and(|stream| stream.is_hot));
-        match (self.is_gpu(), survey.has_loops) {
-            // A transposition: 32 neighbouring threads must fill whole sectors both ways.
-            (true, false) if streams.count() > 1 => Some([8, 32]),
-            // A thread that loops is work enough, and small blocks spread over more cores.
-            (true, true) if survey.counters.len() == 1 => Some([64, 1]),
-            (false, _) if survey.has_loops || survey.counters.iter().any(|counter| counter.reuse == Reuse::Window) => {
-                Some([self.target.env.limits.subgroup_size.into(), 1])
-            }
-            _ => None,
-        }
+        let profile = self.profile();
+        let threads = if survey.has_loops && survey.counters.len() == 1 {
+            Some(profile.looping_row_block)
+        } else if survey.has_loops || survey.counters.iter().any(|counter| counter.reuse == Reuse::Window) {
+            profile.tiled_block
+        } else {
+            None
+        };
+        let transposes = !survey.has_loops && streams.count() > 1;
+        profile.transposing_block.filter(|_| transposes).or(threads.map(|threads| [threads.on(self.target), 1]))
     }
 }

@@ -12,7 +12,7 @@ use crate::analysis::dependents::pure_slice;
 use crate::schedule::promote::carry_more;
 
 /// `march` is an `scf.for` inside `nest` that runs at least once, with a step of 1.
-pub(super) fn hand_on_loads(ir: &mut Ir, nest: Op, march: Op) {
+pub(in crate::schedule) fn hand_on_loads(ir: &mut Ir, nest: Op, march: Op) {
     let (body, mut addresses) = (ir.body(march), Addresses::inside(nest));
     let counter = ir.arguments(body)[0];
     let mut loads: IndexMap<Address, Vec<Op>> = IndexMap::new();

@@ -10,11 +10,12 @@ use gangplank_frontend::{Builder, Ir, Mapping, Op, Result, Value};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::dims::Dims;
-use super::host::Fold;
-use super::nest::{Nest, rewrite_nests};
-use super::storage::{allocate_tile, favours_private_arrays, iterations_to_repay};
+use super::{favours_private_arrays, iterations_to_repay};
 use crate::analysis::address::memrefs_meet;
+use crate::schedule::dims::Dims;
+use crate::schedule::host::Fold;
+use crate::schedule::nest::{Nest, rewrite_nests};
+use crate::schedule::storage::allocate_tile;
 use crate::transforms::dce;
 use crate::{Anchor, Pass, PassContext};
 

@@ -1,9 +1,10 @@
 //! `exit-loops-at-top`: no value that a loop reads from memory outlives its iteration.
 //!
-//! Old releases of Mesa's software drivers run a loop until its last lane leaves, and give 0 for the loads and atomics
+//! Some software drivers run a loop until its last lane leaves, and give 0 for the loads and atomics
 //! of the lanes that left before. Only values that are carried round the loop are kept for each lane. So a loop that
 //! reads before it tests carries the outcome into one more round, and leaves at the start of that.
 
+use gangplank_abi::Workarounds;
 use gangplank_frontend::dialects::{arith, scf};
 use gangplank_frontend::ir::Effects;
 use gangplank_frontend::op_def::Access;
@@ -19,8 +20,7 @@ pub static PASS: Pass = Pass::new(
 );
 
 fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
-    // The drivers that cap loops are the ones with this fault.
-    if context.target.device.loop_cap.is_some() {
+    if context.target.works_around(Workarounds::LOOP_EXIT) {
         for op in ir.collect(gpu_module, |op| ir.kind(op) == scf::WHILE && is_at_risk(ir, op)) {
             exit_at_top(&mut Builder::before(ir, op), op);
         }

@@ -1,0 +1,58 @@
+//! Builds for the devices that have more than a preset's floor, made only for a program that gains from them.
+
+use gangplank_abi::{Capability, Program, Target};
+use gangplank_frontend::dialects::{gpu, memref};
+use gangplank_frontend::enums::AtomicRmwKind;
+use gangplank_frontend::{Module, Type};
+
+/// Cards offer more still. A build runs wherever its kernels' own bindings fit.
+const MANY_BUFFERS: u32 = 1024;
+/// NVIDIA, AMD and Apple have at least this many lanes, and programs take that for granted.
+const WIDE_SUBGROUP: u32 = 32;
+
+/// The preset of this name with each combination of what the program would gain from. `floor` is the preset's code.
+pub fn refinements(preset: &str, module: &Module, floor: &Program) -> Vec<Target> {
+    let mut targets = vec![floor.target.clone()];
+    let mut offer = |refine: fn(&mut Target)| {
+        let mut refined = targets.clone();
+        refined.iter_mut().for_each(refine);
+        targets.extend(refined);
+    };
+    let is_vulkan = matches!(preset, "desktop" | "vulkan1.1");
+    if (is_vulkan || preset == "dx12") && packs_buffers(floor) {
+        offer(|target| target.device.max_storage_buffers = MANY_BUFFERS);
+    }
+    if is_vulkan && adds_floats_atomically(module) {
+        offer(|target| {
+            target.env.capabilities.push(Capability::AtomicFloat32AddEXT);
+            target.env.extensions.push("SPV_EXT_shader_atomic_float_add".into());
+        });
+    }
+    if floor.target.has(Capability::GroupNonUniform) && exchanges_between_lanes(module) {
+        offer(|target| target.env.limits.min_subgroup_size = Some(WIDE_SUBGROUP));
+    }
+    targets.split_off(1)
+}
+
+/// Whether a launch would copy arrays so that they can share a binding.
+fn packs_buffers(program: &Program) -> bool {
+    let variants = program.kernels.iter().flat_map(|kernel| &kernel.variants);
+    variants.flat_map(|variant| &variant.bindings).any(|binding| binding.arguments.len() > 1)
+}
+
+fn adds_floats_atomically(Module { ir, root }: &Module) -> bool {
+    let mut is_add = |op| {
+        ir.kind(op) == memref::ATOMIC_RMW
+            && ir.get(op, "kind") == Some(AtomicRmwKind::AddF)
+            && ir.ty(ir.result(op)) == Type::F32
+    };
+    ir.find(*root, &mut is_add).is_some()
+}
+
+fn exchanges_between_lanes(Module { ir, root }: &Module) -> bool {
+    let mut exchanges = |op| match ir.kind(op) {
+        gpu::SUBGROUP_REDUCE => ir.attr(op, "cluster_size").is_some(),
+        kind => matches!(kind, gpu::SHUFFLE | gpu::ROTATE | gpu::SUBGROUP_BROADCAST),
+    };
+    ir.find(*root, &mut exchanges).is_some()
+}
