@@ -1,7 +1,7 @@
 //! Fortran against the same loops in MLIR, and `gangplank fc` against flang alone. It needs `cargo build --release`
 //! first, for the runtime library.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use crate::support::Work;
@@ -14,7 +14,7 @@ const TURNS: usize = 9;
 /// Fails if a target is missed.
 pub fn report() -> ExitCode {
     let folder = tempfile::tempdir().unwrap();
-    let holds = running(folder.path()) & compiling(folder.path());
+    let holds = running(folder.path()) & probing(folder.path()) & compiling(folder.path());
     if holds { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
@@ -41,7 +41,7 @@ fn running(folder: &Path) -> bool {
     let kernels = [include_str!("suite/triad.mlir"), include_str!("suite/stencil_2d.mlir")].map(kernel);
     std::fs::write(&text, kernels.concat() + include_str!("fortran/loops.mlir")).unwrap();
 
-    let mut contenders = [Command::new(program), gangplank("run")];
+    let mut contenders = [on_device(program), gangplank("run")];
     contenders[1].arg(text).args(["--entry", "loops"]);
     let numbers =
         |command: &mut Command| output(command).split_whitespace().map(|word| word.parse().unwrap()).collect();
@@ -57,6 +57,23 @@ fn running(folder: &Path) -> bool {
         print_row(name, fortran, mlir) <= RUN_TARGET
     };
     ["triad", "stencil"].into_iter().enumerate().map(row).fold(true, |all, holds| all & holds)
+}
+
+/// The program times its own transfers and overlap, and holds them to their targets.
+fn probing(folder: &Path) -> bool {
+    let program = folder.join("runtime");
+    output(
+        gangplank("fc").args(["-O2", "-fopenacc", &in_repository("benches/fortran/runtime.f90"), "-o"]).arg(&program),
+    );
+    println!();
+    on_device(program).status().unwrap().success()
+}
+
+/// A Fortran program would pass over a software driver that nobody has named.
+fn on_device(program: PathBuf) -> Command {
+    let mut command = Command::new(program);
+    command.env("GANGPLANK_DEVICE", std::env::var("GANGPLANK_DEVICE").unwrap_or("0".into()));
+    command
 }
 
 /// flang alone ignores the directives.

@@ -63,7 +63,7 @@ pub fn report(adapter: &Adapter, options: &Options) -> ExitCode {
         eprintln!("error: no row starts with `{name}`; the rows are {}", known.join(", "));
         return ExitCode::from(2);
     }
-    let track = Track { adapter, gpu: Gpu::open(adapter), clock: options.clock };
+    let track = Track { adapter, gpu: Gpu::open(adapter), clock: options.clock, has_wrong_baseline: false.into() };
     let iree = if options.no_iree { Err("`--no-iree` was given".into()) } else { Iree::find(adapter) };
     let sizes = if options.large || track.is_hardware() { Sizes::LARGE } else { Sizes::SMALL };
 
@@ -71,14 +71,17 @@ pub fn report(adapter: &Adapter, options: &Options) -> ExitCode {
     for (name, problem) in KERNELS.iter().filter(|kernel| options.wants(kernel.0)) {
         let Some(problem) = problem(sizes) else { continue };
         eprintln!("{name}");
-        kernels.push(measure(&track, iree.as_ref().ok(), &problem, &mut others));
+        let known = others.len();
+        let row = measure(&track, iree.as_ref().ok(), &problem, &mut others);
+        std::iter::once(&row).chain(&others[known..]).for_each(Row::announce);
+        kernels.push(row);
     }
     let mut rows = kernels.clone();
     rows.extend(table::geometric_mean(&kernels));
     rows.extend(others);
     for (name, measure) in overheads::ALL.iter().filter(|rows| options.wants(rows.0)) {
         eprintln!("{name}");
-        rows.extend(measure(&track));
+        rows.extend(measure(&track).into_iter().inspect(Row::announce));
     }
 
     let text = format!("{}\n\n{}", conditions(&track, iree.as_ref()), table::markdown(&rows));
@@ -86,7 +89,7 @@ pub fn report(adapter: &Adapter, options: &Options) -> ExitCode {
     if options.write {
         write_docs(&text, &chart::svg(&kernels, adapter.name()));
     }
-    if rows.iter().all(Row::holds) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if rows.iter().all(Row::holds) && !track.has_wrong_baseline.get() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
 /// Gives the kernel's row against its shaders and IREE, and adds its rows against anything else to `others`.

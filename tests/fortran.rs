@@ -4,6 +4,9 @@
 //! says what it is written in. Each file in `refused/` has a comment `! error: TEXT` on the line that is refused.
 
 #[cfg(unix)]
+#[path = "fortran/cards.rs"]
+mod cards;
+#[cfg(unix)]
 #[path = "fortran/driver.rs"]
 mod driver;
 #[cfg(unix)]
@@ -17,6 +20,9 @@ mod workspace;
 
 fn main() {
     #[cfg(unix)]
-    libtest_mimic::run(&libtest_mimic::Arguments::from_args(), programs::trials().chain(driver::trials()).collect())
-        .exit();
+    libtest_mimic::run(
+        &libtest_mimic::Arguments::from_args(),
+        programs::trials().chain(driver::trials()).chain(cards::trials()).collect(),
+    )
+    .exit();
 }

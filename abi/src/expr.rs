@@ -132,6 +132,16 @@ impl Expr {
         }
     }
 
+    pub fn reads(&self, input: Input) -> bool {
+        match self {
+            Self::Const(_) => false,
+            Self::Input(own) => *own == input,
+            Self::Binary(_, operands) | Self::Between(operands) => operands.iter().any(|it| it.reads(input)),
+            Self::Select(operands) => operands.iter().any(|it| it.reads(input)),
+            Self::Within(operand, _) => operand.reads(input),
+        }
+    }
+
     fn range(&self, inputs: &impl Inputs) -> Interval {
         match self {
             Self::Binary(op, operands) => operands[0].range(inputs).apply(*op, operands[1].range(inputs)),

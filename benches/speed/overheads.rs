@@ -25,12 +25,17 @@ fn launches(track: &Track) -> Vec<Row> {
     let mut shaders = track.load_shaders(&problem, &problem.shaders, LAUNCHES);
     let times = track.finals(&mut ours, &mut shaders, LAUNCHES).map(|each| each * f64::from(LAUNCHES));
     // The difference between two batches leaves out what a batch costs, and the rounding what growing a list costs.
+    // Both must be short enough for one submit.
+    const FEW: u32 = 80;
     let per_launch = |contender: &mut dyn Contender| {
-        contender.run(2 * LAUNCHES);
-        let [few, many] = [LAUNCHES, 2 * LAUNCHES].map(|rounds| allocations::count(|| contender.run(rounds)) as f64);
-        ((many - few) / f64::from(LAUNCHES) * 10.0).round() / 10.0
+        contender.run(2 * FEW);
+        let [few, many] = [FEW, 2 * FEW].map(|rounds| allocations::count(|| contender.run(rounds)) as f64);
+        ((many - few) / f64::from(FEW) * 10.0).round() / 10.0
     };
-    let counts = [ours.as_mut().map_or(f64::NAN, |ours| per_launch(ours)), per_launch(&mut shaders[0])];
+    let counts = [
+        ours.as_mut().map_or(f64::NAN, |ours| per_launch(ours)),
+        shaders.first_mut().map_or(f64::NAN, |shader| per_launch(shader)),
+    ];
     vec![
         Row::new(
             "1,000 dependent launches, against wgpu alone".into(),

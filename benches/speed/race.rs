@@ -1,5 +1,6 @@
 //! Checks the contenders for a problem, and times them side by side.
 
+use std::cell::Cell;
 use std::time::Duration;
 
 use gangplank_runtime::internal::Adapter;
@@ -23,6 +24,7 @@ pub struct Track<'a> {
     pub adapter: &'a Adapter,
     pub gpu: Gpu,
     pub clock: Clock,
+    pub has_wrong_baseline: Cell<bool>,
 }
 
 /// Our program, or nothing if its results are wrong.
@@ -30,7 +32,7 @@ pub type Ours = Option<Loops>;
 
 impl Track<'_> {
     pub fn is_hardware(&self) -> bool {
-        self.adapter.kind() != "software"
+        !self.adapter.is_software()
     }
 
     /// `problem` expects what so many `rounds` leave.
@@ -40,23 +42,28 @@ impl Track<'_> {
         problem.check(&mut ours).inspect_err(|fault| eprintln!("  Gangplank is wrong: {fault}")).ok().map(|()| ours)
     }
 
-    /// Those that the device can run. A baseline that is wrong ends the run.
+    /// Those that the device can run. A baseline that is wrong is left out, and fails the run at its end.
     pub fn load_shaders<'a>(&'a self, problem: &Problem, shaders: &'a [Shader], rounds: u32) -> Vec<Loaded<'a>> {
         let arrays = self.gpu.allocate(problem);
         let load = |shader: &'a Shader| {
             let mut loaded = self.gpu.load(shader, problem, &arrays);
             loaded.run(rounds);
-            problem.check(&mut loaded).unwrap_or_else(|fault| panic!("the baseline `{shader}` is wrong: {fault}"));
-            loaded
+            if let Err(fault) = problem.check(&mut loaded) {
+                eprintln!("error: the baseline `{shader}` is wrong: {fault}");
+                self.has_wrong_baseline.set(true);
+                return None;
+            }
+            Some(loaded)
         };
-        shaders.iter().filter(|shader| self.gpu.can_run(shader)).map(load).collect()
+        shaders.iter().filter(|shader| self.gpu.can_run(shader)).filter_map(load).collect()
     }
 
     /// The seconds that a round takes: ours, and that of the fastest shader.
     pub fn race(&self, ours: &mut Ours, problem: &Problem, shaders: &[Shader]) -> [f64; 2] {
         let shaders = self.load_shaders(problem, shaders, 1).into_iter();
         let mut heats: Vec<_> = shaders.map(|mut shader| (self.heat(&mut shader, 1), shader)).collect();
-        let rounds = rounds_for(heats.iter().map(|heat| heat.0).min().unwrap().as_secs_f64());
+        let Some(fastest) = heats.iter().map(|heat| heat.0).min() else { return self.finals(ours, &mut [], 1) };
+        let rounds = rounds_for(fastest.as_secs_f64());
         if rounds > 1 {
             heats.iter_mut().for_each(|(time, shader)| *time = self.heat(shader, rounds) / rounds);
         }

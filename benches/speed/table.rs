@@ -41,6 +41,11 @@ impl Row {
         self.meets_target() && self.beats_iree()
     }
 
+    /// As soon as it is known, so that a run that is cut short loses only the later rows.
+    pub fn announce(&self) {
+        eprintln!("| {} |", self.cells()[..5].join(" | "));
+    }
+
     fn meets_target(&self) -> bool {
         match self.target {
             Some(Target::AtMost(ratio)) => self.ours <= ratio * self.baseline,

@@ -13,6 +13,7 @@ use crate::address::{self, is_on_device};
 use crate::clauses::{Array, Clauses};
 use crate::failure::Result;
 use crate::host;
+use crate::queues::Queues;
 use crate::transfer::Transfers;
 
 #[derive(Clone, Copy)]
@@ -28,6 +29,7 @@ pub struct Device {
     pub data: DataEnvironment<BufferId>,
     /// By the address of their bundle.
     pub executables: FxHashMap<u64, Executable>,
+    pub queues: Queues,
     /// What stands for data that has no bytes.
     empty: BufferId,
     /// For an assumed-size array, where the latest section of it starts. Nothing else says what memory is its.
@@ -36,10 +38,15 @@ pub struct Device {
 
 impl Device {
     pub fn open(number: usize, adapter: &Adapter, options: DeviceOptions) -> Result<Self> {
-        let mut memory = Memory::new(Some(internal::Device::open(adapter, options)?));
+        let mut device = internal::Device::open(adapter, options)?;
+        device.restore_pipelines();
+        if !adapter.is_software() {
+            device.prepare_strided_transfers()?;
+        }
+        let mut memory = Memory::new(Some(device));
         let empty = memory.allocate_copy(0, false)?;
         let (data, executables, sections) = Default::default();
-        Ok(Self { number, memory, data, executables, empty, sections })
+        Ok(Self { number, memory, data, executables, queues: Queues::default(), empty, sections })
     }
 
     pub fn act(&mut self, action: Action, clauses: &Clauses) -> Result {

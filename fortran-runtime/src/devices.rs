@@ -26,6 +26,9 @@ pub struct Devices {
     /// Whether the first adapter may have peers that are not listed yet. Listing them costs as much again.
     may_have_more: bool,
     is_host_forced: bool,
+    /// Whether the user has named the adapter.
+    is_named: bool,
+    has_announced_host: bool,
     /// With how many of the residents each has.
     open: Vec<Option<(Device, usize)>>,
     residents: Vec<Resident>,
@@ -68,9 +71,12 @@ impl Devices {
 
     pub fn get(&mut self, number: usize) -> Result<&mut Device> {
         if self.open.get(number).is_none_or(Option::is_none) {
-            let options = DeviceOptions { time_kernels: stats_path().is_some() };
+            let options = DeviceOptions { time_kernels: stats_path().is_some(), ..DeviceOptions::default() };
             let Some(adapter) = self.adapter(number)? else { return Err(self.no_such_device(number as i64)?.into()) };
-            let device = Device::open(number, adapter, options)?;
+            let (device, notice) = (Device::open(number, adapter, options)?, adapter.software_notice());
+            if let Some(notice) = notice.filter(|_| !self.is_named) {
+                report(&notice);
+            }
             self.open.resize_with(self.open.len().max(number + 1), || None);
             self.open[number] = Some((device, 0));
         }
@@ -114,7 +120,28 @@ impl Devices {
     }
 
     pub fn wait(&mut self) -> Result {
-        self.open.iter_mut().flatten().try_for_each(|(device, _)| Ok(device.memory.wait()?))
+        self.all_opened().try_for_each(|device| Ok(device.memory.wait()?))
+    }
+
+    pub fn submit(&mut self) -> Result {
+        self.all_opened().try_for_each(|device| Ok(device.memory.device_mut()?.submit()?))
+    }
+
+    /// Without opening it.
+    pub fn opened(&mut self, number: usize) -> Option<&mut Device> {
+        self.open.get_mut(number)?.as_mut().map(|(device, _)| device)
+    }
+
+    pub fn all_opened(&mut self) -> impl Iterator<Item = &mut Device> {
+        self.open.iter_mut().flatten().map(|(device, _)| device)
+    }
+
+    pub fn save_pipelines(&self) {
+        self.open
+            .iter()
+            .flatten()
+            .filter_map(|(device, _)| device.memory.device())
+            .for_each(internal::Device::save_pipelines);
     }
 
     /// Of all devices together, under the name of the first.
@@ -133,7 +160,7 @@ impl Devices {
 
     fn no_such_device(&mut self, number: i64) -> Result<String> {
         Ok(match self.count()? {
-            0 => format!("there is no device {number}: no GPU driver was found"),
+            0 => format!("there is no device {number}: no GPU driver was found{}", Adapter::restrictions()),
             1 => format!("there is no device {number}: the only one is number 0"),
             count => format!("there is no device {number}: they are numbered from 0 to {}", count - 1),
         })
@@ -145,6 +172,7 @@ impl Devices {
         }
         let wanted = variable(DEVICE_VARIABLE).map_or("auto".into(), |wanted| wanted.to_lowercase());
         self.is_host_forced = wanted == "cpu";
+        self.is_named = wanted != "auto";
         let mut first = None;
         if !self.is_host_forced {
             // SAFETY: the program's own OpenMP runs on this one thread. Threads that a library has started are taken
@@ -152,7 +180,8 @@ impl Devices {
             unsafe { internal::silence_device_selection_layer() };
             first = Adapter::select(&wanted)?;
             if first.is_none() && !self.choice()?.needs_device() {
-                report("note: no GPU driver was found, so offloaded regions run on the host");
+                let why = Adapter::restrictions();
+                report(&format!("note: no GPU driver was found{why}, so offloaded regions run on the host"));
             }
         }
         self.may_have_more = first.as_ref().is_some_and(|first| wanted == "auto" || wanted == first.backend());

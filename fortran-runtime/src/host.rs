@@ -46,6 +46,12 @@ pub fn bytes<'a>(range: Range<u64>) -> &'a [u8] {
     unsafe { std::slice::from_raw_parts(range.start as *const u8, (range.end - range.start) as usize) }
 }
 
+/// The same for a range that is not empty, and that nothing else of ours shows meanwhile.
+pub fn bytes_mut<'a>(range: Range<u64>) -> &'a mut [u8] {
+    // SAFETY: the program vouches for the range, and waits for us meanwhile.
+    unsafe { std::slice::from_raw_parts_mut(range.start as *mut u8, (range.end - range.start) as usize) }
+}
+
 pub fn write(address: u64, bytes: &[u8]) {
     copy(bytes.as_ptr() as u64, address, bytes.len() as u64);
 }

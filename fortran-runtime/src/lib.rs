@@ -21,4 +21,5 @@ mod openacc;
 mod openmp;
 mod pointers;
 mod process;
+mod queues;
 mod transfer;

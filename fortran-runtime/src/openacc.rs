@@ -1,31 +1,24 @@
-//! The routines of the `openacc` module that choose devices and queues. They have the types of the C ones.
+//! The routines of the `openacc` module that choose devices. They have the types of the C ones.
 
 mod data;
 
 use std::ffi::CStr;
-use std::sync::atomic::{AtomicI32, Ordering};
 
 use crate::descriptor::Descriptor;
 use crate::devices::device_type;
 use crate::host;
 use crate::process::routine;
 
-const ASYNC_NOVAL: i32 = -1;
-const ASYNC_SYNC: i32 = -2;
-const ASYNC_DEFAULT: i32 = -3;
 const PROPERTY_NAME: i32 = 0x10001;
 const PROPERTY_VENDOR: i32 = 0x10002;
 const PROPERTY_DRIVER: i32 = 0x10003;
-
-/// All queues are one, so it is only kept to be read back.
-static DEFAULT_ASYNC: AtomicI32 = AtomicI32::new(0);
 
 #[unsafe(export_name = "__wrap_acc_get_num_devices")]
 extern "C" fn acc_get_num_devices(ty: i32) -> i32 {
     routine(c"acc_get_num_devices", |runtime| match runtime.devices.choice()?.resolve(ty) {
         _ if ty == device_type::NONE => Ok(0),
         device_type::HOST => Ok(1),
-        _ => Ok(runtime.devices.count()? as i32),
+        ty => Ok(runtime.devices.acc_count(ty)? as i32),
     })
 }
 
@@ -102,57 +95,17 @@ extern "C" fn acc_on_device(ty: i32) -> i32 {
     (ty == device_type::HOST).into()
 }
 
-#[unsafe(export_name = "__wrap_acc_get_default_async")]
-extern "C" fn acc_get_default_async() -> i32 {
-    DEFAULT_ASYNC.load(Ordering::Relaxed)
+#[unsafe(export_name = "__wrap_acc_shutdown")]
+extern "C" fn acc_shutdown(_ty: i32) {
+    routine(c"acc_shutdown", |runtime| runtime.devices.wait())
 }
 
-#[unsafe(export_name = "__wrap_acc_set_default_async")]
-pub extern "C" fn acc_set_default_async(queue: i32) {
-    if queue != ASYNC_NOVAL {
-        DEFAULT_ASYNC.store(if queue == ASYNC_DEFAULT { 0 } else { queue }, Ordering::Relaxed);
-    }
+#[unsafe(export_name = "__wrap_acc_shutdown_device")]
+extern "C" fn acc_shutdown_device(_number: i32, _ty: i32) {
+    routine(c"acc_shutdown_device", |runtime| runtime.devices.wait())
 }
 
-fn wait(name: &'static CStr) {
-    routine(name, |runtime| runtime.devices.wait());
-}
-
-/// The first queue that is one, counted from 1, or -1.
-#[unsafe(no_mangle)]
-extern "C" fn gangplank_acc_wait_any(count: i32, queues: u64) -> i32 {
-    wait(c"acc_wait_any");
-    (0..count)
-        .find(|&index| host::read(queues + 4 * index as u64, 4) as i32 != ASYNC_SYNC)
-        .map_or(-1, |index| index + 1)
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn gangplank_acc_wait_any_device(count: i32, queues: u64, _device: i32) -> i32 {
-    gangplank_acc_wait_any(count, queues)
-}
-
-/// Routines that wait for all work, after which any test of a queue is true. Their arguments don't matter.
-macro_rules! waiting {
-    ($($name:ident $text:literal),*) => {$(
-        #[unsafe(export_name = concat!("__wrap_", stringify!($name)))]
-        extern "C" fn $name() -> i32 {
-            wait($text);
-            1
-        }
-    )*};
-}
-
-waiting!(
-    acc_wait c"acc_wait", acc_wait_device c"acc_wait_device", acc_wait_all c"acc_wait_all",
-    acc_wait_all_device c"acc_wait_all_device", acc_async_test c"acc_async_test",
-    acc_async_test_device c"acc_async_test_device", acc_async_test_all c"acc_async_test_all",
-    acc_async_test_all_device c"acc_async_test_all_device", acc_shutdown c"acc_shutdown",
-    acc_shutdown_device c"acc_shutdown_device"
-);
-
-/// Routines that have nothing to do: work runs in the order of the program, and each launch follows the host's
-/// pointers.
+/// Routines that have nothing to do, since each launch follows the host's pointers.
 macro_rules! idle {
     ($($name:ident),*) => {$(
         #[unsafe(export_name = concat!("__wrap_", stringify!($name)))]
@@ -160,5 +113,4 @@ macro_rules! idle {
     )*};
 }
 
-idle!(acc_wait_async, acc_wait_device_async, acc_wait_all_async, acc_wait_all_device_async);
 idle!(acc_attach, acc_attach_async, acc_detach, acc_detach_async, acc_detach_finalize, acc_detach_finalize_async);

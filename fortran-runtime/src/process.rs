@@ -56,6 +56,7 @@ impl Drop for AtExit {
 
 fn finish(devices: &mut Devices) -> Result {
     devices.wait()?;
+    devices.save_pipelines();
     let Some(path) = stats_path() else { return Ok(()) };
     let written = std::fs::write(&path, format!("{:#}\n", serde_json::json!(devices.stats())));
     written.map_err(|error| format!("GANGPLANK_STATS: can't write {}: {error}", path.display()).into())
@@ -85,6 +86,14 @@ pub fn with<T>(work: impl FnOnce(&mut Runtime) -> Result<T>) -> T {
         drop(runtime);
         _FortranAExit(1)
     })
+}
+
+/// For a thread of our own. A failure is the device's, and shows when the program next uses that.
+pub fn in_background(work: impl FnOnce(&mut Runtime) -> Result) {
+    let mut runtime = lock();
+    if !runtime.has_failed {
+        let _ = guarded(|| work(&mut runtime));
+    }
 }
 
 /// A cheaper [`with`], for work that can't fail and calls no driver.

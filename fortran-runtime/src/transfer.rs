@@ -2,25 +2,19 @@
 
 use std::ops::Range;
 
-use gangplank_runtime::internal::{BufferId, DeviceAddress, DeviceMemory, Memory, Result};
+use gangplank_runtime::internal::{BufferId, DeviceAddress, DeviceMemory, Memory, Result, Section};
 
 use crate::host;
 
-/// What one wait brings back at most, which bounds the memory that is mapped.
-const MAX_BYTES: u64 = 32 << 20;
-const MAX_PARTS: usize = 4096;
-
-/// Downloads are put off until [`Transfers::finish`], so that all the variables of a directive, and all the runs of a
-/// section with gaps, share one wait.
+/// Downloads are put off until [`Transfers::finish`], so that all the variables of a directive share one wait.
 pub struct Transfers<'a> {
     memory: &'a mut Memory,
     downloads: Vec<(DeviceAddress<BufferId>, Range<u64>)>,
-    bytes: u64,
 }
 
 impl<'a> Transfers<'a> {
     pub fn new(memory: &'a mut Memory) -> Self {
-        Self { memory, downloads: Vec::new(), bytes: 0 }
+        Self { memory, downloads: Vec::new() }
     }
 
     pub fn finish(&mut self) -> Result<()> {
@@ -28,10 +22,10 @@ impl<'a> Transfers<'a> {
             return Ok(());
         }
         let parts = self.downloads.iter().map(|(from, to)| (from.allocation, from.offset, to.end - to.start));
-        let mut places = self.downloads.iter().map(|(_, to)| to.start);
-        self.memory.download(parts, |bytes| host::write(places.next().expect("each part has a place"), bytes))?;
+        self.memory.download(parts, |part| {
+            host::write(self.downloads[part.number].1.start + part.offset as u64, part.bytes)
+        })?;
         self.downloads.clear();
-        self.bytes = 0;
         Ok(())
     }
 }
@@ -54,15 +48,16 @@ impl DeviceMemory for Transfers<'_> {
     }
 
     fn copy_to_host(&mut self, from: DeviceAddress<BufferId>, to: Range<u64>) -> Result<()> {
-        for start in to.clone().step_by(MAX_BYTES as usize) {
-            let length = (to.end - start).min(MAX_BYTES);
-            if self.bytes + length > MAX_BYTES || self.downloads.len() == MAX_PARTS {
-                self.finish()?;
-            }
-            let offset = from.offset.wrapping_add(start - to.start);
-            self.downloads.push((DeviceAddress { offset, ..from }, start..start + length));
-            self.bytes += length;
-        }
+        self.downloads.extend((!to.is_empty()).then_some((from, to)));
         Ok(())
+    }
+
+    fn scatter_to_device(&mut self, from: &Section, to: DeviceAddress<BufferId>) -> Result<()> {
+        self.finish()?;
+        self.memory.scatter(host::bytes(from.span()), to.allocation, &from.at(to.offset))
+    }
+
+    fn gather_to_host(&mut self, from: DeviceAddress<BufferId>, to: &Section) -> Result<()> {
+        self.memory.gather(from.allocation, &to.at(from.offset), host::bytes_mut(to.span()))
     }
 }

@@ -11,6 +11,7 @@ mod lifetimes;
 mod openacc;
 mod openmp;
 mod private;
+mod queues;
 mod recipes;
 mod variable;
 
@@ -43,6 +44,7 @@ pub fn rewrite(ir: &mut Ir, module: Op, offloads: &[Offload], types: &Types, cal
     host.follow_allocations(ir, module)?;
     host.end_mappings(ir, module)?;
     for op in directives(ir, module) {
+        host.follow_queues(ir, op);
         host.openacc_data(ir, op)?;
         host.openmp_data(ir, op)?;
     }

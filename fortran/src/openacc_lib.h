@@ -6,7 +6,7 @@ integer, parameter :: openacc_version = 202211
 integer, parameter :: acc_device_kind = 4
 integer(acc_device_kind), parameter :: acc_device_current = -1, acc_device_none = 0, acc_device_default = 1
 integer(acc_device_kind), parameter :: acc_device_host = 2, acc_device_multicore = 2
-! Each of these means the devices that Gangplank finds.
+! The first means any device that Gangplank finds, and the others any that is a GPU.
 integer(acc_device_kind), parameter :: acc_device_not_host = 4, acc_device_nvidia = 5, acc_device_gpu = 6
 integer(acc_device_kind), parameter :: acc_device_radeon = 8
 

@@ -166,6 +166,27 @@ impl Adapter {
         target::of(self, device.features(), &device.limits())
     }
 
+    /// How the host may map storage buffers, which it does only where the device has no memory of its own.
+    pub(crate) fn mapping(&self) -> wgpu::BufferUsages {
+        let is_unified = matches!(self.info.device_type, DeviceType::IntegratedGpu | DeviceType::Cpu);
+        // DX12 would put such a buffer in an upload heap, which kernels can't write.
+        let can_map = matches!(self.info.backend, Backend::Vulkan | Backend::Metal)
+            && self.raw.features().contains(wgpu::Features::MAPPABLE_PRIMARY_BUFFERS);
+        let mut usage = wgpu::BufferUsages::empty();
+        if is_unified && can_map {
+            // On Metal, wgpu makes whatever the host can write uncached.
+            let is_cached = self.vulkan.as_ref().is_some_and(|vulkan| vulkan.caches_mapped_memory);
+            usage.insert(wgpu::BufferUsages::MAP_WRITE);
+            usage.set(wgpu::BufferUsages::MAP_READ, is_cached);
+        }
+        usage
+    }
+
+    /// Whether a wait fails if the system has killed the work.
+    pub(crate) fn reports_lost_work(&self) -> bool {
+        self.info.backend == Backend::Vulkan
+    }
+
     /// The features that [`Adapter::target`] relies on.
     pub(crate) fn features(&self) -> wgpu::Features {
         target::features(&self.raw)

@@ -12,7 +12,7 @@ use gangplank_abi::DataActions;
 use smallvec::SmallVec;
 
 pub use self::section::Section;
-use crate::internal::{BufferId, Error, Memory, Result};
+use crate::internal::{BufferId, Error, Memory, Place, Result};
 
 /// The memory behind a [`DataEnvironment`], which never looks at an address itself.
 pub trait DeviceMemory {
@@ -22,6 +22,19 @@ pub trait DeviceMemory {
     fn free_copy(&mut self, allocation: Self::Allocation) -> Result<()>;
     fn copy_to_device(&mut self, from: Range<u64>, to: DeviceAddress<Self::Allocation>) -> Result<()>;
     fn copy_to_host(&mut self, from: DeviceAddress<Self::Allocation>, to: Range<u64>) -> Result<()>;
+
+    /// The same two for a section with gaps, which are left alone. The device's address is that of its start.
+    fn scatter_to_device(&mut self, from: &Section, to: DeviceAddress<Self::Allocation>) -> Result<()> {
+        let copy = from.at(to.offset);
+        let mut runs = from.runs().zip(copy.runs());
+        runs.try_for_each(|(run, copy)| self.copy_to_device(run, DeviceAddress { offset: copy.start, ..to }))
+    }
+
+    fn gather_to_host(&mut self, from: DeviceAddress<Self::Allocation>, to: &Section) -> Result<()> {
+        let copy = to.at(from.offset);
+        let mut runs = copy.runs().zip(to.runs());
+        runs.try_for_each(|(copy, run)| self.copy_to_host(DeviceAddress { offset: copy.start, ..from }, run))
+    }
 }
 
 /// Host addresses are those of [`BufferId::address`]. The copies are on the memory's device, or without one in
@@ -44,6 +57,14 @@ impl DeviceMemory for Memory {
 
     fn copy_to_host(&mut self, from: DeviceAddress<BufferId>, to: Range<u64>) -> Result<()> {
         self.copy((from.allocation, from.offset), self.resolve(to.start)?, to.end - to.start)
+    }
+
+    fn scatter_to_device(&mut self, from: &Section, to: DeviceAddress<BufferId>) -> Result<()> {
+        self.copy_section(self.resolve(from.span().start)?, (to.allocation, to.offset), from, Place::Device)
+    }
+
+    fn gather_to_host(&mut self, from: DeviceAddress<BufferId>, to: &Section) -> Result<()> {
+        self.copy_section((from.allocation, from.offset), self.resolve(to.span().start)?, to, Place::Host)
     }
 }
 
@@ -108,18 +129,27 @@ impl<A: Copy> Mapping<A> {
         Some(host.start.max(self.start)..host.end.min(self.end)).filter(|part| !part.is_empty())
     }
 
-    fn upload(
-        &self,
-        memory: &mut impl DeviceMemory<Allocation = A>,
-        runs: impl IntoIterator<Item = Range<u64>>,
-    ) -> Result<()> {
-        let mut parts = runs.into_iter().filter_map(|run| self.clip(run));
-        parts.try_for_each(|part| memory.copy_to_device(part.clone(), self.translate(part.start)))
+    /// What it holds of `section`.
+    fn parts(&self, section: &Section) -> impl Iterator<Item = Section> {
+        let is_cut = |piece: &Section| self.clip(piece.span()).is_some_and(|part| part != piece.span());
+        section.pieces(move |piece| !piece.has_gaps() || !is_cut(piece)).filter_map(|piece| {
+            let part = self.clip(piece.span())?;
+            Some(if piece.has_gaps() { piece } else { Section::contiguous(part) })
+        })
+    }
+
+    fn upload(&self, memory: &mut impl DeviceMemory<Allocation = A>, section: &Section) -> Result<()> {
+        self.parts(section).try_for_each(|part| {
+            let to = self.translate(part.span().start);
+            if part.has_gaps() { memory.scatter_to_device(&part, to) } else { memory.copy_to_device(part.span(), to) }
+        })
     }
 
     fn download(&self, memory: &mut impl DeviceMemory<Allocation = A>, section: &Section) -> Result<()> {
-        let mut parts = section.runs().filter_map(|run| self.clip(run));
-        parts.try_for_each(|part| memory.copy_to_host(self.translate(part.start), part))
+        self.parts(section).try_for_each(|part| {
+            let from = self.translate(part.span().start);
+            if part.has_gaps() { memory.gather_to_host(from, &part) } else { memory.copy_to_host(from, part.span()) }
+        })
     }
 }
 
@@ -171,10 +201,10 @@ impl<A: Copy> DataEnvironment<A> {
         each(clauses, |_, clause| match self.find(clause)? {
             // Gaps and all: one transfer is cheaper than many, and the gaps of a new copy hold nothing yet.
             Some(new) if !new.is_held() && clause.actions.contains(DataActions::TO) => {
-                new.upload(memory, [clause.section.span()])
+                new.upload(memory, &Section::contiguous(clause.section.span()))
             }
             Some(old) if clause.actions.contains(DataActions::TO | DataActions::ALWAYS) => {
-                old.upload(memory, clause.section.runs())
+                old.upload(memory, &clause.section)
             }
             _ => Ok(()),
         })?;
@@ -214,7 +244,7 @@ impl<A: Copy> DataEnvironment<A> {
         clauses: &[Clause],
     ) -> Result<(), ClauseError> {
         each(clauses, |_, clause| match self.find(clause)? {
-            Some(mapping) if clause.actions.contains(DataActions::TO) => mapping.upload(memory, clause.section.runs()),
+            Some(mapping) if clause.actions.contains(DataActions::TO) => mapping.upload(memory, &clause.section),
             Some(mapping) if clause.actions.contains(DataActions::FROM) => mapping.download(memory, &clause.section),
             _ => Ok(()),
         })

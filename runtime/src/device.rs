@@ -1,39 +1,54 @@
 //! An open device, and the commands that are waiting to be submitted to it.
 
 mod batch;
+mod flight;
 mod gpu;
+mod pace;
 mod pipeline;
+mod pipeline_cache;
 mod pool;
 mod print;
 mod readback;
 mod shader;
 mod status;
+mod strided;
+mod tally;
 mod timeline;
 mod timer;
 mod transfer;
+mod upload;
 
 use gangplank_abi::{DeviceClass, Target};
 
 use self::batch::Batch;
+use self::flight::Flight;
+pub use self::flight::Ticket;
 use self::gpu::Gpu;
 pub(crate) use self::gpu::catch_errors;
+use self::pace::Costs;
 use self::pipeline::Layouts;
 pub(crate) use self::pipeline::{Interface, Pipeline, Route};
+pub use self::pipeline_cache::cache_folder;
 use self::pool::Pool;
 pub(crate) use self::pool::{DeviceBuffer, Window};
 pub use self::print::Printed;
+pub use self::readback::Received;
 pub use self::shader::LoadedShader;
 use self::status::Statuses;
 pub(crate) use self::status::{Reporter, StatusSlot};
+use self::tally::Tally;
 use self::timeline::Timeline;
 use self::timer::Timer;
 use self::transfer::TransferKernels;
+use self::upload::Ring;
 use crate::internal::{Adapter, KernelStats, Result, Stats};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct DeviceOptions {
     /// Measures each kernel's device time, where the adapter has timestamps. It costs a pass per change of kernel.
     pub time_kernels: bool,
+    /// Moves data as on a card, even where the device shares the host's memory. It is for tests.
+    pub always_stages: bool,
 }
 
 pub struct Device {
@@ -44,13 +59,16 @@ pub struct Device {
     description: String,
     pool: Pool,
     batch: Batch,
+    flight: Flight,
+    costs: Costs,
     layouts: Layouts,
     statuses: Statuses,
     pub(crate) printed: Vec<Printed>,
     timer: Option<Timer>,
     timeline: Option<Timeline>,
     pipeline_cache: Option<wgpu::PipelineCache>,
-    readback: Option<wgpu::Buffer>,
+    ring: Ring,
+    readbacks: Vec<wgpu::Buffer>,
     transfer_kernels: TransferKernels,
     stats: Stats,
 }
@@ -70,9 +88,12 @@ impl Device {
     pub fn open(adapter: &Adapter, options: DeviceOptions) -> Result<Self> {
         let timed = options.time_kernels && adapter.raw.features().contains(wgpu::Features::TIMESTAMP_QUERY);
         let timestamps = if timed { wgpu::Features::TIMESTAMP_QUERY } else { wgpu::Features::empty() };
-        let gpu = Gpu::open(&adapter.raw, adapter.features() | timestamps)?;
+        let mapping = if options.always_stages { wgpu::BufferUsages::empty() } else { adapter.mapping() };
+        let mappable =
+            if mapping.is_empty() { wgpu::Features::empty() } else { wgpu::Features::MAPPABLE_PRIMARY_BUFFERS };
+        let gpu = Gpu::open(&adapter.raw, adapter.features() | timestamps | mappable)?;
         let timer = timed.then(|| Timer::new(&gpu)).transpose()?;
-        Ok(Self { timer, ..Self::new(adapter, adapter.target(), gpu) })
+        Ok(Self { timer, pool: Pool::new(mapping), ..Self::new(adapter, adapter.target(), gpu) })
     }
 
     /// Shares an application's device. Its errors reach us only through the scopes of [`catch_errors`].
@@ -81,6 +102,9 @@ impl Device {
     }
 
     fn new(adapter: &Adapter, target: Target, gpu: Gpu) -> Self {
+        let mut batch = Batch::default();
+        // A failure here is the device's, and so shows at the first check.
+        batch.tally = (!adapter.reports_lost_work()).then(|| gpu.vital(|| Tally::new(&gpu)).ok()).flatten();
         let (device, backend) = (adapter.name().into(), adapter.backend().into());
         Self {
             stats: Stats { device, backend, schedule: Some(target.device.class.schedule()), ..Stats::default() },
@@ -88,12 +112,15 @@ impl Device {
             is_software: adapter.is_software(),
             description: adapter.to_string(),
             pool: Pool::default(),
-            batch: Batch::default(),
+            batch,
+            flight: Flight::default(),
+            costs: Costs::default(),
             layouts: Layouts::default(),
             statuses: Statuses::default(),
             printed: Vec::new(),
             timer: None,
-            readback: None,
+            ring: Ring::default(),
+            readbacks: Vec::new(),
             transfer_kernels: TransferKernels::default(),
             timeline: None,
             pipeline_cache: None,
@@ -115,7 +142,7 @@ impl Device {
 
     /// Submits what is recorded, waits for it, and reports the first fault of any kernel.
     pub fn wait(&mut self) -> Result<()> {
-        if self.batch.is_idle() { self.gpu.check() } else { self.read_back(&[], |_| {}) }
+        if self.batch.is_synchronized() { self.gpu.check() } else { self.read_back(&[], |_| {}) }
     }
 
     pub(crate) fn description(&self) -> &str {
@@ -143,5 +170,17 @@ impl Device {
     /// Does to the device what a driver reset does. It is for tests.
     pub fn lose(&self) {
         self.gpu.device.destroy();
+    }
+
+    #[cfg(test)]
+    pub(crate) fn passes_in_batch(&self) -> u32 {
+        self.batch.passes
+    }
+
+    /// Does to what is recorded what Metal's watchdog does: it never runs, and nobody is told.
+    #[cfg(test)]
+    pub(crate) fn kill_recorded_work(&mut self) {
+        self.batch.take();
+        self.batch.encoder(&self.gpu);
     }
 }

@@ -35,7 +35,9 @@ pub enum Error {
     HostOutOfMemory(u64),
     #[error("the device is out of memory")]
     DeviceOutOfMemory,
-    #[error("the device was lost: {0}")]
+    #[error(
+        "the device was lost: {0}\nnote: the system's watchdog resets a device on which one kernel runs for seconds"
+    )]
     DeviceLost(String),
     #[error("the device reported an error: {0}")]
     Device(String),

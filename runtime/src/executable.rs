@@ -149,13 +149,15 @@ impl Executable {
             kernel.launch(&launch, memory, &mut self.workspace)?;
         }
         let mut results = Results::new();
-        if !offload.results.is_empty() {
+        if offload.results.is_empty() {
+            memory.device_mut()?.submit_if_due()?;
+        } else {
             let first_element = |&number: &u32| {
                 self.scratch[number as usize].buffer.window(0, offload.scratch[number as usize].element.bytes().into())
             };
             let windows: SmallVec<[Window; 4]> = offload.results.iter().map(first_element).collect();
             let to_bits = |bytes: &[u8]| bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-            memory.device_mut()?.read_back(&windows, |bytes| results.push(to_bits(bytes)))?;
+            memory.device_mut()?.read_back(&windows, |received| results.push(to_bits(received.bytes)))?;
         }
         Ok(results)
     }

@@ -84,6 +84,12 @@ impl Slots {
         self.all.get_mut(id.slot as usize).filter(|slot| slot.generation == id.generation)?.buffer.as_mut()
     }
 
+    /// Two different buffers, which are live.
+    fn pair(&mut self, a: BufferId, b: BufferId) -> [&mut Buffer; 2] {
+        let slots = self.all.get_disjoint_mut([a.slot as usize, b.slot as usize]).expect("the slots differ");
+        slots.map(|slot| slot.buffer.as_mut().expect("the buffer is live"))
+    }
+
     /// The buffer, and `length` bytes of it from `offset`.
     fn range(&mut self, id: BufferId, offset: u64, length: u64) -> Result<(&mut Buffer, Range<usize>)> {
         let buffer = self.get_mut(id).ok_or(Error::Freed)?;
@@ -226,7 +232,7 @@ impl Memory {
         }
     }
 
-    pub(crate) fn device_mut(&mut self) -> Result<&mut Device> {
+    pub fn device_mut(&mut self) -> Result<&mut Device> {
         self.device.as_mut().ok_or_else(|| Error::Argument("a launch needs memory that has a device".into()))
     }
 

@@ -2,6 +2,8 @@
 
 mod launch;
 mod memory;
+mod submits;
+mod transfers;
 
 use gangplank_abi::{ArgumentType, Binding, BufferType, Dispatch, Expr, Kernel, Offload, Operand, Program, ScalarType};
 use gangplank_abi::{Variant, Word};
@@ -14,10 +16,12 @@ fn open(backend: &str, options: DeviceOptions) -> Memory {
     Memory::new(Some(Device::open(&adapter, options).unwrap()))
 }
 
-/// Runs `test` on Vulkan and on GL.
+const AS_A_CARD: DeviceOptions = DeviceOptions { time_kernels: false, always_stages: true };
+
+/// Runs `test` on Vulkan, whose software drivers share the host's memory, there again as on a card, and on GL.
 fn on_each_backend(test: impl Fn(&mut Memory)) {
-    for backend in ["vulkan", "gl"] {
-        test(&mut open(backend, DeviceOptions::default()));
+    for (backend, options) in [("vulkan", DeviceOptions::default()), ("vulkan", AS_A_CARD), ("gl", AS_A_CARD)] {
+        test(&mut open(backend, options));
     }
 }
 

@@ -11,7 +11,8 @@ use self::measure::Rounds;
 use self::report::Report;
 use crate::files::InputFile;
 use crate::job::JobOptions;
-use crate::{Failure, files, pipeline_cache};
+use crate::{Failure, files};
+use gangplank_runtime::internal::Device;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -33,7 +34,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     let mut job = options.job.load(&file, options.job.open_device(true)?)?;
     let stages = stages::measure(&file, &options.job, job.device(), options.rounds)?;
     let runs = measure::runs(&mut job, options.rounds)?;
-    job.device().into_iter().for_each(pipeline_cache::save);
+    job.device().into_iter().for_each(Device::save_pipelines);
 
     let report = Report::new(&file.name, job.stats(), options.rounds, tuned, stages, runs);
     let text = if options.json { format!("{:#}\n", serde_json::json!(report)) } else { report.tables() };

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use clap::Parser;
 use gangplank::driver::{Bundled, Bundler};
 use gangplank_fortran::driver::{self, Bundle, Driver};
-use gangplank_runtime::internal::Adapter;
+use gangplank_runtime::internal::{Adapter, cache_folder};
 
 use crate::remarks::RemarkOptions;
 use crate::target::TargetOptions;
@@ -73,7 +73,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
             })
         },
         wants_remarks: options.remarks.remarks,
-        cache: files::cache_folder(),
+        cache: cache_folder(),
     };
     driver.run().map_err(|failure| match failure {
         driver::Failure::Message(message) => Failure::Error(message),

@@ -10,16 +10,6 @@ use gangplank_spirv_backend::{deserialize, is_binary};
 
 use crate::Failure;
 
-/// The folder of what is kept between runs. If it is empty, nothing is.
-const CACHE_VARIABLE: &str = "GANGPLANK_CACHE";
-
-pub fn cache_folder() -> Option<PathBuf> {
-    match std::env::var_os(CACHE_VARIABLE) {
-        Some(folder) => (!folder.is_empty()).then(|| folder.into()),
-        None => Some(dirs::cache_dir()?.join("gangplank")),
-    }
-}
-
 pub fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
 }

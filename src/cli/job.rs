@@ -10,7 +10,7 @@ use crate::call::{Call, CallOptions};
 use crate::data::Array;
 use crate::files::InputFile;
 use crate::load::{LoadOptions, Loaded, refuse_stripped};
-use crate::{Failure, pipeline_cache, report, shader};
+use crate::{Failure, report, shader};
 
 #[derive(clap::Args)]
 pub struct JobOptions {
@@ -25,8 +25,8 @@ pub struct JobOptions {
 impl JobOptions {
     /// With the pipelines that earlier runs kept. `None` is the CPU reference.
     pub fn open_device(&self, time_kernels: bool) -> Result<Option<Device>, Failure> {
-        let mut device = self.load.open_device(DeviceOptions { time_kernels })?;
-        device.iter_mut().for_each(pipeline_cache::restore);
+        let mut device = self.load.open_device(DeviceOptions { time_kernels, ..DeviceOptions::default() })?;
+        device.iter_mut().for_each(Device::restore_pipelines);
         Ok(device)
     }
 

@@ -14,7 +14,6 @@ mod inspect;
 mod job;
 mod load;
 mod opt;
-mod pipeline_cache;
 mod profile;
 mod remarks;
 mod run;

@@ -11,7 +11,7 @@ use crate::job::JobOptions;
 use crate::load::refuse_stripped;
 use crate::profile::Profile;
 use crate::stdout::Output;
-use crate::{Failure, check, files, pipeline_cache, report};
+use crate::{Failure, check, files, report};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -59,7 +59,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     });
     output.finish()?;
     let arrays = outcome?;
-    job.device().into_iter().for_each(pipeline_cache::save);
+    job.device().into_iter().for_each(Device::save_pipelines);
     outputs.write(&arrays)?;
 
     profile.events = job.device().map(Device::timeline).unwrap_or_default();

@@ -7,7 +7,7 @@ use gangplank::driver;
 use gangplank_frontend::dialects::{acc, gangplank as dialect};
 use gangplank_frontend::{Module, PrintOptions, print};
 use gangplank_lowering::schedule::parameters::Parameters;
-use gangplank_runtime::internal::Device;
+use gangplank_runtime::internal::{Device, cache_folder};
 use serde::{Deserialize, Serialize};
 
 use crate::{Failure, files, report};
@@ -50,7 +50,7 @@ pub fn device_name(adapter: &str, backend: &str) -> String {
 
 impl TuningOptions {
     fn path(&self) -> Option<PathBuf> {
-        self.tuning.clone().or_else(|| Some(files::cache_folder()?.join(DEFAULT_FILE)))
+        self.tuning.clone().or_else(|| Some(cache_folder()?.join(DEFAULT_FILE)))
     }
 
     /// Has `module` scheduled as it was tuned for `device`. Code for no device in particular takes the latest winners,

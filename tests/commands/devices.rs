@@ -19,6 +19,25 @@ fn without_a_driver_it_runs_on_the_cpu_and_says_so() {
 }
 
 #[test]
+fn a_software_driver_is_announced_unless_it_was_named() {
+    let listing = output(gangplank().arg("devices")).unwrap();
+    let is_software = listing.lines().next().is_some_and(|best| best.contains(", software, "));
+    let run = outcome(gangplank().args(["run", SAXPY]).env_remove("GANGPLANK_DEVICE"));
+    assert_eq!((run.stdout.as_str(), run.stderr.lines().count()), (SAXPY_OUTPUT, usize::from(is_software)));
+    assert_eq!(run.stderr.contains("software driver"), is_software, "{}", run.stderr);
+    assert_eq!(output(gangplank().args(["run", SAXPY, "--device", "0"])).unwrap(), SAXPY_OUTPUT);
+}
+
+#[test]
+fn the_variable_picks_the_schedule_or_is_refused() {
+    let listing = |schedule| outcome(gangplank().arg("devices").env("GANGPLANK_SCHEDULE", schedule));
+    assert!(!listing("gpu").stdout.contains(r#""class" = "cpu""#) && listing("gpu").status == Some(0));
+    assert!(listing("Software").stdout.contains(r#""class" = "cpu""#));
+    let run = outcome(gangplank().args(["run", SAXPY]).env("GANGPLANK_SCHEDULE", "fast"));
+    assert!(run.status == Some(1) && run.stderr.contains("must be gpu or software"), "{}", run.stderr);
+}
+
+#[test]
 fn each_listed_device_runs_under_its_printed_target() {
     let listing = output(gangplank().arg("devices")).unwrap();
     let targets: Vec<&str> = listing.lines().filter_map(|line| line.trim().strip_prefix("target: ")).collect();

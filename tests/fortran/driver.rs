@@ -37,13 +37,13 @@ pub fn trials() -> impl Iterator<Item = Trial> {
 }
 
 #[track_caller]
-fn prints(command: &mut Command) -> String {
+pub fn prints(command: &mut Command) -> String {
     output(command).unwrap_or_else(|failure| panic!("{failure}"))
 }
 
 /// Gives what it printed.
 #[track_caller]
-fn fails(command: &mut Command, message: &str) -> String {
+pub fn fails(command: &mut Command, message: &str) -> String {
     let run = outcome(command);
     assert!(run.status == Some(1) && run.stderr.contains(message), "it ended with {:?}:\n{}", run.status, run.stderr);
     run.stdout
@@ -270,6 +270,7 @@ fn environment_and_mistakes(folder: &Workspace) {
     assert_eq!(prints(&mut with(&[("GANGPLANK_DEVICE", "cpu")])), "host host\n");
     assert_eq!(prints(&mut with(&[("ACC_DEVICE_TYPE", "host")])), "host device\n");
     assert_eq!(prints(&mut with(&[("OMP_TARGET_OFFLOAD", "disabled")])), "device host\n");
+    fails(&mut with(&[("GANGPLANK_SCHEDULE", "fast")]), "GANGPLANK_SCHEDULE is `fast`");
     fails(&mut with(&[("GANGPLANK_DEVICE", "abacus")]), "where.f90:10: error: no device matches `abacus`");
     fails(&mut with(&[("ACC_DEVICE_NUM", "40")]), "where.f90:10: error: there is no device 40");
     fails(&mut with(&[("ACC_DEVICE_NUM", "first")]), "ACC_DEVICE_NUM is `first`");
@@ -277,6 +278,7 @@ fn environment_and_mistakes(folder: &Workspace) {
 
     let no_drivers =
         ["VK_ICD_FILENAMES", "VK_DRIVER_FILES", "__EGL_VENDOR_LIBRARY_FILENAMES"].map(|name| (name, "none.json"));
+    let no_drivers = [&no_drivers[..], &[("GANGPLANK_DEVICE", "auto")]].concat();
     let run = outcome(&mut with(&no_drivers));
     assert_eq!((run.status, &*run.stdout), (Some(0), "host host\n"));
     assert_eq!(run.stderr, "note: no GPU driver was found, so offloaded regions run on the host\n");

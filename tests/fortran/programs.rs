@@ -34,12 +34,25 @@ fn runs(source: &Path) -> Result<(), Failed> {
     for (program, flags) in [("plain", "-O2 --target desktop --target webgpu"), ("metal", "--target metal")] {
         output(folder.fc(flags).args([language_flag(source), "-o", program]).arg(source))?;
     }
-    for (program, device) in [("plain", "vulkan"), ("plain", "gl"), ("plain", "cpu"), ("metal", "vulkan")] {
-        let printed =
-            output(folder.program(program).env("GANGPLANK_DEVICE", device).env("GANGPLANK_STATS", "stats.json"))?;
+    let mut runs = vec![("plain", "cpu", None), ("plain", "gl", Some("software"))];
+    runs.extend(
+        ["plain", "metal"]
+            .into_iter()
+            .flat_map(|it| ["software", "gpu"].map(|schedule| (it, "vulkan", Some(schedule)))),
+    );
+    for (program, device, schedule) in runs {
+        let mut command = folder.program(program);
+        command.env("GANGPLANK_DEVICE", device).env("GANGPLANK_SCHEDULE", schedule.unwrap_or_default());
+        let printed = output(command.env("GANGPLANK_STATS", "stats.json"))?;
+        if folder.stats()["schedule"].as_str() != schedule {
+            return Err(format!("on {device} `{program}` did not run under the schedule {schedule:?}").into());
+        }
         let [found, wanted] = [&printed, &expected].map(|text| text.split_whitespace().collect::<Vec<_>>());
         if found.len() != wanted.len() || !found.iter().zip(&wanted).all(|(found, wanted)| agree(found, wanted)) {
-            return Err(format!("on {device} `{program}` printed\n{printed}\ninstead of\n{expected}").into());
+            return Err(format!(
+                "on {device} under {schedule:?} `{program}` printed\n{printed}\ninstead of\n{expected}"
+            )
+            .into());
         }
         if (folder.launches() == 0) != (device == "cpu") {
             return Err(format!("on {device} `{program}` launched {} kernels", folder.launches()).into());

@@ -6,7 +6,7 @@ use std::process::Command;
 use crate::support::gangplank;
 
 const CHOICES: [&str; 6] = [
-    "GANGPLANK_DEVICE",
+    "GANGPLANK_SCHEDULE",
     "GANGPLANK_STATS",
     "ACC_DEVICE_NUM",
     "ACC_DEVICE_TYPE",
@@ -51,11 +51,13 @@ impl Workspace {
         self.command(self.path(name))
     }
 
-    /// Those that `GANGPLANK_STATS=stats.json` has counted.
+    /// What a run with `GANGPLANK_STATS=stats.json` has left.
+    pub fn stats(&self) -> serde_json::Value {
+        serde_json::from_slice(&std::fs::read(self.path("stats.json")).unwrap()).unwrap()
+    }
+
     pub fn launches(&self) -> u64 {
-        let stats: serde_json::Value =
-            serde_json::from_slice(&std::fs::read(self.path("stats.json")).unwrap()).unwrap();
-        stats["launches"].as_u64().unwrap()
+        self.stats()["launches"].as_u64().unwrap()
     }
 
     fn prepare(&self, mut command: Command) -> Command {
@@ -64,6 +66,8 @@ impl Workspace {
         CHOICES
             .into_iter()
             .fold(&mut command, Command::env_remove)
+            // Unless it is named, a software driver is passed over.
+            .env("GANGPLANK_DEVICE", "vulkan")
             .env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
         command
     }

@@ -1,15 +1,26 @@
 //! Which device the environment and the program have chosen, in the terms of OpenACC and of OpenMP.
+//!
+//! A software driver runs most regions far slower than the host does. So it counts as a device, but is not the default
+//! one, and never passes for a GPU.
+
+use gangplank_runtime::internal::{Adapter, wanted_schedule};
 
 use super::{Devices, variable};
 use crate::failure::Result;
+use crate::process::report;
 
-/// As in the `openacc` module. Any other type means a device.
+/// As in the `openacc` module. A later type, such as `nvidia` or `radeon`, means any GPU.
 pub mod device_type {
     pub const NONE: i32 = 0;
     pub const DEFAULT: i32 = 1;
     pub const HOST: i32 = 2;
     pub const NOT_HOST: i32 = 4;
+    pub const GPU: i32 = 6;
     pub const CURRENT: i32 = -1;
+
+    pub fn needs_hardware(ty: i32) -> bool {
+        ty > NOT_HOST
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -22,11 +33,16 @@ enum Offload {
 pub struct Choice {
     pub acc_type: i32,
     pub acc_number: usize,
-    pub omp_number: i64,
+    /// `None` until the environment or the program chooses.
+    pub omp_number: Option<i64>,
     /// What the environment says, for a program that goes back to the defaults.
     acc_defaults: (i32, usize),
     acc_offload: Offload,
+    /// Whether the program has asked OpenACC for a device, and not merely for the default one.
+    acc_is_asked: bool,
     omp_offload: Offload,
+    /// Whether the environment picks a schedule, which only a device has.
+    has_schedule: bool,
 }
 
 fn number(name: &str) -> Result<Option<usize>> {
@@ -42,7 +58,8 @@ impl Choice {
         let (acc_type, is_asked_for) = match word("ACC_DEVICE_TYPE").as_str() {
             "default" => (device_type::NOT_HOST, acc_number.is_some()),
             "host" | "multicore" => (device_type::HOST, false),
-            "not_host" | "gpu" | "nvidia" | "radeon" => (device_type::NOT_HOST, true),
+            "not_host" => (device_type::NOT_HOST, true),
+            "gpu" | "nvidia" | "radeon" => (device_type::GPU, true),
             other => {
                 let known = "host, multicore, default, not_host, gpu, nvidia or radeon";
                 return Err(format!("ACC_DEVICE_TYPE is `{other}`, but must be {known}").into());
@@ -62,15 +79,21 @@ impl Choice {
         Ok(Self {
             acc_type,
             acc_number,
-            omp_number: number("OMP_DEFAULT_DEVICE")?.unwrap_or(0) as i64,
+            omp_number: number("OMP_DEFAULT_DEVICE")?.map(|number| number as i64),
+            acc_is_asked: false,
             acc_defaults: (acc_type, acc_number),
             acc_offload: if is_asked_for { Offload::Mandatory } else { Offload::Default },
             omp_offload,
+            has_schedule: wanted_schedule()?.is_some(),
         })
     }
 
     pub(super) fn needs_device(&self) -> bool {
         [self.acc_offload, self.omp_offload].contains(&Offload::Mandatory)
+    }
+
+    fn takes_any_device(&self) -> bool {
+        self.needs_device() || self.has_schedule
     }
 
     /// The type that `default` or `current` stands for.
@@ -91,10 +114,53 @@ impl Devices {
         }
     }
 
+    /// Whether the default device is the host because the only other is a software driver. Says so once.
+    fn avoids_software(&mut self, is_asked: bool) -> Result<bool> {
+        self.look()?;
+        if is_asked || self.is_named || self.choice()?.takes_any_device() {
+            return Ok(false);
+        }
+        let Some(name) = self.software_driver()? else { return Ok(false) };
+        self.announce_host(&format!("; GANGPLANK_DEVICE=0 runs them on the software driver {name}"));
+        Ok(true)
+    }
+
+    /// Its name, if the first device is one.
+    fn software_driver(&mut self) -> Result<Option<String>> {
+        Ok(self.adapter(0)?.filter(|adapter| adapter.is_software()).map(|adapter| adapter.name().to_owned()))
+    }
+
+    fn announce_host(&mut self, hint: &str) {
+        if !std::mem::replace(&mut self.has_announced_host, true) {
+            report(&format!(
+                "note: no GPU was found{}, so offloaded regions run on the host{hint}",
+                Adapter::restrictions()
+            ));
+        }
+    }
+
+    /// How many devices have this type of OpenACC's, which is not the host's.
+    pub fn acc_count(&mut self, ty: i32) -> Result<usize> {
+        if device_type::needs_hardware(ty) && self.software_driver()?.is_some() { Ok(0) } else { self.count() }
+    }
+
     /// OpenACC's current device, or `None` for the host.
     pub fn acc_device(&mut self) -> Result<Option<usize>> {
-        let &mut Choice { acc_type, acc_number, acc_offload, .. } = self.choice()?;
+        let &mut Choice { acc_type, acc_number, acc_offload, acc_is_asked, .. } = self.choice()?;
         if acc_type == device_type::HOST {
+            return Ok(None);
+        }
+        if device_type::needs_hardware(acc_type)
+            && let Some(name) = self.software_driver()?
+        {
+            if acc_offload == Offload::Mandatory {
+                let why = Adapter::restrictions();
+                return Err(format!("a GPU was asked for, but there is only the software driver {name}{why}").into());
+            }
+            self.announce_host("");
+            return Ok(None);
+        }
+        if self.avoids_software(acc_is_asked)? {
             return Ok(None);
         }
         if self.adapter(acc_number)?.is_some() {
@@ -108,10 +174,20 @@ impl Devices {
     pub fn set_acc_device(&mut self, ty: i32, number: Option<i64>) -> Result {
         let choice = self.choice()?;
         choice.acc_type = choice.resolve(ty);
+        choice.acc_is_asked |= ty == device_type::NOT_HOST;
         if let Some(number) = number.filter(|_| choice.acc_type != device_type::HOST) {
             choice.acc_number = usize::try_from(number).unwrap_or(choice.acc_defaults.1);
         }
         self.acc_device().map(drop)
+    }
+
+    pub fn omp_default(&mut self) -> Result<i64> {
+        let &mut Choice { omp_number, omp_offload, .. } = self.choice()?;
+        match omp_number {
+            Some(number) => Ok(number),
+            None if omp_offload != Offload::Disabled && self.avoids_software(false)? => Ok(self.count()? as i64),
+            None => Ok(0),
+        }
     }
 
     /// It is also the host's number.

@@ -22,7 +22,7 @@ extern "C" fn gangplank_fc_acc_directive(condition: i64, site: Text) -> i64 {
 extern "C" fn gangplank_fc_omp_directive(condition: i64, number: i64, site: Text) -> i64 {
     with(|runtime| {
         runtime.site = site;
-        let number = if number == NO_NUMBER { runtime.devices.choice()?.omp_number } else { number };
+        let number = if number == NO_NUMBER { runtime.devices.omp_default()? } else { number };
         runtime.devices.active = if condition == 0 { None } else { runtime.devices.omp_device(number)? };
         Ok(runtime.devices.active.is_some().into())
     })
@@ -45,7 +45,7 @@ extern "C" fn gangplank_fc_set_device(ty: i64, number: i64, opens: i64, site: Te
 /// `acc set default_async`.
 #[unsafe(no_mangle)]
 extern "C" fn gangplank_fc_set_default_async(queue: i64) {
-    crate::openacc::acc_set_default_async(queue as i32);
+    crate::queues::acc_set_default_async(queue as i32);
 }
 
 /// The program is about to call a routine here, on this variable if the name is not empty.

@@ -12,13 +12,13 @@ queries! {
     omp_get_num_devices | omp_get_initial_device | omp_get_device_num -> i32 =
         routine(c"omp_get_num_devices", |runtime| Ok(runtime.devices.omp_count()? as i32));
     omp_get_default_device -> i32 =
-        routine(c"omp_get_default_device", |runtime| Ok(runtime.devices.choice()?.omp_number as i32));
+        routine(c"omp_get_default_device", |runtime| Ok(runtime.devices.omp_default()? as i32));
 }
 
 #[unsafe(export_name = "__wrap_omp_set_default_device")]
 extern "C" fn omp_set_default_device(number: i32) {
     routine(c"omp_set_default_device", |runtime| {
-        runtime.devices.choice().map(|choice| choice.omp_number = number.into())
+        runtime.devices.choice().map(|choice| choice.omp_number = Some(number.into()))
     })
 }
 

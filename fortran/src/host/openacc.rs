@@ -103,8 +103,9 @@ impl Host<'_> {
                 self.follow_allocatables(b, op);
                 clause(b, op, "token").into_iter().for_each(|region| self.calls.call(b, "close", &[region]));
             }
-            acc::WAIT if b.attr(op, "async").is_some() || clause(b, op, "asyncOperand").is_some() => {}
-            acc::WAIT | acc::SHUTDOWN => self.wait(b),
+            // It has been followed, as the clauses are.
+            acc::WAIT => {}
+            acc::SHUTDOWN => self.wait(b),
             acc::INIT | acc::SET => self.set_device(b, op),
             _ => return Ok(()),
         }

@@ -21,6 +21,7 @@ use rustc_hash::FxHashMap;
 use self::storage::Storage;
 use self::view::View;
 use super::{KNOWN_BLOCK_SIZE, KNOWN_GRID_SIZE, kernels, known_size};
+use crate::schedule::profile::Profile;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(
@@ -197,8 +198,15 @@ impl<'a> Flattener<'a> {
         let axis = self.ir.get::<Axis>(op, "dimension").map_or(0, |axis| axis as u32);
         let size = |attr, input: Input| known_size(self.ir, self.kernel, attr, axis).map_or(input.into(), Expr::Const);
         let (block, grid) = (size(KNOWN_BLOCK_SIZE, Input::Block(axis)), size(KNOWN_GRID_SIZE, Input::Grid(axis)));
-        let unsplit = matches!(grid, Expr::Const(blocks) if blocks <= self.target.device.max_grid_size.into());
-        let first_block = Expr::from(Input::FirstBlock(axis));
+        let longest = Profile::of(self.target).longest_whole_grid.min(self.target.device.max_grid_size);
+        let unsplit = matches!(grid, Expr::Const(blocks) if blocks <= longest.into());
+        let first_block = match grid {
+            // The bound changes nothing, but lets the ranges of indices be proved.
+            Expr::Const(blocks) if blocks <= self.target.device.max_grid_size.into() => {
+                Expr::binary(BinaryOp::Min, Input::FirstBlock(axis).into(), Expr::Const(blocks))
+            }
+            _ => Input::FirstBlock(axis).into(),
+        };
         let fact = match self.ir.kind(op) {
             gpu::BLOCK_DIM => block,
             gpu::GRID_DIM => grid,

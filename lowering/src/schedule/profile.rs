@@ -19,6 +19,8 @@ pub(crate) struct Profile {
     pub finishing_block: u32,
     /// The blocks of a region that can tell how many it has, and doesn't say.
     pub default_grid: i64,
+    /// A constant grid with more blocks along an axis can be divided there, as the runtime does to spare a watchdog.
+    pub longest_whole_grid: u32,
     /// How many iterations of a reduction a thread folds before threads have to talk to each other.
     pub fold: Fold,
 
@@ -111,6 +113,7 @@ const GPU: Profile = Profile {
     finishing_block: 256,
     // With 256 threads each, these fill the largest cards.
     default_grid: 1024,
+    longest_whole_grid: 255,
     fold: Fold::FillGrid { blocks: 1024, least: 4 },
 
     row_split: Split { units: 1 << 10, least_work: 2048 },

@@ -19,6 +19,7 @@ pub(super) const PROFILE: Profile = Profile {
     reduction_block: Threads::OneSubgroup,
     finishing_block: 16,
     default_grid: 64,
+    longest_whole_grid: u32::MAX,
     fold: Fold::Fixed { usual: 1024, costly: 32 },
 
     row_split: Split { units: 1 << 4, least_work: 1 << 14 },

@@ -37,6 +37,12 @@ pub(super) struct State {
     failure: Option<Error>,
 }
 
+impl Drop for State {
+    fn drop(&mut self) {
+        let _ = catch_panic(|| self.memory.device().map(internal::Device::save_pipelines));
+    }
+}
+
 impl Device {
     /// Opens the device that the variable `GANGPLANK_DEVICE` names, or else the best one. If that is a software
     /// driver, one line on standard error says so.
@@ -60,7 +66,9 @@ impl Device {
                 static ANNOUNCED: Once = Once::new();
                 ANNOUNCED.call_once(|| drop(writeln!(std::io::stderr(), "{notice}")));
             }
-            internal::Device::open(&adapter, DeviceOptions::default())
+            let mut device = internal::Device::open(&adapter, DeviceOptions::default())?;
+            device.restore_pipelines();
+            Ok::<_, Error>(device)
         };
         Ok(Self::new(catch_panic(open).map_err(Error::Device)??, None))
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 /// Runs of bytes, all of one length, at regular distances.
 #[derive(Clone, Debug)]
@@ -46,11 +46,67 @@ impl Section {
         self.start..self.start + reach + self.run_bytes
     }
 
-    pub(super) fn runs(&self) -> impl Iterator<Item = Range<u64>> {
-        (0..self.repeats.iter().map(|repeat| repeat.0).product()).map(|number: u64| {
-            let step = |(start, rest), &(count, distance): &(u64, u64)| (start + rest % count * distance, rest / count);
-            let (start, _) = self.repeats.iter().fold((self.start, number), step);
-            start..start + self.run_bytes
+    /// Without its gaps.
+    pub fn bytes(&self) -> u64 {
+        self.repeats.iter().map(|(count, _)| count).product::<u64>() * self.run_bytes
+    }
+
+    pub fn has_gaps(&self) -> bool {
+        !self.repeats.is_empty()
+    }
+
+    pub(crate) fn run_bytes(&self) -> u64 {
+        self.run_bytes
+    }
+
+    pub(crate) fn repeats(&self) -> &[(u64, u64)] {
+        &self.repeats
+    }
+
+    /// The same shape somewhere else.
+    pub fn at(&self, start: u64) -> Self {
+        Self { start, ..self.clone() }
+    }
+
+    pub(crate) fn runs(&self) -> impl Iterator<Item = Range<u64>> {
+        // Counts like an odometer, since a division for each of many short runs would cost more than copying it.
+        let mut counters: SmallVec<[u64; 4]> = smallvec![0; self.repeats.len()];
+        let starts = std::iter::successors(Some(self.start), move |&(mut start)| {
+            for (counter, &(count, distance)) in counters.iter_mut().zip(&self.repeats) {
+                *counter += 1;
+                if *counter < count {
+                    return Some(start + distance);
+                }
+                (*counter, start) = (0, start - (count - 1) * distance);
+            }
+            None
+        });
+        starts.map(|start| start..start + self.run_bytes)
+    }
+
+    /// Halves it until each piece `fits`, as a single byte must.
+    pub(crate) fn pieces(&self, fits: impl Fn(&Self) -> bool) -> impl Iterator<Item = Self> {
+        let mut pending: SmallVec<[Self; 1]> = smallvec![self.clone()];
+        std::iter::from_fn(move || {
+            let mut piece = pending.pop()?;
+            while !fits(&piece) {
+                pending.push(piece.split_off());
+            }
+            Some(piece)
         })
+    }
+
+    /// Keeps the first half along the longest distance, and gives the second.
+    fn split_off(&mut self) -> Self {
+        let Some((count, distance)) = self.repeats.pop() else {
+            let end = self.span().end;
+            self.run_bytes /= 2;
+            return Self::contiguous(self.span().end..end);
+        };
+        let mut second = self.at(self.start + count / 2 * distance);
+        for (half, count) in [(self, count / 2), (&mut second, count - count / 2)] {
+            half.repeats.extend((count > 1).then_some((count, distance)));
+        }
+        second
     }
 }

@@ -1,6 +1,8 @@
 //! wgpu's device and queue, with their errors turned from callbacks and panics into results.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::ops::Range;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, mpsc};
+use std::time::Duration;
 
 use crate::error::{catch_panic, check_limit};
 use crate::{Error, Result};
@@ -61,9 +63,46 @@ impl Gpu {
         })
     }
 
-    pub fn wait(&self) -> Result<()> {
-        let poll = || self.device.poll(wgpu::PollType::wait_indefinitely());
-        self.vital(|| poll().map(drop).map_err(|error| Error::DeviceLost(error.to_string())))
+    /// Whether a submission has ended, which it has if this `waits`.
+    pub fn has_ended(&self, submission: &wgpu::SubmissionIndex, waits: bool) -> Result<bool> {
+        let (submission_index, timeout) = (Some(submission.clone()), (!waits).then_some(Duration::ZERO));
+        self.vital(|| match self.device.poll(wgpu::PollType::Wait { submission_index, timeout }) {
+            Err(wgpu::PollError::Timeout) if !waits => Ok(false),
+            outcome => outcome.map(|_| true).map_err(lost),
+        })
+    }
+
+    /// Maps a buffer that no unfinished work uses.
+    pub fn map(&self, buffer: &wgpu::Buffer, mode: wgpu::MapMode, range: Range<u64>) -> Result<()> {
+        self.vital(|| {
+            let (sender, outcome) = mpsc::sync_channel(1);
+            buffer.map_async(mode, range, move |mapped| _ = sender.send(mapped));
+            self.device.poll(wgpu::PollType::Poll).map_err(lost)?;
+            // On a shared device, the application's own work may come first, or its own poll may do the mapping.
+            let mapped = outcome.try_recv().or_else(|_| {
+                self.device.poll(wgpu::PollType::wait_indefinitely()).map_err(lost)?;
+                outcome.recv().map_err(lost)
+            });
+            mapped?.map_err(lost)
+        })
+    }
+
+    pub fn read_mapped(&self, buffer: &wgpu::Buffer, range: Range<u64>) -> Result<wgpu::BufferView> {
+        self.vital(|| buffer.get_mapped_range(range).map_err(lost))
+    }
+
+    /// Ends the mapping too.
+    pub fn write_mapped(
+        &self,
+        buffer: &wgpu::Buffer,
+        range: Range<u64>,
+        write: impl FnOnce(wgpu::WriteOnly<[u8]>),
+    ) -> Result<()> {
+        self.vital(|| {
+            write(buffer.get_mapped_range_mut(range).map_err(lost)?.slice(..));
+            buffer.unmap();
+            Ok(())
+        })
     }
 
     pub fn create_buffer(&self, size: u64, usage: wgpu::BufferUsages) -> Result<wgpu::Buffer> {
@@ -81,6 +120,10 @@ pub(crate) fn catch_errors<T>(device: &wgpu::Device, run: impl FnOnce() -> T) ->
     let outcome = run();
     let errors = [third, second, first].map(|scope| pollster::block_on(scope.pop()));
     errors.into_iter().flatten().next().map_or(Ok(outcome), |error| Err(convert(error)))
+}
+
+fn lost(cause: impl ToString) -> Error {
+    Error::DeviceLost(cause.to_string())
 }
 
 fn convert(error: wgpu::Error) -> Error {

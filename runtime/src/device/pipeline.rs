@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::num::NonZeroU64;
 use std::time::Instant;
 
+use gangplank_abi::module::{instructions, opcode};
 use rustc_hash::FxHashMap;
 
 use super::gpu::Gpu;
@@ -39,6 +40,8 @@ pub(crate) struct Pipeline {
     pub(super) raw: wgpu::ComputePipeline,
     pub(super) id: u64,
     pub(super) layout: usize,
+    /// The size of its code, if that is known to have no loop.
+    pub(super) straight_words: Option<u64>,
 }
 
 struct Layout {
@@ -138,7 +141,10 @@ impl Device {
         let start = Instant::now();
         let created = catch_panic(|| {
             let module = create_module(&self.gpu.device, name, spirv, route)?;
-            self.gpu.check().and_then(|()| self.create_pipeline(&module, "main", interface))
+            self.gpu.check()?;
+            let loops = instructions(spirv).any(|instruction| opcode(instruction) == Some(spirv::Op::LoopMerge));
+            let straight_words = (!loops).then_some(spirv.len() as u64);
+            Ok(Pipeline { straight_words, ..self.create_pipeline(&module, "main", interface)? })
         });
         match created {
             Err(reason) | Ok(Err(Error::Device(reason))) => {
@@ -168,33 +174,7 @@ impl Device {
             cache: self.pipeline_cache.as_ref(),
         });
         self.layouts.pipelines += 1;
-        self.gpu.check().map(|()| Pipeline { raw, id: self.layouts.pipelines, layout })
-    }
-
-    /// A file name for this device's pipeline cache. `None` where the backend has no such cache.
-    pub fn pipeline_cache_key(&self) -> Option<String> {
-        let has_cache = self.gpu.device.features().contains(wgpu::Features::PIPELINE_CACHE);
-        wgpu::util::pipeline_cache_key(&self.gpu.device.adapter_info()).filter(|_| has_cache)
-    }
-
-    /// Has later pipelines go through a cache that starts as `data`, or empty if that is of another driver.
-    ///
-    /// # Safety
-    ///
-    /// `data` must be just what [`Device::pipeline_cache`] once gave.
-    #[allow(unsafe_code)]
-    pub unsafe fn use_pipeline_cache(&mut self, data: Option<&[u8]>) {
-        // Data of another device is an error, whatever `fallback` says.
-        self.pipeline_cache = [data, None].into_iter().find_map(|data| {
-            let descriptor = wgpu::PipelineCacheDescriptor { label: None, data, fallback: true };
-            // SAFETY: the caller's promise.
-            let cache = unsafe { self.gpu.device.create_pipeline_cache(&descriptor) };
-            self.gpu.check().ok().map(|()| cache)
-        });
-    }
-
-    pub fn pipeline_cache(&self) -> Option<Vec<u8>> {
-        self.pipeline_cache.as_ref()?.get_data()
+        self.gpu.check().map(|()| Pipeline { raw, id: self.layouts.pipelines, layout, straight_words: None })
     }
 }
 

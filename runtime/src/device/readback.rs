@@ -1,73 +1,149 @@
-//! Synchronization: one submit and one mapping bring back timestamps, statuses and data together.
+//! Synchronization, and moving bytes to the host.
+//!
+//! One submit and one mapping bring back timestamps, statuses and data together. A long download goes in rounds
+//! through two buffers, so that the device fills one while the host drains the other.
 
+use std::iter::Peekable;
 use std::time::Instant;
 
-use wgpu::BufferUsages;
+use smallvec::SmallVec;
+use wgpu::{BufferUsages, MapMode};
 
+use super::flight::Ticket;
+use super::tally::Tally;
 use super::timer::Timer;
+use super::upload::{SMALL_BYTES, STAGE_BYTES};
 use super::{Device, Window};
+use crate::Result;
 use crate::stats::Activity;
-use crate::{Error, Result};
 
-/// A longer download goes in parts, which bounds the memory that is mapped.
-const MAX_DOWNLOAD_BYTES: u64 = 32 << 20;
+/// Some of the bytes that [`Device::read_back`] was asked for.
+pub struct Received<'a> {
+    /// The number of their window.
+    pub number: usize,
+    /// Where they start in it.
+    pub offset: usize,
+    pub bytes: &'a [u8],
+}
+
+/// The same before they have come.
+#[derive(Clone, Copy)]
+struct Part {
+    number: usize,
+    offset: usize,
+    window: Window,
+}
+
+/// What is on its way into one buffer: the tally, any reports, and then the parts.
+struct Round {
+    buffer: wgpu::Buffer,
+    size: u64,
+    ticket: Ticket,
+    passes: Option<u32>,
+    /// The bytes of timestamps and of statuses, which only the first round has.
+    reports: Option<[u64; 2]>,
+    parts: SmallVec<[Part; 4]>,
+}
 
 impl Device {
     pub(crate) fn download(&mut self, from: Window, to: &mut [u8]) -> Result<()> {
-        let mut parts = from.chunks(MAX_DOWNLOAD_BYTES).zip(to.chunks_mut(MAX_DOWNLOAD_BYTES as usize));
-        parts.try_for_each(|(from, to)| self.read_back(&[from], |bytes| to.copy_from_slice(bytes)))
+        self.read_back(&[from], |part| to[part.offset..][..part.bytes.len()].copy_from_slice(part.bytes))
     }
 
     /// Waits for all recorded work and, unless some of it failed, gives `take` the bytes of each window in turn.
-    pub(crate) fn read_back(&mut self, windows: &[Window], mut take: impl FnMut(&[u8])) -> Result<()> {
+    /// Only a window of megabytes comes in several parts.
+    pub(crate) fn read_back(&mut self, windows: &[Window], mut take: impl FnMut(Received)) -> Result<()> {
         let start = Instant::now();
-        let timestamp_bytes = self.timer.as_ref().map_or(0, Timer::pending_bytes);
-        let statuses = self.statuses.watched();
-        let copies = || statuses.iter().chain(windows).map(|window| window.widened(4));
-        let size = timestamp_bytes + copies().map(|window| window.size).sum::<u64>();
-        if size == 0 {
-            self.submit()?;
-            self.gpu.wait()?;
+        let is_large = windows.iter().map(|window| window.size).sum::<u64>() >= SMALL_BYTES;
+        if is_large && windows.iter().all(|&window| self.can_read_in_place(window)) {
+            self.wait()?;
+            return windows.iter().enumerate().try_for_each(|(number, &window)| {
+                self.read_in_place(window, window.size, |bytes| take(Received { number, offset: 0, bytes }))
+            });
+        }
+        let parts = windows.iter().enumerate().flat_map(|(number, whole)| {
+            let part = move |window: Window| Part { number, offset: (window.offset - whole.offset) as usize, window };
+            whole.chunks(STAGE_BYTES).map(part)
+        });
+        let mut parts = parts.peekable();
+        let mut current = self.request(&mut parts, true)?;
+        if current.is_none() {
+            self.wait_for(self.ticket())?;
             return self.finish_round(start, &[], &[]);
         }
+        while let Some(round) = current {
+            current = self.request(&mut parts, false)?;
+            self.receive(start, round, &mut take)?;
+        }
+        Ok(())
+    }
 
-        let readback = self.readback_buffer(size)?;
+    /// Submits copies of as many parts as fill a buffer. `None` if there is nothing to copy.
+    fn request(&mut self, rest: &mut Peekable<impl Iterator<Item = Part>>, is_first: bool) -> Result<Option<Round>> {
+        let (mut parts, mut bytes) = (SmallVec::<[Part; 4]>::new(), 0);
+        while let Some(part) = rest.next_if(|part| bytes + part.window.size <= STAGE_BYTES) {
+            bytes += part.window.widened(4).size;
+            parts.push(part);
+        }
+        if parts.is_empty() && !is_first {
+            return Ok(None);
+        }
+        let tally_bytes = if self.batch.tally.is_some() { Tally::BYTES } else { 0 };
+        let timestamp_bytes = self.timer.as_ref().filter(|_| is_first).map_or(0, Timer::pending_bytes);
+        let statuses = self.statuses.watched().filter(|_| is_first);
+        let status_bytes = statuses.map_or(0, |window| window.size);
+        let size = tally_bytes + timestamp_bytes + status_bytes + bytes;
+        if size == 0 {
+            return Ok(None);
+        }
+
+        let buffer = self.readback_buffer(size)?;
+        // The count must move, or a buffer that was left as it was would pass for a new one.
+        if self.batch.tally.is_some() && !self.batch.is_in_pass() {
+            self.begin_pass(None);
+        }
         let encoder = self.batch.encoder(&self.gpu);
-        if let Some(timer) = &self.timer {
-            timer.resolve(encoder, &readback);
+        if let Some(timer) = self.timer.as_ref().filter(|_| is_first) {
+            timer.resolve(encoder, &buffer, tally_bytes);
         }
-        copies().fold(timestamp_bytes, |at, window| {
-            encoder.copy_buffer_to_buffer(self.pool.raw(window.buffer), window.offset, &readback, at, window.size);
-            at + window.size
-        });
+        let mut at = tally_bytes + timestamp_bytes;
+        for window in statuses.into_iter().chain(parts.iter().map(|part| part.window.widened(4))) {
+            encoder.copy_buffer_to_buffer(self.pool.raw(window.buffer), window.offset, &buffer, at, window.size);
+            self.pool.mark_used(window.buffer, self.flight.next());
+            at += window.size;
+        }
+        let passes = self.batch.request_tally(&buffer);
         self.submit()?;
-        // A mapping that fails shows when the range is asked for.
-        readback.map_async(wgpu::MapMode::Read, ..size, drop);
-        self.gpu.wait()?;
-        let mapped = self
-            .gpu
-            .vital(|| readback.get_mapped_range(..size).map_err(|error| Error::DeviceLost(error.to_string())))?;
-
-        let (timestamps, rest) = mapped.split_at(timestamp_bytes as usize);
-        let (statuses, mut data) = rest.split_at(statuses.map_or(0, |window| window.size as usize));
-        let outcome = self.finish_round(start, timestamps, statuses);
-        if outcome.is_ok() {
-            for window in windows {
-                let start = Instant::now();
-                take(&data[window.offset as usize % 4..][..window.size as usize]);
-                data = &data[window.widened(4).size as usize..];
-                self.stats.bytes_downloaded += window.size;
-                self.record(start, Activity::Download(window.size));
-            }
-        }
-        drop(mapped);
-        readback.unmap();
-        outcome
+        let reports = is_first.then_some([timestamp_bytes, status_bytes]);
+        Ok(Some(Round { buffer, size, ticket: self.ticket(), passes, reports, parts }))
     }
 
     /// The host has been waiting since `start`.
+    fn receive(&mut self, start: Instant, round: Round, take: &mut impl FnMut(Received)) -> Result<()> {
+        self.wait_for(round.ticket)?;
+        self.gpu.map(&round.buffer, MapMode::Read, 0..round.size)?;
+        let mapped = self.gpu.read_mapped(&round.buffer, 0..round.size)?;
+        let mut rest = &mapped[..];
+        let mut next = |bytes: u64| rest.split_off(..bytes as usize).expect("the buffer holds all that was copied");
+        if let Some(passes) = round.passes {
+            self.gpu.vital(|| Tally::check(next(Tally::BYTES), passes))?;
+        }
+        if let Some([timestamps, statuses]) = round.reports {
+            self.finish_round(start, next(timestamps), next(statuses))?;
+        }
+        for &Part { number, offset, window } in &round.parts {
+            let (start, words) = (Instant::now(), next(window.widened(4).size));
+            take(Received { number, offset, bytes: &words[window.offset as usize % 4..][..window.size as usize] });
+            self.count_download(start, window.size);
+        }
+        drop(mapped);
+        round.buffer.unmap();
+        self.readbacks.push(round.buffer);
+        Ok(())
+    }
+
     fn finish_round(&mut self, start: Instant, timestamps: &[u8], statuses: &[u8]) -> Result<()> {
-        self.batch.mark_finished();
+        self.batch.mark_synchronized();
         if let Some(timer) = &mut self.timer {
             timer.finish(timestamps, &mut self.stats.kernels, self.timeline.as_mut());
         }
@@ -76,11 +152,37 @@ impl Device {
     }
 
     fn readback_buffer(&mut self, size: u64) -> Result<wgpu::Buffer> {
-        if let Some(buffer) = self.readback.as_ref().filter(|buffer| buffer.size() >= size) {
-            return Ok(buffer.clone());
+        match self.readbacks.pop().filter(|buffer| buffer.size() >= size) {
+            Some(buffer) => Ok(buffer),
+            None => {
+                let size = size.next_power_of_two().max(4096);
+                self.gpu.create_buffer(size, BufferUsages::MAP_READ | BufferUsages::COPY_DST)
+            }
         }
-        let usage = BufferUsages::MAP_READ | BufferUsages::COPY_DST;
-        let buffer = self.gpu.create_buffer(size.next_power_of_two().max(4096), usage)?;
-        Ok(self.readback.insert(buffer).clone())
+    }
+
+    fn count_download(&mut self, start: Instant, bytes: u64) {
+        self.stats.bytes_downloaded += bytes;
+        self.record(start, Activity::Download(bytes));
+    }
+
+    pub(super) fn can_read_in_place(&self, from: Window) -> bool {
+        self.pool.raw(from.buffer).usage().contains(BufferUsages::MAP_READ)
+    }
+
+    /// After [`Device::wait`]. `read` gets the window's bytes, and takes `wanted` of them.
+    pub(super) fn read_in_place(&mut self, from: Window, wanted: u64, read: impl FnOnce(&[u8])) -> Result<()> {
+        if from.size == 0 {
+            return Ok(());
+        }
+        let (start, buffer, mapped) = (Instant::now(), self.pool.raw(from.buffer), from.widened(wgpu::MAP_ALIGNMENT));
+        self.gpu.map(buffer, MapMode::Read, mapped.range())?;
+        read(
+            &self.gpu.read_mapped(buffer, mapped.range())?[(from.offset - mapped.offset) as usize..]
+                [..from.size as usize],
+        );
+        buffer.unmap();
+        self.count_download(start, wanted);
+        Ok(())
     }
 }

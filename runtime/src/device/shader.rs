@@ -178,9 +178,13 @@ impl Device {
     ) -> Result<()> {
         self.make_room()?;
         self.count_launch(shader.row, self.target.device.class);
-        let timestamp_writes = self.timer.as_mut().map(|timer| timer.time_pass(shader.row));
-        let descriptor = wgpu::ComputePassDescriptor { label: None, timestamp_writes };
-        let mut pass = self.batch.encoder(&self.gpu).begin_compute_pass(&descriptor);
+        for (_, backing) in bound {
+            if let Backing::Storage(window) = backing {
+                self.pool.mark_used(window.buffer, self.flight.next());
+            }
+        }
+        self.begin_pass(Some(shader.row));
+        let pass = self.batch.pass.as_mut().expect("a pass was begun");
         pass.set_pipeline(&shader.pipeline);
         for group in 0..group_count(bound.iter().map(|it| it.0)) as u32 {
             let entries = bound.iter().filter_map(|(slot, backing)| {
@@ -199,6 +203,7 @@ impl Device {
             pass.set_immediates(0, immediates);
         }
         pass.dispatch_workgroups(x, y, z);
+        self.batch.end_pass();
         self.gpu.check()
     }
 }

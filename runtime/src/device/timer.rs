@@ -52,11 +52,11 @@ impl Timer {
         (self.passes.len() * BYTES_PER_PASS) as u64
     }
 
-    /// Records a copy of the pending timestamps to the start of `readback`.
-    pub fn resolve(&self, encoder: &mut wgpu::CommandEncoder, readback: &wgpu::Buffer) {
+    /// Records a copy of the pending timestamps into `readback`.
+    pub fn resolve(&self, encoder: &mut wgpu::CommandEncoder, readback: &wgpu::Buffer, offset: u64) {
         if !self.passes.is_empty() {
             encoder.resolve_query_set(&self.queries, 0..2 * self.passes.len() as u32, &self.resolved, 0);
-            encoder.copy_buffer_to_buffer(&self.resolved, 0, readback, 0, self.pending_bytes());
+            encoder.copy_buffer_to_buffer(&self.resolved, 0, readback, offset, self.pending_bytes());
         }
     }
 

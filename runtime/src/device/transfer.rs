@@ -1,4 +1,4 @@
-//! Copies and fills on the device. wgpu's own commands take only whole words; two small kernels do the rest.
+//! Copies and fills on the device. wgpu's own commands take only whole words; small kernels do the rest.
 
 use std::sync::Arc;
 
@@ -10,14 +10,16 @@ const CHUNK_BYTES: u64 = 32 << 20;
 const BYTES_PER_BLOCK: u64 = 4 * 256;
 
 #[derive(Clone, Copy)]
-enum Transfer {
+pub(super) enum Transfer {
     Copy,
     Fill,
+    /// For [strided sections](super::strided).
+    Repack,
 }
 
 /// Compiled on first use.
 #[derive(Default)]
-pub(super) struct TransferKernels([Option<Arc<Pipeline>>; 2]);
+pub(super) struct TransferKernels([Option<Arc<Pipeline>>; 3]);
 
 fn is_whole_words(window: Window) -> bool {
     (window.offset | window.size).is_multiple_of(4)
@@ -37,7 +39,7 @@ impl Device {
         }
         from.chunks(CHUNK_BYTES).zip(to.chunks(CHUNK_BYTES)).try_for_each(|(from, to)| {
             let source = from.widened(self.binding_alignment());
-            self.run_transfer(Transfer::Copy, to, Some(source), [(from.offset - source.offset) as u32, 0])
+            self.write_bytes(Transfer::Copy, to, Some(source), [(from.offset - source.offset) as u32, 0])
         })
     }
 
@@ -48,36 +50,47 @@ impl Device {
         }
         let pattern = pattern.rotate_left(8 * (to.offset % 8) as u32);
         let words = [pattern as u32, (pattern >> 32) as u32];
-        to.chunks(CHUNK_BYTES).try_for_each(|to| self.run_transfer(Transfer::Fill, to, None, words))
+        to.chunks(CHUNK_BYTES).try_for_each(|to| self.write_bytes(Transfer::Fill, to, None, words))
     }
 
-    fn run_transfer(&mut self, transfer: Transfer, to: Window, source: Option<Window>, words: [u32; 2]) -> Result<()> {
-        let pipeline = self.transfer_pipeline(transfer)?;
+    fn write_bytes(&mut self, transfer: Transfer, to: Window, source: Option<Window>, words: [u32; 2]) -> Result<()> {
         let destination = to.widened(self.binding_alignment());
         let start = (to.offset - destination.offset) as u32;
-        let windows = [destination, source.unwrap_or(destination)];
+        let windows = &[destination, source.unwrap_or(destination)][..1 + usize::from(source.is_some())];
+        self.run_transfer(transfer, windows, &[start, start + to.size as u32, words[0], words[1]], to.widened(4).size)
+    }
+
+    /// With a thread for each word of so many `bytes`.
+    pub(super) fn run_transfer(
+        &mut self,
+        transfer: Transfer,
+        windows: &[Window],
+        immediates: &[u32],
+        bytes: u64,
+    ) -> Result<()> {
+        let (pipeline, grid) = (&self.transfer_pipeline(transfer)?, [bytes.div_ceil(BYTES_PER_BLOCK) as u32, 1, 1]);
         self.make_room()?;
-        self.dispatch(&Dispatch {
-            pipeline: &pipeline,
-            windows: &windows[..1 + usize::from(source.is_some())],
-            immediates: &[start, start + to.size as u32, words[0], words[1]],
-            status: None,
-            grid: [to.widened(4).size.div_ceil(BYTES_PER_BLOCK) as u32, 1, 1],
-            kernel: None,
-        });
+        self.dispatch(&Dispatch { pipeline, windows, immediates, status: None, grid, kernel: None });
+        self.charge_copy(bytes);
         Ok(())
+    }
+
+    /// Compiles now what a first halo exchange would wait for.
+    pub fn prepare_strided_transfers(&mut self) -> Result<()> {
+        self.transfer_pipeline(Transfer::Repack).map(drop)
     }
 
     fn transfer_pipeline(&mut self, transfer: Transfer) -> Result<Arc<Pipeline>> {
         if let Some(pipeline) = &self.transfer_kernels.0[transfer as usize] {
             return Ok(pipeline.clone());
         }
-        let (entry_point, writable) = match transfer {
-            Transfer::Copy => ("copy", vec![true, false]),
-            Transfer::Fill => ("fill", vec![true]),
+        let (shader, entry_point, writable, immediate_words) = match transfer {
+            Transfer::Copy => (wgpu::include_wgsl!("transfer.wgsl"), "copy", vec![true, false], 4),
+            Transfer::Fill => (wgpu::include_wgsl!("transfer.wgsl"), "fill", vec![true], 4),
+            Transfer::Repack => (wgpu::include_wgsl!("strided.wgsl"), "repack", vec![true, true], 9),
         };
-        let module = self.gpu.device.create_shader_module(wgpu::include_wgsl!("transfer.wgsl"));
-        let interface = Interface { writable, auxiliary: false, immediate_words: 4 };
+        let module = self.gpu.device.create_shader_module(shader);
+        let interface = Interface { writable, auxiliary: false, immediate_words };
         let pipeline = Arc::new(self.create_pipeline(&module, entry_point, interface)?);
         Ok(self.transfer_kernels.0[transfer as usize].insert(pipeline).clone())
     }

@@ -3,7 +3,7 @@
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
-use gangplank_abi::{ArgumentType, Expr, Input, Kernel, LOCK_WORDS, Target, Variant, Word};
+use gangplank_abi::{ArgumentType, DeviceClass, Expr, Input, Kernel, LOCK_WORDS, Target, Variant, Word};
 use rustc_hash::FxHashMap;
 
 use super::arguments::Arguments;
@@ -42,6 +42,8 @@ pub(super) struct LoadedKernel {
 
 struct LoadedVariant {
     code: Variant,
+    /// By axis: whether the code is told its first block, so that a dispatch can start anywhere.
+    is_movable: [bool; 3],
     /// By block size, and whether bindings alias.
     pipelines: FxHashMap<([u32; 3], bool), Pipeline>,
     reporter: Arc<Reporter>,
@@ -59,6 +61,7 @@ impl LoadedKernel {
         });
         let load = |code: Variant| LoadedVariant {
             reporter: Arc::new(Reporter { kernel: name.clone(), faults: code.faults.clone() }),
+            is_movable: [0, 1, 2].map(|axis| reads(&code, Input::FirstBlock(axis))),
             code,
             pipelines: FxHashMap::default(),
             status: StatusSlot::default(),
@@ -73,7 +76,7 @@ impl LoadedKernel {
     pub fn launch(&mut self, launch: &Launch, memory: &mut Memory, workspace: &mut Workspace) -> Result<()> {
         let Workspace { placement, windows, words } = workspace;
         let chosen = self.choose_variant(launch, placement)?;
-        let LoadedVariant { code, pipelines, reporter, status } = &mut self.variants[chosen];
+        let LoadedVariant { code, is_movable, pipelines, reporter, status } = &mut self.variants[chosen];
         let device = memory.device_mut()?;
         let aliased = placement.has_aliases(&code.bindings);
         let pipeline = match pipelines.entry((launch.block, aliased)) {
@@ -87,7 +90,15 @@ impl LoadedKernel {
         placement.with_windows(&code.bindings, memory, windows, |memory, windows| {
             let device = memory.device_mut()?;
             device.count_launch(row, launch.target.device.class);
-            launch.for_each_part(|first_block, grid| {
+            let blocks = volume(launch.grid);
+            let (kind, parts) = device.classify(pipeline, windows, blocks.saturating_mul(volume(launch.block)));
+            // What is printed comes in order of dispatch, and a software driver has no watchdog.
+            let parts =
+                if code.prints.is_empty() && launch.target.device.class == DeviceClass::Gpu { parts } else { 1 };
+            launch.for_each_part(launch.largest_part(parts, *is_movable), |first_block, grid| {
+                if first_block != [0; 3] {
+                    device.submit_if_due()?;
+                }
                 words.clear();
                 for Word { value, high } in code.immediates.iter().chain(&code.spilled) {
                     // The kernel may never use a value that is undefined, as under a test for a zero divisor.
@@ -106,6 +117,7 @@ impl LoadedKernel {
                     .then(|| device.status_window(status, spilled, reporter, launch.offload))
                     .transpose()?;
                 device.dispatch(&Dispatch { status, ..dispatch });
+                device.charge(kind, volume(grid) as f64 / blocks as f64);
                 Ok(())
             })
         })
@@ -155,23 +167,40 @@ impl Launch<'_> {
         {
             check_limit(size.into(), limit, || format!("the block size of `{kernel}` along {axis}"))?;
         }
-        let threads = self.block.iter().fold(1u64, |threads, &size| threads.saturating_mul(size.into()));
+        let threads = volume(self.block);
         check_limit(threads, limits.max_compute_workgroup_invocations, || {
             format!("the number of threads in a block of `{kernel}`")
         })
     }
 
-    /// Splits the grid into parts within the limit, and gives the first block and the size of each.
-    fn for_each_part(&self, mut dispatch: impl FnMut([u32; 3], [u32; 3]) -> Result<()>) -> Result<()> {
-        let limit = self.target.device.max_grid_size;
+    /// The blocks of one dispatch along each axis: within the limit, and such that there are about so many `parts`.
+    fn largest_part(&self, mut parts: u64, is_movable: [bool; 3]) -> [u32; 3] {
+        let mut part = self.grid;
+        for axis in (0..3).rev().filter(|&axis| is_movable[axis]) {
+            let along = parts.min(self.grid[axis].into());
+            (part[axis], parts) = (self.grid[axis].div_ceil(along as u32), parts / along);
+        }
+        part.map(|blocks| blocks.min(self.target.device.max_grid_size))
+    }
+
+    /// Splits the grid into parts of at most this size, and gives the first block and the size of each.
+    fn for_each_part(&self, most: [u32; 3], mut dispatch: impl FnMut([u32; 3], [u32; 3]) -> Result<()>) -> Result<()> {
         let mut first = [0; 3];
         loop {
-            dispatch(first, [0, 1, 2].map(|axis| limit.min(self.grid[axis] - first[axis])))?;
-            let Some(axis) = (0..3).find(|&axis| self.grid[axis] - first[axis] > limit) else { return Ok(()) };
-            first[axis] += limit;
+            dispatch(first, [0, 1, 2].map(|axis| most[axis].min(self.grid[axis] - first[axis])))?;
+            let Some(axis) = (0..3).find(|&axis| self.grid[axis] - first[axis] > most[axis]) else { return Ok(()) };
+            first[axis] += most[axis];
             first[..axis].fill(0);
         }
     }
+}
+
+fn volume(sizes: [u32; 3]) -> u64 {
+    sizes.into_iter().fold(1, |volume, size| volume.saturating_mul(size.into()))
+}
+
+fn reads(code: &Variant, input: Input) -> bool {
+    code.immediates.iter().chain(&code.spilled).any(|word| word.value.reads(input))
 }
 
 fn create_pipeline(device: &mut Device, code: &Variant, launch: &Launch, aliased: bool) -> Result<Pipeline> {

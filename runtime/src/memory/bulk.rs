@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::buffer::{Buffer, Holder, window};
 use super::{BufferId, Memory, Place};
-use crate::internal::{Device, Result};
+use crate::internal::{Device, Result, Section};
 
 impl Buffer {
     fn is_used_on_device(&self) -> bool {
@@ -23,14 +23,43 @@ impl Memory {
         if from.0 == to.0 {
             return copy_within(buffer, read, written, self.device.as_mut());
         }
-        let slots = self.slots.all.get_disjoint_mut([from.0.slot as usize, to.0.slot as usize]);
-        let [source, target] =
-            slots.expect("the slots differ").map(|slot| slot.buffer.as_mut().expect("the buffer is live"));
+        let [source, target] = self.slots.pair(from.0, to.0);
         match &mut self.device {
             Some(device) => copy_between(source, read, target, written, device),
             None => {
                 target.overwrite(written, None)?.copy_from_slice(source.read(read, None)?);
                 Ok(())
+            }
+        }
+    }
+
+    /// The same between two buffers for the runs of a section of this shape, which are wanted at `place`.
+    pub(crate) fn copy_section(
+        &mut self,
+        from: (BufferId, u64),
+        to: (BufferId, u64),
+        shape: &Section,
+        place: Place,
+    ) -> Result<()> {
+        let shape = shape.at(0);
+        if self.device.is_none() || from.0 == to.0 {
+            let mut runs = shape.runs();
+            return runs.try_for_each(|run| {
+                self.copy((from.0, from.1 + run.start), (to.0, to.1 + run.start), run.end - run.start)
+            });
+        }
+        let read = self.slots.range(from.0, from.1, shape.span().end)?.1;
+        let written = self.slots.range(to.0, to.1, shape.span().end)?.1;
+        let ([source, target], device) =
+            (self.slots.pair(from.0, to.0), self.device.as_mut().expect("there is a device"));
+        match place {
+            Place::Device => {
+                let (host, copy) = (source.read(read, Some(device))?, target.modify_on(device, written)?);
+                device.scatter(host, copy, &shape.at(to.1))
+            }
+            Place::Host => {
+                let (copy, host) = (source.read_on(device, read)?, target.modify(written, Some(device))?);
+                device.gather(copy, &shape.at(from.1), host)
             }
         }
     }

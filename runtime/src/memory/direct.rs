@@ -2,7 +2,7 @@
 
 use super::buffer::window;
 use super::{BufferId, Memory, padded};
-use crate::internal::{Error, Result};
+use crate::internal::{Error, Received, Result, Section};
 
 fn no_device() -> Error {
     Error::Argument("a transfer needs memory that has a device".into())
@@ -27,7 +27,7 @@ impl Memory {
     pub fn download(
         &mut self,
         parts: impl IntoIterator<Item = (BufferId, u64, u64)>,
-        take: impl FnMut(&[u8]),
+        take: impl FnMut(Received),
     ) -> Result<()> {
         let device = self.device.as_mut().ok_or_else(no_device)?;
         let windows = parts.into_iter().map(|(id, offset, length)| {
@@ -36,5 +36,21 @@ impl Memory {
         });
         let windows = windows.collect::<Result<Vec<_>>>()?;
         device.read_back(&windows, take)
+    }
+
+    /// Uploads the runs of `section`, which counts from the start of the buffer. `host` is laid out as its span is.
+    pub fn scatter(&mut self, host: &[u8], id: BufferId, section: &Section) -> Result<()> {
+        let (buffer, range) = self.slots.range(id, section.span().start, host.len() as u64)?;
+        let device = self.device.as_mut().ok_or_else(no_device)?;
+        let copy = buffer.modify_on(device, range)?;
+        device.scatter(host, copy, section)
+    }
+
+    /// The reverse of [`Memory::scatter`].
+    pub fn gather(&mut self, id: BufferId, section: &Section, host: &mut [u8]) -> Result<()> {
+        let (buffer, range) = self.slots.range(id, section.span().start, host.len() as u64)?;
+        let device = self.device.as_mut().ok_or_else(no_device)?;
+        let copy = buffer.read_on(device, range)?;
+        device.gather(copy, section, host)
     }
 }

@@ -3,7 +3,7 @@ use gangplank_abi::{Capability, Fault, Scratch};
 use super::*;
 
 #[test]
-fn dependent_launches_share_a_submit_and_move_each_buffer_once() {
+fn dependent_launches_share_submits_and_move_each_buffer_once() {
     on_each_backend(|memory| {
         let mut axpy = load(axpy(memory), memory);
         let (x, y) = (buffer(memory, [1, 2, 3]), buffer(memory, [10, 20, 30]));
@@ -13,7 +13,8 @@ fn dependent_launches_share_a_submit_and_move_each_buffer_once() {
         assert_eq!(words(memory, x), [4_995_001, 9_990_002, 14_985_003]);
         assert_eq!(words(memory, y), [10, 20, 30]);
         let Stats { launches, submits, bytes_uploaded, bytes_downloaded, .. } = stats(memory);
-        assert_eq!((launches, submits, bytes_uploaded, bytes_downloaded), (1000, 1, 24, 12));
+        assert_eq!((launches, bytes_uploaded, bytes_downloaded), (1000, 24, 12));
+        assert!((4..500).contains(&submits), "{submits}");
     });
 }
 
@@ -96,7 +97,7 @@ fn guards_choose_the_variant_and_block_sizes_are_patched() {
 #[test]
 fn a_result_costs_one_submit_and_its_own_bytes() {
     for backend in ["vulkan", "gl"] {
-        let memory = &mut open(backend, DeviceOptions { time_kernels: true });
+        let memory = &mut open(backend, DeviceOptions { time_kernels: true, ..DeviceOptions::default() });
         let kernel = variant(&[(&[0], false), (&[1], true)], &[], "b1[0] = b0[0] + b0[1];");
         let mut program = program(memory, 2, vec![kernel]);
         let offload = &mut program.offloads[0];
