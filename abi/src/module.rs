@@ -8,6 +8,10 @@ use crate::{Capability, SpirvVersion, Target};
 
 pub const HEADER_WORDS: usize = 5;
 
+/// The `SpecId` of a boolean that a runtime may set if the driver's division and square root are correctly rounded.
+/// The kernel then leaves out its own correction. It is far from the numbers that a shader's author would pick.
+pub const EXACT_DIVISION_ID: u32 = 0x6770_0000;
+
 /// Each instruction's words, up to the first that is cut short.
 pub fn instructions(module: &[u32]) -> impl Iterator<Item = &[u32]> {
     let mut rest = module.get(HEADER_WORDS..).unwrap_or_default();

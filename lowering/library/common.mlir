@@ -9,8 +9,12 @@
 // A comment above several ops gives their formula. There, `mad` is a multiply-add that may be fused, `>>` is a logical
 // shift, `<` on integers is signed and `ult` is not, and a type used as a function is a resize.
 //
+// A division or a square root is correctly rounded, at some cost. With `afn` it is the driver's. `gangplank.moderate`
+// asks for 2.5 ulp at either width, and promises a divisor of magnitude 2^-125 to 2^125 wherever the result is used.
+//
 // Drivers inline every call, and software drivers run both sides of every branch. So a routine computes the general
-// case once and selects the special ones. None relies on a fused multiply-add, or on a comparison with a NaN.
+// case once and selects the special ones. Only those named `quick` rely on a fused multiply-add, or on a
+// comparison with a NaN.
 
 // 2^k, for k in the range of normal numbers.
 func.func private @power_of_two(%k: i32) -> !float {

@@ -33,7 +33,7 @@ func.func private @erfc_large(%x: !float) -> !float {
   // q = polynomial(erfc_series, (a - 3.0) / (a + 3.0))
   %7 = arith.subf %a, %f3 : !float
   %8 = arith.addf %a, %f3 : !float
-  %9 = arith.divf %7, %8 : !float
+  %9 = arith.divf %7, %8 {gangplank.moderate} : !float
   %q = gangplank.polynomial %9 {coefficients = #erfc_series} : !float
   // return scale((mad(m, q, q) + m + 1.0) / (a + 0.5), k - 1)
   %10 = math.fma %m, %q, %q fastmath<contract> : !float

@@ -64,7 +64,7 @@ func.func private @divide_unsigned(%dividend: i64, %divisor: i64) -> (i64, i64) 
   } else {
     // 1 - 2^-19.
     %6 = func.call @approximate(%divisor) : (i64) -> f32
-    %inverse = arith.divf %f0.9999980926513672, %6 : f32
+    %inverse = arith.divf %f0.9999980926513672, %6 fastmath<afn> : f32
     %q1, %r1 = func.call @quotient_step(%w0, %dividend, %divisor, %inverse) : (i64, i64, i64, f32) -> (i64, i64)
     %q2, %r2 = func.call @quotient_step(%q1, %r1, %divisor, %inverse) : (i64, i64, i64, f32) -> (i64, i64)
     %q3, %r3 = func.call @quotient_step(%q2, %r2, %divisor, %inverse) : (i64, i64, i64, f32) -> (i64, i64)

@@ -33,7 +33,7 @@ func.func private @log_reduced(%m: !float) -> !float {
   %one = arith.constant 1.0 : !float
   %f = arith.subf %m, %one : !float
   %0 = arith.addf %m, %one : !float
-  %s = arith.divf %f, %0 : !float
+  %s = arith.divf %f, %0 {gangplank.moderate} : !float
   %z = arith.mulf %s, %s : !float
   // return mad(s, mad(z, polynomial(log_series, z), -f), f)
   %1 = gangplank.polynomial %z {coefficients = #log_series} : !float
@@ -102,13 +102,16 @@ func.func private @log2(%x: !float) -> !float {
 // ln((1 + x) * 2^doublings). What the sum loses comes back as a first-order term.
 func.func private @log1p_doubled(%x: !float, %doublings: i32) -> !float {
   %one = arith.constant 1.0 : !float
+  %vast = arith.constant 1152921504606846976.0 : !float
   %sum = arith.addf %x, %one : !float
   %0 = arith.subf %sum, %one : !float
   %lost = arith.subf %x, %0 : !float
-  // return log_adjusted(sum, doublings, lost / sum)
-  %1 = arith.divf %lost, %sum : !float
-  %2 = func.call @log_adjusted(%sum, %doublings, %1) : (!float, i32, !float) -> !float
-  return %2 : !float
+  // Nothing is lost from a sum beyond 2^60.
+  // return log_adjusted(sum, doublings, lost / limit(sum, 2^60))
+  %1 = func.call @limit(%sum, %vast) : (!float, !float) -> !float
+  %2 = arith.divf %lost, %1 {gangplank.moderate} : !float
+  %3 = func.call @log_adjusted(%sum, %doublings, %2) : (!float, i32, !float) -> !float
+  return %3 : !float
 }
 
 func.func private @log1p(%x: !float) -> !float {

@@ -29,7 +29,7 @@ func.func private @log_precise(%x: !float) -> (!float, !float) {
   %c = arith.mulf %1, %f0.125 : !float
   %numerator = arith.subf %m, %c : !float
   %denominator = arith.addf %m, %c : !float
-  %inverse = arith.divf %one, %denominator : !float
+  %inverse = arith.divf %one, %denominator {gangplank.moderate} : !float
   %2 = arith.mulf %numerator, %inverse : !float
   %s_head = func.call @head(%2) : (!float) -> !float
   %d_head = func.call @head(%denominator) : (!float) -> !float
@@ -191,7 +191,7 @@ func.func private @cbrt(%x: !float) -> !float {
   %6 = func.call @power_of_two(%left) : (i32) -> !float
   %7 = arith.mulf %m, %6 : !float
   %8 = arith.mulf %guess, %guess : !float
-  %9 = arith.divf %7, %8 : !float
+  %9 = arith.divf %7, %8 {gangplank.moderate} : !float
   %10 = arith.subf %9, %guess : !float
   %root = math.fma %10, %f0.3333333333333333, %guess fastmath<contract> : !float
   // ordinary = bitcast(a) != 0 and isfinite(x)

@@ -20,7 +20,7 @@ func.func private @digit_scale(%divisor: !bits) -> f32 {
   %f262143.75 = arith.constant 262143.75 : f32
   // return 262143.75 / leading_word(divisor)
   %0 = func.call @leading_word(%divisor) : (!bits) -> f32
-  %1 = arith.divf %f262143.75, %0 : f32
+  %1 = arith.divf %f262143.75, %0 fastmath<afn> : f32
   return %1 : f32
 }
 

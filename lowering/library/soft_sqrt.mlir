@@ -49,7 +49,7 @@ func.func private @sqrt(%a: !bits) -> !bits {
   %5 = arith.shrui %radicand, %b24 : !bits
   %6 = func.call @resize(%5) : (!bits) -> i32
   %7 = arith.sitofp %6 : i32 to f32
-  %estimate = math.sqrt %7 : f32
+  %estimate = math.sqrt %7 fastmath<afn> : f32
   // Roots with 20, 37 and 54 bits after the point. Each residue is exact, although its terms wrap round.
   // coarse = bits(fptosi(estimate * 64.0))
   %8 = arith.mulf %estimate, %f64 : f32
@@ -60,14 +60,14 @@ func.func private @sqrt(%a: !bits) -> !bits {
   %11 = arith.shli %10, %b12 : !bits
   %12 = arith.subi %radicand, %11 : !bits
   %13 = arith.shrsi %12, %b6 : !bits
-  %14 = arith.divf %f16, %estimate : f32
+  %14 = arith.divf %f16, %estimate fastmath<afn> : f32
   %middle = func.call @refine_root(%coarse, %13, %14) : (!bits, !bits, f32) -> !bits
   // fine = refine_root(middle, shrsi((radicand << 22) - middle * middle, 12), 32.0 / estimate)
   %15 = arith.shli %radicand, %b22 : !bits
   %16 = arith.muli %middle, %middle : !bits
   %17 = arith.subi %15, %16 : !bits
   %18 = arith.shrsi %17, %b12 : !bits
-  %19 = arith.divf %f32, %estimate : f32
+  %19 = arith.divf %f32, %estimate fastmath<afn> : f32
   %fine = func.call @refine_root(%middle, %18, %19) : (!bits, !bits, f32) -> !bits
   // residue = (radicand << 56) - fine * fine
   %20 = arith.shli %radicand, %b56 : !bits

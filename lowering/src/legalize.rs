@@ -6,6 +6,7 @@ pub mod arith;
 pub mod atomics;
 mod bits;
 pub mod demote;
+pub mod division;
 mod expansion;
 pub mod float64;
 pub mod int64;
@@ -23,8 +24,8 @@ use gangplank_abi::Target;
 use spirv::Capability;
 
 /// The passes that take flat, scalar kernels to what `convert-to-spirv` takes, in order.
-pub const PIPELINE: &str = "emulate-atomics,emulate-storage,emulate-narrow-floats,expand-math,emulate-f64,\
-                            emulate-narrow-ints,expand-arith,emulate-i64";
+pub const PIPELINE: &str = "emulate-atomics,emulate-storage,emulate-narrow-floats,expand-math,correct-division,\
+                            emulate-f64,emulate-narrow-ints,expand-arith,emulate-i64";
 
 /// Goes before [`PIPELINE`] for `--f64 demote`. Atomics come first, so that they act on the bits of an `f64`.
 pub const DEMOTION: &str = "emulate-atomics,demote-f64";

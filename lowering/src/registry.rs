@@ -47,6 +47,7 @@ pub static PASSES: &[&Pass] = &[
     &legalize::storage::PASS,
     &legalize::narrow_floats::PASS,
     &legalize::math::PASS,
+    &legalize::division::PASS,
     &legalize::float64::PASS,
     &legalize::narrow_ints::PASS,
     &legalize::arith::PASS,

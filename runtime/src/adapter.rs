@@ -1,6 +1,7 @@
 //! Finding and choosing adapters.
 
 mod drivers;
+mod float_controls;
 mod target;
 mod visibility;
 mod vulkan;
@@ -10,6 +11,8 @@ use std::fmt;
 use gangplank_abi::{DeviceClass, Target};
 use wgpu::{Backend, Backends, DeviceType};
 
+pub(crate) use self::drivers::divides_exactly;
+pub(crate) use self::float_controls::FloatControls;
 use self::visibility::Identity;
 use crate::{Error, Result};
 

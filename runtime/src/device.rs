@@ -8,6 +8,7 @@ mod pipeline;
 mod pipeline_cache;
 mod pool;
 mod print;
+mod promises;
 mod readback;
 mod shader;
 mod status;

@@ -1,7 +1,7 @@
 //! Every integer op at every kind of width, against the CPU reference.
 
+use crate::engine::{self, Engine};
 use crate::format::Random;
-use crate::run;
 
 #[test]
 fn integer_ops_with_i64() {
@@ -14,12 +14,13 @@ fn integer_ops_on_pairs() {
 }
 
 fn check(target: &str) {
+    let engine = Engine::new(target);
     for width in [1, 5, 8, 16, 24, 32, 40, 64] {
         let (ops, operands) = (ops(width), operands(width));
         let program = program(width, &ops, &operands);
-        let [got, expected] = [None, Some("cpu")].map(|device| run(&program, target, device));
-        assert_eq!(got.lines().count(), ops.len() * operands.len());
-        for (number, (got, expected)) in got.lines().zip(expected.lines()).enumerate() {
+        let [got, expected] = [engine.run(&program), engine::reference(&program)];
+        assert_eq!(got.len(), ops.len() * operands.len());
+        for (number, (got, expected)) in got.iter().zip(&expected).enumerate() {
             assert_eq!(got, expected, "`{}` of {:x?}", ops[number % ops.len()], operands[number / ops.len()]);
         }
     }

@@ -1,16 +1,18 @@
 //! Measures the error of each float op on the Vulkan device, and holds it to the bound that `docs/numerics.md` states.
 //!
 //! `GANGPLANK_SAMPLES` sets the number of random operands, `GANGPLANK_TARGET` replaces each test's target, and
-//! `GANGPLANK_DEVICE` the device.
+//! `GANGPLANK_DEVICE` the device. The binary needs no other file, so it can be taken to a machine with a GPU.
 
+mod division;
+mod engine;
 mod format;
 mod integers;
 mod ops;
+mod poor_driver;
 
 use std::fmt::Write as _;
-use std::io::Write as _;
-use std::process::Command;
 
+use engine::Engine;
 use format::{BF16, F16, F32, F64, Format, Random};
 use ops::{Bound, Case};
 
@@ -34,32 +36,28 @@ fn f64_ops() {
 #[test]
 fn emulated_f64_ops() {
     // The functions are the same routines as on native f64, and each takes lavapipe seconds to compile.
-    let all = std::env::var_os("GANGPLANK_SAMPLES").is_some();
-    let some = ops::functions(F64).into_iter().filter(|case| all || case.name == "exp");
+    let some = ops::functions(F64).into_iter().filter(|case| is_thorough() || case.name == "exp");
     check("vulkan1.1", F64, ops::arithmetic(F64).into_iter().chain(some).collect());
 }
 
 #[test]
 fn narrow_float_ops() {
     for (target, format) in [("native", F16), ("vulkan1.1", F16), ("vulkan1.1", BF16)] {
-        let all = std::env::var_os("GANGPLANK_SAMPLES").is_some();
-        let some = ops::functions(format).into_iter().filter(|case| all || case.name == "exp");
+        let some = ops::functions(format).into_iter().filter(|case| is_thorough() || case.name == "exp");
         check(target, format, ops::arithmetic(format).into_iter().chain(some).collect());
     }
 }
 
 fn check(target: &str, format: Format, cases: Vec<Case>) {
-    let operands = operands(format);
-    let output = run(&program(format, &cases, &operands), target, None);
-    let mut results = output.lines().map(|line| line.parse::<i64>().expect("the program prints integers") as u64);
+    check_on(&Engine::new(target), format, &cases, &operands(format));
+}
+
+fn check_on(engine: &Engine, format: Format, cases: &[Case], operands: &[[f64; 3]]) {
     let (mut table, mut failures) = (String::new(), String::new());
-    for case in &cases {
-        let measure = |&[a, b, c]: &[f64; 3]| {
-            let got = case.result.decode(results.next().expect("there is a result for each operand"));
-            (case.error(got, [a, b, c]), [a, b, c], got)
-        };
-        let (error, at, got) = operands.iter().map(measure).max_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
-        writeln!(table, "{} on {target}: {} {error:.2}", format.name, case.name).unwrap();
+    for (case, results) in cases.iter().zip(compute(engine, format, cases, operands)) {
+        let measure = |(&operands, got): (&[f64; 3], f64)| (case.error(got, operands), operands, got);
+        let (error, at, got) = operands.iter().zip(results).map(measure).max_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
+        writeln!(table, "{} on {engine}: {} {error:.2}", format.name, case.name).unwrap();
         let bound = if let Bound::Ulps(bound) = case.bound { bound } else { 0.0 };
         if error > bound {
             let expected = (case.reference)(at);
@@ -67,18 +65,34 @@ fn check(target: &str, format: Format, cases: Vec<Case>) {
         }
     }
     print!("{table}");
-    assert!(failures.is_empty(), "{} on {target}:\n{failures}", format.name);
+    assert!(failures.is_empty(), "{} on {engine}:\n{failures}", format.name);
+}
+
+/// For each case, its result for each operand.
+fn compute(engine: &Engine, format: Format, cases: &[Case], operands: &[[f64; 3]]) -> Vec<Vec<f64>> {
+    let printed = engine.run(&program(format, cases, operands));
+    assert_eq!(printed.len(), cases.len() * operands.len());
+    let decode = |(case, bits): (&Case, &[u64])| bits.iter().map(|&bits| case.result.decode(bits)).collect();
+    cases.iter().zip(printed.chunks(operands.len())).map(decode).collect()
+}
+
+/// Whether the long run was asked for.
+fn is_thorough() -> bool {
+    std::env::var_os("GANGPLANK_SAMPLES").is_some()
+}
+
+fn samples() -> usize {
+    std::env::var("GANGPLANK_SAMPLES").map_or(1500, |count| count.parse().expect("a number of samples"))
 }
 
 /// Every pair of edge values, and then random ones, some of them related so that they cancel or stay in range.
 fn operands(format: Format) -> Vec<[f64; 3]> {
-    let samples = std::env::var("GANGPLANK_SAMPLES").map_or(1500, |count| count.parse().expect("a number of samples"));
     let (edges, mut random) = (format.edges(), Random::default());
     let mut operands = Vec::new();
     for &a in &edges {
         operands.extend(edges.iter().map(|&b| [a, b, random.pick(&edges)]));
     }
-    for _ in 0..samples {
+    for _ in 0..samples() {
         let [a, b, c] = [(); 3].map(|()| format.random(&mut random));
         let near = 1.0 + random.signed() * (-60.0 * random.unit()).exp2();
         let in_range = random.signed() * format.greatest().ln() / a.abs().ln();
@@ -127,17 +141,4 @@ fn program(format: Format, cases: &[Case], operands: &[[f64; 3]]) -> String {
         );
     }
     text + "return\n}\n"
-}
-
-fn run(program: &str, target: &str, device: Option<&str>) -> String {
-    let setting = |name, default: &str| std::env::var(name).unwrap_or(default.into());
-    let target = setting("GANGPLANK_TARGET", target);
-    let mut file = tempfile::Builder::new().suffix(".mlir").tempfile().unwrap();
-    file.write_all(program.as_bytes()).unwrap();
-    let device = device.map_or(setting("GANGPLANK_DEVICE", "vulkan"), String::from);
-    let mut command = Command::new(env!("CARGO_BIN_EXE_gangplank"));
-    command.env("GANGPLANK_CACHE", "");
-    let output = command.arg("run").arg(file.path()).args(["--device", &device, "--target", &target]).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
 }

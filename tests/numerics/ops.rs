@@ -22,7 +22,12 @@ pub struct Case {
 }
 
 impl Case {
-    fn new(name: &'static str, body: String, result: Format, reference: impl Fn([f64; 3]) -> f64 + 'static) -> Self {
+    pub fn new(
+        name: &'static str,
+        body: String,
+        result: Format,
+        reference: impl Fn([f64; 3]) -> f64 + 'static,
+    ) -> Self {
         Self { name, body, result, reference: Rc::new(reference), bound: Bound::Exact }
     }
 
@@ -32,16 +37,9 @@ impl Case {
         Self::new(name, format!("%r = {dialect}.{name} {operands} : {}", format.name), format, reference)
     }
 
-    /// The bounds are for `f32` and `f64`. The 16-bit formats round an `f32` result.
-    fn within(self, single: f64, double: f64) -> Self {
-        let bound = if self.result == F64 {
-            double
-        } else if self.result == F32 {
-            single
-        } else {
-            0.51
-        };
-        Self { bound: if bound == 0.0 { Bound::Exact } else { Bound::Ulps(bound) }, ..self }
+    /// The bound is for `f32` and `f64`. The 16-bit formats round an `f32` result.
+    fn within(self, ulps: f64) -> Self {
+        Self { bound: Bound::Ulps(if self.result.bits == 16 { 0.51 } else { ulps }), ..self }
     }
 
     /// In units of the last place of the reference. A wrong NaN or sign of zero is infinitely far off.
@@ -74,9 +72,9 @@ pub fn arithmetic(format: Format) -> Vec<Case> {
         Case::op("addf", 2, format, |[a, b, _]| a + b),
         Case::op("subf", 2, format, |[a, b, _]| a - b),
         Case::op("mulf", 2, format, |[a, b, _]| a * b),
-        Case::op("divf", 2, format, |[a, b, _]| a / b).within(2.5, 0.0),
+        Case::op("divf", 2, format, |[a, b, _]| a / b),
         Case::op("remf", 2, format, |[a, b, _]| a % b),
-        Case::op("sqrt", 1, format, |[a, ..]| a.sqrt()).within(3.0, 0.0),
+        Case::op("sqrt", 1, format, |[a, ..]| a.sqrt()),
         Case::op("fma", 3, format, move |[a, b, c]| if format == F64 { a.mul_add(b, c) } else { sum_to_odd(a * b, c) }),
         Case::op("maximumf", 2, format, extreme(|a, b| a.total_cmp(&b).is_gt())),
         Case::op("minimumf", 2, format, extreme(|a, b| a.total_cmp(&b).is_lt())),
@@ -139,5 +137,5 @@ pub fn functions(format: Format) -> Vec<Case> {
         unary("erf", libm::erf),
         unary("erfc", libm::erfc),
     ];
-    cases.map(|case| case.within(4.0, 4.0)).into()
+    cases.map(|case| case.within(4.0)).into()
 }

@@ -125,6 +125,12 @@ ops! { Gangplank;
         .attrs("value: expr, high: unit?")
         .is(Traits::PURE)
         .format("$value (`high` $high^)? attr-dict `:` type($result)");
+    /// Whether the driver's own division and square root are correctly rounded. The runtime says so when it makes the
+    /// pipeline, so the driver keeps only one side of a branch on it.
+    EXACT_DIVISION "gangplank.exact_division" => op()
+        .results("result: i1")
+        .is(Traits::PURE)
+        .format("attr-dict");
     /// Stores `desired` if the integer element is `expected`, and gives what it found. On Metal it may find `expected`
     /// and still store nothing; only a direct comparison of the two is sure to say so.
     COMPARE_EXCHANGE "gangplank.compare_exchange" => op()

@@ -30,6 +30,10 @@
 #huge = 1.0633824e+37 : !float // a sum or a divisor must stay below 16 times this
 #lossless = 16384.0 : !float // from here on, 1 is lost beside the square
 
+// 1 -+ 2^-20, which is twice the greatest error of a step towards a quotient or a root.
+#shorter = 0x3F7FFFF0 : !float
+#longer = 0x3F800008 : !float
+
 // A head is short, so that its products with small integers are exact. The tail is the rest of the constant.
 #ln2 = 0.6931472 : !float
 #ln2_head = 0.69314575 : !float

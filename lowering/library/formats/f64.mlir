@@ -30,6 +30,10 @@
 #huge = 5.617791046444737e+306 : !float // a sum or a divisor must stay below 16 times this
 #lossless = 5.36870912e+08 : !float // from here on, 1 is lost beside the square
 
+// 1 -+ 2^-41, which is twice the greatest error of a step towards a quotient or a root.
+#shorter = 0x3FEFFFFFFFFFF000 : !float
+#longer = 0x3FF0000000000800 : !float
+
 // A head is short, so that its products with small integers are exact. The tail is the rest of the constant.
 #ln2 = 0.6931471805599453 : !float
 #ln2_head = 0.6931471806019545 : !float

@@ -23,7 +23,7 @@ macro_rules! texts {
 
 /// In the order of [`FloatKind`].
 const FORMATS: [&str; 4] = texts!("formats/f16", "formats/bf16", "formats/f32", "formats/f64");
-const FILES: [&str; 15] = texts!(
+const FILES: [&str; 18] = texts!(
     "common",
     "exp",
     "log",
@@ -31,10 +31,13 @@ const FILES: [&str; 15] = texts!(
     "trig",
     "arc",
     "erf",
+    "divide",
+    "divide_double",
     "soft_round",
     "soft_arith",
     "soft_divide",
     "soft_sqrt",
+    "soft_single",
     "soft_series",
     "soft_convert",
     "half",

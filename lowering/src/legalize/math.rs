@@ -67,15 +67,15 @@ fn expand(b: &mut Builder, op: Op, target: &Target) -> Replacement {
             return Ok(Some(library::call(b, &kind.name()["math.".len()..], ty, &operands)));
         }
         math::RSQRT if ty == Type::F64 => {
-            let root = b.unary(math::SQRT, operands[0]);
-            reciprocal(b, root)
+            let root = with_flags_of(b, op, math::SQRT, &operands);
+            reciprocal(b, op, root)
         }
         math::ROUNDEVEN if ty == Type::F64 && target.works_around(Workarounds::ROUND_EVEN) => {
             float64::call_on_bits(b, "roundeven", &operands)
         }
         math::FMA if !allows(b, op, FastMath::CONTRACT) && b.attr(op, PROBED).is_none() => fused(b, op, target),
         gangplank::POLYNOMIAL if ty == Type::F32 || Native::of(target).f64 => horner(b, op)?,
-        math::FPOWI => integer_power(b, operands[0], operands[1]),
+        math::FPOWI => integer_power(b, op),
         math::CLAMPF => {
             let capped = b.binary(arith::MINIMUMF, operands[0], operands[2]);
             b.binary(arith::MAXIMUMF, capped, operands[1])
@@ -150,34 +150,39 @@ fn extreme(b: &mut Builder, op: Op) -> Value {
     b.select(equal, merged, chosen)
 }
 
-/// A multiply-add with one rounding.
-///
-/// Vulkan lets `Fma` round twice, but has it do the same throughout a shader. So the kernel tries it on operands that
-/// the driver cannot see, and only uses the library where it isn't fused. naga drops what makes that promise hold.
+/// A multiply-add with one rounding: the driver's if that is fused, and otherwise the library's.
 fn fused(b: &mut Builder, op: Op, target: &Target) -> Value {
     let operands = Values::from(b.operands(op));
     let ty = b.ty(operands[0]);
     if target.device.through_naga || ty == Type::F64 && !Native::of(target).f64 {
         return float64::call_on_bits(b, "fma", &operands);
     }
-    let native = |b: &mut Builder, operands: &[Value]| {
-        b.value(NewOp::new(math::FMA).operands(operands).attr(PROBED, Attr::Unit).result(ty))
-    };
-    // With x = 1 + e and e tiny, x * x - (1 + 2e) is e * e if fused, and 0 if not.
-    let tiny = 1.0 / f64::from(if ty == Type::F32 { 1 << 14 } else { 1 << 28 });
-    let one = Attr::Expr(Expr::Const(1f32.to_bits().into()).into());
-    let one = b.value(NewOp::new(gangplank::PARAMETER).attr("value", one).result(Type::F32));
-    let one = b.cast(arith::EXTF, one, ty);
-    let [e, addend, zero] = [tiny, -1.0 - 2.0 * tiny, 0.0].map(|value| b.float(value, ty));
-    let x = b.binary(arith::ADDF, one, e);
-    let residue = native(b, &[x, x, addend]);
-    let fuses = b.cmpf(FloatPredicate::Ogt, residue, zero);
+    let fuses = probe_fusion(b, ty);
     b.if_else(
         fuses,
         &[ty],
-        |b| smallvec![native(b, &operands)],
+        |b| smallvec![probed_fma(b, &operands)],
         |b| smallvec![float64::call_on_bits(b, "fma", &operands)],
     )[0]
+}
+
+/// Whether the driver's multiply-add rounds once.
+///
+/// Vulkan lets `Fma` round twice, but has it do the same throughout a shader. So the kernel tries it on an operand that
+/// the driver cannot see. naga drops what makes that promise hold.
+pub(super) fn probe_fusion(b: &mut Builder, ty: Type) -> Value {
+    let three = Attr::Expr(Expr::Const(3f32.to_bits().into()).into());
+    let three = b.value(NewOp::new(gangplank::PARAMETER).attr("value", three).result(Type::F32));
+    let three = b.cast(arith::EXTF, three, ty);
+    // No float is a third, but three times the nearest one rounds to 1.
+    let [third, minus_one, zero] = [1.0 / 3.0, -1.0, 0.0].map(|value| b.float(value, ty));
+    let residue = probed_fma(b, &[three, third, minus_one]);
+    b.cmpf(FloatPredicate::One, residue, zero)
+}
+
+fn probed_fma(b: &mut Builder, operands: &[Value]) -> Value {
+    let ty = b.ty(operands[0]);
+    b.value(NewOp::new(math::FMA).operands(operands).attr(PROBED, Attr::Unit).result(ty))
 }
 
 /// The coefficients of a `gangplank.polynomial`, the highest first.
@@ -199,20 +204,28 @@ fn horner(b: &mut Builder, op: Op) -> Result<Value> {
     Ok(terms[1..].iter().fold(terms[0], |sum, &term| b.value(step(sum, term).attr("fastmath", free))))
 }
 
-fn reciprocal(b: &mut Builder, value: Value) -> Value {
-    let ty = b.ty(value);
-    let one = b.float(1.0, ty);
-    b.binary(arith::DIVF, one, value)
+/// A part of the expansion of `op`, which may be as approximate as `op` may.
+fn with_flags_of(b: &mut Builder, op: Op, kind: OpKind, operands: &[Value]) -> Value {
+    let flags = b.get::<FastMath>(op, "fastmath").unwrap_or_default() & (FastMath::AFN | FastMath::ARCP);
+    let ty = b.ty(operands[0]);
+    b.value(NewOp::new(kind).operands(operands).attr("fastmath", flags).result(ty))
 }
 
-fn integer_power(b: &mut Builder, base: Value, exponent: Value) -> Value {
+fn reciprocal(b: &mut Builder, op: Op, value: Value) -> Value {
+    let ty = b.ty(value);
+    let one = b.float(1.0, ty);
+    with_flags_of(b, op, arith::DIVF, &[one, value])
+}
+
+fn integer_power(b: &mut Builder, op: Op) -> Value {
+    let (base, exponent) = (b.operand(op, 0), b.operand(op, 1));
     let ty = b.ty(base);
     let one = b.float(1.0, ty);
     let power = power_of_magnitude(b, arith::MULF, one, base, exponent);
     match b.constant_int(exponent) {
         Some(0..) => power,
         _ => {
-            let (negative, inverse) = (b.is_negative(exponent), reciprocal(b, power));
+            let (negative, inverse) = (b.is_negative(exponent), reciprocal(b, op, power));
             b.select(negative, inverse, power)
         }
     }

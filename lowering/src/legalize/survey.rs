@@ -1,6 +1,6 @@
 //! What a module holds that may need legalizing, so that a row of passes with nothing to do shares one walk.
 
-use gangplank_frontend::dialects::{Dialect, arith, gangplank, gpu, memref};
+use gangplank_frontend::dialects::{Dialect, arith, gangplank, gpu, math, memref};
 use gangplank_frontend::types::FloatKind;
 use gangplank_frontend::{Ir, Op, Traits, Type, TypeKind};
 
@@ -9,7 +9,7 @@ use crate::analysis::Analysis;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy)]
-    pub(super) struct Survey: u8 {
+    pub(super) struct Survey: u16 {
         /// Vectors and complex numbers.
         const AGGREGATES = 1 << 0;
         /// Integers of any width but 32 and 64, unless they are `i1` and only logic is done with them.
@@ -22,6 +22,8 @@ bitflags::bitflags! {
         const MATH = 1 << 6;
         /// Integer ops of `arith` that SPIR-V lacks.
         const COMPOUND_ARITH = 1 << 7;
+        /// Float division and square root.
+        const DIVISION = 1 << 8;
     }
 }
 
@@ -56,6 +58,7 @@ impl Survey {
             arith::ADDUI_EXTENDED | arith::SUBUI_EXTENDED | arith::MULSI_EXTENDED | arith::MULUI_EXTENDED => {
                 Self::COMPOUND_ARITH
             }
+            arith::DIVF | math::SQRT => Self::DIVISION,
             gangplank::POLYNOMIAL => Self::MATH,
             kind => Self::MATH.when(kind.dialect() == Dialect::Math),
         };

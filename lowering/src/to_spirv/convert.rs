@@ -1,5 +1,6 @@
 //! `convert-to-spirv`: each kernel's body moves into a `spirv.module` of its own, and is converted there in place.
 
+use gangplank_abi::module::EXACT_DIVISION_ID;
 use gangplank_abi::{Capability, Target};
 use gangplank_frontend::dialects::spirv::{self, SpirvType, interface};
 use gangplank_frontend::dialects::{Dialect, cf, func, gangplank, gpu, memref, scf, vector};
@@ -96,6 +97,7 @@ fn convert_kernel(
         main,
         entry: b.body(main),
         narrow_index: layout::index_bits(&b, kernel) == 32,
+        asks_about_division: false,
         built_ins: SmallVec::new(),
         scalar_views: FxHashSet::default(),
         workgroup_variables: 0,
@@ -216,6 +218,7 @@ pub struct Converter<'a> {
     /// The entry block of the function being converted.
     entry: Block,
     narrow_index: bool,
+    asks_about_division: bool,
     pub built_ins: SmallVec<[(BuiltIn, Op); 4]>,
     /// The pointers to bindings that were memrefs of scalars, whatever their arrays hold.
     pub scalar_views: FxHashSet<Value>,
@@ -291,6 +294,7 @@ impl Converter<'_> {
             memref::ATOMIC_RMW => self.atomic(b, op),
             gangplank::COMPARE_EXCHANGE => self.compare_exchange(b, op),
             gangplank::PARAMETER => self.parameter(b, op),
+            gangplank::EXACT_DIVISION => self.exact_division(b, op),
             cf::ASSERT => self.assert(b, op),
             gangplank::PRINT => self.print(b, op),
             _ if kind.dialect() == Dialect::Gpu => self.gpu(b, op),
@@ -301,6 +305,21 @@ impl Converter<'_> {
                 super::scalar::convert(b, op, self.target)
             }
         }
+    }
+
+    /// A specialization constant, which is false unless the runtime changes it.
+    fn exact_division(&mut self, b: &mut Builder, op: Op) -> Result<()> {
+        const NAME: &str = "exact_division";
+        if !std::mem::replace(&mut self.asks_about_division, true) {
+            let declaration = NewOp::new(spirv::SPECCONSTANT)
+                .attr("sym_name", Attr::string(NAME))
+                .attr("default_value", Attr::Scalar(0, Type::I1))
+                .attr("spec_id", Attr::int(EXACT_DIVISION_ID.into(), Type::I32));
+            b.at(Position::Before(self.main)).insert(declaration);
+        }
+        convert_in_place(b, op, spirv::MLIR_REFERENCEOF);
+        b.set_attr(op, "spec_const", Attr::symbol(&[NAME]));
+        Ok(())
     }
 
     fn hide_operands(&self, b: &mut Builder, op: Op) {

@@ -26,6 +26,11 @@ pub(super) fn bugs(info: &AdapterInfo) -> Bugs {
     }
 }
 
+/// Whether division and square root are correctly rounded. These two use the processor's own instructions.
+pub(crate) fn divides_exactly(info: &AdapterInfo) -> bool {
+    info.name.contains("llvmpipe") || info.name.contains("SwiftShader")
+}
+
 /// The least and the greatest subgroup. On Metal wgpu gives the range of all Macs, but Apple's own GPUs have 32.
 pub(super) fn subgroup_sizes(info: &AdapterInfo) -> (u32, u32) {
     let is_apple_silicon = info.backend == Backend::Metal && info.name.starts_with("Apple M");

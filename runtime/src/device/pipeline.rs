@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::gpu::Gpu;
 use super::pool::Pool;
+use super::promises::Promises;
 use super::{Device, Window};
 use crate::error::catch_panic;
 use crate::stats::Activity;
@@ -139,6 +140,8 @@ impl Device {
     ) -> Result<Pipeline> {
         self.gpu.check()?;
         let start = Instant::now();
+        let amended = (route == Route::Passthrough).then(|| Promises::of(&self.gpu.device, &self.target).apply(spirv));
+        let spirv = amended.as_deref().unwrap_or(spirv);
         let created = catch_panic(|| {
             let module = create_module(&self.gpu.device, name, spirv, route)?;
             self.gpu.check()?;
