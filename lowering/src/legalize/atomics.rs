@@ -1,5 +1,6 @@
 //! Builds the atomic updates that the target lacks from those that it has.
 
+mod combine;
 mod lock;
 
 use gangplank_abi::Target;
@@ -13,6 +14,10 @@ use super::bits::Bits;
 use super::memory::{Field, Layout, Memory, Space, atomic, word_indices, words_of};
 use super::survey::Survey;
 use crate::{Anchor, Pass, PassContext};
+
+/// On the `memref.atomic_rmw` that takes a lock, and on the one that gives it back. Other atomics order nothing.
+pub const ACQUIRES: &str = "gangplank.acquires";
+pub const RELEASES: &str = "gangplank.releases";
 
 pub static PASS: Pass = Pass::new(
     "emulate-atomics",
@@ -40,6 +45,11 @@ fn legalize(ir: &mut Ir, memory: &Memory, target: &Target) -> Result<()> {
     }
     if updates.iter().all(|update| update.is_native(ir, memory, native)) {
         return Ok(());
+    }
+    for update in &updates {
+        if combine::applies(ir, update, target) {
+            combine::combine(ir, update);
+        }
     }
     let layout = match memory.width() {
         ..=16 => memory.packed(),

@@ -61,6 +61,9 @@ pub(crate) struct Profile {
     /// Into how many private tables `privatize-histograms` divides the iterations.
     pub histogram_tables: i64,
 
+    /// Whether `emulate-atomics` has the lanes of a subgroup sum what they add to one `f64`.
+    pub combines_atomics: bool,
+
     /// What a GPU never gets.
     pub software: Techniques,
 }
@@ -138,6 +141,7 @@ const GPU: Profile = Profile {
     tiled_block: None,
 
     histogram_tables: 1024,
+    combines_atomics: true,
 
     software: Techniques::NONE,
 };

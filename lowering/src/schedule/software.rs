@@ -42,6 +42,8 @@ pub(super) const PROFILE: Profile = Profile {
     tiled_block: Some(Threads::OneSubgroup),
 
     histogram_tables: 1024,
+    // So few threads run at once that they seldom meet.
+    combines_atomics: false,
 
     software: Techniques {
         march: Some(64),

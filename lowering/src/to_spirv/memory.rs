@@ -1,5 +1,6 @@
 //! Memory, atomics and parameters. A memref becomes a pointer, whose type says how its elements are stored.
 
+use gangplank_abi::Workarounds;
 use gangplank_frontend::dialects::spirv::{self, MAX_CONSTANT_PARTS, SpirvType};
 use gangplank_frontend::dialects::{gangplank, memref, vector};
 use gangplank_frontend::enums::{AddressSpace, AtomicRmwKind, FromAttr};
@@ -11,6 +12,7 @@ use super::convert::{Converter, unsupported};
 use super::interface::Auxiliary;
 use super::scalar::constant_of_type;
 use super::survey;
+use crate::legalize::atomics::{ACQUIRES, RELEASES};
 
 impl Converter<'_> {
     /// Replaces an op that gives a memref by a pointer.
@@ -154,9 +156,24 @@ impl Converter<'_> {
             _ => return Err(unsupported(b, op)),
         };
         let (pointer, scope) = place.atomic_pointer(b, op)?;
-        let found = relaxed_atomic(b, kind, scope, pointer, value);
+        let semantics = self.semantics(b, op);
+        let found = ordered_atomic(b, kind, scope, semantics, pointer, value);
         b.replace(op, &[found]);
         Ok(())
+    }
+
+    /// A lock may guard a buffer or workgroup memory.
+    fn semantics(&self, ir: &Ir, atomic: Op) -> MemorySemantics {
+        let guarded = MemorySemantics::UNIFORM_MEMORY | MemorySemantics::WORKGROUP_MEMORY;
+        if self.target.works_around(Workarounds::ORDERED_ATOMICS) {
+            MemorySemantics::RELAXED
+        } else if ir.attr(atomic, ACQUIRES).is_some() {
+            MemorySemantics::ACQUIRE | guarded
+        } else if ir.attr(atomic, RELEASES).is_some() {
+            MemorySemantics::RELEASE | guarded
+        } else {
+            MemorySemantics::RELAXED
+        }
     }
 
     pub fn compare_exchange(&mut self, b: &mut Builder, op: Op) -> Result<()> {
@@ -197,10 +214,20 @@ fn is_access(kind: OpKind) -> bool {
     )
 }
 
-/// Even for a lock: with any ordering, lavapipe loses updates in a loop that only some subgroups repeat.
 pub fn relaxed_atomic(b: &mut Builder, kind: OpKind, scope: Scope, pointer: Value, value: Value) -> Value {
+    ordered_atomic(b, kind, scope, MemorySemantics::RELAXED, pointer, value)
+}
+
+fn ordered_atomic(
+    b: &mut Builder,
+    kind: OpKind,
+    scope: Scope,
+    semantics: MemorySemantics,
+    pointer: Value,
+    value: Value,
+) -> Value {
     let atomic = NewOp::new(kind).operands(&[pointer, value]).result(b.ty(value));
-    b.value(atomic.attr("memory_scope", scope).attr("semantics", MemorySemantics::RELAXED))
+    b.value(atomic.attr("memory_scope", scope).attr("semantics", semantics))
 }
 
 /// The element that an op accesses.

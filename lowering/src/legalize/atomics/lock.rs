@@ -8,7 +8,7 @@ use smallvec::smallvec;
 
 use super::super::bits::Bits;
 use super::super::memory::{atomic, word_indices, words_of};
-use super::Update;
+use super::{ACQUIRES, RELEASES, Update};
 use crate::schedule::profile::Profile;
 
 /// A thread gives up after this many tries: no GPU promises that the holder of a lock runs while others wait.
@@ -33,6 +33,7 @@ pub(super) fn update(b: &mut Builder, update: &Update, target: &Target) -> Value
     let outcome = b.do_while(&[zero; 4], |b, carried| {
         let tries = b.add(carried[0], one);
         let held = atomic(b, AtomicRmwKind::OrI, one, locks, stripe);
+        mark(b, held, ACQUIRES);
         let free = b.cmpi(IntPredicate::Eq, held, zero);
         let wait = |b: &mut Builder| {
             if Profile::of(target).software.yields_locks || target.device.loop_cap.is_some() {
@@ -61,7 +62,8 @@ fn critical_section(b: &mut Builder, update: &Update, locks: Value, stripe: Valu
     let old = b.join(words);
     let old = b.reinterpret(old, update.element);
     let new = update.apply(b, old);
-    // Atomics are relaxed. The release stores a 0 that is computed from what the writes found, so it follows them.
+    // naga writes only relaxed atomics. So the release stores a 0 that is computed from what the writes found, and
+    // cannot come before them.
     let mut released = zero;
     for ((new, old), index) in words_of(b, new).into_iter().zip(words).zip(indices) {
         let found = atomic(b, AtomicRmwKind::Assign, new, update.array, index);
@@ -71,8 +73,14 @@ fn critical_section(b: &mut Builder, update: &Update, locks: Value, stripe: Valu
     // Bit 0 is the lock, and must be cleared even if a plain store raced with the update.
     let released = b.mask(released, -2);
     let found = atomic(b, AtomicRmwKind::AndI, released, locks, stripe);
+    mark(b, found, RELEASES);
     // On lavapipe the lanes that pad a block run loops too, and their atomics give 0. They must not spin.
     smallvec![b.binary_int(arith::ADDI, found, 1), words[0], words[1]]
+}
+
+fn mark(b: &mut Builder, found: Value, ordering: &'static str) {
+    let atomic = b.defining_op(found).expect("an atomic found it");
+    b.set_attr(atomic, ordering, Attr::Unit);
 }
 
 /// A software driver's thread can lose the processor while it holds the lock. Waiting that out in quick tries would
