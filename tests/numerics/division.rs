@@ -4,11 +4,11 @@ use crate::engine::Engine;
 use crate::format::{F16, F32, F64, Format, Random};
 use crate::ops::{self, Case};
 use crate::poor_driver::{PoorDriver, Sabotage};
-use crate::{check_on, compute, is_thorough, operands, samples};
+use crate::{check_on, compute, is_thorough, native_f64, operands, samples};
 
 #[test]
 fn hard_cases_on_the_device_itself() {
-    for (target, format) in [("native", F32), ("native", F64), ("webgpu", F32)] {
+    for (target, format) in [("native", F32), ("native", native_f64()), ("webgpu", F32)] {
         check_on(&Engine::new(target), format, &all_spellings(format), &hard_operands(format));
     }
 }
@@ -16,7 +16,7 @@ fn hard_cases_on_the_device_itself() {
 #[test]
 fn hard_cases_with_a_fused_multiply_add() {
     let Some(engine) = poor("native", true, None) else { return };
-    for format in [F32, F64] {
+    for format in [F32, native_f64()] {
         check_on(&engine, format, &all_spellings(format), &hard_operands(format));
     }
     check_on(&engine, F16, &plain(F16), &hard_operands(F16));
@@ -24,9 +24,24 @@ fn hard_cases_with_a_fused_multiply_add() {
 
 #[test]
 fn hard_cases_with_an_unfused_multiply_add() {
-    for (target, format) in [("native", F32), ("native", F64), ("webgpu", F32), ("vulkan1.1", F64)] {
+    for (target, format) in [("native", F32), ("native", native_f64()), ("webgpu", F32), ("vulkan1.1", F64)] {
         let Some(engine) = poor(target, false, None) else { return };
         check_on(&engine, format, &plain(format), &hard_operands(format));
+    }
+}
+
+#[test]
+fn flags_that_allow_it_get_the_drivers_own() {
+    let Some(engine) = poor("native", true, None) else { return };
+    let operands: Vec<_> = (1..=100).map(|n| [n.into(), n.into(), 0.0]).collect();
+    for format in [F32, F64] {
+        let spellings =
+            ["arith.divf %a, %b fastmath<arcp>", "arith.divf %a, %b fastmath<afn>", "math.sqrt %a fastmath<afn>"];
+        let [divide, root] = <[Case; 2]>::try_from(plain(format)).ok().unwrap();
+        let with_flag =
+            |(op, case): (&str, &Case)| Case { body: format!("%r = {op} : {}", format.name), ..case.clone() };
+        let cases: Vec<_> = spellings.into_iter().zip([&divide, &divide, &root]).map(with_flag).collect();
+        assert!(count_wrong(&engine, format, &cases, &operands).iter().all(|&wrong| wrong > 50));
     }
 }
 
@@ -34,7 +49,7 @@ fn hard_cases_with_an_unfused_multiply_add() {
 fn the_library_keeps_its_bounds() {
     // One function for each place where the library takes an approximate quotient or root.
     let exposed = ["rsqrt", "cbrt", "log", "log1p", "powf", "erfc"];
-    for (format, fuses) in [(F32, true), (F32, false), (F64, true), (F64, false)] {
+    for (format, fuses) in [(F32, true), (F32, false), (native_f64(), true), (native_f64(), false)] {
         let Some(engine) = poor("native", fuses, None) else { return };
         let mut cases = ops::functions(format);
         cases.retain(|case| is_thorough() || exposed.contains(&case.name));
@@ -47,7 +62,7 @@ fn the_poor_driver_is_wrong_without_the_correction() {
     let Some(engine) = poor("native", true, Some(Sabotage::NoCorrection)) else { return };
     for format in [F32, F64] {
         let operands: Vec<_> = (1..=1000).map(|n| [n.into(), n.into(), 0.0]).collect();
-        let wrong = count_wrong(&engine, format, &operands);
+        let wrong = count_wrong(&engine, format, &plain(format), &operands);
         assert!(wrong.iter().all(|&wrong| wrong > 500), "{} of 1,000: only {wrong:?}", format.name);
     }
 }
@@ -62,7 +77,7 @@ fn ordinary_operands_need_no_integer_routine() {
         ordinary.extend([[0.0, 3.0, 0.0], [-0.0, 3.0, 0.0], [0.0, -3.0, 0.0], [49.0, 49.0, 0.0]]);
         // The last of these does need one, which shows that the sabotage works.
         ordinary.push([format.greatest(), 3.0, 0.0]);
-        assert_eq!(count_wrong(&engine, format, &ordinary), [1, 1], "{}", format.name);
+        assert_eq!(count_wrong(&engine, format, &plain(format), &ordinary), [1, 1], "{}", format.name);
     }
 }
 
@@ -70,13 +85,12 @@ fn poor(target: &str, fuses: bool, sabotage: Option<Sabotage>) -> Option<Engine>
     Engine::new(target).with_driver(PoorDriver { fuses, sabotage })
 }
 
-/// How many quotients, and how many roots.
-fn count_wrong(engine: &Engine, format: Format, operands: &[[f64; 3]]) -> Vec<usize> {
-    let cases = plain(format);
+/// For each case.
+fn count_wrong(engine: &Engine, format: Format, cases: &[Case], operands: &[[f64; 3]]) -> Vec<usize> {
     let count = |(case, results): (&Case, Vec<f64>)| {
         operands.iter().zip(results).filter(|&(&operands, got)| case.error(got, operands) != 0.0).count()
     };
-    cases.iter().zip(compute(engine, format, &cases, operands)).map(count).collect()
+    cases.iter().zip(compute(engine, format, cases, operands)).map(count).collect()
 }
 
 fn plain(format: Format) -> Vec<Case> {

@@ -84,7 +84,7 @@ impl Format {
     pub fn edges(self) -> Vec<f64> {
         let (epsilon, overflow) = (self.ulp(1.0), self.greatest().ln());
         // The floats that come nearest to a multiple of pi / 2.
-        let nearest = if self == F64 { libm::ldexp(6381956970095103.0, 797) } else { libm::ldexp(16367173.0, 72) };
+        let nearest = if self.bits == 64 { libm::ldexp(6381956970095103.0, 797) } else { libm::ldexp(16367173.0, 72) };
         let sizes = [
             0.0,
             self.ulp(0.0),

@@ -11,6 +11,7 @@ mod ops;
 mod poor_driver;
 
 use std::fmt::Write as _;
+use std::sync::LazyLock;
 
 use engine::Engine;
 use format::{BF16, F16, F32, F64, Format, Random};
@@ -30,7 +31,7 @@ fn f32_ops_through_naga() {
 
 #[test]
 fn f64_ops() {
-    check("native", F64, [ops::arithmetic(F64), ops::functions(F64)].concat());
+    check("native", native_f64(), [ops::arithmetic(F64), ops::functions(F64)].concat());
 }
 
 #[test]
@@ -46,6 +47,17 @@ fn narrow_float_ops() {
         let some = ops::functions(format).into_iter().filter(|case| is_thorough() || case.name == "exp");
         check(target, format, ops::arithmetic(format).into_iter().chain(some).collect());
     }
+}
+
+/// Vulkan lets a driver flush `f64` subnormals too. If this one keeps them in a product, it must everywhere.
+fn native_f64() -> Format {
+    static FORMAT: LazyLock<Format> = LazyLock::new(|| {
+        let product: Vec<_> = ops::arithmetic(F64).into_iter().filter(|case| case.name == "mulf").collect();
+        let flushes = compute(&Engine::new("native"), F64, &product, &[[F64.least_normal(), 0.5, 0.0]])[0][0] == 0.0;
+        println!("f64 subnormals are {}", if flushes { "flushed" } else { "kept" });
+        Format { flushes, ..F64 }
+    });
+    *FORMAT
 }
 
 fn check(target: &str, format: Format, cases: Vec<Case>) {

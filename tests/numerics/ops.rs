@@ -75,7 +75,12 @@ pub fn arithmetic(format: Format) -> Vec<Case> {
         Case::op("divf", 2, format, |[a, b, _]| a / b),
         Case::op("remf", 2, format, |[a, b, _]| a % b),
         Case::op("sqrt", 1, format, |[a, ..]| a.sqrt()),
-        Case::op("fma", 3, format, move |[a, b, c]| if format == F64 { a.mul_add(b, c) } else { sum_to_odd(a * b, c) }),
+        Case::op(
+            "fma",
+            3,
+            format,
+            move |[a, b, c]| if format.bits == 64 { a.mul_add(b, c) } else { sum_to_odd(a * b, c) },
+        ),
         Case::op("maximumf", 2, format, extreme(|a, b| a.total_cmp(&b).is_gt())),
         Case::op("minimumf", 2, format, extreme(|a, b| a.total_cmp(&b).is_lt())),
         Case::op("floor", 1, format, |[a, ..]| a.floor()),

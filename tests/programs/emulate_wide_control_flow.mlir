@@ -1,7 +1,7 @@
 // i64, f64, f16, bf16 and i8 values as kernel arguments, in constant tables and private arrays, and through loops, branches and calls.
 
 memref.global "private" constant @primes : memref<5xi8> = dense<[2, 3, -5, 7, -11]>
-memref.global "private" constant @weights : memref<3xf64> = dense<[0.1, -1.0e+200, 4.9e-324]>
+memref.global "private" constant @weights : memref<3xf64> = dense<[0.1, -1.0e+200, 2.3e-308]>
 
 func.func private @collatz(%start: i64) -> (i64, i16) {
   %one = arith.constant 1 : i64
