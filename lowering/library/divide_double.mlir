@@ -8,7 +8,7 @@ func.func private @estimate_quotient(%a: f64, %b: f64) -> (f64, f64, i1) {
   %single_one = arith.constant 1.0 : f32
   %one = arith.constant 1.0 : f64
   %least = arith.constant 0x01000000 : f32 // 2^-125
-  %single = arith.truncf %b : f64 to f32
+  %single = arith.truncf %b fastmath<reassoc,contract> : f64 to f32
   %0 = arith.divf %single_one, %single fastmath<afn> : f32
   %rough = arith.extf %0 : f32 to f64
   // inverse = mad(rough, mad(-b, rough, 1.0), rough)
@@ -56,7 +56,7 @@ func.func private @quick_divide_double(%a: f64, %b: f64) -> (f64, i1) {
 // One round of Goldschmidt's method doubles the bits of both the root and its reciprocal.
 func.func private @quick_sqrt_double(%x: f64) -> (f64, i1) {
   %half = arith.constant 0.5 : f64
-  %single = arith.truncf %x : f64 to f32
+  %single = arith.truncf %x fastmath<reassoc,contract> : f64 to f32
   %0 = math.rsqrt %single : f32
   %inverse = arith.extf %0 : f32 to f64
   %rough_root = arith.mulf %x, %inverse : f64

@@ -15,7 +15,8 @@ use smallvec::SmallVec;
 use ::spirv::{AddressingModel, BuiltIn, ExecutionMode, ExecutionModel, FunctionControl, MemoryModel};
 
 use super::interface::Interface;
-use super::opaque::{OPAQUE_ZERO, Role, hide, tempting_operands};
+use super::naga::wrap_result;
+use super::opaque::{OPAQUE_ZERO, Role, hide, invites_round_trip, tempting_operands};
 use super::scalar::is_strict;
 use super::survey::Survey;
 use crate::{Anchor, Pass, PassContext};
@@ -298,6 +299,12 @@ impl Converter<'_> {
             cf::ASSERT => self.assert(b, op),
             gangplank::PRINT => self.print(b, op),
             _ if kind.dialect() == Dialect::Gpu => self.gpu(b, op),
+            _ if invites_round_trip(b, op) => {
+                super::scalar::convert(b, op, self.target)?;
+                let zero = self.opaque_zero(b);
+                wrap_result(b, op, |b, result| hide(b, result, zero, Role::Result));
+                Ok(())
+            }
             _ => {
                 if self.survey.tempts_drivers && is_strict(b, op) {
                     self.hide_operands(b, op);
@@ -322,10 +329,14 @@ impl Converter<'_> {
         Ok(())
     }
 
+    fn opaque_zero(&self, b: &mut Builder) -> Value {
+        let parameter = self.survey.parameters.get_index_of(&OPAQUE_ZERO).expect("the survey saw the need");
+        self.interface.parameters.load(b, parameter)
+    }
+
     fn hide_operands(&self, b: &mut Builder, op: Op) {
         for number in tempting_operands(b, op).collect::<SmallVec<[usize; 3]>>() {
-            let parameter = self.survey.parameters.get_index_of(&OPAQUE_ZERO).expect("a tempting kernel has it");
-            let (operand, zero) = (b.operand(op, number), self.interface.parameters.load(b, parameter));
+            let (operand, zero) = (b.operand(op, number), self.opaque_zero(b));
             let hidden = hide(b, operand, zero, Role::Operand(number));
             b.set_operand(op, number, hidden);
         }

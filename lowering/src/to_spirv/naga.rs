@@ -129,7 +129,7 @@ fn compute(b: &mut Builder, value: &Attr, ty: Type) -> Value {
 }
 
 /// Gives the uses of `op`'s result to what `wrap` makes of it, right after `op`.
-fn wrap_result(b: &mut Builder, op: Op, wrap: impl FnOnce(&mut Builder, Value) -> Value) {
+pub(super) fn wrap_result(b: &mut Builder, op: Op, wrap: impl FnOnce(&mut Builder, Value) -> Value) {
     let (result, after) = (b.result(op), b.after(op));
     let uses: smallvec::SmallVec<[_; 4]> = b.uses(result).collect();
     let wrapped = wrap(&mut b.at(after), result);

@@ -4,6 +4,8 @@ use gangplank_abi::{Expr, Word};
 use gangplank_frontend::dialects::{arith, func, spirv};
 use gangplank_frontend::{Attr, Builder, Ir, Op, OpKind, Type, Value};
 
+use super::scalar::is_free;
+
 /// A parameter that is 0, which a driver's compiler can't know.
 pub const OPAQUE_ZERO: Word = Word { value: Expr::Const(0), high: false };
 
@@ -20,6 +22,20 @@ pub fn tempting_operands(ir: &Ir, op: Op) -> impl Iterator<Item = usize> {
         let is_call = |source| matches!(ir.kind(source), func::CALL | spirv::FUNCTIONCALL);
         cancels || ir.defining_op(operand).is_some_and(is_call) || any_lane(ir, operand, is_special)
     })
+}
+
+/// Whether `op` is a conversion that rounds, and that a driver could cancel against a later one. Mesa does, even across
+/// a store and a load, and `NoContraction` is only for arithmetic.
+pub fn invites_round_trip(ir: &Ir, op: Op) -> bool {
+    let converts_again = |user| matches!(ir.kind(user), arith::FPTOSI | arith::FPTOUI | arith::TRUNCF);
+    match ir.kind(op) {
+        arith::TRUNCF => !is_free(ir, op),
+        // These are too common to hide them all.
+        arith::SITOFP | arith::UITOFP => {
+            ir.ty(ir.operand(op, 0)).element() != Type::I1 && ir.users(ir.result(op)).any(converts_again)
+        }
+        _ => false,
+    }
 }
 
 /// Whether `value` is a constant, and `test` holds for the bits of any of its lanes.

@@ -84,8 +84,12 @@ fn fast_math(ir: &Ir, op: Op) -> FastMath {
 
 /// Whether `op` is float arithmetic that a driver must leave as it is. SPIR-V can't allow fusing without reordering.
 pub fn is_strict(ir: &Ir, op: Op) -> bool {
-    matches!(ir.kind(op), arith::ADDF | arith::SUBF | arith::MULF | arith::DIVF | math::FMA)
-        && !fast_math(ir, op).contains(FastMath::REASSOC | FastMath::CONTRACT)
+    matches!(ir.kind(op), arith::ADDF | arith::SUBF | arith::MULF | arith::DIVF | math::FMA) && !is_free(ir, op)
+}
+
+/// Whether the flags of `op` let a driver rearrange it.
+pub fn is_free(ir: &Ir, op: Op) -> bool {
+    fast_math(ir, op).contains(FastMath::REASSOC | FastMath::CONTRACT)
 }
 
 pub fn constant_of_type(bits: u64, ty: Type) -> Attr {

@@ -9,7 +9,7 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 
-use super::opaque::tempting_operands;
+use super::opaque::{OPAQUE_ZERO, invites_round_trip, tempting_operands};
 use super::scalar::is_strict;
 
 /// How deep device functions may call each other.
@@ -112,6 +112,7 @@ impl Surveyor<'_> {
             gangplank::PRINT => self.survey.prints = true,
             gpu::BARRIER => self.barriers.push((op, self.span())),
             func::CALL => self.call(op)?,
+            _ if invites_round_trip(ir, op) => _ = self.survey.parameters.insert(OPAQUE_ZERO),
             _ if is_strict(ir, op) => {
                 self.survey.strict_widths |= ir.ty(ir.operand(op, 0)).element().bits().unwrap_or(0);
                 self.survey.tempts_drivers |= tempting_operands(ir, op).next().is_some();
