@@ -4,6 +4,8 @@
 func.func private @atan2(%y: !float, %x: !float) -> !float {
   %magnitude = arith.constant #magnitude
   %huge = arith.constant #huge
+  %tiny = arith.constant 8.673617379884035e-19 : !float
+  %vast = arith.constant 1152921504606846976.0 : !float
   %f0.0625 = arith.constant 0.0625 : !float
   %one = arith.constant 1.0 : !float
   %infinite = arith.constant #infinite
@@ -20,11 +22,14 @@ func.func private @atan2(%y: !float, %x: !float) -> !float {
   %run = arith.andi %1, %magnitude : !bits
   %short = arith.minui %rise, %run : !bits
   %long = arith.maxui %rise, %run : !bits
-  // Extremes are brought to where a sum cannot overflow and a quotient is accurate.
-  // factor = 0.0625 if ugt(long, bitcast(huge)) else 1.0
+  // Extremes are brought to where a sum cannot overflow, nor a difference be flushed to zero.
+  // factor = 0.0625 if ugt(long, bitcast(huge)) else (2^60 if ult(long, bitcast(2^-60)) else 1.0)
+  %tiny_bits = arith.bitcast %tiny : !float to !bits
+  %is_tiny = arith.cmpi ult, %long, %tiny_bits : !bits
+  %raising = arith.select %is_tiny, %vast, %one : !float
   %2 = arith.bitcast %huge : !float to !bits
   %3 = arith.cmpi ugt, %long, %2 : !bits
-  %factor = arith.select %3, %f0.0625, %one : !float
+  %factor = arith.select %3, %f0.0625, %raising : !float
   %4 = arith.bitcast %short : !bits to !float
   %small = arith.mulf %4, %factor : !float
   %5 = arith.bitcast %long : !bits to !float

@@ -2,11 +2,17 @@
 
 // For |x| <= 1.
 func.func private @erf_small(%x: !float) -> !float {
-  // return mad(x, polynomial(erf_series, x * x), x)
-  %0 = arith.mulf %x, %x : !float
-  %1 = gangplank.polynomial %0 {coefficients = #erf_series} : !float
-  %2 = math.fma %x, %1, %x fastmath<contract> : !float
-  return %2 : !float
+  %zero = arith.constant 0.0 : !float
+  %slope = arith.constant 1.1283791670955126 : !float
+  %square = arith.mulf %x, %x : !float
+  // Where the square underflows, the product in a multiply-add that is not fused may be flushed too.
+  // return x * slope if square == 0.0 else mad(x, polynomial(erf_series, square), x)
+  %0 = gangplank.polynomial %square {coefficients = #erf_series} : !float
+  %1 = math.fma %x, %0, %x fastmath<contract> : !float
+  %2 = arith.cmpf oeq, %square, %zero : !float
+  %3 = arith.mulf %x, %slope : !float
+  %4 = arith.select %2, %3, %1 : !float
+  return %4 : !float
 }
 
 // erfc(|x|) for |x| >= 1/2, as e^(-x^2) / (1 + 2|x|) times a factor that changes slowly.

@@ -106,12 +106,14 @@ func.func private @log1p_doubled(%x: !float, %doublings: i32) -> !float {
   %sum = arith.addf %x, %one : !float
   %0 = arith.subf %sum, %one : !float
   %lost = arith.subf %x, %0 : !float
-  // Nothing is lost from a sum beyond 2^60.
-  // return log_adjusted(sum, doublings, lost / limit(sum, 2^60))
+  // Nothing is lost from a sum beyond 2^60. If all of x is lost it is the result, and no quotient may blur it.
+  // return log_adjusted(sum, doublings, lost if sum == 1.0 else lost / limit(sum, 2^60))
   %1 = func.call @limit(%sum, %vast) : (!float, !float) -> !float
   %2 = arith.divf %lost, %1 {gangplank.moderate} : !float
-  %3 = func.call @log_adjusted(%sum, %doublings, %2) : (!float, i32, !float) -> !float
-  return %3 : !float
+  %3 = arith.cmpf oeq, %sum, %one : !float
+  %4 = arith.select %3, %lost, %2 : !float
+  %5 = func.call @log_adjusted(%sum, %doublings, %4) : (!float, i32, !float) -> !float
+  return %5 : !float
 }
 
 func.func private @log1p(%x: !float) -> !float {

@@ -47,12 +47,12 @@ fn flags_that_allow_it_get_the_drivers_own() {
 
 #[test]
 fn the_library_keeps_its_bounds() {
-    // One function for each place where the library takes an approximate quotient or root.
+    // `f64` is slow to compile. These have each place where the library takes an approximate quotient or root.
     let exposed = ["rsqrt", "cbrt", "log", "log1p", "powf", "erfc"];
     for (format, fuses) in [(F32, true), (F32, false), (native_f64(), true), (native_f64(), false)] {
         let Some(engine) = poor("native", fuses, None) else { return };
         let mut cases = ops::functions(format);
-        cases.retain(|case| is_thorough() || exposed.contains(&case.name));
+        cases.retain(|case| is_thorough() || format == F32 || exposed.contains(&case.name));
         check_on(&engine, format, &cases, &operands(format));
     }
 }

@@ -31,7 +31,8 @@ fn f32_ops_through_naga() {
 
 #[test]
 fn f64_ops() {
-    check("native", native_f64(), [ops::arithmetic(F64), ops::functions(F64)].concat());
+    let format = native_f64();
+    check("native", format, [ops::arithmetic(format), ops::functions(format)].concat());
 }
 
 #[test]

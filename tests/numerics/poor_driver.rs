@@ -1,4 +1,5 @@
-//! Rewrites a kernel so that the device divides and takes roots as poorly as Vulkan allows.
+//! Rewrites a kernel so that the device divides and takes roots as poorly as Vulkan allows, and flushes `f32`
+//! subnormals as GPUs do.
 //!
 //! Each result is computed in `f64`, moved up or down by the permitted error, and rounded to its own type.
 
@@ -73,6 +74,7 @@ struct Rewriter {
     constants: HashMap<(Word, u64), Word>,
     bool: Word,
     long: Word,
+    single: Word,
     double: Word,
 }
 
@@ -80,8 +82,9 @@ impl Rewriter {
     fn new(mut builder: Builder, driver: PoorDriver) -> Self {
         builder.capability(Capability::Float64);
         builder.capability(Capability::Int64);
-        let (bool, long, double) = (builder.type_bool(), builder.type_int(64, 0), builder.type_float(64, None));
-        Self { driver, builder, code: Vec::new(), constants: HashMap::new(), bool, long, double }
+        let (bool, long) = (builder.type_bool(), builder.type_int(64, 0));
+        let [single, double] = [32, 64].map(|width| builder.type_float(width, None));
+        Self { driver, builder, code: Vec::new(), constants: HashMap::new(), bool, long, single, double }
     }
 
     fn rewrite(&mut self, old: Instruction) {
@@ -96,6 +99,7 @@ impl Rewriter {
             _ => None,
         };
         Some(match (old.class.opcode, extended, &ids[..]) {
+            (op @ (Op::FAdd | Op::FSub | Op::FMul), _, &[a, b]) if ty == self.single => self.rounded(op, ty, a, b),
             (Op::FDiv, _, &[a, b]) => self.divide(ty, a, b),
             (_, Some(GlslStd450Op::InverseSqrt), &[set, x]) => self.inverse_root(ty, set, x),
             // All that Vulkan asks of a root is to be as good as this.
@@ -160,8 +164,8 @@ impl Rewriter {
 
     fn multiply_add(&mut self, ty: Word, operands: [Word; 3]) -> Word {
         if !self.driver.fuses {
-            let product = self.strict(Op::FMul, ty, operands[0], operands[1]);
-            return self.strict(Op::FAdd, ty, product, operands[2]);
+            let product = self.rounded(Op::FMul, ty, operands[0], operands[1]);
+            return self.rounded(Op::FAdd, ty, product, operands[2]);
         }
         let [a, b, c] = operands.map(|operand| self.widen(ty, operand));
         let product = self.float(Op::FMul, a, b);
@@ -212,15 +216,28 @@ impl Rewriter {
     }
 
     fn narrow(&mut self, ty: Word, value: Word) -> Word {
-        if ty == self.double { value } else { self.op(Op::FConvert, ty, &[value]) }
+        if ty == self.double {
+            return value;
+        }
+        let bits = self.op(Op::Bitcast, self.long, &[value]);
+        let sign = self.integer(Op::BitwiseAnd, bits, 1 << 63);
+        let zero = self.op(Op::Bitcast, self.double, &[sign]);
+        let is_subnormal = self.is_within(value, 0.0, f64::from(f32::MIN_POSITIVE).next_down());
+        let flushed = self.op(Op::Select, self.double, &[is_subnormal, zero, value]);
+        // Without the decoration, Mesa cancels this against the next widening.
+        let result = self.op(Op::FConvert, ty, &[flushed]);
+        self.builder.decorate(result, Decoration::NoContraction, []);
+        result
+    }
+
+    fn rounded(&mut self, op: Op, ty: Word, lhs: Word, rhs: Word) -> Word {
+        let [lhs, rhs] = [lhs, rhs].map(|operand| self.widen(ty, operand));
+        let result = self.float(op, lhs, rhs);
+        self.narrow(ty, result)
     }
 
     fn float(&mut self, op: Op, lhs: Word, rhs: Word) -> Word {
-        self.strict(op, self.double, lhs, rhs)
-    }
-
-    fn strict(&mut self, op: Op, ty: Word, lhs: Word, rhs: Word) -> Word {
-        let result = self.op(op, ty, &[lhs, rhs]);
+        let result = self.op(op, self.double, &[lhs, rhs]);
         self.builder.decorate(result, Decoration::NoContraction, []);
         result
     }
