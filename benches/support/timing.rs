@@ -2,9 +2,6 @@
 
 use std::time::{Duration, Instant};
 
-use nix::sys::resource::{UsageWho, getrusage};
-use nix::sys::time::TimeValLike;
-
 use super::Work;
 
 const MOST_TURNS: usize = 21;
@@ -16,6 +13,7 @@ const BUDGET: Duration = Duration::from_millis(1200);
 pub enum Clock {
     Wall,
     /// Of all threads and child processes, in the kernel too. On a software driver, it bears a busy machine better.
+    #[cfg_attr(not(unix), value(skip))]
     Cpu,
 }
 
@@ -46,7 +44,16 @@ impl Clock {
     }
 }
 
+#[cfg(not(unix))]
 fn cpu_time() -> Duration {
+    panic!("only Unix gives the CPU time of child processes")
+}
+
+#[cfg(unix)]
+fn cpu_time() -> Duration {
+    use nix::sys::resource::{UsageWho, getrusage};
+    use nix::sys::time::TimeValLike;
+
     let usages = [UsageWho::RUSAGE_SELF, UsageWho::RUSAGE_CHILDREN].map(|who| getrusage(who).unwrap());
     let microseconds = usages.iter().map(|usage| (usage.user_time() + usage.system_time()).num_microseconds());
     Duration::from_micros(microseconds.sum::<i64>() as u64)
