@@ -1,4 +1,6 @@
 //! MSL and HLSL, through naga. Binding `n` is buffer or register `n`, and the immediates follow the last.
+//!
+//! naga's checks are off, as they are when the runtime hands wgpu a trusted kernel.
 
 use std::error::Error;
 
@@ -71,6 +73,7 @@ fn write_msl(module: &Module, info: &ModuleInfo) -> Result<String, Box<dyn Error
         fake_missing_bindings: false,
         zero_initialize_workgroup_memory: false,
         force_loop_bounding: false,
+        emit_int_div_checks: false,
         ..Default::default()
     };
     let (text, translated) = msl::write_string(module, info, &options, &msl::PipelineOptions::default())?;
@@ -87,6 +90,7 @@ fn write_hlsl(module: &Module, info: &ModuleInfo) -> Result<String, Box<dyn Erro
         fake_missing_bindings: false,
         zero_initialize_workgroup_memory: false,
         force_loop_bounding: false,
+        restrict_indexing: false,
         ..Default::default()
     };
     let mut text = String::new();

@@ -31,7 +31,7 @@ pub(crate) struct Interface {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Route {
     Passthrough,
-    /// Accesses are checked, but loops are trusted to end.
+    /// Unchecked, as passthrough is.
     Naga,
     /// With every check that naga has.
     Untrusted,
@@ -186,9 +186,9 @@ fn create_module(device: &wgpu::Device, name: &str, spirv: &[u32], route: Route)
     Ok(if route != Route::Passthrough {
         let module = gangplank_naga_reader::read(spirv).map_err(|error| Error::Device(error.to_string()))?;
         let source = wgpu::ShaderSource::Naga(Cow::Owned(module));
-        let force_loop_bounding = route == Route::Untrusted;
-        let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding, ..wgpu::ShaderRuntimeChecks::checked() };
-        // SAFETY: accesses stay checked. A kernel that never ends is undefined in its trusted source too.
+        let checks = wgpu::ShaderRuntimeChecks::all(route == Route::Untrusted);
+        // SAFETY: the checks are against accesses out of bounds, division by zero and endless loops. The compiler adds
+        // none of these, and in its trusted source they are undefined on every device.
         unsafe {
             device.create_shader_module_trusted(wgpu::ShaderModuleDescriptor { label: Some(name), source }, checks)
         }
