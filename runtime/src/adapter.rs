@@ -2,6 +2,7 @@
 
 mod drivers;
 mod float_controls;
+mod hlsl;
 mod target;
 mod visibility;
 mod vulkan;
@@ -157,6 +158,11 @@ impl Adapter {
     /// The driver's name and version, as far as the backend tells them.
     pub fn driver(&self) -> String {
         format!("{} {}", self.info.driver, self.info.driver_info).trim().to_owned()
+    }
+
+    /// On DX12, which of Microsoft's compilers gets the kernels: `DXC` or `FXC`.
+    pub fn hlsl_compiler(&self) -> Option<&'static str> {
+        (self.info.backend == Backend::Dx12).then(|| if hlsl::uses_dxc() { "DXC" } else { "FXC" })
     }
 
     /// All that code may assume of this adapter.

@@ -14,6 +14,9 @@ pub fn run() -> Result<(), Failure> {
     for (index, adapter) in Adapter::list().iter().enumerate() {
         let (name, backend, kind, driver) = (adapter.name(), adapter.backend(), adapter.kind(), adapter.driver());
         let _ = writeln!(text, "{index}: {name} ({backend}, {kind}, {driver})");
+        if let Some(compiler) = adapter.hlsl_compiler() {
+            let _ = writeln!(text, "   HLSL compiler: {compiler}");
+        }
         let _ = writeln!(text, "   target: {}", target::to_text(&adapter.target()));
     }
     text.push_str("cpu: the built-in CPU reference\n");
