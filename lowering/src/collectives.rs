@@ -22,6 +22,7 @@ use self::native::Hardware;
 use self::scratch::Scratch;
 use self::shape::Shape;
 use self::words::Words;
+use crate::to_spirv::hlsl::may_meet_fxc;
 use crate::transforms::lift_cf;
 use crate::{Anchor, Pass, PassContext};
 
@@ -35,13 +36,15 @@ pub static PASS: Pass = Pass::new(
 const BLOCK_OPS: &[OpKind] = &[gpu::ALL_REDUCE, gangplank::ALL_REDUCE];
 const SUBGROUP_OPS: &[OpKind] = &[gpu::SUBGROUP_REDUCE, gpu::SHUFFLE, gpu::ROTATE, gpu::SUBGROUP_BROADCAST];
 const SUBGROUP_IDS: &[OpKind] = &[gpu::LANE_ID, gpu::SUBGROUP_ID, gpu::NUM_SUBGROUPS, gpu::SUBGROUP_SIZE];
-const LOWERED: [&[OpKind]; 3] = [BLOCK_OPS, SUBGROUP_OPS, SUBGROUP_IDS];
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
-    if !context.has_work(ir, module, |census| LOWERED.iter().any(|kinds| census.has_any(kinds))) {
+    // FXC takes no barrier under a condition on which threads may differ, even if they never do.
+    let barriers: &[OpKind] = if may_meet_fxc(context.target) { &[gpu::BARRIER] } else { &[] };
+    let lowered = [BLOCK_OPS, SUBGROUP_OPS, SUBGROUP_IDS, barriers];
+    if !context.has_work(ir, module, |census| lowered.iter().any(|kinds| census.has_any(kinds))) {
         return Ok(());
     }
-    let is_lowered = &mut |op| LOWERED.iter().any(|kinds| kinds.contains(&ir.kind(op)));
+    let is_lowered = &mut |op| lowered.iter().any(|kinds| kinds.contains(&ir.kind(op)));
     let functions = ir.children(module).filter(|&op| ir.has(op, Traits::FUNCTION));
     let found: Vec<(Op, Op)> =
         functions.filter_map(|function| Some((function, ir.find(function, is_lowered)?))).collect();
@@ -84,8 +87,14 @@ fn lower_kernel(ir: &mut Ir, function: Op, target: &Target) -> Result<()> {
         gangplank::ALL_REDUCE => false,
         _ => kernel.virtual_size.is_some(),
     };
-    let nested: Vec<Op> =
-        ops.iter().copied().filter(|&op| ir.parent_op(op) != Some(function)).filter(needs_whole_block).collect();
+    let mut nested: Vec<Op> = ops.iter().copied().filter(needs_whole_block).collect();
+    if may_meet_fxc(target) {
+        // A collective that is said to be uniform will have barriers too.
+        nested = ir.collect(function, |op| {
+            ir.kind(op) == gpu::BARRIER || nested.contains(&op) || BLOCK_OPS.contains(&ir.kind(op))
+        });
+    }
+    nested.retain(|&op| ir.parent_op(op) != Some(function));
     if !nested.is_empty() {
         kernel.masks = converge::run(ir, function, &nested)?;
         ops = collectives(ir);

@@ -95,6 +95,7 @@ pub fn legalize(numerics: Numerics) -> Pipeline {
         .then(text(numerics.demote_f64, legalize::DEMOTION))
         .then(text(true, legalize::PIPELINE))
         .then(optimize)
+        .pass(&to_spirv::hlsl::PASS)
 }
 
 /// The rest of [`kernel`].

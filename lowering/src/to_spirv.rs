@@ -4,6 +4,7 @@ mod availability;
 mod control;
 pub mod convert;
 mod gpu;
+pub mod hlsl;
 mod interface;
 mod memory;
 pub mod naga;

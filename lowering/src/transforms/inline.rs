@@ -52,6 +52,11 @@ pub fn inline_calls_except(ir: &mut Ir, op: Op, symbols: &mut SymbolTable, kept:
     Inliner { kept, ..Inliner::new(symbols) }.inline_all(ir, op)
 }
 
+/// How many ops there would be inside `op`, if every call were inlined.
+pub(crate) fn inlined_size(ir: &Ir, op: Op, symbols: &mut SymbolTable) -> Result<u64> {
+    Ok(Inliner::new(symbols).measure(ir, op, 0)?.ops)
+}
+
 /// What a function comes to with every call in it inlined.
 #[derive(Clone, Copy, Default)]
 struct Size {

@@ -2,6 +2,7 @@
 
 use gangplank_abi::module::{has_workgroup_memory, requirements};
 use gangplank_abi::{DeviceSpec, Program, Target, Variant};
+use gangplank_lowering::to_spirv::hlsl::may_meet_fxc;
 
 /// Whether `program` uses only what `target` grants, and had all of that to choose from. Then it is right for
 /// `target`, and compiling again would give nothing faster.
@@ -16,6 +17,7 @@ fn grants_all_of(own: &Target, other: &Target) -> bool {
     own.intersect(other) == *other
         && DeviceSpec { max_storage_buffers, max_binding_bytes, max_immediate_bytes, ..own.device } == other.device
         && own.env.limits.subgroup_size == other.env.limits.subgroup_size
+        && may_meet_fxc(own) == may_meet_fxc(other)
 }
 
 fn fits(variant: &Variant, own: &Target, other: &Target) -> bool {

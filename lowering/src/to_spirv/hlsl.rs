@@ -1,0 +1,74 @@
+//! `legalize-for-hlsl`: rewrites the valid kernels that Microsoft's two compilers refuse, or take minutes over.
+//!
+//! On DX12, naga's HLSL goes to DXC if that is installed, and otherwise to the older FXC. No rewrite changes a result.
+
+mod barriers;
+mod routines;
+mod stores;
+mod sums;
+
+use std::sync::Arc;
+
+use gangplank_abi::{Capability, Target};
+use gangplank_frontend::dialects::{arith, gangplank, gpu};
+use gangplank_frontend::enums::Axis;
+use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Result, Type, Value};
+
+use super::opaque::OPAQUE_ZERO;
+use crate::{Anchor, Pass, PassContext};
+
+pub static PASS: Pass = Pass::new(
+    "legalize-for-hlsl",
+    "Rewrites what DXC or FXC would refuse, for targets that may meet them",
+    Anchor::GpuModule,
+    run,
+);
+
+/// FXC has neither 64-bit integers nor subgroups, so code that may count on either is not meant for it.
+pub fn may_meet_fxc(target: &Target) -> bool {
+    target.device.through_naga && !target.has(Capability::Int64) && !target.has(Capability::GroupNonUniform)
+}
+
+fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
+    let target = context.target;
+    if !target.device.through_naga {
+        context.preserve_analyses();
+        return Ok(());
+    }
+    sums::hide_from_dxc(ir, gpu_module);
+    if may_meet_fxc(target) {
+        let kernels: Vec<Op> = ir.children(gpu_module).filter(|&op| ir.attr(op, gpu::KERNEL).is_some()).collect();
+        for kernel in kernels {
+            // A driver that caps loops is not FXC, and the rounds of the new loops would count against its cap.
+            if target.device.loop_cap.is_none() {
+                routines::share(ir, gpu_module, kernel)?;
+            }
+            stores::make_addresses_vary(ir, kernel);
+            barriers::make_control_uniform(ir, kernel, target);
+        }
+    }
+    Ok(())
+}
+
+/// A zero that no compiler can know to be one. `ty` is `i32` or `index`.
+fn opaque_zero(b: &mut Builder, ty: Type) -> Value {
+    b.value(NewOp::new(gangplank::PARAMETER).attr("value", Attr::Expr(Arc::new(OPAQUE_ZERO.value))).result(ty))
+}
+
+/// The bits of all three of the thread's ids, so 0 only in a block's first thread.
+fn thread_bits(b: &mut Builder) -> Value {
+    let [x, y, z] = [Axis::X, Axis::Y, Axis::Z]
+        .map(|axis| b.value(NewOp::new(gpu::THREAD_ID).attr("dimension", axis).result(Type::INDEX)));
+    let plane = b.binary(arith::ORI, x, y);
+    b.binary(arith::ORI, plane, z)
+}
+
+/// Converts between integer types and `index`, as unsigned.
+fn convert(b: &mut Builder, value: Value, to: Type) -> Value {
+    let kind = match (b.ty(value).bits(), to.bits()) {
+        (Some(from), Some(to)) if from < to => arith::EXTUI,
+        (Some(_), Some(_)) => arith::TRUNCI,
+        _ => arith::INDEX_CASTUI,
+    };
+    b.cast(kind, value, to)
+}

@@ -1,0 +1,231 @@
+//! Kernels that call library routines from many places, as emulated `f64` does.
+//!
+//! FXC inlines every call, and then takes a time that grows with the square of the code's size: four times as long for
+//! 16 emulated additions as for 8. So in a large kernel, each run of calls becomes a loop with one call to each routine:
+//!
+//! ```text
+//! a = add(x, y)          for step in 0..3:
+//! b = multiply(a, a)         if step == 0:  arguments = x, y;                 chosen = ADD
+//! c = add(b, a)              if step == 1:  a = result;  arguments = a, a;    chosen = MULTIPLY
+//!                            if step == 2:  arguments = result, a;            chosen = ADD
+//!                            if chosen == ADD:       result = add(arguments)
+//!                            if chosen == MULTIPLY:  result = multiply(arguments)
+//!                        c = result
+//! ```
+
+use std::collections::BTreeSet;
+
+use gangplank_frontend::dialects::{func, gpu, scf};
+use gangplank_frontend::enums::IntPredicate;
+use gangplank_frontend::ir::SymbolTable;
+use gangplank_frontend::{Block, Builder, Ir, NewOp, Op, Position, Result, Type, Value, Values};
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+
+use super::opaque_zero;
+use crate::transforms::inline::{inline_calls_except, inlined_size};
+
+/// FXC takes about two seconds over a kernel of this many ops. A smaller one keeps its faster, straight code.
+const LARGE_KERNEL: u64 = 3000;
+/// A larger function, such as `powf`, is inlined, so that its own calls can share. A smaller one is not worth a step.
+const ROUTINE_SIZES: std::ops::RangeInclusive<u64> = 40..=400;
+
+pub fn share(ir: &mut Ir, gpu_module: Op, kernel: Op) -> Result<()> {
+    let symbols = &mut SymbolTable::default();
+    if inlined_size(ir, kernel, symbols)? <= LARGE_KERNEL {
+        return Ok(());
+    }
+    let (mut kept, mut routines) = (Vec::new(), Vec::new());
+    for function in ir.children(gpu_module).filter(|&op| ir.kind(op) == func::FUNC) {
+        let size = inlined_size(ir, function, symbols)?;
+        kept.extend((size <= *ROUTINE_SIZES.end()).then_some(function));
+        routines.extend(ROUTINE_SIZES.contains(&size).then_some(function));
+    }
+    inline_calls_except(ir, kernel, symbols, &kept)?;
+
+    let owners = std::iter::once(kernel).chain(ir.collect(kernel, |op| ir.regions(op).len() != 0));
+    let blocks: Vec<Block> = owners.flat_map(|op| ir.regions(op)).filter_map(|region| ir.entry(region)).collect();
+    for block in blocks {
+        // In a step, FXC could not tell that all threads reach a barrier.
+        let holds_barrier = |&op: &Op| is_barrier(ir, op) || ir.find(op, &mut |op| is_barrier(ir, op)).is_some();
+        let ops: Vec<Op> = ir.ops(block).collect();
+        let runs: Vec<&[Op]> = ops.split(holds_barrier).collect();
+        for run in runs {
+            let mut calls: Vec<(Op, Op)> = (run.iter().filter(|&&op| ir.kind(op) == func::CALL))
+                .filter_map(|&call| Some((call, symbols.resolve(ir, call, "callee")?)))
+                .collect();
+            let callees: Vec<Op> = calls.iter().map(|&(_, callee)| callee).collect();
+            let is_repeated = |callee| callees.iter().filter(|&&other| other == callee).nth(1).is_some();
+            calls.retain(|&(_, callee)| routines.contains(&callee) && is_repeated(callee));
+            if !calls.is_empty() {
+                roll_up(ir, kernel, &calls);
+            }
+        }
+    }
+    Ok(())
+}
+
+fn is_barrier(ir: &Ir, op: Op) -> bool {
+    ir.kind(op) == gpu::BARRIER
+}
+
+/// The one call to a routine that remains, and the variables through which the steps talk to it.
+struct Routine {
+    call: Op,
+    arguments: Values,
+    results: Values,
+}
+
+/// Makes a loop of the ops from the first call to the last. `calls` are in one block, in order, each with its callee.
+fn roll_up(ir: &mut Ir, kernel: Op, calls: &[(Op, Op)]) {
+    let (first, last) = (calls[0].0, calls[calls.len() - 1].0);
+    // Only one call is under way at a time, so all pass their arguments and results in the same variables.
+    let [mut passed, mut kept] = [(); 2].map(|()| Variables { kernel, free: Vec::new() });
+    let chosen = kept.take(ir, Type::I32);
+    hoist_leaves(ir, first, last);
+    // Given a constant count, FXC would unroll the loop.
+    let b = &mut Builder::before(ir, first);
+    let bounds = [opaque_zero(b, Type::I32), b.int(calls.len() as i64, Type::I32), b.int(1, Type::I32)];
+    let before_steps = ir.previous_op(first).expect("the bounds are there");
+
+    // Each call gives way to stores of its arguments, which end a step, and loads of its results, which start the next.
+    let (mut routines, mut step_ends) = (IndexMap::<Op, Routine>::new(), Vec::new());
+    for &(call, callee) in calls {
+        let (arguments, results) = (Values::from(ir.operands(call)), ir.results(call).collect::<Values>());
+        let entry = routines.entry(callee);
+        let number = entry.index() as i64;
+        let routine = entry.or_insert_with(|| {
+            let [arguments, results] = [&arguments, &results].map(|values| passed.borrow_for(ir, values));
+            Routine { call, arguments, results }
+        });
+        let b = &mut Builder::before(ir, call);
+        store_all(b, &arguments, &routine.arguments);
+        let number = b.int(number, Type::I32);
+        step_ends.push(b.store(number, chosen, &[]));
+        for (result, loaded) in results.into_iter().zip(load_all(b, &routine.results)) {
+            b.replace_uses(result, loaded);
+        }
+        if call == routine.call {
+            b.set_operands(call, &[]);
+            b.detach(call);
+        } else {
+            b.erase(call);
+        }
+    }
+    let after_steps = ir.next_op(step_ends[step_ends.len() - 1]).expect("a terminator follows");
+    let ops: Vec<Op> = ops_between(ir, before_steps, after_steps).collect();
+    let steps: Vec<&[Op]> = ops.split_inclusive(|op| step_ends.contains(op)).collect();
+
+    let mut step_blocks = Vec::new();
+    Builder::before(ir, after_steps).for_loop(bounds, &[], |b, step, _| {
+        dispatch(b, step, 0, &steps, &mut step_blocks);
+        let chosen = b.load(chosen, &[]);
+        for (number, routine) in routines.values().enumerate() {
+            let is_chosen = b.cmpi_int(IntPredicate::Eq, chosen, number as i64);
+            b.when(is_chosen, |b| {
+                let (arguments, here) = (load_all(b, &routine.arguments), b.position);
+                b.set_operands(routine.call, &arguments);
+                b.place(routine.call, here);
+                store_all(b, &b.results(routine.call).collect::<Values>(), &routine.results);
+            });
+        }
+        Values::new()
+    });
+    let rolled = ir.previous_op(after_steps).expect("the loop is there");
+    kept.carry_between(ir, &step_blocks, rolled);
+}
+
+fn ops_between(ir: &Ir, first: Op, last: Op) -> impl Iterator<Item = Op> {
+    std::iter::successors(ir.next_op(first), |&op| ir.next_op(op)).take_while(move |&op| op != last)
+}
+
+/// Moves constants, parameters and memory, which need nothing, out of the way: each would take up a variable.
+fn hoist_leaves(ir: &mut Ir, first: Op, last: Op) {
+    let is_leaf = |&op: &Op| {
+        ir.operands(op).is_empty()
+            && ir.regions(op).len() == 0
+            && ir.results(op).len() == 1
+            && ir.kind(op) != func::CALL
+    };
+    for leaf in ops_between(ir, first, last).filter(is_leaf).collect::<Vec<_>>() {
+        ir.place(leaf, Position::Before(first));
+    }
+}
+
+/// Moves `steps`, whose numbers start at `first`, into a binary search for the one that `step` names.
+fn dispatch(b: &mut Builder, step: Value, first: usize, steps: &[&[Op]], blocks: &mut Vec<Block>) {
+    if let [only] = steps {
+        let here = b.position;
+        only.iter().for_each(|&op| b.place(op, here));
+        return blocks.extend(b.parent_block(only[0]));
+    }
+    let (lower, upper) = steps.split_at(steps.len() / 2);
+    let is_lower = b.cmpi_int(IntPredicate::Ult, step, (first + lower.len()) as i64);
+    let branch = b.insert(NewOp::new(scf::IF).operands(&[is_lower]).regions(2));
+    for (region, (first, steps)) in [(first, lower), (first + lower.len(), upper)].into_iter().enumerate() {
+        let (block, _) = b.open_region(branch, region, &[]);
+        dispatch(&mut b.at_end(block), step, first, steps, blocks);
+        b.at_end(block).statement(scf::YIELD, &[]);
+    }
+}
+
+fn store_all(b: &mut Builder, values: &[Value], variables: &[Value]) {
+    for (&value, &variable) in values.iter().zip(variables) {
+        b.store(value, variable, &[]);
+    }
+}
+
+fn load_all(b: &mut Builder, variables: &[Value]) -> Values {
+    variables.iter().map(|&variable| b.load(variable, &[])).collect()
+}
+
+/// Private variables. Each holds a register for the whole loop, so they are used again.
+struct Variables {
+    kernel: Op,
+    free: Vec<Value>,
+}
+
+impl Variables {
+    fn take(&mut self, ir: &mut Ir, ty: Type) -> Value {
+        if let Some(at) = self.free.iter().position(|&variable| ir.ty(variable).element() == ty) {
+            return self.free.remove(at);
+        }
+        let (top, loc) = (ir.start(ir.body(self.kernel)), ir.loc(self.kernel));
+        Builder::new(ir, top, loc).alloca(Type::memref(&[], ty, None))
+    }
+
+    /// A variable for each of `values`, which the next caller gets too.
+    fn borrow_for(&mut self, ir: &mut Ir, values: &[Value]) -> Values {
+        let taken: Values = values.iter().map(|&value| self.take(ir, ir.ty(value))).collect();
+        self.free.splice(..0, taken.iter().copied());
+        taken
+    }
+
+    /// Passes each value that outlives its step through a variable. A step loads at its start and stores at its end.
+    fn carry_between(&mut self, ir: &mut Ir, steps: &[Block], rolled: Op) {
+        let numbers: FxHashMap<Block, usize> = steps.iter().copied().zip(0..).collect();
+        // What follows the loop counts as one more step.
+        let step_of = |ir: &Ir, op: Op| {
+            let mut around = ir.self_and_ancestors(op).filter_map(|op| numbers.get(&ir.parent_block(op)?));
+            around.next().copied().unwrap_or(steps.len())
+        };
+        let mut freed_by = vec![Values::new(); steps.len() + 1];
+        for (number, &step) in steps.iter().enumerate() {
+            self.free.extend(&freed_by[number]);
+            for value in ir.ops(step).flat_map(|op| ir.results(op)).collect::<Vec<_>>() {
+                let later: BTreeSet<usize> =
+                    ir.users(value).map(|user| step_of(ir, user)).filter(|&other| other != number).collect();
+                let Some(&last) = later.last() else { continue };
+                let variable = self.take(ir, ir.ty(value));
+                freed_by[last].push(variable);
+                let end = ir.terminator(step);
+                Builder::before(ir, end).store(value, variable, &[]);
+                for other in later {
+                    let start = steps.get(other).map_or(ir.after(rolled), |&block| ir.start(block));
+                    let loaded = Builder::before(ir, end).at(start).load(variable, &[]);
+                    ir.replace_uses_if(value, loaded, |ir, found| step_of(ir, found.op) == other);
+                }
+            }
+        }
+    }
+}
