@@ -1,6 +1,8 @@
 //! Runs every `NAME.mlir` of [`FOLDERS`] on every device and target and from a bundle,
 //! against `NAME.expected`, and every file of `tests/invalid` against the line that `lines.tsv` gives.
 
+#[path = "support/expected.rs"]
+mod expected;
 mod support;
 
 use std::path::Path;
@@ -8,6 +10,7 @@ use std::process::Command;
 
 use libtest_mimic::{Arguments, Trial};
 
+use expected::{FOLDERS, is_expected};
 use support::{files, gangplank, outcome, output};
 
 /// Each target, and the Vulkan version whose rules its modules must follow.
@@ -19,8 +22,6 @@ const TARGETS: [(&str, &str); 6] = [
     ("dx12", "vulkan1.1"),
     ("webgpu", "vulkan1.1"),
 ];
-const FOLDERS: [&str; 3] = ["tests/programs", "examples", "benches/suite"];
-const FLOAT_TOLERANCE: f64 = 1e-4;
 /// It loops for longer than software drivers allow, so it may end in the error that says so.
 const LOOPS_PAST_THE_CAP: &str = "edge_long_loop";
 /// Its million elements take a debug build long, and `benches/suite` has the same loop.
@@ -156,26 +157,6 @@ fn passes_check(program: &Path) -> Result<(), String> {
         return Err(format!("it ended with {:?}:\n{}", run.status, run.stderr));
     }
     is_expected(program, &run.stdout)
-}
-
-fn is_expected(program: &Path, printed: &str) -> Result<(), String> {
-    let expected = std::fs::read_to_string(program.with_extension("expected")).map_err(|error| error.to_string())?;
-    let words =
-        |text: &'_ str| -> Vec<String> { text.split_inclusive([' ', ',', '\n', ']']).map(Into::into).collect() };
-    let (found, wanted) = (words(printed), words(&expected));
-    match found.len() == wanted.len() && found.iter().zip(&wanted).all(|(found, wanted)| agree(found, wanted)) {
-        true => Ok(()),
-        false => Err(format!("it printed\n{printed}\ninstead of\n{expected}")),
-    }
-}
-
-/// Integers must be equal, and floats close.
-fn agree(found: &str, wanted: &str) -> bool {
-    let number =
-        |word: &str| word.trim_end_matches([' ', ',', '\n', ']']).parse::<f64>().ok().filter(|value| value.is_finite());
-    let is_float = |word: &str| word.contains(['.', 'e']);
-    let is_close = |(a, b): (f64, f64)| (a - b).abs() <= FLOAT_TOLERANCE * b.abs();
-    found == wanted || (is_float(found) || is_float(wanted)) && number(found).zip(number(wanted)).is_some_and(is_close)
 }
 
 fn validates(program: &Path, target: &str, environment: &str) -> Result<(), String> {

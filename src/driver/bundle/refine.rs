@@ -19,7 +19,7 @@ pub fn refinements(preset: &str, module: &Module, floor: &Program) -> Vec<Target
         targets.extend(refined);
     };
     let is_vulkan = matches!(preset, "desktop" | "vulkan1.1");
-    if (is_vulkan || preset == "dx12") && packs_buffers(floor) {
+    if (is_vulkan || matches!(preset, "dx12" | "webgpu")) && packs_buffers(floor) {
         offer(|target| target.device.max_storage_buffers = MANY_BUFFERS);
     }
     if is_vulkan && adds_floats_atomically(module) {
