@@ -16,13 +16,18 @@ pub struct Choice<'a> {
     pub untrusted: bool,
 }
 
+/// The builds, with the one that suits `device` best first.
+pub fn by_preference<'a>(builds: &'a [Build], device: &Target) -> Vec<&'a Build> {
+    let mut builds: Vec<&Build> = builds.iter().collect();
+    builds.sort_by_key(|build| rank(&build.target, device));
+    builds
+}
+
 /// Loads the best build that the device can run, or says what it lacks for each.
 pub fn load_bundle(bundle: &Bundle, device: &Device, choice: Choice) -> Result<Executable> {
     let is_wanted = |name: &str| choice.name.is_none_or(|wanted| wanted == name);
-    let mut builds: Vec<&Build> = bundle.builds.iter().filter(|build| is_wanted(&build.name)).collect();
-    builds.sort_by_key(|build| rank(&build.target, device.target()));
     let mut refusals: Vec<(&str, String)> = Vec::new();
-    for build in builds {
+    for build in by_preference(&bundle.builds, device.target()).into_iter().filter(|build| is_wanted(&build.name)) {
         let refusal = if choice.untrusted && !build.target.device.through_naga {
             "the code was not compiled for naga, so naga can't check it".to_owned()
         } else {

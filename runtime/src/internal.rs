@@ -6,7 +6,7 @@
 
 pub use crate::adapter::{Adapter, DEVICE_VARIABLE, silence_device_selection_layer, wanted_schedule};
 pub use crate::api::{RawBuffer, raw_launch, raw_scalar};
-pub use crate::bundle::{Choice, load_bundle};
+pub use crate::bundle::{Choice, by_preference, load_bundle};
 pub use crate::data::{Clause, ClauseError, DataEnvironment, DeviceAddress, DeviceMemory, Mapping, Section};
 pub use crate::device::{Device, DeviceOptions, LoadedShader, Printed, Received, Ticket, cache_folder};
 pub use crate::error::{Error, KernelFault, Result};

@@ -9,7 +9,7 @@ use gangplank_runtime::internal::{Adapter, cache_folder};
 
 use crate::remarks::RemarkOptions;
 use crate::target::TargetOptions;
-use crate::{Failure, compile, files};
+use crate::{Failure, compile};
 
 /// Ours, with whether each takes a value. All else is flang's.
 const OWN_FLAGS: [(&str, bool); 6] = [

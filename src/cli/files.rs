@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use gangplank_frontend::parse::refuse_bytecode;
 use gangplank_frontend::{PrintOptions, Source, print};

@@ -51,7 +51,8 @@ fn version_1_still_runs() {
 #[test]
 fn the_default_is_every_preset_for_hardware_and_software() {
     let folder = compiled(SAXPY_TEXT, &[]);
-    let presets = gangplank::Target::PRESETS.map(|name| [name.to_owned(), format!("{name} (software)")]);
+    let presets = gangplank::Target::PRESETS
+        .map(|name| [name.to_owned(), format!("{name} (software)"), format!("{name} (with workarounds)")]);
     assert_eq!(targets(&folder), presets.concat());
     for options in ["--device vulkan", "--device gl", "--target vulkan1.1", "--target metal", "--untrusted"] {
         assert_prints(on_bundle(&folder, "run", options), SAXPY_OUTPUT);
@@ -83,7 +84,7 @@ fn a_preset_that_refuses_is_left_out_unless_it_was_asked_for() {
     };
     let (run, folder) = on_text(&launch(512), &["compile", "-o", "app.gpk"]);
     assert!(run.stderr.contains("input.mlir:7:14: note: the target `webgpu` is left out"), "{}", run.stderr);
-    assert_eq!(targets(&folder).into_iter().step_by(2).collect::<Vec<_>>(), ["desktop", "metal", "dx12"]);
+    assert_eq!(targets(&folder).into_iter().step_by(3).collect::<Vec<_>>(), ["desktop", "metal", "dx12"]);
 
     let asked = ["compile", "--target=metal", "--target=webgpu", "-o", "app.gpk"];
     assert_fails(on_text(&launch(512), &asked).0, 1, "the target was `webgpu`");

@@ -4,6 +4,7 @@ mod accesses;
 mod bench;
 mod bundles;
 mod cache;
+mod cards;
 mod compile;
 mod data;
 mod devices;

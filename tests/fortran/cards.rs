@@ -7,7 +7,8 @@ use crate::support::outcome;
 use crate::workspace::{Workspace, sources};
 
 pub fn trials() -> impl Iterator<Item = Trial> {
-    let tests: [(&str, fn(&Workspace)); _] = [("software_driver", software_driver), ("overlap", overlap)];
+    let tests: [(&str, fn(&Workspace)); _] =
+        [("software_driver", software_driver), ("overlap", overlap), ("pipeline_cache", pipeline_cache)];
     tests.into_iter().map(|(name, test)| {
         Trial::test(format!("cards/{name}"), move || {
             test(&Workspace::new());
@@ -52,4 +53,10 @@ fn overlap(folder: &Workspace) {
     let printed = prints(folder.program("a.out").env("GANGPLANK_STATS", "stats.json"));
     assert_eq!(printed, "busy T\nfirst only T\nchained T\ndone T\nvalues T\n");
     assert!(folder.stats()["submits"].as_u64() >= Some(12), "3,000 launches go as they are made");
+}
+
+fn pipeline_cache(folder: &Workspace) {
+    prints(folder.fc("-fopenacc -fopenmp --target desktop").arg(sources().join("driver/choose.f90")));
+    prints(folder.program("a.out").env("GANGPLANK_CACHE", folder.path("cache")));
+    assert_eq!(std::fs::read_dir(folder.path("cache/pipelines")).unwrap().count(), 1);
 }

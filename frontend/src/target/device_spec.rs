@@ -32,7 +32,13 @@ pub(super) fn set(device: &mut DeviceSpec, key: &str, value: &Attr) -> Result<()
         ("max_immediate_bytes", _) => device.max_immediate_bytes = small(0)?,
         ("max_grid_size", _) => device.max_grid_size = small(1)?,
         ("through_naga", _) => device.through_naga = value.as_int().ok_or_else(|| wrong("true or false"))? != 0,
-        ("loop_cap", _) => device.loop_cap = Some(small(0)?).filter(|&cap| cap > 0),
+        ("loop_cap", _) => {
+            device.loop_cap = Some(small(0)?).filter(|&cap| cap > 0);
+            // The drivers that cap loops have all the other bugs too. A later key can say otherwise.
+            if device.loop_cap.is_some() {
+                device.workarounds = Workarounds::all();
+            }
+        }
         ("workarounds", names) => {
             let known = || wrong(&format!("a string of names from \"{}\"", spell(Workarounds::all())));
             let names = names.ok_or_else(known)?.split_whitespace();
@@ -61,7 +67,7 @@ pub(super) fn to_table(device: &DeviceSpec) -> Table {
         Some(small(device.max_grid_size)),
         Some(Attr::bool(device.through_naga)),
         device.loop_cap.map(small),
-        (!device.workarounds.is_empty()).then(|| Attr::string(&spell(device.workarounds))),
+        (!device.workarounds.is_empty() || device.loop_cap.is_some()).then(|| Attr::string(&spell(device.workarounds))),
         Some(Attr::string(if device.class == DeviceClass::Gpu { "gpu" } else { "cpu" })),
         Some(small(device.max_vector_op_width)),
         device.l1_cache_size_in_bytes.map(small),
