@@ -36,15 +36,17 @@ fn software_driver(folder: &Workspace) {
         (&[("OMP_TARGET_OFFLOAD", "mandatory")], "", "device device", &[software]),
         (&[("GANGPLANK_SCHEDULE", "gpu")], "", "device device", &[software]),
         (&[], "any", "device device", &[software]),
-        (&[("GANGPLANK_DEVICE", "0")], "nvidia", "host device", &[host]),
+        (&[], "nvidia", "host host", &[host]),
+        (&[("GANGPLANK_DEVICE", "0")], "nvidia", "device device", &[]),
     ] {
         let run = outcome(with(variables).arg(argument));
-        assert_eq!(run.stdout, format!("0 GPUs of 1: {places}\n"), "{variables:?} {argument}: {}", run.stderr);
+        let gpus = variables.iter().filter(|(name, _)| *name == "GANGPLANK_DEVICE").count();
+        assert_eq!(run.stdout, format!("{gpus} GPUs of 1: {places}\n"), "{variables:?} {argument}: {}", run.stderr);
         let are_said = run.stderr.lines().zip(notices).all(|(line, notice)| line.contains(notice));
         assert!(are_said && run.stderr.lines().count() == notices.len(), "{variables:?} {argument}: {}", run.stderr);
     }
     for ty in ["nvidia", "radeon", "gpu"] {
-        fails(&mut with(&[("ACC_DEVICE_TYPE", ty), ("GANGPLANK_DEVICE", "0")]), "there is only the software driver");
+        fails(&mut with(&[("ACC_DEVICE_TYPE", ty)]), "there is only the software driver");
     }
 }
 

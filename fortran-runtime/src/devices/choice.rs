@@ -1,7 +1,7 @@
 //! Which device the environment and the program have chosen, in the terms of OpenACC and of OpenMP.
 //!
 //! A software driver runs most regions far slower than the host does. So it counts as a device, but is not the default
-//! one, and never passes for a GPU.
+//! one, and doesn't pass for a GPU. One that `GANGPLANK_DEVICE` names is a stand-in, and does both.
 
 use gangplank_runtime::internal::{Adapter, wanted_schedule};
 
@@ -116,8 +116,7 @@ impl Devices {
 
     /// Whether the default device is the host because the only other is a software driver. Says so once.
     fn avoids_software(&mut self, is_asked: bool) -> Result<bool> {
-        self.look()?;
-        if is_asked || self.is_named || self.choice()?.takes_any_device() {
+        if is_asked || self.choice()?.takes_any_device() {
             return Ok(false);
         }
         let Some(name) = self.software_driver()? else { return Ok(false) };
@@ -125,9 +124,10 @@ impl Devices {
         Ok(true)
     }
 
-    /// Its name, if the first device is one.
+    /// Its name, if the first device is one that nobody has named.
     fn software_driver(&mut self) -> Result<Option<String>> {
-        Ok(self.adapter(0)?.filter(|adapter| adapter.is_software()).map(|adapter| adapter.name().to_owned()))
+        let name = self.adapter(0)?.filter(|adapter| adapter.is_software()).map(|adapter| adapter.name().to_owned());
+        Ok(name.filter(|_| !self.is_named))
     }
 
     fn announce_host(&mut self, hint: &str) {
