@@ -27,7 +27,7 @@
 //! A target can also be described in Rust:
 //!
 //! ```
-//! use gangplank::{Capability, Options, ResourceLimits, SpirvVersion, Target, TargetEnv, Workarounds};
+//! use gangplank::{Capability, Options, ResourceLimits, SpirvVersion, Target, TargetEnv};
 //!
 //! let env = TargetEnv {
 //!     version: SpirvVersion::new(1, 3),

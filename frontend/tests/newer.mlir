@@ -29,6 +29,7 @@ gpu.module @flattened {
   gpu.func @kernel(%m: memref<4xi32>) kernel attributes {gangplank.guard = #gangplank.expr<"1">} {
     %words = gangplank.binding 0 : memref<?xi32>
     %locks = gangplank.locks : memref<256xi32>
+    %exact = gangplank.exact_division
     %at = gangplank.parameter #gangplank.expr<"1"> : index
     %high = gangplank.parameter #gangplank.expr<"1"> high : i32
     %found = gangplank.compare_exchange %high, %high, %words[%at] : memref<?xi32>
