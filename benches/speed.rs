@@ -36,6 +36,9 @@ pub struct Options {
     /// Takes the sizes that a hardware GPU gets, on a software driver too.
     #[arg(long)]
     large: bool,
+    /// Holds each kernel against itself under `--unchecked`, and measures nothing else.
+    #[arg(long, conflicts_with = "write")]
+    bounds: bool,
     /// Leaves IREE out.
     #[arg(long)]
     no_iree: bool,
@@ -67,6 +70,10 @@ pub fn report(adapter: &Adapter, options: &Options) -> ExitCode {
     let iree = if options.no_iree { Err("`--no-iree` was given".into()) } else { Iree::find(adapter) };
     let sizes = if options.large || track.is_hardware() { Sizes::LARGE } else { Sizes::SMALL };
 
+    if options.bounds {
+        return report_bounds(&track, options, sizes);
+    }
+
     let (mut kernels, mut others) = (Vec::new(), Vec::new());
     for (name, problem) in KERNELS.iter().filter(|kernel| options.wants(kernel.0)) {
         let Some(problem) = problem(sizes) else { continue };
@@ -90,6 +97,18 @@ pub fn report(adapter: &Adapter, options: &Options) -> ExitCode {
         write_docs(&text, &chart::svg(&kernels, adapter.name()));
     }
     if rows.iter().all(Row::holds) && !track.has_wrong_baseline.get() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+fn report_bounds(track: &Track, options: &Options, sizes: Sizes) -> ExitCode {
+    let problems = KERNELS.iter().filter(|kernel| options.wants(kernel.0)).filter_map(|kernel| kernel.1(sizes));
+    let row = |problem: Problem| {
+        let work = format!("`{}`, {}, against `--unchecked`", problem.program.name, problem.size);
+        Row::new(work, Unit::Seconds, track.with_and_without_checks(&problem), None)
+    };
+    let mut rows: Vec<Row> = problems.map(row).inspect(Row::announce).collect();
+    rows.extend(table::geometric_mean(&rows).map(|mean| Row { target: Some(Target::AtMost(1.03)), ..mean }));
+    print!("\n{}", table::markdown(&rows));
+    if rows.iter().all(Row::holds) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
 /// Gives the kernel's row against its shaders and IREE, and adds its rows against anything else to `others`.

@@ -26,7 +26,7 @@ pub fn lowering(criterion: &mut Criterion) {
     let source = Source::new("sum", include_str!("programs/sum.mlir"));
     let mut module = driver::read(&source).unwrap();
     let root = module.root;
-    each_pass(criterion, "host", &pipeline::host(), &mut module, root);
+    each_pass(criterion, "host", &pipeline::host(Default::default()), &mut module, root);
 
     let (mut module, kernel) = extract(&module.ir, gpu_modules(&module.ir, root)[0]);
     each_pass(criterion, "kernel", &pipeline::kernel(Numerics::default()), &mut module, kernel);

@@ -23,7 +23,9 @@ pub fn outlined(module: Module) -> Result<Module> {
 pub fn scheduled_for_gpu(module: Module, mut target: Target) -> Result<Module> {
     target.device =
         DeviceSpec { class: DeviceClass::Gpu, loop_cap: None, workarounds: Workarounds::empty(), ..target.device };
-    lower(module, pipeline::directives(false).then(pipeline::host()), &target)
+    // The interpreter checks every access itself.
+    let numerics = pipeline::Numerics { unchecked: true, ..Default::default() };
+    lower(module, pipeline::directives(false).then(pipeline::host(numerics)), &target)
 }
 
 /// What the accesses of the kernels that `@main` launches cost on such a GPU.

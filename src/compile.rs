@@ -80,6 +80,12 @@ impl Options {
         self
     }
 
+    /// Leaves out the checks that keep accesses in bounds.
+    pub fn unchecked(mut self, unchecked: bool) -> Self {
+        self.numerics.unchecked = unchecked;
+        self
+    }
+
     /// Leaves out the program itself, which only `gangplank run` reads.
     pub fn strip(mut self, strip: bool) -> Self {
         self.strip = strip;

@@ -98,7 +98,7 @@ impl Compiler<'_> {
         };
         let kernels = originals.zip(variants.into_iter().flatten()).map(describe);
         let kernels = kernels.chain(shaders.unlaunched()).collect::<Result<_>>()?;
-        let offloads = plan::offloads(ir, *root)?;
+        let offloads = plan::offloads(ir, *root, self.source)?;
         finished("plans");
         Ok(Program { target: self.target.clone(), offloads, kernels })
     }
@@ -128,7 +128,7 @@ impl Compiler<'_> {
         finish: impl Fn(&Ir, Op) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         let options = RunOptions { verify: cfg!(debug_assertions), ..RunOptions::new(self.target) };
-        pipeline::schedule().run(module, &options)?;
+        pipeline::schedule(self.numerics).run(module, &options)?;
         finished("schedule");
         let (legalize, emit) = (pipeline::legalize(self.numerics), pipeline::emit());
         let lower_one = |&gpu_module: &Op| {

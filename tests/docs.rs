@@ -33,7 +33,8 @@ fn check(page: &str, generate: impl Fn(&str) -> String) {
 /// The example after the last run of `pass`.
 fn saxpy_after(pass: &str) -> Module {
     let mut module = driver::read(&Source::new("saxpy.mlir", include_str!("../examples/saxpy.mlir"))).unwrap();
-    let steps: Vec<_> = pipeline::host().then(pipeline::kernel(Numerics::default())).steps().collect();
+    let steps: Vec<_> =
+        pipeline::host(Default::default()).then(pipeline::kernel(Numerics::default())).steps().collect();
     let last = steps.iter().rposition(|step| step.to_string().split('{').next() == Some(pass)).unwrap();
     let target = Target::preset("desktop").unwrap();
     steps[..=last].iter().for_each(|step| step.run(&mut module, &RunOptions::new(&target)).unwrap());

@@ -45,7 +45,13 @@ pub struct Build {
     pub target: Target,
     /// The file that holds its [`Plan`].
     plan: String,
+    /// Extensions of the format that a reader must know to use it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    requires: Vec<String>,
 }
+
+/// The extension for [`Program::asks_about_sections`](crate::Program::asks_about_sections).
+const SECTIONS: &str = "sections";
 
 impl Build {
     /// Tells it from the builds of its name for other drivers.

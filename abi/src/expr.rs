@@ -17,6 +17,12 @@ pub enum Input {
     /// A buffer argument's size in a dimension. Sizes, strides and a variant's offsets all fit in an `i32`.
     Size(u32, u32),
     Stride(u32, u32),
+    /// The first valid subscript of a buffer argument in a dimension, and the one past the last. They are 0 and its size
+    /// unless the device has only a section of it.
+    FirstValid(u32, u32),
+    EndValid(u32, u32),
+    /// The subscript that the source gives to element 0 of that dimension, for messages.
+    Origin(u32, u32),
     /// 1 if the bytes from the first to the last element of two buffer arguments have any in common, else 0.
     Overlap(u32, u32),
     /// Blocks along an axis of the whole grid, from 1 to `i32::MAX`. Only in a variant, like the next two.
@@ -112,6 +118,15 @@ impl Expr {
         Self::Select(Arc::new([condition, then, otherwise]))
     }
 
+    /// Whether all hold. The tree is balanced, so that many conditions don't make it deep.
+    pub fn all(conditions: &[Self]) -> Self {
+        match conditions.split_at(conditions.len() / 2) {
+            ([], []) => Self::Const(1),
+            ([], [only]) => only.clone(),
+            (left, right) => Self::binary(BinaryOp::And, Self::all(left), Self::all(right)),
+        }
+    }
+
     pub fn between(a: Self, b: Self) -> Self {
         Self::Between(Arc::new([a, b]))
     }
@@ -132,13 +147,20 @@ impl Expr {
         }
     }
 
-    pub fn reads(&self, input: Input) -> bool {
+    pub fn operands(&self) -> &[Self] {
         match self {
-            Self::Const(_) => false,
-            Self::Input(own) => *own == input,
-            Self::Binary(_, operands) | Self::Between(operands) => operands.iter().any(|it| it.reads(input)),
-            Self::Select(operands) => operands.iter().any(|it| it.reads(input)),
-            Self::Within(operand, _) => operand.reads(input),
+            Self::Const(_) | Self::Input(_) => &[],
+            Self::Binary(_, operands) | Self::Between(operands) => &operands[..],
+            Self::Select(operands) => &operands[..],
+            Self::Within(operand, _) => std::slice::from_ref(operand),
+        }
+    }
+
+    /// Whether it has an input that is `wanted`.
+    pub fn reads(&self, wanted: &impl Fn(Input) -> bool) -> bool {
+        match self {
+            Self::Input(input) => wanted(*input),
+            _ => self.operands().iter().any(|operand| operand.reads(wanted)),
         }
     }
 

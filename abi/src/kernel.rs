@@ -71,6 +71,10 @@ pub struct Fault {
     pub message: String,
     /// `file:line:column`.
     pub location: String,
+    /// For a subscript that a kernel finds out of bounds: the number of the first of four [`Variant::spilled`] words.
+    /// The kernel leaves the subscript in it, and the others are the `origin`, `first` and `end` of a [`Check`](crate::Check).
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub subscript: Option<u32>,
 }
 
 /// A kernel prints by appending a record: the number of the print, the words that tell threads apart, and the words of

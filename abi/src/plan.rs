@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ArgumentType, Expr, Kernel, ScalarType, Target};
+use crate::{ArgumentType, Expr, Fault, Input, Kernel, ScalarType, Target};
 
 /// All device code of one source file, compiled for one target.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -12,8 +12,24 @@ pub struct Program {
     pub kernels: Vec<Kernel>,
 }
 
+impl Program {
+    /// Whether launching it takes the facts of sections, which the first release didn't have.
+    pub fn asks_about_sections(&self) -> bool {
+        let plans = self.offloads.iter().flat_map(|offload| offload.with_fallback());
+        let operands = plans.flat_map(|plan| &plan.dispatches).flat_map(|dispatch| &dispatch.operands);
+        let scalars =
+            operands.filter_map(|operand| if let Operand::Scalar(expr) = operand { Some(expr) } else { None });
+        let variants = self.kernels.iter().flat_map(|kernel| &kernel.variants);
+        let in_kernels = variants.flat_map(|variant| {
+            variant.immediates.iter().chain(&variant.spilled).map(|word| &word.value).chain(&variant.guard)
+        });
+        let is_of_section = |input| matches!(input, Input::FirstValid(..) | Input::EndValid(..) | Input::Origin(..));
+        scalars.chain(in_kernels).any(|expr| expr.reads(&is_of_section))
+    }
+}
+
 /// What the host calls. Expressions are over `arguments`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Offload {
     pub name: String,
     pub arguments: Vec<ArgumentType>,
@@ -24,9 +40,39 @@ pub struct Offload {
     pub dispatches: Vec<Dispatch>,
     /// Each result is the first element of the scratch buffer with this number.
     pub results: Vec<u32>,
+    /// If one fails, nothing is launched.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checks: Vec<Check>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fallback: Option<Box<Fallback>>,
+}
+
+/// Where `applies` is not 0, a kernel would use `index` as a subscript. It must be from `first` to just before `end`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Check {
+    pub applies: Expr,
+    pub index: Expr,
+    /// What a message adds to each of the three.
+    pub origin: Expr,
+    pub first: Expr,
+    pub end: Expr,
+    pub fault: Fault,
+}
+
+/// What runs instead of an offload's own scratch buffers and dispatches, at launches where its subscripts might leave
+/// their bounds. Its kernels test them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fallback {
+    /// Where this is not 0, they can't.
+    pub unless: Expr,
+    pub plan: Offload,
 }
 
 impl Offload {
+    pub fn with_fallback(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(self.fallback.as_ref().map(|fallback| &fallback.plan))
+    }
+
     /// The types of its results, but for those of a malformed plan that lie in no scratch buffer.
     pub fn result_types(&self) -> impl Iterator<Item = ScalarType> {
         self.results.iter().filter_map(|&number| Some(self.scratch.get(number as usize)?.element))

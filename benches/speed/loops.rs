@@ -1,5 +1,6 @@
 //! Our contender: a plain loop nest, compiled and run as `gangplank run` does.
 
+use gangplank::driver::Numerics;
 use gangplank_interpreter::{Interpreter, MemRef, Value};
 use gangplank_runtime::internal::{Adapter, BufferId, Place};
 
@@ -17,11 +18,11 @@ pub struct Loops {
 }
 
 impl Loops {
-    pub fn load(adapter: &Adapter, problem: &Problem) -> Self {
+    pub fn load(adapter: &Adapter, problem: &Problem, numerics: Numerics) -> Self {
         let returning = problem.writes(Output::Result).then_some(problem.program.name);
         let text =
             problem.program.loops.to_owned() + &if returning.is_none() { repeater(problem) } else { String::new() };
-        let mut interpreter = ours::load(&text, Some((adapter, &adapter.target())));
+        let mut interpreter = ours::load_with(&text, Some((adapter, &adapter.target())), numerics);
         let (mut arguments, mut buffers) = (vec![Value::Scalar(0)], Vec::new());
         for argument in &problem.arguments {
             arguments.push(match argument {

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::time::Duration;
 
+use gangplank::driver::Numerics;
 use gangplank_runtime::internal::Adapter;
 
 use super::loops::Loops;
@@ -37,7 +38,7 @@ impl Track<'_> {
 
     /// `problem` expects what so many `rounds` leave.
     pub fn load(&self, problem: &Problem, rounds: u32) -> Ours {
-        let mut ours = Loops::load(self.adapter, problem);
+        let mut ours = Loops::load(self.adapter, problem, Numerics::default());
         ours.run(rounds);
         problem.check(&mut ours).inspect_err(|fault| eprintln!("  Gangplank is wrong: {fault}")).ok().map(|()| ours)
     }
@@ -82,6 +83,16 @@ impl Track<'_> {
         let times = self.clock.medians(&mut baselines.chain(ours).collect::<Vec<_>>());
         let per_round = |time: &Duration| time.as_secs_f64() / f64::from(rounds);
         [times.get(count), times[..count].iter().min()].map(|time| time.map_or(f64::NAN, per_round))
+    }
+
+    /// The seconds that a round of ours takes, with its bounds checks and without.
+    pub fn with_and_without_checks(&self, problem: &Problem) -> [f64; 2] {
+        let Some(mut checked) = self.load(problem, 1) else { return [f64::NAN; 2] };
+        let mut unchecked = Loops::load(self.adapter, problem, Numerics { unchecked: true, ..Numerics::default() });
+        unchecked.run(1);
+        let rounds = rounds_for(self.clock.time(|| unchecked.run(1)).as_secs_f64());
+        let times = self.clock.medians(&mut [Box::new(|| checked.run(rounds)), Box::new(|| unchecked.run(rounds))]);
+        [0, 1].map(|at| times[at].as_secs_f64() / f64::from(rounds))
     }
 
     /// The best of a few tries, or the only one of slow work.

@@ -10,12 +10,16 @@ use super::features::ELEMENTS;
 use super::{Work, saxpy_result, sum_result};
 
 pub fn load(text: &str, device: Option<(&Adapter, &Target)>) -> Interpreter<'static> {
+    load_with(text, device, Numerics::default())
+}
+
+pub fn load_with(text: &str, device: Option<(&Adapter, &Target)>, numerics: Numerics) -> Interpreter<'static> {
     let source = Source::new("benchmark", text);
     let mut module = driver::read(&source).unwrap();
     let device = device.map(|(adapter, target)| {
         let device = Device::open(adapter, DeviceOptions::default()).unwrap();
         let target = target.intersect(device.target());
-        let compiler = Compiler { source: &source, target: &target, numerics: Numerics::default() };
+        let compiler = Compiler { source: &source, target: &target, numerics };
         let executable = Executable::load(compiler.compile(&mut module).unwrap(), &device).unwrap();
         (device, executable)
     });

@@ -40,6 +40,7 @@ impl Clauses {
 }
 
 /// A variable in the host's or the device's memory.
+#[derive(Clone)]
 pub struct Array {
     /// 0 if there is no data.
     pub first: u64,
@@ -134,7 +135,7 @@ impl Pending {
                 match device.find_part(&array)? {
                     Some(mapping) => {
                         let part = mapping.host().start.max(base)..mapping.host().end;
-                        self.clauses.push(Section::contiguous(part), actions, label);
+                        self.clauses.push(Section::contiguous(part), actions | DataActions::PARTIAL, label);
                     }
                     None if needs_data => {
                         return Err("the array is not present on the device, and its size is assumed; \

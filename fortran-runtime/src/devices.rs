@@ -101,6 +101,10 @@ impl Devices {
         }
     }
 
+    pub fn has_mappings(&self) -> bool {
+        self.open.iter().flatten().any(|(device, _)| device.data.mappings().next().is_some())
+    }
+
     pub fn has_mapping_in(&self, host: Range<u64>) -> bool {
         let clause = Clause { section: Section::contiguous(host), actions: DataActions::PARTIAL };
         self.open.iter().flatten().any(|(device, _)| !matches!(device.data.find(&clause), Ok(None)))

@@ -9,4 +9,28 @@ mod data;
 mod directives;
 mod launches;
 mod lifetimes;
+mod loans;
 mod private;
+
+pub use self::loans::Loan;
+
+/// Holds each function to its row of the table that the compiler calls it by.
+mod table {
+    use super::data::*;
+    use super::directives::*;
+    use super::launches::*;
+    use super::lifetimes::*;
+    use super::loans::*;
+    use super::private::*;
+    use crate::descriptor::Descriptor;
+    use crate::host::Text;
+    use crate::queues::*;
+
+    macro_rules! check {
+        ($($name:ident = fn $symbol:ident($($parameter:ident: $ty:ty),*) $(-> $result:ty)?;)*) => {
+            $(const _: extern "C" fn($($ty),*) $(-> $result)? = $symbol;)*
+        };
+    }
+
+    gangplank_abi::with_entries!(check);
+}

@@ -33,6 +33,8 @@ pub struct Launch {
     arguments: Vec<Given>,
     sizes: Vec<i64>,
     strides: Vec<i64>,
+    origins: Vec<i64>,
+    dimensions_taken: usize,
     pub results: Results,
     held: Vec<Clauses>,
     spare: Vec<Clauses>,
@@ -76,16 +78,25 @@ impl Launch {
         self.arguments.push(Given::Scalar(bits));
     }
 
-    pub fn push_buffer(&mut self, device: &Device, address: u64, dimensions: &[Dimension]) -> Result {
+    pub fn push_dimension(&mut self, Dimension { extent, byte_stride }: Dimension, origin: i64) {
+        self.sizes.push(extent);
+        self.strides.push(byte_stride);
+        self.origins.push(origin);
+    }
+
+    /// It has the dimensions that have been pushed since the last one.
+    pub fn push_buffer(&mut self, device: &Device, address: u64) -> Result {
         let place = device.decode(address)?;
-        let (buffer, offset, start) = (place.allocation, place.offset as i64, self.sizes.len());
+        let (buffer, offset) = (place.allocation, place.offset as i64);
+        let dimensions = std::mem::replace(&mut self.dimensions_taken, self.sizes.len())..self.sizes.len();
         let rest = (device.memory.size(buffer)? as i64 - offset).max(0) as u64;
-        for &Dimension { extent, byte_stride } in dimensions.iter().rev() {
-            // An assumed size reaches to the end of the buffer.
-            self.sizes.push(if extent < 0 { rest.div_ceil(byte_stride.max(1) as u64) as i64 } else { extent });
-            self.strides.push(byte_stride);
+        // An assumed size reaches to the end of the buffer.
+        for at in dimensions.clone() {
+            if self.sizes[at] < 0 {
+                self.sizes[at] = rest.div_ceil(self.strides[at].max(1) as u64) as i64;
+            }
         }
-        self.arguments.push(Given::Buffer { buffer, offset, dimensions: start..self.sizes.len() });
+        self.arguments.push(Given::Buffer { buffer, offset, dimensions });
         Ok(())
     }
 
@@ -97,7 +108,7 @@ impl Launch {
             Given::Scalar(bits) => Argument::Scalar(bits),
             Given::Buffer { buffer, offset, ref dimensions } => {
                 let (sizes, strides) = (&self.sizes[dimensions.clone()], &self.strides[dimensions.clone()]);
-                Argument::Buffer(View { buffer, offset, sizes, strides })
+                Argument::Buffer(View { buffer, offset, sizes, strides, origins: &self.origins[dimensions.clone()] })
             }
         });
         let results = executable.launch(&mut device.memory, offload, arguments);
@@ -107,6 +118,8 @@ impl Launch {
         self.arguments.clear();
         self.sizes.clear();
         self.strides.clear();
+        self.origins.clear();
+        self.dimensions_taken = 0;
         Ok(())
     }
 
@@ -141,10 +154,10 @@ impl Launch {
 fn print(device: &mut Device) -> Result {
     let records = device.memory.take_printed();
     if !records.is_empty() {
-        let text = records.into_iter().map(|record| record.text()).collect::<Result<String, _>>()?;
+        let text = records.into_iter().map(|record| record.text()).collect::<Result<Vec<_>, _>>()?.concat();
         host::flush_output();
         // As with C's `printf`, output that nobody reads is no failure.
-        let _ = std::io::stdout().write_all(text.as_bytes()).and_then(|()| std::io::stdout().flush());
+        let _ = std::io::stdout().write_all(&text).and_then(|()| std::io::stdout().flush());
     }
     Ok(())
 }

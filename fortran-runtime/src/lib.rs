@@ -8,6 +8,7 @@
 
 mod address;
 mod clauses;
+mod components;
 mod descriptor;
 mod device;
 mod devices;

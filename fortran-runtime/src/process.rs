@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, c_int};
 use std::io::Write;
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
@@ -9,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::clauses::{Clauses, Pending};
 use crate::devices::{Devices, stats_path};
+use crate::entry::Loan;
 use crate::failure::{Label, Result};
 use crate::floats;
 use crate::host::Text;
@@ -25,9 +27,12 @@ pub struct Runtime {
     pub devices: Devices,
     pub pending: Pending,
     pub launch: Launch,
+    pub loan: Loan,
     /// What each open data region holds, and on which device.
     pub regions: FxHashMap<u64, (usize, Clauses)>,
     pub regions_opened: u64,
+    /// For each call of flang's runtime that is under way, the memory of the components that it will free.
+    pub doomed: Vec<Vec<Range<u64>>>,
     /// The directive or routine that is being carried out.
     pub site: Text,
     /// Where the next routine is called, and on what.

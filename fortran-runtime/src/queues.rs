@@ -15,7 +15,7 @@ use crate::device::Device;
 use crate::devices::Devices;
 use crate::failure::Result;
 use crate::host::{self, Text};
-use crate::process::{routine, with};
+use crate::process::{note, routine, with};
 
 const ASYNC_NOVAL: i32 = -1;
 const ASYNC_SYNC: i32 = -2;
@@ -71,18 +71,20 @@ fn drain(devices: &mut Devices, number: Option<i32>, queue: Option<i32>, waits: 
 
 /// Follows a directive that has `async`.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_async(queue: i64) {
+pub(crate) extern "C" fn gangplank_fc_async(queue: i64) {
     with(|runtime| mark(&mut runtime.devices, None, queue as i32))
 }
 
 /// Follows a `target` that has `nowait`.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_nowait() {
-    with(|runtime| Ok(runtime.devices.active.into_iter().for_each(|_| starter::start_soon())))
+pub(crate) extern "C" fn gangplank_fc_nowait() {
+    if note(|runtime| runtime.devices.active.is_some()) {
+        starter::start_soon();
+    }
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_wait_for_queue(queue: i64, site: Text) {
+pub(crate) extern "C" fn gangplank_fc_wait_for_queue(queue: i64, site: Text) {
     with(|runtime| {
         runtime.site = site;
         drain(&mut runtime.devices, None, Some(queue as i32), true).map(drop)

@@ -47,6 +47,15 @@ impl DeviceMemory for Transfers<'_> {
         self.memory.upload(host::bytes(from), to.allocation, to.offset)
     }
 
+    fn copy_on_device(&mut self, from: DeviceAddress<BufferId>, to: DeviceAddress<BufferId>, bytes: u64) -> Result<()> {
+        self.finish()?;
+        self.memory.copy_on_device(from, to, bytes)
+    }
+
+    fn note_present(&mut self, allocation: BufferId, bytes: Section) {
+        self.memory.note_present(allocation, bytes);
+    }
+
     fn copy_to_host(&mut self, from: DeviceAddress<BufferId>, to: Range<u64>) -> Result<()> {
         self.downloads.extend((!to.is_empty()).then_some((from, to)));
         Ok(())

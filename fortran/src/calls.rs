@@ -1,7 +1,7 @@
-//! How compiled code calls the runtime, whose `entry` module documents each function. Every parameter and result is
-//! an `i64`, and text is passed as the address of a C string.
+//! How compiled code calls the runtime's [entry points](gangplank_abi::entry). Every parameter and result is an `i64`.
 
-use gangplank_frontend::dialects::func;
+use gangplank_abi::entry::{Entry, Word};
+use gangplank_frontend::dialects::{func, llvm};
 use gangplank_frontend::{Attr, Builder, Ir, Loc, NewOp, Op, Position, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -20,14 +20,12 @@ impl Calls {
         Self { module, declared: FxHashSet::default(), texts: FxHashMap::default() }
     }
 
-    /// Calls `gangplank_fc_NAME`, which gives nothing.
-    pub fn call(&mut self, b: &mut Builder, name: &str, arguments: &[Value]) {
-        self.call_symbol(b, &format!("gangplank_fc_{name}"), arguments, &[]);
+    pub fn call<const N: usize>(&mut self, b: &mut Builder, entry: Entry<N>, arguments: [Value; N]) {
+        self.call_symbol(b, entry.symbol, &arguments, &[]);
     }
 
-    /// Calls `gangplank_fc_NAME`, and gives its result.
-    pub fn value(&mut self, b: &mut Builder, name: &str, arguments: &[Value]) -> Value {
-        let call = self.call_symbol(b, &format!("gangplank_fc_{name}"), arguments, &[Type::I64]);
+    pub fn value<const N: usize>(&mut self, b: &mut Builder, entry: Entry<N, Word>, arguments: [Value; N]) -> Value {
+        let call = self.call_symbol(b, entry.symbol, &arguments, &[Type::I64]);
         b.result(call)
     }
 
@@ -51,6 +49,17 @@ impl Calls {
         address_of(b, &self.texts[text])
     }
 
+    /// Defines a function that only gives `value`.
+    pub fn define_constant_function(&self, ir: &mut Ir, symbol: &str, value: i64) {
+        let signature = Attr::Type(Type::function(Vec::new(), vec![Type::I64]));
+        let function = NewOp::new(func::FUNC).attr("sym_name", Attr::string(symbol)).attr("function_type", signature);
+        let function = self.define(ir, function.regions(1));
+        let body = ir.add_block(ir.region(function, 0), &[]);
+        let mut b = Builder::new(ir, Position::End(body), Loc::UNKNOWN);
+        let value = b.int(value, Type::I64);
+        b.statement(func::RETURN, &[value]);
+    }
+
     /// Adds an op to the end of the module.
     pub fn define(&self, ir: &mut Ir, new: NewOp) -> Op {
         let end = Position::End(ir.body(self.module));
@@ -61,7 +70,7 @@ impl Calls {
 /// A global that only this object sees, which holds `text` and a zero byte.
 pub fn constant(symbol: &str, text: &str) -> NewOp {
     let (bytes, value) = (text.len() + 1, Attr::string(&format!("{text}\0")));
-    fir::op("llvm.mlir.global")
+    NewOp::new(llvm::GLOBAL)
         .attr("sym_name", Attr::string(symbol))
         .attr("global_type", Attr::Type(fir::ty(&format!("!llvm.array<{bytes} x i8>"))))
         .attr("linkage", Attr::Opaque("#llvm.linkage<internal>".into()))
@@ -72,7 +81,7 @@ pub fn constant(symbol: &str, text: &str) -> NewOp {
 
 /// The address of a global of the `llvm` dialect, as an `i64`.
 pub fn address_of(b: &mut Builder, symbol: &str) -> Value {
-    let pointer = fir::op("llvm.mlir.addressof").attr("global_name", Attr::symbol(&[symbol]));
+    let pointer = NewOp::new(llvm::ADDRESSOF).attr("global_name", Attr::symbol(&[symbol]));
     let pointer = b.value(pointer.result(fir::ty("!llvm.ptr")));
-    b.value(fir::op("llvm.ptrtoint").operands(&[pointer]).result(Type::I64))
+    b.value(NewOp::new(llvm::PTRTOINT).operands(&[pointer]).result(Type::I64))
 }

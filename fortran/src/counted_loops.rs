@@ -17,32 +17,69 @@ use crate::fir;
 
 pub fn restore(ir: &mut Ir, module: Op) {
     for op in ir.collect(module, |op| ir.kind(op) == acc::LOOP && ir.attr(op, "unstructured").is_some()) {
-        let counts = ir.attr(op, "collapse").and_then(Attr::as_array).unwrap_or_default();
-        let wanted = counts
-            .iter()
-            .filter_map(Attr::as_int)
-            .max()
-            .unwrap_or(1)
-            .max(ir.operand_group(op, "tileOperands").len() as i64);
-        let mut controls: [Values; 3] = Default::default();
-        while (controls[0].len() as i64) < wanted
-            && let Some(level) = Level::find(ir, op)
-        {
-            controls.iter_mut().zip(level.restore(ir, op)).for_each(|(list, bound)| list.push(bound));
-        }
-        let rank = controls[0].len();
-        if rank > 0 {
-            for (field, values) in ["lowerbound", "upperbound", "step"].into_iter().zip(controls) {
-                ir.set_operand_group(op, field, &values);
-            }
-            ir.set_attr(
-                op,
-                "inclusiveUpperbound",
-                Attr::DenseArray(gangplank_frontend::Type::I1, vec![1; rank].into()),
-            );
-            ir.remove_attr(op, "unstructured");
-        }
+        restore_levels(ir, op);
     }
+}
+
+/// Restores as many loops as the `acc.loop` collapses or tiles.
+pub fn restore_levels(ir: &mut Ir, op: Op) {
+    let counts = ir.attr(op, "collapse").and_then(Attr::as_array).unwrap_or_default();
+    let collapsed = counts.iter().filter_map(Attr::as_int).max().unwrap_or(1) as usize;
+    let wanted = collapsed.max(ir.operand_group(op, "tileOperands").len());
+    let mut controls: [Values; 3] = Default::default();
+    while controls[0].len() < wanted
+        && let Some(level) = Level::find(ir, op)
+    {
+        controls.iter_mut().zip(level.restore(ir, op)).for_each(|(list, bound)| list.push(bound));
+    }
+    let rank = controls[0].len();
+    if rank > 0 {
+        for (field, values) in ["lowerbound", "upperbound", "step"].into_iter().zip(controls) {
+            ir.set_operand_group(op, field, &values);
+        }
+        ir.set_attr(op, "inclusiveUpperbound", Attr::DenseArray(gangplank_frontend::Type::I1, vec![1; rank].into()));
+        ir.remove_attr(op, "unstructured");
+    }
+}
+
+/// The blocks of a counted loop.
+pub struct Cycle {
+    pub preheader: Block,
+    pub header: Block,
+    pub body: Block,
+    pub latch: Block,
+    pub exit: Block,
+    /// The stores in the latch: of the trip count, and of the variable.
+    pub advance: [Op; 2],
+}
+
+impl Cycle {
+    pub fn at(ir: &Ir, header: Block) -> Option<Self> {
+        let [load, test, branch] = ir.ops(header).take(4).collect::<Vec<_>>()[..] else { return None };
+        let is_counted = ir.kind(load) == fir::LOAD && ir.kind(test) == arith::CMPI && ir.kind(branch) == cf::COND_BR;
+        let &[body, exit] = ir.successors(branch) else { return None };
+        let [preheader, latch] = predecessors(ir, header).collect::<Vec<_>>()[..] else { return None };
+        let advance: [Op; 2] = *stores(ir, latch).collect::<Vec<_>>().last_chunk()?;
+        let only_jumps = [preheader, latch].iter().all(|&block| ir.kind(ir.terminator(block)) == cf::BR);
+        (is_counted && only_jumps && ir.operand(advance[0], 1) == ir.operand(load, 0)).then_some(Self {
+            preheader,
+            header,
+            body,
+            latch,
+            exit,
+            advance,
+        })
+    }
+}
+
+/// In the order of the text.
+fn predecessors(ir: &Ir, block: Block) -> impl Iterator<Item = Block> {
+    let blocks = ir.parent_region(block).map(|region| ir.blocks(region)).unwrap_or_default();
+    blocks.iter().copied().filter(move |&from| ir.successors(ir.terminator(from)).contains(&block))
+}
+
+fn stores(ir: &Ir, block: Block) -> impl Iterator<Item = Op> {
+    ir.ops(block).filter(|&op| ir.kind(op) == fir::STORE)
 }
 
 /// The outermost loop among the blocks of an `acc.loop`, which does nothing else.
@@ -62,30 +99,18 @@ struct Level {
 
 impl Level {
     fn find(ir: &Ir, op: Op) -> Option<Self> {
-        let (entry, blocks) = (ir.body(op), ir.blocks(ir.region(op, 0)));
-        let successors = |block| ir.successors(ir.terminator(block));
-        let predecessors = |to| blocks.iter().copied().filter(move |&from| successors(from).contains(&to));
+        let (entry, successors) = (ir.body(op), |block| ir.successors(ir.terminator(block)));
         let &[header] = successors(entry) else { return None };
-        let &[body, exit] = successors(header) else { return None };
-        let [load, test, branch] = ir.ops(header).collect::<Vec<_>>()[..] else { return None };
-        let [latch] = predecessors(header).filter(|&from| from != entry).collect::<Vec<_>>()[..] else { return None };
-        let is_alone =
-            predecessors(exit).eq([header]) && predecessors(body).eq([header]) && successors(exit).is_empty();
-        let has_no_effect = |op| matches!(ir.name(op), "fir.load" | "acc.yield") || ir.name(op).starts_with("arith.");
-        let is_counted = ir.name(load) == "fir.load" && ir.kind(test) == arith::CMPI && ir.kind(branch) == cf::COND_BR;
-        (is_alone && is_counted && ir.ops(exit).all(has_no_effect) && ir.kind(ir.terminator(latch)) == cf::BR)
-            .then_some(())?;
+        let Cycle { body, latch, exit, advance, .. } = Cycle::at(ir, header)?;
+        let is_alone = [body, exit].iter().all(|&block| predecessors(ir, block).eq([header]));
+        let has_no_effect = |op| matches!(ir.kind(op), fir::LOAD | acc::YIELD) || ir.name(op).starts_with("arith.");
+        (is_alone && successors(exit).is_empty() && ir.ops(exit).all(has_no_effect)).then_some(())?;
 
-        let stores = |block| ir.ops(block).filter(|&op| ir.name(op) == "fir.store");
-        let advance: [Op; 2] = *stores(latch).collect::<Vec<_>>().last_chunk()?;
         let targets = advance.map(|store| ir.operand(store, 1));
-        let initial = |target| stores(entry).filter(|&store| ir.operand(store, 1) == target).last();
-        let increment =
-            ir.defined_by(ir.operand(advance[1], 0), arith::ADDI).filter(|_| targets[0] == ir.operand(load, 0))?;
+        let initial = |target| stores(ir, entry).filter(|&store| ir.operand(store, 1) == target).last();
+        let increment = ir.defined_by(ir.operand(advance[1], 0), arith::ADDI)?;
         let mut step = ir.operand(increment, 1);
-        if let Some(reload) =
-            fir::defined_by(ir, step, "fir.load").filter(|&reload| ir.parent_block(reload) == Some(latch))
-        {
+        if let Some(reload) = ir.defined_by(step, fir::LOAD).filter(|&reload| ir.parent_block(reload) == Some(latch)) {
             step = ir.operand(initial(ir.operand(reload, 0))?, 0);
         }
         let start = [initial(targets[0])?, initial(targets[1])?];
@@ -139,7 +164,7 @@ fn gather(ir: &Ir, owner: Op, value: Value, found: &mut Vec<Op>) -> Option<()> {
     let op =
         ir.defining_op(value).filter(|&op| ir.parent_block(op) == Some(ir.body(owner)) && ir.regions(op).len() == 0)?;
     let is_movable = crate::region::only_describes(ir, op)
-        || matches!(ir.name(op), "fir.load" | "fir.convert" | "fir.no_reassoc")
+        || matches!(ir.kind(op), fir::LOAD | fir::CONVERT | fir::NO_REASSOC)
         || ir.name(op).starts_with("arith.");
     is_movable.then_some(())?;
     if !found.contains(&op) {

@@ -9,6 +9,7 @@ mod address;
 mod arrays;
 mod calls;
 mod clauses;
+mod concurrent;
 mod control;
 mod designators;
 mod directives;
@@ -25,6 +26,7 @@ mod reals;
 mod recipes;
 mod saved_places;
 mod storage;
+mod subscripts;
 mod value;
 
 use gangplank_frontend::dialects::acc;
@@ -82,6 +84,8 @@ struct Translator<'a> {
     site: String,
     /// Of a scalar that no clause names.
     scalar_default: Sharing,
+    /// Whether the construct is a `do concurrent`.
+    is_concurrent: bool,
     /// Where the construct's firstprivate scalars are allocated, unless they must be in device memory.
     private_start: Option<Position>,
     /// Whether a loop that the source didn't write, as for array syntax, may become a launch.
@@ -115,7 +119,12 @@ impl<'a> Translator<'a> {
         let parameters = ir.arguments(ir.body(region.function)).iter();
         let parameters: Vec<Type> =
             parameters.flat_map(|&value| parameter_types(types, &types.of(ir.ty(value)))).flatten().collect();
-        let is_kernels = ir.kind(region.construct) == acc::KERNELS;
+        let is_concurrent = crate::concurrent::is_construct(ir, region.construct);
+        let scalar_default = match ir.kind(region.construct) {
+            _ if is_concurrent => Sharing::FirstprivateUnlessWritten,
+            acc::KERNELS => Sharing::Copied,
+            _ => Sharing::FirstprivateUnlessReduced,
+        };
         let mut storage = Storage::default();
         storage.facts = facts;
         Self {
@@ -126,7 +135,8 @@ impl<'a> Translator<'a> {
             ),
             frame: Frame { unit: region.unit, meanings: FxHashMap::default(), callers: 0, skipped: Vec::new() },
             site: fir::site(ir, ir.loc(region.construct)),
-            scalar_default: if is_kernels { Sharing::Copied } else { Sharing::FirstprivateUnlessReduced },
+            scalar_default,
+            is_concurrent,
             private_start: None,
             may_share_loops: false,
             is_run_as_kernels: false,
@@ -253,11 +263,11 @@ impl<'a> Translator<'a> {
     }
 
     fn unsupported_op(&self, op: Op) -> Diagnostic {
-        self.refusal(match self.fir().name(op) {
-            "fir.dispatch" | "fir.select_type" => {
+        self.refusal(match self.fir().kind(op) {
+            fir::DISPATCH | fir::SELECT_TYPE => {
                 "device code can't use the dynamic type of a polymorphic variable".into()
             }
-            name => format!("this is not supported in device code (flang makes it a `{name}`)"),
+            _ => format!("this is not supported in device code (flang makes it a `{}`)", self.fir().name(op)),
         })
     }
 

@@ -8,12 +8,14 @@ mod compile;
 mod embed;
 mod flang;
 mod link;
+mod masks;
 mod modules;
 mod mpi;
 mod objects;
 mod runtime;
 mod standby;
 mod store;
+mod temporary;
 
 use std::ffi::{OsStr, OsString};
 use std::io::Write;
@@ -25,6 +27,7 @@ use gangplank_frontend::{Module, Source};
 use self::back_end::BackEnd;
 use self::flang::{Flang, Job};
 use self::store::Store;
+use self::temporary::TemporaryFolder;
 use crate::{Outlined, Translated};
 
 pub enum Failure {
@@ -63,12 +66,26 @@ struct Session<'a> {
 
 impl Driver<'_> {
     pub fn run(&self) -> Result {
-        let scratch = tempfile::Builder::new().prefix("gangplank-").tempdir();
+        let scratch = TemporaryFolder::new_in(&std::env::temp_dir());
         let scratch = scratch.map_err(|error| format!("can't make a temporary folder: {error}"))?;
         let (flang, jobs) = Flang::plan(self.arguments, scratch.path())?;
+        jobs.iter().filter_map(|job| job.value("-o")).try_for_each(|output| self.check_output(output.as_ref()))?;
         let store = Store::new(self.cache.as_deref(), scratch.path());
         let session = Session { driver: self, flang, scratch: scratch.path(), store };
         jobs.into_iter().try_for_each(|job| session.run(job))
+    }
+
+    /// flang would write over a source file.
+    fn check_output(&self, output: &Path) -> Result {
+        const TAKE_NAMES: [&str; 5] = ["-o", "-Xlinker", "-install_name", "-MT", "-MQ"];
+        let previous = std::iter::once(None).chain(self.arguments.iter().map(|word| word.to_str()));
+        let is_name = |previous: Option<&str>| previous.is_some_and(|flag| TAKE_NAMES.contains(&flag));
+        let inputs = self.arguments.iter().zip(previous).filter(|pair| !is_name(pair.1)).map(|pair| Path::new(pair.0));
+        let mut files = inputs.filter(|input| input.is_file());
+        if output.is_file() && files.any(|input| same_file::is_same_file(input, output).unwrap_or(false)) {
+            return Err(format!("can't write {}: it is an input of this command", output.display()).into());
+        }
+        Ok(())
     }
 }
 
@@ -88,15 +105,17 @@ impl Session<'_> {
         finish(&job.program, status)
     }
 
-    /// `options` are for the bundler.
-    fn make_object(&self, back_end: BackEnd, translated: Translated, options: &[String]) -> Result {
+    fn make_object(&self, back_end: BackEnd, translated: Translated) -> Result {
         translated.warnings.iter().for_each(|warning| report(warning));
         self.flang.show(&back_end.job);
-        back_end.compile(translated.host, translated.kernels.map(|kernels| || self.bundle(kernels, options)))
+        back_end
+            .compile(translated.host, translated.kernels.map(|kernels| || self.bundle(kernels, &translated.options)))
     }
 
     fn bundle(&self, Outlined { module, source, remarks, .. }: Outlined, options: &[String]) -> Result<Vec<u8>> {
-        remarks.iter().filter(|_| self.driver.wants_remarks).for_each(|remark| report(remark));
+        for remark in remarks.iter().filter(|remark| self.driver.wants_remarks || remark.is_warning) {
+            report(&format!("{}: {}: {}", source.describe(remark.loc), remark.label(), remark.message));
+        }
         let bundled = (self.driver.bundler)(options)?(&source, module);
         let (bytes, notes) = bundled.map_err(|error| reported(error.render(&source)))?;
         notes.iter().for_each(|note| report(note));
@@ -132,6 +151,16 @@ fn finish(program: &OsStr, status: std::process::ExitStatus) -> Result {
         Some(_) => Err(Failure::Reported),
         None => Err(format!("{} ended with {status}", program.display()).into()),
     }
+}
+
+/// For a job of flang's that has failed, and has printed whatever it had to say.
+fn flang_failure(subject: &str, status: std::process::ExitStatus) -> Failure {
+    Failure::Message(match status.code() {
+        Some(_) => format!("flang could not compile {subject}"),
+        None => {
+            format!("flang crashed on {subject} ({status})\nhelp: this is a fault in flang; its messages are above")
+        }
+    })
 }
 
 /// What a helper prints, if it succeeds.

@@ -5,28 +5,37 @@
 
 mod build;
 mod callers;
+mod components;
 mod declare;
 mod in_order;
 mod lifetimes;
+mod loans;
 mod openacc;
 mod openmp;
 mod private;
 mod queues;
 mod recipes;
+mod scopes;
 mod variable;
 
+use gangplank_abi::entry;
 use gangplank_frontend::dialects::{acc, func, omp};
 use gangplank_frontend::enums::IntPredicate;
-use gangplank_frontend::{Attr, Builder, Ir, Op, Result, Traits, Value};
+use gangplank_frontend::{Attr, Builder, Ir, Op, Result, Traits, Type, Value};
 use rustc_hash::FxHashMap;
 
+pub use self::build::splice;
 use crate::calls::Calls;
+use crate::concurrent;
 use crate::fir::{self, Types};
 
 /// A compute construct, and the `scf.execute_region` just before it that runs it on the device.
 pub struct Offload {
     pub construct: Op,
-    pub launch: Op,
+    /// `None` for a `do concurrent` that the device can't run.
+    pub launch: Option<Op>,
+    /// For one of which only linking can tell: the function that says whether it can.
+    pub test: Option<String>,
 }
 
 struct Host<'a> {
@@ -38,7 +47,7 @@ struct Host<'a> {
 
 /// Leaves no `acc` or `omp` op in `module`.
 pub fn rewrite(ir: &mut Ir, module: Op, offloads: &[Offload], types: &Types, calls: &mut Calls) -> Result<()> {
-    let named = |op| Some((fir::attr(ir, op, "sym_name")?.as_str()?.to_owned(), op));
+    let named = |op| Some((ir.attr(op, "sym_name")?.as_str()?.to_owned(), op));
     let mut host = Host { types, calls, symbols: ir.children(module).filter_map(named).collect() };
     host.declare_globals(ir, module)?;
     host.follow_allocations(ir, module)?;
@@ -75,7 +84,12 @@ fn clauses(ir: &Ir, op: Op, field: &str) -> Vec<Value> {
 }
 
 impl Host<'_> {
-    fn choose_side(&mut self, ir: &mut Ir, &Offload { construct, launch }: &Offload) -> Result<()> {
+    fn choose_side(&mut self, ir: &mut Ir, offload: &Offload) -> Result<()> {
+        let construct = offload.construct;
+        let Some(launch) = offload.launch.filter(|_| !concurrent::is_construct(ir, construct)) else {
+            self.choose_side_of_loop(ir, offload);
+            return Ok(());
+        };
         let is_openmp = ir.kind(construct) == omp::TARGET;
         let mut b = Builder::before(ir, construct);
         let offloads = if is_openmp {
@@ -90,22 +104,40 @@ impl Host<'_> {
         b.position = on_device;
         let has_clauses =
             if is_openmp { self.add_maps(&mut b, construct) } else { self.add_clauses(&mut b, construct) }?;
-        let region = has_clauses.then(|| self.calls.value(&mut b, "open", &[]));
+        let region = has_clauses.then(|| self.calls.value(&mut b, entry::OPEN, []));
         b.place(launch, on_device);
-        region.into_iter().for_each(|region| self.calls.call(&mut b, "close", &[region]));
+        region.into_iter().for_each(|region| self.calls.call(&mut b, entry::CLOSE, [region]));
         if is_openmp { Ok(()) } else { self.privatize_implicitly(ir, construct) }
+    }
+
+    fn choose_side_of_loop(&mut self, ir: &mut Ir, &Offload { construct, launch, ref test }: &Offload) {
+        let b = &mut Builder::before(ir, construct);
+        let site = self.site(b);
+        let mut offloads = self.calls.value(b, entry::CONCURRENT_DIRECTIVE, [site]);
+        if let Some(launch) = launch {
+            if let Some(test) = test {
+                let call = self.calls.call_symbol(b, test, &[], &[Type::I64]);
+                let is_compiled = b.result(call);
+                offloads = b.mul(offloads, is_compiled);
+            }
+            let offloads = b.cmpi_int(IntPredicate::Ne, offloads, 0);
+            let [on_device, on_host] = build::branches(b, offloads);
+            b.place(launch, on_device);
+            b.place(construct, on_host);
+        }
+        self.borrow_around(b, construct);
     }
 
     /// Enters the pending clauses before `construct`, and exits them after it.
     fn hold_around(&mut self, b: &mut Builder, construct: Op) {
-        let region = self.calls.value(b, "open", &[]);
+        let region = self.calls.value(b, entry::OPEN, []);
         let after = b.after(construct);
-        self.calls.call(&mut b.at(after), "close", &[region]);
+        self.calls.call(&mut b.at(after), entry::CLOSE, [region]);
     }
 
     fn wait(&mut self, b: &mut Builder) {
         let site = self.site(b);
-        self.calls.call(b, "wait", &[site]);
+        self.calls.call(b, entry::WAIT, [site]);
     }
 
     fn site(&mut self, b: &mut Builder) -> Value {

@@ -1,6 +1,7 @@
 //! The regions of one object, compiled together: one bundle, and a launcher for each.
 
 use gangplank_abi::Target;
+use gangplank_frontend::diagnostic::Remark;
 use gangplank_frontend::dialects::{func, gangplank};
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{Attr, Ir, Module, Op, Position, Result, Source, verify};
@@ -37,15 +38,16 @@ pub struct Outlined {
     pub module: Module,
     pub source: Source,
     launchers: Vec<Launcher>,
-    pub remarks: Vec<String>,
+    pub remarks: Vec<Remark>,
 }
 
 impl Kernels {
     /// `translated` is what [`translate`](crate::device::translate) made of `region`.
-    pub fn add(&mut self, region: &Region, units: &Units, translated: Module) {
+    pub fn add(&mut self, region: &Region, units: &Units, translated: &Module) {
         let Module { ir, root } = self.module.get_or_insert_with(|| {
             let mut empty = translated.clone();
             empty.ir.clear_block(empty.ir.body(empty.root));
+            empty.ir.set_attr(empty.root, gangplank::SECTIONS, Attr::Unit);
             empty
         });
         for op in translated.ir.children(translated.root) {
@@ -62,7 +64,7 @@ impl Kernels {
         self.symbols.name_uniquely(ir, *root, function, &region.name);
         self.launchers.push(Launcher {
             function,
-            symbol: launcher_symbol(fir.symbol_name(region.function).unwrap_or_default()),
+            symbol: launcher_symbol(&region.symbol),
             site: fir::site(fir, fir.loc(region.construct)),
         });
     }
@@ -84,9 +86,6 @@ impl Kernels {
         let mut remarks = trace.remarks;
         remarks.sort_by(|a, b| (a.loc, &a.message).cmp(&(b.loc, &b.message)));
         remarks.dedup();
-        let remarks =
-            remarks.iter().map(|remark| format!("{}: remark: {}", source.describe(remark.loc), remark.message));
-        let remarks = remarks.collect();
         Ok(Some(Outlined { module, source, launchers: self.launchers, remarks }))
     }
 }

@@ -1,8 +1,9 @@
 //! A launcher is what the passes leave of a region's function for the host: it maps data, and calls offloads.
 //! Here it becomes code that flang can compile, in which a memref is a device address, sizes and strides.
 
+use gangplank_abi::entry::{self, Entry};
 use gangplank_frontend::attr::DYNAMIC;
-use gangplank_frontend::dialects::{acc, arith, func, ub};
+use gangplank_frontend::dialects::{acc, arith, fortran, func, memref, ub};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{Attr, Builder, Diagnostic, Ir, Loc, NewOp, Op, Position, Result, Type, Value, Values};
 use gangplank_lowering::directives::ON_DEVICE;
@@ -12,24 +13,30 @@ use crate::calls::{self, Calls};
 use crate::fir;
 use crate::kernels::BUNDLE;
 
-const CALL: &str = "fortran.call";
-const GLOBAL: &str = "fortran.global";
-const MEMREF: &str = "fortran.memref";
-
-/// A call of the runtime, which takes `texts` after the other arguments. Its result has the low bits of the runtime's.
-pub fn call(name: &str, arguments: &[Value], texts: &[&str]) -> NewOp {
-    let texts = Attr::Array(texts.iter().map(|text| Attr::string(text)).collect());
-    fir::op(CALL).attr("function", Attr::string(name)).attr("texts", texts).operands(arguments)
+/// A call of the runtime, which takes `texts` after the other arguments.
+pub fn call<const N: usize, const VALUES: usize, const TEXTS: usize, Gives>(
+    entry: Entry<N, Gives>,
+    arguments: [Value; VALUES],
+    texts: [&str; TEXTS],
+) -> NewOp {
+    const { assert!(VALUES + TEXTS == N) };
+    let texts = Attr::Array(texts.map(Attr::string).into());
+    NewOp::new(fortran::CALL).attr("entry", Attr::string(entry.symbol)).attr("texts", texts).operands(&arguments)
 }
 
 /// The host address of a global of unit number `unit`.
 pub fn global(unit: usize, symbol: &str) -> NewOp {
-    fir::op(GLOBAL).attr("unit", Attr::int(unit as i64, Type::I64)).attr("global", Attr::string(symbol))
+    NewOp::new(fortran::GLOBAL).attr("unit", Attr::int(unit as i64, Type::I64)).attr("global", Attr::string(symbol))
 }
 
-/// A memref of device memory, with strides in bytes. Its address is yet to be put before its operands.
-pub fn memref(ty: Type, sizes: &[Value], strides: &[Value]) -> NewOp {
-    fir::op(MEMREF).attr(ON_DEVICE, Attr::Unit).operands(sizes).operands(strides).result(ty)
+/// Its address is yet to be put before its operands.
+pub fn memref(ty: Type, sizes: &[Value], strides: &[Value], origins: &[Value]) -> NewOp {
+    NewOp::new(fortran::MEMREF)
+        .attr(ON_DEVICE, Attr::Unit)
+        .operands(sizes)
+        .operands(strides)
+        .operands(origins)
+        .result(ty)
 }
 
 /// Gives the address of a global, by its unit and its name.
@@ -49,6 +56,8 @@ struct Array {
     sizes: Values,
     /// In bytes.
     strides: Values,
+    /// The subscripts that the source gives to the first element.
+    origins: Values,
 }
 
 type Arrays = FxHashMap<Value, Array>;
@@ -58,9 +67,9 @@ impl Lowering<'_> {
         let (entry, ops) = (ir.body(function), ir.collect(function, |_| true));
         let b = &mut Builder::new(ir, Position::Before(ops[0]), Loc::UNKNOWN);
         let bundle = [calls::address_of(b, BUNDLE), self.calls.text(b, site)];
-        self.calls.call(b, "begin", &bundle);
+        self.calls.call(b, entry::BEGIN, bundle);
         let end = Position::Before(b.terminator(entry));
-        self.calls.call(&mut b.at(end), "end", &[]);
+        self.calls.call(&mut b.at(end), entry::END, []);
 
         let (mut arrays, mut spent) = (Arrays::default(), Vec::new());
         for op in ops {
@@ -82,64 +91,65 @@ impl Lowering<'_> {
         let text = |b: &Builder, name| b.attr(op, name).and_then(Attr::as_str).unwrap_or_default().to_owned();
         let source = operands.first().and_then(|first| arrays.get(first)).cloned();
         let one = |value| Some(Values::from_elem(value, 1));
-        let array = match (b.name(op), source) {
-            (CALL, _) => {
+        let array = match (b.kind(op), source) {
+            (fortran::CALL, _) => {
                 let mut arguments: Values = operands.iter().map(|&operand| to_bits(b, operand)).collect();
                 for text in b.attr(op, "texts").and_then(Attr::as_array).unwrap_or_default().to_vec() {
                     arguments.push(self.calls.text(b, text.as_str().unwrap_or_default()));
                 }
-                let name = text(b, "function");
+                let (symbol, results) = (text(b, "entry"), result.map(|_| Type::I64));
+                let call = self.calls.call_symbol(b, &symbol, &arguments, results.as_slice());
                 return Ok(Some(
-                    self.call_for(b, &name, &arguments, result.map(|result| b.ty(result))).into_iter().collect(),
+                    b.results(call).zip(result).map(|(bits, like)| from_bits(b, bits, b.ty(like))).collect(),
                 ));
             }
-            (GLOBAL, _) => {
+            (fortran::GLOBAL, _) => {
                 let (unit, symbol) = (b.get::<i64>(op, "unit").unwrap_or_default() as usize, text(b, "global"));
                 return (self.globals)(b, unit, &symbol).map(one);
             }
-            (MEMREF, _) => {
-                let (sizes, strides) = operands[1..].split_at(operands.len() / 2);
-                Array { address: operands[0], sizes: sizes.into(), strides: strides.into() }
+            (fortran::MEMREF, _) => {
+                let [sizes, strides, origins] =
+                    ["sizes", "strides", "origins"].map(|list| b.operand_group(op, list).into());
+                Array { address: operands[0], sizes, strides, origins }
             }
-            ("memref.alloca" | "memref.alloc", _) => self.allocate(b, op),
-            ("memref.cast", Some(source)) => source,
-            ("memref.subview", Some(source)) => subview(b, op, &source),
-            ("memref.view", Some(source)) => dense(b, op, &operands[2..], |b, _| b.add(source.address, operands[1])),
-            ("memref.dealloc", _) => return Ok(Some(Values::new())),
-            ("memref.dim", Some(source)) if b.constant_int(operands[1]).is_some() => {
+            (memref::ALLOCA | memref::ALLOC, _) => self.allocate(b, op),
+            (memref::CAST, Some(source)) => source,
+            (memref::SUBVIEW, Some(source)) => subview(b, op, &source),
+            (memref::VIEW, Some(source)) => dense(b, op, &operands[2..], |b, _| b.add(source.address, operands[1])),
+            (memref::DEALLOC, _) => return Ok(Some(Values::new())),
+            (memref::DIM, Some(source)) if b.constant_int(operands[1]).is_some() => {
                 return Ok(b.constant_int(operands[1]).and_then(|dimension| one(source.sizes[dimension as usize])));
             }
-            ("memref.extract_aligned_pointer_as_index", Some(source)) => return Ok(one(source.address)),
-            ("memref.extract_strided_metadata", Some(source)) => {
+            (memref::EXTRACT_ALIGNED_POINTER_AS_INDEX, Some(source)) => return Ok(one(source.address)),
+            (memref::EXTRACT_STRIDED_METADATA, Some(source)) => {
                 let bytes = element_bytes(b, operands[0]);
-                arrays.insert(
-                    b.result(op),
-                    Array { address: source.address, sizes: Values::new(), strides: Values::new() },
-                );
+                let (sizes, strides, origins) = Default::default();
+                arrays.insert(b.result(op), Array { address: source.address, sizes, strides, origins });
                 let strides: Values =
                     source.strides.iter().map(|&stride| b.binary(arith::DIVSI, stride, bytes)).collect();
                 return Ok(Some([b.index(0)].into_iter().chain(source.sizes).chain(strides).collect()));
             }
-            ("memref.load", Some(source)) => {
+            (memref::LOAD, Some(source)) => {
                 let arguments = [element(b, &source, &operands[1..]), element_bytes(b, operands[0]), b.index(1)]
                     .map(|value| to_bits(b, value));
-                return Ok(self.call_for(b, "read", &arguments, Some(b.ty(operands[0]).element())).and_then(one));
+                let bits = self.calls.value(b, entry::READ, arguments);
+                return Ok(one(from_bits(b, bits, b.ty(operands[0]).element())));
             }
-            ("memref.store", _) if arrays.contains_key(&operands[1]) => {
+            (memref::STORE, _) if arrays.contains_key(&operands[1]) => {
                 let arguments =
                     [element(b, &arrays[&operands[1]], &operands[2..]), element_bytes(b, operands[1]), operands[0]];
                 let arguments = arguments.map(|value| to_bits(b, value));
-                self.calls.call(b, "write", &arguments);
+                self.calls.call(b, entry::WRITE, arguments);
                 return Ok(Some(Values::new()));
             }
-            _ if b.kind(op) == func::CALL => return self.launch(b, op, arrays).map(Some),
+            (func::CALL, _) => return self.launch(b, op, arrays).map(Some),
             // The launch plans have the widths by now.
-            _ if b.kind(op) == acc::PAR_WIDTH && !b.is_used(b.result(op)) => return Ok(Some(Values::new())),
-            _ if b.kind(op) == acc::PAR_WIDTH => {
+            (acc::PAR_WIDTH, _) if !b.is_used(b.result(op)) => return Ok(Some(Values::new())),
+            (acc::PAR_WIDTH, _) => {
                 return operands.first().map(|&width| one(width)).ok_or_else(|| unsupported(b, op));
             }
-            _ if b.kind(op) == ub::POISON => return Ok(one(b.bits(0, b.ty(b.result(op))))),
-            _ if matches!(b.kind(op), arith::CEILDIVSI | arith::CEILDIVUI | arith::FLOORDIVSI) => {
+            (ub::POISON, _) => return Ok(one(b.bits(0, b.ty(b.result(op))))),
+            (arith::CEILDIVSI | arith::CEILDIVUI | arith::FLOORDIVSI, _) => {
                 return Ok(one(rounded_quotient(b, op)));
             }
             _ if operands.iter().copied().chain(b.results(op)).any(|value| b.ty(value).is_memref()) => {
@@ -149,21 +159,6 @@ impl Lowering<'_> {
         };
         arrays.extend(result.map(|result| (result, array)));
         Ok(Some(Values::new()))
-    }
-
-    fn call_for(&mut self, b: &mut Builder, name: &str, arguments: &[Value], result: Option<Type>) -> Option<Value> {
-        let Some(ty) = result else {
-            self.calls.call(b, name, arguments);
-            return None;
-        };
-        let bits = self.calls.value(b, name, arguments);
-        Some(match ty.bits() {
-            None => b.cast(arith::INDEX_CAST, bits, ty),
-            Some(width) => {
-                let narrow = b.cast(arith::TRUNCI, bits, Type::int(width));
-                b.cast(arith::BITCAST, narrow, ty)
-            }
-        })
     }
 
     /// A temporary lasts until the region ends, so one in a loop is allocated before it if its size allows.
@@ -178,7 +173,8 @@ impl Lowering<'_> {
         }
         dense(b, op, &sizes, |b, bytes| {
             let bytes = to_bits(b, bytes);
-            self.call_for(b, "allocate", &[bytes], Some(Type::INDEX)).expect("it has a result")
+            let address = self.calls.value(b, entry::ALLOCATE, [bytes]);
+            from_bits(b, address, Type::INDEX)
         })
     }
 
@@ -188,21 +184,24 @@ impl Lowering<'_> {
             .ok_or_else(|| unsupported(b, call))?;
         for operand in Values::from(b.operands(call)) {
             let array = arrays.get(&operand);
-            for (&size, &stride) in array.iter().flat_map(|array| array.sizes.iter().zip(&array.strides).rev()) {
-                let dimension = [size, stride].map(|value| to_bits(b, value));
-                self.calls.call(b, "dimension", &dimension);
+            if let Some(Array { sizes, strides, origins, .. }) = array {
+                for at in 0..sizes.len() {
+                    let dimension = [sizes[at], strides[at], origins[at]].map(|value| to_bits(b, value));
+                    self.calls.call(b, entry::BUFFER_DIMENSION, dimension);
+                }
             }
             let bits = to_bits(b, array.map_or(operand, |array| array.address));
-            self.calls.call(b, if array.is_some() { "buffer" } else { "scalar" }, &[bits]);
+            self.calls.call(b, if array.is_some() { entry::BUFFER } else { entry::SCALAR }, [bits]);
         }
         let name = self.calls.text(b, name);
-        self.calls.call(b, "launch", &[name]);
+        self.calls.call(b, entry::LAUNCH, [name]);
         let results = b.results(call);
         let result = |(number, result)| {
             let number = b.int(number, Type::I64);
-            self.call_for(b, "result", &[number], Some(b.ty(result)))
+            let bits = self.calls.value(b, entry::RESULT, [number]);
+            from_bits(b, bits, b.ty(result))
         };
-        Ok((0..).zip(results).filter_map(result).collect())
+        Ok((0..).zip(results).map(result).collect())
     }
 }
 
@@ -222,6 +221,16 @@ fn to_bits(b: &mut Builder, value: Value) -> Value {
         Some(width) => {
             let bits = b.cast(arith::BITCAST, value, Type::int(width));
             b.cast(arith::EXTUI, bits, Type::I64)
+        }
+    }
+}
+
+fn from_bits(b: &mut Builder, bits: Value, ty: Type) -> Value {
+    match ty.bits() {
+        None => b.cast(arith::INDEX_CAST, bits, ty),
+        Some(width) => {
+            let narrow = b.cast(arith::TRUNCI, bits, Type::int(width));
+            b.cast(arith::BITCAST, narrow, ty)
         }
     }
 }
@@ -249,7 +258,8 @@ fn dense(b: &mut Builder, op: Op, dynamic: &[Value], address: impl FnOnce(&mut B
         strides.insert(0, bytes);
         bytes = b.mul(bytes, size);
     }
-    Array { address: address(b, bytes), sizes, strides }
+    let origins = Values::from_elem(b.index(1), sizes.len());
+    Array { address: address(b, bytes), sizes, strides, origins }
 }
 
 /// Those that regions make keep every dimension or none, and have no strides of their own.
@@ -263,7 +273,8 @@ fn subview(b: &mut Builder, op: Op, source: &Array) -> Array {
             .collect::<Values>()
     });
     sizes.truncate(b.ty(b.result(op)).shape().unwrap_or_default().len());
-    Array { address: element(b, source, &first), strides: source.strides[..sizes.len()].into(), sizes }
+    let origins = (0..sizes.len()).map(|at| b.add(source.origins[at], first[at])).collect();
+    Array { address: element(b, source, &first), strides: source.strides[..sizes.len()].into(), sizes, origins }
 }
 
 /// flang only lowers the divisions that truncate.

@@ -1,7 +1,7 @@
 //! `gangplank fc`: Fortran with OpenACC or OpenMP, through flang. The crate is internal to Gangplank.
 
 pub mod calls;
-mod concurrent_reductions;
+mod concurrent;
 mod counted_loops;
 mod device;
 #[cfg(unix)]
@@ -11,6 +11,7 @@ pub mod host;
 mod kernels;
 mod launcher;
 mod loop_counters;
+mod private_counters;
 mod region;
 mod routines;
 mod scratch;
@@ -20,4 +21,4 @@ mod unit;
 mod wide_floats;
 
 pub use kernels::{BUNDLE, Outlined};
-pub use translate::{SECTION, Translated, compile, link};
+pub use translate::{Options, SECTION, Stored, Translated, compile, link};

@@ -1,7 +1,7 @@
 //! Counters that flang's loops treat in a way that a device can't.
 
 use gangplank_frontend::dialects::{acc, arith, func, omp};
-use gangplank_frontend::{Builder, Ir, Op, Traits, Value};
+use gangplank_frontend::{Builder, Ir, NewOp, Op, Traits, Value};
 
 use crate::fir;
 
@@ -14,7 +14,7 @@ pub fn mend(ir: &mut Ir, module: Op) {
         keep_last_value_of_loop(ir, op);
     }
     let in_region = |op| ir.ancestors(op).any(|outer| ir.has(outer, Traits::LAUNCH));
-    for op in ir.collect(module, |op| ir.name(op) == "fir.alloca" && in_region(op)) {
+    for op in ir.collect(module, |op| ir.kind(op) == fir::ALLOCA && in_region(op)) {
         count_from_loops(ir, ir.result(op));
     }
 }
@@ -38,12 +38,12 @@ fn keep_last_values(ir: &mut Ir, op: Op) {
     }
     for (level, counter) in ir.arguments(ir.body(op)).to_vec().into_iter().enumerate() {
         let original = |store| {
-            let copy = ir.operand(fir::defined_by(ir, ir.operand(store, 1), "fir.declare")?, 0);
+            let copy = ir.operand(ir.defined_by(ir.operand(store, 1), fir::DECLARE)?, 0);
             Some(ir.operand(ir.defined_by(copy, acc::PRIVATE)?, 0))
         };
-        let may_read = |user| ir.kind(user) != acc::PRIVATE && ir.name(user) != "fir.store";
+        let may_read = |user| ir.kind(user) != acc::PRIVATE && ir.kind(user) != fir::STORE;
         let is_read = |&variable: &Value| ir.users(variable).any(|user| may_read(user) && ir.is_inside(user, scope));
-        let variable = ir.users(counter).filter(|&user| ir.name(user) == "fir.store").find_map(original);
+        let variable = ir.users(counter).filter(|&user| ir.kind(user) == fir::STORE).find_map(original);
         let Some(variable) = variable.filter(is_read) else { continue };
         let bounds = ["lowerbound", "upperbound", "step"].map(|field| ir.operand_group(op, field)[level]);
         store_last_value(ir, op, bounds, counter, variable);
@@ -56,8 +56,8 @@ fn keep_last_value_of_loop(ir: &mut Ir, simd: Op) -> Option<()> {
     let nest = ir.first_op(ir.body(simd)).filter(|&op| is_alone && ir.kind(op) == omp::LOOP_NEST)?;
     let counters = ir.arguments(ir.body(nest)).to_vec();
     for (level, &counter) in counters.iter().enumerate() {
-        let store = ir.users(counter).find(|&user| ir.name(user) == "fir.store")?;
-        let copy = ir.operand(fir::defined_by(ir, ir.operand(store, 1), "fir.declare")?, 0);
+        let store = ir.users(counter).find(|&user| ir.kind(user) == fir::STORE)?;
+        let copy = ir.operand(ir.defined_by(ir.operand(store, 1), fir::DECLARE)?, 0);
         let private = omp::BlockArguments(simd).pairs(ir, omp::BlockArgumentClause::Private).find(|it| it.1 == copy);
         let (variable, _) = private.filter(|&(variable, _)| ir.uses_inside(variable, simd).is_empty())?;
         store_last_value(
@@ -78,7 +78,7 @@ fn store_last_value(ir: &mut Ir, op: Op, bounds: [Value; 3], counter: Value, var
     let trips = trip_count(b, [first, last, step]);
     let distance = b.mul(trips, step);
     let value = b.add(first, distance);
-    b.insert(fir::op("fir.store").operands(&[value, variable]));
+    b.insert(NewOp::new(fir::STORE).operands(&[value, variable]));
 }
 
 fn trip_count(b: &mut Builder, [first, last, step]: [Value; 3]) -> Value {
@@ -90,7 +90,7 @@ fn trip_count(b: &mut Builder, [first, last, step]: [Value; 3]) -> Value {
 
 /// A `forall` fills and empties its temporary with a running counter, which would keep its loops in order.
 fn count_from_loops(ir: &mut Ir, counter: Value) {
-    let loads = ir.users(counter).filter(|&user| ir.name(user) != "fir.store");
+    let loads = ir.users(counter).filter(|&user| ir.kind(user) != fir::STORE);
     let Some(walks) = loads.map(|load| Walk::find(ir, counter, load)).collect::<Option<Vec<_>>>() else { return };
     for Walk { load, store, start, loops } in walks {
         let mut number = Builder::before(ir, load).index(0);
@@ -119,16 +119,16 @@ struct Walk {
 
 impl Walk {
     fn find(ir: &Ir, counter: Value, load: Op) -> Option<Self> {
-        (ir.name(load) == "fir.load" && ir.ty(ir.result(load)) == gangplank_frontend::Type::INDEX).then_some(())?;
+        (ir.kind(load) == fir::LOAD && ir.ty(ir.result(load)) == gangplank_frontend::Type::INDEX).then_some(())?;
         let sum = ir.next_op(load).filter(|&op| ir.kind(op) == arith::ADDI && ir.operand(op, 0) == ir.result(load))?;
         let store = ir.next_op(sum).filter(|&op| ir.operands(op) == [ir.result(sum), counter])?;
-        let loops: Vec<Op> = ir.ancestors(load).take_while(|&op| ir.name(op) == "fir.do_loop").collect();
+        let loops: Vec<Op> = ir.ancestors(load).take_while(|&op| ir.kind(op) == fir::DO_LOOP).collect();
         let outermost = *loops.last()?;
         let mut earlier = std::iter::successors(ir.previous_op(outermost), |&op| ir.previous_op(op));
         let reset = earlier.find(|&op| ir.users(counter).any(|user| user == op || ir.is_inside(user, op)))?;
         let is_fixed = |&op: &Op| ir.operands(op).iter().all(|&bound| !ir.is_defined_inside(bound, outermost));
         let is_plain = ir.constant_int(ir.operand(sum, 1)) == Some(1) && ir.uses_inside(counter, outermost).len() == 2;
-        (is_plain && ir.name(reset) == "fir.store" && loops.iter().all(is_fixed)).then(|| Self {
+        (is_plain && ir.kind(reset) == fir::STORE && loops.iter().all(is_fixed)).then(|| Self {
             load,
             store,
             start: ir.operand(reset, 0),

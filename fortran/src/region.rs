@@ -3,10 +3,11 @@
 
 use gangplank_frontend::dialects::{acc, arith, func, omp, scf};
 use gangplank_frontend::{
-    Attr, Builder, Ir, Mapping, NewOp, Op, Position, Result, Traits, Type, TypeKind, Value, Values,
+    Attr, Builder, Diagnostic, Ir, Mapping, NewOp, Op, Position, Result, Traits, Type, TypeKind, Value, Values,
 };
 
 use crate::calls::Calls;
+use crate::concurrent;
 use crate::device::{parameter_types, source_name};
 use crate::fir::{self, FirType, Types};
 use crate::scratch;
@@ -14,14 +15,19 @@ use crate::unit::Unit;
 
 /// On the function of a region: what its kernels are named after.
 pub const NAME: &str = "gangplank.region";
-/// On the same: a dictionary for each parameter.
+/// On the op that calls a launcher, which device code passes over.
+pub const LAUNCH: &str = "gangplank.launch";
+/// On the function of a region: a dictionary for each parameter.
 const PARAMETERS: &str = "gangplank.parameters";
 
 pub struct Region {
     pub unit: usize,
     pub function: Op,
     pub construct: Op,
+    pub symbol: String,
     pub name: String,
+    /// Whether it is a `do concurrent`, for which no directive demands a device.
+    pub may_stay_on_host: bool,
 }
 
 /// What only the code around the construct says about a parameter.
@@ -43,9 +49,9 @@ pub struct Global {
 
 impl Global {
     pub fn of(unit: &Unit, symbol: &str) -> Option<Self> {
-        let (ir, op) = (&unit.ir, unit.symbol(symbol).filter(|&op| unit.ir.name(op) == "fir.global")?);
-        let has = |name| fir::attr(ir, op, name).is_some();
-        let linkage = fir::attr(ir, op, "linkName").and_then(Attr::as_str);
+        let (ir, op) = (&unit.ir, unit.symbol(symbol).filter(|&op| unit.ir.kind(op) == fir::GLOBAL)?);
+        let has = |name| ir.attr(op, name).is_some();
+        let linkage = ir.attr(op, "linkName").and_then(Attr::as_str);
         Some(Self {
             is_constant: has("constant"),
             is_declared: has("acc.declare") || has("omp.declare_target"),
@@ -59,12 +65,10 @@ impl Region {
         let ir = &unit.ir;
         let read = |function| {
             let name = ir.attr(function, NAME)?.as_str()?.to_owned();
-            Some(Self {
-                unit: number,
-                function,
-                construct: ir.children(function).find(|&op| ir.has(op, Traits::LAUNCH))?,
-                name,
-            })
+            let construct = ir.children(function).find(|&op| ir.has(op, Traits::LAUNCH))?;
+            let (symbol, may_stay_on_host) =
+                (ir.symbol_name(function)?.into(), concurrent::is_construct(ir, construct));
+            Some(Self { unit: number, function, construct, symbol, name, may_stay_on_host })
         };
         ir.children(unit.module).filter_map(read).collect()
     }
@@ -99,11 +103,12 @@ pub fn maps_data(ir: &Ir, op: Op) -> bool {
 /// Whether `op` only says where a variable is and what shape it has, without touching its memory.
 pub fn only_describes(ir: &Ir, op: Op) -> bool {
     let is_opaque = |value| matches!(ir.ty(value).kind(), TypeKind::Opaque(text) if !text.starts_with("!fir.logical"));
-    match ir.name(op).strip_prefix("fir.") {
-        Some("convert") => is_opaque(ir.operand(op, 0)) && is_opaque(ir.result(op)),
-        Some("declare" | "dummy_scope" | "shape" | "shift" | "shape_shift" | "slice" | "field_index") => true,
-        Some("embox" | "rebox" | "box_addr" | "box_dims" | "emboxchar" | "array_coor" | "coordinate_of") => true,
-        Some("undefined" | "zero_bits" | "absent" | "assumed_size_extent" | "volatile_cast") => true,
+    match ir.kind(op) {
+        fir::CONVERT => is_opaque(ir.operand(op, 0)) && is_opaque(ir.result(op)),
+        fir::DECLARE | fir::DUMMY_SCOPE | fir::SHAPE | fir::SHIFT | fir::SHAPE_SHIFT | fir::SLICE => true,
+        fir::EMBOX | fir::REBOX | fir::BOX_ADDR | fir::BOX_DIMS | fir::EMBOXCHAR => true,
+        fir::ARRAY_COOR | fir::COORDINATE_OF | fir::FIELD_INDEX => true,
+        fir::UNDEFINED | fir::ZERO_BITS | fir::ABSENT | fir::ASSUMED_SIZE_EXTENT | fir::VOLATILE_CAST => true,
         _ => {
             matches!(ir.kind(op), arith::CONSTANT | acc::BOUNDS | omp::MAP_INFO)
                 || is_clause(ir, op) && ir.kind(op) != acc::USE_DEVICE
@@ -139,19 +144,21 @@ pub fn outline(ir: &mut Ir, construct: Op, symbol: &str, name: &str, types: &Typ
     }
     Builder::before(ir, copy).at_end(body).statement(func::RETURN, &[]);
     let arguments = outliner.arguments;
+    let parts = |&argument: &Value| parameter_types(types, &types.of(ir.ty(argument))).ok_or(ir.ty(argument));
+    let parts = arguments.iter().map(parts).collect::<Result<Vec<_>, _>>().map_err(|ty| {
+        ir.erase(function);
+        Diagnostic::new(ir.loc(construct), format!("device code can't use a variable that flang makes a `{ty}`"))
+    })?;
     ir.set_attr(function, "function_type", Attr::Type(Type::function(ir.types(&arguments), Vec::new())));
     ir.set_attr(function, PARAMETERS, Attr::Array(arguments.iter().map(|&argument| describe(ir, argument)).collect()));
 
     let mut b = Builder::before(ir, construct);
-    let launch = b.insert(NewOp::new(scf::EXECUTE_REGION).regions(1));
+    let launch = b.insert(NewOp::new(scf::EXECUTE_REGION).attr(LAUNCH, Attr::Unit).regions(1));
     let (block, _) = b.open_region(launch, 0, &[]);
     let b = &mut b.at_end(block);
     let mut passed = Values::new();
-    for argument in arguments {
+    for (argument, parts) in arguments.into_iter().zip(parts) {
         let ty = types.of(b.ty(argument));
-        let parts = parameter_types(types, &ty).ok_or_else(|| {
-            b.op_error(construct, format_args!("uses a `{}`, which device code can't", b.ty(argument)))
-        })?;
         passed.extend(pass(b, argument, &ty, &parts));
     }
     calls.call_symbol(b, &launcher_symbol(symbol), &passed, &[]);
@@ -163,9 +170,8 @@ pub fn outline(ir: &mut Ir, construct: Op, symbol: &str, name: &str, types: &Typ
 fn spilled_descriptors(ir: &Ir, construct: Op, types: &Types) -> Vec<(Value, Value)> {
     let source = |(map, argument)| {
         let holder = ir.operand(ir.defined_by(map, omp::MAP_INFO)?, 0);
-        fir::defined_by(ir, holder, "fir.alloca").filter(|_| types.of(ir.ty(argument)).is_box())?;
-        let mut stored =
-            ir.users(holder).filter(|&user| ir.name(user) == "fir.store").map(|store| ir.operand(store, 0));
+        ir.defined_by(holder, fir::ALLOCA).filter(|_| types.of(ir.ty(argument)).is_box())?;
+        let mut stored = ir.users(holder).filter(|&user| ir.kind(user) == fir::STORE).map(|store| ir.operand(store, 0));
         let descriptor = stored.next()?;
         stored.all(|other| other == descriptor).then_some((holder, descriptor))
     };
@@ -174,6 +180,11 @@ fn spilled_descriptors(ir: &Ir, construct: Op, types: &Types) -> Vec<(Value, Val
 
 pub fn launcher_symbol(region: &str) -> String {
     format!("{region}_launch")
+}
+
+/// The function that says whether linking has compiled a region that may stay on the host.
+pub fn test_symbol(region: &str) -> String {
+    format!("{region}_is_compiled")
 }
 
 struct Outliner {
@@ -227,18 +238,17 @@ impl Outliner {
 }
 
 fn describe(ir: &Ir, argument: Value) -> Attr {
-    let declaration =
-        ir.users(argument).find(|&user| ir.name(user) == "fir.declare" && ir.operand(user, 0) == argument);
+    let declaration = ir.users(argument).find(|&user| ir.kind(user) == fir::DECLARE && ir.operand(user, 0) == argument);
     let name = declaration
-        .and_then(|op| fir::attr(ir, op, "uniq_name")?.as_str())
+        .and_then(|op| ir.attr(op, "uniq_name")?.as_str())
         .map(|name| ("name", Attr::string(source_name(name))));
-    let global = fir::defined_by(ir, argument, "fir.address_of")
-        .and_then(|op| fir::attr(ir, op, "symbol"))
+    let global = ir
+        .defined_by(argument, fir::ADDRESS_OF)
+        .and_then(|op| ir.attr(op, "symbol"))
         .map(|symbol| ("global", symbol.clone()));
     // A descriptor that the host has loaded or been given may be that of an associate name or of a target.
-    let is_target = declaration.is_none_or(
-        |op| matches!(fir::attr(ir, op, "fortran_attrs"), Some(Attr::Opaque(text)) if text.contains("target")),
-    );
+    let is_target = declaration
+        .is_none_or(|op| matches!(ir.attr(op, "fortran_attrs"), Some(Attr::Opaque(text)) if text.contains("target")));
     let target = (is_target && global.is_none()).then_some(("target", Attr::Unit));
     let scratch = declaration.is_some_and(|op| scratch::is_scratch(ir, op)).then_some(("scratch", Attr::Unit));
     Attr::Dictionary([global, name, scratch, target].into_iter().flatten().collect())
@@ -249,13 +259,11 @@ fn pass(b: &mut Builder, value: Value, ty: &FirType, parts: &[Type]) -> Values {
     match parts {
         _ if ty.is_box() => {
             let described = b.ty(value);
-            let slot = fir::op("fir.alloca")
-                .attr("in_type", Attr::Type(described))
-                .attr("operandSegmentSizes", Attr::i32_array([0, 0]));
-            let slot = b.value(slot.result(fir::ty(&format!("!fir.ref<{described}>"))));
-            let is_present = b.value(fir::op("fir.is_present").operands(&[value]).result(Type::I1));
+            let slot = NewOp::new(fir::ALLOCA).attr("in_type", Attr::Type(described)).groups(&[]);
+            let slot = b.value(slot.result(fir::reference_to(described)));
+            let is_present = b.value(NewOp::new(fir::IS_PRESENT).operands(&[value]).result(Type::I1));
             b.when(is_present, |b| {
-                b.insert(fir::op("fir.store").operands(&[value, slot]));
+                b.insert(NewOp::new(fir::STORE).operands(&[value, slot]));
             });
             let (address, null) = (fir::convert(b, slot, Type::INDEX), b.index(0));
             Values::from_elem(b.select(is_present, address, null), 1)
@@ -264,7 +272,7 @@ fn pass(b: &mut Builder, value: Value, ty: &FirType, parts: &[Type]) -> Values {
         _ => {
             let part = |(number, &ty)| {
                 let path = Attr::Array([Attr::int(number, Type::INDEX)].into());
-                b.value(fir::op("fir.extract_value").operands(&[value]).attr("coor", path).result(ty))
+                b.value(NewOp::new(fir::EXTRACT_VALUE).operands(&[value]).attr("coor", path).result(ty))
             };
             (0..).zip(parts).map(part).collect()
         }

@@ -3,7 +3,7 @@
 //! A program may also hold C code that uses another OpenMP runtime, and neither side must get the other's routines.
 //! So ours have a prefix, which is the one that the linker's `--wrap` gives.
 
-use gangplank_frontend::dialects::{builtin, func};
+use gangplank_frontend::dialects::func;
 use gangplank_frontend::{Attr, Ir, Op};
 use rustc_hash::FxHashSet;
 
@@ -28,13 +28,11 @@ pub fn redirect(ir: &mut Ir, module: Op) {
             renamed.insert(name);
         }
     }
-    for (op_name, key) in [("fir.call", "callee"), ("fir.address_of", "symbol")] {
-        for op in ir.collect(module, |op| ir.name(op) == op_name) {
+    for (kind, key) in [(fir::CALL, "callee"), (fir::ADDRESS_OF, "symbol")] {
+        for op in ir.collect(module, |op| ir.kind(op) == kind) {
             let Some(name) = fir::symbol(ir, op, key).filter(|&name| renamed.contains(name)) else { continue };
             let ours = Attr::symbol(&[&format!("{PREFIX}{name}")]);
-            let Some(Attr::Dictionary(fields)) = ir.attr(op, builtin::PROPERTIES) else { continue };
-            let fields = fields.iter().map(|(name, old)| (*name, if *name == key { &ours } else { old }.clone()));
-            ir.set_attr(op, builtin::PROPERTIES, Attr::Dictionary(fields.collect()));
+            ir.set_attr(op, key, ours);
         }
     }
 }

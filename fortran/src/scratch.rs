@@ -19,22 +19,22 @@ pub fn is_scratch(ir: &Ir, declare: Op) -> bool {
     let is_harmless = |user| {
         overwrites(ir, user, variable)
             || ir.kind(user) == acc::PRIVATE
-            || matches!(ir.name(user), "fir.load" | "fir.call") && is_fresh(user)
+            || matches!(ir.kind(user), fir::LOAD | fir::CALL) && is_fresh(user)
     };
-    fir::defined_by(ir, memory, "fir.alloca").is_some()
+    ir.defined_by(memory, fir::ALLOCA).is_some()
         && ir.users(memory).all(|user| user == declare)
-        && fir::attr(ir, declare, "fortran_attrs").is_none()
+        && ir.attr(declare, "fortran_attrs").is_none()
         && ir.users(variable).all(is_harmless)
 }
 
 /// Whether `op` is sure to leave nothing of the variable's value.
 fn overwrites(ir: &Ir, op: Op, variable: Value) -> bool {
-    match ir.name(op) {
-        "fir.store" => ir.operand(op, 1) == variable,
-        "fir.if" => ir.regions(op).all(|branch| {
+    match ir.kind(op) {
+        fir::STORE => ir.operand(op, 1) == variable,
+        fir::IF => ir.regions(op).all(|branch| {
             ir.entry(branch).is_some_and(|block| ir.ops(block).any(|inner| overwrites(ir, inner, variable)))
         }),
-        "fir.call" => {
+        fir::CALL => {
             let mut places = ir.operands(op).iter().enumerate().filter(|place| *place.1 == variable).peekable();
             places.peek().is_some() && places.all(|(number, _)| is_intent_out(ir, op, number).unwrap_or(false))
         }
@@ -47,6 +47,6 @@ fn is_intent_out(ir: &Ir, call: Op, number: usize) -> Option<bool> {
     let (name, module) = (fir::symbol(ir, call, "callee")?, ir.ancestors(call).last()?);
     let callee = ir.children(module).find(|&op| ir.symbol_name(op) == Some(name))?;
     let dummy = *ir.arguments(ir.entry(ir.region(callee, 0))?).get(number)?;
-    let declare = ir.users(dummy).find(|&user| ir.name(user) == "fir.declare")?;
-    Some(matches!(fir::attr(ir, declare, "fortran_attrs")?, Attr::Opaque(text) if text.contains("intent_out")))
+    let declare = ir.users(dummy).find(|&user| ir.kind(user) == fir::DECLARE)?;
+    Some(matches!(ir.attr(declare, "fortran_attrs")?, Attr::Opaque(text) if text.contains("intent_out")))
 }

@@ -1,5 +1,6 @@
 //! Variables that flang makes `firstprivate` on a `target`, although OpenMP maps them.
 
+use gangplank_frontend::dialects::llvm;
 use gangplank_frontend::dialects::omp::{self, BlockArgumentClause, BlockArguments};
 use gangplank_frontend::enums::omp::{CaptureKind, DataSharing, MapFlags};
 use gangplank_frontend::{Attr, Ir, Op, Value};
@@ -11,11 +12,11 @@ use crate::fir::{self, FirType, Types};
 pub fn mend(ir: &mut Ir, module: Op, types: &Types) -> Vec<String> {
     let mut warnings = Vec::new();
     for target in ir.collect(module, |op| ir.kind(op) == omp::TARGET) {
-        for (variable, copy) in firstprivate(ir, module, target) {
+        for (variable, copy) in private_pairs(ir, module, target, DataSharing::Firstprivate) {
             match stated_map(ir, target, variable) {
                 Some(mapped) => ir.replace_uses(copy, mapped),
                 None if matches!(types.of(ir.ty(copy)).target(), Some(FirType::Character { .. })) => {
-                    warnings.extend(lost_assignment(ir, copy));
+                    warnings.extend(map_string(ir, target, variable, copy));
                 }
                 None => {}
             }
@@ -24,15 +25,15 @@ pub fn mend(ir: &mut Ir, module: Op, types: &Types) -> Vec<String> {
     warnings
 }
 
-/// Each variable with the argument that is its copy.
-fn firstprivate(ir: &Ir, module: Op, target: Op) -> Vec<(Value, Value)> {
-    let recipes = ir.attr(target, "private_syms").and_then(Attr::as_array).unwrap_or_default();
+/// Each variable that `op` has with this sharing, and the argument that is its copy.
+pub fn private_pairs(ir: &Ir, module: Op, op: Op, sharing: DataSharing) -> Vec<(Value, Value)> {
+    let recipes = ir.attr(op, "private_syms").and_then(Attr::as_array).unwrap_or_default();
     let copies = |recipe: &Attr| {
         let name = recipe.as_symbol().and_then(<[_]>::last).map(|name| &**name);
         let declaration = ir.children(module).find(|&op| ir.kind(op) == omp::PRIVATE && ir.symbol_name(op) == name);
-        declaration.and_then(|op| ir.get(op, "data_sharing_type")) == Some(DataSharing::Firstprivate)
+        declaration.and_then(|op| ir.get(op, "data_sharing_type")) == Some(sharing)
     };
-    let pairs = BlockArguments(target).pairs(ir, BlockArgumentClause::Private).zip(recipes);
+    let pairs = BlockArguments(op).pairs(ir, BlockArgumentClause::Private).zip(recipes);
     pairs.filter(|(_, recipe)| copies(recipe)).map(|(pair, _)| pair).collect()
 }
 
@@ -48,10 +49,33 @@ fn stated_map(ir: &Ir, target: Op, variable: Value) -> Option<Value> {
     maps.find(|&(map, _)| ir.defined_by(map, omp::MAP_INFO).is_some_and(is_stated)).map(|(_, argument)| argument)
 }
 
-/// A string that is in no clause looks just like one in `firstprivate`.
-fn lost_assignment(ir: &Ir, copy: Value) -> Option<String> {
-    let declare = ir.users(copy).find(|&user| ir.name(user) == "fir.declare")?;
-    let name = source_name(fir::attr(ir, declare, "uniq_name")?.as_str()?);
+/// A string is no scalar, so OpenMP maps one that is in no clause. Only the source tells that from `firstprivate`.
+/// Gives a warning if it doesn't.
+fn map_string(ir: &mut Ir, target: Op, variable: Value, copy: Value) -> Option<String> {
+    let declare = ir.users(copy).find(|&user| ir.kind(user) == fir::DECLARE)?;
+    let name = source_name(ir.attr(declare, "uniq_name")?.as_str()?).to_owned();
+    let Some(directive) = fir::statement_at(ir, ir.loc(target)).filter(|text| text.starts_with("target")) else {
+        return lost_assignment(ir, declare, &name);
+    };
+    let has_item = |clause, wanted: &[&str]| {
+        directive.split(clause).skip(1).flat_map(fir::list_items).any(|item| wanted.contains(&item))
+    };
+    let defaults = ["firstprivate", "firstprivate:aggregate", "firstprivate:all"];
+    if has_item("firstprivate(", &[&name]) || has_item("defaultmap(", &defaults) {
+        return None;
+    }
+    let mut maps = BlockArguments(target).pairs(ir, BlockArgumentClause::Map);
+    let (map, mapped) = maps.find_map(|(map, argument)| {
+        Some((ir.defined_by(map, omp::MAP_INFO).filter(|&map| ir.operand(map, 0) == variable)?, argument))
+    })?;
+    drop(maps);
+    ir.set_attr(map, "map_type", MapFlags::IMPLICIT | MapFlags::TO | MapFlags::FROM);
+    ir.set_attr(map, "map_capture_type", CaptureKind::ByRef);
+    ir.replace_uses(copy, mapped);
+    None
+}
+
+fn lost_assignment(ir: &Ir, declare: Op, name: &str) -> Option<String> {
     let site = fir::site(ir, ir.loc(writer(ir, ir.result(declare))?));
     Some(format!(
         "{site}: warning: flang makes the string `{name}` firstprivate, so the host won't see this assignment; \
@@ -60,10 +84,10 @@ fn lost_assignment(ir: &Ir, copy: Value) -> Option<String> {
 }
 
 fn writer(ir: &Ir, address: Value) -> Option<Op> {
-    ir.users(address).find_map(|user| match ir.name(user) {
-        "fir.store" => Some(user),
-        "llvm.intr.memmove" => (ir.operand(user, 0) == address).then_some(user),
-        "fir.convert" | "fir.coordinate_of" => writer(ir, ir.result(user)),
+    ir.users(address).find_map(|user| match ir.kind(user) {
+        fir::STORE => Some(user),
+        llvm::MEMMOVE => (ir.operand(user, 0) == address).then_some(user),
+        fir::CONVERT | fir::COORDINATE_OF => writer(ir, ir.result(user)),
         _ => None,
     })
 }

@@ -1,7 +1,8 @@
 //! The FIR of one file, and what a program's files give each other.
 
-use gangplank_frontend::dialects::{acc, builtin, func};
-use gangplank_frontend::{Attr, Ir, Module, Op, ParseOptions, PrintOptions, Source, Type, parse, print};
+use gangplank_frontend::dialects::{acc, func};
+use gangplank_frontend::parse::parse_fir;
+use gangplank_frontend::{Attr, Ir, Module, Op, PrintOptions, Source, Type, print};
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
@@ -10,25 +11,29 @@ use crate::fir;
 
 pub const GENERIC: PrintOptions = PrintOptions { generic: true, debug_info: true };
 
+/// On an exported module: the options that its kernels are to be compiled with.
+const OPTIONS: &str = "gangplank.options";
+
 pub struct Unit {
     pub ir: Ir,
     pub module: Op,
     symbols: FxHashMap<String, Op>,
     routines: Vec<Op>,
+    /// The symbols of its object that the linker takes from another file, each with that file's name.
+    pub overridden: FxHashMap<String, String>,
 }
 
-/// flang's output is not verified, since its types and maps follow rules of their own.
 pub fn read(name: &str, text: String) -> Result<Module, String> {
     let source = Source::new(name, text);
-    parse(&source, &ParseOptions { allow_unregistered: true, range: None }).map_err(|error| error.render(&source))
+    parse_fir(&source).map_err(|error| error.render(&source))
 }
 
 impl Unit {
     pub fn new(Module { ir, root }: Module) -> Self {
-        let named = |op| Some((fir::attr(&ir, op, "sym_name")?.as_str()?.to_owned(), op));
+        let named = |op| Some((ir.attr(op, "sym_name")?.as_str()?.to_owned(), op));
         let symbols = ir.children(root).filter_map(named).collect();
         let routines = ir.children(root).filter(|&op| ir.kind(op) == acc::ROUTINE).collect();
-        Self { ir, module: root, symbols, routines }
+        Self { ir, module: root, symbols, routines, overridden: FxHashMap::default() }
     }
 
     pub fn symbol(&self, name: &str) -> Option<Op> {
@@ -36,8 +41,14 @@ impl Unit {
     }
 
     pub fn global_types(&self) -> FxHashMap<String, Type> {
-        let typed = |(name, &op): (&String, _)| Some((name.clone(), fir::attr(&self.ir, op, "type")?.as_type()?));
+        let typed = |(name, &op): (&String, _)| Some((name.clone(), self.ir.attr(op, "type")?.as_type()?));
         self.symbols.iter().filter_map(typed).collect()
+    }
+
+    /// Those that were given to [`export`](Self::export).
+    pub fn options(&self) -> Vec<String> {
+        let words = self.ir.attr(self.module, OPTIONS).and_then(Attr::as_array).unwrap_or_default();
+        words.iter().filter_map(Attr::as_str).map(str::to_owned).collect()
     }
 
     /// The `acc.routine` that is about a procedure.
@@ -49,14 +60,18 @@ impl Unit {
         self.symbol(name).filter(|&op| self.ir.kind(op) == func::FUNC && self.ir.entry(self.ir.region(op, 0)).is_some())
     }
 
+    /// The file whose procedure of this name the linker prefers to the one here.
+    fn overrider(&self, name: &str) -> Option<&str> {
+        let external = name.strip_prefix("_QP").into_iter().flat_map(|plain| [format!("{plain}_"), plain.into()]);
+        external.chain([name.into()]).find_map(|symbol| self.overridden.get(&symbol)).map(String::as_str)
+    }
+
     /// The text of all that linking needs: `regions`, and the procedures that other files' regions may call.
     /// `do concurrent` may call any that is pure.
-    pub fn export(&mut self, regions: impl IntoIterator<Item = Op>) -> Option<String> {
+    pub fn export(&mut self, regions: impl IntoIterator<Item = Op>, options: &[String]) -> Option<String> {
         let ir = &self.ir;
-        let is_for_device = |op| {
-            let is_pure = matches!(ir.attr(op, "fir.proc_attrs"), Some(Attr::Opaque(text)) if text.contains("pure") || text.contains("elemental"));
-            is_pure || ir.attr(op, "acc.routine_info").or(ir.attr(op, "omp.declare_target")).is_some()
-        };
+        let is_for_device =
+            |op| is_pure(ir, op) || ir.attr(op, "acc.routine_info").or(ir.attr(op, "omp.declare_target")).is_some();
         let defined =
             ir.children(self.module).filter(|&op| ir.symbol_name(op).and_then(|name| self.definition(name)).is_some());
         let roots: Vec<Op> = defined.filter(|&op| is_for_device(op)).chain(regions).collect();
@@ -68,6 +83,7 @@ impl Unit {
         (!roots.is_empty()).then(|| {
             let mut kept = ir.clone();
             ir.children(self.module).filter(|op| !all.contains(op)).for_each(|op| kept.erase(op));
+            kept.set_attr(self.module, OPTIONS, Attr::Array(options.iter().map(|word| Attr::string(word)).collect()));
             print(&kept, self.module, &GENERIC)
         })
     }
@@ -95,14 +111,18 @@ impl Unit {
     }
 }
 
+pub fn is_pure(ir: &Ir, function: Op) -> bool {
+    let Some(Attr::Opaque(text)) = ir.attr(function, "fir.proc_attrs") else { return false };
+    text.contains("pure") || text.contains("elemental")
+}
+
 /// Lets the launcher in another object name a procedure's saved variable, whose mangled name is unique in a program.
 fn publish_if_saved(ir: &mut Ir, op: Op) {
-    let text = |name| fir::attr(ir, op, name).and_then(Attr::as_str).unwrap_or_default();
+    let text = |name| ir.attr(op, name).and_then(Attr::as_str).unwrap_or_default();
     let is_variable = ["_QF", "_QM"].iter().any(|prefix| text("sym_name").starts_with(prefix));
-    let is_saved = is_variable && text("linkName") == "internal" && fir::attr(ir, op, "constant").is_none();
-    if let Some(Attr::Dictionary(fields)) = ir.attr(op, builtin::PROPERTIES).filter(|_| is_saved) {
-        let kept = fields.iter().filter(|(name, _)| *name != "linkName").cloned().collect();
-        ir.set_attr(op, builtin::PROPERTIES, Attr::Dictionary(kept));
+    let is_saved = is_variable && text("linkName") == "internal" && ir.attr(op, "constant").is_none();
+    if is_saved {
+        ir.remove_attr(op, "linkName");
     }
 }
 
@@ -116,6 +136,13 @@ impl<'a> Units<'a> {
 
     /// The procedure that unit number `caller` means by `name`, and the unit that it is in.
     pub fn definition(&self, caller: usize, name: &str) -> Option<(usize, Op)> {
-        std::iter::once(caller).chain(0..self.0.len()).find_map(|unit| Some((unit, self.0[unit].definition(name)?)))
+        let chosen =
+            std::iter::once(caller).chain(0..self.0.len()).filter(|&unit| self.0[unit].overrider(name).is_none());
+        chosen.into_iter().find_map(|unit| Some((unit, self.0[unit].definition(name)?)))
+    }
+
+    /// The file that the linker takes a procedure from, if it passes over another.
+    pub fn overrider(&self, name: &str) -> Option<&'a str> {
+        self.0.iter().find_map(|unit| unit.overrider(name))
     }
 }

@@ -25,6 +25,23 @@ pub struct Details {
 pub struct Remark {
     pub loc: Loc,
     pub message: String,
+    /// Whether it is about a likely mistake, and so is shown unasked.
+    pub is_warning: bool,
+}
+
+impl Remark {
+    pub fn new(loc: Loc, message: String) -> Self {
+        Self { loc, message, is_warning: false }
+    }
+
+    pub fn warning(loc: Loc, message: String) -> Self {
+        Self { loc, message, is_warning: true }
+    }
+
+    /// The word that a message has after its place.
+    pub fn label(&self) -> &'static str {
+        if self.is_warning { "warning" } else { "remark" }
+    }
 }
 
 impl Diagnostic {

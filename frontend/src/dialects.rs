@@ -27,10 +27,13 @@ dialects! {
     Builtin builtin,
     Cf cf,
     Complex complex,
+    Fir fir,
+    Fortran fortran,
     Func func,
     Gangplank gangplank,
     Gpu gpu,
     Index index,
+    Llvm llvm,
     Math math,
     MemRef memref,
     Omp omp,
@@ -38,4 +41,11 @@ dialects! {
     Spirv spirv,
     Ub ub,
     Vector vector,
+}
+
+impl Dialect {
+    /// Whether only `gangplank fc` meets its ops. Such a table is not the whole dialect, and has no custom syntax.
+    pub fn is_for_fortran(self) -> bool {
+        matches!(self, Self::Fir | Self::Fortran | Self::Llvm)
+    }
 }

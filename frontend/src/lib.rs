@@ -5,6 +5,7 @@
 pub mod affine;
 pub mod attr;
 pub mod build;
+pub mod clauses;
 pub mod diagnostic;
 pub mod dialects;
 pub mod enums;

@@ -47,6 +47,17 @@ const MOST_RESERVED_OPS: usize = 1 << 21;
 
 /// Reads a module, without verifying it. Anything but a single `module` is wrapped in one.
 pub fn parse(source: &Source, options: &ParseOptions) -> Result<Module> {
+    read(source, options, false)
+}
+
+/// Reads flang's output, and checks each op of the [`fir`](crate::dialects::fir) and `llvm` tables against its row.
+/// The rest is not verified, since flang's types and maps follow rules of their own.
+pub fn parse_fir(source: &Source) -> Result<Module> {
+    let module = read(source, &ParseOptions { allow_unregistered: true, range: None }, true)?;
+    crate::verify::verify_fir(&module.ir, module.root).map(|()| module)
+}
+
+fn read(source: &Source, options: &ParseOptions, reads_fir: bool) -> Result<Module> {
     let text = source.text();
     let range = options.range.clone().unwrap_or(0..text.len());
     if text.len() >= Loc::UNKNOWN.0 as usize {
@@ -57,6 +68,7 @@ pub fn parse(source: &Source, options: &ParseOptions) -> Result<Module> {
     parser.ir.reserve((range.len() / BYTES_PER_OP).min(MOST_RESERVED_OPS));
     parser.lexer = Lexer::new(&text[..range.end], range.start);
     parser.allow_unregistered = options.allow_unregistered;
+    parser.reads_fir = reads_fir;
     parser.module()
 }
 
@@ -74,6 +86,7 @@ pub struct Parser<'a> {
     lexer: Lexer<'a>,
     ir: Ir,
     allow_unregistered: bool,
+    reads_fir: bool,
     depth: usize,
     aliases: Aliases<'a>,
     names: Names<'a>,
@@ -91,6 +104,7 @@ impl<'a> Parser<'a> {
             lexer: Lexer::new(text, 0),
             ir: Ir::default(),
             allow_unregistered: false,
+            reads_fir: false,
             depth: 0,
             aliases: Aliases::default(),
             names: Names::default(),

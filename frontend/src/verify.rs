@@ -38,6 +38,11 @@ pub fn verify(ir: &Ir, op: Op) -> Result<()> {
     walker.with_rules.into_iter().try_for_each(|(op, rule)| rule(&Check { ir, op, symbols: &symbols }))
 }
 
+/// Checks the ops in `module` that only Fortran has against their rows.
+pub fn verify_fir(ir: &Ir, module: Op) -> Result<()> {
+    ir.collect(module, |op| ir.kind(op).dialect().is_for_fortran()).into_iter().try_for_each(|op| row::check(ir, op))
+}
+
 fn all_distinct<T: Eq + std::hash::Hash>(items: impl IntoIterator<Item = T>) -> bool {
     let mut seen = rustc_hash::FxHashSet::default();
     items.into_iter().all(|item| seen.insert(item))

@@ -37,6 +37,8 @@ gpu.module @flattened {
     %halves:2 = gangplank.to_words %real
     %curve = gangplank.polynomial %real {coefficients = array<f64: 1.0, 0.5>} : f64
     gangplank.print "%d" [i32] (%found)
+    %valid = gangplank.in_bounds %at in %at to %at origin %at {subject = {}}
+    gangplank.report_subscript %high, %found {faults = []}
     gpu.return
   }
 }

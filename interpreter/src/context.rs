@@ -13,7 +13,6 @@ use crate::MemRef;
 use crate::check::{Checker, Strand};
 use crate::code::{Reg, Slot};
 use crate::compare::{Comparer, Jitter};
-use crate::slack::Slack;
 use crate::traffic::Traffic;
 
 pub const SUBGROUP_SIZE: u32 = 32;
@@ -184,7 +183,6 @@ pub struct World {
     pub launches: u64,
     /// The first that a thread of the running launch went on after.
     pub failed_assertion: Option<Failure>,
-    pub slack: Slack,
     pub checker: Option<Box<Checker>>,
     pub traffic: Option<Box<Traffic>>,
     pub comparer: Option<Box<Comparer>>,
@@ -205,7 +203,6 @@ impl World {
             dynamic_shared_bytes: 0,
             launches: 0,
             failed_assertion: None,
-            slack: Slack::default(),
             checker: None,
             traffic: None,
             comparer: None,

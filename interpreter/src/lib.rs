@@ -15,7 +15,6 @@ mod context;
 mod memref;
 mod probe;
 mod scheduler;
-mod slack;
 mod thread;
 mod traffic;
 
@@ -84,11 +83,6 @@ impl<'m> Interpreter<'m> {
     pub fn take_findings(&mut self) -> Vec<Finding> {
         let checked = self.world.checker.iter_mut().flat_map(|checker| checker.findings.drain(..));
         checked.chain(self.world.comparer.iter_mut().flat_map(|comparer| comparer.findings.drain(..))).collect()
-    }
-
-    /// About what a run on a device let pass.
-    pub fn warnings(&self) -> impl Iterator<Item = Diagnostic> {
-        self.world.slack.warnings()
     }
 
     pub fn access_counts(&self) -> Vec<AccessCount> {

@@ -118,7 +118,8 @@ impl MemRef {
 
     /// The bytes of the buffer that it reaches.
     pub(crate) fn span(&self, element_bytes: u64) -> Outcome<std::ops::Range<i64>> {
-        let view = View { buffer: self.buffer, offset: self.offset, sizes: &self.sizes, strides: &self.strides };
+        let view =
+            View { buffer: self.buffer, offset: self.offset, sizes: &self.sizes, strides: &self.strides, origins: &[] };
         let byte = |element: i64| element.checked_mul(element_bytes as i64)?.checked_add(self.base);
         let bytes = view.span().and_then(|span| Some(byte(span.start)?..byte(span.end)?));
         bytes.ok_or_else(|| format!("a memref of sizes {:?} is too large to address", self.sizes).into())

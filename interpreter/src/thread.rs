@@ -262,7 +262,7 @@ fn access_slowly(cx: &mut Context, access: &Access, value: Reg, is_store: bool) 
     let steps = indices.iter().zip(memref.strides).map(|(&index, &stride)| index.wrapping_mul(stride));
     let element = steps.fold(memref.offset, i64::wrapping_add);
     let (buffer, at) = (memref.buffer, memref.base.wrapping_add(element.wrapping_mul(access.bytes.into())) as u64);
-    if !is_inside && !cx.world.slack.admits(buffer, at) {
+    if !is_inside {
         return Err(out_of_bounds(indices, memref.sizes));
     }
     let element = Element { lanes: 1, lane_bytes: access.bytes.into(), lane_bits: 8 * u32::from(access.bytes) };

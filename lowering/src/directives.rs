@@ -5,11 +5,13 @@
 
 mod alias;
 mod atomics;
+mod collisions;
 mod convert;
 pub mod data;
 mod dependence;
 mod launch;
 pub(crate) mod loops;
+mod lost_sums;
 mod nest;
 pub mod openacc;
 pub mod openmp;
@@ -20,5 +22,7 @@ mod variables;
 
 /// On an op that gives a memref: it is device memory already, so no clause need map it.
 pub const ON_DEVICE: &str = "gangplank.on_device";
+/// On an op that gives a memref: it is a construct's copy of a scalar, which the host doesn't get back.
+pub const FIRSTPRIVATE: &str = "gangplank.firstprivate";
 /// On an op that gives a memref: it has no element in common with one that has another name here.
 pub const VARIABLE: &str = "gangplank.variable";

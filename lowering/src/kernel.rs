@@ -6,7 +6,7 @@ pub mod flatten;
 pub mod index_to_arith;
 pub mod narrow_index;
 pub mod signless;
-mod variant;
+pub(crate) mod variant;
 
 use gangplank_frontend::dialects::gpu;
 use gangplank_frontend::types::MemRefType;
@@ -36,6 +36,6 @@ pub fn kernels(ir: &Ir, gpu_module: Op) -> smallvec::SmallVec<[Op; 4]> {
 }
 
 /// One axis of [`KNOWN_BLOCK_SIZE`] or [`KNOWN_GRID_SIZE`].
-fn known_size(ir: &Ir, kernel: Op, attr: &str, axis: u32) -> Option<i64> {
+pub(crate) fn known_size(ir: &Ir, kernel: Op, attr: &str, axis: u32) -> Option<i64> {
     ir.attr(kernel, attr)?.as_dense_array()?.get(axis as usize).copied()
 }

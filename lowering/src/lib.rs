@@ -3,6 +3,7 @@
 //! The crate is internal to Gangplank: only what the `gangplank` crate re-exports is a stable interface.
 
 pub mod analysis;
+pub mod bounds;
 pub mod collectives;
 pub mod directives;
 pub mod kernel;

@@ -2,7 +2,7 @@
 
 use crate::manager::Pipeline;
 use crate::transforms::{canonicalize, cse, inline, licm, lift_cf, lower_affine, mem2reg};
-use crate::{collectives, directives, kernel, legalize, offload, schedule, to_spirv, workarounds};
+use crate::{bounds, collectives, directives, kernel, legalize, offload, schedule, to_spirv, workarounds};
 
 /// What the user has allowed to change results.
 #[derive(Clone, Copy, Debug, Default)]
@@ -11,6 +11,8 @@ pub struct Numerics {
     pub fast_math: bool,
     /// `f64` arithmetic is done in `f32`.
     pub demote_f64: bool,
+    /// Accesses are not kept in bounds.
+    pub unchecked: bool,
 }
 
 /// On the whole module, before [`host`] and before the CPU reference: leaves no OpenACC or OpenMP directive.
@@ -32,8 +34,8 @@ fn directives_with(options: &[(&str, &str)]) -> Pipeline {
 }
 
 /// On the whole module: leaves host code, offloads that read as launch plans, and `gpu.module`s.
-pub fn host() -> Pipeline {
-    outline().then(schedule())
+pub fn host(numerics: Numerics) -> Pipeline {
+    outline().then(schedule(numerics))
 }
 
 /// The first part of [`host`], which reads no target. It settles the host program and the signature of each offload,
@@ -43,9 +45,10 @@ pub fn outline() -> Pipeline {
 }
 
 /// The rest of [`host`], which changes only the bodies of offloads.
-pub fn schedule() -> Pipeline {
-    Pipeline::of(&[
-        &offload::simplify::PASS,
+pub fn schedule(numerics: Numerics) -> Pipeline {
+    let simplify = Pipeline::of(&[&offload::simplify::PASS]);
+    let check = if numerics.unchecked { simplify } else { simplify.pass(&bounds::PASS) };
+    check.then(Pipeline::of(&[
         &schedule::collapse::PASS,
         &schedule::overwrite::PASS,
         &schedule::fuse::PASS,
@@ -57,7 +60,7 @@ pub fn schedule() -> Pipeline {
         &schedule::histogram::PASS,
         &schedule::distribute::PASS,
         &offload::kernel_outlining::PASS,
-    ])
+    ]))
 }
 
 /// On a `gpu.module`: leaves a `spirv.module` for each variant of each kernel.
@@ -82,7 +85,9 @@ pub fn legalize(numerics: Numerics) -> Pipeline {
         &kernel::signless::PASS,
         &collectives::PASS,
         &legalize::vectors::PASS,
+        &bounds::KERNEL_PASS,
         &kernel::flatten::PASS,
+        &bounds::expand::PASS,
         &kernel::align_vectors::PASS,
         &mem2reg::PASS,
         &canonicalize::PASS,

@@ -2,7 +2,9 @@
 
 use gangplank_frontend::diagnostic::closest;
 
-use crate::{Pass, collectives, directives, kernel, legalize, offload, schedule, to_spirv, transforms, workarounds};
+use crate::{
+    Pass, bounds, collectives, directives, kernel, legalize, offload, schedule, to_spirv, transforms, workarounds,
+};
 
 /// One to a line, in the order in which `gangplank opt --help` lists them.
 pub static PASSES: &[&Pass] = &[
@@ -21,6 +23,7 @@ pub static PASSES: &[&Pass] = &[
     &offload::form_regions::PASS,
     &offload::outline::PASS,
     &offload::simplify::PASS,
+    &bounds::PASS,
     &schedule::collapse::PASS,
     &schedule::overwrite::PASS,
     &schedule::window::PASS,
@@ -38,7 +41,9 @@ pub static PASSES: &[&Pass] = &[
     &kernel::fast_math::PASS,
     &kernel::signless::PASS,
     &collectives::PASS,
+    &bounds::KERNEL_PASS,
     &kernel::flatten::PASS,
+    &bounds::expand::PASS,
     &kernel::align_vectors::PASS,
     &kernel::narrow_index::PASS,
     &legalize::vectors::PASS,

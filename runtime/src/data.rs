@@ -1,11 +1,14 @@
 //! The data environment of OpenACC and OpenMP: which ranges of host addresses have a device copy, and who holds them.
 //!
-//! The clauses of one directive act together. Those that overlap share one copy, which gains or loses one reference,
-//! and each of them sees that copy as new, or as about to go.
+//! What is present and counted is a section. Its copy lies in a [`Mapping`], which reaches from its first byte to its
+//! last. Other sections share that if they lie in its gaps, or if a kernel needs them as one array.
+//!
+//! The clauses of one directive act together. Those that overlap share one section, which gains or loses one
+//! reference, and each of them sees that as new, or as about to go.
 
 mod section;
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::ops::Range;
 
 use gangplank_abi::DataActions;
@@ -35,6 +38,16 @@ pub trait DeviceMemory {
         let mut runs = copy.runs().zip(to.runs());
         runs.try_for_each(|(copy, run)| self.copy_to_host(DeviceAddress { offset: copy.start, ..from }, run))
     }
+
+    fn copy_on_device(
+        &mut self,
+        from: DeviceAddress<Self::Allocation>,
+        to: DeviceAddress<Self::Allocation>,
+        bytes: u64,
+    ) -> Result<()>;
+
+    /// Tells the memory which bytes of a copy hold data, so that kernels can be kept to them.
+    fn note_present(&mut self, _allocation: Self::Allocation, _bytes: Section) {}
 }
 
 /// Host addresses are those of [`BufferId::address`]. The copies are on the memory's device, or without one in
@@ -65,6 +78,14 @@ impl DeviceMemory for Memory {
 
     fn gather_to_host(&mut self, from: DeviceAddress<BufferId>, to: &Section) -> Result<()> {
         self.copy_section((from.allocation, from.offset), self.resolve(to.span().start)?, to, Place::Host)
+    }
+
+    fn copy_on_device(&mut self, from: DeviceAddress<BufferId>, to: DeviceAddress<BufferId>, bytes: u64) -> Result<()> {
+        self.copy((from.allocation, from.offset), (to.allocation, to.offset), bytes)
+    }
+
+    fn note_present(&mut self, allocation: BufferId, bytes: Section) {
+        self.set_present(allocation, bytes);
     }
 }
 
@@ -101,9 +122,33 @@ pub struct Mapping<A> {
     padding: u64,
     /// Whether the allocation is the program's own.
     is_borrowed: bool,
+}
+
+/// A section that is present.
+#[derive(Clone)]
+struct Part {
+    section: Section,
     /// The structured reference count, then the dynamic one.
     counts: [u64; 2],
 }
+
+impl Part {
+    fn is_held(&self) -> bool {
+        self.counts != [0; 2]
+    }
+
+    /// The bytes that the clause names too: as one section if either holds the other, which moves in one transfer.
+    fn shared_with<'a>(&'a self, clause: &'a Clause) -> impl Iterator<Item = Section> + 'a {
+        let pairs = [(&self.section, &clause.section), (&clause.section, &self.section)];
+        let inner = pairs.into_iter().find(|(outer, inner)| outer.contains(inner)).map(|(_, inner)| inner.clone());
+        let runs = inner.is_none().then(|| self.section.common_runs(&clause.section).map(Section::contiguous));
+        inner.into_iter().chain(runs.into_iter().flatten())
+    }
+}
+
+/// A part by the start of its mapping, and its number there.
+type PartId = (u64, usize);
+type Parts = SmallVec<[Part; 1]>;
 
 impl<A: Copy> Mapping<A> {
     /// Where a host address is, or would be if the copy reached that far.
@@ -121,41 +166,47 @@ impl<A: Copy> Mapping<A> {
         self.start..self.end
     }
 
-    fn is_held(&self) -> bool {
-        self.counts != [0; 2]
-    }
-
-    fn clip(&self, host: Range<u64>) -> Option<Range<u64>> {
-        Some(host.start.max(self.start)..host.end.min(self.end)).filter(|part| !part.is_empty())
-    }
-
-    /// What it holds of `section`.
-    fn parts(&self, section: &Section) -> impl Iterator<Item = Section> {
-        let is_cut = |piece: &Section| self.clip(piece.span()).is_some_and(|part| part != piece.span());
-        section.pieces(move |piece| !piece.has_gaps() || !is_cut(piece)).filter_map(|piece| {
-            let part = self.clip(piece.span())?;
-            Some(if piece.has_gaps() { piece } else { Section::contiguous(part) })
-        })
-    }
-
     fn upload(&self, memory: &mut impl DeviceMemory<Allocation = A>, section: &Section) -> Result<()> {
-        self.parts(section).try_for_each(|part| {
-            let to = self.translate(part.span().start);
-            if part.has_gaps() { memory.scatter_to_device(&part, to) } else { memory.copy_to_device(part.span(), to) }
-        })
+        let to = self.translate(section.span().start);
+        if section.has_gaps() {
+            memory.scatter_to_device(section, to)
+        } else {
+            memory.copy_to_device(section.span(), to)
+        }
     }
 
     fn download(&self, memory: &mut impl DeviceMemory<Allocation = A>, section: &Section) -> Result<()> {
-        self.parts(section).try_for_each(|part| {
-            let from = self.translate(part.span().start);
-            if part.has_gaps() { memory.gather_to_host(from, &part) } else { memory.copy_to_host(from, part.span()) }
-        })
+        let from = self.translate(section.span().start);
+        if section.has_gaps() {
+            memory.gather_to_host(from, section)
+        } else {
+            memory.copy_to_host(from, section.span())
+        }
+    }
+
+    fn allocate(memory: &mut impl DeviceMemory<Allocation = A>, host: Range<u64>, zeroed: bool) -> Result<Self> {
+        let (Range { start, end }, padding) = (host.clone(), host.start % ALIGNMENT);
+        let allocation = memory.allocate_copy(padding + end - start, zeroed)?;
+        Ok(Self { start, end, allocation, padding, is_borrowed: false })
+    }
+
+    /// Takes over `runs` from another mapping, and frees that.
+    fn absorb(
+        &self,
+        memory: &mut impl DeviceMemory<Allocation = A>,
+        other: Self,
+        runs: impl IntoIterator<Item = Range<u64>>,
+    ) -> Result<()> {
+        for run in runs {
+            memory.copy_on_device(other.translate(run.start), self.translate(run.start), run.end - run.start)?;
+        }
+        memory.free_copy(other.allocation)
     }
 }
 
 pub struct DataEnvironment<A> {
     /// By start address. No two overlap.
-    mappings: BTreeMap<u64, Mapping<A>>,
+    mappings: BTreeMap<u64, (Mapping<A>, Parts)>,
 }
 
 impl<A> Default for DataEnvironment<A> {
@@ -170,25 +221,19 @@ fn each(clauses: &[Clause], mut act: impl FnMut(usize, &Clause) -> Result<()>) -
     named.try_for_each(|(number, clause)| act(number, clause).map_err(|error| ClauseError { clause: number, error }))
 }
 
+fn hull(a: Range<u64>, b: Range<u64>) -> Range<u64> {
+    a.start.min(b.start)..a.end.max(b.end)
+}
+
 impl<A: Copy> DataEnvironment<A> {
     /// The mapping that holds the clause's section. It is an error if only part of that is present, unless the clause
     /// is `PARTIAL` and all of the part lies in one mapping.
     pub fn find(&self, clause: &Clause) -> Result<Option<Mapping<A>>> {
-        let host = clause.section.span();
-        let below_end = self.mappings.range(..host.end).rev().map(|(_, mapping)| mapping);
-        let overlapping = below_end.map_while(|mapping| Some((mapping, mapping.clip(host.clone())?)));
-        let mut first_two = overlapping.clone();
-        match (first_two.next(), first_two.next()) {
-            (None, _) if clause.actions.contains(DataActions::PRESENT) && !host.is_empty() => Err(Error::NotPresent),
-            (None, _) => Ok(None),
-            (Some((mapping, part)), None) if part == host || clause.actions.contains(DataActions::PARTIAL) => {
-                Ok(Some(*mapping))
-            }
-            _ => {
-                let present = overlapping.map(|(_, part)| part.end - part.start).max().unwrap_or(0);
-                Err(Error::PartlyPresent { present, wanted: host.end - host.start })
-            }
+        let parts = self.parts_for(clause)?;
+        if parts.iter().any(|part| part.0 != parts[0].0) {
+            return Err(self.partly_present(&clause.section, &parts));
         }
+        Ok(parts.first().map(|part| self.mappings[&part.0].0))
     }
 
     /// Maps what is absent, and takes a reference to all that the clauses name.
@@ -198,20 +243,23 @@ impl<A: Copy> DataEnvironment<A> {
         clauses: &[Clause],
     ) -> Result<(), ClauseError> {
         self.map_absent(memory, clauses)?;
-        each(clauses, |_, clause| match self.find(clause)? {
-            // Gaps and all: one transfer is cheaper than many, and the gaps of a new copy hold nothing yet.
-            Some(new) if !new.is_held() && clause.actions.contains(DataActions::TO) => {
-                new.upload(memory, &Section::contiguous(clause.section.span()))
+        each(clauses, |_, clause| self.join(memory, clause))?;
+        each(clauses, |_, clause| {
+            for id in self.parts_for(clause)?.into_iter().filter(|_| clause.actions.contains(DataActions::TO)) {
+                let ((mapping, neighbours), part) = (&self.mappings[&id.0], self.part(id));
+                if !part.is_held() && neighbours.len() == 1 && part.section.contains(&clause.section) {
+                    // Gaps and all: one transfer is cheaper than many, and the gaps hold nothing yet.
+                    mapping.upload(memory, &Section::contiguous(clause.section.span()))?;
+                } else if !part.is_held() || clause.actions.contains(DataActions::ALWAYS) {
+                    part.shared_with(clause).try_for_each(|section| mapping.upload(memory, &section))?;
+                }
             }
-            Some(old) if clause.actions.contains(DataActions::TO | DataActions::ALWAYS) => {
-                old.upload(memory, &clause.section)
-            }
-            _ => Ok(()),
+            Ok(())
         })?;
         self.recount(clauses, |count, _| count + 1)
     }
 
-    /// Gives up a reference to all that the clauses name, and ends each mapping that has none left.
+    /// Gives up a reference to all that the clauses name, and ends each section that has none left.
     pub fn exit(
         &mut self,
         memory: &mut impl DeviceMemory<Allocation = A>,
@@ -225,16 +273,27 @@ impl<A: Copy> DataEnvironment<A> {
         )?;
         let mut ended = SmallVec::<[_; 8]>::new();
         each(clauses, |number, clause| {
-            let Some(mapping) = self.find(clause)? else { return Ok(()) };
-            ended.extend((!mapping.is_held()).then_some((number, mapping.start)));
-            let is_due = !mapping.is_held() || clause.actions.contains(DataActions::ALWAYS);
-            let copies = is_due && clause.actions.contains(DataActions::FROM);
-            if copies { mapping.download(memory, &clause.section) } else { Ok(()) }
+            for id in self.parts_for(clause)? {
+                let part = self.part(id);
+                ended.extend((!part.is_held()).then_some((number, id.0)));
+                let is_due = !part.is_held() || clause.actions.contains(DataActions::ALWAYS);
+                if is_due && clause.actions.contains(DataActions::FROM) {
+                    let mapping = self.mappings[&id.0].0;
+                    part.shared_with(clause).try_for_each(|section| mapping.download(memory, &section))?;
+                }
+            }
+            Ok(())
         })?;
-        ended.into_iter().try_for_each(|(clause, start)| {
-            let freed = self.mappings.remove(&start).map_or(Ok(()), |mapping| memory.free_copy(mapping.allocation));
-            freed.map_err(|error| ClauseError { clause, error })
-        })
+        for (clause, start) in ended {
+            let Entry::Occupied(mut entry) = self.mappings.entry(start) else { continue };
+            entry.get_mut().1.retain(|part| part.is_held());
+            if entry.get().1.is_empty() {
+                memory.free_copy(entry.remove().0.allocation).map_err(|error| ClauseError { clause, error })?;
+            } else {
+                self.announce(memory, start);
+            }
+        }
+        Ok(())
     }
 
     /// Copies present data, whatever its counts.
@@ -243,68 +302,175 @@ impl<A: Copy> DataEnvironment<A> {
         memory: &mut impl DeviceMemory<Allocation = A>,
         clauses: &[Clause],
     ) -> Result<(), ClauseError> {
-        each(clauses, |_, clause| match self.find(clause)? {
-            Some(mapping) if clause.actions.contains(DataActions::TO) => mapping.upload(memory, &clause.section),
-            Some(mapping) if clause.actions.contains(DataActions::FROM) => mapping.download(memory, &clause.section),
-            _ => Ok(()),
+        each(clauses, |_, clause| {
+            for id in self.parts_for(clause)? {
+                let mapping = self.mappings[&id.0].0;
+                let mut shared = self.part(id).shared_with(clause);
+                if clause.actions.contains(DataActions::TO) {
+                    shared.try_for_each(|section| mapping.upload(memory, &section))?;
+                } else if clause.actions.contains(DataActions::FROM) {
+                    shared.try_for_each(|section| mapping.download(memory, &section))?;
+                }
+            }
+            Ok(())
         })
     }
 
     /// Ends the mappings that start in `host`, whatever their counts, since that memory is now something else's.
     pub fn forget(&mut self, memory: &mut impl DeviceMemory<Allocation = A>, host: Range<u64>) -> Result<()> {
-        let mut owned = self.mappings.extract_if(host, |_, _| true).filter(|(_, mapping)| !mapping.is_borrowed);
-        owned.try_for_each(|(_, mapping)| memory.free_copy(mapping.allocation))
+        let ended = self.mappings.extract_if(host, |_, _| true).map(|(_, (mapping, _))| mapping);
+        ended.filter(|mapping| !mapping.is_borrowed).try_for_each(|mapping| memory.free_copy(mapping.allocation))
     }
 
     pub fn mappings(&self) -> impl Iterator<Item = &Mapping<A>> {
-        self.mappings.values()
+        self.mappings.values().map(|(mapping, _)| mapping)
     }
 
     /// Makes memory of the program's own the copy of `host`, until [`Self::dissociate`]. Fails if any of it is present.
     pub fn associate(&mut self, host: Range<u64>, to: DeviceAddress<A>) -> bool {
-        let clause = Clause { section: Section::contiguous(host.clone()), actions: DataActions::empty() };
-        let is_absent = !host.is_empty() && matches!(self.find(&clause), Ok(None));
+        let is_absent = !host.is_empty() && self.overlapping(host.clone()).next().is_none();
         if is_absent {
+            let part = Part { section: Section::contiguous(host.clone()), counts: [1, 0] };
             let (Range { start, end }, DeviceAddress { allocation, offset: padding }) = (host, to);
-            self.mappings.insert(start, Mapping { start, end, allocation, padding, is_borrowed: true, counts: [1, 0] });
+            self.mappings
+                .insert(start, (Mapping { start, end, allocation, padding, is_borrowed: true }, [part].into()));
         }
         is_absent
     }
 
     /// Fails unless [`Self::associate`] made a mapping at `start`.
     pub fn dissociate(&mut self, start: u64) -> bool {
-        self.mappings.extract_if(start..=start, |_, mapping| mapping.is_borrowed).count() != 0
+        self.mappings.extract_if(start..=start, |_, (mapping, _)| mapping.is_borrowed).count() != 0
     }
 
-    /// The new mappings have no references yet.
+    fn overlapping(&self, host: Range<u64>) -> impl Iterator<Item = &(Mapping<A>, Parts)> {
+        let below_end = self.mappings.range(..host.end).rev().map(|(_, found)| found);
+        below_end.take_while(move |(mapping, _)| mapping.end > host.start && !host.is_empty())
+    }
+
+    fn part(&self, (start, number): PartId) -> &Part {
+        &self.mappings[&start].1[number]
+    }
+
+    /// The one that holds the clause's section, or if that is `PARTIAL` all that hold some of it.
+    fn parts_for(&self, Clause { section, actions }: &Clause) -> Result<SmallVec<[PartId; 2]>> {
+        let mut found = SmallVec::new();
+        for (mapping, parts) in self.overlapping(section.span()) {
+            for (number, part) in parts.iter().enumerate() {
+                if part.section.contains(section) {
+                    return Ok(SmallVec::from_elem((mapping.start, number), 1));
+                }
+                found.extend(part.section.intersects(section).then_some((mapping.start, number)));
+            }
+        }
+        match found[..] {
+            [] if actions.contains(DataActions::PRESENT) && !section.span().is_empty() => Err(Error::NotPresent),
+            [_, ..] if !actions.contains(DataActions::PARTIAL) => Err(self.partly_present(section, &found)),
+            _ => Ok(found),
+        }
+    }
+
+    fn partly_present(&self, section: &Section, parts: &[PartId]) -> Error {
+        let bytes = |&id: &PartId| self.part(id).section.common_runs(section).map(|run| run.end - run.start).sum();
+        Error::PartlyPresent { present: parts.iter().map(bytes).max().unwrap_or(0), wanted: section.bytes() }
+    }
+
+    /// The new parts have no references yet.
     fn map_absent(
         &mut self,
         memory: &mut impl DeviceMemory<Allocation = A>,
         clauses: &[Clause],
     ) -> Result<(), ClauseError> {
-        let mut absent = SmallVec::<[(Range<u64>, bool, usize); 8]>::new();
-        each(clauses, |number, clause| {
-            if self.find(clause)?.is_none() && !clause.actions.contains(DataActions::NO_CREATE) {
-                absent.push((clause.section.span(), clause.actions.contains(DataActions::ZERO), number));
+        let mut absent = SmallVec::<[(Section, bool, usize); 8]>::new();
+        each(clauses, |mut number, clause| {
+            if !self.parts_for(clause)?.is_empty() || clause.actions.contains(DataActions::NO_CREATE) {
+                return Ok(());
             }
+            let (mut section, mut zeroed) = (clause.section.clone(), clause.actions.contains(DataActions::ZERO));
+            while let Some(at) = absent.iter().position(|other| other.0.intersects(&section)) {
+                let (other, other_zeroed, other_number) = absent.remove(at);
+                (zeroed, number) = (zeroed || other_zeroed, other_number);
+                if other.contains(&section) {
+                    section = other;
+                } else if !section.contains(&other) {
+                    section = Section::contiguous(hull(other.span(), section.span()));
+                }
+            }
+            absent.push((section, zeroed, number));
             Ok(())
         })?;
-        absent.sort_by_key(|(host, ..)| host.start);
-        absent.dedup_by(|(next, next_zeroed, _), (host, zeroed, _)| {
-            let overlaps = next.start < host.end;
-            if overlaps {
-                (host.end, *zeroed) = (host.end.max(next.end), *zeroed || *next_zeroed);
-            }
-            overlaps
-        });
-        for (Range { start, end }, zeroed, clause) in absent {
-            let padding = start % ALIGNMENT;
-            let allocation = memory.allocate_copy(padding + end - start, zeroed);
-            let allocation = allocation.map_err(|error| ClauseError { clause, error })?;
-            self.mappings
-                .insert(start, Mapping { start, end, allocation, padding, is_borrowed: false, counts: [0; 2] });
+        absent.sort_by_key(|(section, ..)| section.span().start);
+        for (section, zeroed, clause) in absent {
+            self.add_part(memory, section, zeroed).map_err(|error| ClauseError { clause, error })?;
         }
         Ok(())
+    }
+
+    fn add_part(
+        &mut self,
+        memory: &mut impl DeviceMemory<Allocation = A>,
+        section: Section,
+        zeroed: bool,
+    ) -> Result<()> {
+        let (mapping, is_new) = self.cover(memory, section.span(), zeroed)?;
+        if zeroed && !is_new {
+            let zeros = Mapping::allocate(memory, section.span(), true)?;
+            mapping.absorb(memory, zeros, section.runs())?;
+        }
+        self.mappings.get_mut(&mapping.start).expect("it covers the section").1.push(Part { section, counts: [0; 2] });
+        self.announce(memory, mapping.start);
+        Ok(())
+    }
+
+    /// Tells the memory what the mapping at `start` holds. Several parts count as all from the first to the last.
+    fn announce(&self, memory: &mut impl DeviceMemory<Allocation = A>, start: u64) {
+        let (mapping, parts) = &self.mappings[&start];
+        let section = match &parts[..] {
+            [only] => only.section.clone(),
+            _ => {
+                Section::contiguous(parts.iter().map(|part| part.section.span()).reduce(hull).unwrap_or(mapping.host()))
+            }
+        };
+        if !mapping.is_borrowed {
+            memory.note_present(mapping.allocation, section.at(mapping.translate(section.span().start).offset));
+        }
+    }
+
+    /// A kernel takes an array as one buffer, so the parts of it that are present must come together.
+    fn join(&mut self, memory: &mut impl DeviceMemory<Allocation = A>, clause: &Clause) -> Result<()> {
+        if !clause.actions.contains(DataActions::PARTIAL) {
+            return Ok(());
+        }
+        let spans = self.parts_for(clause)?.into_iter().map(|id| self.mappings[&id.0].0.host());
+        spans.reduce(hull).map_or(Ok(()), |host| self.cover(memory, host, false).map(drop))
+    }
+
+    /// The one mapping that reaches over `host`, and whether there was none there. Those that overlap it move into it.
+    fn cover(
+        &mut self,
+        memory: &mut impl DeviceMemory<Allocation = A>,
+        host: Range<u64>,
+        zeroed: bool,
+    ) -> Result<(Mapping<A>, bool)> {
+        let old: SmallVec<[Mapping<A>; 2]> = self.overlapping(host.clone()).map(|found| found.0).collect();
+        let host = old.iter().map(Mapping::host).fold(host, hull);
+        if let [only] = old[..]
+            && only.host() == host
+        {
+            return Ok((only, false));
+        }
+        // The program's own memory can't move.
+        if let Some(fixed) = old.iter().find(|mapping| mapping.is_borrowed) {
+            return Err(Error::PartlyPresent { present: fixed.end - fixed.start, wanted: host.end - host.start });
+        }
+        let (new, mut parts) = (Mapping::allocate(memory, host, zeroed)?, Parts::new());
+        for &mapping in &old {
+            parts.extend(self.mappings.remove(&mapping.start).into_iter().flat_map(|found| found.1));
+            new.absorb(memory, mapping, [mapping.host()])?;
+        }
+        self.mappings.insert(new.start, (new, parts));
+        self.announce(memory, new.start);
+        Ok((new, old.is_empty()))
     }
 
     /// Changes each count that the clauses name, once.
@@ -312,13 +478,13 @@ impl<A: Copy> DataEnvironment<A> {
         let mut counted = SmallVec::<[_; 8]>::new();
         each(clauses, |_, clause| {
             let which = usize::from(clause.actions.contains(DataActions::DYNAMIC));
-            counted.extend(self.find(clause)?.map(|mapping| ((mapping.start, which), clause.actions)));
+            counted.extend(self.parts_for(clause)?.into_iter().map(|id| ((id, which), clause.actions)));
             Ok(())
         })?;
         counted.sort_by_key(|(count, _)| *count);
         for same in counted.chunk_by(|a, b| a.0 == b.0) {
-            let (start, which) = same[0].0;
-            let count = &mut self.mappings.get_mut(&start).expect("it was just found").counts[which];
+            let ((start, number), which) = same[0].0;
+            let count = &mut self.mappings.get_mut(&start).expect("it was just found").1[number].counts[which];
             *count = change(*count, same.iter().map(|(_, actions)| *actions).collect());
         }
         Ok(())

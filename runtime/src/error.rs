@@ -1,5 +1,7 @@
 //! What can go wrong at run time.
 
+use gangplank_abi::Fault;
+
 /// What every call of the runtime gives.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -55,7 +57,7 @@ impl From<gangplank_abi::bundle::Error> for Error {
     }
 }
 
-/// A failure that a kernel reported itself. It surfaces at the next synchronization, not at the launch.
+/// A failure in a kernel. One that the kernel reports itself surfaces at the next synchronization, not at the launch.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{location}: {message} (kernel `{kernel}` on {device})")]
 #[non_exhaustive]
@@ -67,6 +69,32 @@ pub struct KernelFault {
     pub offload: String,
     /// The device and its driver.
     pub device: String,
+}
+
+impl KernelFault {
+    /// `subscript` is an index, and the `origin`, `first` and `end` of a [`gangplank_abi::Check`].
+    pub(crate) fn error(
+        fault: &Fault,
+        subscript: Option<[i64; 4]>,
+        kernel: &str,
+        offload: &str,
+        device: &str,
+    ) -> Error {
+        let mut message = fault.message.clone();
+        if let Some([index, origin, first, end]) = subscript {
+            let shown = |value: i64| i128::from(value) + i128::from(origin);
+            message += &format!(": the index is {}", shown(index));
+            message += &match (i32::try_from(index), end) {
+                // A kernel reports no more than 32 bits.
+                (Ok(i32::MIN | i32::MAX), _) => " or beyond".to_owned(),
+                (_, ..0) => String::new(),
+                _ if first >= end => ", and the device has no element of it".to_owned(),
+                _ => format!(", and the device has {} to {}", shown(first), shown(end - 1)),
+            };
+        }
+        let [location, kernel, offload, device] = [&fault.location, kernel, offload, device].map(str::to_owned);
+        Error::Fault(Box::new(Self { message, location, kernel, offload, device }))
+    }
 }
 
 /// Refuses `needed` if it is over `limit`.

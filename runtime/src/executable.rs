@@ -5,11 +5,12 @@ mod kernel;
 mod module;
 mod placement;
 mod recording;
+mod valid;
 mod validate;
 
 use std::sync::Arc;
 
-use gangplank_abi::{ArgumentType, Discard, Dispatch, Expr, Offload, Operand, Program, Target};
+use gangplank_abi::{ArgumentType, Check, Discard, Dispatch, Expr, Offload, Operand, Program, Target};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -19,7 +20,7 @@ use self::kernel::{Launch, LoadedKernel, Workspace};
 pub use self::recording::{Numbers, Recording};
 use crate::device::{Route, Window};
 use crate::error::check_limit;
-use crate::internal::{Device, Error, Memory, Result};
+use crate::internal::{Device, Error, KernelFault, Memory, Result};
 use crate::memory::padded;
 
 /// Of all the scratch buffers of one launch.
@@ -117,6 +118,9 @@ impl Executable {
     fn run(&mut self, memory: &mut Memory, id: OffloadId) -> Result<Results> {
         let (name, offload) = &self.offloads[id.0];
         let plan = Plan { offload, arguments: &self.arguments };
+        offload.checks.iter().try_for_each(|check| plan.check(check, memory))?;
+        let fallback = offload.fallback.as_ref().filter(|it| plan.evaluate(&it.unless).is_none_or(|holds| holds == 0));
+        let offload = fallback.map_or(offload, |fallback| &fallback.plan);
         let mut scratch_bytes = 0;
         for scratch in &offload.scratch {
             let bytes = plan.count(&scratch.length, "length of a scratch buffer")? * u64::from(scratch.element.bytes());
@@ -170,8 +174,25 @@ struct Plan<'a> {
 }
 
 impl Plan<'_> {
+    fn evaluate(&self, expr: &Expr) -> Option<i64> {
+        expr.evaluate(&|input| self.arguments.input(input))
+    }
+
+    fn check(&self, Check { applies, index, origin, first, end, fault }: &Check, memory: &Memory) -> Result<()> {
+        // What is undefined belongs to a loop that doesn't run, or that gets an error of its own.
+        let [Some(index), Some(first), Some(end)] = [index, first, end].map(|it| self.evaluate(it)) else {
+            return Ok(());
+        };
+        if (first..end).contains(&index) || self.evaluate(applies).is_none_or(|applies| applies == 0) {
+            return Ok(());
+        }
+        let (name, device) = (&self.offload.name, memory.device().map_or("", Device::description));
+        let subscript = [index, self.evaluate(origin).unwrap_or(0), first, end];
+        Err(KernelFault::error(fault, Some(subscript), name, name, device))
+    }
+
     fn value(&self, expr: &Expr, what: &str) -> Result<i64> {
-        expr.evaluate(&|input| self.arguments.input(input)).ok_or_else(|| {
+        self.evaluate(expr).ok_or_else(|| {
             let name = &self.offload.name;
             let cause = "a loop's step, or another divisor, is 0";
             Error::Argument(format!("in `{name}`, the {what} is undefined: {cause}"))

@@ -28,18 +28,22 @@ pub fn general(value: f64) -> String {
     spec.float(value)
 }
 
-pub fn printf(format: &str, arguments: impl IntoIterator<Item = Number>) -> Result<String, String> {
-    let (mut text, mut rest, mut arguments) = (String::new(), format, arguments.into_iter());
+/// The outcome need not be UTF-8, since `%c` prints any byte.
+pub fn printf(format: &str, arguments: impl IntoIterator<Item = Number>) -> Result<Vec<u8>, String> {
+    let (mut text, mut rest, mut arguments) = (Vec::new(), format, arguments.into_iter());
     while let Some((before, after)) = rest.split_once('%') {
-        text += before;
+        text.extend(before.bytes());
         let (spec, after) = Spec::parse(after).ok_or_else(|| format!("the format {format:?} is malformed"))?;
         rest = after;
-        text += &match spec.conversion {
+        let field = match spec.conversion {
             '%' => "%".to_owned(),
             _ => spec.apply(arguments.next().ok_or_else(|| format!("the format {format:?} needs more arguments"))?)?,
         };
+        // Each character of a field stands for one byte.
+        text.extend(field.chars().map(|character| character as u8));
     }
-    Ok(text + rest)
+    text.extend(rest.bytes());
+    Ok(text)
 }
 
 /// What follows a `%`.
@@ -182,8 +186,9 @@ mod tests {
             format!("{sign}0x1.{:013x}p{}", truncate(bits, 52), (bits >> 52) as i64 - 1023)
         });
         for format in ["%g|", "%f|", "%e|", "%.0f|", "%+12.3E|", "%-9.2g|", "%010.1f|", "%.17g|", "% G|"] {
-            let ours: String = values.iter().map(|&value| printf(format, [Number::Float(value)]).unwrap()).collect();
-            assert_eq!(ours, system(format, &hexadecimal), "{format}");
+            let ours: Vec<u8> =
+                values.iter().flat_map(|&value| printf(format, [Number::Float(value)]).unwrap()).collect();
+            assert_eq!(String::from_utf8_lossy(&ours), system(format, &hexadecimal), "{format}");
         }
     }
 
@@ -191,9 +196,13 @@ mod tests {
     fn integers_print_as_in_c() {
         let values = [0i64, 7, -7, 255, i64::MIN];
         for format in ["%ld|", "%5ld%%", "%-5li|", "%05ld|", "%+.3ld|", "%.0ld|", "%lu|", "%#lx|", "%lX|", "%#lo|"] {
-            let ours: String =
-                values.iter().map(|&bits| printf(format, [Number::Int(bits as u64, 64)]).unwrap()).collect();
-            assert_eq!(ours, system(format, &values.map(|value| value.to_string())), "{format}");
+            let ours: Vec<u8> =
+                values.iter().flat_map(|&bits| printf(format, [Number::Int(bits as u64, 64)]).unwrap()).collect();
+            assert_eq!(
+                String::from_utf8_lossy(&ours),
+                system(format, &values.map(|value| value.to_string())),
+                "{format}"
+            );
         }
     }
 }

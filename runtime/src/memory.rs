@@ -7,6 +7,7 @@ mod direct;
 use std::ops::Range;
 
 use self::buffer::Buffer;
+use crate::data::Section;
 use crate::device::DeviceBuffer;
 use crate::error::check_limit;
 use crate::internal::{Device, Error, Printed, Result};
@@ -148,7 +149,7 @@ impl Memory {
     /// A device buffer for a part of an array. Kernels index it as they would the whole.
     pub(crate) fn allocate_section(&mut self, bytes: u64) -> Result<BufferId> {
         let id = self.allocate(bytes, Place::Device)?;
-        self.slots.get_mut(id).ok_or(Error::Freed)?.is_section = true;
+        self.set_present(id, Section::contiguous(0..bytes));
         Ok(id)
     }
 
@@ -159,8 +160,15 @@ impl Memory {
         Ok(id)
     }
 
-    pub(crate) fn is_section(&self, id: BufferId) -> bool {
-        self.slots.get(id).is_some_and(|buffer| buffer.is_section)
+    /// For a buffer that holds a part of an array: which of its bytes do.
+    pub(crate) fn present(&self, id: BufferId) -> Option<&Section> {
+        self.slots.get(id)?.present.as_ref()
+    }
+
+    pub(crate) fn set_present(&mut self, id: BufferId, bytes: Section) {
+        if let Some(buffer) = self.slots.get_mut(id) {
+            buffer.present = Some(bytes);
+        }
     }
 
     pub fn place(&self, id: BufferId) -> Result<Place> {

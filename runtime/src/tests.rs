@@ -98,6 +98,8 @@ fn program(memory: &Memory, vectors: u32, variants: Vec<Variant>) -> Program {
     };
     let offload = Offload {
         discards: Vec::new(),
+        checks: Vec::new(),
+        fallback: None,
         name: "offload".into(),
         arguments: arguments.clone(),
         scratch: Vec::new(),
@@ -127,7 +129,13 @@ fn launch(
     scalar: u64,
 ) -> Result<Results> {
     let views = views.iter().map(|(buffer, offset, size)| {
-        Argument::Buffer(View { buffer: *buffer, offset: *offset, sizes: std::slice::from_ref(size), strides: &[1] })
+        Argument::Buffer(View {
+            buffer: *buffer,
+            offset: *offset,
+            sizes: std::slice::from_ref(size),
+            strides: &[1],
+            origins: &[],
+        })
     });
     executable.launch(memory, executable.offload("offload").unwrap(), views.chain([Argument::Scalar(scalar)]))
 }

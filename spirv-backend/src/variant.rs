@@ -54,7 +54,15 @@ fn faults(ir: &Ir, module: Op, source: &Source) -> Option<Vec<Fault>> {
         *locs.get_mut(number.checked_sub(1)?)? = ir.loc(op);
     }
     let fault = |(message, loc): (&Attr, Loc)| {
-        Some(Fault { message: message.as_str()?.to_owned(), location: source.describe(loc) })
+        let Some(subject) = message.field("subject") else {
+            return Some(Fault {
+                message: message.as_str()?.to_owned(),
+                location: source.describe(loc),
+                subscript: None,
+            });
+        };
+        let subscript = Some(message.field("word")?.as_int()?.try_into().ok()?);
+        Some(Fault { subscript, ..gangplank::subscript_fault(subject, source)? })
     };
     messages.iter().zip(locs).map(fault).collect()
 }

@@ -79,7 +79,7 @@ fn on_device(Program { loaded, call, stats }: &mut Program, options: &JobOptions
     let source = &loaded.source;
     let reference =
         checking::outlined(read_again(source, options)?).map_err(|error| Failure::located(source, &error))?;
-    let driver::Numerics { fast_math, demote_f64 } = options.load.target.numerics();
+    let driver::Numerics { fast_math, demote_f64, .. } = options.load.target.numerics();
     let mut interpreter = Interpreter::new(&loaded.module, loaded.device.take());
     interpreter.compare_with(&reference, Leeway { fast_math, demote_f64 });
     let outcome = call.run(&mut interpreter, &[], &mut io::sink());

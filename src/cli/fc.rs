@@ -12,10 +12,11 @@ use crate::target::TargetOptions;
 use crate::{Failure, compile};
 
 /// Ours, with whether each takes a value. All else is flang's.
-const OWN_FLAGS: [(&str, bool); 6] = [
+const OWN_FLAGS: [(&str, bool); 7] = [
     ("--target", true),
     ("--f64", true),
     ("--fast-math", false),
+    ("--unchecked", false),
     ("--remarks", false),
     ("--help", false),
     ("-h", false),

@@ -3,12 +3,17 @@
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
+use std::sync::Mutex;
 
 use gangplank_frontend::parse::refuse_bytecode;
 use gangplank_frontend::{PrintOptions, Source, print};
 use gangplank_spirv_backend::{deserialize, is_binary};
+use same_file::Handle;
 
 use crate::Failure;
+
+/// The files that the command has read, which no output may replace.
+static INPUTS: Mutex<Vec<Handle>> = Mutex::new(Vec::new());
 
 pub fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
@@ -19,7 +24,19 @@ pub fn input_name(path: &Path) -> String {
     if is_standard_stream(path) { "<stdin>".to_owned() } else { path.display().to_string() }
 }
 
+/// A file's identity, whatever name or link leads to it. Pipes and devices have none, and opening one may block.
+fn identity(path: &Path) -> Option<Handle> {
+    path.is_file().then(|| Handle::from_path(path).ok())?
+}
+
+/// Keeps outputs from replacing the file.
+pub fn note_input(path: &Path) {
+    let input = if is_standard_stream(path) { Handle::stdin().ok() } else { identity(path) };
+    INPUTS.lock().expect("no holder panics").extend(input);
+}
+
 pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
+    note_input(path);
     let read_stdin = || {
         let mut bytes = Vec::new();
         io::stdin().lock().read_to_end(&mut bytes).map(|_| bytes)
@@ -85,19 +102,22 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
             .and_then(|()| stdout.flush())
             .map_err(|error| write_failure("the output", &error));
     }
+    check_output(path)?;
     replace(path, bytes).map_err(|error| write_failure(&path.display().to_string(), &error))
 }
 
-/// Like [`write`], for a file whose folder may not exist yet.
+/// Like [`write`], for a file that is kept between runs. Its folder may not exist yet.
 pub fn write_with_folder(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     let created = path.parent().map_or(Ok(()), fs::create_dir_all);
     created.and_then(|()| replace(path, bytes)).map_err(|error| write_failure(&path.display().to_string(), &error))
 }
 
-/// Refuses, before a run that may be long, a file that it could not write at its end.
-pub fn check_folder_of(path: &Path) -> Result<(), Failure> {
+/// Refuses a file that can't or mustn't be written. A run may be long, so it also asks before it starts.
+pub fn check_output(path: &Path) -> Result<(), Failure> {
+    let is_input = |file| INPUTS.lock().expect("no holder panics").contains(&file);
     let cause = match path.parent() {
         _ if is_standard_stream(path) => return Ok(()),
+        _ if identity(path).is_some_and(is_input) => "it is an input of this command".to_owned(),
         _ if path.is_dir() => "it is a folder".to_owned(),
         Some(folder) if !folder.as_os_str().is_empty() && !folder.is_dir() => {
             format!("there is no folder {}", folder.display())
@@ -110,6 +130,7 @@ pub fn check_folder_of(path: &Path) -> Result<(), Failure> {
 /// Writes files into `folder`, in order. A folder that is new appears whole or not at all.
 pub fn write_all(folder: &Path, files: &[(String, Vec<u8>)]) -> Result<(), Failure> {
     if folder.exists() {
+        files.iter().try_for_each(|(name, _)| check_output(&folder.join(name)))?;
         return files.iter().try_for_each(|(name, bytes)| write(&folder.join(name), bytes));
     }
     let create = || {

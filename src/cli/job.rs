@@ -10,7 +10,7 @@ use crate::call::{Call, CallOptions};
 use crate::data::Array;
 use crate::files::InputFile;
 use crate::load::{LoadOptions, Loaded, refuse_stripped};
-use crate::{Failure, report, shader};
+use crate::{Failure, shader};
 
 #[derive(clap::Args)]
 pub struct JobOptions {
@@ -109,7 +109,6 @@ impl Program {
         let mut interpreter = Interpreter::new(&loaded.module, loaded.device.take());
         let outcome = call.run(&mut interpreter, wanted, output);
         *stats = interpreter.stats();
-        interpreter.warnings().for_each(|warning| report(&warning.render_warning(&loaded.source)));
         loaded.device = interpreter.into_parts();
         // What was printed comes before the reason that it stops.
         let is_heard = output.flush().is_ok();

@@ -14,7 +14,8 @@ pub struct RemarkOptions {
 }
 
 impl RemarkOptions {
-    /// Translates the directives of `module`, and reports on that if asked to. The CPU reference has no `target`.
+    /// Translates the directives of `module`, and gives its warnings and any remarks that were asked for.
+    /// The CPU reference has no `target`.
     pub fn lower_directives(
         &self,
         source: &Source,
@@ -22,10 +23,10 @@ impl RemarkOptions {
         target: Option<&Target>,
     ) -> Result<(), Failure> {
         let remarks = driver::lower_directives(module, target).map_err(|error| Failure::located(source, &error))?;
-        for remark in remarks.iter().filter(|_| self.remarks) {
+        for remark in remarks.iter().filter(|remark| self.remarks || remark.is_warning) {
             let place =
                 source.line_column(remark.loc).map_or(String::new(), |(line, column)| format!(":{line}:{column}"));
-            report(&format!("{}{place}: remark: {}", source.name(), remark.message));
+            report(&format!("{}{place}: {}: {}", source.name(), remark.label(), remark.message));
         }
         Ok(())
     }

@@ -39,7 +39,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     if options.check {
         refuse_stripped(&file, "--check has nothing to compare with")?;
     }
-    options.trace.iter().chain(&options.stats).try_for_each(|path| files::check_folder_of(path))?;
+    options.trace.iter().chain(&options.stats).try_for_each(|path| files::check_output(path))?;
     let is_profiled = options.profile || options.trace.is_some();
     let mut profile = Profile::default();
 

@@ -19,6 +19,9 @@ pub struct TargetOptions {
     /// How the device computes with f64
     #[arg(long, value_enum, default_value_t, value_name = "MODE")]
     f64: F64Mode,
+    /// Leave out the checks that keep accesses in bounds
+    #[arg(long)]
+    unchecked: bool,
     #[command(flatten)]
     pub tuning: TuningOptions,
 }
@@ -34,14 +37,17 @@ enum F64Mode {
 
 impl TargetOptions {
     pub fn numerics(&self) -> Numerics {
-        Numerics { fast_math: self.fast_math, demote_f64: self.f64 == F64Mode::Demote }
+        Numerics { fast_math: self.fast_math, demote_f64: self.f64 == F64Mode::Demote, unchecked: self.unchecked }
     }
 
     /// The flags that give these targets and numerics again.
     #[cfg(unix)]
     pub fn words(&self) -> Vec<String> {
-        let numerics =
-            [self.fast_math.then_some("--fast-math"), (self.f64 == F64Mode::Demote).then_some("--f64=demote")];
+        let numerics = [
+            self.fast_math.then_some("--fast-math"),
+            (self.f64 == F64Mode::Demote).then_some("--f64=demote"),
+            self.unchecked.then_some("--unchecked"),
+        ];
         let targets = self.target.iter().map(|text| format!("--target={text}"));
         targets.chain(numerics.into_iter().flatten().map(str::to_owned)).collect()
     }
@@ -62,8 +68,10 @@ impl TargetOptions {
 
     /// For a bundle, which is compiled already: the name of its target to use.
     pub fn build_name(&self) -> Result<Option<&str>, Failure> {
-        if self.fast_math || self.f64 != F64Mode::default() {
-            return Err(Failure::Usage("--fast-math and --f64 can't change a bundle; give them to `compile`".into()));
+        if self.fast_math || self.unchecked || self.f64 != F64Mode::default() {
+            return Err(Failure::Usage(
+                "--fast-math, --f64 and --unchecked can't change a bundle; give them to `compile`".into(),
+            ));
         }
         Ok(self.only()?.map(str::trim))
     }

@@ -56,6 +56,7 @@ impl TuningOptions {
     /// Has `module` scheduled as it was tuned for `device`. Code for no device in particular takes the latest winners,
     /// but only from a file that was named, so that a build doesn't depend on who has tuned what.
     pub fn apply(&self, module: &mut Module, device: Option<&str>) -> Result<(), Failure> {
+        self.tuning.iter().for_each(|named| files::note_input(named));
         let mut winners = match (&self.tuning, device.and_then(|_| self.path())) {
             (Some(named), _) if named.exists() => read(named).map_err(Failure::Error)?,
             (Some(named), _) => return Err(Failure::Error(format!("there is no tuning file {}", named.display()))),

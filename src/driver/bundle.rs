@@ -185,7 +185,8 @@ fn forget_folder(program: &mut Program, path: &str) {
     let name = Path::new(path).file_name().and_then(|name| name.to_str());
     let folder = name.and_then(|name| path.strip_suffix(name)).unwrap_or_default();
     let variants = program.kernels.iter_mut().flat_map(|kernel| &mut kernel.variants);
-    for fault in variants.flat_map(|variant| &mut variant.faults) {
+    let checks = program.offloads.iter_mut().flat_map(|offload| &mut offload.checks).map(|check| &mut check.fault);
+    for fault in variants.flat_map(|variant| &mut variant.faults).chain(checks) {
         fault.location = fault.location.strip_prefix(folder).unwrap_or(&fault.location).to_owned();
     }
 }

@@ -163,3 +163,47 @@ fn a_bare_kernel_is_launched() {
     folder.refuses("run ids.mlir --device cpu --entry ids --grid 1", 1, &["first::ids, second::ids"]);
     folder.refuses("run ids.mlir --device cpu --entry second::ids --grid 1 --block 4", 1, &["[4, 1, 1]", "[2, 1, 1]"]);
 }
+
+#[test]
+fn an_argument_whose_size_is_only_asked_is_no_output() {
+    let text = "func.func @copy(%x: memref<?xf32>, %y: memref<?xf32>) {
+        %c0 = arith.constant 0 : index
+        %c1 = arith.constant 1 : index
+        %n = memref.dim %x, %c0 : memref<?xf32>
+        scf.parallel (%i) = (%c0) to (%n) step (%c1) {
+          %v = memref.load %x[%i] : memref<?xf32>
+          %d = arith.addf %v, %v : f32
+          memref.store %d, %y[%i] : memref<?xf32>
+        }
+        return
+      }";
+    let folder = Folder::with(&[("f.mlir", text.as_bytes())]);
+    folder.prints("compile f.mlir --target desktop -o f.gpk");
+    for program in ["f.mlir --device cpu", "f.gpk --device vulkan"] {
+        let printed = folder.prints(&format!("run {program} --entry copy --input 1,2,3 --input 3:0 --output -"));
+        assert_eq!(printed, "[2.0, 4.0, 6.0]\n");
+    }
+}
+
+#[test]
+fn no_output_replaces_an_input() {
+    let y = floats("(2,)", &[10.0; 2]);
+    let folder = Folder::with(&[("s.mlir", SAXPY_TEXT), ("y.npy", &y), ("manifest.json", SAXPY_TEXT)]);
+    std::fs::hard_link(folder.path("s.mlir"), folder.path("link")).unwrap();
+    let run = "run s.mlir --device cpu --entry saxpy --input 2 --input 1,2 --input arg2=y.npy";
+    for line in [
+        "compile s.mlir --target desktop -o s.mlir",
+        "compile s.mlir --emit mlir -o link",
+        "compile manifest.json --emit spv -o .",
+        "opt s.mlir -o ./s.mlir",
+        &format!("{run} --output ./y.npy"),
+        &format!("{run} --output out.npy --stats y.npy"),
+        &format!("{run} --output out.npy --trace s.mlir"),
+    ] {
+        folder.refuses(line, 1, &["it is an input of this command"]);
+    }
+    assert_eq!(
+        [folder.read("s.mlir"), folder.read("manifest.json"), folder.read("y.npy")],
+        [SAXPY_TEXT, SAXPY_TEXT, &y]
+    );
+}

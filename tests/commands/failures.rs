@@ -174,7 +174,7 @@ fn what_a_device_cannot_do_is_refused_at_its_line() {
 }
 
 #[test]
-fn only_the_slack_of_shared_memory_may_be_overrun_and_only_on_a_device() {
+fn shared_memory_may_not_be_overrun() {
     let run = |index: u32, device| {
         let program = format!(
             "func.func @main() {{
@@ -189,10 +189,7 @@ fn only_the_slack_of_shared_memory_may_be_overrun_and_only_on_a_device() {
         );
         on_text(&program, &["run", "--device", device]).0
     };
-    let passed = run(3, "vulkan");
-    assert_eq!((passed.status, passed.stdout.as_str()), (Some(0), "7\n"));
-    assert!(passed.stderr.contains("warning") && passed.stderr.contains("input.mlir:4:"), "{}", passed.stderr);
-    for stopped in [run(4, "vulkan"), run(3, "cpu")] {
+    for stopped in [run(3, "vulkan"), run(3, "cpu")] {
         assert!(stopped.status == Some(1) && stopped.stderr.contains("input.mlir:5:"), "{}", stopped.stderr);
     }
 }

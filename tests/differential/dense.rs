@@ -1,5 +1,6 @@
 //! Generates the dense loop nests that scheduling rewrites: stencils, products, reductions and histograms, with sizes
-//! that do and don't fill tiles, rows that are and aren't aligned, and arguments that alias. All arithmetic is exact.
+//! that do and don't fill tiles, rows that are and aren't aligned, arguments that alias, views, and calls.
+//! All arithmetic is exact.
 
 use std::fmt::Write;
 
@@ -26,6 +27,8 @@ struct Array {
     is_flat: bool,
     /// The array whose memory it shares.
     alias_of: Option<usize>,
+    /// If the nest is given a strided view: where that starts in the memory, and how far apart its elements are.
+    window: Option<(usize, usize)>,
 }
 
 struct Generator {
@@ -39,6 +42,8 @@ struct Generator {
     hidden: Vec<usize>,
     is_static: bool,
     body: String,
+    /// The functions that the nests call.
+    callees: String,
     names: usize,
 }
 
@@ -46,8 +51,8 @@ struct Generator {
 pub fn generate(seed: u64) -> String {
     let mut rng = Rng::with_seed(seed);
     let (element, is_static) = (rng.choice(["i32", "i32", "i32", "i32", "i64", "i16"]).unwrap(), rng.u8(..5) == 0);
-    let (loops, arrays, hidden, body) = Default::default();
-    let mut g = Generator { rng, element, loops, parallel: 0, arrays, hidden, is_static, body, names: 0 };
+    let (loops, arrays, hidden, body, callees) = Default::default();
+    let mut g = Generator { rng, element, loops, parallel: 0, arrays, hidden, is_static, body, callees, names: 0 };
     g.choose_loops();
     let bounds: Vec<_> = g.loops.clone().into_iter().map(|each| g.bounds(each)).collect();
     let mut carried = g.define(format!("arith.constant 7 : {element}"));
@@ -128,7 +133,8 @@ impl Generator {
         let size = |subscript: &Subscript| (subscript.iter().map(end).sum::<usize>() + 3).next_multiple_of(padding);
         let sizes = subscripts.iter().map(size).collect();
         let is_flat = self.chance(15);
-        self.arrays.push(Array { subscripts, sizes, is_flat, alias_of: None });
+        let window = self.chance(15).then(|| (self.pick(&[0, 1, 4, 7]), self.pick(&[1, 1, 2])));
+        self.arrays.push(Array { subscripts, sizes, is_flat, alias_of: None, window });
         self.arrays.len() - 1
     }
 
@@ -159,12 +165,29 @@ impl Generator {
     }
 
     fn type_of(&self, array: usize) -> String {
-        let Array { sizes, is_flat, .. } = &self.arrays[array];
-        format!("memref<{}{}>", "?x".repeat(if *is_flat { 1 } else { sizes.len() }), self.element)
+        let Array { sizes, is_flat, window, .. } = &self.arrays[array];
+        let rank = if *is_flat { 1 } else { sizes.len() };
+        let layout = window.map(|_| format!(", strided<[{}], offset: ?>", vec!["?"; rank].join(", ")));
+        format!("memref<{}{}{}>", "?x".repeat(rank), self.element, layout.unwrap_or_default())
     }
 
     /// The element of the array for this iteration, moved by up to `reach` along each dimension.
     fn place(&mut self, array: usize, reach: usize) -> String {
+        let mut indices = self.indices(array, reach);
+        let (ty, rank) = (self.type_of(array), indices.len());
+        if rank == 1 || !self.chance(10) {
+            return format!("%a{array}[{}] : {ty}", indices.join(", "));
+        }
+        // By way of a view of its row.
+        let (column, ones) = (indices.remove(rank - 1), "1, ".repeat(rank - 1));
+        let stride = if self.arrays[array].window.is_some() { "?" } else { "1" };
+        let row_type = format!("memref<?x{}, strided<[{stride}], offset: ?>>", self.element);
+        let row = format!("[{}, 0] [{ones}%a{array}_{}] [{ones}1]", indices.join(", "), rank - 1);
+        let row = self.define(format!("memref.subview %a{array}{row} : {ty} to {row_type}"));
+        format!("{row}[{column}] : {row_type}")
+    }
+
+    fn indices(&mut self, array: usize, reach: usize) -> Vec<String> {
         let mut indices = Vec::new();
         for subscript in self.arrays[array].subscripts.clone() {
             let shift = self.rng.usize(..=reach);
@@ -180,10 +203,26 @@ impl Generator {
             }
             indices.push(flat);
         }
-        format!("%a{array}[{}] : {}", indices.join(", "), self.type_of(array))
+        indices
+    }
+
+    /// Calls a new function that loads the element.
+    fn load_by_call(&mut self, array: usize, reach: usize) -> String {
+        let (indices, ty, element) = (self.indices(array, reach), self.type_of(array), self.element);
+        let (callee, names) = (format!("@load{}", self.names), &["%i", "%j", "%k", "%l", "%m"][..indices.len()]);
+        let (parameters, subscripts) = (names.join(": index, "), names.join(", "));
+        self.callees += &format!(
+            "func.func {callee}(%a: {ty}, {parameters}: index) -> {element} {{\n  \
+             %v = memref.load %a[{subscripts}] : {ty}\n  return %v : {element}\n}}\n"
+        );
+        let types = ", index".repeat(indices.len());
+        self.define(format!("func.call {callee}(%a{array}, {}) : ({ty}{types}) -> {element}", indices.join(", ")))
     }
 
     fn load(&mut self, array: usize, reach: usize) -> String {
+        if self.chance(5) {
+            return self.load_by_call(array, reach);
+        }
         let place = self.place(array, reach);
         self.define(format!("memref.load {place}"))
     }
@@ -214,9 +253,15 @@ impl Generator {
     }
 
     fn alias(&mut self, of: usize) -> usize {
-        let Array { subscripts, sizes, is_flat, alias_of } = &self.arrays[of];
+        let Array { subscripts, sizes, is_flat, alias_of, window } = &self.arrays[of];
         let (subscripts, sizes) = (subscripts.clone(), sizes.clone());
-        self.arrays.push(Array { subscripts, sizes, is_flat: *is_flat, alias_of: alias_of.or(Some(of)) });
+        self.arrays.push(Array {
+            subscripts,
+            sizes,
+            is_flat: *is_flat,
+            alias_of: alias_of.or(Some(of)),
+            window: *window,
+        });
         self.arrays.len() - 1
     }
 
@@ -293,9 +338,8 @@ impl Generator {
                     (self.array(vec![vec![]]), self.define(format!("arith.index_castui {value} : i32 to index")));
                 let (three, kind) = (self.constant(3), self.pick(&["addi", "addi", "maxs", "ori"]));
                 let bin = self.define(format!("arith.remui {bin}, {three} : index"));
-                self.define(format!(
-                    "memref.atomic_rmw {kind} {value}, %a{table}[{bin}] : (i32, memref<?xi32>) -> i32"
-                ));
+                let ty = self.type_of(table);
+                self.define(format!("memref.atomic_rmw {kind} {value}, %a{table}[{bin}] : (i32, {ty}) -> i32"));
             }
             2 => {
                 let (counter, limit) = (self.rng.usize(..self.parallel), self.size(6));
@@ -348,28 +392,32 @@ impl Generator {
             arguments.push(self.constant(value));
         }
         for array in 0..self.arrays.len() {
-            let Array { sizes, is_flat, alias_of, .. } = &self.arrays[array];
+            let Array { sizes, is_flat, alias_of, window, .. } = &self.arrays[array];
+            let (is_window, (start, step)) = (window.is_some(), window.unwrap_or((0, 1)));
             let (extents, is_flat, owner) = (sizes.clone(), *is_flat, alias_of.unwrap_or(array));
             let sizes: Vec<String> = extents.iter().map(|&size| self.constant(size)).collect();
             parameters.extend((0..sizes.len()).map(|dimension| (format!("%a{array}_{dimension}"), "index".into())));
             arguments.extend(sizes.clone());
             if owner == array {
-                let (len, seed) = (self.constant(extents.iter().product()), self.constant(array));
+                let (len, seed) =
+                    (self.constant(start + step * extents.iter().product::<usize>()), self.constant(array));
                 self.line(format!(
                     "%m{array} = func.call @filled({len}, {seed}) : (index, index) -> memref<?x{element}>"
                 ));
             }
-            let stride = |dimension: usize| extents[dimension + 1..].iter().product();
-            let strides: Vec<String> = (0..extents.len()).map(|dimension| self.constant(stride(dimension))).collect();
-            let strides = [&strides[..strides.len() - 1], &["1".into()]].concat().join(", ");
-            let layout = format!("offset: [0], sizes: [{}], strides: [{strides}]", sizes.join(", "));
-            let ty = self.type_of(array);
-            arguments.push(match is_flat {
-                true => format!("%m{owner}"),
-                false => {
-                    self.define(format!("memref.reinterpret_cast %m{owner} to {layout} : memref<?x{element}> to {ty}"))
-                }
-            });
+            let (view, ty) = (if is_flat { vec![extents.iter().product()] } else { extents }, self.type_of(array));
+            let sizes: Vec<String> = view.iter().map(|&size| self.constant(size)).collect();
+            let stride = |dimension: usize| step * view[dimension + 1..].iter().product::<usize>();
+            let mut strides: Vec<String> = (0..view.len()).map(|dimension| self.constant(stride(dimension))).collect();
+            let mut offset = self.constant(start);
+            if !is_window {
+                (offset, strides[view.len() - 1]) = ("0".into(), "1".into());
+            }
+            let layout =
+                format!("offset: [{offset}], sizes: [{}], strides: [{}]", sizes.join(", "), strides.join(", "));
+            arguments.push(
+                self.define(format!("memref.reinterpret_cast %m{owner} to {layout} : memref<?x{element}> to {ty}")),
+            );
             parameters.push((format!("%a{array}"), ty));
         }
         let types: Vec<&str> = parameters.iter().map(|(_, ty)| &**ty).collect();
@@ -380,7 +428,8 @@ impl Generator {
             self.line(format!("func.call @checksum(%m{array}) : (memref<?x{element}>) -> ()"));
         }
         let parameters: Vec<String> = parameters.iter().map(|(name, ty)| format!("{name}: {ty}")).collect();
-        let (parameters, main, helpers) = (parameters.join(", "), self.body, HELPERS.replace("ELEMENT", element));
+        let (parameters, main, helpers) =
+            (parameters.join(", "), self.body, self.callees + &HELPERS.replace("ELEMENT", element));
         format!(
             "func.func @nests({parameters}) -> {element} {{\n{body}  return {result} : {element}\n}}\n\
              func.func @main() {{\n{main}  return\n}}\n{helpers}"

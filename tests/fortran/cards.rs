@@ -7,7 +7,7 @@ use crate::support::outcome;
 use crate::workspace::{Workspace, sources};
 
 pub fn trials() -> impl Iterator<Item = Trial> {
-    let tests: [(&str, fn(&Workspace)); _] =
+    let tests: [(&str, crate::driver::Test); _] =
         [("software_driver", software_driver), ("overlap", overlap), ("pipeline_cache", pipeline_cache)];
     tests.into_iter().map(|(name, test)| {
         Trial::test(format!("cards/{name}"), move || {

@@ -7,17 +7,24 @@ use libtest_mimic::Trial;
 use crate::support::{outcome, output};
 use crate::workspace::{Workspace, sources};
 
-type Test = fn(&Workspace);
+pub type Test = fn(&Workspace);
 
 pub fn trials() -> impl Iterator<Item = Trial> {
     let tests: [(&str, Test); _] = [
         ("by_way_of_assembly", by_way_of_assembly),
         ("remarks", remarks),
         ("parallel_statements", parallel_statements),
+        ("warnings", warnings),
+        ("failures_of_flang", failures_of_flang),
+        ("damaged_cache", damaged_cache),
+        ("interruption", interruption),
+        ("printed_bytes", printed_bytes),
         ("gamma", gamma),
         ("example", example),
-        ("lost_string", lost_string),
+        ("standard_input", standard_input),
         ("separate_compilation", separate_compilation),
+        ("chosen_routine", chosen_routine),
+        ("options_of_each_file", options_of_each_file),
         ("shared_libraries", shared_libraries),
         ("other_openmp", other_openmp),
         ("host_floats", host_floats),
@@ -72,6 +79,7 @@ fn remarks(folder: &Workspace) {
 fn parallel_statements(folder: &Workspace) {
     let statements = [
         "e = maxval(abs(a)) + sum(a, mask=a > 0) + count(a > 1) + norm2(a)",
+        "a = 0",
         "forall (i=1:n, j=1:n) a(i, j) = a(j, i)",
         "do j = 1, n; do i = 1, n; if (i > j) then; t = 1; else; t = 2; end if; a(i, j) = t; end do; end do",
     ];
@@ -82,6 +90,71 @@ fn parallel_statements(folder: &Workspace) {
     );
     let said = outcome(&mut folder.fc("-c -fopenacc --target desktop --remarks all.f90")).stderr;
     assert!(said.contains("loop is parallel") && !said.contains("sequential"), "{said}");
+}
+
+fn warnings(folder: &Workspace) {
+    let source = sources().join("driver/mistakes.f90");
+    crate::programs::build(folder, &source, "-c -fopenacc -fopenmp --target desktop").unwrap();
+}
+
+/// A script in flang's place that runs `action` in place of the jobs whose arguments match `pattern`.
+fn with_faulty_flang(folder: &Workspace, pattern: &str, action: &str) -> Command {
+    let script = format!(
+        "#!/bin/sh\ncase \"$*\" in\n\
+         -\\#*) flang-22 \"$@\" 2>&1 | sed 's|^ \"[^\"]*flang[^\"]*\"| \"./faulty\"|' >&2; exit;;\n\
+         {pattern}) {action};;\nesac\nexec flang-22 \"$@\"\n"
+    );
+    folder.write("script", &script);
+    // A copy, since a file that any of our threads' children still has open for writing can't be run.
+    prints(folder.command("install").args(["script", "faulty"]));
+    folder.write("wait.f90", "!$acc wait\nend\n");
+    let mut command = folder.fc("-c -fopenacc wait.f90");
+    command.env("GANGPLANK_FLANG", "./faulty");
+    command
+}
+
+fn failures_of_flang(folder: &Workspace) {
+    fails(
+        &mut with_faulty_flang(folder, "*stdin|*emit-fir*", "kill -SEGV $$"),
+        "error: flang crashed on wait.f90 (signal: 11",
+    );
+    fails(
+        &mut with_faulty_flang(folder, "*mlir*", "echo no room >&2; exit 1"),
+        "no room\nerror: flang could not compile the host's code for wait.f90",
+    );
+    fails(&mut folder.fc("wait.f90 -o ./wait.f90"), "can't write ./wait.f90: it is an input");
+    assert_eq!(std::fs::read_to_string(folder.path("wait.f90")).unwrap(), "!$acc wait\nend\n");
+}
+
+fn damaged_cache(folder: &Workspace) {
+    folder.write("module.f90", "use openacc\nend\n");
+    folder.write("header.f90", "include 'openacc_lib.h'\nend\n");
+    let compile = |file| prints(folder.fc("-fsyntax-only -fopenacc").arg(file).env("GANGPLANK_CACHE", "cache"));
+    compile("module.f90");
+    let kept = std::fs::read_dir(folder.path("cache/fortran")).unwrap().map(|entry| entry.unwrap().path());
+    let kept = kept.into_iter().find(|path| path.is_dir()).unwrap();
+    for (lost, user) in [("openacc.mod", "module.f90"), ("openacc_lib.h", "header.f90")] {
+        std::fs::remove_file(kept.join(lost)).unwrap();
+        compile(user);
+    }
+}
+
+fn interruption(folder: &Workspace) {
+    std::fs::create_dir(folder.path("tmp")).unwrap();
+    // The front end finds the temporary folder, signals `fc`, and waits until that has gone.
+    let action = "cat > /dev/null; ls tmp > seen; kill -TERM $PPID; while echo . >&2; do sleep 0.1; done; exit";
+    let run = outcome(with_faulty_flang(folder, "*stdin", action).env("TMPDIR", folder.path("tmp")));
+    assert_eq!(run.status, None, "{}", run.stderr);
+    assert!(std::fs::read_to_string(folder.path("seen")).unwrap().contains("gangplank-"));
+    assert_eq!(std::fs::read_dir(folder.path("tmp")).unwrap().count(), 0);
+}
+
+fn printed_bytes(folder: &Workspace) {
+    let text = "character(3) :: s\ns = 'é' // char(200)\n!$acc serial\nprint *, s, 'ü'\n!$acc end serial\nend\n";
+    folder.write("bytes.f90", text);
+    prints(&mut folder.fc("-fopenacc --target desktop bytes.f90"));
+    let printed = folder.program("a.out").env("GANGPLANK_STATS", "stats.json").output().unwrap().stdout;
+    assert_eq!((&printed[..], folder.launches()), (&b" \xc3\xa9\xc8\xc3\xbc\n"[..], 1));
 }
 
 fn gamma(folder: &Workspace) {
@@ -99,15 +172,16 @@ fn by_way_of_assembly(folder: &Workspace) {
     assert_eq!(folder.launches(), 1);
 }
 
-fn lost_string(folder: &Workspace) {
-    for (clause, is_lost) in [("", true), ("map(tofrom: word)", false)] {
-        folder.write(
-            "word.f90",
-            &format!("character(4) :: word\n!$omp target {clause}\nword = 'gone'\n!$omp end target\nend\n"),
-        );
-        let run = outcome(&mut folder.fc("-c -fopenmp --target desktop word.f90"));
-        assert_eq!((run.status, run.stderr.contains("word.f90:3: warning: ")), (Some(0), is_lost), "{}", run.stderr);
-    }
+/// Only the source shows whether a string is `firstprivate`, and what a loop's mask is.
+fn standard_input(folder: &Workspace) {
+    let text = "use openacc\ncharacter(4) :: word = 'host'\ninteger :: i, a(4) = 0\n!$omp target\nword = 'here'\n\
+                !$omp end target\n!$acc kernels\ndo concurrent (i = 1:4, i > 2)\na(i) = 1\nend do\n!$acc end kernels\n\
+                print '(a, 4i2)', word, a\nend\n";
+    folder.write("piped.f90", text);
+    let source = std::fs::File::open(folder.path("piped.f90")).unwrap();
+    prints(folder.fc("-c -fopenmp -fopenacc --target desktop -ffree-form -x f95 - -o piped.o").stdin(source));
+    prints(&mut folder.fc("piped.o"));
+    assert_eq!(prints(&mut folder.program("a.out")), "here 0 0 1 1\n");
 }
 
 const LIBRARY: &str = "
@@ -159,6 +233,45 @@ fn separate_compilation(folder: &Workspace) {
     assert!(has_build("metal") && !has_build("desktop"));
     let libraries = prints(folder.command("ldd").arg("a.out")).to_lowercase();
     assert!(["gangplank", "flang", "llvm", "omp"].iter().all(|name| !libraries.contains(name)), "{libraries}");
+}
+
+/// A procedure `name` that prints what `coefficient` gives on the device, and on the host.
+fn caller(name: &str) -> String {
+    format!(
+        "subroutine {name}\ninterface\nreal(8) function coefficient(x)\n!$acc routine seq\nreal(8), value :: x\n\
+         end\nend interface\nreal(8) :: x, y\nx = 1 + 1d-12\n!$acc serial copyout(y)\ny = coefficient(x)\n\
+         !$acc end serial\nprint '(2f16.12)', y, coefficient(x)\nend\n"
+    )
+}
+
+const COEFFICIENT: &str =
+    "real(8) function coefficient(x)\n!$acc routine seq\nreal(8), value :: x\ncoefficient = FACTOR*x\nend\n";
+
+/// The device calls the routine that the host does, wherever the files' names would sort.
+fn chosen_routine(folder: &Workspace) {
+    folder.write("main.f90", &format!("{}call show\nend\n", caller("show")));
+    folder.write("routine.F90", COEFFICIENT);
+    prints(&mut folder.fc("-c -fopenacc --target desktop main.f90"));
+    for (factor, flag, name) in [(1, "-fopenacc", "one"), (2, "-fopenacc", "two"), (3, "", "plain")] {
+        prints(&mut folder.fc(&format!("-c {flag} -DFACTOR={factor} routine.F90 -o {name}.o")));
+        prints(folder.command("ar").args(["rc", &format!("lib{name}.a"), &format!("{name}.o")]));
+    }
+    for files in ["two.o libone.a", "-L. -ltwo -lone"] {
+        prints(&mut folder.fc(&format!("main.o {files}")));
+        assert_eq!(prints(&mut folder.program("a.out")), "  2.000000000002  2.000000000002\n");
+    }
+    fails(&mut folder.fc("main.o plain.o libone.a"), "the linker takes it from plain.o, which has no version");
+}
+
+fn options_of_each_file(folder: &Workspace) {
+    folder.write("exact.f90", &format!("{}call exact\ncall rough\nend\n", caller("exact")));
+    folder.write("rough.f90", &caller("rough"));
+    folder.write("routine.F90", COEFFICIENT);
+    prints(&mut folder.fc("-c -fopenacc --target desktop -DFACTOR=1 exact.f90 routine.F90"));
+    prints(&mut folder.fc("-c -fopenacc --target desktop --f64 demote rough.f90"));
+    prints(&mut folder.fc("--f64 demote rough.o exact.o routine.o"));
+    let printed = prints(&mut folder.program("a.out"));
+    assert_eq!(printed, "  1.000000000001  1.000000000001\n  1.000000000000  1.000000000001\n");
 }
 
 /// The program's region calls a routine of a library that has such a region itself.
@@ -314,13 +427,19 @@ fn typed_handles(folder: &Workspace) {
 }
 
 fn behind_mpifort(folder: &Workspace) {
+    let mpifort = |arguments: &str| {
+        let mut command = folder.command("timeout");
+        command.args(["120", "mpifort"]).args(arguments.split(' '));
+        prints(command.env("OMPI_FC", concat!(env!("CARGO_BIN_EXE_gangplank"), " fc")))
+    };
     let text = include_str!("driver/halo.f90").replace("  use mpi\n", "");
     folder.write("halo.f90", &text.replace("implicit none", "implicit none\n  include 'mpif.h'"));
-    prints(folder.command("mpifort").env("OMPI_FC", concat!(env!("CARGO_BIN_EXE_gangplank"), " fc")).args([
-        "-fopenacc",
-        "--target",
-        "desktop",
-        "halo.f90",
-    ]));
+    mpifort("-fopenacc --target desktop halo.f90");
     run_on_two_ranks(folder);
+
+    // A file that reaches MPI's module only by way of another.
+    folder.write("wrapper.f90", "module wrapper\nuse mpi\nend\n");
+    folder.write("user.f90", "use wrapper\nprint '(i0)', MPI_SUCCESS\nend\n");
+    mpifort("wrapper.f90 user.f90");
+    assert_eq!(prints(&mut folder.program("a.out")), "0\n");
 }

@@ -32,7 +32,7 @@ struct Header {
 #[derive(Deserialize)]
 struct BuildHeader {
     name: String,
-    /// Extensions of the format that a reader must know to use the build. This release knows none.
+    /// Extensions of the format that a reader must know to use the build.
     #[serde(default)]
     requires: Vec<String>,
 }
@@ -54,7 +54,9 @@ impl<'a> Bundle<'a> {
         let (mut builds, mut newer_builds) = (Vec::new(), Vec::new());
         for build in &manifest.builds {
             match BuildHeader::deserialize(build).map_err(malformed(MANIFEST))? {
-                BuildHeader { name, requires } if !requires.is_empty() => newer_builds.push(name),
+                BuildHeader { name, requires } if requires.iter().any(|it| it != super::SECTIONS) => {
+                    newer_builds.push(name)
+                }
                 _ => builds.push(read_build(build)?),
             }
         }

@@ -31,7 +31,8 @@ impl Writer {
         let modules = code().map(|words| self.modules.insert(to_bytes(words))).collect();
         let plan = serde_json::to_vec(&Plan { offloads, kernels, modules }).expect("it is plain data");
         let plan = self.plans.insert(plan);
-        self.push(Build { name: name.to_owned(), target: target.clone(), plan })?;
+        let requires = program.asks_about_sections().then(|| super::SECTIONS.to_owned()).into_iter().collect();
+        self.push(Build { name: name.to_owned(), target: target.clone(), plan, requires })?;
         Ok(self.builds.len() - 1)
     }
 

@@ -55,7 +55,6 @@ impl Target {
         target.env.limits.max_subgroup_size = Some(64);
         target.device.max_storage_buffers = 29;
         target.device.max_binding_bytes = 1 << 30;
-        target.device.max_immediate_bytes = 4096;
         target.device.through_naga = true;
         target
     }

@@ -181,6 +181,17 @@ impl Devices {
         self.acc_device().map(drop)
     }
 
+    /// That of OpenMP, unless the program has chosen one in OpenACC, whose directives may then hold the data.
+    pub fn concurrent_device(&mut self) -> Result<Option<usize>> {
+        let choice = self.choice()?;
+        let is_chosen = choice.acc_number != 0 || choice.acc_type == device_type::HOST || choice.acc_is_asked;
+        if choice.omp_number.is_none() && choice.omp_offload != Offload::Disabled && (is_chosen || self.follows_any()) {
+            return self.acc_device_with_data();
+        }
+        let number = self.omp_default()?;
+        self.omp_device(number)
+    }
+
     pub fn omp_default(&mut self) -> Result<i64> {
         let &mut Choice { omp_number, omp_offload, .. } = self.choice()?;
         match omp_number {

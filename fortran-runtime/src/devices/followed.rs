@@ -33,6 +33,10 @@ impl Devices {
         self.followed.push(Followed { descriptor, actions, label, seen: Default::default(), data: 0..0 });
     }
 
+    pub(super) fn follows_any(&self) -> bool {
+        !self.followed.is_empty()
+    }
+
     pub fn unfollow(&mut self, descriptor: Descriptor) {
         self.followed.retain(|it| it.descriptor.0 != descriptor.0);
     }

@@ -12,31 +12,31 @@ use crate::process::{Runtime, note, with};
 /// Describes the next dimension, from the innermost, for the next call that takes an address. An extent of -1 is that
 /// of an assumed-size array.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_dimension(extent: i64, byte_stride: i64) {
+pub(super) extern "C" fn gangplank_fc_dimension(extent: i64, byte_stride: i64) {
     note(|runtime| runtime.pending.dimensions.push(Dimension { extent, byte_stride }))
 }
 
 /// Narrows the next dimension of the next clause to these indices, which count from 0.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_bounds(first: i64, last: i64) {
+pub(super) extern "C" fn gangplank_fc_bounds(first: i64, last: i64) {
     note(|runtime| runtime.pending.bounds.push((first, last)))
 }
 
 /// Each element of the next clause has a descriptor in these bytes, which a copy back must leave alone.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_preserve(offset: u64, bytes: u64) {
+pub(super) extern "C" fn gangplank_fc_preserve(offset: u64, bytes: u64) {
     note(|runtime| runtime.pending.descriptors.push(offset..offset + bytes))
 }
 
 /// The address of a descriptor, which FIR can pass but has no op to give.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_descriptor(descriptor: Descriptor) -> Descriptor {
+pub(super) extern "C" fn gangplank_fc_descriptor(descriptor: Descriptor) -> Descriptor {
     descriptor
 }
 
 /// Adds a clause to the pending ones. `actions` are the bits of [`DataActions`].
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_clause(first: u64, element_bytes: u64, actions: u64, site: Text, name: Text) {
+pub(super) extern "C" fn gangplank_fc_clause(first: u64, element_bytes: u64, actions: u64, site: Text, name: Text) {
     with(|runtime| {
         let array = runtime.pending.take_array(first, element_bytes);
         runtime.add_clause(array, actions, Label { site, name })
@@ -45,7 +45,7 @@ extern "C" fn gangplank_fc_clause(first: u64, element_bytes: u64, actions: u64, 
 
 /// The same for the data that a descriptor describes.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_described_clause(descriptor: Descriptor, actions: u64, site: Text, name: Text) {
+pub(super) extern "C" fn gangplank_fc_described_clause(descriptor: Descriptor, actions: u64, site: Text, name: Text) {
     with(|runtime| {
         // Under a false `if`, a pointer may be undefined.
         let descriptor = if runtime.devices.active.is_some() { descriptor } else { Descriptor(0) };
@@ -57,26 +57,26 @@ extern "C" fn gangplank_fc_described_clause(descriptor: Descriptor, actions: u64
 
 /// Maps what the pending clauses name, if it is absent, and takes a reference to it.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_enter() {
+pub(super) extern "C" fn gangplank_fc_enter() {
     with(|runtime| runtime.act(Action::Enter))
 }
 
 /// Gives up a reference to what the pending clauses name.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_exit() {
+pub(super) extern "C" fn gangplank_fc_exit() {
     with(|runtime| runtime.act(Action::Exit))
 }
 
 /// Copies what the pending clauses name.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_update() {
+pub(super) extern "C" fn gangplank_fc_update() {
     with(|runtime| runtime.act(Action::Update))
 }
 
 /// Enters the pending clauses, and gives a number for [`gangplank_fc_close`]. The region then ends with the data and
 /// the device that it began with, whatever has become of the descriptors and the current device.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_open() -> u64 {
+pub(super) extern "C" fn gangplank_fc_open() -> u64 {
     with(|runtime| {
         runtime.regions_opened += 1;
         let region = runtime.regions_opened;
@@ -86,19 +86,25 @@ extern "C" fn gangplank_fc_open() -> u64 {
 
 /// Exits the clauses of a region, if it is open.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_close(region: u64) {
+pub(super) extern "C" fn gangplank_fc_close(region: u64) {
     with(|runtime| runtime.close(region))
 }
 
 /// Puts what the pending clauses name on every device for good, with the contents that it has now. It opens none.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_declare() {
+pub(super) extern "C" fn gangplank_fc_declare() {
     note(|runtime| runtime.devices.add_residents(&std::mem::take(&mut runtime.pending.clauses)))
 }
 
 /// The device address of an array, for `use_device`. Absent data keeps its address, unless `actions` has `PRESENT`.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_use_device(first: u64, element_bytes: u64, actions: u64, site: Text, name: Text) -> u64 {
+pub(super) extern "C" fn gangplank_fc_use_device(
+    first: u64,
+    element_bytes: u64,
+    actions: u64,
+    site: Text,
+    name: Text,
+) -> u64 {
     with(|runtime| {
         let array = runtime.pending.take_array(first, element_bytes);
         runtime.use_device(&array, actions, Label { site, name })
@@ -107,7 +113,12 @@ extern "C" fn gangplank_fc_use_device(first: u64, element_bytes: u64, actions: u
 
 /// The same for a descriptor, which it changes.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_described_use_device(descriptor: Descriptor, actions: u64, site: Text, name: Text) {
+pub(super) extern "C" fn gangplank_fc_described_use_device(
+    descriptor: Descriptor,
+    actions: u64,
+    site: Text,
+    name: Text,
+) {
     with(|runtime| {
         let address = runtime.use_device(&Array::described(descriptor), actions, Label { site, name })?;
         descriptor.set_base(address);

@@ -9,7 +9,7 @@ const NO_NUMBER: i64 = i64::MIN;
 
 /// Starts an OpenACC directive, and says whether it uses a device. `condition` is 0 where its clauses forbid that.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_acc_directive(condition: i64, site: Text) -> i64 {
+pub(super) extern "C" fn gangplank_fc_acc_directive(condition: i64, site: Text) -> i64 {
     with(|runtime| {
         runtime.site = site;
         runtime.devices.active = if condition == 0 { None } else { runtime.devices.acc_device_with_data()? };
@@ -19,7 +19,7 @@ extern "C" fn gangplank_fc_acc_directive(condition: i64, site: Text) -> i64 {
 
 /// The same for OpenMP, with the number in the `device` clause or [`NO_NUMBER`].
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_omp_directive(condition: i64, number: i64, site: Text) -> i64 {
+pub(super) extern "C" fn gangplank_fc_omp_directive(condition: i64, number: i64, site: Text) -> i64 {
     with(|runtime| {
         runtime.site = site;
         let number = if number == NO_NUMBER { runtime.devices.omp_default()? } else { number };
@@ -28,10 +28,23 @@ extern "C" fn gangplank_fc_omp_directive(condition: i64, number: i64, site: Text
     })
 }
 
+/// The same for a `do concurrent`. One inside a loop that runs on the host stays there too, with that loop's data.
+#[unsafe(no_mangle)]
+pub(super) extern "C" fn gangplank_fc_concurrent_directive(site: Text) -> i64 {
+    with(|runtime| {
+        if runtime.loan.depth > 0 {
+            return Ok(0);
+        }
+        runtime.site = site;
+        runtime.devices.active = runtime.devices.concurrent_device()?;
+        Ok(runtime.devices.active.is_some().into())
+    })
+}
+
 /// `acc set`, and with `opens` `acc init`. The type is one of the `openacc` module, and the number may be
 /// [`NO_NUMBER`].
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_set_device(ty: i64, number: i64, opens: i64, site: Text) {
+pub(super) extern "C" fn gangplank_fc_set_device(ty: i64, number: i64, opens: i64, site: Text) {
     with(|runtime| {
         runtime.site = site;
         runtime.devices.set_acc_device(ty as i32, Some(number).filter(|&number| number != NO_NUMBER))?;
@@ -44,19 +57,19 @@ extern "C" fn gangplank_fc_set_device(ty: i64, number: i64, opens: i64, site: Te
 
 /// `acc set default_async`.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_set_default_async(queue: i64) {
+pub(super) extern "C" fn gangplank_fc_set_default_async(queue: i64) {
     crate::queues::acc_set_default_async(queue as i32);
 }
 
 /// The program is about to call a routine here, on this variable if the name is not empty.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_caller(site: Text, name: Text) {
+pub(super) extern "C" fn gangplank_fc_caller(site: Text, name: Text) {
     note(|runtime| runtime.caller = Label { site, name })
 }
 
 /// Waits for all that was launched, so that a program that times itself sees the work done.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_wait(site: Text) {
+pub(super) extern "C" fn gangplank_fc_wait(site: Text) {
     with(|runtime| {
         runtime.site = site;
         runtime.devices.wait()
@@ -65,6 +78,6 @@ extern "C" fn gangplank_fc_wait(site: Text) {
 
 /// The host enters a `parallel` region, with 1, or leaves one, with -1.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_nest(change: i64) {
+pub(super) extern "C" fn gangplank_fc_nest(change: i64) {
     crate::openmp::nest(change as i32);
 }

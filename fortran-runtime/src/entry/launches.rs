@@ -2,6 +2,7 @@
 
 use crate::address::is_on_device;
 use crate::clauses::Array;
+use crate::descriptor::Dimension;
 use crate::device::{Action, Device};
 use crate::devices::Devices;
 use crate::failure::{Failure, Label, Result};
@@ -14,7 +15,7 @@ fn active(devices: &mut Devices) -> Result<&mut Device> {
 
 /// Starts a launch from the bundle that follows the 8 bytes of its length. Each device loads it once.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_begin(length: u64, site: Text) {
+pub(super) extern "C" fn gangplank_fc_begin(length: u64, site: Text) {
     with(|runtime| {
         runtime.site = site;
         let bundle = length + 8;
@@ -25,7 +26,7 @@ extern "C" fn gangplank_fc_begin(length: u64, site: Text) {
 /// The zero-extended bits of a scalar of up to 8 bytes. With `wants_device` they are those of the device's copy, if
 /// there is one, which takes a wait.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_read(address: u64, bytes: u64, wants_device: i64) -> u64 {
+pub(super) extern "C" fn gangplank_fc_read(address: u64, bytes: u64, wants_device: i64) -> u64 {
     if address == 0 {
         return 0;
     }
@@ -46,7 +47,7 @@ extern "C" fn gangplank_fc_read(address: u64, bytes: u64, wants_device: i64) -> 
 
 /// Ends the program unless something that the kernels rely on `holds`.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_require(holds: u64, site: Text, message: Text) {
+pub(super) extern "C" fn gangplank_fc_require(holds: u64, site: Text, message: Text) {
     if holds == 0 {
         with(|_| Err(Failure::from(message.as_str()).at(site)))
     }
@@ -54,20 +55,20 @@ extern "C" fn gangplank_fc_require(holds: u64, site: Text, message: Text) {
 
 /// Enters the pending clauses until [`gangplank_fc_end`], which exits them with the same actions less `PRESENT`.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_hold() {
+pub(super) extern "C" fn gangplank_fc_hold() {
     with(|runtime| runtime.launch.hold(active(&mut runtime.devices)?, &mut runtime.pending.clauses))
 }
 
 /// Enters the pending clauses for good. It is for constants.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_keep() {
+pub(super) extern "C" fn gangplank_fc_keep() {
     with(|runtime| runtime.act(Action::Enter))
 }
 
 /// The device address of an array with the pending dimensions. Only a section of it need be present, so the address
 /// may lie outside the buffer. For empty data it is that of an empty buffer.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_device_address(first: u64, element_bytes: u64, site: Text, name: Text) -> u64 {
+pub(super) extern "C" fn gangplank_fc_device_address(first: u64, element_bytes: u64, site: Text, name: Text) -> u64 {
     with(|runtime| {
         let array = runtime.pending.take_array(first, element_bytes);
         let address = active(&mut runtime.devices)?.required_address_of(&array);
@@ -77,7 +78,7 @@ extern "C" fn gangplank_fc_device_address(first: u64, element_bytes: u64, site: 
 
 /// The same for a copy of the host's array that lasts until [`gangplank_fc_end`], whether the array is present or not.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_snapshot(first: u64, element_bytes: u64, site: Text, name: Text) -> u64 {
+pub(super) extern "C" fn gangplank_fc_snapshot(first: u64, element_bytes: u64, site: Text, name: Text) -> u64 {
     with(|runtime| {
         let array = runtime.pending.take_array(first, element_bytes);
         let address = runtime.launch.snapshot(active(&mut runtime.devices)?, &array);
@@ -87,13 +88,13 @@ extern "C" fn gangplank_fc_snapshot(first: u64, element_bytes: u64, site: Text, 
 
 /// The device address of memory that lasts until [`gangplank_fc_end`].
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_allocate(bytes: i64) -> u64 {
+pub(super) extern "C" fn gangplank_fc_allocate(bytes: i64) -> u64 {
     with(|runtime| runtime.launch.allocate(active(&mut runtime.devices)?, bytes.max(0) as u64))
 }
 
 /// Stores a scalar of 1, 2, 4 or 8 bytes. For a host address, it goes to the device's copy if there is one.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_write(address: u64, bytes: u64, bits: u64) {
+pub(super) extern "C" fn gangplank_fc_write(address: u64, bytes: u64, bits: u64) {
     with(|runtime| {
         let (device, value) = (active(&mut runtime.devices)?, &bits.to_le_bytes()[..bytes as usize]);
         match device.address_of(&Array::bytes(address, bytes))? {
@@ -107,33 +108,36 @@ extern "C" fn gangplank_fc_write(address: u64, bytes: u64, bits: u64) {
 
 /// Appends a scalar argument.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_scalar(bits: u64) {
+pub(super) extern "C" fn gangplank_fc_scalar(bits: u64) {
     note(|runtime| runtime.launch.push_scalar(bits))
 }
 
-/// Appends a memref, whose dimensions are the pending ones in reverse.
+/// Describes the next dimension of the next memref, from the outermost. `origin` is the subscript of its first element.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_buffer(address: u64) {
-    with(|runtime| {
-        let dimensions = std::mem::take(&mut runtime.pending.dimensions);
-        runtime.launch.push_buffer(active(&mut runtime.devices)?, address, &dimensions)
-    })
+pub(super) extern "C" fn gangplank_fc_buffer_dimension(extent: i64, byte_stride: i64, origin: i64) {
+    note(|runtime| runtime.launch.push_dimension(Dimension { extent, byte_stride }, origin))
+}
+
+/// Appends a memref.
+#[unsafe(no_mangle)]
+pub(super) extern "C" fn gangplank_fc_buffer(address: u64) {
+    with(|runtime| runtime.launch.push_buffer(active(&mut runtime.devices)?, address))
 }
 
 /// Records an offload with the arguments so far. It waits only if that has results or prints.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_launch(offload: Text) {
+pub(super) extern "C" fn gangplank_fc_launch(offload: Text) {
     with(|runtime| runtime.launch.run(active(&mut runtime.devices)?, offload.as_str()))
 }
 
 /// The bits of a result of the latest offload.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_result(number: u64) -> u64 {
+pub(super) extern "C" fn gangplank_fc_result(number: u64) -> u64 {
     with(|runtime| Ok(*runtime.launch.results.get(number as usize).ok_or("the offload has too few results")?))
 }
 
 /// Exits what was held, and frees what was allocated.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_end() {
+pub(super) extern "C" fn gangplank_fc_end() {
     with(|runtime| runtime.launch.end(active(&mut runtime.devices)?))
 }

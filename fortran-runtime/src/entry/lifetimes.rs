@@ -2,6 +2,7 @@
 
 use super::data::to_actions;
 use crate::clauses::Array;
+use crate::components::Layout;
 use crate::descriptor::Descriptor;
 use crate::failure::Label;
 use crate::host::Text;
@@ -9,7 +10,7 @@ use crate::process::{note, with};
 
 /// Ends the mappings of a variable that is about to go.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_forget(first: u64, bytes: u64) {
+pub(super) extern "C" fn gangplank_fc_forget(first: u64, bytes: u64) {
     // Host code frees memory all the time, and nearly none of it is mapped.
     if note(|runtime| runtime.devices.has_mapping_in(first..first + bytes)) {
         with(|runtime| runtime.devices.forget(first..first + bytes))
@@ -18,19 +19,40 @@ extern "C" fn gangplank_fc_forget(first: u64, bytes: u64) {
 
 /// The same for the data of an allocatable or a pointer.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_described_forget(descriptor: Descriptor) {
+pub(super) extern "C" fn gangplank_fc_described_forget(descriptor: Descriptor) {
     gangplank_fc_forget(descriptor.base(), gangplank_fc_bytes(descriptor));
+}
+
+/// flang's runtime is about to free the allocatable components of this data, whose type has this [`Layout`]. A final
+/// procedure may still use their mappings, which last until [`gangplank_fc_destroyed`].
+#[unsafe(no_mangle)]
+pub(super) extern "C" fn gangplank_fc_destroying(descriptor: Descriptor, layout: Text) {
+    note(|runtime| {
+        let parts = match runtime.devices.has_mappings() {
+            true => Layout::parse(layout.as_str()).parts(&Array::described(descriptor)),
+            false => Vec::new(),
+        };
+        let owned = parts.into_iter().filter(|part| part.is_allocatable);
+        runtime.doomed.push(owned.map(|part| part.array.section().span()).collect());
+    })
+}
+
+#[unsafe(no_mangle)]
+pub(super) extern "C" fn gangplank_fc_destroyed() {
+    for bytes in note(|runtime| runtime.doomed.pop()).unwrap_or_default() {
+        gangplank_fc_forget(bytes.start, bytes.end - bytes.start);
+    }
 }
 
 /// Where the data of an allocatable starts.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_first(descriptor: Descriptor) -> u64 {
+pub(super) extern "C" fn gangplank_fc_first(descriptor: Descriptor) -> u64 {
     descriptor.base()
 }
 
 /// How long it is.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_bytes(descriptor: Descriptor) -> u64 {
+pub(super) extern "C" fn gangplank_fc_bytes(descriptor: Descriptor) -> u64 {
     match descriptor.base() {
         0 => 0,
         _ => descriptor.dimensions().fold(descriptor.element_bytes(), |bytes, it| bytes * it.extent.max(0) as u64),
@@ -39,7 +61,7 @@ extern "C" fn gangplank_fc_bytes(descriptor: Descriptor) -> u64 {
 
 /// Ends the mappings of the data that an allocatable had before an assignment, if that has reallocated it.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_assigned(descriptor: Descriptor, first: u64, bytes: u64) {
+pub(super) extern "C" fn gangplank_fc_assigned(descriptor: Descriptor, first: u64, bytes: u64) {
     if bytes != 0 && (descriptor.base(), gangplank_fc_bytes(descriptor)) != (first, bytes) {
         gangplank_fc_forget(first, bytes);
     }
@@ -47,18 +69,18 @@ extern "C" fn gangplank_fc_assigned(descriptor: Descriptor, first: u64, bytes: u
 
 /// `move_alloc` is about to hand this data on, with its mappings.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_moving(descriptor: Descriptor) {
+pub(super) extern "C" fn gangplank_fc_moving(descriptor: Descriptor) {
     note(|runtime| runtime.devices.disown(&Array::described(descriptor).section().span()))
 }
 
 /// Keeps whatever memory an allocatable has on the current device, until [`gangplank_fc_unfollow`].
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_follow(descriptor: Descriptor, actions: u64, site: Text, name: Text) {
+pub(super) extern "C" fn gangplank_fc_follow(descriptor: Descriptor, actions: u64, site: Text, name: Text) {
     note(|runtime| runtime.devices.follow(descriptor, to_actions(actions), Label { site, name }))
 }
 
 /// The descriptor is about to go.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_unfollow(descriptor: Descriptor) {
+pub(super) extern "C" fn gangplank_fc_unfollow(descriptor: Descriptor) {
     note(|runtime| runtime.devices.unfollow(descriptor))
 }

@@ -7,7 +7,7 @@ use crate::process::with;
 
 /// A copy of these bytes for [`gangplank_fc_release`], with their contents if `copies`.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_private(address: u64, bytes: i64, copies: i64) -> u64 {
+pub(super) extern "C" fn gangplank_fc_private(address: u64, bytes: i64, copies: i64) -> u64 {
     if address == 0 {
         return 0;
     }
@@ -19,7 +19,7 @@ extern "C" fn gangplank_fc_private(address: u64, bytes: i64, copies: i64) -> u64
 
 /// The same for the data of a descriptor, which it turns to the copy.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_described_private(descriptor: Descriptor, copies: i64) -> u64 {
+pub(super) extern "C" fn gangplank_fc_described_private(descriptor: Descriptor, copies: i64) -> u64 {
     let array = Array::described(descriptor);
     if array.first == 0 {
         return 0;
@@ -44,6 +44,6 @@ extern "C" fn gangplank_fc_described_private(descriptor: Descriptor, copies: i64
 
 /// Frees a private copy.
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_fc_release(copy: u64) {
+pub(super) extern "C" fn gangplank_fc_release(copy: u64) {
     host::free(copy);
 }

@@ -89,13 +89,16 @@ impl Translator<'_> {
             return Ok(argument);
         }
         let (memref, indices) = self.locate(view)?;
-        Ok(self.e.b().load(memref, &indices))
+        let value = self.e.b().load(memref, &indices);
+        self.name_subscripts(self.e.ir.defining_op(value).expect("it is a load"), view);
+        Ok(value)
     }
 
     pub(super) fn store_scalar(&mut self, value: Value, view: &View) -> Result<()> {
         self.note_write(view, false);
         let (memref, indices) = self.locate(view)?;
-        self.e.b().store(value, memref, &indices);
+        let store = self.e.b().store(value, memref, &indices);
+        self.name_subscripts(store, view);
         Ok(())
     }
 
@@ -191,7 +194,12 @@ impl Translator<'_> {
         let extents: Values = extents.into_iter().map(|extent| self.unless_null(address.value, extent)).collect();
         let is_contiguous = matches!(**content, FirType::Heap(_)) && !is_polymorphic;
         let view = self.host_root(&address, target.element(), &extents, (!is_contiguous).then_some(strides))?;
-        Ok(Descriptor { pointer: Pointer::View(view), lower })
+        let pointer = Pointer::View(view);
+        // The bounds of an assumed-shape array are those of its declaration.
+        if content.target().is_some() {
+            self.note_lower_bounds(&pointer, &lower);
+        }
+        Ok(Descriptor { pointer, lower })
     }
 
     /// Blocks that must have been entered on the way to the present position.

@@ -93,6 +93,8 @@ impl Translator<'_> {
 
     fn reshaped(&mut self, mut view: View, extents: &[Value], association: Association) -> Result<View> {
         let (zero, one) = (self.e.index(0), self.e.index(1));
+        // flang makes one row of a whole array to fill it.
+        let association = if view.axes.len() > extents.len() { Association::Sequence } else { association };
         if !view.axes.is_empty() {
             view.taken_from = view.axes.drain(..).map(|axis| (axis, zero)).collect();
         }

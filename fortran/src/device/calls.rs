@@ -32,11 +32,12 @@ impl Translator<'_> {
             return self.intrinsic(op, name).map(Vec::from_iter);
         }
         self.lacks_routine = true;
+        let lack = match self.units.overrider(name) {
+            Some(file) => format!("the linker takes it from {file}, which has no version of it for the device"),
+            None => "no file has a version of it for the device".into(),
+        };
         Err(self
-            .refusal(format!(
-                "`{}` is called on the device, but no file has a version of it for the device",
-                source_name(name)
-            ))
+            .refusal(format!("`{}` is called on the device, but {lack}", source_name(name)))
             .with_help("give it `!$acc routine` or `!$omp declare target`, and compile its file with `gangplank fc` and the same flags"))
     }
 
@@ -93,13 +94,13 @@ impl Translator<'_> {
     fn lend_result(&self, call: Op, callee: &Ir, function: Op, inner: &mut Frame) -> Option<()> {
         let ir = self.fir();
         let result = ir.results(call).next().filter(|&result| !self.type_of(result).extents().is_empty())?;
-        let save = ir.users(result).find(|&user| ir.name(user) == "fir.save_result")?;
+        let save = ir.users(result).find(|&user| ir.kind(user) == fir::SAVE_RESULT)?;
         let array = self.frame.meanings.get(&ir.operand(save, 1))?;
         let exits = callee.collect(function, |op| callee.kind(op) == func::RETURN);
-        let loads = exits.into_iter().map(|exit| fir::defined_by(callee, callee.operand(exit, 0), "fir.load"));
+        let loads = exits.into_iter().map(|exit| callee.defined_by(callee.operand(exit, 0), fir::LOAD));
         let loads = loads.collect::<Option<Vec<Op>>>()?;
-        let declare = fir::defined_by(callee, callee.operand(*loads.first()?, 0), "fir.declare")?;
-        let variable = fir::defined_by(callee, callee.operand(declare, 0), "fir.alloca")?;
+        let declare = callee.defined_by(callee.operand(*loads.first()?, 0), fir::DECLARE)?;
+        let variable = callee.defined_by(callee.operand(declare, 0), fir::ALLOCA)?;
         inner.meanings.insert(callee.result(variable), array.clone());
         inner.meanings.extend(loads.iter().map(|&load| (callee.result(load), Meaning::Data(Values::new()))));
         inner.skipped.extend(loads.into_iter().chain([variable]));

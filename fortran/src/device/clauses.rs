@@ -2,6 +2,7 @@
 
 use gangplank_frontend::attr::NamedAttr;
 use gangplank_frontend::dialects::{Dialect, acc};
+use gangplank_frontend::enums::ReductionOperator as Operator;
 use gangplank_frontend::{Attr, NewOp, Op, OpKind, Result, Traits, Value, Values};
 
 use super::Translator;
@@ -151,12 +152,7 @@ impl Translator<'_> {
             if is_openmp {
                 argument = Some(clauses.add_openmp(purpose, original, recipe));
             } else {
-                let ty = self.e.ir.ty(original);
-                let item = NewOp::new(purpose.openacc_op())
-                    .groups(&[("var", &[original])])
-                    .attr("varType", Attr::Type(ty.element()));
-                let name = self.variable(view.column.root).map(|variable| ("name", Attr::string(&variable.name)));
-                shadow.memref = self.e.b().value(item.attr("recipe", recipe).attrs(name.as_slice()).result(ty));
+                shadow.memref = self.openacc_item(purpose, view, original, recipe);
                 clauses.add(purpose.openacc_field(), shadow.memref);
             }
             // The passes see to the copies of a reduction.
@@ -173,6 +169,27 @@ impl Translator<'_> {
             }
             (meaning, _) => meaning,
         })
+    }
+
+    /// Adds an item that has only an operator, as those of `reduce` have.
+    pub(super) fn reduction(&mut self, variable: Value, operator: Operator, clauses: &mut Clauses) -> Result<()> {
+        let (pointer, data) = self.data_of(variable)?;
+        for view in self.columns(pointer, data.element())? {
+            let (memref, sizes) = self.item(&view, Purpose::Reduction)?;
+            let recipe = self.declare_reduction(operator, self.e.ir.ty(memref), data.element())?;
+            clauses
+                .add(Purpose::Reduction.openacc_field(), self.openacc_item(Purpose::Reduction, &view, memref, recipe));
+            let View { column, copy, first, .. } = view;
+            clauses.shadows.push((Shadow { column, copy, memref, first, sizes }, None));
+        }
+        Ok(())
+    }
+
+    fn openacc_item(&mut self, purpose: Purpose, view: &View, original: Value, recipe: Attr) -> Value {
+        let (ty, name) = (self.e.ir.ty(original), self.name_of(view.column.root));
+        let item = NewOp::new(purpose.openacc_op()).groups(&[("var", &[original])]);
+        let item = item.attr("varType", Attr::Type(ty.element())).attr("recipe", recipe).attr("name", name);
+        self.e.b().value(item.result(ty))
     }
 
     pub(super) fn has_default_values(&self, recipe: Op) -> bool {
@@ -220,7 +237,8 @@ impl Translator<'_> {
             return Err(self.refusal("a section with strides can't be private or reduced"));
         }
         if purpose == Purpose::Private {
-            return Ok((self.e.alloca(self.e.position, &sizes, ty), sizes));
+            let mold = self.e.alloca(self.e.position, &sizes, ty);
+            return Ok((self.e.name(mold, self.name_of(view.column.root)), sizes));
         }
         if purpose == Purpose::Reduction {
             self.note_write(view, true);
@@ -232,7 +250,14 @@ impl Translator<'_> {
             Some(shadow) => shadow.sizes.clone(),
             None => self.geometry(&view.column)?.0,
         };
-        let is_whole = sizes == whole && first.iter().all(|&index| self.e.constant(index) == Some(0));
-        Ok((if is_whole { memref } else { self.e.subview(memref, &first, &sizes) }, sizes))
+        let is_whole = sizes == whole
+            && !self.is_open_ended(view.column.root)
+            && first.iter().all(|&index| self.e.constant(index) == Some(0));
+        if is_whole {
+            return Ok((memref, sizes));
+        }
+        let section = self.e.subview(memref, &first, &sizes);
+        self.name_subscripts(self.e.ir.defining_op(section).expect("it is a view"), view);
+        Ok((section, sizes))
     }
 }

@@ -1,5 +1,6 @@
 //! Regions, branches and loops.
 
+use gangplank_abi::entry;
 use gangplank_frontend::dialects::{acc, arith, cf, scf};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{Attr, Block, Ir, NewOp, Op, OpKind, Position, Region, Result, Type, Value, Values};
@@ -60,20 +61,22 @@ impl Translator<'_> {
     fn terminator(&mut self, op: Op, blocks: &Blocks, exit: Exit) -> Result<()> {
         let ir = self.fir();
         let successors: Vec<Block> = ir.successors(op).iter().map(|successor| blocks[successor]).collect();
-        match ir.name(op) {
-            "cf.br" => self.all_data(ir.operands(op)).map(|passed| self.jump(successors[0], &passed)),
-            "cf.cond_br" => {
+        match ir.kind(op) {
+            cf::BR => self.all_data(ir.operands(op)).map(|passed| self.jump(successors[0], &passed)),
+            cf::COND_BR => {
                 let condition = self.number(ir.operand(op, 0))?;
                 let passed =
                     [self.all_data(ir.successor_operands(op, 0))?, self.all_data(ir.successor_operands(op, 1))?];
                 self.branch(condition, [successors[0], successors[1]], [&passed[0], &passed[1]]);
                 Ok(())
             }
-            "fir.select_case" | "fir.select" if fir::segment(ir, op, 2).is_empty() => self.select_case(op, &successors),
+            fir::SELECT_CASE | fir::SELECT if ir.operand_group(op, "targetArgs").is_empty() => {
+                self.select_case(op, &successors)
+            }
             _ if !successors.is_empty() => Err(self.unsupported_op(op)),
             name => {
                 let given = match name {
-                    "fir.unreachable" => exit.types.iter().map(|&ty| self.e.zero(ty)).collect(),
+                    fir::UNREACHABLE => exit.types.iter().map(|&ty| self.e.zero(ty)).collect(),
                     _ => self.all_data(ir.operands(op))?,
                 };
                 self.e.b().statement(exit.kind, &given);
@@ -96,9 +99,9 @@ impl Translator<'_> {
     fn select_case(&mut self, op: Op, successors: &[Block]) -> Result<()> {
         use IntPredicate::{Eq, Sge, Sle};
         let ir = self.fir();
-        let (selector, mut limits) = (self.number(ir.operand(op, 0))?, fir::segment(ir, op, 1).iter());
+        let (selector, mut limits) = (self.number(ir.operand(op, 0))?, ir.operand_group(op, "compareArgs").iter());
         let region = self.e.ir.parent_region(self.e.block()).expect("blocks are in regions");
-        let tags = fir::attr(ir, op, "case_tags").and_then(Attr::as_array).unwrap_or_default();
+        let tags = ir.attr(op, "case_tags").and_then(Attr::as_array).unwrap_or_default();
         for (tag, &successor) in tags.iter().zip(successors) {
             let tests: &[IntPredicate] = match tag {
                 Attr::Unit => {
@@ -124,6 +127,13 @@ impl Translator<'_> {
             self.e.position = Position::End(next);
         }
         Err(self.unsupported_op(op))
+    }
+
+    /// An `scf.execute_region` without results.
+    pub(super) fn execute_region(&mut self, op: Op) -> Result<()> {
+        let new = self.e.b().insert(NewOp::new(scf::EXECUTE_REGION).regions(1));
+        let (entry, _) = self.e.b().open_region(new, 0, &[]);
+        self.blocks(self.fir().region(op, 0), entry, Exit { kind: scf::YIELD, types: &[] })
     }
 
     /// `fir.if`.
@@ -152,18 +162,16 @@ impl Translator<'_> {
     fn optional_argument(&mut self, op: Op, condition: Value) -> Result<Option<Vec<Meaning>>> {
         let ir = self.fir();
         let Some(otherwise) = ir.entry(ir.region(op, 1)) else { return Ok(None) };
-        let gives_nothing = ir
-            .operands(ir.terminator(otherwise))
-            .iter()
-            .any(|&value| fir::defined_by(ir, value, "fir.absent").is_some());
+        let gives_nothing =
+            ir.operands(ir.terminator(otherwise)).iter().any(|&value| ir.defined_by(value, fir::ABSENT).is_some());
         // The copy of an argument that isn't contiguous is never made.
         let asks_contiguity = |op| fir::symbol(ir, op, "callee") == Some("_FortranAIsContiguous");
-        let is_harmless = |inner| match ir.name(inner) {
-            "fir.result" | "arith.cmpi" => true,
-            "fir.if" => ir.defining_op(ir.operand(inner, 0)).is_some_and(asks_contiguity),
+        let is_harmless = |inner| match ir.kind(inner) {
+            fir::RESULT | arith::CMPI => true,
+            fir::IF => ir.defining_op(ir.operand(inner, 0)).is_some_and(asks_contiguity),
             _ => crate::region::only_describes(ir, inner) || asks_contiguity(inner),
         };
-        let asks_presence = fir::defined_by(ir, ir.operand(op, 0), "fir.is_present").is_some();
+        let asks_presence = ir.defined_by(ir.operand(op, 0), fir::IS_PRESENT).is_some();
         if !(gives_nothing && asks_presence && ir.children(op).all(is_harmless)) {
             return Ok(None);
         }
@@ -187,9 +195,9 @@ impl Translator<'_> {
         if is_unconditional && self.e.is_known(holds) {
             let site = self.sources.site(self.e.loc);
             self.e.in_part(super::emit::Part::Values).insert(crate::launcher::call(
-                "require",
-                &[holds],
-                &[&site, message],
+                entry::REQUIRE,
+                [holds],
+                [&site, message],
             ));
         } else {
             self.e.b().insert(NewOp::new(cf::ASSERT).operands(&[holds]).attr("msg", Attr::string(message)));

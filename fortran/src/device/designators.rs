@@ -4,6 +4,7 @@ use gangplank_frontend::{Attr, Op, Result, Type, Value, Values};
 
 use super::Translator;
 use super::address::{Association, Subscript};
+use super::storage::Storage;
 use super::value::{Address, Descriptor, Meaning, Pointer, Variable};
 use crate::fir::{self, FirType};
 
@@ -17,26 +18,48 @@ impl Translator<'_> {
         let (Meaning::Pointer(mut pointer), Some(target)) = (self.meaning(declared)?, ty.target()) else {
             return self.meaning(declared);
         };
+        let name = source_name(ir.attr(op, "uniq_name").and_then(Attr::as_str).unwrap_or_default());
+        if let Pointer::View(view) = &pointer {
+            self.storage.local_names.entry(view.column.root).or_insert_with(|| name.into());
+        }
         if let Pointer::Host(Address { variable, .. }) = &mut pointer {
-            let is_target =
-                matches!(fir::attr(ir, op, "fortran_attrs"), Some(Attr::Opaque(text)) if text.contains("target"));
-            variable.may_alias |= is_target || matches!(ty, FirType::Ptr(_));
+            let is_target = matches!(ir.attr(op, "fortran_attrs"), Some(Attr::Opaque(text)) if text.contains("target"));
+            variable.may_alias |= is_target || matches!(ty, FirType::Ptr(_)) || self.is_overlaid(op, target)?;
+            variable.is_dummy |= !ir.operand_group(op, "dummy_scope").is_empty();
             variable.is_declared |= ir.attr(op, "acc.declare").is_some();
             if variable.name.is_empty() {
-                variable.name =
-                    source_name(fir::attr(ir, op, "uniq_name").and_then(Attr::as_str).unwrap_or_default()).into();
+                variable.name = name.into();
             }
         }
-        if let (&FirType::Character { bytes, length: None }, &[length]) = (target, fir::segment(ir, op, 2)) {
+        if let (&FirType::Character { bytes, length: None }, &[length]) = (target, ir.operand_group(op, "typeparams")) {
             return self.index(length).and_then(|length| self.letters(pointer, bytes, length)).map(Meaning::Pointer);
         }
         if matches!(pointer, Pointer::Null) {
             return Ok(Meaning::Pointer(pointer));
         }
-        let (_, extents) = self.shape(fir::segment(ir, op, 1), target)?;
-        let is_dummy = self.frame.callers > 0 && !fir::segment(ir, op, 3).is_empty();
+        let (lower, extents) = self.shape(ir.operand_group(op, "shape"), target)?;
+        let is_dummy = self.frame.callers > 0 && !ir.operand_group(op, "dummy_scope").is_empty();
         let association = if is_dummy { Association::Sequence } else { Association::Section };
-        self.shaped(pointer, target.element(), &extents, association).map(Meaning::Pointer)
+        let pointer = self.shaped(pointer, target.element(), &extents, association)?;
+        self.note_lower_bounds(&pointer, &lower);
+        Ok(Meaning::Pointer(pointer))
+    }
+
+    /// Whether `declare` is of a variable in a COMMON block that the region's procedures divide in different ways.
+    fn is_overlaid(&mut self, declare: Op, ty: &FirType) -> Result<bool> {
+        let ir = self.fir();
+        let &[block] = ir.operand_group(declare, "storage") else { return Ok(false) };
+        let Pointer::Host(Address { variable: block, .. }) = self.pointer(block)? else { return Ok(false) };
+        let start = ir.attr(declare, "storage_offset").and_then(Attr::as_int).unwrap_or(0);
+        let end = self.types.layout(ty).map_or(i64::MAX, |(bytes, _)| start + bytes);
+        let Storage { members, facts, is_stale, .. } = &mut self.storage;
+        let members = members.entry(block.key.clone()).or_default();
+        // Those that start at one place count as one variable anyway.
+        if members.iter().any(|other| other.start != start && other.start < end && start < other.end) {
+            *is_stale |= facts.overlaid.insert(block.key.clone());
+        }
+        members.insert(start..end);
+        Ok(facts.overlaid.contains(&block.key))
     }
 
     /// A parameter of the region.
@@ -63,15 +86,18 @@ impl Translator<'_> {
     /// The array that `op` takes as its first operand, and the lower bounds that its second gives it.
     fn array_operand(&mut self, op: Op) -> Result<(Pointer, Values, FirType)> {
         let ir = self.fir();
-        let (base, shape) = (ir.operand(op, 0), fir::segment(ir, op, 1));
+        let (base, shape) = (ir.operand(op, 0), ir.operand_group(op, "shape"));
         let ty = self.type_of(base);
         let target = ty.target().ok_or_else(|| self.unsupported_type(&ty))?.clone();
         let pointer = self.pointer(base)?;
-        if ty.is_box() {
-            return Ok((pointer, self.bounds(shape, target.extents().len())?.0, target));
-        }
-        let (lower, extents) = self.shape(shape, &target)?;
-        Ok((self.shaped(pointer, target.element(), &extents, Association::Section)?, lower, target))
+        let (pointer, lower) = if ty.is_box() {
+            (pointer, self.bounds(shape, target.extents().len())?.0)
+        } else {
+            let (lower, extents) = self.shape(shape, &target)?;
+            (self.shaped(pointer, target.element(), &extents, Association::Section)?, lower)
+        };
+        self.note_lower_bounds(&pointer, &lower);
+        Ok((pointer, lower, target))
     }
 
     /// `fir.embox` and `fir.rebox`.
@@ -80,7 +106,7 @@ impl Translator<'_> {
         let (mut pointer, mut lower, ty) = self.array_operand(op)?;
         if let Some(slice) = self.slice_of(op)? {
             let mut subscripts = Vec::new();
-            for (triple, &lower) in fir::segment(ir, slice, 0).chunks(3).zip(&lower) {
+            for (triple, &lower) in ir.operand_group(slice, "triples").chunks(3).zip(&lower) {
                 let first = self.index(triple[0])?;
                 let range = self.range_of(triple)?.map(|[last, step]| [self.e.trip_count([first, last, step]), step]);
                 subscripts.push(Subscript { first: self.e.sub(first, lower), range });
@@ -88,8 +114,8 @@ impl Translator<'_> {
             pointer = self.section(pointer, &subscripts)?;
             pointer = self.follow_path(pointer, slice, ty.element())?;
             lower = self.bounds(&[], pointer.axes().len())?.0;
-        } else if ir.name(op) == "fir.rebox" {
-            let (_, extents) = self.bounds(fir::segment(ir, op, 1), 0)?;
+        } else if ir.kind(op) == fir::REBOX {
+            let (_, extents) = self.bounds(ir.operand_group(op, "shape"), 0)?;
             if !extents.is_empty() {
                 pointer = self.shaped(pointer, ty.element(), &extents, Association::Sequence)?;
                 lower.truncate(extents.len());
@@ -102,10 +128,10 @@ impl Translator<'_> {
         let ir = self.fir();
         let ((pointer, lower, ty), slice) = (self.array_operand(op)?, self.slice_of(op)?);
         let mut indices = Values::new();
-        for (number, (&subscript, &lower)) in fir::segment(ir, op, 3).iter().zip(&lower).enumerate() {
+        for (number, (&subscript, &lower)) in ir.operand_group(op, "indices").iter().zip(&lower).enumerate() {
             let subscript = self.index(subscript)?;
             let mut index = self.e.sub(subscript, lower);
-            if let Some(triple) = slice.and_then(|slice| fir::segment(ir, slice, 0).chunks(3).nth(number))
+            if let Some(triple) = slice.and_then(|slice| ir.operand_group(slice, "triples").chunks(3).nth(number))
                 && let Some([_, step]) = self.range_of(triple)?
             {
                 let first = self.index(triple[0])?;
@@ -120,9 +146,9 @@ impl Translator<'_> {
 
     fn slice_of(&self, op: Op) -> Result<Option<Op>> {
         let ir = self.fir();
-        let slice = fir::segment(ir, op, 2).first().and_then(|&slice| fir::defined_by(ir, slice, "fir.slice"));
+        let slice = ir.operand_group(op, "slice").first().and_then(|&slice| ir.defined_by(slice, fir::SLICE));
         match slice {
-            Some(slice) if !fir::segment(ir, slice, 2).is_empty() => {
+            Some(slice) if !ir.operand_group(slice, "substr").is_empty() => {
                 Err(self.refusal("an array of substrings is not supported"))
             }
             _ => Ok(slice),
@@ -131,7 +157,7 @@ impl Translator<'_> {
 
     /// The upper bound and the step of a triple, unless it is a single subscript.
     fn range_of(&mut self, triple: &[Value]) -> Result<Option<[Value; 2]>> {
-        if fir::defined_by(self.fir(), triple[1], "fir.undefined").is_some() {
+        if self.fir().defined_by(triple[1], fir::UNDEFINED).is_some() {
             return Ok(None);
         }
         Ok(Some([self.index(triple[1])?, self.index(triple[2])?]))
@@ -139,7 +165,7 @@ impl Translator<'_> {
 
     /// The components that a slice names after its triples, as in `particles%position(1)`.
     fn follow_path(&mut self, pointer: Pointer, slice: Op, element: &FirType) -> Result<Pointer> {
-        let path = fir::segment(self.fir(), slice, 1);
+        let path = self.fir().operand_group(slice, "fields");
         self.descend(pointer, element.clone(), &vec![DYNAMIC_INDEX; path.len()], path)
     }
 
@@ -160,7 +186,7 @@ impl Translator<'_> {
                 copy: *copy,
             })));
         }
-        let stated = fir::attr(ir, op, "field_indices").and_then(Attr::as_dense_array);
+        let stated = ir.attr(op, "field_indices").and_then(Attr::as_dense_array);
         let steps = stated.map_or_else(|| vec![DYNAMIC_INDEX; operands.len()], Vec::from);
         self.descend(pointer, target.clone(), &steps, operands).map(Meaning::Pointer)
     }
@@ -186,9 +212,9 @@ impl Translator<'_> {
             let number = match (step, &ty) {
                 (0.., _) => Some(step as usize),
                 (_, record) => operands.split_off_first().and_then(|&operand| {
-                    match (fir::defined_by(ir, operand, "fir.field_index"), record) {
+                    match (ir.defined_by(operand, fir::FIELD_INDEX), record) {
                         (Some(field), FirType::Record(record)) => {
-                            self.field_number(record, fir::attr(ir, field, "field_id")?)
+                            self.field_number(record, ir.attr(field, "field_id")?)
                         }
                         _ => ir.constant_int(operand).map(|number| number as usize),
                     }

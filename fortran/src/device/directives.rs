@@ -11,10 +11,12 @@ use super::clauses::{Clauses, Purpose};
 use super::control::Exit;
 use super::storage::Sharing;
 use super::value::Meaning;
+use crate::concurrent;
 use crate::fir::{self, FirType};
 
 /// The host has dealt with these clauses, or they only give hints. Each is an operand field and its attributes.
-const DROPPED: [&str; 29] = [
+const DROPPED: [&str; 30] = [
+    concurrent::MARK,
     "asyncOperands",
     "asyncOperandsDeviceType",
     "asyncOnly",
@@ -61,8 +63,8 @@ const REMADE: [&str; 9] = [
 
 /// Whether `op` is an array assignment or reduction that its construct runs once.
 pub(super) fn is_array_statement(ir: &Ir, op: Op) -> bool {
-    let is_loop = ir.name(op) == "fir.do_loop"
-        && (fir::attr(ir, op, "unordered").is_some() || super::idioms::accumulation(ir, op).is_some());
+    let is_loop = ir.kind(op) == fir::DO_LOOP
+        && (ir.attr(op, "unordered").is_some() || super::idioms::accumulation(ir, op).is_some());
     (is_loop || fir::symbol(ir, op, "callee") == Some("_FortranAAssign"))
         && ir.parent_op(op).is_some_and(|construct| ir.has(construct, Traits::LAUNCH))
 }
@@ -82,6 +84,10 @@ fn has_only_statements(ir: &Ir, construct: Op) -> bool {
 impl Translator<'_> {
     pub(super) fn directive(&mut self, op: Op) -> Result<Vec<Meaning>> {
         let ir = self.fir();
+        // A procedure's loop is a launch only when the host calls it.
+        if concurrent::is_construct(ir, op) {
+            return self.straight_line(ir.body(op));
+        }
         if ir.regions(op).len() != 0 || ir.results(op).len() == 0 {
             self.note_threads();
         }
@@ -156,15 +162,15 @@ impl Translator<'_> {
         for map in pairs(BlockArgumentClause::Map).filter_map(|(map, _)| ir.defined_by(map, omp::MAP_INFO)) {
             let is_implicit =
                 ir.get::<MapFlags>(map, "map_type").is_some_and(|flags| flags.contains(MapFlags::IMPLICIT));
-            // flang maps the `reduce` variables of `do concurrent` by copy, and only there under their mangled names.
-            let is_concurrent = ir.attr(map, "name").and_then(Attr::as_str).is_some_and(|name| name.starts_with("_Q"));
             let sharing = match ir.get(map, "map_capture_type") {
-                Some(CaptureKind::ByCopy) if is_concurrent => Sharing::FirstprivateUnlessReduced,
                 Some(CaptureKind::ByCopy) => Sharing::Firstprivate,
                 _ if is_implicit => Sharing::Copied,
                 _ => Sharing::Mapped,
             };
             self.share_scalar(ir.operand(map, 0), sharing)?;
+        }
+        for (variable, _) in pairs(BlockArgumentClause::HasDeviceAddr) {
+            self.share_scalar(variable, Sharing::Mapped)?;
         }
         Ok(())
     }
@@ -320,7 +326,12 @@ impl Translator<'_> {
         };
         self.note_write(view, false);
         let (memref, indices) = self.locate(view)?;
-        Ok(if indices.is_empty() { memref } else { self.e.subview(memref, &indices, &[]) })
+        if indices.is_empty() {
+            return Ok(memref);
+        }
+        let element = self.e.subview(memref, &indices, &[]);
+        self.name_subscripts(self.e.ir.defining_op(element).expect("it is a view"), view);
+        Ok(element)
     }
 
     /// Its region holds the two atomics and nothing else, so their operands are worked out before it.

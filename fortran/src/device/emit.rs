@@ -1,8 +1,9 @@
 //! Building a launcher's function. Integer arithmetic that the host can do is folded, shared and put before the
 //! construct, so that equal sizes are one value and the host knows every bound that it could.
 
+use gangplank_abi::entry;
 use gangplank_frontend::attr::{DYNAMIC, NamedAttr};
-use gangplank_frontend::dialects::{arith, builtin, func, memref};
+use gangplank_frontend::dialects::{arith, builtin, fortran, func, memref};
 use gangplank_frontend::enums::{FromAttr, IntPredicate, Overflow};
 use gangplank_frontend::types::{MemRefType, StridedLayout};
 use gangplank_frontend::{
@@ -43,13 +44,13 @@ impl Emitter {
         let function = NewOp::new(func::FUNC).attr("sym_name", Attr::string(name)).attr("function_type", signature);
         let function = b.insert(function.regions(1));
         let (body, _) = b.open_region(function, 0, parameters);
-        let ends = [(); 3].map(|()| b.at_end(body).insert(marker()));
+        let ends = [(); 3].map(|()| b.at_end(body).insert(NewOp::new(fortran::MARKER)));
         let position = Position::Before(b.at_end(body).statement(func::RETURN, &[]));
         Self { ir, module, function, position, loc, hoists: true, ends, hoisted: FxHashMap::default() }
     }
 
     pub fn finish(mut self) -> Module {
-        let is_marker = |op| self.ir.name(op) == MARKER;
+        let is_marker = |op| self.ir.kind(op) == fortran::MARKER;
         self.ir.collect(self.module, is_marker).into_iter().for_each(|marker| self.ir.erase(marker));
         for op in self.ir.children(self.function).collect::<Vec<_>>().into_iter().rev() {
             if self.ir.results(op).len() == 1 && !self.ir.is_used(self.ir.result(op)) {
@@ -74,7 +75,7 @@ impl Emitter {
 
     /// The present position, which stays valid as more is added after it.
     pub fn mark(&mut self) -> Position {
-        Position::Before(self.b().insert(marker()))
+        Position::Before(self.b().insert(NewOp::new(fortran::MARKER)))
     }
 
     pub fn block(&self) -> Block {
@@ -116,7 +117,7 @@ impl Emitter {
     /// The scalar at a host address, or with `wants_device` the device's copy of it if there is one.
     pub fn read(&mut self, address: Value, ty: Type, wants_device: bool) -> Value {
         let arguments = [address, self.index(bytes_of(ty)), self.index(wants_device.into())];
-        self.share(launcher::call("read", &arguments, &[]).result(ty))
+        self.share(launcher::call(entry::READ, arguments, []).result(ty))
     }
 
     fn suits_host(&self, kind: OpKind, operands: &[Value], ty: Type) -> bool {
@@ -339,10 +340,4 @@ pub fn strided(shape: &[Option<i64>], strides: &[Option<i64>], element: Type) ->
 
 pub fn bytes_of(scalar: Type) -> i64 {
     scalar.bits().unwrap_or(64).div_ceil(8).into()
-}
-
-const MARKER: &str = "fortran.marker";
-
-fn marker() -> NewOp {
-    crate::fir::op(MARKER)
 }

@@ -1,9 +1,35 @@
-//! Reductions that flang's output only shows by what its ops do.
+//! Reductions and fills that flang's output only shows by what its ops do.
 
 use gangplank_frontend::dialects::arith;
 use gangplank_frontend::enums::FloatPredicate;
 use gangplank_frontend::{Ir, Op, Value};
 use gangplank_lowering::reduction::Combiner;
+
+use crate::fir;
+
+/// For `a = 0`, flang views all of `a` as one row, and loops over that. Gives the array and the value of such a loop.
+pub fn fill(ir: &Ir, op: Op) -> Option<[Value; 2]> {
+    let mut body = ir.children(op).filter(|&op| !matches!(ir.kind(op), arith::CONSTANT | fir::SHAPE | fir::RESULT));
+    let (element, store, None) = (body.next()?, body.next()?, body.next()) else { return None };
+    (ir.attr(op, "unordered").is_some() && ir.kind(element) == fir::ARRAY_COOR && ir.kind(store) == fir::STORE)
+        .then_some(())?;
+    let (row, value) = (ir.defining_op(ir.named_operand(element, "memref"))?, ir.named_operand(store, "value"));
+    let shape = match ir.kind(row) {
+        fir::REBOX if ir.operand_group(row, "slice").is_empty() => ir.operand_group(row, "shape"),
+        fir::CONVERT => ir.operand_group(element, "shape"),
+        _ => return None,
+    };
+    let covers_row = ir.constant_int(ir.named_operand(op, "lowerBound")) == Some(1)
+        && matches!(ir.operands(ir.defined_by(*shape.first()?, fir::SHAPE)?), &[length] if is_same(ir, length, ir.named_operand(op, "upperBound")))
+        && ir.operand_group(element, "indices") == ir.arguments(ir.body(op));
+    let is_fill =
+        covers_row && ir.named_operand(store, "memref") == ir.result(element) && !ir.is_defined_inside(value, op);
+    is_fill.then(|| [ir.operand(row, 0), value])
+}
+
+fn is_same(ir: &Ir, a: Value, b: Value) -> bool {
+    a == b || ir.constant_int(a).is_some_and(|a| ir.constant_int(b) == Some(a))
+}
 
 /// The `arith.select` of `maxval` or `minval`, which takes the element if it is better or the old value is a NaN.
 pub fn extreme(ir: &Ir, select: Op) -> Option<Combiner> {
@@ -53,13 +79,13 @@ impl Trace<'_> {
             return Some(());
         }
         let op = ir.defining_op(value).filter(|&op| ir.results(op).len() == 1 && ir.uses(value).count() == 1)?;
-        let (combiner, uses) = match (ir.name(op), ir.operands(op)) {
-            ("fir.if", _) => {
+        let (combiner, uses) = match (ir.kind(op), ir.operands(op)) {
+            (fir::IF, _) => {
                 let mut branches = ir.regions(op);
                 return branches.try_for_each(|branch| self.follow(ir.operand(ir.terminator(ir.entry(branch)?), 0)));
             }
-            ("fir.do_loop", &[_, _, _, initial]) if initial == total => (accumulation(ir, op)?, 1),
-            ("arith.select", &[_, then, otherwise]) => {
+            (fir::DO_LOOP, &[_, _, _, initial]) if initial == total => (accumulation(ir, op)?, 1),
+            (arith::SELECT, &[_, then, otherwise]) => {
                 let other = if then == total { otherwise } else { then };
                 match (extreme(ir, op).filter(|_| otherwise == total), Combiner::of_value(ir, value, total, other)) {
                     (Some(combiner), _) => (combiner, 4),

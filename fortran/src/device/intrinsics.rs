@@ -71,7 +71,7 @@ impl Translator<'_> {
             "maxnum" => self.apply(op, arith::MAXNUMF, operands)?,
             "minnum" => self.apply(op, arith::MINNUMF, operands)?,
             "is" => {
-                let bits = fir::attr(self.fir(), op, "bit").and_then(Attr::as_int);
+                let bits = self.fir().attr(op, "bit").and_then(Attr::as_int);
                 match FLOAT_CLASSES.iter().find(|class| Some(class.0) == bits) {
                     Some(class) => self.apply(op, class.1, operands)?,
                     None => self.of_real(operands[0], |b, x| reals::is_in_classes(b, x, bits.unwrap_or(0)))?,
@@ -202,7 +202,7 @@ impl Translator<'_> {
     fn answer_contiguity(&mut self, op: Op) -> Result<Value> {
         let ir = self.fir();
         let guards_a_copy =
-            |user| ir.name(user) == "fir.if" && ir.results(user).any(|result| self.type_of(result).is_box());
+            |user| ir.kind(user) == fir::IF && ir.results(user).any(|result| self.type_of(result).is_box());
         match ir.users(ir.result(op)).any(guards_a_copy) {
             true => Ok(self.e.int(1, Type::I1)),
             false => self.view_of(ir.operand(op, 0)).and_then(|view| self.is_contiguous(&view)),
@@ -212,14 +212,14 @@ impl Translator<'_> {
     /// The type that `value` had before it was converted for the runtime.
     pub(super) fn original_type(&self, value: Value) -> FirType {
         let ir = self.fir();
-        let source = |&value: &Value| fir::defined_by(ir, value, "fir.convert").map(|op| ir.operand(op, 0));
+        let source = |&value: &Value| ir.defined_by(value, fir::CONVERT).map(|op| ir.operand(op, 0));
         self.type_of(std::iter::successors(Some(value), source).last().unwrap_or(value))
     }
 
     fn is_constructor_temporary(&self, value: Value) -> bool {
         let ir = self.fir();
         let mut sources = std::iter::successors(ir.defining_op(value), |&op| ir.defining_op(*ir.operands(op).first()?));
-        sources.any(|op| fir::attr(ir, op, "uniq_name").and_then(Attr::as_str) == Some("ctor.temp"))
+        sources.any(|op| ir.attr(op, "uniq_name").and_then(Attr::as_str) == Some("ctor.temp"))
     }
 
     /// An assignment that may allocate its variable, and whose two sides may overlap.

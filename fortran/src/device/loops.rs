@@ -5,21 +5,25 @@ use gangplank_frontend::enums::{DeviceType, IntPredicate};
 use gangplank_frontend::{Attr, NewOp, Op, Result, Type, Value, Values};
 use gangplank_lowering::reduction::Combiner;
 
-use super::clauses::Purpose;
-use super::value::{Descriptor, Meaning, Pointer};
+use super::value::Meaning;
 use super::{Translator, idioms};
-use crate::fir::{self, FirType};
+use crate::fir::FirType;
 
-type Body<'a, 'b> = dyn FnMut(&mut Translator<'a>, &[Value]) -> Result<()> + 'b;
+pub(super) type Body<'a, 'b> = dyn FnMut(&mut Translator<'a>, &[Value]) -> Result<()> + 'b;
 
 impl<'a> Translator<'a> {
     pub(super) fn do_loop(&mut self, op: Op) -> Result<Vec<Meaning>> {
         let ir = self.fir();
+        if let Some([array, value]) = idioms::fill(ir, op)
+            && let Some(ty) = self.type_of(array).target().filter(|ty| ty.extents().len() > 1).cloned()
+        {
+            return self.fill(array, &ty, value).map(|()| Vec::new());
+        }
         let (&[first, last, step], body) = (ir.operands(op).first_chunk().expect("a loop has bounds"), ir.body(op));
         let [first, last, step] = [self.index(first)?, self.index(last)?, self.index(step)?];
         let (trips, carried) = (self.e.trip_count([first, last, step]), &ir.arguments(body)[1..]);
         // As variables, the carried values are what the dependence analysis can take for reductions.
-        let initial = self.all_data(fir::segment(ir, op, 4))?;
+        let initial = self.all_data(ir.operand_group(op, "initArgs"))?;
         let cells: Values = initial.into_iter().map(|value| self.e.cell(self.e.position, value)).collect();
         if let (&[total], true) = (&cells[..], self.may_share_loops && ir.results(op).len() == 1)
             && let Some(combiner) = idioms::accumulation(ir, op)
@@ -45,6 +49,16 @@ impl<'a> Translator<'a> {
         self.group(&ir.results(op).collect::<Values>(), &results)
     }
 
+    /// A loop for each dimension, which the dependence analysis and the schedule can follow.
+    fn fill(&mut self, array: Value, ty: &FirType, value: Value) -> Result<()> {
+        let array = self.pointer(array).and_then(|array| self.as_typed(array, ty))?;
+        let extents: Values = array.axes().iter().map(|axis| axis.extent).collect();
+        self.for_each_index(&extents, &mut |this, indices| {
+            let (value, element) = (this.meaning(value)?, this.element(array.clone(), indices)?);
+            this.store(value, element, ty.element())
+        })
+    }
+
     /// Each iteration starts from nothing, so that its one update of `total` is plainly a reduction.
     fn accumulate(
         &mut self,
@@ -68,60 +82,6 @@ impl<'a> Translator<'a> {
             Ok(())
         })?;
         Ok(Meaning::Data(Values::from_elem(self.e.b().load(total, &[]), 1)))
-    }
-
-    /// A `do concurrent` that is not a launch of its own. Its `reduce` variables are updated in place.
-    pub(super) fn do_concurrent(&mut self, op: Op) -> Result<()> {
-        let ir = self.fir();
-        let [firsts, lasts, steps, locals, reduced] = [0, 1, 2, 3, 4].map(|field| fir::segment(ir, op, field));
-        let mut ranges = Vec::new();
-        for ((&first, &last), &step) in firsts.iter().zip(lasts).zip(steps) {
-            ranges.push([self.index(first)?, self.index(last)?, self.index(step)?]);
-        }
-        let trips: Values = ranges.iter().map(|&range| self.e.trip_count(range)).collect();
-        let (variables, stand_ins) = ir.arguments(ir.body(op)).split_at(ranges.len());
-        for (&variable, &stand_in) in reduced.iter().zip(&stand_ins[locals.len()..]) {
-            self.meaning(variable).map(|meaning| self.frame.meanings.insert(stand_in, meaning))?;
-        }
-        let recipes = fir::attr(ir, op, "local_syms").and_then(Attr::as_array).unwrap_or_default();
-        self.for_each_index(&trips, &mut |this, counters| {
-            let value = |(&[first, _, step], &counter): (&[Value; 3], _)| this.e.advance(first, counter, step);
-            let values: Values = ranges.iter().zip(counters).map(value).collect();
-            this.bind_data(variables, &values)?;
-            for ((&variable, &stand_in), recipe) in locals.iter().zip(stand_ins).zip(recipes) {
-                let copy = this.local_copy(variable, this.recipe(recipe)?)?;
-                this.frame.meanings.insert(stand_in, copy);
-            }
-            ir.children(op).try_for_each(|inner| this.op(inner))
-        })
-    }
-
-    /// For `local` and `local_init`.
-    fn local_copy(&mut self, variable: Value, recipe: Op) -> Result<Meaning> {
-        let (ir, ty) = (self.fir(), self.type_of(variable));
-        let is_copied = ir.entry(ir.region(recipe, 1)).is_some();
-        if let Some(described @ FirType::Box { content, .. }) = ty.target()
-            && matches!(**content, FirType::Ptr(_))
-        {
-            return self.private_pointer(
-                variable,
-                described,
-                if is_copied { Purpose::Firstprivate } else { Purpose::Private },
-            );
-        }
-        let (original, data) = self.data_of(variable)?;
-        let extents: Values = original.axes().iter().map(|axis| axis.extent).collect();
-        let copy = Pointer::View(self.local_root(data.element(), &extents)?);
-        if is_copied {
-            self.copy(original, copy.clone(), data.element())?;
-        } else if self.has_default_values(recipe) {
-            self.initialize(copy.clone(), data.element())?;
-        }
-        let Some(described) = ty.target().filter(|target| target.is_box()) else { return Ok(Meaning::Pointer(copy)) };
-        let lower = self.pointer(variable).and_then(|holder| self.load_descriptor(holder, described))?.lower;
-        let holder = Pointer::View(self.local_root(described, &[])?);
-        self.store(Meaning::Descriptor(Descriptor { pointer: copy, lower }), holder.clone(), described)?;
-        Ok(Meaning::Pointer(holder))
     }
 
     /// `fir.iterate_while`, which also ends when the first value that it carries is false.

@@ -2,21 +2,24 @@
 
 use std::rc::Rc;
 
-use gangplank_abi::DataActions;
+use gangplank_abi::{DataActions, entry};
 use gangplank_frontend::enums::DefaultValue;
 use gangplank_frontend::{Attr, Result, Type, Value, Values};
 use gangplank_lowering::directives::VARIABLE;
 
 use super::Translator;
 use super::emit::{Part, bytes_of, strided};
-use super::storage::{Home, Root, Sharing};
+use super::storage::{ASSUMED_SIZE, Home, Root, Sharing};
 use super::value::{Column, RootId};
 use crate::fir::FirType;
 use crate::launcher;
 
 impl Translator<'_> {
     pub(super) fn mapped_memref(&mut self, column: &Column, ty: Type) -> Result<Value> {
-        let (start, (sizes, strides, offset)) = (self.device_address(column.root)?, self.geometry(column)?);
+        let (start, (mut sizes, strides, offset)) = (self.device_address(column.root)?, self.geometry(column)?);
+        if self.is_open_ended(column.root) {
+            sizes[0] = self.e.index(ASSUMED_SIZE);
+        }
         let dense = self.dense_strides(&FirType::Number(ty), &sizes.iter().copied().rev().collect::<Values>())?;
         let (shape, _) = self.e.split(&sizes);
         let in_elements = |&stride: &Value| self.e.constant(stride).map(|bytes| bytes / bytes_of(ty));
@@ -25,7 +28,8 @@ impl Translator<'_> {
             false => strided(&shape, &strides.iter().map(in_elements).collect::<Vec<_>>(), ty),
         };
         let variable = self.variable(column.root).expect("it is the host's").clone();
-        let mut new = launcher::memref(memref, &sizes, &strides).attr("name", Attr::string(&variable.name));
+        let origins = self.origins(column, sizes.len());
+        let mut new = launcher::memref(memref, &sizes, &strides, &origins).attr("name", Attr::string(&variable.name));
         if !variable.may_alias {
             new = new.attr(VARIABLE, Attr::string(&format!("{}{:?}", variable.key, column.path)));
         }
@@ -35,14 +39,24 @@ impl Translator<'_> {
         Ok(b.value(new))
     }
 
+    /// Old code declares an assumed size as 1. Such an array reaches as far as its data is present.
+    pub(super) fn is_open_ended(&self, root: RootId) -> bool {
+        let is_dummy = self.variable(root).is_some_and(|variable| variable.is_dummy && variable.is_whole);
+        let is_of_one = self.root(root).sizes.first().is_some_and(|&size| self.e.constant(size) == Some(1));
+        is_dummy && is_of_one && self.sharing(root) != Some(Sharing::Firstprivate)
+    }
+
     fn device_address(&mut self, root: RootId) -> Result<Value> {
         if let Some(&(_, known)) = self.storage.mapped.iter().find(|mapped| mapped.0 == root) {
             return Ok(known);
         }
         let is_private = self.sharing(root) == Some(Sharing::Firstprivate);
         let (arguments, name) = self.describe(root, Part::Memrefs)?;
-        let call =
-            launcher::call(if is_private { "snapshot" } else { "device_address" }, &arguments, &[&self.site, &name]);
+        let call = launcher::call(
+            if is_private { entry::SNAPSHOT } else { entry::DEVICE_ADDRESS },
+            arguments,
+            [&self.site, &name],
+        );
         let address = self.e.in_part(Part::Memrefs).value(call.result(Type::INDEX));
         self.storage.mapped.push((root, address));
         Ok(address)
@@ -57,10 +71,15 @@ impl Translator<'_> {
         let (mut sizes, strides, name, bytes) =
             (sizes.clone(), strides.clone(), variable.name.clone(), self.size_of(element)?);
         if is_assumed_size {
+            if self.is_concurrent {
+                return Err(
+                    self.refusal(format!("the size of `{name}` is assumed, so it can't be copied to the device"))
+                );
+            }
             sizes[0] = self.e.index(-1);
         }
         for (size, stride) in sizes.into_iter().zip(strides).rev() {
-            self.e.in_part(part).insert(launcher::call("dimension", &[size, stride], &[]));
+            self.e.in_part(part).insert(launcher::call(entry::DIMENSION, [size, stride], []));
         }
         Ok(([address, self.e.index(bytes)], name))
     }
@@ -71,16 +90,16 @@ impl Translator<'_> {
         roots.retain(|&root| self.sharing(root) != Some(Sharing::Firstprivate));
         let is_constant = |&root: &RootId| self.variable(root).is_some_and(|variable| variable.is_constant);
         let (constants, others): (Vec<_>, Vec<_>) = roots.into_iter().partition(is_constant);
-        for (group, verb) in [(constants, "keep"), (others, "hold")] {
+        for (group, verb) in [(constants, entry::KEEP), (others, entry::HOLD)] {
             for &root in &group {
                 let actions = self.actions(root, default);
                 let (([address, bytes], name), actions) =
                     (self.describe(root, Part::Mappings)?, self.e.index(actions.bits().into()));
-                let clause = launcher::call("clause", &[address, bytes, actions], &[&self.site, &name]);
+                let clause = launcher::call(entry::CLAUSE, [address, bytes, actions], [&self.site, &name]);
                 self.e.in_part(Part::Mappings).insert(clause);
             }
             if !group.is_empty() {
-                self.e.in_part(Part::Mappings).insert(launcher::call(verb, &[], &[]));
+                self.e.in_part(Part::Mappings).insert(launcher::call(verb, [], []));
             }
         }
         Ok(())

@@ -6,7 +6,7 @@ use gangplank_frontend::{Attr, NewOp, Op, OpKind, Result, Type, TypeKind, Value,
 
 use super::Translator;
 use super::value::{Address, Meaning, Pointer, Variable, components, scalar};
-use crate::fir::{self, FirType};
+use crate::fir::FirType;
 
 impl Translator<'_> {
     /// An op of `arith`, `math` or `complex`, which means the same on the device.
@@ -193,7 +193,7 @@ impl Translator<'_> {
     pub(super) fn part_of_value(&mut self, op: Op) -> Result<Meaning> {
         let ir = self.fir();
         let (mut whole, ty) = (self.data(ir.operand(op, 0))?, self.type_of(ir.operand(op, 0)));
-        let path = fir::attr(ir, op, "coor").and_then(Attr::as_array).unwrap_or_default();
+        let path = ir.attr(op, "coor").and_then(Attr::as_array).unwrap_or_default();
         let (start, part) = self.position_in(ty.clone(), path).ok_or_else(|| self.unsupported_type(&ty))?;
         let range = start..start + self.scalars_of(&part)?.len();
         let Some(&inserted) = ir.operands(op).get(1) else { return Ok(Meaning::Data(whole[range].into())) };

@@ -1,6 +1,6 @@
 //! What each op of a region becomes.
 
-use gangplank_frontend::dialects::{Dialect, complex};
+use gangplank_frontend::dialects::{Dialect, complex, func, scf};
 use gangplank_frontend::enums::FloatPredicate;
 use gangplank_frontend::{Attr, Op, Result, Type, Values};
 
@@ -9,7 +9,7 @@ use super::directives::is_array_statement;
 use super::value::{Address, Meaning, Pointer, Variable};
 use crate::fir::{self, FirType};
 use crate::launcher;
-use crate::region::Global;
+use crate::region::{self, Global};
 
 /// Of the ops of one region, once its calls are inlined.
 const MAX_OPS: usize = 1_000_000;
@@ -17,7 +17,7 @@ const MAX_OPS: usize = 1_000_000;
 impl Translator<'_> {
     pub(super) fn op(&mut self, op: Op) -> Result<()> {
         let ir = self.fir();
-        if self.frame.skipped.contains(&op) {
+        if self.frame.skipped.contains(&op) || ir.attr(op, region::LAUNCH).is_some() {
             return Ok(());
         }
         self.locate_op(op);
@@ -30,24 +30,24 @@ impl Translator<'_> {
         let results = match ir.kind(op).dialect() {
             Dialect::Arith | Dialect::Math | Dialect::Complex => self.arithmetic(op)?,
             Dialect::Acc | Dialect::Omp => self.directive(op)?,
-            _ => match ir.name(op) {
-                "fir.if" => self.conditional(op)?,
-                "fir.do_loop" => self.do_loop(op)?,
-                "fir.iterate_while" => self.iterate_while(op)?,
-                "fir.call" | "func.call" => self.call(op)?,
-                "fir.box_dims" => {
+            _ => match ir.kind(op) {
+                fir::IF => self.conditional(op)?,
+                fir::DO_LOOP => self.do_loop(op)?,
+                fir::ITERATE_WHILE => self.iterate_while(op)?,
+                fir::CALL | func::CALL => self.call(op)?,
+                fir::BOX_DIMS => {
                     let wanted = self.index(ir.operand(op, 1))?;
                     self.dimension(ir.operand(op, 0), wanted)?
                         .map(|part| Meaning::Data(Values::from_elem(part, 1)))
                         .into()
                 }
-                "fir.unboxchar" => match self.meaning(ir.operand(op, 0))? {
+                fir::UNBOXCHAR => match self.meaning(ir.operand(op, 0))? {
                     Meaning::Characters(pointer, length) => {
                         vec![Meaning::Pointer(pointer), Meaning::Data(Values::from_elem(length, 1))]
                     }
                     _ => return Err(self.unsupported_op(op)),
                 },
-                name if name.starts_with("llvm.intr.") => self.intrinsic(op, name)?.into_iter().collect(),
+                _ if ir.name(op).starts_with("llvm.intr.") => self.intrinsic(op, ir.name(op))?.into_iter().collect(),
                 _ if ir.results(op).len() == 0 => self.statement(op).map(|()| Vec::new())?,
                 _ => vec![self.expression(op)?],
             },
@@ -59,22 +59,23 @@ impl Translator<'_> {
 
     fn statement(&mut self, op: Op) -> Result<()> {
         let ir = self.fir();
-        match (ir.name(op), ir.operands(op)) {
+        match (ir.kind(op), ir.operands(op)) {
             // The function has worked in the caller's array.
-            ("fir.save_result", &[value, ..]) if matches!(self.meaning(value)?, Meaning::Nothing) => Ok(()),
-            ("fir.store" | "fir.save_result", &[value, address, ..]) => {
+            (fir::SAVE_RESULT, &[value, ..]) if matches!(self.meaning(value)?, Meaning::Nothing) => Ok(()),
+            (fir::STORE | fir::SAVE_RESULT, &[value, address, ..]) => {
                 let (meaning, pointer) = (self.meaning(value)?, self.pointer(address)?);
                 self.store(meaning, pointer, &self.type_of(value))
             }
-            ("fir.copy", &[source, target]) => {
+            (fir::COPY, &[source, target]) => {
                 let ty = self.type_of(target).target().cloned().ok_or_else(|| self.unsupported_op(op))?;
                 let mut side = |operand| self.pointer(operand).and_then(|pointer| self.as_typed(pointer, &ty));
                 let (from, to) = (side(source)?, side(target)?);
                 self.copy(from, to, ty.element())
             }
-            ("fir.do_concurrent", _) => ir.children(op).try_for_each(|inner| self.op(inner)),
-            ("fir.do_concurrent.loop", _) => self.do_concurrent(op),
-            ("fir.freemem", _) => Ok(()),
+            (fir::DO_CONCURRENT, _) => ir.children(op).try_for_each(|inner| self.op(inner)),
+            (fir::DO_CONCURRENT_LOOP, _) => self.do_concurrent(op),
+            (scf::EXECUTE_REGION, _) => self.execute_region(op),
+            (fir::FREEMEM, _) => Ok(()),
             _ => Err(self.unsupported_op(op)),
         }
     }
@@ -83,54 +84,51 @@ impl Translator<'_> {
         let ir = self.fir();
         let (operands, ty) = (ir.operands(op), self.type_of(ir.result(op)));
         let one = |value| Meaning::Data(Values::from_elem(value, 1));
-        Ok(match ir.name(op) {
-            "fir.declare" => self.declare(op)?,
-            "fir.load" => self.pointer(operands[0]).and_then(|pointer| self.load(pointer, &ty))?,
-            "fir.convert" => self.convert(op)?,
-            "fir.array_coor" => self.array_element(op)?,
-            "fir.coordinate_of" => self.coordinate(op)?,
-            "fir.embox" | "fir.rebox" => self.describe_array(op)?,
-            "fir.alloca" | "fir.allocmem" => self.allocate(op, &ty)?,
-            "fir.address_of" => self.global(fir::symbol(ir, op, "symbol").unwrap_or_default())?,
-            "fir.box_addr" => Meaning::Pointer(self.pointer(operands[0])?),
-            "fir.no_reassoc" | "fir.volatile_cast" => self.meaning(operands[0])?,
-            "fir.extract_value" | "fir.insert_value" => self.part_of_value(op)?,
-            "fir.emboxchar" => Meaning::Characters(self.pointer(operands[0])?, self.index(operands[1])?),
-            "fir.dummy_scope" | "fir.slice" | "fir.field_index" => Meaning::Nothing,
-            "fir.assumed_size_extent" => one(self.e.int(-1, self.number_type(ir.result(op))?)),
-            "fir.is_present" => {
+        Ok(match ir.kind(op) {
+            fir::DECLARE => self.declare(op)?,
+            fir::LOAD => self.pointer(operands[0]).and_then(|pointer| self.load(pointer, &ty))?,
+            fir::CONVERT => self.convert(op)?,
+            fir::ARRAY_COOR => self.array_element(op)?,
+            fir::COORDINATE_OF => self.coordinate(op)?,
+            fir::EMBOX | fir::REBOX => self.describe_array(op)?,
+            fir::ALLOCA | fir::ALLOCMEM => self.allocate(op, &ty)?,
+            fir::ADDRESS_OF => self.global(fir::symbol(ir, op, "symbol").unwrap_or_default())?,
+            fir::BOX_ADDR => Meaning::Pointer(self.pointer(operands[0])?),
+            fir::NO_REASSOC | fir::VOLATILE_CAST => self.meaning(operands[0])?,
+            fir::EXTRACT_VALUE | fir::INSERT_VALUE => self.part_of_value(op)?,
+            fir::EMBOXCHAR => Meaning::Characters(self.pointer(operands[0])?, self.index(operands[1])?),
+            fir::DUMMY_SCOPE | fir::SLICE | fir::FIELD_INDEX => Meaning::Nothing,
+            fir::ASSUMED_SIZE_EXTENT => one(self.e.int(-1, self.number_type(ir.result(op))?)),
+            fir::IS_PRESENT => {
                 let pointer = self.pointer(operands[0])?;
                 let address = self.base_address(&pointer);
                 one(self.e.is_nonzero(address))
             }
-            "fir.box_elesize" => {
+            fir::BOX_ELESIZE => {
                 let described = self.type_of(operands[0]);
                 let bytes = self.size_of(described.target().unwrap_or(&described).element())?;
                 one(self.e.int(bytes, self.number_type(ir.result(op))?))
             }
-            "fir.undefined" | "fir.zero_bits" | "fir.absent" if ty.target().is_some() => {
-                Meaning::Pointer(Pointer::Null)
-            }
-            "fir.undefined" | "fir.zero_bits" => {
+            fir::UNDEFINED | fir::ZERO_BITS | fir::ABSENT if ty.target().is_some() => Meaning::Pointer(Pointer::Null),
+            fir::UNDEFINED | fir::ZERO_BITS => {
                 Meaning::Data(self.scalars_of(&ty)?.into_iter().map(|ty| self.e.zero(ty)).collect())
             }
-            name @ ("fir.shape" | "fir.shift" | "fir.shape_shift") => {
+            name @ (fir::SHAPE | fir::SHIFT | fir::SHAPE_SHIFT) => {
                 let all = operands.iter().map(|&operand| self.index(operand)).collect::<Result<Values>>()?;
                 let alternate = |first| all.iter().copied().skip(first).step_by(2).collect();
                 match name {
-                    "fir.shape" => Meaning::Shape { lower: Values::new(), extents: all },
-                    "fir.shift" => Meaning::Shape { lower: all, extents: Values::new() },
+                    fir::SHAPE => Meaning::Shape { lower: Values::new(), extents: all },
+                    fir::SHIFT => Meaning::Shape { lower: all, extents: Values::new() },
                     _ => Meaning::Shape { lower: alternate(0), extents: alternate(1) },
                 }
             }
-            "fir.addc" => self.apply(op, complex::ADD, operands)?,
-            "fir.subc" => self.apply(op, complex::SUB, operands)?,
-            "fir.mulc" => self.apply(op, complex::MUL, operands)?,
-            "fir.divc" => self.apply(op, complex::DIV, operands)?,
-            "fir.negc" => self.apply(op, complex::NEG, operands)?,
-            "fir.cmpc" => {
-                let is_equality =
-                    fir::attr(ir, op, "predicate").and_then(Attr::as_int) == Some(FloatPredicate::Oeq as i64);
+            fir::ADDC => self.apply(op, complex::ADD, operands)?,
+            fir::SUBC => self.apply(op, complex::SUB, operands)?,
+            fir::MULC => self.apply(op, complex::MUL, operands)?,
+            fir::DIVC => self.apply(op, complex::DIV, operands)?,
+            fir::NEGC => self.apply(op, complex::NEG, operands)?,
+            fir::CMPC => {
+                let is_equality = ir.attr(op, "predicate").and_then(Attr::as_int) == Some(FloatPredicate::Oeq as i64);
                 self.apply(op, if is_equality { complex::EQ } else { complex::NEQ }, operands)?
             }
             _ => return Err(self.unsupported_op(op)),
@@ -139,7 +137,7 @@ impl Translator<'_> {
 
     fn allocate(&mut self, op: Op, ty: &FirType) -> Result<Meaning> {
         let (ty, mut given) =
-            (ty.target().ok_or_else(|| self.unsupported_op(op))?, fir::segment(self.fir(), op, 1).iter());
+            (ty.target().ok_or_else(|| self.unsupported_op(op))?, self.fir().operand_group(op, "shape").iter());
         let mut extents = Values::new();
         for extent in ty.extents() {
             extents.push(match *extent {
@@ -148,7 +146,9 @@ impl Translator<'_> {
             });
         }
         let mut element = ty.element().clone();
-        if let (FirType::Character { length, .. }, &[given]) = (&mut element, fir::segment(self.fir(), op, 0)) {
+        if let (FirType::Character { length, .. }, &[given]) =
+            (&mut element, self.fir().operand_group(op, "typeparams"))
+        {
             *length = self.index(given).map(|given| self.e.constant(given))?;
         }
         self.local_root(&element, &extents).map(|view| Meaning::Pointer(Pointer::View(view)))

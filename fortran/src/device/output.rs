@@ -151,12 +151,11 @@ impl<'a> Translator<'a> {
     /// The text at `address`, if that is the start of a constant.
     pub(super) fn literal_text(&self, mut address: Value) -> Option<&'a str> {
         let (ir, unit) = (self.fir(), self.units.get(self.frame.unit));
-        while let Some(op) = ir.defining_op(address).filter(|&op| matches!(ir.name(op), "fir.convert" | "fir.declare"))
-        {
+        while let Some(op) = ir.defining_op(address).filter(|&op| matches!(ir.kind(op), fir::CONVERT | fir::DECLARE)) {
             address = ir.operand(op, 0);
         }
-        let global = unit.symbol(fir::symbol(ir, fir::defined_by(ir, address, "fir.address_of")?, "symbol")?)?;
-        fir::attr(ir, global, "constant")?;
-        fir::attr(ir, ir.children(global).find(|&op| ir.name(op) == "fir.string_lit")?, "value")?.as_str()
+        let global = unit.symbol(fir::symbol(ir, ir.defined_by(address, fir::ADDRESS_OF)?, "symbol")?)?;
+        ir.attr(global, "constant")?;
+        ir.attr(ir.children(global).find(|&op| ir.kind(op) == fir::STRING_LIT)?, "value")?.as_str()
     }
 }

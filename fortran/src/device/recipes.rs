@@ -3,7 +3,7 @@
 use gangplank_frontend::dialects::{acc, arith, memref, omp};
 use gangplank_frontend::enums::ReductionOperator as Operator;
 use gangplank_frontend::enums::omp::DataSharing;
-use gangplank_frontend::{Attr, Builder, NewOp, Op, Result, Type, Value, Values};
+use gangplank_frontend::{Attr, Builder, NewOp, Op, OpKind, Result, Type, Value, Values};
 use gangplank_lowering::reduction::Combiner;
 
 use super::Translator;
@@ -35,11 +35,8 @@ impl Translator<'_> {
         if let Some(known) = self.recipes.get(&key) {
             return Ok(known.clone());
         }
-        let name =
-            format!("{}.recipe_{}", self.e.ir.symbol_name(self.e.function).unwrap_or_default(), self.recipes.len());
         let declared = if ir.kind(recipe) == omp::DECLARE_REDUCTION { ty.element() } else { ty };
-        let new = NewOp::new(ir.kind(recipe)).attr("sym_name", Attr::string(&name)).attr("type", Attr::Type(declared));
-        let new = self.e.in_module().insert(new.regions(ir.regions(recipe).len()));
+        let (new, symbol) = self.empty_recipe(ir.kind(recipe), declared);
         match (ir.kind(recipe), purpose) {
             (omp::PRIVATE, _) => openmp_private(&mut self.e.b(), new, purpose, ty),
             (_, Purpose::Private | Purpose::Firstprivate) => openacc_private(&mut self.e.b(), new, purpose, ty),
@@ -52,7 +49,22 @@ impl Translator<'_> {
                 openacc_reduction(&mut self.e.b(), new, operator, ty);
             }
         }
-        Ok(self.recipes.entry(key).or_insert(Attr::symbol(&[&name])).clone())
+        Ok(self.recipes.entry(key).or_insert(symbol).clone())
+    }
+
+    /// The same for an operator that comes without a recipe.
+    pub(super) fn declare_reduction(&mut self, operator: Operator, ty: Type, element: &FirType) -> Result<Attr> {
+        self.check_operator(Some(operator), element)?;
+        let (new, symbol) = self.empty_recipe(acc::REDUCTION_RECIPE, ty);
+        openacc_reduction(&mut self.e.b(), new, operator, ty);
+        Ok(symbol)
+    }
+
+    fn empty_recipe(&mut self, kind: OpKind, ty: Type) -> (Op, Attr) {
+        let (region, number) = (self.e.ir.symbol_name(self.e.function), self.e.ir.children(self.e.module).count());
+        let name = format!("{}.recipe_{number}", region.unwrap_or_default());
+        let new = NewOp::new(kind).attr("sym_name", Attr::string(&name)).attr("type", Attr::Type(ty));
+        (self.e.in_module().insert(new.regions(kind.signature().regions.len())), Attr::symbol(&[&name]))
     }
 
     /// `None` for a reduction of the user's own.
@@ -63,11 +75,15 @@ impl Translator<'_> {
         };
         let operator =
             ir.attr(recipe, "reductionOperator").and(ir.get(recipe, "reductionOperator")).or_else(|| Some(named()?.1));
+        self.check_operator(operator, element).map(|()| operator)
+    }
+
+    fn check_operator(&self, operator: Option<Operator>, element: &FirType) -> Result<()> {
         let is_complex = matches!(element, FirType::Number(_)) && scalar(element).is_none();
         if is_complex && operator != Some(Operator::Add) {
             return Err(self.refusal("complex numbers can only be reduced with `+`"));
         }
-        Ok(operator)
+        Ok(())
     }
 
     /// One that works on a scalar by value is translated as it is.

@@ -25,7 +25,7 @@ impl Translator<'_> {
         let [push] = pushes.collect::<Vec<_>>()[..] else { return Err(self.overlapping_sides()) };
         let around: Vec<Op> = ir.ancestors(push).take_while(|&outer| !ir.is_inside(op, outer)).collect();
         let mut capacity = self.e.index(1);
-        for &outer in around.iter().filter(|&&outer| ir.name(outer) == "fir.do_loop") {
+        for &outer in around.iter().filter(|&&outer| ir.kind(outer) == fir::DO_LOOP) {
             let bounds = [0, 1, 2].map(|at| ir.operand(outer, at));
             if bounds.iter().any(|&bound| ir.is_defined_inside(bound, around[around.len() - 1])) {
                 return Err(self.overlapping_sides());

@@ -1,8 +1,10 @@
 //! Where the variables of a region live: in mapped memory, in the kernel's own, or just as a value.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use gangplank_frontend::{Attr, Block, Position, Result, Type, Value, Values};
+use gangplank_lowering::directives::FIRSTPRIVATE;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Translator;
@@ -11,6 +13,9 @@ use super::value::{
     Address, Axis, Column, CopyId, Descriptor, RootId, Variable, View, component_offset, components, scalar,
 };
 use crate::fir::FirType;
+
+/// What a memref has for a size that is not known. The runtime keeps accesses to the part that is present.
+pub const ASSUMED_SIZE: i64 = i32::MAX as i64;
 
 /// A host array or scalar that is mapped as one, or a variable of the region itself.
 pub struct Root {
@@ -41,6 +46,7 @@ pub enum Sharing {
     Copied,
     Firstprivate,
     FirstprivateUnlessReduced,
+    FirstprivateUnlessWritten,
 }
 
 /// What only the whole region shows, but its first statement may depend on. A translation that learns more than it
@@ -49,6 +55,8 @@ pub enum Sharing {
 pub struct Facts {
     pub written: FxHashSet<Rc<str>>,
     pub reduced: FxHashSet<Rc<str>>,
+    /// The COMMON blocks in which variables overlap.
+    pub overlaid: FxHashSet<Rc<str>>,
     /// Whether it has a directive or asks where it runs, in any procedure that it calls.
     pub knows_its_threads: bool,
 }
@@ -84,6 +92,12 @@ pub struct Storage {
     pub cells: FxHashMap<Column, Cell>,
     /// The most that an extent can be, as the host knows it.
     pub limits: FxHashMap<Sum, Value>,
+    /// The lower bound of a dimension of a column, and of those that reach further into its elements.
+    pub lower_bounds: FxHashMap<(Column, usize), Value>,
+    /// What the source calls the roots that are not the host's.
+    pub local_names: FxHashMap<RootId, String>,
+    /// The bytes of each variable that has been declared in a COMMON block.
+    pub members: FxHashMap<Rc<str>, FxHashSet<Range<i64>>>,
     host_roots: FxHashMap<(Value, FirType, Values, Values), RootId>,
     memrefs: FxHashMap<Column, Value>,
     /// The scalars whose treatment relied on the facts.
@@ -99,6 +113,12 @@ impl Translator<'_> {
 
     pub(super) fn variable(&self, id: RootId) -> Option<&Variable> {
         if let Home::Host { variable, .. } = &self.root(id).home { Some(variable) } else { None }
+    }
+
+    /// For remarks.
+    pub(super) fn name_of(&self, id: RootId) -> Attr {
+        let local = || self.storage.local_names.get(&id).map_or("(temporary)", String::as_str);
+        Attr::string(self.variable(id).map_or_else(local, |variable| &variable.name))
     }
 
     pub(super) fn size_of(&self, ty: &FirType) -> Result<i64> {
@@ -125,7 +145,7 @@ impl Translator<'_> {
         let is_assumed_size = extents.last().is_some_and(|&last| self.e.constant(last) == Some(-1));
         let mut sizes: Values = extents.iter().copied().rev().collect();
         if is_assumed_size {
-            sizes[0] = self.e.index(i32::MAX.into());
+            sizes[0] = self.e.index(ASSUMED_SIZE);
         }
         let strides: Values = strides.into_iter().rev().collect();
         let key = (address.value, element.clone(), sizes.clone(), strides.clone());
@@ -212,7 +232,8 @@ impl Translator<'_> {
         Some(match sharing {
             Sharing::FirstprivateUnlessReduced if variable.is_declared => Sharing::Mapped,
             Sharing::FirstprivateUnlessReduced if self.storage.facts.reduced.contains(&variable.key) => Sharing::Copied,
-            Sharing::FirstprivateUnlessReduced => Sharing::Firstprivate,
+            Sharing::FirstprivateUnlessWritten if self.storage.facts.written.contains(&variable.key) => Sharing::Copied,
+            Sharing::FirstprivateUnlessReduced | Sharing::FirstprivateUnlessWritten => Sharing::Firstprivate,
             other => other,
         })
     }
@@ -251,19 +272,25 @@ impl Translator<'_> {
                     *outermost = self.capacity(*outermost);
                 }
                 self.e.position = outside;
-                self.e.alloca(position, &sizes, ty)
+                let local = self.e.alloca(position, &sizes, ty);
+                self.e.name(local, self.name_of(root))
             }
             Home::Host { address, ref variable, .. } => {
-                let name = Attr::string(&variable.name);
+                let (name, is_scratch) = (Attr::string(&variable.name), variable.is_scratch);
                 self.storage.decided.extend(sizes.is_empty().then(|| variable.key.clone()));
-                match self.private_start {
-                    Some(start) if sizes.is_empty() && self.sharing(root) == Some(Sharing::Firstprivate) => {
+                let is_copy = sizes.is_empty() && self.sharing(root) == Some(Sharing::Firstprivate);
+                let memref = match self.private_start {
+                    Some(start) if is_copy => {
                         let value = self.e.read(address, ty, false);
                         let cell = self.e.cell(start, value);
                         self.e.name(cell, name)
                     }
                     _ => self.mapped_memref(&view.column, ty)?,
+                };
+                if let Some(op) = self.e.ir.defining_op(memref).filter(|_| is_copy && !is_scratch) {
+                    self.e.ir.set_attr(op, FIRSTPRIVATE, Attr::Unit);
                 }
+                memref
             }
         };
         self.storage.memrefs.insert(view.column.clone(), memref);

@@ -63,6 +63,7 @@ pub struct Variable {
     /// Whether Fortran lets another name reach the same memory.
     pub may_alias: bool,
     pub is_constant: bool,
+    pub is_dummy: bool,
     /// Whether a declarative directive has put it on the device.
     pub is_declared: bool,
     /// Whether nothing reads the value that a construct leaves in it.
@@ -77,6 +78,7 @@ impl Variable {
             is_whole: true,
             may_alias: false,
             is_constant: false,
+            is_dummy: false,
             is_declared: false,
             is_scratch: false,
         }

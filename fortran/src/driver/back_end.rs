@@ -8,13 +8,15 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
 
 use super::flang::Job;
-use super::{Result, cannot_run, embed, finish};
+use super::{Result, cannot_run, embed, flang_failure};
 
 /// It is sent at once. An empty input is a valid module, of which flang would make an object if we were killed.
 const OPENING: &str = "\"builtin.module\"";
 
 pub struct BackEnd {
     pub job: Job,
+    /// What messages call its input.
+    subject: String,
     child: Child,
     /// Where flang writes, and where the object goes once it has its bundle.
     detour: Option<(PathBuf, OsString)>,
@@ -27,13 +29,13 @@ fn makes_elf_file(job: &Job) -> bool {
 
 impl BackEnd {
     /// `job` has no input yet.
-    pub fn start(mut job: Job, scratch: &Path) -> Result<Self> {
+    pub fn start(mut job: Job, subject: String, scratch: &Path) -> Result<Self> {
         let output = job.value("-o").filter(|&output| output != "-" && makes_elf_file(&job));
         let detour = output.map(|output| (scratch.join("unbundled.o"), output.to_owned()));
         detour.iter().for_each(|(draft, _)| job.set_value("-o", draft));
         job.arguments.extend(["-x", "mlir", "-"].map(Into::into));
         let child = job.command().stdin(Stdio::piped()).spawn().map_err(|error| cannot_run(&job.program, &error))?;
-        let mut started = Self { job, child, detour };
+        let mut started = Self { job, subject, child, detour };
         started.send(OPENING);
         Ok(started)
     }
@@ -66,7 +68,7 @@ impl BackEnd {
 
     fn wait(&mut self) -> Result {
         let status = self.child.wait().map_err(|error| cannot_run(&self.job.program, &error))?;
-        finish(&self.job.program, status)
+        if status.success() { Ok(()) } else { Err(flang_failure(&self.subject, status)) }
     }
 }
 

@@ -2,46 +2,92 @@
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 
 use super::back_end::BackEnd;
 use super::flang::{Job, without_noise};
 use super::modules::explain_foreign_module;
-use super::objects::OPTIONS_SECTION;
-use super::{Failure, Result, Session, embed, finish, read, report, reported};
-use crate::SECTION;
+use super::{Result, Session, flang_failure, masks, read, report, reported, write};
+use crate::Options;
 
 /// The actions of `flang -fc1` that make code.
 const CODE_ACTIONS: [&str; 4] = ["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"];
-/// The form that the frontend reads. Without the last, `firstprivate` on `target` is not implemented.
-const MLIR_FLAGS: [&str; 4] = [
-    "--mlir-print-op-generic",
-    "--mlir-print-debuginfo",
-    "--mlir-print-local-scope",
-    "--enable-delayed-privatization-staging",
-];
+/// The form that the frontend reads.
+const MLIR_FLAGS: [&str; 3] = ["--mlir-print-op-generic", "--mlir-print-debuginfo", "--mlir-print-local-scope"];
+/// Without it, `firstprivate` on `target` is not implemented. With it, a `block` in a `distribute` loop crashes flang.
+const DELAYED_PRIVATIZATION: &str = "--enable-delayed-privatization-staging";
 
 impl Session<'_> {
     pub(super) fn compile_fortran(&self, mut job: Job) -> Result {
         let is_source = job.value("-x").is_some_and(|language| language.as_bytes().starts_with(b"f95"));
+        if is_source && job.input() == "-" {
+            self.keep_standard_input(&mut job)?;
+        }
         let action = CODE_ACTIONS.into_iter().find_map(|action| job.position(action));
         let Some(action) = action.filter(|_| is_source && (job.has("-fopenacc") || job.has("-fopenmp"))) else {
-            return self.run_frontend(job);
+            return self.run_frontend(&mut job);
         };
         let (fir, mut front) = (self.scratch.join("flang.mlir"), job.clone());
         front.arguments[action] = "-emit-fir".into();
         front.set_value("-o", &fir);
-        front.insert(1, MLIR_FLAGS.into_iter().flat_map(|flag| ["-mmlir", flag]));
+        front.insert(1, MLIR_FLAGS.into_iter().chain([DELAYED_PRIVATIZATION]).flat_map(|flag| ["-mmlir", flag]));
         // Below that, array syntax and intrinsics stay calls of flang's runtime.
         front.arguments.retain(|argument| argument != "-O0");
         front.insert(1, ["-O1"]);
+        // flang's own conversion of these loops drops masks and assignments.
+        let offloads_loops = job.has("-fdo-concurrent-to-openmp=device");
+        front.remove_starting_with(&["-fdo-concurrent-to-openmp"]);
         job.arguments.truncate(job.position("-x").unwrap_or(job.arguments.len()));
         job.remove_starting_with(&["-fopenacc", "-fopenmp", "-fdo-concurrent-to-openmp"]);
-        let back_end = BackEnd::start(job, self.scratch)?;
-        self.run_frontend(front)?;
+        let back_end = BackEnd::start(job, format!("the host's code for {}", front.input()), self.scratch)?;
+        self.run_frontend(&mut front)?;
+        let mut text = read(&fir)?;
+        if text.contains("\"acc.loop\"") && self.redo_with_masks(front)? {
+            text = read(&fir)?;
+        }
+        let options = Options { bundler: self.driver.options, offloads_loops };
+        self.make_object(back_end, crate::compile(text, options).map_err(reported)?)
+    }
 
-        let mut translated = crate::compile(read(&fir)?).map_err(reported)?;
-        self.keep_options(&mut translated.host);
-        self.make_object(back_end, translated, self.driver.options)
+    /// The source may be needed more than once, and a pipe gives it only once.
+    fn keep_standard_input(&self, job: &mut Job) -> Result {
+        let text = std::io::read_to_string(std::io::stdin());
+        let copy = self.scratch.join("standard input");
+        write(&copy, &text.map_err(|error| format!("can't read standard input: {error}"))?)?;
+        job.arguments.pop();
+        job.arguments.push(copy.into());
+        // `include` looks beside the source first.
+        job.insert(1, ["-I", "."]);
+        Ok(())
+    }
+
+    /// Runs a job that has made FIR again if its source has [`masks`], and says whether it did.
+    fn redo_with_masks(&self, mut job: Job) -> Result<bool> {
+        let source = PathBuf::from(job.arguments.last().expect("a job has an input"));
+        if !read(&source).is_ok_and(|text| masks::may_have_masks(&text)) {
+            return Ok(false);
+        }
+        // The suffix decides the source form.
+        let copy = self.scratch.join("masked").with_extension(source.extension().unwrap_or_default());
+        let mut preprocessor = job.clone();
+        preprocessor.arguments[job.position("-emit-fir").expect("it makes FIR")] = "-E".into();
+        preprocessor.set_value("-o", &copy);
+        self.rerun(&preprocessor)?;
+        let Some(text) = masks::repeat_masks(&read(&copy)?) else { return Ok(false) };
+        write(&copy, &text)?;
+        job.arguments.pop();
+        job.arguments.push(copy.into());
+        self.rerun(&job).map(|()| true)
+    }
+
+    /// The first run has shown flang's warnings.
+    fn rerun(&self, job: &Job) -> Result {
+        let output = self.flang.run(job)?;
+        if output.status.success() {
+            return Ok(());
+        }
+        report(&without_noise(&String::from_utf8_lossy(&output.stderr)));
+        Err(flang_failure(&job.input(), output.status))
     }
 
     /// flang's driver takes C files, but has no compiler for them.
@@ -65,26 +111,25 @@ impl Session<'_> {
     }
 
     /// Runs flang on Fortran text. If that needs a module that we can provide, it is run again with it.
-    fn run_frontend(&self, mut job: Job) -> Result {
-        let mut provisions = self.provisions(&mut job);
+    fn run_frontend(&self, job: &mut Job) -> Result {
+        let mut provisions = self.provisions(job)?;
         loop {
-            let output = self.flang.run(&job)?;
+            let output = self.flang.run(job)?;
+            if let Some(flag) = job.position(DELAYED_PRIVATIZATION).filter(|_| output.status.code().is_none()) {
+                job.arguments.drain(flag - 1..=flag);
+                continue;
+            }
             let messages = String::from_utf8_lossy(&output.stderr);
-            if output.status.success() || !self.provide(&mut provisions, &messages, &mut job)? {
+            if output.status.success() || !self.provide(&mut provisions, &messages, job)? {
                 report(&explain_foreign_module(&messages).unwrap_or_else(|| without_noise(&messages)));
-                finish(&job.program, output.status)?;
                 // flang goes on after some errors, such as a stride in a clause, and leaves out what it couldn't do.
                 let has_error = messages.lines().any(|line| line.starts_with("error: "));
-                return if has_error { Err(Failure::Reported) } else { Ok(()) };
+                return if has_error || !output.status.success() {
+                    Err(flang_failure(&job.input(), output.status))
+                } else {
+                    Ok(())
+                };
             }
-        }
-    }
-
-    /// Adds the options to a module that leaves kernels to be compiled when it is linked.
-    fn keep_options(&self, host: &mut String) {
-        if !self.driver.options.is_empty() && host.contains(SECTION) {
-            let bytes = self.driver.options.iter().flat_map(|option| option.bytes().chain([0]));
-            embed::define(host, "weak constant @gangplank.options", bytes, &format!("section = \"{OPTIONS_SECTION}\""));
         }
     }
 }

@@ -16,7 +16,7 @@ fn contents(bundle: &[u8]) -> Vec<u8> {
 }
 
 /// Defines a global at the start of a module's text.
-pub fn define(module: &mut String, declaration: &str, bytes: impl IntoIterator<Item = u8>, attributes: &str) {
+fn define(module: &mut String, declaration: &str, bytes: impl IntoIterator<Item = u8>, attributes: &str) {
     let escaped: String = bytes.into_iter().map(|byte| format!("\\{byte:02X}")).collect();
     let body = module.find('\n').expect("a module's ops start on its second line");
     module.insert_str(body, &format!("\n  llvm.mlir.global {declaration}(\"{escaped}\") {{{attributes}}}"));

@@ -151,6 +151,11 @@ impl Job {
         command
     }
 
+    /// The file that a job of flang's compiles.
+    pub fn input(&self) -> String {
+        self.arguments.last().map_or_else(String::new, |file| file.display().to_string())
+    }
+
     pub fn is_link(&self) -> bool {
         let name = Path::new(&self.program).file_name().unwrap_or_default().as_bytes();
         name.split(|byte| b"-.".contains(byte)).any(|part| [&b"ld"[..], b"ld64", b"lld", b"mold"].contains(&part))

@@ -4,6 +4,8 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexSet;
+
 use super::back_end::BackEnd;
 use super::flang::Job;
 use super::objects::{Contents, GCC_OPENMP, LLVM_OPENMP, RUNTIME_PREFIXES};
@@ -43,7 +45,7 @@ impl Session<'_> {
         inputs(&job, end).iter().for_each(|path| contents.add_file(path));
 
         let mut added: Vec<OsString> = Vec::new();
-        if let Some(object) = self.compile_stored(&contents)? {
+        for object in self.compile_stored(&contents)? {
             contents.add_file(&object);
             // Before the archives, from which it may need routines.
             let first = job.position("-o").map_or(0, |at| at + 2);
@@ -84,20 +86,19 @@ impl Session<'_> {
         self.driver.arguments.iter().any(starts)
     }
 
-    /// An object with the regions that call routines of other files, if there are any.
-    fn compile_stored(&self, contents: &Contents) -> Result<Option<PathBuf>> {
-        if contents.stored.is_empty() {
-            return Ok(None);
+    /// Objects with the regions that call routines of other files.
+    fn compile_stored(&self, contents: &Contents) -> Result<Vec<PathBuf>> {
+        let mut objects = Vec::new();
+        for translated in crate::link(&contents.stored()).map_err(reported)? {
+            let object = self.scratch.join(format!("linked-regions-{}.o", objects.len()));
+            let flags = ["-fc1", "-O1", "-emit-obj", "-mrelocation-model", "pic", "-pic-level", "2", "-o"];
+            let mut job = Job { program: self.flang.program.clone(), arguments: flags.map(Into::into).into() };
+            job.arguments.push(object.clone().into());
+            let back_end = BackEnd::start(job, "the regions that call routines of other files".into(), self.scratch)?;
+            self.make_object(back_end, translated)?;
+            objects.push(object);
         }
-        let options = if self.driver.options.is_empty() { &contents.options } else { self.driver.options };
-        let Some(translated) = crate::link(&contents.stored, &contents.linked).map_err(reported)? else {
-            return Ok(None);
-        };
-        let object = self.scratch.join("linked-regions.o");
-        let flags = ["-fc1", "-O1", "-emit-obj", "-mrelocation-model", "pic", "-pic-level", "2", "-o"];
-        let mut job = Job { program: self.flang.program.clone(), arguments: flags.map(Into::into).into() };
-        job.arguments.push(object.clone().into());
-        self.make_object(BackEnd::start(job, self.scratch)?, translated, options).map(|()| Some(object))
+        Ok(objects)
     }
 }
 
@@ -113,13 +114,13 @@ fn is_named(path: &OsStr, prefix: &[u8]) -> bool {
     Path::new(path).file_name().is_some_and(|name| name.as_bytes().starts_with(prefix))
 }
 
-/// The files that the arguments before `end` name, with the libraries that `-l` finds.
-fn inputs(job: &Job, end: usize) -> Vec<PathBuf> {
+/// The files that the arguments before `end` name, with the libraries that `-l` finds, in order.
+fn inputs(job: &Job, end: usize) -> IndexSet<PathBuf> {
     let after = |word: &'_ OsString, flag: &str| {
         Some(OsStr::from_bytes(word.as_bytes().strip_prefix(flag.as_bytes())?).to_owned())
     };
     let folders: Vec<PathBuf> = job.arguments.iter().filter_map(|word| after(word, "-L")).map(Into::into).collect();
-    let (mut files, mut is_static) = (Vec::new(), false);
+    let (mut files, mut is_static) = (IndexSet::new(), false);
     let mut words = job.arguments[..end].iter();
     while let Some(word) = words.next() {
         match (word.to_str().unwrap_or_default(), after(word, "-l")) {
@@ -127,12 +128,10 @@ fn inputs(job: &Job, end: usize) -> Vec<PathBuf> {
             ("-static" | "-Bstatic", _) => is_static = true,
             ("-Bdynamic", _) => is_static = false,
             (_, Some(name)) => files.extend(library(&name.to_string_lossy(), &folders, is_static)),
-            (text, None) if !text.starts_with('-') => files.push(word.into()),
+            (text, None) if !text.starts_with('-') => _ = files.insert(word.into()),
             _ => {}
         }
     }
-    files.sort();
-    files.dedup();
     files
 }
 

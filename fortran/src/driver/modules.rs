@@ -29,47 +29,54 @@ impl Provision {
 
 impl Session<'_> {
     /// Gives the job what is at hand, and lists what it may still ask for.
-    pub(super) fn provisions(&self, job: &mut Job) -> Vec<Provision> {
-        let openacc = self.store.path(&self.openacc_name());
-        if openacc.is_dir() {
-            search_last(job, &openacc);
-            return vec![Provision::Mpi, Provision::MpiF08];
+    pub(super) fn provisions(&self, job: &mut Job) -> Result<Vec<Provision>> {
+        let mut open = Vec::new();
+        match self.store.find(&self.openacc_name()) {
+            Some(openacc) => search_last(job, &openacc),
+            None => open.push(Provision::OpenAcc),
         }
-        vec![Provision::OpenAcc, Provision::Mpi, Provision::MpiF08]
+        // flang never returns if it comes upon gfortran's by way of another module.
+        for (provision, module) in [(Provision::Mpi, "mpi.mod"), (Provision::MpiF08, "mpi_f08.mod")] {
+            if finds_foreign(job, module) { self.supply(provision, job)? } else { open.push(provision) }
+        }
+        Ok(open)
     }
 
     /// Gives a job that failed with `messages` what it missed, and says whether there was any such thing.
     pub(super) fn provide(&self, provisions: &mut Vec<Provision>, messages: &str, job: &mut Job) -> Result<bool> {
         let missed: Vec<Provision> = provisions.extract_if(.., |provision| provision.is_missed(messages)).collect();
-        for provision in &missed {
-            match provision {
-                Provision::OpenAcc => {
-                    let fill = |folder: &Path| {
-                        write(&folder.join("openacc_lib.h"), OPENACC_HEADER)?;
-                        self.make_module(folder, "openacc", "include 'openacc_lib.h'")
-                    };
-                    search_last(job, &self.store.folder(&self.openacc_name(), fill)?);
-                }
-                Provision::Mpi => {
-                    let mpi::Interface { header, routines, .. } = mpi::interface()?;
-                    let fill = |folder: &Path| {
-                        write(&folder.join("mpif.h"), &header)?;
-                        self.make_module(folder, "mpi", &format!("include 'mpif.h'\n{routines}"))
-                    };
-                    let name = format!("mpi-{}", fingerprint((&self.flang.version, &header, &routines)));
-                    // First, since the folders of `mpifort` hold gfortran's module.
-                    job.insert(1, ["-I".into(), self.store.folder(&name, fill)?]);
-                }
-                Provision::MpiF08 => {
-                    let mpi::Interface { header, c_header, .. } = mpi::interface()?;
-                    let body = mpi::f08::module_body(&header, &c_header);
-                    let name = format!("mpi_f08-{}", fingerprint((&self.flang.version, &body)));
-                    let folder = self.store.folder(&name, |folder| self.make_module(folder, "mpi_f08", &body))?;
-                    job.insert(1, ["-I".into(), folder]);
-                }
+        missed.iter().try_for_each(|&provision| self.supply(provision, job))?;
+        Ok(!missed.is_empty())
+    }
+
+    fn supply(&self, provision: Provision, job: &mut Job) -> Result {
+        match provision {
+            Provision::OpenAcc => {
+                let fill = |folder: &Path| {
+                    write(&folder.join("openacc_lib.h"), OPENACC_HEADER)?;
+                    self.make_module(folder, "openacc", "include 'openacc_lib.h'")
+                };
+                search_last(job, &self.store.folder(&self.openacc_name(), fill)?);
+            }
+            Provision::Mpi => {
+                let mpi::Interface { header, routines, .. } = mpi::interface()?;
+                let fill = |folder: &Path| {
+                    write(&folder.join("mpif.h"), &header)?;
+                    self.make_module(folder, "mpi", &format!("include 'mpif.h'\n{routines}"))
+                };
+                let name = format!("mpi-{}", fingerprint((&self.flang.version, &header, &routines)));
+                // First, since the folders of `mpifort` hold gfortran's module.
+                job.insert(1, ["-I".into(), self.store.folder(&name, fill)?]);
+            }
+            Provision::MpiF08 => {
+                let mpi::Interface { header, c_header, .. } = mpi::interface()?;
+                let body = mpi::f08::module_body(&header, &c_header);
+                let name = format!("mpi_f08-{}", fingerprint((&self.flang.version, &body)));
+                let folder = self.store.folder(&name, |folder| self.make_module(folder, "mpi_f08", &body))?;
+                job.insert(1, ["-I".into(), folder]);
             }
         }
-        Ok(!missed.is_empty())
+        Ok(())
     }
 
     fn openacc_name(&self) -> String {
@@ -94,6 +101,14 @@ pub fn explain_foreign_module(messages: &str) -> Option<String> {
         "{place}`{name}.mod` was made by gfortran, and flang can't read it\n\
          help: compile that module with `gangplank fc` too"
     ))
+}
+
+/// Whether the first of the job's folders that has this module file has one of gfortran's, which are compressed.
+fn finds_foreign(job: &Job, module: &str) -> bool {
+    const GZIP: [u8; 2] = [0x1f, 0x8b];
+    let folders = job.arguments.windows(2).filter(|pair| pair[0] == "-I").map(|pair| Path::new(&pair[1]));
+    let first = folders.into_iter().find_map(|folder| std::fs::read(folder.join(module)).ok());
+    first.is_some_and(|bytes| bytes.starts_with(&GZIP))
 }
 
 /// After the user's folders, so that a module of theirs wins.

@@ -5,12 +5,11 @@ use std::fs::File;
 use std::path::Path;
 
 use object::read::archive::ArchiveFile;
-use object::{BinaryFormat, Object, ObjectKind, ObjectSection, ObjectSymbol, ReadCache, ReadRef};
+use object::{BinaryFormat, Object, ObjectKind, ObjectSection, ObjectSymbol, ReadCache, ReadRef, SymbolKind};
+use rustc_hash::FxHashMap;
 
-use crate::SECTION;
+use crate::{SECTION, Stored};
 
-/// Holds the options that an object was compiled with, each ending in a zero byte.
-pub const OPTIONS_SECTION: &str = ".gangplank.options";
 /// How the names of the runtime's functions start.
 pub const RUNTIME_PREFIXES: [&str; 4] = ["gangplank_fc_", "gangplank_acc_", "__wrap_acc_", "__wrap_omp_"];
 /// What code calls that GCC, or LLVM, has compiled with OpenMP.
@@ -20,29 +19,65 @@ const OTHER_PREFIXES: [&str; 5] = ["acc_", "omp_", "mpi_", GCC_OPENMP, LLVM_OPEN
 
 #[derive(Default)]
 pub struct Contents {
-    /// The texts in the [`SECTION`]s.
-    pub stored: Vec<String>,
-    /// The same of shared libraries.
-    pub linked: Vec<String>,
-    /// Of the first object that has any.
-    pub options: Vec<String>,
+    objects: Vec<Input>,
     /// Of the symbols with one of the prefixes above.
     used: BTreeSet<String>,
     defined: BTreeSet<String>,
 }
 
+/// An object, a member of an archive, or a shared library.
+struct Input {
+    file: String,
+    is_in_archive: bool,
+    is_shared: bool,
+    /// Those in its [`SECTION`].
+    texts: Vec<String>,
+    /// The procedures that it defines, each with whether that is weak.
+    procedures: Vec<(String, bool)>,
+}
+
 impl Contents {
     /// A file that is neither an object nor a library is left for the linker to judge.
     pub fn add_file(&mut self, path: &Path) {
+        self.add(path, false);
+    }
+
+    fn add(&mut self, path: &Path, is_in_archive: bool) {
         let Ok(file) = File::open(path) else { return };
         let data = ReadCache::new(file);
-        let Ok(archive) = ArchiveFile::parse(&data) else { return self.add_object(&data) };
+        let Ok(archive) = ArchiveFile::parse(&data) else { return self.add_object(&data, path, is_in_archive) };
         for member in archive.members().map_while(Result::ok) {
             match member.is_thin() {
-                true => self.add_file(&path.with_file_name("").join(&*String::from_utf8_lossy(member.name()))),
-                false => member.data(&data).into_iter().for_each(|bytes| self.add_object(bytes)),
+                true => self.add(&path.with_file_name("").join(&*String::from_utf8_lossy(member.name())), true),
+                false => member.data(&data).into_iter().for_each(|bytes| self.add_object(bytes, path, true)),
             }
         }
+    }
+
+    /// The device code of all the files.
+    pub fn stored(&self) -> Vec<Stored> {
+        // A linker takes a procedure from an object if it can, a strong one first, and else from the first library.
+        let mut chosen: FxHashMap<&str, (bool, bool, usize)> = FxHashMap::default();
+        for (number, object) in self.objects.iter().enumerate() {
+            let is_library = object.is_in_archive || object.is_shared;
+            for (name, is_weak) in &object.procedures {
+                let rank = (is_library, *is_weak && !is_library, number);
+                chosen.entry(name).and_modify(|best| *best = rank.min(*best)).or_insert(rank);
+            }
+        }
+        let mut stored = Vec::new();
+        for (number, Input { texts, procedures, is_shared, .. }) in self.objects.iter().enumerate() {
+            let winners = procedures.iter().map(|(name, _)| (name, chosen[name.as_str()].2));
+            let lost = winners.filter(|&(_, winner)| winner != number);
+            let overridden = lost.map(|(name, winner)| (name.clone(), self.objects[winner].file.clone()));
+            let with_text = |text: &String| Stored {
+                text: text.clone(),
+                is_linked: *is_shared,
+                overridden: overridden.clone().collect(),
+            };
+            stored.extend(texts.iter().map(with_text));
+        }
+        stored
     }
 
     /// The symbols that are used, and defined by none of the files.
@@ -54,25 +89,24 @@ impl Contents {
         self.lacking().any(|name| prefixes.iter().any(|prefix| name.starts_with(prefix)))
     }
 
-    fn add_object<'a>(&mut self, data: impl ReadRef<'a>) {
+    fn add_object<'a>(&mut self, data: impl ReadRef<'a>, file: &Path, is_in_archive: bool) {
         let Ok(object) = object::File::parse(data) else { return };
-        let texts = |name| {
-            let sections = object.sections().filter(move |section| section.name() == Ok(name));
-            let texts = sections.flat_map(|section| section.data().unwrap_or_default().split(|&byte| byte == 0));
-            texts.filter(|text| !text.is_empty()).map(|text| String::from_utf8_lossy(text).into_owned())
-        };
-        let is_shared = object.kind() != ObjectKind::Relocatable;
-        if is_shared { &mut self.linked } else { &mut self.stored }.extend(texts(SECTION));
-        if self.options.is_empty() && !is_shared {
-            self.options.extend(texts(OPTIONS_SECTION));
-        }
+        let sections = object.sections().filter(|section| section.name() == Ok(SECTION));
+        let texts = sections.flat_map(|section| section.data().unwrap_or_default().split(|&byte| byte == 0));
+        let texts =
+            texts.filter(|text| !text.is_empty()).map(|text| String::from_utf8_lossy(text).into_owned()).collect();
+        let (is_shared, mut procedures) = (object.kind() != ObjectKind::Relocatable, Vec::new());
         let symbols = if is_shared { object.dynamic_symbols() } else { object.symbols() };
         for symbol in symbols.filter(|symbol| symbol.is_global() && !(is_shared && symbol.is_undefined())) {
             let name = symbol.name().unwrap_or_default();
             let name = name.strip_prefix('_').filter(|_| object.format() == BinaryFormat::MachO).unwrap_or(name);
+            if symbol.kind() == SymbolKind::Text && !symbol.is_undefined() {
+                procedures.push((name.to_owned(), symbol.is_weak()));
+            }
             if RUNTIME_PREFIXES.iter().chain(&OTHER_PREFIXES).any(|prefix| name.starts_with(prefix)) {
                 if symbol.is_undefined() { &mut self.used } else { &mut self.defined }.insert(name.to_owned());
             }
         }
+        self.objects.push(Input { file: file.display().to_string(), is_in_archive, is_shared, texts, procedures });
     }
 }

@@ -5,6 +5,10 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use super::Result;
+use super::temporary::TemporaryFolder;
+
+/// In each folder: the name and size of every other file.
+const MANIFEST: &str = "manifest";
 
 pub struct Store {
     root: PathBuf,
@@ -26,25 +30,36 @@ impl Store {
         Self { is_lasting: lasting.is_some(), root: lasting.unwrap_or_else(|| scratch.into()) }
     }
 
-    pub fn path(&self, name: &str) -> PathBuf {
-        self.root.join(name)
+    /// The folder of this name, if it has all its files.
+    pub fn find(&self, name: &str) -> Option<PathBuf> {
+        let path = self.root.join(name);
+        let manifest = fs::read_to_string(path.join(MANIFEST)).ok()?;
+        (manifest == list_files(&path).ok()?).then_some(path)
     }
 
     /// The folder of this name. If there is none, `fill` is given an empty one, which then appears whole.
     pub fn folder(&self, name: &str, fill: impl FnOnce(&Path) -> Result) -> Result<PathBuf> {
-        let path = self.path(name);
-        if path.is_dir() {
+        if let Some(path) = self.find(name) {
             return Ok(path);
         }
+        let _ = fs::create_dir_all(&self.root);
         // It only saves work, so a file system without locks will do.
-        let _lock = File::create(self.path("lock")).and_then(|file| file.lock().map(|()| file));
-        if !path.is_dir() {
-            let failed = |error| format!("can't make {}: {error}", path.display());
-            let draft = tempfile::tempdir_in(&self.root).map_err(failed)?;
-            fill(draft.path())?;
-            fs::rename(draft.path(), &path).or_else(|error| if path.is_dir() { Ok(()) } else { Err(failed(error)) })?;
+        let _lock = File::create(self.root.join("lock")).and_then(|file| file.lock().map(|()| file));
+        if let Some(path) = self.find(name) {
+            return Ok(path);
         }
-        Ok(path)
+        let path = self.root.join(name);
+        let failed = |error| format!("can't make {}: {error}", path.display());
+        let draft = TemporaryFolder::new_in(&self.root).map_err(failed)?;
+        fill(draft.path())?;
+        list_files(draft.path()).and_then(|list| fs::write(draft.path().join(MANIFEST), list)).map_err(failed)?;
+        if self.find(name).is_none() {
+            let _ = fs::remove_dir_all(&path);
+        }
+        match fs::rename(draft.path(), &path) {
+            Err(error) if self.find(name).is_none() => Err(failed(error).into()),
+            _ => Ok(path),
+        }
     }
 
     /// Removes the folders whose names start so, but for `current`.
@@ -55,4 +70,17 @@ impl Store {
             }
         }
     }
+}
+
+/// The text of a folder's manifest.
+fn list_files(folder: &Path) -> std::io::Result<String> {
+    let mut lines = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        if entry.file_name() != MANIFEST {
+            lines.push(format!("{} {}\n", entry.file_name().display(), entry.metadata()?.len()));
+        }
+    }
+    lines.sort();
+    Ok(lines.concat())
 }

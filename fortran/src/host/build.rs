@@ -14,37 +14,27 @@ pub fn word(b: &mut Builder, value: Value) -> Value {
     if b.ty(value) == Type::I1 { b.cast(arith::EXTUI, value, Type::I64) } else { fir::convert(b, value, Type::I64) }
 }
 
-pub fn reference_to(ty: Type) -> Type {
-    fir::ty(&format!("!fir.ref<{ty}>"))
-}
-
-/// What an address points to. It only prints as that type, and may not equal it.
+/// What an address points to.
 pub fn pointee(address: Type) -> Type {
-    let text = address.to_string();
-    let inside = text.split_once('<').and_then(|(_, rest)| rest.strip_suffix('>')).unwrap_or(&text);
-    fir::ty(inside.trim_end_matches(", volatile"))
+    fir::pointee(address).unwrap_or(address)
 }
 
 pub fn load(b: &mut Builder, address: Value) -> Value {
     let ty = pointee(b.ty(address));
-    b.value(fir::op("fir.load").operands(&[address]).result(ty))
+    b.value(NewOp::new(fir::LOAD).operands(&[address]).result(ty))
 }
 
 /// Converts the value if it must.
 pub fn store(b: &mut Builder, value: Value, address: Value) {
     let ty = pointee(b.ty(address));
     let value = adapt(b, value, ty);
-    b.insert(fir::op("fir.store").operands(&[value, address]));
+    b.insert(NewOp::new(fir::STORE).operands(&[value, address]));
 }
 
 /// `value` as a `ty`, which may also be what it points to.
 pub fn adapt(b: &mut Builder, value: Value, ty: Type) -> Value {
-    let (given, wanted) = (b.ty(value).to_string(), ty.to_string());
-    match () {
-        () if given == wanted => value,
-        () if given.starts_with("!fir.ref<") && pointee(b.ty(value)).to_string() == wanted => load(b, value),
-        () => fir::convert(b, value, ty),
-    }
+    let given = b.ty(value);
+    if given != ty && fir::pointee(given) == Some(ty) { load(b, value) } else { fir::convert(b, value, ty) }
 }
 
 /// A variable at the start of the function, so that a loop doesn't grow the stack.
@@ -55,20 +45,20 @@ pub fn alloca(b: &mut Builder, ty: Type) -> Value {
     };
     let function = here.and_then(|op| b.self_and_ancestors(op).find(|&outer| b.kind(outer) == func::FUNC));
     let start = function.map_or(b.position, |function| b.start(b.body(function)));
-    let alloca = fir::op("fir.alloca").attr("in_type", Attr::Type(ty)).result(reference_to(ty));
-    b.at(start).value(alloca.attr("operandSegmentSizes", Attr::i32_array([0, 0])))
+    let alloca = NewOp::new(fir::ALLOCA).attr("in_type", Attr::Type(ty)).result(fir::reference_to(ty));
+    b.at(start).value(alloca.groups(&[]))
 }
 
 pub fn is_present(b: &mut Builder, value: Value) -> Value {
-    b.value(fir::op("fir.is_present").operands(&[value]).result(Type::I1))
+    b.value(NewOp::new(fir::IS_PRESENT).operands(&[value]).result(Type::I1))
 }
 
 /// A `fir.if` without results, and the end of each branch.
 pub fn branches(b: &mut Builder, condition: Value) -> [Position; 2] {
-    let op = b.insert(fir::op("fir.if").operands(&[condition]).regions(2));
+    let op = b.insert(NewOp::new(fir::IF).operands(&[condition]).regions(2));
     [0, 1].map(|region| {
         let (block, _) = b.open_region(op, region, &[]);
-        Position::Before(b.at_end(block).insert(fir::op("fir.result")))
+        Position::Before(b.at_end(block).insert(NewOp::new(fir::RESULT)))
     })
 }
 
@@ -80,21 +70,21 @@ pub fn choose<const N: usize>(
     otherwise: [Value; N],
 ) -> [Value; N] {
     let types = b.types(&otherwise);
-    let op = b.insert(fir::op("fir.if").operands(&[condition]).results(&types).regions(2));
+    let op = b.insert(NewOp::new(fir::IF).operands(&[condition]).results(&types).regions(2));
     let [first, second] = [0, 1].map(|region| b.open_region(op, region, &[]).0);
     let given = then(&mut b.at_end(first));
-    b.at_end(first).insert(fir::op("fir.result").operands(&given));
-    b.at_end(second).insert(fir::op("fir.result").operands(&otherwise));
+    b.at_end(first).insert(NewOp::new(fir::RESULT).operands(&given));
+    b.at_end(second).insert(NewOp::new(fir::RESULT).operands(&otherwise));
     std::array::from_fn(|number| b.result_at(op, number))
 }
 
 /// Opens a `fir.do_loop`, which includes its upper bound, and moves the builder into it. Gives the index as a `ty`.
 pub fn enter_loop(b: &mut Builder, control: [Value; 3], ty: Type) -> Value {
-    let control = control.map(|value| fir::convert(b, value, Type::INDEX));
-    let segments = Attr::i32_array([1, 1, 1, 0, 0]);
-    let op = b.insert(fir::op("fir.do_loop").operands(&control).attr("operandSegmentSizes", segments).regions(1));
+    let [first, last, step] = control.map(|value| fir::convert(b, value, Type::INDEX));
+    let control: [(_, &[_]); 3] = [("lowerBound", &[first]), ("upperBound", &[last]), ("step", &[step])];
+    let op = b.insert(NewOp::new(fir::DO_LOOP).groups(&control).regions(1));
     let (body, index) = b.open_region(op, 0, &[Type::INDEX]);
-    b.position = Position::Before(b.at_end(body).insert(fir::op("fir.result")));
+    b.position = Position::Before(b.at_end(body).insert(NewOp::new(fir::RESULT)));
     fir::convert(b, index[0], ty)
 }
 

@@ -1,5 +1,6 @@
 //! What the runtime is told before the program itself calls it, or reads a clock.
 
+use gangplank_abi::entry;
 use gangplank_frontend::{Attr, Builder, Ir, Op};
 
 use super::Host;
@@ -24,7 +25,7 @@ const OTHER_ROUTINES: [&str; 6] =
 
 impl Host<'_> {
     pub(super) fn prepare_calls(&mut self, ir: &mut Ir, module: Op) {
-        for call in ir.collect(module, |op| ir.name(op) == "fir.call") {
+        for call in ir.collect(module, |op| ir.kind(op) == fir::CALL) {
             let b = &mut Builder::before(ir, call);
             let is_mapping = calls_any(b, call, &MAPPING_ROUTINES);
             let callee = fir::symbol(b, call, "callee").unwrap_or_default();
@@ -32,7 +33,7 @@ impl Host<'_> {
             if is_mapping || (is_ours && calls_any(b, call, &OTHER_ROUTINES)) {
                 let name = is_mapping.then(|| variable_name(b, call)).flatten().unwrap_or_default();
                 let label = [self.site(b), self.calls.text(b, &name)];
-                self.calls.call(b, "caller", &label);
+                self.calls.call(b, entry::CALLER, label);
             } else if CLOCKS.contains(&callee) {
                 self.wait(b);
             }
@@ -42,5 +43,5 @@ impl Host<'_> {
 
 fn variable_name(ir: &Ir, call: Op) -> Option<String> {
     let declare = declarations(ir, *ir.operands(call).first()?).next()?;
-    fir::attr(ir, declare, "uniq_name").and_then(Attr::as_str).map(|name| source_name(name).to_owned())
+    ir.attr(declare, "uniq_name").and_then(Attr::as_str).map(|name| source_name(name).to_owned())
 }

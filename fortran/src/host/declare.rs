@@ -1,8 +1,8 @@
 //! Variables that `acc declare` or `omp declare target` keeps on the device.
 
-use gangplank_abi::DataActions;
+use gangplank_abi::{DataActions, entry};
 use gangplank_frontend::dialects::omp::DeclareTarget;
-use gangplank_frontend::dialects::{acc, func};
+use gangplank_frontend::dialects::{acc, func, llvm};
 use gangplank_frontend::enums::omp::CaptureClause;
 use gangplank_frontend::enums::{DataClause, FromAttr};
 use gangplank_frontend::{Attr, Builder, Ir, Loc, NewOp, Op, Position, Result, Type, Value};
@@ -23,15 +23,15 @@ fn source_name(mangled: &str) -> &str {
 }
 
 fn address_of(b: &mut Builder, global: Op) -> Option<Value> {
-    let (name, ty) = (fir::attr(b, global, "sym_name")?.as_str()?, fir::attr(b, global, "type")?.as_type()?);
-    let address = fir::op("fir.address_of").attr("symbol", Attr::symbol(&[name])).result(build::reference_to(ty));
+    let (name, ty) = (b.attr(global, "sym_name")?.as_str()?, b.attr(global, "type")?.as_type()?);
+    let address = NewOp::new(fir::ADDRESS_OF).attr("symbol", Attr::symbol(&[name])).result(fir::reference_to(ty));
     Some(b.value(address))
 }
 
 fn is_defined_for_device(ir: &Ir, op: Op) -> bool {
-    let is_defined = || fir::attr(ir, op, "initVal").is_some() || ir.regions(op).any(|it| ir.entry(it).is_some());
+    let is_defined = || ir.attr(op, "initVal").is_some() || ir.regions(op).any(|it| ir.entry(it).is_some());
     let is_wanted = |declared: DeclareTarget| declared.reaches_device() && declared.capture != CaptureClause::Link;
-    ir.name(op) == "fir.global" && DeclareTarget::of(ir, op).is_some_and(is_wanted) && is_defined()
+    ir.kind(op) == fir::GLOBAL && DeclareTarget::of(ir, op).is_some_and(is_wanted) && is_defined()
 }
 
 /// The declared variable that `op` allocates.
@@ -70,11 +70,11 @@ impl Host<'_> {
                 let region = b.region(op, 0);
                 build::splice(b, region, &[]);
             } else if let Some(address) = address_of(b, op) {
-                let name = fir::attr(b, op, "sym_name").and_then(Attr::as_str).unwrap_or_default().to_owned();
+                let name = b.attr(op, "sym_name").and_then(Attr::as_str).unwrap_or_default().to_owned();
                 self.add_named_clause(b, source_name(&name), address, &[], DataActions::TO)?;
             }
         }
-        self.calls.call(&mut Builder::new(ir, end, Loc::UNKNOWN), "declare", &[]);
+        self.calls.call(&mut Builder::new(ir, end, Loc::UNKNOWN), entry::DECLARE, []);
         Ok(())
     }
 
@@ -84,8 +84,7 @@ impl Host<'_> {
         for entry in entries(b, directive) {
             let variable = b.named_operand(entry, "var");
             let storage = declaration(b, variable).map_or(variable, |declare| b.operand(declare, 0));
-            let is_own =
-                ["fir.alloca", "fir.address_of"].iter().any(|name| fir::defined_by(b, storage, name).is_some());
+            let is_own = [fir::ALLOCA, fir::ADDRESS_OF].into_iter().any(|kind| b.defined_by(storage, kind).is_some());
             let is_allocatable = matches!(self.types.of(b.ty(variable)).target(),
                 Some(FirType::Box { content, .. }) if matches!(**content, FirType::Heap(_)));
             let written = b.get(entry, "dataClause").or((b.kind(entry) == acc::COPYIN).then_some(DataClause::Copyin));
@@ -96,11 +95,11 @@ impl Host<'_> {
             };
             let descriptor = build::word(b, variable);
             if b.kind(directive) == acc::DECLARE_EXIT {
-                self.calls.call(b, "unfollow", &[descriptor]);
+                self.calls.call(b, entry::UNFOLLOW, [descriptor]);
             } else {
                 let name = b.attr(entry, "name").and_then(Attr::as_str).unwrap_or_default().to_owned();
-                let label = self.label(b, actions, &name);
-                self.calls.call(b, "follow", &[&[descriptor], &label[..]].concat());
+                let [actions, site, name] = self.label(b, actions, &name);
+                self.calls.call(b, entry::FOLLOW, [descriptor, actions, site, name]);
             }
         }
     }
@@ -120,9 +119,9 @@ impl Host<'_> {
             // It may have been freed where no directive was heeded.
             self.forget(b, descriptor)?;
             let arguments = [build::int(b, 1), self.site(b)];
-            self.calls.value(b, "acc_directive", &arguments);
+            self.calls.value(b, entry::ACC_DIRECTIVE, arguments);
             self.add_named_clause(b, source_name(&name), descriptor, &[], actions)?;
-            self.calls.call(b, "enter", &[]);
+            self.calls.call(b, entry::ENTER, []);
         }
         Ok(())
     }
@@ -133,8 +132,8 @@ impl Host<'_> {
             Some(&global) => (global, address_of(b, global)?),
             None => {
                 let function = b.ancestors(user).find(|&outer| b.kind(outer) == func::FUNC)?;
-                let is_named = |op| fir::attr(b, op, "uniq_name").and_then(Attr::as_str) == Some(mangled);
-                let declare = b.find(function, &mut |op| b.name(op) == "fir.declare" && is_named(op))?;
+                let is_named = |op| b.attr(op, "uniq_name").and_then(Attr::as_str) == Some(mangled);
+                let declare = b.find(function, &mut |op| b.kind(op) == fir::DECLARE && is_named(op))?;
                 (declare, b.result(declare))
             }
         };
@@ -150,10 +149,10 @@ impl Host<'_> {
 
         // A constructor must be a function of the `llvm` dialect.
         let name = format!("{DECLARER}.start");
-        let constructor = fir::op("llvm.func").attr("sym_name", Attr::string(&name)).attr("linkage", internal);
+        let constructor = NewOp::new(llvm::FUNC).attr("sym_name", Attr::string(&name)).attr("linkage", internal);
         let constructor = constructor.attr("function_type", Attr::Type(fir::ty("!llvm.func<void ()>"))).regions(1);
         let constructor = self.calls.define(ir, constructor);
-        let list = fir::op("llvm.mlir.global_ctors")
+        let list = NewOp::new(llvm::GLOBAL_CTORS)
             .attr("ctors", Attr::Array([Attr::symbol(&[&name])].into()))
             .attr("priorities", Attr::Array([Attr::int(65535, Type::I32)].into()))
             .attr("data", Attr::Array([Attr::Opaque("#llvm.zero".into())].into()));
@@ -161,8 +160,8 @@ impl Host<'_> {
 
         let b = &mut Builder::before(ir, function);
         let [body, start] = [function, constructor].map(|op| b.open_region(op, 0, &[]).0);
-        b.at_end(start).insert(fir::op("fir.call").attr("callee", Attr::symbol(&[DECLARER])));
-        b.at_end(start).insert(fir::op("llvm.return"));
+        b.at_end(start).insert(NewOp::new(fir::CALL).attr("callee", Attr::symbol(&[DECLARER])));
+        b.at_end(start).insert(NewOp::new(llvm::RETURN));
         Position::Before(b.at_end(body).statement(func::RETURN, &[]))
     }
 }

@@ -1,5 +1,6 @@
 //! Constructs as plain FIR, for the host's one thread.
 
+use gangplank_abi::entry;
 use gangplank_frontend::dialects::{acc, arith, omp};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{Attr, Builder, Diagnostic, Ir, Op, Result, Traits, Value};
@@ -123,7 +124,7 @@ impl Host<'_> {
             for (change, position) in [(1, b.position), (-1, b.after(op))] {
                 let b = &mut b.at(position);
                 let change = build::int(b, change);
-                self.calls.call(b, "nest", &[change]);
+                self.calls.call(b, entry::NEST, [change]);
             }
         }
     }

@@ -1,41 +1,40 @@
 //! OpenACC's data clauses, and its directives that are no compute constructs.
 
-use gangplank_abi::DataActions;
+use gangplank_abi::{DataActions, entry};
+use gangplank_frontend::clauses::openacc::{
+    LISTED, directive_actions, entry_actions, exit_actions, gives_copy, is_exit, listed_entries,
+};
 use gangplank_frontend::dialects::{acc, arith};
-use gangplank_frontend::enums::{DataClause, DataModifiers, DeviceType, FromAttr};
+use gangplank_frontend::enums::{DataClause, DeviceType, FromAttr};
 use gangplank_frontend::{Attr, Builder, Diagnostic, Ir, Op, Result, Value};
 
 use super::private::substitute;
-use super::{Host, build, clause, clauses};
+use super::{Host, build, clause};
 use crate::fir;
 
 /// What the runtime takes for a device number that is not given.
 pub(super) const NO_NUMBER: i64 = i64::MIN;
 
-/// The entry ops of a directive's data clauses.
+/// The entry ops of a directive's data clauses, if it can have any.
 pub(super) fn entries(ir: &Ir, directive: Op) -> Vec<Op> {
-    let listed = clauses(ir, directive, "dataClauseOperands").into_iter();
-    listed.filter_map(|value| ir.defining_op(value)).filter(|&entry| clause(ir, entry, "var").is_some()).collect()
+    if clause(ir, directive, LISTED).is_some() { listed_entries(ir, directive) } else { Vec::new() }
 }
 
-/// What an entry op and its exit op do together, unless that is nothing.
-fn actions(ir: &Ir, entry: Op) -> Option<DataActions> {
-    let written = ir.get::<DataClause>(entry, "dataClause");
-    let mut actions = match ir.kind(entry) {
-        acc::COPYIN | acc::UPDATE_DEVICE => DataActions::TO,
-        acc::CREATE | acc::DECLARE_DEVICE_RESIDENT => DataActions::empty(),
-        acc::GETDEVICEPTR if written != Some(DataClause::Detach) => DataActions::empty(),
-        acc::PRESENT => DataActions::PRESENT,
-        acc::NOCREATE => DataActions::NO_CREATE,
-        _ => return None,
-    };
-    let modifiers = ir.get::<DataModifiers>(entry, "modifiers").unwrap_or_default();
-    let is_zero_clause = matches!(written, Some(DataClause::CreateZero | DataClause::CopyoutZero));
-    actions.set(DataActions::ZERO, is_zero_clause || modifiers.contains(DataModifiers::ZERO));
-    actions.set(DataActions::ALWAYS, modifiers.intersects(DataModifiers::ALWAYS));
-    let copies_back = |user| matches!(ir.kind(user), acc::COPYOUT | acc::UPDATE_HOST);
-    actions.set(DataActions::FROM, ir.users(ir.result(entry)).any(copies_back));
-    Some(actions)
+/// What an entry op and its exit ops do together, unless that is nothing.
+fn actions(ir: &Ir, entry: Op) -> Result<Option<DataActions>> {
+    if !gives_copy(ir.kind(entry)) || ir.get(entry, "dataClause") == Some(DataClause::Detach) {
+        return Ok(None);
+    }
+    let exits = ir.users(ir.result(entry)).filter(|&user| is_exit(ir.kind(user)));
+    let on_entry = entry_actions(ir, entry);
+    let on_exit: DataActions = exits.map(|exit| exit_actions(ir, exit)).collect();
+    // The runtime takes one set of actions for both ends of a region.
+    if (on_entry ^ on_exit).contains(DataActions::ALWAYS)
+        && (on_entry | on_exit).contains(DataActions::TO | DataActions::FROM)
+    {
+        return Err(Diagnostic::new(ir.loc(entry), "a `copy` clause can't be `always` in only one direction"));
+    }
+    Ok(Some(on_entry | on_exit))
 }
 
 /// As the `openacc` module numbers it.
@@ -59,25 +58,19 @@ impl Host<'_> {
             condition = b.binary(arith::ANDI, condition, part);
         }
         let arguments = [build::word(b, condition), self.site(b)];
-        self.calls.value(b, "acc_directive", &arguments)
+        self.calls.value(b, entry::ACC_DIRECTIVE, arguments)
     }
 
     /// Adds the data clauses that the user wrote on a directive, and says whether there are any.
     pub(super) fn add_clauses(&mut self, b: &mut Builder, directive: Op) -> Result<bool> {
-        let has = |name| b.attr(directive, name).is_some();
-        let shared = match b.kind(directive) {
-            acc::EXIT_DATA if has("finalize") => DataActions::DYNAMIC | DataActions::FINALIZE,
-            acc::ENTER_DATA | acc::EXIT_DATA => DataActions::DYNAMIC,
-            acc::UPDATE if !has("ifPresent") => DataActions::PRESENT,
-            _ => DataActions::empty(),
-        };
-        let written = entries(b, directive).into_iter().filter(|&entry| b.get(entry, "implicit") != Some(true));
-        let acting: Vec<_> = written.filter_map(|entry| Some((entry, actions(b, entry)? | shared))).collect();
-        for &(entry, actions) in &acting {
+        let (shared, mut is_any_added) = (directive_actions(b, directive), false);
+        for entry in entries(b, directive) {
+            let Some(actions) = actions(b, entry)?.filter(|_| b.get(entry, "implicit") != Some(true)) else { continue };
             let variable = b.named_operand(entry, "var");
-            self.add_clause(b, entry, variable, actions)?;
+            self.add_clause(b, entry, variable, actions | shared)?;
+            is_any_added = true;
         }
-        Ok(!acting.is_empty())
+        Ok(is_any_added)
     }
 
     /// Puts the calls for a directive beside it. One that has a region stays, to run in order.
@@ -90,18 +83,18 @@ impl Host<'_> {
                 return Ok(());
             }
             acc::HOST_DATA => return self.host_data(b, op),
-            acc::ENTER_DATA => self.begin(b, op).map(|()| self.calls.call(b, "enter", &[]))?,
-            acc::EXIT_DATA => self.begin(b, op).map(|()| self.calls.call(b, "exit", &[]))?,
-            acc::UPDATE => self.begin(b, op).map(|()| self.calls.call(b, "update", &[]))?,
+            acc::ENTER_DATA => self.begin(b, op).map(|()| self.calls.call(b, entry::ENTER, []))?,
+            acc::EXIT_DATA => self.begin(b, op).map(|()| self.calls.call(b, entry::EXIT, []))?,
+            acc::UPDATE => self.begin(b, op).map(|()| self.calls.call(b, entry::UPDATE, []))?,
             acc::DECLARE_ENTER => {
                 self.begin(b, op)?;
-                let (token, region) = (b.result(op), self.calls.value(b, "open", &[]));
+                let (token, region) = (b.result(op), self.calls.value(b, entry::OPEN, []));
                 b.replace_uses(token, region);
                 self.follow_allocatables(b, op);
             }
             acc::DECLARE_EXIT => {
                 self.follow_allocatables(b, op);
-                clause(b, op, "token").into_iter().for_each(|region| self.calls.call(b, "close", &[region]));
+                clause(b, op, "token").into_iter().for_each(|region| self.calls.call(b, entry::CLOSE, [region]));
             }
             // It has been followed, as the clauses are.
             acc::WAIT => {}
@@ -121,7 +114,7 @@ impl Host<'_> {
     fn host_data(&mut self, b: &mut Builder, op: Op) -> Result<()> {
         refuse_mpi(b, op)?;
         self.openacc_directive(b, op);
-        let actions = if b.attr(op, "ifPresent").is_some() { DataActions::empty() } else { DataActions::PRESENT };
+        let actions = directive_actions(b, op);
         for entry in entries(b, op) {
             let variable = b.named_operand(entry, "var");
             let view = self.device_view(b, entry, variable, actions)?;
@@ -136,7 +129,7 @@ impl Host<'_> {
         }
         if let Some(queue) = clause(b, op, "defaultAsync") {
             let queue = build::word(b, queue);
-            self.calls.call(b, "set_default_async", &[queue]);
+            self.calls.call(b, entry::SET_DEFAULT_ASYNC, [queue]);
         }
         let listed = b.attr(op, "device_types").and_then(Attr::as_array).and_then(<[_]>::last);
         let ty = device_type(listed.or(b.attr(op, "device_type")).and_then(DeviceType::from_attr));
@@ -146,7 +139,7 @@ impl Host<'_> {
         };
         let opens = b.kind(op) == acc::INIT;
         let arguments = [build::int(b, ty), number, build::int(b, opens.into()), self.site(b)];
-        self.calls.call(b, "set_device", &arguments);
+        self.calls.call(b, entry::SET_DEVICE, arguments);
     }
 }
 

@@ -1,10 +1,10 @@
 //! OpenMP's maps, on `omp.target` and on the data directives.
 
-use gangplank_abi::DataActions;
+use gangplank_abi::{DataActions, entry};
+use gangplank_frontend::clauses::openmp::{check_requirements, map_actions, map_flags, with_members};
 use gangplank_frontend::dialects::omp::{self, BlockArgumentClause, BlockArguments, MapOwner, OffloadModule};
-use gangplank_frontend::enums::omp::{CaptureKind, MapFlags, Requires};
+use gangplank_frontend::enums::omp::{CaptureKind, MapFlags};
 use gangplank_frontend::{Attr, Builder, Diagnostic, Ir, Mapping, Op, Result, Type, Value};
-use gangplank_lowering::directives::data::{map_actions, map_flags};
 
 use super::openacc::NO_NUMBER;
 use super::variable::boxed_character;
@@ -16,18 +16,6 @@ const COPIES: MapFlags = MapFlags::TO.union(MapFlags::FROM);
 /// Whether it is what flang gives a variable for which there is neither a `map` nor a `defaultmap`.
 fn is_default(flags: MapFlags) -> bool {
     [MapFlags::IMPLICIT, MapFlags::IMPLICIT | COPIES].contains(&flags)
-}
-
-/// The `omp.map.info` ops that give `values`, and then their members.
-fn with_members(ir: &Ir, values: &[Value]) -> Vec<Op> {
-    let (mut maps, mut waiting) = (Vec::new(), std::collections::VecDeque::from_iter(values.iter().copied()));
-    while let Some(value) = waiting.pop_front() {
-        if let Some(map) = ir.defined_by(value, omp::MAP_INFO).filter(|map| !maps.contains(map)) {
-            maps.push(map);
-            waiting.extend(ir.operand_group(map, "members"));
-        }
-    }
-    maps
 }
 
 /// The maps of an `omp.target` that only bring the originals of private variables.
@@ -45,9 +33,9 @@ pub(super) fn is_by_copy(ir: &Ir, map: Op) -> bool {
 /// this gives the descriptor itself.
 pub(super) fn mapped_variable(ir: &Ir, map: Op) -> Value {
     let variable = ir.named_operand(map, "var_ptr");
-    let is_spilled = fir::defined_by(ir, variable, "fir.alloca").is_some();
+    let is_spilled = ir.defined_by(variable, fir::ALLOCA).is_some();
     let is_guarded_store =
-        |&user: &Op| ir.name(user) == "fir.store" && ir.parent_op(user).is_some_and(|outer| ir.name(outer) == "fir.if");
+        |&user: &Op| ir.kind(user) == fir::STORE && ir.parent_op(user).is_some_and(|outer| ir.kind(outer) == fir::IF);
     let precedes = |&store: &Op| {
         std::iter::successors(Some(map), |&op| ir.previous_op(op)).any(|op| ir.parent_op(store) == Some(op))
     };
@@ -73,17 +61,12 @@ impl Host<'_> {
                 None => build::int(b, default),
             });
         let site = self.site(b);
-        self.calls.value(b, "omp_directive", &[condition, number, site])
+        self.calls.value(b, entry::OMP_DIRECTIVE, [condition, number, site])
     }
 
     /// Adds the maps that the user asked for, and says whether there are any. The launcher maps the rest.
     pub(super) fn add_maps(&mut self, b: &mut Builder, directive: Op) -> Result<bool> {
-        if OffloadModule::around(b, directive)
-            .is_some_and(|it| it.requires(b).contains(Requires::UNIFIED_SHARED_MEMORY))
-        {
-            let message = "`requires unified_shared_memory` can't be met: the device has memory of its own";
-            return Err(Diagnostic::new(b.loc, message).with_help("drop the requirement, and map the data"));
-        }
+        OffloadModule::around(b, directive).map_or(Ok(()), |module| check_requirements(b, module, b.loc))?;
         let private = private_maps(b, directive);
         let mut maps = with_members(b, MapOwner(directive).maps(b));
         maps.retain(|map| !private.contains(map));
@@ -97,9 +80,9 @@ impl Host<'_> {
         }
         let action = match ir.kind(op) {
             omp::TARGET_DATA => None,
-            omp::TARGET_ENTER_DATA => Some("enter"),
-            omp::TARGET_EXIT_DATA => Some("exit"),
-            omp::TARGET_UPDATE => Some("update"),
+            omp::TARGET_ENTER_DATA => Some(entry::ENTER),
+            omp::TARGET_EXIT_DATA => Some(entry::EXIT),
+            omp::TARGET_UPDATE => Some(entry::UPDATE),
             _ => return Ok(()),
         };
         let b = &mut Builder::before(ir, op);
@@ -109,7 +92,7 @@ impl Host<'_> {
             self.hold_around(b, op);
             return self.use_device_addresses(b, op);
         };
-        self.calls.call(b, action, &[]);
+        self.calls.call(b, action, []);
         ir.erase(op);
         Ok(())
     }
@@ -197,7 +180,7 @@ impl Host<'_> {
                 return Ok(false);
             };
             let arguments = [descriptor, build::int(b, 8), build::int(b, 0)];
-            variable = self.calls.value(b, "read", &arguments);
+            variable = self.calls.value(b, entry::READ, arguments);
         }
         let variable = fir::convert(b, variable, record);
         let exists = build::is_present(b, variable);
@@ -227,11 +210,11 @@ impl Host<'_> {
 
     /// Another `c_ptr`, to the device's copy of what this one points to.
     fn device_pointer(&mut self, b: &mut Builder, pointer: Value) -> Value {
-        let place = fir::convert(b, pointer, build::reference_to(Type::I64));
+        let place = fir::convert(b, pointer, fir::reference_to(Type::I64));
         let target = build::load(b, place);
-        let arguments =
-            [&[build::word(b, target), build::int(b, 1)], &self.label(b, DataActions::empty(), "")[..]].concat();
-        let (address, copy) = (self.calls.value(b, "use_device", &arguments), build::alloca(b, Type::I64));
+        let [actions, site, name] = self.label(b, DataActions::empty(), "");
+        let arguments = [build::word(b, target), build::int(b, 1), actions, site, name];
+        let (address, copy) = (self.calls.value(b, entry::USE_DEVICE, arguments), build::alloca(b, Type::I64));
         build::store(b, address, copy);
         copy
     }

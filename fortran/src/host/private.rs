@@ -2,8 +2,9 @@
 //!
 //! flang's recipes for them lose the lower bounds of an array, so the copies are made here.
 
+use gangplank_abi::entry;
 use gangplank_frontend::dialects::acc;
-use gangplank_frontend::{Attr, Builder, Ir, Op, Result, Value};
+use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Result, Value};
 
 use super::openacc::entries;
 use super::variable::{Variable, declaration};
@@ -16,14 +17,14 @@ pub(super) fn substitute(b: &mut Builder, construct: Op, entry: Op, new: Value) 
     let (variable, result) = (b.named_operand(entry, "var"), b.result(entry));
     b.replace_uses_inside(result, new, construct);
     b.replace_uses_inside(variable, new, construct);
-    let Some(maker) = b.defining_op(variable).filter(|&op| matches!(b.name(op), "fir.embox" | "fir.rebox")) else {
+    let Some(maker) = b.defining_op(variable).filter(|&op| matches!(b.kind(op), fir::EMBOX | fir::REBOX)) else {
         return;
     };
-    let (base, is_sliced) = (b.operand(maker, 0), !fir::segment(b, maker, 2).is_empty());
+    let (base, is_sliced) = (b.operand(maker, 0), !b.operand_group(maker, "slice").is_empty());
     if !is_sliced && !b.uses_inside(base, construct).is_empty() {
         let ty = b.ty(base);
-        let new_base = match b.name(maker) {
-            "fir.embox" => b.value(fir::op("fir.box_addr").operands(&[new]).result(ty)),
+        let new_base = match b.kind(maker) {
+            fir::EMBOX => b.value(NewOp::new(fir::BOX_ADDR).operands(&[new]).result(ty)),
             _ => fir::convert(b, new, ty),
         };
         b.replace_uses_inside(base, new_base, construct);
@@ -31,7 +32,7 @@ pub(super) fn substitute(b: &mut Builder, construct: Op, entry: Op, new: Value) 
 }
 
 pub(super) fn is_optional(ir: &Ir, value: Value) -> bool {
-    let attributes = declaration(ir, value).and_then(|declare| fir::attr(ir, declare, "fortran_attrs"));
+    let attributes = declaration(ir, value).and_then(|declare| ir.attr(declare, "fortran_attrs"));
     matches!(attributes, Some(Attr::Opaque(text)) if text.contains("optional"))
 }
 
@@ -56,11 +57,11 @@ impl Host<'_> {
         let copies = build::int(b, copies.into());
         let [copy, mut memory] = match self.variable(b, value, &[])? {
             Variable::Described(_) => self.change_descriptor(b, value, |host, b, descriptor| {
-                host.calls.value(b, "described_private", &[descriptor, copies])
+                host.calls.value(b, entry::DESCRIBED_PRIVATE, [descriptor, copies])
             }),
             Variable::Plain { address, element_bytes, extents } => {
                 let bytes = extents.into_iter().fold(element_bytes, |bytes, extent| b.mul(bytes, extent));
-                let memory = self.calls.value(b, "private", &[address, bytes, copies]);
+                let memory = self.calls.value(b, entry::PRIVATE, [address, bytes, copies]);
                 [fir::convert(b, memory, ty), memory]
             }
         };
@@ -68,9 +69,9 @@ impl Host<'_> {
         // The construct may have allocated it anew.
         if matches!(&target, Some(FirType::Box { content, .. }) if matches!(**content, FirType::Heap(_))) {
             let arguments = [build::word(b, copy), build::int(b, 8), build::int(b, 0)];
-            memory = self.calls.value(b, "read", &arguments);
+            memory = self.calls.value(b, entry::READ, arguments);
         }
-        self.calls.call(b, "release", &[memory]);
+        self.calls.call(b, entry::RELEASE, [memory]);
         Ok(copy)
     }
 
@@ -100,10 +101,10 @@ impl Host<'_> {
         named.extend(ir.collect(construct, |op| ir.kind(op) == acc::REDUCTION));
         let named: Vec<Value> = named.into_iter().flat_map(|entry| clauses(ir, entry, "var")).collect();
         for value in ir.captures(construct) {
-            let may_write = |user: Op| ir.name(user) != "fir.load" && ir.kind(user) != acc::PRIVATE;
+            let may_write = |user: Op| ir.kind(user) != fir::LOAD && ir.kind(user) != acc::PRIVATE;
             if self.is_scalar(ir, value)
                 && !named.contains(&value)
-                && fir::defined_by(ir, value, "fir.declare").is_some_and(|declare| !self.is_declared(ir, declare))
+                && ir.defined_by(value, fir::DECLARE).is_some_and(|declare| !self.is_declared(ir, declare))
                 && ir.uses_inside(value, construct).iter().any(|found| may_write(found.op))
             {
                 let copy = self.private_copy(&mut Builder::before(ir, construct), construct, value, true)?;
@@ -115,7 +116,7 @@ impl Host<'_> {
 
     /// Whether `acc declare` names the variable.
     fn is_declared(&self, ir: &Ir, declare: Op) -> bool {
-        let address = fir::defined_by(ir, ir.operand(declare, 0), "fir.address_of");
+        let address = ir.defined_by(ir.operand(declare, 0), fir::ADDRESS_OF);
         let global = address.and_then(|address| self.symbols.get(fir::symbol(ir, address, "symbol")?));
         std::iter::once(&declare).chain(global).any(|&op| ir.attr(op, "acc.declare").is_some())
     }

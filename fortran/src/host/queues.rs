@@ -3,6 +3,7 @@
 //! A device runs all its work in the order of the program, so none of these orders anything. They tell the runtime
 //! what the host means to overlap with, and how far it must wait.
 
+use gangplank_abi::entry;
 use gangplank_frontend::dialects::{acc, omp};
 use gangplank_frontend::{Builder, Ir, Op, Value};
 
@@ -16,7 +17,7 @@ impl Host<'_> {
         let has = |ir: &Ir, names: [&str; 2]| names.iter().any(|name| ir.attr(op, name).is_some());
         let (after, b) = (ir.after(op), &mut Builder::before(ir, op));
         if b.kind(op) == omp::TARGET && b.attr(op, "nowait").is_some() {
-            return self.calls.call(&mut b.at(after), "nowait", &[]);
+            return self.calls.call(&mut b.at(after), entry::NOWAIT, []);
         }
         let mut queues: Vec<Value> = [clauses(b, op, "asyncOperands"), clauses(b, op, "asyncOperand")].concat();
         if has(b, ["asyncOnly", "async"]) && b.name(op).starts_with("acc.") {
@@ -28,7 +29,7 @@ impl Host<'_> {
             let b = &mut b.at(after);
             for queue in queues {
                 let queue = build::word(b, queue);
-                self.calls.call(b, "async", &[queue]);
+                self.calls.call(b, entry::ASYNC, [queue]);
             }
             return;
         }
@@ -37,7 +38,7 @@ impl Host<'_> {
         if names_own_queues {
             for queue in awaited {
                 let arguments = [build::word(b, queue), self.site(b)];
-                self.calls.call(b, "wait_for_queue", &arguments);
+                self.calls.call(b, entry::WAIT_FOR_QUEUE, arguments);
             }
         } else if b.kind(op) == acc::WAIT || !awaited.is_empty() || has(b, ["waitOnly", "wait"]) {
             self.wait(b);

@@ -28,14 +28,6 @@ mod region {
     }
 }
 
-/// flang captures the variable of a `do concurrent` reduction by copy, though its result must come back.
-fn is_reduced(ir: &Ir, value: Value) -> bool {
-    ir.users(value).any(|user| match ir.name(user) {
-        "fir.declare" => is_reduced(ir, ir.result(user)),
-        _ => clauses(ir, user, "reduction_vars").contains(&value),
-    })
-}
-
 impl Host<'_> {
     /// What stands for a reduction variable in `construct`. One thread can also reduce into the variable itself, which
     /// it does where the recipe would get an array's bounds wrong.
@@ -65,7 +57,7 @@ impl Host<'_> {
                 let twins = sections.iter().filter_map(|&section| b.arguments(b.body(section)).get(first + number));
                 let stand_ins: Vec<Value> = twins.copied().chain([stand_in]).collect();
                 if stand_ins.iter().any(|&stand_in| b.is_used(stand_in)) {
-                    let value = self.openmp_argument(b, op, kind, number, [operand, stand_in])?;
+                    let value = self.openmp_argument(b, op, kind, number, operand)?;
                     let ty = b.ty(stand_in);
                     let value = self.bind(b, value, ty);
                     stand_ins.into_iter().for_each(|stand_in| b.replace_uses(stand_in, value));
@@ -82,7 +74,7 @@ impl Host<'_> {
         op: Op,
         kind: BlockArgumentClause,
         number: usize,
-        [operand, stand_in]: [Value; 2],
+        operand: Value,
     ) -> Result<Value> {
         let recipe = |host: &Self, ir: &Ir| {
             let names = kind.symbols().and_then(|name| ir.attr(op, name)).and_then(Attr::as_array);
@@ -101,7 +93,7 @@ impl Host<'_> {
                 let is_by_reference = flags.and_then(|flags| flags.get(number)).is_some_and(|&flag| flag != 0);
                 reduction(b, op, recipe(self, b)?, operand, is_by_reference)
             }
-            (_, Some(map)) if is_by_copy(b, map) && !is_reduced(b, stand_in) && !private_maps(b, op).contains(&map) => {
+            (_, Some(map)) if is_by_copy(b, map) && !private_maps(b, op).contains(&map) => {
                 let variable = mapped_variable(b, map);
                 self.private_copy(b, op, variable, true)?
             }

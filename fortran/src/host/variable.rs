@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use gangplank_abi::DataActions;
-use gangplank_frontend::{Attr, Builder, Diagnostic, Ir, Op, Result, Type, Value};
+use gangplank_abi::{DataActions, entry};
+use gangplank_frontend::{Attr, Builder, Diagnostic, Ir, NewOp, Op, Result, Type, Value};
 
+use super::components::{descriptors_in, element_type};
 use super::{Host, build, clause, clauses};
 use crate::fir::{self, FirType};
 
@@ -19,14 +20,14 @@ pub(super) enum Variable {
 /// The `fir.declare` that gives `value`, seen through data clauses.
 pub(super) fn declaration(ir: &Ir, value: Value) -> Option<Op> {
     let op = ir.defining_op(value)?;
-    if ir.name(op) == "fir.declare" { Some(op) } else { declaration(ir, clause(ir, op, "var")?) }
+    if ir.kind(op) == fir::DECLARE { Some(op) } else { declaration(ir, clause(ir, op, "var")?) }
 }
 
 fn declared_extents(ir: &Ir, value: Value) -> Option<Vec<Value>> {
-    let shape = ir.defining_op(*fir::segment(ir, declaration(ir, value)?, 1).first()?)?;
-    match ir.name(shape) {
-        "fir.shape" => Some(ir.operands(shape).into()),
-        "fir.shape_shift" => Some(ir.operands(shape).iter().copied().skip(1).step_by(2).collect()),
+    let shape = ir.defining_op(*ir.operand_group(declaration(ir, value)?, "shape").first()?)?;
+    match ir.kind(shape) {
+        fir::SHAPE => Some(ir.operands(shape).into()),
+        fir::SHAPE_SHIFT => Some(ir.operands(shape).iter().copied().skip(1).step_by(2).collect()),
         _ => None,
     }
 }
@@ -54,11 +55,11 @@ impl Host<'_> {
         let ty = self.types.of(b.ty(value));
         if ty.is_box() {
             let any = fir::convert(b, value, fir::ty("!fir.box<none>"));
-            return Ok(Variable::Described(self.calls.value(b, "descriptor", &[any])));
+            return Ok(Variable::Described(self.calls.value(b, entry::DESCRIPTOR, [any])));
         }
         if let Some(bytes) = boxed_character(&ty) {
             let parts = [fir::ty(&format!("!fir.ref<!fir.char<{bytes},?>>")), Type::INDEX];
-            let unboxed = b.insert(fir::op("fir.unboxchar").operands(&[value]).results(&parts));
+            let unboxed = b.insert(NewOp::new(fir::UNBOXCHAR).operands(&[value]).results(&parts));
             let parts = [0, 1].map(|number| b.result_at(unboxed, number));
             let ([address, length], bytes) = (parts.map(|part| build::word(b, part)), build::int(b, bytes));
             return Ok(Variable::Plain { address, element_bytes: b.mul(length, bytes), extents: Vec::new() });
@@ -72,7 +73,7 @@ impl Host<'_> {
             let boxed = build::load(b, value);
             return self.variable(b, boxed, bounds);
         }
-        let length = declaration(b, value).and_then(|declare| fir::segment(b, declare, 2).first().copied());
+        let length = declaration(b, value).and_then(|declare| b.operand_group(declare, "typeparams").first().copied());
         let element_bytes = match (self.types.layout(target.element()), target.element(), length) {
             (Some((bytes, _)), ..) => build::int(b, bytes),
             (None, &FirType::Character { bytes, .. }, Some(length)) => {
@@ -111,14 +112,14 @@ impl Host<'_> {
         if actions.contains(DataActions::FROM) {
             self.preserve_descriptors(b, value);
         }
-        let rest = self.label(b, actions, name);
+        let [actions, site, name] = self.label(b, actions, name);
         match variable {
             Variable::Described(descriptor) => {
-                self.calls.call(b, "described_clause", &[&[descriptor], &rest[..]].concat())
+                self.calls.call(b, entry::DESCRIBED_CLAUSE, [descriptor, actions, site, name])
             }
             Variable::Plain { address, element_bytes, extents } => {
                 self.describe(b, element_bytes, &extents);
-                self.calls.call(b, "clause", &[&[address, element_bytes], &rest[..]].concat());
+                self.calls.call(b, entry::CLAUSE, [address, element_bytes, actions, site, name]);
             }
         }
         Ok(())
@@ -133,10 +134,10 @@ impl Host<'_> {
         actions: DataActions,
     ) -> Result<Value> {
         let name = b.attr(source, "name").and_then(Attr::as_str).unwrap_or_default().to_owned();
-        let rest = self.label(b, actions, &name);
+        let [actions, site, name] = self.label(b, actions, &name);
         if self.has_descriptor(b, value) {
             let [view, _] = self.change_descriptor(b, value, |host, b, descriptor| {
-                host.calls.call(b, "described_use_device", &[&[descriptor], &rest[..]].concat());
+                host.calls.call(b, entry::DESCRIBED_USE_DEVICE, [descriptor, actions, site, name]);
                 descriptor
             });
             return Ok(view);
@@ -145,7 +146,7 @@ impl Host<'_> {
         match self.variable(b, value, &bounds)? {
             Variable::Plain { address, element_bytes, extents } if self.types.of(ty).target().is_some() => {
                 self.describe(b, element_bytes, &extents);
-                let address = self.calls.value(b, "use_device", &[&[address, element_bytes], &rest[..]].concat());
+                let address = self.calls.value(b, entry::USE_DEVICE, [address, element_bytes, actions, site, name]);
                 Ok(fir::convert(b, address, ty))
             }
             _ => Err(b.op_error(source, "can't give the device's address of this variable")),
@@ -176,9 +177,9 @@ impl Host<'_> {
         [build::int(b, actions.bits().into()), self.site(b), self.calls.text(b, name)]
     }
 
-    fn describe(&mut self, b: &mut Builder, element_bytes: Value, extents: &[Value]) {
+    pub(super) fn describe(&mut self, b: &mut Builder, element_bytes: Value, extents: &[Value]) {
         extents.iter().fold(element_bytes, |stride, &extent| {
-            self.calls.call(b, "dimension", &[extent, stride]);
+            self.calls.call(b, entry::DIMENSION, [extent, stride]);
             b.mul(stride, extent)
         });
     }
@@ -188,45 +189,21 @@ impl Host<'_> {
         let ends = either(["lowerbound", "lower_bound"]).zip(either(["upperbound", "upper_bound"]));
         let ends = <[Value; 2]>::from(ends.ok_or_else(|| b.op_error(bounds, "lacks a bound"))?);
         let ends = ends.map(|end| build::word(b, end));
-        self.calls.call(b, "bounds", &ends);
+        self.calls.call(b, entry::BOUNDS, ends);
         Ok(())
     }
 
     fn preserve_descriptors(&mut self, b: &mut Builder, value: Value) {
-        let ty = self.types.of(b.ty(value));
-        let data = std::iter::successors(Some(&ty), |ty| ty.target()).last().unwrap_or(&ty);
-        for bytes in self.descriptors_in(data.element()) {
-            let arguments = [bytes.start, bytes.end - bytes.start].map(|number| build::int(b, number));
-            self.calls.call(b, "preserve", &arguments);
-        }
-    }
-
-    /// The bytes of a value that hold descriptors, with neighbours joined.
-    fn descriptors_in(&self, ty: &FirType) -> Vec<Range<i64>> {
-        let bytes = |ty| self.types.layout(ty).map_or(0, |(bytes, _)| bytes);
-        let shifted =
-            |inner: &[Range<i64>], by: i64| inner.iter().map(|it| it.start + by..it.end + by).collect::<Vec<_>>();
-        let mut found: Vec<Range<i64>> = match ty {
-            FirType::Box { .. } => std::iter::once(0..bytes(ty)).collect(),
-            FirType::Record(name) => {
-                let in_field = |(number, field): (usize, &fir::Field)| {
-                    shifted(&self.descriptors_in(&field.ty), self.types.field_offset(name, number).unwrap_or(0))
-                };
-                self.types.fields(name).iter().enumerate().flat_map(in_field).collect()
-            }
-            FirType::Array(_, element) => match self.descriptors_in(element) {
-                inner if inner.is_empty() => inner,
-                inner => {
-                    (0..bytes(ty)).step_by(bytes(element).max(1) as usize).flat_map(|at| shifted(&inner, at)).collect()
-                }
-            },
-            _ => Vec::new(),
-        };
-        found.dedup_by(|next, last| {
+        let descriptors = descriptors_in(self.types, &element_type(self.types, b.ty(value)));
+        let mut runs: Vec<Range<i64>> = descriptors.into_iter().map(|(bytes, _)| bytes).collect();
+        runs.dedup_by(|next, last| {
             let touches = next.start == last.end;
             last.end = if touches { next.end } else { last.end };
             touches
         });
-        found
+        for bytes in runs {
+            let arguments = [bytes.start, bytes.end - bytes.start].map(|number| build::int(b, number));
+            self.calls.call(b, entry::PRESERVE, arguments);
+        }
     }
 }

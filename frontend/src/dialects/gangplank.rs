@@ -1,7 +1,7 @@
 //! Our own ops and attributes, for what the stages between upstream's dialects need to say.
 
 use crate::op_def::{OpDef, op, ops};
-use crate::Traits;
+use crate::{Attr, Loc, Source, Traits, Type};
 use crate::verify::gangplank as rules;
 
 /// On a `func.func`: the name under which the host calls it through the runtime. Its body becomes a launch plan.
@@ -16,22 +16,55 @@ pub const AT_MOST: &str = "gangplank.at_most";
 pub const TUNING: &str = "gangplank.tuning";
 /// On a loop at the top of a compute region: the threads of its launch along x and y.
 pub const BLOCK: &str = "gangplank.block";
-/// On such a loop: it is the version for unusual launches, and not worth more code.
+/// On such a loop, an offload or a kernel: it is the version for unusual launches, and not worth more code.
 pub const FALLBACK: &str = "gangplank.fallback";
-/// On an allocation: scheduling has seen to it that it fits in its memory space.
+/// On an allocation: the compiler has made it, and seen to it that it fits its memory space and its accesses.
 pub const TILE: &str = "gangplank.tile";
 /// On a store, for `run --check`: its variable's name, and the clause that the source lacks for it.
 pub const MISSING_CLAUSE: &str = "gangplank.missing_clause";
-/// On a kernel: the expression under which this variant of it is right.
+/// On a kernel or an offload: the expression under which this variant of it is right.
 pub const GUARD: &str = "gangplank.guard";
 /// On a kernel: the size of its `gpu.dynamic_shared_memory`.
 pub const DYNAMIC_SHARED_BYTES: &str = "gangplank.dynamic_shared_bytes";
-/// On a kernel: the kernel of which it is a faster variant.
+/// On a kernel or an offload: the one of which it is a faster variant.
 pub const VARIANT_OF: &str = "gangplank.variant_of";
+/// On an offload: the subscripts that the runtime checks before it launches anything.
+pub const CHECKS: &str = "gangplank.checks";
+/// On a kernel, or an offload for its kernels: the accesses are yet to be checked. Its value says whether an argument may
+/// be only a section of its array.
+pub const CHECK_BOUNDS: &str = "gangplank.check_bounds";
+/// On the module: such arguments may occur, although it has no data ops.
+pub const SECTIONS: &str = "gangplank.sections";
+/// On an access from Fortran: the `name` of its array, and for each dimension its number in the source (`dimensions`) and
+/// the subscript of its first element (`origins`).
+pub const ARRAY: &str = "gangplank.array";
 /// On a `func.func` that runs before any other.
 pub const CONSTRUCTOR: &str = "gangplank.constructor";
 /// On a `func.func` that runs when the program ends.
 pub const DESTRUCTOR: &str = "gangplank.destructor";
+
+/// What a subscript belongs to, given the [`ARRAY`] of its access. Its place is data, since one op reports many.
+pub fn subscript_subject(array: Option<&Attr>, dimension: usize, loc: Loc) -> Attr {
+    let numbers = array.and_then(|array| array.field("dimensions")?.as_dense_array());
+    let dimension = numbers.and_then(|numbers| numbers.get(dimension).copied()).unwrap_or(dimension as i64);
+    let name = array.and_then(|array| array.field("name")).map(|name| ("name", name.clone()));
+    let place = [("at", Attr::int(loc.0.into(), Type::I64)), ("dimension", Attr::int(dimension, Type::I64))];
+    Attr::Dictionary(place.into_iter().chain(name).collect())
+}
+
+/// The fault of a subscript that is out of bounds, from its [`subscript_subject`].
+pub fn subscript_fault(subject: &Attr, source: &Source) -> Option<gangplank_abi::Fault> {
+    let loc = Loc(subject.field("at")?.as_int()? as u32);
+    // The IR has no names for values, but the access reads `%name[...]` in the text.
+    let written = || {
+        let (before, _) = source.text().get(loc.0 as usize..)?.lines().next()?.split_once('[')?;
+        Some(before[before.rfind('%')?..].trim_end()).filter(|name| !name.contains([' ', ')']))
+    };
+    let name = subject.field("name").and_then(Attr::as_str).or_else(written);
+    let array = name.map_or_else(|| "a memref".to_owned(), |name| format!("`{name}`"));
+    let message = format!("an access to {array} is out of bounds in dimension {}", subject.field("dimension")?.as_int()?);
+    Some(gangplank_abi::Fault { message, location: source.describe(loc), subscript: None })
+}
 
 const fn data_directive() -> OpDef {
     op().operands("items: any*").format("$items attr-dict `:` type($items)").verify(rules::takes_clauses)
@@ -81,6 +114,19 @@ ops! { Gangplank;
         .operands("memref: memref, condition: i1")
         .accesses(&[(crate::op_def::Access::Write, "memref")])
         .format("$memref `if` $condition attr-dict `:` type($memref)");
+    /// Gives `index` if it is from `first` to just before `end`. If not, the launch fails, and this gives `first`.
+    /// `origin` is what the message adds to them.
+    IN_BOUNDS "gangplank.in_bounds" => op()
+        .operands("index: index, first: index, end: index, origin: index")
+        .results("result: index")
+        .attrs("subject: any")
+        .is(Traits::PARTIAL)
+        .format("$index `in` $first `to` $end `origin` $origin attr-dict");
+    /// Unless `number` is 0, fails the launch with that one of `faults`, counted from 1, for this subscript.
+    REPORT_SUBSCRIPT "gangplank.report_subscript" => op()
+        .operands("number: i32, index: i32")
+        .attrs("faults: any")
+        .format("$number `,` $index attr-dict");
     /// The whole binding that holds the kernel's buffer argument number `argument`, as a `memref<?xT>`. `T` need not
     /// be the argument's element type, but a kernel sees each argument as one type.
     BINDING "gangplank.binding" => op()

@@ -16,12 +16,20 @@ use crate::{Attr, Block, Diagnostic, Loc, NewOp, Op, OpKind, Position, Result, T
 /// The most results that one name may stand for.
 const MAX_RESULTS: u32 = 1 << 16;
 
+/// The ops that MLIR input may hold.
+fn input_ops() -> impl Iterator<Item = OpKind> {
+    OpKind::all().filter(|&kind| kind != builtin::UNREGISTERED && !kind.dialect().is_for_fortran())
+}
+
+static FIR_OPS: LazyLock<FxHashMap<&str, OpKind>> = LazyLock::new(|| {
+    OpKind::all().filter(|kind| kind.dialect().is_for_fortran()).map(|kind| (kind.name(), kind)).collect()
+});
+
 /// Builtin and func ops are also there without their prefix.
 static OPS: LazyLock<FxHashMap<&str, OpKind>> = LazyLock::new(|| {
-    let kinds = || OpKind::all().filter(|&kind| kind != builtin::UNREGISTERED);
-    let bare = kinds().filter(|kind| matches!(kind.dialect(), Dialect::Builtin | Dialect::Func));
-    let mut ops = FxHashMap::with_capacity_and_hasher(kinds().count(), FxBuildHasher);
-    ops.extend(kinds().map(|kind| (kind.name(), kind)).chain(bare.map(|kind| (split_name(kind.name()).1, kind))));
+    let bare = input_ops().filter(|kind| matches!(kind.dialect(), Dialect::Builtin | Dialect::Func));
+    let mut ops = FxHashMap::with_capacity_and_hasher(input_ops().count(), FxBuildHasher);
+    ops.extend(input_ops().map(|kind| (kind.name(), kind)).chain(bare.map(|kind| (split_name(kind.name()).1, kind))));
     ops
 });
 
@@ -43,7 +51,7 @@ fn op_named(name: &str) -> Option<OpKind> {
 }
 
 fn is_known_dialect(prefix: &str) -> bool {
-    Dialect::ALL.iter().any(|dialect| split_name(dialect.ops()[0].name).0 == prefix)
+    Dialect::ALL.iter().any(|dialect| !dialect.is_for_fortran() && split_name(dialect.ops()[0].name).0 == prefix)
 }
 
 #[cold]
@@ -53,7 +61,7 @@ fn unknown_op(name: &str, loc: Loc, generic: bool) -> Diagnostic {
     if let Some((_, successor)) = REPLACED.iter().find(|names| names.0 == name) {
         return error.with_help(format!("it is from an older MLIR, and is now '{successor}'"));
     }
-    let suggested = error.clone().with_suggestion(name, OpKind::all().map(OpKind::name));
+    let suggested = error.clone().with_suggestion(name, input_ops().map(OpKind::name));
     match prefix {
         "tensor" | "linalg" | "bufferization" | "tosa" => error.with_help(
             "Gangplank reads loops over memrefs; lower to those first with `mlir-opt FILE \
@@ -174,7 +182,8 @@ impl<'a> Parser<'a> {
 
     fn generic_head(&mut self) -> Result<()> {
         let name = self.string()?;
-        self.op.kind = match op_named(&name).filter(|_| name.contains('.')) {
+        let of_fir = self.reads_fir.then(|| FIR_OPS.get(&*name).copied()).flatten();
+        self.op.kind = match of_fir.or_else(|| op_named(&name).filter(|_| name.contains('.'))) {
             Some(kind) => kind,
             None if self.allow_unregistered && !name.is_empty() && !is_known_dialect(split_name(&name).0) => {
                 self.set(builtin::NAME, Attr::string(&name));

@@ -3,6 +3,7 @@
 
 use std::fmt;
 
+use crate::dialects::fir;
 use crate::types::Signedness;
 use crate::{Type, TypeKind, syntax};
 
@@ -143,6 +144,9 @@ impl Class {
             "tensor" => Self::Where(|ty| matches!(ty.kind(), TypeKind::Tensor { shape: Some(_), .. })),
             "function" => Self::Where(|ty| ty.as_function().is_some()),
             "pointer" => Self::Where(|ty| ty.is_memref() || matches!(ty.kind(), TypeKind::Opaque(_))),
+            "fir-address" => Self::Where(fir::is_address),
+            "fir-box" => Self::Where(fir::is_box),
+            "fir-shape" => Self::Where(fir::is_shape),
             "sparse-matrix" => opaque("!gpu.sparse.spmat_handle"),
             "dense-tensor" => opaque("!gpu.sparse.dntensor_handle"),
             "spgemm" => opaque("!gpu.sparse.spgemmop_handle"),

@@ -70,18 +70,7 @@ fn parse_par_dims(p: &mut Parser) -> Result<Attr> {
 
 /// What `varType` is unless it is given: what a pointer points to, or the type of anything else.
 fn default_var_type(ty: Type) -> Type {
-    let pointee = |text: &str| {
-        Parser::new(
-            text.strip_prefix("!fir.ref<").or(text.strip_prefix("!fir.heap<")).or(text.strip_prefix("!fir.ptr<"))?,
-        )
-        .ty()
-        .ok()
-    };
-    match ty.kind() {
-        TypeKind::Opaque(text) => pointee(text).unwrap_or(ty),
-        _ if ty.is_memref() => ty.element(),
-        _ => ty,
-    }
+    if ty.is_memref() { ty.element() } else { crate::dialects::fir::pointee(ty).unwrap_or(ty) }
 }
 
 fn parse_variable(p: &mut Parser, pointer_keyword: &str, field: &str) -> Result<Type> {

@@ -47,7 +47,8 @@ fn we_read_the_same_from_what_we_print() {
 
 #[test]
 fn the_syntax_files_use_every_op() {
-    let mut unused: BTreeSet<_> = OpKind::all().filter(|kind| kind.dialect() != Dialect::Spirv).collect();
+    let mut unused: BTreeSet<_> =
+        OpKind::all().filter(|kind| kind.dialect() != Dialect::Spirv && !kind.dialect().is_for_fortran()).collect();
     for file in ["tests", "tests/syntax"].into_iter().flat_map(sources) {
         let Module { ir, root } = read(file.text());
         ir.walk(root, &mut |op| _ = unused.remove(&ir.kind(op)));

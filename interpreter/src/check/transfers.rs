@@ -65,6 +65,14 @@ impl DeviceMemory for Transfers<'_> {
         Ok(())
     }
 
+    fn copy_on_device(&mut self, from: DeviceAddress<BufferId>, to: DeviceAddress<BufferId>, bytes: u64) -> Result<()> {
+        self.memory.copy_on_device(from, to, bytes)?;
+        if let Some(Checker { buffers, .. }) = &mut self.checker {
+            buffers.copy((from.allocation, from.offset), to.allocation, to.offset..to.offset + bytes);
+        }
+        Ok(())
+    }
+
     fn copy_to_host(&mut self, from: DeviceAddress<BufferId>, to: Range<u64>) -> Result<()> {
         self.memory.copy_to_host(from, to.clone())?;
         if let Some(Checker { buffers, .. }) = &mut self.checker {

@@ -121,7 +121,7 @@ impl Compiler<'_, '_> {
                 let Some(bytes) = bytes else { return Argument::Scalar(words(slot)[0]) };
                 let Descriptor { buffer, base, offset, sizes, strides } = Descriptor::of(words(slot));
                 let offset = if base == 0 { offset } else { offset.wrapping_add(base / bytes) };
-                Argument::Buffer(View { buffer, offset, sizes, strides })
+                Argument::Buffer(View { buffer, offset, sizes, strides, origins: &[] })
             };
             let executable = cx.world.executable.as_mut().expect("the call was compiled for an executable");
             let values = executable.launch(&mut cx.world.memory, offload, arguments.iter().map(argument));

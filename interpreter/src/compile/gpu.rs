@@ -41,15 +41,7 @@ impl Compiler<'_, '_> {
             // Everything is ordered already, and every buffer can reach the device.
             gpu::WAIT | gpu::HOST_REGISTER | gpu::HOST_UNREGISTER | gpu::SET_DEFAULT_DEVICE => {}
             gpu::ALLOC if ir.attr(op, "hostShared").is_none() => self.allocation(op, Lifetime::Heap(Place::Device)),
-            gpu::ALLOC => {
-                self.allocation(op, Lifetime::Heap(Place::Host));
-                let (result, loc) = (self.result(op), ir.loc(op));
-                self.step(move |cx| {
-                    let mut memref = cx.memref(result);
-                    cx.world.slack.add_to(&mut memref, loc, &mut cx.world.memory)?;
-                    cx.set_memref(result, &memref)
-                });
-            }
+            gpu::ALLOC => self.allocation(op, Lifetime::Heap(Place::Host)),
             gpu::DEALLOC => self.deallocate(ir.named_operand(op, "memref")),
             gpu::MEMCPY => self.copy_memref(ir.named_operand(op, "src"), ir.named_operand(op, "dst")),
             gpu::MEMSET => {

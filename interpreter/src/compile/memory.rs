@@ -203,7 +203,6 @@ impl Compiler<'_, '_> {
         if address_space(memref.ty) != Some(AddressSpace::Workgroup) {
             self.step(move |cx| {
                 let buffer = Descriptor::of(cx.words(memref)).buffer;
-                cx.world.slack.forget(buffer);
                 Ok(cx.world.memory.free(buffer)?)
             });
         }

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use gangplank_abi::Target;
-use gangplank_frontend::dialects::{gpu, memref};
+use gangplank_frontend::dialects::{gangplank, gpu, memref};
 use gangplank_frontend::enums::AddressSpace;
-use gangplank_frontend::{Builder, Ir, Op, Traits, Type, Value, Values};
+use gangplank_frontend::{Attr, Builder, Ir, Op, Traits, Type, Value, Values};
 
 use super::words::Words;
 
@@ -69,6 +69,8 @@ impl Scratch {
         self.len = self.len.max(start + len);
         let top = b.start(b.body(self.kernel));
         let array = *self.array.get_or_insert_with(|| b.at(top).workgroup_array(self.len, Type::I32));
+        let allocation = b.defining_op(array).expect("it was allocated above");
+        b.set_attr(allocation, gangplank::TILE, Attr::Unit);
         b.set_type(array, Type::memref(&[Some(self.len)], Type::I32, Some(AddressSpace::Workgroup.into())));
         Lease { array, start, slots, types, words: self.words }
     }

@@ -11,7 +11,7 @@ use super::alias::test_disjoint;
 use super::nest::Nest;
 use super::plan::{Analysis, plan};
 use super::recipe::yield_at_exits;
-use super::{data, launch};
+use super::{data, launch, lost_sums};
 use crate::PassContext;
 use crate::kernel::index_to_arith;
 use crate::pass::PassOption;
@@ -148,9 +148,10 @@ impl Converter<'_> {
         lower_affine::run_on(ir, scope)?;
         lift_cf::run_on(ir, scope)?;
         let nest = self.read(ir, scope, true)?;
+        let warnings = lost_sums::find(ir, &nest, self.language.dialect);
         let plan = plan(ir, nest, analysis, self.simplifies)?;
         launch::launch(ir, scope, plan.widths, origin);
-        Ok((scope, plan.disjoint, plan.remarks))
+        Ok((scope, plan.disjoint, [warnings, plan.remarks].concat()))
     }
 
     fn read(&mut self, ir: &mut Ir, scope: Op, on_device: bool) -> Result<Nest> {

@@ -11,14 +11,15 @@ mod openacc;
 mod openmp;
 mod standalone;
 
+use gangplank_frontend::clauses::openmp::check_requirements;
 use gangplank_frontend::diagnostic::Remark;
+use gangplank_frontend::dialects::omp::OffloadModule;
 use gangplank_frontend::dialects::{Dialect, acc, omp, scf};
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{Builder, Ir, NewOp, Op, Position, Result, Value};
 
 use self::clause::{Hold, holds_pointers};
 pub(super) use self::openmp::take_condition as take_openmp_condition;
-pub use self::openmp::{actions as map_actions, flags as map_flags};
 use crate::transforms::inline::inline_calls;
 use crate::{Anchor, Pass, PassContext};
 
@@ -30,7 +31,7 @@ pub static PASS: Pass = Pass::new(
 );
 
 fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
-    openmp::check_requirements(ir, module)?;
+    check_requirements(ir, OffloadModule(module), ir.loc(module))?;
     globals::lower(ir, module);
     let ops = ir.collect(module, |op| matches!(ir.kind(op).dialect(), Dialect::Acc | Dialect::Omp));
     standalone::lower(ir, &ops)?;

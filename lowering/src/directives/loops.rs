@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::nest::{Loop, Mode, Nest};
 use crate::schedule::host::Fold;
-use crate::schedule::parallel_loop::{Bounds, ParallelLoop, trip_count};
+use crate::schedule::parallel_loop::{Bounds, ParallelLoop, steps_between, trip_count};
 
 /// An induction variable as the source gives it: of any integer type, with a step of either sign.
 #[derive(Clone, Copy)]
@@ -79,19 +79,27 @@ fn normalize(b: &mut Builder, control: Control) -> Bounds {
         return control.bounds;
     }
     let [lower, upper, step] = control.bounds.map(|bound| to_index(b, bound));
-    let (zero, extra) = (b.index(0), b.index(control.inclusive.into()));
-    let (span, stride) = match b.constant_int(step) {
-        Some(1..) => (b.sub(upper, lower), step),
-        Some(_) => (b.sub(lower, upper), b.sub(zero, step)),
+    let zero = b.index(0);
+    let [low, high, stride] = match b.constant_int(step) {
+        Some(1..) => [lower, upper, step],
+        Some(_) => [upper, lower, b.sub(zero, step)],
         None => {
-            let rises = b.cmpi(IntPredicate::Sgt, step, zero);
-            let (up, down, back) = (b.sub(upper, lower), b.sub(lower, upper), b.sub(zero, step));
+            let (rises, back) = (b.cmpi(IntPredicate::Sgt, step, zero), b.sub(zero, step));
             let stride = b.select(rises, step, back);
-            (b.select(rises, up, down), b.fold_int(arith::MAXSI, stride, 1))
+            [b.select(rises, lower, upper), b.select(rises, upper, lower), b.fold_int(arith::MAXSI, stride, 1)]
         }
     };
-    let span = b.add(span, extra);
-    [zero, b.ceil_div(span, stride), b.index(1)]
+    let is_narrow = |&bound: &Value| b.ty(bound).bits().is_some_and(|bits| bits < 64);
+    // With a step of 1, bounds that are too far apart make a loop that would never end.
+    let fits = control.bounds.iter().all(is_narrow) || b.constant_int(stride) == Some(1) && b.constant(low).is_some();
+    let trips = if fits {
+        let (span, extra) = (b.sub(high, low), b.index(control.inclusive.into()));
+        let span = b.add(span, extra);
+        b.ceil_div(span, stride)
+    } else {
+        steps_between(b, [low, high, stride], control.inclusive)
+    };
+    [zero, trips, b.index(1)]
 }
 
 /// Works out an induction variable from the counter of its loop.

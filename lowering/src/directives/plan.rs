@@ -1,20 +1,23 @@
 //! Decides, from the outside in, how each loop of a [`Nest`] runs, and gives its variables the copies that this needs.
 
+mod private;
+mod sharing;
 mod teams;
 
 use gangplank_frontend::diagnostic::Remark;
-use gangplank_frontend::dialects::{acc, arith, gangplank, memref};
+use gangplank_frontend::dialects::{acc, arith, gangplank};
 use gangplank_frontend::enums::ParDim;
-use gangplank_frontend::{Attr, Builder, Diagnostic, Ir, Loc, Op, Position, Result, Value, Values};
+use gangplank_frontend::{Attr, Builder, Diagnostic, Ir, Loc, Op, Result, Value, Values};
 
+use self::sharing::Sharing;
 use super::alias::can_test;
 use super::dependence::{Dependences, Obstacle};
 use super::launch::Widths;
-use super::loops::{deal, empty_loop, is_last_iteration, linearize};
-use super::nest::{Loop, Mode, Nest, Reduction, unit, uses_of_variable, within};
-use super::recipe::{alloca_like, assign, is_scalar};
+use super::loops::{deal, empty_loop, linearize};
+use super::nest::{Loop, Mode, Nest, Reduction, unit, within};
+use super::recipe::is_scalar;
 use super::reductions::Rows;
-use super::variables::{Treatment, is_local, name_of, treatment, writes, written};
+use super::variables::name_of;
 use crate::kernel::element_bytes;
 use crate::schedule::assign_dims::assign_inside;
 use crate::schedule::dims::Dims;
@@ -68,19 +71,6 @@ impl Place {
         self.reductions.retain(|reduction| reduction.variable != outer);
         self.reductions.push(inner);
     }
-}
-
-/// How the iterations of a parallel loop get at the variables that they write.
-#[derive(Default)]
-struct Sharing {
-    reductions: Vec<Reduction>,
-    privates: Vec<(Value, Treatment)>,
-    /// Whether they write memory of the unit that runs them, which more threads would then race for.
-    uses_scratch: bool,
-    /// What the user didn't ask for in so many words.
-    notes: Vec<String>,
-    /// The scalars that they would race for if we took the source at its word, each with the clause that it lacks.
-    unstated: Vec<(Value, &'static str)>,
 }
 
 struct Planner<'a> {
@@ -150,14 +140,15 @@ impl Planner<'_> {
                 }
                 Some(dims) => format!("loop is parallel over {}", names(dims)),
             };
-            self.plan.remarks.push(Remark { loc, message: [vec![mapping], notes].concat().join("; ") });
+            self.plan.remarks.push(Remark::new(loc, [vec![mapping], notes].concat().join("; ")));
         }
     }
 
     fn name(&self, variable: Value) -> String {
         match name_of(self.ir, &self.nest, variable) {
             Some(name) => format!("`{name}`"),
-            None => format!("a `{}`", self.ir.ty(variable)),
+            None if is_scalar(self.ir, variable) => "a scalar without a name".into(),
+            None => "an array without a name".into(),
         }
     }
 
@@ -175,9 +166,7 @@ impl Planner<'_> {
             Ok(sharing) => self.in_parallel(op, &about, sharing, place),
             Err(reason) => {
                 if !about.is_generated {
-                    self.plan
-                        .remarks
-                        .push(Remark { loc: self.ir.loc(op), message: format!("loop is sequential{reason}") });
+                    self.plan.remarks.push(Remark::new(self.ir.loc(op), format!("loop is sequential{reason}")));
                 }
                 let sharers = about.levels & place.replicated(self.ir);
                 if about.mode == Mode::Sequential || sharers.is_empty() {
@@ -205,19 +194,9 @@ impl Planner<'_> {
             }
             Mode::Independent => {
                 let sharing = self.sharing(op, about, place);
-                if !self.simplifies {
-                    sharing.unstated.iter().for_each(|&(variable, clause)| self.mark_unstated(op, variable, clause));
-                }
+                self.check_independence(op, about, &sharing)?;
                 Ok(sharing)
             }
-        }
-    }
-
-    fn mark_unstated(&mut self, op: Op, variable: Value, clause: &str) {
-        let mark = Attr::Array([Attr::string(&self.name(variable)), Attr::string(clause)].into());
-        let is_store = |&user: &Op| self.ir.kind(user) == memref::STORE && self.ir.is_inside(user, op);
-        for store in self.ir.users(variable).filter(is_store).collect::<Vec<_>>() {
-            self.ir.set_attr(store, gangplank::MISSING_CLAUSE, mark.clone());
         }
     }
 
@@ -228,48 +207,6 @@ impl Planner<'_> {
 
     fn is_partitioned(&self, op: Op, variable: Value) -> bool {
         Dependences::new(self.ir, self.nest.scope, op).is_partitioned(variable)
-    }
-
-    fn sharing(&self, op: Op, about: &Loop, place: &Place) -> Sharing {
-        let ir = &*self.ir;
-        let mut sharing = Sharing { reductions: about.reductions.clone(), ..Sharing::default() };
-        // Threads of a team have their private variables already.
-        if place.threads.is_some() {
-            return sharing;
-        }
-        let is_reduced = |sharing: &Sharing, variable| sharing.reductions.iter().any(|it| it.variable == variable);
-        // Whether an `auto` loop only accumulates is for the analysis to say.
-        let is_auto = about.mode == Mode::Auto;
-        for outer in place.reductions.iter().filter(|_| !is_auto) {
-            let variable = outer.variable;
-            let clashes = || is_scalar(ir, variable) || !self.is_partitioned(op, variable);
-            if !is_reduced(&sharing, variable) && writes(ir, op, variable) && clashes() {
-                sharing.reductions.push(outer.clone());
-            }
-        }
-        for variable in written(ir, self.nest.scope, op) {
-            match treatment(ir, &self.nest, op, variable) {
-                _ if is_reduced(&sharing, variable) => {}
-                Some(Treatment::Reduce(recipe)) => {
-                    sharing.unstated.extend(recipe.combine.is_none().then_some((variable, "reduction")));
-                    sharing.notes.push(format!("{} is a reduction", self.name(variable)));
-                    sharing.reductions.push(Reduction { variable, recipe });
-                }
-                Some(Treatment::WriteThrough | Treatment::PrivateArray) if is_auto => {}
-                Some(treatment) => {
-                    if matches!(treatment, Treatment::LastPrivate) && !is_local(ir, variable, self.nest.scope) {
-                        sharing.unstated.push((variable, "private"));
-                    }
-                    sharing.notes.push(format!("each iteration has its own copy of {}", self.name(variable)));
-                    sharing.privates.push((variable, treatment));
-                }
-                None => {
-                    sharing.uses_scratch |=
-                        is_local(ir, variable, self.nest.scope) && !self.is_partitioned(op, variable)
-                }
-            }
-        }
-        sharing
     }
 
     fn prove(&mut self, op: Op, sharing: &mut Sharing, place: &Place) -> Result<(), String> {
@@ -359,8 +296,11 @@ impl Planner<'_> {
         let among_gangs = place.gangs.filter(|_| !about.levels.blocks().is_empty());
         let thread = place.threads.filter(|_| !about.levels.threads().is_empty());
         let thread = thread.map(|team| unit(self.ir, team, ParDim::ThreadX)[0]);
-        for (variable, treatment) in std::mem::take(&mut sharing.privates) {
-            self.privatize(op, variable, &treatment, among_gangs);
+        for (variable, private) in std::mem::take(&mut sharing.privates) {
+            self.privatize(op, variable, private, among_gangs);
+        }
+        for store in std::mem::take(&mut sharing.overwritten).into_iter().flat_map(|(_, stores)| stores) {
+            self.leave_to_last_iteration(op, store);
         }
         let mut inside = Place { free: place.free & about.levels.below(), is_in_parallel_loop: true, ..place.clone() };
         inside.reductions.retain(|outer| sharing.reductions.iter().all(|own| own.variable != outer.variable));
@@ -404,33 +344,6 @@ impl Planner<'_> {
             && self.ir.arguments(self.ir.body(op)).len() > 1;
         if !levels.is_empty() && !takes_all {
             self.ir.set_attr(op, acc::PAR_DIMS, levels.attr());
-        }
-    }
-
-    fn privatize(&mut self, op: Op, variable: Value, treatment: &Treatment, among_gangs: Option<Op>) {
-        let [start, end] = within(self.ir, op);
-        if let Some(alloca) = self.ir.defining_op(variable).filter(|_| matches!(treatment, Treatment::PrivateArray)) {
-            return self.ir.place(alloca, start);
-        }
-        let uses = uses_of_variable(self.ir, variable, op);
-        let is_per_gang = among_gangs.is_some_and(|gangs| is_local(self.ir, variable, gangs));
-        let b = &mut Builder::before(self.ir, op);
-        b.position = start;
-        let copy = alloca_like(b, variable);
-        self.nest.redirect(b, op, &uses, variable, copy);
-        match treatment {
-            Treatment::LastPrivate if !is_per_gang => {
-                b.position = end;
-                let is_last = is_last_iteration(b, op);
-                b.when(is_last, |b| assign(b, copy, variable));
-            }
-            Treatment::LastPrivate | Treatment::WriteThrough => {
-                for store in b.users(copy).filter(|&user| b.kind(user) == memref::STORE).collect::<Vec<_>>() {
-                    let value = b.operand(store, 0);
-                    b.at(Position::Before(store)).store(value, variable, &[]);
-                }
-            }
-            _ => {}
         }
     }
 

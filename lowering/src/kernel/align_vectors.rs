@@ -30,7 +30,7 @@ const SEARCH_BUDGET: u32 = 64;
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     let mut symbols = SymbolTable::default();
     for kernel in kernels(ir, module) {
-        let (unaligned, assumptions) = survey(ir, kernel, context.target, true);
+        let (unaligned, assumptions) = survey(ir, kernel, context.target, !variant::is_rare(ir, kernel));
         if assumptions.is_empty() {
             split_all(ir, unaligned);
             continue;
@@ -68,7 +68,7 @@ fn survey(ir: &Ir, kernel: Op, target: &Target, may_assume: bool) -> (Vec<Op>, A
 }
 
 /// The lane count of a one-dimensional `vector.load` or `vector.store`.
-pub(super) fn lanes_of(ir: &Ir, op: Op) -> Option<i64> {
+pub(crate) fn lanes_of(ir: &Ir, op: Op) -> Option<i64> {
     let value = match ir.kind(op) {
         vector::LOAD => ir.result(op),
         vector::STORE => ir.operand(op, 0),

@@ -34,7 +34,7 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
                 .op_error(op, "holds `index` values in a form that can't be narrowed")
                 .with_help("run unroll-vectors and flatten-memrefs first"));
         }
-        let widths = Widths::choose(ir, kernel, context.target, true);
+        let widths = Widths::choose(ir, kernel, context.target, !variant::is_rare(ir, kernel));
         if widths.assumptions.is_empty() || variant::has_fallback(ir, kernel) {
             widths.apply(ir, kernel);
             continue;

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use gangplank_abi::{BinaryOp, Expr, Inputs};
-use gangplank_frontend::dialects::gangplank::{GUARD, VARIANT_OF};
+use gangplank_abi::{Expr, Inputs};
+use gangplank_frontend::dialects::gangplank::{FALLBACK, GUARD, VARIANT_OF};
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{Attr, Ir, Mapping, Op, Position};
 
@@ -35,16 +35,8 @@ impl Assumptions {
         let mut conditions: Vec<Expr> = ir.attr(variant, GUARD).and_then(Attr::as_expr).cloned().into_iter().collect();
         conditions.extend(self.0);
         if !conditions.is_empty() {
-            ir.set_attr(variant, GUARD, Attr::Expr(Arc::new(conjunction(&conditions))));
+            ir.set_attr(variant, GUARD, Attr::Expr(Arc::new(Expr::all(&conditions))));
         }
-    }
-}
-
-/// Balanced, so that many conditions don't make a deep expression.
-fn conjunction(conditions: &[Expr]) -> Expr {
-    match conditions.split_at(conditions.len() / 2) {
-        ([], [only]) => only.clone(),
-        (left, right) => Expr::binary(BinaryOp::And, conjunction(left), conjunction(right)),
     }
 }
 
@@ -53,8 +45,13 @@ pub(super) fn has_fallback(ir: &Ir, kernel: Op) -> bool {
     ir.attr(kernel, VARIANT_OF).is_some()
 }
 
+/// Whether `kernel` runs only at unusual launches, and so is not worth variants.
+pub(super) fn is_rare(ir: &Ir, kernel: Op) -> bool {
+    ir.attr(kernel, FALLBACK).is_some()
+}
+
 /// A copy of `kernel` that is tried just before it.
-pub(super) fn split_off(ir: &mut Ir, kernel: Op, suffix: &str, symbols: &mut SymbolTable) -> Op {
+pub(crate) fn split_off(ir: &mut Ir, kernel: Op, suffix: &str, symbols: &mut SymbolTable) -> Op {
     let name = ir.symbol_name(kernel).unwrap_or_default().to_owned();
     let module = ir.parent_op(kernel).expect("a kernel is in a module");
     let variant = ir.clone_op(kernel, &mut Mapping::default(), Position::Before(kernel));

@@ -53,6 +53,11 @@ fn outline(ir: &mut Ir, launch: Op, symbols: &mut SymbolTable) {
             ir.set_attr(kernel, attr, sizes);
         }
     }
+    for attr in [gangplank::CHECK_BOUNDS, gangplank::FALLBACK] {
+        if let Some(value) = ir.attr(function, attr).cloned() {
+            ir.set_attr(kernel, attr, value);
+        }
+    }
     if let Some(count) = ir.attr(launch, gpu::WORKGROUP_ATTRIBUTIONS).cloned() {
         ir.set_attr(kernel, gpu::WORKGROUP_ATTRIBUTIONS, count);
     }

@@ -1,10 +1,12 @@
 //! Reads the body of a scheduled offload as the data that the runtime executes.
 
-use gangplank_abi::{ArgumentType, BinaryOp, BufferType, Discard, Dispatch, Expr, Input, Offload, Operand, Scratch};
+use gangplank_abi::{
+    ArgumentType, BinaryOp, BufferType, Check, Discard, Dispatch, Expr, Fallback, Input, Offload, Operand, Scratch,
+};
 use gangplank_frontend::dialects::{arith, func, gangplank, gpu, memref};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::ir::SymbolTable;
-use gangplank_frontend::{Attr, Diagnostic, Ir, Op, Result, Traits, Type, Value, layout};
+use gangplank_frontend::{Attr, Diagnostic, Ir, Op, Result, Source, Traits, Type, Value, layout};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{find_in_host, is_offload, unique_name};
@@ -43,22 +45,44 @@ pub fn gpu_modules(ir: &Ir, root: Op) -> Vec<Op> {
 }
 
 /// The plan of every offload, and one for every kernel that no offload launches.
-pub fn offloads(ir: &Ir, root: Op) -> Result<Vec<Offload>> {
+pub fn offloads(ir: &Ir, root: Op, source: &Source) -> Result<Vec<Offload>> {
     let all_kernels: Vec<Op> = gpu_modules(ir, root).into_iter().flat_map(|module| kernels(ir, module)).collect();
     let numbers = all_kernels.iter().copied().zip(0..).collect();
     let mut symbols = SymbolTable::default();
     let mut offloads = Vec::new();
-    for function in find_in_host(ir, root, &|op| is_offload(ir, op)) {
-        offloads.push(Reader::new(ir, function)?.read(&numbers, &mut symbols)?);
+    for function in find_in_host(ir, root, &|op| is_offload(ir, op) && ir.attr(op, gangplank::FALLBACK).is_none()) {
+        let mut offload = Reader::new(ir, function)?.read(&numbers, &mut symbols)?;
+        offload.checks = checks(ir, function, source).ok_or_else(|| ir.op_error(function, "has malformed checks"))?;
+        let guard = ir.attr(function, gangplank::GUARD).and_then(Attr::as_expr).cloned();
+        if let Some((unless, checked)) = guard.zip(symbols.resolve(ir, function, gangplank::VARIANT_OF)) {
+            let plan = Reader::new(ir, checked)?.read(&numbers, &mut symbols)?;
+            offload.fallback = Some(Box::new(Fallback { unless, plan }));
+        }
+        offloads.push(offload);
     }
-    let launched: FxHashSet<u32> =
-        offloads.iter().flat_map(|offload| &offload.dispatches).map(|dispatch| dispatch.kernel).collect();
+    let launched: FxHashSet<u32> = offloads
+        .iter()
+        .flat_map(Offload::with_fallback)
+        .flat_map(|plan| &plan.dispatches)
+        .map(|dispatch| dispatch.kernel)
+        .collect();
     let mut names = offloads.iter().map(|offload| (offload.name.clone(), 0)).collect();
     for (&kernel, number) in all_kernels.iter().zip(0..).filter(|(_, number)| !launched.contains(number)) {
         let name = unique_name(&mut names, ir.symbol_name(kernel).unwrap_or_default());
         offloads.push(bare_kernel(ir, kernel, name, number)?);
     }
     Ok(offloads)
+}
+
+fn checks(ir: &Ir, offload: Op, source: &Source) -> Option<Vec<Check>> {
+    let check = |attr: &Attr| {
+        let values: Option<Vec<Expr>> =
+            attr.field("values")?.as_array()?.iter().map(|it| it.as_expr().cloned()).collect();
+        let [applies, index, origin, first, end] = values?.try_into().ok()?;
+        let fault = gangplank::subscript_fault(attr.field("subject")?, source)?;
+        Some(Check { applies, index, origin, first, end, fault })
+    };
+    ir.attr(offload, gangplank::CHECKS).map_or(Some(&[][..]), Attr::as_array)?.iter().map(check).collect()
 }
 
 /// The same as the offload for a `gpu.launch_func` of the kernel.
@@ -79,10 +103,8 @@ fn bare_kernel(ir: &Ir, kernel: Op, name: String, number: u32) -> Result<Offload
     Ok(Offload {
         name,
         arguments: std::iter::repeat_n(size_type, 6).flatten().chain(own).collect(),
-        discards: Vec::new(),
-        scratch: Vec::new(),
         dispatches: vec![dispatch],
-        results: Vec::new(),
+        ..Offload::default()
     })
 }
 
@@ -98,7 +120,7 @@ pub(crate) fn is_expressible(ir: &Ir, op: Op) -> bool {
         }
         arith::ANDI | arith::ORI | arith::XORI => ty.is_int_or_index(),
         memref::DIM => ir.constant_int(ir.operand(op, 1)).is_some(),
-        memref::CAST | gangplank::IS_ALIGNED | gangplank::OVERLAP => true,
+        memref::CAST | gangplank::IS_ALIGNED | gangplank::OVERLAP | gangplank::PARAMETER => true,
         kind => [Type::INDEX, Type::I64].contains(&ty) && signed_operation(kind).is_some_and(|(_, unsigned)| !unsigned),
     }
 }
@@ -129,9 +151,7 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn new(ir: &'a Ir, function: Op) -> Result<Self> {
         let name = ir.attr(function, gangplank::OFFLOAD).and_then(Attr::as_str).unwrap_or_default().to_owned();
-        let (discards, scratch, dispatches, results) = Default::default();
-        let offload =
-            Offload { name, arguments: argument_types(ir, function)?, discards, scratch, dispatches, results };
+        let offload = Offload { name, arguments: argument_types(ir, function)?, ..Offload::default() };
         let arguments = ir.entry(ir.region(function, 0)).map_or(&[][..], |body| ir.arguments(body));
         let operand = |(&argument, at): (&Value, u32)| match ir.ty(argument).is_memref() {
             true => (argument, Operand::Buffer(at)),
@@ -217,6 +237,7 @@ impl<'a> Reader<'a> {
         Some(Operand::Scalar(match ir.kind(op) {
             memref::CAST => return self.operands.get(&ir.operand(op, 0)).cloned(),
             arith::CONSTANT => Expr::Const(ir.constant_int(ir.result(op))?),
+            gangplank::PARAMETER => ir.attr(op, "value")?.as_expr()?.clone(),
             arith::SELECT => Expr::select(operand(0)?, operand(1)?, operand(2)?),
             arith::INDEX_CAST | arith::EXTSI => operand(0)?,
             arith::CMPI => {

@@ -1,7 +1,7 @@
 //! A view of `scf.parallel`.
 
 use gangplank_frontend::dialects::{arith, math, memref, scf};
-use gangplank_frontend::enums::{ParDim, Processor};
+use gangplank_frontend::enums::{IntPredicate, ParDim, Processor};
 use gangplank_frontend::op_def::Access;
 use gangplank_frontend::{Attr, Block, Builder, Ir, NewOp, Op, Type, Value, Values};
 use smallvec::SmallVec;
@@ -109,9 +109,31 @@ pub(crate) fn contiguity(ir: &Ir, op: Op, counter: Value) -> i32 {
 }
 
 pub(crate) fn trip_count(b: &mut Builder, [lower, upper, step]: Bounds) -> Value {
+    let is_natural = b.constant_int(lower) >= Some(0);
+    if !is_natural && b.constant_int(step) != Some(1) {
+        return steps_between(b, [lower, upper, step], false);
+    }
+    let upper = b.fold(arith::MAXSI, upper, lower);
     let span = b.sub(upper, lower);
-    let span = b.fold_int(arith::MAXSI, span, 0);
+    // The range analysis can't tell that a difference of two unknowns is not negative.
+    let span = if is_natural { span } else { b.fold_int(arith::MAXSI, span, 0) };
     b.ceil_div(span, step)
+}
+
+/// The trip count of a loop whose bounds may be too far apart to subtract. Each is divided by the step first.
+pub(crate) fn steps_between(b: &mut Builder, [lower, upper, step]: Bounds, includes_upper: bool) -> Value {
+    let [[first, first_rest], [last, last_rest]] = [lower, upper].map(|bound| {
+        let quotient = b.fold(arith::FLOORDIVSI, bound, step);
+        let whole = b.fold(arith::MULI, quotient, step);
+        [quotient, b.fold(arith::SUBI, bound, whole)]
+    });
+    let reaches = if includes_upper { IntPredicate::Sle } else { IntPredicate::Slt };
+    let (zero, one) = (b.int_like(0, step), b.int_like(1, step));
+    let has_more = b.compare(reaches, first_rest, last_rest);
+    let (whole, more) = (b.fold(arith::SUBI, last, first), b.choose(has_more, one, zero));
+    let trips = b.fold(arith::ADDI, whole, more);
+    let (runs, trips) = (b.compare(reaches, lower, upper), b.fold(arith::MAXSI, trips, zero));
+    b.choose(runs, trips, zero)
 }
 
 fn mapped_dim(entry: &Attr) -> Option<ParDim> {

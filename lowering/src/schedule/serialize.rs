@@ -40,7 +40,7 @@ fn nest(b: &mut Builder, parallel: ParallelLoop, bounds: &[Bounds], counters: &[
     combiners.into_iter().enumerate().map(combine).collect()
 }
 
-pub(super) fn forall_to_parallel(ir: &mut Ir, forall: Op) -> Result<ParallelLoop> {
+pub(crate) fn forall_to_parallel(ir: &mut Ir, forall: Op) -> Result<ParallelLoop> {
     let body = ir.body(forall);
     if ir.results(forall).len() != 0 || ir.children(ir.terminator(body)).next().is_some() {
         return Err(ir.op_error(forall, "has tensor outputs, which are not supported").with_help("bufferize it first"));

@@ -297,6 +297,7 @@ impl Converter<'_> {
             gangplank::PARAMETER => self.parameter(b, op),
             gangplank::EXACT_DIVISION => self.exact_division(b, op),
             cf::ASSERT => self.assert(b, op),
+            gangplank::REPORT_SUBSCRIPT => self.report_subscript(b, op),
             gangplank::PRINT => self.print(b, op),
             _ if kind.dialect() == Dialect::Gpu => self.gpu(b, op),
             _ if invites_round_trip(b, op) => {

@@ -61,6 +61,8 @@ impl Parameters {
 #[derive(Clone, Copy)]
 pub enum Auxiliary {
     Status,
+    /// Four words for each subscript that the kernel tests. To the runtime they are the last of the spilled ones.
+    Subscripts,
     Locks,
     /// The count, and then the records.
     Printed,
@@ -72,6 +74,8 @@ pub struct Interface {
     pub parameters: Parameters,
     /// The number of the member of the auxiliary binding that holds the locks.
     locks_member: usize,
+    /// How many spilled words come before [`Auxiliary::Subscripts`].
+    pub spilled_count: usize,
 }
 
 impl Interface {
@@ -99,6 +103,7 @@ impl Interface {
             let members = [
                 Some(Type::I32),
                 (spilled_count != 0).then(|| words(spilled_count as u32)),
+                (!survey.subscript_words.is_empty()).then(|| words(survey.subscript_words.len() as u32)),
                 survey.locks.then(|| words(LOCK_WORDS)),
                 survey.prints.then(|| SpirvType::RuntimeArray { element: Type::I32, stride: Some(4) }.into()),
             ];
@@ -116,9 +121,11 @@ impl Interface {
         }
         let words = survey.parameters.iter();
         interface::set_words(b, module, interface::IMMEDIATES, words.clone().take(immediate_count));
-        interface::set_words(b, module, interface::SPILLED, words.skip(immediate_count));
+        let spilled: Vec<&Word> = words.skip(immediate_count).chain(&survey.subscript_words).collect();
+        interface::set_words(b, module, interface::SPILLED, spilled.into_iter());
         let parameters = Parameters { immediates, auxiliary, immediate_count };
-        Ok(Self { bindings, parameters, locks_member: 1 + usize::from(spilled_count != 0) })
+        let locks_member = 1 + usize::from(spilled_count != 0) + usize::from(!survey.subscript_words.is_empty());
+        Ok(Self { bindings, parameters, locks_member, spilled_count })
     }
 
     /// A pointer to a part that the survey found a use of.
@@ -127,6 +134,7 @@ impl Interface {
         let block = b.ty(base).pointee().expect("an address is a pointer");
         let member = match part {
             Auxiliary::Status => 0,
+            Auxiliary::Subscripts => self.locks_member - 1,
             Auxiliary::Locks => self.locks_member,
             Auxiliary::Printed => block.component_count().expect("a block is a struct") - 1,
         };

@@ -1,4 +1,4 @@
-//! What a kernel tells the host through its auxiliary binding: failed assertions, and what it prints.
+//! What a kernel tells the host through its auxiliary binding: failed assertions, subscripts out of bounds, and what it prints.
 
 use ::spirv::Scope;
 use gangplank_abi::Print;
@@ -22,6 +22,33 @@ impl Converter<'_> {
         relaxed_atomic(&mut report, spirv::ATOMICUMAX, Scope::Device, status, word);
         let end = report.spirv_branch(merge);
         b.set_attr(end, interface::FAULT, Attr::int(number as i64, Type::I32));
+        b.erase(op);
+        Ok(())
+    }
+
+    /// As [`Self::assert`], with the number chosen at run time. The subscript goes in the first of that fault's words.
+    pub fn report_subscript(&mut self, b: &mut Builder, op: Op) -> Result<()> {
+        let (number, index) = (b.operand(op, 0), b.operand(op, 1));
+        let past_first_status = self.survey.faults - self.faults.len() + 1;
+        for (at, fault) in b.attr(op, "faults").and_then(Attr::as_array).unwrap_or_default().iter().enumerate() {
+            let word = Attr::int((self.interface.spilled_count + 4 * at) as i64, Type::I32);
+            let subject = fault.field("subject").cloned().unwrap_or(Attr::Unit);
+            self.faults.push(Attr::Dictionary([("subject", subject), ("word", word)].into()));
+        }
+        let zero = b.spirv_word(0);
+        let (holds, failed) = (b.op(spirv::IEQUAL, &[number, zero], Type::I1), b.create_block());
+        let merge = b.spirv_selection(holds, [None, Some(failed)]);
+        let report = &mut b.at_end(failed);
+        let status = report.spirv_word(past_first_status as u32);
+        let status = report.op(spirv::ISUB, &[status, number], Type::I32);
+        let place = self.interface.auxiliary(report, Auxiliary::Status);
+        relaxed_atomic(report, spirv::ATOMICUMAX, Scope::Device, place, status);
+        let earlier = report.spirv_binary_word(spirv::ISUB, number, 1);
+        let word = report.spirv_binary_word(spirv::IMUL, earlier, 4);
+        let words = self.interface.auxiliary(report, Auxiliary::Subscripts);
+        let place = report.spirv_access(words, &[word], Type::I32);
+        relaxed_atomic(report, spirv::ATOMICUMAX, Scope::Device, place, index);
+        report.spirv_branch(merge);
         b.erase(op);
         Ok(())
     }

@@ -1,10 +1,10 @@
 //! What a kernel uses, found before it is converted because its interface depends on the whole.
 
-use gangplank_abi::Word;
+use gangplank_abi::{Expr, Word};
 use gangplank_frontend::dialects::{cf, func, gangplank, gpu, memref, vector};
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::op_def::Access;
-use gangplank_frontend::{Ir, Op, Result, Traits, Type};
+use gangplank_frontend::{Attr, Ir, Op, Result, Traits, Type};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
@@ -32,6 +32,8 @@ pub struct Survey {
     pub buffers: IndexMap<u32, Buffer, FxBuildHasher>,
     pub parameters: IndexSet<Word, FxBuildHasher>,
     pub faults: usize,
+    /// Four words for each of those that is a subscript's: see [`gangplank_abi::Fault::subscript`].
+    pub subscript_words: Vec<Word>,
     pub locks: bool,
     pub prints: bool,
     /// The functions that it calls, each after those that it calls in turn.
@@ -108,6 +110,18 @@ impl Surveyor<'_> {
         match ir.kind(op) {
             gangplank::PARAMETER => _ = self.survey.parameters.insert(parameter(ir, op)),
             cf::ASSERT => self.survey.faults += 1,
+            gangplank::REPORT_SUBSCRIPT => {
+                for fault in ir.attr(op, "faults").and_then(Attr::as_array).unwrap_or_default() {
+                    let limits = fault.field("values").and_then(Attr::as_array).unwrap_or_default();
+                    let limits =
+                        limits.iter().filter_map(Attr::as_expr).map(|it| Word { value: it.clone(), high: false });
+                    // As an upper half, it is not mistaken for the kernel's opaque zero.
+                    self.survey
+                        .subscript_words
+                        .extend([Word { value: Expr::Const(0), high: true }].into_iter().chain(limits));
+                    self.survey.faults += 1;
+                }
+            }
             gangplank::LOCKS => self.survey.locks = true,
             gangplank::PRINT => self.survey.prints = true,
             gpu::BARRIER => self.barriers.push((op, self.span())),

@@ -155,7 +155,7 @@ impl Layout {
     }
 
     fn view(&self, buffer: BufferId) -> View<'_> {
-        View { buffer, offset: self.offset, sizes: &self.sizes, strides: &self.strides }
+        View { buffer, offset: self.offset, sizes: &self.sizes, strides: &self.strides, origins: &[] }
     }
 }
 

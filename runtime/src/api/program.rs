@@ -109,7 +109,7 @@ fn no_such_offload(wanted: &str, executable: &Executable) -> Error {
 fn print(records: Vec<Printed>) -> Result<()> {
     for record in records {
         // As with C's `printf`, output that nobody reads is no failure.
-        let _ = std::io::stdout().write_all(record.text().map_err(Error::Malformed)?.as_bytes());
+        let _ = std::io::stdout().write_all(&record.text().map_err(Error::Malformed)?);
     }
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use smallvec::{SmallVec, smallvec};
 
 /// Runs of bytes, all of one length, at regular distances.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Section {
     start: u64,
     run_bytes: u64,
@@ -94,6 +94,48 @@ impl Section {
             }
             Some(piece)
         })
+    }
+
+    pub(super) fn intersects(&self, other: &Self) -> bool {
+        self.common_runs(other).next().is_some()
+    }
+
+    pub fn contains(&self, other: &Self) -> bool {
+        let (outer, inner) = (self.span(), other.span());
+        let has_every_byte = || self.common_runs(other).map(|run| run.end - run.start).sum::<u64>() == other.bytes();
+        outer.start <= inner.start && inner.end <= outer.end && (!self.is_sparse() || self == other || has_every_byte())
+    }
+
+    /// The bytes that both have.
+    pub(super) fn common_runs(&self, other: &Self) -> impl Iterator<Item = Range<u64>> {
+        let (mut ours, mut theirs) = (self.rising_runs().peekable(), other.rising_runs().peekable());
+        std::iter::from_fn(move || {
+            loop {
+                let (a, b) = (ours.peek()?.clone(), theirs.peek()?.clone());
+                if a.end <= b.end {
+                    ours.next()
+                } else {
+                    theirs.next()
+                };
+                let common = a.start.max(b.start)..a.end.min(b.end);
+                if !common.is_empty() {
+                    return Some(common);
+                }
+            }
+        })
+    }
+
+    /// Strides that interleave, which no array's section has, count as leaving no gaps.
+    fn is_sparse(&self) -> bool {
+        let nest =
+            |reach: u64, &(count, distance): &(u64, u64)| (distance >= reach).then(|| reach + (count - 1) * distance);
+        !self.repeats.is_empty() && self.repeats.iter().try_fold(self.run_bytes, nest).is_some()
+    }
+
+    fn rising_runs(&self) -> impl Iterator<Item = Range<u64>> {
+        let with_gaps = self.is_sparse().then(|| self.runs());
+        let whole = with_gaps.is_none().then(|| self.span());
+        with_gaps.into_iter().flatten().chain(whole)
     }
 
     /// Keeps the first half along the longest distance, and gives the second.

@@ -19,14 +19,19 @@ pub struct Printed {
 
 impl Printed {
     /// Fails if the format doesn't suit the arguments.
-    pub fn text(self) -> Result<String, String> {
+    pub fn text(self) -> Result<Vec<u8>, String> {
         printf(&self.format, self.arguments.into_iter().map(Number::from))
     }
 }
 
 impl Device {
-    /// Runs `dispatch` with an auxiliary binding, and gives the status that it leaves.
-    pub(crate) fn dispatch_and_print(&mut self, dispatch: Dispatch, code: &Variant, spilled: &[u32]) -> Result<u32> {
+    /// Runs `dispatch` with an auxiliary binding, and gives the words that it leaves before its records.
+    pub(crate) fn dispatch_and_print(
+        &mut self,
+        dispatch: Dispatch,
+        code: &Variant,
+        spilled: &[u32],
+    ) -> Result<Vec<u32>> {
         let header = [&[0], spilled, &[0]].concat();
         let size = 4 * (header.len() as u64 + u64::from(Print::CAPACITY_WORDS));
         let buffer = self.allocate(size)?;
@@ -35,7 +40,13 @@ impl Device {
         status
     }
 
-    fn print_through(&mut self, window: Window, header: &[u32], dispatch: Dispatch, code: &Variant) -> Result<u32> {
+    fn print_through(
+        &mut self,
+        window: Window,
+        header: &[u32],
+        dispatch: Dispatch,
+        code: &Variant,
+    ) -> Result<Vec<u32>> {
         let words = |start: usize, count: usize| window.buffer.window(4 * start as u64, 4 * count as u64);
         self.upload(words(0, header.len()), bytemuck::cast_slice(header))?;
         self.make_room()?;
@@ -51,7 +62,7 @@ impl Device {
         let printed = decode(&records, &code.prints);
         self.printed
             .extend(printed.ok_or_else(|| Error::Malformed(format!("kernel `{}` printed no record", code.name)))?);
-        Ok(header[0])
+        Ok(header)
     }
 }
 

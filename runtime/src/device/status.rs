@@ -1,5 +1,6 @@
 //! The auxiliary bindings of dispatches: slots of one buffer, each a status word and then spilled parameters.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use gangplank_abi::Fault;
@@ -20,14 +21,16 @@ pub(crate) struct Reporter {
 }
 
 impl Reporter {
-    pub fn check(&self, status: u32, offload: &str, device: &str) -> Result<()> {
+    /// `words` are those of an auxiliary binding: the status, and then the spilled ones.
+    pub fn check(&self, words: &[u8], offload: &str, device: &str) -> Result<()> {
+        let word = |at: usize| Some(i32::from_le_bytes(*words.get(4 * at..)?.first_chunk()?));
+        let (kernel, status) = (&self.kernel, word(0).unwrap_or(0) as u32);
         let Some(number) = status.checked_sub(1) else { return Ok(()) };
-        let kernel = self.kernel.clone();
-        let Some(Fault { message, location }) = self.faults.get(number as usize).cloned() else {
+        let Some(fault) = self.faults.get(number as usize) else {
             return Err(Error::Malformed(format!("kernel `{kernel}` reported the unknown status {status}")));
         };
-        let (offload, device) = (offload.to_string(), device.to_owned());
-        Err(Error::Fault(Box::new(KernelFault { message, location, kernel, offload, device })))
+        let subscript = fault.subscript.map(|at| [1, 2, 3, 4].map(|next| word(at as usize + next).unwrap_or(0).into()));
+        Err(KernelFault::error(fault, subscript, kernel, offload, device))
     }
 }
 
@@ -40,7 +43,7 @@ pub(crate) struct StatusSlot {
 }
 
 struct Watch {
-    word: usize,
+    words: Range<usize>,
     reporter: Arc<Reporter>,
     offload: Arc<str>,
 }
@@ -71,7 +74,7 @@ impl Statuses {
 
     /// What must be read back to learn of faults.
     pub fn watched(&self) -> Option<Window> {
-        Some(self.buffer?.window(0, 4 * (self.watches.last()?.word as u64 + 1)))
+        Some(self.buffer?.window(0, 4 * self.watches.last()?.words.end as u64))
     }
 
     /// Ends the round, given the bytes of [`Statuses::watched`], with the earliest fault in them.
@@ -79,9 +82,8 @@ impl Statuses {
         self.words.clear();
         self.uploaded = 0;
         self.round += 1;
-        self.watches.drain(..).try_for_each(|Watch { word, reporter, offload }| {
-            let status: u32 = bytemuck::pod_read_unaligned(&bytes[4 * word..][..4]);
-            reporter.check(status, &offload, device)
+        self.watches.drain(..).try_for_each(|Watch { words, reporter, offload }| {
+            reporter.check(&bytes[4 * words.start..4 * words.end], &offload, device)
         })
     }
 }
@@ -115,7 +117,8 @@ impl Device {
             words.extend(spilled);
             words.resize(words.len().next_multiple_of(alignment), 0);
             if !reporter.faults.is_empty() {
-                watches.push(Watch { word: slot.start, reporter: reporter.clone(), offload: offload.clone() });
+                let words = slot.start..slot.start + 1 + spilled.len();
+                watches.push(Watch { words, reporter: reporter.clone(), offload: offload.clone() });
             }
         }
         Ok(buffer.window(4 * slot.start as u64, size))

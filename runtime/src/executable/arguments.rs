@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use gangplank_abi::{ArgumentType, BufferType, Input, Offload, ScalarType};
 
+use super::valid::valid_ranges;
 use crate::device::DeviceBuffer;
 use crate::internal::{BufferId, Error, Memory, Result};
 
@@ -21,6 +22,8 @@ pub struct View<'a> {
     pub offset: i64,
     pub sizes: &'a [i64],
     pub strides: &'a [i64],
+    /// For messages: the subscript that the source gives to element 0 of each dimension. Any that is missing is 0.
+    pub origins: &'a [i64],
 }
 
 impl View<'_> {
@@ -60,11 +63,18 @@ enum Checked {
     View(CheckedView),
 }
 
+#[derive(Clone)]
+struct Dimension {
+    size: i32,
+    stride: i32,
+    valid: Range<i32>,
+    origin: i64,
+}
+
 #[derive(Default)]
 pub(super) struct Arguments {
     values: Vec<Checked>,
-    /// Sizes and strides.
-    dimensions: Vec<(i32, i32)>,
+    dimensions: Vec<Dimension>,
 }
 
 impl Arguments {
@@ -102,7 +112,7 @@ impl Arguments {
     }
 
     fn push_view(&mut self, ty: &BufferType, view: &View, memory: &Memory) -> Result<(), String> {
-        let View { buffer, offset, sizes, strides } = *view;
+        let View { buffer, offset, sizes, strides, origins } = *view;
         let storage_bytes = memory.size(buffer).map_err(|_| "was already freed")?;
         let fits =
             |(&size, wanted): (&i64, &Option<u64>)| size >= 0 && wanted.is_none_or(|wanted| wanted == size as u64);
@@ -117,19 +127,22 @@ impl Arguments {
         let elements = (storage_bytes / u64::from(element_bytes)) as i64;
         let span = view.span().and_then(|span| match span.start >= 0 && span.end <= elements {
             true => Some(span),
-            false => (memory.is_section(buffer) && i32::try_from(offset).is_ok())
+            false => (memory.present(buffer).is_some() && i32::try_from(offset).is_ok())
                 .then(|| span.start.clamp(0, elements)..span.end.clamp(0, elements)),
         });
         let span = span.ok_or_else(|| {
             format!("(offset {offset}, sizes {sizes:?}, strides {strides:?}) reaches outside its allocation of {elements} elements")
         })?;
         let start = self.dimensions.len();
-        for (&size, &stride) in sizes.iter().zip(strides) {
+        let valid = memory.present(buffer).map(|present| valid_ranges(view, element_bytes.into(), present));
+        for (at, (&size, &stride)) in sizes.iter().zip(strides).enumerate() {
             // A stride that is never stepped along may be anything.
             let stride = i32::try_from(stride).ok().or((size == 1 || span.is_empty()).then_some(0));
-            self.dimensions.push(i32::try_from(size).ok().zip(stride).ok_or_else(|| {
+            let (size, stride) = i32::try_from(size).ok().zip(stride).ok_or_else(|| {
                 format!("has sizes {sizes:?} and strides {strides:?}, but none may be over {}", i32::MAX)
-            })?);
+            })?;
+            let valid = valid.as_ref().map_or(0..size, |valid| valid[at].start as i32..valid[at].end as i32);
+            self.dimensions.push(Dimension { size, stride, valid, origin: origins.get(at).copied().unwrap_or(0) });
         }
         self.values.push(Checked::View(CheckedView {
             storage: Storage::Buffer(buffer),
@@ -151,7 +164,8 @@ impl Arguments {
     pub fn push_whole(&mut self, storage: Storage, bytes: u64, element_bytes: u32) {
         let whole =
             CheckedView { storage, storage_bytes: bytes, span: 0..bytes, element_bytes, offset: 0, dimensions: 0..0 };
-        self.push_with_dimensions(whole, &[((bytes / u64::from(element_bytes)) as i32, 1)]);
+        let size = (bytes / u64::from(element_bytes)) as i32;
+        self.push_with_dimensions(whole, &[Dimension { size, stride: 1, valid: 0..size, origin: 0 }]);
     }
 
     pub fn push_from(&mut self, other: &Self, number: usize) {
@@ -159,9 +173,9 @@ impl Arguments {
         self.push_with_dimensions(view.clone(), &other.dimensions[view.dimensions.clone()]);
     }
 
-    fn push_with_dimensions(&mut self, view: CheckedView, dimensions: &[(i32, i32)]) {
+    fn push_with_dimensions(&mut self, view: CheckedView, dimensions: &[Dimension]) {
         let start = self.dimensions.len();
-        self.dimensions.extend(dimensions);
+        self.dimensions.extend_from_slice(dimensions);
         self.values.push(Checked::View(CheckedView { dimensions: start..self.dimensions.len(), ..view }));
     }
 
@@ -187,8 +201,11 @@ impl Arguments {
                 Checked::View(_) => None,
             },
             Input::Offset(number) => Some(self.as_view(number)?.offset),
-            Input::Size(number, which) => Some(dimension(number, which)?.0.into()),
-            Input::Stride(number, which) => Some(dimension(number, which)?.1.into()),
+            Input::Size(number, which) => Some(dimension(number, which)?.size.into()),
+            Input::Stride(number, which) => Some(dimension(number, which)?.stride.into()),
+            Input::FirstValid(number, which) => Some(dimension(number, which)?.valid.start.into()),
+            Input::EndValid(number, which) => Some(dimension(number, which)?.valid.end.into()),
+            Input::Origin(number, which) => Some(dimension(number, which)?.origin),
             Input::Overlap(one, other) => {
                 let (one, other) = (self.as_view(one)?, self.as_view(other)?);
                 let meet = one.span.start.max(other.span.start) < one.span.end.min(other.span.end);

@@ -109,8 +109,8 @@ impl LoadedKernel {
                 let (immediates, spilled) = words.split_at(code.immediates.len());
                 let dispatch = Dispatch { pipeline, windows, immediates, status: None, grid, kernel: Some(row) };
                 if !code.prints.is_empty() {
-                    let status = device.dispatch_and_print(dispatch, code, spilled)?;
-                    return reporter.check(status, launch.offload, device.description());
+                    let words = device.dispatch_and_print(dispatch, code, spilled)?;
+                    return reporter.check(bytemuck::cast_slice(&words), launch.offload, device.description());
                 }
                 device.make_room()?;
                 let status = (code.has_auxiliary_binding())
@@ -200,7 +200,7 @@ fn volume(sizes: [u32; 3]) -> u64 {
 }
 
 fn reads(code: &Variant, input: Input) -> bool {
-    code.immediates.iter().chain(&code.spilled).any(|word| word.value.reads(input))
+    code.immediates.iter().chain(&code.spilled).any(|word| word.value.reads(&|own| own == input))
 }
 
 fn create_pipeline(device: &mut Device, code: &Variant, launch: &Launch, aliased: bool) -> Result<Pipeline> {

@@ -69,12 +69,12 @@ impl Recording {
         let (mut ids, mut buffers, mut arguments) = (Vec::new(), Vec::new(), Vec::new());
         for (argument, ty) in given.iter().zip(&offload.arguments) {
             arguments.push(match (*argument, ty) {
-                (Argument::Buffer(View { buffer: id, offset, sizes, strides }), ArgumentType::Buffer(ty)) => {
+                (Argument::Buffer(View { buffer: id, offset, sizes, strides, .. }), ArgumentType::Buffer(ty)) => {
                     let buffer = ids.iter().position(|&known| known == id).unwrap_or(ids.len());
                     if buffer == ids.len() {
                         let numbers = Numbers { ty: ty.element, bytes: read(memory, id)? };
                         ids.push(id);
-                        buffers.push(Contents { numbers, is_section: memory.is_section(id) });
+                        buffers.push(Contents { numbers, is_section: memory.present(id).is_some() });
                     }
                     Recorded::View { buffer, offset, sizes: sizes.into(), strides: strides.into() }
                 }
@@ -125,7 +125,7 @@ impl Recording {
         let arguments = self.arguments.iter().map(|argument| match argument {
             Recorded::Scalar(bits) => Argument::Scalar(*bits),
             Recorded::View { buffer, offset, sizes, strides } => {
-                Argument::Buffer(View { buffer: ids[*buffer], offset: *offset, sizes, strides })
+                Argument::Buffer(View { buffer: ids[*buffer], offset: *offset, sizes, strides, origins: &[] })
             }
         });
         let launched = executable.launch(memory, offload, arguments);

@@ -99,6 +99,12 @@ fn check_fit(variant: &Variant, granted: &Target, device: &str) -> Result<()> {
 
 fn check_offload(offload: &Offload, kernels: &[Kernel]) -> Result<()> {
     let name = &offload.name;
+    if let Some(fallback) = &offload.fallback {
+        let is_alike =
+            fallback.plan.arguments == offload.arguments && fallback.plan.result_types().eq(offload.result_types());
+        require(is_alike && fallback.plan.fallback.is_none(), name, "has a fallback that can't stand for it")?;
+        check_offload(&fallback.plan, kernels)?;
+    }
     require(offload.arguments.iter().all(is_sound), name, "has an argument of an impossible type")?;
     let names_buffer = |discard: &Discard| as_buffer(offload.arguments.get(discard.argument as usize)).is_some();
     require(offload.discards.iter().all(names_buffer), name, "overwrites something that is no buffer argument")?;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use smallvec::{SmallVec, smallvec};
 
 use super::{Place, padded};
+use crate::data::Section;
 use crate::device::{DeviceBuffer, Window};
 use crate::internal::{Device, Error, Result};
 
@@ -36,7 +37,7 @@ pub(super) struct Buffer {
     samples: u8,
     pub place: Place,
     /// Whether it copies a part of an array, so that views of it may reach past its ends.
-    pub is_section: bool,
+    pub present: Option<Section>,
 }
 
 /// The pages that hold some of `bytes`.
@@ -59,7 +60,7 @@ impl Buffer {
             may_need_upload: false,
             samples: 0,
             place,
-            is_section: false,
+            present: None,
         }
     }
 

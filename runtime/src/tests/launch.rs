@@ -116,7 +116,7 @@ fn spilled_words_arrive_and_a_fault_withholds_results() {
     on_each_backend(|memory| {
         let kernel = Variant {
             spilled: parameters(&["argument(1)"]),
-            faults: vec![Fault { message: "too large".into(), location: "a.mlir:1:2".into() }],
+            faults: vec![Fault { message: "too large".into(), location: "a.mlir:1:2".into(), subscript: None }],
             ..variant(&[(&[0], true)], &[], "b0[0] += aux[1]; if aux[1] > 40000u { aux[0] = 1u; }")
         };
         let (mut add, x) = (load(program(memory, 1, vec![kernel]), memory), buffer(memory, [0]));

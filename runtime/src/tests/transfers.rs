@@ -53,7 +53,7 @@ fn a_large_upload_does_not_overtake_earlier_work() {
 #[test]
 fn a_section_moves_packed_and_leaves_its_gaps_alone() {
     // The first byte, the size of an element, and each extent and stride.
-    let shapes: [(u64, u64, &[(u64, i64)]); 6] = [
+    let shapes: [(u64, u64, &[_]); 6] = [
         (8, 4, &[(256, 256), (64, 65536)]),
         (3, 1, &[(33, 2), (7, 101)]),
         (2, 2, &[(3, 2), (5, 10), (4, 70)]),

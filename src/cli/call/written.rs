@@ -5,7 +5,7 @@
 use std::collections::HashSet;
 
 use gangplank_frontend::dialects::{builtin, func, gangplank, gpu};
-use gangplank_frontend::ir::SymbolTable;
+use gangplank_frontend::ir::{Effects, SymbolTable};
 use gangplank_frontend::op_def::Access;
 use gangplank_frontend::{Attr, Ir, Op, Traits, Value};
 
@@ -69,7 +69,9 @@ impl Search<'_> {
             }
             _ if ir.has(op, Traits::TERMINATOR) => self.carry(ir.parent_op(op).unwrap_or(op), from_end),
             _ if ir.regions(op).len() > 0 => self.carry(op, from_end),
-            _ if ir.has(op, Traits::PURE) || ir.has(op, Traits::VIEW) => self.follow(ir.results(op)),
+            _ if ir.has(op, Traits::VIEW) || !ir.own_effects(op).contains(Effects::WRITES) => {
+                self.follow(ir.results(op))
+            }
             // It escapes, as into memory or a call of an unknown function.
             _ => return true,
         }

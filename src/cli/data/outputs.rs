@@ -36,7 +36,7 @@ impl Outputs {
             if !files::is_standard_stream(path) && outputs.iter().any(|earlier| earlier.1 == path) {
                 return Err(Failure::Usage(format!("two outputs go to {}", path.display())));
             }
-            files::check_folder_of(path)?;
+            files::check_output(path)?;
             outputs.push((number, path.to_owned()));
         }
         Ok(Self(outputs))

@@ -23,7 +23,7 @@ pub const SPILLED: &str = "gangplank.spilled";
 pub const LOCKS: &str = "gangplank.locks";
 /// For each print, its `format` and the `types` of its arguments.
 pub const PRINTS: &str = "gangplank.prints";
-/// The message of each fault.
+/// For each fault its message, or for a subscript its `subject` and the number of its first spilled `word`.
 pub const FAULTS: &str = "gangplank.faults";
 /// On the branch that ends a fault's report: its number. The fault has the branch's location.
 pub const FAULT: &str = "gangplank.fault";

@@ -1,6 +1,7 @@
 //! The data attributes of variables that a compute construct uses without naming them in a clause.
 
 use gangplank_abi::DataActions;
+use gangplank_frontend::clauses::openacc::{is_entry, listed_entries};
 use gangplank_frontend::diagnostic::Remark;
 use gangplank_frontend::dialects::{acc, affine, gangplank, memref, omp};
 use gangplank_frontend::enums::DefaultValue;
@@ -8,9 +9,10 @@ use gangplank_frontend::{Attr, Builder, Diagnostic, Ir, NewOp, Op, OpKind, Resul
 
 use super::clause::{Clause, Hold, holds_pointers};
 use super::hoist::is_on_chip;
-use super::openacc::{host_variable, is_entry, listed_entries, makes_private_copy, variable_of};
+use super::openacc::{host_variable, makes_private_copy, variable_of};
 use super::{Construct, Side, globals};
-use crate::directives::ON_DEVICE;
+use crate::directives::recipe::is_scalar;
+use crate::directives::{FIRSTPRIVATE, ON_DEVICE};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Treatment {
@@ -41,7 +43,8 @@ fn name_of(ir: &Ir, variable: Value) -> Option<Attr> {
 fn describe(ir: &Ir, variable: Value) -> String {
     match name_of(ir, variable).as_ref().and_then(Attr::as_str) {
         Some(name) => format!("`{name}`"),
-        None => format!("this `{}`", ir.ty(variable)),
+        None if is_scalar(ir, variable) => "this scalar".into(),
+        None => "this array".into(),
     }
 }
 
@@ -175,7 +178,7 @@ impl Construct<'_> {
             Treatment::Visible => return None,
         };
         let message = format!("{} is implicitly {outcome}", describe(self.ir, variable));
-        Some(Remark { loc: self.ir.loc(first_user), message })
+        Some(Remark::new(self.ir.loc(first_user), message))
     }
 
     /// Gives what uses `stand_in` in the body the value that the scalar `variable` has at the launch.
@@ -193,6 +196,11 @@ impl Construct<'_> {
         let (ty, is_shared) = (b.ty(variable), b.kind(op) == omp::TARGET);
         let position = if is_shared { b.position } else { b.start(b.body(op)) };
         let copy = scalar_like(&mut b.at(position), if is_shared { memref::ALLOC } else { memref::ALLOCA }, ty, value);
+        let allocation = b.defining_op(b.view_root(copy)).expect("it is new");
+        b.set_attr(allocation, FIRSTPRIVATE, Attr::Unit);
+        if let Some(name) = name_of(&b, variable) {
+            b.set_attr(allocation, "name", name);
+        }
         if is_shared {
             let after = b.after(op);
             b.at(after).statement(memref::DEALLOC, &[copy]);

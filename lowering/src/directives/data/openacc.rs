@@ -1,37 +1,14 @@
 //! OpenACC's entry and exit ops, and the data clauses of its compute constructs.
 
 use gangplank_abi::DataActions;
+use gangplank_frontend::clauses::openacc::{
+    LISTED, entry_actions, exit_actions, gives_copy, is_entry, is_exit, listed_entries, takes_reference,
+};
 use gangplank_frontend::dialects::{Dialect, acc, scf};
-use gangplank_frontend::enums::{DataClause, DataModifiers};
 use gangplank_frontend::{Builder, Ir, Mapping, Op, OpKind, Position, Result, Traits, Value, Values};
 
 use super::clause::{Clause, Hold};
 use super::{Construct, Side};
-
-pub(super) const LISTED: &str = "dataClauseOperands";
-
-/// An entry op that takes a reference.
-pub(super) fn takes_reference(kind: OpKind) -> bool {
-    matches!(kind, acc::COPYIN | acc::CREATE | acc::PRESENT | acc::NOCREATE | acc::DECLARE_DEVICE_RESIDENT)
-}
-
-/// An entry op that gives the device's copy of a host variable.
-pub(super) fn gives_copy(kind: OpKind) -> bool {
-    takes_reference(kind) || matches!(kind, acc::GETDEVICEPTR | acc::UPDATE_DEVICE)
-}
-
-/// An entry op that gives its variable as it is.
-pub(super) fn is_transparent(kind: OpKind) -> bool {
-    matches!(kind, acc::ATTACH | acc::DEVICEPTR | acc::DECLARE_LINK | acc::FIRSTPRIVATE_MAP)
-}
-
-pub(super) fn is_entry(kind: OpKind) -> bool {
-    gives_copy(kind) || is_transparent(kind) || kind == acc::USE_DEVICE
-}
-
-pub(super) fn is_exit(kind: OpKind) -> bool {
-    matches!(kind, acc::COPYOUT | acc::DELETE | acc::DETACH | acc::UPDATE_HOST)
-}
 
 /// An entry op that belongs to the compute side.
 pub(super) fn makes_private_copy(kind: OpKind) -> bool {
@@ -50,47 +27,12 @@ pub(super) fn host_variable(ir: &Ir, mut value: Value) -> Value {
     value
 }
 
-/// The entry ops that a directive lists, each once.
-pub(super) fn listed_entries(ir: &Ir, directive: Op) -> Vec<Op> {
-    let mut entries = Vec::new();
-    for entry in ir.operand_group(directive, LISTED).iter().filter_map(|&value| ir.defining_op(value)) {
-        if is_entry(ir.kind(entry)) && !entries.contains(&entry) {
-            entries.push(entry);
-        }
-    }
-    entries
-}
-
 pub(super) fn has_field(kind: OpKind, name: &str) -> bool {
     kind.signature().operands.iter().any(|field| field.name == name)
 }
 
 pub(super) fn is_directive(kind: OpKind) -> bool {
     kind.dialect() == Dialect::Acc && has_field(kind, LISTED)
-}
-
-fn has_modifier(ir: &Ir, op: Op, modifier: DataModifiers) -> bool {
-    ir.get::<DataModifiers>(op, "modifiers").is_some_and(|modifiers| modifiers.contains(modifier))
-}
-
-pub(super) fn entry_actions(ir: &Ir, entry: Op) -> DataActions {
-    let mut actions = match ir.kind(entry) {
-        acc::COPYIN => DataActions::TO,
-        acc::PRESENT => DataActions::PRESENT,
-        acc::NOCREATE => DataActions::NO_CREATE,
-        _ => DataActions::empty(),
-    };
-    let is_zero_clause = matches!(ir.get(entry, "dataClause"), Some(DataClause::CreateZero | DataClause::CopyoutZero));
-    actions.set(DataActions::ZERO, is_zero_clause || has_modifier(ir, entry, DataModifiers::ZERO));
-    actions.set(DataActions::ALWAYS, has_modifier(ir, entry, DataModifiers::ALWAYS_IN));
-    actions
-}
-
-pub(super) fn exit_actions(ir: &Ir, exit: Op) -> DataActions {
-    let mut actions = DataActions::empty();
-    actions.set(DataActions::FROM, matches!(ir.kind(exit), acc::COPYOUT | acc::UPDATE_HOST));
-    actions.set(DataActions::ALWAYS, has_modifier(ir, exit, DataModifiers::ALWAYS_OUT));
-    actions
 }
 
 /// A clause for the variable of `entry`, with the bounds of `source`, which is that op or an exit op for it.

@@ -1,41 +1,15 @@
 //! OpenMP's maps, on `omp.target` and on the data directives.
 
 use gangplank_abi::DataActions;
-use gangplank_frontend::dialects::omp::{self, BlockArgumentClause, BlockArguments, MapOwner, OffloadModule};
+use gangplank_frontend::clauses::openmp::{map_actions, map_flags, with_members};
+use gangplank_frontend::dialects::omp::{self, BlockArgumentClause, BlockArguments, MapOwner};
 use gangplank_frontend::dialects::{arith, cf, gangplank};
 use gangplank_frontend::enums::IntPredicate;
-use gangplank_frontend::enums::omp::{CaptureKind, MapFlags, Requires};
+use gangplank_frontend::enums::omp::{CaptureKind, MapFlags};
 use gangplank_frontend::{Attr, Builder, Diagnostic, Ir, NewOp, Op, OpKind, Result, Traits, Value, Values};
 
 use super::clause::{self, Clause, Hold, holds_pointers};
 use super::{Construct, dissolve};
-
-pub(super) fn check_requirements(ir: &Ir, module: Op) -> Result<()> {
-    if OffloadModule(module).requires(ir).contains(Requires::UNIFIED_SHARED_MEMORY) {
-        let message = "`requires unified_shared_memory` can't be met: the device has memory of its own";
-        return Err(Diagnostic::new(ir.loc(module), message).with_help("drop the requirement, and map the data"));
-    }
-    Ok(())
-}
-
-pub fn flags(ir: &Ir, map: Op) -> MapFlags {
-    ir.get(map, "map_type").unwrap_or_default()
-}
-
-/// OpenMP has one reference count, which `delete` clears. Only `ompx_hold` takes the kind that it leaves alone.
-pub fn actions(flags: MapFlags) -> DataActions {
-    const SAME: [(MapFlags, DataActions); 6] = [
-        (MapFlags::TO, DataActions::TO),
-        (MapFlags::FROM, DataActions::FROM),
-        (MapFlags::ALWAYS, DataActions::ALWAYS),
-        (MapFlags::PRESENT, DataActions::PRESENT),
-        (MapFlags::DELETE, DataActions::FINALIZE),
-        (MapFlags::IMPLICIT, DataActions::PARTIAL),
-    ];
-    let mut actions: DataActions = SAME.iter().filter(|same| flags.contains(same.0)).map(|same| same.1).collect();
-    actions.set(DataActions::DYNAMIC, !flags.contains(MapFlags::OMPX_HOLD));
-    actions
-}
 
 /// What a clause's operand names, which need not go through an `omp.map.info`.
 fn variable_of(ir: &Ir, operand: Value) -> Value {
@@ -54,7 +28,7 @@ fn read(b: &mut Builder, map: Op, is_update: bool) -> Result<Clause> {
     {
         variable = b.load(pointer, &[]);
     }
-    let actions = actions(flags(b, map));
+    let actions = map_actions(map_flags(b, map));
     Clause::read_with_steps(b, map, variable, actions, is_update)
 }
 
@@ -67,19 +41,8 @@ fn read_hold(b: &mut Builder, map: Op) -> Result<Hold> {
     Ok(Hold { on_exit: clause.actions - DataActions::PRESENT, clause })
 }
 
-/// The `omp.map.info` ops of a directive in its order, and then their members.
 fn maps_of(ir: &Ir, directive: Op) -> Vec<Op> {
-    let mut maps: Vec<Op> = MapOwner(directive).maps(ir).iter().filter_map(|&map| ir.defining_op(map)).collect();
-    let mut next = 0;
-    while let Some(&map) = maps.get(next) {
-        for member in ir.operand_group(map, "members").iter().filter_map(|&member| ir.defining_op(member)) {
-            if !maps.contains(&member) {
-                maps.push(member);
-            }
-        }
-        next += 1;
-    }
-    maps
+    with_members(ir, MapOwner(directive).maps(ir))
 }
 
 /// Removes the `if` and `device` clauses of a target construct, and gives the condition under which it uses the device.
@@ -124,7 +87,7 @@ enum Access {
 }
 
 fn access(ir: &Ir, map: Op) -> Access {
-    let (flags, ty) = (flags(ir, map), ir.ty(ir.named_operand(map, "var_ptr")));
+    let (flags, ty) = (map_flags(ir, map), ir.ty(ir.named_operand(map, "var_ptr")));
     let is_scalar = ty.as_memref().is_some_and(|memref| memref.rank() == 0) && !holds_pointers(ty);
     let is_copy = ir.get(map, "map_capture_type") == Some(CaptureKind::ByCopy) || flags.contains(MapFlags::PRIVATE);
     match () {
@@ -138,7 +101,9 @@ fn access(ir: &Ir, map: Op) -> Access {
 impl Construct<'_> {
     pub(super) fn map_openmp_clauses(&mut self) -> Result<()> {
         let (op, arguments) = (self.op, BlockArguments(self.op));
-        let maps = maps_of(self.ir, op);
+        let mut maps: Vec<Op> = MapOwner(op).maps(self.ir).iter().filter_map(|&map| self.ir.defining_op(map)).collect();
+        // A map that is listed twice has two block arguments.
+        maps.extend(maps_of(self.ir, op).into_iter().filter(|member| !maps.contains(member)).collect::<Vec<_>>());
         let stand_ins = Values::from(arguments.arguments(self.ir, BlockArgumentClause::Map));
         let pointers = self.ir.operand_group(op, "is_device_ptr_vars");
         let pointers: Values = pointers.iter().map(|&pointer| variable_of(self.ir, pointer)).collect();

@@ -3,6 +3,9 @@
 //! The entry and exit ops of a directive act together, where the directive is. Any other acts where it stands.
 
 use gangplank_abi::DataActions;
+use gangplank_frontend::clauses::openacc::{
+    directive_actions, entry_actions, exit_actions, is_entry, is_exit, is_transparent, listed_entries, takes_reference,
+};
 use gangplank_frontend::dialects::{acc, gangplank};
 use gangplank_frontend::enums::{DataClause, DeviceType};
 use gangplank_frontend::{Builder, Ir, Op, OpKind, Position, Result, Traits, Value};
@@ -10,10 +13,7 @@ use rustc_hash::FxHashSet;
 
 use super::clause::{self, Clause};
 use super::dissolve;
-use super::openacc::{
-    Pair, entry_actions, exit_actions, has_field, is_directive, is_entry, is_exit, is_transparent, listed_entries,
-    read_clause, takes_reference, variable_of,
-};
+use super::openacc::{Pair, has_field, is_directive, read_clause, variable_of};
 
 /// `ops` are in the order of the text.
 pub(super) fn lower(ir: &mut Ir, ops: &[Op]) -> Result<()> {
@@ -64,14 +64,9 @@ impl Lowering<'_> {
         match self.ir.kind(op) {
             acc::DATA | acc::DECLARE | acc::KERNEL_ENVIRONMENT => self.region(op),
             acc::HOST_DATA => self.host_data(op),
-            acc::ENTER_DATA => self.enter(op, DataActions::DYNAMIC),
-            acc::DECLARE_ENTER => self.enter(op, DataActions::empty()),
-            acc::EXIT_DATA => {
-                let finalize = flag_if(self.ir.attr(op, "finalize").is_some(), DataActions::FINALIZE);
-                self.exit_or_update(op, gangplank::DATA_EXIT, DataActions::DYNAMIC | finalize)
-            }
-            acc::DECLARE_EXIT => self.exit_or_update(op, gangplank::DATA_EXIT, DataActions::empty()),
-            acc::UPDATE => self.exit_or_update(op, gangplank::DATA_UPDATE, self.presence(op)),
+            acc::ENTER_DATA | acc::DECLARE_ENTER => self.enter(op),
+            acc::EXIT_DATA | acc::DECLARE_EXIT => self.exit_or_update(op, gangplank::DATA_EXIT),
+            acc::UPDATE => self.exit_or_update(op, gangplank::DATA_UPDATE),
             acc::SET if matches!(self.ir.get(op, "device_type"), Some(DeviceType::Host | DeviceType::Multicore)) => {
                 let error = self.ir.op_error(op, "can't make the host the current device");
                 Err(error.with_help("give the compute constructs a `self` clause, or run with `--device cpu`"))
@@ -79,10 +74,6 @@ impl Lowering<'_> {
             acc::GET_LOWERBOUND | acc::GET_UPPERBOUND | acc::GET_EXTENT | acc::GET_STRIDE => self.query_bounds(op),
             _ => Ok(()),
         }
-    }
-
-    fn presence(&self, directive: Op) -> DataActions {
-        flag_if(self.ir.attr(directive, "ifPresent").is_none(), DataActions::PRESENT)
     }
 
     /// The entry ops of a directive that no earlier one has listed.
@@ -133,7 +124,7 @@ impl Lowering<'_> {
     }
 
     fn host_data(&mut self, op: Op) -> Result<()> {
-        let (actions, condition) = (self.presence(op) | DataActions::PARTIAL, condition(self.ir, op));
+        let (actions, condition) = (directive_actions(self.ir, op) | DataActions::PARTIAL, condition(self.ir, op));
         for entry in self.own_entries(op) {
             self.done.insert(entry);
             let mut b = Builder::before(self.ir, op);
@@ -146,7 +137,8 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    fn enter(&mut self, op: Op, count: DataActions) -> Result<()> {
+    fn enter(&mut self, op: Op) -> Result<()> {
+        let count = directive_actions(self.ir, op);
         let entries: Vec<Op> =
             self.own_entries(op).into_iter().filter(|&it| takes_reference(self.ir.kind(it))).collect();
         let condition = condition(self.ir, op);
@@ -169,7 +161,8 @@ impl Lowering<'_> {
     }
 
     /// It acts after its last exit op, since those may have bounds of their own.
-    fn exit_or_update(&mut self, op: Op, kind: OpKind, common: DataActions) -> Result<()> {
+    fn exit_or_update(&mut self, op: Op, kind: OpKind) -> Result<()> {
+        let common = directive_actions(self.ir, op);
         let ir = &*self.ir;
         let token = (ir.kind(op) == acc::DECLARE_EXIT).then(|| ir.operand_group(op, "token").first()).flatten();
         let opening = token.and_then(|&token| ir.defined_by(token, acc::DECLARE_ENTER));
@@ -195,7 +188,7 @@ impl Lowering<'_> {
         let mut clauses = Vec::new();
         for (&entry, &exit) in entries.iter().zip(&exits) {
             let actions = match exit {
-                _ if b.kind(entry) == acc::UPDATE_DEVICE => DataActions::TO,
+                _ if b.kind(entry) == acc::UPDATE_DEVICE => entry_actions(&b, entry),
                 Some(exit) if b.kind(exit) == acc::DETACH => continue,
                 Some(exit) => exit_actions(&b, exit),
                 None => match b.get(entry, "dataClause") {

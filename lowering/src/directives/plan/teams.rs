@@ -16,7 +16,7 @@ use crate::directives::loops::empty_loop;
 use crate::directives::nest::{Chunks, Loop, Mode, Reduction, Team, unit, uses_of_variable, within};
 use crate::directives::recipe::is_scalar;
 use crate::directives::reductions::Rows;
-use crate::directives::variables::{Treatment, changes, is_local, treatment, written};
+use crate::directives::variables::{LiveOut, Treatment, changes, is_local, treatment, written};
 use crate::schedule::dims::Dims;
 use crate::schedule::parallel_loop::Bounds;
 
@@ -109,11 +109,14 @@ impl Planner<'_> {
     /// The memory of the team's units that the loop `op` writes, and that no iteration can have a copy of.
     fn unit_memory(&self, team: Op, op: Op) -> Vec<Value> {
         let is_stated = |variable| self.nest.reductions(op).iter().any(|reduction| reduction.variable == variable);
-        let is_copied = |variable| {
-            matches!(
-                treatment(self.ir, &self.nest, op, variable),
-                Some(Treatment::Private | Treatment::PrivateArray | Treatment::Reduce(_))
-            )
+        let about = &self.nest.loops[&op];
+        // A thread, or a gang of a given number, may pass a value from one of its iterations to the next.
+        let Team { dims, counts, is_of_threads, .. } = &self.nest.teams[&team];
+        let may_carry =
+            about.mode != Mode::Independent || *is_of_threads || !counts.is_empty() && dims.contains(about.levels);
+        let is_copied = |variable| match treatment(self.ir, &self.nest, op, variable) {
+            Some(Treatment::Private(flow)) => flow.live_out == LiveOut::Dead && !(flow.live_in && may_carry),
+            other => other.is_some(),
         };
         let written = written(self.ir, self.nest.scope, op).into_iter();
         written

@@ -149,6 +149,7 @@ impl<'a> Ranges<'a> {
         match expr {
             Expr::Const(value) => Interval::point(*value),
             Expr::Input(Input::Size(..) | Input::FirstBlock(_) | Input::Grid(_)) => Interval::U31,
+            Expr::Input(Input::FirstValid(..) | Input::EndValid(..)) => Interval::U31,
             Expr::Input(Input::Offset(_) | Input::Stride(..)) => Interval::I32,
             Expr::Input(Input::Block(_)) => Interval::new(1, self.max_threads()),
             Expr::Binary(op, operands) => self.of_expr(&operands[0]).apply(*op, self.of_expr(&operands[1])),
@@ -236,9 +237,9 @@ impl<'a> Ranges<'a> {
 
 fn modest_launch(input: Input) -> Option<i64> {
     Some(match input {
-        Input::Offset(_) | Input::Overlap(..) | Input::FirstBlock(_) => 0,
+        Input::Offset(_) | Input::Overlap(..) | Input::FirstBlock(_) | Input::FirstValid(..) | Input::Origin(..) => 0,
         Input::Grid(_) => 2,
-        Input::Argument(_) | Input::Size(..) | Input::Stride(..) | Input::Block(_) => 16,
+        Input::Argument(_) | Input::Size(..) | Input::Stride(..) | Input::EndValid(..) | Input::Block(_) => 16,
     })
 }
 

@@ -1,6 +1,6 @@
 //! Control flow whose course is known, and values that it carries without changing them.
 
-use gangplank_frontend::dialects::{arith, cf, scf};
+use gangplank_frontend::dialects::{arith, cf, gangplank, scf};
 use gangplank_frontend::{Attr, Block, Builder, NewOp, Op, Position, Type, Value, ValueDef, Values};
 use rustc_hash::FxHashMap;
 
@@ -28,6 +28,10 @@ pub(super) fn simplify(r: &mut Rewriter, op: Op) -> Option<()> {
             Some(())
         }
         cf::ASSERT if r.splat(r.operand(op, 0)) == Some(1) => {
+            r.erase(op);
+            Some(())
+        }
+        gangplank::REPORT_SUBSCRIPT if r.splat(r.named_operand(op, "number")) == Some(0) => {
             r.erase(op);
             Some(())
         }

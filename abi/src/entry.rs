@@ -1,0 +1,113 @@
+//! The entry points that compiled Fortran calls in its runtime, whose `entry` module documents each one.
+//!
+//! One table serves both sides, so a call with a wrong number of arguments, or a function that differs from its row,
+//! doesn't compile. Every parameter and result has 64 bits.
+
+use std::marker::PhantomData;
+
+/// A function of `N` parameters. `Gives` is [`Word`] if it has a result.
+#[derive(Clone, Copy)]
+pub struct Entry<const N: usize, Gives = ()> {
+    pub symbol: &'static str,
+    gives: PhantomData<Gives>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Word;
+
+/// Hands the table to a macro. `Text` is the address of a C string, and `Descriptor` that of a Fortran descriptor.
+#[macro_export]
+macro_rules! with_entries {
+    ($reader:ident) => {
+        $reader! {
+            // Choosing a device, and waiting.
+            ACC_DIRECTIVE = fn gangplank_fc_acc_directive(condition: i64, site: Text) -> i64;
+            OMP_DIRECTIVE = fn gangplank_fc_omp_directive(condition: i64, number: i64, site: Text) -> i64;
+            CONCURRENT_DIRECTIVE = fn gangplank_fc_concurrent_directive(site: Text) -> i64;
+            SET_DEVICE = fn gangplank_fc_set_device(ty: i64, number: i64, opens: i64, site: Text);
+            SET_DEFAULT_ASYNC = fn gangplank_fc_set_default_async(queue: i64);
+            CALLER = fn gangplank_fc_caller(site: Text, name: Text);
+            WAIT = fn gangplank_fc_wait(site: Text);
+            NEST = fn gangplank_fc_nest(change: i64);
+
+            // Data clauses.
+            DIMENSION = fn gangplank_fc_dimension(extent: i64, byte_stride: i64);
+            BOUNDS = fn gangplank_fc_bounds(first: i64, last: i64);
+            PRESERVE = fn gangplank_fc_preserve(offset: u64, bytes: u64);
+            DESCRIPTOR = fn gangplank_fc_descriptor(descriptor: Descriptor) -> Descriptor;
+            CLAUSE = fn gangplank_fc_clause(first: u64, element_bytes: u64, actions: u64, site: Text, name: Text);
+            DESCRIBED_CLAUSE = fn gangplank_fc_described_clause(descriptor: Descriptor, actions: u64, site: Text, name: Text);
+            ENTER = fn gangplank_fc_enter();
+            EXIT = fn gangplank_fc_exit();
+            UPDATE = fn gangplank_fc_update();
+            OPEN = fn gangplank_fc_open() -> u64;
+            CLOSE = fn gangplank_fc_close(region: u64);
+            DECLARE = fn gangplank_fc_declare();
+            USE_DEVICE = fn gangplank_fc_use_device(first: u64, element_bytes: u64, actions: u64, site: Text, name: Text) -> u64;
+            DESCRIBED_USE_DEVICE = fn gangplank_fc_described_use_device(descriptor: Descriptor, actions: u64, site: Text, name: Text);
+
+            // Launchers.
+            BEGIN = fn gangplank_fc_begin(length: u64, site: Text);
+            READ = fn gangplank_fc_read(address: u64, bytes: u64, wants_device: i64) -> u64;
+            REQUIRE = fn gangplank_fc_require(holds: u64, site: Text, message: Text);
+            HOLD = fn gangplank_fc_hold();
+            KEEP = fn gangplank_fc_keep();
+            DEVICE_ADDRESS = fn gangplank_fc_device_address(first: u64, element_bytes: u64, site: Text, name: Text) -> u64;
+            SNAPSHOT = fn gangplank_fc_snapshot(first: u64, element_bytes: u64, site: Text, name: Text) -> u64;
+            ALLOCATE = fn gangplank_fc_allocate(bytes: i64) -> u64;
+            WRITE = fn gangplank_fc_write(address: u64, bytes: u64, bits: u64);
+            SCALAR = fn gangplank_fc_scalar(bits: u64);
+            BUFFER_DIMENSION = fn gangplank_fc_buffer_dimension(extent: i64, byte_stride: i64, origin: i64);
+            BUFFER = fn gangplank_fc_buffer(address: u64);
+            LAUNCH = fn gangplank_fc_launch(offload: Text);
+            RESULT = fn gangplank_fc_result(number: u64) -> u64;
+            END = fn gangplank_fc_end();
+
+            // The ends of variables.
+            FORGET = fn gangplank_fc_forget(first: u64, bytes: u64);
+            DESCRIBED_FORGET = fn gangplank_fc_described_forget(descriptor: Descriptor);
+            DESTROYING = fn gangplank_fc_destroying(descriptor: Descriptor, layout: Text);
+            DESTROYED = fn gangplank_fc_destroyed();
+            FIRST = fn gangplank_fc_first(descriptor: Descriptor) -> u64;
+            BYTES = fn gangplank_fc_bytes(descriptor: Descriptor) -> u64;
+            ASSIGNED = fn gangplank_fc_assigned(descriptor: Descriptor, first: u64, bytes: u64);
+            MOVING = fn gangplank_fc_moving(descriptor: Descriptor);
+            FOLLOW = fn gangplank_fc_follow(descriptor: Descriptor, actions: u64, site: Text, name: Text);
+            UNFOLLOW = fn gangplank_fc_unfollow(descriptor: Descriptor);
+
+            // Device data that host code borrows.
+            BEGIN_LOAN = fn gangplank_fc_begin_loan() -> i64;
+            BORROW = fn gangplank_fc_borrow(first: u64, element_bytes: u64, layout: Text);
+            DESCRIBED_BORROW = fn gangplank_fc_described_borrow(descriptor: Descriptor, layout: Text);
+            END_LOAN = fn gangplank_fc_end_loan();
+
+            // Private copies on the host.
+            PRIVATE = fn gangplank_fc_private(address: u64, bytes: i64, copies: i64) -> u64;
+            DESCRIBED_PRIVATE = fn gangplank_fc_described_private(descriptor: Descriptor, copies: i64) -> u64;
+            RELEASE = fn gangplank_fc_release(copy: u64);
+
+            // Queues.
+            ASYNC = fn gangplank_fc_async(queue: i64);
+            NOWAIT = fn gangplank_fc_nowait();
+            WAIT_FOR_QUEUE = fn gangplank_fc_wait_for_queue(queue: i64, site: Text);
+        }
+    };
+}
+
+macro_rules! gives {
+    () => {
+        ()
+    };
+    ($result:ty) => {
+        Word
+    };
+}
+
+macro_rules! constants {
+    ($($name:ident = fn $symbol:ident($($parameter:ident: $ty:ty),*) $(-> $result:ty)?;)*) => {$(
+        pub const $name: Entry<{ <[&str]>::len(&[$(stringify!($parameter)),*]) }, gives!($($result)?)> =
+            Entry { symbol: stringify!($symbol), gives: PhantomData };
+    )*};
+}
+
+with_entries!(constants);

@@ -1,0 +1,53 @@
+//! Warns of a sum into a `firstprivate` scalar that nothing reads. The standards throw it away with the copy.
+
+use gangplank_frontend::diagnostic::Remark;
+use gangplank_frontend::dialects::{Dialect, memref};
+use gangplank_frontend::{Ir, Op, Value};
+use indexmap::IndexSet;
+
+use super::nest::{Mode, Nest};
+use super::variables::{is_firstprivate, name_of, update_from};
+use crate::reduction::Combiner;
+
+pub(super) fn find(ir: &Ir, nest: &Nest, dialect: Dialect) -> Vec<Remark> {
+    let stores = ir.collect(nest.scope, |op| ir.kind(op) == memref::STORE);
+    let variables: IndexSet<Value> = stores.into_iter().map(|store| ir.operand(store, 1)).collect();
+    let copies = variables.into_iter().filter(|&variable| is_firstprivate(ir, variable));
+    copies.filter_map(|variable| warning(ir, nest, dialect, variable)).collect()
+}
+
+fn warning(ir: &Ir, nest: &Nest, dialect: Dialect, variable: Value) -> Option<Remark> {
+    let reads = ir.collect(nest.scope, |op| ir.operands(op).contains(&variable) && ir.kind(op) != memref::STORE);
+    let update = |&op: &Op| (ir.kind(op) == memref::LOAD).then(|| update_from(ir, op, variable))?;
+    let combiner = *reads.iter().map(update).collect::<Option<Vec<_>>>()?.first()?;
+    // One that a loop also sets afresh is a temporary.
+    let is_in_loop = |&op: &Op| ir.ancestors(op).any(|outer| nest.loops.contains_key(&outer));
+    (ir.users(variable).filter(is_in_loop).count() <= 2 * reads.len()).then_some(())?;
+    let around = || ir.ancestors(reads[0]);
+    let is_reduced = around().flat_map(|op| nest.reductions(op)).any(|reduction| reduction.variable == variable);
+    let is_parallel = around().any(|op| nest.loops.get(&op).is_some_and(|about| about.mode == Mode::Independent));
+    let name = name_of(ir, nest, variable);
+    let item = name.as_deref().unwrap_or("...");
+    let clause = match dialect {
+        _ if is_parallel && !is_reduced => format!("reduction({}:{item})", operator(combiner)),
+        Dialect::Omp => format!("map(tofrom: {item})"),
+        _ => format!("copy({item})"),
+    };
+    let subject = name.map_or("this scalar".into(), |name| format!("`{name}`"));
+    let message = format!("{subject} is firstprivate, so what is accumulated in it is lost; add `{clause}`");
+    Some(Remark::warning(ir.loc(reads[0]), message))
+}
+
+/// As Fortran spells it.
+fn operator(combiner: Combiner) -> &'static str {
+    use Combiner::*;
+    match combiner {
+        AddI | AddF => "+",
+        MulI | MulF => "*",
+        And => "iand",
+        Or => "ior",
+        Xor => "ieor",
+        MinSi | MinUi | MinNumF | MinimumF => "min",
+        MaxSi | MaxUi | MaxNumF | MaximumF => "max",
+    }
+}

@@ -1,0 +1,96 @@
+//! An access outside its memref ends the run, whichever way the compiler has chosen to find it.
+
+use super::*;
+
+/// A function over `%x`, `%k` and `%y` whose loop runs over `%y`. `body` starts on line 7, and must define `%v`.
+fn loop_with(body: &str) -> Folder {
+    let text = format!(
+        "func.func @f(%x: memref<?xi32>, %k: memref<?xi32>, %y: memref<?xi32>) {{
+           %c0 = arith.constant 0 : index
+           %c1 = arith.constant 1 : index
+           %zero = arith.constant 0 : i32
+           %n = memref.dim %y, %c0 : memref<?xi32>
+           scf.parallel (%i) = (%c0) to (%n) step (%c1) {{
+             {body}
+             memref.store %v, %y[%i] : memref<?xi32>
+           }}
+           return
+         }}"
+    );
+    let folder = Folder::with(&[("f.mlir", text.as_bytes())]);
+    folder.prints("compile f.mlir -o f.gpk");
+    folder
+}
+
+/// From the source and from a bundle, under both schedules, and through naga.
+fn runs(folder: &Folder, k: &str) -> impl Iterator<Item = Outcome> {
+    let ways = [("f.mlir", "gpu"), ("f.mlir --target webgpu", "software"), ("f.gpk", "software"), ("f.gpk", "gpu")];
+    ways.into_iter().map(move |(program, schedule)| {
+        let line = format!("run {program} --entry f --input 10,20 --input={k} --input 4:0 --output -");
+        outcome(folder.command(&line).env("GANGPLANK_SCHEDULE", schedule))
+    })
+}
+
+#[track_caller]
+fn is_stopped(folder: &Folder, k: &str, line: u32, index: i32) {
+    let message = format!("`%x` is out of bounds in dimension 0: the index is {index}, and the device has 0 to 1");
+    for run in runs(folder, k) {
+        assert_eq!((run.status, run.stdout.as_str()), (Some(1), ""), "{}", run.stderr);
+        assert!(run.stderr.contains(&message) && run.stderr.contains(&format!("f.mlir:{line}:")), "{}", run.stderr);
+    }
+}
+
+#[track_caller]
+fn gives(folder: &Folder, k: &str, wanted: &str) {
+    for run in runs(folder, k) {
+        assert_eq!((run.status, run.stdout.trim_end()), (Some(0), wanted), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn a_loop_that_is_sure_to_overrun_is_refused_at_its_launch() {
+    let folder = loop_with("%v = memref.load %x[%i] : memref<?xi32>");
+    is_stopped(&folder, "0,0", 7, 3);
+    let unchecked = "run f.mlir --unchecked --entry f --input 10,20 --input 0,0 --input 4:0 --output -";
+    assert!(folder.prints(unchecked).starts_with("[10, 20, "));
+}
+
+#[test]
+fn an_access_under_a_condition_fails_only_if_it_runs() {
+    let folder = loop_with(
+        "%key = memref.load %k[%i] : memref<?xi32>
+         %wanted = arith.cmpi ne, %key, %zero : i32
+         %v = scf.if %wanted -> i32 {
+           %found = memref.load %x[%i] : memref<?xi32>
+           scf.yield %found : i32
+         } else {
+           scf.yield %zero : i32
+         }",
+    );
+    gives(&folder, "0,1,0,0", "[0, 20, 0, 0]");
+    is_stopped(&folder, "0,1,1,0", 10, 2);
+}
+
+#[test]
+fn an_indirect_subscript_is_tested_on_the_device() {
+    let folder = loop_with(
+        "%key = memref.load %k[%i] : memref<?xi32>
+         %at = arith.index_cast %key : i32 to index
+         %v = memref.load %x[%at] : memref<?xi32>",
+    );
+    gives(&folder, "1,0,1,1", "[20, 10, 20, 20]");
+    is_stopped(&folder, "1,0,2,1", 9, 2);
+    is_stopped(&folder, "1,-7,0,1", 9, -7);
+}
+
+#[test]
+fn a_view_may_not_reach_outside_its_source() {
+    let folder = loop_with(
+        "%key = memref.load %k[%c0] : memref<?xi32>
+         %at = arith.index_cast %key : i32 to index
+         %view = memref.subview %x[%at] [1] [1] : memref<?xi32> to memref<1xi32, strided<[1], offset: ?>>
+         %v = memref.load %view[%c0] : memref<1xi32, strided<[1], offset: ?>>",
+    );
+    gives(&folder, "1,0", "[20, 20, 20, 20]");
+    is_stopped(&folder, "5,0", 9, 5);
+}
