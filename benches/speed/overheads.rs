@@ -26,7 +26,7 @@ fn launches(track: &Track) -> Vec<Row> {
     let times = track.finals(&mut ours, &mut shaders, LAUNCHES).map(|each| each * f64::from(LAUNCHES));
     // The difference between two batches leaves out what a batch costs, and the rounding what growing a list costs.
     // Both must be short enough for one submit.
-    const FEW: u32 = 80;
+    const FEW: u32 = 40;
     let per_launch = |contender: &mut dyn Contender| {
         contender.run(2 * FEW);
         let [few, many] = [FEW, 2 * FEW].map(|rounds| allocations::count(|| contender.run(rounds)) as f64);

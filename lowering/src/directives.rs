@@ -3,6 +3,7 @@
 //! [`openacc`] and [`openmp`] only read their dialect into a nest. All that follows is shared: `plan` decides how
 //! each loop and team runs and who gets which copies, and `launch` puts the outcome in compute regions.
 
+mod accumulations;
 mod alias;
 mod atomics;
 mod collisions;

@@ -1,8 +1,9 @@
 //! Reading input and writing output. The path `-` is the standard stream.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use gangplank_frontend::parse::refuse_bytecode;
@@ -125,6 +126,20 @@ pub fn check_output(path: &Path) -> Result<(), Failure> {
         _ => return Ok(()),
     };
     Err(Failure::Error(format!("can't write {}: {cause}", path.display())))
+}
+
+/// Refuses two outputs that go to one file, however each spells it.
+pub fn check_distinct<'a>(paths: impl Iterator<Item = &'a PathBuf>) -> Result<(), Failure> {
+    let mut places = HashSet::new();
+    // A device or a pipe takes any number.
+    for path in paths.filter(|path| !is_standard_stream(path) && (path.is_file() || !path.exists())) {
+        let in_folder =
+            || Some(fs::canonicalize(std::path::absolute(path).ok()?.parent()?).ok()?.join(path.file_name()?));
+        if !places.insert(fs::canonicalize(path).ok().or_else(in_folder).unwrap_or_else(|| path.clone())) {
+            return Err(Failure::Usage(format!("two outputs go to {}", path.display())));
+        }
+    }
+    Ok(())
 }
 
 /// Writes files into `folder`, in order. A folder that is new appears whole or not at all.

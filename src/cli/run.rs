@@ -51,6 +51,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
         [] => Outputs::printed(job.printed_results()),
         _ => Outputs::choose(&options.output, &job.offered())?,
     };
+    files::check_distinct(outputs.paths().chain(&options.trace).chain(&options.stats))?;
 
     let mut output = Output::default();
     let outcome = profile.phase("run", || match options.check {

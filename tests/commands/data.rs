@@ -202,6 +202,7 @@ fn no_output_replaces_an_input() {
     ] {
         folder.refuses(line, 1, &["it is an input of this command"]);
     }
+    folder.refuses(&format!("{run} --output out.npy --stats ./out.npy"), 2, &["two outputs go to"]);
     assert_eq!(
         [folder.read("s.mlir"), folder.read("manifest.json"), folder.read("y.npy")],
         [SAXPY_TEXT, SAXPY_TEXT, &y]

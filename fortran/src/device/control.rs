@@ -168,11 +168,11 @@ impl Translator<'_> {
         let asks_contiguity = |op| fir::symbol(ir, op, "callee") == Some("_FortranAIsContiguous");
         let is_harmless = |inner| match ir.kind(inner) {
             fir::RESULT | arith::CMPI => true,
+            fir::LOAD => self.type_of(ir.result(inner)).is_box(),
             fir::IF => ir.defining_op(ir.operand(inner, 0)).is_some_and(asks_contiguity),
             _ => crate::region::only_describes(ir, inner) || asks_contiguity(inner),
         };
-        let asks_presence = ir.defined_by(ir.operand(op, 0), fir::IS_PRESENT).is_some();
-        if !(gives_nothing && asks_presence && ir.children(op).all(is_harmless)) {
+        if !(gives_nothing && asks_presence(ir, ir.operand(op, 0)) && ir.children(op).all(is_harmless)) {
             return Ok(None);
         }
         let pairs = self.straight_line(ir.body(op))?.into_iter().zip(self.straight_line(otherwise)?);
@@ -203,6 +203,18 @@ impl Translator<'_> {
             self.e.b().insert(NewOp::new(cf::ASSERT).operands(&[holds]).attr("msg", Attr::string(message)));
         }
     }
+}
+
+/// Whether `condition` is `present(x)`, or the `allocated(x)` or `associated(x)` that stands for it.
+fn asks_presence(ir: &Ir, condition: Value) -> bool {
+    let compared_address = || {
+        let test = ir
+            .defined_by(condition, arith::CMPI)
+            .filter(|&test| ir.get(test, "predicate") == Some(IntPredicate::Ne))?;
+        let number = ir.defined_by(ir.operand(test, 0), fir::CONVERT)?;
+        ir.defined_by(ir.operand(number, 0), fir::BOX_ADDR)
+    };
+    ir.defined_by(condition, fir::IS_PRESENT).is_some() || compared_address().is_some()
 }
 
 /// The blocks that can be reached, each after those that dominate it.

@@ -231,8 +231,8 @@ impl Emitter {
 
     /// How often a DO loop with these `index` bounds runs.
     pub fn trip_count(&mut self, [first, last, step]: [Value; 3]) -> Value {
-        let (distance, zero) = (self.sub(last, first), self.index(0));
-        let reach = self.add(distance, step);
+        let (head_start, zero) = (self.sub(step, first), self.index(0));
+        let reach = self.add(last, head_start);
         let trips = match self.constant(step) {
             Some(..0) => {
                 let (reach, step) = (self.sub(zero, reach), self.sub(zero, step));

@@ -1,4 +1,4 @@
-//! Reductions and fills that flang's output only shows by what its ops do.
+//! Reductions, fills and counters that flang's output only shows by what its ops do.
 
 use gangplank_frontend::dialects::arith;
 use gangplank_frontend::enums::FloatPredicate;
@@ -25,6 +25,25 @@ pub fn fill(ir: &Ir, op: Op) -> Option<[Value; 2]> {
     let is_fill =
         covers_row && ir.named_operand(store, "memref") == ir.result(element) && !ir.is_defined_inside(value, op);
     is_fill.then(|| [ir.operand(row, 0), value])
+}
+
+/// Whether all that a `fir.do_loop` carries is its DO variable, which flang counts beside the loop's own counter.
+pub fn carries_only_its_variable(ir: &Ir, op: Op) -> bool {
+    let body = ir.body(op);
+    let (&[first, _, step, initial], &[_, carried]) = (ir.operands(op), ir.arguments(body)) else { return false };
+    let is_cast_of = |value, bound| {
+        ir.defined_by(value, fir::CONVERT).is_some_and(|cast| ir.operand(cast, 0) == bound) || is_same(ir, value, bound)
+    };
+    let increment = || ir.defined_by(*ir.operands(ir.terminator(body)).last()?, arith::ADDI);
+    let Some((store, increment)) = ir.first_op(body).zip(increment()) else { return false };
+    let is_current = |value| {
+        value == carried
+            || ir.defined_by(value, fir::LOAD).is_some_and(|load| ir.operands(store) == [carried, ir.operand(load, 0)])
+    };
+    ir.kind(store) == fir::STORE
+        && is_cast_of(initial, first)
+        && is_current(ir.operand(increment, 0))
+        && is_cast_of(ir.operand(increment, 1), step)
 }
 
 fn is_same(ir: &Ir, a: Value, b: Value) -> bool {

@@ -233,6 +233,13 @@ impl Translator<'_> {
                 "an assignment between strings of different lengths, or of a polymorphic value, is not supported here",
             ));
         }
+        let is_local = matches!(&holder, Pointer::View(view) if self.variable(view.column.root).is_none());
+        // The host can run the loop instead, which a directive would rule out.
+        if self.is_concurrent && !is_local {
+            return Err(self.refusal(
+                "this assignment may have to allocate its variable, which device code can't; assign to a section, as in `w(:) =`",
+            ));
+        }
         let extents: Values = from.pointer.axes().iter().map(|axis| axis.extent).collect();
         if matches!(to.pointer, Pointer::Null) {
             to = Descriptor { pointer: Pointer::View(self.local_root(element, &extents)?), lower: from.lower.clone() };

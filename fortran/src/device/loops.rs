@@ -22,6 +22,9 @@ impl<'a> Translator<'a> {
         let (&[first, last, step], body) = (ir.operands(op).first_chunk().expect("a loop has bounds"), ir.body(op));
         let [first, last, step] = [self.index(first)?, self.index(last)?, self.index(step)?];
         let (trips, carried) = (self.e.trip_count([first, last, step]), &ir.arguments(body)[1..]);
+        if idioms::carries_only_its_variable(ir, op) {
+            return self.counted_loop(op, [first, trips, step]);
+        }
         // As variables, the carried values are what the dependence analysis can take for reductions.
         let initial = self.all_data(ir.operand_group(op, "initArgs"))?;
         let cells: Values = initial.into_iter().map(|value| self.e.cell(self.e.position, value)).collect();
@@ -47,6 +50,24 @@ impl<'a> Translator<'a> {
             results.insert(0, self.e.advance(first, trips, step));
         }
         self.group(&ir.results(op).collect::<Values>(), &results)
+    }
+
+    /// Works out the DO variable from the counter, so that the analyses can read the subscripts that use it.
+    fn counted_loop(&mut self, op: Op, [first, trips, step]: [Value; 3]) -> Result<Vec<Meaning>> {
+        let ir = self.fir();
+        let body = ir.body(op);
+        let ty = self.number_type(ir.arguments(body)[1])?;
+        let after = |this: &mut Self, iterations| {
+            let counter = this.e.advance(first, iterations, step);
+            [counter, this.convert_scalar(counter, ty, [false; 2])]
+        };
+        self.repeat(trips, &mut |this, done| {
+            let values = after(this, done[0]);
+            this.bind_data(ir.arguments(body), &values)?;
+            this.straight_line(body).map(drop)
+        })?;
+        let (values, results) = (after(self, trips), ir.results(op).collect::<Values>());
+        self.group(&results, &values[values.len() - results.len()..])
     }
 
     /// A loop for each dimension, which the dependence analysis and the schedule can follow.

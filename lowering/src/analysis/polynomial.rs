@@ -92,6 +92,12 @@ impl Polynomial {
         }
         Some((slope, rest))
     }
+
+    /// The same with `value` in place of `symbol`, if it is linear in that.
+    pub(crate) fn with(&self, symbol: Value, value: &Self) -> Option<Self> {
+        let (slope, rest) = self.split(symbol)?;
+        rest.plus(&slope.times(value)?, 1)
+    }
 }
 
 pub(crate) fn gcd(a: u64, b: u64) -> u64 {

@@ -91,12 +91,16 @@ fn element(b: &mut Builder, memref: Value) -> Values {
     [memref].into_iter().chain((0..rank).map(|_| b.index(0))).collect()
 }
 
-fn rmw(b: &mut Builder, kind: AtomicRmwKind, value: Value, place: &[Value]) -> Value {
+pub(super) fn rmw(b: &mut Builder, kind: AtomicRmwKind, value: Value, place: &[Value]) -> Value {
     let ty = b.ty(value);
     b.value(NewOp::new(memref::ATOMIC_RMW).operands(&[value]).operands(place).attr("kind", kind).result(ty))
 }
 
-fn generic_rmw(b: &mut Builder, place: &[Value], update: impl FnOnce(&mut Builder, Value) -> Value) -> Value {
+pub(super) fn generic_rmw(
+    b: &mut Builder,
+    place: &[Value],
+    update: impl FnOnce(&mut Builder, Value) -> Value,
+) -> Value {
     let ty = b.ty(place[0]).element();
     let op = b.insert(NewOp::new(memref::GENERIC_ATOMIC_RMW).operands(place).result(ty).regions(1));
     let (body, old) = b.open_region(op, 0, &[ty]);
@@ -140,7 +144,7 @@ fn hoist_operands(b: &mut Builder, body: Block) {
 }
 
 /// The hardware's operation and its operand, if the update is one.
-fn single_operation(b: &mut Builder, body: Block) -> Option<(AtomicRmwKind, Value)> {
+pub(super) fn single_operation(b: &mut Builder, body: Block) -> Option<(AtomicRmwKind, Value)> {
     use {AtomicRmwKind as Kind, Combiner::*};
     let (old, new) = (b.arguments(body)[0], b.operand(b.terminator(body), 0));
     let op = b.defining_op(new).filter(|&op| b.parent_block(op) == Some(body))?;

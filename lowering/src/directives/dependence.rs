@@ -4,17 +4,20 @@
 //! accesses are harmless if some subscript keeps them apart altogether, or if they can only meet in one iteration.
 //! Arithmetic of 32 bits or more in a subscript is taken not to overflow, as in the languages that have directives.
 
+mod overlap;
+
 use gangplank_frontend::dialects::{arith, memref, scf};
-use gangplank_frontend::enums::AtomicRmwKind;
+use gangplank_frontend::enums::{AtomicRmwKind, IntPredicate};
 use gangplank_frontend::ir::Effects;
 use gangplank_frontend::op_def::Access;
 use gangplank_frontend::{Ir, Op, Traits, Value, ValueDef};
 use indexmap::IndexMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+pub(super) use self::overlap::Overlap;
 use super::alias::are_distinct;
 use super::recipe::is_scalar;
-use super::variables::{base, is_local, writes};
+use super::variables::{base, is_local, plain_accesses, writes};
 use crate::analysis::polynomial::{Polynomial, gcd};
 use crate::schedule::parallel_loop::{Bounds, ParallelLoop};
 
@@ -187,8 +190,7 @@ impl<'a> Dependences<'a> {
                 .form(step, MAX_DEPTH)?
                 .times(&Polynomial::symbol(counter))?
                 .plus(&self.form(lower, MAX_DEPTH)?, 1)?;
-            let (slope, rest) = form.split(counter)?;
-            form = rest.plus(&slope.times(&value)?, 1)?;
+            form = form.with(counter, &value)?;
         }
         Some(form)
     }
@@ -240,11 +242,32 @@ impl<'a> Dependences<'a> {
         let ir = self.ir;
         let ValueDef::Argument(block, at) = ir.def(value) else { return None };
         let owner = ir.block_owner(block).filter(|_| ir.is_defined_inside(value, self.parallel.0))?;
-        match ir.kind(owner) {
-            scf::PARALLEL => Some(ParallelLoop(owner).bounds(ir)[at as usize]),
-            scf::FOR if at == 0 && ir.attr(owner, "unsignedCmp").is_none() => ir.operands(owner).first_chunk().copied(),
-            _ => None,
+        let [lower, upper, step] = match ir.kind(owner) {
+            scf::PARALLEL => ParallelLoop(owner).bounds(ir)[at as usize],
+            scf::FOR if at == 0 && ir.attr(owner, "unsignedCmp").is_none() => *ir.operands(owner).first_chunk()?,
+            _ => return None,
+        };
+        // Front ends keep a trip count from going below zero, which inside the loop it hasn't.
+        let counts_from_zero = ir.constant_int(lower) == Some(0);
+        Some([lower, if counts_from_zero { unclamped(ir, upper) } else { upper }, step])
+    }
+
+    /// What this iteration has stored in the scalar that `load` reads, if every path has stored the same.
+    fn stored_before(&self, load: Op, cell: Value) -> Option<Value> {
+        let ir = self.ir;
+        let accesses = plain_accesses(ir, self.scope, self.parallel.0, cell)?;
+        let stores = accesses.into_iter().filter(|&op| ir.kind(op) == memref::STORE);
+        let writers: FxHashSet<Op> = stores.flat_map(|store| ir.self_and_ancestors(store)).collect();
+        for inner in ir.self_and_ancestors(load).take_while(|&inner| inner != self.parallel.0) {
+            if writers.contains(&inner) && ir.kind(inner) != scf::IF {
+                return None;
+            }
+            let mut earlier = std::iter::successors(ir.previous_op(inner), |&op| ir.previous_op(op));
+            if let Some(writer) = earlier.find(|op| writers.contains(op)) {
+                return (ir.kind(writer) == memref::STORE).then(|| ir.operand(writer, 0));
+            }
         }
+        None
     }
 
     fn form(&mut self, value: Value, depth: u32) -> Option<Polynomial> {
@@ -275,7 +298,7 @@ impl<'a> Dependences<'a> {
             (memref::LOAD, &[cell]) if is_inside && is_scalar(ir, cell) => {
                 let is_steady =
                     !ir.is_defined_inside(cell, self.parallel.0) && !writes(ir, self.parallel.0, ir.view_root(cell));
-                is_steady.then(|| Polynomial::symbol(cell))
+                if is_steady { Some(Polynomial::symbol(cell)) } else { self.form(self.stored_before(op, cell)?, depth) }
             }
             (_, operands)
                 if is_inside && ir.regions(op).len() == 0 && Effects::UNSPECULATABLE.contains(ir.effects(op)) =>
@@ -288,5 +311,23 @@ impl<'a> Dependences<'a> {
             }
             _ => None,
         }
+    }
+}
+
+/// `x`, for `max(x, 0)` in either of its spellings.
+fn unclamped(ir: &Ir, value: Value) -> Value {
+    let Some(op) = ir.defining_op(value) else { return value };
+    let is_positive = |condition, x, zero| {
+        let test = ir.defined_by(condition, arith::CMPI);
+        test.is_some_and(|test| ir.get(test, "predicate") == Some(IntPredicate::Sgt) && ir.operands(test) == [x, zero])
+    };
+    match (ir.kind(op), ir.operands(op)) {
+        (arith::MAXSI, &[x, zero]) if ir.constant_int(zero) == Some(0) => unclamped(ir, x),
+        (arith::SELECT, &[condition, x, zero])
+            if ir.constant_int(zero) == Some(0) && is_positive(condition, x, zero) =>
+        {
+            unclamped(ir, x)
+        }
+        _ => value,
     }
 }

@@ -1,7 +1,7 @@
-//! Warns of a sum into a `firstprivate` scalar that nothing reads. The standards throw it away with the copy.
+//! Warns of a sum or a flag in a `firstprivate` scalar that nothing reads. The standards throw it away with the copy.
 
 use gangplank_frontend::diagnostic::Remark;
-use gangplank_frontend::dialects::{Dialect, memref};
+use gangplank_frontend::dialects::{Dialect, arith, memref, scf};
 use gangplank_frontend::{Ir, Op, Value};
 use indexmap::IndexSet;
 
@@ -13,10 +13,34 @@ pub(super) fn find(ir: &Ir, nest: &Nest, dialect: Dialect) -> Vec<Remark> {
     let stores = ir.collect(nest.scope, |op| ir.kind(op) == memref::STORE);
     let variables: IndexSet<Value> = stores.into_iter().map(|store| ir.operand(store, 1)).collect();
     let copies = variables.into_iter().filter(|&variable| is_firstprivate(ir, variable));
-    copies.filter_map(|variable| warning(ir, nest, dialect, variable)).collect()
+    let warning = |variable| lost_sum(ir, nest, dialect, variable).or_else(|| lost_flag(ir, nest, dialect, variable));
+    copies.filter_map(warning).collect()
 }
 
-fn warning(ir: &Ir, nest: &Nest, dialect: Dialect, variable: Value) -> Option<Remark> {
+/// As in `if (a(i) < 0) failed = .true.`
+fn lost_flag(ir: &Ir, nest: &Nest, dialect: Dialect, variable: Value) -> Option<Remark> {
+    let users = ir.collect(nest.scope, |op| ir.operands(op).contains(&variable));
+    let is_constant = |value| {
+        let widened = ir.defined_by(value, arith::EXTUI).map(|widening| ir.operand(widening, 0));
+        ir.constant_int(widened.unwrap_or(value)).is_some()
+    };
+    let sets_flag = |&&store: &&Op| {
+        is_constant(ir.operand(store, 0)) && ir.parent_op(store).is_some_and(|parent| ir.kind(parent) == scf::IF)
+    };
+    if users.iter().any(|&user| ir.kind(user) != memref::STORE) {
+        return None;
+    }
+    let (store, name) = (*users.iter().find(sets_flag)?, name_of(ir, nest, variable)?);
+    let clause = copy_clause(dialect, &name);
+    let message = format!("`{name}` is firstprivate, so what is assigned to it is lost; add `{clause}`");
+    Some(Remark::warning(ir.loc(store), message))
+}
+
+fn copy_clause(dialect: Dialect, item: &str) -> String {
+    if dialect == Dialect::Omp { format!("map(tofrom: {item})") } else { format!("copy({item})") }
+}
+
+fn lost_sum(ir: &Ir, nest: &Nest, dialect: Dialect, variable: Value) -> Option<Remark> {
     let reads = ir.collect(nest.scope, |op| ir.operands(op).contains(&variable) && ir.kind(op) != memref::STORE);
     let update = |&op: &Op| (ir.kind(op) == memref::LOAD).then(|| update_from(ir, op, variable))?;
     let combiner = *reads.iter().map(update).collect::<Option<Vec<_>>>()?.first()?;
@@ -28,10 +52,10 @@ fn warning(ir: &Ir, nest: &Nest, dialect: Dialect, variable: Value) -> Option<Re
     let is_parallel = around().any(|op| nest.loops.get(&op).is_some_and(|about| about.mode == Mode::Independent));
     let name = name_of(ir, nest, variable);
     let item = name.as_deref().unwrap_or("...");
-    let clause = match dialect {
-        _ if is_parallel && !is_reduced => format!("reduction({}:{item})", operator(combiner)),
-        Dialect::Omp => format!("map(tofrom: {item})"),
-        _ => format!("copy({item})"),
+    let clause = if is_parallel && !is_reduced {
+        format!("reduction({}:{item})", operator(combiner))
+    } else {
+        copy_clause(dialect, item)
     };
     let subject = name.map_or("this scalar".into(), |name| format!("`{name}`"));
     let message = format!("{subject} is firstprivate, so what is accumulated in it is lost; add `{clause}`");

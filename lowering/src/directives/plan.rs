@@ -1,5 +1,6 @@
 //! Decides, from the outside in, how each loop of a [`Nest`] runs, and gives its variables the copies that this needs.
 
+mod arrays;
 mod private;
 mod sharing;
 mod teams;
@@ -8,8 +9,10 @@ use gangplank_frontend::diagnostic::Remark;
 use gangplank_frontend::dialects::{acc, arith, gangplank};
 use gangplank_frontend::enums::ParDim;
 use gangplank_frontend::{Attr, Builder, Diagnostic, Ir, Loc, Op, Result, Value, Values};
+use rustc_hash::FxHashSet;
 
 use self::sharing::Sharing;
+use super::accumulations::make_atomic;
 use super::alias::can_test;
 use super::dependence::{Dependences, Obstacle};
 use super::launch::Widths;
@@ -85,14 +88,17 @@ struct Planner<'a> {
     widenable: Vec<Op>,
     /// The parallel loops of the source, with the notes on each.
     mapped: Vec<(Op, Loc, Vec<String>)>,
+    /// The stores that we have added, to pass on to an array what is stored in its private copy.
+    passed_on: FxHashSet<Op>,
 }
 
 /// Afterwards the scope of `nest` holds the one parallel form, with dimensions on every loop if it `simplifies`.
 pub(super) fn plan(ir: &mut Ir, nest: Nest, analysis: Analysis, simplifies: bool) -> Result<Plan> {
     let scope = nest.scope;
     let has_several_thread_teams = nest.teams.values().filter(|team| !team.dims.threads().is_empty()).count() > 1;
-    let (plan, widenable, mapped) = Default::default();
-    let mut planner = Planner { ir, nest, analysis, simplifies, plan, has_several_thread_teams, widenable, mapped };
+    let (plan, widenable, mapped, passed_on) = Default::default();
+    let mut planner =
+        Planner { ir, nest, analysis, simplifies, plan, has_several_thread_teams, widenable, mapped, passed_on };
     planner.visit_inside(
         scope,
         &Place { free: Dims::all(), gangs: None, threads: None, reductions: Vec::new(), is_in_parallel_loop: false },
@@ -296,6 +302,7 @@ impl Planner<'_> {
         let among_gangs = place.gangs.filter(|_| !about.levels.blocks().is_empty());
         let thread = place.threads.filter(|_| !about.levels.threads().is_empty());
         let thread = thread.map(|team| unit(self.ir, team, ParDim::ThreadX)[0]);
+        std::mem::take(&mut sharing.accumulations).into_iter().for_each(|update| make_atomic(self.ir, update));
         for (variable, private) in std::mem::take(&mut sharing.privates) {
             self.privatize(op, variable, private, among_gangs);
         }

@@ -156,7 +156,9 @@ impl Widths {
         });
         for (Use { op, index }, ty) in casts {
             let value = ir.operand(op, index);
-            let cast = Builder::before(ir, op).cast(arith::INDEX_CAST, value, ty);
+            // A zero extension is cheaper, and no driver gets it wrong.
+            let kind = if ty == Type::I64 && is_position(ir, value) { arith::INDEX_CASTUI } else { arith::INDEX_CAST };
+            let cast = Builder::before(ir, op).cast(kind, value, ty);
             ir.set_operand(op, index, cast);
         }
         narrowed.into_iter().for_each(|op| settle_narrow(ir, op));
@@ -176,6 +178,13 @@ impl Widths {
             _ => self.wide_ops.contains(&op) && index < value_operands(ir, op).len(),
         }
     }
+}
+
+/// Whether `value` says where a thread is in the grid, or how large that is, and so is never negative.
+fn is_position(ir: &Ir, value: Value) -> bool {
+    ir.defining_op(value).is_some_and(|op| {
+        matches!(ir.kind(op), gpu::THREAD_ID | gpu::BLOCK_ID | gpu::GLOBAL_ID | gpu::BLOCK_DIM | gpu::GRID_DIM)
+    })
 }
 
 /// Fixes what a now 32-bit op said about 64 bits.

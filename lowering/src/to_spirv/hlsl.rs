@@ -1,4 +1,4 @@
-//! `legalize-for-hlsl`: rewrites the valid kernels that Microsoft's two compilers refuse, or take minutes over.
+//! `legalize-for-hlsl`: rewrites the valid kernels that Microsoft's two compilers refuse, get wrong, or take minutes over.
 //!
 //! On DX12, naga's HLSL goes to DXC if that is installed, and otherwise to the older FXC. No rewrite changes a result.
 
@@ -45,9 +45,24 @@ fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
             }
             stores::make_addresses_vary(ir, kernel);
             barriers::make_control_uniform(ir, kernel, target);
+            hide_negative_zeros(ir, kernel);
         }
     }
     Ok(())
+}
+
+/// FXC takes the constants 0.0 and -0.0 for the same, and so folds a choice between them.
+fn hide_negative_zeros(ir: &mut Ir, kernel: Op) {
+    let sign = (-0.0f32).to_bits();
+    let is_negative_zero =
+        |op| ir.kind(op) == arith::CONSTANT && ir.attr(op, "value") == Some(&Attr::Scalar(sign.into(), Type::F32));
+    for constant in ir.collect(kernel, is_negative_zero) {
+        let b = &mut Builder::before(ir, constant);
+        let zero = opaque_zero(b, Type::I32);
+        let bits = b.binary_int(arith::ORI, zero, i32::MIN.into());
+        let hidden = b.cast(arith::BITCAST, bits, Type::F32);
+        b.replace(constant, &[hidden]);
+    }
 }
 
 /// A zero that no compiler can know to be one. `ty` is `i32` or `index`.

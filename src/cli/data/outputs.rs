@@ -33,9 +33,6 @@ impl Outputs {
             }
             let (number, path) = (number.or_else(|| left.next()), Path::new(path));
             let number = number.ok_or_else(|| refuse(format!("the output `{}` is one too many", path.display())))?;
-            if !files::is_standard_stream(path) && outputs.iter().any(|earlier| earlier.1 == path) {
-                return Err(Failure::Usage(format!("two outputs go to {}", path.display())));
-            }
             files::check_output(path)?;
             outputs.push((number, path.to_owned()));
         }
@@ -45,6 +42,10 @@ impl Outputs {
     /// The first `count` values, each to standard output.
     pub fn printed(count: usize) -> Self {
         Self((0..count).map(|number| (number, PathBuf::from("-"))).collect())
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.0.iter().map(|output| &output.1)
     }
 
     pub fn numbers(&self) -> Vec<usize> {

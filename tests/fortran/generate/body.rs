@@ -162,7 +162,14 @@ impl Generator {
 
     fn scratch_array(&mut self, body: &mut Body) {
         let value = self.value(body);
-        match self.rng.u32(..3) {
+        match self.rng.u32(..4) {
+            3 => {
+                let turn = self.term(body);
+                self.line(format!("u = {turn}"));
+                body.define("u");
+                let store = format!("scratch(1 + modulo(u + k, 4)) = {value}/k");
+                self.construct("do k = 1, 4", "end do", |this| this.line(store));
+            }
             0 => self.construct("do k = 1, 4", "end do", |this| this.line(format!("scratch(k) = {value}/k"))),
             1 => self.line(format!("scratch = {value}/[1, 2, 3, 4]")),
             _ => self.line(format!("scratch(1:3) = {value}; scratch(4) = i")),
@@ -233,10 +240,12 @@ impl Generator {
     fn accumulate(&mut self, body: &mut Body) {
         let value = self.value(body);
         match self.any(&["total", "top", "bins"]) {
-            "bins" if !body.is_concurrent => {
-                self.line(format!("u = modulo({value}, 8)"));
+            "bins" => {
+                self.line(format!("u = modulo(i + {value}, 8)"));
                 body.define("u");
-                self.directive("atomic update", "atomic update");
+                if !body.is_concurrent {
+                    self.directive("atomic update", "atomic update");
+                }
                 self.line("bins(u) = bins(u) + 1");
             }
             "top" => {

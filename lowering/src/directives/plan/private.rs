@@ -1,13 +1,18 @@
 //! Gives each iteration of a loop its own copy of a variable that no clause of the loop names.
 
 use gangplank_frontend::dialects::{memref, scf};
-use gangplank_frontend::{Builder, Ir, Op, Position, Value, Values};
+use gangplank_frontend::enums::IntPredicate;
+use gangplank_frontend::{Builder, Ir, Mapping, NewOp, Op, Position, Value, Values};
 
 use super::Planner;
 use crate::directives::loops::is_last_iteration;
 use crate::directives::nest::{uses_of_variable, within};
-use crate::directives::recipe::{alloca_like, assign, cell};
-use crate::directives::variables::{Flow, LiveOut, is_local};
+use crate::directives::recipe::{alloca_like, assign, cell, dense_like, sizes};
+use crate::directives::variables::{Flow, LiveOut, is_local, name_of};
+use crate::schedule::host::Fold;
+
+/// A loop whose iterations each have a part of so small an array is short, so copies that it didn't need cost little.
+const SMALL_ELEMENTS: i64 = 4096;
 
 pub(super) enum Private {
     Scalar(Flow),
@@ -17,6 +22,8 @@ pub(super) enum Private {
     Scratch {
         universal_stores: Vec<Op>,
     },
+    /// An array that may be scratch, or may as well have a part for each iteration. It is copied if it is small.
+    PossibleScratch,
 }
 
 impl Planner<'_> {
@@ -34,6 +41,10 @@ impl Planner<'_> {
                 self.ir.place(alloca, within(self.ir, op)[0]);
             }
             Private::Scratch { universal_stores } => self.privatize_array(op, variable, &universal_stores),
+            Private::PossibleScratch if is_small(self.ir, variable) == Some(true) => {
+                self.privatize_array(op, variable, &[]);
+            }
+            Private::PossibleScratch => self.privatize_if_small(op, variable),
         }
     }
 
@@ -99,13 +110,57 @@ impl Planner<'_> {
         let b = &mut Builder::before(self.ir, op);
         let is_last = is_last_iteration(&mut b.at(start), op);
         for store in stores_to(b, copy) {
-            let (value, indices) = (b.operand(store, 0), Values::from(b.operand_group(store, "indices")));
-            let pass_on = |b: &mut Builder| _ = b.store(value, array, &indices);
+            let mut pass_on = |b: &mut Builder| _ = self.passed_on.insert(repeat_on(b, store, array));
             let b = &mut Builder::before(b, store);
             if universal_stores.contains(&store) { b.when(is_last, pass_on) } else { pass_on(b) }
         }
         assign(&mut Builder::before(b, first_use), array, copy);
     }
+
+    /// The same for an array whose size is known only at the launch. If it is large, the copy is empty and unused.
+    fn privatize_if_small(&mut self, op: Op, array: Value) {
+        let (first_use, accesses) = (first_use(self.ir, op, array), self.ir.uses_inside(array, op));
+        let start = within(self.ir, op)[0];
+        let b = &mut Builder::before(self.ir, op);
+        let all_sizes = sizes(b, array);
+        let elements = b.product(all_sizes);
+        let is_small = b.cmpi_int(IntPredicate::Sle, elements, SMALL_ELEMENTS);
+        let ((ty, dynamic), zero) = (dense_like(b, array), b.index(0));
+        let dynamic: Values = dynamic.into_iter().map(|size| b.select(is_small, size, zero)).collect();
+        let copy = b.at(start).value(NewOp::new(memref::ALLOCA).groups(&[("dynamicSizes", &dynamic)]).result(ty));
+        if let Some(name) = name_of(b, &self.nest, array) {
+            self.nest.names.insert(copy, name);
+        }
+        Builder::before(b, first_use).when(is_small, |b| assign(b, array, copy));
+        for access in accesses.iter().map(|found| found.op) {
+            let b = &mut Builder::before(b, access);
+            if b.kind(access) == memref::STORE {
+                b.when(is_small, |b| _ = repeat_on(b, access, copy));
+                continue;
+            }
+            let load_from = |b: &mut Builder, memory| {
+                let load = repeat_on(b, access, memory);
+                b.results(load).collect()
+            };
+            let loaded = b.if_else(is_small, &[ty.element()], |b| load_from(b, copy), |b| load_from(b, array));
+            b.replace(access, &loaded);
+        }
+    }
+}
+
+/// `None` if only the launch can tell.
+pub(super) fn is_small(ir: &Ir, array: Value) -> Option<bool> {
+    let shape = ir.ty(array).shape().unwrap_or_default();
+    let known = shape.iter().flatten().fold(1i64, |all, &size| all.saturating_mul(size));
+    if known > SMALL_ELEMENTS { Some(false) } else { shape.iter().all(Option::is_some).then_some(true) }
+}
+
+/// Makes a load or store like `access`, but of `memory`.
+fn repeat_on(b: &mut Builder, access: Op, memory: Value) -> Op {
+    let copy = b.copy(access, &mut Mapping::default());
+    let at = usize::from(b.kind(access) == memref::STORE);
+    b.set_operand(copy, at, memory);
+    copy
 }
 
 /// The stores to a variable, under any cast.

@@ -4,8 +4,10 @@ use gangplank_frontend::diagnostic::Remark;
 use gangplank_frontend::dialects::{gangplank, memref};
 use gangplank_frontend::{Attr, Op, Traits, Value};
 
-use super::private::Private;
+use super::arrays::ArrayUse;
+use super::private::{Private, is_small};
 use super::{Analysis, Place, Planner};
+use crate::directives::accumulations::Update;
 use crate::directives::collisions::Collisions;
 use crate::directives::nest::{Loop, Mode, Reduction};
 use crate::directives::recipe::is_scalar;
@@ -18,6 +20,8 @@ pub(super) struct Sharing {
     pub(super) privates: Vec<(Value, Private)>,
     /// Arrays that they never read, each with the stores that all of them make to the same elements.
     pub(super) overwritten: Vec<(Value, Vec<Op>)>,
+    /// Updates of elements that several of them may make.
+    pub(super) accumulations: Vec<Update>,
     /// Whether they write memory of the unit that runs them, which more threads would then race for.
     pub(super) uses_scratch: bool,
     /// What the user didn't ask for in so many words.
@@ -88,23 +92,36 @@ impl Planner<'_> {
                 }
                 None => {
                     let collisions = collisions.get_or_insert_with(|| Collisions::of(ir, op));
-                    let stores = collisions.universal_stores(variable);
-                    let is_only_overwritten = stores.len() == ir.uses_inside(variable, op).len();
-                    if is_only_overwritten && self.analysis != Analysis::Off && collisions.race(variable).is_some() {
-                        sharing.overwritten.push((variable, stores));
-                        continue;
-                    } else if collisions.is_scratch(variable) {
-                        sharing.unstated.push((variable, "private"));
-                        Some(Private::Scratch { universal_stores: stores })
-                    } else {
-                        sharing.race = sharing.race.or(collisions.race(variable).map(|store| (variable, store)));
-                        None
+                    match self.array_use(op, about, variable, collisions) {
+                        ArrayUse::Overwritten(stores) => {
+                            sharing.overwritten.push((variable, stores));
+                            continue;
+                        }
+                        ArrayUse::Accumulated(updates) => {
+                            sharing.notes.push(format!("the updates of {} are atomic", self.name(variable)));
+                            sharing.accumulations.extend(updates);
+                            None
+                        }
+                        ArrayUse::Private(private) => {
+                            let is_sure = matches!(private, Private::Scratch { .. });
+                            sharing.unstated.extend(is_sure.then_some((variable, "private")));
+                            Some(private)
+                        }
+                        ArrayUse::Raced(access) => {
+                            sharing.race = sharing.race.or(Some((variable, access)));
+                            None
+                        }
+                        ArrayUse::Shared => None,
                     }
                 }
             };
             match private {
                 Some(private) => {
-                    sharing.notes.push(format!("each iteration has its own copy of {}", self.name(variable)));
+                    let depends = matches!(private, Private::PossibleScratch) && is_small(ir, variable).is_none();
+                    let condition = if depends { " if that is small" } else { "" };
+                    sharing
+                        .notes
+                        .push(format!("each iteration has its own copy of {}{condition}", self.name(variable)));
                     sharing.privates.push((variable, private));
                 }
                 None => sharing.uses_scratch |= is_local(ir, variable, scope) && !self.is_partitioned(op, variable),
@@ -131,7 +148,7 @@ impl Planner<'_> {
                 self.plan.remarks.push(Remark::warning(self.ir.loc(load), message));
             }
         }
-        for (variable, stores) in &sharing.overwritten {
+        for (variable, stores) in sharing.overwritten.iter().filter(|it| !self.passed_on.contains(&it.1[0])) {
             let name = self.name(*variable);
             let message = format!(
                 "the iterations of a parallel loop store to the same element of {name}, so only the last one counts; \
@@ -141,14 +158,15 @@ impl Planner<'_> {
         }
         let Some((variable, access)) = sharing.race else { return Ok(()) };
         let name = self.name(variable);
-        let race = match is_scalar(self.ir, variable) {
-            true => format!("pass {name} on to each other"),
-            false => format!("store to the same element of {name}"),
+        let clauses = format!("give {name} a `private` or `reduction` clause, or make this `atomic`");
+        let (race, remedy) = if is_scalar(self.ir, variable) {
+            (format!("pass {name} on to each other"), clauses)
+        } else if self.ir.kind(access) == memref::STORE {
+            (format!("store to the same element of {name}"), clauses)
+        } else {
+            (format!("read the elements of {name} that others store"), format!("store to another array, or {clauses}"))
         };
-        let message = format!(
-            "the iterations of a parallel loop {race}, so it runs in order; \
-             give {name} a `private` or `reduction` clause, or make this `atomic`"
-        );
+        let message = format!("the iterations of a parallel loop {race}, so it runs in order; {remedy}");
         self.plan.remarks.push(Remark::warning(self.ir.loc(access), message));
         // The CPU reference runs it in order anyway, and can show the race if it takes the loop for parallel.
         if self.analysis == Analysis::Off { Ok(()) } else { Err(format!(": its iterations {race}")) }

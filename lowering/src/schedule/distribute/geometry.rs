@@ -21,8 +21,9 @@ use crate::schedule::profile::{self, Profile};
 const BLIND_BLOCKS: i64 = 1024;
 /// The most blocks along an axis when each leaves a partial result.
 const MAX_PARTIALS: i64 = 1 << 16;
-/// The most blocks along an axis when each needs scratch memory of its own.
-const MAX_BLOCKS_WITH_SCRATCH: i64 = 64;
+/// Blocks that need scratch memory of their own share this much, unless that makes fewer than [`FEW_BLOCKS`].
+const SCRATCH_BYTES: i64 = 32 << 20;
+const FEW_BLOCKS: i64 = 64;
 
 /// Some induction variables of a loop, run through as one, and the dimensions that share them.
 #[derive(Clone)]
@@ -63,7 +64,7 @@ impl Geometry {
         let all: Vec<Op> = ops.iter().flat_map(|&op| [op].into_iter().chain(ir.collect(op, |_| true))).collect();
         let loops: Vec<Op> = all.iter().copied().filter(|&op| ir.kind(op) == scf::PARALLEL).collect();
         let used = all.iter().map(|&op| Dims::of(ir, op)).collect();
-        let needs_scratch = all.iter().any(|&op| private::may_need_scratch(ir, op));
+        let in_scratch: Vec<Op> = all.iter().copied().filter(|&op| private::may_need_scratch(ir, op)).collect();
 
         let mut plans = FxHashMap::default();
         for &op in &loops {
@@ -80,11 +81,12 @@ impl Geometry {
                 geometry.widths[dim as usize] = b.fold_int(arith::MAXSI, width, 1);
             }
         }
+        let most_blocks = (!in_scratch.is_empty()).then(|| geometry.blocks_with_scratch(&mut b, &in_scratch, target));
         for &op in &loops {
             let open = (Dims::of(&b, op).blocks() - replicated_around(&b, op))
                 .members()
                 .filter(|&dim| given.get(dim).is_none());
-            geometry.choose_blocks(&mut b, op, open.map(Dims::from).collect(), needs_scratch, target);
+            geometry.choose_blocks(&mut b, op, open.map(Dims::from).collect(), most_blocks, target);
         }
         geometry
     }
@@ -230,16 +232,33 @@ impl Geometry {
         width
     }
 
-    /// Sizes the `open` block dimensions of a loop.
-    fn choose_blocks(&mut self, b: &mut Builder, op: Op, open: Dims, needs_scratch: bool, target: &Target) {
+    /// How many blocks can have their own copies of these allocations.
+    fn blocks_with_scratch(&self, b: &mut Builder, allocations: &[Op], target: &Target) -> Value {
+        let mut in_block = b.index(1);
+        for &alloca in allocations {
+            let owners: Dims = b.ancestors(alloca).map(|outer| Dims::of(b, outer).threads()).collect();
+            let (bytes, copies) = (private::size_in_bytes(b, alloca), self.units(b, owners));
+            let bytes = b.product([bytes, copies]);
+            in_block = b.fold(arith::ADDI, in_block, bytes);
+        }
+        let (usual, most) = (b.index(SCRATCH_BYTES), b.index(target.device.max_binding_bytes as i64));
+        let (usual, most) = (b.fold(arith::DIVSI, usual, in_block), b.fold(arith::DIVSI, most, in_block));
+        let wanted = b.fold_int(arith::MAXSI, usual, FEW_BLOCKS);
+        let wanted = b.fold_int(arith::MINSI, wanted, MAX_PARTIALS);
+        let blocks = b.fold(arith::MINSI, wanted, most);
+        b.fold_int(arith::MAXSI, blocks, 1)
+    }
+
+    /// Sizes the `open` block dimensions of a loop. Together they get at most `with_scratch` blocks.
+    fn choose_blocks(&mut self, b: &mut Builder, op: Op, open: Dims, with_scratch: Option<Value>, target: &Target) {
         let LoopPlan { mut groups, trips } = self.loops.remove(&op).expect("every loop has a plan");
         let reduces = ParallelLoop(op).reduces(b);
-        let most_blocks = if needs_scratch { Some(MAX_BLOCKS_WITH_SCRATCH) } else { reduces.then_some(MAX_PARTIALS) };
+        let mut most_blocks = with_scratch.or_else(|| reduces.then(|| b.index(MAX_PARTIALS)));
         match &trips {
             None => {
                 if let Some(dim) = open.members().next() {
-                    self.widths[dim as usize] =
-                        b.index(most_blocks.map_or(BLIND_BLOCKS, |most| most.min(BLIND_BLOCKS)));
+                    let blind = b.index(BLIND_BLOCKS);
+                    self.widths[dim as usize] = with_scratch.map_or(blind, |most| b.fold(arith::MINSI, most, blind));
                 }
             }
             Some(trips) => {
@@ -257,6 +276,10 @@ impl Geometry {
                     let per_thread = per_thread(b, steps, &mut budget, most_blocks);
                     self.widths[dim as usize] = b.ceil_div(steps, per_thread);
                     group.per_thread = Some(per_thread);
+                    if let Some(left) = most_blocks.as_mut().filter(|_| with_scratch.is_some()) {
+                        let taken = b.fold_int(arith::MAXSI, self.width(dim), 1);
+                        *left = b.fold(arith::DIVSI, *left, taken);
+                    }
                 }
             }
         }
@@ -315,7 +338,7 @@ fn fold_budget(b: &mut Builder, op: Op, steps: &[Value], target: &Target) -> Val
 }
 
 /// The iterations per thread along one axis, taken out of `budget`.
-fn per_thread(b: &mut Builder, steps: Value, budget: &mut Option<Value>, most_blocks: Option<i64>) -> Value {
+fn per_thread(b: &mut Builder, steps: Value, budget: &mut Option<Value>, most_blocks: Option<Value>) -> Value {
     let mut count = b.index(1);
     if let Some(budget) = budget.as_mut().filter(|budget| b.constant_int(**budget) != Some(1)) {
         let taken = b.fold(arith::MINSI, steps, *budget);
@@ -323,7 +346,6 @@ fn per_thread(b: &mut Builder, steps: Value, budget: &mut Option<Value>, most_bl
         *budget = b.fold(arith::DIVSI, *budget, count);
     }
     if let Some(most) = most_blocks {
-        let most = b.index(most);
         let least = b.ceil_div(steps, most);
         count = b.fold(arith::MAXSI, count, least);
     }

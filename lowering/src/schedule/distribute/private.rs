@@ -47,7 +47,7 @@ pub(super) fn prepare(ir: &mut Ir, region: Op, op: Op) -> Result<()> {
     Ok(())
 }
 
-fn size_in_bytes(host: &mut Builder, alloca: Op) -> Value {
+pub(super) fn size_in_bytes(host: &mut Builder, alloca: Op) -> Value {
     let (ty, dynamic) = (allocated(host, alloca), Values::from(host.operand_group(alloca, "dynamicSizes")));
     let fixed =
         host.index(ty.shape.iter().flatten().fold(element_bytes(ty), |bytes, &size| bytes.saturating_mul(size)));
