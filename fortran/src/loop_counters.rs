@@ -82,8 +82,9 @@ fn store_last_value(ir: &mut Ir, op: Op, bounds: [Value; 3], counter: Value, var
 }
 
 fn trip_count(b: &mut Builder, [first, last, step]: [Value; 3]) -> Value {
-    let distance = b.sub(last, first);
-    let reach = b.add(distance, step);
+    // In the same order as for a device loop's own count, so that the dependence analysis sees one value.
+    let head_start = b.sub(step, first);
+    let reach = b.add(last, head_start);
     let trips = if b.constant_int(step) == Some(1) { reach } else { b.binary(arith::DIVSI, reach, step) };
     b.binary_int(arith::MAXSI, trips, 0)
 }

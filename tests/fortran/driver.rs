@@ -81,6 +81,7 @@ fn parallel_statements(folder: &Workspace) {
         "e = maxval(abs(a)) + sum(a, mask=a > 0) + count(a > 1) + norm2(a)",
         "a = 0",
         "forall (i=1:n, j=1:n) a(i, j) = a(j, i)",
+        "forall (i=2:n, j=1:n - 1) a(i, j) = a(i - 1, j + 1)",
         "do j = 1, n; do i = 1, n; if (i > j) then; t = 1; else; t = 2; end if; a(i, j) = t; end do; end do",
     ];
     let body = statements.join("\n");

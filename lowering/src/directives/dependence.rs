@@ -247,9 +247,11 @@ impl<'a> Dependences<'a> {
             scf::FOR if at == 0 && ir.attr(owner, "unsignedCmp").is_none() => *ir.operands(owner).first_chunk()?,
             _ => return None,
         };
-        // Front ends keep a trip count from going below zero, which inside the loop it hasn't.
-        let counts_from_zero = ir.constant_int(lower) == Some(0);
-        Some([lower, if counts_from_zero { unclamped(ir, upper) } else { upper }, step])
+        // Front ends keep a trip count from going below zero, which inside the loop it hasn't. A count that is also
+        // the pitch of a subscript stays as it is, so that the two cancel.
+        let is_pitch = ir.users(upper).any(|user| ir.kind(user) == arith::MULI);
+        let is_plain_count = ir.constant_int(lower) == Some(0) && !is_pitch;
+        Some([lower, if is_plain_count { unclamped(ir, upper) } else { upper }, step])
     }
 
     /// What this iteration has stored in the scalar that `load` reads, if every path has stored the same.
