@@ -27,11 +27,21 @@ pub struct Body {
     /// What has a value here in every iteration that gets here.
     defined: Vec<&'static str>,
     nesting: u32,
+    rotates_scratch: bool,
 }
 
 impl Body {
     pub fn new(construct: Construct, is_concurrent: bool, read: Vec<Array>, written: Vec<Array>) -> Self {
-        Self { construct, is_concurrent, read, written, uses: BTreeSet::new(), defined: vec!["i", "outer"], nesting: 0 }
+        Self {
+            construct,
+            is_concurrent,
+            read,
+            written,
+            uses: BTreeSet::new(),
+            defined: vec!["i", "outer"],
+            nesting: 0,
+            rotates_scratch: false,
+        }
     }
 
     fn define(&mut self, variable: &'static str) {
@@ -162,8 +172,11 @@ impl Generator {
 
     fn scratch_array(&mut self, body: &mut Body) {
         let value = self.value(body);
-        match self.rng.u32(..4) {
+        let drawn = self.rng.u32(..4);
+        // The compiler can't see that a rotated fill covers the array, so it would take a plain one after it for a race.
+        match if body.rotates_scratch { 3 } else { drawn } {
             3 => {
+                body.rotates_scratch = true;
                 let turn = self.term(body);
                 self.line(format!("u = {turn}"));
                 body.define("u");
