@@ -4,7 +4,7 @@
 //! source calls independent. It walks the body once, as far as the first trip of each inner loop, and notes what every
 //! value depends on. A subscript that doesn't depend on a counter is the same for all values of that counter.
 
-use gangplank_frontend::dialects::{gangplank, memref, scf};
+use gangplank_frontend::dialects::{memref, scf};
 use gangplank_frontend::ir::Effects;
 use gangplank_frontend::op_def::Access;
 use gangplank_frontend::{Block, Ir, Op, Value};
@@ -65,7 +65,8 @@ pub(super) struct Collisions<'a> {
 }
 
 impl<'a> Collisions<'a> {
-    pub(super) fn of(ir: &'a Ir, op: Op) -> Self {
+    /// The units of `numbered_team` ask for their numbers, with which each may pick a place of its own before the loop.
+    pub(super) fn of(ir: &'a Ir, op: Op, numbered_team: Option<Op>) -> Self {
         let (causes, stores, loads) = Default::default();
         let mut this = Self { ir, counters: 0, written: written_roots(ir, op), causes, stores, loads };
         let trips = ParallelLoop(op).static_trips(ir);
@@ -74,11 +75,11 @@ impl<'a> Collisions<'a> {
             this.counters |= bit;
             this.causes.insert(counter, bit);
         }
-        // Units that ask for their numbers may pick places of their own with them, before the loop.
-        let has_ids = |outer| {
-            ir.kind(outer) == gangplank::REPLICATE && ir.arguments(ir.body(outer)).iter().any(|&id| ir.is_used(id))
-        };
-        if this.counters != 0 && !ir.ancestors(op).any(has_ids) {
+        if let Some(team) = numbered_team {
+            let may_differ = |&value: &Value| ir.is_defined_inside(value, team) && ir.constant_int(value).is_none();
+            this.causes.extend(ir.captures(op).into_iter().filter(may_differ).map(|value| (value, ANYTHING)));
+        }
+        if this.counters != 0 {
             this.block(ir.body(op), &mut State::default(), Control::default());
         }
         this

@@ -24,13 +24,12 @@ fn lost_flag(ir: &Ir, nest: &Nest, dialect: Dialect, variable: Value) -> Option<
         let widened = ir.defined_by(value, arith::EXTUI).map(|widening| ir.operand(widening, 0));
         ir.constant_int(widened.unwrap_or(value)).is_some()
     };
-    let sets_flag = |&&store: &&Op| {
-        is_constant(ir.operand(store, 0)) && ir.parent_op(store).is_some_and(|parent| ir.kind(parent) == scf::IF)
-    };
-    if users.iter().any(|&user| ir.kind(user) != memref::STORE) {
+    let is_conditional = |&&store: &&Op| ir.parent_op(store).is_some_and(|parent| ir.kind(parent) == scf::IF);
+    // One that is also given computed values is a temporary that this version of the code doesn't need.
+    if users.iter().any(|&user| ir.kind(user) != memref::STORE || !is_constant(ir.operand(user, 0))) {
         return None;
     }
-    let (store, name) = (*users.iter().find(sets_flag)?, name_of(ir, nest, variable)?);
+    let (store, name) = (*users.iter().find(is_conditional)?, name_of(ir, nest, variable)?);
     let clause = copy_clause(dialect, &name);
     let message = format!("`{name}` is firstprivate, so what is assigned to it is lost; add `{clause}`");
     Some(Remark::warning(ir.loc(store), message))

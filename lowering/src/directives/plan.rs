@@ -84,6 +84,8 @@ struct Planner<'a> {
     plan: Plan,
     /// Their sizes may differ, while a block has only one.
     has_several_thread_teams: bool,
+    /// The teams whose units' numbers the source uses. Planning adds uses of its own, so this is noted first.
+    numbered_teams: FxHashSet<Op>,
     /// Loops that get threads too, if no loop inside them takes those.
     widenable: Vec<Op>,
     /// The parallel loops of the source, with the notes on each.
@@ -96,9 +98,21 @@ struct Planner<'a> {
 pub(super) fn plan(ir: &mut Ir, nest: Nest, analysis: Analysis, simplifies: bool) -> Result<Plan> {
     let scope = nest.scope;
     let has_several_thread_teams = nest.teams.values().filter(|team| !team.dims.threads().is_empty()).count() > 1;
+    let is_numbered = |&team: &Op| ir.arguments(ir.body(team)).iter().any(|&id| ir.is_used(id));
+    let numbered_teams = nest.teams.keys().copied().filter(is_numbered).collect();
     let (plan, widenable, mapped, passed_on) = Default::default();
-    let mut planner =
-        Planner { ir, nest, analysis, simplifies, plan, has_several_thread_teams, widenable, mapped, passed_on };
+    let mut planner = Planner {
+        ir,
+        nest,
+        analysis,
+        simplifies,
+        plan,
+        has_several_thread_teams,
+        numbered_teams,
+        widenable,
+        mapped,
+        passed_on,
+    };
     planner.visit_inside(
         scope,
         &Place { free: Dims::all(), gangs: None, threads: None, reductions: Vec::new(), is_in_parallel_loop: false },

@@ -176,9 +176,9 @@ impl Generator {
         // The compiler can't see that a rotated fill covers the array, so it would take a plain one after it for a race.
         match if body.rotates_scratch { 3 } else { drawn } {
             3 => {
-                body.rotates_scratch = true;
                 let turn = self.term(body);
-                self.line(format!("u = {turn}"));
+                self.line(if body.rotates_scratch { format!("u = i + {turn}") } else { format!("u = {turn}") });
+                body.rotates_scratch = true;
                 body.define("u");
                 let store = format!("scratch(1 + modulo(u + k, 4)) = {value}/k");
                 self.construct("do k = 1, 4", "end do", |this| this.line(store));

@@ -56,6 +56,7 @@ impl Planner<'_> {
         // A gang runs its part of a loop without threads in order, so a value may pass between those iterations.
         let is_by_gang = !about.levels.blocks().is_empty() && about.levels.threads().is_empty();
         let stays_with_gang = |variable| is_by_gang && place.gangs.is_some_and(|gangs| is_local(ir, variable, gangs));
+        let numbered_team = ir.ancestors(op).filter(|outer| self.numbered_teams.contains(outer)).last();
         let mut collisions = None;
         for variable in written(ir, scope, op) {
             if is_reduced(&sharing, variable) || is_of_thread(variable) {
@@ -91,7 +92,7 @@ impl Planner<'_> {
                     None
                 }
                 None => {
-                    let collisions = collisions.get_or_insert_with(|| Collisions::of(ir, op));
+                    let collisions = collisions.get_or_insert_with(|| Collisions::of(ir, op, numbered_team));
                     match self.array_use(op, about, variable, collisions) {
                         ArrayUse::Overwritten(stores) => {
                             sharing.overwritten.push((variable, stores));
