@@ -26,6 +26,7 @@ pub fn trials() -> impl Iterator<Item = Trial> {
         ("chosen_routine", chosen_routine),
         ("options_of_each_file", options_of_each_file),
         ("shared_libraries", shared_libraries),
+        ("every_linker", every_linker),
         ("other_openmp", other_openmp),
         ("host_floats", host_floats),
         ("probes", probes),
@@ -91,6 +92,19 @@ fn parallel_statements(folder: &Workspace) {
     );
     let said = outcome(&mut folder.fc("-c -fopenacc --target desktop --remarks all.f90")).stderr;
     assert!(said.contains("loop is parallel") && !said.contains("sequential"), "{said}");
+}
+
+/// Declared variables reach the runtime through a constructor, and linkers differ in which of those they run.
+fn every_linker(folder: &Workspace) {
+    let module = "module m\ninteger :: k\n!$acc declare create(k)\nend\n";
+    let program = "use m\nuse openacc\nprint '(l1)', acc_is_present(k)\nend\n";
+    folder.write("declared.f90", &format!("{module}{program}"));
+    for flags in
+        ["-fuse-ld=bfd", "-fuse-ld=gold", "-fuse-ld=lld", "-fuse-ld=lld -Wl,--gc-sections", "-fuse-ld=lld -flto"]
+    {
+        prints(&mut folder.fc(&format!("-O2 -fopenacc {flags} declared.f90 -o declared")));
+        assert_eq!(prints(&mut folder.program("declared")), "T\n", "with {flags}");
+    }
 }
 
 fn warnings(folder: &Workspace) {

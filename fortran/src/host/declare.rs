@@ -14,6 +14,9 @@ use crate::fir::{self, FirType};
 
 /// Tells the runtime of a file's globals before the program starts.
 const DECLARER: &str = "gangplank.declare";
+/// The section that lists the functions to run before the program.
+const CONSTRUCTORS: &str =
+    if cfg!(target_os = "macos") { "__DATA,__mod_init_func,mod_init_funcs" } else { ".init_array" };
 /// flang names a function for each thing that it would have done to a declared allocatable: the variable, and this.
 const ACTION_MARK: &str = "_acc_declare_";
 
@@ -152,16 +155,39 @@ impl Host<'_> {
         let constructor = NewOp::new(llvm::FUNC).attr("sym_name", Attr::string(&name)).attr("linkage", internal);
         let constructor = constructor.attr("function_type", Attr::Type(fir::ty("!llvm.func<void ()>"))).regions(1);
         let constructor = self.calls.define(ir, constructor);
-        let list = NewOp::new(llvm::GLOBAL_CTORS)
-            .attr("ctors", Attr::Array([Attr::symbol(&[&name])].into()))
-            .attr("priorities", Attr::Array([Attr::int(65535, Type::I32)].into()))
-            .attr("data", Attr::Array([Attr::Opaque("#llvm.zero".into())].into()));
-        self.calls.define(ir, list);
+        self.run_at_start(ir, &name);
 
         let b = &mut Builder::before(ir, function);
         let [body, start] = [function, constructor].map(|op| b.open_region(op, 0, &[]).0);
         b.at_end(start).insert(NewOp::new(fir::CALL).attr("callee", Attr::symbol(&[DECLARER])));
         b.at_end(start).insert(NewOp::new(llvm::RETURN));
         Position::Before(b.at_end(body).statement(func::RETURN, &[]))
+    }
+
+    /// Lists `function` for the loader to call. flang would put an `llvm.mlir.global_ctors` into the obsolete section
+    /// `.ctors`, which lld leaves out of that list.
+    fn run_at_start(&mut self, ir: &mut Ir, function: &str) {
+        let (pointer, list) = (fir::ty("!llvm.ptr"), fir::ty("!llvm.array<1 x ptr>"));
+        let mut list_of = |name: &str, linkage: &str, section: &str, symbol: &str| {
+            let global = NewOp::new(llvm::GLOBAL)
+                .attr("sym_name", Attr::string(name))
+                .attr("global_type", Attr::Type(list))
+                .attr("linkage", Attr::Opaque(format!("#llvm.linkage<{linkage}>").into()))
+                .attr("section", Attr::string(section));
+            let global = self.calls.define(ir, global.regions(1));
+            let b = &mut Builder::before(ir, global);
+            let (body, _) = b.open_region(global, 0, &[]);
+            let b = &mut b.at_end(body);
+            let empty = b.value(NewOp::new(llvm::ZERO).result(list));
+            let address =
+                b.value(NewOp::new(llvm::ADDRESSOF).attr("global_name", Attr::symbol(&[symbol])).result(pointer));
+            let insert = NewOp::new(llvm::INSERTVALUE).operands(&[empty, address]);
+            let filled = b.value(insert.attr("position", Attr::i64_array(vec![0])).result(list));
+            b.statement(llvm::RETURN, &[filled]);
+        };
+        let entry = format!("{function}.entry");
+        list_of(&entry, "internal", CONSTRUCTORS, function);
+        // Nothing refers to the entry, so LLVM would drop it otherwise.
+        list_of("llvm.used", "appending", "llvm.metadata", &entry);
     }
 }

@@ -9,7 +9,8 @@ ops! { Llvm;
     GLOBAL "llvm.mlir.global" => op()
         .attrs("sym_name: name, global_type: type, linkage: any, constant: unit?, value: any?, section: string?")
         .regions("initializer");
-    GLOBAL_CTORS "llvm.mlir.global_ctors" => op().attrs("ctors: [symbol], priorities: [i32], data: [any]");
+    ZERO "llvm.mlir.zero" => op().results("result: any");
+    INSERTVALUE "llvm.insertvalue" => op().operands("container: any, value: any").results("result: any").attrs("position: any");
     ADDRESSOF "llvm.mlir.addressof" => op().results("result: any").attrs("global_name: symbol");
     PTRTOINT "llvm.ptrtoint" => op().operands("arg: any").results("result: int");
     IS_FPCLASS "llvm.intr.is.fpclass" => op().operands("in: any").results("result: any").attrs("bit: i32");
