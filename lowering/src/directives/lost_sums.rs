@@ -25,8 +25,9 @@ fn lost_flag(ir: &Ir, nest: &Nest, dialect: Dialect, variable: Value) -> Option<
         ir.constant_int(widened.unwrap_or(value)).is_some()
     };
     let is_conditional = |&&store: &&Op| ir.parent_op(store).is_some_and(|parent| ir.kind(parent) == scf::IF);
-    // One that is also given computed values is a temporary that this version of the code doesn't need.
-    if users.iter().any(|&user| ir.kind(user) != memref::STORE || !is_constant(ir.operand(user, 0))) {
+    // The first store fills the copy. A variable that gets computed values after that is only an unused temporary.
+    let sets_constant = |&user: &Op| ir.kind(user) == memref::STORE && is_constant(ir.operand(user, 0));
+    if !users.iter().skip(1).all(sets_constant) {
         return None;
     }
     let (store, name) = (*users.iter().find(is_conditional)?, name_of(ir, nest, variable)?);
