@@ -67,8 +67,8 @@ const THROUGH_NAGA: [Run; 3] =
 fn runs_everywhere(source: &Path) -> Result<(), Failed> {
     let (folder, flag) = (Workspace::new(), language_flag(source));
     build(&folder, source, &format!("{flag} -O2 --target desktop --target webgpu -o plain"))?;
-    // The second target is for a driver without 64-bit integers, such as SwiftShader.
-    build(&folder, source, &format!("{flag} --target metal --target metal-i64 -o metal"))?;
+    // The second target is for a driver that has less than Metal, such as SwiftShader.
+    build(&folder, source, &format!("{flag} --target metal --target webgpu -o metal"))?;
     prints_expected(&folder, source, [ON_HOST].into_iter().chain(ON_VULKAN).chain(THROUGH_NAGA))
 }
 

@@ -27,10 +27,11 @@ fn lost_flag(ir: &Ir, nest: &Nest, dialect: Dialect, variable: Value) -> Option<
     let is_conditional = |&&store: &&Op| ir.parent_op(store).is_some_and(|parent| ir.kind(parent) == scf::IF);
     // The first store fills the copy. A variable that gets computed values after that is only an unused temporary.
     let sets_constant = |&user: &Op| ir.kind(user) == memref::STORE && is_constant(ir.operand(user, 0));
-    if !users.iter().skip(1).all(sets_constant) {
+    let later = users.get(1..)?;
+    if !later.iter().all(sets_constant) {
         return None;
     }
-    let (store, name) = (*users.iter().find(is_conditional)?, name_of(ir, nest, variable)?);
+    let (store, name) = (*later.iter().find(is_conditional)?, name_of(ir, nest, variable)?);
     let clause = copy_clause(dialect, &name);
     let message = format!("`{name}` is firstprivate, so what is assigned to it is lost; add `{clause}`");
     Some(Remark::warning(ir.loc(store), message))
