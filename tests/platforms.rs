@@ -41,6 +41,15 @@ const FAULTY: [(&str, &str, &str, Check); 5] = [
     ("dxc", "sum_of_counter.hlsl", "'i33'", |file| passes_as_hlsl(DXC, &[file.into()])),
     ("fxc", "uniform_store.hlsl", "X3694", |file| passes_as_hlsl(FXC, &[file.into()])),
 ];
+/// The kernels for which ANV may count spills, and how many.
+const ANV_SPILLS: [(&str, &str, u32); 4] = [
+    // These programs index private arrays with variables, and ANV counts a store to such an array as a spill.
+    ("acc_private_arrays.mlir", "main_kernel", 2),
+    ("acc_private_arrays.mlir", "main_kernel_narrow", 2),
+    ("scf_views_on_device.mlir", "main_kernel", 72),
+    // This is the variant with 64-bit loop bounds, which Tiger Lake emulates. It runs only where 32 bits can't hold them.
+    ("convolution.mlir", "convolution_kernel_9", 8),
+];
 /// The profiles by which `hlsl-check` chooses its compiler.
 const DXC: &str = "cs_6_0";
 const FXC: &str = "cs_5_1";
@@ -103,11 +112,17 @@ fn compiles_without_spills(driver: &str, program: &Path) -> Result<(), Failed> {
     let statistics = output(command.arg(driver).arg(program).arg("--keep").arg(folder.path()))?;
     check_count(folder.path(), statistics.lines().count())?;
     // Scalar registers spill into vector ones, which costs no memory traffic.
-    let none = if driver == "radv" { "Spilled VGPRs=0" } else { "Spill Count=0" };
-    match statistics.lines().find(|line| !line.split('\t').any(|field| field == none)) {
-        Some(line) => Err(format!("a kernel spills: {line}").into()),
-        None => Ok(()),
+    let column = if driver == "radv" { "Spilled VGPRs=" } else { "Spill Count=" };
+    for line in statistics.lines() {
+        let spills: u32 = line.split('\t').find_map(|field| field.strip_prefix(column)).ok_or(line)?.parse()?;
+        let known = ANV_SPILLS.iter().find(|(name, kernel, _)| {
+            driver == "anv" && program.ends_with(name) && line.starts_with(&format!("./{kernel}.spv"))
+        });
+        if spills > known.map_or(0, |&(_, _, count)| count) {
+            return Err(format!("a kernel spills: {line}").into());
+        }
     }
+    Ok(())
 }
 
 fn passes_as_msl(kernels: &[PathBuf]) -> Result<(), Failed> {

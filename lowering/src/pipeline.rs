@@ -100,6 +100,7 @@ pub fn legalize(numerics: Numerics) -> Pipeline {
         .then(text(numerics.demote_f64, legalize::DEMOTION))
         .then(text(true, legalize::PIPELINE))
         .then(optimize)
+        .pass(&workarounds::shared_routines::PASS)
         .pass(&to_spirv::hlsl::PASS)
 }
 

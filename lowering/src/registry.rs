@@ -58,6 +58,7 @@ pub static PASSES: &[&Pass] = &[
     &legalize::arith::PASS,
     &legalize::int64::PASS,
     &to_spirv::printf::PASS,
+    &workarounds::shared_routines::PASS,
     &to_spirv::hlsl::PASS,
     &workarounds::loop_exits::PASS,
     &workarounds::loop_cap::PASS,

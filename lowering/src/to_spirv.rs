@@ -8,7 +8,7 @@ pub mod hlsl;
 mod interface;
 mod memory;
 pub mod naga;
-mod opaque;
+pub(crate) mod opaque;
 pub mod printf;
 mod report;
 mod scalar;

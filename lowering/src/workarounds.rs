@@ -1,12 +1,13 @@
 //! What only a driver with a bug gets. A reader of the pipeline can skip this folder.
 //!
-//! [`Workarounds`] describes each bug. The two about loops take a pass each. The others are a line or two where the
+//! [`Workarounds`] describes each bug. The two about loops, and the size of a kernel, take a pass each. The others are a line or two where the
 //! op is lowered, behind [`Target::works_around`].
 //!
 //! [`Workarounds`]: gangplank_abi::Workarounds
 
 pub mod loop_cap;
 pub mod loop_exits;
+pub mod shared_routines;
 
 use gangplank_abi::{MESA_LOOP_CAP, Target};
 use gangplank_frontend::dialects::{arith, gpu, math};
@@ -25,5 +26,7 @@ pub fn may_apply(ir: &Ir, gpu_module: Op, target: &Target) -> bool {
         _ => false,
     };
     // A lock, and any loop with an exit to move, has no constant bound.
-    ir.find(gpu_module, &mut is_at_risk).is_some() || !loop_cap::stays_under(ir, gpu_module, target, MESA_LOOP_CAP)
+    ir.find(gpu_module, &mut is_at_risk).is_some()
+        || shared_routines::may_overflow_stack_frame(ir, gpu_module)
+        || !loop_cap::stays_under(ir, gpu_module, target, MESA_LOOP_CAP)
 }

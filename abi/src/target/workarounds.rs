@@ -20,6 +20,9 @@ bitflags::bitflags! {
         const SUBGROUP_COUNT = 1 << 4;
         /// An atomic with any ordering loses updates in a loop that only some subgroups repeat. So a lock's are relaxed.
         const ORDERED_ATOMICS = 1 << 5;
+        /// The driver inlines every call, and crashes if the stack frame of the result passes its limit. So a very large
+        /// kernel calls each library routine from few places.
+        const STACK_FRAME = 1 << 6;
     }
 }
 

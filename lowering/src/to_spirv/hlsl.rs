@@ -3,18 +3,15 @@
 //! On DX12, naga's HLSL goes to DXC if that is installed, and otherwise to the older FXC. No rewrite changes a result.
 
 mod barriers;
-mod routines;
 mod stores;
 mod sums;
 
-use std::sync::Arc;
-
 use gangplank_abi::{Capability, Target};
-use gangplank_frontend::dialects::{arith, gangplank, gpu};
+use gangplank_frontend::dialects::{arith, gpu};
 use gangplank_frontend::enums::Axis;
 use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Result, Type, Value};
 
-use super::opaque::OPAQUE_ZERO;
+use super::opaque::opaque_zero;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(
@@ -39,10 +36,6 @@ fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
     if may_meet_fxc(target) {
         let kernels: Vec<Op> = ir.children(gpu_module).filter(|&op| ir.attr(op, gpu::KERNEL).is_some()).collect();
         for kernel in kernels {
-            // A driver that caps loops is not FXC, and the rounds of the new loops would count against its cap.
-            if target.device.loop_cap.is_none() {
-                routines::share(ir, gpu_module, kernel)?;
-            }
             stores::make_addresses_vary(ir, kernel);
             barriers::make_control_uniform(ir, kernel, target);
             hide_negative_zeros(ir, kernel);
@@ -63,11 +56,6 @@ fn hide_negative_zeros(ir: &mut Ir, kernel: Op) {
         let hidden = b.cast(arith::BITCAST, bits, Type::F32);
         b.replace(constant, &[hidden]);
     }
-}
-
-/// A zero that no compiler can know to be one. `ty` is `i32` or `index`.
-fn opaque_zero(b: &mut Builder, ty: Type) -> Value {
-    b.value(NewOp::new(gangplank::PARAMETER).attr("value", Attr::Expr(Arc::new(OPAQUE_ZERO.value))).result(ty))
 }
 
 /// The bits of all three of the thread's ids, so 0 only in a block's first thread.

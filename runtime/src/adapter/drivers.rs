@@ -6,6 +6,8 @@ use wgpu::{AdapterInfo, Backend};
 /// The first release of Mesa whose software drivers were seen without the bugs of release 22. Those between have not
 /// been tried, so they keep the workarounds.
 const MENDED_MESA: u32 = 26;
+const OLD_MESA: Bugs =
+    Bugs { loop_cap: Some(MESA_LOOP_CAP), workarounds: Workarounds::all().difference(Workarounds::STACK_FRAME) };
 
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct Bugs {
@@ -17,10 +19,10 @@ pub(super) fn bugs(info: &AdapterInfo) -> Bugs {
     if info.name.contains("llvmpipe") {
         match mesa_release(&info.driver_info) {
             Some(MENDED_MESA..) => Bugs::default(),
-            _ => Bugs { loop_cap: Some(MESA_LOOP_CAP), workarounds: Workarounds::all() },
+            _ => OLD_MESA,
         }
     } else if info.name.contains("SwiftShader") {
-        Bugs { loop_cap: None, workarounds: Workarounds::LOOP_EXIT }
+        Bugs { loop_cap: None, workarounds: Workarounds::LOOP_EXIT | Workarounds::STACK_FRAME }
     } else {
         Bugs::default()
     }
@@ -53,7 +55,7 @@ mod tests {
 
     #[test]
     fn a_workaround_retires_with_its_bug_and_never_reaches_hardware() {
-        let old = Bugs { loop_cap: Some(MESA_LOOP_CAP), workarounds: Workarounds::all() };
+        let old = OLD_MESA;
         assert_eq!(bugs_of("llvmpipe (LLVM 15.0.6, 256 bits)", "Mesa 22.3.6 (LLVM 15.0.6)"), old);
         assert_eq!(bugs_of("llvmpipe (LLVM 15.0.6, 256 bits)", "4.5 (Core Profile) Mesa 22.3.6"), old);
         assert_eq!(bugs_of("llvmpipe", "of unknown age"), old);

@@ -9,8 +9,8 @@
 
 use gangplank_abi::Target;
 use gangplank_frontend::dialects::{arith, gangplank, gpu, memref, scf};
-use gangplank_frontend::enums::{AddressSpace, IntPredicate};
-use gangplank_frontend::{Builder, Ir, Op, Traits, Type, Value};
+use gangplank_frontend::enums::{AddressSpace, AtomicRmwKind, IntPredicate};
+use gangplank_frontend::{Builder, Ir, NewOp, Op, Traits, Type, Value};
 use rustc_hash::FxHashSet;
 
 use super::{convert, thread_bits};
@@ -99,7 +99,9 @@ impl Prover {
             for &number in &doubted {
                 let (value, slot) = (b.operand(op, number), b.index(number as i64));
                 let word = convert(b, value, Type::I32);
-                b.store(word, mailbox, &[slot]);
+                // FXC follows a plain store to the load, and doubts the value again.
+                let exchange = NewOp::new(memref::ATOMIC_RMW).operands(&[word, mailbox, slot]);
+                b.insert(exchange.attr("kind", AtomicRmwKind::Assign).result(Type::I32));
             }
         });
         b.statement(gpu::BARRIER, &[]);

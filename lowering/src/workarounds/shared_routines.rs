@@ -1,7 +1,8 @@
-//! Kernels that call library routines from many places, as emulated `f64` does.
+//! `share-routines`: shrinks kernels that call library routines from many places, as emulated `f64` does.
 //!
 //! FXC inlines every call, and then takes a time that grows with the square of the code's size: four times as long for
-//! 16 emulated additions as for 8. So in a large kernel, each run of calls becomes a loop with one call to each routine:
+//! 16 emulated additions as for 8. SwiftShader inlines them too, and crashes once its stack frame is too large. So in a
+//! large kernel, each run of calls becomes a loop with one call to each routine:
 //!
 //! ```text
 //! a = add(x, y)          for step in 0..3:
@@ -15,6 +16,7 @@
 
 use std::collections::BTreeSet;
 
+use gangplank_abi::{Target, Workarounds};
 use gangplank_frontend::dialects::{func, gpu, scf};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::ir::SymbolTable;
@@ -22,19 +24,63 @@ use gangplank_frontend::{Block, Builder, Ir, NewOp, Op, Position, Result, Type, 
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use super::opaque_zero;
+use crate::to_spirv::hlsl::may_meet_fxc;
+use crate::to_spirv::opaque::opaque_zero;
 use crate::transforms::inline::{inline_calls_except, inlined_size};
+use crate::{Anchor, Pass, PassContext};
+
+pub static PASS: Pass = Pass::new(
+    "share-routines",
+    "Has a large kernel call each library routine from few places, for compilers that inline every call",
+    Anchor::GpuModule,
+    run,
+);
 
 /// FXC takes about two seconds over a kernel of this many ops. A smaller one keeps its faster, straight code.
-const LARGE_KERNEL: u64 = 3000;
+const LARGE_FOR_FXC: u64 = 3000;
+/// SwiftShader's frame takes a slot of 16 bytes for each value that crosses a branch, and has room for 32,768.
+const LARGE_FOR_STACK_FRAME: u64 = 10_000;
 /// A larger function, such as `powf`, is inlined, so that its own calls can share. A smaller one is not worth a step.
 const ROUTINE_SIZES: std::ops::RangeInclusive<u64> = 40..=400;
 
-pub fn share(ir: &mut Ir, gpu_module: Op, kernel: Op) -> Result<()> {
-    let symbols = &mut SymbolTable::default();
-    if inlined_size(ir, kernel, symbols)? <= LARGE_KERNEL {
+fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
+    let Some(limit) = size_limit(context.target) else {
+        context.preserve_analyses();
         return Ok(());
+    };
+    for kernel in kernels_over(ir, gpu_module, limit)? {
+        share(ir, gpu_module, kernel)?;
     }
+    Ok(())
+}
+
+fn size_limit(target: &Target) -> Option<u64> {
+    // A driver that caps loops is not FXC, and the rounds of the new loops would count against its cap.
+    if may_meet_fxc(target) && target.device.loop_cap.is_none() {
+        Some(LARGE_FOR_FXC)
+    } else {
+        target.works_around(Workarounds::STACK_FRAME).then_some(LARGE_FOR_STACK_FRAME)
+    }
+}
+
+pub(super) fn may_overflow_stack_frame(ir: &Ir, gpu_module: Op) -> bool {
+    kernels_over(ir, gpu_module, LARGE_FOR_STACK_FRAME).is_ok_and(|kernels| !kernels.is_empty())
+}
+
+/// The kernels that would have more than `limit` ops if every call were inlined.
+fn kernels_over(ir: &Ir, gpu_module: Op, limit: u64) -> Result<Vec<Op>> {
+    let symbols = &mut SymbolTable::default();
+    let mut large = Vec::new();
+    for kernel in ir.children(gpu_module).filter(|&op| ir.attr(op, gpu::KERNEL).is_some()) {
+        if inlined_size(ir, kernel, symbols)? > limit {
+            large.push(kernel);
+        }
+    }
+    Ok(large)
+}
+
+fn share(ir: &mut Ir, gpu_module: Op, kernel: Op) -> Result<()> {
+    let symbols = &mut SymbolTable::default();
     let (mut kept, mut routines) = (Vec::new(), Vec::new());
     for function in ir.children(gpu_module).filter(|&op| ir.kind(op) == func::FUNC) {
         let size = inlined_size(ir, function, symbols)?;
