@@ -1,12 +1,13 @@
 //! Each stage of compiling and running, under criterion.
 
 use criterion::{BatchSize, Criterion, Throughput};
-use gangplank::driver::{self, Numerics};
+use gangplank::driver;
+use gangplank::driver::Numerics;
 use gangplank_abi::Target;
 use gangplank_frontend::dialects::spirv;
 use gangplank_frontend::{Module, ParseOptions, Source, parse, verify};
+use gangplank_lowering::analysis::device_code::gpu_modules;
 use gangplank_lowering::manager::{Pipeline, RunOptions, Trace, extract};
-use gangplank_lowering::offload::plan::gpu_modules;
 use gangplank_lowering::pipeline;
 use gangplank_runtime::internal::Adapter;
 

@@ -7,16 +7,17 @@ use gangplank_abi::{Kernel, Program, Target, Variant};
 use gangplank_frontend::diagnostic::Remark;
 use gangplank_frontend::dialects::{gangplank, spirv};
 use gangplank_frontend::{Ir, Module, Op, ParseOptions, PrintOptions, Result, Source, parse, print, target, verify};
-use gangplank_lowering::kernel::kernels;
+use gangplank_lowering::analysis::device_code::{gpu_modules, kernels};
 use gangplank_lowering::manager::{RunOptions, Trace, extract};
 use gangplank_lowering::offload::plan;
 use gangplank_lowering::pipeline;
-pub use gangplank_lowering::pipeline::Numerics;
 use gangplank_spirv_backend::compile_variant;
 use rayon::prelude::*;
 
-pub use self::bundle::{Bundled, Bundler, NamedTarget};
 use self::shaders::Shaders;
+pub use gangplank_lowering::pipeline::Numerics;
+
+pub use self::bundle::{Bundled, Bundler, NamedTarget};
 pub use self::shaders::refuse_without_device;
 
 /// What a thread that compiles needs: passes recurse as deep as regions nest. Only the pages that they touch are ever
@@ -37,7 +38,7 @@ pub fn declared_target(module: &Module, default: Target) -> Result<Target> {
 
 /// What the module leaves out of its target is taken from `base`.
 fn declaration(module: &Module, base: &Target) -> Result<Option<Target>> {
-    let holder = plan::gpu_modules(&module.ir, module.root).first().copied().unwrap_or(module.root);
+    let holder = gpu_modules(&module.ir, module.root).first().copied().unwrap_or(module.root);
     target::declared(&module.ir, holder, base)
 }
 
@@ -89,7 +90,7 @@ impl Compiler<'_> {
         let variants = self.lower(module, finished, observe, |ir, gpu_module| self.serialize(ir, gpu_module))?;
         finished("kernels");
         let Module { ir, root } = &*module;
-        let originals = plan::gpu_modules(ir, *root).into_iter().flat_map(|gpu_module| kernels(ir, gpu_module));
+        let originals = gpu_modules(ir, *root).into_iter().flat_map(|gpu_module| kernels(ir, gpu_module));
         let describe = |(kernel, variants)| {
             let name = ir.symbol_name(kernel).unwrap_or_default().to_owned();
             let arguments = plan::argument_types(ir, kernel)?;
@@ -139,7 +140,7 @@ impl Compiler<'_> {
             finish(&own.ir, copy)
         };
         // Collected whole before any error is taken, so that it is the first in the text on every run.
-        let outcomes: Vec<Result<T>> = plan::gpu_modules(&module.ir, module.root).par_iter().map(lower_one).collect();
+        let outcomes: Vec<Result<T>> = gpu_modules(&module.ir, module.root).par_iter().map(lower_one).collect();
         outcomes.into_iter().collect()
     }
 

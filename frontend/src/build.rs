@@ -1,7 +1,9 @@
 //! The one way that passes create ops.
 
 mod arith;
+mod composite;
 mod control;
+mod loops;
 mod memory;
 
 use std::ops::{Deref, DerefMut};

@@ -6,8 +6,10 @@
 mod affine;
 mod combining;
 mod float;
+mod fold;
 mod int;
 
+pub use self::fold::{Folded, fold, identity_and_absorbing};
 use crate::dialects::{Dialect, arith, index, math};
 use crate::enums::{IndexPredicate, IntPredicate};
 use crate::{Ir, Op, OpKind, Type};

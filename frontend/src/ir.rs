@@ -268,6 +268,11 @@ impl Ir {
         self.last_op(block).expect("the block ends in a terminator")
     }
 
+    /// The operands of the block's terminator.
+    pub fn yielded(&self, block: Block) -> &[Value] {
+        self.operands(self.terminator(block))
+    }
+
     pub fn ops(&self, block: Block) -> impl Iterator<Item = Op> + Clone {
         std::iter::successors(self.first_op(block), |&op| self.next_op(op))
     }

@@ -1,5 +1,6 @@
 //! The data layout, and the other tables of the `dlti` dialect.
 
+use crate::types::MemRefType;
 use crate::{Attr, Ir, Op, Type};
 
 const DATA_LAYOUT: &str = "dlti.dl_spec";
@@ -52,4 +53,19 @@ pub fn set_index_bits(ir: &mut Ir, op: Op, bits: u32) {
     entries.retain(|entry| entry.0 != key);
     entries.push((key, Attr::int(bits.into(), Type::I32)));
     ir.set_attr(op, DATA_LAYOUT, Attr::Dlti(Table { kind: TableKind::DataLayout, entries }.into()));
+}
+
+/// The size of a scalar in memory.
+pub fn scalar_bytes(scalar: Type) -> i64 {
+    scalar.bits().map_or(8, |bits| bits.div_ceil(8).next_power_of_two().into())
+}
+
+pub fn element_bytes(ty: &MemRefType) -> i64 {
+    let (scalar, parts) = ty.element.parts();
+    scalar_bytes(scalar) * parts as i64
+}
+
+/// The number of the lane at `position` in a vector, in row-major order.
+pub fn lane_number(shape: &[i64], position: &[i64]) -> usize {
+    shape.iter().zip(position).fold(0, |number, (size, place)| number * size + place) as usize
 }

@@ -99,7 +99,7 @@ bitflags::bitflags! {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Access {
+pub enum AccessKind {
     Read,
     Write,
     /// Both, in one step.
@@ -118,7 +118,7 @@ pub struct OpDef {
     pub successors: &'static str,
     pub traits: Traits,
     /// What it does to the memory behind each named operand.
-    pub accesses: &'static [(Access, &'static str)],
+    pub accesses: &'static [(AccessKind, &'static str)],
     /// The custom syntax, in MLIR's `assemblyFormat` language.
     pub format: &'static str,
     /// Their operands and attributes follow the op's own.
@@ -205,7 +205,7 @@ impl OpDef {
         Self { traits: self.traits.union(traits), ..self }
     }
 
-    pub const fn accesses(self, accesses: &'static [(Access, &'static str)]) -> Self {
+    pub const fn accesses(self, accesses: &'static [(AccessKind, &'static str)]) -> Self {
         Self { accesses, ..self.is(Traits::KNOWN_EFFECTS) }
     }
 

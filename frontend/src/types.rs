@@ -219,6 +219,20 @@ impl Type {
         if let TypeKind::Function(function) = self.0 { Some(function) } else { None }
     }
 
+    /// The type and number of the scalars in a vector or complex number.
+    pub fn as_composite(self) -> Option<(Self, usize)> {
+        match self.kind() {
+            TypeKind::Vector(vector) => Some((vector.element, vector.lanes())),
+            TypeKind::Complex(part) => Some((*part, 2)),
+            _ => None,
+        }
+    }
+
+    /// Like [`as_composite`](Self::as_composite), but any other type is its own only part.
+    pub fn parts(self) -> (Self, usize) {
+        self.as_composite().unwrap_or((self, 1))
+    }
+
     pub fn is_int_or_index(self) -> bool {
         matches!(self.0, TypeKind::Int(..) | TypeKind::Index)
     }

@@ -1,13 +1,16 @@
 //! Facts about the IR that several passes need.
 
 pub(crate) mod address;
-mod census;
 pub(crate) mod cfg;
 pub(crate) mod dependents;
+pub mod device_code;
+pub(crate) mod dims;
 pub(crate) mod flow;
 pub(crate) mod graph;
-mod integers;
+pub(crate) mod launch_expr;
+mod op_set;
 pub(crate) mod polynomial;
+pub mod target;
 
 use std::any::Any;
 use std::rc::Rc;
@@ -15,8 +18,7 @@ use std::rc::Rc;
 use gangplank_frontend::{Ir, Op};
 use smallvec::SmallVec;
 
-pub use self::census::Census;
-pub(crate) use self::integers::signed_operation;
+pub use self::op_set::OpSet;
 
 /// A fact about what is inside an op, which [`PassContext`](crate::PassContext) keeps until a pass changes the IR.
 pub trait Analysis: Any {

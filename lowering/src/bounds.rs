@@ -27,10 +27,9 @@ use gangplank_frontend::{Attr, Ir, Mapping, Op, Position, Result};
 
 use self::launch::LaunchTests;
 use self::protect::{Options, protect};
-use crate::kernel::{kernels, variant};
-use crate::offload::{capture, find_in_host, is_offload, plan};
-use crate::schedule::serialize::forall_to_parallel;
-use crate::transforms::{cse, dce};
+use crate::analysis::device_code::{find_in_host, gpu_modules, is_offload, kernels};
+use crate::transforms::serialize::forall_to_parallel;
+use crate::transforms::{capture, cse, dce, variant};
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass =
@@ -47,7 +46,7 @@ fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
     let has_sections = ir.attr(module, gangplank::SECTIONS).is_some()
         || ir.find(module, &mut |op| ir.kind(op) == gangplank::DATA_CLAUSE).is_some();
     let mark = |ir: &mut Ir, function| ir.set_attr(function, gangplank::CHECK_BOUNDS, Attr::bool(has_sections));
-    for gpu_module in plan::gpu_modules(ir, module) {
+    for gpu_module in gpu_modules(ir, module) {
         kernels(ir, gpu_module).into_iter().for_each(|kernel| mark(ir, kernel));
     }
     let mut symbols = SymbolTable::default();

@@ -23,17 +23,7 @@ pub mod vectors;
 use gangplank_abi::Target;
 use spirv::Capability;
 
-/// The passes that take flat, scalar kernels to what `convert-to-spirv` takes, in order.
-pub const PIPELINE: &str = "emulate-atomics,emulate-storage,emulate-narrow-floats,expand-math,correct-division,\
-                            emulate-f64,emulate-narrow-ints,expand-arith,emulate-i64";
-
-/// Goes before [`PIPELINE`] for `--f64 demote`. Atomics come first, so that they act on the bits of an `f64`.
-pub const DEMOTION: &str = "emulate-atomics,demote-f64";
-
-/// Whether `f64` is left to the device. Its bits must be within reach, and naga casts it only to a 64-bit integer.
-pub(crate) fn has_f64(target: &Target) -> bool {
-    target.has(Capability::Float64) && (target.has(Capability::Int64) || !target.device.through_naga)
-}
+use crate::analysis::target::has_f64;
 
 /// What we use of a target's optional types.
 #[derive(Clone, Copy)]

@@ -34,6 +34,23 @@ impl Pipeline {
         self.pass_with(pass, &[]).expect("no option is given")
     }
 
+    pub fn pass_if(self, is_wanted: bool, pass: &'static Pass) -> Self {
+        if is_wanted { self.pass(pass) } else { self }
+    }
+
+    /// The passes at its outermost level, each once.
+    pub fn passes(&self) -> Vec<&'static Pass> {
+        let mut passes: Vec<&Pass> = Vec::new();
+        for step in &self.steps {
+            if let Step::Pass(pass, _) = step
+                && passes.iter().all(|earlier| earlier.name != pass.name)
+            {
+                passes.push(pass);
+            }
+        }
+        passes
+    }
+
     /// Fails if the pass has no such option, or the value is of the wrong sort.
     pub fn pass_with(mut self, pass: &'static Pass, options: &[(&str, &str)]) -> Result<Self, String> {
         self.steps.push(Step::Pass(pass, text::option_values(pass, options)?));

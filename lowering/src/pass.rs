@@ -6,7 +6,7 @@ use gangplank_abi::Target;
 use gangplank_frontend::diagnostic::Remark;
 use gangplank_frontend::{Ir, Op, Result};
 
-use crate::analysis::{Analysis, Cache, Census};
+use crate::analysis::{Analysis, Cache, OpSet};
 
 /// A pass is a row, like an op: each pass's file defines one as `PASS`.
 pub struct Pass {
@@ -107,8 +107,8 @@ impl<'a> PassContext<'a> {
     }
 
     /// Whether `op` holds any work for the pass. If not, the pass must return, and the next one needs no walk to ask.
-    pub fn has_work(&mut self, ir: &Ir, op: Op, wanted: impl FnOnce(&Census) -> bool) -> bool {
-        self.preserved = !wanted(&self.analysis::<Census>(ir, op));
+    pub fn has_work(&mut self, ir: &Ir, op: Op, wanted: impl FnOnce(&OpSet) -> bool) -> bool {
+        self.preserved = !wanted(&self.analysis::<OpSet>(ir, op));
         !self.preserved
     }
 }

@@ -1,8 +1,10 @@
-//! The two pipelines that `run` and `compile` use.
+//! The whole order of the passes.
+//!
+//! A program goes through [`directives`], [`outline`] and [`schedule`] as one module. Each of its `gpu.module`s then
+//! goes through [`legalize`] and [`emit`] by itself.
 
 use crate::manager::Pipeline;
-use crate::transforms::{canonicalize, cse, inline, licm, lift_cf, lower_affine, mem2reg};
-use crate::{bounds, collectives, directives, kernel, legalize, offload, schedule, to_spirv, workarounds};
+use crate::{Pass, bounds, directives, kernel, legalize, offload, schedule, to_spirv, transforms, workarounds};
 
 /// What the user has allowed to change results.
 #[derive(Clone, Copy, Debug, Default)]
@@ -44,23 +46,27 @@ pub fn outline() -> Pipeline {
     Pipeline::of(&[&offload::form_regions::PASS, &offload::outline::PASS])
 }
 
+/// Goes before [`outline`] for Fortran, whose static arrays may be larger than a device can bind.
+pub fn split_large_arrays() -> Pipeline {
+    Pipeline::of(&[&schedule::window::PASS])
+}
+
 /// The rest of [`host`], which changes only the bodies of offloads.
 pub fn schedule(numerics: Numerics) -> Pipeline {
-    let simplify = Pipeline::of(&[&offload::simplify::PASS]);
-    let check = if numerics.unchecked { simplify } else { simplify.pass(&bounds::PASS) };
-    check.then(Pipeline::of(&[
-        &schedule::collapse::PASS,
-        &schedule::overwrite::PASS,
-        &schedule::fuse::PASS,
-        &schedule::promote::PASS,
-        &schedule::balance::PASS,
-        &schedule::assign_dims::PASS,
-        &schedule::software::row_cache::PASS,
-        &schedule::tile::PASS,
-        &schedule::histogram::PASS,
-        &schedule::distribute::PASS,
-        &offload::kernel_outlining::PASS,
-    ]))
+    Pipeline::default()
+        .pass(&offload::simplify::PASS)
+        .pass_if(!numerics.unchecked, &bounds::PASS)
+        .pass(&transforms::collapse::PASS)
+        .pass(&schedule::overwrite::PASS)
+        .pass(&schedule::fuse::PASS)
+        .pass(&schedule::promote::PASS)
+        .pass(&schedule::balance::PASS)
+        .pass(&transforms::assign_dims::PASS)
+        .pass(&schedule::software::row_cache::PASS)
+        .pass(&schedule::tile::PASS)
+        .pass(&schedule::histogram::PASS)
+        .pass(&schedule::distribute::PASS)
+        .pass(&offload::kernel_outlining::PASS)
 }
 
 /// On a `gpu.module`: leaves a `spirv.module` for each variant of each kernel.
@@ -70,47 +76,65 @@ pub fn kernel(numerics: Numerics) -> Pipeline {
 
 /// The first part of [`kernel`]: leaves flat, optimized kernels with only the types and ops that the target has.
 pub fn legalize(numerics: Numerics) -> Pipeline {
-    let text =
-        |wanted, text| Pipeline::parse(if wanted { text } else { "" }).expect("our own pipelines are well formed");
-    let structure = Pipeline::of(&[
-        &inline::PASS,
-        &kernel::index_to_arith::PASS,
-        &lower_affine::PASS,
-        &lift_cf::PASS,
-        &schedule::serialize::PASS,
-        &mem2reg::PASS,
-    ]);
-    let flatten = Pipeline::of(&[
-        &to_spirv::printf::PASS,
-        &kernel::signless::PASS,
-        &collectives::PASS,
-        &legalize::vectors::PASS,
-        &bounds::KERNEL_PASS,
-        &kernel::flatten::PASS,
-        &bounds::expand::PASS,
-        &kernel::align_vectors::PASS,
-        &mem2reg::PASS,
-        &canonicalize::PASS,
-        &kernel::narrow_index::PASS,
-    ]);
-    let optimize = Pipeline::of(&[&canonicalize::PASS, &licm::PASS, &cse::PASS]);
-    structure
-        .then(text(numerics.fast_math, kernel::fast_math::PASS.name))
-        .then(flatten)
-        .then(text(numerics.demote_f64, legalize::DEMOTION))
-        .then(text(true, legalize::PIPELINE))
-        .then(optimize)
+    Pipeline::default()
+        // A kernel becomes one function, with `scf` as its only control flow.
+        .pass(&transforms::inline::PASS)
+        .pass(&transforms::index_to_arith::PASS)
+        .pass(&transforms::lower_affine::PASS)
+        .pass(&transforms::lift_cf::PASS)
+        .pass(&transforms::serialize::PASS)
+        .pass(&transforms::mem2reg::PASS)
+        // Its memory becomes flat arrays of scalars, with 32-bit indices where those are enough.
+        .pass_if(numerics.fast_math, &kernel::fast_math::PASS)
+        .pass(&kernel::printf::PASS)
+        .pass(&kernel::signless::PASS)
+        .pass(&kernel::collectives::PASS)
+        .pass(&legalize::vectors::PASS)
+        .pass(&bounds::KERNEL_PASS)
+        .pass(&kernel::flatten::PASS)
+        .pass(&bounds::expand::PASS)
+        .pass(&kernel::align_vectors::PASS)
+        .pass(&transforms::mem2reg::PASS)
+        .pass(&transforms::canonicalize::PASS)
+        .pass(&kernel::narrow_index::PASS)
+        // Atomics go before demotion too, so that they act on the bits of an `f64`.
+        .pass_if(numerics.demote_f64, &legalize::atomics::PASS)
+        .pass_if(numerics.demote_f64, &legalize::demote::PASS)
+        // Each of these removes types or ops that the target lacks, and may create those that a later one removes.
+        .pass(&legalize::atomics::PASS)
+        .pass(&legalize::storage::PASS)
+        .pass(&legalize::narrow_floats::PASS)
+        .pass(&legalize::math::PASS)
+        .pass(&legalize::division::PASS)
+        .pass(&legalize::float64::PASS)
+        .pass(&legalize::narrow_ints::PASS)
+        .pass(&legalize::arith::PASS)
+        .pass(&legalize::int64::PASS)
+        // What the expansions left is cleaned up.
+        .pass(&transforms::canonicalize::PASS)
+        .pass(&transforms::licm::PASS)
+        .pass(&transforms::cse::PASS)
         .pass(&workarounds::shared_routines::PASS)
-        .pass(&to_spirv::hlsl::PASS)
+        .pass(&workarounds::hlsl::PASS)
 }
 
 /// The rest of [`kernel`].
 pub fn emit() -> Pipeline {
-    Pipeline::of(&[
-        &workarounds::loop_exits::PASS,
-        &workarounds::loop_cap::PASS,
-        &to_spirv::convert::PASS,
-        &to_spirv::naga::PASS,
-        &to_spirv::update_vce::PASS,
-    ])
+    Pipeline::default()
+        .pass(&workarounds::loop_exits::PASS)
+        .pass(&workarounds::loop_cap::PASS)
+        .pass(&to_spirv::convert::PASS)
+        .pass(&to_spirv::naga::PASS)
+        .pass(&to_spirv::update_vce::PASS)
+}
+
+/// The passes that only `gangplank opt` runs.
+fn standalone() -> Pipeline {
+    Pipeline::default().pass(&transforms::dce::PASS).pass(&transforms::symbol_dce::PASS)
+}
+
+/// Every pass once, in the order of its first run.
+pub fn all_passes() -> Vec<&'static Pass> {
+    let all = Numerics { fast_math: true, demote_f64: true, unchecked: false };
+    directives(false).then(split_large_arrays()).then(host(all)).then(kernel(all)).then(standalone()).passes()
 }

@@ -1,15 +1,22 @@
-//! The passes that know nothing of GPUs. Each is also a plain function, for other passes to call.
+//! The rewrites that belong to no one stage. Each pass here is also a plain function, for other passes to call.
 
+pub mod assign_dims;
 pub mod canonicalize;
+pub(crate) mod capture;
 pub(crate) mod carried;
+pub mod collapse;
+pub mod combiner;
 pub mod cse;
 pub mod dce;
+pub mod index_to_arith;
 pub mod inline;
 pub mod licm;
 pub mod lift_cf;
 pub mod lower_affine;
 pub mod mem2reg;
+pub mod serialize;
 pub mod symbol_dce;
+pub(crate) mod variant;
 
 use gangplank_frontend::dialects::{builtin, gangplank, gpu};
 use gangplank_frontend::{Ir, Op, Traits};

@@ -5,6 +5,7 @@
 //!
 //! [`Workarounds`]: gangplank_abi::Workarounds
 
+pub mod hlsl;
 pub mod loop_cap;
 pub mod loop_exits;
 pub mod shared_routines;

@@ -2,11 +2,11 @@
 //! if it is inside the kernel's `gpu.module` or named after it. The others are only serialized.
 
 use gangplank_abi::{ArgumentType, Kernel, Target, Variant};
-use gangplank_frontend::dialects::spirv::{self, interface};
-use gangplank_frontend::dialects::{builtin, gpu};
+use gangplank_frontend::dialects::spirv::interface;
+use gangplank_frontend::dialects::{builtin, gpu, spirv};
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{Attr, Ir, Module, Op, PrintOptions, Result, Type, print};
-use gangplank_lowering::kernel::kernels;
+use gangplank_lowering::analysis::device_code::kernels;
 use gangplank_lowering::manager::{Pipeline, RunOptions, Trace, extract};
 use gangplank_lowering::to_spirv::{naga, update_vce};
 use gangplank_spirv_backend::{serialize, shader_variant};

@@ -1,8 +1,16 @@
-//! Constants and arithmetic. The integer helpers skip identities, so that address code needs no clean-up.
+//! Constants and arithmetic.
+//!
+//! Integer ops [fold] as they are built: `add(x, 0)` is `x`, and `add(2, 3)` is the constant 5. So a pass can write the
+//! general formula, and then ask `constant_int` whether it came out static. Float ops are built as they are asked for.
 
-use crate::dialects::arith;
+use std::sync::Arc;
+
+use gangplank_abi::Expr;
+
+use crate::dialects::{arith, gangplank};
 use crate::enums::{FloatPredicate, IntPredicate};
-use crate::{Attr, Builder, NewOp, OpKind, Type, Value};
+use crate::eval::{Folded, fold};
+use crate::{Attr, Builder, NewOp, OpKind, Type, Value, Values};
 
 impl Builder<'_> {
     /// A scalar constant from its bits.
@@ -35,7 +43,7 @@ impl Builder<'_> {
     /// An op whose result has the type of its first operand.
     pub fn binary(&mut self, kind: OpKind, lhs: Value, rhs: Value) -> Value {
         let ty = self.ty(lhs);
-        self.op(kind, &[lhs, rhs], ty)
+        self.fold_or_build(kind, &[lhs, rhs], ty)
     }
 
     /// [`binary`](Self::binary) with an integer constant on the right.
@@ -47,33 +55,44 @@ impl Builder<'_> {
 
     /// Does nothing to a value that already has the type.
     pub fn cast(&mut self, kind: OpKind, value: Value, to: Type) -> Value {
-        if self.ty(value) == to { value } else { self.op(kind, &[value], to) }
+        if self.ty(value) == to { value } else { self.fold_or_build(kind, &[value], to) }
     }
 
     pub fn add(&mut self, lhs: Value, rhs: Value) -> Value {
-        match (self.constant_int(lhs), self.constant_int(rhs)) {
-            (Some(0), _) => rhs,
-            (_, Some(0)) => lhs,
-            (Some(a), Some(b)) => self.int_like(a.wrapping_add(b), lhs),
-            _ => self.binary(arith::ADDI, lhs, rhs),
-        }
+        self.binary(arith::ADDI, lhs, rhs)
     }
 
     pub fn sub(&mut self, lhs: Value, rhs: Value) -> Value {
-        match (self.constant_int(lhs), self.constant_int(rhs)) {
-            (_, Some(0)) => lhs,
-            (Some(a), Some(b)) => self.int_like(a.wrapping_sub(b), lhs),
-            _ => self.binary(arith::SUBI, lhs, rhs),
-        }
+        self.binary(arith::SUBI, lhs, rhs)
     }
 
     pub fn mul(&mut self, lhs: Value, rhs: Value) -> Value {
-        match (self.constant_int(lhs), self.constant_int(rhs)) {
-            (Some(1), _) | (_, Some(0)) => rhs,
-            (_, Some(1)) | (Some(0), _) => lhs,
-            (Some(a), Some(b)) => self.int_like(a.wrapping_mul(b), lhs),
-            _ => self.binary(arith::MULI, lhs, rhs),
-        }
+        self.binary(arith::MULI, lhs, rhs)
+    }
+
+    pub fn ceil_div(&mut self, lhs: Value, rhs: Value) -> Value {
+        self.binary(arith::CEILDIVSI, lhs, rhs)
+    }
+
+    pub fn and(&mut self, lhs: Value, rhs: Value) -> Value {
+        self.binary(arith::ANDI, lhs, rhs)
+    }
+
+    pub fn or(&mut self, lhs: Value, rhs: Value) -> Value {
+        self.binary(arith::ORI, lhs, rhs)
+    }
+
+    pub fn xor(&mut self, lhs: Value, rhs: Value) -> Value {
+        self.binary(arith::XORI, lhs, rhs)
+    }
+
+    pub fn product(&mut self, factors: impl IntoIterator<Item = Value>) -> Value {
+        factors.into_iter().reduce(|product, factor| self.mul(product, factor)).unwrap_or_else(|| self.index(1))
+    }
+
+    /// Converts a signed integer to `index`.
+    pub fn as_index(&mut self, value: Value) -> Value {
+        self.cast(arith::INDEX_CAST, value, Type::INDEX)
     }
 
     /// An integer constant of the type of `like`.
@@ -83,12 +102,17 @@ impl Builder<'_> {
     }
 
     pub fn not(&mut self, value: Value) -> Value {
-        self.binary_int(arith::XORI, value, -1)
+        match self.defined_by(value, arith::XORI).map(|op| self.operands(op)) {
+            Some(&[opposite, mask]) if self.constant(mask) == Some(&Attr::bool(true)) => opposite,
+            _ => self.binary_int(arith::XORI, value, -1),
+        }
     }
 
     pub fn cmpi(&mut self, predicate: IntPredicate, lhs: Value, rhs: Value) -> Value {
         let ty = self.ty(lhs).with_element(Type::I1);
-        self.value(NewOp::new(arith::CMPI).operands(&[lhs, rhs]).attr("predicate", predicate).result(ty))
+        self.folded(arith::CMPI, &[lhs, rhs], Some(predicate), ty).unwrap_or_else(|| {
+            self.value(NewOp::new(arith::CMPI).operands(&[lhs, rhs]).attr("predicate", predicate).result(ty))
+        })
     }
 
     /// [`cmpi`](Self::cmpi) with a constant on the right.
@@ -104,6 +128,46 @@ impl Builder<'_> {
 
     pub fn select(&mut self, condition: Value, then: Value, otherwise: Value) -> Value {
         let ty = self.ty(then);
-        self.op(arith::SELECT, &[condition, then, otherwise], ty)
+        self.fold_or_build(arith::SELECT, &[condition, then, otherwise], ty)
+    }
+
+    /// Whether all of `conditions` hold.
+    pub fn all(&mut self, conditions: impl IntoIterator<Item = Value>) -> Value {
+        self.connect(arith::ANDI, true, &Values::from_iter(conditions))
+    }
+
+    /// Whether any of `conditions` holds.
+    pub fn any(&mut self, conditions: impl IntoIterator<Item = Value>) -> Value {
+        self.connect(arith::ORI, false, &Values::from_iter(conditions))
+    }
+
+    /// Builds a balanced tree, since the expressions of a launch plan may be only so deep.
+    fn connect(&mut self, kind: OpKind, identity: bool, conditions: &[Value]) -> Value {
+        match conditions {
+            [] => self.bool(identity),
+            [only] => *only,
+            _ => {
+                let (left, right) = conditions.split_at(conditions.len() / 2);
+                let left = self.connect(kind, identity, left);
+                let right = self.connect(kind, identity, right);
+                self.binary(kind, left, right)
+            }
+        }
+    }
+
+    /// A zero that no compiler can know to be one, since it is a parameter of the kernel. `ty` is `i32` or `index`.
+    pub fn opaque_zero(&mut self, ty: Type) -> Value {
+        self.value(NewOp::new(gangplank::PARAMETER).attr("value", Attr::Expr(Arc::new(Expr::Const(0)))).result(ty))
+    }
+
+    fn fold_or_build(&mut self, kind: OpKind, operands: &[Value], ty: Type) -> Value {
+        self.folded(kind, operands, None, ty).unwrap_or_else(|| self.op(kind, operands, ty))
+    }
+
+    fn folded(&mut self, kind: OpKind, operands: &[Value], predicate: Option<IntPredicate>, ty: Type) -> Option<Value> {
+        Some(match fold(self, kind, operands, predicate, ty)? {
+            Folded::Value(value) => value,
+            Folded::Constant(constant) => self.int(constant, ty),
+        })
     }
 }

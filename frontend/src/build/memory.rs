@@ -2,7 +2,7 @@
 
 use crate::dialects::memref;
 use crate::enums::AddressSpace;
-use crate::{Builder, NewOp, Op, Type, Value};
+use crate::{Builder, NewOp, Op, Type, Value, Values};
 
 impl Builder<'_> {
     pub fn load(&mut self, memref: Value, indices: &[Value]) -> Value {
@@ -17,6 +17,19 @@ impl Builder<'_> {
     /// A `memref.alloca` of a static type.
     pub fn alloca(&mut self, ty: Type) -> Value {
         self.value(NewOp::new(memref::ALLOCA).groups(&[]).result(ty))
+    }
+
+    /// The size of each dimension of a ranked memref.
+    pub fn sizes(&mut self, memref: Value) -> Values {
+        let shape = &self.ty(memref).as_memref().expect("it is ranked").shape;
+        let size = |(dimension, size): (i64, &Option<i64>)| match size {
+            Some(size) => self.index(*size),
+            None => {
+                let dimension = self.index(dimension);
+                self.op(memref::DIM, &[memref, dimension], Type::INDEX)
+            }
+        };
+        (0..).zip(shape).map(size).collect()
     }
 
     /// An array that the threads of a block share.

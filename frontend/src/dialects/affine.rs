@@ -1,7 +1,7 @@
 //! The `affine` dialect.
 
 use super::scf::{branching, looping};
-use crate::op_def::{Access, OpDef, op, ops, pure, yielding};
+use crate::op_def::{AccessKind, OpDef, op, ops, pure, yielding};
 use crate::verify::affine as rules;
 
 /// The attributes that hold the subscripts of each memref of a DMA op.
@@ -22,7 +22,7 @@ const fn dma() -> OpDef {
     op().operands("operands: memref|index*").format("custom<AffineDma>").verify(rules::dma)
 }
 
-const fn access(accesses: &'static [(Access, &'static str)]) -> OpDef {
+const fn access(accesses: &'static [(AccessKind, &'static str)]) -> OpDef {
     op().attrs("map: map").accesses(accesses).verify(rules::access)
 }
 
@@ -54,18 +54,18 @@ ops! { Affine;
                  $thenRegion (`else` $elseRegion^)? attr-dict")
         .verify(rules::condition);
     YIELD "affine.yield" => yielding().inside(&[FOR, PARALLEL, IF]);
-    LOAD "affine.load" => access(&[(Access::Read, "memref")])
+    LOAD "affine.load" => access(&[(AccessKind::Read, "memref")])
         .operands("memref: memref, indices: index*")
         .results("result: element(memref)")
         .format("$memref custom<Subscripts> attr-dict `:` type($memref)");
-    STORE "affine.store" => access(&[(Access::Write, "memref")])
+    STORE "affine.store" => access(&[(AccessKind::Write, "memref")])
         .operands("value: element(memref), memref: memref, indices: index*")
         .format("$value `,` $memref custom<Subscripts> attr-dict `:` type($memref)");
-    VECTOR_LOAD "affine.vector_load" => access(&[(Access::Read, "memref")])
+    VECTOR_LOAD "affine.vector_load" => access(&[(AccessKind::Read, "memref")])
         .operands("memref: memref, indices: index*")
         .results("result: vector")
         .format("$memref custom<Subscripts> attr-dict `:` type($memref) `,` type($result)");
-    VECTOR_STORE "affine.vector_store" => access(&[(Access::Write, "memref")])
+    VECTOR_STORE "affine.vector_store" => access(&[(AccessKind::Write, "memref")])
         .operands("value: vector, memref: memref, indices: index*")
         .format("$value `,` $memref custom<Subscripts> attr-dict `:` type($memref) `,` type($value)");
     PREFETCH "affine.prefetch" => access(&[])

@@ -42,6 +42,10 @@ pub const ARRAY: &str = "gangplank.array";
 pub const CONSTRUCTOR: &str = "gangplank.constructor";
 /// On a `func.func` that runs when the program ends.
 pub const DESTRUCTOR: &str = "gangplank.destructor";
+/// On the `memref.atomic_rmw` that takes a lock, and on the one that gives it back. Other atomics order nothing.
+pub const ACQUIRES: &str = "gangplank.acquires";
+pub const RELEASES: &str = "gangplank.releases";
+
 
 /// What a subscript belongs to, given the [`ARRAY`] of its access. Its place is data, since one op reports many.
 pub fn subscript_subject(array: Option<&Attr>, dimension: usize, loc: Loc) -> Attr {
@@ -112,7 +116,7 @@ ops! { Gangplank;
     /// If `condition` holds, the offload will write every element of this argument before it reads any.
     DISCARD "gangplank.discard" => op()
         .operands("memref: memref, condition: i1")
-        .accesses(&[(crate::op_def::Access::Write, "memref")])
+        .accesses(&[(crate::op_def::AccessKind::Write, "memref")])
         .format("$memref `if` $condition attr-dict `:` type($memref)");
     /// Gives `index` if it is from `first` to just before `end`. If not, the launch fails, and this gives `first`.
     /// `origin` is what the message adds to them.
@@ -182,7 +186,7 @@ ops! { Gangplank;
     COMPARE_EXCHANGE "gangplank.compare_exchange" => op()
         .operands("expected: element(memref), desired: element(memref), memref: memref, indices: index*")
         .results("found: element(memref)")
-        .accesses(&[(crate::op_def::Access::Update, "memref")])
+        .accesses(&[(crate::op_def::AccessKind::Update, "memref")])
         .format("$expected `,` $desired `,` $memref `[` $indices `]` attr-dict `:` type($memref)")
         .verify(rules::compare_exchange);
     /// Names a host variable, or a section of it, and what a data op is to do with it. `bounds` holds the first index,

@@ -5,7 +5,7 @@ mod views;
 pub use self::views::{Func, Launch, LaunchFunc};
 use crate::Traits;
 use crate::attr::RecordDef;
-use crate::op_def::{Access, OpDef, op, ops, pure, terminator, yielding};
+use crate::op_def::{AccessKind, OpDef, op, ops, pure, terminator, yielding};
 use crate::verify::gpu as rules;
 
 /// On a `gpu.func`: the host can launch it.
@@ -14,6 +14,13 @@ pub const KERNEL: &str = "gpu.kernel";
 pub const CONTAINER_MODULE: &str = "gpu.container_module";
 /// On a `gpu.func` or `gpu.launch`: how many of its attributions, the first ones, are workgroup memory.
 pub const WORKGROUP_ATTRIBUTIONS: &str = "workgroup_attributions";
+/// The block and grid of a kernel that is launched with no other.
+pub const KNOWN_BLOCK_SIZE: &str = "known_block_size";
+pub const KNOWN_GRID_SIZE: &str = "known_grid_size";
+/// The operand fields of a launch that hold its grid and block.
+pub const SIZE_FIELDS: [&str; 6] =
+    ["gridSizeX", "gridSizeY", "gridSizeZ", "blockSizeX", "blockSizeY", "blockSizeZ"];
+
 
 /// An entry in the `mapping` of an `scf.parallel`.
 pub static LOOP_DIM_MAP: RecordDef = RecordDef::new("gpu.loop_dim_map", "processor: Processor, map: map, bound: map");
@@ -160,16 +167,16 @@ ops! { Gpu;
         .verify(crate::verify::memory::allocation);
     DEALLOC "gpu.dealloc" => asynchronous()
         .operands("asyncDependencies: token*, memref: memref")
-        .accesses(&[(Access::Free, "memref")])
+        .accesses(&[(AccessKind::Free, "memref")])
         .format("custom<Async> $memref attr-dict `:` type($memref)");
     MEMCPY "gpu.memcpy" => asynchronous()
         .operands("asyncDependencies: token*, dst: memref, src: memref")
-        .accesses(&[(Access::Read, "src"), (Access::Write, "dst")])
+        .accesses(&[(AccessKind::Read, "src"), (AccessKind::Write, "dst")])
         .format("custom<Async> $dst `,` $src `:` type($dst) `,` type($src) attr-dict")
         .verify(crate::verify::memory::copy);
     MEMSET "gpu.memset" => asynchronous()
         .operands("asyncDependencies: token*, dst: memref, value: element(dst)")
-        .accesses(&[(Access::Write, "dst")])
+        .accesses(&[(AccessKind::Write, "dst")])
         .format("custom<Async> $dst `,` $value `:` type($dst) `,` type($value) attr-dict");
     HOST_REGISTER "gpu.host_register" => registration();
     HOST_UNREGISTER "gpu.host_unregister" => registration();

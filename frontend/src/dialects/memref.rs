@@ -1,7 +1,10 @@
 //! The `memref` dialect.
 
+mod access;
+
+pub use self::access::Access;
 use crate::Traits;
-use crate::op_def::{Access, OpDef, op, ops, pure, terminator};
+use crate::op_def::{AccessKind, OpDef, op, ops, pure, terminator};
 use crate::verify::{memory as rules, views};
 
 const HINTS: &str = "nontemporal: bool?, alignment: i64?";
@@ -34,12 +37,12 @@ ops! { MemRef;
         .results("result: memref")
         .attrs("alignment: i64?")
         .is(Traits::ALLOCATES)
-        .accesses(&[(Access::Read, "source"), (Access::Free, "source")])
+        .accesses(&[(AccessKind::Read, "source"), (AccessKind::Free, "source")])
         .format("$source (`(` $dynamicResultSize^ `)`)? attr-dict `:` type($source) `to` type($result)")
         .verify(rules::realloc);
     DEALLOC "memref.dealloc" => op()
         .operands("memref: any-memref")
-        .accesses(&[(Access::Free, "memref")])
+        .accesses(&[(AccessKind::Free, "memref")])
         .format("$memref attr-dict `:` type($memref)");
     ALLOCA_SCOPE "memref.alloca_scope" => op()
         .results("results: any*")
@@ -68,25 +71,25 @@ ops! { MemRef;
         .operands("memref: memref, indices: index*")
         .results("result: element(memref)")
         .attrs(HINTS)
-        .accesses(&[(Access::Read, "memref")])
+        .accesses(&[(AccessKind::Read, "memref")])
         .format("$memref `[` $indices `]` attr-dict `:` type($memref)")
         .verify(rules::indexed);
     STORE "memref.store" => op()
         .operands("value: element(memref), memref: memref, indices: index*")
         .attrs(HINTS)
-        .accesses(&[(Access::Write, "memref")])
+        .accesses(&[(AccessKind::Write, "memref")])
         .format("$value `,` $memref `[` $indices `]` attr-dict `:` type($memref)")
         .verify(rules::indexed);
     COPY "memref.copy" => op()
         .operands("source: any-memref, target: any-memref")
-        .accesses(&[(Access::Read, "source"), (Access::Write, "target")])
+        .accesses(&[(AccessKind::Read, "source"), (AccessKind::Write, "target")])
         .format("$source `,` $target attr-dict `:` type($source) `to` type($target)")
         .verify(rules::copy);
     ATOMIC_RMW "memref.atomic_rmw" => op()
         .operands("value: element(memref), memref: memref, indices: index*")
         .results("result: element(memref)")
         .attrs("kind: AtomicRmwKind")
-        .accesses(&[(Access::Update, "memref")])
+        .accesses(&[(AccessKind::Update, "memref")])
         .format("$kind $value `,` $memref `[` $indices `]` attr-dict `:` ` ` `(` type($value) `,` type($memref) `)` \
                  `->` type($result)")
         .verify(rules::atomic_rmw);
@@ -94,7 +97,7 @@ ops! { MemRef;
         .operands("memref: memref, indices: index*")
         .results("result: element(memref)")
         .regions("atomic_body: block")
-        .accesses(&[(Access::Update, "memref")])
+        .accesses(&[(AccessKind::Update, "memref")])
         .ends_with(ATOMIC_YIELD)
         .format("$memref `[` $indices `]` `:` type($memref) $atomic_body attr-dict")
         .verify(rules::generic_atomic_rmw);
@@ -171,7 +174,7 @@ ops! { MemRef;
         .operands("source: any-memref, shape: memref")
         .results("result: any-memref")
         .is(Traits::VIEW)
-        .accesses(&[(Access::Read, "shape")])
+        .accesses(&[(AccessKind::Read, "shape")])
         .format("$source `(` $shape `)` attr-dict `:` functional-type(operands, results)")
         .verify(views::reshape);
     TRANSPOSE "memref.transpose" => view("in: memref")

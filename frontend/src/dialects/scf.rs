@@ -1,5 +1,8 @@
 //! The `scf` dialect.
 
+mod views;
+
+pub use self::views::{Bounds, For, If, Parallel, While};
 use crate::Traits;
 use crate::op_def::{OpDef, op, ops, pure, terminator};
 use crate::verify::control as rules;

@@ -1,7 +1,7 @@
 //! The `vector` dialect.
 
 use crate::Traits;
-use crate::op_def::{Access, OpDef, op, ops, pure, yielding};
+use crate::op_def::{AccessKind, OpDef, op, ops, pure, yielding};
 use crate::verify::{vector_memory, vectors as rules};
 
 const fn conversion() -> OpDef {
@@ -14,12 +14,12 @@ const fn conversion() -> OpDef {
 const fn read() -> OpDef {
     op().results("result: vector")
         .attrs("alignment: i64?")
-        .accesses(&[(Access::Read, "base")])
+        .accesses(&[(AccessKind::Read, "base")])
         .verify(vector_memory::access)
 }
 
 const fn write() -> OpDef {
-    op().attrs("alignment: i64?").accesses(&[(Access::Write, "base")]).verify(vector_memory::access)
+    op().attrs("alignment: i64?").accesses(&[(AccessKind::Write, "base")]).verify(vector_memory::access)
 }
 
 const fn masked_read() -> OpDef {

@@ -2,7 +2,7 @@
 
 use super::{Ir, Op, Value};
 use crate::Traits;
-use crate::op_def::Access;
+use crate::op_def::AccessKind;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,7 +21,7 @@ bitflags::bitflags! {
 
 impl Ir {
     /// The memrefs that `op` itself touches.
-    pub fn accesses(&self, op: Op) -> impl Iterator<Item = (Access, Value)> {
+    pub fn accesses(&self, op: Op) -> impl Iterator<Item = (AccessKind, Value)> {
         let accesses = self.kind(op).def().accesses.iter();
         accesses
             .flat_map(move |&(access, field)| self.operand_group(op, field).iter().map(move |&value| (access, value)))
@@ -43,9 +43,9 @@ impl Ir {
             effects |= Effects::UNKNOWN | Effects::READS | Effects::WRITES;
         }
         def.accesses.iter().fold(effects, |effects, (access, _)| match access {
-            Access::Read => effects | Effects::READS,
-            Access::Write | Access::Free => effects | Effects::WRITES,
-            Access::Update => effects | Effects::READS | Effects::WRITES,
+            AccessKind::Read => effects | Effects::READS,
+            AccessKind::Write | AccessKind::Free => effects | Effects::WRITES,
+            AccessKind::Update => effects | Effects::READS | Effects::WRITES,
         })
     }
 

@@ -29,9 +29,3 @@ pub(crate) fn incoming(ir: &Ir, value: Value) -> Option<Values> {
     };
     Some(sources.into())
 }
-
-/// The `scf.for` whose induction variable `value` is.
-pub(crate) fn counted_by(ir: &Ir, value: Value) -> Option<Op> {
-    let ValueDef::Argument(block, 0) = ir.def(value) else { return None };
-    ir.block_owner(block).filter(|&op| ir.kind(op) == scf::FOR)
-}

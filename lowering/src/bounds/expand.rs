@@ -17,7 +17,7 @@ use gangplank_frontend::ir::Effects;
 use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Result, Type, Value};
 use indexmap::IndexSet;
 
-use crate::kernel::kernels;
+use crate::analysis::device_code::kernels;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass =

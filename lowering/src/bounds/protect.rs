@@ -9,7 +9,6 @@ use super::launch::{LaunchTests, Witness, both, less};
 use super::linear::{is_at_most, is_natural, mul, offset, size, sub};
 use super::ranges::{Range, Ranges, argument_number, loop_bounds, negation};
 use super::relevance;
-use crate::kernel::align_vectors::lanes_of;
 
 /// The nodes in the condition under which a test applies.
 const MAX_CONDITION: usize = 200;
@@ -154,7 +153,7 @@ impl Protector {
             Site { op, loc: ir.loc(op), path, ranges: narrowed.as_mut().unwrap_or(ranges), conditions, array };
 
         let (mut memref, mut indices) = (ir.operand(op, at), Values::from(&ir.operands(op)[at + 1..]));
-        let lanes = lanes_of(ir, op).filter(|_| ir.ty(memref).element().as_vector().is_none());
+        let lanes = memref::Access::lanes(ir, op).filter(|_| ir.ty(memref).element().as_vector().is_none());
         loop {
             let given = indices.clone();
             for (dimension, index) in indices.iter_mut().enumerate() {

@@ -4,6 +4,7 @@
 //! reaches each end. The range of `i % 4` is only an outer bound, and that of a loaded value is unknown.
 
 use gangplank_abi::{BinaryOp, Expr, Input};
+use gangplank_frontend::dialects::gpu::{KNOWN_BLOCK_SIZE, KNOWN_GRID_SIZE};
 use gangplank_frontend::dialects::{arith, gangplank, gpu, memref, scf};
 use gangplank_frontend::enums::{Axis, IntPredicate, Overflow};
 use gangplank_frontend::{Attr, Ir, Op, OpKind, Type, Value, ValueDef, layout};
@@ -11,10 +12,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::linear::{add, is_at_most, is_natural, max, min, mul, offset, size, sub, wrapped};
+use crate::analysis::device_code::known_size;
 use crate::analysis::flow::incoming;
-use crate::analysis::signed_operation;
-use crate::kernel::{KNOWN_BLOCK_SIZE, KNOWN_GRID_SIZE, known_size};
-use crate::schedule::parallel_loop::ParallelLoop;
+use crate::analysis::launch_expr::signed_operation;
 
 /// How far definitions are followed.
 const MAX_DEPTH: u32 = 48;
@@ -455,7 +455,7 @@ pub(super) fn loop_bounds(ir: &Ir, op: Op) -> SmallVec<[[Value; 3]; 3]> {
         scf::FOR if ir.attr(op, "unsignedCmp").is_none() => {
             [[0, 1, 2].map(|at| ir.operand(op, at))].into_iter().collect()
         }
-        scf::PARALLEL => ParallelLoop(op).bounds(ir),
+        scf::PARALLEL => scf::Parallel(op).bounds(ir),
         _ => SmallVec::new(),
     }
 }

@@ -2,9 +2,8 @@
 
 use gangplank_frontend::dialects::{Dialect, arith, memref};
 use gangplank_frontend::enums::IntPredicate;
+use gangplank_frontend::layout::element_bytes;
 use gangplank_frontend::{Builder, Ir, NewOp, Traits, Type, Value, Values};
-
-use crate::kernel::element_bytes;
 
 /// `memref`, then what it is a view or the device's copy of, and so on.
 pub(super) fn origin(ir: &Ir, memref: Value) -> impl Iterator<Item = Value> {

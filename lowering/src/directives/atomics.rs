@@ -5,7 +5,7 @@ use gangplank_frontend::enums::AtomicRmwKind;
 use gangplank_frontend::ir::Effects;
 use gangplank_frontend::{Block, Builder, Ir, Mapping, NewOp, Op, OpKind, Position, Result, Traits, Value, Values};
 
-use crate::reduction::Combiner;
+use crate::transforms::combiner::Combiner;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Atomic {

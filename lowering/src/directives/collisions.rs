@@ -6,12 +6,11 @@
 
 use gangplank_frontend::dialects::{memref, scf};
 use gangplank_frontend::ir::Effects;
-use gangplank_frontend::op_def::Access;
+use gangplank_frontend::op_def::AccessKind;
 use gangplank_frontend::{Block, Ir, Op, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::recipe::is_scalar;
-use crate::schedule::parallel_loop::ParallelLoop;
 
 /// What a value depends on: a bit for each counter of the loop, and [`INNER`].
 type Causes = u64;
@@ -69,8 +68,8 @@ impl<'a> Collisions<'a> {
     pub(super) fn of(ir: &'a Ir, op: Op, numbered_team: Option<Op>) -> Self {
         let (causes, stores, loads) = Default::default();
         let mut this = Self { ir, counters: 0, written: written_roots(ir, op), causes, stores, loads };
-        let trips = ParallelLoop(op).static_trips(ir);
-        for (at, (counter, trips)) in ParallelLoop(op).counters(ir).into_iter().zip(trips).enumerate() {
+        let trips = scf::Parallel(op).static_trips(ir);
+        for (at, (counter, trips)) in scf::Parallel(op).induction_variables(ir).into_iter().zip(trips).enumerate() {
             let bit = if trips.is_some_and(|trips| trips < 2) { 0 } else { 1 << at.min(62) };
             this.counters |= bit;
             this.causes.insert(counter, bit);
@@ -249,7 +248,8 @@ impl<'a> Collisions<'a> {
 fn written_roots(ir: &Ir, owner: Op) -> FxHashSet<Value> {
     let mut roots = FxHashSet::default();
     ir.walk(owner, &mut |op| {
-        roots.extend(ir.accesses(op).filter(|access| access.0 != Access::Read).map(|access| ir.view_root(access.1)));
+        roots
+            .extend(ir.accesses(op).filter(|access| access.0 != AccessKind::Read).map(|access| ir.view_root(access.1)));
     });
     roots
 }

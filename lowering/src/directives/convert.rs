@@ -13,10 +13,9 @@ use super::plan::{Analysis, plan};
 use super::recipe::yield_at_exits;
 use super::{data, launch, lost_sums};
 use crate::PassContext;
-use crate::kernel::index_to_arith;
 use crate::pass::PassOption;
 use crate::transforms::inline::splice_single_block;
-use crate::transforms::{lift_cf, lower_affine};
+use crate::transforms::{index_to_arith, lift_cf, lower_affine};
 
 pub(super) const ANALYZE: PassOption = PassOption {
     name: "analyze",
@@ -48,7 +47,7 @@ pub(super) struct Language {
 }
 
 pub(super) fn run(ir: &mut Ir, module: Op, context: &mut PassContext, language: &Language) -> Result<()> {
-    if !context.has_work(ir, module, |census| census.has_dialect(language.dialect)) {
+    if !context.has_work(ir, module, |op_set| op_set.has_dialect(language.dialect)) {
         return Ok(());
     }
     let (analyzes, simplifies) = (context.flag(ANALYZE.name), context.flag(SIMPLIFY.name));

@@ -6,20 +6,21 @@
 
 mod overlap;
 
+use gangplank_frontend::dialects::scf::Bounds;
 use gangplank_frontend::dialects::{arith, memref, scf};
 use gangplank_frontend::enums::{AtomicRmwKind, IntPredicate};
 use gangplank_frontend::ir::Effects;
-use gangplank_frontend::op_def::Access;
+use gangplank_frontend::op_def::AccessKind;
 use gangplank_frontend::{Ir, Op, Traits, Value, ValueDef};
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(super) use self::overlap::Overlap;
 use super::alias::are_distinct;
 use super::recipe::is_scalar;
 use super::variables::{base, is_local, plain_accesses, writes};
 use crate::analysis::polynomial::{Polynomial, gcd};
-use crate::schedule::parallel_loop::{Bounds, ParallelLoop};
+
+pub(super) use self::overlap::Overlap;
 
 /// The most pairs of accesses that are compared for one loop.
 const MAX_PAIRS: usize = 20_000;
@@ -50,7 +51,7 @@ struct Reference {
 pub(super) struct Dependences<'a> {
     ir: &'a Ir,
     scope: Op,
-    parallel: ParallelLoop,
+    parallel: scf::Parallel,
     forms: FxHashMap<Value, Option<Polynomial>>,
     /// Whether atomic updates of floats must keep their order, in which they round.
     pub(super) keeps_rounding: bool,
@@ -58,7 +59,7 @@ pub(super) struct Dependences<'a> {
 
 impl<'a> Dependences<'a> {
     pub(super) fn new(ir: &'a Ir, scope: Op, op: Op) -> Self {
-        Self { ir, scope, parallel: ParallelLoop(op), forms: FxHashMap::default(), keeps_rounding: false }
+        Self { ir, scope, parallel: scf::Parallel(op), forms: FxHashMap::default(), keeps_rounding: false }
     }
 
     /// Checks all memory but the variables that are `exempt`. Gives the pairs of memrefs that must not overlap.
@@ -119,7 +120,7 @@ impl<'a> Dependences<'a> {
                 let commutes = (ir.kind(op) == memref::ATOMIC_RMW && !ir.is_used(ir.result(op)) && !is_ordered())
                     .then(|| ir.get(op, "kind").filter(|&kind| kind != AtomicRmwKind::Assign))
                     .flatten();
-                let reference = Reference { memref, writes: access != Access::Read, commutes, subscripts };
+                let reference = Reference { memref, writes: access != AccessKind::Read, commutes, subscripts };
                 let known = by_root.entry(root).or_default();
                 if !known.iter().rev().take(64).any(|other| *other == reference) {
                     known.push(reference);
@@ -154,7 +155,7 @@ impl<'a> Dependences<'a> {
         if pairs.iter().any(|&pair| self.never_equal(pair)) {
             return true;
         }
-        let mut open = self.parallel.counters(self.ir);
+        let mut open = self.parallel.induction_variables(self.ir);
         let mut equal = Vec::new();
         while let Some(at) =
             open.iter().position(|&counter| pairs.iter().any(|&pair| self.pins(pair, counter, &equal).is_some()))
@@ -184,7 +185,7 @@ impl<'a> Dependences<'a> {
     fn by_trips(&mut self, form: &Polynomial) -> Option<Polynomial> {
         let mut form: Polynomial = form.clone();
         for (counter, [lower, _, step]) in
-            self.parallel.counters(self.ir).into_iter().zip(self.parallel.bounds(self.ir))
+            self.parallel.induction_variables(self.ir).into_iter().zip(self.parallel.bounds(self.ir))
         {
             let value = self
                 .form(step, MAX_DEPTH)?
@@ -243,7 +244,7 @@ impl<'a> Dependences<'a> {
         let ValueDef::Argument(block, at) = ir.def(value) else { return None };
         let owner = ir.block_owner(block).filter(|_| ir.is_defined_inside(value, self.parallel.0))?;
         let [lower, upper, step] = match ir.kind(owner) {
-            scf::PARALLEL => ParallelLoop(owner).bounds(ir)[at as usize],
+            scf::PARALLEL => scf::Parallel(owner).bounds(ir)[at as usize],
             scf::FOR if at == 0 && ir.attr(owner, "unsignedCmp").is_none() => *ir.operands(owner).first_chunk()?,
             _ => return None,
         };

@@ -10,9 +10,8 @@ use gangplank_frontend::{Attr, Block, Builder, Ir, NewOp, Op, Position, Type, Va
 use rustc_hash::FxHashSet;
 
 use super::nest::Nest;
-use crate::offload::capture::close_region;
-use crate::schedule::dims::Dims;
-use crate::schedule::host::Fold;
+use crate::analysis::dims::Dims;
+use crate::transforms::capture::close_region;
 use crate::transforms::carried::is_carrier;
 
 /// By dimension.
@@ -28,7 +27,7 @@ impl Widths {
     /// Makes room for `units`. A launch has one width for all its replicated regions, so the greatest wins.
     pub(super) fn request(&mut self, host: &mut Builder, dim: ParDim, units: Value) {
         let requested = &mut self.requested[dim as usize];
-        *requested = Some(requested.map_or(units, |earlier| host.fold(arith::MAXSI, earlier, units)));
+        *requested = Some(requested.map_or(units, |earlier| host.binary(arith::MAXSI, earlier, units)));
     }
 
     pub(super) fn take_hints(&mut self, nest: &Nest) {

@@ -1,13 +1,12 @@
 //! Loops: from any bounds to an `scf.parallel` that counts upwards in `index`, and the rewrites of that.
 
+use gangplank_frontend::dialects::scf::Bounds;
 use gangplank_frontend::dialects::{arith, memref, scf};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{Block, Builder, Ir, NewOp, Op, Position, Result, Type, Value, Values};
 use rustc_hash::FxHashSet;
 
 use super::nest::{Loop, Mode, Nest};
-use crate::schedule::host::Fold;
-use crate::schedule::parallel_loop::{Bounds, ParallelLoop, steps_between, trip_count};
 
 /// An induction variable as the source gives it: of any integer type, with a step of either sign.
 #[derive(Clone, Copy)]
@@ -35,11 +34,11 @@ impl Nest {
         let ranges: Vec<Bounds> = controls.iter().map(|&control| normalize(&mut b, control)).collect();
         let (shared, rest) = ranges.split_at(collapsed.clamp(1, ranges.len()));
         let outer = empty_loop(&mut b, shared);
-        let mut counters = outer.counters(&b);
+        let mut counters = outer.induction_variables(&b);
         b.position = Position::Before(b.terminator(b.body(outer.0)));
         if !rest.is_empty() {
             let inner = empty_loop(&mut b, rest);
-            counters.extend(inner.counters(&b));
+            counters.extend(inner.induction_variables(&b));
             b.position = Position::Before(b.terminator(b.body(inner.0)));
             let mode = if about.mode == Mode::Sequential { Mode::Sequential } else { Mode::Auto };
             self.loops.insert(inner.0, Loop { mode, is_generated: true, ..Loop::default() });
@@ -55,8 +54,8 @@ impl Nest {
     }
 }
 
-pub(super) fn empty_loop(b: &mut Builder, bounds: &[Bounds]) -> ParallelLoop {
-    let parallel = ParallelLoop::create(b, bounds, &[]);
+pub(super) fn empty_loop(b: &mut Builder, bounds: &[Bounds]) -> scf::Parallel {
+    let parallel = scf::Parallel::create(b, bounds, &[]);
     let body = b.body(parallel.0);
     b.at_end(body).insert(NewOp::new(scf::REDUCE));
     parallel
@@ -86,7 +85,7 @@ fn normalize(b: &mut Builder, control: Control) -> Bounds {
         None => {
             let (rises, back) = (b.cmpi(IntPredicate::Sgt, step, zero), b.sub(zero, step));
             let stride = b.select(rises, step, back);
-            [b.select(rises, lower, upper), b.select(rises, upper, lower), b.fold_int(arith::MAXSI, stride, 1)]
+            [b.select(rises, lower, upper), b.select(rises, upper, lower), b.binary_int(arith::MAXSI, stride, 1)]
         }
     };
     let is_narrow = |&bound: &Value| b.ty(bound).bits().is_some_and(|bits| bits < 64);
@@ -97,7 +96,7 @@ fn normalize(b: &mut Builder, control: Control) -> Bounds {
         let span = b.add(span, extra);
         b.ceil_div(span, stride)
     } else {
-        steps_between(b, [low, high, stride], control.inclusive)
+        b.steps_between([low, high, stride], control.inclusive)
     };
     [zero, trips, b.index(1)]
 }
@@ -184,17 +183,17 @@ fn widen_casts(b: &mut Builder, value: Value, exact: Shifted) {
 
 /// The same loop with one counter that goes from zero by one, and its trip count.
 pub(super) fn linearize(ir: &mut Ir, op: Op) -> (Op, Value) {
-    let (bounds, body) = (ParallelLoop(op).bounds(ir), ir.body(op));
+    let (bounds, body) = (scf::Parallel(op).bounds(ir), ir.body(op));
     let mut b = Builder::before(ir, op);
-    let trips: Values = bounds.iter().map(|&bounds| trip_count(&mut b, bounds)).collect();
+    let trips: Values = bounds.iter().map(|&bounds| b.trip_count(bounds)).collect();
     let whole = [b.index(0), b.product(trips.iter().copied()), b.index(1)];
     let linear = empty_loop(&mut b, &[whole]);
     b.position = Position::Before(b.terminator(b.body(linear.0)));
-    let (mut number, mut counters) = (linear.counters(&b)[0], Values::new());
+    let (mut number, mut counters) = (linear.induction_variables(&b)[0], Values::new());
     for (at, (&[lower, _, step], &trips)) in bounds.iter().zip(&trips).enumerate().rev() {
         let mut own = number;
         if at > 0 {
-            let trips = b.fold_int(arith::MAXSI, trips, 1);
+            let trips = b.binary_int(arith::MAXSI, trips, 1);
             (own, number) = (b.binary(arith::REMUI, number, trips), b.binary(arith::DIVUI, number, trips));
         }
         let distance = b.mul(own, step);
@@ -209,11 +208,11 @@ pub(super) fn linearize(ir: &mut Ir, op: Op) -> (Op, Value) {
 /// Puts a loop over `units` around the linear loop `op`, which then runs only that unit's iterations: every
 /// `units`-th, or every `units`-th chunk of them. Gives the new loop.
 pub(super) fn deal(ir: &mut Ir, op: Op, units: Value, chunk: Option<Value>) -> Op {
-    let [zero, count, one] = ParallelLoop(op).bounds(ir)[0];
+    let [zero, count, one] = scf::Parallel(op).bounds(ir)[0];
     let mut b = Builder::before(ir, op);
     let outer = empty_loop(&mut b, &[[zero, units, one]]);
     b.position = Position::Before(b.terminator(b.body(outer.0)));
-    let unit = outer.counters(&b)[0];
+    let unit = outer.induction_variables(&b)[0];
     let place = |b: &mut Builder, bounds: Bounds| {
         let position = b.position;
         b.place(op, position);
@@ -232,14 +231,4 @@ pub(super) fn deal(ir: &mut Ir, op: Op, units: Value, chunk: Option<Value>) -> O
         }
     }
     outer.0
-}
-
-/// Whether an iteration of the loop `op` is its last.
-pub(crate) fn is_last_iteration(b: &mut Builder, op: Op) -> Value {
-    let parallel = ParallelLoop(op);
-    parallel.counters(b).into_iter().zip(parallel.bounds(b)).fold(b.bool(true), |all, (counter, [_, upper, step])| {
-        let next = b.add(counter, step);
-        let ends = b.cmpi(IntPredicate::Sge, next, upper);
-        b.binary(arith::ANDI, all, ends)
-    })
 }

@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 
 use super::nest::{Mode, Nest};
 use super::variables::{is_firstprivate, name_of, update_from};
-use crate::reduction::Combiner;
+use crate::transforms::combiner::Combiner;
 
 pub(super) fn find(ir: &Ir, nest: &Nest, dialect: Dialect) -> Vec<Remark> {
     let stores = ir.collect(nest.scope, |op| ir.kind(op) == memref::STORE);

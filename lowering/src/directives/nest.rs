@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::recipe::{Recipe, cast_like, cell, is_scalar};
 use super::variables::{is_view_of, name_of, writes};
-use crate::schedule::dims::Dims;
+use crate::analysis::dims::Dims;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Mode {

@@ -8,13 +8,12 @@ use gangplank_frontend::ir::{Effects, SymbolTable};
 use gangplank_frontend::{Attr, Builder, Ir, Op, Position, Result, Traits, Type, Value, Values};
 
 use self::device_type::{Rank, chosen, chosen_operands};
-use super::atomics;
-use super::convert::{self, ANALYZE, Language, SIMPLIFY, answer, calls, library_call};
+use super::convert::{ANALYZE, Language, SIMPLIFY, answer, calls, library_call};
 use super::loops::{Control, to_index};
 use super::nest::{Chunks, Item, Loop, Mode, Nest, Reduction, Team, around, within};
 use super::recipe::{Recipe, part};
-use crate::schedule::dims::Dims;
-use crate::schedule::host::Fold;
+use super::{atomics, convert};
+use crate::analysis::dims::Dims;
 use crate::transforms::inline::inline_calls_except;
 use crate::{Anchor, Pass};
 
@@ -155,7 +154,7 @@ impl Reader<'_> {
         for (dim, (_, count)) in GANG_DIMS.into_iter().zip(gangs) {
             let mut b = Builder::before(self.ir, op);
             let count = to_index(&mut b, count);
-            let count = b.fold_int(arith::MAXSI, count, 1);
+            let count = b.binary_int(arith::MAXSI, count, 1);
             if self.ir.kind(op) == acc::PARALLEL {
                 team.dims |= dim.into();
                 team.counts.push((dim, count));

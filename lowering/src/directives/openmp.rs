@@ -3,20 +3,19 @@
 mod calls;
 mod loops;
 
-use gangplank_frontend::dialects::omp::{self, BlockArgumentClause, BlockArguments, OffloadModule, Outlineable};
-use gangplank_frontend::dialects::{Dialect, arith, func, gpu, scf};
+use gangplank_frontend::dialects::omp::{BlockArgumentClause, BlockArguments, OffloadModule, Outlineable};
+use gangplank_frontend::dialects::{Dialect, arith, func, gpu, omp, scf};
 use gangplank_frontend::enums::omp::{MemoryOrder, ReductionModifier};
 use gangplank_frontend::enums::{IntPredicate, ParDim};
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{Builder, Diagnostic, Ir, Op, Position, Result, Traits, Value};
 
-use super::atomics;
-use super::convert::{self, ANALYZE, Language, SIMPLIFY};
+use super::convert::{ANALYZE, Language, SIMPLIFY};
 use super::loops::to_index;
 use super::nest::{Item, Nest, Reduction, Team, unit, within};
 use super::recipe::{Recipe, part};
-use crate::schedule::dims::Dims;
-use crate::schedule::host::Fold;
+use super::{atomics, convert};
+use crate::analysis::dims::Dims;
 use crate::{Anchor, Pass};
 
 pub static PASS: Pass = Pass {
@@ -113,7 +112,7 @@ impl Reader<'_> {
     fn count(&mut self, op: Op, field: &str, before: Op) -> Option<Value> {
         let (count, b) = (self.operand(op, field)?, &mut Builder::before(self.ir, before));
         let count = to_index(b, count);
-        Some(b.fold_int(arith::MAXSI, count, 1))
+        Some(b.binary_int(arith::MAXSI, count, 1))
     }
 
     fn check_clauses(&self, op: Op) -> Result<()> {
@@ -231,7 +230,7 @@ impl Reader<'_> {
         })?;
         let mut host = Builder::before(self.ir, self.nest.scope);
         self.nest.thread_limit =
-            Some(self.nest.thread_limit.map_or(limit, |outer| host.fold(arith::MINSI, outer, limit)));
+            Some(self.nest.thread_limit.map_or(limit, |outer| host.binary(arith::MINSI, outer, limit)));
         Ok(())
     }
 
@@ -249,7 +248,7 @@ impl Reader<'_> {
             count = Some(b.select(condition, several, one));
         }
         if let Some((asked, limit)) = count.zip(self.nest.thread_limit).filter(|_| is_of_threads) {
-            count = Some(b.fold(arith::MINSI, asked, limit));
+            count = Some(b.binary(arith::MINSI, asked, limit));
         }
         let mut team = Team { is_of_threads, ..Team::default() };
         if self.nest.on_device && self.parallels(op).next().is_none() {

@@ -6,8 +6,9 @@ mod sharing;
 mod teams;
 
 use gangplank_frontend::diagnostic::Remark;
-use gangplank_frontend::dialects::{acc, arith, gangplank};
+use gangplank_frontend::dialects::{acc, arith, gangplank, scf};
 use gangplank_frontend::enums::ParDim;
+use gangplank_frontend::layout::element_bytes;
 use gangplank_frontend::{Attr, Builder, Diagnostic, Ir, Loc, Op, Result, Value, Values};
 use rustc_hash::FxHashSet;
 
@@ -21,12 +22,9 @@ use super::nest::{Loop, Mode, Nest, Reduction, unit, within};
 use super::recipe::is_scalar;
 use super::reductions::Rows;
 use super::variables::name_of;
-use crate::kernel::element_bytes;
-use crate::schedule::assign_dims::assign_inside;
-use crate::schedule::dims::Dims;
-use crate::schedule::host::Fold;
-use crate::schedule::parallel_loop::ParallelLoop;
-use crate::schedule::serialize::serialize;
+use crate::analysis::dims::Dims;
+use crate::transforms::assign_dims::assign_inside;
+use crate::transforms::serialize::serialize;
 use crate::transforms::{canonicalize, licm, mem2reg};
 
 /// What may be done with `auto` loops.
@@ -265,7 +263,7 @@ impl Planner<'_> {
             place.continue_in(reduction.variable, self.nest.reduce_in_order(self.ir, op, reduction));
         }
         self.visit_inside(op, &place)?;
-        serialize(self.ir, ParallelLoop(op));
+        serialize(self.ir, scf::Parallel(op));
         Ok(())
     }
 
@@ -296,7 +294,7 @@ impl Planner<'_> {
         let widths: Values = dims.members().filter_map(|dim| Some(unit(&b, place.team_over(dim)?, dim)[1])).collect();
         let units = b.product(widths);
         let size = size.unwrap_or_else(|| b.ceil_div(count, units));
-        let size = b.fold_int(arith::MAXSI, size, 1);
+        let size = b.binary_int(arith::MAXSI, size, 1);
         let outer = deal(self.ir, op, units, Some(size));
 
         let levels = about.levels - dims;
@@ -382,8 +380,8 @@ impl Planner<'_> {
         let most = strands(self.ir, arrays, is_outermost);
         let (op, count) = linearize(self.ir, op);
         let mut b = Builder::before(self.ir, op);
-        let strands = b.fold_int(arith::MINSI, count, most);
-        let strands = b.fold_int(arith::MAXSI, strands, 1);
+        let strands = b.binary_int(arith::MINSI, count, most);
+        let strands = b.binary_int(arith::MAXSI, strands, 1);
         let outer = deal(self.ir, op, strands, None);
         self.nest.loops.insert(op, Loop { is_generated: true, ..Loop::default() });
 
@@ -404,7 +402,7 @@ impl Planner<'_> {
             let [start, end] = within(self.ir, outer);
             let copy = self.nest.fresh_copy(self.ir, outer, reduction, start);
             let mut b = Builder::before(self.ir, outer);
-            let (strand, after) = (ParallelLoop(outer).counters(&b)[0], b.after(outer));
+            let (strand, after) = (scf::Parallel(outer).induction_variables(&b)[0], b.after(outer));
             rows.put(&mut b.at(end), strand, variable, &copy);
             rows.fold(&mut b.at(after), strands, reduction, thread);
             inside.reductions.push(copy);

@@ -6,7 +6,7 @@ use gangplank_frontend::{
     Builder, Diagnostic, Ir, Loc, Mapping, NewOp, Op, Position, Region, Result, Traits, Type, Value, ValueDef, Values,
 };
 
-use crate::reduction::Combiner;
+use crate::transforms::combiner::Combiner;
 use crate::transforms::inline::splice_single_block;
 
 /// The regions that a declaration has. Each works on whole variables, or else on one element by value.

@@ -5,16 +5,14 @@
 
 use gangplank_frontend::dialects::{acc, arith, gpu, memref, scf};
 use gangplank_frontend::enums::IntPredicate;
+use gangplank_frontend::layout::element_bytes;
 use gangplank_frontend::{Builder, Ir, NewOp, Op, Position, Type, Value, Values};
 
 use super::loops::empty_loop;
 use super::nest::{Nest, Reduction, around, uses_of_variable, within};
 use super::recipe::{Recipe, assign, dense_like, sizes};
-use crate::kernel::element_bytes;
-use crate::reduction::Combiner;
-use crate::schedule::dims::Dims;
-use crate::schedule::host::Fold;
-use crate::schedule::parallel_loop::ParallelLoop;
+use crate::analysis::dims::Dims;
+use crate::transforms::combiner::Combiner;
 use crate::transforms::mem2reg;
 
 impl Nest {
@@ -177,7 +175,7 @@ impl Rows {
 }
 
 fn on_threads(b: &mut Builder, bounds: [Value; 3], body: impl FnOnce(&mut Builder, Value)) {
-    let ParallelLoop(op) = empty_loop(b, &[bounds]);
+    let scf::Parallel(op) = empty_loop(b, &[bounds]);
     b.set_attr(op, acc::PAR_DIMS, Dims::THREAD_X.attr());
     let (counter, [_, end]) = (b.arguments(b.body(op))[0], within(b, op));
     body(&mut b.at(end), counter);

@@ -3,14 +3,14 @@
 use gangplank_frontend::dialects::{arith, gangplank, memref, scf};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::ir::Effects;
-use gangplank_frontend::op_def::Access;
+use gangplank_frontend::op_def::AccessKind;
 use gangplank_frontend::{Block, Ir, Op, Traits, Value};
 use indexmap::IndexSet;
 
 use super::alias::origin;
 use super::nest::{Nest, Reduction};
 use super::recipe::{Recipe, is_scalar};
-use crate::reduction::{Combiner, extremes};
+use crate::transforms::combiner::{Combiner, extremes};
 
 /// Of two expressions that are compared.
 const MAX_DEPTH: u32 = 12;
@@ -60,7 +60,7 @@ pub(super) fn is_view_of(ir: &Ir, memref: Value, variable: Value) -> bool {
 
 /// Whether `op` itself may change `variable`. One that takes it without saying what for may.
 pub(super) fn changes(ir: &Ir, op: Op, variable: Value) -> bool {
-    let is_read = |operand| ir.accesses(op).all(|(access, memref)| memref != operand || access == Access::Read);
+    let is_read = |operand| ir.accesses(op).all(|(access, memref)| memref != operand || access == AccessKind::Read);
     let is_harmless = |operand| ir.has(op, Traits::KNOWN_EFFECTS) && is_read(operand) && !hands_on(ir, op);
     ir.operands(op).iter().any(|&operand| is_view_of(ir, operand, variable) && !is_harmless(operand))
 }
@@ -130,7 +130,7 @@ pub(super) fn treatment(ir: &Ir, nest: &Nest, op: Op, variable: Value) -> Option
     if !are_plain(ir, &users) {
         return None;
     }
-    let live_in = first_access(ir, ir.ops(ir.body(op)), variable) == Some(Access::Read);
+    let live_in = first_access(ir, ir.ops(ir.body(op)), variable) == Some(AccessKind::Read);
     if live_in && let Some(known) = unstated_reduction(ir, variable, &users) {
         return Some(Treatment::Reduce(Recipe { known: Some(known), ..Recipe::default() }));
     }
@@ -157,19 +157,19 @@ fn reduced_inside<'a>(ir: &Ir, nest: &'a Nest, op: Op, variable: Value, users: &
 }
 
 /// `Read` if `ops` may read the scalar before writing it, and otherwise `Write` if they are sure to write it.
-fn first_access(ir: &Ir, mut ops: impl Iterator<Item = Op>, variable: Value) -> Option<Access> {
+fn first_access(ir: &Ir, mut ops: impl Iterator<Item = Op>, variable: Value) -> Option<AccessKind> {
     ops.find_map(|op| access_by(ir, op, variable))
 }
 
-fn access_by(ir: &Ir, op: Op, variable: Value) -> Option<Access> {
+fn access_by(ir: &Ir, op: Op, variable: Value) -> Option<AccessKind> {
     if ir.operands(op).contains(&variable) {
-        return Some(if ir.kind(op) == memref::STORE { Access::Write } else { Access::Read });
+        return Some(if ir.kind(op) == memref::STORE { AccessKind::Write } else { AccessKind::Read });
     }
     let blocks = ir.regions(op).flat_map(|region| ir.blocks(region));
     let inner: Vec<_> = blocks.map(|&block| first_access(ir, ir.ops(block), variable)).collect();
     match inner[..] {
-        _ if inner.contains(&Some(Access::Read)) => Some(Access::Read),
-        [Some(_), Some(_)] if ir.kind(op) == scf::IF => Some(Access::Write),
+        _ if inner.contains(&Some(AccessKind::Read)) => Some(AccessKind::Read),
+        [Some(_), Some(_)] if ir.kind(op) == scf::IF => Some(AccessKind::Write),
         _ => None,
     }
 }
@@ -190,12 +190,12 @@ fn is_read_after(ir: &Ir, scope: Op, op: Op, variable: Value) -> bool {
     }
     for inner in ir.self_and_ancestors(op).take_while(|&inner| inner != scope) {
         let repeats = inner != op && ir.has(inner, Traits::LOOP) && ir.kind(inner) != gangplank::REPLICATE;
-        if repeats && access_by(ir, inner, variable) == Some(Access::Read) {
+        if repeats && access_by(ir, inner, variable) == Some(AccessKind::Read) {
             return true;
         }
         let later = std::iter::successors(ir.next_op(inner), |&op| ir.next_op(op));
         match first_access(ir, later, variable) {
-            Some(access) => return access == Access::Read,
+            Some(access) => return access == AccessKind::Read,
             None if ir.parent_block(inner) == ir.defining_block(variable) => return false,
             None => {}
         }

@@ -4,16 +4,16 @@
 //! store may write a single lane. Where that depends on the launch, the kernel gets a guarded variant. All other
 //! vector accesses are split into scalar ones.
 
-use gangplank_abi::{BinaryOp, Capability, Expr, Target};
-use gangplank_frontend::dialects::{arith, gangplank, memref, vector};
+use gangplank_abi::{BinaryOp, Expr, Target};
+use gangplank_frontend::dialects::{arith, gangplank, memref, scf, vector};
 use gangplank_frontend::ir::SymbolTable;
-use gangplank_frontend::op_def::Access;
+use gangplank_frontend::op_def::AccessKind;
 use gangplank_frontend::{Builder, Ir, NewOp, Op, Result, Type, Value, Values};
 
-use super::kernels;
-use super::variant::{self, Assumptions};
-use crate::analysis::flow::counted_by;
-use crate::offload::capture::take_apart;
+use crate::analysis::device_code::kernels;
+use crate::analysis::target::{ACCESS_BITS, native_lanes};
+use crate::transforms::variant;
+use crate::transforms::variant::Assumptions;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(
@@ -23,7 +23,6 @@ pub static PASS: Pass = Pass::new(
     run,
 );
 
-pub(crate) const ACCESS_BITS: u32 = 128;
 /// How many definitions are looked at to prove one address aligned.
 const SEARCH_BUDGET: u32 = 64;
 
@@ -47,9 +46,9 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
 
 /// The vector accesses that must be split, and what keeping the others assumes.
 fn survey(ir: &Ir, kernel: Op, target: &Target, may_assume: bool) -> (Vec<Op>, Assumptions) {
-    let accesses = ir.collect(kernel, |op| lanes_of(ir, op).is_some());
+    let accesses = ir.collect(kernel, |op| memref::Access::lanes(ir, op).is_some());
     let proof = |op| prove_aligned(ir, op, target).filter(|assumptions| may_assume || assumptions.is_empty());
-    let is_whole = |user| ir.accesses(user).all(|(access, _)| access == Access::Read) || proof(user).is_some();
+    let is_whole = |user| ir.accesses(user).all(|(access, _)| access == AccessKind::Read) || proof(user).is_some();
 
     let mut storage: Vec<(Value, bool)> = Vec::new();
     let (mut unaligned, mut assumed) = (Vec::new(), Assumptions::default());
@@ -67,28 +66,8 @@ fn survey(ir: &Ir, kernel: Op, target: &Target, may_assume: bool) -> (Vec<Op>, A
     (unaligned, assumed)
 }
 
-/// The lane count of a one-dimensional `vector.load` or `vector.store`.
-pub(crate) fn lanes_of(ir: &Ir, op: Op) -> Option<i64> {
-    let value = match ir.kind(op) {
-        vector::LOAD => ir.result(op),
-        vector::STORE => ir.operand(op, 0),
-        _ => return None,
-    };
-    if let [lanes] = *ir.ty(value).as_vector()?.shape { Some(lanes) } else { None }
-}
-
-/// Whether the target can access vectors of `element` in one piece, and with how many lanes.
-pub(crate) fn native_lanes(element: Type, target: &Target) -> Option<i64> {
-    let native = match element.bits()? {
-        32 => true,
-        64 => target.has(Capability::Int64) && (!element.is_float() || target.has(Capability::Float64)),
-        _ => false,
-    };
-    (native && target.device.max_vector_op_width >= ACCESS_BITS).then_some((ACCESS_BITS / element.bits()?).into())
-}
-
 fn prove_aligned(ir: &Ir, op: Op, target: &Target) -> Option<Assumptions> {
-    let lanes = lanes_of(ir, op)?;
+    let lanes = memref::Access::lanes(ir, op)?;
     let &[address] = ir.operand_group(op, "indices") else { return None };
     if native_lanes(ir.ty(ir.named_operand(op, "base")).element(), target) != Some(lanes) {
         return None;
@@ -111,8 +90,9 @@ fn prove_multiple(ir: &Ir, value: Value, factor: i64, budget: &mut u32) -> Optio
             .into_iter()
             .try_for_each(|value| prove_multiple(ir, value, factor, budget).map(|more| assumptions.extend(more)))
     };
-    if let Some(counted) = counted_by(ir, value) {
-        all([ir.operand(counted, 0), ir.operand(counted, 2)], budget)?;
+    if let Some(counted) = scf::For::of_induction_variable(ir, value) {
+        let [lower, _, step] = counted.bounds(ir);
+        all([lower, step], budget)?;
         return Some(assumptions);
     }
     let op = ir.defining_op(value)?;
@@ -151,9 +131,9 @@ fn split_all(ir: &mut Ir, accesses: Vec<Op>) {
 /// Replaces a vector access to flat memory by one access of `element` per lane, and returns those.
 pub(super) fn split_access(ir: &mut Ir, op: Op, element: Type) -> Vec<Op> {
     let (flat, address) = (ir.named_operand(op, "base"), ir.named_operand(op, "indices"));
-    let lanes = lanes_of(ir, op).unwrap_or(0);
+    let lanes = memref::Access::lanes(ir, op).unwrap_or(0);
     let mut b = Builder::before(ir, op);
-    let stored = (b.kind(op) == vector::STORE).then(|| b.operand(op, 0)).map(|whole| take_apart(&mut b, whole));
+    let stored = (b.kind(op) == vector::STORE).then(|| b.operand(op, 0)).map(|whole| b.take_apart(whole));
     let access = |lane| {
         let lane_number = b.index(lane);
         let address = b.add(address, lane_number);

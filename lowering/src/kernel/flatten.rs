@@ -9,8 +9,8 @@ mod storage;
 mod view;
 
 use gangplank_abi::{BinaryOp, Expr, Input, Target};
-use gangplank_frontend::dialects::gangplank;
-use gangplank_frontend::dialects::{arith, func, gpu, memref, scf, ub, vector};
+use gangplank_frontend::dialects::gpu::{KNOWN_BLOCK_SIZE, KNOWN_GRID_SIZE};
+use gangplank_frontend::dialects::{arith, func, gangplank, gpu, memref, scf, ub, vector};
 use gangplank_frontend::enums::Axis;
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{
@@ -20,8 +20,8 @@ use rustc_hash::FxHashMap;
 
 use self::storage::Storage;
 use self::view::View;
-use super::{KNOWN_BLOCK_SIZE, KNOWN_GRID_SIZE, kernels, known_size};
-use crate::schedule::profile::Profile;
+use crate::analysis::device_code::{is_kernel, kernels, known_size};
+use crate::analysis::target::Profile;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(
@@ -48,7 +48,7 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
 }
 
 fn is_spent(ir: &Ir, op: Op) -> bool {
-    ir.has(op, Traits::FUNCTION) && !super::is_kernel(ir, op)
+    ir.has(op, Traits::FUNCTION) && !is_kernel(ir, op)
 }
 
 struct Flattener<'a> {

@@ -17,9 +17,10 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use self::ranges::Ranges;
-use super::kernels;
-use super::variant::{self, Assumptions};
-use crate::analysis::flow::{counted_by, incoming};
+use crate::analysis::device_code::kernels;
+use crate::analysis::flow::incoming;
+use crate::transforms::variant;
+use crate::transforms::variant::Assumptions;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass =
@@ -309,7 +310,7 @@ impl Chooser<'_> {
         }
         let owner = match self.ir.def(value) {
             ValueDef::Result(op, _) => Some(op),
-            ValueDef::Argument(..) => counted_by(self.ir, value),
+            ValueDef::Argument(..) => scf::For::of_induction_variable(self.ir, value).map(|counted| counted.0),
         };
         match (owner, incoming(self.ir, value)) {
             (Some(op), sources) if sources.is_none() || self.ir.kind(op) == arith::SELECT => self.widen_op(op),

@@ -1,7 +1,7 @@
 //! `erase-signedness`: ops decide what a sign bit means, so `si32` and `ui32` in a kernel are just `i32`.
 
 use gangplank_frontend::dialects::builtin;
-use gangplank_frontend::{Attr, Builder, Ir, Op, Result, Type, Value, Values};
+use gangplank_frontend::{Attr, Ir, Op, Result, Value, Values};
 
 use crate::{Anchor, Pass, PassContext};
 
@@ -39,9 +39,4 @@ fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
 fn values(ir: &Ir, op: Op) -> impl Iterator<Item = Value> {
     let blocks = ir.regions(op).flat_map(|region| ir.blocks(region));
     ir.results(op).chain(blocks.flat_map(|&block| ir.arguments(block)).copied())
-}
-
-/// `value` as a `ty`, which differs from its type at most in signedness.
-pub(crate) fn with_signedness(b: &mut Builder, value: Value, ty: Type) -> Value {
-    if b.ty(value) == ty { value } else { b.op(builtin::UNREALIZED_CONVERSION_CAST, &[value], ty) }
 }

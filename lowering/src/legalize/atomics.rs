@@ -15,10 +15,6 @@ use super::memory::{Field, Layout, Memory, Space, atomic, word_indices, words_of
 use super::survey::Survey;
 use crate::{Anchor, Pass, PassContext};
 
-/// On the `memref.atomic_rmw` that takes a lock, and on the one that gives it back. Other atomics order nothing.
-pub const ACQUIRES: &str = "gangplank.acquires";
-pub const RELEASES: &str = "gangplank.releases";
-
 pub static PASS: Pass = Pass::new(
     "emulate-atomics",
     "Builds the atomics that the target lacks from compare-exchange, or under a lock",

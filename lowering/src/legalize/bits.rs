@@ -1,4 +1,4 @@
-//! Shorthand for bit manipulation. Like the builder's own helpers, it skips identities.
+//! Shorthand for bit manipulation.
 
 use gangplank_frontend::dialects::arith;
 use gangplank_frontend::enums::IntPredicate;
@@ -15,9 +15,6 @@ pub(super) fn low_bits(width: u32) -> i64 {
 }
 
 pub(super) trait Bits {
-    fn and(&mut self, lhs: Value, rhs: Value) -> Value;
-    fn or(&mut self, lhs: Value, rhs: Value) -> Value;
-    fn xor(&mut self, lhs: Value, rhs: Value) -> Value;
     fn mask(&mut self, value: Value, mask: i64) -> Value;
     fn shl(&mut self, value: Value, count: u32) -> Value;
     fn shr(&mut self, value: Value, count: u32) -> Value;
@@ -34,41 +31,21 @@ pub(super) trait Bits {
 }
 
 impl Bits for Builder<'_> {
-    fn and(&mut self, lhs: Value, rhs: Value) -> Value {
-        match (self.constant_int(lhs), self.constant_int(rhs)) {
-            (Some(0), _) | (_, Some(-1)) => lhs,
-            (_, Some(0)) | (Some(-1), _) => rhs,
-            _ => self.binary(arith::ANDI, lhs, rhs),
-        }
-    }
-
-    fn or(&mut self, lhs: Value, rhs: Value) -> Value {
-        match (self.constant_int(lhs), self.constant_int(rhs)) {
-            (_, Some(0)) => lhs,
-            (Some(0), _) => rhs,
-            _ => self.binary(arith::ORI, lhs, rhs),
-        }
-    }
-
-    fn xor(&mut self, lhs: Value, rhs: Value) -> Value {
-        if self.constant_int(rhs) == Some(0) { lhs } else { self.binary(arith::XORI, lhs, rhs) }
-    }
-
     fn mask(&mut self, value: Value, mask: i64) -> Value {
         let mask = self.int_like(mask, value);
         self.and(value, mask)
     }
 
     fn shl(&mut self, value: Value, count: u32) -> Value {
-        shift(self, arith::SHLI, value, count)
+        self.binary_int(arith::SHLI, value, count.into())
     }
 
     fn shr(&mut self, value: Value, count: u32) -> Value {
-        shift(self, arith::SHRUI, value, count)
+        self.binary_int(arith::SHRUI, value, count.into())
     }
 
     fn sar(&mut self, value: Value, count: u32) -> Value {
-        shift(self, arith::SHRSI, value, count)
+        self.binary_int(arith::SHRSI, value, count.into())
     }
 
     fn is_negative(&mut self, value: Value) -> Value {
@@ -110,10 +87,6 @@ impl Bits for Builder<'_> {
         let high = self.shl(high, 32);
         self.or(high, low)
     }
-}
-
-fn shift(b: &mut Builder, kind: gangplank_frontend::OpKind, value: Value, count: u32) -> Value {
-    if count == 0 || b.constant_int(value) == Some(0) { value } else { b.binary_int(kind, value, count.into()) }
 }
 
 /// The high half of the unsigned product of two integers of `width` bits, from products of their halves.

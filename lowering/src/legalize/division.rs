@@ -9,7 +9,6 @@ use gangplank_frontend::enums::FastMath;
 use gangplank_frontend::{Builder, Ir, NewOp, Op, Result, Type, Value, Values};
 use smallvec::smallvec;
 
-use super::bits::Bits;
 use super::float64::call_on_bits;
 use super::rewrite::{allows, expand_ops};
 use super::survey::Survey;

@@ -7,10 +7,10 @@ mod shape;
 
 use gangplank_abi::Target;
 use gangplank_frontend::dialects::{Dialect, arith, memref, vector};
-use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Result, Traits, Type, TypeKind, Value, Values};
+use gangplank_frontend::layout::lane_number;
+use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Result, Traits, Type, Value, Values};
 use smallvec::SmallVec;
 
-pub(crate) use self::access::linearize;
 use super::expansion::{Parts, expand_types};
 use super::rewrite::{Replacement, multiply_add, redo, touches};
 use super::survey::Survey;
@@ -35,18 +35,9 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
             )
             .with_help("spread the work over threads, or loop over smaller vectors"));
     }
-    expand_types(ir, module, "vectors or complex numbers", &split, &mut |b, parts, op| {
+    expand_types(ir, module, "vectors or complex numbers", &Type::as_composite, &mut |b, parts, op| {
         Unroller { parts, target: context.target, op, mask: None }.unroll(b)
     })
-}
-
-/// The type and number of the scalars in a vector or complex number.
-pub(crate) fn split(ty: Type) -> Option<(Type, usize)> {
-    match ty.kind() {
-        TypeKind::Vector(vector) => Some((vector.element, vector.lanes())),
-        TypeKind::Complex(part) => Some((*part, 2)),
-        _ => None,
-    }
 }
 
 /// The place of a lane along each dimension.
@@ -66,10 +57,6 @@ fn positions(shape: &[i64]) -> impl Iterator<Item = Position> {
         }
         position
     })
-}
-
-fn lane_number(shape: &[i64], position: &[i64]) -> usize {
-    shape.iter().zip(position).fold(0, |number, (size, place)| number * size + place) as usize
 }
 
 pub(super) fn extract_lane(b: &mut Builder, vector: Value, position: &[i64]) -> Value {
@@ -150,7 +137,7 @@ impl<'a> Unroller<'a> {
     }
 
     fn constant(&self, b: &mut Builder) -> Option<Values> {
-        let (part, count) = split(self.result_type(b))?;
+        let (part, count) = self.result_type(b).as_composite()?;
         let Attr::Dense(_, lanes) = b.attr(self.op, "value")?.clone() else { return None };
         // A splat lists its lane once.
         let listed: Values = lanes.iter().map(|&bits| b.bits(bits, part)).collect();
@@ -159,7 +146,7 @@ impl<'a> Unroller<'a> {
 
     fn elementwise(&self, b: &mut Builder) -> Values {
         let operands = Values::from(b.operands(self.op));
-        let (_, count) = split(self.result_type(b)).unwrap_or((Type::NONE, 1));
+        let (_, count) = self.result_type(b).as_composite().unwrap_or((Type::NONE, 1));
         let mut results = vec![Values::new(); b.results(self.op).len()];
         for lane in 0..count {
             let scalars: Values =

@@ -2,19 +2,20 @@
 
 use std::fmt;
 
+use gangplank_frontend::diagnostic::closest;
 use gangplank_frontend::dialects::builtin;
 use gangplank_frontend::{OpKind, Traits};
 
 use super::{Pipeline, Step};
-use crate::{Pass, registry};
+use crate::Pass;
 
 const MAX_NESTING: usize = 32;
 
 impl Pipeline {
     /// Reads a list of passes and nested pipelines. A `builtin.module(..)` or `any(..)` around the whole stands for the
     /// op that the pipeline is run on.
-    pub fn parse(text: &str) -> Result<Self, String> {
-        let mut reader = Reader { rest: text };
+    pub fn parse(text: &str, known: &[&'static Pass]) -> Result<Self, String> {
+        let mut reader = Reader { rest: text, known };
         let mut pipeline = reader.list(0)?;
         if !reader.rest.trim().is_empty() {
             return Err(reader.expected("','"));
@@ -25,10 +26,10 @@ impl Pipeline {
         Ok(pipeline)
     }
 
-    /// Appends the pass of this name. `options` is what goes between its braces: `key=value`s, with spaces between.
-    pub fn named_pass(self, name: &str, options: &str) -> Result<Self, String> {
+    /// Appends a pass. `options` is what goes between its braces: `key=value`s, with spaces between.
+    pub fn pass_with_text(self, pass: &'static Pass, options: &str) -> Result<Self, String> {
         let options: Vec<_> = options.split_whitespace().map(key_and_value).collect();
-        self.pass_with(registry::find(name)?, &options)
+        self.pass_with(pass, &options)
     }
 }
 
@@ -38,6 +39,7 @@ fn key_and_value(option: &str) -> (&str, &str) {
 
 struct Reader<'a> {
     rest: &'a str,
+    known: &'a [&'static Pass],
 }
 
 impl Reader<'_> {
@@ -50,6 +52,16 @@ impl Reader<'_> {
             "" => format!("expected {what} at the end of the pipeline"),
             rest => format!("expected {what} in the pipeline, before '{}'", rest.chars().take(30).collect::<String>()),
         }
+    }
+
+    /// The error suggests the nearest name.
+    fn find(&self, name: &str) -> Result<&'static Pass, String> {
+        self.known.iter().copied().find(|pass| pass.name == name).ok_or_else(|| {
+            match closest(name, self.known.iter().map(|pass| pass.name)) {
+                Some(nearest) => format!("there is no pass '{name}'; did you mean '{nearest}'?"),
+                None => format!("there is no pass '{name}'; `gangplank opt --help` lists them"),
+            }
+        })
     }
 
     fn list(&mut self, depth: usize) -> Result<Pipeline, String> {
@@ -85,7 +97,7 @@ impl Reader<'_> {
             (options, self.rest) =
                 self.rest.split_once('}').ok_or(format!("the options of '{name}' have no closing '}}'"))?;
         }
-        pipeline.named_pass(name, options)
+        pipeline.pass_with_text(self.find(name)?, options)
     }
 }
 

@@ -8,9 +8,9 @@ use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{Builder, Ir, Mapping, NewOp, Op, Position, Result, Traits, Value, Values};
 
 use self::neighbours::Run;
-use super::{capture, find_in_host};
+use crate::analysis::device_code::find_in_host;
 use crate::transforms::inline::inline_calls;
-use crate::transforms::lower_affine;
+use crate::transforms::{capture, lower_affine};
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass =

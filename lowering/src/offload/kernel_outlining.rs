@@ -1,13 +1,14 @@
 //! `gpu-kernel-outlining`: turns each `gpu.launch` into a kernel in a module of its own, and a `gpu.launch_func`.
 
+use gangplank_frontend::dialects::gpu::{KNOWN_BLOCK_SIZE, KNOWN_GRID_SIZE};
 use gangplank_frontend::dialects::{gangplank, gpu};
 use gangplank_frontend::enums::Axis;
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Position, Result, Type, Value, Values};
 
 use super::outline::launch_func;
-use super::{capture, symbol_table_around};
-use crate::kernel::{KNOWN_BLOCK_SIZE, KNOWN_GRID_SIZE};
+use super::symbol_table_around;
+use crate::transforms::capture;
 use crate::transforms::inline::inline_calls;
 use crate::{Anchor, Pass, PassContext};
 

@@ -1,16 +1,17 @@
 //! `outline-offloads`: moves every launch into a function of its own, which the host calls through the runtime.
 
+use gangplank_frontend::dialects::gpu::KNOWN_BLOCK_SIZE;
 use gangplank_frontend::dialects::{acc, arith, func, gangplank, gpu, memref};
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Position, Result, Traits, Type, Value, Values};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use super::capture::{self, parts_of, put_together, take_apart};
 use super::kernel_outlining::{constant_sizes, note_dynamic_shared_memory};
 use super::plan::{argument_type, cannot_pass};
-use super::{find_in_host, symbol_table_around, unique_name};
-use crate::kernel::KNOWN_BLOCK_SIZE;
+use super::{symbol_table_around, unique_name};
+use crate::analysis::device_code::find_in_host;
+use crate::transforms::capture;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass =
@@ -85,14 +86,13 @@ impl Outliner {
         let function = self.new_offload(ir, &origin, op);
 
         let types: Vec<Type> = ir.results(op).map(|result| ir.ty(result)).collect();
-        let parts: Vec<Type> =
-            types.iter().flat_map(|&ty| std::iter::repeat_n(parts_of(ty).0, parts_of(ty).1)).collect();
+        let parts: Vec<Type> = types.iter().flat_map(|&ty| std::iter::repeat_n(ty.parts().0, ty.parts().1)).collect();
         let call = call_of(ir, function, &[], &parts);
         let call = Builder::before(ir, op).insert(call);
         let mut returned = ir.results(call);
         for (result, &ty) in ir.results(op).zip(&types) {
-            let parts: Values = returned.by_ref().take(parts_of(ty).1).collect();
-            let whole = put_together(&mut Builder::before(ir, op), &parts, ty);
+            let parts: Values = returned.by_ref().take(ty.parts().1).collect();
+            let whole = Builder::before(ir, op).put_together(&parts, ty);
             ir.replace_uses(result, whole);
         }
         let op = if is_compute_region { yield_parts(ir, op, &parts) } else { op };
@@ -140,7 +140,7 @@ impl Outliner {
             let sizes = launch.grid(&b).into_iter().chain(launch.block(&b));
             let mut operands: Values = sizes.map(|size| b.cast(arith::INDEX_CAST, size, Type::INDEX)).collect();
             for operand in Values::from(launch.kernel_operands(&b)) {
-                operands.extend(take_apart(&mut b, operand));
+                operands.extend(b.take_apart(operand));
             }
             let call = call_of(&b, function, &operands, &[]);
             b.insert(call);
@@ -152,7 +152,7 @@ impl Outliner {
 
 /// `sizes` is the grid and then the block.
 pub fn launch_func(kernel: Attr, sizes: &[Value], operands: &[Value]) -> NewOp {
-    let mut groups: Vec<(&str, &[Value])> = super::SIZE_FIELDS.into_iter().zip(sizes.chunks(1)).collect();
+    let mut groups: Vec<(&str, &[Value])> = gpu::SIZE_FIELDS.into_iter().zip(sizes.chunks(1)).collect();
     groups.push(("kernelOperands", operands));
     NewOp::new(gpu::LAUNCH_FUNC).groups(&groups).attr("kernel", kernel)
 }
@@ -168,12 +168,12 @@ fn take_scalars_only(ir: &mut Ir, kernel: Op) {
     let mut inputs = Vec::new();
     for whole in Values::from(gpu::Func(kernel).parameters(ir)) {
         let (ty, first) = (ir.ty(whole), inputs.len());
-        let (scalar, count) = parts_of(ty);
+        let (scalar, count) = ty.parts();
         inputs.extend(std::iter::repeat_n(scalar, count));
         if scalar != ty {
             let parts: Values = (first..inputs.len()).map(|at| ir.insert_argument(body, at, scalar)).collect();
             let start = ir.start(body);
-            let joined = put_together(&mut Builder::new(ir, start, loc), &parts, ty);
+            let joined = Builder::new(ir, start, loc).put_together(&parts, ty);
             ir.replace_uses(whole, joined);
             ir.remove_argument(body, inputs.len());
             ir.remove_attr(kernel, "arg_attrs");
@@ -188,7 +188,7 @@ fn yield_parts(ir: &mut Ir, region: Op, parts: &[Type]) -> Op {
     for exit in exits {
         let mut b = Builder::before(ir, exit);
         let scalars: Values =
-            Values::from(b.operands(exit)).into_iter().flat_map(|value| take_apart(&mut b, value)).collect();
+            Values::from(b.operands(exit)).into_iter().flat_map(|value| b.take_apart(value)).collect();
         b.set_operands(exit, &scalars);
     }
     ir.rebuild(region, &Values::from(ir.operands(region)), parts)

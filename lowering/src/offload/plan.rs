@@ -4,19 +4,18 @@ use gangplank_abi::{
     ArgumentType, BinaryOp, BufferType, Check, Discard, Dispatch, Expr, Fallback, Input, Offload, Operand, Scratch,
 };
 use gangplank_frontend::dialects::{arith, func, gangplank, gpu, memref};
-use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{Attr, Diagnostic, Ir, Op, Result, Source, Traits, Type, Value, layout};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{find_in_host, is_offload, unique_name};
-use crate::analysis::signed_operation;
-use crate::kernel::align_vectors::ACCESS_BITS;
-use crate::kernel::kernels;
+use super::unique_name;
+use crate::analysis::device_code::{find_in_host, gpu_modules, is_offload, kernels};
+use crate::analysis::launch_expr::{comparison, is_expressible, signed_operation};
+use crate::analysis::target::ACCESS_BITS;
 
 pub(crate) fn argument_type(ty: Type, index_bits: u32) -> Option<ArgumentType> {
     let Some(memref) = ty.as_memref() else { return ty.to_scalar(index_bits).map(ArgumentType::Scalar) };
-    let (scalar, lanes) = crate::legalize::vectors::split(memref.element).unwrap_or((memref.element, 1));
+    let (scalar, lanes) = memref.element.as_composite().unwrap_or((memref.element, 1));
     Some(ArgumentType::Buffer(BufferType {
         element: scalar.to_scalar(index_bits)?,
         lanes: lanes as u32,
@@ -37,11 +36,6 @@ pub(super) fn cannot_pass(ir: &Ir, op: Op, ty: Type) -> Diagnostic {
         "device code takes numbers and ranked memrefs of i1, i8, i16, i32, i64, index, f16, bf16, f32, f64 and complex, \
          and gives numbers; keep an integer of another width in a wider one, and use `arith.trunci` on the device",
     )
-}
-
-/// The `gpu.module`s inside `root`. Kernels are numbered through them in this order.
-pub fn gpu_modules(ir: &Ir, root: Op) -> Vec<Op> {
-    find_in_host(ir, root, &|op| ir.kind(op) == gpu::MODULE)
 }
 
 /// The plan of every offload, and one for every kernel that no offload launches.
@@ -105,36 +99,6 @@ fn bare_kernel(ir: &Ir, kernel: Op, name: String, number: u32) -> Result<Offload
         arguments: std::iter::repeat_n(size_type, 6).flatten().chain(own).collect(),
         dispatches: vec![dispatch],
         ..Offload::default()
-    })
-}
-
-/// Whether a plan can say what `op` computes, given that it can say that of its operands.
-pub(crate) fn is_expressible(ir: &Ir, op: Op) -> bool {
-    let Some(ty) = ir.results(op).next().map(|result| ir.ty(result)) else { return false };
-    match ir.kind(op) {
-        arith::CONSTANT => ty.is_int_or_index(),
-        arith::SELECT => ty.is_int_or_index(),
-        arith::CMPI => ir.ty(ir.operand(op, 0)).bits().is_none_or(|bits| bits > 1) && comparison(ir, op).is_some(),
-        arith::INDEX_CAST | arith::EXTSI => {
-            ty.bits().is_none_or(|bits| bits == 64) && ir.ty(ir.operand(op, 0)) != Type::I1
-        }
-        arith::ANDI | arith::ORI | arith::XORI => ty.is_int_or_index(),
-        memref::DIM => ir.constant_int(ir.operand(op, 1)).is_some(),
-        memref::CAST | gangplank::IS_ALIGNED | gangplank::OVERLAP | gangplank::PARAMETER => true,
-        kind => [Type::INDEX, Type::I64].contains(&ty) && signed_operation(kind).is_some_and(|(_, unsigned)| !unsigned),
-    }
-}
-
-/// The operation, whether to swap its operands, and whether to invert its result.
-fn comparison(ir: &Ir, op: Op) -> Option<(BinaryOp, bool, bool)> {
-    Some(match ir.get(op, "predicate")? {
-        IntPredicate::Eq => (BinaryOp::Eq, false, false),
-        IntPredicate::Ne => (BinaryOp::Eq, false, true),
-        IntPredicate::Slt => (BinaryOp::Lt, false, false),
-        IntPredicate::Sle => (BinaryOp::Le, false, false),
-        IntPredicate::Sgt => (BinaryOp::Lt, true, false),
-        IntPredicate::Sge => (BinaryOp::Le, true, false),
-        _ => return None,
     })
 }
 

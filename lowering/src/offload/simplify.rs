@@ -2,9 +2,8 @@
 
 use gangplank_frontend::{Ir, Op, Result};
 
-use super::{find_in_host, is_offload};
-use crate::kernel::index_to_arith;
-use crate::transforms::{canonicalize, cse, licm, lift_cf, lower_affine, mem2reg};
+use crate::analysis::device_code::{find_in_host, is_offload};
+use crate::transforms::{canonicalize, cse, index_to_arith, licm, lift_cf, lower_affine, mem2reg};
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(

@@ -12,12 +12,12 @@ use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::ir::Effects;
 use gangplank_frontend::{Ir, Op, Result, Traits, Value, Values};
 
-use super::host::Fold;
 use super::nest::{Nest, rewrite_nests};
-use super::parallel_loop::{ParallelLoop, contiguity, hides_loops, is_unmapped};
-use super::profile::{Profile, Split};
-use super::serialize::serialize;
 use crate::analysis::dependents::dependents;
+use crate::analysis::dims::is_unmapped;
+use crate::analysis::target::{Profile, Split};
+use crate::schedule::contiguity::{contiguity, hides_loops, rounds_per_iteration};
+use crate::transforms::serialize::serialize;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass =
@@ -50,13 +50,14 @@ struct Rows<'a> {
     are_columns: bool,
 }
 
-fn inner_loops(ir: &Ir, nest: Nest) -> Vec<ParallelLoop> {
-    ir.collect(nest.parallel.0, |op| ir.kind(op) == scf::PARALLEL).into_iter().map(ParallelLoop).collect()
+fn inner_loops(ir: &Ir, nest: Nest) -> Vec<scf::Parallel> {
+    ir.collect(nest.parallel.0, |op| ir.kind(op) == scf::PARALLEL).into_iter().map(scf::Parallel).collect()
 }
 
 /// Whether each load of `inner` serves a whole line of outer iterations, as in a matrix product.
-fn is_like_product(ir: &Ir, outer: ParallelLoop, inner: ParallelLoop) -> bool {
-    let varying: Vec<_> = outer.counters(ir).into_iter().map(|counter| dependents(ir, outer.0, [counter])).collect();
+fn is_like_product(ir: &Ir, outer: scf::Parallel, inner: scf::Parallel) -> bool {
+    let varying: Vec<_> =
+        outer.induction_variables(ir).into_iter().map(|counter| dependents(ir, outer.0, [counter])).collect();
     let is_own = |op| ir.kind(op) == memref::LOAD && varying.iter().all(|values| values.contains(&ir.result(op)));
     varying.len() > 1 && ir.find(inner.0, &mut { is_own }).is_none()
 }
@@ -75,7 +76,7 @@ impl<'a> Rows<'a> {
         let count = nest.iterations(ir, outer)?;
         let length_of = |ir: &mut Ir, op| match ir.kind(op) {
             scf::FOR => nest.trips(ir, [0, 1, 2].map(|at| ir.operand(op, at))),
-            _ => nest.iterations(ir, ParallelLoop(op)),
+            _ => nest.iterations(ir, scf::Parallel(op)),
         };
         let lengths: Option<Values> = loops.iter().map(|&op| length_of(ir, op)).collect();
         let length = lengths.and_then(|lengths| lengths.into_iter().reduce(|sum, more| nest.host(ir).add(sum, more)));
@@ -87,10 +88,11 @@ impl<'a> Rows<'a> {
 
         let inner = inner_loops(ir, nest);
         let score = |counter| inner.iter().map(|inner| contiguity(ir, inner.0, counter)).sum::<i32>();
-        let along_rows: i32 = inner.iter().flat_map(|inner| inner.counters(ir).into_iter().map(score).max()).sum();
-        let are_columns = outer.counters(ir).into_iter().any(|counter| score(counter) >= along_rows.max(1))
+        let along_rows: i32 =
+            inner.iter().flat_map(|inner| inner.induction_variables(ir).into_iter().map(score).max()).sum();
+        let are_columns = outer.induction_variables(ir).into_iter().any(|counter| score(counter) >= along_rows.max(1))
             || inner.iter().any(|&inner| is_like_product(ir, outer, inner));
-        let rounds = inner.iter().map(|inner| inner.rounds_per_iteration(ir)).max()?;
+        let rounds = inner.iter().map(|&inner| rounds_per_iteration(ir, inner)).max()?;
         let longest = target.device.loop_cap.map(|cap| (i64::from(cap) / 2 / rounds).max(1));
         Some(Self { target, count, length, longest, are_columns })
     }
@@ -121,15 +123,15 @@ impl<'a> Rows<'a> {
         let profile = Profile::of(self.target);
         let Split { units, least_work } = if self.are_columns { profile.column_split } else { profile.row_split };
         let mut b = nest.host(ir);
-        let (units, count) = (b.index(units), b.fold_int(arith::MAXSI, self.count, 1));
-        let (wanted, possible) = (b.fold(arith::DIVSI, units, count), b.fold_int(arith::DIVSI, length, least_work));
-        let parts = b.fold(arith::MINSI, wanted, possible);
-        let mut parts = b.fold_int(arith::MINSI, parts, *PARTS.end());
+        let (units, count) = (b.index(units), b.binary_int(arith::MAXSI, self.count, 1));
+        let (wanted, possible) = (b.binary(arith::DIVSI, units, count), b.binary_int(arith::DIVSI, length, least_work));
+        let parts = b.binary(arith::MINSI, wanted, possible);
+        let mut parts = b.binary_int(arith::MINSI, parts, *PARTS.end());
         if let Some(longest) = self.longest.filter(|_| self.are_columns) {
-            let needed = b.fold_int(arith::DIVSI, length, (longest / PARTS.start()).max(1));
-            parts = b.fold(arith::MAXSI, parts, needed);
+            let needed = b.binary_int(arith::DIVSI, length, (longest / PARTS.start()).max(1));
+            parts = b.binary(arith::MAXSI, parts, needed);
         }
-        (parts, b.compare_int(IntPredicate::Sge, parts, *PARTS.start()))
+        (parts, b.cmpi_int(IntPredicate::Sge, parts, *PARTS.start()))
     }
 
     /// The condition that one thread should run the inner loops.
@@ -138,10 +140,10 @@ impl<'a> Rows<'a> {
         let fewest = if self.are_columns { Some(profile.columns_for_threads) } else { profile.rows_for_threads };
         let fewest = fewest.map(|fewest| fewest.pick(self.length.is_some()));
         let mut b = nest.host(ir);
-        let many = fewest.map(|fewest| b.compare_int(IntPredicate::Sge, self.count, fewest));
-        let short = self.length.map(|length| b.compare_int(IntPredicate::Sle, length, SHORT_ROW));
+        let many = fewest.map(|fewest| b.cmpi_int(IntPredicate::Sge, self.count, fewest));
+        let short = self.length.map(|length| b.cmpi_int(IntPredicate::Sle, length, SHORT_ROW));
         let fit = self.length.zip(self.longest);
-        let fit = fit.map(|(length, longest)| b.compare_int(IntPredicate::Sle, length, longest));
+        let fit = fit.map(|(length, longest)| b.cmpi_int(IntPredicate::Sle, length, longest));
         let suits = b.any(many.into_iter().chain(short));
         b.all(fit.into_iter().chain([suits]))
     }

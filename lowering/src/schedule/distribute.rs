@@ -18,12 +18,12 @@ mod widths;
 use gangplank_frontend::dialects::{acc, gangplank, gpu, memref, scf};
 use gangplank_frontend::{Ir, Op, Result, Traits};
 
-use super::dims::Dims;
 use super::host;
 use super::nest::Nest;
-use super::parallel_loop::ParallelLoop;
-use super::serialize::serialize;
-use crate::offload::{capture, find_in_offloads};
+use crate::analysis::device_code::find_in_offloads;
+use crate::analysis::dims::Dims;
+use crate::transforms::capture;
+use crate::transforms::serialize::serialize;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new("distribute", "Turns compute regions into gpu.launch ops", Anchor::Module, run);
@@ -75,7 +75,7 @@ fn needs_explicit_launch(ir: &Ir, op: Op) -> gangplank_frontend::Diagnostic {
 fn normalize(ir: &mut Ir, region: Op) -> Result<()> {
     for op in ir.collect(region, |_| true) {
         match ir.kind(op) {
-            scf::PARALLEL if Dims::of(ir, op).is_empty() => serialize(ir, ParallelLoop(op)),
+            scf::PARALLEL if Dims::of(ir, op).is_empty() => serialize(ir, scf::Parallel(op)),
             memref::ALLOC | memref::ALLOCA => private::prepare(ir, region, op)?,
             memref::DEALLOC => ir.erase(op),
             gangplank::IS_ALIGNED | gangplank::OVERLAP

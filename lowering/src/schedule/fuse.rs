@@ -6,15 +6,14 @@
 use gangplank_frontend::dialects::{acc, gangplank, scf};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::ir::Effects;
-use gangplank_frontend::op_def::Access;
+use gangplank_frontend::op_def::AccessKind;
 use gangplank_frontend::{Attr, Builder, Ir, Mapping, NewOp, Op, Position, Result, Traits, Value, Values};
 use indexmap::IndexSet;
 
-use super::dims::Dims;
-use super::host::{self, Fold};
+use super::host;
 use super::nest::{Nest, rewrite_regions};
-use super::parallel_loop::ParallelLoop;
 use crate::analysis::address::{Address, Addresses, memrefs_meet};
+use crate::analysis::dims::Dims;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new("fuse-nests", "Fuses neighbouring parallel loops", Anchor::Module, run);
@@ -76,7 +75,7 @@ impl Group {
             && buffers <= bindings
             && (looping == 0 || looping == 1 && !all().any(|nest| nest.parallel.reduces(ir)))
             && Dims::declared(ir, first.parallel.0) == Dims::declared(ir, next.parallel.0)
-            && first.parallel.counters(ir).len() == next.parallel.counters(ir).len();
+            && first.parallel.induction_variables(ir).len() == next.parallel.induction_variables(ir).len();
         suits.then_some(())?;
 
         let between = self.ops_before(ir, next)?;
@@ -116,7 +115,7 @@ impl Group {
         let mut conditions = Values::from_elem(first.apart(ir, self.apart), 1);
         for [own, other] in self.equal {
             host::hoist(ir, first.region, &[own, other]);
-            conditions.push(first.host(ir).compare(IntPredicate::Eq, own, other));
+            conditions.push(first.host(ir).cmpi(IntPredicate::Eq, own, other));
         }
         let condition = first.host(ir).all(conditions);
         let fused = concatenate(ir, &self.nests.iter().map(|nest| nest.parallel).collect::<Vec<_>>());
@@ -137,13 +136,13 @@ impl Group {
 }
 
 /// One loop, before the first of `loops`, with the bodies and the reductions of all.
-fn concatenate(ir: &mut Ir, loops: &[ParallelLoop]) -> ParallelLoop {
+fn concatenate(ir: &mut Ir, loops: &[scf::Parallel]) -> scf::Parallel {
     let initial: Values = loops.iter().flat_map(|parallel| parallel.initial(ir)).collect();
     let (bounds, dims) = (loops[0].bounds(ir), ir.attr(loops[0].0, acc::PAR_DIMS).cloned());
     let mut b = Builder::before(ir, loops[0].0);
-    let fused = ParallelLoop::create(&mut b, &bounds, &initial);
+    let fused = scf::Parallel::create(&mut b, &bounds, &initial);
     dims.into_iter().for_each(|dims| b.set_attr(fused.0, acc::PAR_DIMS, dims));
-    let (counters, body) = (fused.counters(&b), b.body(fused.0));
+    let (counters, body) = (fused.induction_variables(&b), b.body(fused.0));
     let (mut b, mut mapping, mut terms) = (b.at_end(body), Mapping::default(), Values::new());
     for parallel in loops {
         let own = b.body(parallel.0);
@@ -159,12 +158,17 @@ fn concatenate(ir: &mut Ir, loops: &[ParallelLoop]) -> ParallelLoop {
 
 /// The memrefs that must not overlap for the two nests to meet only in equal iterations.
 fn independence(ir: &Ir, earlier: Nest, later: Nest) -> Option<Vec<[Value; 2]>> {
-    let (counters, mut addresses) = (earlier.parallel.counters(ir), Addresses::inside(earlier.region));
-    later.parallel.counters(ir).into_iter().zip(&counters).for_each(|(own, &other)| addresses.equate(own, other));
+    let (counters, mut addresses) = (earlier.parallel.induction_variables(ir), Addresses::inside(earlier.region));
+    later
+        .parallel
+        .induction_variables(ir)
+        .into_iter()
+        .zip(&counters)
+        .for_each(|(own, &other)| addresses.equate(own, other));
     let mut touches = |nest: Nest| -> Vec<(bool, Value, Option<Address>)> {
         let ops = ir.collect(nest.parallel.0, |_| true).into_iter();
         let accesses = ops.flat_map(|op| ir.accesses(op).map(move |access| (op, access)));
-        accesses.map(|(op, (access, memref))| (access != Access::Read, memref, addresses.of(ir, op))).collect()
+        accesses.map(|(op, (access, memref))| (access != AccessKind::Read, memref, addresses.of(ir, op))).collect()
     };
     let (before, after) = (touches(earlier), touches(later));
     let is_fixed = |value| [earlier, later].iter().all(|nest| !ir.is_defined_inside(value, nest.parallel.0));

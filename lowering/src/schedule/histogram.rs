@@ -10,15 +10,15 @@ use gangplank_frontend::ir::Effects;
 use gangplank_frontend::{Builder, Ir, NewOp, Op, Position, Result, Traits, Type, Value, Values};
 use indexmap::IndexSet;
 
-use super::dims::Dims;
-use super::host::{self, Fold};
+use super::host;
 use super::nest::{Nest, rewrite_nests};
-use super::parallel_loop::{ParallelLoop, hides_loops};
-use super::profile::Profile;
 use super::software::{THREAD_TABLE_BINS, THREAD_TABLES, favours_private_arrays, iterations_to_repay};
 use super::storage::allocate_tile;
 use crate::analysis::address::memrefs_meet;
-use crate::reduction::Combiner;
+use crate::analysis::dims::Dims;
+use crate::analysis::target::Profile;
+use crate::schedule::contiguity::{fastest_first, hides_loops, rounds_per_iteration};
+use crate::transforms::combiner::Combiner;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass =
@@ -75,11 +75,11 @@ impl Table {
     }
 
     fn privatize(&self, ir: &mut Ir, nest: &mut Nest, target: &Target) -> Option<Nest> {
-        let slowest = *nest.parallel.fastest_first(ir).last()?;
+        let slowest = *fastest_first(ir, nest.parallel).last()?;
         let (total, rows) = (nest.iterations(ir, nest.parallel)?, nest.trips(ir, nest.parallel.bounds(ir)[slowest])?);
         let apart = nest.apart(ir, self.apart.iter().copied());
         host::hoist(ir, nest.region, &[self.memref]);
-        let most = MOST_ITERATIONS / nest.parallel.rounds_per_iteration(ir);
+        let most = MOST_ITERATIONS / rounds_per_iteration(ir, nest.parallel);
         let mut b = nest.host(ir);
         let sizes = b.sizes(self.memref);
         let bins = b.product(sizes.iter().copied());
@@ -88,20 +88,20 @@ impl Table {
         let by_thread = favours_private_arrays(target);
         let room = if by_thread { THREAD_TABLE_BINS } else { shared_room };
         let capacity = b.constant_int(bins).map_or(room, |bins| bins.clamp(1, room.max(1)));
-        let least = b.fold_int(arith::MULI, bins, ITERATIONS_PER_BIN);
-        let least = b.fold_int(arith::MAXSI, least, FEWEST_ITERATIONS);
-        let (fits, pays) = (b.compare_int(IntPredicate::Sle, bins, room), b.compare(IntPredicate::Sge, total, least));
+        let least = b.binary_int(arith::MULI, bins, ITERATIONS_PER_BIN);
+        let least = b.binary_int(arith::MAXSI, least, FEWEST_ITERATIONS);
+        let (fits, pays) = (b.cmpi_int(IntPredicate::Sle, bins, room), b.cmpi(IntPredicate::Sge, total, least));
 
         let tables = if by_thread { THREAD_TABLES } else { Profile::of(target).histogram_tables };
-        let each = b.fold_int(arith::DIVSI, total, tables);
-        let each = b.fold(arith::MAXSI, each, least);
-        let each = b.fold_int(arith::MINSI, each, most);
-        let rows = b.fold_int(arith::MAXSI, rows, 1);
-        let row = b.fold(arith::DIVSI, total, rows);
-        let is_short = b.compare_int(IntPredicate::Sle, row, most);
-        let row = b.fold_int(arith::MAXSI, row, 1);
+        let each = b.binary_int(arith::DIVSI, total, tables);
+        let each = b.binary(arith::MAXSI, each, least);
+        let each = b.binary_int(arith::MINSI, each, most);
+        let rows = b.binary_int(arith::MAXSI, rows, 1);
+        let row = b.binary(arith::DIVSI, total, rows);
+        let is_short = b.cmpi_int(IntPredicate::Sle, row, most);
+        let row = b.binary_int(arith::MAXSI, row, 1);
         let rows_each = b.ceil_div(each, row);
-        let repays = by_thread.then(|| b.compare_int(IntPredicate::Sge, total, iterations_to_repay(capacity)));
+        let repays = by_thread.then(|| b.cmpi_int(IntPredicate::Sge, total, iterations_to_repay(capacity)));
         let condition = b.all([apart, fits, pays, is_short].into_iter().chain(repays));
 
         let version = nest.split_off(ir, condition)?;
@@ -113,7 +113,7 @@ impl Table {
         Some(tables)
     }
 
-    fn count_privately(&self, ir: &mut Ir, counting: ParallelLoop, private: &Private) {
+    fn count_privately(&self, ir: &mut Ir, counting: scf::Parallel, private: &Private) {
         let threads = Dims::of(ir, counting.0);
         let updates: Vec<Op> = ir.users(self.memref).filter(|&user| ir.is_inside(user, counting.0)).collect();
         let mut b = Builder::before(ir, counting.0);
@@ -161,9 +161,9 @@ struct Private {
 impl Private {
     fn for_each_bin(&self, b: &mut Builder, threads: Dims, body: impl FnOnce(&mut Builder, Value)) {
         let bounds = [b.index(0), self.bins, b.index(1)];
-        let parallel = ParallelLoop::create(b, &[bounds], &[]);
+        let parallel = scf::Parallel::create(b, &[bounds], &[]);
         b.set_attr(parallel.0, acc::PAR_DIMS, threads.attr());
-        let (bin, block) = (parallel.counters(b)[0], b.body(parallel.0));
+        let (bin, block) = (parallel.induction_variables(b)[0], b.body(parallel.0));
         body(&mut b.at_end(block), bin);
         b.at_end(block).insert(NewOp::new(scf::REDUCE));
     }
@@ -180,7 +180,7 @@ impl Private {
 }
 
 /// Puts the nest's loop inside a new one that gives each block, or each thread, `rows` of the counter at `position`.
-fn chunk(ir: &mut Ir, nest: Nest, position: usize, rows: Value, by_thread: bool) -> ParallelLoop {
+fn chunk(ir: &mut Ir, nest: Nest, position: usize, rows: Value, by_thread: bool) -> scf::Parallel {
     let inner = nest.parallel;
     let [lower, upper, step] = inner.bounds(ir)[position];
     let (owners, threads) = match by_thread {
@@ -189,9 +189,9 @@ fn chunk(ir: &mut Ir, nest: Nest, position: usize, rows: Value, by_thread: bool)
     };
     let span = nest.host(ir).mul(rows, step);
     let mut b = Builder::before(ir, inner.0);
-    let outer = ParallelLoop::create(&mut b, &[[lower, upper, span]], &[]);
+    let outer = scf::Parallel::create(&mut b, &[[lower, upper, span]], &[]);
     b.set_attr(outer.0, acc::PAR_DIMS, owners.attr());
-    let (start, body) = (outer.counters(&b)[0], b.body(outer.0));
+    let (start, body) = (outer.induction_variables(&b)[0], b.body(outer.0));
     let mut b = b.at_end(body);
     let end = b.add(start, span);
     let end = b.binary(arith::MINSI, end, upper);

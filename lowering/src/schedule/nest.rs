@@ -4,15 +4,15 @@
 //! is then put before the original, each in an `scf.if` whose condition the host can work out, and the runtime skips
 //! the launches that don't apply. A loop that is skipped gives its initial values, so reductions pass through.
 
+use gangplank_frontend::dialects::scf::Bounds;
 use gangplank_frontend::dialects::{acc, arith, gangplank, scf};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{Attr, Builder, Ir, Mapping, NewOp, Op, Position, Type, Value, Values};
 
-use super::dims::Dims;
-use super::host::{self, Fold};
-use super::parallel_loop::{Bounds, ParallelLoop, trip_count};
+use super::host;
 use crate::analysis::address::Meeting;
-use crate::offload::capture;
+use crate::analysis::dims::Dims;
+use crate::transforms::capture;
 
 /// Each pair of memrefs that must be apart is checked at every launch.
 const MOST_PAIRS: usize = 256;
@@ -21,7 +21,7 @@ const MOST_PAIRS: usize = 256;
 #[derive(Clone, Copy)]
 pub(super) struct Nest {
     pub(super) region: Op,
-    pub(super) parallel: ParallelLoop,
+    pub(super) parallel: scf::Parallel,
     /// A value of the host.
     pub(super) condition: Value,
 }
@@ -50,7 +50,7 @@ impl Nest {
         for op in ir.children(region).collect::<Vec<_>>() {
             if ir.kind(op) == scf::PARALLEL && wanted(ir, op) {
                 let condition = Builder::before(ir, region).bool(true);
-                nests.push(Self { region, parallel: ParallelLoop(op), condition });
+                nests.push(Self { region, parallel: scf::Parallel(op), condition });
             } else if let Some(parallel) = guarded_loop(ir, op).filter(|parallel| wanted(ir, parallel.0))
                 && host::hoist(ir, region, &[ir.operand(op, 0)])
             {
@@ -104,13 +104,13 @@ impl Nest {
             let mut b = self.host(ir);
             let [lower, upper, step] = [lower, upper, step].map(|bound| b.as_index(bound));
             // The loop may be one that never runs, with a step that means nothing.
-            let step = b.fold_int(arith::MAXSI, step, 1);
-            trip_count(&mut b, [lower, upper, step])
+            let step = b.binary_int(arith::MAXSI, step, 1);
+            b.trip_count([lower, upper, step])
         })
     }
 
     /// The iterations of `parallel`, which is this nest's loop or one inside it, if the host can count them.
-    pub(super) fn iterations(self, ir: &mut Ir, parallel: ParallelLoop) -> Option<Value> {
+    pub(super) fn iterations(self, ir: &mut Ir, parallel: scf::Parallel) -> Option<Value> {
         let trips: Option<Values> = parallel.bounds(ir).into_iter().map(|bounds| self.trips(ir, bounds)).collect();
         Some(self.host(ir).product(trips?))
     }
@@ -137,7 +137,7 @@ impl Nest {
         }
         let mut b = self.host(ir);
         let any = b.any(overlaps);
-        b.negate(any)
+        b.not(any)
     }
 
     /// The condition that `value`, which the host must know, is a multiple of `factor`, a power of two.
@@ -145,8 +145,8 @@ impl Nest {
         host::hoist(ir, self.region, &[value]);
         let mut b = self.host(ir);
         let value = b.as_index(value);
-        let rest = b.fold_int(arith::ANDI, value, factor - 1);
-        b.compare_int(IntPredicate::Eq, rest, 0)
+        let rest = b.binary_int(arith::ANDI, value, factor - 1);
+        b.cmpi_int(IntPredicate::Eq, rest, 0)
     }
 
     /// A copy that runs just before this nest, and hands it its results.
@@ -154,7 +154,7 @@ impl Nest {
         let op = self.parallel.0;
         let copy = ir.clone_op(op, &mut Mapping::default(), Position::Before(op));
         ir.set_operand_group(op, "initVals", &ir.results(copy).collect::<Values>());
-        Self { parallel: ParallelLoop(copy), ..self }
+        Self { parallel: scf::Parallel(copy), ..self }
     }
 
     /// A copy that takes over the launches for which `condition` holds, unless there are none.
@@ -170,7 +170,7 @@ impl Nest {
     }
 
     pub(super) fn unless(self, ir: &mut Ir, condition: Value) -> Self {
-        let opposite = self.host(ir).negate(condition);
+        let opposite = self.host(ir).not(condition);
         self.only_if(ir, opposite)
     }
 
@@ -204,10 +204,10 @@ impl Nest {
 }
 
 /// The loop that is all that an `scf.if` does.
-fn guarded_loop(ir: &Ir, op: Op) -> Option<ParallelLoop> {
+fn guarded_loop(ir: &Ir, op: Op) -> Option<scf::Parallel> {
     (ir.kind(op) == scf::IF).then_some(())?;
     let exit = ir.terminator(ir.body(op));
-    let parallel = ParallelLoop(ir.previous_op(exit).filter(|&last| ir.kind(last) == scf::PARALLEL)?);
+    let parallel = scf::Parallel(ir.previous_op(exit).filter(|&last| ir.kind(last) == scf::PARALLEL)?);
     let passes_through = |block| {
         ir.first_op(block) == ir.last_op(block) && ir.operands(ir.terminator(block)) == &parallel.initial(ir)[..]
     };

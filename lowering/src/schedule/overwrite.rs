@@ -6,7 +6,7 @@ use gangplank_frontend::ir::Effects;
 use gangplank_frontend::{Ir, Op, Result, Value, Values};
 use indexmap::IndexSet;
 
-use super::host::{self, Fold};
+use super::host;
 use super::nest::{Nest, rewrite_regions};
 use crate::{Anchor, Pass, PassContext};
 
@@ -56,7 +56,8 @@ fn covers(ir: &mut Ir, nest: Nest, store: Op, buffer: Value) -> Option<Value> {
     let is_plain = ir.kind(store) == memref::STORE && ir.named_operand(store, "memref") == buffer;
     let is_unordered = nest.is_over_blocks(ir) && nest.parallel.mapping(ir).is_none();
     (is_plain && is_unordered && ir.ty(buffer).as_memref()?.layout.is_none()).then_some(())?;
-    let (counters, subscripts) = (nest.parallel.counters(ir), Values::from(ir.operand_group(store, "indices")));
+    let (counters, subscripts) =
+        (nest.parallel.induction_variables(ir), Values::from(ir.operand_group(store, "indices")));
     let position = |subscript| counters.iter().position(|counter| counter == subscript);
     let positions: IndexSet<usize> = subscripts.iter().map(position).collect::<Option<_>>()?;
     (positions.len() == counters.len() && subscripts.len() == counters.len()).then_some(())?;
@@ -67,9 +68,9 @@ fn covers(ir: &mut Ir, nest: Nest, store: Op, buffer: Value) -> Option<Value> {
     let mut conditions = Values::new();
     for (size, position) in b.sizes(buffer).into_iter().zip(positions) {
         let [lower, upper, step] = bounds[position];
-        conditions.push(b.compare_int(IntPredicate::Eq, lower, 0));
-        conditions.push(b.compare_int(IntPredicate::Eq, step, 1));
-        conditions.push(b.compare(IntPredicate::Eq, upper, size));
+        conditions.push(b.cmpi_int(IntPredicate::Eq, lower, 0));
+        conditions.push(b.cmpi_int(IntPredicate::Eq, step, 1));
+        conditions.push(b.cmpi(IntPredicate::Eq, upper, size));
     }
     Some(b.all(conditions))
 }

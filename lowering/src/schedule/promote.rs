@@ -6,11 +6,11 @@
 use gangplank_frontend::dialects::{gangplank, memref, scf};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::ir::Effects;
-use gangplank_frontend::op_def::Access;
+use gangplank_frontend::op_def::AccessKind;
 use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Position, Result, Value, Values};
 use indexmap::{IndexMap, IndexSet};
 
-use super::host::{self, Fold};
+use super::host;
 use super::nest::{Nest, rewrite_nests};
 use crate::analysis::address::{Address, Addresses, memrefs_meet};
 use crate::{Anchor, Pass, PassContext};
@@ -72,7 +72,7 @@ fn cells(ir: &Ir, nest: Nest, for_op: Op) -> Vec<Cell> {
         let is_written = own.iter().any(|&op| ir.kind(op) == memref::STORE);
         let mut apart = Vec::new();
         for (op, other) in accesses.iter().filter(|(op, _)| !own.contains(op)) {
-            for (_, memref) in ir.accesses(*op).filter(|access| is_written || access.0 != Access::Read) {
+            for (_, memref) in ir.accesses(*op).filter(|access| is_written || access.0 != AccessKind::Read) {
                 let by_memref = || memrefs_meet(ir, address.memref, memref);
                 apart.extend(
                     nest.rule_out(ir, other.as_ref().map_or_else(by_memref, |other| address.meets(ir, other)))?,
@@ -113,7 +113,7 @@ impl Promoter {
         let [lower, upper] = [0, 1].map(|at| ir.operand(for_op, at));
         let is_signed = ir.attr(for_op, "unsignedCmp").is_none();
         if is_signed && host::hoist(ir, self.nest.region, &[lower, upper]) {
-            return self.entered.push(self.nest.host(ir).compare(IntPredicate::Slt, lower, upper));
+            return self.entered.push(self.nest.host(ir).cmpi(IntPredicate::Slt, lower, upper));
         }
         let mut b = Builder::before(ir, for_op);
         let runs = b.cmpi(if is_signed { IntPredicate::Slt } else { IntPredicate::Ult }, lower, upper);

@@ -24,12 +24,11 @@ use self::jam::Span;
 use self::merge::Assumptions;
 use self::shape::{Axis, Preferences};
 use self::survey::Survey;
-use super::dims::Dims;
-use super::host::{self, Fold};
+use super::host;
 use super::nest::{Nest, rewrite_nests};
-use super::parallel_loop::ParallelLoop;
 use super::parameters::Parameters;
-use super::serialize::serialize;
+use crate::analysis::dims::Dims;
+use crate::transforms::serialize::serialize;
 use crate::transforms::{cse, dce};
 use crate::{Anchor, Pass, PassContext};
 
@@ -43,7 +42,7 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
             return vec![nest];
         }
         let is_sequential = |op| ir.kind(op) == scf::PARALLEL && Dims::declared(ir, op) == Some(Dims::empty());
-        ir.collect(nest.parallel.0, is_sequential).into_iter().for_each(|op| serialize(ir, ParallelLoop(op)));
+        ir.collect(nest.parallel.0, is_sequential).into_iter().for_each(|op| serialize(ir, scf::Parallel(op)));
         let tiler =
             Tiler { preferences: Preferences { target: context.target, tuned: Parameters::of(ir, nest.region) } };
         let nests: Vec<Nest> = window::specialize(ir, &mut nest).into_iter().chain([nest]).collect();
@@ -93,7 +92,7 @@ impl Tiler<'_> {
         let wide = self.wide_version(ir, nest, &survey, !axes.is_empty());
         let is_wide = wide.as_ref().map_or_else(|| nest.host(ir).bool(false), |wide| wide.condition);
         let mut versions: Vec<Nest> = wide.iter().map(|wide| wide.nest.only_if(ir, is_wide)).collect();
-        let (is_narrow, is_worthwhile) = (nest.host(ir).negate(is_wide), self.is_worthwhile(ir, nest, &axes));
+        let (is_narrow, is_worthwhile) = (nest.host(ir).not(is_wide), self.is_worthwhile(ir, nest, &axes));
         let is_wanted = nest.host(ir).all([is_narrow, is_worthwhile]);
         if !axes.is_empty() && ir.constant_int(is_wanted) != Some(0) {
             let (version, fits) = self.scalar_version(ir, nest, &axes);
@@ -161,7 +160,7 @@ impl Tiler<'_> {
     fn is_worthwhile(&self, ir: &mut Ir, nest: Nest, axes: &[Axis]) -> Value {
         let fewest = self.preferences.fewest_iterations(axes);
         match nest.iterations(ir, nest.parallel).filter(|_| fewest > 0) {
-            Some(iterations) => nest.host(ir).compare_int(IntPredicate::Sge, iterations, fewest),
+            Some(iterations) => nest.host(ir).cmpi_int(IntPredicate::Sge, iterations, fewest),
             None => nest.host(ir).bool(true),
         }
     }
@@ -191,9 +190,9 @@ impl Tiler<'_> {
                 unroll::by(ir, op, lanes);
             } else {
                 let axis = Axis { position, factor: lanes, granule: lanes, phase: 0, marches: false };
-                let span = span(ir, nest, ParallelLoop(op), axis);
-                conditions.push(span.is_all_of(&mut nest.host(ir), ParallelLoop(op)));
-                jam::tile(ir, ParallelLoop(op), &[span]);
+                let span = span(ir, nest, scf::Parallel(op), axis);
+                conditions.push(span.is_all_of(&mut nest.host(ir), scf::Parallel(op)));
+                jam::tile(ir, scf::Parallel(op), &[span]);
             }
         }
         conditions
@@ -218,7 +217,7 @@ impl Tiler<'_> {
 }
 
 /// The whole granules among the iterations of one counter.
-fn span(ir: &mut Ir, nest: Nest, parallel: ParallelLoop, axis: Axis) -> Span {
+fn span(ir: &mut Ir, nest: Nest, parallel: scf::Parallel, axis: Axis) -> Span {
     let [lower, upper, _] = parallel.bounds(ir)[axis.position];
     host::hoist(ir, nest.region, &[lower, upper]);
     if axis.granule == 1 {
@@ -228,10 +227,10 @@ fn span(ir: &mut Ir, nest: Nest, parallel: ParallelLoop, axis: Axis) -> Span {
     let mut round_down = |bound, shift| {
         let shift = b.index(shift);
         let shifted = b.add(bound, shift);
-        b.fold_int(arith::ANDI, shifted, -axis.granule)
+        b.binary_int(arith::ANDI, shifted, -axis.granule)
     };
     let (start, end) = (round_down(lower, axis.phase + axis.granule - 1), round_down(upper, axis.phase));
-    Span { axis, start, end: b.fold(arith::MAXSI, end, start) }
+    Span { axis, start, end: b.binary(arith::MAXSI, end, start) }
 }
 
 impl Span {
@@ -241,22 +240,22 @@ impl Span {
             return b.bool(true);
         }
         let count = b.sub(self.end, self.start);
-        b.compare_int(IntPredicate::Sge, count, self.axis.factor)
+        b.cmpi_int(IntPredicate::Sge, count, self.axis.factor)
     }
 
-    fn is_all_of(&self, b: &mut Builder, parallel: ParallelLoop) -> Value {
+    fn is_all_of(&self, b: &mut Builder, parallel: scf::Parallel) -> Value {
         let ([lower, upper, _], phase) = (parallel.bounds(b)[self.axis.position], b.index(self.axis.phase));
         let on_grid = [lower, upper].map(|bound| {
             let shifted = b.add(bound, phase);
-            let rest = b.fold_int(arith::ANDI, shifted, self.axis.granule - 1);
-            b.compare_int(IntPredicate::Eq, rest, 0)
+            let rest = b.binary_int(arith::ANDI, shifted, self.axis.granule - 1);
+            b.cmpi_int(IntPredicate::Eq, rest, 0)
         });
         b.all(on_grid)
     }
 }
 
 impl Taken {
-    fn by(b: &mut Builder, parallel: ParallelLoop, span: &Span) -> Option<Self> {
+    fn by(b: &mut Builder, parallel: scf::Parallel, span: &Span) -> Option<Self> {
         let (is_all, phase) = (span.is_all_of(b, parallel), b.index(span.axis.phase));
         (b.constant_int(is_all) != Some(1)).then(|| {
             let (first, count) = (b.sub(span.start, phase), b.sub(span.end, span.start));
@@ -270,14 +269,14 @@ fn skip(ir: &mut Ir, nest: Nest, taken: &Taken, condition: Value) {
     let [lower, upper, step] = nest.parallel.bounds(ir)[taken.position];
     let mut b = nest.host(ir);
     let zero = b.index(0);
-    let gap = b.choose(condition, taken.count, zero);
+    let gap = b.select(condition, taken.count, zero);
     if b.constant_int(lower).is_some_and(|lower| b.constant_int(taken.first) == Some(lower)) {
         let lower = b.add(lower, gap);
         return nest.parallel.set_bounds(ir, taken.position, [lower, upper, step]);
     }
     let upper = b.sub(upper, gap);
     nest.parallel.set_bounds(ir, taken.position, [lower, upper, step]);
-    let counter = nest.parallel.counters(ir)[taken.position];
+    let counter = nest.parallel.induction_variables(ir)[taken.position];
     let (uses, start) = (ir.uses(counter).collect::<Vec<_>>(), ir.start(ir.body(nest.parallel.0)));
     let loc = ir.loc(nest.parallel.0);
     let mut b = Builder::new(ir, start, loc);

@@ -9,9 +9,8 @@ use gangplank_frontend::ir::Effects;
 use gangplank_frontend::types::{MemRefType, StridedLayout};
 use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Result, Type, TypeKind, Value, Values};
 
-use super::host::{self, Fold};
-use super::parallel_loop::ParallelLoop;
-use crate::offload::capture::{close_region, open_region};
+use super::host;
+use crate::transforms::capture::{close_region, open_region};
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass =
@@ -39,7 +38,8 @@ fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
         let large: Vec<Large> = inputs.filter_map(|&input| Large::of(ir, input)).collect();
         if let Some(parallel) = only_loop(ir, region).filter(|_| !large.is_empty()) {
             open_region(ir, region);
-            (0..parallel.counters(ir).len()).any(|position| slide(ir, region, parallel, position, &large).is_some());
+            (0..parallel.induction_variables(ir).len())
+                .any(|position| slide(ir, region, parallel, position, &large).is_some());
             close_region(ir, region);
         }
     }
@@ -57,17 +57,17 @@ impl Large {
 }
 
 /// The loop, if the region does nothing else and reduces nothing.
-fn only_loop(ir: &Ir, region: Op) -> Option<ParallelLoop> {
+fn only_loop(ir: &Ir, region: Op) -> Option<scf::Parallel> {
     let end = ir.terminator(ir.body(region));
     let is_pure = |op| ir.regions(op).len() == 0 && Effects::UNSPECULATABLE.contains(ir.effects(op));
     let mut work = ir.children(region).filter(|&op| op != end && !is_pure(op));
     let only = work.next().filter(|&op| ir.kind(op) == scf::PARALLEL && work.next().is_none())?;
-    (ir.results(only).len() + ir.results(region).len() == 0).then_some(ParallelLoop(only))
+    (ir.results(only).len() + ir.results(region).len() == 0).then_some(scf::Parallel(only))
 }
 
 /// Changes nothing unless the counter at `position` picks the row of every access.
-fn slide(ir: &mut Ir, region: Op, parallel: ParallelLoop, position: usize, large: &[Large]) -> Option<()> {
-    let (counter, [lower, upper, step]) = (parallel.counters(ir)[position], parallel.bounds(ir)[position]);
+fn slide(ir: &mut Ir, region: Op, parallel: scf::Parallel, position: usize, large: &[Large]) -> Option<()> {
+    let (counter, [lower, upper, step]) = (parallel.induction_variables(ir)[position], parallel.bounds(ir)[position]);
     let accesses_of = |array: &Large| {
         let uses = ir.uses_inside(array.memref, region).into_iter();
         uses.map(|found| access(ir, region, found.op, counter)).collect::<Option<Vec<_>>>()
@@ -119,15 +119,15 @@ fn narrow(b: &mut Builder, array: &Large, accesses: &[Access], [start, end]: [Va
     for Access { terms, .. } in accesses {
         let shift = terms.iter().fold(zero, |sum, &(term, is_negated)| {
             let term = b.cast(arith::INDEX_CAST, term, Type::INDEX);
-            b.fold(if is_negated { arith::SUBI } else { arith::ADDI }, sum, term)
+            b.binary(if is_negated { arith::SUBI } else { arith::ADDI }, sum, term)
         });
-        let [low, high] = [start, end].map(|bound| b.fold(arith::ADDI, bound, shift));
-        (first, last) = (b.fold(arith::MINSI, first, low), b.fold(arith::MAXSI, last, high));
+        let [low, high] = [start, end].map(|bound| b.binary(arith::ADDI, bound, shift));
+        (first, last) = (b.binary(arith::MINSI, first, low), b.binary(arith::MAXSI, last, high));
     }
     // An access under a condition may never reach the rows beyond the array.
-    let (first, last) = (b.fold(arith::MAXSI, first, zero), b.fold(arith::MINSI, last, rows));
+    let (first, last) = (b.binary(arith::MAXSI, first, zero), b.binary(arith::MINSI, last, rows));
     let count = b.sub(last, first);
-    let count = b.fold(arith::MAXSI, count, zero);
+    let count = b.binary(arith::MAXSI, count, zero);
     let window = view_of_rows(b, array.memref, first, count);
     for &Access { op, .. } in accesses {
         let mut indices = Values::from(b.operand_group(op, "indices"));

@@ -145,7 +145,7 @@ impl Interface {
 
 /// What a binding is an array of.
 fn stored(buffer: &Buffer, target: &Target) -> Type {
-    let pairs = crate::schedule::software::moves_pairs(target);
+    let pairs = crate::analysis::target::moves_pairs(target);
     match buffer.vector.filter(|_| !buffer.scalar_writes) {
         Some(vector) if pairs && vector.spirv_lanes() == 4 && buffer.element != vector => Type::vector(2, Type::I64),
         Some(vector) => vector,

@@ -1,18 +1,17 @@
 //! Memory, atomics and parameters. A memref becomes a pointer, whose type says how its elements are stored.
 
+use ::spirv::{MemorySemantics, Scope, StorageClass};
 use gangplank_abi::Workarounds;
-use gangplank_frontend::dialects::spirv::{self, MAX_CONSTANT_PARTS, SpirvType};
-use gangplank_frontend::dialects::{gangplank, memref, vector};
+use gangplank_frontend::dialects::gangplank::{ACQUIRES, RELEASES};
+use gangplank_frontend::dialects::spirv::{MAX_CONSTANT_PARTS, SpirvType};
+use gangplank_frontend::dialects::{gangplank, memref, spirv, vector};
 use gangplank_frontend::enums::{AddressSpace, AtomicRmwKind, FromAttr};
 use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, OpKind, Result, Type, Value, Values};
-
-use ::spirv::{MemorySemantics, Scope, StorageClass};
 
 use super::convert::{Converter, unsupported};
 use super::interface::Auxiliary;
 use super::scalar::constant_of_type;
 use super::survey;
-use crate::legalize::atomics::{ACQUIRES, RELEASES};
 
 impl Converter<'_> {
     /// Replaces an op that gives a memref by a pointer.

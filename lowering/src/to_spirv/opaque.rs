@@ -1,20 +1,13 @@
 //! Hiding a float from a driver's compiler, which would otherwise simplify the arithmetic around it.
 
-use std::sync::Arc;
-
 use gangplank_abi::{Expr, Word};
-use gangplank_frontend::dialects::{arith, func, gangplank, spirv};
-use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, OpKind, Type, Value};
+use gangplank_frontend::dialects::{arith, func, spirv};
+use gangplank_frontend::{Attr, Builder, Ir, Op, OpKind, Type, Value};
 
 use super::scalar::is_free;
 
 /// A parameter that is 0, which a driver's compiler can't know.
 pub const OPAQUE_ZERO: Word = Word { value: Expr::Const(0), high: false };
-
-/// Reads [`OPAQUE_ZERO`] before conversion. `ty` is `i32` or `index`.
-pub(crate) fn opaque_zero(b: &mut Builder, ty: Type) -> Value {
-    b.value(NewOp::new(gangplank::PARAMETER).attr("value", Attr::Expr(Arc::new(OPAQUE_ZERO.value))).result(ty))
-}
 
 /// The operands of float arithmetic that invite a shortcut such as `x * 0 = 0` or `x - x = 0`.
 ///

@@ -3,7 +3,7 @@
 use gangplank_abi::{Expr, Word};
 use gangplank_frontend::dialects::{cf, func, gangplank, gpu, memref, vector};
 use gangplank_frontend::ir::SymbolTable;
-use gangplank_frontend::op_def::Access;
+use gangplank_frontend::op_def::AccessKind;
 use gangplank_frontend::{Attr, Ir, Op, Result, Traits, Type};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashSet};
@@ -134,7 +134,7 @@ impl Surveyor<'_> {
             _ => {
                 for (access, memory) in ir.accesses(op) {
                     if let Some(binding) = ir.defined_by(memory, gangplank::BINDING) {
-                        self.access(op, binding, access != Access::Read)?;
+                        self.access(op, binding, access != AccessKind::Read)?;
                     }
                 }
             }

@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, Hash, Hasher};
 
 use gangplank_frontend::dialects::{gangplank, memref, scf};
 use gangplank_frontend::ir::Effects;
-use gangplank_frontend::op_def::Access;
+use gangplank_frontend::op_def::AccessKind;
 use gangplank_frontend::{Block, Ir, Op, Region, Traits, Value, Values};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
 use smallvec::SmallVec;
@@ -100,7 +100,7 @@ impl Cse {
             self.write(Origin::Unknown);
         } else if effects.contains(Effects::WRITES) {
             ir.accesses(op)
-                .filter(|access| access.0 != Access::Read)
+                .filter(|access| access.0 != AccessKind::Read)
                 .for_each(|access| self.write(origin(ir, access.1)));
         }
     }

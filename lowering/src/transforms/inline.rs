@@ -18,7 +18,7 @@ const MAX_TOTAL_GROWTH: u64 = 10_000_000;
 const MAX_DEPTH: usize = 400;
 
 fn run(ir: &mut Ir, op: Op, context: &mut PassContext) -> Result<()> {
-    if !context.has_work(ir, op, |census| census.has_any(&[func::CALL])) {
+    if !context.has_work(ir, op, |op_set| op_set.has_any(&[func::CALL])) {
         return Ok(());
     }
     let mut symbols = SymbolTable::default();

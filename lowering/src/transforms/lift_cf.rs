@@ -30,7 +30,7 @@ pub static PASS: Pass = Pass {
 const REPLACED: &[OpKind] = &[scf::EXECUTE_REGION, scf::INDEX_SWITCH, memref::ALLOCA_SCOPE];
 
 fn run(ir: &mut Ir, op: Op, context: &mut PassContext) -> Result<()> {
-    if !context.has_work(ir, op, |census| census.has_many_blocks() || census.has_any(REPLACED)) {
+    if !context.has_work(ir, op, |op_set| op_set.has_many_blocks() || op_set.has_any(REPLACED)) {
         return Ok(());
     }
     let roots = if context.flag("all") { vec![op] } else { device_code(ir, op) };

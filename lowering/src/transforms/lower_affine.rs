@@ -13,7 +13,7 @@ use crate::{Anchor, Pass};
 
 pub static PASS: Pass =
     Pass::new("lower-affine", "Lower the affine dialect to scf, memref and arith", Anchor::Any, |ir, op, context| {
-        if context.has_work(ir, op, |census| census.has_dialect(Dialect::Affine)) { run_on(ir, op) } else { Ok(()) }
+        if context.has_work(ir, op, |op_set| op_set.has_dialect(Dialect::Affine)) { run_on(ir, op) } else { Ok(()) }
     });
 
 /// Lowers every `affine` op inside `op`.

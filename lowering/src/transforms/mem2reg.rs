@@ -17,7 +17,7 @@ pub static PASS: Pass = Pass::new(
     "Promote scalar and small constant-indexed allocas to values",
     Anchor::Any,
     |ir, op, context| {
-        if context.has_work(ir, op, |census| census.has_any(&[memref::ALLOCA])) {
+        if context.has_work(ir, op, |op_set| op_set.has_any(&[memref::ALLOCA])) {
             run_on(ir, op);
         }
         Ok(())

@@ -7,7 +7,7 @@
 use gangplank_abi::Workarounds;
 use gangplank_frontend::dialects::{arith, scf};
 use gangplank_frontend::ir::Effects;
-use gangplank_frontend::op_def::Access;
+use gangplank_frontend::op_def::AccessKind;
 use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Position, Result, Type, Value, Values};
 
 use crate::{Anchor, Pass, PassContext};
@@ -33,7 +33,7 @@ fn is_at_risk(ir: &Ir, op: Op) -> bool {
     let gives_results = ir.results(op).any(|result| ir.is_used(result));
     let mut reads = |inner| {
         gives_results && ir.own_effects(inner).contains(Effects::READS)
-            || ir.accesses(inner).any(|(access, _)| access == Access::Read)
+            || ir.accesses(inner).any(|(access, _)| access == AccessKind::Read)
     };
     ir.results(op).all(|result| has_zero(ir.ty(result)))
         && ir.ops(ir.body(op)).any(|first| reads(first) || ir.find(first, &mut reads).is_some())

@@ -24,8 +24,7 @@ use gangplank_frontend::{Block, Builder, Ir, NewOp, Op, Position, Result, Type, 
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use crate::to_spirv::hlsl::may_meet_fxc;
-use crate::to_spirv::opaque::opaque_zero;
+use crate::analysis::target::may_meet_fxc;
 use crate::transforms::inline::{inline_calls_except, inlined_size};
 use crate::{Anchor, Pass, PassContext};
 
@@ -131,7 +130,7 @@ fn roll_up(ir: &mut Ir, kernel: Op, calls: &[(Op, Op)]) {
     hoist_leaves(ir, first, last);
     // Given a constant count, FXC would unroll the loop.
     let b = &mut Builder::before(ir, first);
-    let bounds = [opaque_zero(b, Type::I32), b.int(calls.len() as i64, Type::I32), b.int(1, Type::I32)];
+    let bounds = [b.opaque_zero(Type::I32), b.int(calls.len() as i64, Type::I32), b.int(1, Type::I32)];
     let before_steps = ir.previous_op(first).expect("the bounds are there");
 
     // Each call gives way to stores of its arguments, which end a step, and loads of its results, which start the next.

@@ -1,9 +1,10 @@
 //! Bare kernels: a `gpu.func` that the command line launches.
 
+use gangplank_frontend::dialects::gpu::KNOWN_BLOCK_SIZE;
 use gangplank_frontend::dialects::{func, gpu, spirv};
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{Attr, Builder, Diagnostic, Ir, Module, NewOp, Op, Position, Result, Type};
-use gangplank_lowering::kernel::{KNOWN_BLOCK_SIZE, kernels};
+use gangplank_lowering::analysis::device_code::kernels;
 use gangplank_lowering::offload::outline::launch_func;
 
 use super::{Entry, abridged};

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 
 use gangplank_frontend::dialects::{builtin, func, gangplank, gpu};
 use gangplank_frontend::ir::{Effects, SymbolTable};
-use gangplank_frontend::op_def::Access;
+use gangplank_frontend::op_def::AccessKind;
 use gangplank_frontend::{Attr, Ir, Op, Traits, Value};
 
 use crate::load::WRITES;
@@ -53,7 +53,7 @@ impl Search<'_> {
         let (value, from_end) = (ir.operand(op, index), ir.operands(op).len() - 1 - index);
         let mut accesses = ir.accesses(op).filter(|access| access.1 == value).peekable();
         if accesses.peek().is_some() {
-            return accesses.any(|access| matches!(access.0, Access::Write | Access::Update));
+            return accesses.any(|access| matches!(access.0, AccessKind::Write | AccessKind::Update));
         }
         match ir.kind(op) {
             func::CALL => return self.enter(op, "callee", index),

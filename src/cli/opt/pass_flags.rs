@@ -4,7 +4,7 @@ use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, Error, FromArgMatches};
 use gangplank_lowering::Pass;
 use gangplank_lowering::manager::Pipeline;
-use gangplank_lowering::registry::PASSES;
+use gangplank_lowering::pipeline::all_passes;
 
 const PIPELINE: &str = "pass-pipeline";
 
@@ -33,7 +33,7 @@ impl Args for PassFlags {
             .short('p')
             .value_name("PIPELINE")
             .help("The passes to run, such as 'builtin.module(inline, gpu.module(canonicalize, cse))'");
-        command.arg(pipeline).args(PASSES.iter().map(|pass| flag(pass)))
+        command.arg(pipeline).args(all_passes().into_iter().map(flag))
     }
 
     fn augment_args_for_update(command: Command) -> Command {
@@ -43,15 +43,17 @@ impl Args for PassFlags {
 
 impl FromArgMatches for PassFlags {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, Error> {
+        let passes = all_passes();
         let mut flags = Vec::new();
-        for name in PASSES.iter().map(|pass| pass.name) {
-            let (positions, options) = (matches.indices_of(name), matches.get_many::<String>(name));
-            flags.extend(positions.into_iter().flatten().zip(options.into_iter().flatten()).map(|given| (given, name)));
+        for &pass in &passes {
+            let positions = matches.indices_of(pass.name).into_iter().flatten();
+            let options = matches.get_many::<String>(pass.name).into_iter().flatten();
+            flags.extend(positions.zip(options).map(|(position, options)| (position, pass, options)));
         }
-        flags.sort_unstable();
-        let listed = Pipeline::parse(matches.get_one::<String>(PIPELINE).map_or("", String::as_str));
+        flags.sort_unstable_by_key(|&(position, ..)| position);
+        let listed = Pipeline::parse(matches.get_one::<String>(PIPELINE).map_or("", String::as_str), &passes);
         let pipeline =
-            flags.into_iter().fold(listed, |pipeline, ((_, options), name)| pipeline?.named_pass(name, options));
+            flags.into_iter().fold(listed, |pipeline, (_, pass, options)| pipeline?.pass_with_text(pass, options));
         pipeline.map(|pipeline| Self { pipeline }).map_err(|message| Error::raw(ErrorKind::InvalidValue, message))
     }
 

@@ -2,7 +2,7 @@
 
 use gangplank_abi::module::{has_workgroup_memory, requirements};
 use gangplank_abi::{DeviceSpec, Program, Target, Variant};
-use gangplank_lowering::to_spirv::hlsl::may_meet_fxc;
+use gangplank_lowering::analysis::target::may_meet_fxc;
 
 /// Whether `program` uses only what `target` grants, and had all of that to choose from. Then it is right for
 /// `target`, and compiling again would give nothing faster.

@@ -4,7 +4,7 @@ use ::spirv::{GlslStd450Op as GlOp, Op};
 
 use self::Instruction::{Core, Gl, Structural};
 use crate::Traits;
-use crate::op_def::{Access, OpDef, op, ops, pure, terminator, yielding};
+use crate::op_def::{AccessKind, OpDef, op, ops, pure, terminator, yielding};
 
 /// What an op is in a binary.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -84,14 +84,14 @@ const fn mixed(operands: &'static str) -> OpDef {
 /// Gives one part of a float, and stores the other.
 const fn splitting() -> OpDef {
     let row = mixed("x: float-like, other: spirv-pointer");
-    OpDef { traits: Traits::empty(), ..row }.accesses(&[(Access::Write, "other")])
+    OpDef { traits: Traits::empty(), ..row }.accesses(&[(AccessKind::Write, "other")])
 }
 
 const fn atomic() -> OpDef {
     op().operands("pointer: spirv-pointer, value: pointee(pointer)")
         .results("result: pointee(pointer)")
         .attrs("memory_scope: Scope, semantics: MemorySemantics")
-        .accesses(&[(Access::Update, "pointer")])
+        .accesses(&[(AccessKind::Update, "pointer")])
         .format("$memory_scope $semantics $pointer `,` $value attr-dict `:` type($pointer)")
 }
 
@@ -242,12 +242,12 @@ instructions! {
         .operands("ptr: spirv-pointer")
         .results("value: pointee(ptr)")
         .attrs(MEMORY_ACCESS)
-        .accesses(&[(Access::Read, "ptr")])
+        .accesses(&[(AccessKind::Read, "ptr")])
         .format("custom<SpirvAccess>");
     STORE "spirv.Store" = Core(Op::Store) => op()
         .operands("ptr: spirv-pointer, value: pointee(ptr)")
         .attrs(MEMORY_ACCESS)
-        .accesses(&[(Access::Write, "ptr")])
+        .accesses(&[(AccessKind::Write, "ptr")])
         .format("custom<SpirvAccess>");
     ATOMICIADD "spirv.AtomicIAdd" = Core(Op::AtomicIAdd) => atomic();
     ATOMICISUB "spirv.AtomicISub" = Core(Op::AtomicISub) => atomic();

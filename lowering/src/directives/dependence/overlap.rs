@@ -50,7 +50,7 @@ impl Dependences<'_> {
 
     /// Whether the subscripts are polynomials, in inner loops that run alike in every iteration.
     fn is_regular(&mut self, access: Op) -> bool {
-        let (ir, counters) = (self.ir, self.parallel.counters(self.ir));
+        let (ir, counters) = (self.ir, self.parallel.induction_variables(self.ir));
         ir.operand_group(access, "indices").iter().all(|&index| {
             self.form(index, MAX_DEPTH).is_some_and(|form| {
                 form.symbols().all(|symbol| counters.contains(&symbol) || self.bounds_vary_only_with(symbol, &[]))
@@ -76,7 +76,8 @@ impl Dependences<'_> {
     fn meeting(&mut self, store: Op, load: Op) -> Option<Overlap> {
         let (stored, loaded) = (self.footprint(store)?, self.footprint(load)?);
         let (ir, parallel) = (self.ir, self.parallel);
-        let counters = parallel.counters(ir).into_iter().zip(parallel.bounds(ir)).zip(parallel.static_trips(ir));
+        let counters =
+            parallel.induction_variables(ir).into_iter().zip(parallel.bounds(ir)).zip(parallel.static_trips(ir));
         for ((counter, [_, _, step]), trips) in counters {
             let moves_store = stored.iter().flatten().any(|end| end.symbols().any(|symbol| symbol == counter));
             if !moves_store || trips.is_some_and(|trips| trips < 2) {
@@ -100,7 +101,7 @@ impl Dependences<'_> {
 
     /// The box of an access, if it touches every element of that.
     fn footprint(&mut self, access: Op) -> Option<Vec<Range>> {
-        let (ir, counters) = (self.ir, self.parallel.counters(self.ir));
+        let (ir, counters) = (self.ir, self.parallel.induction_variables(self.ir));
         let (mut ranges, mut inner_counters) = (Vec::new(), Vec::new());
         for &index in ir.operand_group(access, "indices") {
             let form = self.form(index, MAX_DEPTH)?;

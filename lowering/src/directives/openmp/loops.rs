@@ -1,16 +1,16 @@
 //! OpenMP's work-sharing: loop wrappers, alone and composite, and sections.
 
-use gangplank_frontend::dialects::arith;
-use gangplank_frontend::dialects::omp::{self, LoopWrapper};
+use gangplank_frontend::dialects::omp::LoopWrapper;
+use gangplank_frontend::dialects::{arith, omp, scf};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::enums::omp::{BindKind, ScheduleKind};
 use gangplank_frontend::{Builder, Op, Result, Value, Values};
 
 use super::Reader;
-use crate::directives::loops::{Control, empty_loop, is_last_iteration, linearize, to_index};
+use crate::analysis::dims::Dims;
+use crate::directives::loops::{Control, empty_loop, linearize, to_index};
 use crate::directives::nest::{Chunks, Loop, Mode, around, uses_of_variable, within};
 use crate::directives::recipe::{assign, cell, is_scalar};
-use crate::schedule::dims::Dims;
 
 /// A variable that goes up by `step` with each iteration, from `start`.
 struct Linear {
@@ -130,7 +130,7 @@ impl Reader<'_> {
             let copy = cell(b, value);
             self.nest.redirect(b, op, &uses, variable, copy);
             b.position = last;
-            let is_last = is_last_iteration(b, op);
+            let is_last = b.is_last_iteration(scf::Parallel(op));
             b.when(is_last, |b| assign(b, copy, variable));
         }
     }
@@ -153,7 +153,7 @@ impl Reader<'_> {
         let all = empty_loop(b, &[bounds]);
         b.position = within(b, all.0)[1];
         for (number, section) in (0..).zip(sections) {
-            let is_it = b.cmpi_int(IntPredicate::Eq, all.counters(b)[0], number);
+            let is_it = b.cmpi_int(IntPredicate::Eq, all.induction_variables(b)[0], number);
             b.when(is_it, |b| {
                 let (body, position) = (b.body(section), b.position);
                 b.inline_block(body, &[], position);

@@ -5,11 +5,9 @@ use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{Builder, Ir, Mapping, NewOp, Op, Position, Value, Values};
 
 use super::Planner;
-use crate::directives::loops::is_last_iteration;
 use crate::directives::nest::{uses_of_variable, within};
 use crate::directives::recipe::{alloca_like, assign, cell, dense_like, sizes};
 use crate::directives::variables::{Flow, LiveOut, is_local, name_of};
-use crate::schedule::host::Fold;
 
 /// A loop whose iterations each have a part of so small an array is short, so copies that it didn't need cost little.
 const SMALL_ELEMENTS: i64 = 4096;
@@ -50,7 +48,7 @@ impl Planner<'_> {
 
     pub(super) fn leave_to_last_iteration(&mut self, op: Op, store: Op) {
         let b = &mut Builder::before(self.ir, store);
-        let is_last = is_last_iteration(b, op);
+        let is_last = b.is_last_iteration(scf::Parallel(op));
         b.when(is_last, |b| {
             let position = b.position;
             b.place(store, position);
@@ -88,7 +86,7 @@ impl Planner<'_> {
         }
         let hands_back = match live_out {
             LiveOut::Dead => return,
-            LiveOut::Last => is_last_iteration(&mut b.at(end), op),
+            LiveOut::Last => b.at(end).is_last_iteration(scf::Parallel(op)),
             LiveOut::Assigned => {
                 b.position = start;
                 let (no, yes) = (b.bool(false), b.bool(true));
@@ -108,7 +106,7 @@ impl Planner<'_> {
         let first_use = first_use(self.ir, op, array);
         let (copy, start) = self.substitute(op, array);
         let b = &mut Builder::before(self.ir, op);
-        let is_last = is_last_iteration(&mut b.at(start), op);
+        let is_last = b.at(start).is_last_iteration(scf::Parallel(op));
         for store in stores_to(b, copy) {
             let mut pass_on = |b: &mut Builder| _ = self.passed_on.insert(repeat_on(b, store, array));
             let b = &mut Builder::before(b, store);

@@ -1,7 +1,7 @@
 //! How the iterations of a parallel loop get at the variables that they write, where no clause of the loop says.
 
 use gangplank_frontend::diagnostic::Remark;
-use gangplank_frontend::dialects::{gangplank, memref};
+use gangplank_frontend::dialects::{gangplank, memref, scf};
 use gangplank_frontend::{Attr, Op, Traits, Value};
 
 use super::arrays::ArrayUse;
@@ -12,7 +12,6 @@ use crate::directives::collisions::Collisions;
 use crate::directives::nest::{Loop, Mode, Reduction};
 use crate::directives::recipe::is_scalar;
 use crate::directives::variables::{LiveOut, Treatment, is_local, plain_accesses, treatment, writes, written};
-use crate::schedule::parallel_loop::ParallelLoop;
 
 #[derive(Default)]
 pub(super) struct Sharing {
@@ -37,7 +36,7 @@ impl Planner<'_> {
         let (ir, scope) = (&*self.ir, self.nest.scope);
         let mut sharing = Sharing { reductions: about.reductions.clone(), ..Sharing::default() };
         // Inside a team, all threads run a loop over teams together, and one thread runs a loop of one iteration.
-        let has_one_iteration = || ParallelLoop(op).static_trips(ir).all(|trips| trips == Some(1));
+        let has_one_iteration = || scf::Parallel(op).static_trips(ir).all(|trips| trips == Some(1));
         if place.threads.is_some() && (about.levels.threads().is_empty() || has_one_iteration()) {
             return sharing;
         }

@@ -4,21 +4,21 @@
 //! 2. It is a parallel *loop* over its units, if those share no loop and never wait for each other.
 //! 3. It stays a *replicated* region.
 
+use gangplank_frontend::dialects::scf::Bounds;
 use gangplank_frontend::dialects::{arith, gangplank, gpu};
 use gangplank_frontend::enums::ParDim;
 use gangplank_frontend::ir::Effects;
-use gangplank_frontend::op_def::Access;
+use gangplank_frontend::op_def::AccessKind;
 use gangplank_frontend::{Builder, Diagnostic, Op, Position, Result, Traits, Value, Values};
 use indexmap::IndexMap;
 
 use super::{Place, Planner};
+use crate::analysis::dims::Dims;
 use crate::directives::loops::empty_loop;
 use crate::directives::nest::{Chunks, Loop, Mode, Reduction, Team, unit, uses_of_variable, within};
 use crate::directives::recipe::is_scalar;
 use crate::directives::reductions::Rows;
 use crate::directives::variables::{LiveOut, Treatment, changes, is_local, treatment, written};
-use crate::schedule::dims::Dims;
-use crate::schedule::parallel_loop::Bounds;
 
 /// The most threads that a team can have if only the device works out how many it wants.
 const ROOM_FOR_THREADS: i64 = 256;
@@ -153,7 +153,7 @@ impl Planner<'_> {
         let counted: Dims = several.map(|count| Dims::from(count.0)).collect();
         let accumulates = |op: Op| {
             ir.own_effects(op).contains(Effects::UNKNOWN) && !ir.has(op, Traits::TERMINATOR)
-                || ir.accesses(op).any(|access| access.0 == Access::Update)
+                || ir.accesses(op).any(|access| access.0 == AccessKind::Update)
                 || about.reductions.iter().any(|reduction| changes(ir, op, reduction.variable))
         };
         let is_repeated = |op: Op| {
@@ -185,7 +185,8 @@ impl Planner<'_> {
         let mut b = Builder::before(self.ir, op);
         let bounds: Vec<Bounds> = team.counts.iter().map(|count| [b.index(0), count.1, b.index(1)]).collect();
         let units = empty_loop(&mut b, &bounds);
-        let arguments: Values = units.counters(&b).into_iter().chain(team.counts.iter().map(|count| count.1)).collect();
+        let arguments: Values =
+            units.induction_variables(&b).into_iter().chain(team.counts.iter().map(|count| count.1)).collect();
         let (body, [_, end]) = (b.body(op), within(&b, units.0));
         b.inline_block(body, &arguments, end);
         b.erase(op);

@@ -1,14 +1,14 @@
 //! Loads, stores and atomics through a view become accesses to its storage.
 
-use gangplank_frontend::dialects::{arith, memref, vector};
+use gangplank_frontend::dialects::{arith, complex, memref, vector};
 use gangplank_frontend::enums::IntPredicate;
-use gangplank_frontend::op_def::Access;
-use gangplank_frontend::{Builder, Mapping, NewOp, Op, Result, Type, Value, Values};
+use gangplank_frontend::layout::{lane_number, scalar_bytes};
+use gangplank_frontend::op_def::AccessKind;
+use gangplank_frontend::{Attr, Builder, Ir, Mapping, NewOp, Op, Result, Type, Value, Values};
 
 use super::Flattener;
 use super::view::scalar_and_lanes;
-use crate::kernel::align_vectors::{lanes_of, split_access};
-use crate::kernel::scalar_bytes;
+use crate::kernel::align_vectors::split_access;
 
 impl Flattener<'_> {
     pub(super) fn access(&mut self, op: Op) -> Result<()> {
@@ -56,9 +56,9 @@ impl Flattener<'_> {
             memref::STORE | vector::STORE => self.ir.set_kind(op, vector::STORE),
             _ => return Err(self.ir.op_error(op, "is not supported on a memref of vectors or complex numbers")),
         }
-        if lanes_of(self.ir, op).is_none() {
+        if memref::Access::lanes(self.ir, op).is_none() {
             let value = self.ir.results(op).next().unwrap_or_else(|| self.ir.operand(op, 0));
-            crate::legalize::vectors::linearize(self.ir, value).ok_or_else(|| {
+            linearize(self.ir, value).ok_or_else(|| {
                 self.ir
                     .op_error(op, "moves an element that was not split into its scalars")
                     .with_help("run `unroll-vectors` first")
@@ -82,7 +82,7 @@ impl Flattener<'_> {
             ));
         }
         let scalar_accesses =
-            if lanes_of(self.ir, op).is_some() { split_access(self.ir, op, scalar) } else { vec![op] };
+            if memref::Access::lanes(self.ir, op).is_some() { split_access(self.ir, op, scalar) } else { vec![op] };
         for op in scalar_accesses {
             let mut b = Builder::before(self.ir, op);
             let operands = Values::from(b.operands(op));
@@ -99,7 +99,7 @@ impl Flattener<'_> {
     }
 
     fn is_atomic(&self, op: Op) -> bool {
-        self.ir.kind(op).def().accesses.iter().any(|access| access.0 == Access::Update)
+        self.ir.kind(op).def().accesses.iter().any(|access| access.0 == AccessKind::Update)
     }
 
     /// `memref.copy`, element by element.
@@ -160,4 +160,31 @@ fn by_choice(b: &mut Builder, op: Op, choice: Value, cases: &[(usize, Values)], 
     );
     copies.extend(first.into_iter().chain(rest));
     results
+}
+
+/// Makes a whole element that is loaded or stored a vector of one dimension, along with the ops that `unroll-vectors` left to
+/// take it apart or put it together. `None` if anything else is done with it.
+fn linearize(ir: &mut Ir, whole: Value) -> Option<()> {
+    let (part, count) = ir.ty(whole).as_composite()?;
+    let maker = ir.defining_op(whole)?;
+    match ir.kind(maker) {
+        complex::CREATE => ir.set_kind(maker, vector::FROM_ELEMENTS),
+        vector::FROM_ELEMENTS | vector::LOAD => {}
+        _ => return None,
+    }
+    for user in ir.users(whole).collect::<Vec<_>>() {
+        let lane = match ir.kind(user) {
+            memref::STORE | vector::STORE => continue,
+            complex::RE => 0,
+            complex::IM => 1,
+            vector::EXTRACT if ir.operands(user).len() == 1 && ir.ty(ir.result(user)) == part => {
+                lane_number(&ir.ty(whole).as_vector()?.shape, ir.attr(user, "static_position")?.as_dense_array()?)
+            }
+            _ => return None,
+        };
+        ir.set_kind(user, vector::EXTRACT);
+        ir.set_attr(user, "static_position", Attr::i64_array([lane as i64]));
+    }
+    ir.set_type(whole, Type::vector(count, part));
+    Some(())
 }

@@ -3,12 +3,12 @@
 use gangplank_abi::Input;
 use gangplank_frontend::dialects::{gangplank, gpu, memref, ub};
 use gangplank_frontend::enums::{AddressSpace, FromAttr};
+use gangplank_frontend::layout::scalar_bytes;
 use gangplank_frontend::types::{MemRefType, StridedLayout};
 use gangplank_frontend::{Attr, Diagnostic, Loc, Mapping, NewOp, Op, Position, Result, Type, Value, Values};
 
 use super::Flattener;
 use super::view::{View, scalar_and_lanes};
-use crate::kernel::scalar_bytes;
 
 /// More would not fit in any device's private or workgroup memory.
 const MAX_ARRAY_BYTES: i64 = 1 << 24;

@@ -4,11 +4,11 @@ use gangplank_frontend::affine::AffineExpr;
 use gangplank_frontend::attr::DYNAMIC;
 use gangplank_frontend::dialects::{arith, memref};
 use gangplank_frontend::enums::IntPredicate;
+use gangplank_frontend::layout::scalar_bytes;
 use gangplank_frontend::{Attr, Builder, Op, Result, Type, Value, Values};
 use smallvec::SmallVec;
 
 use super::Flattener;
-use crate::kernel::scalar_bytes;
 
 /// Offsets and strides count scalars, also in a memref of vectors.
 #[derive(Clone)]
@@ -25,7 +25,7 @@ pub(super) struct View {
 }
 
 pub(super) fn scalar_and_lanes(element: Type) -> (Type, i64) {
-    crate::legalize::vectors::split(element).map_or((element, 1), |(scalar, lanes)| (scalar, lanes as i64))
+    element.as_composite().map_or((element, 1), |(scalar, lanes)| (scalar, lanes as i64))
 }
 
 impl View {

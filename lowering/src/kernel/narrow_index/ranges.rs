@@ -4,15 +4,16 @@
 //! prove while compiling, the second can check when launching.
 
 use gangplank_abi::{BinaryOp, Expr, Input, Interval, Target};
+use gangplank_frontend::dialects::gpu::{KNOWN_BLOCK_SIZE, KNOWN_GRID_SIZE};
 use gangplank_frontend::dialects::{arith, gangplank, gpu, scf};
 use gangplank_frontend::enums::Axis;
 use gangplank_frontend::ir::SideTable;
 use gangplank_frontend::{Attr, Ir, Op, Type, Value};
 
-use crate::analysis::flow::{counted_by, incoming};
-use crate::analysis::signed_operation;
-use crate::kernel::variant::Assumptions;
-use crate::kernel::{KNOWN_BLOCK_SIZE, KNOWN_GRID_SIZE, known_size};
+use crate::analysis::device_code::known_size;
+use crate::analysis::flow::incoming;
+use crate::analysis::launch_expr::signed_operation;
+use crate::transforms::variant::Assumptions;
 
 /// The most values that one condition of a guard is worked out from.
 const GUARD_BUDGET: u32 = 48;
@@ -83,8 +84,9 @@ impl<'a> Ranges<'a> {
     fn formula(&self, value: Value) -> Formula {
         let ir = self.ir;
         let unknown = Formula::Within(self.of(value));
-        if let Some(counted) = counted_by(ir, value).filter(|&op| ir.attr(op, "unsignedCmp").is_none()) {
-            return Formula::Either(ir.operand(counted, 0), ir.operand(counted, 1));
+        if let Some(counted) = scf::For::of_induction_variable(ir, value).filter(|counted| !counted.is_unsigned(ir)) {
+            let [lower, upper, _] = counted.bounds(ir);
+            return Formula::Either(lower, upper);
         }
         let Some(op) = ir.defining_op(value).filter(|_| ir.ty(value) != Type::I1) else { return unknown };
         let is_natural = |value| self.of(value).low >= 0;

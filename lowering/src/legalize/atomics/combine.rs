@@ -12,7 +12,7 @@ use smallvec::smallvec;
 use super::super::bits::Bits;
 use super::super::memory::words_of;
 use super::Update;
-use crate::schedule::profile::Profile;
+use crate::analysis::target::Profile;
 
 /// With fewer lanes at one element, trying again is quicker than a walk through the subgroup.
 const CROWD: i64 = 4;

@@ -1,6 +1,7 @@
 //! Updates of a 64-bit element, under a lock, where the target has no atomic that wide.
 
 use gangplank_abi::{LOCK_WORDS, Target};
+use gangplank_frontend::dialects::gangplank::{ACQUIRES, RELEASES};
 use gangplank_frontend::dialects::{arith, cf, gangplank};
 use gangplank_frontend::enums::{AtomicRmwKind, IntPredicate};
 use gangplank_frontend::{Attr, Builder, NewOp, Type, Value, Values};
@@ -8,8 +9,8 @@ use smallvec::smallvec;
 
 use super::super::bits::Bits;
 use super::super::memory::{atomic, word_indices, words_of};
-use super::{ACQUIRES, RELEASES, Update};
-use crate::schedule::profile::Profile;
+use super::Update;
+use crate::analysis::target::Profile;
 
 /// A thread gives up after this many tries: no GPU promises that the holder of a lock runs while others wait.
 const TRIES: u32 = 1 << 20;

@@ -3,12 +3,12 @@
 use gangplank_frontend::affine::AffineExpr;
 use gangplank_frontend::dialects::{complex, memref, vector};
 use gangplank_frontend::enums::IntPredicate;
-use gangplank_frontend::{Attr, Builder, Ir, NewOp, Type, Value, Values};
+use gangplank_frontend::{Attr, Builder, NewOp, Type, Value, Values};
 use smallvec::smallvec;
 
 use super::super::bits::Bits;
 use super::super::memory::offset;
-use super::{Lanes, Position, Unroller, extract_lane, lane_number, positions, shape_of};
+use super::{Lanes, Position, Unroller, extract_lane, positions, shape_of};
 
 const PIECE_BITS: u32 = 128;
 
@@ -39,7 +39,7 @@ impl Unroller<'_> {
             return Values::new();
         }
         let (ty, whole) = (self.result_type(b), b.load(operands[0], &operands[1..]));
-        match super::split(ty) {
+        match ty.as_composite() {
             Some((part, _)) if ty.as_vector().is_none() => {
                 [complex::RE, complex::IM].map(|kind| b.op(kind, &[whole], part))[..].into()
             }
@@ -165,33 +165,6 @@ impl Unroller<'_> {
         };
         Some(Some(positions(access.shape).map(place).collect()))
     }
-}
-
-/// Makes a whole element that is loaded or stored a vector of one dimension, along with the ops that the pass left to
-/// take it apart or put it together. `None` if anything else is done with it.
-pub(crate) fn linearize(ir: &mut Ir, whole: Value) -> Option<()> {
-    let (shape, (part, count)) = (shape_of(ir.ty(whole)), super::split(ir.ty(whole))?);
-    let maker = ir.defining_op(whole)?;
-    match ir.kind(maker) {
-        complex::CREATE => ir.set_kind(maker, vector::FROM_ELEMENTS),
-        vector::FROM_ELEMENTS | vector::LOAD => {}
-        _ => return None,
-    }
-    for user in ir.users(whole).collect::<Vec<_>>() {
-        let lane = match ir.kind(user) {
-            memref::STORE | vector::STORE => continue,
-            complex::RE => 0,
-            complex::IM => 1,
-            vector::EXTRACT if ir.operands(user).len() == 1 && ir.ty(ir.result(user)) == part => {
-                lane_number(shape, ir.attr(user, "static_position")?.as_dense_array()?)
-            }
-            _ => return None,
-        };
-        ir.set_kind(user, vector::EXTRACT);
-        ir.set_attr(user, "static_position", Attr::i64_array([lane as i64]));
-    }
-    ir.set_type(whole, Type::vector(count, part));
-    Some(())
 }
 
 /// `offsets` and `sizes` are by dimension of the memref, and so is the mask, less the dimensions that have no offset.

@@ -4,11 +4,10 @@ use std::cell::RefCell;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use gangplank_frontend::dialects::{arith, complex, math};
-use gangplank_frontend::enums::FloatPredicate::{self, Oeq, Oge, Olt};
+use gangplank_frontend::enums::FloatPredicate;
+use gangplank_frontend::enums::FloatPredicate::{Oeq, Oge, Olt};
 use gangplank_frontend::{Attr, Builder, NewOp, Op, OpKind, Type, Value, Values};
 use smallvec::smallvec;
-
-use super::super::bits::Bits;
 
 /// `parts` are those of the operands of `op`.
 pub(super) fn expand(b: &mut Builder, op: Op, parts: &[Value]) -> Option<Values> {
@@ -24,7 +23,7 @@ pub(super) fn expand(b: &mut Builder, op: Op, parts: &[Value]) -> Option<Values>
         complex::IM => smallvec![parts[1]],
         complex::BITCAST => {
             let to = b.ty(b.result(op));
-            super::shape::regroup_bits(b, parts, super::split(to).map_or(to, |(part, _)| part))?
+            super::shape::regroup_bits(b, parts, to.as_composite().map_or(to, |(part, _)| part))?
         }
         _ if !b.ty(parts[0]).is_float() => return None,
         complex::EQ | complex::NEQ => {

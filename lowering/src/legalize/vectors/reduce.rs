@@ -7,7 +7,7 @@ use gangplank_frontend::{Attr, Builder, Ir, NewOp, Result, Type, Value, Values};
 
 use super::super::rewrite::multiply_add;
 use super::{MAX_LANES, Position, Unroller, lane_number, positions, shape_of};
-use crate::reduction::Combiner;
+use crate::transforms::combiner::Combiner;
 
 /// The most products in one `vector.contract`.
 const MAX_PRODUCTS: i64 = 16 * MAX_LANES as i64;

@@ -5,8 +5,7 @@ use gangplank_frontend::enums::FastMath;
 use gangplank_frontend::ir::Effects;
 use gangplank_frontend::{Builder, Ir, NewOp, Op, Position, Type, Value, Values};
 
-use crate::reduction::Combiner;
-use crate::schedule::parallel_loop::ParallelLoop;
+use crate::transforms::combiner::Combiner;
 
 /// Makes an `scf.parallel` of `op`, if it is such a loop.
 pub(super) fn make_parallel(ir: &mut Ir, op: Op) {
@@ -14,12 +13,12 @@ pub(super) fn make_parallel(ir: &mut Ir, op: Op) {
     let (body, operands) = (ir.body(op), Values::from(ir.operands(op)));
     let carried = Values::from(&ir.arguments(body)[1..]);
     let mut b = Builder::before(ir, op);
-    let parallel = ParallelLoop::create(&mut b, &[[operands[0], operands[1], operands[2]]], &operands[3..]);
+    let parallel = scf::Parallel::create(&mut b, &[[operands[0], operands[1], operands[2]]], &operands[3..]);
     let other_operand = |(&step, &own): (&Op, &Value)| b.operand(step, usize::from(b.operand(step, 0) == own));
     let terms: Values = steps.iter().zip(&carried).map(other_operand).collect();
     let new_body = b.body(parallel.0);
     let reduce = b.at_end(new_body).insert(NewOp::new(scf::REDUCE).operands(&terms).regions(terms.len()));
-    let arguments = [&parallel.counters(&b)[..], &operands[3..]].concat();
+    let arguments = [&parallel.induction_variables(&b)[..], &operands[3..]].concat();
     b.inline_block(body, &arguments, Position::Before(reduce));
     for (at, step) in steps.into_iter().enumerate() {
         let (result, ty) = (b.result(step), b.ty(terms[at]));

@@ -1,15 +1,14 @@
 //! Splits an inner reduction in two: one nest reduces each part of it to scratch memory, and a second combines those.
 
+use gangplank_frontend::dialects::scf::Bounds;
 use gangplank_frontend::dialects::{arith, memref, scf};
 use gangplank_frontend::ir::Effects;
 use gangplank_frontend::{Builder, Ir, Mapping, NewOp, Op, Type, Value, Values};
 
 use super::inner_loops;
-use crate::reduction::Combiner;
-use crate::schedule::host::Fold;
 use crate::schedule::nest::Nest;
-use crate::schedule::parallel_loop::{Bounds, ParallelLoop};
-use crate::schedule::serialize::serialize;
+use crate::transforms::combiner::Combiner;
+use crate::transforms::serialize::serialize;
 
 /// Both nests run what comes before the inner loop, so that must not write.
 pub(super) fn is_possible(ir: &Ir, nest: Nest) -> bool {
@@ -59,9 +58,9 @@ pub(super) fn split(ir: &mut Ir, nest: Nest, parts: Value, by_thread: bool) -> [
     let trips: Values = bounds.iter().filter_map(|&bounds| nest.trips(ir, bounds)).collect();
     let inner_trips = nest.trips(ir, inner.bounds(ir)[0]).expect("the host knows the bounds");
     let mut host = nest.host(ir);
-    let (zero, parts) = (host.index(0), host.fold_int(arith::MAXSI, parts, 1));
+    let (zero, parts) = (host.index(0), host.binary_int(arith::MAXSI, parts, 1));
     let len = host.product(trips.iter().copied().chain([parts]));
-    let (len, part_trips) = (host.choose(nest.condition, len, zero), host.ceil_div(inner_trips, parts));
+    let (len, part_trips) = (host.select(nest.condition, len, zero), host.ceil_div(inner_trips, parts));
 
     let mut b = Builder::before(ir, outer.0);
     let results = b.results(inner.0);
@@ -80,14 +79,20 @@ pub(super) fn split(ir: &mut Ir, nest: Nest, parts: Value, by_thread: bool) -> [
     nests
 }
 
-fn reduce_parts(ir: &mut Ir, nest: Nest, inner: ParallelLoop, partials: &Partials, part_trips: Value) -> ParallelLoop {
+fn reduce_parts(
+    ir: &mut Ir,
+    nest: Nest,
+    inner: scf::Parallel,
+    partials: &Partials,
+    part_trips: Value,
+) -> scf::Parallel {
     let mut b = Builder::before(ir, nest.parallel.0);
     let over_parts = [b.index(0), partials.parts, b.index(1)];
-    let first = ParallelLoop::create(&mut b, &[&[over_parts], &partials.bounds[..]].concat(), &[]);
-    let (counters, body) = (first.counters(&b), b.body(first.0));
+    let first = scf::Parallel::create(&mut b, &[&[over_parts], &partials.bounds[..]].concat(), &[]);
+    let (counters, body) = (first.induction_variables(&b), b.body(first.0));
     let mut b = b.at_end(body);
     let mut mapping = Mapping::default();
-    mapping.extend(nest.parallel.counters(&b), counters[1..].iter().copied());
+    mapping.extend(nest.parallel.induction_variables(&b), counters[1..].iter().copied());
     for op in ops_before(&b, inner.0) {
         b.copy(op, &mut mapping);
     }
@@ -104,7 +109,7 @@ fn reduce_parts(ir: &mut Ir, nest: Nest, inner: ParallelLoop, partials: &Partial
         Combiner::of_block(&b, body).expect("it can be split").identity(&mut b, ty)
     };
     let identities: Values = combiners.into_iter().map(identity).collect();
-    let part = ParallelLoop(b.copy(inner.0, &mut mapping));
+    let part = scf::Parallel(b.copy(inner.0, &mut mapping));
     part.set_bounds(&mut b, 0, [start, end, step]);
     b.set_operand_group(part.0, "initVals", &identities);
 
@@ -116,12 +121,12 @@ fn reduce_parts(ir: &mut Ir, nest: Nest, inner: ParallelLoop, partials: &Partial
     first
 }
 
-fn combine_parts(ir: &mut Ir, outer: ParallelLoop, inner: ParallelLoop, partials: &Partials) {
-    let (counters, initial, exit) = (outer.counters(ir), inner.initial(ir), ir.terminator(ir.body(inner.0)));
+fn combine_parts(ir: &mut Ir, outer: scf::Parallel, inner: scf::Parallel, partials: &Partials) {
+    let (counters, initial, exit) = (outer.induction_variables(ir), inner.initial(ir), ir.terminator(ir.body(inner.0)));
     let mut b = Builder::before(ir, inner.0);
     let over_parts = [b.index(0), partials.parts, b.index(1)];
-    let combining = ParallelLoop::create(&mut b, &[over_parts], &initial);
-    let (part, body) = (combining.counters(&b)[0], b.body(combining.0));
+    let combining = scf::Parallel::create(&mut b, &[over_parts], &initial);
+    let (part, body) = (combining.induction_variables(&b)[0], b.body(combining.0));
     let mut b = b.at_end(body);
     let index = partials.index(&mut b, &counters, part);
     let terms: Values = partials.arrays.iter().map(|&array| b.load(array, &[index])).collect();

@@ -2,10 +2,10 @@
 
 use gangplank_frontend::dialects::{acc, gangplank, scf};
 use gangplank_frontend::ir::Effects;
-use gangplank_frontend::op_def::Access;
+use gangplank_frontend::op_def::AccessKind;
 use gangplank_frontend::{Ir, Op, Result, Value};
 
-use crate::schedule::dims::Dims;
+use crate::analysis::dims::Dims;
 
 pub(super) fn confine_blocks(ir: &mut Ir, region: Op) -> Result<()> {
     for top in ir.children(region).collect::<Vec<_>>() {
@@ -33,8 +33,9 @@ pub(super) fn replicated_around(ir: &Ir, op: Op) -> Dims {
 fn is_alone(ir: &Ir, op: Op, top: Op) -> bool {
     let mut written: Vec<Value> = Vec::new();
     ir.walk(op, &mut |inner| {
-        written
-            .extend(ir.accesses(inner).filter(|access| access.0 != Access::Read).map(|access| ir.view_root(access.1)));
+        written.extend(
+            ir.accesses(inner).filter(|access| access.0 != AccessKind::Read).map(|access| ir.view_root(access.1)),
+        );
     });
     let interferes = |other: Op| {
         let effects = ir.own_effects(other);

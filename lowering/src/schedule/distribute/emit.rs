@@ -7,6 +7,7 @@
 //! Every thread of a block must reach each barrier. So where code has barriers, a thread with nothing to do is not
 //! branched around it: it goes along under a *mask* that turns its effects off.
 
+use gangplank_frontend::dialects::gpu::SIZE_FIELDS;
 use gangplank_frontend::dialects::{arith, gangplank, gpu, memref, scf};
 use gangplank_frontend::enums::{IntPredicate, ParDim};
 use gangplank_frontend::ir::Effects;
@@ -16,9 +17,7 @@ use super::geometry::Geometry;
 use super::private::may_need_scratch;
 use super::reducer::all_reduce;
 use super::slots::{Slots, both, placeholder};
-use crate::offload::SIZE_FIELDS;
-use crate::schedule::dims::{Dims, axis_of};
-use crate::schedule::host::Fold;
+use crate::analysis::dims::{Dims, axis_of};
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Level {
@@ -221,15 +220,15 @@ impl<'a> Emitter<'a> {
     }
 
     fn replicate(&mut self, b: &mut Builder, op: Op, level: Level) -> Result<()> {
-        let dims = crate::schedule::dims::listed(b, op).unwrap_or_default().to_vec();
+        let dims = crate::analysis::dims::listed(b, op).unwrap_or_default().to_vec();
         let (zero, one) = (b.index(0), b.index(1));
         let ids = dims.iter().map(|&dim| if dim == ParDim::Sequential { zero } else { self.id(b, dim) });
         let widths = dims.iter().map(|&dim| if dim == ParDim::Sequential { one } else { self.width(b, dim) });
         let mut arguments: Values = ids.chain(widths).collect();
         let (body, mut level) = (b.body(op), level.inside(op, Dims::of(b, op)));
         if let (&[limit], [id, width]) = (b.operands(op), &mut *arguments) {
-            let limit = b.fold_int(arith::MAXSI, self.mapping.get(limit), 1);
-            *width = b.fold(arith::MINSI, limit, *width);
+            let limit = b.binary_int(arith::MAXSI, self.mapping.get(limit), 1);
+            *width = b.binary(arith::MINSI, limit, *width);
             let is_unit = b.cmpi(IntPredicate::Slt, *id, *width);
             level = Level { sharers: Some(*width), ..level.masked(b, is_unit) };
         }

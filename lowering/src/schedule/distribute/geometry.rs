@@ -3,6 +3,7 @@
 use gangplank_abi::Target;
 use gangplank_frontend::dialects::{arith, gangplank, scf};
 use gangplank_frontend::enums::{Axis, IntPredicate, ParDim};
+use gangplank_frontend::layout::scalar_bytes;
 use gangplank_frontend::{Builder, Ir, Op, Traits, Type, Value, Values};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -10,12 +11,11 @@ use smallvec::SmallVec;
 use super::confine::replicated_around;
 use super::private;
 use super::widths::Widths;
-use crate::kernel::scalar_bytes;
-use crate::offload::capture::parts_of;
-use crate::schedule::dims::{Dims, axis_of};
-use crate::schedule::host::{self, Fold};
-use crate::schedule::parallel_loop::{ParallelLoop, hides_loops, trip_count};
-use crate::schedule::profile::{self, Profile};
+use crate::analysis::dims::{Dims, axis_of};
+use crate::analysis::target;
+use crate::analysis::target::Profile;
+use crate::schedule::contiguity::{fastest_first, hides_loops};
+use crate::schedule::host;
 
 /// Blocks for a loop whose trip count only the device knows.
 const BLIND_BLOCKS: i64 = 1024;
@@ -68,17 +68,17 @@ impl Geometry {
 
         let mut plans = FxHashMap::default();
         for &op in &loops {
-            let bounds = ParallelLoop(op).bounds(ir);
+            let bounds = scf::Parallel(op).bounds(ir);
             let trips = host::hoist(ir, region, bounds.as_flattened())
-                .then(|| bounds.iter().map(|&bounds| trip_count(&mut Builder::before(ir, region), bounds)).collect());
-            plans.insert(op, LoopPlan { groups: groups(ir, ParallelLoop(op)), trips });
+                .then(|| bounds.iter().map(|&bounds| Builder::before(ir, region).trip_count(bounds)).collect());
+            plans.insert(op, LoopPlan { groups: groups(ir, scf::Parallel(op)), trips });
         }
         let mut b = Builder::before(ir, region);
         let mut geometry = Self { widths: [b.index(1); 7], used, loops: plans, condition: None };
         geometry.choose_threads(&mut b, region, &loops, given, target);
         for dim in used.blocks().members() {
             if let Some(width) = given.get(dim) {
-                geometry.widths[dim as usize] = b.fold_int(arith::MAXSI, width, 1);
+                geometry.widths[dim as usize] = b.binary_int(arith::MAXSI, width, 1);
             }
         }
         let most_blocks = (!in_scratch.is_empty()).then(|| geometry.blocks_with_scratch(&mut b, &in_scratch, target));
@@ -102,7 +102,7 @@ impl Geometry {
     /// `count`, or 0 if the launch is skipped.
     pub(super) fn if_launched(&self, b: &mut Builder, count: Value) -> Value {
         let zero = b.index(0);
-        self.condition.map_or(count, |condition| b.choose(condition, count, zero))
+        self.condition.map_or(count, |condition| b.select(condition, count, zero))
     }
 
     /// The width along `dim` that an earlier pass has asked for.
@@ -129,13 +129,16 @@ impl Geometry {
                 requested => {
                     let total =
                         if requested.is_some() { b.index(limit) } else { self.block_size(b, region, loops, target) };
-                    let room = b.fold(arith::DIVSI, total, taken);
-                    let room =
-                        b.fold_int(arith::MINSI, room, limits.max_compute_workgroup_size[axis_of(dim) as usize].into());
+                    let room = b.binary(arith::DIVSI, total, taken);
+                    let room = b.binary_int(
+                        arith::MINSI,
+                        room,
+                        limits.max_compute_workgroup_size[axis_of(dim) as usize].into(),
+                    );
                     let wanted =
                         requested.unwrap_or_else(|| self.wanted_threads(b, loops, dim, position + 1 == order.len()));
-                    let width = b.fold(arith::MINSI, wanted, room);
-                    b.fold_int(arith::MAXSI, width, 1)
+                    let width = b.binary(arith::MINSI, wanted, room);
+                    b.binary_int(arith::MAXSI, width, 1)
                 }
             };
             self.widths[dim as usize] = width;
@@ -169,8 +172,8 @@ impl Geometry {
                 let [lower, upper, step] = [0, 1, 2].map(|at| b.operand(outer, at));
                 if b.ty(step) == Type::INDEX && host::hoist(b, region, &[lower, upper, step]) {
                     // The loop may be one that never runs, with a step that means nothing.
-                    let step = b.fold_int(arith::MAXSI, step, 1);
-                    factors.push(trip_count(b, [lower, upper, step]));
+                    let step = b.binary_int(arith::MAXSI, step, 1);
+                    factors.push(b.trip_count([lower, upper, step]));
                 }
             }
             let own = b.product(factors);
@@ -182,7 +185,7 @@ impl Geometry {
     fn preferred_threads(&self, ir: &Ir, loops: &[Op], target: &Target) -> i64 {
         let profile = Profile::of(target);
         let threads = match *loops {
-            [only] if !ParallelLoop(only).reduces(ir) => profile.independent_block,
+            [only] if !scf::Parallel(only).reduces(ir) => profile.independent_block,
             [only] if !Dims::of(ir, only).blocks().is_empty() => profile.reduction_block.on(target),
             _ => profile.cooperative_block,
         };
@@ -197,7 +200,7 @@ impl Geometry {
         let most = if last { 1024 } else { 64 };
         let mut counts = Vec::new();
         for &op in loops {
-            let trips: Vec<Option<i64>> = ParallelLoop(op).static_trips(b).collect();
+            let trips: Vec<Option<i64>> = scf::Parallel(op).static_trips(b).collect();
             for group in self.loops[&op].groups.iter().filter(|group| group.dims.contains(dim.into())) {
                 let count = group.counters.iter().try_fold(1i64, |count, &at| count.checked_mul(trips[at]?));
                 counts.push(count.or_else(|| {
@@ -217,7 +220,7 @@ impl Geometry {
         }
         // The rows of a tall array may be short. Only a lone loop can afford a block size that varies.
         let rows = match loops {
-            &[only] if !last && !ParallelLoop(only).reduces(b) => {
+            &[only] if !last && !scf::Parallel(only).reduces(b) => {
                 self.loops[&only].trips.as_ref().zip(self.loops[&only].groups.first())
             }
             _ => None,
@@ -239,26 +242,26 @@ impl Geometry {
             let owners: Dims = b.ancestors(alloca).map(|outer| Dims::of(b, outer).threads()).collect();
             let (bytes, copies) = (private::size_in_bytes(b, alloca), self.units(b, owners));
             let bytes = b.product([bytes, copies]);
-            in_block = b.fold(arith::ADDI, in_block, bytes);
+            in_block = b.binary(arith::ADDI, in_block, bytes);
         }
         let (usual, most) = (b.index(SCRATCH_BYTES), b.index(target.device.max_binding_bytes as i64));
-        let (usual, most) = (b.fold(arith::DIVSI, usual, in_block), b.fold(arith::DIVSI, most, in_block));
-        let wanted = b.fold_int(arith::MAXSI, usual, FEW_BLOCKS);
-        let wanted = b.fold_int(arith::MINSI, wanted, MAX_PARTIALS);
-        let blocks = b.fold(arith::MINSI, wanted, most);
-        b.fold_int(arith::MAXSI, blocks, 1)
+        let (usual, most) = (b.binary(arith::DIVSI, usual, in_block), b.binary(arith::DIVSI, most, in_block));
+        let wanted = b.binary_int(arith::MAXSI, usual, FEW_BLOCKS);
+        let wanted = b.binary_int(arith::MINSI, wanted, MAX_PARTIALS);
+        let blocks = b.binary(arith::MINSI, wanted, most);
+        b.binary_int(arith::MAXSI, blocks, 1)
     }
 
     /// Sizes the `open` block dimensions of a loop. Together they get at most `with_scratch` blocks.
     fn choose_blocks(&mut self, b: &mut Builder, op: Op, open: Dims, with_scratch: Option<Value>, target: &Target) {
         let LoopPlan { mut groups, trips } = self.loops.remove(&op).expect("every loop has a plan");
-        let reduces = ParallelLoop(op).reduces(b);
+        let reduces = scf::Parallel(op).reduces(b);
         let mut most_blocks = with_scratch.or_else(|| reduces.then(|| b.index(MAX_PARTIALS)));
         match &trips {
             None => {
                 if let Some(dim) = open.members().next() {
                     let blind = b.index(BLIND_BLOCKS);
-                    self.widths[dim as usize] = with_scratch.map_or(blind, |most| b.fold(arith::MINSI, most, blind));
+                    self.widths[dim as usize] = with_scratch.map_or(blind, |most| b.binary(arith::MINSI, most, blind));
                 }
             }
             Some(trips) => {
@@ -277,8 +280,8 @@ impl Geometry {
                     self.widths[dim as usize] = b.ceil_div(steps, per_thread);
                     group.per_thread = Some(per_thread);
                     if let Some(left) = most_blocks.as_mut().filter(|_| with_scratch.is_some()) {
-                        let taken = b.fold_int(arith::MAXSI, self.width(dim), 1);
-                        *left = b.fold(arith::DIVSI, *left, taken);
+                        let taken = b.binary_int(arith::MAXSI, self.width(dim), 1);
+                        *left = b.binary(arith::DIVSI, *left, taken);
                     }
                 }
             }
@@ -300,7 +303,7 @@ fn bytes_touched(ir: &Ir, op: Op) -> i64 {
     let accesses = ir.collect(op, |inner| ir.accesses(inner).next().is_some());
     accesses
         .into_iter()
-        .map(|access| parts_of(moved(access)))
+        .map(|access| moved(access).parts())
         .map(|(scalar, parts)| scalar_bytes(scalar) * parts as i64)
         .sum()
 }
@@ -327,13 +330,13 @@ fn fold_budget(b: &mut Builder, op: Op, steps: &[Value], target: &Target) -> Val
         return b.index(1);
     }
     match Profile::of(target).fold {
-        profile::Fold::FillGrid { blocks, least } => {
+        target::Fold::FillGrid { blocks, least } => {
             let all = b.product(steps.iter().copied());
-            let share = b.fold_int(arith::DIVSI, all, blocks);
-            b.fold_int(arith::MAXSI, share, least)
+            let share = b.binary_int(arith::DIVSI, all, blocks);
+            b.binary_int(arith::MAXSI, share, least)
         }
-        profile::Fold::Fixed { costly, .. } if hides_loops(b, op) => b.index(costly),
-        profile::Fold::Fixed { usual, .. } => b.index(usual),
+        target::Fold::Fixed { costly, .. } if hides_loops(b, op) => b.index(costly),
+        target::Fold::Fixed { usual, .. } => b.index(usual),
     }
 }
 
@@ -341,20 +344,20 @@ fn fold_budget(b: &mut Builder, op: Op, steps: &[Value], target: &Target) -> Val
 fn per_thread(b: &mut Builder, steps: Value, budget: &mut Option<Value>, most_blocks: Option<Value>) -> Value {
     let mut count = b.index(1);
     if let Some(budget) = budget.as_mut().filter(|budget| b.constant_int(**budget) != Some(1)) {
-        let taken = b.fold(arith::MINSI, steps, *budget);
-        count = b.fold_int(arith::MAXSI, taken, 1);
-        *budget = b.fold(arith::DIVSI, *budget, count);
+        let taken = b.binary(arith::MINSI, steps, *budget);
+        count = b.binary_int(arith::MAXSI, taken, 1);
+        *budget = b.binary(arith::DIVSI, *budget, count);
     }
     if let Some(most) = most_blocks {
         let least = b.ceil_div(steps, most);
-        count = b.fold(arith::MAXSI, count, least);
+        count = b.binary(arith::MAXSI, count, least);
     }
     count
 }
 
 /// Gives each axis an induction variable of its own where that keeps neighbouring threads on neighbouring iterations,
 /// which spares the divisions that running through them as one takes.
-fn groups(ir: &Ir, parallel: ParallelLoop) -> Vec<Group> {
+fn groups(ir: &Ir, parallel: scf::Parallel) -> Vec<Group> {
     let dims = Dims::of(ir, parallel.0);
     let group = |counters: &[usize], dims| Group { counters: counters.into(), dims, per_thread: None };
     if let Some(mapping) = parallel.mapping(ir) {
@@ -370,7 +373,7 @@ fn groups(ir: &Ir, parallel: ParallelLoop) -> Vec<Group> {
             return groups;
         }
     }
-    let order = parallel.fastest_first(ir);
+    let order = fastest_first(ir, parallel);
     let axes: Vec<Dims> =
         Axis::ALL.iter().map(|&axis| dims & Dims::along(axis)).filter(|dims| !dims.is_empty()).collect();
     let in_step = dims.members().next().is_some_and(|lowest| axes[0].contains(lowest.into()));

@@ -2,13 +2,13 @@
 
 use gangplank_frontend::dialects::{arith, gangplank, memref};
 use gangplank_frontend::enums::AddressSpace;
+use gangplank_frontend::layout::element_bytes;
 use gangplank_frontend::types::MemRefType;
 use gangplank_frontend::{Builder, Diagnostic, Ir, NewOp, Op, Result, Type, TypeKind, Value, Values};
 
 use super::emit::{Emitter, Level};
 use super::slots::scratch;
-use crate::kernel::element_bytes;
-use crate::schedule::host::{self, Fold};
+use crate::schedule::host;
 
 /// An array over this size is too much for a thread's registers and private memory.
 const MAX_THREAD_BYTES: i64 = 4096;
@@ -52,7 +52,7 @@ pub(super) fn size_in_bytes(host: &mut Builder, alloca: Op) -> Value {
     let fixed =
         host.index(ty.shape.iter().flatten().fold(element_bytes(ty), |bytes, &size| bytes.saturating_mul(size)));
     let bytes = host.product([fixed].into_iter().chain(dynamic));
-    host.fold_int(arith::MAXSI, bytes, 0)
+    host.binary_int(arith::MAXSI, bytes, 0)
 }
 
 /// What `alloca` gives, as a view of `bytes` from `shift` on.

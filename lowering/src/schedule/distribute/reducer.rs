@@ -3,13 +3,12 @@
 //! Threads that have had no iteration need a neutral value. A combiner that we know has one. Any other is paired
 //! with a flag that says whether there is a value yet.
 
-use gangplank_frontend::dialects::{arith, gangplank};
+use gangplank_frontend::dialects::{arith, gangplank, scf};
 use gangplank_frontend::{Block, Builder, Ir, Mapping, NewOp, Type, Value, Values};
 
 use super::slots::placeholder;
-use crate::reduction::Combiner;
-use crate::schedule::dims::Dims;
-use crate::schedule::parallel_loop::ParallelLoop;
+use crate::analysis::dims::Dims;
+use crate::transforms::combiner::Combiner;
 
 pub(super) struct Reducer {
     parts: Vec<Part>,
@@ -22,7 +21,7 @@ struct Part {
 }
 
 impl Reducer {
-    pub(super) fn of(ir: &Ir, parallel: ParallelLoop) -> Self {
+    pub(super) fn of(ir: &Ir, parallel: scf::Parallel) -> Self {
         let part = |body| Part { ty: ir.ty(ir.arguments(body)[0]), body, known: Combiner::of_block(ir, body) };
         Self { parts: parallel.combiners(ir).into_iter().map(part).collect() }
     }

@@ -3,7 +3,8 @@
 //! A block takes one contiguous chunk of the iterations, and its threads step through the chunk side by side, so
 //! that neighbouring threads touch neighbouring addresses.
 
-use gangplank_frontend::dialects::{arith, gangplank, gpu};
+use gangplank_frontend::dialects::scf::Bounds;
+use gangplank_frontend::dialects::{arith, gangplank, gpu, scf};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::ir::Effects;
 use gangplank_frontend::{Builder, NewOp, Op, Result, Type, Value, Values};
@@ -13,9 +14,7 @@ use super::control::{Iteration, attempt};
 use super::emit::{Emitter, Level, guarded_or, has_cooperative_body};
 use super::geometry::Group;
 use super::reducer::Reducer;
-use crate::schedule::dims::{Dims, axis_of};
-use crate::schedule::host::Fold;
-use crate::schedule::parallel_loop::{Bounds, ParallelLoop, trip_count};
+use crate::analysis::dims::{Dims, axis_of};
 
 /// A loop that is being emitted.
 struct Nest<'a> {
@@ -32,9 +31,9 @@ struct Nest<'a> {
 
 impl<'a> Emitter<'a> {
     pub(super) fn shared_loop(&mut self, b: &mut Builder, op: Op, level: Level) -> Result<()> {
-        let reducer = Reducer::of(b, ParallelLoop(op));
+        let reducer = Reducer::of(b, scf::Parallel(op));
         let tuple = self.fold_in_block(b, op, &reducer, level)?;
-        let initial = self.mapping.get_all(&ParallelLoop(op).initial(b));
+        let initial = self.mapping.get_all(&scf::Parallel(op).initial(b));
         let results = reducer.finish(b, &initial, &tuple, &mut self.mapping);
         self.mapping.extend(b.results(op), results);
         // The units of a replicated region wait for each other here, just as idle threads do for their leader.
@@ -49,12 +48,12 @@ impl<'a> Emitter<'a> {
     pub(super) fn fold_in_block(&mut self, b: &mut Builder, op: Op, reducer: &Reducer, level: Level) -> Result<Values> {
         let plan = &self.geometry.loops[&op];
         let bounds: Vec<Bounds> =
-            ParallelLoop(op).bounds(b).iter().map(|bounds| bounds.map(|bound| self.mapping.get(bound))).collect();
+            scf::Parallel(op).bounds(b).iter().map(|bounds| bounds.map(|bound| self.mapping.get(bound))).collect();
         let trips = plan
             .trips
             .clone()
             .unwrap_or_else(|| bounds.iter().map(|&bounds| masked_trip_count(b, bounds, level)).collect());
-        let uniform = level.is_uniform(b, ParallelLoop(op).bounds(b).as_flattened())
+        let uniform = level.is_uniform(b, scf::Parallel(op).bounds(b).as_flattened())
             && (plan.trips.is_some() || level.mask.is_none());
         let nest = Nest {
             op,
@@ -104,7 +103,7 @@ impl<'a> Emitter<'a> {
                 let mut own = number;
                 if position + 1 < group.counters.len() {
                     // A thread that only goes along may have no iterations to divide by.
-                    let trips = b.fold_int(arith::MAXSI, nest.trips[at], 1);
+                    let trips = b.binary_int(arith::MAXSI, nest.trips[at], 1);
                     (own, number) = (b.binary(arith::REMUI, number, trips), b.binary(arith::DIVUI, number, trips));
                 }
                 let [lower, _, step] = nest.bounds[at];
@@ -247,6 +246,6 @@ impl<'a> Emitter<'a> {
 
 /// A thread that only goes along has placeholders for bounds, and must not divide by such a step.
 fn masked_trip_count(b: &mut Builder, [lower, upper, step]: Bounds, level: Level) -> Value {
-    let step = if level.mask.is_some() { b.fold_int(arith::MAXSI, step, 1) } else { step };
-    trip_count(b, [lower, upper, step])
+    let step = if level.mask.is_some() { b.binary_int(arith::MAXSI, step, 1) } else { step };
+    b.trip_count([lower, upper, step])
 }

@@ -3,8 +3,6 @@
 use gangplank_frontend::dialects::{arith, gpu, ub};
 use gangplank_frontend::{Builder, NewOp, Type, Value, Values};
 
-use crate::offload::capture::{parts_of, put_together, take_apart};
-
 /// A scratch array of values of one type.
 #[derive(Clone, Copy)]
 pub(super) struct Slots {
@@ -15,18 +13,18 @@ pub(super) struct Slots {
 impl Slots {
     /// `host` builds outside the launches.
     pub(super) fn new(host: &mut Builder, ty: Type, count: Value) -> Self {
-        let (scalar, parts) = parts_of(ty);
+        let (scalar, parts) = ty.parts();
         let parts = host.index(parts as i64);
         let len = host.mul(count, parts);
         Self { buffer: scratch(host, scalar, len), ty }
     }
 
     pub(super) fn can_hold(ty: Type) -> bool {
-        parts_of(ty).0.to_scalar(64).is_some()
+        ty.parts().0.to_scalar(64).is_some()
     }
 
     pub(super) fn store(self, b: &mut Builder, value: Value, slot: Value) {
-        for (part, address) in take_apart(b, value).into_iter().zip(self.addresses(b, slot)) {
+        for (part, address) in b.take_apart(value).into_iter().zip(self.addresses(b, slot)) {
             b.store(part, self.buffer, &[address]);
         }
     }
@@ -34,11 +32,11 @@ impl Slots {
     pub(super) fn load(self, b: &mut Builder, slot: Value) -> Value {
         let parts: Values =
             self.addresses(b, slot).into_iter().map(|address| b.load(self.buffer, &[address])).collect();
-        put_together(b, &parts, self.ty)
+        b.put_together(&parts, self.ty)
     }
 
     fn addresses(self, b: &mut Builder, slot: Value) -> Values {
-        let parts = parts_of(self.ty).1 as i64;
+        let parts = self.ty.parts().1 as i64;
         let stride = b.index(parts);
         let first = b.mul(slot, stride);
         let address = |part| {
@@ -57,12 +55,12 @@ pub(super) fn scratch(host: &mut Builder, element: Type, len: Value) -> Value {
 
 /// A value for threads that have none. It is zero where it can be, as poison would spread to conditions.
 pub(super) fn placeholder(b: &mut Builder, ty: Type) -> Value {
-    let (scalar, parts) = parts_of(ty);
+    let (scalar, parts) = ty.parts();
     if !scalar.is_int_or_index() && !scalar.is_float() {
         return b.op(ub::POISON, &[], ty);
     }
     let zero = b.bits(0, scalar);
-    put_together(b, &vec![zero; parts], ty)
+    b.put_together(&vec![zero; parts], ty)
 }
 
 /// Both conditions, of which a missing one always holds.

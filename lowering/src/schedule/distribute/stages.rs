@@ -3,7 +3,6 @@
 //! A value without effects is computed again by each launch that needs it. Any other goes through scratch memory.
 //! A reduction over blocks takes two launches: each block leaves a partial result, and one block combines them.
 
-use crate::schedule::profile::Profile;
 use gangplank_abi::Target;
 use gangplank_frontend::dialects::{memref, scf};
 use gangplank_frontend::ir::Effects;
@@ -17,9 +16,9 @@ use super::private::move_to_scratch;
 use super::reducer::Reducer;
 use super::slots::Slots;
 use super::widths::Widths;
-use crate::schedule::dims::Dims;
+use crate::analysis::dims::Dims;
+use crate::analysis::target::Profile;
 use crate::schedule::nest::Nest;
-use crate::schedule::parallel_loop::ParallelLoop;
 
 /// What a launch needs from the part of the region that comes before it.
 #[derive(Default)]
@@ -108,14 +107,14 @@ fn is_repeatable(ir: &Ir, op: Op) -> bool {
 }
 
 fn is_block_reduction(ir: &Ir, op: Op) -> bool {
-    ir.kind(op) == scf::PARALLEL && ParallelLoop(op).reduces(ir) && !Dims::of(ir, op).blocks().is_empty()
+    ir.kind(op) == scf::PARALLEL && scf::Parallel(op).reduces(ir) && !Dims::of(ir, op).blocks().is_empty()
 }
 
 /// Whether `next` only goes on where `op` left off, so that one launch can finish both.
 fn continues_reduction(ir: &Ir, op: Op, next: Op) -> bool {
-    ir.results(op).eq(ParallelLoop(next).initial(ir))
+    ir.results(op).eq(scf::Parallel(next).initial(ir))
         && ir.results(op).all(|result| ir.uses(result).count() == 1)
-        && Reducer::of(ir, ParallelLoop(op)).is_like(&Reducer::of(ir, ParallelLoop(next)))
+        && Reducer::of(ir, scf::Parallel(op)).is_like(&Reducer::of(ir, scf::Parallel(next)))
 }
 
 impl Stages<'_> {
@@ -198,7 +197,7 @@ impl Stages<'_> {
     }
 
     fn partial_reduction(&mut self, ir: &mut Ir, op: Op) -> Result<Partials> {
-        let parallel = ParallelLoop(op);
+        let parallel = scf::Parallel(op);
         let reducer = Reducer::of(ir, parallel);
         if let Some(&ty) = reducer.types().iter().find(|&&ty| !Slots::can_hold(ty)) {
             return Err(ir.op_error(op, format_args!("reduces values of `{ty}`, which is not supported on the device")));
@@ -223,7 +222,7 @@ impl Stages<'_> {
 
     /// Combines the partial results of `loops`, each of which starts from the results of the one before it.
     fn finish_reduction(&mut self, ir: &mut Ir, loops: &[(Op, Partials)]) {
-        let (first, last) = (ParallelLoop(loops[0].0), ParallelLoop(loops[loops.len() - 1].0));
+        let (first, last) = (scf::Parallel(loops[0].0), scf::Parallel(loops[loops.len() - 1].0));
         let reducer = Reducer::of(ir, first);
         let limits = &self.target.env.limits;
         let threads = Profile::of(self.target).finishing_block;

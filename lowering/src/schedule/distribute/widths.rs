@@ -6,9 +6,8 @@ use gangplank_frontend::enums::ParDim;
 use gangplank_frontend::{Builder, Ir, Op, Result, Value, Values};
 
 use super::confine::replicated_around;
-use crate::schedule::dims::{Dims, axis_of};
-use crate::schedule::host::Fold;
-use crate::schedule::profile::Profile;
+use crate::analysis::dims::{Dims, axis_of};
+use crate::analysis::target::Profile;
 
 #[derive(Default)]
 pub(super) struct Widths {
@@ -33,7 +32,7 @@ impl Widths {
                 && ir.attr(width, gangplank::AT_MOST).is_some()
                 && Dims::THREADS.intersects(dim.into())
             {
-                *given = Builder::before(ir, region).fold_int(arith::MINSI, *given, most_threads(dim, target));
+                *given = Builder::before(ir, region).binary_int(arith::MINSI, *given, most_threads(dim, target));
             }
             seen.extend(Some((ir.arguments(ir.body(region))[at], dim)).filter(|seen| ir.is_used(seen.0)));
         }

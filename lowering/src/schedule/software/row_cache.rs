@@ -5,15 +5,14 @@
 use gangplank_frontend::dialects::{Dialect, memref, scf};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::ir::Effects;
-use gangplank_frontend::op_def::Access;
+use gangplank_frontend::op_def::AccessKind;
 use gangplank_frontend::{Builder, Ir, Mapping, Op, Result, Value};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{favours_private_arrays, iterations_to_repay};
 use crate::analysis::address::memrefs_meet;
-use crate::schedule::dims::Dims;
-use crate::schedule::host::Fold;
+use crate::analysis::dims::Dims;
 use crate::schedule::nest::{Nest, rewrite_nests};
 use crate::schedule::storage::allocate_tile;
 use crate::transforms::dce;
@@ -46,8 +45,8 @@ fn cache(ir: &mut Ir, nest: &mut Nest) -> Option<Nest> {
     let apart = nest.apart(ir, apart);
     let mut b = nest.host(ir);
     let capacity = b.constant_int(length).map_or(LONGEST_ROW, |length| length.max(1));
-    let (fits, work) = (b.compare_int(IntPredicate::Sle, length, LONGEST_ROW), b.mul(rows, length));
-    let pays = b.compare_int(IntPredicate::Sge, work, iterations_to_repay(capacity));
+    let (fits, work) = (b.cmpi_int(IntPredicate::Sle, length, LONGEST_ROW), b.mul(rows, length));
+    let pays = b.cmpi_int(IntPredicate::Sge, work, iterations_to_repay(capacity));
     let condition = b.all([fits, pays, apart]);
     let version = nest.split_off(ir, condition)?;
 
@@ -155,7 +154,7 @@ fn stays_so(ir: &Ir, nest: Nest, op: Op) -> Option<Vec<[Value; 2]>> {
     }
     let accesses = ir.collect(nest.parallel.0, |_| true).into_iter().flat_map(|op| ir.accesses(op));
     let mut apart = Vec::new();
-    for (_, written) in accesses.filter(|access| access.0 != Access::Read) {
+    for (_, written) in accesses.filter(|access| access.0 != AccessKind::Read) {
         apart.extend(nest.rule_out(ir, memrefs_meet(ir, ir.named_operand(op, "memref"), written))?);
     }
     Some(apart)

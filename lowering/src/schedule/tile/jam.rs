@@ -12,8 +12,6 @@ use rustc_hash::FxHashSet;
 
 use super::shape::Axis;
 use crate::analysis::dependents::varying_with;
-use crate::schedule::host::Fold;
-use crate::schedule::parallel_loop::ParallelLoop;
 use crate::schedule::software::march;
 
 /// The values that the counter of `axis`, plus its phase, takes in a tiled loop. Both ends are the host's.
@@ -32,22 +30,22 @@ pub(super) struct Step {
 }
 
 /// Replaces `parallel` by a loop over tiles.
-pub(super) fn tile(ir: &mut Ir, parallel: ParallelLoop, spans: &[Span]) -> ParallelLoop {
+pub(super) fn tile(ir: &mut Ir, parallel: scf::Parallel, spans: &[Span]) -> scf::Parallel {
     if spans.is_empty() {
         return parallel;
     }
-    let (mut bounds, initial, old) = (parallel.bounds(ir), parallel.initial(ir), parallel.counters(ir));
+    let (mut bounds, initial, old) = (parallel.bounds(ir), parallel.initial(ir), parallel.induction_variables(ir));
     let mut b = Builder::before(ir, parallel.0);
     for span in spans {
         bounds[span.axis.position] = [span.start, span.end, b.index(span.axis.factor)];
     }
-    let tiled = ParallelLoop::create(&mut b, &bounds, &initial);
+    let tiled = scf::Parallel::create(&mut b, &bounds, &initial);
     for (name, attr) in b.attrs(parallel.0).to_vec() {
         if b.attr(tiled.0, name).is_none() {
             b.set_attr(tiled.0, name, attr);
         }
     }
-    let (new, body, old_body) = (tiled.counters(&b), b.body(tiled.0), b.body(parallel.0));
+    let (new, body, old_body) = (tiled.induction_variables(&b), b.body(tiled.0), b.body(parallel.0));
     let mut b = b.at_end(body);
     let mut shared = Mapping::default();
     shared.extend(old.iter().copied(), new.iter().copied());
@@ -81,7 +79,7 @@ fn steps(b: &mut Builder, &Span { axis, start, end }: &Span, first: Value) -> Ve
     let is_exact = axis.factor == axis.granule || count.is_some_and(|count| count % axis.factor == 0);
     let mut base = first;
     if !is_exact {
-        let last = b.fold_int(arith::SUBI, end, axis.factor);
+        let last = b.binary_int(arith::SUBI, end, axis.factor);
         base = b.binary(arith::MINSI, first, last);
     }
     let mut steps = Vec::new();
@@ -127,7 +125,12 @@ pub(super) struct Jam {
 
 impl Jam {
     /// For each counter of `parallel` that is not in `shared`, `steps` has the values that it takes.
-    pub(super) fn new(b: &mut Builder, parallel: ParallelLoop, shared: &Mapping, steps: &[(Value, Vec<Step>)]) -> Self {
+    pub(super) fn new(
+        b: &mut Builder,
+        parallel: scf::Parallel,
+        shared: &Mapping,
+        steps: &[(Value, Vec<Step>)],
+    ) -> Self {
         let mut copies = Vec::new();
         let mut owners: IndexMap<Values, Vec<usize>> = IndexMap::new();
         for copy in 0..steps.iter().map(|axis| axis.1.len()).product() {
@@ -268,7 +271,7 @@ impl Jam {
     }
 
     /// Ends the tile with its contribution to each reduction. All of its iterations must be its own.
-    fn reduce(&mut self, b: &mut Builder, parallel: ParallelLoop) {
+    fn reduce(&mut self, b: &mut Builder, parallel: scf::Parallel) {
         let terminator = b.terminator(b.body(parallel.0));
         let mut combined = Values::new();
         for (at, combiner) in parallel.combiners(b).into_iter().enumerate() {

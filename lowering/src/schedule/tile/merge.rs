@@ -13,10 +13,8 @@ use rustc_hash::FxHashMap;
 use super::rebase::Terms;
 use super::survey::{is_steady, wide_lanes};
 use crate::analysis::address::{Address, Addresses};
-use crate::kernel::align_vectors::ACCESS_BITS;
-use crate::offload::capture::take_apart;
+use crate::analysis::target::ACCESS_BITS;
 use crate::schedule::nest::Nest;
-use crate::schedule::parallel_loop::ParallelLoop;
 
 const MAX_DEPTH: u32 = 16;
 
@@ -162,7 +160,7 @@ impl Merger {
             ValueDef::Argument(block, at) => ir.block_owner(block).and_then(|op| match ir.kind(op) {
                 scf::FOR if at == 0 => all(&[ir.operand(op, 0), ir.operand(op, 2)]),
                 scf::PARALLEL => {
-                    let [lower, _, step] = ParallelLoop(op).bounds(ir)[at as usize];
+                    let [lower, _, step] = scf::Parallel(op).bounds(ir)[at as usize];
                     all(&[lower, step])
                 }
                 _ => None,
@@ -188,7 +186,7 @@ fn fuse(ir: &mut Ir, members: &[Op], anchor: Op) {
     let alignment = Attr::int((ACCESS_BITS / 8).into(), Type::I64);
     if b.kind(anchor) == memref::LOAD {
         let whole = b.value(NewOp::new(vector::LOAD).operands(&place).attr("alignment", alignment).result(ty));
-        let parts = take_apart(&mut b, whole);
+        let parts = b.take_apart(whole);
         members.iter().zip(parts).for_each(|(&member, part)| ir.replace(member, &[part]));
     } else {
         let parts: Values = members.iter().map(|&member| b.operand(member, 0)).collect();

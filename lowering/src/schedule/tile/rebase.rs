@@ -6,9 +6,8 @@ use gangplank_frontend::dialects::{arith, scf};
 use gangplank_frontend::{Builder, Ir, Op, Type, Value};
 
 use super::survey;
-use crate::schedule::host::{self, Fold};
+use crate::schedule::host;
 use crate::schedule::nest::Nest;
-use crate::schedule::parallel_loop::ParallelLoop;
 
 const MAX_LANES: i64 = 4;
 
@@ -23,15 +22,15 @@ pub(super) fn sum(ir: &mut Ir, nest: Nest, terms: &Terms) -> Value {
     terms.iter().fold(zero, |sum, (factors, coefficient)| {
         let factors: Vec<Value> = factors.iter().map(|&factor| b.as_index(factor)).collect();
         let product = b.product(factors);
-        let term = b.fold_int(arith::MULI, product, *coefficient);
-        b.fold(arith::ADDI, sum, term)
+        let term = b.binary_int(arith::MULI, product, *coefficient);
+        b.binary(arith::ADDI, sum, term)
     })
 }
 
 /// `op` is the nest's loop or one inside it, and `position` that of a counter.
 pub(super) fn rebase(ir: &mut Ir, nest: Nest, op: Op, position: usize, target: &Target) -> Option<()> {
     let counter = ir.arguments(ir.body(op))[position];
-    let rank = if ir.kind(op) == scf::FOR { 1 } else { ParallelLoop(op).counters(ir).len() };
+    let rank = if ir.kind(op) == scf::FOR { 1 } else { scf::Parallel(op).induction_variables(ir).len() };
     let [lower, upper, step] = [0, 1, 2].map(|part| ir.operand(op, part * rank + position));
     (ir.ty(counter) == Type::INDEX && ir.constant_int(step) == Some(1)).then_some(())?;
     let (terms, constant) = survey::drift(ir, nest, op, counter, target)?;
@@ -39,12 +38,12 @@ pub(super) fn rebase(ir: &mut Ir, nest: Nest, op: Op, position: usize, target: &
 
     let drift = sum(ir, nest, &terms);
     let mut b = nest.host(ir);
-    let drift = b.fold_int(arith::ADDI, drift, constant);
-    let shift = b.fold_int(arith::ANDI, drift, MAX_LANES - 1);
+    let drift = b.binary_int(arith::ADDI, drift, constant);
+    let shift = b.binary_int(arith::ANDI, drift, MAX_LANES - 1);
     // The constant is taken off apart, so that it cancels that of the subscript.
-    let rest = b.fold_int(arith::SUBI, shift, constant);
+    let rest = b.binary_int(arith::SUBI, shift, constant);
     for (part, bound) in [lower, upper].into_iter().enumerate() {
-        let moved = b.fold(arith::ADDI, bound, shift);
+        let moved = b.binary(arith::ADDI, bound, shift);
         b.set_operand(op, part * rank + position, moved);
     }
     let (uses, start, loc) = (ir.uses(counter).collect::<Vec<_>>(), ir.start(ir.body(op)), ir.loc(op));

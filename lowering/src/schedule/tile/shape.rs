@@ -3,8 +3,8 @@
 use gangplank_abi::Target;
 
 use super::survey::{Counter, Reuse, Survey};
+use crate::analysis::target::Profile;
 use crate::schedule::parameters::Parameters;
-use crate::schedule::profile::Profile;
 
 /// The most ops in the body of a tile.
 const MAX_SIZE: i64 = 4096;

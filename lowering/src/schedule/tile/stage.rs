@@ -10,16 +10,16 @@ mod emit;
 use gangplank_abi::ResourceLimits;
 use gangplank_frontend::dialects::{gangplank, memref, scf};
 use gangplank_frontend::ir::Effects;
+use gangplank_frontend::layout::scalar_bytes;
 use gangplank_frontend::{Attr, Ir, Op, Type, Value, Values};
 use rustc_hash::FxHashSet;
 
 use super::shape::Preferences;
 use super::survey::{Counter, Reuse, Survey};
 use crate::analysis::dependents::{pure_slice, varying_with};
-use crate::kernel::scalar_bytes;
+use crate::schedule::contiguity::{contiguous_index, steps_with};
 use crate::schedule::host;
 use crate::schedule::nest::Nest;
-use crate::schedule::parallel_loop::{contiguous_index, steps_with};
 
 const BANKS: i64 = 32;
 /// A shorter strip would read parts of sectors.
@@ -89,7 +89,7 @@ impl Plan {
         let sides: Vec<Side> = counters.iter().enumerate().map(side).collect();
         (sides.iter().map(|side| side.each).product::<i64>() * survey.size <= MAX_SIZE).then_some(())?;
 
-        let all = nest.parallel.counters(ir);
+        let all = nest.parallel.induction_variables(ir);
         let varying: Vec<_> = sides.iter().map(|side| varying_with(ir, nest.parallel.0, all[side.position])).collect();
         // What the nest itself has written, another thread's copy might not see.
         let before_writes = ir.children(nest.parallel.0).take_while(|&op| !ir.effects(op).contains(Effects::WRITES));
@@ -148,5 +148,5 @@ fn staged_loads(ir: &Ir, nest: Nest, op: Op, varying: &[FxHashSet<Value>]) -> Ve
 
 /// `load`, after the ops that compute its address from the counters.
 fn address_slice(ir: &Ir, nest: Nest, load: Op, counter: Value) -> Option<Vec<Op>> {
-    pure_slice(ir, nest.parallel.0, &[load], &[&nest.parallel.counters(ir)[..], &[counter]].concat())
+    pure_slice(ir, nest.parallel.0, &[load], &[&nest.parallel.induction_variables(ir)[..], &[counter]].concat())
 }

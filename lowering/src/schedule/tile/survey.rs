@@ -10,10 +10,10 @@ use super::jam::control_of;
 use super::rebase::Terms;
 use crate::analysis::address::{Address, Addresses};
 use crate::analysis::dependents::{dependents, varying_with};
-use crate::kernel::align_vectors::native_lanes;
-use crate::schedule::dims::Dims;
+use crate::analysis::dims::Dims;
+use crate::analysis::target::native_lanes;
+use crate::schedule::contiguity::{fastest_first, hides_loops};
 use crate::schedule::nest::Nest;
-use crate::schedule::parallel_loop::{ParallelLoop, hides_loops};
 
 /// The size of a nest that is too large to be copied even once.
 const MAX_SIZE: i64 = 1000;
@@ -93,7 +93,7 @@ impl Survey {
         let by_thread = Dims::of(ir, op).contains(Dims::THREAD_X) && Dims::inside(ir, op).is_empty() && !risks_cap;
         let lanes = accesses.all.iter().filter_map(|access| wide_lanes(ir, nest, access.address.memref, target));
         let lanes = lanes.max().unwrap_or(1);
-        let positions = nest.parallel.fastest_first(ir).into_iter().filter(|_| by_thread);
+        let positions = fastest_first(ir, nest.parallel).into_iter().filter(|_| by_thread);
         let counters = positions.map(|position| accesses.counter(position, lanes)).collect();
         let has_loops = ops.iter().any(|&op| ir.has(op, Traits::LOOP));
         Some(Self { counters, lanes, size, has_loops, reduces: nest.parallel.reduces(ir) })
@@ -120,9 +120,9 @@ pub(super) fn wide_lanes(ir: &Ir, nest: Nest, memref: Value, target: &Target) ->
 pub(super) fn contiguous_counter(ir: &Ir, nest: Nest, op: Op, target: &Target) -> Option<usize> {
     let (position, [lower, upper, step]) = match ir.kind(op) {
         scf::FOR if ir.attr(op, "unsignedCmp").is_none() => (0, [0, 1, 2].map(|at| ir.operand(op, at))),
-        scf::PARALLEL if ParallelLoop(op).mapping(ir).is_none() => {
-            let fastest = *ParallelLoop(op).fastest_first(ir).first()?;
-            (fastest, ParallelLoop(op).bounds(ir)[fastest])
+        scf::PARALLEL if scf::Parallel(op).mapping(ir).is_none() => {
+            let fastest = *fastest_first(ir, scf::Parallel(op)).first()?;
+            (fastest, scf::Parallel(op).bounds(ir)[fastest])
         }
         _ => return None,
     };
@@ -165,7 +165,8 @@ impl<'a> Accesses<'a> {
 
     fn counter(&mut self, position: usize, lanes: i64) -> Counter {
         let (ir, parallel) = (self.ir, self.nest.parallel);
-        let (counter, [lower, upper, step]) = (parallel.counters(ir)[position], parallel.bounds(ir)[position]);
+        let (counter, [lower, upper, step]) =
+            (parallel.induction_variables(ir)[position], parallel.bounds(ir)[position]);
         let varying = varying_with(ir, parallel.0, counter);
         let is_countable = ir.constant_int(step) == Some(1) && self.nest.knows(ir, &[lower, upper]);
         Counter {

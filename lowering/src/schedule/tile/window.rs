@@ -8,8 +8,7 @@ use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{Builder, Ir, Op, Traits, Values};
 
 use crate::analysis::address::Addresses;
-use crate::schedule::dims::Dims;
-use crate::schedule::host::Fold;
+use crate::analysis::dims::Dims;
 use crate::schedule::nest::Nest;
 
 const SIZES: [i64; 3] = [3, 5, 7];
@@ -26,7 +25,7 @@ pub(super) fn specialize(ir: &mut Ir, nest: &mut Nest) -> Vec<Nest> {
     }
     let version = |size| {
         let mut b = nest.host(ir);
-        let conditions: Values = trips.iter().map(|&trips| b.compare_int(IntPredicate::Eq, trips, size)).collect();
+        let conditions: Values = trips.iter().map(|&trips| b.cmpi_int(IntPredicate::Eq, trips, size)).collect();
         let condition = b.all(conditions);
         let version = nest.split_off(ir, condition)?;
         for op in window_loops(ir, version) {
@@ -43,7 +42,7 @@ pub(super) fn specialize(ir: &mut Ir, nest: &mut Nest) -> Vec<Nest> {
 
 /// All loops inside the nest, if each one's counter is added to a parallel counter in some subscript.
 fn window_loops(ir: &Ir, nest: Nest) -> Vec<Op> {
-    let (op, counters) = (nest.parallel.0, nest.parallel.counters(ir));
+    let (op, counters) = (nest.parallel.0, nest.parallel.induction_variables(ir));
     let (ops, loops) = (ir.collect(op, |_| true), ir.collect(op, |inner| ir.has(inner, Traits::LOOP)));
     if loops.is_empty() || loops.len() > MOST_LOOPS || ops.len() > MOST_OPS || !Dims::inside(ir, op).is_empty() {
         return Vec::new();

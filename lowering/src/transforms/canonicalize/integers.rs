@@ -2,7 +2,7 @@
 
 use gangplank_frontend::attr::truncate;
 use gangplank_frontend::dialects::arith::*;
-use gangplank_frontend::eval::Evaluator;
+use gangplank_frontend::eval::{Evaluator, identity_and_absorbing};
 use gangplank_frontend::{Op, OpKind, Value};
 
 use super::{Rewriter, comparisons};
@@ -28,18 +28,10 @@ pub(super) fn simplify(r: &mut Rewriter, op: Op, lhs: Value, rhs: Value) -> Opti
 }
 
 fn with_constant(r: &mut Rewriter, op: Op, lhs: Value, constant: u64) -> Option<Value> {
-    let (kind, ones) = (r.kind(op), truncate(u64::MAX, r.width(r.ty(lhs))?));
-    let (most, least) = (ones >> 1, ones ^ (ones >> 1));
-    let (identity, absorbing) = match kind {
-        ADDI | SUBI | XORI | SHLI | SHRUI | SHRSI => (Some(0), None),
-        DIVUI | DIVSI | CEILDIVUI | CEILDIVSI | FLOORDIVSI => (Some(1), None),
-        MULI => (Some(1), Some(0)),
-        ANDI | MINUI => (Some(ones), Some(0)),
-        ORI | MAXUI => (Some(0), Some(ones)),
-        MINSI => (Some(most), Some(least)),
-        MAXSI => (Some(least), Some(most)),
-        _ => (None, None),
-    };
+    let kind = r.kind(op);
+    let width = r.width(r.ty(lhs))?;
+    let ones = truncate(u64::MAX, width);
+    let (identity, absorbing) = identity_and_absorbing(kind, width);
     match kind {
         _ if identity == Some(constant) => Some(lhs),
         _ if absorbing == Some(constant) => Some(r.operand(op, 1)),

@@ -4,9 +4,7 @@ use gangplank_frontend::dialects::{affine, memref, scf};
 use gangplank_frontend::enums::{AtomicRmwKind, FromAttr};
 use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Position, Result, Type, Value, ValueDef, Values};
 
-use crate::directives::loops::is_last_iteration;
-use crate::kernel::signless::with_signedness;
-use crate::reduction::Combiner;
+use crate::transforms::combiner::Combiner;
 
 /// How one result comes about.
 #[derive(Clone, Copy)]
@@ -62,12 +60,12 @@ impl Reductions {
             let inside = &mut b.at(Position::Before(terminator));
             results.push(match outcome {
                 Outcome::Combined(combiner) => {
-                    combined.push((combiner, with_signedness(inside, value, ty.signless())));
-                    with_signedness(b, reduced.next().expect("each combiner has a result"), ty)
+                    combined.push((combiner, inside.with_signedness(value, ty.signless())));
+                    b.with_signedness(reduced.next().expect("each combiner has a result"), ty)
                 }
                 Outcome::Invariant(value) => value,
                 Outcome::Last { cell } => {
-                    let is_last = is_last_iteration(inside, parallel);
+                    let is_last = inside.is_last_iteration(scf::Parallel(parallel));
                     inside.when(is_last, |b| _ = b.store(value, cell, &[]));
                     let last = b.load(cell, &[]);
                     b.statement(memref::DEALLOC, &[cell]);

@@ -5,25 +5,23 @@ use gangplank_frontend::enums::{IntPredicate, ParDim};
 use gangplank_frontend::{Attr, Builder, Ir, Mapping, NewOp, Op, Traits, Type, Value, Values};
 
 use super::{Plan, Staged, address_slice};
-use crate::schedule::dims::Dims;
-use crate::schedule::host::Fold;
+use crate::analysis::dims::Dims;
 use crate::schedule::nest::Nest;
-use crate::schedule::parallel_loop::ParallelLoop;
 use crate::schedule::storage::allocate_tile;
 use crate::schedule::tile::jam::{Jam, Step};
 
 impl Plan {
-    pub(super) fn emit(&self, ir: &mut Ir, nest: Nest) -> ParallelLoop {
-        let (old, old_counters) = (nest.parallel, nest.parallel.counters(ir));
+    pub(super) fn emit(&self, ir: &mut Ir, nest: Nest) -> scf::Parallel {
+        let (old, old_counters) = (nest.parallel, nest.parallel.induction_variables(ir));
         let mut bounds = old.bounds(ir);
         let mut b = Builder::before(ir, old.0);
         for side in &self.sides {
             bounds[side.position][2] = b.index(side.extent());
         }
-        let blocks = ParallelLoop::create(&mut b, &bounds, &[]);
+        let blocks = scf::Parallel::create(&mut b, &bounds, &[]);
         let dims = Dims::of(&b, old.0).blocks().attr();
         b.set_attr(blocks.0, acc::PAR_DIMS, dims);
-        let (origins, body) = (blocks.counters(&b), b.body(blocks.0));
+        let (origins, body) = (blocks.induction_variables(&b), b.body(blocks.0));
         let mut b = b.at_end(body);
         let dims = Attr::ParDims([ParDim::ThreadY, ParDim::ThreadX][2 - self.sides.len()..].into());
         let threads = b.insert(NewOp::new(gangplank::REPLICATE).attr("dims", dims).regions(1));
@@ -34,7 +32,7 @@ impl Plan {
         let mut shared = Mapping::default();
         shared.extend(old_counters.iter().copied(), origins.iter().copied());
         let ids: Values = arguments[..self.sides.len()].iter().rev().copied().collect();
-        let lasts = self.sides.iter().map(|side| b.fold_int(arith::SUBI, bounds[side.position][1], 1)).collect();
+        let lasts = self.sides.iter().map(|side| b.binary_int(arith::SUBI, bounds[side.position][1], 1)).collect();
         let block = Block { plan: self, nest, counters: old_counters, shared, ids, lasts };
         let steps: Vec<_> = (0..self.sides.len()).map(|side| block.steps(&mut b, side)).collect();
         let mut jam = Jam::new(&mut b, old, &block.shared, &steps);
@@ -98,8 +96,8 @@ impl Block<'_> {
 
         let mut host = self.nest.host(b);
         let count = host.sub(operands[1], operands[0]);
-        let count = host.fold_int(arith::MAXSI, count, 0);
-        let whole = host.fold_int(arith::ANDI, count, -self.plan.strip);
+        let count = host.binary_int(arith::MAXSI, count, 0);
+        let whole = host.binary_int(arith::ANDI, count, -self.plan.strip);
         let end = host.add(operands[0], whole);
         let [zero, one, strip] = [0, 1, self.plan.strip].map(|constant| b.index(constant));
 
@@ -140,7 +138,7 @@ impl Block<'_> {
     fn fill(&self, b: &mut Builder, staged: &Staged, tile: Value, counter: Value, first: Value) {
         let (sides, strip) = (&self.plan.sides, self.plan.strip);
         let thread = self.ids.iter().zip(sides).rev().fold(b.index(0), |outer, (&id, side)| {
-            let start = b.fold_int(arith::MULI, outer, side.threads);
+            let start = b.binary_int(arith::MULI, outer, side.threads);
             b.add(start, id)
         });
         let extent = sides[staged.side].extent();

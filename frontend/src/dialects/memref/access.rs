@@ -1,0 +1,51 @@
+//! A typed view of the ops that read or write one place in a memref.
+
+use super::{ATOMIC_RMW, GENERIC_ATOMIC_RMW, LOAD, STORE};
+use crate::dialects::vector;
+use crate::{Ir, Op, Value};
+
+/// A load, store or atomic update of one element, or a `vector.load` or `vector.store` that starts at one.
+///
+/// All have the same operands: the stored value if there is one, the memref, and a subscript for each dimension.
+#[derive(Clone, Copy, Debug)]
+pub struct Access(pub Op);
+
+impl Access {
+    pub fn of(ir: &Ir, op: Op) -> Option<Self> {
+        matches!(ir.kind(op), LOAD | STORE | ATOMIC_RMW | GENERIC_ATOMIC_RMW | vector::LOAD | vector::STORE)
+            .then_some(Self(op))
+    }
+
+    /// The value that is stored, or that an atomic combines with the element.
+    pub fn stored(self, ir: &Ir) -> Option<Value> {
+        ir.operands(self.0)[..self.memref_number(ir)].first().copied()
+    }
+
+    pub fn memref(self, ir: &Ir) -> Value {
+        ir.operand(self.0, self.memref_number(ir))
+    }
+
+    pub fn indices(self, ir: &Ir) -> &[Value] {
+        &ir.operands(self.0)[self.memref_number(ir) + 1..]
+    }
+
+    /// Points the access at another element.
+    pub fn set_place(self, ir: &mut Ir, memref: Value, indices: &[Value]) {
+        let operands: crate::Values = self.stored(ir).into_iter().chain([memref]).chain(indices.iter().copied()).collect();
+        ir.set_operands(self.0, &operands);
+    }
+
+    /// The lane count of a one-dimensional `vector.load` or `vector.store`.
+    pub fn lanes(ir: &Ir, op: Op) -> Option<i64> {
+        let value = match ir.kind(op) {
+            vector::LOAD => ir.result(op),
+            vector::STORE => ir.operand(op, 0),
+            _ => return None,
+        };
+        if let [lanes] = *ir.ty(value).as_vector()?.shape { Some(lanes) } else { None }
+    }
+
+    fn memref_number(self, ir: &Ir) -> usize {
+        usize::from(matches!(ir.kind(self.0), STORE | ATOMIC_RMW | vector::STORE))
+    }
+}

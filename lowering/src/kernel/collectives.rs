@@ -1,0 +1,114 @@
+//! `lower-collectives`: block-wide reductions, and whatever the target lacks of subgroup operations.
+//!
+//! Afterwards a kernel has only `gpu.subgroup_reduce` without clusters and `gpu.shuffle`, both on 32-bit scalars (or a
+//! native `f64`), and the subgroup ids; and those only if the target has them.
+
+mod all_reduce;
+mod converge;
+mod native;
+mod scratch;
+mod shape;
+mod subgroup;
+mod tree;
+mod uniformity;
+mod words;
+
+use gangplank_abi::Target;
+use gangplank_frontend::dialects::{gangplank, gpu};
+use gangplank_frontend::{Builder, Ir, Op, OpKind, Result, Traits, layout};
+
+use self::converge::Masks;
+use self::native::Hardware;
+use self::scratch::Scratch;
+use self::shape::Shape;
+use self::words::Words;
+use crate::analysis::target::may_meet_fxc;
+use crate::transforms::lift_cf;
+use crate::{Anchor, Pass, PassContext};
+
+pub static PASS: Pass = Pass::new(
+    "lower-collectives",
+    "Lower block-wide reductions, and emulate the subgroup operations that the target lacks",
+    Anchor::GpuModule,
+    run,
+);
+
+const BLOCK_OPS: &[OpKind] = &[gpu::ALL_REDUCE, gangplank::ALL_REDUCE];
+const SUBGROUP_OPS: &[OpKind] = &[gpu::SUBGROUP_REDUCE, gpu::SHUFFLE, gpu::ROTATE, gpu::SUBGROUP_BROADCAST];
+const SUBGROUP_IDS: &[OpKind] = &[gpu::LANE_ID, gpu::SUBGROUP_ID, gpu::NUM_SUBGROUPS, gpu::SUBGROUP_SIZE];
+
+fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
+    // FXC takes no barrier under a condition on which threads may differ, even if they never do.
+    let barriers: &[OpKind] = if may_meet_fxc(context.target) { &[gpu::BARRIER] } else { &[] };
+    let lowered = [BLOCK_OPS, SUBGROUP_OPS, SUBGROUP_IDS, barriers];
+    if !context.has_work(ir, module, |op_set| lowered.iter().any(|kinds| op_set.has_any(kinds))) {
+        return Ok(());
+    }
+    let is_lowered = &mut |op| lowered.iter().any(|kinds| kinds.contains(&ir.kind(op)));
+    let functions = ir.children(module).filter(|&op| ir.has(op, Traits::FUNCTION));
+    let found: Vec<(Op, Op)> =
+        functions.filter_map(|function| Some((function, ir.find(function, is_lowered)?))).collect();
+    // A subgroup has one size throughout a kernel, and workgroup memory belongs to the kernel.
+    if let Some(&(_, op)) = found.iter().find(|(function, _)| !gpu::Func(*function).is_kernel(ir)) {
+        let error = ir.op_error(op, "is in a function that was not inlined into a kernel");
+        return Err(error.with_help("run the 'inline' pass first"));
+    }
+    found.into_iter().try_for_each(|(kernel, _)| lower_kernel(ir, kernel, context.target))
+}
+
+/// What the lowering of one kernel's collectives shares.
+struct Kernel {
+    shape: Shape,
+    hardware: Hardware,
+    words: Words,
+    scratch: Scratch,
+    /// If the kernel's subgroups are emulated, their size. Each is then a run of threads in the block.
+    virtual_size: Option<i64>,
+    masks: Masks,
+}
+
+fn lower_kernel(ir: &mut Ir, function: Op, target: &Target) -> Result<()> {
+    lift_cf::run_on(ir, function)?;
+    let words = Words { index_bits: layout::index_bits(ir, function) };
+    let collectives =
+        |ir: &Ir| ir.collect(function, |op| BLOCK_OPS.contains(&ir.kind(op)) || SUBGROUP_OPS.contains(&ir.kind(op)));
+    let mut ops = collectives(ir);
+    ops.iter().try_for_each(|&op| words.check(ir, op))?;
+    let ids = ir.collect(function, |op| SUBGROUP_IDS.contains(&ir.kind(op)));
+
+    let shape = Shape::of(ir, function, target)?;
+    let hardware = Hardware::of(target, shape);
+    let scratch = Scratch::new(ir, function, target, words);
+    let mut kernel = Kernel { shape, hardware, words, scratch, virtual_size: None, masks: Masks::default() };
+    kernel.virtual_size = kernel.choose_virtual_size(ir, &ops, &ids);
+
+    let needs_whole_block = |&op: &Op| match ir.kind(op) {
+        gpu::ALL_REDUCE => ir.attr(op, "uniform").is_none(),
+        gangplank::ALL_REDUCE => false,
+        _ => kernel.virtual_size.is_some(),
+    };
+    let mut nested: Vec<Op> = ops.iter().copied().filter(needs_whole_block).collect();
+    if may_meet_fxc(target) {
+        // A collective that is said to be uniform will have barriers too.
+        nested = ir.collect(function, |op| {
+            ir.kind(op) == gpu::BARRIER || nested.contains(&op) || BLOCK_OPS.contains(&ir.kind(op))
+        });
+    }
+    nested.retain(|&op| ir.parent_op(op) != Some(function));
+    if !nested.is_empty() {
+        kernel.masks = converge::run(ir, function, &nested)?;
+        ops = collectives(ir);
+    }
+    ids.into_iter().for_each(|op| kernel.replace_id(ir, op));
+    for (number, &op) in ops.iter().enumerate() {
+        if ir.is_erased(op) {
+            continue;
+        }
+        let b = &mut Builder::before(ir, op);
+        let results =
+            if BLOCK_OPS.contains(&b.kind(op)) { kernel.all_reduce(b, op)? } else { kernel.subgroup_op(b, op)? };
+        kernel.scratch.settle(b, op, ops.get(number + 1).copied());
+        ir.replace(op, &results);
+    }
+    Ok(())
+}

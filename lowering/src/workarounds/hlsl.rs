@@ -1,0 +1,71 @@
+//! `legalize-for-hlsl`: rewrites the valid kernels that Microsoft's two compilers refuse, get wrong, or take minutes over.
+//!
+//! On DX12, naga's HLSL goes to DXC if that is installed, and otherwise to the older FXC. No rewrite changes a result.
+
+mod barriers;
+mod stores;
+mod sums;
+
+use gangplank_frontend::dialects::{arith, gpu};
+use gangplank_frontend::enums::Axis;
+use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Result, Type, Value};
+
+use crate::analysis::target::may_meet_fxc;
+use crate::{Anchor, Pass, PassContext};
+
+pub static PASS: Pass = Pass::new(
+    "legalize-for-hlsl",
+    "Rewrites what DXC or FXC would refuse, for targets that may meet them",
+    Anchor::GpuModule,
+    run,
+);
+
+fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
+    let target = context.target;
+    if !target.device.through_naga {
+        context.preserve_analyses();
+        return Ok(());
+    }
+    sums::hide_from_dxc(ir, gpu_module);
+    if may_meet_fxc(target) {
+        let kernels: Vec<Op> = ir.children(gpu_module).filter(|&op| ir.attr(op, gpu::KERNEL).is_some()).collect();
+        for kernel in kernels {
+            stores::make_addresses_vary(ir, kernel);
+            barriers::make_control_uniform(ir, kernel, target);
+            hide_negative_zeros(ir, kernel);
+        }
+    }
+    Ok(())
+}
+
+/// FXC takes the constants 0.0 and -0.0 for the same, and so folds a choice between them.
+fn hide_negative_zeros(ir: &mut Ir, kernel: Op) {
+    let sign = (-0.0f32).to_bits();
+    let is_negative_zero =
+        |op| ir.kind(op) == arith::CONSTANT && ir.attr(op, "value") == Some(&Attr::Scalar(sign.into(), Type::F32));
+    for constant in ir.collect(kernel, is_negative_zero) {
+        let b = &mut Builder::before(ir, constant);
+        let zero = b.opaque_zero(Type::I32);
+        let bits = b.binary_int(arith::ORI, zero, i32::MIN.into());
+        let hidden = b.cast(arith::BITCAST, bits, Type::F32);
+        b.replace(constant, &[hidden]);
+    }
+}
+
+/// The bits of all three of the thread's ids, so 0 only in a block's first thread.
+fn thread_bits(b: &mut Builder) -> Value {
+    let [x, y, z] = [Axis::X, Axis::Y, Axis::Z]
+        .map(|axis| b.value(NewOp::new(gpu::THREAD_ID).attr("dimension", axis).result(Type::INDEX)));
+    let plane = b.binary(arith::ORI, x, y);
+    b.binary(arith::ORI, plane, z)
+}
+
+/// Converts between integer types and `index`, as unsigned.
+fn convert(b: &mut Builder, value: Value, to: Type) -> Value {
+    let kind = match (b.ty(value).bits(), to.bits()) {
+        (Some(from), Some(to)) if from < to => arith::EXTUI,
+        (Some(_), Some(_)) => arith::TRUNCI,
+        _ => arith::INDEX_CASTUI,
+    };
+    b.cast(kind, value, to)
+}
