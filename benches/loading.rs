@@ -1,4 +1,5 @@
-//! What a bundle costs an application at start-up, beyond the device, its pipelines and the driver's compiler.
+//! What a bundle costs an application at start-up, beyond the device, its pipelines and the
+//! driver's compiler.
 
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
@@ -10,29 +11,60 @@ use crate::support::compilation;
 const TARGET: Duration = Duration::from_millis(5);
 const ROUNDS: usize = 21;
 
-/// Fails if the example's bundle misses the target. The bundle of 1,000 kernels shows how loading grows.
+/// Fails if the example's bundle misses the target. The bundle of 1,000 kernels shows how loading
+/// grows.
 pub fn report() -> ExitCode {
     let device = Device::open().unwrap();
     println!("{}, median of {ROUNDS}", device.name());
-    println!("{:<28}{:>10}{:>10}{:>10}{:>28}", "bundle", "KiB", "load", "launch", "first launch, with pipeline");
+    println!(
+        "{:<28}{:>10}{:>10}{:>10}{:>28}",
+        "bundle", "KiB", "load", "launch", "first launch, with pipeline"
+    );
 
     let example = include_str!("../examples/rust/src/kernels.mlir");
-    let (x, y) = (device.buffer(&[1.0f32; 64]).unwrap(), device.zeroed::<f32>(64).unwrap());
-    let cost =
-        measure(&device, "saxpy and sum, every preset", example, "saxpy", &[1.0f32.into(), (&x).into(), (&y).into()]);
+    let (x, y) = (
+        device.buffer(&[1.0f32; 64]).unwrap(),
+        device.zeroed::<f32>(64).unwrap(),
+    );
+    let cost = measure(
+        &device,
+        "saxpy and sum, every preset",
+        example,
+        "saxpy",
+        &[1.0f32.into(), (&x).into(), (&y).into()],
+    );
     assert_eq!(y.read().unwrap(), [2.0 * ROUNDS as f32; 64]);
 
     let matrices = [(); 3].map(|()| device.zeroed::<f32>(64 * 64).unwrap());
     let sizes = [1usize, 1, 1, 8, 8, 1].map(Argument::from);
-    let arguments: Vec<_> = sizes.into_iter().chain(matrices.iter().map(Argument::from)).collect();
-    measure(&device, "1,000 kernels, one target", &compilation::kernels(1000), "k0", &arguments);
+    let arguments: Vec<_> = sizes
+        .into_iter()
+        .chain(matrices.iter().map(Argument::from))
+        .collect();
+    measure(
+        &device,
+        "1,000 kernels, one target",
+        &compilation::kernels(1000),
+        "k0",
+        &arguments,
+    );
 
     println!("load and launch: {cost:.2?}, against a target of {TARGET:?}");
-    if cost < TARGET { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if cost < TARGET {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }
 
 /// Gives the time to load, and to launch and wait once the pipeline exists.
-fn measure(device: &Device, name: &str, text: &str, offload: &str, arguments: &[Argument]) -> Duration {
+fn measure(
+    device: &Device,
+    name: &str,
+    text: &str,
+    offload: &str,
+    arguments: &[Argument],
+) -> Duration {
     let bundle = gangplank::compile(text).unwrap();
     let round = |_| {
         let start = Instant::now();
@@ -40,7 +72,10 @@ fn measure(device: &Device, name: &str, text: &str, offload: &str, arguments: &[
         let load = start.elapsed();
         let [first, later] = [(); 2].map(|()| {
             let start = Instant::now();
-            program.launch(offload, arguments).and_then(|_| device.wait()).unwrap();
+            program
+                .launch(offload, arguments)
+                .and_then(|_| device.wait())
+                .unwrap();
             start.elapsed()
         });
         [load, later, first]
@@ -50,6 +85,9 @@ fn measure(device: &Device, name: &str, text: &str, offload: &str, arguments: &[
         rounds.sort_by_key(|times| times[column]);
         rounds[ROUNDS / 2][column]
     });
-    println!("{name:<28}{:>10}{load:>10.2?}{launch:>10.2?}{first:>28.2?}", bundle.len() >> 10);
+    println!(
+        "{name:<28}{:>10}{load:>10.2?}{launch:>10.2?}{first:>28.2?}",
+        bundle.len() >> 10
+    );
     load + launch
 }

@@ -1,7 +1,8 @@
 //! `cargo bench` times every stage, and then holds the speed targets against their baselines.
-//! `cargo bench -- suite` does only the latter, `cargo bench -- emulation` measures the costs in `docs/targets.md`,
-//! `cargo bench -- loading` times the start-up from a bundle, `cargo bench -- scaling` compiles huge inputs,
-//! `cargo bench -- fortran` times `gangplank fc` and its programs, and any other word picks stages by name.
+//! `cargo bench -- suite` does only the latter, `cargo bench -- emulation` measures the costs in
+//! `docs/targets.md`, `cargo bench -- loading` times the start-up from a bundle,
+//! `cargo bench -- scaling` compiles huge inputs, `cargo bench -- fortran` times `gangplank fc` and
+//! its programs, and any other word picks stages by name.
 
 mod emulation;
 mod fortran;
@@ -20,8 +21,12 @@ use gangplank_runtime::internal::Adapter;
 
 fn main() -> ExitCode {
     let device = std::env::var("GANGPLANK_DEVICE").unwrap_or_else(|_| "auto".into());
-    let adapter = Adapter::select(&device).unwrap().expect("the benchmarks need a GPU adapter, if only a software one");
-    let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
+    let adapter = Adapter::select(&device)
+        .unwrap()
+        .expect("the benchmarks need a GPU adapter, if only a software one");
+    let filter = std::env::args()
+        .skip(1)
+        .find(|argument| !argument.starts_with('-'));
     if filter.as_deref() == Some("suite") {
         let arguments = std::env::args().skip_while(|argument| argument != "suite");
         return speed::report(&adapter, &speed::Options::parse_from(arguments));
@@ -35,12 +40,17 @@ fn main() -> ExitCode {
     } else if filter.as_deref() == Some("emulation") {
         emulation::measure(&adapter);
     } else {
-        let criterion =
-            Criterion::default().warm_up_time(Duration::from_millis(200)).measurement_time(Duration::from_secs(1));
+        let criterion = Criterion::default()
+            .warm_up_time(Duration::from_millis(200))
+            .measurement_time(Duration::from_secs(1));
         let mut criterion = criterion.sample_size(20).configure_from_args();
         stages::text(&mut criterion);
         stages::lowering(&mut criterion);
         stages::running(&mut criterion, &adapter);
     }
-    if filter.is_none() { speed::report(&adapter, &speed::Options::parse_from(["suite"])) } else { ExitCode::SUCCESS }
+    if filter.is_none() {
+        speed::report(&adapter, &speed::Options::parse_from(["suite"]))
+    } else {
+        ExitCode::SUCCESS
+    }
 }

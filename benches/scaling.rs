@@ -17,13 +17,30 @@ struct Shape {
 }
 
 const SHAPES: [Shape; 4] = [
-    Shape { name: "kernels, each in its own module", size: 10_000, text: compilation::kernels },
-    Shape { name: "OpenACC loops in one function", size: 10_000, text: directive_loops },
-    Shape { name: "ops in one explicit kernel", size: 1_000_000, text: long_kernel },
-    Shape { name: "ops in one parallel loop", size: 1_000_000, text: long_loop },
+    Shape {
+        name: "kernels, each in its own module",
+        size: 10_000,
+        text: compilation::kernels,
+    },
+    Shape {
+        name: "OpenACC loops in one function",
+        size: 10_000,
+        text: directive_loops,
+    },
+    Shape {
+        name: "ops in one explicit kernel",
+        size: 1_000_000,
+        text: long_kernel,
+    },
+    Shape {
+        name: "ops in one parallel loop",
+        size: 1_000_000,
+        text: long_loop,
+    },
 ];
 
-/// About `ops` of arithmetic, accesses and branches, none of which can be left out. It needs `%data` and `%i`.
+/// About `ops` of arithmetic, accesses and branches, none of which can be left out. It needs
+/// `%data` and `%i`.
 fn long_body(ops: usize) -> String {
     const OPS_PER_STEP: usize = 10;
     let mut text = "%v0 = memref.load %data[%i] : memref<?xi32>\n".to_owned();
@@ -73,7 +90,10 @@ fn host_function(body: &str) -> String {
 }
 
 fn long_loop(ops: usize) -> String {
-    host_function(&format!("scf.parallel (%i) = (%zero) to (%n) step (%one) {{\n{}}}", long_body(ops)))
+    host_function(&format!(
+        "scf.parallel (%i) = (%zero) to (%n) step (%one) {{\n{}}}",
+        long_body(ops)
+    ))
 }
 
 fn directive_loops(count: usize) -> String {
@@ -99,21 +119,39 @@ fn cost(text: &str) -> [f64; 2] {
     let once = |_| {
         // A child of our own would start with our peak memory as its own.
         let mut command = Command::new("time");
-        command.args(["--format", "%U %S %M", env!("CARGO_BIN_EXE_gangplank")]).current_dir(folder.path());
-        command.args(["compile", "input.mlir", "--target", "vulkan1.1", "-o", "output.gpk"]);
+        command
+            .args(["--format", "%U %S %M", env!("CARGO_BIN_EXE_gangplank")])
+            .current_dir(folder.path());
+        command.args([
+            "compile",
+            "input.mlir",
+            "--target",
+            "vulkan1.1",
+            "-o",
+            "output.gpk",
+        ]);
         let output = command.output().expect("GNU time must be installed");
         let report = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.success(), "{report}");
-        let figures: Vec<f64> = report.split_whitespace().map(|figure| figure.parse().unwrap()).collect();
+        let figures: Vec<f64> = report
+            .split_whitespace()
+            .map(|figure| figure.parse().unwrap())
+            .collect();
         [figures[0] + figures[1], figures[2] / 1024.0]
     };
-    (0..TURNS).map(once).fold([f64::INFINITY; 2], |least, cost| [least[0].min(cost[0]), least[1].min(cost[1])])
+    (0..TURNS)
+        .map(once)
+        .fold([f64::INFINITY; 2], |least, cost| {
+            [least[0].min(cost[0]), least[1].min(cost[1])]
+        })
 }
 
 /// Prints a row of the table, and says whether the target holds.
 fn compare(Shape { name, size, text }: &Shape) -> bool {
-    let ([small_time, small_memory], [time, memory]) = (cost(&text(size / 10)), cost(&text(*size)));
-    let (time_ratio, memory_ratio) = (time / small_time, memory / small_memory);
+    let [small_time, small_memory] = cost(&text(size / 10));
+    let [time, memory] = cost(&text(*size));
+    let time_ratio = time / small_time;
+    let memory_ratio = memory / small_memory;
     let holds = time_ratio.max(memory_ratio) <= TARGET;
     let verdict = if holds { "" } else { " MISSED" };
     println!(
@@ -124,7 +162,13 @@ fn compare(Shape { name, size, text }: &Shape) -> bool {
 
 pub fn report() -> ExitCode {
     println!("\nEach against a tenth of its size; the least of {TURNS} turns\n");
-    println!("| Input | CPU time | Ratio | Peak memory | Ratio | Target |\n|---|---|---|---|---|---|");
+    println!(
+        "| Input | CPU time | Ratio | Peak memory | Ratio | Target |\n|---|---|---|---|---|---|"
+    );
     let missed = SHAPES.iter().filter(|shape| !compare(shape)).count();
-    if missed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if missed == 0 {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }

@@ -42,7 +42,8 @@ pub struct Options {
     /// Leaves IREE out.
     #[arg(long)]
     no_iree: bool,
-    /// Leaves out the rows that need `mlir-opt-22`, GNU `time` and the command where cargo built it.
+    /// Leaves out the rows that need `mlir-opt-22`, GNU `time` and the command where cargo built
+    /// it.
     #[arg(long)]
     no_compile: bool,
     /// What the device's work is timed by.
@@ -61,26 +62,55 @@ impl Options {
 }
 
 pub fn report(adapter: &Adapter, options: &Options) -> ExitCode {
-    let known: Vec<&str> = KERNELS.iter().map(|kernel| kernel.0).chain(overheads::ALL.map(|rows| rows.0)).collect();
-    if let Some(name) = options.names.iter().find(|name| !known.iter().any(|row| row.starts_with(*name))) {
-        eprintln!("error: no row starts with `{name}`; the rows are {}", known.join(", "));
+    let known: Vec<&str> = KERNELS
+        .iter()
+        .map(|kernel| kernel.0)
+        .chain(overheads::ALL.map(|rows| rows.0))
+        .collect();
+    if let Some(name) = options
+        .names
+        .iter()
+        .find(|name| !known.iter().any(|row| row.starts_with(*name)))
+    {
+        eprintln!(
+            "error: no row starts with `{name}`; the rows are {}",
+            known.join(", ")
+        );
         return ExitCode::from(2);
     }
-    let track = Track { adapter, gpu: Gpu::open(adapter), clock: options.clock, has_wrong_baseline: false.into() };
-    let iree = if options.no_iree { Err("`--no-iree` was given".into()) } else { Iree::find(adapter) };
-    let sizes = if options.large || track.is_hardware() { Sizes::LARGE } else { Sizes::SMALL };
+    let track = Track {
+        adapter,
+        gpu: Gpu::open(adapter),
+        clock: options.clock,
+        has_wrong_baseline: false.into(),
+    };
+    let iree = if options.no_iree {
+        Err("`--no-iree` was given".into())
+    } else {
+        Iree::find(adapter)
+    };
+    let sizes = if options.large || track.is_hardware() {
+        Sizes::LARGE
+    } else {
+        Sizes::SMALL
+    };
 
     if options.bounds {
         return report_bounds(&track, options, sizes);
     }
 
-    let (mut kernels, mut others) = (Vec::new(), Vec::new());
+    let mut kernels = Vec::new();
+    let mut others = Vec::new();
     for (name, problem) in KERNELS.iter().filter(|kernel| options.wants(kernel.0)) {
-        let Some(problem) = problem(sizes) else { continue };
+        let Some(problem) = problem(sizes) else {
+            continue;
+        };
         eprintln!("{name}");
         let known = others.len();
         let row = measure(&track, iree.as_ref().ok(), &problem, &mut others);
-        std::iter::once(&row).chain(&others[known..]).for_each(Row::announce);
+        std::iter::once(&row)
+            .chain(&others[known..])
+            .for_each(Row::announce);
         kernels.push(row);
     }
     let mut rows = kernels.clone();
@@ -91,27 +121,54 @@ pub fn report(adapter: &Adapter, options: &Options) -> ExitCode {
         rows.extend(measure(&track).into_iter().inspect(Row::announce));
     }
 
-    let text = format!("{}\n\n{}", conditions(&track, iree.as_ref()), table::markdown(&rows));
+    let text = format!(
+        "{}\n\n{}",
+        conditions(&track, iree.as_ref()),
+        table::markdown(&rows)
+    );
     print!("\n{text}");
     if options.write {
         write_docs(&text, &chart::svg(&kernels, adapter.name()));
     }
-    if rows.iter().all(Row::holds) && !track.has_wrong_baseline.get() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if rows.iter().all(Row::holds) && !track.has_wrong_baseline.get() {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }
 
 fn report_bounds(track: &Track, options: &Options, sizes: Sizes) -> ExitCode {
-    let problems = KERNELS.iter().filter(|kernel| options.wants(kernel.0)).filter_map(|kernel| kernel.1(sizes));
+    let problems = KERNELS
+        .iter()
+        .filter(|kernel| options.wants(kernel.0))
+        .filter_map(|kernel| kernel.1(sizes));
     let row = |problem: Problem| {
-        let work = format!("`{}`, {}, against `--unchecked`", problem.program.name, problem.size);
-        Row::new(work, Unit::Seconds, track.with_and_without_checks(&problem), None)
+        let work = format!(
+            "`{}`, {}, against `--unchecked`",
+            problem.program.name, problem.size
+        );
+        Row::new(
+            work,
+            Unit::Seconds,
+            track.with_and_without_checks(&problem),
+            None,
+        )
     };
     let mut rows: Vec<Row> = problems.map(row).inspect(Row::announce).collect();
-    rows.extend(table::geometric_mean(&rows).map(|mean| Row { target: Some(Target::AtMost(1.03)), ..mean }));
+    rows.extend(table::geometric_mean(&rows).map(|mean| Row {
+        target: Some(Target::AtMost(1.03)),
+        ..mean
+    }));
     print!("\n{}", table::markdown(&rows));
-    if rows.iter().all(Row::holds) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if rows.iter().all(Row::holds) {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }
 
-/// Gives the kernel's row against its shaders and IREE, and adds its rows against anything else to `others`.
+/// Gives the kernel's row against its shaders and IREE, and adds its rows against anything else to
+/// `others`.
 fn measure(track: &Track, iree: Option<&Iree>, problem: &Problem, others: &mut Vec<Row>) -> Row {
     let work = format!("`{}`, {}", problem.program.name, problem.size);
     let mut ours = track.load(problem, 1);
@@ -120,39 +177,87 @@ fn measure(track: &Track, iree: Option<&Iree>, problem: &Problem, others: &mut V
         let mut untuned = track.load_shaders(problem, std::slice::from_ref(untuned), 1);
         let times = track.finals(&mut ours, &mut untuned, rounds_for(tuned));
         let work = format!("{work}, against one thread per element");
-        others.push(Row::new(work, Unit::Seconds, times, Some(Target::AtMost(1.0 / 6.0))));
+        others.push(Row::new(
+            work,
+            Unit::Seconds,
+            times,
+            Some(Target::AtMost(1.0 / 6.0)),
+        ));
     }
     match problem.rate {
         Some(Rate::Bytes(bytes)) => {
-            let rates = [bytes as f64 / time, track.copy_bandwidth(problem.largest_array())];
+            let rates = [
+                bytes as f64 / time,
+                track.copy_bandwidth(problem.largest_array()),
+            ];
             let target = track.is_hardware().then_some(Target::AtLeast(0.85));
-            others.push(Row::new(format!("{work}, against the bandwidth of a copy"), Unit::Bandwidth, rates, target));
+            others.push(Row::new(
+                format!("{work}, against the bandwidth of a copy"),
+                Unit::Bandwidth,
+                rates,
+                target,
+            ));
         }
         Some(Rate::Operations(operations)) => {
             let rates = [time, tuned].map(|time| operations as f64 / time);
-            others.push(Row::new(format!("{work}, as a rate"), Unit::Flops, rates, None));
+            others.push(Row::new(
+                format!("{work}, as a rate"),
+                Unit::Flops,
+                rates,
+                None,
+            ));
         }
         None => {}
     }
     let iree = iree.and_then(|iree| iree.time(problem, track.clock));
-    Row { iree, ..Row::new(work, Unit::Seconds, [time, tuned], Some(Target::AtMost(1.25))) }
+    Row {
+        iree,
+        ..Row::new(
+            work,
+            Unit::Seconds,
+            [time, tuned],
+            Some(Target::AtMost(1.25)),
+        )
+    }
 }
 
 fn conditions(track: &Track, iree: Result<&Iree, &String>) -> String {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let clock = if track.clock == Clock::Cpu { "CPU time" } else { "wall time" };
-    let build = if cfg!(debug_assertions) { ", from a debug build" } else { "" };
-    let iree = iree.map_or_else(|cause| format!("IREE is left out: {cause}"), ToString::to_string);
-    format!("On {}, with {cores} CPU cores. Medians of {clock}{build}. {iree}.", track.adapter)
+    let clock = if track.clock == Clock::Cpu {
+        "CPU time"
+    } else {
+        "wall time"
+    };
+    let build = if cfg!(debug_assertions) {
+        ", from a debug build"
+    } else {
+        ""
+    };
+    let iree = iree.map_or_else(
+        |cause| format!("IREE is left out: {cause}"),
+        ToString::to_string,
+    );
+    format!(
+        "On {}, with {cores} CPU cores. Medians of {clock}{build}. {iree}.",
+        track.adapter
+    )
 }
 
 fn write_docs(table: &str, chart: &str) {
     const START: &str = "<!-- measured -->\n";
     let docs = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs");
     let page = std::fs::read_to_string(docs.join("performance.md")).unwrap();
-    let (before, rest) = page.split_once(START).expect("the page has lost its first marker");
-    let after = &rest[rest.find("<!-- end -->").expect("the page has lost its second marker")..];
+    let (before, rest) = page
+        .split_once(START)
+        .expect("the page has lost its first marker");
+    let after = &rest[rest
+        .find("<!-- end -->")
+        .expect("the page has lost its second marker")..];
     let image = "![The time of each kernel, relative to its tuned shader](performance.svg)";
-    std::fs::write(docs.join("performance.md"), format!("{before}{START}{image}\n\n{table}{after}")).unwrap();
+    std::fs::write(
+        docs.join("performance.md"),
+        format!("{before}{START}{image}\n\n{table}{after}"),
+    )
+    .unwrap();
     std::fs::write(docs.join("performance.svg"), chart).unwrap();
 }

@@ -14,7 +14,8 @@ pub fn compile(text: &str) -> Result<Vec<u8>, Error> {
     Options::new().compile(text)
 }
 
-/// In a `build.rs`, compiles `NAME.mlir` for every preset to `NAME.gpk` in `OUT_DIR`. See [`Options::build`].
+/// In a `build.rs`, compiles `NAME.mlir` for every preset to `NAME.gpk` in `OUT_DIR`. See
+/// [`Options::build`].
 ///
 /// ```no_run
 /// fn main() -> Result<(), gangplank::Error> {
@@ -53,18 +54,24 @@ impl Options {
         Self::default()
     }
 
-    /// Adds a target: a preset with any features, as in `vulkan1.1+f64`, or the text of a `#spirv.target_env`.
+    /// Adds a target: a preset with any features, as in `vulkan1.1+f64`, or the text of a
+    /// `#spirv.target_env`.
     ///
-    /// With none, the target is the one that the module declares, or else every preset that takes the program.
+    /// With none, the target is the one that the module declares, or else every preset that takes
+    /// the program.
     pub fn target(mut self, text: &str) -> Self {
-        self.targets.push(target::parse(text, None).map(|target| NamedTarget::new(text, target)));
+        self.targets
+            .push(target::parse(text, None).map(|target| NamedTarget::new(text, target)));
         self
     }
 
     /// Adds a target that is described in Rust, under a name of your choice.
     pub fn custom_target(mut self, name: &str, target: &Target) -> Self {
         // Through its text, so that it meets the same checks of its limits.
-        self.targets.push(target::parse(&target::to_text(target), None).map(|target| NamedTarget::new(name, target)));
+        self.targets.push(
+            target::parse(&target::to_text(target), None)
+                .map(|target| NamedTarget::new(name, target)),
+        );
         self
     }
 
@@ -92,33 +99,55 @@ impl Options {
         self
     }
 
-    /// Compiles the text of an MLIR file to the bytes of a bundle. The same text and options give the same bytes.
+    /// Compiles the text of an MLIR file to the bytes of a bundle. The same text and options give
+    /// the same bytes.
     pub fn compile(&self, text: &str) -> Result<Vec<u8>, Error> {
         Ok(self.bundle(&Source::new("<text>", text))?.bytes)
     }
 
-    /// In a `build.rs`, compiles `NAME.mlir` to `NAME.gpk` in `OUT_DIR`, and has Cargo do so again when it changes.
-    /// A preset that is left out gives a warning.
+    /// In a `build.rs`, compiles `NAME.mlir` to `NAME.gpk` in `OUT_DIR`, and has Cargo do so again
+    /// when it changes. A preset that is left out gives a warning.
     pub fn build(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let (path, shown) = (path.as_ref(), path.as_ref().display().to_string());
-        let folder = env::var_os("OUT_DIR").ok_or_else(|| Error::new("OUT_DIR is not set; call this in a build.rs"))?;
+        let folder = env::var_os("OUT_DIR")
+            .ok_or_else(|| Error::new("OUT_DIR is not set; call this in a build.rs"))?;
         println!("cargo::rerun-if-changed={}", one_line(&shown));
-        let text = fs::read_to_string(path).map_err(|error| Error::new(format!("can't read {shown}: {error}")))?;
+        let text = fs::read_to_string(path)
+            .map_err(|error| Error::new(format!("can't read {shown}: {error}")))?;
         let Bundled { bytes, notes } = self.bundle(&Source::new(shown, text))?;
-        notes.iter().for_each(|note| println!("cargo::warning={}", one_line(note)));
-        let output = PathBuf::from(folder).join(path.file_name().unwrap_or_default()).with_extension("gpk");
-        fs::write(&output, bytes).map_err(|error| Error::new(format!("can't write {}: {error}", output.display())))
+        notes
+            .iter()
+            .for_each(|note| println!("cargo::warning={}", one_line(note)));
+        let output = PathBuf::from(folder)
+            .join(path.file_name().unwrap_or_default())
+            .with_extension("gpk");
+        fs::write(&output, bytes)
+            .map_err(|error| Error::new(format!("can't write {}: {error}", output.display())))
     }
 
     fn bundle(&self, source: &Source) -> Result<Bundled, Error> {
-        let targets = self.targets.iter().cloned().collect::<Result<Vec<_>, _>>().map_err(Error::new)?;
-        let bundler = Bundler { source, targets: &targets, numerics: self.numerics, strip: self.strip };
+        let targets = self
+            .targets
+            .iter()
+            .cloned()
+            .collect::<Result<Vec<_>, _>>()
+            .map_err(Error::new)?;
+        let bundler = Bundler {
+            source,
+            targets: &targets,
+            numerics: self.numerics,
+            strip: self.strip,
+        };
         // Threads of our own, since the caller's stack may be too small.
-        let threads = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
-        let threads = threads.map_err(|error| Error::new(format!("can't start threads: {error}")))?;
+        let threads = rayon::ThreadPoolBuilder::new()
+            .stack_size(STACK_BYTES)
+            .build();
+        let threads =
+            threads.map_err(|error| Error::new(format!("can't start threads: {error}")))?;
         let compile = || driver::read(source).and_then(|module| bundler.compile(module));
         let outcome = catch_unwind(AssertUnwindSafe(|| threads.install(compile)));
-        let outcome = outcome.map_err(|_| Error::new("the compiler panicked, which is a bug in Gangplank"))?;
+        let outcome = outcome
+            .map_err(|_| Error::new("the compiler panicked, which is a bug in Gangplank"))?;
         outcome.map_err(|diagnostic| Error(diagnostic.render(source)))
     }
 }
@@ -128,8 +157,9 @@ fn one_line(text: &str) -> String {
     text.replace(['\n', '\r'], " ")
 }
 
-/// Why nothing was compiled. Its text is what the `gangplank` command would print: the cause, with the place and the
-/// source line. `Debug` gives the same, so that it reads well when `main` returns it.
+/// Why nothing was compiled. Its text is what the `gangplank` command would print: the cause, with
+/// the place and the source line. `Debug` gives the same, so that it reads well when `main` returns
+/// it.
 ///
 /// ```
 /// let error = gangplank::compile("func.func @f() {\n  return %x : f32\n}").unwrap_err();

@@ -1,4 +1,5 @@
-//! Puts the stages together, from text to a [`Program`]. Internal: it serves the command line, tests and benchmarks.
+//! Puts the stages together, from text to a [`Program`]. Internal: it serves the command line,
+//! tests and benchmarks.
 
 mod bundle;
 mod shaders;
@@ -6,7 +7,9 @@ mod shaders;
 use gangplank_abi::{Kernel, Program, Target, Variant};
 use gangplank_frontend::diagnostic::Remark;
 use gangplank_frontend::dialects::{gangplank, spirv};
-use gangplank_frontend::{Ir, Module, Op, ParseOptions, PrintOptions, Result, Source, parse, print, target, verify};
+use gangplank_frontend::{
+    Ir, Module, Op, ParseOptions, PrintOptions, Result, Source, parse, print, target, verify,
+};
 use gangplank_lowering::analysis::device_code::{gpu_modules, kernels};
 use gangplank_lowering::manager::{RunOptions, Trace, extract};
 use gangplank_lowering::offload::plan;
@@ -20,8 +23,8 @@ pub use gangplank_lowering::pipeline::Numerics;
 pub use self::bundle::{Bundled, Bundler, NamedTarget};
 pub use self::shaders::refuse_without_device;
 
-/// What a thread that compiles needs: passes recurse as deep as regions nest. Only the pages that they touch are ever
-/// backed by memory.
+/// What a thread that compiles needs: passes recurse as deep as regions nest. Only the pages that
+/// they touch are ever backed by memory.
 pub const STACK_BYTES: usize = 128 << 20;
 
 /// Parses and verifies.
@@ -38,17 +41,32 @@ pub fn declared_target(module: &Module, default: Target) -> Result<Target> {
 
 /// What the module leaves out of its target is taken from `base`.
 fn declaration(module: &Module, base: &Target) -> Result<Option<Target>> {
-    let holder = gpu_modules(&module.ir, module.root).first().copied().unwrap_or(module.root);
+    let holder = gpu_modules(&module.ir, module.root)
+        .first()
+        .copied()
+        .unwrap_or(module.root);
     target::declared(&module.ir, holder, base)
 }
 
-/// All that the CPU reference needs done to a program, for which there is no `target`. A [`Compiler`] does it itself,
-/// unless it has been done. Gives the remarks in the order of the text.
+/// All that the CPU reference needs done to a program, for which there is no `target`. A
+/// [`Compiler`] does it itself, unless it has been done. Gives the remarks in the order of the
+/// text.
 pub fn lower_directives(module: &mut Module, target: Option<&Target>) -> Result<Vec<Remark>> {
-    let (any_target, mut trace) = (Target::vulkan_1_1(), Trace::default());
-    let options = RunOptions { verify: cfg!(debug_assertions), ..RunOptions::new(target.unwrap_or(&any_target)) };
-    pipeline::directives(target.is_none()).run_on(&mut module.ir, module.root, &options, &mut trace)?;
-    trace.remarks.sort_by(|a, b| (a.loc.0, &a.message).cmp(&(b.loc.0, &b.message)));
+    let any_target = Target::vulkan_1_1();
+    let mut trace = Trace::default();
+    let options = RunOptions {
+        verify: cfg!(debug_assertions),
+        ..RunOptions::new(target.unwrap_or(&any_target))
+    };
+    pipeline::directives(target.is_none()).run_on(
+        &mut module.ir,
+        module.root,
+        &options,
+        &mut trace,
+    )?;
+    trace
+        .remarks
+        .sort_by(|a, b| (a.loc.0, &a.message).cmp(&(b.loc.0, &b.message)));
     trace.remarks.dedup();
     Ok(trace.remarks)
 }
@@ -58,7 +76,13 @@ pub fn outline(module: &mut Module, finished: &mut dyn FnMut(&'static str)) -> R
     let any_target = Target::vulkan_1_1();
     lower_directives(module, Some(&any_target))?;
     finished("directives");
-    pipeline::outline().run(module, &RunOptions { verify: cfg!(debug_assertions), ..RunOptions::new(&any_target) })
+    pipeline::outline().run(
+        module,
+        &RunOptions {
+            verify: cfg!(debug_assertions),
+            ..RunOptions::new(&any_target)
+        },
+    )
 }
 
 pub struct Compiler<'a> {
@@ -74,7 +98,11 @@ impl Compiler<'_> {
     }
 
     /// Tells `finished` the name of each stage as it ends.
-    pub fn compile_in_stages(&self, module: &mut Module, finished: &mut dyn FnMut(&'static str)) -> Result<Program> {
+    pub fn compile_in_stages(
+        &self,
+        module: &mut Module,
+        finished: &mut dyn FnMut(&'static str),
+    ) -> Result<Program> {
         outline(module, finished)?;
         self.compile_outlined(module, finished, |_, _| {})
     }
@@ -87,21 +115,35 @@ impl Compiler<'_> {
         observe: impl Fn(&Ir, Op) + Sync,
     ) -> Result<Program> {
         let shaders = Shaders::take(module, self.target)?;
-        let variants = self.lower(module, finished, observe, |ir, gpu_module| self.serialize(ir, gpu_module))?;
+        let variants = self.lower(module, finished, observe, |ir, gpu_module| {
+            self.serialize(ir, gpu_module)
+        })?;
         finished("kernels");
         let Module { ir, root } = &*module;
-        let originals = gpu_modules(ir, *root).into_iter().flat_map(|gpu_module| kernels(ir, gpu_module));
+        let originals = gpu_modules(ir, *root)
+            .into_iter()
+            .flat_map(|gpu_module| kernels(ir, gpu_module));
         let describe = |(kernel, variants)| {
             let name = ir.symbol_name(kernel).unwrap_or_default().to_owned();
             let arguments = plan::argument_types(ir, kernel)?;
-            let shader = shaders.variant(ir, kernel, &arguments, self.target).transpose()?;
-            Ok(Kernel { name, arguments, variants: shader.map_or(variants, |shader| vec![shader]) })
+            let shader = shaders
+                .variant(ir, kernel, &arguments, self.target)
+                .transpose()?;
+            Ok(Kernel {
+                name,
+                arguments,
+                variants: shader.map_or(variants, |shader| vec![shader]),
+            })
         };
         let kernels = originals.zip(variants.into_iter().flatten()).map(describe);
         let kernels = kernels.chain(shaders.unlaunched()).collect::<Result<_>>()?;
         let offloads = plan::offloads(ir, *root, self.source)?;
         finished("plans");
-        Ok(Program { target: self.target.clone(), offloads, kernels })
+        Ok(Program {
+            target: self.target.clone(),
+            offloads,
+            kernels,
+        })
     }
 
     /// The text of every `spirv.module`.
@@ -112,15 +154,21 @@ impl Compiler<'_> {
                 spirv::interface::spell_out(&mut own.ir, copy);
                 print(&own.ir, copy, &PrintOptions::default())
             });
-            // Each in a module of its own, since kernels of different `gpu.module`s may share a name.
+            // Each in a module of its own, since kernels of different `gpu.module`s may share a
+            // name.
             Ok(format!("module {{\n{}}}\n", texts.collect::<String>()))
         };
         outline(module, &mut |_| {})?;
         let shaders = Shaders::take(module, self.target)?;
-        Ok(self.lower(module, &mut |_| {}, |_, _| {}, print_all)?.into_iter().chain(shaders.texts()).collect())
+        Ok(self
+            .lower(module, &mut |_| {}, |_, _| {}, print_all)?
+            .into_iter()
+            .chain(shaders.texts())
+            .collect())
     }
 
-    /// Lowers each `gpu.module` in an arena of its own, in parallel, and gives what `finish` makes of it.
+    /// Lowers each `gpu.module` in an arena of its own, in parallel, and gives what `finish` makes
+    /// of it.
     fn lower<T: Send>(
         &self,
         module: &mut Module,
@@ -128,10 +176,14 @@ impl Compiler<'_> {
         observe: impl Fn(&Ir, Op) + Sync,
         finish: impl Fn(&Ir, Op) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
-        let options = RunOptions { verify: cfg!(debug_assertions), ..RunOptions::new(self.target) };
+        let options = RunOptions {
+            verify: cfg!(debug_assertions),
+            ..RunOptions::new(self.target)
+        };
         pipeline::schedule(self.numerics).run(module, &options)?;
         finished("schedule");
-        let (legalize, emit) = (pipeline::legalize(self.numerics), pipeline::emit());
+        let legalize = pipeline::legalize(self.numerics);
+        let emit = pipeline::emit();
         let lower_one = |&gpu_module: &Op| {
             let (mut own, copy) = extract(&module.ir, gpu_module);
             legalize.run_on(&mut own.ir, copy, &options, &mut Trace::default())?;
@@ -139,16 +191,24 @@ impl Compiler<'_> {
             emit.run_on(&mut own.ir, copy, &options, &mut Trace::default())?;
             finish(&own.ir, copy)
         };
-        // Collected whole before any error is taken, so that it is the first in the text on every run.
-        let outcomes: Vec<Result<T>> = gpu_modules(&module.ir, module.root).par_iter().map(lower_one).collect();
+        // Collected whole before any error is taken, so that it is the first in the text on every
+        // run.
+        let outcomes: Vec<Result<T>> = gpu_modules(&module.ir, module.root)
+            .par_iter()
+            .map(lower_one)
+            .collect();
         outcomes.into_iter().collect()
     }
 
     /// The variants of each kernel.
     fn serialize(&self, ir: &Ir, gpu_module: Op) -> Result<Vec<Vec<Variant>>> {
-        let (mut finished, mut variants) = (Vec::new(), Vec::new());
+        let mut finished = Vec::new();
+        let mut variants = Vec::new();
         // The faster variants of a kernel come just before it.
-        for (kernel, module) in kernels(ir, gpu_module).into_iter().zip(spirv_modules(ir, gpu_module)) {
+        for (kernel, module) in kernels(ir, gpu_module)
+            .into_iter()
+            .zip(spirv_modules(ir, gpu_module))
+        {
             variants.push(compile_variant(ir, module, self.source)?);
             if ir.attr(kernel, gangplank::VARIANT_OF).is_none() {
                 finished.push(std::mem::take(&mut variants));
@@ -159,5 +219,6 @@ impl Compiler<'_> {
 }
 
 fn spirv_modules(ir: &Ir, gpu_module: Op) -> impl Iterator<Item = Op> {
-    ir.children(gpu_module).filter(|&op| ir.kind(op) == spirv::MODULE)
+    ir.children(gpu_module)
+        .filter(|&op| ir.kind(op) == spirv::MODULE)
 }

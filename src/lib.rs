@@ -1,8 +1,10 @@
-//! Gangplank compiles MLIR that offloads work to a GPU into a bundle of SPIR-V, and runs it through wgpu.
+//! Gangplank compiles MLIR that offloads work to a GPU into a bundle of SPIR-V, and runs it through
+//! wgpu.
 //!
-//! This crate is the compiler and the `gangplank` command. An application that ships kernels calls [`build`] in its
-//! `build.rs`, with `default-features = false`, and depends only on the crate `gangplank-runtime`. One that compiles
-//! while it runs uses [`compile`], and finds that crate here as `gangplank::runtime`, under the feature `run`.
+//! This crate is the compiler and the `gangplank` command. An application that ships kernels calls
+//! [`build`] in its `build.rs`, with `default-features = false`, and depends only on the crate
+//! `gangplank-runtime`. One that compiles while it runs uses [`compile`], and finds that crate here
+//! as `gangplank::runtime`, under the feature `run`.
 //!
 //! ```
 //! let bundle = gangplank::compile(
@@ -49,6 +51,8 @@ mod compile;
 pub mod driver;
 
 pub use compile::{Error, Options, build, compile};
-pub use gangplank_abi::{Capability, DeviceClass, DeviceSpec, ResourceLimits, SpirvVersion, Target, TargetEnv};
+pub use gangplank_abi::{
+    Capability, DeviceClass, DeviceSpec, ResourceLimits, SpirvVersion, Target, TargetEnv,
+};
 #[cfg(feature = "run")]
 pub use gangplank_runtime as runtime;

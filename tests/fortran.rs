@@ -1,9 +1,10 @@
 //! `gangplank fc`.
 //!
-//! Each `tests/fortran/NAME.f90` is built once, and must print `NAME.expected` on every device. The start of its name
-//! says what it is written in. Those in `pitfalls/` each show one way to get a wrong answer, and run on fewer devices.
-//! A comment `! error: TEXT` marks the line that is refused in `refused/`, and the one that ends the run in `faulty/`.
-//! `! warning: TEXT` marks each line that gets a warning.
+//! Each `tests/fortran/NAME.f90` is built once, and must print `NAME.expected` on every device. The
+//! start of its name says what it is written in. Those in `pitfalls/` each show one way to get a
+//! wrong answer, and run on fewer devices. A comment `! error: TEXT` marks the line that is refused
+//! in `refused/`, and the one that ends the run in `faulty/`. `! warning: TEXT` marks each line
+//! that gets a warning.
 
 #[cfg(unix)]
 #[path = "fortran/cards.rs"]
@@ -30,7 +31,11 @@ fn main() {
     #[cfg(unix)]
     libtest_mimic::run(
         &libtest_mimic::Arguments::from_args(),
-        programs::trials().chain(driver::trials()).chain(cards::trials()).chain(differential::trials()).collect(),
+        programs::trials()
+            .chain(driver::trials())
+            .chain(cards::trials())
+            .chain(differential::trials())
+            .collect(),
     )
     .exit();
 }

@@ -1,7 +1,8 @@
 //! Gives every whole program to the compilers and backends of other platforms.
 //!
-//! The tests that need more than Debian's packages are ignored. `scripts/test-platforms` installs what they need, and
-//! on Windows and macOS `--ignored dx12::` and `--ignored metal::` need nothing.
+//! The tests that need more than Debian's packages are ignored. `scripts/test-platforms` installs
+//! what they need, and on Windows and macOS `--ignored dx12::` and `--ignored metal::` need
+//! nothing.
 
 #[path = "support/expected.rs"]
 mod expected;
@@ -21,33 +22,59 @@ type Check = fn(&Path) -> Result<(), Failed>;
 const IS_LINUX: bool = cfg!(all(target_os = "linux", target_arch = "x86_64"));
 /// Each stand-in's name, whether `cargo test` runs it unasked, and what it does with a program.
 const STAND_INS: [(&str, bool, Check); 7] = [
-    ("radv", IS_LINUX, |program| compiles_without_spills("radv", program)),
-    ("anv", false, |program| compiles_without_spills("anv", program)),
-    ("metal-shim", IS_LINUX, |program| passes_as_msl(&emit(program, "metal", "msl")?.1)),
-    ("dxc", false, |program| passes_as_hlsl(DXC, &emit(program, "dx12", "hlsl")?.1)),
+    ("radv", IS_LINUX, |program| {
+        compiles_without_spills("radv", program)
+    }),
+    ("anv", false, |program| {
+        compiles_without_spills("anv", program)
+    }),
+    ("metal-shim", IS_LINUX, |program| {
+        passes_as_msl(&emit(program, "metal", "msl")?.1)
+    }),
+    ("dxc", false, |program| {
+        passes_as_hlsl(DXC, &emit(program, "dx12", "hlsl")?.1)
+    }),
     // The first is what FXC gets from a source, and the second from a bundle.
     ("fxc", false, |program| {
         let passes = |target| passes_as_hlsl(FXC, &emit(program, target, "hlsl")?.1);
-        ["dx12-i64-subgroups", "webgpu"].into_iter().try_for_each(passes)
+        ["dx12-i64-subgroups", "webgpu"]
+            .into_iter()
+            .try_for_each(passes)
     }),
     ("dx12", false, |program| runs_on("dx12", program)),
     ("metal", false, |program| runs_on("metal", program)),
 ];
-/// For each stand-in that only compiles, a file of `tests/platforms` that it must refuse, and part of the reason.
+/// For each stand-in that only compiles, a file of `tests/platforms` that it must refuse, and part
+/// of the reason.
 const FAULTY: [(&str, &str, &str, Check); 5] = [
-    ("radv", "spills.mlir", "spills", |program| compiles_without_spills("radv", program)),
-    ("anv", "spills.mlir", "spills", |program| compiles_without_spills("anv", program)),
-    ("metal-shim", "address_space.metal", "address space", |file| passes_as_msl(&[file.into()])),
-    ("dxc", "sum_of_counter.hlsl", "'i33'", |file| passes_as_hlsl(DXC, &[file.into()])),
-    ("fxc", "uniform_store.hlsl", "X3694", |file| passes_as_hlsl(FXC, &[file.into()])),
+    ("radv", "spills.mlir", "spills", |program| {
+        compiles_without_spills("radv", program)
+    }),
+    ("anv", "spills.mlir", "spills", |program| {
+        compiles_without_spills("anv", program)
+    }),
+    (
+        "metal-shim",
+        "address_space.metal",
+        "address space",
+        |file| passes_as_msl(&[file.into()]),
+    ),
+    ("dxc", "sum_of_counter.hlsl", "'i33'", |file| {
+        passes_as_hlsl(DXC, &[file.into()])
+    }),
+    ("fxc", "uniform_store.hlsl", "X3694", |file| {
+        passes_as_hlsl(FXC, &[file.into()])
+    }),
 ];
 /// The kernels for which ANV may count spills, and how many.
 const ANV_SPILLS: [(&str, &str, u32); 4] = [
-    // These programs index private arrays with variables, and ANV counts a store to such an array as a spill.
+    // These programs index private arrays with variables, and ANV counts a store to such an array
+    // as a spill.
     ("acc_private_arrays.mlir", "main_kernel", 2),
     ("acc_private_arrays.mlir", "main_kernel_narrow", 2),
     ("scf_views_on_device.mlir", "main_kernel", 72),
-    // This is the variant with 64-bit loop bounds, which Tiger Lake emulates. It runs only where 32 bits can't hold them.
+    // This is the variant with 64-bit loop bounds, which Tiger Lake emulates. It runs only where 32
+    // bits can't hold them.
     ("convolution.mlir", "convolution_kernel_9", 8),
 ];
 /// The profiles by which `hlsl-check` chooses its compiler.
@@ -60,15 +87,24 @@ fn main() {
     let mut trials = Vec::new();
     for (name, is_default, check) in STAND_INS {
         let mut own = Vec::new();
-        for program in FOLDERS.iter().flat_map(|folder| files(&root().join(folder), "mlir")) {
-            own.push(Trial::test(format!("{name}::{}", program.file_stem().unwrap().display()), move || {
-                check(&program)
-            }));
+        for program in FOLDERS
+            .iter()
+            .flat_map(|folder| files(&root().join(folder), "mlir"))
+        {
+            own.push(Trial::test(
+                format!("{name}::{}", program.file_stem().unwrap().display()),
+                move || check(&program),
+            ));
         }
         for (_, file, reason, check) in FAULTY.into_iter().filter(|faulty| faulty.0 == name) {
-            own.push(Trial::test(format!("{name}::refuses::{file}"), move || is_refused(file, reason, check)));
+            own.push(Trial::test(format!("{name}::refuses::{file}"), move || {
+                is_refused(file, reason, check)
+            }));
         }
-        trials.extend(own.into_iter().map(|trial| trial.with_ignored_flag(!is_default)));
+        trials.extend(
+            own.into_iter()
+                .map(|trial| trial.with_ignored_flag(!is_default)),
+        );
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
@@ -79,7 +115,13 @@ fn root() -> &'static Path {
 
 fn is_refused(file: &str, reason: &str, check: Check) -> Result<(), Failed> {
     match check(&root().join("tests/platforms").join(file)) {
-        Err(failure) if failure.message().is_some_and(|message| message.contains(reason)) => Ok(()),
+        Err(failure)
+            if failure
+                .message()
+                .is_some_and(|message| message.contains(reason)) =>
+        {
+            Ok(())
+        }
         Err(other) => Err(other),
         Ok(()) => Err("it was taken".into()),
     }
@@ -89,34 +131,70 @@ fn is_refused(file: &str, reason: &str, check: Check) -> Result<(), Failed> {
 fn emit(program: &Path, target: &str, language: &str) -> Result<(TempDir, Vec<PathBuf>), Failed> {
     let folder = tempfile::tempdir()?;
     output(
-        gangplank().arg("compile").arg(program).args(["--target", target, "--emit", language, "-o"]).arg(folder.path()),
+        gangplank()
+            .arg("compile")
+            .arg(program)
+            .args(["--target", target, "--emit", language, "-o"])
+            .arg(folder.path()),
     )?;
-    let kernels = files(folder.path(), if language == "msl" { "metal" } else { language });
+    let kernels = files(
+        folder.path(),
+        if language == "msl" { "metal" } else { language },
+    );
     check_count(folder.path(), kernels.len())?;
     Ok((folder, kernels))
 }
 
 /// Whether as many kernels were found as the manifest in `folder` lists.
 fn check_count(folder: &Path, found: usize) -> Result<(), Failed> {
-    let manifest: serde_json::Value = serde_json::from_slice(&std::fs::read(folder.join("manifest.json"))?)?;
-    let kernels = manifest["program"]["kernels"].as_array().ok_or("the manifest lists no kernels")?;
-    let listed: usize = kernels.iter().filter_map(|kernel| kernel["variants"].as_array()).map(Vec::len).sum();
-    if found == listed { Ok(()) } else { Err(format!("{found} of {listed} kernels were found").into()) }
+    let manifest: serde_json::Value =
+        serde_json::from_slice(&std::fs::read(folder.join("manifest.json"))?)?;
+    let kernels = manifest["program"]["kernels"]
+        .as_array()
+        .ok_or("the manifest lists no kernels")?;
+    let listed: usize = kernels
+        .iter()
+        .filter_map(|kernel| kernel["variants"].as_array())
+        .map(Vec::len)
+        .sum();
+    if found == listed {
+        Ok(())
+    } else {
+        Err(format!("{found} of {listed} kernels were found").into())
+    }
 }
 
 /// For the card's own target, and so in the GPU's schedule.
 fn compiles_without_spills(driver: &str, program: &Path) -> Result<(), Failed> {
     let folder = tempfile::tempdir()?;
     let mut command = Command::new(root().join("scripts/kernel-stats"));
-    command.env("GANGPLANK", env!("CARGO_BIN_EXE_gangplank")).env_remove("GANGPLANK_SCHEDULE");
-    let statistics = output(command.arg(driver).arg(program).arg("--keep").arg(folder.path()))?;
+    command
+        .env("GANGPLANK", env!("CARGO_BIN_EXE_gangplank"))
+        .env_remove("GANGPLANK_SCHEDULE");
+    let statistics = output(
+        command
+            .arg(driver)
+            .arg(program)
+            .arg("--keep")
+            .arg(folder.path()),
+    )?;
     check_count(folder.path(), statistics.lines().count())?;
     // Scalar registers spill into vector ones, which costs no memory traffic.
-    let column = if driver == "radv" { "Spilled VGPRs=" } else { "Spill Count=" };
+    let column = if driver == "radv" {
+        "Spilled VGPRs="
+    } else {
+        "Spill Count="
+    };
     for line in statistics.lines() {
-        let spills: u32 = line.split('\t').find_map(|field| field.strip_prefix(column)).ok_or(line)?.parse()?;
+        let spills: u32 = line
+            .split('\t')
+            .find_map(|field| field.strip_prefix(column))
+            .ok_or(line)?
+            .parse()?;
         let known = ANV_SPILLS.iter().find(|(name, kernel, _)| {
-            driver == "anv" && program.ends_with(name) && line.starts_with(&format!("./{kernel}.spv"))
+            driver == "anv"
+                && program.ends_with(name)
+                && line.starts_with(&format!("./{kernel}.spv"))
         });
         if spills > known.map_or(0, |&(_, _, count)| count) {
             return Err(format!("a kernel spills: {line}").into());
@@ -128,27 +206,55 @@ fn compiles_without_spills(driver: &str, program: &Path) -> Result<(), Failed> {
 fn passes_as_msl(kernels: &[PathBuf]) -> Result<(), Failed> {
     if !kernels.is_empty() {
         let mut clang = Command::new("clang-22");
-        clang.args(["-x", "c++", "-std=c++14", "-fsyntax-only", "-cl-single-precision-constant", "-w", "-I"]);
-        output(clang.arg(root().join("scripts/platforms/metal-shim")).args(kernels))?;
+        clang.args([
+            "-x",
+            "c++",
+            "-std=c++14",
+            "-fsyntax-only",
+            "-cl-single-precision-constant",
+            "-w",
+            "-I",
+        ]);
+        output(
+            clang
+                .arg(root().join("scripts/platforms/metal-shim"))
+                .args(kernels),
+        )?;
     }
     Ok(())
 }
 
 fn passes_as_hlsl(profile: &str, kernels: &[PathBuf]) -> Result<(), Failed> {
-    let checker = std::env::var_os("GANGPLANK_HLSL_CHECK").ok_or("scripts/test-platforms runs this test")?;
+    let checker =
+        std::env::var_os("GANGPLANK_HLSL_CHECK").ok_or("scripts/test-platforms runs this test")?;
     let printed = printed_by(under_wine(checker.as_ref()).arg(profile).args(kernels))?;
-    let taken = printed.lines().filter(|line| line.contains("\tok\t")).count();
-    if taken == kernels.len() { Ok(()) } else { Err(printed.into()) }
+    let taken = printed
+        .lines()
+        .filter(|line| line.contains("\tok\t"))
+        .count();
+    if taken == kernels.len() {
+        Ok(())
+    } else {
+        Err(printed.into())
+    }
 }
 
 fn runs_on(backend: &str, program: &Path) -> Result<(), Failed> {
-    let mut command = std::env::var_os("GANGPLANK_EXE").map_or_else(gangplank, |exe| under_wine(exe.as_ref()));
-    Ok(is_expected(program, &printed_by(command.arg("run").arg(program).args(["--device", backend]))?)?)
+    let mut command =
+        std::env::var_os("GANGPLANK_EXE").map_or_else(gangplank, |exe| under_wine(exe.as_ref()));
+    Ok(is_expected(
+        program,
+        &printed_by(command.arg("run").arg(program).args(["--device", backend]))?,
+    )?)
 }
 
 fn under_wine(exe: &Path) -> Command {
     let mut command = Command::new("timeout");
-    command.args([WINE_SECONDS, "wine"]).arg(exe).env("GANGPLANK_CACHE", "").env_remove("GANGPLANK_SCHEDULE");
+    command
+        .args([WINE_SECONDS, "wine"])
+        .arg(exe)
+        .env("GANGPLANK_CACHE", "")
+        .env_remove("GANGPLANK_SCHEDULE");
     command
 }
 
@@ -157,6 +263,10 @@ fn printed_by(command: &mut Command) -> Result<String, Failed> {
     let run = outcome(command);
     match run.status {
         Some(0) => Ok(run.stdout),
-        status => Err(format!("{command:?} ended with {status:?}:\n{}{}", run.stdout, run.stderr).into()),
+        status => Err(format!(
+            "{command:?} ended with {status:?}:\n{}{}",
+            run.stdout, run.stderr
+        )
+        .into()),
     }
 }

@@ -1,5 +1,5 @@
-//! Runs every `NAME.mlir` of [`FOLDERS`] on every device and target and from a bundle,
-//! against `NAME.expected`, and every file of `tests/invalid` against the line that `lines.tsv` gives.
+//! Runs every `NAME.mlir` of [`FOLDERS`] on every device and target and from a bundle, against
+//! `NAME.expected`, and every file of `tests/invalid` against the line that `lines.tsv` gives.
 
 #[path = "support/expected.rs"]
 mod expected;
@@ -26,7 +26,8 @@ const TARGETS: [(&str, &str); 6] = [
 const LOOPS_PAST_THE_CAP: &str = "edge_long_loop";
 /// Its million elements take a debug build long, and `benches/suite` has the same loop.
 const TOO_LARGE_TO_CHECK: &str = "examples/saxpy.mlir";
-/// These do on purpose what `--check` warns of: they show what the host keeps, and what 32 bits of `index` give.
+/// These do on purpose what `--check` warns of: they show what the host keeps, and what 32 bits of
+/// `index` give.
 const WARNINGS: [(&str, &[&str]); 2] = [
     (
         "warning: stale read",
@@ -44,44 +45,70 @@ const WARNINGS: [(&str, &[&str]); 2] = [
     ),
     ("warning: `index` overflow", &["scf_index_32_bits"]),
 ];
-/// Where atomics hand out places, this note comes only if the device happens to take another order than the reference.
+/// Where atomics hand out places, this note comes only if the device happens to take another order
+/// than the reference.
 const ORDER_NOTE: &str = "note: its results may depend on the order of atomics";
 
 type Check = Box<dyn Fn(&Path) -> Result<(), String> + Send>;
 
 fn main() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let mut trials = vec![Trial::test("validation_layer_is_loaded", || Ok(validation_layer_is_loaded()?))];
-    for program in FOLDERS.iter().flat_map(|folder| files(&root.join(folder), "mlir")) {
+    let mut trials = vec![Trial::test("validation_layer_is_loaded", || {
+        Ok(validation_layer_is_loaded()?)
+    })];
+    for program in FOLDERS
+        .iter()
+        .flat_map(|folder| files(&root.join(folder), "mlir"))
+    {
         let mut add = |case: String, check: Check| {
-            let (name, program) = (format!("{}::{case}", stem(&program)), program.clone());
+            let name = format!("{}::{case}", stem(&program));
+            let program = program.clone();
             trials.push(Trial::test(name, move || Ok(check(&program)?)));
         };
         for device in ["cpu", "gl"] {
-            add(device.into(), Box::new(move |program| runs(program, &["--device", device])));
+            add(
+                device.into(),
+                Box::new(move |program| runs(program, &["--device", device])),
+            );
         }
         add("bundle".into(), Box::new(runs_from_a_bundle));
         // A card's kernels: as Vulkan gets them, and as Metal does.
         for target in ["native", "metal"] {
-            add(format!("vulkan::{target}::gpu-schedule"), Box::new(move |program| runs_as_on_a_card(program, target)));
+            add(
+                format!("vulkan::{target}::gpu-schedule"),
+                Box::new(move |program| runs_as_on_a_card(program, target)),
+            );
         }
         if !program.ends_with(TOO_LARGE_TO_CHECK) {
             add("check".into(), Box::new(passes_check));
         }
         for (target, environment) in TARGETS {
-            add(format!("spirv-val::{target}"), Box::new(move |program| validates(program, target, environment)));
+            add(
+                format!("spirv-val::{target}"),
+                Box::new(move |program| validates(program, target, environment)),
+            );
             // On the drivers that run these tests, `desktop` is the same code as `native`.
             if target != "desktop" {
                 add(
                     format!("vulkan::{target}"),
-                    Box::new(move |program| runs(program, &["--device", "vulkan", "--target", target])),
+                    Box::new(move |program| {
+                        runs(program, &["--device", "vulkan", "--target", target])
+                    }),
                 );
             }
         }
     }
-    for row in std::fs::read_to_string(root.join("tests/invalid/lines.tsv")).unwrap().lines() {
-        let (name, lines) = row.split_once('\t').map(|(name, lines)| (name.to_owned(), lines.to_owned())).unwrap();
-        trials.push(Trial::test(format!("invalid::{name}"), move || Ok(is_refused(&name, &lines)?)));
+    for row in std::fs::read_to_string(root.join("tests/invalid/lines.tsv"))
+        .unwrap()
+        .lines()
+    {
+        let (name, lines) = row
+            .split_once('\t')
+            .map(|(name, lines)| (name.to_owned(), lines.to_owned()))
+            .unwrap();
+        trials.push(Trial::test(format!("invalid::{name}"), move || {
+            Ok(is_refused(&name, &lines)?)
+        }));
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
@@ -92,11 +119,19 @@ fn stem(program: &Path) -> String {
 
 /// The loader skips a layer that it can't find, and every run would then be silent for no reason.
 fn validation_layer_is_loaded() -> Result<(), String> {
-    let run =
-        outcome(gangplank().args(["run", "examples/saxpy.mlir", "--device", "vulkan"]).env("VK_LOADER_DEBUG", "layer"));
-    let is_inserted =
-        |line: &str| line.contains("Inserted device layer") && line.contains("VK_LAYER_KHRONOS_validation");
-    if run.stderr.lines().any(is_inserted) { Ok(()) } else { Err(run.stderr) }
+    let run = outcome(
+        gangplank()
+            .args(["run", "examples/saxpy.mlir", "--device", "vulkan"])
+            .env("VK_LOADER_DEBUG", "layer"),
+    );
+    let is_inserted = |line: &str| {
+        line.contains("Inserted device layer") && line.contains("VK_LAYER_KHRONOS_validation")
+    };
+    if run.stderr.lines().any(is_inserted) {
+        Ok(())
+    } else {
+        Err(run.stderr)
+    }
 }
 
 fn runs(program: &Path, options: &[&str]) -> Result<(), String> {
@@ -104,36 +139,78 @@ fn runs(program: &Path, options: &[&str]) -> Result<(), String> {
 }
 
 fn runs_as_on_a_card(program: &Path, target: &str) -> Result<(), String> {
-    runs_under("gpu", program, gangplank().arg("run").arg(program).args(["--device", "vulkan", "--target", target]))
+    runs_under(
+        "gpu",
+        program,
+        gangplank()
+            .arg("run")
+            .arg(program)
+            .args(["--device", "vulkan", "--target", target]),
+    )
 }
 
 /// Also checks, by the statistics, that the kernels were those of `schedule`.
 fn runs_under(schedule: &str, program: &Path, command: &mut Command) -> Result<(), String> {
     let folder = tempfile::tempdir().map_err(|error| error.to_string())?;
     let file = folder.path().join("stats.json");
-    prints_expected(program, command.env("GANGPLANK_SCHEDULE", schedule).arg("--stats").arg(&file))?;
+    prints_expected(
+        program,
+        command
+            .env("GANGPLANK_SCHEDULE", schedule)
+            .arg("--stats")
+            .arg(&file),
+    )?;
     if stem(program) == LOOPS_PAST_THE_CAP && !file.exists() {
         return Ok(());
     }
     let stats = std::fs::read_to_string(file).map_err(|error| error.to_string())?;
-    let ran = serde_json::from_str::<serde_json::Value>(&stats).map_err(|error| error.to_string())?["schedule"].take();
-    if ran == schedule { Ok(()) } else { Err(format!("it ran under the schedule {ran}")) }
+    let ran = serde_json::from_str::<serde_json::Value>(&stats)
+        .map_err(|error| error.to_string())?["schedule"]
+        .take();
+    if ran == schedule {
+        Ok(())
+    } else {
+        Err(format!("it ran under the schedule {ran}"))
+    }
 }
 
 /// Vulkan takes the first of the two targets, and GL the second.
 fn runs_from_a_bundle(program: &Path) -> Result<(), String> {
     let folder = tempfile::tempdir().map_err(|error| error.to_string())?;
     let bundle = folder.path().join("program.gpk");
-    output(gangplank().arg("compile").arg(program).args(["--target=desktop", "--target=webgpu", "-o"]).arg(&bundle))?;
-    let runs_on = |device| prints_expected(program, gangplank().arg("run").arg(&bundle).args(["--device", device]));
+    output(
+        gangplank()
+            .arg("compile")
+            .arg(program)
+            .args(["--target=desktop", "--target=webgpu", "-o"])
+            .arg(&bundle),
+    )?;
+    let runs_on = |device| {
+        prints_expected(
+            program,
+            gangplank()
+                .arg("run")
+                .arg(&bundle)
+                .args(["--device", device]),
+        )
+    };
     ["cpu", "vulkan", "gl"].into_iter().try_for_each(runs_on)?;
-    runs_under("gpu", program, gangplank().arg("run").arg(&bundle).args(["--device", "vulkan"]))
+    runs_under(
+        "gpu",
+        program,
+        gangplank()
+            .arg("run")
+            .arg(&bundle)
+            .args(["--device", "vulkan"]),
+    )
 }
 
 fn prints_expected(program: &Path, command: &mut Command) -> Result<(), String> {
     let printed = match output(command) {
         Err(error)
-            if stem(program) == LOOPS_PAST_THE_CAP && error.contains("Some(1)") && error.contains("llvmpipe") =>
+            if stem(program) == LOOPS_PAST_THE_CAP
+                && error.contains("Some(1)")
+                && error.contains("llvmpipe") =>
         {
             return Ok(());
         }
@@ -145,12 +222,33 @@ fn prints_expected(program: &Path, command: &mut Command) -> Result<(), String> 
 /// `--check` finds nothing wrong, on the reference or between that and a device.
 fn passes_check(program: &Path) -> Result<(), String> {
     let name = stem(program);
-    let device = if name == LOOPS_PAST_THE_CAP { "cpu" } else { "vulkan" };
-    let run = outcome(gangplank().arg("run").arg(program).args(["--check", "--device", device]));
-    let lines = |start: &'static str| run.stderr.lines().filter(move |line| line.starts_with(start));
-    let warns_as_listed = match WARNINGS.iter().find(|(_, programs)| programs.contains(&name.as_str())) {
-        Some((warning, _)) => lines("warning").count() > 0 && lines("warning").all(|line| line.starts_with(warning)),
-        None => lines("warning").count() == 0 && (run.stderr.is_empty() || lines(ORDER_NOTE).count() > 0),
+    let device = if name == LOOPS_PAST_THE_CAP {
+        "cpu"
+    } else {
+        "vulkan"
+    };
+    let run = outcome(
+        gangplank()
+            .arg("run")
+            .arg(program)
+            .args(["--check", "--device", device]),
+    );
+    let lines = |start: &'static str| {
+        run.stderr
+            .lines()
+            .filter(move |line| line.starts_with(start))
+    };
+    let warns_as_listed = match WARNINGS
+        .iter()
+        .find(|(_, programs)| programs.contains(&name.as_str()))
+    {
+        Some((warning, _)) => {
+            lines("warning").count() > 0 && lines("warning").all(|line| line.starts_with(warning))
+        }
+        None => {
+            lines("warning").count() == 0
+                && (run.stderr.is_empty() || lines(ORDER_NOTE).count() > 0)
+        }
     };
     let is_clean = warns_as_listed && lines("note: launch").count() == lines(ORDER_NOTE).count();
     if run.status != Some(0) || !is_clean {
@@ -162,29 +260,56 @@ fn passes_check(program: &Path) -> Result<(), String> {
 fn validates(program: &Path, target: &str, environment: &str) -> Result<(), String> {
     let folder = tempfile::tempdir().map_err(|error| error.to_string())?;
     output(
-        gangplank().arg("compile").arg(program).args(["--emit", "spv", "--target", target, "-o"]).arg(folder.path()),
+        gangplank()
+            .arg("compile")
+            .arg(program)
+            .args(["--emit", "spv", "--target", target, "-o"])
+            .arg(folder.path()),
     )?;
-    let manifest = std::fs::read_to_string(folder.path().join("manifest.json")).map_err(|error| error.to_string())?;
-    let manifest: serde_json::Value = serde_json::from_str(&manifest).map_err(|error| error.to_string())?;
-    let kernels = manifest["program"]["kernels"].as_array().ok_or("the manifest lists no kernels")?;
-    let variants: usize = kernels.iter().filter_map(|kernel| kernel["variants"].as_array()).map(Vec::len).sum();
+    let manifest = std::fs::read_to_string(folder.path().join("manifest.json"))
+        .map_err(|error| error.to_string())?;
+    let manifest: serde_json::Value =
+        serde_json::from_str(&manifest).map_err(|error| error.to_string())?;
+    let kernels = manifest["program"]["kernels"]
+        .as_array()
+        .ok_or("the manifest lists no kernels")?;
+    let variants: usize = kernels
+        .iter()
+        .filter_map(|kernel| kernel["variants"].as_array())
+        .map(Vec::len)
+        .sum();
     let modules = files(folder.path(), "spv");
     if modules.len() != variants {
-        return Err(format!("{} files were written for {variants} variants", modules.len()));
+        return Err(format!(
+            "{} files were written for {variants} variants",
+            modules.len()
+        ));
     }
     modules.iter().try_for_each(|module| {
-        output(Command::new("spirv-val").args(["--target-env", environment]).arg(module)).map(drop)
+        output(
+            Command::new("spirv-val")
+                .args(["--target-env", environment])
+                .arg(module),
+        )
+        .map(drop)
     })
 }
 
 fn is_refused(name: &str, lines: &str) -> Result<(), String> {
     let path = format!("tests/invalid/{name}.mlir");
     let run = outcome(gangplank().args(["run", &path, "--device", "cpu"]));
-    let first_location = run.stderr.split_once(&format!("{path}:")).and_then(|(_, rest)| rest.split(':').next());
-    match run.status == Some(1) && run.stdout.is_empty() && lines.split(',').any(|line| Some(line) == first_location) {
+    let first_location = run
+        .stderr
+        .split_once(&format!("{path}:"))
+        .and_then(|(_, rest)| rest.split(':').next());
+    match run.status == Some(1)
+        && run.stdout.is_empty()
+        && lines.split(',').any(|line| Some(line) == first_location)
+    {
         true => Ok(()),
-        false => {
-            Err(format!("wanted status 1 and line {lines}, but got {:?}:\n{}{}", run.status, run.stdout, run.stderr))
-        }
+        false => Err(format!(
+            "wanted status 1 and line {lines}, but got {:?}:\n{}{}",
+            run.status, run.stdout, run.stderr
+        )),
     }
 }

@@ -24,7 +24,10 @@ fn path(relative: &str) -> PathBuf {
 }
 
 fn read(file: &Path) -> Source {
-    Source::new(file.display().to_string(), std::fs::read_to_string(file).unwrap())
+    Source::new(
+        file.display().to_string(),
+        std::fs::read_to_string(file).unwrap(),
+    )
 }
 
 fn with_compiler<T>(
@@ -32,8 +35,13 @@ fn with_compiler<T>(
     target: &Target,
     work: impl FnOnce(Compiler, &mut Module) -> gangplank_frontend::Result<T>,
 ) -> (Module, T) {
-    let compiler = Compiler { source, target, numerics: Numerics::default() };
-    let outcome = driver::read(source).and_then(|mut module| work(compiler, &mut module).map(|made| (module, made)));
+    let compiler = Compiler {
+        source,
+        target,
+        numerics: Numerics::default(),
+    };
+    let outcome = driver::read(source)
+        .and_then(|mut module| work(compiler, &mut module).map(|made| (module, made)));
     outcome.unwrap_or_else(|error| panic!("{}", error.render(source)))
 }
 
@@ -42,7 +50,10 @@ fn compile(source: &Source, target: &Target) -> (Module, Program) {
 }
 
 fn variants(program: &mut Program) -> impl Iterator<Item = &mut Variant> {
-    program.kernels.iter_mut().flat_map(|kernel| &mut kernel.variants)
+    program
+        .kernels
+        .iter_mut()
+        .flat_map(|kernel| &mut kernel.variants)
 }
 
 fn temporary(contents: &[u8]) -> NamedTempFile {
@@ -61,25 +72,39 @@ fn validate(words: &[u32]) -> Result<String, String> {
 
 /// They are the first instructions.
 fn capabilities(words: &[u32]) -> Vec<Capability> {
-    let declarations = words[HEADER_WORDS..].chunks(2).take_while(|instruction| instruction[0] == OP_CAPABILITY);
-    declarations.map(|instruction| Capability::from_u32(instruction[1]).unwrap()).collect()
+    let declarations = words[HEADER_WORDS..]
+        .chunks(2)
+        .take_while(|instruction| instruction[0] == OP_CAPABILITY);
+    declarations
+        .map(|instruction| Capability::from_u32(instruction[1]).unwrap())
+        .collect()
 }
 
 fn open(backend: &str) -> Device {
-    Device::open(&Adapter::select(backend).unwrap().unwrap(), DeviceOptions::default()).unwrap()
+    Device::open(
+        &Adapter::select(backend).unwrap().unwrap(),
+        DeviceOptions::default(),
+    )
+    .unwrap()
 }
 
 fn run(module: &Module, program: Program, device: Device) -> String {
     let executable = Executable::load(program, &device).unwrap();
     let mut printed = Vec::new();
-    Interpreter::new(module, Some((device, executable))).call("main", &[], &mut printed).unwrap();
+    Interpreter::new(module, Some((device, executable)))
+        .call("main", &[], &mut printed)
+        .unwrap();
     String::from_utf8(printed).unwrap()
 }
 
 /// The text of a binary's `spirv.module`, without the module around it.
 fn to_text(words: &[u32]) -> String {
     let Module { ir, root } = deserialize(bytemuck::cast_slice(words)).unwrap();
-    print(&ir, ir.children(root).next().unwrap(), &PrintOptions::default())
+    print(
+        &ir,
+        ir.children(root).next().unwrap(),
+        &PrintOptions::default(),
+    )
 }
 
 fn through_text(words: &[u32]) -> Vec<u32> {
@@ -97,7 +122,11 @@ fn words_from(command: &mut Command) -> Vec<u32> {
 /// A shader as glslang writes it, with variables, and as `spirv-opt` leaves it, with phis.
 fn glslang(shader: &Path) -> [Vec<u32>; 2] {
     let plain = words_from(Command::new("glslangValidator").arg("-V").arg(shader));
-    let optimized = words_from(Command::new("spirv-opt").arg("-O").arg(temporary(bytemuck::cast_slice(&plain)).path()));
+    let optimized = words_from(
+        Command::new("spirv-opt")
+            .arg("-O")
+            .arg(temporary(bytemuck::cast_slice(&plain)).path()),
+    );
     [plain, optimized]
 }
 
@@ -105,36 +134,59 @@ fn glslang(shader: &Path) -> [Vec<u32>; 2] {
 fn modules_declare_no_more_than_is_granted_and_used() {
     let mut smallest: BTreeMap<Vec<Capability>, Vec<u32>> = BTreeMap::new();
     for file in files(&path("tests/programs"), "mlir") {
-        for (preset, language) in [("desktop", None), ("metal", Some(Language::Msl)), ("dx12", Some(Language::Hlsl))] {
+        for (preset, language) in [
+            ("desktop", None),
+            ("metal", Some(Language::Msl)),
+            ("dx12", Some(Language::Hlsl)),
+        ] {
             let target = Target::preset(preset).unwrap();
             for variant in variants(&mut compile(&read(&file), &target).1) {
                 let declared = capabilities(&variant.spirv);
-                assert!(declared.iter().all(|&it| target.has(it)), "{file:?} for {preset} declares {declared:?}");
-                let text = language
-                    .map(|language| translate(variant, language).unwrap_or_else(|error| panic!("{file:?}: {error}")));
+                assert!(
+                    declared.iter().all(|&it| target.has(it)),
+                    "{file:?} for {preset} declares {declared:?}"
+                );
+                let text = language.map(|language| {
+                    translate(variant, language).unwrap_or_else(|error| panic!("{file:?}: {error}"))
+                });
                 if let (Some(Language::Msl), Some(text)) = (language, text) {
                     // A weak exchange that isn't asked whether it stored would lose updates.
                     let exchanges = text.matches("= naga_atomic_compare_exchange_weak").count();
-                    assert!(text.matches(".exchanged").count() >= exchanges, "{file:?}:\n{text}");
+                    assert!(
+                        text.matches(".exchanged").count() >= exchanges,
+                        "{file:?}:\n{text}"
+                    );
                 }
-                let known = smallest.entry(declared).or_insert_with(|| variant.spirv.clone());
+                let known = smallest
+                    .entry(declared)
+                    .or_insert_with(|| variant.spirv.clone());
                 if variant.spirv.len() < known.len() {
                     known.clone_from(&variant.spirv);
                 }
             }
         }
     }
-    assert!(smallest.len() > 4, "the programs should need several sets of capabilities");
+    assert!(
+        smallest.len() > 4,
+        "the programs should need several sets of capabilities"
+    );
     for (declared, words) in smallest {
         validate(&words).unwrap();
         for (number, &capability) in declared.iter().enumerate() {
-            // Vulkan asks for it, but spirv-val only does in a module that can't compute on 16 bits.
-            if capability == Capability::StorageBuffer16BitAccess && declared.contains(&Capability::Float16) {
+            // Vulkan asks for it, but spirv-val only does in a module that can't compute on 16
+            // bits.
+            if capability == Capability::StorageBuffer16BitAccess
+                && declared.contains(&Capability::Float16)
+            {
                 continue;
             }
             let at = HEADER_WORDS + 2 * number;
             let without = [&words[..at], &words[at + 2..]].concat();
-            assert!(validate(&without).is_err(), "{capability:?} is not needed by\n{}", disassemble(&words));
+            assert!(
+                validate(&without).is_err(),
+                "{capability:?} is not needed by\n{}",
+                disassemble(&words)
+            );
         }
     }
 }
@@ -144,12 +196,18 @@ fn mlir_accepts_every_module() {
     let programs = files(&path("tests/programs"), "mlir");
     // Each program under one preset, since they share nearly all of their ops.
     let text = |(file, preset): (&PathBuf, &&str)| {
-        with_compiler(&read(file), &Target::preset(preset).unwrap(), |compiler, module| {
-            compiler.compile_to_mlir(module)
-        })
+        with_compiler(
+            &read(file),
+            &Target::preset(preset).unwrap(),
+            |compiler, module| compiler.compile_to_mlir(module),
+        )
         .1
     };
-    let all: String = programs.iter().zip(Target::PRESETS.iter().cycle()).map(text).collect();
+    let all: String = programs
+        .iter()
+        .zip(Target::PRESETS.iter().cycle())
+        .map(text)
+        .collect();
     output(Command::new("mlir-opt-22").arg(temporary(all.as_bytes()).path())).unwrap();
 }
 
@@ -164,14 +222,23 @@ fn three_tight_targets_give_three_binaries_and_one_answer() {
     let mut binaries = Vec::new();
     for vce in requirements {
         let source = Source::new(vce, text.replace("v1.3, [Shader], []", vce));
-        let target = driver::declared_target(&driver::read(&source).unwrap(), Target::vulkan_1_1()).unwrap();
+        let target =
+            driver::declared_target(&driver::read(&source).unwrap(), Target::vulkan_1_1()).unwrap();
         let (_, mut program) = compile(&source, &target);
         let binary = variants(&mut program).next().unwrap().spirv.clone();
         validate(&binary).unwrap();
-        assert!(!binaries.contains(&binary) && capabilities(&binary).len() == target.env.capabilities.len());
+        assert!(
+            !binaries.contains(&binary)
+                && capabilities(&binary).len() == target.env.capabilities.len()
+        );
         binaries.push(binary);
         let file = temporary(source.text().as_bytes());
-        let printed = output(gangplank().args(["run", "--device", "vulkan"]).arg(file.path())).unwrap();
+        let printed = output(
+            gangplank()
+                .args(["run", "--device", "vulkan"])
+                .arg(file.path()),
+        )
+        .unwrap();
         assert_eq!(printed, "2016\n8658654068\n", "under {vce}");
     }
 }
@@ -179,8 +246,12 @@ fn three_tight_targets_give_three_binaries_and_one_answer() {
 #[test]
 fn our_binaries_behave_the_same_after_a_round_trip() {
     for name in ["spirv_edges", "emulate_atomics", "edge_cf_early_exit"] {
-        let (file, device) = (path(&format!("tests/programs/{name}.mlir")), open("vulkan"));
-        let (module, mut program) = compile(&read(&file), &Target::preset("metal").unwrap().intersect(device.target()));
+        let file = path(&format!("tests/programs/{name}.mlir"));
+        let device = open("vulkan");
+        let (module, mut program) = compile(
+            &read(&file),
+            &Target::preset("metal").unwrap().intersect(device.target()),
+        );
         let before = run(&module, program.clone(), device);
         for variant in variants(&mut program) {
             variant.spirv = through_text(&variant.spirv);
@@ -192,11 +263,21 @@ fn our_binaries_behave_the_same_after_a_round_trip() {
 
 #[test]
 fn disassembly_assembles_to_the_same_instructions() {
-    let (_, mut program) = compile(&read(&path("tests/programs/spirv_edges.mlir")), &Target::preset("metal").unwrap());
+    let (_, mut program) = compile(
+        &read(&path("tests/programs/spirv_edges.mlir")),
+        &Target::preset("metal").unwrap(),
+    );
     let halves = words_from(Command::new("spirv-as").arg(path("tests/spirv/constants.spvasm")));
-    for words in variants(&mut program).map(|variant| variant.spirv.clone()).chain([halves]) {
+    for words in variants(&mut program)
+        .map(|variant| variant.spirv.clone())
+        .chain([halves])
+    {
         let text = temporary(disassemble(&words).as_bytes());
-        let again = words_from(Command::new("spirv-as").arg("--preserve-numeric-ids").arg(text.path()));
+        let again = words_from(
+            Command::new("spirv-as")
+                .arg("--preserve-numeric-ids")
+                .arg(text.path()),
+        );
         assert_eq!(again[HEADER_WORDS..], words[HEADER_WORDS..]);
     }
 }
@@ -212,9 +293,15 @@ fn shaders_behave_the_same_after_a_round_trip() {
             let device = open("vulkan");
             let (module, mut program) = compile(&source, device.target());
             variants(&mut program).for_each(|variant| variant.spirv.clone_from(&original));
-            let (wanted, file) = (run(&module, program, device), temporary(source.text().as_bytes()));
+            let wanted = run(&module, program, device);
+            let file = temporary(source.text().as_bytes());
             for device in ["vulkan", "gl"] {
-                let printed = output(gangplank().args(["run", "--device", device]).arg(file.path())).unwrap();
+                let printed = output(
+                    gangplank()
+                        .args(["run", "--device", device])
+                        .arg(file.path()),
+                )
+                .unwrap();
                 assert_eq!(printed, wanted, "{shader:?} on {device}");
             }
         }
@@ -223,10 +310,19 @@ fn shaders_behave_the_same_after_a_round_trip() {
 
 #[test]
 fn rarer_instructions_stay_valid_after_a_round_trip() {
-    for (environment, debug_info) in [("vulkan1.1", None), ("vulkan1.2", None), ("vulkan1.1", Some("-gVS"))] {
+    for (environment, debug_info) in [
+        ("vulkan1.1", None),
+        ("vulkan1.2", None),
+        ("vulkan1.1", Some("-gVS")),
+    ] {
         let mut command = Command::new("glslangValidator");
-        command.args(["-S", "comp", "--target-env", environment]).args(debug_info);
-        validate(&through_text(&words_from(command.arg(path("tests/spirv/rarer.glsl"))))).unwrap();
+        command
+            .args(["-S", "comp", "--target-env", environment])
+            .args(debug_info);
+        validate(&through_text(&words_from(
+            command.arg(path("tests/spirv/rarer.glsl")),
+        )))
+        .unwrap();
     }
 }
 
@@ -234,14 +330,21 @@ fn rarer_instructions_stay_valid_after_a_round_trip() {
 fn mangled_binaries_are_refused_or_read_but_never_panic() {
     let mut state = 1u64;
     let mut random = move |below: usize| {
-        state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        state = state
+            .wrapping_mul(6364136223846793005)
+            .wrapping_add(1442695040888963407);
         (state >> 33) as usize % below
     };
     let rounds = std::env::var("GANGPLANK_MANGLINGS").map_or(150, |count| count.parse().unwrap());
-    let (mut refused, mut accepted) = (0, 0);
-    for original in files(&path("tests/spirv"), "comp").iter().flat_map(|shader| glslang(shader)) {
+    let mut refused = 0;
+    let mut accepted = 0;
+    for original in files(&path("tests/spirv"), "comp")
+        .iter()
+        .flat_map(|shader| glslang(shader))
+    {
         for _ in 0..rounds {
-            let (mut words, at) = (original.clone(), random(original.len()));
+            let mut words = original.clone();
+            let at = random(original.len());
             match random(8) {
                 0 => words.truncate(at),
                 1 => words[at] ^= 1 << random(32),
@@ -254,11 +357,18 @@ fn mangled_binaries_are_refused_or_read_but_never_panic() {
                 continue;
             };
             let source = Source::new("mangled", print(&ir, root, &PrintOptions::default()));
-            let mut module = driver::read(&source).unwrap_or_else(|error| panic!("{}", error.render(&source)));
-            let compiler =
-                Compiler { source: &source, target: &Target::preset("metal").unwrap(), numerics: Numerics::default() };
+            let mut module =
+                driver::read(&source).unwrap_or_else(|error| panic!("{}", error.render(&source)));
+            let compiler = Compiler {
+                source: &source,
+                target: &Target::preset("metal").unwrap(),
+                numerics: Numerics::default(),
+            };
             accepted += usize::from(compiler.compile(&mut module).is_ok());
         }
     }
-    assert!(refused > rounds && accepted > rounds / 10, "{refused} refused and {accepted} accepted");
+    assert!(
+        refused > rounds && accepted > rounds / 10,
+        "{refused} refused and {accepted} accepted"
+    );
 }

@@ -1,4 +1,5 @@
-//! The kernels' times as an SVG: bars that start from the tuned shader's time, on a logarithmic axis.
+//! The kernels' times as an SVG: bars that start from the tuned shader's time, on a logarithmic
+//! axis.
 
 use std::fmt::Write;
 
@@ -14,29 +15,51 @@ const SERIES: [(&str, &str); 2] = [("Gangplank", "#0b6bcb"), ("IREE", "#d9822b")
 
 pub fn svg(kernels: &[Row], device: &str) -> String {
     let ratios = |row: &Row| {
-        [Some(row.ours).filter(|time| !time.is_nan()), row.iree_time()].map(|time| Some(time? / row.baseline))
+        [
+            Some(row.ours).filter(|time| !time.is_nan()),
+            row.iree_time(),
+        ]
+        .map(|time| Some(time? / row.baseline))
     };
     let powers = kernels.iter().flat_map(ratios).flatten().map(f64::log2);
-    let (low, high) = powers.fold((-1.0, 1.0), |(low, high), power| (power.floor().min(low), power.ceil().max(high)));
+    let (low, high) = powers.fold((-1.0, 1.0), |(low, high), power| {
+        (power.floor().min(low), power.ceil().max(high))
+    });
     let x = |power: f64| (LEFT + (power - low) / (high - low) * (RIGHT - LEFT)).round();
     let bottom = TOP + ROW_HEIGHT * kernels.len() as f64;
 
-    let mut shapes = text(10.0, 20.0, "start", &format!("Time relative to tuned WGSL, on {device}. Left is faster."));
+    let mut shapes = text(
+        10.0,
+        20.0,
+        "start",
+        &format!("Time relative to tuned WGSL, on {device}. Left is faster."),
+    );
     for (at, (name, colour)) in [10.0, 110.0].into_iter().zip(SERIES) {
-        shapes += &(rectangle([at, at + 10.0], [32.0, 42.0], colour) + &text(at + 14.0, 41.0, "start", name));
+        shapes += &(rectangle([at, at + 10.0], [32.0, 42.0], colour)
+            + &text(at + 14.0, 41.0, "start", name));
     }
     for power in low as i32..=high as i32 {
-        let (at, colour) = (x(power.into()), if power == 0 { "#333" } else { "#ddd" });
+        let at = x(power.into());
+        let colour = if power == 0 { "#333" } else { "#ddd" };
         shapes += &rectangle([at, at + 1.0], [TOP, bottom], colour);
         shapes += &text(at, TOP - 6.0, "middle", &format!("{}x", 2f64.powi(power)));
     }
     for (number, row) in kernels.iter().enumerate() {
         let top = TOP + ROW_HEIGHT * number as f64;
         shapes += &text(LEFT - 36.0, top + 17.0, "end", &row.work.replace('`', ""));
-        for ((ratio, (_, colour)), top) in ratios(row).into_iter().zip(SERIES).zip([top + 3.0, top + 13.0]) {
+        for ((ratio, (_, colour)), top) in ratios(row)
+            .into_iter()
+            .zip(SERIES)
+            .zip([top + 3.0, top + 13.0])
+        {
             let Some(ratio) = ratio else { continue };
-            let (end, one) = (x(ratio.log2()), x(0.0));
-            let (gap, anchor) = if ratio < 1.0 { (-4.0, "end") } else { (4.0, "start") };
+            let end = x(ratio.log2());
+            let one = x(0.0);
+            let (gap, anchor) = if ratio < 1.0 {
+                (-4.0, "end")
+            } else {
+                (4.0, "start")
+            };
             shapes += &rectangle([end.min(one), end.max(one) + 1.0], [top, top + 9.0], colour);
             let _ = writeln!(
                 shapes,
@@ -45,15 +68,20 @@ pub fn svg(kernels: &[Row], device: &str) -> String {
             );
         }
     }
-    let (size, background) =
-        (format!("{WIDTH} {}", bottom + 10.0), rectangle([0.0, WIDTH], [0.0, bottom + 10.0], "white"));
+    let size = format!("{WIDTH} {}", bottom + 10.0);
+    let background = rectangle([0.0, WIDTH], [0.0, bottom + 10.0], "white");
     let style = r#"font-family="sans-serif" font-size="12""#;
-    format!("<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {size}\" {style}>\n{background}{shapes}</svg>\n")
+    format!(
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {size}\" {style}>\n{background}{shapes}</svg>\n"
+    )
 }
 
 fn rectangle([left, right]: [f64; 2], [top, bottom]: [f64; 2], colour: &str) -> String {
-    let (width, height) = (right - left, bottom - top);
-    format!("<rect x=\"{left}\" y=\"{top}\" width=\"{width}\" height=\"{height}\" fill=\"{colour}\"/>\n")
+    let width = right - left;
+    let height = bottom - top;
+    format!(
+        "<rect x=\"{left}\" y=\"{top}\" width=\"{width}\" height=\"{height}\" fill=\"{colour}\"/>\n"
+    )
 }
 
 fn text(x: f64, y: f64, anchor: &str, words: &str) -> String {

@@ -19,11 +19,18 @@ pub struct Loops {
 
 impl Loops {
     pub fn load(adapter: &Adapter, problem: &Problem, numerics: Numerics) -> Self {
-        let returning = problem.writes(Output::Result).then_some(problem.program.name);
-        let text =
-            problem.program.loops.to_owned() + &if returning.is_none() { repeater(problem) } else { String::new() };
+        let returning = problem
+            .writes(Output::Result)
+            .then_some(problem.program.name);
+        let text = problem.program.loops.to_owned()
+            + &if returning.is_none() {
+                repeater(problem)
+            } else {
+                String::new()
+            };
         let mut interpreter = ours::load_with(&text, Some((adapter, &adapter.target())), numerics);
-        let (mut arguments, mut buffers) = (vec![Value::Scalar(0)], Vec::new());
+        let mut arguments = vec![Value::Scalar(0)];
+        let mut buffers = Vec::new();
         for argument in &problem.arguments {
             arguments.push(match argument {
                 Argument::Index(value) => Value::Scalar(*value as u64),
@@ -35,14 +42,24 @@ impl Loops {
                 }
             });
         }
-        Self { interpreter, returning, arguments, buffers, results: Vec::new() }
+        Self {
+            interpreter,
+            returning,
+            arguments,
+            buffers,
+            results: Vec::new(),
+        }
     }
 }
 
 impl Contender for Loops {
     fn run(&mut self, rounds: u32) {
         self.arguments[0] = Value::Scalar(rounds.into());
-        let mut call = |name, arguments| self.interpreter.call(name, arguments, &mut std::io::sink()).unwrap();
+        let mut call = |name, arguments| {
+            self.interpreter
+                .call(name, arguments, &mut std::io::sink())
+                .unwrap()
+        };
         match self.returning {
             Some(name) => (0..rounds).for_each(|_| self.results = call(name, &self.arguments[1..])),
             None => drop(call("repeat", &self.arguments)),
@@ -52,8 +69,12 @@ impl Contender for Loops {
     fn fetch(&mut self, output: Output) -> Vec<u8> {
         match (output, &self.results[..]) {
             (Output::Array(number), _) => {
-                let (memory, buffer) = (self.interpreter.memory(), self.buffers[number]);
-                memory.read(buffer, 0, memory.size(buffer).unwrap()).unwrap().into()
+                let memory = self.interpreter.memory();
+                let buffer = self.buffers[number];
+                memory
+                    .read(buffer, 0, memory.size(buffer).unwrap())
+                    .unwrap()
+                    .into()
             }
             (Output::Result, &[Value::Scalar(bits)]) => (bits as u32).to_ne_bytes().into(),
             (Output::Result, other) => panic!("the results are {other:?}"),
@@ -62,11 +83,22 @@ impl Contender for Loops {
 }
 
 fn memref(interpreter: &mut Interpreter, Array { shape, bytes, .. }: &Array) -> MemRef {
-    let buffer = interpreter.memory().allocate(bytes.len() as u64, Place::Host).unwrap();
+    let buffer = interpreter
+        .memory()
+        .allocate(bytes.len() as u64, Place::Host)
+        .unwrap();
     interpreter.memory().write(buffer, 0, bytes).unwrap();
     let sizes = shape.iter().map(|&size| size as i64).collect();
-    let strides = (1..=shape.len()).map(|inner| shape[inner..].iter().product::<usize>() as i64).collect();
-    MemRef { buffer, base: 0, offset: 0, sizes, strides }
+    let strides = (1..=shape.len())
+        .map(|inner| shape[inner..].iter().product::<usize>() as i64)
+        .collect();
+    MemRef {
+        buffer,
+        base: 0,
+        offset: 0,
+        sizes,
+        strides,
+    }
 }
 
 /// `@repeat`, which calls the function in a loop. Each call from Rust would wait for the device.
@@ -77,9 +109,17 @@ fn repeater(problem: &Problem) -> String {
         Argument::Array(array) => format!("memref<{}>", array.dynamic_shape()),
     };
     let types: Vec<String> = problem.arguments.iter().map(ty).collect();
-    let names: Vec<String> = (0..types.len()).map(|number| format!("%{number}")).collect();
-    let parameters: String = names.iter().zip(&types).map(|(name, ty)| format!(", {name}: {ty}")).collect();
-    let (function, names, types) = (problem.program.name, names.join(", "), types.join(", "));
+    let names: Vec<String> = (0..types.len())
+        .map(|number| format!("%{number}"))
+        .collect();
+    let parameters: String = names
+        .iter()
+        .zip(&types)
+        .map(|(name, ty)| format!(", {name}: {ty}"))
+        .collect();
+    let function = problem.program.name;
+    let names = names.join(", ");
+    let types = types.join(", ");
     format!(
         "func.func @repeat(%rounds: index{parameters}) {{
            %c0 = arith.constant 0 : index

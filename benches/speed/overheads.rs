@@ -16,25 +16,34 @@ use crate::support::{Work, allocations, compilation, data};
 
 type Measure = fn(&Track) -> Vec<Row>;
 
-pub const ALL: [(&str, Measure); 3] = [("launches", launches), ("directives", directives), ("compile", compile)];
+pub const ALL: [(&str, Measure); 3] = [
+    ("launches", launches),
+    ("directives", directives),
+    ("compile", compile),
+];
 
 fn launches(track: &Track) -> Vec<Row> {
     const LAUNCHES: u32 = 1000;
     let problem = problems::tiny_saxpy(LAUNCHES);
     let mut ours = track.load(&problem, LAUNCHES);
     let mut shaders = track.load_shaders(&problem, &problem.shaders, LAUNCHES);
-    let times = track.finals(&mut ours, &mut shaders, LAUNCHES).map(|each| each * f64::from(LAUNCHES));
-    // The difference between two batches leaves out what a batch costs, and the rounding what growing a list costs.
-    // Both must be short enough for one submit.
+    let times = track
+        .finals(&mut ours, &mut shaders, LAUNCHES)
+        .map(|each| each * f64::from(LAUNCHES));
+    // The difference between two batches leaves out what a batch costs, and the rounding what
+    // growing a list costs. Both must be short enough for one submit.
     const FEW: u32 = 40;
     let per_launch = |contender: &mut dyn Contender| {
         contender.run(2 * FEW);
-        let [few, many] = [FEW, 2 * FEW].map(|rounds| allocations::count(|| contender.run(rounds)) as f64);
+        let [few, many] =
+            [FEW, 2 * FEW].map(|rounds| allocations::count(|| contender.run(rounds)) as f64);
         ((many - few) / f64::from(FEW) * 10.0).round() / 10.0
     };
     let counts = [
         ours.as_mut().map_or(f64::NAN, |ours| per_launch(ours)),
-        shaders.first_mut().map_or(f64::NAN, |shader| per_launch(shader)),
+        shaders
+            .first_mut()
+            .map_or(f64::NAN, |shader| per_launch(shader)),
     ];
     vec![
         Row::new(
@@ -43,7 +52,12 @@ fn launches(track: &Track) -> Vec<Row> {
             times,
             Some(Target::AtMost(1.1)),
         ),
-        Row::new("The same, allocations for each launch".into(), Unit::Count, counts, Some(Target::AtMost(1.0))),
+        Row::new(
+            "The same, allocations for each launch".into(),
+            Unit::Count,
+            counts,
+            Some(Target::AtMost(1.0)),
+        ),
     ]
 }
 
@@ -52,7 +66,8 @@ fn directives(track: &Track) -> Vec<Row> {
     type Load = fn(Loops, &Adapter, &[f32], u32) -> Work<'static>;
     let values = data(1 << 22);
     let compare = |(name, load): (&str, Load)| {
-        let mut contenders = [PARALLEL, OPENACC, OPENMP].map(|loops| load(loops, track.adapter, &values, ROUNDS));
+        let mut contenders =
+            [PARALLEL, OPENACC, OPENMP].map(|loops| load(loops, track.adapter, &values, ROUNDS));
         let times = track.clock.medians(&mut contenders);
         [("OpenACC", times[1]), ("OpenMP", times[2])].map(|(dialect, time)| {
             let times = [time, times[0]].map(|time| (time / ROUNDS).as_secs_f64());
@@ -64,33 +79,59 @@ fn directives(track: &Track) -> Vec<Row> {
             )
         })
     };
-    let loops: [(&str, Load); 3] = [("saxpy", Loops::saxpy), ("sum", Loops::sum), ("stencil", Loops::stencil)];
+    let loops: [(&str, Load); 3] = [
+        ("saxpy", Loops::saxpy),
+        ("sum", Loops::sum),
+        ("stencil", Loops::stencil),
+    ];
     loops.into_iter().flat_map(compare).collect()
 }
 
 fn compile(_: &Track) -> Vec<Row> {
     let folder = tempfile::tempdir().unwrap();
-    let [file, bundle, report] = ["kernels.mlir", "kernels.bundle", "report"].map(|name| folder.path().join(name));
+    let [file, bundle, report] =
+        ["kernels.mlir", "kernels.bundle", "report"].map(|name| folder.path().join(name));
     let mut rows = Vec::new();
     for (count, kernels) in [(1, "1 kernel"), (1000, "1,000 kernels")] {
         std::fs::write(&file, compilation::kernels(count)).unwrap();
-        // The module declares a target for `mlir-opt`, which would replace our default of every preset.
+        // The module declares a target for `mlir-opt`, which would replace our default of every
+        // preset.
         let ours = |targets: &[&str]| {
             let mut command = Command::new(env!("CARGO_BIN_EXE_gangplank"));
             command.arg("compile").arg(&file).arg("-o").arg(&bundle);
             command.args(targets.iter().flat_map(|target| ["--target", target]));
             command
         };
-        let mut commands =
-            [compilation::upstream(&file), ours(&gangplank_abi::Target::PRESETS[..]), ours(&["vulkan1.1"])];
-        let peaks = commands.each_ref().map(|command| peak_memory(command, &report));
-        let times = Clock::Cpu.medians(&mut commands.each_mut().map(|command| Box::new(|| run(command)) as Work));
+        let mut commands = [
+            compilation::upstream(&file),
+            ours(&gangplank_abi::Target::PRESETS[..]),
+            ours(&["vulkan1.1"]),
+        ];
+        let peaks = commands
+            .each_ref()
+            .map(|command| peak_memory(command, &report));
+        let times = Clock::Cpu.medians(
+            &mut commands
+                .each_mut()
+                .map(|command| Box::new(|| run(command)) as Work),
+        );
         let times: Vec<f64> = times.iter().map(Duration::as_secs_f64).collect();
         for (number, targets) in [(1, "every preset"), (2, "one target")] {
             let work = format!("`compile`, {kernels}, {targets}, against `mlir-opt`: CPU time");
-            rows.push(Row::new(work, Unit::Seconds, [times[number], times[0]], Some(Target::AtMost(0.1))));
-            let (work, peaks) = ("The same, peak memory".into(), [peaks[number], peaks[0]]);
-            rows.push(Row::new(work, Unit::Bytes, peaks, Some(Target::AtMost(0.35))));
+            rows.push(Row::new(
+                work,
+                Unit::Seconds,
+                [times[number], times[0]],
+                Some(Target::AtMost(0.1)),
+            ));
+            let work = "The same, peak memory".into();
+            let peaks = [peaks[number], peaks[0]];
+            rows.push(Row::new(
+                work,
+                Unit::Bytes,
+                peaks,
+                Some(Target::AtMost(0.35)),
+            ));
         }
     }
     rows
@@ -99,12 +140,23 @@ fn compile(_: &Track) -> Vec<Row> {
 /// In bytes, by GNU time. A child of this process would start with this process's peak as its own.
 fn peak_memory(command: &Command, report: &Path) -> f64 {
     let mut timed = Command::new("time");
-    run(timed.args(["--format=%M", "--output"]).arg(report).arg(command.get_program()).args(command.get_args()));
-    1024.0 * std::fs::read_to_string(report).unwrap().trim().parse::<f64>().unwrap()
+    run(timed
+        .args(["--format=%M", "--output"])
+        .arg(report)
+        .arg(command.get_program())
+        .args(command.get_args()));
+    1024.0
+        * std::fs::read_to_string(report)
+            .unwrap()
+            .trim()
+            .parse::<f64>()
+            .unwrap()
 }
 
 fn run(command: &mut Command) {
-    let status =
-        command.stdout(Stdio::null()).status().unwrap_or_else(|error| panic!("can't run {command:?}: {error}"));
+    let status = command
+        .stdout(Stdio::null())
+        .status()
+        .unwrap_or_else(|error| panic!("can't run {command:?}: {error}"));
     assert!(status.success(), "{command:?} failed");
 }

@@ -63,7 +63,8 @@ pub struct Expected {
 }
 
 pub trait Contender {
-    /// Does the work so many times, each after the last, and waits. The host reads the result of every round.
+    /// Does the work so many times, each after the last, and waits. The host reads the result of
+    /// every round.
     fn run(&mut self, rounds: u32);
 
     fn fetch(&mut self, output: Output) -> Vec<u8>;
@@ -71,38 +72,62 @@ pub trait Contender {
 
 impl Problem {
     pub fn arrays(&self) -> impl Iterator<Item = &Array> {
-        self.arguments
-            .iter()
-            .filter_map(|argument| if let Argument::Array(array) = argument { Some(array) } else { None })
+        self.arguments.iter().filter_map(|argument| {
+            if let Argument::Array(array) = argument {
+                Some(array)
+            } else {
+                None
+            }
+        })
     }
 
     /// In elements.
     pub fn largest_array(&self) -> usize {
-        self.arrays().map(|array| array.shape.iter().product()).max().unwrap_or(0)
+        self.arrays()
+            .map(|array| array.shape.iter().product())
+            .max()
+            .unwrap_or(0)
     }
 
     pub fn writes(&self, output: Output) -> bool {
-        self.expected.iter().any(|expected| expected.output == output)
+        self.expected
+            .iter()
+            .any(|expected| expected.output == output)
     }
 
     pub fn check(&self, contender: &mut impl Contender) -> Result<(), String> {
-        self.expected.iter().try_for_each(|expected| self.compare(expected, &contender.fetch(expected.output)))
+        self.expected
+            .iter()
+            .try_for_each(|expected| self.compare(expected, &contender.fetch(expected.output)))
     }
 
     pub fn compare(&self, expected: &Expected, bytes: &[u8]) -> Result<(), String> {
-        let Expected { output, values, places, tolerance } = expected;
-        let is_integer =
-            matches!(*output, Output::Array(number) if self.arrays().nth(number).unwrap().element == "i32");
+        let Expected {
+            output,
+            values,
+            places,
+            tolerance,
+        } = expected;
+        let is_integer = matches!(*output, Output::Array(number) if self.arrays().nth(number).unwrap().element == "i32");
         if !is_integer && bytes.starts_with(bytemuck::cast_slice(values)) && places.is_none() {
             return Ok(());
         }
-        let slack = tolerance * values.iter().fold(0.0, |largest, value| value.abs().max(largest));
+        let slack = tolerance
+            * values
+                .iter()
+                .fold(0.0, |largest, value| value.abs().max(largest));
         let words = bytes.as_chunks().0;
         for (number, &wanted) in values.iter().enumerate() {
             let at = places.as_ref().map_or(number, |places| places[number]);
-            let found = if is_integer { i32::from_ne_bytes(words[at]) as f32 } else { f32::from_ne_bytes(words[at]) };
+            let found = if is_integer {
+                i32::from_ne_bytes(words[at]) as f32
+            } else {
+                f32::from_ne_bytes(words[at])
+            };
             if found.is_nan() || (found - wanted).abs() > slack {
-                return Err(format!("element {at} of {output:?} is {found} instead of {wanted}"));
+                return Err(format!(
+                    "element {at} of {output:?} is {found} instead of {wanted}"
+                ));
             }
         }
         Ok(())
@@ -111,18 +136,30 @@ impl Problem {
 
 impl Argument {
     pub fn floats(shape: &[usize], values: &[f32]) -> Self {
-        Self::Array(Array { shape: shape.into(), element: "f32", bytes: bytemuck::cast_slice(values).into() })
+        Self::Array(Array {
+            shape: shape.into(),
+            element: "f32",
+            bytes: bytemuck::cast_slice(values).into(),
+        })
     }
 
     pub fn integers(values: &[u32]) -> Self {
-        Self::Array(Array { shape: vec![values.len()], element: "i32", bytes: bytemuck::cast_slice(values).into() })
+        Self::Array(Array {
+            shape: vec![values.len()],
+            element: "i32",
+            bytes: bytemuck::cast_slice(values).into(),
+        })
     }
 }
 
 impl Array {
     /// Such as `4x8xf32`.
     pub fn static_shape(&self) -> String {
-        self.shape.iter().map(|size| format!("{size}x")).collect::<String>() + self.element
+        self.shape
+            .iter()
+            .map(|size| format!("{size}x"))
+            .collect::<String>()
+            + self.element
     }
 
     /// Such as `?x?xf32`.
@@ -133,20 +170,38 @@ impl Array {
 
 impl Expected {
     pub fn array(number: usize, values: impl IntoIterator<Item = f32>) -> Self {
-        Self { output: Output::Array(number), values: values.into_iter().collect(), places: None, tolerance: 0.0 }
+        Self {
+            output: Output::Array(number),
+            values: values.into_iter().collect(),
+            places: None,
+            tolerance: 0.0,
+        }
     }
 
     pub fn result(value: f32) -> Self {
-        Self { output: Output::Result, ..Self::array(0, [value]) }
+        Self {
+            output: Output::Result,
+            ..Self::array(0, [value])
+        }
     }
 
-    /// Of a matrix that is dear to compute: its last row and column, and random places in every row and column.
-    pub fn sample(number: usize, [rows, columns]: [usize; 2], element: impl Fn(usize, usize) -> f32) -> Self {
+    /// Of a matrix that is dear to compute: its last row and column, and random places in every row
+    /// and column.
+    pub fn sample(
+        number: usize,
+        [rows, columns]: [usize; 2],
+        element: impl Fn(usize, usize) -> f32,
+    ) -> Self {
         let by_row = (0..rows).flat_map(|i| [(i, columns - 1), (i, fastrand::usize(..columns))]);
         let by_column = (0..columns).flat_map(|j| [(rows - 1, j), (fastrand::usize(..rows), j)]);
-        let (places, values): (_, Vec<_>) =
-            by_row.chain(by_column).map(|(i, j)| (i * columns + j, element(i, j))).unzip();
-        Self { places: Some(places), ..Self::array(number, values) }
+        let (places, values): (_, Vec<_>) = by_row
+            .chain(by_column)
+            .map(|(i, j)| (i * columns + j, element(i, j)))
+            .unzip();
+        Self {
+            places: Some(places),
+            ..Self::array(number, values)
+        }
     }
 
     pub fn within(self, tolerance: f32) -> Self {

@@ -40,11 +40,21 @@ impl Track<'_> {
     pub fn load(&self, problem: &Problem, rounds: u32) -> Ours {
         let mut ours = Loops::load(self.adapter, problem, Numerics::default());
         ours.run(rounds);
-        problem.check(&mut ours).inspect_err(|fault| eprintln!("  Gangplank is wrong: {fault}")).ok().map(|()| ours)
+        problem
+            .check(&mut ours)
+            .inspect_err(|fault| eprintln!("  Gangplank is wrong: {fault}"))
+            .ok()
+            .map(|()| ours)
     }
 
-    /// Those that the device can run. A baseline that is wrong is left out, and fails the run at its end.
-    pub fn load_shaders<'a>(&'a self, problem: &Problem, shaders: &'a [Shader], rounds: u32) -> Vec<Loaded<'a>> {
+    /// Those that the device can run. A baseline that is wrong is left out, and fails the run at
+    /// its end.
+    pub fn load_shaders<'a>(
+        &'a self,
+        problem: &Problem,
+        shaders: &'a [Shader],
+        rounds: u32,
+    ) -> Vec<Loaded<'a>> {
         let arrays = self.gpu.allocate(problem);
         let load = |shader: &'a Shader| {
             let mut loaded = self.gpu.load(shader, problem, &arrays);
@@ -56,42 +66,79 @@ impl Track<'_> {
             }
             Some(loaded)
         };
-        shaders.iter().filter(|shader| self.gpu.can_run(shader)).filter_map(load).collect()
+        shaders
+            .iter()
+            .filter(|shader| self.gpu.can_run(shader))
+            .filter_map(load)
+            .collect()
     }
 
     /// The seconds that a round takes: ours, and that of the fastest shader.
     pub fn race(&self, ours: &mut Ours, problem: &Problem, shaders: &[Shader]) -> [f64; 2] {
         let shaders = self.load_shaders(problem, shaders, 1).into_iter();
-        let mut heats: Vec<_> = shaders.map(|mut shader| (self.heat(&mut shader, 1), shader)).collect();
-        let Some(fastest) = heats.iter().map(|heat| heat.0).min() else { return self.finals(ours, &mut [], 1) };
+        let mut heats: Vec<_> = shaders
+            .map(|mut shader| (self.heat(&mut shader, 1), shader))
+            .collect();
+        let Some(fastest) = heats.iter().map(|heat| heat.0).min() else {
+            return self.finals(ours, &mut [], 1);
+        };
         let rounds = rounds_for(fastest.as_secs_f64());
         if rounds > 1 {
-            heats.iter_mut().for_each(|(time, shader)| *time = self.heat(shader, rounds) / rounds);
+            heats
+                .iter_mut()
+                .for_each(|(time, shader)| *time = self.heat(shader, rounds) / rounds);
         }
         heats.sort_by_key(|heat| heat.0);
-        heats.iter().for_each(|(time, loaded)| eprintln!("  {time:>9.2?}  {}", loaded.shader));
+        heats
+            .iter()
+            .for_each(|(time, loaded)| eprintln!("  {time:>9.2?}  {}", loaded.shader));
         let limit = heats[0].0.mul_f64(HOPELESS);
-        let finalists = heats.into_iter().filter(|heat| heat.0 <= limit).take(MOST_FINALISTS);
-        self.finals(ours, &mut finalists.map(|heat| heat.1).collect::<Vec<_>>(), rounds)
+        let finalists = heats
+            .into_iter()
+            .filter(|heat| heat.0 <= limit)
+            .take(MOST_FINALISTS);
+        self.finals(
+            ours,
+            &mut finalists.map(|heat| heat.1).collect::<Vec<_>>(),
+            rounds,
+        )
     }
 
     /// The same with no heats, and so many `rounds` to a turn. Ours are NaN if it is wrong.
     pub fn finals(&self, ours: &mut Ours, shaders: &mut [Loaded], rounds: u32) -> [f64; 2] {
         let count = shaders.len();
-        let baselines = shaders.iter_mut().map(|shader| Box::new(move || shader.run(rounds)) as Work);
-        let ours = ours.iter_mut().map(|ours| Box::new(move || ours.run(rounds)) as Work);
-        let times = self.clock.medians(&mut baselines.chain(ours).collect::<Vec<_>>());
+        let baselines = shaders
+            .iter_mut()
+            .map(|shader| Box::new(move || shader.run(rounds)) as Work);
+        let ours = ours
+            .iter_mut()
+            .map(|ours| Box::new(move || ours.run(rounds)) as Work);
+        let times = self
+            .clock
+            .medians(&mut baselines.chain(ours).collect::<Vec<_>>());
         let per_round = |time: &Duration| time.as_secs_f64() / f64::from(rounds);
         [times.get(count), times[..count].iter().min()].map(|time| time.map_or(f64::NAN, per_round))
     }
 
     /// The seconds that a round of ours takes, with its bounds checks and without.
     pub fn with_and_without_checks(&self, problem: &Problem) -> [f64; 2] {
-        let Some(mut checked) = self.load(problem, 1) else { return [f64::NAN; 2] };
-        let mut unchecked = Loops::load(self.adapter, problem, Numerics { unchecked: true, ..Numerics::default() });
+        let Some(mut checked) = self.load(problem, 1) else {
+            return [f64::NAN; 2];
+        };
+        let mut unchecked = Loops::load(
+            self.adapter,
+            problem,
+            Numerics {
+                unchecked: true,
+                ..Numerics::default()
+            },
+        );
         unchecked.run(1);
         let rounds = rounds_for(self.clock.time(|| unchecked.run(1)).as_secs_f64());
-        let times = self.clock.medians(&mut [Box::new(|| checked.run(rounds)), Box::new(|| unchecked.run(rounds))]);
+        let times = self.clock.medians(&mut [
+            Box::new(|| checked.run(rounds)),
+            Box::new(|| unchecked.run(rounds)),
+        ]);
         [0, 1].map(|at| times[at].as_secs_f64() / f64::from(rounds))
     }
 
@@ -99,7 +146,11 @@ impl Track<'_> {
     fn heat(&self, shader: &mut Loaded, rounds: u32) -> Duration {
         let mut time = || self.clock.time(|| shader.run(rounds));
         let first = time();
-        if first > 10 * TURN { first } else { first.min(time()).min(time()) }
+        if first > 10 * TURN {
+            first
+        } else {
+            first.min(time()).min(time())
+        }
     }
 
     /// Bytes read and written in a second, by the fastest shader that copies so many floats.

@@ -33,8 +33,20 @@ pub enum Target {
 }
 
 impl Row {
-    pub fn new(work: String, unit: Unit, [ours, baseline]: [f64; 2], target: Option<Target>) -> Self {
-        Self { work, unit, ours, baseline, target, iree: None }
+    pub fn new(
+        work: String,
+        unit: Unit,
+        [ours, baseline]: [f64; 2],
+        target: Option<Target>,
+    ) -> Self {
+        Self {
+            work,
+            unit,
+            ours,
+            baseline,
+            target,
+            iree: None,
+        }
     }
 
     pub fn holds(&self) -> bool {
@@ -68,11 +80,23 @@ impl Row {
             Target::AtMost(bound) => format!("≤ {}{}", ratio(bound), verdict(self.meets_target())),
             Target::AtLeast(bound) => format!("≥ {}{}", ratio(bound), verdict(self.meets_target())),
         });
-        let iree = self.iree.map(|outcome| outcome.map_or_else(Into::into, |time| self.unit.show(time)));
-        let to_iree = self.iree_time().map(|iree| ratio(self.ours / iree) + verdict(self.beats_iree()));
+        let iree = self
+            .iree
+            .map(|outcome| outcome.map_or_else(Into::into, |time| self.unit.show(time)));
+        let to_iree = self
+            .iree_time()
+            .map(|iree| ratio(self.ours / iree) + verdict(self.beats_iree()));
         let [target, iree, to_iree] = [target, iree, to_iree].map(Option::unwrap_or_default);
         let [ours, baseline] = [self.ours, self.baseline].map(|figure| self.unit.show(figure));
-        [self.work.clone(), ours, baseline, ratio(self.ours / self.baseline), target, iree, to_iree]
+        [
+            self.work.clone(),
+            ours,
+            baseline,
+            ratio(self.ours / self.baseline),
+            target,
+            iree,
+            to_iree,
+        ]
     }
 }
 
@@ -89,38 +113,83 @@ impl Unit {
             Self::Relative => return String::new(),
         };
         let figure = figure * scale;
-        let decimals = [100.0, 10.0].iter().filter(|&&limit| figure < limit).count();
+        let decimals = [100.0, 10.0]
+            .iter()
+            .filter(|&&limit| figure < limit)
+            .count();
         format!("{figure:.decimals$} {suffix}")
     }
 }
 
 fn ratio(ratio: f64) -> String {
     let decimals = if ratio < 0.2 { 3 } else { 2 };
-    if ratio.is_finite() { format!("{ratio:.decimals$}x") } else { String::new() }
+    if ratio.is_finite() {
+        format!("{ratio:.decimals$}x")
+    } else {
+        String::new()
+    }
 }
 
 /// Against IREE, only of the kernels that it gets right.
 pub fn geometric_mean(kernels: &[Row]) -> Option<Row> {
     let mean = |ratios: Vec<f64>| {
-        (!ratios.is_empty()).then(|| (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp())
+        (!ratios.is_empty()).then(|| {
+            (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
+        })
     };
     let ours = mean(kernels.iter().map(|row| row.ours / row.baseline).collect())?;
-    let iree = mean(kernels.iter().filter_map(|row| Some(row.iree_time()? / row.ours)).collect());
-    let row = Row::new("**Geometric mean**".into(), Unit::Relative, [ours, 1.0], Some(Target::AtMost(1.0)));
-    (kernels.len() > 1).then_some(Row { iree: iree.map(|iree| Ok(iree * ours)), ..row })
+    let iree = mean(
+        kernels
+            .iter()
+            .filter_map(|row| Some(row.iree_time()? / row.ours))
+            .collect(),
+    );
+    let row = Row::new(
+        "**Geometric mean**".into(),
+        Unit::Relative,
+        [ours, 1.0],
+        Some(Target::AtMost(1.0)),
+    );
+    (kernels.len() > 1).then_some(Row {
+        iree: iree.map(|iree| Ok(iree * ours)),
+        ..row
+    })
 }
 
 /// With its columns aligned, for a terminal's sake.
 pub fn markdown(rows: &[Row]) -> String {
-    let heading = ["Work", "Gangplank", "Baseline", "Ratio", "Target", "IREE", "Ratio to IREE"].map(String::from);
-    let mut lines: Vec<_> = std::iter::once(heading).chain(rows.iter().map(Row::cells)).collect();
-    let widths: [usize; 7] =
-        std::array::from_fn(|column| lines.iter().map(|cells| cells[column].chars().count()).max().unwrap_or(0));
+    let heading = [
+        "Work",
+        "Gangplank",
+        "Baseline",
+        "Ratio",
+        "Target",
+        "IREE",
+        "Ratio to IREE",
+    ]
+    .map(String::from);
+    let mut lines: Vec<_> = std::iter::once(heading)
+        .chain(rows.iter().map(Row::cells))
+        .collect();
+    let widths: [usize; 7] = std::array::from_fn(|column| {
+        lines
+            .iter()
+            .map(|cells| cells[column].chars().count())
+            .max()
+            .unwrap_or(0)
+    });
     lines.insert(1, widths.map(|width| "-".repeat(width)));
-    let columns = if rows.iter().any(|row| row.iree.is_some()) { 7 } else { 5 };
+    let columns = if rows.iter().any(|row| row.iree.is_some()) {
+        7
+    } else {
+        5
+    };
     let line = |cells: &[String; 7]| {
         let cells = cells.iter().zip(widths).take(columns);
-        cells.map(|(cell, width)| format!("| {cell:width$} ")).collect::<String>() + "|\n"
+        cells
+            .map(|(cell, width)| format!("| {cell:width$} "))
+            .collect::<String>()
+            + "|\n"
     };
     lines.iter().map(line).collect()
 }

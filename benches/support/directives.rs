@@ -22,11 +22,19 @@ pub const PARALLEL: Loops = Loops {
     ),
     maps_data: false,
 };
-pub const OPENACC: Loops = Loops { text: include_str!("../programs/openacc.mlir"), maps_data: true };
-pub const OPENMP: Loops = Loops { text: include_str!("../programs/openmp.mlir"), maps_data: true };
+pub const OPENACC: Loops = Loops {
+    text: include_str!("../programs/openacc.mlir"),
+    maps_data: true,
+};
+pub const OPENMP: Loops = Loops {
+    text: include_str!("../programs/openmp.mlir"),
+    maps_data: true,
+};
 
 fn call(interpreter: &mut Interpreter, name: &str, arguments: &[Value]) -> Vec<Value> {
-    interpreter.call(name, arguments, &mut std::io::sink()).unwrap()
+    interpreter
+        .call(name, arguments, &mut std::io::sink())
+        .unwrap()
 }
 
 impl Loops {
@@ -41,7 +49,8 @@ impl Loops {
         (interpreter, arrays)
     }
 
-    /// Runs a function that takes both arrays as `view` sees them, and must leave `expected` in the second.
+    /// Runs a function that takes both arrays as `view` sees them, and must leave `expected` in the
+    /// second.
     fn checked(
         self,
         adapter: &Adapter,
@@ -51,18 +60,34 @@ impl Loops {
         view: impl Fn(MemRef) -> MemRef,
     ) -> Work<'static> {
         let (mut interpreter, [x, y]) = self.load(adapter, values);
-        let arguments = [Value::Scalar(rounds.into()), Value::MemRef(view(x)), Value::MemRef(view(y.clone()))];
+        let arguments = [
+            Value::Scalar(rounds.into()),
+            Value::MemRef(view(x)),
+            Value::MemRef(view(y.clone())),
+        ];
         call(&mut interpreter, name, &arguments);
         if self.maps_data {
             call(&mut interpreter, "fetch", &[Value::MemRef(y.clone())]);
         }
-        let found = interpreter.memory().read(y.buffer, 0, size_of_val(values) as u64).unwrap();
-        assert!(found == bytemuck::cast_slice::<f32, u8>(expected), "{name} is wrong");
+        let found = interpreter
+            .memory()
+            .read(y.buffer, 0, size_of_val(values) as u64)
+            .unwrap();
+        assert!(
+            found == bytemuck::cast_slice::<f32, u8>(expected),
+            "{name} is wrong"
+        );
         Box::new(move || drop(call(&mut interpreter, name, &arguments)))
     }
 
     pub fn saxpy(self, adapter: &Adapter, values: &[f32], rounds: u32) -> Work<'static> {
-        self.checked(adapter, "saxpy", [values, &saxpy_result(values, rounds)], rounds, |array| array)
+        self.checked(
+            adapter,
+            "saxpy",
+            [values, &saxpy_result(values, rounds)],
+            rounds,
+            |array| array,
+        )
     }
 
     pub fn sum(self, adapter: &Adapter, values: &[f32], rounds: u32) -> Work<'static> {
@@ -75,13 +100,20 @@ impl Loops {
     /// The number of `values` is a square.
     pub fn stencil(self, adapter: &Adapter, values: &[f32], rounds: u32) -> Work<'static> {
         let side = values.len().isqrt();
-        let point = |at: usize| match [at / side, at % side].iter().all(|index| (1..side - 1).contains(index)) {
+        let point = |at: usize| match [at / side, at % side]
+            .iter()
+            .all(|index| (1..side - 1).contains(index))
+        {
             true => values[at - side] + values[at + side] + values[at - 1] + values[at + 1],
             false => values[at],
         };
         let expected: Vec<f32> = (0..values.len()).map(point).collect();
         let side = side as i64;
-        let square = |array| MemRef { sizes: [side; 2][..].into(), strides: [side, 1][..].into(), ..array };
+        let square = |array| MemRef {
+            sizes: [side; 2][..].into(),
+            strides: [side, 1][..].into(),
+            ..array
+        };
         self.checked(adapter, "stencil", [values, &expected], rounds, square)
     }
 }

@@ -37,7 +37,12 @@ const fn feature(
     element: &'static str,
     body: &'static str,
 ) -> Feature {
-    Feature { name, capability, element, body }
+    Feature {
+        name,
+        capability,
+        element,
+        body,
+    }
 }
 
 pub const FEATURES: &[Feature] = &[
@@ -48,17 +53,39 @@ pub const FEATURES: &[Feature] = &[
     feature("`bf16`", None, "bf16", FLOATS),
     feature("`f64`", Some("Float64"), "f64", FLOATS),
     feature("`f64` math (`exp`)", None, "f64", EXPONENTIAL),
-    feature("`i64` atomic add", Some("Int64Atomics"), "i64", ATOMIC_INTEGER),
-    feature("`f32` atomic add", Some("AtomicFloat32AddEXT"), "f32", ATOMIC_FLOAT),
-    feature("`f64` atomic add", Some("AtomicFloat64AddEXT"), "f64", ATOMIC_FLOAT),
-    feature("Subgroup reduction", Some("GroupNonUniformArithmetic"), "f32", REDUCE),
+    feature(
+        "`i64` atomic add",
+        Some("Int64Atomics"),
+        "i64",
+        ATOMIC_INTEGER,
+    ),
+    feature(
+        "`f32` atomic add",
+        Some("AtomicFloat32AddEXT"),
+        "f32",
+        ATOMIC_FLOAT,
+    ),
+    feature(
+        "`f64` atomic add",
+        Some("AtomicFloat64AddEXT"),
+        "f64",
+        ATOMIC_FLOAT,
+    ),
+    feature(
+        "Subgroup reduction",
+        Some("GroupNonUniformArithmetic"),
+        "f32",
+        REDUCE,
+    ),
     feature("Shuffle", Some("GroupNonUniformShuffle"), "f32", SHUFFLE),
 ];
 
 impl Feature {
-    /// A function `probe` that takes three arrays of `element`: the input, the output and one for atomics.
+    /// A function `probe` that takes three arrays of `element`: the input, the output and one for
+    /// atomics.
     pub fn program(&self, element: &str) -> String {
-        let (body, blocks) = (self.body, ELEMENTS / 64);
+        let body = self.body;
+        let blocks = ELEMENTS / 64;
         let text = format!(
             "func.func @probe(%in: memref<?xT>, %out: memref<?xT>, %sums: memref<?xT>) {{
                %c0 = arith.constant 0 : index

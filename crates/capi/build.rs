@@ -2,7 +2,9 @@
 
 fn main() {
     let header = include_str!("include/gangplank.h");
-    let abi = header.lines().find_map(|line| line.strip_prefix("#define GANGPLANK_ABI_VERSION "));
+    let abi = header
+        .lines()
+        .find_map(|line| line.strip_prefix("#define GANGPLANK_ABI_VERSION "));
     let abi = abi.expect("the header defines it");
     if std::env::var("CARGO_CFG_TARGET_VENDOR").is_ok_and(|vendor| vendor == "apple") {
         println!("cargo::rustc-cdylib-link-arg=-Wl,-install_name,@rpath/libgangplank.{abi}.dylib");

@@ -20,29 +20,45 @@ impl AffineExpr {
         }
     }
 
-    /// Visits each mention of a dimension or symbol from left to right, by its place among all the map's operands.
+    /// Visits each mention of a dimension or symbol from left to right, by its place among all the
+    /// map's operands.
     pub(crate) fn for_each_input(&self, dims: u32, visit: &mut impl FnMut(u32)) {
         match self {
             Self::Const(_) => {}
             Self::Dim(position) => visit(*position),
             Self::Symbol(position) => visit(dims + position),
-            Self::Binary(_, sides) => sides.iter().for_each(|side| side.for_each_input(dims, visit)),
+            Self::Binary(_, sides) => sides
+                .iter()
+                .for_each(|side| side.for_each_input(dims, visit)),
         }
     }
 
-    /// Adds `factor` times this expression to `layout`, if it is linear. A symbol makes what it touches dynamic.
+    /// Adds `factor` times this expression to `layout`, if it is linear. A symbol makes what it
+    /// touches dynamic.
     fn add_to(&self, layout: &mut StridedLayout, factor: Extent) -> Option<()> {
-        let scaled = |expr: &Self| if let Self::Const(value) = *expr { value.checked_mul(factor?) } else { None };
+        let scaled = |expr: &Self| {
+            if let Self::Const(value) = *expr {
+                value.checked_mul(factor?)
+            } else {
+                None
+            }
+        };
         let (total, term) = match self {
             Self::Dim(dim) => (&mut layout.strides[*dim as usize], factor),
-            Self::Binary(AffineOp::Add, sides) => return sides.iter().try_for_each(|side| side.add_to(layout, factor)),
+            Self::Binary(AffineOp::Add, sides) => {
+                return sides
+                    .iter()
+                    .try_for_each(|side| side.add_to(layout, factor));
+            }
             Self::Binary(AffineOp::Mul, sides) if !sides[1].has_dims() => {
                 return sides[0].add_to(layout, scaled(&sides[1]));
             }
             _ if self.has_dims() => return None,
             _ => (&mut layout.offset, scaled(self)),
         };
-        *total = total.zip(term).and_then(|(total, term)| total.checked_add(term));
+        *total = total
+            .zip(term)
+            .and_then(|(total, term)| total.checked_add(term));
         Some(())
     }
 }
@@ -84,18 +100,28 @@ impl AffineMap {
         Self {
             dims: dims as u32,
             symbols: 0,
-            results: (dims - results..dims).map(|dim| AffineExpr::Dim(dim as u32)).collect(),
+            results: (dims - results..dims)
+                .map(|dim| AffineExpr::Dim(dim as u32))
+                .collect(),
         }
     }
 
     pub fn is_identity(&self) -> bool {
-        self.results.iter().cloned().eq((0..self.dims).map(AffineExpr::Dim))
+        self.results
+            .iter()
+            .cloned()
+            .eq((0..self.dims).map(AffineExpr::Dim))
     }
 
     /// The same as strides, if it has one result that is linear in its dimensions.
     pub(crate) fn to_strided(&self) -> Option<StridedLayout> {
-        let [only] = &self.results[..] else { return None };
-        let mut layout = StridedLayout { strides: smallvec::smallvec![Some(0); self.dims as usize], offset: Some(0) };
+        let [only] = &self.results[..] else {
+            return None;
+        };
+        let mut layout = StridedLayout {
+            strides: smallvec::smallvec![Some(0); self.dims as usize],
+            offset: Some(0),
+        };
         only.add_to(&mut layout, Some(1)).map(|()| layout)
     }
 

@@ -1,4 +1,5 @@
-//! Attributes: immutable values, inline when small and shared otherwise, that mirror MLIR's generic form.
+//! Attributes: immutable values, inline when small and shared otherwise, that mirror MLIR's generic
+//! form.
 
 use std::sync::Arc;
 
@@ -19,7 +20,8 @@ pub const DYNAMIC: i64 = i64::MIN;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Attr {
     Unit,
-    /// An integer, boolean, index or float: its bits, zero-extended. Those of an `index` are always 64.
+    /// An integer, boolean, index or float: its bits, zero-extended. Those of an `index` are always
+    /// 64.
     Scalar(u64, Type),
     String(Arc<str>),
     Type(Type),
@@ -27,9 +29,11 @@ pub enum Attr {
     Symbol(Arc<[Arc<str>]>),
     Array(Arc<[Attr]>),
     Dictionary(Arc<[NamedAttr]>),
-    /// `array<i32: 1, 2>`: the element type, and the values (sign-extended integers, or the bits of floats).
+    /// `array<i32: 1, 2>`: the element type, and the values (sign-extended integers, or the bits of
+    /// floats).
     DenseArray(Type, Arc<[i64]>),
-    /// `dense<..>`: the shaped type, and the elements' bits in row-major order. A splat has one element.
+    /// `dense<..>`: the shaped type, and the elements' bits in row-major order. A splat has one
+    /// element.
     Dense(Type, Arc<[u64]>),
     AffineMap(Arc<AffineMap>),
     IntegerSet(Arc<IntegerSet>),
@@ -46,14 +50,16 @@ pub enum Attr {
     Dlti(Arc<Table>),
     Vce(Arc<Vce>),
     TargetEnv(Arc<TargetEnvAttr>),
-    /// A typed value that we carry but never compute with, as it was written: an integer over 64 bits, a rare float,
-    /// elements of those or of strings or complex numbers, `sparse<..>` and `dense_resource<..>`.
+    /// A typed value that we carry but never compute with, as it was written: an integer over 64
+    /// bits, a rare float, elements of those or of strings or complex numbers, `sparse<..>` and
+    /// `dense_resource<..>`.
     Verbatim(Arc<str>, Type),
     /// An attribute of a dialect that we don't know, as it was written.
     Opaque(Arc<str>),
 }
 
-/// The name and keys of an [`Attr::Record`]. The keys are written like the attributes in an op's row.
+/// The name and keys of an [`Attr::Record`]. The keys are written like the attributes in an op's
+/// row.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct RecordDef {
     pub name: &'static str,
@@ -95,79 +101,141 @@ impl Attr {
     /// Keeps only one of `elements` if they are all the same.
     pub fn dense(ty: Type, elements: Vec<u64>) -> Self {
         let splat = elements.iter().all(|&element| element == elements[0]);
-        Self::Dense(ty, elements[..if splat { elements.len().min(1) } else { elements.len() }].into())
+        Self::Dense(
+            ty,
+            elements[..if splat {
+                elements.len().min(1)
+            } else {
+                elements.len()
+            }]
+                .into(),
+        )
     }
 
     /// The type of a number or of elements.
     pub fn ty(&self) -> Option<Type> {
-        if let Self::Scalar(_, ty) | Self::Dense(ty, _) | Self::Verbatim(_, ty) = *self { Some(ty) } else { None }
+        if let Self::Scalar(_, ty) | Self::Dense(ty, _) | Self::Verbatim(_, ty) = *self {
+            Some(ty)
+        } else {
+            None
+        }
     }
 
     /// The bits of each element of a `dense<..>`, with a splat repeated.
     pub fn dense_elements(&self) -> impl Iterator<Item = u64> + Clone {
-        let (len, values) =
-            if let Self::Dense(ty, values) = self { (ty.static_len(), &values[..]) } else { (None, &[][..]) };
+        let (len, values) = if let Self::Dense(ty, values) = self {
+            (ty.static_len(), &values[..])
+        } else {
+            (None, &[][..])
+        };
         values.iter().copied().cycle().take(len.unwrap_or(0))
     }
 
     /// Sign-extended, unless the type is `i1` or unsigned.
     pub fn as_int(&self) -> Option<i64> {
-        let &Self::Scalar(bits, ty) = self else { return None };
+        let &Self::Scalar(bits, ty) = self else {
+            return None;
+        };
         match *ty.kind() {
-            TypeKind::Index | TypeKind::Int(1, Signedness::Signless) | TypeKind::Int(_, Signedness::Unsigned) => {
-                Some(bits as i64)
-            }
+            TypeKind::Index
+            | TypeKind::Int(1, Signedness::Signless)
+            | TypeKind::Int(_, Signedness::Unsigned) => Some(bits as i64),
             TypeKind::Int(width, _) => Some(sign_extend(bits, width)),
             _ => None,
         }
     }
 
     pub fn as_float(&self) -> Option<f64> {
-        if let &Self::Scalar(bits, ty) = self { Some(ty.as_float()?.decode(bits)) } else { None }
+        if let &Self::Scalar(bits, ty) = self {
+            Some(ty.as_float()?.decode(bits))
+        } else {
+            None
+        }
     }
 
     pub fn as_str(&self) -> Option<&str> {
-        if let Self::String(text) = self { Some(text) } else { None }
+        if let Self::String(text) = self {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     pub fn as_type(&self) -> Option<Type> {
-        if let Self::Type(ty) = self { Some(*ty) } else { None }
+        if let Self::Type(ty) = self {
+            Some(*ty)
+        } else {
+            None
+        }
     }
 
     pub fn as_symbol(&self) -> Option<&[Arc<str>]> {
-        if let Self::Symbol(path) = self { Some(path) } else { None }
+        if let Self::Symbol(path) = self {
+            Some(path)
+        } else {
+            None
+        }
     }
 
     pub fn as_array(&self) -> Option<&[Attr]> {
-        if let Self::Array(items) = self { Some(items) } else { None }
+        if let Self::Array(items) = self {
+            Some(items)
+        } else {
+            None
+        }
     }
 
     pub fn as_dense_array(&self) -> Option<&[i64]> {
-        if let Self::DenseArray(_, values) = self { Some(values) } else { None }
+        if let Self::DenseArray(_, values) = self {
+            Some(values)
+        } else {
+            None
+        }
     }
 
     pub fn as_affine_map(&self) -> Option<&AffineMap> {
-        if let Self::AffineMap(map) = self { Some(map) } else { None }
+        if let Self::AffineMap(map) = self {
+            Some(map)
+        } else {
+            None
+        }
     }
 
     /// The value under `key` in a record or dictionary.
     pub fn field(&self, key: &str) -> Option<&Attr> {
-        let (Self::Record(_, fields) | Self::Dictionary(fields)) = self else { return None };
-        fields.iter().find(|field| field.0 == key).map(|field| &field.1)
+        let (Self::Record(_, fields) | Self::Dictionary(fields)) = self else {
+            return None;
+        };
+        fields
+            .iter()
+            .find(|field| field.0 == key)
+            .map(|field| &field.1)
     }
 
     pub fn as_dlti(&self) -> Option<&Table> {
-        if let Self::Dlti(table) = self { Some(table) } else { None }
+        if let Self::Dlti(table) = self {
+            Some(table)
+        } else {
+            None
+        }
     }
 
     pub fn as_expr(&self) -> Option<&Expr> {
-        if let Self::Expr(expr) = self { Some(expr) } else { None }
+        if let Self::Expr(expr) = self {
+            Some(expr)
+        } else {
+            None
+        }
     }
 }
 
 /// The low `width` bits.
 pub fn truncate(bits: u64, width: u32) -> u64 {
-    if width >= 64 { bits } else { bits & ((1 << width) - 1) }
+    if width >= 64 {
+        bits
+    } else {
+        bits & ((1 << width) - 1)
+    }
 }
 
 /// The signed value of the low `width` bits.

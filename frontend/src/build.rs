@@ -67,9 +67,18 @@ impl<'a> Builder<'a> {
         self.ir.clone_op(op, mapping, self.position)
     }
 
-    /// Copies the ops of `block` but its terminator, with `arguments` for its own, and gives what it yields.
-    pub fn copy_block(&mut self, block: Block, arguments: &[Value], mapping: &mut Mapping) -> crate::Values {
-        mapping.extend(self.arguments(block).iter().copied(), arguments.iter().copied());
+    /// Copies the ops of `block` but its terminator, with `arguments` for its own, and gives what
+    /// it yields.
+    pub fn copy_block(
+        &mut self,
+        block: Block,
+        arguments: &[Value],
+        mapping: &mut Mapping,
+    ) -> crate::Values {
+        mapping.extend(
+            self.arguments(block).iter().copied(),
+            arguments.iter().copied(),
+        );
         let terminator = self.terminator(block);
         let mut next = self.first_op(block);
         while let Some(op) = next.filter(|&op| op != terminator) {

@@ -31,11 +31,19 @@ pub struct Remark {
 
 impl Remark {
     pub fn new(loc: Loc, message: String) -> Self {
-        Self { loc, message, is_warning: false }
+        Self {
+            loc,
+            message,
+            is_warning: false,
+        }
     }
 
     pub fn warning(loc: Loc, message: String) -> Self {
-        Self { loc, message, is_warning: true }
+        Self {
+            loc,
+            message,
+            is_warning: true,
+        }
     }
 
     /// The word that a message has after its place.
@@ -46,7 +54,12 @@ impl Remark {
 
 impl Diagnostic {
     pub fn new(loc: Loc, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { loc, message: message.into(), notes: Vec::new(), help: None }))
+        Self(Box::new(Details {
+            loc,
+            message: message.into(),
+            notes: Vec::new(),
+            help: None,
+        }))
     }
 
     pub fn with_note(mut self, loc: Loc, note: impl Into<String>) -> Self {
@@ -60,7 +73,11 @@ impl Diagnostic {
     }
 
     /// Offers the candidate that `found` is most likely a misspelling of, if there is one.
-    pub fn with_suggestion<'a>(self, found: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
+    pub fn with_suggestion<'a>(
+        self,
+        found: &str,
+        candidates: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
         match closest(found, candidates) {
             Some(guess) => self.with_help(format!("did you mean '{guess}'?")),
             None => self,
@@ -72,9 +89,17 @@ impl Diagnostic {
 pub fn closest<'a>(found: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     const LONGEST: usize = 80;
     let (found, allowed) = (found.to_lowercase(), (found.len() / 3).min(3));
-    let near = |candidate: &&str| found.len() <= LONGEST && candidate.len().abs_diff(found.len()) <= allowed;
-    let scored = candidates.into_iter().filter(near).map(|it| (strsim::osa_distance(&found, &it.to_lowercase()), it));
-    scored.min().filter(|best| best.0 <= allowed).map(|best| best.1)
+    let near = |candidate: &&str| {
+        found.len() <= LONGEST && candidate.len().abs_diff(found.len()) <= allowed
+    };
+    let scored = candidates
+        .into_iter()
+        .filter(near)
+        .map(|it| (strsim::osa_distance(&found, &it.to_lowercase()), it));
+    scored
+        .min()
+        .filter(|best| best.0 <= allowed)
+        .map(|best| best.1)
 }
 
 impl std::ops::Deref for Diagnostic {

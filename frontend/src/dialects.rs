@@ -44,7 +44,8 @@ dialects! {
 }
 
 impl Dialect {
-    /// Whether only `gangplank fc` meets its ops. Such a table is not the whole dialect, and has no custom syntax.
+    /// Whether only `gangplank fc` meets its ops. Such a table is not the whole dialect, and has no
+    /// custom syntax.
     pub fn is_for_fortran(self) -> bool {
         matches!(self, Self::Fir | Self::Fortran | Self::Llvm)
     }

@@ -44,16 +44,24 @@ impl EnumDef {
     }
 
     pub fn case_name(&self, value: u32) -> Option<&'static str> {
-        self.cases.iter().find(|case| case.1 == value).map(|case| case.0)
+        self.cases
+            .iter()
+            .find(|case| case.1 == value)
+            .map(|case| case.0)
     }
 
     pub fn case_value(&self, name: &str) -> Option<u32> {
-        self.cases.iter().find(|case| case.0 == name).map(|case| case.1)
+        self.cases
+            .iter()
+            .find(|case| case.0 == name)
+            .map(|case| case.1)
     }
 
     pub fn value(&self, attr: &Attr) -> Option<u32> {
         match (&self.storage, attr) {
-            (Storage::Int(ty), Attr::Scalar(bits, found)) if ty == found => u32::try_from(*bits).ok(),
+            (Storage::Int(ty), Attr::Scalar(bits, found)) if ty == found => {
+                u32::try_from(*bits).ok()
+            }
             (_, Attr::Enum(def, value)) if *def == self => Some(*value),
             _ => None,
         }

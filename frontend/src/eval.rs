@@ -1,7 +1,9 @@
-//! What the pure scalar ops compute. Constant folding and the interpreter both use this, so they cannot disagree.
+//! What the pure scalar ops compute. Constant folding and the interpreter both use this, so they
+//! cannot disagree.
 //!
-//! A scalar is its bits, zero-extended to 64; an `index` has as many as the data layout gives it. Where MLIR says
-//! poison, the result is some value of the type. Where it says undefined behaviour, there is none.
+//! A scalar is its bits, zero-extended to 64; an `index` has as many as the data layout gives it.
+//! Where MLIR says poison, the result is some value of the type. Where it says undefined behaviour,
+//! there is none.
 
 mod affine;
 mod combining;
@@ -33,10 +35,17 @@ struct Widths {
 impl Widths {
     fn new(operand: Type, result: Type, index_bits: u32) -> Option<Self> {
         let spare = |ty: Type| {
-            let bits = if ty == Type::INDEX { index_bits } else { ty.bits()? };
+            let bits = if ty == Type::INDEX {
+                index_bits
+            } else {
+                ty.bits()?
+            };
             (1..=64).contains(&bits).then(|| 64 - bits as u8)
         };
-        Some(Self { operand_spare: spare(operand)?, result_spare: spare(result)? })
+        Some(Self {
+            operand_spare: spare(operand)?,
+            result_spare: spare(result)?,
+        })
     }
 
     fn bits(self) -> u32 {
@@ -45,7 +54,8 @@ impl Widths {
 
     /// The signed value of an operand.
     fn signed(self, bits: u64) -> i64 {
-        (bits.wrapping_shl(self.operand_spare.into()) as i64).wrapping_shr(self.operand_spare.into())
+        (bits.wrapping_shl(self.operand_spare.into()) as i64)
+            .wrapping_shr(self.operand_spare.into())
     }
 
     /// Truncates to the result's width.
@@ -55,23 +65,32 @@ impl Widths {
 }
 
 impl Evaluator {
-    /// For result number `result` of an `arith`, `math` or `index` op; on vectors, for one lane of it.
-    /// `None` for constants, for ops of other dialects, and for types that don't fit 64 bits.
+    /// For result number `result` of an `arith`, `math` or `index` op; on vectors, for one lane of
+    /// it. `None` for constants, for ops of other dialects, and for types that don't fit 64 bits.
     pub fn new(ir: &Ir, op: Op, result: usize, index_bits: u32) -> Option<Self> {
-        let (kind, operands) = (ir.kind(op), ir.operands(op));
-        if !matches!(kind.dialect(), Dialect::Arith | Dialect::Math | Dialect::Index) {
+        let kind = ir.kind(op);
+        let operands = ir.operands(op);
+        if !matches!(
+            kind.dialect(),
+            Dialect::Arith | Dialect::Math | Dialect::Index
+        ) {
             return None;
         }
         let to = ir.ty(ir.results(op).nth(result)?).element();
         if kind == index::SIZEOF {
             let widths = Widths::new(to, to, index_bits)?;
-            return Some(Self { function: |_, _, _, widths| Some(widths.bits().into()), widths });
+            return Some(Self {
+                function: |_, _, _, widths| Some(widths.bits().into()),
+                widths,
+            });
         }
         let from = ir.ty(*operands.first()?).element();
         let widths = Widths::new(ir.ty(*operands.last()?).element(), to, index_bits)?;
         let function = match (kind, result) {
             (arith::CMPI, _) => int::comparison(ir.get(op, "predicate")?),
-            (index::CMP, _) => int::comparison(IntPredicate::ALL[ir.get::<IndexPredicate>(op, "pred")? as usize]),
+            (index::CMP, _) => {
+                int::comparison(IntPredicate::ALL[ir.get::<IndexPredicate>(op, "pred")? as usize])
+            }
             (arith::CMPF, _) => float::comparison(ir.get(op, "predicate")?, from)?,
             (arith::TRUNCF, _) if ir.attr(op, "roundingmode").is_some() => {
                 float::directed_truncation(ir.get(op, "roundingmode")?, from, to)?
@@ -84,14 +103,18 @@ impl Evaluator {
         Some(Self { function, widths })
     }
 
-    /// For an op without attributes whose operands and result are all of type `ty`, such as a combining kind's.
+    /// For an op without attributes whose operands and result are all of type `ty`, such as a
+    /// combining kind's.
     pub fn of_kind(kind: OpKind, ty: Type, index_bits: u32) -> Option<Self> {
         let function = int::function(kind).or_else(|| float::function(kind, ty, ty))?;
-        Some(Self { function, widths: Widths::new(ty, ty, index_bits)? })
+        Some(Self {
+            function,
+            widths: Widths::new(ty, ty, index_bits)?,
+        })
     }
 
-    /// Operands that the op doesn't have are ignored. `None` is undefined behaviour: an integer division by zero, or
-    /// a signed one that overflows.
+    /// Operands that the op doesn't have are ignored. `None` is undefined behaviour: an integer
+    /// division by zero, or a signed one that overflows.
     #[inline]
     pub fn apply(self, a: u64, b: u64, c: u64) -> Option<u64> {
         (self.function)(a, b, c, self.widths)

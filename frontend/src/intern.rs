@@ -1,4 +1,5 @@
-//! Process-wide interning. Only types and attribute names are interned, so what is kept stays small.
+//! Process-wide interning. Only types and attribute names are interned, so what is kept stays
+//! small.
 
 use std::borrow::Borrow;
 use std::hash::Hash;

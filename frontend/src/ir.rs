@@ -1,7 +1,7 @@
 //! The IR: ops, blocks, regions and values as ids into the arenas of an [`Ir`].
 //!
-//! Ids are never reused, so analyses can keep side tables, and a list of ops stays meaningful while they are
-//! rewritten. Accessors index freely and panic on IR that the verifier would refuse.
+//! Ids are never reused, so analyses can keep side tables, and a list of ops stays meaningful while
+//! they are rewritten. Accessors index freely and panic on IR that the verifier would refuse.
 
 mod clone;
 mod edit;
@@ -74,7 +74,10 @@ struct Run {
 
 impl Run {
     fn new(start: usize, len: usize) -> Self {
-        Self { start: start as u32, len: len as u32 }
+        Self {
+            start: start as u32,
+            len: len as u32,
+        }
     }
 
     fn ids(self) -> std::ops::Range<u32> {
@@ -103,7 +106,10 @@ struct OpData {
     attrs: Run,
 }
 
-const _: () = assert!(size_of::<OpData>() == 64, "an op is the size of a cache line");
+const _: () = assert!(
+    size_of::<OpData>() == 64,
+    "an op is the size of a cache line"
+);
 
 #[derive(Clone, Default)]
 struct BlockData {
@@ -167,7 +173,9 @@ impl Ir {
 
     /// The name of its kind, or the one that an unregistered op was written with.
     pub fn name(&self, op: Op) -> &str {
-        self.attr(op, crate::dialects::builtin::NAME).and_then(crate::Attr::as_str).unwrap_or(self.kind(op).name())
+        self.attr(op, crate::dialects::builtin::NAME)
+            .and_then(crate::Attr::as_str)
+            .unwrap_or(self.kind(op).name())
     }
 
     pub fn is_erased(&self, op: Op) -> bool {
@@ -182,7 +190,10 @@ impl Ir {
         self.operands(op)[index]
     }
 
-    pub fn results(&self, op: Op) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + Clone + use<> {
+    pub fn results(
+        &self,
+        op: Op,
+    ) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + Clone + use<> {
         self.ops[op].results.ids().map(Value)
     }
 
@@ -192,10 +203,19 @@ impl Ir {
     }
 
     pub fn result_at(&self, op: Op, index: usize) -> Value {
-        Value(self.ops[op].results.ids().nth(index).expect("the op has this result"))
+        Value(
+            self.ops[op]
+                .results
+                .ids()
+                .nth(index)
+                .expect("the op has this result"),
+        )
     }
 
-    pub fn regions(&self, op: Op) -> impl DoubleEndedIterator<Item = Region> + ExactSizeIterator + Clone + use<> {
+    pub fn regions(
+        &self,
+        op: Op,
+    ) -> impl DoubleEndedIterator<Item = Region> + ExactSizeIterator + Clone + use<> {
         self.ops[op].regions.ids().map(Region)
     }
 
@@ -293,7 +313,11 @@ impl Ir {
     }
 
     pub fn defining_op(&self, value: Value) -> Option<Op> {
-        if let ValueDef::Result(op, _) = self.def(value) { Some(op) } else { None }
+        if let ValueDef::Result(op, _) = self.def(value) {
+            Some(op)
+        } else {
+            None
+        }
     }
 
     pub fn defining_block(&self, value: Value) -> Option<Block> {
@@ -309,7 +333,11 @@ impl Ir {
     }
 
     pub fn constant(&self, value: Value) -> Option<&crate::Attr> {
-        self.attr(self.defining_op(value).filter(|&op| self.has(op, Traits::CONSTANT))?, "value")
+        self.attr(
+            self.defining_op(value)
+                .filter(|&op| self.has(op, Traits::CONSTANT))?,
+            "value",
+        )
     }
 
     pub fn constant_int(&self, value: Value) -> Option<i64> {

@@ -1,6 +1,7 @@
 //! Gangplank's IR, with its MLIR parser, printer and verifier. Nothing here does I/O.
 //!
-//! The crate is internal to Gangplank: only what the `gangplank` crate re-exports is a stable interface.
+//! The crate is internal to Gangplank: only what the `gangplank` crate re-exports is a stable
+//! interface.
 
 pub mod affine;
 pub mod attr;

@@ -1,4 +1,5 @@
-//! What an op is: one row of its dialect's table, which drives parsing, printing, verifying and analysis.
+//! What an op is: one row of its dialect's table, which drives parsing, printing, verifying and
+//! analysis.
 
 use crate::dialects::Dialect;
 use crate::signature::Signature;
@@ -18,7 +19,9 @@ impl OpKind {
     }
 
     pub fn all() -> impl Iterator<Item = Self> {
-        Dialect::ALL.iter().flat_map(|&dialect| (0..dialect.ops().len() as u32).map(move |row| Self::new(dialect, row)))
+        Dialect::ALL.iter().flat_map(|&dialect| {
+            (0..dialect.ops().len() as u32).map(move |row| Self::new(dialect, row))
+        })
     }
 
     pub fn dialect(self) -> Dialect {
@@ -56,9 +59,11 @@ impl std::fmt::Debug for OpKind {
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub struct Traits: u32 {
-        /// Its only effects are [`OpDef::accesses`] and those of the ops inside it. Without this, it may do anything.
+        /// Its only effects are [`OpDef::accesses`] and those of the ops inside it. Without this,
+        /// it may do anything.
         const KNOWN_EFFECTS = 1 << 0;
-        /// Touches no memory but is undefined for some operands, so it can be removed and merged but not hoisted.
+        /// Touches no memory but is undefined for some operands, so it can be removed and merged
+        /// but not hoisted.
         const PARTIAL = 1 << 1 | Self::KNOWN_EFFECTS.bits();
         /// Touches no memory and is safe to run on any operands.
         const PURE = 1 << 2 | Self::KNOWN_EFFECTS.bits();
@@ -85,7 +90,8 @@ bitflags::bitflags! {
         const VIEW = 1 << 14;
         /// Its regions may run many times.
         const LOOP = 1 << 15;
-        /// Its region runs on the device, so nothing may be moved across its boundary as if it were plain code.
+        /// Its region runs on the device, so nothing may be moved across its boundary as if it were
+        /// plain code.
         const LAUNCH = 1 << 16;
         /// Its variadic operand fields all have one size, so it needs no `operandSegmentSizes`.
         const EVEN_SEGMENTS = 1 << 17;
@@ -142,7 +148,11 @@ pub struct Clause {
 }
 
 pub const fn clause(operands: &'static str, attrs: &'static str, format: &'static str) -> Clause {
-    Clause { operands, attrs, format }
+    Clause {
+        operands,
+        attrs,
+        format,
+    }
 }
 
 /// An empty row, to be filled by the methods of [`OpDef`].
@@ -177,7 +187,9 @@ pub const fn terminator() -> OpDef {
 
 /// A terminator with any number of `operands`.
 pub const fn yielding() -> OpDef {
-    terminator().operands("operands: any*").format("attr-dict ($operands^ `:` type($operands))?")
+    terminator()
+        .operands("operands: any*")
+        .format("attr-dict ($operands^ `:` type($operands))?")
 }
 
 impl OpDef {
@@ -202,11 +214,17 @@ impl OpDef {
     }
 
     pub const fn is(self, traits: Traits) -> Self {
-        Self { traits: self.traits.union(traits), ..self }
+        Self {
+            traits: self.traits.union(traits),
+            ..self
+        }
     }
 
     pub const fn accesses(self, accesses: &'static [(AccessKind, &'static str)]) -> Self {
-        Self { accesses, ..self.is(Traits::KNOWN_EFFECTS) }
+        Self {
+            accesses,
+            ..self.is(Traits::KNOWN_EFFECTS)
+        }
     }
 
     pub const fn format(self, format: &'static str) -> Self {
@@ -222,15 +240,24 @@ impl OpDef {
     }
 
     pub const fn ends_with(self, terminator: OpKind) -> Self {
-        Self { terminator: Some(terminator), ..self }
+        Self {
+            terminator: Some(terminator),
+            ..self
+        }
     }
 
     pub const fn verify(self, rule: Rule) -> Self {
-        Self { rule: Some(rule), ..self }
+        Self {
+            rule: Some(rule),
+            ..self
+        }
     }
 
     pub const fn default_dialect(self, default_dialect: &'static str) -> Self {
-        Self { default_dialect, ..self }
+        Self {
+            default_dialect,
+            ..self
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! From MLIR text to IR.
 //!
-//! The parser reads straight from the bytes, since shapes like `4x?xf32` have no fixed tokens. It stops at the first
-//! error. Its methods are public for the dialects' hand-written syntax.
+//! The parser reads straight from the bytes, since shapes like `4x?xf32` have no fixed tokens. It
+//! stops at the first error. Its methods are public for the dialects' hand-written syntax.
 
 mod affine;
 mod attrs;
@@ -29,8 +29,8 @@ use self::parts::Parts;
 use self::top_level::Aliases;
 use crate::{Diagnostic, Ir, Loc, Module, Result, Source, Type};
 
-/// How deep regions, types and attributes may nest, all counted together. Everything that recurses over the IR relies
-/// on it.
+/// How deep regions, types and attributes may nest, all counted together. Everything that recurses
+/// over the IR relies on it.
 pub const MAX_NESTING: usize = 200;
 
 #[derive(Clone, Debug, Default)]
@@ -50,10 +50,18 @@ pub fn parse(source: &Source, options: &ParseOptions) -> Result<Module> {
     read(source, options, false)
 }
 
-/// Reads flang's output, and checks each op of the [`fir`](crate::dialects::fir) and `llvm` tables against its row.
-/// The rest is not verified, since flang's types and maps follow rules of their own.
+/// Reads flang's output, and checks each op of the [`fir`](crate::dialects::fir) and `llvm` tables
+/// against its row. The rest is not verified, since flang's types and maps follow rules of their
+/// own.
 pub fn parse_fir(source: &Source) -> Result<Module> {
-    let module = read(source, &ParseOptions { allow_unregistered: true, range: None }, true)?;
+    let module = read(
+        source,
+        &ParseOptions {
+            allow_unregistered: true,
+            range: None,
+        },
+        true,
+    )?;
     crate::verify::verify_fir(&module.ir, module.root).map(|()| module)
 }
 
@@ -61,11 +69,16 @@ fn read(source: &Source, options: &ParseOptions, reads_fir: bool) -> Result<Modu
     let text = source.text();
     let range = options.range.clone().unwrap_or(0..text.len());
     if text.len() >= Loc::UNKNOWN.0 as usize {
-        return Err(Diagnostic::new(Loc::UNKNOWN, "the input is larger than the limit of 4 GiB"));
+        return Err(Diagnostic::new(
+            Loc::UNKNOWN,
+            "the input is larger than the limit of 4 GiB",
+        ));
     }
     refuse_bytecode(text.as_bytes())?;
     let mut parser = Parser::new("");
-    parser.ir.reserve((range.len() / BYTES_PER_OP).min(MOST_RESERVED_OPS));
+    parser
+        .ir
+        .reserve((range.len() / BYTES_PER_OP).min(MOST_RESERVED_OPS));
     parser.lexer = Lexer::new(&text[..range.end], range.start);
     parser.allow_unregistered = options.allow_unregistered;
     parser.reads_fir = reads_fir;
@@ -75,7 +88,10 @@ fn read(source: &Source, options: &ParseOptions, reads_fir: bool) -> Result<Modu
 /// MLIR's bytecode is not UTF-8, so whoever reads a file calls this before decoding it.
 pub fn refuse_bytecode(bytes: &[u8]) -> Result<()> {
     if bytes.starts_with(b"ML\xefR") || bytes.starts_with("ML\u{fffd}R".as_bytes()) {
-        let error = Diagnostic::new(Loc::UNKNOWN, "this is MLIR bytecode, and Gangplank reads only text");
+        let error = Diagnostic::new(
+            Loc::UNKNOWN,
+            "this is MLIR bytecode, and Gangplank reads only text",
+        );
         return Err(error.with_help("convert it with `mlir-opt FILE.mlirbc -o FILE.mlir`"));
     }
     Ok(())
@@ -126,7 +142,9 @@ impl<'a> Parser<'a> {
     fn reach_depth(&mut self, depth: usize) -> Result<()> {
         self.aliases.deepest = self.aliases.deepest.max(depth);
         if depth > MAX_NESTING {
-            return Err(self.error(format!("the input nests deeper than the limit of {MAX_NESTING} levels")));
+            return Err(self.error(format!(
+                "the input nests deeper than the limit of {MAX_NESTING} levels"
+            )));
         }
         Ok(())
     }
@@ -143,18 +161,30 @@ impl<'a> Parser<'a> {
     }
 
     /// Any number of items with commas between them, inside a pair of `brackets` such as `"()"`.
-    pub fn delimited<T>(&mut self, brackets: &str, item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+    pub fn delimited<T>(
+        &mut self,
+        brackets: &str,
+        item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
         let (open, close) = brackets.split_at(1);
         self.expect(open)?;
         if self.eat(close) {
             return Ok(Vec::new());
         }
         let items = self.separated(item)?;
-        if self.eat(close) { Ok(items) } else { Err(self.expected(format_args!("',' or '{close}'"))) }
+        if self.eat(close) {
+            Ok(items)
+        } else {
+            Err(self.expected(format_args!("',' or '{close}'")))
+        }
     }
 
     /// One item inside a pair of `brackets`.
-    pub fn within<T>(&mut self, brackets: &str, item: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub fn within<T>(
+        &mut self,
+        brackets: &str,
+        item: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         let (open, close) = brackets.split_at(1);
         self.expect(open)?;
         let item = item(self)?;

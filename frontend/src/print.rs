@@ -34,7 +34,8 @@ pub fn print(ir: &Ir, op: Op, options: &PrintOptions) -> String {
     Printer::run(ir, op, options, None)
 }
 
-/// Like [`print`], but with `debug_info`, an op that had no `loc(..)` is given its place in `source`.
+/// Like [`print`], but with `debug_info`, an op that had no `loc(..)` is given its place in
+/// `source`.
 pub fn print_with_source(ir: &Ir, op: Op, options: &PrintOptions, source: &Source) -> String {
     Printer::run(ir, op, options, Some(source))
 }
@@ -57,7 +58,8 @@ pub struct Printer<'a> {
     needs_generic: bool,
 }
 
-/// Whether a region's text starts with its entry block's label and arguments, or the op has shown them already.
+/// Whether a region's text starts with its entry block's label and arguments, or the op has shown
+/// them already.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Entry {
     Labelled,
@@ -68,8 +70,19 @@ impl<'a> Printer<'a> {
     fn run(ir: &'a Ir, op: Op, options: &'a PrintOptions, source: Option<&'a Source>) -> String {
         let names = Names::assign(ir, op, options.generic);
         let (type_texts, out, indent, spacing, taken, needs_generic) = Default::default();
-        let mut printer =
-            Self { ir, op, options, source, names, type_texts, out, indent, spacing, taken, needs_generic };
+        let mut printer = Self {
+            ir,
+            op,
+            options,
+            source,
+            names,
+            type_texts,
+            out,
+            indent,
+            spacing,
+            taken,
+            needs_generic,
+        };
         printer.operation(op, "builtin");
         printer.out.push('\n');
         printer.add_side_text(op);
@@ -78,12 +91,19 @@ impl<'a> Printer<'a> {
 
     /// Puts the aliases that the text still refers to before it, and the resources after it.
     fn add_side_text(&mut self, op: Op) {
-        let Some(side) = self.ir.side_text() else { return };
-        let (mut used, mut unscanned) = (vec![false; side.aliases.len()], vec![self.out.as_str()]);
+        let Some(side) = self.ir.side_text() else {
+            return;
+        };
+        let mut used = vec![false; side.aliases.len()];
+        let mut unscanned = vec![self.out.as_str()];
         while let Some(text) = unscanned.pop() {
             for start in memchr::memchr2_iter(b'#', b'!', text.as_bytes()) {
-                let len = 1 + text[start + 1..].bytes().take_while(|&byte| continues_suffix(byte)).count();
-                if let Some((index, _, definition)) = side.aliases.get_full(&text[start..start + len])
+                let len = 1 + text[start + 1..]
+                    .bytes()
+                    .take_while(|&byte| continues_suffix(byte))
+                    .count();
+                if let Some((index, _, definition)) =
+                    side.aliases.get_full(&text[start..start + len])
                     && !std::mem::replace(&mut used[index], true)
                 {
                     unscanned.push(definition);
@@ -91,14 +111,23 @@ impl<'a> Printer<'a> {
             }
         }
         let definitions = side.aliases.values().zip(used).filter(|alias| alias.1);
-        self.out.insert_str(0, &definitions.flat_map(|(text, _)| [text, "\n"]).collect::<String>());
+        self.out.insert_str(
+            0,
+            &definitions
+                .flat_map(|(text, _)| [text, "\n"])
+                .collect::<String>(),
+        );
         if self.ir.parent_op(op).is_none() {
-            self.out.extend(side.resources.iter().flat_map(|text| ["\n", text, "\n"]));
+            self.out
+                .extend(side.resources.iter().flat_map(|text| ["\n", text, "\n"]));
         }
     }
 
     fn operation(&mut self, op: Op, default_dialect: &str) {
-        let outer = (std::mem::replace(&mut self.op, op), std::mem::take(&mut self.taken));
+        let outer = (
+            std::mem::replace(&mut self.op, op),
+            std::mem::take(&mut self.taken),
+        );
         self.result_names();
         if self.options.generic || !self.custom(default_dialect) {
             self.generic();
@@ -111,9 +140,13 @@ impl<'a> Printer<'a> {
 
     /// Prints nothing, and gives false, if the op has no custom syntax that can say all of it.
     fn custom(&mut self, default_dialect: &str) -> bool {
-        let (kind, start) = (self.ir.kind(self.op), self.out.len());
+        let kind = self.ir.kind(self.op);
+        let start = self.out.len();
         let elements = &syntax::format::of(kind).elements;
-        let bare = kind.name().split_once('.').filter(|name| name.0 == default_dialect && !name.1.contains('.'));
+        let bare = kind
+            .name()
+            .split_once('.')
+            .filter(|name| name.0 == default_dialect && !name.1.contains('.'));
         self.raw(bare.map_or(kind.name(), |name| name.1));
         self.follow(elements);
         let is_printed = !std::mem::take(&mut self.needs_generic) && !elements.is_empty();
@@ -123,7 +156,8 @@ impl<'a> Printer<'a> {
         is_printed
     }
 
-    /// For an op whose custom syntax `mlir-opt` would refuse, or read as another op. It must come before any region.
+    /// For an op whose custom syntax `mlir-opt` would refuse, or read as another op. It must come
+    /// before any region.
     pub fn fall_back_to_generic(&mut self) {
         self.needs_generic = true;
     }
@@ -142,16 +176,26 @@ impl<'a> Printer<'a> {
 
     fn op_location(&mut self) {
         let loc = self.ir.loc(self.op);
-        let place = self.source.and_then(|source| Some((Quoted(source.name()), source.line_column(loc)?)));
-        match (self.ir.side_text().and_then(|side| side.op_locations.get(&loc)), place) {
+        let place = self
+            .source
+            .and_then(|source| Some((Quoted(source.name()), source.line_column(loc)?)));
+        match (
+            self.ir
+                .side_text()
+                .and_then(|side| side.op_locations.get(&loc)),
+            place,
+        ) {
             (Some(written), _) => self.item(written),
-            (None, Some((file, (line, column)))) => self.item(format_args!("loc({file}:{line}:{column})")),
+            (None, Some((file, (line, column)))) => {
+                self.item(format_args!("loc({file}:{line}:{column})"))
+            }
             (None, None) => self.item("loc(unknown)"),
         }
     }
 
     fn generic(&mut self) {
-        let (ir, op) = (self.ir, self.op);
+        let ir = self.ir;
+        let op = self.op;
         match ir.kind(op) {
             builtin::UNREGISTERED => self.raw(Quoted(ir.name(op))),
             kind => self.out.extend(["\"", kind.name(), "\""]),
@@ -170,7 +214,9 @@ impl<'a> Printer<'a> {
         }
         if ir.regions(op).len() != 0 {
             self.space();
-            self.delimited("()", ir.regions(op), |p, region| p.blocks(region, Entry::Labelled, true));
+            self.delimited("()", ir.regions(op), |p, region| {
+                p.blocks(region, Entry::Labelled, true)
+            });
         }
         if !others.is_empty() {
             self.item(Dictionary(&others));
@@ -189,11 +235,20 @@ impl<'a> Printer<'a> {
     /// The attributes of the row, with their defaults, and the others. Both are sorted.
     fn split_attrs(&self) -> (Vec<NamedAttr>, Vec<NamedAttr>) {
         let signature = self.ir.kind(self.op).signature();
-        let absent = signature.attrs.iter().filter(|field| self.ir.attr(self.op, field.name).is_none());
+        let absent = signature
+            .attrs
+            .iter()
+            .filter(|field| self.ir.attr(self.op, field.name).is_none());
         let defaults = absent.filter_map(|field| Some((field.name, field.default.clone()?)));
-        let given = self.ir.attrs(self.op).iter().filter(|attr| !attr.0.starts_with('\0')).cloned();
-        let (mut properties, mut others): (Vec<_>, Vec<_>) =
-            defaults.chain(given).partition(|&(name, _)| signature.attr(name).is_some() || self.is_segment_sizes(name));
+        let given = self
+            .ir
+            .attrs(self.op)
+            .iter()
+            .filter(|attr| !attr.0.starts_with('\0'))
+            .cloned();
+        let (mut properties, mut others): (Vec<_>, Vec<_>) = defaults
+            .chain(given)
+            .partition(|&(name, _)| signature.attr(name).is_some() || self.is_segment_sizes(name));
         properties.sort_by_key(|attr| attr.0);
         others.sort_by_key(|attr| attr.0);
         (properties, others)
@@ -201,7 +256,8 @@ impl<'a> Printer<'a> {
 
     fn is_segment_sizes(&self, name: &str) -> bool {
         let signature = self.ir.kind(self.op).signature();
-        signature.segmented && name == OPERAND_SEGMENTS || signature.segmented_results && name == RESULT_SEGMENTS
+        signature.segmented && name == OPERAND_SEGMENTS
+            || signature.segmented_results && name == RESULT_SEGMENTS
     }
 
     /// The op's region number `index`, in custom syntax.
@@ -216,7 +272,8 @@ impl<'a> Printer<'a> {
         let default_dialect = ir.kind(self.op).def().default_dialect;
         self.item("{");
         for (index, &block) in ir.blocks(region).iter().enumerate() {
-            let needs_label = !ir.arguments(block).is_empty() || generic && ir.first_op(block).is_none();
+            let needs_label =
+                !ir.arguments(block).is_empty() || generic && ir.first_op(block).is_none();
             if index > 0 || entry == Entry::Labelled && needs_label {
                 self.block_header(block);
             }
@@ -247,7 +304,9 @@ impl<'a> Printer<'a> {
         self.newline();
         self.successor(block);
         if !self.ir.arguments(block).is_empty() {
-            self.delimited("()", self.ir.arguments(block), |p, &argument| p.typed_argument(argument, ":", &[]));
+            self.delimited("()", self.ir.arguments(block), |p, &argument| {
+                p.typed_argument(argument, ":", &[])
+            });
         }
         self.raw(":");
     }
@@ -260,7 +319,12 @@ impl<'a> Printer<'a> {
         if !attrs.is_empty() {
             self.item(Dictionary(attrs));
         }
-        if let Some(location) = self.ir.argument_locations.get(&argument).filter(|_| self.options.debug_info) {
+        if let Some(location) = self
+            .ir
+            .argument_locations
+            .get(&argument)
+            .filter(|_| self.options.debug_info)
+        {
             self.item(location);
         }
     }
@@ -270,10 +334,22 @@ impl<'a> Printer<'a> {
         let kind = self.ir.kind(self.op);
         let named = &syntax::format::of(kind).named_attrs;
         let is_left = |(name, value): &&NamedAttr| {
-            let is_default = kind.signature().attr(name).is_some_and(|field| field.default.as_ref() == Some(value));
-            !(is_default || named.contains(name) || self.taken.contains(name) || self.is_segment_sizes(name))
+            let is_default = kind
+                .signature()
+                .attr(name)
+                .is_some_and(|field| field.default.as_ref() == Some(value));
+            !(is_default
+                || named.contains(name)
+                || self.taken.contains(name)
+                || self.is_segment_sizes(name))
         };
-        let mut attrs: Vec<_> = self.ir.attrs(self.op).iter().filter(is_left).cloned().collect();
+        let mut attrs: Vec<_> = self
+            .ir
+            .attrs(self.op)
+            .iter()
+            .filter(is_left)
+            .cloned()
+            .collect();
         attrs.sort_by_key(|attr| attr.0);
         if !attrs.is_empty() {
             self.raw(if keyword { " attributes" } else { "" });

@@ -21,10 +21,16 @@ pub struct Source {
 
 impl Source {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { name: name.into(), text: text.into(), files: Vec::new(), line_starts: OnceLock::new() }
+        Self {
+            name: name.into(),
+            text: text.into(),
+            files: Vec::new(),
+            line_starts: OnceLock::new(),
+        }
     }
 
-    /// Several files end to end, each of which ends in a newline. The whole is named after the first.
+    /// Several files end to end, each of which ends in a newline. The whole is named after the
+    /// first.
     pub fn joined<'a>(files: impl IntoIterator<Item = (String, &'a str)>) -> Self {
         let mut whole = Self::new("", "");
         for (name, text) in files {
@@ -53,12 +59,17 @@ impl Source {
     pub fn line_column(&self, loc: Loc) -> Option<(usize, usize)> {
         let before = self.text.get(..loc.0 as usize)?;
         let starts = self.line_starts.get_or_init(|| {
-            std::iter::once(0).chain(memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|end| end + 1)).collect()
+            std::iter::once(0)
+                .chain(memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|end| end + 1))
+                .collect()
         });
         let line = starts.partition_point(|&start| start <= before.len());
         let file_start = self.file_at(loc).0;
         let earlier_lines = starts.partition_point(|&start| start < file_start);
-        Some((line - earlier_lines, before[starts[line - 1]..].chars().count() + 1))
+        Some((
+            line - earlier_lines,
+            before[starts[line - 1]..].chars().count() + 1,
+        ))
     }
 
     /// `file:line:column`, or the file alone for an unknown location.

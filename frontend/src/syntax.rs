@@ -1,4 +1,5 @@
-//! Custom syntax: the format language that rows are written in, and what each dialect adds to the parser and printer.
+//! Custom syntax: the format language that rows are written in, and what each dialect adds to the
+//! parser and printer.
 
 mod acc;
 mod affine;
@@ -23,7 +24,8 @@ pub type Named<T> = &'static [(&'static str, T)];
 
 /// What a dialect has besides its table of ops. Start from [`DialectSyntax::NONE`].
 pub struct DialectSyntax {
-    /// What comes before the dot in its types and attributes. One that nothing here reads is refused.
+    /// What comes before the dot in its types and attributes. One that nothing here reads is
+    /// refused.
     pub prefixes: &'static [&'static str],
     /// What `custom<Name>` in a format can name.
     pub directives: &'static [Directive],
@@ -34,7 +36,8 @@ pub struct DialectSyntax {
     pub carried: &'static [&'static str],
     /// Reads the rest of a type, given its name without the `!`. `None` if there is no such type.
     pub parse_type: fn(&mut Parser, &str) -> Result<Option<Type>>,
-    /// The same for an attribute. In `#dialect<name ..>`, the name is `dialect.name` and the caller reads the `>`.
+    /// The same for an attribute. In `#dialect<name ..>`, the name is `dialect.name` and the caller
+    /// reads the `>`.
     pub parse_attr: fn(&mut Parser, &str) -> Result<Option<Attr>>,
     /// Today's name for an op's older one.
     pub rename_op: fn(&str) -> Option<String>,
@@ -60,7 +63,9 @@ impl DialectSyntax {
         pointee: |_| None,
     };
 
-    pub(crate) fn enums(&self) -> impl Iterator<Item = &'static (&'static str, &'static EnumDef)> + use<> {
+    pub(crate) fn enums(
+        &self,
+    ) -> impl Iterator<Item = &'static (&'static str, &'static EnumDef)> + use<> {
         self.enum_lists.iter().copied().flatten()
     }
 }
@@ -81,7 +86,8 @@ static DIALECTS: &[&DialectSyntax] = &[
 /// The names of the fields that a directive is given, with `type($x)` as `x`.
 pub type Args<'a> = &'a [&'static str];
 
-/// A piece of hand-written syntax. It fills or prints the fields that it is given, or without any, whichever it likes.
+/// A piece of hand-written syntax. It fills or prints the fields that it is given, or without any,
+/// whichever it likes.
 pub struct Directive {
     pub name: &'static str,
     pub parse: fn(&mut Parser, Args) -> Result<()>,
@@ -101,11 +107,19 @@ pub(crate) fn dialects() -> impl Iterator<Item = &'static DialectSyntax> {
 }
 
 pub(crate) fn record_named(name: &str) -> Option<&'static RecordDef> {
-    dialects().flat_map(|dialect| dialect.records).copied().find(|record| record.name == name)
+    dialects()
+        .flat_map(|dialect| dialect.records)
+        .copied()
+        .find(|record| record.name == name)
 }
 
-/// The enum that is written `#name<..>`, or in one of the other ways that [`Storage`](crate::enums::Storage) lists.
+/// The enum that is written `#name<..>`, or in one of the other ways that
+/// [`Storage`](crate::enums::Storage) lists.
 pub(crate) fn enum_named(name: &str) -> Option<&'static EnumDef> {
-    let mut all = ENUMS.iter().chain(FLAG_SETS).chain(dialects().flat_map(DialectSyntax::enums));
-    all.find(|entry| entry.1.storage.name() == Some(name)).map(|entry| entry.1)
+    let mut all = ENUMS
+        .iter()
+        .chain(FLAG_SETS)
+        .chain(dialects().flat_map(DialectSyntax::enums));
+    all.find(|entry| entry.1.storage.name() == Some(name))
+        .map(|entry| entry.1)
 }

@@ -1,4 +1,5 @@
-//! Targets as attributes and as text: a `#spirv.target_env`, and a `#dlti.target_device_spec` for what that can't say.
+//! Targets as attributes and as text: a `#spirv.target_env`, and a `#dlti.target_device_spec` for
+//! what that can't say.
 
 mod device_spec;
 mod flag;
@@ -23,8 +24,10 @@ pub static RESOURCE_LIMITS: RecordDef = RecordDef::new(
 );
 
 /// On a kernel, under the same name.
-pub static ENTRY_POINT_ABI: RecordDef =
-    RecordDef::new("spirv.entry_point_abi", "workgroup_size: i32s?, subgroup_size: i32?, target_width: i32?");
+pub static ENTRY_POINT_ABI: RecordDef = RecordDef::new(
+    "spirv.entry_point_abi",
+    "workgroup_size: i32s?, subgroup_size: i32?, target_width: i32?",
+);
 
 /// `#spirv.vce`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -55,11 +58,20 @@ impl TargetEnvAttr {
                 .filter(|&value| value > 0)
                 .ok_or(format!("the resource limit '{key}' must be positive"))
         };
-        let limit = |key| self.limits.field(key).map(|value| positive(key, value.as_int())).transpose();
+        let limit = |key| {
+            self.limits
+                .field(key)
+                .map(|value| positive(key, value.as_int()))
+                .transpose()
+        };
         let default = ResourceLimits::default();
         let key = "max_compute_workgroup_size";
         let max_compute_workgroup_size = match self.limits.field(key).and_then(Attr::as_array) {
-            Some([x, y, z]) => [positive(key, x.as_int())?, positive(key, y.as_int())?, positive(key, z.as_int())?],
+            Some([x, y, z]) => [
+                positive(key, x.as_int())?,
+                positive(key, y.as_int())?,
+                positive(key, z.as_int())?,
+            ],
             Some(_) => return Err(format!("the resource limit '{key}' must have three sizes")),
             None => default.max_compute_workgroup_size,
         };
@@ -73,8 +85,17 @@ impl TargetEnvAttr {
             min_subgroup_size: limit("min_subgroup_size")?,
             max_subgroup_size: limit("max_subgroup_size")?,
         };
-        let Vce { version, capabilities, extensions } = Vce::clone(&self.vce);
-        Ok(TargetEnv { version, capabilities, extensions, limits })
+        let Vce {
+            version,
+            capabilities,
+            extensions,
+        } = Vce::clone(&self.vce);
+        Ok(TargetEnv {
+            version,
+            capabilities,
+            extensions,
+            limits,
+        })
     }
 }
 
@@ -82,49 +103,98 @@ impl From<&TargetEnv> for Attr {
     fn from(env: &TargetEnv) -> Self {
         let limits = &env.limits;
         let numbers = [
-            ("max_compute_shared_memory_size", Some(limits.max_compute_shared_memory_size)),
-            ("max_compute_workgroup_invocations", Some(limits.max_compute_workgroup_invocations)),
+            (
+                "max_compute_shared_memory_size",
+                Some(limits.max_compute_shared_memory_size),
+            ),
+            (
+                "max_compute_workgroup_invocations",
+                Some(limits.max_compute_workgroup_invocations),
+            ),
             ("subgroup_size", Some(limits.subgroup_size)),
             ("min_subgroup_size", limits.min_subgroup_size),
             ("max_subgroup_size", limits.max_subgroup_size),
         ];
         // MLIR's limits are signed.
         let number = |limit: u32| Self::int(limit.min(i32::MAX as u32).into(), Type::I32);
-        let sizes = limits.max_compute_workgroup_size.map(|size| Self::int(size.into(), Type::I64));
-        let fields = (numbers.into_iter().filter_map(|(key, value)| Some((key, number(value?)))))
-            .chain([("max_compute_workgroup_size", Self::Array(sizes.into()))]);
-        let vce =
-            Vce { version: env.version, capabilities: env.capabilities.clone(), extensions: env.extensions.clone() };
+        let sizes = limits
+            .max_compute_workgroup_size
+            .map(|size| Self::int(size.into(), Type::I64));
+        let fields = (numbers
+            .into_iter()
+            .filter_map(|(key, value)| Some((key, number(value?)))))
+        .chain([("max_compute_workgroup_size", Self::Array(sizes.into()))]);
+        let vce = Vce {
+            version: env.version,
+            capabilities: env.capabilities.clone(),
+            extensions: env.extensions.clone(),
+        };
         let limits = Self::Record(&RESOURCE_LIMITS, fields.collect());
         let (client_api, vendor, device_type, device_id) = Default::default();
-        Self::TargetEnv(TargetEnvAttr { vce: vce.into(), client_api, vendor, device_type, device_id, limits }.into())
+        Self::TargetEnv(
+            TargetEnvAttr {
+                vce: vce.into(),
+                client_api,
+                vendor,
+                device_type,
+                device_id,
+                limits,
+            }
+            .into(),
+        )
     }
 }
 
 /// The `spirv.target_env` of `op`, or the one among the `targets` of a `gpu.module`.
 fn env_on(ir: &Ir, op: Op) -> Option<&TargetEnvAttr> {
-    let mut candidates =
-        ir.attr(op, TARGET_ENV).into_iter().chain(ir.attr(op, "targets").and_then(Attr::as_array).unwrap_or_default());
-    candidates.find_map(|attr| if let Attr::TargetEnv(env) = attr { Some(&**env) } else { None })
+    let mut candidates = ir.attr(op, TARGET_ENV).into_iter().chain(
+        ir.attr(op, "targets")
+            .and_then(Attr::as_array)
+            .unwrap_or_default(),
+    );
+    candidates.find_map(|attr| {
+        if let Attr::TargetEnv(env) = attr {
+            Some(&**env)
+        } else {
+            None
+        }
+    })
 }
 
-/// The target that the input declares for `op`, if it declares any: the nearest `spirv.target_env` and the keys of the
-/// DLTI device "GPU". What they leave out is taken from `base`.
+/// The target that the input declares for `op`, if it declares any: the nearest `spirv.target_env`
+/// and the keys of the DLTI device "GPU". What they leave out is taken from `base`.
 pub fn declared(ir: &Ir, op: Op, base: &Target) -> Result<Option<Target>> {
     let mut target = None;
-    if let Some((holder, env)) = ir.self_and_ancestors(op).find_map(|holder| Some((holder, env_on(ir, holder)?))) {
-        let env = env.to_env().map_err(|problem| Diagnostic::new(ir.loc(holder), problem))?;
-        target = Some(Target { env, device: base.device.clone() });
+    if let Some((holder, env)) = ir
+        .self_and_ancestors(op)
+        .find_map(|holder| Some((holder, env_on(ir, holder)?)))
+    {
+        let env = env
+            .to_env()
+            .map_err(|problem| Diagnostic::new(ir.loc(holder), problem))?;
+        target = Some(Target {
+            env,
+            device: base.device.clone(),
+        });
     }
-    let is_device_table = |attr: &Attr| attr.as_dlti().is_some_and(|table| table.kind != TableKind::DataLayout);
-    if !ir.self_and_ancestors(op).any(|holder| ir.attrs(holder).iter().any(|attr| is_device_table(&attr.1))) {
+    let is_device_table = |attr: &Attr| {
+        attr.as_dlti()
+            .is_some_and(|table| table.kind != TableKind::DataLayout)
+    };
+    if !ir
+        .self_and_ancestors(op)
+        .any(|holder| ir.attrs(holder).iter().any(|attr| is_device_table(&attr.1)))
+    {
         return Ok(target);
     }
     for key in device_spec::KEYS {
         let path = [Attr::string("GPU"), Attr::string(key)];
-        if let Some((holder, value)) = layout::query(ir, op, &path).or_else(|| layout::query(ir, op, &path[1..])) {
+        if let Some((holder, value)) =
+            layout::query(ir, op, &path).or_else(|| layout::query(ir, op, &path[1..]))
+        {
             let device = &mut target.get_or_insert_with(|| base.clone()).device;
-            device_spec::set(device, key, value).map_err(|problem| Diagnostic::new(ir.loc(holder), problem))?;
+            device_spec::set(device, key, value)
+                .map_err(|problem| Diagnostic::new(ir.loc(holder), problem))?;
         }
     }
     Ok(target)
@@ -132,5 +202,9 @@ pub fn declared(ir: &Ir, op: Op, base: &Target) -> Result<Option<Target>> {
 
 /// One line that [`parse`] reads back.
 pub fn to_text(target: &Target) -> String {
-    format!("{} {}", Attr::from(&target.env), device_spec::to_table(&target.device))
+    format!(
+        "{} {}",
+        Attr::from(&target.env),
+        device_spec::to_table(&target.device)
+    )
 }

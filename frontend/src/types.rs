@@ -90,7 +90,9 @@ pub struct VectorType {
 
 impl VectorType {
     pub fn lanes(&self) -> usize {
-        self.shape.iter().fold(1, |lanes, &size| lanes.saturating_mul(size as usize))
+        self.shape
+            .iter()
+            .fold(1, |lanes, &size| lanes.saturating_mul(size as usize))
     }
 }
 
@@ -117,7 +119,9 @@ impl MemRefType {
 
     /// The number of elements, if every size is static.
     pub fn static_len(&self) -> Option<i64> {
-        self.shape.iter().try_fold(1i64, |len, &size| len.checked_mul(size?))
+        self.shape
+            .iter()
+            .try_fold(1i64, |len, &size| len.checked_mul(size?))
     }
 
     /// `None` for a layout that strides can't express.
@@ -129,10 +133,14 @@ impl MemRefType {
             None => {
                 let mut strides: Extents = smallvec::smallvec![Some(1); self.rank()];
                 for dimension in (1..self.rank()).rev() {
-                    strides[dimension - 1] =
-                        strides[dimension].zip(self.shape[dimension]).and_then(|(a, b)| a.checked_mul(b));
+                    strides[dimension - 1] = strides[dimension]
+                        .zip(self.shape[dimension])
+                        .and_then(|(a, b)| a.checked_mul(b));
                 }
-                Some(StridedLayout { strides, offset: Some(0) })
+                Some(StridedLayout {
+                    strides,
+                    offset: Some(0),
+                })
             }
         }
     }
@@ -175,7 +183,11 @@ common_types! {
 impl Type {
     pub fn new(kind: TypeKind) -> Self {
         static TYPES: Interner<TypeKind> = Interner::new();
-        Self::COMMON.iter().copied().find(|common| *common.0 == kind).unwrap_or_else(|| Self(TYPES.intern(kind)))
+        Self::COMMON
+            .iter()
+            .copied()
+            .find(|common| *common.0 == kind)
+            .unwrap_or_else(|| Self(TYPES.intern(kind)))
     }
 
     pub fn int(bits: u32) -> Self {
@@ -183,16 +195,29 @@ impl Type {
     }
 
     pub fn vector(lanes: usize, element: Self) -> Self {
-        Self::new(TypeKind::Vector(VectorType { shape: smallvec::smallvec![lanes as i64], element, scalable: 0 }))
+        Self::new(TypeKind::Vector(VectorType {
+            shape: smallvec::smallvec![lanes as i64],
+            element,
+            scalable: 0,
+        }))
     }
 
     /// A row-major memref.
     pub fn memref(shape: &[Extent], element: Self, space: Option<Attr>) -> Self {
-        Self::new(TypeKind::MemRef(MemRefType { shape: shape.into(), element, layout: None, space }))
+        Self::new(TypeKind::MemRef(MemRefType {
+            shape: shape.into(),
+            element,
+            layout: None,
+            space,
+        }))
     }
 
     pub fn tensor(shape: &[Extent], element: Self) -> Self {
-        Self::new(TypeKind::Tensor { shape: Some(shape.into()), element, encoding: None })
+        Self::new(TypeKind::Tensor {
+            shape: Some(shape.into()),
+            element,
+            encoding: None,
+        })
     }
 
     pub fn function(inputs: Vec<Self>, results: Vec<Self>) -> Self {
@@ -204,19 +229,35 @@ impl Type {
     }
 
     pub fn as_float(self) -> Option<FloatKind> {
-        if let TypeKind::Float(kind) = self.0 { Some(*kind) } else { None }
+        if let TypeKind::Float(kind) = self.0 {
+            Some(*kind)
+        } else {
+            None
+        }
     }
 
     pub fn as_vector(self) -> Option<&'static VectorType> {
-        if let TypeKind::Vector(vector) = self.0 { Some(vector) } else { None }
+        if let TypeKind::Vector(vector) = self.0 {
+            Some(vector)
+        } else {
+            None
+        }
     }
 
     pub fn as_memref(self) -> Option<&'static MemRefType> {
-        if let TypeKind::MemRef(memref) = self.0 { Some(memref) } else { None }
+        if let TypeKind::MemRef(memref) = self.0 {
+            Some(memref)
+        } else {
+            None
+        }
     }
 
     pub fn as_function(self) -> Option<&'static FunctionType> {
-        if let TypeKind::Function(function) = self.0 { Some(function) } else { None }
+        if let TypeKind::Function(function) = self.0 {
+            Some(function)
+        } else {
+            None
+        }
     }
 
     /// The type and number of the scalars in a vector or complex number.
@@ -248,7 +289,11 @@ impl Type {
 
     /// Like [`bits`](Self::bits), and also for the floats that we never compute with.
     pub(crate) fn any_bits(self) -> Option<u32> {
-        if let TypeKind::RareFloat(_, bits) = *self.0 { Some(bits) } else { self.bits() }
+        if let TypeKind::RareFloat(_, bits) = *self.0 {
+            Some(bits)
+        } else {
+            self.bits()
+        }
     }
 
     /// The sizes of a vector, or of a ranked memref or tensor.
@@ -263,15 +308,21 @@ impl Type {
 
     /// The number of elements in a static [`shape`](Self::shape).
     pub(crate) fn static_len(self) -> Option<usize> {
-        self.shape()?.iter().try_fold(1usize, |len, &size| len.checked_mul(size? as usize))
+        self.shape()?
+            .iter()
+            .try_fold(1usize, |len, &size| len.checked_mul(size? as usize))
     }
 
     /// Ranked or not.
     pub fn is_memref(self) -> bool {
-        matches!(self.0, TypeKind::MemRef(_) | TypeKind::UnrankedMemRef { .. })
+        matches!(
+            self.0,
+            TypeKind::MemRef(_) | TypeKind::UnrankedMemRef { .. }
+        )
     }
 
-    /// The width of an integer or float. That of `index` depends on the data layout, so it has none here.
+    /// The width of an integer or float. That of `index` depends on the data layout, so it has none
+    /// here.
     pub fn bits(self) -> Option<u32> {
         match self.0 {
             TypeKind::Int(bits, _) => Some(*bits),
@@ -296,7 +347,9 @@ impl Type {
         let all = |types: &[Self]| types.iter().map(|ty| ty.signless()).collect();
         match self.0 {
             &TypeKind::Int(bits, Signedness::Signed | Signedness::Unsigned) => Self::int(bits),
-            TypeKind::Function(function) => Self::function(all(&function.inputs), all(&function.results)),
+            TypeKind::Function(function) => {
+                Self::function(all(&function.inputs), all(&function.results))
+            }
             _ if self.element() == self => self,
             _ => match self.element().signless() {
                 same if same == self.element() => self,
@@ -308,14 +361,25 @@ impl Type {
     /// The same shape around another [`element`](Self::element).
     pub fn with_element(self, element: Self) -> Self {
         match self.0 {
-            TypeKind::Vector(vector) => Self::new(TypeKind::Vector(VectorType { element, ..vector.clone() })),
-            TypeKind::MemRef(memref) => Self::new(TypeKind::MemRef(MemRefType { element, ..memref.clone() })),
-            TypeKind::UnrankedMemRef { space, .. } => {
-                Self::new(TypeKind::UnrankedMemRef { element, space: space.clone() })
-            }
-            TypeKind::Tensor { shape, encoding, .. } => {
-                Self::new(TypeKind::Tensor { shape: shape.clone(), element, encoding: encoding.clone() })
-            }
+            TypeKind::Vector(vector) => Self::new(TypeKind::Vector(VectorType {
+                element,
+                ..vector.clone()
+            })),
+            TypeKind::MemRef(memref) => Self::new(TypeKind::MemRef(MemRefType {
+                element,
+                ..memref.clone()
+            })),
+            TypeKind::UnrankedMemRef { space, .. } => Self::new(TypeKind::UnrankedMemRef {
+                element,
+                space: space.clone(),
+            }),
+            TypeKind::Tensor {
+                shape, encoding, ..
+            } => Self::new(TypeKind::Tensor {
+                shape: shape.clone(),
+                element,
+                encoding: encoding.clone(),
+            }),
             _ => element,
         }
     }
@@ -346,7 +410,8 @@ impl PartialEq for Type {
 
 impl Eq for Type {}
 
-/// By address, so the order of a hash table of types differs from run to run and must never reach the output.
+/// By address, so the order of a hash table of types differs from run to run and must never reach
+/// the output.
 impl Hash for Type {
     fn hash<H: Hasher>(&self, state: &mut H) {
         std::ptr::hash(self.0, state);

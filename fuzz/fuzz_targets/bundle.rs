@@ -1,7 +1,7 @@
 //! Any bytes are either refused, or give programs that can be examined and written again.
 //!
-//! Checksums would stop nearly every change at the door, so an input that is no archive is made into one: it is a
-//! manifest, a plan and a module, with a zero byte after each of the first two.
+//! Checksums would stop nearly every change at the door, so an input that is no archive is made
+//! into one: it is a manifest, a plan and a module, with a zero byte after each of the first two.
 
 #![no_main]
 
@@ -13,7 +13,10 @@ use gangplank_abi::{Program, module};
 fn archive(parts: &[u8]) -> Result<Vec<u8>, rawzip::Error> {
     let mut archive = rawzip::ZipArchiveWriter::new(Vec::new());
     let names = ["manifest.json", "plans/0.json", "modules/0.spv"];
-    for (name, contents) in names.into_iter().zip(parts.splitn(names.len(), |&byte| byte == 0)) {
+    for (name, contents) in names
+        .into_iter()
+        .zip(parts.splitn(names.len(), |&byte| byte == 0))
+    {
         let (mut entry, checksum) = archive.new_file(name).start()?;
         let mut writer = checksum.wrap(&mut entry);
         writer.write_all(contents)?;
@@ -28,7 +31,11 @@ fn examine(program: &Program) {
     for variant in variants().filter(|variant| module::is_well_framed(&variant.spirv)) {
         module::requirements(&variant.spirv).for_each(|need| _ = need.is_met_by(&program.target));
     }
-    let grids = program.offloads.iter().flat_map(|offload| &offload.dispatches).flat_map(|dispatch| &dispatch.grid);
+    let grids = program
+        .offloads
+        .iter()
+        .flat_map(|offload| &offload.dispatches)
+        .flat_map(|dispatch| &dispatch.grid);
     for expr in grids.chain(variants().flat_map(|variant| &variant.guard)) {
         for value in [i64::MIN, -1, 0, 3, i64::MAX] {
             expr.evaluate(&|_| Some(value));
@@ -37,9 +44,19 @@ fn examine(program: &Program) {
 }
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let bytes = if has_signature(input) { input.to_vec() } else { archive(input).unwrap() };
-    let Ok(bundle) = Bundle::read(&bytes) else { return };
-    for program in bundle.builds.iter().filter_map(|build| bundle.program(build).ok()) {
+    let bytes = if has_signature(input) {
+        input.to_vec()
+    } else {
+        archive(input).unwrap()
+    };
+    let Ok(bundle) = Bundle::read(&bytes) else {
+        return;
+    };
+    for program in bundle
+        .builds
+        .iter()
+        .filter_map(|build| bundle.program(build).ok())
+    {
         examine(&program);
         let mut writer = Writer::new(None);
         writer.add("again", &program).unwrap();

@@ -2,10 +2,18 @@
 
 #![no_main]
 
-use gangplank_frontend::{Module, ParseOptions, PrintOptions, Result, Source, parse, print, verify};
+use gangplank_frontend::{
+    Module, ParseOptions, PrintOptions, Result, Source, parse, print, verify,
+};
 
 fn read(source: &Source) -> Result<Module> {
-    let module = parse(source, &ParseOptions { allow_unregistered: true, range: None })?;
+    let module = parse(
+        source,
+        &ParseOptions {
+            allow_unregistered: true,
+            range: None,
+        },
+    )?;
     verify(&module.ir, module.root)?;
     Ok(module)
 }
@@ -17,8 +25,17 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         Err(error) => return assert!(!error.render(&source).is_empty()),
     };
     for generic in [false, true] {
-        let printed =
-            Source::new("printed", print(&module.ir, module.root, &PrintOptions { generic, debug_info: true }));
+        let printed = Source::new(
+            "printed",
+            print(
+                &module.ir,
+                module.root,
+                &PrintOptions {
+                    generic,
+                    debug_info: true,
+                },
+            ),
+        );
         if let Err(error) = read(&printed) {
             panic!("{}", error.render(&printed));
         }

@@ -1,4 +1,5 @@
-//! Any binary is either refused, or becomes a verified module that can be printed and given to the serializer.
+//! Any binary is either refused, or becomes a verified module that can be printed and given to the
+//! serializer.
 
 #![no_main]
 
@@ -6,9 +7,15 @@ use gangplank_frontend::{PrintOptions, print};
 use gangplank_spirv_backend::{deserialize, serialize};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let Ok(module) = deserialize(bytes) else { return };
+    let Ok(module) = deserialize(bytes) else {
+        return;
+    };
     print(&module.ir, module.root, &PrintOptions::default());
-    let shader = module.ir.children(module.root).next().expect("the module holds a spirv.module");
+    let shader = module
+        .ir
+        .children(module.root)
+        .next()
+        .expect("the module holds a spirv.module");
     // It may refuse, but not panic.
     drop(serialize(&module.ir, shader));
 });

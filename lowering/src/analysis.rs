@@ -20,7 +20,8 @@ use smallvec::SmallVec;
 
 pub use self::op_set::OpSet;
 
-/// A fact about what is inside an op, which [`PassContext`](crate::PassContext) keeps until a pass changes the IR.
+/// A fact about what is inside an op, which [`PassContext`](crate::PassContext) keeps until a pass
+/// changes the IR.
 pub trait Analysis: Any {
     fn compute(ir: &Ir, op: Op) -> Self;
 }
@@ -30,7 +31,11 @@ pub(crate) struct Cache(SmallVec<[(Op, Rc<dyn Any>); 2]>);
 
 impl Cache {
     pub(crate) fn get<A: Analysis>(&mut self, ir: &Ir, op: Op) -> Rc<A> {
-        let cached = self.0.iter().filter(|entry| entry.0 == op).find_map(|entry| entry.1.clone().downcast().ok());
+        let cached = self
+            .0
+            .iter()
+            .filter(|entry| entry.0 == op)
+            .find_map(|entry| entry.1.clone().downcast().ok());
         cached.unwrap_or_else(|| {
             let analysis = Rc::new(A::compute(ir, op));
             self.0.push((op, analysis.clone()));

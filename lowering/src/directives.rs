@@ -1,7 +1,8 @@
 //! OpenACC and OpenMP, translated into the one parallel form and the data ops.
 //!
-//! [`openacc`] and [`openmp`] only read their dialect into a nest. All that follows is shared: `plan` decides how
-//! each loop and team runs and who gets which copies, and `launch` puts the outcome in compute regions.
+//! [`openacc`] and [`openmp`] only read their dialect into a nest. All that follows is shared:
+//! `plan` decides how each loop and team runs and who gets which copies, and `launch` puts the
+//! outcome in compute regions.
 
 mod accumulations;
 mod alias;
@@ -23,7 +24,8 @@ mod variables;
 
 /// On an op that gives a memref: it is device memory already, so no clause need map it.
 pub const ON_DEVICE: &str = "gangplank.on_device";
-/// On an op that gives a memref: it is a construct's copy of a scalar, which the host doesn't get back.
+/// On an op that gives a memref: it is a construct's copy of a scalar, which the host doesn't get
+/// back.
 pub const FIRSTPRIVATE: &str = "gangplank.firstprivate";
 /// On an op that gives a memref: it has no element in common with one that has another name here.
 pub const VARIABLE: &str = "gangplank.variable";

@@ -1,6 +1,7 @@
 //! Legalization by capability: each pass removes one family of types or ops that the target lacks.
 //!
-//! A pass may create anything that a later one removes, and so may the routines that it links from the device library.
+//! A pass may create anything that a later one removes, and so may the routines that it links from
+//! the device library.
 
 pub mod arith;
 pub mod atomics;

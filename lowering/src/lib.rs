@@ -1,6 +1,8 @@
-//! Gangplank's passes, from offload dialects down to the spirv dialect. Start reading at [`pipeline`].
+//! Gangplank's passes, from offload dialects down to the spirv dialect. Start reading at
+//! [`pipeline`].
 //!
-//! The crate is internal to Gangplank: only what the `gangplank` crate re-exports is a stable interface.
+//! The crate is internal to Gangplank: only what the `gangplank` crate re-exports is a stable
+//! interface.
 
 // What a pass is, how passes are run, and their order.
 pub mod manager;

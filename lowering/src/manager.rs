@@ -10,7 +10,8 @@ pub use self::extract::extract;
 pub use self::run::{Dump, RunOptions, Timing, Trace};
 use crate::Pass;
 
-/// Passes to run in order. One whose [`Anchor`](crate::Anchor) is another op runs on each such op inside.
+/// Passes to run in order. One whose [`Anchor`](crate::Anchor) is another op runs on each such op
+/// inside.
 #[derive(Clone, Default)]
 pub struct Pipeline {
     steps: Vec<Step>,
@@ -27,7 +28,9 @@ enum Step {
 impl Pipeline {
     /// These passes, with their default options.
     pub fn of(passes: &[&'static Pass]) -> Self {
-        passes.iter().fold(Self::default(), |pipeline, pass| pipeline.pass(pass))
+        passes
+            .iter()
+            .fold(Self::default(), |pipeline, pass| pipeline.pass(pass))
     }
 
     pub fn pass(self, pass: &'static Pass) -> Self {
@@ -52,8 +55,13 @@ impl Pipeline {
     }
 
     /// Fails if the pass has no such option, or the value is of the wrong sort.
-    pub fn pass_with(mut self, pass: &'static Pass, options: &[(&str, &str)]) -> Result<Self, String> {
-        self.steps.push(Step::Pass(pass, text::option_values(pass, options)?));
+    pub fn pass_with(
+        mut self,
+        pass: &'static Pass,
+        options: &[(&str, &str)],
+    ) -> Result<Self, String> {
+        self.steps
+            .push(Step::Pass(pass, text::option_values(pass, options)?));
         Ok(self)
     }
 
@@ -65,7 +73,9 @@ impl Pipeline {
 
     /// Each step as a pipeline of its own.
     pub fn steps(&self) -> impl Iterator<Item = Self> {
-        self.steps.iter().map(|step| Self { steps: vec![step.clone()] })
+        self.steps.iter().map(|step| Self {
+            steps: vec![step.clone()],
+        })
     }
 
     pub fn then(mut self, rest: Self) -> Self {

@@ -1,4 +1,5 @@
-//! The boundary between host and device: finding offloads, cutting them out, and reading their launch plans.
+//! The boundary between host and device: finding offloads, cutting them out, and reading their
+//! launch plans.
 
 pub mod form_regions;
 pub mod kernel_outlining;
@@ -10,10 +11,13 @@ use gangplank_frontend::{Ir, Op, Traits};
 use rustc_hash::FxHashMap;
 
 fn symbol_table_around(ir: &Ir, op: Op) -> Op {
-    ir.ancestors(op).find(|&outer| ir.has(outer, Traits::SYMBOL_TABLE)).expect("every op is in a module")
+    ir.ancestors(op)
+        .find(|&outer| ir.has(outer, Traits::SYMBOL_TABLE))
+        .expect("every op is in a module")
 }
 
-/// Names an offload after `origin`. `taken` holds each name in use, and the last number that was put after it.
+/// Names an offload after `origin`. `taken` holds each name in use, and the last number that was
+/// put after it.
 fn unique_name(taken: &mut FxHashMap<String, u32>, origin: &str) -> String {
     let mut name = origin.to_owned();
     while taken.contains_key(&name) {

@@ -15,7 +15,8 @@ pub struct Pass {
     pub summary: &'static str,
     pub anchor: Anchor,
     pub options: &'static [PassOption],
-    /// Rewrites what is inside the op. Input that it can't handle is a located error, never a panic.
+    /// Rewrites what is inside the op. Input that it can't handle is a located error, never a
+    /// panic.
     pub run: fn(&mut Ir, Op, &mut PassContext) -> Result<()>,
 }
 
@@ -26,7 +27,13 @@ impl Pass {
         anchor: Anchor,
         run: fn(&mut Ir, Op, &mut PassContext) -> Result<()>,
     ) -> Self {
-        Self { name, summary, anchor, options: &[], run }
+        Self {
+            name,
+            summary,
+            anchor,
+            options: &[],
+            run,
+        }
     }
 }
 
@@ -59,7 +66,13 @@ pub struct PassContext<'a> {
 
 impl<'a> PassContext<'a> {
     pub fn new(target: &'a Target) -> Self {
-        Self { target, remarks: Vec::new(), options: &[], analyses: Cache::default(), preserved: false }
+        Self {
+            target,
+            remarks: Vec::new(),
+            options: &[],
+            analyses: Cache::default(),
+            preserved: false,
+        }
     }
 
     /// Runs `pass`, and forgets the analyses unless it preserved them.
@@ -80,7 +93,12 @@ impl<'a> PassContext<'a> {
 
     /// The value of one of the pass's [`PassOption`]s.
     pub fn option(&self, name: &str) -> &'a str {
-        &self.options.iter().find(|option| option.0 == name).expect("the pass declares this option").1
+        &self
+            .options
+            .iter()
+            .find(|option| option.0 == name)
+            .expect("the pass declares this option")
+            .1
     }
 
     pub fn flag(&self, name: &str) -> bool {
@@ -92,7 +110,8 @@ impl<'a> PassContext<'a> {
         gangplank_frontend::layout::index_bits(ir, op)
     }
 
-    /// An analysis of `op` as it was when first asked for, by this pass or by earlier ones that changed nothing.
+    /// An analysis of `op` as it was when first asked for, by this pass or by earlier ones that
+    /// changed nothing.
     pub fn analysis<A: Analysis>(&mut self, ir: &Ir, op: Op) -> Rc<A> {
         self.analyses.get(ir, op)
     }
@@ -106,7 +125,8 @@ impl<'a> PassContext<'a> {
         self.analyses.clear();
     }
 
-    /// Whether `op` holds any work for the pass. If not, the pass must return, and the next one needs no walk to ask.
+    /// Whether `op` holds any work for the pass. If not, the pass must return, and the next one
+    /// needs no walk to ask.
     pub fn has_work(&mut self, ir: &Ir, op: Op, wanted: impl FnOnce(&OpSet) -> bool) -> bool {
         self.preserved = !wanted(&self.analysis::<OpSet>(ir, op));
         !self.preserved

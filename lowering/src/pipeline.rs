@@ -1,10 +1,13 @@
 //! The whole order of the passes.
 //!
-//! A program goes through [`directives`], [`outline`] and [`schedule`] as one module. Each of its `gpu.module`s then
-//! goes through [`legalize`] and [`emit`] by itself.
+//! A program goes through [`directives`], [`outline`] and [`schedule`] as one module. Each of its
+//! `gpu.module`s then goes through [`legalize`] and [`emit`] by itself.
 
 use crate::manager::Pipeline;
-use crate::{Pass, bounds, directives, kernel, legalize, offload, schedule, to_spirv, transforms, workarounds};
+use crate::{
+    Pass, bounds, directives, kernel, legalize, offload, schedule, to_spirv, transforms,
+    workarounds,
+};
 
 /// What the user has allowed to change results.
 #[derive(Clone, Copy, Debug, Default)]
@@ -17,8 +20,8 @@ pub struct Numerics {
     pub unchecked: bool,
 }
 
-/// On the whole module, before [`host`] and before the CPU reference: leaves no OpenACC or OpenMP directive.
-/// The reference does without the dependence analysis, so that it can judge it.
+/// On the whole module, before [`host`] and before the CPU reference: leaves no OpenACC or OpenMP
+/// directive. The reference does without the dependence analysis, so that it can judge it.
 pub fn directives(for_reference: bool) -> Pipeline {
     directives_with(&[("analyze", if for_reference { "false" } else { "true" })])
 }
@@ -29,9 +32,14 @@ pub fn directives_for_checking() -> Pipeline {
 }
 
 fn directives_with(options: &[(&str, &str)]) -> Pipeline {
-    let translate = |pipeline: Pipeline, pass| pipeline.pass_with(pass, options).expect("both passes have the option");
-    let compute =
-        [&directives::openacc::PASS, &directives::openmp::PASS].into_iter().fold(Pipeline::default(), translate);
+    let translate = |pipeline: Pipeline, pass| {
+        pipeline
+            .pass_with(pass, options)
+            .expect("both passes have the option")
+    };
+    let compute = [&directives::openacc::PASS, &directives::openmp::PASS]
+        .into_iter()
+        .fold(Pipeline::default(), translate);
     compute.pass(&directives::data::PASS)
 }
 
@@ -40,8 +48,8 @@ pub fn host(numerics: Numerics) -> Pipeline {
     outline().then(schedule(numerics))
 }
 
-/// The first part of [`host`], which reads no target. It settles the host program and the signature of each offload,
-/// so a bundle keeps what it leaves.
+/// The first part of [`host`], which reads no target. It settles the host program and the signature
+/// of each offload, so a bundle keeps what it leaves.
 pub fn outline() -> Pipeline {
     Pipeline::of(&[&offload::form_regions::PASS, &offload::outline::PASS])
 }
@@ -74,7 +82,8 @@ pub fn kernel(numerics: Numerics) -> Pipeline {
     legalize(numerics).then(emit())
 }
 
-/// The first part of [`kernel`]: leaves flat, optimized kernels with only the types and ops that the target has.
+/// The first part of [`kernel`]: leaves flat, optimized kernels with only the types and ops that
+/// the target has.
 pub fn legalize(numerics: Numerics) -> Pipeline {
     Pipeline::default()
         // A kernel becomes one function, with `scf` as its only control flow.
@@ -100,7 +109,8 @@ pub fn legalize(numerics: Numerics) -> Pipeline {
         // Atomics go before demotion too, so that they act on the bits of an `f64`.
         .pass_if(numerics.demote_f64, &legalize::atomics::PASS)
         .pass_if(numerics.demote_f64, &legalize::demote::PASS)
-        // Each of these removes types or ops that the target lacks, and may create those that a later one removes.
+        // Each of these removes types or ops that the target lacks, and may create those that a
+        // later one removes.
         .pass(&legalize::atomics::PASS)
         .pass(&legalize::storage::PASS)
         .pass(&legalize::narrow_floats::PASS)
@@ -130,11 +140,22 @@ pub fn emit() -> Pipeline {
 
 /// The passes that only `gangplank opt` runs.
 fn standalone() -> Pipeline {
-    Pipeline::default().pass(&transforms::dce::PASS).pass(&transforms::symbol_dce::PASS)
+    Pipeline::default()
+        .pass(&transforms::dce::PASS)
+        .pass(&transforms::symbol_dce::PASS)
 }
 
 /// Every pass once, in the order of its first run.
 pub fn all_passes() -> Vec<&'static Pass> {
-    let all = Numerics { fast_math: true, demote_f64: true, unchecked: false };
-    directives(false).then(split_large_arrays()).then(host(all)).then(kernel(all)).then(standalone()).passes()
+    let all = Numerics {
+        fast_math: true,
+        demote_f64: true,
+        unchecked: false,
+    };
+    directives(false)
+        .then(split_large_arrays())
+        .then(host(all))
+        .then(kernel(all))
+        .then(standalone())
+        .passes()
 }

@@ -1,4 +1,5 @@
-//! The rewrites that belong to no one stage. Each pass here is also a plain function, for other passes to call.
+//! The rewrites that belong to no one stage. Each pass here is also a plain function, for other
+//! passes to call.
 
 pub mod assign_dims;
 pub mod canonicalize;
@@ -23,7 +24,11 @@ use gangplank_frontend::{Ir, Op, Traits};
 
 use crate::pass::PassOption;
 
-const ALL_CODE: PassOption = PassOption { name: "all", default: "false", help: "Rewrite host code too" };
+const ALL_CODE: PassOption = PassOption {
+    name: "all",
+    default: "false",
+    help: "Rewrite host code too",
+};
 
 /// Whether all that is inside `op` runs on the device, or is on its way there.
 fn is_device_code(ir: &Ir, op: Op) -> bool {
@@ -35,11 +40,21 @@ fn is_device_code(ir: &Ir, op: Op) -> bool {
 /// The outermost ops of device code in `op`, or `op` itself if it is device code.
 fn device_code(ir: &Ir, op: Op) -> Vec<Op> {
     fn search(ir: &Ir, op: Op, found: &mut Vec<Op>) {
-        for child in ir.children(op).filter(|&child| ir.regions(child).len() != 0) {
-            if is_device_code(ir, child) { found.push(child) } else { search(ir, child, found) }
+        for child in ir
+            .children(op)
+            .filter(|&child| ir.regions(child).len() != 0)
+        {
+            if is_device_code(ir, child) {
+                found.push(child)
+            } else {
+                search(ir, child, found)
+            }
         }
     }
-    if std::iter::once(op).chain(ir.ancestors(op)).any(|op| is_device_code(ir, op)) {
+    if std::iter::once(op)
+        .chain(ir.ancestors(op))
+        .any(|op| is_device_code(ir, op))
+    {
         return vec![op];
     }
     let mut found = Vec::new();
@@ -47,7 +62,12 @@ fn device_code(ir: &Ir, op: Op) -> Vec<Op> {
     found
 }
 
-/// Whether values must not be shared or moved across the boundary of `op`'s regions. An unknown op may be isolated.
+/// Whether values must not be shared or moved across the boundary of `op`'s regions. An unknown op
+/// may be isolated.
 fn is_boundary(ir: &Ir, op: Op) -> bool {
-    ir.kind(op).def().traits.intersects(Traits::ISOLATED | Traits::LAUNCH) || ir.kind(op) == builtin::UNREGISTERED
+    ir.kind(op)
+        .def()
+        .traits
+        .intersects(Traits::ISOLATED | Traits::LAUNCH)
+        || ir.kind(op) == builtin::UNREGISTERED
 }

@@ -46,7 +46,8 @@ use crate::internal::{Adapter, KernelStats, Result, Stats};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct DeviceOptions {
-    /// Measures each kernel's device time, where the adapter has timestamps. It costs a pass per change of kernel.
+    /// Measures each kernel's device time, where the adapter has timestamps. It costs a pass per
+    /// change of kernel.
     pub time_kernels: bool,
     /// Moves data as on a card, even where the device shares the host's memory. It is for tests.
     pub always_stages: bool,
@@ -87,28 +88,60 @@ pub(crate) struct Dispatch<'a> {
 
 impl Device {
     pub fn open(adapter: &Adapter, options: DeviceOptions) -> Result<Self> {
-        let timed = options.time_kernels && adapter.raw.features().contains(wgpu::Features::TIMESTAMP_QUERY);
-        let timestamps = if timed { wgpu::Features::TIMESTAMP_QUERY } else { wgpu::Features::empty() };
-        let mapping = if options.always_stages { wgpu::BufferUsages::empty() } else { adapter.mapping() };
-        let mappable =
-            if mapping.is_empty() { wgpu::Features::empty() } else { wgpu::Features::MAPPABLE_PRIMARY_BUFFERS };
+        let timed = options.time_kernels
+            && adapter
+                .raw
+                .features()
+                .contains(wgpu::Features::TIMESTAMP_QUERY);
+        let timestamps = if timed {
+            wgpu::Features::TIMESTAMP_QUERY
+        } else {
+            wgpu::Features::empty()
+        };
+        let mapping = if options.always_stages {
+            wgpu::BufferUsages::empty()
+        } else {
+            adapter.mapping()
+        };
+        let mappable = if mapping.is_empty() {
+            wgpu::Features::empty()
+        } else {
+            wgpu::Features::MAPPABLE_PRIMARY_BUFFERS
+        };
         let gpu = Gpu::open(&adapter.raw, adapter.features() | timestamps | mappable)?;
         let timer = timed.then(|| Timer::new(&gpu)).transpose()?;
-        Ok(Self { timer, pool: Pool::new(mapping), ..Self::new(adapter, adapter.target(), gpu) })
+        Ok(Self {
+            timer,
+            pool: Pool::new(mapping),
+            ..Self::new(adapter, adapter.target(), gpu)
+        })
     }
 
-    /// Shares an application's device. Its errors reach us only through the scopes of [`catch_errors`].
+    /// Shares an application's device. Its errors reach us only through the scopes of
+    /// [`catch_errors`].
     pub(crate) fn adopt(adapter: &Adapter, device: wgpu::Device, queue: wgpu::Queue) -> Self {
-        Self::new(adapter, adapter.target_of(&device), Gpu::adopt(device, queue))
+        Self::new(
+            adapter,
+            adapter.target_of(&device),
+            Gpu::adopt(device, queue),
+        )
     }
 
     fn new(adapter: &Adapter, target: Target, gpu: Gpu) -> Self {
         let mut batch = Batch::default();
         // A failure here is the device's, and so shows at the first check.
-        batch.tally = (!adapter.reports_lost_work()).then(|| gpu.vital(|| Tally::new(&gpu)).ok()).flatten();
-        let (device, backend) = (adapter.name().into(), adapter.backend().into());
+        batch.tally = (!adapter.reports_lost_work())
+            .then(|| gpu.vital(|| Tally::new(&gpu)).ok())
+            .flatten();
+        let device = adapter.name().into();
+        let backend = adapter.backend().into();
         Self {
-            stats: Stats { device, backend, schedule: Some(target.device.class.schedule()), ..Stats::default() },
+            stats: Stats {
+                device,
+                backend,
+                schedule: Some(target.device.class.schedule()),
+                ..Stats::default()
+            },
             target,
             is_software: adapter.is_software(),
             description: adapter.to_string(),
@@ -143,7 +176,11 @@ impl Device {
 
     /// Submits what is recorded, waits for it, and reports the first fault of any kernel.
     pub fn wait(&mut self) -> Result<()> {
-        if self.batch.is_synchronized() { self.gpu.check() } else { self.read_back(&[], |_| {}) }
+        if self.batch.is_synchronized() {
+            self.gpu.check()
+        } else {
+            self.read_back(&[], |_| {})
+        }
     }
 
     pub(crate) fn description(&self) -> &str {
@@ -158,7 +195,11 @@ impl Device {
     /// Adds a row to [`Stats::kernels`], and gives its number.
     pub(crate) fn register_kernel(&mut self, name: &str) -> usize {
         let seconds = self.timer.is_some().then_some(0.0);
-        self.stats.kernels.push(KernelStats { name: name.to_owned(), launches: 0, seconds });
+        self.stats.kernels.push(KernelStats {
+            name: name.to_owned(),
+            launches: 0,
+            seconds,
+        });
         self.stats.kernels.len() - 1
     }
 

@@ -24,14 +24,20 @@ pub enum Error {
     #[error("{0}")]
     Argument(String),
     #[error("{what} is {needed}, over the limit of {limit}")]
-    OverLimit { what: String, needed: u64, limit: u64 },
+    OverLimit {
+        what: String,
+        needed: u64,
+        limit: u64,
+    },
     #[error("{0}")]
     Fault(Box<KernelFault>),
     #[doc(hidden)]
     #[error("use of a buffer after it was freed")]
     Freed,
     #[doc(hidden)]
-    #[error("an access of {length} bytes at byte {offset} is outside its allocation of {size} bytes")]
+    #[error(
+        "an access of {length} bytes at byte {offset} is outside its allocation of {size} bytes"
+    )]
     OutOfBounds { offset: i64, length: u64, size: u64 },
     #[error("the host is out of memory for an allocation of {0} bytes")]
     HostOutOfMemory(u64),
@@ -47,7 +53,9 @@ pub enum Error {
     #[error("the data is not present on the device")]
     NotPresent,
     #[doc(hidden)]
-    #[error("the data is only partly present on the device: {present} of its {wanted} bytes lie in one mapping")]
+    #[error(
+        "the data is only partly present on the device: {present} of its {wanted} bytes lie in one mapping"
+    )]
     PartlyPresent { present: u64, wanted: u64 },
 }
 
@@ -57,7 +65,8 @@ impl From<gangplank_abi::bundle::Error> for Error {
     }
 }
 
-/// A failure in a kernel. One that the kernel reports itself surfaces at the next synchronization, not at the launch.
+/// A failure in a kernel. One that the kernel reports itself surfaces at the next synchronization,
+/// not at the launch.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{location}: {message} (kernel `{kernel}` on {device})")]
 #[non_exhaustive]
@@ -89,24 +98,50 @@ impl KernelFault {
                 (Ok(i32::MIN | i32::MAX), _) => " or beyond".to_owned(),
                 (_, ..0) => String::new(),
                 _ if first >= end => ", and the device has no element of it".to_owned(),
-                _ => format!(", and the device has {} to {}", shown(first), shown(end - 1)),
+                _ => format!(
+                    ", and the device has {} to {}",
+                    shown(first),
+                    shown(end - 1)
+                ),
             };
         }
-        let [location, kernel, offload, device] = [&fault.location, kernel, offload, device].map(str::to_owned);
-        Error::Fault(Box::new(Self { message, location, kernel, offload, device }))
+        let [location, kernel, offload, device] =
+            [&fault.location, kernel, offload, device].map(str::to_owned);
+        Error::Fault(Box::new(Self {
+            message,
+            location,
+            kernel,
+            offload,
+            device,
+        }))
     }
 }
 
 /// Refuses `needed` if it is over `limit`.
-pub(crate) fn check_limit(needed: u64, limit: impl Into<u64>, what: impl FnOnce() -> String) -> Result<()> {
+pub(crate) fn check_limit(
+    needed: u64,
+    limit: impl Into<u64>,
+    what: impl FnOnce() -> String,
+) -> Result<()> {
     let limit = limit.into();
-    if needed > limit { Err(Error::OverLimit { what: what(), needed, limit }) } else { Ok(()) }
+    if needed > limit {
+        Err(Error::OverLimit {
+            what: what(),
+            needed,
+            limit,
+        })
+    } else {
+        Ok(())
+    }
 }
 
 /// Runs wgpu code that may panic instead of returning an error, and gives the panic's message.
 pub(crate) fn catch_panic<T>(run: impl FnOnce() -> T) -> Result<T, String> {
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)).map_err(|payload| {
-        let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        let text = payload
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(payload.downcast_ref::<&str>().copied());
         text.unwrap_or("a panic with no message").to_owned()
     })
 }

@@ -10,7 +10,9 @@ mod validate;
 
 use std::sync::Arc;
 
-use gangplank_abi::{ArgumentType, Check, Discard, Dispatch, Expr, Offload, Operand, Program, Target};
+use gangplank_abi::{
+    ArgumentType, Check, Discard, Dispatch, Expr, Offload, Operand, Program, Target,
+};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -57,14 +59,29 @@ impl Executable {
         // A bundle may lack the schedule that the device would like.
         target.device.class = program.target.device.class;
         validate::program(&program, device, target.device.through_naga)?;
-        let offloads: Vec<(Arc<str>, _)> =
-            program.offloads.into_iter().map(|offload| (offload.name.as_str().into(), offload)).collect();
+        let offloads: Vec<(Arc<str>, _)> = program
+            .offloads
+            .into_iter()
+            .map(|offload| (offload.name.as_str().into(), offload))
+            .collect();
         Ok(Self {
-            route: if target.device.through_naga { Route::Naga } else { Route::Passthrough },
+            route: if target.device.through_naga {
+                Route::Naga
+            } else {
+                Route::Passthrough
+            },
             target,
-            numbers: offloads.iter().enumerate().map(|(number, (name, _))| (name.clone(), OffloadId(number))).collect(),
+            numbers: offloads
+                .iter()
+                .enumerate()
+                .map(|(number, (name, _))| (name.clone(), OffloadId(number)))
+                .collect(),
             offloads,
-            kernels: program.kernels.into_iter().map(|kernel| LoadedKernel::new(kernel, device)).collect(),
+            kernels: program
+                .kernels
+                .into_iter()
+                .map(|kernel| LoadedKernel::new(kernel, device))
+                .collect(),
             recordings: None,
             arguments: Arguments::default(),
             operands: Arguments::default(),
@@ -73,9 +90,13 @@ impl Executable {
         })
     }
 
-    /// Has naga validate every kernel and add all its checks. The program must have been compiled for naga.
+    /// Has naga validate every kernel and add all its checks. The program must have been compiled
+    /// for naga.
     pub(crate) fn distrust(self) -> Self {
-        Self { route: Route::Untrusted, ..self }
+        Self {
+            route: Route::Untrusted,
+            ..self
+        }
     }
 
     pub fn offloads(&self) -> impl Iterator<Item = &Offload> {
@@ -94,8 +115,8 @@ impl Executable {
         &self.offloads[offload.0].1.arguments
     }
 
-    /// Records the offload's dispatches on the device of `memory`, which must be the one it was loaded for. It waits
-    /// for them only if the offload has results.
+    /// Records the offload's dispatches on the device of `memory`, which must be the one it was
+    /// loaded for. It waits for them only if the offload has results.
     pub fn launch<'a>(
         &mut self,
         memory: &mut Memory,
@@ -104,8 +125,11 @@ impl Executable {
     ) -> Result<Results> {
         memory.device_mut()?;
         let mut recorded = Vec::new();
-        let arguments = arguments.into_iter().inspect(|&it| recorded.extend(self.recordings.is_some().then_some(it)));
-        self.arguments.check(&self.offloads[offload.0].1, arguments, memory)?;
+        let arguments = arguments
+            .into_iter()
+            .inspect(|&it| recorded.extend(self.recordings.is_some().then_some(it)));
+        self.arguments
+            .check(&self.offloads[offload.0].1, arguments, memory)?;
         self.record(offload, &recorded, memory)?;
         let results = self.run(memory, offload);
         // In reverse, so that the next launch gets the same buffers in the same order.
@@ -117,18 +141,39 @@ impl Executable {
 
     fn run(&mut self, memory: &mut Memory, id: OffloadId) -> Result<Results> {
         let (name, offload) = &self.offloads[id.0];
-        let plan = Plan { offload, arguments: &self.arguments };
-        offload.checks.iter().try_for_each(|check| plan.check(check, memory))?;
-        let fallback = offload.fallback.as_ref().filter(|it| plan.evaluate(&it.unless).is_none_or(|holds| holds == 0));
+        let plan = Plan {
+            offload,
+            arguments: &self.arguments,
+        };
+        offload
+            .checks
+            .iter()
+            .try_for_each(|check| plan.check(check, memory))?;
+        let fallback = offload
+            .fallback
+            .as_ref()
+            .filter(|it| plan.evaluate(&it.unless).is_none_or(|holds| holds == 0));
         let offload = fallback.map_or(offload, |fallback| &fallback.plan);
         let mut scratch_bytes = 0;
         for scratch in &offload.scratch {
-            let bytes = plan.count(&scratch.length, "length of a scratch buffer")? * u64::from(scratch.element.bytes());
+            let bytes = plan.count(&scratch.length, "length of a scratch buffer")?
+                * u64::from(scratch.element.bytes());
             scratch_bytes += bytes;
-            check_limit(scratch_bytes, MAX_SCRATCH_BYTES, || format!("the scratch memory in bytes of `{name}`"))?;
-            self.scratch.push(memory.device_mut()?.allocate(padded(bytes))?.window(0, bytes));
+            check_limit(scratch_bytes, MAX_SCRATCH_BYTES, || {
+                format!("the scratch memory in bytes of `{name}`")
+            })?;
+            self.scratch.push(
+                memory
+                    .device_mut()?
+                    .allocate(padded(bytes))?
+                    .window(0, bytes),
+            );
         }
-        for Discard { argument, condition } in &offload.discards {
+        for Discard {
+            argument,
+            condition,
+        } in &offload.discards
+        {
             let view = self.arguments.view(*argument as usize);
             if let Storage::Buffer(buffer) = view.storage
                 && memory.may_need_upload(buffer)
@@ -138,10 +183,19 @@ impl Executable {
             }
         }
         for dispatch in &offload.dispatches {
-            let Some(grid) = plan.shape(&dispatch.grid, "grid size")? else { continue };
-            let Some(block) = plan.shape(&dispatch.block, "block size")? else { continue };
+            let Some(grid) = plan.shape(&dispatch.grid, "grid size")? else {
+                continue;
+            };
+            let Some(block) = plan.shape(&dispatch.block, "block size")? else {
+                continue;
+            };
             let kernel = &mut self.kernels[dispatch.kernel as usize];
-            plan.operands(dispatch, kernel.argument_types(), &self.scratch, &mut self.operands)?;
+            plan.operands(
+                dispatch,
+                kernel.argument_types(),
+                &self.scratch,
+                &mut self.operands,
+            )?;
             let launch = Launch {
                 offload: name,
                 target: &self.target,
@@ -157,11 +211,21 @@ impl Executable {
             memory.device_mut()?.submit_if_due()?;
         } else {
             let first_element = |&number: &u32| {
-                self.scratch[number as usize].buffer.window(0, offload.scratch[number as usize].element.bytes().into())
+                self.scratch[number as usize]
+                    .buffer
+                    .window(0, offload.scratch[number as usize].element.bytes().into())
             };
-            let windows: SmallVec<[Window; 4]> = offload.results.iter().map(first_element).collect();
-            let to_bits = |bytes: &[u8]| bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-            memory.device_mut()?.read_back(&windows, |received| results.push(to_bits(received.bytes)))?;
+            let windows: SmallVec<[Window; 4]> =
+                offload.results.iter().map(first_element).collect();
+            let to_bits = |bytes: &[u8]| {
+                bytes
+                    .iter()
+                    .rev()
+                    .fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+            };
+            memory
+                .device_mut()?
+                .read_back(&windows, |received| results.push(to_bits(received.bytes)))?;
         }
         Ok(results)
     }
@@ -178,17 +242,38 @@ impl Plan<'_> {
         expr.evaluate(&|input| self.arguments.input(input))
     }
 
-    fn check(&self, Check { applies, index, origin, first, end, fault }: &Check, memory: &Memory) -> Result<()> {
+    fn check(
+        &self,
+        Check {
+            applies,
+            index,
+            origin,
+            first,
+            end,
+            fault,
+        }: &Check,
+        memory: &Memory,
+    ) -> Result<()> {
         // What is undefined belongs to a loop that doesn't run, or that gets an error of its own.
-        let [Some(index), Some(first), Some(end)] = [index, first, end].map(|it| self.evaluate(it)) else {
+        let [Some(index), Some(first), Some(end)] = [index, first, end].map(|it| self.evaluate(it))
+        else {
             return Ok(());
         };
-        if (first..end).contains(&index) || self.evaluate(applies).is_none_or(|applies| applies == 0) {
+        if (first..end).contains(&index)
+            || self.evaluate(applies).is_none_or(|applies| applies == 0)
+        {
             return Ok(());
         }
-        let (name, device) = (&self.offload.name, memory.device().map_or("", Device::description));
+        let name = &self.offload.name;
+        let device = memory.device().map_or("", Device::description);
         let subscript = [index, self.evaluate(origin).unwrap_or(0), first, end];
-        Err(KernelFault::error(fault, Some(subscript), name, name, device))
+        Err(KernelFault::error(
+            fault,
+            Some(subscript),
+            name,
+            name,
+            device,
+        ))
     }
 
     fn value(&self, expr: &Expr, what: &str) -> Result<i64> {
@@ -205,9 +290,13 @@ impl Plan<'_> {
 
     fn as_count(&self, value: i64, what: &str) -> Result<u64> {
         let name = &self.offload.name;
-        let count = u64::try_from(value)
-            .map_err(|_| Error::Argument(format!("in `{name}`, the {what} is negative: {value}")))?;
-        check_limit(count, i32::MAX as u64, || format!("in `{name}`, the {what}")).map(|()| count)
+        let count = u64::try_from(value).map_err(|_| {
+            Error::Argument(format!("in `{name}`, the {what} is negative: {value}"))
+        })?;
+        check_limit(count, i32::MAX as u64, || {
+            format!("in `{name}`, the {what}")
+        })
+        .map(|()| count)
     }
 
     /// `None` if it is empty, whatever its other sizes.
@@ -234,14 +323,23 @@ impl Plan<'_> {
         for (operand, ty) in dispatch.operands.iter().zip(types) {
             match (operand, ty) {
                 (Operand::Scalar(expr), ArgumentType::Scalar(ty)) => {
-                    out.push_scalar(*ty, self.value(expr, "value of a kernel's argument")? as u64);
+                    out.push_scalar(
+                        *ty,
+                        self.value(expr, "value of a kernel's argument")? as u64,
+                    );
                 }
                 (Operand::Buffer(number), _) => out.push_from(self.arguments, *number as usize),
                 (Operand::Scratch(number), ArgumentType::Buffer(ty)) => {
                     let window = scratch[*number as usize];
-                    out.push_whole(Storage::Scratch(window.buffer), window.size, ty.element_bytes());
+                    out.push_whole(
+                        Storage::Scratch(window.buffer),
+                        window.size,
+                        ty.element_bytes(),
+                    );
                 }
-                _ => unreachable!("operands were checked against their kernel when the program was loaded"),
+                _ => unreachable!(
+                    "operands were checked against their kernel when the program was loaded"
+                ),
             }
         }
         Ok(())

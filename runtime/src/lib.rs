@@ -1,7 +1,8 @@
 //! Runs the kernels of a Gangplank bundle on any GPU, through [wgpu]. It holds no compiler.
 //!
-//! `gangplank compile`, or `gangplank::build` in a `build.rs`, makes a bundle of MLIR. A [`Device`] loads it as a
-//! [`Program`], whose offloads are launched by name on [`Buffer`]s. `gangplank inspect` lists their arguments.
+//! `gangplank compile`, or `gangplank::build` in a `build.rs`, makes a bundle of MLIR. A [`Device`]
+//! loads it as a [`Program`], whose offloads are launched by name on [`Buffer`]s.
+//! `gangplank inspect` lists their arguments.
 //!
 //! ```
 //! use gangplank_runtime::Device;

@@ -1,26 +1,40 @@
-//! Tests on real devices. Their kernels are WGSL, so that they do not depend on Gangplank's compiler.
+//! Tests on real devices. Their kernels are WGSL, so that they do not depend on Gangplank's
+//! compiler.
 
 mod launch;
 mod memory;
 mod submits;
 mod transfers;
 
-use gangplank_abi::{ArgumentType, Binding, BufferType, Dispatch, Expr, Kernel, Offload, Operand, Program, ScalarType};
+use gangplank_abi::{
+    ArgumentType, Binding, BufferType, Dispatch, Expr, Kernel, Offload, Operand, Program,
+    ScalarType,
+};
 use gangplank_abi::{Variant, Word};
 use wgpu::naga;
 
 use crate::internal::*;
 
 fn open(backend: &str, options: DeviceOptions) -> Memory {
-    let adapter = Adapter::select(backend).unwrap().expect("only `auto` may find nothing");
+    let adapter = Adapter::select(backend)
+        .unwrap()
+        .expect("only `auto` may find nothing");
     Memory::new(Some(Device::open(&adapter, options).unwrap()))
 }
 
-const AS_A_CARD: DeviceOptions = DeviceOptions { time_kernels: false, always_stages: true };
+const AS_A_CARD: DeviceOptions = DeviceOptions {
+    time_kernels: false,
+    always_stages: true,
+};
 
-/// Runs `test` on Vulkan, whose software drivers share the host's memory, there again as on a card, and on GL.
+/// Runs `test` on Vulkan, whose software drivers share the host's memory, there again as on a card,
+/// and on GL.
 fn on_each_backend(test: impl Fn(&mut Memory)) {
-    for (backend, options) in [("vulkan", DeviceOptions::default()), ("vulkan", AS_A_CARD), ("gl", AS_A_CARD)] {
+    for (backend, options) in [
+        ("vulkan", DeviceOptions::default()),
+        ("vulkan", AS_A_CARD),
+        ("gl", AS_A_CARD),
+    ] {
         test(&mut open(backend, options));
     }
 }
@@ -31,7 +45,9 @@ fn stats(memory: &Memory) -> Stats {
 
 fn buffer(memory: &mut Memory, words: impl IntoIterator<Item = u32>) -> BufferId {
     let words: Vec<_> = words.into_iter().collect();
-    let id = memory.allocate(4 * words.len() as u64, Place::Host).unwrap();
+    let id = memory
+        .allocate(4 * words.len() as u64, Place::Host)
+        .unwrap();
     memory.write(id, 0, bytemuck::cast_slice(&words)).unwrap();
     id
 }
@@ -46,50 +62,90 @@ fn expr(text: &str) -> Expr {
 }
 
 fn parameters(texts: &[&str]) -> Vec<Word> {
-    texts.iter().map(|text| Word { value: expr(text), high: false }).collect()
+    texts
+        .iter()
+        .map(|text| Word {
+            value: expr(text),
+            high: false,
+        })
+        .collect()
 }
 
-/// A kernel whose `body` sees the bindings `b0`, `b1`, .., the immediates `p.w0`, `p.w1`, .., `aux` and its global `id`.
+/// A kernel whose `body` sees the bindings `b0`, `b1`, .., the immediates `p.w0`, `p.w1`, .., `aux`
+/// and its global `id`.
 fn variant(bindings: &[(&[u32], bool)], immediates: &[&str], body: &str) -> Variant {
-    let mut text =
-        format!("@compute @workgroup_size(1) fn main(@builtin(global_invocation_id) id: vec3u) {{ {body} }}");
+    let mut text = format!(
+        "@compute @workgroup_size(1) fn main(@builtin(global_invocation_id) id: vec3u) {{ {body} }}"
+    );
     let mut declare = |number, name: &str, access| {
         text += &format!("@group(0) @binding({number}) var<storage, {access}> {name}: array<u32>;");
     };
     for (number, &(_, writable)) in bindings.iter().enumerate() {
-        declare(number, &format!("b{number}"), if writable { "read_write" } else { "read" });
+        declare(
+            number,
+            &format!("b{number}"),
+            if writable { "read_write" } else { "read" },
+        );
     }
     if body.contains("aux") {
         declare(bindings.len(), "aux", "read_write");
     }
     if !immediates.is_empty() {
-        let members: String = (0..immediates.len()).map(|number| format!("w{number}: u32,")).collect();
+        let members: String = (0..immediates.len())
+            .map(|number| format!("w{number}: u32,"))
+            .collect();
         text += &format!("struct Immediates {{ {members} }} var<immediate> p: Immediates;");
     }
     let module = naga::front::wgsl::parse_str(&text).unwrap();
-    let mut validator =
-        naga::valid::Validator::new(naga::valid::ValidationFlags::all(), naga::valid::Capabilities::all());
-    let options = naga::back::spv::Options { lang_version: (1, 3), force_loop_bounding: false, ..Default::default() };
+    let mut validator = naga::valid::Validator::new(
+        naga::valid::ValidationFlags::all(),
+        naga::valid::Capabilities::all(),
+    );
+    let options = naga::back::spv::Options {
+        lang_version: (1, 3),
+        force_loop_bounding: false,
+        ..Default::default()
+    };
     Variant {
         name: "kernel".into(),
         bindings: bindings
             .iter()
-            .map(|&(arguments, writable)| Binding { arguments: arguments.into(), writable })
+            .map(|&(arguments, writable)| Binding {
+                arguments: arguments.into(),
+                writable,
+            })
             .collect(),
         immediates: parameters(immediates),
-        spirv: naga::back::spv::write_vec(&module, &validator.validate(&module).unwrap(), &options, None).unwrap(),
+        spirv: naga::back::spv::write_vec(
+            &module,
+            &validator.validate(&module).unwrap(),
+            &options,
+            None,
+        )
+        .unwrap(),
         ..Variant::default()
     }
 }
 
 fn vector() -> ArgumentType {
-    ArgumentType::Buffer(BufferType { element: ScalarType::I32, lanes: 1, shape: vec![None], strides: None })
+    ArgumentType::Buffer(BufferType {
+        element: ScalarType::I32,
+        lanes: 1,
+        shape: vec![None],
+        strides: None,
+    })
 }
 
-/// An offload, `offload`, that takes some vectors and then an `i32`, and runs a thread per element of the first.
+/// An offload, `offload`, that takes some vectors and then an `i32`, and runs a thread per element
+/// of the first.
 fn program(memory: &Memory, vectors: u32, variants: Vec<Variant>) -> Program {
-    let arguments: Vec<_> = (0..vectors).map(|_| vector()).chain([ArgumentType::Scalar(ScalarType::I32)]).collect();
-    let operands = (0..vectors).map(Operand::Buffer).chain([Operand::Scalar(expr(&format!("argument({vectors})")))]);
+    let arguments: Vec<_> = (0..vectors)
+        .map(|_| vector())
+        .chain([ArgumentType::Scalar(ScalarType::I32)])
+        .collect();
+    let operands = (0..vectors)
+        .map(Operand::Buffer)
+        .chain([Operand::Scalar(expr(&format!("argument({vectors})")))]);
     let dispatch = Dispatch {
         kernel: 0,
         grid: ["size(0, 0)", "1", "1"].map(expr),
@@ -106,14 +162,30 @@ fn program(memory: &Memory, vectors: u32, variants: Vec<Variant>) -> Program {
         dispatches: vec![dispatch],
         results: Vec::new(),
     };
-    let kernels = vec![Kernel { name: "kernel".into(), arguments, variants }];
-    Program { target: memory.device().unwrap().target().clone(), offloads: vec![offload], kernels }
+    let kernels = vec![Kernel {
+        name: "kernel".into(),
+        arguments,
+        variants,
+    }];
+    Program {
+        target: memory.device().unwrap().target().clone(),
+        offloads: vec![offload],
+        kernels,
+    }
 }
 
 /// `x[i] += y[i] * k`.
 fn axpy(memory: &Memory) -> Program {
-    let immediates = ["add(offset(0), first_block(0))", "add(offset(1), first_block(0))", "argument(2)"];
-    let kernel = variant(&[(&[0], true), (&[1], false)], &immediates, "b0[p.w0 + id.x] += b1[p.w1 + id.x] * p.w2;");
+    let immediates = [
+        "add(offset(0), first_block(0))",
+        "add(offset(1), first_block(0))",
+        "argument(2)",
+    ];
+    let kernel = variant(
+        &[(&[0], true), (&[1], false)],
+        &immediates,
+        "b0[p.w0 + id.x] += b1[p.w1 + id.x] * p.w2;",
+    );
     program(memory, 2, vec![kernel])
 }
 
@@ -137,15 +209,31 @@ fn launch(
             origins: &[],
         })
     });
-    executable.launch(memory, executable.offload("offload").unwrap(), views.chain([Argument::Scalar(scalar)]))
+    executable.launch(
+        memory,
+        executable.offload("offload").unwrap(),
+        views.chain([Argument::Scalar(scalar)]),
+    )
 }
 
 #[test]
 fn a_device_that_was_asked_for_is_used_or_it_is_an_error() {
     let adapters = Adapter::list();
-    let selected = |wanted: &str| Adapter::select(wanted).map(|adapter| adapter.unwrap().to_string());
+    let selected =
+        |wanted: &str| Adapter::select(wanted).map(|adapter| adapter.unwrap().to_string());
     assert_eq!(selected("auto"), Ok(adapters[0].to_string()));
-    assert_eq!(selected(&adapters[0].name()[1..6].to_uppercase()), Ok(adapters[0].to_string()));
-    assert_eq!(selected(&(adapters.len() - 1).to_string()), Ok(adapters[adapters.len() - 1].to_string()));
-    assert!(selected("99").unwrap_err().to_string().contains(adapters[0].name()));
+    assert_eq!(
+        selected(&adapters[0].name()[1..6].to_uppercase()),
+        Ok(adapters[0].to_string())
+    );
+    assert_eq!(
+        selected(&(adapters.len() - 1).to_string()),
+        Ok(adapters[adapters.len() - 1].to_string())
+    );
+    assert!(
+        selected("99")
+            .unwrap_err()
+            .to_string()
+            .contains(adapters[0].name())
+    );
 }

@@ -28,7 +28,12 @@ type Result<T> = std::result::Result<T, String>;
 
 /// Whether `bytes` start like a SPIR-V binary, in either byte order.
 pub fn is_binary(bytes: &[u8]) -> bool {
-    [spirv::MAGIC_NUMBER.to_le_bytes(), spirv::MAGIC_NUMBER.to_be_bytes()].iter().any(|magic| bytes.starts_with(magic))
+    [
+        spirv::MAGIC_NUMBER.to_le_bytes(),
+        spirv::MAGIC_NUMBER.to_be_bytes(),
+    ]
+    .iter()
+    .any(|magic| bytes.starts_with(magic))
 }
 
 /// A `builtin.module` that holds the binary's `spirv.module`, verified.
@@ -53,14 +58,29 @@ fn read(
 
     let version = SpirvVersion::new((words[1] >> 16) as u8, (words[1] >> 8) as u8);
     if !(SpirvVersion::new(1, 0)..=SpirvVersion::new(1, 6)).contains(&version) {
-        return Err(format!("SPIR-V {}.{} is not a version from 1.0 to 1.6", version.major, version.minor));
+        return Err(format!(
+            "SPIR-V {}.{} is not a version from 1.0 to 1.6",
+            version.major, version.minor
+        ));
     }
-    let mut vce = Vce { version, capabilities: Vec::new(), extensions: Vec::new() };
-    let mut scope = Scope { specialization, ..Scope::default() };
-    let first_function = instructions.iter().position(|it| it.opcode == spirv::Op::Function);
-    let (declarations, functions) = instructions.split_at(first_function.unwrap_or(instructions.len()));
+    let mut vce = Vce {
+        version,
+        capabilities: Vec::new(),
+        extensions: Vec::new(),
+    };
+    let mut scope = Scope {
+        specialization,
+        ..Scope::default()
+    };
+    let first_function = instructions
+        .iter()
+        .position(|it| it.opcode == spirv::Op::Function);
+    let (declarations, functions) =
+        instructions.split_at(first_function.unwrap_or(instructions.len()));
     for &instruction in declarations {
-        scope.declare(&mut b, module, &mut vce, instruction).map_err(|cause| instruction.blame(&cause))?;
+        scope
+            .declare(&mut b, module, &mut vce, instruction)
+            .map_err(|cause| instruction.blame(&cause))?;
     }
     inspect(&scope, declarations);
     b.set_attr(module, "vce_triple", Attr::Vce(Arc::new(vce)));
@@ -68,9 +88,12 @@ fn read(
         function::read(&mut b, &mut scope, function)?;
     }
     for &instruction in declarations {
-        scope.describe_entry_point(&mut b, instruction).map_err(|cause| instruction.blame(&cause))?;
+        scope
+            .describe_entry_point(&mut b, instruction)
+            .map_err(|cause| instruction.blame(&cause))?;
     }
-    gangplank_frontend::verify(&ir, root).map_err(|error| format!("the module is invalid: {}", error.message))?;
+    gangplank_frontend::verify(&ir, root)
+        .map_err(|error| format!("the module is invalid: {}", error.message))?;
     Ok(Module { ir, root })
 }
 
@@ -88,7 +111,8 @@ struct Scope<'a> {
     decorations: FxHashMap<(Id, Option<u32>), dialect::Decorations>,
     types: FxHashMap<Id, types::Declared>,
     globals: FxHashMap<Id, Global<'a>>,
-    /// Private variables and their first values, which an entry point stores because the dialect can't hold them.
+    /// Private variables and their first values, which an entry point stores because the dialect
+    /// can't hold them.
     initializers: Vec<(Id, Id)>,
     /// A constant decorated `WorkgroupSize`, which overrides `LocalSize`.
     block_size: Option<Vec<u32>>,
@@ -97,33 +121,61 @@ struct Scope<'a> {
 }
 
 impl<'a> Scope<'a> {
-    fn declare(&mut self, b: &mut Builder, module: Op, vce: &mut Vce, mut it: Instruction<'a>) -> Result<()> {
+    fn declare(
+        &mut self,
+        b: &mut Builder,
+        module: Op,
+        vce: &mut Vce,
+        mut it: Instruction<'a>,
+    ) -> Result<()> {
         use spirv::Op::*;
         match it.opcode {
-            Capability => vce.capabilities.push(it.decode(self::Capability::from_u32)?),
+            Capability => vce
+                .capabilities
+                .push(it.decode(self::Capability::from_u32)?),
             Extension => vce.extensions.push(it.string()?),
             ExtInstImport => match (it.word()?, it.string()?) {
                 (id, name) if name == grammar::GLSL_INSTRUCTIONS => self.glsl = Some(id),
-                (id, name) if name.starts_with("NonSemantic.Shader.DebugInfo") => _ = self.ignored_sets.insert(id),
+                (id, name) if name.starts_with("NonSemantic.Shader.DebugInfo") => {
+                    _ = self.ignored_sets.insert(id)
+                }
                 (_, name) => return Err(format!("the instruction set `{name}` is not supported")),
             },
             MemoryModel => {
-                b.set_attr(module, "addressing_model", case(&dialect::ADDRESSING_MODEL, it.word()?)?);
-                b.set_attr(module, "memory_model", case(&dialect::MEMORY_MODEL, it.word()?)?);
+                b.set_attr(
+                    module,
+                    "addressing_model",
+                    case(&dialect::ADDRESSING_MODEL, it.word()?)?,
+                );
+                b.set_attr(
+                    module,
+                    "memory_model",
+                    case(&dialect::MEMORY_MODEL, it.word()?)?,
+                );
             }
             EntryPoint => {
-                let (_, function) = (it.word()?, it.word()?);
+                let _ = it.word()?;
+                let function = it.word()?;
                 self.entry_points.insert(function);
                 self.names.insert(function, it.string()?);
                 self.symbol(function, "main");
             }
             Name => _ = self.names.entry(it.word()?).or_insert(it.string()?),
             Decorate | MemberDecorate => {
-                let target = (it.word()?, (it.opcode == MemberDecorate).then(|| it.word()).transpose()?);
+                let target = (
+                    it.word()?,
+                    (it.opcode == MemberDecorate)
+                        .then(|| it.word())
+                        .transpose()?,
+                );
                 let decoration = (it.decode(Decoration::from_u32)?, it.word().ok());
                 self.decorations.entry(target).or_default().push(decoration);
             }
-            ExtInst if it.operands.get(2).is_some_and(|set| self.ignored_sets.contains(set)) => {}
+            ExtInst
+                if it
+                    .operands
+                    .get(2)
+                    .is_some_and(|set| self.ignored_sets.contains(set)) => {}
             ExecutionMode | ExecutionModeId | MemberName => {}
             opcode if opcode.is_type() => self.declare_type(it)?,
             _ => self.declare_global(b, it)?,
@@ -137,7 +189,11 @@ impl<'a> Scope<'a> {
             return symbol.clone();
         }
         // glslang appends a function's signature to its name.
-        let given = self.names.get(&id).and_then(|name| name.split('(').next()).filter(|name| !name.is_empty());
+        let given = self
+            .names
+            .get(&id)
+            .and_then(|name| name.split('(').next())
+            .filter(|name| !name.is_empty());
         let mut name = given.map_or_else(|| format!("{stem}_{id}"), str::to_owned);
         while self.taken_symbols.contains(name.as_str()) {
             name = format!("{name}_{id}");
@@ -153,18 +209,24 @@ impl<'a> Scope<'a> {
     }
 
     fn decorations(&self, id: Id, member: Option<u32>) -> &[(Decoration, Option<u32>)] {
-        self.decorations.get(&(id, member)).map_or(&[], Vec::as_slice)
+        self.decorations
+            .get(&(id, member))
+            .map_or(&[], Vec::as_slice)
     }
 
     /// Adds the attributes for the decorations of `id`.
     fn decorated(&self, mut op: NewOp, id: Id) -> Result<NewOp> {
         for &(decoration, literal) in self.decorations(id, None) {
-            let known = dialect::DECORATING_ATTRS.iter().find(|known| known.1 == decoration);
+            let known = dialect::DECORATING_ATTRS
+                .iter()
+                .find(|known| known.1 == decoration);
             let &(name, _) = known.ok_or_else(|| unsupported_decoration(decoration))?;
             let value = match literal {
                 Some(number) if decoration == Decoration::BuiltIn => {
                     let name = BuiltIn::from_u32(number).and_then(dialect::built_in_name);
-                    Attr::string(name.ok_or_else(|| format!("built-in {number} is not one of compute shaders"))?)
+                    Attr::string(name.ok_or_else(|| {
+                        format!("built-in {number} is not one of compute shaders")
+                    })?)
                 }
                 Some(number) => Attr::Scalar(number.into(), Type::I32),
                 None => Attr::Unit,
@@ -179,27 +241,42 @@ impl<'a> Scope<'a> {
     fn describe_entry_point(&mut self, b: &mut Builder, mut it: Instruction) -> Result<()> {
         let op = match it.opcode {
             spirv::Op::EntryPoint => {
-                let op = NewOp::new(dialect::ENTRYPOINT)
-                    .attr("execution_model", case(&dialect::EXECUTION_MODEL, it.word()?)?);
-                let (function, _) = (self.reference(it.word()?, "main"), it.string()?);
-                let interface = it.operands.iter().map(|&id| self.reference(id, "variable")).collect();
-                op.attr("fn", function).attr("interface", Attr::Array(interface))
+                let op = NewOp::new(dialect::ENTRYPOINT).attr(
+                    "execution_model",
+                    case(&dialect::EXECUTION_MODEL, it.word()?)?,
+                );
+                let function = self.reference(it.word()?, "main");
+                let _ = it.string()?;
+                let interface = it
+                    .operands
+                    .iter()
+                    .map(|&id| self.reference(id, "variable"))
+                    .collect();
+                op.attr("fn", function)
+                    .attr("interface", Attr::Array(interface))
             }
             spirv::Op::ExecutionMode | spirv::Op::ExecutionModeId => {
-                let (function, mode) = (self.reference(it.word()?, "main"), it.decode(ExecutionMode::from_u32)?);
+                let function = self.reference(it.word()?, "main");
+                let mode = it.decode(ExecutionMode::from_u32)?;
                 let (mode, values) = match (mode, &self.block_size) {
                     (ExecutionMode::LocalSize | ExecutionMode::LocalSizeId, Some(size)) => {
                         (ExecutionMode::LocalSize, size.clone())
                     }
                     (ExecutionMode::LocalSizeId, None) => (
                         ExecutionMode::LocalSize,
-                        it.operands.iter().map(|&id| self.constant_word(id)).collect::<Result<_>>()?,
+                        it.operands
+                            .iter()
+                            .map(|&id| self.constant_word(id))
+                            .collect::<Result<_>>()?,
                     ),
                     _ => (mode, it.operands.to_vec()),
                 };
-                let op = NewOp::new(dialect::EXECUTIONMODE)
-                    .attr("execution_mode", case(&dialect::EXECUTION_MODE, mode as u32)?);
-                op.attr("fn", function).attr("values", dialect::literals(&values))
+                let op = NewOp::new(dialect::EXECUTIONMODE).attr(
+                    "execution_mode",
+                    case(&dialect::EXECUTION_MODE, mode as u32)?,
+                );
+                op.attr("fn", function)
+                    .attr("values", dialect::literals(&values))
             }
             _ => return Ok(()),
         };
@@ -214,7 +291,11 @@ fn case(def: &'static EnumDef, value: u32) -> Result<Attr> {
         true => def.cases.iter().fold(value, |rest, case| rest & !case.1) == 0,
         false => def.cases.iter().any(|case| case.1 == value),
     };
-    if known { Ok(def.attr(value)) } else { Err(format!("the operand {value:#x} is not supported")) }
+    if known {
+        Ok(def.attr(value))
+    } else {
+        Err(format!("the operand {value:#x} is not supported"))
+    }
 }
 
 fn unsupported_decoration(decoration: Decoration) -> String {

@@ -14,7 +14,9 @@ pub fn disassemble(words: &[u32]) -> String {
     let floats = float_constants(&module);
     let mut text = String::new();
     for line in module.disassemble().lines() {
-        let id = line.strip_prefix('%').and_then(|line| line.split(' ').next()?.parse().ok());
+        let id = line
+            .strip_prefix('%')
+            .and_then(|line| line.split(' ').next()?.parse().ok());
         match id.and_then(|id| floats.get(&id)).zip(line.rsplit_once(' ')) {
             Some((literal, (start, _))) => text.extend([start, " ", literal]),
             None => text.push_str(line),
@@ -24,12 +26,15 @@ pub fn disassemble(words: &[u32]) -> String {
     text
 }
 
-/// The literal of each float constant. rspirv misprints those of 16 bits, and spells NaN and infinity its own way.
+/// The literal of each float constant. rspirv misprints those of 16 bits, and spells NaN and
+/// infinity its own way.
 fn float_constants(module: &dr::Module) -> FxHashMap<u32, String> {
     let mut kinds = FxHashMap::default();
     let mut literals = FxHashMap::default();
     for instruction in &module.types_global_values {
-        let (Some(id), Some(first)) = (instruction.result_id, instruction.operands.first()) else { continue };
+        let (Some(id), Some(first)) = (instruction.result_id, instruction.operands.first()) else {
+            continue;
+        };
         let bits = match *first {
             Operand::LiteralBit32(bits) => bits.into(),
             Operand::LiteralBit64(bits) => bits,
@@ -38,7 +43,10 @@ fn float_constants(module: &dr::Module) -> FxHashMap<u32, String> {
         if instruction.class.opcode == spirv::Op::TypeFloat {
             let of_width = |kind: &FloatKind| u64::from(kind.bits()) == bits;
             kinds.extend(
-                [FloatKind::F16, FloatKind::F32, FloatKind::F64].into_iter().find(of_width).map(|kind| (id, kind)),
+                [FloatKind::F16, FloatKind::F32, FloatKind::F64]
+                    .into_iter()
+                    .find(of_width)
+                    .map(|kind| (id, kind)),
             );
         } else if let Some(&kind) = instruction.result_type.and_then(|ty| kinds.get(&ty)) {
             literals.insert(id, float_literal(bits, kind));
@@ -50,7 +58,11 @@ fn float_constants(module: &dr::Module) -> FxHashMap<u32, String> {
 fn float_literal(bits: u64, kind: FloatKind) -> String {
     let value = kind.decode(bits);
     if value.is_finite() {
-        return if kind == FloatKind::F32 { format!("{:?}", value as f32) } else { format!("{value:?}") };
+        return if kind == FloatKind::F32 {
+            format!("{:?}", value as f32)
+        } else {
+            format!("{value:?}")
+        };
     }
     // A hexadecimal float whose exponent is one past the greatest.
     let (fraction_bits, exponent) = match kind {
@@ -59,6 +71,14 @@ fn float_literal(bits: u64, kind: FloatKind) -> String {
         _ => (10, 16),
     };
     let fraction = format!("{:016x}", bits << (64 - fraction_bits));
-    let (sign, fraction) = (if bits >> (kind.bits() - 1) == 0 { "" } else { "-" }, fraction.trim_end_matches('0'));
-    format!("{sign}0x1{}{fraction}p+{exponent}", if fraction.is_empty() { "" } else { "." })
+    let sign = if bits >> (kind.bits() - 1) == 0 {
+        ""
+    } else {
+        "-"
+    };
+    let fraction = fraction.trim_end_matches('0');
+    format!(
+        "{sign}0x1{}{fraction}p+{exponent}",
+        if fraction.is_empty() { "" } else { "." }
+    )
 }

@@ -9,8 +9,12 @@ use rustc_hash::FxHashMap;
 pub const GLSL_INSTRUCTIONS: &str = "GLSL.std.450";
 
 pub fn class(opcode: spirv::Op) -> &'static Instruction<'static> {
-    static CLASSES: LazyLock<FxHashMap<spirv::Op, &Instruction>> =
-        LazyLock::new(|| INSTRUCTION_TABLE.iter().map(|class| (class.opcode, class)).collect());
+    static CLASSES: LazyLock<FxHashMap<spirv::Op, &Instruction>> = LazyLock::new(|| {
+        INSTRUCTION_TABLE
+            .iter()
+            .map(|class| (class.opcode, class))
+            .collect()
+    });
     CLASSES[&opcode]
 }
 

@@ -1,6 +1,7 @@
 //! Turns Gangplank's spirv dialect into SPIR-V binaries, MSL and HLSL.
 //!
-//! The crate is internal to Gangplank: only what the `gangplank` crate re-exports is a stable interface.
+//! The crate is internal to Gangplank: only what the `gangplank` crate re-exports is a stable
+//! interface.
 
 mod deserialize;
 mod disassemble;

@@ -1,7 +1,7 @@
 //! From a `spirv.module` to words.
 //!
-//! Each instruction goes straight into its section. rspirv's builder is not used, since that finds a type by
-//! scanning all others and merges structs that differ only in their decorations.
+//! Each instruction goes straight into its section. rspirv's builder is not used, since that finds
+//! a type by scanning all others and merges structs that differ only in their decorations.
 
 mod declarations;
 mod function;
@@ -34,7 +34,8 @@ enum Section {
     Decorations,
     Declarations,
     Functions,
-    /// The current function after its variables, which must come first wherever the dialect has them.
+    /// The current function after its variables, which must come first wherever the dialect has
+    /// them.
     Body,
 }
 
@@ -45,7 +46,10 @@ pub fn serialize(ir: &Ir, module: Op) -> Result<Vec<u32>> {
 /// With `only`, the binary has just that entry point, under the name that the runtime asks for.
 pub(crate) fn serialize_entry_point(ir: &Ir, module: Op, only: Option<Op>) -> Result<Vec<u32>> {
     let Some(Attr::Vce(vce)) = ir.attr(module, "vce_triple") else {
-        let error = ir.op_error(module, "does not say which version, capabilities and extensions it requires");
+        let error = ir.op_error(
+            module,
+            "does not say which version, capabilities and extensions it requires",
+        );
         return Err(error.with_help("run spirv-update-vce first"));
     };
     let mut serializer = Serializer::new(ir, module, vce.version);
@@ -145,17 +149,29 @@ impl<'a> Serializer<'a> {
     }
 
     fn symbol(&self, reference: Option<&Attr>) -> Result<Id> {
-        let name = reference.and_then(Attr::as_symbol).and_then(|path| path.first());
+        let name = reference
+            .and_then(Attr::as_symbol)
+            .and_then(|path| path.first());
         name.and_then(|name| self.symbols.get(&**name).copied())
-            .ok_or_else(|| self.error("names a symbol that is not declared before it in its module"))
+            .ok_or_else(|| {
+                self.error("names a symbol that is not declared before it in its module")
+            })
     }
 
     fn symbol_list(&self, op: Op, name: &str) -> Result<Words> {
-        let references = self.ir.attr(op, name).and_then(Attr::as_array).unwrap_or_default();
-        references.iter().map(|reference| self.symbol(Some(reference))).collect()
+        let references = self
+            .ir
+            .attr(op, name)
+            .and_then(Attr::as_array)
+            .unwrap_or_default();
+        references
+            .iter()
+            .map(|reference| self.symbol(Some(reference)))
+            .collect()
     }
 
-    /// Appends the words of an attribute that holds an enumeration, an integer or a list of integers.
+    /// Appends the words of an attribute that holds an enumeration, an integer or a list of
+    /// integers.
     fn literals(&self, op: Op, name: &str, words: &mut Words) -> Result<()> {
         let word = |attr: &Attr| match *attr {
             Attr::Enum(_, value) => Ok(value),
@@ -163,7 +179,9 @@ impl<'a> Serializer<'a> {
             _ => Err(self.error(format!("has a `{name}` that is no literal"))),
         };
         match self.ir.attr(op, name) {
-            Some(Attr::Array(items)) => items.iter().try_for_each(|item| word(item).map(|word| words.push(word))),
+            Some(Attr::Array(items)) => items
+                .iter()
+                .try_for_each(|item| word(item).map(|word| words.push(word))),
             Some(attr) => word(attr).map(|word| words.push(word)),
             None => Ok(()),
         }
@@ -172,7 +190,10 @@ impl<'a> Serializer<'a> {
     /// Gives a symbol its id, and writes it out unless it is a function.
     fn declare(&mut self, op: Op) -> Result<()> {
         self.current = op;
-        if matches!(self.ir.kind(op), dialect::ENTRYPOINT | dialect::EXECUTIONMODE | dialect::CONSTANT) {
+        if matches!(
+            self.ir.kind(op),
+            dialect::ENTRYPOINT | dialect::EXECUTIONMODE | dialect::CONSTANT
+        ) {
             return Ok(());
         }
         let id = self.fresh_id();
@@ -183,24 +204,36 @@ impl<'a> Serializer<'a> {
             dialect::SPECCONSTANTCOMPOSITE => {
                 let mut words = Words::from_slice(&[self.declared_type(op)?.1, id]);
                 words.extend(self.symbol_list(op, "constituents")?);
-                self.emit(Section::Declarations, spirv::Op::SpecConstantComposite, &words);
+                self.emit(
+                    Section::Declarations,
+                    spirv::Op::SpecConstantComposite,
+                    &words,
+                );
             }
             _ => return Err(self.error("can't be at the top of a spirv.module")),
         }
-        let name = self.ir.symbol_name(op).ok_or_else(|| self.error("has no name"))?;
+        let name = self
+            .ir
+            .symbol_name(op)
+            .ok_or_else(|| self.error("has no name"))?;
         self.symbols.insert(name, id);
         self.emit_with_text(Section::Names, spirv::Op::Name, &[id], Some(name), &[]);
         self.decorate(op, id)
     }
 
     fn declared_type(&mut self, op: Op) -> Result<(Type, Id)> {
-        let ty = self.ir.get(op, "type").ok_or_else(|| self.error("has no type"))?;
+        let ty = self
+            .ir
+            .get(op, "type")
+            .ok_or_else(|| self.error("has no type"))?;
         Ok((ty, self.type_id(ty)?))
     }
 
     fn global_variable(&mut self, op: Op, id: Id) -> Result<()> {
         let (ty, type_id) = self.declared_type(op)?;
-        let (pointee, class) = ty.as_pointer().ok_or_else(|| self.error("has a type that is no pointer"))?;
+        let (pointee, class) = ty
+            .as_pointer()
+            .ok_or_else(|| self.error("has a type that is no pointer"))?;
         let mut words = Words::from_slice(&[type_id, id, class as u32]);
         if let Some(initializer) = self.ir.attr(op, "initializer") {
             words.push(self.symbol(Some(initializer))?);
@@ -208,8 +241,13 @@ impl<'a> Serializer<'a> {
         self.emit(Section::Declarations, spirv::Op::Variable, &words);
         self.globals.push(id);
         if let Some(SpirvType::Struct { decorations, .. }) = pointee.as_spirv()
-            && matches!(class, StorageClass::StorageBuffer | StorageClass::Uniform | StorageClass::PushConstant)
-            && !decorations.iter().any(|decoration| matches!(decoration.0, Decoration::Block | Decoration::BufferBlock))
+            && matches!(
+                class,
+                StorageClass::StorageBuffer | StorageClass::Uniform | StorageClass::PushConstant
+            )
+            && !decorations.iter().any(|decoration| {
+                matches!(decoration.0, Decoration::Block | Decoration::BufferBlock)
+            })
         {
             let block = self.type_id(pointee)?;
             if self.blocks.insert(block) {
@@ -221,17 +259,19 @@ impl<'a> Serializer<'a> {
 
     fn decorate(&mut self, op: Op, id: Id) -> Result<()> {
         for (name, value) in self.ir.attrs(op) {
-            let Some(&(_, decoration)) = dialect::DECORATING_ATTRS.iter().find(|known| known.0 == *name) else {
+            let Some(&(_, decoration)) = dialect::DECORATING_ATTRS
+                .iter()
+                .find(|known| known.0 == *name)
+            else {
                 continue;
             };
             let literal = match *value {
                 Attr::Scalar(bits, _) => Some(bits as u32),
                 Attr::String(ref text) => {
                     let built_in = dialect::built_in_named(text);
-                    Some(
-                        built_in.ok_or_else(|| self.error(format!("names `{text}`, no built-in of compute shaders")))?
-                            as u32,
-                    )
+                    Some(built_in.ok_or_else(|| {
+                        self.error(format!("names `{text}`, no built-in of compute shaders"))
+                    })? as u32)
                 }
                 _ => None,
             };
@@ -242,7 +282,11 @@ impl<'a> Serializer<'a> {
 
     fn decoration(&mut self, id: Id, decoration: Decoration, literal: Option<u32>) {
         let words = [id, decoration as u32, literal.unwrap_or(0)];
-        self.emit(Section::Decorations, spirv::Op::Decorate, &words[..2 + usize::from(literal.is_some())]);
+        self.emit(
+            Section::Decorations,
+            spirv::Op::Decorate,
+            &words[..2 + usize::from(literal.is_some())],
+        );
     }
 
     fn entry_point(&mut self, op: Op, name: Option<&str>) -> Result<()> {
@@ -256,7 +300,13 @@ impl<'a> Serializer<'a> {
             false => Words::from_slice(&self.globals),
         };
         let name = name.or(function.and_then(Attr::as_symbol).map(|path| &*path[0]));
-        self.emit_with_text(Section::EntryPoints, spirv::Op::EntryPoint, &words, name, &interface);
+        self.emit_with_text(
+            Section::EntryPoints,
+            spirv::Op::EntryPoint,
+            &words,
+            name,
+            &interface,
+        );
         Ok(())
     }
 
@@ -274,10 +324,20 @@ impl<'a> Serializer<'a> {
         header.set_version(vce.version.major, vce.version.minor);
         header.assemble_into(&mut self.sections[Section::Preamble as usize]);
         for &capability in &vce.capabilities {
-            self.emit(Section::Preamble, spirv::Op::Capability, &[capability as u32]);
+            self.emit(
+                Section::Preamble,
+                spirv::Op::Capability,
+                &[capability as u32],
+            );
         }
         for extension in &vce.extensions {
-            self.emit_with_text(Section::Preamble, spirv::Op::Extension, &[], Some(extension), &[]);
+            self.emit_with_text(
+                Section::Preamble,
+                spirv::Op::Extension,
+                &[],
+                Some(extension),
+                &[],
+            );
         }
         if let Some(glsl) = self.glsl {
             self.emit_with_text(
@@ -297,9 +357,10 @@ impl<'a> Serializer<'a> {
 
     fn finish(self) -> Result<Vec<u32>> {
         match self.overlong {
-            Some(op) => {
-                Err(self.ir.op_error(op, format!("needs an instruction of over {MAX_INSTRUCTION_WORDS} words")))
-            }
+            Some(op) => Err(self.ir.op_error(
+                op,
+                format!("needs an instruction of over {MAX_INSTRUCTION_WORDS} words"),
+            )),
             None => Ok(self.sections.concat()),
         }
     }

@@ -1,4 +1,5 @@
-//! MSL and HLSL, through naga. Binding `n` is buffer or register `n`, and the immediates follow the last.
+//! MSL and HLSL, through naga. Binding `n` is buffer or register `n`, and the immediates follow the
+//! last.
 //!
 //! naga's checks are off, as they are when the runtime hands wgpu a trusted kernel.
 
@@ -15,19 +16,37 @@ pub enum Language {
     Hlsl,
 }
 
-/// The variant must have been compiled for a target that goes through naga, or its meaning may change.
+/// The variant must have been compiled for a target that goes through naga, or its meaning may
+/// change.
 pub fn translate(variant: &Variant, language: Language) -> Result<String, String> {
-    let outcome = std::panic::catch_unwind(|| read_and_write(variant, language).map_err(|error| with_causes(&*error)));
+    let outcome = std::panic::catch_unwind(|| {
+        read_and_write(variant, language).map_err(|error| with_causes(&*error))
+    });
     let outcome = outcome.unwrap_or_else(|panic| {
-        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        let message = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(panic.downcast_ref::<&str>().copied());
         Err(format!("it panicked: {}", message.unwrap_or("no message")))
     });
-    let language = if language == Language::Msl { "MSL" } else { "HLSL" };
-    outcome.map_err(|cause| format!("naga could not translate the kernel `{}` to {language}: {cause}", variant.name))
+    let language = if language == Language::Msl {
+        "MSL"
+    } else {
+        "HLSL"
+    };
+    outcome.map_err(|cause| {
+        format!(
+            "naga could not translate the kernel `{}` to {language}: {cause}",
+            variant.name
+        )
+    })
 }
 
 fn with_causes(error: &(dyn Error + 'static)) -> String {
-    std::iter::successors(Some(error), |&error| error.source()).map(ToString::to_string).collect::<Vec<_>>().join(": ")
+    std::iter::successors(Some(error), |&error| error.source())
+        .map(ToString::to_string)
+        .collect::<Vec<_>>()
+        .join(": ")
 }
 
 fn read_and_write(variant: &Variant, language: Language) -> Result<String, Box<dyn Error>> {
@@ -49,18 +68,31 @@ fn read_and_write(variant: &Variant, language: Language) -> Result<String, Box<d
 /// Each binding, and whether it is writable.
 fn bindings(module: &Module) -> impl Iterator<Item = (ResourceBinding, bool)> {
     module.global_variables.iter().filter_map(|(_, variable)| {
-        Some((variable.binding?, variable.space.access().contains(naga::StorageAccess::STORE)))
+        Some((
+            variable.binding?,
+            variable.space.access().contains(naga::StorageAccess::STORE),
+        ))
     })
 }
 
 fn first_free_slot(module: &Module) -> u32 {
-    bindings(module).map(|(resource, _)| resource.binding.saturating_add(1)).max().unwrap_or(0)
+    bindings(module)
+        .map(|(resource, _)| resource.binding.saturating_add(1))
+        .max()
+        .unwrap_or(0)
 }
 
 fn write_msl(module: &Module, info: &ModuleInfo) -> Result<String, Box<dyn Error>> {
     let sizes = msl::Slot::try_from(first_free_slot(module).saturating_add(1))?;
     let target = |(resource, mutable): (ResourceBinding, bool)| {
-        (resource, msl::BindTarget { buffer: Some(resource.binding as msl::Slot), mutable, ..Default::default() })
+        (
+            resource,
+            msl::BindTarget {
+                buffer: Some(resource.binding as msl::Slot),
+                mutable,
+                ..Default::default()
+            },
+        )
     };
     let resources = msl::EntryPointResources {
         resources: bindings(module).map(target).collect(),
@@ -69,23 +101,36 @@ fn write_msl(module: &Module, info: &ModuleInfo) -> Result<String, Box<dyn Error
     };
     let options = msl::Options {
         lang_version: (3, 0),
-        per_entry_point_map: module.entry_points.iter().map(|entry| (entry.name.clone(), resources.clone())).collect(),
+        per_entry_point_map: module
+            .entry_points
+            .iter()
+            .map(|entry| (entry.name.clone(), resources.clone()))
+            .collect(),
         fake_missing_bindings: false,
         zero_initialize_workgroup_memory: false,
         force_loop_bounding: false,
         emit_int_div_checks: false,
         ..Default::default()
     };
-    let (text, translated) = msl::write_string(module, info, &options, &msl::PipelineOptions::default())?;
-    translated.entry_point_names.into_iter().try_for_each(|name| name.map(drop))?;
+    let (text, translated) =
+        msl::write_string(module, info, &options, &msl::PipelineOptions::default())?;
+    translated
+        .entry_point_names
+        .into_iter()
+        .try_for_each(|name| name.map(drop))?;
     Ok(text)
 }
 
 fn write_hlsl(module: &Module, info: &ModuleInfo) -> Result<String, Box<dyn Error>> {
-    let register = |register| hlsl::BindTarget { register, ..Default::default() };
+    let register = |register| hlsl::BindTarget {
+        register,
+        ..Default::default()
+    };
     let options = hlsl::Options {
         shader_model: hlsl::ShaderModel::V6_2,
-        binding_map: bindings(module).map(|(resource, _)| (resource, register(resource.binding))).collect(),
+        binding_map: bindings(module)
+            .map(|(resource, _)| (resource, register(resource.binding)))
+            .collect(),
         immediates_target: Some(register(first_free_slot(module))),
         fake_missing_bindings: false,
         zero_initialize_workgroup_memory: false,
@@ -94,8 +139,11 @@ fn write_hlsl(module: &Module, info: &ModuleInfo) -> Result<String, Box<dyn Erro
         ..Default::default()
     };
     let mut text = String::new();
-    let translated =
-        hlsl::Writer::new(&mut text, &options, &hlsl::PipelineOptions::default()).write(module, info, None)?;
-    translated.entry_point_names.into_iter().try_for_each(|name| name.map(drop))?;
+    let translated = hlsl::Writer::new(&mut text, &options, &hlsl::PipelineOptions::default())
+        .write(module, info, None)?;
+    translated
+        .entry_point_names
+        .into_iter()
+        .try_for_each(|name| name.map(drop))?;
     Ok(text)
 }

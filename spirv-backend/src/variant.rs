@@ -12,8 +12,14 @@ pub fn compile_variant(ir: &Ir, module: Op, source: &Source) -> Result<Variant> 
     let words = |name| interface::words(ir, module, name).ok_or_else(|| malformed(name));
     let name = ir.symbol_name(module).unwrap_or("main");
     Ok(Variant {
-        name: name.strip_prefix(interface::MODULE_PREFIX).unwrap_or(name).to_owned(),
-        guard: ir.attr(module, gangplank::GUARD).and_then(Attr::as_expr).cloned(),
+        name: name
+            .strip_prefix(interface::MODULE_PREFIX)
+            .unwrap_or(name)
+            .to_owned(),
+        guard: ir
+            .attr(module, gangplank::GUARD)
+            .and_then(Attr::as_expr)
+            .cloned(),
         block: ir
             .attr(module, interface::BLOCK)
             .map(|sizes| block(sizes).ok_or_else(|| malformed(interface::BLOCK)))
@@ -29,7 +35,10 @@ pub fn compile_variant(ir: &Ir, module: Op, source: &Source) -> Result<Variant> 
 }
 
 fn numbers(attr: &Attr) -> Option<Vec<u32>> {
-    attr.as_dense_array()?.iter().map(|&number| number.try_into().ok()).collect()
+    attr.as_dense_array()?
+        .iter()
+        .map(|&number| number.try_into().ok())
+        .collect()
 }
 
 fn block(sizes: &Attr) -> Option<[u32; 3]> {
@@ -37,16 +46,31 @@ fn block(sizes: &Attr) -> Option<[u32; 3]> {
 }
 
 fn bindings(ir: &Ir, module: Op) -> Option<Vec<Binding>> {
-    let is_read_only = |&op: &Op| ir.kind(op) == spirv::GLOBALVARIABLE && ir.attr(op, "non_writable").is_some();
-    let read_only: FxHashSet<i64> =
-        ir.children(module).filter(is_read_only).filter_map(|op| ir.get(op, "binding")).collect();
-    let binding =
-        |(arguments, number)| Some(Binding { arguments: numbers(arguments)?, writable: !read_only.contains(&number) });
-    ir.attr(module, interface::BINDINGS)?.as_array()?.iter().zip(0..).map(binding).collect()
+    let is_read_only =
+        |&op: &Op| ir.kind(op) == spirv::GLOBALVARIABLE && ir.attr(op, "non_writable").is_some();
+    let read_only: FxHashSet<i64> = ir
+        .children(module)
+        .filter(is_read_only)
+        .filter_map(|op| ir.get(op, "binding"))
+        .collect();
+    let binding = |(arguments, number)| {
+        Some(Binding {
+            arguments: numbers(arguments)?,
+            writable: !read_only.contains(&number),
+        })
+    };
+    ir.attr(module, interface::BINDINGS)?
+        .as_array()?
+        .iter()
+        .zip(0..)
+        .map(binding)
+        .collect()
 }
 
 fn faults(ir: &Ir, module: Op, source: &Source) -> Option<Vec<Fault>> {
-    let Some(messages) = ir.attr(module, interface::FAULTS) else { return Some(Vec::new()) };
+    let Some(messages) = ir.attr(module, interface::FAULTS) else {
+        return Some(Vec::new());
+    };
     let messages = messages.as_array()?;
     let mut locs = vec![Loc::UNKNOWN; messages.len()];
     for op in ir.collect(module, |op| ir.attr(op, interface::FAULT).is_some()) {
@@ -62,18 +86,29 @@ fn faults(ir: &Ir, module: Op, source: &Source) -> Option<Vec<Fault>> {
             });
         };
         let subscript = Some(message.field("word")?.as_int()?.try_into().ok()?);
-        Some(Fault { subscript, ..gangplank::subscript_fault(subject, source)? })
+        Some(Fault {
+            subscript,
+            ..gangplank::subscript_fault(subject, source)?
+        })
     };
     messages.iter().zip(locs).map(fault).collect()
 }
 
 fn prints(ir: &Ir, module: Op) -> Option<Vec<Print>> {
     let print = |print: &Attr| {
-        let arguments = print.field("types")?.as_array()?.iter().map(|ty| ty.as_type()?.to_scalar(32));
+        let arguments = print
+            .field("types")?
+            .as_array()?
+            .iter()
+            .map(|ty| ty.as_type()?.to_scalar(32));
         Some(Print {
             format: print.field("format")?.as_str()?.to_owned(),
             arguments: arguments.collect::<Option<_>>()?,
         })
     };
-    ir.attr(module, interface::PRINTS).map_or(Some(&[][..]), Attr::as_array)?.iter().map(print).collect()
+    ir.attr(module, interface::PRINTS)
+        .map_or(Some(&[][..]), Attr::as_array)?
+        .iter()
+        .map(print)
+        .collect()
 }

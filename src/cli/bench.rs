@@ -20,7 +20,8 @@ pub struct Options {
     job: JobOptions,
     #[command(flatten)]
     rounds: Rounds,
-    /// First search each loop nest's schedule on the device, and keep the winners for `run` and `compile`
+    /// First search each loop nest's schedule on the device, and keep the winners for `run` and
+    /// `compile`
     #[arg(long)]
     tune: bool,
     /// Print JSON, with every sample, in place of tables
@@ -30,13 +31,21 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<(), Failure> {
     let file = InputFile::read(&options.job.file)?;
-    let tuned = if options.tune { tune::run(&file, &options.job, options.rounds)? } else { Vec::new() };
+    let tuned = if options.tune {
+        tune::run(&file, &options.job, options.rounds)?
+    } else {
+        Vec::new()
+    };
     let mut job = options.job.load(&file, options.job.open_device(true)?)?;
     let stages = stages::measure(&file, &options.job, job.device(), options.rounds)?;
     let runs = measure::runs(&mut job, options.rounds)?;
     job.device().into_iter().for_each(Device::save_pipelines);
 
     let report = Report::new(&file.name, job.stats(), options.rounds, tuned, stages, runs);
-    let text = if options.json { format!("{:#}\n", serde_json::json!(report)) } else { report.tables() };
+    let text = if options.json {
+        format!("{:#}\n", serde_json::json!(report))
+    } else {
+        report.tables()
+    };
     files::write(Path::new("-"), text.as_bytes())
 }

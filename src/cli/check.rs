@@ -34,21 +34,32 @@ pub fn count_accesses(job: &mut Job, options: &JobOptions) -> Result<String, Fai
     let located = |error| Failure::located(&loaded.source, &error);
     let module = read_again(&loaded.source, options)?;
     // A software driver's limits and subgroups say nothing about hardware.
-    let own = loaded.device.as_ref().filter(|(device, _)| !device.is_software()).map(|(device, _)| device.target());
+    let own = loaded
+        .device
+        .as_ref()
+        .filter(|(device, _)| !device.is_software())
+        .map(|(device, _)| device.target());
     let gpu = own.cloned().or_else(|| Target::preset("desktop"));
-    let target = options.load.target.resolve(&loaded.source, &module, gpu.as_ref())?;
+    let target = options
+        .load
+        .target
+        .resolve(&loaded.source, &module, gpu.as_ref())?;
     let module = checking::scheduled_for_gpu(module, target).map_err(located)?;
     let mut interpreter = Interpreter::counting(&module);
-    call.run(&mut interpreter, &[], &mut io::sink()).map_err(located)?;
-    Ok(accesses::render(&interpreter.access_counts(), &loaded.source))
+    call.run(&mut interpreter, &[], &mut io::sink())
+        .map_err(located)?;
+    Ok(accesses::render(
+        &interpreter.access_counts(),
+        &loaded.source,
+    ))
 }
 
 fn program_of(job: &mut Job) -> Result<&mut Program, Failure> {
     match job {
         Job::Program(program) => Ok(program),
-        Job::Shader(_) => {
-            Err(Failure::Usage("--check runs MLIR on the CPU reference, which can't run a shader".into()))
-        }
+        Job::Shader(_) => Err(Failure::Usage(
+            "--check runs MLIR on the CPU reference, which can't run a shader".into(),
+        )),
     }
 }
 
@@ -59,14 +70,18 @@ fn read_again(source: &Source, options: &JobOptions) -> Result<Module, Failure> 
 }
 
 fn on_reference(
-    Program { loaded, call, stats }: &mut Program,
+    Program {
+        loaded,
+        call,
+        stats,
+    }: &mut Program,
     options: &JobOptions,
     wanted: &[usize],
     output: &mut dyn Write,
 ) -> Result<Vec<Array>, Failure> {
     let source = &loaded.source;
-    let module =
-        checking::as_written(read_again(source, options)?).map_err(|error| Failure::located(source, &error))?;
+    let module = checking::as_written(read_again(source, options)?)
+        .map_err(|error| Failure::located(source, &error))?;
     let mut interpreter = Interpreter::checking(&module);
     let outcome = call.run(&mut interpreter, wanted, output);
     *stats = interpreter.stats();
@@ -75,13 +90,30 @@ fn on_reference(
     conclude(source, &interpreter.take_findings(), outcome)
 }
 
-fn on_device(Program { loaded, call, stats }: &mut Program, options: &JobOptions) -> Result<(), Failure> {
+fn on_device(
+    Program {
+        loaded,
+        call,
+        stats,
+    }: &mut Program,
+    options: &JobOptions,
+) -> Result<(), Failure> {
     let source = &loaded.source;
-    let reference =
-        checking::outlined(read_again(source, options)?).map_err(|error| Failure::located(source, &error))?;
-    let driver::Numerics { fast_math, demote_f64, .. } = options.load.target.numerics();
+    let reference = checking::outlined(read_again(source, options)?)
+        .map_err(|error| Failure::located(source, &error))?;
+    let driver::Numerics {
+        fast_math,
+        demote_f64,
+        ..
+    } = options.load.target.numerics();
     let mut interpreter = Interpreter::new(&loaded.module, loaded.device.take());
-    interpreter.compare_with(&reference, Leeway { fast_math, demote_f64 });
+    interpreter.compare_with(
+        &reference,
+        Leeway {
+            fast_math,
+            demote_f64,
+        },
+    );
     let outcome = call.run(&mut interpreter, &[], &mut io::sink());
     let findings = interpreter.take_findings();
     *stats = interpreter.stats();
@@ -90,8 +122,16 @@ fn on_device(Program { loaded, call, stats }: &mut Program, options: &JobOptions
 }
 
 /// Reports the findings, and then what stopped the run, which they may well have caused.
-fn conclude<T>(source: &Source, findings: &[Finding], outcome: Result<T, Diagnostic>) -> Result<T, Failure> {
-    for Finding { severity, diagnostic } in findings {
+fn conclude<T>(
+    source: &Source,
+    findings: &[Finding],
+    outcome: Result<T, Diagnostic>,
+) -> Result<T, Failure> {
+    for Finding {
+        severity,
+        diagnostic,
+    } in findings
+    {
         report(&match severity {
             Severity::Error => diagnostic.render(source),
             Severity::Warning => diagnostic.render_warning(source),
@@ -99,5 +139,12 @@ fn conclude<T>(source: &Source, findings: &[Finding], outcome: Result<T, Diagnos
         });
     }
     let value = outcome.map_err(|error| Failure::located(source, &error))?;
-    if findings.iter().any(|finding| finding.severity == Severity::Error) { Err(Failure::Reported) } else { Ok(value) }
+    if findings
+        .iter()
+        .any(|finding| finding.severity == Severity::Error)
+    {
+        Err(Failure::Reported)
+    } else {
+        Ok(value)
+    }
 }

@@ -34,7 +34,8 @@ pub struct Options {
     /// What to write
     #[arg(long, value_enum, default_value = "bundle")]
     emit: Emit,
-    /// Leave the program itself out of a bundle. Applications never read it, but `gangplank run` does
+    /// Leave the program itself out of a bundle. Applications never read it, but `gangplank run`
+    /// does
     #[arg(long)]
     strip: bool,
     #[command(flatten)]
@@ -72,31 +73,66 @@ impl Emit {
 
 pub fn run(options: &Options) -> Result<(), Failure> {
     if options.emit == Emit::Bundle {
-        let bytes = bundle(&files::read_source(&options.file)?, &options.target, &options.remarks, options.strip)?;
+        let bytes = bundle(
+            &files::read_source(&options.file)?,
+            &options.target,
+            &options.remarks,
+            options.strip,
+        )?;
         return files::write(&options.output, &bytes);
     }
     if options.strip {
-        return Err(Failure::Usage("--strip is for bundles, not for this --emit".into()));
+        return Err(Failure::Usage(
+            "--strip is for bundles, not for this --emit".into(),
+        ));
     }
     if options.emit != Emit::Mlir && options.output == Path::new("-") {
-        return Err(Failure::Usage("this --emit writes a folder, so -o can't be `-`".into()));
+        return Err(Failure::Usage(
+            "this --emit writes a folder, so -o can't be `-`".into(),
+        ));
     }
     let source = files::read_source(&options.file)?;
     let located = |error| Failure::located(&source, &error);
     let mut module = driver::read(&source).map_err(located)?;
     let adapter = native(&options.target)?;
-    let mut target = options.target.resolve(&source, &module, adapter.as_ref().map(Adapter::target).as_ref())?;
+    let mut target = options.target.resolve(
+        &source,
+        &module,
+        adapter.as_ref().map(Adapter::target).as_ref(),
+    )?;
     apply_tuning(&options.target, &mut module, adapter.as_ref())?;
     if let Some(platform) = options.emit.platform() {
-        target = Target { device: DeviceSpec { through_naga: true, ..target.device }, ..target };
+        target = Target {
+            device: DeviceSpec {
+                through_naga: true,
+                ..target.device
+            },
+            ..target
+        };
         target.env.capabilities = target.intersect(&platform).env.capabilities;
     }
 
-    options.remarks.lower_directives(&source, &mut module, Some(&target))?;
-    let compiler = Compiler { source: &source, target: &target, numerics: options.target.numerics() };
+    options
+        .remarks
+        .lower_directives(&source, &mut module, Some(&target))?;
+    let compiler = Compiler {
+        source: &source,
+        target: &target,
+        numerics: options.target.numerics(),
+    };
     match options.emit {
-        Emit::Mlir => files::write(&options.output, compiler.compile_to_mlir(&mut module).map_err(located)?.as_bytes()),
-        emit => write_folder(&options.output, compiler.compile(&mut module).map_err(located)?, emit),
+        Emit::Mlir => files::write(
+            &options.output,
+            compiler
+                .compile_to_mlir(&mut module)
+                .map_err(located)?
+                .as_bytes(),
+        ),
+        emit => write_folder(
+            &options.output,
+            compiler.compile(&mut module).map_err(located)?,
+            emit,
+        ),
     }
 }
 
@@ -113,7 +149,12 @@ pub fn bundle(
     let mut module = driver::read(source).map_err(located)?;
     apply_tuning(target, &mut module, adapter.as_ref())?;
     remarks.lower_directives(source, &mut module, Some(&Target::vulkan_1_1()))?;
-    let bundler = Bundler { source, targets: &targets, numerics: target.numerics(), strip };
+    let bundler = Bundler {
+        source,
+        targets: &targets,
+        numerics: target.numerics(),
+        strip,
+    };
     let Bundled { bytes, notes } = bundler.compile(module).map_err(located)?;
     notes.iter().for_each(|note| report(note));
     Ok(bytes)
@@ -128,7 +169,11 @@ pub fn native(target: &TargetOptions) -> Result<Option<Adapter>, Failure> {
     Ok(Adapter::select(&wanted)?)
 }
 
-fn apply_tuning(target: &TargetOptions, module: &mut Module, adapter: Option<&Adapter>) -> Result<(), Failure> {
+fn apply_tuning(
+    target: &TargetOptions,
+    module: &mut Module,
+    adapter: Option<&Adapter>,
+) -> Result<(), Failure> {
     let device = adapter.map(|adapter| tuning::device_name(adapter.name(), adapter.backend()));
     target.tuning.apply(module, device.as_deref())
 }
@@ -137,36 +182,57 @@ fn apply_tuning(target: &TargetOptions, module: &mut Module, adapter: Option<&Ad
 fn write_folder(folder: &Path, mut program: Program, emit: Emit) -> Result<(), Failure> {
     let mut taken = HashSet::new();
     let mut outputs = Vec::new();
-    for variant in program.kernels.iter_mut().flat_map(|kernel| &mut kernel.variants) {
+    for variant in program
+        .kernels
+        .iter_mut()
+        .flat_map(|kernel| &mut kernel.variants)
+    {
         let (extension, contents) = render(variant, emit)?;
         variant.name = file_stem(&variant.name, &mut taken);
         outputs.push((format!("{}.{extension}", variant.name), contents));
     }
-    let mut manifest =
-        serde_json::to_vec_pretty(&Manifest { version: MANIFEST_VERSION, program }).expect("it is plain data");
+    let mut manifest = serde_json::to_vec_pretty(&Manifest {
+        version: MANIFEST_VERSION,
+        program,
+    })
+    .expect("it is plain data");
     manifest.push(b'\n');
     outputs.push((MANIFEST.into(), manifest));
     files::write_all(folder, &outputs)
 }
 
 fn render(variant: &Variant, emit: Emit) -> Result<(&'static str, Vec<u8>), Failure> {
-    let translated = |language| translate(variant, language).map(String::into_bytes).map_err(Failure::Error);
+    let translated = |language| {
+        translate(variant, language)
+            .map(String::into_bytes)
+            .map_err(Failure::Error)
+    };
     Ok(match emit {
         Emit::Spvasm => ("spvasm", disassemble(&variant.spirv).into_bytes()),
         Emit::Msl => ("metal", translated(Language::Msl)?),
         Emit::Hlsl => ("hlsl", translated(Language::Hlsl)?),
-        Emit::Spv | Emit::Bundle | Emit::Mlir => {
-            ("spv", variant.spirv.iter().flat_map(|word| word.to_le_bytes()).collect())
-        }
+        Emit::Spv | Emit::Bundle | Emit::Mlir => (
+            "spv",
+            variant
+                .spirv
+                .iter()
+                .flat_map(|word| word.to_le_bytes())
+                .collect(),
+        ),
     })
 }
 
 /// A name that stays inside the folder, and differs from those `taken` even where case is ignored.
 fn file_stem(symbol: &str, taken: &mut HashSet<String>) -> String {
     let is_plain = |character: char| character.is_alphanumeric() || character == '_';
-    let mut plain: String = symbol.chars().map(|character| if is_plain(character) { character } else { '_' }).collect();
+    let mut plain: String = symbol
+        .chars()
+        .map(|character| if is_plain(character) { character } else { '_' })
+        .collect();
     plain.truncate(plain.floor_char_boundary(MAX_STEM_BYTES));
     let numbered = (taken.len()..).map(|number| format!("{plain}_{number}"));
     let mut candidates = [plain.clone()].into_iter().chain(numbered);
-    candidates.find(|stem| !stem.is_empty() && taken.insert(stem.to_lowercase())).expect("numbers don't run out")
+    candidates
+        .find(|stem| !stem.is_empty() && taken.insert(stem.to_lowercase()))
+        .expect("numbers don't run out")
 }

@@ -12,7 +12,10 @@ pub fn run() -> Result<(), Failure> {
     wanted_schedule()?;
     let mut text = String::new();
     for (index, adapter) in Adapter::list().iter().enumerate() {
-        let (name, backend, kind, driver) = (adapter.name(), adapter.backend(), adapter.kind(), adapter.driver());
+        let name = adapter.name();
+        let backend = adapter.backend();
+        let kind = adapter.kind();
+        let driver = adapter.driver();
         let _ = writeln!(text, "{index}: {name} ({backend}, {kind}, {driver})");
         if let Some(compiler) = adapter.hlsl_compiler() {
             let _ = writeln!(text, "   HLSL compiler: {compiler}");

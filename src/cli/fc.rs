@@ -47,12 +47,17 @@ pub fn with_own_flags_first(mut arguments: Vec<OsString>) -> Vec<OsString> {
     if arguments.get(1).is_none_or(|command| command != "fc") {
         return arguments;
     }
-    let (mut given, mut others) = (arguments.split_off(2).into_iter(), vec!["--".into()]);
+    let mut given = arguments.split_off(2).into_iter();
+    let mut others = vec!["--".into()];
     while let Some(argument) = given.next() {
         let text = argument.to_string_lossy();
-        let (name, has_value) = text.split_once('=').map_or((&*text, false), |(name, _)| (name, true));
+        let (name, has_value) = text
+            .split_once('=')
+            .map_or((&*text, false), |(name, _)| (name, true));
         match OWN_FLAGS.iter().find(|flag| flag.0 == name) {
-            Some((_, true)) if !has_value => arguments.extend([argument].into_iter().chain(given.next())),
+            Some((_, true)) if !has_value => {
+                arguments.extend([argument].into_iter().chain(given.next()))
+            }
             Some(_) => arguments.push(argument),
             None => others.push(argument),
         }
@@ -84,9 +89,16 @@ pub fn run(options: &Options) -> Result<(), Failure> {
 
 fn bundler(options: &TargetOptions) -> Result<Box<Bundle>, Failure> {
     let native = compile::native(options)?.as_ref().map(Adapter::target);
-    let (targets, numerics) = (options.all(native.as_ref())?, options.numerics());
+    let targets = options.all(native.as_ref())?;
+    let numerics = options.numerics();
     Ok(Box::new(move |source, module| {
-        let Bundled { bytes, notes } = Bundler { source, targets: &targets, numerics, strip: true }.compile(module)?;
+        let Bundled { bytes, notes } = Bundler {
+            source,
+            targets: &targets,
+            numerics,
+            strip: true,
+        }
+        .compile(module)?;
         Ok((bytes, notes))
     }))
 }

@@ -22,17 +22,26 @@ pub fn is_standard_stream(path: &Path) -> bool {
 
 /// What messages call the input at `path`.
 pub fn input_name(path: &Path) -> String {
-    if is_standard_stream(path) { "<stdin>".to_owned() } else { path.display().to_string() }
+    if is_standard_stream(path) {
+        "<stdin>".to_owned()
+    } else {
+        path.display().to_string()
+    }
 }
 
-/// A file's identity, whatever name or link leads to it. Pipes and devices have none, and opening one may block.
+/// A file's identity, whatever name or link leads to it. Pipes and devices have none, and opening
+/// one may block.
 fn identity(path: &Path) -> Option<Handle> {
     path.is_file().then(|| Handle::from_path(path).ok())?
 }
 
 /// Keeps outputs from replacing the file.
 pub fn note_input(path: &Path) {
-    let input = if is_standard_stream(path) { Handle::stdin().ok() } else { identity(path) };
+    let input = if is_standard_stream(path) {
+        Handle::stdin().ok()
+    } else {
+        identity(path)
+    };
     INPUTS.lock().expect("no holder panics").extend(input);
 }
 
@@ -42,7 +51,11 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
         let mut bytes = Vec::new();
         io::stdin().lock().read_to_end(&mut bytes).map(|_| bytes)
     };
-    let bytes = if is_standard_stream(path) { read_stdin() } else { fs::read(path) };
+    let bytes = if is_standard_stream(path) {
+        read_stdin()
+    } else {
+        fs::read(path)
+    };
     bytes.map_err(|error| Failure::Error(format!("can't read {}: {error}", input_name(path))))
 }
 
@@ -59,7 +72,10 @@ pub struct InputFile {
 
 impl InputFile {
     pub fn read(path: &Path) -> Result<Self, Failure> {
-        Ok(Self { name: input_name(path), bytes: read(path)? })
+        Ok(Self {
+            name: input_name(path),
+            bytes: read(path)?,
+        })
     }
 
     /// The name counts too, so that a bundle with a damaged start is called that.
@@ -75,21 +91,32 @@ impl InputFile {
     /// Its MLIR text. A SPIR-V binary stands for the text of its `spirv.module`.
     pub fn source(&self) -> Result<Source, Failure> {
         if self.is_bundle() {
-            return Err(self.failure("this is a bundle, which is compiled already; `run` and `inspect` take one"));
+            return Err(self.failure(
+                "this is a bundle, which is compiled already; `run` and `inspect` take one",
+            ));
         }
         let Self { name, bytes } = self;
         refuse_bytecode(bytes).map_err(|error| Failure::located(&Source::new(name, ""), &error))?;
         if is_binary(bytes) {
-            let module = deserialize(bytes).map_err(|cause| Failure::Error(format!("{name}: {cause}")))?;
-            return Ok(Source::new(name, print(&module.ir, module.root, &PrintOptions::default())));
+            let module =
+                deserialize(bytes).map_err(|cause| Failure::Error(format!("{name}: {cause}")))?;
+            return Ok(Source::new(
+                name,
+                print(&module.ir, module.root, &PrintOptions::default()),
+            ));
         }
         Ok(Source::new(name, self.text()?))
     }
 
     pub fn text(&self) -> Result<&str, Failure> {
         str::from_utf8(&self.bytes).map_err(|error| {
-            let line = self.bytes[..error.valid_up_to()].split(|&byte| byte == b'\n').count();
-            Failure::Error(format!("{}:{line}: this is not UTF-8 text; save the file as UTF-8", self.name))
+            let line = self.bytes[..error.valid_up_to()]
+                .split(|&byte| byte == b'\n')
+                .count();
+            Failure::Error(format!(
+                "{}:{line}: this is not UTF-8 text; save the file as UTF-8",
+                self.name
+            ))
         })
     }
 }
@@ -110,10 +137,13 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
 /// Like [`write`], for a file that is kept between runs. Its folder may not exist yet.
 pub fn write_with_folder(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     let created = path.parent().map_or(Ok(()), fs::create_dir_all);
-    created.and_then(|()| replace(path, bytes)).map_err(|error| write_failure(&path.display().to_string(), &error))
+    created
+        .and_then(|()| replace(path, bytes))
+        .map_err(|error| write_failure(&path.display().to_string(), &error))
 }
 
-/// Refuses a file that can't or mustn't be written. A run may be long, so it also asks before it starts.
+/// Refuses a file that can't or mustn't be written. A run may be long, so it also asks before it
+/// starts.
 pub fn check_output(path: &Path) -> Result<(), Failure> {
     let is_input = |file| INPUTS.lock().expect("no holder panics").contains(&file);
     let cause = match path.parent() {
@@ -125,18 +155,35 @@ pub fn check_output(path: &Path) -> Result<(), Failure> {
         }
         _ => return Ok(()),
     };
-    Err(Failure::Error(format!("can't write {}: {cause}", path.display())))
+    Err(Failure::Error(format!(
+        "can't write {}: {cause}",
+        path.display()
+    )))
 }
 
 /// Refuses two outputs that go to one file, however each spells it.
 pub fn check_distinct<'a>(paths: impl Iterator<Item = &'a PathBuf>) -> Result<(), Failure> {
     let mut places = HashSet::new();
     // A device or a pipe takes any number.
-    for path in paths.filter(|path| !is_standard_stream(path) && (path.is_file() || !path.exists())) {
-        let in_folder =
-            || Some(fs::canonicalize(std::path::absolute(path).ok()?.parent()?).ok()?.join(path.file_name()?));
-        if !places.insert(fs::canonicalize(path).ok().or_else(in_folder).unwrap_or_else(|| path.clone())) {
-            return Err(Failure::Usage(format!("two outputs go to {}", path.display())));
+    for path in paths.filter(|path| !is_standard_stream(path) && (path.is_file() || !path.exists()))
+    {
+        let in_folder = || {
+            Some(
+                fs::canonicalize(std::path::absolute(path).ok()?.parent()?)
+                    .ok()?
+                    .join(path.file_name()?),
+            )
+        };
+        if !places.insert(
+            fs::canonicalize(path)
+                .ok()
+                .or_else(in_folder)
+                .unwrap_or_else(|| path.clone()),
+        ) {
+            return Err(Failure::Usage(format!(
+                "two outputs go to {}",
+                path.display()
+            )));
         }
     }
     Ok(())
@@ -145,15 +192,21 @@ pub fn check_distinct<'a>(paths: impl Iterator<Item = &'a PathBuf>) -> Result<()
 /// Writes files into `folder`, in order. A folder that is new appears whole or not at all.
 pub fn write_all(folder: &Path, files: &[(String, Vec<u8>)]) -> Result<(), Failure> {
     if folder.exists() {
-        files.iter().try_for_each(|(name, _)| check_output(&folder.join(name)))?;
-        return files.iter().try_for_each(|(name, bytes)| write(&folder.join(name), bytes));
+        files
+            .iter()
+            .try_for_each(|(name, _)| check_output(&folder.join(name)))?;
+        return files
+            .iter()
+            .try_for_each(|(name, bytes)| write(&folder.join(name), bytes));
     }
     let create = || {
         let folder = std::path::absolute(folder)?;
         let parent = folder.parent().unwrap_or(&folder);
         fs::create_dir_all(parent)?;
         let draft = tempfile::tempdir_in(parent)?;
-        files.iter().try_for_each(|(name, bytes)| fs::write(draft.path().join(name), bytes))?;
+        files
+            .iter()
+            .try_for_each(|(name, bytes)| fs::write(draft.path().join(name), bytes))?;
         fs::rename(draft.path(), &folder)
     };
     create().map_err(|error| write_failure(&folder.display().to_string(), &error))
@@ -169,15 +222,27 @@ pub fn write_failure(name: &str, error: &io::Error) -> Failure {
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let existing = fs::metadata(path).ok();
     // A device or a pipe is written to, not replaced; and a link keeps pointing where it did.
-    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+    if existing
+        .as_ref()
+        .is_some_and(|metadata| !metadata.is_file())
+    {
         return fs::write(path, bytes);
     }
-    let path = if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
-    // `File::create_new` gives the usual permissions, where a temporary file's would be the owner's alone.
-    let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), |path| File::create_new(path))?;
+    let path = if existing.is_some() {
+        fs::canonicalize(path)?
+    } else {
+        std::path::absolute(path)?
+    };
+    // `File::create_new` gives the usual permissions, where a temporary file's would be the owner's
+    // alone.
+    let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), |path| {
+        File::create_new(path)
+    })?;
     file.write_all(bytes)?;
     if let Some(metadata) = existing {
         file.as_file().set_permissions(metadata.permissions())?;
     }
-    file.persist(path).map(drop).map_err(|failure| failure.error)
+    file.persist(path)
+        .map(drop)
+        .map_err(|failure| failure.error)
 }

@@ -101,7 +101,10 @@ fn report(text: &str) {
 }
 
 fn run(command: Command) -> Result<(), Failure> {
-    let threads = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).use_current_thread().build_global();
+    let threads = rayon::ThreadPoolBuilder::new()
+        .stack_size(STACK_BYTES)
+        .use_current_thread()
+        .build_global();
     threads.map_err(|error| Failure::Error(format!("can't start threads: {error}")))?;
     match command {
         Command::Run(options) => run::run(&options),
@@ -116,7 +119,10 @@ fn run(command: Command) -> Result<(), Failure> {
     }
 }
 
-#[expect(unsafe_code, reason = "the environment can only be changed before any thread starts")]
+#[expect(
+    unsafe_code,
+    reason = "the environment can only be changed before any thread starts"
+)]
 fn main() -> ExitCode {
     // SAFETY: there is no other thread yet.
     unsafe { gangplank_runtime::internal::silence_device_selection_layer() };
@@ -124,7 +130,10 @@ fn main() -> ExitCode {
     #[cfg(unix)]
     let arguments = fc::with_own_flags_first(arguments);
     let cli = Cli::parse_from(arguments);
-    let outcome = match std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| run(cli.command)) {
+    let outcome = match std::thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn(|| run(cli.command))
+    {
         Ok(thread) => thread.join().unwrap_or(Err(Failure::Reported)),
         Err(error) => Err(Failure::Error(format!("can't start a thread: {error}"))),
     };

@@ -26,7 +26,12 @@ pub struct Options {
     #[arg(default_value = "-")]
     file: PathBuf,
     /// Write the result here instead of to standard output
-    #[arg(short, value_name = "FILE", default_value = "-", hide_default_value = true)]
+    #[arg(
+        short,
+        value_name = "FILE",
+        default_value = "-",
+        hide_default_value = true
+    )]
     output: PathBuf,
     /// What the passes compile for [default: the module's spirv.target_env, or else vulkan1.1]
     #[arg(long)]
@@ -66,8 +71,13 @@ pub struct Options {
 /// Respells the long options of `gangplank opt` that have one dash, as LLVM's tools allow.
 pub fn with_two_dashes(mut arguments: Vec<OsString>) -> Vec<OsString> {
     if arguments.get(1).is_some_and(|command| command == "opt") {
-        for argument in arguments.iter_mut().take_while(|argument| *argument != "--") {
-            let name = argument.to_str().and_then(|text| text.strip_prefix('-')?.split('=').next());
+        for argument in arguments
+            .iter_mut()
+            .take_while(|argument| *argument != "--")
+        {
+            let name = argument
+                .to_str()
+                .and_then(|text| text.strip_prefix('-')?.split('=').next());
             if name.is_some_and(|name| name.len() > 1 && !name.starts_with('-')) {
                 *argument = format!("-{}", argument.display()).into();
             }
@@ -77,17 +87,25 @@ pub fn with_two_dashes(mut arguments: Vec<OsString>) -> Vec<OsString> {
 }
 
 pub fn run(options: &Options) -> Result<(), Failure> {
-    let target = options.target.as_deref().map_or(Ok(Target::vulkan_1_1()), |text| target::parse(text, None));
+    let target = options
+        .target
+        .as_deref()
+        .map_or(Ok(Target::vulkan_1_1()), |text| target::parse(text, None));
     let target = target.map_err(Failure::Usage)?;
     if options.dump_pass_pipeline {
         report(&format!("builtin.module({})", options.passes.pipeline));
     }
     let source = files::read_source(&options.file)?;
-    let (mut outputs, mut trace, mut failed) = (Vec::new(), Trace::default(), false);
+    let mut outputs = Vec::new();
+    let mut trace = Trace::default();
+    let mut failed = false;
     for part in split(source.text(), options.split_input_file.as_deref()) {
         let outcome = process(&source, part.clone(), options, &target, &mut trace);
         for dump in trace.dumps.drain(..) {
-            report(&format!("// -----// IR Dump After {} //----- //\n{}", dump.pass, dump.text));
+            report(&format!(
+                "// -----// IR Dump After {} //----- //\n{}",
+                dump.pass, dump.text
+            ));
         }
         let error = outcome.as_ref().err();
         let complaints = if options.verify_diagnostics {
@@ -95,7 +113,9 @@ pub fn run(options: &Options) -> Result<(), Failure> {
         } else {
             error.into_iter().cloned().collect()
         };
-        complaints.iter().for_each(|complaint| report(&complaint.render(&source)));
+        complaints
+            .iter()
+            .for_each(|complaint| report(&complaint.render(&source)));
         failed |= !complaints.is_empty();
         outputs.push(outcome.unwrap_or_default());
     }
@@ -104,15 +124,24 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     }
     // The good parts of a split input still go to a reader, but never replace a file.
     if !failed || options.output.as_os_str() == "-" {
-        let written = files::write(&options.output, outputs.join(&format!("{SPLIT_MARKER}\n")).as_bytes());
+        let written = files::write(
+            &options.output,
+            outputs.join(&format!("{SPLIT_MARKER}\n")).as_bytes(),
+        );
         written.or_else(|failure| if failed { Ok(()) } else { Err(failure) })?;
     }
-    if failed { Err(Failure::Reported) } else { Ok(()) }
+    if failed {
+        Err(Failure::Reported)
+    } else {
+        Ok(())
+    }
 }
 
 /// The parts between the lines that hold only `marker`.
 fn split(text: &str, marker: Option<&str>) -> Vec<Range<usize>> {
-    let (mut parts, mut start, mut end) = (Vec::new(), 0, 0);
+    let mut parts = Vec::new();
+    let mut start = 0;
+    let mut end = 0;
     for line in text.split_inclusive('\n') {
         if marker.is_some_and(|marker| !marker.is_empty() && line.trim() == marker) {
             parts.push(start..end);
@@ -131,9 +160,14 @@ fn process(
     target: &Target,
     trace: &mut Trace,
 ) -> Result<String, Diagnostic> {
-    let parse_options = ParseOptions { allow_unregistered: options.allow_unregistered_dialect, range: Some(part) };
-    let print_options =
-        PrintOptions { generic: options.mlir_print_op_generic, debug_info: options.mlir_print_debuginfo };
+    let parse_options = ParseOptions {
+        allow_unregistered: options.allow_unregistered_dialect,
+        range: Some(part),
+    };
+    let print_options = PrintOptions {
+        generic: options.mlir_print_op_generic,
+        debug_info: options.mlir_print_debuginfo,
+    };
     let run_options = RunOptions {
         target,
         prefer_declared_target: options.target.is_none(),
@@ -143,21 +177,33 @@ fn process(
     };
     let mut module = timed(trace, "(parse)", || parse(source, &parse_options))?;
     timed(trace, "(verify)", || verify(&module.ir, module.root))?;
-    options.passes.pipeline.run_on(&mut module.ir, module.root, &run_options, trace)?;
-    Ok(timed(trace, "(print)", || print_with_source(&module.ir, module.root, &print_options, source)))
+    options
+        .passes
+        .pipeline
+        .run_on(&mut module.ir, module.root, &run_options, trace)?;
+    Ok(timed(trace, "(print)", || {
+        print_with_source(&module.ir, module.root, &print_options, source)
+    }))
 }
 
 fn timed<T>(trace: &mut Trace, step: &'static str, work: impl FnOnce() -> T) -> T {
     let start = Instant::now();
     let outcome = work();
-    trace.add_time(Timing { pass: step, time: start.elapsed() });
+    trace.add_time(Timing {
+        pass: step,
+        time: start.elapsed(),
+    });
     outcome
 }
 
 fn timing_report(timings: &[Timing]) -> String {
     let total: Duration = timings.iter().map(|timing| timing.time).sum();
     let mut text = "Execution time report, summed over threads\n".to_owned();
-    for (name, time) in timings.iter().map(|timing| (timing.pass, timing.time)).chain([("Total", total)]) {
+    for (name, time) in timings
+        .iter()
+        .map(|timing| (timing.pass, timing.time))
+        .chain([("Total", total)])
+    {
         let _ = writeln!(
             text,
             "{:10.3} ms ({:5.1}%)  {name}",

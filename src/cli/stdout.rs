@@ -4,7 +4,8 @@ use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 
 use crate::{Failure, files};
 
-/// Standard output, which remembers why it failed: a closed pipe is no fault of the program that prints.
+/// Standard output, which remembers why it failed: a closed pipe is no fault of the program that
+/// prints.
 pub struct Output {
     stream: BufWriter<Stdout>,
     failure: Option<Failure>,
@@ -13,8 +14,15 @@ pub struct Output {
 impl Default for Output {
     fn default() -> Self {
         // Someone who watches gets each line as it comes, from the line buffer underneath.
-        let capacity = if io::stdout().is_terminal() { 0 } else { 1 << 16 };
-        Self { stream: BufWriter::with_capacity(capacity, io::stdout()), failure: None }
+        let capacity = if io::stdout().is_terminal() {
+            0
+        } else {
+            1 << 16
+        };
+        Self {
+            stream: BufWriter::with_capacity(capacity, io::stdout()),
+            failure: None,
+        }
     }
 }
 

@@ -9,8 +9,8 @@ use crate::tuning::TuningOptions;
 
 #[derive(clap::Args)]
 pub struct TargetOptions {
-    /// `native`, a preset (desktop, vulkan1.1, metal, dx12, webgpu) with features such as `+f64`, or a #spirv.target_env.
-    /// A bundle can be compiled for several
+    /// `native`, a preset (desktop, vulkan1.1, metal, dx12, webgpu) with features such as `+f64`,
+    /// or a #spirv.target_env. A bundle can be compiled for several
     #[arg(long)]
     target: Vec<String>,
     /// Let float ops on the device be fused, reordered and approximated
@@ -37,7 +37,11 @@ enum F64Mode {
 
 impl TargetOptions {
     pub fn numerics(&self) -> Numerics {
-        Numerics { fast_math: self.fast_math, demote_f64: self.f64 == F64Mode::Demote, unchecked: self.unchecked }
+        Numerics {
+            fast_math: self.fast_math,
+            demote_f64: self.f64 == F64Mode::Demote,
+            unchecked: self.unchecked,
+        }
     }
 
     /// The flags that give these targets and numerics again.
@@ -49,11 +53,15 @@ impl TargetOptions {
             self.unchecked.then_some("--unchecked"),
         ];
         let targets = self.target.iter().map(|text| format!("--target={text}"));
-        targets.chain(numerics.into_iter().flatten().map(str::to_owned)).collect()
+        targets
+            .chain(numerics.into_iter().flatten().map(str::to_owned))
+            .collect()
     }
 
     pub fn wants_native(&self) -> bool {
-        self.target.iter().any(|text| text.trim_start().starts_with("native"))
+        self.target
+            .iter()
+            .any(|text| text.trim_start().starts_with("native"))
     }
 
     /// What the flag names, if it was given.
@@ -63,14 +71,18 @@ impl TargetOptions {
 
     /// What each of the flags names.
     pub fn all(&self, native: Option<&Target>) -> Result<Vec<NamedTarget>, Failure> {
-        self.target.iter().map(|text| Ok(NamedTarget::new(text, parse(text, native)?))).collect()
+        self.target
+            .iter()
+            .map(|text| Ok(NamedTarget::new(text, parse(text, native)?)))
+            .collect()
     }
 
     /// For a bundle, which is compiled already: the name of its target to use.
     pub fn build_name(&self) -> Result<Option<&str>, Failure> {
         if self.fast_math || self.unchecked || self.f64 != F64Mode::default() {
             return Err(Failure::Usage(
-                "--fast-math, --f64 and --unchecked can't change a bundle; give them to `compile`".into(),
+                "--fast-math, --f64 and --unchecked can't change a bundle; give them to `compile`"
+                    .into(),
             ));
         }
         Ok(self.only()?.map(str::trim))
@@ -79,17 +91,26 @@ impl TargetOptions {
     fn only(&self) -> Result<Option<&str>, Failure> {
         match self.target.as_slice() {
             [] | [_] => Ok(self.target.first().map(String::as_str)),
-            _ => Err(Failure::Usage("--target can be repeated only to compile a bundle".into())),
+            _ => Err(Failure::Usage(
+                "--target can be repeated only to compile a bundle".into(),
+            )),
         }
     }
 
-    /// The flag wins over what the module declares, which wins over the device's own target, or `vulkan1.1`.
-    pub fn resolve(&self, source: &Source, module: &Module, native: Option<&Target>) -> Result<Target, Failure> {
+    /// The flag wins over what the module declares, which wins over the device's own target, or
+    /// `vulkan1.1`.
+    pub fn resolve(
+        &self,
+        source: &Source,
+        module: &Module,
+        native: Option<&Target>,
+    ) -> Result<Target, Failure> {
         match self.given(native)? {
             Some(target) => Ok(target),
             None => {
                 let default = native.cloned().unwrap_or_else(Target::vulkan_1_1);
-                driver::declared_target(module, default).map_err(|error| Failure::located(source, &error))
+                driver::declared_target(module, default)
+                    .map_err(|error| Failure::located(source, &error))
             }
         }
     }

@@ -50,19 +50,29 @@ pub fn device_name(adapter: &str, backend: &str) -> String {
 
 impl TuningOptions {
     fn path(&self) -> Option<PathBuf> {
-        self.tuning.clone().or_else(|| Some(cache_folder()?.join(DEFAULT_FILE)))
+        self.tuning
+            .clone()
+            .or_else(|| Some(cache_folder()?.join(DEFAULT_FILE)))
     }
 
-    /// Has `module` scheduled as it was tuned for `device`. Code for no device in particular takes the latest winners,
-    /// but only from a file that was named, so that a build doesn't depend on who has tuned what.
+    /// Has `module` scheduled as it was tuned for `device`. Code for no device in particular takes
+    /// the latest winners, but only from a file that was named, so that a build doesn't depend on
+    /// who has tuned what.
     pub fn apply(&self, module: &mut Module, device: Option<&str>) -> Result<(), Failure> {
-        self.tuning.iter().for_each(|named| files::note_input(named));
+        self.tuning
+            .iter()
+            .for_each(|named| files::note_input(named));
         let mut winners = match (&self.tuning, device.and_then(|_| self.path())) {
             (Some(named), _) if named.exists() => read(named).map_err(Failure::Error)?,
-            (Some(named), _) => return Err(Failure::Error(format!("there is no tuning file {}", named.display()))),
-            (None, Some(cached)) => {
-                read(&cached).inspect_err(|cause| report(&format!("note: {cause}; it is ignored"))).unwrap_or_default()
+            (Some(named), _) => {
+                return Err(Failure::Error(format!(
+                    "there is no tuning file {}",
+                    named.display()
+                )));
             }
+            (None, Some(cached)) => read(&cached)
+                .inspect_err(|cause| report(&format!("note: {cause}; it is ignored")))
+                .unwrap_or_default(),
             (None, None) => Vec::new(),
         };
         winners.retain(|winner| device.is_none_or(|device| winner.device == device));
@@ -71,8 +81,11 @@ impl TuningOptions {
         }
         let offloads = fingerprints(module);
         let tuned = offloads.iter().filter_map(|(name, fingerprint)| {
-            let &Winner { tile, block, .. } = winners.iter().rfind(|winner| winner.fingerprint == *fingerprint)?;
-            Some((name.as_str(), Parameters { tile, block })).filter(|tuned| tuned.1 != Parameters::default())
+            let &Winner { tile, block, .. } = winners
+                .iter()
+                .rfind(|winner| winner.fingerprint == *fingerprint)?;
+            Some((name.as_str(), Parameters { tile, block }))
+                .filter(|tuned| tuned.1 != Parameters::default())
         });
         let tuned: Vec<_> = tuned.collect();
         if !tuned.is_empty() {
@@ -83,8 +96,11 @@ impl TuningOptions {
 
     /// Makes sure that there is a file to add winners to, before the search for them.
     pub fn create(&self) -> Result<PathBuf, Failure> {
-        let nowhere =
-            || Failure::Usage("the cache is turned off, so --tune needs --tuning FILE for its winners".into());
+        let nowhere = || {
+            Failure::Usage(
+                "the cache is turned off, so --tune needs --tuning FILE for its winners".into(),
+            )
+        };
         let path = self.path().ok_or_else(nowhere)?;
         if self.tuning.is_none() && read(&path).is_err() {
             write(&path, Vec::new())?;
@@ -96,31 +112,51 @@ impl TuningOptions {
 /// Adds `winners` to the file, each in place of any earlier one for its offload and device.
 pub fn store(path: &Path, winners: Vec<Winner>) -> Result<(), Failure> {
     let mut all = read(path).map_err(Failure::Error)?;
-    all.retain(|old| !winners.iter().any(|new| (&new.device, &new.fingerprint) == (&old.device, &old.fingerprint)));
+    all.retain(|old| {
+        !winners
+            .iter()
+            .any(|new| (&new.device, &new.fingerprint) == (&old.device, &old.fingerprint))
+    });
     all.extend(winners);
     write(path, all)
 }
 
 fn write(path: &Path, winners: Vec<Winner>) -> Result<(), Failure> {
-    let text = serde_json::to_string_pretty(&File { version: VERSION, winners }).expect("it is plain data");
+    let text = serde_json::to_string_pretty(&File {
+        version: VERSION,
+        winners,
+    })
+    .expect("it is plain data");
     files::write_with_folder(path, format!("{text}\n").as_bytes())
 }
 
 fn read(path: &Path) -> Result<Vec<Winner>, String> {
-    let refuse = |cause: &dyn std::fmt::Display| format!("can't read the tuning file {}: {cause}", path.display());
+    let refuse = |cause: &dyn std::fmt::Display| {
+        format!("can't read the tuning file {}: {cause}", path.display())
+    };
     let text = match std::fs::read_to_string(path) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(Vec::new()),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            return Ok(Vec::new());
+        }
         text => text.map_err(|error| refuse(&error))?,
     };
     let text = text.trim_start_matches('\u{feff}');
-    match serde_json::from_str::<File<serde::de::IgnoredAny>>(text).map_err(|error| refuse(&error))?.version {
-        VERSION => serde_json::from_str(text).map(|file: File<_>| file.winners).map_err(|error| refuse(&error)),
-        other => Err(refuse(&format_args!("it is of version {other}, and this release reads version {VERSION}"))),
+    match serde_json::from_str::<File<serde::de::IgnoredAny>>(text)
+        .map_err(|error| refuse(&error))?
+        .version
+    {
+        VERSION => serde_json::from_str(text)
+            .map(|file: File<_>| file.winners)
+            .map_err(|error| refuse(&error)),
+        other => Err(refuse(&format_args!(
+            "it is of version {other}, and this release reads version {VERSION}"
+        ))),
     }
 }
 
-/// The name of each offload that has a schedule to choose, and a hash of its code. The rest of the program, and how
-/// the text is laid out, may change without changing that. A module that doesn't compile has none.
+/// The name of each offload that has a schedule to choose, and a hash of its code. The rest of the
+/// program, and how the text is laid out, may change without changing that. A module that doesn't
+/// compile has none.
 pub fn fingerprints(module: &Module) -> Vec<(String, String)> {
     let mut module = module.clone();
     let outlined = driver::outline(&mut module, &mut |_| {});
@@ -128,13 +164,23 @@ pub fn fingerprints(module: &Module) -> Vec<(String, String)> {
     let fingerprint = |region| {
         let function = ir.parent_op(region)?;
         let name = ir.attr(function, dialect::OFFLOAD)?.as_str()?.to_owned();
-        Some((name, format!("{:016x}", fnv1a(print(ir, function, &PrintOptions::default()).as_bytes()))))
+        Some((
+            name,
+            format!(
+                "{:016x}",
+                fnv1a(print(ir, function, &PrintOptions::default()).as_bytes())
+            ),
+        ))
     };
-    let regions = ir.collect(*root, |op| outlined.is_ok() && ir.kind(op) == acc::COMPUTE_REGION);
+    let regions = ir.collect(*root, |op| {
+        outlined.is_ok() && ir.kind(op) == acc::COMPUTE_REGION
+    });
     regions.into_iter().filter_map(fingerprint).collect()
 }
 
 /// Unlike the standard library's hash, it is the same in every build.
 fn fnv1a(bytes: &[u8]) -> u64 {
-    bytes.iter().fold(0xcbf2_9ce4_8422_2325, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+    bytes.iter().fold(0xcbf2_9ce4_8422_2325, |hash, &byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+    })
 }

@@ -1,8 +1,8 @@
 //! Compiling one program for several targets, into a bundle.
 //!
-//! Each target gets three builds: one for hardware, and one in each schedule for software drivers, with the workarounds
-//! for their bugs. A preset may also be [refined](refine). Where one build is right for another, or those of the target
-//! before will do, nothing is compiled twice.
+//! Each target gets three builds: one for hardware, and one in each schedule for software drivers,
+//! with the workarounds for their bugs. A preset may also be [refined](refine). Where one build is
+//! right for another, or those of the target before will do, nothing is compiled twice.
 
 mod refine;
 mod reuse;
@@ -30,7 +30,15 @@ impl NamedTarget {
     /// `text` is what was parsed to give `target`.
     pub fn new(text: &str, target: Target) -> Self {
         let text = text.trim();
-        Self { name: if text.starts_with('#') { "custom" } else { text }.to_owned(), target }
+        Self {
+            name: if text.starts_with('#') {
+                "custom"
+            } else {
+                text
+            }
+            .to_owned(),
+            target,
+        }
     }
 }
 
@@ -60,11 +68,17 @@ impl Bundler<'_> {
     pub fn compile(&self, mut module: Module) -> Result<Bundled> {
         let (targets, are_optional) = self.targets(&module)?;
         outline(&mut module, &mut |_| {})?;
-        let generic = PrintOptions { generic: true, debug_info: false };
-        let mut writer = Writer::new((!self.strip).then(|| print(&module.ir, module.root, &generic)));
+        let generic = PrintOptions {
+            generic: true,
+            debug_info: false,
+        };
+        let mut writer =
+            Writer::new((!self.strip).then(|| print(&module.ir, module.root, &generic)));
         let (mut refusals, mut previous) = (Vec::new(), None::<Builds>);
         for NamedTarget { name, target } in &targets {
-            let reused = previous.take().and_then(|builds| builds.relabel_for(target));
+            let reused = previous
+                .take()
+                .and_then(|builds| builds.relabel_for(target));
             match reused.map_or_else(|| self.builds(&module, target), Ok) {
                 Ok(builds) => {
                     let refined = self.refined(&module, name, &builds.hardware)?;
@@ -76,7 +90,9 @@ impl Bundler<'_> {
                 }
                 Err(refusal) if are_optional => refusals.push((name, refusal)),
                 Err(refusal) if targets.len() == 1 => return Err(refusal),
-                Err(refusal) => return Err(refusal.with_note(Loc::UNKNOWN, format!("the target was `{name}`"))),
+                Err(refusal) => {
+                    return Err(refusal.with_note(Loc::UNKNOWN, format!("the target was `{name}`")));
+                }
             }
         }
         drop((previous, module));
@@ -84,68 +100,119 @@ impl Bundler<'_> {
             return Err(refusals.swap_remove(0).1);
         }
         let note = |(name, refusal): (_, Diagnostic)| {
-            format!("{}: note: the target `{name}` is left out: {}", self.source.describe(refusal.loc), refusal.message)
+            format!(
+                "{}: note: the target `{name}` is left out: {}",
+                self.source.describe(refusal.loc),
+                refusal.message
+            )
         };
-        Ok(Bundled { bytes: writer.finish(), notes: refusals.into_iter().map(note).collect() })
+        Ok(Bundled {
+            bytes: writer.finish(),
+            notes: refusals.into_iter().map(note).collect(),
+        })
     }
 
     /// Without repeats, and whether nobody asked for them.
     fn targets(&self, module: &Module) -> Result<(Vec<NamedTarget>, bool)> {
         let mut targets: Vec<NamedTarget> = Vec::new();
         for asked in self.targets {
-            if targets.iter().all(|earlier| (&earlier.name, &earlier.target) != (&asked.name, &asked.target)) {
+            if targets
+                .iter()
+                .all(|earlier| (&earlier.name, &earlier.target) != (&asked.name, &asked.target))
+            {
                 targets.push(asked.clone());
             }
         }
         if targets.is_empty() {
-            targets
-                .extend(declaration(module, &Target::vulkan_1_1())?.map(|target| NamedTarget::new("declared", target)));
+            targets.extend(
+                declaration(module, &Target::vulkan_1_1())?
+                    .map(|target| NamedTarget::new("declared", target)),
+            );
         }
         if !targets.is_empty() {
             return Ok((targets, false));
         }
         let preset = |name| Some(NamedTarget::new(name, Target::preset(name)?));
-        Ok((Target::PRESETS.into_iter().filter_map(preset).collect(), true))
+        Ok((
+            Target::PRESETS.into_iter().filter_map(preset).collect(),
+            true,
+        ))
     }
 
     fn builds(&self, module: &Module, target: &Target) -> Result<Builds> {
         let compile = |target: &Target| Ok(self.program(module, target)?.0);
-        let has_nests = module.ir.find(module.root, &mut |op| module.ir.kind(op) == acc::COMPUTE_REGION).is_some();
+        let has_nests = module
+            .ir
+            .find(module.root, &mut |op| {
+                module.ir.kind(op) == acc::COMPUTE_REGION
+            })
+            .is_some();
         let targets = for_software(target);
-        let is_rescheduled = |other: &Target| has_nests && other.device.class != target.device.class;
-        // Those that are surely needed start at once, since a few nests can't keep all threads busy.
-        let early = || targets.par_iter().map(|it| is_rescheduled(it).then(|| compile(it))).collect::<Vec<_>>();
+        let is_rescheduled =
+            |other: &Target| has_nests && other.device.class != target.device.class;
+        // Those that are surely needed start at once, since a few nests can't keep all threads
+        // busy.
+        let early = || {
+            targets
+                .par_iter()
+                .map(|it| is_rescheduled(it).then(|| compile(it)))
+                .collect::<Vec<_>>()
+        };
         let (hardware, early) = rayon::join(|| self.program(module, target), early);
         let (hardware, is_at_risk) = hardware?;
-        let software =
-            early.into_par_iter().zip(&targets).map(|(early, it)| early.or_else(|| is_at_risk.then(|| compile(it))));
+        let software = early
+            .into_par_iter()
+            .zip(&targets)
+            .map(|(early, it)| early.or_else(|| is_at_risk.then(|| compile(it))));
         let software: Vec<_> = software.collect();
-        Ok(Builds { hardware, software: software.into_iter().map(Option::transpose).collect::<Result<_>>()? })
+        Ok(Builds {
+            hardware,
+            software: software
+                .into_iter()
+                .map(Option::transpose)
+                .collect::<Result<_>>()?,
+        })
     }
 
-    /// The builds for devices that have more than the target, if it is a preset. `floor` is its own code.
+    /// The builds for devices that have more than the target, if it is a preset. `floor` is its own
+    /// code.
     fn refined(&self, module: &Module, name: &str, floor: &Program) -> Result<Vec<Builds>> {
         if Target::preset(name).as_ref() != Some(&floor.target) {
             return Ok(Vec::new());
         }
         let builds = |target: Target| {
-            // No software driver has wide subgroups, and only lavapipe, which takes `desktop`, has the rest.
+            // No software driver has wide subgroups, and only lavapipe, which takes `desktop`, has
+            // the rest.
             if name == "desktop" && target.env.limits == floor.target.env.limits {
                 return self.builds(module, &target);
             }
-            Ok(Builds { hardware: self.program(module, &target)?.0, software: Vec::new() })
+            Ok(Builds {
+                hardware: self.program(module, &target)?.0,
+                software: Vec::new(),
+            })
         };
-        let outcomes: Vec<_> = refine::refinements(name, module, floor).into_par_iter().map(builds).collect();
+        let outcomes: Vec<_> = refine::refinements(name, module, floor)
+            .into_par_iter()
+            .map(builds)
+            .collect();
         outcomes.into_iter().collect()
     }
 
     /// The program, and whether a workaround might change it.
     fn program(&self, module: &Module, target: &Target) -> Result<(Program, bool)> {
         let is_at_risk = AtomicBool::new(false);
-        let compiler = Compiler { source: self.source, target, numerics: self.numerics };
-        let mut program = compiler.compile_outlined(&mut module.clone(), &mut |_| {}, |ir, gpu_module| {
-            is_at_risk.fetch_or(workarounds::may_apply(ir, gpu_module, target), Ordering::Relaxed);
-        })?;
+        let compiler = Compiler {
+            source: self.source,
+            target,
+            numerics: self.numerics,
+        };
+        let mut program =
+            compiler.compile_outlined(&mut module.clone(), &mut |_| {}, |ir, gpu_module| {
+                is_at_risk.fetch_or(
+                    workarounds::may_apply(ir, gpu_module, target),
+                    Ordering::Relaxed,
+                );
+            })?;
         forget_folder(&mut program, self.source.name());
         Ok((program, is_at_risk.into_inner()))
     }
@@ -154,39 +221,81 @@ impl Bundler<'_> {
 impl Builds {
     /// The same code as that of another target, if it can stand for that.
     fn relabel_for(self, target: &Target) -> Option<Self> {
-        let relabel = |program, target| reuse::stands_for(&program, &target).then_some(Program { target, ..program });
-        let targets = Some(for_software(target)).filter(|targets| targets.len() == self.software.len())?;
-        let software = self.software.into_iter().zip(targets).map(|(program, target)| match program {
-            Some(program) => relabel(program, target).map(Some),
-            None => Some(None),
-        });
-        Some(Self { software: software.collect::<Option<_>>()?, hardware: relabel(self.hardware, target.clone())? })
+        let relabel = |program, target| {
+            reuse::stands_for(&program, &target).then_some(Program { target, ..program })
+        };
+        let targets =
+            Some(for_software(target)).filter(|targets| targets.len() == self.software.len())?;
+        let software =
+            self.software
+                .into_iter()
+                .zip(targets)
+                .map(|(program, target)| match program {
+                    Some(program) => relabel(program, target).map(Some),
+                    None => Some(None),
+                });
+        Some(Self {
+            software: software.collect::<Option<_>>()?,
+            hardware: relabel(self.hardware, target.clone())?,
+        })
     }
 
     fn add_to(&self, writer: &mut Writer, name: &str) -> Result<(), bundle::Error> {
         let hardware = writer.add(name, &self.hardware)?;
-        self.software.iter().zip(for_software(&self.hardware.target)).try_for_each(|(program, target)| match program {
-            Some(program) => writer.add(name, program).map(drop),
-            None => writer.repeat_for(hardware, target),
-        })
+        self.software
+            .iter()
+            .zip(for_software(&self.hardware.target))
+            .try_for_each(|(program, target)| match program {
+                Some(program) => writer.add(name, program).map(drop),
+                None => writer.repeat_for(hardware, target),
+            })
     }
 }
 
 /// The target with every workaround, in each schedule, but for the one that it may be already.
 fn for_software(target: &Target) -> Vec<Target> {
-    let spec =
-        |class| DeviceSpec { class, loop_cap: Some(MESA_LOOP_CAP), workarounds: Workarounds::all(), ..target.device };
-    let specs = [DeviceClass::Cpu, DeviceClass::Gpu].map(spec).into_iter().filter(|device| *device != target.device);
-    specs.map(|device| Target { env: target.env.clone(), device }).collect()
+    let spec = |class| DeviceSpec {
+        class,
+        loop_cap: Some(MESA_LOOP_CAP),
+        workarounds: Workarounds::all(),
+        ..target.device
+    };
+    let specs = [DeviceClass::Cpu, DeviceClass::Gpu]
+        .map(spec)
+        .into_iter()
+        .filter(|device| *device != target.device);
+    specs
+        .map(|device| Target {
+            env: target.env.clone(),
+            device,
+        })
+        .collect()
 }
 
-/// Leaves only the file's name in locations, so that the bytes don't depend on where the source lay.
+/// Leaves only the file's name in locations, so that the bytes don't depend on where the source
+/// lay.
 fn forget_folder(program: &mut Program, path: &str) {
     let name = Path::new(path).file_name().and_then(|name| name.to_str());
-    let folder = name.and_then(|name| path.strip_suffix(name)).unwrap_or_default();
-    let variants = program.kernels.iter_mut().flat_map(|kernel| &mut kernel.variants);
-    let checks = program.offloads.iter_mut().flat_map(|offload| &mut offload.checks).map(|check| &mut check.fault);
-    for fault in variants.flat_map(|variant| &mut variant.faults).chain(checks) {
-        fault.location = fault.location.strip_prefix(folder).unwrap_or(&fault.location).to_owned();
+    let folder = name
+        .and_then(|name| path.strip_suffix(name))
+        .unwrap_or_default();
+    let variants = program
+        .kernels
+        .iter_mut()
+        .flat_map(|kernel| &mut kernel.variants);
+    let checks = program
+        .offloads
+        .iter_mut()
+        .flat_map(|offload| &mut offload.checks)
+        .map(|check| &mut check.fault);
+    for fault in variants
+        .flat_map(|variant| &mut variant.faults)
+        .chain(checks)
+    {
+        fault.location = fault
+            .location
+            .strip_prefix(folder)
+            .unwrap_or(&fault.location)
+            .to_owned();
     }
 }

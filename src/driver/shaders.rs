@@ -1,5 +1,6 @@
-//! The `spirv.module`s of the input. One that has an entry point named after a kernel runs in that kernel's place,
-//! if it is inside the kernel's `gpu.module` or named after it. The others are only serialized.
+//! The `spirv.module`s of the input. One that has an entry point named after a kernel runs in that
+//! kernel's place, if it is inside the kernel's `gpu.module` or named after it. The others are only
+//! serialized.
 
 use gangplank_abi::{ArgumentType, Kernel, Target, Variant};
 use gangplank_frontend::dialects::spirv::interface;
@@ -26,59 +27,119 @@ pub(super) struct Shaders(Vec<Shader>);
 impl Shaders {
     /// Takes them out of `module`, and fits them to the target.
     pub fn take(module: &mut Module, target: &Target) -> Result<Self> {
-        let (mut shaders, mut symbols) = (Vec::new(), SymbolTable::default());
+        let mut shaders = Vec::new();
+        let mut symbols = SymbolTable::default();
         for original in find(&module.ir, module.root) {
             let implemented = implemented_kernels(&module.ir, original, &mut symbols);
             for &kernel in &implemented {
-                module.ir.set_attr(kernel, SHADER, Attr::int(shaders.len() as i64, Type::I64));
+                module
+                    .ir
+                    .set_attr(kernel, SHADER, Attr::int(shaders.len() as i64, Type::I64));
             }
             let (mut own, op) = extract(&module.ir, original);
             module.ir.erase(original);
             let passes = [&naga::PASS, &update_vce::PASS];
             let says_what_it_needs = own.ir.attr(op, "vce_triple").is_some();
-            let passes = Pipeline::of(if says_what_it_needs { &passes[..1] } else { &passes });
-            passes.run_on(&mut own.ir, op, &RunOptions::new(target), &mut Trace::default())?;
-            shaders.push(Shader { own, op, has_kernel: !implemented.is_empty() });
+            let passes = Pipeline::of(if says_what_it_needs {
+                &passes[..1]
+            } else {
+                &passes
+            });
+            passes.run_on(
+                &mut own.ir,
+                op,
+                &RunOptions::new(target),
+                &mut Trace::default(),
+            )?;
+            shaders.push(Shader {
+                own,
+                op,
+                has_kernel: !implemented.is_empty(),
+            });
         }
         Ok(Self(shaders))
     }
 
     /// The code that runs in place of `kernel`, if any does.
-    pub fn variant(&self, ir: &Ir, kernel: Op, arguments: &[ArgumentType], target: &Target) -> Option<Result<Variant>> {
-        let Shader { own, op, .. } = self.0.get(usize::try_from(ir.get::<i64>(kernel, SHADER)?).ok()?)?;
-        Some(shader_variant(&own.ir, *op, ir.symbol_name(kernel)?, arguments, target))
+    pub fn variant(
+        &self,
+        ir: &Ir,
+        kernel: Op,
+        arguments: &[ArgumentType],
+        target: &Target,
+    ) -> Option<Result<Variant>> {
+        let Shader { own, op, .. } = self
+            .0
+            .get(usize::try_from(ir.get::<i64>(kernel, SHADER)?).ok()?)?;
+        Some(shader_variant(
+            &own.ir,
+            *op,
+            ir.symbol_name(kernel)?,
+            arguments,
+            target,
+        ))
     }
 
     /// Those without a kernel, each as one that nothing launches.
     pub fn unlaunched(&self) -> impl Iterator<Item = Result<Kernel>> {
-        self.0.iter().filter(|shader| !shader.has_kernel).map(|Shader { own, op, .. }| {
-            let name = own.ir.symbol_name(*op).unwrap_or("shader");
-            let name = name.strip_prefix(interface::MODULE_PREFIX).unwrap_or(name).to_owned();
-            let variant = Variant { name: name.clone(), spirv: serialize(&own.ir, *op)?, ..Variant::default() };
-            Ok(Kernel { name, arguments: Vec::new(), variants: vec![variant] })
-        })
+        self.0
+            .iter()
+            .filter(|shader| !shader.has_kernel)
+            .map(|Shader { own, op, .. }| {
+                let name = own.ir.symbol_name(*op).unwrap_or("shader");
+                let name = name
+                    .strip_prefix(interface::MODULE_PREFIX)
+                    .unwrap_or(name)
+                    .to_owned();
+                let variant = Variant {
+                    name: name.clone(),
+                    spirv: serialize(&own.ir, *op)?,
+                    ..Variant::default()
+                };
+                Ok(Kernel {
+                    name,
+                    arguments: Vec::new(),
+                    variants: vec![variant],
+                })
+            })
     }
 
     pub fn texts(&self) -> impl Iterator<Item = String> {
-        self.0.iter().map(|shader| print(&shader.own.ir, shader.own.root, &PrintOptions::default()))
+        self.0
+            .iter()
+            .map(|shader| print(&shader.own.ir, shader.own.root, &PrintOptions::default()))
     }
 }
 
-/// The CPU reference runs a kernel's body, so it would take one that exists only as SPIR-V to do nothing.
+/// The CPU reference runs a kernel's body, so it would take one that exists only as SPIR-V to do
+/// nothing.
 pub fn refuse_without_device(Module { ir, root }: &Module) -> Result<()> {
     let mut symbols = SymbolTable::default();
     let is_empty = |&kernel: &Op| ir.children(kernel).nth(1).is_none();
-    let is_all_there_is =
-        |&shader: &Op| is_converted(ir, shader) || implemented_kernels(ir, shader, &mut symbols).iter().any(is_empty);
-    match ir.collect(*root, |op| ir.kind(op) == spirv::MODULE).into_iter().find(is_all_there_is) {
-        Some(shader) => Err(ir.op_error(shader, "can't run on the CPU reference").with_help("choose another --device")),
+    let is_all_there_is = |&shader: &Op| {
+        is_converted(ir, shader)
+            || implemented_kernels(ir, shader, &mut symbols)
+                .iter()
+                .any(is_empty)
+    };
+    match ir
+        .collect(*root, |op| ir.kind(op) == spirv::MODULE)
+        .into_iter()
+        .find(is_all_there_is)
+    {
+        Some(shader) => Err(ir
+            .op_error(shader, "can't run on the CPU reference")
+            .with_help("choose another --device")),
         None => Ok(()),
     }
 }
 
 /// Whether `convert-to-spirv` made it, and left it beside its kernel.
 fn is_converted(ir: &Ir, shader: Op) -> bool {
-    ir.attr(shader, interface::BINDINGS).is_some() && ir.parent_op(shader).is_some_and(|it| ir.kind(it) == gpu::MODULE)
+    ir.attr(shader, interface::BINDINGS).is_some()
+        && ir
+            .parent_op(shader)
+            .is_some_and(|it| ir.kind(it) == gpu::MODULE)
 }
 
 fn find(ir: &Ir, holder: Op) -> Vec<Op> {
@@ -95,10 +156,27 @@ fn find(ir: &Ir, holder: Op) -> Vec<Op> {
 
 fn implemented_kernels(ir: &Ir, shader: Op, symbols: &mut SymbolTable) -> Vec<Op> {
     let parent = ir.parent_op(shader).expect("it was found in a module");
-    let namesake = ir.symbol_name(shader).and_then(|name| name.strip_prefix(interface::MODULE_PREFIX));
-    let mut sibling = || symbols.lookup(ir, parent, namesake?).filter(|&op| ir.kind(op) == gpu::MODULE);
-    let gpu_module = if ir.kind(parent) == gpu::MODULE { Some(parent) } else { sibling() };
-    let has_entry_point =
-        |&kernel: &Op| ir.symbol_name(kernel).and_then(|name| spirv::entry_point(ir, shader, name)).is_some();
-    gpu_module.into_iter().flat_map(|it| kernels(ir, it)).filter(has_entry_point).collect()
+    let namesake = ir
+        .symbol_name(shader)
+        .and_then(|name| name.strip_prefix(interface::MODULE_PREFIX));
+    let mut sibling = || {
+        symbols
+            .lookup(ir, parent, namesake?)
+            .filter(|&op| ir.kind(op) == gpu::MODULE)
+    };
+    let gpu_module = if ir.kind(parent) == gpu::MODULE {
+        Some(parent)
+    } else {
+        sibling()
+    };
+    let has_entry_point = |&kernel: &Op| {
+        ir.symbol_name(kernel)
+            .and_then(|name| spirv::entry_point(ir, shader, name))
+            .is_some()
+    };
+    gpu_module
+        .into_iter()
+        .flat_map(|it| kernels(ir, it))
+        .filter(has_entry_point)
+        .collect()
 }

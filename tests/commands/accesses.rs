@@ -15,14 +15,36 @@ fn counts(source: &Source) -> Vec<AccessCount> {
 #[test]
 fn sectors_and_bank_conflicts_are_counted_for_each_line() {
     let source = Source::new("accesses.mlir", include_str!("accesses.mlir"));
-    let describe = |AccessCount { loc, space, cost: Cost { requests, units, fewest }, .. }| {
-        let space = if space == Space::Global { "global" } else { "workgroup" };
-        (source.line_column(loc).unwrap().0, format!("{space} {requests} {units} {fewest}"))
+    let describe = |AccessCount {
+                        loc,
+                        space,
+                        cost:
+                            Cost {
+                                requests,
+                                units,
+                                fewest,
+                            },
+                        ..
+                    }| {
+        let space = if space == Space::Global {
+            "global"
+        } else {
+            "workgroup"
+        };
+        (
+            source.line_column(loc).unwrap().0,
+            format!("{space} {requests} {units} {fewest}"),
+        )
     };
     let mut found: Vec<_> = counts(&source).into_iter().map(describe).collect();
     found.sort();
-    let comments = source.text().lines().zip(1..).filter(|(line, _)| !line.trim_start().starts_with("//"));
-    let stated = comments.filter_map(|(line, number)| Some((number, line.split_once(" // ")?.1.to_owned())));
+    let comments = source
+        .text()
+        .lines()
+        .zip(1..)
+        .filter(|(line, _)| !line.trim_start().starts_with("//"));
+    let stated =
+        comments.filter_map(|(line, number)| Some((number, line.split_once(" // ")?.1.to_owned())));
     assert_eq!(found, stated.collect::<Vec<_>>());
 }
 
@@ -35,10 +57,26 @@ fn a_profile_shows_the_counts_of_the_scheduled_loop() {
       }
       return
     }";
-    let (run, _) =
-        on_text(text, &["run", "--check", "--profile", "--device", "cpu", "--input", "8192:1", "--input", "1024:0"]);
+    let (run, _) = on_text(
+        text,
+        &[
+            "run",
+            "--check",
+            "--profile",
+            "--device",
+            "cpu",
+            "--input",
+            "8192:1",
+            "--input",
+            "1024:0",
+        ],
+    );
     let row = |place: &str| -> Vec<&str> {
-        let line = run.stderr.lines().find(|line| line.contains(place)).unwrap_or_else(|| panic!("{}", run.stderr));
+        let line = run
+            .stderr
+            .lines()
+            .find(|line| line.contains(place))
+            .unwrap_or_else(|| panic!("{}", run.stderr));
         // How many requests it takes is up to the schedule.
         line.split_whitespace().skip(3).collect()
     };
@@ -52,17 +90,29 @@ const MOST_SECTORS: f64 = 1.25;
 
 #[test]
 fn dense_kernels_of_the_suite_touch_few_sectors() {
-    let mut programs = support::files(&Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/suite"), "mlir");
-    programs.retain(|path| !SPARSE.iter().any(|&name| path.file_stem().is_some_and(|stem| stem == name)));
+    let mut programs = support::files(
+        &Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/suite"),
+        "mlir",
+    );
+    programs.retain(|path| {
+        !SPARSE
+            .iter()
+            .any(|&name| path.file_stem().is_some_and(|stem| stem == name))
+    });
     assert!(!programs.is_empty());
     let mut wasteful = Vec::new();
     for path in programs {
-        let mut counts = counts(&Source::new(path.display().to_string(), std::fs::read_to_string(&path).unwrap()));
+        let mut counts = counts(&Source::new(
+            path.display().to_string(),
+            std::fs::read_to_string(&path).unwrap(),
+        ));
         counts.retain(|count| count.space == Space::Global);
         assert!(!counts.is_empty(), "{} launches nothing", path.display());
         for kernel in counts.chunk_by(|a, b| a.kernel == b.kernel) {
             let ratio = kernel.iter().map(|count| count.cost).sum::<Cost>().ratio();
-            wasteful.extend((ratio > MOST_SECTORS).then(|| format!("{}: {ratio:.2}x", kernel[0].kernel)));
+            wasteful.extend(
+                (ratio > MOST_SECTORS).then(|| format!("{}: {ratio:.2}x", kernel[0].kernel)),
+            );
         }
     }
     assert!(wasteful.is_empty(), "{wasteful:?}");

@@ -2,7 +2,8 @@
 
 use super::*;
 
-/// A function over `%x`, `%k` and `%y` whose loop runs over `%y`. `body` starts on line 7, and must define `%v`.
+/// A function over `%x`, `%k` and `%y` whose loop runs over `%y`. `body` starts on line 7, and must
+/// define `%v`.
 fn loop_with(body: &str) -> Folder {
     let text = format!(
         "func.func @f(%x: memref<?xi32>, %k: memref<?xi32>, %y: memref<?xi32>) {{
@@ -24,26 +25,48 @@ fn loop_with(body: &str) -> Folder {
 
 /// From the source and from a bundle, under both schedules, and through naga.
 fn runs(folder: &Folder, k: &str) -> impl Iterator<Item = Outcome> {
-    let ways = [("f.mlir", "gpu"), ("f.mlir --target webgpu", "software"), ("f.gpk", "software"), ("f.gpk", "gpu")];
+    let ways = [
+        ("f.mlir", "gpu"),
+        ("f.mlir --target webgpu", "software"),
+        ("f.gpk", "software"),
+        ("f.gpk", "gpu"),
+    ];
     ways.into_iter().map(move |(program, schedule)| {
-        let line = format!("run {program} --entry f --input 10,20 --input={k} --input 4:0 --output -");
+        let line =
+            format!("run {program} --entry f --input 10,20 --input={k} --input 4:0 --output -");
         outcome(folder.command(&line).env("GANGPLANK_SCHEDULE", schedule))
     })
 }
 
 #[track_caller]
 fn is_stopped(folder: &Folder, k: &str, line: u32, index: i32) {
-    let message = format!("`%x` is out of bounds in dimension 0: the index is {index}, and the device has 0 to 1");
+    let message = format!(
+        "`%x` is out of bounds in dimension 0: the index is {index}, and the device has 0 to 1"
+    );
     for run in runs(folder, k) {
-        assert_eq!((run.status, run.stdout.as_str()), (Some(1), ""), "{}", run.stderr);
-        assert!(run.stderr.contains(&message) && run.stderr.contains(&format!("f.mlir:{line}:")), "{}", run.stderr);
+        assert_eq!(
+            (run.status, run.stdout.as_str()),
+            (Some(1), ""),
+            "{}",
+            run.stderr
+        );
+        assert!(
+            run.stderr.contains(&message) && run.stderr.contains(&format!("f.mlir:{line}:")),
+            "{}",
+            run.stderr
+        );
     }
 }
 
 #[track_caller]
 fn gives(folder: &Folder, k: &str, wanted: &str) {
     for run in runs(folder, k) {
-        assert_eq!((run.status, run.stdout.trim_end()), (Some(0), wanted), "{}", run.stderr);
+        assert_eq!(
+            (run.status, run.stdout.trim_end()),
+            (Some(0), wanted),
+            "{}",
+            run.stderr
+        );
     }
 }
 
@@ -51,7 +74,8 @@ fn gives(folder: &Folder, k: &str, wanted: &str) {
 fn a_loop_that_is_sure_to_overrun_is_refused_at_its_launch() {
     let folder = loop_with("%v = memref.load %x[%i] : memref<?xi32>");
     is_stopped(&folder, "0,0", 7, 3);
-    let unchecked = "run f.mlir --unchecked --entry f --input 10,20 --input 0,0 --input 4:0 --output -";
+    let unchecked =
+        "run f.mlir --unchecked --entry f --input 10,20 --input 0,0 --input 4:0 --output -";
     assert!(folder.prints(unchecked).starts_with("[10, 20, "));
 }
 

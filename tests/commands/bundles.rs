@@ -18,22 +18,37 @@ fn compiled(text: &str, options: &[&str]) -> TempDir {
 }
 
 fn on_bundle(folder: &TempDir, command: &str, options: &str) -> Outcome {
-    outcome(gangplank().current_dir(folder).args([command, "app.gpk"]).args(options.split_whitespace()))
+    outcome(
+        gangplank()
+            .current_dir(folder)
+            .args([command, "app.gpk"])
+            .args(options.split_whitespace()),
+    )
 }
 
 #[track_caller]
 fn assert_prints(run: Outcome, expected: &str) {
-    assert_eq!((run.status, run.stdout.as_str(), run.stderr.as_str()), (Some(0), expected, ""));
+    assert_eq!(
+        (run.status, run.stdout.as_str(), run.stderr.as_str()),
+        (Some(0), expected, "")
+    );
 }
 
 #[track_caller]
 fn assert_fails(run: Outcome, status: i32, cause: &str) {
-    assert!(run.status == Some(status) && run.stdout.is_empty() && run.stderr.contains(cause), "{}", run.stderr);
+    assert!(
+        run.status == Some(status) && run.stdout.is_empty() && run.stderr.contains(cause),
+        "{}",
+        run.stderr
+    );
 }
 
 fn targets(folder: &TempDir) -> Vec<String> {
     let listing = on_bundle(folder, "inspect", "").stdout;
-    listing.lines().filter_map(|line| Some(line.strip_prefix("target ")?.split(',').next()?.to_owned())).collect()
+    listing
+        .lines()
+        .filter_map(|line| Some(line.strip_prefix("target ")?.split(',').next()?.to_owned()))
+        .collect()
 }
 
 fn bytes(folder: &TempDir) -> Vec<u8> {
@@ -51,15 +66,33 @@ fn version_1_still_runs() {
 #[test]
 fn the_default_is_every_preset_for_hardware_and_software() {
     let folder = compiled(SAXPY_TEXT, &[]);
-    let presets = gangplank::Target::PRESETS
-        .map(|name| [name.to_owned(), format!("{name} (software)"), format!("{name} (with workarounds)")]);
+    let presets = gangplank::Target::PRESETS.map(|name| {
+        [
+            name.to_owned(),
+            format!("{name} (software)"),
+            format!("{name} (with workarounds)"),
+        ]
+    });
     assert_eq!(targets(&folder), presets.concat());
-    for options in ["--device vulkan", "--device gl", "--target vulkan1.1", "--target metal", "--untrusted"] {
+    for options in [
+        "--device vulkan",
+        "--device gl",
+        "--target vulkan1.1",
+        "--target metal",
+        "--untrusted",
+    ] {
         assert_prints(on_bundle(&folder, "run", options), SAXPY_OUTPUT);
     }
     let listing = on_bundle(&folder, "inspect", "--target desktop").stdout;
-    for fact in ["offload saxpy(f32, memref<?xf32>, memref<?xf32>)\n", "needs SPIR-V 1.3, Shader", "block 256x1x1"] {
-        assert!(listing.contains(fact) && !listing.contains("metal"), "{listing}");
+    for fact in [
+        "offload saxpy(f32, memref<?xf32>, memref<?xf32>)\n",
+        "needs SPIR-V 1.3, Shader",
+        "block 256x1x1",
+    ] {
+        assert!(
+            listing.contains(fact) && !listing.contains("metal"),
+            "{listing}"
+        );
     }
 }
 
@@ -67,10 +100,19 @@ fn the_default_is_every_preset_for_hardware_and_software() {
 fn the_bytes_depend_neither_on_the_run_nor_on_the_folder() {
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("runtime/tests/version1.mlir");
     let compile = |folder: &Path, file: &Path| {
-        gangplank().current_dir(folder).arg("compile").arg(file).args(["--target=dx12", "-o", "-"]).output().unwrap()
+        gangplank()
+            .current_dir(folder)
+            .arg("compile")
+            .arg(file)
+            .args(["--target=dx12", "-o", "-"])
+            .output()
+            .unwrap()
     };
     let first = compile(Path::new("/"), &source).stdout;
-    assert!(first.starts_with(b"PK") && first == compile(source.parent().unwrap(), Path::new("version1.mlir")).stdout);
+    assert!(
+        first.starts_with(b"PK")
+            && first == compile(source.parent().unwrap(), Path::new("version1.mlir")).stdout
+    );
 }
 
 #[test]
@@ -83,11 +125,29 @@ fn a_preset_that_refuses_is_left_out_unless_it_was_asked_for() {
         ))
     };
     let (run, folder) = on_text(&launch(512), &["compile", "-o", "app.gpk"]);
-    assert!(run.stderr.contains("input.mlir:7:14: note: the target `webgpu` is left out"), "{}", run.stderr);
-    assert_eq!(targets(&folder).into_iter().step_by(3).collect::<Vec<_>>(), ["desktop", "metal", "dx12"]);
+    assert!(
+        run.stderr
+            .contains("input.mlir:7:14: note: the target `webgpu` is left out"),
+        "{}",
+        run.stderr
+    );
+    assert_eq!(
+        targets(&folder).into_iter().step_by(3).collect::<Vec<_>>(),
+        ["desktop", "metal", "dx12"]
+    );
 
-    let asked = ["compile", "--target=metal", "--target=webgpu", "-o", "app.gpk"];
-    assert_fails(on_text(&launch(512), &asked).0, 1, "the target was `webgpu`");
+    let asked = [
+        "compile",
+        "--target=metal",
+        "--target=webgpu",
+        "-o",
+        "app.gpk",
+    ];
+    assert_fails(
+        on_text(&launch(512), &asked).0,
+        1,
+        "the target was `webgpu`",
+    );
     let (run, folder) = on_text(&launch(2048), &["compile", "-o", "app.gpk"]);
     assert_fails(run, 1, "2048 threads");
     assert!(!folder.path().join("app.gpk").exists());
@@ -97,24 +157,55 @@ fn a_preset_that_refuses_is_left_out_unless_it_was_asked_for() {
 fn what_the_device_lacks_is_listed() {
     let folder = compiled(SAXPY_TEXT, &["--target=desktop", "--target=dx12"]);
     let run = on_bundle(&folder, "run", "--device gl");
-    assert!(run.stderr.contains("desktop: the code is for Vulkan"), "{}", run.stderr);
+    assert!(
+        run.stderr.contains("desktop: the code is for Vulkan"),
+        "{}",
+        run.stderr
+    );
     assert_fails(run, 1, "needs the capability Int64");
-    assert_fails(on_bundle(&folder, "run", "--target metal"), 1, "no target `metal`; it has desktop, dx12");
-    assert_fails(on_bundle(&folder, "run", "--target desktop --untrusted"), 1, "naga can't check it");
-    assert_fails(on_bundle(&folder, "run", "--fast-math"), 2, "can't change a bundle");
-    assert_fails(on_bundle(&folder, "compile", "-o again.gpk"), 1, "compiled already");
+    assert_fails(
+        on_bundle(&folder, "run", "--target metal"),
+        1,
+        "no target `metal`; it has desktop, dx12",
+    );
+    assert_fails(
+        on_bundle(&folder, "run", "--target desktop --untrusted"),
+        1,
+        "naga can't check it",
+    );
+    assert_fails(
+        on_bundle(&folder, "run", "--fast-math"),
+        2,
+        "can't change a bundle",
+    );
+    assert_fails(
+        on_bundle(&folder, "compile", "-o again.gpk"),
+        1,
+        "compiled already",
+    );
 }
 
 #[test]
 fn a_damaged_bundle_is_refused() {
     let folder = compiled(SAXPY_TEXT, &["--target=webgpu"]);
     let mut flipped = bytes(&folder);
-    let (middle, cut) = (flipped.len() / 2, flipped[..flipped.len() - 1].to_vec());
-    flipped[middle..middle + 200].iter_mut().for_each(|byte| *byte ^= 1);
+    let middle = flipped.len() / 2;
+    let cut = flipped[..flipped.len() - 1].to_vec();
+    flipped[middle..middle + 200]
+        .iter_mut()
+        .for_each(|byte| *byte ^= 1);
     for damaged in [flipped, cut, Vec::new()] {
         std::fs::write(folder.path().join("app.gpk"), damaged).unwrap();
-        assert_fails(on_bundle(&folder, "run", ""), 1, "app.gpk: the bundle is damaged");
-        assert_fails(on_bundle(&folder, "inspect", ""), 1, "app.gpk: the bundle is damaged");
+        assert_fails(
+            on_bundle(&folder, "run", ""),
+            1,
+            "app.gpk: the bundle is damaged",
+        );
+        assert_fails(
+            on_bundle(&folder, "inspect", ""),
+            1,
+            "app.gpk: the bundle is damaged",
+        );
     }
 }
 
@@ -123,12 +214,29 @@ fn a_stripped_bundle_runs_only_its_offloads() {
     let folder = compiled(SAXPY_TEXT, &["--strip", "--target=desktop"]);
     assert!(!bytes(&folder).windows(9).any(|text| text == b"func.func"));
     let call = "--entry saxpy --input 2 --input 1,2,3 --input 3:10 --output -";
-    let from_source = outcome(gangplank().args(["run", crate::SAXPY]).args(call.split(' '))).stdout;
+    let from_source = outcome(
+        gangplank()
+            .args(["run", crate::SAXPY])
+            .args(call.split(' ')),
+    )
+    .stdout;
     assert!(from_source.contains("16"), "{from_source}");
     assert_prints(on_bundle(&folder, "run", call), &from_source);
-    assert_fails(on_bundle(&folder, "run", ""), 1, "stripped, so it has no `@main`");
-    assert_fails(on_bundle(&folder, "run", &format!("{call} --device cpu")), 1, "the CPU reference has nothing");
-    assert_fails(on_bundle(&folder, "run", &format!("{call} --check")), 1, "stripped, so --check");
+    assert_fails(
+        on_bundle(&folder, "run", ""),
+        1,
+        "stripped, so it has no `@main`",
+    );
+    assert_fails(
+        on_bundle(&folder, "run", &format!("{call} --device cpu")),
+        1,
+        "the CPU reference has nothing",
+    );
+    assert_fails(
+        on_bundle(&folder, "run", &format!("{call} --check")),
+        1,
+        "stripped, so --check",
+    );
 }
 
 #[test]
@@ -142,9 +250,27 @@ fn a_bare_kernel_is_launched_unless_its_name_is_shared() {
              }} }}\n"
         )
     };
-    let folder = compiled(&[kernel("a", "twin", 1), kernel("b", "twin", 2), kernel("c", "k", 3)].concat(), &[]);
-    let run = |entry| on_bundle(&folder, "run", &format!("--entry {entry} --grid 1 --block 1 --input 0 --output -"));
+    let folder = compiled(
+        &[
+            kernel("a", "twin", 1),
+            kernel("b", "twin", 2),
+            kernel("c", "k", 3),
+        ]
+        .concat(),
+        &[],
+    );
+    let run = |entry| {
+        on_bundle(
+            &folder,
+            "run",
+            &format!("--entry {entry} --grid 1 --block 1 --input 0 --output -"),
+        )
+    };
     assert_prints(run("k"), "3\n");
     assert_fails(run("b::twin"), 1, "a kernel whose name nothing else has");
-    assert!(on_bundle(&folder, "inspect", "").stdout.contains("offload twin_1("));
+    assert!(
+        on_bundle(&folder, "inspect", "")
+            .stdout
+            .contains("offload twin_1(")
+    );
 }

@@ -9,12 +9,19 @@ fn a_cache_is_kept_and_a_damaged_one_is_ignored() {
     let run = |cache: &str| {
         let mut command =
             folder.command("run saxpy.mlir --device vulkan --entry saxpy --input 2 --input 1,2 --input 3,4 --output -");
-        assert_eq!(output(command.env("GANGPLANK_CACHE", folder.path(cache))).unwrap(), "[5.0, 8.0]\n");
+        assert_eq!(
+            output(command.env("GANGPLANK_CACHE", folder.path(cache))).unwrap(),
+            "[5.0, 8.0]\n"
+        );
     };
     run("cache");
-    let files: Vec<_> =
-        std::fs::read_dir(folder.path("cache/pipelines")).unwrap().map(|it| it.unwrap().path()).collect();
-    let [path] = &files[..] else { panic!("{files:?}") };
+    let files: Vec<_> = std::fs::read_dir(folder.path("cache/pipelines"))
+        .unwrap()
+        .map(|it| it.unwrap().path())
+        .collect();
+    let [path] = &files[..] else {
+        panic!("{files:?}")
+    };
     let whole = std::fs::read(path).unwrap();
 
     // The last bytes are the driver's own, which wgpu doesn't check.

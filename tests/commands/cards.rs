@@ -12,18 +12,25 @@ use crate::{Folder, main_with};
 fn card() -> Target {
     let mut card = Target::preset("desktop").unwrap();
     card.env.capabilities.push(Capability::AtomicFloat32AddEXT);
-    card.env.extensions.push("SPV_EXT_shader_atomic_float_add".into());
+    card.env
+        .extensions
+        .push("SPV_EXT_shader_atomic_float_add".into());
     card.env.limits.min_subgroup_size = Some(32);
     card.device.max_storage_buffers = 1 << 20;
     card
 }
 
-/// The code that a device which is just `desktop` gets from the default bundle, and that which the card gets.
+/// The code that a device which is just `desktop` gets from the default bundle, and that which the
+/// card gets.
 fn floor_and_card(text: &str) -> [Program; 2] {
     let bytes = gangplank::compile(text).unwrap();
     let bundle = Bundle::read(&bytes).unwrap();
-    let floor = bundle.builds.iter().find(|build| Some(&build.target) == Target::preset("desktop").as_ref());
-    [floor.unwrap(), by_preference(&bundle.builds, &card())[0]].map(|build| bundle.program(build).unwrap())
+    let floor = bundle
+        .builds
+        .iter()
+        .find(|build| Some(&build.target) == Target::preset("desktop").as_ref());
+    [floor.unwrap(), by_preference(&bundle.builds, &card())[0]]
+        .map(|build| bundle.program(build).unwrap())
 }
 
 fn has(program: &Program, op: Op) -> bool {
@@ -53,7 +60,9 @@ fn twenty_arrays_get_a_binding_each() {
     );
     let shares = |program: Program| {
         let variants = program.kernels.iter().flat_map(|kernel| &kernel.variants);
-        variants.flat_map(|variant| &variant.bindings).any(|binding| binding.arguments.len() > 1)
+        variants
+            .flat_map(|variant| &variant.bindings)
+            .any(|binding| binding.arguments.len() > 1)
     };
     assert_eq!(floor_and_card(&text).map(shares), [true, false]);
 }
@@ -68,8 +77,12 @@ fn a_float_is_added_by_the_cards_own_atomic() {
            %old = memref.atomic_rmw addf %one, %sum[] : (f32, memref<f32>) -> f32
          }",
     );
-    let atomics = |program| [Op::AtomicCompareExchange, Op::AtomicFAddEXT].map(|op| has(&program, op));
-    assert_eq!(floor_and_card(&text).map(atomics), [[true, false], [false, true]]);
+    let atomics =
+        |program| [Op::AtomicCompareExchange, Op::AtomicFAddEXT].map(|op| has(&program, op));
+    assert_eq!(
+        floor_and_card(&text).map(atomics),
+        [[true, false], [false, true]]
+    );
 }
 
 #[test]
@@ -87,7 +100,10 @@ fn a_shuffle_of_32_lanes_needs_no_barrier() {
            gpu.terminator
          }",
     );
-    assert_eq!(floor_and_card(&text).map(|program| has(&program, Op::ControlBarrier)), [true, false]);
+    assert_eq!(
+        floor_and_card(&text).map(|program| has(&program, Op::ControlBarrier)),
+        [true, false]
+    );
 }
 
 #[test]

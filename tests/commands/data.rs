@@ -7,13 +7,27 @@ const SCALE: &[u8] = include_bytes!("../../examples/kernels/scale.mlir");
 
 #[test]
 fn saxpy_runs_on_files_and_numbers() {
-    let (x, y) = (floats("(5,)", &[1.0, 2.0, 3.0, 4.0, 5.0]), floats("(5,)", &[10.0; 5]));
+    let x = floats("(5,)", &[1.0, 2.0, 3.0, 4.0, 5.0]);
+    let y = floats("(5,)", &[10.0; 5]);
     let folder = Folder::with(&[("saxpy.mlir", SAXPY_TEXT), ("x.npy", &x), ("y.npy", &y)]);
     for device in ["cpu", "vulkan"] {
         let run = format!("run saxpy.mlir --device {device} --entry saxpy");
-        assert_eq!(folder.prints(&format!("{run} --input -2.5 --input x.npy --input y.npy --output out.npy")), "");
-        assert_eq!(contents(&folder.read("out.npy")), contents(&floats("(5,)", &[7.5, 5.0, 2.5, 0.0, -2.5])));
-        assert_eq!(folder.prints(&format!("{run} --input arg2=0:0 --input 2 --input 0:0 --output -")), "[]\n");
+        assert_eq!(
+            folder.prints(&format!(
+                "{run} --input -2.5 --input x.npy --input y.npy --output out.npy"
+            )),
+            ""
+        );
+        assert_eq!(
+            contents(&folder.read("out.npy")),
+            contents(&floats("(5,)", &[7.5, 5.0, 2.5, 0.0, -2.5]))
+        );
+        assert_eq!(
+            folder.prints(&format!(
+                "{run} --input arg2=0:0 --input 2 --input 0:0 --output -"
+            )),
+            "[]\n"
+        );
     }
     assert_eq!(folder.read("y.npy"), y);
 }
@@ -21,7 +35,10 @@ fn saxpy_runs_on_files_and_numbers() {
 #[test]
 fn numbers_on_the_command_line_are_exact_or_refused() {
     let echo = |ty: &str| {
-        Folder::with(&[("f.mlir", format!("func.func @f(%x: {ty}) -> {ty} {{ return %x : {ty} }}").as_bytes())])
+        Folder::with(&[(
+            "f.mlir",
+            format!("func.func @f(%x: {ty}) -> {ty} {{ return %x : {ty} }}").as_bytes(),
+        )])
     };
     let run = |input: &str| format!("run f.mlir --device cpu --entry @f --input {input}");
     let read = [
@@ -32,8 +49,16 @@ fn numbers_on_the_command_line_are_exact_or_refused() {
         // Just over a tie, which a double can't tell from the tie.
         ("f32", "16777217.000000000001", "16777218.0"),
         ("complex<f32>", "1-2j", "1.0-2.0j"),
-        ("memref<?x?xf16>", "2x2:1,2,3,4.5", "[[1.0, 2.0], [3.0, 4.5]]"),
-        ("memref<?x2xi32, strided<[1, ?], offset: 3>>", "3x2:1,2,3,4,5,6", "[[1, 2], [3, 4], [5, 6]]"),
+        (
+            "memref<?x?xf16>",
+            "2x2:1,2,3,4.5",
+            "[[1.0, 2.0], [3.0, 4.5]]",
+        ),
+        (
+            "memref<?x2xi32, strided<[1, ?], offset: 3>>",
+            "3x2:1,2,3,4,5,6",
+            "[[1, 2], [3, 4], [5, 6]]",
+        ),
     ];
     for (ty, input, printed) in read {
         assert_eq!(echo(ty).prints(&run(input)), format!("{printed}\n"), "{ty}");
@@ -48,7 +73,11 @@ fn numbers_on_the_command_line_are_exact_or_refused() {
         ("memref<?xf32>", "1024", "SHAPE:VALUE"),
         ("memref<?xf32>", "3:1,2", "takes 3 numbers"),
         ("memref<?x?xf32>", "99999999x99999999:0", "over the limit"),
-        ("memref<2xf32, strided<[0]>>", "1,2", "several elements in one place"),
+        (
+            "memref<2xf32, strided<[0]>>",
+            "1,2",
+            "several elements in one place",
+        ),
         ("i7", "1", "numpy lacks"),
     ];
     for (ty, input, cause) in refused {
@@ -102,33 +131,79 @@ const USES: &[u8] = br#"
 #[test]
 fn outputs_are_the_results_and_then_the_written_arguments() {
     let folder = Folder::with(&[("uses.mlir", USES)]);
-    let inputs: String = (0..10).map(|number| format!(" --input 2:{number}")).collect();
+    let inputs: String = (0..10)
+        .map(|number| format!(" --input 2:{number}"))
+        .collect();
     for device in ["cpu", "vulkan"] {
-        let printed =
-            folder.prints(&format!("run uses.mlir --device {device} --entry f{inputs}{}", " --output -".repeat(6)));
-        assert_eq!(printed, "4.0\n[0.0, 0.0]\n[2.0, 2.0]\n[5.0, 4.0]\n[6.0, 7.0]\n[9.0, 9.0]\n", "{device}");
+        let printed = folder.prints(&format!(
+            "run uses.mlir --device {device} --entry f{inputs}{}",
+            " --output -".repeat(6)
+        ));
+        assert_eq!(
+            printed, "4.0\n[0.0, 0.0]\n[2.0, 2.0]\n[5.0, 4.0]\n[6.0, 7.0]\n[9.0, 9.0]\n",
+            "{device}"
+        );
     }
     let run = format!("run uses.mlir --device cpu --entry f{inputs}");
     assert_eq!(folder.prints(&run), "4.0\n");
-    assert_eq!(folder.prints(&format!("{run} --output arg5=- --output -")), "[5.0, 4.0]\n4.0\n");
-    folder.refuses(&format!("{run}{}", " --output -".repeat(7)), 1, &["result0, arg1, arg3, arg5, arg7, arg9"]);
-    folder.refuses(&format!("{run} --output arg2=y.npy"), 1, &["no output is named `arg2`"]);
-    folder.refuses(&format!("{run} --output y.npy --output y.npy"), 2, &["two outputs"]);
-    folder.refuses(&format!("{run} --output - --output nowhere/y.npy"), 1, &["no folder nowhere"]);
+    assert_eq!(
+        folder.prints(&format!("{run} --output arg5=- --output -")),
+        "[5.0, 4.0]\n4.0\n"
+    );
+    folder.refuses(
+        &format!("{run}{}", " --output -".repeat(7)),
+        1,
+        &["result0, arg1, arg3, arg5, arg7, arg9"],
+    );
+    folder.refuses(
+        &format!("{run} --output arg2=y.npy"),
+        1,
+        &["no output is named `arg2`"],
+    );
+    folder.refuses(
+        &format!("{run} --output y.npy --output y.npy"),
+        2,
+        &["two outputs"],
+    );
+    folder.refuses(
+        &format!("{run} --output - --output nowhere/y.npy"),
+        1,
+        &["no folder nowhere"],
+    );
 }
 
 #[test]
 fn a_wrong_call_says_what_is_wanted() {
     let folder = Folder::with(&[("saxpy.mlir", SAXPY_TEXT), ("scale.mlir", SCALE)]);
     let cases: [(&str, i32, &[&str]); 10] = [
-        ("saxpy.mlir --entry saxby", 1, &["no function `@saxby`", "saxpy, main"]),
-        ("saxpy.mlir --entry saxpy --input 1", 1, &["no --input for argument 1", "arg2: float32 of shape (?,)"]),
+        (
+            "saxpy.mlir --entry saxby",
+            1,
+            &["no function `@saxby`", "saxpy, main"],
+        ),
+        (
+            "saxpy.mlir --entry saxpy --input 1",
+            1,
+            &["no --input for argument 1", "arg2: float32 of shape (?,)"],
+        ),
         ("saxpy.mlir --input 1", 1, &["one too many"]),
-        ("saxpy.mlir --entry saxpy --input alpha=1", 1, &["nothing is named `alpha`"]),
+        (
+            "saxpy.mlir --entry saxpy --input alpha=1",
+            1,
+            &["nothing is named `alpha`"],
+        ),
         ("saxpy.mlir --grid 1", 1, &["no kernel"]),
         ("scale.mlir", 1, &["--grid"]),
-        ("scale.mlir --entry scale", 1, &["scale.mlir:3:", "needs a grid"]),
-        ("scale.mlir --grid 1", 1, &["scale.mlir:3:", "needs --block"]),
+        (
+            "scale.mlir --entry scale",
+            1,
+            &["scale.mlir:3:", "needs a grid"],
+        ),
+        (
+            "scale.mlir --grid 1",
+            1,
+            &["scale.mlir:3:", "needs --block"],
+        ),
         ("scale.mlir --block 1", 2, &["--grid"]),
         ("scale.mlir --grid 1,2,3,4", 2, &["one to three sizes"]),
     ];
@@ -153,15 +228,25 @@ fn a_bare_kernel_is_launched() {
         }"#;
     let folder = Folder::with(&[("scale.mlir", SCALE), ("ids.mlir", ids)]);
     for device in ["cpu", "vulkan"] {
-        let printed = folder
-            .prints(&format!("run scale.mlir --device {device} --grid 2 --block 2 --input 5:1.5 --input 2 --output -"));
+        let printed = folder.prints(&format!(
+            "run scale.mlir --device {device} --grid 2 --block 2 --input 5:1.5 --input 2 --output -"
+        ));
         assert_eq!(printed, "[3.0, 3.0, 3.0, 3.0, 1.5]\n");
-        let printed = folder
-            .prints(&format!("run ids.mlir --device {device} --entry second::ids --grid 2,2 --input 2x4:9 --output -"));
+        let printed = folder.prints(&format!(
+            "run ids.mlir --device {device} --entry second::ids --grid 2,2 --input 2x4:9 --output -"
+        ));
         assert_eq!(printed, "[[0, 0, 1, 1], [1, 1, 2, 2]]\n");
     }
-    folder.refuses("run ids.mlir --device cpu --entry ids --grid 1", 1, &["first::ids, second::ids"]);
-    folder.refuses("run ids.mlir --device cpu --entry second::ids --grid 1 --block 4", 1, &["[4, 1, 1]", "[2, 1, 1]"]);
+    folder.refuses(
+        "run ids.mlir --device cpu --entry ids --grid 1",
+        1,
+        &["first::ids, second::ids"],
+    );
+    folder.refuses(
+        "run ids.mlir --device cpu --entry second::ids --grid 1 --block 4",
+        1,
+        &["[4, 1, 1]", "[2, 1, 1]"],
+    );
 }
 
 #[test]
@@ -180,7 +265,9 @@ fn an_argument_whose_size_is_only_asked_is_no_output() {
     let folder = Folder::with(&[("f.mlir", text.as_bytes())]);
     folder.prints("compile f.mlir --target desktop -o f.gpk");
     for program in ["f.mlir --device cpu", "f.gpk --device vulkan"] {
-        let printed = folder.prints(&format!("run {program} --entry copy --input 1,2,3 --input 3:0 --output -"));
+        let printed = folder.prints(&format!(
+            "run {program} --entry copy --input 1,2,3 --input 3:0 --output -"
+        ));
         assert_eq!(printed, "[2.0, 4.0, 6.0]\n");
     }
 }
@@ -188,7 +275,11 @@ fn an_argument_whose_size_is_only_asked_is_no_output() {
 #[test]
 fn no_output_replaces_an_input() {
     let y = floats("(2,)", &[10.0; 2]);
-    let folder = Folder::with(&[("s.mlir", SAXPY_TEXT), ("y.npy", &y), ("manifest.json", SAXPY_TEXT)]);
+    let folder = Folder::with(&[
+        ("s.mlir", SAXPY_TEXT),
+        ("y.npy", &y),
+        ("manifest.json", SAXPY_TEXT),
+    ]);
     std::fs::hard_link(folder.path("s.mlir"), folder.path("link")).unwrap();
     let run = "run s.mlir --device cpu --entry saxpy --input 2 --input 1,2 --input arg2=y.npy";
     for line in [
@@ -202,9 +293,17 @@ fn no_output_replaces_an_input() {
     ] {
         folder.refuses(line, 1, &["it is an input of this command"]);
     }
-    folder.refuses(&format!("{run} --output out.npy --stats ./out.npy"), 2, &["two outputs go to"]);
+    folder.refuses(
+        &format!("{run} --output out.npy --stats ./out.npy"),
+        2,
+        &["two outputs go to"],
+    );
     assert_eq!(
-        [folder.read("s.mlir"), folder.read("manifest.json"), folder.read("y.npy")],
+        [
+            folder.read("s.mlir"),
+            folder.read("manifest.json"),
+            folder.read("y.npy")
+        ],
         [SAXPY_TEXT, SAXPY_TEXT, &y]
     );
 }

@@ -10,10 +10,16 @@ use crate::{SAXPY, main_with, on_text};
 
 #[test]
 fn bad_usage_is_status_2() {
-    for arguments in
-        [&["run"][..], &["run", SAXPY, "--target", "vulkan9"], &["compile", SAXPY, "--emit", "spv", "-o", "-"]]
-    {
-        assert_eq!(outcome(gangplank().args(arguments)).status, Some(2), "{arguments:?}");
+    for arguments in [
+        &["run"][..],
+        &["run", SAXPY, "--target", "vulkan9"],
+        &["compile", SAXPY, "--emit", "spv", "-o", "-"],
+    ] {
+        assert_eq!(
+            outcome(gangplank().args(arguments)).status,
+            Some(2),
+            "{arguments:?}"
+        );
     }
 }
 
@@ -38,8 +44,17 @@ fn a_thread_prints_its_failed_assertion_and_nothing_after() {
     let failure = "odd.c:4: halve: block: [0,0,0], thread: [1,0,0] Assertion `x %d is 0` failed.";
     for device in ["vulkan", "cpu"] {
         let (run, _) = on_text(program, &["run", "--device", device]);
-        assert_eq!(run.stdout, format!("0 starts\n0 ends\n1 starts\n{failure}\n2 starts\n2 ends\n"), "{}", run.stderr);
-        assert!(run.status == Some(1) && run.stderr.contains("x %d is 0"), "{}", run.stderr);
+        assert_eq!(
+            run.stdout,
+            format!("0 starts\n0 ends\n1 starts\n{failure}\n2 starts\n2 ends\n"),
+            "{}",
+            run.stderr
+        );
+        assert!(
+            run.status == Some(1) && run.stderr.contains("x %d is 0"),
+            "{}",
+            run.stderr
+        );
     }
 }
 
@@ -60,15 +75,23 @@ fn the_reference_blames_a_failed_assertion_for_what_follows_it() {
           }
           return
         }"#;
-    for arguments in [&["run", "--device", "cpu"][..], &["run", "--device", "cpu", "--check"]] {
+    for arguments in [
+        &["run", "--device", "cpu"][..],
+        &["run", "--device", "cpu", "--check"],
+    ] {
         let (run, _) = on_text(program, arguments);
         assert_eq!(run.status, Some(1));
-        assert!(run.stderr.contains("too far") && run.stderr.contains("input.mlir:9:"), "{}", run.stderr);
+        assert!(
+            run.stderr.contains("too far") && run.stderr.contains("input.mlir:9:"),
+            "{}",
+            run.stderr
+        );
         assert!(!run.stderr.contains("out of bounds"), "{}", run.stderr);
     }
 }
 
-/// A kernel with this body, between two lines that the host prints. The host never reads what the kernel writes.
+/// A kernel with this body, between two lines that the host prints. The host never reads what the
+/// kernel writes.
 fn between_prints(body: &str) -> String {
     main_with(&format!(
         r#"vector.print str "before\n"
@@ -83,9 +106,20 @@ fn between_prints(body: &str) -> String {
 #[test]
 fn the_host_prints_nothing_after_a_kernel_that_failed() {
     let assertion = "%holds = arith.cmpi ne, %i, %c1 : index\ncf.assert %holds, \"not one\"";
-    let (run, folder) = on_text(&between_prints(assertion), &["run", "--device", "vulkan", "--stats", "stats.json"]);
-    assert!(run.status == Some(1) && run.stderr.contains("not one"), "{}", run.stderr);
-    assert!(run.stdout.starts_with("before\n") && !run.stdout.contains("passed"), "{}", run.stdout);
+    let (run, folder) = on_text(
+        &between_prints(assertion),
+        &["run", "--device", "vulkan", "--stats", "stats.json"],
+    );
+    assert!(
+        run.status == Some(1) && run.stderr.contains("not one"),
+        "{}",
+        run.stderr
+    );
+    assert!(
+        run.stdout.starts_with("before\n") && !run.stdout.contains("passed"),
+        "{}",
+        run.stdout
+    );
     assert!(!folder.path().join("stats.json").exists());
 
     let long_loop = "scf.for %round = %c0 to %many step %c1 {
@@ -95,8 +129,17 @@ fn the_host_prints_nothing_after_a_kernel_that_failed() {
                      }";
     let (run, _) = on_text(&between_prints(long_loop), &["run", "--device", "vulkan"]);
     // Newer drivers let the loop finish.
-    let expected = if run.stderr.contains("65535") { (Some(1), "before\n") } else { (Some(0), "before\npassed\n") };
-    assert_eq!((run.status, run.stdout.as_str()), expected, "{}", run.stderr);
+    let expected = if run.stderr.contains("65535") {
+        (Some(1), "before\n")
+    } else {
+        (Some(0), "before\npassed\n")
+    };
+    assert_eq!(
+        (run.status, run.stdout.as_str()),
+        expected,
+        "{}",
+        run.stderr
+    );
 }
 
 #[test]
@@ -109,12 +152,21 @@ fn the_host_prints_nothing_once_the_device_is_lost() {
           vector.print str "passed\n"
           return
         }"#;
-    let device = Device::open(&Adapter::select("vulkan").unwrap().unwrap(), DeviceOptions::default()).unwrap();
+    let device = Device::open(
+        &Adapter::select("vulkan").unwrap().unwrap(),
+        DeviceOptions::default(),
+    )
+    .unwrap();
     let source = Source::new("lost.mlir", text);
     let mut module = driver::read(&source).unwrap();
-    let compiler = Compiler { source: &source, target: device.target(), numerics: Numerics::default() };
+    let compiler = Compiler {
+        source: &source,
+        target: device.target(),
+        numerics: Numerics::default(),
+    };
     let executable = Executable::load(compiler.compile(&mut module).unwrap(), &device).unwrap();
-    let (mut interpreter, mut printed) = (Interpreter::new(&module, Some((device, executable))), Vec::new());
+    let mut interpreter = Interpreter::new(&module, Some((device, executable)));
+    let mut printed = Vec::new();
 
     interpreter.call("main", &[], &mut printed).unwrap();
     interpreter.memory().device().unwrap().lose();
@@ -154,17 +206,28 @@ fn what_a_device_cannot_do_is_refused_at_its_line() {
         (
             format!(
                 "%m = memref.alloc() : memref<8xi4>\n{}",
-                in_loop("%x = arith.index_cast %i : index to i4\nmemref.store %x, %m[%i] : memref<8xi4>")
+                in_loop(
+                    "%x = arith.index_cast %i : index to i4\nmemref.store %x, %m[%i] : memref<8xi4>"
+                )
             ),
             7,
             "in a wider one",
         ),
         (launch(5000, "", ""), 7, "5000"),
-        (launch(8, &format!("workgroup(%s : {shared})"), &uses_shared), 7, "800000"),
+        (
+            launch(8, &format!("workgroup(%s : {shared})"), &uses_shared),
+            7,
+            "800000",
+        ),
     ];
     for (body, line, cause) in cases {
         let (run, _) = on_text(&main_with(&body), &["run", "--device", "vulkan"]);
-        assert_eq!((run.status, run.stdout.as_str()), (Some(1), ""), "{body}\n{}", run.stderr);
+        assert_eq!(
+            (run.status, run.stdout.as_str()),
+            (Some(1), ""),
+            "{body}\n{}",
+            run.stderr
+        );
         assert!(
             run.stderr.contains(&format!("input.mlir:{line}:")) && run.stderr.contains(cause),
             "{body}\n{}",
@@ -190,6 +253,10 @@ fn shared_memory_may_not_be_overrun() {
         on_text(&program, &["run", "--device", device]).0
     };
     for stopped in [run(3, "vulkan"), run(3, "cpu")] {
-        assert!(stopped.status == Some(1) && stopped.stderr.contains("input.mlir:5:"), "{}", stopped.stderr);
+        assert!(
+            stopped.status == Some(1) && stopped.stderr.contains("input.mlir:5:"),
+            "{}",
+            stopped.stderr
+        );
     }
 }

@@ -35,7 +35,15 @@ const SAXPY_OUTPUT: &str = include_str!("../../examples/saxpy.expected");
 fn on_text(text: &str, arguments: &[&str]) -> (Outcome, TempDir) {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("input.mlir"), text).unwrap();
-    (outcome(gangplank().current_dir(&folder).args(arguments).arg("input.mlir")), folder)
+    (
+        outcome(
+            gangplank()
+                .current_dir(&folder)
+                .args(arguments)
+                .arg("input.mlir"),
+        ),
+        folder,
+    )
 }
 
 /// A folder to run several commands in.
@@ -44,7 +52,9 @@ struct Folder(TempDir);
 impl Folder {
     fn with(files: &[(&str, &[u8])]) -> Self {
         let folder = Self(tempfile::tempdir().unwrap());
-        files.iter().for_each(|(name, bytes)| std::fs::write(folder.path(name), bytes).unwrap());
+        files
+            .iter()
+            .for_each(|(name, bytes)| std::fs::write(folder.path(name), bytes).unwrap());
         folder
     }
 
@@ -72,8 +82,17 @@ impl Folder {
     #[track_caller]
     fn refuses(&self, line: &str, status: i32, causes: &[&str]) {
         let run = outcome(&mut self.command(line));
-        assert_eq!((run.status, run.stdout.as_str()), (Some(status), ""), "{line}\n{}", run.stderr);
-        assert!(causes.iter().all(|cause| run.stderr.contains(cause)), "{line} should say {causes:?}:\n{}", run.stderr);
+        assert_eq!(
+            (run.status, run.stdout.as_str()),
+            (Some(status), ""),
+            "{line}\n{}",
+            run.stderr
+        );
+        assert!(
+            causes.iter().all(|cause| run.stderr.contains(cause)),
+            "{line} should say {causes:?}:\n{}",
+            run.stderr
+        );
     }
 }
 
@@ -82,7 +101,10 @@ fn json(path: &Path) -> Value {
 }
 
 fn stats(text: &str) -> Value {
-    let (run, folder) = on_text(text, &["run", "--device", "vulkan", "--stats", "stats.json"]);
+    let (run, folder) = on_text(
+        text,
+        &["run", "--device", "vulkan", "--stats", "stats.json"],
+    );
     assert_eq!((run.status, run.stderr.as_str()), (Some(0), ""));
     json(&folder.path().join("stats.json"))
 }

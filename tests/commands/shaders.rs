@@ -8,10 +8,18 @@ use crate::support::{outcome, output};
 
 const SCALE: &[u8] = include_bytes!("../../examples/kernels/scale.wgsl");
 
-/// A folder with `shader.spv`, as glslang writes it, and `optimized.spv`, which has phis and no names.
+/// A folder with `shader.spv`, as glslang writes it, and `optimized.spv`, which has phis and no
+/// names.
 fn glsl(text: &str) -> Folder {
     let folder = Folder::with(&[("shader.comp", format!("#version 450\n{text}").as_bytes())]);
-    let tool = |name, line: &str| output(Command::new(name).current_dir(&folder.0).args(line.split(' '))).unwrap();
+    let tool = |name, line: &str| {
+        output(
+            Command::new(name)
+                .current_dir(&folder.0)
+                .args(line.split(' ')),
+        )
+        .unwrap()
+    };
     tool("glslangValidator", "-V shader.comp -o shader.spv");
     tool("spirv-opt", "-O --strip-debug shader.spv -o optimized.spv");
     folder
@@ -20,9 +28,16 @@ fn glsl(text: &str) -> Folder {
 #[test]
 fn wgsl_takes_buffers_uniforms_and_overrides() {
     let with_mark = [b"\xef\xbb\xbf", SCALE].concat();
-    let folder = Folder::with(&[("scale.wgsl", &with_mark), ("x.npy", &floats("(2, 2)", &[1.0, 2.0, 3.0, 4.0]))]);
-    folder.prints("run scale.wgsl --device vulkan --grid 1 --input x.npy --input 0.5 --output y.npy");
-    assert_eq!(contents(&folder.read("y.npy")), contents(&floats("(2, 2)", &[0.5, 1.0, 1.5, 2.0])));
+    let folder = Folder::with(&[
+        ("scale.wgsl", &with_mark),
+        ("x.npy", &floats("(2, 2)", &[1.0, 2.0, 3.0, 4.0])),
+    ]);
+    folder
+        .prints("run scale.wgsl --device vulkan --grid 1 --input x.npy --input 0.5 --output y.npy");
+    assert_eq!(
+        contents(&folder.read("y.npy")),
+        contents(&floats("(2, 2)", &[0.5, 1.0, 1.5, 2.0]))
+    );
     let printed =
         folder.prints("run scale.wgsl --device gl --grid 1 --input block=3 --input factor=2 --input x.npy --output -");
     assert_eq!(printed, "[[2.0, 4.0], [6.0, 4.0]]\n");
@@ -49,14 +64,15 @@ fn spirv_takes_sets_push_constants_and_specialization_constants() {
          }",
     );
     // naga alone would take 2000000001 % 7 to be 97.
-    let inputs =
-        "--grid 1 --input 0,0,100 --input 4,5,2000000001,7 --input 0 --input 4:0 --input 3 --input 2 --input 4";
-    let printed =
-        folder.prints(&format!("run shader.spv --device vulkan {inputs} --input MODULUS=7 --output - --output -"));
+    let inputs = "--grid 1 --input 0,0,100 --input 4,5,2000000001,7 --input 0 --input 4:0 --input 3 --input 2 --input 4";
+    let printed = folder.prints(&format!(
+        "run shader.spv --device vulkan {inputs} --input MODULUS=7 --output - --output -"
+    ));
     assert_eq!(printed, "3\n[100.5, 112.5, 110.5, 0.0]\n");
     let constants = "--input 7 --input true --input 3=0";
-    let printed =
-        folder.prints(&format!("run optimized.spv --device gl {inputs} {constants} --output set2.binding3.1=-"));
+    let printed = folder.prints(&format!(
+        "run optimized.spv --device gl {inputs} {constants} --output set2.binding3.1=-"
+    ));
     assert_eq!(printed, "[-100.0, -112.0, -110.0, 0.0]\n");
     let listed = [
         "frame.axis: float32 of shape (3,)",
@@ -83,9 +99,14 @@ fn padding_is_added_and_taken_away() {
          }",
     );
     let run = |steps| {
-        format!("run shader.spv --device vulkan --grid 2 --input 2x4:2 --input {steps} --input 2x8:9 --input 1,10")
+        format!(
+            "run shader.spv --device vulkan --grid 2 --input 2x4:2 --input {steps} --input 2x8:9 --input 1,10"
+        )
     };
-    let printed = folder.prints(&format!("{} --output - --output - --output -", run("2x3:1,2,3,4,5,6")));
+    let printed = folder.prints(&format!(
+        "{} --output - --output - --output -",
+        run("2x3:1,2,3,4,5,6")
+    ));
     let expected = "[[4.0, 6.0, 8.0, 2.0], [82.0, 102.0, 122.0, 2.0]]\n[[1.0, 2.0, 3.0], [40.0, 50.0, 60.0]]\n\
                     [[0, 0, 0, 64, 2, 0, 0, 0], [0, 0, 0, 64, 2, 0, 0, 0]]\n";
     assert_eq!(printed, expected);
@@ -104,13 +125,17 @@ fn loops_are_right_or_said_to_be_cut_short() {
     );
     // naga alone would give 512 on GL.
     assert_eq!(
-        folder.prints("run optimized.spv --device gl --grid 1 --input 10 --input 0 --output - --output -"),
+        folder.prints(
+            "run optimized.spv --device gl --grid 1 --input 10 --input 0 --output - --output -"
+        ),
         "10\n55\n"
     );
-    let run = outcome(
-        &mut folder.command("run shader.spv --device vulkan --grid 1 --input 100000 --input 0 --output fibonacci=-"),
-    );
-    let right = (0..100_000).fold((0u32, 1u32), |(a, b), _| (b, a.wrapping_add(b))).0;
+    let run = outcome(&mut folder.command(
+        "run shader.spv --device vulkan --grid 1 --input 100000 --input 0 --output fibonacci=-",
+    ));
+    let right = (0..100_000)
+        .fold((0u32, 1u32), |(a, b), _| (b, a.wrapping_add(b)))
+        .0;
     let expected = if run.stderr.contains("65535 iterations") {
         (Some(1), String::new())
     } else {
@@ -130,29 +155,44 @@ fn an_entry_point_takes_only_what_it_uses_and_stays_in_bounds() {
     let folder = Folder::with(&[("two.wgsl", text)]);
     let run = "run two.wgsl --device vulkan --grid 1";
     assert_eq!(
-        folder.prints(&format!("{run} --entry second --input 5,1000000000 --input -7 --output -")),
+        folder.prints(&format!(
+            "{run} --entry second --input 5,1000000000 --input -7 --output -"
+        )),
         "[-2, 1000000000]\n"
     );
-    assert_eq!(folder.prints(&format!("{run} --entry first --input 5,6 --output -")), "[1, 6]\n");
+    assert_eq!(
+        folder.prints(&format!("{run} --entry first --input 5,6 --output -")),
+        "[1, 6]\n"
+    );
     folder.refuses(run, 1, &["first, second"]);
-    folder.refuses(&format!("{run} --entry second --input 5,6"), 1, &["no --input for the constant `step`"]);
+    folder.refuses(
+        &format!("{run} --entry second --input 5,6"),
+        1,
+        &["no --input for the constant `step`"],
+    );
 }
 
 #[test]
 fn a_shader_that_cannot_run_is_refused() {
-    let folder = glsl("layout(binding = 0) buffer Data { float x[]; }; void main() { x[0] = 1.0; }");
+    let folder =
+        glsl("layout(binding = 0) buffer Data { float x[]; }; void main() { x[0] = 1.0; }");
     let binary = folder.read("shader.spv");
     let files: [(&str, &[u8]); 4] = [
         ("scale.wgsl", SCALE),
         ("cut.spv", &binary[..binary.len() - 12]),
-        ("types.wgsl", b"@compute @workgroup_size(1)\nfn main() { let x: u32 = 1.5; }"),
+        (
+            "types.wgsl",
+            b"@compute @workgroup_size(1)\nfn main() { let x: u32 = 1.5; }",
+        ),
         (
             "image.wgsl",
             b"@group(0) @binding(0) var image: texture_2d<f32>;
                          @compute @workgroup_size(1) fn main() { _ = textureDimensions(image); }",
         ),
     ];
-    files.iter().for_each(|(name, bytes)| std::fs::write(folder.path(name), bytes).unwrap());
+    files
+        .iter()
+        .for_each(|(name, bytes)| std::fs::write(folder.path(name), bytes).unwrap());
     let scale = "scale.wgsl --input 1,2 --input 2";
     let cases = [
         ("cut.spv --grid 1".into(), 1, "cut.spv"),
@@ -160,11 +200,19 @@ fn a_shader_that_cannot_run_is_refused() {
         ("image.wgsl --grid 1".into(), 1, "texture"),
         (scale.into(), 2, "needs --grid"),
         (format!("{scale} --grid 70000"), 1, "limit of 65535"),
-        (format!("{scale} --grid 1 --input block=5000"), 1, "5000, over the limit"),
+        (
+            format!("{scale} --grid 1 --input block=5000"),
+            1,
+            "5000, over the limit",
+        ),
         (format!("{scale} --grid 1 --block 32"), 1, "[64, 1, 1]"),
     ];
     for (line, status, cause) in cases {
         folder.refuses(&format!("run --device vulkan {line}"), status, &[cause]);
     }
-    folder.refuses(&format!("run --device cpu {scale} --grid 1"), 1, &["CPU reference"]);
+    folder.refuses(
+        &format!("run --device cpu {scale} --grid 1"),
+        1,
+        &["CPU reference"],
+    );
 }

@@ -25,10 +25,16 @@ fn inputs_go_up_once_and_launches_share_a_submit() {
          vector.print %x : f32
          vector.print %y : f32",
     ));
-    let counts = ["launches", "submits", "bytes_uploaded", "bytes_downloaded"].map(|key| stats[key].as_u64());
+    let counts = ["launches", "submits", "bytes_uploaded", "bytes_downloaded"]
+        .map(|key| stats[key].as_u64());
     assert_eq!(counts, [100, 1, 64, 32].map(Some), "{stats:#}");
     assert_eq!(stats["backend"], "vulkan");
-    assert!(stats["kernels"][0]["seconds"].as_f64().is_some_and(|seconds| seconds > 0.0), "{stats:#}");
+    assert!(
+        stats["kernels"][0]["seconds"]
+            .as_f64()
+            .is_some_and(|seconds| seconds > 0.0),
+        "{stats:#}"
+    );
 }
 
 #[test]
@@ -55,6 +61,7 @@ fn explicit_copies_cross_once_and_outputs_are_not_uploaded() {
          %is_right = arith.cmpf oeq, %x, %nine : f32
          cf.assert %is_right, \"eight rounds each add one\"",
     ));
-    let counts = ["launches", "submits", "bytes_uploaded", "bytes_downloaded"].map(|key| stats[key].as_u64());
+    let counts = ["launches", "submits", "bytes_uploaded", "bytes_downloaded"]
+        .map(|key| stats[key].as_u64());
     assert_eq!(counts, [8, 1, 32, 32].map(Some), "{stats:#}");
 }

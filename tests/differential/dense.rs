@@ -1,6 +1,6 @@
-//! Generates the dense loop nests that scheduling rewrites: stencils, products, reductions and histograms, with sizes
-//! that do and don't fill tiles, rows that are and aren't aligned, arguments that alias, views, and calls.
-//! All arithmetic is exact.
+//! Generates the dense loop nests that scheduling rewrites: stencils, products, reductions and
+//! histograms, with sizes that do and don't fill tiles, rows that are and aren't aligned, arguments
+//! that alias, views, and calls. All arithmetic is exact.
 
 use std::fmt::Write;
 
@@ -27,7 +27,8 @@ struct Array {
     is_flat: bool,
     /// The array whose memory it shares.
     alias_of: Option<usize>,
-    /// If the nest is given a strided view: where that starts in the memory, and how far apart its elements are.
+    /// If the nest is given a strided view: where that starts in the memory, and how far apart its
+    /// elements are.
     window: Option<(usize, usize)>,
 }
 
@@ -50,11 +51,30 @@ struct Generator {
 /// A program that prints a checksum of each array, and what its nests give.
 pub fn generate(seed: u64) -> String {
     let mut rng = Rng::with_seed(seed);
-    let (element, is_static) = (rng.choice(["i32", "i32", "i32", "i32", "i64", "i16"]).unwrap(), rng.u8(..5) == 0);
+    let element = rng
+        .choice(["i32", "i32", "i32", "i32", "i64", "i16"])
+        .unwrap();
+    let is_static = rng.u8(..5) == 0;
     let (loops, arrays, hidden, body, callees) = Default::default();
-    let mut g = Generator { rng, element, loops, parallel: 0, arrays, hidden, is_static, body, callees, names: 0 };
+    let mut g = Generator {
+        rng,
+        element,
+        loops,
+        parallel: 0,
+        arrays,
+        hidden,
+        is_static,
+        body,
+        callees,
+        names: 0,
+    };
     g.choose_loops();
-    let bounds: Vec<_> = g.loops.clone().into_iter().map(|each| g.bounds(each)).collect();
+    let bounds: Vec<_> = g
+        .loops
+        .clone()
+        .into_iter()
+        .map(|each| g.bounds(each))
+        .collect();
     let mut carried = g.define(format!("arith.constant 7 : {element}"));
     for _ in 0..g.pick(&[1, 1, 1, 2, 3]) {
         carried = g.nest(&bounds, &carried);
@@ -105,42 +125,66 @@ impl Generator {
     fn choose_loops(&mut self) {
         self.parallel = self.pick(&[1, 1, 2, 2, 2, 3]);
         let inner = self.pick(&[0, 0, 1, 1, 1, 2]);
-        let (is_round, window) = (self.chance(60), self.pick(&[3, 5, 2]));
+        let is_round = self.chance(60);
+        let window = self.pick(&[3, 5, 2]);
         let long = self.chance(25).then_some(self.parallel + inner - 1);
         let mut room = MOST_ITERATIONS;
         for at in (0..self.parallel + inner).rev() {
-            let fitting = TRIP_COUNTS.iter().filter(|&&trips| trips <= room && (trips % 4 == 0 || !is_round));
-            let fitting: Vec<usize> = fitting.copied().filter(|&trips| trips > 0 || self.rng.u8(..4) == 0).collect();
+            let fitting = TRIP_COUNTS
+                .iter()
+                .filter(|&&trips| trips <= room && (trips % 4 == 0 || !is_round));
+            let fitting: Vec<usize> = fitting
+                .copied()
+                .filter(|&trips| trips > 0 || self.rng.u8(..4) == 0)
+                .collect();
             let trips = match at {
                 _ if long == Some(at) => self.pick(&LONG_TRIP_COUNTS),
                 _ if inner == 2 && at >= self.parallel => window,
                 _ => self.rng.choice(fitting).unwrap_or(1),
             };
             room = (room / trips.max(1)).max(1);
-            let (lower, step) = (self.pick(&[0, 0, 0, 0, 0, 1, 2, 4]), if self.chance(4) { 2 } else { 1 });
+            let lower = self.pick(&[0, 0, 0, 0, 0, 1, 2, 4]);
+            let step = if self.chance(4) { 2 } else { 1 };
             self.loops.insert(0, Loop { lower, trips, step });
         }
     }
 
     fn bounds(&mut self, Loop { lower, trips, step }: Loop) -> [String; 3] {
-        let start = if self.chance(85) { self.constant(lower) } else { self.size(lower) };
+        let start = if self.chance(85) {
+            self.constant(lower)
+        } else {
+            self.size(lower)
+        };
         [start, self.size(lower + trips * step), self.constant(step)]
     }
 
     fn array(&mut self, subscripts: Vec<Subscript>) -> usize {
         let padding = self.pick(&[4, 4, 4, 4, 1]);
-        let end = |&counter: &usize| self.loops[counter].lower + self.loops[counter].trips * self.loops[counter].step;
-        let size = |subscript: &Subscript| (subscript.iter().map(end).sum::<usize>() + 3).next_multiple_of(padding);
+        let end = |&counter: &usize| {
+            self.loops[counter].lower + self.loops[counter].trips * self.loops[counter].step
+        };
+        let size = |subscript: &Subscript| {
+            (subscript.iter().map(end).sum::<usize>() + 3).next_multiple_of(padding)
+        };
         let sizes = subscripts.iter().map(size).collect();
         let is_flat = self.chance(15);
-        let window = self.chance(15).then(|| (self.pick(&[0, 1, 4, 7]), self.pick(&[1, 1, 2])));
-        self.arrays.push(Array { subscripts, sizes, is_flat, alias_of: None, window });
+        let window = self
+            .chance(15)
+            .then(|| (self.pick(&[0, 1, 4, 7]), self.pick(&[1, 1, 2])));
+        self.arrays.push(Array {
+            subscripts,
+            sizes,
+            is_flat,
+            alias_of: None,
+            window,
+        });
         self.arrays.len() - 1
     }
 
     /// An array that each parallel iteration has an element of.
     fn output(&mut self) -> usize {
-        let mut subscripts: Vec<Subscript> = (0..self.parallel).map(|counter| vec![counter]).collect();
+        let mut subscripts: Vec<Subscript> =
+            (0..self.parallel).map(|counter| vec![counter]).collect();
         if self.chance(20) {
             self.rng.shuffle(&mut subscripts);
         }
@@ -148,7 +192,8 @@ impl Generator {
     }
 
     fn input(&mut self) -> usize {
-        let (parallel, all) = (self.parallel, self.loops.len());
+        let parallel = self.parallel;
+        let all = self.loops.len();
         let mut subscripts: Vec<Subscript> = (0..all).map(|counter| vec![counter]).collect();
         if all > parallel && self.chance(if all - parallel == 2 { 60 } else { 10 }) {
             for (counter, window) in (0..parallel).rev().zip((parallel..all).rev()) {
@@ -165,25 +210,48 @@ impl Generator {
     }
 
     fn type_of(&self, array: usize) -> String {
-        let Array { sizes, is_flat, window, .. } = &self.arrays[array];
+        let Array {
+            sizes,
+            is_flat,
+            window,
+            ..
+        } = &self.arrays[array];
         let rank = if *is_flat { 1 } else { sizes.len() };
-        let layout = window.map(|_| format!(", strided<[{}], offset: ?>", vec!["?"; rank].join(", ")));
-        format!("memref<{}{}{}>", "?x".repeat(rank), self.element, layout.unwrap_or_default())
+        let layout =
+            window.map(|_| format!(", strided<[{}], offset: ?>", vec!["?"; rank].join(", ")));
+        format!(
+            "memref<{}{}{}>",
+            "?x".repeat(rank),
+            self.element,
+            layout.unwrap_or_default()
+        )
     }
 
     /// The element of the array for this iteration, moved by up to `reach` along each dimension.
     fn place(&mut self, array: usize, reach: usize) -> String {
         let mut indices = self.indices(array, reach);
-        let (ty, rank) = (self.type_of(array), indices.len());
+        let ty = self.type_of(array);
+        let rank = indices.len();
         if rank == 1 || !self.chance(10) {
             return format!("%a{array}[{}] : {ty}", indices.join(", "));
         }
         // By way of a view of its row.
-        let (column, ones) = (indices.remove(rank - 1), "1, ".repeat(rank - 1));
-        let stride = if self.arrays[array].window.is_some() { "?" } else { "1" };
+        let column = indices.remove(rank - 1);
+        let ones = "1, ".repeat(rank - 1);
+        let stride = if self.arrays[array].window.is_some() {
+            "?"
+        } else {
+            "1"
+        };
         let row_type = format!("memref<?x{}, strided<[{stride}], offset: ?>>", self.element);
-        let row = format!("[{}, 0] [{ones}%a{array}_{}] [{ones}1]", indices.join(", "), rank - 1);
-        let row = self.define(format!("memref.subview %a{array}{row} : {ty} to {row_type}"));
+        let row = format!(
+            "[{}, 0] [{ones}%a{array}_{}] [{ones}1]",
+            indices.join(", "),
+            rank - 1
+        );
+        let row = self.define(format!(
+            "memref.subview %a{array}{row} : {ty} to {row_type}"
+        ));
         format!("{row}[{column}] : {row_type}")
     }
 
@@ -198,7 +266,8 @@ impl Generator {
         if self.arrays[array].is_flat {
             let mut flat = indices.remove(0);
             for (index, dimension) in std::mem::take(&mut indices).into_iter().zip(1..) {
-                let start = self.define(format!("arith.muli {flat}, %a{array}_{dimension} : index"));
+                let start =
+                    self.define(format!("arith.muli {flat}, %a{array}_{dimension} : index"));
                 flat = self.define(format!("arith.addi {start}, {index} : index"));
             }
             indices.push(flat);
@@ -208,15 +277,22 @@ impl Generator {
 
     /// Calls a new function that loads the element.
     fn load_by_call(&mut self, array: usize, reach: usize) -> String {
-        let (indices, ty, element) = (self.indices(array, reach), self.type_of(array), self.element);
-        let (callee, names) = (format!("@load{}", self.names), &["%i", "%j", "%k", "%l", "%m"][..indices.len()]);
-        let (parameters, subscripts) = (names.join(": index, "), names.join(", "));
+        let indices = self.indices(array, reach);
+        let ty = self.type_of(array);
+        let element = self.element;
+        let callee = format!("@load{}", self.names);
+        let names = &["%i", "%j", "%k", "%l", "%m"][..indices.len()];
+        let parameters = names.join(": index, ");
+        let subscripts = names.join(", ");
         self.callees += &format!(
             "func.func {callee}(%a: {ty}, {parameters}: index) -> {element} {{\n  \
              %v = memref.load %a[{subscripts}] : {ty}\n  return %v : {element}\n}}\n"
         );
         let types = ", index".repeat(indices.len());
-        self.define(format!("func.call {callee}(%a{array}, {}) : ({ty}{types}) -> {element}", indices.join(", ")))
+        self.define(format!(
+            "func.call {callee}(%a{array}, {}) : ({ty}{types}) -> {element}",
+            indices.join(", ")
+        ))
     }
 
     fn load(&mut self, array: usize, reach: usize) -> String {
@@ -231,10 +307,12 @@ impl Generator {
     fn term(&mut self, own: Option<usize>, factor: &str) -> String {
         let mut term = factor.to_owned();
         for _ in 0..self.pick(&[1, 2, 2, 3]) {
-            let (input, loads) = (self.input(), self.pick(&[1, 1, 1, 3, 5]));
+            let input = self.input();
+            let loads = self.pick(&[1, 1, 1, 3, 5]);
             let reach = if loads > 1 || self.chance(15) { 2 } else { 0 };
             for _ in 0..loads {
-                let (loaded, op) = (self.load(input, reach), self.pick(&["addi", "muli", "xori", "subi"]));
+                let loaded = self.load(input, reach);
+                let op = self.pick(&["addi", "muli", "xori", "subi"]);
                 term = self.arith(op, &term, &loaded);
             }
         }
@@ -243,18 +321,31 @@ impl Generator {
             term = self.arith("addi", &term, &loaded);
         }
         if self.chance(10) {
-            let index = self.define(format!("arith.index_castui {term} : {} to index", self.element));
+            let index = self.define(format!(
+                "arith.index_castui {term} : {} to index",
+                self.element
+            ));
             let three = self.constant(3);
-            let (index, table) =
-                (self.define(format!("arith.remui {index}, {three} : index")), self.array(vec![vec![]]));
-            term = self.define(format!("memref.load %a{table}[{index}] : {}", self.type_of(table)));
+            let index = self.define(format!("arith.remui {index}, {three} : index"));
+            let table = self.array(vec![vec![]]);
+            term = self.define(format!(
+                "memref.load %a{table}[{index}] : {}",
+                self.type_of(table)
+            ));
         }
         term
     }
 
     fn alias(&mut self, of: usize) -> usize {
-        let Array { subscripts, sizes, is_flat, alias_of, window } = &self.arrays[of];
-        let (subscripts, sizes) = (subscripts.clone(), sizes.clone());
+        let Array {
+            subscripts,
+            sizes,
+            is_flat,
+            alias_of,
+            window,
+        } = &self.arrays[of];
+        let subscripts = subscripts.clone();
+        let sizes = sizes.clone();
         self.arrays.push(Array {
             subscripts,
             sizes,
@@ -266,11 +357,26 @@ impl Generator {
     }
 
     /// Opens a parallel loop over these counters, which reduces if it has an `initial` value.
-    fn open_parallel(&mut self, bounds: &[[String; 3]], first: usize, initial: Option<&str>) -> String {
-        let counters: Vec<String> = (first..first + bounds.len()).map(|counter| format!("%i{counter}")).collect();
-        let [lower, upper, step] =
-            [0, 1, 2].map(|part| bounds.iter().map(|it| &*it[part]).collect::<Vec<_>>().join(", "));
-        let head = format!("scf.parallel ({}) = ({lower}) to ({upper}) step ({step})", counters.join(", "));
+    fn open_parallel(
+        &mut self,
+        bounds: &[[String; 3]],
+        first: usize,
+        initial: Option<&str>,
+    ) -> String {
+        let counters: Vec<String> = (first..first + bounds.len())
+            .map(|counter| format!("%i{counter}"))
+            .collect();
+        let [lower, upper, step] = [0, 1, 2].map(|part| {
+            bounds
+                .iter()
+                .map(|it| &*it[part])
+                .collect::<Vec<_>>()
+                .join(", ")
+        });
+        let head = format!(
+            "scf.parallel ({}) = ({lower}) to ({upper}) step ({step})",
+            counters.join(", ")
+        );
         match initial {
             Some(initial) => self.define(format!("{head} init ({initial}) -> {} {{", self.element)),
             None => {
@@ -281,8 +387,12 @@ impl Generator {
     }
 
     fn close_reduction(&mut self, term: &str) {
-        let (element, lhs, rhs) = (self.element, self.name(), self.name());
-        self.line(format!("scf.reduce({term} : {element}) {{ ^bb0({lhs}: {element}, {rhs}: {element}):"));
+        let element = self.element;
+        let lhs = self.name();
+        let rhs = self.name();
+        self.line(format!(
+            "scf.reduce({term} : {element}) {{ ^bb0({lhs}: {element}, {rhs}: {element}):"
+        ));
         let op = self.pick(&["addi", "addi", "xori", "maxsi"]);
         let both = self.arith(op, &lhs, &rhs);
         self.line(format!("scf.reduce.return {both} : {element} }} }}"));
@@ -292,10 +402,19 @@ impl Generator {
     fn nest(&mut self, bounds: &[[String; 3]], carried: &str) -> String {
         let (outer, inner) = bounds.split_at(self.parallel);
         // An array of an earlier nest, or one that shares its memory.
-        let is_output =
-            |array: &Array| array.subscripts.iter().eq((0..outer.len()).map(|it| vec![it]).collect::<Vec<_>>().iter());
-        let earlier = self.arrays.iter().position(is_output).filter(|_| self.rng.bool());
-        let (output, reduces) = (self.output(), self.chance(20));
+        let is_output = |array: &Array| {
+            array.subscripts.iter().eq((0..outer.len())
+                .map(|it| vec![it])
+                .collect::<Vec<_>>()
+                .iter())
+        };
+        let earlier = self
+            .arrays
+            .iter()
+            .position(is_output)
+            .filter(|_| self.rng.bool());
+        let output = self.output();
+        let reduces = self.chance(20);
         let own = match self.rng.u8(..10) {
             0 => Some(self.alias(output)),
             1 => Some(self.output()),
@@ -303,7 +422,8 @@ impl Generator {
             _ => earlier,
         };
         let result = self.open_parallel(outer, 0, reduces.then_some(carried));
-        let (place, row) = (self.place(output, 0), self.input());
+        let place = self.place(output, 0);
+        let row = self.input();
         let value = match self.rng.u8(..4) {
             _ if inner.is_empty() => self.term(own, carried),
             0 => self.accumulate_in_memory(inner, &place, own, carried),
@@ -311,7 +431,8 @@ impl Generator {
             passes => (1..passes).fold(carried.to_owned(), |before, _| {
                 // Two passes read the same row.
                 let sum = self.open_parallel(inner, outer.len(), Some(carried));
-                let (term, element) = (self.term(own, &before), self.load(row, 0));
+                let term = self.term(own, &before);
+                let element = self.load(row, 0);
                 let term = self.arith("xori", &term, &element);
                 self.close_reduction(&term);
                 sum
@@ -334,32 +455,50 @@ impl Generator {
         let element = self.element;
         match self.rng.u8(..10) {
             0 | 1 if element == "i32" => {
-                let (table, bin) =
-                    (self.array(vec![vec![]]), self.define(format!("arith.index_castui {value} : i32 to index")));
-                let (three, kind) = (self.constant(3), self.pick(&["addi", "addi", "maxs", "ori"]));
+                let table = self.array(vec![vec![]]);
+                let bin = self.define(format!("arith.index_castui {value} : i32 to index"));
+                let three = self.constant(3);
+                let kind = self.pick(&["addi", "addi", "maxs", "ori"]);
                 let bin = self.define(format!("arith.remui {bin}, {three} : index"));
                 let ty = self.type_of(table);
-                self.define(format!("memref.atomic_rmw {kind} {value}, %a{table}[{bin}] : (i32, {ty}) -> i32"));
+                self.define(format!(
+                    "memref.atomic_rmw {kind} {value}, %a{table}[{bin}] : (i32, {ty}) -> i32"
+                ));
             }
             2 => {
-                let (counter, limit) = (self.rng.usize(..self.parallel), self.size(6));
+                let counter = self.rng.usize(..self.parallel);
+                let limit = self.size(6);
                 let holds = self.define(format!("arith.cmpi ne, %i{counter}, {limit} : index"));
-                self.line(format!("scf.if {holds} {{ memref.store {value}, {place} }}"));
+                self.line(format!(
+                    "scf.if {holds} {{ memref.store {value}, {place} }}"
+                ));
             }
             _ => self.line(format!("memref.store {value}, {place}")),
         }
     }
 
-    fn accumulate_in_memory(&mut self, inner: &[[String; 3]], place: &str, own: Option<usize>, factor: &str) -> String {
+    fn accumulate_in_memory(
+        &mut self,
+        inner: &[[String; 3]],
+        place: &str,
+        own: Option<usize>,
+        factor: &str,
+    ) -> String {
         if self.chance(40) {
             self.line(format!("memref.store {factor}, {place}"));
         }
         for ([lower, upper, step], counter) in inner.iter().zip(self.parallel..) {
-            self.line(format!("scf.for %i{counter} = {lower} to {upper} step {step} {{"));
+            self.line(format!(
+                "scf.for %i{counter} = {lower} to {upper} step {step} {{"
+            ));
         }
-        let (term, before) = (self.term(own, factor), self.define(format!("memref.load {place}")));
+        let term = self.term(own, factor);
+        let before = self.define(format!("memref.load {place}"));
         let after = self.arith("subi", &term, &before);
-        self.line(format!("memref.store {after}, {place} {}", "}".repeat(inner.len())));
+        self.line(format!(
+            "memref.store {after}, {place} {}",
+            "}".repeat(inner.len())
+        ));
         self.define(format!("memref.load {place}"))
     }
 
@@ -373,11 +512,15 @@ impl Generator {
     ) -> String {
         let Some(([lower, upper, step], deeper)) = inner.split_first() else {
             // Only some of these may be reordered.
-            let (term, op) = (self.term(own, factor), self.pick(&["addi", "subi", "maxui"]));
+            let term = self.term(own, factor);
+            let op = self.pick(&["addi", "subi", "maxui"]);
             return self.arith(op, &term, from);
         };
-        let (element, before) = (self.element, self.name());
-        let head = format!("scf.for %i{counter} = {lower} to {upper} step {step} iter_args({before} = {from})");
+        let element = self.element;
+        let before = self.name();
+        let head = format!(
+            "scf.for %i{counter} = {lower} to {upper} step {step} iter_args({before} = {from})"
+        );
         let result = self.define(format!("{head} -> {element} {{"));
         let after = self.accumulate(deeper, counter + 1, own, factor, &before);
         self.line(format!("scf.yield {after} : {element} }}"));
@@ -385,51 +528,90 @@ impl Generator {
     }
 
     fn program(mut self, result: &str) -> String {
-        let (element, body) = (self.element, std::mem::take(&mut self.body));
-        let (mut parameters, mut arguments) = (Vec::new(), Vec::new());
+        let element = self.element;
+        let body = std::mem::take(&mut self.body);
+        let mut parameters = Vec::new();
+        let mut arguments = Vec::new();
         for (number, value) in self.hidden.clone().into_iter().enumerate() {
             parameters.push((format!("%n{number}"), "index".to_owned()));
             arguments.push(self.constant(value));
         }
         for array in 0..self.arrays.len() {
-            let Array { sizes, is_flat, alias_of, window, .. } = &self.arrays[array];
-            let (is_window, (start, step)) = (window.is_some(), window.unwrap_or((0, 1)));
-            let (extents, is_flat, owner) = (sizes.clone(), *is_flat, alias_of.unwrap_or(array));
+            let Array {
+                sizes,
+                is_flat,
+                alias_of,
+                window,
+                ..
+            } = &self.arrays[array];
+            let is_window = window.is_some();
+            let (start, step) = window.unwrap_or((0, 1));
+            let extents = sizes.clone();
+            let is_flat = *is_flat;
+            let owner = alias_of.unwrap_or(array);
             let sizes: Vec<String> = extents.iter().map(|&size| self.constant(size)).collect();
-            parameters.extend((0..sizes.len()).map(|dimension| (format!("%a{array}_{dimension}"), "index".into())));
+            parameters.extend(
+                (0..sizes.len())
+                    .map(|dimension| (format!("%a{array}_{dimension}"), "index".into())),
+            );
             arguments.extend(sizes.clone());
             if owner == array {
-                let (len, seed) =
-                    (self.constant(start + step * extents.iter().product::<usize>()), self.constant(array));
+                let (len, seed) = (
+                    self.constant(start + step * extents.iter().product::<usize>()),
+                    self.constant(array),
+                );
                 self.line(format!(
                     "%m{array} = func.call @filled({len}, {seed}) : (index, index) -> memref<?x{element}>"
                 ));
             }
-            let (view, ty) = (if is_flat { vec![extents.iter().product()] } else { extents }, self.type_of(array));
+            let view = if is_flat {
+                vec![extents.iter().product()]
+            } else {
+                extents
+            };
+            let ty = self.type_of(array);
             let sizes: Vec<String> = view.iter().map(|&size| self.constant(size)).collect();
             let stride = |dimension: usize| step * view[dimension + 1..].iter().product::<usize>();
-            let mut strides: Vec<String> = (0..view.len()).map(|dimension| self.constant(stride(dimension))).collect();
+            let mut strides: Vec<String> = (0..view.len())
+                .map(|dimension| self.constant(stride(dimension)))
+                .collect();
             let mut offset = self.constant(start);
             if !is_window {
                 (offset, strides[view.len() - 1]) = ("0".into(), "1".into());
             }
-            let layout =
-                format!("offset: [{offset}], sizes: [{}], strides: [{}]", sizes.join(", "), strides.join(", "));
-            arguments.push(
-                self.define(format!("memref.reinterpret_cast %m{owner} to {layout} : memref<?x{element}> to {ty}")),
+            let layout = format!(
+                "offset: [{offset}], sizes: [{}], strides: [{}]",
+                sizes.join(", "),
+                strides.join(", ")
             );
+            arguments.push(self.define(format!(
+                "memref.reinterpret_cast %m{owner} to {layout} : memref<?x{element}> to {ty}"
+            )));
             parameters.push((format!("%a{array}"), ty));
         }
         let types: Vec<&str> = parameters.iter().map(|(_, ty)| &**ty).collect();
-        let call = format!("func.call @nests({}) : ({}) -> {element}", arguments.join(", "), types.join(", "));
+        let call = format!(
+            "func.call @nests({}) : ({}) -> {element}",
+            arguments.join(", "),
+            types.join(", ")
+        );
         let given = self.define(call);
         self.line(format!("vector.print {given} : {element}"));
-        for array in (0..self.arrays.len()).filter(|&array| self.arrays[array].alias_of.is_none()).collect::<Vec<_>>() {
-            self.line(format!("func.call @checksum(%m{array}) : (memref<?x{element}>) -> ()"));
+        for array in (0..self.arrays.len())
+            .filter(|&array| self.arrays[array].alias_of.is_none())
+            .collect::<Vec<_>>()
+        {
+            self.line(format!(
+                "func.call @checksum(%m{array}) : (memref<?x{element}>) -> ()"
+            ));
         }
-        let parameters: Vec<String> = parameters.iter().map(|(name, ty)| format!("{name}: {ty}")).collect();
-        let (parameters, main, helpers) =
-            (parameters.join(", "), self.body, self.callees + &HELPERS.replace("ELEMENT", element));
+        let parameters: Vec<String> = parameters
+            .iter()
+            .map(|(name, ty)| format!("{name}: {ty}"))
+            .collect();
+        let parameters = parameters.join(", ");
+        let main = self.body;
+        let helpers = self.callees + &HELPERS.replace("ELEMENT", element);
         format!(
             "func.func @nests({parameters}) -> {element} {{\n{body}  return {result} : {element}\n}}\n\
              func.func @main() {{\n{main}  return\n}}\n{helpers}"

@@ -20,15 +20,19 @@ const TO_LLVM: &str = "--lower-vector-mask --lower-vector-multi-reduction --conv
     --convert-scf-to-cf --convert-vector-to-llvm --convert-math-to-llvm=approximate-log1p=false \
     --convert-math-to-libm \
     --convert-vector-to-llvm --convert-arith-to-llvm --convert-to-llvm --reconcile-unrealized-casts";
-/// LLVM would retype an `i16` phi beside a bitcast as `bf16`, and then change those of its values that look like a NaN.
+/// LLVM would retype an `i16` phi beside a bitcast as `bf16`, and then change those of its values
+/// that look like a NaN.
 const RUNNER: &str = "-e main --entry-point-result=void --cgp-optimize-phi-types=false \
     --shared-libs /usr/lib/llvm-22/lib/libmlir_c_runner_utils.so.22.1";
 /// Printed after each program of a batch.
 const SEPARATOR: &str = "end";
 
 fn numbers(text: &str) -> Printed {
-    let number =
-        |line: &str| line.parse::<i64>().map(|number| number as u64).map_err(|_| format!("it printed `{line}`"));
+    let number = |line: &str| {
+        line.parse::<i64>()
+            .map(|number| number as u64)
+            .map_err(|_| format!("it printed `{line}`"))
+    };
     text.lines().map(number).collect()
 }
 
@@ -42,7 +46,9 @@ pub fn read(source: &Source) -> Result<Module, String> {
 
 fn call_main(interpreter: &mut Interpreter, source: &Source) -> Printed {
     let mut output = Vec::new();
-    interpreter.call("main", &[], &mut output).map_err(|error| error.render(source))?;
+    interpreter
+        .call("main", &[], &mut output)
+        .map_err(|error| error.render(source))?;
     numbers(&String::from_utf8_lossy(&output))
 }
 
@@ -59,26 +65,54 @@ pub struct Gpu {
 
 impl Gpu {
     pub fn new(name: &str) -> Self {
-        Self { adapter: Adapter::select(name).unwrap().expect("a named adapter is found or refused"), device: None }
+        Self {
+            adapter: Adapter::select(name)
+                .unwrap()
+                .expect("a named adapter is found or refused"),
+            device: None,
+        }
     }
 
     /// `target` is a preset, or `native`.
     pub fn run(&mut self, source: &Source, target: &str) -> Printed {
-        self.run_as(source, target, self.adapter.target().device.class, Parameters::default())
+        self.run_as(
+            source,
+            target,
+            self.adapter.target().device.class,
+            Parameters::default(),
+        )
     }
 
-    /// With the schedule for a device of this class, and these parameters for the first offload of `@nests`.
-    pub fn run_as(&mut self, source: &Source, target: &str, class: DeviceClass, parameters: Parameters) -> Printed {
-        let device =
-            self.device.take().unwrap_or_else(|| Device::open(&self.adapter, DeviceOptions::default()).unwrap());
-        let mut target = Target::preset(target).unwrap_or_else(|| device.target().clone()).intersect(device.target());
+    /// With the schedule for a device of this class, and these parameters for the first offload of
+    /// `@nests`.
+    pub fn run_as(
+        &mut self,
+        source: &Source,
+        target: &str,
+        class: DeviceClass,
+        parameters: Parameters,
+    ) -> Printed {
+        let device = self
+            .device
+            .take()
+            .unwrap_or_else(|| Device::open(&self.adapter, DeviceOptions::default()).unwrap());
+        let mut target = Target::preset(target)
+            .unwrap_or_else(|| device.target().clone())
+            .intersect(device.target());
         target.device.class = class;
         without_panic(|| {
             let mut module = read(source)?;
             Parameters::attach(&mut module, [("nests", parameters)]);
-            let compiler = Compiler { source, target: &target, numerics: Numerics::default() };
-            let program = compiler.compile(&mut module).map_err(|error| error.render(source))?;
-            let executable = Executable::load(program, &device).map_err(|error| error.to_string())?;
+            let compiler = Compiler {
+                source,
+                target: &target,
+                numerics: Numerics::default(),
+            };
+            let program = compiler
+                .compile(&mut module)
+                .map_err(|error| error.render(source))?;
+            let executable =
+                Executable::load(program, &device).map_err(|error| error.to_string())?;
             let mut interpreter = Interpreter::new(&module, Some((device, executable)));
             let printed = call_main(&mut interpreter, source)?;
             self.device = interpreter.into_device();
@@ -87,29 +121,60 @@ impl Gpu {
     }
 }
 
-/// Runs them in one process, since it is slow to start. A batch that fails is halved, to find who is to blame.
+/// Runs them in one process, since it is slow to start. A batch that fails is halved, to find who
+/// is to blame.
 pub fn mlir_runner(programs: &[&str]) -> Vec<Printed> {
-    let (mut module, mut calls) = (String::new(), String::new());
+    let mut module = String::new();
+    let mut calls = String::new();
     for (number, program) in programs.iter().enumerate() {
-        module += &program.replace('@', &format!("@p{number}_")).replace('!', &format!("!p{number}_"));
-        calls += &format!("func.call @p{number}_main() : () -> ()\nvector.print str \"{SEPARATOR}\\n\"\n");
+        module += &program
+            .replace('@', &format!("@p{number}_"))
+            .replace('!', &format!("!p{number}_"));
+        calls += &format!(
+            "func.call @p{number}_main() : () -> ()\nvector.print str \"{SEPARATOR}\\n\"\n"
+        );
     }
     let module = module.replace(CALL_TO_C, "func.call @");
-    let module = format!("{module}func.func private @expm1(f64) -> f64\nfunc.func @main() {{\n{calls}return\n}}\n");
-    match pipe("mlir-opt-22", TO_LLVM, &module).and_then(|lowered| pipe("mlir-runner-22", RUNNER, &lowered)) {
-        Ok(output) => output.split_terminator(&format!("{SEPARATOR}\n")).map(numbers).collect(),
+    let module = format!(
+        "{module}func.func private @expm1(f64) -> f64\nfunc.func @main() {{\n{calls}return\n}}\n"
+    );
+    match pipe("mlir-opt-22", TO_LLVM, &module)
+        .and_then(|lowered| pipe("mlir-runner-22", RUNNER, &lowered))
+    {
+        Ok(output) => output
+            .split_terminator(&format!("{SEPARATOR}\n"))
+            .map(numbers)
+            .collect(),
         Err(error) if programs.len() == 1 => vec![Err(error)],
-        Err(_) => programs.chunks(programs.len().div_ceil(2)).flat_map(mlir_runner).collect(),
+        Err(_) => programs
+            .chunks(programs.len().div_ceil(2))
+            .flat_map(mlir_runner)
+            .collect(),
     }
 }
 
 /// Both tools read all of their input before they write.
 fn pipe(tool: &str, arguments: &str, input: &str) -> Result<String, String> {
     let mut command = Command::new(tool);
-    command.args(arguments.split_whitespace()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = command.spawn().unwrap_or_else(|error| panic!("can't run {tool}: {error}"));
-    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+    command
+        .args(arguments.split_whitespace())
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    let mut child = command
+        .spawn()
+        .unwrap_or_else(|error| panic!("can't run {tool}: {error}"));
+    child
+        .stdin
+        .take()
+        .unwrap()
+        .write_all(input.as_bytes())
+        .unwrap();
     let output = child.wait_with_output().unwrap();
     let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-    if output.status.success() { Ok(text(&output.stdout)) } else { Err(format!("{tool}: {}", text(&output.stderr))) }
+    if output.status.success() {
+        Ok(text(&output.stdout))
+    } else {
+        Err(format!("{tool}: {}", text(&output.stderr)))
+    }
 }

@@ -1,4 +1,5 @@
-//! Makes a whole program from a seed. Its `@main` prints the bits of every element of its output buffers.
+//! Makes a whole program from a seed. Its `@main` prints the bits of every element of its output
+//! buffers.
 
 mod control;
 mod guards;
@@ -18,7 +19,8 @@ use self::text::{Value, list};
 use crate::compare::Cell;
 use crate::types::{Scalar, Type};
 
-/// Stands before the name of a function of C's, which must keep that name when programs are put into one module.
+/// Stands before the name of a function of C's, which must keep that name when programs are put
+/// into one module.
 pub const CALL_TO_C: &str = "call_c ";
 
 pub struct Program {
@@ -34,8 +36,8 @@ pub enum Form<'a> {
     Probe,
     /// It has these guards.
     Offloaded(&'a BTreeSet<u64>),
-    /// The same for `mlir-runner`: without `gpu` and `acc` ops, and with the few ops that MLIR 22 cannot lower to LLVM
-    /// written out by their definitions.
+    /// The same for `mlir-runner`: without `gpu` and `acc` ops, and with the few ops that MLIR 22
+    /// cannot lower to LLVM written out by their definitions.
     Upstream(&'a BTreeSet<u64>),
 }
 
@@ -65,7 +67,8 @@ struct Generator<'a> {
     theme: Vec<Scalar>,
     /// How many more statements there may be. A driver's compile time grows quickly with them.
     fuel: usize,
-    /// Of a hundred parallel loops, how many name their dimensions. `None` in a kernel, which has no inner ones.
+    /// Of a hundred parallel loops, how many name their dimensions. `None` in a kernel, which has
+    /// no inner ones.
     mapped_percent: Option<u32>,
     scope: Scope,
     /// Values that nothing has read yet. They are stored when their scope ends.
@@ -121,9 +124,17 @@ impl Generator<'_> {
 
     /// A type of the theme that suits, or else any that does.
     fn scalar_type_where(&mut self, suits: impl Fn(Scalar) -> bool) -> Option<Scalar> {
-        let among = |types: &[Scalar]| types.iter().copied().filter(|&ty| suits(ty)).collect::<Vec<_>>();
-        let (themed, all) = (among(&self.theme), among(&Scalar::ALL));
-        self.rng.choice(if themed.is_empty() { all } else { themed })
+        let among = |types: &[Scalar]| {
+            types
+                .iter()
+                .copied()
+                .filter(|&ty| suits(ty))
+                .collect::<Vec<_>>()
+        };
+        let themed = among(&self.theme);
+        let all = among(&Scalar::ALL);
+        self.rng
+            .choice(if themed.is_empty() { all } else { themed })
     }
 
     /// Often that of a recent value, so that chains form.
@@ -140,9 +151,19 @@ impl Generator<'_> {
     /// An operand: an earlier result, a constant, or something from memory.
     fn value(&mut self, ty: impl Into<Type>) -> Value {
         let ty = ty.into();
-        let known: Vec<_> = self.scope.values.iter().copied().filter(|value| value.ty == ty).collect();
+        let known: Vec<_> = self
+            .scope
+            .values
+            .iter()
+            .copied()
+            .filter(|value| value.ty == ty)
+            .collect();
         if !known.is_empty() && self.chance(65) {
-            let value = if self.chance(50) { known[known.len() - 1] } else { self.pick(&known) };
+            let value = if self.chance(50) {
+                known[known.len() - 1]
+            } else {
+                self.pick(&known)
+            };
             self.unread.retain(|&other| other != value);
             return value;
         }
@@ -175,7 +196,11 @@ impl Generator<'_> {
             None => self.unit().id,
         };
         // A division in 64 bits is a long routine on some targets.
-        let whole = if self.chance(95) { self.with_number("andi", whole, 1023.0) } else { whole };
+        let whole = if self.chance(95) {
+            self.with_number("andi", whole, 1023.0)
+        } else {
+            whole
+        };
         self.with_number("remui", whole, limit as f64)
     }
 
@@ -189,13 +214,18 @@ impl Generator<'_> {
         self.unread.push(value);
     }
 
-    /// Runs `body` in a scope of its own, and stores what it leaves unread before `end` writes the terminator.
+    /// Runs `body` in a scope of its own, and stores what it leaves unread before `end` writes the
+    /// terminator.
     fn scoped<T>(&mut self, body: impl FnOnce(&mut Self) -> T, end: impl FnOnce(&mut Self, T)) {
         let outer = self.scope.clone();
         self.scope.depth += 1;
         self.indent += 1;
         let made = body(self);
-        for value in self.unread.extract_if(.., |value| !outer.values.contains(value)).collect::<Vec<_>>() {
+        for value in self
+            .unread
+            .extract_if(.., |value| !outer.values.contains(value))
+            .collect::<Vec<_>>()
+        {
             self.observe(value, None);
         }
         end(self, made);
@@ -227,26 +257,44 @@ impl Generator<'_> {
 
     /// Puts the buffers before the code, and the printing after it.
     fn finish(mut self, buffer_prefix: &str) -> Program {
-        let (mut globals, mut handles) = (String::new(), String::new());
+        let mut globals = String::new();
+        let mut handles = String::new();
         let mut declare = |name: String, len: usize, ty: Scalar, initial: String| {
-            globals += &format!("!{name} = memref<{len}x{ty}>\nmemref.global @{name} : !{name} = dense<{initial}>\n");
+            globals += &format!(
+                "!{name} = memref<{len}x{ty}>\nmemref.global @{name} : !{name} = dense<{initial}>\n"
+            );
             handles += &format!("  %{buffer_prefix}{name} = memref.get_global @{name} : !{name}\n");
         };
         for (&ty, table) in &self.inputs {
-            declare(format!("in_{ty}"), table.len(), ty, format!("[{}]", list(table.iter().map(|&x| ty.literal(x)))));
+            declare(
+                format!("in_{ty}"),
+                table.len(),
+                ty,
+                format!("[{}]", list(table.iter().map(|&x| ty.literal(x)))),
+            );
         }
         let outputs = std::mem::take(&mut self.outputs);
         for (&ty, cells) in &outputs {
             let initial = list(cells.iter().map(|cell| ty.literal(cell.initial)));
             let is_splat = cells.iter().all(|cell| cell.initial == cells[0].initial);
-            let initial = if is_splat { ty.literal(cells[0].initial) } else { format!("[{initial}]") };
+            let initial = if is_splat {
+                ty.literal(cells[0].initial)
+            } else {
+                format!("[{initial}]")
+            };
             declare(format!("out_{ty}"), cells.len(), ty, initial);
             if !matches!(self.form, Form::Probe) {
                 self.print_buffer(&format!("%{buffer_prefix}out_{ty}"), ty, cells.len());
             }
         }
-        let text = format!("{globals}func.func @main() {{\n{handles}{}  return\n}}\n", self.text);
-        Program { text, cells: outputs.into_values().flatten().collect() }
+        let text = format!(
+            "{globals}func.func @main() {{\n{handles}{}  return\n}}\n",
+            self.text
+        );
+        Program {
+            text,
+            cells: outputs.into_values().flatten().collect(),
+        }
     }
 
     fn print_buffer(&mut self, buffer: &str, ty: Scalar, len: usize) {
@@ -256,7 +304,11 @@ impl Generator<'_> {
         self.indent += 1;
         let element = self.emit(ty, format!("memref.load {buffer}[{at}] : !out_{ty}"));
         let bits = self.bits_of(element);
-        let wide = if ty.bits() < 64 { self.cast("arith.extui", bits, Scalar::I64) } else { bits };
+        let wide = if ty.bits() < 64 {
+            self.cast("arith.extui", bits, Scalar::I64)
+        } else {
+            bits
+        };
         self.line(format!("vector.print {wide} : i64"));
         self.indent -= 1;
         self.line("}");

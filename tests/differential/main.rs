@@ -1,4 +1,5 @@
-//! Generates programs from seeds, and holds Vulkan, GL and `mlir-runner` against the CPU reference on each.
+//! Generates programs from seeds, and holds Vulkan, GL and `mlir-runner` against the CPU reference
+//! on each.
 //!
 //! `GANGPLANK_PROGRAMS` sets how many, and `GANGPLANK_SEED` the first seed.
 
@@ -31,12 +32,23 @@ const LONG_RUN: u64 = 5000;
 const UPSTREAM_CRASH: &str = "translateModuleToLLVMIR";
 const BATCH: usize = 50;
 /// On Vulkan, the first two go to the driver as they are, and the others through naga.
-const TARGETS: [&str; 7] = ["native", "vulkan1.1", "metal", "native", "vulkan1.1", "dx12", "webgpu"];
+const TARGETS: [&str; 7] = [
+    "native",
+    "vulkan1.1",
+    "metal",
+    "native",
+    "vulkan1.1",
+    "dx12",
+    "webgpu",
+];
 const CLASSES: [DeviceClass; 2] = [DeviceClass::Gpu, DeviceClass::Cpu];
 
 fn main() {
-    let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse().expect("a whole number"));
-    let (first, count) = (setting("GANGPLANK_SEED", 0), setting("GANGPLANK_PROGRAMS", QUICK_RUN));
+    let setting = |name, default| {
+        std::env::var(name).map_or(default, |text| text.parse().expect("a whole number"))
+    };
+    let first = setting("GANGPLANK_SEED", 0);
+    let count = setting("GANGPLANK_PROGRAMS", QUICK_RUN);
     let trial = Trial::test("generated_programs_agree", move || Ok(run(first, count)?));
     let nests = setting("GANGPLANK_PROGRAMS", QUICK_NESTS);
     let dense = Trial::test("dense_nests_agree", move || Ok(run_dense(first, nests)?));
@@ -45,59 +57,116 @@ fn main() {
 
 /// Each nest under both schedules, with the compiler's parameters or with any of tuning's.
 fn run_dense(first: u64, count: u64) -> Result<(), String> {
-    let (mut vulkan, mut report) = (Gpu::new("vulkan"), Report::default());
+    let mut vulkan = Gpu::new("vulkan");
+    let mut report = Report::default();
     for seed in first..first + count {
-        let program = Program { text: dense::generate(seed), cells: Vec::new() };
-        let Some(wanted) = report.on_reference(seed, &program, false) else { continue };
+        let program = Program {
+            text: dense::generate(seed),
+            cells: Vec::new(),
+        };
+        let Some(wanted) = report.on_reference(seed, &program, false) else {
+            continue;
+        };
         let mut rng = fastrand::Rng::with_seed(!seed);
-        let mut any_of = |choices: &[[u32; 2]]| rng.choice(choices).copied().filter(|_| seed % 3 == 0);
-        let parameters = Parameters { tile: any_of(Parameters::TILES), block: any_of(Parameters::BLOCKS) };
+        let mut any_of =
+            |choices: &[[u32; 2]]| rng.choice(choices).copied().filter(|_| seed % 3 == 0);
+        let parameters = Parameters {
+            tile: any_of(Parameters::TILES),
+            block: any_of(Parameters::BLOCKS),
+        };
         let target = TARGETS[seed as usize % TARGETS.len()];
         for class in CLASSES {
-            let found = report.timed("vulkan", || vulkan.run_as(&source(seed, &program), target, class, parameters));
+            let found = report.timed("vulkan", || {
+                vulkan.run_as(&source(seed, &program), target, class, parameters)
+            });
             if found.as_ref() != Ok(&wanted) {
-                let error = found.map_or_else(|error| error, |found| format!("{found:?} instead of {wanted:?}"));
-                report.fail(seed, &format!("{target} as a {class:?} with {parameters:?}"), &program, &error);
+                let error = found.map_or_else(
+                    |error| error,
+                    |found| format!("{found:?} instead of {wanted:?}"),
+                );
+                report.fail(
+                    seed,
+                    &format!("{target} as a {class:?} with {parameters:?}"),
+                    &program,
+                    &error,
+                );
             }
         }
     }
     println!("{count} nests; {:.1?}", report.times);
-    if report.failed.is_empty() { Ok(()) } else { Err(format!("these seeds failed: {:?}", report.failed)) }
+    if report.failed.is_empty() {
+        Ok(())
+    } else {
+        Err(format!("these seeds failed: {:?}", report.failed))
+    }
 }
 
 fn run(first: u64, count: u64) -> Result<(), String> {
-    let (mut vulkan, mut gl, mut report) = (Gpu::new("vulkan"), Gpu::new("gl"), Report::default());
-    for (number, seeds) in (first..first + count).collect::<Vec<_>>().chunks(BATCH).enumerate() {
-        let cases: Vec<Case> = seeds.iter().filter_map(|&seed| report.prepare(seed)).collect();
+    let mut vulkan = Gpu::new("vulkan");
+    let mut gl = Gpu::new("gl");
+    let mut report = Report::default();
+    for (number, seeds) in (first..first + count)
+        .collect::<Vec<_>>()
+        .chunks(BATCH)
+        .enumerate()
+    {
+        let cases: Vec<Case> = seeds
+            .iter()
+            .filter_map(|&seed| report.prepare(seed))
+            .collect();
         for case in &cases {
-            let (source, target) = (source(case.seed, &case.program), TARGETS[case.seed as usize % TARGETS.len()]);
+            let source = source(case.seed, &case.program);
+            let target = TARGETS[case.seed as usize % TARGETS.len()];
             for class in CLASSES {
-                let printed = report.timed("vulkan", || vulkan.run_as(&source, target, class, Parameters::default()));
-                let how = format!("GANGPLANK_SCHEDULE={} --device vulkan --target {target}", class.schedule());
+                let printed = report.timed("vulkan", || {
+                    vulkan.run_as(&source, target, class, Parameters::default())
+                });
+                let how = format!(
+                    "GANGPLANK_SCHEDULE={} --device vulkan --target {target}",
+                    class.schedule()
+                );
                 report.judge(case, &how, &case.program, printed);
             }
             let printed = report.timed("gl", || gl.run(&source, "native"));
             report.judge(case, "--device gl", &case.program, printed);
         }
-        let texts: Vec<&str> = cases.iter().map(|case| case.upstream.text.as_str()).collect();
+        let texts: Vec<&str> = cases
+            .iter()
+            .map(|case| case.upstream.text.as_str())
+            .collect();
         let outputs = report.timed("mlir-runner", || engines::mlir_runner(&texts));
         assert_eq!(outputs.len(), cases.len(), "mlir-runner stopped early");
         for (case, printed) in cases.iter().zip(outputs) {
-            if printed.as_ref().is_err_and(|error| error.contains(UPSTREAM_CRASH)) {
-                println!("mlir-runner crashed on seed {}, and so can't judge it", case.seed);
+            if printed
+                .as_ref()
+                .is_err_and(|error| error.contains(UPSTREAM_CRASH))
+            {
+                println!(
+                    "mlir-runner crashed on seed {}, and so can't judge it",
+                    case.seed
+                );
                 report.upstream_crashes += 1;
             } else {
                 report.judge(case, "mlir-runner", &case.upstream, printed);
             }
         }
-        println!("{} programs, {} failed; {:.1?}", number * BATCH + seeds.len(), report.failed.len(), report.times);
+        println!(
+            "{} programs, {} failed; {:.1?}",
+            number * BATCH + seeds.len(),
+            report.failed.len(),
+            report.times
+        );
     }
     println!("{}", report.coverage);
     let missing = report.coverage.missing();
     match report.failed {
         failed if !failed.is_empty() => Err(format!("these seeds failed: {failed:?}")),
-        _ if report.upstream_crashes * 1000 > count => Err("mlir-runner crashed on over one in 1,000".into()),
-        _ if count >= LONG_RUN && !missing.is_empty() => Err(format!("these ops were never generated: {missing:?}")),
+        _ if report.upstream_crashes * 1000 > count => {
+            Err("mlir-runner crashed on over one in 1,000".into())
+        }
+        _ if count >= LONG_RUN && !missing.is_empty() => {
+            Err(format!("these ops were never generated: {missing:?}"))
+        }
         _ => Ok(()),
     }
 }
@@ -124,31 +193,45 @@ struct Report {
 
 impl Report {
     fn timed<T>(&mut self, engine: &'static str, work: impl FnOnce() -> T) -> T {
-        let (start, result) = (Instant::now(), work());
+        let start = Instant::now();
+        let result = work();
         *self.times.entry(engine).or_default() += start.elapsed();
         result
     }
 
     fn prepare(&mut self, seed: u64) -> Option<Case> {
-        let guards = self.on_reference(seed, &generate(seed, Form::Probe), false)?.into_iter().collect();
+        let guards = self
+            .on_reference(seed, &generate(seed, Form::Probe), false)?
+            .into_iter()
+            .collect();
         let program = generate(seed, Form::Offloaded(&guards));
         let wanted = self.on_reference(seed, &program, true)?;
-        Some(Case { seed, program, upstream: generate(seed, Form::Upstream(&guards)), wanted })
+        Some(Case {
+            seed,
+            program,
+            upstream: generate(seed, Form::Upstream(&guards)),
+            wanted,
+        })
     }
 
     fn on_reference(&mut self, seed: u64, program: &Program, counts: bool) -> Option<Vec<u64>> {
         let source = source(seed, program);
-        let printed = self.timed("reference", || engines::read(&source)).and_then(|module| {
-            if counts {
-                self.coverage.add(&module);
-            }
-            self.timed("reference", || engines::reference(&source, &module))
-        });
-        printed.map_err(|error| self.fail(seed, "--device cpu", program, &error)).ok()
+        let printed = self
+            .timed("reference", || engines::read(&source))
+            .and_then(|module| {
+                if counts {
+                    self.coverage.add(&module);
+                }
+                self.timed("reference", || engines::reference(&source, &module))
+            });
+        printed
+            .map_err(|error| self.fail(seed, "--device cpu", program, &error))
+            .ok()
     }
 
     fn judge(&mut self, case: &Case, engine: &str, program: &Program, printed: engines::Printed) {
-        if let Err(error) = printed.and_then(|found| compare(&program.cells, &found, &case.wanted)) {
+        if let Err(error) = printed.and_then(|found| compare(&program.cells, &found, &case.wanted))
+        {
             self.fail(case.seed, engine, program, &error);
         }
     }
@@ -158,8 +241,14 @@ impl Report {
         if self.failed.insert(seed) {
             let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("seed_{seed}.mlir"));
             std::fs::write(&path, &program.text).unwrap();
-            println!("{}This program is in {}. To run it again:", program.text, path.display());
-            println!("  GANGPLANK_SEED={seed} GANGPLANK_PROGRAMS=1 cargo test --test differential\n");
+            println!(
+                "{}This program is in {}. To run it again:",
+                program.text,
+                path.display()
+            );
+            println!(
+                "  GANGPLANK_SEED={seed} GANGPLANK_PROGRAMS=1 cargo test --test differential\n"
+            );
         }
     }
 }

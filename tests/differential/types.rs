@@ -39,7 +39,10 @@ impl Scalar {
 
     /// The integer type of the same width.
     pub fn as_integer(self) -> Self {
-        Self::ALL.into_iter().find(|other| other.bits() == self.bits()).unwrap()
+        Self::ALL
+            .into_iter()
+            .find(|other| other.bits() == self.bits())
+            .unwrap()
     }
 
     pub fn mask(self) -> u64 {
@@ -98,7 +101,11 @@ impl Scalar {
 
     /// The bits of a value that is likely to be at some op's edge.
     pub fn edge(self, rng: &mut Rng) -> u64 {
-        if self.is_float() { self.float_edge(rng) } else { self.integer_edge(rng) & self.mask() }
+        if self.is_float() {
+            self.float_edge(rng)
+        } else {
+            self.integer_edge(rng) & self.mask()
+        }
     }
 
     fn integer_edge(self, rng: &mut Rng) -> u64 {
@@ -108,7 +115,9 @@ impl Scalar {
             1 => self.sign_bit().wrapping_add(nudge),
             2 => (1u64 << rng.choice([7, 8, 15, 16, 24, 31, 32, 53]).unwrap()).wrapping_add(nudge),
             3 => (1u64 << rng.u32(..self.bits())).wrapping_add(nudge),
-            4 => (1u64 << rng.u32(..self.bits())).wrapping_neg().wrapping_add(nudge),
+            4 => (1u64 << rng.u32(..self.bits()))
+                .wrapping_neg()
+                .wrapping_add(nudge),
             5 => rng.i64(-9..=70) as u64,
             6 => rng.u64(..) >> rng.u32(..64),
             _ => rng.u64(..),
@@ -116,8 +125,30 @@ impl Scalar {
     }
 
     fn float_edge(self, rng: &mut Rng) -> u64 {
-        let special = [0.0, 0.0, 1.0, 2.0, 0.5, f64::INFINITY, f64::NAN, self.least_normal(), self.greatest()];
-        let powers = [-1, 0, 7, 8, 15, 16, 31, 32, 63, 64, self.fraction_bits() as i32];
+        let special = [
+            0.0,
+            0.0,
+            1.0,
+            2.0,
+            0.5,
+            f64::INFINITY,
+            f64::NAN,
+            self.least_normal(),
+            self.greatest(),
+        ];
+        let powers = [
+            -1,
+            0,
+            7,
+            8,
+            15,
+            16,
+            31,
+            32,
+            63,
+            64,
+            self.fraction_bits() as i32,
+        ];
         let size = match rng.u8(..8) {
             0 | 1 => self.encode(rng.choice(special).unwrap()),
             2 => self.encode(libm::ldexp(1.0, rng.choice(powers).unwrap())) + rng.u64(..3) - 1,
@@ -132,13 +163,21 @@ impl Scalar {
             value if self.flushes() && value < self.least_normal() => 0,
             _ => size,
         };
-        if rng.u8(..3) == 0 { size | self.sign_bit() } else { size }
+        if rng.u8(..3) == 0 {
+            size | self.sign_bit()
+        } else {
+            size
+        }
     }
 }
 
 impl fmt::Display for Scalar {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(["i1", "i8", "i16", "i32", "i64", "index", "f16", "bf16", "f32", "f64"][*self as usize])
+        f.write_str(
+            [
+                "i1", "i8", "i16", "i32", "i64", "index", "f16", "bf16", "f32", "f64",
+            ][*self as usize],
+        )
     }
 }
 
@@ -151,7 +190,10 @@ pub struct Type {
 
 impl Type {
     pub fn vector(lanes: usize, element: Scalar) -> Self {
-        Self { element, lanes: Some(lanes) }
+        Self {
+            element,
+            lanes: Some(lanes),
+        }
     }
 
     /// The same shape, of another element.
@@ -166,7 +208,10 @@ impl Type {
 
 impl From<Scalar> for Type {
     fn from(element: Scalar) -> Self {
-        Self { element, lanes: None }
+        Self {
+            element,
+            lanes: None,
+        }
     }
 }
 

@@ -1,5 +1,5 @@
-//! Generates Fortran programs from seeds, and holds the device under both schedules, and the host, against gfortran
-//! running them without their directives.
+//! Generates Fortran programs from seeds, and holds the device under both schedules, and the host,
+//! against gfortran running them without their directives.
 //!
 //! `GANGPLANK_PROGRAMS` sets how many, and `GANGPLANK_SEED` the first seed.
 
@@ -14,8 +14,11 @@ const QUICK_RUN: u64 = 18;
 const TARGETS: [&str; 5] = ["desktop", "desktop", "metal", "desktop", "vulkan1.1"];
 
 pub fn trials() -> impl Iterator<Item = Trial> {
-    let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse().expect("a whole number"));
-    let (first, count) = (setting("GANGPLANK_SEED", 0), setting("GANGPLANK_PROGRAMS", QUICK_RUN));
+    let setting = |name, default| {
+        std::env::var(name).map_or(default, |text| text.parse().expect("a whole number"))
+    };
+    let first = setting("GANGPLANK_SEED", 0);
+    let count = setting("GANGPLANK_PROGRAMS", QUICK_RUN);
     (first..first + count).map(|seed| Trial::test(format!("generated/{seed}"), move || check(seed)))
 }
 
@@ -24,33 +27,60 @@ fn check(seed: u64) -> Result<(), Failed> {
     agrees(seed, &program).map_err(|difference| {
         let kept = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("seed_{seed}"));
         std::fs::create_dir_all(&kept).unwrap();
-        program.files.iter().for_each(|(name, text)| std::fs::write(kept.join(name), text).unwrap());
+        program
+            .files
+            .iter()
+            .for_each(|(name, text)| std::fs::write(kept.join(name), text).unwrap());
         format!("{difference}\nThe program is in {}", kept.display()).into()
     })
 }
 
 fn agrees(seed: u64, program: &Program) -> Result<(), String> {
     let folder = Workspace::new();
-    program.files.iter().for_each(|(name, text)| folder.write(name, text));
+    program
+        .files
+        .iter()
+        .for_each(|(name, text)| folder.write(name, text));
     let names = || program.files.iter().map(|(name, _)| name);
 
     // Its checks prove that the program stays in bounds. Its modules have a folder of their own.
     std::fs::create_dir(folder.path("gnu")).unwrap();
-    let flags = ["-fcheck=bounds", "-ffree-line-length-none", "-Jgnu", "-o", "serial"];
+    let flags = [
+        "-fcheck=bounds",
+        "-ffree-line-length-none",
+        "-Jgnu",
+        "-o",
+        "serial",
+    ];
     output(folder.command("gfortran").args(flags).args(names()))?;
     let wanted = output(&mut folder.program("serial"))?;
 
-    let (level, target) = (seed % 2 * 2, TARGETS[seed as usize % TARGETS.len()]);
-    output(folder.fc(&format!("-O{level} {} --target {target} -o offloaded", program.flags)).args(names()))?;
+    let level = seed % 2 * 2;
+    let target = TARGETS[seed as usize % TARGETS.len()];
+    output(
+        folder
+            .fc(&format!(
+                "-O{level} {} --target {target} -o offloaded",
+                program.flags
+            ))
+            .args(names()),
+    )?;
     for (device, schedule) in [("cpu", ""), ("vulkan", "gpu"), ("vulkan", "software")] {
         let mut command = folder.program("offloaded");
-        command.env("GANGPLANK_DEVICE", device).env("GANGPLANK_SCHEDULE", schedule);
+        command
+            .env("GANGPLANK_DEVICE", device)
+            .env("GANGPLANK_SCHEDULE", schedule);
         let printed = output(command.env("GANGPLANK_STATS", "stats.json"))?;
         if printed != wanted {
-            return Err(format!("on {device} {schedule}, for {target}, it printed\n{printed}instead of\n{wanted}"));
+            return Err(format!(
+                "on {device} {schedule}, for {target}, it printed\n{printed}instead of\n{wanted}"
+            ));
         }
         if (folder.launches() == 0) != (device == "cpu") {
-            return Err(format!("on {device} it launched {} kernels", folder.launches()));
+            return Err(format!(
+                "on {device} it launched {} kernels",
+                folder.launches()
+            ));
         }
     }
     Ok(())

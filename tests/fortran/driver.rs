@@ -53,14 +53,27 @@ pub fn prints(command: &mut Command) -> String {
 #[track_caller]
 pub fn fails(command: &mut Command, message: &str) -> String {
     let run = outcome(command);
-    assert!(run.status == Some(1) && run.stderr.contains(message), "it ended with {:?}:\n{}", run.status, run.stderr);
+    assert!(
+        run.status == Some(1) && run.stderr.contains(message),
+        "it ended with {:?}:\n{}",
+        run.status,
+        run.stderr
+    );
     run.stdout
 }
 
 /// As the README has it.
 fn example(folder: &Workspace) {
-    prints(folder.fc("-O2 -fopenacc -o jacobi").arg(sources().join("../../examples/jacobi.f90")));
-    let printed = prints(folder.program("jacobi").env("GANGPLANK_STATS", "stats.json"));
+    prints(
+        folder
+            .fc("-O2 -fopenacc -o jacobi")
+            .arg(sources().join("../../examples/jacobi.f90")),
+    );
+    let printed = prints(
+        folder
+            .program("jacobi")
+            .env("GANGPLANK_STATS", "stats.json"),
+    );
     assert_eq!(printed, "sweeps: 121, mean:  4.27330\n");
     assert!(include_str!("../../README.md").contains(printed.trim_end()));
     assert!(folder.launches() >= 2 * 121);
@@ -70,10 +83,18 @@ fn remarks(folder: &Workspace) {
     let nest = "subroutine scale(a, n)\nreal :: a(n, n)\n!$acc kernels\ndo j = 1, n\ndo i = 1, n\n\
                 t = a(i, j)\na(i, j) = t*t\nend do\nend do\n!$acc end kernels\n";
     // Only a temporary that is read afterwards must end with the last iteration's value.
-    for (after, remark) in [("", "loop is parallel"), ("print *, t\n", "loop is sequential")] {
+    for (after, remark) in [
+        ("", "loop is parallel"),
+        ("print *, t\n", "loop is sequential"),
+    ] {
         folder.write("nest.f90", &format!("{nest}{after}end\n"));
         let run = outcome(&mut folder.fc("-c -fopenacc --target desktop --remarks nest.f90"));
-        assert!(run.stderr.contains(&format!("nest.f90:4:1: remark: {remark}")), "{}", run.stderr);
+        assert!(
+            run.stderr
+                .contains(&format!("nest.f90:4:1: remark: {remark}")),
+            "{}",
+            run.stderr
+        );
     }
 }
 
@@ -88,22 +109,36 @@ fn parallel_statements(folder: &Workspace) {
     let body = statements.join("\n");
     folder.write(
         "all.f90",
-        &format!("subroutine s(a, n, e)\nreal a(n, n)\n!$acc kernels\n{body}\n!$acc end kernels\nend\n"),
+        &format!(
+            "subroutine s(a, n, e)\nreal a(n, n)\n!$acc kernels\n{body}\n!$acc end kernels\nend\n"
+        ),
     );
     let said = outcome(&mut folder.fc("-c -fopenacc --target desktop --remarks all.f90")).stderr;
-    assert!(said.contains("loop is parallel") && !said.contains("sequential"), "{said}");
+    assert!(
+        said.contains("loop is parallel") && !said.contains("sequential"),
+        "{said}"
+    );
 }
 
-/// Declared variables reach the runtime through a constructor, and linkers differ in which of those they run.
+/// Declared variables reach the runtime through a constructor, and linkers differ in which of those
+/// they run.
 fn every_linker(folder: &Workspace) {
     let module = "module m\ninteger :: k\n!$acc declare create(k)\nend\n";
     let program = "use m\nuse openacc\nprint '(l1)', acc_is_present(k)\nend\n";
     folder.write("declared.f90", &format!("{module}{program}"));
-    for flags in
-        ["-fuse-ld=bfd", "-fuse-ld=gold", "-fuse-ld=lld", "-fuse-ld=lld -Wl,--gc-sections", "-fuse-ld=lld -flto"]
-    {
+    for flags in [
+        "-fuse-ld=bfd",
+        "-fuse-ld=gold",
+        "-fuse-ld=lld",
+        "-fuse-ld=lld -Wl,--gc-sections",
+        "-fuse-ld=lld -flto",
+    ] {
         prints(&mut folder.fc(&format!("-O2 -fopenacc {flags} declared.f90 -o declared")));
-        assert_eq!(prints(&mut folder.program("declared")), "T\n", "with {flags}");
+        assert_eq!(
+            prints(&mut folder.program("declared")),
+            "T\n",
+            "with {flags}"
+        );
     }
 }
 
@@ -112,7 +147,8 @@ fn warnings(folder: &Workspace) {
     crate::programs::build(folder, &source, "-c -fopenacc -fopenmp --target desktop").unwrap();
 }
 
-/// A script in flang's place that runs `action` in place of the jobs whose arguments match `pattern`.
+/// A script in flang's place that runs `action` in place of the jobs whose arguments match
+/// `pattern`.
 fn with_faulty_flang(folder: &Workspace, pattern: &str, action: &str) -> Command {
     let script = format!(
         "#!/bin/sh\ncase \"$*\" in\n\
@@ -120,7 +156,8 @@ fn with_faulty_flang(folder: &Workspace, pattern: &str, action: &str) -> Command
          {pattern}) {action};;\nesac\nexec flang-22 \"$@\"\n"
     );
     folder.write("script", &script);
-    // A copy, since a file that any of our threads' children still has open for writing can't be run.
+    // A copy, since a file that any of our threads' children still has open for writing can't be
+    // run.
     prints(folder.command("install").args(["script", "faulty"]));
     folder.write("wait.f90", "!$acc wait\nend\n");
     let mut command = folder.fc("-c -fopenacc wait.f90");
@@ -137,18 +174,36 @@ fn failures_of_flang(folder: &Workspace) {
         &mut with_faulty_flang(folder, "*mlir*", "echo no room >&2; exit 1"),
         "no room\nerror: flang could not compile the host's code for wait.f90",
     );
-    fails(&mut folder.fc("wait.f90 -o ./wait.f90"), "can't write ./wait.f90: it is an input");
-    assert_eq!(std::fs::read_to_string(folder.path("wait.f90")).unwrap(), "!$acc wait\nend\n");
+    fails(
+        &mut folder.fc("wait.f90 -o ./wait.f90"),
+        "can't write ./wait.f90: it is an input",
+    );
+    assert_eq!(
+        std::fs::read_to_string(folder.path("wait.f90")).unwrap(),
+        "!$acc wait\nend\n"
+    );
 }
 
 fn damaged_cache(folder: &Workspace) {
     folder.write("module.f90", "use openacc\nend\n");
     folder.write("header.f90", "include 'openacc_lib.h'\nend\n");
-    let compile = |file| prints(folder.fc("-fsyntax-only -fopenacc").arg(file).env("GANGPLANK_CACHE", "cache"));
+    let compile = |file| {
+        prints(
+            folder
+                .fc("-fsyntax-only -fopenacc")
+                .arg(file)
+                .env("GANGPLANK_CACHE", "cache"),
+        )
+    };
     compile("module.f90");
-    let kept = std::fs::read_dir(folder.path("cache/fortran")).unwrap().map(|entry| entry.unwrap().path());
+    let kept = std::fs::read_dir(folder.path("cache/fortran"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     let kept = kept.into_iter().find(|path| path.is_dir()).unwrap();
-    for (lost, user) in [("openacc.mod", "module.f90"), ("openacc_lib.h", "header.f90")] {
+    for (lost, user) in [
+        ("openacc.mod", "module.f90"),
+        ("openacc_lib.h", "header.f90"),
+    ] {
         std::fs::remove_file(kept.join(lost)).unwrap();
         compile(user);
     }
@@ -158,9 +213,14 @@ fn interruption(folder: &Workspace) {
     std::fs::create_dir(folder.path("tmp")).unwrap();
     // The front end finds the temporary folder, signals `fc`, and waits until that has gone.
     let action = "cat > /dev/null; ls tmp > seen; kill -TERM $PPID; while echo . >&2; do sleep 0.1; done; exit";
-    let run = outcome(with_faulty_flang(folder, "*stdin", action).env("TMPDIR", folder.path("tmp")));
+    let run =
+        outcome(with_faulty_flang(folder, "*stdin", action).env("TMPDIR", folder.path("tmp")));
     assert_eq!(run.status, None, "{}", run.stderr);
-    assert!(std::fs::read_to_string(folder.path("seen")).unwrap().contains("gangplank-"));
+    assert!(
+        std::fs::read_to_string(folder.path("seen"))
+            .unwrap()
+            .contains("gangplank-")
+    );
     assert_eq!(std::fs::read_dir(folder.path("tmp")).unwrap().count(), 0);
 }
 
@@ -168,22 +228,40 @@ fn printed_bytes(folder: &Workspace) {
     let text = "character(3) :: s\ns = 'é' // char(200)\n!$acc serial\nprint *, s, 'ü'\n!$acc end serial\nend\n";
     folder.write("bytes.f90", text);
     prints(&mut folder.fc("-fopenacc --target desktop bytes.f90"));
-    let printed = folder.program("a.out").env("GANGPLANK_STATS", "stats.json").output().unwrap().stdout;
-    assert_eq!((&printed[..], folder.launches()), (&b" \xc3\xa9\xc8\xc3\xbc\n"[..], 1));
+    let printed = folder
+        .program("a.out")
+        .env("GANGPLANK_STATS", "stats.json")
+        .output()
+        .unwrap()
+        .stdout;
+    assert_eq!(
+        (&printed[..], folder.launches()),
+        (&b" \xc3\xa9\xc8\xc3\xbc\n"[..], 1)
+    );
 }
 
 fn gamma(folder: &Workspace) {
-    prints(folder.fc("-fopenacc --target desktop -o gamma").arg(sources().join("driver/gamma.f90")));
+    prints(
+        folder
+            .fc("-fopenacc --target desktop -o gamma")
+            .arg(sources().join("driver/gamma.f90")),
+    );
     assert_eq!(prints(&mut folder.program("gamma")), " 24 T T\n");
 }
 
 /// Its bundle is in the text, where an object's is added afterwards.
 fn by_way_of_assembly(folder: &Workspace) {
-    folder.write("fill.f90", "integer :: a(3)\n!$acc kernels\na = 7\n!$acc end kernels\nprint '(3i2)', a\nend\n");
+    folder.write(
+        "fill.f90",
+        "integer :: a(3)\n!$acc kernels\na = 7\n!$acc end kernels\nprint '(3i2)', a\nend\n",
+    );
     prints(&mut folder.fc("-S -fopenacc --target desktop fill.f90"));
     prints(folder.command("cc").args(["-c", "fill.s"]));
     prints(&mut folder.fc("fill.o"));
-    assert_eq!(prints(folder.program("a.out").env("GANGPLANK_STATS", "stats.json")), " 7 7 7\n");
+    assert_eq!(
+        prints(folder.program("a.out").env("GANGPLANK_STATS", "stats.json")),
+        " 7 7 7\n"
+    );
     assert_eq!(folder.launches(), 1);
 }
 
@@ -194,7 +272,11 @@ fn standard_input(folder: &Workspace) {
                 print '(a, 4i2)', word, a\nend\n";
     folder.write("piped.f90", text);
     let source = std::fs::File::open(folder.path("piped.f90")).unwrap();
-    prints(folder.fc("-c -fopenmp -fopenacc --target desktop -ffree-form -x f95 - -o piped.o").stdin(source));
+    prints(
+        folder
+            .fc("-c -fopenmp -fopenacc --target desktop -ffree-form -x f95 - -o piped.o")
+            .stdin(source),
+    );
     prints(&mut folder.fc("piped.o"));
     assert_eq!(prints(&mut folder.program("a.out")), "here 0 0 1 1\n");
 }
@@ -232,22 +314,40 @@ fn separate_compilation(folder: &Workspace) {
     folder.write("seven.c", "int seven_(void) { return SEVEN; }\n");
     folder.write("flags", "-fopenacc -Imodules -I include");
     std::fs::create_dir(folder.path("modules")).unwrap();
-    prints(folder.fc("-c -g -fopenacc -DFACTOR=5 -J modules -o library.o").arg("my library.F90"));
-    prints(folder.command("ar").args(["rcs", "libscaled.a", "library.o"]));
+    prints(
+        folder
+            .fc("-c -g -fopenacc -DFACTOR=5 -J modules -o library.o")
+            .arg("my library.F90"),
+    );
+    prints(
+        folder
+            .command("ar")
+            .args(["rcs", "libscaled.a", "library.o"]),
+    );
     prints(&mut folder.fc("-c -O2 @flags --target metal main.f"));
     prints(&mut folder.fc("main.o seven.c -DSEVEN=7 -L. -lscaled"));
 
-    assert_eq!(prints(folder.program("a.out").env("GANGPLANK_STATS", "stats.json")), "  5 10 15  7\n");
+    assert_eq!(
+        prints(folder.program("a.out").env("GANGPLANK_STATS", "stats.json")),
+        "  5 10 15  7\n"
+    );
     assert_eq!(folder.launches(), 1);
     // The region was compiled by the link, for the one target that its file had been given.
     let executable = std::fs::read(folder.path("a.out")).unwrap();
     let has_build = |name: &str| {
-        let text: String = String::from_utf8_lossy(&executable).split_whitespace().collect();
+        let text: String = String::from_utf8_lossy(&executable)
+            .split_whitespace()
+            .collect();
         text.contains(&format!("\"name\":\"{name}\""))
     };
     assert!(has_build("metal") && !has_build("desktop"));
     let libraries = prints(folder.command("ldd").arg("a.out")).to_lowercase();
-    assert!(["gangplank", "flang", "llvm", "omp"].iter().all(|name| !libraries.contains(name)), "{libraries}");
+    assert!(
+        ["gangplank", "flang", "llvm", "omp"]
+            .iter()
+            .all(|name| !libraries.contains(name)),
+        "{libraries}"
+    );
 }
 
 /// A procedure `name` that prints what `coefficient` gives on the device, and on the host.
@@ -259,45 +359,72 @@ fn caller(name: &str) -> String {
     )
 }
 
-const COEFFICIENT: &str =
-    "real(8) function coefficient(x)\n!$acc routine seq\nreal(8), value :: x\ncoefficient = FACTOR*x\nend\n";
+const COEFFICIENT: &str = "real(8) function coefficient(x)\n!$acc routine seq\nreal(8), value :: x\ncoefficient = FACTOR*x\nend\n";
 
 /// The device calls the routine that the host does, wherever the files' names would sort.
 fn chosen_routine(folder: &Workspace) {
     folder.write("main.f90", &format!("{}call show\nend\n", caller("show")));
     folder.write("routine.F90", COEFFICIENT);
     prints(&mut folder.fc("-c -fopenacc --target desktop main.f90"));
-    for (factor, flag, name) in [(1, "-fopenacc", "one"), (2, "-fopenacc", "two"), (3, "", "plain")] {
-        prints(&mut folder.fc(&format!("-c {flag} -DFACTOR={factor} routine.F90 -o {name}.o")));
-        prints(folder.command("ar").args(["rc", &format!("lib{name}.a"), &format!("{name}.o")]));
+    for (factor, flag, name) in [
+        (1, "-fopenacc", "one"),
+        (2, "-fopenacc", "two"),
+        (3, "", "plain"),
+    ] {
+        prints(&mut folder.fc(&format!(
+            "-c {flag} -DFACTOR={factor} routine.F90 -o {name}.o"
+        )));
+        prints(
+            folder
+                .command("ar")
+                .args(["rc", &format!("lib{name}.a"), &format!("{name}.o")]),
+        );
     }
     for files in ["two.o libone.a", "-L. -ltwo -lone"] {
         prints(&mut folder.fc(&format!("main.o {files}")));
-        assert_eq!(prints(&mut folder.program("a.out")), "  2.000000000002  2.000000000002\n");
+        assert_eq!(
+            prints(&mut folder.program("a.out")),
+            "  2.000000000002  2.000000000002\n"
+        );
     }
-    fails(&mut folder.fc("main.o plain.o libone.a"), "the linker takes it from plain.o, which has no version");
+    fails(
+        &mut folder.fc("main.o plain.o libone.a"),
+        "the linker takes it from plain.o, which has no version",
+    );
 }
 
 fn options_of_each_file(folder: &Workspace) {
-    folder.write("exact.f90", &format!("{}call exact\ncall rough\nend\n", caller("exact")));
+    folder.write(
+        "exact.f90",
+        &format!("{}call exact\ncall rough\nend\n", caller("exact")),
+    );
     folder.write("rough.f90", &caller("rough"));
     folder.write("routine.F90", COEFFICIENT);
     prints(&mut folder.fc("-c -fopenacc --target desktop -DFACTOR=1 exact.f90 routine.F90"));
     prints(&mut folder.fc("-c -fopenacc --target desktop --f64 demote rough.f90"));
     prints(&mut folder.fc("--f64 demote rough.o exact.o routine.o"));
     let printed = prints(&mut folder.program("a.out"));
-    assert_eq!(printed, "  1.000000000001  1.000000000001\n  1.000000000000  1.000000000001\n");
+    assert_eq!(
+        printed,
+        "  1.000000000001  1.000000000001\n  1.000000000000  1.000000000001\n"
+    );
 }
 
 /// The program's region calls a routine of a library that has such a region itself.
 fn shared_libraries(folder: &Workspace) {
-    let region = "use library\n!$acc serial copyout(n)\nn = scaled(3)\n!$acc end serial\nprint '(i0)', n\n";
+    let region =
+        "use library\n!$acc serial copyout(n)\nn = scaled(3)\n!$acc end serial\nprint '(i0)', n\n";
     folder.write("library.F90", LIBRARY);
     folder.write("inner.f90", &format!("subroutine inner\n{region}end\n"));
     folder.write("main.f90", &format!("{region}call inner\nend\n"));
-    prints(&mut folder.fc("-fopenacc --target desktop -DFACTOR=5 -shared -fPIC library.F90 inner.f90 -o libinner.so"));
+    prints(&mut folder.fc(
+        "-fopenacc --target desktop -DFACTOR=5 -shared -fPIC library.F90 inner.f90 -o libinner.so",
+    ));
     prints(&mut folder.fc("-fopenacc --target desktop main.f90 ./libinner.so"));
-    assert_eq!(prints(folder.program("a.out").env("GANGPLANK_STATS", "stats.json")), "15\n15\n");
+    assert_eq!(
+        prints(folder.program("a.out").env("GANGPLANK_STATS", "stats.json")),
+        "15\n15\n"
+    );
     assert_eq!(folder.launches(), 2);
 }
 
@@ -358,32 +485,60 @@ fn probes(folder: &Workspace) {
     assert_eq!(prints(&mut folder.program("a.out")), "a  \"b\"\n");
     prints(&mut folder.fc("-fsyntax-only -fopenmp probe.F90"));
     prints(&mut folder.fc("-S -fopenmp probe.F90"));
-    assert!(std::fs::read_to_string(folder.path("probe.s")).unwrap().contains("_QQmain:"));
-    assert!(outcome(&mut folder.fc("-v -fopenmp probe.F90")).stderr.contains(" -lflang_rt.runtime "));
+    assert!(
+        std::fs::read_to_string(folder.path("probe.s"))
+            .unwrap()
+            .contains("_QQmain:")
+    );
+    assert!(
+        outcome(&mut folder.fc("-v -fopenmp probe.F90"))
+            .stderr
+            .contains(" -lflang_rt.runtime ")
+    );
     assert_eq!(prints(&mut folder.program("a.out")), "202111\n");
 
     folder.write("wrong.f90", "program wrong\nimplicit none\nx = 1\nend\n");
-    fails(&mut folder.fc("-fopenacc wrong.f90"), "wrong.f90:3:1: error: No explicit type");
+    fails(
+        &mut folder.fc("-fopenacc wrong.f90"),
+        "wrong.f90:3:1: error: No explicit type",
+    );
     fails(&mut folder.fc("-fno-such-flag wrong.f90"), "-fno-such-flag");
     fails(&mut folder.fc("absent.f90"), "absent.f90");
     std::fs::write(folder.path("other.mod"), b"\x1f\x8b\x08\0").unwrap();
     folder.write("user.f90", "use other\nend\n");
-    fails(&mut folder.fc("user.f90"), "user.f90:1:5: error: `other.mod` was made by gfortran");
+    fails(
+        &mut folder.fc("user.f90"),
+        "user.f90:1:5: error: `other.mod` was made by gfortran",
+    );
     folder.write("wait.f90", "!$omp target\n!$omp end target\nend\n");
     fails(
         &mut folder.fc("-fopenmp --offload-arch=sm_80 --target desktop -static wait.f90"),
         "can't load a GPU's driver",
     );
-    assert_eq!(outcome(&mut folder.fc("--target abacus probe.F90")).status, Some(2));
+    assert_eq!(
+        outcome(&mut folder.fc("--target abacus probe.F90")).status,
+        Some(2)
+    );
 }
 
 fn missing_parts(folder: &Workspace) {
     folder.write("wait.f90", "!$acc wait\nend\n");
-    fails(folder.fc("-fopenacc wait.f90").env("PATH", folder.path("")), "apt install flang-22");
+    fails(
+        folder.fc("-fopenacc wait.f90").env("PATH", folder.path("")),
+        "apt install flang-22",
+    );
 
-    let (command, alone) = (env!("CARGO_BIN_EXE_gangplank"), folder.path("gangplank"));
-    std::fs::hard_link(command, &alone).or_else(|_| std::fs::copy(command, &alone).map(drop)).unwrap();
-    fails(folder.command("sh").args(["-c", "./gangplank fc -fopenacc wait.f90"]), "`cargo build --release` builds it");
+    let command = env!("CARGO_BIN_EXE_gangplank");
+    let alone = folder.path("gangplank");
+    std::fs::hard_link(command, &alone)
+        .or_else(|_| std::fs::copy(command, &alone).map(drop))
+        .unwrap();
+    fails(
+        folder
+            .command("sh")
+            .args(["-c", "./gangplank fc -fopenacc wait.f90"]),
+        "`cargo build --release` builds it",
+    );
 }
 
 fn environment_and_mistakes(folder: &Workspace) {
@@ -394,29 +549,81 @@ fn environment_and_mistakes(folder: &Workspace) {
         program.envs(variables.iter().copied());
         program
     };
-    assert_eq!(prints(&mut with(&[("ACC_DEVICE_NUM", "0"), ("OMP_TARGET_OFFLOAD", "MANDATORY")])), "device device\n");
-    assert_eq!(prints(&mut with(&[("GANGPLANK_DEVICE", "cpu")])), "host host\n");
-    assert_eq!(prints(&mut with(&[("ACC_DEVICE_TYPE", "host")])), "host device\n");
-    assert_eq!(prints(&mut with(&[("OMP_TARGET_OFFLOAD", "disabled")])), "device host\n");
-    fails(&mut with(&[("GANGPLANK_SCHEDULE", "fast")]), "GANGPLANK_SCHEDULE is `fast`");
-    fails(&mut with(&[("GANGPLANK_DEVICE", "abacus")]), "where.f90:10: error: no device matches `abacus`");
-    fails(&mut with(&[("ACC_DEVICE_NUM", "40")]), "where.f90:10: error: there is no device 40");
-    fails(&mut with(&[("ACC_DEVICE_NUM", "first")]), "ACC_DEVICE_NUM is `first`");
-    fails(&mut with(&[("OMP_DEFAULT_DEVICE", "40")]), "where.f90:13: error: there is no device 40");
+    assert_eq!(
+        prints(&mut with(&[
+            ("ACC_DEVICE_NUM", "0"),
+            ("OMP_TARGET_OFFLOAD", "MANDATORY")
+        ])),
+        "device device\n"
+    );
+    assert_eq!(
+        prints(&mut with(&[("GANGPLANK_DEVICE", "cpu")])),
+        "host host\n"
+    );
+    assert_eq!(
+        prints(&mut with(&[("ACC_DEVICE_TYPE", "host")])),
+        "host device\n"
+    );
+    assert_eq!(
+        prints(&mut with(&[("OMP_TARGET_OFFLOAD", "disabled")])),
+        "device host\n"
+    );
+    fails(
+        &mut with(&[("GANGPLANK_SCHEDULE", "fast")]),
+        "GANGPLANK_SCHEDULE is `fast`",
+    );
+    fails(
+        &mut with(&[("GANGPLANK_DEVICE", "abacus")]),
+        "where.f90:10: error: no device matches `abacus`",
+    );
+    fails(
+        &mut with(&[("ACC_DEVICE_NUM", "40")]),
+        "where.f90:10: error: there is no device 40",
+    );
+    fails(
+        &mut with(&[("ACC_DEVICE_NUM", "first")]),
+        "ACC_DEVICE_NUM is `first`",
+    );
+    fails(
+        &mut with(&[("OMP_DEFAULT_DEVICE", "40")]),
+        "where.f90:13: error: there is no device 40",
+    );
 
-    let no_drivers =
-        ["VK_ICD_FILENAMES", "VK_DRIVER_FILES", "__EGL_VENDOR_LIBRARY_FILENAMES"].map(|name| (name, "none.json"));
+    let no_drivers = [
+        "VK_ICD_FILENAMES",
+        "VK_DRIVER_FILES",
+        "__EGL_VENDOR_LIBRARY_FILENAMES",
+    ]
+    .map(|name| (name, "none.json"));
     let no_drivers = [&no_drivers[..], &[("GANGPLANK_DEVICE", "auto")]].concat();
     let run = outcome(&mut with(&no_drivers));
     assert_eq!((run.status, &*run.stdout), (Some(0), "host host\n"));
-    assert_eq!(run.stderr, "note: no GPU driver was found, so offloaded regions run on the host\n");
-    fails(with(&no_drivers).env("OMP_TARGET_OFFLOAD", "mandatory"), "but there is no device");
-    fails(with(&no_drivers).env("ACC_DEVICE_TYPE", "nvidia"), "no GPU driver was found");
+    assert_eq!(
+        run.stderr,
+        "note: no GPU driver was found, so offloaded regions run on the host\n"
+    );
+    fails(
+        with(&no_drivers).env("OMP_TARGET_OFFLOAD", "mandatory"),
+        "but there is no device",
+    );
+    fails(
+        with(&no_drivers).env("ACC_DEVICE_TYPE", "nvidia"),
+        "no GPU driver was found",
+    );
 
     for (mistake, message) in [
-        ("absent", "where.f90:22: error: `values`: the data is not present on the device"),
-        ("partly", "where.f90:25: error: `values(3:6)`: the data is only partly present"),
-        ("routine", "where.f90:32: error: `values`: the data is not present on the device"),
+        (
+            "absent",
+            "where.f90:22: error: `values`: the data is not present on the device",
+        ),
+        (
+            "partly",
+            "where.f90:25: error: `values(3:6)`: the data is only partly present",
+        ),
+        (
+            "routine",
+            "where.f90:32: error: `values`: the data is not present on the device",
+        ),
         ("number", "where.f90:30: error: there is no device 40"),
     ] {
         assert_eq!(fails(with(&[]).arg(mistake), message), "device device\n");
@@ -425,19 +632,45 @@ fn environment_and_mistakes(folder: &Workspace) {
 
 fn run_on_two_ranks(folder: &Workspace) {
     let mut mpirun = folder.command("mpirun");
-    mpirun.args(["--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader", "-n", "2", "./a.out"]);
+    mpirun.args([
+        "--allow-run-as-root",
+        "--oversubscribe",
+        "--mca",
+        "btl",
+        "self,vader",
+        "-n",
+        "2",
+        "./a.out",
+    ]);
     // Open MPI may warn of the machine's network, and without `ssh` it must be told to use none.
-    let run = outcome(mpirun.env("OMPI_MCA_plm", "isolated").env("GANGPLANK_DEVICE", "vulkan"));
-    assert_eq!((run.status, &*run.stdout), (Some(0), "2 ranks agree: T\n"), "{}", run.stderr);
+    let run = outcome(
+        mpirun
+            .env("OMPI_MCA_plm", "isolated")
+            .env("GANGPLANK_DEVICE", "vulkan"),
+    );
+    assert_eq!(
+        (run.status, &*run.stdout),
+        (Some(0), "2 ranks agree: T\n"),
+        "{}",
+        run.stderr
+    );
 }
 
 fn halo_exchange(folder: &Workspace) {
-    prints(folder.fc("-O2 -fopenacc --target desktop").arg(sources().join("driver/halo.f90")));
+    prints(
+        folder
+            .fc("-O2 -fopenacc --target desktop")
+            .arg(sources().join("driver/halo.f90")),
+    );
     run_on_two_ranks(folder);
 }
 
 fn typed_handles(folder: &Workspace) {
-    prints(folder.fc("").arg(sources().join("driver/typed_handles.f90")));
+    prints(
+        folder
+            .fc("")
+            .arg(sources().join("driver/typed_handles.f90")),
+    );
     run_on_two_ranks(folder);
 }
 
@@ -448,7 +681,10 @@ fn behind_mpifort(folder: &Workspace) {
         prints(command.env("OMPI_FC", concat!(env!("CARGO_BIN_EXE_gangplank"), " fc")))
     };
     let text = include_str!("driver/halo.f90").replace("  use mpi\n", "");
-    folder.write("halo.f90", &text.replace("implicit none", "implicit none\n  include 'mpif.h'"));
+    folder.write(
+        "halo.f90",
+        &text.replace("implicit none", "implicit none\n  include 'mpif.h'"),
+    );
     mpifort("-fopenacc --target desktop halo.f90");
     run_on_two_ranks(folder);
 

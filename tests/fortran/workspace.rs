@@ -23,7 +23,12 @@ pub struct Workspace(tempfile::TempDir);
 
 impl Workspace {
     pub fn new() -> Self {
-        Self(tempfile::Builder::new().prefix("a folder").tempdir().unwrap())
+        Self(
+            tempfile::Builder::new()
+                .prefix("a folder")
+                .tempdir()
+                .unwrap(),
+        )
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -62,7 +67,10 @@ impl Workspace {
 
     fn prepare(&self, mut command: Command) -> Command {
         // All tests share a cache, without which each link would take seconds.
-        command.current_dir(&self.0).env("GANGPLANK_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+        command.current_dir(&self.0).env(
+            "GANGPLANK_CACHE",
+            Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"),
+        );
         CHOICES
             .into_iter()
             .fold(&mut command, Command::env_remove)

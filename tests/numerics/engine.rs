@@ -20,7 +20,10 @@ pub struct Engine {
 
 impl Engine {
     pub fn new(target: &str) -> Self {
-        Self { target: std::env::var("GANGPLANK_TARGET").unwrap_or(target.into()), driver: None }
+        Self {
+            target: std::env::var("GANGPLANK_TARGET").unwrap_or(target.into()),
+            driver: None,
+        }
     }
 
     /// `None` if the device lacks what it takes to play that driver.
@@ -29,29 +32,49 @@ impl Engine {
         if !can {
             println!("skipped: {} can't play {driver}", adapter());
         }
-        can.then_some(Self { driver: Some(driver), ..self })
+        can.then_some(Self {
+            driver: Some(driver),
+            ..self
+        })
     }
 
     pub fn run(&self, text: &str) -> Vec<u64> {
-        static THREADS: LazyLock<ThreadPool> =
-            LazyLock::new(|| ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().unwrap());
+        static THREADS: LazyLock<ThreadPool> = LazyLock::new(|| {
+            ThreadPoolBuilder::new()
+                .stack_size(STACK_BYTES)
+                .build()
+                .unwrap()
+        });
         let source = &Source::new("program", text);
         let device = Device::open(adapter(), DeviceOptions::default()).unwrap();
         let target = &self.target_on(device.target());
         let mut module = located(source, driver::read(source));
-        let compiler = Compiler { source, target, numerics: Numerics::default() };
+        let compiler = Compiler {
+            source,
+            target,
+            numerics: Numerics::default(),
+        };
         let mut program = located(source, THREADS.install(|| compiler.compile(&mut module)));
         if let Some(driver) = self.driver {
-            for variant in program.kernels.iter_mut().flat_map(|kernel| &mut kernel.variants) {
+            for variant in program
+                .kernels
+                .iter_mut()
+                .flat_map(|kernel| &mut kernel.variants)
+            {
                 variant.spirv = driver.rewrite(&variant.spirv);
             }
         }
         let executable = Executable::load(program, &device).unwrap();
-        call_main(source, Interpreter::new(&module, Some((device, executable))))
+        call_main(
+            source,
+            Interpreter::new(&module, Some((device, executable))),
+        )
     }
 
     fn target_on(&self, device: &Target) -> Target {
-        target::parse(&self.target, Some(device)).unwrap().intersect(device)
+        target::parse(&self.target, Some(device))
+            .unwrap()
+            .intersect(device)
     }
 }
 
@@ -67,15 +90,23 @@ impl fmt::Display for Engine {
 /// Runs it on the CPU reference.
 pub fn reference(text: &str) -> Vec<u64> {
     let source = &Source::new("program", text);
-    call_main(source, Interpreter::new(&located(source, driver::read(source)), None))
+    call_main(
+        source,
+        Interpreter::new(&located(source, driver::read(source)), None),
+    )
 }
 
 fn adapter() -> &'static Adapter {
     static ADAPTER: OnceLock<Adapter> = OnceLock::new();
     ADAPTER.get_or_init(|| {
-        let wanted = std::env::var(DEVICE_VARIABLE).ok().filter(|wanted| !wanted.is_empty());
-        let found = Adapter::select(wanted.as_deref().unwrap_or("vulkan")).unwrap_or_else(|error| panic!("{error}"));
-        found.inspect(|adapter| println!("device: {adapter}")).expect("there is no device")
+        let wanted = std::env::var(DEVICE_VARIABLE)
+            .ok()
+            .filter(|wanted| !wanted.is_empty());
+        let found = Adapter::select(wanted.as_deref().unwrap_or("vulkan"))
+            .unwrap_or_else(|error| panic!("{error}"));
+        found
+            .inspect(|adapter| println!("device: {adapter}"))
+            .expect("there is no device")
     })
 }
 
@@ -83,7 +114,11 @@ fn call_main(source: &Source, mut interpreter: Interpreter) -> Vec<u64> {
     let mut output = Vec::new();
     located(source, interpreter.call("main", &[], &mut output));
     let number = |line: &str| line.parse::<i64>().expect("the program prints integers") as u64;
-    String::from_utf8(output).unwrap().lines().map(number).collect()
+    String::from_utf8(output)
+        .unwrap()
+        .lines()
+        .map(number)
+        .collect()
 }
 
 fn located<T>(source: &Source, outcome: gangplank_frontend::Result<T>) -> T {

@@ -11,10 +11,30 @@ pub struct Format {
     pub flushes: bool,
 }
 
-pub const F16: Format = Format { name: "f16", bits: 16, fraction: 10, flushes: false };
-pub const BF16: Format = Format { name: "bf16", bits: 16, fraction: 7, flushes: true };
-pub const F32: Format = Format { name: "f32", bits: 32, fraction: 23, flushes: true };
-pub const F64: Format = Format { name: "f64", bits: 64, fraction: 52, flushes: false };
+pub const F16: Format = Format {
+    name: "f16",
+    bits: 16,
+    fraction: 10,
+    flushes: false,
+};
+pub const BF16: Format = Format {
+    name: "bf16",
+    bits: 16,
+    fraction: 7,
+    flushes: true,
+};
+pub const F32: Format = Format {
+    name: "f32",
+    bits: 32,
+    fraction: 23,
+    flushes: true,
+};
+pub const F64: Format = Format {
+    name: "f64",
+    bits: 64,
+    fraction: 52,
+    flushes: false,
+};
 
 impl Format {
     fn bias(self) -> i32 {
@@ -47,12 +67,20 @@ impl Format {
             return value;
         }
         let rounded = (value / self.ulp(value)).round_ties_even() * self.ulp(value);
-        if rounded.abs() > self.greatest() { f64::INFINITY.copysign(value) } else { rounded }
+        if rounded.abs() > self.greatest() {
+            f64::INFINITY.copysign(value)
+        } else {
+            rounded
+        }
     }
 
     /// The nearest float that no driver flushes.
     pub fn normal(self, value: f64) -> f64 {
-        if self.flushes && value.abs() < self.least_normal() { 0f64.copysign(value) } else { self.round(value) }
+        if self.flushes && value.abs() < self.least_normal() {
+            0f64.copysign(value)
+        } else {
+            self.round(value)
+        }
     }
 
     pub fn encode(self, value: f64) -> u64 {
@@ -78,13 +106,22 @@ impl Format {
                 field as i32 - self.bias() - self.fraction as i32,
             ),
         };
-        if bits >> (self.bits - 1) & 1 == 1 { -value } else { value }
+        if bits >> (self.bits - 1) & 1 == 1 {
+            -value
+        } else {
+            value
+        }
     }
 
     pub fn edges(self) -> Vec<f64> {
-        let (epsilon, overflow) = (self.ulp(1.0), self.greatest().ln());
+        let epsilon = self.ulp(1.0);
+        let overflow = self.greatest().ln();
         // The floats that come nearest to a multiple of pi / 2.
-        let nearest = if self.bits == 64 { libm::ldexp(6381956970095103.0, 797) } else { libm::ldexp(16367173.0, 72) };
+        let nearest = if self.bits == 64 {
+            libm::ldexp(6381956970095103.0, 797)
+        } else {
+            libm::ldexp(16367173.0, 72)
+        };
         let sizes = [
             0.0,
             self.ulp(0.0),
@@ -108,11 +145,16 @@ impl Format {
             f64::INFINITY,
             f64::NAN,
         ];
-        sizes.into_iter().flat_map(|size| [size, -size]).map(|value| self.normal(value)).collect()
+        sizes
+            .into_iter()
+            .flat_map(|size| [size, -size])
+            .map(|value| self.normal(value))
+            .collect()
     }
 
     pub fn random(self, random: &mut Random) -> f64 {
-        let (signed, unit) = (random.signed(), random.unit());
+        let signed = random.signed();
+        let unit = random.unit();
         let choices = [
             self.decode(random.next()),
             self.decode(random.next() >> (63 - (unit * f64::from(self.bits)) as u32)),

@@ -16,21 +16,44 @@ fn integer_ops_on_pairs() {
 fn check(target: &str) {
     let engine = Engine::new(target);
     for width in [1, 5, 8, 16, 24, 32, 40, 64] {
-        let (ops, operands) = (ops(width), operands(width));
+        let ops = ops(width);
+        let operands = operands(width);
         let program = program(width, &ops, &operands);
         let [got, expected] = [engine.run(&program), engine::reference(&program)];
         assert_eq!(got.len(), ops.len() * operands.len());
         for (number, (got, expected)) in got.iter().zip(&expected).enumerate() {
-            assert_eq!(got, expected, "`{}` of {:x?}", ops[number % ops.len()], operands[number / ops.len()]);
+            assert_eq!(
+                got,
+                expected,
+                "`{}` of {:x?}",
+                ops[number % ops.len()],
+                operands[number / ops.len()]
+            );
         }
     }
 }
 
 fn operands(width: u32) -> Vec<[u64; 2]> {
-    let (top, mut random) = (1u64 << (width - 1), Random::default());
-    let edges = [0, 1, 2, 7, u64::MAX, u64::MAX - 1, top, top - 1, top + 1, 0xffff_ffff, 1 << 32, (1 << 53) + 1];
+    let top = 1u64 << (width - 1);
+    let mut random = Random::default();
+    let edges = [
+        0,
+        1,
+        2,
+        7,
+        u64::MAX,
+        u64::MAX - 1,
+        top,
+        top - 1,
+        top + 1,
+        0xffff_ffff,
+        1 << 32,
+        (1 << 53) + 1,
+    ];
     let mut operands: Vec<_> = edges.iter().flat_map(|&a| edges.map(|b| [a, b])).collect();
-    let mut any = || (random.next() as i64 >> (64 - width + (random.next() % u64::from(width)) as u32)) as u64;
+    let mut any = || {
+        (random.next() as i64 >> (64 - width + (random.next() % u64::from(width)) as u32)) as u64
+    };
     operands.extend((0..200).map(|_| [any(), any()]));
     operands
 }
@@ -38,29 +61,48 @@ fn operands(width: u32) -> Vec<[u64; 2]> {
 /// Each defines `%r`, an `i64`. `%divisor` and `%count` are `%b` made safe to divide and shift by.
 fn ops(width: u32) -> Vec<String> {
     let widen = |op: String, ty: &str| {
-        format!("{op}\n%r = arith.{} %x : {ty} to i64", if ty == "i64" { "bitcast" } else { "extui" })
+        format!(
+            "{op}\n%r = arith.{} %x : {ty} to i64",
+            if ty == "i64" { "bitcast" } else { "extui" }
+        )
     };
     let ty = &format!("i{width}");
     let mut ops = Vec::new();
     let mut family = |names: &str, operands: &str| {
-        ops.extend(names.split(' ').map(|name| widen(format!("%x = {name} {operands} : {ty}"), ty)));
+        ops.extend(
+            names
+                .split(' ')
+                .map(|name| widen(format!("%x = {name} {operands} : {ty}"), ty)),
+        );
     };
-    family("arith.addi arith.subi arith.muli arith.andi arith.ori arith.xori", "%a, %b");
+    family(
+        "arith.addi arith.subi arith.muli arith.andi arith.ori arith.xori",
+        "%a, %b",
+    );
     family("arith.minsi arith.maxsi arith.minui arith.maxui", "%a, %b");
     family("arith.divui arith.remui arith.ceildivui", "%a, %divisor");
     family("arith.shli arith.shrui arith.shrsi", "%a, %count");
     family("math.absi math.ctlz math.cttz math.ctpop", "%a");
     if width > 1 {
-        family("arith.divsi arith.remsi arith.ceildivsi arith.floordivsi", "%a, %divisor");
+        family(
+            "arith.divsi arith.remsi arith.ceildivsi arith.floordivsi",
+            "%a, %divisor",
+        );
         family("math.ipowi", "%divisor, %a");
         family("arith.shli arith.shrui arith.shrsi", "%a, %most");
     }
     for name in ["mului_extended", "mulsi_extended"] {
         ops.push(widen(format!("%low, %x = arith.{name} %a, %b : {ty}"), ty));
     }
-    ops.push(widen(format!("%sum, %x = arith.addui_extended %a, %b : {ty}, i1"), "i1"));
+    ops.push(widen(
+        format!("%sum, %x = arith.addui_extended %a, %b : {ty}, i1"),
+        "i1",
+    ));
     for predicate in "eq ne slt sle sgt sge ult ule ugt uge".split(' ') {
-        ops.push(widen(format!("%x = arith.cmpi {predicate}, %a, %b : {ty}"), "i1"));
+        ops.push(widen(
+            format!("%x = arith.cmpi {predicate}, %a, %b : {ty}"),
+            "i1",
+        ));
     }
     for (float, bits) in [("bf16", "i16"), ("f32", "i32"), ("f64", "i64")] {
         for cast in ["sitofp", "uitofp"] {
@@ -70,7 +112,8 @@ fn ops(width: u32) -> Vec<String> {
             ));
         }
         for (there, back) in [("sitofp", "fptosi"), ("uitofp", "fptoui")] {
-            let scaled = format!("%k = arith.constant 0.75 : {float}\n%g = arith.mulf %f, %k : {float}");
+            let scaled =
+                format!("%k = arith.constant 0.75 : {float}\n%g = arith.mulf %f, %k : {float}");
             ops.push(widen(
                 format!("%f = arith.{there} %a : {ty} to {float}\n{scaled}\n%x = arith.{back} %g : {float} to {ty}"),
                 ty,
@@ -81,9 +124,15 @@ fn ops(width: u32) -> Vec<String> {
 }
 
 fn program(width: u32, ops: &[String], operands: &[[u64; 2]]) -> String {
-    let (len, count, ty) = (operands.len(), ops.len(), format!("i{width}"));
-    let values: Vec<_> = operands.iter().map(|&[a, b]| format!("[{}, {}]", a as i64, b as i64)).collect();
-    let (table, results) = (format!("memref<{len}x2xi64>"), format!("memref<{len}x{count}xi64>"));
+    let len = operands.len();
+    let count = ops.len();
+    let ty = format!("i{width}");
+    let values: Vec<_> = operands
+        .iter()
+        .map(|&[a, b]| format!("[{}, {}]", a as i64, b as i64))
+        .collect();
+    let table = format!("memref<{len}x2xi64>");
+    let results = format!("memref<{len}x{count}xi64>");
     let narrow = if width == 64 { "bitcast" } else { "trunci" };
     // A region gives each op's names a scope of their own.
     let body = ops.iter().enumerate().map(|(number, op)| {

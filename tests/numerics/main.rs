@@ -1,7 +1,9 @@
-//! Measures the error of each float op on the Vulkan device, and holds it to the bound that `docs/numerics.md` states.
+//! Measures the error of each float op on the Vulkan device, and holds it to the bound that
+//! `docs/numerics.md` states.
 //!
-//! `GANGPLANK_SAMPLES` sets the number of random operands, `GANGPLANK_TARGET` replaces each test's target, and
-//! `GANGPLANK_DEVICE` the device. The binary needs no other file, so it can be taken to a machine with a GPU.
+//! `GANGPLANK_SAMPLES` sets the number of random operands, `GANGPLANK_TARGET` replaces each test's
+//! target, and `GANGPLANK_DEVICE` the device. The binary needs no other file, so it can be taken to
+//! a machine with a GPU.
 
 mod division;
 mod engine;
@@ -19,43 +21,82 @@ use ops::{Bound, Case};
 
 #[test]
 fn f32_ops() {
-    check("native", F32, [ops::arithmetic(F32), ops::functions(F32)].concat());
+    check(
+        "native",
+        F32,
+        [ops::arithmetic(F32), ops::functions(F32)].concat(),
+    );
 }
 
 #[test]
 fn f32_ops_through_naga() {
-    let some =
-        ops::functions(F32).into_iter().filter(|case| ["exp", "log", "sin", "powf", "tanh"].contains(&case.name));
-    check("webgpu", F32, ops::arithmetic(F32).into_iter().chain(some).collect());
+    let some = ops::functions(F32)
+        .into_iter()
+        .filter(|case| ["exp", "log", "sin", "powf", "tanh"].contains(&case.name));
+    check(
+        "webgpu",
+        F32,
+        ops::arithmetic(F32).into_iter().chain(some).collect(),
+    );
 }
 
 #[test]
 fn f64_ops() {
     let format = native_f64();
-    check("native", format, [ops::arithmetic(format), ops::functions(format)].concat());
+    check(
+        "native",
+        format,
+        [ops::arithmetic(format), ops::functions(format)].concat(),
+    );
 }
 
 #[test]
 fn emulated_f64_ops() {
-    // The functions are the same routines as on native f64, and each takes lavapipe seconds to compile.
-    let some = ops::functions(F64).into_iter().filter(|case| is_thorough() || case.name == "exp");
-    check("vulkan1.1", F64, ops::arithmetic(F64).into_iter().chain(some).collect());
+    // The functions are the same routines as on native f64, and each takes lavapipe seconds to
+    // compile.
+    let some = ops::functions(F64)
+        .into_iter()
+        .filter(|case| is_thorough() || case.name == "exp");
+    check(
+        "vulkan1.1",
+        F64,
+        ops::arithmetic(F64).into_iter().chain(some).collect(),
+    );
 }
 
 #[test]
 fn narrow_float_ops() {
     for (target, format) in [("native", F16), ("vulkan1.1", F16), ("vulkan1.1", BF16)] {
-        let some = ops::functions(format).into_iter().filter(|case| is_thorough() || case.name == "exp");
-        check(target, format, ops::arithmetic(format).into_iter().chain(some).collect());
+        let some = ops::functions(format)
+            .into_iter()
+            .filter(|case| is_thorough() || case.name == "exp");
+        check(
+            target,
+            format,
+            ops::arithmetic(format).into_iter().chain(some).collect(),
+        );
     }
 }
 
-/// Vulkan lets a driver flush `f64` subnormals too. If this one keeps them in a product, it must everywhere.
+/// Vulkan lets a driver flush `f64` subnormals too. If this one keeps them in a product, it must
+/// everywhere.
 fn native_f64() -> Format {
     static FORMAT: LazyLock<Format> = LazyLock::new(|| {
-        let product: Vec<_> = ops::arithmetic(F64).into_iter().filter(|case| case.name == "mulf").collect();
-        let flushes = compute(&Engine::new("native"), F64, &product, &[[F64.least_normal(), 0.5, 0.0]])[0][0] == 0.0;
-        println!("f64 subnormals are {}", if flushes { "flushed" } else { "kept" });
+        let product: Vec<_> = ops::arithmetic(F64)
+            .into_iter()
+            .filter(|case| case.name == "mulf")
+            .collect();
+        let flushes = compute(
+            &Engine::new("native"),
+            F64,
+            &product,
+            &[[F64.least_normal(), 0.5, 0.0]],
+        )[0][0]
+            == 0.0;
+        println!(
+            "f64 subnormals are {}",
+            if flushes { "flushed" } else { "kept" }
+        );
         Format { flushes, ..F64 }
     });
     *FORMAT
@@ -66,27 +107,62 @@ fn check(target: &str, format: Format, cases: Vec<Case>) {
 }
 
 fn check_on(engine: &Engine, format: Format, cases: &[Case], operands: &[[f64; 3]]) {
-    let (mut table, mut failures) = (String::new(), String::new());
+    let mut table = String::new();
+    let mut failures = String::new();
     for (case, results) in cases.iter().zip(compute(engine, format, cases, operands)) {
-        let measure = |(&operands, got): (&[f64; 3], f64)| (case.error(got, operands), operands, got);
-        let (error, at, got) = operands.iter().zip(results).map(measure).max_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
-        writeln!(table, "{} on {engine}: {} {error:.2}", format.name, case.name).unwrap();
-        let bound = if let Bound::Ulps(bound) = case.bound { bound } else { 0.0 };
+        let measure =
+            |(&operands, got): (&[f64; 3], f64)| (case.error(got, operands), operands, got);
+        let (error, at, got) = operands
+            .iter()
+            .zip(results)
+            .map(measure)
+            .max_by(|a, b| a.0.total_cmp(&b.0))
+            .unwrap();
+        writeln!(
+            table,
+            "{} on {engine}: {} {error:.2}",
+            format.name, case.name
+        )
+        .unwrap();
+        let bound = if let Bound::Ulps(bound) = case.bound {
+            bound
+        } else {
+            0.0
+        };
         if error > bound {
             let expected = (case.reference)(at);
-            writeln!(failures, "{}{at:?} is {got:?}, {error:.2} ulp from {expected:?}", case.name).unwrap();
+            writeln!(
+                failures,
+                "{}{at:?} is {got:?}, {error:.2} ulp from {expected:?}",
+                case.name
+            )
+            .unwrap();
         }
     }
     print!("{table}");
-    assert!(failures.is_empty(), "{} on {engine}:\n{failures}", format.name);
+    assert!(
+        failures.is_empty(),
+        "{} on {engine}:\n{failures}",
+        format.name
+    );
 }
 
 /// For each case, its result for each operand.
-fn compute(engine: &Engine, format: Format, cases: &[Case], operands: &[[f64; 3]]) -> Vec<Vec<f64>> {
+fn compute(
+    engine: &Engine,
+    format: Format,
+    cases: &[Case],
+    operands: &[[f64; 3]],
+) -> Vec<Vec<f64>> {
     let printed = engine.run(&program(format, cases, operands));
     assert_eq!(printed.len(), cases.len() * operands.len());
-    let decode = |(case, bits): (&Case, &[u64])| bits.iter().map(|&bits| case.result.decode(bits)).collect();
-    cases.iter().zip(printed.chunks(operands.len())).map(decode).collect()
+    let decode =
+        |(case, bits): (&Case, &[u64])| bits.iter().map(|&bits| case.result.decode(bits)).collect();
+    cases
+        .iter()
+        .zip(printed.chunks(operands.len()))
+        .map(decode)
+        .collect()
 }
 
 /// Whether the long run was asked for.
@@ -95,12 +171,15 @@ fn is_thorough() -> bool {
 }
 
 fn samples() -> usize {
-    std::env::var("GANGPLANK_SAMPLES").map_or(1500, |count| count.parse().expect("a number of samples"))
+    std::env::var("GANGPLANK_SAMPLES")
+        .map_or(1500, |count| count.parse().expect("a number of samples"))
 }
 
-/// Every pair of edge values, and then random ones, some of them related so that they cancel or stay in range.
+/// Every pair of edge values, and then random ones, some of them related so that they cancel or
+/// stay in range.
 fn operands(format: Format) -> Vec<[f64; 3]> {
-    let (edges, mut random) = (format.edges(), Random::default());
+    let edges = format.edges();
+    let mut random = Random::default();
     let mut operands = Vec::new();
     for &a in &edges {
         operands.extend(edges.iter().map(|&b| [a, b, random.pick(&edges)]));
@@ -110,15 +189,25 @@ fn operands(format: Format) -> Vec<[f64; 3]> {
         let near = 1.0 + random.signed() * (-60.0 * random.unit()).exp2();
         let in_range = random.signed() * format.greatest().ln() / a.abs().ln();
         let b = format.normal(random.pick(&[b, b, -a * near, in_range]));
-        operands.push([a, b, format.normal(random.pick(&[c, -a * b, -a * b * near]))]);
+        operands.push([
+            a,
+            b,
+            format.normal(random.pick(&[c, -a * b, -a * b * near])),
+        ]);
     }
     operands
 }
 
 /// Each case is a kernel of its own. Operands and results cross as bits.
 fn program(format: Format, cases: &[Case], operands: &[[f64; 3]]) -> String {
-    let (float, bits, len) = (format.name, format.bits, operands.len());
-    let values: Vec<_> = operands.iter().flatten().map(|&value| format!("{:#x}", format.encode(value))).collect();
+    let float = format.name;
+    let bits = format.bits;
+    let len = operands.len();
+    let values: Vec<_> = operands
+        .iter()
+        .flatten()
+        .map(|&value| format!("{:#x}", format.encode(value)))
+        .collect();
     let table = format!("memref<{}xi{bits}>", values.len());
     let mut text = format!(
         "memref.global @operands : {table} = dense<[{}]>
@@ -139,7 +228,11 @@ fn program(format: Format, cases: &[Case], operands: &[[f64; 3]]) -> String {
                 %{name} = arith.bitcast %{name}_bits : i{bits} to {float}\n"
             );
         }
-        let widen = if result.bits == 64 { "bitcast" } else { "extui" };
+        let widen = if result.bits == 64 {
+            "bitcast"
+        } else {
+            "extui"
+        };
         text += &format!(
             "  {body}
               %bits = arith.bitcast %r : {} to i{}

@@ -28,45 +28,88 @@ impl Case {
         result: Format,
         reference: impl Fn([f64; 3]) -> f64 + 'static,
     ) -> Self {
-        Self { name, body, result, reference: Rc::new(reference), bound: Bound::Exact }
+        Self {
+            name,
+            body,
+            result,
+            reference: Rc::new(reference),
+            bound: Bound::Exact,
+        }
     }
 
-    fn op(name: &'static str, arity: usize, format: Format, reference: impl Fn([f64; 3]) -> f64 + 'static) -> Self {
-        let (dialect, operands) =
-            (if ARITH.contains(&name) { "arith" } else { "math" }, ["%a", "%b", "%c"][..arity].join(", "));
-        Self::new(name, format!("%r = {dialect}.{name} {operands} : {}", format.name), format, reference)
+    fn op(
+        name: &'static str,
+        arity: usize,
+        format: Format,
+        reference: impl Fn([f64; 3]) -> f64 + 'static,
+    ) -> Self {
+        let dialect = if ARITH.contains(&name) {
+            "arith"
+        } else {
+            "math"
+        };
+        let operands = ["%a", "%b", "%c"][..arity].join(", ");
+        Self::new(
+            name,
+            format!("%r = {dialect}.{name} {operands} : {}", format.name),
+            format,
+            reference,
+        )
     }
 
     /// The bound is for `f32` and `f64`. The 16-bit formats round an `f32` result.
     fn within(self, ulps: f64) -> Self {
-        Self { bound: Bound::Ulps(if self.result.bits == 16 { 0.51 } else { ulps }), ..self }
+        Self {
+            bound: Bound::Ulps(if self.result.bits == 16 { 0.51 } else { ulps }),
+            ..self
+        }
     }
 
-    /// In units of the last place of the reference. A wrong NaN or sign of zero is infinitely far off.
+    /// In units of the last place of the reference. A wrong NaN or sign of zero is infinitely far
+    /// off.
     pub fn error(&self, got: f64, operands: [f64; 3]) -> f64 {
         let format = self.result;
         let exact = (self.reference)(operands);
         let rounded = format.round(exact);
         if exact.is_nan() || got.is_nan() {
-            return if exact.is_nan() && got.is_nan() { 0.0 } else { f64::INFINITY };
+            return if exact.is_nan() && got.is_nan() {
+                0.0
+            } else {
+                f64::INFINITY
+            };
         }
         if got.is_sign_negative() != exact.is_sign_negative() {
             return f64::INFINITY;
         }
-        if format.flushes && got == 0.0 && exact.abs() <= format.least_normal() || got == rounded && got.is_infinite() {
+        if format.flushes && got == 0.0 && exact.abs() <= format.least_normal()
+            || got == rounded && got.is_infinite()
+        {
             return 0.0;
         }
-        let expected = if let Bound::Exact = self.bound { rounded } else { exact };
+        let expected = if let Bound::Exact = self.bound {
+            rounded
+        } else {
+            exact
+        };
         (got - expected).abs() / format.ulp(exact)
     }
 }
 
-const ARITH: [&str; 8] = ["addf", "subf", "mulf", "divf", "remf", "negf", "maximumf", "minimumf"];
+const ARITH: [&str; 8] = [
+    "addf", "subf", "mulf", "divf", "remf", "negf", "maximumf", "minimumf",
+];
 
-/// Rounding an `f64` sum, product, quotient or root to a narrower format gives the correctly rounded one.
+/// Rounding an `f64` sum, product, quotient or root to a narrower format gives the correctly
+/// rounded one.
 pub fn arithmetic(format: Format) -> Vec<Case> {
     let extreme = |pick: fn(f64, f64) -> bool| {
-        move |[a, b, _]: [f64; 3]| if a.is_nan() || !b.is_nan() && pick(a, b) { a } else { b }
+        move |[a, b, _]: [f64; 3]| {
+            if a.is_nan() || !b.is_nan() && pick(a, b) {
+                a
+            } else {
+                b
+            }
+        }
     };
     let mut cases = vec![
         Case::op("addf", 2, format, |[a, b, _]| a + b),
@@ -75,22 +118,40 @@ pub fn arithmetic(format: Format) -> Vec<Case> {
         Case::op("divf", 2, format, |[a, b, _]| a / b),
         Case::op("remf", 2, format, |[a, b, _]| a % b),
         Case::op("sqrt", 1, format, |[a, ..]| a.sqrt()),
+        Case::op("fma", 3, format, move |[a, b, c]| {
+            if format.bits == 64 {
+                a.mul_add(b, c)
+            } else {
+                sum_to_odd(a * b, c)
+            }
+        }),
         Case::op(
-            "fma",
-            3,
+            "maximumf",
+            2,
             format,
-            move |[a, b, c]| if format.bits == 64 { a.mul_add(b, c) } else { sum_to_odd(a * b, c) },
+            extreme(|a, b| a.total_cmp(&b).is_gt()),
         ),
-        Case::op("maximumf", 2, format, extreme(|a, b| a.total_cmp(&b).is_gt())),
-        Case::op("minimumf", 2, format, extreme(|a, b| a.total_cmp(&b).is_lt())),
+        Case::op(
+            "minimumf",
+            2,
+            format,
+            extreme(|a, b| a.total_cmp(&b).is_lt()),
+        ),
         Case::op("floor", 1, format, |[a, ..]| a.floor()),
         Case::op("ceil", 1, format, |[a, ..]| a.ceil()),
         Case::op("trunc", 1, format, |[a, ..]| a.trunc()),
         Case::op("round", 1, format, |[a, ..]| a.round()),
         Case::op("roundeven", 1, format, |[a, ..]| a.round_ties_even()),
     ];
-    for to in [F16, BF16, F32, F64].into_iter().filter(|to| to.bits != format.bits) {
-        let cast = if to.bits < format.bits { "truncf" } else { "extf" };
+    for to in [F16, BF16, F32, F64]
+        .into_iter()
+        .filter(|to| to.bits != format.bits)
+    {
+        let cast = if to.bits < format.bits {
+            "truncf"
+        } else {
+            "extf"
+        };
         cases.push(Case::new(
             to.name,
             format!("%r = arith.{cast} %a : {} to {}", format.name, to.name),
@@ -104,7 +165,11 @@ pub fn arithmetic(format: Format) -> Vec<Case> {
 /// The sum, with its last bit set if it is inexact: rounding that again is like rounding once.
 fn sum_to_odd(a: f64, b: f64) -> f64 {
     let sum = a + b;
-    let lost = if a.abs() > b.abs() { b - (sum - a) } else { a - (sum - b) };
+    let lost = if a.abs() > b.abs() {
+        b - (sum - a)
+    } else {
+        a - (sum - b)
+    };
     match lost {
         _ if !sum.is_finite() || lost == 0.0 || sum.to_bits() & 1 == 1 => sum,
         0.0.. => sum.next_up(),
@@ -113,7 +178,8 @@ fn sum_to_odd(a: f64, b: f64) -> f64 {
 }
 
 pub fn functions(format: Format) -> Vec<Case> {
-    let unary = |name, reference: fn(f64) -> f64| Case::op(name, 1, format, move |[a, ..]| reference(a));
+    let unary =
+        |name, reference: fn(f64) -> f64| Case::op(name, 1, format, move |[a, ..]| reference(a));
     let cases = [
         unary("rsqrt", |a| 1.0 / a.sqrt()),
         unary("cbrt", libm::cbrt),

@@ -1,7 +1,8 @@
-//! Rewrites a kernel so that the device divides and takes roots as poorly as Vulkan allows, and flushes `f32`
-//! subnormals as GPUs do.
+//! Rewrites a kernel so that the device divides and takes roots as poorly as Vulkan allows, and
+//! flushes `f32` subnormals as GPUs do.
 //!
-//! Each result is computed in `f64`, moved up or down by the permitted error, and rounded to its own type.
+//! Each result is computed in `f64`, moved up or down by the permitted error, and rounded to its
+//! own type.
 
 use std::collections::HashMap;
 use std::fmt;
@@ -27,7 +28,8 @@ pub enum Sabotage {
     NoFallback,
 }
 
-/// In halves of an `f32` ulp, less the one that the last rounding may add. `f64` need be no better than `f32`.
+/// In halves of an `f32` ulp, less the one that the last rounding may add. `f64` need be no better
+/// than `f32`.
 const DIVISION_ERROR: u64 = 4;
 const INVERSE_ROOT_ERROR: u64 = 3;
 /// Half an `f32` ulp, in the bits of an `f64`.
@@ -36,22 +38,40 @@ const FRACTION: u64 = (1 << 52) - 1;
 
 impl PoorDriver {
     pub fn can_be_played_by(device: &Target) -> bool {
-        device.has(Capability::Float64) && device.has(Capability::Int64) && !device.device.through_naga
+        device.has(Capability::Float64)
+            && device.has(Capability::Int64)
+            && !device.device.through_naga
     }
 
     pub fn rewrite(self, spirv: &[u32]) -> Vec<u32> {
         let mut module = rspirv::dr::load_words(spirv).unwrap();
-        // Without its number, the runtime can't set the constant that vouches for the driver's division.
-        module.annotations.retain(|it| it.operands[1] != Operand::Decoration(Decoration::SpecId));
+        // Without its number, the runtime can't set the constant that vouches for the driver's
+        // division.
+        module
+            .annotations
+            .retain(|it| it.operands[1] != Operand::Decoration(Decoration::SpecId));
         for constant in &mut module.types_global_values {
-            if constant.class.opcode == Op::SpecConstantFalse && self.sabotage == Some(Sabotage::NoCorrection) {
-                *constant = Instruction::new(Op::SpecConstantTrue, constant.result_type, constant.result_id, vec![]);
+            if constant.class.opcode == Op::SpecConstantFalse
+                && self.sabotage == Some(Sabotage::NoCorrection)
+            {
+                *constant = Instruction::new(
+                    Op::SpecConstantTrue,
+                    constant.result_type,
+                    constant.result_id,
+                    vec![],
+                );
             }
         }
         let mut functions = std::mem::take(&mut module.functions);
         let mut rewriter = Rewriter::new(Builder::new_from_module(module), self);
-        for block in functions.iter_mut().flat_map(|function| &mut function.blocks) {
-            block.instructions.drain(..).for_each(|instruction| rewriter.rewrite(instruction));
+        for block in functions
+            .iter_mut()
+            .flat_map(|function| &mut function.blocks)
+        {
+            block
+                .instructions
+                .drain(..)
+                .for_each(|instruction| rewriter.rewrite(instruction));
             block.instructions = std::mem::take(&mut rewriter.code);
         }
         let mut module = rewriter.builder.module();
@@ -62,7 +82,11 @@ impl PoorDriver {
 
 impl fmt::Display for PoorDriver {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the poorest division and {} Fma", if self.fuses { "a fused" } else { "an unfused" })
+        write!(
+            f,
+            "the poorest division and {} Fma",
+            if self.fuses { "a fused" } else { "an unfused" }
+        )
     }
 }
 
@@ -82,34 +106,60 @@ impl Rewriter {
     fn new(mut builder: Builder, driver: PoorDriver) -> Self {
         builder.capability(Capability::Float64);
         builder.capability(Capability::Int64);
-        let (bool, long) = (builder.type_bool(), builder.type_int(64, 0));
+        let bool = builder.type_bool();
+        let long = builder.type_int(64, 0);
         let [single, double] = [32, 64].map(|width| builder.type_float(width, None));
-        Self { driver, builder, code: Vec::new(), constants: HashMap::new(), bool, long, single, double }
+        Self {
+            driver,
+            builder,
+            code: Vec::new(),
+            constants: HashMap::new(),
+            bool,
+            long,
+            single,
+            double,
+        }
     }
 
     fn rewrite(&mut self, old: Instruction) {
-        let Some(new) = old.result_type.and_then(|ty| self.replacement(&old, ty)) else { return self.code.push(old) };
-        self.code.push(Instruction::new(Op::CopyObject, old.result_type, old.result_id, vec![Operand::IdRef(new)]));
+        let Some(new) = old.result_type.and_then(|ty| self.replacement(&old, ty)) else {
+            return self.code.push(old);
+        };
+        self.code.push(Instruction::new(
+            Op::CopyObject,
+            old.result_type,
+            old.result_id,
+            vec![Operand::IdRef(new)],
+        ));
     }
 
     fn replacement(&mut self, old: &Instruction, ty: Word) -> Option<Word> {
-        let ids: Vec<Word> = old.operands.iter().filter_map(Operand::id_ref_any).collect();
+        let ids: Vec<Word> = old
+            .operands
+            .iter()
+            .filter_map(Operand::id_ref_any)
+            .collect();
         let extended = match old.operands.get(1) {
             Some(&Operand::LiteralExtInstInteger(number)) => GlslStd450Op::from_u32(number),
             _ => None,
         };
         Some(match (old.class.opcode, extended, &ids[..]) {
-            (op @ (Op::FAdd | Op::FSub | Op::FMul), _, &[a, b]) if ty == self.single => self.rounded(op, ty, a, b),
+            (op @ (Op::FAdd | Op::FSub | Op::FMul), _, &[a, b]) if ty == self.single => {
+                self.rounded(op, ty, a, b)
+            }
             (Op::FDiv, _, &[a, b]) => self.divide(ty, a, b),
             (_, Some(GlslStd450Op::InverseSqrt), &[set, x]) => self.inverse_root(ty, set, x),
             // All that Vulkan asks of a root is to be as good as this.
             (_, Some(GlslStd450Op::Sqrt), &[set, x]) => {
-                let (one, inverse) = (self.number(1.0), self.inverse_root(ty, set, x));
+                let one = self.number(1.0);
+                let inverse = self.inverse_root(ty, set, x);
                 let one = self.narrow(ty, one);
                 self.divide(ty, one, inverse)
             }
             (_, Some(GlslStd450Op::Fma), &[_, a, b, c]) => self.multiply_add(ty, [a, b, c]),
-            (Op::FunctionCall, _, &[callee, ..]) if self.is_sabotaged(callee) => self.builder.constant_null(ty),
+            (Op::FunctionCall, _, &[callee, ..]) if self.is_sabotaged(callee) => {
+                self.builder.constant_null(ty)
+            }
             _ => return None,
         })
     }
@@ -117,9 +167,14 @@ impl Rewriter {
     fn is_sabotaged(&self, function: Word) -> bool {
         let names = self.builder.module_ref().debug_names.iter();
         let mut names = names.filter(|name| name.operands[0] == Operand::IdRef(function));
-        let routine = names.next().and_then(|name| name.operands[1].unwrap_literal_string().split('.').nth(1));
+        let routine = names
+            .next()
+            .and_then(|name| name.operands[1].unwrap_literal_string().split('.').nth(1));
         self.driver.sabotage == Some(Sabotage::NoFallback)
-            && matches!(routine, Some("divide" | "divide_single" | "sqrt" | "sqrt_single"))
+            && matches!(
+                routine,
+                Some("divide" | "divide_single" | "sqrt" | "sqrt_single")
+            )
     }
 
     fn divide(&mut self, ty: Word, a: Word, b: Word) -> Word {
@@ -127,18 +182,26 @@ impl Rewriter {
         let exact = self.float(Op::FDiv, a, b);
         let poor = self.spoil(exact, b, DIVISION_ERROR);
         // Nothing is promised for a very large or very small divisor.
-        let (ordinary, promised) = (self.is_normal(b), self.is_within(b, 2f64.powi(-126), 2f64.powi(126)));
-        let (unpromised, nonsense) =
-            (self.op(Op::LogicalNotEqual, self.bool, &[ordinary, promised]), self.number(42.0));
+        let ordinary = self.is_normal(b);
+        let promised = self.is_within(b, 2f64.powi(-126), 2f64.powi(126));
+        let unpromised = self.op(Op::LogicalNotEqual, self.bool, &[ordinary, promised]);
+        let nonsense = self.number(42.0);
         let quotient = self.op(Op::Select, self.double, &[unpromised, nonsense, poor]);
         self.narrow(ty, quotient)
     }
 
     fn inverse_root(&mut self, ty: Word, set: Word, x: Word) -> Word {
-        let (x, root, one) = (self.widen(ty, x), self.builder.id(), self.number(1.0));
+        let x = self.widen(ty, x);
+        let root = self.builder.id();
+        let one = self.number(1.0);
         let sqrt = Operand::LiteralExtInstInteger(GlslStd450Op::Sqrt as u32);
         let operands = vec![Operand::IdRef(set), sqrt, Operand::IdRef(x)];
-        self.code.push(Instruction::new(Op::ExtInst, Some(self.double), Some(root), operands));
+        self.code.push(Instruction::new(
+            Op::ExtInst,
+            Some(self.double),
+            Some(root),
+            operands,
+        ));
         let exact = self.float(Op::FDiv, one, root);
         let poor = self.spoil(exact, x, INVERSE_ROOT_ERROR);
         self.narrow(ty, poor)
@@ -151,14 +214,16 @@ impl Rewriter {
         let mixed = self.integer(Op::ShiftRightLogical, mixed, 29);
         let hash = self.integer(Op::IMul, mixed, 0x9e37_79b9_7f4a_7c15);
         let wants_up = self.compare(Op::ULessThan, hash, 1 << 63);
-        // From a power of two on, an ulp is twice as large, and a move up would be more than is allowed.
+        // From a power of two on, an ulp is twice as large, and a move up would be more than is
+        // allowed.
         let fraction = self.integer(Op::BitwiseAnd, bits, FRACTION);
         let fraction = self.integer(Op::ISub, fraction, 1);
         let has_room = self.compare(Op::ULessThan, fraction, FRACTION - error * HALF_ULP);
         let goes_up = self.op(Op::LogicalAnd, self.bool, &[wants_up, has_room]);
         let [up, down] = [Op::IAdd, Op::ISub].map(|op| self.integer(op, bits, error * HALF_ULP));
         let moved = self.op(Op::Select, self.long, &[goes_up, up, down]);
-        let (moved, ordinary) = (self.op(Op::Bitcast, self.double, &[moved]), self.is_normal(exact));
+        let moved = self.op(Op::Bitcast, self.double, &[moved]);
+        let ordinary = self.is_normal(exact);
         self.op(Op::Select, self.double, &[ordinary, moved, exact])
     }
 
@@ -174,9 +239,15 @@ impl Rewriter {
             return self.narrow(ty, sum);
         }
         // Adds back what the two roundings lost, by Dekker's product and Knuth's sum.
-        let ([a_head, a_tail], [b_head, b_tail]) = (self.split(a), self.split(b));
+        let [a_head, a_tail] = self.split(a);
+        let [b_head, b_tail] = self.split(b);
         let mut lost = self.op(Op::FNegate, ty, &[product]);
-        for (x, y) in [(a_head, b_head), (a_head, b_tail), (a_tail, b_head), (a_tail, b_tail)] {
+        for (x, y) in [
+            (a_head, b_head),
+            (a_head, b_tail),
+            (a_tail, b_head),
+            (a_tail, b_tail),
+        ] {
             let part = self.float(Op::FMul, x, y);
             lost = self.float(Op::FAdd, lost, part);
         }
@@ -186,7 +257,8 @@ impl Rewriter {
             let part = self.float(Op::FSub, term, kept);
             lost = self.float(Op::FAdd, lost, part);
         }
-        let (mended, counts) = (self.float(Op::FAdd, sum, lost), self.is_normal(lost));
+        let mended = self.float(Op::FAdd, sum, lost);
+        let counts = self.is_normal(lost);
         self.op(Op::Select, ty, &[counts, mended, sum])
     }
 
@@ -208,11 +280,19 @@ impl Rewriter {
         let bits = self.op(Op::Bitcast, self.long, &[value]);
         let size = self.integer(Op::BitwiseAnd, bits, u64::MAX >> 1);
         let excess = self.integer(Op::ISub, size, least.to_bits());
-        self.compare(Op::ULessThanEqual, excess, greatest.to_bits() - least.to_bits())
+        self.compare(
+            Op::ULessThanEqual,
+            excess,
+            greatest.to_bits() - least.to_bits(),
+        )
     }
 
     fn widen(&mut self, ty: Word, value: Word) -> Word {
-        if ty == self.double { value } else { self.op(Op::FConvert, self.double, &[value]) }
+        if ty == self.double {
+            value
+        } else {
+            self.op(Op::FConvert, self.double, &[value])
+        }
     }
 
     fn narrow(&mut self, ty: Word, value: Word) -> Word {
@@ -257,12 +337,17 @@ impl Rewriter {
     }
 
     fn constant(&mut self, ty: Word, bits: u64) -> Word {
-        *self.constants.entry((ty, bits)).or_insert_with(|| self.builder.constant_bit64(ty, bits))
+        *self
+            .constants
+            .entry((ty, bits))
+            .or_insert_with(|| self.builder.constant_bit64(ty, bits))
     }
 
     fn op(&mut self, op: Op, ty: Word, operands: &[Word]) -> Word {
-        let (result, operands) = (self.builder.id(), operands.iter().copied().map(Operand::IdRef).collect());
-        self.code.push(Instruction::new(op, Some(ty), Some(result), operands));
+        let result = self.builder.id();
+        let operands = operands.iter().copied().map(Operand::IdRef).collect();
+        self.code
+            .push(Instruction::new(op, Some(ty), Some(result), operands));
         result
     }
 }

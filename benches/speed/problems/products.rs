@@ -8,9 +8,19 @@ pub fn matvec([rows, columns]: [usize; 2]) -> Problem {
     let [a, x, y] = [rows * columns, columns, rows].map(whole_numbers);
     let element = |i: usize| y[i] + (0..columns).map(|j| a[i * columns + j] * x[j]).sum::<f32>();
     let shader = |threads, tall, wide| {
-        Shader::new(wgsl!("matvec"), &[("COLUMNS", columns), ("THREADS", threads), ("TALL", tall), ("WIDE", wide)])
+        Shader::new(
+            wgsl!("matvec"),
+            &[
+                ("COLUMNS", columns),
+                ("THREADS", threads),
+                ("TALL", tall),
+                ("WIDE", wide),
+            ],
+        )
     };
-    let blocks = |(threads, tall, wide)| shader(threads, tall, wide).dispatch("blocks", &[rows / tall / threads]);
+    let blocks = |(threads, tall, wide)| {
+        shader(threads, tall, wide).dispatch("blocks", &[rows / tall / threads])
+    };
     let tiles = shader(1, 1, 1).dispatch("tiles", &[rows / 16]);
     Problem {
         program: program!("matvec", linalg),
@@ -21,20 +31,31 @@ pub fn matvec([rows, columns]: [usize; 2]) -> Problem {
             Argument::floats(&[rows], &y),
         ],
         expected: vec![Expected::array(2, (0..rows).map(element))],
-        shaders: [(8, 16, 4), (8, 16, 1), (32, 1, 8)].map(blocks).into_iter().chain([tiles]).collect(),
+        shaders: [(8, 16, 4), (8, 16, 1), (32, 1, 8)]
+            .map(blocks)
+            .into_iter()
+            .chain([tiles])
+            .collect(),
         ..Problem::default()
     }
 }
 
 pub fn matmul(n: usize) -> Problem {
-    let untuned =
-        Shader::new(wgsl!("one_thread_per_element"), &constants([n; 3])).dispatch("main", &[n.div_ceil(16); 2]);
-    Problem { untuned: Some(untuned), rate: None, ..matmul_at_full_rate(n) }
+    let untuned = Shader::new(wgsl!("one_thread_per_element"), &constants([n; 3]))
+        .dispatch("main", &[n.div_ceil(16); 2]);
+    Problem {
+        untuned: Some(untuned),
+        rate: None,
+        ..matmul_at_full_rate(n)
+    }
 }
 
 pub fn matmul_at_full_rate(n: usize) -> Problem {
     let shader = Shader::new(wgsl!("matmul_aligned", "matmul"), &constants([n; 3]));
-    Problem { rate: Some(Rate::Operations(2 * n.pow(3))), ..product([n; 3], false, &shader) }
+    Problem {
+        rate: Some(Rate::Operations(2 * n.pow(3))),
+        ..product([n; 3], false, &shader)
+    }
 }
 
 pub fn matmul_ragged(sizes @ [rows, columns, depth]: [usize; 3]) -> Problem {
@@ -48,7 +69,10 @@ pub fn matmul_ragged(sizes @ [rows, columns, depth]: [usize; 3]) -> Problem {
 
 pub fn matmul_transposed(n: usize) -> Problem {
     let shader = Shader::new(wgsl!("matmul_transposed", "matmul"), &constants([n; 3]));
-    Problem { program: program!("matmul_transposed", linalg), ..product([n; 3], true, &shader) }
+    Problem {
+        program: program!("matmul_transposed", linalg),
+        ..product([n; 3], true, &shader)
+    }
 }
 
 fn constants([rows, columns, depth]: [usize; 3]) -> [(&'static str, usize); 3] {
@@ -56,18 +80,38 @@ fn constants([rows, columns, depth]: [usize; 3]) -> [(&'static str, usize); 3] {
 }
 
 /// `shader` lacks only its block shape and its last dispatch.
-fn product(sizes @ [rows, columns, depth]: [usize; 3], is_transposed: bool, shader: &Shader) -> Problem {
+fn product(
+    sizes @ [rows, columns, depth]: [usize; 3],
+    is_transposed: bool,
+    shader: &Shader,
+) -> Problem {
     let [a, b, c] = [rows * depth, depth * columns, rows * columns].map(whole_numbers);
-    let (b_shape, [k_stride, j_stride]) =
-        if is_transposed { ([columns, depth], [1, depth]) } else { ([depth, columns], [columns, 1]) };
+    let (b_shape, [k_stride, j_stride]) = if is_transposed {
+        ([columns, depth], [1, depth])
+    } else {
+        ([depth, columns], [columns, 1])
+    };
     let element = |i: usize, j: usize| {
-        c[i * columns + j] + (0..depth).map(|k| a[i * depth + k] * b[k * k_stride + j * j_stride]).sum::<f32>()
+        c[i * columns + j]
+            + (0..depth)
+                .map(|k| a[i * depth + k] * b[k * k_stride + j * j_stride])
+                .sum::<f32>()
     };
     let variant = |(entry, x, y, tall, wide)| {
-        let shaped = shader.clone().with(&[("X", x), ("Y", y), ("TALL", tall), ("WIDE", wide)]);
-        shaped.dispatch(entry, &[columns.div_ceil(4 * wide * x), rows.div_ceil(tall * y)])
+        let shaped = shader
+            .clone()
+            .with(&[("X", x), ("Y", y), ("TALL", tall), ("WIDE", wide)]);
+        shaped.dispatch(
+            entry,
+            &[columns.div_ceil(4 * wide * x), rows.div_ceil(tall * y)],
+        )
     };
-    let variants = [("blocks", 8, 1, 16, 4), ("blocks", 8, 4, 8, 2), ("tiles", 16, 16, 8, 2), ("tiles", 16, 16, 4, 1)];
+    let variants = [
+        ("blocks", 8, 1, 16, 4),
+        ("blocks", 8, 4, 8, 2),
+        ("tiles", 16, 16, 8, 2),
+        ("tiles", 16, 16, 4, 1),
+    ];
     Problem {
         program: program!("matmul", linalg),
         size: by(&sizes),

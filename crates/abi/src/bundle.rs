@@ -1,4 +1,5 @@
-//! The bundle format, which `docs/bundles.md` specifies: a ZIP archive of a manifest, launch plans and SPIR-V.
+//! The bundle format, which `docs/bundles.md` specifies: a ZIP archive of a manifest, launch plans
+//! and SPIR-V.
 
 mod archive;
 mod read;
@@ -17,14 +18,17 @@ const MANIFEST: &str = "manifest.json";
 const FORMAT: &str = "gangplank-bundle";
 /// A loader may try every build.
 const MAX_BUILDS: usize = 64;
-/// Of one build. A module counts each time that it is used, so a small file can't ask for much memory.
+/// Of one build. A module counts each time that it is used, so a small file can't ask for much
+/// memory.
 const MAX_CODE_BYTES: usize = 256 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
     #[error("the bundle is damaged: {0}")]
     Damaged(String),
-    #[error("the bundle has format version {0}, and this release reads up to {VERSION}; upgrade Gangplank")]
+    #[error(
+        "the bundle has format version {0}, and this release reads up to {VERSION}; upgrade Gangplank"
+    )]
     Newer(u64),
     #[error("a bundle holds at most {MAX_BUILDS} builds")]
     TooManyBuilds,
@@ -56,7 +60,10 @@ const SECTIONS: &str = "sections";
 impl Build {
     /// Tells it from the builds of its name for other drivers.
     pub fn label(&self) -> String {
-        match (self.target.device.class, self.target.device.workarounds.is_empty()) {
+        match (
+            self.target.device.class,
+            self.target.device.workarounds.is_empty(),
+        ) {
             (DeviceClass::Gpu, true) => self.name.clone(),
             (DeviceClass::Gpu, false) => format!("{} (with workarounds)", self.name),
             (DeviceClass::Cpu, _) => format!("{} (software)", self.name),
@@ -76,8 +83,8 @@ struct Manifest<B> {
     builds: Vec<B>,
 }
 
-/// A [`Program`](crate::Program) without its target, so that builds can share one. It is written from slices and
-/// read into vectors.
+/// A [`Program`](crate::Program) without its target, so that builds can share one. It is written
+/// from slices and read into vectors.
 #[derive(Serialize, Deserialize)]
 struct Plan<Offloads, Kernels> {
     offloads: Offloads,

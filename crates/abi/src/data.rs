@@ -1,7 +1,8 @@
 //! What the data clauses of OpenACC and OpenMP ask of the runtime.
 
 bitflags::bitflags! {
-    /// With none, entering allocates what is absent and takes a structured reference, and leaving gives that up.
+    /// With none, entering allocates what is absent and takes a structured reference, and leaving
+    /// gives that up.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct DataActions: u32 {
         /// Entering copies new data to the device.

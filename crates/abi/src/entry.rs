@@ -1,7 +1,8 @@
-//! The entry points that compiled Fortran calls in its runtime, whose `entry` module documents each one.
+//! The entry points that compiled Fortran calls in its runtime, whose `entry` module documents each
+//! one.
 //!
-//! One table serves both sides, so a call with a wrong number of arguments, or a function that differs from its row,
-//! doesn't compile. Every parameter and result has 64 bits.
+//! One table serves both sides, so a call with a wrong number of arguments, or a function that
+//! differs from its row, doesn't compile. Every parameter and result has 64 bits.
 
 use std::marker::PhantomData;
 
@@ -15,7 +16,8 @@ pub struct Entry<const N: usize, Gives = ()> {
 #[derive(Clone, Copy)]
 pub struct Word;
 
-/// Hands the table to a macro. `Text` is the address of a C string, and `Descriptor` that of a Fortran descriptor.
+/// Hands the table to a macro. `Text` is the address of a C string, and `Descriptor` that of a
+/// Fortran descriptor.
 #[macro_export]
 macro_rules! with_entries {
     ($reader:ident) => {

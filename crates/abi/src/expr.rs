@@ -1,4 +1,5 @@
-//! Integer expressions that the runtime evaluates at launch: grids, scratch sizes, kernel parameters and guards.
+//! Integer expressions that the runtime evaluates at launch: grids, scratch sizes, kernel
+//! parameters and guards.
 
 mod text;
 
@@ -6,30 +7,35 @@ use std::sync::Arc;
 
 use crate::Interval;
 
-/// A fact about one launch. Argument numbers are the offload's in a plan, and the kernel's in a variant.
+/// A fact about one launch. Argument numbers are the offload's in a plan, and the kernel's in a
+/// variant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Input {
     /// A scalar argument, as [`ScalarType::extend`](crate::ScalarType::extend) gives it.
     Argument(u32),
-    /// Where a buffer argument starts, in elements: from its allocation in a plan, from its binding in a variant.
-    /// The two differ by a multiple of 16 bytes.
+    /// Where a buffer argument starts, in elements: from its allocation in a plan, from its binding
+    /// in a variant. The two differ by a multiple of 16 bytes.
     Offset(u32),
-    /// A buffer argument's size in a dimension. Sizes, strides and a variant's offsets all fit in an `i32`.
+    /// A buffer argument's size in a dimension. Sizes, strides and a variant's offsets all fit in
+    /// an `i32`.
     Size(u32, u32),
     Stride(u32, u32),
-    /// The first valid subscript of a buffer argument in a dimension, and the one past the last. They are 0 and its size
-    /// unless the device has only a section of it.
+    /// The first valid subscript of a buffer argument in a dimension, and the one past the last.
+    /// They are 0 and its size unless the device has only a section of it.
     FirstValid(u32, u32),
     EndValid(u32, u32),
     /// The subscript that the source gives to element 0 of that dimension, for messages.
     Origin(u32, u32),
-    /// 1 if the bytes from the first to the last element of two buffer arguments have any in common, else 0.
+    /// 1 if the bytes from the first to the last element of two buffer arguments have any in
+    /// common, else 0.
     Overlap(u32, u32),
-    /// Blocks along an axis of the whole grid, from 1 to `i32::MAX`. Only in a variant, like the next two.
+    /// Blocks along an axis of the whole grid, from 1 to `i32::MAX`. Only in a variant, like the
+    /// next two.
     Grid(u32),
     /// Threads along an axis of a block.
     Block(u32),
-    /// The id of a dispatch's first block along an axis: not 0 when a grid over the device's limit is split.
+    /// The id of a dispatch's first block along an axis: not 0 when a grid over the device's limit
+    /// is split.
     FirstBlock(u32),
 }
 
@@ -62,7 +68,10 @@ pub enum BinaryOp {
 impl BinaryOp {
     pub(crate) const ALL: [Self; 17] = {
         use BinaryOp::*;
-        [Add, Sub, Mul, Div, CeilDiv, FloorDiv, Rem, Min, Max, And, Or, Xor, Shl, Shr, Eq, Lt, Le]
+        [
+            Add, Sub, Mul, Div, CeilDiv, FloorDiv, Rem, Min, Max, And, Or, Xor, Shl, Shr, Eq, Lt,
+            Le,
+        ]
     };
 
     /// `None` where the result is undefined, as in a division by zero.
@@ -140,10 +149,19 @@ impl Expr {
         match self {
             Self::Const(value) => Some(*value),
             Self::Input(input) => inputs(*input),
-            Self::Binary(op, operands) => op.apply(operands[0].evaluate(inputs)?, operands[1].evaluate(inputs)?),
-            Self::Select(operands) => operands[if operands[0].evaluate(inputs)? != 0 { 1 } else { 2 }].evaluate(inputs),
+            Self::Binary(op, operands) => {
+                op.apply(operands[0].evaluate(inputs)?, operands[1].evaluate(inputs)?)
+            }
+            Self::Select(operands) => operands[if operands[0].evaluate(inputs)? != 0 {
+                1
+            } else {
+                2
+            }]
+            .evaluate(inputs),
             Self::Between(_) => None,
-            Self::Within(value, interval) => Some(i64::from(interval.contains(value.range(inputs)))),
+            Self::Within(value, interval) => {
+                Some(i64::from(interval.contains(value.range(inputs))))
+            }
         }
     }
 
@@ -166,7 +184,9 @@ impl Expr {
 
     fn range(&self, inputs: &impl Inputs) -> Interval {
         match self {
-            Self::Binary(op, operands) => operands[0].range(inputs).apply(*op, operands[1].range(inputs)),
+            Self::Binary(op, operands) => operands[0]
+                .range(inputs)
+                .apply(*op, operands[1].range(inputs)),
             Self::Between(ends) => ends[0].range(inputs).hull(ends[1].range(inputs)),
             _ => self.evaluate(inputs).map_or(Interval::ANY, Interval::point),
         }

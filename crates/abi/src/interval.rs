@@ -31,7 +31,8 @@ impl Interval {
         Self::new(self.low.min(other.low), self.high.max(other.high))
     }
 
-    /// An interval that holds `op(a, b)` for all `a` in `self` and `b` in `rhs` where it is defined.
+    /// An interval that holds `op(a, b)` for all `a` in `self` and `b` in `rhs` where it is
+    /// defined.
     pub fn apply(self, op: BinaryOp, rhs: Self) -> Self {
         match op {
             BinaryOp::Add => self.corners(rhs, i64::checked_add),
@@ -39,14 +40,16 @@ impl Interval {
             BinaryOp::Mul => self.corners(rhs, i64::checked_mul),
             BinaryOp::Min => Self::new(self.low.min(rhs.low), self.high.min(rhs.high)),
             BinaryOp::Max => Self::new(self.low.max(rhs.low), self.high.max(rhs.high)),
-            BinaryOp::Div | BinaryOp::CeilDiv | BinaryOp::FloorDiv if rhs.low >= 0 => {
-                self.corners(Self::new(rhs.low.max(1), rhs.high.max(1)), |a, b| op.apply(a, b))
-            }
+            BinaryOp::Div | BinaryOp::CeilDiv | BinaryOp::FloorDiv if rhs.low >= 0 => self
+                .corners(Self::new(rhs.low.max(1), rhs.high.max(1)), |a, b| {
+                    op.apply(a, b)
+                }),
             BinaryOp::Div | BinaryOp::CeilDiv | BinaryOp::FloorDiv => {
                 self.hull(Self::point(0).apply(BinaryOp::Sub, self))
             }
             BinaryOp::Rem => {
-                let largest = (rhs.low.unsigned_abs().max(rhs.high.unsigned_abs()).max(1) - 1) as i64;
+                let largest =
+                    (rhs.low.unsigned_abs().max(rhs.high.unsigned_abs()).max(1) - 1) as i64;
                 Self::new(self.low.clamp(-largest, 0), self.high.clamp(0, largest))
             }
             BinaryOp::And => match (self.low >= 0, rhs.low >= 0) {
@@ -73,7 +76,8 @@ impl Interval {
     fn corners(self, rhs: Self, f: impl Fn(i64, i64) -> Option<i64>) -> Self {
         let corner = |a, b| f(a, b).map_or(Self::ANY, Self::point);
         let low = corner(self.low, rhs.low).hull(corner(self.low, rhs.high));
-        low.hull(corner(self.high, rhs.low)).hull(corner(self.high, rhs.high))
+        low.hull(corner(self.high, rhs.low))
+            .hull(corner(self.high, rhs.high))
     }
 
     /// All values with no more significant bits than some value of either interval.
@@ -91,14 +95,36 @@ mod tests {
 
     #[test]
     fn every_result_lies_in_the_computed_interval() {
-        let edges = [i64::MIN, -(1 << 32), -9, -2, -1, 0, 1, 2, 5, 62, 63, 1 << 31, i64::MAX];
-        let spans = || (0..edges.len()).flat_map(|low| (low..edges.len()).map(move |high| (low, high)));
+        let edges = [
+            i64::MIN,
+            -(1 << 32),
+            -9,
+            -2,
+            -1,
+            0,
+            1,
+            2,
+            5,
+            62,
+            63,
+            1 << 31,
+            i64::MAX,
+        ];
+        let spans =
+            || (0..edges.len()).flat_map(|low| (low..edges.len()).map(move |high| (low, high)));
         for op in BinaryOp::ALL {
             for ((a0, a1), (b0, b1)) in spans().flat_map(|a| spans().map(move |b| (a, b))) {
-                let range = Interval::new(edges[a0], edges[a1]).apply(op, Interval::new(edges[b0], edges[b1]));
-                for (&a, &b) in edges[a0..=a1].iter().flat_map(|a| edges[b0..=b1].iter().map(move |b| (a, b))) {
+                let range = Interval::new(edges[a0], edges[a1])
+                    .apply(op, Interval::new(edges[b0], edges[b1]));
+                for (&a, &b) in edges[a0..=a1]
+                    .iter()
+                    .flat_map(|a| edges[b0..=b1].iter().map(move |b| (a, b)))
+                {
                     if let Some(value) = op.apply(a, b) {
-                        assert!(range.contains(Interval::point(value)), "{op:?}({a}, {b}) is outside {range:?}");
+                        assert!(
+                            range.contains(Interval::point(value)),
+                            "{op:?}({a}, {b}) is outside {range:?}"
+                        );
                     }
                 }
             }

@@ -8,12 +8,14 @@ use crate::{ArgumentType, Expr, ScalarType};
 pub struct Kernel {
     pub name: String,
     pub arguments: Vec<ArgumentType>,
-    /// The runtime takes the first whose guard holds. The last has none, unless it is a shader from the input.
+    /// The runtime takes the first whose guard holds. The last has none, unless it is a shader from
+    /// the input.
     pub variants: Vec<Variant>,
 }
 
-/// The number of locks of a variant that has any. Each is a word that is 0 before and after a dispatch, and guards
-/// the 64-bit elements whose index in their binding it has, modulo this number.
+/// The number of locks of a variant that has any. Each is a word that is 0 before and after a
+/// dispatch, and guards the 64-bit elements whose index in their binding it has, modulo this
+/// number.
 pub const LOCK_WORDS: u32 = 256;
 
 /// One SPIR-V module with one entry point, `main`.
@@ -21,7 +23,8 @@ pub const LOCK_WORDS: u32 = 256;
 pub struct Variant {
     pub name: String,
     pub guard: Option<Expr>,
-    /// The only block size that the code is right for. Without one, the runtime patches `LocalSize` to the launch's.
+    /// The only block size that the code is right for. Without one, the runtime patches `LocalSize`
+    /// to the launch's.
     pub block: Option<[u32; 3]>,
     /// Storage buffers 0, 1, ... of set 0. An argument that the kernel never touches is in none.
     pub bindings: Vec<Binding>,
@@ -42,9 +45,10 @@ pub struct Variant {
 }
 
 impl Variant {
-    /// Whether one more read-write binding follows [`Variant::bindings`]. It is an array of 32-bit words of the
-    /// dispatch's own: a status, then the spilled words, then any locks. The status starts as 0, and `n` reports
-    /// `faults[n - 1]`. If it prints, the number of words printed comes last, and then room for them.
+    /// Whether one more read-write binding follows [`Variant::bindings`]. It is an array of 32-bit
+    /// words of the dispatch's own: a status, then the spilled words, then any locks. The status
+    /// starts as 0, and `n` reports `faults[n - 1]`. If it prints, the number of words printed
+    /// comes last, and then room for them.
     pub fn has_auxiliary_binding(&self) -> bool {
         !self.spilled.is_empty() || !self.faults.is_empty() || self.locks || !self.prints.is_empty()
     }
@@ -52,7 +56,8 @@ impl Variant {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Binding {
-    /// The buffer arguments reached through it, each at its own offset: several when the target has too few bindings.
+    /// The buffer arguments reached through it, each at its own offset: several when the target has
+    /// too few bindings.
     pub arguments: Vec<u32>,
     /// If not, the variable is decorated `NonWritable`.
     pub writable: bool,
@@ -71,14 +76,16 @@ pub struct Fault {
     pub message: String,
     /// `file:line:column`.
     pub location: String,
-    /// For a subscript that a kernel finds out of bounds: the number of the first of four [`Variant::spilled`] words.
-    /// The kernel leaves the subscript in it, and the others are the `origin`, `first` and `end` of a [`Check`](crate::Check).
+    /// For a subscript that a kernel finds out of bounds: the number of the first of four
+    /// [`Variant::spilled`] words. The kernel leaves the subscript in it, and the others are the
+    /// `origin`, `first` and `end` of a [`Check`](crate::Check).
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub subscript: Option<u32>,
 }
 
-/// A kernel prints by appending a record: the number of the print, the words that tell threads apart, and the words of
-/// the arguments, low ones first. The host sorts the records by thread and formats them.
+/// A kernel prints by appending a record: the number of the print, the words that tell threads
+/// apart, and the words of the arguments, low ones first. The host sorts the records by thread and
+/// formats them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Print {
     /// As C's `printf` takes it.

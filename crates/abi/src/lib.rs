@@ -1,7 +1,8 @@
-//! What Gangplank's compiler and runtime agree on: targets, kernel signatures, launch plans and the bundle format.
+//! What Gangplank's compiler and runtime agree on: targets, kernel signatures, launch plans and the
+//! bundle format.
 //!
-//! Everything here is plain data. The crate is internal to Gangplank: only what the `gangplank` crate re-exports is
-//! a stable interface.
+//! Everything here is plain data. The crate is internal to Gangplank: only what the `gangplank`
+//! crate re-exports is a stable interface.
 
 pub mod bundle;
 mod data;
@@ -21,7 +22,7 @@ pub use kernel::{Binding, Fault, Kernel, LOCK_WORDS, Print, Variant, Word};
 pub use plan::{Check, Discard, Dispatch, Fallback, Offload, Operand, Program, Scratch};
 pub use spirv::Capability;
 pub use target::{
-    DeviceClass, DeviceSpec, MESA_LOOP_CAP, ResourceLimits, SUBGROUP_SIZES, SpirvVersion, Target, TargetEnv,
-    Workarounds, with_implied,
+    DeviceClass, DeviceSpec, MESA_LOOP_CAP, ResourceLimits, SUBGROUP_SIZES, SpirvVersion, Target,
+    TargetEnv, Workarounds, with_implied,
 };
 pub use types::{ArgumentType, BufferType, ScalarType};

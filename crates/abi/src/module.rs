@@ -8,8 +8,9 @@ use crate::{Capability, SpirvVersion, Target};
 
 pub const HEADER_WORDS: usize = 5;
 
-/// The `SpecId` of a boolean that a runtime may set if the driver's division and square root are correctly rounded.
-/// The kernel then leaves out its own correction. It is far from the numbers that a shader's author would pick.
+/// The `SpecId` of a boolean that a runtime may set if the driver's division and square root are
+/// correctly rounded. The kernel then leaves out its own correction. It is far from the numbers
+/// that a shader's author would pick.
 pub const EXACT_DIVISION_ID: u32 = 0x6770_0000;
 
 /// Each instruction's words, up to the first that is cut short.
@@ -33,7 +34,12 @@ pub fn is_well_framed(module: &[u32]) -> bool {
 
 pub fn has_workgroup_memory(module: &[u32]) -> bool {
     const WORKGROUP: u32 = StorageClass::Workgroup as u32;
-    instructions(module).any(|it| matches!((opcode(it), it), (Some(Op::Variable), [_, _, _, WORKGROUP, ..])))
+    instructions(module).any(|it| {
+        matches!(
+            (opcode(it), it),
+            (Some(Op::Variable), [_, _, _, WORKGROUP, ..])
+        )
+    })
 }
 
 /// Something that a module declares, and that a device must have.
@@ -47,19 +53,28 @@ pub enum Requirement {
 
 /// The version, and then the declarations with which every module starts.
 pub fn requirements(module: &[u32]) -> impl Iterator<Item = Requirement> {
-    let version =
-        module.get(1).map(|word| word.to_le_bytes()).map(|[_, minor, major, _]| SpirvVersion::new(major, minor));
+    let version = module
+        .get(1)
+        .map(|word| word.to_le_bytes())
+        .map(|[_, minor, major, _]| SpirvVersion::new(major, minor));
     let declared = |instruction: &[u32]| match (opcode(instruction)?, &instruction[1..]) {
-        (Op::Capability, &[number]) => {
-            Some(Capability::from_u32(number).map_or(Requirement::UnknownCapability(number), Requirement::Capability))
-        }
+        (Op::Capability, &[number]) => Some(Capability::from_u32(number).map_or(
+            Requirement::UnknownCapability(number),
+            Requirement::Capability,
+        )),
         (Op::Extension, words) => {
-            let bytes = words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0);
+            let bytes = words
+                .iter()
+                .flat_map(|word| word.to_le_bytes())
+                .take_while(|&byte| byte != 0);
             Some(Requirement::Extension(bytes.map(char::from).collect()))
         }
         _ => None,
     };
-    version.map(Requirement::Version).into_iter().chain(instructions(module).map_while(declared))
+    version
+        .map(Requirement::Version)
+        .into_iter()
+        .chain(instructions(module).map_while(declared))
 }
 
 impl Requirement {

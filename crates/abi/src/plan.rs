@@ -15,16 +15,38 @@ pub struct Program {
 impl Program {
     /// Whether launching it takes the facts of sections, which the first release didn't have.
     pub fn asks_about_sections(&self) -> bool {
-        let plans = self.offloads.iter().flat_map(|offload| offload.with_fallback());
-        let operands = plans.flat_map(|plan| &plan.dispatches).flat_map(|dispatch| &dispatch.operands);
-        let scalars =
-            operands.filter_map(|operand| if let Operand::Scalar(expr) = operand { Some(expr) } else { None });
+        let plans = self
+            .offloads
+            .iter()
+            .flat_map(|offload| offload.with_fallback());
+        let operands = plans
+            .flat_map(|plan| &plan.dispatches)
+            .flat_map(|dispatch| &dispatch.operands);
+        let scalars = operands.filter_map(|operand| {
+            if let Operand::Scalar(expr) = operand {
+                Some(expr)
+            } else {
+                None
+            }
+        });
         let variants = self.kernels.iter().flat_map(|kernel| &kernel.variants);
         let in_kernels = variants.flat_map(|variant| {
-            variant.immediates.iter().chain(&variant.spilled).map(|word| &word.value).chain(&variant.guard)
+            variant
+                .immediates
+                .iter()
+                .chain(&variant.spilled)
+                .map(|word| &word.value)
+                .chain(&variant.guard)
         });
-        let is_of_section = |input| matches!(input, Input::FirstValid(..) | Input::EndValid(..) | Input::Origin(..));
-        scalars.chain(in_kernels).any(|expr| expr.reads(&is_of_section))
+        let is_of_section = |input| {
+            matches!(
+                input,
+                Input::FirstValid(..) | Input::EndValid(..) | Input::Origin(..)
+            )
+        };
+        scalars
+            .chain(in_kernels)
+            .any(|expr| expr.reads(&is_of_section))
     }
 }
 
@@ -47,7 +69,8 @@ pub struct Offload {
     pub fallback: Option<Box<Fallback>>,
 }
 
-/// Where `applies` is not 0, a kernel would use `index` as a subscript. It must be from `first` to just before `end`.
+/// Where `applies` is not 0, a kernel would use `index` as a subscript. It must be from `first` to
+/// just before `end`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Check {
     pub applies: Expr,
@@ -59,8 +82,8 @@ pub struct Check {
     pub fault: Fault,
 }
 
-/// What runs instead of an offload's own scratch buffers and dispatches, at launches where its subscripts might leave
-/// their bounds. Its kernels test them.
+/// What runs instead of an offload's own scratch buffers and dispatches, at launches where its
+/// subscripts might leave their bounds. Its kernels test them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fallback {
     /// Where this is not 0, they can't.
@@ -75,12 +98,14 @@ impl Offload {
 
     /// The types of its results, but for those of a malformed plan that lie in no scratch buffer.
     pub fn result_types(&self) -> impl Iterator<Item = ScalarType> {
-        self.results.iter().filter_map(|&number| Some(self.scratch.get(number as usize)?.element))
+        self.results
+            .iter()
+            .filter_map(|&number| Some(self.scratch.get(number as usize)?.element))
     }
 }
 
-/// Where `condition` is not 0, the offload writes all of a contiguous buffer argument before it reads any of it, so
-/// what that holds need not be uploaded.
+/// Where `condition` is not 0, the offload writes all of a contiguous buffer argument before it
+/// reads any of it, so what that holds need not be uploaded.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Discard {
     pub argument: u32,

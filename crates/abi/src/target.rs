@@ -18,8 +18,9 @@ pub struct Target {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct TargetEnv {
     pub version: SpirvVersion,
-    /// As written, without those they imply. `AtomicFloat32AddEXT` covers buffers only, not workgroup memory, and
-    /// subgroup operations never extend to 8-bit, 16-bit or 64-bit integers or to `f16`.
+    /// As written, without those they imply. `AtomicFloat32AddEXT` covers buffers only, not
+    /// workgroup memory, and subgroup operations never extend to 8-bit, 16-bit or 64-bit integers
+    /// or to `f16`.
     pub capabilities: Vec<Capability>,
     pub extensions: Vec<String>,
     pub limits: ResourceLimits,
@@ -113,21 +114,35 @@ impl Target {
 
     /// Whether the capability is granted, itself or by one that implies it.
     pub fn has(&self, capability: Capability) -> bool {
-        self.env.capabilities.iter().any(|&granted| with_implied(granted).any(|implied| implied == capability))
+        self.env
+            .capabilities
+            .iter()
+            .any(|&granted| with_implied(granted).any(|implied| implied == capability))
     }
 
-    /// What both this target and `device` grant. What describes the hardware instead of limiting the code (class,
-    /// subgroup sizes) is the device's. The bugs to avoid are those of either.
+    /// What both this target and `device` grant. What describes the hardware instead of limiting
+    /// the code (class, subgroup sizes) is the device's. The bugs to avoid are those of either.
     pub fn intersect(&self, device: &Self) -> Self {
         let through_naga = self.device.through_naga || device.device.through_naga;
-        let usable = |capability: &Capability| device.has(*capability) && (!through_naga || naga_reads(*capability));
+        let usable = |capability: &Capability| {
+            device.has(*capability) && (!through_naga || naga_reads(*capability))
+        };
         let mut capabilities = Vec::new();
-        for capability in self.env.capabilities.iter().filter_map(|&wanted| with_implied(wanted).find(usable)) {
+        for capability in self
+            .env
+            .capabilities
+            .iter()
+            .filter_map(|&wanted| with_implied(wanted).find(usable))
+        {
             if !capabilities.contains(&capability) {
                 capabilities.push(capability);
             }
         }
-        let extensions = self.env.extensions.iter().filter(|name| device.env.extensions.contains(name));
+        let extensions = self
+            .env
+            .extensions
+            .iter()
+            .filter(|name| device.env.extensions.contains(name));
         Self {
             env: TargetEnv {
                 version: self.env.version.min(device.env.version),
@@ -135,14 +150,19 @@ impl Target {
                 extensions: extensions.cloned().collect(),
                 limits: self.env.limits.intersect(&device.env.limits),
             },
-            device: DeviceSpec { through_naga, ..self.device.intersect(&device.device) },
+            device: DeviceSpec {
+                through_naga,
+                ..self.device.intersect(&device.device)
+            },
         }
     }
 }
 
 impl ResourceLimits {
     fn intersect(&self, device: &Self) -> Self {
-        let size = |axis: usize| self.max_compute_workgroup_size[axis].min(device.max_compute_workgroup_size[axis]);
+        let size = |axis: usize| {
+            self.max_compute_workgroup_size[axis].min(device.max_compute_workgroup_size[axis])
+        };
         Self {
             max_compute_shared_memory_size: (self.max_compute_shared_memory_size)
                 .min(device.max_compute_shared_memory_size),
@@ -157,7 +177,9 @@ impl ResourceLimits {
 impl DeviceSpec {
     /// Whether code for this spec avoids all the bugs of `device`.
     pub fn avoids_bugs_of(&self, device: &Self) -> bool {
-        let knows_cap = device.loop_cap.is_none_or(|cap| self.loop_cap.is_some_and(|known| known <= cap));
+        let knows_cap = device
+            .loop_cap
+            .is_none_or(|cap| self.loop_cap.is_some_and(|known| known <= cap));
         knows_cap && self.workarounds.contains(device.workarounds)
     }
 
@@ -168,7 +190,9 @@ impl DeviceSpec {
             max_immediate_bytes: self.max_immediate_bytes.min(device.max_immediate_bytes),
             max_grid_size: self.max_grid_size.min(device.max_grid_size),
             max_vector_op_width: self.max_vector_op_width.min(device.max_vector_op_width),
-            l1_cache_size_in_bytes: self.l1_cache_size_in_bytes.or(device.l1_cache_size_in_bytes),
+            l1_cache_size_in_bytes: self
+                .l1_cache_size_in_bytes
+                .or(device.l1_cache_size_in_bytes),
             loop_cap: self.loop_cap.into_iter().chain(device.loop_cap).min(),
             workarounds: self.workarounds | device.workarounds,
             ..*device
@@ -189,9 +213,13 @@ pub fn with_implied(capability: Capability) -> impl Iterator<Item = Capability> 
             Int64Atomics => Int64,
             UniformAndStorageBuffer16BitAccess => StorageBuffer16BitAccess,
             UniformAndStorageBuffer8BitAccess => StorageBuffer8BitAccess,
-            GroupNonUniformVote | GroupNonUniformArithmetic | GroupNonUniformBallot => GroupNonUniform,
+            GroupNonUniformVote | GroupNonUniformArithmetic | GroupNonUniformBallot => {
+                GroupNonUniform
+            }
             GroupNonUniformShuffle | GroupNonUniformShuffleRelative => GroupNonUniform,
-            GroupNonUniformClustered | GroupNonUniformQuad | GroupNonUniformRotateKHR => GroupNonUniform,
+            GroupNonUniformClustered | GroupNonUniformQuad | GroupNonUniformRotateKHR => {
+                GroupNonUniform
+            }
             _ => return None,
         })
     })
@@ -200,8 +228,16 @@ pub fn with_implied(capability: Capability) -> impl Iterator<Item = Capability> 
 /// Whether naga's SPIR-V reader takes all that the capability allows a compute kernel.
 fn naga_reads(capability: Capability) -> bool {
     use Capability::*;
-    matches!(capability, Matrix | Shader | Int64 | Float16 | Float64 | StorageBuffer16BitAccess | AtomicFloat32AddEXT)
-        || Target::SUBGROUP_CAPABILITIES.contains(&capability)
+    matches!(
+        capability,
+        Matrix
+            | Shader
+            | Int64
+            | Float16
+            | Float64
+            | StorageBuffer16BitAccess
+            | AtomicFloat32AddEXT
+    ) || Target::SUBGROUP_CAPABILITIES.contains(&capability)
 }
 
 #[cfg(test)]
@@ -217,8 +253,15 @@ mod tests {
     #[test]
     fn implied_capabilities_are_granted() {
         let mut target = preset("webgpu");
-        target.env.capabilities.extend([Int64Atomics, GroupNonUniformShuffle]);
-        assert!([Matrix, Int64, GroupNonUniform].iter().all(|&capability| target.has(capability)));
+        target
+            .env
+            .capabilities
+            .extend([Int64Atomics, GroupNonUniformShuffle]);
+        assert!(
+            [Matrix, Int64, GroupNonUniform]
+                .iter()
+                .all(|&capability| target.has(capability))
+        );
         assert!(!target.has(GroupNonUniformArithmetic));
     }
 
@@ -233,11 +276,29 @@ mod tests {
     fn an_intersection_grants_what_both_do_and_describes_the_device() {
         let mut device = preset("desktop");
         device.env.limits.subgroup_size = 8;
-        device.device = DeviceSpec { class: DeviceClass::Cpu, loop_cap: Some(9), ..device.device };
+        device.device = DeviceSpec {
+            class: DeviceClass::Cpu,
+            loop_cap: Some(9),
+            ..device.device
+        };
         let both = preset("metal").intersect(&device);
-        assert!(both.has(Int64) && !both.has(Float64) && !both.has(Float16) && both.env.extensions.is_empty());
-        assert_eq!((both.env.limits.subgroup_size, both.device.max_immediate_bytes), (8, 128));
-        assert_eq!((both.device.class, both.device.loop_cap), (DeviceClass::Cpu, Some(9)));
+        assert!(
+            both.has(Int64)
+                && !both.has(Float64)
+                && !both.has(Float16)
+                && both.env.extensions.is_empty()
+        );
+        assert_eq!(
+            (
+                both.env.limits.subgroup_size,
+                both.device.max_immediate_bytes
+            ),
+            (8, 128)
+        );
+        assert_eq!(
+            (both.device.class, both.device.loop_cap),
+            (DeviceClass::Cpu, Some(9))
+        );
         assert!(both.device.through_naga);
     }
 
@@ -246,6 +307,9 @@ mod tests {
         let mut target = preset("desktop");
         target.env.capabilities = vec![Shader, Int64Atomics];
         target.device.through_naga = true;
-        assert_eq!(target.intersect(&preset("desktop")).env.capabilities, [Shader, Int64]);
+        assert_eq!(
+            target.intersect(&preset("desktop")).env.capabilities,
+            [Shader, Int64]
+        );
     }
 }

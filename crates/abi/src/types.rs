@@ -4,7 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// A scalar travels as its bits, zero-extended to 64. `index` is `I64`, or `I32` where the data layout says so.
+/// A scalar travels as its bits, zero-extended to 64. `index` is `I64`, or `I32` where the data
+/// layout says so.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ScalarType {
@@ -30,7 +31,8 @@ impl ScalarType {
         }
     }
 
-    /// How an expression sees `bits`: integers wider than `i1` are signed, and the rest keep their bits.
+    /// How an expression sees `bits`: integers wider than `i1` are signed, and the rest keep their
+    /// bits.
     pub fn extend(self, bits: u64) -> i64 {
         match self {
             Self::I8 => i64::from(bits as i8),
@@ -49,7 +51,8 @@ pub struct BufferType {
     pub lanes: u32,
     /// `None` is a size known only at launch.
     pub shape: Vec<Option<u64>>,
-    /// Without them the view is dense and row-major. Code may rely on every stride that is known here.
+    /// Without them the view is dense and row-major. Code may rely on every stride that is known
+    /// here.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub strides: Option<Vec<Option<i64>>>,
 }
@@ -81,13 +84,19 @@ impl fmt::Display for BufferType {
             known.as_ref().map_or("?".into(), ToString::to_string)
         }
         f.write_str("memref<")?;
-        self.shape.iter().try_for_each(|size| write!(f, "{}x", extent(size)))?;
+        self.shape
+            .iter()
+            .try_for_each(|size| write!(f, "{}x", extent(size)))?;
         match self.lanes {
             1 => write!(f, "{}", self.element)?,
             lanes => write!(f, "vector<{lanes}x{}>", self.element)?,
         }
         if let Some(strides) = &self.strides {
-            write!(f, ", strided<[{}], offset: ?>", strides.iter().map(extent).collect::<Vec<_>>().join(", "))?;
+            write!(
+                f,
+                ", strided<[{}], offset: ?>",
+                strides.iter().map(extent).collect::<Vec<_>>().join(", ")
+            )?;
         }
         f.write_str(">")
     }

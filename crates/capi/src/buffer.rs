@@ -25,9 +25,14 @@ pub unsafe extern "C" fn gangplank_buffer_create(
     pointer::create(buffer, "buffer", || {
         let element = scalar_type(element)?;
         // SAFETY: the crate's contract.
-        let values =
-            (!values.is_null()).then(|| unsafe { pointer::slice(values.cast(), bytes(element, count), "values") });
-        RawBuffer::new(&required(device, "device")?.device, element, count, values.transpose()?)
+        let values = (!values.is_null())
+            .then(|| unsafe { pointer::slice(values.cast(), bytes(element, count), "values") });
+        RawBuffer::new(
+            &required(device, "device")?.device,
+            element,
+            count,
+            values.transpose()?,
+        )
     })
 }
 
@@ -41,7 +46,11 @@ pub unsafe extern "C" fn gangplank_buffer_read(
     guard(|| {
         let buffer = required(buffer, "buffer")?;
         buffer.check_range(first, count)?;
-        let mut values = pointer::array(values.cast::<u8>(), bytes(buffer.element(), count), "values")?;
+        let mut values = pointer::array(
+            values.cast::<u8>(),
+            bytes(buffer.element(), count),
+            "values",
+        )?;
         // SAFETY: the crate's contract. C's memory may be uninitialized, which no reference's may.
         let values = unsafe {
             values.cast::<u8>().write_bytes(0, values.len());
@@ -62,7 +71,9 @@ pub unsafe extern "C" fn gangplank_buffer_write(
         let buffer = required(buffer, "buffer")?;
         buffer.check_range(first, count)?;
         // SAFETY: the crate's contract.
-        buffer.write(first, unsafe { pointer::slice(values.cast(), bytes(buffer.element(), count), "values") }?)
+        buffer.write(first, unsafe {
+            pointer::slice(values.cast(), bytes(buffer.element(), count), "values")
+        }?)
     })
 }
 

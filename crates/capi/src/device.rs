@@ -13,14 +13,20 @@ pub struct NamedDevice {
 }
 
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn gangplank_device_open(name: *const c_char, device: NewHandle<NamedDevice>) -> Status {
+pub unsafe extern "C" fn gangplank_device_open(
+    name: *const c_char,
+    device: NewHandle<NamedDevice>,
+) -> Status {
     pointer::create(device, "device", || {
         let device = match name.is_null() {
             true => Device::open()?,
             // SAFETY: the crate's contract.
             false => Device::open_named(unsafe { pointer::text(name, "name") }?)?,
         };
-        Ok(NamedDevice { name: c_string(device.name()), device })
+        Ok(NamedDevice {
+            name: c_string(device.name()),
+            device,
+        })
     })
 }
 

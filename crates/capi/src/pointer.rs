@@ -1,4 +1,5 @@
-//! C's pointers as Rust's references. Each function refuses null, and relies on the crate's contract for the rest.
+//! C's pointers as Rust's references. Each function refuses null, and relies on the crate's
+//! contract for the rest.
 
 use std::ffi::{CStr, c_char};
 use std::ptr::NonNull;
@@ -36,9 +37,15 @@ pub fn free<T>(handle: Option<Box<T>>) {
 /// `count` items from `start`, which may be null if there are none.
 pub fn array<T>(start: *const T, count: usize, name: &str) -> Result<NonNull<[T]>> {
     if count > isize::MAX as usize / size_of::<T>() {
-        return Err(Error::Argument(format!("`{name}` is given an impossible length")));
+        return Err(Error::Argument(format!(
+            "`{name}` is given an impossible length"
+        )));
     }
-    let start = if count == 0 { NonNull::dangling() } else { required(NonNull::new(start.cast_mut()), name)? };
+    let start = if count == 0 {
+        NonNull::dangling()
+    } else {
+        required(NonNull::new(start.cast_mut()), name)?
+    };
     Ok(NonNull::slice_from_raw_parts(start, count))
 }
 
@@ -50,5 +57,7 @@ pub unsafe fn slice<'a, T>(start: *const T, count: usize, name: &str) -> Result<
 pub unsafe fn text<'a>(start: *const c_char, name: &str) -> Result<&'a str> {
     let start = required(NonNull::new(start.cast_mut()), name)?;
     // SAFETY: as above.
-    unsafe { CStr::from_ptr(start.as_ptr()) }.to_str().map_err(|_| Error::Argument(format!("`{name}` is not UTF-8")))
+    unsafe { CStr::from_ptr(start.as_ptr()) }
+        .to_str()
+        .map_err(|_| Error::Argument(format!("`{name}` is not UTF-8")))
 }

@@ -27,7 +27,9 @@ pub unsafe extern "C" fn gangplank_program_load(
         match flags {
             0 => device.load(bundle),
             LOAD_UNTRUSTED => device.load_untrusted(bundle),
-            _ => Err(Error::Argument(format!("this release does not know the flags {flags:#x}"))),
+            _ => Err(Error::Argument(format!(
+                "this release does not know the flags {flags:#x}"
+            ))),
         }
     })
 }
@@ -50,14 +52,18 @@ pub struct Argument<'a> {
 impl Argument<'_> {
     unsafe fn convert(&self) -> Result<gangplank_runtime::Argument<'_>> {
         // SAFETY: the crate's contract, here and below.
-        let Some(buffer) = self.buffer else { return unsafe { self.scalar.to_argument() } };
+        let Some(buffer) = self.buffer else {
+            return unsafe { self.scalar.to_argument() };
+        };
         // SAFETY: as above.
         let sizes = unsafe { pointer::slice(self.sizes, self.rank, "sizes") }?;
         match (self.sizes.is_null(), self.strides.is_null(), self.offset) {
             (true, true, 0) => Ok(buffer.whole()),
             (false, true, 0) => Ok(buffer.shaped(sizes)),
             // SAFETY: as above.
-            _ => Ok(buffer.view(self.offset, sizes, unsafe { pointer::slice(self.strides, self.rank, "strides") }?)),
+            _ => Ok(buffer.view(self.offset, sizes, unsafe {
+                pointer::slice(self.strides, self.rank, "strides")
+            }?)),
         }
     }
 }
@@ -73,16 +79,30 @@ pub unsafe extern "C" fn gangplank_launch(
 ) -> Status {
     guard(|| {
         // SAFETY: the crate's contract.
-        let (offload, arguments) =
-            unsafe { (pointer::text(offload, "offload")?, pointer::slice(arguments, argument_count, "arguments")?) };
+        let (offload, arguments) = unsafe {
+            (
+                pointer::text(offload, "offload")?,
+                pointer::slice(arguments, argument_count, "arguments")?,
+            )
+        };
         let convert = |(number, argument): (usize, _)| {
             // SAFETY: the crate's contract.
-            unsafe { Argument::convert(argument) }
-                .map_err(|error| Error::Argument(format!("in argument {number} of `{offload}`, {error}")))
+            unsafe { Argument::convert(argument) }.map_err(|error| {
+                Error::Argument(format!("in argument {number} of `{offload}`, {error}"))
+            })
         };
-        let arguments = arguments.iter().enumerate().map(convert).collect::<Result<Vec<_>>>()?;
+        let arguments = arguments
+            .iter()
+            .enumerate()
+            .map(convert)
+            .collect::<Result<Vec<_>>>()?;
         let places = pointer::array(results, result_count, "results")?.cast::<Scalar>();
-        let given = raw_launch(required(program, "program")?, offload, &arguments, result_count)?;
+        let given = raw_launch(
+            required(program, "program")?,
+            offload,
+            &arguments,
+            result_count,
+        )?;
         for (number, &(ty, bits)) in given.iter().take(result_count).enumerate() {
             // SAFETY: the crate's contract gives room for `result_count`.
             unsafe { places.add(number).write(Scalar::new(ty, bits)) };

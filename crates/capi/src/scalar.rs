@@ -9,7 +9,9 @@ const TYPES: [ScalarType; 9] = [I1, I8, I16, I32, I64, F16, BF16, F32, F64];
 
 pub fn scalar_type(number: i32) -> Result<ScalarType> {
     let found = (1..).zip(TYPES).find(|&(known, _)| known == number);
-    found.map(|(_, ty)| ty).ok_or_else(|| Error::Argument(format!("{number} is no gangplank_type")))
+    found
+        .map(|(_, ty)| ty)
+        .ok_or_else(|| Error::Argument(format!("{number} is no gangplank_type")))
 }
 
 #[repr(C)]
@@ -34,12 +36,19 @@ impl Scalar {
             4 => Bits { four: bits as u32 },
             _ => Bits { eight: bits },
         };
-        Self { ty: (1..).zip(TYPES).find(|&(_, known)| known == ty).map_or(0, |(number, _)| number), value }
+        Self {
+            ty: (1..)
+                .zip(TYPES)
+                .find(|&(_, known)| known == ty)
+                .map_or(0, |(number, _)| number),
+            value,
+        }
     }
 
     pub unsafe fn to_argument(&self) -> Result<Argument<'static>> {
         let ty = scalar_type(self.ty)?;
-        // SAFETY: the caller has set the member that the type names, and only that many bytes are read.
+        // SAFETY: the caller has set the member that the type names, and only that many bytes are
+        // read.
         let bits = unsafe {
             match ty.bytes() {
                 1 => self.value.one.into(),

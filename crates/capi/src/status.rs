@@ -24,8 +24,14 @@ thread_local! {
 
 /// Runs the body of a function that C calls, so that nothing unwinds out of it.
 pub fn guard(body: impl FnOnce() -> Result<()>) -> Status {
-    let panicked = |_| Err(Error::Device("the runtime panicked, which is a bug in Gangplank".into()));
-    let Err(error) = catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(panicked) else { return Status::Ok };
+    let panicked = |_| {
+        Err(Error::Device(
+            "the runtime panicked, which is a bug in Gangplank".into(),
+        ))
+    };
+    let Err(error) = catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(panicked) else {
+        return Status::Ok;
+    };
     // A thread that is ending, as in an `atexit` handler, has nowhere to keep it.
     let _ = LAST_ERROR.try_with(|last| last.replace(c_string(&error.to_string())));
     match error {
@@ -33,7 +39,9 @@ pub fn guard(body: impl FnOnce() -> Result<()>) -> Status {
         Error::NoSuchDevice { .. } => Status::NoDevice,
         Error::Bundle(_) | Error::Malformed(_) => Status::Bundle,
         Error::Unsupported(_) => Status::Unsupported,
-        Error::OverLimit { .. } | Error::HostOutOfMemory(_) | Error::DeviceOutOfMemory => Status::Limit,
+        Error::OverLimit { .. } | Error::HostOutOfMemory(_) | Error::DeviceOutOfMemory => {
+            Status::Limit
+        }
         Error::Fault(_) => Status::Kernel,
         _ => Status::Device,
     }
@@ -45,5 +53,7 @@ pub fn c_string(text: &str) -> CString {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn gangplank_last_error() -> *const c_char {
-    LAST_ERROR.try_with(|last| last.borrow().as_ptr()).unwrap_or(c"".as_ptr())
+    LAST_ERROR
+        .try_with(|last| last.borrow().as_ptr())
+        .unwrap_or(c"".as_ptr())
 }

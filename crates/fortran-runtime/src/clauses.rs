@@ -17,7 +17,8 @@ pub struct Clauses {
     pub list: Vec<Clause>,
     /// In step with the list.
     pub labels: Vec<Label>,
-    /// The descriptors inside derived types. Only the host's are ever current, so a copy back leaves them alone.
+    /// The descriptors inside derived types. Only the host's are ever current, so a copy back
+    /// leaves them alone.
     pub descriptors: Vec<Range<u64>>,
 }
 
@@ -35,7 +36,9 @@ impl Clauses {
 
     /// Turns the clauses that were entered into those that leave again.
     pub fn prepare_exit(&mut self) {
-        self.list.iter_mut().for_each(|clause| clause.actions -= DataActions::PRESENT);
+        self.list
+            .iter_mut()
+            .for_each(|clause| clause.actions -= DataActions::PRESENT);
     }
 }
 
@@ -52,14 +55,20 @@ impl Array {
     pub fn described(descriptor: Descriptor) -> Self {
         match descriptor.base() {
             0 => Self::bytes(0, 0),
-            first => {
-                Self { first, element_bytes: descriptor.element_bytes(), dimensions: descriptor.dimensions().collect() }
-            }
+            first => Self {
+                first,
+                element_bytes: descriptor.element_bytes(),
+                dimensions: descriptor.dimensions().collect(),
+            },
         }
     }
 
     pub fn bytes(first: u64, length: u64) -> Self {
-        Self { first, element_bytes: length, dimensions: SmallVec::new() }
+        Self {
+            first,
+            element_bytes: length,
+            dimensions: SmallVec::new(),
+        }
     }
 
     pub fn is_assumed_size(&self) -> bool {
@@ -67,7 +76,12 @@ impl Array {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.first == 0 || self.element_bytes == 0 || self.dimensions.iter().any(|dimension| dimension.extent == 0)
+        self.first == 0
+            || self.element_bytes == 0
+            || self
+                .dimensions
+                .iter()
+                .any(|dimension| dimension.extent == 0)
     }
 
     /// Of an assumed-size array, only what is known to exist.
@@ -75,7 +89,10 @@ impl Array {
         if self.is_empty() {
             return Section::contiguous(0..0);
         }
-        let dimensions = self.dimensions.iter().map(|it| (it.extent.max(1) as u64, it.byte_stride));
+        let dimensions = self
+            .dimensions
+            .iter()
+            .map(|it| (it.extent.max(1) as u64, it.byte_stride));
         Section::strided(self.first, self.element_bytes, dimensions)
     }
 }
@@ -93,22 +110,43 @@ pub struct Pending {
 
 impl Pending {
     pub fn take_array(&mut self, first: u64, element_bytes: u64) -> Array {
-        Array { first, element_bytes, dimensions: std::mem::take(&mut self.dimensions) }
+        Array {
+            first,
+            element_bytes,
+            dimensions: std::mem::take(&mut self.dimensions),
+        }
     }
 
-    /// Cuts the pending section off where the array ends, since what lies beyond is other data or none.
+    /// Cuts the pending section off where the array ends, since what lies beyond is other data or
+    /// none.
     pub fn keep_within(&mut self, array: &Array) {
-        let outermost = array.dimensions.iter().zip(&mut self.bounds).nth(array.dimensions.len().wrapping_sub(1));
+        let outermost = array
+            .dimensions
+            .iter()
+            .zip(&mut self.bounds)
+            .nth(array.dimensions.len().wrapping_sub(1));
         // Old code declares an assumed size as 1.
-        if let Some((dimension, (lower, upper))) = outermost.filter(|(dimension, _)| dimension.extent > 1) {
+        if let Some((dimension, (lower, upper))) =
+            outermost.filter(|(dimension, _)| dimension.extent > 1)
+        {
             (*lower, *upper) = ((*lower).max(0), (*upper).min(dimension.extent - 1));
         }
     }
 
     /// Adds a clause for `array`, or for the section of it that is pending.
-    pub fn add(&mut self, device: Option<&mut Device>, array: Array, actions: DataActions, label: Label) -> Result {
+    pub fn add(
+        &mut self,
+        device: Option<&mut Device>,
+        array: Array,
+        actions: DataActions,
+        label: Label,
+    ) -> Result {
         let is_host_data = array.first != 0 && !is_on_device(array.first);
-        let added = if is_host_data { self.add_host_data(device, array, actions, label) } else { Ok(()) };
+        let added = if is_host_data {
+            self.add_host_data(device, array, actions, label)
+        } else {
+            Ok(())
+        };
         self.bounds.clear();
         self.descriptors.clear();
         added.map_err(|failure| label.blame(failure))
@@ -121,12 +159,19 @@ impl Pending {
         actions: DataActions,
         label: Label,
     ) -> Result {
-        let (base, is_assumed_size) = (array.first, array.is_assumed_size());
+        let base = array.first;
+        let is_assumed_size = array.is_assumed_size();
         for (dimension, &(lower, upper)) in array.dimensions.iter_mut().zip(&self.bounds) {
-            array.first = array.first.wrapping_add_signed(lower.wrapping_mul(dimension.byte_stride));
+            array.first = array
+                .first
+                .wrapping_add_signed(lower.wrapping_mul(dimension.byte_stride));
             // flang gives a whole assumed-size array the bounds 0 and -2.
             let is_whole = dimension.extent < 0 && (lower, upper) == (0, -2);
-            dimension.extent = if is_whole { -1 } else { (upper - lower + 1).max(0) };
+            dimension.extent = if is_whole {
+                -1
+            } else {
+                (upper - lower + 1).max(0)
+            };
         }
         match device {
             Some(device) if array.is_assumed_size() && !array.is_empty() => {
@@ -135,12 +180,18 @@ impl Pending {
                 match device.find_part(&array)? {
                     Some(mapping) => {
                         let part = mapping.host().start.max(base)..mapping.host().end;
-                        self.clauses.push(Section::contiguous(part), actions | DataActions::PARTIAL, label);
+                        self.clauses.push(
+                            Section::contiguous(part),
+                            actions | DataActions::PARTIAL,
+                            label,
+                        );
                     }
                     None if needs_data => {
-                        return Err("the array is not present on the device, and its size is assumed; \
+                        return Err(
+                            "the array is not present on the device, and its size is assumed; \
                                     give the bounds of its last dimension in a data clause"
-                            .into());
+                                .into(),
+                        );
                     }
                     None => {}
                 }
@@ -151,7 +202,10 @@ impl Pending {
         }
         if actions.contains(DataActions::FROM) && !self.descriptors.is_empty() {
             for_each_element(array.first, &array.dimensions, &mut |element| {
-                let inside = self.descriptors.iter().map(|bytes| element + bytes.start..element + bytes.end);
+                let inside = self
+                    .descriptors
+                    .iter()
+                    .map(|bytes| element + bytes.start..element + bytes.end);
                 self.clauses.descriptors.extend(inside);
             });
         }

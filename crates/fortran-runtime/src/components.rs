@@ -5,10 +5,11 @@ use std::ops::Range;
 use crate::clauses::Array;
 use crate::descriptor::{Descriptor, for_each_element};
 
-/// The descriptors in a derived type, and in the types that those lead to. The type itself is number 0.
+/// The descriptors in a derived type, and in the types that those lead to. The type itself is
+/// number 0.
 ///
-/// As text, a `;` ends each type and a space each descriptor. That has four numbers with commas between them: its
-/// offset, its size, 1 if it is allocatable, and its data's type or else -1.
+/// As text, a `;` ends each type and a space each descriptor. That has four numbers with commas
+/// between them: its offset, its size, 1 if it is allocatable, and its data's type or else -1.
 pub struct Layout(Vec<Vec<Component>>);
 
 struct Component {
@@ -27,15 +28,29 @@ pub struct Part {
 impl Layout {
     pub fn parse(text: &str) -> Self {
         let component = |text: &str| {
-            let numbers: Vec<i64> = text.split(',').filter_map(|number| number.parse().ok()).collect();
-            let &[offset, size, is_allocatable, ty] = &numbers[..] else { return None };
+            let numbers: Vec<i64> = text
+                .split(',')
+                .filter_map(|number| number.parse().ok())
+                .collect();
+            let &[offset, size, is_allocatable, ty] = &numbers[..] else {
+                return None;
+            };
             let bytes = offset as u64..(offset + size) as u64;
-            Some(Component { bytes, is_allocatable: is_allocatable != 0, ty: ty.try_into().ok() })
+            Some(Component {
+                bytes,
+                is_allocatable: is_allocatable != 0,
+                ty: ty.try_into().ok(),
+            })
         };
-        Self(text.split(';').map(|ty| ty.split(' ').filter_map(component).collect()).collect())
+        Self(
+            text.split(';')
+                .map(|ty| ty.split(' ').filter_map(component).collect())
+                .collect(),
+        )
     }
 
-    /// All that the elements of `array` own or point to. Pointers may go round in a circle, so the walk ends at them.
+    /// All that the elements of `array` own or point to. Pointers may go round in a circle, so the
+    /// walk ends at them.
     pub fn parts(&self, array: &Array) -> Vec<Part> {
         let mut parts = Vec::new();
         self.add_parts(array, 0, &mut parts);
@@ -59,10 +74,23 @@ impl Layout {
     }
 
     fn add_parts(&self, array: &Array, ty: usize, parts: &mut Vec<Part>) {
-        self.for_each_component(array, ty, |element, &Component { ref bytes, is_allocatable, ty }| {
-            let array = Array::described(Descriptor(element + bytes.start));
-            parts.extend((!array.is_empty()).then_some(Part { array, is_allocatable, ty }));
-        });
+        self.for_each_component(
+            array,
+            ty,
+            |element,
+             &Component {
+                 ref bytes,
+                 is_allocatable,
+                 ty,
+             }| {
+                let array = Array::described(Descriptor(element + bytes.start));
+                parts.extend((!array.is_empty()).then_some(Part {
+                    array,
+                    is_allocatable,
+                    ty,
+                }));
+            },
+        );
     }
 
     /// `visit` also gets the address of the element.
@@ -71,7 +99,9 @@ impl Layout {
             return;
         }
         for_each_element(array.first, &array.dimensions, &mut |element| {
-            self.0[ty].iter().for_each(|component| visit(element, component));
+            self.0[ty]
+                .iter()
+                .for_each(|component| visit(element, component));
         });
     }
 }

@@ -31,7 +31,11 @@ impl Descriptor {
 
     /// 0 if there is no data, and then nothing else may be asked.
     pub fn base(self) -> u64 {
-        if self.is_absent() { 0 } else { host::read(self.0, 8) }
+        if self.is_absent() {
+            0
+        } else {
+            host::read(self.0, 8)
+        }
     }
 
     /// All that says where the data lies.
@@ -49,8 +53,10 @@ impl Descriptor {
 
     /// From the innermost.
     pub fn dimensions(self) -> impl Iterator<Item = Dimension> {
-        self.dimension_addresses()
-            .map(|at| Dimension { extent: host::read(at + 8, 8) as i64, byte_stride: host::read(at + 16, 8) as i64 })
+        self.dimension_addresses().map(|at| Dimension {
+            extent: host::read(at + 8, 8) as i64,
+            byte_stride: host::read(at + 16, 8) as i64,
+        })
     }
 
     /// Gives it the strides of a contiguous array.
@@ -71,18 +77,29 @@ impl Descriptor {
         }
         let width = self.element_bytes().min(8);
         let count = host::read(self.base(), width);
-        if count >> (8 * width - 1) == 0 { Ok(count) } else { Err("the number of bytes is negative".into()) }
+        if count >> (8 * width - 1) == 0 {
+            Ok(count)
+        } else {
+            Err("the number of bytes is negative".into())
+        }
     }
 
     fn dimension_addresses(self) -> impl Iterator<Item = u64> {
-        (0..host::read(self.0 + RANK, 1)).map(move |number| self.0 + DIMENSIONS + number * DIMENSION_BYTES)
+        (0..host::read(self.0 + RANK, 1))
+            .map(move |number| self.0 + DIMENSIONS + number * DIMENSION_BYTES)
     }
 }
 
 /// Calls `visit` with the address of each element, in Fortran's order.
 pub fn for_each_element(first: u64, dimensions: &[Dimension], visit: &mut impl FnMut(u64)) {
-    let Some((outermost, inner)) = dimensions.split_last() else { return visit(first) };
+    let Some((outermost, inner)) = dimensions.split_last() else {
+        return visit(first);
+    };
     for index in 0..outermost.extent {
-        for_each_element(first.wrapping_add_signed(index * outermost.byte_stride), inner, visit);
+        for_each_element(
+            first.wrapping_add_signed(index * outermost.byte_stride),
+            inner,
+            visit,
+        );
     }
 }

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use gangplank_abi::DataActions;
 use gangplank_runtime::internal::{
-    self, Adapter, BufferId, Clause, ClauseError, DataEnvironment, DeviceAddress, DeviceMemory, DeviceOptions, Error,
-    Executable, Mapping, Memory, Section,
+    self, Adapter, BufferId, Clause, ClauseError, DataEnvironment, DeviceAddress, DeviceMemory,
+    DeviceOptions, Error, Executable, Mapping, Memory, Section,
 };
 use rustc_hash::FxHashMap;
 
@@ -32,7 +32,8 @@ pub struct Device {
     pub queues: Queues,
     /// What stands for data that has no bytes.
     empty: BufferId,
-    /// For an assumed-size array, where the latest section of it starts. Nothing else says what memory is its.
+    /// For an assumed-size array, where the latest section of it starts. Nothing else says what
+    /// memory is its.
     sections: FxHashMap<u64, u64>,
 }
 
@@ -46,12 +47,27 @@ impl Device {
         let mut memory = Memory::new(Some(device));
         let empty = memory.allocate_copy(0, false)?;
         let (data, executables, sections) = Default::default();
-        Ok(Self { number, memory, data, executables, queues: Queues::default(), empty, sections })
+        Ok(Self {
+            number,
+            memory,
+            data,
+            executables,
+            queues: Queues::default(),
+            empty,
+            sections,
+        })
     }
 
     pub fn act(&mut self, action: Action, clauses: &Clauses) -> Result {
-        let descriptors = if let Action::Enter = action { &[] } else { &clauses.descriptors[..] };
-        let current: Vec<Vec<u8>> = descriptors.iter().map(|bytes| host::bytes(bytes.clone()).into()).collect();
+        let descriptors = if let Action::Enter = action {
+            &[]
+        } else {
+            &clauses.descriptors[..]
+        };
+        let current: Vec<Vec<u8>> = descriptors
+            .iter()
+            .map(|bytes| host::bytes(bytes.clone()).into())
+            .collect();
         let mut transfers = Transfers::new(&mut self.memory);
         let acted = match action {
             Action::Enter => self.data.enter(&mut transfers, &clauses.list),
@@ -60,20 +76,38 @@ impl Device {
         };
         acted.map_err(|ClauseError { clause, error }| clauses.labels[clause].blame(error))?;
         transfers.finish()?;
-        descriptors.iter().zip(current).for_each(|(place, bytes)| host::write(place.start, &bytes));
+        descriptors
+            .iter()
+            .zip(current)
+            .for_each(|(place, bytes)| host::write(place.start, &bytes));
         Ok(())
     }
 
     /// The mapping that holds all of `section`.
     pub fn find(&self, section: Section) -> Option<Mapping<BufferId>> {
-        self.data.find(&Clause { section, actions: DataActions::empty() }).ok().flatten()
+        self.data
+            .find(&Clause {
+                section,
+                actions: DataActions::empty(),
+            })
+            .ok()
+            .flatten()
     }
 
     /// The one mapping that holds any of `array`.
     pub fn find_part(&self, array: &Array) -> Result<Option<Mapping<BufferId>>> {
-        let found = self.data.find(&Clause { section: array.section(), actions: DataActions::PARTIAL })?;
-        let section = || self.sections.get(&array.first).filter(|_| array.is_assumed_size());
-        Ok(found.or_else(|| section().and_then(|&start| self.find(Section::contiguous(start..start + 1)))))
+        let found = self.data.find(&Clause {
+            section: array.section(),
+            actions: DataActions::PARTIAL,
+        })?;
+        let section = || {
+            self.sections
+                .get(&array.first)
+                .filter(|_| array.is_assumed_size())
+        };
+        Ok(found.or_else(|| {
+            section().and_then(|&start| self.find(Section::contiguous(start..start + 1)))
+        }))
     }
 
     pub fn note_section(&mut self, array: u64, start: u64) {
@@ -85,7 +119,9 @@ impl Device {
         if is_on_device(array.first) {
             return Ok(Some(array.first));
         }
-        self.find_part(array)?.map(|mapping| self.encode(mapping.translate(array.first))).transpose()
+        self.find_part(array)?
+            .map(|mapping| self.encode(mapping.translate(array.first)))
+            .transpose()
     }
 
     /// The same for an array that a kernel needs.
@@ -101,14 +137,20 @@ impl Device {
         let DeviceAddress { allocation, offset } = self.decode(address).ok()?;
         self.data.mappings().find_map(|mapping| {
             let start = mapping.translate(mapping.host().start);
-            let host = mapping.host().start.wrapping_add(offset.wrapping_sub(start.offset));
+            let host = mapping
+                .host()
+                .start
+                .wrapping_add(offset.wrapping_sub(start.offset));
             (start.allocation == allocation && mapping.host().contains(&host)).then_some(host)
         })
     }
 
     pub fn allocate(&mut self, bytes: u64) -> Result<u64> {
         let allocation = self.memory.allocate_copy(bytes, false)?;
-        self.encode(DeviceAddress { allocation, offset: 0 })
+        self.encode(DeviceAddress {
+            allocation,
+            offset: 0,
+        })
     }
 
     pub fn free(&mut self, address: u64) -> Result {
@@ -123,7 +165,9 @@ impl Device {
     pub fn download(&mut self, from: u64, to: Range<u64>) -> Result {
         let from = self.decode(from)?;
         let mut transfers = Transfers::new(&mut self.memory);
-        Ok(transfers.copy_to_host(from, to).and_then(|()| transfers.finish())?)
+        Ok(transfers
+            .copy_to_host(from, to)
+            .and_then(|()| transfers.finish())?)
     }
 
     /// Only records, where an upload would have to submit what has used the buffer.
@@ -134,7 +178,10 @@ impl Device {
 
     pub fn decode(&self, address: u64) -> Result<DeviceAddress<BufferId>> {
         let (allocation, offset) = address::decode(self.number, &self.memory, address)?;
-        Ok(DeviceAddress { allocation, offset: offset as u64 })
+        Ok(DeviceAddress {
+            allocation,
+            offset: offset as u64,
+        })
     }
 
     fn encode(&self, address: DeviceAddress<BufferId>) -> Result<u64> {

@@ -7,7 +7,9 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use gangplank_abi::DataActions;
-use gangplank_runtime::internal::{self, Adapter, Clause, DEVICE_VARIABLE, DeviceOptions, Section, Stats};
+use gangplank_runtime::internal::{
+    self, Adapter, Clause, DEVICE_VARIABLE, DeviceOptions, Section, Stats,
+};
 
 pub use self::choice::{Choice, device_type};
 use self::followed::Followed;
@@ -23,7 +25,8 @@ use crate::transfer::Transfers;
 pub struct Devices {
     /// `None` until they are looked for.
     adapters: Option<Vec<Adapter>>,
-    /// Whether the first adapter may have peers that are not listed yet. Listing them costs as much again.
+    /// Whether the first adapter may have peers that are not listed yet. Listing them costs as much
+    /// again.
     may_have_more: bool,
     is_host_forced: bool,
     /// Whether the user has named the adapter.
@@ -47,11 +50,15 @@ struct Resident {
 }
 
 fn variable(name: &str) -> Option<String> {
-    std::env::var_os(name).map(|value| value.to_string_lossy().trim().to_owned()).filter(|value| !value.is_empty())
+    std::env::var_os(name)
+        .map(|value| value.to_string_lossy().trim().to_owned())
+        .filter(|value| !value.is_empty())
 }
 
 pub fn stats_path() -> Option<PathBuf> {
-    std::env::var_os("GANGPLANK_STATS").filter(|path| !path.is_empty()).map(PathBuf::from)
+    std::env::var_os("GANGPLANK_STATS")
+        .filter(|path| !path.is_empty())
+        .map(PathBuf::from)
 }
 
 impl Devices {
@@ -65,19 +72,30 @@ impl Devices {
     }
 
     pub fn adapter(&mut self, number: usize) -> Result<Option<&Adapter>> {
-        if number == 0 { self.look() } else { self.count().map(drop) }?;
+        if number == 0 {
+            self.look()
+        } else {
+            self.count().map(drop)
+        }?;
         Ok(self.adapters.iter().flatten().nth(number))
     }
 
     pub fn get(&mut self, number: usize) -> Result<&mut Device> {
         if self.open.get(number).is_none_or(Option::is_none) {
-            let options = DeviceOptions { time_kernels: stats_path().is_some(), ..DeviceOptions::default() };
-            let Some(adapter) = self.adapter(number)? else { return Err(self.no_such_device(number as i64)?.into()) };
-            let (device, notice) = (Device::open(number, adapter, options)?, adapter.software_notice());
+            let options = DeviceOptions {
+                time_kernels: stats_path().is_some(),
+                ..DeviceOptions::default()
+            };
+            let Some(adapter) = self.adapter(number)? else {
+                return Err(self.no_such_device(number as i64)?.into());
+            };
+            let device = Device::open(number, adapter, options)?;
+            let notice = adapter.software_notice();
             if let Some(notice) = notice.filter(|_| !self.is_named) {
                 report(&notice);
             }
-            self.open.resize_with(self.open.len().max(number + 1), || None);
+            self.open
+                .resize_with(self.open.len().max(number + 1), || None);
             self.open[number] = Some((device, 0));
         }
         let (device, settled) = self.open[number].as_mut().expect("it was just opened");
@@ -95,19 +113,39 @@ impl Devices {
     pub fn add_residents(&mut self, clauses: &Clauses) {
         for (clause, &label) in clauses.list.iter().zip(&clauses.labels) {
             let bytes = clause.section.span();
-            let contents = if clause.actions.contains(DataActions::TO) { host::bytes(bytes.clone()) } else { &[] };
-            let initial = contents.iter().any(|&byte| byte != 0).then(|| contents.into());
-            self.residents.push(Resident { bytes, label, initial });
+            let contents = if clause.actions.contains(DataActions::TO) {
+                host::bytes(bytes.clone())
+            } else {
+                &[]
+            };
+            let initial = contents
+                .iter()
+                .any(|&byte| byte != 0)
+                .then(|| contents.into());
+            self.residents.push(Resident {
+                bytes,
+                label,
+                initial,
+            });
         }
     }
 
     pub fn has_mappings(&self) -> bool {
-        self.open.iter().flatten().any(|(device, _)| device.data.mappings().next().is_some())
+        self.open
+            .iter()
+            .flatten()
+            .any(|(device, _)| device.data.mappings().next().is_some())
     }
 
     pub fn has_mapping_in(&self, host: Range<u64>) -> bool {
-        let clause = Clause { section: Section::contiguous(host), actions: DataActions::PARTIAL };
-        self.open.iter().flatten().any(|(device, _)| !matches!(device.data.find(&clause), Ok(None)))
+        let clause = Clause {
+            section: Section::contiguous(host),
+            actions: DataActions::PARTIAL,
+        };
+        self.open
+            .iter()
+            .flatten()
+            .any(|(device, _)| !matches!(device.data.find(&clause), Ok(None)))
     }
 
     /// Ends the mappings of memory that the program gives up.
@@ -118,22 +156,29 @@ impl Devices {
 
     fn unmap(&mut self, host: Range<u64>) -> Result {
         for (device, _) in self.open.iter_mut().flatten() {
-            device.data.forget(&mut Transfers::new(&mut device.memory), host.clone())?;
+            device
+                .data
+                .forget(&mut Transfers::new(&mut device.memory), host.clone())?;
         }
         Ok(())
     }
 
     pub fn wait(&mut self) -> Result {
-        self.all_opened().try_for_each(|device| Ok(device.memory.wait()?))
+        self.all_opened()
+            .try_for_each(|device| Ok(device.memory.wait()?))
     }
 
     pub fn submit(&mut self) -> Result {
-        self.all_opened().try_for_each(|device| Ok(device.memory.device_mut()?.submit()?))
+        self.all_opened()
+            .try_for_each(|device| Ok(device.memory.device_mut()?.submit()?))
     }
 
     /// Without opening it.
     pub fn opened(&mut self, number: usize) -> Option<&mut Device> {
-        self.open.get_mut(number)?.as_mut().map(|(device, _)| device)
+        self.open
+            .get_mut(number)?
+            .as_mut()
+            .map(|(device, _)| device)
     }
 
     pub fn all_opened(&mut self) -> impl Iterator<Item = &mut Device> {
@@ -150,7 +195,11 @@ impl Devices {
 
     /// Of all devices together, under the name of the first.
     pub fn stats(&self) -> Stats {
-        let each = self.open.iter().flatten().filter_map(|(device, _)| Some(device.memory.device()?.stats().clone()));
+        let each = self
+            .open
+            .iter()
+            .flatten()
+            .filter_map(|(device, _)| Some(device.memory.device()?.stats().clone()));
         let add = |sum: Stats, next: Stats| Stats {
             launches: sum.launches + next.launches,
             submits: sum.submits + next.submits,
@@ -159,14 +208,24 @@ impl Devices {
             kernels: [sum.kernels, next.kernels].concat(),
             ..sum
         };
-        each.reduce(add).unwrap_or_else(|| Stats { device: "host".into(), backend: "cpu".into(), ..Stats::default() })
+        each.reduce(add).unwrap_or_else(|| Stats {
+            device: "host".into(),
+            backend: "cpu".into(),
+            ..Stats::default()
+        })
     }
 
     fn no_such_device(&mut self, number: i64) -> Result<String> {
         Ok(match self.count()? {
-            0 => format!("there is no device {number}: no GPU driver was found{}", Adapter::restrictions()),
+            0 => format!(
+                "there is no device {number}: no GPU driver was found{}",
+                Adapter::restrictions()
+            ),
             1 => format!("there is no device {number}: the only one is number 0"),
-            count => format!("there is no device {number}: they are numbered from 0 to {}", count - 1),
+            count => format!(
+                "there is no device {number}: they are numbered from 0 to {}",
+                count - 1
+            ),
         })
     }
 
@@ -174,21 +233,26 @@ impl Devices {
         if self.adapters.is_some() {
             return Ok(());
         }
-        let wanted = variable(DEVICE_VARIABLE).map_or("auto".into(), |wanted| wanted.to_lowercase());
+        let wanted =
+            variable(DEVICE_VARIABLE).map_or("auto".into(), |wanted| wanted.to_lowercase());
         self.is_host_forced = wanted == "cpu";
         self.is_named = wanted != "auto";
         let mut first = None;
         if !self.is_host_forced {
-            // SAFETY: the program's own OpenMP runs on this one thread. Threads that a library has started are taken
-            // to have read the environment by now.
+            // SAFETY: the program's own OpenMP runs on this one thread. Threads that a library has
+            // started are taken to have read the environment by now.
             unsafe { internal::silence_device_selection_layer() };
             first = Adapter::select(&wanted)?;
             if first.is_none() && !self.choice()?.needs_device() {
                 let why = Adapter::restrictions();
-                report(&format!("note: no GPU driver was found{why}, so offloaded regions run on the host"));
+                report(&format!(
+                    "note: no GPU driver was found{why}, so offloaded regions run on the host"
+                ));
             }
         }
-        self.may_have_more = first.as_ref().is_some_and(|first| wanted == "auto" || wanted == first.backend());
+        self.may_have_more = first
+            .as_ref()
+            .is_some_and(|first| wanted == "auto" || wanted == first.backend());
         self.adapters = Some(first.into_iter().collect());
         Ok(())
     }
@@ -197,10 +261,17 @@ impl Devices {
 impl Resident {
     fn settle_on(&self, device: &mut Device) -> Result {
         let mut clauses = Clauses::default();
-        clauses.push(Section::contiguous(self.bytes.clone()), DataActions::ZERO, self.label);
+        clauses.push(
+            Section::contiguous(self.bytes.clone()),
+            DataActions::ZERO,
+            self.label,
+        );
         device.act(Action::Enter, &clauses)?;
-        let Some(initial) = &self.initial else { return Ok(()) };
-        let to = device.required_address_of(&Array::bytes(self.bytes.start, initial.len() as u64))?;
+        let Some(initial) = &self.initial else {
+            return Ok(());
+        };
+        let to =
+            device.required_address_of(&Array::bytes(self.bytes.start, initial.len() as u64))?;
         let to = device.decode(to)?;
         Ok(device.memory.upload(initial, to.allocation, to.offset)?)
     }

@@ -1,9 +1,10 @@
-//! What compiled directives call. Every parameter and result has 64 bits, and text is the address of a C string.
+//! What compiled directives call. Every parameter and result has 64 bits, and text is the address
+//! of a C string.
 //!
-//! A directive starts by choosing its device, which the calls after it use. Where that is the host, its clauses do
-//! nothing. Any function takes a [device address](crate::address) where it takes a host address: such data counts as
-//! present, and clauses on it do nothing. The address 0 is empty data. A `site` is `file:line`, and a failure is
-//! reported there and ends the program.
+//! A directive starts by choosing its device, which the calls after it use. Where that is the host,
+//! its clauses do nothing. Any function takes a [device address](crate::address) where it takes a
+//! host address: such data counts as present, and clauses on it do nothing. The address 0 is empty
+//! data. A `site` is `file:line`, and a failure is reported there and ends the program.
 
 mod data;
 mod directives;

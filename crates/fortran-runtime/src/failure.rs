@@ -24,7 +24,14 @@ pub struct Label {
 impl Failure {
     /// Unless it is known to lie elsewhere.
     pub fn at(self, site: Text) -> Self {
-        if self.site.is_empty() { Self { site: site.to_string(), ..self } } else { self }
+        if self.site.is_empty() {
+            Self {
+                site: site.to_string(),
+                ..self
+            }
+        } else {
+            self
+        }
     }
 }
 
@@ -33,7 +40,10 @@ impl Label {
     pub fn blame(self, failure: impl Into<Failure>) -> Failure {
         match failure.into() {
             Failure { site, message } if site.is_empty() && !self.name.as_str().is_empty() => {
-                Failure { site: self.site.to_string(), message: format!("`{}`: {message}", self.name) }
+                Failure {
+                    site: self.site.to_string(),
+                    message: format!("`{}`: {message}", self.name),
+                }
             }
             other => other.at(self.site),
         }
@@ -42,7 +52,10 @@ impl Label {
 
 impl From<String> for Failure {
     fn from(message: String) -> Self {
-        Self { site: String::new(), message }
+        Self {
+            site: String::new(),
+            message,
+        }
     }
 }
 
@@ -54,9 +67,14 @@ impl From<&str> for Failure {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        let Error::Fault(fault) = error else { return error.to_string().into() };
+        let Error::Fault(fault) = error else {
+            return error.to_string().into();
+        };
         Self {
-            message: format!("{} (kernel `{}` on {})", fault.message, fault.kernel, fault.device),
+            message: format!(
+                "{} (kernel `{}` on {})",
+                fault.message, fault.kernel, fault.device
+            ),
             site: fault.location,
         }
     }

@@ -1,4 +1,5 @@
-//! Keeps what drivers compute out of the program's floating-point status, and the program's traps out of drivers.
+//! Keeps what drivers compute out of the program's floating-point status, and the program's traps
+//! out of drivers.
 
 use std::ffi::c_int;
 

@@ -1,4 +1,5 @@
-//! The program's own memory and output. An address that comes here is one that the program vouches for.
+//! The program's own memory and output. An address that comes here is one that the program vouches
+//! for.
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::fmt;
@@ -11,7 +12,14 @@ unsafe extern "C" {
     #[link_name = "free"]
     fn c_free(address: *mut c_void);
     fn _FortranAioBeginFlush(unit: c_int, file: *const c_char, line: c_int) -> *mut c_void;
-    fn _FortranAioEnableHandlers(statement: *mut c_void, status: bool, err: bool, end: bool, eor: bool, message: bool);
+    fn _FortranAioEnableHandlers(
+        statement: *mut c_void,
+        status: bool,
+        err: bool,
+        end: bool,
+        eor: bool,
+        message: bool,
+    );
     fn _FortranAioEndIoStatement(statement: *mut c_void) -> c_int;
 }
 
@@ -27,7 +35,13 @@ impl Text {
 
     pub fn as_str(self) -> &'static str {
         // SAFETY: compiled code passes constants.
-        if self.0 == 0 { "" } else { unsafe { CStr::from_ptr(self.0 as *const c_char) }.to_str().unwrap_or_default() }
+        if self.0 == 0 {
+            ""
+        } else {
+            unsafe { CStr::from_ptr(self.0 as *const c_char) }
+                .to_str()
+                .unwrap_or_default()
+        }
     }
 }
 
@@ -43,13 +57,17 @@ pub fn bytes<'a>(range: Range<u64>) -> &'a [u8] {
         return &[];
     }
     // SAFETY: the program vouches for the range, and waits for us meanwhile.
-    unsafe { std::slice::from_raw_parts(range.start as *const u8, (range.end - range.start) as usize) }
+    unsafe {
+        std::slice::from_raw_parts(range.start as *const u8, (range.end - range.start) as usize)
+    }
 }
 
 /// The same for a range that is not empty, and that nothing else of ours shows meanwhile.
 pub fn bytes_mut<'a>(range: Range<u64>) -> &'a mut [u8] {
     // SAFETY: the program vouches for the range, and waits for us meanwhile.
-    unsafe { std::slice::from_raw_parts_mut(range.start as *mut u8, (range.end - range.start) as usize) }
+    unsafe {
+        std::slice::from_raw_parts_mut(range.start as *mut u8, (range.end - range.start) as usize)
+    }
 }
 
 pub fn write(address: u64, bytes: &[u8]) {
@@ -69,13 +87,20 @@ pub fn fill(address: u64, length: u64, byte: u8) {
 
 /// The integer of up to 8 bytes at `address`, zero-extended.
 pub fn read(address: u64, length: u64) -> u64 {
-    bytes(address..address + length).iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+    bytes(address..address + length)
+        .iter()
+        .rev()
+        .fold(0, |bits, &byte| bits << 8 | u64::from(byte))
 }
 
 /// Memory that `deallocate` can free.
 pub fn allocate(bytes: u64) -> Result<u64> {
     let address = malloc(bytes.max(1) as usize) as u64;
-    if address == 0 { Err(gangplank_runtime::Error::HostOutOfMemory(bytes).into()) } else { Ok(address) }
+    if address == 0 {
+        Err(gangplank_runtime::Error::HostOutOfMemory(bytes).into())
+    } else {
+        Ok(address)
+    }
 }
 
 pub fn free(address: u64) {

@@ -46,7 +46,11 @@ impl Launch {
         self.bundle = bundle.start;
         if let Entry::Vacant(entry) = device.executables.entry(bundle.start) {
             let bundle = Bundle::read(host::bytes(bundle)).map_err(Error::from)?;
-            entry.insert(load_bundle(&bundle, device.memory.device().expect("it is open"), Choice::default())?);
+            entry.insert(load_bundle(
+                &bundle,
+                device.memory.device().expect("it is open"),
+                Choice::default(),
+            )?);
         }
         Ok(())
     }
@@ -54,12 +58,17 @@ impl Launch {
     /// Enters the clauses, and takes them until the end.
     pub fn hold(&mut self, device: &mut Device, clauses: &mut Clauses) -> Result {
         device.act(Action::Enter, clauses)?;
-        self.held.push(std::mem::replace(clauses, self.spare.pop().unwrap_or_default()));
+        self.held.push(std::mem::replace(
+            clauses,
+            self.spare.pop().unwrap_or_default(),
+        ));
         Ok(())
     }
 
     pub fn allocate(&mut self, device: &mut Device, bytes: u64) -> Result<u64> {
-        device.allocate(bytes).inspect(|&address| self.temporaries.push(address))
+        device
+            .allocate(bytes)
+            .inspect(|&address| self.temporaries.push(address))
     }
 
     pub fn snapshot(&mut self, device: &mut Device, array: &Array) -> Result<u64> {
@@ -71,14 +80,23 @@ impl Launch {
         }
         let span = array.section().span();
         let copy = self.allocate(device, span.end - span.start)?;
-        device.upload(span.clone(), copy).map(|()| copy + (array.first - span.start))
+        device
+            .upload(span.clone(), copy)
+            .map(|()| copy + (array.first - span.start))
     }
 
     pub fn push_scalar(&mut self, bits: u64) {
         self.arguments.push(Given::Scalar(bits));
     }
 
-    pub fn push_dimension(&mut self, Dimension { extent, byte_stride }: Dimension, origin: i64) {
+    pub fn push_dimension(
+        &mut self,
+        Dimension {
+            extent,
+            byte_stride,
+        }: Dimension,
+        origin: i64,
+    ) {
         self.sizes.push(extent);
         self.strides.push(byte_stride);
         self.origins.push(origin);
@@ -87,8 +105,10 @@ impl Launch {
     /// It has the dimensions that have been pushed since the last one.
     pub fn push_buffer(&mut self, device: &Device, address: u64) -> Result {
         let place = device.decode(address)?;
-        let (buffer, offset) = (place.allocation, place.offset as i64);
-        let dimensions = std::mem::replace(&mut self.dimensions_taken, self.sizes.len())..self.sizes.len();
+        let buffer = place.allocation;
+        let offset = place.offset as i64;
+        let dimensions =
+            std::mem::replace(&mut self.dimensions_taken, self.sizes.len())..self.sizes.len();
         let rest = (device.memory.size(buffer)? as i64 - offset).max(0) as u64;
         // An assumed size reaches to the end of the buffer.
         for at in dimensions.clone() {
@@ -96,19 +116,39 @@ impl Launch {
                 self.sizes[at] = rest.div_ceil(self.strides[at].max(1) as u64) as i64;
             }
         }
-        self.arguments.push(Given::Buffer { buffer, offset, dimensions });
+        self.arguments.push(Given::Buffer {
+            buffer,
+            offset,
+            dimensions,
+        });
         Ok(())
     }
 
     pub fn run(&mut self, device: &mut Device, name: &str) -> Result {
-        let executable = device.executables.get_mut(&self.bundle).ok_or("a launch has no bundle")?;
-        let offload = executable.offload(name).ok_or_else(|| format!("the program has no offload `{name}`"))?;
+        let executable = device
+            .executables
+            .get_mut(&self.bundle)
+            .ok_or("a launch has no bundle")?;
+        let offload = executable
+            .offload(name)
+            .ok_or_else(|| format!("the program has no offload `{name}`"))?;
         self.count_in_elements(executable.argument_types(offload))?;
         let arguments = self.arguments.iter().map(|given| match *given {
             Given::Scalar(bits) => Argument::Scalar(bits),
-            Given::Buffer { buffer, offset, ref dimensions } => {
-                let (sizes, strides) = (&self.sizes[dimensions.clone()], &self.strides[dimensions.clone()]);
-                Argument::Buffer(View { buffer, offset, sizes, strides, origins: &self.origins[dimensions.clone()] })
+            Given::Buffer {
+                buffer,
+                offset,
+                ref dimensions,
+            } => {
+                let sizes = &self.sizes[dimensions.clone()];
+                let strides = &self.strides[dimensions.clone()];
+                Argument::Buffer(View {
+                    buffer,
+                    offset,
+                    sizes,
+                    strides,
+                    origins: &self.origins[dimensions.clone()],
+                })
             }
         });
         let results = executable.launch(&mut device.memory, offload, arguments);
@@ -131,18 +171,38 @@ impl Launch {
             self.spare.push(clauses);
         }
         // In reverse, so that the next launch gets the same buffers in the same order.
-        self.temporaries.drain(..).rev().try_for_each(|address| device.free(address))
+        self.temporaries
+            .drain(..)
+            .rev()
+            .try_for_each(|address| device.free(address))
     }
 
     fn count_in_elements(&mut self, types: &[ArgumentType]) -> Result {
         for (given, ty) in self.arguments.iter_mut().zip(types) {
-            let (Given::Buffer { offset, dimensions, .. }, ArgumentType::Buffer(ty)) = (given, ty) else { continue };
-            let (element, sizes) = (i64::from(ty.element_bytes()), &self.sizes[dimensions.clone()]);
-            let strides = self.strides[dimensions.clone()].iter_mut().zip(sizes.iter().map(|&size| size > 1));
+            let (
+                Given::Buffer {
+                    offset, dimensions, ..
+                },
+                ArgumentType::Buffer(ty),
+            ) = (given, ty)
+            else {
+                continue;
+            };
+            let element = i64::from(ty.element_bytes());
+            let sizes = &self.sizes[dimensions.clone()];
+            let strides = self.strides[dimensions.clone()]
+                .iter_mut()
+                .zip(sizes.iter().map(|&size| size > 1));
             for (bytes, matters) in strides.chain([(offset, true)]) {
                 if matters && *bytes % element != 0 && !sizes.contains(&0) {
-                    let cause = format!("its offset or stride of {bytes} bytes is no multiple of {element}");
-                    return Err(format!("the device can't address an array of `{}`: {cause}", ty.element).into());
+                    let cause = format!(
+                        "its offset or stride of {bytes} bytes is no multiple of {element}"
+                    );
+                    return Err(format!(
+                        "the device can't address an array of `{}`: {cause}",
+                        ty.element
+                    )
+                    .into());
                 }
                 *bytes /= element;
             }
@@ -154,10 +214,16 @@ impl Launch {
 fn print(device: &mut Device) -> Result {
     let records = device.memory.take_printed();
     if !records.is_empty() {
-        let text = records.into_iter().map(|record| record.text()).collect::<Result<Vec<_>, _>>()?.concat();
+        let text = records
+            .into_iter()
+            .map(|record| record.text())
+            .collect::<Result<Vec<_>, _>>()?
+            .concat();
         host::flush_output();
         // As with C's `printf`, output that nobody reads is no failure.
-        let _ = std::io::stdout().write_all(&text).and_then(|()| std::io::stdout().flush());
+        let _ = std::io::stdout()
+            .write_all(&text)
+            .and_then(|()| std::io::stdout().flush());
     }
     Ok(())
 }

@@ -15,50 +15,72 @@ const PROPERTY_DRIVER: i32 = 0x10003;
 
 #[unsafe(export_name = "__wrap_acc_get_num_devices")]
 extern "C" fn acc_get_num_devices(ty: i32) -> i32 {
-    routine(c"acc_get_num_devices", |runtime| match runtime.devices.choice()?.resolve(ty) {
-        _ if ty == device_type::NONE => Ok(0),
-        device_type::HOST => Ok(1),
-        ty => Ok(runtime.devices.acc_count(ty)? as i32),
+    routine(c"acc_get_num_devices", |runtime| {
+        match runtime.devices.choice()?.resolve(ty) {
+            _ if ty == device_type::NONE => Ok(0),
+            device_type::HOST => Ok(1),
+            ty => Ok(runtime.devices.acc_count(ty)? as i32),
+        }
     })
 }
 
 #[unsafe(export_name = "__wrap_acc_set_device_type")]
 extern "C" fn acc_set_device_type(ty: i32) {
-    routine(c"acc_set_device_type", |runtime| runtime.devices.set_acc_device(ty, None))
+    routine(c"acc_set_device_type", |runtime| {
+        runtime.devices.set_acc_device(ty, None)
+    })
 }
 
 #[unsafe(export_name = "__wrap_acc_get_device_type")]
 extern "C" fn acc_get_device_type() -> i32 {
-    routine(c"acc_get_device_type", |runtime| match runtime.devices.acc_device()? {
-        Some(_) => Ok(runtime.devices.choice()?.acc_type),
-        None => Ok(device_type::HOST),
+    routine(c"acc_get_device_type", |runtime| {
+        match runtime.devices.acc_device()? {
+            Some(_) => Ok(runtime.devices.choice()?.acc_type),
+            None => Ok(device_type::HOST),
+        }
     })
 }
 
 #[unsafe(export_name = "__wrap_acc_set_device_num")]
 extern "C" fn acc_set_device_num(number: i32, ty: i32) {
-    routine(c"acc_set_device_num", |runtime| runtime.devices.set_acc_device(ty, Some(number.into())))
+    routine(c"acc_set_device_num", |runtime| {
+        runtime.devices.set_acc_device(ty, Some(number.into()))
+    })
 }
 
 #[unsafe(export_name = "__wrap_acc_get_device_num")]
 extern "C" fn acc_get_device_num(ty: i32) -> i32 {
     routine(c"acc_get_device_num", |runtime| {
         let choice = runtime.devices.choice()?;
-        Ok(if choice.resolve(ty) == device_type::HOST { 0 } else { choice.acc_number as i32 })
+        Ok(if choice.resolve(ty) == device_type::HOST {
+            0
+        } else {
+            choice.acc_number as i32
+        })
     })
 }
 
-/// wgpu doesn't tell the size of a device's memory, and none is shared. The standard has 0 for both.
+/// wgpu doesn't tell the size of a device's memory, and none is shared. The standard has 0 for
+/// both.
 #[unsafe(export_name = "__wrap_acc_get_property")]
 extern "C" fn acc_get_property(_number: i32, _ty: i32, _property: i32) -> usize {
     0
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn gangplank_acc_get_property_string(number: i32, ty: i32, property: i32, string: Descriptor) {
+extern "C" fn gangplank_acc_get_property_string(
+    number: i32,
+    ty: i32,
+    property: i32,
+    string: Descriptor,
+) {
     routine(c"acc_get_property_string", |runtime| {
         let is_host = runtime.devices.choice()?.resolve(ty) == device_type::HOST;
-        let adapter = if is_host { None } else { runtime.devices.adapter(number as usize)? };
+        let adapter = if is_host {
+            None
+        } else {
+            runtime.devices.adapter(number as usize)?
+        };
         let text = match (adapter, property) {
             (Some(adapter), PROPERTY_NAME) => adapter.name().to_owned(),
             (Some(adapter), PROPERTY_VENDOR) => format!("Gangplank on {}", adapter.backend()),
@@ -76,7 +98,10 @@ extern "C" fn gangplank_acc_get_property_string(number: i32, ty: i32, property: 
 fn init(name: &'static CStr, ty: i32, number: Option<i64>) {
     routine(name, |runtime| {
         runtime.devices.set_acc_device(ty, number)?;
-        runtime.devices.acc_device()?.map_or(Ok(()), |number| runtime.devices.get(number).map(drop))
+        runtime
+            .devices
+            .acc_device()?
+            .map_or(Ok(()), |number| runtime.devices.get(number).map(drop))
     })
 }
 
@@ -113,4 +138,11 @@ macro_rules! idle {
     )*};
 }
 
-idle!(acc_attach, acc_attach_async, acc_detach, acc_detach_async, acc_detach_finalize, acc_detach_finalize_async);
+idle!(
+    acc_attach,
+    acc_attach_async,
+    acc_detach,
+    acc_detach_async,
+    acc_detach_finalize,
+    acc_detach_finalize_async
+);

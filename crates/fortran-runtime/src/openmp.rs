@@ -18,7 +18,8 @@ pub fn nest(change: i32) {
     LEVEL.fetch_add(change, Relaxed);
 }
 
-/// Functions without arguments. Each also has the name by which a program calls it that doesn't use `omp_lib`.
+/// Functions without arguments. Each also has the name by which a program calls it that doesn't use
+/// `omp_lib`.
 macro_rules! queries {
     ($($($name:ident)|+ -> $ty:ty = $value:expr;)*) => {$($(
         #[unsafe(export_name = concat!("__wrap_", stringify!($name)))]
@@ -55,7 +56,8 @@ queries! {
     };
 }
 
-/// Routines that change nothing for one thread. Their arguments don't matter, and the result means success or none.
+/// Routines that change nothing for one thread. Their arguments don't matter, and the result means
+/// success or none.
 macro_rules! idle {
     ($($name:ident)*) => {queries! { $($name)|* -> i32 = 0; }};
 }
@@ -69,12 +71,20 @@ idle! {
 
 #[unsafe(export_name = "__wrap_omp_get_ancestor_thread_num")]
 extern "C" fn omp_get_ancestor_thread_num(level: i32) -> i32 {
-    if (0..=omp_get_level()).contains(&level) { 0 } else { -1 }
+    if (0..=omp_get_level()).contains(&level) {
+        0
+    } else {
+        -1
+    }
 }
 
 #[unsafe(export_name = "__wrap_omp_get_team_size")]
 extern "C" fn omp_get_team_size(level: i32) -> i32 {
-    if (0..=omp_get_level()).contains(&level) { 1 } else { -1 }
+    if (0..=omp_get_level()).contains(&level) {
+        1
+    } else {
+        -1
+    }
 }
 
 #[unsafe(export_name = "__wrap_omp_set_schedule")]
@@ -113,7 +123,11 @@ locks! {
 /// Every allocator gives ordinary memory.
 #[unsafe(export_name = "__wrap_omp_alloc")]
 extern "C" fn omp_alloc(bytes: u64) -> u64 {
-    if bytes == 0 { 0 } else { host::allocate(bytes).unwrap_or(0) }
+    if bytes == 0 {
+        0
+    } else {
+        host::allocate(bytes).unwrap_or(0)
+    }
 }
 
 #[unsafe(export_name = "__wrap_omp_free")]

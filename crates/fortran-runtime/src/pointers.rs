@@ -36,8 +36,13 @@ impl Devices {
             (true, false) => self.get(device_of(from))?.download(from, to..to + bytes),
             (true, true) if device_of(from) == device_of(to) => {
                 let device = self.get(device_of(to))?;
-                let (from, to) = (device.decode(from)?, device.decode(to)?);
-                Ok(device.memory.copy((from.allocation, from.offset), (to.allocation, to.offset), bytes)?)
+                let from = device.decode(from)?;
+                let to = device.decode(to)?;
+                Ok(device.memory.copy(
+                    (from.allocation, from.offset),
+                    (to.allocation, to.offset),
+                    bytes,
+                )?)
             }
             (true, true) => {
                 let between = host::allocate(bytes)?;
@@ -50,21 +55,36 @@ impl Devices {
 
     /// 0 if it is absent.
     pub fn mapped_address(&mut self, device: Option<usize>, address: u64) -> Result<u64> {
-        let Some(number) = device else { return Ok(address) };
-        Ok(self.get(number)?.address_of(&Array::bytes(address, 1))?.unwrap_or(0))
+        let Some(number) = device else {
+            return Ok(address);
+        };
+        Ok(self
+            .get(number)?
+            .address_of(&Array::bytes(address, 1))?
+            .unwrap_or(0))
     }
 
     pub fn is_present(&mut self, device: Option<usize>, array: &Array) -> Result<bool> {
-        let Some(number) = device.filter(|_| !is_on_device(array.first)) else { return Ok(true) };
+        let Some(number) = device.filter(|_| !is_on_device(array.first)) else {
+            return Ok(true);
+        };
         Ok(self.get(number)?.find(array.section()).is_some())
     }
 
     /// Fails if any of the bytes is present.
     pub fn associate(&mut self, host: u64, address: u64, bytes: u64) -> Result<bool> {
-        let device = self.get(if is_on_device(address) { device_of(address) } else { 0 })?;
+        let device = self.get(if is_on_device(address) {
+            device_of(address)
+        } else {
+            0
+        })?;
         let to = device.decode(address)?;
-        if to.offset.checked_add(bytes).is_none_or(|end| device.memory.size(to.allocation).is_ok_and(|size| end > size))
-        {
+        if to.offset.checked_add(bytes).is_none_or(|end| {
+            device
+                .memory
+                .size(to.allocation)
+                .is_ok_and(|size| end > size)
+        }) {
             return Err(format!("the device's allocation is too short for {bytes} bytes").into());
         }
         Ok(device.data.associate(host..host + bytes, to))

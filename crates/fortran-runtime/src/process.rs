@@ -31,7 +31,8 @@ pub struct Runtime {
     /// What each open data region holds, and on which device.
     pub regions: FxHashMap<u64, (usize, Clauses)>,
     pub regions_opened: u64,
-    /// For each call of flang's runtime that is under way, the memory of the components that it will free.
+    /// For each call of flang's runtime that is under way, the memory of the components that it
+    /// will free.
     pub doomed: Vec<Vec<Range<u64>>>,
     /// The directive or routine that is being carried out.
     pub site: Text,
@@ -42,7 +43,8 @@ pub struct Runtime {
 
 static RUNTIME: LazyLock<Mutex<Runtime>> = LazyLock::new(Mutex::default);
 
-/// Finishes the device's work. A thread's destructors run before any `atexit` handler, so the drivers are still whole.
+/// Finishes the device's work. A thread's destructors run before any `atexit` handler, so the
+/// drivers are still whole.
 struct AtExit;
 
 thread_local!(static AT_EXIT: AtExit = const { AtExit });
@@ -62,9 +64,12 @@ impl Drop for AtExit {
 fn finish(devices: &mut Devices) -> Result {
     devices.wait()?;
     devices.save_pipelines();
-    let Some(path) = stats_path() else { return Ok(()) };
+    let Some(path) = stats_path() else {
+        return Ok(());
+    };
     let written = std::fs::write(&path, format!("{:#}\n", serde_json::json!(devices.stats())));
-    written.map_err(|error| format!("GANGPLANK_STATS: can't write {}: {error}", path.display()).into())
+    written
+        .map_err(|error| format!("GANGPLANK_STATS: can't write {}: {error}", path.display()).into())
 }
 
 fn lock() -> MutexGuard<'static, Runtime> {
@@ -110,7 +115,11 @@ pub fn note<T>(work: impl FnOnce(&mut Runtime) -> T) -> T {
 pub fn routine<T>(name: &'static CStr, work: impl FnOnce(&mut Runtime) -> Result<T>) -> T {
     with(|runtime| {
         let caller = std::mem::take(&mut runtime.caller);
-        runtime.site = if caller.site.as_str().is_empty() { Text::of(name) } else { caller.site };
+        runtime.site = if caller.site.as_str().is_empty() {
+            Text::of(name)
+        } else {
+            caller.site
+        };
         work(runtime).map_err(|failure| caller.blame(failure))
     })
 }

@@ -1,7 +1,7 @@
 //! OpenACC's queues and OpenMP's `nowait`.
 //!
-//! A device has one queue, which runs in the order of the program. So each of OpenACC's is just a mark in it: how far
-//! the device must get for that queue to be empty.
+//! A device has one queue, which runs in the order of the program. So each of OpenACC's is just a
+//! mark in it: how far the device must get for that queue to be empty.
 
 mod starter;
 
@@ -27,7 +27,11 @@ static DEFAULT_QUEUE: AtomicI32 = AtomicI32::new(0);
 pub type Queues = FxHashMap<i32, Ticket>;
 
 fn resolve(queue: i32) -> i32 {
-    if matches!(queue, ASYNC_NOVAL | ASYNC_DEFAULT) { acc_get_default_async() } else { queue }
+    if matches!(queue, ASYNC_NOVAL | ASYNC_DEFAULT) {
+        acc_get_default_async()
+    } else {
+        queue
+    }
 }
 
 /// The device with this number, or else the current one. `None` if it has had no work.
@@ -42,20 +46,31 @@ fn device(devices: &mut Devices, number: Option<i32>) -> Result<Option<&mut Devi
 /// Puts all the device's work so far on `queue`.
 fn mark(devices: &mut Devices, number: Option<i32>, queue: i32) -> Result {
     if let Some(device) = device(devices, number)?.filter(|_| queue != ASYNC_SYNC) {
-        device.queues.insert(resolve(queue), device.memory.device_mut()?.ticket());
+        device
+            .queues
+            .insert(resolve(queue), device.memory.device_mut()?.ticket());
         starter::start_soon();
     }
     Ok(())
 }
 
 /// Whether `queue` is empty, or with `None` all are. If it `waits`, they are.
-fn drain(devices: &mut Devices, number: Option<i32>, queue: Option<i32>, waits: bool) -> Result<bool> {
-    let Some(Device { queues, memory, .. }) = device(devices, number)? else { return Ok(true) };
+fn drain(
+    devices: &mut Devices,
+    number: Option<i32>,
+    queue: Option<i32>,
+    waits: bool,
+) -> Result<bool> {
+    let Some(Device { queues, memory, .. }) = device(devices, number)? else {
+        return Ok(true);
+    };
     let ticket = match queue {
         Some(queue) => queues.get(&resolve(queue)),
         None => queues.values().max(),
     };
-    let (Some(&ticket), device) = (ticket, memory.device_mut()?) else { return Ok(true) };
+    let (Some(&ticket), device) = (ticket, memory.device_mut()?) else {
+        return Ok(true);
+    };
     if waits && ticket < device.ticket() {
         device.wait_for(ticket)?;
     } else if !waits && !device.has_finished(ticket)? {
@@ -99,16 +114,24 @@ extern "C" fn acc_get_default_async() -> i32 {
 #[unsafe(export_name = "__wrap_acc_set_default_async")]
 pub extern "C" fn acc_set_default_async(queue: i32) {
     if queue != ASYNC_NOVAL {
-        DEFAULT_QUEUE.store(if queue == ASYNC_DEFAULT { 0 } else { queue }, Ordering::Relaxed);
+        DEFAULT_QUEUE.store(
+            if queue == ASYNC_DEFAULT { 0 } else { queue },
+            Ordering::Relaxed,
+        );
     }
 }
 
 fn test(name: &'static CStr, number: Option<i32>, queue: Option<i32>) -> i32 {
-    routine(name, |runtime| drain(&mut runtime.devices, number, queue, false)).into()
+    routine(name, |runtime| {
+        drain(&mut runtime.devices, number, queue, false)
+    })
+    .into()
 }
 
 fn wait(name: &'static CStr, number: Option<i32>, queue: i32) {
-    routine(name, |runtime| drain(&mut runtime.devices, number, Some(queue), true).map(drop))
+    routine(name, |runtime| {
+        drain(&mut runtime.devices, number, Some(queue), true).map(drop)
+    })
 }
 
 /// All that came before is ahead of `queue` anyway, so it only takes a mark.
@@ -122,10 +145,14 @@ fn wait_async(name: &'static CStr, number: Option<i32>, queue: i32) {
 /// The queue that ends first, counted from 1, or -1 if none of them is one.
 fn wait_any(number: Option<i32>, count: i32, queues: u64) -> i32 {
     routine(c"acc_wait_any", |runtime| {
-        let listed = (1..=count).map(|place| (place, host::read(queues + 4 * (place as u64 - 1), 4) as i32));
+        let listed =
+            (1..=count).map(|place| (place, host::read(queues + 4 * (place as u64 - 1), 4) as i32));
         let marks = device(&mut runtime.devices, number)?.map(|device| &device.queues);
         let end = |&(_, queue): &(i32, i32)| marks.and_then(|marks| marks.get(&resolve(queue)));
-        let Some((place, queue)) = listed.filter(|&(_, queue)| queue != ASYNC_SYNC).min_by_key(end) else {
+        let Some((place, queue)) = listed
+            .filter(|&(_, queue)| queue != ASYNC_SYNC)
+            .min_by_key(end)
+        else {
             return Ok(-1);
         };
         drain(&mut runtime.devices, number, Some(queue), true).map(|_| place)

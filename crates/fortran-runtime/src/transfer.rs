@@ -6,7 +6,8 @@ use gangplank_runtime::internal::{BufferId, DeviceAddress, DeviceMemory, Memory,
 
 use crate::host;
 
-/// Downloads are put off until [`Transfers::finish`], so that all the variables of a directive share one wait.
+/// Downloads are put off until [`Transfers::finish`], so that all the variables of a directive
+/// share one wait.
 pub struct Transfers<'a> {
     memory: &'a mut Memory,
     downloads: Vec<(DeviceAddress<BufferId>, Range<u64>)>,
@@ -14,16 +15,25 @@ pub struct Transfers<'a> {
 
 impl<'a> Transfers<'a> {
     pub fn new(memory: &'a mut Memory) -> Self {
-        Self { memory, downloads: Vec::new() }
+        Self {
+            memory,
+            downloads: Vec::new(),
+        }
     }
 
     pub fn finish(&mut self) -> Result<()> {
         if self.downloads.is_empty() {
             return Ok(());
         }
-        let parts = self.downloads.iter().map(|(from, to)| (from.allocation, from.offset, to.end - to.start));
+        let parts = self
+            .downloads
+            .iter()
+            .map(|(from, to)| (from.allocation, from.offset, to.end - to.start));
         self.memory.download(parts, |part| {
-            host::write(self.downloads[part.number].1.start + part.offset as u64, part.bytes)
+            host::write(
+                self.downloads[part.number].1.start + part.offset as u64,
+                part.bytes,
+            )
         })?;
         self.downloads.clear();
         Ok(())
@@ -44,10 +54,16 @@ impl DeviceMemory for Transfers<'_> {
 
     fn copy_to_device(&mut self, from: Range<u64>, to: DeviceAddress<BufferId>) -> Result<()> {
         self.finish()?;
-        self.memory.upload(host::bytes(from), to.allocation, to.offset)
+        self.memory
+            .upload(host::bytes(from), to.allocation, to.offset)
     }
 
-    fn copy_on_device(&mut self, from: DeviceAddress<BufferId>, to: DeviceAddress<BufferId>, bytes: u64) -> Result<()> {
+    fn copy_on_device(
+        &mut self,
+        from: DeviceAddress<BufferId>,
+        to: DeviceAddress<BufferId>,
+        bytes: u64,
+    ) -> Result<()> {
         self.finish()?;
         self.memory.copy_on_device(from, to, bytes)
     }
@@ -57,16 +73,22 @@ impl DeviceMemory for Transfers<'_> {
     }
 
     fn copy_to_host(&mut self, from: DeviceAddress<BufferId>, to: Range<u64>) -> Result<()> {
-        self.downloads.extend((!to.is_empty()).then_some((from, to)));
+        self.downloads
+            .extend((!to.is_empty()).then_some((from, to)));
         Ok(())
     }
 
     fn scatter_to_device(&mut self, from: &Section, to: DeviceAddress<BufferId>) -> Result<()> {
         self.finish()?;
-        self.memory.scatter(host::bytes(from.span()), to.allocation, &from.at(to.offset))
+        self.memory
+            .scatter(host::bytes(from.span()), to.allocation, &from.at(to.offset))
     }
 
     fn gather_to_host(&mut self, from: DeviceAddress<BufferId>, to: &Section) -> Result<()> {
-        self.memory.gather(from.allocation, &to.at(from.offset), host::bytes_mut(to.span()))
+        self.memory.gather(
+            from.allocation,
+            &to.at(from.offset),
+            host::bytes_mut(to.span()),
+        )
     }
 }

@@ -1,4 +1,5 @@
-//! How compiled code calls the runtime's [entry points](gangplank_abi::entry). Every parameter and result is an `i64`.
+//! How compiled code calls the runtime's [entry points](gangplank_abi::entry). Every parameter and
+//! result is an `i64`.
 
 use gangplank_abi::entry::{Entry, Word};
 use gangplank_frontend::dialects::{func, llvm};
@@ -17,26 +18,58 @@ pub struct Calls {
 
 impl Calls {
     pub fn new(module: Op) -> Self {
-        Self { module, declared: FxHashSet::default(), texts: FxHashMap::default() }
+        Self {
+            module,
+            declared: FxHashSet::default(),
+            texts: FxHashMap::default(),
+        }
     }
 
-    pub fn call<const N: usize>(&mut self, b: &mut Builder, entry: Entry<N>, arguments: [Value; N]) {
+    pub fn call<const N: usize>(
+        &mut self,
+        b: &mut Builder,
+        entry: Entry<N>,
+        arguments: [Value; N],
+    ) {
         self.call_symbol(b, entry.symbol, &arguments, &[]);
     }
 
-    pub fn value<const N: usize>(&mut self, b: &mut Builder, entry: Entry<N, Word>, arguments: [Value; N]) -> Value {
+    pub fn value<const N: usize>(
+        &mut self,
+        b: &mut Builder,
+        entry: Entry<N, Word>,
+        arguments: [Value; N],
+    ) -> Value {
         let call = self.call_symbol(b, entry.symbol, &arguments, &[Type::I64]);
         b.result(call)
     }
 
     /// Calls a function that the module doesn't define.
-    pub fn call_symbol(&mut self, b: &mut Builder, symbol: &str, arguments: &[Value], results: &[Type]) -> Op {
+    pub fn call_symbol(
+        &mut self,
+        b: &mut Builder,
+        symbol: &str,
+        arguments: &[Value],
+        results: &[Type],
+    ) -> Op {
         if self.declared.insert(symbol.to_owned()) {
             let signature = Attr::Type(Type::function(b.types(arguments), results.into()));
-            let function = NewOp::new(func::FUNC).attr("sym_name", Attr::string(symbol)).regions(1);
-            self.define(b, function.attr("function_type", signature).attr("sym_visibility", Attr::string("private")));
+            let function = NewOp::new(func::FUNC)
+                .attr("sym_name", Attr::string(symbol))
+                .regions(1);
+            self.define(
+                b,
+                function
+                    .attr("function_type", signature)
+                    .attr("sym_visibility", Attr::string("private")),
+            );
         }
-        b.insert(NewOp::new(func::CALL).attr("callee", Attr::symbol(&[symbol])).operands(arguments).results(results))
+        b.insert(
+            NewOp::new(func::CALL)
+                .attr("callee", Attr::symbol(&[symbol]))
+                .operands(arguments)
+                .results(results),
+        )
     }
 
     /// The address of `text` as a C string.
@@ -52,7 +85,9 @@ impl Calls {
     /// Defines a function that only gives `value`.
     pub fn define_constant_function(&self, ir: &mut Ir, symbol: &str, value: i64) {
         let signature = Attr::Type(Type::function(Vec::new(), vec![Type::I64]));
-        let function = NewOp::new(func::FUNC).attr("sym_name", Attr::string(symbol)).attr("function_type", signature);
+        let function = NewOp::new(func::FUNC)
+            .attr("sym_name", Attr::string(symbol))
+            .attr("function_type", signature);
         let function = self.define(ir, function.regions(1));
         let body = ir.add_block(ir.region(function, 0), &[]);
         let mut b = Builder::new(ir, Position::End(body), Loc::UNKNOWN);
@@ -69,10 +104,14 @@ impl Calls {
 
 /// A global that only this object sees, which holds `text` and a zero byte.
 pub fn constant(symbol: &str, text: &str) -> NewOp {
-    let (bytes, value) = (text.len() + 1, Attr::string(&format!("{text}\0")));
+    let bytes = text.len() + 1;
+    let value = Attr::string(&format!("{text}\0"));
     NewOp::new(llvm::GLOBAL)
         .attr("sym_name", Attr::string(symbol))
-        .attr("global_type", Attr::Type(fir::ty(&format!("!llvm.array<{bytes} x i8>"))))
+        .attr(
+            "global_type",
+            Attr::Type(fir::ty(&format!("!llvm.array<{bytes} x i8>"))),
+        )
         .attr("linkage", Attr::Opaque("#llvm.linkage<internal>".into()))
         .attr("constant", Attr::Unit)
         .attr("value", value)
@@ -83,5 +122,9 @@ pub fn constant(symbol: &str, text: &str) -> NewOp {
 pub fn address_of(b: &mut Builder, symbol: &str) -> Value {
     let pointer = NewOp::new(llvm::ADDRESSOF).attr("global_name", Attr::symbol(&[symbol]));
     let pointer = b.value(pointer.result(fir::ty("!llvm.ptr")));
-    b.value(NewOp::new(llvm::PTRTOINT).operands(&[pointer]).result(Type::I64))
+    b.value(
+        NewOp::new(llvm::PTRTOINT)
+            .operands(&[pointer])
+            .result(Type::I64),
+    )
 }

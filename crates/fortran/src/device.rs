@@ -1,8 +1,10 @@
-//! From a [region](crate::region) in FIR to a function in the core dialects, which the usual passes compile.
+//! From a [region](crate::region) in FIR to a function in the core dialects, which the usual passes
+//! compile.
 //!
-//! The translation runs through the region once, inlining its calls. Addresses and descriptors are worked out as it
-//! goes ([`value`]), so each access ends up as a subscript into a memref. What the host must do before the launch,
-//! such as reading descriptors and mapping data, is left at the top of the function for the [launcher](crate::launcher).
+//! The translation runs through the region once, inlining its calls. Addresses and descriptors are
+//! worked out as it goes ([`value`]), so each access ends up as a subscript into a memref. What the
+//! host must do before the launch, such as reading descriptors and mapping data, is left at the top
+//! of the function for the [launcher](crate::launcher).
 
 mod access;
 mod address;
@@ -30,7 +32,9 @@ mod subscripts;
 mod value;
 
 use gangplank_frontend::dialects::acc;
-use gangplank_frontend::{Attr, Diagnostic, Ir, Loc, Module, Op, Position, Result, Type, Value, Values};
+use gangplank_frontend::{
+    Attr, Diagnostic, Ir, Loc, Module, Op, Position, Result, Type, Value, Values,
+};
 use rustc_hash::FxHashMap;
 
 pub use self::arrays::DEFAULT_VALUE;
@@ -50,8 +54,14 @@ pub enum Failure {
     LacksRoutine(Diagnostic),
 }
 
-/// A module with the function, whose symbol is that of the region, and the declarations that it needs.
-pub fn translate(region: &Region, units: &Units, types: &Types, sources: &mut Sources) -> Result<Module, Failure> {
+/// A module with the function, whose symbol is that of the region, and the declarations that it
+/// needs.
+pub fn translate(
+    region: &Region,
+    units: &Units,
+    types: &Types,
+    sources: &mut Sources,
+) -> Result<Module, Failure> {
     let mut facts = Facts::default();
     loop {
         let mut translator = Translator::new(region, units, types, sources, facts);
@@ -64,7 +74,8 @@ pub fn translate(region: &Region, units: &Units, types: &Types, sources: &mut So
     }
 }
 
-/// The types of the function's parameters that stand for a value of this type. An address is an `index`.
+/// The types of the function's parameters that stand for a value of this type. An address is an
+/// `index`.
 pub fn parameter_types(types: &Types, ty: &FirType) -> Option<Vec<Type>> {
     match ty {
         FirType::Number(_) | FirType::Logical(_) => value::scalars(types, ty),
@@ -86,16 +97,19 @@ struct Translator<'a> {
     scalar_default: Sharing,
     /// Whether the construct is a `do concurrent`.
     is_concurrent: bool,
-    /// Where the construct's firstprivate scalars are allocated, unless they must be in device memory.
+    /// Where the construct's firstprivate scalars are allocated, unless they must be in device
+    /// memory.
     private_start: Option<Position>,
     /// Whether a loop that the source didn't write, as for array syntax, may become a launch.
     may_share_loops: bool,
-    /// Whether the construct is a sequence of statements for one thread, and is run as `kernels` for its array syntax.
+    /// Whether the construct is a sequence of statements for one thread, and is run as `kernels`
+    /// for its array syntax.
     is_run_as_kernels: bool,
     /// The parameters that are globals, by their name and, if that is internal, their unit.
     globals: FxHashMap<(Option<usize>, String), Meaning>,
     recipes: FxHashMap<(usize, Op, Type), Attr>,
-    /// Each array constructor's temporary and the cell that counts its elements, by the variable of flang's runtime.
+    /// Each array constructor's temporary and the cell that counts its elements, by the variable of
+    /// flang's runtime.
     constructors: FxHashMap<Value, (View, Value)>,
     /// By the handle of the same.
     saved_places: FxHashMap<Value, SavedPlaces>,
@@ -114,11 +128,19 @@ struct Frame {
 }
 
 impl<'a> Translator<'a> {
-    fn new(region: &'a Region, units: &'a Units, types: &'a Types, sources: &'a mut Sources, facts: Facts) -> Self {
+    fn new(
+        region: &'a Region,
+        units: &'a Units,
+        types: &'a Types,
+        sources: &'a mut Sources,
+        facts: Facts,
+    ) -> Self {
         let ir = &units.get(region.unit).ir;
         let parameters = ir.arguments(ir.body(region.function)).iter();
-        let parameters: Vec<Type> =
-            parameters.flat_map(|&value| parameter_types(types, &types.of(ir.ty(value)))).flatten().collect();
+        let parameters: Vec<Type> = parameters
+            .flat_map(|&value| parameter_types(types, &types.of(ir.ty(value))))
+            .flatten()
+            .collect();
         let is_concurrent = crate::concurrent::is_construct(ir, region.construct);
         let scalar_default = match ir.kind(region.construct) {
             _ if is_concurrent => Sharing::FirstprivateUnlessWritten,
@@ -133,7 +155,12 @@ impl<'a> Translator<'a> {
                 &parameters,
                 sources.locate(ir, ir.loc(region.construct)),
             ),
-            frame: Frame { unit: region.unit, meanings: FxHashMap::default(), callers: 0, skipped: Vec::new() },
+            frame: Frame {
+                unit: region.unit,
+                meanings: FxHashMap::default(),
+                callers: 0,
+                skipped: Vec::new(),
+            },
             site: fir::site(ir, ir.loc(region.construct)),
             scalar_default,
             is_concurrent,
@@ -156,32 +183,52 @@ impl<'a> Translator<'a> {
     }
 
     fn run(&mut self) -> Result<()> {
-        let (ir, construct) = (self.fir(), self.region.construct);
+        let ir = self.fir();
+        let construct = self.region.construct;
         let given = Values::from(self.e.ir.arguments(self.e.ir.body(self.e.function)));
         let mut given = given.into_iter();
-        for (number, &parameter) in ir.arguments(ir.body(self.region.function)).iter().enumerate() {
-            let (ty, about) =
-                (self.type_of(parameter), self.region.parameter(self.units.get(self.region.unit), number));
-            let parts: Values =
-                given.by_ref().take(parameter_types(self.types, &ty).map_or(0, |parts| parts.len())).collect();
+        for (number, &parameter) in ir
+            .arguments(ir.body(self.region.function))
+            .iter()
+            .enumerate()
+        {
+            let ty = self.type_of(parameter);
+            let about = self
+                .region
+                .parameter(self.units.get(self.region.unit), number);
+            let parts: Values = given
+                .by_ref()
+                .take(parameter_types(self.types, &ty).map_or(0, |parts| parts.len()))
+                .collect();
             let key = format!("%{number}");
-            let variable =
-                about.global.as_ref().map_or_else(|| Variable::new(&key), |(_, global)| global.variable(&key));
+            let variable = about
+                .global
+                .as_ref()
+                .map_or_else(|| Variable::new(&key), |(_, global)| global.variable(&key));
             let variable = Variable {
                 name: about.name.into(),
                 may_alias: about.may_alias,
                 is_scratch: about.is_scratch,
                 ..variable
             };
-            let meaning =
-                if ty.target().is_some() { self.parameter(parts[0], variable, &ty)? } else { Meaning::Data(parts) };
+            let meaning = if ty.target().is_some() {
+                self.parameter(parts[0], variable, &ty)?
+            } else {
+                Meaning::Data(parts)
+            };
             if let Some((symbol, global)) = about.global {
-                self.globals.insert((global.is_internal.then_some(self.region.unit), symbol), meaning.clone());
+                self.globals.insert(
+                    (global.is_internal.then_some(self.region.unit), symbol),
+                    meaning.clone(),
+                );
             }
             self.frame.meanings.insert(parameter, meaning);
         }
         self.compute_construct(construct)?;
-        self.map_roots(ir.attr(construct, "defaultAttr").and(ir.get(construct, "defaultAttr")))
+        self.map_roots(
+            ir.attr(construct, "defaultAttr")
+                .and(ir.get(construct, "defaultAttr")),
+        )
     }
 
     /// The FIR that is being translated.
@@ -193,14 +240,24 @@ impl<'a> Translator<'a> {
         self.types.of(self.fir().ty(value))
     }
 
-    /// What stands before the construct only describes variables, so it is translated when it is first needed.
+    /// What stands before the construct only describes variables, so it is translated when it is
+    /// first needed.
     fn meaning(&mut self, value: Value) -> Result<Meaning> {
-        if let Some(op) = self.fir().defining_op(value).filter(|_| !self.frame.meanings.contains_key(&value)) {
+        if let Some(op) = self
+            .fir()
+            .defining_op(value)
+            .filter(|_| !self.frame.meanings.contains_key(&value))
+        {
             let loc = self.e.loc;
-            self.op(op).map_err(|error| Diagnostic::new(loc, &error.message))?;
+            self.op(op)
+                .map_err(|error| Diagnostic::new(loc, &error.message))?;
             self.e.loc = loc;
         }
-        self.frame.meanings.get(&value).cloned().ok_or_else(|| self.unsupported_type(&self.type_of(value)))
+        self.frame
+            .meanings
+            .get(&value)
+            .cloned()
+            .ok_or_else(|| self.unsupported_type(&self.type_of(value)))
     }
 
     fn data(&mut self, value: Value) -> Result<Values> {
@@ -211,7 +268,9 @@ impl<'a> Translator<'a> {
     }
 
     fn all_data(&mut self, values: &[Value]) -> Result<Values> {
-        values.iter().try_fold(Values::new(), |all, &value| Ok(all.into_iter().chain(self.data(value)?).collect()))
+        values.iter().try_fold(Values::new(), |all, &value| {
+            Ok(all.into_iter().chain(self.data(value)?).collect())
+        })
     }
 
     fn pointer(&mut self, value: Value) -> Result<Pointer> {
@@ -221,9 +280,10 @@ impl<'a> Translator<'a> {
     fn descriptor(&mut self, value: Value) -> Result<Descriptor> {
         match self.meaning(value)? {
             Meaning::Descriptor(descriptor) => Ok(descriptor),
-            Meaning::Pointer(pointer) | Meaning::Characters(pointer, _) => {
-                Ok(Descriptor { pointer, lower: Values::new() })
-            }
+            Meaning::Pointer(pointer) | Meaning::Characters(pointer, _) => Ok(Descriptor {
+                pointer,
+                lower: Values::new(),
+            }),
             _ => Err(self.unsupported_type(&self.type_of(value))),
         }
     }
@@ -241,21 +301,27 @@ impl<'a> Translator<'a> {
     fn group(&self, values: &[Value], mut scalars: &[Value]) -> Result<Vec<Meaning>> {
         let take = |&value: &Value| {
             let count = self.scalars_of(&self.type_of(value))?.len();
-            Ok(Meaning::Data(scalars.split_off(..count).unwrap_or_default().into()))
+            Ok(Meaning::Data(
+                scalars.split_off(..count).unwrap_or_default().into(),
+            ))
         };
         values.iter().map(take).collect()
     }
 
     fn bind_data(&mut self, values: &[Value], scalars: &[Value]) -> Result<()> {
         let meanings = self.group(values, scalars)?;
-        self.frame.meanings.extend(values.iter().copied().zip(meanings));
+        self.frame
+            .meanings
+            .extend(values.iter().copied().zip(meanings));
         Ok(())
     }
 
     /// Gives what is emitted next the place of `op` in the Fortran text.
     fn locate_op(&mut self, op: Op) {
         let ir = self.fir();
-        self.e.loc = Some(self.sources.locate(ir, ir.loc(op))).filter(|&loc| loc != Loc::UNKNOWN).unwrap_or(self.e.loc);
+        self.e.loc = Some(self.sources.locate(ir, ir.loc(op)))
+            .filter(|&loc| loc != Loc::UNKNOWN)
+            .unwrap_or(self.e.loc);
     }
 
     fn refusal(&self, message: impl Into<String>) -> Diagnostic {
@@ -267,17 +333,26 @@ impl<'a> Translator<'a> {
             fir::DISPATCH | fir::SELECT_TYPE => {
                 "device code can't use the dynamic type of a polymorphic variable".into()
             }
-            _ => format!("this is not supported in device code (flang makes it a `{}`)", self.fir().name(op)),
+            _ => format!(
+                "this is not supported in device code (flang makes it a `{}`)",
+                self.fir().name(op)
+            ),
         })
     }
 
     fn unsupported_type(&self, ty: &FirType) -> Diagnostic {
         self.refusal(match ty.element() {
-            FirType::Character { length: None, .. } => "a string in device code must have a constant length".into(),
-            FirType::Box { .. } => {
-                "device code can't copy a derived type that has allocatable or pointer components".into()
+            FirType::Character { length: None, .. } => {
+                "a string in device code must have a constant length".into()
             }
-            FirType::Record(name) => format!("device code can't use the type `{}` as a whole", source_name(name)),
+            FirType::Box { .. } => {
+                "device code can't copy a derived type that has allocatable or pointer components"
+                    .into()
+            }
+            FirType::Record(name) => format!(
+                "device code can't use the type `{}` as a whole",
+                source_name(name)
+            ),
             FirType::Other(text) => format!("device code has no type `{text}`"),
             _ => "device code can't use a value of this type".into(),
         })

@@ -1,7 +1,7 @@
 //! `gangplank fc` as build systems see it: flang's command line.
 //!
-//! flang's own driver says which jobs a command line stands for, and they are run here. A Fortran job with directives
-//! goes by way of FIR, and the linker also gets the runtime.
+//! flang's own driver says which jobs a command line stands for, and they are run here. A Fortran
+//! job with directives goes by way of FIR, and the linker also gets the runtime.
 
 mod back_end;
 mod compile;
@@ -47,7 +47,8 @@ pub type Bundler<'a> = dyn Fn(&[String]) -> Result<Box<Bundle>, String> + 'a;
 pub struct Driver<'a> {
     /// Those for flang.
     pub arguments: &'a [OsString],
-    /// Those for the bundler. An object keeps them for the kernels that are compiled when it is linked.
+    /// Those for the bundler. An object keeps them for the kernels that are compiled when it is
+    /// linked.
     pub options: &'a [String],
     pub bundler: &'a Bundler<'a>,
     pub wants_remarks: bool,
@@ -69,9 +70,16 @@ impl Driver<'_> {
         let scratch = TemporaryFolder::new_in(&std::env::temp_dir());
         let scratch = scratch.map_err(|error| format!("can't make a temporary folder: {error}"))?;
         let (flang, jobs) = Flang::plan(self.arguments, scratch.path())?;
-        jobs.iter().filter_map(|job| job.value("-o")).try_for_each(|output| self.check_output(output.as_ref()))?;
+        jobs.iter()
+            .filter_map(|job| job.value("-o"))
+            .try_for_each(|output| self.check_output(output.as_ref()))?;
         let store = Store::new(self.cache.as_deref(), scratch.path());
-        let session = Session { driver: self, flang, scratch: scratch.path(), store };
+        let session = Session {
+            driver: self,
+            flang,
+            scratch: scratch.path(),
+            store,
+        };
         jobs.into_iter().try_for_each(|job| session.run(job))
     }
 
@@ -79,11 +87,23 @@ impl Driver<'_> {
     fn check_output(&self, output: &Path) -> Result {
         const TAKE_NAMES: [&str; 5] = ["-o", "-Xlinker", "-install_name", "-MT", "-MQ"];
         let previous = std::iter::once(None).chain(self.arguments.iter().map(|word| word.to_str()));
-        let is_name = |previous: Option<&str>| previous.is_some_and(|flag| TAKE_NAMES.contains(&flag));
-        let inputs = self.arguments.iter().zip(previous).filter(|pair| !is_name(pair.1)).map(|pair| Path::new(pair.0));
+        let is_name =
+            |previous: Option<&str>| previous.is_some_and(|flag| TAKE_NAMES.contains(&flag));
+        let inputs = self
+            .arguments
+            .iter()
+            .zip(previous)
+            .filter(|pair| !is_name(pair.1))
+            .map(|pair| Path::new(pair.0));
         let mut files = inputs.filter(|input| input.is_file());
-        if output.is_file() && files.any(|input| same_file::is_same_file(input, output).unwrap_or(false)) {
-            return Err(format!("can't write {}: it is an input of this command", output.display()).into());
+        if output.is_file()
+            && files.any(|input| same_file::is_same_file(input, output).unwrap_or(false))
+        {
+            return Err(format!(
+                "can't write {}: it is an input of this command",
+                output.display()
+            )
+            .into());
         }
         Ok(())
     }
@@ -101,20 +121,47 @@ impl Session<'_> {
 
     fn execute(&self, job: &Job) -> Result {
         self.flang.show(job);
-        let status = job.command().status().map_err(|error| cannot_run(&job.program, &error))?;
+        let status = job
+            .command()
+            .status()
+            .map_err(|error| cannot_run(&job.program, &error))?;
         finish(&job.program, status)
     }
 
     fn make_object(&self, back_end: BackEnd, translated: Translated) -> Result {
-        translated.warnings.iter().for_each(|warning| report(warning));
+        translated
+            .warnings
+            .iter()
+            .for_each(|warning| report(warning));
         self.flang.show(&back_end.job);
-        back_end
-            .compile(translated.host, translated.kernels.map(|kernels| || self.bundle(kernels, &translated.options)))
+        back_end.compile(
+            translated.host,
+            translated
+                .kernels
+                .map(|kernels| || self.bundle(kernels, &translated.options)),
+        )
     }
 
-    fn bundle(&self, Outlined { module, source, remarks, .. }: Outlined, options: &[String]) -> Result<Vec<u8>> {
-        for remark in remarks.iter().filter(|remark| self.driver.wants_remarks || remark.is_warning) {
-            report(&format!("{}: {}: {}", source.describe(remark.loc), remark.label(), remark.message));
+    fn bundle(
+        &self,
+        Outlined {
+            module,
+            source,
+            remarks,
+            ..
+        }: Outlined,
+        options: &[String],
+    ) -> Result<Vec<u8>> {
+        for remark in remarks
+            .iter()
+            .filter(|remark| self.driver.wants_remarks || remark.is_warning)
+        {
+            report(&format!(
+                "{}: {}: {}",
+                source.describe(remark.loc),
+                remark.label(),
+                remark.message
+            ));
         }
         let bundled = (self.driver.bundler)(options)?(&source, module);
         let (bytes, notes) = bundled.map_err(|error| reported(error.render(&source)))?;
@@ -158,26 +205,35 @@ fn flang_failure(subject: &str, status: std::process::ExitStatus) -> Failure {
     Failure::Message(match status.code() {
         Some(_) => format!("flang could not compile {subject}"),
         None => {
-            format!("flang crashed on {subject} ({status})\nhelp: this is a fault in flang; its messages are above")
+            format!(
+                "flang crashed on {subject} ({status})\nhelp: this is a fault in flang; its messages are above"
+            )
         }
     })
 }
 
 /// What a helper prints, if it succeeds.
 fn output_of(command: &mut Command) -> Result<String> {
-    let output = command.stdin(Stdio::null()).output().map_err(|error| cannot_run(command.get_program(), &error))?;
+    let output = command
+        .stdin(Stdio::null())
+        .output()
+        .map_err(|error| cannot_run(command.get_program(), &error))?;
     if !output.status.success() {
-        let (program, complaint) = (command.get_program().display(), String::from_utf8_lossy(&output.stderr));
+        let program = command.get_program().display();
+        let complaint = String::from_utf8_lossy(&output.stderr);
         return Err(format!("{program} ended with {}:\n{complaint}", output.status).into());
     }
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
 fn read(path: &Path) -> Result<String> {
-    let bytes = std::fs::read(path).map_err(|error| format!("can't read {}: {error}", path.display()))?;
-    Ok(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+    let bytes =
+        std::fs::read(path).map_err(|error| format!("can't read {}: {error}", path.display()))?;
+    Ok(String::from_utf8(bytes)
+        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
 }
 
 fn write(path: &Path, text: &str) -> Result {
-    Ok(std::fs::write(path, text).map_err(|error| format!("can't write {}: {error}", path.display()))?)
+    Ok(std::fs::write(path, text)
+        .map_err(|error| format!("can't write {}: {error}", path.display()))?)
 }

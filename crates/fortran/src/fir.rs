@@ -1,4 +1,5 @@
-//! Reading and making FIR: the frontend's table of its ops, what its types mean, and the source behind it.
+//! Reading and making FIR: the frontend's table of its ops, what its types mean, and the source
+//! behind it.
 
 mod sources;
 mod statements;
@@ -18,5 +19,9 @@ pub fn symbol<'a>(ir: &'a Ir, op: Op, name: &str) -> Option<&'a str> {
 
 /// `fir.convert`, which also turns an address into an integer and back.
 pub fn convert(b: &mut Builder, value: Value, to: Type) -> Value {
-    if b.ty(value) == to { value } else { b.value(NewOp::new(CONVERT).operands(&[value]).result(to)) }
+    if b.ty(value) == to {
+        value
+    } else {
+        b.value(NewOp::new(CONVERT).operands(&[value]).result(to))
+    }
 }

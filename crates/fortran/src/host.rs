@@ -1,7 +1,8 @@
 //! The host's side of every directive.
 //!
-//! First the data directives become calls of the runtime, and each compute construct a choice between its launch and
-//! itself. Then all constructs that are left become plain FIR that runs them in order, on one thread.
+//! First the data directives become calls of the runtime, and each compute construct a choice
+//! between its launch and itself. Then all constructs that are left become plain FIR that runs them
+//! in order, on one thread.
 
 mod build;
 mod callers;
@@ -46,9 +47,19 @@ struct Host<'a> {
 }
 
 /// Leaves no `acc` or `omp` op in `module`.
-pub fn rewrite(ir: &mut Ir, module: Op, offloads: &[Offload], types: &Types, calls: &mut Calls) -> Result<()> {
+pub fn rewrite(
+    ir: &mut Ir,
+    module: Op,
+    offloads: &[Offload],
+    types: &Types,
+    calls: &mut Calls,
+) -> Result<()> {
     let named = |op| Some((ir.attr(op, "sym_name")?.as_str()?.to_owned(), op));
-    let mut host = Host { types, calls, symbols: ir.children(module).filter_map(named).collect() };
+    let mut host = Host {
+        types,
+        calls,
+        symbols: ir.children(module).filter_map(named).collect(),
+    };
     host.declare_globals(ir, module)?;
     host.follow_allocations(ir, module)?;
     host.end_mappings(ir, module)?;
@@ -57,8 +68,12 @@ pub fn rewrite(ir: &mut Ir, module: Op, offloads: &[Offload], types: &Types, cal
         host.openacc_data(ir, op)?;
         host.openmp_data(ir, op)?;
     }
-    offloads.iter().try_for_each(|offload| host.choose_side(ir, offload))?;
-    directives(ir, module).into_iter().try_for_each(|op| host.run_in_order(ir, op))?;
+    offloads
+        .iter()
+        .try_for_each(|offload| host.choose_side(ir, offload))?;
+    directives(ir, module)
+        .into_iter()
+        .try_for_each(|op| host.run_in_order(ir, op))?;
     host.prepare_calls(ir, module);
     remove_the_rest(ir, module)
 }
@@ -70,7 +85,9 @@ fn is_of_directives(name: &str) -> bool {
 /// The `acc` and `omp` ops in functions, each before those inside it.
 fn directives(ir: &Ir, module: Op) -> Vec<Op> {
     let functions = ir.children(module).filter(|&op| ir.kind(op) == func::FUNC);
-    functions.flat_map(|function| ir.collect(function, |op| is_of_directives(ir.name(op)))).collect()
+    functions
+        .flat_map(|function| ir.collect(function, |op| is_of_directives(ir.name(op))))
+        .collect()
 }
 
 /// The operand in an optional field, if the op has such a field.
@@ -79,14 +96,26 @@ fn clause(ir: &Ir, op: Op, field: &str) -> Option<Value> {
 }
 
 fn clauses(ir: &Ir, op: Op, field: &str) -> Vec<Value> {
-    let has_field = ir.kind(op).signature().operands.iter().any(|known| known.name == field);
-    if has_field { ir.operand_group(op, field).into() } else { Vec::new() }
+    let has_field = ir
+        .kind(op)
+        .signature()
+        .operands
+        .iter()
+        .any(|known| known.name == field);
+    if has_field {
+        ir.operand_group(op, field).into()
+    } else {
+        Vec::new()
+    }
 }
 
 impl Host<'_> {
     fn choose_side(&mut self, ir: &mut Ir, offload: &Offload) -> Result<()> {
         let construct = offload.construct;
-        let Some(launch) = offload.launch.filter(|_| !concurrent::is_construct(ir, construct)) else {
+        let Some(launch) = offload
+            .launch
+            .filter(|_| !concurrent::is_construct(ir, construct))
+        else {
             self.choose_side_of_loop(ir, offload);
             return Ok(());
         };
@@ -102,15 +131,32 @@ impl Host<'_> {
         b.place(construct, on_host);
 
         b.position = on_device;
-        let has_clauses =
-            if is_openmp { self.add_maps(&mut b, construct) } else { self.add_clauses(&mut b, construct) }?;
+        let has_clauses = if is_openmp {
+            self.add_maps(&mut b, construct)
+        } else {
+            self.add_clauses(&mut b, construct)
+        }?;
         let region = has_clauses.then(|| self.calls.value(&mut b, entry::OPEN, []));
         b.place(launch, on_device);
-        region.into_iter().for_each(|region| self.calls.call(&mut b, entry::CLOSE, [region]));
-        if is_openmp { Ok(()) } else { self.privatize_implicitly(ir, construct) }
+        region
+            .into_iter()
+            .for_each(|region| self.calls.call(&mut b, entry::CLOSE, [region]));
+        if is_openmp {
+            Ok(())
+        } else {
+            self.privatize_implicitly(ir, construct)
+        }
     }
 
-    fn choose_side_of_loop(&mut self, ir: &mut Ir, &Offload { construct, launch, ref test }: &Offload) {
+    fn choose_side_of_loop(
+        &mut self,
+        ir: &mut Ir,
+        &Offload {
+            construct,
+            launch,
+            ref test,
+        }: &Offload,
+    ) {
         let b = &mut Builder::before(ir, construct);
         let site = self.site(b);
         let mut offloads = self.calls.value(b, entry::CONCURRENT_DIRECTIVE, [site]);
@@ -148,24 +194,37 @@ impl Host<'_> {
     /// What a symbol reference of `user` names.
     fn symbol(&self, ir: &Ir, user: Op, reference: Option<&Attr>) -> Result<Op> {
         let name = reference.and_then(|reference| reference.as_symbol()?.last());
-        name.and_then(|name| self.symbols.get(&**name).copied()).ok_or_else(|| ir.op_error(user, "names no recipe"))
+        name.and_then(|name| self.symbols.get(&**name).copied())
+            .ok_or_else(|| ir.op_error(user, "names no recipe"))
     }
 }
 
 /// Erases the ops that only describe clauses, the declarations, and the attributes.
 fn remove_the_rest(ir: &mut Ir, module: Op) -> Result<()> {
     for op in directives(ir, module) {
-        let variable = clause(ir, op, "var").or(clause(ir, op, "var_ptr")).filter(|_| ir.results(op).len() == 1);
+        let variable = clause(ir, op, "var")
+            .or(clause(ir, op, "var_ptr"))
+            .filter(|_| ir.results(op).len() == 1);
         match (variable, ir.kind(op)) {
             (Some(variable), _) => ir.replace(op, &[variable]),
-            (_, acc::BOUNDS | acc::COPYOUT | acc::DELETE | acc::DETACH | acc::UPDATE_HOST | omp::MAP_BOUNDS) => {
-                ir.erase(op)
-            }
+            (
+                _,
+                acc::BOUNDS
+                | acc::COPYOUT
+                | acc::DELETE
+                | acc::DETACH
+                | acc::UPDATE_HOST
+                | omp::MAP_BOUNDS,
+            ) => ir.erase(op),
             _ => return Err(ir.op_error(op, "is not supported on the host")),
         }
     }
     let is_declaration = |&op: &Op| is_of_directives(ir.name(op)) && ir.has(op, Traits::SYMBOL);
-    ir.children(module).filter(is_declaration).collect::<Vec<_>>().into_iter().for_each(|op| ir.erase(op));
+    ir.children(module)
+        .filter(is_declaration)
+        .collect::<Vec<_>>()
+        .into_iter()
+        .for_each(|op| ir.erase(op));
     for op in ir.collect(module, |_| true).into_iter().chain([module]) {
         while let Some(&(name, _)) = ir.attrs(op).iter().find(|(name, _)| is_of_directives(name)) {
             ir.remove_attr(op, name);

@@ -46,21 +46,29 @@ impl Kernels {
         let Module { ir, root } = self.module.get_or_insert_with(|| {
             let mut empty = translated.clone();
             empty.ir.clear_block(empty.ir.body(empty.root));
-            empty.ir.set_attr(empty.root, gangplank::SECTIONS, Attr::Unit);
+            empty
+                .ir
+                .set_attr(empty.root, gangplank::SECTIONS, Attr::Unit);
             empty
         });
         for op in translated.ir.children(translated.root) {
-            let is_declaration =
-                translated.ir.kind(op) == func::FUNC && translated.ir.entry(translated.ir.region(op, 0)).is_none();
-            if !is_declaration || ir.children(*root).all(|known| ir.symbol_name(known) != translated.ir.symbol_name(op))
+            let is_declaration = translated.ir.kind(op) == func::FUNC
+                && translated.ir.entry(translated.ir.region(op, 0)).is_none();
+            if !is_declaration
+                || ir
+                    .children(*root)
+                    .all(|known| ir.symbol_name(known) != translated.ir.symbol_name(op))
             {
                 let copy = ir.import(&translated.ir, op);
                 ir.place(copy, Position::End(ir.body(*root)));
             }
         }
         let fir = &units.get(region.unit).ir;
-        let function = ir.last_op(ir.body(*root)).expect("the function comes after its declarations");
-        self.symbols.name_uniquely(ir, *root, function, &region.name);
+        let function = ir
+            .last_op(ir.body(*root))
+            .expect("the function comes after its declarations");
+        self.symbols
+            .name_uniquely(ir, *root, function, &region.name);
         self.launchers.push(Launcher {
             function,
             symbol: launcher_symbol(&region.symbol),
@@ -70,42 +78,77 @@ impl Kernels {
 
     /// `None` if there are no regions.
     pub fn outline(self, sources: &Sources) -> Result<Option<Outlined>> {
-        let Some(mut module) = self.module else { return Ok(None) };
+        let Some(mut module) = self.module else {
+            return Ok(None);
+        };
         if cfg!(debug_assertions) {
             verify(&module.ir, module.root)?;
         }
-        let (any_target, mut trace, source) = (Target::vulkan_1_1(), Trace::default(), sources.joined());
-        let options = RunOptions { verify: cfg!(debug_assertions), ..RunOptions::new(&any_target) };
-        pipeline::directives(false).then(pipeline::split_large_arrays()).then(pipeline::outline()).run_on(
-            &mut module.ir,
-            module.root,
-            &options,
-            &mut trace,
-        )?;
+        let any_target = Target::vulkan_1_1();
+        let mut trace = Trace::default();
+        let source = sources.joined();
+        let options = RunOptions {
+            verify: cfg!(debug_assertions),
+            ..RunOptions::new(&any_target)
+        };
+        pipeline::directives(false)
+            .then(pipeline::split_large_arrays())
+            .then(pipeline::outline())
+            .run_on(&mut module.ir, module.root, &options, &mut trace)?;
         let mut remarks = trace.remarks;
         remarks.sort_by(|a, b| (a.loc, &a.message).cmp(&(b.loc, &b.message)));
         remarks.dedup();
-        Ok(Some(Outlined { module, source, launchers: self.launchers, remarks }))
+        Ok(Some(Outlined {
+            module,
+            source,
+            launchers: self.launchers,
+            remarks,
+        }))
     }
 }
 
 impl Outlined {
     /// Defines the launchers in the module of `calls`, in place of any declarations of them.
-    pub fn embed(&self, ir: &mut Ir, module: Op, calls: &mut Calls, globals: &mut Globals) -> Result<()> {
+    pub fn embed(
+        &self,
+        ir: &mut Ir,
+        module: Op,
+        calls: &mut Calls,
+        globals: &mut Globals,
+    ) -> Result<()> {
         let core = &self.module.ir;
-        let named =
-            |op| Some((core.symbol_name(op)?.to_owned(), core.attr(op, gangplank::OFFLOAD)?.as_str()?.to_owned()));
+        let named = |op| {
+            Some((
+                core.symbol_name(op)?.to_owned(),
+                core.attr(op, gangplank::OFFLOAD)?.as_str()?.to_owned(),
+            ))
+        };
         let offloads = core.children(self.module.root).filter_map(named).collect();
-        let mut declarations: FxHashMap<String, Op> =
-            ir.children(module).filter_map(|op| Some((ir.symbol_name(op)?.to_owned(), op))).collect();
-        let mut lowering = Lowering { calls, globals, offloads: &offloads };
-        for Launcher { function, symbol, site } in &self.launchers {
+        let mut declarations: FxHashMap<String, Op> = ir
+            .children(module)
+            .filter_map(|op| Some((ir.symbol_name(op)?.to_owned(), op)))
+            .collect();
+        let mut lowering = Lowering {
+            calls,
+            globals,
+            offloads: &offloads,
+        };
+        for Launcher {
+            function,
+            symbol,
+            site,
+        } in &self.launchers
+        {
             let function = ir.import(core, *function);
             ir.place(function, Position::End(ir.body(module)));
             ir.set_attr(function, "sym_name", Attr::string(symbol));
             if let Some(declaration) = declarations.remove(symbol) {
                 ir.erase(declaration);
-                ir.set_attr(function, "llvm.linkage", Attr::Opaque("#llvm.linkage<internal>".into()));
+                ir.set_attr(
+                    function,
+                    "llvm.linkage",
+                    Attr::Opaque("#llvm.linkage<internal>".into()),
+                );
             }
             lowering.lower(ir, function, site)?;
         }

@@ -1,4 +1,5 @@
-//! `gangplank fc`: Fortran with OpenACC or OpenMP, through flang. The crate is internal to Gangplank.
+//! `gangplank fc`: Fortran with OpenACC or OpenMP, through flang. The crate is internal to
+//! Gangplank.
 
 pub mod calls;
 mod concurrent;

@@ -1,6 +1,7 @@
 //! A `private` scalar that its construct only reads, such as the counter of a loop around it.
 //!
-//! The standards leave the copy undefined. Other compilers give it the variable's value, and real codes rely on that.
+//! The standards leave the copy undefined. Other compilers give it the variable's value, and real
+//! codes rely on that.
 
 use gangplank_frontend::dialects::acc;
 use gangplank_frontend::dialects::omp::{self, BlockArgumentClause, BlockArguments};
@@ -24,12 +25,19 @@ pub fn keep_values(ir: &mut Ir, module: Op, types: &Types) {
             _ => private_pairs(ir, module, op, DataSharing::Private),
         };
         for (variable, copy) in pairs {
-            let declares: Vec<Op> = ir.users(copy).filter(|&user| ir.kind(user) == fir::DECLARE).collect();
-            let is_kept = |&declare: &Op| is_only_read(ir, ir.result(declare), counts_around(ir, op, variable));
+            let declares: Vec<Op> = ir
+                .users(copy)
+                .filter(|&user| ir.kind(user) == fir::DECLARE)
+                .collect();
+            let is_kept = |&declare: &Op| {
+                is_only_read(ir, ir.result(declare), counts_around(ir, op, variable))
+            };
             if !is_number(ir, variable) || declares.is_empty() || !declares.iter().all(is_kept) {
                 continue;
             }
-            declares.into_iter().for_each(|declare| ir.replace(declare, &[variable]));
+            declares
+                .into_iter()
+                .for_each(|declare| ir.replace(declare, &[variable]));
             if ir.kind(op) == acc::PRIVATE {
                 remove_item(ir, op);
             }
@@ -41,7 +49,8 @@ pub fn keep_values(ir: &mut Ir, module: Op, types: &Types) {
 fn is_only_read(ir: &Ir, copy: Value, is_counter: bool) -> bool {
     let is_private_item = |user| {
         let pairs = |arguments: BlockArguments| arguments.pairs(ir, BlockArgumentClause::Private);
-        ir.kind(user) == acc::PRIVATE || BlockArguments::of(ir, user).is_some_and(|it| pairs(it).any(|it| it.0 == copy))
+        ir.kind(user) == acc::PRIVATE
+            || BlockArguments::of(ir, user).is_some_and(|it| pairs(it).any(|it| it.0 == copy))
     };
     ir.users(copy).all(|user| match ir.kind(user) {
         fir::LOAD => true,
@@ -54,19 +63,37 @@ fn is_only_read(ir: &Ir, copy: Value, is_counter: bool) -> bool {
 fn counts_around(ir: &Ir, op: Op, variable: Value) -> bool {
     let loop_of = |store| {
         let stored = ir.operand(store, 0);
-        let stored = ir.defined_by(stored, fir::CONVERT).map_or(stored, |convert| ir.operand(convert, 0));
-        ir.block_owner(ir.defining_block(stored).filter(|_| ir.defining_op(stored).is_none())?)
+        let stored = ir
+            .defined_by(stored, fir::CONVERT)
+            .map_or(stored, |convert| ir.operand(convert, 0));
+        ir.block_owner(
+            ir.defining_block(stored)
+                .filter(|_| ir.defining_op(stored).is_none())?,
+        )
     };
-    let stores = ir.users(variable).filter(|&user| ir.kind(user) == fir::STORE);
+    let stores = ir
+        .users(variable)
+        .filter(|&user| ir.kind(user) == fir::STORE);
     let is_loop = |owner| matches!(ir.kind(owner), fir::DO_LOOP | acc::LOOP | omp::LOOP_NEST);
-    stores.filter_map(loop_of).any(|owner| is_loop(owner) && ir.is_inside(op, owner))
+    stores
+        .filter_map(loop_of)
+        .any(|owner| is_loop(owner) && ir.is_inside(op, owner))
 }
 
 fn remove_item(ir: &mut Ir, item: Op) {
-    let (variable, copy) = (ir.operand(item, 0), ir.result(item));
-    for owner in ir.users(copy).filter(|&user| ir.regions(user).len() != 0).collect::<Vec<_>>() {
-        let others: Vec<Value> =
-            ir.operand_group(owner, "privateOperands").iter().copied().filter(|&other| other != copy).collect();
+    let variable = ir.operand(item, 0);
+    let copy = ir.result(item);
+    for owner in ir
+        .users(copy)
+        .filter(|&user| ir.regions(user).len() != 0)
+        .collect::<Vec<_>>()
+    {
+        let others: Vec<Value> = ir
+            .operand_group(owner, "privateOperands")
+            .iter()
+            .copied()
+            .filter(|&other| other != copy)
+            .collect();
         ir.set_operand_group(owner, "privateOperands", &others);
     }
     ir.replace(item, &[variable]);

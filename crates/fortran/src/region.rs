@@ -1,9 +1,10 @@
-//! A region is a compute construct as a function of its own, still in FIR. It can be translated at once, or be stored
-//! until the routines that it calls are at hand.
+//! A region is a compute construct as a function of its own, still in FIR. It can be translated at
+//! once, or be stored until the routines that it calls are at hand.
 
 use gangplank_frontend::dialects::{acc, arith, func, omp, scf};
 use gangplank_frontend::{
-    Attr, Builder, Diagnostic, Ir, Mapping, NewOp, Op, Position, Result, Traits, Type, TypeKind, Value, Values,
+    Attr, Builder, Diagnostic, Ir, Mapping, NewOp, Op, Position, Result, Traits, Type, TypeKind,
+    Value, Values,
 };
 
 use crate::calls::Calls;
@@ -49,7 +50,10 @@ pub struct Global {
 
 impl Global {
     pub fn of(unit: &Unit, symbol: &str) -> Option<Self> {
-        let (ir, op) = (&unit.ir, unit.symbol(symbol).filter(|&op| unit.ir.kind(op) == fir::GLOBAL)?);
+        let ir = &unit.ir;
+        let op = unit
+            .symbol(symbol)
+            .filter(|&op| unit.ir.kind(op) == fir::GLOBAL)?;
         let has = |name| ir.attr(op, name).is_some();
         let linkage = ir.attr(op, "linkName").and_then(Attr::as_str);
         Some(Self {
@@ -65,30 +69,51 @@ impl Region {
         let ir = &unit.ir;
         let read = |function| {
             let name = ir.attr(function, NAME)?.as_str()?.to_owned();
-            let construct = ir.children(function).find(|&op| ir.has(op, Traits::LAUNCH))?;
-            let (symbol, may_stay_on_host) =
-                (ir.symbol_name(function)?.into(), concurrent::is_construct(ir, construct));
-            Some(Self { unit: number, function, construct, symbol, name, may_stay_on_host })
+            let construct = ir
+                .children(function)
+                .find(|&op| ir.has(op, Traits::LAUNCH))?;
+            let symbol = ir.symbol_name(function)?.into();
+            let may_stay_on_host = concurrent::is_construct(ir, construct);
+            Some(Self {
+                unit: number,
+                function,
+                construct,
+                symbol,
+                name,
+                may_stay_on_host,
+            })
         };
         ir.children(unit.module).filter_map(read).collect()
     }
 
     pub fn parameter(&self, unit: &Unit, number: usize) -> Parameter {
-        let about = unit.ir.attr(self.function, PARAMETERS).and_then(|all| all.as_array()?.get(number));
+        let about = unit
+            .ir
+            .attr(self.function, PARAMETERS)
+            .and_then(|all| all.as_array()?.get(number));
         let field = |name| about?.field(name);
-        let symbol = field("global").and_then(|symbol| Some(symbol.as_symbol()?.last()?.to_string()));
+        let symbol =
+            field("global").and_then(|symbol| Some(symbol.as_symbol()?.last()?.to_string()));
         Parameter {
-            name: field("name").and_then(Attr::as_str).unwrap_or_default().into(),
+            name: field("name")
+                .and_then(Attr::as_str)
+                .unwrap_or_default()
+                .into(),
             may_alias: field("target").is_some(),
             is_scratch: field("scratch").is_some(),
-            global: symbol.and_then(|symbol| Global::of(unit, &symbol).map(|global| (symbol, global))),
+            global: symbol
+                .and_then(|symbol| Global::of(unit, &symbol).map(|global| (symbol, global))),
         }
     }
 }
 
 /// Whether `op` is an item of an OpenACC clause that stands for its variable.
 pub fn is_clause(ir: &Ir, op: Op) -> bool {
-    ir.kind(op).signature().operands.iter().any(|field| field.name == "varPtrPtr")
+    ir.kind(op)
+        .signature()
+        .operands
+        .iter()
+        .any(|field| field.name == "varPtrPtr")
 }
 
 /// Whether it is one that puts the variable on the device, or says that it is there.
@@ -105,10 +130,19 @@ pub fn only_describes(ir: &Ir, op: Op) -> bool {
     let is_opaque = |value| matches!(ir.ty(value).kind(), TypeKind::Opaque(text) if !text.starts_with("!fir.logical"));
     match ir.kind(op) {
         fir::CONVERT => is_opaque(ir.operand(op, 0)) && is_opaque(ir.result(op)),
-        fir::DECLARE | fir::DUMMY_SCOPE | fir::SHAPE | fir::SHIFT | fir::SHAPE_SHIFT | fir::SLICE => true,
+        fir::DECLARE
+        | fir::DUMMY_SCOPE
+        | fir::SHAPE
+        | fir::SHIFT
+        | fir::SHAPE_SHIFT
+        | fir::SLICE => true,
         fir::EMBOX | fir::REBOX | fir::BOX_ADDR | fir::BOX_DIMS | fir::EMBOXCHAR => true,
         fir::ARRAY_COOR | fir::COORDINATE_OF | fir::FIELD_INDEX => true,
-        fir::UNDEFINED | fir::ZERO_BITS | fir::ABSENT | fir::ASSUMED_SIZE_EXTENT | fir::VOLATILE_CAST => true,
+        fir::UNDEFINED
+        | fir::ZERO_BITS
+        | fir::ABSENT
+        | fir::ASSUMED_SIZE_EXTENT
+        | fir::VOLATILE_CAST => true,
         _ => {
             matches!(ir.kind(op), arith::CONSTANT | acc::BOUNDS | omp::MAP_INFO)
                 || is_clause(ir, op) && ir.kind(op) != acc::USE_DEVICE
@@ -116,44 +150,99 @@ pub fn only_describes(ir: &Ir, op: Op) -> bool {
     }
 }
 
-/// Copies `construct` into a new function called `symbol`. Gives the op before it that calls the launcher of that name.
-pub fn outline(ir: &mut Ir, construct: Op, symbol: &str, name: &str, types: &Types, calls: &mut Calls) -> Result<Op> {
-    let function = NewOp::new(func::FUNC).attr("sym_name", Attr::string(symbol)).attr(NAME, Attr::string(name));
+/// Copies `construct` into a new function called `symbol`. Gives the op before it that calls the
+/// launcher of that name.
+pub fn outline(
+    ir: &mut Ir,
+    construct: Op,
+    symbol: &str,
+    name: &str,
+    types: &Types,
+    calls: &mut Calls,
+) -> Result<Op> {
+    let function = NewOp::new(func::FUNC)
+        .attr("sym_name", Attr::string(symbol))
+        .attr(NAME, Attr::string(name));
     let function = calls.define(ir, function.regions(1));
     let body = ir.add_block(ir.region(function, 0), &[]);
-    let mut outliner = Outliner { body, mapping: Mapping::default(), arguments: Vec::new() };
+    let mut outliner = Outliner {
+        body,
+        mapping: Mapping::default(),
+        arguments: Vec::new(),
+    };
     let around: Vec<Op> = ir
         .self_and_ancestors(construct)
         .filter(|&op| op == construct || matches!(ir.kind(op), acc::DATA | acc::DECLARE))
         .collect();
-    let is_scalar =
-        |&item: &Value| matches!(types.of(ir.ty(item)).target(), Some(FirType::Number(_) | FirType::Logical(_)));
+    let is_scalar = |&item: &Value| {
+        matches!(
+            types.of(ir.ty(item)).target(),
+            Some(FirType::Number(_) | FirType::Logical(_))
+        )
+    };
     let openacc = around.iter().filter(|&&op| ir.kind(op) != omp::TARGET);
-    let mapped: Values =
-        openacc.flat_map(|&op| ir.operand_group(op, "dataClauseOperands")).copied().filter(is_scalar).collect();
+    let mapped: Values = openacc
+        .flat_map(|&op| ir.operand_group(op, "dataClauseOperands"))
+        .copied()
+        .filter(is_scalar)
+        .collect();
     for item in mapped {
         outliner.bring_in(ir, item);
     }
     for (holder, descriptor) in spilled_descriptors(ir, construct, types) {
         outliner.bring_in(ir, descriptor);
-        outliner.mapping.insert(holder, outliner.mapping.get(descriptor));
+        outliner
+            .mapping
+            .insert(holder, outliner.mapping.get(descriptor));
     }
     let copy = outliner.copy(ir, construct);
-    if let Some(default) = around.iter().find_map(|&op| ir.attr(op, "defaultAttr")).cloned() {
+    if let Some(default) = around
+        .iter()
+        .find_map(|&op| ir.attr(op, "defaultAttr"))
+        .cloned()
+    {
         ir.set_attr(copy, "defaultAttr", default);
     }
-    Builder::before(ir, copy).at_end(body).statement(func::RETURN, &[]);
+    Builder::before(ir, copy)
+        .at_end(body)
+        .statement(func::RETURN, &[]);
     let arguments = outliner.arguments;
-    let parts = |&argument: &Value| parameter_types(types, &types.of(ir.ty(argument))).ok_or(ir.ty(argument));
-    let parts = arguments.iter().map(parts).collect::<Result<Vec<_>, _>>().map_err(|ty| {
-        ir.erase(function);
-        Diagnostic::new(ir.loc(construct), format!("device code can't use a variable that flang makes a `{ty}`"))
-    })?;
-    ir.set_attr(function, "function_type", Attr::Type(Type::function(ir.types(&arguments), Vec::new())));
-    ir.set_attr(function, PARAMETERS, Attr::Array(arguments.iter().map(|&argument| describe(ir, argument)).collect()));
+    let parts = |&argument: &Value| {
+        parameter_types(types, &types.of(ir.ty(argument))).ok_or(ir.ty(argument))
+    };
+    let parts = arguments
+        .iter()
+        .map(parts)
+        .collect::<Result<Vec<_>, _>>()
+        .map_err(|ty| {
+            ir.erase(function);
+            Diagnostic::new(
+                ir.loc(construct),
+                format!("device code can't use a variable that flang makes a `{ty}`"),
+            )
+        })?;
+    ir.set_attr(
+        function,
+        "function_type",
+        Attr::Type(Type::function(ir.types(&arguments), Vec::new())),
+    );
+    ir.set_attr(
+        function,
+        PARAMETERS,
+        Attr::Array(
+            arguments
+                .iter()
+                .map(|&argument| describe(ir, argument))
+                .collect(),
+        ),
+    );
 
     let mut b = Builder::before(ir, construct);
-    let launch = b.insert(NewOp::new(scf::EXECUTE_REGION).attr(LAUNCH, Attr::Unit).regions(1));
+    let launch = b.insert(
+        NewOp::new(scf::EXECUTE_REGION)
+            .attr(LAUNCH, Attr::Unit)
+            .regions(1),
+    );
     let (block, _) = b.open_region(launch, 0, &[]);
     let b = &mut b.at_end(block);
     let mut passed = Values::new();
@@ -170,12 +259,21 @@ pub fn outline(ir: &mut Ir, construct: Op, symbol: &str, name: &str, types: &Typ
 fn spilled_descriptors(ir: &Ir, construct: Op, types: &Types) -> Vec<(Value, Value)> {
     let source = |(map, argument)| {
         let holder = ir.operand(ir.defined_by(map, omp::MAP_INFO)?, 0);
-        ir.defined_by(holder, fir::ALLOCA).filter(|_| types.of(ir.ty(argument)).is_box())?;
-        let mut stored = ir.users(holder).filter(|&user| ir.kind(user) == fir::STORE).map(|store| ir.operand(store, 0));
+        ir.defined_by(holder, fir::ALLOCA)
+            .filter(|_| types.of(ir.ty(argument)).is_box())?;
+        let mut stored = ir
+            .users(holder)
+            .filter(|&user| ir.kind(user) == fir::STORE)
+            .map(|store| ir.operand(store, 0));
         let descriptor = stored.next()?;
-        stored.all(|other| other == descriptor).then_some((holder, descriptor))
+        stored
+            .all(|other| other == descriptor)
+            .then_some((holder, descriptor))
     };
-    omp::BlockArguments(construct).pairs(ir, omp::BlockArgumentClause::Map).filter_map(source).collect()
+    omp::BlockArguments(construct)
+        .pairs(ir, omp::BlockArgumentClause::Map)
+        .filter_map(source)
+        .collect()
 }
 
 pub fn launcher_symbol(region: &str) -> String {
@@ -199,7 +297,8 @@ impl Outliner {
             _ if self.mapping.contains(value) => {}
             Some(op) => drop(self.copy(ir, op)),
             None => {
-                self.mapping.insert(value, ir.add_argument(self.body, ir.ty(value)));
+                self.mapping
+                    .insert(value, ir.add_argument(self.body, ir.ty(value)));
                 self.arguments.push(value);
             }
         }
@@ -225,7 +324,10 @@ impl Outliner {
                 ir.set_operand_group(copy, field.name, &[]);
             }
         }
-        for value in Values::from(ir.operands(copy)).into_iter().chain(ir.captures(copy)) {
+        for value in Values::from(ir.operands(copy))
+            .into_iter()
+            .chain(ir.captures(copy))
+        {
             self.bring_in(ir, value);
         }
         for user in ir.collect(copy, |_| true).into_iter().chain([copy]) {
@@ -238,7 +340,9 @@ impl Outliner {
 }
 
 fn describe(ir: &Ir, argument: Value) -> Attr {
-    let declaration = ir.users(argument).find(|&user| ir.kind(user) == fir::DECLARE && ir.operand(user, 0) == argument);
+    let declaration = ir
+        .users(argument)
+        .find(|&user| ir.kind(user) == fir::DECLARE && ir.operand(user, 0) == argument);
     let name = declaration
         .and_then(|op| ir.attr(op, "uniq_name")?.as_str())
         .map(|name| ("name", Attr::string(source_name(name))));
@@ -246,33 +350,54 @@ fn describe(ir: &Ir, argument: Value) -> Attr {
         .defined_by(argument, fir::ADDRESS_OF)
         .and_then(|op| ir.attr(op, "symbol"))
         .map(|symbol| ("global", symbol.clone()));
-    // A descriptor that the host has loaded or been given may be that of an associate name or of a target.
+    // A descriptor that the host has loaded or been given may be that of an associate name or of a
+    // target.
     let is_target = declaration
         .is_none_or(|op| matches!(ir.attr(op, "fortran_attrs"), Some(Attr::Opaque(text)) if text.contains("target")));
     let target = (is_target && global.is_none()).then_some(("target", Attr::Unit));
-    let scratch = declaration.is_some_and(|op| scratch::is_scratch(ir, op)).then_some(("scratch", Attr::Unit));
-    Attr::Dictionary([global, name, scratch, target].into_iter().flatten().collect())
+    let scratch = declaration
+        .is_some_and(|op| scratch::is_scratch(ir, op))
+        .then_some(("scratch", Attr::Unit));
+    Attr::Dictionary(
+        [global, name, scratch, target]
+            .into_iter()
+            .flatten()
+            .collect(),
+    )
 }
 
-/// `value` as the scalars that the launcher takes for it. A descriptor goes by its address, or 0 if it is absent.
+/// `value` as the scalars that the launcher takes for it. A descriptor goes by its address, or 0 if
+/// it is absent.
 fn pass(b: &mut Builder, value: Value, ty: &FirType, parts: &[Type]) -> Values {
     match parts {
         _ if ty.is_box() => {
             let described = b.ty(value);
-            let slot = NewOp::new(fir::ALLOCA).attr("in_type", Attr::Type(described)).groups(&[]);
+            let slot = NewOp::new(fir::ALLOCA)
+                .attr("in_type", Attr::Type(described))
+                .groups(&[]);
             let slot = b.value(slot.result(fir::reference_to(described)));
-            let is_present = b.value(NewOp::new(fir::IS_PRESENT).operands(&[value]).result(Type::I1));
+            let is_present = b.value(
+                NewOp::new(fir::IS_PRESENT)
+                    .operands(&[value])
+                    .result(Type::I1),
+            );
             b.when(is_present, |b| {
                 b.insert(NewOp::new(fir::STORE).operands(&[value, slot]));
             });
-            let (address, null) = (fir::convert(b, slot, Type::INDEX), b.index(0));
+            let address = fir::convert(b, slot, Type::INDEX);
+            let null = b.index(0);
             Values::from_elem(b.select(is_present, address, null), 1)
         }
         &[only] => Values::from_elem(fir::convert(b, value, only), 1),
         _ => {
             let part = |(number, &ty)| {
                 let path = Attr::Array([Attr::int(number, Type::INDEX)].into());
-                b.value(NewOp::new(fir::EXTRACT_VALUE).operands(&[value]).attr("coor", path).result(ty))
+                b.value(
+                    NewOp::new(fir::EXTRACT_VALUE)
+                        .operands(&[value])
+                        .attr("coor", path)
+                        .result(ty),
+                )
             };
             (0..).zip(parts).map(part).collect()
         }

@@ -15,7 +15,11 @@ pub fn mend(ir: &mut Ir, module: Op, types: &Types) -> Vec<String> {
         for (variable, copy) in private_pairs(ir, module, target, DataSharing::Firstprivate) {
             match stated_map(ir, target, variable) {
                 Some(mapped) => ir.replace_uses(copy, mapped),
-                None if matches!(types.of(ir.ty(copy)).target(), Some(FirType::Character { .. })) => {
+                None if matches!(
+                    types.of(ir.ty(copy)).target(),
+                    Some(FirType::Character { .. })
+                ) =>
+                {
                     warnings.extend(map_string(ir, target, variable, copy));
                 }
                 None => {}
@@ -27,38 +31,61 @@ pub fn mend(ir: &mut Ir, module: Op, types: &Types) -> Vec<String> {
 
 /// Each variable that `op` has with this sharing, and the argument that is its copy.
 pub fn private_pairs(ir: &Ir, module: Op, op: Op, sharing: DataSharing) -> Vec<(Value, Value)> {
-    let recipes = ir.attr(op, "private_syms").and_then(Attr::as_array).unwrap_or_default();
+    let recipes = ir
+        .attr(op, "private_syms")
+        .and_then(Attr::as_array)
+        .unwrap_or_default();
     let copies = |recipe: &Attr| {
         let name = recipe.as_symbol().and_then(<[_]>::last).map(|name| &**name);
-        let declaration = ir.children(module).find(|&op| ir.kind(op) == omp::PRIVATE && ir.symbol_name(op) == name);
+        let declaration = ir
+            .children(module)
+            .find(|&op| ir.kind(op) == omp::PRIVATE && ir.symbol_name(op) == name);
         declaration.and_then(|op| ir.get(op, "data_sharing_type")) == Some(sharing)
     };
-    let pairs = BlockArguments(op).pairs(ir, BlockArgumentClause::Private).zip(recipes);
-    pairs.filter(|(_, recipe)| copies(recipe)).map(|(pair, _)| pair).collect()
+    let pairs = BlockArguments(op)
+        .pairs(ir, BlockArgumentClause::Private)
+        .zip(recipes);
+    pairs
+        .filter(|(_, recipe)| copies(recipe))
+        .map(|(pair, _)| pair)
+        .collect()
 }
 
-/// flang overlooks the `map` clause of a scalar that an internal procedure has from its host. No variable may be in both.
+/// flang overlooks the `map` clause of a scalar that an internal procedure has from its host. No
+/// variable may be in both.
 fn stated_map(ir: &Ir, target: Op, variable: Value) -> Option<Value> {
     let is_stated = |map: Op| {
         ir.operand(map, 0) == variable
             && ir.get(map, "map_capture_type") == Some(CaptureKind::ByRef)
-            && ir.attr(map, "name").and_then(Attr::as_str).is_some_and(|name| !name.is_empty())
-            && ir.get::<MapFlags>(map, "map_type").is_some_and(|flags| !flags.contains(MapFlags::IMPLICIT))
+            && ir
+                .attr(map, "name")
+                .and_then(Attr::as_str)
+                .is_some_and(|name| !name.is_empty())
+            && ir
+                .get::<MapFlags>(map, "map_type")
+                .is_some_and(|flags| !flags.contains(MapFlags::IMPLICIT))
     };
     let mut maps = BlockArguments(target).pairs(ir, BlockArgumentClause::Map);
-    maps.find(|&(map, _)| ir.defined_by(map, omp::MAP_INFO).is_some_and(is_stated)).map(|(_, argument)| argument)
+    maps.find(|&(map, _)| ir.defined_by(map, omp::MAP_INFO).is_some_and(is_stated))
+        .map(|(_, argument)| argument)
 }
 
-/// A string is no scalar, so OpenMP maps one that is in no clause. Only the source tells that from `firstprivate`.
-/// Gives a warning if it doesn't.
+/// A string is no scalar, so OpenMP maps one that is in no clause. Only the source tells that from
+/// `firstprivate`. Gives a warning if it doesn't.
 fn map_string(ir: &mut Ir, target: Op, variable: Value, copy: Value) -> Option<String> {
     let declare = ir.users(copy).find(|&user| ir.kind(user) == fir::DECLARE)?;
     let name = source_name(ir.attr(declare, "uniq_name")?.as_str()?).to_owned();
-    let Some(directive) = fir::statement_at(ir, ir.loc(target)).filter(|text| text.starts_with("target")) else {
+    let Some(directive) =
+        fir::statement_at(ir, ir.loc(target)).filter(|text| text.starts_with("target"))
+    else {
         return lost_assignment(ir, declare, &name);
     };
     let has_item = |clause, wanted: &[&str]| {
-        directive.split(clause).skip(1).flat_map(fir::list_items).any(|item| wanted.contains(&item))
+        directive
+            .split(clause)
+            .skip(1)
+            .flat_map(fir::list_items)
+            .any(|item| wanted.contains(&item))
     };
     let defaults = ["firstprivate", "firstprivate:aggregate", "firstprivate:all"];
     if has_item("firstprivate(", &[&name]) || has_item("defaultmap(", &defaults) {
@@ -66,10 +93,18 @@ fn map_string(ir: &mut Ir, target: Op, variable: Value, copy: Value) -> Option<S
     }
     let mut maps = BlockArguments(target).pairs(ir, BlockArgumentClause::Map);
     let (map, mapped) = maps.find_map(|(map, argument)| {
-        Some((ir.defined_by(map, omp::MAP_INFO).filter(|&map| ir.operand(map, 0) == variable)?, argument))
+        Some((
+            ir.defined_by(map, omp::MAP_INFO)
+                .filter(|&map| ir.operand(map, 0) == variable)?,
+            argument,
+        ))
     })?;
     drop(maps);
-    ir.set_attr(map, "map_type", MapFlags::IMPLICIT | MapFlags::TO | MapFlags::FROM);
+    ir.set_attr(
+        map,
+        "map_type",
+        MapFlags::IMPLICIT | MapFlags::TO | MapFlags::FROM,
+    );
     ir.set_attr(map, "map_capture_type", CaptureKind::ByRef);
     ir.replace_uses(copy, mapped);
     None

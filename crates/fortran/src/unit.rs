@@ -9,7 +9,10 @@ use rustc_hash::FxHashMap;
 use crate::device::DEFAULT_VALUE;
 use crate::fir;
 
-pub const GENERIC: PrintOptions = PrintOptions { generic: true, debug_info: true };
+pub const GENERIC: PrintOptions = PrintOptions {
+    generic: true,
+    debug_info: true,
+};
 
 /// On an exported module: the options that its kernels are to be compiled with.
 const OPTIONS: &str = "gangplank.options";
@@ -19,7 +22,8 @@ pub struct Unit {
     pub module: Op,
     symbols: FxHashMap<String, Op>,
     routines: Vec<Op>,
-    /// The symbols of its object that the linker takes from another file, each with that file's name.
+    /// The symbols of its object that the linker takes from another file, each with that file's
+    /// name.
     pub overridden: FxHashMap<String, String>,
 }
 
@@ -32,8 +36,17 @@ impl Unit {
     pub fn new(Module { ir, root }: Module) -> Self {
         let named = |op| Some((ir.attr(op, "sym_name")?.as_str()?.to_owned(), op));
         let symbols = ir.children(root).filter_map(named).collect();
-        let routines = ir.children(root).filter(|&op| ir.kind(op) == acc::ROUTINE).collect();
-        Self { ir, module: root, symbols, routines, overridden: FxHashMap::default() }
+        let routines = ir
+            .children(root)
+            .filter(|&op| ir.kind(op) == acc::ROUTINE)
+            .collect();
+        Self {
+            ir,
+            module: root,
+            symbols,
+            routines,
+            overridden: FxHashMap::default(),
+        }
     }
 
     pub fn symbol(&self, name: &str) -> Option<Op> {
@@ -41,49 +54,96 @@ impl Unit {
     }
 
     pub fn global_types(&self) -> FxHashMap<String, Type> {
-        let typed = |(name, &op): (&String, _)| Some((name.clone(), self.ir.attr(op, "type")?.as_type()?));
+        let typed =
+            |(name, &op): (&String, _)| Some((name.clone(), self.ir.attr(op, "type")?.as_type()?));
         self.symbols.iter().filter_map(typed).collect()
     }
 
     /// Those that were given to [`export`](Self::export).
     pub fn options(&self) -> Vec<String> {
-        let words = self.ir.attr(self.module, OPTIONS).and_then(Attr::as_array).unwrap_or_default();
-        words.iter().filter_map(Attr::as_str).map(str::to_owned).collect()
+        let words = self
+            .ir
+            .attr(self.module, OPTIONS)
+            .and_then(Attr::as_array)
+            .unwrap_or_default();
+        words
+            .iter()
+            .filter_map(Attr::as_str)
+            .map(str::to_owned)
+            .collect()
     }
 
     /// The `acc.routine` that is about a procedure.
     pub fn routine(&self, procedure: &str) -> Option<Op> {
-        self.routines.iter().copied().find(|&op| fir::symbol(&self.ir, op, "func_name") == Some(procedure))
+        self.routines
+            .iter()
+            .copied()
+            .find(|&op| fir::symbol(&self.ir, op, "func_name") == Some(procedure))
     }
 
     fn definition(&self, name: &str) -> Option<Op> {
-        self.symbol(name).filter(|&op| self.ir.kind(op) == func::FUNC && self.ir.entry(self.ir.region(op, 0)).is_some())
+        self.symbol(name).filter(|&op| {
+            self.ir.kind(op) == func::FUNC && self.ir.entry(self.ir.region(op, 0)).is_some()
+        })
     }
 
     /// The file whose procedure of this name the linker prefers to the one here.
     fn overrider(&self, name: &str) -> Option<&str> {
-        let external = name.strip_prefix("_QP").into_iter().flat_map(|plain| [format!("{plain}_"), plain.into()]);
-        external.chain([name.into()]).find_map(|symbol| self.overridden.get(&symbol)).map(String::as_str)
+        let external = name
+            .strip_prefix("_QP")
+            .into_iter()
+            .flat_map(|plain| [format!("{plain}_"), plain.into()]);
+        external
+            .chain([name.into()])
+            .find_map(|symbol| self.overridden.get(&symbol))
+            .map(String::as_str)
     }
 
-    /// The text of all that linking needs: `regions`, and the procedures that other files' regions may call.
-    /// `do concurrent` may call any that is pure.
-    pub fn export(&mut self, regions: impl IntoIterator<Item = Op>, options: &[String]) -> Option<String> {
+    /// The text of all that linking needs: `regions`, and the procedures that other files' regions
+    /// may call. `do concurrent` may call any that is pure.
+    pub fn export(
+        &mut self,
+        regions: impl IntoIterator<Item = Op>,
+        options: &[String],
+    ) -> Option<String> {
         let ir = &self.ir;
-        let is_for_device =
-            |op| is_pure(ir, op) || ir.attr(op, "acc.routine_info").or(ir.attr(op, "omp.declare_target")).is_some();
-        let defined =
-            ir.children(self.module).filter(|&op| ir.symbol_name(op).and_then(|name| self.definition(name)).is_some());
-        let roots: Vec<Op> = defined.filter(|&op| is_for_device(op)).chain(regions).collect();
+        let is_for_device = |op| {
+            is_pure(ir, op)
+                || ir
+                    .attr(op, "acc.routine_info")
+                    .or(ir.attr(op, "omp.declare_target"))
+                    .is_some()
+        };
+        let defined = ir.children(self.module).filter(|&op| {
+            ir.symbol_name(op)
+                .and_then(|name| self.definition(name))
+                .is_some()
+        });
+        let roots: Vec<Op> = defined
+            .filter(|&op| is_for_device(op))
+            .chain(regions)
+            .collect();
         // Device code finds these by name.
-        let defaults = self.symbols.iter().filter(|symbol| symbol.0.contains(DEFAULT_VALUE)).map(|symbol| symbol.1);
-        let all = self.with_dependencies(roots.iter().chain(&self.routines).chain(defaults).copied());
-        all.iter().for_each(|&op| publish_if_saved(&mut self.ir, op));
+        let defaults = self
+            .symbols
+            .iter()
+            .filter(|symbol| symbol.0.contains(DEFAULT_VALUE))
+            .map(|symbol| symbol.1);
+        let all =
+            self.with_dependencies(roots.iter().chain(&self.routines).chain(defaults).copied());
+        all.iter()
+            .for_each(|&op| publish_if_saved(&mut self.ir, op));
         let ir = &self.ir;
         (!roots.is_empty()).then(|| {
             let mut kept = ir.clone();
-            ir.children(self.module).filter(|op| !all.contains(op)).for_each(|op| kept.erase(op));
-            kept.set_attr(self.module, OPTIONS, Attr::Array(options.iter().map(|word| Attr::string(word)).collect()));
+            ir.children(self.module)
+                .filter(|op| !all.contains(op))
+                .for_each(|op| kept.erase(op));
+            kept.set_attr(
+                self.module,
+                OPTIONS,
+                Attr::Array(options.iter().map(|word| Attr::string(word)).collect()),
+            );
             print(&kept, self.module, &GENERIC)
         })
     }
@@ -94,7 +154,9 @@ impl Unit {
             match attr {
                 Attr::Symbol(path) => found.extend(path.last().map(|name| &**name)),
                 Attr::Array(items) => items.iter().for_each(|item| references(item, found)),
-                Attr::Dictionary(fields) => fields.iter().for_each(|field| references(&field.1, found)),
+                Attr::Dictionary(fields) => {
+                    fields.iter().for_each(|field| references(&field.1, found))
+                }
                 _ => {}
             }
         }
@@ -102,7 +164,10 @@ impl Unit {
         while let Some(&op) = all.get_index(next) {
             let mut names = Vec::new();
             for inner in self.ir.collect(op, |_| true).into_iter().chain([op]) {
-                self.ir.attrs(inner).iter().for_each(|attr| references(&attr.1, &mut names));
+                self.ir
+                    .attrs(inner)
+                    .iter()
+                    .for_each(|attr| references(&attr.1, &mut names));
             }
             all.extend(names.into_iter().filter_map(|name| self.symbol(name)));
             next += 1;
@@ -112,15 +177,21 @@ impl Unit {
 }
 
 pub fn is_pure(ir: &Ir, function: Op) -> bool {
-    let Some(Attr::Opaque(text)) = ir.attr(function, "fir.proc_attrs") else { return false };
+    let Some(Attr::Opaque(text)) = ir.attr(function, "fir.proc_attrs") else {
+        return false;
+    };
     text.contains("pure") || text.contains("elemental")
 }
 
-/// Lets the launcher in another object name a procedure's saved variable, whose mangled name is unique in a program.
+/// Lets the launcher in another object name a procedure's saved variable, whose mangled name is
+/// unique in a program.
 fn publish_if_saved(ir: &mut Ir, op: Op) {
     let text = |name| ir.attr(op, name).and_then(Attr::as_str).unwrap_or_default();
-    let is_variable = ["_QF", "_QM"].iter().any(|prefix| text("sym_name").starts_with(prefix));
-    let is_saved = is_variable && text("linkName") == "internal" && ir.attr(op, "constant").is_none();
+    let is_variable = ["_QF", "_QM"]
+        .iter()
+        .any(|prefix| text("sym_name").starts_with(prefix));
+    let is_saved =
+        is_variable && text("linkName") == "internal" && ir.attr(op, "constant").is_none();
     if is_saved {
         ir.remove_attr(op, "linkName");
     }
@@ -136,9 +207,12 @@ impl<'a> Units<'a> {
 
     /// The procedure that unit number `caller` means by `name`, and the unit that it is in.
     pub fn definition(&self, caller: usize, name: &str) -> Option<(usize, Op)> {
-        let chosen =
-            std::iter::once(caller).chain(0..self.0.len()).filter(|&unit| self.0[unit].overrider(name).is_none());
-        chosen.into_iter().find_map(|unit| Some((unit, self.0[unit].definition(name)?)))
+        let chosen = std::iter::once(caller)
+            .chain(0..self.0.len())
+            .filter(|&unit| self.0[unit].overrider(name).is_none());
+        chosen
+            .into_iter()
+            .find_map(|unit| Some((unit, self.0[unit].definition(name)?)))
     }
 
     /// The file that the linker takes a procedure from, if it passes over another.

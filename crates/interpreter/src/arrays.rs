@@ -8,9 +8,21 @@ use crate::memref::Extents;
 use crate::{Interpreter, MemRef};
 
 impl Interpreter<'_> {
-    /// A new memref of type `ty`, laid out as that says, whose elements in row-major order are `bytes`.
-    pub fn new_memref(&mut self, ty: Type, sizes: &[i64], element_bytes: u64, bytes: &[u8]) -> Result<MemRef> {
-        let memref = fill(laid_out(ty, sizes), element_bytes, bytes, &mut self.world.memory);
+    /// A new memref of type `ty`, laid out as that says, whose elements in row-major order are
+    /// `bytes`.
+    pub fn new_memref(
+        &mut self,
+        ty: Type,
+        sizes: &[i64],
+        element_bytes: u64,
+        bytes: &[u8],
+    ) -> Result<MemRef> {
+        let memref = fill(
+            laid_out(ty, sizes),
+            element_bytes,
+            bytes,
+            &mut self.world.memory,
+        );
         memref.map_err(|failure| self.diagnose(Loc::UNKNOWN, failure))
     }
 
@@ -27,12 +39,17 @@ impl Interpreter<'_> {
 /// The strides that the type leaves open step over all that the stated ones reach.
 fn laid_out(ty: Type, sizes: &[i64]) -> MemRef {
     let mut memref = MemRef::unallocated(sizes);
-    let stated = ty.as_memref().filter(|ty| ty.layout.is_some()).and_then(|ty| ty.strided());
-    let Some(layout) = stated.filter(|_| !sizes.contains(&0)) else { return memref };
+    let stated = ty
+        .as_memref()
+        .filter(|ty| ty.layout.is_some())
+        .and_then(|ty| ty.strided());
+    let Some(layout) = stated.filter(|_| !sizes.contains(&0)) else {
+        return memref;
+    };
     let dimensions = layout.strides.iter().zip(sizes);
-    let reaches = dimensions
-        .clone()
-        .filter_map(|(stride, size)| Some(stride.as_ref()?.saturating_abs().saturating_mul(size - 1)));
+    let reaches = dimensions.clone().filter_map(|(stride, size)| {
+        Some(stride.as_ref()?.saturating_abs().saturating_mul(size - 1))
+    });
     let mut reach = reaches.fold(1, i64::saturating_add);
     let choose = |(stride, &size): (&Option<i64>, _)| {
         stride.unwrap_or_else(|| {
@@ -40,7 +57,13 @@ fn laid_out(ty: Type, sizes: &[i64]) -> MemRef {
             std::mem::replace(&mut reach, wider)
         })
     };
-    memref.strides = dimensions.rev().map(choose).collect::<Extents>().into_iter().rev().collect();
+    memref.strides = dimensions
+        .rev()
+        .map(choose)
+        .collect::<Extents>()
+        .into_iter()
+        .rev()
+        .collect();
     memref.offset = layout.offset.unwrap_or(0);
     memref
 }
@@ -57,7 +80,9 @@ fn fill(layout: MemRef, element_bytes: u64, bytes: &[u8], memory: &mut Memory) -
     dense.copy_to(&memref, element_bytes, memory)?;
     memory.free(dense.buffer)?;
     if gather(&memref, element_bytes, memory)? != bytes {
-        return Err("its layout puts several elements in one place, and their values differ".into());
+        return Err(
+            "its layout puts several elements in one place, and their values differ".into(),
+        );
     }
     Ok(memref)
 }
@@ -65,7 +90,9 @@ fn fill(layout: MemRef, element_bytes: u64, bytes: &[u8], memory: &mut Memory) -
 fn gather(memref: &MemRef, element_bytes: u64, memory: &mut Memory) -> Outcome<Vec<u8>> {
     let dense = MemRef::unallocated(&memref.sizes).allocate(element_bytes, Place::Host, memory)?;
     memref.copy_to(&dense, element_bytes, memory)?;
-    let bytes = memory.read(dense.buffer, 0, memory.size(dense.buffer)?)?.to_vec();
+    let bytes = memory
+        .read(dense.buffer, 0, memory.size(dense.buffer)?)?
+        .to_vec();
     memory.free(dense.buffer)?;
     Ok(bytes)
 }

@@ -1,4 +1,5 @@
-//! Watches a run on the CPU reference for the mistakes that a device would answer with a wrong result.
+//! Watches a run on the CPU reference for the mistakes that a device would answer with a wrong
+//! result.
 
 mod barriers;
 mod contents;
@@ -98,12 +99,16 @@ impl Checker {
         self.resume(strand);
     }
 
-    /// The strand goes on after a construct. Once the host runs alone, nothing that is past can race any more.
+    /// The strand goes on after a construct. Once the host runs alone, nothing that is past can
+    /// race any more.
     pub fn resume(&mut self, strand: &mut Strand) {
         if strand.task == Task::ROOT {
             (self.order, *strand) = Default::default();
             for buffer in self.shared.drain(..) {
-                self.buffers.find(buffer).into_iter().for_each(|record| record.history = Default::default());
+                self.buffers
+                    .find(buffer)
+                    .into_iter()
+                    .for_each(|record| record.history = Default::default());
             }
         }
     }
@@ -116,9 +121,18 @@ impl Checker {
         }
     }
 
-    pub fn report(&mut self, topic: Topic, loc: Loc, severity: Severity, describe: impl FnOnce(&Self) -> Diagnostic) {
+    pub fn report(
+        &mut self,
+        topic: Topic,
+        loc: Loc,
+        severity: Severity,
+        describe: impl FnOnce(&Self) -> Diagnostic,
+    ) {
         if self.reported.insert((topic, loc, severity)) {
-            self.findings.push(Finding { severity, diagnostic: describe(self) });
+            self.findings.push(Finding {
+                severity,
+                diagnostic: describe(self),
+            });
         }
     }
 }
@@ -131,13 +145,27 @@ impl Checker {
             let at = memref.byte_at(&indices, element_bytes);
             self.read(
                 strand,
-                &Touch { loc, buffer: memref.buffer, bytes: at..at + element_bytes, indices: Some(&indices) },
+                &Touch {
+                    loc,
+                    buffer: memref.buffer,
+                    bytes: at..at + element_bytes,
+                    indices: Some(&indices),
+                },
             );
         }
     }
 
     pub fn allocated(&mut self, buffer: BufferId, loc: Loc, space: Space, is_filled: bool) {
-        self.buffers.add(buffer, loc, space, if is_filled { Content::Current } else { Content::Unwritten });
+        self.buffers.add(
+            buffer,
+            loc,
+            space,
+            if is_filled {
+                Content::Current
+            } else {
+                Content::Unwritten
+            },
+        );
     }
 
     pub fn read(&mut self, strand: &Strand, touch: &Touch) {
@@ -148,50 +176,95 @@ impl Checker {
     /// A read whose value only goes to [`Checker::put_down`], and so may be anything.
     pub fn pick_up(&mut self, strand: &Strand, touch: &Touch, load: Op) {
         self.reach(strand, touch, Kind::Read, false);
-        let mut contents = self.buffers.runs(touch.buffer, touch.bytes.clone()).into_iter().map(|run| run.1);
-        self.carried.insert(load, contents.find(|&content| content != Content::Current).unwrap_or_default());
+        let mut contents = self
+            .buffers
+            .runs(touch.buffer, touch.bytes.clone())
+            .into_iter()
+            .map(|run| run.1);
+        self.carried.insert(
+            load,
+            contents
+                .find(|&content| content != Content::Current)
+                .unwrap_or_default(),
+        );
     }
 
     /// Follows the [`Checker::write`] of what `load` picked up.
     pub fn put_down(&mut self, touch: &Touch, load: Op) {
-        self.buffers.set(touch.buffer, touch.bytes.clone(), self.carried.get(&load).copied().unwrap_or_default());
+        self.buffers.set(
+            touch.buffer,
+            touch.bytes.clone(),
+            self.carried.get(&load).copied().unwrap_or_default(),
+        );
     }
 
     /// `is_silent` says that it leaves the bytes as they are.
     pub fn write(&mut self, strand: &Strand, touch: &Touch, is_silent: bool) {
         self.reach(strand, touch, Kind::Write, is_silent);
-        self.buffers.set(touch.buffer, touch.bytes.clone(), Content::Current);
-        self.buffers.outdate_original(touch.buffer, touch.bytes.clone(), touch.loc);
+        self.buffers
+            .set(touch.buffer, touch.bytes.clone(), Content::Current);
+        self.buffers
+            .outdate_original(touch.buffer, touch.bytes.clone(), touch.loc);
     }
 
     /// An atomic update. One that changes nothing is how an atomic read is written.
     pub fn update(&mut self, strand: &Strand, touch: &Touch, is_silent: bool) {
-        let is_read = is_silent && self.buffers.flaw(touch.buffer, touch.bytes.clone()).is_none();
-        self.reach(strand, touch, if is_read { Kind::AtomicRead } else { Kind::AtomicWrite }, false);
+        let is_read = is_silent
+            && self
+                .buffers
+                .flaw(touch.buffer, touch.bytes.clone())
+                .is_none();
+        self.reach(
+            strand,
+            touch,
+            if is_read {
+                Kind::AtomicRead
+            } else {
+                Kind::AtomicWrite
+            },
+            false,
+        );
         if !is_read {
-            self.buffers.set(touch.buffer, touch.bytes.clone(), Content::Current);
-            self.buffers.outdate_original(touch.buffer, touch.bytes.clone(), touch.loc);
+            self.buffers
+                .set(touch.buffer, touch.bytes.clone(), Content::Current);
+            self.buffers
+                .outdate_original(touch.buffer, touch.bytes.clone(), touch.loc);
         }
     }
 
     pub fn copy(&mut self, strand: &Strand, from: &Touch, to: &Touch, is_silent: bool) {
         self.reach(strand, from, Kind::Read, false);
         self.reach(strand, to, Kind::Write, is_silent);
-        self.buffers.copy((from.buffer, from.bytes.start), to.buffer, to.bytes.clone());
+        self.buffers
+            .copy((from.buffer, from.bytes.start), to.buffer, to.bytes.clone());
         // A copy from the host's own bytes is an update by hand.
         let original = self.buffers.get(to.buffer).original;
-        if original.is_none_or(|(host, start)| (host, start + to.bytes.start) != (from.buffer, from.bytes.start)) {
-            self.buffers.outdate_original(to.buffer, to.bytes.clone(), to.loc);
+        if original.is_none_or(|(host, start)| {
+            (host, start + to.bytes.start) != (from.buffer, from.bytes.start)
+        }) {
+            self.buffers
+                .outdate_original(to.buffer, to.bytes.clone(), to.loc);
         }
     }
 
     /// Reports bytes that are read, but don't hold what the program can have meant.
     pub fn inspect(&mut self, strand: &Strand, touch: &Touch) {
-        let Some(flaw) = self.buffers.flaw(touch.buffer, touch.bytes.clone()) else { return };
+        let Some(flaw) = self.buffers.flaw(touch.buffer, touch.bytes.clone()) else {
+            return;
+        };
         let record = self.buffers.get(touch.buffer);
-        let (origin, is_copy) = (record.origin, record.original.is_some());
-        let topic = if matches!(flaw, Content::Stale { .. }) { Topic::Stale } else { Topic::Unwritten };
-        let severity = if flaw.is_unwritten() { Severity::Error } else { Severity::Warning };
+        let origin = record.origin;
+        let is_copy = record.original.is_some();
+        let topic = if matches!(flaw, Content::Stale { .. }) {
+            Topic::Stale
+        } else {
+            Topic::Unwritten
+        };
+        let severity = if flaw.is_unwritten() {
+            Severity::Error
+        } else {
+            Severity::Warning
+        };
         self.report(topic, touch.loc, severity, |this| {
             let read = format!("{} reads {}", this.name(strand.task), touch.name());
             let unwritten =
@@ -214,13 +287,22 @@ impl Checker {
 
     /// What holds for an access of any kind.
     fn reach(&mut self, strand: &Strand, touch: &Touch, kind: Kind, is_silent: bool) {
-        let &mut Record { origin, padding, .. } = self.buffers.get(touch.buffer);
+        let &mut Record {
+            origin, padding, ..
+        } = self.buffers.get(touch.buffer);
         if touch.bytes.start < padding {
             self.report(Topic::OutOfSection, touch.loc, Severity::Error, |this| {
-                let access = format!("{} {} {}", this.name(strand.task), kind.verb(), touch.name());
+                let access = format!(
+                    "{} {} {}",
+                    this.name(strand.task),
+                    kind.verb(),
+                    touch.name()
+                );
                 Diagnostic::new(
                     touch.loc,
-                    format!("{access}, which is out of bounds for the section that is on the device"),
+                    format!(
+                        "{access}, which is out of bounds for the section that is on the device"
+                    ),
                 )
                 .with_note(origin, "the section is given here")
             });
@@ -231,19 +313,34 @@ impl Checker {
     }
 
     fn look_for_race(&mut self, strand: &Strand, touch: &Touch, kind: Kind, is_silent: bool) {
-        let (record, event) =
-            (self.buffers.get(touch.buffer), Event { moment: self.order.now(strand), loc: touch.loc, kind });
+        let record = self.buffers.get(touch.buffer);
+        let event = Event {
+            moment: self.order.now(strand),
+            loc: touch.loc,
+            kind,
+        };
         if record.history.is_empty() && record.space != Space::Private {
             self.shared.push(touch.buffer);
         }
-        let Some(rival) = record.history.add(touch.bytes.clone(), event, is_silent, &self.order, strand) else {
+        let Some(rival) =
+            record
+                .history
+                .add(touch.bytes.clone(), event, is_silent, &self.order, strand)
+        else {
             return;
         };
-        let memory = if record.space == Space::Workgroup { " of workgroup memory" } else { "" };
-        let (first, second) = (touch.loc.min(rival.loc), touch.loc.max(rival.loc));
+        let memory = if record.space == Space::Workgroup {
+            " of workgroup memory"
+        } else {
+            ""
+        };
+        let first = touch.loc.min(rival.loc);
+        let second = touch.loc.max(rival.loc);
         self.report(Topic::RaceWith(first), second, Severity::Error, |this| {
-            let (we, they) = (this.name(strand.task), this.name(rival.moment.task));
-            let (ours, theirs) = (kind.verb(), rival.kind.verb());
+            let we = this.name(strand.task);
+            let they = this.name(rival.moment.task);
+            let ours = kind.verb();
+            let theirs = rival.kind.verb();
             let message = format!("data race: {we} {ours} {}{memory}, which {they} {theirs}", touch.name());
             let race = Diagnostic::new(touch.loc, message).with_note(rival.loc, format!("{they} {theirs} it here"));
             let construct = this.order.concurrent_in(rival.moment, strand).expect("they race");

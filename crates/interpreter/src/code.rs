@@ -1,4 +1,5 @@
-//! The register code. A register is 64 bits, and a value takes a run of them in its function's frame.
+//! The register code. A register is 64 bits, and a value takes a run of them in its function's
+//! frame.
 
 use gangplank_frontend::eval::Evaluator;
 use gangplank_frontend::{Loc, Type, TypeKind};
@@ -56,7 +57,9 @@ pub fn width(ty: Type) -> Option<usize> {
             (width(vector.element)? == 1).then(|| vector.lanes())
         }
         TypeKind::MemRef(ranked) => width(ranked.element).map(|_| memref::width(ranked.rank())),
-        TypeKind::UnrankedMemRef { element, .. } => width(*element).map(|_| memref::width(memref::MAX_UNRANKED)),
+        TypeKind::UnrankedMemRef { element, .. } => {
+            width(*element).map(|_| memref::width(memref::MAX_UNRANKED))
+        }
         // Handles such as `!acc.data_bounds_ty` are read through the ops that define them.
         TypeKind::Opaque(_) => Some(0),
         _ => None,
@@ -96,7 +99,8 @@ pub struct Label(pub u32);
 
 pub type Step = Box<dyn Fn(&mut Context) -> Outcome + Send + Sync>;
 
-/// Only control flow and the hottest ops have an instruction of their own. Every other op is a [`Step`].
+/// Only control flow and the hottest ops have an instruction of their own. Every other op is a
+/// [`Step`].
 pub enum Instruction {
     Eval {
         evaluator: Evaluator,
@@ -112,7 +116,8 @@ pub enum Instruction {
     Step(Step),
     Jump(Label),
     JumpIfZero(Reg, Label),
-    /// Counts `remaining` down and, unless that was the last iteration, advances `variable` and jumps to `body`.
+    /// Counts `remaining` down and, unless that was the last iteration, advances `variable` and
+    /// jumps to `body`.
     Repeat {
         remaining: Reg,
         variable: Reg,

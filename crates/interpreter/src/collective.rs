@@ -21,13 +21,15 @@ pub enum Scope {
     Dims(Dims),
     /// The same, for as many of the dimensions as loops are shared over.
     Sharing(Dims),
-    /// Those of one cluster of a subgroup that arrive. A cluster is `size` lanes that lie `stride` apart.
+    /// Those of one cluster of a subgroup that arrive. A cluster is `size` lanes that lie `stride`
+    /// apart.
     Subgroup { size: u32, stride: u32 },
 }
 
 pub enum Action {
     Meet,
-    /// They meet for the checker to see that all are there. Unlike [`Action::Meet`], it orders no access.
+    /// They meet for the checker to see that all are there. Unlike [`Action::Meet`], it orders no
+    /// access.
     Converge(Rendezvous),
     /// The first thread gets in its inbox the `values` of each other one whose `present` is not 0.
     Gather {
@@ -71,7 +73,11 @@ pub struct Waiter<'p> {
 
 impl<'p> Waiter<'p> {
     pub fn new(thread: usize, collective: &'p Collective) -> Self {
-        Self { thread, collective, key: Default::default() }
+        Self {
+            thread,
+            collective,
+            key: Default::default(),
+        }
     }
 
     fn waits_with(&self, other: &Self) -> bool {
@@ -79,7 +85,8 @@ impl<'p> Waiter<'p> {
     }
 }
 
-/// Makes some of the `waiting` threads `ready`, when they are all that is left. Fails with a thread that can never go on.
+/// Makes some of the `waiting` threads `ready`, when they are all that is left. Fails with a thread
+/// that can never go on.
 pub fn release(
     waiting: &mut Vec<Waiter>,
     threads: &mut [Thread],
@@ -88,7 +95,9 @@ pub fn release(
 ) -> Result<(), (usize, Failure)> {
     let mut scopes = SmallVec::<[Option<Dims>; 4]>::new();
     for waiter in waiting.iter() {
-        let dims = waiter.collective.dims(&threads[waiter.thread].local.position);
+        let dims = waiter
+            .collective
+            .dims(&threads[waiter.thread].local.position);
         if !scopes.contains(&dims) {
             scopes.push(dims);
         }
@@ -101,8 +110,9 @@ pub fn release(
                 Some(dims) => complete(group, threads, dims),
                 None => earliest_in_subgroup(group, threads),
             };
-            let (going, staying): (Vec<_>, Vec<_>) =
-                group.iter().partition(|waiter| chosen.is_some_and(|chosen| chosen.waits_with(waiter)));
+            let (going, staying): (Vec<_>, Vec<_>) = group
+                .iter()
+                .partition(|waiter| chosen.is_some_and(|chosen| chosen.waits_with(waiter)));
             perform(&going, threads);
             if let (Some(checker), Some(dims)) = (&mut checker, scope) {
                 tell(checker, &going, threads, dims);
@@ -116,9 +126,15 @@ pub fn release(
         }
     }
     let stuck = waiting[0];
-    let (here, all) = (waiting.iter().filter(|other| stuck.waits_with(other)).count(), waiting.len());
-    let message =
-        format!("barrier in divergent flow: of {all} threads, {here} wait here and {} at other barriers", all - here);
+    let here = waiting
+        .iter()
+        .filter(|other| stuck.waits_with(other))
+        .count();
+    let all = waiting.len();
+    let message = format!(
+        "barrier in divergent flow: of {all} threads, {here} wait here and {} at other barriers",
+        all - here
+    );
     Err((stuck.thread, message.into()))
 }
 
@@ -145,19 +161,32 @@ fn complete<'p>(group: &[Waiter<'p>], threads: &[Thread], dims: Dims) -> Option<
 
 /// The lanes that lag behind go first, so that they meet the others again where their paths join.
 fn earliest_in_subgroup<'p>(group: &[Waiter<'p>], threads: &[Thread]) -> Option<Waiter<'p>> {
-    let candidates = group.iter().filter(|waiter| matches!(waiter.collective.scope, Scope::Subgroup { .. }));
-    candidates.min_by(|a, b| threads[a.thread].progress().cmp(threads[b.thread].progress())).copied()
+    let candidates = group
+        .iter()
+        .filter(|waiter| matches!(waiter.collective.scope, Scope::Subgroup { .. }));
+    candidates
+        .min_by(|a, b| {
+            threads[a.thread]
+                .progress()
+                .cmp(threads[b.thread].progress())
+        })
+        .copied()
 }
 
 /// `group` waits at one collective, in order of rank.
 fn perform(group: &[Waiter], threads: &mut [Thread]) {
     let Some(first) = group.first() else { return };
-    let Scope::Subgroup { size, stride } = first.collective.scope else { return act(group, threads) };
-    let (size, stride) = (u64::from(size), u64::from(stride));
+    let Scope::Subgroup { size, stride } = first.collective.scope else {
+        return act(group, threads);
+    };
+    let size = u64::from(size);
+    let stride = u64::from(stride);
     let cluster = |waiter: &Waiter| (waiter.key.1 / (size * stride), waiter.key.1 % stride);
     let mut lanes = group.to_vec();
     lanes.sort_by_key(cluster);
-    lanes.chunk_by(|a, b| cluster(a) == cluster(b)).for_each(|cluster| act(cluster, threads));
+    lanes
+        .chunk_by(|a, b| cluster(a) == cluster(b))
+        .for_each(|cluster| act(cluster, threads));
 }
 
 fn tell(checker: &mut Checker, group: &[Waiter], threads: &mut [Thread], dims: Dims) {
@@ -171,30 +200,47 @@ fn tell(checker: &mut Checker, group: &[Waiter], threads: &mut [Thread], dims: D
 
 fn act(group: &[Waiter], threads: &mut [Thread]) {
     let read = |thread: &Thread, regs: &[Reg]| -> SmallVec<[u64; 4]> {
-        regs.iter().map(|reg| thread.frame()[reg.number()]).collect()
+        regs.iter()
+            .map(|reg| thread.frame()[reg.number()])
+            .collect()
     };
-    let (first, others) = (group[0].thread, &group[1..]);
+    let first = group[0].thread;
+    let others = &group[1..];
     match &group[0].collective.action {
         Action::Meet | Action::Converge(_) => {}
         Action::Gather { values, present } => {
             let senders = others.iter().map(|other| &threads[other.thread]);
             let present = senders.filter(|sender| sender.frame()[present.number()] != 0);
-            threads[first].local.inbox = present.flat_map(|sender| read(sender, values)).rev().collect();
+            threads[first].local.inbox = present
+                .flat_map(|sender| read(sender, values))
+                .rev()
+                .collect();
         }
         Action::Broadcast(values) => {
             let words = read(&threads[first], values);
             for other in others {
                 let frame = threads[other.thread].frame_mut();
-                values.iter().zip(&words).for_each(|(reg, &word)| frame[reg.number()] = word);
+                values
+                    .iter()
+                    .zip(&words)
+                    .for_each(|(reg, &word)| frame[reg.number()] = word);
             }
         }
-        Action::Shuffle { value, result, lane } => {
+        Action::Shuffle {
+            value,
+            result,
+            lane,
+        } => {
             let regs: SmallVec<[Reg; 4]> = value.regs().collect();
             for waiter in group {
                 let lane = threads[waiter.thread].frame()[lane.number()];
-                let source = group.iter().find(|source| source.key.1 == lane).unwrap_or(waiter);
+                let source = group
+                    .iter()
+                    .find(|source| source.key.1 == lane)
+                    .unwrap_or(waiter);
                 let words = read(&threads[source.thread], &regs);
-                threads[waiter.thread].frame_mut()[result.reg.number()..][..result.width].copy_from_slice(&words);
+                threads[waiter.thread].frame_mut()[result.reg.number()..][..result.width]
+                    .copy_from_slice(&words);
             }
         }
     }

@@ -77,22 +77,39 @@ impl<'m> Program<'m> {
     }
 
     /// Compiles the function called `name`, and all that it may call.
-    pub fn entry(&mut self, name: &str, executable: Option<&Executable>) -> gangplank_frontend::Result<Entry> {
+    pub fn entry(
+        &mut self,
+        name: &str,
+        executable: Option<&Executable>,
+    ) -> gangplank_frontend::Result<Entry> {
         let Module { ir, root } = self.module;
-        let Some(op) = self.symbols.lookup(ir, *root, name).filter(|&op| ir.kind(op) == func::FUNC) else {
-            return Err(Diagnostic::new(ir.loc(*root), format!("there is no function `@{name}` to run")));
+        let Some(op) = self
+            .symbols
+            .lookup(ir, *root, name)
+            .filter(|&op| ir.kind(op) == func::FUNC)
+        else {
+            return Err(Diagnostic::new(
+                ir.loc(*root),
+                format!("there is no function `@{name}` to run"),
+            ));
         };
         Ok(self.compile(op, executable))
     }
 
     /// The same for the function `op`.
     pub fn compile(&mut self, op: Op, executable: Option<&Executable>) -> Entry {
-        let (ir, function) = (&self.module.ir, self.number(op));
+        let ir = &self.module.ir;
+        let function = self.number(op);
         while let Some(op) = self.pending.pop() {
             let number = self.number(op);
             self.functions[number.0] = Compiler::new(self, op, executable).function(op);
         }
-        Entry { function, signature: ir.function_type(op), index_bits: layout::index_bits(ir, op), loc: ir.loc(op) }
+        Entry {
+            function,
+            signature: ir.function_type(op),
+            index_bits: layout::index_bits(ir, op),
+            loc: ir.loc(op),
+        }
     }
 
     /// Where the host calls an offload.
@@ -100,7 +117,8 @@ impl<'m> Program<'m> {
         self.offload_calls.get(offload).copied()
     }
 
-    /// The number of the function whose code is the body of `op`. It is compiled before anything runs.
+    /// The number of the function whose code is the body of `op`. It is compiled before anything
+    /// runs.
     fn number(&mut self, op: Op) -> FunctionId {
         *self.numbers.entry(op).or_insert_with(|| {
             self.pending.push(op);
@@ -134,7 +152,12 @@ struct Compiler<'a, 'm> {
 impl<'a, 'm> Compiler<'a, 'm> {
     fn new(program: &'a mut Program<'m>, op: Op, executable: Option<&'a Executable>) -> Self {
         let ir = &program.module.ir;
-        let calls = || ir.find(op, &mut |inner| matches!(ir.kind(inner), func::CALL | func::CALL_INDIRECT)).is_some();
+        let calls = || {
+            ir.find(op, &mut |inner| {
+                matches!(ir.kind(inner), func::CALL | func::CALL_INDIRECT)
+            })
+            .is_some()
+        };
         Self {
             reconverges: program.has_subgroup_ops && (subgroup::occurs_in(ir, op) || calls()),
             is_printing_kernel: gpu::is_printing_kernel(ir, op),
@@ -169,7 +192,8 @@ impl<'a, 'm> Compiler<'a, 'm> {
         self.function
     }
 
-    /// Keeps the code that `compile` emits for `op` or, if it gives a reason against it, code that fails with that.
+    /// Keeps the code that `compile` emits for `op` or, if it gives a reason against it, code that
+    /// fails with that.
     fn or_fail(&mut self, op: Op, compile: impl FnOnce(&mut Self) -> Outcome) {
         let outer = (self.current, self.loc);
         (self.current, self.loc) = (op, self.ir.loc(op));
@@ -190,7 +214,11 @@ impl<'a, 'm> Compiler<'a, 'm> {
             this.check_convergence(op);
             this.check_clauses(op);
             this.with_rounding(op, |this| match this.ir.kind(op).dialect() {
-                Dialect::Arith | Dialect::Math | Dialect::Index | Dialect::Ub | Dialect::Builtin => this.scalar(op),
+                Dialect::Arith
+                | Dialect::Math
+                | Dialect::Index
+                | Dialect::Ub
+                | Dialect::Builtin => this.scalar(op),
                 Dialect::Complex => this.complex(op),
                 Dialect::Func => this.call(op),
                 Dialect::Cf | Dialect::Scf => this.control(op),
@@ -208,20 +236,36 @@ impl<'a, 'm> Compiler<'a, 'm> {
 
     /// Refuses to go on with a function that would be too large after `more` instructions.
     fn check_size(&self, more: usize) -> Outcome {
-        if self.function.frame.len() > MAX_REGISTERS || self.function.code.len().saturating_add(more) > MAX_INSTRUCTIONS
+        if self.function.frame.len() > MAX_REGISTERS
+            || self.function.code.len().saturating_add(more) > MAX_INSTRUCTIONS
         {
-            let limits = format!("{MAX_REGISTERS} scalars and {MAX_INSTRUCTIONS} scalar operations");
-            return Err(format!("the function is too large for the interpreter, whose limits are {limits}").into());
+            let limits =
+                format!("{MAX_REGISTERS} scalars and {MAX_INSTRUCTIONS} scalar operations");
+            return Err(format!(
+                "the function is too large for the interpreter, whose limits are {limits}"
+            )
+            .into());
         }
         Ok(())
     }
 
     fn check_types(&self, op: Op) -> Outcome {
-        let mut types = self.ir.operands(op).iter().copied().chain(self.ir.results(op)).map(|value| self.ir.ty(value));
-        types.find(|&ty| code::width(ty).is_none()).map_or(Ok(()), |ty| {
-            let limits = format!("integers have at most 64 bits, and vectors at most {} lanes", code::MAX_LANES);
-            Err(format!("values of type `{ty}` cannot be computed with; {limits}").into())
-        })
+        let mut types = self
+            .ir
+            .operands(op)
+            .iter()
+            .copied()
+            .chain(self.ir.results(op))
+            .map(|value| self.ir.ty(value));
+        types
+            .find(|&ty| code::width(ty).is_none())
+            .map_or(Ok(()), |ty| {
+                let limits = format!(
+                    "integers have at most 64 bits, and vectors at most {} lanes",
+                    code::MAX_LANES
+                );
+                Err(format!("values of type `{ty}` cannot be computed with; {limits}").into())
+            })
     }
 
     fn unsupported(&self, op: Op) -> Failure {

@@ -46,7 +46,8 @@ impl From<&str> for Failure {
     }
 }
 
-/// One number per parallel dimension: `thread_x`, `thread_y`, `thread_z`, `block_x`, `block_y`, `block_z`.
+/// One number per parallel dimension: `thread_x`, `thread_y`, `thread_z`, `block_x`, `block_y`,
+/// `block_z`.
 pub type PerDim = [u32; 6];
 
 /// A set of parallel dimensions, as bits in the order of [`PerDim`].
@@ -65,7 +66,11 @@ impl Dims {
     }
 
     pub fn of(dims: &[ParDim]) -> Self {
-        Self(dims.iter().filter_map(|&dim| Self::number(dim)).fold(0, |bits, number| bits | 1 << number))
+        Self(
+            dims.iter()
+                .filter_map(|&dim| Self::number(dim))
+                .fold(0, |bits, number| bits | 1 << number),
+        )
     }
 
     pub fn and(self, other: Self) -> Self {
@@ -97,19 +102,30 @@ pub struct Position {
 }
 
 impl Position {
-    pub const HOST: Self = Self { ids: [0; 6], widths: [1; 6], forked: Dims::NONE, sharing: Dims::NONE };
+    pub const HOST: Self = Self {
+        ids: [0; 6],
+        widths: [1; 6],
+        forked: Dims::NONE,
+        sharing: Dims::NONE,
+    };
 
     /// Its number among the threads that differ from it only along `dims`, and how many they are.
     pub fn rank_in(&self, dims: Dims) -> (u64, u64) {
-        dims.numbers().fold((0, 1), |(rank, count): (u64, u64), dim| {
-            let rank = rank.wrapping_add(count.wrapping_mul(self.ids[dim].into()));
-            (rank, count.saturating_mul(self.widths[dim].into()))
-        })
+        dims.numbers()
+            .fold((0, 1), |(rank, count): (u64, u64), dim| {
+                let rank = rank.wrapping_add(count.wrapping_mul(self.ids[dim].into()));
+                (rank, count.saturating_mul(self.widths[dim].into()))
+            })
     }
 
     /// The ids of the thread that has this rank among all those of a launch.
     pub fn ids_at(rank: u64, widths: &PerDim) -> PerDim {
-        Self { widths: *widths, ..Self::HOST }.with_rank(Dims::ALL, rank).ids
+        Self {
+            widths: *widths,
+            ..Self::HOST
+        }
+        .with_rank(Dims::ALL, rank)
+        .ids
     }
 
     /// The inverse of [`Position::rank_in`].
@@ -156,7 +172,9 @@ pub struct Local {
 impl Local {
     pub fn free_allocas(&mut self, keep: usize, memory: &mut Memory) {
         // One that the program freed itself is simply gone.
-        self.allocas.drain(keep..).for_each(|buffer| drop(memory.free(buffer)));
+        self.allocas
+            .drain(keep..)
+            .for_each(|buffer| drop(memory.free(buffer)));
     }
 }
 
@@ -211,8 +229,12 @@ impl World {
     }
 
     pub fn end_block(&mut self) {
-        self.traffic.iter_mut().for_each(|traffic| traffic.end_block());
-        self.block_memory.drain().for_each(|(_, memref)| drop(self.memory.free(memref.buffer)));
+        self.traffic
+            .iter_mut()
+            .for_each(|traffic| traffic.end_block());
+        self.block_memory
+            .drain()
+            .for_each(|(_, memref)| drop(self.memory.free(memref.buffer)));
     }
 }
 
@@ -263,7 +285,9 @@ impl Context<'_> {
     }
 
     pub fn print_now(&mut self, text: impl AsRef<[u8]>) -> Outcome {
-        self.output.write_all(text.as_ref()).map_err(|error| format!("cannot write the output: {error}").into())
+        self.output
+            .write_all(text.as_ref())
+            .map_err(|error| format!("cannot write the output: {error}").into())
     }
 }
 

@@ -1,9 +1,11 @@
 //! Runs host code against the runtime, and whole programs on the CPU as the reference.
 //!
-//! A function is compiled once, on its first use, into a register code with no names left in it. The threads of
-//! kernels are coroutines of one scheduler, so neither a program's calls nor its launches nest on the native stack.
+//! A function is compiled once, on its first use, into a register code with no names left in it.
+//! The threads of kernels are coroutines of one scheduler, so neither a program's calls nor its
+//! launches nest on the native stack.
 //!
-//! The crate is internal to Gangplank: only what the `gangplank` crate re-exports is a stable interface.
+//! The crate is internal to Gangplank: only what the `gangplank` crate re-exports is a stable
+//! interface.
 
 mod arrays;
 mod check;
@@ -39,7 +41,8 @@ pub use self::traffic::{AccessCount, Cost};
 pub enum Value {
     /// The bits of an integer, `index` or float, zero-extended.
     Scalar(u64),
-    /// The bits of each lane of a vector in row-major order, or of the two parts of a complex number.
+    /// The bits of each lane of a vector in row-major order, or of the two parts of a complex
+    /// number.
     Lanes(Vec<u64>),
     /// A view of a buffer of [`Interpreter::memory`].
     MemRef(MemRef),
@@ -53,67 +56,132 @@ pub struct Interpreter<'m> {
 }
 
 impl<'m> Interpreter<'m> {
-    /// `module` must verify. With a device, it is the host program, and a call of an offload launches the
-    /// executable's offload of that name. Without one, everything runs on the CPU as it is written.
+    /// `module` must verify. With a device, it is the host program, and a call of an offload
+    /// launches the executable's offload of that name. Without one, everything runs on the CPU as
+    /// it is written.
     pub fn new(module: &'m Module, device: Option<(Device, Executable)>) -> Self {
         Self::with(module, Instrumentation::None, World::new(device))
     }
 
     /// Runs on the CPU, and looks for mistakes as it goes; see [`Interpreter::take_findings`].
     pub fn checking(module: &'m Module) -> Self {
-        Self::with(module, Instrumentation::Checks, World { checker: Some(Box::default()), ..World::new(None) })
+        Self::with(
+            module,
+            Instrumentation::Checks,
+            World {
+                checker: Some(Box::default()),
+                ..World::new(None)
+            },
+        )
     }
 
-    /// Runs a scheduled program on the CPU, and counts its kernels' accesses; see [`Interpreter::access_counts`].
+    /// Runs a scheduled program on the CPU, and counts its kernels' accesses; see
+    /// [`Interpreter::access_counts`].
     pub fn counting(module: &'m Module) -> Self {
-        Self::with(module, Instrumentation::Traffic, World { traffic: Some(Box::default()), ..World::new(None) })
+        Self::with(
+            module,
+            Instrumentation::Traffic,
+            World {
+                traffic: Some(Box::default()),
+                ..World::new(None)
+            },
+        )
     }
 
     fn with(module: &'m Module, instrumentation: Instrumentation, world: World) -> Self {
-        Self { program: Program::new(module, instrumentation), world, is_constructed: false }
+        Self {
+            program: Program::new(module, instrumentation),
+            world,
+            is_constructed: false,
+        }
     }
 
-    /// Makes a launch on the device fail if its results are not those of the same offload of `reference`, which is the
-    /// program before scheduling.
+    /// Makes a launch on the device fail if its results are not those of the same offload of
+    /// `reference`, which is the program before scheduling.
     pub fn compare_with(&mut self, reference: &Module, leeway: Leeway) {
         self.world.comparer = Some(Box::new(Comparer::new(reference, leeway)));
     }
 
-    /// What checking or comparing has found that didn't stop the run, in the order in which it happened.
+    /// What checking or comparing has found that didn't stop the run, in the order in which it
+    /// happened.
     pub fn take_findings(&mut self) -> Vec<Finding> {
-        let checked = self.world.checker.iter_mut().flat_map(|checker| checker.findings.drain(..));
-        checked.chain(self.world.comparer.iter_mut().flat_map(|comparer| comparer.findings.drain(..))).collect()
+        let checked = self
+            .world
+            .checker
+            .iter_mut()
+            .flat_map(|checker| checker.findings.drain(..));
+        checked
+            .chain(
+                self.world
+                    .comparer
+                    .iter_mut()
+                    .flat_map(|comparer| comparer.findings.drain(..)),
+            )
+            .collect()
     }
 
     pub fn access_counts(&self) -> Vec<AccessCount> {
-        self.world.traffic.as_ref().map(|traffic| traffic.counts(&self.program.sites)).unwrap_or_default()
+        self.world
+            .traffic
+            .as_ref()
+            .map(|traffic| traffic.counts(&self.program.sites))
+            .unwrap_or_default()
     }
 
-    /// Calls a function of the outermost module, and waits for all that it launched. What it prints goes to `output`.
-    /// The module's constructors run before the first call.
-    pub fn call(&mut self, name: &str, arguments: &[Value], output: &mut dyn Write) -> Result<Vec<Value>> {
+    /// Calls a function of the outermost module, and waits for all that it launched. What it prints
+    /// goes to `output`. The module's constructors run before the first call.
+    pub fn call(
+        &mut self,
+        name: &str,
+        arguments: &[Value],
+        output: &mut dyn Write,
+    ) -> Result<Vec<Value>> {
         if !std::mem::replace(&mut self.is_constructed, true) {
             self.call_marked(gangplank::CONSTRUCTOR, output)?;
         }
         let entry = self.program.entry(name, self.world.executable.as_ref())?;
-        let refuse = |problem| Diagnostic::new(entry.loc, format!("cannot call `@{name}`: {problem}"));
-        let (expected, given) = (entry.signature.inputs.len(), arguments.len());
+        let refuse =
+            |problem| Diagnostic::new(entry.loc, format!("cannot call `@{name}`: {problem}"));
+        let expected = entry.signature.inputs.len();
+        let given = arguments.len();
         if expected != given {
-            return Err(refuse(format!("it takes {expected} arguments, but was given {given}")));
+            return Err(refuse(format!(
+                "it takes {expected} arguments, but was given {given}"
+            )));
         }
         let mut words = Vec::new();
         for (number, (argument, &ty)) in arguments.iter().zip(&entry.signature.inputs).enumerate() {
             let encoded = argument.encode(ty, entry.index_bits);
-            words.extend(encoded.ok_or_else(|| refuse(format!("argument {number} is not a `{ty}`")))?);
+            words.extend(
+                encoded.ok_or_else(|| refuse(format!("argument {number} is not a `{ty}`")))?,
+            );
         }
 
-        let outcome = scheduler::run(&self.program.functions, entry.function, &words, &mut self.world, output);
+        let outcome = scheduler::run(
+            &self.program.functions,
+            entry.function,
+            &words,
+            &mut self.world,
+            output,
+        );
         // A kernel's fault comes first, since it happened before whatever stopped the host.
-        let waited = self.world.memory.wait().map_err(|error| (entry.loc, error.into()));
-        let words = waited.and(outcome).map_err(|(loc, failure)| self.diagnose(loc, failure))?;
+        let waited = self
+            .world
+            .memory
+            .wait()
+            .map_err(|error| (entry.loc, error.into()));
+        let words = waited
+            .and(outcome)
+            .map_err(|(loc, failure)| self.diagnose(loc, failure))?;
 
         let mut rest = words.as_slice();
-        let decode = |&ty: &Type| Value::decode(ty, rest.split_off(..code::width(ty).unwrap_or(0)).unwrap_or_default());
+        let decode = |&ty: &Type| {
+            Value::decode(
+                ty,
+                rest.split_off(..code::width(ty).unwrap_or(0))
+                    .unwrap_or_default(),
+            )
+        };
         Ok(entry.signature.results.iter().map(decode).collect())
     }
 
@@ -125,7 +193,9 @@ impl<'m> Interpreter<'m> {
     fn call_marked(&mut self, mark: &str, output: &mut dyn Write) -> Result<()> {
         let Module { ir, root } = self.program.module;
         let marked = ir.children(*root).filter(|&op| ir.attr(op, mark).is_some());
-        marked.filter_map(|op| ir.symbol_name(op)).try_for_each(|name| self.call(name, &[], output).map(drop))
+        marked
+            .filter_map(|op| ir.symbol_name(op))
+            .try_for_each(|name| self.call(name, &[], output).map(drop))
     }
 
     /// Where the buffers of memref arguments are allocated, filled and read.
@@ -138,19 +208,24 @@ impl<'m> Interpreter<'m> {
         self.world.memory.into_device()
     }
 
-    /// Frees all buffers, and gives back what [`Interpreter::new`] took, to run the same program afresh.
+    /// Frees all buffers, and gives back what [`Interpreter::new`] took, to run the same program
+    /// afresh.
     pub fn into_parts(self) -> Option<(Device, Executable)> {
         self.world.memory.into_device().zip(self.world.executable)
     }
 
     /// On the CPU, `launches` counts launches and compute regions, and nothing is transferred.
     pub fn stats(&self) -> Stats {
-        self.world.memory.device().map(|device| device.stats().clone()).unwrap_or_else(|| Stats {
-            device: "CPU reference".into(),
-            backend: "cpu".into(),
-            launches: self.world.launches,
-            ..Stats::default()
-        })
+        self.world
+            .memory
+            .device()
+            .map(|device| device.stats().clone())
+            .unwrap_or_else(|| Stats {
+                device: "CPU reference".into(),
+                backend: "cpu".into(),
+                launches: self.world.launches,
+                ..Stats::default()
+            })
     }
 
     fn diagnose(&self, loc: Loc, failure: Failure) -> Diagnostic {
@@ -159,7 +234,11 @@ impl<'m> Interpreter<'m> {
             Failure::At(loc, message) => Diagnostic::new(loc, message),
             Failure::Runtime(error) => {
                 // A fault surfaces at some later op, which is not to blame.
-                let call = if let Error::Fault(fault) = &*error { self.program.call_of(&fault.offload) } else { None };
+                let call = if let Error::Fault(fault) = &*error {
+                    self.program.call_of(&fault.offload)
+                } else {
+                    None
+                };
                 Diagnostic::new(call.unwrap_or(loc), error.to_string())
             }
         }
@@ -173,7 +252,9 @@ impl Value {
         let lanes = match self {
             Self::MemRef(memref) => {
                 let mut words = vec![0; width];
-                return memref.conforms_to(ty).then(|| memref.store(&mut words).ok().map(|()| words))?;
+                return memref
+                    .conforms_to(ty)
+                    .then(|| memref.store(&mut words).ok().map(|()| words))?;
             }
             Self::Scalar(bits) => std::slice::from_ref(bits),
             Self::Lanes(lanes) => lanes,
@@ -184,7 +265,9 @@ impl Value {
 
     /// The same for what [`Value::decode`] gave.
     fn encode_unchecked(&self, ty: Type) -> Option<Vec<u64>> {
-        let Self::MemRef(memref) = self else { return self.encode(ty, 64) };
+        let Self::MemRef(memref) = self else {
+            return self.encode(ty, 64);
+        };
         let mut words = vec![0; code::width(ty)?];
         memref.store(&mut words).ok().map(|()| words)
     }

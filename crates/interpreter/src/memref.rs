@@ -12,7 +12,8 @@ use crate::context::{Failure, Outcome};
 pub const MAX_UNRANKED: usize = 16;
 /// The buffer, base, offset and rank. The sizes follow, and then the strides.
 const HEADER: usize = 4;
-/// A copy or fill in more runs than this, and shorter ones, is cheaper on the host than as device commands.
+/// A copy or fill in more runs than this, and shorter ones, is cheaper on the host than as device
+/// commands.
 const MAX_SHORT_RUNS: usize = 64;
 const SHORT_RUN_BYTES: u64 = 1024;
 
@@ -44,9 +45,13 @@ pub fn row_major_strides(sizes: &[i64]) -> Extents {
 
 /// Every index tuple of a shape, in row-major order.
 pub fn positions(shape: &[i64]) -> impl Iterator<Item = Extents> + '_ {
-    let first = shape.iter().all(|&size| size > 0).then(|| smallvec::smallvec![0; shape.len()]);
+    let first = shape
+        .iter()
+        .all(|&size| size > 0)
+        .then(|| smallvec::smallvec![0; shape.len()]);
     std::iter::successors(first, move |previous: &Extents| {
-        let dimension = (0..shape.len()).rfind(|&dimension| previous[dimension] + 1 < shape[dimension])?;
+        let dimension =
+            (0..shape.len()).rfind(|&dimension| previous[dimension] + 1 < shape[dimension])?;
         let mut next = previous.clone();
         next[dimension] += 1;
         next[dimension + 1..].fill(0);
@@ -55,35 +60,67 @@ pub fn positions(shape: &[i64]) -> impl Iterator<Item = Extents> + '_ {
 }
 
 pub fn dot(indices: &[i64], strides: &[i64]) -> i64 {
-    indices.iter().zip(strides).fold(0, |sum, (index, stride)| sum.wrapping_add(index.wrapping_mul(*stride)))
+    indices.iter().zip(strides).fold(0, |sum, (index, stride)| {
+        sum.wrapping_add(index.wrapping_mul(*stride))
+    })
 }
 
 impl MemRef {
     /// A row-major view from the start of `buffer`.
     pub fn contiguous(buffer: BufferId, sizes: &[i64]) -> Self {
-        Self { buffer, base: 0, offset: 0, sizes: sizes.into(), strides: row_major_strides(sizes) }
+        Self {
+            buffer,
+            base: 0,
+            offset: 0,
+            sizes: sizes.into(),
+            strides: row_major_strides(sizes),
+        }
     }
 
     pub(crate) fn load(words: &[u64]) -> Self {
-        let Descriptor { buffer, base, offset, sizes, strides } = Descriptor::of(words);
-        Self { buffer, base, offset, sizes: sizes.into(), strides: strides.into() }
+        let Descriptor {
+            buffer,
+            base,
+            offset,
+            sizes,
+            strides,
+        } = Descriptor::of(words);
+        Self {
+            buffer,
+            base,
+            offset,
+            sizes: sizes.into(),
+            strides: strides.into(),
+        }
     }
 
     pub(crate) fn store(&self, words: &mut [u64]) -> Outcome {
         let rank = self.sizes.len();
         let Some(words) = words.get_mut(..width(rank)) else {
-            return Err(format!("an unranked memref has rank {rank}, over the limit of {MAX_UNRANKED}").into());
+            return Err(format!(
+                "an unranked memref has rank {rank}, over the limit of {MAX_UNRANKED}"
+            )
+            .into());
         };
-        words[..HEADER].copy_from_slice(&[self.buffer.to_bits(), self.base as u64, self.offset as u64, rank as u64]);
+        words[..HEADER].copy_from_slice(&[
+            self.buffer.to_bits(),
+            self.base as u64,
+            self.offset as u64,
+            rank as u64,
+        ]);
         words[HEADER..][..rank].copy_from_slice(bytemuck::cast_slice(&self.sizes));
         words[HEADER + rank..].copy_from_slice(bytemuck::cast_slice(&self.strides));
         Ok(())
     }
 
-    /// Whether it has all that the type states. A stride that is never stepped along may be anything.
+    /// Whether it has all that the type states. A stride that is never stepped along may be
+    /// anything.
     pub(crate) fn conforms_to(&self, ty: Type) -> bool {
-        let is_sound = self.strides.len() == self.sizes.len() && self.sizes.iter().all(|&size| size >= 0);
-        let Some(ranked) = ty.as_memref() else { return is_sound && ty.is_memref() };
+        let is_sound =
+            self.strides.len() == self.sizes.len() && self.sizes.iter().all(|&size| size >= 0);
+        let Some(ranked) = ty.as_memref() else {
+            return is_sound && ty.is_memref();
+        };
         let agrees = |stated: Extent, actual: i64| stated.is_none_or(|stated| stated == actual);
         if !is_sound || ranked.rank() != self.sizes.len() {
             return false;
@@ -97,9 +134,10 @@ impl MemRef {
         sizes.all(|(&stated, &size)| agrees(stated, size))
             && match ranked.strided() {
                 Some(_) if self.sizes.contains(&0) => true,
-                Some(_) if ranked.layout.is_none() => {
-                    has_layout(Some(0), &mut row_major_strides(&self.sizes).into_iter().map(Some))
-                }
+                Some(_) if ranked.layout.is_none() => has_layout(
+                    Some(0),
+                    &mut row_major_strides(&self.sizes).into_iter().map(Some),
+                ),
                 Some(layout) => has_layout(layout.offset, &mut layout.strides.into_iter()),
                 None => true,
             }
@@ -112,57 +150,113 @@ impl MemRef {
     }
 
     pub(crate) fn checked_byte_at(&self, indices: &[i64], element_bytes: u64) -> Outcome<u64> {
-        let is_inside = indices.iter().zip(&self.sizes).all(|(index, &size)| (0..size).contains(index));
-        if is_inside { Ok(self.byte_at(indices, element_bytes)) } else { Err(out_of_bounds(indices, &self.sizes)) }
+        let is_inside = indices
+            .iter()
+            .zip(&self.sizes)
+            .all(|(index, &size)| (0..size).contains(index));
+        if is_inside {
+            Ok(self.byte_at(indices, element_bytes))
+        } else {
+            Err(out_of_bounds(indices, &self.sizes))
+        }
     }
 
     /// The bytes of the buffer that it reaches.
     pub(crate) fn span(&self, element_bytes: u64) -> Outcome<std::ops::Range<i64>> {
-        let view =
-            View { buffer: self.buffer, offset: self.offset, sizes: &self.sizes, strides: &self.strides, origins: &[] };
-        let byte = |element: i64| element.checked_mul(element_bytes as i64)?.checked_add(self.base);
-        let bytes = view.span().and_then(|span| Some(byte(span.start)?..byte(span.end)?));
-        bytes.ok_or_else(|| format!("a memref of sizes {:?} is too large to address", self.sizes).into())
+        let view = View {
+            buffer: self.buffer,
+            offset: self.offset,
+            sizes: &self.sizes,
+            strides: &self.strides,
+            origins: &[],
+        };
+        let byte = |element: i64| {
+            element
+                .checked_mul(element_bytes as i64)?
+                .checked_add(self.base)
+        };
+        let bytes = view
+            .span()
+            .and_then(|span| Some(byte(span.start)?..byte(span.end)?));
+        bytes.ok_or_else(|| {
+            format!("a memref of sizes {:?} is too large to address", self.sizes).into()
+        })
     }
 
-    /// Refuses a view that is dangling or reaches outside its buffer, before any work is sized by it.
+    /// Refuses a view that is dangling or reaches outside its buffer, before any work is sized by
+    /// it.
     pub(crate) fn check_span(&self, element_bytes: u64, memory: &Memory) -> Outcome {
-        let (span, size) = (self.span(element_bytes)?, memory.size(self.buffer)?);
+        let span = self.span(element_bytes)?;
+        let size = memory.size(self.buffer)?;
         if span.is_empty() || (span.start >= 0 && span.end as u64 <= size) {
             return Ok(());
         }
-        Err(format!("the memref reaches bytes {} to {} of an allocation of {size}", span.start, span.end).into())
+        Err(format!(
+            "the memref reaches bytes {} to {} of an allocation of {size}",
+            span.start, span.end
+        )
+        .into())
     }
 
     /// Whether every row is contiguous and starts at a multiple of 16 bytes.
     pub(crate) fn has_aligned_rows(&self, element_bytes: u64) -> bool {
-        let Some((&1, outer)) = self.strides.split_last() else { return false };
-        let steps = outer.iter().map(|&stride| (stride as u64).wrapping_mul(element_bytes));
-        steps.chain([self.byte_at(&[], element_bytes)]).all(|bytes| bytes.is_multiple_of(16))
+        let Some((&1, outer)) = self.strides.split_last() else {
+            return false;
+        };
+        let steps = outer
+            .iter()
+            .map(|&stride| (stride as u64).wrapping_mul(element_bytes));
+        steps
+            .chain([self.byte_at(&[], element_bytes)])
+            .all(|bytes| bytes.is_multiple_of(16))
     }
 
     /// How many leading dimensions come before the trailing ones that are contiguous.
     pub(crate) fn outer_rank(&self) -> usize {
         let dense = row_major_strides(&self.sizes);
-        let is_gap = |&dimension: &usize| self.sizes[dimension] != 1 && self.strides[dimension] != dense[dimension];
-        (0..self.sizes.len()).rfind(is_gap).map_or(0, |dimension| dimension + 1)
+        let is_gap = |&dimension: &usize| {
+            self.sizes[dimension] != 1 && self.strides[dimension] != dense[dimension]
+        };
+        (0..self.sizes.len())
+            .rfind(is_gap)
+            .map_or(0, |dimension| dimension + 1)
     }
 
-    /// The length in bytes of the runs after `outer` dimensions, and whether each deserves a device command.
+    /// The length in bytes of the runs after `outer` dimensions, and whether each deserves a device
+    /// command.
     pub(crate) fn runs(&self, outer: usize, element_bytes: u64) -> (u64, bool) {
-        let bytes = self.sizes[outer..].iter().fold(element_bytes, |bytes, &size| bytes.saturating_mul(size as u64));
-        (bytes, bytes >= SHORT_RUN_BYTES || positions(&self.sizes[..outer]).nth(MAX_SHORT_RUNS).is_none())
+        let bytes = self.sizes[outer..]
+            .iter()
+            .fold(element_bytes, |bytes, &size| {
+                bytes.saturating_mul(size as u64)
+            });
+        (
+            bytes,
+            bytes >= SHORT_RUN_BYTES
+                || positions(&self.sizes[..outer])
+                    .nth(MAX_SHORT_RUNS)
+                    .is_none(),
+        )
     }
 
     pub(crate) fn check_copy(&self, target: &Self, element_bytes: u64, memory: &Memory) -> Outcome {
         if self.sizes != target.sizes {
-            return Err(format!("cannot copy a memref of sizes {:?} to one of {:?}", self.sizes, target.sizes).into());
+            return Err(format!(
+                "cannot copy a memref of sizes {:?} to one of {:?}",
+                self.sizes, target.sizes
+            )
+            .into());
         }
         self.check_span(element_bytes, memory)?;
         target.check_span(element_bytes, memory)
     }
 
-    pub(crate) fn copy_to(&self, target: &Self, element_bytes: u64, memory: &mut Memory) -> Outcome {
+    pub(crate) fn copy_to(
+        &self,
+        target: &Self,
+        element_bytes: u64,
+        memory: &mut Memory,
+    ) -> Outcome {
         self.check_copy(target, element_bytes, memory)?;
         if self.sizes.contains(&0) {
             return Ok(());
@@ -171,7 +265,8 @@ impl MemRef {
         let (length, is_bulk) = self.runs(outer, element_bytes);
         let mut run = Vec::new();
         for position in positions(&self.sizes[..outer]) {
-            let (from, to) = (self.byte_at(&position, element_bytes), target.byte_at(&position, element_bytes));
+            let from = self.byte_at(&position, element_bytes);
+            let to = target.byte_at(&position, element_bytes);
             if is_bulk {
                 memory.copy((self.buffer, from), (target.buffer, to), length)?;
             } else {
@@ -202,7 +297,12 @@ impl MemRef {
     }
 
     /// Gives it a new buffer that is just large enough.
-    pub(crate) fn allocate(mut self, element_bytes: u64, place: Place, memory: &mut Memory) -> Outcome<Self> {
+    pub(crate) fn allocate(
+        mut self,
+        element_bytes: u64,
+        place: Place,
+        memory: &mut Memory,
+    ) -> Outcome<Self> {
         if self.sizes.iter().any(|&size| size < 0) {
             return Err(format!("cannot allocate a memref of sizes {:?}", self.sizes).into());
         }
@@ -233,7 +333,8 @@ pub struct Descriptor<'a> {
 }
 
 impl<'a> Descriptor<'a> {
-    /// A memref read from uninitialized memory may state any rank, so it is capped by the registers there are.
+    /// A memref read from uninitialized memory may state any rank, so it is capped by the registers
+    /// there are.
     #[inline]
     pub fn of(words: &'a [u64]) -> Self {
         Self::of_rank(words, (words[3] as usize).min((words.len() - HEADER) / 2))
@@ -266,7 +367,11 @@ impl Element {
     pub fn of(ty: Type, index_bits: u32) -> Self {
         let lane_bits = code::lane_bits(ty, index_bits).unwrap_or(64);
         let lanes = code::width(ty).unwrap_or(0);
-        Self { lanes, lane_bytes: lane_bits.div_ceil(8).next_power_of_two() as usize, lane_bits }
+        Self {
+            lanes,
+            lane_bytes: lane_bits.div_ceil(8).next_power_of_two() as usize,
+            lane_bits,
+        }
     }
 
     pub fn bytes(self) -> u64 {
@@ -274,10 +379,20 @@ impl Element {
     }
 
     /// Reads as many lanes as `words` has.
-    pub fn read(self, memory: &mut Memory, buffer: BufferId, at: u64, words: &mut [u64]) -> Outcome {
+    pub fn read(
+        self,
+        memory: &mut Memory,
+        buffer: BufferId,
+        at: u64,
+        words: &mut [u64],
+    ) -> Outcome {
         let bytes = memory.read(buffer, at, (words.len() * self.lane_bytes) as u64)?;
         for (word, lane) in words.iter_mut().zip(bytes.chunks_exact(self.lane_bytes)) {
-            *word = lane.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)) & code::mask(self.lane_bits);
+            *word = lane
+                .iter()
+                .rev()
+                .fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+                & code::mask(self.lane_bits);
         }
         Ok(())
     }
@@ -294,7 +409,10 @@ impl Element {
         if !is_store {
             return self.read(memory, buffer, at, words);
         }
-        self.encode(words, memory.modify(buffer, at, (words.len() * self.lane_bytes) as u64)?);
+        self.encode(
+            words,
+            memory.modify(buffer, at, (words.len() * self.lane_bytes) as u64)?,
+        );
         Ok(())
     }
 
@@ -306,7 +424,10 @@ impl Element {
 
     /// Whether storing the first of `words` would leave `bytes` as they are.
     pub fn holds(self, bytes: &[u8], words: &[u64]) -> bool {
-        bytes.chunks_exact(self.lane_bytes).zip(words).all(|(lane, word)| *lane == word.to_le_bytes()[..lane.len()])
+        bytes
+            .chunks_exact(self.lane_bytes)
+            .zip(words)
+            .all(|(lane, word)| *lane == word.to_le_bytes()[..lane.len()])
     }
 
     pub fn to_bytes(self, words: &[u64]) -> Vec<u8> {

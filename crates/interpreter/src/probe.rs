@@ -1,4 +1,5 @@
-//! How accesses reach the checker and the traffic counter. Code that is compiled for neither has no probes.
+//! How accesses reach the checker and the traffic counter. Code that is compiled for neither has no
+//! probes.
 
 use std::ops::Range;
 
@@ -78,26 +79,47 @@ pub struct Transfer<'a> {
 impl Probe {
     /// Fails as the transfer would.
     pub fn observe(&self, cx: &mut Context, transfer: &Transfer) -> Outcome {
-        let &Transfer { buffer, at, element, indices, value, part } = transfer;
-        let World { memory, checker, traffic, .. } = &mut *cx.world;
+        let &Transfer {
+            buffer,
+            at,
+            element,
+            indices,
+            value,
+            part,
+        } = transfer;
+        let World {
+            memory,
+            checker,
+            traffic,
+            ..
+        } = &mut *cx.world;
         let old = memory.read(buffer, at, element.bytes())?;
         let bytes = at..at + element.bytes();
         match (self, checker, traffic) {
             (&Self::Check { loc, kind, copy }, Some(checker), _) => {
-                let (strand, touch) = (&cx.local.strand, &Touch { loc, buffer, bytes, indices: Some(indices) });
+                let strand = &cx.local.strand;
+                let touch = &Touch {
+                    loc,
+                    buffer,
+                    bytes,
+                    indices: Some(indices),
+                };
                 let is_silent = || element.holds(old, &cx.frame[value.number()..]);
                 match (kind, copy) {
                     (Kind::Read, None) => checker.read(strand, touch),
                     (Kind::Read, Some(load)) => checker.pick_up(strand, touch, load),
                     (Kind::Write, _) => {
                         checker.write(strand, touch, is_silent());
-                        copy.into_iter().for_each(|load| checker.put_down(touch, load));
+                        copy.into_iter()
+                            .for_each(|load| checker.put_down(touch, load));
                     }
                     (Kind::AtomicRead, _) => checker.inspect(strand, touch),
                     (Kind::AtomicWrite, _) => checker.update(strand, touch, is_silent()),
                 }
             }
-            (Self::Count { site, iterations }, _, Some(traffic)) if cx.local.position.forked != Dims::NONE => {
+            (Self::Count { site, iterations }, _, Some(traffic))
+                if cx.local.position.forked != Dims::NONE =>
+            {
                 let iterations = iterations.iter().map(|reg| cx.frame[reg.number()]);
                 traffic.add(*site, iterations, &cx.local.position, part, buffer, bytes);
             }
@@ -109,33 +131,77 @@ impl Probe {
 
 /// The ops on whole memrefs. Beside what they do anyway, asking for an observer costs nothing.
 impl Context<'_> {
-    pub fn observe_allocation(&mut self, buffer: BufferId, loc: Loc, space: Space, is_filled: bool) {
+    pub fn observe_allocation(
+        &mut self,
+        buffer: BufferId,
+        loc: Loc,
+        space: Space,
+        is_filled: bool,
+    ) {
         if let Some(checker) = &mut self.world.checker {
             let is_hosts = space == Space::Private && self.local.strand.task == Task::ROOT;
-            checker.allocated(buffer, loc, if is_hosts { Space::Global } else { space }, is_filled);
+            checker.allocated(
+                buffer,
+                loc,
+                if is_hosts { Space::Global } else { space },
+                is_filled,
+            );
         }
         if let Some(traffic) = &mut self.world.traffic {
-            traffic.allocated(buffer, if self.local.position.forked == Dims::NONE { Space::Global } else { space });
+            traffic.allocated(
+                buffer,
+                if self.local.position.forked == Dims::NONE {
+                    Space::Global
+                } else {
+                    space
+                },
+            );
         }
     }
 
     /// Before `from` is copied to `to`.
-    pub fn observe_copy(&mut self, loc: Loc, from: &MemRef, to: &MemRef, element_bytes: u64) -> Outcome {
-        let World { memory, checker: Some(checker), .. } = &mut *self.world else { return Ok(()) };
+    pub fn observe_copy(
+        &mut self,
+        loc: Loc,
+        from: &MemRef,
+        to: &MemRef,
+        element_bytes: u64,
+    ) -> Outcome {
+        let World {
+            memory,
+            checker: Some(checker),
+            ..
+        } = &mut *self.world
+        else {
+            return Ok(());
+        };
         from.check_copy(to, element_bytes, memory)?;
         let outer = from.outer_rank().max(to.outer_rank());
-        for (source, target) in runs(from, outer, element_bytes).zip(runs(to, outer, element_bytes)) {
+        for (source, target) in runs(from, outer, element_bytes).zip(runs(to, outer, element_bytes))
+        {
             let length = source.end - source.start;
             let new = memory.read(from.buffer, source.start, length)?.to_vec();
             let is_silent = memory.read(to.buffer, target.start, length)? == new;
-            checker.copy(&self.local.strand, &run_of(loc, from, source), &run_of(loc, to, target), is_silent);
+            checker.copy(
+                &self.local.strand,
+                &run_of(loc, from, source),
+                &run_of(loc, to, target),
+                is_silent,
+            );
         }
         Ok(())
     }
 
     /// Before `memref` is filled with `element`.
     pub fn observe_fill(&mut self, loc: Loc, memref: &MemRef, element: &[u8]) -> Outcome {
-        let World { memory, checker: Some(checker), .. } = &mut *self.world else { return Ok(()) };
+        let World {
+            memory,
+            checker: Some(checker),
+            ..
+        } = &mut *self.world
+        else {
+            return Ok(());
+        };
         memref.check_span(element.len() as u64, memory)?;
         for bytes in runs(memref, memref.outer_rank(), element.len() as u64) {
             let old = memory.read(memref.buffer, bytes.start, bytes.end - bytes.start)?;
@@ -149,10 +215,18 @@ impl Context<'_> {
 /// The bytes of each position in the first `outer` dimensions, after which `memref` is contiguous.
 fn runs(memref: &MemRef, outer: usize, element_bytes: u64) -> impl Iterator<Item = Range<u64>> {
     let length = memref.runs(outer, element_bytes).0;
-    let starts = positions(&memref.sizes[..outer]).map(move |position| memref.byte_at(&position, element_bytes));
-    starts.take_while(move |_| length != 0).map(move |start| start..start + length)
+    let starts = positions(&memref.sizes[..outer])
+        .map(move |position| memref.byte_at(&position, element_bytes));
+    starts
+        .take_while(move |_| length != 0)
+        .map(move |start| start..start + length)
 }
 
 fn run_of(loc: Loc, memref: &MemRef, bytes: Range<u64>) -> Touch<'static> {
-    Touch { loc, buffer: memref.buffer, bytes, indices: memref.sizes.is_empty().then_some(&[]) }
+    Touch {
+        loc,
+        buffer: memref.buffer,
+        bytes,
+        indices: memref.sizes.is_empty().then_some(&[]),
+    }
 }

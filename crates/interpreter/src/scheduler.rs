@@ -1,6 +1,7 @@
 //! Runs a call's threads: the host's, and those that launches and replicated regions fork from it.
 //!
-//! A thread runs until it ends, forks or waits for others. When none can run, one round of waiting threads is released.
+//! A thread runs until it ends, forks or waits for others. When none can run, one round of waiting
+//! threads is released.
 
 use std::collections::VecDeque;
 use std::io::Write;
@@ -52,14 +53,28 @@ pub fn run(
     output: &mut dyn Write,
 ) -> Result<Vec<u64>, (Loc, Failure)> {
     let (threads, families, idle, ready, waiting) = Default::default();
-    let mut scheduler = Scheduler { functions, threads, families, idle, ready, waiting };
+    let mut scheduler = Scheduler {
+        functions,
+        threads,
+        families,
+        idle,
+        ready,
+        waiting,
+    };
     scheduler.spawn(HOST, entry, arguments, Position::HOST);
     let outcome = scheduler.run(world, output).map_err(|(thread, failure)| {
         // What went wrong after a failed assertion is what it was there to prevent.
-        let (thread, failure) = (&scheduler.threads[thread], world.failed_assertion.take().unwrap_or(failure));
-        (thread.loc(functions), blame(failure, &thread.local, world.checker.as_deref()))
+        let thread = &scheduler.threads[thread];
+        let failure = world.failed_assertion.take().unwrap_or(failure);
+        (
+            thread.loc(functions),
+            blame(failure, &thread.local, world.checker.as_deref()),
+        )
     });
-    scheduler.threads.iter_mut().for_each(|thread| thread.local.free_allocas(0, &mut world.memory));
+    scheduler
+        .threads
+        .iter_mut()
+        .for_each(|thread| thread.local.free_allocas(0, &mut world.memory));
     world.end_block();
     outcome.map(|()| scheduler.threads.swap_remove(HOST).registers)
 }
@@ -82,13 +97,18 @@ fn blame(failure: Failure, local: &Local, checker: Option<&Checker>) -> Failure 
 /// Steps `ids` to the next unit along `dims`; after the last, they are 0 again and it is false.
 fn advance(ids: &mut PerDim, widths: &PerDim, dims: Dims) -> bool {
     dims.numbers().any(|dim| {
-        ids[dim] = if ids[dim] + 1 < widths[dim] { ids[dim] + 1 } else { 0 };
+        ids[dim] = if ids[dim] + 1 < widths[dim] {
+            ids[dim] + 1
+        } else {
+            0
+        };
         ids[dim] != 0
     })
 }
 
 impl Fork {
-    /// The dimensions whose units run at the same time, and those whose units run one after another.
+    /// The dimensions whose units run at the same time, and those whose units run one after
+    /// another.
     fn concurrent_and_serial(&self) -> (Dims, Dims) {
         if self.blocks_together {
             (self.dims, Dims::NONE)
@@ -112,7 +132,10 @@ impl<'p> Scheduler<'p> {
                 continue;
             };
             let blame = |failure| (thread, failure);
-            match self.threads[thread].run(self.functions, world, output).map_err(blame)? {
+            match self.threads[thread]
+                .run(self.functions, world, output)
+                .map_err(blame)?
+            {
                 Stop::Ended if thread == HOST => return Ok(()),
                 Stop::Ended => self.end(thread, world),
                 Stop::Forks(fork) => self.fork(thread, fork, world).map_err(blame)?,
@@ -121,7 +144,13 @@ impl<'p> Scheduler<'p> {
         }
     }
 
-    fn spawn(&mut self, parent: usize, function: FunctionId, arguments: &[u64], position: Position) -> usize {
+    fn spawn(
+        &mut self,
+        parent: usize,
+        function: FunctionId,
+        arguments: &[u64],
+        position: Position,
+    ) -> usize {
         let thread = self.idle.pop().unwrap_or_else(|| {
             self.threads.push(Thread::new());
             self.families.push(Family::default());
@@ -136,9 +165,13 @@ impl<'p> Scheduler<'p> {
     fn fork(&mut self, parent: usize, fork: &'p Fork, world: &mut World) -> Outcome {
         let mut position = self.threads[parent].local.position;
         if position.forked.and(fork.dims) != Dims::NONE {
-            return Err("this runs inside a launch or replicated region over the same dimension".into());
+            return Err(
+                "this runs inside a launch or replicated region over the same dimension".into(),
+            );
         }
-        fork.dims.numbers().for_each(|dim| position.widths[dim] = world.widths[dim]);
+        fork.dims
+            .numbers()
+            .for_each(|dim| position.widths[dim] = world.widths[dim]);
         if let Some(limit) = fork.limit {
             let limit = self.threads[parent].frame()[limit.number()] as i64;
             position.widths[0] = limit.max(1).min(position.widths[0].into()) as u32;
@@ -154,27 +187,52 @@ impl<'p> Scheduler<'p> {
         let live = (self.threads.len() - self.idle.len() - 1) as u64;
         let needed = live.saturating_add(position.rank_in(fork.concurrent_and_serial().0).1);
         if needed > MAX_THREADS {
-            return Err(format!("{needed} threads must run together, over the limit of {MAX_THREADS}").into());
+            return Err(format!(
+                "{needed} threads must run together, over the limit of {MAX_THREADS}"
+            )
+            .into());
         }
         let thread = &self.threads[parent];
         let open = |checker: &mut Box<Checker>| {
-            checker.open(&thread.local.strand, thread.loc(self.functions), Units::Threads(position.widths))
+            checker.open(
+                &thread.local.strand,
+                thread.loc(self.functions),
+                Units::Threads(position.widths),
+            )
         };
         let first = world.checker.as_mut().map(open);
         self.start_block(parent, fork, position, first);
         Ok(())
     }
 
-    fn start_block(&mut self, parent: usize, fork: &'p Fork, mut position: Position, first: Option<Task>) {
+    fn start_block(
+        &mut self,
+        parent: usize,
+        fork: &'p Fork,
+        mut position: Position,
+        first: Option<Task>,
+    ) {
         let frame = self.threads[parent].frame();
-        let arguments: Vec<_> = fork.arguments.iter().map(|reg| frame[reg.number()]).collect();
+        let arguments: Vec<_> = fork
+            .arguments
+            .iter()
+            .map(|reg| frame[reg.number()])
+            .collect();
         let concurrent = fork.concurrent_and_serial().0;
-        self.families[parent].team = Some(Team { fork, position, first, live: position.rank_in(concurrent).1 });
+        self.families[parent].team = Some(Team {
+            fork,
+            position,
+            first,
+            live: position.rank_in(concurrent).1,
+        });
         loop {
             let thread = self.spawn(parent, fork.body, &arguments, position);
             if let Some(first) = first {
                 self.threads[thread].local.strand = self.threads[parent].local.strand;
-                self.threads[thread].local.strand.enter(first, position.rank_in(Dims::ALL).0);
+                self.threads[thread]
+                    .local
+                    .strand
+                    .enter(first, position.rank_in(Dims::ALL).0);
             }
             if !advance(&mut position.ids, &position.widths, concurrent) {
                 break;
@@ -189,11 +247,23 @@ impl<'p> Scheduler<'p> {
             team.live -= 1;
             team.live == 0
         });
-        let Some(Team { fork, mut position, first, .. }) = last else { return };
+        let Some(Team {
+            fork,
+            mut position,
+            first,
+            ..
+        }) = last
+        else {
+            return;
+        };
         if parent == HOST {
             world.end_block();
         }
-        if advance(&mut position.ids, &position.widths, fork.concurrent_and_serial().1) {
+        if advance(
+            &mut position.ids,
+            &position.widths,
+            fork.concurrent_and_serial().1,
+        ) {
             return self.start_block(parent, fork, position, first);
         }
         if let Some(checker) = &mut world.checker {

@@ -52,14 +52,29 @@ impl Thread {
             strand: Default::default(),
             has_failed: false,
         };
-        Self { frames: Vec::new(), registers: Vec::new(), local }
+        Self {
+            frames: Vec::new(),
+            registers: Vec::new(),
+            local,
+        }
     }
 
     /// Makes an idle thread ready to run `function`.
-    pub fn start(&mut self, functions: &[Function], function: FunctionId, arguments: &[u64], position: Position) {
+    pub fn start(
+        &mut self,
+        functions: &[Function],
+        function: FunctionId,
+        arguments: &[u64],
+        position: Position,
+    ) {
         self.registers.clone_from(&functions[function.0].frame);
         self.registers[..arguments.len()].copy_from_slice(arguments);
-        self.frames.push(Frame { function, next: 0, base: 0, allocas: 0 });
+        self.frames.push(Frame {
+            function,
+            next: 0,
+            base: 0,
+            allocas: 0,
+        });
         self.local.position = position;
         self.local.has_failed = false;
     }
@@ -83,7 +98,8 @@ impl Thread {
         functions[top.function.0].locs[top.next - 1]
     }
 
-    /// How far it has come, from the outermost call inwards. Between two passes over the same loop, less is earlier.
+    /// How far it has come, from the outermost call inwards. Between two passes over the same loop,
+    /// less is earlier.
     pub fn progress(&self) -> impl Iterator<Item = usize> {
         self.frames.iter().map(|frame| frame.next)
     }
@@ -96,7 +112,12 @@ impl Thread {
     ) -> Outcome<Stop<'p>> {
         loop {
             let top = self.frames.last_mut().expect("the thread is running");
-            let mut cx = Context { frame: &mut self.registers[top.base..], local: &mut self.local, world, output };
+            let mut cx = Context {
+                frame: &mut self.registers[top.base..],
+                local: &mut self.local,
+                world,
+                output,
+            };
             let (next, exit) = execute(&functions[top.function.0].code, top.next, &mut cx);
             top.next = next;
             match exit? {
@@ -113,22 +134,34 @@ impl Thread {
     }
 
     fn call(&mut self, functions: &[Function], call: &Call) -> Outcome {
-        let (caller, base) = (self.top().base, self.registers.len());
+        let caller = self.top().base;
+        let base = self.registers.len();
         // Numbers start at 1, so that a poison value names no function.
-        let function = FunctionId((self.registers[caller + call.callee.number()] as usize).wrapping_sub(1));
-        let callee = functions.get(function.0).filter(|callee| callee.frame.len() >= call.arguments.len());
+        let function =
+            FunctionId((self.registers[caller + call.callee.number()] as usize).wrapping_sub(1));
+        let callee = functions
+            .get(function.0)
+            .filter(|callee| callee.frame.len() >= call.arguments.len());
         let frame = &callee.ok_or("the callee is not a function")?.frame;
         if self.frames.len() == MAX_CALL_DEPTH {
             return Err(format!("calls nest more than {MAX_CALL_DEPTH} deep").into());
         }
         if (base + frame.len()) * size_of::<u64>() > MAX_STACK_BYTES {
-            return Err(format!("the frames of nested calls take more than {MAX_STACK_BYTES} bytes").into());
+            return Err(format!(
+                "the frames of nested calls take more than {MAX_STACK_BYTES} bytes"
+            )
+            .into());
         }
         self.registers.extend_from_slice(frame);
         for (parameter, argument) in call.arguments.iter().enumerate() {
             self.registers[base + parameter] = self.registers[caller + argument.number()];
         }
-        self.frames.push(Frame { function, next: 0, base, allocas: self.local.allocas.len() });
+        self.frames.push(Frame {
+            function,
+            next: 0,
+            base,
+            allocas: self.local.allocas.len(),
+        });
         Ok(())
     }
 
@@ -137,7 +170,9 @@ impl Thread {
         self.local.free_allocas(callee.allocas, memory);
         let Some(caller) = self.frames.last() else {
             let end = self.registers.len();
-            values.iter().for_each(|value| self.registers.push(self.registers[value.number()]));
+            values
+                .iter()
+                .for_each(|value| self.registers.push(self.registers[value.number()]));
             self.registers.drain(..end);
             return;
         };
@@ -145,24 +180,32 @@ impl Thread {
             unreachable!("a caller waits at its call")
         };
         for (result, value) in call.results.iter().zip(values) {
-            self.registers[caller.base + result.number()] = self.registers[callee.base + value.number()];
+            self.registers[caller.base + result.number()] =
+                self.registers[callee.base + value.number()];
         }
         self.registers.truncate(callee.base);
     }
 }
 
-/// Runs from `next` until control leaves the frame, and also gives the instruction after the last that ran.
-fn execute<'p>(code: &'p [Instruction], mut next: usize, cx: &mut Context) -> (usize, Outcome<Exit<'p>>) {
+/// Runs from `next` until control leaves the frame, and also gives the instruction after the last
+/// that ran.
+fn execute<'p>(
+    code: &'p [Instruction],
+    mut next: usize,
+    cx: &mut Context,
+) -> (usize, Outcome<Exit<'p>>) {
     let failure = loop {
         let instruction = &code[next];
         next += 1;
         match *instruction {
-            Instruction::Eval { evaluator, result, operands: [a, b, c] } => {
-                match evaluator.apply(cx[a], cx[b], cx[c]) {
-                    Some(bits) => cx[result] = bits,
-                    None => break undefined_division(cx[b]),
-                }
-            }
+            Instruction::Eval {
+                evaluator,
+                result,
+                operands: [a, b, c],
+            } => match evaluator.apply(cx[a], cx[b], cx[c]) {
+                Some(bits) => cx[result] = bits,
+                None => break undefined_division(cx[b]),
+            },
             Instruction::Move { to, from } => cx[to] = cx[from],
             Instruction::Load(result, ref access) => match load(cx, access) {
                 Some(bits) => cx[result] = bits,
@@ -190,7 +233,13 @@ fn execute<'p>(code: &'p [Instruction], mut next: usize, cx: &mut Context) -> (u
                     next = label.0 as usize;
                 }
             }
-            Instruction::Repeat { remaining, variable, step, mask, body } => {
+            Instruction::Repeat {
+                remaining,
+                variable,
+                step,
+                mask,
+                body,
+            } => {
                 cx[remaining] -= 1;
                 if cx[remaining] != 0 {
                     cx[variable] = cx[variable].wrapping_add(cx[step]) & mask;
@@ -212,7 +261,12 @@ fn execute<'p>(code: &'p [Instruction], mut next: usize, cx: &mut Context) -> (u
 
 #[cold]
 fn undefined_division(divisor: u64) -> Failure {
-    if divisor == 0 { "division by zero" } else { "signed division overflows" }.into()
+    if divisor == 0 {
+        "division by zero"
+    } else {
+        "signed division overflows"
+    }
+    .into()
 }
 
 /// The buffer and the byte of an access whose indices are in bounds.
@@ -226,12 +280,16 @@ fn locate(cx: &Context, access: &Access) -> Option<(BufferId, u64)> {
         }
         element = element.wrapping_add(cx[index].wrapping_mul(stride as u64));
     }
-    Some((memref.buffer, (memref.base as u64).wrapping_add(element.wrapping_mul(access.bytes.into()))))
+    Some((
+        memref.buffer,
+        (memref.base as u64).wrapping_add(element.wrapping_mul(access.bytes.into())),
+    ))
 }
 
 #[inline(always)]
 fn load(cx: &Context, access: &Access) -> Option<u64> {
-    let ((buffer, at), memory) = (locate(cx, access)?, &cx.world.memory);
+    let (buffer, at) = locate(cx, access)?;
+    let memory = &cx.world.memory;
     Some(match access.bytes {
         4 => u32::from_le_bytes(*memory.peek(buffer, at)?).into(),
         8 => u64::from_le_bytes(*memory.peek(buffer, at)?),
@@ -242,7 +300,8 @@ fn load(cx: &Context, access: &Access) -> Option<u64> {
 
 #[inline(always)]
 fn store(cx: &mut Context, access: &Access, value: Reg) -> Option<()> {
-    let ((buffer, at), bits) = (locate(cx, access)?, cx[value]);
+    let (buffer, at) = locate(cx, access)?;
+    let bits = cx[value];
     let memory = &mut cx.world.memory;
     match access.bytes {
         4 => *memory.peek_mut(buffer, at)? = (bits as u32).to_le_bytes(),
@@ -259,13 +318,24 @@ fn access_slowly(cx: &mut Context, access: &Access, value: Reg, is_store: bool) 
     let is_inside = locate(cx, access).is_some();
     let memref = Descriptor::of_rank(&cx.frame[access.memref.number()..], access.rank.into());
     let indices = &access.indices.map(|index| cx[index] as i64)[..memref.sizes.len()];
-    let steps = indices.iter().zip(memref.strides).map(|(&index, &stride)| index.wrapping_mul(stride));
+    let steps = indices
+        .iter()
+        .zip(memref.strides)
+        .map(|(&index, &stride)| index.wrapping_mul(stride));
     let element = steps.fold(memref.offset, i64::wrapping_add);
-    let (buffer, at) = (memref.buffer, memref.base.wrapping_add(element.wrapping_mul(access.bytes.into())) as u64);
+    let buffer = memref.buffer;
+    let at = memref
+        .base
+        .wrapping_add(element.wrapping_mul(access.bytes.into())) as u64;
     if !is_inside {
         return Err(out_of_bounds(indices, memref.sizes));
     }
-    let element = Element { lanes: 1, lane_bytes: access.bytes.into(), lane_bits: 8 * u32::from(access.bytes) };
-    let (memory, word) = (&mut cx.world.memory, &mut cx.frame[value.number()..][..1]);
+    let element = Element {
+        lanes: 1,
+        lane_bytes: access.bytes.into(),
+        lane_bits: 8 * u32::from(access.bytes),
+    };
+    let memory = &mut cx.world.memory;
+    let word = &mut cx.frame[value.number()..][..1];
     element.transfer(memory, buffer, at, word, is_store)
 }

@@ -1,6 +1,7 @@
 //! Counts what a kernel's accesses would cost on a GPU, whose threads reach memory 32 at a time.
 //!
-//! A *request* is what 32 neighbouring threads ask for at one op, in one iteration of the loops around it.
+//! A *request* is what 32 neighbouring threads ask for at one op, in one iteration of the loops
+//! around it.
 
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
@@ -45,8 +46,8 @@ pub struct AccessCount {
     pub cost: Cost,
 }
 
-/// In global memory the units are 32-byte sectors. In workgroup memory they are passes over the 32 banks, and each
-/// beyond the fewest is a bank conflict.
+/// In global memory the units are 32-byte sectors. In workgroup memory they are passes over the 32
+/// banks, and each beyond the fewest is a bank conflict.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Cost {
     pub requests: u64,
@@ -80,7 +81,8 @@ impl std::iter::Sum for Cost {
 /// One thread's share of a request.
 struct Share {
     lane: u32,
-    /// Tells apart the requests of one op: which time the thread is at it, and the element of its vector.
+    /// Tells apart the requests of one op: which time the thread is at it, and the element of its
+    /// vector.
     turn: (u32, usize),
     addresses: Range<u64>,
 }
@@ -116,14 +118,24 @@ impl Traffic {
         }
         let mut iteration = std::hash::DefaultHasher::new();
         iterations.for_each(|number| number.hash(&mut iteration));
-        let ((subgroup, lane), addresses) =
-            (position.subgroup_and_lane(), buffer.address() + bytes.start..buffer.address() + bytes.end);
-        let shares = &mut self.shares.entry((site, subgroup, iteration.finish())).or_insert((space, Vec::new())).1;
+        let (subgroup, lane) = position.subgroup_and_lane();
+        let addresses = buffer.address() + bytes.start..buffer.address() + bytes.end;
+        let shares = &mut self
+            .shares
+            .entry((site, subgroup, iteration.finish()))
+            .or_insert((space, Vec::new()))
+            .1;
         match shares.last_mut() {
-            Some(last) if site.is_contiguous && part > 0 && continues(&last.addresses, &addresses) => {
+            Some(last)
+                if site.is_contiguous && part > 0 && continues(&last.addresses, &addresses) =>
+            {
                 last.addresses.end = addresses.end;
             }
-            _ => shares.push(Share { lane, turn: (0, part), addresses }),
+            _ => shares.push(Share {
+                lane,
+                turn: (0, part),
+                addresses,
+            }),
         }
     }
 
@@ -132,37 +144,53 @@ impl Traffic {
         for ((site, ..), (space, mut shares)) in self.shares.drain() {
             let mut times = FxHashMap::<_, u32>::default();
             for share in &mut shares {
-                share.turn.0 = *times.entry((share.lane, share.turn.1)).and_modify(|time| *time += 1).or_default();
+                share.turn.0 = *times
+                    .entry((share.lane, share.turn.1))
+                    .and_modify(|time| *time += 1)
+                    .or_default();
             }
             shares.sort_by_key(|share| (share.turn, share.lane));
             let total = self.costs.entry((site.number, space)).or_default();
             for request in shares.chunk_by(|a, b| a.turn == b.turn) {
-                *total += if space == Space::Global { sectors(request) } else { bank_passes(request) };
+                *total += if space == Space::Global {
+                    sectors(request)
+                } else {
+                    bank_passes(request)
+                };
             }
         }
     }
 
-    /// By kernel and then in the order of the text. The copies that scheduling made of an op count as one.
+    /// By kernel and then in the order of the text. The copies that scheduling made of an op count
+    /// as one.
     pub fn counts(&self, sites: &[Site]) -> Vec<AccessCount> {
         let mut merged = BTreeMap::<_, Cost>::new();
         for (&(number, space), &cost) in &self.costs {
             let Site { kernel, loc, kind } = &sites[number];
             *merged.entry((kernel, *loc, space, *kind)).or_default() += cost;
         }
-        let count =
-            |((kernel, loc, space, kind), cost)| AccessCount { kernel: String::clone(kernel), loc, kind, space, cost };
+        let count = |((kernel, loc, space, kind), cost)| AccessCount {
+            kernel: String::clone(kernel),
+            loc,
+            kind,
+            space,
+            cost,
+        };
         merged.into_iter().map(count).collect()
     }
 }
 
 /// Whether `next` belongs to the same aligned wide access as `start`.
 fn continues(start: &Range<u64>, next: &Range<u64>) -> bool {
-    start.start.is_multiple_of(WIDEST_BYTES) && start.end == next.start && next.end - start.start <= WIDEST_BYTES
+    start.start.is_multiple_of(WIDEST_BYTES)
+        && start.end == next.start
+        && next.end - start.start <= WIDEST_BYTES
 }
 
 /// The numbers of the units of `bytes` bytes that the shares touch, each once.
 fn units_of(shares: &[Share], bytes: u64) -> Vec<u64> {
-    let units = |Share { addresses, .. }: &Share| addresses.start / bytes..addresses.end.div_ceil(bytes);
+    let units =
+        |Share { addresses, .. }: &Share| addresses.start / bytes..addresses.end.div_ceil(bytes);
     let mut units: Vec<u64> = shares.iter().flat_map(units).collect();
     units.sort_unstable();
     units.dedup();
@@ -170,21 +198,37 @@ fn units_of(shares: &[Share], bytes: u64) -> Vec<u64> {
 }
 
 fn sectors(request: &[Share]) -> Cost {
-    let alignment = request.iter().fold(SECTOR_BYTES, |all, share| all | share.addresses.start | share.addresses.end);
+    let alignment = request.iter().fold(SECTOR_BYTES, |all, share| {
+        all | share.addresses.start | share.addresses.end
+    });
     let grain = 1 << alignment.trailing_zeros();
     let bytes = units_of(request, grain).len() as u64 * grain;
-    Cost { requests: 1, units: units_of(request, SECTOR_BYTES).len() as u64, fewest: bytes.div_ceil(SECTOR_BYTES) }
+    Cost {
+        requests: 1,
+        units: units_of(request, SECTOR_BYTES).len() as u64,
+        fewest: bytes.div_ceil(SECTOR_BYTES),
+    }
 }
 
-/// A bank serves one word in a pass, to as many threads as want it. Accesses of 8 or 16 bytes go by half or quarter
-/// subgroups, which are what one pass can serve.
+/// A bank serves one word in a pass, to as many threads as want it. Accesses of 8 or 16 bytes go by
+/// half or quarter subgroups, which are what one pass can serve.
 fn bank_passes(request: &[Share]) -> Cost {
-    let widest = request.iter().map(|share| share.addresses.end - share.addresses.start).max().unwrap_or(1);
+    let widest = request
+        .iter()
+        .map(|share| share.addresses.end - share.addresses.start)
+        .max()
+        .unwrap_or(1);
     let lanes = (BANKS * BANK_BYTES / widest).clamp(1, SUBGROUP_SIZE.into()) as u32;
-    let mut cost = Cost { requests: 1, ..Cost::default() };
+    let mut cost = Cost {
+        requests: 1,
+        ..Cost::default()
+    };
     for phase in request.chunk_by(|a, b| a.lane / lanes == b.lane / lanes) {
-        let (words, mut by_bank) = (units_of(phase, BANK_BYTES), [0; BANKS as usize]);
-        words.iter().for_each(|word| by_bank[(word % BANKS) as usize] += 1);
+        let words = units_of(phase, BANK_BYTES);
+        let mut by_bank = [0; BANKS as usize];
+        words
+            .iter()
+            .for_each(|word| by_bank[(word % BANKS) as usize] += 1);
         cost.units += by_bank.into_iter().max().unwrap_or(0);
         cost.fewest += (words.len() as u64).div_ceil(BANKS);
     }

@@ -1,7 +1,8 @@
 //! Constants and arithmetic.
 //!
-//! Integer ops [fold] as they are built: `add(x, 0)` is `x`, and `add(2, 3)` is the constant 5. So a pass can write the
-//! general formula, and then ask `constant_int` whether it came out static. Float ops are built as they are asked for.
+//! Integer ops [fold] as they are built: `add(x, 0)` is `x`, and `add(2, 3)` is the constant 5. So
+//! a pass can write the general formula, and then ask `constant_int` whether it came out static.
+//! Float ops are built as they are asked for.
 
 use std::sync::Arc;
 
@@ -15,11 +16,19 @@ use crate::{Attr, Builder, NewOp, OpKind, Type, Value, Values};
 impl Builder<'_> {
     /// A scalar constant from its bits.
     pub fn bits(&mut self, bits: u64, ty: Type) -> Value {
-        self.value(NewOp::new(arith::CONSTANT).attr("value", Attr::Scalar(bits, ty)).result(ty))
+        self.value(
+            NewOp::new(arith::CONSTANT)
+                .attr("value", Attr::Scalar(bits, ty))
+                .result(ty),
+        )
     }
 
     pub fn int(&mut self, value: i64, ty: Type) -> Value {
-        self.value(NewOp::new(arith::CONSTANT).attr("value", Attr::int(value, ty)).result(ty))
+        self.value(
+            NewOp::new(arith::CONSTANT)
+                .attr("value", Attr::int(value, ty))
+                .result(ty),
+        )
     }
 
     pub fn index(&mut self, value: i64) -> Value {
@@ -55,7 +64,11 @@ impl Builder<'_> {
 
     /// Does nothing to a value that already has the type.
     pub fn cast(&mut self, kind: OpKind, value: Value, to: Type) -> Value {
-        if self.ty(value) == to { value } else { self.fold_or_build(kind, &[value], to) }
+        if self.ty(value) == to {
+            value
+        } else {
+            self.fold_or_build(kind, &[value], to)
+        }
     }
 
     pub fn add(&mut self, lhs: Value, rhs: Value) -> Value {
@@ -87,7 +100,10 @@ impl Builder<'_> {
     }
 
     pub fn product(&mut self, factors: impl IntoIterator<Item = Value>) -> Value {
-        factors.into_iter().reduce(|product, factor| self.mul(product, factor)).unwrap_or_else(|| self.index(1))
+        factors
+            .into_iter()
+            .reduce(|product, factor| self.mul(product, factor))
+            .unwrap_or_else(|| self.index(1))
     }
 
     /// Converts a signed integer to `index`.
@@ -102,7 +118,10 @@ impl Builder<'_> {
     }
 
     pub fn not(&mut self, value: Value) -> Value {
-        match self.defined_by(value, arith::XORI).map(|op| self.operands(op)) {
+        match self
+            .defined_by(value, arith::XORI)
+            .map(|op| self.operands(op))
+        {
             Some(&[opposite, mask]) if self.constant(mask) == Some(&Attr::bool(true)) => opposite,
             _ => self.binary_int(arith::XORI, value, -1),
         }
@@ -110,9 +129,15 @@ impl Builder<'_> {
 
     pub fn cmpi(&mut self, predicate: IntPredicate, lhs: Value, rhs: Value) -> Value {
         let ty = self.ty(lhs).with_element(Type::I1);
-        self.folded(arith::CMPI, &[lhs, rhs], Some(predicate), ty).unwrap_or_else(|| {
-            self.value(NewOp::new(arith::CMPI).operands(&[lhs, rhs]).attr("predicate", predicate).result(ty))
-        })
+        self.folded(arith::CMPI, &[lhs, rhs], Some(predicate), ty)
+            .unwrap_or_else(|| {
+                self.value(
+                    NewOp::new(arith::CMPI)
+                        .operands(&[lhs, rhs])
+                        .attr("predicate", predicate)
+                        .result(ty),
+                )
+            })
     }
 
     /// [`cmpi`](Self::cmpi) with a constant on the right.
@@ -123,7 +148,12 @@ impl Builder<'_> {
 
     pub fn cmpf(&mut self, predicate: FloatPredicate, lhs: Value, rhs: Value) -> Value {
         let ty = self.ty(lhs).with_element(Type::I1);
-        self.value(NewOp::new(arith::CMPF).operands(&[lhs, rhs]).attr("predicate", predicate).result(ty))
+        self.value(
+            NewOp::new(arith::CMPF)
+                .operands(&[lhs, rhs])
+                .attr("predicate", predicate)
+                .result(ty),
+        )
     }
 
     pub fn select(&mut self, condition: Value, then: Value, otherwise: Value) -> Value {
@@ -155,16 +185,28 @@ impl Builder<'_> {
         }
     }
 
-    /// A zero that no compiler can know to be one, since it is a parameter of the kernel. `ty` is `i32` or `index`.
+    /// A zero that no compiler can know to be one, since it is a parameter of the kernel. `ty` is
+    /// `i32` or `index`.
     pub fn opaque_zero(&mut self, ty: Type) -> Value {
-        self.value(NewOp::new(gangplank::PARAMETER).attr("value", Attr::Expr(Arc::new(Expr::Const(0)))).result(ty))
+        self.value(
+            NewOp::new(gangplank::PARAMETER)
+                .attr("value", Attr::Expr(Arc::new(Expr::Const(0))))
+                .result(ty),
+        )
     }
 
     fn fold_or_build(&mut self, kind: OpKind, operands: &[Value], ty: Type) -> Value {
-        self.folded(kind, operands, None, ty).unwrap_or_else(|| self.op(kind, operands, ty))
+        self.folded(kind, operands, None, ty)
+            .unwrap_or_else(|| self.op(kind, operands, ty))
     }
 
-    fn folded(&mut self, kind: OpKind, operands: &[Value], predicate: Option<IntPredicate>, ty: Type) -> Option<Value> {
+    fn folded(
+        &mut self,
+        kind: OpKind,
+        operands: &[Value],
+        predicate: Option<IntPredicate>,
+        ty: Type,
+    ) -> Option<Value> {
         Some(match fold(self, kind, operands, predicate, ty)? {
             Folded::Value(value) => value,
             Folded::Constant(constant) => self.int(constant, ty),

@@ -7,14 +7,19 @@ impl Builder<'_> {
     /// The scalars of a vector or complex number; any other value is its own only part.
     pub fn take_apart(&mut self, value: Value) -> Values {
         match self.ty(value).kind() {
-            TypeKind::Complex(part) => {
-                [complex::RE, complex::IM].into_iter().map(|kind| self.op(kind, &[value], *part)).collect()
-            }
+            TypeKind::Complex(part) => [complex::RE, complex::IM]
+                .into_iter()
+                .map(|kind| self.op(kind, &[value], *part))
+                .collect(),
             TypeKind::Vector(vector) => (0..vector.lanes() as i64)
                 .map(|lane| {
-                    let stride = |dimension: usize| vector.shape[dimension + 1..].iter().product::<i64>();
-                    let position =
-                        vector.shape.iter().enumerate().map(|(dimension, size)| lane / stride(dimension) % size);
+                    let stride =
+                        |dimension: usize| vector.shape[dimension + 1..].iter().product::<i64>();
+                    let position = vector
+                        .shape
+                        .iter()
+                        .enumerate()
+                        .map(|(dimension, size)| lane / stride(dimension) % size);
                     let extract = NewOp::new(vector::EXTRACT)
                         .operands(&[value])
                         .attr("static_position", Attr::i64_array(position));
@@ -35,6 +40,10 @@ impl Builder<'_> {
 
     /// `value` as a `ty`, which differs from its type at most in signedness.
     pub fn with_signedness(&mut self, value: Value, ty: Type) -> Value {
-        if self.ty(value) == ty { value } else { self.op(builtin::UNREALIZED_CONVERSION_CAST, &[value], ty) }
+        if self.ty(value) == ty {
+            value
+        } else {
+            self.op(builtin::UNREALIZED_CONVERSION_CAST, &[value], ty)
+        }
     }
 }

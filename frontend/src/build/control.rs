@@ -21,13 +21,19 @@ impl Builder<'_> {
         then: impl FnOnce(&mut Builder) -> Values,
         otherwise: impl FnOnce(&mut Builder) -> Values,
     ) -> Values {
-        let op = self.insert(NewOp::new(scf::IF).operands(&[condition]).results(types).regions(2));
+        let op = self.insert(
+            NewOp::new(scf::IF)
+                .operands(&[condition])
+                .results(types)
+                .regions(2),
+        );
         self.fill_region(op, 0, &[], |b, _| then(b));
         self.fill_region(op, 1, &[], |b, _| otherwise(b));
         self.results(op).collect()
     }
 
-    /// An `scf.for`. `body` gets the induction variable and the carried values, and returns their next values.
+    /// An `scf.for`. `body` gets the induction variable and the carried values, and returns their
+    /// next values.
     pub fn for_loop(
         &mut self,
         [lower, upper, step]: [Value; 3],
@@ -35,25 +41,42 @@ impl Builder<'_> {
         body: impl FnOnce(&mut Builder, Value, &[Value]) -> Values,
     ) -> Values {
         let types = self.types(initial);
-        let op = self
-            .insert(NewOp::new(scf::FOR).operands(&[lower, upper, step]).operands(initial).results(&types).regions(1));
+        let op = self.insert(
+            NewOp::new(scf::FOR)
+                .operands(&[lower, upper, step])
+                .operands(initial)
+                .results(&types)
+                .regions(1),
+        );
         let arguments = [&[self.ty(lower)], &types[..]].concat();
-        self.fill_region(op, 0, &arguments, |b, arguments| body(b, arguments[0], &arguments[1..]));
+        self.fill_region(op, 0, &arguments, |b, arguments| {
+            body(b, arguments[0], &arguments[1..])
+        });
         self.results(op).collect()
     }
 
-    /// An `scf.while` that runs `body` at least once. It returns whether to go on, and the next carried values.
+    /// An `scf.while` that runs `body` at least once. It returns whether to go on, and the next
+    /// carried values.
     pub fn do_while(
         &mut self,
         initial: &[Value],
         body: impl FnOnce(&mut Builder, &[Value]) -> (Value, Values),
     ) -> Values {
         let types = self.types(initial);
-        let op = self.insert(NewOp::new(scf::WHILE).operands(initial).results(&types).regions(2));
+        let op = self.insert(
+            NewOp::new(scf::WHILE)
+                .operands(initial)
+                .results(&types)
+                .regions(2),
+        );
         let (before, arguments) = self.open_region(op, 0, &types);
         let mut b = self.at_end(before);
         let (again, next) = body(&mut b, &arguments);
-        b.insert(NewOp::new(scf::CONDITION).operands(&[again]).operands(&next));
+        b.insert(
+            NewOp::new(scf::CONDITION)
+                .operands(&[again])
+                .operands(&next),
+        );
         self.fill_region(op, 1, &types, |_, arguments| arguments.into());
         self.results(op).collect()
     }

@@ -7,11 +7,20 @@ use crate::{Builder, NewOp, Op, Type, Value, Values};
 impl Builder<'_> {
     pub fn load(&mut self, memref: Value, indices: &[Value]) -> Value {
         let element = self.ty(memref).element();
-        self.value(NewOp::new(memref::LOAD).operands(&[memref]).operands(indices).result(element))
+        self.value(
+            NewOp::new(memref::LOAD)
+                .operands(&[memref])
+                .operands(indices)
+                .result(element),
+        )
     }
 
     pub fn store(&mut self, value: Value, memref: Value, indices: &[Value]) -> Op {
-        self.insert(NewOp::new(memref::STORE).operands(&[value, memref]).operands(indices))
+        self.insert(
+            NewOp::new(memref::STORE)
+                .operands(&[value, memref])
+                .operands(indices),
+        )
     }
 
     /// A `memref.alloca` of a static type.
@@ -34,6 +43,10 @@ impl Builder<'_> {
 
     /// An array that the threads of a block share.
     pub fn workgroup_array(&mut self, len: i64, element: Type) -> Value {
-        self.alloca(Type::memref(&[Some(len)], element, Some(AddressSpace::Workgroup.into())))
+        self.alloca(Type::memref(
+            &[Some(len)],
+            element,
+            Some(AddressSpace::Workgroup.into()),
+        ))
     }
 }

@@ -1,4 +1,5 @@
-//! OpenACC's data clauses. Each is an entry op, which gives the device's copy of a variable, and perhaps exit ops.
+//! OpenACC's data clauses. Each is an entry op, which gives the device's copy of a variable, and
+//! perhaps exit ops.
 
 use gangplank_abi::DataActions;
 
@@ -11,7 +12,10 @@ pub const LISTED: &str = "dataClauseOperands";
 
 /// An entry op that takes a reference.
 pub fn takes_reference(kind: OpKind) -> bool {
-    matches!(kind, acc::COPYIN | acc::CREATE | acc::PRESENT | acc::NOCREATE | acc::DECLARE_DEVICE_RESIDENT)
+    matches!(
+        kind,
+        acc::COPYIN | acc::CREATE | acc::PRESENT | acc::NOCREATE | acc::DECLARE_DEVICE_RESIDENT
+    )
 }
 
 /// An entry op that gives the device's copy of a host variable.
@@ -21,7 +25,10 @@ pub fn gives_copy(kind: OpKind) -> bool {
 
 /// An entry op that gives its variable as it is.
 pub fn is_transparent(kind: OpKind) -> bool {
-    matches!(kind, acc::ATTACH | acc::DEVICEPTR | acc::DECLARE_LINK | acc::FIRSTPRIVATE_MAP)
+    matches!(
+        kind,
+        acc::ATTACH | acc::DEVICEPTR | acc::DECLARE_LINK | acc::FIRSTPRIVATE_MAP
+    )
 }
 
 pub fn is_entry(kind: OpKind) -> bool {
@@ -29,13 +36,20 @@ pub fn is_entry(kind: OpKind) -> bool {
 }
 
 pub fn is_exit(kind: OpKind) -> bool {
-    matches!(kind, acc::COPYOUT | acc::DELETE | acc::DETACH | acc::UPDATE_HOST)
+    matches!(
+        kind,
+        acc::COPYOUT | acc::DELETE | acc::DETACH | acc::UPDATE_HOST
+    )
 }
 
 /// The entry ops that a directive lists, each once.
 pub fn listed_entries(ir: &Ir, directive: Op) -> Vec<Op> {
     let mut entries = Vec::new();
-    for entry in ir.operand_group(directive, LISTED).iter().filter_map(|&value| ir.defining_op(value)) {
+    for entry in ir
+        .operand_group(directive, LISTED)
+        .iter()
+        .filter_map(|&value| ir.defining_op(value))
+    {
         if is_entry(ir.kind(entry)) && !entries.contains(&entry) {
             entries.push(entry);
         }
@@ -61,19 +75,35 @@ pub fn entry_actions(ir: &Ir, entry: Op) -> DataActions {
         acc::NOCREATE => DataActions::NO_CREATE,
         _ => DataActions::empty(),
     };
-    let is_zero_clause = matches!(ir.get(entry, "dataClause"), Some(DataClause::CreateZero | DataClause::CopyoutZero));
-    actions.set(DataActions::ZERO, is_zero_clause || has_modifier(ir, entry, DataModifiers::ZERO));
-    actions.set(DataActions::ALWAYS, has_modifier(ir, entry, DataModifiers::ALWAYS_IN));
+    let is_zero_clause = matches!(
+        ir.get(entry, "dataClause"),
+        Some(DataClause::CreateZero | DataClause::CopyoutZero)
+    );
+    actions.set(
+        DataActions::ZERO,
+        is_zero_clause || has_modifier(ir, entry, DataModifiers::ZERO),
+    );
+    actions.set(
+        DataActions::ALWAYS,
+        has_modifier(ir, entry, DataModifiers::ALWAYS_IN),
+    );
     actions
 }
 
 pub fn exit_actions(ir: &Ir, exit: Op) -> DataActions {
     let mut actions = DataActions::empty();
-    actions.set(DataActions::FROM, matches!(ir.kind(exit), acc::COPYOUT | acc::UPDATE_HOST));
-    actions.set(DataActions::ALWAYS, has_modifier(ir, exit, DataModifiers::ALWAYS_OUT));
+    actions.set(
+        DataActions::FROM,
+        matches!(ir.kind(exit), acc::COPYOUT | acc::UPDATE_HOST),
+    );
+    actions.set(
+        DataActions::ALWAYS,
+        has_modifier(ir, exit, DataModifiers::ALWAYS_OUT),
+    );
     actions
 }
 
 fn has_modifier(ir: &Ir, op: Op, modifier: DataModifiers) -> bool {
-    ir.get::<DataModifiers>(op, "modifiers").is_some_and(|modifiers| modifiers.contains(modifier))
+    ir.get::<DataModifiers>(op, "modifiers")
+        .is_some_and(|modifiers| modifiers.contains(modifier))
 }

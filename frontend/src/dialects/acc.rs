@@ -1,14 +1,15 @@
 //! The `acc` dialect, with the parallel-dimension ops that are newer than MLIR 22.
 //!
-//! Most clauses can be given once per device type: an attribute that ends in `DeviceType` has an entry for each
-//! operand of its clause, or for each group of them where there are `Segments`.
+//! Most clauses can be given once per device type: an attribute that ends in `DeviceType` has an
+//! entry for each operand of its clause, or for each group of them where there are `Segments`.
 
 use crate::Traits;
 use crate::attr::RecordDef;
 use crate::op_def::{Clause, OpDef, clause, op, ops, pure, terminator, yielding};
 use crate::verify::{acc as rules, atomics};
 
-/// On a parallel loop: the dimensions that share its iterations, as an [`Attr::ParDims`](crate::Attr::ParDims).
+/// On a parallel loop: the dimensions that share its iterations, as an
+/// [`Attr::ParDims`](crate::Attr::ParDims).
 pub const PAR_DIMS: &str = "acc.par_dims";
 
 /// On a global or an allocation, as `acc.declare`.

@@ -1,5 +1,6 @@
-//! The ops of flang's `fir` dialect that Gangplank looks into or makes. Only [`parse_fir`](crate::parse::parse_fir)
-//! reads them, in generic form, and it keeps the dialect's other ops unregistered.
+//! The ops of flang's `fir` dialect that Gangplank looks into or makes. Only
+//! [`parse_fir`](crate::parse::parse_fir) reads them, in generic form, and it keeps the dialect's
+//! other ops unregistered.
 
 use crate::op_def::{OpDef, op, ops};
 use crate::parse::Parser;

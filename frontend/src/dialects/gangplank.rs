@@ -4,21 +4,26 @@ use crate::op_def::{OpDef, op, ops};
 use crate::{Attr, Loc, Source, Traits, Type};
 use crate::verify::gangplank as rules;
 
-/// On a `func.func`: the name under which the host calls it through the runtime. Its body becomes a launch plan.
+/// On a `func.func`: the name under which the host calls it through the runtime. Its body becomes a
+/// launch plan.
 pub const OFFLOAD: &str = "gangplank.offload";
 /// On a loop or replicated region: what follows doesn't wait for it.
 pub const NOWAIT: &str = "gangplank.nowait";
-/// On a loop that replicated blocks share: each block reduces its own iterations, starting from the initial values.
+/// On a loop that replicated blocks share: each block reduces its own iterations, starting from the
+/// initial values.
 pub const PER_BLOCK: &str = "gangplank.per_block";
-/// On an `acc.par_width`: the width is cut down to what the device allows, even where the program can tell.
+/// On an `acc.par_width`: the width is cut down to what the device allows, even where the program
+/// can tell.
 pub const AT_MOST: &str = "gangplank.at_most";
 /// On the module: schedule parameters, as a dictionary for each offload that has any.
 pub const TUNING: &str = "gangplank.tuning";
 /// On a loop at the top of a compute region: the threads of its launch along x and y.
 pub const BLOCK: &str = "gangplank.block";
-/// On such a loop, an offload or a kernel: it is the version for unusual launches, and not worth more code.
+/// On such a loop, an offload or a kernel: it is the version for unusual launches, and not worth
+/// more code.
 pub const FALLBACK: &str = "gangplank.fallback";
-/// On an allocation: the compiler has made it, and seen to it that it fits its memory space and its accesses.
+/// On an allocation: the compiler has made it, and seen to it that it fits its memory space and its
+/// accesses.
 pub const TILE: &str = "gangplank.tile";
 /// On a store, for `run --check`: its variable's name, and the clause that the source lacks for it.
 pub const MISSING_CLAUSE: &str = "gangplank.missing_clause";
@@ -30,24 +35,26 @@ pub const DYNAMIC_SHARED_BYTES: &str = "gangplank.dynamic_shared_bytes";
 pub const VARIANT_OF: &str = "gangplank.variant_of";
 /// On an offload: the subscripts that the runtime checks before it launches anything.
 pub const CHECKS: &str = "gangplank.checks";
-/// On a kernel, or an offload for its kernels: the accesses are yet to be checked. Its value says whether an argument may
-/// be only a section of its array.
+/// On a kernel, or an offload for its kernels: the accesses are yet to be checked. Its value says
+/// whether an argument may be only a section of its array.
 pub const CHECK_BOUNDS: &str = "gangplank.check_bounds";
 /// On the module: such arguments may occur, although it has no data ops.
 pub const SECTIONS: &str = "gangplank.sections";
-/// On an access from Fortran: the `name` of its array, and for each dimension its number in the source (`dimensions`) and
-/// the subscript of its first element (`origins`).
+/// On an access from Fortran: the `name` of its array, and for each dimension its number in the
+/// source (`dimensions`) and the subscript of its first element (`origins`).
 pub const ARRAY: &str = "gangplank.array";
 /// On a `func.func` that runs before any other.
 pub const CONSTRUCTOR: &str = "gangplank.constructor";
 /// On a `func.func` that runs when the program ends.
 pub const DESTRUCTOR: &str = "gangplank.destructor";
-/// On the `memref.atomic_rmw` that takes a lock, and on the one that gives it back. Other atomics order nothing.
+/// On the `memref.atomic_rmw` that takes a lock, and on the one that gives it back. Other atomics
+/// order nothing.
 pub const ACQUIRES: &str = "gangplank.acquires";
 pub const RELEASES: &str = "gangplank.releases";
 
 
-/// What a subscript belongs to, given the [`ARRAY`] of its access. Its place is data, since one op reports many.
+/// What a subscript belongs to, given the [`ARRAY`] of its access. Its place is data, since one op
+/// reports many.
 pub fn subscript_subject(array: Option<&Attr>, dimension: usize, loc: Loc) -> Attr {
     let numbers = array.and_then(|array| array.field("dimensions")?.as_dense_array());
     let dimension = numbers.and_then(|numbers| numbers.get(dimension).copied()).unwrap_or(dimension as i64);
@@ -75,9 +82,10 @@ const fn data_directive() -> OpDef {
 }
 
 ops! { Gangplank;
-    /// Runs its body once per unit of `dims`. The body's arguments are the unit's id along each dimension, then the
-    /// width of each. Loops inside it over those dimensions are shared among the units.
-    /// Over `thread_x` alone, it may be limited to the first few threads, and then no others are its units.
+    /// Runs its body once per unit of `dims`. The body's arguments are the unit's id along each
+    /// dimension, then the width of each. Loops inside it over those dimensions are shared among
+    /// the units. Over `thread_x` alone, it may be limited to the first few threads, and then no
+    /// others are its units.
     REPLICATE "gangplank.replicate" => op()
         .operands("limit: index?")
         .attrs("dims: par_dims")
@@ -86,8 +94,9 @@ ops! { Gangplank;
         .is(Traits::LOOP)
         .format("$dims (`limit` $limit^)? $body attr-dict")
         .verify(rules::replicate);
-    /// Combines `values` over each group of threads that differ only along `dims`, and gives all of them the outcome.
-    /// Every thread of the block must reach it. The body takes two tuples of values and yields one.
+    /// Combines `values` over each group of threads that differ only along `dims`, and gives all of
+    /// them the outcome. Every thread of the block must reach it. The body takes two tuples of
+    /// values and yields one.
     ALL_REDUCE "gangplank.all_reduce" => op()
         .operands("values: any*")
         .results("results: any*")
@@ -101,7 +110,8 @@ ops! { Gangplank;
         .is(Traits::PURE)
         .is(Traits::TERMINATOR)
         .format("attr-dict ($values^ `:` type($values))?");
-    /// Whether every row of an offload's argument is contiguous and starts at a multiple of 16 bytes.
+    /// Whether every row of an offload's argument is contiguous and starts at a multiple of 16
+    /// bytes.
     IS_ALIGNED "gangplank.is_aligned" => op()
         .operands("memref: memref")
         .results("result: i1")
@@ -113,38 +123,43 @@ ops! { Gangplank;
         .results("result: i1")
         .is(Traits::PURE)
         .format("$lhs `,` $rhs attr-dict `:` type($lhs) `,` type($rhs)");
-    /// If `condition` holds, the offload will write every element of this argument before it reads any.
+    /// If `condition` holds, the offload will write every element of this argument before it reads
+    /// any.
     DISCARD "gangplank.discard" => op()
         .operands("memref: memref, condition: i1")
         .accesses(&[(crate::op_def::AccessKind::Write, "memref")])
         .format("$memref `if` $condition attr-dict `:` type($memref)");
-    /// Gives `index` if it is from `first` to just before `end`. If not, the launch fails, and this gives `first`.
-    /// `origin` is what the message adds to them.
+    /// Gives `index` if it is from `first` to just before `end`. If not, the launch fails, and this
+    /// gives `first`. `origin` is what the message adds to them.
     IN_BOUNDS "gangplank.in_bounds" => op()
         .operands("index: index, first: index, end: index, origin: index")
         .results("result: index")
         .attrs("subject: any")
         .is(Traits::PARTIAL)
         .format("$index `in` $first `to` $end `origin` $origin attr-dict");
-    /// Unless `number` is 0, fails the launch with that one of `faults`, counted from 1, for this subscript.
+    /// Unless `number` is 0, fails the launch with that one of `faults`, counted from 1, for this
+    /// subscript.
     REPORT_SUBSCRIPT "gangplank.report_subscript" => op()
         .operands("number: i32, index: i32")
         .attrs("faults: any")
         .format("$number `,` $index attr-dict");
-    /// The whole binding that holds the kernel's buffer argument number `argument`, as a `memref<?xT>`. `T` need not
-    /// be the argument's element type, but a kernel sees each argument as one type.
+    /// The whole binding that holds the kernel's buffer argument number `argument`, as a
+    /// `memref<?xT>`. `T` need not be the argument's element type, but a kernel sees each argument
+    /// as one type.
     BINDING "gangplank.binding" => op()
         .results("result: memref")
         .attrs("argument: i32")
         .is(Traits::PURE)
         .format("$argument attr-dict `:` type($result)")
         .verify(rules::binding);
-    /// Appends an [`abi::Print`](gangplank_abi::Print) record. `words` tell the thread, then hold arguments of `types`.
+    /// Appends an [`abi::Print`](gangplank_abi::Print) record. `words` tell the thread, then hold
+    /// arguments of `types`.
     PRINT "gangplank.print" => op()
         .operands("words: i32*")
         .attrs("format: string, types: [type]")
         .format("$format $types `(` $words `)` attr-dict");
-    /// The dispatch's locks, as a `memref<256xi32>` that starts as zeros and must be left so. Only for atomics.
+    /// The dispatch's locks, as a `memref<256xi32>` that starts as zeros and must be left so. Only
+    /// for atomics.
     LOCKS "gangplank.locks" => op()
         .results("result: memref")
         .is(Traits::PURE)
@@ -160,8 +175,9 @@ ops! { Gangplank;
         .results("value: f64")
         .is(Traits::PURE)
         .format("$low `,` $high attr-dict");
-    /// For the device library: `coefficients`, a dense array of the type of `x` with the constant term first, at `x`.
-    /// It is about as accurate as Horner's rule while `|x|` is below 1 and every partial sum of that is below 2.
+    /// For the device library: `coefficients`, a dense array of the type of `x` with the constant
+    /// term first, at `x`. It is about as accurate as Horner's rule while `|x|` is below 1 and
+    /// every partial sum of that is below 2.
     POLYNOMIAL "gangplank.polynomial" => op()
         .operands("x: float")
         .results("result: same(x)")
@@ -169,28 +185,30 @@ ops! { Gangplank;
         .is(Traits::PURE)
         .format("$x attr-dict `:` type($x)")
         .verify(rules::polynomial);
-    /// A value that the runtime works out for each dispatch: the low bits of `value`, or with `high` bits 32 to 63.
+    /// A value that the runtime works out for each dispatch: the low bits of `value`, or with
+    /// `high` bits 32 to 63.
     PARAMETER "gangplank.parameter" => op()
         .results("result: int|index|float")
         .attrs("value: expr, high: unit?")
         .is(Traits::PURE)
         .format("$value (`high` $high^)? attr-dict `:` type($result)");
-    /// Whether the driver's own division and square root are correctly rounded. The runtime says so when it makes the
-    /// pipeline, so the driver keeps only one side of a branch on it.
+    /// Whether the driver's own division and square root are correctly rounded. The runtime says so
+    /// when it makes the pipeline, so the driver keeps only one side of a branch on it.
     EXACT_DIVISION "gangplank.exact_division" => op()
         .results("result: i1")
         .is(Traits::PURE)
         .format("attr-dict");
-    /// Stores `desired` if the integer element is `expected`, and gives what it found. On Metal it may find `expected`
-    /// and still store nothing; only a direct comparison of the two is sure to say so.
+    /// Stores `desired` if the integer element is `expected`, and gives what it found. On Metal it
+    /// may find `expected` and still store nothing; only a direct comparison of the two is sure to
+    /// say so.
     COMPARE_EXCHANGE "gangplank.compare_exchange" => op()
         .operands("expected: element(memref), desired: element(memref), memref: memref, indices: index*")
         .results("found: element(memref)")
         .accesses(&[(crate::op_def::AccessKind::Update, "memref")])
         .format("$expected `,` $desired `,` $memref `[` $indices `]` attr-dict `:` type($memref)")
         .verify(rules::compare_exchange);
-    /// Names a host variable, or a section of it, and what a data op is to do with it. `bounds` holds the first index,
-    /// the extent and the step for each of the variable's last dimensions.
+    /// Names a host variable, or a section of it, and what a data op is to do with it. `bounds`
+    /// holds the first index, the extent and the step for each of the variable's last dimensions.
     DATA_CLAUSE "gangplank.data_clause" => op()
         .operands("variable: any, bounds: index*")
         .results("clause: same(variable)")
@@ -198,14 +216,15 @@ ops! { Gangplank;
         .is(Traits::PURE.union(Traits::VIEW))
         .format("$actions $variable (`[` $bounds^ `]`)? attr-dict `:` type($variable)")
         .verify(rules::data_clause);
-    /// Maps what is absent from the device, and takes a reference to each mapping that the clauses name.
+    /// Maps what is absent from the device, and takes a reference to each mapping that the clauses
+    /// name.
     DATA_ENTER "gangplank.data_enter" => data_directive();
     /// Gives up those references, and ends the mappings that have none left.
     DATA_EXIT "gangplank.data_exit" => data_directive();
     /// Copies between the host and the mappings.
     DATA_UPDATE "gangplank.data_update" => data_directive();
-    /// The clause's variable in the device's copy of its section, with the indices that it has on the host. If the
-    /// section is absent, it is the host's variable.
+    /// The clause's variable in the device's copy of its section, with the indices that it has on
+    /// the host. If the section is absent, it is the host's variable.
     DEVICE_VIEW "gangplank.device_view" => op()
         .operands("clause: any")
         .results("view: same(clause)")

@@ -12,7 +12,8 @@ use crate::verify::gpu as rules;
 pub const KERNEL: &str = "gpu.kernel";
 /// On a `builtin.module`: it may hold `gpu.module`s and launch their kernels.
 pub const CONTAINER_MODULE: &str = "gpu.container_module";
-/// On a `gpu.func` or `gpu.launch`: how many of its attributions, the first ones, are workgroup memory.
+/// On a `gpu.func` or `gpu.launch`: how many of its attributions, the first ones, are workgroup
+/// memory.
 pub const WORKGROUP_ATTRIBUTIONS: &str = "workgroup_attributions";
 /// The block and grid of a kernel that is launched with no other.
 pub const KNOWN_BLOCK_SIZE: &str = "known_block_size";

@@ -1,4 +1,5 @@
-//! The ops of the `llvm` dialect that stand among [FIR](super::fir), as far as Gangplank looks into them or makes them.
+//! The ops of the `llvm` dialect that stand among [FIR](super::fir), as far as Gangplank looks into
+//! them or makes them.
 
 use crate::Traits;
 use crate::op_def::{op, ops};

@@ -23,7 +23,10 @@ impl AffineExpr {
             Self::Const(value) => Some(*value),
             Self::Dim(number) => Some(dims[*number as usize]),
             Self::Symbol(number) => Some(symbols[*number as usize]),
-            Self::Binary(op, sides) => op.apply(sides[0].evaluate(dims, symbols)?, sides[1].evaluate(dims, symbols)?),
+            Self::Binary(op, sides) => op.apply(
+                sides[0].evaluate(dims, symbols)?,
+                sides[1].evaluate(dims, symbols)?,
+            ),
         }
     }
 }
@@ -34,7 +37,13 @@ impl IntegerSet {
         let (dims, symbols) = operands.split_at(self.dims as usize);
         self.constraints.iter().try_fold(true, |all, constraint| {
             let value = constraint.expr.evaluate(dims, symbols)?;
-            Some(all && if constraint.equality { value == 0 } else { value >= 0 })
+            Some(
+                all && if constraint.equality {
+                    value == 0
+                } else {
+                    value >= 0
+                },
+            )
         })
     }
 }

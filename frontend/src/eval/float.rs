@@ -1,5 +1,5 @@
-//! Float ops. The narrow types compute in `f64` and round once more, which for `+ - * /` and square roots is the same
-//! as rounding once, since `f64` has more than twice their digits.
+//! Float ops. The narrow types compute in `f64` and round once more, which for `+ - * /` and square
+//! roots is the same as rounding once, since `f64` has more than twice their digits.
 
 use half::{bf16, f16};
 
@@ -19,12 +19,17 @@ trait Format {
 
     /// Rounds the exact sum of `value` and a remainder that is too small to change it as an `f64`.
     fn encode_inexact(value: f64, remainder: f64) -> u64 {
-        Self::encode(f64::from_bits(round_to_odd(value.to_bits(), value, remainder)))
+        Self::encode(f64::from_bits(round_to_odd(
+            value.to_bits(),
+            value,
+            remainder,
+        )))
     }
 
     fn fma(a: f64, b: f64, c: f64) -> u64 {
         // The product is exact, and two-sum recovers what the addition loses.
-        let (product, sum) = (a * b, a * b + c);
+        let product = a * b;
+        let sum = a * b + c;
         let c_part = sum - product;
         Self::encode_inexact(sum, (product - (sum - c_part)) + (c - c_part))
     }
@@ -97,20 +102,32 @@ impl FloatKind {
     }
 }
 
-/// Of the two floats around `near + remainder`, the one whose last bit is set. Rounding that to a narrower format gives
-/// what rounding the exact value would.
+/// Of the two floats around `near + remainder`, the one whose last bit is set. Rounding that to a
+/// narrower format gives what rounding the exact value would.
 fn round_to_odd(bits: u64, near: f64, remainder: f64) -> u64 {
-    if remainder == 0.0 || !near.is_finite() || bits & 1 == 1 { bits } else { step(bits, near, remainder > 0.0) }
+    if remainder == 0.0 || !near.is_finite() || bits & 1 == 1 {
+        bits
+    } else {
+        step(bits, near, remainder > 0.0)
+    }
 }
 
 /// The bits of the next float above or below `value`.
 fn step(bits: u64, value: f64, up: bool) -> u64 {
-    if up == value.is_sign_positive() { bits + 1 } else { bits - 1 }
+    if up == value.is_sign_positive() {
+        bits + 1
+    } else {
+        bits - 1
+    }
 }
 
 fn from_integer<F: Format>(value: i128, near: f64) -> u64 {
     // Only the sign of the remainder matters, and there is none below 2^53.
-    let remainder = if near.abs() < 9e15 { 0 } else { value - near as i128 };
+    let remainder = if near.abs() < 9e15 {
+        0
+    } else {
+        value - near as i128
+    };
     F::encode_inexact(near, remainder as i64 as f64)
 }
 
@@ -161,19 +178,32 @@ fn function_of<F: Format>(kind: OpKind) -> Option<Function> {
         arith::MAXNUMF => binary!(|a, b| ignoring_nan(a, b, maximum)),
         arith::MINNUMF => binary!(|a, b| ignoring_nan(a, b, minimum)),
         arith::NEGF => |a, _, _, _| Some(a ^ F::SIGN),
-        arith::SITOFP => |a, _, _, w| Some(from_integer::<F>(w.signed(a).into(), w.signed(a) as f64)),
+        arith::SITOFP => {
+            |a, _, _, w| Some(from_integer::<F>(w.signed(a).into(), w.signed(a) as f64))
+        }
         arith::UITOFP => |a, _, _, _| Some(from_integer::<F>(a.into(), a as f64)),
         arith::FPTOSI => |a, _, _, w| Some(w.wrap(F::decode(a) as i64 as u64)),
         arith::FPTOUI => |a, _, _, w| Some(w.wrap(F::decode(a) as u64)),
         math::ABSF => |a, _, _, _| Some(a & !F::SIGN),
         math::COPYSIGN => |a, b, _, _| Some(a & !F::SIGN | b & F::SIGN),
         math::FMA => |a, b, c, _| Some(F::fma(F::decode(a), F::decode(b), F::decode(c))),
-        math::CLAMPF => |a, b, c, _| Some(F::encode(maximum(minimum(F::decode(a), F::decode(c)), F::decode(b)))),
+        math::CLAMPF => |a, b, c, _| {
+            Some(F::encode(maximum(
+                minimum(F::decode(a), F::decode(c)),
+                F::decode(b),
+            )))
+        },
         math::FPOWI => |a, b, _, w| Some(F::encode(integer_power(F::decode(a), w.signed(b)))),
         math::ISFINITE => |a, _, _, _| Some(F::decode(a).is_finite().into()),
         math::ISINF => |a, _, _, _| Some(F::decode(a).is_infinite().into()),
         math::ISNAN => |a, _, _, _| Some(F::decode(a).is_nan().into()),
-        math::ISNORMAL => |a, _, _, _| Some((F::LEAST_NORMAL..f64::INFINITY).contains(&F::decode(a).abs()).into()),
+        math::ISNORMAL => |a, _, _, _| {
+            Some(
+                (F::LEAST_NORMAL..f64::INFINITY)
+                    .contains(&F::decode(a).abs())
+                    .into(),
+            )
+        },
         math::ATAN2 => binary!(libm::atan2),
         // `libm`'s is hundreds of ulps off for a base near 1 and a huge exponent.
         math::POWF => binary!(f64::powf),
@@ -212,11 +242,19 @@ fn function_of<F: Format>(kind: OpKind) -> Option<Function> {
 
 /// NaN wins, and -0 is less than +0.
 fn maximum(a: f64, b: f64) -> f64 {
-    if a.is_nan() || a > b || (a == b && a.is_sign_positive()) { a } else { b }
+    if a.is_nan() || a > b || (a == b && a.is_sign_positive()) {
+        a
+    } else {
+        b
+    }
 }
 
 fn minimum(a: f64, b: f64) -> f64 {
-    if a.is_nan() || a < b || (a == b && a.is_sign_negative()) { a } else { b }
+    if a.is_nan() || a < b || (a == b && a.is_sign_negative()) {
+        a
+    } else {
+        b
+    }
 }
 
 fn ignoring_nan(a: f64, b: f64, choose: impl Fn(f64, f64) -> f64) -> f64 {
@@ -230,7 +268,11 @@ fn ignoring_nan(a: f64, b: f64, choose: impl Fn(f64, f64) -> f64) -> f64 {
 /// The sign comes from the integer, since a large odd exponent is even as an `f64`.
 fn integer_power(base: f64, exponent: i64) -> f64 {
     let magnitude = base.abs().powf(exponent as f64);
-    if exponent & 1 == 1 { magnitude.copysign(base) } else { magnitude }
+    if exponent & 1 == 1 {
+        magnitude.copysign(base)
+    } else {
+        magnitude
+    }
 }
 
 pub(super) fn comparison(predicate: FloatPredicate, ty: Type) -> Option<Function> {
@@ -259,7 +301,9 @@ fn comparison_of<F: Format>(predicate: FloatPredicate) -> Function {
         FloatPredicate::Ult => holds_for!(None | Some(Less)),
         FloatPredicate::Ule => holds_for!(None | Some(Less | Equal)),
         FloatPredicate::Une => holds_for!(None | Some(Less | Greater)),
-        FloatPredicate::Uno => |a, b, _, _| Some((F::decode(a).is_nan() || F::decode(b).is_nan()).into()),
+        FloatPredicate::Uno => {
+            |a, b, _, _| Some((F::decode(a).is_nan() || F::decode(b).is_nan()).into())
+        }
         FloatPredicate::True => |_, _, _, _| Some(1),
     }
 }
@@ -273,12 +317,18 @@ fn directed_truncation_of<F: Format, T: Format>(mode: RoundingMode) -> Function 
         RoundingMode::ToNearestEven => |a, _, _, _| Some(T::encode(F::decode(a))),
         RoundingMode::Downward => |a, _, _, _| Some(round_towards::<T>(F::decode(a), false)),
         RoundingMode::Upward => |a, _, _, _| Some(round_towards::<T>(F::decode(a), true)),
-        RoundingMode::TowardZero => |a, _, _, _| Some(round_towards::<T>(F::decode(a), F::decode(a) < 0.0)),
+        RoundingMode::TowardZero => {
+            |a, _, _, _| Some(round_towards::<T>(F::decode(a), F::decode(a) < 0.0))
+        }
         RoundingMode::ToNearestAway => |a, _, _, _| {
             let value = F::decode(a);
             let outer = round_towards::<T>(value, value > 0.0);
             let inner = round_towards::<T>(value, value < 0.0);
-            Some(if T::decode(outer) - value == value - T::decode(inner) { outer } else { T::encode(value) })
+            Some(if T::decode(outer) - value == value - T::decode(inner) {
+                outer
+            } else {
+                T::encode(value)
+            })
         },
     }
 }
@@ -286,5 +336,9 @@ fn directed_truncation_of<F: Format, T: Format>(mode: RoundingMode) -> Function 
 fn round_towards<T: Format>(value: f64, up: bool) -> u64 {
     let bits = T::encode(value);
     let near = T::decode(bits);
-    if (up && near < value) || (!up && near > value) { step(bits, near, up) } else { bits }
+    if (up && near < value) || (!up && near > value) {
+        step(bits, near, up)
+    } else {
+        bits
+    }
 }

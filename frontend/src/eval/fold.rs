@@ -1,4 +1,5 @@
-//! Folding: finding that an integer op need not be built, since its result is a constant or one of its operands.
+//! Folding: finding that an integer op need not be built, since its result is a constant or one of
+//! its operands.
 
 use super::{Evaluator, Widths, int};
 use crate::attr::{sign_extend, truncate};
@@ -11,9 +12,15 @@ pub enum Folded {
     Constant(i64),
 }
 
-/// What an op with these operands and a result of type `ty` comes to, if that is known without running it. Only
-/// scalar integers fold. `predicate` is that of an `arith.cmpi`.
-pub fn fold(ir: &Ir, kind: OpKind, operands: &[Value], predicate: Option<IntPredicate>, ty: Type) -> Option<Folded> {
+/// What an op with these operands and a result of type `ty` comes to, if that is known without
+/// running it. Only scalar integers fold. `predicate` is that of an `arith.cmpi`.
+pub fn fold(
+    ir: &Ir,
+    kind: OpKind,
+    operands: &[Value],
+    predicate: Option<IntPredicate>,
+    ty: Type,
+) -> Option<Folded> {
     if let (SELECT, &[condition, then, otherwise]) = (kind, operands) {
         return match ir.constant_int(condition) {
             Some(0) => Some(Folded::Value(otherwise)),
@@ -28,11 +35,12 @@ pub fn fold(ir: &Ir, kind: OpKind, operands: &[Value], predicate: Option<IntPred
     }
     let width = Widths::new(from, ty, 64)?.bits();
     let (identity, absorbing) = identity_and_absorbing(kind, width);
-    let simplify = |other: Value, constant: Value, bits: i64| match Some(truncate(bits as u64, width)) {
-        bits if bits == identity => Some(Folded::Value(other)),
-        bits if bits == absorbing => Some(Folded::Value(constant)),
-        _ => None,
-    };
+    let simplify =
+        |other: Value, constant: Value, bits: i64| match Some(truncate(bits as u64, width)) {
+            bits if bits == identity => Some(Folded::Value(other)),
+            bits if bits == absorbing => Some(Folded::Value(constant)),
+            _ => None,
+        };
     match (ir.constant_int(lhs), ir.constant_int(rhs)) {
         (Some(a), Some(b)) => evaluate(kind, predicate, [a, b], from, ty).map(Folded::Constant),
         (None, Some(bits)) => simplify(lhs, rhs, bits),
@@ -45,23 +53,35 @@ pub fn fold(ir: &Ir, kind: OpKind, operands: &[Value], predicate: Option<IntPred
     }
 }
 
-/// The width of `index` may not be settled yet. So, as in MLIR's index dialect, the result counts only if 32 bits and
-/// 64 bits agree on it.
-fn evaluate(kind: OpKind, predicate: Option<IntPredicate>, operands: [i64; 2], from: Type, to: Type) -> Option<i64> {
-    let function = predicate.map(int::comparison).or_else(|| int::function(kind))?;
+/// The width of `index` may not be settled yet. So, as in MLIR's index dialect, the result counts
+/// only if 32 bits and 64 bits agree on it.
+fn evaluate(
+    kind: OpKind,
+    predicate: Option<IntPredicate>,
+    operands: [i64; 2],
+    from: Type,
+    to: Type,
+) -> Option<i64> {
+    let function = predicate
+        .map(int::comparison)
+        .or_else(|| int::function(kind))?;
     let with_index_bits = |index_bits| {
         let widths = Widths::new(from, to, index_bits)?;
         let [a, b] = operands.map(|operand| truncate(operand as u64, widths.bits()));
         Evaluator { function, widths }.apply(a, b, 0)
     };
-    let (wide, narrow) = (with_index_bits(64)?, with_index_bits(32)?);
-    (truncate(wide, to.bits().unwrap_or(32)) == narrow).then(|| sign_extend(wide, to.bits().unwrap_or(64)))
+    let wide = with_index_bits(64)?;
+    let narrow = with_index_bits(32)?;
+    (truncate(wide, to.bits().unwrap_or(32)) == narrow)
+        .then(|| sign_extend(wide, to.bits().unwrap_or(64)))
 }
 
-/// The right operand that leaves the left one as it is, and the one that is the result whatever the left one is.
+/// The right operand that leaves the left one as it is, and the one that is the result whatever the
+/// left one is.
 pub fn identity_and_absorbing(kind: OpKind, width: u32) -> (Option<u64>, Option<u64>) {
     let ones = truncate(u64::MAX, width);
-    let (most, least) = (ones >> 1, ones ^ (ones >> 1));
+    let most = ones >> 1;
+    let least = ones ^ (ones >> 1);
     match kind {
         ADDI | SUBI | XORI | SHLI | SHRUI | SHRSI => (Some(0), None),
         DIVUI | DIVSI | CEILDIVUI | CEILDIVSI | FLOORDIVSI => (Some(1), None),

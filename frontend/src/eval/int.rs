@@ -7,8 +7,12 @@ use crate::enums::IntPredicate;
 
 pub(super) fn function(kind: OpKind) -> Option<Function> {
     Some(match kind {
-        arith::ADDI | arith::ADDUI_EXTENDED | index::ADD => |a, b, _, w| Some(w.wrap(a.wrapping_add(b))),
-        arith::SUBI | arith::SUBUI_EXTENDED | index::SUB => |a, b, _, w| Some(w.wrap(a.wrapping_sub(b))),
+        arith::ADDI | arith::ADDUI_EXTENDED | index::ADD => {
+            |a, b, _, w| Some(w.wrap(a.wrapping_add(b)))
+        }
+        arith::SUBI | arith::SUBUI_EXTENDED | index::SUB => {
+            |a, b, _, w| Some(w.wrap(a.wrapping_sub(b)))
+        }
         arith::MULI | arith::MULSI_EXTENDED | arith::MULUI_EXTENDED | index::MUL => {
             |a, b, _, w| Some(w.wrap(a.wrapping_mul(b)))
         }
@@ -26,12 +30,20 @@ pub(super) fn function(kind: OpKind) -> Option<Function> {
         arith::XORI | index::XOR => |a, b, _, _| Some(a ^ b),
         arith::SHLI | index::SHL => |a, b, _, w| Some(w.wrap(a.wrapping_shl(b as u32))),
         arith::SHRUI | index::SHRU => |a, b, _, _| Some(a.wrapping_shr(b as u32)),
-        arith::SHRSI | index::SHRS => |a, b, _, w| Some(w.wrap(w.signed(a).wrapping_shr(b as u32) as u64)),
+        arith::SHRSI | index::SHRS => {
+            |a, b, _, w| Some(w.wrap(w.signed(a).wrapping_shr(b as u32) as u64))
+        }
         arith::MAXUI | index::MAXU => |a, b, _, _| Some(a.max(b)),
         arith::MINUI | index::MINU => |a, b, _, _| Some(a.min(b)),
-        arith::MAXSI | index::MAXS => |a, b, _, w| Some(if w.signed(a) > w.signed(b) { a } else { b }),
-        arith::MINSI | index::MINS => |a, b, _, w| Some(if w.signed(a) < w.signed(b) { a } else { b }),
-        arith::EXTSI | arith::INDEX_CAST | index::CASTS => |a, _, _, w| Some(w.wrap(w.signed(a) as u64)),
+        arith::MAXSI | index::MAXS => {
+            |a, b, _, w| Some(if w.signed(a) > w.signed(b) { a } else { b })
+        }
+        arith::MINSI | index::MINS => {
+            |a, b, _, w| Some(if w.signed(a) < w.signed(b) { a } else { b })
+        }
+        arith::EXTSI | arith::INDEX_CAST | index::CASTS => {
+            |a, _, _, w| Some(w.wrap(w.signed(a) as u64))
+        }
         arith::EXTUI | arith::TRUNCI | arith::INDEX_CASTUI | arith::BITCAST | index::CASTU => {
             |a, _, _, w| Some(w.wrap(a))
         }
@@ -47,12 +59,16 @@ pub(super) fn function(kind: OpKind) -> Option<Function> {
 
 pub(super) fn second_result(kind: OpKind) -> Option<Function> {
     Some(match kind {
-        arith::ADDUI_EXTENDED => |a, b, _, w| Some(((u128::from(a) + u128::from(b)) >> w.bits()) as u64),
-        arith::SUBUI_EXTENDED => |a, b, _, _| Some(u64::from(a < b)),
-        arith::MULUI_EXTENDED => |a, b, _, w| Some(((u128::from(a) * u128::from(b)) >> w.bits()) as u64),
-        arith::MULSI_EXTENDED => {
-            |a, b, _, w| Some(w.wrap(((i128::from(w.signed(a)) * i128::from(w.signed(b))) >> w.bits()) as u64))
+        arith::ADDUI_EXTENDED => {
+            |a, b, _, w| Some(((u128::from(a) + u128::from(b)) >> w.bits()) as u64)
         }
+        arith::SUBUI_EXTENDED => |a, b, _, _| Some(u64::from(a < b)),
+        arith::MULUI_EXTENDED => {
+            |a, b, _, w| Some(((u128::from(a) * u128::from(b)) >> w.bits()) as u64)
+        }
+        arith::MULSI_EXTENDED => |a, b, _, w| {
+            Some(w.wrap(((i128::from(w.signed(a)) * i128::from(w.signed(b))) >> w.bits()) as u64))
+        },
         _ => return None,
     })
 }
@@ -92,7 +108,8 @@ fn power(mut base: i64, exponent: i64) -> Option<i64> {
     if exponent < 0 {
         base = 1i64.checked_div(base)?;
     }
-    let (mut product, mut rest) = (1i64, exponent.unsigned_abs());
+    let mut product = 1i64;
+    let mut rest = exponent.unsigned_abs();
     while rest != 0 {
         if rest & 1 != 0 {
             product = product.wrapping_mul(base);

@@ -5,7 +5,8 @@ use smallvec::SmallVec;
 
 use super::{Block, Ir, Op, Position, Region, Run, SideTable, Value, Values};
 
-/// What stands for each value and block of the original in a copy. Anything not listed stands for itself.
+/// What stands for each value and block of the original in a copy. Anything not listed stands for
+/// itself.
 #[derive(Clone, Default)]
 pub struct Mapping {
     values: SideTable<Value, PackedOption<Value>>,
@@ -17,8 +18,15 @@ impl Mapping {
         self.values[original] = copy.into();
     }
 
-    pub fn extend(&mut self, originals: impl IntoIterator<Item = Value>, copies: impl IntoIterator<Item = Value>) {
-        originals.into_iter().zip(copies).for_each(|(original, copy)| self.insert(original, copy));
+    pub fn extend(
+        &mut self,
+        originals: impl IntoIterator<Item = Value>,
+        copies: impl IntoIterator<Item = Value>,
+    ) {
+        originals
+            .into_iter()
+            .zip(copies)
+            .for_each(|(original, copy)| self.insert(original, copy));
     }
 
     pub fn contains(&self, original: Value) -> bool {
@@ -51,10 +59,13 @@ impl Ir {
         Copier::run(None, self, mapping, |copier| copier.region(from, to));
     }
 
-    /// Copies an op that uses no outside value from another arena. The copy is in no block, and keeps its `loc(..)`s.
+    /// Copies an op that uses no outside value from another arena. The copy is in no block, and
+    /// keeps its `loc(..)`s.
     pub fn import(&mut self, from: &Ir, op: Op) -> Op {
         self.side_text = self.side_text.take().or_else(|| from.side_text.clone());
-        Copier::run(Some(from), self, &mut Mapping::default(), |copier| copier.op(op))
+        Copier::run(Some(from), self, &mut Mapping::default(), |copier| {
+            copier.op(op)
+        })
     }
 }
 
@@ -63,17 +74,29 @@ struct Copier<'a> {
     from: Option<&'a Ir>,
     to: &'a mut Ir,
     mapping: &'a mut Mapping,
-    /// Originals and their copies. Operands are filled in last, since a use may come before its definition.
+    /// Originals and their copies. Operands are filled in last, since a use may come before its
+    /// definition.
     copied: SmallVec<[(Op, Op); 8]>,
 }
 
 impl<'a> Copier<'a> {
-    fn run<T>(from: Option<&'a Ir>, to: &'a mut Ir, mapping: &'a mut Mapping, copy: impl FnOnce(&mut Self) -> T) -> T {
-        let mut copier = Self { from, to, mapping, copied: SmallVec::new() };
+    fn run<T>(
+        from: Option<&'a Ir>,
+        to: &'a mut Ir,
+        mapping: &'a mut Mapping,
+        copy: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let mut copier = Self {
+            from,
+            to,
+            mapping,
+            copied: SmallVec::new(),
+        };
         let result = copy(&mut copier);
         for (original, copy) in std::mem::take(&mut copier.copied) {
             let operands = copier.source().ops[original].operands;
-            copier.to.ops[copy].operands = Run::new(copier.to.operands.len(), operands.len as usize);
+            copier.to.ops[copy].operands =
+                Run::new(copier.to.operands.len(), operands.len as usize);
             for slot in operands.range() {
                 let operand = copier.mapping.get(copier.source().operands[slot]);
                 copier.to.push_operand(copy, operand);
@@ -88,7 +111,9 @@ impl<'a> Copier<'a> {
 
     fn op(&mut self, op: Op) -> Op {
         let original = self.source().ops[op];
-        let copy = self.to.create_bare(original.kind, original.loc, original.regions.len as usize);
+        let copy = self
+            .to
+            .create_bare(original.kind, original.loc, original.regions.len as usize);
         for result in self.source().results(op) {
             let ty = self.source().ty(result);
             self.mapping.insert(result, self.to.push_result(copy, ty));
@@ -101,7 +126,11 @@ impl<'a> Copier<'a> {
             }
         }
         if original.successors.len != 0 {
-            let successors = self.source().successors(op).iter().map(|&block| self.mapping.block(block));
+            let successors = self
+                .source()
+                .successors(op)
+                .iter()
+                .map(|&block| self.mapping.block(block));
             let successors: SmallVec<[Block; 2]> = successors.collect();
             self.to.set_successors(copy, &successors);
         }
@@ -121,7 +150,8 @@ impl<'a> Copier<'a> {
             self.mapping.blocks[block] = copy.into();
             for argument in Values::from_slice(self.source().arguments(block)) {
                 let ty = self.source().ty(argument);
-                self.mapping.insert(argument, self.to.add_argument(copy, ty));
+                self.mapping
+                    .insert(argument, self.to.add_argument(copy, ty));
             }
         }
         for block in blocks {

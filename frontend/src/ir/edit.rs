@@ -2,7 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::{Block, BlockData, Ir, Op, OpData, Region, RegionData, Run, Value, ValueData, ValueDef, Values};
+use super::{
+    Block, BlockData, Ir, Op, OpData, Region, RegionData, Run, Value, ValueData, ValueDef, Values,
+};
 use crate::attr::NamedAttr;
 use crate::signature::OPERAND_SEGMENTS;
 use crate::{Attr, Loc, OpKind, Type};
@@ -28,9 +30,18 @@ pub struct NewOp {
 impl NewOp {
     #[inline]
     pub fn new(kind: OpKind) -> Self {
-        let (operands, results, attrs, successors) =
-            (SmallVec::new(), SmallVec::new(), SmallVec::new(), SmallVec::new());
-        Self { kind, operands, results, attrs, successors, regions: 0 }
+        let operands = SmallVec::new();
+        let results = SmallVec::new();
+        let attrs = SmallVec::new();
+        let successors = SmallVec::new();
+        Self {
+            kind,
+            operands,
+            results,
+            attrs,
+            successors,
+            regions: 0,
+        }
     }
 
     /// Appends, like the other methods.
@@ -40,14 +51,32 @@ impl NewOp {
         self
     }
 
-    /// Sets the named operand fields, with `operandSegmentSizes` where the op has it. The others are empty.
+    /// Sets the named operand fields, with `operandSegmentSizes` where the op has it. The others
+    /// are empty.
     pub fn groups(mut self, groups: &[(&str, &[Value])]) -> Self {
         let signature = self.kind.signature();
-        debug_assert!(groups.iter().all(|(name, _)| signature.operands.iter().any(|field| field.name == *name)));
-        let group = |name| groups.iter().find(|group| group.0 == name).map_or(&[][..], |group| group.1);
-        self.operands = signature.operands.iter().flat_map(|field| group(field.name)).copied().collect();
+        debug_assert!(
+            groups
+                .iter()
+                .all(|(name, _)| signature.operands.iter().any(|field| field.name == *name))
+        );
+        let group = |name| {
+            groups
+                .iter()
+                .find(|group| group.0 == name)
+                .map_or(&[][..], |group| group.1)
+        };
+        self.operands = signature
+            .operands
+            .iter()
+            .flat_map(|field| group(field.name))
+            .copied()
+            .collect();
         if signature.segmented {
-            let sizes = signature.operands.iter().map(|field| group(field.name).len() as i64);
+            let sizes = signature
+                .operands
+                .iter()
+                .map(|field| group(field.name).len() as i64);
             return self.attr(OPERAND_SEGMENTS, Attr::i32_array(sizes));
         }
         self
@@ -91,7 +120,9 @@ impl Ir {
     /// The op is in no block until it is [placed](Self::place).
     pub fn create(&mut self, mut new: NewOp, loc: Loc) -> Op {
         let op = self.create_bare(new.kind, loc, new.regions);
-        new.results.iter().for_each(|&ty| _ = self.push_result(op, ty));
+        new.results
+            .iter()
+            .for_each(|&ty| _ = self.push_result(op, ty));
         if !new.attrs.is_empty() {
             self.ops[op].attrs = Run::new(self.attrs.len(), new.attrs.len());
             self.attrs.extend(new.attrs.drain(..));
@@ -104,7 +135,13 @@ impl Ir {
     }
 
     /// [`create`](Self::create) for the most common ops, which need no [`NewOp`].
-    pub(crate) fn create_plain(&mut self, kind: OpKind, operands: &[Value], result: Option<Type>, loc: Loc) -> Op {
+    pub(crate) fn create_plain(
+        &mut self,
+        kind: OpKind,
+        operands: &[Value],
+        result: Option<Type>,
+        loc: Loc,
+    ) -> Op {
         let op = self.create_bare(kind, loc, 0);
         if let Some(ty) = result {
             self.push_result(op, ty);
@@ -130,7 +167,10 @@ impl Ir {
             attrs: Run::default(),
         });
         for _ in 0..regions {
-            self.regions.push(RegionData { parent: op, blocks: SmallVec::new() });
+            self.regions.push(RegionData {
+                parent: op,
+                blocks: SmallVec::new(),
+            });
         }
         op
     }
@@ -140,7 +180,11 @@ impl Ir {
         let results = &mut self.ops[op].results;
         let def = ValueDef::Result(op, results.len);
         results.len += 1;
-        self.values.push(ValueData { ty, def, first_use: None.into() })
+        self.values.push(ValueData {
+            ty,
+            def,
+            first_use: None.into(),
+        })
     }
 
     pub fn after(&self, op: Op) -> Position {
@@ -151,7 +195,8 @@ impl Ir {
     }
 
     pub fn start(&self, block: Block) -> Position {
-        self.first_op(block).map_or(Position::End(block), Position::Before)
+        self.first_op(block)
+            .map_or(Position::End(block), Position::Before)
     }
 
     /// Puts `op` at `position`, taking it from where it was.
@@ -161,7 +206,10 @@ impl Ir {
         }
         self.detach(op);
         let (block, next) = match position {
-            Position::Before(next) => (self.parent_block(next).expect("the anchor is in a block"), Some(next)),
+            Position::Before(next) => (
+                self.parent_block(next).expect("the anchor is in a block"),
+                Some(next),
+            ),
             Position::End(block) => (block, None),
         };
         let back_link = match next {
@@ -180,8 +228,11 @@ impl Ir {
     /// Takes `op` out of its block. It keeps its operands and its uses.
     pub fn detach(&mut self, op: Op) {
         let data = &mut self.ops[op];
-        let Some(block) = data.parent.take() else { return };
-        let (previous, next) = (data.previous.take(), data.next.take());
+        let Some(block) = data.parent.take() else {
+            return;
+        };
+        let previous = data.previous.take();
+        let next = data.next.take();
         match previous {
             Some(previous) => self.ops[previous].next = next.into(),
             None => self.blocks[block].first = next.into(),
@@ -192,7 +243,8 @@ impl Ir {
         }
     }
 
-    /// Erases `op` and all inside it. Any remaining user of its results must be erased or changed too.
+    /// Erases `op` and all inside it. Any remaining user of its results must be erased or changed
+    /// too.
     pub fn erase(&mut self, op: Op) {
         self.detach(op);
         self.drop_operands(op);
@@ -231,11 +283,18 @@ impl Ir {
         self.values[value].ty = ty;
     }
 
-    /// Replaces `op` by one with other operands and results, which takes over its attributes and regions.
-    /// The caller moves the uses of the old results, which stay readable until then.
+    /// Replaces `op` by one with other operands and results, which takes over its attributes and
+    /// regions. The caller moves the uses of the old results, which stay readable until then.
     pub fn rebuild(&mut self, op: Op, operands: &[Value], results: &[Type]) -> Op {
-        let new = NewOp::new(self.kind(op)).operands(operands).results(results).attrs(self.attrs(op));
-        let new = self.create(new.successors(self.successors(op)).regions(self.regions(op).len()), self.loc(op));
+        let new = NewOp::new(self.kind(op))
+            .operands(operands)
+            .results(results)
+            .attrs(self.attrs(op));
+        let new = self.create(
+            new.successors(self.successors(op))
+                .regions(self.regions(op).len()),
+            self.loc(op),
+        );
         self.place(new, Position::Before(op));
         for (from, to) in self.regions(op).zip(self.regions(new)) {
             self.move_blocks(from, to);
@@ -289,8 +348,8 @@ impl Ir {
         }
     }
 
-    /// Moves the ops of `block` to `position` with `values` for its arguments. Its terminator is erased instead,
-    /// and the operands of that are returned.
+    /// Moves the ops of `block` to `position` with `values` for its arguments. Its terminator is
+    /// erased instead, and the operands of that are returned.
     pub fn inline_block(&mut self, block: Block, values: &[Value], position: Position) -> Values {
         for (index, &value) in values.iter().enumerate() {
             self.replace_uses(self.arguments(block)[index], value);
@@ -310,7 +369,11 @@ impl Ir {
 
     pub fn insert_argument(&mut self, block: Block, index: usize, ty: Type) -> Value {
         let def = ValueDef::Argument(block, index as u32);
-        let value = self.values.push(ValueData { ty, def, first_use: None.into() });
+        let value = self.values.push(ValueData {
+            ty,
+            def,
+            first_use: None.into(),
+        });
         self.blocks[block].arguments.insert(index, value);
         self.renumber_arguments(block, index + 1);
         value

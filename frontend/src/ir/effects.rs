@@ -23,14 +23,21 @@ impl Ir {
     /// The memrefs that `op` itself touches.
     pub fn accesses(&self, op: Op) -> impl Iterator<Item = (AccessKind, Value)> {
         let accesses = self.kind(op).def().accesses.iter();
-        accesses
-            .flat_map(move |&(access, field)| self.operand_group(op, field).iter().map(move |&value| (access, value)))
+        accesses.flat_map(move |&(access, field)| {
+            self.operand_group(op, field)
+                .iter()
+                .map(move |&value| (access, value))
+        })
     }
 
     /// The effects of `op` without those of the ops inside it.
     #[inline]
     pub fn own_effects(&self, op: Op) -> Effects {
-        if self.has(op, Traits::PURE) { Effects::empty() } else { self.impure_effects(op) }
+        if self.has(op, Traits::PURE) {
+            Effects::empty()
+        } else {
+            self.impure_effects(op)
+        }
     }
 
     fn impure_effects(&self, op: Op) -> Effects {
@@ -42,11 +49,13 @@ impl Ir {
         } else if !def.traits.contains(Traits::KNOWN_EFFECTS) {
             effects |= Effects::UNKNOWN | Effects::READS | Effects::WRITES;
         }
-        def.accesses.iter().fold(effects, |effects, (access, _)| match access {
-            AccessKind::Read => effects | Effects::READS,
-            AccessKind::Write | AccessKind::Free => effects | Effects::WRITES,
-            AccessKind::Update => effects | Effects::READS | Effects::WRITES,
-        })
+        def.accesses
+            .iter()
+            .fold(effects, |effects, (access, _)| match access {
+                AccessKind::Read => effects | Effects::READS,
+                AccessKind::Write | AccessKind::Free => effects | Effects::WRITES,
+                AccessKind::Update => effects | Effects::READS | Effects::WRITES,
+            })
     }
 
     pub fn effects(&self, op: Op) -> Effects {
@@ -57,7 +66,10 @@ impl Ir {
 
     /// The memref behind any chain of views.
     pub fn view_root(&self, mut memref: Value) -> Value {
-        while let Some(view) = self.defining_op(memref).filter(|&op| self.has(op, Traits::VIEW)) {
+        while let Some(view) = self
+            .defining_op(memref)
+            .filter(|&op| self.has(op, Traits::VIEW))
+        {
             memref = self.operand(view, 0);
         }
         memref

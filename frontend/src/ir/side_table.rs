@@ -13,8 +13,9 @@ const LOW_PAGES: usize = 256;
 /// Where a page that was never written starts: past all entries.
 const ABSENT: u32 = u32::MAX - PAGE as u32;
 
-/// Every op, block or value starts with the default. Neighbouring ids share a page, which is made when it is first
-/// written. So a walk, which meets ids in runs, stays in the cache where a hash table would not.
+/// Every op, block or value starts with the default. Neighbouring ids share a page, which is made
+/// when it is first written. So a walk, which meets ids in runs, stays in the cache where a hash
+/// table would not.
 #[derive(Clone)]
 pub struct SideTable<K, T> {
     entries: Vec<T>,
@@ -28,14 +29,24 @@ pub struct SideTable<K, T> {
 impl<K, T: Default> Default for SideTable<K, T> {
     fn default() -> Self {
         let (entries, low, high, default, key) = Default::default();
-        Self { entries, low, high, default, key }
+        Self {
+            entries,
+            low,
+            high,
+            default,
+            key,
+        }
     }
 }
 
 impl<K, T> SideTable<K, T> {
     #[inline]
     fn start(&self, page: usize) -> u32 {
-        let start = if page < LOW_PAGES { self.low.get(page) } else { self.high.get(&(page as u32)) };
+        let start = if page < LOW_PAGES {
+            self.low.get(page)
+        } else {
+            self.high.get(&(page as u32))
+        };
         start.copied().unwrap_or(ABSENT)
     }
 }
@@ -44,7 +55,8 @@ impl<K, T: Clone> SideTable<K, T> {
     #[cold]
     fn add_page(&mut self, page: usize) -> u32 {
         let start = self.entries.len() as u32;
-        self.entries.resize(self.entries.len() + PAGE, self.default.clone());
+        self.entries
+            .resize(self.entries.len() + PAGE, self.default.clone());
         if page < LOW_PAGES {
             self.low.resize(self.low.len().max(page + 1), ABSENT);
             self.low[page] = start;
@@ -60,7 +72,9 @@ impl<K: EntityRef, T> Index<K> for SideTable<K, T> {
 
     #[inline]
     fn index(&self, key: K) -> &T {
-        self.entries.get(self.start(key.index() / PAGE) as usize + key.index() % PAGE).unwrap_or(&self.default)
+        self.entries
+            .get(self.start(key.index() / PAGE) as usize + key.index() % PAGE)
+            .unwrap_or(&self.default)
     }
 }
 
@@ -82,11 +96,20 @@ mod tests {
 
     #[test]
     fn it_holds_what_was_written_and_only_those_pages() {
-        let ids = [LOW_PAGES * PAGE, 3, LOW_PAGES * PAGE - 1, 4_000_000_000, 5 * PAGE];
+        let ids = [
+            LOW_PAGES * PAGE,
+            3,
+            LOW_PAGES * PAGE - 1,
+            4_000_000_000,
+            5 * PAGE,
+        ];
         let mut table = SideTable::<Value, usize>::default();
         ids.iter().for_each(|&id| table[Value::new(id)] = id);
         assert_eq!(ids.map(|id| table[Value::new(id)]), ids);
-        assert_eq!([2, PAGE, 9 * PAGE, 4_000_000_001, 3_000_000_000].map(|id| table[Value::new(id)]), [0; 5]);
+        assert_eq!(
+            [2, PAGE, 9 * PAGE, 4_000_000_001, 3_000_000_000].map(|id| table[Value::new(id)]),
+            [0; 5]
+        );
         assert_eq!(table.entries.len(), ids.len() * PAGE);
     }
 }

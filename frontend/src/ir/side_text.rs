@@ -12,7 +12,8 @@ use crate::Loc;
 pub(crate) struct SideText {
     /// Each `loc(..)`. It goes by [`Loc`], so the ops that are made from an op share it.
     pub(crate) op_locations: FxHashMap<Loc, Box<str>>,
-    /// Whole definitions, by name. Locations and whatever else is kept as written may still refer to them.
+    /// Whole definitions, by name. Locations and whatever else is kept as written may still refer
+    /// to them.
     pub(crate) aliases: IndexMap<Box<str>, Box<str>, FxBuildHasher>,
     pub(crate) resources: Vec<Box<str>>,
 }

@@ -15,7 +15,9 @@ impl Ir {
 
     /// The signature of an op with [`Traits::FUNCTION`].
     pub fn function_type(&self, op: Op) -> &'static FunctionType {
-        self.get(op, "function_type").and_then(Type::as_function).expect("a function has a function type")
+        self.get(op, "function_type")
+            .and_then(Type::as_function)
+            .expect("a function has a function type")
     }
 }
 
@@ -28,21 +30,31 @@ pub struct SymbolTable {
 impl SymbolTable {
     /// The symbol called `name` directly inside `table`.
     pub fn lookup(&mut self, ir: &Ir, table: Op, name: &str) -> Option<Op> {
-        self.index(ir, table).get(name).copied().filter(|&op| !ir.is_erased(op))
+        self.index(ir, table)
+            .get(name)
+            .copied()
+            .filter(|&op| !ir.is_erased(op))
     }
 
-    /// What the symbol reference in `user`'s attribute `attr` names, starting at the nearest table around `user`.
+    /// What the symbol reference in `user`'s attribute `attr` names, starting at the nearest table
+    /// around `user`.
     pub fn resolve(&mut self, ir: &Ir, user: Op, attr: &str) -> Option<Op> {
         self.resolve_reference(ir, user, ir.attr(user, attr)?)
     }
 
     /// [`resolve`](Self::resolve) for a reference that is not an attribute of its own.
     pub fn resolve_reference(&mut self, ir: &Ir, user: Op, reference: &Attr) -> Option<Op> {
-        let table = ir.ancestors(user).find(|&op| ir.has(op, Traits::SYMBOL_TABLE))?;
-        reference.as_symbol()?.iter().try_fold(table, |table, name| self.lookup(ir, table, name))
+        let table = ir
+            .ancestors(user)
+            .find(|&op| ir.has(op, Traits::SYMBOL_TABLE))?;
+        reference
+            .as_symbol()?
+            .iter()
+            .try_fold(table, |table, name| self.lookup(ir, table, name))
     }
 
-    /// Names `symbol`, which goes in `table`, with the first of `name`, `name_1`, `name_2`, ... that is free.
+    /// Names `symbol`, which goes in `table`, with the first of `name`, `name_1`, `name_2`, ...
+    /// that is free.
     pub fn name_uniquely(&mut self, ir: &mut Ir, table: Op, symbol: Op, name: &str) -> Arc<str> {
         let index = self.index(ir, table);
         let mut unique: Arc<str> = name.into();
@@ -58,8 +70,13 @@ impl SymbolTable {
 
     fn index(&mut self, ir: &Ir, table: Op) -> &mut FxHashMap<Arc<str>, Op> {
         self.tables.entry(table).or_insert_with(|| {
-            let named =
-                |op| if let Attr::String(name) = ir.attr(op, "sym_name")? { Some((name.clone(), op)) } else { None };
+            let named = |op| {
+                if let Attr::String(name) = ir.attr(op, "sym_name")? {
+                    Some((name.clone(), op))
+                } else {
+                    None
+                }
+            };
             ir.children(table).filter_map(named).collect()
         })
     }

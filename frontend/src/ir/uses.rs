@@ -1,4 +1,5 @@
-//! Use lists: the operands that hold a value are linked together, so adding or dropping a use takes constant time.
+//! Use lists: the operands that hold a value are linked together, so adding or dropping a use takes
+//! constant time.
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, entity_impl};
@@ -28,7 +29,8 @@ impl Ir {
     /// In no particular order.
     pub fn uses(&self, value: Value) -> impl Iterator<Item = Use> {
         let first = self.values[value].first_use.expand();
-        std::iter::successors(first, |slot| self.links[slot.index()].next.expand()).map(|slot| self.use_at(slot))
+        std::iter::successors(first, |slot| self.links[slot.index()].next.expand())
+            .map(|slot| self.use_at(slot))
     }
 
     /// An op appears once for each operand that holds `value`.
@@ -40,18 +42,25 @@ impl Ir {
     pub fn uses_inside(&self, value: Value, owner: Op) -> Vec<Use> {
         const FEW: usize = 64;
         if self.uses(value).nth(FEW).is_none() {
-            return self.uses(value).filter(|found| self.is_inside(found.op, owner)).collect();
+            return self
+                .uses(value)
+                .filter(|found| self.is_inside(found.op, owner))
+                .collect();
         }
         let mut uses = Vec::new();
         self.walk(owner, &mut |op| {
-            let indices = (0..).zip(self.operands(op)).filter(|&(_, &operand)| operand == value);
+            let indices = (0..)
+                .zip(self.operands(op))
+                .filter(|&(_, &operand)| operand == value);
             uses.extend(indices.map(|(index, _)| Use { op, index }));
         });
         uses
     }
 
     pub fn replace_uses_inside(&mut self, old: Value, new: Value, owner: Op) {
-        self.uses_inside(old, owner).into_iter().for_each(|found| self.set_operand(found.op, found.index, new));
+        self.uses_inside(old, owner)
+            .into_iter()
+            .for_each(|found| self.set_operand(found.op, found.index, new));
     }
 
     pub fn is_used(&self, value: Value) -> bool {
@@ -59,7 +68,11 @@ impl Ir {
     }
 
     pub fn set_operand(&mut self, op: Op, index: usize, value: Value) {
-        let slot = self.ops[op].operands.ids().nth(index).expect("the op has this operand");
+        let slot = self.ops[op]
+            .operands
+            .ids()
+            .nth(index)
+            .expect("the op has this operand");
         self.retarget(Slot(slot), value);
     }
 
@@ -67,7 +80,9 @@ impl Ir {
     pub fn set_operands(&mut self, op: Op, values: &[Value]) {
         self.drop_operands(op);
         self.ops[op].operands = Run::new(self.operands.len(), values.len());
-        values.iter().for_each(|&value| self.push_operand(op, value));
+        values
+            .iter()
+            .for_each(|&value| self.push_operand(op, value));
     }
 
     /// Fills the next slot of the pool, which the run of `owner` must cover.
@@ -78,14 +93,23 @@ impl Ir {
             self.links[next.index()].previous = slot.into();
         }
         self.operands.push(value);
-        self.links.push(UseLink { owner, previous: None.into(), next });
+        self.links.push(UseLink {
+            owner,
+            previous: None.into(),
+            next,
+        });
     }
 
     pub fn replace_uses(&mut self, old: Value, new: Value) {
         self.replace_uses_if(old, new, |_, _| true);
     }
 
-    pub fn replace_uses_if(&mut self, old: Value, new: Value, mut chosen: impl FnMut(&Self, Use) -> bool) {
+    pub fn replace_uses_if(
+        &mut self,
+        old: Value,
+        new: Value,
+        mut chosen: impl FnMut(&Self, Use) -> bool,
+    ) {
         let mut next = self.values[old].first_use.expand();
         while let Some(slot) = next {
             next = self.links[slot.index()].next.expand();
@@ -103,7 +127,10 @@ impl Ir {
 
     fn use_at(&self, slot: Slot) -> Use {
         let op = self.links[slot.index()].owner;
-        Use { op, index: (slot.0 - self.ops[op].operands.start) as usize }
+        Use {
+            op,
+            index: (slot.0 - self.ops[op].operands.start) as usize,
+        }
     }
 
     fn retarget(&mut self, slot: Slot, value: Value) {
@@ -113,7 +140,10 @@ impl Ir {
     }
 
     fn link(&mut self, slot: Slot) {
-        let next = std::mem::replace(&mut self.values[self.operands[slot.index()]].first_use, slot.into());
+        let next = std::mem::replace(
+            &mut self.values[self.operands[slot.index()]].first_use,
+            slot.into(),
+        );
         let link = &mut self.links[slot.index()];
         (link.previous, link.next) = (None.into(), next);
         if let Some(next) = next.expand() {

@@ -8,7 +8,9 @@ use super::{Ir, Op, Value};
 impl Ir {
     /// The ops directly inside the regions of `op`.
     pub fn children(&self, op: Op) -> impl Iterator<Item = Op> {
-        self.regions(op).flat_map(|region| self.blocks(region)).flat_map(|&block| self.ops(block))
+        self.regions(op)
+            .flat_map(|region| self.blocks(region))
+            .flat_map(|&block| self.ops(block))
     }
 
     /// Calls `visit` on each op inside `op`, at any depth, in the order of the text.
@@ -63,7 +65,9 @@ impl Ir {
     }
 
     pub fn is_defined_inside(&self, value: Value, outer: Op) -> bool {
-        let owner = self.defining_block(value).and_then(|block| self.block_owner(block));
+        let owner = self
+            .defining_block(value)
+            .and_then(|block| self.block_owner(block));
         owner.is_some_and(|owner| owner == outer || self.is_inside(owner, outer))
     }
 
@@ -71,7 +75,11 @@ impl Ir {
     pub fn captures(&self, op: Op) -> Vec<Value> {
         let mut captured = IndexSet::with_hasher(FxBuildHasher);
         self.walk(op, &mut |inner| {
-            captured.extend(self.operands(inner).iter().filter(|&&value| !self.is_defined_inside(value, op)));
+            captured.extend(
+                self.operands(inner)
+                    .iter()
+                    .filter(|&&value| !self.is_defined_inside(value, op)),
+            );
         });
         captured.into_iter().collect()
     }

@@ -18,9 +18,19 @@ pub(crate) struct OperandScope<'a> {
 }
 
 impl<'a> OperandScope<'a> {
-    pub(crate) fn into_map(self, results: Vec<AffineExpr>) -> (AffineMap, impl Iterator<Item = Operand<'a>>) {
-        let map = AffineMap { dims: self.dims.len() as u32, symbols: self.symbols.len() as u32, results };
-        (map, self.dims.into_values().chain(self.symbols.into_values()))
+    pub(crate) fn into_map(
+        self,
+        results: Vec<AffineExpr>,
+    ) -> (AffineMap, impl Iterator<Item = Operand<'a>>) {
+        let map = AffineMap {
+            dims: self.dims.len() as u32,
+            symbols: self.symbols.len() as u32,
+            results,
+        };
+        (
+            map,
+            self.dims.into_values().chain(self.symbols.into_values()),
+        )
     }
 }
 
@@ -43,7 +53,9 @@ impl<'a> Reader<'_, 'a> {
         let found = p.eat(token);
         self.operators += usize::from(found);
         if self.operators > MAX_OPERATORS {
-            return Err(p.error(format!("this affine expression is over the limit of {MAX_OPERATORS} operators")));
+            return Err(p.error(format!(
+                "this affine expression is over the limit of {MAX_OPERATORS} operators"
+            )));
         }
         Ok(found)
     }
@@ -72,7 +84,10 @@ impl<'a> Reader<'_, 'a> {
                 std::mem::swap(&mut left, &mut right);
             }
             if right.has_dims() {
-                let message = format!("non-affine expression: '{}' needs a constant or symbolic operand", op.token());
+                let message = format!(
+                    "non-affine expression: '{}' needs a constant or symbolic operand",
+                    op.token()
+                );
                 return Err(Diagnostic::new(loc, message));
             }
             left = AffineExpr::Binary(op, [left, right].into());
@@ -100,33 +115,53 @@ impl<'a> Parser<'a> {
         let mut declare = |p: &mut Self, brackets, variable: fn(u32) -> AffineExpr| {
             let first = scope.len();
             let names = p.delimited(brackets, |p| {
-                let (loc, name) = (p.loc(), p.keyword()?);
+                let loc = p.loc();
+                let name = p.keyword()?;
                 let old = scope.insert(name, variable((scope.len() - first) as u32));
-                old.map_or(Ok(()), |_| Err(Diagnostic::new(loc, format!("redefinition of identifier '{name}'"))))
+                old.map_or(Ok(()), |_| {
+                    Err(Diagnostic::new(
+                        loc,
+                        format!("redefinition of identifier '{name}'"),
+                    ))
+                })
             });
             names.map(|names| names.len() as u32)
         };
         let dims = declare(self, "()", AffineExpr::Dim)?;
-        let symbols = if self.at("[") { declare(self, "[]", AffineExpr::Symbol)? } else { 0 };
+        let symbols = if self.at("[") {
+            declare(self, "[]", AffineExpr::Symbol)?
+        } else {
+            0
+        };
         Ok((scope, dims, symbols))
     }
 
     fn named_expr(&mut self, scope: &NamedScope) -> Result<AffineExpr> {
         let variable = &mut |p: &mut Self| {
-            let (loc, name) = (p.loc(), p.keyword().map_err(|_| p.expected("an affine expression"))?);
-            scope
-                .get(name)
-                .cloned()
-                .ok_or_else(|| Diagnostic::new(loc, format!("use of undeclared identifier '{name}'")))
+            let loc = p.loc();
+            let name = p
+                .keyword()
+                .map_err(|_| p.expected("an affine expression"))?;
+            scope.get(name).cloned().ok_or_else(|| {
+                Diagnostic::new(loc, format!("use of undeclared identifier '{name}'"))
+            })
         };
-        Reader { variable, operators: 0 }.sum(self)
+        Reader {
+            variable,
+            operators: 0,
+        }
+        .sum(self)
     }
 
     /// `(d0)[s0] -> (..)`.
     pub(crate) fn affine_map(&mut self) -> Result<AffineMap> {
         let (scope, dims, symbols) = self.affine_names()?;
         self.expect("->")?;
-        Ok(AffineMap { dims, symbols, results: self.delimited("()", |p| p.named_expr(&scope))? })
+        Ok(AffineMap {
+            dims,
+            symbols,
+            results: self.delimited("()", |p| p.named_expr(&scope))?,
+        })
     }
 
     pub(super) fn integer_set(&mut self) -> Result<IntegerSet> {
@@ -134,31 +169,61 @@ impl<'a> Parser<'a> {
         self.expect(":")?;
         let constraints = self.delimited("()", |p| {
             let left = p.named_expr(&scope)?;
-            let relation = [">=", "<=", "=="].into_iter().find(|relation| p.eat(relation));
+            let relation = [">=", "<=", "=="]
+                .into_iter()
+                .find(|relation| p.eat(relation));
             let relation = relation.ok_or_else(|| p.expected("'>=', '<=' or '=='"))?;
             let right = p.named_expr(&scope)?;
-            let expr = match if relation == "<=" { (right, left) } else { (left, right) } {
+            let expr = match if relation == "<=" {
+                (right, left)
+            } else {
+                (left, right)
+            } {
                 (larger, AffineExpr::Const(0)) => larger,
-                (larger, smaller) => AffineExpr::Binary(AffineOp::Add, [larger, negated(smaller)].into()),
+                (larger, smaller) => {
+                    AffineExpr::Binary(AffineOp::Add, [larger, negated(smaller)].into())
+                }
             };
-            Ok(Constraint { expr, equality: relation == "==" })
+            Ok(Constraint {
+                expr,
+                equality: relation == "==",
+            })
         })?;
-        Ok(IntegerSet { dims, symbols, constraints })
+        Ok(IntegerSet {
+            dims,
+            symbols,
+            constraints,
+        })
     }
 
     /// An expression over values, which are added to `scope`.
     pub(crate) fn operand_expr(&mut self, scope: &mut OperandScope<'a>) -> Result<AffineExpr> {
         let variable = &mut |p: &mut Self| {
             let is_symbol = p.eat("symbol");
-            let operand = if is_symbol { p.within("()", Self::operand)? } else { p.operand()? };
+            let operand = if is_symbol {
+                p.within("()", Self::operand)?
+            } else {
+                p.operand()?
+            };
             let key = (operand.name, operand.index);
-            Ok(match (scope.dims.get_index_of(&key), scope.symbols.get_index_of(&key)) {
-                (Some(dim), _) => AffineExpr::Dim(dim as u32),
-                (_, Some(symbol)) => AffineExpr::Symbol(symbol as u32),
-                _ if is_symbol => AffineExpr::Symbol(scope.symbols.insert_full(key, operand).0 as u32),
-                _ => AffineExpr::Dim(scope.dims.insert_full(key, operand).0 as u32),
-            })
+            Ok(
+                match (
+                    scope.dims.get_index_of(&key),
+                    scope.symbols.get_index_of(&key),
+                ) {
+                    (Some(dim), _) => AffineExpr::Dim(dim as u32),
+                    (_, Some(symbol)) => AffineExpr::Symbol(symbol as u32),
+                    _ if is_symbol => {
+                        AffineExpr::Symbol(scope.symbols.insert_full(key, operand).0 as u32)
+                    }
+                    _ => AffineExpr::Dim(scope.dims.insert_full(key, operand).0 as u32),
+                },
+            )
         };
-        Reader { variable, operators: 0 }.sum(self)
+        Reader {
+            variable,
+            operators: 0,
+        }
+        .sum(self)
     }
 }

@@ -21,15 +21,25 @@ fn encode(number: Number, ty: Type) -> Result<u64> {
         }
         if !number.digits.starts_with("0x") {
             let help = format!("write {}.0", number.digits);
-            return Err(error(format!("unexpected decimal integer literal for a value of type '{ty}'")).with_help(help));
+            return Err(error(format!(
+                "unexpected decimal integer literal for a value of type '{ty}'"
+            ))
+            .with_help(help));
         }
-        let bits = number.magnitude().filter(|bits| !number.negative && bits >> width == 0);
-        return bits.map(|bits| bits as u64).ok_or_else(|| error(format!("these are not the bits of an '{ty}'")));
+        let bits = number
+            .magnitude()
+            .filter(|bits| !number.negative && bits >> width == 0);
+        return bits
+            .map(|bits| bits as u64)
+            .ok_or_else(|| error(format!("these are not the bits of an '{ty}'")));
     }
     if number.is_float() {
-        return Err(error(format!("a floating-point value is not valid for type '{ty}'")));
+        return Err(error(format!(
+            "a floating-point value is not valid for type '{ty}'"
+        )));
     }
-    let (half, whole) = ((1i128 << width) / 2, 1i128 << width);
+    let half = (1i128 << width) / 2;
+    let whole = 1i128 << width;
     let range = match ty.kind() {
         TypeKind::Int(_, Signedness::Signless) => -half..whole,
         TypeKind::Int(_, Signedness::Unsigned) => 0..whole,
@@ -45,7 +55,11 @@ impl Parser<'_> {
     pub(super) fn typed_number(&mut self) -> Result<Attr> {
         let number = self.number()?;
         let written = self.since(number.loc);
-        let default = if number.is_float() { Type::F64 } else { Type::I64 };
+        let default = if number.is_float() {
+            Type::F64
+        } else {
+            Type::I64
+        };
         let ty = if self.eat(":") { self.ty()? } else { default };
         if is_computable(ty) {
             return Ok(Attr::Scalar(encode(number, ty)?, ty));
@@ -53,7 +67,10 @@ impl Parser<'_> {
         match ty.kind() {
             TypeKind::Int(..) if !number.is_float() => Ok(Attr::Verbatim(written.into(), ty)),
             TypeKind::RareFloat(..) => Ok(Attr::Verbatim(written.into(), ty)),
-            _ => Err(Diagnostic::new(number.loc, format!("this number is not valid for type '{ty}'"))),
+            _ => Err(Diagnostic::new(
+                number.loc,
+                format!("this number is not valid for type '{ty}'"),
+            )),
         }
     }
 
@@ -67,15 +84,27 @@ impl Parser<'_> {
 
     pub(super) fn array_element(&mut self, ty: Type) -> Result<i64> {
         let bits = self.scalar(ty)?;
-        Ok(if ty.is_float() || ty == Type::I1 { bits as i64 } else { sign_extend(bits, ty.bits().unwrap_or(64)) })
+        Ok(if ty.is_float() || ty == Type::I1 {
+            bits as i64
+        } else {
+            sign_extend(bits, ty.bits().unwrap_or(64))
+        })
     }
 
     pub(super) fn dense_array(&mut self) -> Result<Attr> {
-        let (loc, ty) = (self.loc(), self.ty()?);
+        let loc = self.loc();
+        let ty = self.ty()?;
         if !is_computable(ty) || ty == Type::INDEX {
-            return Err(Diagnostic::new(loc, "expected an integer or float type of at most 64 bits"));
+            return Err(Diagnostic::new(
+                loc,
+                "expected an integer or float type of at most 64 bits",
+            ));
         }
-        let values = if self.eat(":") { self.separated(|p| p.array_element(ty))? } else { Vec::new() };
+        let values = if self.eat(":") {
+            self.separated(|p| p.array_element(ty))?
+        } else {
+            Vec::new()
+        };
         Ok(Attr::DenseArray(ty, values.into()))
     }
 
@@ -89,7 +118,8 @@ impl Parser<'_> {
 
     /// The type comes last, so the values are skipped first and read afterwards.
     pub(super) fn elements(&mut self, known_type: Option<Type>) -> Result<Attr> {
-        let (start, keyword) = (self.loc(), self.keyword()?);
+        let start = self.loc();
+        let keyword = self.keyword()?;
         let at_values = self.lexer;
         self.expect("<")?;
         while !self.eat(">") {
@@ -100,10 +130,14 @@ impl Parser<'_> {
                 _ => drop(self.number()?),
             }
         }
-        let (written, type_loc) = (self.since(start), self.loc());
+        let written = self.since(start);
+        let type_loc = self.loc();
         let ty = known_type.map_or_else(|| self.colon_type(), Ok)?;
-        let shape: Option<Vec<i64>> = ty.static_len().and_then(|_| ty.shape()?.into_iter().collect());
-        let shape = shape.ok_or_else(|| Diagnostic::new(type_loc, "elements need a type of static shape"))?;
+        let shape: Option<Vec<i64>> = ty
+            .static_len()
+            .and_then(|_| ty.shape()?.into_iter().collect());
+        let shape = shape
+            .ok_or_else(|| Diagnostic::new(type_loc, "elements need a type of static shape"))?;
         if keyword != "dense" || !is_computable(ty.element()) {
             return Ok(Attr::Verbatim(written.into(), ty));
         }
@@ -130,36 +164,56 @@ impl Parser<'_> {
         let fits = match (shape.split_first(), self.at("[")) {
             (None, false) => return self.scalar(ty.element()).map(|bits| values.push(bits)),
             (Some((&size, inner)), true) => {
-                self.delimited("[]", |p| p.element_rows(inner, ty, values))?.len() as i64 == size
+                self.delimited("[]", |p| p.element_rows(inner, ty, values))?
+                    .len() as i64
+                    == size
             }
             _ => false,
         };
         if fits {
             Ok(())
         } else {
-            Err(Diagnostic::new(loc, format!("the shape of these elements does not match '{ty}'")))
+            Err(Diagnostic::new(
+                loc,
+                format!("the shape of these elements does not match '{ty}'"),
+            ))
         }
     }
 
     /// `"0x.."`: little-endian bytes, of all elements or of one. Booleans take a bit each.
     fn hex_elements(&mut self, len: usize, element: Type) -> Result<Vec<u64>> {
-        let (loc, text) = (self.loc(), self.string_bytes()?);
-        let bytes: Option<Vec<u8>> =
-            text.strip_prefix(b"0x").and_then(|digits| digits.chunks(2).map(hex_byte).collect());
-        let bytes =
-            bytes.ok_or_else(|| Diagnostic::new(loc, "expected a string of hex digits that starts with `0x`"))?;
+        let loc = self.loc();
+        let text = self.string_bytes()?;
+        let bytes: Option<Vec<u8>> = text
+            .strip_prefix(b"0x")
+            .and_then(|digits| digits.chunks(2).map(hex_byte).collect());
+        let bytes = bytes.ok_or_else(|| {
+            Diagnostic::new(loc, "expected a string of hex digits that starts with `0x`")
+        })?;
         let width = element.bits().unwrap_or(64);
         let size = width.div_ceil(8).max(1) as usize;
         match bytes[..] {
             [splat @ (0 | 0xff)] if width == 1 => Ok(vec![u64::from(splat & 1)]),
-            _ if width == 1 && bytes.len() == len.div_ceil(8) => {
-                Ok((0..len).map(|bit| u64::from(bytes[bit / 8] >> (bit % 8) & 1)).collect())
+            _ if width == 1 && bytes.len() == len.div_ceil(8) => Ok((0..len)
+                .map(|bit| u64::from(bytes[bit / 8] >> (bit % 8) & 1))
+                .collect()),
+            _ if width != 1
+                && (bytes.len() == size || Some(bytes.len()) == len.checked_mul(size)) =>
+            {
+                let value = |bytes: &[u8]| {
+                    bytes
+                        .iter()
+                        .rfold(0, |bits, &byte| bits << 8 | u64::from(byte))
+                };
+                Ok(bytes
+                    .chunks(size)
+                    .map(|bytes| truncate(value(bytes), width))
+                    .collect())
             }
-            _ if width != 1 && (bytes.len() == size || Some(bytes.len()) == len.checked_mul(size)) => {
-                let value = |bytes: &[u8]| bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
-                Ok(bytes.chunks(size).map(|bytes| truncate(value(bytes), width)).collect())
-            }
-            _ => Err(Diagnostic::new(loc, "the hex data has the wrong size for its type")),
+            _ => Err(Diagnostic::new(
+                loc,
+                "the hex data has the wrong size for its type",
+            )),
         }
     }
 }

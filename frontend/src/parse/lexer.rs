@@ -52,8 +52,16 @@ pub(crate) fn continues_suffix(byte: u8) -> bool {
 
 impl<'a> Lexer<'a> {
     pub(super) fn new(text: &'a str, start: usize) -> Self {
-        let mut lexer = Self { text, position: start, last_end: start };
-        lexer.advance(if text[start..].starts_with('\u{feff}') { 3 } else { 0 });
+        let mut lexer = Self {
+            text,
+            position: start,
+            last_end: start,
+        };
+        lexer.advance(if text[start..].starts_with('\u{feff}') {
+            3
+        } else {
+            0
+        });
         lexer
     }
 
@@ -106,7 +114,8 @@ impl<'a> Lexer<'a> {
                 self.position = at;
                 return token;
             }
-            at = memchr::memchr2(b'\n', b'\r', &self.text.as_bytes()[at..]).map_or(self.text.len(), |len| at + len);
+            at = memchr::memchr2(b'\n', b'\r', &self.text.as_bytes()[at..])
+                .map_or(self.text.len(), |len| at + len);
         }
     }
 
@@ -117,18 +126,29 @@ impl<'a> Lexer<'a> {
     /// If the next token is on a later line, what is missing belongs at the end of this one.
     #[cold]
     pub fn expected(&self, what: impl Display) -> Diagnostic {
-        let on_later_line = self.last_end > 0 && self.text[self.last_end..self.position].contains('\n');
-        let at = if on_later_line { self.last_end } else { self.position };
+        let on_later_line =
+            self.last_end > 0 && self.text[self.last_end..self.position].contains('\n');
+        let at = if on_later_line {
+            self.last_end
+        } else {
+            self.position
+        };
         Diagnostic::new(Loc(at as u32), format!("expected {what}"))
     }
 
     /// Whether this keyword or punctuation is next.
     #[inline]
     pub fn at(&self, token: &str) -> bool {
-        let (token, rest) = (token.as_bytes(), &self.text.as_bytes()[self.position..]);
+        let token = token.as_bytes();
+        let rest = &self.text.as_bytes()[self.position..];
         rest.first() == token.first()
-            && if token.len() == 1 { token[0] != b'{' || !rest.starts_with(b"{-#") } else { rest.starts_with(token) }
-            && !(continues_identifier(token[0]) && continues_identifier(self.byte(self.position + token.len())))
+            && if token.len() == 1 {
+                token[0] != b'{' || !rest.starts_with(b"{-#")
+            } else {
+                rest.starts_with(token)
+            }
+            && !(continues_identifier(token[0])
+                && continues_identifier(self.byte(self.position + token.len())))
     }
 
     #[inline]
@@ -142,17 +162,26 @@ impl<'a> Lexer<'a> {
 
     #[inline]
     pub fn expect(&mut self, token: &str) -> Result<()> {
-        if self.eat(token) { Ok(()) } else { Err(self.expected(format_args!("'{token}'"))) }
+        if self.eat(token) {
+            Ok(())
+        } else {
+            Err(self.expected(format_args!("'{token}'")))
+        }
     }
 
     /// The identifier that is next, or an empty string.
     pub fn peek_keyword(&self) -> &'a str {
         let starts = self.peek().is_ascii_alphabetic() || self.peek() == b'_';
-        if starts { &self.text[self.position..self.end_of_run(self.position, continues_identifier)] } else { "" }
+        if starts {
+            &self.text[self.position..self.end_of_run(self.position, continues_identifier)]
+        } else {
+            ""
+        }
     }
 
     pub fn keyword(&mut self) -> Result<&'a str> {
-        self.keyword_if_any().ok_or_else(|| self.expected("a keyword"))
+        self.keyword_if_any()
+            .ok_or_else(|| self.expected("a keyword"))
     }
 
     pub fn keyword_if_any(&mut self) -> Option<&'a str> {
@@ -161,7 +190,11 @@ impl<'a> Lexer<'a> {
     }
 
     pub fn keyword_or_string(&mut self) -> Result<Cow<'a, str>> {
-        if self.peek() == b'"' { self.string() } else { self.keyword().map(Cow::Borrowed) }
+        if self.peek() == b'"' {
+            self.string()
+        } else {
+            self.keyword().map(Cow::Borrowed)
+        }
     }
 
     /// A name with its `sigil`, such as `%x` or `^bb0`.
@@ -187,7 +220,8 @@ impl<'a> Lexer<'a> {
     }
 
     pub(super) fn number(&mut self) -> Result<Number<'a>> {
-        let (loc, negative) = (self.loc(), self.eat("-"));
+        let loc = self.loc();
+        let negative = self.eat("-");
         let digits_from = |at| self.end_of_run(at, |byte| byte.is_ascii_digit());
         let mut end = digits_from(self.position);
         if end == self.position {
@@ -202,7 +236,11 @@ impl<'a> Lexer<'a> {
                 end = digits_from(exponent);
             }
         }
-        Ok(Number { negative, digits: self.advance(end - self.position), loc })
+        Ok(Number {
+            negative,
+            digits: self.advance(end - self.position),
+            loc,
+        })
     }
 
     pub fn at_integer(&self) -> bool {
@@ -214,14 +252,24 @@ impl<'a> Lexer<'a> {
             return Err(self.expected("an integer"));
         }
         let number = self.number()?;
-        let problem = if number.is_float() { "expected an integer" } else { "this integer is out of range" };
-        number.value().and_then(|value| value.try_into().ok()).ok_or_else(|| Diagnostic::new(number.loc, problem))
+        let problem = if number.is_float() {
+            "expected an integer"
+        } else {
+            "this integer is out of range"
+        };
+        number
+            .value()
+            .and_then(|value| value.try_into().ok())
+            .ok_or_else(|| Diagnostic::new(number.loc, problem))
     }
 
     /// A size in a shape, where `0x4` is not hexadecimal.
     pub fn dimension(&mut self) -> Result<i64> {
-        let (loc, len) = (self.loc(), self.end_of_run(self.position, |byte| byte.is_ascii_digit()) - self.position);
-        self.advance(len).parse().map_err(|_| Diagnostic::new(loc, "invalid dimension"))
+        let loc = self.loc();
+        let len = self.end_of_run(self.position, |byte| byte.is_ascii_digit()) - self.position;
+        self.advance(len)
+            .parse()
+            .map_err(|_| Diagnostic::new(loc, "invalid dimension"))
     }
 
     /// The `x` after a size in a shape.
@@ -241,7 +289,12 @@ impl<'a> Lexer<'a> {
             match memchr::memchr3(b'"', b'\\', b'\n', rest).map(|len| (len, rest[len])) {
                 Some((len, b'"')) => return Ok(at + len + 1),
                 Some((len, b'\\')) => at += len + 2,
-                _ => return Err(Diagnostic::new(Loc(start as u32), "expected '\"' to end this string")),
+                _ => {
+                    return Err(Diagnostic::new(
+                        Loc(start as u32),
+                        "expected '\"' to end this string",
+                    ));
+                }
             }
         }
     }
@@ -252,7 +305,9 @@ impl<'a> Lexer<'a> {
             return Err(self.expected("a string"));
         }
         let loc = self.loc();
-        let token = self.advance(self.end_of_string(self.position)? - self.position).as_bytes();
+        let token = self
+            .advance(self.end_of_string(self.position)? - self.position)
+            .as_bytes();
         let mut rest = &token[1..token.len() - 1];
         if !rest.contains(&b'\\') {
             return Ok(rest.into());
@@ -266,7 +321,9 @@ impl<'a> Lexer<'a> {
                 [b'\\', ..] => (rest.get(1..3).and_then(hex_byte), 3),
                 _ => (Some(rest[0]), 1),
             };
-            bytes.push(byte.ok_or_else(|| Diagnostic::new(loc, "unknown escape in string literal"))?);
+            bytes.push(
+                byte.ok_or_else(|| Diagnostic::new(loc, "unknown escape in string literal"))?,
+            );
             rest = &rest[len..];
         }
         Ok(bytes.into())
@@ -283,7 +340,8 @@ impl<'a> Lexer<'a> {
 
     /// Skips from the bracket that is next to the one that closes it.
     pub fn skip_brackets(&mut self) -> Result<()> {
-        let (mut at, mut closers) = (self.position, Vec::new());
+        let mut at = self.position;
+        let mut closers = Vec::new();
         loop {
             match self.byte(at) {
                 b'"' => at = self.end_of_string(at)? - 1,
@@ -293,7 +351,9 @@ impl<'a> Lexer<'a> {
                 b'(' => closers.push(b')'),
                 open @ (b'<' | b'[' | b'{') => closers.push(open + 2),
                 close if closers.last() == Some(&close) => closers.truncate(closers.len() - 1),
-                b'>' | b']' | b'}' | b')' | 0 => return Err(self.error("this bracket is never closed")),
+                b'>' | b']' | b'}' | b')' | 0 => {
+                    return Err(self.error("this bracket is never closed"));
+                }
                 _ => {}
             }
             at += 1;

@@ -50,8 +50,8 @@ struct Label {
     defined: bool,
 }
 
-/// Puts names that differ only in their last character side by side. Tools number values in order, so the table of a
-/// long function is then mostly read where it was last written.
+/// Puts names that differ only in their last character side by side. Tools number values in order,
+/// so the table of a long function is then mostly read where it was last written.
 #[derive(Default)]
 struct NameHasher(u64);
 
@@ -60,7 +60,9 @@ impl Hasher for NameHasher {
         // The low bits choose the bucket, and the high ones tell neighbours apart.
         const STEP: u64 = 1 << 57 | 1;
         if let Some((&last, stem)) = name.split_last() {
-            self.0 = FxBuildHasher.hash_one(stem).wrapping_add(STEP.wrapping_mul(last.into()));
+            self.0 = FxBuildHasher
+                .hash_one(stem)
+                .wrapping_add(STEP.wrapping_mul(last.into()));
         }
     }
 
@@ -101,9 +103,19 @@ impl<'a> Parser<'a> {
     }
 
     pub fn operand(&mut self) -> Result<Operand<'a>> {
-        let (loc, name) = (self.loc(), self.prefixed(b'%', "an SSA value")?);
-        let index = if self.is_adjacent() && self.eat("#") { self.integer()? } else { 0 };
-        let mut operand = Operand { name, index, loc, value: None };
+        let loc = self.loc();
+        let name = self.prefixed(b'%', "an SSA value")?;
+        let index = if self.is_adjacent() && self.eat("#") {
+            self.integer()?
+        } else {
+            0
+        };
+        let mut operand = Operand {
+            name,
+            index,
+            loc,
+            value: None,
+        };
         if let Some(binding) = self.names.values.get(name) {
             operand.value = Some(binding.value(&operand)?);
         }
@@ -112,8 +124,14 @@ impl<'a> Parser<'a> {
 
     /// `%name`, for an argument of type `ty`.
     pub fn argument(&mut self, ty: Type) -> Result<Argument<'a>> {
-        let (loc, name) = (self.loc(), self.prefixed(b'%', "an SSA name")?);
-        Ok(Argument { name, loc, ty, location: self.location()? })
+        let loc = self.loc();
+        let name = self.prefixed(b'%', "an SSA name")?;
+        Ok(Argument {
+            name,
+            loc,
+            ty,
+            location: self.location()?,
+        })
     }
 
     /// `%name: type`.
@@ -125,18 +143,37 @@ impl<'a> Parser<'a> {
 
     /// Adds the `loc(..)` that may follow an argument's attributes.
     pub fn locate(&mut self, argument: Argument<'a>) -> Result<Argument<'a>> {
-        Ok(if self.at("loc") { Argument { location: self.location()?, ..argument } } else { argument })
+        Ok(if self.at("loc") {
+            Argument {
+                location: self.location()?,
+                ..argument
+            }
+        } else {
+            argument
+        })
     }
 
     /// The value of an operand, which must be of type `ty` if that is known.
     pub(super) fn resolve(&mut self, operand: Operand<'a>, ty: Option<Type>) -> Result<Value> {
         match (operand.value, ty) {
-            (Some(value), Some(ty)) if self.ir.ty(value) != ty => Err(self.type_conflict(&operand, ty, value)),
+            (Some(value), Some(ty)) if self.ir.ty(value) != ty => {
+                Err(self.type_conflict(&operand, ty, value))
+            }
             (Some(value), _) => Ok(value),
             (None, _) => {
-                let limbo = *self.names.limbo.get_or_insert_with(|| self.ir.create_block());
+                let limbo = *self
+                    .names
+                    .limbo
+                    .get_or_insert_with(|| self.ir.create_block());
                 let stand_in = self.ir.add_argument(limbo, ty.unwrap_or(Type::NONE));
-                self.names.awaited.entry(operand.name).or_default().push(Operand { value: Some(stand_in), ..operand });
+                self.names
+                    .awaited
+                    .entry(operand.name)
+                    .or_default()
+                    .push(Operand {
+                        value: Some(stand_in),
+                        ..operand
+                    });
                 Ok(stand_in)
             }
         }
@@ -144,19 +181,36 @@ impl<'a> Parser<'a> {
 
     #[cold]
     fn type_conflict(&self, operand: &Operand, wanted: Type, value: Value) -> Diagnostic {
-        let (name, found) = (operand.name, self.ir.ty(value));
-        let message = format!("use of value '{name}' expects different type than prior uses: '{wanted}' vs '{found}'");
+        let name = operand.name;
+        let found = self.ir.ty(value);
+        let message = format!(
+            "use of value '{name}' expects different type than prior uses: '{wanted}' vs '{found}'"
+        );
         let mut error = Diagnostic::new(operand.loc, message);
         if let Some(binding) = self.names.values.get(name) {
-            error = error.with_note(binding.loc, format!("'{name}' is defined here, as '{found}'"));
+            error = error.with_note(
+                binding.loc,
+                format!("'{name}' is defined here, as '{found}'"),
+            );
         }
-        if wanted.is_int_or_index() && found.is_int_or_index() && (wanted == Type::INDEX || found == Type::INDEX) {
-            error = error.with_help(format!("convert it with `arith.index_cast {name} : {found} to {wanted}`"));
+        if wanted.is_int_or_index()
+            && found.is_int_or_index()
+            && (wanted == Type::INDEX || found == Type::INDEX)
+        {
+            error = error.with_help(format!(
+                "convert it with `arith.index_cast {name} : {found} to {wanted}`"
+            ));
         }
         error
     }
 
-    pub(super) fn define(&mut self, name: &'a str, loc: Loc, first: Value, count: u32) -> Result<()> {
+    pub(super) fn define(
+        &mut self,
+        name: &'a str,
+        loc: Loc,
+        first: Value,
+        count: u32,
+    ) -> Result<()> {
         let binding = Binding { first, count, loc };
         let hidden = self.names.values.insert(name, binding);
         if let Some(old) = hidden.filter(|old| old.loc.0 >= self.names.isolated_from) {
@@ -168,7 +222,8 @@ impl<'a> Parser<'a> {
             return Ok(());
         }
         for early in self.names.awaited.remove(name).unwrap_or_default() {
-            let (stand_in, value) = (early.value.expect("an awaited use has a stand-in"), binding.value(&early)?);
+            let stand_in = early.value.expect("an awaited use has a stand-in");
+            let value = binding.value(&early)?;
             if ![Type::NONE, self.ir.ty(value)].contains(&self.ir.ty(stand_in)) {
                 return Err(self.type_conflict(&early, self.ir.ty(stand_in), value));
             }
@@ -187,14 +242,20 @@ impl<'a> Parser<'a> {
         let loc = self.loc();
         let label = self.label(entry)?;
         if std::mem::replace(&mut label.defined, true) {
-            return Err(Diagnostic::new(loc, "redefinition of block").with_note(label.loc, "first named here"));
+            return Err(Diagnostic::new(loc, "redefinition of block")
+                .with_note(label.loc, "first named here"));
         }
         Ok(label.block)
     }
 
     fn label(&mut self, block: Option<Block>) -> Result<&mut Label> {
-        let (loc, name) = (self.loc(), self.prefixed(b'^', "a block name")?);
-        let new = || Label { block: block.unwrap_or_else(|| self.ir.create_block()), loc, defined: false };
+        let loc = self.loc();
+        let name = self.prefixed(b'^', "a block name")?;
+        let new = || Label {
+            block: block.unwrap_or_else(|| self.ir.create_block()),
+            loc,
+            defined: false,
+        };
         Ok(self.names.labels.entry(name).or_insert_with(new))
     }
 
@@ -206,7 +267,11 @@ impl<'a> Parser<'a> {
             defined: names.defined.len(),
             isolated: isolated_op.is_some(),
             isolated_from: std::mem::replace(&mut names.isolated_from, isolated_from),
-            awaited: if isolated_op.is_some() { std::mem::take(&mut names.awaited) } else { FxHashMap::default() },
+            awaited: if isolated_op.is_some() {
+                std::mem::take(&mut names.awaited)
+            } else {
+                FxHashMap::default()
+            },
             labels: std::mem::take(&mut names.labels),
         }
     }
@@ -214,14 +279,25 @@ impl<'a> Parser<'a> {
     pub(super) fn close_scope(&mut self, scope: Scope<'a>) -> Result<()> {
         let names = &mut self.names;
         let labels = std::mem::replace(&mut names.labels, scope.labels);
-        if let Some((name, label)) = labels.iter().filter(|label| !label.1.defined).min_by_key(|label| label.1.loc) {
-            return Err(Diagnostic::new(label.loc, format!("reference to an undefined block '{name}'")));
+        if let Some((name, label)) = labels
+            .iter()
+            .filter(|label| !label.1.defined)
+            .min_by_key(|label| label.1.loc)
+        {
+            return Err(Diagnostic::new(
+                label.loc,
+                format!("reference to an undefined block '{name}'"),
+            ));
         }
         if scope.isolated {
             let awaited = std::mem::replace(&mut names.awaited, scope.awaited);
             if let Some(early) = awaited.values().flatten().min_by_key(|early| early.loc) {
-                let error = Diagnostic::new(early.loc, format!("use of undeclared SSA value name '{}'", early.name));
-                return Err(error.with_suggestion(early.name, names.defined.iter().map(|defined| defined.0)));
+                let error = Diagnostic::new(
+                    early.loc,
+                    format!("use of undeclared SSA value name '{}'", early.name),
+                );
+                return Err(error
+                    .with_suggestion(early.name, names.defined.iter().map(|defined| defined.0)));
             }
         }
         if scope.defined == 0 && names.defined.len() > names.values.capacity() / 8 {
@@ -243,7 +319,10 @@ impl<'a> Parser<'a> {
 impl Binding {
     fn value(&self, operand: &Operand) -> Result<Value> {
         if operand.index >= self.count {
-            let message = format!("reference to invalid result number: '{}' has {}", operand.name, self.count);
+            let message = format!(
+                "reference to invalid result number: '{}' has {}",
+                operand.name, self.count
+            );
             return Err(Diagnostic::new(operand.loc, message));
         }
         Ok(Value::new(self.first.index() + operand.index as usize))

@@ -22,46 +22,84 @@ fn input_ops() -> impl Iterator<Item = OpKind> {
 }
 
 static FIR_OPS: LazyLock<FxHashMap<&str, OpKind>> = LazyLock::new(|| {
-    OpKind::all().filter(|kind| kind.dialect().is_for_fortran()).map(|kind| (kind.name(), kind)).collect()
+    OpKind::all()
+        .filter(|kind| kind.dialect().is_for_fortran())
+        .map(|kind| (kind.name(), kind))
+        .collect()
 });
 
 /// Builtin and func ops are also there without their prefix.
 static OPS: LazyLock<FxHashMap<&str, OpKind>> = LazyLock::new(|| {
-    let bare = input_ops().filter(|kind| matches!(kind.dialect(), Dialect::Builtin | Dialect::Func));
+    let bare =
+        input_ops().filter(|kind| matches!(kind.dialect(), Dialect::Builtin | Dialect::Func));
     let mut ops = FxHashMap::with_capacity_and_hasher(input_ops().count(), FxBuildHasher);
-    ops.extend(input_ops().map(|kind| (kind.name(), kind)).chain(bare.map(|kind| (split_name(kind.name()).1, kind))));
+    ops.extend(
+        input_ops()
+            .map(|kind| (kind.name(), kind))
+            .chain(bare.map(|kind| (split_name(kind.name()).1, kind))),
+    );
     ops
 });
 
-/// Ops of older releases, and what took their place. Where only the name changed, the old one is still read.
-const RENAMED: [(&str, &str); 3] =
-    [("arith.maxf", "arith.maximumf"), ("arith.minf", "arith.minimumf"), ("math.abs", "math.absf")];
-const REPLACED: [(&str, &str); 2] = [("vector.splat", "vector.broadcast"), ("scf.foreach_thread", "scf.forall")];
+/// Ops of older releases, and what took their place. Where only the name changed, the old one is
+/// still read.
+const RENAMED: [(&str, &str); 3] = [
+    ("arith.maxf", "arith.maximumf"),
+    ("arith.minf", "arith.minimumf"),
+    ("math.abs", "math.absf"),
+];
+const REPLACED: [(&str, &str); 2] = [
+    ("vector.splat", "vector.broadcast"),
+    ("scf.foreach_thread", "scf.forall"),
+];
 /// These have a syntax of their own, which is read too.
-const ELEMENT_ACCESSES: [(&str, OpKind); 2] =
-    [("vector.extractelement", vector::EXTRACT), ("vector.insertelement", vector::INSERT)];
+const ELEMENT_ACCESSES: [(&str, OpKind); 2] = [
+    ("vector.extractelement", vector::EXTRACT),
+    ("vector.insertelement", vector::INSERT),
+];
 
 fn split_name(name: &str) -> (&str, &str) {
     name.split_once('.').unwrap_or(("", name))
 }
 
 fn op_named(name: &str) -> Option<OpKind> {
-    let renamed = || OPS.get(syntax::dialects().find_map(|dialect| (dialect.rename_op)(name))?.as_str());
-    OPS.get(name).or_else(|| OPS.get(RENAMED.iter().find(|names| names.0 == name)?.1)).or_else(renamed).copied()
+    let renamed = || {
+        OPS.get(
+            syntax::dialects()
+                .find_map(|dialect| (dialect.rename_op)(name))?
+                .as_str(),
+        )
+    };
+    OPS.get(name)
+        .or_else(|| OPS.get(RENAMED.iter().find(|names| names.0 == name)?.1))
+        .or_else(renamed)
+        .copied()
 }
 
 fn is_known_dialect(prefix: &str) -> bool {
-    Dialect::ALL.iter().any(|dialect| !dialect.is_for_fortran() && split_name(dialect.ops()[0].name).0 == prefix)
+    Dialect::ALL
+        .iter()
+        .any(|dialect| !dialect.is_for_fortran() && split_name(dialect.ops()[0].name).0 == prefix)
 }
 
 #[cold]
 fn unknown_op(name: &str, loc: Loc, generic: bool) -> Diagnostic {
     let (prefix, _) = split_name(name);
-    let error = Diagnostic::new(loc, format!("{}op '{name}' is unknown", if generic { "" } else { "custom " }));
+    let error = Diagnostic::new(
+        loc,
+        format!(
+            "{}op '{name}' is unknown",
+            if generic { "" } else { "custom " }
+        ),
+    );
     if let Some((_, successor)) = REPLACED.iter().find(|names| names.0 == name) {
-        return error.with_help(format!("it is from an older MLIR, and is now '{successor}'"));
+        return error.with_help(format!(
+            "it is from an older MLIR, and is now '{successor}'"
+        ));
     }
-    let suggested = error.clone().with_suggestion(name, input_ops().map(OpKind::name));
+    let suggested = error
+        .clone()
+        .with_suggestion(name, input_ops().map(OpKind::name));
     match prefix {
         "tensor" | "linalg" | "bufferization" | "tosa" => error.with_help(
             "Gangplank reads loops over memrefs; lower to those first with `mlir-opt FILE \
@@ -78,10 +116,14 @@ impl<'a> Parser<'a> {
     pub(super) fn operation(&mut self, block: Block) -> Result<Op> {
         let mut names = SmallVec::<[(&'a str, Loc, u32); 2]>::new();
         while self.at_operand() {
-            let (loc, name) = (self.loc(), self.prefixed(b'%', "an SSA name")?);
+            let loc = self.loc();
+            let name = self.prefixed(b'%', "an SSA name")?;
             let count = if self.eat(":") { self.integer()? } else { 1 };
             if !(1..=MAX_RESULTS).contains(&count) {
-                return Err(Diagnostic::new(loc, format!("a name stands for 1 to {MAX_RESULTS} results")));
+                return Err(Diagnostic::new(
+                    loc,
+                    format!("a name stands for 1 to {MAX_RESULTS} results"),
+                ));
             }
             names.push((name, loc, count));
             if !self.eat(",") {
@@ -112,9 +154,13 @@ impl<'a> Parser<'a> {
     }
 
     fn bind_results(&mut self, op: Op, names: &[(&'a str, Loc, u32)], named: usize) -> Result<()> {
-        let (count, mut next) = (self.ir.results(op).len(), 0);
+        let count = self.ir.results(op).len();
+        let mut next = 0;
         if named != 0 && named != count {
-            return Err(self.ir.op_error(op, format_args!("defines {count} results but was provided {named} to bind")));
+            return Err(self.ir.op_error(
+                op,
+                format_args!("defines {count} results but was provided {named} to bind"),
+            ));
         }
         for &(name, loc, count) in names {
             self.define(name, loc, self.ir.result_at(op, next), count)?;
@@ -126,17 +172,28 @@ impl<'a> Parser<'a> {
     fn unnamed_operation(&mut self, named_results: usize) -> Result<Op> {
         let outer = std::mem::replace(&mut self.op, self.spare_parts.pop().unwrap_or_default());
         (self.op.loc, self.op.named_results) = (self.loc(), named_results);
-        let op = if self.at("\"") { self.generic_op() } else { self.custom_op() }?;
-        self.spare_parts.push(std::mem::replace(&mut self.op, outer));
-        let (loc, location) = (self.ir.loc(op), self.location()?);
+        let op = if self.at("\"") {
+            self.generic_op()
+        } else {
+            self.custom_op()
+        }?;
+        self.spare_parts
+            .push(std::mem::replace(&mut self.op, outer));
+        let loc = self.ir.loc(op);
+        let location = self.location()?;
         if !location.is_empty() {
-            self.ir.side_text_mut().op_locations.insert(loc, location.into());
+            self.ir
+                .side_text_mut()
+                .op_locations
+                .insert(loc, location.into());
         }
         Ok(op)
     }
 
     fn custom_op(&mut self) -> Result<Op> {
-        let name = self.keyword().map_err(|_| self.error("expected an operation"))?;
+        let name = self
+            .keyword()
+            .map_err(|_| self.error("expected an operation"))?;
         if let Some(kind) = op_named(name) {
             self.op.kind = kind;
             match &format::of(kind).elements[..] {
@@ -157,13 +214,19 @@ impl<'a> Parser<'a> {
     #[cold]
     fn older_element_access(&mut self) -> Result<()> {
         let inserts = self.op.kind == vector::INSERT;
-        let (whole, element) = if inserts { ("dest", "valueToStore") } else { ("source", "result") };
+        let (whole, element) = if inserts {
+            ("dest", "valueToStore")
+        } else {
+            ("source", "result")
+        };
         if inserts {
             self.read_operand(element)?;
             self.expect(",")?;
         }
         self.read_operand(whole)?;
-        let position = self.delimited("[]", |p| p.read_typed_operand("dynamic_position").map(|_| DYNAMIC))?;
+        let position = self.delimited("[]", |p| {
+            p.read_typed_operand("dynamic_position").map(|_| DYNAMIC)
+        })?;
         self.set("static_position", Attr::i64_array(position));
         self.read_attr_dict(false)?;
         self.expect(":")?;
@@ -175,17 +238,25 @@ impl<'a> Parser<'a> {
     fn generic_op(&mut self) -> Result<Op> {
         self.generic_head()?;
         if self.at("(") {
-            self.delimited("()", |p| p.region(None).map(|blocks| p.op.regions.push((0, blocks))))?;
+            self.delimited("()", |p| {
+                p.region(None).map(|blocks| p.op.regions.push((0, blocks)))
+            })?;
         }
         self.generic_tail()
     }
 
     fn generic_head(&mut self) -> Result<()> {
         let name = self.string()?;
-        let of_fir = self.reads_fir.then(|| FIR_OPS.get(&*name).copied()).flatten();
+        let of_fir = self
+            .reads_fir
+            .then(|| FIR_OPS.get(&*name).copied())
+            .flatten();
         self.op.kind = match of_fir.or_else(|| op_named(&name).filter(|_| name.contains('.'))) {
             Some(kind) => kind,
-            None if self.allow_unregistered && !name.is_empty() && !is_known_dialect(split_name(&name).0) => {
+            None if self.allow_unregistered
+                && !name.is_empty()
+                && !is_known_dialect(split_name(&name).0) =>
+            {
                 self.set(builtin::NAME, Attr::string(&name));
                 builtin::UNREGISTERED
             }
@@ -196,7 +267,8 @@ impl<'a> Parser<'a> {
             self.op.successors = self.delimited("[]", Self::successor)?.into();
         }
         if self.at("<") && self.op.kind == builtin::UNREGISTERED {
-            self.within("<>", Self::attr).map(|properties| self.set(builtin::PROPERTIES, properties))?;
+            self.within("<>", Self::attr)
+                .map(|properties| self.set(builtin::PROPERTIES, properties))?;
         } else if self.at("<") {
             self.within("<>", |p| p.read_attr_dict(false))?;
         }
@@ -206,7 +278,11 @@ impl<'a> Parser<'a> {
     fn generic_tail(&mut self) -> Result<Op> {
         self.read_attr_dict(false)?;
         if self.op.kind.signature().segmented {
-            let old_spelling = self.op.attrs.iter_mut().filter(|attr| attr.0 == "operand_segment_sizes");
+            let old_spelling = self
+                .op
+                .attrs
+                .iter_mut()
+                .filter(|attr| attr.0 == "operand_segment_sizes");
             old_spelling.for_each(|attr| attr.0 = OPERAND_SEGMENTS);
         }
         self.expect(":")?;
@@ -216,8 +292,8 @@ impl<'a> Parser<'a> {
         Ok(self.create_op(new))
     }
 
-    /// A region in custom syntax, for field number `field`. Its entry block takes the arguments that were
-    /// [added](Self::add_argument), and a terminator that was left out is put in.
+    /// A region in custom syntax, for field number `field`. Its entry block takes the arguments
+    /// that were [added](Self::add_argument), and a terminator that was left out is put in.
     pub fn read_region(&mut self, field: usize) -> Result<()> {
         self.custom_region(field, self.op.kind.signature().regions[field].single_block)
     }
@@ -228,7 +304,8 @@ impl<'a> Parser<'a> {
     }
 
     fn custom_region(&mut self, field: usize, filled: bool) -> Result<()> {
-        let (kind, loc) = (self.op.kind, self.op.loc);
+        let kind = self.op.kind;
+        let loc = self.op.loc;
         let arguments = std::mem::take(&mut self.op.arguments);
         let blocks = self.region((filled || !arguments.is_empty()).then_some(&arguments))?;
         if let (Some(terminator), Some(&last)) = (kind.def().terminator, blocks.last()) {
@@ -239,10 +316,19 @@ impl<'a> Parser<'a> {
     }
 
     fn ensure_terminator(&mut self, block: Block, kind: OpKind, loc: Loc) {
-        if self.ir.last_op(block).is_some_and(|last| self.ir.has(last, Traits::TERMINATOR)) {
+        if self
+            .ir
+            .last_op(block)
+            .is_some_and(|last| self.ir.has(last, Traits::TERMINATOR))
+        {
             return;
         }
-        let regions = kind.signature().regions.iter().filter(|field| !field.variadic).count();
+        let regions = kind
+            .signature()
+            .regions
+            .iter()
+            .filter(|field| !field.variadic)
+            .count();
         let op = self.ir.create(NewOp::new(kind).regions(regions), loc);
         self.ir.place(op, Position::End(block));
         for region in self.ir.regions(op) {
@@ -255,7 +341,10 @@ impl<'a> Parser<'a> {
         self.read_region(field)?;
         let block = self.op.regions.last().expect("a region was read").1[0];
         let terminator = self.ir.terminator(block);
-        if let (Some(op), true) = (self.ir.previous_op(terminator), self.ir.loc(terminator) == self.op.loc) {
+        if let (Some(op), true) = (
+            self.ir.previous_op(terminator),
+            self.ir.loc(terminator) == self.op.loc,
+        ) {
             let results: Vec<_> = self.ir.results(op).collect();
             self.ir.set_operands(terminator, &results);
         }
@@ -275,7 +364,9 @@ impl<'a> Parser<'a> {
             while !p.eat("}") {
                 match p.peek() {
                     b'^' => blocks.push(p.block_header(None)?),
-                    _ if p.at_end() => return Err(p.expected("'}'").with_note(opening, "to close this brace")),
+                    _ if p.at_end() => {
+                        return Err(p.expected("'}'").with_note(opening, "to close this brace"));
+                    }
                     _ => drop(p.operation(blocks[blocks.len() - 1])?),
                 }
             }
@@ -289,8 +380,14 @@ impl<'a> Parser<'a> {
         let block = self.ir.create_block();
         match (self.at("^"), arguments) {
             (true, []) => self.block_header(Some(block)),
-            (true, _) => Err(self.error("the op has already named this block's arguments, so it takes no label")),
-            (false, _) => arguments.iter().try_for_each(|argument| self.bind_argument(block, argument)).map(|()| block),
+            (true, _) => {
+                Err(self
+                    .error("the op has already named this block's arguments, so it takes no label"))
+            }
+            (false, _) => arguments
+                .iter()
+                .try_for_each(|argument| self.bind_argument(block, argument))
+                .map(|()| block),
         }
     }
 
@@ -298,7 +395,10 @@ impl<'a> Parser<'a> {
     fn block_header(&mut self, entry: Option<Block>) -> Result<Block> {
         let block = self.define_block(entry)?;
         if self.at("(") {
-            self.delimited("()", |p| p.typed_argument().and_then(|argument| p.bind_argument(block, &argument)))?;
+            self.delimited("()", |p| {
+                p.typed_argument()
+                    .and_then(|argument| p.bind_argument(block, &argument))
+            })?;
         }
         self.expect(":").map(|()| block)
     }
@@ -306,7 +406,9 @@ impl<'a> Parser<'a> {
     fn bind_argument(&mut self, block: Block, argument: &Argument<'a>) -> Result<()> {
         let value = self.ir.add_argument(block, argument.ty);
         if !argument.location.is_empty() {
-            self.ir.argument_locations.insert(value, argument.location.into());
+            self.ir
+                .argument_locations
+                .insert(value, argument.location.into());
         }
         self.define(argument.name, argument.loc, value, 1)
     }

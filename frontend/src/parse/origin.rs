@@ -11,10 +11,12 @@ pub struct Origin {
     pub function: Option<String>,
 }
 
-/// The innermost callee in the `loc(..)` that the input gave for the op at `loc`, if it names a file.
+/// The innermost callee in the `loc(..)` that the input gave for the op at `loc`, if it names a
+/// file.
 pub fn origin(ir: &Ir, loc: Loc) -> Option<Origin> {
     let side = ir.side_text()?;
-    let (mut p, mut function) = (Parser::new(side.op_locations.get(&loc)?), None);
+    let mut p = Parser::new(side.op_locations.get(&loc)?);
+    let mut function = None;
     // Aliases may form a cycle.
     for _ in 0..MAX_NESTING {
         if p.eat("loc") || p.eat("callsite") {
@@ -29,7 +31,12 @@ pub fn origin(ir: &Ir, loc: Loc) -> Option<Origin> {
             if p.eat(":") {
                 let line = p.integer().ok()?;
                 let column = if p.eat(":") { p.integer().ok()? } else { 0 };
-                return Some(Origin { file: name, line, column, function });
+                return Some(Origin {
+                    file: name,
+                    line,
+                    column,
+                    function,
+                });
             }
             p.expect("(").ok()?;
             function = Some(name);

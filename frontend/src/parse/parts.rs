@@ -1,11 +1,14 @@
-//! The parts of the op that is being read. Syntax gives them by name and in any order, and they are put together last.
+//! The parts of the op that is being read. Syntax gives them by name and in any order, and they are
+//! put together last.
 
 use smallvec::SmallVec;
 
 use super::{Argument, Operand, Parser};
 use crate::attr::NamedAttr;
 use crate::dialects::builtin;
-use crate::signature::{Arity, Constraint, Derivation, OPERAND_SEGMENTS, RESULT_SEGMENTS, Signature};
+use crate::signature::{
+    Arity, Constraint, Derivation, OPERAND_SEGMENTS, RESULT_SEGMENTS, Signature,
+};
 use crate::syntax::format::Slots;
 use crate::{Attr, Block, Diagnostic, Loc, NewOp, Op, OpKind, Result, Type};
 
@@ -32,14 +35,28 @@ pub(super) struct OpParts<'a> {
 impl Default for OpParts<'_> {
     fn default() -> Self {
         let (operands, types, attrs, regions, successors, arguments) = Default::default();
-        let (kind, loc) = (builtin::MODULE, Loc(0));
-        Self { kind, loc, named_results: 0, operands, types, attrs, regions, successors, arguments }
+        let kind = builtin::MODULE;
+        let loc = Loc(0);
+        Self {
+            kind,
+            loc,
+            named_results: 0,
+            operands,
+            types,
+            attrs,
+            regions,
+            successors,
+            arguments,
+        }
     }
 }
 
 impl OpParts<'_> {
     fn types_in(&self, slots: Slots) -> impl Iterator<Item = Type> {
-        self.types.iter().filter(move |entry| entry.0 == slots).map(|entry| entry.1)
+        self.types
+            .iter()
+            .filter(move |entry| entry.0 == slots)
+            .map(|entry| entry.1)
     }
 }
 
@@ -55,7 +72,10 @@ impl<'a> Parser<'a> {
 
     /// An error at the op that is being read.
     pub fn op_error(&self, message: impl std::fmt::Display) -> Diagnostic {
-        Diagnostic::new(self.op.loc, format!("'{}' op {message}", self.op.kind.name()))
+        Diagnostic::new(
+            self.op.loc,
+            format!("'{}' op {message}", self.op.kind.name()),
+        )
     }
 
     pub fn named_results(&self) -> usize {
@@ -71,7 +91,8 @@ impl<'a> Parser<'a> {
         self.op.operands.push((self.slots(field), operand));
     }
 
-    /// Gives the types of a field's next operands or results. A field without any has them inferred.
+    /// Gives the types of a field's next operands or results. A field without any has them
+    /// inferred.
     pub fn add_types(&mut self, field: &str, types: &[Type]) {
         let slots = self.slots(field);
         self.op.types.extend(types.iter().map(|&ty| (slots, ty)));
@@ -101,18 +122,27 @@ impl<'a> Parser<'a> {
     }
 
     pub fn get(&self, name: &str) -> Option<&Attr> {
-        self.op.attrs.iter().find(|attr| attr.0 == name).map(|attr| &attr.1)
+        self.op
+            .attrs
+            .iter()
+            .find(|attr| attr.0 == name)
+            .map(|attr| &attr.1)
     }
 
     /// Sets an array attribute, unless it would be empty.
     pub fn set_list<T: Into<Attr>>(&mut self, name: &'static str, items: Vec<T>) {
         if !items.is_empty() {
-            self.set(name, Attr::Array(items.into_iter().map(Into::into).collect()));
+            self.set(
+                name,
+                Attr::Array(items.into_iter().map(Into::into).collect()),
+            );
         }
     }
 
     pub(crate) fn set_all(&mut self, sorted: Vec<NamedAttr>) {
-        self.op.attrs.retain(|old| sorted.binary_search_by_key(&old.0, |new| new.0).is_err());
+        self.op
+            .attrs
+            .retain(|old| sorted.binary_search_by_key(&old.0, |new| new.0).is_err());
         self.op.attrs.extend(sorted);
     }
 }
@@ -120,12 +150,14 @@ impl<'a> Parser<'a> {
 /// Reading into fields.
 impl Parser<'_> {
     pub fn read_operand(&mut self, field: &str) -> Result<()> {
-        self.operand().map(|operand| self.add_operand(field, operand))
+        self.operand()
+            .map(|operand| self.add_operand(field, operand))
     }
 
     /// Any number of operands inside `brackets`; gives how many.
     pub fn read_operands(&mut self, brackets: &str, field: &str) -> Result<usize> {
-        self.delimited(brackets, |p| p.read_operand(field)).map(|operands| operands.len())
+        self.delimited(brackets, |p| p.read_operand(field))
+            .map(|operands| operands.len())
     }
 
     pub fn read_type(&mut self, field: &str) -> Result<Type> {
@@ -144,20 +176,32 @@ impl Parser<'_> {
         let count = self.separated(|p| p.read_operand(field))?.len();
         self.expect(":")?;
         if self.separated(|p| p.read_type(field))?.len() != count {
-            return Err(self.op_error(format_args!("needs one type for each of these {count} operands")));
+            return Err(self.op_error(format_args!(
+                "needs one type for each of these {count} operands"
+            )));
         }
         Ok(count)
     }
 
     /// An attribute of the row, in custom syntax.
     pub fn read_attr(&mut self, name: &'static str) -> Result<()> {
-        let field = self.op.kind.signature().attr(name).expect("the row has this attribute");
-        self.bare_attr(&field.kind).map(|value| self.set(name, value))
+        let field = self
+            .op
+            .kind
+            .signature()
+            .attr(name)
+            .expect("the row has this attribute");
+        self.bare_attr(&field.kind)
+            .map(|value| self.set(name, value))
     }
 
     /// `{..}`, or with `keyword`, `attributes {..}`, if that is next.
     pub fn read_attr_dict(&mut self, keyword: bool) -> Result<()> {
-        if if keyword { self.eat("attributes") } else { self.at("{") } {
+        if if keyword {
+            self.eat("attributes")
+        } else {
+            self.at("{")
+        } {
             self.dictionary().map(|attrs| self.set_all(attrs))?;
         }
         Ok(())
@@ -169,7 +213,14 @@ impl Parser<'_> {
     /// The type of the values in `slot`, from the row's constraints and the types that were given.
     fn infer(&self, signature: &Signature, slot: usize) -> Option<Type> {
         let given = |slot| self.op.types_in(Slots::One(slot)).next();
-        let defined = |slot| self.op.operands.iter().find(|entry| entry.0 == Slots::One(slot))?.1.value;
+        let defined = |slot| {
+            self.op
+                .operands
+                .iter()
+                .find(|entry| entry.0 == Slots::One(slot))?
+                .1
+                .value
+        };
         match signature.field(slot).constraint {
             Constraint::Exactly(ty) => Some(ty),
             Constraint::TypeOfAttr(name) => self.get(name)?.ty(),
@@ -177,10 +228,13 @@ impl Parser<'_> {
                 let source = given(from).or_else(|| self.infer(signature, from));
                 Some(derivation.apply(source.or_else(|| Some(self.ir.ty(defined(from)?)))?))
             }
-            _ => signature.fields().enumerate().find_map(|(other, field)| match field.constraint {
-                Constraint::Derived(Derivation::Same, from) if from == slot => given(other),
-                _ => None,
-            }),
+            _ => signature
+                .fields()
+                .enumerate()
+                .find_map(|(other, field)| match field.constraint {
+                    Constraint::Derived(Derivation::Same, from) if from == slot => given(other),
+                    _ => None,
+                }),
         }
     }
 
@@ -188,7 +242,12 @@ impl Parser<'_> {
     fn resolve_operands(&mut self, slots: Slots, new: &mut NewOp) -> Result<()> {
         let start = new.operands.len();
         let mut types: SmallVec<[Type; 4]> = self.op.types_in(slots).collect();
-        let count = self.op.operands.iter().filter(|entry| entry.0 == slots).count();
+        let count = self
+            .op
+            .operands
+            .iter()
+            .filter(|entry| entry.0 == slots)
+            .count();
         if let (Slots::One(slot), true) = (slots, types.is_empty() && count > 0) {
             types.extend(self.op.types_in(Slots::Operands).skip(start).take(count));
             if types.is_empty() {
@@ -203,7 +262,10 @@ impl Parser<'_> {
             return Err(self.type_count_error(count, types.len()));
         }
         for index in 0..self.op.operands.len() {
-            if let (true, operand) = (self.op.operands[index].0 == slots, self.op.operands[index].1) {
+            if let (true, operand) = (
+                self.op.operands[index].0 == slots,
+                self.op.operands[index].1,
+            ) {
                 let ty = types.get(new.operands.len() - start).copied();
                 new.operands.push(self.resolve(operand, ty)?);
             }
@@ -212,23 +274,30 @@ impl Parser<'_> {
     }
 
     pub(super) fn type_count_error(&self, operands: usize, types: usize) -> Diagnostic {
-        self.op_error(format_args!("has {operands} operand(s) but {types} type(s) for them"))
+        self.op_error(format_args!(
+            "has {operands} operand(s) but {types} type(s) for them"
+        ))
     }
 
     fn result_field(&self, signature: &Signature, slot: usize, new: &mut NewOp) -> Result<()> {
-        let (field, start) = (signature.field(slot), new.results.len());
+        let field = signature.field(slot);
+        let start = new.results.len();
         new.results.extend(self.op.types_in(Slots::One(slot)));
         match (field.arity, &field.constraint) {
             _ if new.results.len() > start => {}
-            (Arity::One, _) => new.results.push(
-                self.infer(signature, slot)
-                    .ok_or_else(|| self.op_error(format_args!("needs a type for its result '{}'", field.name)))?,
-            ),
-            (Arity::Variadic, &Constraint::Each(from)) => new.results.extend(self.op.types_in(Slots::One(from))),
+            (Arity::One, _) => new.results.push(self.infer(signature, slot).ok_or_else(|| {
+                self.op_error(format_args!("needs a type for its result '{}'", field.name))
+            })?),
+            (Arity::Variadic, &Constraint::Each(from)) => {
+                new.results.extend(self.op.types_in(Slots::One(from)))
+            }
             (Arity::Variadic, Constraint::Derived(..)) => {
                 let count = self.op.named_results.saturating_sub(start);
-                new.results
-                    .extend(self.infer(signature, slot).into_iter().flat_map(|ty| std::iter::repeat_n(ty, count)));
+                new.results.extend(
+                    self.infer(signature, slot)
+                        .into_iter()
+                        .flat_map(|ty| std::iter::repeat_n(ty, count)),
+                );
             }
             _ => {}
         }
@@ -247,13 +316,19 @@ impl Parser<'_> {
         if signature.segmented {
             self.set(OPERAND_SEGMENTS, Attr::i32_array(sizes.drain(..)));
         }
-        if self.op.operands.iter().any(|entry| entry.0 == Slots::Operands) {
+        if self
+            .op
+            .operands
+            .iter()
+            .any(|entry| entry.0 == Slots::Operands)
+        {
             self.resolve_operands(Slots::Operands, new)?;
         }
         new.results.extend(self.op.types_in(Slots::Results));
         if new.results.is_empty() {
             sizes.clear();
-            for slot in signature.operands.len()..signature.operands.len() + signature.results.len() {
+            for slot in signature.operands.len()..signature.operands.len() + signature.results.len()
+            {
                 let start = new.results.len();
                 self.result_field(signature, slot, new)?;
                 sizes.push((new.results.len() - start) as i64);
@@ -280,14 +355,19 @@ impl Parser<'_> {
     pub(super) fn create_op(&mut self, mut new: NewOp) -> Op {
         let parts = &mut *self.op;
         let signature = parts.kind.signature();
-        parts
-            .attrs
-            .retain(|(name, value)| signature.attr(name).and_then(|field| field.default.as_ref()) != Some(value));
+        parts.attrs.retain(|(name, value)| {
+            signature
+                .attr(name)
+                .and_then(|field| field.default.as_ref())
+                != Some(value)
+        });
         new.attrs = std::mem::take(&mut parts.attrs);
         new.successors = std::mem::take(&mut parts.successors);
         let op = self.ir.create(new.regions(parts.regions.len()), parts.loc);
         for (region, (_, blocks)) in self.ir.regions(op).zip(parts.regions.drain(..)) {
-            blocks.into_iter().for_each(|block| self.ir.append_block(region, block));
+            blocks
+                .into_iter()
+                .for_each(|block| self.ir.append_block(region, block));
         }
         parts.operands.clear();
         parts.types.clear();

@@ -6,8 +6,9 @@ use super::Parser;
 use crate::dialects::builtin;
 use crate::{Attr, Diagnostic, Loc, Module, NewOp, Result};
 
-/// How many bytes all uses of aliases may stand for: this, and `EXPANSION_FACTOR` times the input so far. Without a
-/// limit, a few lines that each use the one before twice would stand for more than can be printed or compared.
+/// How many bytes all uses of aliases may stand for: this, and `EXPANSION_FACTOR` times the input
+/// so far. Without a limit, a few lines that each use the one before twice would stand for more
+/// than can be printed or compared.
 const MAX_EXPANSION: usize = 64 << 20;
 const EXPANSION_FACTOR: usize = 100;
 
@@ -34,7 +35,8 @@ impl Aliases<'_> {
 
 impl Parser<'_> {
     pub(super) fn module(mut self) -> Result<Module> {
-        let (start, body) = (self.loc(), self.ir.create_block());
+        let start = self.loc();
+        let body = self.ir.create_block();
         let scope = self.open_scope(Some(start));
         while !self.at_end() {
             match self.peek() {
@@ -45,7 +47,9 @@ impl Parser<'_> {
         }
         self.close_scope(scope)?;
         let mut ir = self.ir;
-        let only = ir.first_op(body).filter(|&op| ir.next_op(op).is_none() && ir.kind(op) == builtin::MODULE);
+        let only = ir
+            .first_op(body)
+            .filter(|&op| ir.next_op(op).is_none() && ir.kind(op) == builtin::MODULE);
         let root = only.unwrap_or_else(|| {
             let root = ir.create(NewOp::new(builtin::MODULE).regions(1), start);
             ir.append_block(ir.region(root, 0), body);
@@ -56,22 +60,40 @@ impl Parser<'_> {
     }
 
     fn alias_definition(&mut self) -> Result<()> {
-        let (start, sigil) = (self.loc(), self.peek());
+        let start = self.loc();
+        let sigil = self.peek();
         let name = self.prefixed(sigil, "an alias name")?;
         if name.contains('.') || self.aliases.defined.contains_key(name) {
-            let problem =
-                if name.contains('.') { "a name with a '.' belongs to a dialect" } else { "it is already defined" };
-            return Err(Diagnostic::new(start, format!("cannot define the alias '{name}': {problem}")));
+            let problem = if name.contains('.') {
+                "a name with a '.' belongs to a dialect"
+            } else {
+                "it is already defined"
+            };
+            return Err(Diagnostic::new(
+                start,
+                format!("cannot define the alias '{name}': {problem}"),
+            ));
         }
         self.expect("=")?;
         self.aliases.deepest = 0;
         let expanded_before = self.aliases.expanded_len;
-        let value = if sigil == b'!' { Attr::Type(self.ty()?) } else { self.attr()? };
+        let value = if sigil == b'!' {
+            Attr::Type(self.ty()?)
+        } else {
+            self.attr()?
+        };
         let text = self.since(start);
         let expanded_len = self.aliases.expanded_len - expanded_before + text.len();
-        let alias = Alias { value, depth: self.aliases.deepest, expanded_len };
+        let alias = Alias {
+            value,
+            depth: self.aliases.deepest,
+            expanded_len,
+        };
         self.aliases.defined.insert(name, alias);
-        self.ir.side_text_mut().aliases.insert(name.into(), text.into());
+        self.ir
+            .side_text_mut()
+            .aliases
+            .insert(name.into(), text.into());
         Ok(())
     }
 
@@ -81,13 +103,21 @@ impl Parser<'_> {
             let error = Diagnostic::new(loc, format!("undefined symbol alias id '{}'", &name[1..]));
             return Err(error.with_suggestion(name, self.aliases.defined.keys().copied()));
         };
-        let (value, depth) = (alias.value.clone(), alias.depth);
+        let value = alias.value.clone();
+        let depth = alias.depth;
         self.aliases.expanded_len += alias.expanded_len;
         if self.aliases.expanded_len > MAX_EXPANSION + EXPANSION_FACTOR * loc.0 as usize {
-            let limit = format!("{} MiB and {EXPANSION_FACTOR} times the input", MAX_EXPANSION >> 20);
-            return Err(Diagnostic::new(loc, format!("the aliases stand for more text than the limit of {limit}")));
+            let limit = format!(
+                "{} MiB and {EXPANSION_FACTOR} times the input",
+                MAX_EXPANSION >> 20
+            );
+            return Err(Diagnostic::new(
+                loc,
+                format!("the aliases stand for more text than the limit of {limit}"),
+            ));
         }
-        self.reach_depth(self.depth + depth.saturating_sub(1)).map(|()| value)
+        self.reach_depth(self.depth + depth.saturating_sub(1))
+            .map(|()| value)
     }
 
     /// `{-# .. #-}`.

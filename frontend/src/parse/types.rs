@@ -43,9 +43,15 @@ fn scalar_named(name: &str) -> Option<Type> {
                     "u" => Signedness::Unsigned,
                     _ => Signedness::Signless,
                 };
-                TypeKind::Int(width.parse().ok().filter(|&width| width <= MAX_INT_WIDTH)?, signedness)
+                TypeKind::Int(
+                    width.parse().ok().filter(|&width| width <= MAX_INT_WIDTH)?,
+                    signedness,
+                )
             }
-            _ => RARE_FLOATS.iter().find(|rare| rare.0 == name).map(|&(name, bits)| TypeKind::RareFloat(name, bits))?,
+            _ => RARE_FLOATS
+                .iter()
+                .find(|rare| rare.0 == name)
+                .map(|&(name, bits)| TypeKind::RareFloat(name, bits))?,
         }),
     })
 }
@@ -66,7 +72,8 @@ impl<'a> Parser<'a> {
             (_, b'!') => self.nested(Self::dialect_type),
             ("", _) => Err(self.expected("a type")),
             _ => {
-                let ty = scalar_named(name).ok_or_else(|| self.expected(format_args!("a type, but found '{name}'")))?;
+                let ty = scalar_named(name)
+                    .ok_or_else(|| self.expected(format_args!("a type, but found '{name}'")))?;
                 self.advance(name.len());
                 Ok(ty)
             }
@@ -75,14 +82,20 @@ impl<'a> Parser<'a> {
 
     /// What follows `->`: one type, or any number in parentheses.
     pub fn result_types(&mut self) -> Result<Vec<Type>> {
-        if self.at("(") { self.delimited("()", Self::ty) } else { Ok(vec![self.ty()?]) }
+        if self.at("(") {
+            self.delimited("()", Self::ty)
+        } else {
+            Ok(vec![self.ty()?])
+        }
     }
 
     /// `(inputs) -> results`.
     pub(super) fn inputs_and_results(&mut self) -> Result<(Vec<Type>, Vec<Type>)> {
         if self.at("!") {
-            let (loc, function) = (self.loc(), self.ty()?.as_function());
-            let function = function.ok_or_else(|| Diagnostic::new(loc, "expected a function type"))?;
+            let loc = self.loc();
+            let function = self.ty()?.as_function();
+            let function =
+                function.ok_or_else(|| Diagnostic::new(loc, "expected a function type"))?;
             return Ok((function.inputs.clone(), function.results.clone()));
         }
         let inputs = self.delimited("()", Self::ty)?;
@@ -91,7 +104,8 @@ impl<'a> Parser<'a> {
     }
 
     fn function_type(&mut self) -> Result<Type> {
-        self.inputs_and_results().map(|(inputs, results)| Type::function(inputs, results))
+        self.inputs_and_results()
+            .map(|(inputs, results)| Type::function(inputs, results))
     }
 
     fn cached_type(&mut self) -> Result<Type> {
@@ -108,9 +122,11 @@ impl<'a> Parser<'a> {
         Ok(ty)
     }
 
-    /// A guess at the text of the next type. One with an alias in it is never cached, so that the limits see each use.
+    /// A guess at the text of the next type. One with an alias in it is never cached, so that the
+    /// limits see each use.
     fn up_to_closing_angle(&self) -> &'a str {
-        let (rest, mut open) = (self.rest(), 0);
+        let rest = self.rest();
+        let mut open = 0;
         for (at, byte) in rest.bytes().take(160).enumerate() {
             match byte {
                 b'<' => open += 1,
@@ -132,21 +148,40 @@ impl<'a> Parser<'a> {
             "memref" => p.memref(),
             "vector" => p.vector(),
             "tensor" => {
-                let (shape, element) = (p.shape()?, p.ty()?);
-                Ok(TypeKind::Tensor { shape, element, encoding: p.eat(",").then(|| p.attr()).transpose()? })
+                let shape = p.shape()?;
+                let element = p.ty()?;
+                Ok(TypeKind::Tensor {
+                    shape,
+                    element,
+                    encoding: p.eat(",").then(|| p.attr()).transpose()?,
+                })
             }
-            _ => p.element("complex", |ty| ty.any_bits().is_some()).map(TypeKind::Complex),
+            _ => p
+                .element("complex", |ty| ty.any_bits().is_some())
+                .map(TypeKind::Complex),
         })?;
         Ok(Type::new(kind))
     }
 
     fn element(&mut self, container: &str, allowed: fn(Type) -> bool) -> Result<Type> {
-        let (loc, ty) = (self.loc(), self.ty()?);
-        if allowed(ty) { Ok(ty) } else { Err(Diagnostic::new(loc, format!("invalid {container} element type '{ty}'"))) }
+        let loc = self.loc();
+        let ty = self.ty()?;
+        if allowed(ty) {
+            Ok(ty)
+        } else {
+            Err(Diagnostic::new(
+                loc,
+                format!("invalid {container} element type '{ty}'"),
+            ))
+        }
     }
 
     fn check_rank(&self, rank: usize) -> Result<()> {
-        if rank < MAX_RANK { Ok(()) } else { Err(self.error(format!("the rank is over the limit of {MAX_RANK}"))) }
+        if rank < MAX_RANK {
+            Ok(())
+        } else {
+            Err(self.error(format!("the rank is over the limit of {MAX_RANK}")))
+        }
     }
 
     /// `None` for `*x`.
@@ -157,18 +192,31 @@ impl<'a> Parser<'a> {
         let mut shape = Extents::new();
         while matches!(self.peek(), b'?' | b'0'..=b'9') {
             self.check_rank(shape.len())?;
-            shape.push(if self.eat("?") { None } else { Some(self.dimension()?) });
+            shape.push(if self.eat("?") {
+                None
+            } else {
+                Some(self.dimension()?)
+            });
             self.times()?;
         }
         Ok(Some(shape))
     }
 
     fn vector(&mut self) -> Result<TypeKind> {
-        let mut vector = VectorType { shape: Default::default(), element: Type::NONE, scalable: 0 };
+        let mut vector = VectorType {
+            shape: Default::default(),
+            element: Type::NONE,
+            scalable: 0,
+        };
         while matches!(self.peek(), b'[' | b'0'..=b'9') {
             self.check_rank(vector.shape.len())?;
-            let (loc, scalable) = (self.loc(), self.at("["));
-            let size = if scalable { self.within("[]", |p| p.dimension())? } else { self.dimension()? };
+            let loc = self.loc();
+            let scalable = self.at("[");
+            let size = if scalable {
+                self.within("[]", |p| p.dimension())?
+            } else {
+                self.dimension()?
+            };
             vector.scalable |= u32::from(scalable) << vector.shape.len();
             vector.shape.push(size);
             if size == 0 || vector.lanes() > u32::MAX as usize {
@@ -179,7 +227,9 @@ impl<'a> Parser<'a> {
             }
             self.times()?;
         }
-        let scalar = |ty: Type| ty.any_bits().is_some() || matches!(ty.kind(), TypeKind::Index | TypeKind::Opaque(_));
+        let scalar = |ty: Type| {
+            ty.any_bits().is_some() || matches!(ty.kind(), TypeKind::Index | TypeKind::Opaque(_))
+        };
         vector.element = self.element("vector", scalar)?;
         Ok(TypeKind::Vector(vector))
     }
@@ -187,12 +237,19 @@ impl<'a> Parser<'a> {
     fn memref(&mut self) -> Result<TypeKind> {
         use TypeKind::{AsyncToken, Function, Tensor, Tuple};
         let shape = self.shape()?;
-        let storable =
-            |ty: Type| ty != Type::NONE && !matches!(ty.kind(), Function(_) | Tensor { .. } | Tuple(_) | AsyncToken);
+        let storable = |ty: Type| {
+            ty != Type::NONE
+                && !matches!(
+                    ty.kind(),
+                    Function(_) | Tensor { .. } | Tuple(_) | AsyncToken
+                )
+        };
         let element = self.element("memref", storable)?;
-        let (mut layout, mut space) = (None, None);
+        let mut layout = None;
+        let mut space = None;
         while self.eat(",") {
-            let (loc, attr) = (self.loc(), self.attr()?);
+            let loc = self.loc();
+            let attr = self.attr()?;
             let layout_rank = match &attr {
                 Attr::Strided(layout) => Some(layout.strides.len()),
                 Attr::AffineMap(map) => Some(map.dims as usize),
@@ -200,19 +257,33 @@ impl<'a> Parser<'a> {
             };
             match layout_rank {
                 _ if space.is_some() => {
-                    return Err(Diagnostic::new(loc, "the memory space must come last in a memref type"));
+                    return Err(Diagnostic::new(
+                        loc,
+                        "the memory space must come last in a memref type",
+                    ));
                 }
                 None => space = Some(attr),
-                Some(_) if layout.is_none() && layout_rank == shape.as_ref().map(Extents::len) => layout = Some(attr),
+                Some(_) if layout.is_none() && layout_rank == shape.as_ref().map(Extents::len) => {
+                    layout = Some(attr)
+                }
                 Some(_) => {
-                    return Err(Diagnostic::new(loc, "a memref takes one layout, of the same rank as its shape"));
+                    return Err(Diagnostic::new(
+                        loc,
+                        "a memref takes one layout, of the same rank as its shape",
+                    ));
                 }
             }
         }
-        let layout = layout.filter(|layout| !layout.as_affine_map().is_some_and(|map| map.is_identity()));
+        let layout =
+            layout.filter(|layout| !layout.as_affine_map().is_some_and(|map| map.is_identity()));
         let space = space.filter(|space| space.as_int() != Some(0));
         Ok(match shape {
-            Some(shape) => TypeKind::MemRef(MemRefType { shape, element, layout, space }),
+            Some(shape) => TypeKind::MemRef(MemRefType {
+                shape,
+                element,
+                layout,
+                space,
+            }),
             None => TypeKind::UnrankedMemRef { element, space },
         })
     }
@@ -222,14 +293,19 @@ impl<'a> Parser<'a> {
         let token = self.prefixed(b'!', "a type")?;
         let name = &token[1..];
         if !name.contains('.') && !self.at_body() {
-            return Ok(self.alias(token, start)?.as_type().expect("a `!` alias holds a type"));
+            return Ok(self
+                .alias(token, start)?
+                .as_type()
+                .expect("a `!` alias holds a type"));
         }
         for dialect in syntax::dialects() {
             if let Some(ty) = (dialect.parse_type)(self, name)? {
                 return Ok(ty);
             }
         }
-        Ok(Type::new(TypeKind::Opaque(self.opaque("type", name, start)?.into())))
+        Ok(Type::new(TypeKind::Opaque(
+            self.opaque("type", name, start)?.into(),
+        )))
     }
 
     /// Whether a dialect's type or attribute goes on with `<`.
@@ -237,12 +313,16 @@ impl<'a> Parser<'a> {
         self.at("<") && self.is_adjacent()
     }
 
-    /// The whole text of a type or attribute whose `name` has been read, unless we know that there is no such thing.
+    /// The whole text of a type or attribute whose `name` has been read, unless we know that there
+    /// is no such thing.
     pub(super) fn opaque(&mut self, what: &str, name: &str, start: Loc) -> Result<&'a str> {
         let prefix = name.split('.').next().unwrap_or(name);
         let known = syntax::dialects().any(|dialect| dialect.prefixes.contains(&prefix));
         if known && !syntax::dialects().any(|dialect| dialect.carried.contains(&name)) {
-            return Err(Diagnostic::new(start, format!("unknown {what} '{name}' in dialect '{prefix}'")));
+            return Err(Diagnostic::new(
+                start,
+                format!("unknown {what} '{name}' in dialect '{prefix}'"),
+            ));
         }
         if self.at_body() {
             self.skip_brackets()?;

@@ -5,7 +5,8 @@ use std::fmt::{self, Display, Formatter};
 use super::List;
 use crate::affine::{AffineExpr, AffineMap, AffineOp, IntegerSet};
 
-/// An expression with the given text for its dimensions and symbols, or `d0` and `s0` where there is none.
+/// An expression with the given text for its dimensions and symbols, or `d0` and `s0` where there
+/// is none.
 #[derive(Clone, Copy)]
 pub(crate) struct Substituted<'a> {
     pub(crate) expr: &'a AffineExpr,
@@ -16,25 +17,30 @@ pub(crate) struct Substituted<'a> {
 /// What `expr` is the negation of.
 fn negated(expr: &AffineExpr) -> Option<&AffineExpr> {
     match expr {
-        AffineExpr::Binary(AffineOp::Mul, sides) if sides[1] == AffineExpr::Const(-1) => Some(&sides[0]),
+        AffineExpr::Binary(AffineOp::Mul, sides) if sides[1] == AffineExpr::Const(-1) => {
+            Some(&sides[0])
+        }
         _ => None,
     }
 }
 
 impl Substituted<'_> {
     fn write(&self, f: &mut Formatter<'_>, expr: &AffineExpr, parenthesized: bool) -> fmt::Result {
-        let variable =
-            |f: &mut Formatter<'_>, names: &[String], letter, position: u32| match names.get(position as usize) {
-                Some(name) => f.write_str(name),
-                None => write!(f, "{letter}{position}"),
-            };
+        let variable = |f: &mut Formatter<'_>, names: &[String], letter, position: u32| match names
+            .get(position as usize)
+        {
+            Some(name) => f.write_str(name),
+            None => write!(f, "{letter}{position}"),
+        };
         match expr {
             // The magnitude of the least integer is out of range, so it can't be a literal.
             AffineExpr::Const(i64::MIN) => write!(f, "({} - 1)", i64::MIN + 1),
             AffineExpr::Const(value) => write!(f, "{value}"),
             &AffineExpr::Dim(position) => variable(f, self.dims, 'd', position),
             &AffineExpr::Symbol(position) => variable(f, self.symbols, 's', position),
-            AffineExpr::Binary(..) if parenthesized => write!(f, "({})", Substituted { expr, ..*self }),
+            AffineExpr::Binary(..) if parenthesized => {
+                write!(f, "({})", Substituted { expr, ..*self })
+            }
             AffineExpr::Binary(AffineOp::Add, sides) => self.sum(f, &sides[0], &sides[1]),
             AffineExpr::Binary(op, sides) => {
                 let negation = negated(expr).is_some();
@@ -56,7 +62,11 @@ impl Substituted<'_> {
         }
         let (sign, term) = negated(right).map_or((" + ", right), |term| (" - ", term));
         f.write_str(sign)?;
-        self.write(f, term, matches!(term, AffineExpr::Binary(AffineOp::Add, _)))
+        self.write(
+            f,
+            term,
+            matches!(term, AffineExpr::Binary(AffineOp::Add, _)),
+        )
     }
 }
 
@@ -68,13 +78,22 @@ impl Display for Substituted<'_> {
 
 impl Display for AffineExpr {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        Substituted { expr: self, dims: &[], symbols: &[] }.fmt(f)
+        Substituted {
+            expr: self,
+            dims: &[],
+            symbols: &[],
+        }
+        .fmt(f)
     }
 }
 
 fn variables(f: &mut Formatter<'_>, dims: u32, symbols: u32) -> fmt::Result {
     write!(f, "({})", List((0..dims).map(AffineExpr::Dim)))?;
-    if symbols > 0 { write!(f, "[{}]", List((0..symbols).map(AffineExpr::Symbol))) } else { Ok(()) }
+    if symbols > 0 {
+        write!(f, "[{}]", List((0..symbols).map(AffineExpr::Symbol)))
+    } else {
+        Ok(())
+    }
 }
 
 impl Display for AffineMap {
@@ -87,8 +106,10 @@ impl Display for AffineMap {
 impl Display for IntegerSet {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         variables(f, self.dims, self.symbols)?;
-        let constraints =
-            self.constraints.iter().map(|it| format!("{} {} 0", it.expr, if it.equality { "==" } else { ">=" }));
+        let constraints = self
+            .constraints
+            .iter()
+            .map(|it| format!("{} {} 0", it.expr, if it.equality { "==" } else { ">=" }));
         write!(f, " : ({})", List(constraints))
     }
 }

@@ -32,9 +32,15 @@ impl Display for Quoted<'_> {
 }
 
 fn keyword_or_string(name: &str) -> impl Display {
-    let is_keyword =
-        name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') && name.bytes().all(continues_identifier);
-    from_fn(move |f| if is_keyword { f.write_str(name) } else { Quoted(name).fmt(f) })
+    let is_keyword = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && name.bytes().all(continues_identifier);
+    from_fn(move |f| {
+        if is_keyword {
+            f.write_str(name)
+        } else {
+            Quoted(name).fmt(f)
+        }
+    })
 }
 
 /// `@name`, in quotes if it needs them.
@@ -66,12 +72,19 @@ fn literal(bits: u64, ty: Type) -> impl Display {
         TypeKind::Float(kind) => f.write_str(&floats::text(bits, kind)),
         TypeKind::Int(1, Signedness::Signless) => (bits != 0).fmt(f),
         TypeKind::Int(_, Signedness::Unsigned) => bits.fmt(f),
-        _ => Attr::Scalar(bits, ty).as_int().unwrap_or(bits as i64).fmt(f),
+        _ => Attr::Scalar(bits, ty)
+            .as_int()
+            .unwrap_or(bits as i64)
+            .fmt(f),
     })
 }
 
 fn array_values(ty: Type, values: &[i64]) -> impl Display {
-    List(values.iter().map(move |&value| literal(truncate(value as u64, ty.bits().unwrap_or(64)), ty)))
+    List(
+        values
+            .iter()
+            .map(move |&value| literal(truncate(value as u64, ty.bits().unwrap_or(64)), ty)),
+    )
 }
 
 /// An attribute where a number of the default type, `i64` or `f64`, needs none.
@@ -81,7 +94,8 @@ impl Display for Elided<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match *self.0 {
             Attr::Scalar(bits, ty)
-                if ty == Type::I64 || ty == Type::F64 && literal(bits, ty).to_string().contains('.') =>
+                if ty == Type::I64
+                    || ty == Type::F64 && literal(bits, ty).to_string().contains('.') =>
             {
                 literal(bits, ty).fmt(f)
             }
@@ -143,18 +157,33 @@ impl Display for Bare<'_> {
         match (self.0, self.1) {
             (AttrKind::Int(_), &Attr::Scalar(bits, ty)) => literal(bits, ty).fmt(f),
             (AttrKind::Name, Attr::String(name)) => SymbolName(name).fmt(f),
-            (AttrKind::DenseArray(_), Attr::DenseArray(ty, values)) => write!(f, "[{}]", array_values(*ty, values)),
-            (AttrKind::Enum(def), attr) if let Some(value) = def.value(attr) => enum_body(def, value).fmt(f),
+            (AttrKind::DenseArray(_), Attr::DenseArray(ty, values)) => {
+                write!(f, "[{}]", array_values(*ty, values))
+            }
+            (AttrKind::Enum(def), attr) if let Some(value) = def.value(attr) => {
+                enum_body(def, value).fmt(f)
+            }
             (AttrKind::Record(_), Attr::Record(def, fields)) => record_body(def, fields).fmt(f),
             (_, attr) => attr.fmt(f),
         }
     }
 }
 
-fn rows(f: &mut Formatter<'_>, shape: &[Option<i64>], element: Type, values: &[u64]) -> fmt::Result {
-    let Some((size, inner)) = shape.split_first() else { return literal(values[0], element).fmt(f) };
+fn rows(
+    f: &mut Formatter<'_>,
+    shape: &[Option<i64>],
+    element: Type,
+    values: &[u64],
+) -> fmt::Result {
+    let Some((size, inner)) = shape.split_first() else {
+        return literal(values[0], element).fmt(f);
+    };
     let chunks = values.chunks((values.len() / size.unwrap_or(1).max(1) as usize).max(1));
-    write!(f, "[{}]", List(chunks.map(|row| from_fn(move |f| rows(f, inner, element, row)))))
+    write!(
+        f,
+        "[{}]",
+        List(chunks.map(|row| from_fn(move |f| rows(f, inner, element, row))))
+    )
 }
 
 impl Attr {
@@ -190,7 +219,12 @@ impl Display for Attr {
             Self::Symbol(path) => {
                 let mut names = path.iter().enumerate();
                 names.try_for_each(|(index, name)| {
-                    write!(f, "{}{}", if index > 0 { "::" } else { "" }, SymbolName(name))
+                    write!(
+                        f,
+                        "{}{}",
+                        if index > 0 { "::" } else { "" },
+                        SymbolName(name)
+                    )
                 })
             }
             Self::Array(items) => write!(f, "[{}]", List(items.iter().map(Elided))),
@@ -200,7 +234,11 @@ impl Display for Attr {
             Self::AffineMap(map) => write!(f, "affine_map<{map}>"),
             Self::IntegerSet(set) => write!(f, "affine_set<{set}>"),
             Self::Strided(layout) => {
-                write!(f, "strided<[{}]", List(layout.strides.iter().copied().map(MaybeDynamic)))?;
+                write!(
+                    f,
+                    "strided<[{}]",
+                    List(layout.strides.iter().copied().map(MaybeDynamic))
+                )?;
                 if layout.offset == Some(0) {
                     f.write_str(">")
                 } else {
@@ -208,14 +246,19 @@ impl Display for Attr {
                 }
             }
             &Self::Enum(def, value) => {
-                let (name, body) = (def.storage.name().unwrap_or_default(), enum_body(def, value));
+                let name = def.storage.name().unwrap_or_default();
+                let body = enum_body(def, value);
                 match def.storage {
                     Storage::Spaced(_) => write!(f, "#{} {body}>", name.replacen('.', "<", 1)),
                     Storage::Wrapped(..) => write!(f, "#{}{body}>", name.replacen('.', "<", 1)),
                     Storage::Angled(_) | Storage::Int(_) => write!(f, "#{name}{body}"),
                 }
             }
-            Self::ParDims(dims) => write!(f, "#acc<par_dims[{}]>", List(dims.iter().map(|dim| dim.name()))),
+            Self::ParDims(dims) => write!(
+                f,
+                "#acc<par_dims[{}]>",
+                List(dims.iter().map(|dim| dim.name()))
+            ),
             Self::Expr(expr) => write!(f, "#gangplank.expr<{}>", Quoted(&expr.to_string())),
             Self::Record(def, fields) => write!(f, "#{}{}", def.name, record_body(def, fields)),
             Self::Dlti(table) => table.fmt(f),

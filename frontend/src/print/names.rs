@@ -39,15 +39,20 @@ pub(super) struct Names {
 impl Names {
     /// Names all that the text of `op` can mention.
     pub(super) fn assign(ir: &Ir, op: Op, generic: bool) -> Self {
-        let mut names = Self { generic, ..Self::default() };
+        let mut names = Self {
+            generic,
+            ..Self::default()
+        };
         let mut scope = op;
-        while let Some(parent) =
-            ir.parent_op(scope).filter(|_| !ir.has(scope, Traits::ISOLATED) || !ir.operands(scope).is_empty())
+        while let Some(parent) = ir
+            .parent_op(scope)
+            .filter(|_| !ir.has(scope, Traits::ISOLATED) || !ir.operands(scope).is_empty())
         {
             scope = parent;
         }
         names.results(ir, scope);
-        ir.regions(scope).for_each(|region| names.region(ir, region));
+        ir.regions(scope)
+            .for_each(|region| names.region(ir, region));
         names
     }
 
@@ -56,7 +61,11 @@ impl Names {
         for (number, &block) in (0..).zip(ir.blocks(region)) {
             self.blocks[block] = Some(number);
             for &argument in ir.arguments(block) {
-                let name = if number == 0 { Name::Argument(bump(&mut self.next.arguments)) } else { self.number() };
+                let name = if number == 0 {
+                    Name::Argument(bump(&mut self.next.arguments))
+                } else {
+                    self.number()
+                };
                 self.values[argument] = Some(name);
             }
             ir.ops(block).for_each(|op| self.results(ir, op));
@@ -73,7 +82,9 @@ impl Names {
     }
 
     fn results(&mut self, ir: &Ir, op: Op) {
-        let Some(first) = ir.results(op).next() else { return };
+        let Some(first) = ir.results(op).next() else {
+            return;
+        };
         let name = match if self.generic { None } else { hint(ir, op) } {
             Some(hint) => {
                 let mut text: Rc<str> = hint.as_str().into();
@@ -122,12 +133,22 @@ fn hint(ir: &Ir, op: Op) -> Option<String> {
     let mnemonic = kind.name().split_once('.')?.1;
     let constant = ir.attr(op, "value").and_then(Attr::as_int);
     Some(match (kind, constant, ir.ty(ir.result(op))) {
-        (arith::CONSTANT | index::BOOL_CONSTANT, Some(value), ty) if ty == Type::I1 => (value != 0).to_string(),
+        (arith::CONSTANT | index::BOOL_CONSTANT, Some(value), ty) if ty == Type::I1 => {
+            (value != 0).to_string()
+        }
         (arith::CONSTANT, Some(value), ty) if ty == Type::INDEX => format!("c{value}"),
         (arith::CONSTANT, Some(value), ty) => format!("c{value}_{ty}"),
         (arith::CONSTANT, None, _) => "cst".into(),
         (index::CONSTANT, Some(value), _) => format!("idx{value}"),
-        (memref::ALLOC | memref::ALLOCA | memref::CAST | memref::DIM | memref::RANK | memref::SUBVIEW, ..)
+        (
+            memref::ALLOC
+            | memref::ALLOCA
+            | memref::CAST
+            | memref::DIM
+            | memref::RANK
+            | memref::SUBVIEW,
+            ..,
+        )
         | (memref::VIEW | memref::RESHAPE | memref::TRANSPOSE | memref::REINTERPRET_CAST, ..)
         | (memref::COLLAPSE_SHAPE | memref::EXPAND_SHAPE, ..) => mnemonic.into(),
         (gpu::THREAD_ID | gpu::BLOCK_ID | gpu::GLOBAL_ID | gpu::BLOCK_DIM | gpu::GRID_DIM, ..) => {

@@ -31,7 +31,10 @@ impl<'a> Printer<'a> {
     }
 
     fn note_spacing(&mut self) {
-        let opens = matches!(self.out.as_bytes().last(), Some(b' ' | b'(' | b'[' | b'<' | b'{'));
+        let opens = matches!(
+            self.out.as_bytes().last(),
+            Some(b' ' | b'(' | b'[' | b'<' | b'{')
+        );
         self.spacing = if opens { Spacing::Glued } else { Spacing::Word };
     }
 
@@ -71,7 +74,11 @@ impl<'a> Printer<'a> {
         }
     }
 
-    pub fn separated<T>(&mut self, items: impl IntoIterator<Item = T>, mut print: impl FnMut(&mut Self, T)) {
+    pub fn separated<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        mut print: impl FnMut(&mut Self, T),
+    ) {
         for (index, item) in items.into_iter().enumerate() {
             if index > 0 {
                 self.token(",");
@@ -120,7 +127,8 @@ impl<'a> Printer<'a> {
     /// A program has few types and mentions them often, so each is spelled once.
     pub(super) fn ty(&mut self, ty: Type) {
         self.space();
-        self.out.push_str(self.type_texts.entry(ty).or_insert_with(|| ty.to_string()));
+        self.out
+            .push_str(self.type_texts.entry(ty).or_insert_with(|| ty.to_string()));
         self.note_spacing();
     }
 
@@ -158,13 +166,24 @@ impl<'a> Printer<'a> {
 
     /// The values of an `array<..>` attribute, or none if it is absent.
     pub fn take_ints(&mut self, name: &'static str) -> &'a [i64] {
-        self.take(name).and_then(Attr::as_dense_array).unwrap_or_default()
+        self.take(name)
+            .and_then(Attr::as_dense_array)
+            .unwrap_or_default()
     }
 
     /// An attribute of the row, or its default, in custom syntax.
     pub fn attr(&mut self, name: &'static str) {
-        let field = self.ir.kind(self.op).signature().attr(name).expect("the row has this attribute");
-        if let Some(value) = self.take(name).or(field.default.as_ref()).filter(|&value| *value != Attr::Unit) {
+        let field = self
+            .ir
+            .kind(self.op)
+            .signature()
+            .attr(name)
+            .expect("the row has this attribute");
+        if let Some(value) = self
+            .take(name)
+            .or(field.default.as_ref())
+            .filter(|&value| *value != Attr::Unit)
+        {
             self.item(Bare(&field.kind, value));
         }
     }

@@ -52,12 +52,19 @@ fn shaped(
     attrs: &[&Option<Attr>],
 ) -> fmt::Result {
     write!(f, "{name}<{}", if shape.is_none() { "*x" } else { "" })?;
-    shape.unwrap_or_default().iter().try_for_each(|&size| write!(f, "{}x", MaybeDynamic(size)))?;
+    shape
+        .unwrap_or_default()
+        .iter()
+        .try_for_each(|&size| write!(f, "{}x", MaybeDynamic(size)))?;
     element.fmt(f)?;
-    attrs.iter().copied().flatten().try_for_each(|attr| match name {
-        "tensor" => write!(f, ", {attr}"),
-        _ => write!(f, ", {}", Elided(attr)),
-    })?;
+    attrs
+        .iter()
+        .copied()
+        .flatten()
+        .try_for_each(|attr| match name {
+            "tensor" => write!(f, ", {attr}"),
+            _ => write!(f, ", {}", Elided(attr)),
+        })?;
     f.write_str(">")
 }
 
@@ -74,21 +81,38 @@ impl Display for Type {
             TypeKind::Vector(vector) => {
                 f.write_str("vector<")?;
                 for (dimension, size) in vector.shape.iter().enumerate() {
-                    if vector.scalable >> dimension & 1 == 1 { write!(f, "[{size}]x") } else { write!(f, "{size}x") }?;
+                    if vector.scalable >> dimension & 1 == 1 {
+                        write!(f, "[{size}]x")
+                    } else {
+                        write!(f, "{size}x")
+                    }?;
                 }
                 write!(f, "{}>", vector.element)
             }
-            TypeKind::MemRef(memref) => {
-                shaped(f, "memref", Some(&memref.shape), memref.element, &[&memref.layout, &memref.space])
+            TypeKind::MemRef(memref) => shaped(
+                f,
+                "memref",
+                Some(&memref.shape),
+                memref.element,
+                &[&memref.layout, &memref.space],
+            ),
+            TypeKind::UnrankedMemRef { element, space } => {
+                shaped(f, "memref", None, *element, &[space])
             }
-            TypeKind::UnrankedMemRef { element, space } => shaped(f, "memref", None, *element, &[space]),
-            TypeKind::Tensor { shape, element, encoding } => {
-                shaped(f, "tensor", shape.as_deref(), *element, &[encoding])
-            }
+            TypeKind::Tensor {
+                shape,
+                element,
+                encoding,
+            } => shaped(f, "tensor", shape.as_deref(), *element, &[encoding]),
             TypeKind::Tuple(types) => write!(f, "tuple<{}>", List(types)),
             TypeKind::Complex(part) => write!(f, "complex<{part}>"),
             TypeKind::Function(function) => {
-                write!(f, "({}) -> {}", List(&function.inputs), ResultTypes(&function.results))
+                write!(
+                    f,
+                    "({}) -> {}",
+                    List(&function.inputs),
+                    ResultTypes(&function.results)
+                )
             }
             TypeKind::Spirv(ty) => ty.fmt(f),
             TypeKind::AsyncToken => f.write_str("!gpu.async.token"),

@@ -17,11 +17,13 @@ pub struct AttrField {
     /// The kind as the row spells it.
     pub kind_name: &'static str,
     pub required: bool,
-    /// The parser drops an attribute with this value, and [`Ir::get`](crate::Ir::get) gives it for one that is absent.
+    /// The parser drops an attribute with this value, and [`Ir::get`](crate::Ir::get) gives it for
+    /// one that is absent.
     pub default: Option<Attr>,
 }
 
-/// Custom syntax knows the kind, so it leaves out what the kind implies, such as the type of an integer.
+/// Custom syntax knows the kind, so it leaves out what the kind implies, such as the type of an
+/// integer.
 #[derive(Debug)]
 pub enum AttrKind {
     /// `unit`.
@@ -44,18 +46,30 @@ pub enum AttrKind {
     Record(&'static RecordDef),
     /// `[kind]`.
     Array(Box<AttrKind>),
-    /// `any`, `typed`, `elements`, `map`, `set`, `dictionary`, `par_dims`, `expr`, or a dialect's own.
+    /// `any`, `typed`, `elements`, `map`, `set`, `dictionary`, `par_dims`, `expr`, or a dialect's
+    /// own.
     Where(fn(&Attr) -> bool),
 }
 
 impl AttrField {
     pub(super) fn compile_all(list: &'static str) -> impl Iterator<Item = Self> {
         entries(list).map(|(name, text, arity)| {
-            let (kind_name, default) = text.split_once(" = ").map_or((text, None), |(kind, value)| (kind, Some(value)));
+            let (kind_name, default) = text
+                .split_once(" = ")
+                .map_or((text, None), |(kind, value)| (kind, Some(value)));
             let kind = AttrKind::named(kind_name);
-            let default =
-                default.map(|text| Parser::new(text).bare_attr(&kind).expect("a row's default is well formed"));
-            Self { name, kind, kind_name, required: arity == Arity::One && default.is_none(), default }
+            let default = default.map(|text| {
+                Parser::new(text)
+                    .bare_attr(&kind)
+                    .expect("a row's default is well formed")
+            });
+            Self {
+                name,
+                kind,
+                kind_name,
+                required: arity == Arity::One && default.is_none(),
+                default,
+            }
         })
     }
 }
@@ -64,7 +78,9 @@ impl RecordDef {
     pub(crate) fn fields(&self) -> &'static [AttrField] {
         static COMPILED: LazyLock<FxHashMap<&str, Vec<AttrField>>> = LazyLock::new(|| {
             let records = syntax::dialects().flat_map(|dialect| dialect.records);
-            records.map(|record| (record.name, AttrField::compile_all(record.keys).collect())).collect()
+            records
+                .map(|record| (record.name, AttrField::compile_all(record.keys).collect()))
+                .collect()
         });
         &COMPILED[self.name]
     }
@@ -72,7 +88,10 @@ impl RecordDef {
 
 impl AttrKind {
     fn named(name: &str) -> Self {
-        if let Some(element) = name.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+        if let Some(element) = name
+            .strip_prefix('[')
+            .and_then(|rest| rest.strip_suffix(']'))
+        {
             return Self::Array(Box::new(Self::named(element)));
         }
         match name {
@@ -83,8 +102,12 @@ impl AttrKind {
             "index" => Self::Int(Type::INDEX),
             "string" => Self::String,
             "name" => Self::Name,
-            "symbol" | "flat-symbol" => Self::Symbol { flat: name != "symbol" },
-            "type" | "function-type" => Self::Type { function: name != "type" },
+            "symbol" | "flat-symbol" => Self::Symbol {
+                flat: name != "symbol",
+            },
+            "type" | "function-type" => Self::Type {
+                function: name != "type",
+            },
             "bools" => Self::DenseArray(Type::I1),
             "i32s" => Self::DenseArray(Type::I32),
             "i64s" => Self::DenseArray(Type::I64),
@@ -96,7 +119,8 @@ impl AttrKind {
             "dictionary" => Self::Where(|attr| matches!(attr, Attr::Dictionary(_))),
             "par_dims" => Self::Where(|attr| matches!(attr, Attr::ParDims(_))),
             "expr" => Self::Where(|attr| matches!(attr, Attr::Expr(_))),
-            _ => Self::of_dialect(name).unwrap_or_else(|| panic!("unknown kind of attribute `{name}`")),
+            _ => Self::of_dialect(name)
+                .unwrap_or_else(|| panic!("unknown kind of attribute `{name}`")),
         }
     }
 
@@ -104,23 +128,35 @@ impl AttrKind {
         if let Some(name) = name.strip_prefix('#') {
             return syntax::record_named(name).map(Self::Record);
         }
-        let mut enums = ENUMS.iter().chain(FLAG_SETS).chain(syntax::dialects().flat_map(|dialect| dialect.enums()));
+        let mut enums = ENUMS
+            .iter()
+            .chain(FLAG_SETS)
+            .chain(syntax::dialects().flat_map(|dialect| dialect.enums()));
         let mut classes = syntax::dialects().flat_map(|dialect| dialect.attr_classes);
-        (enums.find(|entry| entry.0 == name).map(|entry| Self::Enum(entry.1)))
-            .or_else(|| classes.find(|class| class.0 == name).map(|class| Self::Where(class.1)))
+        (enums
+            .find(|entry| entry.0 == name)
+            .map(|entry| Self::Enum(entry.1)))
+        .or_else(|| {
+            classes
+                .find(|class| class.0 == name)
+                .map(|class| Self::Where(class.1))
+        })
     }
 
     pub fn admits(&self, attr: &Attr) -> bool {
         match (self, attr) {
             (Self::Unit, Attr::Unit) | (Self::String | Self::Name, Attr::String(_)) => true,
-            (Self::Int(wanted), Attr::Scalar(_, ty)) | (Self::DenseArray(wanted), Attr::DenseArray(ty, _)) => {
-                wanted == ty
-            }
+            (Self::Int(wanted), Attr::Scalar(_, ty))
+            | (Self::DenseArray(wanted), Attr::DenseArray(ty, _)) => wanted == ty,
             (Self::Symbol { flat }, Attr::Symbol(path)) => !flat || path.len() == 1,
             (Self::Type { function }, Attr::Type(ty)) => !function || ty.as_function().is_some(),
-            (Self::Enum(def), _) => def.value(attr).is_some_and(|value| def.flags || def.case_name(value).is_some()),
+            (Self::Enum(def), _) => def
+                .value(attr)
+                .is_some_and(|value| def.flags || def.case_name(value).is_some()),
             (Self::Record(wanted), Attr::Record(def, _)) => wanted == def,
-            (Self::Array(element), Attr::Array(items)) => items.iter().all(|item| element.admits(item)),
+            (Self::Array(element), Attr::Array(items)) => {
+                items.iter().all(|item| element.admits(item))
+            }
             (Self::Where(test), _) => test(attr),
             _ => false,
         }

@@ -1,5 +1,5 @@
-//! What a row asks of the type of an operand or result. The verifier checks it, and the parser infers from it the
-//! types that custom syntax leaves out.
+//! What a row asks of the type of an operand or result. The verifier checks it, and the parser
+//! infers from it the types that custom syntax leaves out.
 
 use std::fmt;
 
@@ -12,8 +12,8 @@ pub enum Constraint {
     Any,
     /// A class with one member, such as `index`.
     Exactly(Type),
-    /// Classes such as `int|float`. The suffix `-vector` asks for a vector of them, and `-like` for a scalar, vector or
-    /// tensor.
+    /// Classes such as `int|float`. The suffix `-vector` asks for a vector of them, and `-like` for
+    /// a scalar, vector or tensor.
     OneOf(&'static str, Vec<(Class, Container)>),
     /// `same(x)` and its kin, with the slot of `x`.
     Derived(Derivation, usize),
@@ -56,7 +56,9 @@ impl Derivation {
             (Self::Element, _) => ty.element(),
             (Self::Bool, _) => ty.with_element(Type::I1),
             (Self::Part, &TypeKind::Complex(part)) => part,
-            (Self::Pointee, _) => syntax::dialects().find_map(|dialect| (dialect.pointee)(ty)).unwrap_or(ty),
+            (Self::Pointee, _) => syntax::dialects()
+                .find_map(|dialect| (dialect.pointee)(ty))
+                .unwrap_or(ty),
             (Self::Same | Self::Part, _) => ty,
         }
     }
@@ -64,7 +66,9 @@ impl Derivation {
 
 impl Constraint {
     pub(super) fn compile(text: &'static str, slot: impl Fn(&str) -> usize) -> Self {
-        if let Some((function, argument)) = text.strip_suffix(')').and_then(|call| call.split_once('(')) {
+        if let Some((function, argument)) =
+            text.strip_suffix(')').and_then(|call| call.split_once('('))
+        {
             return match function {
                 "same" => Self::Derived(Derivation::Same, slot(argument)),
                 "element" => Self::Derived(Derivation::Element, slot(argument)),
@@ -79,11 +83,12 @@ impl Constraint {
         if text == "any" {
             return Self::Any;
         }
-        let alternative = |name: &'static str| match (name.strip_suffix("-like"), name.strip_suffix("-vector")) {
-            (Some(element), _) => (Class::named(element), Container::Like),
-            (_, Some(element)) => (Class::named(element), Container::Vector),
-            _ => (Class::named(name), Container::None),
-        };
+        let alternative =
+            |name: &'static str| match (name.strip_suffix("-like"), name.strip_suffix("-vector")) {
+                (Some(element), _) => (Class::named(element), Container::Like),
+                (_, Some(element)) => (Class::named(element), Container::Vector),
+                _ => (Class::named(name), Container::None),
+            };
         let alternatives: Vec<_> = text.split('|').map(alternative).collect();
         match alternatives[..] {
             [(Class::One(ty), Container::None)] => Self::Exactly(ty),
@@ -95,11 +100,17 @@ impl Constraint {
     pub fn admits(&self, ty: Type) -> bool {
         match self {
             Self::Exactly(only) => ty == *only,
-            Self::OneOf(_, alternatives) => alternatives.iter().any(|&(class, container)| match container {
-                Container::None => class.contains(ty),
-                Container::Vector => ty.as_vector().is_some() && class.contains(ty.element()),
-                Container::Like => !ty.is_memref() && class.contains(ty.element()),
-            }),
+            Self::OneOf(_, alternatives) => {
+                alternatives
+                    .iter()
+                    .any(|&(class, container)| match container {
+                        Container::None => class.contains(ty),
+                        Container::Vector => {
+                            ty.as_vector().is_some() && class.contains(ty.element())
+                        }
+                        Container::Like => !ty.is_memref() && class.contains(ty.element()),
+                    })
+            }
             _ => true,
         }
     }
@@ -115,9 +126,18 @@ impl fmt::Display for Constraint {
                     "any-memref" => "memref".into(),
                     "memref" => "ranked memref".into(),
                     "int" => "signless integer".into(),
-                    _ => name.replace("any-int", "int").replace("int", "integer").replace("-vector", " vector"),
+                    _ => name
+                        .replace("any-int", "int")
+                        .replace("int", "integer")
+                        .replace("-vector", " vector"),
                 };
-                f.write_str(&text.split('|').map(words).collect::<Vec<String>>().join(" or "))
+                f.write_str(
+                    &text
+                        .split('|')
+                        .map(words)
+                        .collect::<Vec<String>>()
+                        .join(" or "),
+                )
             }
             _ => f.write_str("any type"),
         }
@@ -137,13 +157,19 @@ impl Class {
             "int" => Self::Where(|ty| matches!(ty.kind(), TypeKind::Int(_, Signedness::Signless))),
             "any-int" => Self::Where(|ty| matches!(ty.kind(), TypeKind::Int(..))),
             "float" => Self::Where(Type::is_any_float),
-            "complex" => Self::Where(|ty| matches!(ty.kind(), TypeKind::Complex(part) if part.is_any_float())),
+            "complex" => Self::Where(
+                |ty| matches!(ty.kind(), TypeKind::Complex(part) if part.is_any_float()),
+            ),
             "vector" => Self::Where(|ty| ty.as_vector().is_some()),
             "memref" => Self::Where(|ty| ty.as_memref().is_some()),
             "any-memref" => Self::Where(Type::is_memref),
-            "tensor" => Self::Where(|ty| matches!(ty.kind(), TypeKind::Tensor { shape: Some(_), .. })),
+            "tensor" => {
+                Self::Where(|ty| matches!(ty.kind(), TypeKind::Tensor { shape: Some(_), .. }))
+            }
             "function" => Self::Where(|ty| ty.as_function().is_some()),
-            "pointer" => Self::Where(|ty| ty.is_memref() || matches!(ty.kind(), TypeKind::Opaque(_))),
+            "pointer" => {
+                Self::Where(|ty| ty.is_memref() || matches!(ty.kind(), TypeKind::Opaque(_)))
+            }
             "fir-address" => Self::Where(fir::is_address),
             "fir-box" => Self::Where(fir::is_box),
             "fir-shape" => Self::Where(fir::is_shape),
@@ -154,7 +180,10 @@ impl Class {
             "acc-token" => opaque("!acc.declare_token"),
             "omp-bounds" => opaque("!omp.map_bounds_ty"),
             "omp-loop" => opaque("!omp.cli"),
-            _ => match syntax::dialects().flat_map(|dialect| dialect.type_classes).find(|class| class.0 == name) {
+            _ => match syntax::dialects()
+                .flat_map(|dialect| dialect.type_classes)
+                .find(|class| class.0 == name)
+            {
                 Some(class) => Self::Where(class.1),
                 None => panic!("unknown class of types `{name}`"),
             },

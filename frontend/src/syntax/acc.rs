@@ -29,7 +29,9 @@ pub(super) static SYNTAX: DialectSyntax = DialectSyntax {
             |p, args| parse_or_bare(p, args, parse_waits),
             |p, args| print_or_bare(p, args, print_waits),
         ),
-        directive("GangGroups", parse_gang_clause, |p, args| print_or_bare(p, args, print_gangs)),
+        directive("GangGroups", parse_gang_clause, |p, args| {
+            print_or_bare(p, args, print_gangs)
+        }),
         directive(
             "RoutineGang",
             |p, args| parse_or_bare(p, args, parse_gang_dims),
@@ -40,7 +42,9 @@ pub(super) static SYNTAX: DialectSyntax = DialectSyntax {
             |p, args| parse_or_bare(p, args, |p, _| Err(p.expected("'['"))),
             |p, args| print_or_bare(p, args, |_, _| {}),
         ),
-        directive("OrKeyword", parse_or_keyword, |p, args| print_optional_operands(p, p.group(args[0]))),
+        directive("OrKeyword", parse_or_keyword, |p, args| {
+            print_optional_operands(p, p.group(args[0]))
+        }),
         directive("Bind", parse_bind, print_bind),
         directive("Combined", parse_combined, print_combined),
         directive("LoopControl", parse_loop_control, print_loop_control),
@@ -59,18 +63,28 @@ pub(super) static SYNTAX: DialectSyntax = DialectSyntax {
         "acc.specialized_routine",
         "acc.var_name",
     ],
-    parse_attr: |p, name| (name == "acc.par_dims").then(|| parse_par_dims(p)).transpose(),
+    parse_attr: |p, name| {
+        (name == "acc.par_dims")
+            .then(|| parse_par_dims(p))
+            .transpose()
+    },
     ..DialectSyntax::NONE
 };
 
 fn parse_par_dims(p: &mut Parser) -> Result<Attr> {
     let dims = p.delimited("[]", |p| p.enum_value(&PAR_DIM))?;
-    Ok(Attr::ParDims(dims.iter().filter_map(ParDim::from_attr).collect()))
+    Ok(Attr::ParDims(
+        dims.iter().filter_map(ParDim::from_attr).collect(),
+    ))
 }
 
 /// What `varType` is unless it is given: what a pointer points to, or the type of anything else.
 fn default_var_type(ty: Type) -> Type {
-    if ty.is_memref() { ty.element() } else { crate::dialects::fir::pointee(ty).unwrap_or(ty) }
+    if ty.is_memref() {
+        ty.element()
+    } else {
+        crate::dialects::fir::pointee(ty).unwrap_or(ty)
+    }
 }
 
 fn parse_variable(p: &mut Parser, pointer_keyword: &str, field: &str) -> Result<Type> {
@@ -82,15 +96,19 @@ fn parse_variable(p: &mut Parser, pointer_keyword: &str, field: &str) -> Result<
 
 fn print_variable(p: &mut Printer, pointer_keyword: &str, field: &str) {
     let ty = p.ir.field_type(p.op, field);
-    let is_pointer =
-        default_var_type(ty) != ty || matches!(ty.kind(), TypeKind::Opaque(text) if text.starts_with("!llvm.ptr"));
+    let is_pointer = default_var_type(ty) != ty
+        || matches!(ty.kind(), TypeKind::Opaque(text) if text.starts_with("!llvm.ptr"));
     p.token(if is_pointer { pointer_keyword } else { field });
     print_optional_operands(p, p.group(field));
 }
 
 fn parse_host_variable(p: &mut Parser, _: Args) -> Result<()> {
     let ty = parse_variable(p, "varPtr", "var")?;
-    let var_type = if p.eat("varType") { p.within("()", Parser::ty)? } else { default_var_type(ty) };
+    let var_type = if p.eat("varType") {
+        p.within("()", Parser::ty)?
+    } else {
+        default_var_type(ty)
+    };
     p.set("varType", Attr::Type(var_type));
     Ok(())
 }
@@ -98,14 +116,22 @@ fn parse_host_variable(p: &mut Parser, _: Args) -> Result<()> {
 fn print_host_variable(p: &mut Printer, _: Args) {
     print_variable(p, "varPtr", "var");
     let default = default_var_type(p.ir.field_type(p.op, "var"));
-    if let Some(ty) = p.take("varType").and_then(Attr::as_type).filter(|&ty| ty != default) {
+    if let Some(ty) = p
+        .take("varType")
+        .and_then(Attr::as_type)
+        .filter(|&ty| ty != default)
+    {
         p.item(format_args!("varType({ty})"));
     }
 }
 
 /// An optional `[#acc.device_type<..>]`.
 fn parse_device(p: &mut Parser) -> Result<Attr> {
-    if p.at("[") { p.within("[]", Parser::attr) } else { Ok(DeviceType::None.into()) }
+    if p.at("[") {
+        p.within("[]", Parser::attr)
+    } else {
+        Ok(DeviceType::None.into())
+    }
 }
 
 fn print_device(p: &mut Printer, device: &Attr) {
@@ -120,12 +146,19 @@ fn parse_entries<T>(
     devices: &'static str,
     mut entry: impl FnMut(&mut Parser) -> Result<T>,
 ) -> Result<Vec<T>> {
-    let (entries, types): (_, Vec<_>) = p.separated(|p| Ok((entry(p)?, parse_device(p)?)))?.into_iter().unzip();
+    let (entries, types): (_, Vec<_>) = p
+        .separated(|p| Ok((entry(p)?, parse_device(p)?)))?
+        .into_iter()
+        .unzip();
     p.set_list(devices, types);
     Ok(entries)
 }
 
-fn print_entries(p: &mut Printer, devices: &'static str, mut entry: impl FnMut(&mut Printer, usize)) {
+fn print_entries(
+    p: &mut Printer,
+    devices: &'static str,
+    mut entry: impl FnMut(&mut Printer, usize),
+) {
     let devices = p.take_list(devices);
     p.separated(devices.iter().enumerate(), |p, (index, device)| {
         entry(p, index);
@@ -133,9 +166,13 @@ fn print_entries(p: &mut Printer, devices: &'static str, mut entry: impl FnMut(&
     });
 }
 
-/// A clause that may be its keyword alone, or `([devices that have only the keyword], entries)`. The first of `args`
-/// holds the entries, and the last those devices.
-fn parse_or_bare(p: &mut Parser, args: Args, entries: fn(&mut Parser, Args) -> Result<()>) -> Result<()> {
+/// A clause that may be its keyword alone, or `([devices that have only the keyword], entries)`.
+/// The first of `args` holds the entries, and the last those devices.
+fn parse_or_bare(
+    p: &mut Parser,
+    args: Args,
+    entries: fn(&mut Parser, Args) -> Result<()>,
+) -> Result<()> {
     let bare = args[args.len() - 1];
     if !p.at("(") {
         p.set_list(bare, vec![DeviceType::None]);
@@ -143,7 +180,8 @@ fn parse_or_bare(p: &mut Parser, args: Args, entries: fn(&mut Parser, Args) -> R
     }
     p.within("()", |p| {
         if p.at("[") {
-            p.delimited("[]", Parser::attr).map(|devices| p.set_list(bare, devices))?;
+            p.delimited("[]", Parser::attr)
+                .map(|devices| p.set_list(bare, devices))?;
             if !p.eat(",") {
                 return Ok(());
             }
@@ -164,7 +202,11 @@ fn print_or_bare(p: &mut Printer, args: Args, entries: fn(&mut Printer, Args)) {
     }
     p.token("(");
     if !bare.is_empty() {
-        p.raw(format_args!("[{}]{}", List(bare), if has_entries { "," } else { "" }));
+        p.raw(format_args!(
+            "[{}]{}",
+            List(bare),
+            if has_entries { "," } else { "" }
+        ));
     }
     entries(p, args);
     p.token(")");
@@ -176,11 +218,13 @@ fn parse_by_device(p: &mut Parser, args: Args) -> Result<()> {
 }
 
 fn print_by_device(p: &mut Printer, args: Args) {
-    print_entries(p, args[1], |p, index| p.typed_values(&p.group(args[0])[index..=index]));
+    print_entries(p, args[1], |p, index| {
+        p.typed_values(&p.group(args[0])[index..=index])
+    });
 }
 
-/// `{%x : type, ..} [device], ..`, given the operands, device types and segments. `prefix` reads what may come before
-/// an operand, and is told whether that is the first of its group.
+/// `{%x : type, ..} [device], ..`, given the operands, device types and segments. `prefix` reads
+/// what may come before an operand, and is told whether that is the first of its group.
 fn parse_prefixed_groups(
     p: &mut Parser,
     args: Args,
@@ -188,17 +232,24 @@ fn parse_prefixed_groups(
 ) -> Result<()> {
     let sizes = parse_entries(p, args[1], |p| {
         let mut first = true;
-        let operand =
-            |p: &mut Parser| prefix(p, std::mem::take(&mut first)).and_then(|()| p.read_typed_operand(args[0]));
-        p.within("{}", |p| p.separated(operand)).map(|group| group.len() as i64)
+        let operand = |p: &mut Parser| {
+            prefix(p, std::mem::take(&mut first)).and_then(|()| p.read_typed_operand(args[0]))
+        };
+        p.within("{}", |p| p.separated(operand))
+            .map(|group| group.len() as i64)
     })?;
     p.set(args[2], Attr::i32_array(sizes));
     Ok(())
 }
 
 /// `prefix` is given the number of the group, and the operand's number in it and in the clause.
-fn print_prefixed_groups(p: &mut Printer, args: Args, prefix: impl Fn(&mut Printer, usize, usize, usize)) {
-    let (sizes, mut operands) = (p.take_ints(args[2]), p.group(args[0]).iter().enumerate());
+fn print_prefixed_groups(
+    p: &mut Printer,
+    args: Args,
+    prefix: impl Fn(&mut Printer, usize, usize, usize),
+) {
+    let sizes = p.take_ints(args[2]);
+    let mut operands = p.group(args[0]).iter().enumerate();
     print_entries(p, args[1], |p, group| {
         p.space();
         p.delimited(
@@ -256,7 +307,9 @@ fn parse_gang_clause(p: &mut Parser, args: Args) -> Result<()> {
     let has_parentheses = p.at("(");
     parse_or_bare(p, args, parse_gangs)?;
     if has_parentheses {
-        [args[1], args[3], args[4]].into_iter().for_each(|name| ensure_list(p, name));
+        [args[1], args[3], args[4]]
+            .into_iter()
+            .for_each(|name| ensure_list(p, name));
         if p.get(args[2]).is_none() {
             p.set(args[2], Attr::i32_array(Vec::new()));
         }
@@ -287,7 +340,11 @@ fn print_gangs(p: &mut Printer, args: Args) {
 }
 
 fn parse_gang_dims(p: &mut Parser, args: Args) -> Result<()> {
-    let dims = parse_entries(p, args[1], |p| p.expect("dim").and_then(|()| p.expect(":")).and_then(|()| p.attr()))?;
+    let dims = parse_entries(p, args[1], |p| {
+        p.expect("dim")
+            .and_then(|()| p.expect(":"))
+            .and_then(|()| p.attr())
+    })?;
     p.set_list(args[0], dims);
     ensure_list(p, args[2]);
     Ok(())
@@ -295,7 +352,9 @@ fn parse_gang_dims(p: &mut Parser, args: Args) -> Result<()> {
 
 fn print_gang_dims(p: &mut Printer, args: Args) {
     let dims = p.take_list(args[0]);
-    print_entries(p, args[1], |p, index| p.item(format_args!("dim: {}", dims[index])));
+    print_entries(p, args[1], |p, index| {
+        p.item(format_args!("dim: {}", dims[index]))
+    });
 }
 
 /// Operands in parentheses, or else the unit attribute that says that the keyword stands alone.
@@ -314,13 +373,17 @@ fn parse_bind(p: &mut Parser, args: Args) -> Result<()> {
         lists[pair].push(name);
         lists[pair + 1].push(device);
     }
-    args.iter().zip(lists).for_each(|(name, list)| p.set(name, Attr::Array(list.into())));
+    args.iter()
+        .zip(lists)
+        .for_each(|(name, list)| p.set(name, Attr::Array(list.into())));
     Ok(())
 }
 
 fn print_bind(p: &mut Printer, args: Args) {
-    let entries: Vec<_> =
-        args.chunks(2).flat_map(|pair| p.take_list(pair[0]).iter().zip(p.take_list(pair[1]))).collect();
+    let entries: Vec<_> = args
+        .chunks(2)
+        .flat_map(|pair| p.take_list(pair[0]).iter().zip(p.take_list(pair[1])))
+        .collect();
     p.separated(entries, |p, (name, device)| {
         p.item(name);
         print_device(p, device);
@@ -332,8 +395,12 @@ fn construct_keyword(construct: CombinedConstruct) -> &'static str {
 }
 
 fn parse_combined(p: &mut Parser, args: Args) -> Result<()> {
-    let construct = CombinedConstruct::ALL.iter().find(|&&construct| p.eat(construct_keyword(construct)));
-    construct.map(|&construct| p.set(args[0], construct)).ok_or_else(|| p.expected("'kernels', 'parallel' or 'serial'"))
+    let construct = CombinedConstruct::ALL
+        .iter()
+        .find(|&&construct| p.eat(construct_keyword(construct)));
+    construct
+        .map(|&construct| p.set(args[0], construct))
+        .ok_or_else(|| p.expected("'kernels', 'parallel' or 'serial'"))
 }
 
 fn print_combined(p: &mut Printer, args: Args) {
@@ -344,7 +411,9 @@ const CONTROL: [(&str, &str); 3] = [("=", "lowerbound"), ("to", "upperbound"), (
 
 fn parse_loop_control(p: &mut Parser, _: Args) -> Result<()> {
     if p.eat("control") {
-        p.delimited("()", |p| p.typed_argument().map(|variable| p.add_argument(variable)))?;
+        p.delimited("()", |p| {
+            p.typed_argument().map(|variable| p.add_argument(variable))
+        })?;
         for (keyword, field) in CONTROL {
             p.expect(keyword)?;
             p.within("()", |p| p.read_operands_and_types(field))?;
@@ -356,7 +425,9 @@ fn parse_loop_control(p: &mut Parser, _: Args) -> Result<()> {
 fn print_loop_control(p: &mut Printer, _: Args) {
     if let variables @ [_, ..] = body_arguments(p) {
         p.token("control");
-        p.delimited("()", variables, |p, &variable| p.typed_argument(variable, " :", &[]));
+        p.delimited("()", variables, |p, &variable| {
+            p.typed_argument(variable, " :", &[])
+        });
         for (keyword, field) in CONTROL {
             p.token(keyword);
             p.space();
@@ -368,7 +439,11 @@ fn print_loop_control(p: &mut Printer, _: Args) {
 
 /// Without `par_dim(..)`, the dimension is in the attribute dictionary.
 fn parse_par_dim(p: &mut Parser, _: Args) -> Result<()> {
-    if p.eat("par_dim") { p.within("()", |p| p.read_attr("par_dim")) } else { Ok(()) }
+    if p.eat("par_dim") {
+        p.within("()", |p| p.read_attr("par_dim"))
+    } else {
+        Ok(())
+    }
 }
 
 fn print_par_dim(p: &mut Printer, _: Args) {
@@ -379,14 +454,28 @@ fn print_par_dim(p: &mut Printer, _: Args) {
 
 fn parse_compute_region(p: &mut Parser, _: Args) -> Result<()> {
     if p.eat("launch") {
-        parse_assignments(p, || "launchArgs")?.into_iter().for_each(|width| p.add_argument(width));
+        parse_assignments(p, || "launchArgs")?
+            .into_iter()
+            .for_each(|width| p.add_argument(width));
     }
-    let inputs = if p.eat("ins") { parse_assignments(p, || "inputArgs")? } else { Vec::new() };
-    let types = if p.eat(":") { p.result_types()? } else { Vec::new() };
+    let inputs = if p.eat("ins") {
+        parse_assignments(p, || "inputArgs")?
+    } else {
+        Vec::new()
+    };
+    let types = if p.eat(":") {
+        p.result_types()?
+    } else {
+        Vec::new()
+    };
     add_assigned(p, "inputArgs", inputs, &types)?;
     parse_results(p)?;
     p.read_filled_region(0)?;
-    if p.at("<") { p.within("<>", |p| p.read_attr_dict(false)) } else { Ok(()) }
+    if p.at("<") {
+        p.within("<>", |p| p.read_attr_dict(false))
+    } else {
+        Ok(())
+    }
 }
 
 fn print_compute_region(p: &mut Printer, _: Args) {

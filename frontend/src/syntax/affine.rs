@@ -24,7 +24,11 @@ pub(super) static SYNTAX: DialectSyntax = DialectSyntax {
             |p, _| parse_subscripts(p, "map", "indices").map(drop),
             |p, _| print_subscripts(p, "map", p.group("indices")),
         ),
-        directive("Basis", |p, args| parse_mixed(p, "()", args[0], args[1]), print_basis),
+        directive(
+            "Basis",
+            |p, args| parse_mixed(p, "()", args[0], args[1]),
+            print_basis,
+        ),
         directive("Unit", set_unit, |_, _| {}),
         directive("AffineFor", parse_for, print_for),
         directive("AffineParallel", parse_parallel, print_parallel),
@@ -55,12 +59,23 @@ fn variables(attr: &Attr) -> Option<(usize, usize)> {
 
 /// `#map(%dims)[%symbols]`.
 fn parse_applied(p: &mut Parser, name: &'static str, field: &str) -> Result<()> {
-    let (loc, attr) = (p.loc(), p.attr()?);
-    let (dims, symbols) = variables(&attr).ok_or_else(|| Diagnostic::new(loc, "expected an affine map or set"))?;
-    let given = (p.read_operands("()", field)?, if p.at("[") { p.read_operands("[]", field)? } else { 0 });
+    let loc = p.loc();
+    let attr = p.attr()?;
+    let (dims, symbols) =
+        variables(&attr).ok_or_else(|| Diagnostic::new(loc, "expected an affine map or set"))?;
+    let given = (
+        p.read_operands("()", field)?,
+        if p.at("[") {
+            p.read_operands("[]", field)?
+        } else {
+            0
+        },
+    );
     if given != (dims, symbols) {
-        let message =
-            format!("this takes {dims} dimension(s) and {symbols} symbol(s), but is given {} and {}", given.0, given.1);
+        let message = format!(
+            "this takes {dims} dimension(s) and {symbols} symbol(s), but is given {} and {}",
+            given.0, given.1
+        );
         return Err(Diagnostic::new(loc, message));
     }
     p.set(name, attr);
@@ -69,7 +84,9 @@ fn parse_applied(p: &mut Parser, name: &'static str, field: &str) -> Result<()> 
 
 fn print_applied(p: &mut Printer, name: &'static str, field: &str) {
     let attr = p.take(name).expect("the verifier has seen the map");
-    let (dims, symbols) = p.group(field).split_at(variables(attr).map_or(0, |counts| counts.0));
+    let (dims, symbols) = p
+        .group(field)
+        .split_at(variables(attr).map_or(0, |counts| counts.0));
     p.item(attr);
     p.values_in("()", dims);
     if !symbols.is_empty() {
@@ -88,21 +105,30 @@ fn set_map<'a>(
 ) -> usize {
     let (map, operands) = scope.into_map(results);
     p.set(name, Attr::AffineMap(map.into()));
-    operands.map(|operand| p.add_operand(field, operand)).count()
+    operands
+        .map(|operand| p.add_operand(field, operand))
+        .count()
 }
 
 fn take_map<'a>(p: &mut Printer<'a>, name: &'static str) -> &'a AffineMap {
-    p.take(name).and_then(Attr::as_affine_map).expect("the verifier has seen the map")
+    p.take(name)
+        .and_then(Attr::as_affine_map)
+        .expect("the verifier has seen the map")
 }
 
-/// Whether `mlir-opt` makes the same map and operands of the substituted text. It numbers the operands as it first
-/// meets them, and can't read a second mention of an op with several results.
+/// Whether `mlir-opt` makes the same map and operands of the substituted text. It numbers the
+/// operands as it first meets them, and can't read a second mention of an op with several results.
 fn reads_back(ir: &Ir, map: &AffineMap, operands: &[Value]) -> bool {
     let mut mentions = Vec::new();
-    map.results.iter().for_each(|expr| expr.for_each_input(map.dims, &mut |input| mentions.push(input)));
-    let (dims, symbols): (IndexSet<u32>, IndexSet<u32>) = mentions.iter().partition(|&&input| input < map.dims);
-    let mut groups = (mentions.iter().filter_map(|&input| ir.defining_op(operands[input as usize])))
-        .filter(|&op| ir.results(op).len() > 1);
+    map.results
+        .iter()
+        .for_each(|expr| expr.for_each_input(map.dims, &mut |input| mentions.push(input)));
+    let (dims, symbols): (IndexSet<u32>, IndexSet<u32>) =
+        mentions.iter().partition(|&&input| input < map.dims);
+    let mut groups = (mentions
+        .iter()
+        .filter_map(|&input| ir.defining_op(operands[input as usize])))
+    .filter(|&op| ir.results(op).len() > 1);
     let mut seen = FxHashSet::default();
     dims.into_iter().chain(symbols).eq(0..operands.len() as u32)
         && operands.iter().collect::<FxHashSet<_>>().len() == operands.len()
@@ -114,9 +140,25 @@ fn substitute(p: &mut Printer, map: &AffineMap, operands: &[Value]) -> Vec<Strin
     if !reads_back(p.ir, map, &operands[..map.inputs()]) {
         p.fall_back_to_generic();
     }
-    let mut dims: Vec<_> = operands[..map.inputs()].iter().map(|&value| p.value_name(value)).collect();
-    let symbols: Vec<_> = dims.drain(map.dims as usize..).map(|name| format!("symbol({name})")).collect();
-    map.results.iter().map(|expr| Substituted { expr, dims: &dims, symbols: &symbols }.to_string()).collect()
+    let mut dims: Vec<_> = operands[..map.inputs()]
+        .iter()
+        .map(|&value| p.value_name(value))
+        .collect();
+    let symbols: Vec<_> = dims
+        .drain(map.dims as usize..)
+        .map(|name| format!("symbol({name})"))
+        .collect();
+    map.results
+        .iter()
+        .map(|expr| {
+            Substituted {
+                expr,
+                dims: &dims,
+                symbols: &symbols,
+            }
+            .to_string()
+        })
+        .collect()
 }
 
 /// `[%i + 1, symbol(%n)]`.
@@ -132,12 +174,16 @@ fn print_subscripts(p: &mut Printer, name: &'static str, operands: &[Value]) {
     p.raw(format_args!("[{}]", List(&subscripts)));
 }
 
-/// For each bound: the keyword before it, the one that combines several values, its map and its operands.
-const FOR_BOUNDS: [(&str, &str, &str, &str); 2] =
-    [("=", "max", "lowerBoundMap", "lowerBoundOperands"), ("to", "min", "upperBoundMap", "upperBoundOperands")];
+/// For each bound: the keyword before it, the one that combines several values, its map and its
+/// operands.
+const FOR_BOUNDS: [(&str, &str, &str, &str); 2] = [
+    ("=", "max", "lowerBoundMap", "lowerBoundOperands"),
+    ("to", "min", "upperBoundMap", "upperBoundOperands"),
+];
 
 fn parse_for(p: &mut Parser, _: Args) -> Result<()> {
-    p.argument(Type::INDEX).map(|variable| p.add_argument(variable))?;
+    p.argument(Type::INDEX)
+        .map(|variable| p.add_argument(variable))?;
     for (keyword, combiner, name, field) in FOR_BOUNDS {
         p.expect(keyword)?;
         let combined = p.eat(combiner);
@@ -146,13 +192,29 @@ fn parse_for(p: &mut Parser, _: Args) -> Result<()> {
             _ if p.at_integer() => (0, AffineExpr::Const(p.integer()?)),
             _ => {
                 parse_applied(p, name, field)?;
-                if !combined && p.get(name).and_then(Attr::as_affine_map).is_some_and(|map| map.results.len() > 1) {
-                    return Err(p.op_error(format_args!("needs '{combiner}' before a bound with several results")));
+                if !combined
+                    && p.get(name)
+                        .and_then(Attr::as_affine_map)
+                        .is_some_and(|map| map.results.len() > 1)
+                {
+                    return Err(p.op_error(format_args!(
+                        "needs '{combiner}' before a bound with several results"
+                    )));
                 }
                 continue;
             }
         };
-        p.set(name, Attr::AffineMap(AffineMap { dims: 0, symbols, results: vec![only] }.into()));
+        p.set(
+            name,
+            Attr::AffineMap(
+                AffineMap {
+                    dims: 0,
+                    symbols,
+                    results: vec![only],
+                }
+                .into(),
+            ),
+        );
     }
     let step = if p.eat("step") { p.integer()? } else { 1 };
     p.set("step", Attr::int(step, Type::INDEX));
@@ -176,7 +238,11 @@ fn print_for(p: &mut Printer, _: Args) {
             }
         }
     }
-    if let Some(step) = p.take("step").and_then(Attr::as_int).filter(|&step| step != 1) {
+    if let Some(step) = p
+        .take("step")
+        .and_then(Attr::as_int)
+        .filter(|&step| step != 1)
+    {
         p.item(format_args!("step {step}"));
     }
     print_carried(p, "iter_args", "inits");
@@ -184,8 +250,10 @@ fn print_for(p: &mut Printer, _: Args) {
 }
 
 /// Like [`FOR_BOUNDS`], with the groups in place of the operands.
-const PARALLEL_BOUNDS: [(&str, &str, &str, &str); 2] =
-    [("=", "max", "lowerBoundsMap", "lowerBoundsGroups"), ("to", "min", "upperBoundsMap", "upperBoundsGroups")];
+const PARALLEL_BOUNDS: [(&str, &str, &str, &str); 2] = [
+    ("=", "max", "lowerBoundsMap", "lowerBoundsGroups"),
+    ("to", "min", "upperBoundsMap", "upperBoundsGroups"),
+];
 
 fn parse_parallel(p: &mut Parser, _: Args) -> Result<()> {
     let rank = parse_induction_variables(p)?;
@@ -197,13 +265,36 @@ fn parse_parallel(p: &mut Parser, _: Args) -> Result<()> {
             false => Ok(vec![p.operand_expr(&mut scope)?]),
         })?;
         let shape = Some([Some(groups.len() as i64)].into_iter().collect());
-        let ty = Type::new(TypeKind::Tensor { shape, element: Type::I32, encoding: None });
-        p.set(groups_name, Attr::dense(ty, groups.iter().map(|group| group.len() as u64).collect()));
+        let ty = Type::new(TypeKind::Tensor {
+            shape,
+            element: Type::I32,
+            encoding: None,
+        });
+        p.set(
+            groups_name,
+            Attr::dense(ty, groups.iter().map(|group| group.len() as u64).collect()),
+        );
         set_map(p, map_name, "mapOperands", scope, groups.concat());
     }
-    let steps = if p.eat("step") { p.delimited("()", |p| p.integer())? } else { vec![1; rank] };
-    p.set("steps", Attr::Array(steps.into_iter().map(|step| Attr::int(step, Type::I64)).collect()));
-    let reductions = if p.eat("reduce") { p.delimited("()", |p| p.enum_value(&ATOMIC_RMW_KIND))? } else { Vec::new() };
+    let steps = if p.eat("step") {
+        p.delimited("()", |p| p.integer())?
+    } else {
+        vec![1; rank]
+    };
+    p.set(
+        "steps",
+        Attr::Array(
+            steps
+                .into_iter()
+                .map(|step| Attr::int(step, Type::I64))
+                .collect(),
+        ),
+    );
+    let reductions = if p.eat("reduce") {
+        p.delimited("()", |p| p.enum_value(&ATOMIC_RMW_KIND))?
+    } else {
+        Vec::new()
+    };
     p.set("reductions", Attr::Array(reductions.into()));
     parse_results(p)?;
     p.read_region(0)
@@ -217,10 +308,19 @@ fn print_parallel(p: &mut Printer, _: Args) {
         let map = take_map(p, map_name);
         let mut bounds = substitute(p, map, operands).into_iter();
         operands = &operands[map.inputs()..];
-        let groups: Vec<_> = (p.take(groups_name).into_iter().flat_map(Attr::dense_elements))
-            .map(|size| bounds.by_ref().take(size as usize).collect::<Vec<_>>())
-            .map(|group| if group.len() == 1 { group.concat() } else { format!("{combiner}({})", List(&group)) })
-            .collect();
+        let groups: Vec<_> = (p
+            .take(groups_name)
+            .into_iter()
+            .flat_map(Attr::dense_elements))
+        .map(|size| bounds.by_ref().take(size as usize).collect::<Vec<_>>())
+        .map(|group| {
+            if group.len() == 1 {
+                group.concat()
+            } else {
+                format!("{combiner}({})", List(&group))
+            }
+        })
+        .collect();
         p.item(format_args!("{keyword} ({})", List(&groups)));
     }
     let steps = p.take_list("steps").iter().filter_map(Attr::as_int);
@@ -228,7 +328,10 @@ fn print_parallel(p: &mut Printer, _: Args) {
         p.item(format_args!("step ({})", List(steps)));
     }
     if let reductions @ [_, ..] = p.take_list("reductions") {
-        let names = reductions.iter().filter_map(AtomicRmwKind::from_attr).map(|kind| Quoted(kind.name()));
+        let names = reductions
+            .iter()
+            .filter_map(AtomicRmwKind::from_attr)
+            .map(|kind| Quoted(kind.name()));
         p.item(format_args!("reduce ({})", List(names)));
     }
     print_results(p);
@@ -250,7 +353,8 @@ fn parse_dma(p: &mut Parser, _: Args) -> Result<()> {
 }
 
 fn print_dma(p: &mut Printer, _: Args) {
-    let (mut operands, mut memrefs) = (p.group("operands"), Vec::new());
+    let mut operands = p.group("operands");
+    let mut memrefs = Vec::new();
     for name in crate::dialects::affine::dma_maps(p.ir.kind(p.op)) {
         memrefs.push(operands[0]);
         p.value(operands[0]);

@@ -13,7 +13,13 @@ use crate::{Attr, Diagnostic, Result, Type};
 pub(super) static SYNTAX: DialectSyntax = DialectSyntax {
     prefixes: &["dlti"],
     carried: &["dlti.function_pointer_alignment"],
-    parse_attr: |p, name| KINDS.iter().find(|kind| kind.0 == name).map(|kind| parse_table(p, kind.1)).transpose(),
+    parse_attr: |p, name| {
+        KINDS
+            .iter()
+            .find(|kind| kind.0 == name)
+            .map(|kind| parse_table(p, kind.1))
+            .transpose()
+    },
     ..DialectSyntax::NONE
 };
 
@@ -46,7 +52,10 @@ fn parse_entry(p: &mut Parser) -> Result<(Attr, Attr)> {
     }
     match (p.loc(), p.attr()?) {
         (_, Attr::Dlti(table)) if table.kind == TableKind::Entry => Ok(table.entries[0].clone()),
-        (loc, _) => Err(Diagnostic::new(loc, "expected `key = value` or a #dlti.dl_entry")),
+        (loc, _) => Err(Diagnostic::new(
+            loc,
+            "expected `key = value` or a #dlti.dl_entry",
+        )),
     }
 }
 
@@ -54,9 +63,13 @@ fn parse_entry(p: &mut Parser) -> Result<(Attr, Attr)> {
 fn misfit(kind: TableKind, key: &Attr, value: &Attr) -> Option<&'static str> {
     let is_device = matches!(value, Attr::Dlti(table) if table.kind == TableKind::Device);
     match kind {
-        TableKind::System | TableKind::Device if key.as_str().is_none() => Some("this key must be a string"),
+        TableKind::System | TableKind::Device if key.as_str().is_none() => {
+            Some("this key must be a string")
+        }
         TableKind::System if !is_device => Some("this value must be a #dlti.target_device_spec"),
-        TableKind::DataLayout if *key == Attr::Type(Type::INDEX) && !matches!(value.as_int(), Some(32 | 64)) => {
+        TableKind::DataLayout
+            if *key == Attr::Type(Type::INDEX) && !matches!(value.as_int(), Some(32 | 64)) =>
+        {
             Some("the width of 'index' must be 32 or 64")
         }
         _ => None,
@@ -68,11 +81,14 @@ fn parse_table(p: &mut Parser, kind: TableKind) -> Result<Attr> {
     let entries = match kind {
         TableKind::Entry => vec![p.within("<>", |p| parse_pair(p, ","))?],
         _ => p.delimited("<>", |p| {
-            let (loc, (key, value)) = (p.loc(), parse_entry(p)?);
+            let loc = p.loc();
+            let (key, value) = parse_entry(p)?;
             if !keys.insert(key.clone()) {
                 return Err(Diagnostic::new(loc, format!("repeated DLTI key: {key}")));
             }
-            misfit(kind, &key, &value).map_or(Ok((key, value)), |problem| Err(Diagnostic::new(loc, problem)))
+            misfit(kind, &key, &value).map_or(Ok((key, value)), |problem| {
+                Err(Diagnostic::new(loc, problem))
+            })
         })?,
     };
     Ok(Attr::Dlti(Table { kind, entries }.into()))
@@ -80,9 +96,19 @@ fn parse_table(p: &mut Parser, kind: TableKind) -> Result<Attr> {
 
 impl Display for Table {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let name = KINDS.iter().find(|kind| kind.1 == self.kind).map_or("", |kind| kind.0);
-        let separator = if self.kind == TableKind::Entry { "," } else { " =" };
-        let entries = self.entries.iter().map(|(key, value)| from_fn(move |f| write!(f, "{key}{separator} {value}")));
+        let name = KINDS
+            .iter()
+            .find(|kind| kind.1 == self.kind)
+            .map_or("", |kind| kind.0);
+        let separator = if self.kind == TableKind::Entry {
+            ","
+        } else {
+            " ="
+        };
+        let entries = self
+            .entries
+            .iter()
+            .map(|(key, value)| from_fn(move |f| write!(f, "{key}{separator} {value}")));
         write!(f, "#{name}<{}>", List(entries))
     }
 }

@@ -1,7 +1,9 @@
-//! MLIR's `assemblyFormat` language, compiled to the list of elements that both the parser and the printer follow.
+//! MLIR's `assemblyFormat` language, compiled to the list of elements that both the parser and the
+//! printer follow.
 //!
-//! There are three additions. `typed($x)` is short for ``$x `:` type($x)``. `clauses` is an `oilist` of the row's
-//! clauses, printed in their order or in that of the keywords in `clauses(a b)`. `custom<Name>` needs no arguments.
+//! There are three additions. `typed($x)` is short for
+//! ``$x `:` type($x)``. `clauses` is an `oilist` of the row's clauses, printed in their order or in
+//! that of the keywords in `clauses(a b)`. `custom<Name>` needs no arguments.
 
 use super::{Directive, dialects};
 use crate::OpKind;
@@ -50,11 +52,22 @@ pub(crate) struct Format {
 pub(crate) fn of(kind: OpKind) -> &'static Format {
     static COMPILED: PerOp<Format> = PerOp::new();
     COMPILED.get(kind, || {
-        let mut compiler =
-            Compiler { kind, signature: kind.signature(), rest: kind.def().format, named_attrs: Vec::new() };
+        let mut compiler = Compiler {
+            kind,
+            signature: kind.signature(),
+            rest: kind.def().format,
+            named_attrs: Vec::new(),
+        };
         let (elements, _) = compiler.sequence();
-        assert!(compiler.rest.is_empty(), "the format of {kind:?} goes wrong at `{}`", compiler.rest);
-        Format { elements, named_attrs: compiler.named_attrs }
+        assert!(
+            compiler.rest.is_empty(),
+            "the format of {kind:?} goes wrong at `{}`",
+            compiler.rest
+        );
+        Format {
+            elements,
+            named_attrs: compiler.named_attrs,
+        }
     })
 }
 
@@ -68,23 +81,34 @@ struct Compiler {
 impl Compiler {
     fn eat(&mut self, token: &str) -> bool {
         self.rest = self.rest.trim_start();
-        self.rest.strip_prefix(token).map(|rest| self.rest = rest).is_some()
+        self.rest
+            .strip_prefix(token)
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     fn expect(&mut self, token: &str) {
-        assert!(self.eat(token), "the format of {:?} lacks `{token}` at `{}`", self.kind, self.rest);
+        assert!(
+            self.eat(token),
+            "the format of {:?} lacks `{token}` at `{}`",
+            self.kind,
+            self.rest
+        );
     }
 
     fn word(&mut self) -> &'static str {
         let text = self.rest.trim_start();
-        let end = text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-').unwrap_or(text.len());
+        let end = text
+            .find(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-')
+            .unwrap_or(text.len());
         self.rest = &text[end..];
         &text[..end]
     }
 
     /// The elements up to a `)` or `|`, and the position of the one marked `^`.
     fn sequence(&mut self) -> (Vec<Element>, usize) {
-        let (mut elements, mut anchor) = (Vec::new(), 0);
+        let mut elements = Vec::new();
+        let mut anchor = 0;
         loop {
             self.rest = self.rest.trim_start();
             if self.rest.is_empty() || self.rest.starts_with([')', '|']) {
@@ -94,7 +118,11 @@ impl Compiler {
             if self.eat("typed(") {
                 let slots = self.slots();
                 self.expect(")");
-                elements.extend([Element::Operands(slots), Element::Literal(":"), Element::Types(slots)]);
+                elements.extend([
+                    Element::Operands(slots),
+                    Element::Literal(":"),
+                    Element::Types(slots),
+                ]);
             } else {
                 elements.push(self.element());
             }
@@ -108,7 +136,11 @@ impl Compiler {
         if self.eat("`") {
             let (text, rest) = self.rest.split_once('`').expect("a literal is closed");
             self.rest = rest;
-            return if text.trim().is_empty() { Element::Whitespace(text) } else { Element::Literal(text) };
+            return if text.trim().is_empty() {
+                Element::Whitespace(text)
+            } else {
+                Element::Literal(text)
+            };
         }
         if self.eat("$") {
             return self.variable();
@@ -129,7 +161,10 @@ impl Compiler {
             "oilist" => self.parenthesized(|this| Element::Clauses(this.alternatives())),
             "clauses" => self.row_clauses(),
             "custom" => self.custom(),
-            word => panic!("the format of {:?} goes wrong at `{word}{}`", self.kind, self.rest),
+            word => panic!(
+                "the format of {:?} goes wrong at `{word}{}`",
+                self.kind, self.rest
+            ),
         }
     }
 
@@ -141,33 +176,58 @@ impl Compiler {
     }
 
     fn variable(&mut self) -> Element {
-        let (name, signature) = (self.word(), self.signature);
+        let name = self.word();
+        let signature = self.signature;
         if let Some(field) = signature.attr(name) {
             self.named_attrs.push(name);
             return Element::Attr(field);
         }
-        (signature.slot(name).map(|slot| Element::Operands(Slots::One(slot))))
-            .or_else(|| signature.regions.iter().position(|field| field.name == name).map(Element::Region))
-            .or_else(|| signature.successors.iter().position(|field| field.0 == name).map(Element::Successor))
-            .unwrap_or_else(|| panic!("{:?} has no field `{name}`", self.kind))
+        (signature
+            .slot(name)
+            .map(|slot| Element::Operands(Slots::One(slot))))
+        .or_else(|| {
+            signature
+                .regions
+                .iter()
+                .position(|field| field.name == name)
+                .map(Element::Region)
+        })
+        .or_else(|| {
+            signature
+                .successors
+                .iter()
+                .position(|field| field.0 == name)
+                .map(Element::Successor)
+        })
+        .unwrap_or_else(|| panic!("{:?} has no field `{name}`", self.kind))
     }
 
     fn slots(&mut self) -> Slots {
         match (self.eat("$"), self.word()) {
             (false, "operands") => Slots::Operands,
             (false, "results") => Slots::Results,
-            (_, name) => {
-                Slots::One(self.signature.slot(name).unwrap_or_else(|| panic!("{:?} has no `{name}`", self.kind)))
-            }
+            (_, name) => Slots::One(
+                self.signature
+                    .slot(name)
+                    .unwrap_or_else(|| panic!("{:?} has no `{name}`", self.kind)),
+            ),
         }
     }
 
     fn optional(&mut self) -> Element {
         let (then, anchor) = self.sequence();
         self.expect(")");
-        let otherwise = if self.eat(":") { self.parenthesized(|this| this.sequence().0) } else { Vec::new() };
+        let otherwise = if self.eat(":") {
+            self.parenthesized(|this| this.sequence().0)
+        } else {
+            Vec::new()
+        };
         self.expect("?");
-        Element::Optional { then, anchor, otherwise }
+        Element::Optional {
+            then,
+            anchor,
+            otherwise,
+        }
     }
 
     fn alternatives(&mut self) -> Vec<Vec<Element>> {
@@ -179,18 +239,27 @@ impl Compiler {
     }
 
     fn row_clauses(&mut self) -> Element {
-        let (order, rest) =
-            self.rest.strip_prefix('(').and_then(|rest| rest.split_once(')')).unwrap_or(("", self.rest));
+        let (order, rest) = self
+            .rest
+            .strip_prefix('(')
+            .and_then(|rest| rest.split_once(')'))
+            .unwrap_or(("", self.rest));
         let mut clauses = Vec::new();
-        for clause in self.kind.def().clauses.iter().filter(|clause| !clause.format.is_empty()) {
+        for clause in self
+            .kind
+            .def()
+            .clauses
+            .iter()
+            .filter(|clause| !clause.format.is_empty())
+        {
             self.rest = clause.format;
             clauses.extend(self.alternatives());
         }
         self.rest = rest;
         clauses.sort_by_key(|clause| {
-            order
-                .split_whitespace()
-                .position(|keyword| matches!(clause[0], Element::Literal(first) if first == keyword))
+            order.split_whitespace().position(
+                |keyword| matches!(clause[0], Element::Literal(first) if first == keyword),
+            )
         });
         Element::Clauses(clauses)
     }
@@ -199,7 +268,9 @@ impl Compiler {
         self.expect("<");
         let name = self.word();
         self.expect(">");
-        let directive = dialects().flat_map(|dialect| dialect.directives).find(|directive| directive.name == name);
+        let directive = dialects()
+            .flat_map(|dialect| dialect.directives)
+            .find(|directive| directive.name == name);
         let mut arguments = Vec::new();
         if self.rest.starts_with('(') {
             while self.eat(if arguments.is_empty() { "(" } else { "," }) {
@@ -212,8 +283,15 @@ impl Compiler {
             }
             self.expect(")");
         }
-        self.named_attrs.extend(arguments.iter().filter(|name| self.signature.attr(name).is_some()));
-        Element::Custom(directive.unwrap_or_else(|| panic!("there is no directive `{name}`")), arguments)
+        self.named_attrs.extend(
+            arguments
+                .iter()
+                .filter(|name| self.signature.attr(name).is_some()),
+        );
+        Element::Custom(
+            directive.unwrap_or_else(|| panic!("there is no directive `{name}`")),
+            arguments,
+        )
     }
 }
 
@@ -228,7 +306,9 @@ mod tests {
                 Element::Operands(Slots::One(slot)) => vec![signature.field(*slot).name],
                 Element::Operands(_) => signature.operands.iter().map(|field| field.name).collect(),
                 Element::Attr(field) => vec![field.name],
-                Element::AttrDict { .. } => signature.attrs.iter().map(|field| field.name).collect(),
+                Element::AttrDict { .. } => {
+                    signature.attrs.iter().map(|field| field.name).collect()
+                }
                 Element::Region(index) => vec![signature.regions[*index].name],
                 Element::Successor(index) => vec![signature.successors[*index].0],
                 Element::Custom(_, arguments) if arguments.is_empty() => left.clone(),
@@ -238,7 +318,9 @@ mod tests {
             left.retain(|name| !covered.contains(name));
             match element {
                 Element::Optional { then, .. } => cross_off(then, signature, left),
-                Element::Clauses(clauses) => clauses.iter().for_each(|clause| cross_off(clause, signature, left)),
+                Element::Clauses(clauses) => clauses
+                    .iter()
+                    .for_each(|clause| cross_off(clause, signature, left)),
                 _ => {}
             }
         }
@@ -247,21 +329,33 @@ mod tests {
     #[test]
     fn every_row_compiles_and_its_format_covers_all_fields() {
         for kind in OpKind::all() {
-            let (signature, elements) = (kind.signature(), &of(kind).elements);
+            let signature = kind.signature();
+            let elements = &of(kind).elements;
             let mut left: Vec<_> = signature.operands.iter().map(|field| field.name).collect();
             left.extend(signature.attrs.iter().map(|field| field.name));
             left.extend(signature.regions.iter().map(|field| field.name));
             left.extend(signature.successors.iter().map(|field| field.0));
             cross_off(elements, signature, &mut left);
-            assert!(elements.is_empty() || left.is_empty(), "the format of {kind:?} lacks {left:?}");
-            assert!(kind.def().accesses.iter().all(|access| signature.slot(access.1).is_some()), "{kind:?}");
+            assert!(
+                elements.is_empty() || left.is_empty(),
+                "the format of {kind:?} lacks {left:?}"
+            );
+            assert!(
+                kind.def()
+                    .accesses
+                    .iter()
+                    .all(|access| signature.slot(access.1).is_some()),
+                "{kind:?}"
+            );
         }
     }
 
     #[test]
     fn no_two_directives_share_a_name() {
-        let mut names: Vec<_> =
-            dialects().flat_map(|dialect| dialect.directives).map(|directive| directive.name).collect();
+        let mut names: Vec<_> = dialects()
+            .flat_map(|dialect| dialect.directives)
+            .map(|directive| directive.name)
+            .collect();
         names.sort_unstable();
         assert_eq!(names.windows(2).find(|pair| pair[0] == pair[1]), None);
     }

@@ -10,20 +10,37 @@ use crate::{Attr, Result, Type};
 pub(super) static SYNTAX: DialectSyntax = DialectSyntax {
     directives: &[
         directive("Function", parse_function, print_function),
-        directive("CalleeType", parse_callee_type, |p, _| p.types_of(p.group("callee"))),
+        directive("CalleeType", parse_callee_type, |p, _| {
+            p.types_of(p.group("callee"))
+        }),
     ],
     ..DialectSyntax::NONE
 };
 
 fn optional_dictionary(p: &mut Parser) -> Result<Vec<NamedAttr>> {
-    if p.at("{") { p.dictionary() } else { Ok(Vec::new()) }
+    if p.at("{") {
+        p.dictionary()
+    } else {
+        Ok(Vec::new())
+    }
 }
 
-/// Sets a list of dictionaries such as `arg_attrs`, unless all are empty, and gives the types that they go with.
-fn set_dictionaries(p: &mut Parser, name: &'static str, items: Vec<(Type, Vec<NamedAttr>)>) -> Vec<Type> {
+/// Sets a list of dictionaries such as `arg_attrs`, unless all are empty, and gives the types that
+/// they go with.
+fn set_dictionaries(
+    p: &mut Parser,
+    name: &'static str,
+    items: Vec<(Type, Vec<NamedAttr>)>,
+) -> Vec<Type> {
     let types = items.iter().map(|item| item.0).collect();
     if items.iter().any(|item| !item.1.is_empty()) {
-        p.set_list(name, items.into_iter().map(|item| Attr::Dictionary(item.1.into())).collect());
+        p.set_list(
+            name,
+            items
+                .into_iter()
+                .map(|item| Attr::Dictionary(item.1.into()))
+                .collect(),
+        );
     }
     types
 }
@@ -36,15 +53,21 @@ pub(super) fn parse_parameters(p: &mut Parser, attrs_name: &'static str) -> Resu
             let item = (p.ty()?, optional_dictionary(p)?);
             return p.location().map(|_| item);
         }
-        let (argument, attrs) = (p.typed_argument()?, optional_dictionary(p)?);
-        p.locate(argument).map(|argument| p.add_argument(argument))?;
+        let argument = p.typed_argument()?;
+        let attrs = optional_dictionary(p)?;
+        p.locate(argument)
+            .map(|argument| p.add_argument(argument))?;
         Ok((argument.ty, attrs))
     })?;
     Ok(set_dictionaries(p, attrs_name, items))
 }
 
 pub(super) fn dictionary_at(list: &[Attr], index: usize) -> &[NamedAttr] {
-    if let Some(Attr::Dictionary(entries)) = list.get(index) { entries } else { &[] }
+    if let Some(Attr::Dictionary(entries)) = list.get(index) {
+        entries
+    } else {
+        &[]
+    }
 }
 
 fn print_attributed_types(p: &mut Printer, types: &[Type], attrs: &[Attr]) {
@@ -58,7 +81,8 @@ fn print_attributed_types(p: &mut Printer, types: &[Type], attrs: &[Attr]) {
 
 /// `@name(parameters) -> results`.
 pub fn parse_signature(p: &mut Parser) -> Result<()> {
-    p.symbol_name().map(|name| p.set("sym_name", Attr::string(&name)))?;
+    p.symbol_name()
+        .map(|name| p.set("sym_name", Attr::string(&name)))?;
     let inputs = parse_parameters(p, "arg_attrs")?;
     let results = match p.eat("->") {
         true if p.at("(") => p.delimited("()", |p| Ok((p.ty()?, optional_dictionary(p)?)))?,
@@ -71,12 +95,17 @@ pub fn parse_signature(p: &mut Parser) -> Result<()> {
 }
 
 pub fn print_signature(p: &mut Printer) {
-    let (function, name) = (p.ir.function_type(p.op), p.take("sym_name").and_then(Attr::as_str));
-    let (arg_attrs, res_attrs) = (p.take_list("arg_attrs"), p.take_list("res_attrs"));
+    let function = p.ir.function_type(p.op);
+    let name = p.take("sym_name").and_then(Attr::as_str);
+    let arg_attrs = p.take_list("arg_attrs");
+    let res_attrs = p.take_list("res_attrs");
     p.take("function_type");
     p.item(SymbolName(name.unwrap_or_default()));
     if has_body(p) {
-        let parameters = body_arguments(p).iter().take(function.inputs.len()).enumerate();
+        let parameters = body_arguments(p)
+            .iter()
+            .take(function.inputs.len())
+            .enumerate();
         p.delimited("()", parameters, |p, (index, &value)| {
             p.typed_argument(value, ":", dictionary_at(arg_attrs, index))
         });
@@ -98,7 +127,11 @@ fn has_body(p: &Printer) -> bool {
 /// `attributes {..}` and the body, if there are any.
 pub fn parse_body(p: &mut Parser) -> Result<()> {
     p.read_attr_dict(true)?;
-    if p.at("{") { p.read_filled_region(0) } else { Ok(()) }
+    if p.at("{") {
+        p.read_filled_region(0)
+    } else {
+        Ok(())
+    }
 }
 
 pub fn print_body(p: &mut Printer) {
@@ -110,7 +143,10 @@ pub fn print_body(p: &mut Printer) {
 
 fn parse_function(p: &mut Parser, _: Args) -> Result<()> {
     let old_spelling = p.since(p.op_loc()) == "func";
-    if let Some(visibility) = ["private", "public", "nested"].into_iter().find(|keyword| p.eat(keyword)) {
+    if let Some(visibility) = ["private", "public", "nested"]
+        .into_iter()
+        .find(|keyword| p.eat(keyword))
+    {
         p.set("sym_visibility", Attr::string(visibility));
     }
     parse_signature(p)?;
@@ -130,7 +166,10 @@ fn print_function(p: &mut Printer, _: Args) {
 }
 
 fn parse_callee_type(p: &mut Parser, _: Args) -> Result<()> {
-    let function = p.read_type("callee")?.as_function().ok_or_else(|| p.op_error("needs a function type"))?;
+    let function = p
+        .read_type("callee")?
+        .as_function()
+        .ok_or_else(|| p.op_error("needs a function type"))?;
     p.add_types("callee_operands", &function.inputs);
     p.add_types("results", &function.results);
     Ok(())

@@ -1,6 +1,8 @@
 //! The irregular syntax of `gpu`.
 
-use super::functions::{dictionary_at, parse_body, parse_parameters, parse_signature, print_body, print_signature};
+use super::functions::{
+    dictionary_at, parse_body, parse_parameters, parse_signature, print_body, print_signature,
+};
 use super::shared::{parse_assignments, print_assignments};
 use super::{Args, DialectSyntax, directive};
 use crate::dialects::gpu::{Func, KERNEL, LOOP_DIM_MAP, Launch, WORKGROUP_ATTRIBUTIONS};
@@ -16,7 +18,9 @@ pub(super) static SYNTAX: DialectSyntax = DialectSyntax {
         directive("Launch", parse_launch, print_launch),
         directive("OlderPrintf", parse_older_printf, |_, _| {}),
         directive("UnlessIndex", parse_unless_index, print_unless_index),
-        directive("TypedOperands", parse_typed_operands, |p, args| p.typed_values(p.group(args[0]))),
+        directive("TypedOperands", parse_typed_operands, |p, args| {
+            p.typed_values(p.group(args[0]))
+        }),
     ],
     records: &[&LOOP_DIM_MAP],
     carried: &[
@@ -45,11 +49,19 @@ fn parse_async(p: &mut Parser, _: Args) -> Result<()> {
         }
         p.add_types("asyncToken", &[Type::ASYNC_TOKEN]);
     }
-    if p.at("[") { p.read_operands("[]", "asyncDependencies").map(drop) } else { Ok(()) }
+    if p.at("[") {
+        p.read_operands("[]", "asyncDependencies").map(drop)
+    } else {
+        Ok(())
+    }
 }
 
 fn print_async(p: &mut Printer, _: Args) {
-    if p.ir.results(p.op).next_back().is_some_and(|last| p.ir.ty(last) == Type::ASYNC_TOKEN) {
+    if p.ir
+        .results(p.op)
+        .next_back()
+        .is_some_and(|last| p.ir.ty(last) == Type::ASYNC_TOKEN)
+    {
         p.token("async");
     }
     if let dependencies @ [_, ..] = p.group("asyncDependencies") {
@@ -72,14 +84,25 @@ fn print_unless_index(p: &mut Printer, args: Args) {
 }
 
 fn parse_typed_operands(p: &mut Parser, args: Args) -> Result<()> {
-    if p.at_operand() { p.separated(|p| p.read_typed_operand(args[0])).map(drop) } else { Ok(()) }
+    if p.at_operand() {
+        p.separated(|p| p.read_typed_operand(args[0])).map(drop)
+    } else {
+        Ok(())
+    }
 }
 
-const ATTRIBUTIONS: [(&str, &str); 2] = [("workgroup", "workgroup_attrib_attrs"), ("private", "private_attrib_attrs")];
+const ATTRIBUTIONS: [(&str, &str); 2] = [
+    ("workgroup", "workgroup_attrib_attrs"),
+    ("private", "private_attrib_attrs"),
+];
 
 fn parse_attributions(p: &mut Parser) -> Result<()> {
     for (keyword, attrs_name) in ATTRIBUTIONS {
-        let count = if p.eat(keyword) { parse_parameters(p, attrs_name)?.len() } else { 0 };
+        let count = if p.eat(keyword) {
+            parse_parameters(p, attrs_name)?.len()
+        } else {
+            0
+        };
         if keyword == "workgroup" {
             p.set(WORKGROUP_ATTRIBUTIONS, Attr::int(count as i64, Type::I64));
         }
@@ -112,7 +135,13 @@ fn parse_function(p: &mut Parser, _: Args) -> Result<()> {
 fn print_function(p: &mut Printer, _: Args) {
     let function = Func(p.op);
     print_signature(p);
-    print_attributions(p, [function.workgroup_attributions(p.ir), function.private_attributions(p.ir)]);
+    print_attributions(
+        p,
+        [
+            function.workgroup_attributions(p.ir),
+            function.private_attributions(p.ir),
+        ],
+    );
     if p.take(KERNEL).is_some() {
         p.token("kernel");
     }
@@ -121,7 +150,8 @@ fn print_function(p: &mut Printer, _: Args) {
 
 /// `(%x, %y, %z) in (%a = %size, ..)`: the ids and the sizes.
 fn parse_level<'a>(p: &mut Parser<'a>, fields: [&str; 3]) -> Result<[Vec<Argument<'a>>; 2]> {
-    let (loc, ids) = (p.loc(), p.delimited("()", |p| p.argument(Type::INDEX))?);
+    let loc = p.loc();
+    let ids = p.delimited("()", |p| p.argument(Type::INDEX))?;
     p.expect("in")?;
     let mut unread = fields.into_iter();
     let sizes = parse_assignments(p, || unread.next().unwrap_or(fields[0]))?;
@@ -135,14 +165,20 @@ fn parse_level<'a>(p: &mut Parser<'a>, fields: [&str; 3]) -> Result<[Vec<Argumen
 const SYMBOLS: [&str; 2] = ["module", "function"];
 
 fn parse_launch(p: &mut Parser, _: Args) -> Result<()> {
-    let clusters =
-        p.eat("clusters").then(|| parse_level(p, ["clusterSizeX", "clusterSizeY", "clusterSizeZ"])).transpose()?;
+    let clusters = p
+        .eat("clusters")
+        .then(|| parse_level(p, ["clusterSizeX", "clusterSizeY", "clusterSizeZ"]))
+        .transpose()?;
     p.expect("blocks")?;
     let [block_ids, grid] = parse_level(p, ["gridSizeX", "gridSizeY", "gridSizeZ"])?;
     p.expect("threads")?;
     let [thread_ids, block] = parse_level(p, ["blockSizeX", "blockSizeY", "blockSizeZ"])?;
-    let arguments = [block_ids, thread_ids, grid, block].into_iter().chain(clusters.into_iter().flatten());
-    arguments.flatten().for_each(|argument| p.add_argument(argument));
+    let arguments = [block_ids, thread_ids, grid, block]
+        .into_iter()
+        .chain(clusters.into_iter().flatten());
+    arguments
+        .flatten()
+        .for_each(|argument| p.add_argument(argument));
     if p.eat("dynamic_shared_memory_size") {
         p.read_operand("dynamicSharedMemorySize")?;
     }
@@ -156,13 +192,22 @@ fn parse_launch(p: &mut Parser, _: Args) -> Result<()> {
 }
 
 fn print_launch(p: &mut Printer, _: Args) {
-    let (ir, launch) = (p.ir, Launch(p.op));
-    let levels = [("clusters", "clusterSizeX", 4, 5), ("blocks", "gridSizeX", 0, 2), ("threads", "blockSizeX", 1, 3)];
+    let ir = p.ir;
+    let launch = Launch(p.op);
+    let levels = [
+        ("clusters", "clusterSizeX", 4, 5),
+        ("blocks", "gridSizeX", 0, 2),
+        ("threads", "blockSizeX", 1, 3),
+    ];
     for &(keyword, first_size, ids, sizes) in &levels[usize::from(!launch.has_clusters(ir))..] {
         p.token(keyword);
         p.values_in("()", &launch.triple(ir, ids));
         p.raw(" in ");
-        print_assignments(p, &launch.triple(ir, sizes), &ir.operands(p.op)[ir.operand_range(p.op, first_size).start..]);
+        print_assignments(
+            p,
+            &launch.triple(ir, sizes),
+            &ir.operands(p.op)[ir.operand_range(p.op, first_size).start..],
+        );
     }
     if let &[size] = p.group("dynamicSharedMemorySize") {
         p.token("dynamic_shared_memory_size");
@@ -173,7 +218,13 @@ fn print_launch(p: &mut Printer, _: Args) {
             p.item(format_args!("{name}({symbol})"));
         }
     }
-    print_attributions(p, [launch.workgroup_attributions(ir), launch.private_attributions(ir)]);
+    print_attributions(
+        p,
+        [
+            launch.workgroup_attributions(ir),
+            launch.private_attributions(ir),
+        ],
+    );
     p.region(0, Entry::Bare);
 }
 

@@ -5,8 +5,8 @@ use super::{Args, DialectSyntax, directive};
 use crate::dialects::omp::{self, BlockArgumentClause, BlockArguments, DECLARE_TARGET, FLAGS};
 use crate::enums::FromAttr;
 use crate::enums::omp::{
-    ENUMS, FLAG_SETS, MAP_FLAGS, MapFlags, REDUCTION_MODIFIER, ReductionModifier, SCHEDULE_MODIFIER, ScheduleModifier,
-    TASK_DEPEND, TaskDepend,
+    ENUMS, FLAG_SETS, MAP_FLAGS, MapFlags, REDUCTION_MODIFIER, ReductionModifier,
+    SCHEDULE_MODIFIER, ScheduleModifier, TASK_DEPEND, TaskDepend,
 };
 use crate::parse::Parser;
 use crate::print::{Entry, List, Printer};
@@ -20,45 +20,74 @@ pub(super) static SYNTAX: DialectSyntax = DialectSyntax {
         directive("Copiers", parse_copiers, print_copiers),
         directive("Dependences", parse_dependences, print_dependences),
         directive("Linear", parse_linear, print_linear),
-        directive("Items", |p, args| p.separated(Parser::attr).map(|items| p.set_list(args[0], items)), print_items),
+        directive(
+            "Items",
+            |p, args| {
+                p.separated(Parser::attr)
+                    .map(|items| p.set_list(args[0], items))
+            },
+            print_items,
+        ),
         directive("Hint", parse_hint, print_hint),
         directive("MapType", parse_map_type, print_map_type),
-        directive("ScheduleModifiers", parse_schedule_modifiers, print_schedule_modifiers),
+        directive(
+            "ScheduleModifiers",
+            parse_schedule_modifiers,
+            print_schedule_modifiers,
+        ),
         directive("ClauseRegion", parse_clause_region, print_clause_region),
         directive("LoopNest", parse_loop_nest, print_loop_nest),
         directive("CanonicalLoop", parse_canonical_loop, print_canonical_loop),
     ],
     enum_lists: &[ENUMS, FLAG_SETS],
     records: &[&DECLARE_TARGET, &FLAGS],
-    carried: &["omp.atomic_control", "omp.cli", "omp.map_bounds_ty", "omp.version"],
+    carried: &[
+        "omp.atomic_control",
+        "omp.cli",
+        "omp.map_bounds_ty",
+        "omp.version",
+    ],
     ..DialectSyntax::NONE
 };
 
 /// `%allocator : type -> %variable : type, ..`.
 fn parse_allocators(p: &mut Parser, args: Args) -> Result<()> {
     p.separated(|p| {
-        p.read_typed_operand(args[0]).and_then(|_| p.expect("->")).and_then(|()| p.read_typed_operand(args[1]))
+        p.read_typed_operand(args[0])
+            .and_then(|_| p.expect("->"))
+            .and_then(|()| p.read_typed_operand(args[1]))
     })
     .map(drop)
 }
 
 fn print_allocators(p: &mut Printer, args: Args) {
-    p.separated(p.group(args[0]).iter().zip(p.group(args[1])), |p, (&allocator, &variable)| {
-        p.typed_values(&[allocator]);
-        p.token("->");
-        p.typed_values(&[variable]);
-    });
+    p.separated(
+        p.group(args[0]).iter().zip(p.group(args[1])),
+        |p, (&allocator, &variable)| {
+            p.typed_values(&[allocator]);
+            p.token("->");
+            p.typed_values(&[variable]);
+        },
+    );
 }
 
 /// A list of entries that each have an operand and an item of an array attribute.
-fn print_with_items(p: &mut Printer, args: Args, print: impl Fn(&mut Printer, &[crate::Value], &Attr)) {
+fn print_with_items(
+    p: &mut Printer,
+    args: Args,
+    print: impl Fn(&mut Printer, &[crate::Value], &Attr),
+) {
     let entries = p.group(args[0]).chunks(1).zip(p.take_list(args[1]));
     p.separated(entries, |p, (operand, item)| print(p, operand, item));
 }
 
 /// `%x : type -> attribute, ..`.
 fn parse_arrows(p: &mut Parser, args: Args) -> Result<()> {
-    let items = p.separated(|p| p.read_typed_operand(args[0]).and_then(|_| p.expect("->")).and_then(|()| p.attr()))?;
+    let items = p.separated(|p| {
+        p.read_typed_operand(args[0])
+            .and_then(|_| p.expect("->"))
+            .and_then(|()| p.attr())
+    })?;
     p.set_list(args[1], items);
     Ok(())
 }
@@ -104,7 +133,10 @@ fn parse_dependences(p: &mut Parser, args: Args) -> Result<()> {
 
 fn print_dependences(p: &mut Printer, args: Args) {
     print_with_items(p, args, |p, operand, kind| {
-        p.item(format_args!("{} ->", TaskDepend::from_attr(kind).map_or("", TaskDepend::name)));
+        p.item(format_args!(
+            "{} ->",
+            TaskDepend::from_attr(kind).map_or("", TaskDepend::name)
+        ));
         p.typed_values(operand);
     });
 }
@@ -121,12 +153,15 @@ fn parse_linear(p: &mut Parser, args: Args) -> Result<()> {
 }
 
 fn print_linear(p: &mut Printer, args: Args) {
-    p.separated(p.group(args[0]).iter().zip(p.group(args[1])), |p, (&variable, &step)| {
-        p.value(variable);
-        p.token("=");
-        p.value(step);
-        p.item(format_args!(": {}", p.ir.ty(variable)));
-    });
+    p.separated(
+        p.group(args[0]).iter().zip(p.group(args[1])),
+        |p, (&variable, &step)| {
+            p.value(variable);
+            p.token("=");
+            p.value(step);
+            p.item(format_args!(": {}", p.ir.ty(variable)));
+        },
+    );
 }
 
 fn print_items(p: &mut Printer, args: Args) {
@@ -135,34 +170,62 @@ fn print_items(p: &mut Printer, args: Args) {
 }
 
 /// Keywords with commas between them, each of which stands for some bits.
-fn parse_bits(p: &mut Parser, keywords: impl Iterator<Item = (&'static str, u32)> + Clone) -> Result<u32> {
+fn parse_bits(
+    p: &mut Parser,
+    keywords: impl Iterator<Item = (&'static str, u32)> + Clone,
+) -> Result<u32> {
     let bits = p.separated(|p| {
-        let (loc, found) = (p.loc(), p.keyword()?);
+        let loc = p.loc();
+        let found = p.keyword()?;
         let unknown = || {
             Diagnostic::new(loc, format!("'{found}' is not valid here"))
                 .with_suggestion(found, keywords.clone().map(|it| it.0))
         };
-        keywords.clone().find(|keyword| keyword.0 == found).map(|keyword| keyword.1).ok_or_else(unknown)
+        keywords
+            .clone()
+            .find(|keyword| keyword.0 == found)
+            .map(|keyword| keyword.1)
+            .ok_or_else(unknown)
     })?;
     Ok(bits.into_iter().fold(0, |all, bits| all | bits))
 }
 
 /// Takes the first keyword that fits the bits that are left, until none are.
 fn print_bits(p: &mut Printer, mut left: u32, keywords: impl Iterator<Item = (&'static str, u32)>) {
-    let mut fits = |bits: u32| (bits != 0 && left & bits == bits).then(|| left &= !bits).is_some();
-    let found: Vec<_> = keywords.filter(|keyword| fits(keyword.1)).map(|keyword| keyword.0).collect();
-    if found.is_empty() { p.token("none") } else { p.item(List(found)) }
+    let mut fits = |bits: u32| {
+        (bits != 0 && left & bits == bits)
+            .then(|| left &= !bits)
+            .is_some()
+    };
+    let found: Vec<_> = keywords
+        .filter(|keyword| fits(keyword.1))
+        .map(|keyword| keyword.0)
+        .collect();
+    if found.is_empty() {
+        p.token("none")
+    } else {
+        p.item(List(found))
+    }
 }
 
-const HINTS: [(&str, u32); 5] =
-    [("none", 0), ("uncontended", 1), ("contended", 2), ("nonspeculative", 4), ("speculative", 8)];
+const HINTS: [(&str, u32); 5] = [
+    ("none", 0),
+    ("uncontended", 1),
+    ("contended", 2),
+    ("nonspeculative", 4),
+    ("speculative", 8),
+];
 
 fn parse_hint(p: &mut Parser, args: Args) -> Result<()> {
     parse_bits(p, HINTS.into_iter()).map(|bits| p.set(args[0], Attr::int(bits.into(), Type::I64)))
 }
 
 fn print_hint(p: &mut Printer, args: Args) {
-    print_bits(p, p.ir.get::<i64>(p.op, args[0]).unwrap_or(0) as u32, HINTS.into_iter());
+    print_bits(
+        p,
+        p.ir.get::<i64>(p.op, args[0]).unwrap_or(0) as u32,
+        HINTS.into_iter(),
+    );
 }
 
 /// The modifiers come first, and some flags are spelled otherwise than in the generic form.
@@ -178,7 +241,10 @@ fn map_keywords() -> impl Iterator<Item = (&'static str, u32)> + Clone {
         ("private", MapFlags::PRIVATE),
         ("exit_release_or_enter_alloc", MapFlags::empty()),
     ];
-    leading.into_iter().map(|(keyword, flags)| (keyword, flags.bits())).chain(MAP_FLAGS.cases.iter().copied())
+    leading
+        .into_iter()
+        .map(|(keyword, flags)| (keyword, flags.bits()))
+        .chain(MAP_FLAGS.cases.iter().copied())
 }
 
 fn parse_map_type(p: &mut Parser, args: Args) -> Result<()> {
@@ -186,14 +252,24 @@ fn parse_map_type(p: &mut Parser, args: Args) -> Result<()> {
 }
 
 fn print_map_type(p: &mut Printer, args: Args) {
-    print_bits(p, p.ir.get::<MapFlags>(p.op, args[0]).unwrap_or_default().bits(), map_keywords());
+    print_bits(
+        p,
+        p.ir.get::<MapFlags>(p.op, args[0])
+            .unwrap_or_default()
+            .bits(),
+        map_keywords(),
+    );
 }
 
 fn parse_schedule_modifiers(p: &mut Parser, args: Args) -> Result<()> {
     if !p.eat(",") {
         return Ok(());
     }
-    let modifier = if p.at("simd") { ScheduleModifier::None.into() } else { p.enum_value(&SCHEDULE_MODIFIER)? };
+    let modifier = if p.at("simd") {
+        ScheduleModifier::None.into()
+    } else {
+        p.enum_value(&SCHEDULE_MODIFIER)?
+    };
     p.set(args[0], modifier);
     if p.eat(",") || p.at("simd") {
         p.expect("simd")?;
@@ -219,22 +295,34 @@ fn has_private_maps(kind: crate::OpKind, clause: BlockArgumentClause) -> bool {
 fn parse_clause(p: &mut Parser, clause: BlockArgumentClause) -> Result<()> {
     if clause == BlockArgumentClause::Reduction && p.eat("mod") {
         p.expect(":")?;
-        p.enum_value(&REDUCTION_MODIFIER).map(|modifier| p.set("reduction_mod", modifier))?;
+        p.enum_value(&REDUCTION_MODIFIER)
+            .map(|modifier| p.set("reduction_mod", modifier))?;
         p.expect(",")?;
     }
-    let (mut by_reference, mut symbols, mut maps) = (Vec::new(), Vec::new(), Vec::new());
+    let mut by_reference = Vec::new();
+    let mut symbols = Vec::new();
+    let mut maps = Vec::new();
     let arguments = p.separated(|p| {
         by_reference.push(i64::from(clause.by_reference().is_some() && p.eat("byref")));
         symbols.extend(clause.symbols().map(|_| p.attr()).transpose()?);
         p.read_operand(clause.field())?;
         p.expect("->")?;
         let argument = p.argument(Type::NONE)?;
-        let map_index = |p: &mut Parser| p.expect("map_idx").and_then(|()| p.expect("=")).and_then(|()| p.integer());
-        maps.push(if has_private_maps(p.op_kind(), clause) && p.at("[") { p.within("[]", map_index)? } else { -1 });
+        let map_index = |p: &mut Parser| {
+            p.expect("map_idx")
+                .and_then(|()| p.expect("="))
+                .and_then(|()| p.integer())
+        };
+        maps.push(if has_private_maps(p.op_kind(), clause) && p.at("[") {
+            p.within("[]", map_index)?
+        } else {
+            -1
+        });
         Ok(argument)
     })?;
     p.expect(":")?;
-    p.separated(Parser::ty).and_then(|types| add_assigned(p, clause.field(), arguments, &types))?;
+    p.separated(Parser::ty)
+        .and_then(|types| add_assigned(p, clause.field(), arguments, &types))?;
     if let Some(name) = clause.symbols() {
         p.set_list(name, symbols);
     }
@@ -248,25 +336,36 @@ fn parse_clause(p: &mut Parser, clause: BlockArgumentClause) -> Result<()> {
 }
 
 fn print_clause(p: &mut Printer, clause: BlockArgumentClause) {
-    let modifier = (clause == BlockArgumentClause::Reduction).then(|| p.take("reduction_mod")).flatten();
+    let modifier = (clause == BlockArgumentClause::Reduction)
+        .then(|| p.take("reduction_mod"))
+        .flatten();
     if let Some(modifier) = modifier.and_then(ReductionModifier::from_attr) {
         p.item(format_args!("mod: {},", modifier.name()));
     }
-    let by_reference = clause.by_reference().map_or(&[][..], |name| p.take_ints(name));
+    let by_reference = clause
+        .by_reference()
+        .map_or(&[][..], |name| p.take_ints(name));
     let symbols = clause.symbols().map_or(&[][..], |name| p.take_list(name));
-    let maps = if has_private_maps(p.ir.kind(p.op), clause) { p.take_ints("private_maps") } else { &[] };
-    p.separated(BlockArguments(p.op).pairs(p.ir, clause).enumerate(), |p, (index, (operand, argument))| {
-        if by_reference.get(index) == Some(&1) {
-            p.token("byref");
-        }
-        p.separated(symbols.get(index), Printer::item);
-        p.value(operand);
-        p.token("->");
-        p.value(argument);
-        if let Some(map) = maps.get(index).filter(|&&map| map != -1) {
-            p.item(format_args!("[map_idx={map}]"));
-        }
-    });
+    let maps = if has_private_maps(p.ir.kind(p.op), clause) {
+        p.take_ints("private_maps")
+    } else {
+        &[]
+    };
+    p.separated(
+        BlockArguments(p.op).pairs(p.ir, clause).enumerate(),
+        |p, (index, (operand, argument))| {
+            if by_reference.get(index) == Some(&1) {
+                p.token("byref");
+            }
+            p.separated(symbols.get(index), Printer::item);
+            p.value(operand);
+            p.token("->");
+            p.value(argument);
+            if let Some(map) = maps.get(index).filter(|&&map| map != -1) {
+                p.item(format_args!("[map_idx={map}]"));
+            }
+        },
+    );
     p.token(":");
     p.types_of(p.group(clause.field()));
 }
@@ -298,10 +397,15 @@ fn print_clause_region(p: &mut Printer, _: Args) {
     p.region(0, Entry::Bare);
 }
 
-const BOUNDS: [(&str, &str); 3] = [("=", "loop_lower_bounds"), ("to", "loop_upper_bounds"), ("step", "loop_steps")];
+const BOUNDS: [(&str, &str); 3] = [
+    ("=", "loop_lower_bounds"),
+    ("to", "loop_upper_bounds"),
+    ("step", "loop_steps"),
+];
 
 fn parse_loop_nest(p: &mut Parser, _: Args) -> Result<()> {
-    let (variables, ty) = (p.delimited("()", |p| p.argument(Type::NONE))?, p.colon_type()?);
+    let variables = p.delimited("()", |p| p.argument(Type::NONE))?;
+    let ty = p.colon_type()?;
     for (keyword, field) in BOUNDS {
         if keyword == "step" && p.eat("inclusive") {
             p.set("loop_inclusive", Attr::Unit);
@@ -316,9 +420,12 @@ fn parse_loop_nest(p: &mut Parser, _: Args) -> Result<()> {
         p.within("()", |p| p.read_attr("collapse_num_loops"))?;
     }
     if p.eat("tiles") {
-        p.delimited("()", |p| p.integer()).map(|sizes| p.set("tile_sizes", Attr::i64_array(sizes)))?;
+        p.delimited("()", |p| p.integer())
+            .map(|sizes| p.set("tile_sizes", Attr::i64_array(sizes)))?;
     }
-    variables.into_iter().for_each(|variable| p.add_argument(variable.with_type(ty)));
+    variables
+        .into_iter()
+        .for_each(|variable| p.add_argument(variable.with_type(ty)));
     p.read_region(0)
 }
 

@@ -6,16 +6,36 @@ use crate::print::{List, Printer};
 use crate::{Attr, Result, Type, Value};
 
 /// `[%x, 4]`: constants go in the attribute, with [`DYNAMIC`] in the place of each operand.
-pub(super) fn parse_mixed(p: &mut Parser, brackets: &str, operands: &str, constants: &'static str) -> Result<()> {
-    let item = |p: &mut Parser| if p.at_operand() { p.read_operand(operands).map(|()| DYNAMIC) } else { p.integer() };
-    p.delimited(brackets, item).map(|values| p.set(constants, Attr::i64_array(values)))
+pub(super) fn parse_mixed(
+    p: &mut Parser,
+    brackets: &str,
+    operands: &str,
+    constants: &'static str,
+) -> Result<()> {
+    let item = |p: &mut Parser| {
+        if p.at_operand() {
+            p.read_operand(operands).map(|()| DYNAMIC)
+        } else {
+            p.integer()
+        }
+    };
+    p.delimited(brackets, item)
+        .map(|values| p.set(constants, Attr::i64_array(values)))
 }
 
-pub(super) fn print_mixed(p: &mut Printer, brackets: &str, operands: &str, constants: &'static str) {
-    let (mut values, constants) = (p.group(operands).iter(), p.take_ints(constants));
-    p.delimited(brackets, constants, |p, &constant| match (constant == DYNAMIC).then(|| values.next()).flatten() {
-        Some(&value) => p.value(value),
-        None => p.item(constant),
+pub(super) fn print_mixed(
+    p: &mut Printer,
+    brackets: &str,
+    operands: &str,
+    constants: &'static str,
+) {
+    let mut values = p.group(operands).iter();
+    let constants = p.take_ints(constants);
+    p.delimited(brackets, constants, |p, &constant| {
+        match (constant == DYNAMIC).then(|| values.next()).flatten() {
+            Some(&value) => p.value(value),
+            None => p.item(constant),
+        }
     });
 }
 
@@ -32,11 +52,15 @@ pub(super) fn parse_assignments<'a, 'f>(
 }
 
 pub(super) fn print_assignments(p: &mut Printer, arguments: &[Value], operands: &[Value]) {
-    p.delimited("()", arguments.iter().zip(operands), |p, (&argument, &operand)| {
-        p.value(argument);
-        p.token("=");
-        p.value(operand);
-    });
+    p.delimited(
+        "()",
+        arguments.iter().zip(operands),
+        |p, (&argument, &operand)| {
+            p.value(argument);
+            p.token("=");
+            p.value(operand);
+        },
+    );
 }
 
 /// Gives `types` to the operands in `field`, and to the `arguments` that they are assigned to.
@@ -47,16 +71,27 @@ pub(super) fn add_assigned<'a>(
     types: &[Type],
 ) -> Result<()> {
     if arguments.len() != types.len() {
-        return Err(p.op_error(format_args!("assigns {} value(s) but gives {} type(s)", arguments.len(), types.len())));
+        return Err(p.op_error(format_args!(
+            "assigns {} value(s) but gives {} type(s)",
+            arguments.len(),
+            types.len()
+        )));
     }
     p.add_types(field, types);
-    arguments.into_iter().zip(types).for_each(|(argument, &ty)| p.add_argument(argument.with_type(ty)));
+    arguments
+        .into_iter()
+        .zip(types)
+        .for_each(|(argument, &ty)| p.add_argument(argument.with_type(ty)));
     Ok(())
 }
 
 /// An optional `-> types`, for the field `results`.
 pub(super) fn parse_results(p: &mut Parser) -> Result<Vec<Type>> {
-    let types = if p.eat("->") { p.result_types()? } else { Vec::new() };
+    let types = if p.eat("->") {
+        p.result_types()?
+    } else {
+        Vec::new()
+    };
     p.add_types("results", &types);
     Ok(types)
 }
@@ -64,7 +99,10 @@ pub(super) fn parse_results(p: &mut Parser) -> Result<Vec<Type>> {
 pub(super) fn print_results(p: &mut Printer) {
     let ir = p.ir;
     if ir.results(p.op).len() != 0 {
-        p.item(format_args!("-> ({})", List(ir.results(p.op).map(|result| ir.ty(result)))));
+        p.item(format_args!(
+            "-> ({})",
+            List(ir.results(p.op).map(|result| ir.ty(result)))
+        ));
     }
 }
 
@@ -74,11 +112,16 @@ pub(super) fn parse_carried<'a>(
     keyword: &str,
     field: &str,
 ) -> Result<(Vec<Argument<'a>>, Vec<Type>)> {
-    if p.eat(keyword) { Ok((parse_assignments(p, || field)?, parse_results(p)?)) } else { Ok(Default::default()) }
+    if p.eat(keyword) {
+        Ok((parse_assignments(p, || field)?, parse_results(p)?))
+    } else {
+        Ok(Default::default())
+    }
 }
 
 pub(super) fn print_carried(p: &mut Printer, keyword: &str, field: &str) {
-    let (arguments, initial) = (body_arguments(p), p.group(field));
+    let arguments = body_arguments(p);
+    let initial = p.group(field);
     if !initial.is_empty() {
         p.token(keyword);
         print_assignments(p, &arguments[arguments.len() - initial.len()..], initial);
@@ -88,7 +131,11 @@ pub(super) fn print_carried(p: &mut Printer, keyword: &str, field: &str) {
 
 /// `(%i, %j)`, the first arguments of a loop's body. Gives how many.
 pub(super) fn parse_induction_variables(p: &mut Parser) -> Result<usize> {
-    p.delimited("()", |p| p.argument(Type::INDEX).map(|argument| p.add_argument(argument))).map(|all| all.len())
+    p.delimited("()", |p| {
+        p.argument(Type::INDEX)
+            .map(|argument| p.add_argument(argument))
+    })
+    .map(|all| all.len())
 }
 
 pub(super) fn body_arguments<'a>(p: &Printer<'a>) -> &'a [Value] {
@@ -104,7 +151,17 @@ pub(super) fn print_tuple(p: &mut Printer, keyword: &str, values: &[Value]) {
 
 /// `(%a, %b : type, type)`, if there is a parenthesis. Gives how many.
 pub(super) fn parse_optional_operands(p: &mut Parser, field: &str) -> Result<usize> {
-    if p.at("(") { p.within("()", |p| if p.at(")") { Ok(0) } else { p.read_operands_and_types(field) }) } else { Ok(0) }
+    if p.at("(") {
+        p.within("()", |p| {
+            if p.at(")") {
+                Ok(0)
+            } else {
+                p.read_operands_and_types(field)
+            }
+        })
+    } else {
+        Ok(0)
+    }
 }
 
 pub(super) fn print_optional_operands(p: &mut Printer, values: &[Value]) {

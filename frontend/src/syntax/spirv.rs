@@ -23,16 +23,28 @@ pub(super) static SYNTAX: DialectSyntax = DialectSyntax {
             |p, _| parse_call(p, "spec_id", &["spec_id"]),
             |p, _| print_call(p, "spec_id", &["spec_id"]),
         ),
-        directive("SpirvConstituents", |p, _| parse_list(p, "()", "constituents", Parser::attr), print_constituents),
+        directive(
+            "SpirvConstituents",
+            |p, _| parse_list(p, "()", "constituents", Parser::attr),
+            print_constituents,
+        ),
         directive("SpirvEntryPoint", parse_entry_point, print_entry_point),
-        directive("SpirvExecutionMode", parse_execution_mode, print_execution_mode),
+        directive(
+            "SpirvExecutionMode",
+            parse_execution_mode,
+            print_execution_mode,
+        ),
         directive("SpirvConstant", parse_constant, print_constant),
         directive("SpirvVariable", parse_variable, print_variable),
         directive("SpirvControl", parse_control, print_control),
         directive("SpirvWeights", parse_weights, print_weights),
         directive("SpirvAccess", parse_access, print_access),
         directive("SpirvExtended", parse_extended, print_extended),
-        directive("SpirvIndices", |p, _| parse_list(p, "[]", "indices", word), print_indices),
+        directive(
+            "SpirvIndices",
+            |p, _| parse_list(p, "[]", "indices", word),
+            print_indices,
+        ),
         directive("SpirvComponent", infer_component, |_, _| {}),
     ],
     enum_lists: &[spirv::ENUMS],
@@ -64,11 +76,17 @@ fn rename_op(name: &str) -> Option<String> {
 
 /// The cases of an enum attribute of the op, with nothing around them.
 fn cases(p: &mut Printer, name: &'static str) -> Option<String> {
-    if let &Attr::Enum(def, value) = p.take(name)? { Some(BareCases(def, value).to_string()) } else { None }
+    if let &Attr::Enum(def, value) = p.take(name)? {
+        Some(BareCases(def, value).to_string())
+    } else {
+        None
+    }
 }
 
 fn print_quoted(p: &mut Printer, name: &'static str) {
-    cases(p, name).into_iter().for_each(|cases| p.item(Quoted(&cases)));
+    cases(p, name)
+        .into_iter()
+        .for_each(|cases| p.item(Quoted(&cases)));
 }
 
 /// An `i32`, with or without its type.
@@ -90,12 +108,21 @@ fn parse_list<'a>(
     name: &'static str,
     item: fn(&mut Parser<'a>) -> Result<Attr>,
 ) -> Result<()> {
-    p.delimited(brackets, item).map(|items| p.set(name, Attr::Array(items.into())))
+    p.delimited(brackets, item)
+        .map(|items| p.set(name, Attr::Array(items.into())))
 }
 
 /// Any number of items, each after a comma.
-fn parse_tail<'a>(p: &mut Parser<'a>, name: &'static str, item: fn(&mut Parser<'a>) -> Result<Attr>) -> Result<()> {
-    let items = if p.eat(",") { p.separated(item)? } else { Vec::new() };
+fn parse_tail<'a>(
+    p: &mut Parser<'a>,
+    name: &'static str,
+    item: fn(&mut Parser<'a>) -> Result<Attr>,
+) -> Result<()> {
+    let items = if p.eat(",") {
+        p.separated(item)?
+    } else {
+        Vec::new()
+    };
     p.set(name, Attr::Array(items.into()));
     Ok(())
 }
@@ -114,7 +141,10 @@ fn parse_call(p: &mut Parser, keyword: &str, names: Args) -> Result<()> {
         if words.len() != names.len() {
             return Err(p.op_error(format_args!("needs {} in `{keyword}`", names.join(" and "))));
         }
-        names.iter().zip(words).for_each(|(name, word)| p.set(name, word));
+        names
+            .iter()
+            .zip(words)
+            .for_each(|(name, word)| p.set(name, word));
     }
     Ok(())
 }
@@ -133,7 +163,11 @@ fn parse_module(p: &mut Parser, _: Args) -> Result<()> {
     }
     p.read_attr("addressing_model")?;
     p.read_attr("memory_model")?;
-    if p.eat("requires") { p.read_attr("vce_triple") } else { Ok(()) }
+    if p.eat("requires") {
+        p.read_attr("vce_triple")
+    } else {
+        Ok(())
+    }
 }
 
 fn print_module(p: &mut Printer, _: Args) {
@@ -160,7 +194,11 @@ fn print_function(p: &mut Printer, _: Args) {
 
 fn parse_binding(p: &mut Parser, _: Args) -> Result<()> {
     parse_call(p, "bind", &["descriptor_set", "binding"])?;
-    if p.eat("built_in") { p.within("()", |p| p.read_attr("built_in")) } else { Ok(()) }
+    if p.eat("built_in") {
+        p.within("()", |p| p.read_attr("built_in"))
+    } else {
+        Ok(())
+    }
 }
 
 fn print_binding(p: &mut Printer, _: Args) {
@@ -202,7 +240,9 @@ fn print_execution_mode(p: &mut Printer, _: Args) {
 
 /// The type that a constant has without saying so.
 fn own_type(value: &Attr) -> Option<Type> {
-    value.ty().filter(|ty| !matches!(ty.kind(), TypeKind::Tensor { .. }))
+    value
+        .ty()
+        .filter(|ty| !matches!(ty.kind(), TypeKind::Tensor { .. }))
 }
 
 fn parse_constant(p: &mut Parser, _: Args) -> Result<()> {
@@ -228,7 +268,9 @@ fn print_result_type(p: &mut Printer) {
 fn parse_variable(p: &mut Parser, _: Args) -> Result<()> {
     p.read_attr_dict(false)?;
     let ty = p.colon_type()?;
-    let (_, class) = ty.as_pointer().ok_or_else(|| p.op_error(format_args!("must give a pointer, not '{ty}'")))?;
+    let (_, class) = ty
+        .as_pointer()
+        .ok_or_else(|| p.op_error(format_args!("must give a pointer, not '{ty}'")))?;
     p.set("storage_class", class);
     p.add_types("pointer", &[ty]);
     Ok(())
@@ -247,9 +289,15 @@ fn control(kind: OpKind) -> (&'static str, &'static AttrKind) {
 }
 
 fn parse_control(p: &mut Parser, _: Args) -> Result<()> {
-    let (name, &AttrKind::Enum(def)) = control(p.op_kind()) else { unreachable!("a control is a set of flags") };
+    let (name, &AttrKind::Enum(def)) = control(p.op_kind()) else {
+        unreachable!("a control is a set of flags")
+    };
     p.set(name, def.attr(0));
-    if p.eat("control") { p.within("()", |p| p.read_attr(name)) } else { Ok(()) }
+    if p.eat("control") {
+        p.within("()", |p| p.read_attr(name))
+    } else {
+        Ok(())
+    }
 }
 
 fn print_control(p: &mut Printer, _: Args) {
@@ -259,7 +307,11 @@ fn print_control(p: &mut Printer, _: Args) {
 }
 
 fn parse_weights(p: &mut Parser, _: Args) -> Result<()> {
-    if p.at("[") { parse_list(p, "[]", "branch_weights", word) } else { Ok(()) }
+    if p.at("[") {
+        parse_list(p, "[]", "branch_weights", word)
+    } else {
+        Ok(())
+    }
 }
 
 fn print_weights(p: &mut Printer, _: Args) {
@@ -272,7 +324,8 @@ fn print_weights(p: &mut Printer, _: Args) {
 
 /// `"Class" %pointer, %value ["Aligned", 4] : type`, where a load has no value.
 fn parse_access(p: &mut Parser, _: Args) -> Result<()> {
-    let class = StorageClass::from_attr(&p.enum_value(&spirv::STORAGE_CLASS)?).expect("it is a storage class");
+    let class = StorageClass::from_attr(&p.enum_value(&spirv::STORAGE_CLASS)?)
+        .expect("it is a storage class");
     p.read_operand("ptr")?;
     if p.op_kind() == spirv::STORE {
         p.expect(",")?;
@@ -280,10 +333,13 @@ fn parse_access(p: &mut Parser, _: Args) -> Result<()> {
     }
     if p.eat("[") {
         // Only one string, since a comma would otherwise go on with more flags.
-        let (loc, flags) = (p.loc(), p.string()?);
+        let loc = p.loc();
+        let flags = p.string()?;
         let access = Parser::new(&flags).enum_value(&spirv::MEMORY_ACCESS);
         let access = access.map_err(|error| crate::Diagnostic::new(loc, error.message.clone()))?;
-        if MemoryAccess::from_attr(&access).is_some_and(|access| access.contains(MemoryAccess::ALIGNED)) {
+        if MemoryAccess::from_attr(&access)
+            .is_some_and(|access| access.contains(MemoryAccess::ALIGNED))
+        {
             p.expect(",")?;
             word(p).map(|alignment| p.set("alignment", alignment))?;
         }
@@ -299,7 +355,10 @@ fn parse_access(p: &mut Parser, _: Args) -> Result<()> {
 
 fn print_access(p: &mut Printer, _: Args) {
     let operands = p.ir.operands(p.op);
-    let (pointee, class) = p.ir.ty(operands[0]).as_pointer().expect("it accesses a pointer");
+    let (pointee, class) =
+        p.ir.ty(operands[0])
+            .as_pointer()
+            .expect("it accesses a pointer");
     p.item(format_args!("\"{class:?}\""));
     p.values(operands);
     if let Some(access) = cases(p, "memory_access") {
@@ -325,7 +384,10 @@ fn parse_extended(p: &mut Parser, _: Args) -> Result<()> {
     p.expect(",")?;
     p.read_operand("operand2")?;
     p.expect(":")?;
-    let half = p.read_type("result")?.component(Some(0)).ok_or_else(|| p.op_error("must give a struct of two"))?;
+    let half = p
+        .read_type("result")?
+        .component(Some(0))
+        .ok_or_else(|| p.op_error("must give a struct of two"))?;
     p.add_types("operand1", &[half]);
     Ok(())
 }
@@ -337,14 +399,21 @@ fn print_extended(p: &mut Printer, _: Args) {
 }
 
 fn print_indices(p: &mut Printer, _: Args) {
-    p.take("indices").into_iter().for_each(|indices| p.raw(indices));
+    p.take("indices")
+        .into_iter()
+        .for_each(|indices| p.raw(indices));
 }
 
 fn infer_component(p: &mut Parser, _: Args) -> Result<()> {
     let composite = p.type_of("composite").expect("its type was just read");
-    let component = p.get("indices").and_then(|indices| spirv::component_at(composite, indices));
-    let component =
-        component.ok_or_else(|| p.op_error(format_args!("has indices that lead to no part of '{composite}'")))?;
+    let component = p
+        .get("indices")
+        .and_then(|indices| spirv::component_at(composite, indices));
+    let component = component.ok_or_else(|| {
+        p.op_error(format_args!(
+            "has indices that lead to no part of '{composite}'"
+        ))
+    })?;
     p.add_types("component", &[component]);
     Ok(())
 }

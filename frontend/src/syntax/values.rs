@@ -1,4 +1,5 @@
-//! The irregular syntax of `arith`, `memref` and `vector`, and the attributes of the smaller dialects.
+//! The irregular syntax of `arith`, `memref` and `vector`, and the attributes of the smaller
+//! dialects.
 
 use super::shared::*;
 use super::{Args, DialectSyntax, directive};
@@ -26,23 +27,48 @@ pub(super) static SYNTAX: DialectSyntax = DialectSyntax {
         directive("LoneNewline", |_, _| Ok(()), print_lone_newline),
         directive("ShuffleResult", infer_shuffle, |_, _| {}),
         directive("OuterProductResult", infer_outer_product, |_, _| {}),
-        directive("ContractionTraits", parse_contraction_traits, print_contraction_traits),
+        directive(
+            "ContractionTraits",
+            parse_contraction_traits,
+            print_contraction_traits,
+        ),
         directive("Masked", parse_masked, print_masked),
-        directive("ReadTypes", |p, _| parse_transfer(p, READ), |p, _| print_transfer(p, READ)),
-        directive("WriteTypes", |p, _| parse_transfer(p, WRITE), |p, _| print_transfer(p, WRITE)),
+        directive(
+            "ReadTypes",
+            |p, _| parse_transfer(p, READ),
+            |p, _| print_transfer(p, READ),
+        ),
+        directive(
+            "WriteTypes",
+            |p, _| parse_transfer(p, WRITE),
+            |p, _| print_transfer(p, WRITE),
+        ),
     ],
-    parse_attr: |p, name| (name == "gangplank.expr").then(|| p.within("<>", parse_expr)).transpose(),
+    parse_attr: |p, name| {
+        (name == "gangplank.expr")
+            .then(|| p.within("<>", parse_expr))
+            .transpose()
+    },
     ..DialectSyntax::NONE
 };
 
 fn parse_expr(p: &mut Parser) -> Result<Attr> {
-    let (loc, text) = (p.loc(), p.string()?);
-    Ok(Attr::Expr(text.parse::<gangplank_abi::Expr>().map_err(|problem| Diagnostic::new(loc, problem))?.into()))
+    let loc = p.loc();
+    let text = p.string()?;
+    Ok(Attr::Expr(
+        text.parse::<gangplank_abi::Expr>()
+            .map_err(|problem| Diagnostic::new(loc, problem))?
+            .into(),
+    ))
 }
 
 fn parse_select_types(p: &mut Parser, _: Args) -> Result<()> {
     let first = p.ty()?;
-    let (condition, result) = if p.eat(",") { (first, p.ty()?) } else { (Type::I1, first) };
+    let (condition, result) = if p.eat(",") {
+        (first, p.ty()?)
+    } else {
+        (Type::I1, first)
+    };
     p.add_types("condition", &[condition]);
     p.add_types("result", &[result]);
     Ok(())
@@ -58,10 +84,21 @@ fn parse_initial_value(p: &mut Parser, _: Args) -> Result<()> {
     if !p.eat("=") {
         return Ok(());
     }
-    let memref = p.get("type").and_then(Attr::as_type).and_then(Type::as_memref);
+    let memref = p
+        .get("type")
+        .and_then(Attr::as_type)
+        .and_then(Type::as_memref);
     let memref = memref.ok_or_else(|| p.op_error("needs a memref type of static shape"))?;
-    let ty = Type::new(TypeKind::Tensor { shape: Some(memref.shape.clone()), element: memref.element, encoding: None });
-    let value = if p.eat("uninitialized") { Attr::Unit } else { p.elements_of_type(ty)? };
+    let ty = Type::new(TypeKind::Tensor {
+        shape: Some(memref.shape.clone()),
+        element: memref.element,
+        encoding: None,
+    });
+    let value = if p.eat("uninitialized") {
+        Attr::Unit
+    } else {
+        p.elements_of_type(ty)?
+    };
     p.set("initial_value", value);
     Ok(())
 }
@@ -75,7 +112,8 @@ fn print_initial_value(p: &mut Printer, _: Args) {
 }
 
 fn parse_permutation(p: &mut Parser, _: Args) -> Result<()> {
-    p.affine_map().map(|map| p.set("permutation", Attr::AffineMap(map.into())))
+    p.affine_map()
+        .map(|map| p.set("permutation", Attr::AffineMap(map.into())))
 }
 
 fn print_permutation(p: &mut Printer, _: Args) {
@@ -89,7 +127,11 @@ fn parse_prefetch_hints(p: &mut Parser, _: Args) -> Result<()> {
         p.expect(",")?;
         let value = p.eat(yes);
         p.set(name, Attr::bool(value));
-        if value || p.eat(no) { Ok(()) } else { Err(p.expected(format_args!("'{yes}' or '{no}'"))) }
+        if value || p.eat(no) {
+            Ok(())
+        } else {
+            Err(p.expected(format_args!("'{yes}' or '{no}'")))
+        }
     };
     either(p, "isWrite", "write", "read")?;
     p.expect(",")?;
@@ -99,15 +141,20 @@ fn parse_prefetch_hints(p: &mut Parser, _: Args) -> Result<()> {
 }
 
 fn print_prefetch_hints(p: &mut Printer, _: Args) {
-    let [write, locality, data] =
-        ["isWrite", "localityHint", "isDataCache"].map(|name| p.take(name).and_then(Attr::as_int).unwrap_or(0));
-    let (access, cache) = (if write != 0 { "write" } else { "read" }, if data != 0 { "data" } else { "instr" });
+    let [write, locality, data] = ["isWrite", "localityHint", "isDataCache"]
+        .map(|name| p.take(name).and_then(Attr::as_int).unwrap_or(0));
+    let access = if write != 0 { "write" } else { "read" };
+    let cache = if data != 0 { "data" } else { "instr" };
     p.raw(format_args!(", {access}, locality<{locality}>, {cache}"));
 }
 
 /// The optional `, %stride, %elements_per_stride` of a DMA. Gives how many operands that was.
 pub(super) fn parse_stride(p: &mut Parser) -> Result<usize> {
-    Ok(if p.eat(",") { p.separated(|p| p.read_operand("operands"))?.len() } else { 0 })
+    Ok(if p.eat(",") {
+        p.separated(|p| p.read_operand("operands"))?.len()
+    } else {
+        0
+    })
 }
 
 /// `: type, type`, for `operands` that are memrefs, each followed by the given number of indices.
@@ -121,7 +168,10 @@ pub(super) fn parse_memref_types(p: &mut Parser, index_counts: &[usize]) -> Resu
 }
 
 fn parse_dma_start(p: &mut Parser, _: Args) -> Result<()> {
-    let indexed = |p: &mut Parser| p.read_operand("operands").and_then(|()| p.read_operands("[]", "operands"));
+    let indexed = |p: &mut Parser| {
+        p.read_operand("operands")
+            .and_then(|()| p.read_operands("[]", "operands"))
+    };
     let source = indexed(p)?;
     p.expect(",")?;
     let destination = indexed(p)?;
@@ -134,7 +184,8 @@ fn parse_dma_start(p: &mut Parser, _: Args) -> Result<()> {
 }
 
 fn print_dma_start(p: &mut Printer, _: Args) {
-    let (mut rest, mut memrefs) = (p.group("operands"), Vec::new());
+    let mut rest = p.group("operands");
+    let mut memrefs = Vec::new();
     while let Some((&first, others)) = rest.split_first() {
         p.value(first);
         rest = others;
@@ -153,7 +204,8 @@ fn print_dma_start(p: &mut Printer, _: Args) {
 
 /// A `vector.print` with nothing after it would take the results of the next op for its operand.
 fn print_lone_newline(p: &mut Printer, _: Args) {
-    let (ir, op) = (p.ir, p.op);
+    let ir = p.ir;
+    let op = p.op;
     if ir.operands(op).is_empty()
         && ir.attr(op, "stringLiteral").is_none()
         && ir.get(op, "punctuation") == Some(Punctuation::Newline)
@@ -169,16 +221,23 @@ fn vector_in(p: &Parser, field: &str) -> Result<VectorType> {
 
 fn infer_shuffle(p: &mut Parser, _: Args) -> Result<()> {
     let mut vector = vector_in(p, "v1")?;
-    let len = p.get("mask").and_then(Attr::as_dense_array).map_or(0, <[i64]>::len) as i64;
-    vector.shape = std::iter::once(len).chain(vector.shape.iter().copied().skip(1)).collect();
+    let len = p
+        .get("mask")
+        .and_then(Attr::as_dense_array)
+        .map_or(0, <[i64]>::len) as i64;
+    vector.shape = std::iter::once(len)
+        .chain(vector.shape.iter().copied().skip(1))
+        .collect();
     p.add_types("vector", &[Type::new(TypeKind::Vector(vector))]);
     Ok(())
 }
 
 fn infer_outer_product(p: &mut Parser, _: Args) -> Result<()> {
     let mut vector = vector_in(p, "lhs")?;
-    if let Some(rhs) =
-        p.type_of("rhs").and_then(Type::as_vector).filter(|rhs| rhs.shape.len() == 1 && vector.shape.len() == 1)
+    if let Some(rhs) = p
+        .type_of("rhs")
+        .and_then(Type::as_vector)
+        .filter(|rhs| rhs.shape.len() == 1 && vector.shape.len() == 1)
     {
         vector.shape.push(rhs.shape[0]);
         vector.scalable |= rhs.scalable << 1;
@@ -189,7 +248,9 @@ fn infer_outer_product(p: &mut Parser, _: Args) -> Result<()> {
 
 /// A dictionary in which the iterator types may be strings.
 fn parse_contraction_traits(p: &mut Parser, _: Args) -> Result<()> {
-    let Attr::Dictionary(traits) = p.attr()? else { return Err(p.op_error("needs a dictionary of its traits")) };
+    let Attr::Dictionary(traits) = p.attr()? else {
+        return Err(p.op_error("needs a dictionary of its traits"));
+    };
     p.set_all(traits.to_vec());
     let case = |item: &Attr| {
         item.as_str()
@@ -197,16 +258,25 @@ fn parse_contraction_traits(p: &mut Parser, _: Args) -> Result<()> {
             .map_or(item.clone(), |value| ITERATOR_TYPE.attr(value))
     };
     if let Some(types) = p.get("iterator_types").and_then(Attr::as_array) {
-        p.set("iterator_types", Attr::Array(types.iter().map(case).collect()));
+        p.set(
+            "iterator_types",
+            Attr::Array(types.iter().map(case).collect()),
+        );
     }
     Ok(())
 }
 
 fn print_contraction_traits(p: &mut Printer, _: Args) {
-    let names =
-        p.take_list("iterator_types").iter().filter_map(IteratorType::from_attr).map(|it| Attr::string(it.name()));
+    let names = p
+        .take_list("iterator_types")
+        .iter()
+        .filter_map(IteratorType::from_attr)
+        .map(|it| Attr::string(it.name()));
     let mut traits = vec![
-        ("indexing_maps", Attr::Array(p.take_list("indexing_maps").into())),
+        (
+            "indexing_maps",
+            Attr::Array(p.take_list("indexing_maps").into()),
+        ),
         ("iterator_types", Attr::Array(names.collect())),
     ];
     traits.extend(p.take("kind").map(|kind| ("kind", kind.clone())));
@@ -231,8 +301,12 @@ fn print_masked(p: &mut Printer, _: Args) {
 
 /// The map that a transfer has unless it says otherwise: the vector lies along the last dimensions.
 fn default_permutation(base: Type, vector: Type) -> Option<Attr> {
-    let lane_rank = base.element().as_vector().map_or(0, |element| element.shape.len());
-    let (rank, moved) = (base.shape()?.len(), vector.as_vector()?.shape.len().checked_sub(lane_rank)?);
+    let lane_rank = base
+        .element()
+        .as_vector()
+        .map_or(0, |element| element.shape.len());
+    let rank = base.shape()?.len();
+    let moved = vector.as_vector()?.shape.len().checked_sub(lane_rank)?;
     (moved <= rank).then(|| Attr::AffineMap(AffineMap::minor_identity(rank, moved).into()))
 }
 
@@ -241,7 +315,11 @@ const READ: Args = &["base", "vector"];
 const WRITE: Args = &["valueToStore", "base"];
 
 fn base_and_vector(args: Args) -> [&'static str; 2] {
-    if args[0] == "base" { [args[0], args[1]] } else { [args[1], args[0]] }
+    if args[0] == "base" {
+        [args[0], args[1]]
+    } else {
+        [args[1], args[0]]
+    }
 }
 
 fn parse_transfer(p: &mut Parser, args: Args) -> Result<()> {
@@ -251,11 +329,21 @@ fn parse_transfer(p: &mut Parser, args: Args) -> Result<()> {
     p.expect(",")?;
     p.read_type(args[1])?;
     let [base, vector] = base_and_vector(args).map(|field| p.type_of(field).unwrap_or(Type::NONE));
-    let map = p.get("permutation_map").cloned().or_else(|| default_permutation(base, vector));
-    let map = map.ok_or_else(|| p.op_error(format_args!("needs a permutation_map between '{base}' and '{vector}'")))?;
+    let map = p
+        .get("permutation_map")
+        .cloned()
+        .or_else(|| default_permutation(base, vector));
+    let map = map.ok_or_else(|| {
+        p.op_error(format_args!(
+            "needs a permutation_map between '{base}' and '{vector}'"
+        ))
+    })?;
     if p.get("in_bounds").is_none() {
         let rank = map.as_affine_map().map_or(0, |map| map.results.len());
-        p.set("in_bounds", Attr::Array(vec![Attr::bool(false); rank].into()));
+        p.set(
+            "in_bounds",
+            Attr::Array(vec![Attr::bool(false); rank].into()),
+        );
     }
     p.set("permutation_map", map);
     if args[1] == "base" && !base.is_memref() {
@@ -265,14 +353,23 @@ fn parse_transfer(p: &mut Parser, args: Args) -> Result<()> {
 }
 
 fn print_transfer(p: &mut Printer, args: Args) {
-    let (ir, op) = (p.ir, p.op);
+    let ir = p.ir;
+    let op = p.op;
     let [base, vector] = base_and_vector(args).map(|field| ir.field_type(op, field));
     if ir.attr(op, "permutation_map") == default_permutation(base, vector).as_ref() {
         p.take("permutation_map");
     }
-    if ir.attr(op, "in_bounds").and_then(Attr::as_array).is_some_and(|flags| !flags.contains(&Attr::bool(true))) {
+    if ir
+        .attr(op, "in_bounds")
+        .and_then(Attr::as_array)
+        .is_some_and(|flags| !flags.contains(&Attr::bool(true)))
+    {
         p.take("in_bounds");
     }
     p.attr_dict(false);
-    p.item(format_args!(": {}, {}", ir.field_type(op, args[0]), ir.field_type(op, args[1])));
+    p.item(format_args!(
+        ": {}, {}",
+        ir.field_type(op, args[0]),
+        ir.field_type(op, args[1])
+    ));
 }

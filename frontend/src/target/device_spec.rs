@@ -22,8 +22,13 @@ pub(super) const KEYS: [&str; 10] = [
 pub(super) fn set(device: &mut DeviceSpec, key: &str, value: &Attr) -> Result<(), String> {
     let wrong = |wanted: &str| format!("the device key \"{key}\" must be {wanted}, but is {value}");
     let at_least = |least: i64| {
-        let number = value.as_int().or_else(|| value.as_str()?.parse().ok()).filter(|&number| number >= least);
-        number.map(|number| number as u64).ok_or_else(|| wrong(&format!("an integer of at least {least}")))
+        let number = value
+            .as_int()
+            .or_else(|| value.as_str()?.parse().ok())
+            .filter(|&number| number >= least);
+        number
+            .map(|number| number as u64)
+            .ok_or_else(|| wrong(&format!("an integer of at least {least}")))
     };
     let small = |least| at_least(least).map(|number| u32::try_from(number).unwrap_or(u32::MAX));
     match (key, value.as_str()) {
@@ -31,18 +36,29 @@ pub(super) fn set(device: &mut DeviceSpec, key: &str, value: &Attr) -> Result<()
         ("max_binding_bytes", _) => device.max_binding_bytes = at_least(1)?,
         ("max_immediate_bytes", _) => device.max_immediate_bytes = small(0)?,
         ("max_grid_size", _) => device.max_grid_size = small(1)?,
-        ("through_naga", _) => device.through_naga = value.as_int().ok_or_else(|| wrong("true or false"))? != 0,
+        ("through_naga", _) => {
+            device.through_naga = value.as_int().ok_or_else(|| wrong("true or false"))? != 0
+        }
         ("loop_cap", _) => {
             device.loop_cap = Some(small(0)?).filter(|&cap| cap > 0);
-            // The drivers that cap loops have all the other bugs too. A later key can say otherwise.
+            // The drivers that cap loops have all the other bugs too. A later key can say
+            // otherwise.
             if device.loop_cap.is_some() {
                 device.workarounds = Workarounds::all();
             }
         }
         ("workarounds", names) => {
-            let known = || wrong(&format!("a string of names from \"{}\"", spell(Workarounds::all())));
+            let known = || {
+                wrong(&format!(
+                    "a string of names from \"{}\"",
+                    spell(Workarounds::all())
+                ))
+            };
             let names = names.ok_or_else(known)?.split_whitespace();
-            device.workarounds = names.map(Workarounds::named).collect::<Option<_>>().ok_or_else(known)?;
+            device.workarounds = names
+                .map(Workarounds::named)
+                .collect::<Option<_>>()
+                .ok_or_else(known)?;
         }
         ("class", Some("gpu")) => device.class = DeviceClass::Gpu,
         ("class", Some("cpu")) => device.class = DeviceClass::Cpu,
@@ -67,11 +83,22 @@ pub(super) fn to_table(device: &DeviceSpec) -> Table {
         Some(small(device.max_grid_size)),
         Some(Attr::bool(device.through_naga)),
         device.loop_cap.map(small),
-        (!device.workarounds.is_empty() || device.loop_cap.is_some()).then(|| Attr::string(&spell(device.workarounds))),
-        Some(Attr::string(if device.class == DeviceClass::Gpu { "gpu" } else { "cpu" })),
+        (!device.workarounds.is_empty() || device.loop_cap.is_some())
+            .then(|| Attr::string(&spell(device.workarounds))),
+        Some(Attr::string(if device.class == DeviceClass::Gpu {
+            "gpu"
+        } else {
+            "cpu"
+        })),
         Some(small(device.max_vector_op_width)),
         device.l1_cache_size_in_bytes.map(small),
     ];
-    let entries = KEYS.into_iter().zip(values).filter_map(|(key, value)| Some((Attr::string(key), value?)));
-    Table { kind: TableKind::Device, entries: entries.collect() }
+    let entries = KEYS
+        .into_iter()
+        .zip(values)
+        .filter_map(|(key, value)| Some((Attr::string(key), value?)));
+    Table {
+        kind: TableKind::Device,
+        entries: entries.collect(),
+    }
 }

@@ -31,8 +31,8 @@ const EXTENSIONS: &[(Capability, &str)] = &[
 ];
 
 /// Reads a preset or `native`, with features added or removed as in `vulkan1.1+f64-subgroups`; or a
-/// `#spirv.target_env`, a `#dlti.target_device_spec`, or both. What the attributes leave out is taken from `native`,
-/// or without that from `vulkan1.1`.
+/// `#spirv.target_env`, a `#dlti.target_device_spec`, or both. What the attributes leave out is
+/// taken from `native`, or without that from `vulkan1.1`.
 pub fn parse(text: &str, native: Option<&Target>) -> Result<Target, String> {
     let text = text.trim();
     if text.starts_with('#') {
@@ -41,9 +41,17 @@ pub fn parse(text: &str, native: Option<&Target>) -> Result<Target, String> {
     let end_of_name = |text: &str| text.find(['+', '-']).unwrap_or(text.len());
     let (name, mut features) = text.split_at(end_of_name(text));
     let mut target = match name {
-        "native" => native.cloned().ok_or("the target 'native' needs a device, and there is none")?,
-        _ => Target::preset(name)
-            .ok_or_else(|| unknown("target", name, &[&Target::PRESETS[..], &["native"]].concat(), &[]))?,
+        "native" => native
+            .cloned()
+            .ok_or("the target 'native' needs a device, and there is none")?,
+        _ => Target::preset(name).ok_or_else(|| {
+            unknown(
+                "target",
+                name,
+                &[&Target::PRESETS[..], &["native"]].concat(),
+                &[],
+            )
+        })?,
     };
     while let Some((sign, rest)) = features.split_at_checked(1) {
         let (feature, rest) = rest.split_at(end_of_name(rest));
@@ -54,7 +62,13 @@ pub fn parse(text: &str, native: Option<&Target>) -> Result<Target, String> {
 }
 
 fn unknown(what: &str, name: &str, listed: &[&str], unlisted: &[String]) -> String {
-    match closest(name, listed.iter().copied().chain(unlisted.iter().map(String::as_str))) {
+    match closest(
+        name,
+        listed
+            .iter()
+            .copied()
+            .chain(unlisted.iter().map(String::as_str)),
+    ) {
         Some(guess) => format!("unknown {what} '{name}'; did you mean '{guess}'?"),
         None => format!("unknown {what} '{name}'; use one of {}", List(listed)),
     }
@@ -65,13 +79,24 @@ fn set_feature(target: &mut Target, name: &str, wanted: bool) -> Result<(), Stri
         target.device.through_naga = wanted;
         return Ok(());
     }
-    let listed = FEATURES.iter().find(|feature| feature.0 == name).map(|feature| feature.1.to_vec());
-    let capabilities = listed.or_else(|| Some(vec![capability_named(name)?])).ok_or_else(|| {
-        let names: Vec<_> = FEATURES.iter().map(|feature| feature.0).chain(["naga"]).collect();
-        unknown("feature", name, &names, &capability_names())
-    })?;
+    let listed = FEATURES
+        .iter()
+        .find(|feature| feature.0 == name)
+        .map(|feature| feature.1.to_vec());
+    let capabilities = listed
+        .or_else(|| Some(vec![capability_named(name)?]))
+        .ok_or_else(|| {
+            let names: Vec<_> = FEATURES
+                .iter()
+                .map(|feature| feature.0)
+                .chain(["naga"])
+                .collect();
+            unknown("feature", name, &names, &capability_names())
+        })?;
     if wanted {
-        capabilities.into_iter().for_each(|capability| grant(target, capability));
+        capabilities
+            .into_iter()
+            .for_each(|capability| grant(target, capability));
     } else {
         // The others may serve another feature too, as 16-bit storage does.
         revoke(target, capabilities[0]);
@@ -84,7 +109,12 @@ fn grant(target: &mut Target, capability: Capability) {
         target.env.capabilities.push(capability);
     }
     for &(_, extension) in EXTENSIONS.iter().filter(|entry| entry.0 == capability) {
-        if !target.env.extensions.iter().any(|granted| granted == extension) {
+        if !target
+            .env
+            .extensions
+            .iter()
+            .any(|granted| granted == extension)
+        {
             target.env.extensions.push(extension.into());
         }
     }

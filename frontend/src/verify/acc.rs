@@ -8,32 +8,57 @@ use crate::{Attr, OpKind, Result, Type};
 /// Operand fields, with their device types and, if they come in groups, the sizes of those.
 const BY_DEVICE: [(&str, &str, Option<&str>); 9] = [
     ("asyncOperands", "asyncOperandsDeviceType", None),
-    ("waitOperands", "waitOperandsDeviceType", Some("waitOperandsSegments")),
+    (
+        "waitOperands",
+        "waitOperandsDeviceType",
+        Some("waitOperandsSegments"),
+    ),
     ("numGangs", "numGangsDeviceType", Some("numGangsSegments")),
     ("numWorkers", "numWorkersDeviceType", None),
     ("vectorLength", "vectorLengthDeviceType", None),
-    ("gangOperands", "gangOperandsDeviceType", Some("gangOperandsSegments")),
+    (
+        "gangOperands",
+        "gangOperandsDeviceType",
+        Some("gangOperandsSegments"),
+    ),
     ("workerNumOperands", "workerNumOperandsDeviceType", None),
     ("vectorOperands", "vectorOperandsDeviceType", None),
-    ("tileOperands", "tileOperandsDeviceType", Some("tileOperandsSegments")),
+    (
+        "tileOperands",
+        "tileOperandsDeviceType",
+        Some("tileOperandsSegments"),
+    ),
 ];
 
 /// Operand fields whose operands come from one kind of op, and the kind of recipe that it names.
 const RECIPES: [(&str, OpKind, OpKind); 3] = [
     ("privateOperands", acc::PRIVATE, acc::PRIVATE_RECIPE),
-    ("firstprivateOperands", acc::FIRSTPRIVATE, acc::FIRSTPRIVATE_RECIPE),
+    (
+        "firstprivateOperands",
+        acc::FIRSTPRIVATE,
+        acc::FIRSTPRIVATE_RECIPE,
+    ),
     ("reductionOperands", acc::REDUCTION, acc::REDUCTION_RECIPE),
 ];
 
 pub(crate) fn clauses(c: &Check) -> Result<()> {
     let signature = c.kind().signature();
-    for (field, devices, segments) in BY_DEVICE.into_iter().filter(|entry| signature.attr(entry.1).is_some()) {
-        let (operands, sizes) = (c.group(field).len(), segments.map(|name| c.ints(name)));
+    for (field, devices, segments) in BY_DEVICE
+        .into_iter()
+        .filter(|entry| signature.attr(entry.1).is_some())
+    {
+        let operands = c.group(field).len();
+        let sizes = segments.map(|name| c.ints(name));
         let largest = if field == "numGangs" { 3 } else { i64::MAX };
         let grouped = |sizes: &[i64]| {
-            sizes.iter().all(|size| (1..=largest).contains(size)) && sizes.iter().sum::<i64>() == operands as i64
+            sizes.iter().all(|size| (1..=largest).contains(size))
+                && sizes.iter().sum::<i64>() == operands as i64
         };
-        ensure!(c, sizes.is_none_or(grouped), "has groups of the wrong sizes for '{field}'");
+        ensure!(
+            c,
+            sizes.is_none_or(grouped),
+            "has groups of the wrong sizes for '{field}'"
+        );
         ensure!(
             c,
             c.list(devices).len() == sizes.map_or(operands, <[i64]>::len),
@@ -42,17 +67,26 @@ pub(crate) fn clauses(c: &Check) -> Result<()> {
     }
     for (field, source, _) in RECIPES.into_iter().filter(|entry| c.has_field(entry.0)) {
         let operands = c.group(field);
-        let has_recipe =
-            |&operand| c.ir.defined_by(operand, source).is_some_and(|op| c.ir.attr(op, "recipe").is_some());
+        let has_recipe = |&operand| {
+            c.ir.defined_by(operand, source)
+                .is_some_and(|op| c.ir.attr(op, "recipe").is_some())
+        };
         ensure!(
             c,
             operands.iter().all(has_recipe),
             "expects each of '{field}' to come from an '{source:?}' with a recipe"
         );
-        ensure!(c, all_distinct(operands), "has one of '{field}' more than once");
+        ensure!(
+            c,
+            all_distinct(operands),
+            "has one of '{field}' more than once"
+        );
     }
     if c.has_field("dataClauseOperands") && c.kind() != acc::KERNEL_ENVIRONMENT {
-        let is_entry = |&operand| c.ir.defining_op(operand).is_some_and(|op| c.at(op).has_field("varPtrPtr"));
+        let is_entry = |&operand| {
+            c.ir.defining_op(operand)
+                .is_some_and(|op| c.at(op).has_field("varPtrPtr"))
+        };
         ensure!(
             c,
             c.group("dataClauseOperands").iter().all(is_entry),
@@ -64,23 +98,46 @@ pub(crate) fn clauses(c: &Check) -> Result<()> {
 
 pub(crate) fn data_op(c: &Check) -> Result<()> {
     c.expect_types("host and device variables", [c.ty("accVar")], [c.ty("var")])?;
-    if let Some(&(.., recipe)) = RECIPES.iter().find(|entry| entry.1 == c.kind() && c.attr("recipe").is_some()) {
-        let (declared, ty) = (c.ir.get::<Type>(c.symbol_in("recipe", &[recipe])?, "type"), c.ty("var"));
-        ensure!(c, declared == Some(ty), "expected its recipe to be for the type of its variable, '{ty}'");
+    if let Some(&(.., recipe)) = RECIPES
+        .iter()
+        .find(|entry| entry.1 == c.kind() && c.attr("recipe").is_some())
+    {
+        let (declared, ty) = (
+            c.ir.get::<Type>(c.symbol_in("recipe", &[recipe])?, "type"),
+            c.ty("var"),
+        );
+        ensure!(
+            c,
+            declared == Some(ty),
+            "expected its recipe to be for the type of its variable, '{ty}'"
+        );
     }
     clauses(c)
 }
 
 pub(crate) fn bounds(c: &Check) -> Result<()> {
-    ensure!(c, !c.group("extent").is_empty() || !c.group("upperbound").is_empty(), "expected extent or upperbound");
+    ensure!(
+        c,
+        !c.group("extent").is_empty() || !c.group("upperbound").is_empty(),
+        "expected extent or upperbound"
+    );
     Ok(())
 }
 
 /// Each region takes the variable, or two of them, and then any bounds.
 pub(crate) fn recipe(c: &Check) -> Result<()> {
-    let (ty, fields) = (c.ir.get(c.op, "type").unwrap_or(Type::NONE), &c.kind().signature().regions);
-    for (region, field) in fields.iter().enumerate().filter(|&(region, _)| c.entry(region).is_some()) {
-        let count = if matches!(field.name, "copyRegion" | "combinerRegion") { 2 } else { 1 };
+    let ty = c.ir.get(c.op, "type").unwrap_or(Type::NONE);
+    let fields = &c.kind().signature().regions;
+    for (region, field) in fields
+        .iter()
+        .enumerate()
+        .filter(|&(region, _)| c.entry(region).is_some())
+    {
+        let count = if matches!(field.name, "copyRegion" | "combinerRegion") {
+            2
+        } else {
+            1
+        };
         c.expect_types(
             format_args!("first arguments in '{}'", field.name),
             c.types(c.arguments(region)).take(count),
@@ -88,7 +145,9 @@ pub(crate) fn recipe(c: &Check) -> Result<()> {
         )?;
         // One that combines in memory need not give anything.
         let gives = |&block| !ty.is_memref() || !c.ir.operands(c.ir.terminator(block)).is_empty();
-        if field.name == "combinerRegion" && c.ir.blocks(c.ir.region(c.op, region)).iter().any(gives) {
+        if field.name == "combinerRegion"
+            && c.ir.blocks(c.ir.region(c.op, region)).iter().any(gives)
+        {
             c.expect_yields(region, acc::YIELD, [ty])?;
         }
     }
@@ -110,8 +169,16 @@ pub(crate) fn acc_loop(c: &Check) -> Result<()> {
     clauses(c)?;
     let rank = c.arguments(0).len();
     let lens = ["lowerbound", "upperbound", "step"].map(|field| c.group(field).len());
-    ensure!(c, lens == [rank; 3], "needs a lower bound, an upper bound and a step for each of its {rank} variable(s)");
-    ensure!(c, c.types(c.arguments(0)).all(Type::is_int_or_index), "needs its variables to be integers");
+    ensure!(
+        c,
+        lens == [rank; 3],
+        "needs a lower bound, an upper bound and a step for each of its {rank} variable(s)"
+    );
+    ensure!(
+        c,
+        c.types(c.arguments(0)).all(Type::is_int_or_index),
+        "needs its variables to be integers"
+    );
     let inclusive = c.attr("inclusiveUpperbound").and_then(Attr::as_dense_array);
     ensure!(
         c,
@@ -124,12 +191,22 @@ pub(crate) fn acc_loop(c: &Check) -> Result<()> {
         "needs a kind for each gang operand"
     );
     same_length(c, ["collapse", "collapseDeviceType"])?;
-    let modes = || ["auto_", "independent", "seq"].into_iter().flat_map(|name| c.list(name));
-    ensure!(c, all_distinct(modes()), "can have only one of auto, independent and seq for a device type");
+    let modes = || {
+        ["auto_", "independent", "seq"]
+            .into_iter()
+            .flat_map(|name| c.list(name))
+    };
+    ensure!(
+        c,
+        all_distinct(modes()),
+        "can have only one of auto, independent and seq for a device type"
+    );
     let unspecific = Attr::from(DeviceType::None);
     if !modes().any(|device| *device == unspecific) {
         let error = c.error("at least one of auto, independent, seq must be present");
-        return Err(error.with_help(format!("add `attributes {{independent = [{unspecific}]}}` after the loop")));
+        return Err(error.with_help(format!(
+            "add `attributes {{independent = [{unspecific}]}}` after the loop"
+        )));
     }
     let levels = [
         "gang",
@@ -139,7 +216,10 @@ pub(crate) fn acc_loop(c: &Check) -> Result<()> {
         "vector",
         "vectorOperandsDeviceType",
     ];
-    let shared = levels.into_iter().flat_map(|name| c.list(name)).any(|device| c.list("seq").contains(device));
+    let shared = levels
+        .into_iter()
+        .flat_map(|name| c.list(name))
+        .any(|device| c.list("seq").contains(device));
     ensure!(c, !shared, "gang, worker or vector cannot appear with seq");
     Ok(())
 }
@@ -148,34 +228,62 @@ pub(crate) fn routine(c: &Check) -> Result<()> {
     same_length(c, ["gangDim", "gangDimDeviceType"])?;
     same_length(c, ["bindIdName", "bindIdNameDeviceType"])?;
     same_length(c, ["bindStrName", "bindStrNameDeviceType"])?;
-    let levels = ["gang", "gangDimDeviceType", "worker", "vector", "seq"].into_iter().flat_map(|name| c.list(name));
-    ensure!(c, all_distinct(levels), "can have only one of gang, worker, vector and seq for a device type");
+    let levels = ["gang", "gangDimDeviceType", "worker", "vector", "seq"]
+        .into_iter()
+        .flat_map(|name| c.list(name));
+    ensure!(
+        c,
+        all_distinct(levels),
+        "can have only one of gang, worker, vector and seq for a device type"
+    );
     Ok(())
 }
 
 pub(crate) fn compute_region(c: &Check) -> Result<()> {
     c.expect_arguments(0, c.types(c.operands()))?;
     c.expect_yields(0, acc::YIELD, c.result_types())?;
-    let dimension = |&width| c.ir.get::<ParDim>(c.ir.defined_by(width, acc::PAR_WIDTH)?, "par_dim");
+    let dimension = |&width| {
+        c.ir.get::<ParDim>(c.ir.defined_by(width, acc::PAR_WIDTH)?, "par_dim")
+    };
     let dims: Option<Vec<_>> = c.group("launchArgs").iter().map(dimension).collect();
-    let dims = dims.ok_or_else(|| c.error("needs each launch argument to come from an 'acc.par_width'"))?;
-    ensure!(c, all_distinct(dims), "is given two widths for one dimension");
+    let dims =
+        dims.ok_or_else(|| c.error("needs each launch argument to come from an 'acc.par_width'"))?;
+    ensure!(
+        c,
+        all_distinct(dims),
+        "is given two widths for one dimension"
+    );
     Ok(())
 }
 
 /// The dimensions of a list that share out work.
 pub(super) fn parallel_dims(list: Option<&Attr>) -> impl Iterator<Item = ParDim> + Clone {
-    let dims = if let Some(Attr::ParDims(dims)) = list { &dims[..] } else { &[] };
-    dims.iter().copied().filter(|&dim| dim != ParDim::Sequential)
+    let dims = if let Some(Attr::ParDims(dims)) = list {
+        &dims[..]
+    } else {
+        &[]
+    };
+    dims.iter()
+        .copied()
+        .filter(|&dim| dim != ParDim::Sequential)
 }
 
 /// For an op with [`acc::PAR_DIMS`].
 pub(super) fn par_dims(c: &Check) -> Result<()> {
     let ir = c.ir;
     let dims = parallel_dims(c.attr(acc::PAR_DIMS));
-    ensure!(c, all_distinct(dims.clone()), "names a dimension twice in '{}'", acc::PAR_DIMS);
-    let loops = ir.ancestors(c.op).take_while(|&outer| !ir.has(outer, crate::Traits::LAUNCH));
-    let nearest = loops.filter_map(|outer| Some((outer, parallel_dims(ir.attr(outer, acc::PAR_DIMS)).min()?))).next();
+    ensure!(
+        c,
+        all_distinct(dims.clone()),
+        "names a dimension twice in '{}'",
+        acc::PAR_DIMS
+    );
+    let loops = ir
+        .ancestors(c.op)
+        .take_while(|&outer| !ir.has(outer, crate::Traits::LAUNCH));
+    let nearest = loops
+        .filter_map(|outer| Some((outer, parallel_dims(ir.attr(outer, acc::PAR_DIMS)).min()?)))
+        .next();
     match (dims.max(), nearest) {
         (Some(inner), Some((outer, lowest))) if inner >= lowest => Err(c
             .error(format_args!(

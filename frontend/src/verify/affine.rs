@@ -1,4 +1,5 @@
-//! The rules of `affine`. Any index may be a dimension or a symbol, since we lower the maps without analysing them.
+//! The rules of `affine`. Any index may be a dimension or a symbol, since we lower the maps without
+//! analysing them.
 
 use std::iter::repeat_n;
 
@@ -10,45 +11,81 @@ use crate::enums::{AtomicRmwKind, FromAttr};
 use crate::{Attr, Result, Type};
 
 fn takes(c: &Check, map: &AffineMap, operands: usize) -> Result<()> {
-    ensure!(c, map.inputs() == operands, "has {operands} operand(s) for a map that takes {}", map.inputs());
+    ensure!(
+        c,
+        map.inputs() == operands,
+        "has {operands} operand(s) for a map that takes {}",
+        map.inputs()
+    );
     Ok(())
 }
 
 pub(crate) fn of_map(c: &Check) -> Result<()> {
     let map = c.map("map");
     ensure!(c, !map.results.is_empty(), "needs a map with a result");
-    ensure!(c, c.kind() != affine::APPLY || map.results.len() == 1, "mapping must produce one value");
+    ensure!(
+        c,
+        c.kind() != affine::APPLY || map.results.len() == 1,
+        "mapping must produce one value"
+    );
     takes(c, map, c.operands().len())
 }
 
 pub(crate) fn access(c: &Check) -> Result<()> {
-    let (map, memref) = (c.map("map"), c.ty("memref"));
+    let map = c.map("map");
+    let memref = c.ty("memref");
     memory::index_count(c, memref, map.results.len())?;
     let vector = match c.kind() {
         affine::VECTOR_LOAD => c.ty("result"),
         affine::VECTOR_STORE => c.ty("value"),
         _ => memref,
     };
-    ensure!(c, vector.element() == memref.element(), "requires memref and vector types of the same elemental type");
+    ensure!(
+        c,
+        vector.element() == memref.element(),
+        "requires memref and vector types of the same elemental type"
+    );
     takes(c, map, c.group("indices").len())
 }
 
 pub(crate) fn for_loop(c: &Check) -> Result<()> {
-    for (name, field) in [("lowerBoundMap", "lowerBoundOperands"), ("upperBoundMap", "upperBoundOperands")] {
-        ensure!(c, !c.map(name).results.is_empty(), "needs each bound to have a result");
+    for (name, field) in [
+        ("lowerBoundMap", "lowerBoundOperands"),
+        ("upperBoundMap", "upperBoundOperands"),
+    ] {
+        ensure!(
+            c,
+            !c.map(name).results.is_empty(),
+            "needs each bound to have a result"
+        );
         takes(c, c.map(name), c.group(field).len())?;
     }
-    ensure!(c, c.ir.get::<i64>(c.op, "step") > Some(0), "needs a positive step");
+    ensure!(
+        c,
+        c.ir.get::<i64>(c.op, "step") > Some(0),
+        "needs a positive step"
+    );
     control::carries(c, Type::INDEX, "inits")
 }
 
 pub(crate) fn parallel(c: &Check) -> Result<()> {
-    let (steps, mut inputs) = (c.int_list("steps"), 0);
-    ensure!(c, steps.iter().all(|&step| step > 0), "needs positive steps");
+    let steps = c.int_list("steps");
+    let mut inputs = 0;
+    ensure!(
+        c,
+        steps.iter().all(|&step| step > 0),
+        "needs positive steps"
+    );
     c.expect_arguments(0, repeat_n(Type::INDEX, steps.len()))?;
-    for (map, groups) in [("lowerBoundsMap", "lowerBoundsGroups"), ("upperBoundsMap", "upperBoundsGroups")] {
-        let (map, groups) = (c.map(map), c.attr(groups).expect("the row asks for the groups"));
-        let one_each = groups.ty().is_some_and(|ty| ty.element() == Type::I32 && ty.static_len() == Some(steps.len()));
+    for (map, groups) in [
+        ("lowerBoundsMap", "lowerBoundsGroups"),
+        ("upperBoundsMap", "upperBoundsGroups"),
+    ] {
+        let map = c.map(map);
+        let groups = c.attr(groups).expect("the row asks for the groups");
+        let one_each = groups
+            .ty()
+            .is_some_and(|ty| ty.element() == Type::I32 && ty.static_len() == Some(steps.len()));
         ensure!(
             c,
             one_each && groups.dense_elements().all(|size| size > 0),
@@ -62,9 +99,23 @@ pub(crate) fn parallel(c: &Check) -> Result<()> {
         );
         inputs += map.inputs();
     }
-    ensure!(c, inputs == c.operands().len(), "has {} operand(s) for maps that take {inputs}", c.operands().len());
-    ensure!(c, c.list("reductions").len() == c.result_types().len(), "a reduction must be specified for each output");
-    for (kind, ty) in c.list("reductions").iter().filter_map(AtomicRmwKind::from_attr).zip(c.result_types()) {
+    ensure!(
+        c,
+        inputs == c.operands().len(),
+        "has {} operand(s) for maps that take {inputs}",
+        c.operands().len()
+    );
+    ensure!(
+        c,
+        c.list("reductions").len() == c.result_types().len(),
+        "a reduction must be specified for each output"
+    );
+    for (kind, ty) in c
+        .list("reductions")
+        .iter()
+        .filter_map(AtomicRmwKind::from_attr)
+        .zip(c.result_types())
+    {
         if kind != AtomicRmwKind::Assign {
             memory::rmw_kind(c, kind, ty.signless())?;
         }
@@ -86,8 +137,11 @@ pub(crate) fn condition(c: &Check) -> Result<()> {
 /// The outermost size of a basis may be left out.
 pub(crate) fn basis(c: &Check) -> Result<()> {
     let basis = c.mixed("dynamic_basis", "static_basis", None)?;
-    let indices =
-        if c.kind() == affine::LINEARIZE_INDEX { c.group("multi_index").len() } else { c.result_types().len() };
+    let indices = if c.kind() == affine::LINEARIZE_INDEX {
+        c.group("multi_index").len()
+    } else {
+        c.result_types().len()
+    };
     ensure!(
         c,
         indices > 0 && (basis.len()..=basis.len() + 1).contains(&indices),
@@ -102,9 +156,17 @@ pub(crate) fn basis(c: &Check) -> Result<()> {
 }
 
 pub(crate) fn dma(c: &Check) -> Result<()> {
-    let inputs = affine::dma_maps(c.kind()).iter().map(|name| c.attr(name)?.as_affine_map().map(AffineMap::inputs));
-    let inputs: Vec<_> = inputs.collect::<Option<_>>().ok_or_else(|| c.error("needs a map for each memref"))?;
+    let inputs = affine::dma_maps(c.kind())
+        .iter()
+        .map(|name| c.attr(name)?.as_affine_map().map(AffineMap::inputs));
+    let inputs: Vec<_> = inputs
+        .collect::<Option<_>>()
+        .ok_or_else(|| c.error("needs a map for each memref"))?;
     let after = memory::dma_operands(c, |position, _| inputs.get(position).copied(), inputs.len())?;
-    ensure!(c, after == 1 || after == 3, "needs a number of elements, and either no stride or both its operands");
+    ensure!(
+        c,
+        after == 1 || after == 3,
+        "needs a number of elements, and either no stride or both its operands"
+    );
     Ok(())
 }

@@ -21,13 +21,21 @@ pub(super) fn check(c: &Check) -> Result<()> {
             "spirv.entry_point_abi" => (is_record(&ENTRY_POINT_ABI), "a #spirv.entry_point_abi"),
             "dlti.dl_spec" => (is_table(TableKind::DataLayout), "a #dlti.dl_spec"),
             "dlti.map" => (is_table(TableKind::Map), "a #dlti.map"),
-            "dlti.target_system_spec" => (is_table(TableKind::System), "a #dlti.target_system_spec"),
-            omp::DeclareTarget::ATTRIBUTE => (is_record(&omp::DECLARE_TARGET), "an #omp.declaretarget"),
+            "dlti.target_system_spec" => {
+                (is_table(TableKind::System), "a #dlti.target_system_spec")
+            }
+            omp::DeclareTarget::ATTRIBUTE => {
+                (is_record(&omp::DECLARE_TARGET), "an #omp.declaretarget")
+            }
             "omp.flags" => (is_record(&omp::FLAGS), "an #omp.flags"),
             gangplank::GUARD => (value.as_expr().is_some(), "a #gangplank.expr"),
             _ => continue,
         };
         ensure!(c, fits, "needs '{name}' to be {wanted}, but it is {value}");
     }
-    if c.attr(PAR_DIMS).is_some() { acc::par_dims(c) } else { Ok(()) }
+    if c.attr(PAR_DIMS).is_some() {
+        acc::par_dims(c)
+    } else {
+        Ok(())
+    }
 }

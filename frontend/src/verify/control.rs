@@ -10,8 +10,9 @@ use crate::{Attr, Result, Type, Value};
 /// For any op whose last operand fields go with its successors.
 pub(crate) fn branch(c: &Check) -> Result<()> {
     let ir = c.ir;
-    (ir.successors(c.op).iter().enumerate())
-        .try_for_each(|(index, &successor)| passes(c, index, ir.successor_operands(c.op, index), successor))
+    (ir.successors(c.op).iter().enumerate()).try_for_each(|(index, &successor)| {
+        passes(c, index, ir.successor_operands(c.op, index), successor)
+    })
 }
 
 fn passes(c: &Check, index: usize, operands: &[Value], successor: crate::Block) -> Result<()> {
@@ -23,29 +24,55 @@ fn passes(c: &Check, index: usize, operands: &[Value], successor: crate::Block) 
 }
 
 pub(crate) fn switch(c: &Check) -> Result<()> {
-    let (successors, flag) = (c.ir.successors(c.op), c.ty("flag"));
-    let (cases, sizes, mut operands) = (successors.len() - 1, c.ints("case_operand_segments"), c.group("caseOperands"));
+    let successors = c.ir.successors(c.op);
+    let flag = c.ty("flag");
+    let cases = successors.len() - 1;
+    let sizes = c.ints("case_operand_segments");
+    let mut operands = c.group("caseOperands");
     let values = c.attr("case_values").and_then(Attr::ty);
-    ensure!(c, flag.bits() <= Some(64), "needs a flag of at most 64 bits");
+    ensure!(
+        c,
+        flag.bits() <= Some(64),
+        "needs a flag of at most 64 bits"
+    );
     ensure!(
         c,
         values.map_or(Some(0), Type::static_len) == Some(cases),
         "needs a value for each of its {cases} case(s)"
     );
-    ensure!(c, values.is_none_or(|ty| ty.element() == flag), "needs its case values to be of type '{flag}'");
+    ensure!(
+        c,
+        values.is_none_or(|ty| ty.element() == flag),
+        "needs its case values to be of type '{flag}'"
+    );
     let segmented = sizes.len() == cases
         && sizes.iter().all(|&size| size >= 0)
         && sizes.iter().sum::<i64>() == operands.len() as i64;
-    ensure!(c, segmented, "needs 'case_operand_segments' to share out its case operands");
+    ensure!(
+        c,
+        segmented,
+        "needs 'case_operand_segments' to share out its case operands"
+    );
     passes(c, 0, c.group("defaultOperands"), successors[0])?;
     (1..=cases).try_for_each(|case| {
-        passes(c, case, operands.split_off(..sizes[case - 1] as usize).unwrap_or_default(), successors[case])
+        passes(
+            c,
+            case,
+            operands
+                .split_off(..sizes[case - 1] as usize)
+                .unwrap_or_default(),
+            successors[case],
+        )
     })
 }
 
 /// For an op whose every region yields its results.
 pub(crate) fn branches(c: &Check) -> Result<()> {
-    let terminator = c.kind().def().terminator.expect("the row names its terminator");
+    let terminator = c
+        .kind()
+        .def()
+        .terminator
+        .expect("the row names its terminator");
     for region in 0..c.ir.regions(c.op).len() {
         ensure!(
             c,
@@ -58,8 +85,16 @@ pub(crate) fn branches(c: &Check) -> Result<()> {
 }
 
 pub(crate) fn index_switch(c: &Check) -> Result<()> {
-    ensure!(c, c.ints("cases").len() == c.ir.regions(c.op).len() - 1, "needs a region for each case value");
-    ensure!(c, all_distinct(c.ints("cases")), "has a duplicate case value");
+    ensure!(
+        c,
+        c.ints("cases").len() == c.ir.regions(c.op).len() - 1,
+        "needs a region for each case value"
+    );
+    ensure!(
+        c,
+        all_distinct(c.ints("cases")),
+        "has a duplicate case value"
+    );
     branches(c)
 }
 
@@ -86,7 +121,8 @@ pub(crate) fn while_loop(c: &Check) -> Result<()> {
 }
 
 pub(crate) fn parallel(c: &Check) -> Result<()> {
-    let (ir, steps) = (c.ir, c.group("step"));
+    let ir = c.ir;
+    let steps = c.group("step");
     ensure!(c, !steps.is_empty(), "needs at least one dimension");
     ensure!(
         c,
@@ -95,34 +131,66 @@ pub(crate) fn parallel(c: &Check) -> Result<()> {
     );
     ensure!(
         c,
-        steps.iter().all(|&step| ir.constant_int(step).is_none_or(|step| step > 0)),
+        steps
+            .iter()
+            .all(|&step| ir.constant_int(step).is_none_or(|step| step > 0)),
         "constant step operand must be positive"
     );
     c.expect_arguments(0, repeat_n(Type::INDEX, steps.len()))?;
-    c.expect_types("initial values", c.types(c.group("initVals")), c.result_types())?;
+    c.expect_types(
+        "initial values",
+        c.types(c.group("initVals")),
+        c.result_types(),
+    )?;
     c.expect_yields(0, scf::REDUCE, c.result_types())
 }
 
 pub(crate) fn reduce(c: &Check) -> Result<()> {
-    ensure!(c, c.ir.regions(c.op).len() == c.operands().len(), "needs a region for each value that it reduces");
-    c.types(c.operands()).enumerate().try_for_each(|(region, ty)| {
-        c.expect_arguments(region, [ty, ty])?;
-        c.expect_yields(region, scf::REDUCE_RETURN, [ty])
-    })
+    ensure!(
+        c,
+        c.ir.regions(c.op).len() == c.operands().len(),
+        "needs a region for each value that it reduces"
+    );
+    c.types(c.operands())
+        .enumerate()
+        .try_for_each(|(region, ty)| {
+            c.expect_arguments(region, [ty, ty])?;
+            c.expect_yields(region, scf::REDUCE_RETURN, [ty])
+        })
 }
 
 pub(crate) fn forall(c: &Check) -> Result<()> {
-    let rank = c.mixed("dynamicLowerBound", "staticLowerBound", None)?.len();
+    let rank = c
+        .mixed("dynamicLowerBound", "staticLowerBound", None)?
+        .len();
     c.mixed("dynamicUpperBound", "staticUpperBound", Some(rank))?;
     let steps = c.mixed("dynamicStep", "staticStep", Some(rank))?;
-    ensure!(c, steps.iter().all(|&step| step == DYNAMIC || step > 0), "constant step must be positive");
-    c.expect_types("shared outputs", c.types(c.group("outputs")), c.result_types())?;
+    ensure!(
+        c,
+        steps.iter().all(|&step| step == DYNAMIC || step > 0),
+        "constant step must be positive"
+    );
+    c.expect_types(
+        "shared outputs",
+        c.types(c.group("outputs")),
+        c.result_types(),
+    )?;
     c.expect_arguments(0, repeat_n(Type::INDEX, rank).chain(c.result_types()))?;
-    let masks =
-        c.list("mapping").iter().filter(|entry| matches!(entry, Attr::Opaque(text) if text.starts_with("#gpu.mask")));
+    let masks = c
+        .list("mapping")
+        .iter()
+        .filter(|entry| matches!(entry, Attr::Opaque(text) if text.starts_with("#gpu.mask")));
     let mapped = c.list("mapping").len() - masks.count();
-    ensure!(c, mapped == 0 || mapped == rank, "mapping attribute size must match op rank");
+    ensure!(
+        c,
+        mapped == 0 || mapped == rank,
+        "mapping attribute size must match op rank"
+    );
     let inside = c.ir.children(c.ir.terminator(c.ir.body(c.op))).next();
-    ensure!(c, inside.is_none() || c.result_types().len() > 0, "has no shared outputs for its terminator to write");
+    ensure!(
+        c,
+        inside.is_none() || c.result_types().len() > 0,
+        "has no shared outputs for its terminator to write"
+    );
     Ok(())
 }

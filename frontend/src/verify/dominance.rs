@@ -1,5 +1,5 @@
-//! The dominator tree of a region, by the algorithm of Lengauer and Tarjan with path compression. Nothing recurses,
-//! since a region may have any number of blocks.
+//! The dominator tree of a region, by the algorithm of Lengauer and Tarjan with path compression.
+//! Nothing recurses, since a region may have any number of blocks.
 
 use rustc_hash::FxHashMap;
 
@@ -7,17 +7,24 @@ use crate::{Block, Ir};
 
 const NONE: usize = usize::MAX;
 
-/// The blocks that `entry` reaches, each with its depth in the tree, in an order in which a block's subtree follows it.
+/// The blocks that `entry` reaches, each with its depth in the tree, in an order in which a block's
+/// subtree follows it.
 pub(super) fn preorder(ir: &Ir, entry: Block) -> Vec<(Block, usize)> {
     let graph = Graph::search(ir, entry);
     let mut children = vec![Vec::new(); graph.blocks.len()];
     for (block, dominator) in graph.immediate_dominators().into_iter().enumerate().skip(1) {
         children[dominator].push(block);
     }
-    let (mut order, mut pending) = (Vec::new(), vec![(0, 0)]);
+    let mut order = Vec::new();
+    let mut pending = vec![(0, 0)];
     while let Some((block, depth)) = pending.pop() {
         order.push((graph.blocks[block], depth));
-        pending.extend(children[block].iter().rev().map(|&child| (child, depth + 1)));
+        pending.extend(
+            children[block]
+                .iter()
+                .rev()
+                .map(|&child| (child, depth + 1)),
+        );
     }
     order
 }
@@ -32,15 +39,24 @@ struct Graph {
 
 impl Graph {
     fn search(ir: &Ir, entry: Block) -> Self {
-        let (mut graph, mut numbers, mut edges) = (Self::default(), FxHashMap::default(), vec![(NONE, entry)]);
+        let mut graph = Self::default();
+        let mut numbers = FxHashMap::default();
+        let mut edges = vec![(NONE, entry)];
         while let Some((from, block)) = edges.pop() {
             let number = *numbers.entry(block).or_insert(graph.blocks.len());
             if number == graph.blocks.len() {
                 graph.blocks.push(block);
                 graph.parents.push(from);
                 graph.predecessors.push(Vec::new());
-                let successors = ir.last_op(block).map_or(&[][..], |last| ir.successors(last));
-                edges.extend(successors.iter().rev().map(|&successor| (number, successor)));
+                let successors = ir
+                    .last_op(block)
+                    .map_or(&[][..], |last| ir.successors(last));
+                edges.extend(
+                    successors
+                        .iter()
+                        .rev()
+                        .map(|&successor| (number, successor)),
+                );
             }
             graph.predecessors[number].extend((from != NONE).then_some(from));
         }
@@ -49,8 +65,13 @@ impl Graph {
 
     fn immediate_dominators(&self) -> Vec<usize> {
         let len = self.blocks.len();
-        let mut forest = Forest { ancestors: vec![NONE; len], best: (0..len).collect(), semi: (0..len).collect() };
-        let (mut dominators, mut buckets) = (vec![0; len], vec![Vec::new(); len]);
+        let mut forest = Forest {
+            ancestors: vec![NONE; len],
+            best: (0..len).collect(),
+            semi: (0..len).collect(),
+        };
+        let mut dominators = vec![0; len];
+        let mut buckets = vec![Vec::new(); len];
         for block in (1..len).rev() {
             for &predecessor in &self.predecessors[block] {
                 let best = forest.evaluate(predecessor);
@@ -61,7 +82,11 @@ impl Graph {
             forest.ancestors[block] = parent;
             for waiting in std::mem::take(&mut buckets[parent]) {
                 let best = forest.evaluate(waiting);
-                dominators[waiting] = if forest.semi[best] < forest.semi[waiting] { best } else { parent };
+                dominators[waiting] = if forest.semi[best] < forest.semi[waiting] {
+                    best
+                } else {
+                    parent
+                };
             }
         }
         for block in 1..len {
@@ -81,12 +106,16 @@ struct Forest {
 }
 
 impl Forest {
-    /// The block with the least semidominator on the way from `block` up to, but without, the root of its tree.
+    /// The block with the least semidominator on the way from `block` up to, but without, the root
+    /// of its tree.
     fn evaluate(&mut self, block: usize) -> usize {
-        let linked = |&at: &usize| Some(self.ancestors[at]).filter(|&up| up != NONE && self.ancestors[up] != NONE);
+        let linked = |&at: &usize| {
+            Some(self.ancestors[at]).filter(|&up| up != NONE && self.ancestors[up] != NONE)
+        };
         let path: Vec<_> = std::iter::successors(Some(block), linked).collect();
         for pair in path.windows(2).rev() {
-            let (lower, upper) = (pair[0], pair[1]);
+            let lower = pair[0];
+            let upper = pair[1];
             if self.semi[self.best[upper]] < self.semi[self.best[lower]] {
                 self.best[lower] = self.best[upper];
             }

@@ -8,13 +8,25 @@ use crate::{Attr, Result, Type};
 
 /// How many there are.
 fn dims(c: &Check) -> Result<usize> {
-    ensure!(c, all_distinct(parallel_dims(c.attr("dims"))), "names a dimension twice");
-    Ok(if let Some(Attr::ParDims(dims)) = c.attr("dims") { dims.len() } else { 0 })
+    ensure!(
+        c,
+        all_distinct(parallel_dims(c.attr("dims"))),
+        "names a dimension twice"
+    );
+    Ok(if let Some(Attr::ParDims(dims)) = c.attr("dims") {
+        dims.len()
+    } else {
+        0
+    })
 }
 
 pub(crate) fn replicate(c: &Check) -> Result<()> {
     let is_one_row = dims(c)? == 1 && parallel_dims(c.attr("dims")).eq([ParDim::ThreadX]);
-    ensure!(c, c.operands().is_empty() || is_one_row, "can only have a limit over 'thread_x' alone");
+    ensure!(
+        c,
+        c.operands().is_empty() || is_one_row,
+        "can only have a limit over 'thread_x' alone"
+    );
     c.expect_arguments(0, std::iter::repeat_n(Type::INDEX, 2 * dims(c)?))?;
     c.expect_yields(0, gangplank::YIELD, [])
 }
@@ -28,43 +40,89 @@ pub(crate) fn all_reduce(c: &Check) -> Result<()> {
 }
 
 pub(crate) fn binding(c: &Check) -> Result<()> {
-    ensure!(c, c.memref("result").rank() == 1, "must give a one-dimensional memref");
-    let kernel = c.ir.ancestors(c.op).find(|&outer| c.ir.kind(outer) == gpu::FUNC);
-    let index = c.ir.get::<i64>(c.op, "argument").and_then(|index| usize::try_from(index).ok());
-    let is_buffer =
-        |kernel| index.and_then(|index| c.ir.function_type(kernel).inputs.get(index)).is_some_and(|ty| ty.is_memref());
-    ensure!(c, kernel.is_none_or(is_buffer), "must name a memref argument of its kernel");
+    ensure!(
+        c,
+        c.memref("result").rank() == 1,
+        "must give a one-dimensional memref"
+    );
+    let kernel =
+        c.ir.ancestors(c.op)
+            .find(|&outer| c.ir.kind(outer) == gpu::FUNC);
+    let index =
+        c.ir.get::<i64>(c.op, "argument")
+            .and_then(|index| usize::try_from(index).ok());
+    let is_buffer = |kernel| {
+        index
+            .and_then(|index| c.ir.function_type(kernel).inputs.get(index))
+            .is_some_and(|ty| ty.is_memref())
+    };
+    ensure!(
+        c,
+        kernel.is_none_or(is_buffer),
+        "must name a memref argument of its kernel"
+    );
     Ok(())
 }
 
 pub(crate) fn compare_exchange(c: &Check) -> Result<()> {
-    ensure!(c, c.ty("found").is_int_or_index(), "needs a memref of integers");
+    ensure!(
+        c,
+        c.ty("found").is_int_or_index(),
+        "needs a memref of integers"
+    );
     memory::indexed(c)
 }
 
 pub(crate) fn polynomial(c: &Check) -> Result<()> {
     let ty = c.ty("x");
-    let fits = matches!(c.attr("coefficients"), Some(&Attr::DenseArray(element, _)) if element == ty);
-    ensure!(c, fits && !c.ints("coefficients").is_empty(), "needs its coefficients to be a non-empty array<{ty}>");
+    let fits =
+        matches!(c.attr("coefficients"), Some(&Attr::DenseArray(element, _)) if element == ty);
+    ensure!(
+        c,
+        fits && !c.ints("coefficients").is_empty(),
+        "needs its coefficients to be a non-empty array<{ty}>"
+    );
     Ok(())
 }
 
 pub(crate) fn takes_clauses(c: &Check) -> Result<()> {
-    let are_clauses = c.operands().iter().all(|&operand| c.ir.defined_by(operand, gangplank::DATA_CLAUSE).is_some());
-    ensure!(c, are_clauses && !c.operands().is_empty(), "takes the results of `gangplank.data_clause`");
+    let are_clauses = c
+        .operands()
+        .iter()
+        .all(|&operand| c.ir.defined_by(operand, gangplank::DATA_CLAUSE).is_some());
+    ensure!(
+        c,
+        are_clauses && !c.operands().is_empty(),
+        "takes the results of `gangplank.data_clause`"
+    );
     Ok(())
 }
 
 pub(crate) fn data_clause(c: &Check) -> Result<()> {
     ensure!(c, c.ty("variable").is_memref(), "takes a memref");
-    let (bounds, rank) = (c.group("bounds").len(), c.ty("variable").as_memref().map_or(0, |memref| memref.rank()));
-    ensure!(c, bounds % 3 == 0 && bounds / 3 <= rank, "needs three bounds for each of at most {rank} dimensions");
+    let bounds = c.group("bounds").len();
+    let rank = c
+        .ty("variable")
+        .as_memref()
+        .map_or(0, |memref| memref.rank());
+    ensure!(
+        c,
+        bounds % 3 == 0 && bounds / 3 <= rank,
+        "needs three bounds for each of at most {rank} dimensions"
+    );
     let is_directive = |user| {
         matches!(
             c.ir.kind(user),
-            gangplank::DATA_ENTER | gangplank::DATA_EXIT | gangplank::DATA_UPDATE | gangplank::DEVICE_VIEW
+            gangplank::DATA_ENTER
+                | gangplank::DATA_EXIT
+                | gangplank::DATA_UPDATE
+                | gangplank::DEVICE_VIEW
         )
     };
-    ensure!(c, c.ir.users(c.ir.result(c.op)).all(is_directive), "has a user that is no data op");
+    ensure!(
+        c,
+        c.ir.users(c.ir.result(c.op)).all(is_directive),
+        "has a user that is no data op"
+    );
     Ok(())
 }

@@ -11,16 +11,35 @@ use crate::{Attr, Result, Type};
 
 /// Checks that the body's arguments are `leading` and then the attributions.
 fn body_arguments(c: &Check, leading: impl Types) -> Result<()> {
-    let (arguments, count) = (c.arguments(0), leading.clone().into_iter().count());
-    c.expect_types("first region arguments", c.types(arguments).take(count), leading)?;
-    let declared = c.attr(WORKGROUP_ATTRIBUTIONS).map_or(Some(0), |declared| usize::try_from(declared.as_int()?).ok());
+    let arguments = c.arguments(0);
+    let count = leading.clone().into_iter().count();
+    c.expect_types(
+        "first region arguments",
+        c.types(arguments).take(count),
+        leading,
+    )?;
+    let declared = c
+        .attr(WORKGROUP_ATTRIBUTIONS)
+        .map_or(Some(0), |declared| usize::try_from(declared.as_int()?).ok());
     let shared = declared.filter(|&shared| shared <= arguments.len() - count);
-    let shared = shared.ok_or_else(|| c.error("has fewer region arguments than workgroup attributions"))?;
+    let shared =
+        shared.ok_or_else(|| c.error("has fewer region arguments than workgroup attributions"))?;
     for (index, ty) in c.types(&arguments[count..]).enumerate() {
-        let wanted = if index < shared { AddressSpace::Workgroup } else { AddressSpace::Private };
-        let memref = ty.as_memref().ok_or_else(|| c.error("expected memref type in attribution"))?;
+        let wanted = if index < shared {
+            AddressSpace::Workgroup
+        } else {
+            AddressSpace::Private
+        };
+        let memref = ty
+            .as_memref()
+            .ok_or_else(|| c.error("expected memref type in attribution"))?;
         let space = memref.space.as_ref().and_then(AddressSpace::from_attr);
-        ensure!(c, space.is_none_or(|space| space == wanted), "expected memory space {} in attribution", wanted.name());
+        ensure!(
+            c,
+            space.is_none_or(|space| space == wanted),
+            "expected memory space {} in attribution",
+            wanted.name()
+        );
     }
     Ok(())
 }
@@ -32,7 +51,10 @@ pub(crate) fn function(c: &Check) -> Result<()> {
         !Func(c.op).is_kernel(c.ir) || signature.results.is_empty(),
         "expected void return type for kernel function"
     );
-    for name in ["known_block_size", "known_grid_size"].into_iter().filter(|name| c.attr(name).is_some()) {
+    for name in ["known_block_size", "known_grid_size"]
+        .into_iter()
+        .filter(|name| c.attr(name).is_some())
+    {
         ensure!(
             c,
             c.ints(name).len() == 3 && c.ints(name).iter().all(|&size| size >= 0),
@@ -45,8 +67,13 @@ pub(crate) fn function(c: &Check) -> Result<()> {
 }
 
 fn clusters(c: &Check) -> Result<()> {
-    let [x, y, z] = ["clusterSizeX", "clusterSizeY", "clusterSizeZ"].map(|field| c.group(field).len());
-    ensure!(c, x == y && y == z, "needs all three cluster sizes, or none");
+    let [x, y, z] =
+        ["clusterSizeX", "clusterSizeY", "clusterSizeZ"].map(|field| c.group(field).len());
+    ensure!(
+        c,
+        x == y && y == z,
+        "needs all three cluster sizes, or none"
+    );
     Ok(())
 }
 
@@ -59,13 +86,16 @@ pub(crate) fn launch(c: &Check) -> Result<()> {
 pub(crate) fn launch_func(c: &Check) -> Result<()> {
     let ir = c.ir;
     clusters(c)?;
-    let module = ir.ancestors(c.op).find(|&outer| ir.kind(outer) == builtin::MODULE);
+    let module = ir
+        .ancestors(c.op)
+        .find(|&outer| ir.kind(outer) == builtin::MODULE);
     if module.is_none_or(|module| ir.attr(module, CONTAINER_MODULE).is_none()) {
-        let error =
-            c.error(format_args!("expected the closest surrounding module to have the '{CONTAINER_MODULE}' attribute"));
-        return Err(
-            error.with_help(format!("put everything inside `module attributes {{{CONTAINER_MODULE}}} {{ .. }}`"))
-        );
+        let error = c.error(format_args!(
+            "expected the closest surrounding module to have the '{CONTAINER_MODULE}' attribute"
+        ));
+        return Err(error.with_help(format!(
+            "put everything inside `module attributes {{{CONTAINER_MODULE}}} {{ .. }}`"
+        )));
     }
     let Some([container, _]) = c.attr("kernel").and_then(Attr::as_symbol) else {
         return Err(c.error("needs a kernel of the form @module::@function"));
@@ -88,7 +118,11 @@ pub(crate) fn launch_func(c: &Check) -> Result<()> {
 
 pub(crate) fn all_reduce(c: &Check) -> Result<()> {
     let (ty, operation) = (c.ty("value"), c.ir.get::<AllReduceOperation>(c.op, "op"));
-    ensure!(c, operation.is_some() != c.entry(0).is_some(), "expected either an op attribute or a non-empty body");
+    ensure!(
+        c,
+        operation.is_some() != c.entry(0).is_some(),
+        "expected either an op attribute or a non-empty body"
+    );
     c.expect_arguments(0, [ty, ty])?;
     c.expect_yields(0, gpu::YIELD, [ty])?;
     operation.map_or(Ok(()), |operation| combines(c, operation.name(), ty))
@@ -97,7 +131,11 @@ pub(crate) fn all_reduce(c: &Check) -> Result<()> {
 /// For an op that exchanges its first operand between threads.
 pub(crate) fn exchange(c: &Check) -> Result<()> {
     let ty = c.ty("value");
-    ensure!(c, ty.element() == ty || shape(ty).len() == 1, "needs a scalar or a one-dimensional vector");
+    ensure!(
+        c,
+        ty.element() == ty || shape(ty).len() == 1,
+        "needs a scalar or a one-dimensional vector"
+    );
     Ok(())
 }
 
@@ -118,7 +156,11 @@ pub(crate) fn subgroup_reduce(c: &Check) -> Result<()> {
         size.is_some() || stride == Some(1),
         "cluster stride can only be specified if cluster size is specified"
     );
-    combines(c, c.ir.get(c.op, "op").map_or("add", AllReduceOperation::name), c.ty("value"))
+    combines(
+        c,
+        c.ir.get(c.op, "op").map_or("add", AllReduceOperation::name),
+        c.ty("value"),
+    )
 }
 
 pub(crate) fn rotate(c: &Check) -> Result<()> {
@@ -133,6 +175,10 @@ pub(crate) fn rotate(c: &Check) -> Result<()> {
 
 pub(crate) fn subgroup_broadcast(c: &Check) -> Result<()> {
     let specific = c.ir.get(c.op, "broadcast_type") == Some(BroadcastType::SpecificLane);
-    ensure!(c, specific != c.group("lane").is_empty(), "takes a lane with `specific_lane`, and only then");
+    ensure!(
+        c,
+        specific != c.group("lane").is_empty(),
+        "takes a lane with `specific_lane`, and only then"
+    );
     Ok(())
 }

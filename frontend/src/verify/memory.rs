@@ -16,24 +16,41 @@ pub(super) fn all_compatible(a: &[Extent], b: &[Extent]) -> bool {
 
 /// An unranked memref goes with any shape.
 pub(super) fn compatible_shapes(a: Type, b: Type) -> bool {
-    a.shape().zip(b.shape()).is_none_or(|(a, b)| all_compatible(&a, &b))
+    a.shape()
+        .zip(b.shape())
+        .is_none_or(|(a, b)| all_compatible(&a, &b))
 }
 
 pub(super) fn index_count(c: &Check, shaped: Type, found: usize) -> Result<()> {
-    let rank = shaped.as_memref().map_or_else(|| shaped.shape().map_or(0, |shape| shape.len()), |memref| memref.rank());
-    ensure!(c, found == rank, "incorrect number of indices: '{shaped}' needs {rank}, but there are {found}");
+    let rank = shaped.as_memref().map_or_else(
+        || shaped.shape().map_or(0, |shape| shape.len()),
+        |memref| memref.rank(),
+    );
+    ensure!(
+        c,
+        found == rank,
+        "incorrect number of indices: '{shaped}' needs {rank}, but there are {found}"
+    );
     Ok(())
 }
 
 /// For an op with a ranked memref and then its indices.
 pub(crate) fn indexed(c: &Check) -> Result<()> {
-    let (memref, indices) =
-        if c.kind() == memref::DMA_WAIT { ("tagMemRef", "tagIndices") } else { ("memref", "indices") };
+    let (memref, indices) = if c.kind() == memref::DMA_WAIT {
+        ("tagMemRef", "tagIndices")
+    } else {
+        ("memref", "indices")
+    };
     index_count(c, c.ty(memref), c.group(indices).len())
 }
 
 pub(super) fn dynamic_sizes(c: &Check, ty: Type, found: usize) -> Result<()> {
-    let wanted = ty.shape().unwrap_or_default().iter().filter(|size| size.is_none()).count();
+    let wanted = ty
+        .shape()
+        .unwrap_or_default()
+        .iter()
+        .filter(|size| size.is_none())
+        .count();
     ensure!(
         c,
         found == wanted,
@@ -52,20 +69,30 @@ pub(crate) fn allocation(c: &Check) -> Result<()> {
     dynamic_sizes(c, c.ty("memref"), c.group("dynamicSizes").len())?;
     let symbols = match &c.memref("memref").layout {
         Some(Attr::AffineMap(map)) => map.symbols as usize,
-        Some(Attr::Strided(layout)) => {
-            layout.strides.iter().chain([&layout.offset]).filter(|extent| extent.is_none()).count()
-        }
+        Some(Attr::Strided(layout)) => layout
+            .strides
+            .iter()
+            .chain([&layout.offset])
+            .filter(|extent| extent.is_none())
+            .count(),
         _ => 0,
     };
-    ensure!(c, c.group("symbolOperands").len() == symbols, "needs {symbols} symbol operand(s) for its layout");
+    ensure!(
+        c,
+        c.group("symbolOperands").len() == symbols,
+        "needs {symbols} symbol operand(s) for its layout"
+    );
     alignment(c)
 }
 
 pub(crate) fn realloc(c: &Check) -> Result<()> {
-    let (from, to) = (c.memref("source"), c.memref("result"));
+    let from = c.memref("source");
+    let to = c.memref("result");
     ensure!(
         c,
-        [from, to].iter().all(|it| it.rank() == 1 && it.layout.is_none()),
+        [from, to]
+            .iter()
+            .all(|it| it.rank() == 1 && it.layout.is_none()),
         "needs one-dimensional memrefs without a layout"
     );
     ensure!(
@@ -77,26 +104,44 @@ pub(crate) fn realloc(c: &Check) -> Result<()> {
 }
 
 pub(crate) fn global(c: &Check) -> Result<()> {
-    let ty =
-        c.ir.get::<Type>(c.op, "type").filter(|ty| ty.as_memref().is_some_and(|memref| memref.static_len().is_some()));
+    let ty = c.ir.get::<Type>(c.op, "type").filter(|ty| {
+        ty.as_memref()
+            .is_some_and(|memref| memref.static_len().is_some())
+    });
     let ty = ty.ok_or_else(|| c.error("type should be static shaped memref"))?;
-    if let Some(value) = c.attr("initial_value").filter(|&value| *value != Attr::Unit) {
-        let fits = value.ty().is_some_and(|given| given.shape() == ty.shape() && given.element() == ty.element());
-        ensure!(c, fits, "needs `uninitialized`, or elements of the shape and element type of '{ty}'");
+    if let Some(value) = c
+        .attr("initial_value")
+        .filter(|&value| *value != Attr::Unit)
+    {
+        let fits = value
+            .ty()
+            .is_some_and(|given| given.shape() == ty.shape() && given.element() == ty.element());
+        ensure!(
+            c,
+            fits,
+            "needs `uninitialized`, or elements of the shape and element type of '{ty}'"
+        );
     }
     alignment(c)
 }
 
 pub(crate) fn get_global(c: &Check) -> Result<()> {
     let global = c.symbol_in("name", &[memref::GLOBAL])?;
-    let checked = c.expect_types("results", c.result_types(), c.ir.get::<Type>(global, "type"));
+    let checked = c.expect_types(
+        "results",
+        c.result_types(),
+        c.ir.get::<Type>(global, "type"),
+    );
     checked.map_err(|error| error.with_note(c.ir.loc(global), "the global is declared here"))
 }
 
 /// For an op whose last two operands are memrefs.
 pub(crate) fn copy(c: &Check) -> Result<()> {
-    let &[.., a, b] = c.operands() else { unreachable!("the row has two memrefs") };
-    let (a, b) = (c.ir.ty(a), c.ir.ty(b));
+    let &[.., a, b] = c.operands() else {
+        unreachable!("the row has two memrefs")
+    };
+    let a = c.ir.ty(a);
+    let b = c.ir.ty(b);
     ensure!(
         c,
         a.element() == b.element() && compatible_shapes(a, b),
@@ -116,50 +161,92 @@ pub(super) fn rmw_kind(c: &Check, kind: AtomicRmwKind, ty: Type) -> Result<()> {
 }
 
 fn atomic(c: &Check) -> Result<()> {
-    ensure!(c, c.ty("result").any_bits().is_some(), "needs a memref of integers or floats");
+    ensure!(
+        c,
+        c.ty("result").any_bits().is_some(),
+        "needs a memref of integers or floats"
+    );
     indexed(c)
 }
 
 pub(crate) fn atomic_rmw(c: &Check) -> Result<()> {
     atomic(c)?;
-    rmw_kind(c, c.ir.get(c.op, "kind").expect("the row asks for a kind"), c.ty("result"))
+    rmw_kind(
+        c,
+        c.ir.get(c.op, "kind").expect("the row asks for a kind"),
+        c.ty("result"),
+    )
 }
 
 pub(crate) fn generic_atomic_rmw(c: &Check) -> Result<()> {
     atomic(c)?;
     c.expect_arguments(0, c.result_types())?;
     c.expect_yields(0, memref::ATOMIC_YIELD, c.result_types())?;
-    let has_effects = &mut |op| !c.ir.has(op, crate::Traits::KNOWN_EFFECTS) || !c.ir.kind(op).def().accesses.is_empty();
+    let has_effects = &mut |op| {
+        !c.ir.has(op, crate::Traits::KNOWN_EFFECTS) || !c.ir.kind(op).def().accesses.is_empty()
+    };
     match c.ir.find(c.op, has_effects) {
-        Some(op) => {
-            Err(c.ir.op_error(op, "has side effects, so it cannot be in the body of 'memref.generic_atomic_rmw'"))
-        }
+        Some(op) => Err(c.ir.op_error(
+            op,
+            "has side effects, so it cannot be in the body of 'memref.generic_atomic_rmw'",
+        )),
         None => Ok(()),
     }
 }
 
 pub(crate) fn dim(c: &Check) -> Result<()> {
-    ensure!(c, c.ty("source").as_memref().is_none_or(|memref| memref.rank() > 0), "needs a memref that has dimensions");
+    ensure!(
+        c,
+        c.ty("source")
+            .as_memref()
+            .is_none_or(|memref| memref.rank() > 0),
+        "needs a memref that has dimensions"
+    );
     Ok(())
 }
 
-/// Checks that the operands start with `count` memrefs, each followed by as many indices as `indices` says for its
-/// position and rank, and that only indices come after those. Gives how many.
-pub(super) fn dma_operands(c: &Check, indices: impl Fn(usize, usize) -> Option<usize>, count: usize) -> Result<usize> {
+/// Checks that the operands start with `count` memrefs, each followed by as many indices as
+/// `indices` says for its position and rank, and that only indices come after those. Gives how
+/// many.
+pub(super) fn dma_operands(
+    c: &Check,
+    indices: impl Fn(usize, usize) -> Option<usize>,
+    count: usize,
+) -> Result<usize> {
     let mut types = c.types(c.operands());
     for position in 0..count {
-        let wanted = types.next().and_then(|ty| indices(position, ty.as_memref()?.rank()));
-        let fits =
-            wanted.is_some_and(|wanted| types.by_ref().take(wanted).filter(|&ty| ty == Type::INDEX).count() == wanted);
+        let wanted = types
+            .next()
+            .and_then(|ty| indices(position, ty.as_memref()?.rank()));
+        let fits = wanted.is_some_and(|wanted| {
+            types
+                .by_ref()
+                .take(wanted)
+                .filter(|&ty| ty == Type::INDEX)
+                .count()
+                == wanted
+        });
         ensure!(c, fits, "needs memref #{position} with all its indices");
     }
-    ensure!(c, types.clone().all(|ty| ty == Type::INDEX), "has too many memrefs");
+    ensure!(
+        c,
+        types.clone().all(|ty| ty == Type::INDEX),
+        "has too many memrefs"
+    );
     Ok(types.len())
 }
 
 pub(crate) fn dma_start(c: &Check) -> Result<()> {
     // The number of elements comes between the destination and the tag.
-    let after = dma_operands(c, |position, rank| Some(rank + usize::from(position == 1)), 3)?;
-    ensure!(c, after == 0 || after == 2, "needs either no stride or both its operands");
+    let after = dma_operands(
+        c,
+        |position, rank| Some(rank + usize::from(position == 1)),
+        3,
+    )?;
+    ensure!(
+        c,
+        after == 0 || after == 2,
+        "needs either no stride or both its operands"
+    );
     Ok(())
 }

@@ -2,11 +2,13 @@
 
 use super::{Check, ensure, omp_data};
 use crate::dialects::omp::{
-    self, BlockArgumentClause, BlockArguments, Composable, LoopWrapper, MapOwner, Outlineable, Reductions,
+    self, BlockArgumentClause, BlockArguments, Composable, LoopWrapper, MapOwner, Outlineable,
+    Reductions,
 };
 use crate::{Attr, Op, OpKind, Result};
 
-/// Each operand field, and another field or an attribute that has an entry for each of its operands.
+/// Each operand field, and another field or an attribute that has an entry for each of its
+/// operands.
 const PARALLEL_LISTS: [(&str, &str); 5] = [
     ("allocate_vars", "allocator_vars"),
     ("linear_vars", "linear_step_vars"),
@@ -16,10 +18,22 @@ const PARALLEL_LISTS: [(&str, &str); 5] = [
 ];
 
 pub(crate) fn construct(c: &Check) -> Result<()> {
-    let (ir, op) = (c.ir, c.op);
-    for (field, other) in PARALLEL_LISTS.into_iter().filter(|pair| c.has_field(pair.0)) {
-        let len = if c.has_field(other) { c.group(other).len() } else { c.list(other).len() };
-        ensure!(c, len == c.group(field).len(), "expected as many '{other}' as '{field}'");
+    let ir = c.ir;
+    let op = c.op;
+    for (field, other) in PARALLEL_LISTS
+        .into_iter()
+        .filter(|pair| c.has_field(pair.0))
+    {
+        let len = if c.has_field(other) {
+            c.group(other).len()
+        } else {
+            c.list(other).len()
+        };
+        ensure!(
+            c,
+            len == c.group(field).len(),
+            "expected as many '{other}' as '{field}'"
+        );
     }
     if ir.regions(op).len() != 0 {
         block_arguments(c)?;
@@ -50,25 +64,58 @@ pub(super) fn hint(c: &Check) -> Result<()> {
 }
 
 fn block_arguments(c: &Check) -> Result<()> {
-    let (ir, clauses) = (c.ir, BlockArguments(c.op));
-    let (wanted, found) = (clauses.count(ir), c.arguments(0).len());
-    ensure!(c, found >= wanted, "expected at least {wanted} entry block argument(s)");
-    c.expect_arguments(0, BlockArgumentClause::ALL.iter().flat_map(|&clause| c.types(clauses.operands(ir, clause))))?;
-    for clause in BlockArgumentClause::ALL.into_iter().filter(|clause| clause.applies_to(c.kind())) {
-        let (operands, keyword) = (clauses.operands(ir, clause), clause.keyword());
-        let Some(symbols) = clause.symbols().map(|name| c.list(name)) else { continue };
-        ensure!(c, symbols.len() == operands.len(), "expected as many symbol references as {keyword} variables");
-        let flags = clause.by_reference().and_then(|name| c.attr(name)?.as_dense_array());
+    let ir = c.ir;
+    let clauses = BlockArguments(c.op);
+    let wanted = clauses.count(ir);
+    let found = c.arguments(0).len();
+    ensure!(
+        c,
+        found >= wanted,
+        "expected at least {wanted} entry block argument(s)"
+    );
+    c.expect_arguments(
+        0,
+        BlockArgumentClause::ALL
+            .iter()
+            .flat_map(|&clause| c.types(clauses.operands(ir, clause))),
+    )?;
+    for clause in BlockArgumentClause::ALL
+        .into_iter()
+        .filter(|clause| clause.applies_to(c.kind()))
+    {
+        let operands = clauses.operands(ir, clause);
+        let keyword = clause.keyword();
+        let Some(symbols) = clause.symbols().map(|name| c.list(name)) else {
+            continue;
+        };
+        ensure!(
+            c,
+            symbols.len() == operands.len(),
+            "expected as many symbol references as {keyword} variables"
+        );
+        let flags = clause
+            .by_reference()
+            .and_then(|name| c.attr(name)?.as_dense_array());
         ensure!(
             c,
             flags.is_none_or(|flags| flags.len() == operands.len()),
             "expected a byref flag for each {keyword} variable"
         );
-        let recipe = if clause == BlockArgumentClause::Private { omp::PRIVATE } else { omp::DECLARE_REDUCTION };
-        symbols.iter().try_for_each(|symbol| c.symbol(symbol, &[recipe]).map(drop))?;
+        let recipe = if clause == BlockArgumentClause::Private {
+            omp::PRIVATE
+        } else {
+            omp::DECLARE_REDUCTION
+        };
+        symbols
+            .iter()
+            .try_for_each(|symbol| c.symbol(symbol, &[recipe]).map(drop))?;
     }
     if let Some(reductions) = Reductions::of(ir, c.op).filter(|_| c.kind() != omp::TASKLOOP) {
-        ensure!(c, super::all_distinct(reductions.variables(ir)), "accumulator variable used more than once");
+        ensure!(
+            c,
+            super::all_distinct(reductions.variables(ir)),
+            "accumulator variable used more than once"
+        );
     }
     Ok(())
 }
@@ -81,7 +128,8 @@ fn loop_wrapper(c: &Check, wrapper: LoopWrapper) -> Result<()> {
     };
     let nested = wrapper.nested(ir).map(|nested| ir.kind(nested.0));
     if nested.is_none() && ir.kind(only) != omp::LOOP_NEST {
-        let error = c.error("nested in loop wrapper is not another loop wrapper or `omp.loop_nest`");
+        let error =
+            c.error("nested in loop wrapper is not another loop wrapper or `omp.loop_nest`");
         return Err(error.with_note(ir.loc(only), format!("it holds this '{}'", ir.name(only))));
     }
     let allowed: &[OpKind] = match c.kind() {
@@ -90,28 +138,45 @@ fn loop_wrapper(c: &Check, wrapper: LoopWrapper) -> Result<()> {
         _ => &[],
     };
     match nested {
-        Some(kind) if !allowed.contains(&kind) => Err(c.error(format_args!("cannot wrap '{}'", kind.name()))),
+        Some(kind) if !allowed.contains(&kind) => {
+            Err(c.error(format_args!("cannot wrap '{}'", kind.name())))
+        }
         _ => Ok(()),
     }
 }
 
-/// Whether `op` is the `distribute` of `distribute parallel do`, which sits inside its `omp.parallel`.
+/// Whether `op` is the `distribute` of `distribute parallel do`, which sits inside its
+/// `omp.parallel`.
 fn is_distributed_worksharing(c: &Check, op: Op) -> bool {
     c.ir.kind(op) == omp::DISTRIBUTE
-        && LoopWrapper(op).nested(c.ir).is_some_and(|nested| c.ir.kind(nested.0) == omp::WSLOOP)
+        && LoopWrapper(op)
+            .nested(c.ir)
+            .is_some_and(|nested| c.ir.kind(nested.0) == omp::WSLOOP)
 }
 
 fn composite(c: &Check, leaf: Composable) -> Result<()> {
-    let (ir, parent) = (c.ir, c.ir.parent_op(c.op));
+    let ir = c.ir;
+    let parent = c.ir.parent_op(c.op);
     let composed = match LoopWrapper::of(ir, c.op) {
         Some(wrapper) => {
-            wrapper.nested(ir).is_some() || parent.is_some_and(|parent| LoopWrapper::of(ir, parent).is_some())
+            wrapper.nested(ir).is_some()
+                || parent.is_some_and(|parent| LoopWrapper::of(ir, parent).is_some())
         }
-        None => ir.children(c.op).any(|child| is_distributed_worksharing(c, child)),
+        None => ir
+            .children(c.op)
+            .any(|child| is_distributed_worksharing(c, child)),
     };
     let name = Composable::ATTRIBUTE;
-    ensure!(c, leaf.is_composite(ir) || !composed, "'{name}' attribute missing from a leaf of a composite construct");
-    ensure!(c, composed || !leaf.is_composite(ir), "'{name}' attribute present outside a composite construct");
+    ensure!(
+        c,
+        leaf.is_composite(ir) || !composed,
+        "'{name}' attribute missing from a leaf of a composite construct"
+    );
+    ensure!(
+        c,
+        composed || !leaf.is_composite(ir),
+        "'{name}' attribute present outside a composite construct"
+    );
     let in_parallel = parent.is_some_and(|parent| ir.kind(parent) == omp::PARALLEL);
     ensure!(
         c,
@@ -132,7 +197,8 @@ fn particulars(c: &Check) -> Result<()> {
                 placed,
                 "expected to be nested inside of omp.target or not nested in any OpenMP dialect operations"
             );
-            let (lower, upper) = (c.group("num_teams_lower"), c.group("num_teams_upper"));
+            let lower = c.group("num_teams_lower");
+            let upper = c.group("num_teams_upper");
             ensure!(
                 c,
                 lower.is_empty() || c.types(lower).eq(c.types(upper)),
@@ -140,7 +206,8 @@ fn particulars(c: &Check) -> Result<()> {
             );
         }
         omp::TARGET => {
-            let (maps, count) = (c.ints("private_maps"), c.group("map_vars").len() as i64);
+            let maps = c.ints("private_maps");
+            let count = c.group("map_vars").len() as i64;
             let fits = maps.is_empty() || maps.len() == c.group("private_vars").len();
             ensure!(
                 c,
@@ -149,19 +216,41 @@ fn particulars(c: &Check) -> Result<()> {
             );
         }
         omp::SIMD => {
-            let [simdlen, safelen] = ["simdlen", "safelen"].map(|name| c.attr(name).and_then(Attr::as_int));
-            ensure!(c, simdlen.into_iter().chain(safelen).all(|len| len > 0), "needs a positive simdlen and safelen");
-            ensure!(c, safelen.is_none() || simdlen <= safelen, "has a simdlen greater than its safelen");
+            let [simdlen, safelen] =
+                ["simdlen", "safelen"].map(|name| c.attr(name).and_then(Attr::as_int));
+            ensure!(
+                c,
+                simdlen.into_iter().chain(safelen).all(|len| len > 0),
+                "needs a positive simdlen and safelen"
+            );
+            ensure!(
+                c,
+                safelen.is_none() || simdlen <= safelen,
+                "has a simdlen greater than its safelen"
+            );
         }
         omp::WSLOOP => {
-            let modified =
-                !c.group("schedule_chunk").is_empty() || c.attr("schedule_mod").or(c.attr("schedule_simd")).is_some();
-            ensure!(c, !modified || c.attr("schedule_kind").is_some(), "has a chunk size or modifier but no schedule");
+            let modified = !c.group("schedule_chunk").is_empty()
+                || c.attr("schedule_mod").or(c.attr("schedule_simd")).is_some();
+            ensure!(
+                c,
+                !modified || c.attr("schedule_kind").is_some(),
+                "has a chunk size or modifier but no schedule"
+            );
         }
-        omp::CRITICAL if c.attr("name").is_some() => drop(c.symbol_in("name", &[omp::CRITICAL_DECLARE])?),
+        omp::CRITICAL if c.attr("name").is_some() => {
+            c.symbol_in("name", &[omp::CRITICAL_DECLARE])?;
+        }
         omp::SECTIONS => {
-            for child in ir.children(c.op).filter(|&child| ir.kind(child) != omp::TERMINATOR) {
-                ensure!(c, ir.kind(child) == omp::SECTION, "expected omp.section op or terminator op inside region");
+            for child in ir
+                .children(c.op)
+                .filter(|&child| ir.kind(child) != omp::TERMINATOR)
+            {
+                ensure!(
+                    c,
+                    ir.kind(child) == omp::SECTION,
+                    "expected omp.section op or terminator op inside region"
+                );
                 c.at(child).expect_arguments(0, c.types(c.arguments(0)))?;
             }
         }
@@ -174,7 +263,11 @@ pub(crate) fn loop_nest(c: &Check) -> Result<()> {
     let bounds = c.types(c.group("loop_lower_bounds"));
     ensure!(c, bounds.len() > 0, "must represent at least one loop");
     c.expect_arguments(0, bounds.clone())?;
-    ensure!(c, bounds.clone().all(|ty| ty == c.ty("loop_lower_bounds")), "needs one type for all its loops");
+    ensure!(
+        c,
+        bounds.clone().all(|ty| ty == c.ty("loop_lower_bounds")),
+        "needs one type for all its loops"
+    );
     let collapsed = c.ir.get::<i64>(c.op, "collapse_num_loops").unwrap_or(1);
     ensure!(
         c,
@@ -182,8 +275,14 @@ pub(crate) fn loop_nest(c: &Check) -> Result<()> {
         "cannot collapse {collapsed} of its {} loop(s)",
         bounds.len()
     );
-    ensure!(c, c.ints("tile_sizes").len() <= bounds.len(), "has more tile sizes than loops");
-    let wrapped = c.ir.parent_op(c.op).is_some_and(|parent| LoopWrapper::of(c.ir, parent).is_some());
+    ensure!(
+        c,
+        c.ints("tile_sizes").len() <= bounds.len(),
+        "has more tile sizes than loops"
+    );
+    let wrapped =
+        c.ir.parent_op(c.op)
+            .is_some_and(|parent| LoopWrapper::of(c.ir, parent).is_some());
     ensure!(c, wrapped, "expects parent op to be a loop wrapper");
     c.expect_yields(0, omp::YIELD, [])
 }

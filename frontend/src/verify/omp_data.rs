@@ -16,10 +16,16 @@ pub(super) fn maps(c: &Check, owner: MapOwner) -> Result<()> {
         let flags: MapFlags = ir.get(info, "map_type").unwrap_or_default();
         let motion = flags & (MapFlags::TO | MapFlags::FROM | MapFlags::DELETE);
         let (fits, permitted) = match c.kind() {
-            omp::TARGET | omp::TARGET_DATA => (!motion.contains(MapFlags::DELETE), "to, from, tofrom and alloc"),
+            omp::TARGET | omp::TARGET_DATA => (
+                !motion.contains(MapFlags::DELETE),
+                "to, from, tofrom and alloc",
+            ),
             omp::TARGET_ENTER_DATA => (MapFlags::TO.contains(motion), "to and alloc"),
             omp::TARGET_EXIT_DATA => (!motion.contains(MapFlags::TO), "from, release and delete"),
-            omp::TARGET_UPDATE => (motion == MapFlags::TO || motion == MapFlags::FROM, "either to or from"),
+            omp::TARGET_UPDATE => (
+                motion == MapFlags::TO || motion == MapFlags::FROM,
+                "either to or from",
+            ),
             _ => (true, ""),
         };
         if !fits {
@@ -32,16 +38,27 @@ pub(super) fn maps(c: &Check, owner: MapOwner) -> Result<()> {
 }
 
 pub(crate) fn bounds(c: &Check) -> Result<()> {
-    ensure!(c, !c.group("extent").is_empty() || !c.group("upper_bound").is_empty(), "expected extent or upperbound");
+    ensure!(
+        c,
+        !c.group("extent").is_empty() || !c.group("upper_bound").is_empty(),
+        "expected extent or upperbound"
+    );
     Ok(())
 }
 
 pub(crate) fn map_info(c: &Check) -> Result<()> {
-    let (members, positions) = (c.group("members"), c.list("members_index"));
-    ensure!(c, members.len() == positions.len(), "expected a position for each of its members");
+    let members = c.group("members");
+    let positions = c.list("members_index");
     ensure!(
         c,
-        members.iter().all(|&member| c.ir.defined_by(member, omp::MAP_INFO).is_some()),
+        members.len() == positions.len(),
+        "expected a position for each of its members"
+    );
+    ensure!(
+        c,
+        members
+            .iter()
+            .all(|&member| c.ir.defined_by(member, omp::MAP_INFO).is_some()),
         "needs its members to be maps"
     );
     ensure!(
@@ -49,13 +66,23 @@ pub(crate) fn map_info(c: &Check) -> Result<()> {
         !c.ty("var_ptr").is_memref() || c.ty("var_ptr") == c.ty("omp_ptr"),
         "must give the type that it is given"
     );
-    if c.attr("mapper_id").is_some() { c.symbol_in("mapper_id", &[omp::DECLARE_MAPPER]).map(drop) } else { Ok(()) }
+    if c.attr("mapper_id").is_some() {
+        c.symbol_in("mapper_id", &[omp::DECLARE_MAPPER]).map(drop)
+    } else {
+        Ok(())
+    }
 }
 
 pub(crate) fn privatizer(c: &Check) -> Result<()> {
     let copies = c.ir.get(c.op, "data_sharing_type") == Some(DataSharing::Firstprivate);
-    ensure!(c, copies == c.entry(1).is_some(), "needs a `copy` region if it is `firstprivate`, and only then");
-    let variable = (0..3).find_map(|region| c.arguments(region).first()).map_or(Type::NONE, |&first| c.ir.ty(first));
+    ensure!(
+        c,
+        copies == c.entry(1).is_some(),
+        "needs a `copy` region if it is `firstprivate`, and only then"
+    );
+    let variable = (0..3)
+        .find_map(|region| c.arguments(region).first())
+        .map_or(Type::NONE, |&first| c.ir.ty(first));
     for (region, arguments, results) in [(0, 2, 1), (1, 2, 1), (2, 1, 0)] {
         c.expect_arguments(region, vec![variable; arguments])?;
         c.expect_yields(region, omp::YIELD, vec![variable; results])?;

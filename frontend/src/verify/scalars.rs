@@ -13,7 +13,10 @@ pub(crate) fn constant(c: &Check) -> Result<()> {
     let ty = c.ty("result");
     ensure!(
         c,
-        !matches!(ty.kind(), TypeKind::Int(_, Signedness::Signed | Signedness::Unsigned)),
+        !matches!(
+            ty.kind(),
+            TypeKind::Int(_, Signedness::Signed | Signedness::Unsigned)
+        ),
         "integer return type must be signless"
     );
     ensure!(
@@ -35,7 +38,8 @@ pub(crate) fn same_shapes(c: &Check) -> Result<()> {
 }
 
 pub(crate) fn select(c: &Check) -> Result<()> {
-    let (condition, lanes) = (c.ty("condition"), c.ty("result").with_element(Type::I1));
+    let condition = c.ty("condition");
+    let lanes = c.ty("result").with_element(Type::I1);
     ensure!(
         c,
         condition == Type::I1 || condition == lanes,
@@ -45,38 +49,61 @@ pub(crate) fn select(c: &Check) -> Result<()> {
 }
 
 pub(crate) fn cast(c: &Check) -> Result<()> {
-    let (from, to) = (c.ir.ty(c.operands()[0]), c.ir.ty(c.ir.result(c.op)));
-    let (old, new) = (from.element(), to.element());
+    let from = c.ir.ty(c.operands()[0]);
+    let to = c.ir.ty(c.ir.result(c.op));
+    let old = from.element();
+    let new = to.element();
     let (fits, rule) = match c.kind() {
         arith::EXTSI | arith::EXTUI | arith::EXTF | arith::SCALING_EXTF => {
             (old.any_bits() < new.any_bits(), "the result must be wider")
         }
-        arith::TRUNCI | arith::TRUNCF | arith::SCALING_TRUNCF => {
-            (old.any_bits() > new.any_bits(), "the result must be narrower")
-        }
-        arith::BITCAST => {
-            (old.any_bits().is_some() && old.any_bits() == new.any_bits(), "both must have the same width")
-        }
+        arith::TRUNCI | arith::TRUNCF | arith::SCALING_TRUNCF => (
+            old.any_bits() > new.any_bits(),
+            "the result must be narrower",
+        ),
+        arith::BITCAST => (
+            old.any_bits().is_some() && old.any_bits() == new.any_bits(),
+            "both must have the same width",
+        ),
         arith::INDEX_CAST | arith::INDEX_CASTUI | index::CASTS | index::CASTU => {
             let integers = old.is_int_or_index() && new.is_int_or_index();
-            (integers && (old == Type::INDEX) != (new == Type::INDEX), "one must be 'index' and the other an integer")
+            (
+                integers && (old == Type::INDEX) != (new == Type::INDEX),
+                "one must be 'index' and the other an integer",
+            )
         }
         _ => (true, ""),
     };
-    ensure!(c, have_same_shape(from, to), "cannot cast '{from}' to '{to}': both must have the same shape");
+    ensure!(
+        c,
+        have_same_shape(from, to),
+        "cannot cast '{from}' to '{to}': both must have the same shape"
+    );
     ensure!(c, fits, "cannot cast '{from}' to '{to}': {rule}");
     Ok(())
 }
 
 pub(crate) fn complex_constant(c: &Check) -> Result<()> {
-    let &TypeKind::Complex(part) = c.ty("complex").kind() else { return Err(c.error("must give a complex number")) };
-    c.expect_types("a real and an imaginary part", c.list("value").iter().filter_map(Attr::ty), [part, part])
+    let &TypeKind::Complex(part) = c.ty("complex").kind() else {
+        return Err(c.error("must give a complex number"));
+    };
+    c.expect_types(
+        "a real and an imaginary part",
+        c.list("value").iter().filter_map(Attr::ty),
+        [part, part],
+    )
 }
 
 pub(crate) fn complex_bitcast(c: &Check) -> Result<()> {
-    let bits =
-        |ty: Type| if let TypeKind::Complex(part) = ty.kind() { Some(2 * part.any_bits()?) } else { ty.any_bits() };
-    let (from, to) = (c.ty("operand"), c.ty("result"));
+    let bits = |ty: Type| {
+        if let TypeKind::Complex(part) = ty.kind() {
+            Some(2 * part.any_bits()?)
+        } else {
+            ty.any_bits()
+        }
+    };
+    let from = c.ty("operand");
+    let to = c.ty("result");
     ensure!(
         c,
         bits(from).is_some() && bits(from) == bits(to),

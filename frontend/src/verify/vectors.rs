@@ -18,7 +18,9 @@ pub(super) fn shape(ty: Type) -> &'static [i64] {
 
 /// Checks that the value in `field` has these sizes, and the elements of the op's first operand.
 fn expect_shape(c: &Check, field: &str, wanted: impl IntoIterator<Item = i64>) -> Result<()> {
-    let (ty, element, wanted) = (c.ty(field), c.ir.ty(c.operands()[0]).element(), Vec::from_iter(wanted));
+    let ty = c.ty(field);
+    let element = c.ir.ty(c.operands()[0]).element();
+    let wanted = Vec::from_iter(wanted);
     let is_value = ty.as_vector().is_some() || ty.element() == ty;
     ensure!(
         c,
@@ -29,7 +31,11 @@ fn expect_shape(c: &Check, field: &str, wanted: impl IntoIterator<Item = i64>) -
 }
 
 fn without(shape: &[i64], dropped: &[i64]) -> Vec<i64> {
-    (0..).zip(shape).filter(|(dim, _)| !dropped.contains(dim)).map(|(_, &size)| size).collect()
+    (0..)
+        .zip(shape)
+        .filter(|(dim, _)| !dropped.contains(dim))
+        .map(|(_, &size)| size)
+        .collect()
 }
 
 /// Checks a combining kind, by its name, against the type that it combines.
@@ -45,7 +51,11 @@ pub(super) fn combines(c: &Check, kind: &str, ty: Type) -> Result<()> {
 }
 
 fn combining_kind(c: &Check) -> Result<()> {
-    combines(c, c.ir.get(c.op, "kind").map_or("add", CombiningKind::name), c.ir.ty(c.operands()[0]))
+    combines(
+        c,
+        c.ir.get(c.op, "kind").map_or("add", CombiningKind::name),
+        c.ir.ty(c.operands()[0]),
+    )
 }
 
 pub(crate) fn print(c: &Check) -> Result<()> {
@@ -55,7 +65,9 @@ pub(crate) fn print(c: &Check) -> Result<()> {
         c.attr("stringLiteral").is_none() || c.operands().is_empty() && !punctuated,
         "cannot print a string with a value or punctuation"
     );
-    let printable = |ty: Type| !ty.is_memref() && (ty.element().any_bits().is_some() || ty.element() == Type::INDEX);
+    let printable = |ty: Type| {
+        !ty.is_memref() && (ty.element().any_bits().is_some() || ty.element() == Type::INDEX)
+    };
     match c.types(c.operands()).find(|&ty| !printable(ty)) {
         Some(ty) if ty.is_memref() => Err(c
             .error(format_args!("cannot print '{ty}'"))
@@ -66,9 +78,18 @@ pub(crate) fn print(c: &Check) -> Result<()> {
 }
 
 pub(crate) fn broadcast(c: &Check) -> Result<()> {
-    let (from, to) = (c.ty("source"), c.ty("vector"));
-    let stretches = shape(from).iter().rev().zip(shape(to).iter().rev()).all(|(&from, &to)| from == 1 || from == to);
-    let elements = if from.as_vector().is_some() { from.element() } else { from };
+    let from = c.ty("source");
+    let to = c.ty("vector");
+    let stretches = shape(from)
+        .iter()
+        .rev()
+        .zip(shape(to).iter().rev())
+        .all(|(&from, &to)| from == 1 || from == to);
+    let elements = if from.as_vector().is_some() {
+        from.element()
+    } else {
+        from
+    };
     ensure!(
         c,
         stretches && shape(from).len() <= shape(to).len() && elements == to.element(),
@@ -93,9 +114,19 @@ pub(crate) fn elements(c: &Check) -> Result<()> {
 }
 
 pub(crate) fn position(c: &Check) -> Result<()> {
-    let (whole, part) = if c.kind() == vector::EXTRACT { ("source", "result") } else { ("dest", "valueToStore") };
-    let (vector, position) = (c.vector(whole), c.mixed("dynamic_position", "static_position", None)?);
-    ensure!(c, position.len() <= vector.shape.len(), "has more indices than '{}' has dimensions", c.ty(whole));
+    let (whole, part) = if c.kind() == vector::EXTRACT {
+        ("source", "result")
+    } else {
+        ("dest", "valueToStore")
+    };
+    let vector = c.vector(whole);
+    let position = c.mixed("dynamic_position", "static_position", None)?;
+    ensure!(
+        c,
+        position.len() <= vector.shape.len(),
+        "has more indices than '{}' has dimensions",
+        c.ty(whole)
+    );
     for (&index, &size) in position.iter().zip(&vector.shape) {
         ensure!(
             c,
@@ -103,12 +134,20 @@ pub(crate) fn position(c: &Check) -> Result<()> {
             "has position {index} in a dimension of size {size}"
         );
     }
-    ensure!(c, c.ty(part).element() == vector.element, "needs '{part}' to have the elements of '{whole}'");
+    ensure!(
+        c,
+        c.ty(part).element() == vector.element,
+        "needs '{part}' to have the elements of '{whole}'"
+    );
     expect_shape(c, part, vector.shape[position.len()..].iter().copied())
 }
 
 fn slice_fits(c: &Check, whole: &[i64], offsets: &[i64], sizes: &[i64]) -> Result<()> {
-    ensure!(c, c.int_list("strides").iter().all(|&stride| stride == 1), "supports only strides of 1");
+    ensure!(
+        c,
+        c.int_list("strides").iter().all(|&stride| stride == 1),
+        "supports only strides of 1"
+    );
     let inside = whole
         .iter()
         .zip(offsets)
@@ -119,7 +158,9 @@ fn slice_fits(c: &Check, whole: &[i64], offsets: &[i64], sizes: &[i64]) -> Resul
 }
 
 pub(crate) fn extract_slice(c: &Check) -> Result<()> {
-    let (source, offsets, sizes) = (&c.vector("source").shape, c.int_list("offsets"), c.int_list("sizes"));
+    let source = &c.vector("source").shape;
+    let offsets = c.int_list("offsets");
+    let sizes = c.int_list("sizes");
     let rank = offsets.len();
     ensure!(
         c,
@@ -131,7 +172,9 @@ pub(crate) fn extract_slice(c: &Check) -> Result<()> {
 }
 
 pub(crate) fn insert_slice(c: &Check) -> Result<()> {
-    let (part, whole, offsets) = (c.vector("valueToStore"), c.vector("dest"), c.int_list("offsets"));
+    let part = c.vector("valueToStore");
+    let whole = c.vector("dest");
+    let offsets = c.int_list("offsets");
     let ranked = offsets.len() == whole.shape.len()
         && c.list("strides").len() == part.shape.len()
         && part.shape.len() <= whole.shape.len();
@@ -140,40 +183,76 @@ pub(crate) fn insert_slice(c: &Check) -> Result<()> {
         ranked && part.element == whole.element,
         "needs an offset for each dimension of 'dest', and a stride for each of a slice of it"
     );
-    let sizes = [&vec![1; whole.shape.len() - part.shape.len()], &part.shape[..]].concat();
+    let sizes = [
+        &vec![1; whole.shape.len() - part.shape.len()],
+        &part.shape[..],
+    ]
+    .concat();
     slice_fits(c, &whole.shape, &offsets, &sizes)
 }
 
 /// The leading size and the others. A vector without dimensions counts as one lane.
 fn rows(vector: &VectorType) -> (i64, &[i64]) {
-    vector.shape.split_first().map_or((1, &[]), |(&first, rest)| (first, rest))
+    vector
+        .shape
+        .split_first()
+        .map_or((1, &[]), |(&first, rest)| (first, rest))
 }
 
 pub(crate) fn shuffle(c: &Check) -> Result<()> {
-    let (first, second, mask) = (c.vector("v1"), c.vector("v2"), c.ints("mask"));
-    let alike =
-        first.element == second.element && first.shape.len() == second.shape.len() && rows(first).1 == rows(second).1;
-    ensure!(c, alike, "needs vectors that differ only in their first size");
+    let first = c.vector("v1");
+    let second = c.vector("v2");
+    let mask = c.ints("mask");
+    let alike = first.element == second.element
+        && first.shape.len() == second.shape.len()
+        && rows(first).1 == rows(second).1;
+    ensure!(
+        c,
+        alike,
+        "needs vectors that differ only in their first size"
+    );
     let count = rows(first).0 + rows(second).0;
     ensure!(
         c,
         !mask.is_empty() && mask.iter().all(|index| (POISON..count).contains(index)),
         "needs a mask of indices below {count}"
     );
-    expect_shape(c, "vector", [mask.len() as i64].iter().chain(rows(first).1).copied())
+    expect_shape(
+        c,
+        "vector",
+        [mask.len() as i64].iter().chain(rows(first).1).copied(),
+    )
 }
 
 pub(crate) fn interleaving(c: &Check) -> Result<()> {
-    let (half, whole) = if c.kind() == vector::INTERLEAVE { ("lhs", "result") } else { ("res1", "source") };
-    let (last, leading) = c.vector(half).shape.split_last().map_or((1, &[][..]), |(&last, leading)| (last, leading));
-    ensure!(c, c.ty(half).element() == c.ty(whole).element(), "cannot change the element type");
+    let (half, whole) = if c.kind() == vector::INTERLEAVE {
+        ("lhs", "result")
+    } else {
+        ("res1", "source")
+    };
+    let (last, leading) = c
+        .vector(half)
+        .shape
+        .split_last()
+        .map_or((1, &[][..]), |(&last, leading)| (last, leading));
+    ensure!(
+        c,
+        c.ty(half).element() == c.ty(whole).element(),
+        "cannot change the element type"
+    );
     expect_shape(c, whole, leading.iter().copied().chain([2 * last]))
 }
 
 pub(crate) fn bitcast(c: &Check) -> Result<()> {
     let layout = |vector: &'static VectorType| {
-        let (last, leading) = vector.shape.split_last().map_or((1, None), |(&last, leading)| (last, Some(leading)));
-        (leading, last * i64::from(vector.element.any_bits().unwrap_or(64)))
+        let (last, leading) = vector
+            .shape
+            .split_last()
+            .map_or((1, None), |(&last, leading)| (last, Some(leading)));
+        (
+            leading,
+            last * i64::from(vector.element.any_bits().unwrap_or(64)),
+        )
     };
     ensure!(
         c,
@@ -184,7 +263,8 @@ pub(crate) fn bitcast(c: &Check) -> Result<()> {
 }
 
 pub(crate) fn shape_cast(c: &Check) -> Result<()> {
-    let (from, to) = (c.vector("source"), c.vector("result"));
+    let from = c.vector("source");
+    let to = c.vector("result");
     ensure!(
         c,
         from.element == to.element && from.lanes() == to.lanes(),
@@ -204,9 +284,15 @@ fn dimensions(c: &Check, dims: &[i64], rank: usize) -> Result<()> {
 }
 
 pub(crate) fn transpose(c: &Check) -> Result<()> {
-    let (source, order) = (&c.vector("vector").shape, c.ints("permutation"));
+    let source = &c.vector("vector").shape;
+    let order = c.ints("permutation");
     dimensions(c, order, source.len())?;
-    ensure!(c, order.len() == source.len(), "needs a permutation of all {} dimension(s)", source.len());
+    ensure!(
+        c,
+        order.len() == source.len(),
+        "needs a permutation of all {} dimension(s)",
+        source.len()
+    );
     expect_shape(c, "result", order.iter().map(|&dim| source[dim as usize]))
 }
 
@@ -221,38 +307,61 @@ pub(crate) fn step(c: &Check) -> Result<()> {
 }
 
 pub(crate) fn reduction(c: &Check) -> Result<()> {
-    ensure!(c, c.vector("vector").shape.len() <= 1, "reduces only one dimension; 'vector.multi_reduction' takes more");
+    ensure!(
+        c,
+        c.vector("vector").shape.len() <= 1,
+        "reduces only one dimension; 'vector.multi_reduction' takes more"
+    );
     combining_kind(c)
 }
 
 pub(crate) fn multi_reduction(c: &Check) -> Result<()> {
-    let (source, dims) = (&c.vector("source").shape, c.ints("reduction_dims"));
+    let source = &c.vector("source").shape;
+    let dims = c.ints("reduction_dims");
     dimensions(c, dims, source.len())?;
     combining_kind(c)?;
     expect_shape(c, "dest", without(source, dims))
 }
 
 pub(crate) fn scan(c: &Check) -> Result<()> {
-    let (source, dims) = (&c.vector("source").shape, [c.ir.get(c.op, "reduction_dim").unwrap_or(0)]);
+    let source = &c.vector("source").shape;
+    let dims = [c.ir.get(c.op, "reduction_dim").unwrap_or(0)];
     dimensions(c, &dims, source.len())?;
     combining_kind(c)?;
     expect_shape(c, "initial_value", without(source, &dims))
 }
 
 pub(crate) fn outer_product(c: &Check) -> Result<()> {
-    let (lhs, rhs) = (shape(c.ty("lhs")), shape(c.ty("rhs")));
-    ensure!(c, lhs.len() == 1 && rhs.len() <= 1, "needs a one-dimensional vector, and another or a scalar");
+    let lhs = shape(c.ty("lhs"));
+    let rhs = shape(c.ty("rhs"));
+    ensure!(
+        c,
+        lhs.len() == 1 && rhs.len() <= 1,
+        "needs a one-dimensional vector, and another or a scalar"
+    );
     expect_shape(c, "rhs", rhs.iter().copied())?;
     combining_kind(c)?;
     expect_shape(c, "result", [lhs, rhs].concat())
 }
 
 pub(crate) fn contract(c: &Check) -> Result<()> {
-    let (maps, iterators) = (c.list("indexing_maps"), c.list("iterator_types"));
-    ensure!(c, maps.len() == 3, "expected an indexing map for each vector operand");
+    let maps = c.list("indexing_maps");
+    let iterators = c.list("iterator_types");
+    ensure!(
+        c,
+        maps.len() == 3,
+        "expected an indexing map for each vector operand"
+    );
     let mut sizes = vec![None; iterators.len()];
-    for (operand, (map, ty)) in maps.iter().filter_map(Attr::as_affine_map).zip(c.types(c.operands())).enumerate() {
-        let fits = map.symbols == 0 && map.inputs() == iterators.len() && map.results.len() == shape(ty).len();
+    for (operand, (map, ty)) in maps
+        .iter()
+        .filter_map(Attr::as_affine_map)
+        .zip(c.types(c.operands()))
+        .enumerate()
+    {
+        let fits = map.symbols == 0
+            && map.inputs() == iterators.len()
+            && map.results.len() == shape(ty).len();
         ensure!(
             c,
             fits && all_distinct(&map.results),
@@ -262,7 +371,11 @@ pub(crate) fn contract(c: &Check) -> Result<()> {
             let &AffineExpr::Dim(dim) = expr else {
                 return Err(c.error("needs its indexing maps to only pick dimensions"));
             };
-            ensure!(c, *sizes[dim as usize].get_or_insert(size) == size, "has two sizes for iterator {dim}");
+            ensure!(
+                c,
+                *sizes[dim as usize].get_or_insert(size) == size,
+                "has two sizes for iterator {dim}"
+            );
             ensure!(
                 c,
                 operand < 2 || iterators[dim as usize] == IteratorType::Parallel.into(),
@@ -270,22 +383,42 @@ pub(crate) fn contract(c: &Check) -> Result<()> {
             );
         }
     }
-    ensure!(c, !sizes.contains(&None), "has an iterator that no operand uses");
+    ensure!(
+        c,
+        !sizes.contains(&None),
+        "has an iterator that no operand uses"
+    );
     ensure!(
         c,
         c.ty("lhs").element() == c.ty("rhs").element() && !c.ty("acc").is_memref(),
         "needs factors of one element type"
     );
-    combines(c, c.ir.get(c.op, "kind").map_or("add", CombiningKind::name), c.ty("acc"))
+    combines(
+        c,
+        c.ir.get(c.op, "kind").map_or("add", CombiningKind::name),
+        c.ty("acc"),
+    )
 }
 
 pub(crate) fn mask_sizes(c: &Check) -> Result<()> {
-    let (mask, sizes) = (c.vector("result"), c.ints("mask_dim_sizes"));
-    let given = if c.kind() == vector::CREATE_MASK { c.operands().len() } else { sizes.len() };
-    ensure!(c, given == mask.shape.len().max(1), "needs a size for each dimension of its result");
+    let mask = c.vector("result");
+    let sizes = c.ints("mask_dim_sizes");
+    let given = if c.kind() == vector::CREATE_MASK {
+        c.operands().len()
+    } else {
+        sizes.len()
+    };
     ensure!(
         c,
-        sizes.iter().zip(mask.shape.iter().chain(&[1])).all(|(size, &limit)| (0..=limit).contains(size)),
+        given == mask.shape.len().max(1),
+        "needs a size for each dimension of its result"
+    );
+    ensure!(
+        c,
+        sizes
+            .iter()
+            .zip(mask.shape.iter().chain(&[1]))
+            .all(|(size, &limit)| (0..=limit).contains(size)),
         "has a size beyond its result's"
     );
     Ok(())
@@ -294,10 +427,15 @@ pub(crate) fn mask_sizes(c: &Check) -> Result<()> {
 pub(crate) fn mask(c: &Check) -> Result<()> {
     let terminator = c.ir.terminator(c.ir.body(c.op));
     if let Some(masked) = c.ir.previous_op(terminator) {
-        ensure!(c, c.ir.previous_op(masked).is_none(), "expects only one operation to mask");
         ensure!(
             c,
-            c.ir.results(masked).eq(c.ir.operands(terminator).iter().copied()),
+            c.ir.previous_op(masked).is_none(),
+            "expects only one operation to mask"
+        );
+        ensure!(
+            c,
+            c.ir.results(masked)
+                .eq(c.ir.operands(terminator).iter().copied()),
             "must yield the results of the masked operation"
         );
     }

@@ -1,5 +1,5 @@
-//! The rules of the `memref` ops that make views. A result type may leave dynamic what could be static, but what it
-//! does state must be true, since code is generated from it.
+//! The rules of the `memref` ops that make views. A result type may leave dynamic what could be
+//! static, but what it does state must be true, since code is generated from it.
 
 use std::iter::{once, repeat_n};
 use std::ops::Range;
@@ -12,15 +12,24 @@ use crate::types::{Extent, Extents, MemRefType, StridedLayout};
 use crate::{Attr, Result, Type, TypeKind};
 
 fn times(a: Extent, b: Extent) -> Extent {
-    if a == Some(0) || b == Some(0) { Some(0) } else { a?.checked_mul(b?) }
+    if a == Some(0) || b == Some(0) {
+        Some(0)
+    } else {
+        a?.checked_mul(b?)
+    }
 }
 
 fn product(sizes: &[Extent]) -> Extent {
-    sizes.iter().try_fold(1i64, |product, &size| product.checked_mul(size?))
+    sizes
+        .iter()
+        .try_fold(1i64, |product, &size| product.checked_mul(size?))
 }
 
 fn extents(values: &[i64]) -> Extents {
-    values.iter().map(|&value| (value != DYNAMIC).then_some(value)).collect()
+    values
+        .iter()
+        .map(|&value| (value != DYNAMIC).then_some(value))
+        .collect()
 }
 
 /// Whether what a type states follows from what is known.
@@ -30,16 +39,27 @@ fn follows(stated: Extent, known: Extent) -> bool {
 
 fn space(ty: Type) -> &'static Option<Attr> {
     match ty.kind() {
-        TypeKind::MemRef(MemRefType { space, .. }) | TypeKind::UnrankedMemRef { space, .. } => space,
+        TypeKind::MemRef(MemRefType { space, .. }) | TypeKind::UnrankedMemRef { space, .. } => {
+            space
+        }
         _ => &None,
     }
 }
 
 /// The types of the source and of the view, which must agree in element type and memory space.
 fn same_memory(c: &Check) -> Result<(Type, Type)> {
-    let (from, to) = (c.ir.ty(c.operands()[0]), c.ir.ty(c.ir.result(c.op)));
-    ensure!(c, from.element() == to.element(), "cannot view '{from}' as '{to}', which has other elements");
-    ensure!(c, space(from) == space(to), "cannot view '{from}' as '{to}', which is in another memory space");
+    let from = c.ir.ty(c.operands()[0]);
+    let to = c.ir.ty(c.ir.result(c.op));
+    ensure!(
+        c,
+        from.element() == to.element(),
+        "cannot view '{from}' as '{to}', which has other elements"
+    );
+    ensure!(
+        c,
+        space(from) == space(to),
+        "cannot view '{from}' as '{to}', which is in another memory space"
+    );
     Ok((from, to))
 }
 
@@ -49,14 +69,20 @@ fn strided(c: &Check, ty: Type) -> Result<StridedLayout> {
         .ok_or_else(|| c.error(format_args!("needs '{ty}' to have a strided layout")))
 }
 
-/// Checks the result's type against the view that the op makes. With `may_drop`, it may lack dimensions of size 1.
+/// Checks the result's type against the view that the op makes. With `may_drop`, it may lack
+/// dimensions of size 1.
 fn expect_view(c: &Check, shape: Extents, layout: StridedLayout, may_drop: bool) -> Result<()> {
     let ty = c.ty("result");
-    let (result, stated) = (c.memref("result"), strided(c, ty)?);
+    let result = c.memref("result");
+    let stated = strided(c, ty)?;
     let mut unmatched = result.shape.iter().zip(&stated.strides).peekable();
     let all_found = shape.iter().zip(&layout.strides).all(|(&size, &stride)| {
         let matches = |&(&stated_size, &stated_stride): &(&Extent, &Extent)| {
-            let sized = if may_drop { stated_size == size } else { follows(stated_size, size) };
+            let sized = if may_drop {
+                stated_size == size
+            } else {
+                follows(stated_size, size)
+            };
             sized && (follows(stated_stride, stride) || !may_drop && size == Some(1))
         };
         unmatched.next_if(matches).is_some() || may_drop && size == Some(1)
@@ -64,20 +90,36 @@ fn expect_view(c: &Check, shape: Extents, layout: StridedLayout, may_drop: bool)
     if all_found && unmatched.next().is_none() && follows(stated.offset, layout.offset) {
         return Ok(());
     }
-    let wanted =
-        Type::new(TypeKind::MemRef(MemRefType { shape, layout: Some(Attr::Strided(layout.into())), ..result.clone() }));
-    let reduced = if may_drop { " or a rank-reduced version" } else { "" };
-    Err(c.error(format_args!("expected result type to be '{wanted}'{reduced}, but it is '{ty}'")))
+    let wanted = Type::new(TypeKind::MemRef(MemRefType {
+        shape,
+        layout: Some(Attr::Strided(layout.into())),
+        ..result.clone()
+    }));
+    let reduced = if may_drop {
+        " or a rank-reduced version"
+    } else {
+        ""
+    };
+    Err(c.error(format_args!(
+        "expected result type to be '{wanted}'{reduced}, but it is '{ty}'"
+    )))
 }
 
 pub(crate) fn cast(c: &Check) -> Result<()> {
     let (from, to) = same_memory(c)?;
     let layouts_agree = match (from.as_memref(), to.as_memref()) {
-        (Some(a), Some(b)) if a.layout != b.layout => a.strided().zip(b.strided()).is_some_and(|(old, new)| {
-            let mut strides = old.strides.iter().zip(&new.strides).zip(a.shape.iter().zip(&b.shape));
-            compatible(old.offset, new.offset)
-                && strides.all(|((&old, &new), (&a, &b))| compatible(old, new) || a.or(b) == Some(1))
-        }),
+        (Some(a), Some(b)) if a.layout != b.layout => {
+            a.strided().zip(b.strided()).is_some_and(|(old, new)| {
+                let mut strides = old
+                    .strides
+                    .iter()
+                    .zip(&new.strides)
+                    .zip(a.shape.iter().zip(&b.shape));
+                compatible(old.offset, new.offset)
+                    && strides
+                        .all(|((&old, &new), (&a, &b))| compatible(old, new) || a.or(b) == Some(1))
+            })
+        }
         (a, b) => a.or(b).is_some(),
     };
     ensure!(
@@ -89,9 +131,19 @@ pub(crate) fn cast(c: &Check) -> Result<()> {
 }
 
 pub(crate) fn memory_space_cast(c: &Check) -> Result<()> {
-    let (from, to) = (c.ty("source"), c.ty("dest"));
-    let rest = |ty: Type| (ty.element(), ty.as_memref().map(|memref| (&memref.shape, &memref.layout)));
-    ensure!(c, rest(from) == rest(to), "may change only the memory space, but casts '{from}' to '{to}'");
+    let from = c.ty("source");
+    let to = c.ty("dest");
+    let rest = |ty: Type| {
+        (
+            ty.element(),
+            ty.as_memref().map(|memref| (&memref.shape, &memref.layout)),
+        )
+    };
+    ensure!(
+        c,
+        rest(from) == rest(to),
+        "may change only the memory space, but casts '{from}' to '{to}'"
+    );
     Ok(())
 }
 
@@ -101,14 +153,23 @@ fn slice(c: &Check, offsets: usize, rank: usize) -> Result<[Extents; 3]> {
     let sizes = extents(c.mixed("sizes", "static_sizes", Some(rank))?);
     ensure!(
         c,
-        offsets.iter().chain(&sizes).flatten().all(|&value| value >= 0),
+        offsets
+            .iter()
+            .chain(&sizes)
+            .flatten()
+            .all(|&value| value >= 0),
         "expected offsets and sizes to be non-negative"
     );
-    Ok([offsets, sizes, extents(c.mixed("strides", "static_strides", Some(rank))?)])
+    Ok([
+        offsets,
+        sizes,
+        extents(c.mixed("strides", "static_strides", Some(rank))?),
+    ])
 }
 
 pub(crate) fn subview(c: &Check) -> Result<()> {
-    let (source, mut layout) = (c.memref("source"), strided(c, same_memory(c)?.0)?);
+    let source = c.memref("source");
+    let mut layout = strided(c, same_memory(c)?.0)?;
     let [offsets, sizes, steps] = slice(c, source.rank(), source.rank())?;
     for (dim, stride) in layout.strides.iter_mut().enumerate() {
         if let (Some(limit), Some(first), Some(size @ 1..), Some(step)) =
@@ -121,30 +182,56 @@ pub(crate) fn subview(c: &Check) -> Result<()> {
                 "slice along dimension {dim} runs out-of-bounds: from {first} to {last} in a size of {limit}"
             );
         }
-        layout.offset =
-            layout.offset.zip(times(offsets[dim], *stride)).and_then(|(offset, skipped)| offset.checked_add(skipped));
+        layout.offset = layout
+            .offset
+            .zip(times(offsets[dim], *stride))
+            .and_then(|(offset, skipped)| offset.checked_add(skipped));
         *stride = times(*stride, steps[dim]);
     }
     expect_view(c, sizes, layout, true)
 }
 
 pub(crate) fn reinterpret_cast(c: &Check) -> Result<()> {
-    let (result, stated) = (c.memref("result"), strided(c, same_memory(c)?.1)?);
+    let result = c.memref("result");
+    let stated = strided(c, same_memory(c)?.1)?;
     let [offsets, sizes, strides] = slice(c, 1, result.rank())?;
     // The operands may be constants, so a static type is a promise about them.
     let agrees = all_compatible(&result.shape, &sizes)
         && all_compatible(&stated.strides, &strides)
         && compatible(stated.offset, offsets[0]);
-    if agrees { Ok(()) } else { expect_view(c, sizes, StridedLayout { strides, offset: offsets[0] }, false) }
+    if agrees {
+        Ok(())
+    } else {
+        expect_view(
+            c,
+            sizes,
+            StridedLayout {
+                strides,
+                offset: offsets[0],
+            },
+            false,
+        )
+    }
 }
 
 /// The dimensions of the expanded type that go into each dimension of the collapsed one.
-fn reassociation(c: &Check, expanded: &MemRefType, collapsed: &MemRefType) -> Result<Vec<Range<usize>>> {
+fn reassociation(
+    c: &Check,
+    expanded: &MemRefType,
+    collapsed: &MemRefType,
+) -> Result<Vec<Range<usize>>> {
     let mut groups: Vec<Range<usize>> = Vec::new();
     for group in c.list("reassociation").iter().filter_map(Attr::as_array) {
         let start = groups.last().map_or(0, |last| last.end);
-        let contiguous = group.iter().filter_map(Attr::as_int).eq((start as i64..).take(group.len()));
-        ensure!(c, contiguous && !group.is_empty(), "reassociation indices must be contiguous");
+        let contiguous = group
+            .iter()
+            .filter_map(Attr::as_int)
+            .eq((start as i64..).take(group.len()));
+        ensure!(
+            c,
+            contiguous && !group.is_empty(),
+            "reassociation indices must be contiguous"
+        );
         groups.push(start..start + group.len());
     }
     ensure!(
@@ -153,8 +240,17 @@ fn reassociation(c: &Check, expanded: &MemRefType, collapsed: &MemRefType) -> Re
         "needs a reassociation group for each of {} dimension(s)",
         collapsed.rank()
     );
-    let covered = groups.last().map_or(product(&expanded.shape) == Some(1), |last| last.end == expanded.rank());
-    ensure!(c, covered, "needs its reassociation groups to cover all {} dimension(s)", expanded.rank());
+    let covered = groups
+        .last()
+        .map_or(product(&expanded.shape) == Some(1), |last| {
+            last.end == expanded.rank()
+        });
+    ensure!(
+        c,
+        covered,
+        "needs its reassociation groups to cover all {} dimension(s)",
+        expanded.rank()
+    );
     for (group, &size) in groups.iter().zip(&collapsed.shape) {
         ensure!(
             c,
@@ -166,40 +262,93 @@ fn reassociation(c: &Check, expanded: &MemRefType, collapsed: &MemRefType) -> Re
 }
 
 pub(crate) fn collapse_shape(c: &Check) -> Result<()> {
-    let (source, result, layout) = (c.memref("src"), c.memref("result"), strided(c, same_memory(c)?.0)?);
+    let source = c.memref("src");
+    let result = c.memref("result");
+    let layout = strided(c, same_memory(c)?.0)?;
     let mut strides = Extents::new();
     for group in reassociation(c, source, result)? {
-        let moving: Vec<_> = group.clone().filter(|&dim| source.shape[dim] != Some(1)).collect();
-        let adjoins =
-            |pair: &[usize]| compatible(layout.strides[pair[0]], times(layout.strides[pair[1]], source.shape[pair[1]]));
-        ensure!(c, moving.windows(2).all(adjoins), "invalid source layout map or collapsing non-contiguous dims");
+        let moving: Vec<_> = group
+            .clone()
+            .filter(|&dim| source.shape[dim] != Some(1))
+            .collect();
+        let adjoins = |pair: &[usize]| {
+            compatible(
+                layout.strides[pair[0]],
+                times(layout.strides[pair[1]], source.shape[pair[1]]),
+            )
+        };
+        ensure!(
+            c,
+            moving.windows(2).all(adjoins),
+            "invalid source layout map or collapsing non-contiguous dims"
+        );
         strides.push(layout.strides[moving.last().copied().unwrap_or(group.end - 1)]);
     }
-    expect_view(c, result.shape.clone(), StridedLayout { strides, ..layout }, false)
+    expect_view(
+        c,
+        result.shape.clone(),
+        StridedLayout { strides, ..layout },
+        false,
+    )
 }
 
 pub(crate) fn expand_shape(c: &Check) -> Result<()> {
-    let (source, result, layout) = (c.memref("src"), c.memref("result"), strided(c, same_memory(c)?.0)?);
+    let source = c.memref("src");
+    let result = c.memref("result");
+    let layout = strided(c, same_memory(c)?.0)?;
     let sizes = extents(c.mixed("output_shape", "static_output_shape", Some(result.rank()))?);
-    ensure!(c, all_compatible(&sizes, &result.shape), "has an output shape that differs from its result's");
+    ensure!(
+        c,
+        all_compatible(&sizes, &result.shape),
+        "has an output shape that differs from its result's"
+    );
     let mut strides: Extents = repeat_n(Some(1), result.rank()).collect();
-    for (group, &innermost) in reassociation(c, result, source)?.into_iter().zip(&layout.strides) {
+    for (group, &innermost) in reassociation(c, result, source)?
+        .into_iter()
+        .zip(&layout.strides)
+    {
         group.rev().fold(innermost, |stride, dim| {
             strides[dim] = stride;
             times(stride, result.shape[dim])
         });
     }
-    expect_view(c, result.shape.clone(), StridedLayout { strides, ..layout }, false)
+    expect_view(
+        c,
+        result.shape.clone(),
+        StridedLayout { strides, ..layout },
+        false,
+    )
 }
 
 pub(crate) fn transpose(c: &Check) -> Result<()> {
-    let (source, layout, map) = (c.memref("in"), strided(c, same_memory(c)?.0)?, c.map("permutation"));
-    let dim = |expr: &AffineExpr| if let AffineExpr::Dim(dim) = *expr { Some(dim as usize) } else { None };
+    let source = c.memref("in");
+    let layout = strided(c, same_memory(c)?.0)?;
+    let map = c.map("permutation");
+    let dim = |expr: &AffineExpr| {
+        if let AffineExpr::Dim(dim) = *expr {
+            Some(dim as usize)
+        } else {
+            None
+        }
+    };
     let order: Vec<_> = map.results.iter().filter_map(dim).collect();
-    let permutes = [map.inputs(), map.results.len(), order.len()] == [source.rank(); 3] && all_distinct(&order);
-    ensure!(c, permutes, "expected a permutation map of the same rank as the input");
+    let permutes = [map.inputs(), map.results.len(), order.len()] == [source.rank(); 3]
+        && all_distinct(&order);
+    ensure!(
+        c,
+        permutes,
+        "expected a permutation map of the same rank as the input"
+    );
     let permuted = |values: &Extents| order.iter().map(|&dim| values[dim]).collect();
-    expect_view(c, permuted(&source.shape), StridedLayout { strides: permuted(&layout.strides), ..layout }, false)
+    expect_view(
+        c,
+        permuted(&source.shape),
+        StridedLayout {
+            strides: permuted(&layout.strides),
+            ..layout
+        },
+        false,
+    )
 }
 
 fn is_row_major(ty: Type) -> bool {
@@ -207,8 +356,13 @@ fn is_row_major(ty: Type) -> bool {
 }
 
 pub(crate) fn reshape(c: &Check) -> Result<()> {
-    let ((from, to), shape) = (same_memory(c)?, c.memref("shape"));
-    ensure!(c, is_row_major(from) && is_row_major(to), "needs memrefs without a layout");
+    let (from, to) = same_memory(c)?;
+    let shape = c.memref("shape");
+    ensure!(
+        c,
+        is_row_major(from) && is_row_major(to),
+        "needs memrefs without a layout"
+    );
     ensure!(
         c,
         shape.rank() == 1 && shape.element.is_int_or_index(),
@@ -216,17 +370,31 @@ pub(crate) fn reshape(c: &Check) -> Result<()> {
     );
     ensure!(
         c,
-        to.as_memref().is_none_or(|to| shape.shape[0] == Some(to.rank() as i64)),
+        to.as_memref()
+            .is_none_or(|to| shape.shape[0] == Some(to.rank() as i64)),
         "length of shape operand differs from the result's memref rank"
     );
     Ok(())
 }
 
 pub(crate) fn view(c: &Check) -> Result<()> {
-    let (from, to) = (c.ty("source"), c.ty("result"));
-    ensure!(c, c.memref("source").rank() == 1 && from.element() == Type::I8, "needs a one-dimensional memref of 'i8'");
-    ensure!(c, is_row_major(from) && is_row_major(to), "needs memrefs without a layout");
-    ensure!(c, space(from) == space(to), "cannot change the memory space");
+    let from = c.ty("source");
+    let to = c.ty("result");
+    ensure!(
+        c,
+        c.memref("source").rank() == 1 && from.element() == Type::I8,
+        "needs a one-dimensional memref of 'i8'"
+    );
+    ensure!(
+        c,
+        is_row_major(from) && is_row_major(to),
+        "needs memrefs without a layout"
+    );
+    ensure!(
+        c,
+        space(from) == space(to),
+        "cannot change the memory space"
+    );
     dynamic_sizes(c, to, c.group("sizes").len())
 }
 
@@ -234,5 +402,9 @@ pub(crate) fn strided_metadata(c: &Check) -> Result<()> {
     let source = c.memref("source");
     strided(c, c.ty("source"))?;
     let base = Type::memref(&[], source.element, source.space.clone());
-    c.expect_types("results", c.result_types(), once(base).chain(repeat_n(Type::INDEX, 1 + 2 * source.rank())))
+    c.expect_types(
+        "results",
+        c.result_types(),
+        once(base).chain(repeat_n(Type::INDEX, 1 + 2 * source.rank())),
+    )
 }

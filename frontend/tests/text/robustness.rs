@@ -25,18 +25,38 @@ fn tokens(line: &str) -> Vec<&str> {
         .map(|start| start.0)
         .collect();
     starts.push(line.len());
-    starts.windows(2).map(|pair| &line[pair[0]..pair[1]]).collect()
+    starts
+        .windows(2)
+        .map(|pair| &line[pair[0]..pair[1]])
+        .collect()
 }
 
-/// One small change to one line: a token is dropped, repeated, or replaced by one of its kind or by an extreme.
+/// One small change to one line: a token is dropped, repeated, or replaced by one of its kind or by
+/// an extreme.
 fn mangle(text: &str, random: &mut Random) -> String {
-    const EXTREMES: [&str; 10] =
-        ["0", "-1", "9223372036854775807", "-9223372036854775808", "?", "index", "é", "{}", "[]", "\""];
+    const EXTREMES: [&str; 10] = [
+        "0",
+        "-1",
+        "9223372036854775807",
+        "-9223372036854775808",
+        "?",
+        "index",
+        "é",
+        "{}",
+        "[]",
+        "\"",
+    ];
     let mut lines: Vec<_> = text.lines().map(String::from).collect();
-    let (index, other) = (random.below(lines.len()), random.below(lines.len()));
-    let (mut line, donors) = (tokens(&lines[index]), tokens(&lines[other]));
+    let index = random.below(lines.len());
+    let other = random.below(lines.len());
+    let mut line = tokens(&lines[index]);
+    let donors = tokens(&lines[other]);
     if line.is_empty() || random.below(8) == 0 {
-        lines[index] = if random.below(2) == 0 { String::new() } else { lines[other].clone() };
+        lines[index] = if random.below(2) == 0 {
+            String::new()
+        } else {
+            lines[other].clone()
+        };
         return lines.join("\n");
     }
     let at = random.below(line.len());
@@ -79,13 +99,28 @@ fn nesting_works_up_to_its_limit_and_is_refused_beyond() {
     let attribute = |value: String| format!("module attributes {{a = {value}}} {{}}");
     let shapes: [&dyn Fn(usize) -> String; 8] = [
         &|depth| nest("module {", "", "}", depth),
-        &|depth| format!("func.func @f(%c: i1) {{ {} return }}", nest("scf.if %c {", "", "}", depth)),
-        &|depth| format!("func.func @f() {{ {} return }}", nest("omp.parallel {", "", " omp.terminator }", depth)),
+        &|depth| {
+            format!(
+                "func.func @f(%c: i1) {{ {} return }}",
+                nest("scf.if %c {", "", "}", depth)
+            )
+        },
+        &|depth| {
+            format!(
+                "func.func @f() {{ {} return }}",
+                nest("omp.parallel {", "", " omp.terminator }", depth)
+            )
+        },
         &|depth| nest("\"other.op\"() ({", "", "}) : () -> ()", depth),
         &|depth| attribute(nest("[", "", "]", depth)),
         &|depth| attribute(nest("tuple<", "i32", ">", depth)),
         &|depth| attribute(nest("#dlti.map<i1 = ", "1", ">", depth)),
-        &|depth| attribute(format!("affine_map<(i) -> ({})>", nest("(", "i", ")", depth))),
+        &|depth| {
+            attribute(format!(
+                "affine_map<(i) -> ({})>",
+                nest("(", "i", ")", depth)
+            ))
+        },
     ];
     for shape in shapes {
         read(&generic(&read(&custom(&read(&shape(MAX_NESTING - 5))))));
@@ -103,7 +138,8 @@ fn aliases_cannot_get_around_the_limits() {
     assert!(refusal(&chain("[@]", 1000)).contains("nests deeper"));
     assert!(refusal(&chain("[@, @]", 100)).contains("stand for more"));
     assert!(
-        refusal(&(chain("[@, @]", 20) + &"module attributes {a = #a19} {}".repeat(100))).contains("stand for more")
+        refusal(&(chain("[@, @]", 20) + &"module attributes {a = #a19} {}".repeat(100)))
+            .contains("stand for more")
     );
     read(&chain("@", 1000));
     let sum = format!("#sum = affine_map<(i) -> (i{})>", " + i".repeat(100_000));
@@ -113,9 +149,16 @@ fn aliases_cannot_get_around_the_limits() {
 #[test]
 fn long_chains_of_blocks_and_forward_references_need_no_stack() {
     let len = 20_000;
-    let blocks =
-        (1..len).rev().map(|n| format!("^b{n}: %v{n} = arith.addi %v{0}, %v{0} : i32 cf.br ^b{1}\n", n - 1, n + 1));
-    let module =
-        read(&format!("func.func @f(%v0: i32) {{ cf.br ^b1 ^b{len}: return {} }}", blocks.collect::<String>()));
+    let blocks = (1..len).rev().map(|n| {
+        format!(
+            "^b{n}: %v{n} = arith.addi %v{0}, %v{0} : i32 cf.br ^b{1}\n",
+            n - 1,
+            n + 1
+        )
+    });
+    let module = read(&format!(
+        "func.func @f(%v0: i32) {{ cf.br ^b1 ^b{len}: return {} }}",
+        blocks.collect::<String>()
+    ));
     assert_eq!(custom(&module).matches("arith.addi").count(), len - 1);
 }

@@ -11,7 +11,10 @@ fn preset(name: &str) -> Target {
 }
 
 fn first_function(module: &Module) -> Op {
-    module.ir.find(module.root, &mut |op| module.ir.kind(op) == func::FUNC).unwrap()
+    module
+        .ir
+        .find(module.root, &mut |op| module.ir.kind(op) == func::FUNC)
+        .unwrap()
 }
 
 #[test]
@@ -33,17 +36,29 @@ fn a_target_is_read_back_from_its_text_which_mlir_opt_accepts() {
 fn features_are_added_and_removed_in_order() {
     let parse = |text| target::parse(text, Some(&preset("desktop"))).unwrap();
     let changed = parse("vulkan1.1+f64-subgroups+Int16+naga");
-    assert!(changed.has(Capability::Float64) && changed.has(Capability::Int16) && changed.device.through_naga);
+    assert!(
+        changed.has(Capability::Float64)
+            && changed.has(Capability::Int16)
+            && changed.device.through_naga
+    );
     assert!(!changed.has(Capability::GroupNonUniform));
     assert!(!parse("native-i64").has(Capability::Int64Atomics));
     assert_eq!(parse("webgpu+f64-f64"), preset("webgpu"));
-    assert!(parse("webgpu+i8").env.extensions.contains(&"SPV_KHR_8bit_storage".into()));
+    assert!(
+        parse("webgpu+i8")
+            .env
+            .extensions
+            .contains(&"SPV_KHR_8bit_storage".into())
+    );
 }
 
 #[test]
 fn missing_keys_come_from_the_device_or_else_from_vulkan() {
     let text = "#dlti.target_device_spec<\"max_grid_size\" = 7>";
-    for (native, mut wanted) in [(Some(preset("metal")), preset("metal")), (None, preset("vulkan1.1"))] {
+    for (native, mut wanted) in [
+        (Some(preset("metal")), preset("metal")),
+        (None, preset("vulkan1.1")),
+    ] {
         wanted.device.max_grid_size = 7;
         assert_eq!(target::parse(text, native.as_ref()), Ok(wanted));
     }
@@ -57,8 +72,14 @@ fn a_wrong_target_is_explained() {
         ("native", "needs a device"),
         ("metal+subgroup", "did you mean 'subgroups'?"),
         ("metal+", "unknown feature ''"),
-        ("#dlti.target_device_spec<\"max_grid\" = 1>", "unknown device key"),
-        ("#dlti.target_device_spec<\"max_grid_size\" = 0>", "at least 1"),
+        (
+            "#dlti.target_device_spec<\"max_grid\" = 1>",
+            "unknown device key",
+        ),
+        (
+            "#dlti.target_device_spec<\"max_grid_size\" = 0>",
+            "at least 1",
+        ),
         (
             "#spirv.target_env<#spirv.vce<v1.3, [Shader], []>, #spirv.resource_limits<subgroup_size = 0>>",
             "must be positive",
@@ -87,20 +108,48 @@ fn the_nearest_declarations_go_over_the_base() {
            }"#,
     );
     let base = preset("metal");
-    let found = target::declared(&module.ir, first_function(&module), &base).unwrap().unwrap();
-    assert_eq!((found.env.version, found.env.limits.max_compute_workgroup_size), (SpirvVersion::new(1, 4), [4, 2, 1]));
+    let found = target::declared(&module.ir, first_function(&module), &base)
+        .unwrap()
+        .unwrap();
+    assert_eq!(
+        (
+            found.env.version,
+            found.env.limits.max_compute_workgroup_size
+        ),
+        (SpirvVersion::new(1, 4), [4, 2, 1])
+    );
     assert!(found.has(Capability::Int64) && !found.has(Capability::Float16));
-    assert_eq!(found.device, gangplank_abi::DeviceSpec { max_vector_op_width: 64, max_grid_size: 5, ..base.device });
+    assert_eq!(
+        found.device,
+        gangplank_abi::DeviceSpec {
+            max_vector_op_width: 64,
+            max_grid_size: 5,
+            ..base.device
+        }
+    );
     let plain = read("func.func private @f()");
-    assert_eq!(target::declared(&plain.ir, first_function(&plain), &base), Ok(None));
+    assert_eq!(
+        target::declared(&plain.ir, first_function(&plain), &base),
+        Ok(None)
+    );
 }
 
 #[test]
 fn a_query_follows_string_and_type_keys_outwards() {
-    let module =
-        read(r#"module attributes {dlti.map = #dlti.map<i32 = #dlti.map<"bits" = 32>>} { func.func private @f() }"#);
-    let query = |key| layout::query(&module.ir, first_function(&module), &[Attr::Type(Type::I32), Attr::string(key)]);
-    assert_eq!(query("bits"), Some((module.root, &Attr::int(32, Type::I64))));
+    let module = read(
+        r#"module attributes {dlti.map = #dlti.map<i32 = #dlti.map<"bits" = 32>>} { func.func private @f() }"#,
+    );
+    let query = |key| {
+        layout::query(
+            &module.ir,
+            first_function(&module),
+            &[Attr::Type(Type::I32), Attr::string(key)],
+        )
+    };
+    assert_eq!(
+        query("bits"),
+        Some((module.root, &Attr::int(32, Type::I64)))
+    );
     assert_eq!(query("bytes"), None);
 }
 
@@ -113,5 +162,8 @@ fn the_width_of_index_is_set_without_losing_other_entries() {
     assert_eq!(layout::index_bits(&module.ir, function), 64);
     layout::set_index_bits(&mut module.ir, module.root, 32);
     assert_eq!(layout::index_bits(&module.ir, function), 32);
-    assert!(custom(&module).contains(r#"#dlti.dl_spec<"dlti.endianness" = "little", index = 32 : i32>"#));
+    assert!(
+        custom(&module)
+            .contains(r#"#dlti.dl_spec<"dlti.endianness" = "little", index = 32 : i32>"#)
+    );
 }

@@ -1,7 +1,7 @@
 //! Where loads and stores go, in a form that tells whether two of them meet or lie side by side.
 //!
-//! Subscripts are read modulo 2^32. Sums, products and casts of 32 bits or more all keep that, even when they wrap,
-//! and it is enough to tell valid subscripts apart, as none reaches 2^31.
+//! Subscripts are read modulo 2^32. Sums, products and casts of 32 bits or more all keep that, even
+//! when they wrap, and it is enough to tell valid subscripts apart, as none reaches 2^31.
 
 use gangplank_frontend::dialects::{arith, memref};
 use gangplank_frontend::{Ir, Op, Traits, Value};
@@ -43,9 +43,16 @@ impl Address {
         if !self.is_shift_of(other) {
             return memrefs_meet(ir, self.memref, other.memref);
         }
-        let ty = ir.ty(self.memref).as_memref().expect("an access names a ranked memref");
+        let ty = ir
+            .ty(self.memref)
+            .as_memref()
+            .expect("an access names a ranked memref");
         let mut differing = (0..ty.rank()).filter(|&at| self.offsets[at] != other.offsets[at]);
-        let is_stepped = |at: usize| ty.strided().and_then(|layout| layout.strides[at]).is_some_and(|step| step != 0);
+        let is_stepped = |at: usize| {
+            ty.strided()
+                .and_then(|layout| layout.strides[at])
+                .is_some_and(|step| step != 0)
+        };
         match (differing.next(), differing.next()) {
             (None, _) => Meeting::Always,
             // Other layouts may fold several subscripts onto one element.
@@ -59,12 +66,21 @@ impl Address {
 /// For accesses whose subscripts say nothing.
 pub(crate) fn memrefs_meet(ir: &Ir, one: Value, other: Value) -> Meeting {
     let roots = [one, other].map(|memref| ir.view_root(memref));
-    let is_fresh = |root| ir.defining_op(root).is_some_and(|op| ir.has(op, Traits::ALLOCATES));
+    let is_fresh = |root| {
+        ir.defining_op(root)
+            .is_some_and(|op| ir.has(op, Traits::ALLOCATES))
+    };
     let is_parameter = |root| {
-        let owner = ir.defining_block(root).and_then(|block| ir.block_owner(block));
+        let owner = ir
+            .defining_block(root)
+            .and_then(|block| ir.block_owner(block));
         ir.defining_op(root).is_none() && owner.is_some_and(|op| ir.has(op, Traits::FUNCTION))
     };
-    if roots[0] == roots[1] || !roots.into_iter().all(|root| is_fresh(root) || is_parameter(root)) {
+    if roots[0] == roots[1]
+        || !roots
+            .into_iter()
+            .all(|root| is_fresh(root) || is_parameter(root))
+    {
         Meeting::Maybe
     } else if roots.into_iter().any(is_fresh) {
         Meeting::Never
@@ -82,15 +98,24 @@ pub(crate) struct Addresses {
 
 impl Addresses {
     pub(crate) fn inside(scope: Op) -> Self {
-        Self { scope, polynomials: FxHashMap::default(), bases: IndexSet::default() }
+        Self {
+            scope,
+            polynomials: FxHashMap::default(),
+            bases: IndexSet::default(),
+        }
     }
 
     pub(crate) fn of(&mut self, ir: &Ir, op: Op) -> Option<Address> {
         matches!(ir.kind(op), memref::LOAD | memref::STORE).then_some(())?;
         let subscripts = ir.operand_group(op, "indices").iter();
-        let (base, offsets): (Vec<_>, _) =
-            subscripts.map(|&index| self.read(ir, index, MAX_DEPTH).take_constant()).unzip();
-        Some(Address { memref: ir.named_operand(op, "memref"), base: self.bases.insert_full(base).0, offsets })
+        let (base, offsets): (Vec<_>, _) = subscripts
+            .map(|&index| self.read(ir, index, MAX_DEPTH).take_constant())
+            .unzip();
+        Some(Address {
+            memref: ir.named_operand(op, "memref"),
+            base: self.bases.insert_full(base).0,
+            offsets,
+        })
     }
 
     /// The subscripts of `address` without their constant terms.
@@ -98,15 +123,26 @@ impl Addresses {
         &self.bases[address.base]
     }
 
-    /// Where `address` is once `counter` has gone up by one, given that nothing else in its subscripts moves.
+    /// Where `address` is once `counter` has gone up by one, given that nothing else in its
+    /// subscripts moves.
     pub(crate) fn advance(&mut self, address: &Address, counter: Value) -> Option<Address> {
         let step = |(subscript, &offset): (&Polynomial, &i32)| {
-            let (subscript, more) = subscript.plus(&subscript.split(counter)?.0, 1)?.take_constant();
+            let (subscript, more) = subscript
+                .plus(&subscript.split(counter)?.0, 1)?
+                .take_constant();
             Some((subscript, offset.wrapping_add(more)))
         };
-        let (base, offsets): (Vec<_>, _) =
-            self.base(address).iter().zip(&address.offsets).map(step).collect::<Option<_>>()?;
-        Some(Address { memref: address.memref, base: self.bases.insert_full(base).0, offsets })
+        let (base, offsets): (Vec<_>, _) = self
+            .base(address)
+            .iter()
+            .zip(&address.offsets)
+            .map(step)
+            .collect::<Option<_>>()?;
+        Some(Address {
+            memref: address.memref,
+            base: self.bases.insert_full(base).0,
+            offsets,
+        })
     }
 
     /// Reads `value` as `other`. It must not have been read yet.
@@ -118,7 +154,9 @@ impl Addresses {
         if let Some(known) = self.polynomials.get(&value) {
             return known.clone();
         }
-        let polynomial = self.expand(ir, value, depth).unwrap_or_else(|| Polynomial::symbol(value));
+        let polynomial = self
+            .expand(ir, value, depth)
+            .unwrap_or_else(|| Polynomial::symbol(value));
         self.polynomials.insert(value, polynomial.clone());
         polynomial
     }
@@ -127,9 +165,12 @@ impl Addresses {
         if let Some(constant) = ir.constant_int(value) {
             return Some(Polynomial::constant(constant));
         }
-        let op = ir.defining_op(value).filter(|&op| depth > 0 && ir.is_inside(op, self.scope))?;
-        let is_wide =
-            |&operand: &Value| ir.ty(operand).is_int_or_index() && ir.ty(operand).bits().is_none_or(|bits| bits >= 32);
+        let op = ir
+            .defining_op(value)
+            .filter(|&op| depth > 0 && ir.is_inside(op, self.scope))?;
+        let is_wide = |&operand: &Value| {
+            ir.ty(operand).is_int_or_index() && ir.ty(operand).bits().is_none_or(|bits| bits >= 32)
+        };
         ir.operands(op).iter().all(is_wide).then_some(())?;
         let mut operand = |at| self.read(ir, ir.operand(op, at), depth - 1);
         match ir.kind(op) {
@@ -137,10 +178,16 @@ impl Addresses {
             arith::SUBI => operand(0).minus(&operand(1)),
             arith::MULI => operand(0).times(&operand(1)),
             arith::SHLI => {
-                let amount = ir.constant_int(ir.operand(op, 1)).filter(|amount| (0..32).contains(amount))?;
+                let amount = ir
+                    .constant_int(ir.operand(op, 1))
+                    .filter(|amount| (0..32).contains(amount))?;
                 operand(0).times(&Polynomial::constant(1 << amount))
             }
-            arith::INDEX_CAST | arith::INDEX_CASTUI | arith::EXTSI | arith::EXTUI | arith::TRUNCI => Some(operand(0)),
+            arith::INDEX_CAST
+            | arith::INDEX_CASTUI
+            | arith::EXTSI
+            | arith::EXTUI
+            | arith::TRUNCI => Some(operand(0)),
             _ => None,
         }
     }

@@ -5,14 +5,23 @@ use gangplank_frontend::ir::{Effects, Use};
 use gangplank_frontend::{Ir, Op, Traits, Value};
 use rustc_hash::FxHashSet;
 
-/// `sources`, and the values inside `scope` that depend on them other than through memory. What an op with regions
-/// carries and gives depends, as a whole, on all that it takes and that its regions yield.
-pub(crate) fn dependents(ir: &Ir, scope: Op, sources: impl IntoIterator<Item = Value>) -> FxHashSet<Value> {
+/// `sources`, and the values inside `scope` that depend on them other than through memory. What an
+/// op with regions carries and gives depends, as a whole, on all that it takes and that its regions
+/// yield.
+pub(crate) fn dependents(
+    ir: &Ir,
+    scope: Op,
+    sources: impl IntoIterator<Item = Value>,
+) -> FxHashSet<Value> {
     let mut pending: Vec<Value> = sources.into_iter().collect();
     let mut found: FxHashSet<Value> = pending.iter().copied().collect();
     while let Some(value) = pending.pop() {
         for Use { op: user, index } in ir.uses(value) {
-            let op = if ir.has(user, Traits::TERMINATOR) { ir.parent_op(user).unwrap_or(scope) } else { user };
+            let op = if ir.has(user, Traits::TERMINATOR) {
+                ir.parent_op(user).unwrap_or(scope)
+            } else {
+                user
+            };
             if op == scope {
                 continue;
             }
@@ -22,34 +31,53 @@ pub(crate) fn dependents(ir: &Ir, scope: Op, sources: impl IntoIterator<Item = V
                 _ => 0,
             };
             let is_bound = op == user && index < 3 * counters;
-            let arguments = ir.regions(op).filter_map(|region| ir.entry(region)).flat_map(|block| ir.arguments(block));
-            let reached = arguments.skip(if is_bound { 0 } else { counters }).copied().chain(ir.results(op));
+            let arguments = ir
+                .regions(op)
+                .filter_map(|region| ir.entry(region))
+                .flat_map(|block| ir.arguments(block));
+            let reached = arguments
+                .skip(if is_bound { 0 } else { counters })
+                .copied()
+                .chain(ir.results(op));
             pending.extend(reached.filter(|&value| found.insert(value)));
         }
     }
     found
 }
 
-/// The values inside `scope` that may differ between iterations with different values of `counter`. What an atomic
-/// finds does, whatever its operands.
+/// The values inside `scope` that may differ between iterations with different values of `counter`.
+/// What an atomic finds does, whatever its operands.
 pub(crate) fn varying_with(ir: &Ir, scope: Op, counter: Value) -> FxHashSet<Value> {
     let updates = ir.collect(scope, |op| ir.own_effects(op).contains(Effects::WRITES));
-    dependents(ir, scope, updates.into_iter().flat_map(|op| ir.results(op)).chain([counter]))
+    dependents(
+        ir,
+        scope,
+        updates
+            .into_iter()
+            .flat_map(|op| ir.results(op))
+            .chain([counter]),
+    )
 }
 
-/// `ops` and, in order, the ops inside `scope` that they are computed from, if those are pure and need nothing from
-/// inside `scope` but `inputs`.
+/// `ops` and, in order, the ops inside `scope` that they are computed from, if those are pure and
+/// need nothing from inside `scope` but `inputs`.
 pub(crate) fn pure_slice(ir: &Ir, scope: Op, ops: &[Op], inputs: &[Value]) -> Option<Vec<Op>> {
-    let (mut slice, mut seen) = (Vec::new(), FxHashSet::default());
+    let mut slice = Vec::new();
+    let mut seen = FxHashSet::default();
     let mut pending: Vec<(Op, bool)> = ops.iter().rev().map(|&op| (op, false)).collect();
     while let Some((op, is_ready)) = pending.pop() {
         if is_ready {
             slice.push(op);
         } else if seen.insert(op) {
             pending.push((op, true));
-            for &value in ir.operands(op).iter().filter(|it| !inputs.contains(it) && ir.is_defined_inside(**it, scope))
+            for &value in ir
+                .operands(op)
+                .iter()
+                .filter(|it| !inputs.contains(it) && ir.is_defined_inside(**it, scope))
             {
-                let source = ir.defining_op(value).filter(|&op| ir.regions(op).len() == 0 && ir.effects(op).is_empty());
+                let source = ir
+                    .defining_op(value)
+                    .filter(|&op| ir.regions(op).len() == 0 && ir.effects(op).is_empty());
                 pending.push((source?, false));
             }
         }

@@ -3,7 +3,8 @@
 use gangplank_frontend::dialects::{gangplank, gpu};
 use gangplank_frontend::{Ir, Op, Traits};
 
-/// The outermost ops of host code that are `wanted`. Device code and finished offloads are not searched.
+/// The outermost ops of host code that are `wanted`. Device code and finished offloads are not
+/// searched.
 pub(crate) fn find_in_host(ir: &Ir, root: Op, wanted: &impl Fn(Op) -> bool) -> Vec<Op> {
     let mut found = Vec::new();
     let mut pending = vec![root];
@@ -26,7 +27,11 @@ pub(crate) fn is_offload(ir: &Ir, op: Op) -> bool {
 /// The ops of this kind in the offloads inside `root`, which is where scheduling finds its work.
 pub(crate) fn find_in_offloads(ir: &Ir, root: Op, kind: gangplank_frontend::OpKind) -> Vec<Op> {
     let offloads = find_in_host(ir, root, &|op| is_offload(ir, op));
-    offloads.into_iter().flat_map(|offload| ir.children(offload)).filter(|&op| ir.kind(op) == kind).collect()
+    offloads
+        .into_iter()
+        .flat_map(|offload| ir.children(offload))
+        .filter(|&op| ir.kind(op) == kind)
+        .collect()
 }
 
 /// The `gpu.module`s inside `root`. Kernels are numbered through them in this order.
@@ -35,7 +40,9 @@ pub fn gpu_modules(ir: &Ir, root: Op) -> Vec<Op> {
 }
 
 pub fn kernels(ir: &Ir, gpu_module: Op) -> smallvec::SmallVec<[Op; 4]> {
-    ir.children(gpu_module).filter(|&op| is_kernel(ir, op)).collect()
+    ir.children(gpu_module)
+        .filter(|&op| is_kernel(ir, op))
+        .collect()
 }
 
 pub(crate) fn is_kernel(ir: &Ir, op: Op) -> bool {
@@ -44,5 +51,8 @@ pub(crate) fn is_kernel(ir: &Ir, op: Op) -> bool {
 
 /// One axis of [`gpu::KNOWN_BLOCK_SIZE`] or [`gpu::KNOWN_GRID_SIZE`].
 pub(crate) fn known_size(ir: &Ir, kernel: Op, attr: &str, axis: u32) -> Option<i64> {
-    ir.attr(kernel, attr)?.as_dense_array()?.get(axis as usize).copied()
+    ir.attr(kernel, attr)?
+        .as_dense_array()?
+        .get(axis as usize)
+        .copied()
 }

@@ -21,7 +21,8 @@ impl Dims {
     pub(crate) const THREADS: Self = Self::THREAD_X.union(Self::THREAD_Y).union(Self::THREAD_Z);
     pub(crate) const BLOCKS: Self = Self::THREADS.complement();
 
-    /// Those of a parallel loop or a replicated region: `None` for another op, or a loop that has none yet.
+    /// Those of a parallel loop or a replicated region: `None` for another op, or a loop that has
+    /// none yet.
     pub(crate) fn declared(ir: &Ir, op: Op) -> Option<Self> {
         Some(listed(ir, op)?.iter().map(|&dim| Self::from(dim)).collect())
     }
@@ -51,21 +52,32 @@ impl Dims {
 
     /// From the innermost outwards.
     pub(crate) fn members(self) -> impl DoubleEndedIterator<Item = ParDim> + Clone {
-        ParDim::ALL.iter().copied().filter(move |&dim| self.intersects(dim.into()))
+        ParDim::ALL
+            .iter()
+            .copied()
+            .filter(move |&dim| self.intersects(dim.into()))
     }
 
     /// The dimensions that a loop inside one with these may use.
     pub(crate) fn below(self) -> Self {
-        self.members().next().map_or(Self::all(), |lowest| Self::from_bits_truncate((1 << lowest as u8) - 1))
+        self.members().next().map_or(Self::all(), |lowest| {
+            Self::from_bits_truncate((1 << lowest as u8) - 1)
+        })
     }
 
     /// The dimensions that a loop around one with these may use.
     pub(crate) fn above(self) -> Self {
-        self.members().next_back().map_or(Self::all(), |highest| Self::from_bits_truncate(!((2 << highest as u8) - 1)))
+        self.members().next_back().map_or(Self::all(), |highest| {
+            Self::from_bits_truncate(!((2 << highest as u8) - 1))
+        })
     }
 
     pub(crate) fn attr(self) -> Attr {
-        Attr::ParDims(if self.is_empty() { [ParDim::Sequential].into() } else { self.members().rev().collect() })
+        Attr::ParDims(if self.is_empty() {
+            [ParDim::Sequential].into()
+        } else {
+            self.members().rev().collect()
+        })
     }
 }
 
@@ -82,7 +94,11 @@ pub(crate) fn listed(ir: &Ir, op: Op) -> Option<&[ParDim]> {
         gangplank::REPLICATE => "dims",
         _ => return None,
     };
-    if let Attr::ParDims(dims) = ir.attr(op, attr)? { Some(dims) } else { None }
+    if let Attr::ParDims(dims) = ir.attr(op, attr)? {
+        Some(dims)
+    } else {
+        None
+    }
 }
 
 pub(crate) fn axis_of(dim: ParDim) -> Axis {
@@ -91,5 +107,7 @@ pub(crate) fn axis_of(dim: ParDim) -> Axis {
 
 /// Whether `op` is a parallel loop whose dimensions are ours to choose.
 pub(crate) fn is_unmapped(ir: &Ir, op: Op) -> bool {
-    ir.kind(op) == scf::PARALLEL && Dims::declared(ir, op).is_none() && scf::Parallel(op).mapping(ir).is_none()
+    ir.kind(op) == scf::PARALLEL
+        && Dims::declared(ir, op).is_none()
+        && scf::Parallel(op).mapping(ir).is_none()
 }

@@ -16,7 +16,9 @@ fn postorder(graph: &Graph, start: usize, seen: &mut [bool], order: &mut Vec<usi
     let mut path = vec![(start, graph[start].iter().rev())];
     while let Some((node, successors)) = path.last_mut() {
         match successors.next() {
-            Some(&next) if !std::mem::replace(&mut seen[next], true) => path.push((next, graph[next].iter().rev())),
+            Some(&next) if !std::mem::replace(&mut seen[next], true) => {
+                path.push((next, graph[next].iter().rev()))
+            }
             Some(_) => {}
             None => {
                 order.push(*node);
@@ -37,29 +39,44 @@ pub(crate) fn reverse_postorder(graph: &Graph) -> Vec<usize> {
 fn reversed(graph: &Graph) -> Vec<SmallVec<[usize; 2]>> {
     let mut predecessors = vec![SmallVec::new(); graph.len()];
     for (node, successors) in graph.iter().enumerate() {
-        successors.iter().for_each(|&successor| predecessors[successor].push(node));
+        successors
+            .iter()
+            .for_each(|&successor| predecessors[successor].push(node));
     }
     predecessors
 }
 
-/// The strongly connected components, in topological order (Kosaraju). Node 0 must reach every node.
+/// The strongly connected components, in topological order (Kosaraju). Node 0 must reach every
+/// node.
 pub(crate) fn components(graph: &Graph) -> Vec<Vec<usize>> {
-    let (predecessors, mut seen) = (reversed(graph), vec![false; graph.len()]);
+    let predecessors = reversed(graph);
+    let mut seen = vec![false; graph.len()];
     let component = |leader| {
         let mut members = Vec::new();
         postorder(&predecessors, leader, &mut seen, &mut members);
         members
     };
-    reverse_postorder(graph).into_iter().map(component).filter(|members| !members.is_empty()).collect()
+    reverse_postorder(graph)
+        .into_iter()
+        .map(component)
+        .filter(|members| !members.is_empty())
+        .collect()
 }
 
-/// The nodes that each node immediately dominates, in reverse postorder (Cooper, Harvey and Kennedy).
+/// The nodes that each node immediately dominates, in reverse postorder (Cooper, Harvey and
+/// Kennedy).
 pub(crate) fn dominator_tree(graph: &Graph) -> Vec<SmallVec<[usize; 2]>> {
-    let (order, mut predecessors) = (reverse_postorder(graph), reversed(graph));
+    let order = reverse_postorder(graph);
+    let mut predecessors = reversed(graph);
     let mut rank = vec![UNSEEN; graph.len()];
-    order.iter().enumerate().for_each(|(position, &node)| rank[node] = position);
+    order
+        .iter()
+        .enumerate()
+        .for_each(|(position, &node)| rank[node] = position);
     // Deepest first, so that many branches to one block climb the tree only once between them.
-    predecessors.iter_mut().for_each(|nodes| nodes.sort_unstable_by_key(|&node| std::cmp::Reverse(rank[node])));
+    predecessors
+        .iter_mut()
+        .for_each(|nodes| nodes.sort_unstable_by_key(|&node| std::cmp::Reverse(rank[node])));
     let mut parent = vec![UNSEEN; graph.len()];
     parent[0] = 0;
     let mut changed = true;
@@ -67,16 +84,27 @@ pub(crate) fn dominator_tree(graph: &Graph) -> Vec<SmallVec<[usize; 2]>> {
         for &node in &order[1..] {
             let common = |mut a: usize, mut b: usize| {
                 while a != b {
-                    if rank[a] > rank[b] { a = parent[a] } else { b = parent[b] }
+                    if rank[a] > rank[b] {
+                        a = parent[a]
+                    } else {
+                        b = parent[b]
+                    }
                 }
                 a
             };
-            let reached = predecessors[node].iter().copied().filter(|&predecessor| parent[predecessor] != UNSEEN);
-            let dominator = reached.reduce(common).expect("a predecessor comes earlier in the order");
+            let reached = predecessors[node]
+                .iter()
+                .copied()
+                .filter(|&predecessor| parent[predecessor] != UNSEEN);
+            let dominator = reached
+                .reduce(common)
+                .expect("a predecessor comes earlier in the order");
             changed |= std::mem::replace(&mut parent[node], dominator) != dominator;
         }
     }
     let mut children = vec![SmallVec::new(); graph.len()];
-    order[1..].iter().for_each(|&node| children[parent[node]].push(node));
+    order[1..]
+        .iter()
+        .for_each(|&node| children[parent[node]].push(node));
     children
 }

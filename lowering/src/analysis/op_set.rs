@@ -13,7 +13,10 @@ pub struct OpSet {
 
 impl Analysis for OpSet {
     fn compute(ir: &Ir, op: Op) -> Self {
-        let mut op_set = Self { rows: [0; _], many_blocks: false };
+        let mut op_set = Self {
+            rows: [0; _],
+            many_blocks: false,
+        };
         let mut count = |op| {
             op_set.rows[ir.kind(op).dialect() as usize] |= bit(ir.kind(op));
             op_set.many_blocks |= ir.regions(op).any(|region| ir.blocks(region).len() > 1);
@@ -31,7 +34,9 @@ fn bit(kind: OpKind) -> u128 {
 impl OpSet {
     /// False only if there is no op of any of these kinds.
     pub fn has_any(&self, kinds: &[OpKind]) -> bool {
-        kinds.iter().any(|&kind| self.rows[kind.dialect() as usize] & bit(kind) != 0)
+        kinds
+            .iter()
+            .any(|&kind| self.rows[kind.dialect() as usize] & bit(kind) != 0)
     }
 
     pub fn has_dialect(&self, dialect: Dialect) -> bool {

@@ -1,4 +1,5 @@
-//! Polynomials over values, with integer coefficients. An operation that would overflow or grow large gives `None`.
+//! Polynomials over values, with integer coefficients. An operation that would overflow or grow
+//! large gives `None`.
 
 use std::collections::BTreeMap;
 
@@ -17,7 +18,12 @@ pub(crate) struct Polynomial(BTreeMap<Monomial, i64>);
 
 impl Polynomial {
     pub(crate) fn constant(value: i64) -> Self {
-        Self((value != 0).then(|| (Monomial::new(), value)).into_iter().collect())
+        Self(
+            (value != 0)
+                .then(|| (Monomial::new(), value))
+                .into_iter()
+                .collect(),
+        )
     }
 
     pub(crate) fn symbol(value: Value) -> Self {
@@ -25,7 +31,10 @@ impl Polynomial {
     }
 
     pub(crate) fn as_constant(&self) -> Option<i64> {
-        self.symbols().next().is_none().then(|| self.0.values().sum())
+        self.symbols()
+            .next()
+            .is_none()
+            .then(|| self.0.values().sum())
     }
 
     pub(crate) fn symbols(&self) -> impl Iterator<Item = Value> {
@@ -34,7 +43,9 @@ impl Polynomial {
 
     /// Each product of symbols, and its coefficient.
     pub(crate) fn terms(&self) -> impl Iterator<Item = (&[Value], i64)> {
-        self.0.iter().map(|(monomial, &coefficient)| (&monomial[..], coefficient))
+        self.0
+            .iter()
+            .map(|(monomial, &coefficient)| (&monomial[..], coefficient))
     }
 
     /// The other terms, and the low bits of the constant one.
@@ -51,7 +62,11 @@ impl Polynomial {
     }
 
     fn add_term(&mut self, monomial: Monomial, coefficient: i64) -> Option<()> {
-        let sum = self.0.remove(&monomial).unwrap_or(0).checked_add(coefficient)?;
+        let sum = self
+            .0
+            .remove(&monomial)
+            .unwrap_or(0)
+            .checked_add(coefficient)?;
         (monomial.len() <= MAX_DEGREE && self.0.len() < MAX_TERMS).then_some(())?;
         self.0.extend((sum != 0).then_some((monomial, sum)));
         Some(())
@@ -71,7 +86,11 @@ impl Polynomial {
 
     pub(crate) fn times(&self, other: &Self) -> Option<Self> {
         let mut product = Self::default();
-        for ((left, a), (right, b)) in self.0.iter().flat_map(|left| other.0.iter().map(move |right| (left, right))) {
+        for ((left, a), (right, b)) in self
+            .0
+            .iter()
+            .flat_map(|left| other.0.iter().map(move |right| (left, right)))
+        {
             let mut monomial: Monomial = left.iter().chain(right).copied().collect();
             monomial.sort();
             product.add_term(monomial, a.checked_mul(*b)?)?;
@@ -81,9 +100,14 @@ impl Polynomial {
 
     /// The coefficient of `symbol` and the rest, if it is linear in that.
     pub(crate) fn split(&self, symbol: Value) -> Option<(Self, Self)> {
-        let (mut slope, mut rest) = (Self::default(), Self::default());
+        let mut slope = Self::default();
+        let mut rest = Self::default();
         for (monomial, &coefficient) in &self.0 {
-            let others: Monomial = monomial.iter().copied().filter(|&factor| factor != symbol).collect();
+            let others: Monomial = monomial
+                .iter()
+                .copied()
+                .filter(|&factor| factor != symbol)
+                .collect();
             match monomial.len() - others.len() {
                 0 => rest.add_term(others, coefficient)?,
                 1 => slope.add_term(others, coefficient)?,

@@ -1,4 +1,5 @@
-//! What a target is good at, and what it can't be trusted with: the cost model that LLVM calls `TargetTransformInfo`.
+//! What a target is good at, and what it can't be trusted with: the cost model that LLVM calls
+//! `TargetTransformInfo`.
 
 mod gpu;
 mod profile;
@@ -25,23 +26,35 @@ impl Profile {
 pub(crate) fn native_lanes(element: Type, target: &Target) -> Option<i64> {
     let native = match element.bits()? {
         32 => true,
-        64 => target.has(Capability::Int64) && (!element.is_float() || target.has(Capability::Float64)),
+        64 => {
+            target.has(Capability::Int64)
+                && (!element.is_float() || target.has(Capability::Float64))
+        }
         _ => false,
     };
-    (native && target.device.max_vector_op_width >= ACCESS_BITS).then_some((ACCESS_BITS / element.bits()?).into())
+    (native && target.device.max_vector_op_width >= ACCESS_BITS)
+        .then_some((ACCESS_BITS / element.bits()?).into())
 }
 
-/// Whether four 32-bit elements move as two `i64`s. The driver pays for each component, whatever its width.
+/// Whether four 32-bit elements move as two `i64`s. The driver pays for each component, whatever
+/// its width.
 pub(crate) fn moves_pairs(target: &Target) -> bool {
-    Profile::of(target).software.paired_elements && !target.device.through_naga && target.has(Capability::Int64)
+    Profile::of(target).software.paired_elements
+        && !target.device.through_naga
+        && target.has(Capability::Int64)
 }
 
-/// Whether `f64` is left to the device. Its bits must be within reach, and naga casts it only to a 64-bit integer.
+/// Whether `f64` is left to the device. Its bits must be within reach, and naga casts it only to a
+/// 64-bit integer.
 pub(crate) fn has_f64(target: &Target) -> bool {
-    target.has(Capability::Float64) && (target.has(Capability::Int64) || !target.device.through_naga)
+    target.has(Capability::Float64)
+        && (target.has(Capability::Int64) || !target.device.through_naga)
 }
 
-/// FXC has neither 64-bit integers nor subgroups, so code that may count on either is not meant for it.
+/// FXC has neither 64-bit integers nor subgroups, so code that may count on either is not meant for
+/// it.
 pub fn may_meet_fxc(target: &Target) -> bool {
-    target.device.through_naga && !target.has(Capability::Int64) && !target.has(Capability::GroupNonUniform)
+    target.device.through_naga
+        && !target.has(Capability::Int64)
+        && !target.has(Capability::GroupNonUniform)
 }

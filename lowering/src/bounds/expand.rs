@@ -1,6 +1,7 @@
 //! `expand-bounds-checks`: turns each `gangplank.in_bounds` into a comparison and selects.
 //!
-//! A thread keeps its first failure in two variables, and reports it when it ends. So a check needs no branch:
+//! A thread keeps its first failure in two variables, and reports it when it ends. So a check needs
+//! no branch:
 //!
 //! ```text
 //! j = in_bounds(i, 0, n)        ok = 0 <= i and i < n
@@ -20,8 +21,12 @@ use indexmap::IndexSet;
 use crate::analysis::device_code::kernels;
 use crate::{Anchor, Pass, PassContext};
 
-pub static PASS: Pass =
-    Pass::new("expand-bounds-checks", "Turns the checks of subscripts into plain code", Anchor::GpuModule, run);
+pub static PASS: Pass = Pass::new(
+    "expand-bounds-checks",
+    "Turns the checks of subscripts into plain code",
+    Anchor::GpuModule,
+    run,
+);
 
 fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
     for kernel in kernels(ir, module) {
@@ -34,27 +39,40 @@ fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
 }
 
 fn expand_all(ir: &mut Ir, kernel: Op, checks: &[Op]) {
-    let (start, loc) = (ir.start(ir.body(kernel)), ir.loc(kernel));
+    let start = ir.start(ir.body(kernel));
+    let loc = ir.loc(kernel);
     let mut b = Builder::new(ir, start, loc);
     let variables = [(); 2].map(|()| {
-        let (variable, zero) = (b.alloca(Type::memref(&[Some(1)], Type::I32, None)), b.int(0, Type::I32));
+        let variable = b.alloca(Type::memref(&[Some(1)], Type::I32, None));
+        let zero = b.int(0, Type::I32);
         let first = b.index(0);
         b.store(zero, variable, &[first]);
         Variable(variable, first)
     });
-    let (mut faults, mut searches) = (IndexSet::new(), IndexSet::new());
+    let mut faults = IndexSet::new();
+    let mut searches = IndexSet::new();
     for &check in checks {
-        searches.extend(ir.ancestors(check).filter(|&outer| ir.kind(outer) == scf::WHILE));
+        searches.extend(
+            ir.ancestors(check)
+                .filter(|&outer| ir.kind(outer) == scf::WHILE),
+        );
         let number = faults.insert_full(describe(ir, check)).0 + 1;
-        let valid = expand(&mut Builder::before(ir, check), check, number as i64, variables);
+        let valid = expand(
+            &mut Builder::before(ir, check),
+            check,
+            number as i64,
+            variables,
+        );
         ir.replace(check, &[valid]);
     }
-    // A search that has run off its array would read the same element for ever. One with barriers must keep its threads.
+    // A search that has run off its array would read the same element for ever. One with barriers
+    // must keep its threads.
     searches.retain(|&search| !ir.effects(search).contains(Effects::CONVERGES));
     for search in searches {
         let condition = ir.terminator(ir.body(search));
         let mut b = Builder::before(ir, condition);
-        let (failed, goes_on) = (variables[0].get(&mut b), b.operand(condition, 0));
+        let failed = variables[0].get(&mut b);
+        let goes_on = b.operand(condition, 0);
         let is_sound = b.cmpi_int(IntPredicate::Eq, failed, 0);
         let goes_on = b.binary(arith::ANDI, goes_on, is_sound);
         b.set_operand(condition, 0, goes_on);
@@ -87,10 +105,16 @@ impl Variable {
 fn expand(b: &mut Builder, check: Op, number: i64, [failed, culprit]: [Variable; 2]) -> Value {
     let [index, first, end] = ["index", "first", "end"].map(|name| b.named_operand(check, name));
     let is_narrow = has_32_bits(b, index, 4);
-    let [at, from, to] =
-        [index, first, end].map(|value| if is_narrow { b.cast(arith::INDEX_CAST, value, Type::I32) } else { value });
+    let [at, from, to] = [index, first, end].map(|value| {
+        if is_narrow {
+            b.cast(arith::INDEX_CAST, value, Type::I32)
+        } else {
+            value
+        }
+    });
     // Below `first`, the difference is too large as an unsigned number.
-    let (distance, count) = (b.sub(at, from), b.sub(to, from));
+    let distance = b.sub(at, from);
+    let count = b.sub(to, from);
     let is_valid = b.cmpi(IntPredicate::Ult, distance, count);
 
     let earlier = failed.get(b);
@@ -108,33 +132,45 @@ fn expand(b: &mut Builder, check: Op, number: i64, [failed, culprit]: [Variable;
     b.select(is_valid, index, first)
 }
 
-/// Whether `value` is a narrow integer plus values of the launch, as a subscript from an array of `i32` is. Its low 32
-/// bits then show whether it is valid.
+/// Whether `value` is a narrow integer plus values of the launch, as a subscript from an array of
+/// `i32` is. Its low 32 bits then show whether it is valid.
 fn has_32_bits(ir: &Ir, value: Value, depth: u32) -> bool {
-    let Some(op) = ir.defining_op(value).filter(|_| depth > 0) else { return false };
+    let Some(op) = ir.defining_op(value).filter(|_| depth > 0) else {
+        return false;
+    };
     let is_small = |term| {
-        ir.constant_int(term).is_some_and(|it| i32::try_from(it).is_ok())
+        ir.constant_int(term)
+            .is_some_and(|it| i32::try_from(it).is_ok())
             || ir.defined_by(term, gangplank::PARAMETER).is_some()
     };
     match (ir.kind(op), ir.operands(op)) {
         (arith::INDEX_CAST | arith::INDEX_CASTUI | arith::EXTSI | arith::EXTUI, &[source]) => {
-            ir.ty(source).bits().is_some_and(|bits| bits <= 32) || has_32_bits(ir, source, depth - 1)
+            ir.ty(source).bits().is_some_and(|bits| bits <= 32)
+                || has_32_bits(ir, source, depth - 1)
         }
         (arith::ADDI | arith::SUBI, &[lhs, rhs]) => {
-            is_small(rhs) && has_32_bits(ir, lhs, depth - 1) || is_small(lhs) && has_32_bits(ir, rhs, depth - 1)
+            is_small(rhs) && has_32_bits(ir, lhs, depth - 1)
+                || is_small(lhs) && has_32_bits(ir, rhs, depth - 1)
         }
         _ => false,
     }
 }
 
-/// The subject of a check, and the limits for its message. An end of -1 is one that the host doesn't know.
+/// The subject of a check, and the limits for its message. An end of -1 is one that the host
+/// doesn't know.
 fn describe(ir: &Ir, check: Op) -> Attr {
     let limit = |name| {
         let value = ir.named_operand(check, name);
-        let parameter = ir.defined_by(value, gangplank::PARAMETER).and_then(|op| ir.attr(op, "value").cloned());
-        parameter.unwrap_or_else(|| Attr::Expr(Expr::Const(ir.constant_int(value).unwrap_or(-1)).into()))
+        let parameter = ir
+            .defined_by(value, gangplank::PARAMETER)
+            .and_then(|op| ir.attr(op, "value").cloned());
+        parameter
+            .unwrap_or_else(|| Attr::Expr(Expr::Const(ir.constant_int(value).unwrap_or(-1)).into()))
     };
-    let subject = ir.attr(check, "subject").expect("the row requires it").clone();
+    let subject = ir
+        .attr(check, "subject")
+        .expect("the row requires it")
+        .clone();
     let limits = Attr::Array(["origin", "first", "end"].map(limit).into());
     Attr::Dictionary([("subject", subject), ("values", limits)].into())
 }

@@ -1,4 +1,5 @@
-//! Launch expressions as sums, so that `(n - 1) + 1` is `n` and `n - 1 < n` is known while compiling.
+//! Launch expressions as sums, so that `(n - 1) + 1` is `n` and `n - 1 < n` is known while
+//! compiling.
 
 use gangplank_abi::{BinaryOp, Expr, Input};
 
@@ -19,10 +20,16 @@ impl Linear {
 
     pub fn plus(mut self, expr: &Expr, factor: i64) -> Self {
         match expr {
-            Expr::Const(value) => self.constant = self.constant.wrapping_add(value.wrapping_mul(factor)),
-            Expr::Binary(BinaryOp::Add, parts) => return self.plus(&parts[0], factor).plus(&parts[1], factor),
+            Expr::Const(value) => {
+                self.constant = self.constant.wrapping_add(value.wrapping_mul(factor))
+            }
+            Expr::Binary(BinaryOp::Add, parts) => {
+                return self.plus(&parts[0], factor).plus(&parts[1], factor);
+            }
             Expr::Binary(BinaryOp::Sub, parts) => {
-                return self.plus(&parts[0], factor).plus(&parts[1], factor.wrapping_neg());
+                return self
+                    .plus(&parts[0], factor)
+                    .plus(&parts[1], factor.wrapping_neg());
             }
             Expr::Binary(BinaryOp::Mul, parts) if let Expr::Const(by) = parts[1] => {
                 return self.plus(&parts[0], factor.wrapping_mul(by));
@@ -39,7 +46,14 @@ impl Linear {
     /// All but the constant, and that.
     pub fn split(self) -> (Expr, i64) {
         let constant = self.constant;
-        (Self { constant: 0, ..self }.expr(), constant)
+        (
+            Self {
+                constant: 0,
+                ..self
+            }
+            .expr(),
+            constant,
+        )
     }
 
     pub fn expr(mut self) -> Expr {
@@ -62,27 +76,44 @@ impl Linear {
     /// Whether it is at least 0 at every launch.
     fn is_natural(&self, cases: u32) -> bool {
         let least = |(term, coefficient): &(Expr, i64)| match term {
-            Expr::Input(Input::Size(..) | Input::FirstValid(..) | Input::EndValid(..)) if *coefficient > 0 => Some(0),
+            Expr::Input(Input::Size(..) | Input::FirstValid(..) | Input::EndValid(..))
+                if *coefficient > 0 =>
+            {
+                Some(0)
+            }
             Expr::Input(Input::Grid(_) | Input::Block(_)) if *coefficient > 0 => Some(*coefficient),
             _ => None,
         };
-        let sum = self.terms.iter().try_fold(self.constant, |sum, term| sum.checked_add(least(term)?));
+        let sum = self
+            .terms
+            .iter()
+            .try_fold(self.constant, |sum, term| sum.checked_add(least(term)?));
         if sum.is_some_and(|sum| sum >= 0) {
             return true;
         }
         let holds_by_cases = |(term, coefficient): &(Expr, i64)| {
-            let Expr::Binary(op @ (BinaryOp::Min | BinaryOp::Max), parts) = term else { return false };
+            let Expr::Binary(op @ (BinaryOp::Min | BinaryOp::Max), parts) = term else {
+                return false;
+            };
             let rest = self.clone().plus(term, coefficient.wrapping_neg());
             let holds = |part: &Expr| rest.clone().plus(part, *coefficient).is_natural(cases - 1);
             let takes_the_better = (*op == BinaryOp::Max) == (*coefficient > 0);
-            if takes_the_better { parts.iter().any(holds) } else { parts.iter().all(holds) }
+            if takes_the_better {
+                parts.iter().any(holds)
+            } else {
+                parts.iter().all(holds)
+            }
         };
         cases > 0 && self.terms.iter().any(holds_by_cases)
     }
 }
 
 fn times(term: Expr, coefficient: i64) -> Expr {
-    if coefficient == 1 { term } else { Expr::binary(BinaryOp::Mul, term, Expr::Const(coefficient)) }
+    if coefficient == 1 {
+        term
+    } else {
+        Expr::binary(BinaryOp::Mul, term, Expr::Const(coefficient))
+    }
 }
 
 pub(super) fn add(a: &Expr, b: &Expr) -> Expr {
@@ -99,21 +130,31 @@ pub(super) fn offset(a: &Expr, by: i64) -> Expr {
 
 pub(super) fn mul(a: &Expr, b: &Expr) -> Expr {
     match (a, b) {
-        (other, &Expr::Const(factor)) | (&Expr::Const(factor), other) => Linear::default().plus(other, factor).expr(),
+        (other, &Expr::Const(factor)) | (&Expr::Const(factor), other) => {
+            Linear::default().plus(other, factor).expr()
+        }
         _ => Expr::binary(BinaryOp::Mul, a.clone(), b.clone()),
     }
 }
 
 pub(super) fn min(a: &Expr, b: &Expr) -> Expr {
-    ordered(a, b).map_or_else(|| Expr::binary(BinaryOp::Min, a.clone(), b.clone()), |[least, _]| least.clone())
+    ordered(a, b).map_or_else(
+        || Expr::binary(BinaryOp::Min, a.clone(), b.clone()),
+        |[least, _]| least.clone(),
+    )
 }
 
 pub(super) fn max(a: &Expr, b: &Expr) -> Expr {
-    ordered(a, b).map_or_else(|| Expr::binary(BinaryOp::Max, a.clone(), b.clone()), |[_, greatest]| greatest.clone())
+    ordered(a, b).map_or_else(
+        || Expr::binary(BinaryOp::Max, a.clone(), b.clone()),
+        |[_, greatest]| greatest.clone(),
+    )
 }
 
 fn ordered<'a>(a: &'a Expr, b: &'a Expr) -> Option<[&'a Expr; 2]> {
-    [[a, b], [b, a]].into_iter().find(|[least, greatest]| is_at_most(least, greatest))
+    [[a, b], [b, a]]
+        .into_iter()
+        .find(|[least, greatest]| is_at_most(least, greatest))
 }
 
 /// Whether `a <= b` at every launch.
@@ -133,7 +174,11 @@ pub(super) fn is_natural(a: &Expr) -> bool {
 /// The low bits of `value`, as a signed integer of that width.
 pub(super) fn wrapped(value: Expr, bits: u32) -> Expr {
     let shift = Expr::Const((64 - bits).into());
-    Expr::binary(BinaryOp::Shr, Expr::binary(BinaryOp::Shl, value, shift.clone()), shift)
+    Expr::binary(
+        BinaryOp::Shr,
+        Expr::binary(BinaryOp::Shl, value, shift.clone()),
+        shift,
+    )
 }
 
 /// The nodes of its tree, which is what the runtime pays for at each launch.

@@ -5,7 +5,8 @@
 //! h[bin[i]] = old + x      =>      atomic h[bin[i]] += x
 //! ```
 //!
-//! The operations stay as they are, so a loop whose iterations never meet gives the same bits as before.
+//! The operations stay as they are, so a loop whose iterations never meet gives the same bits as
+//! before.
 
 use gangplank_frontend::dialects::{gangplank, memref};
 use gangplank_frontend::ir::Effects;
@@ -23,7 +24,8 @@ pub(super) struct Update {
     store: Op,
 }
 
-/// The updates, if `accesses` are nothing else. They are all that a loop has to `array`, in the order of the text.
+/// The updates, if `accesses` are nothing else. They are all that a loop has to `array`, in the
+/// order of the text.
 pub(super) fn find(ir: &Ir, array: Value, accesses: &[Op]) -> Option<Vec<Update>> {
     let element = ir.ty(array).element();
     if !element.is_float() && element.bits().is_none() {
@@ -34,15 +36,23 @@ pub(super) fn find(ir: &Ir, array: Value, accesses: &[Op]) -> Option<Vec<Update>
         let is_update = (ir.kind(load), ir.kind(store)) == (memref::LOAD, memref::STORE)
             && ir.parent_block(load) == ir.parent_block(store)
             && update_from(ir, load, array).is_some();
-        let mut subscripts = ir.operand_group(load, "indices").iter().zip(ir.operand_group(store, "indices"));
-        (is_update && subscripts.all(|(&a, &b)| are_equal(ir, a, b, MAX_DEPTH))).then_some(Update { load, store })
+        let mut subscripts = ir
+            .operand_group(load, "indices")
+            .iter()
+            .zip(ir.operand_group(store, "indices"));
+        (is_update && subscripts.all(|(&a, &b)| are_equal(ir, a, b, MAX_DEPTH)))
+            .then_some(Update { load, store })
     };
     accesses.chunks(2).map(update).collect()
 }
 
 /// Whether two values are one computation written twice, with nothing stored between its loads.
 fn are_equal(ir: &Ir, a: Value, b: Value, depth: u32) -> bool {
-    let Some((one, other)) = ir.defining_op(a).zip(ir.defining_op(b)).filter(|_| a != b && depth > 0) else {
+    let Some((one, other)) = ir
+        .defining_op(a)
+        .zip(ir.defining_op(b))
+        .filter(|_| a != b && depth > 0)
+    else {
         return a == b;
     };
     let reaches = |from, to| {
@@ -60,13 +70,23 @@ fn are_equal(ir: &Ir, a: Value, b: Value, depth: u32) -> bool {
     is_repeatable
         && (ir.kind(one), ir.attrs(one), ir.ty(a)) == (ir.kind(other), ir.attrs(other), ir.ty(b))
         && ir.operands(one).len() == ir.operands(other).len()
-        && ir.operands(one).iter().zip(ir.operands(other)).all(|(&a, &b)| are_equal(ir, a, b, depth - 1))
+        && ir
+            .operands(one)
+            .iter()
+            .zip(ir.operands(other))
+            .all(|(&a, &b)| are_equal(ir, a, b, depth - 1))
 }
 
 pub(super) fn make_atomic(ir: &mut Ir, Update { load, store }: Update) {
-    let (place, mut steps) = (Values::from(&ir.operands(store)[1..]), vec![load]);
-    for op in std::iter::successors(ir.next_op(load), |&op| ir.next_op(op)).take_while(|&op| op != store) {
-        if ir.operands(op).iter().any(|&operand| ir.defining_op(operand).is_some_and(|it| steps.contains(&it))) {
+    let place = Values::from(&ir.operands(store)[1..]);
+    let mut steps = vec![load];
+    for op in
+        std::iter::successors(ir.next_op(load), |&op| ir.next_op(op)).take_while(|&op| op != store)
+    {
+        if ir.operands(op).iter().any(|&operand| {
+            ir.defining_op(operand)
+                .is_some_and(|it| steps.contains(&it))
+        }) {
             steps.push(op);
         }
     }

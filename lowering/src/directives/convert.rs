@@ -4,7 +4,8 @@ use gangplank_frontend::diagnostic::Remark;
 use gangplank_frontend::dialects::{Dialect, acc, arith, func, scf};
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{
-    Builder, Diagnostic, Ir, Mapping, NewOp, Op, OpKind, Position, Result, Traits, Type, Value, Values,
+    Builder, Diagnostic, Ir, Mapping, NewOp, Op, OpKind, Position, Result, Traits, Type, Value,
+    Values,
 };
 
 use super::alias::test_disjoint;
@@ -36,7 +37,8 @@ pub(super) struct Language {
     pub(super) is_compute: fn(&Ir, Op) -> bool,
     /// Whether a loop may be left to the dependence analysis.
     pub(super) may_be_auto: fn(&Ir, Op) -> bool,
-    /// Removes the clauses that can keep a construct on the host, and gives the condition for the device.
+    /// Removes the clauses that can keep a construct on the host, and gives the condition for the
+    /// device.
     pub(super) take_condition: fn(&mut Builder, Op) -> Option<Value>,
     /// Checks and resolves the calls of a construct that is to run on the device.
     pub(super) prepare_calls: fn(&mut Ir, Op, &mut SymbolTable) -> Result<()>,
@@ -46,11 +48,17 @@ pub(super) struct Language {
     pub(super) recipes: &'static [OpKind],
 }
 
-pub(super) fn run(ir: &mut Ir, module: Op, context: &mut PassContext, language: &Language) -> Result<()> {
+pub(super) fn run(
+    ir: &mut Ir,
+    module: Op,
+    context: &mut PassContext,
+    language: &Language,
+) -> Result<()> {
     if !context.has_work(ir, module, |op_set| op_set.has_dialect(language.dialect)) {
         return Ok(());
     }
-    let (analyzes, simplifies) = (context.flag(ANALYZE.name), context.flag(SIMPLIFY.name));
+    let analyzes = context.flag(ANALYZE.name);
+    let simplifies = context.flag(SIMPLIFY.name);
     let mut converter = Converter {
         language,
         module: data::ModuleFacts::of(ir, module),
@@ -60,19 +68,27 @@ pub(super) fn run(ir: &mut Ir, module: Op, context: &mut PassContext, language: 
     };
     let is_construct = |ir: &Ir, op| ir.has(op, Traits::LAUNCH) && (language.is_compute)(ir, op);
     for construct in ir.collect(module, |op| is_construct(ir, op)) {
-        if let Some(outer) = ir.ancestors(construct).find(|&outer| ir.has(outer, Traits::LAUNCH)) {
+        if let Some(outer) = ir
+            .ancestors(construct)
+            .find(|&outer| ir.has(outer, Traits::LAUNCH))
+        {
             return Err(nested(ir, construct, outer));
         }
         converter.construct(ir, construct)?;
     }
     // Outside any construct there is one thread, the host's.
     for function in ir.collect(module, |op| ir.has(op, Traits::FUNCTION)) {
-        if ir.find(function, &mut |op| (language.is_compute)(ir, op)).is_some() {
+        if ir
+            .find(function, &mut |op| (language.is_compute)(ir, op))
+            .is_some()
+        {
             converter.on_host(ir, function)?;
         }
     }
     remove_clause_ops(ir, module);
-    ir.collect(module, |op| language.recipes.contains(&ir.kind(op))).into_iter().for_each(|recipe| ir.erase(recipe));
+    ir.collect(module, |op| language.recipes.contains(&ir.kind(op)))
+        .into_iter()
+        .for_each(|recipe| ir.erase(recipe));
     Ok(())
 }
 
@@ -91,7 +107,9 @@ struct Converter<'a> {
 
 impl Converter<'_> {
     fn construct(&mut self, ir: &mut Ir, construct: Op) -> Result<()> {
-        if let Some(condition) = (self.language.take_condition)(&mut Builder::before(ir, construct), construct) {
+        if let Some(condition) =
+            (self.language.take_condition)(&mut Builder::before(ir, construct), construct)
+        {
             let on_host = duplicate(ir, construct);
             choose(ir, condition, construct, on_host);
             data::use_host_data(ir, on_host, &mut self.module)?;
@@ -105,7 +123,10 @@ impl Converter<'_> {
             return Err(nested(ir, inner, construct));
         }
 
-        let may_guard = self.analyzes && ir.find(construct, &mut |op| (self.language.may_be_auto)(ir, op)).is_some();
+        let may_guard = self.analyzes
+            && ir
+                .find(construct, &mut |op| (self.language.may_be_auto)(ir, op))
+                .is_some();
         let spare = may_guard.then(|| duplicate(ir, construct));
         let analysis = match spare {
             Some(_) => Analysis::Guarded,
@@ -134,14 +155,16 @@ impl Converter<'_> {
         plan(ir, nest, Analysis::Off, false).map(drop)
     }
 
-    /// Gives the op that holds the outcome, the memrefs that it takes not to overlap, and the remarks on it.
+    /// Gives the op that holds the outcome, the memrefs that it takes not to overlap, and the
+    /// remarks on it.
     fn on_device(
         &mut self,
         ir: &mut Ir,
         construct: Op,
         analysis: Analysis,
     ) -> Result<(Op, Vec<[Value; 2]>, Vec<Remark>)> {
-        let (origin, scope) = (ir.kind(construct).name(), enclose(ir, construct));
+        let origin = ir.kind(construct).name();
+        let scope = enclose(ir, construct);
         self.give_single_blocks(ir, scope);
         index_to_arith::run_on(ir, scope);
         lower_affine::run_on(ir, scope)?;
@@ -166,11 +189,20 @@ impl Converter<'_> {
 
     /// Moves the blocks of each directive that has several into an `scf.execute_region`.
     fn give_single_blocks(&self, ir: &mut Ir, scope: Op) {
-        let has_branches = |op| ir.regions(op).next().is_some_and(|region| ir.blocks(region).len() > 1);
-        for op in ir.collect(scope, |op| (self.language.is_compute)(ir, op) && has_branches(op)) {
-            let (region, entry) = (ir.region(op, 0), ir.body(op));
+        let has_branches = |op| {
+            ir.regions(op)
+                .next()
+                .is_some_and(|region| ir.blocks(region).len() > 1)
+        };
+        for op in ir.collect(scope, |op| {
+            (self.language.is_compute)(ir, op) && has_branches(op)
+        }) {
+            let region = ir.region(op, 0);
+            let entry = ir.body(op);
             let exits = ir.blocks(region).iter().map(|&block| ir.terminator(block));
-            let exit = exits.map(|exit| ir.kind(exit)).find(|kind| kind.dialect() == self.language.dialect);
+            let exit = exits
+                .map(|exit| ir.kind(exit))
+                .find(|kind| kind.dialect() == self.language.dialect);
             yield_at_exits(ir, region);
             let mut b = Builder::before(ir, op);
             let holder = b.insert(NewOp::new(scf::EXECUTE_REGION).regions(1));
@@ -190,14 +222,26 @@ impl Converter<'_> {
 }
 
 fn is_clause_op(ir: &Ir, op: Op) -> bool {
-    matches!(ir.kind(op), acc::PRIVATE | acc::FIRSTPRIVATE | acc::REDUCTION | acc::CACHE)
+    matches!(
+        ir.kind(op),
+        acc::PRIVATE | acc::FIRSTPRIVATE | acc::REDUCTION | acc::CACHE
+    )
 }
 
-/// OpenACC gives each item of a clause an op of its own. Those that no directive lists any more stand for their variables.
+/// OpenACC gives each item of a clause an op of its own. Those that no directive lists any more
+/// stand for their variables.
 fn remove_clause_ops(ir: &mut Ir, scope: Op) {
-    let is_directive = |ir: &Ir, op| ir.kind(op).dialect() == Dialect::Acc && ir.regions(op).len() != 0;
-    for op in ir.collect(scope, |op| is_clause_op(ir, op)).into_iter().rev() {
-        if !ir.users(ir.result(op)).any(|user| is_directive(ir, user) && ir.kind(user) != acc::COMPUTE_REGION) {
+    let is_directive =
+        |ir: &Ir, op| ir.kind(op).dialect() == Dialect::Acc && ir.regions(op).len() != 0;
+    for op in ir
+        .collect(scope, |op| is_clause_op(ir, op))
+        .into_iter()
+        .rev()
+    {
+        if !ir
+            .users(ir.result(op))
+            .any(|user| is_directive(ir, user) && ir.kind(user) != acc::COMPUTE_REGION)
+        {
             ir.replace(op, &[ir.named_operand(op, "var")]);
         }
     }
@@ -205,7 +249,8 @@ fn remove_clause_ops(ir: &mut Ir, scope: Op) {
 
 /// A copy of `construct` just after it, with clause ops of its own.
 fn duplicate(ir: &mut Ir, construct: Op) -> Op {
-    let (mut mapping, after) = (Mapping::default(), ir.after(construct));
+    let mut mapping = Mapping::default();
+    let after = ir.after(construct);
     for operand in Values::from(ir.operands(construct)) {
         if let Some(clause) = ir.defining_op(operand).filter(|&op| is_clause_op(ir, op)) {
             ir.clone_op(clause, &mut mapping, after);
@@ -224,7 +269,9 @@ fn choose(ir: &mut Ir, condition: Value, then: Op, otherwise: Op) {
         }
     };
     let after = ir.after(otherwise);
-    Builder::before(ir, then).at(after).if_else(condition, &[], take(then), take(otherwise));
+    Builder::before(ir, then)
+        .at(after)
+        .if_else(condition, &[], take(then), take(otherwise));
 }
 
 /// An `scf.execute_region` around `op`.
@@ -239,7 +286,9 @@ fn enclose(ir: &mut Ir, op: Op) -> Op {
 
 /// The function without a body that `op` calls, if it is such a call.
 pub(super) fn library_call<'a>(ir: &'a Ir, op: Op, symbols: &mut SymbolTable) -> Option<&'a str> {
-    let callee = symbols.resolve(ir, op, "callee").filter(|&callee| ir.entry(ir.region(callee, 0)).is_none())?;
+    let callee = symbols
+        .resolve(ir, op, "callee")
+        .filter(|&callee| ir.entry(ir.region(callee, 0)).is_none())?;
     ir.symbol_name(callee)
 }
 
@@ -249,9 +298,13 @@ pub(super) fn calls(ir: &Ir, op: Op, prefix: &str) -> bool {
     ir.kind(op) == func::CALL && name().is_some_and(|name| name.starts_with(prefix))
 }
 
-/// Replaces a call by an integer, or by a condition, of whatever integer type it was declared to give.
+/// Replaces a call by an integer, or by a condition, of whatever integer type it was declared to
+/// give.
 pub(super) fn answer(b: &mut Builder, call: Op, value: Value) -> Result<()> {
-    let result = b.results(call).next().filter(|&result| b.results(call).len() == 1 && b.ty(result).is_int_or_index());
+    let result = b
+        .results(call)
+        .next()
+        .filter(|&result| b.results(call).len() == 1 && b.ty(result).is_int_or_index());
     let ty = b.ty(result.ok_or_else(|| b.op_error(call, "must give one integer"))?);
     let value = b.cast(arith::INDEX_CASTUI, value, Type::INDEX);
     let value = b.cast(arith::INDEX_CAST, value, ty);

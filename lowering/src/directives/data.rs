@@ -1,7 +1,8 @@
-//! The data clauses and directives of OpenACC and OpenMP, as the data ops of the `gangplank` dialect.
+//! The data clauses and directives of OpenACC and OpenMP, as the data ops of the `gangplank`
+//! dialect.
 //!
-//! The host issues all work in the order of the program, and the device keeps that order. That is one of the orders
-//! that `async`, `wait`, `nowait` and `depend` allow, so they are dropped.
+//! The host issues all work in the order of the program, and the device keeps that order. That is
+//! one of the orders that `async`, `wait`, `nowait` and `depend` allow, so they are dropped.
 
 mod clause;
 mod globals;
@@ -33,7 +34,9 @@ pub static PASS: Pass = Pass::new(
 fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
     check_requirements(ir, OffloadModule(module), ir.loc(module))?;
     globals::lower(ir, module);
-    let ops = ir.collect(module, |op| matches!(ir.kind(op).dialect(), Dialect::Acc | Dialect::Omp));
+    let ops = ir.collect(module, |op| {
+        matches!(ir.kind(op).dialect(), Dialect::Acc | Dialect::Omp)
+    });
     standalone::lower(ir, &ops)?;
     openmp::lower_standalone(ir, &ops)
 }
@@ -46,20 +49,32 @@ pub struct ModuleFacts {
 
 impl ModuleFacts {
     pub fn of(ir: &Ir, module: Op) -> Self {
-        let has_declare_enter = ir.find(module, &mut |op| ir.kind(op) == acc::DECLARE_ENTER).is_some();
-        Self { symbols: SymbolTable::default(), has_declare_enter }
+        let has_declare_enter = ir
+            .find(module, &mut |op| ir.kind(op) == acc::DECLARE_ENTER)
+            .is_some();
+        Self {
+            symbols: SymbolTable::default(),
+            has_declare_enter,
+        }
     }
 }
 
-/// Replaces the data clauses of an `acc.parallel`, `acc.kernels`, `acc.serial` or `omp.target`, implicit ones
-/// included, by data ops around it. Its calls are inlined, and its body and its reductions use the device's memrefs
-/// as values from outside. The clauses that make private copies stay, and so does `host_eval`.
-pub fn enter_region(ir: &mut Ir, construct: Op, module: &mut ModuleFacts, remarks: &mut Vec<Remark>) -> Result<()> {
+/// Replaces the data clauses of an `acc.parallel`, `acc.kernels`, `acc.serial` or `omp.target`,
+/// implicit ones included, by data ops around it. Its calls are inlined, and its body and its
+/// reductions use the device's memrefs as values from outside. The clauses that make private copies
+/// stay, and so does `host_eval`.
+pub fn enter_region(
+    ir: &mut Ir,
+    construct: Op,
+    module: &mut ModuleFacts,
+    remarks: &mut Vec<Remark>,
+) -> Result<()> {
     Construct::new(ir, construct, Side::Device, module).lower(remarks)
 }
 
-/// As [`enter_region`], for a construct that runs on the host's memrefs. If it is a copy of one that runs on the
-/// device, the two are in the branches of an `scf.if`, which stands between the entry and exit ops that they share.
+/// As [`enter_region`], for a construct that runs on the host's memrefs. If it is a copy of one
+/// that runs on the device, the two are in the branches of an `scf.if`, which stands between the
+/// entry and exit ops that they share.
 pub fn use_host_data(ir: &mut Ir, construct: Op, module: &mut ModuleFacts) -> Result<()> {
     Construct::new(ir, construct, Side::Host, module).lower(&mut Vec::new())
 }
@@ -104,20 +119,33 @@ impl<'a> Construct<'a> {
         let mut unnamed = self.hoist_globals();
         unnamed.extend(self.hoist_pointers()?);
         // An `omp.target` is isolated, so nothing else reaches it without a clause.
-        let unnamed = if is_openmp { unnamed } else { self.ir.captures(self.op) };
+        let unnamed = if is_openmp {
+            unnamed
+        } else {
+            self.ir.captures(self.op)
+        };
         self.map_implicitly(&unnamed, remarks)
     }
 
-    /// Keeps data on the device while the construct runs, and gives the memref that its body uses for each variable.
+    /// Keeps data on the device while the construct runs, and gives the memref that its body uses
+    /// for each variable.
     fn hold(&mut self, holds: &[Hold]) -> Vec<Value> {
-        let clauses = (self.side == Side::Device).then(|| clause::surround(self.ir, self.op, holds, None));
+        let clauses =
+            (self.side == Side::Device).then(|| clause::surround(self.ir, self.op, holds, None));
         let mut b = Builder::before(self.ir, self.op);
         let view = |(number, hold): (usize, &Hold)| match &clauses {
-            Some(clauses) if !holds_pointers(b.ty(hold.clause.variable)) => clause::view(&mut b, clauses[number], None),
+            Some(clauses) if !holds_pointers(b.ty(hold.clause.variable)) => {
+                clause::view(&mut b, clauses[number], None)
+            }
             _ => hold.clause.variable,
         };
         let views: Vec<Value> = holds.iter().enumerate().map(view).collect();
-        self.mapped.extend(holds.iter().map(|hold| hold.clause.variable).zip(views.iter().copied()));
+        self.mapped.extend(
+            holds
+                .iter()
+                .map(|hold| hold.clause.variable)
+                .zip(views.iter().copied()),
+        );
         views
     }
 
@@ -126,7 +154,12 @@ impl<'a> Construct<'a> {
     }
 
     fn users_inside(&self, value: Value) -> Vec<Op> {
-        let mut users: Vec<Op> = self.ir.uses_inside(value, self.op).iter().map(|found| found.op).collect();
+        let mut users: Vec<Op> = self
+            .ir
+            .uses_inside(value, self.op)
+            .iter()
+            .map(|found| found.op)
+            .collect();
         users.sort_unstable();
         users
     }
@@ -134,12 +167,23 @@ impl<'a> Construct<'a> {
 
 /// Erases a directive, and leaves the code of its region, if it has one, in its place.
 fn dissolve(ir: &mut Ir, directive: Op) {
-    let is_end = |ir: &Ir, op| matches!(ir.kind(op), acc::TERMINATOR | acc::YIELD | omp::TERMINATOR);
-    let ends: Vec<Op> = ir.children(directive).filter(|&op| is_end(ir, op)).collect();
-    match ir.regions(directive).next().map(|region| (region, ir.blocks(region).len())) {
+    let is_end =
+        |ir: &Ir, op| matches!(ir.kind(op), acc::TERMINATOR | acc::YIELD | omp::TERMINATOR);
+    let ends: Vec<Op> = ir
+        .children(directive)
+        .filter(|&op| is_end(ir, op))
+        .collect();
+    match ir
+        .regions(directive)
+        .next()
+        .map(|region| (region, ir.blocks(region).len()))
+    {
         None | Some((_, 0)) => {}
         Some((_, 1)) => {
-            while let Some(op) = ir.first_op(ir.body(directive)).filter(|&op| !is_end(ir, op)) {
+            while let Some(op) = ir
+                .first_op(ir.body(directive))
+                .filter(|&op| !is_end(ir, op))
+            {
                 ir.place(op, Position::Before(directive));
             }
         }
@@ -148,7 +192,8 @@ fn dissolve(ir: &mut Ir, directive: Op) {
                 Builder::before(ir, end).statement(scf::YIELD, &[]);
                 ir.erase(end);
             }
-            let scope = Builder::before(ir, directive).insert(NewOp::new(scf::EXECUTE_REGION).regions(1));
+            let scope =
+                Builder::before(ir, directive).insert(NewOp::new(scf::EXECUTE_REGION).regions(1));
             ir.move_blocks(region, ir.region(scope, 0));
         }
     }

@@ -1,7 +1,7 @@
 //! Puts planned code in compute regions.
 //!
-//! Nothing orders the blocks of a launch. So a sequential loop or a branch that holds a loop over blocks stays on the
-//! host, and launches the code inside it each time round.
+//! Nothing orders the blocks of a launch. So a sequential loop or a branch that holds a loop over
+//! blocks stays on the host, and launches the code inside it each time round.
 
 use gangplank_frontend::dialects::{acc, arith, gangplank, memref};
 use gangplank_frontend::enums::ParDim;
@@ -24,27 +24,40 @@ pub(super) struct Widths {
 }
 
 impl Widths {
-    /// Makes room for `units`. A launch has one width for all its replicated regions, so the greatest wins.
+    /// Makes room for `units`. A launch has one width for all its replicated regions, so the
+    /// greatest wins.
     pub(super) fn request(&mut self, host: &mut Builder, dim: ParDim, units: Value) {
         let requested = &mut self.requested[dim as usize];
-        *requested = Some(requested.map_or(units, |earlier| host.binary(arith::MAXSI, earlier, units)));
+        *requested =
+            Some(requested.map_or(units, |earlier| host.binary(arith::MAXSI, earlier, units)));
     }
 
     pub(super) fn take_hints(&mut self, nest: &Nest) {
-        self.requested.iter_mut().zip(nest.hints).for_each(|(requested, hint)| *requested = requested.or(hint));
+        self.requested
+            .iter_mut()
+            .zip(nest.hints)
+            .for_each(|(requested, hint)| *requested = requested.or(hint));
         let threads = &mut self.requested[ParDim::ThreadX as usize];
-        *threads = threads.or(nest.thread_limit.filter(|_| !nest.oversubscribed.contains(Dims::THREAD_X)));
+        *threads = threads.or(nest
+            .thread_limit
+            .filter(|_| !nest.oversubscribed.contains(Dims::THREAD_X)));
     }
 
     /// The width that the launch turns out to have.
     pub(super) fn value(&mut self, ir: &mut Ir, scope: Op, dim: ParDim) -> Value {
-        let new = || NewOp::new(acc::PAR_WIDTH).attr("par_dim", dim).result(Type::INDEX);
+        let new = || {
+            NewOp::new(acc::PAR_WIDTH)
+                .attr("par_dim", dim)
+                .result(Type::INDEX)
+        };
         *self.values[dim as usize].get_or_insert_with(|| Builder::before(ir, scope).value(new()))
     }
 
     fn finish(mut self, ir: &mut Ir, scope: Op) -> Values {
         for dim in Dims::all().members() {
-            let Some(requested) = self.requested[dim as usize] else { continue };
+            let Some(requested) = self.requested[dim as usize] else {
+                continue;
+            };
             let width = self.value(ir, scope, dim);
             let op = ir.defining_op(width).expect("a width is a result");
             ir.place(op, Position::Before(scope));
@@ -60,7 +73,12 @@ impl Widths {
 pub(super) fn launch(ir: &mut Ir, scope: Op, widths: Widths, origin: &str) {
     let widths = widths.finish(ir, scope);
     let is_split = ir.children(scope).any(|op| stays_on_host(ir, op));
-    Launcher { widths, origin, is_split }.block(ir, ir.body(scope));
+    Launcher {
+        widths,
+        origin,
+        is_split,
+    }
+    .block(ir, ir.body(scope));
 }
 
 fn stays_on_host(ir: &Ir, op: Op) -> bool {
@@ -81,7 +99,10 @@ impl Launcher<'_> {
         for op in ir.ops(block).filter(|&op| op != exit).collect::<Vec<_>>() {
             if stays_on_host(ir, op) {
                 self.wrap(ir, std::mem::take(&mut run));
-                let bodies: Vec<Block> = ir.regions(op).filter_map(|region| ir.entry(region)).collect();
+                let bodies: Vec<Block> = ir
+                    .regions(op)
+                    .filter_map(|region| ir.entry(region))
+                    .collect();
                 bodies.into_iter().for_each(|body| self.block(ir, body));
             } else {
                 run.push(op);
@@ -90,12 +111,16 @@ impl Launcher<'_> {
         self.wrap(ir, run);
     }
 
-    /// Integer arithmetic is better done by the host, which can then size the grid with it. Between several regions,
-    /// so is all that has no effect, and they share what is allocated.
+    /// Integer arithmetic is better done by the host, which can then size the grid with it. Between
+    /// several regions, so is all that has no effect, and they share what is allocated.
     fn suits_host(&self, ir: &Ir, op: Op) -> bool {
         let is_pure = Effects::UNSPECULATABLE.contains(ir.effects(op)) && ir.regions(op).len() == 0;
         let is_integer = || ir.results(op).all(|result| ir.ty(result).is_int_or_index());
-        if self.is_split { is_pure || ir.kind(op) == memref::ALLOCA } else { is_pure && is_integer() }
+        if self.is_split {
+            is_pure || ir.kind(op) == memref::ALLOCA
+        } else {
+            is_pure && is_integer()
+        }
     }
 
     fn wrap(&self, ir: &mut Ir, mut run: Vec<Op>) {
@@ -103,25 +128,43 @@ impl Launcher<'_> {
         let end = ir.after(last);
         let mut on_device: FxHashSet<Value> = self.widths.iter().copied().collect();
         run.retain(|&op| {
-            let stays = self.suits_host(ir, op) && !ir.operands(op).iter().any(|operand| on_device.contains(operand));
+            let stays = self.suits_host(ir, op)
+                && !ir
+                    .operands(op)
+                    .iter()
+                    .any(|operand| on_device.contains(operand));
             on_device.extend(ir.results(op).filter(|_| !stays));
             !stays
         });
-        let Some(&first) = run.iter().find(|&&op| ir.regions(op).len() != 0).or(run.first()) else { return };
+        let Some(&first) = run
+            .iter()
+            .find(|&&op| ir.regions(op).len() != 0)
+            .or(run.first())
+        else {
+            return;
+        };
 
         let members: FxHashSet<Op> = run.iter().copied().collect();
-        let is_outside = |ir: &Ir, user| !ir.self_and_ancestors(user).any(|op| members.contains(&op));
+        let is_outside =
+            |ir: &Ir, user| !ir.self_and_ancestors(user).any(|op| members.contains(&op));
         let escapes = |&result: &Value| ir.users(result).any(|user| is_outside(ir, user));
-        let results: Values = run.iter().flat_map(|&op| ir.results(op)).filter(escapes).collect();
+        let results: Values = run
+            .iter()
+            .flat_map(|&op| ir.results(op))
+            .filter(escapes)
+            .collect();
         let mut b = Builder::before(ir, first);
         b.position = end;
-        let new = NewOp::new(acc::COMPUTE_REGION).groups(&[("launchArgs", &self.widths)]).results(&b.types(&results));
+        let new = NewOp::new(acc::COMPUTE_REGION)
+            .groups(&[("launchArgs", &self.widths)])
+            .results(&b.types(&results));
         let region = b.insert(new.attr("origin", Attr::string(self.origin)).regions(1));
         for (&inner, outer) in results.iter().zip(b.results(region)) {
             b.replace_uses_if(inner, outer, |ir, found| is_outside(ir, found.op));
         }
         let (body, arguments) = b.open_region(region, 0, &vec![Type::INDEX; self.widths.len()]);
-        run.into_iter().for_each(|op| b.place(op, Position::End(body)));
+        run.into_iter()
+            .for_each(|op| b.place(op, Position::End(body)));
         b.at_end(body).statement(acc::YIELD, &results);
         for (&width, argument) in self.widths.iter().zip(arguments) {
             b.replace_uses_if(width, argument, |ir, found| ir.is_inside(found.op, region));

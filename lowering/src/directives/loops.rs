@@ -1,4 +1,5 @@
-//! Loops: from any bounds to an `scf.parallel` that counts upwards in `index`, and the rewrites of that.
+//! Loops: from any bounds to an `scf.parallel` that counts upwards in `index`, and the rewrites of
+//! that.
 
 use gangplank_frontend::dialects::scf::Bounds;
 use gangplank_frontend::dialects::{arith, memref, scf};
@@ -16,8 +17,8 @@ pub(super) struct Control {
 }
 
 impl Nest {
-    /// Replaces `op` by a loop around `body`. `about` applies to the first `collapsed` of the body's induction
-    /// variables, and the others are left to the dependence analysis.
+    /// Replaces `op` by a loop around `body`. `about` applies to the first `collapsed` of the
+    /// body's induction variables, and the others are left to the dependence analysis.
     pub(super) fn add_loop(
         &mut self,
         ir: &mut Ir,
@@ -27,11 +28,17 @@ impl Nest {
         collapsed: usize,
         about: Loop,
     ) -> Result<Op> {
-        if controls.iter().any(|control| ir.constant_int(control.bounds[2]) == Some(0)) {
+        if controls
+            .iter()
+            .any(|control| ir.constant_int(control.bounds[2]) == Some(0))
+        {
             return Err(ir.op_error(op, "has a step of zero"));
         }
         let mut b = Builder::before(ir, op);
-        let ranges: Vec<Bounds> = controls.iter().map(|&control| normalize(&mut b, control)).collect();
+        let ranges: Vec<Bounds> = controls
+            .iter()
+            .map(|&control| normalize(&mut b, control))
+            .collect();
         let (shared, rest) = ranges.split_at(collapsed.clamp(1, ranges.len()));
         let outer = empty_loop(&mut b, shared);
         let mut counters = outer.induction_variables(&b);
@@ -40,10 +47,25 @@ impl Nest {
             let inner = empty_loop(&mut b, rest);
             counters.extend(inner.induction_variables(&b));
             b.position = Position::Before(b.terminator(b.body(inner.0)));
-            let mode = if about.mode == Mode::Sequential { Mode::Sequential } else { Mode::Auto };
-            self.loops.insert(inner.0, Loop { mode, is_generated: true, ..Loop::default() });
+            let mode = if about.mode == Mode::Sequential {
+                Mode::Sequential
+            } else {
+                Mode::Auto
+            };
+            self.loops.insert(
+                inner.0,
+                Loop {
+                    mode,
+                    is_generated: true,
+                    ..Loop::default()
+                },
+            );
         }
-        for ((variable, control), counter) in Values::from(b.arguments(body)).into_iter().zip(controls).zip(counters) {
+        for ((variable, control), counter) in Values::from(b.arguments(body))
+            .into_iter()
+            .zip(controls)
+            .zip(counters)
+        {
             bind(&mut b, variable, *control, counter);
         }
         let position = b.position;
@@ -69,7 +91,9 @@ pub(super) fn to_index(b: &mut Builder, value: Value) -> Value {
 }
 
 fn is_normal(ir: &Ir, Control { bounds, inclusive }: Control) -> bool {
-    !inclusive && bounds.iter().all(|&bound| ir.ty(bound) == Type::INDEX) && ir.constant_int(bounds[2]) > Some(0)
+    !inclusive
+        && bounds.iter().all(|&bound| ir.ty(bound) == Type::INDEX)
+        && ir.constant_int(bounds[2]) > Some(0)
 }
 
 /// Anything but a plain `index` loop counts its iterations from zero.
@@ -83,16 +107,23 @@ fn normalize(b: &mut Builder, control: Control) -> Bounds {
         Some(1..) => [lower, upper, step],
         Some(_) => [upper, lower, b.sub(zero, step)],
         None => {
-            let (rises, back) = (b.cmpi(IntPredicate::Sgt, step, zero), b.sub(zero, step));
+            let rises = b.cmpi(IntPredicate::Sgt, step, zero);
+            let back = b.sub(zero, step);
             let stride = b.select(rises, step, back);
-            [b.select(rises, lower, upper), b.select(rises, upper, lower), b.binary_int(arith::MAXSI, stride, 1)]
+            [
+                b.select(rises, lower, upper),
+                b.select(rises, upper, lower),
+                b.binary_int(arith::MAXSI, stride, 1),
+            ]
         }
     };
     let is_narrow = |&bound: &Value| b.ty(bound).bits().is_some_and(|bits| bits < 64);
     // With a step of 1, bounds that are too far apart make a loop that would never end.
-    let fits = control.bounds.iter().all(is_narrow) || b.constant_int(stride) == Some(1) && b.constant(low).is_some();
+    let fits = control.bounds.iter().all(is_narrow)
+        || b.constant_int(stride) == Some(1) && b.constant(low).is_some();
     let trips = if fits {
-        let (span, extra) = (b.sub(high, low), b.index(control.inclusive.into()));
+        let span = b.sub(high, low);
+        let extra = b.index(control.inclusive.into());
         let span = b.add(span, extra);
         b.ceil_div(span, stride)
     } else {
@@ -109,28 +140,53 @@ fn bind(b: &mut Builder, variable: Value, control: Control, counter: Value) {
     }
     let [lower, _, step] = control.bounds.map(|bound| to_index(b, bound));
     let distance = b.mul(counter, step);
-    let least = b.constant_int(lower).filter(|_| b.constant_int(step) > Some(0));
-    widen_casts(b, variable, Shifted { distance, start: lower, least });
-    let (wide, ty) = (b.add(distance, lower), b.ty(variable));
+    let least = b
+        .constant_int(lower)
+        .filter(|_| b.constant_int(step) > Some(0));
+    widen_casts(
+        b,
+        variable,
+        Shifted {
+            distance,
+            start: lower,
+            least,
+        },
+    );
+    let wide = b.add(distance, lower);
+    let ty = b.ty(variable);
     let narrow = b.cast(arith::INDEX_CAST, wide, ty);
     b.replace_uses(variable, narrow);
 }
 
-/// Front ends keep the induction variable in a private scalar, which would hide it from the analyses.
+/// Front ends keep the induction variable in a private scalar, which would hide it from the
+/// analyses.
 fn forward_stores(ir: &mut Ir, variable: Value) {
-    for store in ir.users(variable).filter(|&user| ir.kind(user) == memref::STORE).collect::<Vec<_>>() {
-        let &[_, cell] = ir.operands(store) else { continue };
-        let is_private =
-            ir.defined_by(cell, memref::ALLOCA).is_some() && ir.defining_block(cell) == ir.defining_block(variable);
-        let (loads, others): (Vec<Op>, Vec<Op>) =
-            ir.users(cell).filter(|&user| user != store).partition(|&user| ir.kind(user) == memref::LOAD);
+    for store in ir
+        .users(variable)
+        .filter(|&user| ir.kind(user) == memref::STORE)
+        .collect::<Vec<_>>()
+    {
+        let &[_, cell] = ir.operands(store) else {
+            continue;
+        };
+        let is_private = ir.defined_by(cell, memref::ALLOCA).is_some()
+            && ir.defining_block(cell) == ir.defining_block(variable);
+        let (loads, others): (Vec<Op>, Vec<Op>) = ir
+            .users(cell)
+            .filter(|&user| user != store)
+            .partition(|&user| ir.kind(user) == memref::LOAD);
         if !is_private || others.iter().any(|&other| ir.kind(other) != memref::STORE) {
             continue;
         }
         // The last iteration may end by giving it the value that it has after the loop.
-        let keeps_it = |&op: &Op| !others.iter().any(|&other| other == op || ir.is_inside(other, op));
-        let reached: FxHashSet<Op> =
-            std::iter::successors(ir.next_op(store), |&op| ir.next_op(op)).take_while(keeps_it).collect();
+        let keeps_it = |&op: &Op| {
+            !others
+                .iter()
+                .any(|&other| other == op || ir.is_inside(other, op))
+        };
+        let reached: FxHashSet<Op> = std::iter::successors(ir.next_op(store), |&op| ir.next_op(op))
+            .take_while(keeps_it)
+            .collect();
         for load in loads {
             if others.is_empty() || ir.self_and_ancestors(load).any(|op| reached.contains(&op)) {
                 ir.replace(load, &[variable]);
@@ -148,12 +204,18 @@ struct Shifted {
     least: Option<i64>,
 }
 
-/// Computes the `index` casts of `value`, and of its neighbours, from the counter. So `a[i - 1]` in a loop from 1
-/// becomes the plain access that scheduling can widen.
+/// Computes the `index` casts of `value`, and of its neighbours, from the counter. So `a[i - 1]` in
+/// a loop from 1 becomes the plain access that scheduling can widen.
 fn widen_casts(b: &mut Builder, value: Value, exact: Shifted) {
     for user in b.users(value).collect::<Vec<_>>() {
-        let Some(result) = b.results(user).next() else { continue };
-        let constant = |at| b.operands(user).get(at).and_then(|&operand| b.constant_int(operand));
+        let Some(result) = b.results(user).next() else {
+            continue;
+        };
+        let constant = |at| {
+            b.operands(user)
+                .get(at)
+                .and_then(|&operand| b.constant_int(operand))
+        };
         let shift = match b.kind(user) {
             arith::INDEX_CAST if b.ty(result) == Type::INDEX => {
                 let wide = b.add(exact.distance, exact.start);
@@ -170,7 +232,11 @@ fn widen_casts(b: &mut Builder, value: Value, exact: Shifted) {
         let is_as_wide = b.ty(result).bits().is_none_or(|bits| bits == 64);
         if is_as_wide || shift == 0 || shift < 0 && least >= Some(0) {
             let shift = b.index(shift);
-            let shifted = Shifted { start: b.add(exact.start, shift), least, ..exact };
+            let shifted = Shifted {
+                start: b.add(exact.start, shift),
+                least,
+                ..exact
+            };
             if b.ty(result) == Type::INDEX {
                 let wide = b.add(shifted.distance, shifted.start);
                 b.replace(user, &[wide]);
@@ -183,18 +249,23 @@ fn widen_casts(b: &mut Builder, value: Value, exact: Shifted) {
 
 /// The same loop with one counter that goes from zero by one, and its trip count.
 pub(super) fn linearize(ir: &mut Ir, op: Op) -> (Op, Value) {
-    let (bounds, body) = (scf::Parallel(op).bounds(ir), ir.body(op));
+    let bounds = scf::Parallel(op).bounds(ir);
+    let body = ir.body(op);
     let mut b = Builder::before(ir, op);
     let trips: Values = bounds.iter().map(|&bounds| b.trip_count(bounds)).collect();
     let whole = [b.index(0), b.product(trips.iter().copied()), b.index(1)];
     let linear = empty_loop(&mut b, &[whole]);
     b.position = Position::Before(b.terminator(b.body(linear.0)));
-    let (mut number, mut counters) = (linear.induction_variables(&b)[0], Values::new());
+    let mut number = linear.induction_variables(&b)[0];
+    let mut counters = Values::new();
     for (at, (&[lower, _, step], &trips)) in bounds.iter().zip(&trips).enumerate().rev() {
         let mut own = number;
         if at > 0 {
             let trips = b.binary_int(arith::MAXSI, trips, 1);
-            (own, number) = (b.binary(arith::REMUI, number, trips), b.binary(arith::DIVUI, number, trips));
+            (own, number) = (
+                b.binary(arith::REMUI, number, trips),
+                b.binary(arith::DIVUI, number, trips),
+            );
         }
         let distance = b.mul(own, step);
         counters.insert(0, b.add(lower, distance));
@@ -205,8 +276,8 @@ pub(super) fn linearize(ir: &mut Ir, op: Op) -> (Op, Value) {
     (linear.0, whole[1])
 }
 
-/// Puts a loop over `units` around the linear loop `op`, which then runs only that unit's iterations: every
-/// `units`-th, or every `units`-th chunk of them. Gives the new loop.
+/// Puts a loop over `units` around the linear loop `op`, which then runs only that unit's
+/// iterations: every `units`-th, or every `units`-th chunk of them. Gives the new loop.
 pub(super) fn deal(ir: &mut Ir, op: Op, units: Value, chunk: Option<Value>) -> Op {
     let [zero, count, one] = scf::Parallel(op).bounds(ir)[0];
     let mut b = Builder::before(ir, op);

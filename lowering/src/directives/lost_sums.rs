@@ -1,4 +1,5 @@
-//! Warns of a sum or a flag in a `firstprivate` scalar that nothing reads. The standards throw it away with the copy.
+//! Warns of a sum or a flag in a `firstprivate` scalar that nothing reads. The standards throw it
+//! away with the copy.
 
 use gangplank_frontend::diagnostic::Remark;
 use gangplank_frontend::dialects::{Dialect, arith, memref, scf};
@@ -11,9 +12,16 @@ use crate::transforms::combiner::Combiner;
 
 pub(super) fn find(ir: &Ir, nest: &Nest, dialect: Dialect) -> Vec<Remark> {
     let stores = ir.collect(nest.scope, |op| ir.kind(op) == memref::STORE);
-    let variables: IndexSet<Value> = stores.into_iter().map(|store| ir.operand(store, 1)).collect();
-    let copies = variables.into_iter().filter(|&variable| is_firstprivate(ir, variable));
-    let warning = |variable| lost_sum(ir, nest, dialect, variable).or_else(|| lost_flag(ir, nest, dialect, variable));
+    let variables: IndexSet<Value> = stores
+        .into_iter()
+        .map(|store| ir.operand(store, 1))
+        .collect();
+    let copies = variables
+        .into_iter()
+        .filter(|&variable| is_firstprivate(ir, variable));
+    let warning = |variable| {
+        lost_sum(ir, nest, dialect, variable).or_else(|| lost_flag(ir, nest, dialect, variable))
+    };
     copies.filter_map(warning).collect()
 }
 
@@ -21,36 +29,64 @@ pub(super) fn find(ir: &Ir, nest: &Nest, dialect: Dialect) -> Vec<Remark> {
 fn lost_flag(ir: &Ir, nest: &Nest, dialect: Dialect, variable: Value) -> Option<Remark> {
     let users = ir.collect(nest.scope, |op| ir.operands(op).contains(&variable));
     let is_constant = |value| {
-        let widened = ir.defined_by(value, arith::EXTUI).map(|widening| ir.operand(widening, 0));
+        let widened = ir
+            .defined_by(value, arith::EXTUI)
+            .map(|widening| ir.operand(widening, 0));
         ir.constant_int(widened.unwrap_or(value)).is_some()
     };
-    let is_conditional = |&&store: &&Op| ir.parent_op(store).is_some_and(|parent| ir.kind(parent) == scf::IF);
-    // The first store fills the copy. A variable that gets computed values after that is only an unused temporary.
-    let sets_constant = |&user: &Op| ir.kind(user) == memref::STORE && is_constant(ir.operand(user, 0));
+    let is_conditional = |&&store: &&Op| {
+        ir.parent_op(store)
+            .is_some_and(|parent| ir.kind(parent) == scf::IF)
+    };
+    // The first store fills the copy. A variable that gets computed values after that is only an
+    // unused temporary.
+    let sets_constant =
+        |&user: &Op| ir.kind(user) == memref::STORE && is_constant(ir.operand(user, 0));
     let later = users.get(1..)?;
     if !later.iter().all(sets_constant) {
         return None;
     }
-    let (store, name) = (*later.iter().find(is_conditional)?, name_of(ir, nest, variable)?);
+    let store = *later.iter().find(is_conditional)?;
+    let name = name_of(ir, nest, variable)?;
     let clause = copy_clause(dialect, &name);
-    let message = format!("`{name}` is firstprivate, so what is assigned to it is lost; add `{clause}`");
+    let message =
+        format!("`{name}` is firstprivate, so what is assigned to it is lost; add `{clause}`");
     Some(Remark::warning(ir.loc(store), message))
 }
 
 fn copy_clause(dialect: Dialect, item: &str) -> String {
-    if dialect == Dialect::Omp { format!("map(tofrom: {item})") } else { format!("copy({item})") }
+    if dialect == Dialect::Omp {
+        format!("map(tofrom: {item})")
+    } else {
+        format!("copy({item})")
+    }
 }
 
 fn lost_sum(ir: &Ir, nest: &Nest, dialect: Dialect, variable: Value) -> Option<Remark> {
-    let reads = ir.collect(nest.scope, |op| ir.operands(op).contains(&variable) && ir.kind(op) != memref::STORE);
+    let reads = ir.collect(nest.scope, |op| {
+        ir.operands(op).contains(&variable) && ir.kind(op) != memref::STORE
+    });
     let update = |&op: &Op| (ir.kind(op) == memref::LOAD).then(|| update_from(ir, op, variable))?;
-    let combiner = *reads.iter().map(update).collect::<Option<Vec<_>>>()?.first()?;
+    let combiner = *reads
+        .iter()
+        .map(update)
+        .collect::<Option<Vec<_>>>()?
+        .first()?;
     // One that a loop also sets afresh is a temporary.
-    let is_in_loop = |&op: &Op| ir.ancestors(op).any(|outer| nest.loops.contains_key(&outer));
+    let is_in_loop = |&op: &Op| {
+        ir.ancestors(op)
+            .any(|outer| nest.loops.contains_key(&outer))
+    };
     (ir.users(variable).filter(is_in_loop).count() <= 2 * reads.len()).then_some(())?;
     let around = || ir.ancestors(reads[0]);
-    let is_reduced = around().flat_map(|op| nest.reductions(op)).any(|reduction| reduction.variable == variable);
-    let is_parallel = around().any(|op| nest.loops.get(&op).is_some_and(|about| about.mode == Mode::Independent));
+    let is_reduced = around()
+        .flat_map(|op| nest.reductions(op))
+        .any(|reduction| reduction.variable == variable);
+    let is_parallel = around().any(|op| {
+        nest.loops
+            .get(&op)
+            .is_some_and(|about| about.mode == Mode::Independent)
+    });
     let name = name_of(ir, nest, variable);
     let item = name.as_deref().unwrap_or("...");
     let clause = if is_parallel && !is_reduced {
@@ -59,7 +95,8 @@ fn lost_sum(ir: &Ir, nest: &Nest, dialect: Dialect, variable: Value) -> Option<R
         copy_clause(dialect, item)
     };
     let subject = name.map_or("this scalar".into(), |name| format!("`{name}`"));
-    let message = format!("{subject} is firstprivate, so what is accumulated in it is lost; add `{clause}`");
+    let message =
+        format!("{subject} is firstprivate, so what is accumulated in it is lost; add `{clause}`");
     Some(Remark::warning(ir.loc(reads[0]), message))
 }
 

@@ -31,12 +31,21 @@ static OPENACC: Language = Language {
     dialect: Dialect::Acc,
     is_compute,
     may_be_auto: |ir, op| {
-        ir.kind(op) == acc::LOOP && mode(ir, op, ir.ancestors(op).any(|it| ir.kind(it) == acc::KERNELS)) == Mode::Auto
+        ir.kind(op) == acc::LOOP
+            && mode(
+                ir,
+                op,
+                ir.ancestors(op).any(|it| ir.kind(it) == acc::KERNELS),
+            ) == Mode::Auto
     },
     take_condition,
     prepare_calls: bind_routines,
     read,
-    recipes: &[acc::PRIVATE_RECIPE, acc::FIRSTPRIVATE_RECIPE, acc::REDUCTION_RECIPE],
+    recipes: &[
+        acc::PRIVATE_RECIPE,
+        acc::FIRSTPRIVATE_RECIPE,
+        acc::REDUCTION_RECIPE,
+    ],
 };
 
 const GANG_DIMS: [ParDim; 3] = [ParDim::BlockX, ParDim::BlockY, ParDim::BlockZ];
@@ -46,8 +55,10 @@ const HOST_DEVICE: i64 = 2;
 
 fn is_compute(ir: &Ir, op: Op) -> bool {
     let kind = ir.kind(op);
-    matches!(kind, acc::PARALLEL | acc::KERNELS | acc::SERIAL | acc::LOOP | acc::CACHE)
-        || kind.dialect() == Dialect::Acc && atomics::is_atomic(kind)
+    matches!(
+        kind,
+        acc::PARALLEL | acc::KERNELS | acc::SERIAL | acc::LOOP | acc::CACHE
+    ) || kind.dialect() == Dialect::Acc && atomics::is_atomic(kind)
         || calls(ir, op, "acc_on_device")
 }
 
@@ -61,35 +72,68 @@ fn take_condition(b: &mut Builder, construct: Op) -> Option<Value> {
         return Some(b.bool(false));
     }
     let leaves = stays.map(|stays| b.not(stays));
-    offloads.into_iter().chain(leaves).reduce(|both, other| b.binary(arith::ANDI, both, other))
+    offloads
+        .into_iter()
+        .chain(leaves)
+        .reduce(|both, other| b.binary(arith::ANDI, both, other))
 }
 
 /// Has device code call the function that a routine's `bind` clause names instead of the routine.
 fn bind_routines(ir: &mut Ir, construct: Op, symbols: &mut SymbolTable) -> Result<()> {
-    let Some(module) = ir.ancestors(construct).find(|&op| ir.has(op, Traits::SYMBOL_TABLE)) else { return Ok(()) };
-    if ir.find(construct, &mut |op| ir.kind(op) == func::CALL).is_none() {
+    let Some(module) = ir
+        .ancestors(construct)
+        .find(|&op| ir.has(op, Traits::SYMBOL_TABLE))
+    else {
+        return Ok(());
+    };
+    if ir
+        .find(construct, &mut |op| ir.kind(op) == func::CALL)
+        .is_none()
+    {
         return Ok(());
     }
     let mut bindings = Vec::new();
-    for routine in ir.children(module).filter(|&op| ir.kind(op) == acc::ROUTINE) {
-        let (Some(name), Some(function)) = (bound_name(ir, routine), symbols.resolve(ir, routine, "func_name")) else {
+    for routine in ir
+        .children(module)
+        .filter(|&op| ir.kind(op) == acc::ROUTINE)
+    {
+        let (Some(name), Some(function)) = (
+            bound_name(ir, routine),
+            symbols.resolve(ir, routine, "func_name"),
+        ) else {
             continue;
         };
         let is_alike = |&other: &Op| {
-            ir.kind(other) == func::FUNC && ir.attr(other, "function_type") == ir.attr(function, "function_type")
+            ir.kind(other) == func::FUNC
+                && ir.attr(other, "function_type") == ir.attr(function, "function_type")
         };
-        let bound = symbols.resolve_reference(ir, routine, &name).filter(is_alike);
-        bindings.extend((bound != Some(function)).then_some((routine, function, bound.map(|_| name))));
+        let bound = symbols
+            .resolve_reference(ir, routine, &name)
+            .filter(is_alike);
+        bindings.extend((bound != Some(function)).then_some((
+            routine,
+            function,
+            bound.map(|_| name),
+        )));
     }
-    // Calls to the routines must survive the inlining of their callers, which may be bound functions in turn.
+    // Calls to the routines must survive the inlining of their callers, which may be bound
+    // functions in turn.
     let routines: Vec<Op> = bindings.iter().map(|binding| binding.1).collect();
     for _ in 0..bindings.len() {
         inline_calls_except(ir, construct, symbols, &routines)?;
         for call in ir.collect(construct, |op| ir.kind(op) == func::CALL) {
             let callee = symbols.resolve(ir, call, "callee");
-            let Some((routine, _, name)) = bindings.iter().find(|binding| Some(binding.1) == callee) else { continue };
-            let missing =
-                || ir.op_error(*routine, "binds a name that is no function of the routine's type in this module");
+            let Some((routine, _, name)) =
+                bindings.iter().find(|binding| Some(binding.1) == callee)
+            else {
+                continue;
+            };
+            let missing = || {
+                ir.op_error(
+                    *routine,
+                    "binds a name that is no function of the routine's type in this module",
+                )
+            };
             ir.set_attr(call, "callee", name.clone().ok_or_else(missing)?);
         }
     }
@@ -97,13 +141,19 @@ fn bind_routines(ir: &mut Ir, construct: Op, symbols: &mut SymbolTable) -> Resul
 }
 
 fn bound_name(ir: &Ir, routine: Op) -> Option<Attr> {
-    let given =
-        [("bindIdName", "bindIdNameDeviceType"), ("bindStrName", "bindStrNameDeviceType")].map(|(names, types)| {
-            let (rank, at) = chosen(ir, routine, types)?;
-            Some((rank, ir.attr(routine, names)?.as_array()?.get(at)?))
-        });
+    let given = [
+        ("bindIdName", "bindIdNameDeviceType"),
+        ("bindStrName", "bindStrNameDeviceType"),
+    ]
+    .map(|(names, types)| {
+        let (rank, at) = chosen(ir, routine, types)?;
+        Some((rank, ir.attr(routine, names)?.as_array()?.get(at)?))
+    });
     let (_, name) = given.into_iter().flatten().max_by_key(|given| given.0)?;
-    Some(name.as_str().map_or_else(|| name.clone(), |name| Attr::symbol(&[name])))
+    Some(
+        name.as_str()
+            .map_or_else(|| name.clone(), |name| Attr::symbol(&[name])),
+    )
 }
 
 fn read(ir: &mut Ir, op: Op, nest: &mut Nest, symbols: &mut SymbolTable) -> Result<()> {
@@ -134,10 +184,26 @@ impl Reader<'_> {
             return Ok(());
         }
         self.privatize(op, within(self.ir, op))?;
-        let mut team = Team { reductions: self.reductions(op)?, ..Team::default() };
-        for inner in self.ir.collect(op, |inner| self.ir.kind(inner) == acc::LOOP) {
-            let mode = if kind == acc::SERIAL { Mode::Sequential } else { mode(self.ir, inner, kind == acc::KERNELS) };
-            self.nest.loops.insert(inner, Loop { mode, ..Loop::default() });
+        let mut team = Team {
+            reductions: self.reductions(op)?,
+            ..Team::default()
+        };
+        for inner in self
+            .ir
+            .collect(op, |inner| self.ir.kind(inner) == acc::LOOP)
+        {
+            let mode = if kind == acc::SERIAL {
+                Mode::Sequential
+            } else {
+                mode(self.ir, inner, kind == acc::KERNELS)
+            };
+            self.nest.loops.insert(
+                inner,
+                Loop {
+                    mode,
+                    ..Loop::default()
+                },
+            );
             if kind == acc::PARALLEL && self.nest.on_device {
                 team.dims |= Dims::BLOCK_X | self.levels(inner)?.blocks();
             }
@@ -150,7 +216,13 @@ impl Reader<'_> {
     }
 
     fn widths(&mut self, op: Op, team: &mut Team) {
-        let gangs = chosen_operands(self.ir, op, "numGangs", "numGangsDeviceType", Some("numGangsSegments"));
+        let gangs = chosen_operands(
+            self.ir,
+            op,
+            "numGangs",
+            "numGangsDeviceType",
+            Some("numGangsSegments"),
+        );
         for (dim, (_, count)) in GANG_DIMS.into_iter().zip(gangs) {
             let mut b = Builder::before(self.ir, op);
             let count = to_index(&mut b, count);
@@ -163,7 +235,12 @@ impl Reader<'_> {
             }
         }
         self.hint(op, ParDim::ThreadY, "numWorkers", "numWorkersDeviceType");
-        self.hint(op, ParDim::ThreadX, "vectorLength", "vectorLengthDeviceType");
+        self.hint(
+            op,
+            ParDim::ThreadX,
+            "vectorLength",
+            "vectorLengthDeviceType",
+        );
     }
 
     fn hint(&mut self, op: Op, dim: ParDim, field: &str, types: &str) {
@@ -175,17 +252,35 @@ impl Reader<'_> {
     fn items(&mut self, op: Op, field: &str) -> Result<Vec<Item>> {
         let ir = &*self.ir;
         let item = |&name: &Value| {
-            let is_item = |&clause: &Op| matches!(ir.kind(clause), acc::PRIVATE | acc::FIRSTPRIVATE | acc::REDUCTION);
+            let is_item = |&clause: &Op| {
+                matches!(
+                    ir.kind(clause),
+                    acc::PRIVATE | acc::FIRSTPRIVATE | acc::REDUCTION
+                )
+            };
             let clause = ir.defining_op(name).filter(is_item);
             let clause = clause.ok_or_else(|| {
                 ir.op_error(op, "needs an `acc.private`, `acc.firstprivate` or `acc.reduction` for each such variable")
             })?;
-            let recipe = self.symbols.resolve(ir, clause, "recipe").and_then(|recipe| read_recipe(ir, recipe, clause));
-            let recipe = recipe.ok_or_else(|| ir.op_error(clause, "needs a recipe of its own kind"))?;
+            let recipe = self
+                .symbols
+                .resolve(ir, clause, "recipe")
+                .and_then(|recipe| read_recipe(ir, recipe, clause));
+            let recipe =
+                recipe.ok_or_else(|| ir.op_error(clause, "needs a recipe of its own kind"))?;
             let original = ir.named_operand(clause, "var");
             // Front ends may go on using the variable's own name for its copy.
-            let names = if ir.kind(clause) == acc::REDUCTION { &[name][..] } else { &[name, original] };
-            Ok(Item { original, names: names.into(), recipe, loc: ir.loc(clause) })
+            let names = if ir.kind(clause) == acc::REDUCTION {
+                &[name][..]
+            } else {
+                &[name, original]
+            };
+            Ok(Item {
+                original,
+                names: names.into(),
+                recipe,
+                loc: ir.loc(clause),
+            })
         };
         ir.operand_group(op, field).iter().map(item).collect()
     }
@@ -200,14 +295,22 @@ impl Reader<'_> {
     }
 
     fn reductions(&mut self, op: Op) -> Result<Vec<Reduction>> {
-        self.items(op, "reductionOperands")?.into_iter().map(|item| self.nest.reduction(self.ir, op, item)).collect()
+        self.items(op, "reductionOperands")?
+            .into_iter()
+            .map(|item| self.nest.reduction(self.ir, op, item))
+            .collect()
     }
 
     /// The argument of the `gang` clause that has this keyword.
     fn gang_argument(&self, op: Op, wanted: GangArgType) -> Option<Value> {
         let keywords = self.ir.attr(op, "gangOperandsArgType")?.as_array()?;
-        let given =
-            chosen_operands(self.ir, op, "gangOperands", "gangOperandsDeviceType", Some("gangOperandsSegments"));
+        let given = chosen_operands(
+            self.ir,
+            op,
+            "gangOperands",
+            "gangOperandsDeviceType",
+            Some("gangOperandsSegments"),
+        );
         given
             .into_iter()
             .find(|&(at, _)| keywords.get(at).and_then(FromAttr::from_attr) == Some(wanted))
@@ -215,13 +318,26 @@ impl Reader<'_> {
     }
 
     fn levels(&self, op: Op) -> Result<Dims> {
-        let gang = match self.gang_argument(op, GangArgType::Dim).map(|dim| self.ir.constant_int(dim)) {
+        let gang = match self
+            .gang_argument(op, GangArgType::Dim)
+            .map(|dim| self.ir.constant_int(dim))
+        {
             None => ParDim::BlockX,
             Some(Some(dim @ 1..=3)) => GANG_DIMS[dim as usize - 1],
-            Some(_) => return Err(self.ir.op_error(op, "needs a constant of 1, 2 or 3 for `gang(dim)`")),
+            Some(_) => {
+                return Err(self
+                    .ir
+                    .op_error(op, "needs a constant of 1, 2 or 3 for `gang(dim)`"));
+            }
         };
-        let levels = level_ranks(self.ir, op).into_iter().zip([gang, ParDim::ThreadY, ParDim::ThreadX]);
-        Ok(levels.filter(|level| level.0.is_some()).map(|level| Dims::from(level.1)).collect())
+        let levels =
+            level_ranks(self.ir, op)
+                .into_iter()
+                .zip([gang, ParDim::ThreadY, ParDim::ThreadX]);
+        Ok(levels
+            .filter(|level| level.0.is_some())
+            .map(|level| Dims::from(level.1))
+            .collect())
     }
 
     fn read_loop(&mut self, op: Op) -> Result<()> {
@@ -237,15 +353,30 @@ impl Reader<'_> {
             self.tuning(op, &mut about);
         }
         let (holder, controls) = self.controls(op, &mut about.mode);
-        self.privatize(op, if about.mode == Mode::Sequential { around(self.ir, op) } else { within(self.ir, holder) })?;
+        self.privatize(
+            op,
+            if about.mode == Mode::Sequential {
+                around(self.ir, op)
+            } else {
+                within(self.ir, holder)
+            },
+        )?;
         about.reductions = self.reductions(op)?;
 
         let collapse = chosen(self.ir, op, "collapseDeviceType")
             .and_then(|(_, at)| self.ir.attr(op, "collapse")?.as_array()?.get(at)?.as_int());
-        let tiled =
-            chosen_operands(self.ir, op, "tileOperands", "tileOperandsDeviceType", Some("tileOperandsSegments"));
-        let (collapsed, body) = (tiled.len().max(collapse.unwrap_or(1) as usize), self.ir.body(holder));
-        self.nest.add_loop(self.ir, op, body, &controls, collapsed, about).map(drop)
+        let tiled = chosen_operands(
+            self.ir,
+            op,
+            "tileOperands",
+            "tileOperandsDeviceType",
+            Some("tileOperandsSegments"),
+        );
+        let collapsed = tiled.len().max(collapse.unwrap_or(1) as usize);
+        let body = self.ir.body(holder);
+        self.nest
+            .add_loop(self.ir, op, body, &controls, collapsed, about)
+            .map(drop)
     }
 
     fn tuning(&mut self, op: Op, about: &mut Loop) {
@@ -255,23 +386,39 @@ impl Reader<'_> {
             }
             if let Some(size) = self.gang_argument(op, GangArgType::Static) {
                 // `*` is written as -1.
-                let size =
-                    (self.ir.constant_int(size) != Some(-1)).then(|| to_index(&mut Builder::before(self.ir, op), size));
-                about.chunks.push(Chunks { dims: dim.into(), size });
+                let size = (self.ir.constant_int(size) != Some(-1))
+                    .then(|| to_index(&mut Builder::before(self.ir, op), size));
+                about.chunks.push(Chunks {
+                    dims: dim.into(),
+                    size,
+                });
             }
         }
-        self.hint(op, ParDim::ThreadY, "workerNumOperands", "workerNumOperandsDeviceType");
-        self.hint(op, ParDim::ThreadX, "vectorOperands", "vectorOperandsDeviceType");
+        self.hint(
+            op,
+            ParDim::ThreadY,
+            "workerNumOperands",
+            "workerNumOperandsDeviceType",
+        );
+        self.hint(
+            op,
+            ParDim::ThreadX,
+            "vectorOperands",
+            "vectorOperandsDeviceType",
+        );
     }
 
-    /// The op whose body is the loop's, and its induction variables. A loop without any applies to the `scf.for`
-    /// that it holds, or else has its own way of repeating.
+    /// The op whose body is the loop's, and its induction variables. A loop without any applies to
+    /// the `scf.for` that it holds, or else has its own way of repeating.
     fn controls(&mut self, op: Op, mode: &mut Mode) -> (Op, Vec<Control>) {
         let ir = &mut *self.ir;
-        let [lower, upper, step] =
-            ["lowerbound", "upperbound", "step"].map(|field| Values::from(ir.operand_group(op, field)));
+        let [lower, upper, step] = ["lowerbound", "upperbound", "step"]
+            .map(|field| Values::from(ir.operand_group(op, field)));
         if !lower.is_empty() {
-            let inclusive = ir.attr(op, "inclusiveUpperbound").and_then(Attr::as_dense_array).unwrap_or_default();
+            let inclusive = ir
+                .attr(op, "inclusiveUpperbound")
+                .and_then(Attr::as_dense_array)
+                .unwrap_or_default();
             let control = |at| Control {
                 bounds: [lower[at], upper[at], step[at]],
                 inclusive: inclusive.get(at).is_some_and(|&it| it != 0),
@@ -279,25 +426,50 @@ impl Reader<'_> {
             return (op, (0..lower.len()).map(control).collect());
         }
         let body = ir.body(op);
-        let is_pure = |op| Effects::UNSPECULATABLE.contains(ir.effects(op)) && ir.regions(op).len() == 0;
-        let (pure, rest): (Vec<Op>, Vec<Op>) =
-            ir.ops(body).filter(|&op| !ir.has(op, Traits::TERMINATOR)).partition(|&op| is_pure(op));
-        let is_plain =
-            |op| ir.kind(op) == scf::FOR && ir.results(op).len() == 0 && ir.attr(op, "unsignedCmp").is_none();
+        let is_pure =
+            |op| Effects::UNSPECULATABLE.contains(ir.effects(op)) && ir.regions(op).len() == 0;
+        let (pure, rest): (Vec<Op>, Vec<Op>) = ir
+            .ops(body)
+            .filter(|&op| !ir.has(op, Traits::TERMINATOR))
+            .partition(|&op| is_pure(op));
+        let is_plain = |op| {
+            ir.kind(op) == scf::FOR
+                && ir.results(op).len() == 0
+                && ir.attr(op, "unsignedCmp").is_none()
+        };
         let uses_clause = |&inner: &Op| {
-            ir.operands(inner).iter().any(|&operand| ir.ty(operand).is_memref() && ir.operands(op).contains(&operand))
+            ir.operands(inner)
+                .iter()
+                .any(|&operand| ir.ty(operand).is_memref() && ir.operands(op).contains(&operand))
         };
         if let [inner] = rest[..]
             && is_plain(inner)
             && !pure.iter().any(uses_clause)
         {
-            pure.into_iter().for_each(|pure| ir.place(pure, Position::Before(op)));
-            return (inner, vec![Control { bounds: [0, 1, 2].map(|at| ir.operand(inner, at)), inclusive: false }]);
+            pure.into_iter()
+                .for_each(|pure| ir.place(pure, Position::Before(op)));
+            return (
+                inner,
+                vec![Control {
+                    bounds: [0, 1, 2].map(|at| ir.operand(inner, at)),
+                    inclusive: false,
+                }],
+            );
         }
-        *mode = if *mode == Mode::Sequential { Mode::Sequential } else { Mode::Ordered };
+        *mode = if *mode == Mode::Sequential {
+            Mode::Sequential
+        } else {
+            Mode::Ordered
+        };
         ir.add_argument(body, Type::INDEX);
         let mut b = Builder::before(ir, op);
-        (op, vec![Control { bounds: [0, 1, 1].map(|bound| b.index(bound)), inclusive: false }])
+        (
+            op,
+            vec![Control {
+                bounds: [0, 1, 1].map(|bound| b.index(bound)),
+                inclusive: false,
+            }],
+        )
     }
 
     fn on_device_call(&mut self, call: Op) -> Result<()> {
@@ -309,8 +481,15 @@ impl Reader<'_> {
             [kind] if b.ty(kind).is_int_or_index() => kind,
             _ => return Err(b.op_error(call, "must pass one integer, the type of device")),
         };
-        let mut holds =
-            b.cmpi_int(if self.nest.on_device { IntPredicate::Ne } else { IntPredicate::Eq }, kind, HOST_DEVICE);
+        let mut holds = b.cmpi_int(
+            if self.nest.on_device {
+                IntPredicate::Ne
+            } else {
+                IntPredicate::Eq
+            },
+            kind,
+            HOST_DEVICE,
+        );
         if self.nest.on_device {
             let is_some = b.cmpi_int(IntPredicate::Ne, kind, NO_DEVICE);
             holds = b.binary(arith::ANDI, holds, is_some);
@@ -320,29 +499,47 @@ impl Reader<'_> {
 }
 
 fn read_recipe(ir: &Ir, recipe: Op, clause: Op) -> Option<Recipe> {
-    let mut read = Recipe { bounds: ir.operand_group(clause, "bounds").into(), ..Recipe::default() };
+    let mut read = Recipe {
+        bounds: ir.operand_group(clause, "bounds").into(),
+        ..Recipe::default()
+    };
     match (ir.kind(clause), ir.kind(recipe)) {
         (acc::PRIVATE, acc::PRIVATE_RECIPE) => {}
         (acc::FIRSTPRIVATE, acc::FIRSTPRIVATE_RECIPE) => read.copy = part(ir, recipe, 1),
         (acc::REDUCTION, acc::REDUCTION_RECIPE) => read.combine = part(ir, recipe, 1),
         _ => return None,
     }
-    Some(Recipe { init: part(ir, recipe, 0), destroy: part(ir, recipe, ir.regions(recipe).len() - 1), ..read })
+    Some(Recipe {
+        init: part(ir, recipe, 0),
+        destroy: part(ir, recipe, ir.regions(recipe).len() - 1),
+        ..read
+    })
 }
 
-/// How closely the `gang`, `worker` and `vector` clauses of a loop name our device, where they apply to it.
+/// How closely the `gang`, `worker` and `vector` clauses of a loop name our device, where they
+/// apply to it.
 fn level_ranks(ir: &Ir, op: Op) -> [Option<Rank>; 3] {
     [
         ("gang", "gangOperandsDeviceType"),
         ("worker", "workerNumOperandsDeviceType"),
         ("vector", "vectorOperandsDeviceType"),
     ]
-    .map(|(bare, with_operands)| chosen(ir, op, bare).max(chosen(ir, op, with_operands)).map(|found| found.0))
+    .map(|(bare, with_operands)| {
+        chosen(ir, op, bare)
+            .max(chosen(ir, op, with_operands))
+            .map(|found| found.0)
+    })
 }
 
 fn mode(ir: &Ir, op: Op, in_kernels: bool) -> Mode {
-    let modes = [("independent", Mode::Independent), ("auto_", Mode::Auto), ("seq", Mode::Sequential)];
-    let given = modes.into_iter().filter_map(|(name, mode)| Some((chosen(ir, op, name)?.0, mode)));
+    let modes = [
+        ("independent", Mode::Independent),
+        ("auto_", Mode::Auto),
+        ("seq", Mode::Sequential),
+    ];
+    let given = modes
+        .into_iter()
+        .filter_map(|(name, mode)| Some((chosen(ir, op, name)?.0, mode)));
     let level = level_ranks(ir, op).into_iter().flatten().max();
     match given.max_by_key(|given| given.0) {
         Some((rank, mode)) if mode != Mode::Sequential || Some(rank) >= level => mode,

@@ -1,4 +1,5 @@
-//! Decides, from the outside in, how each loop of a [`Nest`] runs, and gives its variables the copies that this needs.
+//! Decides, from the outside in, how each loop of a [`Nest`] runs, and gives its variables the
+//! copies that this needs.
 
 mod arrays;
 mod private;
@@ -60,16 +61,25 @@ struct Place {
 
 impl Place {
     fn team_over(&self, dim: ParDim) -> Option<Op> {
-        if dim >= ParDim::BlockX { self.gangs } else { self.threads }
+        if dim >= ParDim::BlockX {
+            self.gangs
+        } else {
+            self.threads
+        }
     }
 
     fn replicated(&self, ir: &Ir) -> Dims {
-        [self.gangs, self.threads].into_iter().flatten().map(|team| Dims::of(ir, team)).collect()
+        [self.gangs, self.threads]
+            .into_iter()
+            .flatten()
+            .map(|team| Dims::of(ir, team))
+            .collect()
     }
 
     /// Notes that `inner` has taken over from the reduction into `outer`.
     fn continue_in(&mut self, outer: Value, inner: Reduction) {
-        self.reductions.retain(|reduction| reduction.variable != outer);
+        self.reductions
+            .retain(|reduction| reduction.variable != outer);
         self.reductions.push(inner);
     }
 }
@@ -82,7 +92,8 @@ struct Planner<'a> {
     plan: Plan,
     /// Their sizes may differ, while a block has only one.
     has_several_thread_teams: bool,
-    /// The teams whose units' numbers the source uses. Planning adds uses of its own, so this is noted first.
+    /// The teams whose units' numbers the source uses. Planning adds uses of its own, so this is
+    /// noted first.
     numbered_teams: FxHashSet<Op>,
     /// Loops that get threads too, if no loop inside them takes those.
     widenable: Vec<Op>,
@@ -92,10 +103,16 @@ struct Planner<'a> {
     passed_on: FxHashSet<Op>,
 }
 
-/// Afterwards the scope of `nest` holds the one parallel form, with dimensions on every loop if it `simplifies`.
+/// Afterwards the scope of `nest` holds the one parallel form, with dimensions on every loop if it
+/// `simplifies`.
 pub(super) fn plan(ir: &mut Ir, nest: Nest, analysis: Analysis, simplifies: bool) -> Result<Plan> {
     let scope = nest.scope;
-    let has_several_thread_teams = nest.teams.values().filter(|team| !team.dims.threads().is_empty()).count() > 1;
+    let has_several_thread_teams = nest
+        .teams
+        .values()
+        .filter(|team| !team.dims.threads().is_empty())
+        .count()
+        > 1;
     let is_numbered = |&team: &Op| ir.arguments(ir.body(team)).iter().any(|&id| ir.is_used(id));
     let numbered_teams = nest.teams.keys().copied().filter(is_numbered).collect();
     let (plan, widenable, mapped, passed_on) = Default::default();
@@ -113,7 +130,13 @@ pub(super) fn plan(ir: &mut Ir, nest: Nest, analysis: Analysis, simplifies: bool
     };
     planner.visit_inside(
         scope,
-        &Place { free: Dims::all(), gangs: None, threads: None, reductions: Vec::new(), is_in_parallel_loop: false },
+        &Place {
+            free: Dims::all(),
+            gangs: None,
+            threads: None,
+            reductions: Vec::new(),
+            is_in_parallel_loop: false,
+        },
     )?;
     if simplifies {
         planner.finish();
@@ -124,41 +147,71 @@ pub(super) fn plan(ir: &mut Ir, nest: Nest, analysis: Analysis, simplifies: bool
 
 impl Planner<'_> {
     fn visit_inside(&mut self, parent: Op, place: &Place) -> Result<()> {
-        for op in self.ir.children(parent).filter(|&op| self.ir.regions(op).len() != 0).collect::<Vec<_>>() {
+        for op in self
+            .ir
+            .children(parent)
+            .filter(|&op| self.ir.regions(op).len() != 0)
+            .collect::<Vec<_>>()
+        {
             if self.nest.teams.contains_key(&op) {
                 self.team(op, place)?;
             } else if let Some(about) = self.nest.loops.remove(&op) {
                 self.plan_loop(op, about, place)?;
             } else {
-                self.visit_inside(op, &Place { free: place.free & Dims::of(self.ir, op).below(), ..place.clone() })?;
+                self.visit_inside(
+                    op,
+                    &Place {
+                        free: place.free & Dims::of(self.ir, op).below(),
+                        ..place.clone()
+                    },
+                )?;
             }
         }
         Ok(())
     }
 
     fn finish(&mut self) {
-        let (ir, scope) = (&mut *self.ir, self.nest.scope);
+        let ir = &mut *self.ir;
+        let scope = self.nest.scope;
         mem2reg::run_on(ir, scope);
         canonicalize::run_on(ir, scope);
         licm::run_on(ir, scope);
         assign_inside(ir, scope, Dims::all());
         for &op in &self.widenable {
             if !ir.is_erased(op) && Dims::inside(ir, op).is_empty() {
-                ir.set_attr(op, acc::PAR_DIMS, (Dims::of(ir, op) | Dims::THREAD_X).attr());
+                ir.set_attr(
+                    op,
+                    acc::PAR_DIMS,
+                    (Dims::of(ir, op) | Dims::THREAD_X).attr(),
+                );
             }
         }
         for (op, loc, notes) in std::mem::take(&mut self.mapped) {
             let is_it = &mut |other| ir.loc(other) == loc && Dims::declared(ir, other).is_some();
-            let dims = if ir.is_erased(op) { ir.find(scope, is_it) } else { Some(op) }.map(|op| Dims::of(ir, op));
-            let names = |dims: Dims| dims.members().rev().map(ParDim::name).collect::<Vec<_>>().join(", ");
+            let dims = if ir.is_erased(op) {
+                ir.find(scope, is_it)
+            } else {
+                Some(op)
+            }
+            .map(|op| Dims::of(ir, op));
+            let names = |dims: Dims| {
+                dims.members()
+                    .rev()
+                    .map(ParDim::name)
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            };
             let mapping = match dims {
                 None => "loop is parallel, as one with the loop around it".into(),
                 Some(dims) if dims.is_empty() => {
-                    "loop is independent, but too short for threads, or other loops have them".into()
+                    "loop is independent, but too short for threads, or other loops have them"
+                        .into()
                 }
                 Some(dims) => format!("loop is parallel over {}", names(dims)),
             };
-            self.plan.remarks.push(Remark::new(loc, [vec![mapping], notes].concat().join("; ")));
+            self.plan
+                .remarks
+                .push(Remark::new(loc, [vec![mapping], notes].concat().join("; ")));
         }
     }
 
@@ -184,24 +237,40 @@ impl Planner<'_> {
             Ok(sharing) => self.in_parallel(op, &about, sharing, place),
             Err(reason) => {
                 if !about.is_generated {
-                    self.plan.remarks.push(Remark::new(self.ir.loc(op), format!("loop is sequential{reason}")));
+                    self.plan.remarks.push(Remark::new(
+                        self.ir.loc(op),
+                        format!("loop is sequential{reason}"),
+                    ));
                 }
                 let sharers = about.levels & place.replicated(self.ir);
                 if about.mode == Mode::Sequential || sharers.is_empty() {
                     return self.in_order(op, &about, place);
                 }
-                self.by_one_unit(op, Loop { levels: sharers, ..about }, place)
+                self.by_one_unit(
+                    op,
+                    Loop {
+                        levels: sharers,
+                        ..about
+                    },
+                    place,
+                )
             }
         }
     }
 
     /// The error completes the sentence "loop is sequential".
     fn decide(&mut self, op: Op, about: &Loop, place: &Place) -> Result<Sharing, String> {
-        let has_room = || place.free.contains(Dims::THREAD_X) && place.threads.is_none() && !self.has_gang_loop(op);
+        let has_room = || {
+            place.free.contains(Dims::THREAD_X)
+                && place.threads.is_none()
+                && !self.has_gang_loop(op)
+        };
         match about.mode {
             Mode::Sequential => Err(String::new()),
             Mode::Ordered => Err(": its iterations must keep their order".into()),
-            _ if about.levels.is_empty() && !has_room() => Err(": no level of parallelism is left for it".into()),
+            _ if about.levels.is_empty() && !has_room() => {
+                Err(": no level of parallelism is left for it".into())
+            }
             Mode::Auto if self.analysis == Analysis::Off => {
                 Err(": `auto` loops are not analyzed for the CPU reference".into())
             }
@@ -219,8 +288,13 @@ impl Planner<'_> {
     }
 
     fn has_gang_loop(&self, op: Op) -> bool {
-        let takes_blocks = |about: &Loop| about.mode != Mode::Sequential && !about.levels.blocks().is_empty();
-        self.ir.find(op, &mut |inner| self.nest.loops.get(&inner).is_some_and(takes_blocks)).is_some()
+        let takes_blocks =
+            |about: &Loop| about.mode != Mode::Sequential && !about.levels.blocks().is_empty();
+        self.ir
+            .find(op, &mut |inner| {
+                self.nest.loops.get(&inner).is_some_and(takes_blocks)
+            })
+            .is_some()
     }
 
     fn is_partitioned(&self, op: Op, variable: Value) -> bool {
@@ -228,28 +302,48 @@ impl Planner<'_> {
     }
 
     fn prove(&mut self, op: Op, sharing: &mut Sharing, place: &Place) -> Result<(), String> {
-        let (ir, scope) = (&*self.ir, self.nest.scope);
-        let reduced = sharing.reductions.iter().map(|reduction| reduction.variable);
-        let exempt: Values = reduced.chain(sharing.privates.iter().map(|private| private.0)).collect();
+        let ir = &*self.ir;
+        let scope = self.nest.scope;
+        let reduced = sharing
+            .reductions
+            .iter()
+            .map(|reduction| reduction.variable);
+        let exempt: Values = reduced
+            .chain(sharing.privates.iter().map(|private| private.0))
+            .collect();
         let mut dependences = Dependences::new(ir, scope, op);
         // Inside a parallel loop, a few more threads aren't worth another result.
         dependences.keeps_rounding = place.is_in_parallel_loop;
-        let pairs = dependences.check(&exempt).map_err(|obstacle| match obstacle {
-            Obstacle::Carried { memory, is_read } => {
-                let access = if is_read { "read" } else { "write" };
-                format!(": one iteration may {access} the part of {} that another writes", self.name(memory))
-            }
-            Obstacle::Effect(op) => format!(": the order of its `{}` ops matters", ir.name(op)),
-            Obstacle::TooLarge => ": it has too many accesses to analyze".into(),
-        })?;
-        let can_guard = |&memref: &Value| !ir.is_defined_inside(memref, scope) && can_test(ir, memref);
-        let unguarded = pairs.iter().find(|pair| self.analysis != Analysis::Guarded || !pair.iter().all(can_guard));
+        let pairs = dependences
+            .check(&exempt)
+            .map_err(|obstacle| match obstacle {
+                Obstacle::Carried { memory, is_read } => {
+                    let access = if is_read { "read" } else { "write" };
+                    format!(
+                        ": one iteration may {access} the part of {} that another writes",
+                        self.name(memory)
+                    )
+                }
+                Obstacle::Effect(op) => format!(": the order of its `{}` ops matters", ir.name(op)),
+                Obstacle::TooLarge => ": it has too many accesses to analyze".into(),
+            })?;
+        let can_guard =
+            |&memref: &Value| !ir.is_defined_inside(memref, scope) && can_test(ir, memref);
+        let unguarded = pairs
+            .iter()
+            .find(|pair| self.analysis != Analysis::Guarded || !pair.iter().all(can_guard));
         if let Some(&[a, b]) = unguarded {
-            return Err(format!(": {} and {} may overlap", self.name(a), self.name(b)));
+            return Err(format!(
+                ": {} and {} may overlap",
+                self.name(a),
+                self.name(b)
+            ));
         }
         for pair in pairs {
             let [a, b] = pair.map(|memref| self.name(memref));
-            sharing.notes.push(format!("it runs in order if {a} and {b} turn out to overlap"));
+            sharing.notes.push(format!(
+                "it runs in order if {a} and {b} turn out to overlap"
+            ));
             if !self.plan.disjoint.contains(&pair) {
                 self.plan.disjoint.push(pair);
             }
@@ -260,45 +354,81 @@ impl Planner<'_> {
     fn in_order(&mut self, op: Op, about: &Loop, place: &Place) -> Result<()> {
         let mut place = place.clone();
         for reduction in &about.reductions {
-            place.continue_in(reduction.variable, self.nest.reduce_in_order(self.ir, op, reduction));
+            place.continue_in(
+                reduction.variable,
+                self.nest.reduce_in_order(self.ir, op, reduction),
+            );
         }
         self.visit_inside(op, &place)?;
         serialize(self.ir, scf::Parallel(op));
         Ok(())
     }
 
-    /// A loop that replicated units were to share, but that must run in order, is one piece of work for them.
+    /// A loop that replicated units were to share, but that must run in order, is one piece of work
+    /// for them.
     fn by_one_unit(&mut self, op: Op, about: Loop, place: &Place) -> Result<()> {
         let mut b = Builder::before(self.ir, op);
         let bounds = [0, 1, 1].map(|bound| b.index(bound));
         let outer = empty_loop(&mut b, &[bounds]).0;
         self.ir.place(op, within(self.ir, outer)[1]);
-        self.nest.loops.insert(op, Loop { is_generated: true, ..Loop::default() });
-        self.plan_loop(outer, Loop { mode: Mode::Independent, is_generated: true, chunks: Vec::new(), ..about }, place)
+        self.nest.loops.insert(
+            op,
+            Loop {
+                is_generated: true,
+                ..Loop::default()
+            },
+        );
+        self.plan_loop(
+            outer,
+            Loop {
+                mode: Mode::Independent,
+                is_generated: true,
+                chunks: Vec::new(),
+                ..about
+            },
+            place,
+        )
     }
 
     /// Only replicated units can tell which iterations they get.
     fn is_dealt(&self, about: &Loop, place: &Place) -> bool {
         let replicated = place.replicated(self.ir);
         replicated.contains(about.levels.blocks())
-            && about.chunks.iter().any(|chunks| replicated.intersects(chunks.dims))
+            && about
+                .chunks
+                .iter()
+                .any(|chunks| replicated.intersects(chunks.dims))
     }
 
     /// Splits off the loop's outermost level, as a loop with one iteration for each unit.
     fn deal_chunks(&mut self, op: Op, mut about: Loop, place: &Place) -> Result<()> {
-        let dims = Some(about.levels.blocks()).filter(|blocks| !blocks.is_empty()).unwrap_or(about.levels);
-        let size = about.chunks.iter().find(|chunks| chunks.dims.intersects(dims)).and_then(|chunks| chunks.size);
+        let dims = Some(about.levels.blocks())
+            .filter(|blocks| !blocks.is_empty())
+            .unwrap_or(about.levels);
+        let size = about
+            .chunks
+            .iter()
+            .find(|chunks| chunks.dims.intersects(dims))
+            .and_then(|chunks| chunks.size);
         about.chunks.retain(|chunks| !chunks.dims.intersects(dims));
         let (op, count) = linearize(self.ir, op);
         let mut b = Builder::before(self.ir, op);
-        let widths: Values = dims.members().filter_map(|dim| Some(unit(&b, place.team_over(dim)?, dim)[1])).collect();
+        let widths: Values = dims
+            .members()
+            .filter_map(|dim| Some(unit(&b, place.team_over(dim)?, dim)[1]))
+            .collect();
         let units = b.product(widths);
         let size = size.unwrap_or_else(|| b.ceil_div(count, units));
         let size = b.binary_int(arith::MAXSI, size, 1);
         let outer = deal(self.ir, op, units, Some(size));
 
         let levels = about.levels - dims;
-        let mut inner = Loop { levels, nowait: true, is_generated: true, ..about.clone() };
+        let mut inner = Loop {
+            levels,
+            nowait: true,
+            is_generated: true,
+            ..about.clone()
+        };
         (about.mode, about.levels, about.chunks) = (Mode::Independent, dims, Vec::new());
         about.is_per_unit = true;
         if levels.is_empty() {
@@ -310,28 +440,57 @@ impl Planner<'_> {
         self.plan_loop(outer, about, place)
     }
 
-    fn in_parallel(&mut self, mut op: Op, about: &Loop, mut sharing: Sharing, place: &Place) -> Result<()> {
+    fn in_parallel(
+        &mut self,
+        mut op: Op,
+        about: &Loop,
+        mut sharing: Sharing,
+        place: &Place,
+    ) -> Result<()> {
         let among_gangs = place.gangs.filter(|_| !about.levels.blocks().is_empty());
         let thread = place.threads.filter(|_| !about.levels.threads().is_empty());
         let thread = thread.map(|team| unit(self.ir, team, ParDim::ThreadX)[0]);
-        std::mem::take(&mut sharing.accumulations).into_iter().for_each(|update| make_atomic(self.ir, update));
+        std::mem::take(&mut sharing.accumulations)
+            .into_iter()
+            .for_each(|update| make_atomic(self.ir, update));
         for (variable, private) in std::mem::take(&mut sharing.privates) {
             self.privatize(op, variable, private, among_gangs);
         }
-        for store in std::mem::take(&mut sharing.overwritten).into_iter().flat_map(|(_, stores)| stores) {
+        for store in std::mem::take(&mut sharing.overwritten)
+            .into_iter()
+            .flat_map(|(_, stores)| stores)
+        {
             self.leave_to_last_iteration(op, store);
         }
-        let mut inside = Place { free: place.free & about.levels.below(), is_in_parallel_loop: true, ..place.clone() };
-        inside.reductions.retain(|outer| sharing.reductions.iter().all(|own| own.variable != outer.variable));
+        let mut inside = Place {
+            free: place.free & about.levels.below(),
+            is_in_parallel_loop: true,
+            ..place.clone()
+        };
+        inside.reductions.retain(|outer| {
+            sharing
+                .reductions
+                .iter()
+                .all(|own| own.variable != outer.variable)
+        });
         if let Some(gangs) = among_gangs {
             for reduction in &mut sharing.reductions {
                 self.reduce_by_gang(gangs, op, reduction)?;
             }
         }
-        let (scalars, arrays): (Vec<_>, Vec<_>) =
-            sharing.reductions.into_iter().partition(|it| is_scalar(self.ir, it.variable));
+        let (scalars, arrays): (Vec<_>, Vec<_>) = sharing
+            .reductions
+            .into_iter()
+            .partition(|it| is_scalar(self.ir, it.variable));
         if !arrays.is_empty() {
-            op = self.reduce_arrays(op, &arrays, place, among_gangs.is_some(), thread, &mut inside)?;
+            op = self.reduce_arrays(
+                op,
+                &arrays,
+                place,
+                among_gangs.is_some(),
+                thread,
+                &mut inside,
+            )?;
         }
         if !scalars.is_empty() {
             let (reducing, copies) = self.nest.reduce_scalars(self.ir, op, &scalars, thread);
@@ -345,7 +504,11 @@ impl Planner<'_> {
             self.ir.set_attr(op, gangplank::NOWAIT, Attr::Unit);
         }
         self.set_dims(op, about.levels, place);
-        if !about.levels.is_empty() && !about.is_per_unit && !sharing.uses_scratch && place.threads.is_none() {
+        if !about.levels.is_empty()
+            && !about.is_per_unit
+            && !sharing.uses_scratch
+            && place.threads.is_none()
+        {
             self.widenable.push(op);
         }
         if !about.is_generated {
@@ -354,7 +517,8 @@ impl Planner<'_> {
         self.visit_inside(op, &inside)
     }
 
-    /// A collapsed loop that has all the hardware to itself is left to `assign-par-dims`, which spreads it over axes.
+    /// A collapsed loop that has all the hardware to itself is left to `assign-par-dims`, which
+    /// spreads it over axes.
     fn set_dims(&mut self, op: Op, levels: Dims, place: &Place) {
         let takes_all = levels == Dims::BLOCK_X | Dims::THREAD_X
             && place.free == Dims::all()
@@ -366,7 +530,8 @@ impl Planner<'_> {
         }
     }
 
-    /// Deals the iterations to a bounded number of strands, each with copies of the arrays. Gives the loop over those.
+    /// Deals the iterations to a bounded number of strands, each with copies of the arrays. Gives
+    /// the loop over those.
     fn reduce_arrays(
         &mut self,
         op: Op,
@@ -383,15 +548,27 @@ impl Planner<'_> {
         let strands = b.binary_int(arith::MINSI, count, most);
         let strands = b.binary_int(arith::MAXSI, strands, 1);
         let outer = deal(self.ir, op, strands, None);
-        self.nest.loops.insert(op, Loop { is_generated: true, ..Loop::default() });
+        self.nest.loops.insert(
+            op,
+            Loop {
+                is_generated: true,
+                ..Loop::default()
+            },
+        );
 
         // The threads of a team need one table between them.
         let holder = place.threads.filter(|_| thread.is_some()).unwrap_or(outer);
         for reduction in arrays {
             let variable = reduction.variable;
-            let is_static = self.ir.ty(variable).as_memref().is_some_and(|ty| ty.static_len().is_some());
+            let is_static = self
+                .ir
+                .ty(variable)
+                .as_memref()
+                .is_some_and(|ty| ty.static_len().is_some());
             if !is_static && self.ir.is_defined_inside(variable, holder) {
-                return Err(self.ir.op_error(outer, "reduces a private array whose size is not static"));
+                return Err(self
+                    .ir
+                    .op_error(outer, "reduces a private array whose size is not static"));
             }
             let mut b = Builder::before(self.ir, holder);
             let most = b.index(most);
@@ -402,7 +579,8 @@ impl Planner<'_> {
             let [start, end] = within(self.ir, outer);
             let copy = self.nest.fresh_copy(self.ir, outer, reduction, start);
             let mut b = Builder::before(self.ir, outer);
-            let (strand, after) = (scf::Parallel(outer).induction_variables(&b)[0], b.after(outer));
+            let strand = scf::Parallel(outer).induction_variables(&b)[0];
+            let after = b.after(outer);
             rows.put(&mut b.at(end), strand, variable, &copy);
             rows.fold(&mut b.at(after), strands, reduction, thread);
             inside.reductions.push(copy);
@@ -417,7 +595,10 @@ fn strands(ir: &Ir, arrays: &[Reduction], is_outermost: bool) -> i64 {
         let ty = ir.ty(reduction.variable).as_memref()?;
         ty.static_len()?.checked_mul(element_bytes(ty))
     };
-    match arrays.iter().try_fold(0i64, |all, reduction| all.checked_add(bytes(reduction)?)) {
+    match arrays
+        .iter()
+        .try_fold(0i64, |all, reduction| all.checked_add(bytes(reduction)?))
+    {
         Some(..=1024) if is_outermost => 1024,
         Some(..=8192) | None if is_outermost => 256,
         _ => 32,

@@ -21,7 +21,8 @@ pub(super) enum Treatment {
     Reduce(Recipe),
     /// Each iteration can have a copy of the scalar.
     Private(Flow),
-    /// Nothing else uses the array, so each iteration can have one if they are known to be independent.
+    /// Nothing else uses the array, so each iteration can have one if they are known to be
+    /// independent.
     PrivateArray,
 }
 
@@ -45,13 +46,23 @@ pub(super) enum LiveOut {
 
 /// `memref`, then what it is a view of, and so on.
 pub(super) fn sources(ir: &Ir, memref: Value) -> impl Iterator<Item = Value> {
-    let source = |&view: &Value| Some(ir.operand(ir.defining_op(view).filter(|&op| ir.has(op, Traits::VIEW))?, 0));
+    let source = |&view: &Value| {
+        Some(
+            ir.operand(
+                ir.defining_op(view)
+                    .filter(|&op| ir.has(op, Traits::VIEW))?,
+                0,
+            ),
+        )
+    };
     std::iter::successors(Some(memref), source)
 }
 
 /// The memory behind `memref`, as the construct in `scope` gets or allocates it.
 pub(super) fn base(ir: &Ir, scope: Op, memref: Value) -> Value {
-    sources(ir, memref).find(|&source| !ir.is_defined_inside(source, scope)).unwrap_or_else(|| ir.view_root(memref))
+    sources(ir, memref)
+        .find(|&source| !ir.is_defined_inside(source, scope))
+        .unwrap_or_else(|| ir.view_root(memref))
 }
 
 pub(super) fn is_view_of(ir: &Ir, memref: Value, variable: Value) -> bool {
@@ -60,9 +71,15 @@ pub(super) fn is_view_of(ir: &Ir, memref: Value, variable: Value) -> bool {
 
 /// Whether `op` itself may change `variable`. One that takes it without saying what for may.
 pub(super) fn changes(ir: &Ir, op: Op, variable: Value) -> bool {
-    let is_read = |operand| ir.accesses(op).all(|(access, memref)| memref != operand || access == AccessKind::Read);
-    let is_harmless = |operand| ir.has(op, Traits::KNOWN_EFFECTS) && is_read(operand) && !hands_on(ir, op);
-    ir.operands(op).iter().any(|&operand| is_view_of(ir, operand, variable) && !is_harmless(operand))
+    let is_read = |operand| {
+        ir.accesses(op)
+            .all(|(access, memref)| memref != operand || access == AccessKind::Read)
+    };
+    let is_harmless =
+        |operand| ir.has(op, Traits::KNOWN_EFFECTS) && is_read(operand) && !hands_on(ir, op);
+    ir.operands(op)
+        .iter()
+        .any(|&operand| is_view_of(ir, operand, variable) && !is_harmless(operand))
 }
 
 /// Whether a memref that `op` takes may come out under a name that can't be traced back.
@@ -72,40 +89,69 @@ fn hands_on(ir: &Ir, op: Op) -> bool {
 }
 
 pub(super) fn writes(ir: &Ir, owner: Op, variable: Value) -> bool {
-    ir.find(owner, &mut |op| changes(ir, op, variable)).is_some()
+    ir.find(owner, &mut |op| changes(ir, op, variable))
+        .is_some()
 }
 
 /// The memory from outside `owner` that it may write: scalars as it names them, and arrays whole.
 pub(super) fn written(ir: &Ir, scope: Op, owner: Op) -> IndexSet<Value> {
     let changed = |&value: &Value| ir.ty(value).is_memref() && writes(ir, owner, value);
-    let whole = |value| if is_scalar(ir, value) { value } else { base(ir, scope, value) };
-    ir.captures(owner).into_iter().filter(changed).map(whole).collect()
+    let whole = |value| {
+        if is_scalar(ir, value) {
+            value
+        } else {
+            base(ir, scope, value)
+        }
+    };
+    ir.captures(owner)
+        .into_iter()
+        .filter(changed)
+        .map(whole)
+        .collect()
 }
 
 /// Whether `variable` is memory that code inside `owner` has allocated.
 pub(super) fn is_local(ir: &Ir, variable: Value, owner: Op) -> bool {
     let root = ir.view_root(variable);
-    ir.defining_op(root).is_some_and(|op| ir.has(op, Traits::ALLOCATES) && ir.is_inside(op, owner))
+    ir.defining_op(root)
+        .is_some_and(|op| ir.has(op, Traits::ALLOCATES) && ir.is_inside(op, owner))
 }
 
 pub(super) fn name_of(ir: &Ir, nest: &Nest, variable: Value) -> Option<String> {
     let named = |value| {
         let name = || ir.attr(ir.defining_op(value)?, "name");
-        let written = || name()?.as_str().or_else(|| Some(&**name()?.as_symbol()?.last()?));
-        nest.names.get(&value).map(String::as_str).or_else(written).map(str::to_owned)
+        let written = || {
+            name()?
+                .as_str()
+                .or_else(|| Some(&**name()?.as_symbol()?.last()?))
+        };
+        nest.names
+            .get(&value)
+            .map(String::as_str)
+            .or_else(written)
+            .map(str::to_owned)
     };
     origin(ir, variable).find_map(named)
 }
 
 pub(super) fn is_firstprivate(ir: &Ir, variable: Value) -> bool {
-    ir.defining_op(variable).is_some_and(|op| ir.attr(op, super::FIRSTPRIVATE).is_some())
+    ir.defining_op(variable)
+        .is_some_and(|op| ir.attr(op, super::FIRSTPRIVATE).is_some())
 }
 
 /// The ops inside the loop `op` that take `variable`, unless it has another name there too.
 fn users_by_one_name(ir: &Ir, scope: Op, op: Op, variable: Value) -> Option<Vec<Op>> {
     let root = base(ir, scope, variable);
-    let has_other_name = ir.captures(op).into_iter().any(|other| other != variable && base(ir, scope, other) == root);
-    (!has_other_name).then(|| ir.uses_inside(variable, op).iter().map(|found| found.op).collect())
+    let has_other_name = ir
+        .captures(op)
+        .into_iter()
+        .any(|other| other != variable && base(ir, scope, other) == root);
+    (!has_other_name).then(|| {
+        ir.uses_inside(variable, op)
+            .iter()
+            .map(|found| found.op)
+            .collect()
+    })
 }
 
 /// The same, if they are all loads and stores.
@@ -114,7 +160,9 @@ pub(super) fn plain_accesses(ir: &Ir, scope: Op, op: Op, variable: Value) -> Opt
 }
 
 fn are_plain(ir: &Ir, users: &[Op]) -> bool {
-    users.iter().all(|&user| matches!(ir.kind(user), memref::LOAD | memref::STORE))
+    users
+        .iter()
+        .all(|&user| matches!(ir.kind(user), memref::LOAD | memref::STORE))
 }
 
 /// How the loop `op` can write `variable` in parallel, although no clause of its own says so.
@@ -123,16 +171,22 @@ pub(super) fn treatment(ir: &Ir, nest: &Nest, op: Op, variable: Value) -> Option
     if let Some(reduction) = reduced_inside(ir, nest, op, variable, &users) {
         return Some(Treatment::Reduce(reduction.recipe.clone()));
     }
-    let is_allocated = ir.defined_by(variable, memref::ALLOCA).is_some_and(|alloca| ir.is_inside(alloca, nest.scope));
+    let is_allocated = ir
+        .defined_by(variable, memref::ALLOCA)
+        .is_some_and(|alloca| ir.is_inside(alloca, nest.scope));
     if !is_scalar(ir, variable) {
-        return (is_allocated && ir.users(variable).nth(users.len()).is_none()).then_some(Treatment::PrivateArray);
+        return (is_allocated && ir.users(variable).nth(users.len()).is_none())
+            .then_some(Treatment::PrivateArray);
     }
     if !are_plain(ir, &users) {
         return None;
     }
     let live_in = first_access(ir, ir.ops(ir.body(op)), variable) == Some(AccessKind::Read);
     if live_in && let Some(known) = unstated_reduction(ir, variable, &users) {
-        return Some(Treatment::Reduce(Recipe { known: Some(known), ..Recipe::default() }));
+        return Some(Treatment::Reduce(Recipe {
+            known: Some(known),
+            ..Recipe::default()
+        }));
     }
     let ends_with_construct = is_allocated || is_firstprivate(ir, variable);
     let live_out = if ends_with_construct && !is_read_after(ir, nest.scope, op, variable) {
@@ -146,27 +200,45 @@ pub(super) fn treatment(ir: &Ir, nest: &Nest, op: Op, variable: Value) -> Option
 }
 
 /// The clause, if all of `users` are in inner loops or teams that reduce `variable` in one way.
-fn reduced_inside<'a>(ir: &Ir, nest: &'a Nest, op: Op, variable: Value, users: &[Op]) -> Option<&'a Reduction> {
+fn reduced_inside<'a>(
+    ir: &Ir,
+    nest: &'a Nest,
+    op: Op,
+    variable: Value,
+    users: &[Op],
+) -> Option<&'a Reduction> {
     let clause_over = |&user: &Op| {
         let between = ir.ancestors(user).take_while(|&outer| outer != op);
-        between.flat_map(|outer| nest.reductions(outer)).find(|reduction| reduction.variable == variable)
+        between
+            .flat_map(|outer| nest.reductions(outer))
+            .find(|reduction| reduction.variable == variable)
     };
     let first = clause_over(users.first()?)?;
     let is_alike = |other: &Reduction| other.recipe.combine == first.recipe.combine;
-    users.iter().all(|user| clause_over(user).is_some_and(is_alike)).then_some(first)
+    users
+        .iter()
+        .all(|user| clause_over(user).is_some_and(is_alike))
+        .then_some(first)
 }
 
-/// `Read` if `ops` may read the scalar before writing it, and otherwise `Write` if they are sure to write it.
+/// `Read` if `ops` may read the scalar before writing it, and otherwise `Write` if they are sure to
+/// write it.
 fn first_access(ir: &Ir, mut ops: impl Iterator<Item = Op>, variable: Value) -> Option<AccessKind> {
     ops.find_map(|op| access_by(ir, op, variable))
 }
 
 fn access_by(ir: &Ir, op: Op, variable: Value) -> Option<AccessKind> {
     if ir.operands(op).contains(&variable) {
-        return Some(if ir.kind(op) == memref::STORE { AccessKind::Write } else { AccessKind::Read });
+        return Some(if ir.kind(op) == memref::STORE {
+            AccessKind::Write
+        } else {
+            AccessKind::Read
+        });
     }
     let blocks = ir.regions(op).flat_map(|region| ir.blocks(region));
-    let inner: Vec<_> = blocks.map(|&block| first_access(ir, ir.ops(block), variable)).collect();
+    let inner: Vec<_> = blocks
+        .map(|&block| first_access(ir, ir.ops(block), variable))
+        .collect();
     match inner[..] {
         _ if inner.contains(&Some(AccessKind::Read)) => Some(AccessKind::Read),
         [Some(_), Some(_)] if ir.kind(op) == scf::IF => Some(AccessKind::Write),
@@ -175,7 +247,10 @@ fn access_by(ir: &Ir, op: Op, variable: Value) -> Option<AccessKind> {
 }
 
 fn always_stores(ir: &Ir, block: Block, variable: Value) -> bool {
-    let in_branch = |region| ir.entry(region).is_some_and(|block| always_stores(ir, block, variable));
+    let in_branch = |region| {
+        ir.entry(region)
+            .is_some_and(|block| always_stores(ir, block, variable))
+    };
     ir.ops(block).any(|op| match ir.kind(op) {
         memref::STORE => ir.operand(op, 1) == variable,
         scf::IF => ir.regions(op).all(in_branch),
@@ -188,8 +263,12 @@ fn is_read_after(ir: &Ir, scope: Op, op: Op, variable: Value) -> bool {
     if ir.users(variable).any(|user| ir.has(user, Traits::VIEW)) {
         return true;
     }
-    for inner in ir.self_and_ancestors(op).take_while(|&inner| inner != scope) {
-        let repeats = inner != op && ir.has(inner, Traits::LOOP) && ir.kind(inner) != gangplank::REPLICATE;
+    for inner in ir
+        .self_and_ancestors(op)
+        .take_while(|&inner| inner != scope)
+    {
+        let repeats =
+            inner != op && ir.has(inner, Traits::LOOP) && ir.kind(inner) != gangplank::REPLICATE;
         if repeats && access_by(ir, inner, variable) == Some(AccessKind::Read) {
             return true;
         }
@@ -205,12 +284,21 @@ fn is_read_after(ir: &Ir, scope: Op, op: Op, variable: Value) -> bool {
 
 /// The operation, if every load of the scalar only goes into one kind of update of it.
 fn unstated_reduction(ir: &Ir, variable: Value, users: &[Op]) -> Option<Combiner> {
-    let loads: Vec<Op> = users.iter().copied().filter(|&user| ir.kind(user) == memref::LOAD).collect();
-    let updates: Vec<Combiner> = loads.iter().map(|&load| update_from(ir, load, variable)).collect::<Option<_>>()?;
-    (2 * loads.len() == users.len() && updates.iter().all(|&update| update == updates[0])).then(|| updates[0])
+    let loads: Vec<Op> = users
+        .iter()
+        .copied()
+        .filter(|&user| ir.kind(user) == memref::LOAD)
+        .collect();
+    let updates: Vec<Combiner> = loads
+        .iter()
+        .map(|&load| update_from(ir, load, variable))
+        .collect::<Option<_>>()?;
+    (2 * loads.len() == users.len() && updates.iter().all(|&update| update == updates[0]))
+        .then(|| updates[0])
 }
 
-/// How the value of `load` is combined with others on its way to the next access, which must store the outcome.
+/// How the value of `load` is combined with others on its way to the next access, which must store
+/// the outcome.
 pub(super) fn update_from(ir: &Ir, load: Op, variable: Value) -> Option<Combiner> {
     let touches = |op: Op| ir.operands(op).contains(&variable);
     let mut later = std::iter::successors(ir.next_op(load), |&op| ir.next_op(op));
@@ -219,10 +307,14 @@ pub(super) fn update_from(ir: &Ir, load: Op, variable: Value) -> Option<Combiner
         return conditional_extreme(ir, ir.result(load), next, variable);
     }
     (ir.kind(next) == memref::STORE).then_some(())?;
-    let (mut value, mut found, mut last) = (ir.result(load), None, next);
+    let mut value = ir.result(load);
+    let mut found = None;
+    let mut last = next;
     // Fortran keeps a truth value in an integer.
     let truth = as_truth(ir, value).zip(ir.defined_by(ir.operand(next, 0), arith::EXTUI));
-    if let Some((truth, widening)) = truth.filter(|&(_, widening)| ir.users(ir.result(widening)).eq([next])) {
+    if let Some((truth, widening)) =
+        truth.filter(|&(_, widening)| ir.users(ir.result(widening)).eq([next]))
+    {
         (value, last) = (truth, widening);
     }
     while !ir.users(value).eq([last]) {
@@ -231,16 +323,24 @@ pub(super) fn update_from(ir: &Ir, load: Op, variable: Value) -> Option<Combiner
         value = result;
     }
     // A value that is stored back as it is has had a zero added, which has been folded away.
-    let addition = if ir.ty(value).is_float() { Combiner::AddF } else { Combiner::AddI };
-    found.or(Some(addition)).filter(|&found| last == next || matches!(found, Combiner::And | Combiner::Or))
+    let addition = if ir.ty(value).is_float() {
+        Combiner::AddF
+    } else {
+        Combiner::AddI
+    };
+    found
+        .or(Some(addition))
+        .filter(|&found| last == next || matches!(found, Combiner::And | Combiner::Or))
 }
 
 /// The outcome of `value != 0`, if that is all that is asked of it.
 fn as_truth(ir: &Ir, value: Value) -> Option<Value> {
     let mut users = ir.users(value);
-    let test = users.next().filter(|&op| ir.kind(op) == arith::CMPI && users.next().is_none())?;
-    let is_nonzero =
-        ir.get(test, "predicate") == Some(IntPredicate::Ne) && ir.constant_int(ir.operand(test, 1)) == Some(0);
+    let test = users
+        .next()
+        .filter(|&op| ir.kind(op) == arith::CMPI && users.next().is_none())?;
+    let is_nonzero = ir.get(test, "predicate") == Some(IntPredicate::Ne)
+        && ir.constant_int(ir.operand(test, 1)) == Some(0);
     is_nonzero.then(|| ir.result(test))
 }
 
@@ -250,13 +350,22 @@ fn step(ir: &Ir, value: Value) -> Option<(Value, Combiner)> {
     let op = match users[..] {
         [only] if ir.kind(only) != arith::SELECT => only,
         [a, b] => {
-            let (select, comparison) = if ir.kind(a) == arith::SELECT { (a, b) } else { (b, a) };
-            let decides_only_that = ir.results(comparison).flat_map(|result| ir.users(result)).eq([select]);
+            let (select, comparison) = if ir.kind(a) == arith::SELECT {
+                (a, b)
+            } else {
+                (b, a)
+            };
+            let decides_only_that = ir
+                .results(comparison)
+                .flat_map(|result| ir.users(result))
+                .eq([select]);
             Some(select).filter(|&select| ir.kind(select) == arith::SELECT && decides_only_that)?
         }
         _ => return None,
     };
-    let &[.., lhs, rhs] = ir.operands(op) else { return None };
+    let &[.., lhs, rhs] = ir.operands(op) else {
+        return None;
+    };
     let result = ir.results(op).next()?;
     let combiner = match ir.kind(op) {
         arith::SUBI if lhs == value => Combiner::AddI,
@@ -268,21 +377,30 @@ fn step(ir: &Ir, value: Value) -> Option<(Value, Combiner)> {
 
 /// Recognizes `if (x > m) m = x` and its kin, where `old` is the value of `m`.
 fn conditional_extreme(ir: &Ir, old: Value, branch: Op, variable: Value) -> Option<Combiner> {
-    let (condition, store) = (ir.operand(branch, 0), ir.previous_op(ir.terminator(ir.body(branch)))?);
+    let condition = ir.operand(branch, 0);
+    let store = ir.previous_op(ir.terminator(ir.body(branch)))?;
     let comparison = ir.defining_op(condition)?;
     let [if_new_is_left, if_new_is_right] = extremes(ir, comparison)?;
-    let only_computes =
-        |op| ir.has(op, Traits::TERMINATOR) || is_computation(ir, op) && !ir.operands(op).contains(&variable);
+    let only_computes = |op| {
+        ir.has(op, Traits::TERMINATOR)
+            || is_computation(ir, op) && !ir.operands(op).contains(&variable)
+    };
     let is_bare = ir.kind(store) == memref::STORE
         && ir.operand(store, 1) == variable
         && ir.results(branch).len() == 0
-        && ir.children(branch).all(|op| op == store || only_computes(op))
+        && ir
+            .children(branch)
+            .all(|op| op == store || only_computes(op))
         && ir.users(old).eq([comparison])
         && ir.users(condition).eq([branch]);
     let is_left = ir.operand(comparison, 1) == old;
     let compared = ir.operand(comparison, usize::from(!is_left));
     let stores_it = is_bare && is_recomputed(ir, compared, ir.operand(store, 0), branch, MAX_DEPTH);
-    stores_it.then_some(if is_left { if_new_is_left } else { if_new_is_right })
+    stores_it.then_some(if is_left {
+        if_new_is_left
+    } else {
+        if_new_is_right
+    })
 }
 
 fn is_computation(ir: &Ir, op: Op) -> bool {
@@ -291,12 +409,17 @@ fn is_computation(ir: &Ir, op: Op) -> bool {
 
 /// Whether `again`, inside `branch`, is what `first` was before it, as in `if (a(i) > m) m = a(i)`.
 fn is_recomputed(ir: &Ir, first: Value, again: Value, branch: Op, depth: u32) -> bool {
-    let Some((a, b)) = ir.defining_op(first).zip(ir.defining_op(again)).filter(|_| first != again && depth > 0) else {
+    let Some((a, b)) = ir
+        .defining_op(first)
+        .zip(ir.defining_op(again))
+        .filter(|_| first != again && depth > 0)
+    else {
         return first == again;
     };
     let mut later = std::iter::successors(Some(a), |&op| ir.next_op(op));
     let is_current = !ir.effects(a).contains(Effects::READS)
-        || later.find(|&op| op == branch || ir.effects(op).contains(Effects::WRITES)) == Some(branch)
+        || later.find(|&op| op == branch || ir.effects(op).contains(Effects::WRITES))
+            == Some(branch)
             && ir.is_inside(b, branch);
     let mut operands = ir.operands(a).iter().zip(ir.operands(b));
     (ir.kind(a), ir.attrs(a), ir.ty(first), ir.operands(a).len())

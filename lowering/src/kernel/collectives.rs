@@ -1,7 +1,8 @@
-//! `lower-collectives`: block-wide reductions, and whatever the target lacks of subgroup operations.
+//! `lower-collectives`: block-wide reductions, and whatever the target lacks of subgroup
+//! operations.
 //!
-//! Afterwards a kernel has only `gpu.subgroup_reduce` without clusters and `gpu.shuffle`, both on 32-bit scalars (or a
-//! native `f64`), and the subgroup ids; and those only if the target has them.
+//! Afterwards a kernel has only `gpu.subgroup_reduce` without clusters and `gpu.shuffle`, both on
+//! 32-bit scalars (or a native `f64`), and the subgroup ids; and those only if the target has them.
 
 mod all_reduce;
 mod converge;
@@ -34,26 +35,50 @@ pub static PASS: Pass = Pass::new(
 );
 
 const BLOCK_OPS: &[OpKind] = &[gpu::ALL_REDUCE, gangplank::ALL_REDUCE];
-const SUBGROUP_OPS: &[OpKind] = &[gpu::SUBGROUP_REDUCE, gpu::SHUFFLE, gpu::ROTATE, gpu::SUBGROUP_BROADCAST];
-const SUBGROUP_IDS: &[OpKind] = &[gpu::LANE_ID, gpu::SUBGROUP_ID, gpu::NUM_SUBGROUPS, gpu::SUBGROUP_SIZE];
+const SUBGROUP_OPS: &[OpKind] = &[
+    gpu::SUBGROUP_REDUCE,
+    gpu::SHUFFLE,
+    gpu::ROTATE,
+    gpu::SUBGROUP_BROADCAST,
+];
+const SUBGROUP_IDS: &[OpKind] = &[
+    gpu::LANE_ID,
+    gpu::SUBGROUP_ID,
+    gpu::NUM_SUBGROUPS,
+    gpu::SUBGROUP_SIZE,
+];
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     // FXC takes no barrier under a condition on which threads may differ, even if they never do.
-    let barriers: &[OpKind] = if may_meet_fxc(context.target) { &[gpu::BARRIER] } else { &[] };
+    let barriers: &[OpKind] = if may_meet_fxc(context.target) {
+        &[gpu::BARRIER]
+    } else {
+        &[]
+    };
     let lowered = [BLOCK_OPS, SUBGROUP_OPS, SUBGROUP_IDS, barriers];
-    if !context.has_work(ir, module, |op_set| lowered.iter().any(|kinds| op_set.has_any(kinds))) {
+    if !context.has_work(ir, module, |op_set| {
+        lowered.iter().any(|kinds| op_set.has_any(kinds))
+    }) {
         return Ok(());
     }
     let is_lowered = &mut |op| lowered.iter().any(|kinds| kinds.contains(&ir.kind(op)));
-    let functions = ir.children(module).filter(|&op| ir.has(op, Traits::FUNCTION));
-    let found: Vec<(Op, Op)> =
-        functions.filter_map(|function| Some((function, ir.find(function, is_lowered)?))).collect();
+    let functions = ir
+        .children(module)
+        .filter(|&op| ir.has(op, Traits::FUNCTION));
+    let found: Vec<(Op, Op)> = functions
+        .filter_map(|function| Some((function, ir.find(function, is_lowered)?)))
+        .collect();
     // A subgroup has one size throughout a kernel, and workgroup memory belongs to the kernel.
-    if let Some(&(_, op)) = found.iter().find(|(function, _)| !gpu::Func(*function).is_kernel(ir)) {
+    if let Some(&(_, op)) = found
+        .iter()
+        .find(|(function, _)| !gpu::Func(*function).is_kernel(ir))
+    {
         let error = ir.op_error(op, "is in a function that was not inlined into a kernel");
         return Err(error.with_help("run the 'inline' pass first"));
     }
-    found.into_iter().try_for_each(|(kernel, _)| lower_kernel(ir, kernel, context.target))
+    found
+        .into_iter()
+        .try_for_each(|(kernel, _)| lower_kernel(ir, kernel, context.target))
 }
 
 /// What the lowering of one kernel's collectives shares.
@@ -62,16 +87,22 @@ struct Kernel {
     hardware: Hardware,
     words: Words,
     scratch: Scratch,
-    /// If the kernel's subgroups are emulated, their size. Each is then a run of threads in the block.
+    /// If the kernel's subgroups are emulated, their size. Each is then a run of threads in the
+    /// block.
     virtual_size: Option<i64>,
     masks: Masks,
 }
 
 fn lower_kernel(ir: &mut Ir, function: Op, target: &Target) -> Result<()> {
     lift_cf::run_on(ir, function)?;
-    let words = Words { index_bits: layout::index_bits(ir, function) };
-    let collectives =
-        |ir: &Ir| ir.collect(function, |op| BLOCK_OPS.contains(&ir.kind(op)) || SUBGROUP_OPS.contains(&ir.kind(op)));
+    let words = Words {
+        index_bits: layout::index_bits(ir, function),
+    };
+    let collectives = |ir: &Ir| {
+        ir.collect(function, |op| {
+            BLOCK_OPS.contains(&ir.kind(op)) || SUBGROUP_OPS.contains(&ir.kind(op))
+        })
+    };
     let mut ops = collectives(ir);
     ops.iter().try_for_each(|&op| words.check(ir, op))?;
     let ids = ir.collect(function, |op| SUBGROUP_IDS.contains(&ir.kind(op)));
@@ -79,7 +110,14 @@ fn lower_kernel(ir: &mut Ir, function: Op, target: &Target) -> Result<()> {
     let shape = Shape::of(ir, function, target)?;
     let hardware = Hardware::of(target, shape);
     let scratch = Scratch::new(ir, function, target, words);
-    let mut kernel = Kernel { shape, hardware, words, scratch, virtual_size: None, masks: Masks::default() };
+    let mut kernel = Kernel {
+        shape,
+        hardware,
+        words,
+        scratch,
+        virtual_size: None,
+        masks: Masks::default(),
+    };
     kernel.virtual_size = kernel.choose_virtual_size(ir, &ops, &ids);
 
     let needs_whole_block = |&op: &Op| match ir.kind(op) {
@@ -105,8 +143,11 @@ fn lower_kernel(ir: &mut Ir, function: Op, target: &Target) -> Result<()> {
             continue;
         }
         let b = &mut Builder::before(ir, op);
-        let results =
-            if BLOCK_OPS.contains(&b.kind(op)) { kernel.all_reduce(b, op)? } else { kernel.subgroup_op(b, op)? };
+        let results = if BLOCK_OPS.contains(&b.kind(op)) {
+            kernel.all_reduce(b, op)?
+        } else {
+            kernel.subgroup_op(b, op)?
+        };
         kernel.scratch.settle(b, op, ops.get(number + 1).copied());
         ir.replace(op, &results);
     }

@@ -1,7 +1,8 @@
 //! `flatten-memrefs`: gives a kernel the interface that a shader has.
 //!
-//! Every memref is resolved to a [`View`] of one-dimensional storage, so that views vanish into index arithmetic.
-//! Arguments and launch sizes become `gangplank.binding`s and `gangplank.parameter`s.
+//! Every memref is resolved to a [`View`] of one-dimensional storage, so that views vanish into
+//! index arithmetic. Arguments and launch sizes become `gangplank.binding`s and
+//! `gangplank.parameter`s.
 
 mod access;
 mod flow;
@@ -37,7 +38,9 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
         match ir.blocks(ir.region(kernel, 0)).len() {
             1 => Flattener::new(ir, kernel, context.target, &mut symbols).run()?,
             _ => {
-                return Err(ir.op_error(kernel, "has unstructured control flow").with_help("run lift-cf-to-scf first"));
+                return Err(ir
+                    .op_error(kernel, "has unstructured control flow")
+                    .with_help("run lift-cf-to-scf first"));
             }
         }
     }
@@ -70,17 +73,34 @@ struct Flattener<'a> {
 
 impl<'a> Flattener<'a> {
     fn new(ir: &'a mut Ir, kernel: Op, target: &'a Target, symbols: &'a mut SymbolTable) -> Self {
-        let (start, loc) = (ir.start(ir.body(kernel)), ir.loc(kernel));
-        let prologue_end = Builder::new(ir, start, loc).insert(NewOp::new(ub::POISON).result(Type::I1));
+        let start = ir.start(ir.body(kernel));
+        let loc = ir.loc(kernel);
+        let prologue_end =
+            Builder::new(ir, start, loc).insert(NewOp::new(ub::POISON).result(Type::I1));
         let (constants, storage, origins, views, dead_ops, dead_arguments) = Default::default();
-        Self { ir, kernel, target, symbols, prologue_end, constants, storage, origins, views, dead_ops, dead_arguments }
+        Self {
+            ir,
+            kernel,
+            target,
+            symbols,
+            prologue_end,
+            constants,
+            storage,
+            origins,
+            views,
+            dead_ops,
+            dead_arguments,
+        }
     }
 
     fn run(mut self) -> Result<()> {
         let body = self.ir.body(self.kernel);
         let inputs = self.ir.function_type(self.kernel).inputs.len();
         let shared = gpu::Func(self.kernel).workgroup_attributions(self.ir).len();
-        for (number, argument) in Values::from(self.ir.arguments(body)).into_iter().enumerate() {
+        for (number, argument) in Values::from(self.ir.arguments(body))
+            .into_iter()
+            .enumerate()
+        {
             if number >= inputs {
                 self.bind_attribution(argument, number < inputs + shared)?;
             } else if self.ir.is_used(argument) {
@@ -97,7 +117,11 @@ impl<'a> Flattener<'a> {
         for attribution in (inputs..self.ir.arguments(body).len()).rev() {
             self.ir.remove_argument(body, attribution);
         }
-        for attr in [gpu::WORKGROUP_ATTRIBUTIONS, "workgroup_attrib_attrs", "private_attrib_attrs"] {
+        for attr in [
+            gpu::WORKGROUP_ATTRIBUTIONS,
+            "workgroup_attrib_attrs",
+            "private_attrib_attrs",
+        ] {
             self.ir.remove_attr(self.kernel, attr);
         }
         Ok(())
@@ -109,8 +133,11 @@ impl<'a> Flattener<'a> {
             return self.bind_buffer(argument, number);
         }
         if ty.to_scalar(64).is_none() {
-            let message = format!("argument {number} of this kernel is `{ty}`, which can't be passed to a device");
-            return Err(Diagnostic::new(self.ir.loc(self.kernel), message).with_help("pass scalars and ranked memrefs"));
+            let message = format!(
+                "argument {number} of this kernel is `{ty}`, which can't be passed to a device"
+            );
+            return Err(Diagnostic::new(self.ir.loc(self.kernel), message)
+                .with_help("pass scalars and ranked memrefs"));
         }
         let parameter = self.parameter(Input::Argument(number).into(), ty);
         self.ir.replace_uses(argument, parameter);
@@ -131,15 +158,26 @@ impl<'a> Flattener<'a> {
 
     fn op(&mut self, op: Op) -> Result<()> {
         match self.ir.kind(op) {
-            gpu::THREAD_ID | gpu::BLOCK_ID | gpu::GLOBAL_ID | gpu::BLOCK_DIM | gpu::GRID_DIM => self.launch_fact(op),
+            gpu::THREAD_ID | gpu::BLOCK_ID | gpu::GLOBAL_ID | gpu::BLOCK_DIM | gpu::GRID_DIM => {
+                self.launch_fact(op)
+            }
             func::CALL => {
-                let callee = self.ir.attr(op, "callee").map(Attr::to_string).unwrap_or_default();
-                let message =
-                    format!("{callee} can't be called on the device, as it has no body that could be inlined");
+                let callee = self
+                    .ir
+                    .attr(op, "callee")
+                    .map(Attr::to_string)
+                    .unwrap_or_default();
+                let message = format!(
+                    "{callee} can't be called on the device, as it has no body that could be inlined"
+                );
                 return Err(Diagnostic::new(self.ir.loc(op), message));
             }
             _ if !self.touches_memrefs(op) => self.regions(op)?,
-            gangplank::BINDING => return Err(self.ir.op_error(op, "shows that this kernel is flat already")),
+            gangplank::BINDING => {
+                return Err(self
+                    .ir
+                    .op_error(op, "shows that this kernel is flat already"));
+            }
             memref::LOAD
             | memref::STORE
             | memref::ATOMIC_RMW
@@ -150,11 +188,17 @@ impl<'a> Flattener<'a> {
             memref::COPY => self.copy(op)?,
             memref::DEALLOC | memref::PREFETCH => self.ir.erase(op),
             memref::DIM | memref::RANK | memref::EXTRACT_STRIDED_METADATA => self.query(op),
-            memref::ALLOC | memref::ALLOCA | memref::GET_GLOBAL | gpu::DYNAMIC_SHARED_MEMORY | ub::POISON => {
+            memref::ALLOC
+            | memref::ALLOCA
+            | memref::GET_GLOBAL
+            | gpu::DYNAMIC_SHARED_MEMORY
+            | ub::POISON => {
                 let view = self.whole_view(self.ir.result(op))?;
                 self.define(op, view);
             }
-            arith::SELECT | scf::IF | scf::FOR | scf::WHILE | scf::YIELD | scf::CONDITION => self.flow(op)?,
+            arith::SELECT | scf::IF | scf::FOR | scf::WHILE | scf::YIELD | scf::CONDITION => {
+                self.flow(op)?
+            }
             _ => {
                 let view = self.derived_view(op)?;
                 self.define(op, view);
@@ -177,11 +221,20 @@ impl<'a> Flattener<'a> {
     /// Whether all that `block` gets from `op` has been accounted for.
     fn is_structured(&self, op: Op, block: Block) -> bool {
         matches!(self.ir.kind(op), scf::FOR | scf::WHILE)
-            || !self.ir.arguments(block).iter().any(|&argument| self.ir.ty(argument).is_memref())
+            || !self
+                .ir
+                .arguments(block)
+                .iter()
+                .any(|&argument| self.ir.ty(argument).is_memref())
     }
 
     fn touches_memrefs(&self, op: Op) -> bool {
-        self.ir.operands(op).iter().copied().chain(self.ir.results(op)).any(|value| self.ir.ty(value).is_memref())
+        self.ir
+            .operands(op)
+            .iter()
+            .copied()
+            .chain(self.ir.results(op))
+            .any(|value| self.ir.ty(value).is_memref())
     }
 
     fn unsupported(&self, op: Op) -> Diagnostic {
@@ -193,17 +246,30 @@ impl<'a> Flattener<'a> {
         self.dead_ops.push(op);
     }
 
-    /// Replaces what the hardware can't tell: sizes, which may be patched or split, and ids within a split grid.
+    /// Replaces what the hardware can't tell: sizes, which may be patched or split, and ids within
+    /// a split grid.
     fn launch_fact(&mut self, op: Op) {
-        let axis = self.ir.get::<Axis>(op, "dimension").map_or(0, |axis| axis as u32);
-        let size = |attr, input: Input| known_size(self.ir, self.kernel, attr, axis).map_or(input.into(), Expr::Const);
-        let (block, grid) = (size(KNOWN_BLOCK_SIZE, Input::Block(axis)), size(KNOWN_GRID_SIZE, Input::Grid(axis)));
-        let longest = Profile::of(self.target).longest_whole_grid.min(self.target.device.max_grid_size);
+        let axis = self
+            .ir
+            .get::<Axis>(op, "dimension")
+            .map_or(0, |axis| axis as u32);
+        let size = |attr, input: Input| {
+            known_size(self.ir, self.kernel, attr, axis).map_or(input.into(), Expr::Const)
+        };
+        let block = size(KNOWN_BLOCK_SIZE, Input::Block(axis));
+        let grid = size(KNOWN_GRID_SIZE, Input::Grid(axis));
+        let longest = Profile::of(self.target)
+            .longest_whole_grid
+            .min(self.target.device.max_grid_size);
         let unsplit = matches!(grid, Expr::Const(blocks) if blocks <= longest.into());
         let first_block = match grid {
             // The bound changes nothing, but lets the ranges of indices be proved.
             Expr::Const(blocks) if blocks <= self.target.device.max_grid_size.into() => {
-                Expr::binary(BinaryOp::Min, Input::FirstBlock(axis).into(), Expr::Const(blocks))
+                Expr::binary(
+                    BinaryOp::Min,
+                    Input::FirstBlock(axis).into(),
+                    Expr::Const(blocks),
+                )
             }
             _ => Input::FirstBlock(axis).into(),
         };
@@ -213,7 +279,9 @@ impl<'a> Flattener<'a> {
             gpu::THREAD_ID if block == Expr::Const(1) => Expr::Const(0),
             gpu::BLOCK_ID if grid == Expr::Const(1) => Expr::Const(0),
             gpu::BLOCK_ID if !unsplit => return self.shift(op, first_block),
-            gpu::GLOBAL_ID if !unsplit => return self.shift(op, Expr::binary(BinaryOp::Mul, first_block, block)),
+            gpu::GLOBAL_ID if !unsplit => {
+                return self.shift(op, Expr::binary(BinaryOp::Mul, first_block, block));
+            }
             _ => return,
         };
         let value = self.parameter(fact, Type::INDEX);
@@ -246,9 +314,11 @@ impl<'a> Flattener<'a> {
     fn parameter(&mut self, value: Expr, ty: Type) -> Value {
         match value {
             Expr::Const(value) => self.constant(value),
-            _ => self
-                .prologue()
-                .value(NewOp::new(gangplank::PARAMETER).attr("value", Attr::Expr(value.into())).result(ty)),
+            _ => self.prologue().value(
+                NewOp::new(gangplank::PARAMETER)
+                    .attr("value", Attr::Expr(value.into()))
+                    .result(ty),
+            ),
         }
     }
 }

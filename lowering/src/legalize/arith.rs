@@ -1,4 +1,5 @@
-//! Expands the integer ops that SPIR-V lacks, that naga cannot read, or that Vulkan leaves undefined in part.
+//! Expands the integer ops that SPIR-V lacks, that naga cannot read, or that Vulkan leaves
+//! undefined in part.
 
 use gangplank_frontend::dialects::{arith, math};
 use gangplank_frontend::enums::IntPredicate;
@@ -11,14 +12,19 @@ use super::survey::Survey;
 use super::{Native, float64, library};
 use crate::{Anchor, Pass, PassContext};
 
-pub static PASS: Pass =
-    Pass::new("expand-arith", "Replaces the integer ops that the target lacks by simpler ones", Anchor::GpuModule, run);
+pub static PASS: Pass = Pass::new(
+    "expand-arith",
+    "Replaces the integer ops that the target lacks by simpler ones",
+    Anchor::GpuModule,
+    run,
+);
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     if !(Survey::COMPOUND_ARITH | Survey::MATH | Survey::I64).found_in(ir, module, context) {
         return Ok(());
     }
-    let (native, index_bits) = (Native::of(context.target), context.index_bits(ir, module));
+    let native = Native::of(context.target);
+    let index_bits = context.index_bits(ir, module);
     expand_ops(ir, module, &mut |b, op| {
         if !native.i64
             && touches(b, op, |ty| ty == Type::I64)
@@ -31,8 +37,11 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
 }
 
 fn expand(b: &mut Builder, op: Op, index_bits: u32) -> Replacement {
-    let (kind, operands) = (b.kind(op), b.operands(op));
-    let (Some(&lhs), Some(&rhs)) = (operands.first(), operands.last()) else { return Ok(None) };
+    let kind = b.kind(op);
+    let operands = b.operands(op);
+    let (Some(&lhs), Some(&rhs)) = (operands.first(), operands.last()) else {
+        return Ok(None);
+    };
     let ty = b.ty(lhs);
     if !ty.is_int_or_index() {
         return Ok(None);
@@ -53,12 +62,18 @@ fn expand(b: &mut Builder, op: Op, index_bits: u32) -> Replacement {
             let sum = b.add(lhs, rhs);
             return Ok(Some(smallvec![sum, b.cmpi(IntPredicate::Ult, sum, lhs)]));
         }
-        arith::SUBUI_EXTENDED => return Ok(Some(smallvec![b.sub(lhs, rhs), b.cmpi(IntPredicate::Ult, lhs, rhs)])),
+        arith::SUBUI_EXTENDED => {
+            return Ok(Some(smallvec![
+                b.sub(lhs, rhs),
+                b.cmpi(IntPredicate::Ult, lhs, rhs)
+            ]));
+        }
         arith::MULUI_EXTENDED | arith::MULSI_EXTENDED if width.is_multiple_of(2) => {
             return Ok(Some(full_product(b, kind, lhs, rhs, width)));
         }
         math::ABSI if width == 64 => {
-            let (negative, negated) = (b.is_negative(lhs), negate(b, lhs));
+            let negative = b.is_negative(lhs);
+            let negated = negate(b, lhs);
             b.select(negative, negated, lhs)
         }
         math::CTLZ | math::CTTZ | math::CTPOP if width == 64 => count_in_words(b, kind, lhs),
@@ -86,9 +101,15 @@ fn divide(b: &mut Builder, lhs: Value, rhs: Value) -> [Value; 2] {
 
 fn rounded_quotient(b: &mut Builder, kind: OpKind, lhs: Value, rhs: Value) -> Value {
     let [quotient, remainder] = divide(b, lhs, rhs);
-    let (inexact, negative) = (b.cmpi_int(IntPredicate::Ne, remainder, 0), signs_differ(b, lhs, rhs));
-    let (wrong_way, step) = if kind == arith::FLOORDIVSI { (negative, -1) } else { (b.not(negative), 1) };
-    let (adjust, adjusted) = (b.and(inexact, wrong_way), b.binary_int(arith::ADDI, quotient, step));
+    let inexact = b.cmpi_int(IntPredicate::Ne, remainder, 0);
+    let negative = signs_differ(b, lhs, rhs);
+    let (wrong_way, step) = if kind == arith::FLOORDIVSI {
+        (negative, -1)
+    } else {
+        (b.not(negative), 1)
+    };
+    let adjust = b.and(inexact, wrong_way);
+    let adjusted = b.binary_int(arith::ADDI, quotient, step);
     b.select(adjust, adjusted, quotient)
 }
 
@@ -109,7 +130,11 @@ fn full_product(b: &mut Builder, kind: OpKind, lhs: Value, rhs: Value, width: u3
 fn count_in_words(b: &mut Builder, kind: OpKind, value: Value) -> Value {
     let ty = b.ty(value);
     let [low, high] = b.split(value);
-    let (first, second) = if kind == math::CTLZ { (high, low) } else { (low, high) };
+    let (first, second) = if kind == math::CTLZ {
+        (high, low)
+    } else {
+        (low, high)
+    };
     let [near, far] = [first, second].map(|word| b.unary(kind, word));
     let mut count = b.add(near, far);
     if kind != math::CTPOP {
@@ -124,26 +149,33 @@ fn power(b: &mut Builder, base: Value, exponent: Value) -> Value {
     let [zero, one] = [0, 1].map(|value| b.int_like(value, base));
     let power = super::math::power_of_magnitude(b, arith::MULI, one, base, exponent);
     let shifted = b.add(base, one);
-    let (large, negative) = (b.cmpi_int(IntPredicate::Ugt, shifted, 2), b.is_negative(exponent));
+    let large = b.cmpi_int(IntPredicate::Ugt, shifted, 2);
+    let negative = b.is_negative(exponent);
     let fraction = b.and(large, negative);
     b.select(fraction, zero, power)
 }
 
 /// Expands what is too long to do on pairs of words in line.
 fn without_i64(b: &mut Builder, op: Op) -> Option<Value> {
-    let (kind, operands) = (b.kind(op), Values::from(b.operands(op)));
-    let power_of_two =
-        || b.constant_int(operands[1]).map(|divisor| divisor as u64).filter(|divisor| divisor.is_power_of_two());
+    let kind = b.kind(op);
+    let operands = Values::from(b.operands(op));
+    let power_of_two = || {
+        b.constant_int(operands[1])
+            .map(|divisor| divisor as u64)
+            .filter(|divisor| divisor.is_power_of_two())
+    };
     Some(match kind {
         arith::DIVUI | arith::REMUI => match (power_of_two(), kind) {
             (Some(divisor), arith::DIVUI) => b.shr(operands[0], divisor.ilog2()),
             (Some(divisor), _) => b.mask(operands[0], (divisor - 1) as i64),
-            (None, _) => library::call(b, "divide_unsigned", Type::F32, &operands)[usize::from(kind == arith::REMUI)],
+            (None, _) => library::call(b, "divide_unsigned", Type::F32, &operands)
+                [usize::from(kind == arith::REMUI)],
         },
         arith::DIVSI => {
             let [lhs, rhs] = [operands[0], operands[1]].map(|operand| b.unary(math::ABSI, operand));
             let quotient = b.binary(arith::DIVUI, lhs, rhs);
-            let (negative, negated) = (signs_differ(b, operands[0], operands[1]), negate(b, quotient));
+            let negative = signs_differ(b, operands[0], operands[1]);
+            let negated = negate(b, quotient);
             b.select(negative, negated, quotient)
         }
         arith::SITOFP | arith::UITOFP => float64::from_integer(b, op),

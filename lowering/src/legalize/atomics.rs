@@ -39,7 +39,10 @@ fn legalize(ir: &mut Ir, memory: &Memory, target: &Target) -> Result<()> {
         updates.iter().for_each(|update| update.without_atomics(ir));
         return Ok(());
     }
-    if updates.iter().all(|update| update.is_native(ir, memory, native)) {
+    if updates
+        .iter()
+        .all(|update| update.is_native(ir, memory, native))
+    {
         return Ok(());
     }
     for update in &updates {
@@ -53,15 +56,22 @@ fn legalize(ir: &mut Ir, memory: &Memory, target: &Target) -> Result<()> {
         _ if native.i64_atomics => Layout::Whole(Type::I64),
         _ => Layout::Split,
     };
-    // The words are consistent only once every update is complete, so no update may see them or be of another kind.
+    // The words are consistent only once every update is complete, so no update may see them or be
+    // of another kind.
     let by_words = memory.element == Type::I64
-        && updates.iter().all(|update| update.kind == updates[0].kind && !ir.is_used(ir.result(update.op)));
+        && updates
+            .iter()
+            .all(|update| update.kind == updates[0].kind && !ir.is_used(ir.result(update.op)));
     memory.lay_out(ir, layout, |b, op| {
         let update = Update::of(b, op)?;
         Some(match (layout, update.kind) {
-            (Layout::Split, Some(kind)) if by_words && splits_into_words(kind) => update.by_words(b, kind),
+            (Layout::Split, Some(kind)) if by_words && splits_into_words(kind) => {
+                update.by_words(b, kind)
+            }
             (Layout::Split, _) => lock::update(b, &update, target),
-            (Layout::Whole(word), Some(kind)) if is_integer_atomic(kind) && word.bits() == Some(memory.width()) => {
+            (Layout::Whole(word), Some(kind))
+                if is_integer_atomic(kind) && word.bits() == Some(memory.width()) =>
+            {
                 update.on_bits(b, kind)
             }
             _ => update.by_compare_exchange(b, layout),
@@ -91,16 +101,24 @@ struct Update {
 
 impl Update {
     fn of(ir: &Ir, op: Op) -> Option<Self> {
-        let (memref::ATOMIC_RMW | memref::GENERIC_ATOMIC_RMW | gangplank::COMPARE_EXCHANGE) = ir.kind(op) else {
+        let (memref::ATOMIC_RMW | memref::GENERIC_ATOMIC_RMW | gangplank::COMPARE_EXCHANGE) =
+            ir.kind(op)
+        else {
             return None;
         };
         let &[array, index] = ir.operands(op).last_chunk()?;
-        Some(Self { op, kind: ir.get(op, "kind"), element: ir.ty(ir.result(op)), array, index })
+        Some(Self {
+            op,
+            kind: ir.get(op, "kind"),
+            element: ir.ty(ir.result(op)),
+            array,
+            index,
+        })
     }
 
     fn is_native(&self, ir: &Ir, memory: &Memory, native: Native) -> bool {
-        let integer =
-            self.element.is_int_or_index() && (memory.width() == 32 || memory.width() == 64 && native.i64_atomics);
+        let integer = self.element.is_int_or_index()
+            && (memory.width() == 32 || memory.width() == 64 && native.i64_atomics);
         match self.kind {
             Some(AtomicRmwKind::AddF) => {
                 self.element == Type::F32 && memory.space == Space::Binding && native.f32_atomic_add
@@ -114,9 +132,12 @@ impl Update {
     fn apply(&self, b: &mut Builder, old: Value) -> Value {
         let operand = b.operand(self.op, 0);
         match (self.kind, b.kind(self.op)) {
-            (Some(kind), _) => kind.scalar_op().map_or(operand, |combiner| b.binary(combiner, old, operand)),
+            (Some(kind), _) => kind
+                .scalar_op()
+                .map_or(operand, |combiner| b.binary(combiner, old, operand)),
             (None, gangplank::COMPARE_EXCHANGE) => {
-                let (expected, desired) = (b.cmpi(IntPredicate::Eq, old, operand), b.operand(self.op, 1));
+                let expected = b.cmpi(IntPredicate::Eq, old, operand);
+                let desired = b.operand(self.op, 1);
                 b.select(expected, desired, old)
             }
             (None, _) => {
@@ -142,10 +163,12 @@ impl Update {
         b.reinterpret(old, self.element)
     }
 
-    /// One atomic on each word. Whoever makes the low word wrap round adds the carry. The result is not the old value.
+    /// One atomic on each word. Whoever makes the low word wrap round adds the carry. The result is
+    /// not the old value.
     fn by_words(&self, b: &mut Builder, kind: AtomicRmwKind) -> Value {
         let operand = b.operand(self.op, 0);
-        let ([low, mut high], indices) = (words_of(b, operand), word_indices(b, self.index));
+        let [low, mut high] = words_of(b, operand);
+        let indices = word_indices(b, self.index);
         let before = atomic(b, kind, low, self.array, indices[0]);
         if kind == AtomicRmwKind::AddI {
             let after = b.add(before, low);
@@ -163,7 +186,10 @@ impl Update {
         let field = Field::of(b, layout, self.index);
         let others = field.others(b, self.element);
         // Most candidates for an extreme change nothing, and then need not contend for the word.
-        let extreme = matches!(self.kind, Some(MaximumF | MinimumF | MaxNumF | MinNumF | MaxS | MinS | MaxU | MinU));
+        let extreme = matches!(
+            self.kind,
+            Some(MaximumF | MinimumF | MaxNumF | MinNumF | MaxS | MinS | MaxU | MinU)
+        );
         let guess = b.load(self.array, &[field.word]);
         let last = b.do_while(&[guess], |b, carried| {
             let expected = carried[0];
@@ -175,12 +201,18 @@ impl Update {
                 desired = b.or(neighbours, desired);
             }
             let exchange = |b: &mut Builder| {
-                let found = b.op(gangplank::COMPARE_EXCHANGE, &[expected, desired, self.array, field.word], word);
+                let found = b.op(
+                    gangplank::COMPARE_EXCHANGE,
+                    &[expected, desired, self.array, field.word],
+                    word,
+                );
                 smallvec![found, b.cmpi(IntPredicate::Ne, found, expected)]
             };
             let outcome = if extreme {
                 let changes = b.cmpi(IntPredicate::Ne, desired, expected);
-                b.if_else(changes, &[word, Type::I1], exchange, |b| smallvec![expected, b.bool(false)])
+                b.if_else(changes, &[word, Type::I1], exchange, |b| {
+                    smallvec![expected, b.bool(false)]
+                })
             } else {
                 exchange(b)
             };

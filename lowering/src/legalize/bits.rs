@@ -4,7 +4,8 @@ use gangplank_frontend::dialects::arith;
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{Builder, Type, Value};
 
-/// The integer type that holds the bits of a scalar. `index` is 32 bits wide by the time that its bits matter.
+/// The integer type that holds the bits of a scalar. `index` is 32 bits wide by the time that its
+/// bits matter.
 pub(super) fn bits_type(ty: Type) -> Type {
     ty.bits().map_or(Type::I32, Type::int)
 }
@@ -75,7 +76,11 @@ impl Bits for Builder<'_> {
 
     fn reinterpret(&mut self, bits: Value, to: Type) -> Value {
         let bits = self.resize(bits, bits_type(to), false);
-        if to.is_float() { self.cast(arith::BITCAST, bits, to) } else { self.resize(bits, to, true) }
+        if to.is_float() {
+            self.cast(arith::BITCAST, bits, to)
+        } else {
+            self.resize(bits, to, true)
+        }
     }
 
     fn split(&mut self, value: Value) -> [Value; 2] {
@@ -89,11 +94,14 @@ impl Bits for Builder<'_> {
     }
 }
 
-/// The high half of the unsigned product of two integers of `width` bits, from products of their halves.
+/// The high half of the unsigned product of two integers of `width` bits, from products of their
+/// halves.
 pub(super) fn multiply_high(b: &mut Builder, lhs: Value, rhs: Value, width: u32) -> Value {
     let half = width / 2;
-    let [[a0, a1], [b0, b1]] = [lhs, rhs].map(|factor| [b.mask(factor, low_bits(half)), b.shr(factor, half)]);
-    let [low, left, right, high] = [(a0, b0), (a1, b0), (a0, b1), (a1, b1)].map(|(x, y)| b.mul(x, y));
+    let [[a0, a1], [b0, b1]] =
+        [lhs, rhs].map(|factor| [b.mask(factor, low_bits(half)), b.shr(factor, half)]);
+    let [low, left, right, high] =
+        [(a0, b0), (a1, b0), (a0, b1), (a1, b1)].map(|(x, y)| b.mul(x, y));
     let carry = b.shr(low, half);
     let left = b.add(left, carry);
     let carry = b.mask(left, low_bits(half));

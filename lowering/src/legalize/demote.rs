@@ -1,4 +1,5 @@
-//! Computes on `f64` in `f32`, for a user who asks for that. Memory and parameters still hold `f64`.
+//! Computes on `f64` in `f32`, for a user who asks for that. Memory and parameters still hold
+//! `f64`.
 
 use gangplank_frontend::dialects::{Dialect, arith, gpu};
 use gangplank_frontend::{Attr, Builder, Ir, Op, Result, Type};
@@ -8,18 +9,29 @@ use super::rewrite::{Replacement, redo, replaced_by};
 use super::survey::Survey;
 use crate::{Anchor, Pass, PassContext};
 
-pub static PASS: Pass =
-    Pass::new("demote-f64", "Computes on f64 in f32; memory and parameters stay f64", Anchor::GpuModule, run);
+pub static PASS: Pass = Pass::new(
+    "demote-f64",
+    "Computes on f64 in f32; memory and parameters stay f64",
+    Anchor::GpuModule,
+    run,
+);
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     if !Survey::F64.found_in(ir, module, context) {
         return Ok(());
     }
-    expand_types(ir, module, "demoted f64", &|ty| (ty == Type::F64).then_some((Type::F32, 1)), &mut expand)
+    expand_types(
+        ir,
+        module,
+        "demoted f64",
+        &|ty| (ty == Type::F64).then_some((Type::F32, 1)),
+        &mut expand,
+    )
 }
 
 fn expand(b: &mut Builder, parts: &Parts, op: Op) -> Replacement {
-    let (kind, mut operands) = (b.kind(op), parts.operands(b, op));
+    let kind = b.kind(op);
+    let mut operands = parts.operands(b, op);
     let demoted = |ty| if ty == Type::F64 { Type::F32 } else { ty };
     match (kind, b.attr(op, "value").and_then(Attr::as_float)) {
         (arith::CONSTANT, Some(value)) => return replaced_by(b.float(value, Type::F32)),

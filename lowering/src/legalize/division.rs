@@ -1,7 +1,8 @@
 //! Rounds quotients and square roots correctly, which Vulkan does not ask of a driver.
 //!
-//! A GPU multiplies by an approximate reciprocal, so that 49 / 49 may not be 1. A few fused multiply-adds mend that
-//! (`library/divide.mlir`), and integer arithmetic takes the rare operands that they can't.
+//! A GPU multiplies by an approximate reciprocal, so that 49 / 49 may not be 1. A few fused
+//! multiply-adds mend that (`library/divide.mlir`), and integer arithmetic takes the rare operands
+//! that they can't.
 
 use gangplank_abi::Target;
 use gangplank_frontend::dialects::{arith, gangplank, math};
@@ -16,23 +17,33 @@ use super::{Native, library};
 use crate::transforms::{canonicalize, cse, licm};
 use crate::{Anchor, Pass, PassContext};
 
-pub static PASS: Pass =
-    Pass::new("correct-division", "Rounds float division and square root correctly", Anchor::GpuModule, run);
+pub static PASS: Pass = Pass::new(
+    "correct-division",
+    "Rounds float division and square root correctly",
+    Anchor::GpuModule,
+    run,
+);
 
-/// On a division in the library: 2.5 ulp will do, and the divisor's magnitude is from 2^-125 to 2^125.
+/// On a division in the library: 2.5 ulp will do, and the divisor's magnitude is from 2^-125 to
+/// 2^125.
 const MODERATE: &str = "gangplank.moderate";
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     let target = context.target;
-    if !Survey::DIVISION.found_in(ir, module, context) || ir.find(module, &mut |op| is_due(ir, op, target)).is_none() {
+    if !Survey::DIVISION.found_in(ir, module, context)
+        || ir.find(module, &mut |op| is_due(ir, op, target)).is_none()
+    {
         context.preserve_analyses();
         return Ok(());
     }
-    // Once a division is calls and branches, it can't be merged with another or leave a loop, nor can a load pass it.
+    // Once a division is calls and branches, it can't be merged with another or leave a loop, nor
+    // can a load pass it.
     canonicalize::run_on(ir, module);
     licm::run_on(ir, module);
     cse::run_on(ir, module);
-    expand_ops(ir, module, &mut |b, op| Ok(is_due(b, op, target).then(|| smallvec![expand(b, op, target)])))
+    expand_ops(ir, module, &mut |b, op| {
+        Ok(is_due(b, op, target).then(|| smallvec![expand(b, op, target)]))
+    })
 }
 
 /// Whether `op` asks for more than a driver promises. Emulated `f64` is correctly rounded as it is.
@@ -43,27 +54,53 @@ fn is_due(ir: &Ir, op: Op, target: &Target) -> bool {
         _ => return false,
     };
     let ty = ir.ty(ir.result(op));
-    !approximate && (ty == Type::F32 && ir.attr(op, MODERATE).is_none() || ty == Type::F64 && Native::of(target).f64)
+    !approximate
+        && (ty == Type::F32 && ir.attr(op, MODERATE).is_none()
+            || ty == Type::F64 && Native::of(target).f64)
 }
 
 fn expand(b: &mut Builder, op: Op, target: &Target) -> Value {
-    let (kind, operands, ty) = (b.kind(op), Values::from(b.operands(op)), b.ty(b.result(op)));
-    let (routines, moderate) = (Routines::of(kind == arith::DIVF, ty), b.attr(op, MODERATE).is_some());
-    let moderate_quotient = |b: &mut Builder| library::call(b, "moderate_quotient", ty, &operands)[0];
-    // Through naga a multiply-add may be fused in one place and not in the next, so no probe can tell.
+    let kind = b.kind(op);
+    let operands = Values::from(b.operands(op));
+    let ty = b.ty(b.result(op));
+    let routines = Routines::of(kind == arith::DIVF, ty);
+    let moderate = b.attr(op, MODERATE).is_some();
+    let moderate_quotient =
+        |b: &mut Builder| library::call(b, "moderate_quotient", ty, &operands)[0];
+    // Through naga a multiply-add may be fused in one place and not in the next, so no probe can
+    // tell.
     if target.device.through_naga {
-        return if moderate { moderate_quotient(b) } else { call_on_bits(b, routines.through_naga, &operands) };
+        return if moderate {
+            moderate_quotient(b)
+        } else {
+            call_on_bits(b, routines.through_naga, &operands)
+        };
     }
     let fuses = (!moderate).then(|| super::math::probe_fusion(b, ty));
     let corrected = |b: &mut Builder| {
-        let Some(fuses) = fuses else { return moderate_quotient(b) };
+        let Some(fuses) = fuses else {
+            return moderate_quotient(b);
+        };
         let quick = library::call(b, routines.quick, ty, &operands);
         let found = b.and(quick[1], fuses);
-        b.if_else(found, &[ty], |_| smallvec![quick[0]], |b| smallvec![call_on_bits(b, routines.sure, &operands)])[0]
+        b.if_else(
+            found,
+            &[ty],
+            |_| smallvec![quick[0]],
+            |b| smallvec![call_on_bits(b, routines.sure, &operands)],
+        )[0]
     };
-    let native = NewOp::new(kind).operands(&operands).attr("fastmath", FastMath::AFN).result(ty);
+    let native = NewOp::new(kind)
+        .operands(&operands)
+        .attr("fastmath", FastMath::AFN)
+        .result(ty);
     let trusted = b.op(gangplank::EXACT_DIVISION, &[], Type::I1);
-    b.if_else(trusted, &[ty], |b| smallvec![b.value(native)], |b| smallvec![corrected(b)])[0]
+    b.if_else(
+        trusted,
+        &[ty],
+        |b| smallvec![b.value(native)],
+        |b| smallvec![corrected(b)],
+    )[0]
 }
 
 /// The library's routines for one op at one type.
@@ -84,6 +121,10 @@ impl Routines {
             (false, true) => ("quick_sqrt_single", "sqrt_single", "sqrt_flushing"),
             (false, false) => ("quick_sqrt_double", "sqrt", "sqrt"),
         };
-        Self { quick, sure, through_naga }
+        Self {
+            quick,
+            sure,
+            through_naga,
+        }
     }
 }

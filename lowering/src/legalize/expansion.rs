@@ -1,7 +1,8 @@
 //! Replacing each value of some types by parts of another type: lanes, words, or its bits.
 //!
-//! The ops that only pass values on are handled here, and a pass supplies the rest. An op is erased once it is
-//! replaced, but its results keep their types, so its users still see what they were given.
+//! The ops that only pass values on are handled here, and a pass supplies the rest. An op is erased
+//! once it is replaced, but its results keep their types, so its users still see what they were
+//! given.
 
 use gangplank_frontend::dialects::{arith, func, gpu, scf, ub};
 use gangplank_frontend::{Attr, Block, Builder, Ir, Op, Result, Traits, Type, Value, Values};
@@ -20,7 +21,9 @@ pub(super) struct Parts(FxHashMap<Value, Values>);
 impl Parts {
     /// A value that stays is its own single part.
     pub fn of<'a>(&'a self, value: &'a Value) -> &'a [Value] {
-        self.0.get(value).map_or(std::slice::from_ref(value), |parts| parts)
+        self.0
+            .get(value)
+            .map_or(std::slice::from_ref(value), |parts| parts)
     }
 
     /// Those of a value whose type is split.
@@ -34,12 +37,17 @@ impl Parts {
 
     /// The parts of all operands of `op`, in a row.
     pub fn operands(&self, ir: &Ir, op: Op) -> Values {
-        ir.operands(op).iter().flat_map(|operand| self.of(operand)).copied().collect()
+        ir.operands(op)
+            .iter()
+            .flat_map(|operand| self.of(operand))
+            .copied()
+            .collect()
     }
 }
 
-/// Splits the values inside `module`. `expand` gets each op that computes with them, and gives the parts of its
-/// results in a row. If it gives `None`, the op is refused: the target has no such op on `what`.
+/// Splits the values inside `module`. `expand` gets each op that computes with them, and gives the
+/// parts of its results in a row. If it gives `None`, the op is refused: the target has no such op
+/// on `what`.
 pub(super) fn expand_types(
     ir: &mut Ir,
     module: Op,
@@ -47,16 +55,34 @@ pub(super) fn expand_types(
     split: Split,
     expand: &mut dyn FnMut(&mut Builder, &Parts, Op) -> Replacement,
 ) -> Result<()> {
-    Expansion { what, split, expand, parts: Parts::default() }.inside(ir, module)
+    Expansion {
+        what,
+        split,
+        expand,
+        parts: Parts::default(),
+    }
+    .inside(ir, module)
 }
 
-/// Replaces floats of the `chosen` types by integers, once nothing is done with them but `arith.bitcast`.
-pub(super) fn floats_to_bits(ir: &mut Ir, module: Op, what: &str, chosen: impl Fn(Type) -> bool) -> Result<()> {
+/// Replaces floats of the `chosen` types by integers, once nothing is done with them but
+/// `arith.bitcast`.
+pub(super) fn floats_to_bits(
+    ir: &mut Ir,
+    module: Op,
+    what: &str,
+    chosen: impl Fn(Type) -> bool,
+) -> Result<()> {
     let split = |ty| chosen(ty).then(|| (bits_type(ty), 1));
-    expand_types(ir, module, what, &split, &mut |b, parts, op| match (b.kind(op), b.attr(op, "value")) {
-        (arith::CONSTANT, Some(&Attr::Scalar(bits, ty))) => replaced_by(b.bits(bits, bits_type(ty))),
+    expand_types(ir, module, what, &split, &mut |b, parts, op| match (
+        b.kind(op),
+        b.attr(op, "value"),
+    ) {
+        (arith::CONSTANT, Some(&Attr::Scalar(bits, ty))) => {
+            replaced_by(b.bits(bits, bits_type(ty)))
+        }
         (arith::BITCAST, _) => {
-            let (bits, to) = (parts.only(b.operand(op, 0)), b.ty(b.result(op)));
+            let bits = parts.only(b.operand(op, 0));
+            let to = b.ty(b.result(op));
             replaced_by(if chosen(to) {
                 b.cast(arith::BITCAST, bits, bits_type(to))
             } else {
@@ -90,29 +116,40 @@ impl Expansion<'_> {
         // A kernel's signature is its interface, and stays.
         if ir.has(op, Traits::FUNCTION) && !gpu::Func(op).is_kernel(ir) {
             let signature = ir.function_type(op);
-            let [inputs, results] =
-                [&signature.inputs, &signature.results].map(|types| self.types(types.iter().copied()));
+            let [inputs, results] = [&signature.inputs, &signature.results]
+                .map(|types| self.types(types.iter().copied()));
             if (inputs.len(), results.len()) != (signature.inputs.len(), signature.results.len()) {
                 ir.remove_attr(op, "arg_attrs");
                 ir.remove_attr(op, "res_attrs");
             }
-            ir.set_attr(op, "function_type", Attr::Type(Type::function(inputs, results)));
+            ir.set_attr(
+                op,
+                "function_type",
+                Attr::Type(Type::function(inputs, results)),
+            );
             return self.regions(ir, op);
         }
         if !touches(ir, op, |ty| (self.split)(ty).is_some()) {
             return self.inside(ir, op);
         }
-        if ir
-            .operands(op)
-            .iter()
-            .any(|&value| (self.split)(ir.ty(value)).is_some() && !self.parts.0.contains_key(&value))
-        {
-            let message = format!("uses {} from a kernel argument, or across unstructured control flow", self.what);
-            return Err(ir.op_error(op, message).with_help("pass the data in a memref"));
+        if ir.operands(op).iter().any(|&value| {
+            (self.split)(ir.ty(value)).is_some() && !self.parts.0.contains_key(&value)
+        }) {
+            let message = format!(
+                "uses {} from a kernel argument, or across unstructured control flow",
+                self.what
+            );
+            return Err(ir
+                .op_error(op, message)
+                .with_help("pass the data in a memref"));
         }
         match ir.kind(op) {
-            scf::FOR | scf::WHILE | scf::IF | scf::INDEX_SWITCH | scf::EXECUTE_REGION => self.pass_on(ir, op),
-            scf::YIELD | scf::CONDITION | func::CALL | func::RETURN | gpu::RETURN => self.pass_on(ir, op),
+            scf::FOR | scf::WHILE | scf::IF | scf::INDEX_SWITCH | scf::EXECUTE_REGION => {
+                self.pass_on(ir, op)
+            }
+            scf::YIELD | scf::CONDITION | func::CALL | func::RETURN | gpu::RETURN => {
+                self.pass_on(ir, op)
+            }
             _ => self.replace(ir, op),
         }
     }
@@ -128,10 +165,17 @@ impl Expansion<'_> {
         let b = &mut Builder::before(ir, op);
         let parts = match b.kind(op) {
             arith::SELECT => Some(self.select(b, op)),
-            ub::POISON => Some(self.types([b.ty(b.result(op))].into_iter()).iter().map(|&ty| b.bits(0, ty)).collect()),
+            ub::POISON => Some(
+                self.types([b.ty(b.result(op))].into_iter())
+                    .iter()
+                    .map(|&ty| b.bits(0, ty))
+                    .collect(),
+            ),
             _ => (self.expand)(b, &self.parts, op)?,
         };
-        let parts = parts.ok_or_else(|| b.op_error(op, format!("is not supported on {} in a kernel", self.what)))?;
+        let parts = parts.ok_or_else(|| {
+            b.op_error(op, format!("is not supported on {} in a kernel", self.what))
+        })?;
         self.record(ir, op, &parts);
         ir.erase(op);
         Ok(())
@@ -141,7 +185,9 @@ impl Expansion<'_> {
         let operands = Values::from(b.operands(op));
         let [conditions, then, otherwise] = [0, 1, 2].map(|index| self.parts.of(&operands[index]));
         let choices = conditions.iter().cycle().zip(then.iter().zip(otherwise));
-        choices.map(|(&condition, (&then, &otherwise))| b.select(condition, then, otherwise)).collect()
+        choices
+            .map(|(&condition, (&then, &otherwise))| b.select(condition, then, otherwise))
+            .collect()
     }
 
     fn regions(&mut self, ir: &mut Ir, op: Op) -> Result<()> {
@@ -158,7 +204,9 @@ impl Expansion<'_> {
             let argument = ir.arguments(block)[index];
             if let Some((part, count)) = (self.split)(ir.ty(argument)) {
                 ir.remove_argument(block, index);
-                let parts = (0..count).map(|offset| ir.insert_argument(block, index + offset, part)).collect();
+                let parts = (0..count)
+                    .map(|offset| ir.insert_argument(block, index + offset, part))
+                    .collect();
                 self.parts.0.insert(argument, parts);
             }
         }

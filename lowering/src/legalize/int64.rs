@@ -11,8 +11,12 @@ use super::rewrite::{Replacement, expand_ops, for_to_while, replaced_by, touches
 use super::survey::Survey;
 use crate::{Anchor, Pass, PassContext};
 
-pub static PASS: Pass =
-    Pass::new("emulate-i64", "Computes on i64 in pairs of i32 where the target lacks it", Anchor::GpuModule, run);
+pub static PASS: Pass = Pass::new(
+    "emulate-i64",
+    "Computes on i64 in pairs of i32 where the target lacks it",
+    Anchor::GpuModule,
+    run,
+);
 
 /// The low word, then the high one.
 type Pair = [Value; 2];
@@ -23,14 +27,25 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     }
     let narrow_index = context.index_bits(ir, module) == 32;
     expand_ops(ir, module, &mut |b, op| {
-        Ok((b.kind(op) == scf::FOR && b.ty(b.operand(op, 0)) == Type::I64).then(|| for_to_while(b, op)))
+        Ok(
+            (b.kind(op) == scf::FOR && b.ty(b.operand(op, 0)) == Type::I64)
+                .then(|| for_to_while(b, op)),
+        )
     })?;
-    expand_types(ir, module, "emulated i64", &|ty| (ty == Type::I64).then_some((Type::I32, 2)), &mut |b, parts, op| {
-        if !narrow_index && touches(b, op, |ty| ty == Type::INDEX) {
-            return Err(b.op_error(op, "needs `index` to be 32 bits wide").with_help("run `narrow-index` first"));
-        }
-        expand(b, parts, op)
-    })
+    expand_types(
+        ir,
+        module,
+        "emulated i64",
+        &|ty| (ty == Type::I64).then_some((Type::I32, 2)),
+        &mut |b, parts, op| {
+            if !narrow_index && touches(b, op, |ty| ty == Type::INDEX) {
+                return Err(b
+                    .op_error(op, "needs `index` to be 32 bits wide")
+                    .with_help("run `narrow-index` first"));
+            }
+            expand(b, parts, op)
+        },
+    )
 }
 
 fn expand(b: &mut Builder, parts: &Parts, op: Op) -> Replacement {
@@ -38,25 +53,42 @@ fn expand(b: &mut Builder, parts: &Parts, op: Op) -> Replacement {
     let signed = matches!(kind, arith::EXTSI | arith::INDEX_CAST);
     let pair = match (kind, &parts.operands(b, op)[..]) {
         (arith::CONSTANT, _) => {
-            let Some(&Attr::Scalar(bits, _)) = b.attr(op, "value") else { return Ok(None) };
+            let Some(&Attr::Scalar(bits, _)) = b.attr(op, "value") else {
+                return Ok(None);
+            };
             [bits, bits >> 32].map(|word| b.int(word as i64, Type::I32))
         }
         (arith::EXTUI | arith::EXTSI | arith::INDEX_CAST | arith::INDEX_CASTUI, &[narrow]) => {
             let low = b.resize(narrow, Type::I32, signed);
-            [low, if signed { b.sar(low, 31) } else { b.int(0, Type::I32) }]
+            [
+                low,
+                if signed {
+                    b.sar(low, 31)
+                } else {
+                    b.int(0, Type::I32)
+                },
+            ]
         }
         (arith::TRUNCI | arith::INDEX_CAST | arith::INDEX_CASTUI, &[low, _]) => {
             let to = b.ty(b.result(op));
             return replaced_by(b.resize(low, to, signed));
         }
         (arith::BITCAST, &[low, high]) if b.ty(b.result(op)) == Type::I64 => [low, high],
-        (arith::BITCAST, &[low, high]) => return replaced_by(b.op(gangplank::FROM_WORDS, &[low, high], Type::F64)),
+        (arith::BITCAST, &[low, high]) => {
+            return replaced_by(b.op(gangplank::FROM_WORDS, &[low, high], Type::F64));
+        }
         (arith::BITCAST, &[double]) => {
-            let words = b.insert(NewOp::new(gangplank::TO_WORDS).operands(&[double]).results(&[Type::I32; 2]));
+            let words = b.insert(
+                NewOp::new(gangplank::TO_WORDS)
+                    .operands(&[double])
+                    .results(&[Type::I32; 2]),
+            );
             [0, 1].map(|word| b.result_at(words, word))
         }
         (arith::CMPI, &[a0, a1, b0, b1]) => {
-            let predicate = b.get(op, "predicate").expect("a comparison has a predicate");
+            let predicate = b
+                .get(op, "predicate")
+                .expect("a comparison has a predicate");
             return replaced_by(compare(b, predicate, [a0, a1], [b0, b1]));
         }
         (_, &[a0, a1, b0, b1]) => match binary(b, kind, [a0, a1], [b0, b1]) {
@@ -90,7 +122,12 @@ fn binary(b: &mut Builder, kind: OpKind, lhs: Pair, rhs: Pair) -> Option<Pair> {
         arith::MULI => {
             let carried = multiply_high(b, lhs[0], rhs[0], 32);
             let crossed = [b.mul(lhs[0], rhs[1]), b.mul(lhs[1], rhs[0])];
-            [b.mul(lhs[0], rhs[0]), crossed.into_iter().fold(carried, |sum, product| b.add(sum, product))]
+            [
+                b.mul(lhs[0], rhs[0]),
+                crossed
+                    .into_iter()
+                    .fold(carried, |sum, product| b.add(sum, product)),
+            ]
         }
         arith::SHLI | arith::SHRUI | arith::SHRSI => shift(b, kind, lhs, rhs[0]),
         arith::MINSI => choose(b, IntPredicate::Slt),
@@ -139,21 +176,32 @@ fn shift(b: &mut Builder, kind: OpKind, [low, high]: Pair, count: Value) -> Pair
     // Bits leave the `source` word for the `sink` word.
     let left = kind == arith::SHLI;
     let (source, sink) = if left { (low, high) } else { (high, low) };
-    let (along, against) = if left { (arith::SHLI, arith::SHRUI) } else { (arith::SHRUI, arith::SHLI) };
-    let vacated = if kind == arith::SHRSI { b.sar(high, 31) } else { b.int(0, Type::I32) };
+    let (along, against) = if left {
+        (arith::SHLI, arith::SHRUI)
+    } else {
+        (arith::SHRUI, arith::SHLI)
+    };
+    let vacated = if kind == arith::SHRSI {
+        b.sar(high, 31)
+    } else {
+        b.int(0, Type::I32)
+    };
     let [source, sink] = match b.constant_int(count).map(|count| count & 63) {
         Some(0) => [source, sink],
         Some(32) => [vacated, source],
         Some(count @ 33..) => [vacated, b.binary_int(kind, source, count - 32)],
         Some(count) => {
-            let (kept, crossing) = (b.binary_int(along, sink, count), b.binary_int(against, source, 32 - count));
+            let kept = b.binary_int(along, sink, count);
+            let crossing = b.binary_int(against, source, 32 - count);
             [b.binary_int(kind, source, count), b.or(kept, crossing)]
         }
         None => {
             let within = b.mask(count, 31);
             // In two steps, since a shift by 32 is undefined.
-            let (crossing, rest) = (b.binary_int(against, source, 1), b.binary_int(arith::XORI, within, 31));
-            let (kept, crossing) = (b.binary(along, sink, within), b.binary(against, crossing, rest));
+            let crossing = b.binary_int(against, source, 1);
+            let rest = b.binary_int(arith::XORI, within, 31);
+            let kept = b.binary(along, sink, within);
+            let crossing = b.binary(against, crossing, rest);
             let near = [b.binary(kind, source, within), b.or(kept, crossing)];
             let far = b.cmpi_int(IntPredicate::Ugt, count, 31);
             select(b, far, [vacated, near[0]], near)

@@ -1,7 +1,8 @@
 //! The device library: routines in MLIR, linked into a `gpu.module` when a pass first calls them.
 //!
-//! A routine is written once for all float formats, against the aliases that each file of `library/formats` defines.
-//! The two intrinsics that `library/common.mlir` describes are expanded here.
+//! A routine is written once for all float formats, against the aliases that each file of
+//! `library/formats` defines. The two intrinsics that `library/common.mlir` describes are expanded
+//! here.
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
@@ -46,16 +47,25 @@ const FILES: [&str; 18] = texts!(
 
 /// Calls a routine, as it is for the float type `format`.
 pub(super) fn call(b: &mut Builder, name: &str, format: Type, arguments: &[Value]) -> Values {
-    let routine = Routine::find(name, format.as_float().expect("routines are chosen by a float type"));
+    let routine = Routine::find(
+        name,
+        format
+            .as_float()
+            .expect("routines are chosen by a float type"),
+    );
     let block = match b.position {
         Position::Before(op) => b.parent_block(op).expect("the builder is in a block"),
         Position::End(block) => block,
     };
     let owner = b.block_owner(block).expect("the block is in an op");
-    let module = std::iter::once(owner).chain(b.ancestors(owner)).find(|&op| b.kind(op) == gpu::MODULE);
+    let module = std::iter::once(owner)
+        .chain(b.ancestors(owner))
+        .find(|&op| b.kind(op) == gpu::MODULE);
     let loc = b.loc;
     routine.link(b, module.expect("the passes run on a `gpu.module`"), loc);
-    let new = NewOp::new(func::CALL).operands(arguments).attr("callee", Attr::Symbol([routine.symbol.clone()].into()));
+    let new = NewOp::new(func::CALL)
+        .operands(arguments)
+        .attr("callee", Attr::Symbol([routine.symbol.clone()].into()));
     let op = b.insert(new.results(&routine.file.ir.function_type(routine.function).results));
     b.results(op).collect()
 }
@@ -89,19 +99,34 @@ impl std::ops::Deref for Routine {
 impl Routine {
     fn find(name: &str, format: FloatKind) -> Self {
         static INDEX: LazyLock<FxHashMap<&str, usize>> = LazyLock::new(|| {
-            let names =
-                |text: &'static str| text.split("func.func private @").skip(1).filter_map(|rest| rest.split_once('('));
-            FILES.iter().enumerate().flat_map(|(file, text)| names(text).map(move |(name, _)| (name, file))).collect()
+            let names = |text: &'static str| {
+                text.split("func.func private @")
+                    .skip(1)
+                    .filter_map(|rest| rest.split_once('('))
+            };
+            FILES
+                .iter()
+                .enumerate()
+                .flat_map(|(file, text)| names(text).map(move |(name, _)| (name, file)))
+                .collect()
         });
-        static PARSED: [[OnceLock<File>; FORMATS.len()]; FILES.len()] = [const { [const { OnceLock::new() }; _] }; _];
+        static PARSED: [[OnceLock<File>; FORMATS.len()]; FILES.len()] =
+            [const { [const { OnceLock::new() }; _] }; _];
         let number = INDEX[name];
-        let file = PARSED[number][format as usize].get_or_init(|| File::parse(FILES[number], format));
-        Self { file, definition: &file.definitions[name] }
+        let file =
+            PARSED[number][format as usize].get_or_init(|| File::parse(FILES[number], format));
+        Self {
+            file,
+            definition: &file.definitions[name],
+        }
     }
 
     /// Appends the routine and those that it calls to `module`, unless they are there.
     fn link(&self, ir: &mut Ir, module: Op, loc: Loc) {
-        if ir.children(module).any(|op| ir.symbol_name(op) == Some(&self.symbol)) {
+        if ir
+            .children(module)
+            .any(|op| ir.symbol_name(op) == Some(&self.symbol))
+        {
             return;
         }
         let copy = ir.import(&self.file.ir, self.function);
@@ -119,41 +144,69 @@ impl Routine {
 impl File {
     fn parse(text: &str, format: FloatKind) -> Self {
         let source = Source::new("library", [FORMATS[format as usize], text].concat());
-        let module =
-            parse(&source, &ParseOptions::default()).unwrap_or_else(|error| panic!("{}", error.render(&source)));
-        let (mut ir, root) = (module.ir, module.root);
-        expand_ops(&mut ir, root, &mut |b, op| Ok(intrinsic(b, op))).expect("expanding an intrinsic cannot fail");
+        let module = parse(&source, &ParseOptions::default())
+            .unwrap_or_else(|error| panic!("{}", error.render(&source)));
+        let mut ir = module.ir;
+        let root = module.root;
+        expand_ops(&mut ir, root, &mut |b, op| Ok(intrinsic(b, op)))
+            .expect("expanding an intrinsic cannot fail");
         let functions: Vec<Op> = ir.children(root).collect();
-        let definitions = functions.into_iter().map(|function| Definition::new(&mut ir, function, format)).collect();
-        Self { ir, format, definitions }
+        let definitions = functions
+            .into_iter()
+            .map(|function| Definition::new(&mut ir, function, format))
+            .collect();
+        Self {
+            ir,
+            format,
+            definitions,
+        }
     }
 }
 
 impl Definition {
-    /// Gives `function` and its callees the names that they have once linked. Returns it with its own name.
+    /// Gives `function` and its callees the names that they have once linked. Returns it with its
+    /// own name.
     fn new(ir: &mut Ir, function: Op, format: FloatKind) -> (Box<str>, Self) {
-        let linked = |name: &str| -> Arc<str> { format!("gangplank.{name}.{format:?}").to_lowercase().into() };
-        let name: Box<str> = ir.symbol_name(function).expect("a function has a name").into();
+        let linked = |name: &str| -> Arc<str> {
+            format!("gangplank.{name}.{format:?}").to_lowercase().into()
+        };
+        let name: Box<str> = ir
+            .symbol_name(function)
+            .expect("a function has a name")
+            .into();
         let symbol = linked(&name);
         ir.set_attr(function, "sym_name", Attr::String(symbol.clone()));
         let mut callees = Vec::new();
         for call in ir.collect(function, |op| ir.kind(op) == func::CALL) {
-            let callee = ir.attr(call, "callee").and_then(Attr::as_symbol).expect("a call has a callee")[0].clone();
+            let callee = ir
+                .attr(call, "callee")
+                .and_then(Attr::as_symbol)
+                .expect("a call has a callee")[0]
+                .clone();
             ir.set_attr(call, "callee", Attr::Symbol([linked(&callee)].into()));
             callees.push(callee);
         }
-        (name, Self { function, symbol, callees })
+        (
+            name,
+            Self {
+                function,
+                symbol,
+                callees,
+            },
+        )
     }
 }
 
 /// Expands a call of one of the functions that the library leaves undefined.
 fn intrinsic(b: &mut Builder, op: Op) -> Option<Values> {
     let callee = b.attr(op, "callee")?.as_symbol()?[0].clone();
-    let (argument, ty) = (b.operand(op, 0), b.ty(b.result(op)));
+    let argument = b.operand(op, 0);
+    let ty = b.ty(b.result(op));
     Some(match &*callee {
         "resize" => smallvec![b.resize(argument, ty, false)],
         "lookup" => {
-            let (table, count) = (b.attr(op, "table")?.as_dense_array()?.to_vec(), b.results(op).len());
+            let table = b.attr(op, "table")?.as_dense_array()?.to_vec();
+            let count = b.results(op).len();
             lookup(b, &table, ty, argument, count)
         }
         _ => return None,
@@ -162,8 +215,15 @@ fn intrinsic(b: &mut Builder, op: Op) -> Option<Values> {
 
 fn lookup(b: &mut Builder, table: &[i64], ty: Type, index: Value, count: usize) -> Values {
     let entries: Values = table.iter().map(|&entry| b.int(entry, ty)).collect();
-    (0..).zip(entries.windows(count)).skip(1).fold(entries[..count].into(), |found: Values, (number, window)| {
-        let here = b.cmpi_int(IntPredicate::Eq, index, number);
-        window.iter().zip(found).map(|(&entry, other)| b.select(here, entry, other)).collect()
-    })
+    (0..).zip(entries.windows(count)).skip(1).fold(
+        entries[..count].into(),
+        |found: Values, (number, window)| {
+            let here = b.cmpi_int(IntPredicate::Eq, index, number);
+            window
+                .iter()
+                .zip(found)
+                .map(|(&entry, other)| b.select(here, entry, other))
+                .collect()
+        },
+    )
 }

@@ -1,4 +1,5 @@
-//! The arrays of a flat kernel, and ways to keep their elements in integers that the target can load and store.
+//! The arrays of a flat kernel, and ways to keep their elements in integers that the target can
+//! load and store.
 
 use gangplank_frontend::dialects::{arith, gangplank, memref, vector};
 use gangplank_frontend::enums::{AddressSpace, AtomicRmwKind, FromAttr};
@@ -38,28 +39,53 @@ pub(super) enum Layout {
 
 impl Memory {
     pub fn all(ir: &Ir, module: Op) -> Vec<Self> {
-        // A binding is told by its function and argument, and the others by the op that defines them.
+        // A binding is told by its function and argument, and the others by the op that defines
+        // them.
         let mut memories: IndexMap<(Op, i64), Self> = IndexMap::new();
         for function in ir.children(module) {
             ir.walk(function, &mut |op| {
                 let (key, space) = match ir.kind(op) {
-                    gangplank::BINDING => ((function, ir.get(op, "argument").unwrap_or_default()), Space::Binding),
-                    memref::ALLOCA if is_workgroup(ir.ty(ir.result(op))) => ((op, 0), Space::Workgroup),
+                    gangplank::BINDING => (
+                        (function, ir.get(op, "argument").unwrap_or_default()),
+                        Space::Binding,
+                    ),
+                    memref::ALLOCA if is_workgroup(ir.ty(ir.result(op))) => {
+                        ((op, 0), Space::Workgroup)
+                    }
                     memref::ALLOCA => ((op, 0), Space::Private),
                     memref::GET_GLOBAL => {
-                        let name = ir.attr(op, "name").and_then(Attr::as_symbol).map(|path| &*path[0]);
-                        let Some(global) = ir.children(module).find(|&op| ir.symbol_name(op) == name) else { return };
+                        let name = ir
+                            .attr(op, "name")
+                            .and_then(Attr::as_symbol)
+                            .map(|path| &*path[0]);
+                        let Some(global) =
+                            ir.children(module).find(|&op| ir.symbol_name(op) == name)
+                        else {
+                            return;
+                        };
                         ((global, 0), Space::Constant)
                     }
                     _ => return,
                 };
-                let (handle, global) = (ir.result(op), (space == Space::Constant).then_some(key.0));
-                let Some(ty) = ir.ty(handle).as_memref().filter(|ty| ty.rank() == 1) else { return };
-                let new = || Self { space, element: ty.element, len: ty.shape[0], handles: Values::new(), global };
+                let handle = ir.result(op);
+                let global = (space == Space::Constant).then_some(key.0);
+                let Some(ty) = ir.ty(handle).as_memref().filter(|ty| ty.rank() == 1) else {
+                    return;
+                };
+                let new = || Self {
+                    space,
+                    element: ty.element,
+                    len: ty.shape[0],
+                    handles: Values::new(),
+                    global,
+                };
                 memories.entry(key).or_insert_with(new).handles.push(handle);
             });
         }
-        memories.into_values().filter(|memory| memory.element.is_int_or_index() || memory.element.is_float()).collect()
+        memories
+            .into_values()
+            .filter(|memory| memory.element.is_int_or_index() || memory.element.is_float())
+            .collect()
     }
 
     pub fn width(&self) -> u32 {
@@ -73,12 +99,17 @@ impl Memory {
 
     /// In the order of their creation.
     pub fn users(&self, ir: &Ir) -> Vec<Op> {
-        let mut users: Vec<Op> = self.handles.iter().flat_map(|&handle| ir.users(handle)).collect();
+        let mut users: Vec<Op> = self
+            .handles
+            .iter()
+            .flat_map(|&handle| ir.users(handle))
+            .collect();
         users.sort_unstable();
         users
     }
 
-    /// Changes the array's type, and its loads and stores. `other` must replace any other user, or refuse it.
+    /// Changes the array's type, and its loads and stores. `other` must replace any other user, or
+    /// refuse it.
     pub fn lay_out(
         &self,
         ir: &mut Ir,
@@ -91,7 +122,9 @@ impl Memory {
             let b = &mut Builder::before(ir, op);
             let operands = Values::from(b.operands(op));
             let results = match (b.kind(op), &operands[..]) {
-                (memref::LOAD, &[array, index]) => smallvec![layout.load(b, self.element, array, index)],
+                (memref::LOAD, &[array, index]) => {
+                    smallvec![layout.load(b, self.element, array, index)]
+                }
                 (memref::STORE, &[value, array, index]) => {
                     layout.store(b, value, array, index);
                     Values::new()
@@ -117,23 +150,38 @@ impl Memory {
                 _ => smallvec![other(b, op).ok_or_else(|| self.refusal(b, op))?],
             };
             ir.replace(op, &results);
-            results.iter().for_each(|&result| erase_if_unused(ir, result));
+            results
+                .iter()
+                .for_each(|&result| erase_if_unused(ir, result));
         }
         Ok(())
     }
 
     fn refusal(&self, ir: &Ir, op: Op) -> gangplank_frontend::Diagnostic {
-        ir.op_error(op, format!("is not supported on memory of {}, which this target keeps in words", self.element))
-            .with_help("run `flatten-memrefs` and `emulate-atomics` first")
+        ir.op_error(
+            op,
+            format!(
+                "is not supported on memory of {}, which this target keeps in words",
+                self.element
+            ),
+        )
+        .with_help("run `flatten-memrefs` and `emulate-atomics` first")
     }
 
     fn retype(&self, ir: &mut Ir, layout: Layout) {
         let (word, len) = match layout {
             Layout::Whole(word) => (word, self.len),
-            Layout::Packed(field) => (Type::I32, self.len.map(|len| (len as u64).div_ceil((32 / field).into()) as i64)),
+            Layout::Packed(field) => (
+                Type::I32,
+                self.len
+                    .map(|len| (len as u64).div_ceil((32 / field).into()) as i64),
+            ),
             Layout::Split => (Type::I32, self.len.map(|len| len.saturating_mul(2))),
         };
-        let space = ir.ty(self.handles[0]).as_memref().and_then(|ty| ty.space.clone());
+        let space = ir
+            .ty(self.handles[0])
+            .as_memref()
+            .and_then(|ty| ty.space.clone());
         let ty = Type::memref(&[len], word, space);
         for &handle in &self.handles {
             ir.set_type(handle, ty);
@@ -142,21 +190,34 @@ impl Memory {
         ir.set_attr(global, "type", Attr::Type(ty));
         if let Some(Attr::Dense(_, elements)) = ir.attr(global, "initial_value") {
             // A splat lists its element once.
-            let elements: Vec<u64> = elements.iter().copied().cycle().take(self.len.unwrap_or(0) as usize).collect();
+            let elements: Vec<u64> = elements
+                .iter()
+                .copied()
+                .cycle()
+                .take(self.len.unwrap_or(0) as usize)
+                .collect();
             let words = layout.encode(elements);
-            let tensor = Type::new(TypeKind::Tensor { shape: Some(smallvec![len]), element: word, encoding: None });
+            let tensor = Type::new(TypeKind::Tensor {
+                shape: Some(smallvec![len]),
+                element: word,
+                encoding: None,
+            });
             ir.set_attr(global, "initial_value", Attr::Dense(tensor, words.into()));
         }
     }
 }
 
 fn is_workgroup(ty: Type) -> bool {
-    ty.as_memref().and_then(|ty| AddressSpace::from_attr(ty.space.as_ref()?)) == Some(AddressSpace::Workgroup)
+    ty.as_memref()
+        .and_then(|ty| AddressSpace::from_attr(ty.space.as_ref()?))
+        == Some(AddressSpace::Workgroup)
 }
 
 fn lane_indices(b: &mut Builder, vector: Type, first: Value) -> Values {
     let lanes = vector.as_vector().map_or(1, |vector| vector.lanes());
-    (0..lanes).map(|lane| offset(b, first, lane as i64)).collect()
+    (0..lanes)
+        .map(|lane| offset(b, first, lane as i64))
+        .collect()
 }
 
 pub(super) fn offset(b: &mut Builder, index: Value, by: i64) -> Value {
@@ -164,11 +225,18 @@ pub(super) fn offset(b: &mut Builder, index: Value, by: i64) -> Value {
     b.add(index, by)
 }
 
-/// Gives `lanes` to the ops that extract them from the result of `load`, and returns a vector for any other user.
+/// Gives `lanes` to the ops that extract them from the result of `load`, and returns a vector for
+/// any other user.
 fn dissolve_vector(b: &mut Builder, load: Op, lanes: &[Value]) -> Values {
     let loaded = b.result(load);
-    for user in b.users(loaded).filter(|&user| b.kind(user) == vector::EXTRACT).collect::<Vec<_>>() {
-        if let Some(&[lane]) = b.attr(user, "static_position").and_then(Attr::as_dense_array)
+    for user in b
+        .users(loaded)
+        .filter(|&user| b.kind(user) == vector::EXTRACT)
+        .collect::<Vec<_>>()
+    {
+        if let Some(&[lane]) = b
+            .attr(user, "static_position")
+            .and_then(Attr::as_dense_array)
             && let Some(&lane) = lanes.get(lane as usize)
         {
             b.replace(user, &[lane]);
@@ -179,14 +247,28 @@ fn dissolve_vector(b: &mut Builder, load: Op, lanes: &[Value]) -> Values {
 }
 
 fn erase_if_unused(ir: &mut Ir, vector: Value) {
-    if let Some(op) = ir.defined_by(vector, vector::FROM_ELEMENTS).filter(|_| !ir.is_used(vector)) {
+    if let Some(op) = ir
+        .defined_by(vector, vector::FROM_ELEMENTS)
+        .filter(|_| !ir.is_used(vector))
+    {
         ir.erase(op);
     }
 }
 
-pub(super) fn atomic(b: &mut Builder, kind: AtomicRmwKind, value: Value, array: Value, index: Value) -> Value {
+pub(super) fn atomic(
+    b: &mut Builder,
+    kind: AtomicRmwKind,
+    value: Value,
+    array: Value,
+    index: Value,
+) -> Value {
     let ty = b.ty(value);
-    b.value(NewOp::new(memref::ATOMIC_RMW).operands(&[value, array, index]).attr("kind", kind).result(ty))
+    b.value(
+        NewOp::new(memref::ATOMIC_RMW)
+            .operands(&[value, array, index])
+            .attr("kind", kind)
+            .result(ty),
+    )
 }
 
 /// The indices of the two words of an element that is [`Layout::Split`].
@@ -204,14 +286,24 @@ pub(super) struct Field {
 
 impl Field {
     pub fn of(b: &mut Builder, layout: Layout, index: Value) -> Self {
-        let Layout::Packed(width) = layout else { return Self { word: index, shift: None } };
+        let Layout::Packed(width) = layout else {
+            return Self {
+                word: index,
+                shift: None,
+            };
+        };
         let place = b.resize(index, Type::I32, false);
         let place = b.mask(place, (32 / width - 1).into());
-        Self { word: b.shr(index, (32 / width).ilog2()), shift: Some(b.shl(place, width.ilog2())) }
+        Self {
+            word: b.shr(index, (32 / width).ilog2()),
+            shift: Some(b.shl(place, width.ilog2())),
+        }
     }
 
     pub fn read(&self, b: &mut Builder, word: Value, element: Type) -> Value {
-        let bits = self.shift.map_or(word, |shift| b.binary(arith::SHRUI, word, shift));
+        let bits = self
+            .shift
+            .map_or(word, |shift| b.binary(arith::SHRUI, word, shift));
         b.reinterpret(bits, element)
     }
 
@@ -219,7 +311,8 @@ impl Field {
     pub fn place(&self, b: &mut Builder, value: Value, word: Type) -> Value {
         let bits = b.bits_of(value);
         let bits = b.resize(bits, word, false);
-        self.shift.map_or(bits, |shift| b.binary(arith::SHLI, bits, shift))
+        self.shift
+            .map_or(bits, |shift| b.binary(arith::SHLI, bits, shift))
     }
 
     /// The bits of the word that belong to other elements.
@@ -249,13 +342,15 @@ impl Layout {
             }
             return;
         }
-        let (element, word) = (b.ty(value), b.ty(array).element());
+        let element = b.ty(value);
+        let word = b.ty(array).element();
         let field = Field::of(b, self, index);
         let bits = field.place(b, value, word);
         match field.others(b, element) {
             None => _ = b.store(bits, array, &[field.word]),
-            // Other threads may be writing the rest of the word. Only the bits that must end as 0 are cleared, so
-            // storing the value that is already there is invisible, as it is in a wider element.
+            // Other threads may be writing the rest of the word. Only the bits that must end as 0
+            // are cleared, so storing the value that is already there is invisible, as it is in a
+            // wider element.
             Some(others) => {
                 let kept = b.or(others, bits);
                 atomic(b, AtomicRmwKind::AndI, kept, array, field.word);
@@ -268,10 +363,18 @@ impl Layout {
         match self {
             Self::Whole(_) => elements,
             Self::Packed(width) => {
-                let pack = |fields: &[u64]| fields.iter().rev().fold(0, |word, field| word << width | field);
+                let pack = |fields: &[u64]| {
+                    fields
+                        .iter()
+                        .rev()
+                        .fold(0, |word, field| word << width | field)
+                };
                 elements.chunks(32 / width as usize).map(pack).collect()
             }
-            Self::Split => elements.iter().flat_map(|bits| [bits & 0xffff_ffff, bits >> 32]).collect(),
+            Self::Split => elements
+                .iter()
+                .flat_map(|bits| [bits & 0xffff_ffff, bits >> 32])
+                .collect(),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Computes on `bf16`, and on `f16` where the target lacks it, in `f32`.
 //!
-//! `f32` has more than twice their precision, so rounding its sum or product again gives the correctly rounded result.
+//! `f32` has more than twice their precision, so rounding its sum or product again gives the
+//! correctly rounded result.
 
 use gangplank_frontend::dialects::{Dialect, arith, math};
 use gangplank_frontend::enums::FastMath;
@@ -26,7 +27,9 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     }
     let native = Native::of(context.target);
     let emulated = |ty| ty == Type::BF16 || ty == Type::F16 && !native.f16;
-    expand_ops(ir, module, &mut |b, op| expand(b, op, !touches(b, op, emulated)))?;
+    expand_ops(ir, module, &mut |b, op| {
+        expand(b, op, !touches(b, op, emulated))
+    })?;
     floats_to_bits(ir, module, "16-bit floats", emulated)
 }
 
@@ -39,21 +42,32 @@ fn expand(b: &mut Builder, op: Op, native: bool) -> Replacement {
     if !matches!(kind.dialect(), Dialect::Arith | Dialect::Math) || !touches(b, op, is_narrow) {
         return Ok(None);
     }
-    let (operands, to) = (Values::from(b.operands(op)), b.ty(b.result(op)));
+    let operands = Values::from(b.operands(op));
+    let to = b.ty(b.result(op));
     match kind {
         arith::CONSTANT | arith::BITCAST | arith::SELECT => Ok(None),
         arith::ADDF | arith::SUBF | arith::MULF | arith::NEGF | arith::CMPF if native => Ok(None),
         arith::EXTF if native && to == Type::F32 => Ok(None),
         arith::EXTF => {
-            let single = if native { b.cast(arith::EXTF, operands[0], Type::F32) } else { widen(b, operands[0]) };
+            let single = if native {
+                b.cast(arith::EXTF, operands[0], Type::F32)
+            } else {
+                widen(b, operands[0])
+            };
             replaced_by(b.cast(arith::EXTF, single, to))
         }
         // Even where there is a conversion: Vulkan lets it round towards zero, and lavapipe does.
         arith::TRUNCF => replaced_by(float64::narrow(b, op)?),
-        // Through `f32` these would be rounded twice. An integer that `f32` must round is beyond `f16` anyway.
-        arith::SITOFP | arith::UITOFP if to == Type::BF16 => replaced_by(float64::from_integer(b, op)),
-        math::FMA if !allows(b, op, FastMath::CONTRACT) => replaced_by(float64::call_on_bits(b, "fma", &operands)),
-        // Expanded on their own bits, these see the subnormals that `f32` would take for normal numbers or flush.
+        // Through `f32` these would be rounded twice. An integer that `f32` must round is beyond
+        // `f16` anyway.
+        arith::SITOFP | arith::UITOFP if to == Type::BF16 => {
+            replaced_by(float64::from_integer(b, op))
+        }
+        math::FMA if !allows(b, op, FastMath::CONTRACT) => {
+            replaced_by(float64::call_on_bits(b, "fma", &operands))
+        }
+        // Expanded on their own bits, these see the subnormals that `f32` would take for normal
+        // numbers or flush.
         arith::NEGF | math::ABSF | math::COPYSIGN | math::ISNORMAL => {
             Ok(super::math::on_bits(b, op).map(|value| [value][..].into()))
         }
@@ -68,13 +82,23 @@ fn in_single_precision(b: &mut Builder, op: Op) -> Values {
             *operand = b.cast(arith::EXTF, *operand, Type::F32);
         }
     }
-    let results = redo(b, op, &operands, |ty| if is_narrow(ty) { Type::F32 } else { ty });
+    let results = redo(
+        b,
+        op,
+        &operands,
+        |ty| if is_narrow(ty) { Type::F32 } else { ty },
+    );
     let types: Vec<Type> = b.results(op).map(|result| b.ty(result)).collect();
-    results.into_iter().zip(types).map(|(result, ty)| b.cast(arith::TRUNCF, result, ty)).collect()
+    results
+        .into_iter()
+        .zip(types)
+        .map(|(result, ty)| b.cast(arith::TRUNCF, result, ty))
+        .collect()
 }
 
 fn widen(b: &mut Builder, value: Value) -> Value {
-    let (ty, bits) = (b.ty(value), b.bits_of(value));
+    let ty = b.ty(value);
+    let bits = b.bits_of(value);
     let bits = b.resize(bits, Type::I32, false);
     if ty == Type::F16 {
         return library::call(b, "half_to_single", Type::F32, &[bits])[0];

@@ -1,7 +1,7 @@
 //! Computes on integers of any width up to 64 in `i32` or `i64`.
 //!
-//! First each op is redone on extended operands. What is left only extends, truncates and passes values on, and is
-//! given values that are zero-extended to the wider type. `i1` stays, for logic.
+//! First each op is redone on extended operands. What is left only extends, truncates and passes
+//! values on, and is given values that are zero-extended to the wider type. `i1` stays, for logic.
 
 use gangplank_frontend::dialects::{Dialect, arith, math, memref, scf};
 use gangplank_frontend::enums::IntPredicate;
@@ -14,8 +14,12 @@ use super::rewrite::{Replacement, expand_ops, for_to_while, redo, replaced_by, t
 use super::survey::Survey;
 use crate::{Anchor, Pass, PassContext};
 
-pub static PASS: Pass =
-    Pass::new("emulate-narrow-ints", "Computes on integers of other widths in i32 and i64", Anchor::GpuModule, run);
+pub static PASS: Pass = Pass::new(
+    "emulate-narrow-ints",
+    "Computes on integers of other widths in i32 and i64",
+    Anchor::GpuModule,
+    run,
+);
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     if !Survey::NARROW_INTS.found_in(ir, module, context) {
@@ -23,8 +27,13 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     }
     if let Some(op) = ir.find(module, &mut |op| touches(ir, op, |ty| ty.bits() > Some(64))) {
         return Err(ir
-            .op_error(op, "uses an integer of more than 64 bits, which a kernel cannot")
-            .with_help("keep it in several i64, with `arith.addui_extended` and `arith.mului_extended`"));
+            .op_error(
+                op,
+                "uses an integer of more than 64 bits, which a kernel cannot",
+            )
+            .with_help(
+                "keep it in several i64, with `arith.addui_extended` and `arith.mului_extended`",
+            ));
     }
     expand_ops(ir, module, &mut promote)?;
     let split = |ty| (is_narrow(ty) && ty != Type::I1).then(|| (container(ty), 1));
@@ -52,7 +61,13 @@ fn width(ty: Type) -> u32 {
 pub(super) fn takes_booleans(ir: &Ir, op: Op) -> bool {
     let on_booleans = || ir.ty(ir.operand(op, 0)) == Type::I1;
     match ir.kind(op) {
-        arith::CONSTANT | arith::SELECT | arith::ANDI | arith::ORI | arith::XORI | arith::EXTUI | arith::EXTSI => true,
+        arith::CONSTANT
+        | arith::SELECT
+        | arith::ANDI
+        | arith::ORI
+        | arith::XORI
+        | arith::EXTUI
+        | arith::EXTSI => true,
         arith::CMPF
         | arith::ADDUI_EXTENDED
         | arith::SUBUI_EXTENDED
@@ -60,7 +75,13 @@ pub(super) fn takes_booleans(ir: &Ir, op: Op) -> bool {
         | math::ISINF
         | math::ISFINITE
         | math::ISNORMAL => !on_booleans(),
-        arith::CMPI => !on_booleans() || matches!(ir.get(op, "predicate"), Some(IntPredicate::Eq | IntPredicate::Ne)),
+        arith::CMPI => {
+            !on_booleans()
+                || matches!(
+                    ir.get(op, "predicate"),
+                    Some(IntPredicate::Eq | IntPredicate::Ne)
+                )
+        }
         scf::FOR => !on_booleans(),
         gangplank_frontend::dialects::gangplank::PARAMETER => false,
         kind => !matches!(kind.dialect(), Dialect::Arith | Dialect::Math),
@@ -86,15 +107,25 @@ fn promote(b: &mut Builder, op: Op) -> Replacement {
             return replaced_by(b.cmpi_int(IntPredicate::Ne, bit, 0));
         }
         arith::BITCAST if to == Type::I1 => return replaced_by(b.operand(op, 0)),
-        arith::CONSTANT | arith::SELECT | arith::BITCAST | arith::EXTUI | arith::EXTSI | arith::TRUNCI => {
+        arith::CONSTANT
+        | arith::SELECT
+        | arith::BITCAST
+        | arith::EXTUI
+        | arith::EXTSI
+        | arith::TRUNCI => {
             return Ok(None);
         }
         _ => {}
     }
-    let (signed, mut operands) = (is_signed(b, op), Values::from(b.operands(op)));
+    let signed = is_signed(b, op);
+    let mut operands = Values::from(b.operands(op));
     for operand in &mut operands {
         let ty = container(b.ty(*operand));
-        *operand = if ty.is_int_or_index() { b.resize(*operand, ty, signed) } else { *operand };
+        *operand = if ty.is_int_or_index() {
+            b.resize(*operand, ty, signed)
+        } else {
+            *operand
+        };
     }
     let mut results = in_container(b, op, &operands);
     for (result, old) in results.iter_mut().zip(b.results(op)) {
@@ -107,7 +138,12 @@ fn promote(b: &mut Builder, op: Op) -> Replacement {
 fn is_signed(ir: &Ir, op: Op) -> bool {
     use IntPredicate::*;
     match ir.kind(op) {
-        arith::DIVSI | arith::REMSI | arith::CEILDIVSI | arith::FLOORDIVSI | arith::MAXSI | arith::MINSI => true,
+        arith::DIVSI
+        | arith::REMSI
+        | arith::CEILDIVSI
+        | arith::FLOORDIVSI
+        | arith::MAXSI
+        | arith::MINSI => true,
         arith::SHRSI | arith::MULSI_EXTENDED | arith::SITOFP | arith::INDEX_CAST => true,
         math::ABSI | math::IPOWI | math::FPOWI => true,
         arith::CMPI => matches!(ir.get(op, "predicate"), Some(Slt | Sle | Sgt | Sge)),
@@ -117,7 +153,8 @@ fn is_signed(ir: &Ir, op: Op) -> bool {
 
 /// The results of `op`, in the low bits of values computed from its extended `operands`.
 fn in_container(b: &mut Builder, op: Op, operands: &[Value]) -> Values {
-    let (kind, ty) = (b.kind(op), b.ty(b.result(op)));
+    let kind = b.kind(op);
+    let ty = b.ty(b.result(op));
     let (width, spare) = (width(ty), width(container(ty)) - width(ty));
     match kind {
         arith::CMPI => redo(b, op, operands, |ty| ty),
@@ -130,7 +167,11 @@ fn in_container(b: &mut Builder, op: Op, operands: &[Value]) -> Values {
             smallvec![b.unary(kind, stopped)]
         }
         arith::ADDUI_EXTENDED | arith::SUBUI_EXTENDED => {
-            let plain = if kind == arith::ADDUI_EXTENDED { arith::ADDI } else { arith::SUBI };
+            let plain = if kind == arith::ADDUI_EXTENDED {
+                arith::ADDI
+            } else {
+                arith::SUBI
+            };
             let sum = b.binary(plain, operands[0], operands[1]);
             smallvec![sum, b.shr(sum, width)]
         }
@@ -140,7 +181,8 @@ fn in_container(b: &mut Builder, op: Op, operands: &[Value]) -> Values {
         }
         arith::MULSI_EXTENDED | arith::MULUI_EXTENDED => {
             let halves = redo(b, op, operands, container);
-            let (lower, upper) = (b.shr(halves[0], width), b.shl(halves[1], spare));
+            let lower = b.shr(halves[0], width);
+            let upper = b.shl(halves[1], spare);
             smallvec![halves[0], b.or(upper, lower)]
         }
         _ => {
@@ -152,11 +194,15 @@ fn in_container(b: &mut Builder, op: Op, operands: &[Value]) -> Values {
 }
 
 fn widen(b: &mut Builder, parts: &Parts, op: Op) -> Replacement {
-    let (kind, operands) = (b.kind(op), parts.operands(b, op));
+    let kind = b.kind(op);
+    let operands = parts.operands(b, op);
     match (kind, b.attr(op, "value")) {
-        (arith::CONSTANT, Some(&Attr::Scalar(bits, ty))) => replaced_by(b.bits(bits, container(ty))),
+        (arith::CONSTANT, Some(&Attr::Scalar(bits, ty))) => {
+            replaced_by(b.bits(bits, container(ty)))
+        }
         (arith::EXTUI | arith::EXTSI | arith::TRUNCI, _) => {
-            let (from, to) = (b.ty(b.operand(op, 0)), b.ty(b.result(op)));
+            let from = b.ty(b.operand(op, 0));
+            let to = b.ty(b.result(op));
             let mut value = operands[0];
             if kind == arith::EXTSI {
                 let spare = width(b.ty(value)) - width(from);
@@ -164,14 +210,23 @@ fn widen(b: &mut Builder, parts: &Parts, op: Op) -> Replacement {
                 value = b.sar(value, spare);
             }
             let value = b.resize(value, container(to), kind == arith::EXTSI);
-            replaced_by(if kind == arith::EXTUI { value } else { b.mask(value, low_bits(width(to))) })
+            replaced_by(if kind == arith::EXTUI {
+                value
+            } else {
+                b.mask(value, low_bits(width(to)))
+            })
         }
         (arith::BITCAST, _) if !touches(b, op, Type::is_float) => replaced_by(operands[0]),
         // The earlier passes leave these only where the target has 16-bit storage or floats.
-        (arith::BITCAST | memref::LOAD | memref::STORE, _) if touches(b, op, |ty| ty == Type::I16) => {
+        (arith::BITCAST | memref::LOAD | memref::STORE, _)
+            if touches(b, op, |ty| ty == Type::I16) =>
+        {
             let types = b.types(b.operands(op));
-            let operands: Values =
-                operands.into_iter().zip(types).map(|(part, ty)| b.cast(arith::TRUNCI, part, ty)).collect();
+            let operands: Values = operands
+                .into_iter()
+                .zip(types)
+                .map(|(part, ty)| b.cast(arith::TRUNCI, part, ty))
+                .collect();
             let results = redo(b, op, &operands, |ty| ty);
             let widened = results.into_iter().map(|result| {
                 let ty = container(b.ty(result));

@@ -18,7 +18,9 @@ pub static PASS: Pass = Pass::new(
 );
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
-    if !(Survey::NARROW_INTS | Survey::NARROW_FLOATS | Survey::I64 | Survey::F64).found_in(ir, module, context) {
+    if !(Survey::NARROW_INTS | Survey::NARROW_FLOATS | Survey::I64 | Survey::F64)
+        .found_in(ir, module, context)
+    {
         return Ok(());
     }
     for memory in Memory::all(ir, module) {
@@ -29,7 +31,8 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     expand_ops(ir, module, &mut parameter)
 }
 
-/// Widening a workgroup array saves two atomics a store, but past this length it would cost occupancy, or not fit.
+/// Widening a workgroup array saves two atomics a store, but past this length it would cost
+/// occupancy, or not fit.
 const LONGEST_WIDENED: i64 = 1024;
 
 /// `None` for memory that can stay as it is.
@@ -52,7 +55,9 @@ fn parameter(b: &mut Builder, op: Op) -> Replacement {
         return Ok(None);
     }
     let ty = b.ty(b.result(op));
-    let Some(width) = ty.bits().filter(|&width| width != 32) else { return Ok(None) };
+    let Some(width) = ty.bits().filter(|&width| width != 32) else {
+        return Ok(None);
+    };
     let mut bits = redo(b, op, &[], |_| Type::I32)[0];
     if width > 32 {
         b.set_attr(op, "high", Attr::Unit);

@@ -1,4 +1,5 @@
-//! What a module holds that may need legalizing, so that a row of passes with nothing to do shares one walk.
+//! What a module holds that may need legalizing, so that a row of passes with nothing to do shares
+//! one walk.
 
 use gangplank_frontend::dialects::{Dialect, arith, gangplank, gpu, math, memref};
 use gangplank_frontend::types::FloatKind;
@@ -12,7 +13,8 @@ bitflags::bitflags! {
     pub(super) struct Survey: u16 {
         /// Vectors and complex numbers.
         const AGGREGATES = 1 << 0;
-        /// Integers of any width but 32 and 64, unless they are `i1` and only logic is done with them.
+        /// Integers of any width but 32 and 64, unless they are `i1` and only logic is done with
+        /// them.
         const NARROW_INTS = 1 << 1;
         const NARROW_FLOATS = 1 << 2;
         const I64 = 1 << 3;
@@ -36,7 +38,8 @@ impl Analysis for Survey {
 }
 
 impl Survey {
-    /// Whether `module` holds any of these. If not, the pass must return, and the next one needs no walk to ask.
+    /// Whether `module` holds any of these. If not, the pass must return, and the next one needs no
+    /// walk to ask.
     pub fn found_in(self, ir: &Ir, module: Op, context: &mut PassContext) -> bool {
         let found = context.analysis::<Self>(ir, module).intersects(self);
         if !found {
@@ -52,24 +55,38 @@ impl Survey {
 
     fn of_op(ir: &Ir, op: Op) -> Self {
         let mut survey = match ir.kind(op) {
-            memref::ATOMIC_RMW | memref::GENERIC_ATOMIC_RMW | gangplank::COMPARE_EXCHANGE => Self::ATOMICS,
-            arith::MAXIMUMF | arith::MINIMUMF | arith::MAXNUMF | arith::MINNUMF | arith::REMF => Self::MATH,
-            arith::CEILDIVSI | arith::CEILDIVUI | arith::FLOORDIVSI | arith::REMSI => Self::COMPOUND_ARITH,
-            arith::ADDUI_EXTENDED | arith::SUBUI_EXTENDED | arith::MULSI_EXTENDED | arith::MULUI_EXTENDED => {
+            memref::ATOMIC_RMW | memref::GENERIC_ATOMIC_RMW | gangplank::COMPARE_EXCHANGE => {
+                Self::ATOMICS
+            }
+            arith::MAXIMUMF | arith::MINIMUMF | arith::MAXNUMF | arith::MINNUMF | arith::REMF => {
+                Self::MATH
+            }
+            arith::CEILDIVSI | arith::CEILDIVUI | arith::FLOORDIVSI | arith::REMSI => {
                 Self::COMPOUND_ARITH
             }
+            arith::ADDUI_EXTENDED
+            | arith::SUBUI_EXTENDED
+            | arith::MULSI_EXTENDED
+            | arith::MULUI_EXTENDED => Self::COMPOUND_ARITH,
             arith::DIVF | math::SQRT => Self::DIVISION,
             gangplank::POLYNOMIAL => Self::MATH,
             kind => Self::MATH.when(kind.dialect() == Dialect::Math),
         };
         for value in ir.operands(op).iter().copied().chain(ir.results(op)) {
             survey |= match ir.ty(value) {
-                ty if ty == Type::I1 => Self::NARROW_INTS.when(!super::narrow_ints::takes_booleans(ir, op)),
+                ty if ty == Type::I1 => {
+                    Self::NARROW_INTS.when(!super::narrow_ints::takes_booleans(ir, op))
+                }
                 ty => Self::of_type(ty),
             };
         }
-        if ir.regions(op).len() != 0 && ir.has(op, Traits::FUNCTION) && !gpu::Func(op).is_kernel(ir) {
-            let inputs = ir.function_type(op).inputs.iter().filter(|&&ty| ty != Type::I1);
+        if ir.regions(op).len() != 0 && ir.has(op, Traits::FUNCTION) && !gpu::Func(op).is_kernel(ir)
+        {
+            let inputs = ir
+                .function_type(op)
+                .inputs
+                .iter()
+                .filter(|&&ty| ty != Type::I1);
             survey.extend(inputs.map(|&ty| Self::of_type(ty)));
         }
         survey

@@ -16,8 +16,12 @@ use super::rewrite::{Replacement, multiply_add, redo, touches};
 use super::survey::Survey;
 use crate::{Anchor, Pass, PassContext};
 
-pub static PASS: Pass =
-    Pass::new("unroll-vectors", "Replaces vectors and complex numbers by scalars", Anchor::GpuModule, run);
+pub static PASS: Pass = Pass::new(
+    "unroll-vectors",
+    "Replaces vectors and complex numbers by scalars",
+    Anchor::GpuModule,
+    run,
+);
 
 /// Every lane becomes an op of its own, and drivers take very long over more.
 const MAX_LANES: usize = 4096;
@@ -26,7 +30,10 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     if !Survey::AGGREGATES.found_in(ir, module, context) {
         return Ok(());
     }
-    let too_wide = |ty: Type| ty.as_vector().is_some_and(|vector| vector.scalable != 0 || vector.lanes() > MAX_LANES);
+    let too_wide = |ty: Type| {
+        ty.as_vector()
+            .is_some_and(|vector| vector.scalable != 0 || vector.lanes() > MAX_LANES)
+    };
     if let Some(op) = ir.find(module, &mut |op| touches(ir, op, too_wide)) {
         return Err(ir
             .op_error(
@@ -35,9 +42,21 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
             )
             .with_help("spread the work over threads, or loop over smaller vectors"));
     }
-    expand_types(ir, module, "vectors or complex numbers", &Type::as_composite, &mut |b, parts, op| {
-        Unroller { parts, target: context.target, op, mask: None }.unroll(b)
-    })
+    expand_types(
+        ir,
+        module,
+        "vectors or complex numbers",
+        &Type::as_composite,
+        &mut |b, parts, op| {
+            Unroller {
+                parts,
+                target: context.target,
+                op,
+                mask: None,
+            }
+            .unroll(b)
+        },
+    )
 }
 
 /// The place of a lane along each dimension.
@@ -64,7 +83,9 @@ pub(super) fn extract_lane(b: &mut Builder, vector: Value, position: &[i64]) -> 
     if let Some(op) = b.defined_by(vector, vector::FROM_ELEMENTS) {
         return b.operand(op, lane_number(shape_of(ty), position));
     }
-    let new = NewOp::new(vector::EXTRACT).operands(&[vector]).result(ty.element());
+    let new = NewOp::new(vector::EXTRACT)
+        .operands(&[vector])
+        .result(ty.element());
     b.value(new.attr("static_position", Attr::i64_array(position.iter().copied())))
 }
 
@@ -102,7 +123,11 @@ impl<'a> Unroller<'a> {
             vector::CONTRACT => self.contraction(b)?,
             memref::LOAD | memref::STORE => self.whole_element(b),
             _ if kind.dialect() == Dialect::Complex => {
-                return Ok(complex::expand(b, self.op, &self.parts.operands(b, self.op)));
+                return Ok(complex::expand(
+                    b,
+                    self.op,
+                    &self.parts.operands(b, self.op),
+                ));
             }
             _ if kind.has(Traits::ELEMENTWISE) => self.elementwise(b),
             _ if b.accesses(self.op).next().is_some() => return Ok(self.access(b)),
@@ -111,7 +136,10 @@ impl<'a> Unroller<'a> {
     }
 
     fn lanes(&self, ir: &Ir, value: Value) -> Lanes<'a> {
-        Lanes { shape: shape_of(ir.ty(value)), values: self.parts.known(value) }
+        Lanes {
+            shape: shape_of(ir.ty(value)),
+            values: self.parts.known(value),
+        }
     }
 
     fn operand(&self, ir: &Ir, index: usize) -> Lanes<'a> {
@@ -138,7 +166,9 @@ impl<'a> Unroller<'a> {
 
     fn constant(&self, b: &mut Builder) -> Option<Values> {
         let (part, count) = self.result_type(b).as_composite()?;
-        let Attr::Dense(_, lanes) = b.attr(self.op, "value")?.clone() else { return None };
+        let Attr::Dense(_, lanes) = b.attr(self.op, "value")?.clone() else {
+            return None;
+        };
         // A splat lists its lane once.
         let listed: Values = lanes.iter().map(|&bits| b.bits(bits, part)).collect();
         Some(listed.into_iter().cycle().take(count).collect())
@@ -146,28 +176,51 @@ impl<'a> Unroller<'a> {
 
     fn elementwise(&self, b: &mut Builder) -> Values {
         let operands = Values::from(b.operands(self.op));
-        let (_, count) = self.result_type(b).as_composite().unwrap_or((Type::NONE, 1));
+        let (_, count) = self
+            .result_type(b)
+            .as_composite()
+            .unwrap_or((Type::NONE, 1));
         let mut results = vec![Values::new(); b.results(self.op).len()];
         for lane in 0..count {
-            let scalars: Values =
-                operands.iter().map(|operand| self.parts.of(operand)).map(|lanes| lanes[lane % lanes.len()]).collect();
+            let scalars: Values = operands
+                .iter()
+                .map(|operand| self.parts.of(operand))
+                .map(|lanes| lanes[lane % lanes.len()])
+                .collect();
             let values = match b.kind(self.op) {
                 vector::FMA => Values::from_elem(multiply_add(b, &scalars), 1),
                 _ => redo(b, self.op, &scalars, Type::element),
             };
-            results.iter_mut().zip(values).for_each(|(lanes, value)| lanes.push(value));
+            results
+                .iter_mut()
+                .zip(values)
+                .for_each(|(lanes, value)| lanes.push(value));
         }
         results.into_iter().flatten().collect()
     }
 
     fn masked(&self, b: &mut Builder) -> Replacement {
-        let (mask, inner) = (self.operand(b, 0), b.first_op(b.body(self.op)).expect("the region ends in a yield"));
+        let mask = self.operand(b, 0);
+        let inner = b
+            .first_op(b.body(self.op))
+            .expect("the region ends in a yield");
         let lanes = match b.kind(inner) {
             vector::YIELD => Some(self.parts.operands(b, inner)),
-            _ => Self { op: inner, mask: Some(mask), ..*self }.unroll(b)?,
+            _ => Self {
+                op: inner,
+                mask: Some(mask),
+                ..*self
+            }
+            .unroll(b)?,
         };
-        let (Some(lanes), 2) = (&lanes, b.operands(self.op).len()) else { return Ok(lanes) };
+        let (Some(lanes), 2) = (&lanes, b.operands(self.op).len()) else {
+            return Ok(lanes);
+        };
         let choices = mask.values.iter().zip(lanes).zip(self.values(b, 1));
-        Ok(Some(choices.map(|((&on, &lane), fallback)| b.select(on, lane, fallback)).collect()))
+        Ok(Some(
+            choices
+                .map(|((&on, &lane), fallback)| b.select(on, lane, fallback))
+                .collect(),
+        ))
     }
 }

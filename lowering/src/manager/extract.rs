@@ -3,19 +3,25 @@
 use gangplank_frontend::dialects::builtin;
 use gangplank_frontend::{Ir, Module, NewOp, Op, Position};
 
-/// About how many ops the way to SPIR-V makes of each. Room that stays unused is never backed by memory.
+/// About how many ops the way to SPIR-V makes of each. Room that stays unused is never backed by
+/// memory.
 const GROWTH: usize = 6;
 
-/// Copies `op`, which is isolated from above, into a new `builtin.module` with the attributes of the modules around
-/// it (the nearest wins). Gives that module and the copy.
+/// Copies `op`, which is isolated from above, into a new `builtin.module` with the attributes of
+/// the modules around it (the nearest wins). Gives that module and the copy.
 pub fn extract(ir: &Ir, op: Op) -> (Module, Op) {
     let mut wrapper = NewOp::new(builtin::MODULE).regions(1);
-    for (name, value) in ir.ancestors(op).filter(|&op| ir.kind(op) == builtin::MODULE).flat_map(|op| ir.attrs(op)) {
+    for (name, value) in ir
+        .ancestors(op)
+        .filter(|&op| ir.kind(op) == builtin::MODULE)
+        .flat_map(|op| ir.attrs(op))
+    {
         if !name.starts_with("sym_") && wrapper.attrs.iter().all(|attr| attr.0 != *name) {
             wrapper.attrs.push((name, value.clone()));
         }
     }
-    let (mut own, mut ops) = (Ir::default(), 0);
+    let mut own = Ir::default();
+    let mut ops = 0;
     ir.walk(op, &mut |_| ops += 1);
     own.reserve(ops * GROWTH);
     let root = own.create(wrapper, ir.loc(op));

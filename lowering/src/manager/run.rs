@@ -5,7 +5,9 @@ use std::time::{Duration, Instant};
 use gangplank_abi::Target;
 use gangplank_frontend::diagnostic::Remark;
 use gangplank_frontend::dialects::{builtin, gpu};
-use gangplank_frontend::{Ir, Loc, Module, Op, OpKind, Position, PrintOptions, Result, Traits, print, target, verify};
+use gangplank_frontend::{
+    Ir, Loc, Module, Op, OpKind, Position, PrintOptions, Result, Traits, print, target, verify,
+};
 use rayon::prelude::*;
 
 use super::{Pipeline, Step, extract};
@@ -27,7 +29,13 @@ pub struct RunOptions<'a> {
 impl<'a> RunOptions<'a> {
     /// Only runs the passes.
     pub fn new(target: &'a Target) -> Self {
-        Self { target, prefer_declared_target: false, verify: false, dump: None, time: false }
+        Self {
+            target,
+            prefer_declared_target: false,
+            verify: false,
+            dump: None,
+            time: false,
+        }
     }
 }
 
@@ -55,11 +63,18 @@ impl Trace {
     pub fn append(&mut self, later: Self) {
         self.dumps.extend(later.dumps);
         self.remarks.extend(later.remarks);
-        later.timings.into_iter().for_each(|timing| self.add_time(timing));
+        later
+            .timings
+            .into_iter()
+            .for_each(|timing| self.add_time(timing));
     }
 
     pub fn add_time(&mut self, timing: Timing) {
-        match self.timings.iter_mut().find(|known| known.pass == timing.pass) {
+        match self
+            .timings
+            .iter_mut()
+            .find(|known| known.pass == timing.pass)
+        {
             Some(known) => known.time += timing.time,
             None => self.timings.push(timing),
         }
@@ -72,14 +87,30 @@ impl Pipeline {
     }
 
     /// Of several errors, gives the first in the text. `trace` holds what came before it.
-    pub fn run_on(&self, ir: &mut Ir, op: Op, options: &RunOptions, trace: &mut Trace) -> Result<()> {
+    pub fn run_on(
+        &self,
+        ir: &mut Ir,
+        op: Op,
+        options: &RunOptions,
+        trace: &mut Trace,
+    ) -> Result<()> {
         run_steps(&self.steps, ir, op, options, trace)
     }
 }
 
-fn run_steps(steps: &[Step], ir: &mut Ir, op: Op, options: &RunOptions, trace: &mut Trace) -> Result<()> {
+fn run_steps(
+    steps: &[Step],
+    ir: &mut Ir,
+    op: Op,
+    options: &RunOptions,
+    trace: &mut Trace,
+) -> Result<()> {
     let wants_declared = options.prefer_declared_target && !steps.is_empty();
-    let declared = if wants_declared { target::declared(ir, op, options.target)? } else { None };
+    let declared = if wants_declared {
+        target::declared(ir, op, options.target)?
+    } else {
+        None
+    };
     let mut context = PassContext::new(declared.as_ref().unwrap_or(options.target));
     let mut rest = steps;
     while let Some(step) = rest.first() {
@@ -90,24 +121,36 @@ fn run_steps(steps: &[Step], ir: &mut Ir, op: Op, options: &RunOptions, trace: &
                 context.run(pass, values, ir, op)?;
                 trace.remarks.append(&mut context.remarks);
                 if let Some(start) = start {
-                    trace.add_time(Timing { pass: pass.name, time: start.elapsed() });
+                    trace.add_time(Timing {
+                        pass: pass.name,
+                        time: start.elapsed(),
+                    });
                 }
                 inspect(pass, ir, op, options, trace)?;
             }
             Step::Pass(pass, _) if pass.anchor == Anchor::Module => {
-                let error = ir.op_error(op, format_args!("can't run '{}', which needs the whole module", pass.name));
+                let error = ir.op_error(
+                    op,
+                    format_args!("can't run '{}', which needs the whole module", pass.name),
+                );
                 return Err(error.with_help("list the pass directly inside 'builtin.module(...)'"));
             }
             Step::Pass(pass, _) => {
-                taken =
-                    rest.iter().take_while(|step| matches!(step, Step::Pass(p, _) if p.anchor == pass.anchor)).count();
+                taken = rest
+                    .iter()
+                    .take_while(|step| matches!(step, Step::Pass(p, _) if p.anchor == pass.anchor))
+                    .count();
                 let mut anchors = Vec::new();
                 find_anchors(ir, op, pass.anchor, &mut anchors);
                 run_on_each(&rest[..taken], ir, &anchors, options, trace)?;
                 context.invalidate_analyses();
             }
             Step::Nested(kind, inner) => {
-                let chosen = |&child: &Op| kind.map_or(ir.has(child, Traits::ISOLATED), |kind| ir.kind(child) == kind);
+                let chosen = |&child: &Op| {
+                    kind.map_or(ir.has(child, Traits::ISOLATED), |kind| {
+                        ir.kind(child) == kind
+                    })
+                };
                 let children: Vec<Op> = ir.children(op).filter(chosen).collect();
                 run_on_each(&inner.steps, ir, &children, options, trace)?;
                 context.invalidate_analyses();
@@ -140,23 +183,40 @@ fn find_anchors(ir: &Ir, table: Op, anchor: Anchor, found: &mut Vec<Op>) {
 fn inspect(pass: &Pass, ir: &Ir, op: Op, options: &RunOptions, trace: &mut Trace) -> Result<()> {
     let mut verified = Ok(());
     if options.verify {
-        let note = || format!("the pass '{}' left this invalid IR, which is a bug in Gangplank", pass.name);
+        let note = || {
+            format!(
+                "the pass '{}' left this invalid IR, which is a bug in Gangplank",
+                pass.name
+            )
+        };
         verified = verify(ir, op).map_err(|error| error.with_note(Loc::UNKNOWN, note()));
     }
     // The printer trusts the verifier.
     if let (Some(print_options), Ok(())) = (options.dump, &verified) {
-        trace.dumps.push(Dump { pass: pass.name, text: print(ir, op, print_options) });
+        trace.dumps.push(Dump {
+            pass: pass.name,
+            text: print(ir, op, print_options),
+        });
     }
     verified
 }
 
-fn run_on_each(steps: &[Step], ir: &mut Ir, ops: &[Op], options: &RunOptions, trace: &mut Trace) -> Result<()> {
+fn run_on_each(
+    steps: &[Step],
+    ir: &mut Ir,
+    ops: &[Op],
+    options: &RunOptions,
+    trace: &mut Trace,
+) -> Result<()> {
     // A function may refer to the symbols around it, so only a kernel module can leave its arena.
     if ops.len() < 2 || ops.iter().any(|&op| ir.kind(op) != gpu::MODULE) {
-        return ops.iter().try_for_each(|&op| run_steps(steps, ir, op, options, trace));
+        return ops
+            .iter()
+            .try_for_each(|&op| run_steps(steps, ir, op, options, trace));
     }
     let run_apart = |&op: &Op| {
-        let ((mut module, copy), mut trace) = (extract(ir, op), Trace::default());
+        let (mut module, copy) = extract(ir, op);
+        let mut trace = Trace::default();
         let outcome = run_steps(steps, &mut module.ir, copy, options, &mut trace);
         (outcome.map(|()| (module, copy)), trace)
     };

@@ -1,4 +1,5 @@
-//! Pipelines as `mlir-opt` writes them: `builtin.module(inline{all=true}, gpu.module(canonicalize, cse))`.
+//! Pipelines as `mlir-opt` writes them: `builtin.module(inline{all=true}, gpu.module(canonicalize,
+//! cse))`.
 
 use std::fmt;
 
@@ -12,8 +13,8 @@ use crate::Pass;
 const MAX_NESTING: usize = 32;
 
 impl Pipeline {
-    /// Reads a list of passes and nested pipelines. A `builtin.module(..)` or `any(..)` around the whole stands for the
-    /// op that the pipeline is run on.
+    /// Reads a list of passes and nested pipelines. A `builtin.module(..)` or `any(..)` around the
+    /// whole stands for the op that the pipeline is run on.
     pub fn parse(text: &str, known: &[&'static Pass]) -> Result<Self, String> {
         let mut reader = Reader { rest: text, known };
         let mut pipeline = reader.list(0)?;
@@ -26,7 +27,8 @@ impl Pipeline {
         Ok(pipeline)
     }
 
-    /// Appends a pass. `options` is what goes between its braces: `key=value`s, with spaces between.
+    /// Appends a pass. `options` is what goes between its braces: `key=value`s, with spaces
+    /// between.
     pub fn pass_with_text(self, pass: &'static Pass, options: &str) -> Result<Self, String> {
         let options: Vec<_> = options.split_whitespace().map(key_and_value).collect();
         self.pass_with(pass, &options)
@@ -34,7 +36,11 @@ impl Pipeline {
 }
 
 fn key_and_value(option: &str) -> (&str, &str) {
-    option.split_once('=').map_or((option, "true"), |(key, value)| (key, value.trim_matches(['"', '\''])))
+    option
+        .split_once('=')
+        .map_or((option, "true"), |(key, value)| {
+            (key, value.trim_matches(['"', '\'']))
+        })
 }
 
 struct Reader<'a> {
@@ -44,29 +50,44 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn eat(&mut self, token: char) -> bool {
-        self.rest.trim_start().strip_prefix(token).map(|rest| self.rest = rest).is_some()
+        self.rest
+            .trim_start()
+            .strip_prefix(token)
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     fn expected(&self, what: &str) -> String {
         match self.rest.trim() {
             "" => format!("expected {what} at the end of the pipeline"),
-            rest => format!("expected {what} in the pipeline, before '{}'", rest.chars().take(30).collect::<String>()),
+            rest => format!(
+                "expected {what} in the pipeline, before '{}'",
+                rest.chars().take(30).collect::<String>()
+            ),
         }
     }
 
     /// The error suggests the nearest name.
     fn find(&self, name: &str) -> Result<&'static Pass, String> {
-        self.known.iter().copied().find(|pass| pass.name == name).ok_or_else(|| {
-            match closest(name, self.known.iter().map(|pass| pass.name)) {
-                Some(nearest) => format!("there is no pass '{name}'; did you mean '{nearest}'?"),
-                None => format!("there is no pass '{name}'; `gangplank opt --help` lists them"),
-            }
-        })
+        self.known
+            .iter()
+            .copied()
+            .find(|pass| pass.name == name)
+            .ok_or_else(
+                || match closest(name, self.known.iter().map(|pass| pass.name)) {
+                    Some(nearest) => {
+                        format!("there is no pass '{name}'; did you mean '{nearest}'?")
+                    }
+                    None => format!("there is no pass '{name}'; `gangplank opt --help` lists them"),
+                },
+            )
     }
 
     fn list(&mut self, depth: usize) -> Result<Pipeline, String> {
         if depth > MAX_NESTING {
-            return Err(format!("the pipeline is nested more than {MAX_NESTING} deep"));
+            return Err(format!(
+                "the pipeline is nested more than {MAX_NESTING} deep"
+            ));
         }
         let mut pipeline = Pipeline::default();
         if matches!(self.rest.trim_start().chars().next(), None | Some(')')) {
@@ -83,19 +104,29 @@ impl Reader<'_> {
     fn step(&mut self, mut pipeline: Pipeline, depth: usize) -> Result<Pipeline, String> {
         let text = self.rest.trim_start();
         let name;
-        (name, self.rest) =
-            text.split_at(text.find(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)).unwrap_or(text.len()));
+        (name, self.rest) = text.split_at(
+            text.find(|c: char| !c.is_alphanumeric() && !"-_.".contains(c))
+                .unwrap_or(text.len()),
+        );
         if name.is_empty() {
             return Err(self.expected("a pass or an op name"));
         }
         if self.eat('(') {
-            pipeline.steps.push(Step::Nested(nesting_kind(name)?, self.list(depth + 1)?));
-            return if self.eat(')') { Ok(pipeline) } else { Err(self.expected("',' or ')'")) };
+            pipeline
+                .steps
+                .push(Step::Nested(nesting_kind(name)?, self.list(depth + 1)?));
+            return if self.eat(')') {
+                Ok(pipeline)
+            } else {
+                Err(self.expected("',' or ')'"))
+            };
         }
         let mut options = "";
         if self.eat('{') {
-            (options, self.rest) =
-                self.rest.split_once('}').ok_or(format!("the options of '{name}' have no closing '}}'"))?;
+            (options, self.rest) = self
+                .rest
+                .split_once('}')
+                .ok_or(format!("the options of '{name}' have no closing '}}'"))?;
         }
         pipeline.pass_with_text(self.find(name)?, options)
     }
@@ -105,23 +136,44 @@ fn nesting_kind(name: &str) -> Result<Option<OpKind>, String> {
     match OpKind::all().find(|kind| kind.name() == name) {
         _ if name == "any" => Ok(None),
         Some(kind) if kind.has(Traits::ISOLATED) => Ok(Some(kind)),
-        Some(_) => Err(format!("a pipeline can't be nested on '{name}', which is not isolated from above")),
-        None => {
-            Err(format!("a pipeline is nested on '{name}', which is not an op; a pass takes its options in braces"))
-        }
+        Some(_) => Err(format!(
+            "a pipeline can't be nested on '{name}', which is not isolated from above"
+        )),
+        None => Err(format!(
+            "a pipeline is nested on '{name}', which is not an op; a pass takes its options in braces"
+        )),
     }
 }
 
 /// Every option of `pass` with its value: the one in `given`, or else its default.
-pub(super) fn option_values(pass: &Pass, given: &[(&str, &str)]) -> Result<Vec<(&'static str, String)>, String> {
-    let mut values: Vec<_> = pass.options.iter().map(|option| (option.name, option.default.to_owned())).collect();
+pub(super) fn option_values(
+    pass: &Pass,
+    given: &[(&str, &str)],
+) -> Result<Vec<(&'static str, String)>, String> {
+    let mut values: Vec<_> = pass
+        .options
+        .iter()
+        .map(|option| (option.name, option.default.to_owned()))
+        .collect();
     for &(key, value) in given {
         let Some(position) = pass.options.iter().position(|option| option.name == key) else {
             let names: Vec<_> = pass.options.iter().map(|option| option.name).collect();
-            let known = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
-            return Err(format!("the pass '{}' has no option '{key}'; it has {known}", pass.name));
+            let known = if names.is_empty() {
+                "none".to_owned()
+            } else {
+                names.join(", ")
+            };
+            return Err(format!(
+                "the pass '{}' has no option '{key}'; it has {known}",
+                pass.name
+            ));
         };
-        let wrong = |sort| format!("the option '{key}' of '{}' takes {sort}, not '{value}'", pass.name);
+        let wrong = |sort| {
+            format!(
+                "the option '{key}' of '{}' takes {sort}, not '{value}'",
+                pass.name
+            )
+        };
         let value = match (pass.options[position].default, value) {
             ("true" | "false", "true" | "1") => "true",
             ("true" | "false", "false" | "0") => "false",
@@ -141,10 +193,15 @@ impl fmt::Display for Pipeline {
         for (position, step) in self.steps.iter().enumerate() {
             f.write_str(if position == 0 { "" } else { "," })?;
             match step {
-                Step::Nested(kind, inner) => write!(f, "{}({inner})", kind.map_or("any", OpKind::name))?,
+                Step::Nested(kind, inner) => {
+                    write!(f, "{}({inner})", kind.map_or("any", OpKind::name))?
+                }
                 Step::Pass(pass, values) if values.is_empty() => f.write_str(pass.name)?,
                 Step::Pass(pass, values) => {
-                    let options: Vec<_> = values.iter().map(|(key, value)| format!("{key}={value}")).collect();
+                    let options: Vec<_> = values
+                        .iter()
+                        .map(|(key, value)| format!("{key}={value}"))
+                        .collect();
                     write!(f, "{}{{{}}}", pass.name, options.join(" "))?;
                 }
             }

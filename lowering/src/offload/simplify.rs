@@ -1,4 +1,5 @@
-//! `simplify-offloads`: the general passes, run on offloads alone so that the host program stays as it was written.
+//! `simplify-offloads`: the general passes, run on offloads alone so that the host program stays as
+//! it was written.
 
 use gangplank_frontend::{Ir, Op, Result};
 

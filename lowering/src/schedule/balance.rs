@@ -1,7 +1,8 @@
 //! `balance-nests`: decides, by the sizes at launch, who runs the inner loops of a nest.
 //!
-//! The threads of a block sharing them suits long rows on a GPU. One thread running them suits short rows, columns,
-//! and CPUs. When the outer loop is too short to fill the device, an inner reduction is [split](split) as well.
+//! The threads of a block sharing them suits long rows on a GPU. One thread running them suits
+//! short rows, columns, and CPUs. When the outer loop is too short to fill the device, an inner
+//! reduction is [split](split) as well.
 
 mod reassociate;
 mod split;
@@ -20,8 +21,12 @@ use crate::schedule::contiguity::{contiguity, hides_loops, rounds_per_iteration}
 use crate::transforms::serialize::serialize;
 use crate::{Anchor, Pass, PassContext};
 
-pub static PASS: Pass =
-    Pass::new("balance-nests", "Gives inner loops to one thread, one block or several", Anchor::Module, run);
+pub static PASS: Pass = Pass::new(
+    "balance-nests",
+    "Gives inner loops to one thread, one block or several",
+    Anchor::Module,
+    run,
+);
 
 /// A nest that is known to have fewer iterations in all takes no time however it is run.
 const FEWEST_ITERATIONS: i64 = 4096;
@@ -31,9 +36,11 @@ const SHORT_ROW: i64 = 32;
 const PARTS: std::ops::RangeInclusive<i64> = 4..=256;
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
-    rewrite_nests(ir, module, |ir, nest| match Rows::of(ir, nest, context.target) {
-        Some(rows) => rows.balance(ir, nest),
-        None => vec![nest],
+    rewrite_nests(ir, module, |ir, nest| {
+        match Rows::of(ir, nest, context.target) {
+            Some(rows) => rows.balance(ir, nest),
+            None => vec![nest],
+        }
     });
     Ok(())
 }
@@ -51,14 +58,22 @@ struct Rows<'a> {
 }
 
 fn inner_loops(ir: &Ir, nest: Nest) -> Vec<scf::Parallel> {
-    ir.collect(nest.parallel.0, |op| ir.kind(op) == scf::PARALLEL).into_iter().map(scf::Parallel).collect()
+    ir.collect(nest.parallel.0, |op| ir.kind(op) == scf::PARALLEL)
+        .into_iter()
+        .map(scf::Parallel)
+        .collect()
 }
 
 /// Whether each load of `inner` serves a whole line of outer iterations, as in a matrix product.
 fn is_like_product(ir: &Ir, outer: scf::Parallel, inner: scf::Parallel) -> bool {
-    let varying: Vec<_> =
-        outer.induction_variables(ir).into_iter().map(|counter| dependents(ir, outer.0, [counter])).collect();
-    let is_own = |op| ir.kind(op) == memref::LOAD && varying.iter().all(|values| values.contains(&ir.result(op)));
+    let varying: Vec<_> = outer
+        .induction_variables(ir)
+        .into_iter()
+        .map(|counter| dependents(ir, outer.0, [counter]))
+        .collect();
+    let is_own = |op| {
+        ir.kind(op) == memref::LOAD && varying.iter().all(|values| values.contains(&ir.result(op)))
+    };
     varying.len() > 1 && ir.find(inner.0, &mut { is_own }).is_none()
 }
 
@@ -66,12 +81,14 @@ impl<'a> Rows<'a> {
     fn of(ir: &mut Ir, nest: Nest, target: &'a Target) -> Option<Self> {
         let outer = nest.parallel;
         let loops = ir.collect(outer.0, |op| ir.has(op, Traits::LOOP));
-        let is_simple =
-            |&op: &Op| ir.parent_op(op) == Some(outer.0) && (ir.kind(op) == scf::FOR || is_unmapped(ir, op));
+        let is_simple = |&op: &Op| {
+            ir.parent_op(op) == Some(outer.0) && (ir.kind(op) == scf::FOR || is_unmapped(ir, op))
+        };
         // One thread would need the memory of a whole block, or might loop past a driver's cap.
         let is_heavy = ir.effects(outer.0).contains(Effects::ALLOCATES)
             || target.device.loop_cap.is_some() && hides_loops(ir, outer.0);
-        let suits = is_unmapped(ir, outer.0) && !nest.is_fallback(ir) && !loops.is_empty() && !is_heavy;
+        let suits =
+            is_unmapped(ir, outer.0) && !nest.is_fallback(ir) && !loops.is_empty() && !is_heavy;
         (suits && loops.iter().all(is_simple)).then_some(())?;
         let count = nest.iterations(ir, outer)?;
         let length_of = |ir: &mut Ir, op| match ir.kind(op) {
@@ -79,22 +96,53 @@ impl<'a> Rows<'a> {
             _ => nest.iterations(ir, scf::Parallel(op)),
         };
         let lengths: Option<Values> = loops.iter().map(|&op| length_of(ir, op)).collect();
-        let length = lengths.and_then(|lengths| lengths.into_iter().reduce(|sum, more| nest.host(ir).add(sum, more)));
-        let total = || ir.constant_int(count)?.checked_mul(ir.constant_int(length?)?);
-        total().is_none_or(|total| total >= FEWEST_ITERATIONS).then_some(())?;
+        let length = lengths.and_then(|lengths| {
+            lengths
+                .into_iter()
+                .reduce(|sum, more| nest.host(ir).add(sum, more))
+        });
+        let total = || {
+            ir.constant_int(count)?
+                .checked_mul(ir.constant_int(length?)?)
+        };
+        total()
+            .is_none_or(|total| total >= FEWEST_ITERATIONS)
+            .then_some(())?;
         if let (&[only], Some(_)) = (&loops[..], length) {
             reassociate::make_parallel(ir, only);
         }
 
         let inner = inner_loops(ir, nest);
-        let score = |counter| inner.iter().map(|inner| contiguity(ir, inner.0, counter)).sum::<i32>();
-        let along_rows: i32 =
-            inner.iter().flat_map(|inner| inner.induction_variables(ir).into_iter().map(score).max()).sum();
-        let are_columns = outer.induction_variables(ir).into_iter().any(|counter| score(counter) >= along_rows.max(1))
+        let score = |counter| {
+            inner
+                .iter()
+                .map(|inner| contiguity(ir, inner.0, counter))
+                .sum::<i32>()
+        };
+        let along_rows: i32 = inner
+            .iter()
+            .flat_map(|inner| inner.induction_variables(ir).into_iter().map(score).max())
+            .sum();
+        let are_columns = outer
+            .induction_variables(ir)
+            .into_iter()
+            .any(|counter| score(counter) >= along_rows.max(1))
             || inner.iter().any(|&inner| is_like_product(ir, outer, inner));
-        let rounds = inner.iter().map(|&inner| rounds_per_iteration(ir, inner)).max()?;
-        let longest = target.device.loop_cap.map(|cap| (i64::from(cap) / 2 / rounds).max(1));
-        Some(Self { target, count, length, longest, are_columns })
+        let rounds = inner
+            .iter()
+            .map(|&inner| rounds_per_iteration(ir, inner))
+            .max()?;
+        let longest = target
+            .device
+            .loop_cap
+            .map(|cap| (i64::from(cap) / 2 / rounds).max(1));
+        Some(Self {
+            target,
+            count,
+            length,
+            longest,
+            are_columns,
+        })
     }
 
     fn balance(&self, ir: &mut Ir, mut nest: Nest) -> Vec<Nest> {
@@ -103,12 +151,21 @@ impl<'a> Rows<'a> {
         if let Some(length) = self.length.filter(|_| can_split) {
             let (parts, wanted) = self.parts(ir, nest, length);
             let version = nest.split_off(ir, wanted);
-            versions.extend(version.into_iter().flat_map(|version| split::split(ir, version, parts, self.are_columns)));
+            versions.extend(
+                version
+                    .into_iter()
+                    .flat_map(|version| split::split(ir, version, parts, self.are_columns)),
+            );
         }
-        let by_thread =
-            if can_split && self.are_columns { nest.host(ir).bool(true) } else { self.suit_threads(ir, nest) };
+        let by_thread = if can_split && self.are_columns {
+            nest.host(ir).bool(true)
+        } else {
+            self.suit_threads(ir, nest)
+        };
         if let Some(version) = nest.split_off(ir, by_thread) {
-            inner_loops(ir, version).into_iter().for_each(|inner| serialize(ir, inner));
+            inner_loops(ir, version)
+                .into_iter()
+                .for_each(|inner| serialize(ir, inner));
             versions.push(version);
         }
         if let Some(block) = Profile::of(self.target).row_block {
@@ -121,10 +178,16 @@ impl<'a> Rows<'a> {
     /// Into how many parts to split the inner loop, and whether to.
     fn parts(&self, ir: &mut Ir, nest: Nest, length: Value) -> (Value, Value) {
         let profile = Profile::of(self.target);
-        let Split { units, least_work } = if self.are_columns { profile.column_split } else { profile.row_split };
+        let Split { units, least_work } = if self.are_columns {
+            profile.column_split
+        } else {
+            profile.row_split
+        };
         let mut b = nest.host(ir);
-        let (units, count) = (b.index(units), b.binary_int(arith::MAXSI, self.count, 1));
-        let (wanted, possible) = (b.binary(arith::DIVSI, units, count), b.binary_int(arith::DIVSI, length, least_work));
+        let units = b.index(units);
+        let count = b.binary_int(arith::MAXSI, self.count, 1);
+        let wanted = b.binary(arith::DIVSI, units, count);
+        let possible = b.binary_int(arith::DIVSI, length, least_work);
         let parts = b.binary(arith::MINSI, wanted, possible);
         let mut parts = b.binary_int(arith::MINSI, parts, *PARTS.end());
         if let Some(longest) = self.longest.filter(|_| self.are_columns) {
@@ -137,11 +200,17 @@ impl<'a> Rows<'a> {
     /// The condition that one thread should run the inner loops.
     fn suit_threads(&self, ir: &mut Ir, nest: Nest) -> Value {
         let profile = Profile::of(self.target);
-        let fewest = if self.are_columns { Some(profile.columns_for_threads) } else { profile.rows_for_threads };
+        let fewest = if self.are_columns {
+            Some(profile.columns_for_threads)
+        } else {
+            profile.rows_for_threads
+        };
         let fewest = fewest.map(|fewest| fewest.pick(self.length.is_some()));
         let mut b = nest.host(ir);
         let many = fewest.map(|fewest| b.cmpi_int(IntPredicate::Sge, self.count, fewest));
-        let short = self.length.map(|length| b.cmpi_int(IntPredicate::Sle, length, SHORT_ROW));
+        let short = self
+            .length
+            .map(|length| b.cmpi_int(IntPredicate::Sle, length, SHORT_ROW));
         let fit = self.length.zip(self.longest);
         let fit = fit.map(|(length, longest)| b.cmpi_int(IntPredicate::Sle, length, longest));
         let suits = b.any(many.into_iter().chain(short));

@@ -1,8 +1,9 @@
 //! `distribute`: turns each compute region into the launches that run it.
 //!
-//! Nothing orders the blocks of a launch, so the region is first cut into [stages](stages): each loop over blocks is
-//! one, and so is each run of code between them. A stage gets a [geometry](geometry), and its code is then
-//! [emitted](emit) as what one thread of that geometry does.
+//! Nothing orders the blocks of a launch, so the region is first cut into [stages](stages): each
+//! loop over blocks is one, and so is each run of code between them. A stage gets a
+//! [geometry](geometry), and its code is then [emitted](emit) as what one thread of that geometry
+//! does.
 
 mod confine;
 mod control;
@@ -26,7 +27,12 @@ use crate::transforms::capture;
 use crate::transforms::serialize::serialize;
 use crate::{Anchor, Pass, PassContext};
 
-pub static PASS: Pass = Pass::new("distribute", "Turns compute regions into gpu.launch ops", Anchor::Module, run);
+pub static PASS: Pass = Pass::new(
+    "distribute",
+    "Turns compute regions into gpu.launch ops",
+    Anchor::Module,
+    run,
+);
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     for region in find_in_offloads(ir, module, acc::COMPUTE_REGION) {
@@ -43,14 +49,17 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
 
 fn check(ir: &Ir, region: Op) -> Result<()> {
     for op in [region].into_iter().chain(ir.collect(region, |_| true)) {
-        let in_replicated = || ir.ancestors(op).any(|outer| ir.kind(outer) == gangplank::REPLICATE);
+        let in_replicated = || {
+            ir.ancestors(op)
+                .any(|outer| ir.kind(outer) == gangplank::REPLICATE)
+        };
         let error = match ir.kind(op) {
-            _ if ir.regions(op).any(|body| ir.blocks(body).len() > 1) => {
-                ir.op_error(op, "has unstructured control flow").with_help("run lift-cf-to-scf first")
-            }
-            scf::PARALLEL if Dims::declared(ir, op).is_none() => {
-                ir.op_error(op, "has no parallel dimensions").with_help("run assign-par-dims first")
-            }
+            _ if ir.regions(op).any(|body| ir.blocks(body).len() > 1) => ir
+                .op_error(op, "has unstructured control flow")
+                .with_help("run lift-cf-to-scf first"),
+            scf::PARALLEL if Dims::declared(ir, op).is_none() => ir
+                .op_error(op, "has no parallel dimensions")
+                .with_help("run assign-par-dims first"),
             gpu::BARRIER if in_replicated() => continue,
             gpu::THREAD_ID | gpu::BLOCK_ID | gpu::GLOBAL_ID | gpu::BLOCK_DIM | gpu::GRID_DIM => {
                 needs_explicit_launch(ir, op)
@@ -67,8 +76,11 @@ fn check(ir: &Ir, region: Op) -> Result<()> {
 }
 
 fn needs_explicit_launch(ir: &Ir, op: Op) -> gangplank_frontend::Diagnostic {
-    ir.op_error(op, "has no meaning in a parallel loop, whose iterations are not tied to threads")
-        .with_help("use it inside `gpu.launch`")
+    ir.op_error(
+        op,
+        "has no meaning in a parallel loop, whose iterations are not tied to threads",
+    )
+    .with_help("use it inside `gpu.launch`")
 }
 
 /// Leaves only the loops that are shared, and one kind of allocation.

@@ -1,7 +1,9 @@
-//! `privatize-histograms`: has each block count in a table of its own, which it adds to the shared one at the end.
+//! `privatize-histograms`: has each block count in a table of its own, which it adds to the shared
+//! one at the end.
 //!
-//! Atomics on a small table spend their time waiting for each other. In workgroup memory only one block's threads do.
-//! A software driver has room for a table in each thread, which needs no atomics at all.
+//! Atomics on a small table spend their time waiting for each other. In workgroup memory only one
+//! block's threads do. A software driver has room for a table in each thread, which needs no
+//! atomics at all.
 
 use gangplank_abi::Target;
 use gangplank_frontend::dialects::{acc, arith, gangplank, memref, scf};
@@ -12,7 +14,9 @@ use indexmap::IndexSet;
 
 use super::host;
 use super::nest::{Nest, rewrite_nests};
-use super::software::{THREAD_TABLE_BINS, THREAD_TABLES, favours_private_arrays, iterations_to_repay};
+use super::software::{
+    THREAD_TABLE_BINS, THREAD_TABLES, favours_private_arrays, iterations_to_repay,
+};
 use super::storage::allocate_tile;
 use crate::analysis::address::memrefs_meet;
 use crate::analysis::dims::Dims;
@@ -21,8 +25,12 @@ use crate::schedule::contiguity::{fastest_first, hides_loops, rounds_per_iterati
 use crate::transforms::combiner::Combiner;
 use crate::{Anchor, Pass, PassContext};
 
-pub static PASS: Pass =
-    Pass::new("privatize-histograms", "Gives each block its own copy of a table of atomics", Anchor::Module, run);
+pub static PASS: Pass = Pass::new(
+    "privatize-histograms",
+    "Gives each block its own copy of a table of atomics",
+    Anchor::Module,
+    run,
+);
 
 const MAX_BINS: i64 = 4096;
 /// A block must do this many iterations for each bin that it clears and adds up.
@@ -33,8 +41,8 @@ const MOST_ITERATIONS: i64 = 3 << 13;
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     rewrite_nests(ir, module, |ir, mut nest| {
-        let version =
-            Table::of(ir, nest, context.target).and_then(|table| table.privatize(ir, &mut nest, context.target));
+        let version = Table::of(ir, nest, context.target)
+            .and_then(|table| table.privatize(ir, &mut nest, context.target));
         version.into_iter().chain([nest]).collect()
     });
     Ok(())
@@ -52,31 +60,50 @@ impl Table {
     fn of(ir: &Ir, nest: Nest, target: &Target) -> Option<Self> {
         let op = nest.parallel.0;
         let first = ir.find(op, &mut |inner| ir.kind(inner) == memref::ATOMIC_RMW)?;
-        let (table, kind) = (ir.named_operand(first, "memref"), ir.get(first, "kind")?);
+        let table = ir.named_operand(first, "memref");
+        let kind = ir.get(first, "kind")?;
         let is_update = |user| {
-            ir.kind(user) == memref::ATOMIC_RMW && ir.get(user, "kind") == Some(kind) && !ir.is_used(ir.result(user))
+            ir.kind(user) == memref::ATOMIC_RMW
+                && ir.get(user, "kind") == Some(kind)
+                && !ir.is_used(ir.result(user))
         };
         let suits = Dims::of(ir, op).contains(Dims::THREAD_X | Dims::BLOCK_X)
             && nest.is_free(ir)
             && !nest.parallel.reduces(ir)
-            && !ir.effects(op).intersects(Effects::UNKNOWN | Effects::ALLOCATES)
-            && ir.find(op, &mut |inner| ir.has(inner, Traits::LOOP)).is_none()
+            && !ir
+                .effects(op)
+                .intersects(Effects::UNKNOWN | Effects::ALLOCATES)
+            && ir
+                .find(op, &mut |inner| ir.has(inner, Traits::LOOP))
+                .is_none()
             && !(target.device.loop_cap.is_some() && hides_loops(ir, op))
             && ir.ty(table).element() == Type::I32
             && nest.knows(ir, &[table])
-            && ir.users(table).all(|user| !ir.is_inside(user, op) || is_update(user));
+            && ir
+                .users(table)
+                .all(|user| !ir.is_inside(user, op) || is_update(user));
         suits.then_some(())?;
-        let touched = ir.collect(op, |_| true).into_iter().flat_map(|inner| ir.accesses(inner)).map(|access| access.1);
+        let touched = ir
+            .collect(op, |_| true)
+            .into_iter()
+            .flat_map(|inner| ir.accesses(inner))
+            .map(|access| access.1);
         let mut apart = IndexSet::new();
         for other in touched.filter(|&other| other != table) {
             apart.extend(nest.rule_out(ir, memrefs_meet(ir, table, other))?);
         }
-        Some(Self { memref: table, kind, combiner: combiner_of(kind)?, apart })
+        Some(Self {
+            memref: table,
+            kind,
+            combiner: combiner_of(kind)?,
+            apart,
+        })
     }
 
     fn privatize(&self, ir: &mut Ir, nest: &mut Nest, target: &Target) -> Option<Nest> {
         let slowest = *fastest_first(ir, nest.parallel).last()?;
-        let (total, rows) = (nest.iterations(ir, nest.parallel)?, nest.trips(ir, nest.parallel.bounds(ir)[slowest])?);
+        let total = nest.iterations(ir, nest.parallel)?;
+        let rows = nest.trips(ir, nest.parallel.bounds(ir)[slowest])?;
         let apart = nest.apart(ir, self.apart.iter().copied());
         host::hoist(ir, nest.region, &[self.memref]);
         let most = MOST_ITERATIONS / rounds_per_iteration(ir, nest.parallel);
@@ -84,15 +111,27 @@ impl Table {
         let sizes = b.sizes(self.memref);
         let bins = b.product(sizes.iter().copied());
         // The other half of the workgroup memory is left for what legalization needs.
-        let shared_room = (i64::from(target.env.limits.max_compute_shared_memory_size) / 8).min(MAX_BINS);
+        let shared_room =
+            (i64::from(target.env.limits.max_compute_shared_memory_size) / 8).min(MAX_BINS);
         let by_thread = favours_private_arrays(target);
-        let room = if by_thread { THREAD_TABLE_BINS } else { shared_room };
-        let capacity = b.constant_int(bins).map_or(room, |bins| bins.clamp(1, room.max(1)));
+        let room = if by_thread {
+            THREAD_TABLE_BINS
+        } else {
+            shared_room
+        };
+        let capacity = b
+            .constant_int(bins)
+            .map_or(room, |bins| bins.clamp(1, room.max(1)));
         let least = b.binary_int(arith::MULI, bins, ITERATIONS_PER_BIN);
         let least = b.binary_int(arith::MAXSI, least, FEWEST_ITERATIONS);
-        let (fits, pays) = (b.cmpi_int(IntPredicate::Sle, bins, room), b.cmpi(IntPredicate::Sge, total, least));
+        let fits = b.cmpi_int(IntPredicate::Sle, bins, room);
+        let pays = b.cmpi(IntPredicate::Sge, total, least);
 
-        let tables = if by_thread { THREAD_TABLES } else { Profile::of(target).histogram_tables };
+        let tables = if by_thread {
+            THREAD_TABLES
+        } else {
+            Profile::of(target).histogram_tables
+        };
         let each = b.binary_int(arith::DIVSI, total, tables);
         let each = b.binary(arith::MAXSI, each, least);
         let each = b.binary_int(arith::MINSI, each, most);
@@ -101,12 +140,24 @@ impl Table {
         let is_short = b.cmpi_int(IntPredicate::Sle, row, most);
         let row = b.binary_int(arith::MAXSI, row, 1);
         let rows_each = b.ceil_div(each, row);
-        let repays = by_thread.then(|| b.cmpi_int(IntPredicate::Sge, total, iterations_to_repay(capacity)));
+        let repays =
+            by_thread.then(|| b.cmpi_int(IntPredicate::Sge, total, iterations_to_repay(capacity)));
         let condition = b.all([apart, fits, pays, is_short].into_iter().chain(repays));
 
         let version = nest.split_off(ir, condition)?;
-        let tables = Nest { parallel: chunk(ir, version, slowest, rows_each, by_thread), ..version };
-        self.count_privately(ir, version.parallel, &Private { bins, sizes, capacity });
+        let tables = Nest {
+            parallel: chunk(ir, version, slowest, rows_each, by_thread),
+            ..version
+        };
+        self.count_privately(
+            ir,
+            version.parallel,
+            &Private {
+                bins,
+                sizes,
+                capacity,
+            },
+        );
         if by_thread {
             tables.set_block(ir, [target.env.limits.subgroup_size.into(), 1]);
         }
@@ -115,7 +166,10 @@ impl Table {
 
     fn count_privately(&self, ir: &mut Ir, counting: scf::Parallel, private: &Private) {
         let threads = Dims::of(ir, counting.0);
-        let updates: Vec<Op> = ir.users(self.memref).filter(|&user| ir.is_inside(user, counting.0)).collect();
+        let updates: Vec<Op> = ir
+            .users(self.memref)
+            .filter(|&user| ir.is_inside(user, counting.0))
+            .collect();
         let mut b = Builder::before(ir, counting.0);
         let own = allocate_tile(&mut b, private.capacity, Type::I32, !threads.is_empty());
         let identity = self.combiner.identity(&mut b, Type::I32);
@@ -123,11 +177,15 @@ impl Table {
 
         for update in updates {
             let mut b = Builder::before(ir, update);
-            let (value, subscripts) = (b.operand(update, 0), Values::from(b.operand_group(update, "indices")));
-            let bin = subscripts.iter().zip(&private.sizes).fold(b.index(0), |outer, (&subscript, &size)| {
-                let start = b.mul(outer, size);
-                b.add(start, subscript)
-            });
+            let value = b.operand(update, 0);
+            let subscripts = Values::from(b.operand_group(update, "indices"));
+            let bin = subscripts.iter().zip(&private.sizes).fold(
+                b.index(0),
+                |outer, (&subscript, &size)| {
+                    let start = b.mul(outer, size);
+                    b.add(start, subscript)
+                },
+            );
             if threads.is_empty() {
                 let before = b.load(own, &[bin]);
                 let after = self.combiner.apply(&mut b, before, value);
@@ -138,13 +196,19 @@ impl Table {
             }
         }
 
-        let (after, loc) = (ir.after(counting.0), ir.loc(counting.0));
+        let after = ir.after(counting.0);
+        let loc = ir.loc(counting.0);
         private.for_each_bin(&mut Builder::new(ir, after, loc), threads, |b, bin| {
             let count = b.load(own, &[bin]);
             let is_news = b.cmpi(IntPredicate::Ne, count, identity);
             b.when(is_news, |b| {
                 let operands = [&[count, self.memref], &private.subscripts(b, bin)[..]].concat();
-                b.insert(NewOp::new(memref::ATOMIC_RMW).operands(&operands).attr("kind", self.kind).result(Type::I32));
+                b.insert(
+                    NewOp::new(memref::ATOMIC_RMW)
+                        .operands(&operands)
+                        .attr("kind", self.kind)
+                        .result(Type::I32),
+                );
             });
         });
     }
@@ -163,7 +227,8 @@ impl Private {
         let bounds = [b.index(0), self.bins, b.index(1)];
         let parallel = scf::Parallel::create(b, &[bounds], &[]);
         b.set_attr(parallel.0, acc::PAR_DIMS, threads.attr());
-        let (bin, block) = (parallel.induction_variables(b)[0], b.body(parallel.0));
+        let bin = parallel.induction_variables(b)[0];
+        let block = b.body(parallel.0);
         body(&mut b.at_end(block), bin);
         b.at_end(block).insert(NewOp::new(scf::REDUCE));
     }
@@ -179,7 +244,8 @@ impl Private {
     }
 }
 
-/// Puts the nest's loop inside a new one that gives each block, or each thread, `rows` of the counter at `position`.
+/// Puts the nest's loop inside a new one that gives each block, or each thread, `rows` of the
+/// counter at `position`.
 fn chunk(ir: &mut Ir, nest: Nest, position: usize, rows: Value, by_thread: bool) -> scf::Parallel {
     let inner = nest.parallel;
     let [lower, upper, step] = inner.bounds(ir)[position];
@@ -191,7 +257,8 @@ fn chunk(ir: &mut Ir, nest: Nest, position: usize, rows: Value, by_thread: bool)
     let mut b = Builder::before(ir, inner.0);
     let outer = scf::Parallel::create(&mut b, &[[lower, upper, span]], &[]);
     b.set_attr(outer.0, acc::PAR_DIMS, owners.attr());
-    let (start, body) = (outer.induction_variables(&b)[0], b.body(outer.0));
+    let start = outer.induction_variables(&b)[0];
+    let body = b.body(outer.0);
     let mut b = b.at_end(body);
     let end = b.add(start, span);
     let end = b.binary(arith::MINSI, end, upper);

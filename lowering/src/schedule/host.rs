@@ -24,11 +24,16 @@ fn is_known_within(ir: &Ir, region: Op, value: Value, budget: &mut u32) -> bool 
     *budget = budget.saturating_sub(1);
     *budget > 0
         && is_expressible(ir, op)
-        && (ir.parent_op(op) == Some(region) || !ir.own_effects(op).contains(Effects::UNSPECULATABLE))
-        && ir.operands(op).iter().all(|&operand| is_known_within(ir, region, operand, budget))
+        && (ir.parent_op(op) == Some(region)
+            || !ir.own_effects(op).contains(Effects::UNSPECULATABLE))
+        && ir
+            .operands(op)
+            .iter()
+            .all(|&operand| is_known_within(ir, region, operand, budget))
 }
 
-/// Moves the computation of `values` out of the open compute region `region`, if the host can do all of it.
+/// Moves the computation of `values` out of the open compute region `region`, if the host can do
+/// all of it.
 pub(super) fn hoist(ir: &mut Ir, region: Op, values: &[Value]) -> bool {
     let known = values.iter().all(|&value| is_known(ir, region, value));
     if known {
@@ -39,7 +44,9 @@ pub(super) fn hoist(ir: &mut Ir, region: Op, values: &[Value]) -> bool {
 
 fn move_out(ir: &mut Ir, region: Op, value: Value) {
     if let Some(op) = ir.defining_op(value).filter(|&op| ir.is_inside(op, region)) {
-        Values::from(ir.operands(op)).into_iter().for_each(|operand| move_out(ir, region, operand));
+        Values::from(ir.operands(op))
+            .into_iter()
+            .for_each(|operand| move_out(ir, region, operand));
         ir.place(op, Position::Before(region));
     }
 }

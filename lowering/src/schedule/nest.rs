@@ -1,8 +1,9 @@
 //! The loops at the top of a compute region, and their versions.
 //!
-//! A faster form of a loop often holds only for some launches: when buffers are aligned, or apart, or long enough. It
-//! is then put before the original, each in an `scf.if` whose condition the host can work out, and the runtime skips
-//! the launches that don't apply. A loop that is skipped gives its initial values, so reductions pass through.
+//! A faster form of a loop often holds only for some launches: when buffers are aligned, or apart,
+//! or long enough. It is then put before the original, each in an `scf.if` whose condition the host
+//! can work out, and the runtime skips the launches that don't apply. A loop that is skipped gives
+//! its initial values, so reductions pass through.
 
 use gangplank_frontend::dialects::scf::Bounds;
 use gangplank_frontend::dialects::{acc, arith, gangplank, scf};
@@ -27,17 +28,32 @@ pub(super) struct Nest {
 }
 
 /// Has `rewrite` replace each nest of `module` by its versions. It may drop one that it has erased.
-pub(super) fn rewrite_nests(ir: &mut Ir, module: Op, mut rewrite: impl FnMut(&mut Ir, Nest) -> Vec<Nest>) {
-    rewrite_regions(ir, module, |ir, nests| nests.into_iter().flat_map(|nest| rewrite(ir, nest)).collect());
+pub(super) fn rewrite_nests(
+    ir: &mut Ir,
+    module: Op,
+    mut rewrite: impl FnMut(&mut Ir, Nest) -> Vec<Nest>,
+) {
+    rewrite_regions(ir, module, |ir, nests| {
+        nests
+            .into_iter()
+            .flat_map(|nest| rewrite(ir, nest))
+            .collect()
+    });
 }
 
 /// The same for all nests of a region at once.
-pub(super) fn rewrite_regions(ir: &mut Ir, module: Op, mut rewrite: impl FnMut(&mut Ir, Vec<Nest>) -> Vec<Nest>) {
+pub(super) fn rewrite_regions(
+    ir: &mut Ir,
+    module: Op,
+    mut rewrite: impl FnMut(&mut Ir, Vec<Nest>) -> Vec<Nest>,
+) {
     for region in ir.collect(module, |op| ir.kind(op) == acc::COMPUTE_REGION) {
         if ir.blocks(ir.region(region, 0)).len() == 1 {
             capture::open_region(ir, region);
             let nests = Nest::all(ir, region, |_, _| true);
-            rewrite(ir, nests).into_iter().for_each(|nest| nest.put_back(ir));
+            rewrite(ir, nests)
+                .into_iter()
+                .for_each(|nest| nest.put_back(ir));
             capture::close_region(ir, region);
         }
     }
@@ -50,14 +66,24 @@ impl Nest {
         for op in ir.children(region).collect::<Vec<_>>() {
             if ir.kind(op) == scf::PARALLEL && wanted(ir, op) {
                 let condition = Builder::before(ir, region).bool(true);
-                nests.push(Self { region, parallel: scf::Parallel(op), condition });
-            } else if let Some(parallel) = guarded_loop(ir, op).filter(|parallel| wanted(ir, parallel.0))
+                nests.push(Self {
+                    region,
+                    parallel: scf::Parallel(op),
+                    condition,
+                });
+            } else if let Some(parallel) =
+                guarded_loop(ir, op).filter(|parallel| wanted(ir, parallel.0))
                 && host::hoist(ir, region, &[ir.operand(op, 0)])
             {
-                let (condition, body) = (ir.operand(op, 0), ir.body(op));
+                let condition = ir.operand(op, 0);
+                let body = ir.body(op);
                 let results = ir.inline_block(body, &[], Position::Before(op));
                 ir.replace(op, &results);
-                nests.push(Self { region, parallel, condition });
+                nests.push(Self {
+                    region,
+                    parallel,
+                    condition,
+                });
             }
         }
         nests
@@ -69,10 +95,16 @@ impl Nest {
             Some(_) => return,
             None => {}
         }
-        let (op, initial) = (self.parallel.0, self.parallel.initial(ir));
+        let op = self.parallel.0;
+        let initial = self.parallel.initial(ir);
         let mut b = Builder::before(ir, op);
         let (types, results) = (b.types(&initial), b.results(op).collect::<Values>());
-        let guard = b.insert(NewOp::new(scf::IF).operands(&[self.condition]).results(&types).regions(2));
+        let guard = b.insert(
+            NewOp::new(scf::IF)
+                .operands(&[self.condition])
+                .results(&types)
+                .regions(2),
+        );
         for (&inner, outer) in results.iter().zip(b.results(guard)) {
             b.replace_uses(inner, outer);
         }
@@ -95,7 +127,9 @@ impl Nest {
     }
 
     pub(super) fn knows(self, ir: &Ir, values: &[Value]) -> bool {
-        values.iter().all(|&value| host::is_known(ir, self.region, value))
+        values
+            .iter()
+            .all(|&value| host::is_known(ir, self.region, value))
     }
 
     /// The trip count of these bounds, if the host can have it.
@@ -109,13 +143,19 @@ impl Nest {
         })
     }
 
-    /// The iterations of `parallel`, which is this nest's loop or one inside it, if the host can count them.
+    /// The iterations of `parallel`, which is this nest's loop or one inside it, if the host can
+    /// count them.
     pub(super) fn iterations(self, ir: &mut Ir, parallel: scf::Parallel) -> Option<Value> {
-        let trips: Option<Values> = parallel.bounds(ir).into_iter().map(|bounds| self.trips(ir, bounds)).collect();
+        let trips: Option<Values> = parallel
+            .bounds(ir)
+            .into_iter()
+            .map(|bounds| self.trips(ir, bounds))
+            .collect();
         Some(self.host(ir).product(trips?))
     }
 
-    /// What the host must check to rule out a `meeting`: nothing, or that two memrefs are apart. `None` if it can't.
+    /// What the host must check to rule out a `meeting`: nothing, or that two memrefs are apart.
+    /// `None` if it can't.
     pub(super) fn rule_out(self, ir: &Ir, meeting: Meeting) -> Option<Option<[Value; 2]>> {
         match meeting {
             Meeting::Never => Some(None),
@@ -124,7 +164,8 @@ impl Nest {
         }
     }
 
-    /// The condition that the two memrefs of each pair have no element in common. The host must know them.
+    /// The condition that the two memrefs of each pair have no element in common. The host must
+    /// know them.
     pub(super) fn apart(self, ir: &mut Ir, pairs: impl IntoIterator<Item = [Value; 2]>) -> Value {
         let pairs: Vec<[Value; 2]> = pairs.into_iter().collect();
         if pairs.len() > MOST_PAIRS {
@@ -140,7 +181,8 @@ impl Nest {
         b.not(any)
     }
 
-    /// The condition that `value`, which the host must know, is a multiple of `factor`, a power of two.
+    /// The condition that `value`, which the host must know, is a multiple of `factor`, a power of
+    /// two.
     pub(super) fn is_multiple(self, ir: &mut Ir, value: Value, factor: i64) -> Value {
         host::hoist(ir, self.region, &[value]);
         let mut b = self.host(ir);
@@ -154,7 +196,10 @@ impl Nest {
         let op = self.parallel.0;
         let copy = ir.clone_op(op, &mut Mapping::default(), Position::Before(op));
         ir.set_operand_group(op, "initVals", &ir.results(copy).collect::<Values>());
-        Self { parallel: scf::Parallel(copy), ..self }
+        Self {
+            parallel: scf::Parallel(copy),
+            ..self
+        }
     }
 
     /// A copy that takes over the launches for which `condition` holds, unless there are none.
@@ -166,7 +211,10 @@ impl Nest {
     }
 
     pub(super) fn only_if(self, ir: &mut Ir, condition: Value) -> Self {
-        Self { condition: self.host(ir).all([self.condition, condition]), ..self }
+        Self {
+            condition: self.host(ir).all([self.condition, condition]),
+            ..self
+        }
     }
 
     pub(super) fn unless(self, ir: &mut Ir, condition: Value) -> Self {
@@ -189,11 +237,23 @@ impl Nest {
 
     /// Whether the program leaves the shape of the launch to us.
     pub(super) fn is_free(self, ir: &Ir) -> bool {
-        let is_given = |&width: &Value| ir.defining_op(width).is_none_or(|op| !ir.operands(op).is_empty());
-        !ir.operand_group(self.region, "launchArgs").iter().any(is_given)
-            && !ir.arguments(ir.body(self.region)).iter().any(|&width| ir.is_used(width))
+        let is_given = |&width: &Value| {
+            ir.defining_op(width)
+                .is_none_or(|op| !ir.operands(op).is_empty())
+        };
+        !ir.operand_group(self.region, "launchArgs")
+            .iter()
+            .any(is_given)
+            && !ir
+                .arguments(ir.body(self.region))
+                .iter()
+                .any(|&width| ir.is_used(width))
             && self.parallel.mapping(ir).is_none()
-            && ir.find(self.parallel.0, &mut |op| ir.kind(op) == gangplank::REPLICATE).is_none()
+            && ir
+                .find(self.parallel.0, &mut |op| {
+                    ir.kind(op) == gangplank::REPLICATE
+                })
+                .is_none()
     }
 
     pub(super) fn set_block(self, ir: &mut Ir, threads: [i64; 2]) {
@@ -207,12 +267,20 @@ impl Nest {
 fn guarded_loop(ir: &Ir, op: Op) -> Option<scf::Parallel> {
     (ir.kind(op) == scf::IF).then_some(())?;
     let exit = ir.terminator(ir.body(op));
-    let parallel = scf::Parallel(ir.previous_op(exit).filter(|&last| ir.kind(last) == scf::PARALLEL)?);
+    let parallel = scf::Parallel(
+        ir.previous_op(exit)
+            .filter(|&last| ir.kind(last) == scf::PARALLEL)?,
+    );
     let passes_through = |block| {
-        ir.first_op(block) == ir.last_op(block) && ir.operands(ir.terminator(block)) == &parallel.initial(ir)[..]
+        ir.first_op(block) == ir.last_op(block)
+            && ir.operands(ir.terminator(block)) == &parallel.initial(ir)[..]
     };
-    let is_guard = ir.ops(ir.body(op)).all(|inner| inner == parallel.0 || ir.effects(inner).is_empty())
+    let is_guard = ir
+        .ops(ir.body(op))
+        .all(|inner| inner == parallel.0 || ir.effects(inner).is_empty())
         && ir.results(parallel.0).eq(ir.operands(exit).iter().copied())
-        && ir.entry(ir.region(op, 1)).map_or(!parallel.reduces(ir), passes_through);
+        && ir
+            .entry(ir.region(op, 1))
+            .map_or(!parallel.reduces(ir), passes_through);
     is_guard.then_some(parallel)
 }

@@ -1,4 +1,5 @@
-//! `discard-overwritten`: tells the runtime which arguments an offload fills before it reads them, as those need no upload.
+//! `discard-overwritten`: tells the runtime which arguments an offload fills before it reads them,
+//! as those need no upload.
 
 use gangplank_frontend::dialects::{gangplank, memref};
 use gangplank_frontend::enums::IntPredicate;
@@ -10,8 +11,12 @@ use super::host;
 use super::nest::{Nest, rewrite_regions};
 use crate::{Anchor, Pass, PassContext};
 
-pub static PASS: Pass =
-    Pass::new("discard-overwritten", "Marks the buffers that an offload overwrites whole", Anchor::Module, run);
+pub static PASS: Pass = Pass::new(
+    "discard-overwritten",
+    "Marks the buffers that an offload overwrites whole",
+    Anchor::Module,
+    run,
+);
 
 /// Each buffer that is overwritten is checked against all others at launch.
 const MAX_BUFFERS: usize = 16;
@@ -30,19 +35,52 @@ fn discard_in(ir: &mut Ir, region: Op, nests: &[Nest]) {
     let ops = ir.collect(region, |_| true);
     let touched = |op| ir.accesses(op).map(|(_, memref)| ir.view_root(memref));
     let buffers: IndexSet<Value> = ops.iter().flat_map(|&op| touched(op)).collect();
-    let is_argument = |&buffer: &Value| ir.defining_op(buffer).is_none() && !ir.is_defined_inside(buffer, region);
-    let is_local = |buffer| ir.defined_by(buffer, memref::ALLOCA).or(ir.defined_by(buffer, memref::ALLOC)).is_some();
+    let is_argument =
+        |&buffer: &Value| ir.defining_op(buffer).is_none() && !ir.is_defined_inside(buffer, region);
+    let is_local = |buffer| {
+        ir.defined_by(buffer, memref::ALLOCA)
+            .or(ir.defined_by(buffer, memref::ALLOC))
+            .is_some()
+    };
     let is_clear = buffers.len() <= MAX_BUFFERS
-        && buffers.iter().all(|buffer| is_argument(buffer) || is_local(*buffer))
-        && ops.iter().all(|&op| !ir.own_effects(op).contains(Effects::UNKNOWN));
-    let arguments: Values = buffers.into_iter().filter(is_argument).filter(|_| is_clear).collect();
-    let first_access = |buffer| ops.iter().copied().find(|&op| touched(op).any(|other| other == buffer));
-    let stores: Vec<Op> = arguments.iter().filter_map(|&buffer| first_access(buffer)).collect();
+        && buffers
+            .iter()
+            .all(|buffer| is_argument(buffer) || is_local(*buffer))
+        && ops
+            .iter()
+            .all(|&op| !ir.own_effects(op).contains(Effects::UNKNOWN));
+    let arguments: Values = buffers
+        .into_iter()
+        .filter(is_argument)
+        .filter(|_| is_clear)
+        .collect();
+    let first_access = |buffer| {
+        ops.iter()
+            .copied()
+            .find(|&op| touched(op).any(|other| other == buffer))
+    };
+    let stores: Vec<Op> = arguments
+        .iter()
+        .filter_map(|&buffer| first_access(buffer))
+        .collect();
 
     for (&buffer, store) in arguments.iter().zip(stores) {
-        let Some(&nest) = nests.iter().find(|nest| ir.parent_op(store) == Some(nest.parallel.0)) else { continue };
-        let Some(covers) = covers(ir, nest, store, buffer) else { continue };
-        let apart = nest.apart(ir, arguments.iter().filter(|&&other| other != buffer).map(|&other| [buffer, other]));
+        let Some(&nest) = nests
+            .iter()
+            .find(|nest| ir.parent_op(store) == Some(nest.parallel.0))
+        else {
+            continue;
+        };
+        let Some(covers) = covers(ir, nest, store, buffer) else {
+            continue;
+        };
+        let apart = nest.apart(
+            ir,
+            arguments
+                .iter()
+                .filter(|&&other| other != buffer)
+                .map(|&other| [buffer, other]),
+        );
         let mut b = nest.host(ir);
         let condition = b.all([nest.condition, covers, apart]);
         if b.constant_int(condition) != Some(0) {
@@ -51,13 +89,14 @@ fn discard_in(ir: &mut Ir, region: Op, nests: &[Nest]) {
     }
 }
 
-/// The condition that `store` writes every element of `buffer`. An iteration that read another's would race with it.
+/// The condition that `store` writes every element of `buffer`. An iteration that read another's
+/// would race with it.
 fn covers(ir: &mut Ir, nest: Nest, store: Op, buffer: Value) -> Option<Value> {
     let is_plain = ir.kind(store) == memref::STORE && ir.named_operand(store, "memref") == buffer;
     let is_unordered = nest.is_over_blocks(ir) && nest.parallel.mapping(ir).is_none();
     (is_plain && is_unordered && ir.ty(buffer).as_memref()?.layout.is_none()).then_some(())?;
-    let (counters, subscripts) =
-        (nest.parallel.induction_variables(ir), Values::from(ir.operand_group(store, "indices")));
+    let counters = nest.parallel.induction_variables(ir);
+    let subscripts = Values::from(ir.operand_group(store, "indices"));
     let position = |subscript| counters.iter().position(|counter| counter == subscript);
     let positions: IndexSet<usize> = subscripts.iter().map(position).collect::<Option<_>>()?;
     (positions.len() == counters.len() && subscripts.len() == counters.len()).then_some(())?;

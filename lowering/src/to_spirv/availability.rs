@@ -1,18 +1,23 @@
 //! What each op, type and operand of the spirv dialect needs of a target.
 //!
-//! The grammar of SPIR-V can't say this: its lists are alternatives, and it has no needs that depend on a type.
+//! The grammar of SPIR-V can't say this: its lists are alternatives, and it has no needs that
+//! depend on a type.
 
 use gangplank_abi::{Capability, SpirvVersion};
 use gangplank_frontend::dialects::spirv::{self, SpirvType};
 use gangplank_frontend::{Attr, Ir, Op, OpKind, Type, TypeKind};
 
-use ::spirv::{AddressingModel, BuiltIn, ExecutionMode, ExecutionModel, GroupOperation, MemoryModel, StorageClass};
+use ::spirv::{
+    AddressingModel, BuiltIn, ExecutionMode, ExecutionModel, GroupOperation, MemoryModel,
+    StorageClass,
+};
 use Capability::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Need {
     Capability(Capability),
-    /// A 16-bit or 8-bit type that is only loaded, stored and converted. A storage capability for its width is enough.
+    /// A 16-bit or 8-bit type that is only loaded, stored and converted. A storage capability for
+    /// its width is enough.
     Declared(Type),
     Feature(Feature),
 }
@@ -25,28 +30,48 @@ pub struct Feature {
 }
 
 const fn since(minor: u8) -> Feature {
-    Feature { core: Some(SpirvVersion::new(1, minor)), extension: None }
+    Feature {
+        core: Some(SpirvVersion::new(1, minor)),
+        extension: None,
+    }
 }
 
 const fn extension(name: &'static str) -> Feature {
-    Feature { core: None, extension: Some(name) }
+    Feature {
+        core: None,
+        extension: Some(name),
+    }
 }
 
 const fn promoted(name: &'static str, minor: u8) -> Feature {
-    Feature { extension: Some(name), ..since(minor) }
+    Feature {
+        extension: Some(name),
+        ..since(minor)
+    }
 }
 
 /// What it takes to declare a capability.
 pub fn of_capability(capability: Capability) -> Option<Feature> {
     Some(match capability {
-        GroupNonUniform | GroupNonUniformVote | GroupNonUniformArithmetic | GroupNonUniformBallot => since(3),
-        GroupNonUniformShuffle | GroupNonUniformShuffleRelative | GroupNonUniformClustered => since(3),
+        GroupNonUniform
+        | GroupNonUniformVote
+        | GroupNonUniformArithmetic
+        | GroupNonUniformBallot => since(3),
+        GroupNonUniformShuffle | GroupNonUniformShuffleRelative | GroupNonUniformClustered => {
+            since(3)
+        }
         GroupNonUniformQuad => since(3),
-        StorageBuffer16BitAccess | UniformAndStorageBuffer16BitAccess => promoted("SPV_KHR_16bit_storage", 3),
+        StorageBuffer16BitAccess | UniformAndStorageBuffer16BitAccess => {
+            promoted("SPV_KHR_16bit_storage", 3)
+        }
         StoragePushConstant16 | StorageInputOutput16 => promoted("SPV_KHR_16bit_storage", 3),
-        StorageBuffer8BitAccess | UniformAndStorageBuffer8BitAccess => promoted("SPV_KHR_8bit_storage", 5),
+        StorageBuffer8BitAccess | UniformAndStorageBuffer8BitAccess => {
+            promoted("SPV_KHR_8bit_storage", 5)
+        }
         StoragePushConstant8 => promoted("SPV_KHR_8bit_storage", 5),
-        DenormPreserve | DenormFlushToZero | SignedZeroInfNanPreserve => promoted("SPV_KHR_float_controls", 4),
+        DenormPreserve | DenormFlushToZero | SignedZeroInfNanPreserve => {
+            promoted("SPV_KHR_float_controls", 4)
+        }
         RoundingModeRTE | RoundingModeRTZ => promoted("SPV_KHR_float_controls", 4),
         VulkanMemoryModel => promoted("SPV_KHR_vulkan_memory_model", 5),
         PhysicalStorageBufferAddresses => promoted("SPV_KHR_physical_storage_buffer", 5),
@@ -72,8 +97,12 @@ pub fn of_scalar(ty: Type) -> Option<Capability> {
 /// The capability for keeping a scalar of this width in memory that the host lays out.
 pub fn of_storage(class: StorageClass, bits: u32) -> Option<Capability> {
     Some(match (class, bits) {
-        (StorageClass::StorageBuffer | StorageClass::PhysicalStorageBuffer, 16) => StorageBuffer16BitAccess,
-        (StorageClass::StorageBuffer | StorageClass::PhysicalStorageBuffer, 8) => StorageBuffer8BitAccess,
+        (StorageClass::StorageBuffer | StorageClass::PhysicalStorageBuffer, 16) => {
+            StorageBuffer16BitAccess
+        }
+        (StorageClass::StorageBuffer | StorageClass::PhysicalStorageBuffer, 8) => {
+            StorageBuffer8BitAccess
+        }
         (StorageClass::Uniform, 16) => UniformAndStorageBuffer16BitAccess,
         (StorageClass::Uniform, 8) => UniformAndStorageBuffer8BitAccess,
         (StorageClass::PushConstant, 16) => StoragePushConstant16,
@@ -86,7 +115,11 @@ pub fn of_storage(class: StorageClass, bits: u32) -> Option<Capability> {
 /// Reports all that `op` needs, without the ops inside it.
 pub fn of_op(ir: &Ir, op: Op, need: &mut impl FnMut(Need)) {
     let kind = ir.kind(op);
-    let mut require = |capability: Option<Capability>| capability.into_iter().for_each(|it| need(Need::Capability(it)));
+    let mut require = |capability: Option<Capability>| {
+        capability
+            .into_iter()
+            .for_each(|it| need(Need::Capability(it)))
+    };
     require(of_kind(kind));
     match kind {
         spirv::MODULE => {
@@ -97,7 +130,10 @@ pub fn of_op(ir: &Ir, op: Op, need: &mut impl FnMut(Need)) {
         spirv::EXECUTIONMODE => require(ir.get(op, "execution_mode").and_then(of_execution_mode)),
         spirv::GLOBALVARIABLE => {
             require(
-                ir.attr(op, "built_in").and_then(Attr::as_str).and_then(spirv::built_in_named).and_then(of_built_in),
+                ir.attr(op, "built_in")
+                    .and_then(Attr::as_str)
+                    .and_then(spirv::built_in_named)
+                    .and_then(of_built_in),
             );
         }
         spirv::EXT_ATOMICFADD => require(Some(match ir.ty(ir.result(op)).bits() {
@@ -113,7 +149,10 @@ pub fn of_op(ir: &Ir, op: Op, need: &mut impl FnMut(Need)) {
             require(Some(GroupNonUniformArithmetic))
         }
         _ if ir.attr(op, "memory_scope").is_some() => {
-            let element = ir.operands(op).first().and_then(|&pointer| ir.ty(pointer).pointee());
+            let element = ir
+                .operands(op)
+                .first()
+                .and_then(|&pointer| ir.ty(pointer).pointee());
             require((element.and_then(of_scalar) == Some(Int64)).then_some(Int64Atomics));
         }
         _ => {}
@@ -127,15 +166,30 @@ pub fn of_op(ir: &Ir, op: Op, need: &mut impl FnMut(Need)) {
 fn of_kind(kind: OpKind) -> Option<Capability> {
     Some(match kind {
         spirv::GROUPNONUNIFORMELECT => GroupNonUniform,
-        spirv::GROUPNONUNIFORMALL | spirv::GROUPNONUNIFORMANY | spirv::GROUPNONUNIFORMALLEQUAL => GroupNonUniformVote,
-        spirv::GROUPNONUNIFORMBALLOT | spirv::GROUPNONUNIFORMBALLOTBITCOUNT => GroupNonUniformBallot,
-        spirv::GROUPNONUNIFORMBALLOTFINDLSB | spirv::GROUPNONUNIFORMBALLOTFINDMSB => GroupNonUniformBallot,
-        spirv::GROUPNONUNIFORMBROADCAST | spirv::GROUPNONUNIFORMBROADCASTFIRST => GroupNonUniformBallot,
-        spirv::GROUPNONUNIFORMINVERSEBALLOT | spirv::GROUPNONUNIFORMBALLOTBITEXTRACT => GroupNonUniformBallot,
+        spirv::GROUPNONUNIFORMALL | spirv::GROUPNONUNIFORMANY | spirv::GROUPNONUNIFORMALLEQUAL => {
+            GroupNonUniformVote
+        }
+        spirv::GROUPNONUNIFORMBALLOT | spirv::GROUPNONUNIFORMBALLOTBITCOUNT => {
+            GroupNonUniformBallot
+        }
+        spirv::GROUPNONUNIFORMBALLOTFINDLSB | spirv::GROUPNONUNIFORMBALLOTFINDMSB => {
+            GroupNonUniformBallot
+        }
+        spirv::GROUPNONUNIFORMBROADCAST | spirv::GROUPNONUNIFORMBROADCASTFIRST => {
+            GroupNonUniformBallot
+        }
+        spirv::GROUPNONUNIFORMINVERSEBALLOT | spirv::GROUPNONUNIFORMBALLOTBITEXTRACT => {
+            GroupNonUniformBallot
+        }
         spirv::GROUPNONUNIFORMQUADSWAP | spirv::GROUPNONUNIFORMQUADBROADCAST => GroupNonUniformQuad,
         spirv::GROUPNONUNIFORMSHUFFLE | spirv::GROUPNONUNIFORMSHUFFLEXOR => GroupNonUniformShuffle,
-        spirv::GROUPNONUNIFORMSHUFFLEUP | spirv::GROUPNONUNIFORMSHUFFLEDOWN => GroupNonUniformShuffleRelative,
-        spirv::BITFIELDINSERT | spirv::BITFIELDSEXTRACT | spirv::BITFIELDUEXTRACT | spirv::BITREVERSE => Shader,
+        spirv::GROUPNONUNIFORMSHUFFLEUP | spirv::GROUPNONUNIFORMSHUFFLEDOWN => {
+            GroupNonUniformShuffleRelative
+        }
+        spirv::BITFIELDINSERT
+        | spirv::BITFIELDSEXTRACT
+        | spirv::BITFIELDUEXTRACT
+        | spirv::BITREVERSE => Shader,
         spirv::GL_PACKDOUBLE2X32 | spirv::GL_UNPACKDOUBLE2X32 => Float64,
         _ => return None,
     })
@@ -144,15 +198,20 @@ fn of_kind(kind: OpKind) -> Option<Capability> {
 fn feature_of_op(ir: &Ir, op: Op) -> Option<Feature> {
     match ir.kind(op) {
         spirv::SELECT => {
-            let (condition, result) = (ir.ty(ir.operand(op, 0)), ir.ty(ir.result(op)));
-            (result.as_spirv().is_some() || condition.spirv_lanes() != result.spirv_lanes()).then_some(since(4))
+            let condition = ir.ty(ir.operand(op, 0));
+            let result = ir.ty(ir.result(op));
+            (result.as_spirv().is_some() || condition.spirv_lanes() != result.spirv_lanes())
+                .then_some(since(4))
         }
         spirv::COPYLOGICAL => Some(since(4)),
         spirv::GROUPNONUNIFORMBROADCAST | spirv::GROUPNONUNIFORMQUADBROADCAST => {
             ir.constant(ir.operand(op, 1)).is_none().then_some(since(5))
         }
-        _ => (ir.attrs(op).iter().any(|attr| matches!(attr.0, "no_signed_wrap" | "no_unsigned_wrap")))
-            .then_some(promoted("SPV_KHR_no_integer_wrap_decoration", 4)),
+        _ => (ir
+            .attrs(op)
+            .iter()
+            .any(|attr| matches!(attr.0, "no_signed_wrap" | "no_unsigned_wrap")))
+        .then_some(promoted("SPV_KHR_no_integer_wrap_decoration", 4)),
     }
 }
 
@@ -176,7 +235,9 @@ fn of_execution_model(model: ExecutionModel) -> Capability {
     match model {
         ExecutionModel::Kernel => Kernel,
         ExecutionModel::Geometry => Geometry,
-        ExecutionModel::TessellationControl | ExecutionModel::TessellationEvaluation => Tessellation,
+        ExecutionModel::TessellationControl | ExecutionModel::TessellationEvaluation => {
+            Tessellation
+        }
         _ => Shader,
     }
 }
@@ -197,7 +258,9 @@ fn of_execution_mode(mode: ExecutionMode) -> Option<Capability> {
 fn of_built_in(built_in: BuiltIn) -> Option<Capability> {
     use BuiltIn::*;
     match built_in {
-        SubgroupSize | NumSubgroups | SubgroupId | SubgroupLocalInvocationId => Some(GroupNonUniform),
+        SubgroupSize | NumSubgroups | SubgroupId | SubgroupLocalInvocationId => {
+            Some(GroupNonUniform)
+        }
         SubgroupEqMask | SubgroupGeMask | SubgroupGtMask | SubgroupLeMask | SubgroupLtMask => {
             Some(GroupNonUniformBallot)
         }
@@ -217,10 +280,19 @@ fn of_types(ir: &Ir, op: Op, need: &mut impl FnMut(Need)) {
     let usage = match ir.kind(op) {
         // The variable that they point into has been seen.
         spirv::ACCESSCHAIN | spirv::MLIR_ADDRESSOF | spirv::LOAD | spirv::STORE => return,
-        spirv::GLOBALVARIABLE => return ir.get(op, "type").into_iter().for_each(|ty| of_type(ty, Use::Computed, need)),
+        spirv::GLOBALVARIABLE => {
+            return ir
+                .get(op, "type")
+                .into_iter()
+                .for_each(|ty| of_type(ty, Use::Computed, need));
+        }
         spirv::FUNC => {
             let signature = ir.function_type(op);
-            return signature.inputs.iter().chain(&signature.results).for_each(|&ty| of_type(ty, Use::Computed, need));
+            return signature
+                .inputs
+                .iter()
+                .chain(&signature.results)
+                .for_each(|&ty| of_type(ty, Use::Computed, need));
         }
         spirv::SPECCONSTANT => {
             if let Some(&Attr::Scalar(_, ty)) = ir.attr(op, "default_value") {
@@ -231,31 +303,49 @@ fn of_types(ir: &Ir, op: Op, need: &mut impl FnMut(Need)) {
         spirv::FCONVERT | spirv::SCONVERT | spirv::UCONVERT => Use::Moved,
         _ => Use::Computed,
     };
-    let types = ir.operands(op).iter().copied().chain(ir.results(op)).map(|value| ir.ty(value));
-    types.filter(|ty| ![Type::I32, Type::I1, Type::F32].contains(ty)).for_each(|ty| of_type(ty, usage, need));
+    let types = ir
+        .operands(op)
+        .iter()
+        .copied()
+        .chain(ir.results(op))
+        .map(|value| ir.ty(value));
+    types
+        .filter(|ty| ![Type::I32, Type::I1, Type::F32].contains(ty))
+        .for_each(|ty| of_type(ty, usage, need));
 }
 
 fn of_type(ty: Type, usage: Use, need: &mut impl FnMut(Need)) {
     match ty.kind() {
         TypeKind::Spirv(SpirvType::Pointer { pointee, class }) => {
             if *class == StorageClass::StorageBuffer {
-                need(Need::Feature(promoted("SPV_KHR_storage_buffer_storage_class", 3)));
+                need(Need::Feature(promoted(
+                    "SPV_KHR_storage_buffer_storage_class",
+                    3,
+                )));
             }
             of_type(*pointee, Use::Stored(*class), need);
         }
         TypeKind::Spirv(SpirvType::Struct { members, .. }) => {
-            members.iter().for_each(|member| of_type(member.ty, usage, need));
+            members
+                .iter()
+                .for_each(|member| of_type(member.ty, usage, need));
         }
         TypeKind::Spirv(_) | TypeKind::Vector(_) => {
             if ty.spirv_lanes() > 4 {
                 need(Need::Capability(Vector16));
             }
-            ty.component(None).into_iter().for_each(|part| of_type(part, usage, need));
+            ty.component(None)
+                .into_iter()
+                .for_each(|part| of_type(part, usage, need));
         }
         _ => {
-            let (Some(computing), Some(bits)) = (of_scalar(ty), ty.bits()) else { return };
+            let (Some(computing), Some(bits)) = (of_scalar(ty), ty.bits()) else {
+                return;
+            };
             need(match usage {
-                Use::Stored(class) => Need::Capability(of_storage(class, bits).unwrap_or(computing)),
+                Use::Stored(class) => {
+                    Need::Capability(of_storage(class, bits).unwrap_or(computing))
+                }
                 Use::Moved if bits < 32 => Need::Declared(ty),
                 _ => Need::Capability(computing),
             });

@@ -1,7 +1,8 @@
 //! Selections, loops and calls.
 //!
-//! Values leave a region through function variables that its body stores, and a continue block only branches back.
-//! Every driver turns the variables into registers, and this is the one form of loop that naga translates rightly.
+//! Values leave a region through function variables that its body stores, and a continue block only
+//! branches back. Every driver turns the variables into registers, and this is the one form of loop
+//! that naga translates rightly.
 
 use gangplank_frontend::dialects::spirv;
 use gangplank_frontend::{Attr, Block, Builder, NewOp, Op, Result, Type, Value, Values};
@@ -30,17 +31,25 @@ impl Converter<'_> {
 
     pub fn counted_loop(&mut self, b: &mut Builder, op: Op) -> Result<()> {
         let operands = Values::from(b.operands(op));
-        let &[lower, upper, step, ref initial @ ..] = &operands[..] else { unreachable!("a loop has bounds") };
+        let &[lower, upper, step, ref initial @ ..] = &operands[..] else {
+            unreachable!("a loop has bounds")
+        };
         let ty = b.ty(lower);
         if ty == Type::I1 {
             return Err(unsupported(b, op));
         }
-        let less = if b.attr(op, "unsignedCmp").is_some() { spirv::ULESSTHAN } else { spirv::SLESSTHAN };
-        let (counter, carried) = (self.variable(b, ty), self.variables_for(b, initial));
+        let less = if b.attr(op, "unsignedCmp").is_some() {
+            spirv::ULESSTHAN
+        } else {
+            spirv::SLESSTHAN
+        };
+        let counter = self.variable(b, ty);
+        let carried = self.variables_for(b, initial);
         b.spirv_store(counter, lower);
         store_all(b, &carried, initial);
 
-        let (header, body) = (b.create_block(), take_block(b, op, 0));
+        let header = b.create_block();
+        let body = take_block(b, op, 0);
         let [next_round, merge] = b.spirv_loop(header, body);
         let mut test = b.at_end(header);
         let induction = test.spirv_load(counter);
@@ -67,7 +76,8 @@ impl Converter<'_> {
         let results = self.variables_for(b, &b.results(op).collect::<Values>());
         store_all(b, &carried, &initial);
 
-        let (before, after) = (take_block(b, op, 0), take_block(b, op, 1));
+        let before = take_block(b, op, 0);
+        let after = take_block(b, op, 1);
         let [next_round, merge] = b.spirv_loop(before, after);
         let arguments = load_at_start(b, before, &carried);
         substitute_arguments(b, before, &arguments);
@@ -88,13 +98,21 @@ impl Converter<'_> {
     }
 
     pub fn call(&mut self, b: &mut Builder, op: Op) -> Result<()> {
-        let callee = linked_name(&b.attr(op, "callee").and_then(Attr::as_symbol).expect("a call has a callee")[0]);
+        let callee = linked_name(
+            &b.attr(op, "callee")
+                .and_then(Attr::as_symbol)
+                .expect("a call has a callee")[0],
+        );
         let types = b.types(&b.results(op).collect::<Values>());
-        let call = NewOp::new(spirv::FUNCTIONCALL).attr("callee", Attr::symbol(&[&callee])).operands(b.operands(op));
+        let call = NewOp::new(spirv::FUNCTIONCALL)
+            .attr("callee", Attr::symbol(&[&callee]))
+            .operands(b.operands(op));
         let call = b.insert(call.results(returned_type(&types).as_slice()));
         let mut results: Values = b.results(call).collect();
         if types.len() > 1 {
-            results = (0..types.len()).map(|member| b.spirv_extract(results[0], member as u32)).collect();
+            results = (0..types.len())
+                .map(|member| b.spirv_extract(results[0], member as u32))
+                .collect();
         }
         b.replace(op, &results);
         Ok(())
@@ -106,12 +124,23 @@ impl Converter<'_> {
             let packed = b.op(spirv::COMPOSITECONSTRUCT, &values, tuple);
             b.set_operands(op, &[packed]);
         }
-        convert_in_place(b, op, if values.is_empty() { spirv::RETURN } else { spirv::RETURNVALUE });
+        convert_in_place(
+            b,
+            op,
+            if values.is_empty() {
+                spirv::RETURN
+            } else {
+                spirv::RETURNVALUE
+            },
+        );
         Ok(())
     }
 
     fn variables_for(&self, b: &mut Builder, values: &[Value]) -> Values {
-        values.iter().map(|&value| self.variable(b, b.ty(value))).collect()
+        values
+            .iter()
+            .map(|&value| self.variable(b, b.ty(value)))
+            .collect()
     }
 }
 
@@ -144,7 +173,10 @@ fn store_all(b: &mut Builder, variables: &[Value], values: &[Value]) {
 fn load_at_start(b: &mut Builder, block: Block, variables: &[Value]) -> Values {
     let start = b.start(block);
     let mut b = b.at(start);
-    variables.iter().map(|&variable| b.spirv_load(variable)).collect()
+    variables
+        .iter()
+        .map(|&variable| b.spirv_load(variable))
+        .collect()
 }
 
 fn replace_by_loads(b: &mut Builder, op: Op, variables: &[Value]) {

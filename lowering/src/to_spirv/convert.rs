@@ -1,4 +1,5 @@
-//! `convert-to-spirv`: each kernel's body moves into a `spirv.module` of its own, and is converted there in place.
+//! `convert-to-spirv`: each kernel's body moves into a `spirv.module` of its own, and is converted
+//! there in place.
 
 use gangplank_abi::module::EXACT_DIVISION_ID;
 use gangplank_abi::{Capability, Target};
@@ -7,12 +8,15 @@ use gangplank_frontend::dialects::{Dialect, cf, func, gangplank, gpu, memref, sc
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::types::Signedness;
 use gangplank_frontend::{
-    Attr, Block, Builder, Diagnostic, Ir, Mapping, NewOp, Op, OpKind, Position, Result, Type, TypeKind, Value, layout,
+    Attr, Block, Builder, Diagnostic, Ir, Mapping, NewOp, Op, OpKind, Position, Result, Type,
+    TypeKind, Value, layout,
 };
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use ::spirv::{AddressingModel, BuiltIn, ExecutionMode, ExecutionModel, FunctionControl, MemoryModel};
+use ::spirv::{
+    AddressingModel, BuiltIn, ExecutionMode, ExecutionModel, FunctionControl, MemoryModel,
+};
 
 use super::interface::Interface;
 use super::naga::wrap_result;
@@ -21,8 +25,12 @@ use super::scalar::is_strict;
 use super::survey::Survey;
 use crate::{Anchor, Pass, PassContext};
 
-pub static PASS: Pass =
-    Pass::new("convert-to-spirv", "Turns each kernel into a spirv.module beside it", Anchor::GpuModule, run);
+pub static PASS: Pass = Pass::new(
+    "convert-to-spirv",
+    "Turns each kernel into a spirv.module beside it",
+    Anchor::GpuModule,
+    run,
+);
 
 fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
     let mut symbols = SymbolTable::default();
@@ -30,13 +38,18 @@ fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
     let kernels: SmallVec<[Op; 4]> = ir.children(gpu_module).filter(is_kernel).collect();
     let mut linked = Vec::new();
     for kernel in kernels {
-        let name = [interface::MODULE_PREFIX, ir.symbol_name(kernel).expect("a kernel has a name")].concat();
+        let name = [
+            interface::MODULE_PREFIX,
+            ir.symbol_name(kernel).expect("a kernel has a name"),
+        ]
+        .concat();
         if symbols.lookup(ir, gpu_module, &name).is_some() {
             continue;
         }
         let mut survey = Survey::of(ir, kernel, &mut symbols)?;
         survey.tempts_drivers &= !preserves_special_floats(context.target);
-        if survey.tempts_drivers || context.target.device.through_naga && survey.strict_widths != 0 {
+        if survey.tempts_drivers || context.target.device.through_naga && survey.strict_widths != 0
+        {
             survey.parameters.insert(OPAQUE_ZERO);
         }
         convert_kernel(ir, kernel, &name, &survey, &mut symbols, context.target)?;
@@ -50,14 +63,21 @@ fn preserves_special_floats(target: &Target) -> bool {
     target.has(Capability::SignedZeroInfNanPreserve) && !target.device.through_naga
 }
 
-/// Erases the private functions that the modules have copies of, unless some other function may call them.
+/// Erases the private functions that the modules have copies of, unless some other function may
+/// call them.
 fn erase_uncalled(ir: &mut Ir, gpu_module: Op, mut linked: Vec<Op>, symbols: &mut SymbolTable) {
     linked.sort_unstable();
     let is_linked = |op: Op| linked.binary_search(&op).is_ok();
-    let is_private = |op: Op| ir.attr(op, "sym_visibility").and_then(Attr::as_str) == Some("private");
-    let mut calls_linked = |op| ir.kind(op) == func::CALL && symbols.resolve(ir, op, "callee").is_some_and(is_linked);
-    let mut others = ir.children(gpu_module).filter(|&op| ir.kind(op) != spirv::MODULE && !is_linked(op));
-    if linked.iter().all(|&op| is_private(op)) && others.all(|op| ir.find(op, &mut calls_linked).is_none()) {
+    let is_private =
+        |op: Op| ir.attr(op, "sym_visibility").and_then(Attr::as_str) == Some("private");
+    let mut calls_linked =
+        |op| ir.kind(op) == func::CALL && symbols.resolve(ir, op, "callee").is_some_and(is_linked);
+    let mut others = ir
+        .children(gpu_module)
+        .filter(|&op| ir.kind(op) != spirv::MODULE && !is_linked(op));
+    if linked.iter().all(|&op| is_private(op))
+        && others.all(|op| ir.find(op, &mut calls_linked).is_none())
+    {
         drop(others);
         linked.into_iter().for_each(|function| ir.erase(function));
     }
@@ -71,7 +91,8 @@ fn convert_kernel(
     symbols: &mut SymbolTable,
     target: &Target,
 ) -> Result<()> {
-    let (position, loc) = (ir.after(kernel), ir.loc(kernel));
+    let position = ir.after(kernel);
+    let loc = ir.loc(kernel);
     let mut b = Builder::new(ir, position, loc);
     let module = b.insert(
         NewOp::new(spirv::MODULE)
@@ -112,7 +133,10 @@ fn convert_kernel(
     }
     converter.declare_entry_point(&mut b, block_size);
     converter.faults.reverse();
-    for (name, list) in [(interface::FAULTS, converter.faults), (interface::PRINTS, converter.prints)] {
+    for (name, list) in [
+        (interface::FAULTS, converter.faults),
+        (interface::PRINTS, converter.prints),
+    ] {
         if !list.is_empty() {
             b.set_attr(module, name, Attr::Array(list.into()));
         }
@@ -123,8 +147,15 @@ fn convert_kernel(
 /// Moves the kernel's ops into a new function `main`, and leaves the kernel empty.
 fn take_body(b: &mut Builder, kernel: Op) -> Result<Op> {
     let body = single_block(b, kernel)?;
-    if let Some(user) = b.arguments(body).iter().find_map(|&argument| b.users(argument).next()) {
-        let error = b.op_error(user, "uses an argument of the kernel, where SPIR-V has bindings and parameters");
+    if let Some(user) = b
+        .arguments(body)
+        .iter()
+        .find_map(|&argument| b.users(argument).next())
+    {
+        let error = b.op_error(
+            user,
+            "uses an argument of the kernel, where SPIR-V has bindings and parameters",
+        );
         return Err(error.with_help("run flatten-memrefs first"));
     }
     let main = b.insert(new_function("main", Type::function(Vec::new(), Vec::new())));
@@ -139,7 +170,9 @@ fn take_body(b: &mut Builder, kernel: Op) -> Result<Op> {
 fn single_block(ir: &Ir, function: Op) -> Result<Block> {
     match *ir.blocks(ir.region(function, 0)) {
         [block] => Ok(block),
-        _ => Err(ir.op_error(function, "has unstructured control flow").with_help("run lift-cf-to-scf first")),
+        _ => Err(ir
+            .op_error(function, "has unstructured control flow")
+            .with_help("run lift-cf-to-scf first")),
     }
 }
 
@@ -174,21 +207,34 @@ pub fn convert_type(ir: &Ir, op: Op, ty: Type, target: &Target) -> Result<Type> 
             return Ok(ty.with_element(convert_type(ir, op, vector.element, target)?));
         }
         TypeKind::Int(8, Signedness::Signless) => &[Capability::Int8],
-        TypeKind::Int(16, Signedness::Signless) => &[Capability::Int16, Capability::StorageBuffer16BitAccess],
+        TypeKind::Int(16, Signedness::Signless) => {
+            &[Capability::Int16, Capability::StorageBuffer16BitAccess]
+        }
         TypeKind::Int(64, Signedness::Signless) => &[Capability::Int64],
         _ if ty == Type::F16 => &[Capability::Float16, Capability::StorageBuffer16BitAccess],
         _ if ty == Type::F64 => &[Capability::Float64],
         ref kind => {
             let is_rare = matches!(kind, TypeKind::RareFloat(..));
-            let help = if is_rare { "a device computes in f16, bf16, f32 and f64" } else { LEGALIZE_FIRST };
-            return Err(ir.op_error(op, format!("uses the type {ty}, which SPIR-V lacks")).with_help(help));
+            let help = if is_rare {
+                "a device computes in f16, bf16, f32 and f64"
+            } else {
+                LEGALIZE_FIRST
+            };
+            return Err(ir
+                .op_error(op, format!("uses the type {ty}, which SPIR-V lacks"))
+                .with_help(help));
         }
     };
     if needed.iter().any(|&capability| target.has(capability)) {
         return Ok(ty);
     }
-    let message = format!("on {ty} needs the capability {:?}, which the target does not grant", needed[0]);
-    Err(ir.op_error(op, message).with_help("choose a target that has it, or run the emulation passes first"))
+    let message = format!(
+        "on {ty} needs the capability {:?}, which the target does not grant",
+        needed[0]
+    );
+    Err(ir
+        .op_error(op, message)
+        .with_help("choose a target that has it, or run the emulation passes first"))
 }
 
 const LEGALIZE_FIRST: &str = "`gangplank compile` expands or emulates what it can before this pass";
@@ -232,7 +278,9 @@ pub struct Converter<'a> {
 impl Converter<'_> {
     pub fn convert_type(&self, ir: &Ir, op: Op, ty: Type) -> Result<Type> {
         if ty == Type::INDEX && !self.narrow_index {
-            return Err(ir.op_error(op, "uses a 64-bit index").with_help("run narrow-index first"));
+            return Err(ir
+                .op_error(op, "uses a 64-bit index")
+                .with_help("run narrow-index first"));
         }
         convert_type(ir, op, ty, self.target)
     }
@@ -246,13 +294,24 @@ impl Converter<'_> {
     fn function(&mut self, b: &mut Builder, original: Op) -> Result<()> {
         single_block(b, original)?;
         let signature = b.function_type(original);
-        let convert =
-            |types: &[Type]| types.iter().map(|&ty| self.convert_type(b, original, ty)).collect::<Result<Vec<_>>>();
-        let (inputs, results) = (convert(&signature.inputs)?, convert(&signature.results)?);
+        let convert = |types: &[Type]| {
+            types
+                .iter()
+                .map(|&ty| self.convert_type(b, original, ty))
+                .collect::<Result<Vec<_>>>()
+        };
+        let inputs = convert(&signature.inputs)?;
+        let results = convert(&signature.results)?;
         let name = linked_name(b.symbol_name(original).expect("a function has a name"));
-        let function = b
-            .insert(new_function(&name, Type::function(inputs.clone(), returned_type(&results).into_iter().collect())));
-        let (from, to) = (b.region(original, 0), b.region(function, 0));
+        let function = b.insert(new_function(
+            &name,
+            Type::function(
+                inputs.clone(),
+                returned_type(&results).into_iter().collect(),
+            ),
+        ));
+        let from = b.region(original, 0);
+        let to = b.region(function, 0);
         b.clone_region(from, to, &mut Mapping::default());
         self.entry = b.body(function);
         for (number, ty) in inputs.into_iter().enumerate() {
@@ -274,7 +333,9 @@ impl Converter<'_> {
     fn op(&mut self, b: &mut Builder, op: Op) -> Result<()> {
         let kind = b.kind(op);
         match kind {
-            gangplank::BINDING | gangplank::LOCKS | memref::ALLOCA | memref::GET_GLOBAL => return self.memory(b, op),
+            gangplank::BINDING | gangplank::LOCKS | memref::ALLOCA | memref::GET_GLOBAL => {
+                return self.memory(b, op);
+            }
             _ if kind.dialect() == Dialect::Spirv => return Ok(()),
             _ => {}
         }
@@ -331,13 +392,18 @@ impl Converter<'_> {
     }
 
     fn opaque_zero(&self, b: &mut Builder) -> Value {
-        let parameter = self.survey.parameters.get_index_of(&OPAQUE_ZERO).expect("the survey saw the need");
+        let parameter = self
+            .survey
+            .parameters
+            .get_index_of(&OPAQUE_ZERO)
+            .expect("the survey saw the need");
         self.interface.parameters.load(b, parameter)
     }
 
     fn hide_operands(&self, b: &mut Builder, op: Op) {
         for number in tempting_operands(b, op).collect::<SmallVec<[usize; 3]>>() {
-            let (operand, zero) = (b.operand(op, number), self.opaque_zero(b));
+            let operand = b.operand(op, number);
+            let zero = self.opaque_zero(b);
             let hidden = hide(b, operand, zero, Role::Operand(number));
             b.set_operand(op, number, hidden);
         }
@@ -345,18 +411,29 @@ impl Converter<'_> {
 
     fn declare_entry_point(&self, b: &mut Builder, block_size: [u32; 3]) {
         let main = Attr::symbol(&["main"]);
-        let name =
-            |&(_, variable): &(BuiltIn, Op)| Attr::symbol(&[b.symbol_name(variable).expect("a variable has a name")]);
+        let name = |&(_, variable): &(BuiltIn, Op)| {
+            Attr::symbol(&[b.symbol_name(variable).expect("a variable has a name")])
+        };
         let inputs = Attr::Array(self.built_ins.iter().map(name).collect());
-        let entry_point = NewOp::new(spirv::ENTRYPOINT).attr("execution_model", ExecutionModel::GLCompute);
-        b.insert(entry_point.attr("fn", main.clone()).attr("interface", inputs));
+        let entry_point =
+            NewOp::new(spirv::ENTRYPOINT).attr("execution_model", ExecutionModel::GLCompute);
+        b.insert(
+            entry_point
+                .attr("fn", main.clone())
+                .attr("interface", inputs),
+        );
         let mut declare_mode = |mode: ExecutionMode, values: &[u32]| {
-            let op = NewOp::new(spirv::EXECUTIONMODE).attr("fn", main.clone()).attr("execution_mode", mode);
+            let op = NewOp::new(spirv::EXECUTIONMODE)
+                .attr("fn", main.clone())
+                .attr("execution_mode", mode);
             b.insert(op.attr("values", spirv::literals(values)));
         };
         declare_mode(ExecutionMode::LocalSize, &block_size);
         if preserves_special_floats(self.target) {
-            for width in [16, 32, 64].into_iter().filter(|width| self.survey.strict_widths & width != 0) {
+            for width in [16, 32, 64]
+                .into_iter()
+                .filter(|width| self.survey.strict_widths & width != 0)
+            {
                 declare_mode(ExecutionMode::SignedZeroInfNanPreserve, &[width]);
             }
         }

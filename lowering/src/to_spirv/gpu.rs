@@ -13,11 +13,26 @@ use super::convert::{Converter, unsupported};
 /// The kernel's `LocalSize`. One that the code relies on is recorded on `module`.
 pub fn block_size(ir: &mut Ir, kernel: Op, module: Op, target: &Target) -> Result<[u32; 3]> {
     let known = ir.attr(kernel, "known_block_size").cloned();
-    let sizes = known.as_ref().and_then(Attr::as_dense_array).or_else(|| spirv::declared_block_size(ir, kernel));
-    let sizes = [0, 1, 2].map(|axis| sizes.and_then(|sizes| sizes.get(axis).copied()).unwrap_or(1));
+    let sizes = known
+        .as_ref()
+        .and_then(Attr::as_dense_array)
+        .or_else(|| spirv::declared_block_size(ir, kernel));
+    let sizes = [0, 1, 2].map(|axis| {
+        sizes
+            .and_then(|sizes| sizes.get(axis).copied())
+            .unwrap_or(1)
+    });
     let limits = &target.env.limits;
-    let refuse = |what: String| Err(ir.op_error(kernel, what).with_help("launch it with a smaller block"));
-    for ((size, limit), axis) in sizes.into_iter().zip(limits.max_compute_workgroup_size).zip(Axis::ALL) {
+    let refuse = |what: String| {
+        Err(ir
+            .op_error(kernel, what)
+            .with_help("launch it with a smaller block"))
+    };
+    for ((size, limit), axis) in sizes
+        .into_iter()
+        .zip(limits.max_compute_workgroup_size)
+        .zip(Axis::ALL)
+    {
         if !(1..=limit.into()).contains(&size) {
             return refuse(format!(
                 "has blocks of {size} threads along {}, and the target allows 1 to {limit}",
@@ -25,9 +40,12 @@ pub fn block_size(ir: &mut Ir, kernel: Op, module: Op, target: &Target) -> Resul
             ));
         }
     }
-    let (threads, limit) = (sizes.into_iter().fold(1, i64::saturating_mul), limits.max_compute_workgroup_invocations);
+    let threads = sizes.into_iter().fold(1, i64::saturating_mul);
+    let limit = limits.max_compute_workgroup_invocations;
     if threads > limit.into() {
-        return refuse(format!("has blocks of {threads} threads, and the target allows {limit}"));
+        return refuse(format!(
+            "has blocks of {threads} threads, and the target allows {limit}"
+        ));
     }
     if let Some(known) = known {
         ir.set_attr(module, interface::BLOCK, known);
@@ -61,10 +79,17 @@ impl Converter<'_> {
     }
 
     fn built_in(&mut self, b: &mut Builder, built_in: BuiltIn, ty: Type) -> Value {
-        let known = self.built_ins.iter().find(|known| known.0 == built_in).map(|known| known.1);
+        let known = self
+            .built_ins
+            .iter()
+            .find(|known| known.0 == built_in)
+            .map(|known| known.1);
         let variable = known.unwrap_or_else(|| {
-            let name = spirv::built_in_name(built_in).expect("the dialect knows the built-ins of kernels");
-            let variable = b.at(Position::Before(self.main)).spirv_global(name, ty, StorageClass::Input);
+            let name =
+                spirv::built_in_name(built_in).expect("the dialect knows the built-ins of kernels");
+            let variable =
+                b.at(Position::Before(self.main))
+                    .spirv_global(name, ty, StorageClass::Input);
             b.set_attr(variable, "built_in", Attr::string(name));
             self.built_ins.push((built_in, variable));
             variable
@@ -79,7 +104,11 @@ impl Converter<'_> {
             semantics |= MemorySemantics::UNIFORM_MEMORY;
         }
         let barrier = NewOp::new(spirv::CONTROLBARRIER).attr("execution_scope", Scope::Workgroup);
-        b.insert(barrier.attr("memory_scope", Scope::Workgroup).attr("memory_semantics", semantics));
+        b.insert(
+            barrier
+                .attr("memory_scope", Scope::Workgroup)
+                .attr("memory_semantics", semantics),
+        );
         b.erase(op);
         Ok(())
     }
@@ -97,7 +126,9 @@ impl Converter<'_> {
         };
         let valid = b.op(spirv::ULESSTHAN, &[source, width], Type::I1);
         let source = b.op(spirv::SELECT, &[valid, source, lane], Type::I32);
-        let shuffle = in_subgroup(spirv::GROUPNONUNIFORMSHUFFLE).operands(&[value, source]).result(b.ty(value));
+        let shuffle = in_subgroup(spirv::GROUPNONUNIFORMSHUFFLE)
+            .operands(&[value, source])
+            .result(b.ty(value));
         let shuffled = b.value(shuffle);
         b.replace(op, &[shuffled, valid]);
         Ok(())
@@ -110,7 +141,11 @@ fn in_subgroup(kind: OpKind) -> NewOp {
 
 /// Other types need Vulkan's extended subgroup types, which wgpu never turns on.
 fn check_subgroup_type(ir: &Ir, op: Op, ty: Type) -> Result<()> {
-    if [Type::I32, Type::F32, Type::F64, Type::I1].contains(&ty.element()) { Ok(()) } else { Err(unsupported(ir, op)) }
+    if [Type::I32, Type::F32, Type::F64, Type::I1].contains(&ty.element()) {
+        Ok(())
+    } else {
+        Err(unsupported(ir, op))
+    }
 }
 
 fn subgroup_reduce(b: &mut Builder, op: Op) -> Result<Value> {
@@ -118,7 +153,8 @@ fn subgroup_reduce(b: &mut Builder, op: Op) -> Result<Value> {
     let value = b.operand(op, 0);
     let ty = b.ty(value);
     check_subgroup_type(b, op, ty)?;
-    let (is_float, is_bool) = (ty.element().is_float(), ty.element() == Type::I1);
+    let is_float = ty.element().is_float();
+    let is_bool = ty.element() == Type::I1;
     let kind = match b.get(op, "op").expect("a reduction has a kind") {
         And | Mul | MinUi | MaxSi if is_bool => spirv::GROUPNONUNIFORMLOGICALAND,
         Or | MaxUi | MinSi if is_bool => spirv::GROUPNONUNIFORMLOGICALOR,
@@ -136,12 +172,19 @@ fn subgroup_reduce(b: &mut Builder, op: Op) -> Result<Value> {
         MaxUi => spirv::GROUPNONUNIFORMUMAX,
         MinNumF => spirv::GROUPNONUNIFORMFMIN,
         MaxNumF => spirv::GROUPNONUNIFORMFMAX,
-        MinimumF | MaximumF => return Err(unsupported(b, op).with_help("run lower-collectives first")),
+        MinimumF | MaximumF => {
+            return Err(unsupported(b, op).with_help("run lower-collectives first"));
+        }
     };
     if b.attr(op, "cluster_size").is_some() {
         return Err(b
             .op_error(op, "is clustered, which wgpu does not promise")
             .with_help("run lower-collectives first"));
     }
-    Ok(b.value(in_subgroup(kind).attr("group_operation", GroupOperation::Reduce).operands(&[value]).result(ty)))
+    Ok(b.value(
+        in_subgroup(kind)
+            .attr("group_operation", GroupOperation::Reduce)
+            .operands(&[value])
+            .result(ty),
+    ))
 }

@@ -1,4 +1,5 @@
-//! A kernel's bindings and parameters: the global variables for them, and the attributes that tell the runtime.
+//! A kernel's bindings and parameters: the global variables for them, and the attributes that tell
+//! the runtime.
 
 use gangplank_abi::{LOCK_WORDS, Target, Word};
 use gangplank_frontend::dialects::spirv::{self, Member, SpirvType, interface};
@@ -24,19 +25,30 @@ pub struct Parameters {
 impl Parameters {
     /// Those of a module that `convert-to-spirv` made, and the number of `word` among them.
     pub fn find(ir: &Ir, module: Op, word: &Word) -> Option<(Self, usize)> {
-        let [immediates, spilled] =
-            [interface::IMMEDIATES, interface::SPILLED].map(|name| interface::words(ir, module, name));
-        let (immediates, spilled) = (immediates?, spilled?);
-        let number = immediates.iter().chain(&spilled).position(|other| other == word)?;
+        let [immediates, spilled] = [interface::IMMEDIATES, interface::SPILLED]
+            .map(|name| interface::words(ir, module, name));
+        let immediates = immediates?;
+        let spilled = spilled?;
+        let number = immediates
+            .iter()
+            .chain(&spilled)
+            .position(|other| other == word)?;
         let global = |name| {
-            let named = |&op: &Op| ir.kind(op) == spirv::GLOBALVARIABLE && ir.symbol_name(op) == Some(name);
+            let named =
+                |&op: &Op| ir.kind(op) == spirv::GLOBALVARIABLE && ir.symbol_name(op) == Some(name);
             ir.children(module).find(named)
         };
-        let found =
-            Self { immediates: global(IMMEDIATES), auxiliary: global(AUXILIARY), immediate_count: immediates.len() };
+        let found = Self {
+            immediates: global(IMMEDIATES),
+            auxiliary: global(AUXILIARY),
+            immediate_count: immediates.len(),
+        };
         let (holder, path) = found.place(number);
         let holder = ir.get::<Type>(holder?, "type")?.pointee()?;
-        let member = path.iter().flatten().try_fold(holder, |ty, &index| ty.component(Some(index as u64)))?;
+        let member = path
+            .iter()
+            .flatten()
+            .try_fold(holder, |ty, &index| ty.component(Some(index as u64)))?;
         (member == Type::I32).then_some((found, number))
     }
 
@@ -51,7 +63,11 @@ impl Parameters {
     pub fn load(&self, b: &mut Builder, number: usize) -> Value {
         let (holder, path) = self.place(number);
         let base = b.spirv_address(holder.expect("a parameter has a variable"));
-        let path: gangplank_frontend::Values = path.iter().flatten().map(|&index| b.spirv_word(index as u32)).collect();
+        let path: gangplank_frontend::Values = path
+            .iter()
+            .flatten()
+            .map(|&index| b.spirv_word(index as u32))
+            .collect();
         let pointer = b.spirv_access(base, &path, Type::I32);
         b.spirv_load(pointer)
     }
@@ -61,7 +77,8 @@ impl Parameters {
 #[derive(Clone, Copy)]
 pub enum Auxiliary {
     Status,
-    /// Four words for each subscript that the kernel tests. To the runtime they are the last of the spilled ones.
+    /// Four words for each subscript that the kernel tests. To the runtime they are the last of the
+    /// spilled ones.
     Subscripts,
     Locks,
     /// The count, and then the records.
@@ -80,57 +97,123 @@ pub struct Interface {
 
 impl Interface {
     /// Declares the variables at `b`, inside `module`.
-    pub fn declare(b: &mut Builder, kernel: Op, module: Op, survey: &Survey, target: &Target) -> Result<Self> {
-        let immediate_count = survey.parameters.len().min(target.device.max_immediate_bytes as usize / 4);
+    pub fn declare(
+        b: &mut Builder,
+        kernel: Op,
+        module: Op,
+        survey: &Survey,
+        target: &Target,
+    ) -> Result<Self> {
+        let immediate_count = survey
+            .parameters
+            .len()
+            .min(target.device.max_immediate_bytes as usize / 4);
         let spilled_count = survey.parameters.len() - immediate_count;
-        let has_auxiliary = spilled_count != 0 || survey.faults != 0 || survey.locks || survey.prints;
+        let has_auxiliary =
+            spilled_count != 0 || survey.faults != 0 || survey.locks || survey.prints;
         let buffers = share_bindings(b, kernel, survey, has_auxiliary, target)?;
 
         let mut bindings = FxHashMap::default();
         for (number, buffer) in buffers.iter().enumerate() {
-            let variable =
-                declare_binding(b, &format!("binding_{number}"), number, buffer_type(stored(buffer, target)));
+            let variable = declare_binding(
+                b,
+                &format!("binding_{number}"),
+                number,
+                buffer_type(stored(buffer, target)),
+            );
             if !buffer.written {
                 b.set_attr(variable, "non_writable", Attr::Unit);
             }
             if buffer.written && survey.orders_buffers {
                 b.set_attr(variable, "coherent", Attr::Unit);
             }
-            bindings.extend(buffer.arguments.iter().map(|&argument| (argument, variable)));
+            bindings.extend(
+                buffer
+                    .arguments
+                    .iter()
+                    .map(|&argument| (argument, variable)),
+            );
         }
         let auxiliary = has_auxiliary.then(|| {
-            let words = |len| SpirvType::Array { element: Type::I32, len, stride: Some(4) }.into();
+            let words = |len| {
+                SpirvType::Array {
+                    element: Type::I32,
+                    len,
+                    stride: Some(4),
+                }
+                .into()
+            };
             let members = [
                 Some(Type::I32),
                 (spilled_count != 0).then(|| words(spilled_count as u32)),
-                (!survey.subscript_words.is_empty()).then(|| words(survey.subscript_words.len() as u32)),
+                (!survey.subscript_words.is_empty())
+                    .then(|| words(survey.subscript_words.len() as u32)),
                 survey.locks.then(|| words(LOCK_WORDS)),
-                survey.prints.then(|| SpirvType::RuntimeArray { element: Type::I32, stride: Some(4) }.into()),
+                survey.prints.then(|| {
+                    SpirvType::RuntimeArray {
+                        element: Type::I32,
+                        stride: Some(4),
+                    }
+                    .into()
+                }),
             ];
-            declare_binding(b, AUXILIARY, buffers.len(), block(members.into_iter().flatten()))
+            declare_binding(
+                b,
+                AUXILIARY,
+                buffers.len(),
+                block(members.into_iter().flatten()),
+            )
         });
         let immediates = (immediate_count != 0).then(|| {
             let members = std::iter::repeat_n(Type::I32, immediate_count);
             b.spirv_global(IMMEDIATES, block(members), StorageClass::PushConstant)
         });
 
-        let arguments = |buffer: &Buffer| Attr::i32_array(buffer.arguments.iter().map(|&argument| argument.into()));
-        b.set_attr(module, interface::BINDINGS, Attr::Array(buffers.iter().map(arguments).collect()));
+        let arguments = |buffer: &Buffer| {
+            Attr::i32_array(buffer.arguments.iter().map(|&argument| argument.into()))
+        };
+        b.set_attr(
+            module,
+            interface::BINDINGS,
+            Attr::Array(buffers.iter().map(arguments).collect()),
+        );
         if survey.locks {
             b.set_attr(module, interface::LOCKS, Attr::Unit);
         }
         let words = survey.parameters.iter();
-        interface::set_words(b, module, interface::IMMEDIATES, words.clone().take(immediate_count));
-        let spilled: Vec<&Word> = words.skip(immediate_count).chain(&survey.subscript_words).collect();
+        interface::set_words(
+            b,
+            module,
+            interface::IMMEDIATES,
+            words.clone().take(immediate_count),
+        );
+        let spilled: Vec<&Word> = words
+            .skip(immediate_count)
+            .chain(&survey.subscript_words)
+            .collect();
         interface::set_words(b, module, interface::SPILLED, spilled.into_iter());
-        let parameters = Parameters { immediates, auxiliary, immediate_count };
-        let locks_member = 1 + usize::from(spilled_count != 0) + usize::from(!survey.subscript_words.is_empty());
-        Ok(Self { bindings, parameters, locks_member, spilled_count })
+        let parameters = Parameters {
+            immediates,
+            auxiliary,
+            immediate_count,
+        };
+        let locks_member =
+            1 + usize::from(spilled_count != 0) + usize::from(!survey.subscript_words.is_empty());
+        Ok(Self {
+            bindings,
+            parameters,
+            locks_member,
+            spilled_count,
+        })
     }
 
     /// A pointer to a part that the survey found a use of.
     pub fn auxiliary(&self, b: &mut Builder, part: Auxiliary) -> Value {
-        let base = b.spirv_address(self.parameters.auxiliary.expect("the kernel has an auxiliary binding"));
+        let base = b.spirv_address(
+            self.parameters
+                .auxiliary
+                .expect("the kernel has an auxiliary binding"),
+        );
         let block = b.ty(base).pointee().expect("an address is a pointer");
         let member = match part {
             Auxiliary::Status => 0,
@@ -139,7 +222,13 @@ impl Interface {
             Auxiliary::Printed => block.component_count().expect("a block is a struct") - 1,
         };
         let index = b.spirv_word(member as u32);
-        b.spirv_access(base, &[index], block.component(Some(member as u64)).expect("the block has this member"))
+        b.spirv_access(
+            base,
+            &[index],
+            block
+                .component(Some(member as u64))
+                .expect("the block has this member"),
+        )
     }
 }
 
@@ -147,18 +236,29 @@ impl Interface {
 fn stored(buffer: &Buffer, target: &Target) -> Type {
     let pairs = crate::analysis::target::moves_pairs(target);
     match buffer.vector.filter(|_| !buffer.scalar_writes) {
-        Some(vector) if pairs && vector.spirv_lanes() == 4 && buffer.element != vector => Type::vector(2, Type::I64),
+        Some(vector) if pairs && vector.spirv_lanes() == 4 && buffer.element != vector => {
+            Type::vector(2, Type::I64)
+        }
         Some(vector) => vector,
         None => buffer.element,
     }
 }
 
-/// One buffer per binding. Where the target has too few bindings, arguments of one element type share.
-fn share_bindings(ir: &Ir, kernel: Op, survey: &Survey, has_auxiliary: bool, target: &Target) -> Result<Vec<Buffer>> {
+/// One buffer per binding. Where the target has too few bindings, arguments of one element type
+/// share.
+fn share_bindings(
+    ir: &Ir,
+    kernel: Op,
+    survey: &Survey,
+    has_auxiliary: bool,
+    target: &Target,
+) -> Result<Vec<Buffer>> {
     let mut buffers: Vec<Buffer> = survey.buffers.values().cloned().collect();
     for buffer in &mut buffers {
         buffer.element = convert_type(ir, kernel, buffer.element, target)?;
-        buffer.vector = buffer.vector.map(|vector| vector.with_element(buffer.element));
+        buffer.vector = buffer
+            .vector
+            .map(|vector| vector.with_element(buffer.element));
     }
     buffers.sort_unstable_by_key(|buffer| buffer.arguments[0]);
     let limit = target.device.max_storage_buffers as usize;
@@ -167,7 +267,10 @@ fn share_bindings(ir: &Ir, kernel: Op, survey: &Survey, has_auxiliary: bool, tar
     for also_written in [false, true] {
         let mut hosts: FxHashMap<Type, usize> = FxHashMap::default();
         for at in 0..buffers.len() {
-            if excess == 0 || buffers[at].arguments.is_empty() || buffers[at].written && !also_written {
+            if excess == 0
+                || buffers[at].arguments.is_empty()
+                || buffers[at].written && !also_written
+            {
                 continue;
             }
             let host = *hosts.entry(buffers[at].element).or_insert(at);
@@ -181,8 +284,13 @@ fn share_bindings(ir: &Ir, kernel: Op, survey: &Survey, has_auxiliary: bool, tar
         }
     }
     if excess != 0 {
-        let message = format!("needs {} storage buffers, and the target has {limit}", limit + excess);
-        return Err(ir.op_error(kernel, message).with_help("only buffers of one element type can share a binding"));
+        let message = format!(
+            "needs {} storage buffers, and the target has {limit}",
+            limit + excess
+        );
+        return Err(ir
+            .op_error(kernel, message)
+            .with_help("only buffers of one element type can share a binding"));
     }
     buffers.retain(|buffer| !buffer.arguments.is_empty());
     Ok(buffers)
@@ -196,7 +304,11 @@ fn declare_binding(b: &mut Builder, name: &str, number: usize, block: Type) -> O
 }
 
 fn buffer_type(element: Type) -> Type {
-    block([SpirvType::RuntimeArray { element, stride: Some(element.spirv_bytes() as u32) }.into()])
+    block([SpirvType::RuntimeArray {
+        element,
+        stride: Some(element.spirv_bytes() as u32),
+    }
+    .into()])
 }
 
 /// An interface block whose members follow each other.
@@ -205,8 +317,17 @@ fn block(members: impl IntoIterator<Item = Type>) -> Type {
     let member = |ty: Type| {
         let offset = Some(end);
         end += ty.spirv_bytes() as u32;
-        Member { ty, offset, decorations: Vec::new() }
+        Member {
+            ty,
+            offset,
+            decorations: Vec::new(),
+        }
     };
     let members = members.into_iter().map(member).collect();
-    SpirvType::Struct { name: None, members, decorations: vec![(::spirv::Decoration::Block, None)] }.into()
+    SpirvType::Struct {
+        name: None,
+        members,
+        decorations: vec![(::spirv::Decoration::Block, None)],
+    }
+    .into()
 }

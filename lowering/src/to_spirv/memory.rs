@@ -1,4 +1,5 @@
-//! Memory, atomics and parameters. A memref becomes a pointer, whose type says how its elements are stored.
+//! Memory, atomics and parameters. A memref becomes a pointer, whose type says how its elements are
+//! stored.
 
 use ::spirv::{MemorySemantics, Scope, StorageClass};
 use gangplank_abi::Workarounds;
@@ -24,7 +25,10 @@ impl Converter<'_> {
             b.erase(op);
             return Ok(());
         }
-        let ty = b.ty(memory).as_memref().filter(|ty| ty.rank() <= 1 && ty.layout.is_none());
+        let ty = b
+            .ty(memory)
+            .as_memref()
+            .filter(|ty| ty.rank() <= 1 && ty.layout.is_none());
         let ty = ty.ok_or_else(|| unsupported(b, op).with_help("run flatten-memrefs first"))?;
         let element = self.convert_type(b, op, ty.element)?;
         let pointer = if b.kind(op) == gangplank::LOCKS {
@@ -42,9 +46,21 @@ impl Converter<'_> {
             }
             pointer
         } else {
-            let len = ty.static_len().and_then(|len| u32::try_from(len.max(1)).ok());
-            let len = len.ok_or_else(|| b.op_error(op, "needs a constant size of under 2^32 elements on a device"))?;
-            let array = SpirvType::Array { element, len, stride: None }.into();
+            let len = ty
+                .static_len()
+                .and_then(|len| u32::try_from(len.max(1)).ok());
+            let len = len.ok_or_else(|| {
+                b.op_error(
+                    op,
+                    "needs a constant size of under 2^32 elements on a device",
+                )
+            })?;
+            let array = SpirvType::Array {
+                element,
+                len,
+                stride: None,
+            }
+            .into();
             match ty.space.as_ref().and_then(AddressSpace::from_attr) {
                 _ if b.kind(op) == memref::GET_GLOBAL => self.constant_table(b, op, array)?,
                 Some(AddressSpace::Workgroup) => self.workgroup_array(b, op, array)?,
@@ -57,62 +73,110 @@ impl Converter<'_> {
 
     fn workgroup_array(&mut self, b: &mut Builder, op: Op, array: Type) -> Result<Value> {
         self.workgroup_bytes = self.workgroup_bytes.saturating_add(array.spirv_bytes());
-        let (used, limit) = (self.workgroup_bytes, self.target.env.limits.max_compute_shared_memory_size);
+        let used = self.workgroup_bytes;
+        let limit = self.target.env.limits.max_compute_shared_memory_size;
         if used > limit.into() {
-            let message = format!("the kernel needs {used} bytes of workgroup memory, and the target has {limit}");
+            let message = format!(
+                "the kernel needs {used} bytes of workgroup memory, and the target has {limit}"
+            );
             let error = gangplank_frontend::Diagnostic::new(b.loc(op), message);
-            return Err(error.with_help("use smaller tiles, or a target with a larger max_compute_shared_memory_size"));
+            return Err(error.with_help(
+                "use smaller tiles, or a target with a larger max_compute_shared_memory_size",
+            ));
         }
         let name = format!("workgroup_{}", self.workgroup_variables);
         self.workgroup_variables += 1;
         let before_main = gangplank_frontend::Position::Before(self.main);
-        let variable = b.at(before_main).spirv_global(&name, array, StorageClass::Workgroup);
+        let variable = b
+            .at(before_main)
+            .spirv_global(&name, array, StorageClass::Workgroup);
         Ok(b.spirv_address(variable))
     }
 
-    /// A function variable that is initialized and never stored to, which drivers keep as constant data.
+    /// A function variable that is initialized and never stored to, which drivers keep as constant
+    /// data.
     fn constant_table(&mut self, b: &mut Builder, op: Op, array: Type) -> Result<Value> {
-        let name = &b.attr(op, "name").and_then(Attr::as_symbol).expect("the op names a global")[0];
-        let table = b.parent_op(self.kernel).expect("a kernel is in a gpu.module");
-        let global = self.symbols.lookup(b, table, name).filter(|&global| b.attr(global, "constant").is_some());
-        let Some(Attr::Dense(_, bits)) = global.and_then(|global| b.attr(global, "initial_value")) else {
-            return Err(b.op_error(op, "names a global that is not a constant").with_help("pass it as an argument"));
+        let name = &b
+            .attr(op, "name")
+            .and_then(Attr::as_symbol)
+            .expect("the op names a global")[0];
+        let table = b
+            .parent_op(self.kernel)
+            .expect("a kernel is in a gpu.module");
+        let global = self
+            .symbols
+            .lookup(b, table, name)
+            .filter(|&global| b.attr(global, "constant").is_some());
+        let Some(Attr::Dense(_, bits)) = global.and_then(|global| b.attr(global, "initial_value"))
+        else {
+            return Err(b
+                .op_error(op, "names a global that is not a constant")
+                .with_help("pass it as an argument"));
         };
-        let ty = b.ty(b.result(op)).as_memref().expect("a global is a memref");
+        let ty = b
+            .ty(b.result(op))
+            .as_memref()
+            .expect("a global is a memref");
         let len = ty.static_len().unwrap_or(0).max(1);
         if len > MAX_CONSTANT_PARTS as i64 {
-            let message = format!("names a constant of {len} elements, and SPIR-V holds {MAX_CONSTANT_PARTS}");
+            let message = format!(
+                "names a constant of {len} elements, and SPIR-V holds {MAX_CONSTANT_PARTS}"
+            );
             return Err(b.op_error(op, message).with_help("pass it as an argument"));
         }
         let element = self.convert_type(b, op, ty.element)?;
         if element.as_vector().is_some() {
             return Err(unsupported(b, op));
         }
-        let item = |at| constant_of_type(bits.get(at).or(bits.first()).copied().unwrap_or(0), element);
+        let item =
+            |at| constant_of_type(bits.get(at).or(bits.first()).copied().unwrap_or(0), element);
         let items = Attr::Array((0..len as usize).map(item).collect());
-        let initial = b.value(NewOp::new(spirv::CONSTANT).attr("value", items).result(array));
+        let initial = b.value(
+            NewOp::new(spirv::CONSTANT)
+                .attr("value", items)
+                .result(array),
+        );
         Ok(b.spirv_variable(array, Some(initial)))
     }
 
     /// `base` is the number of the operand that was a memref.
     fn place(&self, ir: &Ir, op: Op, base: usize) -> Place {
-        let (index, base) = (ir.operands(op).get(base + 1).copied(), ir.operand(op, base));
-        let &SpirvType::Pointer { pointee, class } = ir.ty(base).as_spirv().expect("the memref was converted") else {
+        let index = ir.operands(op).get(base + 1).copied();
+        let base = ir.operand(op, base);
+        let &SpirvType::Pointer { pointee, class } =
+            ir.ty(base).as_spirv().expect("the memref was converted")
+        else {
             unreachable!("a memref becomes a pointer")
         };
         let in_block = matches!(pointee.as_spirv(), Some(SpirvType::Struct { .. }));
-        let array = if in_block { pointee.component(Some(0)) } else { Some(pointee) };
-        let stored = array.and_then(|array| array.component(None)).expect("memory is an array");
+        let array = if in_block {
+            pointee.component(Some(0))
+        } else {
+            Some(pointee)
+        };
+        let stored = array
+            .and_then(|array| array.component(None))
+            .expect("memory is an array");
         let counts_components = stored.as_vector().is_some() && self.scalar_views.contains(&base);
-        Place { base, class, in_block, stored, counts_components, index }
+        Place {
+            base,
+            class,
+            in_block,
+            stored,
+            counts_components,
+            index,
+        }
     }
 
     pub fn load(&mut self, b: &mut Builder, op: Op) -> Result<()> {
-        let (place, ty) = (self.place(b, op, 0), b.ty(b.result(op)));
+        let place = self.place(b, op, 0);
+        let ty = b.ty(b.result(op));
         let value = if place.holds(ty) {
             place.load(b, ty, 0)
         } else {
-            let lanes: Values = (0..ty.spirv_lanes()).map(|lane| place.load(b, ty.element(), lane)).collect();
+            let lanes: Values = (0..ty.spirv_lanes())
+                .map(|lane| place.load(b, ty.element(), lane))
+                .collect();
             b.op(spirv::COMPOSITECONSTRUCT, &lanes, ty)
         };
         b.replace(op, &[value]);
@@ -120,17 +184,20 @@ impl Converter<'_> {
     }
 
     pub fn store(&mut self, b: &mut Builder, op: Op) -> Result<()> {
-        let (place, value) = (self.place(b, op, 1), b.operand(op, 0));
+        let place = self.place(b, op, 1);
+        let value = b.operand(op, 0);
         let ty = b.ty(value);
         if place.has_pairs_of(ty) {
-            let (pointer, pairs) = (place.pointer(b, ty, 0), b.op(spirv::BITCAST, &[value], place.stored));
+            let pointer = place.pointer(b, ty, 0);
+            let pairs = b.op(spirv::BITCAST, &[value], place.stored);
             b.spirv_store(pointer, pairs);
         } else if place.holds(ty) {
             let pointer = place.pointer(b, ty, 0);
             b.spirv_store(pointer, value);
         } else {
             for lane in 0..ty.spirv_lanes() {
-                let (pointer, component) = (place.pointer(b, ty.element(), lane), b.spirv_extract(value, lane));
+                let pointer = place.pointer(b, ty.element(), lane);
+                let component = b.spirv_extract(value, lane);
                 b.spirv_store(pointer, component);
             }
         }
@@ -140,7 +207,8 @@ impl Converter<'_> {
 
     pub fn atomic(&mut self, b: &mut Builder, op: Op) -> Result<()> {
         use AtomicRmwKind::*;
-        let (place, value) = (self.place(b, op, 1), b.operand(op, 0));
+        let place = self.place(b, op, 1);
+        let value = b.operand(op, 0);
         let kind = match b.get(op, "kind").expect("an atomic has a kind") {
             AddF => spirv::EXT_ATOMICFADD,
             AddI => spirv::ATOMICIADD,
@@ -176,7 +244,8 @@ impl Converter<'_> {
     }
 
     pub fn compare_exchange(&mut self, b: &mut Builder, op: Op) -> Result<()> {
-        let (expected, desired) = (b.operand(op, 0), b.operand(op, 1));
+        let expected = b.operand(op, 0);
+        let desired = b.operand(op, 1);
         let place = self.place(b, op, 2);
         let (pointer, scope) = place.atomic_pointer(b, op)?;
         if b.ty(expected).is_float() {
@@ -194,7 +263,11 @@ impl Converter<'_> {
     }
 
     pub fn parameter(&mut self, b: &mut Builder, op: Op) -> Result<()> {
-        let number = self.survey.parameters.get_index_of(&survey::parameter(b, op)).expect("it was surveyed");
+        let number = self
+            .survey
+            .parameters
+            .get_index_of(&survey::parameter(b, op))
+            .expect("it was surveyed");
         let word = self.interface.parameters.load(b, number);
         let value = match b.ty(b.result(op)) {
             ty if ty == Type::I32 => word,
@@ -209,11 +282,22 @@ impl Converter<'_> {
 fn is_access(kind: OpKind) -> bool {
     matches!(
         kind,
-        memref::LOAD | memref::STORE | memref::ATOMIC_RMW | vector::LOAD | vector::STORE | gangplank::COMPARE_EXCHANGE
+        memref::LOAD
+            | memref::STORE
+            | memref::ATOMIC_RMW
+            | vector::LOAD
+            | vector::STORE
+            | gangplank::COMPARE_EXCHANGE
     )
 }
 
-pub fn relaxed_atomic(b: &mut Builder, kind: OpKind, scope: Scope, pointer: Value, value: Value) -> Value {
+pub fn relaxed_atomic(
+    b: &mut Builder,
+    kind: OpKind,
+    scope: Scope,
+    pointer: Value,
+    value: Value,
+) -> Value {
     ordered_atomic(b, kind, scope, MemorySemantics::RELAXED, pointer, value)
 }
 
@@ -225,8 +309,14 @@ fn ordered_atomic(
     pointer: Value,
     value: Value,
 ) -> Value {
-    let atomic = NewOp::new(kind).operands(&[pointer, value]).result(b.ty(value));
-    b.value(atomic.attr("memory_scope", scope).attr("semantics", semantics))
+    let atomic = NewOp::new(kind)
+        .operands(&[pointer, value])
+        .result(b.ty(value));
+    b.value(
+        atomic
+            .attr("memory_scope", scope)
+            .attr("semantics", semantics),
+    )
 }
 
 /// The element that an op accesses.
@@ -246,20 +336,29 @@ struct Place {
 impl Place {
     /// Whether one pointer reaches a whole value of this type.
     fn holds(&self, ty: Type) -> bool {
-        ty == self.stored || ty.as_vector().is_none() || self.has_pairs_of(ty) && ty.spirv_lanes() == 4
+        ty == self.stored
+            || ty.as_vector().is_none()
+            || self.has_pairs_of(ty) && ty.spirv_lanes() == 4
     }
 
-    /// Whether each component of `stored` holds two elements of `ty`. Only whole vectors are then stored.
+    /// Whether each component of `stored` holds two elements of `ty`. Only whole vectors are then
+    /// stored.
     fn has_pairs_of(&self, ty: Type) -> bool {
-        self.counts_components && (self.stored.element().bits(), ty.element().bits()) == (Some(64), Some(32))
+        self.counts_components
+            && (self.stored.element().bits(), ty.element().bits()) == (Some(64), Some(32))
     }
 
     fn index(&self, b: &mut Builder, offset: u32) -> Value {
         let index = self.index.unwrap_or_else(|| b.spirv_word(0));
-        if offset == 0 { index } else { b.spirv_binary_word(spirv::IADD, index, offset) }
+        if offset == 0 {
+            index
+        } else {
+            b.spirv_binary_word(spirv::IADD, index, offset)
+        }
     }
 
-    /// A pointer to the `ty` that starts `offset` elements further on, or to the pairs that hold it.
+    /// A pointer to the `ty` that starts `offset` elements further on, or to the pairs that hold
+    /// it.
     fn pointer(&self, b: &mut Builder, ty: Type, offset: u32) -> Value {
         let mut path = Values::new();
         if self.in_block {
@@ -291,7 +390,8 @@ impl Place {
         if ty.as_vector().is_some() {
             return b.op(spirv::BITCAST, &[loaded], ty);
         }
-        let (pair, index) = (b.op(spirv::BITCAST, &[loaded], Type::vector(2, ty)), self.index(b, offset));
+        let pair = b.op(spirv::BITCAST, &[loaded], Type::vector(2, ty));
+        let index = self.index(b, offset);
         let half = b.spirv_binary_word(spirv::BITWISEAND, index, 1);
         b.op(spirv::VECTOREXTRACTDYNAMIC, &[pair, half], ty)
     }
@@ -301,7 +401,12 @@ impl Place {
             _ if !matches!(self.stored.bits(), Some(32 | 64)) => return Err(unsupported(b, op)),
             StorageClass::StorageBuffer => Scope::Device,
             StorageClass::Workgroup => Scope::Workgroup,
-            _ => return Err(b.op_error(op, "is atomic on a thread's own memory, which SPIR-V forbids")),
+            _ => {
+                return Err(b.op_error(
+                    op,
+                    "is atomic on a thread's own memory, which SPIR-V forbids",
+                ));
+            }
         };
         Ok((self.pointer(b, self.stored, 0), scope))
     }

@@ -41,7 +41,8 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     }
     for op in ir.children(module).collect::<Vec<_>>() {
         match ir.kind(op) {
-            // naga's barriers make a block's writes visible by themselves, and old MSL has no word for this.
+            // naga's barriers make a block's writes visible by themselves, and old MSL has no word
+            // for this.
             spirv::GLOBALVARIABLE => _ = ir.remove_attr(op, "coherent"),
             spirv::FUNC => function(ir, module, op)?,
             _ => {}
@@ -65,9 +66,15 @@ fn function(ir: &mut Ir, module: Op, function: Op) -> Result<()> {
         }
     }
     // Last, since the rewrites above look at constants and make more values.
-    for op in ir.collect(function, |op| matches!(ir.kind(op), spirv::CONSTANT | spirv::MLIR_LOOP)) {
+    for op in ir.collect(function, |op| {
+        matches!(ir.kind(op), spirv::CONSTANT | spirv::MLIR_LOOP)
+    }) {
         let mut b = Builder::before(ir, op);
-        if b.kind(op) == spirv::CONSTANT { constant(&mut b, op) } else { loops::legalize(&mut b, op, function) }
+        if b.kind(op) == spirv::CONSTANT {
+            constant(&mut b, op)
+        } else {
+            loops::legalize(&mut b, op, function)
+        }
     }
     depth::cut_chains(ir, function);
     Ok(())
@@ -84,20 +91,33 @@ fn lacks_literal(bits: u64, ty: Type) -> bool {
 fn lacks_literals(value: &Attr) -> bool {
     match value {
         &Attr::Scalar(bits, ty) => lacks_literal(bits, ty),
-        Attr::Dense(ty, elements) => elements.iter().any(|&bits| lacks_literal(bits, ty.element())),
+        Attr::Dense(ty, elements) => elements
+            .iter()
+            .any(|&bits| lacks_literal(bits, ty.element())),
         Attr::Array(items) => items.iter().any(lacks_literals),
         _ => false,
     }
 }
 
 fn constant(b: &mut Builder, op: Op) {
-    let Some(value) = b.attr(op, "value").filter(|value| lacks_literals(value)).cloned() else { return };
+    let Some(value) = b
+        .attr(op, "value")
+        .filter(|value| lacks_literals(value))
+        .cloned()
+    else {
+        return;
+    };
     let result = b.result(op);
     let computed = compute(b, &value, b.ty(result));
     // Only a constant can be an initializer.
-    for variable in b.users(result).filter(|&user| b.kind(user) == spirv::VARIABLE).collect::<Vec<_>>() {
+    for variable in b
+        .users(result)
+        .filter(|&user| b.kind(user) == spirv::VARIABLE)
+        .collect::<Vec<_>>()
+    {
         b.set_operands(variable, &[]);
-        let (after, pointer) = (b.after(variable), b.result(variable));
+        let after = b.after(variable);
+        let pointer = b.result(variable);
         b.at(after).spirv_store(pointer, computed);
     }
     b.replace(op, &[computed]);
@@ -106,13 +126,25 @@ fn constant(b: &mut Builder, op: Op) {
 /// Ops that give a constant's value from literals that naga has.
 fn compute(b: &mut Builder, value: &Attr, ty: Type) -> Value {
     match *value {
-        _ if !lacks_literals(value) => b.value(NewOp::new(spirv::CONSTANT).attr("value", value.clone()).result(ty)),
+        _ if !lacks_literals(value) => b.value(
+            NewOp::new(spirv::CONSTANT)
+                .attr("value", value.clone())
+                .result(ty),
+        ),
         Attr::Scalar(bits, _) => match ty.as_float() {
             Some(kind) => {
-                let bits = if ty == Type::F32 { bits as u32 } else { (kind.decode(bits) as f32).to_bits() };
+                let bits = if ty == Type::F32 {
+                    bits as u32
+                } else {
+                    (kind.decode(bits) as f32).to_bits()
+                };
                 let word = b.spirv_word(bits);
                 let single = b.op(spirv::BITCAST, &[word], Type::F32);
-                if ty == Type::F32 { single } else { b.op(spirv::FCONVERT, &[single], ty) }
+                if ty == Type::F32 {
+                    single
+                } else {
+                    b.op(spirv::FCONVERT, &[single], ty)
+                }
             }
             None => {
                 let word = b.spirv_word(bits as u32);
@@ -122,15 +154,24 @@ fn compute(b: &mut Builder, value: &Attr, ty: Type) -> Value {
         },
         _ => {
             let part = |(part, ty): (Attr, Type)| compute(b, &part, ty);
-            let parts: Values = spirv::constant_parts(value, ty).into_iter().flatten().map(part).collect();
+            let parts: Values = spirv::constant_parts(value, ty)
+                .into_iter()
+                .flatten()
+                .map(part)
+                .collect();
             b.op(spirv::COMPOSITECONSTRUCT, &parts, ty)
         }
     }
 }
 
 /// Gives the uses of `op`'s result to what `wrap` makes of it, right after `op`.
-pub(super) fn wrap_result(b: &mut Builder, op: Op, wrap: impl FnOnce(&mut Builder, Value) -> Value) {
-    let (result, after) = (b.result(op), b.after(op));
+pub(super) fn wrap_result(
+    b: &mut Builder,
+    op: Op,
+    wrap: impl FnOnce(&mut Builder, Value) -> Value,
+) {
+    let result = b.result(op);
+    let after = b.after(op);
     let uses: smallvec::SmallVec<[_; 4]> = b.uses(result).collect();
     let wrapped = wrap(&mut b.at(after), result);
     for found in uses {

@@ -1,4 +1,5 @@
-//! Hiding a float from a driver's compiler, which would otherwise simplify the arithmetic around it.
+//! Hiding a float from a driver's compiler, which would otherwise simplify the arithmetic around
+//! it.
 
 use gangplank_abi::{Expr, Word};
 use gangplank_frontend::dialects::{arith, func, spirv};
@@ -7,7 +8,10 @@ use gangplank_frontend::{Attr, Builder, Ir, Op, OpKind, Type, Value};
 use super::scalar::is_free;
 
 /// A parameter that is 0, which a driver's compiler can't know.
-pub const OPAQUE_ZERO: Word = Word { value: Expr::Const(0), high: false };
+pub const OPAQUE_ZERO: Word = Word {
+    value: Expr::Const(0),
+    high: false,
+};
 
 /// The operands of float arithmetic that invite a shortcut such as `x * 0 = 0` or `x - x = 0`.
 ///
@@ -15,24 +19,34 @@ pub const OPAQUE_ZERO: Word = Word { value: Expr::Const(0), high: false };
 pub fn tempting_operands(ir: &Ir, op: Op) -> impl Iterator<Item = usize> {
     (0..ir.operands(op).len()).filter(move |&number| {
         let operand = ir.operand(op, number);
-        let is_special =
-            |bits| ir.ty(operand).element().as_float().map(|kind| kind.decode(bits)).is_some_and(|it| !it.is_normal());
-        let cancels = number == 1 && operand == ir.operand(op, 0) && matches!(ir.kind(op), arith::SUBF | arith::DIVF);
-        // Once it has inlined a call, such as the one that widens an `f16`, a driver may see either.
+        let is_special = |bits| {
+            ir.ty(operand)
+                .element()
+                .as_float()
+                .map(|kind| kind.decode(bits))
+                .is_some_and(|it| !it.is_normal())
+        };
+        let cancels = number == 1
+            && operand == ir.operand(op, 0)
+            && matches!(ir.kind(op), arith::SUBF | arith::DIVF);
+        // Once it has inlined a call, such as the one that widens an `f16`, a driver may see
+        // either.
         let is_call = |source| matches!(ir.kind(source), func::CALL | spirv::FUNCTIONCALL);
         cancels || ir.defining_op(operand).is_some_and(is_call) || any_lane(ir, operand, is_special)
     })
 }
 
-/// Whether `op` is a conversion that rounds, and that a driver could cancel against a later one. Mesa does, even across
-/// a store and a load, and `NoContraction` is only for arithmetic.
+/// Whether `op` is a conversion that rounds, and that a driver could cancel against a later one.
+/// Mesa does, even across a store and a load, and `NoContraction` is only for arithmetic.
 pub fn invites_round_trip(ir: &Ir, op: Op) -> bool {
-    let converts_again = |user| matches!(ir.kind(user), arith::FPTOSI | arith::FPTOUI | arith::TRUNCF);
+    let converts_again =
+        |user| matches!(ir.kind(user), arith::FPTOSI | arith::FPTOUI | arith::TRUNCF);
     match ir.kind(op) {
         arith::TRUNCF => !is_free(ir, op),
         // These are too common to hide them all.
         arith::SITOFP | arith::UITOFP => {
-            ir.ty(ir.operand(op, 0)).element() != Type::I1 && ir.users(ir.result(op)).any(converts_again)
+            ir.ty(ir.operand(op, 0)).element() != Type::I1
+                && ir.users(ir.result(op)).any(converts_again)
         }
         _ => false,
     }
@@ -56,17 +70,25 @@ pub enum Role {
 
 /// The same value, of which a compiler knows nothing.
 ///
-/// Each role has a zero of its own, so two operands never show as one value, even where both are 0. And an operand may
-/// be the hidden result of an inlined call, which a second exclusive or would lay bare.
+/// Each role has a zero of its own, so two operands never show as one value, even where both are 0.
+/// And an operand may be the hidden result of an inlined call, which a second exclusive or would
+/// lay bare.
 pub fn hide(b: &mut Builder, value: Value, zero: Value, role: Role) -> Value {
     let (mix, mut zero) = match role {
         Role::Result => (spirv::BITWISEXOR, zero),
-        Role::Operand(number) => (spirv::IADD, b.spirv_binary_word(spirv::SHIFTLEFTLOGICAL, zero, number as u32 + 1)),
+        Role::Operand(number) => (
+            spirv::IADD,
+            b.spirv_binary_word(spirv::SHIFTLEFTLOGICAL, zero, number as u32 + 1),
+        ),
     };
     let ty = b.ty(value);
     let words = ty.with_element(Type::I32);
     if words != Type::I32 {
-        zero = b.op(spirv::COMPOSITECONSTRUCT, &vec![zero; ty.spirv_lanes() as usize], words);
+        zero = b.op(
+            spirv::COMPOSITECONSTRUCT,
+            &vec![zero; ty.spirv_lanes() as usize],
+            words,
+        );
     }
     if ty.element() == Type::F32 {
         let bits = b.op(spirv::BITCAST, &[value], words);
@@ -74,7 +96,8 @@ pub fn hide(b: &mut Builder, value: Value, zero: Value, role: Role) -> Value {
         return b.op(spirv::BITCAST, &[same], ty);
     }
     // The target may have no integer of this width.
-    let (always, other) = (compare_word(b, spirv::IEQUAL, zero, 0), b.op(spirv::CONVERTUTOF, &[zero], ty));
+    let always = compare_word(b, spirv::IEQUAL, zero, 0);
+    let other = b.op(spirv::CONVERTUTOF, &[zero], ty);
     b.op(spirv::SELECT, &[always, value, other], ty)
 }
 

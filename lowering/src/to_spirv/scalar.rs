@@ -82,9 +82,13 @@ fn fast_math(ir: &Ir, op: Op) -> FastMath {
     ir.get(op, "fastmath").unwrap_or(FastMath::empty())
 }
 
-/// Whether `op` is float arithmetic that a driver must leave as it is. SPIR-V can't allow fusing without reordering.
+/// Whether `op` is float arithmetic that a driver must leave as it is. SPIR-V can't allow fusing
+/// without reordering.
 pub fn is_strict(ir: &Ir, op: Op) -> bool {
-    matches!(ir.kind(op), arith::ADDF | arith::SUBF | arith::MULF | arith::DIVF | math::FMA) && !is_free(ir, op)
+    matches!(
+        ir.kind(op),
+        arith::ADDF | arith::SUBF | arith::MULF | arith::DIVF | math::FMA
+    ) && !is_free(ir, op)
 }
 
 /// Whether the flags of `op` let a driver rearrange it.
@@ -99,7 +103,9 @@ pub fn constant_of_type(bits: u64, ty: Type) -> Attr {
 /// Converts `op`, whose operands and results have their SPIR-V types already.
 pub fn convert(b: &mut Builder, op: Op, target: &Target) -> Result<()> {
     let kind = b.kind(op);
-    let Some(ty) = b.results(op).next().map(|result| b.ty(result)) else { return Err(unsupported(b, op)) };
+    let Some(ty) = b.results(op).next().map(|result| b.ty(result)) else {
+        return Err(unsupported(b, op));
+    };
     let converted = match kind {
         arith::CONSTANT => return constant(b, op, ty),
         ub::POISON => spirv::UNDEF,
@@ -115,7 +121,8 @@ pub fn convert(b: &mut Builder, op: Op, target: &Target) -> Result<()> {
 }
 
 fn cast_words(b: &mut Builder, op: Op) -> Result<()> {
-    let (operands, pair) = (Values::from(b.operands(op)), Type::vector(2, Type::I32));
+    let operands = Values::from(b.operands(op));
+    let pair = Type::vector(2, Type::I32);
     let results: Values = if let [double] = operands[..] {
         let words = b.op(spirv::BITCAST, &[double], pair);
         (0..2).map(|lane| b.spirv_extract(words, lane)).collect()
@@ -129,11 +136,14 @@ fn cast_words(b: &mut Builder, op: Op) -> Result<()> {
 
 fn compute(b: &mut Builder, op: Op, ty: Type, target: &Target) -> Result<()> {
     let kind = b.kind(op);
-    let Some(&operand) = b.operands(op).first() else { return Err(unsupported(b, op)) };
+    let Some(&operand) = b.operands(op).first() else {
+        return Err(unsupported(b, op));
+    };
     let from = b.ty(operand);
     let no_nans = || fast_math(b, op).contains(FastMath::NNAN);
     let no_signed_zeros = || fast_math(b, op).contains(FastMath::NSZ);
-    let avoids_sconvert = (from, ty) == (Type::I32, Type::I64) && target.works_around(Workarounds::SIGN_EXTENSION);
+    let avoids_sconvert =
+        (from, ty) == (Type::I32, Type::I64) && target.works_around(Workarounds::SIGN_EXTENSION);
     let converted = match kind {
         arith::INDEX_CAST | arith::INDEX_CASTUI | arith::BITCAST if from == ty => None,
         arith::EXTSI | arith::INDEX_CAST if avoids_sconvert => None,
@@ -144,7 +154,12 @@ fn compute(b: &mut Builder, op: Op, ty: Type, target: &Target) -> Result<()> {
         arith::XORI if from.element() == Type::I1 => Some(spirv::LOGICALNOTEQUAL),
         math::ISNAN | math::ISINF => counterpart(kind, from),
         _ if from.element() == Type::I1 || ty.element() == Type::I1 => None,
-        arith::TRUNCF if b.attr(op, "roundingmode").is_some_and(|mode| mode.as_int() != Some(0)) => None,
+        arith::TRUNCF
+            if b.attr(op, "roundingmode")
+                .is_some_and(|mode| mode.as_int() != Some(0)) =>
+        {
+            None
+        }
         arith::MINNUMF if no_nans() => Some(spirv::GL_FMIN),
         arith::MAXNUMF if no_nans() => Some(spirv::GL_FMAX),
         arith::MINIMUMF if no_nans() && no_signed_zeros() => Some(spirv::GL_FMIN),
@@ -166,14 +181,18 @@ fn compute(b: &mut Builder, op: Op, ty: Type, target: &Target) -> Result<()> {
 
 /// The ops that take no instruction, or a few.
 fn expand(b: &mut Builder, op: Op, operand: Value, ty: Type) -> Option<Value> {
-    let (kind, from) = (b.kind(op), b.ty(operand));
+    let kind = b.kind(op);
+    let from = b.ty(operand);
     let choose = |b: &mut Builder, if_true: u64| {
         let [if_true, if_false] = [if_true, 0].map(|bits| b.spirv_constant(bits, ty));
         b.op(spirv::SELECT, &[operand, if_true, if_false], ty)
     };
     Some(match kind {
         arith::INDEX_CAST | arith::INDEX_CASTUI | arith::BITCAST if from == ty => operand,
-        vector::EXTRACT => match (b.attr(op, "static_position")?.as_dense_array()?, b.operands(op)) {
+        vector::EXTRACT => match (
+            b.attr(op, "static_position")?.as_dense_array()?,
+            b.operands(op),
+        ) {
             (&[lane], [_]) => b.spirv_extract(operand, u32::try_from(lane).ok()?),
             ([_], &[_, lane]) => b.op(spirv::VECTOREXTRACTDYNAMIC, &[operand, lane], ty),
             _ => return None,
@@ -187,7 +206,8 @@ fn expand(b: &mut Builder, op: Op, operand: Value, ty: Type) -> Option<Value> {
         },
         // Only for `Workarounds::SIGN_EXTENSION`.
         arith::EXTSI | arith::INDEX_CAST if ty == Type::I64 => {
-            let (wide, half) = (b.op(spirv::UCONVERT, &[operand], ty), b.spirv_constant(32, ty));
+            let wide = b.op(spirv::UCONVERT, &[operand], ty);
+            let half = b.spirv_constant(32, ty);
             let raised = b.op(spirv::SHIFTLEFTLOGICAL, &[wide, half], ty);
             b.op(spirv::SHIFTRIGHTARITHMETIC, &[raised, half], ty)
         }
@@ -205,7 +225,8 @@ fn expand(b: &mut Builder, op: Op, operand: Value, ty: Type) -> Option<Value> {
         }
         // Both searches give -1 for 0.
         math::CTLZ if ty == Type::I32 => {
-            let (top, highest) = (b.spirv_word(31), b.op(spirv::GL_FINDUMSB, &[operand], ty));
+            let top = b.spirv_word(31);
+            let highest = b.op(spirv::GL_FINDUMSB, &[operand], ty);
             b.op(spirv::ISUB, &[top, highest], ty)
         }
         math::CTTZ if ty == Type::I32 => {
@@ -215,8 +236,13 @@ fn expand(b: &mut Builder, op: Op, operand: Value, ty: Type) -> Option<Value> {
         // MLIR's dialect has no GL.Trunc.
         math::TRUNC => {
             let zero = b.spirv_constant(0, ty);
-            let negative = b.op(spirv::FORDLESSTHAN, &[operand, zero], ty.with_element(Type::I1));
-            let [up, down] = [spirv::GL_CEIL, spirv::GL_FLOOR].map(|kind| b.op(kind, &[operand], ty));
+            let negative = b.op(
+                spirv::FORDLESSTHAN,
+                &[operand, zero],
+                ty.with_element(Type::I1),
+            );
+            let [up, down] =
+                [spirv::GL_CEIL, spirv::GL_FLOOR].map(|kind| b.op(kind, &[operand], ty));
             b.op(spirv::SELECT, &[negative, up, down], ty)
         }
         _ => return None,
@@ -233,9 +259,13 @@ fn low_bit(b: &mut Builder, value: Value) -> Value {
 fn constant(b: &mut Builder, op: Op, ty: Type) -> Result<()> {
     let value = match b.attr(op, "value") {
         Some(&Attr::Scalar(bits, _)) => constant_of_type(bits, ty),
-        Some(Attr::Dense(_, lanes)) => {
-            Attr::Dense(ty, lanes.iter().map(|&bits| truncate(bits, ty.element().bits().unwrap_or(64))).collect())
-        }
+        Some(Attr::Dense(_, lanes)) => Attr::Dense(
+            ty,
+            lanes
+                .iter()
+                .map(|&bits| truncate(bits, ty.element().bits().unwrap_or(64)))
+                .collect(),
+        ),
         _ => return Err(unsupported(b, op)),
     };
     convert_in_place(b, op, spirv::CONSTANT);
@@ -243,16 +273,26 @@ fn constant(b: &mut Builder, op: Op, ty: Type) -> Result<()> {
     Ok(())
 }
 
-/// Folds a product into the sum that alone uses it, where both may be contracted but the driver can't be left to.
+/// Folds a product into the sum that alone uses it, where both may be contracted but the driver
+/// can't be left to.
 fn fuse(b: &mut Builder, product: Op) -> bool {
     let only_contracts = |op| is_strict(b, op) && fast_math(b, op).contains(FastMath::CONTRACT);
     let mut uses = b.uses(b.result(product));
-    let (Some(sole), None) = (uses.next(), uses.next()) else { return false };
+    let (Some(sole), None) = (uses.next(), uses.next()) else {
+        return false;
+    };
     drop(uses);
-    if !matches!(b.kind(sole.op), arith::ADDF | arith::SUBF) || !only_contracts(product) || !only_contracts(sole.op) {
+    if !matches!(b.kind(sole.op), arith::ADDF | arith::SUBF)
+        || !only_contracts(product)
+        || !only_contracts(sole.op)
+    {
         return false;
     }
-    let mut operands = [b.operand(product, 0), b.operand(product, 1), b.operand(sole.op, 1 - sole.index)];
+    let mut operands = [
+        b.operand(product, 0),
+        b.operand(product, 1),
+        b.operand(sole.op, 1 - sole.index),
+    ];
     if b.kind(sole.op) == arith::SUBF {
         let negated = &mut operands[if sole.index == 0 { 2 } else { 0 }];
         *negated = Builder::before(b, sole.op).unary(spirv::FNEGATE, *negated);
@@ -304,9 +344,14 @@ fn compare_floats(b: &mut Builder, op: Op, ty: Type, target: &Target) -> Result<
         }
         // OpOrdered and OpUnordered are for OpenCL only.
         predicate @ (Ord | Uno) => {
-            let nans = [b.operand(op, 0), b.operand(op, 1)].map(|operand| b.op(spirv::ISNAN, &[operand], ty));
+            let nans = [b.operand(op, 0), b.operand(op, 1)]
+                .map(|operand| b.op(spirv::ISNAN, &[operand], ty));
             let unordered = b.op(spirv::LOGICALOR, &nans, ty);
-            let value = if predicate == Ord { b.op(spirv::LOGICALNOT, &[unordered], ty) } else { unordered };
+            let value = if predicate == Ord {
+                b.op(spirv::LOGICALNOT, &[unordered], ty)
+            } else {
+                unordered
+            };
             b.replace(op, &[value]);
             return Ok(());
         }

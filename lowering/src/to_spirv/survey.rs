@@ -23,7 +23,8 @@ pub struct Buffer {
     pub written: bool,
     /// The type of its vector loads and stores.
     pub vector: Option<Type>,
-    /// Whether it has scalar stores or atomics. Metal may write a whole vector to store one component.
+    /// Whether it has scalar stores or atomics. Metal may write a whole vector to store one
+    /// component.
     pub scalar_writes: bool,
 }
 
@@ -61,7 +62,13 @@ impl Survey {
             barriers: Vec::new(),
         };
         surveyor.regions(kernel, false)?;
-        let Surveyor { mut survey, first_write, last_access, barriers, .. } = surveyor;
+        let Surveyor {
+            mut survey,
+            first_write,
+            last_access,
+            barriers,
+            ..
+        } = surveyor;
         for (barrier, (earliest, latest)) in barriers {
             if first_write <= latest && last_access >= earliest {
                 survey.orders_buffers = true;
@@ -102,7 +109,11 @@ impl Surveyor<'_> {
     }
 
     fn span(&self) -> Span {
-        if self.callers.is_empty() { (self.now, self.now) } else { (0, u32::MAX - 1) }
+        if self.callers.is_empty() {
+            (self.now, self.now)
+        } else {
+            (0, u32::MAX - 1)
+        }
     }
 
     fn op(&mut self, op: Op) -> Result<()> {
@@ -111,14 +122,28 @@ impl Surveyor<'_> {
             gangplank::PARAMETER => _ = self.survey.parameters.insert(parameter(ir, op)),
             cf::ASSERT => self.survey.faults += 1,
             gangplank::REPORT_SUBSCRIPT => {
-                for fault in ir.attr(op, "faults").and_then(Attr::as_array).unwrap_or_default() {
-                    let limits = fault.field("values").and_then(Attr::as_array).unwrap_or_default();
-                    let limits =
-                        limits.iter().filter_map(Attr::as_expr).map(|it| Word { value: it.clone(), high: false });
+                for fault in ir
+                    .attr(op, "faults")
+                    .and_then(Attr::as_array)
+                    .unwrap_or_default()
+                {
+                    let limits = fault
+                        .field("values")
+                        .and_then(Attr::as_array)
+                        .unwrap_or_default();
+                    let limits = limits.iter().filter_map(Attr::as_expr).map(|it| Word {
+                        value: it.clone(),
+                        high: false,
+                    });
                     // As an upper half, it is not mistaken for the kernel's opaque zero.
-                    self.survey
-                        .subscript_words
-                        .extend([Word { value: Expr::Const(0), high: true }].into_iter().chain(limits));
+                    self.survey.subscript_words.extend(
+                        [Word {
+                            value: Expr::Const(0),
+                            high: true,
+                        }]
+                        .into_iter()
+                        .chain(limits),
+                    );
                     self.survey.faults += 1;
                 }
             }
@@ -143,22 +168,31 @@ impl Surveyor<'_> {
     }
 
     fn access(&mut self, op: Op, binding: Op, writes: bool) -> Result<()> {
-        let (ir, (earliest, latest)) = (self.ir, self.span());
+        let ir = self.ir;
+        let (earliest, latest) = self.span();
         self.last_access = self.last_access.max(latest);
         if writes {
             self.first_write = self.first_write.min(earliest);
         }
-        let (argument, element) = (argument(ir, binding), ir.ty(ir.result(binding)).element());
-        let buffer = self.survey.buffers.entry(argument).or_insert_with(|| Buffer {
-            arguments: smallvec::smallvec![argument],
-            element,
-            written: false,
-            vector: None,
-            scalar_writes: false,
-        });
+        let argument = argument(ir, binding);
+        let element = ir.ty(ir.result(binding)).element();
+        let buffer = self
+            .survey
+            .buffers
+            .entry(argument)
+            .or_insert_with(|| Buffer {
+                arguments: smallvec::smallvec![argument],
+                element,
+                written: false,
+                vector: None,
+                scalar_writes: false,
+            });
         if buffer.element != element {
             let other = buffer.element;
-            return Err(ir.op_error(binding, format!("sees argument {argument} as {element}, another as {other}")));
+            return Err(ir.op_error(
+                binding,
+                format!("sees argument {argument} as {element}, another as {other}"),
+            ));
         }
         buffer.written |= writes;
         let moved = match ir.kind(op) {
@@ -167,7 +201,10 @@ impl Surveyor<'_> {
             memref::LOAD => return Ok(()),
             _ => element,
         };
-        if moved != element && moved.as_vector().is_some_and(|v| v.lanes() as u32 * element.bits().unwrap_or(32) == 128)
+        if moved != element
+            && moved
+                .as_vector()
+                .is_some_and(|v| v.lanes() as u32 * element.bits().unwrap_or(32) == 128)
         {
             buffer.vector = Some(moved);
         } else {
@@ -178,7 +215,9 @@ impl Surveyor<'_> {
 
     fn call(&mut self, call: Op) -> Result<()> {
         let ir = self.ir;
-        let defined = |&callee: &Op| ir.kind(callee) == func::FUNC && ir.entry(ir.region(callee, 0)).is_some();
+        let defined = |&callee: &Op| {
+            ir.kind(callee) == func::FUNC && ir.entry(ir.region(callee, 0)).is_some()
+        };
         let Some(callee) = self.symbols.resolve(ir, call, "callee").filter(defined) else {
             return Err(ir.op_error(call, "calls a function that has no body on the device"));
         };
@@ -186,10 +225,15 @@ impl Surveyor<'_> {
             return Ok(());
         }
         if self.callers.contains(&callee) {
-            return Err(ir.op_error(call, "is recursive, which SPIR-V forbids").with_help("write it as a loop"));
+            return Err(ir
+                .op_error(call, "is recursive, which SPIR-V forbids")
+                .with_help("write it as a loop"));
         }
         if self.callers.len() == MAX_CALL_DEPTH {
-            return Err(ir.op_error(call, format!("nests calls deeper than the limit of {MAX_CALL_DEPTH}")));
+            return Err(ir.op_error(
+                call,
+                format!("nests calls deeper than the limit of {MAX_CALL_DEPTH}"),
+            ));
         }
         self.callers.push(callee);
         self.regions(callee, true)?;
@@ -200,10 +244,17 @@ impl Surveyor<'_> {
 }
 
 pub fn argument(ir: &Ir, binding: Op) -> u32 {
-    ir.get::<i64>(binding, "argument").expect("a binding has an argument") as u32
+    ir.get::<i64>(binding, "argument")
+        .expect("a binding has an argument") as u32
 }
 
 pub fn parameter(ir: &Ir, op: Op) -> Word {
-    let value = ir.attr(op, "value").and_then(|value| value.as_expr()).expect("a parameter has a value");
-    Word { value: value.clone(), high: ir.attr(op, "high").is_some() }
+    let value = ir
+        .attr(op, "value")
+        .and_then(|value| value.as_expr())
+        .expect("a parameter has a value");
+    Word {
+        value: value.clone(),
+        high: ir.attr(op, "high").is_some(),
+    }
 }

@@ -1,4 +1,5 @@
-//! `spirv-update-vce`: a module declares the least version, capabilities and extensions that it needs.
+//! `spirv-update-vce`: a module declares the least version, capabilities and extensions that it
+//! needs.
 
 use std::sync::Arc;
 
@@ -35,10 +36,16 @@ fn deduce(ir: &Ir, module: Op, target: &Target) -> Result<Vce> {
         if ir.kind(op).dialect() != Dialect::Spirv {
             refused.get_or_insert_with(|| ir.op_error(op, "can't be in a spirv.module"));
         } else if ir.kind(op) == spirv::EXT_ATOMICFADD
-            && matches!(ir.ty(ir.operand(op, 0)).as_pointer(), Some((_, StorageClass::Workgroup)))
+            && matches!(
+                ir.ty(ir.operand(op, 0)).as_pointer(),
+                Some((_, StorageClass::Workgroup))
+            )
         {
             refused.get_or_insert_with(|| {
-                ir.op_error(op, "is on workgroup memory, and targets grant it for buffers only")
+                ir.op_error(
+                    op,
+                    "is on workgroup memory, and targets grant it for buffers only",
+                )
             });
         }
         availability::of_op(ir, op, &mut |need| {
@@ -51,11 +58,16 @@ fn deduce(ir: &Ir, module: Op, target: &Target) -> Result<Vce> {
     ir.walk(module, &mut visit);
     refused.map_or(Ok(()), Err)?;
 
-    let mut vce = Vce { version: SpirvVersion::new(1, 0), capabilities: Vec::new(), extensions: Vec::new() };
+    let mut vce = Vce {
+        version: SpirvVersion::new(1, 0),
+        capabilities: Vec::new(),
+        extensions: Vec::new(),
+    };
     for &(need, op) in &needs {
         let granted = match need {
             Need::Declared(ty) if needs.iter().any(|other| stores_width_of(other.0, ty)) => Ok(()),
-            Need::Declared(ty) => availability::of_scalar(ty).map_or(Ok(()), |it| add_capability(&mut vce, it, target)),
+            Need::Declared(ty) => availability::of_scalar(ty)
+                .map_or(Ok(()), |it| add_capability(&mut vce, it, target)),
             Need::Capability(capability) => add_capability(&mut vce, capability, target),
             Need::Feature(feature) => add_feature(&mut vce, feature, target),
         };
@@ -63,15 +75,26 @@ fn deduce(ir: &Ir, module: Op, target: &Target) -> Result<Vce> {
     }
     let all = vce.capabilities.clone();
     vce.capabilities.retain(|&it| {
-        !all.iter().any(|&other| gangplank_abi::with_implied(other).skip(1).any(|implied| implied == it))
+        !all.iter().any(|&other| {
+            gangplank_abi::with_implied(other)
+                .skip(1)
+                .any(|implied| implied == it)
+        })
     });
     Ok(vce)
 }
 
 fn stores_width_of(need: Need, ty: Type) -> bool {
-    let classes = [StorageClass::StorageBuffer, StorageClass::Uniform, StorageClass::PushConstant, StorageClass::Input];
+    let classes = [
+        StorageClass::StorageBuffer,
+        StorageClass::Uniform,
+        StorageClass::PushConstant,
+        StorageClass::Input,
+    ];
     let storage = |class| availability::of_storage(class, ty.bits()?).map(Need::Capability);
-    classes.into_iter().any(|class| storage(class) == Some(need))
+    classes
+        .into_iter()
+        .any(|class| storage(class) == Some(need))
 }
 
 /// The error names what is missing.
@@ -82,21 +105,33 @@ fn add_capability(vce: &mut Vce, capability: Capability, target: &Target) -> Res
     if !vce.capabilities.contains(&capability) {
         vce.capabilities.push(capability);
     }
-    availability::of_capability(capability).map_or(Ok(()), |feature| add_feature(vce, feature, target))
+    availability::of_capability(capability)
+        .map_or(Ok(()), |feature| add_feature(vce, feature, target))
 }
 
 /// A version that the target has is preferred to an extension.
-fn add_feature(vce: &mut Vce, Feature { core, extension }: Feature, target: &Target) -> Result<(), String> {
+fn add_feature(
+    vce: &mut Vce,
+    Feature { core, extension }: Feature,
+    target: &Target,
+) -> Result<(), String> {
     if let Some(version) = core.filter(|&version| version <= target.env.version) {
         vce.version = vce.version.max(version);
-    } else if let Some(name) = target.env.extensions.iter().find(|name| Some(name.as_str()) == extension) {
+    } else if let Some(name) = target
+        .env
+        .extensions
+        .iter()
+        .find(|name| Some(name.as_str()) == extension)
+    {
         if !vce.extensions.contains(name) {
             vce.extensions.push(name.clone());
         }
     } else {
         let version = core.map(|version| format!("SPIR-V {}.{}", version.major, version.minor));
-        let ways: Vec<String> =
-            version.into_iter().chain(extension.map(|name| format!("the extension {name}"))).collect();
+        let ways: Vec<String> = version
+            .into_iter()
+            .chain(extension.map(|name| format!("the extension {name}")))
+            .collect();
         return Err(ways.join(" or "));
     }
     Ok(())
@@ -104,8 +139,13 @@ fn add_feature(vce: &mut Vce, Feature { core, extension }: Feature, target: &Tar
 
 fn refusal(ir: &Ir, op: Op, missing: &str) -> Diagnostic {
     let value = ir.results(op).chain(ir.operands(op).iter().copied()).next();
-    let ty = value.map(|value| ir.ty(value)).or_else(|| ir.get(op, "type"));
+    let ty = value
+        .map(|value| ir.ty(value))
+        .or_else(|| ir.get(op, "type"));
     let on = ty.map_or_else(String::new, |ty| format!("on {ty} "));
-    ir.op_error(op, format!("{on}needs {missing}, which the target does not grant"))
-        .with_help("add it to the spirv.target_env, or choose another --target")
+    ir.op_error(
+        op,
+        format!("{on}needs {missing}, which the target does not grant"),
+    )
+    .with_help("add it to the spirv.target_env, or choose another --target")
 }

@@ -1,7 +1,8 @@
 //! `assign-par-dims`: decides which parallel dimensions share each loop of a compute region.
 //!
-//! A mapping that the input gives is kept. Otherwise perfectly nested loops are merged, the outermost loop gets
-//! blocks, and threads go to the innermost loop that has enough iterations for them.
+//! A mapping that the input gives is kept. Otherwise perfectly nested loops are merged, the
+//! outermost loop gets blocks, and threads go to the innermost loop that has enough iterations for
+//! them.
 
 use gangplank_frontend::dialects::{acc, scf};
 use gangplank_frontend::enums::Axis;
@@ -11,7 +12,12 @@ use crate::analysis::dims::{Dims, is_unmapped};
 use crate::transforms::collapse;
 use crate::{Anchor, Pass, PassContext};
 
-pub static PASS: Pass = Pass::new("assign-par-dims", "Maps parallel loops to blocks and threads", Anchor::Module, run);
+pub static PASS: Pass = Pass::new(
+    "assign-par-dims",
+    "Maps parallel loops to blocks and threads",
+    Anchor::Module,
+    run,
+);
 
 /// A loop with fewer iterations leaves most of a subgroup idle, and is better run by one thread.
 const FEWEST_THREADS: i64 = 16;
@@ -40,21 +46,42 @@ fn assign(ir: &mut Ir, parent: Op, free: Dims) {
 }
 
 fn choose(ir: &Ir, parallel: scf::Parallel, free: Dims) -> Dims {
-    let mapped = |op| Some(scf::Parallel(op).mapping(ir)?.into_iter().map(Dims::from).collect::<Dims>());
+    let mapped = |op| {
+        Some(
+            scf::Parallel(op)
+                .mapping(ir)?
+                .into_iter()
+                .map(Dims::from)
+                .collect::<Dims>(),
+        )
+    };
     if let Some(dims) = mapped(parallel.0) {
         return dims & free;
     }
     let inner = ir.collect(parallel.0, |op| ir.kind(op) == scf::PARALLEL);
-    let free = inner.iter().filter_map(|&op| mapped(op)).fold(free, |free, dims| free & dims.above());
+    let free = inner
+        .iter()
+        .filter_map(|&op| mapped(op))
+        .fold(free, |free, dims| free & dims.above());
     let fills_threads = |op| {
         let mut trips = scf::Parallel(op).static_trips(ir);
-        trips.try_fold(1i64, |all, trips| all.checked_mul(trips?)).is_none_or(|all| all >= FEWEST_THREADS)
+        trips
+            .try_fold(1i64, |all, trips| all.checked_mul(trips?))
+            .is_none_or(|all| all >= FEWEST_THREADS)
     };
-    let inner_has_threads = inner.iter().any(|&op| is_unmapped(ir, op) && fills_threads(op));
-    let axes: Dims =
-        Axis::ALL.iter().take(parallel.induction_variables(ir).len()).map(|&axis| Dims::along(axis)).collect();
+    let inner_has_threads = inner
+        .iter()
+        .any(|&op| is_unmapped(ir, op) && fills_threads(op));
+    let axes: Dims = Axis::ALL
+        .iter()
+        .take(parallel.induction_variables(ir).len())
+        .map(|&axis| Dims::along(axis))
+        .collect();
     let blocks = axes.blocks() & free;
-    if inner_has_threads || !free.contains(Dims::THREAD_X) || blocks.is_empty() && !fills_threads(parallel.0) {
+    if inner_has_threads
+        || !free.contains(Dims::THREAD_X)
+        || blocks.is_empty() && !fills_threads(parallel.0)
+    {
         blocks
     } else {
         blocks | (axes.threads() - Dims::THREAD_Z) & free

@@ -1,6 +1,7 @@
 //! Constant folding and local simplification, to a fixed point.
 //!
-//! Constants are pooled at the top of each region that values can't cross, so that equal constants are one value.
+//! Constants are pooled at the top of each region that values can't cross, so that equal constants
+//! are one value.
 
 mod casts;
 mod comparisons;
@@ -14,7 +15,9 @@ use std::ops::{Deref, DerefMut};
 
 use gangplank_frontend::attr::{sign_extend, truncate};
 use gangplank_frontend::dialects::{Dialect, arith, scf, ub};
-use gangplank_frontend::{Attr, Block, Builder, Ir, NewOp, Op, OpKind, Position, Region, Traits, Type, Value, layout};
+use gangplank_frontend::{
+    Attr, Block, Builder, Ir, NewOp, Op, OpKind, Position, Region, Traits, Type, Value, layout,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -32,7 +35,8 @@ pub static PASS: Pass = Pass::new(
 );
 
 const MAX_ROUNDS: usize = 4;
-/// Real code needs two or three. The limit ends the rewriting of ops that use their own results, as dead code may.
+/// Real code needs two or three. The limit ends the rewriting of ops that use their own results, as
+/// dead code may.
 const REWRITES_PER_OP: usize = 32;
 
 pub fn run_on(ir: &mut Ir, op: Op) {
@@ -49,11 +53,23 @@ pub fn run_on(ir: &mut Ir, op: Op) {
 fn simplify_regions(ir: &mut Ir, op: Op) -> bool {
     let mut many_branches = false;
     for region in ir.regions(op) {
-        let Some(entry) = ir.entry(region) else { continue };
+        let Some(entry) = ir.entry(region) else {
+            continue;
+        };
         let (worklist, queued, nested, pool, last_pooled, branches) = Default::default();
         let index_bits = layout::index_bits(ir, op);
-        let mut rewriter =
-            Rewriter { ir, owner: op, entry, index_bits, worklist, queued, nested, pool, last_pooled, branches };
+        let mut rewriter = Rewriter {
+            ir,
+            owner: op,
+            entry,
+            index_bits,
+            worklist,
+            queued,
+            nested,
+            pool,
+            last_pooled,
+            branches,
+        };
         rewriter.enqueue(region);
         rewriter.drain();
         many_branches |= rewriter.branches > 1;
@@ -71,7 +87,8 @@ struct Rewriter<'a> {
     entry: Block,
     index_bits: u32,
     worklist: Vec<Op>,
-    /// The ops with many results that are on the worklist. A visit looks at each result, so they are on it at most once.
+    /// The ops with many results that are on the worklist. A visit looks at each result, so they
+    /// are on it at most once.
     queued: FxHashSet<Op>,
     /// The ops whose regions have a pool of their own.
     nested: Vec<Op>,
@@ -94,7 +111,8 @@ impl Rewriter<'_> {
                         self.nested.push(op);
                         break;
                     }
-                    self.branches += usize::from(self.kind(op) == scf::IF && self.entry(inner).is_some());
+                    self.branches +=
+                        usize::from(self.kind(op) == scf::IF && self.entry(inner).is_some());
                     self.enqueue(inner);
                 }
             }
@@ -118,7 +136,9 @@ impl Rewriter<'_> {
                 self.queued.remove(&op);
             }
             if !self.is_erased(op) && self.simplify(op).is_some() {
-                let Some(left) = fuel.checked_sub(1) else { return };
+                let Some(left) = fuel.checked_sub(1) else {
+                    return;
+                };
                 fuel = left;
             }
         }
@@ -134,7 +154,9 @@ impl Rewriter<'_> {
             Dialect::Arith if fold::scalars(self, op).is_some() => return Some(()),
             Dialect::Arith => self.simplify_arith(op)?,
             Dialect::Affine => fold::affine(self, op)?,
-            Dialect::MemRef | Dialect::Vector if shaped::bypass_cast(self, op).is_some() => return Some(()),
+            Dialect::MemRef | Dialect::Vector if shaped::bypass_cast(self, op).is_some() => {
+                return Some(());
+            }
             Dialect::MemRef | Dialect::Vector => shaped::simplify(self, op)?,
             _ => return None,
         };
@@ -142,16 +164,23 @@ impl Rewriter<'_> {
         Some(())
     }
 
-    /// The value to use instead of the result of `op`. That is the result itself if `op` was changed in place.
+    /// The value to use instead of the result of `op`. That is the result itself if `op` was
+    /// changed in place.
     fn simplify_arith(&mut self, op: Op) -> Option<Value> {
         if self.results(op).len() != 1 {
             return None;
         }
         match *self.operands(op) {
             [_] => casts::simplify(self, op),
-            [condition, then, otherwise] => comparisons::select(self, op, condition, then, otherwise),
+            [condition, then, otherwise] => {
+                comparisons::select(self, op, condition, then, otherwise)
+            }
             [lhs, rhs] if self.kind(op) == arith::CMPI => comparisons::cmpi(self, op, lhs, rhs),
-            [lhs, rhs] if self.has(op, Traits::COMMUTATIVE) && self.is_constant(lhs) && !self.is_constant(rhs) => {
+            [lhs, rhs]
+                if self.has(op, Traits::COMMUTATIVE)
+                    && self.is_constant(lhs)
+                    && !self.is_constant(rhs) =>
+            {
                 Some(self.update(op, &[rhs, lhs]))
             }
             [lhs, rhs] if self.ty(lhs).element().is_float() => floats::simplify(self, op, lhs, rhs),
@@ -171,7 +200,9 @@ impl Rewriter<'_> {
     }
 
     fn place_in_pool(&mut self, op: Op) {
-        let position = self.last_pooled.map_or(self.start(self.entry), |last| self.after(last));
+        let position = self
+            .last_pooled
+            .map_or(self.start(self.entry), |last| self.after(last));
         self.ir.place(op, position);
         self.last_pooled = Some(op);
     }
@@ -182,7 +213,10 @@ impl Rewriter<'_> {
         if let Some(&pooled) = self.pool.get(&key) {
             return pooled;
         }
-        let op = self.ir.create(NewOp::new(arith::CONSTANT).attr("value", value).result(ty), self.ir.loc(user));
+        let op = self.ir.create(
+            NewOp::new(arith::CONSTANT).attr("value", value).result(ty),
+            self.ir.loc(user),
+        );
         self.place_in_pool(op);
         self.pool.insert(key, self.ir.result(op));
         self.result(op)
@@ -190,7 +224,11 @@ impl Rewriter<'_> {
 
     /// The width of a scalar or a vector's lanes, if it is one that we compute with.
     fn width(&self, ty: Type) -> Option<u32> {
-        let element = if ty.as_vector().is_some() { ty.element() } else { ty };
+        let element = if ty.as_vector().is_some() {
+            ty.element()
+        } else {
+            ty
+        };
         if element == Type::INDEX {
             Some(self.index_bits)
         } else {
@@ -199,7 +237,8 @@ impl Rewriter<'_> {
     }
 
     fn is_constant(&self, value: Value) -> bool {
-        self.defining_op(value).is_some_and(|op| self.has(op, Traits::CONSTANT))
+        self.defining_op(value)
+            .is_some_and(|op| self.has(op, Traits::CONSTANT))
     }
 
     /// The bits of a constant scalar, or of every lane of a constant vector.
@@ -228,7 +267,11 @@ impl Rewriter<'_> {
     /// A constant scalar, or a vector with `bits` in every lane.
     fn make_splat(&mut self, user: Op, bits: u64, ty: Type) -> Value {
         let bits = self.stored(bits, ty);
-        let value = if ty.as_vector().is_some() { Attr::Dense(ty, [bits].into()) } else { Attr::Scalar(bits, ty) };
+        let value = if ty.as_vector().is_some() {
+            Attr::Dense(ty, [bits].into())
+        } else {
+            Attr::Scalar(bits, ty)
+        };
         self.pooled(user, value, ty)
     }
 
@@ -252,7 +295,12 @@ impl Rewriter<'_> {
     }
 
     fn build_like(&mut self, op: Op, kind: OpKind, operands: &[Value]) -> Value {
-        self.build(op, NewOp::new(kind).operands(operands).result(self.ty(self.result(op))))
+        self.build(
+            op,
+            NewOp::new(kind)
+                .operands(operands)
+                .result(self.ty(self.result(op))),
+        )
     }
 
     /// Gives `op` other operands, and returns its result.
@@ -263,8 +311,13 @@ impl Rewriter<'_> {
 
     /// Queues `op`, unless it is beyond a boundary.
     fn revisit(&mut self, op: Op) {
-        let around = || self.ancestors(op).take_while(|&ancestor| ancestor != self.owner);
-        if op != self.owner && (self.nested.is_empty() || !around().any(|ancestor| is_boundary(self, ancestor))) {
+        let around = || {
+            self.ancestors(op)
+                .take_while(|&ancestor| ancestor != self.owner)
+        };
+        if op != self.owner
+            && (self.nested.is_empty() || !around().any(|ancestor| is_boundary(self, ancestor)))
+        {
             self.push(op);
         }
     }
@@ -272,7 +325,9 @@ impl Rewriter<'_> {
     fn revisit_users(&mut self, value: Value) {
         for user in self.users(value).collect::<SmallVec<[Op; 8]>>() {
             if self.has(user, Traits::TERMINATOR) {
-                self.parent_op(user).into_iter().for_each(|parent| self.revisit(parent));
+                self.parent_op(user)
+                    .into_iter()
+                    .for_each(|parent| self.revisit(parent));
             }
             self.revisit(user);
         }
@@ -284,8 +339,12 @@ impl Rewriter<'_> {
     }
 
     fn replace(&mut self, op: Op, values: &[Value]) {
-        self.results(op).for_each(|result| self.revisit_users(result));
-        if values.first().is_some_and(|&value| self.defining_op(value) == Some(op)) {
+        self.results(op)
+            .for_each(|result| self.revisit_users(result));
+        if values
+            .first()
+            .is_some_and(|&value| self.defining_op(value) == Some(op))
+        {
             self.worklist.push(op);
         } else {
             self.ir.replace(op, values);
@@ -293,7 +352,13 @@ impl Rewriter<'_> {
     }
 
     /// Replaces `op` by the ops of one of its blocks, with `arguments` for that block's own.
-    fn replace_by_block(&mut self, op: Op, block: Block, arguments: &[Value], skipped_results: usize) {
+    fn replace_by_block(
+        &mut self,
+        op: Op,
+        block: Block,
+        arguments: &[Value],
+        skipped_results: usize,
+    ) {
         for (number, &value) in arguments.iter().enumerate() {
             self.forward(self.arguments(block)[number], value);
         }

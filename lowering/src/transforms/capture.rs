@@ -3,13 +3,21 @@
 use gangplank_frontend::dialects::{acc, complex, memref, ub, vector};
 use gangplank_frontend::{Builder, Ir, Mapping, Op, Position, Traits, Value, Values};
 
-/// Makes the body of `op` self-contained, and returns the values for the arguments that it gains from `first` on.
+/// Makes the body of `op` self-contained, and returns the values for the arguments that it gains
+/// from `first` on.
 ///
-/// What says something about sizes is copied in rather than passed. Vectors and complex numbers are passed as their
-/// scalars, which are taken out at `outside`.
+/// What says something about sizes is copied in rather than passed. Vectors and complex numbers are
+/// passed as their scalars, which are taken out at `outside`.
 pub(crate) fn close(ir: &mut Ir, op: Op, first: usize, outside: Position) -> Vec<Value> {
     let inside = ir.start(ir.body(op));
-    let mut closer = Closer { op, first, inside, outside, mapping: Mapping::default(), inputs: Vec::new() };
+    let mut closer = Closer {
+        op,
+        first,
+        inside,
+        outside,
+        mapping: Mapping::default(),
+        inputs: Vec::new(),
+    };
     let users = ir.collect(op, |inner| !ir.operands(inner).is_empty());
     // In the order of their definitions, so that a function's arguments keep theirs.
     let mut captures = ir.captures(op);
@@ -46,13 +54,18 @@ impl Closer {
             ir.clone_op(definition, &mut self.mapping, self.inside);
             return;
         }
-        let (loc, body, ty) = (ir.loc(self.op), ir.body(self.op), ir.ty(value));
+        let loc = ir.loc(self.op);
+        let body = ir.body(self.op);
+        let ty = ir.ty(value);
         let mut parts = Values::new();
         for part in Builder::new(ir, self.outside, loc).take_apart(value) {
             parts.push(ir.insert_argument(body, self.first + self.inputs.len(), ir.ty(part)));
             self.inputs.push(part);
         }
-        self.mapping.insert(value, Builder::new(ir, self.inside, loc).put_together(&parts, ty));
+        self.mapping.insert(
+            value,
+            Builder::new(ir, self.inside, loc).put_together(&parts, ty),
+        );
     }
 }
 
@@ -69,9 +82,11 @@ fn is_worth_copying(ir: &Ir, op: Op) -> bool {
     }
 }
 
-/// Lets a compute region use its inputs directly. It is not valid until it is closed again, or gone.
+/// Lets a compute region use its inputs directly. It is not valid until it is closed again, or
+/// gone.
 pub(crate) fn open_region(ir: &mut Ir, region: Op) {
-    let (body, inputs) = (ir.body(region), ir.operand_range(region, "inputArgs"));
+    let body = ir.body(region);
+    let inputs = ir.operand_range(region, "inputArgs");
     for index in inputs.rev() {
         ir.replace_uses(ir.arguments(body)[index], ir.operand(region, index));
         ir.remove_argument(body, index);
@@ -80,6 +95,11 @@ pub(crate) fn open_region(ir: &mut Ir, region: Op) {
 }
 
 pub(crate) fn close_region(ir: &mut Ir, region: Op) {
-    let inputs = close(ir, region, ir.operands(region).len(), Position::Before(region));
+    let inputs = close(
+        ir,
+        region,
+        ir.operands(region).len(),
+        Position::Before(region),
+    );
     ir.set_operand_group(region, "inputArgs", &inputs);
 }

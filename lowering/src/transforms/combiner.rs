@@ -1,9 +1,12 @@
-//! The ways of combining values that we know to be associative and commutative, and to have an identity.
+//! The ways of combining values that we know to be associative and commutative, and to have an
+//! identity.
 
 use gangplank_frontend::attr::{sign_extend, truncate};
 use gangplank_frontend::dialects::arith;
 use gangplank_frontend::enums::{AllReduceOperation, FloatPredicate, IntPredicate};
-use gangplank_frontend::{Attr, Block, Builder, Ir, NewOp, Op, OpKind, Position, Traits, Type, Value, layout};
+use gangplank_frontend::{
+    Attr, Block, Builder, Ir, NewOp, Op, OpKind, Position, Traits, Type, Value, layout,
+};
 
 macro_rules! combiners {
     ($($name:ident $op:ident $named:ident),* $(,)?) => {
@@ -48,13 +51,18 @@ impl Combiner {
 
     /// Recognizes a block that takes two tuples and combines each pair of values on its own.
     pub fn of_tuple_block(ir: &Ir, block: Block) -> Option<Vec<Self>> {
-        let (arguments, yielded) = (ir.arguments(block), ir.operands(ir.last_op(block)?));
+        let arguments = ir.arguments(block);
+        let yielded = ir.operands(ir.last_op(block)?);
         let is_pure = |op| ir.has(op, Traits::TERMINATOR) || ir.effects(op).is_empty();
         if arguments.len() != 2 * yielded.len() || !ir.ops(block).all(is_pure) {
             return None;
         }
         let (left, right) = arguments.split_at(yielded.len());
-        yielded.iter().zip(left.iter().zip(right)).map(|(&value, (&a, &b))| Self::of_value(ir, value, a, b)).collect()
+        yielded
+            .iter()
+            .zip(left.iter().zip(right))
+            .map(|(&value, (&a, &b))| Self::of_value(ir, value, a, b))
+            .collect()
     }
 
     /// How `value` combines `a` and `b`, by one op or by a comparison and a select.
@@ -65,10 +73,16 @@ impl Combiner {
             return Self::of_op(ir.kind(op)).filter(|_| is_the_pair(ir.operands(op)));
         }
         let comparison = ir.defining_op(ir.operand(op, 0))?;
-        let (chosen, compared) = (&ir.operands(op)[1..], ir.operands(comparison));
+        let chosen = &ir.operands(op)[1..];
+        let compared = ir.operands(comparison);
         let [picking_left, picking_right] = extremes(ir, comparison)?;
-        (is_the_pair(chosen) && is_the_pair(compared))
-            .then(|| if chosen == compared { picking_left } else { picking_right })
+        (is_the_pair(chosen) && is_the_pair(compared)).then(|| {
+            if chosen == compared {
+                picking_left
+            } else {
+                picking_right
+            }
+        })
     }
 
     /// The value that changes nothing when combined with another. `ty` is a scalar or a vector.
@@ -78,10 +92,17 @@ impl Combiner {
             Some(format) => format.encode(self.float_identity()),
             None => {
                 let width = element.bits().unwrap_or_else(|| index_bits_at(b));
-                truncate(self.int_identity(width) as u64, element.bits().unwrap_or(64))
+                truncate(
+                    self.int_identity(width) as u64,
+                    element.bits().unwrap_or(64),
+                )
             }
         };
-        let value = if ty == element { Attr::Scalar(bits, ty) } else { Attr::Dense(ty, [bits].into()) };
+        let value = if ty == element {
+            Attr::Scalar(bits, ty)
+        } else {
+            Attr::Dense(ty, [bits].into())
+        };
         b.value(NewOp::new(arith::CONSTANT).attr("value", value).result(ty))
     }
 
@@ -111,8 +132,9 @@ impl Combiner {
     }
 }
 
-/// What a select computes if it picks the left, or the right, operand of `comparison` when that holds. A float select
-/// that meets a NaN depends on the order, which a reduction leaves open, so passing over NaNs is one of its outcomes.
+/// What a select computes if it picks the left, or the right, operand of `comparison` when that
+/// holds. A float select that meets a NaN depends on the order, which a reduction leaves open, so
+/// passing over NaNs is one of its outcomes.
 pub(crate) fn extremes(ir: &Ir, comparison: Op) -> Option<[Combiner; 2]> {
     use {Combiner::*, FloatPredicate as F, IntPredicate as I};
     match ir.kind(comparison) {

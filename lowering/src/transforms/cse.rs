@@ -1,4 +1,5 @@
-//! Common-subexpression elimination, of pure ops and of loads with no write or barrier between them.
+//! Common-subexpression elimination, of pure ops and of loads with no write or barrier between
+//! them.
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
@@ -14,11 +15,15 @@ use crate::analysis::cfg::Cfg;
 use crate::analysis::graph::dominator_tree;
 use crate::{Anchor, Pass};
 
-pub static PASS: Pass =
-    Pass::new("cse", "Merge equal pure ops, and loads with no write between them", Anchor::Any, |ir, op, _| {
+pub static PASS: Pass = Pass::new(
+    "cse",
+    "Merge equal pure ops, and loads with no write between them",
+    Anchor::Any,
+    |ir, op, _| {
         run_on(ir, op);
         Ok(())
-    });
+    },
+);
 
 pub fn run_on(ir: &mut Ir, op: Op) {
     let mut cse = Cse::default();
@@ -37,7 +42,8 @@ struct Available {
 
 #[derive(Default)]
 struct Cse {
-    /// By hash. Nothing is ever removed: an entry from a scope that has closed is overwritten instead.
+    /// By hash. Nothing is ever removed: an entry from a scope that has closed is overwritten
+    /// instead.
     available: FxHashMap<u64, Available>,
     /// When each open scope began, outermost first.
     scopes: SmallVec<[u32; 8]>,
@@ -61,8 +67,14 @@ fn origin(ir: &Ir, memory: Value) -> Origin {
     let root = ir.view_root(memory);
     let Some(op) = ir.defining_op(root) else {
         let block = ir.defining_block(root);
-        let function = block.and_then(|block| ir.block_owner(block)).filter(|&op| ir.has(op, Traits::FUNCTION));
-        return if function.is_some_and(|op| Some(ir.body(op)) == block) { Origin::External } else { Origin::Unknown };
+        let function = block
+            .and_then(|block| ir.block_owner(block))
+            .filter(|&op| ir.has(op, Traits::FUNCTION));
+        return if function.is_some_and(|op| Some(ir.body(op)) == block) {
+            Origin::External
+        } else {
+            Origin::Unknown
+        };
     };
     match ir.kind(op) {
         memref::ALLOCA | memref::ALLOC => Origin::Local,
@@ -112,7 +124,8 @@ impl Cse {
             [block] => self.block(ir, block),
             _ => {
                 let cfg = Cfg::new(ir, region);
-                let (children, mut pending) = (dominator_tree(&cfg.successors), vec![(0, depth)]);
+                let children = dominator_tree(&cfg.successors);
+                let mut pending = vec![(0, depth)];
                 while let Some((number, depth)) = pending.pop() {
                     self.scopes.truncate(depth);
                     self.write(Origin::Unknown);
@@ -136,7 +149,9 @@ impl Cse {
             if ir.regions(op).len() != 0 {
                 self.nested(ir, op);
                 self.note_writes(ir, op, effects);
-            } else if ir.results(op).len() != 0 && (Effects::READS | Effects::UNSPECULATABLE).contains(effects) {
+            } else if ir.results(op).len() != 0
+                && (Effects::READS | Effects::UNSPECULATABLE).contains(effects)
+            {
                 self.reuse_or_offer(ir, op, effects.contains(Effects::READS));
             }
         }
@@ -149,8 +164,13 @@ impl Cse {
         }
         // A region that runs again sees what it wrote the time before.
         let runs_once = matches!(ir.kind(op), scf::IF | scf::INDEX_SWITCH);
-        if !runs_once && self.last_load >= self.local_written.min(self.external_written) && self.last_load != 0 {
-            ir.walk(op, &mut |inner| self.note_writes(ir, inner, ir.own_effects(inner)));
+        if !runs_once
+            && self.last_load >= self.local_written.min(self.external_written)
+            && self.last_load != 0
+        {
+            ir.walk(op, &mut |inner| {
+                self.note_writes(ir, inner, ir.own_effects(inner))
+            });
         }
         for region in ir.regions(op) {
             self.region(ir, region);
@@ -160,9 +180,14 @@ impl Cse {
     fn reuse_or_offer(&mut self, ir: &mut Ir, op: Op, reads: bool) {
         let hash = hash(ir, op);
         if let Some(&earlier) = self.available.get(&hash)
-            && self.scopes.get(earlier.depth as usize).is_some_and(|&start| start <= earlier.time)
+            && self
+                .scopes
+                .get(earlier.depth as usize)
+                .is_some_and(|&start| start <= earlier.time)
             && equivalent(ir, earlier.op, op)
-            && ir.accesses(op).all(|access| self.last_write(origin(ir, access.1)) <= earlier.time)
+            && ir
+                .accesses(op)
+                .all(|access| self.last_write(origin(ir, access.1)) <= earlier.time)
         {
             return ir.replace(op, &ir.results(earlier.op).collect::<Values>());
         }
@@ -173,7 +198,14 @@ impl Cse {
         if self.available.capacity() == 0 {
             self.available.reserve(56);
         }
-        self.available.insert(hash, Available { op, depth: self.scopes.len() as u32 - 1, time: self.clock });
+        self.available.insert(
+            hash,
+            Available {
+                op,
+                depth: self.scopes.len() as u32 - 1,
+                time: self.clock,
+            },
+        );
     }
 }
 
@@ -191,7 +223,9 @@ fn hash(ir: &Ir, op: Op) -> u64 {
     with_operands(ir, op, |operands| operands.hash(&mut hasher));
     ir.ty(ir.result(op)).hash(&mut hasher);
     // Attributes come in any order.
-    hasher.write_u64(ir.attrs(op).iter().fold(0, |sum, attr| FxBuildHasher.hash_one(attr).wrapping_add(sum)));
+    hasher.write_u64(ir.attrs(op).iter().fold(0, |sum, attr| {
+        FxBuildHasher.hash_one(attr).wrapping_add(sum)
+    }));
     hasher.finish()
 }
 
@@ -201,5 +235,8 @@ fn equivalent(ir: &Ir, a: Op, b: Op) -> bool {
         && with_operands(ir, a, |a| with_operands(ir, b, |b| a == b))
         && types(a).eq(types(b))
         && ir.attrs(a).len() == ir.attrs(b).len()
-        && ir.attrs(a).iter().all(|(name, value)| ir.attr(b, name) == Some(value))
+        && ir
+            .attrs(a)
+            .iter()
+            .all(|(name, value)| ir.attr(b, name) == Some(value))
 }

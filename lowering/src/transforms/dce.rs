@@ -1,20 +1,27 @@
-//! Dead-code elimination: unused ops, unreachable blocks, and values that control flow carries to no purpose.
+//! Dead-code elimination: unused ops, unreachable blocks, and values that control flow carries to
+//! no purpose.
 
 use gangplank_frontend::dialects::scf;
 use gangplank_frontend::ir::{Effects, SideTable};
 use gangplank_frontend::{Block, Ir, Op, Region, Traits, Value};
 use smallvec::SmallVec;
 
-use super::carried::{channels, edit_branch, erase_unreachable_blocks, has_plain_branches, is_carrier, retained};
+use super::carried::{
+    channels, edit_branch, erase_unreachable_blocks, has_plain_branches, is_carrier, retained,
+};
 use crate::{Anchor, Pass};
 
-pub static PASS: Pass =
-    Pass::new("dce", "Remove dead ops, blocks, results and loop-carried values", Anchor::Any, |ir, op, context| {
+pub static PASS: Pass = Pass::new(
+    "dce",
+    "Remove dead ops, blocks, results and loop-carried values",
+    Anchor::Any,
+    |ir, op, context| {
         if !erase_dead_code(ir, op) {
             context.preserve_analyses();
         }
         Ok(())
-    });
+    },
+);
 
 pub fn run_on(ir: &mut Ir, op: Op) {
     erase_dead_code(ir, op);
@@ -29,10 +36,13 @@ pub(super) fn erase_dead_code(ir: &mut Ir, op: Op) -> bool {
 
 /// Whether `op` must stay even if nothing uses its results, leaving aside the ops inside it.
 fn is_essential(ir: &Ir, op: Op) -> bool {
-    ir.own_effects(op).intersects(Effects::WRITES | Effects::UNKNOWN) || ir.has(op, Traits::SYMBOL)
+    ir.own_effects(op)
+        .intersects(Effects::WRITES | Effects::UNKNOWN)
+        || ir.has(op, Traits::SYMBOL)
 }
 
-/// Erases unused ops, last first. That finds everything but what only feeds itself or an unused result.
+/// Erases unused ops, last first. That finds everything but what only feeds itself or an unused
+/// result.
 #[derive(Default)]
 struct Sweep {
     changed: bool,
@@ -45,7 +55,8 @@ impl Sweep {
     fn regions(&mut self, ir: &mut Ir, op: Op) -> bool {
         let mut essential = false;
         for region in ir.regions(op) {
-            // Blocks that other branches join, such as SPIR-V's, have roles, whether or not they can run.
+            // Blocks that other branches join, such as SPIR-V's, have roles, whether or not they
+            // can run.
             if is_plain_cfg(ir, region) {
                 self.changed |= erase_unreachable_blocks(ir, region);
                 self.carries = true;
@@ -58,12 +69,16 @@ impl Sweep {
     }
 
     fn block(&mut self, ir: &mut Ir, block: Block) -> bool {
-        let (mut any_essential, mut next) = (false, ir.last_op(block));
+        let mut any_essential = false;
+        let mut next = ir.last_op(block);
         while let Some(op) = next {
             next = ir.previous_op(op);
             let essential = self.inside(ir, op) | is_essential(ir, op);
             any_essential |= essential;
-            if !essential && !ir.has(op, Traits::TERMINATOR) && !ir.results(op).any(|result| ir.is_used(result)) {
+            if !essential
+                && !ir.has(op, Traits::TERMINATOR)
+                && !ir.results(op).any(|result| ir.is_used(result))
+            {
                 ir.erase(op);
                 self.changed = true;
             }
@@ -80,7 +95,8 @@ impl Sweep {
             return true;
         }
         if is_carrier(ir, op) {
-            let cycles = ir.kind(op) == scf::WHILE || (ir.kind(op) == scf::FOR && ir.results(op).len() != 0);
+            let cycles =
+                ir.kind(op) == scf::WHILE || (ir.kind(op) == scf::FOR && ir.results(op).len() != 0);
             self.carries |= cycles || ir.results(op).any(|result| !ir.is_used(result));
         }
         self.regions(ir, op)
@@ -135,10 +151,14 @@ impl Liveness {
 
     fn survey_channels(&mut self, ir: &Ir, op: Op) {
         for channel in channels(ir, op) {
-            channel.sources.iter().for_each(|&(source, own)| self.own_operands[source] = Some(own as u32));
+            channel
+                .sources
+                .iter()
+                .for_each(|&(source, own)| self.own_operands[source] = Some(own as u32));
             for lane in 0..channel.lanes(ir) {
                 for receiver in channel.receivers(ir, lane) {
-                    self.sources_of(receiver).extend(channel.sent(ir, lane).chain(channel.receivers(ir, lane)));
+                    self.sources_of(receiver)
+                        .extend(channel.sent(ir, lane).chain(channel.receivers(ir, lane)));
                 }
             }
         }
@@ -148,7 +168,11 @@ impl Liveness {
         for branch in ir.blocks(region).iter().map(|&block| ir.terminator(block)) {
             let mut passed = 0;
             for (index, &target) in ir.successors(branch).iter().enumerate() {
-                for (&argument, &value) in ir.arguments(target).iter().zip(ir.successor_operands(branch, index)) {
+                for (&argument, &value) in ir
+                    .arguments(target)
+                    .iter()
+                    .zip(ir.successor_operands(branch, index))
+                {
                     self.sources_of(argument).push(value);
                     passed += 1;
                 }
@@ -164,8 +188,12 @@ impl Liveness {
     }
 
     fn need_terminators(&mut self, ir: &Ir, op: Op) {
-        let last_ops = ir.regions(op).flat_map(|region| ir.blocks(region)).filter_map(|&block| ir.last_op(block));
-        self.needed_ops.extend(last_ops.filter(|&last| ir.has(last, Traits::TERMINATOR)));
+        let last_ops = ir
+            .regions(op)
+            .flat_map(|region| ir.blocks(region))
+            .filter_map(|&block| ir.last_op(block));
+        self.needed_ops
+            .extend(last_ops.filter(|&last| ir.has(last, Traits::TERMINATOR)));
     }
 
     fn propagate(&mut self, ir: &Ir) {
@@ -174,14 +202,17 @@ impl Liveness {
                 self.needed_ops.extend(ir.defining_op(value));
                 if self.dead_values[value].is_some() {
                     self.dead -= 1;
-                    self.needed_values.extend(self.dead_values[value].take().into_iter().flatten());
+                    self.needed_values
+                        .extend(self.dead_values[value].take().into_iter().flatten());
                 }
             } else if let Some(op) = self.needed_ops.pop() {
                 if self.dead_ops[op] {
                     self.dead_ops[op] = false;
                     self.dead -= 1;
                     let operands = ir.operands(op);
-                    self.needed_values.extend(self.own_operands[op].map_or(operands, |own| &operands[..own as usize]));
+                    self.needed_values.extend(
+                        self.own_operands[op].map_or(operands, |own| &operands[..own as usize]),
+                    );
                     self.needed_ops.extend(ir.parent_op(op));
                     self.need_terminators(ir, op);
                 }
@@ -192,7 +223,9 @@ impl Liveness {
     }
 
     fn kept(&self, values: impl Iterator<Item = Value>) -> SmallVec<[bool; 16]> {
-        values.map(|value| self.dead_values[value].is_none()).collect()
+        values
+            .map(|value| self.dead_values[value].is_none())
+            .collect()
     }
 
     fn erase(&self, ir: &mut Ir, owner: Op) {
@@ -204,8 +237,14 @@ impl Liveness {
             if ir.regions(op).len() != 0 && !ir.has(op, Traits::ISOLATED) {
                 self.erase(ir, op);
             }
-            for channel in if is_carrier(ir, op) { channels(ir, op) } else { SmallVec::new() } {
-                let kept = self.kept((0..channel.lanes(ir)).filter_map(|lane| channel.receivers(ir, lane).next()));
+            for channel in if is_carrier(ir, op) {
+                channels(ir, op)
+            } else {
+                SmallVec::new()
+            } {
+                let kept = self.kept(
+                    (0..channel.lanes(ir)).filter_map(|lane| channel.receivers(ir, lane).next()),
+                );
                 if kept.contains(&false) {
                     op = channel.retain(ir, op, &kept);
                 }
@@ -228,7 +267,11 @@ pub(super) fn remove_block_arguments(ir: &mut Ir, region: Region, removed: impl 
     let blocks = ir.blocks(region).to_vec();
     for &block in &blocks {
         edit_branch(ir, ir.terminator(block), |ir, target, passed| {
-            let kept: Vec<bool> = ir.arguments(target).iter().map(|&argument| !removed(argument)).collect();
+            let kept: Vec<bool> = ir
+                .arguments(target)
+                .iter()
+                .map(|&argument| !removed(argument))
+                .collect();
             *passed = retained(passed.iter().copied(), &kept).collect();
         });
     }

@@ -1,4 +1,5 @@
-//! `convert-index-to-arith`: the index dialect says nothing that arith can't, so later passes know only arith.
+//! `convert-index-to-arith`: the index dialect says nothing that arith can't, so later passes know
+//! only arith.
 
 use gangplank_frontend::dialects::{Dialect, arith, index};
 use gangplank_frontend::enums::IntPredicate;
@@ -6,7 +7,12 @@ use gangplank_frontend::{Attr, Builder, Ir, Op, OpKind, Result, layout};
 
 use crate::{Anchor, Pass, PassContext};
 
-pub static PASS: Pass = Pass::new("convert-index-to-arith", "Rewrites the index dialect as arith", Anchor::Any, run);
+pub static PASS: Pass = Pass::new(
+    "convert-index-to-arith",
+    "Rewrites the index dialect as arith",
+    Anchor::Any,
+    run,
+);
 
 fn run(ir: &mut Ir, root: Op, _: &mut PassContext) -> Result<()> {
     run_on(ir, root);
@@ -17,8 +23,11 @@ pub(crate) fn run_on(ir: &mut Ir, root: Op) {
     for op in ir.collect(root, |op| ir.kind(op).dialect() == Dialect::Index) {
         let replacement = match ir.kind(op) {
             index::CMP => {
-                let Some(&Attr::Enum(_, case)) = ir.attr(op, "pred") else { continue };
-                let (lhs, rhs) = (ir.operand(op, 0), ir.operand(op, 1));
+                let Some(&Attr::Enum(_, case)) = ir.attr(op, "pred") else {
+                    continue;
+                };
+                let lhs = ir.operand(op, 0);
+                let rhs = ir.operand(op, 1);
                 Builder::before(ir, op).cmpi(IntPredicate::ALL[case as usize], lhs, rhs)
             }
             index::SIZEOF => {

@@ -2,14 +2,23 @@
 
 use gangplank_frontend::dialects::{func, gangplank, gpu, scf};
 use gangplank_frontend::ir::SymbolTable;
-use gangplank_frontend::{Builder, Diagnostic, Ir, Mapping, NewOp, Op, Position, Result, Traits, Values};
+use gangplank_frontend::{
+    Builder, Diagnostic, Ir, Mapping, NewOp, Op, Position, Result, Traits, Values,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{ALL_CODE, device_code, lower_affine, symbol_dce};
 use crate::{Anchor, Pass, PassContext};
 
-pub static PASS: Pass =
-    Pass { options: &[ALL_CODE], ..Pass::new("inline", "Inline the calls in device code", Anchor::Any, run) };
+pub static PASS: Pass = Pass {
+    options: &[ALL_CODE],
+    ..Pass::new(
+        "inline",
+        "Inline the calls in device code",
+        Anchor::Any,
+        run,
+    )
+};
 
 /// How many ops inlining may add to one kernel or function, and to the whole program.
 const MAX_GROWTH: u64 = 1_000_000;
@@ -25,31 +34,55 @@ fn run(ir: &mut Ir, op: Op, context: &mut PassContext) -> Result<()> {
     let mut inliner = Inliner::new(&mut symbols);
     for root in device_code(ir, op) {
         // The other functions of a kernel module matter only as far as its kernels call them.
-        let kernels = ir.children(root).filter(|&child| ir.kind(child) == gpu::FUNC).collect();
-        let roots: Vec<Op> = if ir.kind(root) == gpu::MODULE { kernels } else { vec![root] };
-        roots.into_iter().try_for_each(|root| inliner.inline_all(ir, root))?;
+        let kernels = ir
+            .children(root)
+            .filter(|&child| ir.kind(child) == gpu::FUNC)
+            .collect();
+        let roots: Vec<Op> = if ir.kind(root) == gpu::MODULE {
+            kernels
+        } else {
+            vec![root]
+        };
+        roots
+            .into_iter()
+            .try_for_each(|root| inliner.inline_all(ir, root))?;
     }
     if context.flag("all") {
         inliner.inline_where_possible(ir, op)?;
     }
-    let in_kernel_module = |ir: &Ir, function| ir.parent_op(function).is_some_and(|op| ir.kind(op) == gpu::MODULE);
+    let in_kernel_module = |ir: &Ir, function| {
+        ir.parent_op(function)
+            .is_some_and(|op| ir.kind(op) == gpu::MODULE)
+    };
     symbol_dce::erase_unused(ir, op, |ir, symbol| {
-        let unreachable_from_outside = symbol_dce::is_private(ir, symbol) && inliner.inlined.contains(&symbol);
+        let unreachable_from_outside =
+            symbol_dce::is_private(ir, symbol) && inliner.inlined.contains(&symbol);
         unreachable_from_outside
-            || (!inliner.inlined.is_empty() && ir.kind(symbol) == func::FUNC && in_kernel_module(ir, symbol))
+            || (!inliner.inlined.is_empty()
+                && ir.kind(symbol) == func::FUNC
+                && in_kernel_module(ir, symbol))
     });
     Ok(())
 }
 
-/// Inlines every call inside the device code `op`, and the calls that this brings in, except those to declarations and
-/// offloads. Recursion is an error.
+/// Inlines every call inside the device code `op`, and the calls that this brings in, except those
+/// to declarations and offloads. Recursion is an error.
 pub fn inline_calls(ir: &mut Ir, op: Op, symbols: &mut SymbolTable) -> Result<()> {
     inline_calls_except(ir, op, symbols, &[])
 }
 
 /// As [`inline_calls`], but the calls to `kept` stay.
-pub fn inline_calls_except(ir: &mut Ir, op: Op, symbols: &mut SymbolTable, kept: &[Op]) -> Result<()> {
-    Inliner { kept, ..Inliner::new(symbols) }.inline_all(ir, op)
+pub fn inline_calls_except(
+    ir: &mut Ir,
+    op: Op,
+    symbols: &mut SymbolTable,
+    kept: &[Op],
+) -> Result<()> {
+    Inliner {
+        kept,
+        ..Inliner::new(symbols)
+    }
+    .inline_all(ir, op)
 }
 
 /// How many ops there would be inside `op`, if every call were inlined.
@@ -78,7 +111,14 @@ struct Inliner<'a> {
 impl<'a> Inliner<'a> {
     fn new(symbols: &'a mut SymbolTable) -> Self {
         let (sizes, inlined) = Default::default();
-        Self { symbols, sizes, inlined, kept: &[], heeds_no_inline: false, total_growth: 0 }
+        Self {
+            symbols,
+            sizes,
+            inlined,
+            kept: &[],
+            heeds_no_inline: false,
+            total_growth: 0,
+        }
     }
 
     fn inline_all(&mut self, ir: &mut Ir, root: Op) -> Result<()> {
@@ -112,8 +152,10 @@ impl<'a> Inliner<'a> {
             ..=MAX_GROWTH => (MAX_TOTAL_GROWTH, "the program"),
             _ => (MAX_GROWTH, "one kernel"),
         };
-        let error =
-            ir.op_error(call, format_args!("can't be inlined: that would add more than {limit} ops to {place}"));
+        let error = ir.op_error(
+            call,
+            format_args!("can't be inlined: that would add more than {limit} ops to {place}"),
+        );
         Err(error.with_help("call large functions from a loop instead of from many places"))
     }
 
@@ -123,14 +165,20 @@ impl<'a> Inliner<'a> {
         let callee = ir
             .ancestors(scope)
             .filter(|&op| ir.has(op, Traits::SYMBOL_TABLE))
-            .find_map(|table| path.iter().try_fold(table, |table, name| self.symbols.lookup(ir, table, name)))?;
-        let is_plain = ir.kind(callee) == func::FUNC && ir.attr(callee, gangplank::OFFLOAD).is_none();
+            .find_map(|table| {
+                path.iter()
+                    .try_fold(table, |table, name| self.symbols.lookup(ir, table, name))
+            })?;
+        let is_plain =
+            ir.kind(callee) == func::FUNC && ir.attr(callee, gangplank::OFFLOAD).is_none();
         (is_plain && ir.entry(ir.region(callee, 0)).is_some()).then_some(callee)
     }
 
     /// `depth` is how deep the call itself is.
     fn measure_call(&mut self, ir: &Ir, call: Op, depth: usize) -> Result<Size> {
-        let Some(callee) = self.callee(ir, call, call) else { return Ok(Size::default()) };
+        let Some(callee) = self.callee(ir, call, call) else {
+            return Ok(Size::default());
+        };
         let size = match self.sizes.get(&callee) {
             Some(&Some(size)) => size,
             Some(None) => return Err(recursion(ir, call, callee)),
@@ -143,10 +191,16 @@ impl<'a> Inliner<'a> {
             }
         };
         if depth + size.depth > MAX_DEPTH {
-            let message = format_args!("can't be inlined: calls and regions would nest more than {MAX_DEPTH} deep");
+            let message = format_args!(
+                "can't be inlined: calls and regions would nest more than {MAX_DEPTH} deep"
+            );
             return Err(ir.op_error(call, message));
         }
-        Ok(if self.stays_a_call(ir, call, callee) { Size { ops: 0, ..size } } else { size })
+        Ok(if self.stays_a_call(ir, call, callee) {
+            Size { ops: 0, ..size }
+        } else {
+            size
+        })
     }
 
     fn measure(&mut self, ir: &Ir, op: Op, depth: usize) -> Result<Size> {
@@ -168,7 +222,9 @@ impl<'a> Inliner<'a> {
         // Each call goes with the op from which its callee's name is looked up.
         let mut pending = vec![(call, call)];
         while let Some((call, scope)) = pending.pop() {
-            let Some(callee) = self.callee(ir, call, scope) else { continue };
+            let Some(callee) = self.callee(ir, call, scope) else {
+                continue;
+            };
             if self.stays_a_call(ir, call, callee) {
                 continue;
             }
@@ -183,7 +239,11 @@ impl<'a> Inliner<'a> {
 
     fn stays_a_call(&self, ir: &Ir, call: Op, callee: Op) -> bool {
         self.kept.contains(&callee)
-            || self.heeds_no_inline && ir.attr(call, "no_inline").or(ir.attr(callee, "no_inline")).is_some()
+            || self.heeds_no_inline
+                && ir
+                    .attr(call, "no_inline")
+                    .or(ir.attr(callee, "no_inline"))
+                    .is_some()
     }
 }
 
@@ -193,15 +253,19 @@ fn calls_in(ir: &Ir, op: Op) -> Vec<Op> {
 
 fn recursion(ir: &Ir, call: Op, callee: Op) -> Diagnostic {
     let name = ir.symbol_name(callee).unwrap_or_default();
-    ir.op_error(call, format_args!("is recursive: @{name} ends up calling itself, which device code can't do"))
-        .with_note(ir.loc(callee), format!("@{name} is defined here"))
-        .with_help("rewrite the recursion as a loop")
+    ir.op_error(
+        call,
+        format_args!("is recursive: @{name} ends up calling itself, which device code can't do"),
+    )
+    .with_note(ir.loc(callee), format!("@{name} is defined here"))
+    .with_help("rewrite the recursion as a loop")
 }
 
 /// An `scf.execute_region` before `call` that does what it does.
 fn copy_body(ir: &mut Ir, call: Op, callee: Op) -> Result<Op> {
     let types = &ir.function_type(callee).results;
-    let copy = Builder::before(ir, call).insert(NewOp::new(scf::EXECUTE_REGION).results(types).regions(1));
+    let copy =
+        Builder::before(ir, call).insert(NewOp::new(scf::EXECUTE_REGION).results(types).regions(1));
     let region = ir.region(copy, 0);
     ir.clone_region(ir.region(callee, 0), region, &mut Mapping::default());
     let entry = ir.body(copy);
@@ -220,7 +284,8 @@ fn copy_body(ir: &mut Ir, call: Op, callee: Op) -> Result<Op> {
     Ok(copy)
 }
 
-/// Replaces an op that runs its region once by the ops of that region, if it has one block that ends normally.
+/// Replaces an op that runs its region once by the ops of that region, if it has one block that
+/// ends normally.
 pub(crate) fn splice_single_block(ir: &mut Ir, op: Op) {
     if super::carried::is_carrier(ir, op) {
         let results = ir.inline_block(ir.body(op), &[], Position::Before(op));

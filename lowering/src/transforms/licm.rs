@@ -1,4 +1,22 @@
-//! Loop-invariant code motion: each op that is safe to run anywhere moves once, out of as many loops as it can.
+//! `loop-invariant-code-motion`: moves what every iteration computes alike out of the loop.
+//!
+//! ```mlir
+//! scf.for %i = %c0 to %n step %c1 {
+//!   %square = arith.mulf %a, %a : f32
+//!   memref.store %square, %x[%i] : memref<?xf32>
+//! }
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! %square = arith.mulf %a, %a : f32
+//! scf.for %i = %c0 to %n step %c1 {
+//!   memref.store %square, %x[%i] : memref<?xf32>
+//! }
+//! ```
+//!
+//! The loop may run no iteration, so only ops that can have no effect and cannot fail are moved.
 
 use gangplank_frontend::dialects::{Dialect, arith, gangplank, index, math, memref};
 use gangplank_frontend::{Ir, Op, Position, Region, Traits};
@@ -7,11 +25,15 @@ use smallvec::SmallVec;
 use super::is_boundary;
 use crate::{Anchor, Pass};
 
-pub static PASS: Pass =
-    Pass::new("loop-invariant-code-motion", "Hoist speculatable ops out of loops", Anchor::Any, |ir, op, _| {
+pub static PASS: Pass = Pass::new(
+    "loop-invariant-code-motion",
+    "Hoist speculatable ops out of loops",
+    Anchor::Any,
+    |ir, op, _| {
         run_on(ir, op);
         Ok(())
-    });
+    },
+);
 
 pub fn run_on(ir: &mut Ir, op: Op) {
     for region in ir.regions(op) {
@@ -45,7 +67,8 @@ fn hoist_from(ir: &mut Ir, region: Region, nest: &mut SmallVec<[Region; 8]>) {
     }
 }
 
-/// Whether the regions of `op` are plain code. Those of `acc` and `omp` have rules on what may stand between them.
+/// Whether the regions of `op` are plain code. Those of `acc` and `omp` have rules on what may
+/// stand between them.
 fn is_transparent(ir: &Ir, op: Op) -> bool {
     let plain = matches!(ir.kind(op).dialect(), Dialect::Scf | Dialect::Affine)
         || matches!(ir.kind(op), gangplank::REPLICATE | memref::ALLOCA_SCOPE);
@@ -57,8 +80,16 @@ fn outermost_loop_to_leave(ir: &Ir, op: Op, nest: &[Region]) -> Option<Op> {
         let home = ir.parent_region(ir.defining_block(value)?)?;
         nest.iter().rposition(|&region| region == home)
     };
-    let first_free = ir.operands(op).iter().filter_map(depth).max().map_or(0, |deepest| deepest + 1);
-    nest[first_free..].iter().map(|&region| ir.region_owner(region)).find(|&owner| ir.has(owner, Traits::LOOP))
+    let first_free = ir
+        .operands(op)
+        .iter()
+        .filter_map(depth)
+        .max()
+        .map_or(0, |deepest| deepest + 1);
+    nest[first_free..]
+        .iter()
+        .map(|&region| ir.region_owner(region))
+        .find(|&owner| ir.has(owner, Traits::LOOP))
 }
 
 fn is_speculatable(ir: &Ir, op: Op) -> bool {
@@ -66,12 +97,19 @@ fn is_speculatable(ir: &Ir, op: Op) -> bool {
     let divisor = || {
         let divisor = ir.operand(op, 1);
         let value = ir.constant_int(divisor)?;
-        Some(if ir.ty(divisor).bits().is_some() { value } else { (value as i32).into() })
+        Some(if ir.ty(divisor).bits().is_some() {
+            value
+        } else {
+            (value as i32).into()
+        })
     };
     match ir.kind(op) {
-        arith::DIVUI | arith::REMUI | arith::CEILDIVUI | index::DIVU | index::REMU | index::CEILDIVU => {
-            divisor().is_some_and(|divisor| divisor != 0)
-        }
+        arith::DIVUI
+        | arith::REMUI
+        | arith::CEILDIVUI
+        | index::DIVU
+        | index::REMU
+        | index::CEILDIVU => divisor().is_some_and(|divisor| divisor != 0),
         arith::DIVSI
         | arith::REMSI
         | arith::CEILDIVSI
@@ -80,7 +118,8 @@ fn is_speculatable(ir: &Ir, op: Op) -> bool {
         | index::REMS
         | index::CEILDIVS
         | index::FLOORDIVS => {
-            ir.ty(ir.result(op)).bits() != Some(1) && divisor().is_some_and(|divisor| divisor != 0 && divisor != -1)
+            ir.ty(ir.result(op)).bits() != Some(1)
+                && divisor().is_some_and(|divisor| divisor != 0 && divisor != -1)
         }
         memref::DIM => ir
             .constant_int(ir.operand(op, 1))
@@ -88,6 +127,10 @@ fn is_speculatable(ir: &Ir, op: Op) -> bool {
             .is_some_and(|(dimension, ty)| (0..ty.rank() as i64).contains(&dimension)),
         // Zero to a negative power divides by zero.
         math::IPOWI => false,
-        _ => ir.own_effects(op).is_empty() && !ir.has(op, Traits::TERMINATOR) && ir.results(op).len() != 0,
+        _ => {
+            ir.own_effects(op).is_empty()
+                && !ir.has(op, Traits::TERMINATOR)
+                && ir.results(op).len() != 0
+        }
     }
 }

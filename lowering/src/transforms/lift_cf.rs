@@ -1,6 +1,8 @@
-//! Turning branches into `scf.if` and `scf.while`, without copying any code, so that threads still meet at each barrier.
+//! Turning branches into `scf.if` and `scf.while`, without copying any code, so that threads still
+//! meet at each barrier.
 //!
-//! Values that cross blocks first go to stack slots, which leaves only control to structure; `mem2reg` brings them back.
+//! Values that cross blocks first go to stack slots, which leaves only control to structure;
+//! `mem2reg` brings them back.
 
 mod level;
 mod structure;
@@ -8,7 +10,8 @@ mod structure;
 use gangplank_frontend::dialects::{arith, cf, func, gpu, memref, scf, ub};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{
-    Attr, Block, Builder, Ir, NewOp, Op, OpKind, Position, Region, Result, Traits, Type, Value, Values,
+    Attr, Block, Builder, Ir, NewOp, Op, OpKind, Position, Region, Result, Traits, Type, Value,
+    Values,
 };
 use rustc_hash::FxHashMap;
 
@@ -30,17 +33,25 @@ pub static PASS: Pass = Pass {
 const REPLACED: &[OpKind] = &[scf::EXECUTE_REGION, scf::INDEX_SWITCH, memref::ALLOCA_SCOPE];
 
 fn run(ir: &mut Ir, op: Op, context: &mut PassContext) -> Result<()> {
-    if !context.has_work(ir, op, |op_set| op_set.has_many_blocks() || op_set.has_any(REPLACED)) {
+    if !context.has_work(ir, op, |op_set| {
+        op_set.has_many_blocks() || op_set.has_any(REPLACED)
+    }) {
         return Ok(());
     }
-    let roots = if context.flag("all") { vec![op] } else { device_code(ir, op) };
+    let roots = if context.flag("all") {
+        vec![op]
+    } else {
+        device_code(ir, op)
+    };
     roots.into_iter().try_for_each(|root| run_on(ir, root))
 }
 
 /// Structures the regions of `op` and all inside them.
 pub fn run_on(ir: &mut Ir, op: Op) -> Result<()> {
-    let branches =
-        |ir: &Ir, op| ir.regions(op).any(|region| ir.blocks(region).len() > 1 && has_plain_branches(ir, region));
+    let branches = |ir: &Ir, op| {
+        ir.regions(op)
+            .any(|region| ir.blocks(region).len() > 1 && has_plain_branches(ir, region))
+    };
     let wanted = |ir: &Ir, op| REPLACED.contains(&ir.kind(op)) || branches(ir, op);
     if !branches(ir, op) && ir.find(op, &mut |inner| wanted(ir, inner)).is_none() {
         return Ok(());
@@ -48,7 +59,12 @@ pub fn run_on(ir: &mut Ir, op: Op) -> Result<()> {
     // Values that end up nested are no longer valid affine symbols.
     lower_affine::run_on(ir, op)?;
     let mut lifted = false;
-    for owner in ir.collect(op, |inner| wanted(ir, inner)).into_iter().rev().chain([op]) {
+    for owner in ir
+        .collect(op, |inner| wanted(ir, inner))
+        .into_iter()
+        .rev()
+        .chain([op])
+    {
         let never_returns = ir.kind(owner) == scf::EXECUTE_REGION && !is_carrier(ir, owner);
         for region in ir.regions(owner) {
             if (never_returns || ir.blocks(region).len() > 1) && has_plain_branches(ir, region) {
@@ -72,7 +88,9 @@ pub fn run_on(ir: &mut Ir, op: Op) -> Result<()> {
 /// Says whether it could: the blocks of an op that we know little of must all end in one way.
 fn lift(ir: &mut Ir, region: Region) -> Result<bool> {
     erase_unreachable_blocks(ir, region);
-    let Some(exit) = unify_exits(ir, region) else { return Ok(false) };
+    let Some(exit) = unify_exits(ir, region) else {
+        return Ok(false);
+    };
     let mut slots = Slots::default();
     slots.demote(ir, region);
     structure::run(ir, region, exit, &mut slots)?;
@@ -84,20 +102,29 @@ fn lift(ir: &mut Ir, region: Region) -> Result<bool> {
 fn unify_exits(ir: &mut Ir, region: Region) -> Option<Block> {
     let owner = ir.region_owner(region);
     let ends = ir.blocks(region).iter().map(|&block| ir.terminator(block));
-    let exits: Vec<Op> = ends.filter(|&end| ir.successors(end).is_empty() && ir.kind(end) != ub::UNREACHABLE).collect();
+    let exits: Vec<Op> = ends
+        .filter(|&end| ir.successors(end).is_empty() && ir.kind(end) != ub::UNREACHABLE)
+        .collect();
     let shape = |exit: Op| (ir.kind(exit), ir.types(ir.operands(exit)));
     let (kind, types) = match ir.kind(owner) {
         func::FUNC => (func::RETURN, ir.function_type(owner).results.clone()),
         gpu::FUNC => (gpu::RETURN, ir.function_type(owner).results.clone()),
         gpu::LAUNCH => (gpu::TERMINATOR, Vec::new()),
-        scf::EXECUTE_REGION => (scf::YIELD, ir.results(owner).map(|result| ir.ty(result)).collect()),
+        scf::EXECUTE_REGION => (
+            scf::YIELD,
+            ir.results(owner).map(|result| ir.ty(result)).collect(),
+        ),
         _ => shape(*exits.first()?),
     };
-    if exits.iter().any(|&exit| shape(exit) != (kind, types.clone()) || !ir.attrs(exit).is_empty()) {
+    if exits
+        .iter()
+        .any(|&exit| shape(exit) != (kind, types.clone()) || !ir.attrs(exit).is_empty())
+    {
         return None;
     }
     let block = ir.add_block(region, &types);
-    let (results, loc) = (Values::from(ir.arguments(block)), ir.loc(exits.last().copied().unwrap_or(owner)));
+    let results = Values::from(ir.arguments(block));
+    let loc = ir.loc(exits.last().copied().unwrap_or(owner));
     Builder::new(ir, Position::End(block), loc).statement(kind, &results);
     for exit in exits {
         ir.set_kind(exit, cf::BR);
@@ -115,16 +142,21 @@ struct Slots {
 
 impl Slots {
     fn add(&mut self, ir: &mut Ir, region: Region, ty: Type) -> Value {
-        let (start, loc) = (ir.start(ir.blocks(region)[0]), ir.loc(ir.region_owner(region)));
+        let start = ir.start(ir.blocks(region)[0]);
+        let loc = ir.loc(ir.region_owner(region));
         let slot = Builder::new(ir, start, loc).alloca(Type::memref(&[], ty, None));
         self.allocas.extend(ir.defining_op(slot));
         slot
     }
 
-    /// Afterwards a block uses only its own values and the entry block's. The branches are yet to store the arguments.
+    /// Afterwards a block uses only its own values and the entry block's. The branches are yet to
+    /// store the arguments.
     fn demote(&mut self, ir: &mut Ir, region: Region) {
         let blocks = ir.blocks(region).to_vec();
-        let defined: Vec<Op> = blocks[1..].iter().flat_map(|&block| ir.ops(block)).collect();
+        let defined: Vec<Op> = blocks[1..]
+            .iter()
+            .flat_map(|&block| ir.ops(block))
+            .collect();
         for &block in &blocks[1..] {
             for argument in Values::from(ir.arguments(block)) {
                 let slot = self.add(ir, region, ir.ty(argument));
@@ -139,10 +171,14 @@ impl Slots {
             }
             let home = ir.parent_block(op);
             for result in ir.results(op) {
-                if ir.users(result).any(|user| Some(block_in(ir, region, user)) != home) {
+                if ir
+                    .users(result)
+                    .any(|user| Some(block_in(ir, region, user)) != home)
+                {
                     let slot = self.add(ir, region, ir.ty(result));
                     reload(ir, region, result, home, slot);
-                    let (after, loc) = (ir.after(op), ir.loc(op));
+                    let after = ir.after(op);
+                    let loc = ir.loc(op);
                     Builder::new(ir, after, loc).store(result, slot, &[]);
                 }
             }
@@ -152,8 +188,12 @@ impl Slots {
 
 /// The block of `region` that `op` is in, at any depth.
 fn block_in(ir: &Ir, region: Region, op: Op) -> Block {
-    let mut blocks = std::iter::once(op).chain(ir.ancestors(op)).filter_map(|op| ir.parent_block(op));
-    blocks.find(|&block| ir.parent_region(block) == Some(region)).expect("a value is used only inside its region")
+    let mut blocks = std::iter::once(op)
+        .chain(ir.ancestors(op))
+        .filter_map(|op| ir.parent_block(op));
+    blocks
+        .find(|&block| ir.parent_region(block) == Some(region))
+        .expect("a value is used only inside its region")
 }
 
 /// Makes each block but `home` that uses `value` load it from `slot` first.
@@ -162,25 +202,44 @@ fn reload(ir: &mut Ir, region: Region, value: Value, home: Option<Block>, slot: 
     for found in ir.uses(value).collect::<Vec<_>>() {
         let block = block_in(ir, region, found.op);
         if Some(block) != home {
-            let (start, loc) = (ir.start(block), ir.loc(found.op));
-            let loaded = *loads.entry(block).or_insert_with(|| Builder::new(ir, start, loc).load(slot, &[]));
+            let start = ir.start(block);
+            let loc = ir.loc(found.op);
+            let loaded = *loads
+                .entry(block)
+                .or_insert_with(|| Builder::new(ir, start, loc).load(slot, &[]));
             ir.set_operand(found.op, found.index, loaded);
         }
     }
 }
 
-/// Tests for the default first and then searches the cases by halves, so that many cases don't nest deeply.
+/// Tests for the default first and then searches the cases by halves, so that many cases don't nest
+/// deeply.
 fn switch_to_ifs(ir: &mut Ir, switch: Op) {
-    let values = ir.attr(switch, "cases").and_then(Attr::as_dense_array).unwrap_or_default();
+    let values = ir
+        .attr(switch, "cases")
+        .and_then(Attr::as_dense_array)
+        .unwrap_or_default();
     let bodies = ir.regions(switch).map(|region| ir.blocks(region)[0]);
     let mut cases: Vec<(i64, Block)> = values.iter().copied().zip(bodies.skip(1)).collect();
     cases.sort_unstable();
-    let (flag, default) = (ir.operand(switch, 0), ir.body(switch));
+    let flag = ir.operand(switch, 0);
+    let default = ir.body(switch);
     let types: Vec<Type> = ir.results(switch).map(|result| ir.ty(result)).collect();
     let b = &mut Builder::before(ir, switch);
-    let matches: Vec<Value> = cases.iter().map(|case| b.cmpi_int(IntPredicate::Eq, flag, case.0)).collect();
-    let results = match matches.into_iter().reduce(|any, this| b.binary(arith::ORI, any, this)) {
-        Some(any) => b.if_else(any, &types, |b| search(b, flag, &cases, &types), |b| splice(b, default)),
+    let matches: Vec<Value> = cases
+        .iter()
+        .map(|case| b.cmpi_int(IntPredicate::Eq, flag, case.0))
+        .collect();
+    let results = match matches
+        .into_iter()
+        .reduce(|any, this| b.binary(arith::ORI, any, this))
+    {
+        Some(any) => b.if_else(
+            any,
+            &types,
+            |b| search(b, flag, &cases, &types),
+            |b| splice(b, default),
+        ),
         None => splice(b, default),
     };
     ir.replace(switch, &results);
@@ -192,7 +251,12 @@ fn search(b: &mut Builder, flag: Value, cases: &[(i64, Block)], types: &[Type]) 
         return splice(b, high[0].1);
     }
     let is_low = b.cmpi_int(IntPredicate::Slt, flag, high[0].0);
-    b.if_else(is_low, types, |b| search(b, flag, low, types), |b| search(b, flag, high, types))
+    b.if_else(
+        is_low,
+        types,
+        |b| search(b, flag, low, types),
+        |b| search(b, flag, high, types),
+    )
 }
 
 fn splice(b: &mut Builder, block: Block) -> Values {

@@ -11,14 +11,24 @@ use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, OpKind, Result, Type, Val
 use self::reductions::Reductions;
 use crate::{Anchor, Pass};
 
-pub static PASS: Pass =
-    Pass::new("lower-affine", "Lower the affine dialect to scf, memref and arith", Anchor::Any, |ir, op, context| {
-        if context.has_work(ir, op, |op_set| op_set.has_dialect(Dialect::Affine)) { run_on(ir, op) } else { Ok(()) }
-    });
+pub static PASS: Pass = Pass::new(
+    "lower-affine",
+    "Lower the affine dialect to scf, memref and arith",
+    Anchor::Any,
+    |ir, op, context| {
+        if context.has_work(ir, op, |op_set| op_set.has_dialect(Dialect::Affine)) {
+            run_on(ir, op)
+        } else {
+            Ok(())
+        }
+    },
+);
 
 /// Lowers every `affine` op inside `op`.
 pub fn run_on(ir: &mut Ir, op: Op) -> Result<()> {
-    for op in ir.collect(op, |op| ir.kind(op).dialect() == Dialect::Affine && ir.kind(op) != affine::YIELD) {
+    for op in ir.collect(op, |op| {
+        ir.kind(op).dialect() == Dialect::Affine && ir.kind(op) != affine::YIELD
+    }) {
         lower(ir, op)?;
     }
     Ok(())
@@ -43,13 +53,18 @@ pub fn lower(ir: &mut Ir, op: Op) -> Result<()> {
         affine::FOR => for_loop(b, op),
         affine::IF => conditional(b, op),
         affine::PARALLEL => parallel(b, op)?,
-        _ => return Err(b.op_error(op, "can't be lowered").with_help("copy the data with memref.copy or a loop")),
+        _ => {
+            return Err(b
+                .op_error(op, "can't be lowered")
+                .with_help("copy the data with memref.copy or a loop"));
+        }
     };
     ir.replace(op, &results);
     Ok(())
 }
 
-/// The value of `expr`, whose dimensions are the first `dims` of `operands` and whose symbols are the rest.
+/// The value of `expr`, whose dimensions are the first `dims` of `operands` and whose symbols are
+/// the rest.
 pub fn expand(b: &mut Builder, expr: &AffineExpr, dims: u32, operands: &[Value]) -> Value {
     match expr {
         AffineExpr::Const(value) => b.index(*value),
@@ -64,11 +79,15 @@ pub fn expand(b: &mut Builder, expr: &AffineExpr, dims: u32, operands: &[Value])
 }
 
 fn binary(b: &mut Builder, op: AffineOp, lhs: Value, rhs: Value) -> Value {
-    let power_of_two = b.constant_int(rhs).filter(|&value| value > 0 && value.count_ones() == 1);
+    let power_of_two = b
+        .constant_int(rhs)
+        .filter(|&value| value > 0 && value.count_ones() == 1);
     match (op, power_of_two) {
         (AffineOp::Add, _) => b.add(lhs, rhs),
         (AffineOp::Mul, _) => b.mul(lhs, rhs),
-        (AffineOp::FloorDiv, Some(divisor)) => b.binary_int(arith::SHRSI, lhs, divisor.ilog2().into()),
+        (AffineOp::FloorDiv, Some(divisor)) => {
+            b.binary_int(arith::SHRSI, lhs, divisor.ilog2().into())
+        }
         (AffineOp::FloorDiv, None) => b.binary(arith::FLOORDIVSI, lhs, rhs),
         (AffineOp::CeilDiv, _) => b.binary(arith::CEILDIVSI, lhs, rhs),
         (AffineOp::Mod, Some(modulus)) => b.binary_int(arith::ANDI, lhs, modulus - 1),
@@ -91,11 +110,16 @@ fn map_of(ir: &Ir, op: Op, name: &str) -> std::sync::Arc<AffineMap> {
 /// The results of the map in `op`'s attribute `name`.
 fn apply(b: &mut Builder, op: Op, name: &str, operands: &[Value]) -> Values {
     let map = map_of(b, op, name);
-    map.results.iter().map(|expr| expand(b, expr, map.dims, operands)).collect()
+    map.results
+        .iter()
+        .map(|expr| expand(b, expr, map.dims, operands))
+        .collect()
 }
 
 fn fold(b: &mut Builder, kind: OpKind, values: &[Value]) -> Value {
-    values[1..].iter().fold(values[0], |so_far, &value| b.binary(kind, so_far, value))
+    values[1..]
+        .iter()
+        .fold(values[0], |so_far, &value| b.binary(kind, so_far, value))
 }
 
 fn extreme(b: &mut Builder, op: Op, name: &str, operands: &[Value], kind: OpKind) -> Value {
@@ -105,7 +129,12 @@ fn extreme(b: &mut Builder, op: Op, name: &str, operands: &[Value], kind: OpKind
 
 /// Adds the attributes that other dialects have put on `op`, such as a mapping.
 fn annotated_like(ir: &Ir, op: Op, mut new: NewOp) -> NewOp {
-    new.attrs.extend(ir.attrs(op).iter().filter(|attr| attr.0.contains('.') || attr.0 == "mapping").cloned());
+    new.attrs.extend(
+        ir.attrs(op)
+            .iter()
+            .filter(|attr| attr.0.contains('.') || attr.0 == "mapping")
+            .cloned(),
+    );
     new
 }
 
@@ -120,7 +149,13 @@ fn insert_like(b: &mut Builder, op: Op, mut new: NewOp) -> Op {
 fn access(b: &mut Builder, op: Op, kind: OpKind, fixed: usize) -> Values {
     let operands = Values::from(b.operands(op));
     let indices = apply(b, op, "map", &operands[fixed..]);
-    let new = insert_like(b, op, NewOp::new(kind).operands(&operands[..fixed]).operands(&indices));
+    let new = insert_like(
+        b,
+        op,
+        NewOp::new(kind)
+            .operands(&operands[..fixed])
+            .operands(&indices),
+    );
     b.results(new).collect()
 }
 
@@ -136,13 +171,20 @@ fn move_regions(ir: &mut Ir, op: Op, new: Op) -> Values {
 }
 
 fn for_loop(b: &mut Builder, op: Op) -> Values {
-    let [lower, upper, initial] =
-        ["lowerBoundOperands", "upperBoundOperands", "inits"].map(|name| Values::from(b.operand_group(op, name)));
+    let [lower, upper, initial] = ["lowerBoundOperands", "upperBoundOperands", "inits"]
+        .map(|name| Values::from(b.operand_group(op, name)));
     let lower = extreme(b, op, "lowerBoundMap", &lower, arith::MAXSI);
     let upper = extreme(b, op, "upperBoundMap", &upper, arith::MINSI);
     let step = b.get(op, "step").unwrap_or(1);
     let step = b.index(step);
-    let new = insert_like(b, op, NewOp::new(scf::FOR).operands(&[lower, upper, step]).operands(&initial).regions(1));
+    let new = insert_like(
+        b,
+        op,
+        NewOp::new(scf::FOR)
+            .operands(&[lower, upper, step])
+            .operands(&initial)
+            .regions(1),
+    );
     move_regions(b, op, new)
 }
 
@@ -153,34 +195,81 @@ fn conditional(b: &mut Builder, op: Op) -> Values {
     let operands = Values::from(b.operands(op));
     let holds = |constraint: &Constraint| {
         let value = expand(b, &constraint.expr, set.dims, &operands);
-        b.cmpi_int(if constraint.equality { IntPredicate::Eq } else { IntPredicate::Sge }, value, 0)
+        b.cmpi_int(
+            if constraint.equality {
+                IntPredicate::Eq
+            } else {
+                IntPredicate::Sge
+            },
+            value,
+            0,
+        )
     };
     let conditions: Values = set.constraints.iter().map(holds).collect();
-    let condition = if conditions.is_empty() { b.bool(true) } else { fold(b, arith::ANDI, &conditions) };
+    let condition = if conditions.is_empty() {
+        b.bool(true)
+    } else {
+        fold(b, arith::ANDI, &conditions)
+    };
     let new = insert_like(b, op, NewOp::new(scf::IF).operands(&[condition]).regions(2));
     move_regions(b, op, new)
 }
 
 /// One bound for each dimension: the extreme of its group of the map's results.
-fn grouped_bounds(b: &mut Builder, op: Op, [map, groups]: [&str; 2], operands: &[Value], kind: OpKind) -> Values {
+fn grouped_bounds(
+    b: &mut Builder,
+    op: Op,
+    [map, groups]: [&str; 2],
+    operands: &[Value],
+    kind: OpKind,
+) -> Values {
     let values = apply(b, op, map, operands);
     let Some(Attr::Dense(_, sizes)) = b.attr(op, groups).cloned() else {
         unreachable!("the verifier checks the groups")
     };
-    let (mut rest, dimensions) = (&values[..], b.arguments(b.body(op)).len());
+    let mut rest = &values[..];
+    let dimensions = b.arguments(b.body(op)).len();
     // A splat holds one size for all.
-    let bound = |&size: &u64| fold(b, kind, rest.split_off(..size as usize).expect("the groups cover the map"));
+    let bound = |&size: &u64| {
+        fold(
+            b,
+            kind,
+            rest.split_off(..size as usize)
+                .expect("the groups cover the map"),
+        )
+    };
     sizes.iter().cycle().take(dimensions).map(bound).collect()
 }
 
 fn parallel(b: &mut Builder, op: Op) -> Result<Values> {
     let reductions = Reductions::of(b, op)?;
-    let (operands, lower_map) = (Values::from(b.operands(op)), map_of(b, op, "lowerBoundsMap"));
+    let operands = Values::from(b.operands(op));
+    let lower_map = map_of(b, op, "lowerBoundsMap");
     let (lower, upper) = operands.split_at((lower_map.dims + lower_map.symbols) as usize);
-    let mut lower = grouped_bounds(b, op, ["lowerBoundsMap", "lowerBoundsGroups"], lower, arith::MAXSI);
-    let mut upper = grouped_bounds(b, op, ["upperBoundsMap", "upperBoundsGroups"], upper, arith::MINSI);
-    let steps = b.attr(op, "steps").and_then(Attr::as_array).unwrap_or_default().to_vec();
-    let mut steps: Values = steps.iter().filter_map(Attr::as_int).map(|step| b.index(step)).collect();
+    let mut lower = grouped_bounds(
+        b,
+        op,
+        ["lowerBoundsMap", "lowerBoundsGroups"],
+        lower,
+        arith::MAXSI,
+    );
+    let mut upper = grouped_bounds(
+        b,
+        op,
+        ["upperBoundsMap", "upperBoundsGroups"],
+        upper,
+        arith::MINSI,
+    );
+    let steps = b
+        .attr(op, "steps")
+        .and_then(Attr::as_array)
+        .unwrap_or_default()
+        .to_vec();
+    let mut steps: Values = steps
+        .iter()
+        .filter_map(Attr::as_int)
+        .map(|step| b.index(step))
+        .collect();
     let body = b.body(op);
     // An `scf.parallel` has at least one dimension.
     if steps.is_empty() {
@@ -190,8 +279,16 @@ fn parallel(b: &mut Builder, op: Op) -> Result<Values> {
         b.add_argument(body, Type::INDEX);
     }
     let initial = reductions.initial_values(b);
-    let groups = [("lowerBound", &lower[..]), ("upperBound", &upper), ("step", &steps), ("initVals", &initial)];
-    let new = NewOp::new(scf::PARALLEL).groups(&groups).results(&b.types(&initial)).regions(1);
+    let groups = [
+        ("lowerBound", &lower[..]),
+        ("upperBound", &upper),
+        ("step", &steps),
+        ("initVals", &initial),
+    ];
+    let new = NewOp::new(scf::PARALLEL)
+        .groups(&groups)
+        .results(&b.types(&initial))
+        .regions(1);
     let new = annotated_like(b, op, new);
     let new = b.insert(new);
     move_regions(b, op, new);
@@ -200,16 +297,26 @@ fn parallel(b: &mut Builder, op: Op) -> Result<Values> {
 
 /// The extents of all but the outermost of `count` dimensions, which bounds nothing.
 fn inner_basis(b: &mut Builder, op: Op, count: usize) -> Values {
-    let sizes = b.attr(op, "static_basis").and_then(Attr::as_dense_array).unwrap_or_default().to_vec();
+    let sizes = b
+        .attr(op, "static_basis")
+        .and_then(Attr::as_dense_array)
+        .unwrap_or_default()
+        .to_vec();
     let mut dynamic = Values::from(b.operand_group(op, "dynamic_basis")).into_iter();
-    let size =
-        |&size: &i64| if size == DYNAMIC { dynamic.next().expect("one operand for each `?`") } else { b.index(size) };
+    let size = |&size: &i64| {
+        if size == DYNAMIC {
+            dynamic.next().expect("one operand for each `?`")
+        } else {
+            b.index(size)
+        }
+    };
     let basis: Values = sizes.iter().map(size).collect();
     basis[basis.len() + 1 - count..].into()
 }
 
 fn delinearize(b: &mut Builder, op: Op) -> Values {
-    let (mut rest, count) = (b.operand(op, 0), b.results(op).len());
+    let mut rest = b.operand(op, 0);
+    let count = b.results(op).len();
     let mut indices = Values::new();
     for size in inner_basis(b, op, count).into_iter().rev() {
         indices.push(binary(b, AffineOp::Mod, rest, size));
@@ -222,9 +329,14 @@ fn delinearize(b: &mut Builder, op: Op) -> Values {
 
 fn linearize(b: &mut Builder, op: Op) -> Value {
     let indices = Values::from(b.operand_group(op, "multi_index"));
-    let Some((&outermost, inner)) = indices.split_first() else { return b.index(0) };
-    inner_basis(b, op, indices.len()).into_iter().zip(inner).fold(outermost, |linear, (size, &index)| {
-        let scaled = b.mul(linear, size);
-        b.add(scaled, index)
-    })
+    let Some((&outermost, inner)) = indices.split_first() else {
+        return b.index(0);
+    };
+    inner_basis(b, op, indices.len())
+        .into_iter()
+        .zip(inner)
+        .fold(outermost, |linear, (size, &index)| {
+            let scaled = b.mul(linear, size);
+            b.add(scaled, index)
+        })
 }

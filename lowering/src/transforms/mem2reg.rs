@@ -1,4 +1,5 @@
-//! Promoting stack slots to values. Each element of a small array that is only indexed by constants is a cell of its own.
+//! Promoting stack slots to values. Each element of a small array that is only indexed by constants
+//! is a cell of its own.
 
 use gangplank_frontend::dialects::{memref, scf, ub};
 use gangplank_frontend::enums::{AddressSpace, FromAttr};
@@ -32,7 +33,9 @@ pub fn run_on(ir: &mut Ir, op: Op) {
     loop {
         let allocas = ir.collect(op, |op| ir.kind(op) == memref::ALLOCA);
         // A slot that held the address of another may have been all that kept that one in memory.
-        let holds_addresses = allocas.iter().any(|&alloca| ir.ty(ir.result(alloca)).element().is_memref());
+        let holds_addresses = allocas
+            .iter()
+            .any(|&alloca| ir.ty(ir.result(alloca)).element().is_memref());
         if !promote(ir, &allocas) {
             return;
         }
@@ -43,21 +46,32 @@ pub fn run_on(ir: &mut Ir, op: Op) {
     }
 }
 
-/// Promotes those of `allocas` that it can, and says whether there were any. It leaves dead carried values behind.
+/// Promotes those of `allocas` that it can, and says whether there were any. It leaves dead carried
+/// values behind.
 pub(super) fn promote(ir: &mut Ir, allocas: &[Op]) -> bool {
     let mut by_region: IndexMap<Region, Vec<Op>, FxBuildHasher> = IndexMap::default();
     for &alloca in allocas {
         by_region.entry(home(ir, alloca)).or_default().push(alloca);
     }
-    by_region.values().fold(false, |any, allocas| promote_in_region(ir, allocas) | any)
+    by_region
+        .values()
+        .fold(false, |any, allocas| promote_in_region(ir, allocas) | any)
 }
 
 fn home(ir: &Ir, op: Op) -> Region {
-    ir.parent_block(op).and_then(|block| ir.parent_region(block)).expect("the op is in a region")
+    ir.parent_block(op)
+        .and_then(|block| ir.parent_region(block))
+        .expect("the op is in a region")
 }
 
 fn promote_in_region(ir: &mut Ir, allocas: &[Op]) -> bool {
-    let Some(region) = allocas.iter().find(|&&op| !ir.is_erased(op)).map(|&op| home(ir, op)) else { return false };
+    let Some(region) = allocas
+        .iter()
+        .find(|&&op| !ir.is_erased(op))
+        .map(|&op| home(ir, op))
+    else {
+        return false;
+    };
     let branches = ir.blocks(region).len() > 1;
     if branches {
         if !carried::has_plain_branches(ir, region) {
@@ -65,7 +79,11 @@ fn promote_in_region(ir: &mut Ir, allocas: &[Op]) -> bool {
         }
         carried::erase_unreachable_blocks(ir, region);
     }
-    let promoted: Vec<Op> = allocas.iter().copied().filter(|&op| !ir.is_erased(op) && is_promotable(ir, op)).collect();
+    let promoted: Vec<Op> = allocas
+        .iter()
+        .copied()
+        .filter(|&op| !ir.is_erased(op) && is_promotable(ir, op))
+        .collect();
     if promoted.is_empty() {
         return false;
     }
@@ -83,11 +101,14 @@ fn promote_in_region(ir: &mut Ir, allocas: &[Op]) -> bool {
 }
 
 fn slot_type(ir: &Ir, alloca: Op) -> &'static MemRefType {
-    ir.ty(ir.result(alloca)).as_memref().expect("an alloca is ranked")
+    ir.ty(ir.result(alloca))
+        .as_memref()
+        .expect("an alloca is ranked")
 }
 
 fn is_promotable(ir: &Ir, alloca: Op) -> bool {
-    let (ty, owner) = (slot_type(ir, alloca), ir.parent_op(alloca));
+    let ty = slot_type(ir, alloca);
+    let owner = ir.parent_op(alloca);
     let is_private = |space: &Attr| {
         AddressSpace::from_attr(space) == Some(AddressSpace::Private)
             || matches!(space.as_int(), Some(0 | PRIVATE_SPACE))
@@ -95,7 +116,9 @@ fn is_promotable(ir: &Ir, alloca: Op) -> bool {
     let is_plain_access = |op: Op, operand: usize| {
         let mut around = ir.ancestors(op).take_while(|&op| Some(op) != owner);
         let in_order = match (ir.kind(op), operand) {
-            (memref::LOAD, 0) => around.all(|op| ir.has(op, Traits::KNOWN_EFFECTS) || ir.has(op, Traits::LAUNCH)),
+            (memref::LOAD, 0) => {
+                around.all(|op| ir.has(op, Traits::KNOWN_EFFECTS) || ir.has(op, Traits::LAUNCH))
+            }
             (memref::STORE, 1) => around.all(|op| is_carrier(ir, op)),
             _ => false,
         };
@@ -104,16 +127,24 @@ fn is_promotable(ir: &Ir, alloca: Op) -> bool {
     ty.layout.is_none()
         && ty.space.as_ref().is_none_or(is_private)
         && ty.static_len().is_some_and(|len| len <= MAX_ELEMENTS)
-        && ir.uses(ir.result(alloca)).all(|found| is_plain_access(found.op, found.index))
+        && ir
+            .uses(ir.result(alloca))
+            .all(|found| is_plain_access(found.op, found.index))
 }
 
 /// Which element a load or store touches, if its indices are constant and in bounds.
 fn element_number(ir: &Ir, access: Op, ty: &MemRefType) -> Option<i64> {
     let operands = ir.operands(access);
-    operands[operands.len() - ty.rank()..].iter().zip(&ty.shape).try_fold(0i64, |number, (&index, &size)| {
-        let (index, size) = (ir.constant_int(index)?, size?);
-        (0..size).contains(&index).then_some(number.checked_mul(size)?.checked_add(index)?)
-    })
+    operands[operands.len() - ty.rank()..]
+        .iter()
+        .zip(&ty.shape)
+        .try_fold(0i64, |number, (&index, &size)| {
+            let index = ir.constant_int(index)?;
+            let size = size?;
+            (0..size)
+                .contains(&index)
+                .then_some(number.checked_mul(size)?.checked_add(index)?)
+        })
 }
 
 type Cell = usize;
@@ -136,18 +167,28 @@ struct Renamer {
 impl Renamer {
     fn new(ir: &Ir, region: Region, promoted: &[Op]) -> Self {
         let (allocas, accesses, written, values, arguments) = Default::default();
-        let mut renamer = Self { allocas, accesses, written, top: ir.blocks(region)[0], values, arguments };
-        let (mut cells, mut marked) = (FxHashMap::default(), FxHashSet::default());
+        let mut renamer = Self {
+            allocas,
+            accesses,
+            written,
+            top: ir.blocks(region)[0],
+            values,
+            arguments,
+        };
+        let mut cells = FxHashMap::default();
+        let mut marked = FxHashSet::default();
         for &alloca in promoted {
             for access in ir.users(ir.result(alloca)) {
                 let element = element_number(ir, access, slot_type(ir, alloca));
-                let cell = *cells.entry((alloca, element)).or_insert(renamer.allocas.len());
+                let cell = *cells
+                    .entry((alloca, element))
+                    .or_insert(renamer.allocas.len());
                 renamer.allocas.resize(cells.len(), alloca);
                 renamer.accesses.insert(access, cell);
                 if ir.kind(access) == memref::STORE {
-                    let around = ir
-                        .ancestors(access)
-                        .take_while(|&op| op != ir.region_owner(region) && marked.insert((op, cell)));
+                    let around = ir.ancestors(access).take_while(|&op| {
+                        op != ir.region_owner(region) && marked.insert((op, cell))
+                    });
                     around.for_each(|op| renamer.written.entry(op).or_default().push(cell));
                 }
             }
@@ -155,7 +196,8 @@ impl Renamer {
         renamer
     }
 
-    /// A cell that `block` hasn't written is uninitialized where it is allocated, and elsewhere comes in as an argument.
+    /// A cell that `block` hasn't written is uninitialized where it is allocated, and elsewhere
+    /// comes in as an argument.
     fn read(&mut self, ir: &mut Ir, block: Block, cell: Cell) -> Value {
         *self.values.entry((block, cell)).or_insert_with(|| {
             let alloca = self.allocas[cell];
@@ -169,11 +211,15 @@ impl Renamer {
     }
 
     fn read_all(&mut self, ir: &mut Ir, cells: &[Cell]) -> Values {
-        cells.iter().map(|&cell| self.read(ir, self.top, cell)).collect()
+        cells
+            .iter()
+            .map(|&cell| self.read(ir, self.top, cell))
+            .collect()
     }
 
     fn write_all(&mut self, cells: &[Cell], values: impl IntoIterator<Item = Value>) {
-        self.values.extend(cells.iter().map(|&cell| (self.top, cell)).zip(values));
+        self.values
+            .extend(cells.iter().map(|&cell| (self.top, cell)).zip(values));
     }
 
     fn block(&mut self, ir: &mut Ir, block: Block) {
@@ -199,13 +245,18 @@ impl Renamer {
         if let Some(cells) = self.written.remove(&op) {
             return self.carry(ir, op, &cells);
         }
-        let blocks: Vec<Block> = ir.regions(op).flat_map(|region| ir.blocks(region)).copied().collect();
+        let blocks: Vec<Block> = ir
+            .regions(op)
+            .flat_map(|region| ir.blocks(region))
+            .copied()
+            .collect();
         blocks.into_iter().for_each(|block| self.block(ir, block));
     }
 
     /// Makes a structured op yield the cells that it writes, and a loop take them as arguments too.
     fn carry(&mut self, ir: &mut Ir, op: Op, cells: &[Cell]) {
-        let (initial, loops) = (self.read_all(ir, cells), ir.has(op, Traits::LOOP));
+        let initial = self.read_all(ir, cells);
+        let loops = ir.has(op, Traits::LOOP);
         let types: Vec<Type> = ir.types(&initial);
         if loops {
             append_operands(ir, op, &initial);
@@ -213,11 +264,16 @@ impl Renamer {
         for region in ir.regions(op) {
             let block = ir.entry(region).unwrap_or_else(|| {
                 let otherwise = ir.add_block(region, &[]);
-                Builder::before(ir, op).at_end(otherwise).statement(scf::YIELD, &[]);
+                Builder::before(ir, op)
+                    .at_end(otherwise)
+                    .statement(scf::YIELD, &[]);
                 otherwise
             });
-            let start =
-                if loops { types.iter().map(|&ty| ir.add_argument(block, ty)).collect() } else { initial.clone() };
+            let start = if loops {
+                types.iter().map(|&ty| ir.add_argument(block, ty)).collect()
+            } else {
+                initial.clone()
+            };
             self.write_all(cells, start);
             self.block(ir, block);
             let end = self.read_all(ir, cells);
@@ -228,7 +284,8 @@ impl Renamer {
         self.write_all(cells, ir.results(rebuilt).skip(kept));
     }
 
-    /// Gives every branch an operand for each new argument, which may call for more arguments further up.
+    /// Gives every branch an operand for each new argument, which may call for more arguments
+    /// further up.
     fn pass_along_branches(&mut self, ir: &mut Ir, region: Region) {
         let incoming = incoming_edges(ir, region);
         let mut added: FxHashMap<Block, Vec<Cell>> = FxHashMap::default();
@@ -237,12 +294,23 @@ impl Renamer {
             done += 1;
             added.entry(block).or_default().push(cell);
             for edge in &incoming[&block] {
-                self.read(ir, ir.parent_block(edge.branch).expect("the branch is in a block"), cell);
+                self.read(
+                    ir,
+                    ir.parent_block(edge.branch)
+                        .expect("the branch is in a block"),
+                    cell,
+                );
             }
         }
         for block in ir.blocks(region).to_vec() {
             edit_branch(ir, ir.terminator(block), |_, target, passed| {
-                passed.extend(added.get(&target).into_iter().flatten().map(|&cell| self.values[&(block, cell)]));
+                passed.extend(
+                    added
+                        .get(&target)
+                        .into_iter()
+                        .flatten()
+                        .map(|&cell| self.values[&(block, cell)]),
+                );
             });
         }
     }
@@ -250,13 +318,16 @@ impl Renamer {
 
 /// Replaces each block argument that can only be one value by that value.
 fn merge_single_valued_arguments(ir: &mut Ir, region: Region) {
-    let (incoming, order) = (incoming_edges(ir, region), Cfg::new(ir, region).reachable());
+    let incoming = incoming_edges(ir, region);
+    let order = Cfg::new(ir, region).reachable();
     let mut merged = FxHashSet::default();
     loop {
         let known = merged.len();
         for &block in &order[1..] {
             for (number, argument) in Values::from(ir.arguments(block)).into_iter().enumerate() {
-                let passed = incoming[&block].iter().map(|edge| ir.successor_operands(edge.branch, edge.index)[number]);
+                let passed = incoming[&block]
+                    .iter()
+                    .map(|edge| ir.successor_operands(edge.branch, edge.index)[number]);
                 if let Some(only) = carried::only_value(passed.filter(|&value| value != argument))
                     && merged.insert(argument)
                 {

@@ -19,7 +19,10 @@ impl Assumptions {
     }
 
     pub(crate) fn extend(&mut self, other: Self) {
-        other.0.into_iter().for_each(|condition| self.add(condition));
+        other
+            .0
+            .into_iter()
+            .for_each(|condition| self.add(condition));
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -27,12 +30,19 @@ impl Assumptions {
     }
 
     pub(crate) fn hold_for(&self, launch: &impl Inputs) -> bool {
-        self.0.iter().all(|condition| condition.evaluate(launch) == Some(1))
+        self.0
+            .iter()
+            .all(|condition| condition.evaluate(launch) == Some(1))
     }
 
     /// Adds them to the guard of `variant`.
     pub(crate) fn guard(self, ir: &mut Ir, variant: Op) {
-        let mut conditions: Vec<Expr> = ir.attr(variant, GUARD).and_then(Attr::as_expr).cloned().into_iter().collect();
+        let mut conditions: Vec<Expr> = ir
+            .attr(variant, GUARD)
+            .and_then(Attr::as_expr)
+            .cloned()
+            .into_iter()
+            .collect();
         conditions.extend(self.0);
         if !conditions.is_empty() {
             ir.set_attr(variant, GUARD, Attr::Expr(Arc::new(Expr::all(&conditions))));

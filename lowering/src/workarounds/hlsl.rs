@@ -1,6 +1,8 @@
-//! `legalize-for-hlsl`: rewrites the valid kernels that Microsoft's two compilers refuse, get wrong, or take minutes over.
+//! `legalize-for-hlsl`: rewrites the valid kernels that Microsoft's two compilers refuse, get
+//! wrong, or take minutes over.
 //!
-//! On DX12, naga's HLSL goes to DXC if that is installed, and otherwise to the older FXC. No rewrite changes a result.
+//! On DX12, naga's HLSL goes to DXC if that is installed, and otherwise to the older FXC. No
+//! rewrite changes a result.
 
 mod barriers;
 mod stores;
@@ -28,7 +30,10 @@ fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
     }
     sums::hide_from_dxc(ir, gpu_module);
     if may_meet_fxc(target) {
-        let kernels: Vec<Op> = ir.children(gpu_module).filter(|&op| ir.attr(op, gpu::KERNEL).is_some()).collect();
+        let kernels: Vec<Op> = ir
+            .children(gpu_module)
+            .filter(|&op| ir.attr(op, gpu::KERNEL).is_some())
+            .collect();
         for kernel in kernels {
             stores::make_addresses_vary(ir, kernel);
             barriers::make_control_uniform(ir, kernel, target);
@@ -41,8 +46,10 @@ fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
 /// FXC takes the constants 0.0 and -0.0 for the same, and so folds a choice between them.
 fn hide_negative_zeros(ir: &mut Ir, kernel: Op) {
     let sign = (-0.0f32).to_bits();
-    let is_negative_zero =
-        |op| ir.kind(op) == arith::CONSTANT && ir.attr(op, "value") == Some(&Attr::Scalar(sign.into(), Type::F32));
+    let is_negative_zero = |op| {
+        ir.kind(op) == arith::CONSTANT
+            && ir.attr(op, "value") == Some(&Attr::Scalar(sign.into(), Type::F32))
+    };
     for constant in ir.collect(kernel, is_negative_zero) {
         let b = &mut Builder::before(ir, constant);
         let zero = b.opaque_zero(Type::I32);
@@ -54,8 +61,13 @@ fn hide_negative_zeros(ir: &mut Ir, kernel: Op) {
 
 /// The bits of all three of the thread's ids, so 0 only in a block's first thread.
 fn thread_bits(b: &mut Builder) -> Value {
-    let [x, y, z] = [Axis::X, Axis::Y, Axis::Z]
-        .map(|axis| b.value(NewOp::new(gpu::THREAD_ID).attr("dimension", axis).result(Type::INDEX)));
+    let [x, y, z] = [Axis::X, Axis::Y, Axis::Z].map(|axis| {
+        b.value(
+            NewOp::new(gpu::THREAD_ID)
+                .attr("dimension", axis)
+                .result(Type::INDEX),
+        )
+    });
     let plane = b.binary(arith::ORI, x, y);
     b.binary(arith::ORI, plane, z)
 }

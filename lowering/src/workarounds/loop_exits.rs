@@ -1,8 +1,9 @@
 //! `exit-loops-at-top`: no value that a loop reads from memory outlives its iteration.
 //!
-//! Some software drivers run a loop until its last lane leaves, and give 0 for the loads and atomics
-//! of the lanes that left before. Only values that are carried round the loop are kept for each lane. So a loop that
-//! reads before it tests carries the outcome into one more round, and leaves at the start of that.
+//! Some software drivers run a loop until its last lane leaves, and give 0 for the loads and
+//! atomics of the lanes that left before. Only values that are carried round the loop are kept for
+//! each lane. So a loop that reads before it tests carries the outcome into one more round, and
+//! leaves at the start of that.
 
 use gangplank_abi::Workarounds;
 use gangplank_frontend::dialects::{arith, scf};
@@ -21,22 +22,29 @@ pub static PASS: Pass = Pass::new(
 
 fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
     if context.target.works_around(Workarounds::LOOP_EXIT) {
-        for op in ir.collect(gpu_module, |op| ir.kind(op) == scf::WHILE && is_at_risk(ir, op)) {
+        for op in ir.collect(gpu_module, |op| {
+            ir.kind(op) == scf::WHILE && is_at_risk(ir, op)
+        }) {
             exit_at_top(&mut Builder::before(ir, op), op);
         }
     }
     Ok(())
 }
 
-/// A plain load counts even if the loop gives nothing, since the driver may merge it with an equal one after the loop.
+/// A plain load counts even if the loop gives nothing, since the driver may merge it with an equal
+/// one after the loop.
 fn is_at_risk(ir: &Ir, op: Op) -> bool {
     let gives_results = ir.results(op).any(|result| ir.is_used(result));
     let mut reads = |inner| {
         gives_results && ir.own_effects(inner).contains(Effects::READS)
-            || ir.accesses(inner).any(|(access, _)| access == AccessKind::Read)
+            || ir
+                .accesses(inner)
+                .any(|(access, _)| access == AccessKind::Read)
     };
     ir.results(op).all(|result| has_zero(ir.ty(result)))
-        && ir.ops(ir.body(op)).any(|first| reads(first) || ir.find(first, &mut reads).is_some())
+        && ir
+            .ops(ir.body(op))
+            .any(|first| reads(first) || ir.find(first, &mut reads).is_some())
 }
 
 pub(super) fn has_zero(ty: Type) -> bool {
@@ -44,19 +52,31 @@ pub(super) fn has_zero(ty: Type) -> bool {
 }
 
 pub(super) fn zero(b: &mut Builder, ty: Type) -> Value {
-    let value = if ty.as_vector().is_some() { Attr::Dense(ty, [0].into()) } else { Attr::Scalar(0, ty) };
+    let value = if ty.as_vector().is_some() {
+        Attr::Dense(ty, [0].into())
+    } else {
+        Attr::Scalar(0, ty)
+    };
     b.value(NewOp::new(arith::CONSTANT).attr("value", value).result(ty))
 }
 
 fn exit_at_top(b: &mut Builder, op: Op) {
     let [before, after] = [0, 1].map(|region| b.blocks(b.region(op, region))[0]);
-    let (carried_count, result_types) = (b.operands(op).len(), b.types(&b.results(op).collect::<Values>()));
+    let (carried_count, result_types) = (
+        b.operands(op).len(),
+        b.types(&b.results(op).collect::<Values>()),
+    );
     // Whether to go on, what was carried before, and the results.
     let mut initial = Values::from([b.bool(true)].as_slice());
     initial.extend_from_slice(b.operands(op));
     initial.extend(result_types.iter().map(|&ty| zero(b, ty)));
     let types = b.types(&initial);
-    let new = b.insert(NewOp::new(scf::WHILE).operands(&initial).results(&types[1..]).regions(2));
+    let new = b.insert(
+        NewOp::new(scf::WHILE)
+            .operands(&initial)
+            .results(&types[1..])
+            .regions(2),
+    );
 
     let (test, state) = b.open_region(new, 0, &types);
     b.at_end(test).statement(scf::CONDITION, &state);
@@ -69,7 +89,9 @@ fn exit_at_top(b: &mut Builder, op: Op) {
         let here = b.position;
         b.inline_block(after, &outcome[1..], here)
     };
-    let next = end.if_else(outcome[0], &types[1..][..carried_count], go_on, |_| carried.into());
+    let next = end.if_else(outcome[0], &types[1..][..carried_count], go_on, |_| {
+        carried.into()
+    });
     end.statement(scf::YIELD, &[&outcome[..1], &next, &outcome[1..]].concat());
 
     let results: Values = b.results(new).skip(carried_count).collect();

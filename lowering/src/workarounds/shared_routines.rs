@@ -1,8 +1,10 @@
-//! `share-routines`: shrinks kernels that call library routines from many places, as emulated `f64` does.
+//! `share-routines`: shrinks kernels that call library routines from many places, as emulated `f64`
+//! does.
 //!
-//! FXC inlines every call, and then takes a time that grows with the square of the code's size: four times as long for
-//! 16 emulated additions as for 8. SwiftShader inlines them too, and crashes once its stack frame is too large. So in a
-//! large kernel, each run of calls becomes a loop with one call to each routine:
+//! FXC inlines every call, and then takes a time that grows with the square of the code's size:
+//! four times as long for 16 emulated additions as for 8. SwiftShader inlines them too, and crashes
+//! once its stack frame is too large. So in a large kernel, each run of calls becomes a loop with
+//! one call to each routine:
 //!
 //! ```text
 //! a = add(x, y)          for step in 0..3:
@@ -35,11 +37,14 @@ pub static PASS: Pass = Pass::new(
     run,
 );
 
-/// FXC takes about two seconds over a kernel of this many ops. A smaller one keeps its faster, straight code.
+/// FXC takes about two seconds over a kernel of this many ops. A smaller one keeps its faster,
+/// straight code.
 const LARGE_FOR_FXC: u64 = 3000;
-/// SwiftShader's frame takes a slot of 16 bytes for each value that crosses a branch, and has room for 32,768.
+/// SwiftShader's frame takes a slot of 16 bytes for each value that crosses a branch, and has room
+/// for 32,768.
 const LARGE_FOR_STACK_FRAME: u64 = 10_000;
-/// A larger function, such as `powf`, is inlined, so that its own calls can share. A smaller one is not worth a step.
+/// A larger function, such as `powf`, is inlined, so that its own calls can share. A smaller one is
+/// not worth a step.
 const ROUTINE_SIZES: std::ops::RangeInclusive<u64> = 40..=400;
 
 fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
@@ -54,11 +59,14 @@ fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
 }
 
 fn size_limit(target: &Target) -> Option<u64> {
-    // A driver that caps loops is not FXC, and the rounds of the new loops would count against its cap.
+    // A driver that caps loops is not FXC, and the rounds of the new loops would count against its
+    // cap.
     if may_meet_fxc(target) && target.device.loop_cap.is_none() {
         Some(LARGE_FOR_FXC)
     } else {
-        target.works_around(Workarounds::STACK_FRAME).then_some(LARGE_FOR_STACK_FRAME)
+        target
+            .works_around(Workarounds::STACK_FRAME)
+            .then_some(LARGE_FOR_STACK_FRAME)
     }
 }
 
@@ -70,7 +78,10 @@ pub(super) fn may_overflow_stack_frame(ir: &Ir, gpu_module: Op) -> bool {
 fn kernels_over(ir: &Ir, gpu_module: Op, limit: u64) -> Result<Vec<Op>> {
     let symbols = &mut SymbolTable::default();
     let mut large = Vec::new();
-    for kernel in ir.children(gpu_module).filter(|&op| ir.attr(op, gpu::KERNEL).is_some()) {
+    for kernel in ir
+        .children(gpu_module)
+        .filter(|&op| ir.attr(op, gpu::KERNEL).is_some())
+    {
         if inlined_size(ir, kernel, symbols)? > limit {
             large.push(kernel);
         }
@@ -80,8 +91,12 @@ fn kernels_over(ir: &Ir, gpu_module: Op, limit: u64) -> Result<Vec<Op>> {
 
 fn share(ir: &mut Ir, gpu_module: Op, kernel: Op) -> Result<()> {
     let symbols = &mut SymbolTable::default();
-    let (mut kept, mut routines) = (Vec::new(), Vec::new());
-    for function in ir.children(gpu_module).filter(|&op| ir.kind(op) == func::FUNC) {
+    let mut kept = Vec::new();
+    let mut routines = Vec::new();
+    for function in ir
+        .children(gpu_module)
+        .filter(|&op| ir.kind(op) == func::FUNC)
+    {
         let size = inlined_size(ir, function, symbols)?;
         kept.extend((size <= *ROUTINE_SIZES.end()).then_some(function));
         routines.extend(ROUTINE_SIZES.contains(&size).then_some(function));
@@ -89,10 +104,14 @@ fn share(ir: &mut Ir, gpu_module: Op, kernel: Op) -> Result<()> {
     inline_calls_except(ir, kernel, symbols, &kept)?;
 
     let owners = std::iter::once(kernel).chain(ir.collect(kernel, |op| ir.regions(op).len() != 0));
-    let blocks: Vec<Block> = owners.flat_map(|op| ir.regions(op)).filter_map(|region| ir.entry(region)).collect();
+    let blocks: Vec<Block> = owners
+        .flat_map(|op| ir.regions(op))
+        .filter_map(|region| ir.entry(region))
+        .collect();
     for block in blocks {
         // In a step, FXC could not tell that all threads reach a barrier.
-        let holds_barrier = |&op: &Op| is_barrier(ir, op) || ir.find(op, &mut |op| is_barrier(ir, op)).is_some();
+        let holds_barrier =
+            |&op: &Op| is_barrier(ir, op) || ir.find(op, &mut |op| is_barrier(ir, op)).is_some();
         let ops: Vec<Op> = ir.ops(block).collect();
         let runs: Vec<&[Op]> = ops.split(holds_barrier).collect();
         for run in runs {
@@ -100,7 +119,13 @@ fn share(ir: &mut Ir, gpu_module: Op, kernel: Op) -> Result<()> {
                 .filter_map(|&call| Some((call, symbols.resolve(ir, call, "callee")?)))
                 .collect();
             let callees: Vec<Op> = calls.iter().map(|&(_, callee)| callee).collect();
-            let is_repeated = |callee| callees.iter().filter(|&&other| other == callee).nth(1).is_some();
+            let is_repeated = |callee| {
+                callees
+                    .iter()
+                    .filter(|&&other| other == callee)
+                    .nth(1)
+                    .is_some()
+            };
             calls.retain(|&(_, callee)| routines.contains(&callee) && is_repeated(callee));
             if !calls.is_empty() {
                 roll_up(ir, kernel, &calls);
@@ -121,27 +146,46 @@ struct Routine {
     results: Values,
 }
 
-/// Makes a loop of the ops from the first call to the last. `calls` are in one block, in order, each with its callee.
+/// Makes a loop of the ops from the first call to the last. `calls` are in one block, in order,
+/// each with its callee.
 fn roll_up(ir: &mut Ir, kernel: Op, calls: &[(Op, Op)]) {
-    let (first, last) = (calls[0].0, calls[calls.len() - 1].0);
-    // Only one call is under way at a time, so all pass their arguments and results in the same variables.
-    let [mut passed, mut kept] = [(); 2].map(|()| Variables { kernel, free: Vec::new() });
+    let first = calls[0].0;
+    let last = calls[calls.len() - 1].0;
+    // Only one call is under way at a time, so all pass their arguments and results in the same
+    // variables.
+    let [mut passed, mut kept] = [(); 2].map(|()| Variables {
+        kernel,
+        free: Vec::new(),
+    });
     let chosen = kept.take(ir, Type::I32);
     hoist_leaves(ir, first, last);
     // Given a constant count, FXC would unroll the loop.
     let b = &mut Builder::before(ir, first);
-    let bounds = [b.opaque_zero(Type::I32), b.int(calls.len() as i64, Type::I32), b.int(1, Type::I32)];
+    let bounds = [
+        b.opaque_zero(Type::I32),
+        b.int(calls.len() as i64, Type::I32),
+        b.int(1, Type::I32),
+    ];
     let before_steps = ir.previous_op(first).expect("the bounds are there");
 
-    // Each call gives way to stores of its arguments, which end a step, and loads of its results, which start the next.
+    // Each call gives way to stores of its arguments, which end a step, and loads of its results,
+    // which start the next.
     let (mut routines, mut step_ends) = (IndexMap::<Op, Routine>::new(), Vec::new());
     for &(call, callee) in calls {
-        let (arguments, results) = (Values::from(ir.operands(call)), ir.results(call).collect::<Values>());
+        let (arguments, results) = (
+            Values::from(ir.operands(call)),
+            ir.results(call).collect::<Values>(),
+        );
         let entry = routines.entry(callee);
         let number = entry.index() as i64;
         let routine = entry.or_insert_with(|| {
-            let [arguments, results] = [&arguments, &results].map(|values| passed.borrow_for(ir, values));
-            Routine { call, arguments, results }
+            let [arguments, results] =
+                [&arguments, &results].map(|values| passed.borrow_for(ir, values));
+            Routine {
+                call,
+                arguments,
+                results,
+            }
         });
         let b = &mut Builder::before(ir, call);
         store_all(b, &arguments, &routine.arguments);
@@ -157,7 +201,9 @@ fn roll_up(ir: &mut Ir, kernel: Op, calls: &[(Op, Op)]) {
             b.erase(call);
         }
     }
-    let after_steps = ir.next_op(step_ends[step_ends.len() - 1]).expect("a terminator follows");
+    let after_steps = ir
+        .next_op(step_ends[step_ends.len() - 1])
+        .expect("a terminator follows");
     let ops: Vec<Op> = ops_between(ir, before_steps, after_steps).collect();
     let steps: Vec<&[Op]> = ops.split_inclusive(|op| step_ends.contains(op)).collect();
 
@@ -168,10 +214,15 @@ fn roll_up(ir: &mut Ir, kernel: Op, calls: &[(Op, Op)]) {
         for (number, routine) in routines.values().enumerate() {
             let is_chosen = b.cmpi_int(IntPredicate::Eq, chosen, number as i64);
             b.when(is_chosen, |b| {
-                let (arguments, here) = (load_all(b, &routine.arguments), b.position);
+                let arguments = load_all(b, &routine.arguments);
+                let here = b.position;
                 b.set_operands(routine.call, &arguments);
                 b.place(routine.call, here);
-                store_all(b, &b.results(routine.call).collect::<Values>(), &routine.results);
+                store_all(
+                    b,
+                    &b.results(routine.call).collect::<Values>(),
+                    &routine.results,
+                );
             });
         }
         Values::new()
@@ -184,7 +235,8 @@ fn ops_between(ir: &Ir, first: Op, last: Op) -> impl Iterator<Item = Op> {
     std::iter::successors(ir.next_op(first), |&op| ir.next_op(op)).take_while(move |&op| op != last)
 }
 
-/// Moves constants, parameters and memory, which need nothing, out of the way: each would take up a variable.
+/// Moves constants, parameters and memory, which need nothing, out of the way: each would take up a
+/// variable.
 fn hoist_leaves(ir: &mut Ir, first: Op, last: Op) {
     let is_leaf = |&op: &Op| {
         ir.operands(op).is_empty()
@@ -192,12 +244,16 @@ fn hoist_leaves(ir: &mut Ir, first: Op, last: Op) {
             && ir.results(op).len() == 1
             && ir.kind(op) != func::CALL
     };
-    for leaf in ops_between(ir, first, last).filter(is_leaf).collect::<Vec<_>>() {
+    for leaf in ops_between(ir, first, last)
+        .filter(is_leaf)
+        .collect::<Vec<_>>()
+    {
         ir.place(leaf, Position::Before(first));
     }
 }
 
-/// Moves `steps`, whose numbers start at `first`, into a binary search for the one that `step` names.
+/// Moves `steps`, whose numbers start at `first`, into a binary search for the one that `step`
+/// names.
 fn dispatch(b: &mut Builder, step: Value, first: usize, steps: &[&[Op]], blocks: &mut Vec<Block>) {
     if let [only] = steps {
         let here = b.position;
@@ -207,7 +263,10 @@ fn dispatch(b: &mut Builder, step: Value, first: usize, steps: &[&[Op]], blocks:
     let (lower, upper) = steps.split_at(steps.len() / 2);
     let is_lower = b.cmpi_int(IntPredicate::Ult, step, (first + lower.len()) as i64);
     let branch = b.insert(NewOp::new(scf::IF).operands(&[is_lower]).regions(2));
-    for (region, (first, steps)) in [(first, lower), (first + lower.len(), upper)].into_iter().enumerate() {
+    for (region, (first, steps)) in [(first, lower), (first + lower.len(), upper)]
+        .into_iter()
+        .enumerate()
+    {
         let (block, _) = b.open_region(branch, region, &[]);
         dispatch(&mut b.at_end(block), step, first, steps, blocks);
         b.at_end(block).statement(scf::YIELD, &[]);
@@ -221,7 +280,10 @@ fn store_all(b: &mut Builder, values: &[Value], variables: &[Value]) {
 }
 
 fn load_all(b: &mut Builder, variables: &[Value]) -> Values {
-    variables.iter().map(|&variable| b.load(variable, &[])).collect()
+    variables
+        .iter()
+        .map(|&variable| b.load(variable, &[]))
+        .collect()
 }
 
 /// Private variables. Each holds a register for the whole loop, so they are used again.
@@ -232,41 +294,61 @@ struct Variables {
 
 impl Variables {
     fn take(&mut self, ir: &mut Ir, ty: Type) -> Value {
-        if let Some(at) = self.free.iter().position(|&variable| ir.ty(variable).element() == ty) {
+        if let Some(at) = self
+            .free
+            .iter()
+            .position(|&variable| ir.ty(variable).element() == ty)
+        {
             return self.free.remove(at);
         }
-        let (top, loc) = (ir.start(ir.body(self.kernel)), ir.loc(self.kernel));
+        let top = ir.start(ir.body(self.kernel));
+        let loc = ir.loc(self.kernel);
         Builder::new(ir, top, loc).alloca(Type::memref(&[], ty, None))
     }
 
     /// A variable for each of `values`, which the next caller gets too.
     fn borrow_for(&mut self, ir: &mut Ir, values: &[Value]) -> Values {
-        let taken: Values = values.iter().map(|&value| self.take(ir, ir.ty(value))).collect();
+        let taken: Values = values
+            .iter()
+            .map(|&value| self.take(ir, ir.ty(value)))
+            .collect();
         self.free.splice(..0, taken.iter().copied());
         taken
     }
 
-    /// Passes each value that outlives its step through a variable. A step loads at its start and stores at its end.
+    /// Passes each value that outlives its step through a variable. A step loads at its start and
+    /// stores at its end.
     fn carry_between(&mut self, ir: &mut Ir, steps: &[Block], rolled: Op) {
         let numbers: FxHashMap<Block, usize> = steps.iter().copied().zip(0..).collect();
         // What follows the loop counts as one more step.
         let step_of = |ir: &Ir, op: Op| {
-            let mut around = ir.self_and_ancestors(op).filter_map(|op| numbers.get(&ir.parent_block(op)?));
+            let mut around = ir
+                .self_and_ancestors(op)
+                .filter_map(|op| numbers.get(&ir.parent_block(op)?));
             around.next().copied().unwrap_or(steps.len())
         };
         let mut freed_by = vec![Values::new(); steps.len() + 1];
         for (number, &step) in steps.iter().enumerate() {
             self.free.extend(&freed_by[number]);
-            for value in ir.ops(step).flat_map(|op| ir.results(op)).collect::<Vec<_>>() {
-                let later: BTreeSet<usize> =
-                    ir.users(value).map(|user| step_of(ir, user)).filter(|&other| other != number).collect();
+            for value in ir
+                .ops(step)
+                .flat_map(|op| ir.results(op))
+                .collect::<Vec<_>>()
+            {
+                let later: BTreeSet<usize> = ir
+                    .users(value)
+                    .map(|user| step_of(ir, user))
+                    .filter(|&other| other != number)
+                    .collect();
                 let Some(&last) = later.last() else { continue };
                 let variable = self.take(ir, ir.ty(value));
                 freed_by[last].push(variable);
                 let end = ir.terminator(step);
                 Builder::before(ir, end).store(value, variable, &[]);
                 for other in later {
-                    let start = steps.get(other).map_or(ir.after(rolled), |&block| ir.start(block));
+                    let start = steps
+                        .get(other)
+                        .map_or(ir.after(rolled), |&block| ir.start(block));
                     let loaded = Builder::before(ir, end).at(start).load(variable, &[]);
                     ir.replace_uses_if(value, loaded, |ir, found| step_of(ir, found.op) == other);
                 }

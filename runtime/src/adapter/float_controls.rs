@@ -1,7 +1,8 @@
 //! The execution modes with which a Vulkan driver follows IEEE 754.
 //!
-//! Without them it may round as it likes, flush subnormals, and assume that there is no NaN, infinity or -0. They are
-//! properties and not features, so wgpu need enable nothing, but neither does it report them.
+//! Without them it may round as it likes, flush subnormals, and assume that there is no NaN,
+//! infinity or -0. They are properties and not features, so wgpu need enable nothing, but neither
+//! does it report them.
 
 use spirv::ExecutionMode;
 
@@ -28,15 +29,25 @@ impl FloatControls {
     pub fn modes(&self, used: &[u32]) -> Vec<(ExecutionMode, u32)> {
         // Keeping `f32` subnormals costs some GPUs their quickest instructions.
         let wishes = [
-            (ExecutionMode::SignedZeroInfNanPreserve, self.special_values, &WIDTHS[..]),
-            (ExecutionMode::RoundingModeRTE, self.round_to_nearest, &WIDTHS),
+            (
+                ExecutionMode::SignedZeroInfNanPreserve,
+                self.special_values,
+                &WIDTHS[..],
+            ),
+            (
+                ExecutionMode::RoundingModeRTE,
+                self.round_to_nearest,
+                &WIDTHS,
+            ),
             (ExecutionMode::DenormPreserve, self.subnormals, &[16, 64]),
         ];
         let mut modes = Vec::new();
         for (mode, support, wanted) in wishes {
             for &width in used {
                 let group = support.group(width, used);
-                if group.iter().any(|it| wanted.contains(it)) && group.iter().all(|&it| support.offers(it)) {
+                if group.iter().any(|it| wanted.contains(it))
+                    && group.iter().all(|&it| support.offers(it))
+                {
                     modes.push((mode, width));
                 }
             }
@@ -44,24 +55,42 @@ impl FloatControls {
         modes
     }
 
-    /// None on another backend, or before Vulkan 1.2, where they are in an extension that wgpu leaves off.
-    #[cfg(any(windows, target_os = "linux", target_os = "android", target_os = "freebsd"))]
+    /// None on another backend, or before Vulkan 1.2, where they are in an extension that wgpu
+    /// leaves off.
+    #[cfg(any(
+        windows,
+        target_os = "linux",
+        target_os = "android",
+        target_os = "freebsd"
+    ))]
     #[allow(unsafe_code)]
     pub fn of(device: &wgpu::Device) -> Self {
         use ash::vk::{self, ShaderFloatControlsIndependence as Independence};
 
         // SAFETY: the handle is only read, and is dropped before the device.
-        let Some(vulkan) = (unsafe { device.as_hal::<wgpu::hal::api::Vulkan>() }) else { return Self::default() };
-        let (instance, physical) = (vulkan.shared_instance(), vulkan.raw_physical_device());
+        let Some(vulkan) = (unsafe { device.as_hal::<wgpu::hal::api::Vulkan>() }) else {
+            return Self::default();
+        };
+        let instance = vulkan.shared_instance();
+        let physical = vulkan.raw_physical_device();
         // SAFETY: the physical device is this instance's.
-        let version = unsafe { instance.raw_instance().get_physical_device_properties(physical) }.api_version;
+        let version = unsafe {
+            instance
+                .raw_instance()
+                .get_physical_device_properties(physical)
+        }
+        .api_version;
         if version.min(instance.instance_api_version()) < vk::API_VERSION_1_2 {
             return Self::default();
         }
         let mut found = vk::PhysicalDeviceFloatControlsProperties::default();
         let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut found);
         // SAFETY: as above, and Vulkan 1.2 has both the function and the structure.
-        unsafe { instance.raw_instance().get_physical_device_properties2(physical, &mut properties) };
+        unsafe {
+            instance
+                .raw_instance()
+                .get_physical_device_properties2(physical, &mut properties)
+        };
         let support = |offered: [vk::Bool32; 3], independence| Support {
             offered: offered.map(|flag| flag == vk::TRUE),
             tied: match independence {
@@ -92,7 +121,12 @@ impl FloatControls {
         }
     }
 
-    #[cfg(not(any(windows, target_os = "linux", target_os = "android", target_os = "freebsd")))]
+    #[cfg(not(any(
+        windows,
+        target_os = "linux",
+        target_os = "android",
+        target_os = "freebsd"
+    )))]
     pub fn of(_: &wgpu::Device) -> Self {
         Self::default()
     }
@@ -100,12 +134,17 @@ impl FloatControls {
 
 impl Support {
     fn offers(&self, width: u32) -> bool {
-        WIDTHS.into_iter().zip(self.offered).any(|offer| offer == (width, true))
+        WIDTHS
+            .into_iter()
+            .zip(self.offered)
+            .any(|offer| offer == (width, true))
     }
 
     /// The widths in use that must have the same mode as `width`, itself among them.
     fn group(&self, width: u32, used: &[u32]) -> Vec<u32> {
-        let goes_along = |other: &u32| *other == width || self.tied.contains(&width) && self.tied.contains(other);
+        let goes_along = |other: &u32| {
+            *other == width || self.tied.contains(&width) && self.tied.contains(other)
+        };
         used.iter().copied().filter(goes_along).collect()
     }
 }
@@ -117,8 +156,15 @@ mod tests {
     #[test]
     fn widths_that_are_tied_get_a_mode_together_or_not_at_all() {
         let kept = |offered, tied, used: &[u32]| -> Vec<u32> {
-            let controls = FloatControls { subnormals: Support { offered, tied }, ..FloatControls::default() };
-            controls.modes(used).into_iter().map(|(_, width)| width).collect()
+            let controls = FloatControls {
+                subnormals: Support { offered, tied },
+                ..FloatControls::default()
+            };
+            controls
+                .modes(used)
+                .into_iter()
+                .map(|(_, width)| width)
+                .collect()
         };
         assert_eq!(kept([true; 3], &[], &WIDTHS), [16, 64]);
         assert_eq!(kept([true; 3], &WIDTHS, &[32, 64]), [32, 64]);

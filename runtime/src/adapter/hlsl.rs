@@ -2,8 +2,8 @@
 
 use wgpu::{Backends, Dx12Compiler};
 
-/// Unless `WGPU_DX12_COMPILER` decides, wgpu takes DXC if it can load `dxcompiler.dll`, and otherwise FXC. An instance
-/// that insists on that library finds adapters only in the first case.
+/// Unless `WGPU_DX12_COMPILER` decides, wgpu takes DXC if it can load `dxcompiler.dll`, and
+/// otherwise FXC. An instance that insists on that library finds adapters only in the first case.
 pub(super) fn uses_dxc() -> bool {
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
     match descriptor.backend_options.dx12.shader_compiler {
@@ -13,7 +13,8 @@ pub(super) fn uses_dxc() -> bool {
             descriptor.backends = Backends::DX12;
             descriptor.flags = wgpu::InstanceFlags::empty();
             descriptor.backend_options.dx12.shader_compiler = Dx12Compiler::default_dynamic_dxc();
-            !pollster::block_on(wgpu::Instance::new(descriptor).enumerate_adapters(Backends::DX12)).is_empty()
+            !pollster::block_on(wgpu::Instance::new(descriptor).enumerate_adapters(Backends::DX12))
+                .is_empty()
         }
     }
 }

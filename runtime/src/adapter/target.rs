@@ -7,7 +7,8 @@ use wgpu::Features;
 use super::Adapter;
 use super::drivers::{self, Bugs};
 
-/// What each feature lets a module declare. wgpu never enables 8-bit storage or subgroup extended types.
+/// What each feature lets a module declare. wgpu never enables 8-bit storage or subgroup extended
+/// types.
 const GRANTS: [(Features, &[Capability]); 7] = [
     (Features::SUBGROUP, &Target::SUBGROUP_CAPABILITIES),
     (Features::SHADER_I16, &[Int16, StorageBuffer16BitAccess]),
@@ -22,38 +23,75 @@ const GRANTS: [(Features, &[Capability]); 7] = [
 const MAX_BINDING_BYTES: u64 = 1 << 31;
 
 pub(super) fn features(adapter: &wgpu::Adapter) -> Features {
-    let plumbing = Features::IMMEDIATES | Features::PASSTHROUGH_SHADERS | Features::SUBGROUP_BARRIER;
-    adapter.features() & GRANTS.iter().fold(plumbing | Features::PIPELINE_CACHE, |all, (feature, _)| all | *feature)
+    let plumbing =
+        Features::IMMEDIATES | Features::PASSTHROUGH_SHADERS | Features::SUBGROUP_BARRIER;
+    adapter.features()
+        & GRANTS
+            .iter()
+            .fold(plumbing | Features::PIPELINE_CACHE, |all, (feature, _)| {
+                all | *feature
+            })
 }
 
 /// The target of a device of `adapter` that has these features and limits.
 pub(super) fn of(adapter: &Adapter, features: Features, limits: &wgpu::Limits) -> Target {
-    let granted = GRANTS.iter().filter(|(feature, _)| features.contains(*feature)).flat_map(|(_, granted)| *granted);
+    let granted = GRANTS
+        .iter()
+        .filter(|(feature, _)| features.contains(*feature))
+        .flat_map(|(_, granted)| *granted);
     let extensions = [
         ("SPV_KHR_storage_buffer_storage_class", true),
-        ("SPV_KHR_16bit_storage", features.intersects(Features::SHADER_F16 | Features::SHADER_I16)),
-        ("SPV_EXT_shader_atomic_float_add", features.contains(Features::SHADER_FLOAT32_ATOMIC)),
+        (
+            "SPV_KHR_16bit_storage",
+            features.intersects(Features::SHADER_F16 | Features::SHADER_I16),
+        ),
+        (
+            "SPV_EXT_shader_atomic_float_add",
+            features.contains(Features::SHADER_FLOAT32_ATOMIC),
+        ),
     ];
-    let passthrough =
-        adapter.vulkan.as_ref().map(|vulkan| vulkan.spirv).filter(|_| features.contains(Features::PASSTHROUGH_SHADERS));
-    let Bugs { loop_cap, workarounds } = drivers::bugs(&adapter.info);
-    let subgroups = features.contains(Features::SUBGROUP).then(|| drivers::subgroup_sizes(&adapter.info));
+    let passthrough = adapter
+        .vulkan
+        .as_ref()
+        .map(|vulkan| vulkan.spirv)
+        .filter(|_| features.contains(Features::PASSTHROUGH_SHADERS));
+    let Bugs {
+        loop_cap,
+        workarounds,
+    } = drivers::bugs(&adapter.info);
+    let subgroups = features
+        .contains(Features::SUBGROUP)
+        .then(|| drivers::subgroup_sizes(&adapter.info));
     let target = Target {
         env: TargetEnv {
             version: passthrough.unwrap_or(SpirvVersion::new(1, 3)),
             capabilities: std::iter::once(Shader).chain(granted.copied()).collect(),
-            extensions: extensions.iter().filter(|entry| entry.1).map(|entry| entry.0.to_owned()).collect(),
+            extensions: extensions
+                .iter()
+                .filter(|entry| entry.1)
+                .map(|entry| entry.0.to_owned())
+                .collect(),
             limits: resource_limits(limits, subgroups),
         },
         device: DeviceSpec {
             max_storage_buffers: limits.max_storage_buffers_per_shader_stage,
-            max_binding_bytes: limits.max_storage_buffer_binding_size.min(MAX_BINDING_BYTES),
-            max_immediate_bytes: if features.contains(Features::IMMEDIATES) { limits.max_immediate_size } else { 0 },
+            max_binding_bytes: limits
+                .max_storage_buffer_binding_size
+                .min(MAX_BINDING_BYTES),
+            max_immediate_bytes: if features.contains(Features::IMMEDIATES) {
+                limits.max_immediate_size
+            } else {
+                0
+            },
             max_grid_size: limits.max_compute_workgroups_per_dimension,
             through_naga: passthrough.is_none(),
             loop_cap,
             workarounds,
-            class: adapter.schedule.unwrap_or(if adapter.is_software() { DeviceClass::Cpu } else { DeviceClass::Gpu }),
+            class: adapter.schedule.unwrap_or(if adapter.is_software() {
+                DeviceClass::Cpu
+            } else {
+                DeviceClass::Gpu
+            }),
             ..Target::vulkan_1_1().device
         },
     };

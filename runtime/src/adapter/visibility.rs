@@ -1,10 +1,14 @@
 //! Which cards a job may use, and in what order.
 //!
-//! A cluster's scheduler shares out a node's cards through `CUDA_VISIBLE_DEVICES` and `ROCR_VISIBLE_DEVICES`. Vulkan
-//! ignores both, so without this every job on the node would take the first card.
+//! A cluster's scheduler shares out a node's cards through `CUDA_VISIBLE_DEVICES` and
+//! `ROCR_VISIBLE_DEVICES`. Vulkan ignores both, so without this every job on the node would take
+//! the first card.
 
 /// Each variable, and the PCI id of the vendor whose cards it numbers.
-pub(super) const VARIABLES: [(&str, u32); 2] = [("CUDA_VISIBLE_DEVICES", 0x10de), ("ROCR_VISIBLE_DEVICES", 0x1002)];
+pub(super) const VARIABLES: [(&str, u32); 2] = [
+    ("CUDA_VISIBLE_DEVICES", 0x10de),
+    ("ROCR_VISIBLE_DEVICES", 0x1002),
+];
 
 /// What tells one card from another. The strings are empty where the backend doesn't say.
 pub(super) struct Identity {
@@ -14,18 +18,25 @@ pub(super) struct Identity {
     pub uuid: String,
 }
 
-/// The positions in `cards` of those to use: by PCI address, each card once, and as the variables select and order them.
+/// The positions in `cards` of those to use: by PCI address, each card once, and as the variables
+/// select and order them.
 pub(super) fn visible(cards: &[Identity], variable: impl Fn(&str) -> Option<String>) -> Vec<usize> {
     let mut order: Vec<usize> = (0..cards.len()).collect();
     order.sort_by_key(|&at| &cards[at].pci_address);
     // Two drivers for one card.
-    order.dedup_by(|a, b| !cards[*a].pci_address.is_empty() && cards[*a].pci_address == cards[*b].pci_address);
+    order.dedup_by(|a, b| {
+        !cards[*a].pci_address.is_empty() && cards[*a].pci_address == cards[*b].pci_address
+    });
     for (name, vendor) in VARIABLES {
         let Some(list) = variable(name) else { continue };
-        let (own, others): (Vec<usize>, Vec<usize>) = order.iter().partition(|&&at| cards[at].vendor == vendor);
+        let (own, others): (Vec<usize>, Vec<usize>) =
+            order.iter().partition(|&&at| cards[at].vendor == vendor);
         order = Vec::new();
         // As in CUDA, the list ends at the first entry that names no card.
-        for at in list.split(',').map_while(|entry| find(entry.trim(), &own, cards)) {
+        for at in list
+            .split(',')
+            .map_while(|entry| find(entry.trim(), &own, cards))
+        {
             if !order.contains(&at) {
                 order.push(at);
             }
@@ -38,7 +49,11 @@ pub(super) fn visible(cards: &[Identity], variable: impl Fn(&str) -> Option<Stri
 /// An entry is a number among the vendor's `own` cards, or the start of a UUID.
 fn find(entry: &str, own: &[usize], cards: &[Identity]) -> Option<usize> {
     match entry.strip_prefix("GPU-") {
-        Some(uuid) => own.iter().copied().find(|&at| cards[at].uuid.starts_with(&uuid.to_lowercase().replace('-', ""))),
+        Some(uuid) => own.iter().copied().find(|&at| {
+            cards[at]
+                .uuid
+                .starts_with(&uuid.to_lowercase().replace('-', ""))
+        }),
         None => own.get(entry.parse::<usize>().ok()?).copied(),
     }
 }
@@ -49,8 +64,11 @@ mod tests {
 
     /// Two NVIDIA cards out of order, an AMD card with two drivers, and a software driver.
     fn visible_with(name: &str, value: &str) -> Vec<usize> {
-        let card =
-            |vendor, address: &str, uuid: &str| Identity { vendor, pci_address: address.into(), uuid: uuid.into() };
+        let card = |vendor, address: &str, uuid: &str| Identity {
+            vendor,
+            pci_address: address.into(),
+            uuid: uuid.into(),
+        };
         let cards = [
             card(0x10de, "0000:81:00.0", "bbbb1111"),
             card(0x10de, "0000:01:00.0", "aaaa2222"),

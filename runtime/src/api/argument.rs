@@ -9,8 +9,8 @@ use crate::internal::{self, BufferId, View};
 
 type Extents = SmallVec<[i64; 4]>;
 
-/// One argument of [`Program::launch`](crate::Program::launch): `.into()` makes it of a [`Scalar`] or a
-/// [`&Buffer`](Buffer), as do [`Buffer::shaped`] and [`Buffer::view`].
+/// One argument of [`Program::launch`](crate::Program::launch): `.into()` makes it of a [`Scalar`]
+/// or a [`&Buffer`](Buffer), as do [`Buffer::shaped`] and [`Buffer::view`].
 #[derive(Clone, Debug)]
 pub struct Argument<'a>(Given<'a>);
 
@@ -63,13 +63,23 @@ impl RawBuffer {
     }
 
     pub fn shaped(&self, sizes: &[usize]) -> Argument<'_> {
-        Argument(Given::Buffer(self, Shape::Whole(sizes.iter().copied().map(saturated).collect())))
+        Argument(Given::Buffer(
+            self,
+            Shape::Whole(sizes.iter().copied().map(saturated).collect()),
+        ))
     }
 
     pub fn view(&self, offset: usize, sizes: &[usize], strides: &[isize]) -> Argument<'_> {
         let sizes = sizes.iter().copied().map(saturated).collect();
         let strides = strides.iter().map(|&stride| stride as i64).collect();
-        Argument(Given::Buffer(self, Shape::Part(Layout { offset: saturated(offset), sizes, strides })))
+        Argument(Given::Buffer(
+            self,
+            Shape::Part(Layout {
+                offset: saturated(offset),
+                sizes,
+                strides,
+            }),
+        ))
     }
 }
 
@@ -80,9 +90,14 @@ fn saturated(count: impl TryInto<i64>) -> i64 {
 
 impl Argument<'_> {
     /// The error says what the argument is, where it is not a `declared`.
-    pub(super) fn check(&self, declared: &ArgumentType, device: &Device) -> Result<Checked, String> {
+    pub(super) fn check(
+        &self,
+        declared: &ArgumentType,
+        device: &Device,
+    ) -> Result<Checked, String> {
         let holds = |buffer: &RawBuffer, ty: &BufferType| {
-            stands_for(buffer.element, ty.element) || (buffer.element, ty.element) == (ScalarType::I8, ScalarType::I1)
+            stands_for(buffer.element, ty.element)
+                || (buffer.element, ty.element) == (ScalarType::I8, ScalarType::I1)
         };
         match (&self.0, declared) {
             (&Given::Scalar(given, bits), &ArgumentType::Scalar(ty)) if stands_for(given, ty) => {
@@ -92,9 +107,9 @@ impl Argument<'_> {
             (Given::Buffer(buffer, _), _) if !buffer.allocation.device.is(device) => {
                 Err("a buffer of another device".into())
             }
-            (Given::Buffer(buffer, shape), ArgumentType::Buffer(ty)) if holds(buffer, ty) => {
-                Ok(Checked::Buffer(buffer.allocation.id, shape.layout(buffer, ty)?))
-            }
+            (Given::Buffer(buffer, shape), ArgumentType::Buffer(ty)) if holds(buffer, ty) => Ok(
+                Checked::Buffer(buffer.allocation.id, shape.layout(buffer, ty)?),
+            ),
             (Given::Buffer(buffer, _), _) => Err(format!("a buffer of {}", buffer.element)),
         }
     }
@@ -102,7 +117,8 @@ impl Argument<'_> {
 
 impl Shape {
     fn layout(&self, buffer: &RawBuffer, ty: &BufferType) -> Result<Layout, String> {
-        let (len, lanes) = (saturated(buffer.len), i64::from(ty.lanes));
+        let len = saturated(buffer.len);
+        let lanes = i64::from(ty.lanes);
         let sizes = match self {
             Self::Part(layout) => return layout.check(buffer, ty).map(|()| layout.clone()),
             Self::Whole(sizes) => sizes.clone(),
@@ -110,15 +126,31 @@ impl Shape {
                 return Err("a buffer without sizes".into());
             }
             Self::Inferred => {
-                let known = ty.shape.iter().flatten().map(|&size| saturated(size)).fold(lanes, i64::saturating_mul);
-                ty.shape.iter().map(|size| size.map_or(len.checked_div(known).unwrap_or(0), saturated)).collect()
+                let known = ty
+                    .shape
+                    .iter()
+                    .flatten()
+                    .map(|&size| saturated(size))
+                    .fold(lanes, i64::saturating_mul);
+                ty.shape
+                    .iter()
+                    .map(|size| size.map_or(len.checked_div(known).unwrap_or(0), saturated))
+                    .collect()
             }
         };
         if sizes.iter().copied().fold(lanes, i64::saturating_mul) != len {
-            let given = if let Self::Whole(_) = self { format!(" with sizes {sizes:?}") } else { String::new() };
+            let given = if let Self::Whole(_) = self {
+                format!(" with sizes {sizes:?}")
+            } else {
+                String::new()
+            };
             return Err(format!("a buffer of {len} elements{given}"));
         }
-        let layout = Layout { offset: 0, strides: row_major(&sizes), sizes };
+        let layout = Layout {
+            offset: 0,
+            strides: row_major(&sizes),
+            sizes,
+        };
         layout.check(buffer, ty).map(|()| layout)
     }
 }
@@ -134,19 +166,35 @@ fn row_major(sizes: &[i64]) -> Extents {
 impl Layout {
     /// Kernels take the sizes and strides that the type knows for granted.
     fn check(&self, buffer: &RawBuffer, ty: &BufferType) -> Result<(), String> {
-        let Self { offset, sizes, strides } = self;
+        let Self {
+            offset,
+            sizes,
+            strides,
+        } = self;
         let dense = row_major(sizes);
         let suits = |dimension: usize| {
-            let stride = ty.strides.as_ref().map_or(Some(dense[dimension]), |known| *known.get(dimension)?);
+            let stride = ty
+                .strides
+                .as_ref()
+                .map_or(Some(dense[dimension]), |known| *known.get(dimension)?);
             let is_stepped_along = sizes[dimension] > 1 && !sizes.contains(&0);
             ty.shape[dimension].is_none_or(|size| saturated(size) == sizes[dimension])
                 && (!is_stepped_along || stride.is_none_or(|stride| stride == strides[dimension]))
         };
-        if sizes.len() != ty.shape.len() || strides.len() != sizes.len() || !(0..sizes.len()).all(suits) {
-            return Err(format!("a buffer with sizes {sizes:?} and strides {strides:?}"));
+        if sizes.len() != ty.shape.len()
+            || strides.len() != sizes.len()
+            || !(0..sizes.len()).all(suits)
+        {
+            return Err(format!(
+                "a buffer with sizes {sizes:?} and strides {strides:?}"
+            ));
         }
         let elements = saturated(buffer.len) / i64::from(ty.lanes);
-        match self.view(buffer.allocation.id).span().is_some_and(|span| span.start >= 0 && span.end <= elements) {
+        match self
+            .view(buffer.allocation.id)
+            .span()
+            .is_some_and(|span| span.start >= 0 && span.end <= elements)
+        {
             true => Ok(()),
             false => Err(format!(
                 "a view (offset {offset}, sizes {sizes:?}, strides {strides:?}) that leaves its {elements} elements"
@@ -155,7 +203,13 @@ impl Layout {
     }
 
     fn view(&self, buffer: BufferId) -> View<'_> {
-        View { buffer, offset: self.offset, sizes: &self.sizes, strides: &self.strides, origins: &[] }
+        View {
+            buffer,
+            offset: self.offset,
+            sizes: &self.sizes,
+            strides: &self.strides,
+            origins: &[],
+        }
     }
 }
 

@@ -16,8 +16,8 @@ use crate::{Error, Result};
 
 /// An array in device memory, from [`Device::buffer`], [`Device::zeroed`] or [`Device::adopt`].
 ///
-/// Reads, writes and launches take effect in the order of the calls. A memref of vectors or of complex numbers is a
-/// buffer of their scalars.
+/// Reads, writes and launches take effect in the order of the calls. A memref of vectors or of
+/// complex numbers is a buffer of their scalars.
 ///
 /// ```
 /// # let device = gangplank_runtime::Device::open()?;
@@ -34,7 +34,10 @@ pub struct Buffer<T> {
 
 impl<T: Scalar + Pod> Buffer<T> {
     pub(super) fn new(raw: RawBuffer) -> Self {
-        Self { raw, element: PhantomData }
+        Self {
+            raw,
+            element: PhantomData,
+        }
     }
 
     /// The number of elements.
@@ -50,7 +53,8 @@ impl<T: Scalar + Pod> Buffer<T> {
     /// Waits for earlier launches, and gives all the elements.
     pub fn read(&self) -> Result<Vec<T>> {
         let bytes = self.len() as u64 * size_of::<T>() as u64;
-        let mut values = bytemuck::try_zeroed_vec(self.len()).map_err(|()| Error::HostOutOfMemory(bytes))?;
+        let mut values =
+            bytemuck::try_zeroed_vec(self.len()).map_err(|()| Error::HostOutOfMemory(bytes))?;
         self.read_into(0, &mut values).map(|()| values)
     }
 
@@ -64,7 +68,8 @@ impl<T: Scalar + Pod> Buffer<T> {
         self.raw.write(first, bytemuck::cast_slice(values))
     }
 
-    /// The whole buffer as a row-major argument. A plain `&Buffer` will do where the length decides the shape.
+    /// The whole buffer as a row-major argument. A plain `&Buffer` will do where the length decides
+    /// the shape.
     ///
     /// ```
     /// # let device = gangplank_runtime::Device::open()?;
@@ -82,8 +87,8 @@ impl<T: Scalar + Pod> Buffer<T> {
         self.raw.shaped(sizes)
     }
 
-    /// A part of the buffer as an argument, as in `memref.reinterpret_cast`. All counts are in elements of the memref,
-    /// and the strides must be ones that its layout allows.
+    /// A part of the buffer as an argument, as in `memref.reinterpret_cast`. All counts are in
+    /// elements of the memref, and the strides must be ones that its layout allows.
     pub fn view(&self, offset: usize, sizes: &[usize], strides: &[isize]) -> Argument<'_> {
         self.raw.view(offset, sizes, strides)
     }
@@ -108,33 +113,68 @@ pub(super) struct Allocation {
     storage: DeviceBuffer,
 }
 
-/// An application's buffer is one allocation however often it is adopted, so that a launch sees when arguments alias.
+/// An application's buffer is one allocation however often it is adopted, so that a launch sees
+/// when arguments alias.
 pub(super) type Adoptions = FxHashMap<wgpu::Buffer, Weak<Allocation>>;
 
 impl RawBuffer {
     /// Without `contents`, which are the bytes of `len` elements, it holds zeros.
-    pub fn new(device: &Device, element: ScalarType, len: usize, contents: Option<&[u8]>) -> Result<Self> {
+    pub fn new(
+        device: &Device,
+        element: ScalarType,
+        len: usize,
+        contents: Option<&[u8]>,
+    ) -> Result<Self> {
         let bytes = bytes_of(element, len);
         let (id, storage) = device.with(|state| {
             let id = state.memory.allocate(bytes, Place::Device)?;
-            let storage = state.memory.lend(id, 0..0, false).inspect_err(|_| drop(state.memory.free(id)))?;
+            let storage = state
+                .memory
+                .lend(id, 0..0, false)
+                .inspect_err(|_| drop(state.memory.free(id)))?;
             match contents {
-                Some(contents) => state.memory.device_mut()?.upload(storage.window(0, bytes), contents)?,
-                None => state.memory.device_mut()?.fill(storage.window(0, padded(bytes)), 0)?,
+                Some(contents) => state
+                    .memory
+                    .device_mut()?
+                    .upload(storage.window(0, bytes), contents)?,
+                None => state
+                    .memory
+                    .device_mut()?
+                    .fill(storage.window(0, padded(bytes)), 0)?,
             }
             Ok((id, storage))
         })?;
-        Ok(Self { allocation: Arc::new(Allocation { device: device.clone(), id, storage }), element, len })
+        Ok(Self {
+            allocation: Arc::new(Allocation {
+                device: device.clone(),
+                id,
+                storage,
+            }),
+            element,
+            len,
+        })
     }
 
-    pub(super) fn adopt(device: &Device, buffer: &wgpu::Buffer, element: ScalarType, len: usize) -> Result<Self> {
-        let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST;
+    pub(super) fn adopt(
+        device: &Device,
+        buffer: &wgpu::Buffer,
+        element: ScalarType,
+        len: usize,
+    ) -> Result<Self> {
+        let usage = wgpu::BufferUsages::STORAGE
+            | wgpu::BufferUsages::COPY_SRC
+            | wgpu::BufferUsages::COPY_DST;
         if !buffer.usage().contains(usage) {
-            return Err(Error::Argument("an adopted buffer needs the usages STORAGE, COPY_SRC and COPY_DST".into()));
+            return Err(Error::Argument(
+                "an adopted buffer needs the usages STORAGE, COPY_SRC and COPY_DST".into(),
+            ));
         }
-        let (size, usable) = (buffer.size(), buffer.size() & !15);
+        let size = buffer.size();
+        let usable = buffer.size() & !15;
         if bytes_of(element, len).max(1) > usable {
-            let problem = format!("a buffer of {size} bytes is too small for {len} of {element}, padded to 16 bytes");
+            let problem = format!(
+                "a buffer of {size} bytes is too small for {len} of {element}, padded to 16 bytes"
+            );
             return Err(Error::Argument(problem));
         }
         // An allocation takes the lock when it is dropped, so none may be dropped under it.
@@ -144,12 +184,20 @@ impl RawBuffer {
             if allocation.is_none() {
                 let storage = state.memory.device_mut()?.adopt_buffer(buffer.clone());
                 let id = state.memory.allocate_in(storage, usable)?;
-                let new = allocation.insert(Arc::new(Allocation { device: device.clone(), id, storage }));
+                let new = allocation.insert(Arc::new(Allocation {
+                    device: device.clone(),
+                    id,
+                    storage,
+                }));
                 state.adoptions.insert(buffer.clone(), Arc::downgrade(new));
             }
             Ok(())
         })?;
-        Ok(Self { allocation: allocation.expect("it was found or made"), element, len })
+        Ok(Self {
+            allocation: allocation.expect("it was found or made"),
+            element,
+            len,
+        })
     }
 
     pub fn element(&self) -> ScalarType {
@@ -175,7 +223,10 @@ impl RawBuffer {
             // wgpu writes only whole words, so those at the ends are read first.
             let mut merged = vec![0; words.size as usize];
             for end in [0, words.size - 4] {
-                device.download(words.buffer.window(words.offset + end, 4), &mut merged[end as usize..][..4])?;
+                device.download(
+                    words.buffer.window(words.offset + end, 4),
+                    &mut merged[end as usize..][..4],
+                )?;
             }
             merged[(window.offset - words.offset) as usize..][..bytes.len()].copy_from_slice(bytes);
             device.upload(words, &merged)
@@ -186,13 +237,18 @@ impl RawBuffer {
         let len = self.len;
         match first.checked_add(count).is_some_and(|end| end <= len) {
             true => Ok(()),
-            false => Err(Error::Argument(format!("{count} elements from {first} reach outside a buffer of {len}"))),
+            false => Err(Error::Argument(format!(
+                "{count} elements from {first} reach outside a buffer of {len}"
+            ))),
         }
     }
 
     fn window(&self, first: usize, bytes: usize) -> Result<Window> {
         self.check_range(first, bytes / self.element.bytes() as usize)?;
-        Ok(self.allocation.storage.window(bytes_of(self.element, first), bytes as u64))
+        Ok(self
+            .allocation
+            .storage
+            .window(bytes_of(self.element, first), bytes as u64))
     }
 }
 
@@ -210,7 +266,9 @@ impl Drop for Allocation {
     fn drop(&mut self) {
         // The memory of a device that has failed goes with its last handle.
         let _ = self.device.with(|state| {
-            state.adoptions.retain(|_, allocation| allocation.strong_count() > 0);
+            state
+                .adoptions
+                .retain(|_, allocation| allocation.strong_count() > 0);
             state.memory.free(self.id)
         });
     }

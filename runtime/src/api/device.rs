@@ -14,12 +14,13 @@ use crate::error::catch_panic;
 use crate::internal::{self, Adapter, Choice, DEVICE_VARIABLE, DeviceOptions, Memory, load_bundle};
 use crate::{Error, Result};
 
-/// A GPU, or a software driver. Clones share it, and it stays open while any of its programs or buffers lives.
+/// A GPU, or a software driver. Clones share it, and it stays open while any of its programs or
+/// buffers lives.
 ///
 /// Calls from several threads take turns, and their work runs in that order.
 ///
-/// A kernel that fails, as on a `cf.assert`, may leave any buffer half written. So once a call has given
-/// [`Error::Fault`], every later one gives it too. Open the device again to go on.
+/// A kernel that fails, as on a `cf.assert`, may leave any buffer half written. So once a call has
+/// given [`Error::Fault`], every later one gives it too. Open the device again to go on.
 #[derive(Clone)]
 pub struct Device(Arc<Shared>);
 
@@ -44,15 +45,17 @@ impl Drop for State {
 }
 
 impl Device {
-    /// Opens the device that the variable `GANGPLANK_DEVICE` names, or else the best one. If that is a software
-    /// driver, one line on standard error says so.
+    /// Opens the device that the variable `GANGPLANK_DEVICE` names, or else the best one. If that
+    /// is a software driver, one line on standard error says so.
     pub fn open() -> Result<Self> {
         let wanted = std::env::var_os(DEVICE_VARIABLE).filter(|wanted| !wanted.is_empty());
-        Self::open_named(&wanted.map_or("auto".into(), |wanted| wanted.to_string_lossy().into_owned()))
+        Self::open_named(&wanted.map_or("auto".into(), |wanted| {
+            wanted.to_string_lossy().into_owned()
+        }))
     }
 
-    /// Opens `auto`, `vulkan`, `metal`, `dx12`, `gl`, an index from `gangplank devices`, or the first device whose
-    /// name contains `wanted`.
+    /// Opens `auto`, `vulkan`, `metal`, `dx12`, `gl`, an index from `gangplank devices`, or the
+    /// first device whose name contains `wanted`.
     ///
     /// ```
     /// # use gangplank_runtime::{Device, Error};
@@ -60,9 +63,15 @@ impl Device {
     /// ```
     pub fn open_named(wanted: &str) -> Result<Self> {
         let open = || {
-            let none = || Error::NoSuchDevice { wanted: wanted.into(), available: "no GPU driver was found".into() };
+            let none = || Error::NoSuchDevice {
+                wanted: wanted.into(),
+                available: "no GPU driver was found".into(),
+            };
             let adapter = Adapter::select(wanted)?.ok_or_else(none)?;
-            if let Some(notice) = adapter.software_notice().filter(|_| wanted.eq_ignore_ascii_case("auto")) {
+            if let Some(notice) = adapter
+                .software_notice()
+                .filter(|_| wanted.eq_ignore_ascii_case("auto"))
+            {
                 static ANNOUNCED: Once = Once::new();
                 ANNOUNCED.call_once(|| drop(writeln!(std::io::stderr(), "{notice}")));
             }
@@ -73,12 +82,13 @@ impl Device {
         Ok(Self::new(catch_panic(open).map_err(Error::Device)??, None))
     }
 
-    /// Shares a device that the application opened on `adapter`, so that kernels can use [its buffers](Self::adopt).
+    /// Shares a device that the application opened on `adapter`, so that kernels can use [its
+    /// buffers](Self::adopt).
     ///
-    /// Any features and limits will do for a bundle that has the target `webgpu`, and [`Device::wgpu_features`] with
-    /// the adapter's limits admit the fastest code. Each call submits its work to `queue` before it returns. The
-    /// application's error handlers stay in place, and see none of our errors; after an error from wgpu, every later
-    /// call gives it too.
+    /// Any features and limits will do for a bundle that has the target `webgpu`, and
+    /// [`Device::wgpu_features`] with the adapter's limits admit the fastest code. Each call
+    /// submits its work to `queue` before it returns. The application's error handlers stay in
+    /// place, and see none of our errors; after an error from wgpu, every later call gives it too.
     ///
     /// ```
     /// use gangplank_runtime::{Device, wgpu};
@@ -101,7 +111,11 @@ impl Device {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn from_wgpu(adapter: &wgpu::Adapter, device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
-        let adopted = internal::Device::adopt(&Adapter::new(adapter.clone()), device.clone(), queue.clone());
+        let adopted = internal::Device::adopt(
+            &Adapter::new(adapter.clone()),
+            device.clone(),
+            queue.clone(),
+        );
         Self::new(adopted, Some(device.clone()))
     }
 
@@ -113,8 +127,16 @@ impl Device {
     fn new(device: internal::Device, adopted: Option<wgpu::Device>) -> Self {
         let name = device.description().to_owned();
         let failure = internal::wanted_schedule().err();
-        let state = State { memory: Memory::new(Some(device)), adoptions: Adoptions::default(), failure };
-        Self(Arc::new(Shared { name, adopted, state: Mutex::new(state) }))
+        let state = State {
+            memory: Memory::new(Some(device)),
+            adoptions: Adoptions::default(),
+            failure,
+        };
+        Self(Arc::new(Shared {
+            name,
+            adopted,
+            state: Mutex::new(state),
+        }))
     }
 
     /// The adapter, its backend and its driver.
@@ -122,30 +144,43 @@ impl Device {
         &self.0.name
     }
 
-    /// Loads the best code in `bundle` that the device can run, or lists what the device lacks. A damaged or newer
-    /// bundle is refused.
+    /// Loads the best code in `bundle` that the device can run, or lists what the device lacks. A
+    /// damaged or newer bundle is refused.
     ///
-    /// On Vulkan the code goes to the driver as it is, so the bundle must be trusted as a shared library is. For any
-    /// other, see [`Device::load_untrusted`].
+    /// On Vulkan the code goes to the driver as it is, so the bundle must be trusted as a shared
+    /// library is. For any other, see [`Device::load_untrusted`].
     pub fn load(&self, bundle: &[u8]) -> Result<Program> {
         self.load_with(bundle, Choice::default())
     }
 
-    /// Like [`Device::load`], but naga validates each kernel and checks its accesses, as it does a web page's shaders.
-    /// The bundle must have one of the targets `metal`, `dx12` and `webgpu`.
+    /// Like [`Device::load`], but naga validates each kernel and checks its accesses, as it does a
+    /// web page's shaders. The bundle must have one of the targets `metal`, `dx12` and `webgpu`.
     pub fn load_untrusted(&self, bundle: &[u8]) -> Result<Program> {
-        self.load_with(bundle, Choice { untrusted: true, ..Choice::default() })
+        self.load_with(
+            bundle,
+            Choice {
+                untrusted: true,
+                ..Choice::default()
+            },
+        )
     }
 
     fn load_with(&self, bundle: &[u8], choice: Choice) -> Result<Program> {
         let bundle = Bundle::read(bundle)?;
-        let executable = self.with(|state| load_bundle(&bundle, state.memory.device_mut()?, choice))?;
+        let executable =
+            self.with(|state| load_bundle(&bundle, state.memory.device_mut()?, choice))?;
         Ok(Program::new(self.clone(), executable))
     }
 
     /// A buffer that holds a copy of `values`.
     pub fn buffer<T: Scalar + Pod>(&self, values: &[T]) -> Result<Buffer<T>> {
-        RawBuffer::new(self, T::TYPE, values.len(), Some(bytemuck::cast_slice(values))).map(Buffer::new)
+        RawBuffer::new(
+            self,
+            T::TYPE,
+            values.len(),
+            Some(bytemuck::cast_slice(values)),
+        )
+        .map(Buffer::new)
     }
 
     /// A buffer of `len` zeros.
@@ -153,13 +188,16 @@ impl Device {
         RawBuffer::new(self, T::TYPE, len, None).map(Buffer::new)
     }
 
-    /// The first `len` elements of an application's buffer, without a copy. See [`Device::from_wgpu`].
+    /// The first `len` elements of an application's buffer, without a copy. See
+    /// [`Device::from_wgpu`].
     ///
-    /// It needs the usages `STORAGE`, `COPY_SRC` and `COPY_DST`. Kernels may read 16 bytes at a time, so its size must
-    /// be at least that of the elements, rounded up to a multiple of 16.
+    /// It needs the usages `STORAGE`, `COPY_SRC` and `COPY_DST`. Kernels may read 16 bytes at a
+    /// time, so its size must be at least that of the elements, rounded up to a multiple of 16.
     pub fn adopt<T: Scalar + Pod>(&self, buffer: &wgpu::Buffer, len: usize) -> Result<Buffer<T>> {
         if self.0.adopted.is_none() {
-            return Err(Error::Argument("only a device from `Device::from_wgpu` can adopt a buffer".into()));
+            return Err(Error::Argument(
+                "only a device from `Device::from_wgpu` can adopt a buffer".into(),
+            ));
         }
         RawBuffer::adopt(self, buffer, T::TYPE, len).map(Buffer::new)
     }
@@ -187,7 +225,9 @@ impl Device {
             }),
         });
         match guarded.map_err(Error::Device).flatten() {
-            Err(fatal) | Ok(Err(fatal @ Error::Fault(_))) => Err(state.failure.insert(fatal).clone()),
+            Err(fatal) | Ok(Err(fatal @ Error::Fault(_))) => {
+                Err(state.failure.insert(fatal).clone())
+            }
             Ok(outcome) => outcome,
         }
     }

@@ -16,7 +16,8 @@ use crate::{Error, Result};
 /// How many offloads a message lists.
 const MAX_LISTED: usize = 20;
 
-/// A bundle's code for one device, from [`Device::load`]. A kernel's pipeline is made when it is first launched.
+/// A bundle's code for one device, from [`Device::load`]. A kernel's pipeline is made when it is
+/// first launched.
 pub struct Program {
     device: Device,
     executable: Mutex<Executable>,
@@ -24,16 +25,20 @@ pub struct Program {
 
 impl Program {
     pub(super) fn new(device: Device, executable: Executable) -> Self {
-        Self { device, executable: Mutex::new(executable) }
+        Self {
+            device,
+            executable: Mutex::new(executable),
+        }
     }
 
     /// Launches an offload, after checking the number, types, shapes and bounds of its arguments.
     ///
-    /// An offload is named after its function or kernel, and `gangplank inspect` lists what it takes. That of a
-    /// `gpu.func` takes three grid sizes and three block sizes before the kernel's own arguments.
+    /// An offload is named after its function or kernel, and `gangplank inspect` lists what it
+    /// takes. That of a `gpu.func` takes three grid sizes and three block sizes before the kernel's
+    /// own arguments.
     ///
-    /// It waits only if the offload has results or prints, which goes to standard output. Otherwise the launch joins a
-    /// batch, and a kernel that fails is reported by a later call.
+    /// It waits only if the offload has results or prints, which goes to standard output. Otherwise
+    /// the launch joins a batch, and a kernel that fails is reported by a later call.
     ///
     /// ```
     /// # let device = gangplank_runtime::Device::open()?;
@@ -47,17 +52,30 @@ impl Program {
         self.launch_for(offload, arguments, 0).map(Results)
     }
 
-    fn launch_for(&self, offload: &str, arguments: &[Argument], least_results: usize) -> Result<RawResults> {
-        let mut executable = self.executable.lock().unwrap_or_else(PoisonError::into_inner);
-        let id = executable.offload(offload).ok_or_else(|| no_such_offload(offload, &executable))?;
+    fn launch_for(
+        &self,
+        offload: &str,
+        arguments: &[Argument],
+        least_results: usize,
+    ) -> Result<RawResults> {
+        let mut executable = self
+            .executable
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        let id = executable
+            .offload(offload)
+            .ok_or_else(|| no_such_offload(offload, &executable))?;
         let checked = self.check(executable.plan(id), arguments)?;
         let results = executable.plan(id).results.len();
         if results < least_results {
-            return Err(Error::Argument(format!("`{offload}` gives {results} results, not {least_results}")));
+            return Err(Error::Argument(format!(
+                "`{offload}` gives {results} results, not {least_results}"
+            )));
         }
         let mut printed = Vec::new();
         let bits = self.device.with(|state| {
-            let bits = executable.launch(&mut state.memory, id, checked.iter().map(Checked::borrow));
+            let bits =
+                executable.launch(&mut state.memory, id, checked.iter().map(Checked::borrow));
             printed = state.memory.take_printed();
             bits
         });
@@ -68,16 +86,28 @@ impl Program {
     }
 
     fn check(&self, offload: &Offload, arguments: &[Argument]) -> Result<SmallVec<[Checked; 8]>> {
-        let Offload { name, arguments: types, .. } = offload;
+        let Offload {
+            name,
+            arguments: types,
+            ..
+        } = offload;
         if arguments.len() != types.len() {
-            let types = types.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
+            let types = types
+                .iter()
+                .map(ToString::to_string)
+                .collect::<Vec<_>>()
+                .join(", ");
             return Err(Error::Argument(format!(
                 "`{name}` takes ({types}), but was given {} arguments",
                 arguments.len()
             )));
         }
         let check = |(number, (argument, ty)): (usize, (&Argument, _))| {
-            let refuse = |given| Error::Argument(format!("argument {number} of `{name}` must be {ty}, but is {given}"));
+            let refuse = |given| {
+                Error::Argument(format!(
+                    "argument {number} of `{name}` must be {ty}, but is {given}"
+                ))
+            };
             argument.check(ty, &self.device).map_err(refuse)
         };
         arguments.iter().zip(types).enumerate().map(check).collect()
@@ -98,12 +128,18 @@ pub fn raw_launch(
 }
 
 fn no_such_offload(wanted: &str, executable: &Executable) -> Error {
-    let mut names: Vec<&str> = executable.offloads().map(|offload| offload.name.as_str()).collect();
+    let mut names: Vec<&str> = executable
+        .offloads()
+        .map(|offload| offload.name.as_str())
+        .collect();
     if names.len() > MAX_LISTED {
         names.truncate(MAX_LISTED);
         names.push("...");
     }
-    Error::Argument(format!("the bundle has no offload `{wanted}`; its offloads are [{}]", names.join(", ")))
+    Error::Argument(format!(
+        "the bundle has no offload `{wanted}`; its offloads are [{}]",
+        names.join(", ")
+    ))
 }
 
 fn print(records: Vec<Printed>) -> Result<()> {
@@ -116,7 +152,9 @@ fn print(records: Vec<Printed>) -> Result<()> {
 
 impl fmt::Debug for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Program").field("device", &self.device).finish_non_exhaustive()
+        f.debug_struct("Program")
+            .field("device", &self.device)
+            .finish_non_exhaustive()
     }
 }
 
@@ -129,8 +167,14 @@ impl Results {
     pub fn get<T: Scalar>(&self, number: usize) -> Result<T> {
         match self.0.get(number) {
             Some(&(ty, bits)) if stands_for(T::TYPE, ty) => Ok(T::from_word(bits)),
-            Some((ty, _)) => Err(Error::Argument(format!("result {number} is {ty}, not {}", T::TYPE))),
-            None => Err(Error::Argument(format!("there is no result {number}: the offload gave {}", self.0.len()))),
+            Some((ty, _)) => Err(Error::Argument(format!(
+                "result {number} is {ty}, not {}",
+                T::TYPE
+            ))),
+            None => Err(Error::Argument(format!(
+                "there is no result {number}: the offload gave {}",
+                self.0.len()
+            ))),
         }
     }
 }

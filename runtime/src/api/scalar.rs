@@ -55,5 +55,6 @@ scalars! {
 
 /// Whether a value of type `given` may stand for one of type `declared`.
 pub(super) fn stands_for(given: ScalarType, declared: ScalarType) -> bool {
-    given == declared || (given == ScalarType::I16 && matches!(declared, ScalarType::F16 | ScalarType::BF16))
+    given == declared
+        || (given == ScalarType::I16 && matches!(declared, ScalarType::F16 | ScalarType::BF16))
 }

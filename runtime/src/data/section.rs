@@ -15,12 +15,20 @@ pub struct Section {
 
 impl Section {
     pub fn contiguous(bytes: Range<u64>) -> Self {
-        Self { start: bytes.start, run_bytes: bytes.end - bytes.start, repeats: SmallVec::new() }
+        Self {
+            start: bytes.start,
+            run_bytes: bytes.end - bytes.start,
+            repeats: SmallVec::new(),
+        }
     }
 
-    /// `first` is the address of the first element. Each dimension, in any order, is an extent and a stride in bytes.
-    /// All the elements must lie in memory.
-    pub fn strided(first: u64, element_bytes: u64, dimensions: impl IntoIterator<Item = (u64, i64)>) -> Self {
+    /// `first` is the address of the first element. Each dimension, in any order, is an extent and
+    /// a stride in bytes. All the elements must lie in memory.
+    pub fn strided(
+        first: u64,
+        element_bytes: u64,
+        dimensions: impl IntoIterator<Item = (u64, i64)>,
+    ) -> Self {
         let mut dimensions: SmallVec<[_; 4]> = dimensions.into_iter().collect();
         if dimensions.iter().any(|&(extent, _)| extent == 0) {
             return Self::contiguous(first..first);
@@ -42,7 +50,11 @@ impl Section {
 
     /// From its first byte to just past its last.
     pub fn span(&self) -> Range<u64> {
-        let reach: u64 = self.repeats.iter().map(|(count, distance)| (count - 1) * distance).sum();
+        let reach: u64 = self
+            .repeats
+            .iter()
+            .map(|(count, distance)| (count - 1) * distance)
+            .sum();
         self.start..self.start + reach + self.run_bytes
     }
 
@@ -65,11 +77,15 @@ impl Section {
 
     /// The same shape somewhere else.
     pub fn at(&self, start: u64) -> Self {
-        Self { start, ..self.clone() }
+        Self {
+            start,
+            ..self.clone()
+        }
     }
 
     pub(crate) fn runs(&self) -> impl Iterator<Item = Range<u64>> {
-        // Counts like an odometer, since a division for each of many short runs would cost more than copying it.
+        // Counts like an odometer, since a division for each of many short runs would cost more
+        // than copying it.
         let mut counters: SmallVec<[u64; 4]> = smallvec![0; self.repeats.len()];
         let starts = std::iter::successors(Some(self.start), move |&(mut start)| {
             for (counter, &(count, distance)) in counters.iter_mut().zip(&self.repeats) {
@@ -101,17 +117,27 @@ impl Section {
     }
 
     pub fn contains(&self, other: &Self) -> bool {
-        let (outer, inner) = (self.span(), other.span());
-        let has_every_byte = || self.common_runs(other).map(|run| run.end - run.start).sum::<u64>() == other.bytes();
-        outer.start <= inner.start && inner.end <= outer.end && (!self.is_sparse() || self == other || has_every_byte())
+        let outer = self.span();
+        let inner = other.span();
+        let has_every_byte = || {
+            self.common_runs(other)
+                .map(|run| run.end - run.start)
+                .sum::<u64>()
+                == other.bytes()
+        };
+        outer.start <= inner.start
+            && inner.end <= outer.end
+            && (!self.is_sparse() || self == other || has_every_byte())
     }
 
     /// The bytes that both have.
     pub(super) fn common_runs(&self, other: &Self) -> impl Iterator<Item = Range<u64>> {
-        let (mut ours, mut theirs) = (self.rising_runs().peekable(), other.rising_runs().peekable());
+        let mut ours = self.rising_runs().peekable();
+        let mut theirs = other.rising_runs().peekable();
         std::iter::from_fn(move || {
             loop {
-                let (a, b) = (ours.peek()?.clone(), theirs.peek()?.clone());
+                let a = ours.peek()?.clone();
+                let b = theirs.peek()?.clone();
                 if a.end <= b.end {
                     ours.next()
                 } else {
@@ -127,8 +153,9 @@ impl Section {
 
     /// Strides that interleave, which no array's section has, count as leaving no gaps.
     fn is_sparse(&self) -> bool {
-        let nest =
-            |reach: u64, &(count, distance): &(u64, u64)| (distance >= reach).then(|| reach + (count - 1) * distance);
+        let nest = |reach: u64, &(count, distance): &(u64, u64)| {
+            (distance >= reach).then(|| reach + (count - 1) * distance)
+        };
         !self.repeats.is_empty() && self.repeats.iter().try_fold(self.run_bytes, nest).is_some()
     }
 
@@ -147,7 +174,8 @@ impl Section {
         };
         let mut second = self.at(self.start + count / 2 * distance);
         for (half, count) in [(self, count / 2), (&mut second, count - count / 2)] {
-            half.repeats.extend((count > 1).then_some((count, distance)));
+            half.repeats
+                .extend((count > 1).then_some((count, distance)));
         }
         second
     }

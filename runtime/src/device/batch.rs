@@ -1,4 +1,5 @@
-//! Recording commands. Dispatches share a compute pass, and everything shares a submit until that is [due](super::pace).
+//! Recording commands. Dispatches share a compute pass, and everything shares a submit until that
+//! is [due](super::pace).
 
 use super::gpu::Gpu;
 use super::pace::{Kind, Load};
@@ -6,9 +7,11 @@ use super::tally::Tally;
 use super::{Device, Dispatch, Pipeline, Window};
 use crate::Result;
 
-/// However short its commands are, a batch is submitted at this many, so that the device has something to do.
+/// However short its commands are, a batch is submitted at this many, so that the device has
+/// something to do.
 const MAX_COMMANDS: u32 = 256;
-/// On Metal, wgpu makes up to three command buffers for a pass, and loses the device at 4,096 in one submit.
+/// On Metal, wgpu makes up to three command buffers for a pass, and loses the device at 4,096 in
+/// one submit.
 const MAX_PASSES: u32 = 128;
 /// Of small uploads. The host waits for the device rather than stage more.
 const MAX_QUEUED_BYTES: u64 = 64 << 20;
@@ -64,13 +67,18 @@ impl Batch {
 
     /// See [`Tally::request`].
     pub fn request_tally(&mut self, readback: &wgpu::Buffer) -> Option<u32> {
-        Some(self.tally.as_ref()?.request(self.encoder.as_mut()?, readback))
+        Some(
+            self.tally
+                .as_ref()?
+                .request(self.encoder.as_mut()?, readback),
+        )
     }
 
     /// The encoder, with no pass open on it.
     pub fn encoder(&mut self, gpu: &Gpu) -> &mut wgpu::CommandEncoder {
         self.end_pass();
-        self.encoder.get_or_insert_with(|| gpu.device.create_command_encoder(&Default::default()))
+        self.encoder
+            .get_or_insert_with(|| gpu.device.create_command_encoder(&Default::default()))
     }
 
     /// Notes a write that the queue holds for the next submit, so that there will be one.
@@ -91,28 +99,47 @@ impl Batch {
 }
 
 impl Device {
-    /// Makes room for one more command. It may submit or wait, so it comes before a status slot is taken.
+    /// Makes room for one more command. It may submit or wait, so it comes before a status slot is
+    /// taken.
     pub(crate) fn make_room(&mut self) -> Result<()> {
         let batch = &self.batch;
         let is_timer_full = self.timer.as_ref().is_some_and(|timer| timer.is_full());
         if batch.queued_bytes >= MAX_QUEUED_BYTES || self.statuses.is_full() || is_timer_full {
             self.wait()?;
-        } else if batch.load.is_full() || batch.commands >= MAX_COMMANDS || batch.passes >= MAX_PASSES {
+        } else if batch.load.is_full()
+            || batch.commands >= MAX_COMMANDS
+            || batch.passes >= MAX_PASSES
+        {
             self.submit()?;
         }
         self.batch.commands += 1;
         Ok(())
     }
 
-    /// Submits what is recorded if it may take long, since the host may now turn to work of its own.
+    /// Submits what is recorded if it may take long, since the host may now turn to work of its
+    /// own.
     pub(crate) fn submit_if_due(&mut self) -> Result<()> {
-        if self.batch.load.is_full() || self.batch.load.has_new_kind() { self.submit() } else { Ok(()) }
+        if self.batch.load.is_full() || self.batch.load.has_new_kind() {
+            self.submit()
+        } else {
+            Ok(())
+        }
     }
 
-    /// The kind of a launch, and into how many parts it should be divided so that no watchdog minds them.
-    pub(crate) fn classify(&self, pipeline: &Pipeline, windows: &[Window], threads: u64) -> (Kind, u64) {
-        let kind =
-            Kind::new(pipeline.id, pipeline.straight_words, threads, windows.iter().map(|window| window.size).sum());
+    /// The kind of a launch, and into how many parts it should be divided so that no watchdog minds
+    /// them.
+    pub(crate) fn classify(
+        &self,
+        pipeline: &Pipeline,
+        windows: &[Window],
+        threads: u64,
+    ) -> (Kind, u64) {
+        let kind = Kind::new(
+            pipeline.id,
+            pipeline.straight_words,
+            threads,
+            windows.iter().map(|window| window.size).sum(),
+        );
         (kind, self.costs.parts(kind, threads))
     }
 
@@ -132,8 +159,22 @@ impl Device {
         if self.batch.pass.is_none() || (self.timer.is_some() && is_timed_apart) {
             self.begin_pass(dispatch.kernel);
         }
-        let Batch { pass: Some(pass), bound, .. } = &mut self.batch else { unreachable!("a pass was begun") };
-        let Dispatch { pipeline, windows, immediates, status, grid: [x, y, z], .. } = *dispatch;
+        let Batch {
+            pass: Some(pass),
+            bound,
+            ..
+        } = &mut self.batch
+        else {
+            unreachable!("a pass was begun")
+        };
+        let Dispatch {
+            pipeline,
+            windows,
+            immediates,
+            status,
+            grid: [x, y, z],
+            ..
+        } = *dispatch;
         if bound.pipeline.replace(pipeline.id) != Some(pipeline.id) {
             pass.set_pipeline(&pipeline.raw);
             bound.immediates.clear();
@@ -144,9 +185,13 @@ impl Device {
         {
             windows.clone_into(&mut bound.windows);
             bound.status = status;
-            let group = self.layouts.bind_group(&self.gpu, &self.pool, pipeline.layout, windows, status);
+            let group =
+                self.layouts
+                    .bind_group(&self.gpu, &self.pool, pipeline.layout, windows, status);
             pass.set_bind_group(0, group, status.map(|slot| slot.offset as u32).as_slice());
-            windows.iter().for_each(|window| self.pool.mark_used(window.buffer, self.flight.next()));
+            windows
+                .iter()
+                .for_each(|window| self.pool.mark_used(window.buffer, self.flight.next()));
         }
         if bound.immediates != immediates {
             immediates.clone_into(&mut bound.immediates);
@@ -156,10 +201,22 @@ impl Device {
     }
 
     pub(super) fn begin_pass(&mut self, kernel: Option<usize>) {
-        let timestamp_writes = self.timer.as_mut().zip(kernel).map(|(timer, kernel)| timer.time_pass(kernel));
-        let descriptor = wgpu::ComputePassDescriptor { label: None, timestamp_writes };
+        let timestamp_writes = self
+            .timer
+            .as_mut()
+            .zip(kernel)
+            .map(|(timer, kernel)| timer.time_pass(kernel));
+        let descriptor = wgpu::ComputePassDescriptor {
+            label: None,
+            timestamp_writes,
+        };
         self.batch.passes += 1;
-        self.batch.pass = Some(self.batch.encoder(&self.gpu).begin_compute_pass(&descriptor).forget_lifetime());
+        self.batch.pass = Some(
+            self.batch
+                .encoder(&self.gpu)
+                .begin_compute_pass(&descriptor)
+                .forget_lifetime(),
+        );
         let bound = &mut self.batch.bound;
         (bound.kernel, bound.pipeline, bound.layout) = (kernel, None, None);
     }
@@ -169,8 +226,15 @@ impl Device {
         self.make_room()?;
         self.pool.mark_used(from.buffer, self.flight.next());
         self.pool.mark_used(to.buffer, self.flight.next());
-        let (source, target) = (self.pool.raw(from.buffer), self.pool.raw(to.buffer));
-        self.batch.encoder(&self.gpu).copy_buffer_to_buffer(source, from.offset, target, to.offset, from.size);
+        let source = self.pool.raw(from.buffer);
+        let target = self.pool.raw(to.buffer);
+        self.batch.encoder(&self.gpu).copy_buffer_to_buffer(
+            source,
+            from.offset,
+            target,
+            to.offset,
+            from.size,
+        );
         self.charge_copy(from.size);
         Ok(())
     }
@@ -178,7 +242,11 @@ impl Device {
     pub(super) fn clear_words(&mut self, window: Window) -> Result<()> {
         self.make_room()?;
         self.pool.mark_used(window.buffer, self.flight.next());
-        self.batch.encoder(&self.gpu).clear_buffer(self.pool.raw(window.buffer), window.offset, Some(window.size));
+        self.batch.encoder(&self.gpu).clear_buffer(
+            self.pool.raw(window.buffer),
+            window.offset,
+            Some(window.size),
+        );
         self.charge_copy(window.size);
         Ok(())
     }

@@ -52,16 +52,30 @@ impl Device {
 
     /// Starts the device on what is recorded.
     pub fn submit(&mut self) -> Result<()> {
-        let Some((encoder, load)) = self.batch.take() else { return Ok(()) };
-        let (start, most) = (Instant::now(), if load.has_new_kind() { MAX_UNMEASURED } else { MAX_IN_FLIGHT });
+        let Some((encoder, load)) = self.batch.take() else {
+            return Ok(());
+        };
+        let start = Instant::now();
+        let most = if load.has_new_kind() {
+            MAX_UNMEASURED
+        } else {
+            MAX_IN_FLIGHT
+        };
         let (index, earliest_start) = self.gpu.vital(|| {
             self.statuses.upload(&self.gpu, &self.pool);
             let commands = encoder.finish();
             let now = Instant::now();
             let index = self.gpu.queue.submit([commands]);
-            Ok((index.ok_or_else(|| Error::DeviceLost("it took no more work".into()))?, now))
+            Ok((
+                index.ok_or_else(|| Error::DeviceLost("it took no more work".into()))?,
+                now,
+            ))
         })?;
-        self.flight.running.push_back(Submission { index, load, earliest_start });
+        self.flight.running.push_back(Submission {
+            index,
+            load,
+            earliest_start,
+        });
         self.stats.submits += 1;
         self.record(start, Activity::Submit);
         // The one that was just submitted is not worth a look yet.
@@ -77,7 +91,8 @@ impl Device {
         self.reach(ticket, false)
     }
 
-    /// Waits for the work of `ticket`, but not for later batches. Faults are left to [`Device::wait`].
+    /// Waits for the work of `ticket`, but not for later batches. Faults are left to
+    /// [`Device::wait`].
     pub fn wait_for(&mut self, ticket: Ticket) -> Result<()> {
         self.reach(ticket, true).map(drop)
     }
@@ -93,7 +108,9 @@ impl Device {
 
     /// Whether the oldest batch has ended. If so, learns from it.
     fn retire(&mut self, waits: bool) -> Result<bool> {
-        let Some(oldest) = self.flight.running.front() else { return Ok(false) };
+        let Some(oldest) = self.flight.running.front() else {
+            return Ok(false);
+        };
         let asked = Instant::now();
         let has_ended = self.gpu.has_ended(&oldest.index, waits)?;
         let now = Instant::now();
@@ -103,7 +120,8 @@ impl Device {
         }
         if let Some(ended) = self.flight.running.pop_front_if(|_| has_ended) {
             self.flight.finished.0 += 1;
-            self.costs.learn(&ended.load, now - ended.earliest_start, was_running);
+            self.costs
+                .learn(&ended.load, now - ended.earliest_start, was_running);
             if let Some(next) = self.flight.running.front_mut() {
                 next.earliest_start = next.earliest_start.max(ended.earliest_start);
             }

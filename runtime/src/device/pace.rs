@@ -1,8 +1,9 @@
 //! How long recorded work will take, which decides when it is submitted.
 //!
-//! A device starts only at a submit, and the system resets it if one runs for seconds. But a submit costs as much as
-//! tens of small launches. So work goes in pieces of about [`PIECE`]. No count of commands bounds their time, so it is
-//! learned: a kind of launch that is new goes at once, and each batch that ends corrects what its launches cost.
+//! A device starts only at a submit, and the system resets it if one runs for seconds. But a submit
+//! costs as much as tens of small launches. So work goes in pieces of about [`PIECE`]. No count of
+//! commands bounds their time, so it is learned: a kind of launch that is new goes at once, and
+//! each batch that ends corrects what its launches cost.
 
 use std::time::Duration;
 
@@ -16,13 +17,15 @@ const PART: f64 = 0.05;
 const FEWEST_THREADS: u64 = 1 << 17;
 /// For a launch whose time is not known yet.
 const BLIND_PARTS: u64 = 16;
-/// A launch without loops whose threads run no more words of code than this, all together, takes next to no time.
+/// A launch without loops whose threads run no more words of code than this, all together, takes
+/// next to no time.
 const TRIVIAL_WORDS: u64 = 1 << 21;
 const TRIVIAL_SECONDS: f64 = 10e-6;
 /// Bytes in a second, for a copy on the slowest of devices.
 const COPY_RATE: f64 = 10e9;
 
-/// Launches that take about as long as each other: those of one pipeline, with sizes within a factor of 2.
+/// Launches that take about as long as each other: those of one pipeline, with sizes within a
+/// factor of 2.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Kind {
     pipeline: u64,
@@ -32,9 +35,19 @@ pub(crate) struct Kind {
 
 impl Kind {
     /// `straight_words` is the size of the code, unless it has a loop.
-    pub(super) fn new(pipeline: u64, straight_words: Option<u64>, threads: u64, bytes: u64) -> Self {
-        let is_trivial = straight_words.is_some_and(|words| words.saturating_mul(threads) <= TRIVIAL_WORDS);
-        Self { pipeline, magnitudes: [threads, bytes].map(u64::leading_zeros), is_trivial }
+    pub(super) fn new(
+        pipeline: u64,
+        straight_words: Option<u64>,
+        threads: u64,
+        bytes: u64,
+    ) -> Self {
+        let is_trivial =
+            straight_words.is_some_and(|words| words.saturating_mul(threads) <= TRIVIAL_WORDS);
+        Self {
+            pipeline,
+            magnitudes: [threads, bytes].map(u64::leading_zeros),
+            is_trivial,
+        }
     }
 }
 
@@ -79,8 +92,16 @@ pub(super) struct Costs(FxHashMap<Kind, f64>);
 impl Costs {
     pub fn add(&self, load: &mut Load, kind: Kind, share: f64) {
         if load.runs.last().is_none_or(|run| run.kind != kind) {
-            let cost = self.0.get(&kind).copied().or(kind.is_trivial.then_some(TRIVIAL_SECONDS));
-            load.runs.push(Run { kind, launches: 0.0, cost });
+            let cost = self
+                .0
+                .get(&kind)
+                .copied()
+                .or(kind.is_trivial.then_some(TRIVIAL_SECONDS));
+            load.runs.push(Run {
+                kind,
+                launches: 0.0,
+                cost,
+            });
         }
         let run = load.runs.last_mut().expect("there is a run");
         run.launches += share;
@@ -88,16 +109,27 @@ impl Costs {
         load.has_new_kind |= run.cost.is_none();
     }
 
-    /// The host sees a batch end on time only if it waits for it. Otherwise `elapsed` is just an upper bound.
+    /// The host sees a batch end on time only if it waits for it. Otherwise `elapsed` is just an
+    /// upper bound.
     pub fn learn(&mut self, load: &Load, elapsed: Duration, was_awaited: bool) {
         let elapsed = elapsed.as_secs_f64();
-        // All share the error. But one long launch that was overrated says little of the short ones beside it.
+        // All share the error. But one long launch that was overrated says little of the short ones
+        // beside it.
         let error = elapsed / load.kernel_seconds.clamp(f64::MIN_POSITIVE, PIECE);
-        for &Run { kind, launches, cost } in &load.runs {
+        for &Run {
+            kind,
+            launches,
+            cost,
+        } in &load.runs
+        {
             let alone = elapsed / launches;
             let found = cost.map_or(alone, |cost| alone.min(cost * error)).max(1e-9);
             let known = self.0.entry(kind).or_insert(cost.unwrap_or(found));
-            *known = if was_awaited && !load.has_new_kind { found } else { found.min(*known) };
+            *known = if was_awaited && !load.has_new_kind {
+                found
+            } else {
+                found.min(*known)
+            };
         }
     }
 
@@ -105,7 +137,11 @@ impl Costs {
     pub fn parts(&self, kind: Kind, threads: u64) -> u64 {
         match threads / FEWEST_THREADS {
             0 | 1 => 1,
-            most => self.0.get(&kind).map_or(BLIND_PARTS, |cost| (cost / PART) as u64 + 1).min(most),
+            most => self
+                .0
+                .get(&kind)
+                .map_or(BLIND_PARTS, |cost| (cost / PART) as u64 + 1)
+                .min(most),
         }
     }
 }
@@ -114,14 +150,21 @@ impl Costs {
 mod tests {
     use super::*;
 
-    /// Launches each `(pipeline, seconds)` in turn on a device that is always waited for, and gives each submit's time.
+    /// Launches each `(pipeline, seconds)` in turn on a device that is always waited for, and gives
+    /// each submit's time.
     fn submits(costs: &mut Costs, launches: impl Iterator<Item = (u64, f64)>) -> Vec<f64> {
-        let (mut load, mut seconds, mut submits) = (Load::default(), 0.0, Vec::new());
+        let mut load = Load::default();
+        let mut seconds = 0.0;
+        let mut submits = Vec::new();
         for (pipeline, time) in launches {
             costs.add(&mut load, Kind::new(pipeline, None, 100, 100), 1.0);
             seconds += time;
             if load.is_full() || load.has_new_kind() {
-                costs.learn(&std::mem::take(&mut load), Duration::from_secs_f64(seconds), true);
+                costs.learn(
+                    &std::mem::take(&mut load),
+                    Duration::from_secs_f64(seconds),
+                    true,
+                );
                 submits.push(std::mem::take(&mut seconds));
             }
         }
@@ -133,8 +176,20 @@ mod tests {
         let costs = &mut Costs::default();
         let tiny = submits(costs, (0..100_000).map(|step| (step % 20, 5e-6)));
         assert!((40..100).contains(&tiny.len()), "{}", tiny.len());
-        let mixed = submits(costs, (0..10_000).map(|step| if step % 4 == 0 { (99, 5e-4) } else { (step % 4, 5e-6) }));
-        assert!(mixed.iter().all(|&seconds| seconds < 2.0 * PIECE) && mixed.len() < 200, "{mixed:?}");
+        let mixed = submits(
+            costs,
+            (0..10_000).map(|step| {
+                if step % 4 == 0 {
+                    (99, 5e-4)
+                } else {
+                    (step % 4, 5e-6)
+                }
+            }),
+        );
+        assert!(
+            mixed.iter().all(|&seconds| seconds < 2.0 * PIECE) && mixed.len() < 200,
+            "{mixed:?}"
+        );
         assert_eq!(submits(costs, (0..5).map(|_| (100, 1.5))), [1.5; 5]);
     }
 
@@ -142,13 +197,21 @@ mod tests {
     fn a_kernel_that_slows_down_gets_smaller_batches() {
         let costs = &mut Costs::default();
         submits(costs, (0..1000).map(|_| (0, 1e-4)));
-        assert!(submits(costs, (0..1000).map(|_| (0, 2e-3)))[1..].iter().all(|&seconds| seconds < 2.0 * PIECE));
+        assert!(
+            submits(costs, (0..1000).map(|_| (0, 2e-3)))[1..]
+                .iter()
+                .all(|&seconds| seconds < 2.0 * PIECE)
+        );
     }
 
     #[test]
     fn only_a_large_launch_that_may_be_long_is_divided() {
-        let (mut costs, kind) = (Costs::default(), Kind::new(0, None, 100, 100));
-        assert_eq!([1 << 16, 1 << 19, 1 << 30].map(|threads| costs.parts(kind, threads)), [1, 4, BLIND_PARTS]);
+        let mut costs = Costs::default();
+        let kind = Kind::new(0, None, 100, 100);
+        assert_eq!(
+            [1 << 16, 1 << 19, 1 << 30].map(|threads| costs.parts(kind, threads)),
+            [1, 4, BLIND_PARTS]
+        );
         submits(&mut costs, [(0, 0.001)].into_iter());
         assert_eq!(costs.parts(kind, 1 << 30), 1);
         submits(&mut costs, [(0, 3.01); 20].into_iter());

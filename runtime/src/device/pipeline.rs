@@ -62,10 +62,13 @@ pub(super) struct Layouts {
 
 impl Layouts {
     fn number(&mut self, gpu: &Gpu, interface: Interface) -> usize {
-        *self.numbers.entry(interface).or_insert_with_key(|interface| {
-            self.layouts.push(Layout::new(gpu, interface));
-            self.layouts.len() - 1
-        })
+        *self
+            .numbers
+            .entry(interface)
+            .or_insert_with_key(|interface| {
+                self.layouts.push(Layout::new(gpu, interface));
+                self.layouts.len() - 1
+            })
     }
 
     /// The auxiliary binding moves by a dynamic offset, so its place is no part of the group.
@@ -78,54 +81,91 @@ impl Layouts {
         status: Option<Window>,
     ) -> &wgpu::BindGroup {
         windows.clone_into(&mut self.key);
-        self.key.extend(status.map(|slot| Window { offset: 0, ..slot }));
-        let (layout, key) = (&mut self.layouts[layout], self.key.as_slice());
+        self.key
+            .extend(status.map(|slot| Window { offset: 0, ..slot }));
+        let layout = &mut self.layouts[layout];
+        let key = self.key.as_slice();
         if !layout.bind_groups.contains_key(key) {
             if layout.bind_groups.len() == MAX_BIND_GROUPS {
                 layout.bind_groups.clear();
             }
-            layout.bind_groups.insert(key.into(), create_bind_group(gpu, pool, &layout.group, key));
+            layout
+                .bind_groups
+                .insert(key.into(), create_bind_group(gpu, pool, &layout.group, key));
         }
         &layout.bind_groups[key]
     }
 
     pub fn forget_bind_groups(&mut self) {
-        self.layouts.iter_mut().for_each(|layout| layout.bind_groups.clear());
+        self.layouts
+            .iter_mut()
+            .for_each(|layout| layout.bind_groups.clear());
     }
 }
 
-fn create_bind_group(gpu: &Gpu, pool: &Pool, layout: &wgpu::BindGroupLayout, windows: &[Window]) -> wgpu::BindGroup {
+fn create_bind_group(
+    gpu: &Gpu,
+    pool: &Pool,
+    layout: &wgpu::BindGroupLayout,
+    windows: &[Window],
+) -> wgpu::BindGroup {
     let entry = |(binding, window): (u32, &Window)| {
-        let (buffer, size) = (pool.raw(window.buffer), NonZeroU64::new(window.size));
-        let resource = wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset: window.offset, size });
+        let buffer = pool.raw(window.buffer);
+        let size = NonZeroU64::new(window.size);
+        let resource = wgpu::BindingResource::Buffer(wgpu::BufferBinding {
+            buffer,
+            offset: window.offset,
+            size,
+        });
         wgpu::BindGroupEntry { binding, resource }
     };
     let entries: Vec<_> = (0..).zip(windows).map(entry).collect();
-    gpu.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
+    gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
+        label: None,
+        layout,
+        entries: &entries,
+    })
 }
 
 impl Layout {
     fn new(gpu: &Gpu, interface: &Interface) -> Self {
-        let entry = |(binding, (writable, has_dynamic_offset)): (u32, (bool, bool))| wgpu::BindGroupLayoutEntry {
-            binding,
-            visibility: wgpu::ShaderStages::COMPUTE,
-            ty: wgpu::BindingType::Buffer {
-                ty: wgpu::BufferBindingType::Storage { read_only: !writable },
-                has_dynamic_offset,
-                min_binding_size: None,
-            },
-            count: None,
+        let entry = |(binding, (writable, has_dynamic_offset)): (u32, (bool, bool))| {
+            wgpu::BindGroupLayoutEntry {
+                binding,
+                visibility: wgpu::ShaderStages::COMPUTE,
+                ty: wgpu::BindingType::Buffer {
+                    ty: wgpu::BufferBindingType::Storage {
+                        read_only: !writable,
+                    },
+                    has_dynamic_offset,
+                    min_binding_size: None,
+                },
+                count: None,
+            }
         };
         let plain = interface.writable.iter().map(|&writable| (writable, false));
-        let entries: Vec<_> = (0..).zip(plain.chain(interface.auxiliary.then_some((true, true)))).map(entry).collect();
-        let group =
-            gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries });
-        let pipeline = gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-            label: None,
-            bind_group_layouts: &[Some(&group)],
-            immediate_size: 4 * interface.immediate_words,
-        });
-        Self { group, pipeline, bind_groups: FxHashMap::default() }
+        let entries: Vec<_> = (0..)
+            .zip(plain.chain(interface.auxiliary.then_some((true, true))))
+            .map(entry)
+            .collect();
+        let group = gpu
+            .device
+            .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+                label: None,
+                entries: &entries,
+            });
+        let pipeline = gpu
+            .device
+            .create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+                label: None,
+                bind_group_layouts: &[Some(&group)],
+                immediate_size: 4 * interface.immediate_words,
+            });
+        Self {
+            group,
+            pipeline,
+            bind_groups: FxHashMap::default(),
+        }
     }
 }
 
@@ -140,21 +180,35 @@ impl Device {
     ) -> Result<Pipeline> {
         self.gpu.check()?;
         let start = Instant::now();
-        let amended = (route == Route::Passthrough).then(|| Promises::of(&self.gpu.device, &self.target).apply(spirv));
+        let amended = (route == Route::Passthrough)
+            .then(|| Promises::of(&self.gpu.device, &self.target).apply(spirv));
         let spirv = amended.as_deref().unwrap_or(spirv);
         let created = catch_panic(|| {
             let module = create_module(&self.gpu.device, name, spirv, route)?;
             self.gpu.check()?;
-            let loops = instructions(spirv).any(|instruction| opcode(instruction) == Some(spirv::Op::LoopMerge));
+            let loops = instructions(spirv)
+                .any(|instruction| opcode(instruction) == Some(spirv::Op::LoopMerge));
             let straight_words = (!loops).then_some(spirv.len() as u64);
-            Ok(Pipeline { straight_words, ..self.create_pipeline(&module, "main", interface)? })
+            Ok(Pipeline {
+                straight_words,
+                ..self.create_pipeline(&module, "main", interface)?
+            })
         });
         match created {
             Err(reason) | Ok(Err(Error::Device(reason))) => {
-                let taker = if route == Route::Passthrough { "the driver" } else { "naga" };
-                Err(Error::Unsupported(format!("{taker} refused kernel `{name}` on {}: {reason}", self.description)))
+                let taker = if route == Route::Passthrough {
+                    "the driver"
+                } else {
+                    "naga"
+                };
+                Err(Error::Unsupported(format!(
+                    "{taker} refused kernel `{name}` on {}: {reason}",
+                    self.description
+                )))
             }
-            Ok(created) => created.inspect(|_| self.record(start, Activity::Pipeline(name.to_owned()))),
+            Ok(created) => {
+                created.inspect(|_| self.record(start, Activity::Pipeline(name.to_owned())))
+            }
         }
     }
 
@@ -165,43 +219,68 @@ impl Device {
         interface: Interface,
     ) -> Result<Pipeline> {
         let layout = self.layouts.number(&self.gpu, interface);
-        let raw = self.gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label: None,
-            layout: Some(&self.layouts.layouts[layout].pipeline),
-            module,
-            entry_point: Some(entry_point),
-            compilation_options: wgpu::PipelineCompilationOptions {
-                zero_initialize_workgroup_memory: false,
-                ..Default::default()
-            },
-            cache: self.pipeline_cache.as_ref(),
-        });
+        let raw = self
+            .gpu
+            .device
+            .create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label: None,
+                layout: Some(&self.layouts.layouts[layout].pipeline),
+                module,
+                entry_point: Some(entry_point),
+                compilation_options: wgpu::PipelineCompilationOptions {
+                    zero_initialize_workgroup_memory: false,
+                    ..Default::default()
+                },
+                cache: self.pipeline_cache.as_ref(),
+            });
         self.layouts.pipelines += 1;
-        self.gpu.check().map(|()| Pipeline { raw, id: self.layouts.pipelines, layout, straight_words: None })
+        self.gpu.check().map(|()| Pipeline {
+            raw,
+            id: self.layouts.pipelines,
+            layout,
+            straight_words: None,
+        })
     }
 }
 
 #[allow(unsafe_code)]
-fn create_module(device: &wgpu::Device, name: &str, spirv: &[u32], route: Route) -> Result<wgpu::ShaderModule> {
+fn create_module(
+    device: &wgpu::Device,
+    name: &str,
+    spirv: &[u32],
+    route: Route,
+) -> Result<wgpu::ShaderModule> {
     Ok(if route != Route::Passthrough {
-        let module = gangplank_naga_reader::read(spirv).map_err(|error| Error::Device(error.to_string()))?;
+        let module =
+            gangplank_naga_reader::read(spirv).map_err(|error| Error::Device(error.to_string()))?;
         let source = wgpu::ShaderSource::Naga(Cow::Owned(module));
         let checks = wgpu::ShaderRuntimeChecks::all(route == Route::Untrusted);
-        // SAFETY: the checks are against accesses out of bounds, division by zero and endless loops. The compiler adds
-        // none of these, and in its trusted source they are undefined on every device.
+        // SAFETY: the checks are against accesses out of bounds, division by zero and endless
+        // loops. The compiler adds none of these, and in its trusted source they are undefined on
+        // every device.
         unsafe {
-            device.create_shader_module_trusted(wgpu::ShaderModuleDescriptor { label: Some(name), source }, checks)
+            device.create_shader_module_trusted(
+                wgpu::ShaderModuleDescriptor {
+                    label: Some(name),
+                    source,
+                },
+                checks,
+            )
         }
     } else {
         // Only Metal reads the workgroup size here.
-        let entry_point = wgpu::PassthroughShaderEntryPoint { name: "main".into(), workgroup_size: (0, 0, 0) };
+        let entry_point = wgpu::PassthroughShaderEntryPoint {
+            name: "main".into(),
+            workgroup_size: (0, 0, 0),
+        };
         let descriptor = wgpu::ShaderModuleDescriptorPassthrough {
             label: Some(name),
             entry_points: Cow::Owned(vec![entry_point]),
             spirv: Some(Cow::Borrowed(spirv)),
             ..Default::default()
         };
-        // SAFETY: the module is the compiler's, and what it declares was checked against the device when it was loaded.
+        // SAFETY: the module is the compiler's, and what it declares was checked against the device
+        // when it was loaded.
         unsafe { device.create_shader_module_passthrough(descriptor) }
     })
 }

@@ -1,7 +1,8 @@
-//! The driver's compiled pipelines, kept on disk from one run to the next. Nothing here can make a run fail.
+//! The driver's compiled pipelines, kept on disk from one run to the next. Nothing here can make a
+//! run fail.
 //!
-//! A file is a checksum and then wgpu's data. wgpu checks which device and driver the data is for, but not that it is
-//! whole, and a driver may crash on data that is not.
+//! A file is a checksum and then wgpu's data. wgpu checks which device and driver the data is for,
+//! but not that it is whole, and a driver may crash on data that is not.
 
 use std::hash::{DefaultHasher, Hasher};
 use std::io::Write;
@@ -31,28 +32,45 @@ fn checksum(data: &[u8]) -> [u8; 8] {
 impl Device {
     /// `None` where the backend has no such cache.
     fn cache_file(&self) -> Option<PathBuf> {
-        let has_cache = self.gpu.device.features().contains(wgpu::Features::PIPELINE_CACHE);
-        let key = wgpu::util::pipeline_cache_key(&self.gpu.device.adapter_info()).filter(|_| has_cache)?;
+        let has_cache = self
+            .gpu
+            .device
+            .features()
+            .contains(wgpu::Features::PIPELINE_CACHE);
+        let key = wgpu::util::pipeline_cache_key(&self.gpu.device.adapter_info())
+            .filter(|_| has_cache)?;
         Some(cache_folder()?.join("pipelines").join(key))
     }
 
     /// Has later pipelines go through a cache that starts as earlier runs left it.
     #[expect(unsafe_code, reason = "wgpu trusts the data of a pipeline cache")]
     pub fn restore_pipelines(&mut self) {
-        let Some(path) = self.cache_file() else { return };
+        let Some(path) = self.cache_file() else {
+            return;
+        };
         let file = std::fs::read(path).unwrap_or_default();
-        let whole = file.split_first_chunk().filter(|(sum, data)| data.len() < MAX_BYTES && **sum == checksum(data));
+        let whole = file
+            .split_first_chunk()
+            .filter(|(sum, data)| data.len() < MAX_BYTES && **sum == checksum(data));
         // Data of another device is an error, whatever `fallback` says.
-        self.pipeline_cache = [whole.map(|(_, data)| data), None].into_iter().find_map(|data| {
-            let descriptor = wgpu::PipelineCacheDescriptor { label: None, data, fallback: true };
-            // SAFETY: the checksum shows that the data is what `save_pipelines` had from a device.
-            let cache = unsafe { self.gpu.device.create_pipeline_cache(&descriptor) };
-            self.gpu.check().ok().map(|()| cache)
-        });
+        self.pipeline_cache = [whole.map(|(_, data)| data), None]
+            .into_iter()
+            .find_map(|data| {
+                let descriptor = wgpu::PipelineCacheDescriptor {
+                    label: None,
+                    data,
+                    fallback: true,
+                };
+                // SAFETY: the checksum shows that the data is what `save_pipelines` had from a device.
+                let cache = unsafe { self.gpu.device.create_pipeline_cache(&descriptor) };
+                self.gpu.check().ok().map(|()| cache)
+            });
     }
 
     pub fn save_pipelines(&self) {
-        let Some((cache, path)) = self.pipeline_cache.as_ref().zip(self.cache_file()) else { return };
+        let Some((cache, path)) = self.pipeline_cache.as_ref().zip(self.cache_file()) else {
+            return;
+        };
         let Some(data) = cache.get_data() else { return };
         let file = [&checksum(&data)[..], &data].concat();
         if std::fs::read(&path).ok().as_ref() != Some(&file) {

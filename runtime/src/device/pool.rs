@@ -1,8 +1,9 @@
 //! Device buffers, which are reused instead of destroyed.
 //!
-//! Commands run in the order they are recorded, so a buffer can be handed out again while its last use is pending.
-//! Idle buffers are kept as long as the pool holds little more than was ever in use at once. So a program that maps the
-//! same arrays in every step allocates once, and one whose sizes keep changing doesn't grow.
+//! Commands run in the order they are recorded, so a buffer can be handed out again while its last
+//! use is pending. Idle buffers are kept as long as the pool holds little more than was ever in use
+//! at once. So a program that maps the same arrays in every step allocates once, and one whose
+//! sizes keep changing doesn't grow.
 
 use std::ops::Range;
 
@@ -29,7 +30,11 @@ pub(crate) struct Window {
 
 impl DeviceBuffer {
     pub fn window(self, offset: u64, size: u64) -> Window {
-        Window { buffer: self, offset, size }
+        Window {
+            buffer: self,
+            offset,
+            size,
+        }
     }
 }
 
@@ -42,15 +47,22 @@ impl Window {
         self.offset..self.offset + self.size
     }
 
-    /// The least window around this one that starts at a multiple of `alignment` and holds whole words.
+    /// The least window around this one that starts at a multiple of `alignment` and holds whole
+    /// words.
     pub fn widened(self, alignment: u64) -> Self {
         let offset = self.offset - self.offset % alignment;
-        self.buffer.window(offset, (self.offset + self.size).next_multiple_of(4) - offset)
+        self.buffer.window(
+            offset,
+            (self.offset + self.size).next_multiple_of(4) - offset,
+        )
     }
 
     /// Consecutive parts of at most `size` bytes.
     pub fn chunks(self, size: u64) -> impl Iterator<Item = Self> {
-        let part = move |start| self.buffer.window(self.offset + start, size.min(self.size - start));
+        let part = move |start| {
+            self.buffer
+                .window(self.offset + start, size.min(self.size - start))
+        };
         (0..self.size).step_by(size as usize).map(part)
     }
 }
@@ -69,7 +81,8 @@ struct Entry {
 pub(super) struct Pool {
     entries: Vec<Option<Entry>>,
     vacant: Vec<DeviceBuffer>,
-    /// By size. The last released is the first reused, so a repeated launch finds its bind groups cached.
+    /// By size. The last released is the first reused, so a repeated launch finds its bind groups
+    /// cached.
     idle: FxHashMap<u64, Vec<DeviceBuffer>>,
     idle_bytes: u64,
     /// Of all our own buffers, idle or not.
@@ -82,15 +95,22 @@ pub(super) struct Pool {
 
 impl Pool {
     pub fn new(mapping: BufferUsages) -> Self {
-        Self { mapping: Some(mapping), ..Self::default() }
+        Self {
+            mapping: Some(mapping),
+            ..Self::default()
+        }
     }
 
     fn get(&self, buffer: DeviceBuffer) -> &Entry {
-        self.entries[buffer.0 as usize].as_ref().expect("the buffer is live")
+        self.entries[buffer.0 as usize]
+            .as_ref()
+            .expect("the buffer is live")
     }
 
     fn entry(&mut self, buffer: DeviceBuffer) -> &mut Entry {
-        self.entries[buffer.0 as usize].as_mut().expect("the buffer is live")
+        self.entries[buffer.0 as usize]
+            .as_mut()
+            .expect("the buffer is live")
     }
 
     pub fn raw(&self, buffer: DeviceBuffer) -> &wgpu::Buffer {
@@ -119,34 +139,52 @@ impl Pool {
             self.entries.push(None);
             DeviceBuffer(self.entries.len() as u32 - 1)
         });
-        self.entries[buffer.0 as usize] =
-            Some(Entry { raw, last_command: Ticket::default(), last_queued: Ticket::default(), is_adopted });
+        self.entries[buffer.0 as usize] = Some(Entry {
+            raw,
+            last_command: Ticket::default(),
+            last_queued: Ticket::default(),
+            is_adopted,
+        });
         buffer
     }
 }
 
 /// Rounds up to one of eight sizes per power of two, so that near sizes share buffers.
 fn size_class(bytes: u64) -> u64 {
-    bytes.max(1).next_multiple_of((bytes.next_power_of_two() / 16).max(256))
+    bytes
+        .max(1)
+        .next_multiple_of((bytes.next_power_of_two() / 16).max(256))
 }
 
 impl Device {
     /// A buffer of at least `bytes`, with any contents.
     pub(crate) fn allocate(&mut self, bytes: u64) -> Result<DeviceBuffer> {
         let limit = self.gpu.limits.max_buffer_size;
-        let size = if bytes > limit / 2 { bytes.next_multiple_of(4) } else { size_class(bytes) };
-        self.pool.peak = self.pool.peak.max(self.pool.bytes - self.pool.idle_bytes + size);
+        let size = if bytes > limit / 2 {
+            bytes.next_multiple_of(4)
+        } else {
+            size_class(bytes)
+        };
+        self.pool.peak = self
+            .pool
+            .peak
+            .max(self.pool.bytes - self.pool.idle_bytes + size);
         if let Some(buffer) = self.pool.idle.get_mut(&size).and_then(Vec::pop) {
             self.pool.idle_bytes -= size;
             return Ok(buffer);
         }
-        self.drop_idle_buffers((self.pool.bytes + size).saturating_sub(self.pool.peak + SLACK_BYTES))?;
+        self.drop_idle_buffers(
+            (self.pool.bytes + size).saturating_sub(self.pool.peak + SLACK_BYTES),
+        )?;
         self.allocate_unused(size)
     }
 
     pub(super) fn allocate_unused(&mut self, size: u64) -> Result<DeviceBuffer> {
         let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
-        let raw = self.create_buffer(size, usage | self.pool.mapping.unwrap_or(BufferUsages::empty()))?;
+        let raw = self.create_buffer(
+            size,
+            usage | self.pool.mapping.unwrap_or(BufferUsages::empty()),
+        )?;
         self.pool.bytes += size;
         Ok(self.pool.insert(raw, false))
     }
@@ -176,22 +214,33 @@ impl Device {
         self.pool.idle_bytes += size;
     }
 
-    /// Gives at least so many bytes back to the driver, if it has them. Those that were used longest ago go first.
+    /// Gives at least so many bytes back to the driver, if it has them. Those that were used
+    /// longest ago go first.
     fn drop_idle_buffers(&mut self, bytes: u64) -> Result<()> {
         if bytes == 0 {
             return Ok(());
         }
-        let mut idle: Vec<_> =
-            self.pool.idle.values().flatten().map(|&buffer| (self.pool.last_use(buffer), buffer)).collect();
+        let mut idle: Vec<_> = self
+            .pool
+            .idle
+            .values()
+            .flatten()
+            .map(|&buffer| (self.pool.last_use(buffer), buffer))
+            .collect();
         idle.sort_by_key(|&(last_use, _)| last_use);
-        let (mut dropped, mut freed, mut last_use) = (FxHashSet::default(), 0, Ticket::default());
+        let mut dropped = FxHashSet::default();
+        let mut freed = 0;
+        let mut last_use = Ticket::default();
         for (used, buffer) in idle {
             if freed < bytes {
                 dropped.insert(buffer);
                 (freed, last_use) = (freed + self.pool.raw(buffer).size(), used);
             }
         }
-        self.pool.idle.values_mut().for_each(|buffers| buffers.retain(|buffer| !dropped.contains(buffer)));
+        self.pool
+            .idle
+            .values_mut()
+            .for_each(|buffers| buffers.retain(|buffer| !dropped.contains(buffer)));
         self.pool.idle_bytes -= freed;
         self.pool.bytes -= freed;
         self.drop_buffers(dropped);
@@ -209,7 +258,8 @@ impl Device {
             self.pool.entries[buffer.0 as usize] = None;
             self.pool.vacant.push(buffer);
         }
-        // Bind groups keep their buffers alive, and are looked up by numbers that will now be reused.
+        // Bind groups keep their buffers alive, and are looked up by numbers that will now be
+        // reused.
         self.layouts.forget_bind_groups();
         self.batch.end_pass();
     }

@@ -1,5 +1,5 @@
-//! Dispatches of kernels that print. Each has a large auxiliary binding to itself and is waited for, so that its
-//! output comes before whatever the host prints next.
+//! Dispatches of kernels that print. Each has a large auxiliary binding to itself and is waited
+//! for, so that its output comes before whatever the host prints next.
 
 use std::sync::Arc;
 
@@ -25,7 +25,8 @@ impl Printed {
 }
 
 impl Device {
-    /// Runs `dispatch` with an auxiliary binding, and gives the words that it leaves before its records.
+    /// Runs `dispatch` with an auxiliary binding, and gives the words that it leaves before its
+    /// records.
     pub(crate) fn dispatch_and_print(
         &mut self,
         dispatch: Dispatch,
@@ -47,36 +48,70 @@ impl Device {
         dispatch: Dispatch,
         code: &Variant,
     ) -> Result<Vec<u32>> {
-        let words = |start: usize, count: usize| window.buffer.window(4 * start as u64, 4 * count as u64);
+        let words =
+            |start: usize, count: usize| window.buffer.window(4 * start as u64, 4 * count as u64);
         self.upload(words(0, header.len()), bytemuck::cast_slice(header))?;
         self.make_room()?;
-        self.dispatch(&Dispatch { status: Some(window), ..dispatch });
+        self.dispatch(&Dispatch {
+            status: Some(window),
+            ..dispatch
+        });
         let mut header = header.to_vec();
-        self.download(words(0, header.len()), bytemuck::cast_slice_mut(&mut header))?;
+        self.download(
+            words(0, header.len()),
+            bytemuck::cast_slice_mut(&mut header),
+        )?;
         let used = header[header.len() - 1];
         check_limit(used.into(), Print::CAPACITY_WORDS, || {
-            format!("the number of words that one launch of `{}` prints", code.name)
+            format!(
+                "the number of words that one launch of `{}` prints",
+                code.name
+            )
         })?;
         let mut records = vec![0; used as usize];
-        self.download(words(header.len(), records.len()), bytemuck::cast_slice_mut(&mut records))?;
+        self.download(
+            words(header.len(), records.len()),
+            bytemuck::cast_slice_mut(&mut records),
+        )?;
         let printed = decode(&records, &code.prints);
-        self.printed
-            .extend(printed.ok_or_else(|| Error::Malformed(format!("kernel `{}` printed no record", code.name)))?);
+        self.printed.extend(printed.ok_or_else(|| {
+            Error::Malformed(format!("kernel `{}` printed no record", code.name))
+        })?);
         Ok(header)
     }
 }
 
 fn decode(mut words: &[u32], prints: &[Print]) -> Option<Vec<Printed>> {
-    let formats: Vec<Arc<str>> = prints.iter().map(|print| print.format.as_str().into()).collect();
+    let formats: Vec<Arc<str>> = prints
+        .iter()
+        .map(|print| print.format.as_str().into())
+        .collect();
     let mut records = Vec::new();
     while let Some(&number) = words.split_off_first() {
-        let (print, thread) = (prints.get(number as usize)?, words.split_off(..Print::THREAD_WORDS)?);
+        let print = prints.get(number as usize)?;
+        let thread = words.split_off(..Print::THREAD_WORDS)?;
         let argument = |&ty: &ScalarType| {
             let halves = words.split_off(..ty.bytes().div_ceil(4) as usize)?;
-            Some((ty, halves.iter().rev().fold(0, |bits, &half| bits << 32 | u64::from(half))))
+            Some((
+                ty,
+                halves
+                    .iter()
+                    .rev()
+                    .fold(0, |bits, &half| bits << 32 | u64::from(half)),
+            ))
         };
-        let arguments = print.arguments.iter().map(argument).collect::<Option<_>>()?;
-        records.push((thread, Printed { format: formats[number as usize].clone(), arguments }));
+        let arguments = print
+            .arguments
+            .iter()
+            .map(argument)
+            .collect::<Option<_>>()?;
+        records.push((
+            thread,
+            Printed {
+                format: formats[number as usize].clone(),
+                arguments,
+            },
+        ));
     }
     records.sort_by_key(|record| record.0);
     Some(records.into_iter().map(|record| record.1).collect())

@@ -1,7 +1,8 @@
 //! Synchronization, and moving bytes to the host.
 //!
-//! One submit and one mapping bring back timestamps, statuses and data together. A long download goes in rounds
-//! through two buffers, so that the device fills one while the host drains the other.
+//! One submit and one mapping bring back timestamps, statuses and data together. A long download
+//! goes in rounds through two buffers, so that the device fills one while the host drains the
+//! other.
 
 use std::iter::Peekable;
 use std::time::Instant;
@@ -47,22 +48,41 @@ struct Round {
 
 impl Device {
     pub(crate) fn download(&mut self, from: Window, to: &mut [u8]) -> Result<()> {
-        self.read_back(&[from], |part| to[part.offset..][..part.bytes.len()].copy_from_slice(part.bytes))
+        self.read_back(&[from], |part| {
+            to[part.offset..][..part.bytes.len()].copy_from_slice(part.bytes)
+        })
     }
 
-    /// Waits for all recorded work and, unless some of it failed, gives `take` the bytes of each window in turn.
-    /// Only a window of megabytes comes in several parts.
-    pub(crate) fn read_back(&mut self, windows: &[Window], mut take: impl FnMut(Received)) -> Result<()> {
+    /// Waits for all recorded work and, unless some of it failed, gives `take` the bytes of each
+    /// window in turn. Only a window of megabytes comes in several parts.
+    pub(crate) fn read_back(
+        &mut self,
+        windows: &[Window],
+        mut take: impl FnMut(Received),
+    ) -> Result<()> {
         let start = Instant::now();
         let is_large = windows.iter().map(|window| window.size).sum::<u64>() >= SMALL_BYTES;
         if is_large && windows.iter().all(|&window| self.can_read_in_place(window)) {
             self.wait()?;
-            return windows.iter().enumerate().try_for_each(|(number, &window)| {
-                self.read_in_place(window, window.size, |bytes| take(Received { number, offset: 0, bytes }))
-            });
+            return windows
+                .iter()
+                .enumerate()
+                .try_for_each(|(number, &window)| {
+                    self.read_in_place(window, window.size, |bytes| {
+                        take(Received {
+                            number,
+                            offset: 0,
+                            bytes,
+                        })
+                    })
+                });
         }
         let parts = windows.iter().enumerate().flat_map(|(number, whole)| {
-            let part = move |window: Window| Part { number, offset: (window.offset - whole.offset) as usize, window };
+            let part = move |window: Window| Part {
+                number,
+                offset: (window.offset - whole.offset) as usize,
+                window,
+            };
             whole.chunks(STAGE_BYTES).map(part)
         });
         let mut parts = parts.peekable();
@@ -79,7 +99,11 @@ impl Device {
     }
 
     /// Submits copies of as many parts as fill a buffer. `None` if there is nothing to copy.
-    fn request(&mut self, rest: &mut Peekable<impl Iterator<Item = Part>>, is_first: bool) -> Result<Option<Round>> {
+    fn request(
+        &mut self,
+        rest: &mut Peekable<impl Iterator<Item = Part>>,
+        is_first: bool,
+    ) -> Result<Option<Round>> {
         let (mut parts, mut bytes) = (SmallVec::<[Part; 4]>::new(), 0);
         while let Some(part) = rest.next_if(|part| bytes + part.window.size <= STAGE_BYTES) {
             bytes += part.window.widened(4).size;
@@ -88,8 +112,16 @@ impl Device {
         if parts.is_empty() && !is_first {
             return Ok(None);
         }
-        let tally_bytes = if self.batch.tally.is_some() { Tally::BYTES } else { 0 };
-        let timestamp_bytes = self.timer.as_ref().filter(|_| is_first).map_or(0, Timer::pending_bytes);
+        let tally_bytes = if self.batch.tally.is_some() {
+            Tally::BYTES
+        } else {
+            0
+        };
+        let timestamp_bytes = self
+            .timer
+            .as_ref()
+            .filter(|_| is_first)
+            .map_or(0, Timer::pending_bytes);
         let statuses = self.statuses.watched().filter(|_| is_first);
         let status_bytes = statuses.map_or(0, |window| window.size);
         let size = tally_bytes + timestamp_bytes + status_bytes + bytes;
@@ -107,33 +139,68 @@ impl Device {
             timer.resolve(encoder, &buffer, tally_bytes);
         }
         let mut at = tally_bytes + timestamp_bytes;
-        for window in statuses.into_iter().chain(parts.iter().map(|part| part.window.widened(4))) {
-            encoder.copy_buffer_to_buffer(self.pool.raw(window.buffer), window.offset, &buffer, at, window.size);
+        for window in statuses
+            .into_iter()
+            .chain(parts.iter().map(|part| part.window.widened(4)))
+        {
+            encoder.copy_buffer_to_buffer(
+                self.pool.raw(window.buffer),
+                window.offset,
+                &buffer,
+                at,
+                window.size,
+            );
             self.pool.mark_used(window.buffer, self.flight.next());
             at += window.size;
         }
         let passes = self.batch.request_tally(&buffer);
         self.submit()?;
         let reports = is_first.then_some([timestamp_bytes, status_bytes]);
-        Ok(Some(Round { buffer, size, ticket: self.ticket(), passes, reports, parts }))
+        Ok(Some(Round {
+            buffer,
+            size,
+            ticket: self.ticket(),
+            passes,
+            reports,
+            parts,
+        }))
     }
 
     /// The host has been waiting since `start`.
-    fn receive(&mut self, start: Instant, round: Round, take: &mut impl FnMut(Received)) -> Result<()> {
+    fn receive(
+        &mut self,
+        start: Instant,
+        round: Round,
+        take: &mut impl FnMut(Received),
+    ) -> Result<()> {
         self.wait_for(round.ticket)?;
         self.gpu.map(&round.buffer, MapMode::Read, 0..round.size)?;
         let mapped = self.gpu.read_mapped(&round.buffer, 0..round.size)?;
         let mut rest = &mapped[..];
-        let mut next = |bytes: u64| rest.split_off(..bytes as usize).expect("the buffer holds all that was copied");
+        let mut next = |bytes: u64| {
+            rest.split_off(..bytes as usize)
+                .expect("the buffer holds all that was copied")
+        };
         if let Some(passes) = round.passes {
-            self.gpu.vital(|| Tally::check(next(Tally::BYTES), passes))?;
+            self.gpu
+                .vital(|| Tally::check(next(Tally::BYTES), passes))?;
         }
         if let Some([timestamps, statuses]) = round.reports {
             self.finish_round(start, next(timestamps), next(statuses))?;
         }
-        for &Part { number, offset, window } in &round.parts {
-            let (start, words) = (Instant::now(), next(window.widened(4).size));
-            take(Received { number, offset, bytes: &words[window.offset as usize % 4..][..window.size as usize] });
+        for &Part {
+            number,
+            offset,
+            window,
+        } in &round.parts
+        {
+            let start = Instant::now();
+            let words = next(window.widened(4).size);
+            take(Received {
+                number,
+                offset,
+                bytes: &words[window.offset as usize % 4..][..window.size as usize],
+            });
             self.count_download(start, window.size);
         }
         drop(mapped);
@@ -156,7 +223,8 @@ impl Device {
             Some(buffer) => Ok(buffer),
             None => {
                 let size = size.next_power_of_two().max(4096);
-                self.gpu.create_buffer(size, BufferUsages::MAP_READ | BufferUsages::COPY_DST)
+                self.gpu
+                    .create_buffer(size, BufferUsages::MAP_READ | BufferUsages::COPY_DST)
             }
         }
     }
@@ -167,19 +235,29 @@ impl Device {
     }
 
     pub(super) fn can_read_in_place(&self, from: Window) -> bool {
-        self.pool.raw(from.buffer).usage().contains(BufferUsages::MAP_READ)
+        self.pool
+            .raw(from.buffer)
+            .usage()
+            .contains(BufferUsages::MAP_READ)
     }
 
     /// After [`Device::wait`]. `read` gets the window's bytes, and takes `wanted` of them.
-    pub(super) fn read_in_place(&mut self, from: Window, wanted: u64, read: impl FnOnce(&[u8])) -> Result<()> {
+    pub(super) fn read_in_place(
+        &mut self,
+        from: Window,
+        wanted: u64,
+        read: impl FnOnce(&[u8]),
+    ) -> Result<()> {
         if from.size == 0 {
             return Ok(());
         }
-        let (start, buffer, mapped) = (Instant::now(), self.pool.raw(from.buffer), from.widened(wgpu::MAP_ALIGNMENT));
+        let start = Instant::now();
+        let buffer = self.pool.raw(from.buffer);
+        let mapped = from.widened(wgpu::MAP_ALIGNMENT);
         self.gpu.map(buffer, MapMode::Read, mapped.range())?;
         read(
-            &self.gpu.read_mapped(buffer, mapped.range())?[(from.offset - mapped.offset) as usize..]
-                [..from.size as usize],
+            &self.gpu.read_mapped(buffer, mapped.range())?
+                [(from.offset - mapped.offset) as usize..][..from.size as usize],
         );
         buffer.unmap();
         self.count_download(start, wanted);

@@ -1,4 +1,5 @@
-//! The auxiliary bindings of dispatches: slots of one buffer, each a status word and then spilled parameters.
+//! The auxiliary bindings of dispatches: slots of one buffer, each a status word and then spilled
+//! parameters.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -24,17 +25,27 @@ impl Reporter {
     /// `words` are those of an auxiliary binding: the status, and then the spilled ones.
     pub fn check(&self, words: &[u8], offload: &str, device: &str) -> Result<()> {
         let word = |at: usize| Some(i32::from_le_bytes(*words.get(4 * at..)?.first_chunk()?));
-        let (kernel, status) = (&self.kernel, word(0).unwrap_or(0) as u32);
-        let Some(number) = status.checked_sub(1) else { return Ok(()) };
-        let Some(fault) = self.faults.get(number as usize) else {
-            return Err(Error::Malformed(format!("kernel `{kernel}` reported the unknown status {status}")));
+        let kernel = &self.kernel;
+        let status = word(0).unwrap_or(0) as u32;
+        let Some(number) = status.checked_sub(1) else {
+            return Ok(());
         };
-        let subscript = fault.subscript.map(|at| [1, 2, 3, 4].map(|next| word(at as usize + next).unwrap_or(0).into()));
-        Err(KernelFault::error(fault, subscript, kernel, offload, device))
+        let Some(fault) = self.faults.get(number as usize) else {
+            return Err(Error::Malformed(format!(
+                "kernel `{kernel}` reported the unknown status {status}"
+            )));
+        };
+        let subscript = fault
+            .subscript
+            .map(|at| [1, 2, 3, 4].map(|next| word(at as usize + next).unwrap_or(0).into()));
+        Err(KernelFault::error(
+            fault, subscript, kernel, offload, device,
+        ))
     }
 }
 
-/// The slot that a variant used last. Equal dispatches share it, which spares them a change of bind group.
+/// The slot that a variant used last. Equal dispatches share it, which spares them a change of bind
+/// group.
 #[derive(Default)]
 pub(crate) struct StatusSlot {
     /// The round of [`Statuses`] and the offload that it was taken for.
@@ -67,14 +78,18 @@ impl Statuses {
     pub fn upload(&mut self, gpu: &Gpu, pool: &Pool) {
         if let Some(buffer) = self.buffer.filter(|_| self.uploaded < self.words.len()) {
             let fresh = bytemuck::cast_slice(&self.words[self.uploaded..]);
-            gpu.queue.write_buffer(pool.raw(buffer), 4 * self.uploaded as u64, fresh);
+            gpu.queue
+                .write_buffer(pool.raw(buffer), 4 * self.uploaded as u64, fresh);
             self.uploaded = self.words.len();
         }
     }
 
     /// What must be read back to learn of faults.
     pub fn watched(&self) -> Option<Window> {
-        Some(self.buffer?.window(0, 4 * self.watches.last()?.words.end as u64))
+        Some(
+            self.buffer?
+                .window(0, 4 * self.watches.last()?.words.end as u64),
+        )
     }
 
     /// Ends the round, given the bytes of [`Statuses::watched`], with the earliest fault in them.
@@ -82,9 +97,15 @@ impl Statuses {
         self.words.clear();
         self.uploaded = 0;
         self.round += 1;
-        self.watches.drain(..).try_for_each(|Watch { words, reporter, offload }| {
-            reporter.check(&bytes[4 * words.start..4 * words.end], &offload, device)
-        })
+        self.watches.drain(..).try_for_each(
+            |Watch {
+                 words,
+                 reporter,
+                 offload,
+             }| {
+                reporter.check(&bytes[4 * words.start..4 * words.end], &offload, device)
+            },
+        )
     }
 }
 
@@ -98,27 +119,47 @@ impl Device {
         offload: &Arc<str>,
     ) -> Result<Window> {
         let size = 4 * (1 + spilled.len() as u64);
-        check_limit(size, MAX_SLOT_BYTES, || format!("the size in bytes of the parameters of `{}`", reporter.kernel))?;
+        check_limit(size, MAX_SLOT_BYTES, || {
+            format!(
+                "the size in bytes of the parameters of `{}`",
+                reporter.kernel
+            )
+        })?;
         let buffer = match self.statuses.buffer {
             Some(buffer) => buffer,
             None => {
-                // A reused buffer may have pending uses, and the queue would write to it before they run.
+                // A reused buffer may have pending uses, and the queue would write to it before
+                // they run.
                 let buffer = self.allocate_unused(CAPACITY_BYTES)?;
                 *self.statuses.buffer.insert(buffer)
             }
         };
         let alignment = self.binding_alignment() as usize / 4;
-        let Statuses { words, watches, round, .. } = &mut self.statuses;
-        let is_current =
-            slot.taken_for.as_ref().is_some_and(|taken| taken.0 == *round && Arc::ptr_eq(&taken.1, offload));
+        let Statuses {
+            words,
+            watches,
+            round,
+            ..
+        } = &mut self.statuses;
+        let is_current = slot
+            .taken_for
+            .as_ref()
+            .is_some_and(|taken| taken.0 == *round && Arc::ptr_eq(&taken.1, offload));
         if !is_current || words[slot.start + 1..][..spilled.len()] != *spilled {
-            *slot = StatusSlot { taken_for: Some((*round, offload.clone())), start: words.len() };
+            *slot = StatusSlot {
+                taken_for: Some((*round, offload.clone())),
+                start: words.len(),
+            };
             words.push(0);
             words.extend(spilled);
             words.resize(words.len().next_multiple_of(alignment), 0);
             if !reporter.faults.is_empty() {
                 let words = slot.start..slot.start + 1 + spilled.len();
-                watches.push(Watch { words, reporter: reporter.clone(), offload: offload.clone() });
+                watches.push(Watch {
+                    words,
+                    reporter: reporter.clone(),
+                    offload: offload.clone(),
+                });
             }
         }
         Ok(buffer.window(4 * slot.start as u64, size))

@@ -1,7 +1,8 @@
 //! Moving a section with gaps, such as the face of a 3-D array in a halo exchange.
 //!
-//! It may have tens of thousands of runs, and a transfer for each would take far longer than one of the whole array.
-//! So the runs cross the bus packed, and a kernel scatters or gathers them on the device.
+//! It may have tens of thousands of runs, and a transfer for each would take far longer than one of
+//! the whole array. So the runs cross the bus packed, and a kernel scatters or gathers them on the
+//! device.
 
 use std::ops::Range;
 use std::time::Instant;
@@ -17,11 +18,18 @@ const LEVELS: usize = 3;
 
 impl Device {
     /// `section` counts from the start of `buffer`, and `host` is laid out as its span is.
-    pub(crate) fn scatter(&mut self, host: &[u8], buffer: DeviceBuffer, section: &Section) -> Result<()> {
-        let (span, start) = (Window::of(buffer, section.span()), Instant::now());
+    pub(crate) fn scatter(
+        &mut self,
+        host: &[u8],
+        buffer: DeviceBuffer,
+        section: &Section,
+    ) -> Result<()> {
+        let span = Window::of(buffer, section.span());
+        let start = Instant::now();
         if self.can_write_in_place(span)? {
             self.write_in_place(span, |mut mapped| {
-                within(span, section).for_each(|run| mapped.slice(run.clone()).copy_from_slice(&host[run]));
+                within(span, section)
+                    .for_each(|run| mapped.slice(run.clone()).copy_from_slice(&host[run]));
             })?;
             self.count_upload(start, section.bytes());
             return Ok(());
@@ -35,25 +43,33 @@ impl Device {
     }
 
     /// The reverse, which leaves the gaps of `host` alone.
-    pub(crate) fn gather(&mut self, buffer: DeviceBuffer, section: &Section, host: &mut [u8]) -> Result<()> {
+    pub(crate) fn gather(
+        &mut self,
+        buffer: DeviceBuffer,
+        section: &Section,
+        host: &mut [u8],
+    ) -> Result<()> {
         let span = Window::of(buffer, section.span());
         if self.can_read_in_place(span) {
             self.wait()?;
             return self.read_in_place(span, section.bytes(), |mapped| {
-                within(span, section).for_each(|run| host[run.clone()].copy_from_slice(&mapped[run]));
+                within(span, section)
+                    .for_each(|run| host[run.clone()].copy_from_slice(&mapped[run]));
             });
         }
         self.for_each_piece(section, |device, piece, packed| {
             device.repack(buffer, piece, packed, true)?;
             // A piece is small enough to come whole.
             device.read_back(&[packed], |received| {
-                let runs = within(span, piece).zip(received.bytes.chunks(piece.run_bytes() as usize));
+                let runs =
+                    within(span, piece).zip(received.bytes.chunks(piece.run_bytes() as usize));
                 runs.for_each(|(run, bytes)| host[run].copy_from_slice(bytes));
             })
         })
     }
 
-    /// Gives `transfer` each piece that one dispatch can take, and room on the device for it packed.
+    /// Gives `transfer` each piece that one dispatch can take, and room on the device for it
+    /// packed.
     fn for_each_piece(
         &mut self,
         section: &Section,
@@ -63,7 +79,9 @@ impl Device {
         let longest = self.target.device.max_binding_bytes - 2 * self.binding_alignment();
         let fits = |piece: &Section| {
             let span = piece.span();
-            piece.repeats().len() <= LEVELS && piece.bytes() <= STAGE_BYTES && span.end - span.start <= longest
+            piece.repeats().len() <= LEVELS
+                && piece.bytes() <= STAGE_BYTES
+                && span.end - span.start <= longest
         };
         section.pieces(fits).try_for_each(|piece| {
             let packed = self.allocate(piece.bytes())?.window(0, piece.bytes());
@@ -73,17 +91,42 @@ impl Device {
         })
     }
 
-    fn repack(&mut self, buffer: DeviceBuffer, piece: &Section, packed: Window, gathers: bool) -> Result<()> {
+    fn repack(
+        &mut self,
+        buffer: DeviceBuffer,
+        piece: &Section,
+        packed: Window,
+        gathers: bool,
+    ) -> Result<()> {
         let spread = Window::of(buffer, piece.span()).widened(self.binding_alignment());
-        let [first, second, third] = std::array::from_fn(|level| piece.repeats().get(level).copied().unwrap_or((1, 0)));
-        let (start, run) = (piece.span().start - spread.offset, piece.run_bytes());
-        let parameters = [gathers.into(), packed.size, start, run, first.0, second.0, first.1, second.1, third.1];
+        let [first, second, third] =
+            std::array::from_fn(|level| piece.repeats().get(level).copied().unwrap_or((1, 0)));
+        let start = piece.span().start - spread.offset;
+        let run = piece.run_bytes();
+        let parameters = [
+            gathers.into(),
+            packed.size,
+            start,
+            run,
+            first.0,
+            second.0,
+            first.1,
+            second.1,
+            third.1,
+        ];
         let packed = packed.widened(4);
-        self.run_transfer(Transfer::Repack, &[spread, packed], &parameters.map(|word| word as u32), packed.size)
+        self.run_transfer(
+            Transfer::Repack,
+            &[spread, packed],
+            &parameters.map(|word| word as u32),
+            packed.size,
+        )
     }
 }
 
 /// The runs of `section`, counted from the start of `span`.
 fn within(span: Window, section: &Section) -> impl Iterator<Item = Range<usize>> {
-    section.runs().map(move |run| (run.start - span.offset) as usize..(run.end - span.offset) as usize)
+    section
+        .runs()
+        .map(move |run| (run.start - span.offset) as usize..(run.end - span.offset) as usize)
 }

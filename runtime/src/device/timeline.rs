@@ -11,7 +11,8 @@ pub(super) struct Timeline {
     host: Vec<Event>,
     /// By the device's clock, from its first timestamp.
     kernels: Vec<(usize, Range<Duration>)>,
-    /// The latest that the first timestamp can have been taken. wgpu can't read both clocks at once.
+    /// The latest that the first timestamp can have been taken. wgpu can't read both clocks at
+    /// once.
     origin: Option<Instant>,
 }
 
@@ -25,19 +26,35 @@ impl Timeline {
 }
 
 impl Device {
-    /// Starts to keep [`Event`]s. On a device that times kernels, each dispatch then has a compute pass to itself.
+    /// Starts to keep [`Event`]s. On a device that times kernels, each dispatch then has a compute
+    /// pass to itself.
     pub fn record_timeline(&mut self) {
         self.timeline = Some(Timeline::default());
     }
 
     /// What has been recorded, in order of start.
     pub fn timeline(&self) -> Vec<Event> {
-        let Some(Timeline { host, kernels, origin }) = &self.timeline else { return Vec::new() };
+        let Some(Timeline {
+            host,
+            kernels,
+            origin,
+        }) = &self.timeline
+        else {
+            return Vec::new();
+        };
         let on_host_clock = |(kernel, span): &(usize, Range<Duration>)| {
             let activity = Activity::Kernel(self.stats.kernels[*kernel].name.clone());
-            Some(Event { activity, start: (*origin)? + span.start, duration: span.end.saturating_sub(span.start) })
+            Some(Event {
+                activity,
+                start: (*origin)? + span.start,
+                duration: span.end.saturating_sub(span.start),
+            })
         };
-        let mut events: Vec<Event> = host.iter().cloned().chain(kernels.iter().filter_map(on_host_clock)).collect();
+        let mut events: Vec<Event> = host
+            .iter()
+            .cloned()
+            .chain(kernels.iter().filter_map(on_host_clock))
+            .collect();
         events.sort_by_key(|event| event.start);
         events
     }
@@ -45,7 +62,11 @@ impl Device {
     /// Notes what the host has been doing since `start`.
     pub(super) fn record(&mut self, start: Instant, activity: Activity) {
         if let Some(timeline) = &mut self.timeline {
-            timeline.host.push(Event { activity, start, duration: start.elapsed() });
+            timeline.host.push(Event {
+                activity,
+                start,
+                duration: start.elapsed(),
+            });
         }
     }
 }

@@ -22,8 +22,11 @@ pub(super) struct Timer {
 
 impl Timer {
     pub fn new(gpu: &Gpu) -> Result<Self> {
-        let descriptor =
-            wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count: 2 * MAX_PASSES as u32 };
+        let descriptor = wgpu::QuerySetDescriptor {
+            label: None,
+            ty: wgpu::QueryType::Timestamp,
+            count: 2 * MAX_PASSES as u32,
+        };
         let usage = BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC;
         Ok(Self {
             queries: gpu.device.create_query_set(&descriptor),
@@ -53,22 +56,48 @@ impl Timer {
     }
 
     /// Records a copy of the pending timestamps into `readback`.
-    pub fn resolve(&self, encoder: &mut wgpu::CommandEncoder, readback: &wgpu::Buffer, offset: u64) {
+    pub fn resolve(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        readback: &wgpu::Buffer,
+        offset: u64,
+    ) {
         if !self.passes.is_empty() {
-            encoder.resolve_query_set(&self.queries, 0..2 * self.passes.len() as u32, &self.resolved, 0);
-            encoder.copy_buffer_to_buffer(&self.resolved, 0, readback, offset, self.pending_bytes());
+            encoder.resolve_query_set(
+                &self.queries,
+                0..2 * self.passes.len() as u32,
+                &self.resolved,
+                0,
+            );
+            encoder.copy_buffer_to_buffer(
+                &self.resolved,
+                0,
+                readback,
+                offset,
+                self.pending_bytes(),
+            );
         }
     }
 
-    pub fn finish(&mut self, timestamps: &[u8], kernels: &mut [KernelStats], mut timeline: Option<&mut Timeline>) {
-        for (kernel, pair) in self.passes.drain(..).zip(timestamps.chunks_exact(BYTES_PER_PASS)) {
+    pub fn finish(
+        &mut self,
+        timestamps: &[u8],
+        kernels: &mut [KernelStats],
+        mut timeline: Option<&mut Timeline>,
+    ) {
+        for (kernel, pair) in self
+            .passes
+            .drain(..)
+            .zip(timestamps.chunks_exact(BYTES_PER_PASS))
+        {
             let [begin, end]: [u64; 2] = bytemuck::pod_read_unaligned(pair);
-            *kernels[kernel].seconds.get_or_insert(0.0) += end.saturating_sub(begin) as f64 * self.seconds_per_tick;
+            *kernels[kernel].seconds.get_or_insert(0.0) +=
+                end.saturating_sub(begin) as f64 * self.seconds_per_tick;
             if let Some(timeline) = &mut timeline {
                 let first = *self.first_tick.get_or_insert(begin);
                 let seconds = |tick: u64| tick.saturating_sub(first) as f64 * self.seconds_per_tick;
-                let [begin, end] =
-                    [begin, end].map(|tick| Duration::try_from_secs_f64(seconds(tick)).unwrap_or_default());
+                let [begin, end] = [begin, end]
+                    .map(|tick| Duration::try_from_secs_f64(seconds(tick)).unwrap_or_default());
                 timeline.add_kernel(kernel, begin..end);
             }
         }

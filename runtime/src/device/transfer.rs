@@ -1,4 +1,5 @@
-//! Copies and fills on the device. wgpu's own commands take only whole words; small kernels do the rest.
+//! Copies and fills on the device. wgpu's own commands take only whole words; small kernels do the
+//! rest.
 
 use std::sync::Arc;
 
@@ -30,17 +31,26 @@ impl Device {
     pub(crate) fn copy(&mut self, from: Window, to: Window) -> Result<()> {
         if from.buffer == to.buffer {
             let between = self.allocate(from.size)?.window(0, from.size);
-            let copied = self.copy(from, between).and_then(|()| self.copy(between, to));
+            let copied = self
+                .copy(from, between)
+                .and_then(|()| self.copy(between, to));
             self.release(between.buffer);
             return copied;
         }
         if is_whole_words(from) && is_whole_words(to) {
             return self.copy_words(from, to);
         }
-        from.chunks(CHUNK_BYTES).zip(to.chunks(CHUNK_BYTES)).try_for_each(|(from, to)| {
-            let source = from.widened(self.binding_alignment());
-            self.write_bytes(Transfer::Copy, to, Some(source), [(from.offset - source.offset) as u32, 0])
-        })
+        from.chunks(CHUNK_BYTES)
+            .zip(to.chunks(CHUNK_BYTES))
+            .try_for_each(|(from, to)| {
+                let source = from.widened(self.binding_alignment());
+                self.write_bytes(
+                    Transfer::Copy,
+                    to,
+                    Some(source),
+                    [(from.offset - source.offset) as u32, 0],
+                )
+            })
     }
 
     /// Repeats the little-endian bytes of `pattern` over the window.
@@ -50,14 +60,27 @@ impl Device {
         }
         let pattern = pattern.rotate_left(8 * (to.offset % 8) as u32);
         let words = [pattern as u32, (pattern >> 32) as u32];
-        to.chunks(CHUNK_BYTES).try_for_each(|to| self.write_bytes(Transfer::Fill, to, None, words))
+        to.chunks(CHUNK_BYTES)
+            .try_for_each(|to| self.write_bytes(Transfer::Fill, to, None, words))
     }
 
-    fn write_bytes(&mut self, transfer: Transfer, to: Window, source: Option<Window>, words: [u32; 2]) -> Result<()> {
+    fn write_bytes(
+        &mut self,
+        transfer: Transfer,
+        to: Window,
+        source: Option<Window>,
+        words: [u32; 2],
+    ) -> Result<()> {
         let destination = to.widened(self.binding_alignment());
         let start = (to.offset - destination.offset) as u32;
-        let windows = &[destination, source.unwrap_or(destination)][..1 + usize::from(source.is_some())];
-        self.run_transfer(transfer, windows, &[start, start + to.size as u32, words[0], words[1]], to.widened(4).size)
+        let windows =
+            &[destination, source.unwrap_or(destination)][..1 + usize::from(source.is_some())];
+        self.run_transfer(
+            transfer,
+            windows,
+            &[start, start + to.size as u32, words[0], words[1]],
+            to.widened(4).size,
+        )
     }
 
     /// With a thread for each word of so many `bytes`.
@@ -68,9 +91,17 @@ impl Device {
         immediates: &[u32],
         bytes: u64,
     ) -> Result<()> {
-        let (pipeline, grid) = (&self.transfer_pipeline(transfer)?, [bytes.div_ceil(BYTES_PER_BLOCK) as u32, 1, 1]);
+        let pipeline = &self.transfer_pipeline(transfer)?;
+        let grid = [bytes.div_ceil(BYTES_PER_BLOCK) as u32, 1, 1];
         self.make_room()?;
-        self.dispatch(&Dispatch { pipeline, windows, immediates, status: None, grid, kernel: None });
+        self.dispatch(&Dispatch {
+            pipeline,
+            windows,
+            immediates,
+            status: None,
+            grid,
+            kernel: None,
+        });
         self.charge_copy(bytes);
         Ok(())
     }
@@ -85,13 +116,29 @@ impl Device {
             return Ok(pipeline.clone());
         }
         let (shader, entry_point, writable, immediate_words) = match transfer {
-            Transfer::Copy => (wgpu::include_wgsl!("transfer.wgsl"), "copy", vec![true, false], 4),
+            Transfer::Copy => (
+                wgpu::include_wgsl!("transfer.wgsl"),
+                "copy",
+                vec![true, false],
+                4,
+            ),
             Transfer::Fill => (wgpu::include_wgsl!("transfer.wgsl"), "fill", vec![true], 4),
-            Transfer::Repack => (wgpu::include_wgsl!("strided.wgsl"), "repack", vec![true, true], 9),
+            Transfer::Repack => (
+                wgpu::include_wgsl!("strided.wgsl"),
+                "repack",
+                vec![true, true],
+                9,
+            ),
         };
         let module = self.gpu.device.create_shader_module(shader);
-        let interface = Interface { writable, auxiliary: false, immediate_words };
+        let interface = Interface {
+            writable,
+            auxiliary: false,
+            immediate_words,
+        };
         let pipeline = Arc::new(self.create_pipeline(&module, entry_point, interface)?);
-        Ok(self.transfer_kernels.0[transfer as usize].insert(pipeline).clone())
+        Ok(self.transfer_kernels.0[transfer as usize]
+            .insert(pipeline)
+            .clone())
     }
 }

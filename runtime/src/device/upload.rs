@@ -1,7 +1,8 @@
 //! Moving bytes to the device.
 //!
-//! A card reads them from host memory that is mapped for it. A large upload goes through a ring of such buffers, so
-//! that the host fills one while the card drains another. A device that shares the host's memory needs no staging.
+//! A card reads them from host memory that is mapped for it. A large upload goes through a ring of
+//! such buffers, so that the host fills one while the card drains another. A device that shares the
+//! host's memory needs no staging.
 
 use std::time::Instant;
 
@@ -29,13 +30,18 @@ impl Device {
     pub(crate) fn upload(&mut self, to: Window, data: &[u8]) -> Result<()> {
         let start = Instant::now();
         let (words, tail) = data.split_at(data.len() & !3);
-        let whole = Window { size: words.len() as u64, ..to };
+        let whole = Window {
+            size: words.len() as u64,
+            ..to
+        };
         if to.size < SMALL_BYTES {
             self.write_through_queue(whole, words)?;
         } else if self.can_write_in_place(to)? {
             self.write_in_place(whole, |mut mapped| mapped.copy_from_slice(words))?;
         } else {
-            let mut parts = whole.chunks(STAGE_BYTES).zip(words.chunks(STAGE_BYTES as usize));
+            let mut parts = whole
+                .chunks(STAGE_BYTES)
+                .zip(words.chunks(STAGE_BYTES as usize));
             parts.try_for_each(|(to, part)| self.write_through_ring(to, part))?;
         }
         if !tail.is_empty() {
@@ -54,12 +60,15 @@ impl Device {
 
     fn write_through_queue(&mut self, to: Window, data: &[u8]) -> Result<()> {
         self.make_room()?;
-        // The queue does its writes before the whole of the next submit, so earlier uses must be submitted first.
+        // The queue does its writes before the whole of the next submit, so earlier uses must be
+        // submitted first.
         if self.pool.last_command(to.buffer) == self.flight.next() {
             self.submit()?;
         }
         self.gpu.vital(|| {
-            self.gpu.queue.write_buffer(self.pool.raw(to.buffer), to.offset, data);
+            self.gpu
+                .queue
+                .write_buffer(self.pool.raw(to.buffer), to.offset, data);
             Ok(())
         })?;
         self.pool.mark_queued(to.buffer, self.flight.next());
@@ -70,8 +79,16 @@ impl Device {
     fn write_through_ring(&mut self, to: Window, data: &[u8]) -> Result<()> {
         let stage = self.free_stage(to.size)?;
         self.gpu.map(&stage, MapMode::Write, 0..to.size)?;
-        self.gpu.write_mapped(&stage, 0..to.size, |mut mapped| mapped.copy_from_slice(data))?;
-        self.batch.encoder(&self.gpu).copy_buffer_to_buffer(&stage, 0, self.pool.raw(to.buffer), to.offset, to.size);
+        self.gpu.write_mapped(&stage, 0..to.size, |mut mapped| {
+            mapped.copy_from_slice(data)
+        })?;
+        self.batch.encoder(&self.gpu).copy_buffer_to_buffer(
+            &stage,
+            0,
+            self.pool.raw(to.buffer),
+            to.offset,
+            to.size,
+        );
         self.pool.mark_used(to.buffer, self.flight.next());
         self.ring.stages.push_back((stage, self.ticket()));
         self.submit()
@@ -83,25 +100,45 @@ impl Device {
             && (self.ring.stages.len() == STAGES || self.has_finished(reader)?)
         {
             self.wait_for(reader)?;
-            if let Some((stage, _)) = self.ring.stages.pop_front().filter(|(stage, _)| stage.size() >= bytes) {
+            if let Some((stage, _)) = self
+                .ring
+                .stages
+                .pop_front()
+                .filter(|(stage, _)| stage.size() >= bytes)
+            {
                 return Ok(stage);
             }
         }
-        self.create_buffer(bytes.next_power_of_two(), BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC)
+        self.create_buffer(
+            bytes.next_power_of_two(),
+            BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC,
+        )
     }
 
-    /// Whether the host can reach the buffer itself, and need not wait for the device to be done with it.
+    /// Whether the host can reach the buffer itself, and need not wait for the device to be done
+    /// with it.
     pub(super) fn can_write_in_place(&mut self, to: Window) -> Result<bool> {
-        let is_mappable = self.pool.raw(to.buffer).usage().contains(BufferUsages::MAP_WRITE);
+        let is_mappable = self
+            .pool
+            .raw(to.buffer)
+            .usage()
+            .contains(BufferUsages::MAP_WRITE);
         Ok(is_mappable && self.has_finished(self.pool.last_use(to.buffer))?)
     }
 
     /// `write` gets the window's bytes, of which those that it leaves alone stay as they are.
-    pub(super) fn write_in_place(&mut self, to: Window, write: impl FnOnce(wgpu::WriteOnly<[u8]>)) -> Result<()> {
-        let (buffer, mapped) = (self.pool.raw(to.buffer), to.widened(wgpu::MAP_ALIGNMENT));
+    pub(super) fn write_in_place(
+        &mut self,
+        to: Window,
+        write: impl FnOnce(wgpu::WriteOnly<[u8]>),
+    ) -> Result<()> {
+        let buffer = self.pool.raw(to.buffer);
+        let mapped = to.widened(wgpu::MAP_ALIGNMENT);
         let first = (to.offset - mapped.offset) as usize;
         self.gpu.map(buffer, MapMode::Write, mapped.range())?;
-        self.gpu.write_mapped(buffer, mapped.range(), |bytes| write(bytes.into_slice(first..first + to.size as usize)))
+        self.gpu.write_mapped(buffer, mapped.range(), |bytes| {
+            write(bytes.into_slice(first..first + to.size as usize))
+        })
     }
 
     #[cfg(test)]

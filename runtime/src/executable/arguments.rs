@@ -22,7 +22,8 @@ pub struct View<'a> {
     pub offset: i64,
     pub sizes: &'a [i64],
     pub strides: &'a [i64],
-    /// For messages: the subscript that the source gives to element 0 of each dimension. Any that is missing is 0.
+    /// For messages: the subscript that the source gives to element 0 of each dimension. Any that
+    /// is missing is 0.
     pub origins: &'a [i64],
 }
 
@@ -33,10 +34,13 @@ impl View<'_> {
             return Some(0..0);
         }
         let first = self.offset..self.offset.checked_add(1)?;
-        self.sizes.iter().zip(self.strides).try_fold(first, |span, (&size, &stride)| {
-            let reach = size.checked_sub(1)?.checked_mul(stride)?;
-            Some(span.start.checked_add(reach.min(0))?..span.end.checked_add(reach.max(0))?)
-        })
+        self.sizes
+            .iter()
+            .zip(self.strides)
+            .try_fold(first, |span, (&size, &stride)| {
+                let reach = size.checked_sub(1)?.checked_mul(stride)?;
+                Some(span.start.checked_add(reach.min(0))?..span.end.checked_add(reach.max(0))?)
+            })
     }
 }
 
@@ -91,7 +95,8 @@ impl Arguments {
         memory: &Memory,
     ) -> Result<()> {
         self.clear();
-        let (name, expected) = (&offload.name, offload.arguments.len());
+        let name = &offload.name;
+        let expected = offload.arguments.len();
         let mut arguments = arguments.into_iter();
         for (number, (ty, argument)) in offload.arguments.iter().zip(&mut arguments).enumerate() {
             let pushed = match (ty, argument) {
@@ -99,25 +104,45 @@ impl Arguments {
                     self.push_scalar(*ty, bits);
                     Ok(())
                 }
-                (ArgumentType::Buffer(ty), Argument::Buffer(view)) => self.push_view(ty, &view, memory),
+                (ArgumentType::Buffer(ty), Argument::Buffer(view)) => {
+                    self.push_view(ty, &view, memory)
+                }
                 (ArgumentType::Scalar(_), _) => Err("must be a scalar".into()),
                 (ArgumentType::Buffer(_), _) => Err("must be a buffer".into()),
             };
-            pushed.map_err(|problem| Error::Argument(format!("argument {number} of `{name}` {problem}")))?;
+            pushed.map_err(|problem| {
+                Error::Argument(format!("argument {number} of `{name}` {problem}"))
+            })?;
         }
         match self.values.len() + arguments.count() {
             given if given == expected => Ok(()),
-            given => Err(Error::Argument(format!("`{name}` takes {expected} arguments, but was given {given}"))),
+            given => Err(Error::Argument(format!(
+                "`{name}` takes {expected} arguments, but was given {given}"
+            ))),
         }
     }
 
     fn push_view(&mut self, ty: &BufferType, view: &View, memory: &Memory) -> Result<(), String> {
-        let View { buffer, offset, sizes, strides, origins } = *view;
+        let View {
+            buffer,
+            offset,
+            sizes,
+            strides,
+            origins,
+        } = *view;
         let storage_bytes = memory.size(buffer).map_err(|_| "was already freed")?;
-        let fits =
-            |(&size, wanted): (&i64, &Option<u64>)| size >= 0 && wanted.is_none_or(|wanted| wanted == size as u64);
-        if sizes.len() != ty.shape.len() || strides.len() != sizes.len() || !sizes.iter().zip(&ty.shape).all(fits) {
-            let wanted: Vec<_> = ty.shape.iter().map(|size| size.map_or("?".into(), |size| size.to_string())).collect();
+        let fits = |(&size, wanted): (&i64, &Option<u64>)| {
+            size >= 0 && wanted.is_none_or(|wanted| wanted == size as u64)
+        };
+        if sizes.len() != ty.shape.len()
+            || strides.len() != sizes.len()
+            || !sizes.iter().zip(&ty.shape).all(fits)
+        {
+            let wanted: Vec<_> = ty
+                .shape
+                .iter()
+                .map(|size| size.map_or("?".into(), |size| size.to_string()))
+                .collect();
             return Err(format!(
                 "has sizes {sizes:?} and strides {strides:?}, but its shape must be [{}]",
                 wanted.join(", ")
@@ -125,30 +150,47 @@ impl Arguments {
         }
         let element_bytes = ty.element_bytes();
         let elements = (storage_bytes / u64::from(element_bytes)) as i64;
-        let span = view.span().and_then(|span| match span.start >= 0 && span.end <= elements {
-            true => Some(span),
-            false => (memory.present(buffer).is_some() && i32::try_from(offset).is_ok())
-                .then(|| span.start.clamp(0, elements)..span.end.clamp(0, elements)),
-        });
+        let span = view
+            .span()
+            .and_then(|span| match span.start >= 0 && span.end <= elements {
+                true => Some(span),
+                false => (memory.present(buffer).is_some() && i32::try_from(offset).is_ok())
+                    .then(|| span.start.clamp(0, elements)..span.end.clamp(0, elements)),
+            });
         let span = span.ok_or_else(|| {
             format!("(offset {offset}, sizes {sizes:?}, strides {strides:?}) reaches outside its allocation of {elements} elements")
         })?;
         let start = self.dimensions.len();
-        let valid = memory.present(buffer).map(|present| valid_ranges(view, element_bytes.into(), present));
+        let valid = memory
+            .present(buffer)
+            .map(|present| valid_ranges(view, element_bytes.into(), present));
         for (at, (&size, &stride)) in sizes.iter().zip(strides).enumerate() {
             // A stride that is never stepped along may be anything.
-            let stride = i32::try_from(stride).ok().or((size == 1 || span.is_empty()).then_some(0));
+            let stride = i32::try_from(stride)
+                .ok()
+                .or((size == 1 || span.is_empty()).then_some(0));
             let (size, stride) = i32::try_from(size).ok().zip(stride).ok_or_else(|| {
-                format!("has sizes {sizes:?} and strides {strides:?}, but none may be over {}", i32::MAX)
+                format!(
+                    "has sizes {sizes:?} and strides {strides:?}, but none may be over {}",
+                    i32::MAX
+                )
             })?;
-            let valid = valid.as_ref().map_or(0..size, |valid| valid[at].start as i32..valid[at].end as i32);
-            self.dimensions.push(Dimension { size, stride, valid, origin: origins.get(at).copied().unwrap_or(0) });
+            let valid = valid.as_ref().map_or(0..size, |valid| {
+                valid[at].start as i32..valid[at].end as i32
+            });
+            self.dimensions.push(Dimension {
+                size,
+                stride,
+                valid,
+                origin: origins.get(at).copied().unwrap_or(0),
+            });
         }
         self.values.push(Checked::View(CheckedView {
             storage: Storage::Buffer(buffer),
             storage_bytes,
             offset: if span.is_empty() { 0 } else { offset },
-            span: span.start as u64 * u64::from(element_bytes)..span.end as u64 * u64::from(element_bytes),
+            span: span.start as u64 * u64::from(element_bytes)
+                ..span.end as u64 * u64::from(element_bytes),
             element_bytes,
             dimensions: start..self.dimensions.len(),
         }));
@@ -156,16 +198,35 @@ impl Arguments {
     }
 
     pub fn push_scalar(&mut self, ty: ScalarType, bits: u64) {
-        let width = if ty == ScalarType::I1 { 1 } else { 8 * ty.bytes() };
-        self.values.push(Checked::Scalar(ty.extend(bits & u64::MAX >> (64 - width))));
+        let width = if ty == ScalarType::I1 {
+            1
+        } else {
+            8 * ty.bytes()
+        };
+        self.values
+            .push(Checked::Scalar(ty.extend(bits & u64::MAX >> (64 - width))));
     }
 
     /// A one-dimensional view of all of `storage`.
     pub fn push_whole(&mut self, storage: Storage, bytes: u64, element_bytes: u32) {
-        let whole =
-            CheckedView { storage, storage_bytes: bytes, span: 0..bytes, element_bytes, offset: 0, dimensions: 0..0 };
+        let whole = CheckedView {
+            storage,
+            storage_bytes: bytes,
+            span: 0..bytes,
+            element_bytes,
+            offset: 0,
+            dimensions: 0..0,
+        };
         let size = (bytes / u64::from(element_bytes)) as i32;
-        self.push_with_dimensions(whole, &[Dimension { size, stride: 1, valid: 0..size, origin: 0 }]);
+        self.push_with_dimensions(
+            whole,
+            &[Dimension {
+                size,
+                stride: 1,
+                valid: 0..size,
+                origin: 0,
+            }],
+        );
     }
 
     pub fn push_from(&mut self, other: &Self, number: usize) {
@@ -176,7 +237,10 @@ impl Arguments {
     fn push_with_dimensions(&mut self, view: CheckedView, dimensions: &[Dimension]) {
         let start = self.dimensions.len();
         self.dimensions.extend_from_slice(dimensions);
-        self.values.push(Checked::View(CheckedView { dimensions: start..self.dimensions.len(), ..view }));
+        self.values.push(Checked::View(CheckedView {
+            dimensions: start..self.dimensions.len(),
+            ..view
+        }));
     }
 
     pub fn len(&self) -> usize {
@@ -184,17 +248,23 @@ impl Arguments {
     }
 
     pub fn view(&self, number: usize) -> &CheckedView {
-        self.as_view(number as u32).expect("buffer arguments were checked when the program was loaded")
+        self.as_view(number as u32)
+            .expect("buffer arguments were checked when the program was loaded")
     }
 
     fn as_view(&self, number: u32) -> Option<&CheckedView> {
-        if let Checked::View(view) = self.values.get(number as usize)? { Some(view) } else { None }
+        if let Checked::View(view) = self.values.get(number as usize)? {
+            Some(view)
+        } else {
+            None
+        }
     }
 
     /// The inputs that the arguments decide. Offsets count from the allocation.
     pub fn input(&self, input: Input) -> Option<i64> {
-        let dimension =
-            |number, dimension| self.dimensions[self.as_view(number)?.dimensions.clone()].get(dimension as usize);
+        let dimension = |number, dimension| {
+            self.dimensions[self.as_view(number)?.dimensions.clone()].get(dimension as usize)
+        };
         match input {
             Input::Argument(number) => match self.values.get(number as usize)? {
                 Checked::Scalar(value) => Some(*value),
@@ -207,7 +277,8 @@ impl Arguments {
             Input::EndValid(number, which) => Some(dimension(number, which)?.valid.end.into()),
             Input::Origin(number, which) => Some(dimension(number, which)?.origin),
             Input::Overlap(one, other) => {
-                let (one, other) = (self.as_view(one)?, self.as_view(other)?);
+                let one = self.as_view(one)?;
+                let other = self.as_view(other)?;
                 let meet = one.span.start.max(other.span.start) < one.span.end.min(other.span.end);
                 Some((one.storage == other.storage && meet).into())
             }

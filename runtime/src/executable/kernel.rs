@@ -3,7 +3,9 @@
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
-use gangplank_abi::{ArgumentType, DeviceClass, Expr, Input, Kernel, LOCK_WORDS, Target, Variant, Word};
+use gangplank_abi::{
+    ArgumentType, DeviceClass, Expr, Input, Kernel, LOCK_WORDS, Target, Variant, Word,
+};
 use rustc_hash::FxHashMap;
 
 use super::arguments::Arguments;
@@ -51,32 +53,71 @@ struct LoadedVariant {
 }
 
 impl LoadedKernel {
-    pub fn new(Kernel { name, arguments, variants }: Kernel, device: &Device) -> Self {
+    pub fn new(
+        Kernel {
+            name,
+            arguments,
+            variants,
+        }: Kernel,
+        device: &Device,
+    ) -> Self {
         // An element must have the same lock through every binding that shows it.
-        let lock_period = if variants.iter().any(|variant| variant.locks) { 8 * u64::from(LOCK_WORDS) } else { 1 };
+        let lock_period = if variants.iter().any(|variant| variant.locks) {
+            8 * u64::from(LOCK_WORDS)
+        } else {
+            1
+        };
         let alignment = device.binding_alignment().max(lock_period);
-        let granule = arguments.iter().fold(alignment, |granule, argument| match argument {
-            ArgumentType::Buffer(ty) => least_common_multiple(granule, ty.element_bytes().into()),
-            ArgumentType::Scalar(_) => granule,
-        });
+        let granule = arguments
+            .iter()
+            .fold(alignment, |granule, argument| match argument {
+                ArgumentType::Buffer(ty) => {
+                    least_common_multiple(granule, ty.element_bytes().into())
+                }
+                ArgumentType::Scalar(_) => granule,
+            });
         let load = |code: Variant| LoadedVariant {
-            reporter: Arc::new(Reporter { kernel: name.clone(), faults: code.faults.clone() }),
+            reporter: Arc::new(Reporter {
+                kernel: name.clone(),
+                faults: code.faults.clone(),
+            }),
             is_movable: [0, 1, 2].map(|axis| reads(&code, Input::FirstBlock(axis))),
             code,
             pipelines: FxHashMap::default(),
             status: StatusSlot::default(),
         };
-        Self { variants: variants.into_iter().map(load).collect(), name, arguments, granule, row: None }
+        Self {
+            variants: variants.into_iter().map(load).collect(),
+            name,
+            arguments,
+            granule,
+            row: None,
+        }
     }
 
     pub fn argument_types(&self) -> &[ArgumentType] {
         &self.arguments
     }
 
-    pub fn launch(&mut self, launch: &Launch, memory: &mut Memory, workspace: &mut Workspace) -> Result<()> {
-        let Workspace { placement, windows, words } = workspace;
+    pub fn launch(
+        &mut self,
+        launch: &Launch,
+        memory: &mut Memory,
+        workspace: &mut Workspace,
+    ) -> Result<()> {
+        let Workspace {
+            placement,
+            windows,
+            words,
+        } = workspace;
         let chosen = self.choose_variant(launch, placement)?;
-        let LoadedVariant { code, is_movable, pipelines, reporter, status } = &mut self.variants[chosen];
+        let LoadedVariant {
+            code,
+            is_movable,
+            pipelines,
+            reporter,
+            status,
+        } = &mut self.variants[chosen];
         let device = memory.device_mut()?;
         let aliased = placement.has_aliases(&code.bindings);
         let pipeline = match pipelines.entry((launch.block, aliased)) {
@@ -86,86 +127,139 @@ impl LoadedKernel {
                 entry.insert(create_pipeline(device, code, launch, aliased)?)
             }
         };
-        let row = *self.row.get_or_insert_with(|| device.register_kernel(&self.name));
+        let row = *self
+            .row
+            .get_or_insert_with(|| device.register_kernel(&self.name));
         placement.with_windows(&code.bindings, memory, windows, |memory, windows| {
             let device = memory.device_mut()?;
             device.count_launch(row, launch.target.device.class);
             let blocks = volume(launch.grid);
-            let (kind, parts) = device.classify(pipeline, windows, blocks.saturating_mul(volume(launch.block)));
+            let (kind, parts) = device.classify(
+                pipeline,
+                windows,
+                blocks.saturating_mul(volume(launch.block)),
+            );
             // What is printed comes in order of dispatch, and a software driver has no watchdog.
-            let parts =
-                if code.prints.is_empty() && launch.target.device.class == DeviceClass::Gpu { parts } else { 1 };
-            launch.for_each_part(launch.largest_part(parts, *is_movable), |first_block, grid| {
-                if first_block != [0; 3] {
-                    device.submit_if_due()?;
-                }
-                words.clear();
-                for Word { value, high } in code.immediates.iter().chain(&code.spilled) {
-                    // The kernel may never use a value that is undefined, as under a test for a zero divisor.
-                    let value = launch.evaluate(value, placement, first_block).unwrap_or(0);
-                    words.push((if *high { value >> 32 } else { value }) as u32);
-                }
-                words.resize(words.len() + usize::from(code.locks) * LOCK_WORDS as usize, 0);
-                let (immediates, spilled) = words.split_at(code.immediates.len());
-                let dispatch = Dispatch { pipeline, windows, immediates, status: None, grid, kernel: Some(row) };
-                if !code.prints.is_empty() {
-                    let words = device.dispatch_and_print(dispatch, code, spilled)?;
-                    return reporter.check(bytemuck::cast_slice(&words), launch.offload, device.description());
-                }
-                device.make_room()?;
-                let status = (code.has_auxiliary_binding())
-                    .then(|| device.status_window(status, spilled, reporter, launch.offload))
-                    .transpose()?;
-                device.dispatch(&Dispatch { status, ..dispatch });
-                device.charge(kind, volume(grid) as f64 / blocks as f64);
-                Ok(())
-            })
+            let parts = if code.prints.is_empty() && launch.target.device.class == DeviceClass::Gpu
+            {
+                parts
+            } else {
+                1
+            };
+            launch.for_each_part(
+                launch.largest_part(parts, *is_movable),
+                |first_block, grid| {
+                    if first_block != [0; 3] {
+                        device.submit_if_due()?;
+                    }
+                    words.clear();
+                    for Word { value, high } in code.immediates.iter().chain(&code.spilled) {
+                        // The kernel may never use a value that is undefined, as under a test for a
+                        // zero divisor.
+                        let value = launch.evaluate(value, placement, first_block).unwrap_or(0);
+                        words.push((if *high { value >> 32 } else { value }) as u32);
+                    }
+                    words.resize(
+                        words.len() + usize::from(code.locks) * LOCK_WORDS as usize,
+                        0,
+                    );
+                    let (immediates, spilled) = words.split_at(code.immediates.len());
+                    let dispatch = Dispatch {
+                        pipeline,
+                        windows,
+                        immediates,
+                        status: None,
+                        grid,
+                        kernel: Some(row),
+                    };
+                    if !code.prints.is_empty() {
+                        let words = device.dispatch_and_print(dispatch, code, spilled)?;
+                        return reporter.check(
+                            bytemuck::cast_slice(&words),
+                            launch.offload,
+                            device.description(),
+                        );
+                    }
+                    device.make_room()?;
+                    let status = (code.has_auxiliary_binding())
+                        .then(|| device.status_window(status, spilled, reporter, launch.offload))
+                        .transpose()?;
+                    device.dispatch(&Dispatch { status, ..dispatch });
+                    device.charge(kind, volume(grid) as f64 / blocks as f64);
+                    Ok(())
+                },
+            )
         })
     }
 
     /// The first variant that suits the launch. `placement` is left as that variant's.
     fn choose_variant(&self, launch: &Launch, placement: &mut Placement) -> Result<usize> {
-        let (name, limit) = (&self.name, launch.target.device.max_binding_bytes);
+        let name = &self.name;
+        let limit = launch.target.device.max_binding_bytes;
         for (number, LoadedVariant { code, .. }) in self.variants.iter().enumerate() {
             if code.block.is_some_and(|block| block != launch.block) {
                 continue;
             }
             placement.plan(&code.bindings, launch.operands, self.granule, limit);
-            let holds = |guard| launch.evaluate(guard, placement, [0; 3]).is_some_and(|value| value != 0);
+            let holds = |guard| {
+                launch
+                    .evaluate(guard, placement, [0; 3])
+                    .is_some_and(|value| value != 0)
+            };
             if code.guard.as_ref().is_none_or(holds) {
-                check_limit(placement.largest(), limit, || format!("the size in bytes of a buffer bound to `{name}`"))?;
+                check_limit(placement.largest(), limit, || {
+                    format!("the size in bytes of a buffer bound to `{name}`")
+                })?;
                 return Ok(number);
             }
         }
         let suits_block = |code: &&Variant| code.block.is_none_or(|block| block == launch.block);
-        let guard =
-            self.variants.iter().map(|variant| &variant.code).rfind(suits_block).and_then(|code| code.guard.as_ref());
+        let guard = self
+            .variants
+            .iter()
+            .map(|variant| &variant.code)
+            .rfind(suits_block)
+            .and_then(|code| code.guard.as_ref());
         Err(Error::Argument(match guard {
             Some(guard) => {
-                format!("kernel `{name}` takes only whole buffers and a grid within the limit: it needs `{guard}`")
+                format!(
+                    "kernel `{name}` takes only whole buffers and a grid within the limit: it needs `{guard}`"
+                )
             }
-            None => format!("kernel `{name}` was not compiled for blocks of {:?} threads", launch.block),
+            None => format!(
+                "kernel `{name}` was not compiled for blocks of {:?} threads",
+                launch.block
+            ),
         }))
     }
 }
 
 impl Launch<'_> {
     fn evaluate(&self, expr: &Expr, placement: &Placement, first_block: [u32; 3]) -> Option<i64> {
-        let along = |shape: [u32; 3], axis: u32| shape.get(axis as usize).map(|&size| i64::from(size));
+        let along =
+            |shape: [u32; 3], axis: u32| shape.get(axis as usize).map(|&size| i64::from(size));
         expr.evaluate(&|input| match input {
             Input::Grid(axis) => along(self.grid, axis),
             Input::Block(axis) => along(self.block, axis),
             Input::FirstBlock(axis) => along(first_block, axis),
-            Input::Offset(argument) => placement.offset(argument).or_else(|| self.operands.input(input)),
+            Input::Offset(argument) => placement
+                .offset(argument)
+                .or_else(|| self.operands.input(input)),
             _ => self.operands.input(input),
         })
     }
 
     fn check_block(&self, kernel: &str) -> Result<()> {
         let limits = &self.target.env.limits;
-        for ((size, limit), axis) in self.block.into_iter().zip(limits.max_compute_workgroup_size).zip(['x', 'y', 'z'])
+        for ((size, limit), axis) in self
+            .block
+            .into_iter()
+            .zip(limits.max_compute_workgroup_size)
+            .zip(['x', 'y', 'z'])
         {
-            check_limit(size.into(), limit, || format!("the block size of `{kernel}` along {axis}"))?;
+            check_limit(size.into(), limit, || {
+                format!("the block size of `{kernel}` along {axis}")
+            })?;
         }
         let threads = volume(self.block);
         check_limit(threads, limits.max_compute_workgroup_invocations, || {
@@ -173,7 +267,8 @@ impl Launch<'_> {
         })
     }
 
-    /// The blocks of one dispatch along each axis: within the limit, and such that there are about so many `parts`.
+    /// The blocks of one dispatch along each axis: within the limit, and such that there are about
+    /// so many `parts`.
     fn largest_part(&self, mut parts: u64, is_movable: [bool; 3]) -> [u32; 3] {
         let mut part = self.grid;
         for axis in (0..3).rev().filter(|&axis| is_movable[axis]) {
@@ -183,12 +278,22 @@ impl Launch<'_> {
         part.map(|blocks| blocks.min(self.target.device.max_grid_size))
     }
 
-    /// Splits the grid into parts of at most this size, and gives the first block and the size of each.
-    fn for_each_part(&self, most: [u32; 3], mut dispatch: impl FnMut([u32; 3], [u32; 3]) -> Result<()>) -> Result<()> {
+    /// Splits the grid into parts of at most this size, and gives the first block and the size of
+    /// each.
+    fn for_each_part(
+        &self,
+        most: [u32; 3],
+        mut dispatch: impl FnMut([u32; 3], [u32; 3]) -> Result<()>,
+    ) -> Result<()> {
         let mut first = [0; 3];
         loop {
-            dispatch(first, [0, 1, 2].map(|axis| most[axis].min(self.grid[axis] - first[axis])))?;
-            let Some(axis) = (0..3).find(|&axis| self.grid[axis] - first[axis] > most[axis]) else { return Ok(()) };
+            dispatch(
+                first,
+                [0, 1, 2].map(|axis| most[axis].min(self.grid[axis] - first[axis])),
+            )?;
+            let Some(axis) = (0..3).find(|&axis| self.grid[axis] - first[axis] > most[axis]) else {
+                return Ok(());
+            };
             first[axis] += most[axis];
             first[..axis].fill(0);
         }
@@ -196,16 +301,30 @@ impl Launch<'_> {
 }
 
 fn volume(sizes: [u32; 3]) -> u64 {
-    sizes.into_iter().fold(1, |volume, size| volume.saturating_mul(size.into()))
+    sizes
+        .into_iter()
+        .fold(1, |volume, size| volume.saturating_mul(size.into()))
 }
 
 fn reads(code: &Variant, input: Input) -> bool {
-    code.immediates.iter().chain(&code.spilled).any(|word| word.value.reads(&|own| own == input))
+    code.immediates
+        .iter()
+        .chain(&code.spilled)
+        .any(|word| word.value.reads(&|own| own == input))
 }
 
-fn create_pipeline(device: &mut Device, code: &Variant, launch: &Launch, aliased: bool) -> Result<Pipeline> {
+fn create_pipeline(
+    device: &mut Device,
+    code: &Variant,
+    launch: &Launch,
+    aliased: bool,
+) -> Result<Pipeline> {
     let interface = Interface {
-        writable: code.bindings.iter().map(|binding| binding.writable || aliased).collect(),
+        writable: code
+            .bindings
+            .iter()
+            .map(|binding| binding.writable || aliased)
+            .collect(),
         auxiliary: code.has_auxiliary_binding(),
         immediate_words: code.immediates.len() as u32,
     };
@@ -220,7 +339,8 @@ fn create_pipeline(device: &mut Device, code: &Variant, launch: &Launch, aliased
 }
 
 pub(super) fn least_common_multiple(a: u64, b: u64) -> u64 {
-    let (mut divisor, mut rest) = (a, b);
+    let mut divisor = a;
+    let mut rest = b;
     while rest != 0 {
         (divisor, rest) = (rest, divisor % rest);
     }

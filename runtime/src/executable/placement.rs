@@ -1,8 +1,9 @@
 //! Deciding which bytes each binding of a kernel shows, and where its arguments lie in them.
 //!
-//! A binding shows a whole allocation where it can, so that bind groups repeat, and otherwise a window of one. Where
-//! arguments from several allocations share a binding, those allocations are copied into one packed buffer. Each is
-//! copied once and every binding that uses it then shows the copy, so arguments that alias still do.
+//! A binding shows a whole allocation where it can, so that bind groups repeat, and otherwise a
+//! window of one. Where arguments from several allocations share a binding, those allocations are
+//! copied into one packed buffer. Each is copied once and every binding that uses it then shows the
+//! copy, so arguments that alias still do.
 
 use std::ops::Range;
 
@@ -38,37 +39,58 @@ pub(super) struct Placement {
 
 /// The least range around `spans` that starts at a multiple of `granule` and is padded.
 fn hull(spans: impl Iterator<Item = Range<u64>>, granule: u64) -> Range<u64> {
-    let hull = spans.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or(0..0);
+    let hull = spans
+        .reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
+        .unwrap_or(0..0);
     let start = hull.start - hull.start % granule;
     start..start + padded(hull.end - start)
 }
 
-fn views<'a>(binding: &'a Binding, operands: &'a Arguments) -> impl Iterator<Item = &'a CheckedView> + Clone {
-    binding.arguments.iter().map(|&number| operands.view(number as usize))
+fn views<'a>(
+    binding: &'a Binding,
+    operands: &'a Arguments,
+) -> impl Iterator<Item = &'a CheckedView> + Clone {
+    binding
+        .arguments
+        .iter()
+        .map(|&number| operands.view(number as usize))
 }
 
 impl Placement {
-    /// `granule` is a multiple of the device's binding alignment and of every argument's element size.
-    pub fn plan(&mut self, bindings: &[Binding], operands: &Arguments, granule: u64, max_binding_bytes: u64) {
+    /// `granule` is a multiple of the device's binding alignment and of every argument's element
+    /// size.
+    pub fn plan(
+        &mut self,
+        bindings: &[Binding],
+        operands: &Arguments,
+        granule: u64,
+        max_binding_bytes: u64,
+    ) {
         self.plan_packing(bindings, operands, granule);
         self.shown.clear();
         self.offsets.clear();
         self.offsets.resize(operands.len(), None);
         for binding in bindings {
             let first = operands.view(binding.arguments[0] as usize);
-            let storage = Some(first.storage).filter(|&storage| self.find_packed(storage).is_none());
+            let storage =
+                Some(first.storage).filter(|&storage| self.find_packed(storage).is_none());
             let bytes = if storage.is_some() && padded(first.storage_bytes) <= max_binding_bytes {
                 0..padded(first.storage_bytes)
             } else {
                 let moved = |view: &CheckedView| {
                     let shift = self.shift(view.storage);
-                    view.span.start.wrapping_add_signed(shift)..view.span.end.wrapping_add_signed(shift)
+                    view.span.start.wrapping_add_signed(shift)
+                        ..view.span.end.wrapping_add_signed(shift)
                 };
                 hull(views(binding, operands).map(moved), granule)
             };
             for (&number, view) in binding.arguments.iter().zip(views(binding, operands)) {
                 let shift = self.shift(view.storage) - bytes.start as i64;
-                let elements = if shift == 0 { 0 } else { shift / i64::from(view.element_bytes) };
+                let elements = if shift == 0 {
+                    0
+                } else {
+                    shift / i64::from(view.element_bytes)
+                };
                 self.offsets[number as usize] = Some(view.offset + elements);
             }
             self.shown.push(Shown { storage, bytes });
@@ -78,21 +100,42 @@ impl Placement {
     fn plan_packing(&mut self, bindings: &[Binding], operands: &Arguments, granule: u64) {
         self.packed.clear();
         self.packed_bytes = 0;
-        for binding in bindings.iter().filter(|binding| binding.arguments.len() > 1) {
+        for binding in bindings
+            .iter()
+            .filter(|binding| binding.arguments.len() > 1)
+        {
             let storages = views(binding, operands).map(|view| view.storage);
-            if storages.clone().zip(storages.clone().skip(1)).all(|(a, b)| a == b) {
+            if storages
+                .clone()
+                .zip(storages.clone().skip(1))
+                .all(|(a, b)| a == b)
+            {
                 continue;
             }
             for storage in storages {
                 if self.find_packed(storage).is_some() {
                     continue;
                 }
-                let users = |binding| views(binding, operands).filter(move |view| view.storage == storage);
-                let bytes = hull(bindings.iter().flat_map(users).map(|view| view.span.clone()), granule);
-                let writable = bindings.iter().any(|binding| binding.writable && users(binding).next().is_some());
+                let users =
+                    |binding| views(binding, operands).filter(move |view| view.storage == storage);
+                let bytes = hull(
+                    bindings
+                        .iter()
+                        .flat_map(users)
+                        .map(|view| view.span.clone()),
+                    granule,
+                );
+                let writable = bindings
+                    .iter()
+                    .any(|binding| binding.writable && users(binding).next().is_some());
                 let at = self.packed_bytes.next_multiple_of(granule);
                 self.packed_bytes = at + bytes.end - bytes.start;
-                self.packed.push(Packed { storage, bytes, at, writable });
+                self.packed.push(Packed {
+                    storage,
+                    bytes,
+                    at,
+                    writable,
+                });
             }
         }
     }
@@ -103,7 +146,8 @@ impl Placement {
 
     /// How far packing moves the bytes of `storage`.
     fn shift(&self, storage: Storage) -> i64 {
-        self.find_packed(storage).map_or(0, |packed| packed.at as i64 - packed.bytes.start as i64)
+        self.find_packed(storage)
+            .map_or(0, |packed| packed.at as i64 - packed.bytes.start as i64)
     }
 
     pub fn offset(&self, argument: u32) -> Option<i64> {
@@ -112,16 +156,30 @@ impl Placement {
 
     /// The size of the largest binding.
     pub fn largest(&self) -> u64 {
-        self.shown.iter().map(|shown| shown.bytes.end - shown.bytes.start).max().unwrap_or(0)
+        self.shown
+            .iter()
+            .map(|shown| shown.bytes.end - shown.bytes.start)
+            .max()
+            .unwrap_or(0)
     }
 
     /// Whether a buffer that is written is also behind another binding.
     pub fn has_aliases(&self, bindings: &[Binding]) -> bool {
-        let is_shared = |storage| self.shown.iter().filter(|shown| shown.storage == storage).count() > 1;
-        bindings.iter().zip(&self.shown).any(|(binding, shown)| binding.writable && is_shared(shown.storage))
+        let is_shared = |storage| {
+            self.shown
+                .iter()
+                .filter(|shown| shown.storage == storage)
+                .count()
+                > 1
+        };
+        bindings
+            .iter()
+            .zip(&self.shown)
+            .any(|(binding, shown)| binding.writable && is_shared(shown.storage))
     }
 
-    /// Brings the device up to date, runs `dispatch` with a window for each binding, and unpacks what it wrote.
+    /// Brings the device up to date, runs `dispatch` with a window for each binding, and unpacks
+    /// what it wrote.
     pub fn with_windows(
         &self,
         bindings: &[Binding],
@@ -129,14 +187,23 @@ impl Placement {
         windows: &mut Vec<Window>,
         dispatch: impl FnOnce(&mut Memory, &[Window]) -> Result<()>,
     ) -> Result<()> {
-        let pack = (!self.packed.is_empty()).then(|| memory.device_mut()?.allocate(self.packed_bytes)).transpose()?;
-        let outcome = self.bind(bindings, memory, pack, windows).and_then(|()| dispatch(memory, windows));
+        let pack = (!self.packed.is_empty())
+            .then(|| memory.device_mut()?.allocate(self.packed_bytes))
+            .transpose()?;
+        let outcome = self
+            .bind(bindings, memory, pack, windows)
+            .and_then(|()| dispatch(memory, windows));
         let Some(pack) = pack else { return outcome };
         let outcome = outcome.and_then(|()| {
-            self.packed.iter().filter(|packed| packed.writable).try_for_each(|packed| {
-                let home = lend(memory, packed.storage, &packed.bytes, true)?;
-                memory.device_mut()?.copy(pack.window(packed.at, home.size), home)
-            })
+            self.packed
+                .iter()
+                .filter(|packed| packed.writable)
+                .try_for_each(|packed| {
+                    let home = lend(memory, packed.storage, &packed.bytes, true)?;
+                    memory
+                        .device_mut()?
+                        .copy(pack.window(packed.at, home.size), home)
+                })
         });
         memory.device_mut()?.release(pack);
         outcome
@@ -151,18 +218,28 @@ impl Placement {
     ) -> Result<()> {
         for (packed, pack) in self.packed.iter().zip(pack.iter().cycle()) {
             let home = lend(memory, packed.storage, &packed.bytes, false)?;
-            memory.device_mut()?.copy(home, pack.window(packed.at, home.size))?;
+            memory
+                .device_mut()?
+                .copy(home, pack.window(packed.at, home.size))?;
         }
         windows.clear();
         for (binding, shown) in bindings.iter().zip(&self.shown) {
-            let storage = shown.storage.or(pack.map(Storage::Scratch)).expect("what is not in place is packed");
+            let storage = shown
+                .storage
+                .or(pack.map(Storage::Scratch))
+                .expect("what is not in place is packed");
             windows.push(lend(memory, storage, &shown.bytes, binding.writable)?);
         }
         Ok(())
     }
 }
 
-fn lend(memory: &mut Memory, storage: Storage, bytes: &Range<u64>, writable: bool) -> Result<Window> {
+fn lend(
+    memory: &mut Memory,
+    storage: Storage,
+    bytes: &Range<u64>,
+    writable: bool,
+) -> Result<Window> {
     let buffer = match storage {
         Storage::Buffer(id) => memory.lend(id, bytes.clone(), writable)?,
         Storage::Scratch(buffer) => buffer,

@@ -9,38 +9,56 @@ use crate::data::Section;
 
 pub(super) type ValidRanges = SmallVec<[Range<i64>; 4]>;
 
-/// For each dimension of `view`, a range that holds the subscripts of all its elements in `present`.
+/// For each dimension of `view`, a range that holds the subscripts of all its elements in
+/// `present`.
 ///
-/// The section doesn't say what shape the array had, so this finds the subscripts of its first and its last element.
-/// Where they lie in different rows, each row is taken as whole, unless the section has the same gap in all of them.
+/// The section doesn't say what shape the array had, so this finds the subscripts of its first and
+/// its last element. Where they lie in different rows, each row is taken as whole, unless the
+/// section has the same gap in all of them.
 pub(super) fn valid_ranges(view: &View, element_bytes: u64, present: &Section) -> ValidRanges {
     let mut ranges: ValidRanges = view.sizes.iter().map(|&size| 0..size).collect();
-    let Some(span) = view.span().filter(|span| !span.is_empty()) else { return ranges };
+    let Some(span) = view.span().filter(|span| !span.is_empty()) else {
+        return ranges;
+    };
     let first = present.span().start.div_ceil(element_bytes) as i64;
     let end = (present.span().end / element_bytes) as i64;
     if first <= span.start && span.end <= end && !present.has_gaps() {
         return ranges;
     }
-    // How far the last present element is from the array's first, and its first from the array's last.
-    let (mut ahead, mut behind) = (end - 1 - span.start, span.end - 1 - first);
+    // How far the last present element is from the array's first, and its first from the array's
+    // last.
+    let mut ahead = end - 1 - span.start;
+    let mut behind = span.end - 1 - first;
     if ahead < 0 || behind < 0 || first >= end {
         return ranges.iter().map(|_| 0..0).collect();
     }
-    let mut outermost_first: SmallVec<[usize; 4]> = (0..ranges.len()).filter(|&at| view.sizes[at] > 1).collect();
+    let mut outermost_first: SmallVec<[usize; 4]> =
+        (0..ranges.len()).filter(|&at| view.sizes[at] > 1).collect();
     outermost_first.sort_by_key(|&at| std::cmp::Reverse(view.strides[at].unsigned_abs()));
     let mut is_narrowed = true;
-    for at in outermost_first.into_iter().filter(|&at| view.strides[at] != 0) {
-        let (size, stride) = (view.sizes[at], view.strides[at].abs());
+    for at in outermost_first
+        .into_iter()
+        .filter(|&at| view.strides[at] != 0)
+    {
+        let size = view.sizes[at];
+        let stride = view.strides[at].abs();
         let [up, down] = [&mut ahead, &mut behind].map(|distance| {
             let steps = (*distance / stride).min(size - 1);
             *distance -= steps * stride;
             steps
         });
-        let (low, high) = if view.strides[at] > 0 { (size - 1 - down, up) } else { (size - 1 - up, down) };
+        let (low, high) = if view.strides[at] > 0 {
+            (size - 1 - down, up)
+        } else {
+            (size - 1 - up, down)
+        };
         if is_narrowed && low <= high {
             ranges[at] = low..high + 1;
         }
-        let repeats = present.repeats().iter().any(|&(_, distance)| distance == stride as u64 * element_bytes);
+        let repeats = present
+            .repeats()
+            .iter()
+            .any(|&(_, distance)| distance == stride as u64 * element_bytes);
         is_narrowed = repeats || is_narrowed && low == high;
     }
     ranges
@@ -54,10 +72,27 @@ mod tests {
     /// Of a 10 x 10 x 10 array of bytes with these strides, of which this box is present.
     fn found(strides: [i64; 3], section: &[Range<i64>; 3]) -> Vec<Range<i64>> {
         let buffer = Memory::new(None).allocate(1000, Place::Host).unwrap();
-        let offset = strides.iter().map(|stride| -9 * stride.min(&0)).sum::<i64>();
-        let first = offset + section.iter().zip(strides).map(|(range, stride)| range.start * stride).sum::<i64>();
-        let dimensions = section.iter().zip(strides).map(|(range, stride)| ((range.end - range.start) as u64, stride));
-        let view = View { buffer, offset, sizes: &[10; 3], strides: &strides, origins: &[] };
+        let offset = strides
+            .iter()
+            .map(|stride| -9 * stride.min(&0))
+            .sum::<i64>();
+        let first = offset
+            + section
+                .iter()
+                .zip(strides)
+                .map(|(range, stride)| range.start * stride)
+                .sum::<i64>();
+        let dimensions = section
+            .iter()
+            .zip(strides)
+            .map(|(range, stride)| ((range.end - range.start) as u64, stride));
+        let view = View {
+            buffer,
+            offset,
+            sizes: &[10; 3],
+            strides: &strides,
+            origins: &[],
+        };
         valid_ranges(&view, 1, &Section::strided(first as u64, 1, dimensions)).into_vec()
     }
 

@@ -10,8 +10,8 @@ use crate::device::{DeviceBuffer, Window};
 use crate::internal::{Device, Error, Result};
 
 const PAGE_BYTES: usize = 4096;
-/// A host that only samples a result gets the aligned run of pages around each sample. One that misses more often
-/// than this is presumed to want everything.
+/// A host that only samples a result gets the aligned run of pages around each sample. One that
+/// misses more often than this is presumed to want everything.
 const MAX_SAMPLES: u8 = 4;
 const PAGES_PER_SAMPLE: usize = 16;
 
@@ -42,7 +42,11 @@ pub(super) struct Buffer {
 
 /// The pages that hold some of `bytes`.
 fn pages_of(bytes: &Range<usize>) -> Range<usize> {
-    if bytes.is_empty() { 0..0 } else { bytes.start / PAGE_BYTES..bytes.end.div_ceil(PAGE_BYTES) }
+    if bytes.is_empty() {
+        0..0
+    } else {
+        bytes.start / PAGE_BYTES..bytes.end.div_ceil(PAGE_BYTES)
+    }
 }
 
 pub(super) fn window(buffer: DeviceBuffer, bytes: &Range<usize>) -> Window {
@@ -83,23 +87,34 @@ impl Buffer {
     /// The one page that holds `length` bytes from `offset`.
     #[inline]
     fn holder(&self, offset: usize, length: usize) -> Option<Holder> {
-        self.pages.get(offset / PAGE_BYTES).copied().filter(|_| offset % PAGE_BYTES + length <= PAGE_BYTES)
+        self.pages
+            .get(offset / PAGE_BYTES)
+            .copied()
+            .filter(|_| offset % PAGE_BYTES + length <= PAGE_BYTES)
     }
 
     #[inline]
     pub fn peek<const N: usize>(&self, offset: usize) -> Option<&[u8; N]> {
-        if self.holder(offset, N)? == Holder::Device { None } else { self.host.get(offset..)?.first_chunk() }
+        if self.holder(offset, N)? == Holder::Device {
+            None
+        } else {
+            self.host.get(offset..)?.first_chunk()
+        }
     }
 
     #[inline]
     pub fn peek_mut<const N: usize>(&mut self, offset: usize) -> Option<&mut [u8; N]> {
-        if self.holder(offset, N)? == Holder::Host { self.host.get_mut(offset..)?.first_chunk_mut() } else { None }
+        if self.holder(offset, N)? == Holder::Host {
+            self.host.get_mut(offset..)?.first_chunk_mut()
+        } else {
+            None
+        }
     }
 
     pub fn read(&mut self, bytes: Range<usize>, device: Option<&mut Device>) -> Result<&[u8]> {
         if self.host.len() != self.size {
-            self.host =
-                bytemuck::try_zeroed_slice_box(self.size).map_err(|()| Error::HostOutOfMemory(self.size as u64))?;
+            self.host = bytemuck::try_zeroed_slice_box(self.size)
+                .map_err(|()| Error::HostOutOfMemory(self.size as u64))?;
         }
         if let Some(device) = device.filter(|_| self.holders(&bytes).contains(&Holder::Device)) {
             self.download(pages_of(&bytes), device)?;
@@ -107,7 +122,11 @@ impl Buffer {
         Ok(&self.host[bytes])
     }
 
-    pub fn modify(&mut self, bytes: Range<usize>, device: Option<&mut Device>) -> Result<&mut [u8]> {
+    pub fn modify(
+        &mut self,
+        bytes: Range<usize>,
+        device: Option<&mut Device>,
+    ) -> Result<&mut [u8]> {
         self.read(bytes.clone(), device)?;
         self.pages[pages_of(&bytes)].fill(Holder::Host);
         self.may_need_upload = true;
@@ -115,7 +134,11 @@ impl Buffer {
     }
 
     /// Like [`Buffer::modify`], for bytes that will all be replaced.
-    pub fn overwrite(&mut self, bytes: Range<usize>, device: Option<&mut Device>) -> Result<&mut [u8]> {
+    pub fn overwrite(
+        &mut self,
+        bytes: Range<usize>,
+        device: Option<&mut Device>,
+    ) -> Result<&mut [u8]> {
         self.discard(&bytes);
         self.modify(bytes, device)
     }
@@ -123,11 +146,15 @@ impl Buffer {
     pub fn read_on(&mut self, device: &mut Device, bytes: Range<usize>) -> Result<DeviceBuffer> {
         let copy = match self.device {
             Some(copy) => copy,
-            None => *self.device.insert(device.allocate(padded(self.size as u64))?),
+            None => *self
+                .device
+                .insert(device.allocate(padded(self.size as u64))?),
         };
         if self.may_need_upload {
             let pages = pages_of(&bytes);
-            self.reconcile(pages.clone(), Holder::Host, |bytes, host| device.upload(window(copy, bytes), host))?;
+            self.reconcile(pages.clone(), Holder::Host, |bytes, host| {
+                device.upload(window(copy, bytes), host)
+            })?;
             self.may_need_upload = pages.len() != self.pages.len();
         }
         Ok(copy)
@@ -153,12 +180,20 @@ impl Buffer {
     /// Forgets that the device lacks them. The host keeps its bytes, in case the launch is refused.
     pub fn forgo_upload(&mut self, bytes: &Range<usize>) {
         let pages = self.whole_pages(bytes).iter_mut();
-        pages.filter(|page| **page == Holder::Host).for_each(|page| *page = Holder::Neither);
+        pages
+            .filter(|page| **page == Holder::Host)
+            .for_each(|page| *page = Holder::Neither);
     }
 
     fn whole_pages(&mut self, bytes: &Range<usize>) -> &mut [Holder] {
-        let end = if bytes.end == self.size { self.pages.len() } else { bytes.end / PAGE_BYTES };
-        self.pages.get_mut(bytes.start.div_ceil(PAGE_BYTES)..end).unwrap_or_default()
+        let end = if bytes.end == self.size {
+            self.pages.len()
+        } else {
+            bytes.end / PAGE_BYTES
+        };
+        self.pages
+            .get_mut(bytes.start.div_ceil(PAGE_BYTES)..end)
+            .unwrap_or_default()
     }
 
     fn download(&mut self, wanted: Range<usize>, device: &mut Device) -> Result<()> {
@@ -166,11 +201,16 @@ impl Buffer {
         let pages = if self.samples < MAX_SAMPLES {
             self.samples += 1;
             wanted.start - wanted.start % PAGES_PER_SAMPLE
-                ..wanted.end.next_multiple_of(PAGES_PER_SAMPLE).min(self.pages.len())
+                ..wanted
+                    .end
+                    .next_multiple_of(PAGES_PER_SAMPLE)
+                    .min(self.pages.len())
         } else {
             0..self.pages.len()
         };
-        self.reconcile(pages, Holder::Device, |bytes, host| device.download(window(copy, bytes), host))
+        self.reconcile(pages, Holder::Device, |bytes, host| {
+            device.download(window(copy, bytes), host)
+        })
     }
 
     /// Calls `transfer` on each run of `pages` that only `holder` has, after which both have it.

@@ -27,13 +27,16 @@ impl Memory {
         match &mut self.device {
             Some(device) => copy_between(source, read, target, written, device),
             None => {
-                target.overwrite(written, None)?.copy_from_slice(source.read(read, None)?);
+                target
+                    .overwrite(written, None)?
+                    .copy_from_slice(source.read(read, None)?);
                 Ok(())
             }
         }
     }
 
-    /// The same between two buffers for the runs of a section of this shape, which are wanted at `place`.
+    /// The same between two buffers for the runs of a section of this shape, which are wanted at
+    /// `place`.
     pub(crate) fn copy_section(
         &mut self,
         from: (BufferId, u64),
@@ -45,20 +48,26 @@ impl Memory {
         if self.device.is_none() || from.0 == to.0 {
             let mut runs = shape.runs();
             return runs.try_for_each(|run| {
-                self.copy((from.0, from.1 + run.start), (to.0, to.1 + run.start), run.end - run.start)
+                self.copy(
+                    (from.0, from.1 + run.start),
+                    (to.0, to.1 + run.start),
+                    run.end - run.start,
+                )
             });
         }
         let read = self.slots.range(from.0, from.1, shape.span().end)?.1;
         let written = self.slots.range(to.0, to.1, shape.span().end)?.1;
-        let ([source, target], device) =
-            (self.slots.pair(from.0, to.0), self.device.as_mut().expect("there is a device"));
+        let [source, target] = self.slots.pair(from.0, to.0);
+        let device = self.device.as_mut().expect("there is a device");
         match place {
             Place::Device => {
-                let (host, copy) = (source.read(read, Some(device))?, target.modify_on(device, written)?);
+                let host = source.read(read, Some(device))?;
+                let copy = target.modify_on(device, written)?;
                 device.scatter(host, copy, &shape.at(to.1))
             }
             Place::Host => {
-                let (copy, host) = (source.read_on(device, read)?, target.modify(written, Some(device))?);
+                let copy = source.read_on(device, read)?;
+                let host = target.modify(written, Some(device))?;
                 device.gather(copy, &shape.at(from.1), host)
             }
         }
@@ -66,24 +75,34 @@ impl Memory {
 
     /// Writes `count` copies of `element`, one after another from `offset`.
     pub fn fill(&mut self, id: BufferId, offset: u64, count: u64, element: &[u8]) -> Result<()> {
-        let (buffer, bytes) = self.slots.range(id, offset, count.saturating_mul(element.len() as u64))?;
+        let (buffer, bytes) =
+            self.slots
+                .range(id, offset, count.saturating_mul(element.len() as u64))?;
         match &mut self.device {
             _ if bytes.is_empty() => Ok(()),
             Some(device) if buffer.is_used_on_device() && 8usize.is_multiple_of(element.len()) => {
-                let pattern = u64::from_le_bytes(std::array::from_fn(|byte| element[byte % element.len()]));
+                let pattern =
+                    u64::from_le_bytes(std::array::from_fn(|byte| element[byte % element.len()]));
                 let to = buffer.overwrite_on(device, bytes)?;
                 device.fill(to, pattern)
             }
             device => {
                 let bytes = buffer.overwrite(bytes, device.as_mut())?;
-                bytes.chunks_exact_mut(element.len()).for_each(|place| place.copy_from_slice(element));
+                bytes
+                    .chunks_exact_mut(element.len())
+                    .for_each(|place| place.copy_from_slice(element));
                 Ok(())
             }
         }
     }
 }
 
-fn copy_within(buffer: &mut Buffer, from: Range<usize>, to: Range<usize>, device: Option<&mut Device>) -> Result<()> {
+fn copy_within(
+    buffer: &mut Buffer,
+    from: Range<usize>,
+    to: Range<usize>,
+    device: Option<&mut Device>,
+) -> Result<()> {
     match device {
         Some(device) if buffer.holders(&from).contains(&Holder::Device) => {
             let from = window(buffer.read_on(device, from.clone())?, &from);
@@ -122,7 +141,10 @@ fn copy_between(
         };
     }
     let bytes = source.read(from, None)?;
-    if is_for_device && to.start.is_multiple_of(4) && (to.end.is_multiple_of(4) || to.end == target.size()) {
+    if is_for_device
+        && to.start.is_multiple_of(4)
+        && (to.end.is_multiple_of(4) || to.end == target.size())
+    {
         let to = target.overwrite_on(device, to)?;
         device.upload(to, bytes)
     } else {

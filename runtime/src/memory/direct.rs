@@ -1,4 +1,5 @@
-//! Transfers between the device and host memory that is no buffer of ours. They leave no copy on the host.
+//! Transfers between the device and host memory that is no buffer of ours. They leave no copy on
+//! the host.
 
 use super::buffer::window;
 use super::{BufferId, Memory, padded};
@@ -12,18 +13,22 @@ impl Memory {
     pub fn upload(&mut self, bytes: &[u8], id: BufferId, offset: u64) -> Result<()> {
         let (buffer, range) = self.slots.range(id, offset, bytes.len() as u64)?;
         let device = self.device.as_mut().ok_or_else(no_device)?;
-        let is_words = range.start.is_multiple_of(4) && (range.end.is_multiple_of(4) || range.end == buffer.size());
+        let is_words = range.start.is_multiple_of(4)
+            && (range.end.is_multiple_of(4) || range.end == buffer.size());
         let to = buffer.overwrite_on(device, range)?;
         if is_words {
             return device.upload(to, bytes);
         }
         let between = device.allocate(padded(to.size))?.window(0, to.size);
-        let copied = device.upload(between, bytes).and_then(|()| device.copy(between, to));
+        let copied = device
+            .upload(between, bytes)
+            .and_then(|()| device.copy(between, to));
         device.release(between.buffer);
         copied
     }
 
-    /// Waits once, and gives `take` the bytes of each part in turn. A part is a buffer, an offset and a length.
+    /// Waits once, and gives `take` the bytes of each part in turn. A part is a buffer, an offset
+    /// and a length.
     pub fn download(
         &mut self,
         parts: impl IntoIterator<Item = (BufferId, u64, u64)>,
@@ -38,9 +43,12 @@ impl Memory {
         device.read_back(&windows, take)
     }
 
-    /// Uploads the runs of `section`, which counts from the start of the buffer. `host` is laid out as its span is.
+    /// Uploads the runs of `section`, which counts from the start of the buffer. `host` is laid out
+    /// as its span is.
     pub fn scatter(&mut self, host: &[u8], id: BufferId, section: &Section) -> Result<()> {
-        let (buffer, range) = self.slots.range(id, section.span().start, host.len() as u64)?;
+        let (buffer, range) = self
+            .slots
+            .range(id, section.span().start, host.len() as u64)?;
         let device = self.device.as_mut().ok_or_else(no_device)?;
         let copy = buffer.modify_on(device, range)?;
         device.scatter(host, copy, section)
@@ -48,7 +56,9 @@ impl Memory {
 
     /// The reverse of [`Memory::scatter`].
     pub fn gather(&mut self, id: BufferId, section: &Section, host: &mut [u8]) -> Result<()> {
-        let (buffer, range) = self.slots.range(id, section.span().start, host.len() as u64)?;
+        let (buffer, range) = self
+            .slots
+            .range(id, section.span().start, host.len() as u64)?;
         let device = self.device.as_mut().ok_or_else(no_device)?;
         let copy = buffer.read_on(device, range)?;
         device.gather(copy, section, host)

@@ -4,9 +4,16 @@ use wgpu::naga::{AddressSpace, Handle, Module, ResourceBinding, StorageAccess, T
 
 /// A binding that the shader has left free.
 pub fn spare_binding(module: &Module) -> ResourceBinding {
-    let is_taken = |binding| module.global_variables.iter().any(|(_, global)| global.binding == Some(binding));
+    let is_taken = |binding| {
+        module
+            .global_variables
+            .iter()
+            .any(|(_, global)| global.binding == Some(binding))
+    };
     let mut bindings = (0..).map(|binding| ResourceBinding { group: 0, binding });
-    bindings.find(|&binding| !is_taken(binding)).expect("there are more numbers than variables")
+    bindings
+        .find(|&binding| !is_taken(binding))
+        .expect("there are more numbers than variables")
 }
 
 /// naga has no `writeonly` buffers.
@@ -18,19 +25,32 @@ pub fn allow_reads(module: &mut Module) {
     }
 }
 
-/// naga has no arrays in push constants, so such a block becomes a buffer, at the binding that this gives.
+/// naga has no arrays in push constants, so such a block becomes a buffer, at the binding that this
+/// gives.
 pub fn move_push_constants(module: &mut Module) -> Option<ResourceBinding> {
     let binding = spare_binding(module);
-    let Module { global_variables, types, .. } = module;
+    let Module {
+        global_variables,
+        types,
+        ..
+    } = module;
     let mut globals = global_variables.iter_mut().map(|(_, global)| global);
-    let block = globals.find(|global| global.space == AddressSpace::Immediate && has_array(types, global.ty))?;
-    (block.space, block.binding) = (AddressSpace::Storage { access: StorageAccess::LOAD }, Some(binding));
+    let block = globals
+        .find(|global| global.space == AddressSpace::Immediate && has_array(types, global.ty))?;
+    (block.space, block.binding) = (
+        AddressSpace::Storage {
+            access: StorageAccess::LOAD,
+        },
+        Some(binding),
+    );
     Some(binding)
 }
 
 fn has_array(types: &wgpu::naga::UniqueArena<Type>, ty: Handle<Type>) -> bool {
     match &types[ty].inner {
-        TypeInner::Struct { members, .. } => members.iter().any(|member| has_array(types, member.ty)),
+        TypeInner::Struct { members, .. } => {
+            members.iter().any(|member| has_array(types, member.ty))
+        }
         other => matches!(other, TypeInner::Array { .. }),
     }
 }

@@ -24,7 +24,10 @@ pub struct Number {
 }
 
 impl Number {
-    const BYTE: Self = Self { kind: NumberKind::Unsigned, bytes: 1 };
+    const BYTE: Self = Self {
+        kind: NumberKind::Unsigned,
+        bytes: 1,
+    };
 
     pub(super) fn of(scalar: Scalar) -> Self {
         let kind = match scalar.kind {
@@ -33,7 +36,10 @@ impl Number {
             ScalarKind::Uint => NumberKind::Unsigned,
             ScalarKind::Float | ScalarKind::AbstractFloat => NumberKind::Float,
         };
-        Self { kind, bytes: scalar.width }
+        Self {
+            kind,
+            bytes: scalar.width,
+        }
     }
 }
 
@@ -69,9 +75,17 @@ impl Field {
 
     /// The places in the variable of the first `length` bytes of numbers.
     fn places(&self, length: usize) -> impl Iterator<Item = Range<usize>> {
-        let (count, dense) = if self.is_padded() { (length / self.element_bytes(), 0) } else { (0, length) };
+        let (count, dense) = if self.is_padded() {
+            (length / self.element_bytes(), 0)
+        } else {
+            (0, length)
+        };
         let starts = (0..count).map(|element| self.offset + element * self.stride);
-        let padded = starts.flat_map(|start| self.runs.iter().map(move |run| start + run.start..start + run.end));
+        let padded = starts.flat_map(|start| {
+            self.runs
+                .iter()
+                .map(move |run| start + run.start..start + run.end)
+        });
         padded.chain(std::iter::once(self.offset..self.offset + dense))
     }
 
@@ -80,22 +94,39 @@ impl Field {
         let end = self.offset + numbers.len() / self.element_bytes() * self.stride;
         variable.resize(end.max(variable.len()).next_multiple_of(4), 0);
         for place in self.places(numbers.len()) {
-            let run = numbers.split_off(..place.len()).expect("the places add up to the numbers");
+            let run = numbers
+                .split_off(..place.len())
+                .expect("the places add up to the numbers");
             variable[place].copy_from_slice(run);
         }
     }
 
     /// Takes back as many numbers as were stored.
     pub fn load(&self, variable: &[u8], length: usize) -> Vec<u8> {
-        self.places(length).map(|place| &variable[place]).collect::<Vec<_>>().concat()
+        self.places(length)
+            .map(|place| &variable[place])
+            .collect::<Vec<_>>()
+            .concat()
     }
 }
 
-/// The least size of a variable, and its fields. An array of any length has only the elements that it is given.
-pub(super) fn of(module: &Module, global: &GlobalVariable) -> Result<(u32, Vec<Field>), &'static str> {
-    let size = module.types[global.ty].inner.try_size(module.to_ctx()).ok_or("is too large")?;
+/// The least size of a variable, and its fields. An array of any length has only the elements that
+/// it is given.
+pub(super) fn of(
+    module: &Module,
+    global: &GlobalVariable,
+) -> Result<(u32, Vec<Field>), &'static str> {
+    let size = module.types[global.ty]
+        .inner
+        .try_size(module.to_ctx())
+        .ok_or("is too large")?;
     let mut fields = Vec::new();
-    let mut pending = vec![(global.ty, 0, Vec::new(), vec![global.name.clone().unwrap_or_default()])];
+    let mut pending = vec![(
+        global.ty,
+        0,
+        Vec::new(),
+        vec![global.name.clone().unwrap_or_default()],
+    )];
     while let Some((ty, offset, path, names)) = pending.pop() {
         if fields.len() + pending.len() > MAX_FIELDS {
             return Err("has too many members to give one by one");
@@ -104,16 +135,36 @@ pub(super) fn of(module: &Module, global: &GlobalVariable) -> Result<(u32, Vec<F
             TypeInner::Struct { ref members, .. } => {
                 pending.extend(members.iter().enumerate().rev().map(|(number, member)| {
                     let names = [&names[..], &[member.name.clone().unwrap_or_default()]].concat();
-                    (member.ty, offset + member.offset as usize, [&path[..], &[number as u32]].concat(), names)
+                    (
+                        member.ty,
+                        offset + member.offset as usize,
+                        [&path[..], &[number as u32]].concat(),
+                        names,
+                    )
                 }));
                 continue;
             }
-            TypeInner::Array { base, size: ArraySize::Constant(count), stride } => (base, Some(count.get()), stride),
-            TypeInner::Array { base, size: ArraySize::Dynamic, stride } => (base, None, stride),
-            TypeInner::BindingArray { .. } => return Err("is an array of buffers, and only single ones can be given"),
-            ref other => (ty, Some(1), other.try_size(module.to_ctx()).ok_or("is too large")?),
+            TypeInner::Array {
+                base,
+                size: ArraySize::Constant(count),
+                stride,
+            } => (base, Some(count.get()), stride),
+            TypeInner::Array {
+                base,
+                size: ArraySize::Dynamic,
+                stride,
+            } => (base, None, stride),
+            TypeInner::BindingArray { .. } => {
+                return Err("is an array of buffers, and only single ones can be given");
+            }
+            ref other => (
+                ty,
+                Some(1),
+                other.try_size(module.to_ctx()).ok_or("is too large")?,
+            ),
         };
-        let (mut runs, stride) = (Runs::default(), stride as usize);
+        let mut runs = Runs::default();
+        let stride = stride as usize;
         let (number, runs) = match (runs.add(module, element, 0), runs.number) {
             (Some(()), Some(number)) => (number, runs.runs),
             _ => (Number::BYTE, std::iter::once(0..stride).collect()),
@@ -121,7 +172,15 @@ pub(super) fn of(module: &Module, global: &GlobalVariable) -> Result<(u32, Vec<F
         if stride == 0 || runs.iter().any(|run| run.end > stride) {
             return Err("has an array whose elements overlap");
         }
-        fields.push(Field { path, names, number, count, offset, stride, runs });
+        fields.push(Field {
+            path,
+            names,
+            number,
+            count,
+            offset,
+            stride,
+            runs,
+        });
     }
     Ok((size, fields))
 }
@@ -136,25 +195,36 @@ struct Runs {
 impl Runs {
     fn add(&mut self, module: &Module, ty: Handle<Type>, at: usize) -> Option<()> {
         match module.types[ty].inner {
-            TypeInner::Scalar(scalar) | TypeInner::Atomic(scalar) => self.add_numbers(scalar, 1, at),
+            TypeInner::Scalar(scalar) | TypeInner::Atomic(scalar) => {
+                self.add_numbers(scalar, 1, at)
+            }
             TypeInner::Vector { size, scalar } => self.add_numbers(scalar, size as usize, at),
-            TypeInner::Matrix { columns, rows, scalar } => {
+            TypeInner::Matrix {
+                columns,
+                rows,
+                scalar,
+            } => {
                 let stride = (Alignment::from(rows) * u32::from(scalar.width)) as usize;
-                (0..columns as usize)
-                    .try_for_each(|column| self.add_numbers(scalar, rows as usize, at + column * stride))
+                (0..columns as usize).try_for_each(|column| {
+                    self.add_numbers(scalar, rows as usize, at + column * stride)
+                })
             }
-            TypeInner::Array { base, size: ArraySize::Constant(count), stride } => {
-                (0..count.get() as usize).try_for_each(|index| self.add(module, base, at + index * stride as usize))
-            }
-            TypeInner::Struct { ref members, .. } => {
-                members.iter().try_for_each(|member| self.add(module, member.ty, at + member.offset as usize))
-            }
+            TypeInner::Array {
+                base,
+                size: ArraySize::Constant(count),
+                stride,
+            } => (0..count.get() as usize)
+                .try_for_each(|index| self.add(module, base, at + index * stride as usize)),
+            TypeInner::Struct { ref members, .. } => members
+                .iter()
+                .try_for_each(|member| self.add(module, member.ty, at + member.offset as usize)),
             _ => None,
         }
     }
 
     fn add_numbers(&mut self, scalar: Scalar, count: usize, at: usize) -> Option<()> {
-        let (number, end) = (Number::of(scalar), at + count * usize::from(scalar.width));
+        let number = Number::of(scalar);
+        let end = at + count * usize::from(scalar.width);
         match self.runs.last_mut() {
             Some(last) if last.end == at => last.end = end,
             _ => self.runs.push(at..end),

@@ -3,12 +3,18 @@
 use super::*;
 
 fn noise(length: u64, seed: u64) -> Vec<u8> {
-    (0..length).map(|at| ((at + seed).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as u8).collect()
+    (0..length)
+        .map(|at| ((at + seed).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as u8)
+        .collect()
 }
 
 fn downloaded(memory: &mut Memory, id: BufferId, offset: u64, length: u64) -> Vec<u8> {
     let mut bytes = Vec::new();
-    memory.download([(id, offset, length)], |part| bytes.extend_from_slice(part.bytes)).unwrap();
+    memory
+        .download([(id, offset, length)], |part| {
+            bytes.extend_from_slice(part.bytes)
+        })
+        .unwrap();
     bytes
 }
 
@@ -26,12 +32,22 @@ fn a_large_array_goes_through_a_few_staging_buffers() {
 
 #[test]
 fn shared_memory_is_not_staged() {
-    let is_shared = !Adapter::select("vulkan").unwrap().unwrap().mapping().is_empty();
+    let is_shared = !Adapter::select("vulkan")
+        .unwrap()
+        .unwrap()
+        .mapping()
+        .is_empty();
     for (options, stages) in [(DeviceOptions::default(), !is_shared), (AS_A_CARD, true)] {
         let memory = &mut open("vulkan", options);
         let id = memory.allocate(1 << 20, Place::Device).unwrap();
         memory.upload(&noise(1 << 20, 0), id, 0).unwrap();
-        assert_eq!((memory.device().unwrap().staging_bytes() > 0, stats(memory).submits > 0), (stages, stages));
+        assert_eq!(
+            (
+                memory.device().unwrap().staging_bytes() > 0,
+                stats(memory).submits > 0
+            ),
+            (stages, stages)
+        );
     }
 }
 
@@ -39,11 +55,16 @@ fn shared_memory_is_not_staged() {
 fn a_large_upload_does_not_overtake_earlier_work() {
     const WORDS: u32 = 1 << 17;
     on_each_backend(|memory| {
-        let (mut axpy, x) = (load(axpy(memory), memory), buffer(memory, [0]));
-        let y = memory.allocate(4 * u64::from(WORDS), Place::Device).unwrap();
+        let mut axpy = load(axpy(memory), memory);
+        let x = buffer(memory, [0]);
+        let y = memory
+            .allocate(4 * u64::from(WORDS), Place::Device)
+            .unwrap();
         for k in 1..=20u32 {
             memory.upload(&1000u32.to_le_bytes(), y, 0).unwrap();
-            memory.upload(&k.to_le_bytes().repeat(WORDS as usize), y, 0).unwrap();
+            memory
+                .upload(&k.to_le_bytes().repeat(WORDS as usize), y, 0)
+                .unwrap();
             launch(&mut axpy, memory, &[(x, 0, 1), (y, 0, 1)], 1).unwrap();
         }
         assert_eq!(words(memory, x), [210]);
@@ -64,12 +85,21 @@ fn a_section_moves_packed_and_leaves_its_gaps_alone() {
     on_each_backend(|memory| {
         for (first, element, dimensions) in shapes {
             let section = Section::strided(first, element, dimensions.iter().copied());
-            let (span, size) = (section.span().start as usize..section.span().end as usize, section.span().end + 5);
-            let starts = dimensions.iter().fold(vec![first as i64], |starts, &(extent, stride)| {
-                starts.iter().flat_map(|start| (0..extent as i64).map(move |at| start + at * stride)).collect()
-            });
+            let span = section.span().start as usize..section.span().end as usize;
+            let size = section.span().end + 5;
+            let starts = dimensions
+                .iter()
+                .fold(vec![first as i64], |starts, &(extent, stride)| {
+                    starts
+                        .iter()
+                        .flat_map(|start| (0..extent as i64).map(move |at| start + at * stride))
+                        .collect()
+                });
             let merge = |mut old: Vec<u8>, new: &[u8]| {
-                for run in starts.iter().map(|&start| start as usize..start as usize + element as usize) {
+                for run in starts
+                    .iter()
+                    .map(|&start| start as usize..start as usize + element as usize)
+                {
                     old[run.clone()].copy_from_slice(&new[run]);
                 }
                 old
@@ -79,16 +109,22 @@ fn a_section_moves_packed_and_leaves_its_gaps_alone() {
             memory.upload(&on_device, id, 0).unwrap();
             memory.wait().unwrap();
 
-            let (before, wanted) = (stats(memory), merge(received.clone(), &sent));
+            let before = stats(memory);
+            let wanted = merge(received.clone(), &sent);
             memory.scatter(&sent[span.clone()], id, &section).unwrap();
             memory.gather(id, &section, &mut received[span]).unwrap();
             let after = stats(memory);
-            let moved =
-                [after.bytes_uploaded - before.bytes_uploaded, after.bytes_downloaded - before.bytes_downloaded];
+            let moved = [
+                after.bytes_uploaded - before.bytes_uploaded,
+                after.bytes_downloaded - before.bytes_downloaded,
+            ];
             assert_eq!(moved, [starts.len() as u64 * element; 2], "{dimensions:?}");
             assert!(after.submits - before.submits <= 16, "{dimensions:?}");
             assert!(received == wanted, "{dimensions:?}");
-            assert!(downloaded(memory, id, 0, size) == merge(on_device, &sent), "{dimensions:?}");
+            assert!(
+                downloaded(memory, id, 0, size) == merge(on_device, &sent),
+                "{dimensions:?}"
+            );
         }
     });
 }

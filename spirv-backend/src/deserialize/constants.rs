@@ -29,7 +29,9 @@ impl<'a> Scope<'a> {
             Some(&Global::Constant(Attr::Scalar(bits, _), ty)) if !ty.is_float() => {
                 u32::try_from(bits).map_err(|_| format!("{bits} is too large"))
             }
-            _ => Err(format!("%{id} must be a plain integer constant; `spirv-opt --freeze-spec-const` makes one")),
+            _ => Err(format!(
+                "%{id} must be a plain integer constant; `spirv-opt --freeze-spec-const` makes one"
+            )),
         }
     }
 
@@ -39,7 +41,8 @@ impl<'a> Scope<'a> {
         if !it.opcode.is_constant() && !matches!(it.opcode, Variable | Undef) {
             return Err("the instruction is not supported outside a function".to_owned());
         }
-        let (ty, id) = (self.ty(it.word()?)?, it.word()?);
+        let ty = self.ty(it.word()?)?;
+        let id = it.word()?;
         let specializes = self.specialization.is_some();
         let global = match it.opcode {
             Undef => Global::Undefined(ty),
@@ -49,21 +52,29 @@ impl<'a> Scope<'a> {
                 check_size(ty)?;
                 zero(ty).map_or(Global::Null(ty), |value| Global::Constant(value, ty))
             }
-            ConstantComposite => self.composite(id, ty, it.operands)?.unwrap_or(Global::Computed(whole)),
+            ConstantComposite => self
+                .composite(id, ty, it.operands)?
+                .unwrap_or(Global::Computed(whole)),
             SpecConstantTrue | SpecConstantFalse | SpecConstant if specializes => {
                 self.specialized(id, scalar(it, ty)?, ty)
             }
-            SpecConstantComposite if specializes => {
-                self.composite(id, ty, it.operands)?.unwrap_or(Global::Computed(whole))
-            }
-            SpecConstantOp if specializes => self.fold(ty, it.operands).unwrap_or(Global::Computed(whole)),
+            SpecConstantComposite if specializes => self
+                .composite(id, ty, it.operands)?
+                .unwrap_or(Global::Computed(whole)),
+            SpecConstantOp if specializes => self
+                .fold(ty, it.operands)
+                .unwrap_or(Global::Computed(whole)),
             SpecConstantTrue | SpecConstantFalse | SpecConstant => {
-                self.declare_symbol(b, id, NewOp::new(dialect::SPECCONSTANT).attr("default_value", scalar(it, ty)?))?;
+                self.declare_symbol(
+                    b,
+                    id,
+                    NewOp::new(dialect::SPECCONSTANT).attr("default_value", scalar(it, ty)?),
+                )?;
                 Global::SpecConstant(ty)
             }
-            SpecConstantComposite => {
-                self.declare_spec_composite(b, id, ty, it.operands)?.unwrap_or(Global::Computed(whole))
-            }
+            SpecConstantComposite => self
+                .declare_spec_composite(b, id, ty, it.operands)?
+                .unwrap_or(Global::Computed(whole)),
             SpecConstantOp => Global::Computed(whole),
             _ => return Err("the instruction is not supported".to_owned()),
         };
@@ -72,44 +83,74 @@ impl<'a> Scope<'a> {
     }
 
     fn declare_symbol(&mut self, b: &mut Builder, id: Id, op: NewOp) -> Result<()> {
-        let stem = if op.kind == dialect::GLOBALVARIABLE { "variable" } else { "constant" };
+        let stem = if op.kind == dialect::GLOBALVARIABLE {
+            "variable"
+        } else {
+            "constant"
+        };
         let name = Attr::String(self.symbol(id, stem));
         b.insert(self.decorated(op.attr("sym_name", name), id)?);
         Ok(())
     }
 
-    fn declare_variable(&mut self, b: &mut Builder, id: Id, ty: Type, it: Instruction) -> Result<Global<'a>> {
+    fn declare_variable(
+        &mut self,
+        b: &mut Builder,
+        id: Id,
+        ty: Type,
+        it: Instruction,
+    ) -> Result<Global<'a>> {
         match (it.operands, ty.as_pointer()) {
             ([_], Some(_)) => {}
-            (&[_, initializer], Some((_, StorageClass::Private))) => self.initializers.push((id, initializer)),
+            (&[_, initializer], Some((_, StorageClass::Private))) => {
+                self.initializers.push((id, initializer))
+            }
             _ => {
                 return Err("a global variable is a pointer, and only a private one may have an initializer".to_owned());
             }
         }
-        self.declare_symbol(b, id, NewOp::new(dialect::GLOBALVARIABLE).attr("type", Attr::Type(ty)))?;
+        self.declare_symbol(
+            b,
+            id,
+            NewOp::new(dialect::GLOBALVARIABLE).attr("type", Attr::Type(ty)),
+        )?;
         Ok(Global::Variable(ty))
     }
 
     fn is_block_size(&self, id: Id) -> bool {
-        self.decorations(id, None).contains(&(Decoration::BuiltIn, Some(BuiltIn::WorkgroupSize as u32)))
+        self.decorations(id, None)
+            .contains(&(Decoration::BuiltIn, Some(BuiltIn::WorkgroupSize as u32)))
     }
 
     fn composite(&mut self, id: Id, ty: Type, parts: &[Id]) -> Result<Option<Global<'a>>> {
         check_size(ty)?;
         if self.is_block_size(id) {
-            self.block_size = Some(parts.iter().map(|&part| self.constant_word(part)).collect::<Result<_>>()?);
+            self.block_size = Some(
+                parts
+                    .iter()
+                    .map(|&part| self.constant_word(part))
+                    .collect::<Result<_>>()?,
+            );
             self.decorations.remove(&(id, None));
         }
         let part = |part| match self.globals.get(part) {
-            Some(Global::Constant(value, found)) if ty.component(None) == Some(*found) => Some(value.clone()),
+            Some(Global::Constant(value, found)) if ty.component(None) == Some(*found) => {
+                Some(value.clone())
+            }
             _ => None,
         };
-        let values =
-            parts.iter().map(part).collect::<Option<_>>().filter(|_| ty.component_count() == Some(parts.len()));
-        Ok(values.and_then(|values| aggregate(ty, values)).map(|value| Global::Constant(value, ty)))
+        let values = parts
+            .iter()
+            .map(part)
+            .collect::<Option<_>>()
+            .filter(|_| ty.component_count() == Some(parts.len()));
+        Ok(values
+            .and_then(|values| aggregate(ty, values))
+            .map(|value| Global::Constant(value, ty)))
     }
 
-    /// Only the block size must stay a declaration. Its plain parts become specialization constants without an id.
+    /// Only the block size must stay a declaration. Its plain parts become specialization constants
+    /// without an id.
     fn declare_spec_composite(
         &mut self,
         b: &mut Builder,
@@ -122,13 +163,24 @@ impl<'a> Scope<'a> {
             return Ok(None);
         }
         for &part in parts {
-            if let Some(Global::Constant(value, _)) =
-                self.globals.get(&part).filter(|_| !self.symbols.contains_key(&part))
+            if let Some(Global::Constant(value, _)) = self
+                .globals
+                .get(&part)
+                .filter(|_| !self.symbols.contains_key(&part))
             {
-                self.declare_symbol(b, part, NewOp::new(dialect::SPECCONSTANT).attr("default_value", value.clone()))?;
+                self.declare_symbol(
+                    b,
+                    part,
+                    NewOp::new(dialect::SPECCONSTANT).attr("default_value", value.clone()),
+                )?;
             }
         }
-        let constituents = Attr::Array(parts.iter().map(|&part| self.reference(part, "constant")).collect());
+        let constituents = Attr::Array(
+            parts
+                .iter()
+                .map(|&part| self.reference(part, "constant"))
+                .collect(),
+        );
         let op = NewOp::new(dialect::SPECCONSTANTCOMPOSITE).attr("type", Attr::Type(ty));
         self.declare_symbol(b, id, op.attr("constituents", constituents))?;
         Ok(Some(Global::SpecConstant(ty)))
@@ -151,11 +203,16 @@ fn check_size(ty: Type) -> Result<()> {
         let count = ty.component_count().unwrap_or(0) as u64;
         match ty.component(None) {
             Some(part) => scalars(part).saturating_mul(count),
-            None => (0..count).filter_map(|index| ty.component(Some(index))).map(scalars).fold(1, u64::saturating_add),
+            None => (0..count)
+                .filter_map(|index| ty.component(Some(index)))
+                .map(scalars)
+                .fold(1, u64::saturating_add),
         }
     }
     if scalars(ty) > MAX_CONSTANT_SCALARS {
-        return Err(format!("a constant may hold {MAX_CONSTANT_SCALARS} scalars"));
+        return Err(format!(
+            "a constant may hold {MAX_CONSTANT_SCALARS} scalars"
+        ));
     }
     Ok(())
 }
@@ -163,10 +220,19 @@ fn check_size(ty: Type) -> Result<()> {
 /// The constant made of these parts, for the composites that the dialect has constants of.
 fn aggregate(ty: Type, parts: Vec<Attr>) -> Option<Attr> {
     if ty.as_vector().is_some() {
-        let bits = |part: Attr| if let Attr::Scalar(bits, _) = part { Some(bits) } else { None };
+        let bits = |part: Attr| {
+            if let Attr::Scalar(bits, _) = part {
+                Some(bits)
+            } else {
+                None
+            }
+        };
         let lanes: Vec<u64> = parts.into_iter().map(bits).collect::<Option<_>>()?;
         let is_splat = lanes.iter().all(|&lane| lane == lanes[0]);
-        return Some(Attr::Dense(ty, lanes[..if is_splat { 1 } else { lanes.len() }].into()));
+        return Some(Attr::Dense(
+            ty,
+            lanes[..if is_splat { 1 } else { lanes.len() }].into(),
+        ));
     }
     matches!(ty.as_spirv()?, SpirvType::Array { .. }).then(|| Attr::Array(parts.into()))
 }
@@ -174,8 +240,12 @@ fn aggregate(ty: Type, parts: Vec<Attr>) -> Option<Attr> {
 pub fn zero(ty: Type) -> Option<Attr> {
     match ty.bits() {
         Some(_) => Some(Attr::Scalar(0, ty)),
-        None => {
-            aggregate(ty, vec![zero(ty.component(None)?)?; ty.component_count().filter(|&n| n <= MAX_CONSTANT_PARTS)?])
-        }
+        None => aggregate(
+            ty,
+            vec![
+                zero(ty.component(None)?)?;
+                ty.component_count().filter(|&n| n <= MAX_CONSTANT_PARTS)?
+            ],
+        ),
     }
 }

@@ -17,9 +17,16 @@ use crate::grammar;
 const MAX_CONSTANT_DEPTH: usize = 64;
 
 /// `instructions` run from `OpFunction` to `OpFunctionEnd`.
-pub fn read<'a>(b: &mut Builder, scope: &mut Scope<'a>, instructions: &[Instruction<'a>]) -> Result<()> {
+pub fn read<'a>(
+    b: &mut Builder,
+    scope: &mut Scope<'a>,
+    instructions: &[Instruction<'a>],
+) -> Result<()> {
     let first = instructions[0];
-    let parameters = instructions[1..].iter().take_while(|it| it.opcode == spirv::Op::FunctionParameter).count();
+    let parameters = instructions[1..]
+        .iter()
+        .take_while(|it| it.opcode == spirv::Op::FunctionParameter)
+        .count();
     let (parameters, body) = instructions[1..].split_at(parameters);
     let (id, op) = declare(b, scope, first).map_err(|cause| first.blame(&cause))?;
     let inputs = &b.function_type(op).inputs;
@@ -34,10 +41,18 @@ pub fn read<'a>(b: &mut Builder, scope: &mut Scope<'a>, instructions: &[Instruct
         closed: FxHashSet::default(),
         depth: 0,
     };
-    function.values.extend(parameters.iter().filter_map(|it| it.operands.get(1).copied()).zip(arguments));
+    function.values.extend(
+        parameters
+            .iter()
+            .filter_map(|it| it.operands.get(1).copied())
+            .zip(arguments),
+    );
     if function.scope.entry_points.contains(&id) {
         for (variable, value) in function.scope.initializers.clone() {
-            let [variable, value] = [function.value(&mut b, variable)?, function.value(&mut b, value)?];
+            let [variable, value] = [
+                function.value(&mut b, variable)?,
+                function.value(&mut b, value)?,
+            ];
             b.spirv_store(variable, value);
         }
     }
@@ -50,20 +65,28 @@ fn declare(b: &mut Builder, scope: &mut Scope, it: Instruction) -> Result<(Id, O
     let (spirv::Op::Function, &[_, id, control, ty]) = (it.opcode, it.operands) else {
         return Err("a function must start here".to_owned());
     };
-    let ty = Some(scope.ty(ty)?).filter(|ty| ty.as_function().is_some()).ok_or("its type is not a function type")?;
-    let op = NewOp::new(dialect::FUNC).attr("sym_name", Attr::String(scope.symbol(id, "function"))).regions(1);
+    let ty = Some(scope.ty(ty)?)
+        .filter(|ty| ty.as_function().is_some())
+        .ok_or("its type is not a function type")?;
+    let op = NewOp::new(dialect::FUNC)
+        .attr("sym_name", Attr::String(scope.symbol(id, "function")))
+        .regions(1);
     Ok((
         id,
-        b.insert(
-            op.attr("function_type", Attr::Type(ty))
-                .attr("function_control", case(&dialect::FUNCTION_CONTROL, control)?),
-        ),
+        b.insert(op.attr("function_type", Attr::Type(ty)).attr(
+            "function_control",
+            case(&dialect::FUNCTION_CONTROL, control)?,
+        )),
     ))
 }
 
 fn kind_of(encoding: Encoding) -> Result<OpKind> {
-    static KINDS: LazyLock<FxHashMap<Encoding, OpKind>> =
-        LazyLock::new(|| dialect::INSTRUCTIONS.iter().map(|&(kind, encoding)| (encoding, kind)).collect());
+    static KINDS: LazyLock<FxHashMap<Encoding, OpKind>> = LazyLock::new(|| {
+        dialect::INSTRUCTIONS
+            .iter()
+            .map(|&(kind, encoding)| (encoding, kind))
+            .collect()
+    });
     KINDS.get(&encoding).copied().ok_or_else(|| match encoding {
         Encoding::Gl(instruction) => format!("{instruction:?} is not supported"),
         _ => "the instruction is not supported".to_owned(),
@@ -86,19 +109,31 @@ impl Function<'_, '_> {
     /// The variable for an id that passes through memory.
     pub fn variable(&mut self, b: &mut Builder, id: Id, ty: Type) -> Result<Value> {
         if ty.as_pointer().is_some() {
-            return Err(format!("the pointer %{id} is chosen at run time or outlives its construct"));
+            return Err(format!(
+                "the pointer %{id} is chosen at run time or outlives its construct"
+            ));
         }
         let mut b = b.at(Position::Before(self.prologue));
-        Ok(*self.variables.entry(id).or_insert_with(|| b.spirv_variable(ty, None)))
+        Ok(*self
+            .variables
+            .entry(id)
+            .or_insert_with(|| b.spirv_variable(ty, None)))
     }
 
     pub fn value(&mut self, b: &mut Builder, id: Id) -> Result<Value> {
-        let Some(&value) = self.values.get(&id) else { return self.global(b, id) };
-        let is_closed = |op: &Op| {
-            b.parent_block(*op).and_then(|it| b.parent_region(it)).is_some_and(|it| self.closed.contains(&it))
+        let Some(&value) = self.values.get(&id) else {
+            return self.global(b, id);
         };
-        let Some(definition) = b.defining_op(value).filter(is_closed) else { return Ok(value) };
-        // A phi's own variable may hold its next value by now, so the complement of the id names another.
+        let is_closed = |op: &Op| {
+            b.parent_block(*op)
+                .and_then(|it| b.parent_region(it))
+                .is_some_and(|it| self.closed.contains(&it))
+        };
+        let Some(definition) = b.defining_op(value).filter(is_closed) else {
+            return Ok(value);
+        };
+        // A phi's own variable may hold its next value by now, so the complement of the id names
+        // another.
         let is_new = !self.variables.contains_key(&!id);
         let variable = self.variable(b, !id, b.ty(value))?;
         if is_new {
@@ -109,14 +144,21 @@ impl Function<'_, '_> {
     }
 
     fn global(&mut self, b: &mut Builder, id: Id) -> Result<Value> {
-        let global = self.scope.globals.get(&id).ok_or_else(|| format!("%{id} is not a value here"))?.clone();
+        let global = self
+            .scope
+            .globals
+            .get(&id)
+            .ok_or_else(|| format!("%{id} is not a value here"))?
+            .clone();
         let mut b = b.at(Position::Before(self.prologue));
         let value = match global {
             Global::Constant(value, ty) => constant(&mut b, value, ty),
             Global::Undefined(ty) => b.op(dialect::UNDEF, &[], ty),
             Global::Null(ty) => null(&mut b, ty)?,
             Global::Variable(ty) => b.value(
-                NewOp::new(dialect::MLIR_ADDRESSOF).attr("variable", self.scope.reference(id, "variable")).result(ty),
+                NewOp::new(dialect::MLIR_ADDRESSOF)
+                    .attr("variable", self.scope.reference(id, "variable"))
+                    .result(ty),
             ),
             Global::SpecConstant(ty) => b.value(
                 NewOp::new(dialect::MLIR_REFERENCEOF)
@@ -124,7 +166,9 @@ impl Function<'_, '_> {
                     .result(ty),
             ),
             Global::Computed(_) if self.depth == MAX_CONSTANT_DEPTH => {
-                return Err(format!("constants nest deeper than the limit of {MAX_CONSTANT_DEPTH}"));
+                return Err(format!(
+                    "constants nest deeper than the limit of {MAX_CONSTANT_DEPTH}"
+                ));
             }
             Global::Computed(mut it) => {
                 let result = (Some(self.scope.ty(it.word()?)?), it.word()?);
@@ -135,7 +179,11 @@ impl Function<'_, '_> {
                 self.depth += 1;
                 self.regular(&mut b, it, Some(result))?;
                 self.depth -= 1;
-                return self.values.get(&id).copied().ok_or_else(|| format!("%{id} has no value"));
+                return self
+                    .values
+                    .get(&id)
+                    .copied()
+                    .ok_or_else(|| format!("%{id} has no value"));
             }
         };
         self.values.insert(id, value);
@@ -148,7 +196,8 @@ impl Function<'_, '_> {
 
     /// Before a branch: gives a phi the value that it takes from the current block.
     pub fn feed_phi(&mut self, b: &mut Builder, [ty, phi, value]: [Id; 3]) -> Result<()> {
-        let (variable, value) = (self.variable(b, phi, self.scope.ty(ty)?)?, self.value(b, value)?);
+        let variable = self.variable(b, phi, self.scope.ty(ty)?)?;
+        let value = self.value(b, value)?;
         b.spirv_store(variable, value);
         Ok(())
     }
@@ -156,9 +205,15 @@ impl Function<'_, '_> {
     /// Any instruction but a label, a merge or a branch.
     pub fn instruction(&mut self, b: &mut Builder, mut it: Instruction) -> Result<()> {
         use spirv::Op::*;
-        let has_result =
-            grammar::class(it.opcode).operands.first().is_some_and(|it| it.kind == OperandKind::IdResultType);
-        let result = if has_result { Some((self.scope.result_type(it.word()?)?, it.word()?)) } else { None };
+        let has_result = grammar::class(it.opcode)
+            .operands
+            .first()
+            .is_some_and(|it| it.kind == OperandKind::IdResultType);
+        let result = if has_result {
+            Some((self.scope.result_type(it.word()?)?, it.word()?))
+        } else {
+            None
+        };
         let value = match (it.opcode, result, it.operands) {
             (Phi, Some((Some(ty), id)), _) => {
                 let variable = self.variable(b, id, ty)?;
@@ -171,7 +226,10 @@ impl Function<'_, '_> {
             }
             (CopyMemory, _, &[target, source, ..]) => {
                 let [target, source] = [self.value(b, target)?, self.value(b, source)?];
-                let copied = b.ty(source).pointee().ok_or("its source is not a pointer")?;
+                let copied = b
+                    .ty(source)
+                    .pointee()
+                    .ok_or("its source is not a pointer")?;
                 let copied = b.op(dialect::LOAD, &[source], copied);
                 b.spirv_store(target, copied);
                 return Ok(());
@@ -194,17 +252,28 @@ impl Function<'_, '_> {
         Ok(variable)
     }
 
-    fn regular(&mut self, b: &mut Builder, mut it: Instruction, result: Option<(Option<Type>, Id)>) -> Result<()> {
+    fn regular(
+        &mut self,
+        b: &mut Builder,
+        mut it: Instruction,
+        result: Option<(Option<Type>, Id)>,
+    ) -> Result<()> {
         let mut op = match it.opcode {
             spirv::Op::FunctionCall => {
                 let callee = self.scope.reference(it.word()?, "function");
-                NewOp::new(dialect::FUNCTIONCALL).attr("callee", callee).operands(&self.values(b, it.operands)?)
+                NewOp::new(dialect::FUNCTIONCALL)
+                    .attr("callee", callee)
+                    .operands(&self.values(b, it.operands)?)
             }
             spirv::Op::ExtInst if it.operands.first() == self.scope.glsl.as_ref() => {
-                let (_, instruction) = (it.word()?, it.decode(GlslStd450Op::from_u32)?);
-                NewOp::new(kind_of(Encoding::Gl(instruction))?).operands(&self.values(b, it.operands)?)
+                let _ = it.word()?;
+                let instruction = it.decode(GlslStd450Op::from_u32)?;
+                NewOp::new(kind_of(Encoding::Gl(instruction))?)
+                    .operands(&self.values(b, it.operands)?)
             }
-            spirv::Op::InBoundsAccessChain => NewOp::new(dialect::ACCESSCHAIN).operands(&self.values(b, it.operands)?),
+            spirv::Op::InBoundsAccessChain => {
+                NewOp::new(dialect::ACCESSCHAIN).operands(&self.values(b, it.operands)?)
+            }
             opcode => self.operands(b, NewOp::new(kind_of(Encoding::Core(opcode))?), it)?,
         };
         if let Some((ty, id)) = result {
@@ -212,7 +281,8 @@ impl Function<'_, '_> {
         }
         agree_on_signs(b, &mut op);
         let op = b.insert(op);
-        self.values.extend(result.map(|(_, id)| id).into_iter().zip(b.results(op)));
+        self.values
+            .extend(result.map(|(_, id)| id).into_iter().zip(b.results(op)));
         Ok(())
     }
 
@@ -224,39 +294,61 @@ impl Function<'_, '_> {
             let value = match expected.kind {
                 OperandKind::IdResultType | OperandKind::IdResult => continue,
                 OperandKind::IdRef => {
-                    let ids = if is_one { &[it.word()?][..] } else { it.operands };
+                    let ids = if is_one {
+                        &[it.word()?][..]
+                    } else {
+                        it.operands
+                    };
                     op = op.operands(&self.values(b, ids)?);
                     continue;
                 }
-                OperandKind::IdScope => case(&dialect::SCOPE, self.scope.constant_word(it.word()?)?)?,
-                OperandKind::IdMemorySemantics => {
-                    case(&dialect::MEMORY_SEMANTICS, self.scope.constant_word(it.word()?)?)?
+                OperandKind::IdScope => {
+                    case(&dialect::SCOPE, self.scope.constant_word(it.word()?)?)?
                 }
+                OperandKind::IdMemorySemantics => case(
+                    &dialect::MEMORY_SEMANTICS,
+                    self.scope.constant_word(it.word()?)?,
+                )?,
                 OperandKind::GroupOperation => case(&dialect::GROUP_OPERATION, it.word()?)?,
                 OperandKind::MemoryAccess if it.operands.is_empty() => continue,
                 OperandKind::MemoryAccess => {
                     let access = case(&dialect::MEMORY_ACCESS, it.word()?)?;
-                    op.attrs.extend(it.word().ok().map(|bytes| ("alignment", Attr::Scalar(bytes.into(), Type::I32))));
+                    op.attrs.extend(
+                        it.word()
+                            .ok()
+                            .map(|bytes| ("alignment", Attr::Scalar(bytes.into(), Type::I32))),
+                    );
                     access
                 }
                 _ if is_one => Attr::Scalar(it.word()?.into(), Type::I32),
                 _ => dialect::literals(it.operands),
             };
-            op = op.attr(names.next().expect("a row has an attribute for each literal operand"), value);
+            op = op.attr(
+                names
+                    .next()
+                    .expect("a row has an attribute for each literal operand"),
+                value,
+            );
         }
         Ok(op)
     }
 }
 
 fn constant(b: &mut Builder, value: Attr, ty: Type) -> Value {
-    b.value(NewOp::new(dialect::CONSTANT).attr("value", value).result(ty))
+    b.value(
+        NewOp::new(dialect::CONSTANT)
+            .attr("value", value)
+            .result(ty),
+    )
 }
 
 fn null(b: &mut Builder, ty: Type) -> Result<Value> {
     if let Some(value) = zero(ty) {
         return Ok(constant(b, value, ty));
     }
-    let count = ty.component_count().ok_or_else(|| format!("a null {ty} is not supported"))?;
+    let count = ty
+        .component_count()
+        .ok_or_else(|| format!("a null {ty} is not supported"))?;
     let parts = match ty.component(None) {
         Some(part) => smallvec::smallvec![null(b, part)?; count],
         None => (0..count as u64)
@@ -275,11 +367,22 @@ fn agree_on_signs(b: &mut Builder, op: &mut NewOp) {
         (_, Some(&first)) if def.results.contains("bool(") => b.ty(first),
         _ => return,
     };
-    let shape =
-        |ty: Type| ty.element().is_int_or_index().then(|| (ty.spirv_lanes(), ty.element().bits(), ty.as_spirv()));
-    for (number, (operand, field)) in op.operands.iter_mut().zip(def.operands.split(',')).enumerate() {
+    let shape = |ty: Type| {
+        ty.element()
+            .is_int_or_index()
+            .then(|| (ty.spirv_lanes(), ty.element().bits(), ty.as_spirv()))
+    };
+    for (number, (operand, field)) in op
+        .operands
+        .iter_mut()
+        .zip(def.operands.split(','))
+        .enumerate()
+    {
         let ty = b.ty(*operand);
-        if ty != wanted && shape(ty).is_some() && shape(ty) == shape(wanted) && (number == 0 || field.contains("same("))
+        if ty != wanted
+            && shape(ty).is_some()
+            && shape(ty) == shape(wanted)
+            && (number == 0 || field.contains("same("))
         {
             *operand = b.op(dialect::BITCAST, &[*operand], wanted);
         }

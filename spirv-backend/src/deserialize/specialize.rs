@@ -1,4 +1,5 @@
-//! Reading a binary to run it: its specialization constants get their values, and its names are kept for the user.
+//! Reading a binary to run it: its specialization constants get their values, and its names are
+//! kept for the user.
 
 use gangplank_frontend::attr::{sign_extend, truncate};
 use gangplank_frontend::{Attr, Module, Type};
@@ -28,7 +29,8 @@ pub struct Interface {
 }
 
 impl Interface {
-    /// The variable's name, and then that of each member along `path`. One that is unknown is empty.
+    /// The variable's name, and then that of each member along `path`. One that is unknown is
+    /// empty.
     pub fn names(&self, binding: Option<(u32, u32)>, path: &[u32]) -> Vec<String> {
         let mut place = self.variables.get(&binding);
         let mut names = vec![place.map(|it| it.0.clone()).unwrap_or_default()];
@@ -40,50 +42,74 @@ impl Interface {
     }
 }
 
-/// Like [`deserialize`](super::deserialize), but each specialization constant becomes a plain one, with the bits that
-/// `values` has for its id, or else its default.
+/// Like [`deserialize`](super::deserialize), but each specialization constant becomes a plain one,
+/// with the bits that `values` has for its id, or else its default.
 pub fn specialize(bytes: &[u8], values: &[(u32, u64)]) -> Result<(Module, Interface)> {
     let mut interface = Interface::default();
-    let module = super::read(bytes, Some(values), |scope, declarations| interface = scope.interface(declarations))?;
+    let module = super::read(bytes, Some(values), |scope, declarations| {
+        interface = scope.interface(declarations)
+    })?;
     Ok((module, interface))
 }
 
 impl<'a> Scope<'a> {
     fn literal_of(&self, id: Id, decoration: Decoration) -> Option<u32> {
-        self.decorations(id, None).iter().find(|it| it.0 == decoration)?.1
+        self.decorations(id, None)
+            .iter()
+            .find(|it| it.0 == decoration)?
+            .1
     }
 
     fn interface(&self, declarations: &[Instruction]) -> Interface {
-        let (mut interface, mut pointees) = (Interface::default(), FxHashMap::default());
+        let mut interface = Interface::default();
+        let mut pointees = FxHashMap::default();
         let name = |id| self.names.get(&id).cloned().unwrap_or_default();
         for &(mut it) in declarations {
             match (it.opcode, it.operands) {
                 (Op::MemberName, &[ty, member, ref rest @ ..]) => {
                     it.operands = rest;
-                    interface.members.entry((ty, member)).or_default().0 = it.string().unwrap_or_default();
+                    interface.members.entry((ty, member)).or_default().0 =
+                        it.string().unwrap_or_default();
                 }
                 (Op::TypeStruct, &[ty, ref members @ ..]) => {
-                    (0..)
-                        .zip(members)
-                        .for_each(|(number, &id)| interface.members.entry((ty, number)).or_default().1 = id);
+                    (0..).zip(members).for_each(|(number, &id)| {
+                        interface.members.entry((ty, number)).or_default().1 = id
+                    });
                 }
                 (Op::TypePointer, &[pointer, _, pointee]) => _ = pointees.insert(pointer, pointee),
                 (Op::Variable, &[pointer, id, class, ..]) => {
-                    let binding =
-                        self.literal_of(id, Decoration::DescriptorSet).zip(self.literal_of(id, Decoration::Binding));
+                    let binding = self
+                        .literal_of(id, Decoration::DescriptorSet)
+                        .zip(self.literal_of(id, Decoration::Binding));
                     if binding.is_some() || class == StorageClass::PushConstant as u32 {
-                        interface.variables.insert(binding, (name(id), pointees.get(&pointer).copied().unwrap_or(0)));
+                        interface.variables.insert(
+                            binding,
+                            (name(id), pointees.get(&pointer).copied().unwrap_or(0)),
+                        );
                     }
                 }
-                (Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse, &[ty, result, ..]) => {
-                    let found = self.literal_of(result, Decoration::SpecId).zip(self.ty(ty).ok());
-                    interface.constants.extend(found.map(|(id, ty)| SpecConstant { id, name: name(result), ty }));
+                (
+                    Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse,
+                    &[ty, result, ..],
+                ) => {
+                    let found = self
+                        .literal_of(result, Decoration::SpecId)
+                        .zip(self.ty(ty).ok());
+                    interface
+                        .constants
+                        .extend(found.map(|(id, ty)| SpecConstant {
+                            id,
+                            name: name(result),
+                            ty,
+                        }));
                 }
                 _ => {}
             }
         }
         // Several constants may share an id, as a block size and a named constant often do.
-        interface.constants.sort_by_key(|constant| (constant.id, constant.name.is_empty()));
+        interface
+            .constants
+            .sort_by_key(|constant| (constant.id, constant.name.is_empty()));
         interface.constants.dedup_by_key(|constant| constant.id);
         interface
     }
@@ -91,25 +117,40 @@ impl<'a> Scope<'a> {
     /// The value of the specialization constant `id`.
     pub(super) fn specialized(&self, id: Id, default: Attr, ty: Type) -> Global<'a> {
         let number = self.literal_of(id, Decoration::SpecId);
-        let given = self.specialization.into_iter().flatten().find(|value| Some(value.0) == number);
+        let given = self
+            .specialization
+            .into_iter()
+            .flatten()
+            .find(|value| Some(value.0) == number);
         Global::Constant(
-            given.map_or(default, |value| Attr::Scalar(truncate(value.1, ty.bits().unwrap_or(64)), ty)),
+            given.map_or(default, |value| {
+                Attr::Scalar(truncate(value.1, ty.bits().unwrap_or(64)), ty)
+            }),
             ty,
         )
     }
 
-    /// The value of an `OpSpecConstantOp`, if it is integer arithmetic such as sizes an array or a block.
+    /// The value of an `OpSpecConstantOp`, if it is integer arithmetic such as sizes an array or a
+    /// block.
     pub(super) fn fold(&self, ty: Type, operands: &[u32]) -> Option<Global<'a>> {
         let (&opcode, operands) = operands.split_first()?;
         let constant = |number: usize| match self.globals.get(operands.get(number)?)? {
             Global::Constant(value, ty) => Some((value, *ty)),
             _ => None,
         };
-        let unsigned = |number| if let (&Attr::Scalar(bits, _), _) = constant(number)? { Some(bits) } else { None };
+        let unsigned = |number| {
+            if let (&Attr::Scalar(bits, _), _) = constant(number)? {
+                Some(bits)
+            } else {
+                None
+            }
+        };
         let signed = |number| Some(sign_extend(unsigned(number)?, constant(number)?.1.bits()?));
         let bits = match Op::from_u32(opcode)? {
             Op::CompositeExtract => match (constant(0)?.0, &operands[1..]) {
-                (vector @ Attr::Dense(..), &[lane]) => vector.dense_elements().nth(lane as usize)?,
+                (vector @ Attr::Dense(..), &[lane]) => {
+                    vector.dense_elements().nth(lane as usize)?
+                }
                 _ => return None,
             },
             Op::Select => unsigned(if unsigned(0)? != 0 { 1 } else { 2 })?,
@@ -127,7 +168,9 @@ impl<'a> Scope<'a> {
             Op::SMod if signed(1)? > 0 => signed(0)?.rem_euclid(signed(1)?) as u64,
             Op::ShiftLeftLogical => unsigned(0)?.checked_shl(unsigned(1)?.try_into().ok()?)?,
             Op::ShiftRightLogical => unsigned(0)?.checked_shr(unsigned(1)?.try_into().ok()?)?,
-            Op::ShiftRightArithmetic => signed(0)?.checked_shr(unsigned(1)?.try_into().ok()?)? as u64,
+            Op::ShiftRightArithmetic => {
+                signed(0)?.checked_shr(unsigned(1)?.try_into().ok()?)? as u64
+            }
             Op::BitwiseAnd | Op::LogicalAnd => unsigned(0)? & unsigned(1)?,
             Op::BitwiseOr | Op::LogicalOr => unsigned(0)? | unsigned(1)?,
             Op::BitwiseXor => unsigned(0)? ^ unsigned(1)?,
@@ -143,6 +186,9 @@ impl<'a> Scope<'a> {
             Op::SGreaterThanEqual => (signed(0)? >= signed(1)?).into(),
             _ => return None,
         };
-        Some(Global::Constant(Attr::Scalar(truncate(bits, ty.bits()?), ty), ty))
+        Some(Global::Constant(
+            Attr::Scalar(truncate(bits, ty.bits()?), ty),
+            ty,
+        ))
     }
 }

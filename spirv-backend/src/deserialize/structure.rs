@@ -1,7 +1,8 @@
 //! A function's blocks, nested into selections and loops.
 //!
-//! A branch can't leave a region, but a `break` or `continue` may leave several constructs. Such an escape stores its
-//! target in a variable and goes to its own construct's merge block, and a test after the construct sends it on.
+//! A branch can't leave a region, but a `break` or `continue` may leave several constructs. Such an
+//! escape stores its target in a variable and goes to its own construct's merge block, and a test
+//! after the construct sends it on.
 
 use std::collections::VecDeque;
 
@@ -48,48 +49,106 @@ struct Nester<'f, 's, 'i, 'a> {
 }
 
 /// `b` is at the end of the entry block of `op`, and `body` ends in `OpFunctionEnd`.
-pub fn read<'a>(b: &mut Builder, function: &mut Function<'_, 'a>, op: Op, body: &[Instruction<'a>]) -> Result<()> {
+pub fn read<'a>(
+    b: &mut Builder,
+    function: &mut Function<'_, 'a>,
+    op: Op,
+    body: &[Instruction<'a>],
+) -> Result<()> {
     let (unread, phi_inputs, mentions) = Default::default();
-    let mut nester = Nester { function, unread, phi_inputs, mentions, constructs: Vec::new() };
-    let body = body.split_last().filter(|(last, _)| last.opcode == spirv::Op::FunctionEnd).map(|(_, body)| body);
+    let mut nester = Nester {
+        function,
+        unread,
+        phi_inputs,
+        mentions,
+        constructs: Vec::new(),
+    };
+    let body = body
+        .split_last()
+        .filter(|(last, _)| last.opcode == spirv::Op::FunctionEnd)
+        .map(|(_, body)| body);
     let mut first = None;
-    for instructions in body.ok_or("a function has no end")?.chunk_by(|_, next| next.opcode != spirv::Op::Label) {
-        let label = nester.add_block(instructions).ok_or_else(|| instructions[0].blame("a block is malformed"))?;
+    for instructions in body
+        .ok_or("a function has no end")?
+        .chunk_by(|_, next| next.opcode != spirv::Op::Label)
+    {
+        let label = nester
+            .add_block(instructions)
+            .ok_or_else(|| instructions[0].blame("a block is malformed"))?;
         first.get_or_insert(label);
     }
     nester.open(b.region(op, 0), None, &[])?;
-    nester.chain(b, first.ok_or("a function has no body, and a shader can't be linked")?)?;
+    nester.chain(
+        b,
+        first.ok_or("a function has no body, and a shader can't be linked")?,
+    )?;
     nester.drain(b)
 }
 
 impl<'i, 'a> Nester<'_, '_, 'i, 'a> {
     fn add_block(&mut self, instructions: &'i [Instruction<'a>]) -> Option<Id> {
-        let &[label, ref body @ .., terminator] = instructions else { return None };
-        let is_merge = |it: &Instruction| matches!(it.opcode, spirv::Op::SelectionMerge | spirv::Op::LoopMerge);
+        let &[label, ref body @ .., terminator] = instructions else {
+            return None;
+        };
+        let is_merge = |it: &Instruction| {
+            matches!(it.opcode, spirv::Op::SelectionMerge | spirv::Op::LoopMerge)
+        };
         let merge = body.last().copied().filter(is_merge);
         let body = &body[..body.len() - usize::from(merge.is_some())];
         for phi in body.iter().filter(|it| it.opcode == spirv::Op::Phi) {
-            let &[ty, id, ref inputs @ ..] = phi.operands else { return None };
+            let &[ty, id, ref inputs @ ..] = phi.operands else {
+                return None;
+            };
             for &[value, from] in inputs.as_chunks().0 {
-                self.phi_inputs.entry(from).or_default().push([ty, id, value]);
+                self.phi_inputs
+                    .entry(from)
+                    .or_default()
+                    .push([ty, id, value]);
             }
         }
-        terminator.operands.iter().for_each(|&word| *self.mentions.entry(word).or_default() += 1);
-        let id = label.operands.first().copied().filter(|&id| label.opcode == spirv::Op::Label && id != NO_ESCAPE)?;
-        self.unread.insert(id, BasicBlock { body, merge, terminator }).is_none().then_some(id)
+        terminator
+            .operands
+            .iter()
+            .for_each(|&word| *self.mentions.entry(word).or_default() += 1);
+        let id = label
+            .operands
+            .first()
+            .copied()
+            .filter(|&id| label.opcode == spirv::Op::Label && id != NO_ESCAPE)?;
+        self.unread
+            .insert(
+                id,
+                BasicBlock {
+                    body,
+                    merge,
+                    terminator,
+                },
+            )
+            .is_none()
+            .then_some(id)
     }
 
     fn open(&mut self, region: Region, merge: Option<Block>, blocks: &[(Id, Block)]) -> Result<()> {
         if self.constructs.len() > MAX_NESTING {
-            return Err(format!("constructs nest deeper than the limit of {MAX_NESTING}"));
+            return Err(format!(
+                "constructs nest deeper than the limit of {MAX_NESTING}"
+            ));
         }
         let blocks = blocks.iter().copied().collect();
-        self.constructs.push(Construct { region, blocks, pending: VecDeque::new(), merge, escapes: Vec::new() });
+        self.constructs.push(Construct {
+            region,
+            blocks,
+            pending: VecDeque::new(),
+            merge,
+            escapes: Vec::new(),
+        });
         Ok(())
     }
 
     fn current(&mut self) -> &mut Construct {
-        self.constructs.last_mut().expect("the function's region is open")
+        self.constructs
+            .last_mut()
+            .expect("the function's region is open")
     }
 
     fn new_block(&mut self, b: &mut Builder) -> Block {
@@ -104,11 +163,15 @@ impl<'i, 'a> Nester<'_, '_, 'i, 'a> {
     }
 
     fn take(&mut self, label: Id) -> Result<BasicBlock<'i, 'a>> {
-        self.unread.remove(&label).ok_or_else(|| format!("the control flow to %{label} is not structured"))
+        self.unread
+            .remove(&label)
+            .ok_or_else(|| format!("the control flow to %{label} is not structured"))
     }
 
     fn is_known(&self, label: Id) -> bool {
-        self.constructs.iter().any(|construct| construct.blocks.contains_key(&label))
+        self.constructs
+            .iter()
+            .any(|construct| construct.blocks.contains_key(&label))
     }
 
     /// Reads the block at `label`, and all that follow it in a straight line, at `b`.
@@ -125,7 +188,9 @@ impl<'i, 'a> Nester<'_, '_, 'i, 'a> {
                     self.read_selection(b, block.terminator, merge, control)?;
                     merge
                 }
-                Some(_) => return Err(block.terminator.blame("its merge instruction is malformed")),
+                Some(_) => {
+                    return Err(block.terminator.blame("its merge instruction is malformed"));
+                }
                 None => {
                     self.straight_line(b, label, &block)?;
                     match (block.terminator.opcode, block.terminator.operands) {
@@ -142,35 +207,67 @@ impl<'i, 'a> Nester<'_, '_, 'i, 'a> {
     }
 
     fn is_only_way_to(&self, label: Id) -> bool {
-        let is_header =
-            self.unread.get(&label).and_then(|it| it.merge).is_some_and(|it| it.opcode == spirv::Op::LoopMerge);
+        let is_header = self
+            .unread
+            .get(&label)
+            .and_then(|it| it.merge)
+            .is_some_and(|it| it.opcode == spirv::Op::LoopMerge);
         self.mentions[&label] == 1 + usize::from(is_header)
     }
 
     fn straight_line(&mut self, b: &mut Builder, label: Id, block: &BasicBlock) -> Result<()> {
-        block.body.iter().try_for_each(|&it| self.function.instruction(b, it).map_err(|cause| it.blame(&cause)))?;
+        block.body.iter().try_for_each(|&it| {
+            self.function
+                .instruction(b, it)
+                .map_err(|cause| it.blame(&cause))
+        })?;
         let mut inputs = self.phi_inputs.remove(&label).into_iter().flatten();
-        inputs.try_for_each(|input| self.function.feed_phi(b, input)).map_err(|cause| block.terminator.blame(&cause))
+        inputs
+            .try_for_each(|input| self.function.feed_phi(b, input))
+            .map_err(|cause| block.terminator.blame(&cause))
     }
 
-    fn read_selection(&mut self, b: &mut Builder, choice: Instruction, merge: Id, control: u32) -> Result<()> {
+    fn read_selection(
+        &mut self,
+        b: &mut Builder,
+        choice: Instruction,
+        merge: Id,
+        control: u32,
+    ) -> Result<()> {
         let control = case(&dialect::SELECTION_CONTROL, control)?;
-        let op = b.insert(NewOp::new(dialect::MLIR_SELECTION).attr("selection_control", control).regions(1));
-        let (header, end) = (b.open_region(op, 0, &[]).0, b.create_block());
+        let op = b.insert(
+            NewOp::new(dialect::MLIR_SELECTION)
+                .attr("selection_control", control)
+                .regions(1),
+        );
+        let header = b.open_region(op, 0, &[]).0;
+        let end = b.create_block();
         self.open(b.region(op, 0), Some(end), &[(merge, end)])?;
         self.terminate(&mut b.at_end(header), choice, true)?;
         self.drain(b)?;
         self.close(b, op)
     }
 
-    fn read_loop(&mut self, b: &mut Builder, label: Id, block: &BasicBlock, operands: [u32; 3]) -> Result<()> {
+    fn read_loop(
+        &mut self,
+        b: &mut Builder,
+        label: Id,
+        block: &BasicBlock,
+        operands: [u32; 3],
+    ) -> Result<()> {
         let [merge, next_round, control] = operands;
         // The other controls are hints too, with operands that the dialect has no room for.
         let hints = spirv::LoopControl::from_bits_retain(control)
             & (spirv::LoopControl::UNROLL | spirv::LoopControl::DONT_UNROLL);
-        let op = b.insert(NewOp::new(dialect::MLIR_LOOP).attr("loop_control", hints).regions(1));
+        let op = b.insert(
+            NewOp::new(dialect::MLIR_LOOP)
+                .attr("loop_control", hints)
+                .regions(1),
+        );
         let [entry, header] = [(); 2].map(|()| b.open_region(op, 0, &[]).0);
-        let (latch, end, region) = (b.create_block(), b.create_block(), b.region(op, 0));
+        let latch = b.create_block();
+        let end = b.create_block();
+        let region = b.region(op, 0);
         b.at_end(entry).spirv_branch(header);
         self.open(region, Some(end), &[(merge, end), (next_round, latch)])?;
         let mut start = b.at_end(header);
@@ -189,9 +286,15 @@ impl<'i, 'a> Nester<'_, '_, 'i, 'a> {
         self.close(b, op)
     }
 
-    /// Ends the current construct, and sends its escapes on. `b` moves to where control goes otherwise.
+    /// Ends the current construct, and sends its escapes on. `b` moves to where control goes
+    /// otherwise.
     fn close(&mut self, b: &mut Builder, op: Op) -> Result<()> {
-        let Construct { region, merge, escapes, .. } = self.constructs.pop().expect("a construct is open");
+        let Construct {
+            region,
+            merge,
+            escapes,
+            ..
+        } = self.constructs.pop().expect("a construct is open");
         let merge = merge.expect("a selection or loop has a merge block");
         b.append_block(region, merge);
         b.at_end(merge).statement(dialect::MLIR_MERGE, &[]);
@@ -205,7 +308,8 @@ impl<'i, 'a> Nester<'_, '_, 'i, 'a> {
         for label in escapes {
             let wanted = b.spirv_word(label);
             let taken = b.op(dialect::IEQUAL, &[escape, wanted], Type::I1);
-            let ((target, _), rest) = (self.target(b, label), self.new_block(b));
+            let (target, _) = self.target(b, label);
+            let rest = self.new_block(b);
             b.spirv_branch_if(taken, target, rest);
             b.position = Position::End(rest);
         }
@@ -217,7 +321,8 @@ impl<'i, 'a> Nester<'_, '_, 'i, 'a> {
     }
 
     fn set_escape(&mut self, b: &mut Builder, label: Id) -> Result<()> {
-        let (variable, label) = (self.escape_variable(b)?, b.spirv_word(label));
+        let variable = self.escape_variable(b)?;
+        let label = b.spirv_word(label);
         b.spirv_store(variable, label);
         Ok(())
     }
@@ -232,7 +337,12 @@ impl<'i, 'a> Nester<'_, '_, 'i, 'a> {
             if !construct.escapes.contains(&label) {
                 construct.escapes.push(label);
             }
-            return (construct.merge.expect("a label outside means that this is a construct"), label);
+            return (
+                construct
+                    .merge
+                    .expect("a label outside means that this is a construct"),
+                label,
+            );
         }
         let block = self.new_block(b);
         self.current().blocks.insert(label, block);
@@ -274,17 +384,25 @@ impl<'i, 'a> Nester<'_, '_, 'i, 'a> {
         outcome.map_err(|cause| it.blame(&cause))
     }
 
-    fn branch_if(&mut self, b: &mut Builder, condition: Id, labels: [Id; 2], is_choice: bool) -> Result<()> {
+    fn branch_if(
+        &mut self,
+        b: &mut Builder,
+        condition: Id,
+        labels: [Id; 2],
+        is_choice: bool,
+    ) -> Result<()> {
         let condition = self.function.value(b, condition)?;
         if is_choice {
-            let (then, otherwise) = (self.arm(b, labels[0])?, self.arm(b, labels[1])?);
+            let then = self.arm(b, labels[0])?;
+            let otherwise = self.arm(b, labels[1])?;
             b.spirv_branch_if(condition, then, otherwise);
             return Ok(());
         }
         let [then, otherwise] = labels.map(|label| self.target(b, label));
         if (then.1, otherwise.1) != (NO_ESCAPE, NO_ESCAPE) {
             let operands = [condition, b.spirv_word(then.1), b.spirv_word(otherwise.1)];
-            let (escape, variable) = (b.op(dialect::SELECT, &operands, Type::I32), self.escape_variable(b)?);
+            let escape = b.op(dialect::SELECT, &operands, Type::I32);
+            let variable = self.escape_variable(b)?;
             b.spirv_store(variable, escape);
         }
         match then.0 == otherwise.0 {
@@ -296,16 +414,26 @@ impl<'i, 'a> Nester<'_, '_, 'i, 'a> {
 
     fn switch(&mut self, b: &mut Builder, mut it: Instruction) -> Result<()> {
         let selector = self.function.value(b, it.word()?)?;
-        let (ty, mut targets, mut cases) = (b.ty(selector), vec![self.arm(b, it.word()?)?], Vec::new());
+        let ty = b.ty(selector);
+        let mut targets = vec![self.arm(b, it.word()?)?];
+        let mut cases = Vec::new();
         while !it.operands.is_empty() {
             cases.push(it.literal(ty.bits().ok_or("its selector is not an integer")?)?);
             targets.push(self.arm(b, it.word()?)?);
         }
-        let mut op = NewOp::new(dialect::SWITCH).operands(&[selector]).successors(&targets);
+        let mut op = NewOp::new(dialect::SWITCH)
+            .operands(&[selector])
+            .successors(&targets);
         if !cases.is_empty() {
-            op = op.attr("literals", Attr::Dense(Type::vector(cases.len(), ty), cases[..].into()));
+            op = op.attr(
+                "literals",
+                Attr::Dense(Type::vector(cases.len(), ty), cases[..].into()),
+            );
         }
-        let op = op.attr("case_operand_segments", Attr::i32_array(cases.iter().map(|_| 0)));
+        let op = op.attr(
+            "case_operand_segments",
+            Attr::i32_array(cases.iter().map(|_| 0)),
+        );
         b.insert(op.attr(OPERAND_SEGMENTS, Attr::i32_array([1, 0, 0])));
         Ok(())
     }

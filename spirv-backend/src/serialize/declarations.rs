@@ -36,15 +36,20 @@ impl Serializer<'_> {
         }
         let (opcode, operands): (_, &[u32]) = match ty.kind() {
             TypeKind::Int(1, _) => (spirv::Op::TypeBool, &[]),
-            &TypeKind::Int(bits @ (8 | 16 | 32 | 64), sign) => {
-                (spirv::Op::TypeInt, &[bits, (sign == Signedness::Signed).into()])
+            &TypeKind::Int(bits @ (8 | 16 | 32 | 64), sign) => (
+                spirv::Op::TypeInt,
+                &[bits, (sign == Signedness::Signed).into()],
+            ),
+            &TypeKind::Float(kind) if kind != FloatKind::BF16 => {
+                (spirv::Op::TypeFloat, &[kind.bits()])
             }
-            &TypeKind::Float(kind) if kind != FloatKind::BF16 => (spirv::Op::TypeFloat, &[kind.bits()]),
-            TypeKind::Vector(vector) if matches!(vector.shape[..], [2..=4 | 8 | 16]) => {
-                (spirv::Op::TypeVector, &[self.type_id(vector.element)?, vector.lanes() as u32])
-            }
+            TypeKind::Vector(vector) if matches!(vector.shape[..], [2..=4 | 8 | 16]) => (
+                spirv::Op::TypeVector,
+                &[self.type_id(vector.element)?, vector.lanes() as u32],
+            ),
             TypeKind::Function(function) if function.results.len() < 2 => {
-                let mut operands = Words::from_slice(&[self.result_type_id(function.results.first().copied())?]);
+                let mut operands =
+                    Words::from_slice(&[self.result_type_id(function.results.first().copied())?]);
                 for &input in &function.inputs {
                     operands.push(self.type_id(input)?);
                 }
@@ -79,17 +84,32 @@ impl Serializer<'_> {
                 let operands = [self.type_id(column)?, columns];
                 (self.unique(spirv::Op::TypeMatrix, None, &operands), None)
             }
-            SpirvType::Array { element, len, stride } => {
+            SpirvType::Array {
+                element,
+                len,
+                stride,
+            } => {
                 let operands = [self.type_id(element)?, self.word_constant(len)?];
-                (self.declaration(spirv::Op::TypeArray, None, &operands), stride)
+                (
+                    self.declaration(spirv::Op::TypeArray, None, &operands),
+                    stride,
+                )
             }
             SpirvType::RuntimeArray { element, stride } => {
                 let operands = [self.type_id(element)?];
-                (self.declaration(spirv::Op::TypeRuntimeArray, None, &operands), stride)
+                (
+                    self.declaration(spirv::Op::TypeRuntimeArray, None, &operands),
+                    stride,
+                )
             }
-            SpirvType::Struct { ref name, ref members, ref decorations } => {
-                (self.struct_type(name.as_deref(), members, decorations)?, None)
-            }
+            SpirvType::Struct {
+                ref name,
+                ref members,
+                ref decorations,
+            } => (
+                self.struct_type(name.as_deref(), members, decorations)?,
+                None,
+            ),
         };
         if stride.is_some() {
             self.decoration(id, Decoration::ArrayStride, stride);
@@ -97,8 +117,16 @@ impl Serializer<'_> {
         Ok(id)
     }
 
-    fn struct_type(&mut self, name: Option<&str>, members: &[Member], decorations: &Decorations) -> Result<Id> {
-        let operands: Words = members.iter().map(|member| self.type_id(member.ty)).collect::<Result<_>>()?;
+    fn struct_type(
+        &mut self,
+        name: Option<&str>,
+        members: &[Member],
+        decorations: &Decorations,
+    ) -> Result<Id> {
+        let operands: Words = members
+            .iter()
+            .map(|member| self.type_id(member.ty))
+            .collect::<Result<_>>()?;
         let id = self.declaration(spirv::Op::TypeStruct, None, &operands);
         if name.is_some() {
             self.emit_with_text(Section::Names, spirv::Op::Name, &[id], name, &[]);
@@ -107,9 +135,16 @@ impl Serializer<'_> {
             self.decoration(id, decoration, literal);
         }
         for (member, number) in members.iter().zip(0..) {
-            let offset = member.offset.map(|offset| (Decoration::Offset, Some(offset)));
-            for (decoration, literal) in offset.into_iter().chain(member.decorations.iter().copied()) {
-                let words: Words = [id, number, decoration as u32].into_iter().chain(literal).collect();
+            let offset = member
+                .offset
+                .map(|offset| (Decoration::Offset, Some(offset)));
+            for (decoration, literal) in
+                offset.into_iter().chain(member.decorations.iter().copied())
+            {
+                let words: Words = [id, number, decoration as u32]
+                    .into_iter()
+                    .chain(literal)
+                    .collect();
                 self.emit(Section::Decorations, spirv::Op::MemberDecorate, &words);
             }
         }
@@ -129,17 +164,25 @@ impl Serializer<'_> {
             Attr::Scalar(_, found) if found == ty && ty.bits() == Some(1) => {
                 self.unique(spirv::Op::ConstantTrue, type_id, &[])
             }
-            Attr::Scalar(bits, found) if found == ty => self.unique(spirv::Op::Constant, type_id, &literal(bits, ty)),
+            Attr::Scalar(bits, found) if found == ty => {
+                self.unique(spirv::Op::Constant, type_id, &literal(bits, ty))
+            }
             Attr::Dense(_, ref bits) if **bits == [0] && ty.as_spirv().is_some() => {
                 self.unique(spirv::Op::ConstantNull, type_id, &[])
             }
             _ => {
                 let parts = dialect::constant_parts(value, ty);
-                let parts = parts.ok_or_else(|| self.error(format!("has a value that is no constant of type {ty}")))?;
+                let parts = parts.ok_or_else(|| {
+                    self.error(format!("has a value that is no constant of type {ty}"))
+                })?;
                 let mut ids = Words::new();
-                // A run of equal parts is written once, so that a splat of nested arrays takes linear time.
+                // A run of equal parts is written once, so that a splat of nested arrays takes
+                // linear time.
                 for run in parts.chunk_by(|a, b| a == b) {
-                    ids.extend(std::iter::repeat_n(self.constant(&run[0].0, run[0].1)?, run.len()));
+                    ids.extend(std::iter::repeat_n(
+                        self.constant(&run[0].0, run[0].1)?,
+                        run.len(),
+                    ));
                 }
                 self.unique(spirv::Op::ConstantComposite, type_id, &ids)
             }
@@ -168,7 +211,9 @@ impl Serializer<'_> {
 pub(super) fn literal(bits: u64, ty: Type) -> Words {
     match *ty.kind() {
         _ if ty.bits() == Some(64) => Words::from_slice(&[bits as u32, (bits >> 32) as u32]),
-        TypeKind::Int(width, Signedness::Signed) => Words::from_slice(&[sign_extend(bits, width) as u32]),
+        TypeKind::Int(width, Signedness::Signed) => {
+            Words::from_slice(&[sign_extend(bits, width) as u32])
+        }
         _ => Words::from_slice(&[bits as u32]),
     }
 }

@@ -15,7 +15,8 @@ use crate::grammar;
 #[derive(Default)]
 pub(super) struct Flow {
     labels: SideTable<Block, Option<Id>>,
-    /// The label of the block being written, which changes inside one of the dialect's at each construct.
+    /// The label of the block being written, which changes inside one of the dialect's at each
+    /// construct.
     label: Id,
     /// For each block with arguments: the labels that branch to it, with the values they pass.
     edges: FxHashMap<Block, Vec<(Id, Words)>>,
@@ -29,10 +30,14 @@ type Merge = (spirv::Op, Words);
 impl Serializer<'_> {
     pub(super) fn function(&mut self, op: Op) -> Result<()> {
         let ir = self.ir;
-        let (region, signature) = (ir.region(op, 0), ir.function_type(op));
-        let entry = ir.entry(region).ok_or_else(|| self.error("has no body, and a shader can't be linked"))?;
+        let region = ir.region(op, 0);
+        let signature = ir.function_type(op);
+        let entry = ir
+            .entry(region)
+            .ok_or_else(|| self.error("has no body, and a shader can't be linked"))?;
         let id = self.symbols[ir.symbol_name(op).expect("it was declared")];
-        let mut words = Words::from_slice(&[self.result_type_id(signature.results.first().copied())?, id]);
+        let mut words =
+            Words::from_slice(&[self.result_type_id(signature.results.first().copied())?, id]);
         self.literals(op, "function_control", &mut words)?;
         words.push(self.type_id(ir.get(op, "function_type").expect("a function has a type"))?);
         self.emit(Section::Functions, spirv::Op::Function, &words);
@@ -59,9 +64,24 @@ impl Serializer<'_> {
             written = position;
             let edges = self.flow.edges.remove(&block).unwrap_or_default();
             for (number, &argument) in self.ir.arguments(block).iter().enumerate() {
-                let mut words = Words::from_slice(&[self.type_id(self.ir.ty(argument))?, self.value(argument)?]);
-                words.extend(edges.iter().flat_map(|(label, values)| [values[number], *label]));
-                self.emit(Section::Functions, if edges.is_empty() { spirv::Op::Undef } else { spirv::Op::Phi }, &words);
+                let mut words = Words::from_slice(&[
+                    self.type_id(self.ir.ty(argument))?,
+                    self.value(argument)?,
+                ]);
+                words.extend(
+                    edges
+                        .iter()
+                        .flat_map(|(label, values)| [values[number], *label]),
+                );
+                self.emit(
+                    Section::Functions,
+                    if edges.is_empty() {
+                        spirv::Op::Undef
+                    } else {
+                        spirv::Op::Phi
+                    },
+                    &words,
+                );
             }
         }
         self.sections[Section::Functions as usize].extend_from_slice(&body[written..]);
@@ -70,17 +90,24 @@ impl Serializer<'_> {
         Ok(())
     }
 
-    /// The blocks that the entry reaches, but for those `apart`, in an order that puts dominators first.
+    /// The blocks that the entry reaches, but for those `apart`, in an order that puts dominators
+    /// first.
     fn inner_blocks(&self, region: Region, apart: &[Block]) -> SmallVec<[Block; 4]> {
         let blocks = self.ir.blocks(region);
-        let mut sorted: SmallVec<[(Block, bool); 8]> =
-            blocks.iter().map(|&block| (block, apart.contains(&block))).collect();
+        let mut sorted: SmallVec<[(Block, bool); 8]> = blocks
+            .iter()
+            .map(|&block| (block, apart.contains(&block)))
+            .collect();
         sorted.sort_unstable();
         let mut order: SmallVec<[Block; 4]> = smallvec::smallvec![blocks[0]];
         let mut next = 0;
         while let Some(&block) = order.get(next) {
             next += 1;
-            for &successor in self.ir.last_op(block).map_or(&[][..], |last| self.ir.successors(last)) {
+            for &successor in self
+                .ir
+                .last_op(block)
+                .map_or(&[][..], |last| self.ir.successors(last))
+            {
                 if let Ok(at) = sorted.binary_search_by_key(&successor, |entry| entry.0)
                     && !std::mem::replace(&mut sorted[at].1, true)
                 {
@@ -108,10 +135,15 @@ impl Serializer<'_> {
         let label = self.label(block);
         self.open(label);
         if !self.ir.arguments(block).is_empty() {
-            self.flow.phis.push((self.sections[Section::Body as usize].len(), block));
+            self.flow
+                .phis
+                .push((self.sections[Section::Body as usize].len(), block));
         }
-        // A loop's merge instruction must be in the block that the back edge enters, so before any inner construct.
-        if let Some((opcode, words)) = merge.take_if(|_| self.ir.ops(block).any(|op| self.ir.regions(op).len() != 0)) {
+        // A loop's merge instruction must be in the block that the back edge enters, so before any
+        // inner construct.
+        if let Some((opcode, words)) =
+            merge.take_if(|_| self.ir.ops(block).any(|op| self.ir.regions(op).len() != 0))
+        {
             let rest = self.fresh_id();
             self.emit(Section::Body, opcode, &words);
             self.emit(Section::Body, spirv::Op::Branch, &[rest]);
@@ -123,7 +155,8 @@ impl Serializer<'_> {
     fn ops(&mut self, block: Block, merge: Option<Merge>) -> Result<()> {
         for op in self.ir.ops(block) {
             self.current = op;
-            if let Some((opcode, words)) = merge.as_ref().filter(|_| self.ir.next_op(op).is_none()) {
+            if let Some((opcode, words)) = merge.as_ref().filter(|_| self.ir.next_op(op).is_none())
+            {
                 self.emit(Section::Body, *opcode, words);
             }
             match dialect::instruction(self.ir.kind(op)) {
@@ -148,9 +181,12 @@ impl Serializer<'_> {
         if let Some(id) = self.values[value] {
             return Ok(id);
         }
-        let (ir, ty) = (self.ir, self.ir.ty(value));
+        let ir = self.ir;
+        let ty = self.ir.ty(value);
         let id = match ir.defining_op(value).map(|op| (op, ir.kind(op))) {
-            Some((op, dialect::CONSTANT)) => self.constant(ir.attr(op, "value").unwrap_or(&Attr::Unit), ty)?,
+            Some((op, dialect::CONSTANT)) => {
+                self.constant(ir.attr(op, "value").unwrap_or(&Attr::Unit), ty)?
+            }
             Some((op, dialect::MLIR_ADDRESSOF)) => self.symbol(ir.attr(op, "variable"))?,
             Some((op, dialect::MLIR_REFERENCEOF)) => self.symbol(ir.attr(op, "spec_const"))?,
             // naga takes OpUndef only outside functions.
@@ -165,13 +201,18 @@ impl Serializer<'_> {
     }
 
     fn push_values(&mut self, values: &[Value], words: &mut Words) -> Result<()> {
-        values.iter().try_for_each(|&value| self.value(value).map(|id| words.push(id)))
+        values
+            .iter()
+            .try_for_each(|&value| self.value(value).map(|id| words.push(id)))
     }
 
     /// The type and id of the op's result, if it has one, which is decorated too.
     fn result(&mut self, op: Op) -> Result<Words> {
-        let Some(result) = self.ir.results(op).next() else { return Ok(Words::new()) };
-        let (ty, id) = (self.type_id(self.ir.ty(result))?, self.value(result)?);
+        let Some(result) = self.ir.results(op).next() else {
+            return Ok(Words::new());
+        };
+        let ty = self.type_id(self.ir.ty(result))?;
+        let id = self.value(result)?;
         self.decorate(op, id)?;
         Ok(Words::from_slice(&[ty, id]))
     }
@@ -189,17 +230,28 @@ impl Serializer<'_> {
                 match expected.kind {
                     OperandKind::IdResultType | OperandKind::IdResult => {}
                     OperandKind::IdRef => {
-                        let count = if expected.quantifier == OperandQuantifier::One { 1 } else { operands.len() };
-                        self.push_values(operands.split_off(..count).unwrap_or_default(), &mut words)?;
+                        let count = if expected.quantifier == OperandQuantifier::One {
+                            1
+                        } else {
+                            operands.len()
+                        };
+                        self.push_values(
+                            operands.split_off(..count).unwrap_or_default(),
+                            &mut words,
+                        )?;
                     }
                     OperandKind::IdScope | OperandKind::IdMemorySemantics => {
-                        let Some(&Attr::Enum(_, value)) = names.next().and_then(|name| ir.attr(op, name)) else {
+                        let Some(&Attr::Enum(_, value)) =
+                            names.next().and_then(|name| ir.attr(op, name))
+                        else {
                             return Err(self.error("lacks a scope or memory semantics"));
                         };
                         words.push(self.word_constant(value)?);
                     }
                     // An alignment follows it.
-                    OperandKind::MemoryAccess => names.try_for_each(|name| self.literals(op, name, &mut words))?,
+                    OperandKind::MemoryAccess => {
+                        names.try_for_each(|name| self.literals(op, name, &mut words))?
+                    }
                     _ => self.literals(op, names.next().unwrap_or_default(), &mut words)?,
                 }
             }
@@ -211,7 +263,10 @@ impl Serializer<'_> {
     fn structural(&mut self, op: Op) -> Result<()> {
         let ir = self.ir;
         match ir.kind(op) {
-            dialect::CONSTANT | dialect::UNDEF | dialect::MLIR_ADDRESSOF | dialect::MLIR_REFERENCEOF => {}
+            dialect::CONSTANT
+            | dialect::UNDEF
+            | dialect::MLIR_ADDRESSOF
+            | dialect::MLIR_REFERENCEOF => {}
             dialect::VARIABLE => {
                 let mut words = self.result(op)?;
                 self.literals(op, "storage_class", &mut words)?;
@@ -251,7 +306,10 @@ impl Serializer<'_> {
                 self.literals(op, "selection_control", &mut words)?;
                 let chooses = self.ir.successors(self.ir.terminator(header)).len() > 1
                     || self.ir.kind(self.ir.terminator(header)) == dialect::SWITCH;
-                self.ops(header, chooses.then_some((spirv::Op::SelectionMerge, words)))?;
+                self.ops(
+                    header,
+                    chooses.then_some((spirv::Op::SelectionMerge, words)),
+                )?;
                 self.inner_blocks(region, &[merge])
                     .into_iter()
                     .chain([merge])
@@ -262,8 +320,12 @@ impl Serializer<'_> {
                 self.literals(op, "loop_control", &mut words)?;
                 self.ops(entry, None)?;
                 self.block(header, Some((spirv::Op::LoopMerge, words)))?;
-                let body = self.inner_blocks(region, &[next_round, merge]).into_iter().filter(|&block| block != header);
-                body.chain([next_round, merge]).try_for_each(|block| self.block(block, None))
+                let body = self
+                    .inner_blocks(region, &[next_round, merge])
+                    .into_iter()
+                    .filter(|&block| block != header);
+                body.chain([next_round, merge])
+                    .try_for_each(|block| self.block(block, None))
             }
             _ => Err(self.error("has too few blocks")),
         }
@@ -311,7 +373,10 @@ impl Serializer<'_> {
         match edges.last().filter(|edge| edge.0 == self.flow.label) {
             None => edges.push((self.flow.label, values)),
             Some(edge) if edge.1 == values => {}
-            Some(_) => return Err(self.error("passes different values to one block, which a phi can't tell apart")),
+            Some(_) => {
+                return Err(self
+                    .error("passes different values to one block, which a phi can't tell apart"));
+            }
         }
         Ok(())
     }

@@ -21,7 +21,11 @@ pub struct Rounds {
 
 impl Rounds {
     /// What each timed round gave.
-    pub fn repeat<T>(self, task: &str, mut round: impl FnMut() -> Result<T, Failure>) -> Result<Vec<T>, Failure> {
+    pub fn repeat<T>(
+        self,
+        task: &str,
+        mut round: impl FnMut() -> Result<T, Failure>,
+    ) -> Result<Vec<T>, Failure> {
         let progress = progress(task, u64::from(self.warmup) + u64::from(self.runs));
         let mut counted = |_| round().inspect(|_| progress.inc(1));
         (0..self.warmup).try_for_each(|number| counted(number).map(drop))?;
@@ -31,8 +35,11 @@ impl Rounds {
 
 /// A bar on standard error, if that is a terminal. It goes when it is dropped.
 pub fn progress(task: &str, steps: u64) -> ProgressBar {
-    let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}, {eta} left").expect("it is well formed");
-    let bar = ProgressBar::new(steps).with_style(style).with_message(task.to_owned());
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}, {eta} left")
+        .expect("it is well formed");
+    let bar = ProgressBar::new(steps)
+        .with_style(style)
+        .with_message(task.to_owned());
     bar.tick();
     bar.with_finish(ProgressFinish::AndClear)
 }
@@ -57,7 +64,12 @@ impl Spread {
             median: middle,
             min: samples.iter().copied().fold(f64::INFINITY, f64::min),
             max: samples.iter().copied().fold(0.0, f64::max),
-            deviation: median(samples.iter().map(|sample| (sample - middle).abs()).collect()),
+            deviation: median(
+                samples
+                    .iter()
+                    .map(|sample| (sample - middle).abs())
+                    .collect(),
+            ),
             samples,
         }
     }
@@ -86,20 +98,39 @@ pub struct Runs {
 /// Runs the job on fresh copies of its inputs. What it prints is dropped.
 pub fn runs(job: &mut Job, rounds: Rounds) -> Result<Runs, Failure> {
     let samples = rounds.repeat("running", || {
-        let (before, start) = (job.stats().kernels.clone(), Instant::now());
+        let before = job.stats().kernels.clone();
+        let start = Instant::now();
         job.run(&[], &mut std::io::sink())?;
-        let (whole, mut kernels) = (start.elapsed().as_secs_f64(), job.stats().kernels.clone());
+        let whole = start.elapsed().as_secs_f64();
+        let mut kernels = job.stats().kernels.clone();
         for (kernel, earlier) in kernels.iter_mut().zip(before) {
             kernel.launches -= earlier.launches;
-            kernel.seconds = kernel.seconds.zip(earlier.seconds).map(|(all, earlier)| all - earlier);
+            kernel.seconds = kernel
+                .seconds
+                .zip(earlier.seconds)
+                .map(|(all, earlier)| all - earlier);
         }
         Ok((whole, kernels))
     })?;
     let (whole, kernels): (Vec<f64>, Vec<_>) = samples.into_iter().unzip();
-    let last = kernels.last().into_iter().flatten().enumerate().map(|(number, kernel)| {
-        let seconds = kernels.iter().map(|run| run.get(number).map_or(Some(0.0), |kernel| kernel.seconds));
-        let seconds = seconds.collect::<Option<_>>().map(Spread::of);
-        KernelTimes { name: kernel.name.clone(), launches: kernel.launches, seconds }
-    });
-    Ok(Runs { whole: Spread::of(whole), kernels: last.collect() })
+    let last = kernels
+        .last()
+        .into_iter()
+        .flatten()
+        .enumerate()
+        .map(|(number, kernel)| {
+            let seconds = kernels
+                .iter()
+                .map(|run| run.get(number).map_or(Some(0.0), |kernel| kernel.seconds));
+            let seconds = seconds.collect::<Option<_>>().map(Spread::of);
+            KernelTimes {
+                name: kernel.name.clone(),
+                launches: kernel.launches,
+                seconds,
+            }
+        });
+    Ok(Runs {
+        whole: Spread::of(whole),
+        kernels: last.collect(),
+    })
 }

@@ -31,8 +31,14 @@ pub fn measure(
     let source = file.source()?;
     let samples = rounds.repeat("compiling", || compile(&source, options, device))?;
     let stage = |(number, &(name, _))| {
-        let seconds = samples.iter().map(|laps: &Laps| laps.times[number]).map(|lap: (_, f64)| lap.1);
-        Stage { name, seconds: Spread::of(seconds.collect()) }
+        let seconds = samples
+            .iter()
+            .map(|laps: &Laps| laps.times[number])
+            .map(|lap: (_, f64)| lap.1);
+        Stage {
+            name,
+            seconds: Spread::of(seconds.collect()),
+        }
     };
     Ok(samples[0].times.iter().enumerate().map(stage).collect())
 }
@@ -44,13 +50,25 @@ struct Laps {
 
 impl Laps {
     fn end(&mut self, stage: &'static str) {
-        self.times.push((stage, std::mem::replace(&mut self.start, Instant::now()).elapsed().as_secs_f64()));
+        self.times.push((
+            stage,
+            std::mem::replace(&mut self.start, Instant::now())
+                .elapsed()
+                .as_secs_f64(),
+        ));
     }
 }
 
-fn compile(source: &Source, options: &JobOptions, device: Option<&Device>) -> Result<Laps, Failure> {
+fn compile(
+    source: &Source,
+    options: &JobOptions,
+    device: Option<&Device>,
+) -> Result<Laps, Failure> {
     let located = |error| Failure::located(source, &error);
-    let mut laps = Laps { start: Instant::now(), times: Vec::new() };
+    let mut laps = Laps {
+        start: Instant::now(),
+        times: Vec::new(),
+    };
     let mut module = parse(source, &ParseOptions::default()).map_err(located)?;
     laps.end("parse");
     verify(&module.ir, module.root).map_err(located)?;
@@ -62,10 +80,20 @@ fn compile(source: &Source, options: &JobOptions, device: Option<&Device>) -> Re
         return Ok(laps);
     };
     let flags = &options.load.target;
-    let target = flags.resolve(source, &module, Some(device.target()))?.intersect(device.target());
-    flags.tuning.apply(&mut module, Some(&tuning::name_of(device)))?;
+    let target = flags
+        .resolve(source, &module, Some(device.target()))?
+        .intersect(device.target());
+    flags
+        .tuning
+        .apply(&mut module, Some(&tuning::name_of(device)))?;
     laps.end("prepare");
-    let compiler = Compiler { source, target: &target, numerics: flags.numerics() };
-    compiler.compile_in_stages(&mut module, &mut |stage| laps.end(stage)).map_err(located)?;
+    let compiler = Compiler {
+        source,
+        target: &target,
+        numerics: flags.numerics(),
+    };
+    compiler
+        .compile_in_stages(&mut module, &mut |stage| laps.end(stage))
+        .map_err(located)?;
     Ok(laps)
 }

@@ -22,24 +22,49 @@ impl Crossing {
     pub fn of(ty: Type, index_bits: u32, title: &str) -> Option<Self> {
         let element = if ty.is_memref() { ty.element() } else { ty };
         let (number, lanes) = match element.as_vector() {
-            Some(vector) => (vector.element, vector.shape.iter().map(|&size| size as u64).collect()),
+            Some(vector) => (
+                vector.element,
+                vector.shape.iter().map(|&size| size as u64).collect(),
+            ),
             None => (element, Vec::new()),
         };
-        let is_signless = matches!(number.kind(), TypeKind::Index | TypeKind::Int(_, Signedness::Signless));
-        Some(Self { title: title.to_owned(), ty, dtype: dtype(number, index_bits)?, is_signless, lanes })
+        let is_signless = matches!(
+            number.kind(),
+            TypeKind::Index | TypeKind::Int(_, Signedness::Signless)
+        );
+        Some(Self {
+            title: title.to_owned(),
+            ty,
+            dtype: dtype(number, index_bits)?,
+            is_signless,
+            lanes,
+        })
     }
 
     pub fn parameter(&self, name: String) -> Parameter {
         let shape = match self.ty.kind() {
             TypeKind::UnrankedMemRef { .. } => Shape::EndsWith(self.lanes.clone()),
             _ => {
-                let sizes = self.ty.as_memref().into_iter().flat_map(|memref| &memref.shape);
+                let sizes = self
+                    .ty
+                    .as_memref()
+                    .into_iter()
+                    .flat_map(|memref| &memref.shape);
                 let sizes = sizes.map(|size| size.map(|size| size as u64));
                 Shape::Ranked(sizes.chain(self.lanes.iter().copied().map(Some)).collect())
             }
         };
-        let Self { dtype, is_signless, .. } = *self;
-        Parameter { names: vec![name], title: self.title.clone(), dtype, is_signless, shape, is_optional: false }
+        let Self {
+            dtype, is_signless, ..
+        } = *self;
+        Parameter {
+            names: vec![name],
+            title: self.title.clone(),
+            dtype,
+            is_signless,
+            shape,
+            is_optional: false,
+        }
     }
 
     fn element_bytes(&self) -> u64 {
@@ -51,10 +76,14 @@ impl Crossing {
         if !self.ty.is_memref() {
             return Ok(Value::Lanes(array.parts().collect()));
         }
-        let sizes: Vec<i64> =
-            array.shape[..array.shape.len() - self.lanes.len()].iter().map(|&size| size as i64).collect();
+        let sizes: Vec<i64> = array.shape[..array.shape.len() - self.lanes.len()]
+            .iter()
+            .map(|&size| size as i64)
+            .collect();
         let memref = interpreter.new_memref(self.ty, &sizes, self.element_bytes(), &array.bytes);
-        memref.map(Value::MemRef).map_err(|error| format!("can't fill {}: {}", self.title, error.message))
+        memref
+            .map(Value::MemRef)
+            .map_err(|error| format!("can't fill {}: {}", self.title, error.message))
     }
 
     pub fn to_array(&self, value: &Value, interpreter: &mut Interpreter) -> Result<Array, String> {
@@ -63,9 +92,19 @@ impl Crossing {
             Value::Lanes(lanes) => Array::from_parts(self.dtype, self.lanes.clone(), lanes),
             Value::MemRef(memref) => {
                 let bytes = interpreter.elements(memref, self.element_bytes());
-                let bytes = bytes.map_err(|error| format!("can't read {}: {}", self.title, error.message))?;
-                let shape = memref.sizes.iter().map(|&size| size as u64).chain(self.lanes.iter().copied()).collect();
-                Array { dtype: self.dtype, shape, bytes }
+                let bytes = bytes
+                    .map_err(|error| format!("can't read {}: {}", self.title, error.message))?;
+                let shape = memref
+                    .sizes
+                    .iter()
+                    .map(|&size| size as u64)
+                    .chain(self.lanes.iter().copied())
+                    .collect();
+                Array {
+                    dtype: self.dtype,
+                    shape,
+                    bytes,
+                }
             }
         })
     }
@@ -79,10 +118,17 @@ fn dtype(number: Type, index_bits: u32) -> Option<Dtype> {
         TypeKind::Int(bits @ (8 | 16 | 32 | 64), _) => (Kind::Signed, bits),
         TypeKind::Float(FloatKind::BF16) => (Kind::BrainFloat, 16),
         TypeKind::Float(kind) => (Kind::Float, kind.bits()),
-        TypeKind::Complex(part) => {
-            (Kind::Complex, 2 * part.as_float().map(FloatKind::bits).filter(|&bits| bits >= 32)?)
-        }
+        TypeKind::Complex(part) => (
+            Kind::Complex,
+            2 * part
+                .as_float()
+                .map(FloatKind::bits)
+                .filter(|&bits| bits >= 32)?,
+        ),
         _ => return None,
     };
-    Some(Dtype { kind, bytes: bits as usize / 8 })
+    Some(Dtype {
+        kind,
+        bytes: bits as usize / 8,
+    })
 }

@@ -26,15 +26,28 @@ impl Dtype {
     /// The integer of the same width and the other signedness.
     pub fn with_other_sign(self) -> Option<Self> {
         match self.kind {
-            Kind::Signed => Some(Self { kind: Kind::Unsigned, ..self }),
-            Kind::Unsigned => Some(Self { kind: Kind::Signed, ..self }),
+            Kind::Signed => Some(Self {
+                kind: Kind::Unsigned,
+                ..self
+            }),
+            Kind::Unsigned => Some(Self {
+                kind: Kind::Signed,
+                ..self
+            }),
             _ => None,
         }
     }
 
     /// A complex number is two floats, and any other is its own one part.
     pub fn part(self) -> Self {
-        if self.kind == Kind::Complex { Self { kind: Kind::Float, bytes: self.bytes / 2 } } else { self }
+        if self.kind == Kind::Complex {
+            Self {
+                kind: Kind::Float,
+                bytes: self.bytes / 2,
+            }
+        } else {
+            self
+        }
     }
 
     pub fn as_float(self) -> Option<FloatKind> {
@@ -65,10 +78,15 @@ impl Dtype {
             Kind::Float if self.bytes == 8 => write!(f, "{:?}", self.decode(bits())),
             Kind::Float | Kind::BrainFloat => write!(f, "{:?}", self.decode(bits()) as f32),
             Kind::Complex => {
-                let (part, (real, imaginary)) = (self.part(), bytes.split_at(self.bytes / 2));
+                let part = self.part();
+                let (real, imaginary) = bytes.split_at(self.bytes / 2);
                 let second = part.decode(little_endian(imaginary));
                 part.write_number(f, real)?;
-                f.write_str(if second.is_sign_negative() && !second.is_nan() { "" } else { "+" })?;
+                f.write_str(if second.is_sign_negative() && !second.is_nan() {
+                    ""
+                } else {
+                    "+"
+                })?;
                 part.write_number(f, imaginary)?;
                 f.write_str("j")
             }
@@ -91,7 +109,10 @@ impl fmt::Display for Dtype {
 }
 
 pub fn little_endian(bytes: &[u8]) -> u64 {
-    bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+    bytes
+        .iter()
+        .rev()
+        .fold(0, |bits, &byte| bits << 8 | u64::from(byte))
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -105,17 +126,28 @@ pub struct Array {
 impl Array {
     /// From the bits of each [part](Dtype::part).
     pub fn from_parts(dtype: Dtype, shape: Vec<u64>, parts: &[u64]) -> Self {
-        let bytes = parts.iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(dtype.part().bytes)).collect();
-        Self { dtype, shape, bytes }
+        let bytes = parts
+            .iter()
+            .flat_map(|bits| bits.to_le_bytes().into_iter().take(dtype.part().bytes))
+            .collect();
+        Self {
+            dtype,
+            shape,
+            bytes,
+        }
     }
 
     /// The bits of each [part](Dtype::part).
     pub fn parts(&self) -> impl Iterator<Item = u64> {
-        self.bytes.chunks_exact(self.dtype.part().bytes).map(little_endian)
+        self.bytes
+            .chunks_exact(self.dtype.part().bytes)
+            .map(little_endian)
     }
 
     fn write_rows(&self, f: &mut fmt::Formatter<'_>, shape: &[u64], bytes: &[u8]) -> fmt::Result {
-        let Some((&rows, inner)) = shape.split_first() else { return self.dtype.write_number(f, bytes) };
+        let Some((&rows, inner)) = shape.split_first() else {
+            return self.dtype.write_number(f, bytes);
+        };
         f.write_str("[")?;
         for (number, row) in bytes.chunks(bytes.len() / rows as usize).enumerate() {
             f.write_str(if number == 0 { "" } else { ", " })?;
@@ -128,7 +160,11 @@ impl Array {
 /// Nested lists, with every number in full.
 impl fmt::Display for Array {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.bytes.is_empty() { f.write_str("[]") } else { self.write_rows(f, &self.shape, &self.bytes) }
+        if self.bytes.is_empty() {
+            f.write_str("[]")
+        } else {
+            self.write_rows(f, &self.shape, &self.bytes)
+        }
     }
 }
 
@@ -136,11 +172,17 @@ impl fmt::Display for Array {
 pub fn size_in_bytes(dtype: Dtype, shape: &[u64]) -> Option<usize> {
     let mut sizes = shape.iter().map(|&size| usize::try_from(size.max(1)).ok());
     let bytes = sizes.try_fold(dtype.bytes, |bytes, size| bytes.checked_mul(size?))?;
-    isize::try_from(bytes).is_ok().then_some(if shape.contains(&0) { 0 } else { bytes })
+    isize::try_from(bytes)
+        .is_ok()
+        .then_some(if shape.contains(&0) { 0 } else { bytes })
 }
 
 /// A shape as Python writes it.
 pub fn tuple(sizes: impl IntoIterator<Item = impl ToString>) -> String {
     let sizes: Vec<String> = sizes.into_iter().map(|size| size.to_string()).collect();
-    format!("({}{})", sizes.join(", "), if sizes.len() == 1 { "," } else { "" })
+    format!(
+        "({}{})",
+        sizes.join(", "),
+        if sizes.len() == 1 { "," } else { "" }
+    )
 }

@@ -1,4 +1,5 @@
-//! Values written on the command line: `2.5`, `1,2,3`, `2x2:1,2,3,4`, or `1024x3:0` for one number throughout.
+//! Values written on the command line: `2.5`, `1,2,3`, `2x2:1,2,3,4`, or `1024x3:0` for one number
+//! throughout.
 
 use gangplank_frontend::types::FloatKind;
 use num_complex::Complex64;
@@ -17,15 +18,25 @@ pub struct Literal<'a> {
 impl<'a> Literal<'a> {
     /// `None` for what can only be a file's name.
     pub fn parse(text: &'a str) -> Option<Self> {
-        let (shape, list) = text.split_once(':').map_or((None, text), |(shape, list)| (Some(shape), list));
+        let (shape, list) = text
+            .split_once(':')
+            .map_or((None, text), |(shape, list)| (Some(shape), list));
         let numbers: Vec<&str> = list.split(',').map(str::trim).collect();
         let shape = match shape {
-            Some(shape) => shape.split('x').map(|size| size.parse().ok()).collect::<Option<_>>()?,
+            Some(shape) => shape
+                .split('x')
+                .map(|size| size.parse().ok())
+                .collect::<Option<_>>()?,
             None if numbers.len() == 1 => Vec::new(),
             None => vec![numbers.len() as u64],
         };
-        let is_number = |text: &&str| boolean(text).is_some() || integer(text).is_some() || complex(text).is_some();
-        numbers.iter().all(is_number).then_some(Self { shape, numbers })
+        let is_number = |text: &&str| {
+            boolean(text).is_some() || integer(text).is_some() || complex(text).is_some()
+        };
+        numbers
+            .iter()
+            .all(is_number)
+            .then_some(Self { shape, numbers })
     }
 
     pub fn shape(&self) -> &[u64] {
@@ -35,14 +46,20 @@ impl<'a> Literal<'a> {
     pub fn to_array(&self, dtype: Dtype) -> Result<Array, String> {
         let shape = tuple(&self.shape);
         let size = size_in_bytes(dtype, &self.shape).filter(|&size| size <= MAX_BYTES);
-        let size = size.ok_or_else(|| format!("{dtype} of shape {shape} is over the limit of {MAX_BYTES} bytes"))?;
-        let (count, given) = (size / dtype.bytes, self.numbers.len());
+        let size = size.ok_or_else(|| {
+            format!("{dtype} of shape {shape} is over the limit of {MAX_BYTES} bytes")
+        })?;
+        let count = size / dtype.bytes;
+        let given = self.numbers.len();
         if given != 1 && given != count {
-            return Err(format!("the shape {shape} takes {count} numbers, or one for all, and it has {given}"));
+            return Err(format!(
+                "the shape {shape} takes {count} numbers, or one for all, and it has {given}"
+            ));
         }
         let mut parts = Vec::new();
         for text in &self.numbers {
-            encode(text, dtype, &mut parts).ok_or_else(|| format!("{text} is not a value of {dtype}"))?;
+            encode(text, dtype, &mut parts)
+                .ok_or_else(|| format!("{text} is not a value of {dtype}"))?;
         }
         let mut array = Array::from_parts(dtype, self.shape.clone(), &parts);
         array.bytes = array.bytes.repeat(count / given);
@@ -54,11 +71,14 @@ fn encode(text: &str, dtype: Dtype, parts: &mut Vec<u64>) -> Option<()> {
     let bits = 8 * dtype.bytes as u32;
     match dtype.kind {
         Kind::Bool => parts.push(boolean(text)?.into()),
-        Kind::Signed => parts.push(integer(text).filter(|value| matches!(value >> (bits - 1), 0 | -1))? as u64),
+        Kind::Signed => {
+            parts.push(integer(text).filter(|value| matches!(value >> (bits - 1), 0 | -1))? as u64)
+        }
         Kind::Unsigned => parts.push(integer(text).filter(|value| value >> bits == 0)? as u64),
         Kind::Float | Kind::BrainFloat => parts.push(float(text, dtype.as_float()?)?),
         Kind::Complex => {
-            let (Complex64 { re, im }, kind) = (complex(text)?, dtype.part().as_float()?);
+            let Complex64 { re, im } = complex(text)?;
+            let kind = dtype.part().as_float()?;
             parts.extend([float(&re.to_string(), kind)?, float(&im.to_string(), kind)?]);
         }
     }
@@ -82,7 +102,10 @@ fn integer(text: &str) -> Option<i128> {
 
 fn complex(text: &str) -> Option<Complex64> {
     let real = text.parse::<f64>().ok().map(Complex64::from);
-    real.or_else(|| text.contains(|character: char| character.is_ascii_digit()).then(|| text.parse().ok())?)
+    real.or_else(|| {
+        text.contains(|character: char| character.is_ascii_digit())
+            .then(|| text.parse().ok())?
+    })
 }
 
 /// The nearest float, unless the number is too large for its kind.

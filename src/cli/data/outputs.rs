@@ -12,27 +12,44 @@ use crate::{Failure, files};
 pub struct Outputs(Vec<(usize, PathBuf)>);
 
 impl Outputs {
-    /// `offered` has the names of each value. Outputs without a name take the values that are left, in order.
+    /// `offered` has the names of each value. Outputs without a name take the values that are left,
+    /// in order.
     pub fn choose(texts: &[OsString], offered: &[Vec<String>]) -> Result<Self, Failure> {
         let refuse = |problem: String| {
             let names: Vec<&str> = offered.iter().map(|names| names[0].as_str()).collect();
             Failure::Error(match names[..] {
                 [] => format!("{problem}; the run has no result, and writes none of its inputs"),
-                _ => format!("{problem}; the run gives these, in order: {}", names.join(", ")),
+                _ => format!(
+                    "{problem}; the run gives these, in order: {}",
+                    names.join(", ")
+                ),
             })
         };
-        let split = |text| split_name(text, offered.iter().map(Vec::as_slice)).map_err(Failure::Error);
-        let named = texts.iter().map(|text| split(text)).collect::<Result<Vec<_>, _>>()?;
-        let mut left = (0..offered.len()).filter(|&number| named.iter().all(|output| output.0 != Some(number)));
+        let split =
+            |text| split_name(text, offered.iter().map(Vec::as_slice)).map_err(Failure::Error);
+        let named = texts
+            .iter()
+            .map(|text| split(text))
+            .collect::<Result<Vec<_>, _>>()?;
+        let mut left = (0..offered.len())
+            .filter(|&number| named.iter().all(|output| output.0 != Some(number)));
 
         let mut outputs: Vec<(usize, PathBuf)> = Vec::new();
         for &(number, path) in &named {
-            let name = path.to_str().filter(|_| number.is_none()).and_then(|text| Some(text.split_once('=')?.0));
+            let name = path
+                .to_str()
+                .filter(|_| number.is_none())
+                .and_then(|text| Some(text.split_once('=')?.0));
             if let Some(name) = name.filter(|name| !name.contains(std::path::is_separator)) {
-                return Err(refuse(format!("no output is named `{name}`, and such a file needs `./` before it")));
+                return Err(refuse(format!(
+                    "no output is named `{name}`, and such a file needs `./` before it"
+                )));
             }
-            let (number, path) = (number.or_else(|| left.next()), Path::new(path));
-            let number = number.ok_or_else(|| refuse(format!("the output `{}` is one too many", path.display())))?;
+            let number = number.or_else(|| left.next());
+            let path = Path::new(path);
+            let number = number.ok_or_else(|| {
+                refuse(format!("the output `{}` is one too many", path.display()))
+            })?;
             files::check_output(path)?;
             outputs.push((number, path.to_owned()));
         }
@@ -41,7 +58,11 @@ impl Outputs {
 
     /// The first `count` values, each to standard output.
     pub fn printed(count: usize) -> Self {
-        Self((0..count).map(|number| (number, PathBuf::from("-"))).collect())
+        Self(
+            (0..count)
+                .map(|number| (number, PathBuf::from("-")))
+                .collect(),
+        )
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
@@ -55,9 +76,17 @@ impl Outputs {
     /// `arrays` are the values that [`Outputs::numbers`] names.
     pub fn write(&self, arrays: &[Array]) -> Result<(), Failure> {
         // Files come first, since a reader of the text may leave early.
-        let (printed, saved): (Vec<_>, Vec<_>) =
-            self.0.iter().map(|output| &output.1).zip(arrays).partition(|(path, _)| files::is_standard_stream(path));
-        saved.into_iter().try_for_each(|(path, array)| files::write(path, &npy::write(array)))?;
-        printed.into_iter().try_for_each(|(path, array)| files::write(path, format!("{array}\n").as_bytes()))
+        let (printed, saved): (Vec<_>, Vec<_>) = self
+            .0
+            .iter()
+            .map(|output| &output.1)
+            .zip(arrays)
+            .partition(|(path, _)| files::is_standard_stream(path));
+        saved
+            .into_iter()
+            .try_for_each(|(path, array)| files::write(path, &npy::write(array)))?;
+        printed
+            .into_iter()
+            .try_for_each(|(path, array)| files::write(path, format!("{array}\n").as_bytes()))
     }
 }

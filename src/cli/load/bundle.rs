@@ -18,9 +18,11 @@ use crate::files::InputFile;
 /// On the declaration of an offload: the numbers of the arguments that it may write.
 pub const WRITES: &str = "gangplank.writes";
 
-/// For a run that needs the program itself. `consequence` ends the sentence "the bundle is stripped, so".
+/// For a run that needs the program itself. `consequence` ends the sentence "the bundle is
+/// stripped, so".
 pub fn refuse_stripped(file: &InputFile, consequence: &str) -> Result<(), Failure> {
-    match file.is_bundle() && Bundle::read(&file.bytes).is_ok_and(|bundle| bundle.source.is_none()) {
+    match file.is_bundle() && Bundle::read(&file.bytes).is_ok_and(|bundle| bundle.source.is_none())
+    {
         true => Err(stripped(file, consequence)),
         false => Ok(()),
     }
@@ -40,8 +42,12 @@ pub fn load<T>(
     prepare: impl FnOnce(&Source, &mut Module) -> Result<T, Failure>,
 ) -> Result<(Loaded, T), Failure> {
     let bundle = Bundle::read(&file.bytes).map_err(|error| file.failure(error))?;
-    let executable = device.as_ref().map(|device| load_bundle(&bundle, device, choice));
-    let executable = executable.transpose().map_err(|error| file.failure(error))?;
+    let executable = device
+        .as_ref()
+        .map(|device| load_bundle(&bundle, device, choice));
+    let executable = executable
+        .transpose()
+        .map_err(|error| file.failure(error))?;
     let text = match (bundle.source, bundle.builds.first()) {
         (Some(bytes), _) => String::from_utf8_lossy(bytes).into_owned(),
         (None, Some(build)) if device.is_some() => {
@@ -59,25 +65,44 @@ pub fn load<T>(
     } else if let Some(&launch) = launches(&module).difference(&launches_before).next() {
         call_offload_instead(&mut module, launch).map_err(located)?;
     }
-    Ok((Loaded { source, module, device: device.zip(executable) }, prepared))
+    Ok((
+        Loaded {
+            source,
+            module,
+            device: device.zip(executable),
+        },
+        prepared,
+    ))
 }
 
 fn launches(Module { ir, root }: &Module) -> HashSet<Op> {
-    ir.collect(*root, |op| ir.kind(op) == gpu::LAUNCH_FUNC).into_iter().collect()
+    ir.collect(*root, |op| ir.kind(op) == gpu::LAUNCH_FUNC)
+        .into_iter()
+        .collect()
 }
 
-/// For a launch that `--grid` has added. The kernel's offload has the kernel's name, unless something else took that.
+/// For a launch that `--grid` has added. The kernel's offload has the kernel's name, unless
+/// something else took that.
 fn call_offload_instead(module: &mut Module, launch: Op) -> Result<(), Diagnostic> {
     let ir = &module.ir;
     let kernel = ir.attr(launch, "kernel");
-    let name = kernel.and_then(Attr::as_symbol).and_then(|path| path.last()).map(|name| &**name);
-    let launches_it = |op| ir.children(op).any(|inner| ir.attr(inner, "kernel") == kernel);
+    let name = kernel
+        .and_then(Attr::as_symbol)
+        .and_then(|path| path.last())
+        .map(|name| &**name);
+    let launches_it = |op| {
+        ir.children(op)
+            .any(|inner| ir.attr(inner, "kernel") == kernel)
+    };
     let has_name = |op| match ir.kind(op) {
         gpu::FUNC => ir.symbol_name(op) == name,
         _ => ir.attr(op, OFFLOAD).and_then(Attr::as_str) == name && !launches_it(op),
     };
     if ir.collect(module.root, has_name).len() > 1 {
-        let error = Diagnostic::new(ir.loc(launch), "in a bundle, --grid needs a kernel whose name nothing else has");
+        let error = Diagnostic::new(
+            ir.loc(launch),
+            "in a bundle, --grid needs a kernel whose name nothing else has",
+        );
         return Err(error.with_help("run the source file instead"));
     }
     driver::outline(module, &mut |_| {})
@@ -86,24 +111,44 @@ fn call_offload_instead(module: &mut Module, launch: Op) -> Result<(), Diagnosti
 /// All the host program that a stripped bundle has: a function for each offload.
 fn declarations(program: &Program) -> String {
     let declare = |offload: &Offload| {
-        let (symbol, name) = (SymbolName(&offload.name), Quoted(&offload.name));
+        let symbol = SymbolName(&offload.name);
+        let name = Quoted(&offload.name);
         let results: Vec<_> = offload.result_types().collect();
-        let signature = format!("{symbol}({}) -> ({})", List(&offload.arguments), List(&results));
-        let written: BTreeSet<u32> = offload.dispatches.iter().flat_map(|it| written(it, &program.kernels)).collect();
-        let written = if written.is_empty() { String::new() } else { format!(": {}", List(&written)) };
-        format!("func.func private {signature} attributes {{{OFFLOAD} = {name}, {WRITES} = array<i64{written}>}}\n")
+        let signature = format!(
+            "{symbol}({}) -> ({})",
+            List(&offload.arguments),
+            List(&results)
+        );
+        let written: BTreeSet<u32> = offload
+            .dispatches
+            .iter()
+            .flat_map(|it| written(it, &program.kernels))
+            .collect();
+        let written = if written.is_empty() {
+            String::new()
+        } else {
+            format!(": {}", List(&written))
+        };
+        format!(
+            "func.func private {signature} attributes {{{OFFLOAD} = {name}, {WRITES} = array<i64{written}>}}\n"
+        )
     };
     program.offloads.iter().map(declare).collect()
 }
 
 /// The arguments of its offload that a dispatch binds for writing.
 fn written<'a>(dispatch: &'a Dispatch, kernels: &'a [Kernel]) -> impl Iterator<Item = u32> + 'a {
-    let variants = kernels.get(dispatch.kernel as usize).into_iter().flat_map(|kernel| &kernel.variants);
-    let bindings = variants.flat_map(|variant| &variant.bindings).filter(|binding| binding.writable);
-    bindings.flat_map(|binding| &binding.arguments).filter_map(|&number| {
-        match dispatch.operands.get(number as usize)? {
+    let variants = kernels
+        .get(dispatch.kernel as usize)
+        .into_iter()
+        .flat_map(|kernel| &kernel.variants);
+    let bindings = variants
+        .flat_map(|variant| &variant.bindings)
+        .filter(|binding| binding.writable);
+    bindings
+        .flat_map(|binding| &binding.arguments)
+        .filter_map(|&number| match dispatch.operands.get(number as usize)? {
             Operand::Buffer(argument) => Some(*argument),
             Operand::Scalar(_) | Operand::Scratch(_) => None,
-        }
-    })
+        })
 }

@@ -1,4 +1,5 @@
-//! `--verify-diagnostics`: comments such as `// expected-error @+1 {{text}}` say what must be reported, and where.
+//! `--verify-diagnostics`: comments such as `// expected-error @+1 {{text}}` say what must be
+//! reported, and where.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -20,35 +21,66 @@ struct Expectation<'a> {
     pattern: Result<Regex, regex_lite::Error>,
 }
 
-/// What is wrong, given that this `part` of `source` led to `error`. A note that nobody expected is let through.
+/// What is wrong, given that this `part` of `source` led to `error`. A note that nobody expected is
+/// let through.
 pub fn check(source: &Source, part: Range<usize>, error: Option<&Diagnostic>) -> Vec<Diagnostic> {
-    let (mut unmet, mut complaints) = (expectations(source, part), Vec::new());
+    let mut unmet = expectations(source, part);
+    let mut complaints = Vec::new();
     let mut meet = |severity, loc, message: &str| {
         let line = source.line_column(loc).map(|(line, _)| line);
         let fits = |expected: &Expectation| {
             (expected.severity, expected.line) == (severity, line)
-                && expected.pattern.as_ref().is_ok_and(|pattern| pattern.is_match(message))
+                && expected
+                    .pattern
+                    .as_ref()
+                    .is_ok_and(|pattern| pattern.is_match(message))
         };
-        unmet.iter().position(fits).map(|position| unmet.remove(position)).is_some()
+        unmet
+            .iter()
+            .position(fits)
+            .map(|position| unmet.remove(position))
+            .is_some()
     };
     if let Some(error) = error {
         if !meet("error", error.loc, &error.message) {
-            complaints.push(Diagnostic::new(error.loc, format!("unexpected error: {}", error.message)));
+            complaints.push(Diagnostic::new(
+                error.loc,
+                format!("unexpected error: {}", error.message),
+            ));
         }
-        error.notes.iter().for_each(|(loc, note)| _ = meet("note", *loc, note));
+        error
+            .notes
+            .iter()
+            .for_each(|(loc, note)| _ = meet("note", *loc, note));
     }
-    complaints.extend(unmet.into_iter().map(|Expectation { comment, severity, text, pattern, .. }| match pattern {
-        Ok(_) => Diagnostic::new(comment, format!("expected {severity} \"{text}\" was not produced")),
-        Err(error) => Diagnostic::new(comment, format!("invalid regular expression: {error}")),
-    }));
+    complaints.extend(unmet.into_iter().map(
+        |Expectation {
+             comment,
+             severity,
+             text,
+             pattern,
+             ..
+         }| match pattern {
+            Ok(_) => Diagnostic::new(
+                comment,
+                format!("expected {severity} \"{text}\" was not produced"),
+            ),
+            Err(error) => Diagnostic::new(comment, format!("invalid regular expression: {error}")),
+        },
+    ));
     complaints
 }
 
 fn expectations(source: &Source, part: Range<usize>) -> Vec<Expectation<'_>> {
-    let first_line = source.line_column(Loc(part.start as u32)).map_or(1, |(line, _)| line);
-    let (mut found, mut offset) = (Vec::new(), part.start);
+    let first_line = source
+        .line_column(Loc(part.start as u32))
+        .map_or(1, |(line, _)| line);
+    let mut found = Vec::new();
+    let mut offset = part.start;
     let lines = source.text()[part].split_inclusive('\n');
-    let comments = lines.clone().map(|line| line.contains("expected-").then(|| COMMENT.captures(line))?);
+    let comments = lines
+        .clone()
+        .map(|line| line.contains("expected-").then(|| COMMENT.captures(line))?);
     let comments: Vec<Option<Captures>> = comments.collect();
     for (index, (line, comment)) in lines.zip(&comments).enumerate() {
         if let Some(comment) = comment {
@@ -60,8 +92,11 @@ fn expectations(source: &Source, part: Range<usize>) -> Vec<Expectation<'_>> {
                 "below" => (index..comments.len()).find(is_code),
                 distance => Some(index.saturating_add_signed(distance.parse().unwrap_or(0))),
             };
-            let pattern =
-                if group(2).is_empty() { regex_lite::escape(group(4)) } else { with_embedded_patterns(group(4)) };
+            let pattern = if group(2).is_empty() {
+                regex_lite::escape(group(4))
+            } else {
+                with_embedded_patterns(group(4))
+            };
             let start = offset + comment.get(0).map_or(0, |found| found.start());
             found.push(Expectation {
                 comment: Loc(start as u32),

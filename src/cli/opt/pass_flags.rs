@@ -13,7 +13,10 @@ pub struct PassFlags {
 }
 
 fn flag(pass: &Pass) -> Arg {
-    let options = pass.options.iter().map(|option| format!("\n  {}={}: {}", option.name, option.default, option.help));
+    let options = pass
+        .options
+        .iter()
+        .map(|option| format!("\n  {}={}: {}", option.name, option.default, option.help));
     Arg::new(pass.name)
         .long(pass.name)
         .help(options.fold(pass.summary.to_owned(), |help, option| help + &option))
@@ -33,7 +36,9 @@ impl Args for PassFlags {
             .short('p')
             .value_name("PIPELINE")
             .help("The passes to run, such as 'builtin.module(inline, gpu.module(canonicalize, cse))'");
-        command.arg(pipeline).args(all_passes().into_iter().map(flag))
+        command
+            .arg(pipeline)
+            .args(all_passes().into_iter().map(flag))
     }
 
     fn augment_args_for_update(command: Command) -> Command {
@@ -48,13 +53,27 @@ impl FromArgMatches for PassFlags {
         for &pass in &passes {
             let positions = matches.indices_of(pass.name).into_iter().flatten();
             let options = matches.get_many::<String>(pass.name).into_iter().flatten();
-            flags.extend(positions.zip(options).map(|(position, options)| (position, pass, options)));
+            flags.extend(
+                positions
+                    .zip(options)
+                    .map(|(position, options)| (position, pass, options)),
+            );
         }
         flags.sort_unstable_by_key(|&(position, ..)| position);
-        let listed = Pipeline::parse(matches.get_one::<String>(PIPELINE).map_or("", String::as_str), &passes);
-        let pipeline =
-            flags.into_iter().fold(listed, |pipeline, (_, pass, options)| pipeline?.pass_with_text(pass, options));
-        pipeline.map(|pipeline| Self { pipeline }).map_err(|message| Error::raw(ErrorKind::InvalidValue, message))
+        let listed = Pipeline::parse(
+            matches
+                .get_one::<String>(PIPELINE)
+                .map_or("", String::as_str),
+            &passes,
+        );
+        let pipeline = flags
+            .into_iter()
+            .fold(listed, |pipeline, (_, pass, options)| {
+                pipeline?.pass_with_text(pass, options)
+            });
+        pipeline
+            .map(|pipeline| Self { pipeline })
+            .map_err(|message| Error::raw(ErrorKind::InvalidValue, message))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), Error> {

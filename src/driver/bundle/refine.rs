@@ -1,4 +1,5 @@
-//! Builds for the devices that have more than a preset's floor, made only for a program that gains from them.
+//! Builds for the devices that have more than a preset's floor, made only for a program that gains
+//! from them.
 
 use gangplank_abi::{Capability, Program, Target};
 use gangplank_frontend::dialects::{gpu, memref};
@@ -10,7 +11,8 @@ const MANY_BUFFERS: u32 = 1024;
 /// NVIDIA, AMD and Apple have at least this many lanes, and programs take that for granted.
 const WIDE_SUBGROUP: u32 = 32;
 
-/// The preset of this name with each combination of what the program would gain from. `floor` is the preset's code.
+/// The preset of this name with each combination of what the program would gain from. `floor` is
+/// the preset's code.
 pub fn refinements(preset: &str, module: &Module, floor: &Program) -> Vec<Target> {
     let mut targets = vec![floor.target.clone()];
     let mut offer = |refine: fn(&mut Target)| {
@@ -24,8 +26,14 @@ pub fn refinements(preset: &str, module: &Module, floor: &Program) -> Vec<Target
     }
     if is_vulkan && adds_floats_atomically(module) {
         offer(|target| {
-            target.env.capabilities.push(Capability::AtomicFloat32AddEXT);
-            target.env.extensions.push("SPV_EXT_shader_atomic_float_add".into());
+            target
+                .env
+                .capabilities
+                .push(Capability::AtomicFloat32AddEXT);
+            target
+                .env
+                .extensions
+                .push("SPV_EXT_shader_atomic_float_add".into());
         });
     }
     if floor.target.has(Capability::GroupNonUniform) && exchanges_between_lanes(module) {
@@ -37,7 +45,9 @@ pub fn refinements(preset: &str, module: &Module, floor: &Program) -> Vec<Target
 /// Whether a launch would copy arrays so that they can share a binding.
 fn packs_buffers(program: &Program) -> bool {
     let variants = program.kernels.iter().flat_map(|kernel| &kernel.variants);
-    variants.flat_map(|variant| &variant.bindings).any(|binding| binding.arguments.len() > 1)
+    variants
+        .flat_map(|variant| &variant.bindings)
+        .any(|binding| binding.arguments.len() > 1)
 }
 
 fn adds_floats_atomically(Module { ir, root }: &Module) -> bool {

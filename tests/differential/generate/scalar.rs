@@ -24,8 +24,13 @@ impl Generator<'_> {
         let result = match self.rng.u32(..100) {
             0..8 => self.comparison(ty),
             8..14 => {
-                let condition = if self.chance(70) { self.value(ty.of(I1)) } else { self.value(I1) };
-                let (a, b) = (self.value(ty), self.value(ty));
+                let condition = if self.chance(70) {
+                    self.value(ty.of(I1))
+                } else {
+                    self.value(I1)
+                };
+                let a = self.value(ty);
+                let b = self.value(ty);
                 self.select(condition, a, b)
             }
             14..32 => self.conversion(ty),
@@ -38,8 +43,13 @@ impl Generator<'_> {
     }
 
     pub(super) fn comparison(&mut self, ty: Type) -> Value {
-        let predicate = self.pick_word(if ty.element.is_float() { FLOAT_PREDICATES } else { INTEGER_PREDICATES });
-        let (a, b) = (self.value(ty), self.value(ty));
+        let predicate = self.pick_word(if ty.element.is_float() {
+            FLOAT_PREDICATES
+        } else {
+            INTEGER_PREDICATES
+        });
+        let a = self.value(ty);
+        let b = self.value(ty);
         self.compare(predicate, a, b)
     }
 
@@ -56,7 +66,8 @@ impl Generator<'_> {
         let b = self.value(ty);
         if op == "ipowi" {
             let a = self.unless(a, 1.0, |g| {
-                let (is_zero, divides) = (g.compare_with("eq", a, 0.0), g.compare_with("slt", b, 0.0));
+                let is_zero = g.compare_with("eq", a, 0.0);
+                let divides = g.compare_with("slt", b, 0.0);
                 g.arith("andi", is_zero, divides)
             });
             if self.is_upstream() && ty.element == Index {
@@ -78,8 +89,13 @@ impl Generator<'_> {
                 self.keep(sum);
                 return self.compare("ult", sum, a);
             }
-            let (low, high) = (self.name(ty), self.name(if carries { ty.of(I1) } else { ty }));
-            let types = if carries { list([ty, high.ty]) } else { ty.to_string() };
+            let low = self.name(ty);
+            let high = self.name(if carries { ty.of(I1) } else { ty });
+            let types = if carries {
+                list([ty, high.ty])
+            } else {
+                ty.to_string()
+            };
             self.line(format!("{low}, {high} = arith.{op} {a}, {b} : {types}"));
             self.keep(low);
             return high;
@@ -91,7 +107,9 @@ impl Generator<'_> {
     fn defined_operands(&mut self, op: &str, a: Value, b: Value) -> [Value; 2] {
         match op {
             _ if op.starts_with("sh") => [a, self.shift_amount(b)],
-            _ if op.contains("div") || op.contains("rem") => self.divisible(a, b, !op.contains('u')),
+            _ if op.contains("div") || op.contains("rem") => {
+                self.divisible(a, b, !op.contains('u'))
+            }
             _ => [a, b],
         }
     }
@@ -103,12 +121,17 @@ impl Generator<'_> {
         );
         let literal = Index.edge(&mut self.rng);
         match op {
-            "constant" => return self.emit(Index, format!("index.constant {}", Index.literal(literal))),
-            "bool.constant" => return self.emit(I1, format!("index.bool.constant {}", I1.literal(literal))),
+            "constant" => {
+                return self.emit(Index, format!("index.constant {}", Index.literal(literal)));
+            }
+            "bool.constant" => {
+                return self.emit(I1, format!("index.bool.constant {}", I1.literal(literal)));
+            }
             "sizeof" => return self.emit(Index, "index.sizeof"),
             _ => {}
         }
-        let (a, b) = (self.value(Index), self.value(Index));
+        let a = self.value(Index);
+        let b = self.value(Index);
         if op == "cmp" {
             let predicate = self.pick_word(INTEGER_PREDICATES);
             return self.emit(I1, format!("index.cmp {predicate}({a}, {b})"));
@@ -142,7 +165,9 @@ impl Generator<'_> {
                 let is_large = self.compare_with("oge", size, ty.element.least_normal());
                 return self.arith("andi", is_finite, is_large);
             }
-            _ if op.starts_with("is") => return self.emit(ty.of(I1), format!("math.{op} {a} : {ty}")),
+            _ if op.starts_with("is") => {
+                return self.emit(ty.of(I1), format!("math.{op} {a} : {ty}"));
+            }
             _ => {}
         }
         let b = self.value(ty);
@@ -162,7 +187,8 @@ impl Generator<'_> {
             }
             "clampf" => {
                 let c = self.value(ty);
-                let (low, high) = (self.without_nan(b), self.without_nan(c));
+                let low = self.without_nan(b);
+                let high = self.without_nan(c);
                 let high = self.guard(high, |g| g.arith("maximumf", low, high));
                 // Upstream's expansion swaps the two bounds.
                 if self.is_upstream() {
@@ -175,7 +201,8 @@ impl Generator<'_> {
         };
         match op {
             "maxnumf" | "minnumf" => self.unless(result, 1.0, |g| {
-                let (is_zero, are_equal) = (g.compare_with("oeq", a, 0.0), g.compare("oeq", a, b));
+                let is_zero = g.compare_with("oeq", a, 0.0);
+                let are_equal = g.compare("oeq", a, b);
                 g.arith("andi", is_zero, are_equal)
             }),
             "addf" | "subf" | "mulf" | "remf" | "fma" => self.without_subnormal(result),
@@ -183,7 +210,8 @@ impl Generator<'_> {
         }
     }
 
-    /// Rounds the exact result to the odd one of the `f32`s around it, which keeps its side of any narrower tie.
+    /// Rounds the exact result to the odd one of the `f32`s around it, which keeps its side of any
+    /// narrower tie.
     fn fma_rounded_once(&mut self, operands: [Value; 3]) -> Value {
         let [a, b, c] = operands.map(|operand| self.cast("arith.extf", operand, F64));
         let product = self.arith("mulf", a, b);
@@ -193,8 +221,10 @@ impl Generator<'_> {
         let dropped = self.arith("subf", sum, kept);
         let rest = self.arith("addf", dropped, error);
         let outwards = self.arith("mulf", rest, sum);
-        let (is_too_large, is_inexact) = (self.compare_with("olt", outwards, 0.0), self.compare_with("one", rest, 0.0));
-        let [excess, sticky] = [is_too_large, is_inexact].map(|flag| self.cast("arith.extui", flag, I32));
+        let is_too_large = self.compare_with("olt", outwards, 0.0);
+        let is_inexact = self.compare_with("one", rest, 0.0);
+        let [excess, sticky] =
+            [is_too_large, is_inexact].map(|flag| self.cast("arith.extui", flag, I32));
         let bits = self.bits_of(nearest);
         let truncated = self.arith("subi", bits, excess);
         let odd = self.arith("ori", truncated, sticky);
@@ -207,7 +237,8 @@ impl Generator<'_> {
         let sum = self.arith("addf", a, b);
         let from_b = self.arith("subf", sum, a);
         let from_a = self.arith("subf", sum, from_b);
-        let (lost_of_a, lost_of_b) = (self.arith("subf", a, from_a), self.arith("subf", b, from_b));
+        let lost_of_a = self.arith("subf", a, from_a);
+        let lost_of_b = self.arith("subf", b, from_b);
         (sum, self.arith("addf", lost_of_a, lost_of_b))
     }
 
@@ -215,17 +246,38 @@ impl Generator<'_> {
     fn inexact_op(&mut self, ty: Type) {
         // Drivers take up to seconds over one function on emulated `f64`, and that for each lane.
         let is_function = self.chance(if ty.element == F64 { 15 } else { 70 });
-        let ty = if is_function && ty.element == F64 { F64.into() } else { ty };
-        let op = self.pick_word(if is_function { FUNCTIONS } else { "divf divf sqrt sqrt fpowi" });
-        let mut operands = self.values(&vec![ty; if matches!(op, "divf" | "atan2" | "powf") { 2 } else { 1 }]);
+        let ty = if is_function && ty.element == F64 {
+            F64.into()
+        } else {
+            ty
+        };
+        let op = self.pick_word(if is_function {
+            FUNCTIONS
+        } else {
+            "divf divf sqrt sqrt fpowi"
+        });
+        let mut operands = self.values(&vec![
+            ty;
+            if matches!(op, "divf" | "atan2" | "powf") {
+                2
+            } else {
+                1
+            }
+        ]);
         // Upstream would round each step of an expansion to the narrow type.
         let widens = self.is_upstream() && ty.element.bits() == 16;
         if widens {
-            operands = operands.into_iter().map(|operand| self.cast("arith.extf", operand, F32)).collect();
+            operands = operands
+                .into_iter()
+                .map(|operand| self.cast("arith.extf", operand, F32))
+                .collect();
         }
         let mut results = self.function(op, &operands);
         if widens {
-            results = results.into_iter().map(|result| self.cast("arith.truncf", result, ty.element)).collect();
+            results = results
+                .into_iter()
+                .map(|result| self.cast("arith.truncf", result, ty.element))
+                .collect();
         }
         let bound = match (op, ty.element) {
             ("divf" | "sqrt", F64) => return self.keep(results[0]),
@@ -235,17 +287,23 @@ impl Generator<'_> {
             ("sqrt", _) => ROOT_BOUND,
             _ => FUNCTION_BOUND,
         };
-        results.into_iter().for_each(|result| self.observe(result, Some(bound)));
+        results
+            .into_iter()
+            .for_each(|result| self.observe(result, Some(bound)));
     }
 
     fn function(&mut self, op: &str, operands: &[Value]) -> Vec<Value> {
-        let (a, ty) = (operands[0], operands[0].ty);
+        let a = operands[0];
+        let ty = operands[0].ty;
         vec![match op {
             "divf" => self.apply("arith.divf", operands),
             "fpowi" => {
                 let any = self.value(ty.of(I32));
                 let exponent = self.with_number("remsi", any, GREATEST_EXPONENT + 1.0);
-                self.emit(ty, format!("math.fpowi {a}, {exponent} : {ty}, {}", exponent.ty))
+                self.emit(
+                    ty,
+                    format!("math.fpowi {a}, {exponent} : {ty}, {}", exponent.ty),
+                )
             }
             "sincos" => {
                 let results = self.names(&[ty, ty]);
@@ -267,11 +325,22 @@ impl Generator<'_> {
                     self.through_c(function, part)
                 })
                 .collect();
-            return self.emit(value.ty, format!("vector.from_elements {} : {}", list(results), value.ty));
+            return self.emit(
+                value.ty,
+                format!("vector.from_elements {} : {}", list(results), value.ty),
+            );
         }
-        let wide = if element == F64 { value } else { self.cast("arith.extf", value, F64) };
+        let wide = if element == F64 {
+            value
+        } else {
+            self.cast("arith.extf", value, F64)
+        };
         let result = self.emit(F64, format!("{CALL_TO_C}{function}({wide}) : (f64) -> f64"));
-        if element == F64 { result } else { self.cast("arith.truncf", result, element) }
+        if element == F64 {
+            result
+        } else {
+            self.cast("arith.truncf", result, element)
+        }
     }
 
     fn conversion(&mut self, ty: Type) -> Value {
@@ -282,7 +351,9 @@ impl Generator<'_> {
             _ => true,
         };
         let to = self.scalar_type_where(converts).unwrap();
-        let (mut value, is_signed, widens) = (self.value(ty), self.chance(50), to.bits() > from.bits());
+        let mut value = self.value(ty);
+        let is_signed = self.chance(50);
+        let widens = to.bits() > from.bits();
         let by_sign = |signed, unsigned| if is_signed { signed } else { unsigned };
         let op = match (from.is_float(), to.is_float()) {
             _ if from == Index || to == Index => match ty.lanes {
@@ -305,7 +376,11 @@ impl Generator<'_> {
             (true, true) => "arith.truncf",
         };
         let result = self.cast(op, value, to);
-        if op == "arith.truncf" { self.without_subnormal(result) } else { result }
+        if op == "arith.truncf" {
+            self.without_subnormal(result)
+        } else {
+            result
+        }
     }
 
     /// Any bits may be a subnormal or a signalling NaN.

@@ -18,7 +18,11 @@ impl Display for Value {
 }
 
 pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+    items
+        .into_iter()
+        .map(|item| item.to_string())
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 pub fn types_of(values: &[Value]) -> String {
@@ -27,7 +31,11 @@ pub fn types_of(values: &[Value]) -> String {
 
 /// `%a, %b : i32, f32`, or nothing.
 pub fn typed(values: &[Value]) -> String {
-    if values.is_empty() { String::new() } else { format!("{} : {}", list(values), types_of(values)) }
+    if values.is_empty() {
+        String::new()
+    } else {
+        format!("{} : {}", list(values), types_of(values))
+    }
 }
 
 /// `%a: i32, %b: f32`
@@ -37,12 +45,21 @@ pub fn parameters(values: &[Value]) -> String {
 
 /// `%a = %x, %b = %y`
 pub fn bindings(names: &[Value], values: &[Value]) -> String {
-    list(names.iter().zip(values).map(|(name, value)| format!("{name} = {value}")))
+    list(
+        names
+            .iter()
+            .zip(values)
+            .map(|(name, value)| format!("{name} = {value}")),
+    )
 }
 
 /// `%a, %b = `, or nothing.
 pub fn defining(results: &[Value]) -> String {
-    if results.is_empty() { String::new() } else { format!("{} = ", list(results)) }
+    if results.is_empty() {
+        String::new()
+    } else {
+        format!("{} = ", list(results))
+    }
 }
 
 impl Generator<'_> {
@@ -52,7 +69,10 @@ impl Generator<'_> {
 
     pub(super) fn name(&mut self, ty: impl Into<Type>) -> Value {
         self.names += 1;
-        Value { number: self.names, ty: ty.into() }
+        Value {
+            number: self.names,
+            ty: ty.into(),
+        }
     }
 
     pub(super) fn names(&mut self, types: &[Type]) -> Vec<Value> {
@@ -108,8 +128,16 @@ impl Generator<'_> {
 
     /// `a * scale + offset`
     pub(super) fn linear(&mut self, a: Value, scale: usize, offset: usize) -> Value {
-        let scaled = if scale == 1 { a } else { self.with_number("muli", a, scale as f64) };
-        if offset == 0 { scaled } else { self.with_number("addi", scaled, offset as f64) }
+        let scaled = if scale == 1 {
+            a
+        } else {
+            self.with_number("muli", a, scale as f64)
+        };
+        if offset == 0 {
+            scaled
+        } else {
+            self.with_number("addi", scaled, offset as f64)
+        }
     }
 
     pub(super) fn cast(&mut self, op: &str, value: Value, to: Scalar) -> Value {
@@ -119,7 +147,13 @@ impl Generator<'_> {
 
     pub(super) fn lane(&mut self, vector: Value, lane: usize) -> Value {
         let Type { element, .. } = vector.ty;
-        self.emit(element, format!("vector.extract {vector}[{lane}] : {element} from {}", vector.ty))
+        self.emit(
+            element,
+            format!(
+                "vector.extract {vector}[{lane}] : {element} from {}",
+                vector.ty
+            ),
+        )
     }
 
     pub(super) fn bits_of(&mut self, value: Value) -> Value {
@@ -131,8 +165,15 @@ impl Generator<'_> {
     }
 
     pub(super) fn compare(&mut self, predicate: &str, a: Value, b: Value) -> Value {
-        let op = if a.ty.element.is_float() { "cmpf" } else { "cmpi" };
-        self.emit(a.ty.of(Scalar::I1), format!("arith.{op} {predicate}, {a}, {b} : {}", a.ty))
+        let op = if a.ty.element.is_float() {
+            "cmpf"
+        } else {
+            "cmpi"
+        };
+        self.emit(
+            a.ty.of(Scalar::I1),
+            format!("arith.{op} {predicate}, {a}, {b} : {}", a.ty),
+        )
     }
 
     pub(super) fn compare_with(&mut self, predicate: &str, a: Value, number: f64) -> Value {
@@ -141,7 +182,14 @@ impl Generator<'_> {
     }
 
     pub(super) fn select(&mut self, condition: Value, a: Value, b: Value) -> Value {
-        let types = if condition.ty.lanes.is_some() { types_of(&[condition, a]) } else { a.ty.to_string() };
-        self.emit(a.ty, format!("arith.select {condition}, {a}, {b} : {types}"))
+        let types = if condition.ty.lanes.is_some() {
+            types_of(&[condition, a])
+        } else {
+            a.ty.to_string()
+        };
+        self.emit(
+            a.ty,
+            format!("arith.select {condition}, {a}, {b} : {types}"),
+        )
     }
 }

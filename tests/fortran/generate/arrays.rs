@@ -1,4 +1,5 @@
-//! The arrays of a generated program: what they hold, and where they live. Each has `n` items, one for each iteration.
+//! The arrays of a generated program: what they hold, and where they live. Each has `n` items, one
+//! for each iteration.
 
 use fastrand::Rng;
 
@@ -42,8 +43,13 @@ pub fn choose(rng: &mut Rng, model: Model) -> Vec<Array> {
     let extra = rng.choice([Item::Real, Item::Cell, Item::Column]).unwrap();
     let items = [Item::Integer, Item::Integer, Item::Column, extra];
     let array = |(letter, item)| {
-        // A data clause may not name an array with gaps, and only `do concurrent` needs no such clause.
-        let stride = if model == Model::Concurrent { rng.u8(1..=2) } else { 1 };
+        // A data clause may not name an array with gaps, and only `do concurrent` needs no such
+        // clause.
+        let stride = if model == Model::Concurrent {
+            rng.u8(1..=2)
+        } else {
+            1
+        };
         let homes = [
             Home::ExplicitShape,
             Home::AssumedShape { stride },
@@ -55,22 +61,37 @@ pub fn choose(rng: &mut Rng, model: Model) -> Vec<Array> {
             Home::Component,
         ];
         let home = match rng.choice(homes).unwrap() {
-            Home::Common | Home::Component if item != Item::Integer => Home::AssumedShape { stride },
+            Home::Common | Home::Component if item != Item::Integer => {
+                Home::AssumedShape { stride }
+            }
             home => home,
         };
-        Array { letter, item, home, lower: rng.choice([1, 1, 0, -2, 5]).unwrap() }
+        Array {
+            letter,
+            item,
+            home,
+            lower: rng.choice([1, 1, 0, -2, 5]).unwrap(),
+        }
     };
     ('a'..).zip(items).map(array).collect()
 }
 
 impl Array {
     pub fn name(&self) -> String {
-        if self.home == Home::Component { format!("{}%v", self.letter) } else { self.letter.to_string() }
+        if self.home == Home::Component {
+            format!("{}%v", self.letter)
+        } else {
+            self.letter.to_string()
+        }
     }
 
     /// The last subscript of item `number`, which counts from 1.
     fn subscript(&self, number: &str) -> String {
-        if self.lower == 1 { number.to_owned() } else { format!("{number}{:+}", self.lower - 1) }
+        if self.lower == 1 {
+            number.to_owned()
+        } else {
+            format!("{number}{:+}", self.lower - 1)
+        }
     }
 
     /// The name with `last` as its last subscript, and `first` before it if items are columns.
@@ -87,17 +108,22 @@ impl Array {
     }
 
     pub fn section(&self, first: &str, last: &str) -> String {
-        self.designator("1:4", &format!("{}:{}", self.subscript(first), self.subscript(last)))
+        self.designator(
+            "1:4",
+            &format!("{}:{}", self.subscript(first), self.subscript(last)),
+        )
     }
 
     /// The scalars of item `number`.
     pub fn parts(&self, number: &str) -> Vec<String> {
         match self.item {
             Item::Integer | Item::Real => vec![self.item("", number)],
-            Item::Column => ["1", "2", "3", "4"].map(|row| self.item(row, number)).into(),
-            Item::Cell => {
-                ["key", "weights(1)", "weights(2)"].map(|it| format!("{}%{it}", self.item("", number))).into()
-            }
+            Item::Column => ["1", "2", "3", "4"]
+                .map(|row| self.item(row, number))
+                .into(),
+            Item::Cell => ["key", "weights(1)", "weights(2)"]
+                .map(|it| format!("{}%{it}", self.item("", number)))
+                .into(),
         }
     }
 
@@ -114,11 +140,13 @@ impl Array {
     }
 
     pub fn in_module(&self) -> Option<String> {
-        (self.home == Home::Module).then(|| format!("{} :: {}", self.ty(), self.with_bounds("length")))
+        (self.home == Home::Module)
+            .then(|| format!("{} :: {}", self.ty(), self.with_bounds("length")))
     }
 
     pub fn in_caller(&self) -> Option<String> {
-        self.as_argument().map(|_| format!("{} :: {}", self.ty(), self.designator("4", "2*length + 3")))
+        self.as_argument()
+            .map(|_| format!("{} :: {}", self.ty(), self.designator("4", "2*length + 3")))
     }
 
     /// The dummy argument and the actual one.
@@ -132,22 +160,37 @@ impl Array {
     }
 
     pub fn declarations(&self) -> Vec<String> {
-        let (ty, letter) = (self.ty(), self.letter);
+        let ty = self.ty();
+        let letter = self.letter;
         match self.home {
-            Home::ExplicitShape | Home::Automatic => vec![format!("{ty} :: {}", self.with_bounds("n"))],
-            Home::AssumedShape { .. } => vec![format!("{ty} :: {}", self.designator(":", &format!("{}:", self.lower)))],
-            Home::Allocatable => vec![format!("{ty}, allocatable :: {}", self.designator(":", ":"))],
+            Home::ExplicitShape | Home::Automatic => {
+                vec![format!("{ty} :: {}", self.with_bounds("n"))]
+            }
+            Home::AssumedShape { .. } => vec![format!(
+                "{ty} :: {}",
+                self.designator(":", &format!("{}:", self.lower))
+            )],
+            Home::Allocatable => vec![format!(
+                "{ty}, allocatable :: {}",
+                self.designator(":", ":")
+            )],
             Home::Pointer => vec![format!("{ty}, pointer :: {}", self.designator(":", ":"))],
             Home::Module => Vec::new(),
             Home::Common => {
-                vec![format!("{ty} :: {}", self.with_bounds("length")), format!("common /of_{letter}/ {letter}")]
+                vec![
+                    format!("{ty} :: {}", self.with_bounds("length")),
+                    format!("common /of_{letter}/ {letter}"),
+                ]
             }
             Home::Component => vec![format!("type(holder) :: {letter}")],
         }
     }
 
     pub fn allocation(&self) -> Option<String> {
-        let is_allocated = matches!(self.home, Home::Allocatable | Home::Pointer | Home::Component);
+        let is_allocated = matches!(
+            self.home,
+            Home::Allocatable | Home::Pointer | Home::Component
+        );
         is_allocated.then(|| format!("allocate ({})", self.with_bounds("n")))
     }
 

@@ -31,7 +31,12 @@ pub struct Body {
 }
 
 impl Body {
-    pub fn new(construct: Construct, is_concurrent: bool, read: Vec<Array>, written: Vec<Array>) -> Self {
+    pub fn new(
+        construct: Construct,
+        is_concurrent: bool,
+        read: Vec<Array>,
+        written: Vec<Array>,
+    ) -> Self {
         Self {
             construct,
             is_concurrent,
@@ -50,7 +55,10 @@ impl Body {
     }
 
     fn written_column(&self) -> Option<Array> {
-        self.written.iter().find(|array| array.item == Item::Column).cloned()
+        self.written
+            .iter()
+            .find(|array| array.item == Item::Column)
+            .cloned()
     }
 
     /// flang refuses a jump in a loop of `kernels`.
@@ -80,14 +88,17 @@ impl Generator {
     fn statement(&mut self, body: &mut Body) {
         match self.rng.u32(..16) {
             0 => {
-                let (temporary, value) = (self.any(&["t", "u"]), self.value(body));
+                let temporary = self.any(&["t", "u"]);
+                let value = self.value(body);
                 self.line(format!("{temporary} = {value}"));
                 body.define(temporary);
             }
             1 | 2 => self.temporary_from_branches(body),
             3 | 4 if body.nesting < 2 => {
                 let condition = self.condition(body);
-                self.construct(format!("if ({condition}) then"), "", |this| this.branch(body));
+                self.construct(format!("if ({condition}) then"), "", |this| {
+                    this.branch(body)
+                });
                 if self.chance(50) {
                     self.construct("else", "", |this| this.branch(body));
                 }
@@ -122,45 +133,60 @@ impl Generator {
     }
 
     fn store(&mut self, body: &Body) {
-        let (target, latest, value) = (self.target(body), body.defined[body.defined.len() - 1], self.value(body));
-        self.line(format!("{target} = modulo(int({target}) + {latest} + {value}, 997)"));
+        let target = self.target(body);
+        let latest = body.defined[body.defined.len() - 1];
+        let value = self.value(body);
+        self.line(format!(
+            "{target} = modulo(int({target}) + {latest} + {value}, 997)"
+        ));
     }
 
     /// One of the branches always runs, but a compiler can't tell.
     fn temporary_from_branches(&mut self, body: &mut Body) {
-        let (temporary, selector) = (self.any(&["t", "u"]), self.term(body));
+        let temporary = self.any(&["t", "u"]);
+        let selector = self.term(body);
         let is_select = body.may_jump() && self.chance(50);
         if is_select {
             self.line(format!("select case (modulo({selector}, 3))"));
         }
         for case in 0..3 {
-            let (value, keyword) = (self.value(body), if case == 0 { "if" } else { "else if" });
+            let value = self.value(body);
+            let keyword = if case == 0 { "if" } else { "else if" };
             let header = match is_select {
                 true => format!("case ({case})"),
                 false => format!("{keyword} (modulo({selector}, 3) == {case}) then"),
             };
-            self.construct(header, "", |this| this.line(format!("{temporary} = {value}")));
+            self.construct(header, "", |this| {
+                this.line(format!("{temporary} = {value}"))
+            });
         }
         self.line(if is_select { "end select" } else { "end if" });
         body.define(temporary);
     }
 
-    /// A scalar that some iterations read before they write it. Each puts it back, so a serial run gives the same.
+    /// A scalar that some iterations read before they write it. Each puts it back, so a serial run
+    /// gives the same.
     fn value_from_outside(&mut self, body: &Body) {
-        let (term, value, target) = (self.term(body), self.value(body), self.target(body));
+        let term = self.term(body);
+        let value = self.value(body);
+        let target = self.target(body);
         self.line(format!("if (modulo(i + {term}, 3) == 0) kept = {value}"));
         self.line(format!("{target} = kept"));
         self.line("kept = outer");
     }
 
     fn sequential_loop(&mut self, body: &mut Body) {
-        let (start, limit) = (self.value(body), self.rng.u32(100..900));
+        let start = self.value(body);
+        let limit = self.rng.u32(100..900);
         self.line(format!("t = {start}"));
         body.define("t");
         if body.may_jump() && self.chance(30) {
-            return self.construct(format!("do while (t < {limit})"), "end do", |this| this.line("t = t + t/8 + 9"));
+            return self.construct(format!("do while (t < {limit})"), "end do", |this| {
+                this.line("t = t + t/8 + 9")
+            });
         }
-        let (count, step) = (self.any(&["3", "modulo(i, 5)", "outer"]), self.value(body));
+        let count = self.any(&["3", "modulo(i, 5)", "outer"]);
+        let step = self.value(body);
         self.construct(format!("do k = 1, {count}"), "end do", |this| {
             if body.may_jump() && this.chance(70) {
                 let jump = this.any(&["exit", "cycle"]);
@@ -173,17 +199,24 @@ impl Generator {
     fn scratch_array(&mut self, body: &mut Body) {
         let value = self.value(body);
         let drawn = self.rng.u32(..4);
-        // The compiler can't see that a rotated fill covers the array, so it would take a plain one after it for a race.
+        // The compiler can't see that a rotated fill covers the array, so it would take a plain one
+        // after it for a race.
         match if body.rotates_scratch { 3 } else { drawn } {
             3 => {
                 let turn = self.term(body);
-                self.line(if body.rotates_scratch { format!("u = i + {turn}") } else { format!("u = {turn}") });
+                self.line(if body.rotates_scratch {
+                    format!("u = i + {turn}")
+                } else {
+                    format!("u = {turn}")
+                });
                 body.rotates_scratch = true;
                 body.define("u");
                 let store = format!("scratch(1 + modulo(u + k, 4)) = {value}/k");
                 self.construct("do k = 1, 4", "end do", |this| this.line(store));
             }
-            0 => self.construct("do k = 1, 4", "end do", |this| this.line(format!("scratch(k) = {value}/k"))),
+            0 => self.construct("do k = 1, 4", "end do", |this| {
+                this.line(format!("scratch(k) = {value}/k"))
+            }),
             1 => self.line(format!("scratch = {value}/[1, 2, 3, 4]")),
             _ => self.line(format!("scratch(1:3) = {value}; scratch(4) = i")),
         }
@@ -204,14 +237,21 @@ impl Generator {
                 this.line(format!("own = {value}"));
                 this.branch(body);
             }),
-            false => self.construct(format!("associate (own => {value})"), "end associate", |this| this.branch(body)),
+            false => self.construct(
+                format!("associate (own => {value})"),
+                "end associate",
+                |this| this.branch(body),
+            ),
         }
         body.defined.pop();
     }
 
     fn column_statement(&mut self, body: &Body) {
-        let Some(array) = body.written_column() else { return self.store(body) };
-        let (column, value) = (array.item(":", "i"), self.value(body));
+        let Some(array) = body.written_column() else {
+            return self.store(body);
+        };
+        let column = array.item(":", "i");
+        let value = self.value(body);
         let statement = match self.rng.u32(..5) {
             0 => format!("call rotate({column}, {value})"),
             1 => format!("{column} = clipped({column} + {value})"),
@@ -229,20 +269,34 @@ impl Generator {
         self.line(format!("u = {value}"));
         body.define("u");
         let column = body.written_column().filter(|_| self.chance(60));
-        let clause = if column.is_some() { "" } else { " reduction(+:part)" };
+        let clause = if column.is_some() {
+            ""
+        } else {
+            " reduction(+:part)"
+        };
         if column.is_none() {
             self.line("part = 0");
         }
         if body.construct == Construct::Gang {
-            self.directive(&format!("loop vector{clause}"), &format!("parallel do{clause}"));
+            self.directive(
+                &format!("loop vector{clause}"),
+                &format!("parallel do{clause}"),
+            );
         }
-        let count = if column.is_some() { "4" } else { self.any(&["7", "n", "modulo(i, 40)"]) };
+        let count = if column.is_some() {
+            "4"
+        } else {
+            self.any(&["7", "n", "modulo(i, 40)"])
+        };
         let header = match self.model == Model::Concurrent && self.chance(60) {
             true => format!("do concurrent (j = 1:{count})"),
             false => format!("do j = 1, {count}"),
         };
         self.construct(header, "end do", |this| match &column {
-            Some(array) => this.line(format!("{0} = modulo({0} + j*u, 997)", array.item("j", "i"))),
+            Some(array) => this.line(format!(
+                "{0} = modulo({0} + j*u, 997)",
+                array.item("j", "i")
+            )),
             None => this.line("part = part + modulo(j*u, 3)"),
         });
         if column.is_none() {
@@ -280,7 +334,8 @@ impl Generator {
     }
 
     fn condition(&mut self, body: &Body) -> String {
-        let (left, right) = (self.term(body), self.term(body));
+        let left = self.term(body);
+        let right = self.term(body);
         match self.rng.u32(..3) {
             0 => format!("{left} < {right}"),
             1 => format!("modulo({left}, 3) == 0"),
@@ -290,7 +345,8 @@ impl Generator {
 
     /// A whole number from 0 to about 1,000, as is each term.
     fn value(&mut self, body: &Body) -> String {
-        let (left, right) = (self.term(body), self.term(body));
+        let left = self.term(body);
+        let right = self.term(body);
         match self.rng.u32(..8) {
             0 => left,
             1 => format!("modulo({left}*{right}, 997)"),
@@ -310,7 +366,11 @@ impl Generator {
             4 => (self.any(&body.written), "i".to_owned()),
             _ => {
                 let indirect = format!("1 + modulo({}, n)", self.any(&body.defined));
-                (self.any(&body.read), self.any(&["i", "n + 1 - i", "max(i - 1, 1)", &indirect]).to_owned())
+                (
+                    self.any(&body.read),
+                    self.any(&["i", "n + 1 - i", "max(i - 1, 1)", &indirect])
+                        .to_owned(),
+                )
             }
         };
         let column = array.item(":", &number);

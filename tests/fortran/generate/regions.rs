@@ -18,7 +18,8 @@ impl Generator {
         }
     }
 
-    /// Two loops with the arrays held on the device, and perhaps a visit of one array to the host between them.
+    /// Two loops with the arrays held on the device, and perhaps a visit of one array to the host
+    /// between them.
     fn data_region(&mut self) {
         let mut held = self.arrays.clone();
         held.retain(|array| array.home != Home::AssumedShape { stride: 2 });
@@ -28,26 +29,37 @@ impl Generator {
         let names = held.iter().map(Array::name).collect::<Vec<_>>().join(", ");
         let is_structured = self.chance(60);
         match is_structured {
-            true => self.directive(&format!("data copy({names})"), &format!("target data map(tofrom: {names})")),
-            false => {
-                self.directive(&format!("enter data copyin({names})"), &format!("target enter data map(to: {names})"))
-            }
+            true => self.directive(
+                &format!("data copy({names})"),
+                &format!("target data map(tofrom: {names})"),
+            ),
+            false => self.directive(
+                &format!("enter data copyin({names})"),
+                &format!("target enter data map(to: {names})"),
+            ),
         }
         self.parallel_loop(false);
         if self.chance(50) {
             let array = self.any(&held);
             let section = array.section("2", "4");
             let changed = self.any(&array.parts("3"));
-            self.directive(&format!("update self({section})"), &format!("target update from({section})"));
+            self.directive(
+                &format!("update self({section})"),
+                &format!("target update from({section})"),
+            );
             self.line(format!("{changed} = {changed} + 1"));
-            self.directive(&format!("update device({section})"), &format!("target update to({section})"));
+            self.directive(
+                &format!("update device({section})"),
+                &format!("target update to({section})"),
+            );
         }
         self.parallel_loop(false);
         match is_structured {
             true => self.directive("end data", "end target data"),
-            false => {
-                self.directive(&format!("exit data copyout({names})"), &format!("target exit data map(from: {names})"))
-            }
+            false => self.directive(
+                &format!("exit data copyout({names})"),
+                &format!("target exit data map(from: {names})"),
+            ),
         }
     }
 
@@ -60,15 +72,25 @@ impl Generator {
             Model::OpenMp => self.any(&[Construct::Parallel, Construct::Parallel, Construct::Gang]),
             Model::Concurrent => Construct::Concurrent,
         };
-        let is_concurrent = construct == Construct::Concurrent || (construct == Construct::Kernels && self.chance(40));
-        let (first, last, step) = self.any(&[("1", "n", 1), ("2", "n - 1", 1), ("1", "n", 2), ("n", "2", -1)]);
+        let is_concurrent = construct == Construct::Concurrent
+            || (construct == Construct::Kernels && self.chance(40));
+        let (first, last, step) = self.any(&[
+            ("1", "n", 1),
+            ("2", "n - 1", 1),
+            ("1", "n", 2),
+            ("n", "2", -1),
+        ]);
         let mut body = Body::new(construct, is_concurrent, read, written);
 
         // The clauses depend on what the body turns out to use, so it is written first.
         let before = std::mem::take(&mut self.text);
         let header = match is_concurrent {
             true => {
-                let mask = if self.chance(40) { format!(", {}", self.mask(&body)) } else { String::new() };
+                let mask = if self.chance(40) {
+                    format!(", {}", self.mask(&body))
+                } else {
+                    String::new()
+                };
                 format!("do concurrent (i = {first}:{last}:{step}{mask})")
             }
             false => format!("do i = {first}, {last}, {step}"),
@@ -79,7 +101,8 @@ impl Generator {
         }
         let nest = std::mem::replace(&mut self.text, before);
 
-        let section = (moves_data && first == "2" && construct != Construct::Kernels).then_some((first, last));
+        let section = (moves_data && first == "2" && construct != Construct::Kernels)
+            .then_some((first, last));
         let clauses = self.data_clauses(&body, section) + &self.sharing_clauses(&body);
         match construct {
             Construct::Parallel => {
@@ -90,7 +113,10 @@ impl Generator {
                 );
             }
             Construct::Gang => {
-                self.directive(&format!("parallel loop gang{clauses}"), &format!("target teams distribute{clauses}"));
+                self.directive(
+                    &format!("parallel loop gang{clauses}"),
+                    &format!("target teams distribute{clauses}"),
+                );
             }
             Construct::Kernels => self.line(format!("!$acc kernels{clauses}")),
             Construct::Concurrent => {}
@@ -103,8 +129,11 @@ impl Generator {
 
     /// Masks the array that `kernels` has just written.
     fn array_statement(&mut self, body: &Body) {
-        let Some(array) = body.written.iter().find(|array| array.item != Item::Cell) else { return };
-        let (all, limit) = (array.section("1", "n"), self.rng.u32(..500));
+        let Some(array) = body.written.iter().find(|array| array.item != Item::Cell) else {
+            return;
+        };
+        let all = array.section("1", "n");
+        let limit = self.rng.u32(..500);
         self.line(format!("where ({all} > {limit}) {all} = {all} - {limit}"));
     }
 
@@ -143,8 +172,15 @@ impl Generator {
             return String::new();
         }
         let mut clauses = String::new();
-        for (variable, clause) in [("total", " reduction(+:total)"), ("top", " reduction(max:top)")] {
-            clauses += if body.uses.contains(variable) { clause } else { "" };
+        for (variable, clause) in [
+            ("total", " reduction(+:total)"),
+            ("top", " reduction(max:top)"),
+        ] {
+            clauses += if body.uses.contains(variable) {
+                clause
+            } else {
+                ""
+            };
         }
         let temporaries = BTreeSet::from(["t", "u", "part", "scratch"]);
         for variable in body.uses.intersection(&temporaries) {

@@ -41,7 +41,9 @@ impl fmt::Display for Input {
             Self::Offset(argument) => write!(f, "offset({argument})"),
             Self::Size(argument, dimension) => write!(f, "size({argument}, {dimension})"),
             Self::Stride(argument, dimension) => write!(f, "stride({argument}, {dimension})"),
-            Self::FirstValid(argument, dimension) => write!(f, "first_valid({argument}, {dimension})"),
+            Self::FirstValid(argument, dimension) => {
+                write!(f, "first_valid({argument}, {dimension})")
+            }
             Self::EndValid(argument, dimension) => write!(f, "end_valid({argument}, {dimension})"),
             Self::Origin(argument, dimension) => write!(f, "origin({argument}, {dimension})"),
             Self::Overlap(one, other) => write!(f, "overlap({one}, {other})"),
@@ -57,10 +59,18 @@ impl fmt::Display for Expr {
         match self {
             Self::Const(value) => write!(f, "{value}"),
             Self::Input(input) => write!(f, "{input}"),
-            Self::Binary(op, operands) => write!(f, "{}({}, {})", op.name(), operands[0], operands[1]),
-            Self::Select(operands) => write!(f, "select({}, {}, {})", operands[0], operands[1], operands[2]),
+            Self::Binary(op, operands) => {
+                write!(f, "{}({}, {})", op.name(), operands[0], operands[1])
+            }
+            Self::Select(operands) => write!(
+                f,
+                "select({}, {}, {})",
+                operands[0], operands[1], operands[2]
+            ),
             Self::Between(ends) => write!(f, "between({}, {})", ends[0], ends[1]),
-            Self::Within(value, interval) => write!(f, "within({value}, {}, {})", interval.low, interval.high),
+            Self::Within(value, interval) => {
+                write!(f, "within({value}, {}, {})", interval.low, interval.high)
+            }
         }
     }
 }
@@ -70,7 +80,9 @@ impl FromStr for Expr {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let mut rest = text;
-        parse(&mut rest, 0).filter(|_| rest.trim().is_empty()).ok_or_else(|| format!("malformed expression `{text}`"))
+        parse(&mut rest, 0)
+            .filter(|_| rest.trim().is_empty())
+            .ok_or_else(|| format!("malformed expression `{text}`"))
     }
 }
 
@@ -91,27 +103,54 @@ fn parse(rest: &mut &str, depth: usize) -> Option<Expr> {
 }
 
 fn eat(rest: &mut &str, punctuation: char) -> bool {
-    rest.trim_start().strip_prefix(punctuation).map(|after| *rest = after).is_some()
+    rest.trim_start()
+        .strip_prefix(punctuation)
+        .map(|after| *rest = after)
+        .is_some()
 }
 
 fn call(name: &str, operands: &[Expr]) -> Option<Expr> {
-    let number = |expr: &Expr| if let Expr::Const(value) = *expr { u32::try_from(value).ok() } else { None };
+    let number = |expr: &Expr| {
+        if let Expr::Const(value) = *expr {
+            u32::try_from(value).ok()
+        } else {
+            None
+        }
+    };
     Some(match (name, operands) {
         ("argument", [argument]) => Input::Argument(number(argument)?).into(),
         ("offset", [argument]) => Input::Offset(number(argument)?).into(),
-        ("size", [argument, dimension]) => Input::Size(number(argument)?, number(dimension)?).into(),
-        ("stride", [argument, dimension]) => Input::Stride(number(argument)?, number(dimension)?).into(),
-        ("first_valid", [argument, dimension]) => Input::FirstValid(number(argument)?, number(dimension)?).into(),
-        ("end_valid", [argument, dimension]) => Input::EndValid(number(argument)?, number(dimension)?).into(),
-        ("origin", [argument, dimension]) => Input::Origin(number(argument)?, number(dimension)?).into(),
+        ("size", [argument, dimension]) => {
+            Input::Size(number(argument)?, number(dimension)?).into()
+        }
+        ("stride", [argument, dimension]) => {
+            Input::Stride(number(argument)?, number(dimension)?).into()
+        }
+        ("first_valid", [argument, dimension]) => {
+            Input::FirstValid(number(argument)?, number(dimension)?).into()
+        }
+        ("end_valid", [argument, dimension]) => {
+            Input::EndValid(number(argument)?, number(dimension)?).into()
+        }
+        ("origin", [argument, dimension]) => {
+            Input::Origin(number(argument)?, number(dimension)?).into()
+        }
         ("overlap", [one, other]) => Input::Overlap(number(one)?, number(other)?).into(),
         ("grid", [axis]) => Input::Grid(number(axis)?).into(),
         ("block", [axis]) => Input::Block(number(axis)?).into(),
         ("first_block", [axis]) => Input::FirstBlock(number(axis)?).into(),
-        ("select", [condition, then, otherwise]) => Expr::select(condition.clone(), then.clone(), otherwise.clone()),
+        ("select", [condition, then, otherwise]) => {
+            Expr::select(condition.clone(), then.clone(), otherwise.clone())
+        }
         ("between", [a, b]) => Expr::between(a.clone(), b.clone()),
-        ("within", [value, Expr::Const(low), Expr::Const(high)]) => value.clone().within(Interval::new(*low, *high)),
-        (_, [a, b]) => Expr::binary(BinaryOp::ALL.into_iter().find(|op| op.name() == name)?, a.clone(), b.clone()),
+        ("within", [value, Expr::Const(low), Expr::Const(high)]) => {
+            value.clone().within(Interval::new(*low, *high))
+        }
+        (_, [a, b]) => Expr::binary(
+            BinaryOp::ALL.into_iter().find(|op| op.name() == name)?,
+            a.clone(),
+            b.clone(),
+        ),
         _ => return None,
     })
 }
@@ -124,7 +163,9 @@ impl Serialize for Expr {
 
 impl<'de> Deserialize<'de> for Expr {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+        String::deserialize(deserializer)?
+            .parse()
+            .map_err(serde::de::Error::custom)
     }
 }
 
@@ -143,7 +184,14 @@ mod tests {
 
     #[test]
     fn malformed_text_is_refused() {
-        for text in ["", "add(1)", "grid(-1)", "add(1, 2) 3", "pow(1, 2)", &"add(1, ".repeat(100_000)] {
+        for text in [
+            "",
+            "add(1)",
+            "grid(-1)",
+            "add(1, 2) 3",
+            "pow(1, 2)",
+            &"add(1, ".repeat(100_000),
+        ] {
             assert!(text.parse::<Expr>().is_err(), "{text}");
         }
     }

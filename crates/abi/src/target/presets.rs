@@ -2,7 +2,9 @@
 
 use spirv::Capability::{self, *};
 
-use super::{DeviceClass, DeviceSpec, ResourceLimits, SpirvVersion, Target, TargetEnv, Workarounds};
+use super::{
+    DeviceClass, DeviceSpec, ResourceLimits, SpirvVersion, Target, TargetEnv, Workarounds,
+};
 
 impl Target {
     /// The names that [`Target::preset`] knows.
@@ -39,7 +41,9 @@ impl Target {
 
     /// Vulkan 1.2 with subgroups and 64-bit types and atomics.
     fn desktop() -> Self {
-        let mut target = Self::vulkan_1_1().with(&[Int64, Int64Atomics, Float64]).with_large_blocks();
+        let mut target = Self::vulkan_1_1()
+            .with(&[Int64, Int64Atomics, Float64])
+            .with_large_blocks();
         target.env.version = SpirvVersion::new(1, 5);
         target.device.max_storage_buffers = 16;
         target.device.max_binding_bytes = 1 << 30;
@@ -48,9 +52,17 @@ impl Target {
 
     /// Apple7 and later, or Mac2.
     fn metal() -> Self {
-        let extra = [Int64, Float16, StorageBuffer16BitAccess, AtomicFloat32AddEXT];
+        let extra = [
+            Int64,
+            Float16,
+            StorageBuffer16BitAccess,
+            AtomicFloat32AddEXT,
+        ];
         let mut target = Self::vulkan_1_1().with(&extra).with_large_blocks();
-        target.env.extensions.push("SPV_EXT_shader_atomic_float_add".into());
+        target
+            .env
+            .extensions
+            .push("SPV_EXT_shader_atomic_float_add".into());
         target.env.limits.min_subgroup_size = Some(4);
         target.env.limits.max_subgroup_size = Some(64);
         target.device.max_storage_buffers = 29;

@@ -1,7 +1,8 @@
 //! Which device the environment and the program have chosen, in the terms of OpenACC and of OpenMP.
 //!
-//! A software driver runs most regions far slower than the host does. So it counts as a device, but is not the default
-//! one, and doesn't pass for a GPU. One that `GANGPLANK_DEVICE` names is a stand-in, and does both.
+//! A software driver runs most regions far slower than the host does. So it counts as a device, but
+//! is not the default one, and doesn't pass for a GPU. One that `GANGPLANK_DEVICE` names is a
+//! stand-in, and does both.
 
 use gangplank_runtime::internal::{Adapter, wanted_schedule};
 
@@ -46,8 +47,10 @@ pub struct Choice {
 }
 
 fn number(name: &str) -> Result<Option<usize>> {
-    let parse =
-        |text: String| text.parse().map_err(|_| format!("{name} is `{text}`, which is no device number").into());
+    let parse = |text: String| {
+        text.parse()
+            .map_err(|_| format!("{name} is `{text}`, which is no device number").into())
+    };
     variable(name).map(parse).transpose()
 }
 
@@ -70,9 +73,10 @@ impl Choice {
             "mandatory" => Offload::Mandatory,
             "disabled" => Offload::Disabled,
             other => {
-                return Err(
-                    format!("OMP_TARGET_OFFLOAD is `{other}`, but must be mandatory, disabled or default").into()
-                );
+                return Err(format!(
+                    "OMP_TARGET_OFFLOAD is `{other}`, but must be mandatory, disabled or default"
+                )
+                .into());
             }
         };
         let acc_number = acc_number.unwrap_or(0);
@@ -82,7 +86,11 @@ impl Choice {
             omp_number: number("OMP_DEFAULT_DEVICE")?.map(|number| number as i64),
             acc_is_asked: false,
             acc_defaults: (acc_type, acc_number),
-            acc_offload: if is_asked_for { Offload::Mandatory } else { Offload::Default },
+            acc_offload: if is_asked_for {
+                Offload::Mandatory
+            } else {
+                Offload::Default
+            },
             omp_offload,
             has_schedule: wanted_schedule()?.is_some(),
         })
@@ -114,19 +122,27 @@ impl Devices {
         }
     }
 
-    /// Whether the default device is the host because the only other is a software driver. Says so once.
+    /// Whether the default device is the host because the only other is a software driver. Says so
+    /// once.
     fn avoids_software(&mut self, is_asked: bool) -> Result<bool> {
         if is_asked || self.choice()?.takes_any_device() {
             return Ok(false);
         }
-        let Some(name) = self.software_driver()? else { return Ok(false) };
-        self.announce_host(&format!("; GANGPLANK_DEVICE=0 runs them on the software driver {name}"));
+        let Some(name) = self.software_driver()? else {
+            return Ok(false);
+        };
+        self.announce_host(&format!(
+            "; GANGPLANK_DEVICE=0 runs them on the software driver {name}"
+        ));
         Ok(true)
     }
 
     /// Its name, if the first device is one that nobody has named.
     fn software_driver(&mut self) -> Result<Option<String>> {
-        let name = self.adapter(0)?.filter(|adapter| adapter.is_software()).map(|adapter| adapter.name().to_owned());
+        let name = self
+            .adapter(0)?
+            .filter(|adapter| adapter.is_software())
+            .map(|adapter| adapter.name().to_owned());
         Ok(name.filter(|_| !self.is_named))
     }
 
@@ -141,12 +157,22 @@ impl Devices {
 
     /// How many devices have this type of OpenACC's, which is not the host's.
     pub fn acc_count(&mut self, ty: i32) -> Result<usize> {
-        if device_type::needs_hardware(ty) && self.software_driver()?.is_some() { Ok(0) } else { self.count() }
+        if device_type::needs_hardware(ty) && self.software_driver()?.is_some() {
+            Ok(0)
+        } else {
+            self.count()
+        }
     }
 
     /// OpenACC's current device, or `None` for the host.
     pub fn acc_device(&mut self) -> Result<Option<usize>> {
-        let &mut Choice { acc_type, acc_number, acc_offload, acc_is_asked, .. } = self.choice()?;
+        let &mut Choice {
+            acc_type,
+            acc_number,
+            acc_offload,
+            acc_is_asked,
+            ..
+        } = self.choice()?;
         if acc_type == device_type::HOST {
             return Ok(None);
         }
@@ -155,7 +181,10 @@ impl Devices {
         {
             if acc_offload == Offload::Mandatory {
                 let why = Adapter::restrictions();
-                return Err(format!("a GPU was asked for, but there is only the software driver {name}{why}").into());
+                return Err(format!(
+                    "a GPU was asked for, but there is only the software driver {name}{why}"
+                )
+                .into());
             }
             self.announce_host("");
             return Ok(None);
@@ -166,8 +195,13 @@ impl Devices {
         if self.adapter(acc_number)?.is_some() {
             return Ok(Some(acc_number));
         }
-        let is_optional = self.is_host_forced || (self.count()? == 0 && acc_offload == Offload::Default);
-        if is_optional { Ok(None) } else { Err(self.no_such_device(acc_number as i64)?.into()) }
+        let is_optional =
+            self.is_host_forced || (self.count()? == 0 && acc_offload == Offload::Default);
+        if is_optional {
+            Ok(None)
+        } else {
+            Err(self.no_such_device(acc_number as i64)?.into())
+        }
     }
 
     /// A negative number stands for the default one.
@@ -181,11 +215,16 @@ impl Devices {
         self.acc_device().map(drop)
     }
 
-    /// That of OpenMP, unless the program has chosen one in OpenACC, whose directives may then hold the data.
+    /// That of OpenMP, unless the program has chosen one in OpenACC, whose directives may then hold
+    /// the data.
     pub fn concurrent_device(&mut self) -> Result<Option<usize>> {
         let choice = self.choice()?;
-        let is_chosen = choice.acc_number != 0 || choice.acc_type == device_type::HOST || choice.acc_is_asked;
-        if choice.omp_number.is_none() && choice.omp_offload != Offload::Disabled && (is_chosen || self.follows_any()) {
+        let is_chosen =
+            choice.acc_number != 0 || choice.acc_type == device_type::HOST || choice.acc_is_asked;
+        if choice.omp_number.is_none()
+            && choice.omp_offload != Offload::Disabled
+            && (is_chosen || self.follows_any())
+        {
             return self.acc_device_with_data();
         }
         let number = self.omp_default()?;
@@ -193,17 +232,27 @@ impl Devices {
     }
 
     pub fn omp_default(&mut self) -> Result<i64> {
-        let &mut Choice { omp_number, omp_offload, .. } = self.choice()?;
+        let &mut Choice {
+            omp_number,
+            omp_offload,
+            ..
+        } = self.choice()?;
         match omp_number {
             Some(number) => Ok(number),
-            None if omp_offload != Offload::Disabled && self.avoids_software(false)? => Ok(self.count()? as i64),
+            None if omp_offload != Offload::Disabled && self.avoids_software(false)? => {
+                Ok(self.count()? as i64)
+            }
             None => Ok(0),
         }
     }
 
     /// It is also the host's number.
     pub fn omp_count(&mut self) -> Result<usize> {
-        if self.choice()?.omp_offload == Offload::Disabled { Ok(0) } else { self.count() }
+        if self.choice()?.omp_offload == Offload::Disabled {
+            Ok(0)
+        } else {
+            self.count()
+        }
     }
 
     /// The device that has this number in OpenMP, or `None` for the host.

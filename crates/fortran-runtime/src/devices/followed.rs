@@ -1,5 +1,6 @@
-//! Allocatables that `acc declare` names. Assignment, `move_alloc` and a procedure that knows nothing of the directive
-//! can all give one other memory, so each directive first looks at their descriptors.
+//! Allocatables that `acc declare` names. Assignment, `move_alloc` and a procedure that knows
+//! nothing of the directive can all give one other memory, so each directive first looks at their
+//! descriptors.
 
 use std::ops::Range;
 
@@ -30,7 +31,13 @@ impl Followed {
 
 impl Devices {
     pub fn follow(&mut self, descriptor: Descriptor, actions: DataActions, label: Label) {
-        self.followed.push(Followed { descriptor, actions, label, seen: Default::default(), data: 0..0 });
+        self.followed.push(Followed {
+            descriptor,
+            actions,
+            label,
+            seen: Default::default(),
+            data: 0..0,
+        });
     }
 
     pub(super) fn follows_any(&self) -> bool {
@@ -43,7 +50,11 @@ impl Devices {
 
     /// This memory is about to leave its variable, whose next change then says nothing about it.
     pub fn disown(&mut self, host: &Range<u64>) {
-        for followed in self.followed.iter_mut().filter(|it| host.contains(&it.data.start)) {
+        for followed in self
+            .followed
+            .iter_mut()
+            .filter(|it| host.contains(&it.data.start))
+        {
             followed.seen.0.clear();
             followed.data = 0..0;
         }
@@ -51,12 +62,22 @@ impl Devices {
 
     /// OpenACC's current device with all that is declared on it, or `None` for the host.
     pub fn acc_device_with_data(&mut self) -> Result<Option<usize>> {
-        let Some(number) = self.acc_device()? else { return Ok(None) };
-        let (mut left, mut clauses) = (Vec::new(), Clauses::default());
-        for followed in self.followed.iter_mut().filter(|it| it.seen.0 != it.descriptor.bytes() || it.seen.1 != number)
+        let Some(number) = self.acc_device()? else {
+            return Ok(None);
+        };
+        let mut left = Vec::new();
+        let mut clauses = Clauses::default();
+        for followed in self
+            .followed
+            .iter_mut()
+            .filter(|it| it.seen.0 != it.descriptor.bytes() || it.seen.1 != number)
         {
             let data = followed.current_data();
-            clauses.push(Section::contiguous(data.clone()), followed.actions, followed.label);
+            clauses.push(
+                Section::contiguous(data.clone()),
+                followed.actions,
+                followed.label,
+            );
             followed.seen = (followed.descriptor.bytes().into(), number);
             left.push(std::mem::replace(&mut followed.data, data));
         }
@@ -66,6 +87,8 @@ impl Devices {
         // What none of them has now was freed without notice.
         left.retain(|old| !old.is_empty() && self.followed.iter().all(|it| it.data != *old));
         left.into_iter().try_for_each(|old| self.unmap(old))?;
-        self.get(number)?.act(Action::Enter, &clauses).map(|()| Some(number))
+        self.get(number)?
+            .act(Action::Enter, &clauses)
+            .map(|()| Some(number))
     }
 }

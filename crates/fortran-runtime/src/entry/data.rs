@@ -9,11 +9,16 @@ use crate::failure::{Label, Result};
 use crate::host::Text;
 use crate::process::{Runtime, note, with};
 
-/// Describes the next dimension, from the innermost, for the next call that takes an address. An extent of -1 is that
-/// of an assumed-size array.
+/// Describes the next dimension, from the innermost, for the next call that takes an address. An
+/// extent of -1 is that of an assumed-size array.
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_dimension(extent: i64, byte_stride: i64) {
-    note(|runtime| runtime.pending.dimensions.push(Dimension { extent, byte_stride }))
+    note(|runtime| {
+        runtime.pending.dimensions.push(Dimension {
+            extent,
+            byte_stride,
+        })
+    })
 }
 
 /// Narrows the next dimension of the next clause to these indices, which count from 0.
@@ -22,7 +27,8 @@ pub(super) extern "C" fn gangplank_fc_bounds(first: i64, last: i64) {
     note(|runtime| runtime.pending.bounds.push((first, last)))
 }
 
-/// Each element of the next clause has a descriptor in these bytes, which a copy back must leave alone.
+/// Each element of the next clause has a descriptor in these bytes, which a copy back must leave
+/// alone.
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_preserve(offset: u64, bytes: u64) {
     note(|runtime| runtime.pending.descriptors.push(offset..offset + bytes))
@@ -36,7 +42,13 @@ pub(super) extern "C" fn gangplank_fc_descriptor(descriptor: Descriptor) -> Desc
 
 /// Adds a clause to the pending ones. `actions` are the bits of [`DataActions`].
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn gangplank_fc_clause(first: u64, element_bytes: u64, actions: u64, site: Text, name: Text) {
+pub(super) extern "C" fn gangplank_fc_clause(
+    first: u64,
+    element_bytes: u64,
+    actions: u64,
+    site: Text,
+    name: Text,
+) {
     with(|runtime| {
         let array = runtime.pending.take_array(first, element_bytes);
         runtime.add_clause(array, actions, Label { site, name })
@@ -45,10 +57,19 @@ pub(super) extern "C" fn gangplank_fc_clause(first: u64, element_bytes: u64, act
 
 /// The same for the data that a descriptor describes.
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn gangplank_fc_described_clause(descriptor: Descriptor, actions: u64, site: Text, name: Text) {
+pub(super) extern "C" fn gangplank_fc_described_clause(
+    descriptor: Descriptor,
+    actions: u64,
+    site: Text,
+    name: Text,
+) {
     with(|runtime| {
         // Under a false `if`, a pointer may be undefined.
-        let descriptor = if runtime.devices.active.is_some() { descriptor } else { Descriptor(0) };
+        let descriptor = if runtime.devices.active.is_some() {
+            descriptor
+        } else {
+            Descriptor(0)
+        };
         let array = Array::described(descriptor);
         runtime.pending.keep_within(&array);
         runtime.add_clause(array, actions, Label { site, name })
@@ -73,8 +94,9 @@ pub(super) extern "C" fn gangplank_fc_update() {
     with(|runtime| runtime.act(Action::Update))
 }
 
-/// Enters the pending clauses, and gives a number for [`gangplank_fc_close`]. The region then ends with the data and
-/// the device that it began with, whatever has become of the descriptors and the current device.
+/// Enters the pending clauses, and gives a number for [`gangplank_fc_close`]. The region then ends
+/// with the data and the device that it began with, whatever has become of the descriptors and the
+/// current device.
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_open() -> u64 {
     with(|runtime| {
@@ -90,13 +112,19 @@ pub(super) extern "C" fn gangplank_fc_close(region: u64) {
     with(|runtime| runtime.close(region))
 }
 
-/// Puts what the pending clauses name on every device for good, with the contents that it has now. It opens none.
+/// Puts what the pending clauses name on every device for good, with the contents that it has now.
+/// It opens none.
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_declare() {
-    note(|runtime| runtime.devices.add_residents(&std::mem::take(&mut runtime.pending.clauses)))
+    note(|runtime| {
+        runtime
+            .devices
+            .add_residents(&std::mem::take(&mut runtime.pending.clauses))
+    })
 }
 
-/// The device address of an array, for `use_device`. Absent data keeps its address, unless `actions` has `PRESENT`.
+/// The device address of an array, for `use_device`. Absent data keeps its address, unless
+/// `actions` has `PRESENT`.
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_use_device(
     first: u64,
@@ -120,7 +148,8 @@ pub(super) extern "C" fn gangplank_fc_described_use_device(
     name: Text,
 ) {
     with(|runtime| {
-        let address = runtime.use_device(&Array::described(descriptor), actions, Label { site, name })?;
+        let address =
+            runtime.use_device(&Array::described(descriptor), actions, Label { site, name })?;
         descriptor.set_base(address);
         Ok(())
     })
@@ -132,12 +161,15 @@ pub(super) fn to_actions(bits: u64) -> DataActions {
 
 impl Runtime {
     fn add_clause(&mut self, array: Array, actions: u64, label: Label) -> Result {
-        self.pending.add(self.devices.active()?, array, to_actions(actions), label)
+        self.pending
+            .add(self.devices.active()?, array, to_actions(actions), label)
     }
 
     /// Uses the pending clauses up.
     pub fn act(&mut self, action: Action) -> Result {
-        self.devices.active()?.map_or(Ok(()), |device| device.act(action, &self.pending.clauses))?;
+        self.devices
+            .active()?
+            .map_or(Ok(()), |device| device.act(action, &self.pending.clauses))?;
         self.pending.clauses.clear();
         Ok(())
     }
@@ -152,16 +184,22 @@ impl Runtime {
     }
 
     fn close(&mut self, region: u64) -> Result {
-        let Some((number, mut clauses)) = self.regions.remove(&region) else { return Ok(()) };
+        let Some((number, mut clauses)) = self.regions.remove(&region) else {
+            return Ok(());
+        };
         clauses.prepare_exit();
         self.devices.get(number)?.act(Action::Exit, &clauses)
     }
 
     fn use_device(&mut self, array: &Array, actions: u64, label: Label) -> Result<u64> {
-        let Some(device) = self.devices.active()?.filter(|_| !array.is_empty()) else { return Ok(array.first) };
+        let Some(device) = self.devices.active()?.filter(|_| !array.is_empty()) else {
+            return Ok(array.first);
+        };
         let address = match to_actions(actions).contains(DataActions::PRESENT) {
             true => device.required_address_of(array),
-            false => device.address_of(array).map(|address| address.unwrap_or(array.first)),
+            false => device
+                .address_of(array)
+                .map(|address| address.unwrap_or(array.first)),
         };
         address.map_err(|failure| label.blame(failure))
     }

@@ -7,28 +7,46 @@ use crate::process::{note, with};
 /// Stands for a device number that was not given.
 const NO_NUMBER: i64 = i64::MIN;
 
-/// Starts an OpenACC directive, and says whether it uses a device. `condition` is 0 where its clauses forbid that.
+/// Starts an OpenACC directive, and says whether it uses a device. `condition` is 0 where its
+/// clauses forbid that.
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_acc_directive(condition: i64, site: Text) -> i64 {
     with(|runtime| {
         runtime.site = site;
-        runtime.devices.active = if condition == 0 { None } else { runtime.devices.acc_device_with_data()? };
+        runtime.devices.active = if condition == 0 {
+            None
+        } else {
+            runtime.devices.acc_device_with_data()?
+        };
         Ok(runtime.devices.active.is_some().into())
     })
 }
 
 /// The same for OpenMP, with the number in the `device` clause or [`NO_NUMBER`].
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn gangplank_fc_omp_directive(condition: i64, number: i64, site: Text) -> i64 {
+pub(super) extern "C" fn gangplank_fc_omp_directive(
+    condition: i64,
+    number: i64,
+    site: Text,
+) -> i64 {
     with(|runtime| {
         runtime.site = site;
-        let number = if number == NO_NUMBER { runtime.devices.omp_default()? } else { number };
-        runtime.devices.active = if condition == 0 { None } else { runtime.devices.omp_device(number)? };
+        let number = if number == NO_NUMBER {
+            runtime.devices.omp_default()?
+        } else {
+            number
+        };
+        runtime.devices.active = if condition == 0 {
+            None
+        } else {
+            runtime.devices.omp_device(number)?
+        };
         Ok(runtime.devices.active.is_some().into())
     })
 }
 
-/// The same for a `do concurrent`. One inside a loop that runs on the host stays there too, with that loop's data.
+/// The same for a `do concurrent`. One inside a loop that runs on the host stays there too, with
+/// that loop's data.
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_concurrent_directive(site: Text) -> i64 {
     with(|runtime| {
@@ -41,13 +59,16 @@ pub(super) extern "C" fn gangplank_fc_concurrent_directive(site: Text) -> i64 {
     })
 }
 
-/// `acc set`, and with `opens` `acc init`. The type is one of the `openacc` module, and the number may be
-/// [`NO_NUMBER`].
+/// `acc set`, and with `opens` `acc init`. The type is one of the `openacc` module, and the number
+/// may be [`NO_NUMBER`].
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_set_device(ty: i64, number: i64, opens: i64, site: Text) {
     with(|runtime| {
         runtime.site = site;
-        runtime.devices.set_acc_device(ty as i32, Some(number).filter(|&number| number != NO_NUMBER))?;
+        runtime.devices.set_acc_device(
+            ty as i32,
+            Some(number).filter(|&number| number != NO_NUMBER),
+        )?;
         match runtime.devices.acc_device()? {
             Some(number) if opens != 0 => runtime.devices.get(number).map(drop),
             _ => Ok(()),

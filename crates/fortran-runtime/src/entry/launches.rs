@@ -10,21 +10,27 @@ use crate::host::{self, Text};
 use crate::process::{note, with};
 
 fn active(devices: &mut Devices) -> Result<&mut Device> {
-    devices.active()?.ok_or_else(|| "a launch has no device".into())
+    devices
+        .active()?
+        .ok_or_else(|| "a launch has no device".into())
 }
 
-/// Starts a launch from the bundle that follows the 8 bytes of its length. Each device loads it once.
+/// Starts a launch from the bundle that follows the 8 bytes of its length. Each device loads it
+/// once.
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_begin(length: u64, site: Text) {
     with(|runtime| {
         runtime.site = site;
         let bundle = length + 8;
-        runtime.launch.begin(active(&mut runtime.devices)?, bundle..bundle + host::read(length, 8))
+        runtime.launch.begin(
+            active(&mut runtime.devices)?,
+            bundle..bundle + host::read(length, 8),
+        )
     })
 }
 
-/// The zero-extended bits of a scalar of up to 8 bytes. With `wants_device` they are those of the device's copy, if
-/// there is one, which takes a wait.
+/// The zero-extended bits of a scalar of up to 8 bytes. With `wants_device` they are those of the
+/// device's copy, if there is one, which takes a wait.
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_read(address: u64, bytes: u64, wants_device: i64) -> u64 {
     if address == 0 {
@@ -53,10 +59,15 @@ pub(super) extern "C" fn gangplank_fc_require(holds: u64, site: Text, message: T
     }
 }
 
-/// Enters the pending clauses until [`gangplank_fc_end`], which exits them with the same actions less `PRESENT`.
+/// Enters the pending clauses until [`gangplank_fc_end`], which exits them with the same actions
+/// less `PRESENT`.
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_hold() {
-    with(|runtime| runtime.launch.hold(active(&mut runtime.devices)?, &mut runtime.pending.clauses))
+    with(|runtime| {
+        runtime
+            .launch
+            .hold(active(&mut runtime.devices)?, &mut runtime.pending.clauses)
+    })
 }
 
 /// Enters the pending clauses for good. It is for constants.
@@ -65,10 +76,16 @@ pub(super) extern "C" fn gangplank_fc_keep() {
     with(|runtime| runtime.act(Action::Enter))
 }
 
-/// The device address of an array with the pending dimensions. Only a section of it need be present, so the address
-/// may lie outside the buffer. For empty data it is that of an empty buffer.
+/// The device address of an array with the pending dimensions. Only a section of it need be
+/// present, so the address may lie outside the buffer. For empty data it is that of an empty
+/// buffer.
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn gangplank_fc_device_address(first: u64, element_bytes: u64, site: Text, name: Text) -> u64 {
+pub(super) extern "C" fn gangplank_fc_device_address(
+    first: u64,
+    element_bytes: u64,
+    site: Text,
+    name: Text,
+) -> u64 {
     with(|runtime| {
         let array = runtime.pending.take_array(first, element_bytes);
         let address = active(&mut runtime.devices)?.required_address_of(&array);
@@ -76,12 +93,20 @@ pub(super) extern "C" fn gangplank_fc_device_address(first: u64, element_bytes: 
     })
 }
 
-/// The same for a copy of the host's array that lasts until [`gangplank_fc_end`], whether the array is present or not.
+/// The same for a copy of the host's array that lasts until [`gangplank_fc_end`], whether the array
+/// is present or not.
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn gangplank_fc_snapshot(first: u64, element_bytes: u64, site: Text, name: Text) -> u64 {
+pub(super) extern "C" fn gangplank_fc_snapshot(
+    first: u64,
+    element_bytes: u64,
+    site: Text,
+    name: Text,
+) -> u64 {
     with(|runtime| {
         let array = runtime.pending.take_array(first, element_bytes);
-        let address = runtime.launch.snapshot(active(&mut runtime.devices)?, &array);
+        let address = runtime
+            .launch
+            .snapshot(active(&mut runtime.devices)?, &array);
         address.map_err(|failure| Label { site, name }.blame(failure))
     })
 }
@@ -89,14 +114,20 @@ pub(super) extern "C" fn gangplank_fc_snapshot(first: u64, element_bytes: u64, s
 /// The device address of memory that lasts until [`gangplank_fc_end`].
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_allocate(bytes: i64) -> u64 {
-    with(|runtime| runtime.launch.allocate(active(&mut runtime.devices)?, bytes.max(0) as u64))
+    with(|runtime| {
+        runtime
+            .launch
+            .allocate(active(&mut runtime.devices)?, bytes.max(0) as u64)
+    })
 }
 
-/// Stores a scalar of 1, 2, 4 or 8 bytes. For a host address, it goes to the device's copy if there is one.
+/// Stores a scalar of 1, 2, 4 or 8 bytes. For a host address, it goes to the device's copy if there
+/// is one.
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_write(address: u64, bytes: u64, bits: u64) {
     with(|runtime| {
-        let (device, value) = (active(&mut runtime.devices)?, &bits.to_le_bytes()[..bytes as usize]);
+        let device = active(&mut runtime.devices)?;
+        let value = &bits.to_le_bytes()[..bytes as usize];
         match device.address_of(&Array::bytes(address, bytes))? {
             Some(copy) => device.fill(copy, 1, value)?,
             None if address != 0 => host::write(address, value),
@@ -112,28 +143,51 @@ pub(super) extern "C" fn gangplank_fc_scalar(bits: u64) {
     note(|runtime| runtime.launch.push_scalar(bits))
 }
 
-/// Describes the next dimension of the next memref, from the outermost. `origin` is the subscript of its first element.
+/// Describes the next dimension of the next memref, from the outermost. `origin` is the subscript
+/// of its first element.
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_buffer_dimension(extent: i64, byte_stride: i64, origin: i64) {
-    note(|runtime| runtime.launch.push_dimension(Dimension { extent, byte_stride }, origin))
+    note(|runtime| {
+        runtime.launch.push_dimension(
+            Dimension {
+                extent,
+                byte_stride,
+            },
+            origin,
+        )
+    })
 }
 
 /// Appends a memref.
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_buffer(address: u64) {
-    with(|runtime| runtime.launch.push_buffer(active(&mut runtime.devices)?, address))
+    with(|runtime| {
+        runtime
+            .launch
+            .push_buffer(active(&mut runtime.devices)?, address)
+    })
 }
 
 /// Records an offload with the arguments so far. It waits only if that has results or prints.
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_launch(offload: Text) {
-    with(|runtime| runtime.launch.run(active(&mut runtime.devices)?, offload.as_str()))
+    with(|runtime| {
+        runtime
+            .launch
+            .run(active(&mut runtime.devices)?, offload.as_str())
+    })
 }
 
 /// The bits of a result of the latest offload.
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_result(number: u64) -> u64 {
-    with(|runtime| Ok(*runtime.launch.results.get(number as usize).ok_or("the offload has too few results")?))
+    with(|runtime| {
+        Ok(*runtime
+            .launch
+            .results
+            .get(number as usize)
+            .ok_or("the offload has too few results")?)
+    })
 }
 
 /// Exits what was held, and frees what was allocated.

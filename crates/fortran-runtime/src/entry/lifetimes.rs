@@ -23,8 +23,9 @@ pub(super) extern "C" fn gangplank_fc_described_forget(descriptor: Descriptor) {
     gangplank_fc_forget(descriptor.base(), gangplank_fc_bytes(descriptor));
 }
 
-/// flang's runtime is about to free the allocatable components of this data, whose type has this [`Layout`]. A final
-/// procedure may still use their mappings, which last until [`gangplank_fc_destroyed`].
+/// flang's runtime is about to free the allocatable components of this data, whose type has this
+/// [`Layout`]. A final procedure may still use their mappings, which last until
+/// [`gangplank_fc_destroyed`].
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_destroying(descriptor: Descriptor, layout: Text) {
     note(|runtime| {
@@ -33,7 +34,9 @@ pub(super) extern "C" fn gangplank_fc_destroying(descriptor: Descriptor, layout:
             false => Vec::new(),
         };
         let owned = parts.into_iter().filter(|part| part.is_allocatable);
-        runtime.doomed.push(owned.map(|part| part.array.section().span()).collect());
+        runtime
+            .doomed
+            .push(owned.map(|part| part.array.section().span()).collect());
     })
 }
 
@@ -55,11 +58,16 @@ pub(super) extern "C" fn gangplank_fc_first(descriptor: Descriptor) -> u64 {
 pub(super) extern "C" fn gangplank_fc_bytes(descriptor: Descriptor) -> u64 {
     match descriptor.base() {
         0 => 0,
-        _ => descriptor.dimensions().fold(descriptor.element_bytes(), |bytes, it| bytes * it.extent.max(0) as u64),
+        _ => descriptor
+            .dimensions()
+            .fold(descriptor.element_bytes(), |bytes, it| {
+                bytes * it.extent.max(0) as u64
+            }),
     }
 }
 
-/// Ends the mappings of the data that an allocatable had before an assignment, if that has reallocated it.
+/// Ends the mappings of the data that an allocatable had before an assignment, if that has
+/// reallocated it.
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_assigned(descriptor: Descriptor, first: u64, bytes: u64) {
     if bytes != 0 && (descriptor.base(), gangplank_fc_bytes(descriptor)) != (first, bytes) {
@@ -70,13 +78,26 @@ pub(super) extern "C" fn gangplank_fc_assigned(descriptor: Descriptor, first: u6
 /// `move_alloc` is about to hand this data on, with its mappings.
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_moving(descriptor: Descriptor) {
-    note(|runtime| runtime.devices.disown(&Array::described(descriptor).section().span()))
+    note(|runtime| {
+        runtime
+            .devices
+            .disown(&Array::described(descriptor).section().span())
+    })
 }
 
 /// Keeps whatever memory an allocatable has on the current device, until [`gangplank_fc_unfollow`].
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn gangplank_fc_follow(descriptor: Descriptor, actions: u64, site: Text, name: Text) {
-    note(|runtime| runtime.devices.follow(descriptor, to_actions(actions), Label { site, name }))
+pub(super) extern "C" fn gangplank_fc_follow(
+    descriptor: Descriptor,
+    actions: u64,
+    site: Text,
+    name: Text,
+) {
+    note(|runtime| {
+        runtime
+            .devices
+            .follow(descriptor, to_actions(actions), Label { site, name })
+    })
 }
 
 /// The descriptor is about to go.

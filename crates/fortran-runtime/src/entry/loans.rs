@@ -10,7 +10,8 @@ use crate::failure::{Label, Result};
 use crate::host::Text;
 use crate::process::{Runtime, note, with};
 
-/// What the loops that are under way have borrowed. They nest where one calls a procedure with another.
+/// What the loops that are under way have borrowed. They nest where one calls a procedure with
+/// another.
 #[derive(Default)]
 pub struct Loan {
     pub depth: u32,
@@ -26,7 +27,8 @@ pub(super) extern "C" fn gangplank_fc_begin_loan() -> i64 {
     })
 }
 
-/// Fetches what is present of an array with the pending dimensions, and of its components, which have this [`Layout`].
+/// Fetches what is present of an array with the pending dimensions, and of its components, which
+/// have this [`Layout`].
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_borrow(first: u64, element_bytes: u64, layout: Text) {
     with(|runtime| {
@@ -51,28 +53,59 @@ pub(super) extern "C" fn gangplank_fc_end_loan() {
     if is_due {
         with(|runtime| {
             let borrowed = std::mem::take(&mut runtime.loan.borrowed);
-            runtime.devices.active()?.map_or(Ok(()), |device| device.act(Action::Update, &borrowed))
+            runtime
+                .devices
+                .active()?
+                .map_or(Ok(()), |device| device.act(Action::Update, &borrowed))
         })
     }
 }
 
 impl Runtime {
     fn borrow(&mut self, array: &Array, layout: Text) -> Result {
-        let Some(device) = self.devices.active()? else { return Ok(()) };
-        let (layout, label) = (Layout::parse(layout.as_str()), Label { site: self.site, ..Label::default() });
+        let Some(device) = self.devices.active()? else {
+            return Ok(());
+        };
+        let layout = Layout::parse(layout.as_str());
+        let label = Label {
+            site: self.site,
+            ..Label::default()
+        };
         let parts = layout.parts(array);
         let mut wanted = Clauses::default();
-        for (array, ty) in parts.iter().map(|part| (&part.array, part.ty)).chain([(array, Some(0))]) {
+        for (array, ty) in parts
+            .iter()
+            .map(|part| (&part.array, part.ty))
+            .chain([(array, Some(0))])
+        {
             let mut section = array.section();
             if array.is_assumed_size() {
-                let Some(mapping) = device.find_part(array)? else { continue };
-                section = gangplank_runtime::internal::Section::contiguous(array.first..mapping.host().end);
+                let Some(mapping) = device.find_part(array)? else {
+                    continue;
+                };
+                section = gangplank_runtime::internal::Section::contiguous(
+                    array.first..mapping.host().end,
+                );
             }
             // The loop around this one may have changed the host's copy since it fetched it.
-            if self.loan.borrowed.list.iter().all(|earlier| !earlier.section.contains(&section)) {
-                wanted.descriptors.extend(ty.into_iter().flat_map(|ty| layout.descriptors(array, ty)));
-                wanted.push(section.clone(), DataActions::FROM | DataActions::PARTIAL, label);
-                self.loan.borrowed.push(section, DataActions::TO | DataActions::PARTIAL, label);
+            if self
+                .loan
+                .borrowed
+                .list
+                .iter()
+                .all(|earlier| !earlier.section.contains(&section))
+            {
+                wanted
+                    .descriptors
+                    .extend(ty.into_iter().flat_map(|ty| layout.descriptors(array, ty)));
+                wanted.push(
+                    section.clone(),
+                    DataActions::FROM | DataActions::PARTIAL,
+                    label,
+                );
+                self.loan
+                    .borrowed
+                    .push(section, DataActions::TO | DataActions::PARTIAL, label);
             }
         }
         device.act(Action::Update, &wanted)

@@ -19,16 +19,22 @@ pub(super) extern "C" fn gangplank_fc_private(address: u64, bytes: i64, copies: 
 
 /// The same for the data of a descriptor, which it turns to the copy.
 #[unsafe(no_mangle)]
-pub(super) extern "C" fn gangplank_fc_described_private(descriptor: Descriptor, copies: i64) -> u64 {
+pub(super) extern "C" fn gangplank_fc_described_private(
+    descriptor: Descriptor,
+    copies: i64,
+) -> u64 {
     let array = Array::described(descriptor);
     if array.first == 0 {
         return 0;
     }
     let copy = with(|_| match array.is_assumed_size() {
         true => Err("an assumed-size array can't be private".into()),
-        false => {
-            host::allocate(array.dimensions.iter().fold(array.element_bytes, |bytes, it| bytes * it.extent as u64))
-        }
+        false => host::allocate(
+            array
+                .dimensions
+                .iter()
+                .fold(array.element_bytes, |bytes, it| bytes * it.extent as u64),
+        ),
     });
     if copies != 0 {
         let mut next = copy;

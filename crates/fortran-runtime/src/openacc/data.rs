@@ -1,5 +1,5 @@
-//! The routines of the `openacc` module that work on data. A variable comes as a descriptor, and so does a count of
-//! bytes, which lets it be of any kind.
+//! The routines of the `openacc` module that work on data. A variable comes as a descriptor, and so
+//! does a count of bytes, which lets it be of any kind.
 
 use std::ffi::CStr;
 
@@ -14,14 +14,29 @@ use crate::process::routine;
 const ABSENT: Descriptor = Descriptor(0);
 
 fn array(data: Descriptor, bytes: Descriptor) -> Result<Array> {
-    Ok(if bytes.is_absent() { Array::described(data) } else { Array::bytes(data.base(), bytes.byte_count()?) })
+    Ok(if bytes.is_absent() {
+        Array::described(data)
+    } else {
+        Array::bytes(data.base(), bytes.byte_count()?)
+    })
 }
 
-fn act(name: &'static CStr, data: Descriptor, bytes: Descriptor, action: Action, actions: DataActions) {
+fn act(
+    name: &'static CStr,
+    data: Descriptor,
+    bytes: Descriptor,
+    action: Action,
+    actions: DataActions,
+) {
     routine(name, |runtime| {
         runtime.devices.active = runtime.devices.acc_device_with_data()?;
         let actions = actions | DataActions::DYNAMIC;
-        runtime.pending.add(runtime.devices.active()?, array(data, bytes)?, actions, Label::default())?;
+        runtime.pending.add(
+            runtime.devices.active()?,
+            array(data, bytes)?,
+            actions,
+            Label::default(),
+        )?;
         runtime.act(action)
     })
 }
@@ -55,9 +70,14 @@ clause_routines! {
 #[unsafe(no_mangle)]
 extern "C" fn gangplank_acc_is_present(data: Descriptor, bytes: Descriptor) -> i32 {
     routine(c"acc_is_present", |runtime| {
-        let (device, array) = (runtime.devices.acc_device_with_data()?, array(data, bytes)?);
+        let device = runtime.devices.acc_device_with_data()?;
+        let array = array(data, bytes)?;
         // A length of 0 asks about the address.
-        let array = if array.is_empty() { Array::bytes(array.first, 1) } else { array };
+        let array = if array.is_empty() {
+            Array::bytes(array.first, 1)
+        } else {
+            array
+        };
         Ok(runtime.devices.is_present(device, &array)?.into())
     })
 }
@@ -85,9 +105,15 @@ extern "C" fn gangplank_acc_deviceptr(data: Descriptor) -> u64 {
 
 #[unsafe(export_name = "__wrap_acc_hostptr")]
 extern "C" fn acc_hostptr(address: u64) -> u64 {
-    routine(c"acc_hostptr", |runtime| match runtime.devices.acc_device()? {
-        Some(number) => Ok(runtime.devices.get(number)?.host_address_of(address).unwrap_or(0)),
-        None => Ok(address),
+    routine(c"acc_hostptr", |runtime| {
+        match runtime.devices.acc_device()? {
+            Some(number) => Ok(runtime
+                .devices
+                .get(number)?
+                .host_address_of(address)
+                .unwrap_or(0)),
+            None => Ok(address),
+        }
     })
 }
 
@@ -97,17 +123,23 @@ extern "C" fn gangplank_acc_map_data(data: Descriptor, address: u64, bytes: Desc
         let bytes = bytes.byte_count()?;
         let is_needless = runtime.devices.acc_device()?.is_none() || bytes == 0;
         let is_mapped = is_needless || runtime.devices.associate(data.base(), address, bytes)?;
-        if is_mapped { Ok(()) } else { Err("the data is already present on the device".into()) }
+        if is_mapped {
+            Ok(())
+        } else {
+            Err("the data is already present on the device".into())
+        }
     })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn gangplank_acc_unmap_data(data: Descriptor) {
-    routine(c"acc_unmap_data", |runtime| match runtime.devices.acc_device()? {
-        Some(number) if !runtime.devices.get(number)?.data.dissociate(data.base()) => {
-            Err("the data was not mapped by `acc_map_data`".into())
+    routine(c"acc_unmap_data", |runtime| {
+        match runtime.devices.acc_device()? {
+            Some(number) if !runtime.devices.get(number)?.data.dissociate(data.base()) => {
+                Err("the data was not mapped by `acc_map_data`".into())
+            }
+            _ => Ok(()),
         }
-        _ => Ok(()),
     })
 }
 
@@ -115,17 +147,23 @@ extern "C" fn gangplank_acc_unmap_data(data: Descriptor) {
 
 #[unsafe(no_mangle)]
 extern "C" fn gangplank_acc_memcpy_to_device(to: u64, from: Descriptor, bytes: Descriptor) {
-    routine(c"acc_memcpy_to_device", |runtime| runtime.devices.copy(from.base(), to, bytes.byte_count()?))
+    routine(c"acc_memcpy_to_device", |runtime| {
+        runtime.devices.copy(from.base(), to, bytes.byte_count()?)
+    })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn gangplank_acc_memcpy_from_device(to: Descriptor, from: u64, bytes: Descriptor) {
-    routine(c"acc_memcpy_from_device", |runtime| runtime.devices.copy(from, to.base(), bytes.byte_count()?))
+    routine(c"acc_memcpy_from_device", |runtime| {
+        runtime.devices.copy(from, to.base(), bytes.byte_count()?)
+    })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn gangplank_acc_memcpy_device(to: u64, from: u64, bytes: Descriptor) {
-    routine(c"acc_memcpy_device", |runtime| runtime.devices.copy(from, to, bytes.byte_count()?))
+    routine(c"acc_memcpy_device", |runtime| {
+        runtime.devices.copy(from, to, bytes.byte_count()?)
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -137,12 +175,17 @@ extern "C" fn gangplank_acc_memcpy_d2d(
     from_device: i32,
 ) {
     routine(c"acc_memcpy_d2d", |runtime| {
-        let (bytes, is_offloading) = (bytes.byte_count()?, runtime.devices.acc_device()?.is_some());
+        let bytes = bytes.byte_count()?;
+        let is_offloading = runtime.devices.acc_device()?.is_some();
         let mut copy_of = |data: Descriptor, device: i32| match is_offloading {
-            true => runtime.devices.get(device as usize)?.required_address_of(&Array::bytes(data.base(), bytes)),
+            true => runtime
+                .devices
+                .get(device as usize)?
+                .required_address_of(&Array::bytes(data.base(), bytes)),
             false => Ok(data.base()),
         };
-        let (from, to) = (copy_of(from, from_device)?, copy_of(to, to_device)?);
+        let from = copy_of(from, from_device)?;
+        let to = copy_of(to, to_device)?;
         runtime.devices.copy(from, to, bytes)
     })
 }

@@ -1,7 +1,8 @@
 //! Starts asynchronous work once the program turns to something else.
 //!
-//! A submit for each launch would cost several times as much as the launch. But whatever is left in a batch would not
-//! overlap with the host's own work. So a thread waits for a pause in the launches, and submits then.
+//! A submit for each launch would cost several times as much as the launch. But whatever is left in
+//! a batch would not overlap with the host's own work. So a thread waits for a pause in the
+//! launches, and submits then.
 
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -15,8 +16,16 @@ const PAUSE: Duration = Duration::from_micros(50);
 static HAS_LAUNCHED: AtomicBool = AtomicBool::new(false);
 
 /// Without a thread, the work starts when it is due or waited for.
-static STARTER: LazyLock<Option<Thread>> =
-    LazyLock::new(|| Some(thread::Builder::new().name("gangplank".into()).spawn(run).ok()?.thread().clone()));
+static STARTER: LazyLock<Option<Thread>> = LazyLock::new(|| {
+    Some(
+        thread::Builder::new()
+            .name("gangplank".into())
+            .spawn(run)
+            .ok()?
+            .thread()
+            .clone(),
+    )
+});
 
 pub fn start_soon() {
     HAS_LAUNCHED.store(true, Ordering::Release);

@@ -1,5 +1,5 @@
-//! Where the body of a `do concurrent` has any branch, such as an `exit`, flang writes the whole construct as branches.
-//! All that tells it from a `do` loop is that its variables are temporaries.
+//! Where the body of a `do concurrent` has any branch, such as an `exit`, flang writes the whole
+//! construct as branches. All that tells it from a `do` loop is that its variables are temporaries.
 
 use gangplank_frontend::dialects::{acc, cf};
 use gangplank_frontend::{Attr, Block, Builder, Ir, NewOp, Op, Position, Type, Value, Values};
@@ -28,7 +28,9 @@ const OPERATORS: [(&str, &str); 11] = [
 
 pub(super) fn restore_loops(ir: &mut Ir, module: Op) {
     // In the order of the text, so each comes before the loops inside it.
-    for branch in ir.collect(module, |op| ir.kind(op) == cf::COND_BR && !is_in_region(ir, op)) {
+    for branch in ir.collect(module, |op| {
+        ir.kind(op) == cf::COND_BR && !is_in_region(ir, op)
+    }) {
         let header = ir.parent_block(branch).filter(|_| !ir.is_erased(branch));
         if let Some(cycle) = header.and_then(|header| concurrent_cycle(ir, header)) {
             let holder = extract(ir, &cycle);
@@ -46,32 +48,63 @@ fn concurrent_cycle(ir: &Ir, header: Block) -> Option<Cycle> {
 
 /// Moves the blocks of a loop into an `acc.loop` of their own, as flang has them under OpenACC.
 fn extract(ir: &mut Ir, cycle: &Cycle) -> Op {
-    let &Cycle { preheader, header, body, exit, .. } = cycle;
-    let (mut blocks, mut next) = (IndexSet::from([header, body]), 1);
+    let &Cycle {
+        preheader,
+        header,
+        body,
+        exit,
+        ..
+    } = cycle;
+    let mut blocks = IndexSet::from([header, body]);
+    let mut next = 1;
     while let Some(&block) = blocks.get_index(next) {
         blocks.extend(ir.successors(ir.terminator(block)));
         next += 1;
     }
     let loc = ir.loc(ir.terminator(header));
-    let is_level = |&&block: &&Block| ir.loc(ir.terminator(block)) == loc && concurrent_cycle(ir, block).is_some();
+    let is_level = |&&block: &&Block| {
+        ir.loc(ir.terminator(block)) == loc && concurrent_cycle(ir, block).is_some()
+    };
     let levels = Attr::int(blocks.iter().filter(is_level).count() as i64, Type::I64);
-    let is_inside = |op| ir.self_and_ancestors(op).any(|it| ir.parent_block(it).is_some_and(|it| blocks.contains(&it)));
+    let is_inside = |op| {
+        ir.self_and_ancestors(op)
+            .any(|it| ir.parent_block(it).is_some_and(|it| blocks.contains(&it)))
+    };
     // Those of the trip count, the step and the variable.
     let starts_loop = |&store: &Op| {
         ir.kind(store) == fir::STORE
             && temporary(ir, ir.operand(store, 1)).is_some()
-            && ir.users(ir.operand(store, 1)).all(|user| user == store || is_inside(user))
+            && ir
+                .users(ir.operand(store, 1))
+                .all(|user| user == store || is_inside(user))
     };
     let starts: Vec<Op> = ir.ops(preheader).filter(starts_loop).collect();
 
-    let (jump, outside) = (ir.terminator(preheader), ir.parent_region(header).expect("a block is in a region"));
+    let jump = ir.terminator(preheader);
+    let outside = ir.parent_region(header).expect("a block is in a region");
     let mut b = Builder::new(ir, Position::Before(jump), loc);
-    let holder = b.insert(NewOp::new(acc::LOOP).groups(&[]).attr("collapse", Attr::Array([levels].into())).regions(1));
-    let (entry, inside) = (b.open_region(holder, 0, &[]).0, b.region(holder, 0));
-    starts.into_iter().for_each(|store| b.place(store, Position::End(entry)));
-    b.at_end(entry).insert(NewOp::new(cf::BR).successors(&[header]));
+    let holder = b.insert(
+        NewOp::new(acc::LOOP)
+            .groups(&[])
+            .attr("collapse", Attr::Array([levels].into()))
+            .regions(1),
+    );
+    let entry = b.open_region(holder, 0, &[]).0;
+    let inside = b.region(holder, 0);
+    starts
+        .into_iter()
+        .for_each(|store| b.place(store, Position::End(entry)));
+    b.at_end(entry)
+        .insert(NewOp::new(cf::BR).successors(&[header]));
     for block in b.take_blocks(outside) {
-        b.append_block(if blocks.contains(&block) { inside } else { outside }, block);
+        b.append_block(
+            if blocks.contains(&block) {
+                inside
+            } else {
+                outside
+            },
+            block,
+        );
     }
     let end = b.add_block(inside, &[]);
     b.at_end(end).statement(acc::YIELD, &[]);
@@ -83,45 +116,71 @@ fn extract(ir: &mut Ir, cycle: &Cycle) -> Op {
 /// Replaces the `acc.loop` with what flang writes for a body without branches.
 fn make_structured(ir: &mut Ir, holder: Op) {
     let reductions = stated_reductions(ir, holder);
-    let (operators, reduced): (Vec<Attr>, Vec<Value>) = reductions.iter().flatten().cloned().unzip();
+    let (operators, reduced): (Vec<Attr>, Vec<Value>) =
+        reductions.iter().flatten().cloned().unzip();
     let b = &mut Builder::before(ir, holder);
-    let (region, types) = (b.region(holder, 0), b.types(b.arguments(b.body(holder))));
+    let region = b.region(holder, 0);
+    let types = b.types(b.arguments(b.body(holder)));
     if types.is_empty() {
         splice(b, region, &[]);
         return b.erase(holder);
     }
-    let bounds = ["lowerbound", "upperbound", "step"].map(|field| Values::from(b.operand_group(holder, field)));
-    let bounds: Values = bounds.into_iter().flatten().map(|bound| fir::convert(b, bound, Type::INDEX)).collect();
+    let bounds = ["lowerbound", "upperbound", "step"]
+        .map(|field| Values::from(b.operand_group(holder, field)));
+    let bounds: Values = bounds
+        .into_iter()
+        .flatten()
+        .map(|bound| fir::convert(b, bound, Type::INDEX))
+        .collect();
     let construct = b.insert(NewOp::new(fir::DO_CONCURRENT).regions(1));
     b.position = Position::End(b.open_region(construct, 0, &[]).0);
 
-    let segments = [types.len(), types.len(), types.len(), 0, reduced.len()].map(|count| count as i64);
-    let mut new = NewOp::new(fir::DO_CONCURRENT_LOOP).operands(&bounds).operands(&reduced).regions(1);
+    let segments =
+        [types.len(), types.len(), types.len(), 0, reduced.len()].map(|count| count as i64);
+    let mut new = NewOp::new(fir::DO_CONCURRENT_LOOP)
+        .operands(&bounds)
+        .operands(&reduced)
+        .regions(1);
     new = new.attr("operandSegmentSizes", Attr::i32_array(segments));
     match reductions {
         None => new = new.attr(UNSURE, Attr::Unit),
         Some(_) if operators.is_empty() => {}
         Some(_) => new = new.attr("reduce_attrs", Attr::Array(operators.into())),
     }
-    let (new, arguments) = (b.insert(new), [vec![Type::INDEX; types.len()], b.types(&reduced)].concat());
+    let new = b.insert(new);
+    let arguments = [vec![Type::INDEX; types.len()], b.types(&reduced)].concat();
     let (body, counters) = b.open_region(new, 0, &arguments);
     b.position = Position::End(body);
-    let variables: Values = counters.into_iter().zip(types).map(|(counter, ty)| fir::convert(b, counter, ty)).collect();
+    let variables: Values = counters
+        .into_iter()
+        .zip(types)
+        .map(|(counter, ty)| fir::convert(b, counter, ty))
+        .collect();
     splice(b, region, &variables);
     b.erase(holder);
 }
 
 /// The items of its `reduce` clauses, which only the source has. `None` if that doesn't show them.
 fn stated_reductions(ir: &Ir, holder: Op) -> Option<Vec<(Attr, Value)>> {
-    let statement = fir::statement_at(ir, ir.loc(holder)).filter(|text| text.contains("concurrent("))?;
-    let name_of = |variable| ir.attr(ir.defined_by(variable, fir::DECLARE)?, "uniq_name")?.as_str();
-    let (variables, mut found) = (ir.captures(holder), Vec::new());
+    let statement =
+        fir::statement_at(ir, ir.loc(holder)).filter(|text| text.contains("concurrent("))?;
+    let name_of = |variable| {
+        ir.attr(ir.defined_by(variable, fir::DECLARE)?, "uniq_name")?
+            .as_str()
+    };
+    let variables = ir.captures(holder);
+    let mut found = Vec::new();
     for clause in statement.split("reduce(").skip(1) {
         let (operator, names) = clause.split_once(':')?;
         let (_, operator) = OPERATORS.iter().find(|known| known.0 == operator)?;
         for name in fir::list_items(names) {
-            let variable = variables.iter().find(|&&variable| name_of(variable).map(source_name) == Some(name))?;
-            found.push((Attr::Opaque(format!("#fir.reduce_attr<{operator}>").into()), *variable));
+            let variable = variables
+                .iter()
+                .find(|&&variable| name_of(variable).map(source_name) == Some(name))?;
+            found.push((
+                Attr::Opaque(format!("#fir.reduce_attr<{operator}>").into()),
+                *variable,
+            ));
         }
     }
     Some(found)

@@ -20,7 +20,11 @@ pub enum Purpose {
 
 impl Purpose {
     pub fn openacc_field(self) -> &'static str {
-        ["privateOperands", "firstprivateOperands", "reductionOperands"][self as usize]
+        [
+            "privateOperands",
+            "firstprivateOperands",
+            "reductionOperands",
+        ][self as usize]
     }
 
     fn openacc_op(self) -> OpKind {
@@ -56,7 +60,11 @@ impl Clauses {
         };
         self.add(field, operand);
         let earlier = self.attrs.extract_if(.., |attr| attr.0 == list).next();
-        let recipes = earlier.iter().flat_map(|attr| attr.1.as_array().unwrap_or_default()).cloned().chain([recipe]);
+        let recipes = earlier
+            .iter()
+            .flat_map(|attr| attr.1.as_array().unwrap_or_default())
+            .cloned()
+            .chain([recipe]);
         self.attrs.push((list, Attr::Array(recipes.collect())));
         self.stand_ins.push(operand);
         self.stand_ins.len() - 1
@@ -69,19 +77,27 @@ impl Translator<'_> {
             memref: argument.map_or(shadow.memref, |at| arguments[at]),
             ..shadow
         };
-        self.storage.shadows.extend(clauses.shadows.into_iter().map(resolve));
+        self.storage
+            .shadows
+            .extend(clauses.shadows.into_iter().map(resolve));
     }
 
-    /// The data that a clause on `variable` is about, which for an allocatable is behind its descriptor.
+    /// The data that a clause on `variable` is about, which for an allocatable is behind its
+    /// descriptor.
     pub(super) fn data_of(&mut self, variable: Value) -> Result<(Pointer, FirType)> {
-        let (pointer, ty) = (self.pointer(variable)?, self.type_of(variable));
+        let pointer = self.pointer(variable)?;
+        let ty = self.type_of(variable);
         match ty.target() {
             Some(described) if described.is_box() => {
                 let target = described.target().unwrap_or(described).clone();
                 Ok((self.load_descriptor(pointer, described)?.pointer, target))
             }
             Some(target) => Ok((
-                if target.extents().is_empty() { pointer } else { self.as_typed(pointer, target)? },
+                if target.extents().is_empty() {
+                    pointer
+                } else {
+                    self.as_typed(pointer, target)?
+                },
                 target.clone(),
             )),
             None => Err(self.unsupported_type(&ty)),
@@ -91,7 +107,9 @@ impl Translator<'_> {
     pub(super) fn share(&mut self, variable: Value, sharing: Sharing) -> Result<()> {
         let (pointer, ty) = self.data_of(variable)?;
         for view in self.columns(pointer, ty.element())? {
-            let key = self.variable(view.column.root).map(|variable| variable.key.clone());
+            let key = self
+                .variable(view.column.root)
+                .map(|variable| variable.key.clone());
             self.storage.sharing.extend(key.map(|key| (key, sharing)));
         }
         Ok(())
@@ -108,8 +126,10 @@ impl Translator<'_> {
         clauses: &mut Clauses,
     ) -> Result<Meaning> {
         let ir = self.fir();
-        let (is_openmp, is_outermost) = (ir.kind(owner).dialect() == Dialect::Omp, ir.has(owner, Traits::LAUNCH));
-        let (meaning, ty) = (self.meaning(variable)?, self.type_of(variable));
+        let is_openmp = ir.kind(owner).dialect() == Dialect::Omp;
+        let is_outermost = ir.has(owner, Traits::LAUNCH);
+        let meaning = self.meaning(variable)?;
+        let ty = self.type_of(variable);
         if let Some(described @ FirType::Box { content, .. }) = ty.target()
             && matches!(**content, FirType::Ptr(_))
             && purpose != Purpose::Reduction
@@ -118,7 +138,8 @@ impl Translator<'_> {
         }
         let has_defaults = purpose == Purpose::Private && self.has_default_values(recipe);
         if has_defaults && is_outermost {
-            let error = self.refusal("a type with default values can't be private on the `target` itself");
+            let error =
+                self.refusal("a type with default values can't be private on the `target` itself");
             return Err(error.with_help("declare the variable in a `block` inside the region"));
         }
         if is_outermost && (purpose == Purpose::Firstprivate || is_openmp) {
@@ -127,20 +148,32 @@ impl Translator<'_> {
         }
         let (pointer, data) = self.data_of(variable)?;
         let pointer = self.bounded(pointer, bounds)?;
-        // OpenMP code may use the original beside its copy, as for `lastprivate`. OpenACC code means the copy by both.
+        // OpenMP code may use the original beside its copy, as for `lastprivate`. OpenACC code
+        // means the copy by both.
         let has_own_name = is_openmp && !is_outermost && purpose != Purpose::Reduction;
         self.storage.copies += u32::from(has_own_name);
         let copy = has_own_name.then_some(self.storage.copies);
         let extents: Values = pointer.axes().iter().map(|axis| axis.extent).collect();
         let columns = self.columns(pointer, data.element())?;
-        let defaults = if has_defaults { self.default_columns(&extents, data.element())? } else { Vec::new() };
-        let purpose = if has_defaults { Purpose::Firstprivate } else { purpose };
+        let defaults = if has_defaults {
+            self.default_columns(&extents, data.element())?
+        } else {
+            Vec::new()
+        };
+        let purpose = if has_defaults {
+            Purpose::Firstprivate
+        } else {
+            purpose
+        };
         for (number, view) in columns.iter().enumerate() {
-            if is_outermost && (is_openmp || purpose == Purpose::Firstprivate && view.first.is_empty()) {
+            if is_outermost
+                && (is_openmp || purpose == Purpose::Firstprivate && view.first.is_empty())
+            {
                 continue;
             }
             let (original, sizes) = self.item(defaults.get(number).unwrap_or(view), purpose)?;
-            let recipe = self.declare_recipe(recipe, purpose, self.e.ir.ty(original), data.element())?;
+            let recipe =
+                self.declare_recipe(recipe, purpose, self.e.ir.ty(original), data.element())?;
             let mut shadow = Shadow {
                 column: view.column.clone(),
                 copy: copy.unwrap_or(view.copy),
@@ -157,7 +190,13 @@ impl Translator<'_> {
             }
             // The passes see to the copies of a reduction.
             clauses.shadows.push(if purpose == Purpose::Reduction {
-                (Shadow { memref: original, ..shadow }, None)
+                (
+                    Shadow {
+                        memref: original,
+                        ..shadow
+                    },
+                    None,
+                )
             } else {
                 (shadow, argument)
             });
@@ -165,36 +204,73 @@ impl Translator<'_> {
         Ok(match (meaning, copy) {
             (Meaning::Pointer(pointer), Some(copy)) => Meaning::Pointer(pointer.in_copy(copy)),
             (Meaning::Descriptor(Descriptor { pointer, lower }), Some(copy)) => {
-                Meaning::Descriptor(Descriptor { pointer: pointer.in_copy(copy), lower })
+                Meaning::Descriptor(Descriptor {
+                    pointer: pointer.in_copy(copy),
+                    lower,
+                })
             }
             (meaning, _) => meaning,
         })
     }
 
     /// Adds an item that has only an operator, as those of `reduce` have.
-    pub(super) fn reduction(&mut self, variable: Value, operator: Operator, clauses: &mut Clauses) -> Result<()> {
+    pub(super) fn reduction(
+        &mut self,
+        variable: Value,
+        operator: Operator,
+        clauses: &mut Clauses,
+    ) -> Result<()> {
         let (pointer, data) = self.data_of(variable)?;
         for view in self.columns(pointer, data.element())? {
             let (memref, sizes) = self.item(&view, Purpose::Reduction)?;
             let recipe = self.declare_reduction(operator, self.e.ir.ty(memref), data.element())?;
-            clauses
-                .add(Purpose::Reduction.openacc_field(), self.openacc_item(Purpose::Reduction, &view, memref, recipe));
-            let View { column, copy, first, .. } = view;
-            clauses.shadows.push((Shadow { column, copy, memref, first, sizes }, None));
+            clauses.add(
+                Purpose::Reduction.openacc_field(),
+                self.openacc_item(Purpose::Reduction, &view, memref, recipe),
+            );
+            let View {
+                column,
+                copy,
+                first,
+                ..
+            } = view;
+            clauses.shadows.push((
+                Shadow {
+                    column,
+                    copy,
+                    memref,
+                    first,
+                    sizes,
+                },
+                None,
+            ));
         }
         Ok(())
     }
 
-    fn openacc_item(&mut self, purpose: Purpose, view: &View, original: Value, recipe: Attr) -> Value {
-        let (ty, name) = (self.e.ir.ty(original), self.name_of(view.column.root));
+    fn openacc_item(
+        &mut self,
+        purpose: Purpose,
+        view: &View,
+        original: Value,
+        recipe: Attr,
+    ) -> Value {
+        let ty = self.e.ir.ty(original);
+        let name = self.name_of(view.column.root);
         let item = NewOp::new(purpose.openacc_op()).groups(&[("var", &[original])]);
-        let item = item.attr("varType", Attr::Type(ty.element())).attr("recipe", recipe).attr("name", name);
+        let item = item
+            .attr("varType", Attr::Type(ty.element()))
+            .attr("recipe", recipe)
+            .attr("name", name);
         self.e.b().value(item.result(ty))
     }
 
     pub(super) fn has_default_values(&self, recipe: Op) -> bool {
         let ir = self.fir();
-        ir.find(recipe, &mut |op| fir::symbol(ir, op, "callee") == Some("_FortranAInitialize")).is_some()
+        ir.find(recipe, &mut |op| {
+            fir::symbol(ir, op, "callee") == Some("_FortranAInitialize")
+        })
+        .is_some()
     }
 
     /// A new variable with its default values, for private copies to start from.
@@ -205,10 +281,17 @@ impl Translator<'_> {
     }
 
     /// Only the association is private, not the target.
-    pub(super) fn private_pointer(&mut self, variable: Value, ty: &FirType, purpose: Purpose) -> Result<Meaning> {
+    pub(super) fn private_pointer(
+        &mut self,
+        variable: Value,
+        ty: &FirType,
+        purpose: Purpose,
+    ) -> Result<Meaning> {
         let cell = Pointer::View(self.local_root(ty, &[])?);
         if purpose == Purpose::Firstprivate {
-            let association = self.pointer(variable).and_then(|pointer| self.load(pointer, ty))?;
+            let association = self
+                .pointer(variable)
+                .and_then(|pointer| self.load(pointer, ty))?;
             self.store(association, cell.clone(), ty)?;
         }
         Ok(Meaning::Pointer(cell))
@@ -217,12 +300,28 @@ impl Translator<'_> {
     fn bounded(&mut self, pointer: Pointer, bounds: &[Value]) -> Result<Pointer> {
         let ir = self.fir();
         let mut subscripts = Vec::new();
-        for op in bounds.iter().filter_map(|&bounds| ir.defined_by(bounds, acc::BOUNDS)) {
-            let mut limit = |field| ir.operand_group(op, field).first().map(|&limit| self.index(limit)).transpose();
-            let (first, last, extent) = (limit("lowerbound")?, limit("upperbound")?, limit("extent")?);
-            let (first, one) = (first.unwrap_or_else(|| self.e.index(0)), self.e.index(1));
-            let extent = last.map(|last| self.e.trip_count([first, last, one])).or(extent);
-            subscripts.push(Subscript { first, range: extent.map(|extent| [extent, one]) });
+        for op in bounds
+            .iter()
+            .filter_map(|&bounds| ir.defined_by(bounds, acc::BOUNDS))
+        {
+            let mut limit = |field| {
+                ir.operand_group(op, field)
+                    .first()
+                    .map(|&limit| self.index(limit))
+                    .transpose()
+            };
+            let first = limit("lowerbound")?;
+            let last = limit("upperbound")?;
+            let extent = limit("extent")?;
+            let first = first.unwrap_or_else(|| self.e.index(0));
+            let one = self.e.index(1);
+            let extent = last
+                .map(|last| self.e.trip_count([first, last, one]))
+                .or(extent);
+            subscripts.push(Subscript {
+                first,
+                range: extent.map(|extent| [extent, one]),
+            });
         }
         self.section(pointer, &subscripts)
     }
@@ -232,8 +331,15 @@ impl Translator<'_> {
     fn item(&mut self, view: &View, purpose: Purpose) -> Result<(Value, Values)> {
         let ty = scalar(&view.element).expect("columns hold scalars");
         let mut sizes = Values::from_elem(self.e.index(1), view.first.len());
-        view.axes.iter().for_each(|axis| sizes[axis.dimension] = axis.extent);
-        if view.overruns || view.axes.iter().any(|axis| self.e.constant(axis.step) != Some(1)) {
+        view.axes
+            .iter()
+            .for_each(|axis| sizes[axis.dimension] = axis.extent);
+        if view.overruns
+            || view
+                .axes
+                .iter()
+                .any(|axis| self.e.constant(axis.step) != Some(1))
+        {
             return Err(self.refusal("a section with strides can't be private or reduced"));
         }
         if purpose == Purpose::Private {

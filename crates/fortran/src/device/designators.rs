@@ -14,48 +14,94 @@ const DYNAMIC_INDEX: i64 = i32::MIN as i64;
 impl Translator<'_> {
     pub(super) fn declare(&mut self, op: Op) -> Result<Meaning> {
         let ir = self.fir();
-        let (declared, ty) = (ir.operand(op, 0), self.type_of(ir.result(op)));
-        let (Meaning::Pointer(mut pointer), Some(target)) = (self.meaning(declared)?, ty.target()) else {
+        let declared = ir.operand(op, 0);
+        let ty = self.type_of(ir.result(op));
+        let (Meaning::Pointer(mut pointer), Some(target)) = (self.meaning(declared)?, ty.target())
+        else {
             return self.meaning(declared);
         };
-        let name = source_name(ir.attr(op, "uniq_name").and_then(Attr::as_str).unwrap_or_default());
+        let name = source_name(
+            ir.attr(op, "uniq_name")
+                .and_then(Attr::as_str)
+                .unwrap_or_default(),
+        );
         if let Pointer::View(view) = &pointer {
-            self.storage.local_names.entry(view.column.root).or_insert_with(|| name.into());
+            self.storage
+                .local_names
+                .entry(view.column.root)
+                .or_insert_with(|| name.into());
         }
         if let Pointer::Host(Address { variable, .. }) = &mut pointer {
             let is_target = matches!(ir.attr(op, "fortran_attrs"), Some(Attr::Opaque(text)) if text.contains("target"));
-            variable.may_alias |= is_target || matches!(ty, FirType::Ptr(_)) || self.is_overlaid(op, target)?;
+            variable.may_alias |=
+                is_target || matches!(ty, FirType::Ptr(_)) || self.is_overlaid(op, target)?;
             variable.is_dummy |= !ir.operand_group(op, "dummy_scope").is_empty();
             variable.is_declared |= ir.attr(op, "acc.declare").is_some();
             if variable.name.is_empty() {
                 variable.name = name.into();
             }
         }
-        if let (&FirType::Character { bytes, length: None }, &[length]) = (target, ir.operand_group(op, "typeparams")) {
-            return self.index(length).and_then(|length| self.letters(pointer, bytes, length)).map(Meaning::Pointer);
+        if let (
+            &FirType::Character {
+                bytes,
+                length: None,
+            },
+            &[length],
+        ) = (target, ir.operand_group(op, "typeparams"))
+        {
+            return self
+                .index(length)
+                .and_then(|length| self.letters(pointer, bytes, length))
+                .map(Meaning::Pointer);
         }
         if matches!(pointer, Pointer::Null) {
             return Ok(Meaning::Pointer(pointer));
         }
         let (lower, extents) = self.shape(ir.operand_group(op, "shape"), target)?;
         let is_dummy = self.frame.callers > 0 && !ir.operand_group(op, "dummy_scope").is_empty();
-        let association = if is_dummy { Association::Sequence } else { Association::Section };
+        let association = if is_dummy {
+            Association::Sequence
+        } else {
+            Association::Section
+        };
         let pointer = self.shaped(pointer, target.element(), &extents, association)?;
         self.note_lower_bounds(&pointer, &lower);
         Ok(Meaning::Pointer(pointer))
     }
 
-    /// Whether `declare` is of a variable in a COMMON block that the region's procedures divide in different ways.
+    /// Whether `declare` is of a variable in a COMMON block that the region's procedures divide in
+    /// different ways.
     fn is_overlaid(&mut self, declare: Op, ty: &FirType) -> Result<bool> {
         let ir = self.fir();
-        let &[block] = ir.operand_group(declare, "storage") else { return Ok(false) };
-        let Pointer::Host(Address { variable: block, .. }) = self.pointer(block)? else { return Ok(false) };
-        let start = ir.attr(declare, "storage_offset").and_then(Attr::as_int).unwrap_or(0);
-        let end = self.types.layout(ty).map_or(i64::MAX, |(bytes, _)| start + bytes);
-        let Storage { members, facts, is_stale, .. } = &mut self.storage;
+        let &[block] = ir.operand_group(declare, "storage") else {
+            return Ok(false);
+        };
+        let Pointer::Host(Address {
+            variable: block, ..
+        }) = self.pointer(block)?
+        else {
+            return Ok(false);
+        };
+        let start = ir
+            .attr(declare, "storage_offset")
+            .and_then(Attr::as_int)
+            .unwrap_or(0);
+        let end = self
+            .types
+            .layout(ty)
+            .map_or(i64::MAX, |(bytes, _)| start + bytes);
+        let Storage {
+            members,
+            facts,
+            is_stale,
+            ..
+        } = &mut self.storage;
         let members = members.entry(block.key.clone()).or_default();
         // Those that start at one place count as one variable anyway.
-        if members.iter().any(|other| other.start != start && other.start < end && start < other.end) {
+        if members
+            .iter()
+            .any(|other| other.start != start && other.start < end && start < other.end)
+        {
             *is_stale |= facts.overlaid.insert(block.key.clone());
         }
         members.insert(start..end);
@@ -63,19 +109,44 @@ impl Translator<'_> {
     }
 
     /// A parameter of the region.
-    pub(super) fn parameter(&mut self, address: Value, variable: Variable, ty: &FirType) -> Result<Meaning> {
-        let pointer = Pointer::Host(Address { value: address, variable, copy: 0 });
-        if ty.is_box() { self.load(pointer, ty) } else { Ok(Meaning::Pointer(pointer)) }
+    pub(super) fn parameter(
+        &mut self,
+        address: Value,
+        variable: Variable,
+        ty: &FirType,
+    ) -> Result<Meaning> {
+        let pointer = Pointer::Host(Address {
+            value: address,
+            variable,
+            copy: 0,
+        });
+        if ty.is_box() {
+            self.load(pointer, ty)
+        } else {
+            Ok(Meaning::Pointer(pointer))
+        }
     }
 
-    /// The lower bounds and the extents that a shape operand gives an array. Extents that it lacks come from the type.
+    /// The lower bounds and the extents that a shape operand gives an array. Extents that it lacks
+    /// come from the type.
     fn shape(&mut self, operand: &[Value], ty: &FirType) -> Result<(Values, Values)> {
         let (lower, extents) = self.bounds(operand, ty.extents().len())?;
-        Ok((lower, if extents.is_empty() { self.static_extents(ty)? } else { extents }))
+        Ok((
+            lower,
+            if extents.is_empty() {
+                self.static_extents(ty)?
+            } else {
+                extents
+            },
+        ))
     }
 
     fn bounds(&mut self, operand: &[Value], rank: usize) -> Result<(Values, Values)> {
-        let (mut lower, extents) = match operand.first().map(|&shape| self.meaning(shape)).transpose()? {
+        let (mut lower, extents) = match operand
+            .first()
+            .map(|&shape| self.meaning(shape))
+            .transpose()?
+        {
             Some(Meaning::Shape { lower, extents }) => (lower, extents),
             _ => Default::default(),
         };
@@ -83,18 +154,26 @@ impl Translator<'_> {
         Ok((lower, extents))
     }
 
-    /// The array that `op` takes as its first operand, and the lower bounds that its second gives it.
+    /// The array that `op` takes as its first operand, and the lower bounds that its second gives
+    /// it.
     fn array_operand(&mut self, op: Op) -> Result<(Pointer, Values, FirType)> {
         let ir = self.fir();
-        let (base, shape) = (ir.operand(op, 0), ir.operand_group(op, "shape"));
+        let base = ir.operand(op, 0);
+        let shape = ir.operand_group(op, "shape");
         let ty = self.type_of(base);
-        let target = ty.target().ok_or_else(|| self.unsupported_type(&ty))?.clone();
+        let target = ty
+            .target()
+            .ok_or_else(|| self.unsupported_type(&ty))?
+            .clone();
         let pointer = self.pointer(base)?;
         let (pointer, lower) = if ty.is_box() {
             (pointer, self.bounds(shape, target.extents().len())?.0)
         } else {
             let (lower, extents) = self.shape(shape, &target)?;
-            (self.shaped(pointer, target.element(), &extents, Association::Section)?, lower)
+            (
+                self.shaped(pointer, target.element(), &extents, Association::Section)?,
+                lower,
+            )
         };
         self.note_lower_bounds(&pointer, &lower);
         Ok((pointer, lower, target))
@@ -108,8 +187,13 @@ impl Translator<'_> {
             let mut subscripts = Vec::new();
             for (triple, &lower) in ir.operand_group(slice, "triples").chunks(3).zip(&lower) {
                 let first = self.index(triple[0])?;
-                let range = self.range_of(triple)?.map(|[last, step]| [self.e.trip_count([first, last, step]), step]);
-                subscripts.push(Subscript { first: self.e.sub(first, lower), range });
+                let range = self
+                    .range_of(triple)?
+                    .map(|[last, step]| [self.e.trip_count([first, last, step]), step]);
+                subscripts.push(Subscript {
+                    first: self.e.sub(first, lower),
+                    range,
+                });
             }
             pointer = self.section(pointer, &subscripts)?;
             pointer = self.follow_path(pointer, slice, ty.element())?;
@@ -126,12 +210,19 @@ impl Translator<'_> {
 
     pub(super) fn array_element(&mut self, op: Op) -> Result<Meaning> {
         let ir = self.fir();
-        let ((pointer, lower, ty), slice) = (self.array_operand(op)?, self.slice_of(op)?);
+        let (pointer, lower, ty) = self.array_operand(op)?;
+        let slice = self.slice_of(op)?;
         let mut indices = Values::new();
-        for (number, (&subscript, &lower)) in ir.operand_group(op, "indices").iter().zip(&lower).enumerate() {
+        for (number, (&subscript, &lower)) in ir
+            .operand_group(op, "indices")
+            .iter()
+            .zip(&lower)
+            .enumerate()
+        {
             let subscript = self.index(subscript)?;
             let mut index = self.e.sub(subscript, lower);
-            if let Some(triple) = slice.and_then(|slice| ir.operand_group(slice, "triples").chunks(3).nth(number))
+            if let Some(triple) =
+                slice.and_then(|slice| ir.operand_group(slice, "triples").chunks(3).nth(number))
                 && let Some([_, step]) = self.range_of(triple)?
             {
                 let first = self.index(triple[0])?;
@@ -141,12 +232,19 @@ impl Translator<'_> {
             indices.push(index);
         }
         let element = self.element(pointer, &indices)?;
-        slice.map_or(Ok(element.clone()), |slice| self.follow_path(element, slice, ty.element())).map(Meaning::Pointer)
+        slice
+            .map_or(Ok(element.clone()), |slice| {
+                self.follow_path(element, slice, ty.element())
+            })
+            .map(Meaning::Pointer)
     }
 
     fn slice_of(&self, op: Op) -> Result<Option<Op>> {
         let ir = self.fir();
-        let slice = ir.operand_group(op, "slice").first().and_then(|&slice| ir.defined_by(slice, fir::SLICE));
+        let slice = ir
+            .operand_group(op, "slice")
+            .first()
+            .and_then(|&slice| ir.defined_by(slice, fir::SLICE));
         match slice {
             Some(slice) if !ir.operand_group(slice, "substr").is_empty() => {
                 Err(self.refusal("an array of substrings is not supported"))
@@ -166,20 +264,37 @@ impl Translator<'_> {
     /// The components that a slice names after its triples, as in `particles%position(1)`.
     fn follow_path(&mut self, pointer: Pointer, slice: Op, element: &FirType) -> Result<Pointer> {
         let path = self.fir().operand_group(slice, "fields");
-        self.descend(pointer, element.clone(), &vec![DYNAMIC_INDEX; path.len()], path)
+        self.descend(
+            pointer,
+            element.clone(),
+            &vec![DYNAMIC_INDEX; path.len()],
+            path,
+        )
     }
 
     pub(super) fn coordinate(&mut self, op: Op) -> Result<Meaning> {
         let ir = self.fir();
-        let (base, operands) = (ir.operand(op, 0), &ir.operands(op)[1..]);
-        let (pointer, ty) = (self.pointer(base)?, self.type_of(base));
+        let base = ir.operand(op, 0);
+        let operands = &ir.operands(op)[1..];
+        let pointer = self.pointer(base)?;
+        let ty = self.type_of(base);
         let target = ty.target().ok_or_else(|| self.unsupported_type(&ty))?;
         // The variables of a common block or an equivalence lie at offsets into an array of bytes.
-        if let (Pointer::Host(Address { value, variable, copy }), &[offset]) = (&pointer, operands)
+        if let (
+            Pointer::Host(Address {
+                value,
+                variable,
+                copy,
+            }),
+            &[offset],
+        ) = (&pointer, operands)
             && *target.element() == FirType::Number(Type::I8)
             && let Some(offset) = ir.constant_int(offset)
         {
-            let variable = Variable { name: "".into(), ..variable.reach(&format!("+{offset}")) };
+            let variable = Variable {
+                name: "".into(),
+                ..variable.reach(&format!("+{offset}"))
+            };
             return Ok(Meaning::Pointer(Pointer::Host(Address {
                 value: self.e.offset(*value, offset),
                 variable,
@@ -188,7 +303,8 @@ impl Translator<'_> {
         }
         let stated = ir.attr(op, "field_indices").and_then(Attr::as_dense_array);
         let steps = stated.map_or_else(|| vec![DYNAMIC_INDEX; operands.len()], Vec::from);
-        self.descend(pointer, target.clone(), &steps, operands).map(Meaning::Pointer)
+        self.descend(pointer, target.clone(), &steps, operands)
+            .map(Meaning::Pointer)
     }
 
     /// Takes a component or an element for each of `steps`, with subscripts that count from 0.
@@ -203,9 +319,16 @@ impl Translator<'_> {
         while let Some(&step) = steps.first() {
             let rank = ty.extents().len();
             if rank > 0 {
-                let subscripts = operands.split_off(..rank).ok_or_else(|| self.unsupported_type(&ty))?;
-                let indices = subscripts.iter().map(|&subscript| self.index(subscript)).collect::<Result<Values>>()?;
-                pointer = self.as_typed(pointer, &ty).and_then(|array| self.element(array, &indices))?;
+                let subscripts = operands
+                    .split_off(..rank)
+                    .ok_or_else(|| self.unsupported_type(&ty))?;
+                let indices = subscripts
+                    .iter()
+                    .map(|&subscript| self.index(subscript))
+                    .collect::<Result<Values>>()?;
+                pointer = self
+                    .as_typed(pointer, &ty)
+                    .and_then(|array| self.element(array, &indices))?;
                 (ty, steps) = (ty.element().clone(), steps.get(rank..).unwrap_or_default());
                 continue;
             }
@@ -222,26 +345,39 @@ impl Translator<'_> {
             };
             let number = number.ok_or_else(|| self.unsupported_type(&ty))?;
             pointer = self.component(pointer, &ty, number)?;
-            (ty, steps) =
-                (super::value::components(self.types, &ty).unwrap_or_default().swap_remove(number), &steps[1..]);
+            (ty, steps) = (
+                super::value::components(self.types, &ty)
+                    .unwrap_or_default()
+                    .swap_remove(number),
+                &steps[1..],
+            );
         }
         Ok(pointer)
     }
 
     pub(super) fn field_number(&self, record: &str, name: &Attr) -> Option<usize> {
-        self.types.fields(record).iter().position(|field| Some(&*field.name) == name.as_str())
+        self.types
+            .fields(record)
+            .iter()
+            .position(|field| Some(&*field.name) == name.as_str())
     }
 
     /// A lower bound, an extent and a stride in bytes. `wanted` counts from 0.
     pub(super) fn dimension(&mut self, array: Value, wanted: Value) -> Result<[Value; 3]> {
         let Descriptor { pointer, lower } = self.descriptor(array)?;
-        let (zero, one) = (self.e.index(0), self.e.index(1));
-        let Pointer::View(view) = pointer else { return Ok([one, zero, zero]) };
+        let zero = self.e.index(0);
+        let one = self.e.index(1);
+        let Pointer::View(view) = pointer else {
+            return Ok([one, zero, zero]);
+        };
         let mut chosen = [one, zero, zero];
-        for (number, ((&lower, axis), stride)) in (0..).zip(lower.iter().zip(&view.axes).zip(self.byte_strides(&view)?))
+        for (number, ((&lower, axis), stride)) in
+            (0..).zip(lower.iter().zip(&view.axes).zip(self.byte_strides(&view)?))
         {
             let number = self.e.index(number);
-            let is_it = self.e.compare(gangplank_frontend::enums::IntPredicate::Eq, wanted, number);
+            let is_it = self
+                .e
+                .compare(gangplank_frontend::enums::IntPredicate::Eq, wanted, number);
             let parts = [lower, axis.extent, stride];
             chosen = [0, 1, 2].map(|part| self.e.select(is_it, parts[part], chosen[part]));
         }
@@ -253,6 +389,9 @@ impl Translator<'_> {
 pub fn source_name(mangled: &str) -> &str {
     mangled
         .strip_prefix("_Q")
-        .and_then(|rest| rest.rsplit(|letter: char| letter.is_ascii_uppercase()).next())
+        .and_then(|rest| {
+            rest.rsplit(|letter: char| letter.is_ascii_uppercase())
+                .next()
+        })
         .unwrap_or(mangled)
 }

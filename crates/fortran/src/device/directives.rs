@@ -14,7 +14,8 @@ use super::value::Meaning;
 use crate::concurrent;
 use crate::fir::{self, FirType};
 
-/// The host has dealt with these clauses, or they only give hints. Each is an operand field and its attributes.
+/// The host has dealt with these clauses, or they only give hints. Each is an operand field and its
+/// attributes.
 const DROPPED: [&str; 30] = [
     concurrent::MARK,
     "asyncOperands",
@@ -66,14 +67,23 @@ pub(super) fn is_array_statement(ir: &Ir, op: Op) -> bool {
     let is_loop = ir.kind(op) == fir::DO_LOOP
         && (ir.attr(op, "unordered").is_some() || super::idioms::accumulation(ir, op).is_some());
     (is_loop || fir::symbol(ir, op, "callee") == Some("_FortranAAssign"))
-        && ir.parent_op(op).is_some_and(|construct| ir.has(construct, Traits::LAUNCH))
+        && ir
+            .parent_op(op)
+            .is_some_and(|construct| ir.has(construct, Traits::LAUNCH))
 }
 
 /// Whether it is a `target` or a `parallel` with array statements, and no clause that needs gangs.
 fn has_only_statements(ir: &Ir, construct: Op) -> bool {
-    const FOR_GANGS: [&str; 4] = ["numGangs", "privateOperands", "firstprivateOperands", "reductionOperands"];
+    const FOR_GANGS: [&str; 4] = [
+        "numGangs",
+        "privateOperands",
+        "firstprivateOperands",
+        "reductionOperands",
+    ];
     let is_plain = match ir.kind(construct) {
-        acc::PARALLEL => FOR_GANGS.iter().all(|field| ir.operand_group(construct, field).is_empty()),
+        acc::PARALLEL => FOR_GANGS
+            .iter()
+            .all(|field| ir.operand_group(construct, field).is_empty()),
         kind => kind == omp::TARGET,
     };
     is_plain
@@ -97,8 +107,12 @@ impl Translator<'_> {
             acc::DECLARE_EXIT | acc::DELETE | acc::COPYOUT => Ok(Vec::new()),
             omp::MAP_INFO => Ok(vec![self.meaning(ir.operand(op, 0))?]),
             _ if crate::region::is_clause(ir, op) => Ok(vec![self.meaning(ir.operand(op, 0))?]),
-            acc::ATOMIC_CAPTURE | omp::ATOMIC_CAPTURE => self.atomic_capture(op).map(|()| Vec::new()),
-            _ if ir.results(op).len() != 0 || ir.has(op, Traits::LAUNCH) => Err(self.unsupported_op(op)),
+            acc::ATOMIC_CAPTURE | omp::ATOMIC_CAPTURE => {
+                self.atomic_capture(op).map(|()| Vec::new())
+            }
+            _ if ir.results(op).len() != 0 || ir.has(op, Traits::LAUNCH) => {
+                Err(self.unsupported_op(op))
+            }
             _ => self.construct(op, self.e.position).map(|_| Vec::new()),
         }
     }
@@ -107,7 +121,9 @@ impl Translator<'_> {
     pub(super) fn compute_construct(&mut self, op: Op) -> Result<()> {
         let ir = self.fir();
         self.locate_op(op);
-        let data_clauses = ir.children(self.region.function).filter(|&entry| crate::region::maps_data(ir, entry));
+        let data_clauses = ir
+            .children(self.region.function)
+            .filter(|&entry| crate::region::maps_data(ir, entry));
         for variable in data_clauses.map(|entry| ir.operand(entry, 0)) {
             self.share_scalar(variable, Sharing::Mapped)?;
         }
@@ -124,13 +140,24 @@ impl Translator<'_> {
         Ok(())
     }
 
-    /// One thread would take ages over an array assignment, and the program can't tell that it had help.
+    /// One thread would take ages over an array assignment, and the program can't tell that it had
+    /// help.
     fn as_kernels(&mut self, op: Op) -> Result<()> {
         self.clauses(op)?;
         self.is_run_as_kernels = true;
-        let new = self.e.b().insert(NewOp::new(acc::KERNELS).groups(&[]).regions(1));
+        let new = self
+            .e
+            .b()
+            .insert(NewOp::new(acc::KERNELS).groups(&[]).regions(1));
         let (entry, _) = self.e.b().open_region(new, 0, &[]);
-        self.blocks(self.fir().region(op, 0), entry, Exit { kind: acc::TERMINATOR, types: &[] })
+        self.blocks(
+            self.fir().region(op, 0),
+            entry,
+            Exit {
+                kind: acc::TERMINATOR,
+                types: &[],
+            },
+        )
     }
 
     pub(super) fn note_threads(&mut self) {
@@ -138,30 +165,43 @@ impl Translator<'_> {
         self.storage.is_stale |= self.is_run_as_kernels;
     }
 
-    /// Any other variable is mapped whatever its clause says, since one that is present only gains a reference.
+    /// Any other variable is mapped whatever its clause says, since one that is present only gains
+    /// a reference.
     fn share_scalar(&mut self, variable: Value, sharing: Sharing) -> Result<()> {
         match self.type_of(variable).target() {
-            Some(FirType::Number(_) | FirType::Logical(_) | FirType::Character { length: Some(_), .. }) => {
-                self.share(variable, sharing)
-            }
+            Some(
+                FirType::Number(_)
+                | FirType::Logical(_)
+                | FirType::Character {
+                    length: Some(_), ..
+                },
+            ) => self.share(variable, sharing),
             _ => Ok(()),
         }
     }
 
     fn bind_target_arguments(&mut self, target: Op) -> Result<()> {
         let ir = self.fir();
-        let pairs = |clause| BlockArguments(target).pairs(ir, clause).filter(|&(_, argument)| ir.is_used(argument));
+        let pairs = |clause| {
+            BlockArguments(target)
+                .pairs(ir, clause)
+                .filter(|&(_, argument)| ir.is_used(argument))
+        };
         for (operand, argument) in BlockArgumentClause::ALL.into_iter().flat_map(pairs) {
-            let (mut meaning, ty) = (self.meaning(operand)?, self.type_of(argument));
+            let mut meaning = self.meaning(operand)?;
+            let ty = self.type_of(argument);
             // The map of an assumed-shape array names a copy of its descriptor.
             if let (Meaning::Pointer(holder), true) = (&meaning, ty.is_box()) {
                 meaning = self.load(holder.clone(), &ty)?;
             }
             self.frame.meanings.insert(argument, meaning);
         }
-        for map in pairs(BlockArgumentClause::Map).filter_map(|(map, _)| ir.defined_by(map, omp::MAP_INFO)) {
-            let is_implicit =
-                ir.get::<MapFlags>(map, "map_type").is_some_and(|flags| flags.contains(MapFlags::IMPLICIT));
+        for map in
+            pairs(BlockArgumentClause::Map).filter_map(|(map, _)| ir.defined_by(map, omp::MAP_INFO))
+        {
+            let is_implicit = ir
+                .get::<MapFlags>(map, "map_type")
+                .is_some_and(|flags| flags.contains(MapFlags::IMPLICIT));
             let sharing = match ir.get(map, "map_capture_type") {
                 Some(CaptureKind::ByCopy) => Sharing::Firstprivate,
                 _ if is_implicit => Sharing::Copied,
@@ -178,8 +218,10 @@ impl Translator<'_> {
     /// Passes a target all that it uses from the host's code.
     fn isolate(&mut self, target: Op) {
         let ir = &mut self.e.ir;
-        let (memrefs, scalars): (Vec<Value>, Vec<Value>) =
-            ir.captures(target).into_iter().partition(|&value| ir.ty(value).is_memref());
+        let (memrefs, scalars): (Vec<Value>, Vec<Value>) = ir
+            .captures(target)
+            .into_iter()
+            .partition(|&value| ir.ty(value).is_memref());
         for (at, &value) in memrefs.iter().chain(&scalars).enumerate() {
             let argument = ir.insert_argument(ir.body(target), at, ir.ty(value));
             ir.replace_uses_inside(value, argument, target);
@@ -188,26 +230,49 @@ impl Translator<'_> {
         ir.set_operand_group(target, BlockArgumentClause::HostEval.field(), &scalars);
     }
 
-    /// Puts a copy of `op` at `position`. What its clauses need goes where the emitter is, since a loop wrapper can
-    /// hold nothing but the next.
+    /// Puts a copy of `op` at `position`. What its clauses need goes where the emitter is, since a
+    /// loop wrapper can hold nothing but the next.
     fn construct(&mut self, op: Op, position: Position) -> Result<Op> {
         let ir = self.fir();
-        let (kind, scope) = (ir.kind(op), self.storage.shadows.len());
+        let kind = ir.kind(op);
+        let scope = self.storage.shadows.len();
         let mut clauses = self.clauses(op)?;
         let is_kept = |name: &str| {
-            !DROPPED.contains(&name) && !REMADE.contains(&name) && (kind != omp::TARGET || name != "if_expr")
+            !DROPPED.contains(&name)
+                && !REMADE.contains(&name)
+                && (kind != omp::TARGET || name != "if_expr")
         };
         let mut groups: Vec<(&str, Values)> = std::mem::take(&mut clauses.groups);
-        for field in kind.signature().operands.iter().filter(|field| is_kept(field.name)) {
-            let operands =
-                ir.operand_group(op, field.name).iter().map(|&operand| self.clause_operand(operand, field.name));
+        for field in kind
+            .signature()
+            .operands
+            .iter()
+            .filter(|field| is_kept(field.name))
+        {
+            let operands = ir
+                .operand_group(op, field.name)
+                .iter()
+                .map(|&operand| self.clause_operand(operand, field.name));
             groups.push((field.name, operands.collect::<Result<_>>()?));
         }
-        let groups: Vec<(&str, &[Value])> = groups.iter().map(|(name, values)| (*name, &values[..])).collect();
-        let mut new = NewOp::new(kind).groups(&groups).attrs(&clauses.attrs).regions(ir.regions(op).len());
+        let groups: Vec<(&str, &[Value])> = groups
+            .iter()
+            .map(|(name, values)| (*name, &values[..]))
+            .collect();
+        let mut new = NewOp::new(kind)
+            .groups(&groups)
+            .attrs(&clauses.attrs)
+            .regions(ir.regions(op).len());
         for (name, value) in ir.attrs(op).iter().filter(|attr| is_kept(attr.0)) {
             let read = || Attr::Type(self.e.ir.ty(groups[0].1[0]).element());
-            new = new.attr(name, if *name == "element_type" { read() } else { value.clone() });
+            new = new.attr(
+                name,
+                if *name == "element_type" {
+                    read()
+                } else {
+                    value.clone()
+                },
+            );
         }
         let new = self.e.b().at(position).insert(new);
         if let Some(region) = ir.regions(op).next() {
@@ -217,13 +282,21 @@ impl Translator<'_> {
         Ok(new)
     }
 
-    fn body(&mut self, op: Op, new: Op, region: gangplank_frontend::Region, clauses: Clauses) -> Result<()> {
+    fn body(
+        &mut self,
+        op: Op,
+        new: Op,
+        region: gangplank_frontend::Region,
+        clauses: Clauses,
+    ) -> Result<()> {
         let ir = self.fir();
-        let (kind, own) = (ir.kind(op), ir.arguments(ir.body(op)));
+        let kind = ir.kind(op);
+        let own = ir.arguments(ir.body(op));
         let types = match ir.parent_op(op).filter(|_| kind == omp::SECTION) {
             Some(sections) => {
                 for (&argument, &outer) in own.iter().zip(ir.arguments(ir.body(sections))) {
-                    self.meaning(outer).map(|meaning| self.frame.meanings.insert(argument, meaning))?;
+                    self.meaning(outer)
+                        .map(|meaning| self.frame.meanings.insert(argument, meaning))?;
                 }
                 self.e.ir.types(self.e.ir.arguments(self.e.block()))
             }
@@ -236,14 +309,19 @@ impl Translator<'_> {
         }
         self.enter_scope(clauses, &arguments);
         if ir.has(op, Traits::LOOP_WRAPPER) {
-            let inner = ir.first_op(ir.body(op)).ok_or_else(|| self.unsupported_op(op))?;
+            let inner = ir
+                .first_op(ir.body(op))
+                .ok_or_else(|| self.unsupported_op(op))?;
             let outermost = self
                 .e
                 .ir
                 .self_and_ancestors(new)
                 .take_while(|&outer| self.e.ir.has(outer, Traits::LOOP_WRAPPER))
                 .last();
-            let outside = std::mem::replace(&mut self.e.position, Position::Before(outermost.unwrap_or(new)));
+            let outside = std::mem::replace(
+                &mut self.e.position,
+                Position::Before(outermost.unwrap_or(new)),
+            );
             self.locate_op(inner);
             self.construct(inner, Position::End(entry))?;
             self.e.position = outside;
@@ -252,17 +330,32 @@ impl Translator<'_> {
         if ir.has(op, Traits::LAUNCH) {
             // All the teams of a target share its firstprivate variables.
             let has_teams = ir.children(op).any(|inner| ir.kind(inner) == omp::TEAMS);
-            self.private_start = self.inside(entry, |this| Ok((!has_teams).then(|| this.e.mark())))?;
+            self.private_start =
+                self.inside(entry, |this| Ok((!has_teams).then(|| this.e.mark())))?;
         }
-        let exits = ir.blocks(region).iter().map(|&block| ir.kind(ir.terminator(block)));
-        let exit = exits.into_iter().find(|exit| exit.dialect() == kind.dialect()).unwrap_or(match kind {
-            omp::LOOP_NEST => omp::YIELD,
-            _ if kind.dialect() == Dialect::Omp => omp::TERMINATOR,
-            _ => acc::YIELD,
-        });
-        let may_share = kind == acc::KERNELS || self.may_share_loops && ir.attr(op, "auto_").is_some();
+        let exits = ir
+            .blocks(region)
+            .iter()
+            .map(|&block| ir.kind(ir.terminator(block)));
+        let exit = exits
+            .into_iter()
+            .find(|exit| exit.dialect() == kind.dialect())
+            .unwrap_or(match kind {
+                omp::LOOP_NEST => omp::YIELD,
+                _ if kind.dialect() == Dialect::Omp => omp::TERMINATOR,
+                _ => acc::YIELD,
+            });
+        let may_share =
+            kind == acc::KERNELS || self.may_share_loops && ir.attr(op, "auto_").is_some();
         let outside = std::mem::replace(&mut self.may_share_loops, may_share);
-        self.blocks(region, entry, Exit { kind: exit, types: &[] })?;
+        self.blocks(
+            region,
+            entry,
+            Exit {
+                kind: exit,
+                types: &[],
+            },
+        )?;
         self.may_share_loops = outside;
         Ok(())
     }
@@ -272,7 +365,10 @@ impl Translator<'_> {
         let mut clauses = Clauses::default();
         if let Some(arguments) = BlockArguments::of(ir, op) {
             for clause in [BlockArgumentClause::Private, BlockArgumentClause::Reduction] {
-                let recipes = clause.symbols().and_then(|name| ir.attr(op, name)?.as_array()).unwrap_or_default();
+                let recipes = clause
+                    .symbols()
+                    .and_then(|name| ir.attr(op, name)?.as_array())
+                    .unwrap_or_default();
                 for ((variable, argument), recipe) in arguments.pairs(ir, clause).zip(recipes) {
                     if ir.kind(op) == omp::TARGET && !ir.is_used(argument) {
                         continue;
@@ -290,9 +386,16 @@ impl Translator<'_> {
             return Ok(clauses);
         }
         for purpose in [Purpose::Private, Purpose::Firstprivate, Purpose::Reduction] {
-            let field = ir.kind(op).signature().operands.iter().find(|field| field.name == purpose.openacc_field());
+            let field = ir
+                .kind(op)
+                .signature()
+                .operands
+                .iter()
+                .find(|field| field.name == purpose.openacc_field());
             for &item in field.map_or(&[][..], |field| ir.operand_group(op, field.name)) {
-                let clause = ir.defining_op(item).ok_or_else(|| self.unsupported_op(op))?;
+                let clause = ir
+                    .defining_op(item)
+                    .ok_or_else(|| self.unsupported_op(op))?;
                 let recipe = self.recipe(ir.attr(clause, "recipe").unwrap_or(&Attr::Unit))?;
                 let meaning = self.clause(
                     op,
@@ -309,18 +412,26 @@ impl Translator<'_> {
     }
 
     pub(super) fn recipe(&self, reference: &Attr) -> Result<Op> {
-        let recipe = reference.as_symbol().and_then(|path| self.units.get(self.frame.unit).symbol(path.last()?));
+        let recipe = reference
+            .as_symbol()
+            .and_then(|path| self.units.get(self.frame.unit).symbol(path.last()?));
         recipe.ok_or_else(|| self.refusal("flang gave this clause no recipe"))
     }
 
     /// A number, or the one scalar variable that an atomic or a `linear` clause changes.
     fn clause_operand(&mut self, operand: Value, field: &str) -> Result<Value> {
-        let Some(ty) = self.type_of(operand).target().cloned() else { return self.number(operand) };
+        let Some(ty) = self.type_of(operand).target().cloned() else {
+            return self.number(operand);
+        };
         if !matches!(field, "x" | "v" | "linear_vars") {
-            return Err(self
-                .refusal(format!("the `{}` clause is not supported in device code", field.trim_end_matches("_vars"))));
+            return Err(self.refusal(format!(
+                "the `{}` clause is not supported in device code",
+                field.trim_end_matches("_vars")
+            )));
         }
-        let columns = self.pointer(operand).and_then(|pointer| self.columns(pointer, &ty))?;
+        let columns = self
+            .pointer(operand)
+            .and_then(|pointer| self.columns(pointer, &ty))?;
         let [view] = &columns[..] else {
             return Err(self.refusal("this needs an integer, a real or a logical variable"));
         };
@@ -334,12 +445,22 @@ impl Translator<'_> {
         Ok(element)
     }
 
-    /// Its region holds the two atomics and nothing else, so their operands are worked out before it.
+    /// Its region holds the two atomics and nothing else, so their operands are worked out before
+    /// it.
     fn atomic_capture(&mut self, op: Op) -> Result<()> {
         let ir = self.fir();
-        let (kind, end) = (ir.kind(op), ir.terminator(ir.body(op)));
-        let attrs: Vec<_> = ir.attrs(op).iter().filter(|attr| attr.0 != OPERAND_SEGMENTS).cloned().collect();
-        let new = self.e.b().insert(NewOp::new(kind).groups(&[]).attrs(&attrs).regions(1));
+        let kind = ir.kind(op);
+        let end = ir.terminator(ir.body(op));
+        let attrs: Vec<_> = ir
+            .attrs(op)
+            .iter()
+            .filter(|attr| attr.0 != OPERAND_SEGMENTS)
+            .cloned()
+            .collect();
+        let new = self
+            .e
+            .b()
+            .insert(NewOp::new(kind).groups(&[]).attrs(&attrs).regions(1));
         let (block, _) = self.e.b().open_region(new, 0, &[]);
         let outside = std::mem::replace(&mut self.e.position, Position::Before(new));
         for inner in ir.children(op).filter(|&inner| inner != end) {

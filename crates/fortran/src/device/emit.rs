@@ -1,5 +1,6 @@
-//! Building a launcher's function. Integer arithmetic that the host can do is folded, shared and put before the
-//! construct, so that equal sizes are one value and the host knows every bound that it could.
+//! Building a launcher's function. Integer arithmetic that the host can do is folded, shared and
+//! put before the construct, so that equal sizes are one value and the host knows every bound that
+//! it could.
 
 use gangplank_abi::entry;
 use gangplank_frontend::attr::{DYNAMIC, NamedAttr};
@@ -8,13 +9,15 @@ use gangplank_frontend::enums::{FromAttr, IntPredicate, Overflow};
 use gangplank_frontend::eval::{Folded, fold};
 use gangplank_frontend::types::{MemRefType, StridedLayout};
 use gangplank_frontend::{
-    Attr, Block, Builder, Ir, Loc, Module, NewOp, Op, OpKind, Position, Type, TypeKind, Value, Values,
+    Attr, Block, Builder, Ir, Loc, Module, NewOp, Op, OpKind, Position, Type, TypeKind, Value,
+    Values,
 };
 use rustc_hash::FxHashMap;
 
 use crate::launcher;
 
-/// The function has four parts: what the host works out, the data that it maps, the memrefs of that, and the construct.
+/// The function has four parts: what the host works out, the data that it maps, the memrefs of
+/// that, and the construct.
 pub struct Emitter {
     pub ir: Ir,
     pub module: Op,
@@ -42,23 +45,46 @@ impl Emitter {
         let top = ir.add_block(ir.region(module, 0), &[]);
         let mut b = Builder::new(&mut ir, Position::End(top), loc);
         let signature = Attr::Type(Type::function(parameters.into(), Vec::new()));
-        let function = NewOp::new(func::FUNC).attr("sym_name", Attr::string(name)).attr("function_type", signature);
+        let function = NewOp::new(func::FUNC)
+            .attr("sym_name", Attr::string(name))
+            .attr("function_type", signature);
         let function = b.insert(function.regions(1));
         let (body, _) = b.open_region(function, 0, parameters);
         let ends = [(); 3].map(|()| b.at_end(body).insert(NewOp::new(fortran::MARKER)));
         let position = Position::Before(b.at_end(body).statement(func::RETURN, &[]));
-        Self { ir, module, function, position, loc, hoists: true, ends, hoisted: FxHashMap::default() }
+        Self {
+            ir,
+            module,
+            function,
+            position,
+            loc,
+            hoists: true,
+            ends,
+            hoisted: FxHashMap::default(),
+        }
     }
 
     pub fn finish(mut self) -> Module {
         let is_marker = |op| self.ir.kind(op) == fortran::MARKER;
-        self.ir.collect(self.module, is_marker).into_iter().for_each(|marker| self.ir.erase(marker));
-        for op in self.ir.children(self.function).collect::<Vec<_>>().into_iter().rev() {
+        self.ir
+            .collect(self.module, is_marker)
+            .into_iter()
+            .for_each(|marker| self.ir.erase(marker));
+        for op in self
+            .ir
+            .children(self.function)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .rev()
+        {
             if self.ir.results(op).len() == 1 && !self.ir.is_used(self.ir.result(op)) {
                 self.ir.erase(op);
             }
         }
-        Module { ir: self.ir, root: self.module }
+        Module {
+            ir: self.ir,
+            root: self.module,
+        }
     }
 
     pub fn b(&mut self) -> Builder<'_> {
@@ -66,7 +92,11 @@ impl Emitter {
     }
 
     pub fn in_part(&mut self, part: Part) -> Builder<'_> {
-        Builder::new(&mut self.ir, Position::Before(self.ends[part as usize]), self.loc)
+        Builder::new(
+            &mut self.ir,
+            Position::Before(self.ends[part as usize]),
+            self.loc,
+        )
     }
 
     /// For declarations, beside the function.
@@ -96,21 +126,38 @@ impl Emitter {
     }
 
     /// An op with one result and no effect.
-    pub fn pure(&mut self, kind: OpKind, operands: &[Value], attrs: &[NamedAttr], ty: Type) -> Value {
-        let predicate =
-            attrs.iter().find(|attr| attr.0 == "predicate").and_then(|attr| IntPredicate::from_attr(&attr.1));
+    pub fn pure(
+        &mut self,
+        kind: OpKind,
+        operands: &[Value],
+        attrs: &[NamedAttr],
+        ty: Type,
+    ) -> Value {
+        let predicate = attrs
+            .iter()
+            .find(|attr| attr.0 == "predicate")
+            .and_then(|attr| IntPredicate::from_attr(&attr.1));
         match fold(&self.ir, kind, operands, predicate, ty) {
             Some(Folded::Value(value)) => return value,
             Some(Folded::Constant(constant)) => return self.int(constant, ty),
             None => {}
         }
         let new = NewOp::new(kind).operands(operands).attrs(attrs).result(ty);
-        if self.hoists && self.suits_host(kind, operands, ty) { self.share(new) } else { self.b().value(new) }
+        if self.hoists && self.suits_host(kind, operands, ty) {
+            self.share(new)
+        } else {
+            self.b().value(new)
+        }
     }
 
     /// Has the host work out `new`, unless it already does.
     pub fn share(&mut self, new: NewOp) -> Value {
-        let key = (new.kind, new.operands.clone(), new.attrs.to_vec(), new.results[0]);
+        let key = (
+            new.kind,
+            new.operands.clone(),
+            new.attrs.to_vec(),
+            new.results[0],
+        );
         if let Some(&known) = self.hoisted.get(&key) {
             return known;
         }
@@ -119,16 +166,23 @@ impl Emitter {
         value
     }
 
-    /// The scalar at a host address, or with `wants_device` the device's copy of it if there is one.
+    /// The scalar at a host address, or with `wants_device` the device's copy of it if there is
+    /// one.
     pub fn read(&mut self, address: Value, ty: Type, wants_device: bool) -> Value {
-        let arguments = [address, self.index(bytes_of(ty)), self.index(wants_device.into())];
+        let arguments = [
+            address,
+            self.index(bytes_of(ty)),
+            self.index(wants_device.into()),
+        ];
         self.share(launcher::call(entry::READ, arguments, []).result(ty))
     }
 
     fn suits_host(&self, kind: OpKind, operands: &[Value], ty: Type) -> bool {
         let is_safe = match kind {
             arith::CONSTANT => return true,
-            arith::DIVSI | arith::REMSI => self.constant(operands[1]).is_some_and(|divisor| divisor > 0),
+            arith::DIVSI | arith::REMSI => self
+                .constant(operands[1])
+                .is_some_and(|divisor| divisor > 0),
             arith::ADDI | arith::SUBI | arith::MULI | arith::MAXSI | arith::MINSI => true,
             arith::ANDI | arith::ORI | arith::XORI | arith::CMPI | arith::SELECT => true,
             arith::EXTSI | arith::EXTUI | arith::TRUNCI | arith::INDEX_CAST => true,
@@ -181,11 +235,19 @@ impl Emitter {
     }
 
     pub fn compare(&mut self, predicate: IntPredicate, lhs: Value, rhs: Value) -> Value {
-        self.pure(arith::CMPI, &[lhs, rhs], &[("predicate", predicate.into())], Type::I1)
+        self.pure(
+            arith::CMPI,
+            &[lhs, rhs],
+            &[("predicate", predicate.into())],
+            Type::I1,
+        )
     }
 
     pub fn is_nonzero(&mut self, value: Value) -> Value {
-        let narrow = self.ir.defined_by(value, arith::EXTUI).map_or(value, |op| self.ir.operand(op, 0));
+        let narrow = self
+            .ir
+            .defined_by(value, arith::EXTUI)
+            .map_or(value, |op| self.ir.operand(op, 0));
         if self.ir.ty(narrow) == Type::I1 {
             return narrow;
         }
@@ -194,16 +256,23 @@ impl Emitter {
     }
 
     pub fn select(&mut self, condition: Value, then: Value, otherwise: Value) -> Value {
-        self.pure(arith::SELECT, &[condition, then, otherwise], &[], self.ir.ty(then))
+        self.pure(
+            arith::SELECT,
+            &[condition, then, otherwise],
+            &[],
+            self.ir.ty(then),
+        )
     }
 
     /// How often a DO loop with these `index` bounds runs.
     pub fn trip_count(&mut self, [first, last, step]: [Value; 3]) -> Value {
-        let (head_start, zero) = (self.sub(step, first), self.index(0));
+        let head_start = self.sub(step, first);
+        let zero = self.index(0);
         let reach = self.add(last, head_start);
         let trips = match self.constant(step) {
             Some(..0) => {
-                let (reach, step) = (self.sub(zero, reach), self.sub(zero, step));
+                let reach = self.sub(zero, reach);
+                let step = self.sub(zero, step);
                 self.binary(arith::DIVSI, reach, step)
             }
             _ => self.binary(arith::DIVSI, reach, step),
@@ -211,14 +280,16 @@ impl Emitter {
         self.binary(arith::MAXSI, trips, zero)
     }
 
-    /// flang works out subscripts in `i64`. As `index` they are the same numbers, and can be narrowed to 32 bits.
+    /// flang works out subscripts in `i64`. As `index` they are the same numbers, and can be
+    /// narrowed to 32 bits.
     pub fn as_index(&mut self, value: Value) -> Value {
         const MAX_DEPTH: u32 = 6;
         self.as_index_within(value, MAX_DEPTH)
     }
 
     fn as_index_within(&mut self, value: Value, depth: u32) -> Value {
-        let (ty, op) = (self.ir.ty(value), self.ir.defining_op(value).filter(|_| depth > 0));
+        let ty = self.ir.ty(value);
+        let op = self.ir.defining_op(value).filter(|_| depth > 0);
         let cannot_wrap = |op| {
             self.ir
                 .attr(op, "overflowFlags")
@@ -227,7 +298,10 @@ impl Emitter {
         };
         let is_exact = ty == Type::I64 || op.is_some_and(cannot_wrap);
         let parts = op.map(|op| (self.ir.kind(op), Values::from(self.ir.operands(op))));
-        match parts.as_ref().map(|(kind, operands)| (*kind, &operands[..])) {
+        match parts
+            .as_ref()
+            .map(|(kind, operands)| (*kind, &operands[..]))
+        {
             _ if ty == Type::INDEX => value,
             Some((arith::EXTSI, &[source])) => self.as_index_within(source, depth - 1),
             Some((arith::INDEX_CAST, &[source])) if ty == Type::I64 => source,
@@ -243,7 +317,8 @@ impl Emitter {
     pub fn alloca(&mut self, position: Position, sizes: &[Value], element: Type) -> Value {
         let (shape, dynamic) = self.split(sizes);
         let alloca = NewOp::new(memref::ALLOCA).groups(&[("dynamicSizes", &dynamic)]);
-        Builder::new(&mut self.ir, position, self.loc).value(alloca.result(Type::memref(&shape, element, None)))
+        Builder::new(&mut self.ir, position, self.loc)
+            .value(alloca.result(Type::memref(&shape, element, None)))
     }
 
     /// A new scalar variable that holds `value`.
@@ -255,7 +330,10 @@ impl Emitter {
 
     /// For remarks.
     pub fn name(&mut self, variable: Value, name: Attr) -> Value {
-        self.ir.defining_op(variable).into_iter().for_each(|op| self.ir.set_attr(op, "name", name.clone()));
+        self.ir
+            .defining_op(variable)
+            .into_iter()
+            .for_each(|op| self.ir.set_attr(op, "name", name.clone()));
         variable
     }
 
@@ -263,7 +341,10 @@ impl Emitter {
     pub fn split(&self, sizes: &[Value]) -> (Vec<Option<i64>>, Values) {
         let known = |size| self.constant(size).map(|size| size.max(0));
         let dynamic = sizes.iter().copied().filter(|&size| known(size).is_none());
-        (sizes.iter().map(|&size| known(size)).collect(), dynamic.collect())
+        (
+            sizes.iter().map(|&size| known(size)).collect(),
+            dynamic.collect(),
+        )
     }
 
     /// The part of `source` from `first` on with these sizes, or without any the one element there.
@@ -275,23 +356,44 @@ impl Emitter {
         let ones = || Attr::i64_array(vec![1; first.len()]);
         let static_sizes = Attr::i64_array(shape.iter().map(|size| size.unwrap_or(DYNAMIC)));
         let view = NewOp::new(memref::SUBVIEW)
-            .groups(&[("source", &[source]), ("offsets", first), ("sizes", &dynamic)])
-            .attr("static_offsets", Attr::i64_array(vec![DYNAMIC; first.len()]))
-            .attr("static_sizes", if sizes.is_empty() { ones() } else { static_sizes })
+            .groups(&[
+                ("source", &[source]),
+                ("offsets", first),
+                ("sizes", &dynamic),
+            ])
+            .attr(
+                "static_offsets",
+                Attr::i64_array(vec![DYNAMIC; first.len()]),
+            )
+            .attr(
+                "static_sizes",
+                if sizes.is_empty() {
+                    ones()
+                } else {
+                    static_sizes
+                },
+            )
             .attr("static_strides", ones());
-        self.b().value(view.result(strided(&shape, &layout.strides, ty.element)))
+        self.b()
+            .value(view.result(strided(&shape, &layout.strides, ty.element)))
     }
 
-    /// The element that `indices` lead to by the strides of `source`, whether or not each is within its size.
+    /// The element that `indices` lead to by the strides of `source`, whether or not each is within
+    /// its size.
     pub fn element_past_bounds(&mut self, source: Value, indices: &[Value]) -> Value {
-        let (element, rank) = (self.ir.ty(source).element(), indices.len());
+        let element = self.ir.ty(source).element();
+        let rank = indices.len();
         let mut b = self.b();
         let metadata = NewOp::new(memref::EXTRACT_STRIDED_METADATA).operands(&[source]);
-        let metadata = metadata.result(Type::memref(&[], element, None)).results(&vec![Type::INDEX; 1 + 2 * rank]);
+        let metadata = metadata
+            .result(Type::memref(&[], element, None))
+            .results(&vec![Type::INDEX; 1 + 2 * rank]);
         let metadata = b.insert(metadata);
         let parts: Values = b.results(metadata).collect();
         let terms = indices.iter().zip(&parts[2 + rank..]);
-        let offset = terms.fold(parts[1], |offset, (&index, &stride)| self.advance(offset, index, stride));
+        let offset = terms.fold(parts[1], |offset, (&index, &stride)| {
+            self.advance(offset, index, stride)
+        });
         let view = NewOp::new(memref::REINTERPRET_CAST)
             .groups(&[("source", &[source]), ("offsets", &[offset])])
             .attr("static_offsets", Attr::i64_array([DYNAMIC]))
@@ -302,8 +404,19 @@ impl Emitter {
 }
 
 pub fn strided(shape: &[Option<i64>], strides: &[Option<i64>], element: Type) -> Type {
-    let layout = Some(Attr::Strided(StridedLayout { strides: strides.into(), offset: None }.into()));
-    Type::new(TypeKind::MemRef(MemRefType { shape: shape.into(), element, layout, space: None }))
+    let layout = Some(Attr::Strided(
+        StridedLayout {
+            strides: strides.into(),
+            offset: None,
+        }
+        .into(),
+    ));
+    Type::new(TypeKind::MemRef(MemRefType {
+        shape: shape.into(),
+        element,
+        layout,
+        space: None,
+    }))
 }
 
 pub fn bytes_of(scalar: Type) -> i64 {

@@ -7,13 +7,21 @@ use gangplank_lowering::transforms::combiner::Combiner;
 
 use crate::fir;
 
-/// For `a = 0`, flang views all of `a` as one row, and loops over that. Gives the array and the value of such a loop.
+/// For `a = 0`, flang views all of `a` as one row, and loops over that. Gives the array and the
+/// value of such a loop.
 pub fn fill(ir: &Ir, op: Op) -> Option<[Value; 2]> {
-    let mut body = ir.children(op).filter(|&op| !matches!(ir.kind(op), arith::CONSTANT | fir::SHAPE | fir::RESULT));
-    let (element, store, None) = (body.next()?, body.next()?, body.next()) else { return None };
-    (ir.attr(op, "unordered").is_some() && ir.kind(element) == fir::ARRAY_COOR && ir.kind(store) == fir::STORE)
+    let mut body = ir
+        .children(op)
+        .filter(|&op| !matches!(ir.kind(op), arith::CONSTANT | fir::SHAPE | fir::RESULT));
+    let (element, store, None) = (body.next()?, body.next()?, body.next()) else {
+        return None;
+    };
+    (ir.attr(op, "unordered").is_some()
+        && ir.kind(element) == fir::ARRAY_COOR
+        && ir.kind(store) == fir::STORE)
         .then_some(())?;
-    let (row, value) = (ir.defining_op(ir.named_operand(element, "memref"))?, ir.named_operand(store, "value"));
+    let row = ir.defining_op(ir.named_operand(element, "memref"))?;
+    let value = ir.named_operand(store, "value");
     let shape = match ir.kind(row) {
         fir::REBOX if ir.operand_group(row, "slice").is_empty() => ir.operand_group(row, "shape"),
         fir::CONVERT => ir.operand_group(element, "shape"),
@@ -22,23 +30,33 @@ pub fn fill(ir: &Ir, op: Op) -> Option<[Value; 2]> {
     let covers_row = ir.constant_int(ir.named_operand(op, "lowerBound")) == Some(1)
         && matches!(ir.operands(ir.defined_by(*shape.first()?, fir::SHAPE)?), &[length] if is_same(ir, length, ir.named_operand(op, "upperBound")))
         && ir.operand_group(element, "indices") == ir.arguments(ir.body(op));
-    let is_fill =
-        covers_row && ir.named_operand(store, "memref") == ir.result(element) && !ir.is_defined_inside(value, op);
+    let is_fill = covers_row
+        && ir.named_operand(store, "memref") == ir.result(element)
+        && !ir.is_defined_inside(value, op);
     is_fill.then(|| [ir.operand(row, 0), value])
 }
 
-/// Whether all that a `fir.do_loop` carries is its DO variable, which flang counts beside the loop's own counter.
+/// Whether all that a `fir.do_loop` carries is its DO variable, which flang counts beside the
+/// loop's own counter.
 pub fn carries_only_its_variable(ir: &Ir, op: Op) -> bool {
     let body = ir.body(op);
-    let (&[first, _, step, initial], &[_, carried]) = (ir.operands(op), ir.arguments(body)) else { return false };
+    let (&[first, _, step, initial], &[_, carried]) = (ir.operands(op), ir.arguments(body)) else {
+        return false;
+    };
     let is_cast_of = |value, bound| {
-        ir.defined_by(value, fir::CONVERT).is_some_and(|cast| ir.operand(cast, 0) == bound) || is_same(ir, value, bound)
+        ir.defined_by(value, fir::CONVERT)
+            .is_some_and(|cast| ir.operand(cast, 0) == bound)
+            || is_same(ir, value, bound)
     };
     let increment = || ir.defined_by(*ir.operands(ir.terminator(body)).last()?, arith::ADDI);
-    let Some((store, increment)) = ir.first_op(body).zip(increment()) else { return false };
+    let Some((store, increment)) = ir.first_op(body).zip(increment()) else {
+        return false;
+    };
     let is_current = |value| {
         value == carried
-            || ir.defined_by(value, fir::LOAD).is_some_and(|load| ir.operands(store) == [carried, ir.operand(load, 0)])
+            || ir
+                .defined_by(value, fir::LOAD)
+                .is_some_and(|load| ir.operands(store) == [carried, ir.operand(load, 0)])
     };
     ir.kind(store) == fir::STORE
         && is_cast_of(initial, first)
@@ -47,21 +65,37 @@ pub fn carries_only_its_variable(ir: &Ir, op: Op) -> bool {
 }
 
 fn is_same(ir: &Ir, a: Value, b: Value) -> bool {
-    a == b || ir.constant_int(a).is_some_and(|a| ir.constant_int(b) == Some(a))
+    a == b
+        || ir
+            .constant_int(a)
+            .is_some_and(|a| ir.constant_int(b) == Some(a))
 }
 
-/// The `arith.select` of `maxval` or `minval`, which takes the element if it is better or the old value is a NaN.
+/// The `arith.select` of `maxval` or `minval`, which takes the element if it is better or the old
+/// value is a NaN.
 pub fn extreme(ir: &Ir, select: Op) -> Option<Combiner> {
-    let &[condition, element, old] = ir.operands(select) else { return None };
+    let &[condition, element, old] = ir.operands(select) else {
+        return None;
+    };
     let comparison = |value, operands: [Value; 2]| {
-        let op = ir.defined_by(value, arith::CMPF).filter(|&op| ir.operands(op) == operands)?;
+        let op = ir
+            .defined_by(value, arith::CMPF)
+            .filter(|&op| ir.operands(op) == operands)?;
         ir.get::<FloatPredicate>(op, "predicate")
     };
     let either = ir.operands(ir.defined_by(condition, arith::ORI)?);
     let both = ir.operands(ir.defined_by(either[1], arith::ANDI)?);
-    let tests = [(either[0], [element, old]), (both[0], [old; 2]), (both[1], [element; 2])];
+    let tests = [
+        (either[0], [element, old]),
+        (both[0], [old; 2]),
+        (both[1], [element; 2]),
+    ];
     match tests.map(|(value, operands)| comparison(value, operands)) {
-        [Some(order), Some(FloatPredicate::Une), Some(FloatPredicate::Oeq)] => match order {
+        [
+            Some(order),
+            Some(FloatPredicate::Une),
+            Some(FloatPredicate::Oeq),
+        ] => match order {
             FloatPredicate::Ogt => Some(Combiner::MaxNumF),
             FloatPredicate::Olt => Some(Combiner::MinNumF),
             _ => None,
@@ -70,15 +104,25 @@ pub fn extreme(ir: &Ir, select: Op) -> Option<Combiner> {
     }
 }
 
-/// How a `fir.do_loop` adds to the one value that it carries, if it does nothing else with it, as in `sum` or `count`.
+/// How a `fir.do_loop` adds to the one value that it carries, if it does nothing else with it, as
+/// in `sum` or `count`.
 pub fn accumulation(ir: &Ir, op: Op) -> Option<Combiner> {
-    let (&[_, total], &[given]) = (ir.arguments(ir.body(op)), ir.operands(ir.terminator(ir.body(op)))) else {
+    let (&[_, total], &[given]) = (
+        ir.arguments(ir.body(op)),
+        ir.operands(ir.terminator(ir.body(op))),
+    ) else {
         return None;
     };
-    let mut trace = Trace { ir, total, uses: 0, combiners: Vec::new() };
+    let mut trace = Trace {
+        ir,
+        total,
+        uses: 0,
+        combiners: Vec::new(),
+    };
     trace.follow(given)?;
     let first = *trace.combiners.first()?;
-    (trace.combiners.iter().all(|&other| other == first) && trace.uses == ir.uses(total).count()).then_some(first)
+    (trace.combiners.iter().all(|&other| other == first) && trace.uses == ir.uses(total).count())
+        .then_some(first)
 }
 
 struct Trace<'a> {
@@ -92,27 +136,37 @@ struct Trace<'a> {
 impl Trace<'_> {
     /// Succeeds if `value` is the total, alone or combined with something.
     fn follow(&mut self, value: Value) -> Option<()> {
-        let (ir, total) = (self.ir, self.total);
+        let ir = self.ir;
+        let total = self.total;
         if value == total {
             self.uses += 1;
             return Some(());
         }
-        let op = ir.defining_op(value).filter(|&op| ir.results(op).len() == 1 && ir.uses(value).count() == 1)?;
+        let op = ir
+            .defining_op(value)
+            .filter(|&op| ir.results(op).len() == 1 && ir.uses(value).count() == 1)?;
         let (combiner, uses) = match (ir.kind(op), ir.operands(op)) {
             (fir::IF, _) => {
                 let mut branches = ir.regions(op);
-                return branches.try_for_each(|branch| self.follow(ir.operand(ir.terminator(ir.entry(branch)?), 0)));
+                return branches.try_for_each(|branch| {
+                    self.follow(ir.operand(ir.terminator(ir.entry(branch)?), 0))
+                });
             }
             (fir::DO_LOOP, &[_, _, _, initial]) if initial == total => (accumulation(ir, op)?, 1),
             (arith::SELECT, &[_, then, otherwise]) => {
                 let other = if then == total { otherwise } else { then };
-                match (extreme(ir, op).filter(|_| otherwise == total), Combiner::of_value(ir, value, total, other)) {
+                match (
+                    extreme(ir, op).filter(|_| otherwise == total),
+                    Combiner::of_value(ir, value, total, other),
+                ) {
                     (Some(combiner), _) => (combiner, 4),
                     (_, Some(combiner)) => (combiner, 2),
                     _ => return self.follow(then).and(self.follow(otherwise)),
                 }
             }
-            (_, &[lhs, rhs]) if (lhs == total) != (rhs == total) => (Combiner::of_op(ir.kind(op))?, 1),
+            (_, &[lhs, rhs]) if (lhs == total) != (rhs == total) => {
+                (Combiner::of_op(ir.kind(op))?, 1)
+            }
             _ => return None,
         };
         self.uses += uses;

@@ -1,5 +1,5 @@
-//! The memory of a kernel is sized at its launch. A temporary as long as a section whose length only the device knows
-//! gets the length of the array that the section is of.
+//! The memory of a kernel is sized at its launch. A temporary as long as a section whose length
+//! only the device knows gets the length of the array that the section is of.
 
 use gangplank_frontend::Value;
 use gangplank_frontend::dialects::arith;
@@ -7,14 +7,18 @@ use gangplank_frontend::enums::IntPredicate;
 
 use super::Translator;
 
-/// An extent in a form that doesn't depend on who worked it out: a constant, and values with their signs.
+/// An extent in a form that doesn't depend on who worked it out: a constant, and values with their
+/// signs.
 #[derive(Default, PartialEq, Eq, Hash)]
 pub struct Sum(i64, Vec<(Value, i64)>);
 
 impl Translator<'_> {
     /// Notes that a section of this `extent` lies along an axis of extent `whole`.
     pub(super) fn note_section(&mut self, extent: Value, whole: Value) {
-        let is_assumed_size = self.e.constant(whole).is_some_and(|size| size < 0 || size == i64::from(i32::MAX));
+        let is_assumed_size = self
+            .e
+            .constant(whole)
+            .is_some_and(|size| size < 0 || size == i64::from(i32::MAX));
         if !self.e.is_known(extent)
             && let Some(limit) = self.limit(whole).filter(|_| !is_assumed_size)
         {
@@ -22,25 +26,43 @@ impl Translator<'_> {
         }
     }
 
-    /// What to allocate for `size` elements. If that is a limit, it is checked at the emitter's position.
+    /// What to allocate for `size` elements. If that is a limit, it is checked at the emitter's
+    /// position.
     pub(super) fn capacity(&mut self, size: Value) -> Value {
-        let Some(limit) = self.limit(size).filter(|&limit| limit != size) else { return size };
+        let Some(limit) = self.limit(size).filter(|&limit| limit != size) else {
+            return size;
+        };
         let is_enough = self.e.compare(IntPredicate::Sle, size, limit);
-        self.assert(is_enough, "a local array is longer than the array from which device code took its largest size");
+        self.assert(
+            is_enough,
+            "a local array is longer than the array from which device code took its largest size",
+        );
         limit
     }
 
     fn limit(&self, size: Value) -> Option<Value> {
-        if self.e.is_known(size) { Some(size) } else { self.storage.limits.get(&self.sum(size)).copied() }
+        if self.e.is_known(size) {
+            Some(size)
+        } else {
+            self.storage.limits.get(&self.sum(size)).copied()
+        }
     }
 
     fn sum(&self, extent: Value) -> Sum {
         const MAX_STEPS: usize = 32;
-        let (ir, mut sum, mut open) = (&self.e.ir, Sum::default(), vec![(extent, 1)]);
+        let ir = &self.e.ir;
+        let mut sum = Sum::default();
+        let mut open = vec![(extent, 1)];
         for _ in 0..MAX_STEPS {
-            let Some((term, sign)) = open.pop() else { break };
+            let Some((term, sign)) = open.pop() else {
+                break;
+            };
             let term = self.unclamped(term);
-            match (ir.constant_int(term), ir.defining_op(term).map(|op| (ir.kind(op), ir.operands(op)))) {
+            match (
+                ir.constant_int(term),
+                ir.defining_op(term)
+                    .map(|op| (ir.kind(op), ir.operands(op))),
+            ) {
                 (Some(constant), _) => sum.0 = sum.0.wrapping_add(constant.wrapping_mul(sign)),
                 (_, Some((arith::ADDI, &[lhs, rhs]))) => open.extend([(lhs, sign), (rhs, sign)]),
                 (_, Some((arith::SUBI, &[lhs, rhs]))) => open.extend([(lhs, sign), (rhs, -sign)]),
@@ -65,6 +87,8 @@ impl Translator<'_> {
                 _ => None,
             }
         };
-        std::iter::successors(Some(value), source).last().unwrap_or(value)
+        std::iter::successors(Some(value), source)
+            .last()
+            .unwrap_or(value)
     }
 }

@@ -15,32 +15,55 @@ impl<'a> Translator<'a> {
     pub(super) fn do_loop(&mut self, op: Op) -> Result<Vec<Meaning>> {
         let ir = self.fir();
         if let Some([array, value]) = idioms::fill(ir, op)
-            && let Some(ty) = self.type_of(array).target().filter(|ty| ty.extents().len() > 1).cloned()
+            && let Some(ty) = self
+                .type_of(array)
+                .target()
+                .filter(|ty| ty.extents().len() > 1)
+                .cloned()
         {
             return self.fill(array, &ty, value).map(|()| Vec::new());
         }
-        let (&[first, last, step], body) = (ir.operands(op).first_chunk().expect("a loop has bounds"), ir.body(op));
+        let &[first, last, step] = ir.operands(op).first_chunk().expect("a loop has bounds");
+        let body = ir.body(op);
         let [first, last, step] = [self.index(first)?, self.index(last)?, self.index(step)?];
-        let (trips, carried) = (self.e.trip_count([first, last, step]), &ir.arguments(body)[1..]);
+        let trips = self.e.trip_count([first, last, step]);
+        let carried = &ir.arguments(body)[1..];
         if idioms::carries_only_its_variable(ir, op) {
             return self.counted_loop(op, [first, trips, step]);
         }
-        // As variables, the carried values are what the dependence analysis can take for reductions.
+        // As variables, the carried values are what the dependence analysis can take for
+        // reductions.
         let initial = self.all_data(ir.operand_group(op, "initArgs"))?;
-        let cells: Values = initial.into_iter().map(|value| self.e.cell(self.e.position, value)).collect();
-        if let (&[total], true) = (&cells[..], self.may_share_loops && ir.results(op).len() == 1)
-            && let Some(combiner) = idioms::accumulation(ir, op)
+        let cells: Values = initial
+            .into_iter()
+            .map(|value| self.e.cell(self.e.position, value))
+            .collect();
+        if let (&[total], true) = (
+            &cells[..],
+            self.may_share_loops && ir.results(op).len() == 1,
+        ) && let Some(combiner) = idioms::accumulation(ir, op)
         {
-            return self.accumulate(op, [first, trips, step], total, combiner).map(|result| vec![result]);
+            return self
+                .accumulate(op, [first, trips, step], total, combiner)
+                .map(|result| vec![result]);
         }
-        let contents = |this: &mut Self| cells.iter().map(|&cell| this.e.b().load(cell, &[])).collect::<Values>();
+        let contents = |this: &mut Self| {
+            cells
+                .iter()
+                .map(|&cell| this.e.b().load(cell, &[]))
+                .collect::<Values>()
+        };
         self.repeat(trips, &mut |this, counter| {
             let variable = this.e.advance(first, counter[0], step);
             let values = [&[variable], &contents(this)[..]].concat();
             this.bind_data(ir.arguments(body), &values)?;
             this.straight_line(body)?;
             let given = ir.operands(ir.terminator(body));
-            for (value, &cell) in this.all_data(&given[given.len() - carried.len()..])?.into_iter().zip(&cells) {
+            for (value, &cell) in this
+                .all_data(&given[given.len() - carried.len()..])?
+                .into_iter()
+                .zip(&cells)
+            {
                 this.e.b().store(value, cell, &[]);
             }
             Ok(())
@@ -52,7 +75,8 @@ impl<'a> Translator<'a> {
         self.group(&ir.results(op).collect::<Values>(), &results)
     }
 
-    /// Works out the DO variable from the counter, so that the analyses can read the subscripts that use it.
+    /// Works out the DO variable from the counter, so that the analyses can read the subscripts
+    /// that use it.
     fn counted_loop(&mut self, op: Op, [first, trips, step]: [Value; 3]) -> Result<Vec<Meaning>> {
         let ir = self.fir();
         let body = ir.body(op);
@@ -72,15 +96,19 @@ impl<'a> Translator<'a> {
 
     /// A loop for each dimension, which the dependence analysis and the schedule can follow.
     fn fill(&mut self, array: Value, ty: &FirType, value: Value) -> Result<()> {
-        let array = self.pointer(array).and_then(|array| self.as_typed(array, ty))?;
+        let array = self
+            .pointer(array)
+            .and_then(|array| self.as_typed(array, ty))?;
         let extents: Values = array.axes().iter().map(|axis| axis.extent).collect();
         self.for_each_index(&extents, &mut |this, indices| {
-            let (value, element) = (this.meaning(value)?, this.element(array.clone(), indices)?);
+            let value = this.meaning(value)?;
+            let element = this.element(array.clone(), indices)?;
             this.store(value, element, ty.element())
         })
     }
 
-    /// Each iteration starts from nothing, so that its one update of `total` is plainly a reduction.
+    /// Each iteration starts from nothing, so that its one update of `total` is plainly a
+    /// reduction.
     fn accumulate(
         &mut self,
         op: Op,
@@ -89,10 +117,14 @@ impl<'a> Translator<'a> {
         combiner: Combiner,
     ) -> Result<Meaning> {
         let ir = self.fir();
-        let (body, ty) = (ir.body(op), self.e.ir.ty(total).element());
+        let body = ir.body(op);
+        let ty = self.e.ir.ty(total).element();
         self.e.name(total, Attr::string("result"));
         self.repeat(trips, &mut |this, counter| {
-            let values = [this.e.advance(first, counter[0], step), combiner.identity(&mut this.e.b(), ty)];
+            let values = [
+                this.e.advance(first, counter[0], step),
+                combiner.identity(&mut this.e.b(), ty),
+            ];
             this.bind_data(ir.arguments(body), &values)?;
             this.straight_line(body)?;
             let part = this.number(ir.operand(ir.terminator(body), 0))?;
@@ -102,24 +134,39 @@ impl<'a> Translator<'a> {
             b.store(new, total, &[]);
             Ok(())
         })?;
-        Ok(Meaning::Data(Values::from_elem(self.e.b().load(total, &[]), 1)))
+        Ok(Meaning::Data(Values::from_elem(
+            self.e.b().load(total, &[]),
+            1,
+        )))
     }
 
     /// `fir.iterate_while`, which also ends when the first value that it carries is false.
     pub(super) fn iterate_while(&mut self, op: Op) -> Result<Vec<Meaning>> {
         let ir = self.fir();
-        let (body, given) = (ir.body(op), self.all_data(ir.operands(op))?);
+        let body = ir.body(op);
+        let given = self.all_data(ir.operands(op))?;
         let (&[first, last, step], initial) = given.split_first_chunk().expect("a loop has bounds");
         let trips = self.e.trip_count([first, last, step]);
-        let (end, initial) = (self.e.advance(first, trips, step), [&[first], initial].concat());
+        let end = self.e.advance(first, trips, step);
+        let initial = [&[first], initial].concat();
         let types = self.e.ir.types(&initial);
         let mut b = self.e.b();
-        let new = b.insert(NewOp::new(scf::WHILE).operands(&initial).results(&types).regions(2));
-        let [(test, state), (after, arguments)] = [0, 1].map(|region| b.open_region(new, region, &types));
+        let new = b.insert(
+            NewOp::new(scf::WHILE)
+                .operands(&initial)
+                .results(&types)
+                .regions(2),
+        );
+        let [(test, state), (after, arguments)] =
+            [0, 1].map(|region| b.open_region(new, region, &types));
         let mut b = b.at_end(test);
         let has_more = b.cmpi(IntPredicate::Ne, state[0], end);
         let goes_on = b.binary(arith::ANDI, has_more, state[1]);
-        b.insert(NewOp::new(scf::CONDITION).operands(&[goes_on]).operands(&state));
+        b.insert(
+            NewOp::new(scf::CONDITION)
+                .operands(&[goes_on])
+                .operands(&state),
+        );
         self.bind_data(ir.arguments(body), &arguments)?;
         self.inside(after, |this| {
             this.straight_line(body)?;
@@ -129,20 +176,33 @@ impl<'a> Translator<'a> {
             Ok(this.e.b().statement(scf::YIELD, &next))
         })?;
         let skipped = ir.arguments(body).len() - ir.results(op).len();
-        self.group(&ir.results(op).collect::<Values>(), &self.e.ir.results(new).skip(skipped).collect::<Values>())
+        self.group(
+            &ir.results(op).collect::<Values>(),
+            &self.e.ir.results(new).skip(skipped).collect::<Values>(),
+        )
     }
 
-    /// A loop that counts from 0. In a `kernels` construct, it is parallel if the dependence analysis allows that.
+    /// A loop that counts from 0. In a `kernels` construct, it is parallel if the dependence
+    /// analysis allows that.
     fn repeat(&mut self, trips: Value, body: &mut Body<'a, '_>) -> Result<()> {
         let [zero, one] = [0, 1].map(|bound| self.e.index(bound));
         let (new, end) = if self.may_share_loops {
-            let groups = [("lowerbound", &[zero][..]), ("upperbound", &[trips]), ("step", &[one])];
+            let groups = [
+                ("lowerbound", &[zero][..]),
+                ("upperbound", &[trips]),
+                ("step", &[one]),
+            ];
             (
-                NewOp::new(acc::LOOP).groups(&groups).attr("auto_", Attr::Array([DeviceType::None.into()].into())),
+                NewOp::new(acc::LOOP)
+                    .groups(&groups)
+                    .attr("auto_", Attr::Array([DeviceType::None.into()].into())),
                 acc::YIELD,
             )
         } else {
-            (NewOp::new(scf::FOR).operands(&[zero, trips, one]), scf::YIELD)
+            (
+                NewOp::new(scf::FOR).operands(&[zero, trips, one]),
+                scf::YIELD,
+            )
         };
         let op = self.e.b().insert(new.regions(1));
         let (block, counter) = self.e.b().open_region(op, 0, &[Type::INDEX]);
@@ -152,10 +212,18 @@ impl<'a> Translator<'a> {
     }
 
     /// `extents`, and the indices that `body` gets, go from the innermost dimension outwards.
-    pub(super) fn for_each_index(&mut self, extents: &[Value], body: &mut Body<'a, '_>) -> Result<()> {
-        let Some((&outermost, inner)) = extents.split_last() else { return body(self, &[]) };
+    pub(super) fn for_each_index(
+        &mut self,
+        extents: &[Value],
+        body: &mut Body<'a, '_>,
+    ) -> Result<()> {
+        let Some((&outermost, inner)) = extents.split_last() else {
+            return body(self, &[]);
+        };
         self.repeat(outermost, &mut |this, last| {
-            this.for_each_index(inner, &mut |this, first| body(this, &[first, last].concat()))
+            this.for_each_index(inner, &mut |this, first| {
+                body(this, &[first, last].concat())
+            })
         })
     }
 }

@@ -16,22 +16,38 @@ use crate::launcher;
 
 impl Translator<'_> {
     pub(super) fn mapped_memref(&mut self, column: &Column, ty: Type) -> Result<Value> {
-        let (start, (mut sizes, strides, offset)) = (self.device_address(column.root)?, self.geometry(column)?);
+        let start = self.device_address(column.root)?;
+        let (mut sizes, strides, offset) = self.geometry(column)?;
         if self.is_open_ended(column.root) {
             sizes[0] = self.e.index(ASSUMED_SIZE);
         }
-        let dense = self.dense_strides(&FirType::Number(ty), &sizes.iter().copied().rev().collect::<Values>())?;
+        let dense = self.dense_strides(
+            &FirType::Number(ty),
+            &sizes.iter().copied().rev().collect::<Values>(),
+        )?;
         let (shape, _) = self.e.split(&sizes);
-        let in_elements = |&stride: &Value| self.e.constant(stride).map(|bytes| bytes / bytes_of(ty));
+        let in_elements =
+            |&stride: &Value| self.e.constant(stride).map(|bytes| bytes / bytes_of(ty));
         let memref = match strides.iter().eq(dense.iter().rev()) {
             true => Type::memref(&shape, ty, None),
-            false => strided(&shape, &strides.iter().map(in_elements).collect::<Vec<_>>(), ty),
+            false => strided(
+                &shape,
+                &strides.iter().map(in_elements).collect::<Vec<_>>(),
+                ty,
+            ),
         };
-        let variable = self.variable(column.root).expect("it is the host's").clone();
+        let variable = self
+            .variable(column.root)
+            .expect("it is the host's")
+            .clone();
         let origins = self.origins(column, sizes.len());
-        let mut new = launcher::memref(memref, &sizes, &strides, &origins).attr("name", Attr::string(&variable.name));
+        let mut new = launcher::memref(memref, &sizes, &strides, &origins)
+            .attr("name", Attr::string(&variable.name));
         if !variable.may_alias {
-            new = new.attr(VARIABLE, Attr::string(&format!("{}{:?}", variable.key, column.path)));
+            new = new.attr(
+                VARIABLE,
+                Attr::string(&format!("{}{:?}", variable.key, column.path)),
+            );
         }
         let offset = self.e.index(offset);
         let mut b = self.e.in_part(Part::Memrefs);
@@ -41,8 +57,14 @@ impl Translator<'_> {
 
     /// Old code declares an assumed size as 1. Such an array reaches as far as its data is present.
     pub(super) fn is_open_ended(&self, root: RootId) -> bool {
-        let is_dummy = self.variable(root).is_some_and(|variable| variable.is_dummy && variable.is_whole);
-        let is_of_one = self.root(root).sizes.first().is_some_and(|&size| self.e.constant(size) == Some(1));
+        let is_dummy = self
+            .variable(root)
+            .is_some_and(|variable| variable.is_dummy && variable.is_whole);
+        let is_of_one = self
+            .root(root)
+            .sizes
+            .first()
+            .is_some_and(|&size| self.e.constant(size) == Some(1));
         is_dummy && is_of_one && self.sharing(root) != Some(Sharing::Firstprivate)
     }
 
@@ -53,33 +75,55 @@ impl Translator<'_> {
         let is_private = self.sharing(root) == Some(Sharing::Firstprivate);
         let (arguments, name) = self.describe(root, Part::Memrefs)?;
         let call = launcher::call(
-            if is_private { entry::SNAPSHOT } else { entry::DEVICE_ADDRESS },
+            if is_private {
+                entry::SNAPSHOT
+            } else {
+                entry::DEVICE_ADDRESS
+            },
             arguments,
             [&self.site, &name],
         );
-        let address = self.e.in_part(Part::Memrefs).value(call.result(Type::INDEX));
+        let address = self
+            .e
+            .in_part(Part::Memrefs)
+            .value(call.result(Type::INDEX));
         self.storage.mapped.push((root, address));
         Ok(address)
     }
 
-    /// Tells the runtime the dimensions of a host root. Gives its address and element size, and its name.
+    /// Tells the runtime the dimensions of a host root. Gives its address and element size, and its
+    /// name.
     fn describe(&mut self, root: RootId, part: Part) -> Result<([Value; 2], Rc<str>)> {
-        let Root { element, sizes, strides, home } = self.root(root);
-        let Home::Host { address, ref variable, is_assumed_size } = *home else {
+        let Root {
+            element,
+            sizes,
+            strides,
+            home,
+        } = self.root(root);
+        let Home::Host {
+            address,
+            ref variable,
+            is_assumed_size,
+        } = *home
+        else {
             unreachable!("only those are mapped")
         };
-        let (mut sizes, strides, name, bytes) =
-            (sizes.clone(), strides.clone(), variable.name.clone(), self.size_of(element)?);
+        let mut sizes = sizes.clone();
+        let strides = strides.clone();
+        let name = variable.name.clone();
+        let bytes = self.size_of(element)?;
         if is_assumed_size {
             if self.is_concurrent {
-                return Err(
-                    self.refusal(format!("the size of `{name}` is assumed, so it can't be copied to the device"))
-                );
+                return Err(self.refusal(format!(
+                    "the size of `{name}` is assumed, so it can't be copied to the device"
+                )));
             }
             sizes[0] = self.e.index(-1);
         }
         for (size, stride) in sizes.into_iter().zip(strides).rev() {
-            self.e.in_part(part).insert(launcher::call(entry::DIMENSION, [size, stride], []));
+            self.e
+                .in_part(part)
+                .insert(launcher::call(entry::DIMENSION, [size, stride], []));
         }
         Ok(([address, self.e.index(bytes)], name))
     }
@@ -88,31 +132,58 @@ impl Translator<'_> {
     pub(super) fn map_roots(&mut self, default: Option<DefaultValue>) -> Result<()> {
         let mut roots: Vec<RootId> = self.storage.mapped.iter().map(|mapped| mapped.0).collect();
         roots.retain(|&root| self.sharing(root) != Some(Sharing::Firstprivate));
-        let is_constant = |&root: &RootId| self.variable(root).is_some_and(|variable| variable.is_constant);
+        let is_constant = |&root: &RootId| {
+            self.variable(root)
+                .is_some_and(|variable| variable.is_constant)
+        };
         let (constants, others): (Vec<_>, Vec<_>) = roots.into_iter().partition(is_constant);
         for (group, verb) in [(constants, entry::KEEP), (others, entry::HOLD)] {
             for &root in &group {
                 let actions = self.actions(root, default);
-                let (([address, bytes], name), actions) =
-                    (self.describe(root, Part::Mappings)?, self.e.index(actions.bits().into()));
-                let clause = launcher::call(entry::CLAUSE, [address, bytes, actions], [&self.site, &name]);
+                let ([address, bytes], name) = self.describe(root, Part::Mappings)?;
+                let actions = self.e.index(actions.bits().into());
+                let clause = launcher::call(
+                    entry::CLAUSE,
+                    [address, bytes, actions],
+                    [&self.site, &name],
+                );
                 self.e.in_part(Part::Mappings).insert(clause);
             }
             if !group.is_empty() {
-                self.e.in_part(Part::Mappings).insert(launcher::call(verb, [], []));
+                self.e
+                    .in_part(Part::Mappings)
+                    .insert(launcher::call(verb, [], []));
             }
         }
         Ok(())
     }
 
     fn actions(&self, root: RootId, default: Option<DefaultValue>) -> DataActions {
-        let Root { sizes, home: Home::Host { variable, is_assumed_size, .. }, .. } = self.root(root) else {
+        let Root {
+            sizes,
+            home:
+                Home::Host {
+                    variable,
+                    is_assumed_size,
+                    ..
+                },
+            ..
+        } = self.root(root)
+        else {
             return DataActions::empty();
         };
-        let is_exempt = variable.is_constant || sizes.is_empty() || self.storage.facts.reduced.contains(&variable.key);
+        let is_exempt = variable.is_constant
+            || sizes.is_empty()
+            || self.storage.facts.reduced.contains(&variable.key);
         let mut actions = DataActions::TO | DataActions::PARTIAL;
-        actions.set(DataActions::FROM, self.storage.facts.written.contains(&variable.key));
-        actions.set(DataActions::PRESENT, *is_assumed_size || default == Some(DefaultValue::Present) && !is_exempt);
+        actions.set(
+            DataActions::FROM,
+            self.storage.facts.written.contains(&variable.key),
+        );
+        actions.set(
+            DataActions::PRESENT,
+            *is_assumed_size || default == Some(DefaultValue::Present) && !is_exempt,
+        );
         actions
     }
 }

@@ -12,24 +12,41 @@ impl Translator<'_> {
     /// An op of `arith`, `math` or `complex`, which means the same on the device.
     pub(super) fn arithmetic(&mut self, op: Op) -> Result<Vec<Meaning>> {
         let ir = self.fir();
-        let (kind, operands) = (ir.kind(op), ir.operands(op));
+        let kind = ir.kind(op);
+        let operands = ir.operands(op);
         if kind == arith::SELECT {
             if let Some(combiner) = super::idioms::extreme(ir, op) {
                 return Ok(vec![self.apply(op, combiner.op(), &operands[1..])?]);
             }
             return Ok(vec![self.choose(operands[0], operands[1], operands[2])?]);
         }
-        let types = ir.results(op).map(|result| self.number_type(result)).collect::<Result<Vec<_>>>()?;
-        let values = operands.iter().map(|&operand| self.number(operand)).collect::<Result<Values>>()?;
+        let types = ir
+            .results(op)
+            .map(|result| self.number_type(result))
+            .collect::<Result<Vec<_>>>()?;
+        let values = operands
+            .iter()
+            .map(|&operand| self.number(operand))
+            .collect::<Result<Values>>()?;
         let results = match types[..] {
-            [ty] if kind == complex::POWI => Values::from_elem(self.complex_power(values[0], values[1], ty), 1),
+            [ty] if kind == complex::POWI => {
+                Values::from_elem(self.complex_power(values[0], values[1], ty), 1)
+            }
             [ty] => Values::from_elem(self.e.pure(kind, &values, ir.attrs(op), ty), 1),
             _ => {
-                let new = self.e.b().insert(NewOp::new(kind).operands(&values).attrs(ir.attrs(op)).results(&types));
+                let new = self.e.b().insert(
+                    NewOp::new(kind)
+                        .operands(&values)
+                        .attrs(ir.attrs(op))
+                        .results(&types),
+                );
                 self.e.ir.results(new).collect()
             }
         };
-        Ok(results.into_iter().map(|result| self.take_apart(result)).collect())
+        Ok(results
+            .into_iter()
+            .map(|result| self.take_apart(result))
+            .collect())
     }
 
     fn choose(&mut self, condition: Value, then: Value, otherwise: Value) -> Result<Meaning> {
@@ -38,27 +55,36 @@ impl Translator<'_> {
             return self.meaning(if holds != 0 { then } else { otherwise });
         }
         match (self.meaning(then)?, self.meaning(otherwise)?) {
-            (Meaning::Data(a), Meaning::Data(b)) => {
-                Ok(Meaning::Data(a.into_iter().zip(b).map(|(a, b)| self.e.select(condition, a, b)).collect()))
-            }
+            (Meaning::Data(a), Meaning::Data(b)) => Ok(Meaning::Data(
+                a.into_iter()
+                    .zip(b)
+                    .map(|(a, b)| self.e.select(condition, a, b))
+                    .collect(),
+            )),
             _ => Err(self.varying_pointer()),
         }
     }
 
     /// By multiplying, which is exact where a logarithm would not be, and right for zero.
     fn complex_power(&mut self, base: Value, exponent: Value, ty: Type) -> Value {
-        let TypeKind::Complex(part) = *ty.kind() else { return base };
+        let TypeKind::Complex(part) = *ty.kind() else {
+            return base;
+        };
         let mut b = self.e.b();
         let unit = [b.float(1.0, part), b.float(0.0, part)];
         let unit = b.op(complex::CREATE, &unit, ty);
         let bits = b.unary(gangplank_frontend::dialects::math::ABSI, exponent);
         let power = b.do_while(&[unit, base, bits], |b, state| {
-            let (low, rest) = (b.binary_int(arith::ANDI, state[2], 1), b.binary_int(arith::SHRUI, state[2], 1));
-            let [is_odd, goes_on] =
-                [low, rest].map(|bits| b.cmpi_int(gangplank_frontend::enums::IntPredicate::Ne, bits, 0));
-            let (product, square) =
-                (b.binary(complex::MUL, state[0], state[1]), b.binary(complex::MUL, state[1], state[1]));
-            (goes_on, [b.select(is_odd, product, state[0]), square, rest][..].into())
+            let low = b.binary_int(arith::ANDI, state[2], 1);
+            let rest = b.binary_int(arith::SHRUI, state[2], 1);
+            let [is_odd, goes_on] = [low, rest]
+                .map(|bits| b.cmpi_int(gangplank_frontend::enums::IntPredicate::Ne, bits, 0));
+            let product = b.binary(complex::MUL, state[0], state[1]);
+            let square = b.binary(complex::MUL, state[1], state[1]);
+            (
+                goes_on,
+                [b.select(is_odd, product, state[0]), square, rest][..].into(),
+            )
         })[0];
         let is_negative = b.cmpi_int(gangplank_frontend::enums::IntPredicate::Slt, exponent, 0);
         let inverse = b.binary(complex::DIV, unit, power);
@@ -74,8 +100,13 @@ impl Translator<'_> {
 
     /// A value as one operand, even if it is complex.
     pub(super) fn number(&mut self, value: Value) -> Result<Value> {
-        let (ty, parts) = (self.number_type(value)?, self.data(value)?);
-        Ok(if parts.len() == 1 { parts[0] } else { self.e.b().op(complex::CREATE, &parts, ty) })
+        let ty = self.number_type(value)?;
+        let parts = self.data(value)?;
+        Ok(if parts.len() == 1 {
+            parts[0]
+        } else {
+            self.e.b().op(complex::CREATE, &parts, ty)
+        })
     }
 
     pub(super) fn index(&mut self, value: Value) -> Result<Value> {
@@ -84,9 +115,10 @@ impl Translator<'_> {
 
     pub(super) fn take_apart(&mut self, number: Value) -> Meaning {
         Meaning::Data(match *self.e.ir.ty(number).kind() {
-            TypeKind::Complex(part) => {
-                [complex::RE, complex::IM].into_iter().map(|kind| self.e.b().op(kind, &[number], part)).collect()
-            }
+            TypeKind::Complex(part) => [complex::RE, complex::IM]
+                .into_iter()
+                .map(|kind| self.e.b().op(kind, &[number], part))
+                .collect(),
             _ => Values::from_elem(number, 1),
         })
     }
@@ -94,15 +126,20 @@ impl Translator<'_> {
     /// An op of this kind on the operands of `op`.
     pub(super) fn apply(&mut self, op: Op, kind: OpKind, operands: &[Value]) -> Result<Meaning> {
         let ty = self.number_type(self.fir().result(op))?;
-        let values = operands.iter().map(|&operand| self.number(operand)).collect::<Result<Values>>()?;
+        let values = operands
+            .iter()
+            .map(|&operand| self.number(operand))
+            .collect::<Result<Values>>()?;
         let result = self.e.pure(kind, &values, &[], ty);
         Ok(self.take_apart(result))
     }
 
     pub(super) fn convert(&mut self, op: Op) -> Result<Meaning> {
         let ir = self.fir();
-        let (operand, result) = (ir.operand(op, 0), ir.result(op));
-        let (from, to) = (self.type_of(operand), self.type_of(result));
+        let operand = ir.operand(op, 0);
+        let result = ir.result(op);
+        let from = self.type_of(operand);
+        let to = self.type_of(result);
         let parts = match self.meaning(operand)? {
             Meaning::Data(parts) => parts,
             Meaning::Pointer(pointer) if scalar(&to).is_some() => {
@@ -117,29 +154,49 @@ impl Translator<'_> {
                 if !self.e.is_known(value) {
                     return Err(self.refusal("device code can't make a pointer from a number"));
                 }
-                let variable = Variable { is_whole: false, may_alias: true, ..Variable::new("an address") };
-                Ok(Meaning::Pointer(Pointer::Host(Address { value, variable, copy: 0 })))
+                let variable = Variable {
+                    is_whole: false,
+                    may_alias: true,
+                    ..Variable::new("an address")
+                };
+                Ok(Meaning::Pointer(Pointer::Host(Address {
+                    value,
+                    variable,
+                    copy: 0,
+                })))
             }
             (FirType::Record(_), _) => Ok(Meaning::Data(parts)),
             _ => {
                 let is_logical = |ty: &FirType| matches!(ty, FirType::Logical(_));
-                let is_unsigned = [operand, result]
-                    .map(|value| matches!(ir.ty(value).kind(), TypeKind::Int(_, Signedness::Unsigned)));
+                let is_unsigned = [operand, result].map(|value| {
+                    matches!(ir.ty(value).kind(), TypeKind::Int(_, Signedness::Unsigned))
+                });
                 let types = self.scalars_of(&to)?;
                 let convert = |(part, ty)| {
-                    let part = if is_logical(&from) || is_logical(&to) { self.e.is_nonzero(part) } else { part };
+                    let part = if is_logical(&from) || is_logical(&to) {
+                        self.e.is_nonzero(part)
+                    } else {
+                        part
+                    };
                     self.convert_scalar(part, ty, is_unsigned)
                 };
-                Ok(Meaning::Data(parts.into_iter().zip(types).map(convert).collect()))
+                Ok(Meaning::Data(
+                    parts.into_iter().zip(types).map(convert).collect(),
+                ))
             }
         }
     }
 
-    /// `allocated`, `associated` and `present` compare an address with zero, which is all that can be done with one.
+    /// `allocated`, `associated` and `present` compare an address with zero, which is all that can
+    /// be done with one.
     fn address_as_integer(&mut self, pointer: Pointer, result: Value) -> Result<Value> {
         let ir = self.fir();
         let compares_with_zero = |user| {
-            ir.kind(user) == arith::CMPI && ir.operands(user).iter().any(|&other| ir.constant_int(other) == Some(0))
+            ir.kind(user) == arith::CMPI
+                && ir
+                    .operands(user)
+                    .iter()
+                    .any(|&other| ir.constant_int(other) == Some(0))
         };
         if !ir.users(result).all(compares_with_zero) {
             return Err(self.refusal("device code can't take the address of a variable"));
@@ -160,10 +217,15 @@ impl Translator<'_> {
     }
 
     /// `is_unsigned` is about the operand, and then the result.
-    pub(super) fn convert_scalar(&mut self, value: Value, to: Type, is_unsigned: [bool; 2]) -> Value {
+    pub(super) fn convert_scalar(
+        &mut self,
+        value: Value,
+        to: Type,
+        is_unsigned: [bool; 2],
+    ) -> Value {
         let from = self.e.ir.ty(value);
-        let (widens, has_no_sign) =
-            (from.bits().unwrap_or(64) < to.bits().unwrap_or(64), is_unsigned[0] || from == Type::I1);
+        let widens = from.bits().unwrap_or(64) < to.bits().unwrap_or(64);
+        let has_no_sign = is_unsigned[0] || from == Type::I1;
         let kind = match (from.is_float(), to.is_float()) {
             _ if from == to => return value,
             (false, false) if to == Type::INDEX && !has_no_sign => return self.e.as_index(value),
@@ -192,11 +254,19 @@ impl Translator<'_> {
     /// `fir.extract_value` and `fir.insert_value`.
     pub(super) fn part_of_value(&mut self, op: Op) -> Result<Meaning> {
         let ir = self.fir();
-        let (mut whole, ty) = (self.data(ir.operand(op, 0))?, self.type_of(ir.operand(op, 0)));
-        let path = ir.attr(op, "coor").and_then(Attr::as_array).unwrap_or_default();
-        let (start, part) = self.position_in(ty.clone(), path).ok_or_else(|| self.unsupported_type(&ty))?;
+        let mut whole = self.data(ir.operand(op, 0))?;
+        let ty = self.type_of(ir.operand(op, 0));
+        let path = ir
+            .attr(op, "coor")
+            .and_then(Attr::as_array)
+            .unwrap_or_default();
+        let (start, part) = self
+            .position_in(ty.clone(), path)
+            .ok_or_else(|| self.unsupported_type(&ty))?;
         let range = start..start + self.scalars_of(&part)?.len();
-        let Some(&inserted) = ir.operands(op).get(1) else { return Ok(Meaning::Data(whole[range].into())) };
+        let Some(&inserted) = ir.operands(op).get(1) else {
+            return Ok(Meaning::Data(whole[range].into()));
+        };
         whole[range].copy_from_slice(&self.data(inserted)?);
         Ok(Meaning::Data(whole))
     }
@@ -204,7 +274,8 @@ impl Translator<'_> {
     /// How many scalars come before the part that `path` names, and its type.
     fn position_in(&self, mut ty: FirType, path: &[Attr]) -> Option<(usize, FirType)> {
         let count = |ty: &FirType| self.scalars_of(ty).ok().map(|all| all.len());
-        let (mut steps, mut start) = (path.iter().filter(|step| step.as_type().is_none()), 0);
+        let mut steps = path.iter().filter(|step| step.as_type().is_none());
+        let mut start = 0;
         while let Some(step) = steps.next().filter(|_| scalar(&ty).is_none()) {
             if let FirType::Array(extents, element) = &ty {
                 let mut stride = count(element)?;
@@ -215,7 +286,8 @@ impl Translator<'_> {
                 ty = (**element).clone();
                 continue;
             }
-            let (parts, number) = (components(self.types, &ty)?, step.as_int().map(|number| number as usize));
+            let parts = components(self.types, &ty)?;
+            let number = step.as_int().map(|number| number as usize);
             if let FirType::Character { .. } = ty {
                 return Some((start + number?, parts[0].element().clone()));
             }
@@ -224,7 +296,11 @@ impl Translator<'_> {
             } else {
                 number
             }?;
-            start += parts.get(..number)?.iter().map(count).sum::<Option<usize>>()?;
+            start += parts
+                .get(..number)?
+                .iter()
+                .map(count)
+                .sum::<Option<usize>>()?;
             ty = parts.get(number)?.clone();
         }
         Some((start, ty))

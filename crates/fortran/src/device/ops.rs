@@ -23,9 +23,12 @@ impl Translator<'_> {
         self.locate_op(op);
         self.ops += 1;
         if self.ops > MAX_OPS {
-            return Err(self.refusal(format!("with its calls inlined, the region has more than {MAX_OPS} operations")));
+            return Err(self.refusal(format!(
+                "with its calls inlined, the region has more than {MAX_OPS} operations"
+            )));
         }
-        let may_share = self.may_share_loops || self.is_run_as_kernels && is_array_statement(ir, op);
+        let may_share =
+            self.may_share_loops || self.is_run_as_kernels && is_array_statement(ir, op);
         let outside = std::mem::replace(&mut self.may_share_loops, may_share);
         let results = match ir.kind(op).dialect() {
             Dialect::Arith | Dialect::Math | Dialect::Complex => self.arithmetic(op)?,
@@ -43,11 +46,16 @@ impl Translator<'_> {
                 }
                 fir::UNBOXCHAR => match self.meaning(ir.operand(op, 0))? {
                     Meaning::Characters(pointer, length) => {
-                        vec![Meaning::Pointer(pointer), Meaning::Data(Values::from_elem(length, 1))]
+                        vec![
+                            Meaning::Pointer(pointer),
+                            Meaning::Data(Values::from_elem(length, 1)),
+                        ]
                     }
                     _ => return Err(self.unsupported_op(op)),
                 },
-                _ if ir.name(op).starts_with("llvm.intr.") => self.intrinsic(op, ir.name(op))?.into_iter().collect(),
+                _ if ir.name(op).starts_with("llvm.intr.") => {
+                    self.intrinsic(op, ir.name(op))?.into_iter().collect()
+                }
                 _ if ir.results(op).len() == 0 => self.statement(op).map(|()| Vec::new())?,
                 _ => vec![self.expression(op)?],
             },
@@ -61,15 +69,28 @@ impl Translator<'_> {
         let ir = self.fir();
         match (ir.kind(op), ir.operands(op)) {
             // The function has worked in the caller's array.
-            (fir::SAVE_RESULT, &[value, ..]) if matches!(self.meaning(value)?, Meaning::Nothing) => Ok(()),
+            (fir::SAVE_RESULT, &[value, ..])
+                if matches!(self.meaning(value)?, Meaning::Nothing) =>
+            {
+                Ok(())
+            }
             (fir::STORE | fir::SAVE_RESULT, &[value, address, ..]) => {
-                let (meaning, pointer) = (self.meaning(value)?, self.pointer(address)?);
+                let meaning = self.meaning(value)?;
+                let pointer = self.pointer(address)?;
                 self.store(meaning, pointer, &self.type_of(value))
             }
             (fir::COPY, &[source, target]) => {
-                let ty = self.type_of(target).target().cloned().ok_or_else(|| self.unsupported_op(op))?;
-                let mut side = |operand| self.pointer(operand).and_then(|pointer| self.as_typed(pointer, &ty));
-                let (from, to) = (side(source)?, side(target)?);
+                let ty = self
+                    .type_of(target)
+                    .target()
+                    .cloned()
+                    .ok_or_else(|| self.unsupported_op(op))?;
+                let mut side = |operand| {
+                    self.pointer(operand)
+                        .and_then(|pointer| self.as_typed(pointer, &ty))
+                };
+                let from = side(source)?;
+                let to = side(target)?;
                 self.copy(from, to, ty.element())
             }
             (fir::DO_CONCURRENT, _) => ir.children(op).try_for_each(|inner| self.op(inner)),
@@ -82,11 +103,14 @@ impl Translator<'_> {
 
     fn expression(&mut self, op: Op) -> Result<Meaning> {
         let ir = self.fir();
-        let (operands, ty) = (ir.operands(op), self.type_of(ir.result(op)));
+        let operands = ir.operands(op);
+        let ty = self.type_of(ir.result(op));
         let one = |value| Meaning::Data(Values::from_elem(value, 1));
         Ok(match ir.kind(op) {
             fir::DECLARE => self.declare(op)?,
-            fir::LOAD => self.pointer(operands[0]).and_then(|pointer| self.load(pointer, &ty))?,
+            fir::LOAD => self
+                .pointer(operands[0])
+                .and_then(|pointer| self.load(pointer, &ty))?,
             fir::CONVERT => self.convert(op)?,
             fir::ARRAY_COOR => self.array_element(op)?,
             fir::COORDINATE_OF => self.coordinate(op)?,
@@ -96,7 +120,9 @@ impl Translator<'_> {
             fir::BOX_ADDR => Meaning::Pointer(self.pointer(operands[0])?),
             fir::NO_REASSOC | fir::VOLATILE_CAST => self.meaning(operands[0])?,
             fir::EXTRACT_VALUE | fir::INSERT_VALUE => self.part_of_value(op)?,
-            fir::EMBOXCHAR => Meaning::Characters(self.pointer(operands[0])?, self.index(operands[1])?),
+            fir::EMBOXCHAR => {
+                Meaning::Characters(self.pointer(operands[0])?, self.index(operands[1])?)
+            }
             fir::DUMMY_SCOPE | fir::SLICE | fir::FIELD_INDEX => Meaning::Nothing,
             fir::ASSUMED_SIZE_EXTENT => one(self.e.int(-1, self.number_type(ir.result(op))?)),
             fir::IS_PRESENT => {
@@ -109,17 +135,34 @@ impl Translator<'_> {
                 let bytes = self.size_of(described.target().unwrap_or(&described).element())?;
                 one(self.e.int(bytes, self.number_type(ir.result(op))?))
             }
-            fir::UNDEFINED | fir::ZERO_BITS | fir::ABSENT if ty.target().is_some() => Meaning::Pointer(Pointer::Null),
-            fir::UNDEFINED | fir::ZERO_BITS => {
-                Meaning::Data(self.scalars_of(&ty)?.into_iter().map(|ty| self.e.zero(ty)).collect())
+            fir::UNDEFINED | fir::ZERO_BITS | fir::ABSENT if ty.target().is_some() => {
+                Meaning::Pointer(Pointer::Null)
             }
+            fir::UNDEFINED | fir::ZERO_BITS => Meaning::Data(
+                self.scalars_of(&ty)?
+                    .into_iter()
+                    .map(|ty| self.e.zero(ty))
+                    .collect(),
+            ),
             name @ (fir::SHAPE | fir::SHIFT | fir::SHAPE_SHIFT) => {
-                let all = operands.iter().map(|&operand| self.index(operand)).collect::<Result<Values>>()?;
+                let all = operands
+                    .iter()
+                    .map(|&operand| self.index(operand))
+                    .collect::<Result<Values>>()?;
                 let alternate = |first| all.iter().copied().skip(first).step_by(2).collect();
                 match name {
-                    fir::SHAPE => Meaning::Shape { lower: Values::new(), extents: all },
-                    fir::SHIFT => Meaning::Shape { lower: all, extents: Values::new() },
-                    _ => Meaning::Shape { lower: alternate(0), extents: alternate(1) },
+                    fir::SHAPE => Meaning::Shape {
+                        lower: Values::new(),
+                        extents: all,
+                    },
+                    fir::SHIFT => Meaning::Shape {
+                        lower: all,
+                        extents: Values::new(),
+                    },
+                    _ => Meaning::Shape {
+                        lower: alternate(0),
+                        extents: alternate(1),
+                    },
                 }
             }
             fir::ADDC => self.apply(op, complex::ADD, operands)?,
@@ -128,16 +171,25 @@ impl Translator<'_> {
             fir::DIVC => self.apply(op, complex::DIV, operands)?,
             fir::NEGC => self.apply(op, complex::NEG, operands)?,
             fir::CMPC => {
-                let is_equality = ir.attr(op, "predicate").and_then(Attr::as_int) == Some(FloatPredicate::Oeq as i64);
-                self.apply(op, if is_equality { complex::EQ } else { complex::NEQ }, operands)?
+                let is_equality = ir.attr(op, "predicate").and_then(Attr::as_int)
+                    == Some(FloatPredicate::Oeq as i64);
+                self.apply(
+                    op,
+                    if is_equality {
+                        complex::EQ
+                    } else {
+                        complex::NEQ
+                    },
+                    operands,
+                )?
             }
             _ => return Err(self.unsupported_op(op)),
         })
     }
 
     fn allocate(&mut self, op: Op, ty: &FirType) -> Result<Meaning> {
-        let (ty, mut given) =
-            (ty.target().ok_or_else(|| self.unsupported_op(op))?, self.fir().operand_group(op, "shape").iter());
+        let ty = ty.target().ok_or_else(|| self.unsupported_op(op))?;
+        let mut given = self.fir().operand_group(op, "shape").iter();
         let mut extents = Values::new();
         for extent in ty.extents() {
             extents.push(match *extent {
@@ -151,7 +203,8 @@ impl Translator<'_> {
         {
             *length = self.index(given).map(|given| self.e.constant(given))?;
         }
-        self.local_root(&element, &extents).map(|view| Meaning::Pointer(Pointer::View(view)))
+        self.local_root(&element, &extents)
+            .map(|view| Meaning::Pointer(Pointer::View(view)))
     }
 
     /// A global that the region's own code uses is one of its parameters.
@@ -163,14 +216,27 @@ impl Translator<'_> {
         if let Some(known) = self.globals.get(&(scope, symbol.into())) {
             return Ok(known.clone());
         }
-        let value = self.e.share(launcher::global(unit, symbol).result(Type::INDEX));
-        let variable = Variable { is_whole: false, ..global.variable(&format!("{scope:?}{symbol}")) };
-        Ok(Meaning::Pointer(Pointer::Host(Address { value, variable, copy: 0 })))
+        let value = self
+            .e
+            .share(launcher::global(unit, symbol).result(Type::INDEX));
+        let variable = Variable {
+            is_whole: false,
+            ..global.variable(&format!("{scope:?}{symbol}"))
+        };
+        Ok(Meaning::Pointer(Pointer::Host(Address {
+            value,
+            variable,
+            copy: 0,
+        })))
     }
 }
 
 impl Global {
     pub(super) fn variable(&self, key: &str) -> Variable {
-        Variable { is_constant: self.is_constant, is_declared: self.is_declared, ..Variable::new(key) }
+        Variable {
+            is_constant: self.is_constant,
+            is_declared: self.is_declared,
+            ..Variable::new(key)
+        }
     }
 }

@@ -28,7 +28,11 @@ impl Translator<'_> {
         let operands = ir.operands(op);
         match name.trim_end_matches(|last: char| last.is_ascii_digit()) {
             "BeginExternalListOutput" | "BeginFlush" => {
-                if !self.number(operands[0]).map(|unit| self.e.constant(unit))?.is_some_and(|u| UNITS.contains(&u)) {
+                if !self
+                    .number(operands[0])
+                    .map(|unit| self.e.constant(unit))?
+                    .is_some_and(|u| UNITS.contains(&u))
+                {
                     return Err(self
                         .refusal("device code can only write to standard output")
                         .with_help("use `print *`"));
@@ -36,7 +40,9 @@ impl Translator<'_> {
                 return Ok(Meaning::Nothing);
             }
             "EndIoStatement" => {
-                if ir.defining_op(operands[0]).and_then(|op| fir::symbol(ir, op, "callee"))
+                if ir
+                    .defining_op(operands[0])
+                    .and_then(|op| fir::symbol(ir, op, "callee"))
                     != Some("_FortranAioBeginFlush")
                 {
                     self.print("\n", &[]);
@@ -49,27 +55,54 @@ impl Translator<'_> {
             }
             "OutputAscii" => self.print_string(operands[1], operands[2])?,
             "OutputDescriptor" => {
-                let (pointer, ty) = (self.pointer(operands[1])?, self.original_type(operands[1]));
+                let pointer = self.pointer(operands[1])?;
+                let ty = self.original_type(operands[1]);
                 self.print_variable(pointer, ty.target().unwrap_or(&ty).element())?;
             }
             "BeginExternalFormattedOutput" => {
-                return Err(self.refusal("device code can't write with a format").with_help("use `print *`"));
+                return Err(self
+                    .refusal("device code can't write with a format")
+                    .with_help("use `print *`"));
             }
-            _ => return Err(self.refusal("device code can't do input or output, other than `print *`")),
+            _ => {
+                return Err(
+                    self.refusal("device code can't do input or output, other than `print *`")
+                );
+            }
         }
         let ty = self.number_type(ir.result(op))?;
-        Ok(Meaning::Data(Values::from_elem(self.e.int((ty == Type::I1).into(), ty), 1)))
+        Ok(Meaning::Data(Values::from_elem(
+            self.e.int((ty == Type::I1).into(), ty),
+            1,
+        )))
     }
 
     fn print(&mut self, format: &str, arguments: &[Value]) {
-        let (mut format, mut arguments) = (format.to_owned(), arguments.to_vec());
-        if let Some(last) = self.line.last.filter(|&last| self.e.ir.parent_block(last) == Some(self.e.block())) {
-            format.insert_str(0, self.e.ir.attr(last, "format").and_then(Attr::as_str).unwrap_or_default());
+        let mut format = format.to_owned();
+        let mut arguments = arguments.to_vec();
+        if let Some(last) = self
+            .line
+            .last
+            .filter(|&last| self.e.ir.parent_block(last) == Some(self.e.block()))
+        {
+            format.insert_str(
+                0,
+                self.e
+                    .ir
+                    .attr(last, "format")
+                    .and_then(Attr::as_str)
+                    .unwrap_or_default(),
+            );
             arguments.splice(..0, self.e.ir.operands(last).iter().copied());
             self.e.ir.erase(last);
         }
-        let new = NewOp::new(gpu::PRINTF).operands(&arguments).attr("format", Attr::string(&format));
-        self.line = Line { last: Some(self.e.b().insert(new)), ends_in_string: false };
+        let new = NewOp::new(gpu::PRINTF)
+            .operands(&arguments)
+            .attr("format", Attr::string(&format));
+        self.line = Line {
+            last: Some(self.e.b().insert(new)),
+            ends_in_string: false,
+        };
     }
 
     fn print_number(&mut self, parts: &[Value]) {
@@ -85,7 +118,14 @@ impl Translator<'_> {
             _ if ty.is_float() => "%#.9g",
             _ => "%d",
         };
-        self.print(&if parts.len() == 2 { format!(" ({field},{field})") } else { format!(" {field}") }, parts);
+        self.print(
+            &if parts.len() == 2 {
+                format!(" ({field},{field})")
+            } else {
+                format!(" {field}")
+            },
+            parts,
+        );
     }
 
     fn print_string(&mut self, string: Value, length: Value) -> Result<()> {
@@ -93,10 +133,17 @@ impl Translator<'_> {
             self.print(" ", &[]);
         }
         let length = self.index(length)?;
-        match self.literal_text(string).and_then(|text| text.get(..self.e.constant(length)? as usize)) {
+        match self
+            .literal_text(string)
+            .and_then(|text| text.get(..self.e.constant(length)? as usize))
+        {
             Some(text) => self.print(&text.replace('%', "%%"), &[]),
             None => {
-                let (pointer, letter) = (self.pointer(string)?, FirType::Character { bytes: 1, length: Some(1) });
+                let pointer = self.pointer(string)?;
+                let letter = FirType::Character {
+                    bytes: 1,
+                    length: Some(1),
+                };
                 let letters = self.letters(pointer, 1, length)?;
                 self.print_variable(letters, &letter)?;
             }
@@ -113,9 +160,14 @@ impl Translator<'_> {
                 if let Pointer::View(view) = &mut slice {
                     view.axes.rotate_right(1);
                 }
-                this.element(slice, index).and_then(|slice| this.print_variable(slice, element))
+                this.element(slice, index)
+                    .and_then(|slice| this.print_variable(slice, element))
             };
-            return match self.e.constant(outermost).filter(|&count| count <= MAX_UNROLLED && extents.len() == 1) {
+            return match self
+                .e
+                .constant(outermost)
+                .filter(|&count| count <= MAX_UNROLLED && extents.len() == 1)
+            {
                 Some(count) => (0..count).try_for_each(|index| {
                     let index = self.e.index(index);
                     print_slice(self, &[index])
@@ -127,14 +179,17 @@ impl Translator<'_> {
             if let FirType::Character { .. } = element {
                 self.print(" ", &[]);
             }
-            let parts = components(self.types, element).ok_or_else(|| self.unsupported_type(element))?;
+            let parts =
+                components(self.types, element).ok_or_else(|| self.unsupported_type(element))?;
             return parts.iter().enumerate().try_for_each(|(number, part)| {
                 let component = self.component(pointer.clone(), element, number)?;
                 let component = self.as_typed(component, part)?;
                 self.print_variable(component, part.element())
             });
         }
-        let Meaning::Data(parts) = self.load(pointer, element)? else { unreachable!("it is a number or a character") };
+        let Meaning::Data(parts) = self.load(pointer, element)? else {
+            unreachable!("it is a number or a character")
+        };
         match element {
             FirType::Character { .. } => self.print("%c", &parts),
             FirType::Logical(_) => {
@@ -150,12 +205,25 @@ impl Translator<'_> {
 impl<'a> Translator<'a> {
     /// The text at `address`, if that is the start of a constant.
     pub(super) fn literal_text(&self, mut address: Value) -> Option<&'a str> {
-        let (ir, unit) = (self.fir(), self.units.get(self.frame.unit));
-        while let Some(op) = ir.defining_op(address).filter(|&op| matches!(ir.kind(op), fir::CONVERT | fir::DECLARE)) {
+        let ir = self.fir();
+        let unit = self.units.get(self.frame.unit);
+        while let Some(op) = ir
+            .defining_op(address)
+            .filter(|&op| matches!(ir.kind(op), fir::CONVERT | fir::DECLARE))
+        {
             address = ir.operand(op, 0);
         }
-        let global = unit.symbol(fir::symbol(ir, ir.defined_by(address, fir::ADDRESS_OF)?, "symbol")?)?;
+        let global = unit.symbol(fir::symbol(
+            ir,
+            ir.defined_by(address, fir::ADDRESS_OF)?,
+            "symbol",
+        )?)?;
         ir.attr(global, "constant")?;
-        ir.attr(ir.children(global).find(|&op| ir.kind(op) == fir::STRING_LIT)?, "value")?.as_str()
+        ir.attr(
+            ir.children(global)
+                .find(|&op| ir.kind(op) == fir::STRING_LIT)?,
+            "value",
+        )?
+        .as_str()
     }
 }

@@ -1,4 +1,5 @@
-//! Recipes for memrefs. flang's own work on descriptors and call its runtime, so they only say which one is meant.
+//! Recipes for memrefs. flang's own work on descriptors and call its runtime, so they only say
+//! which one is meant.
 
 use gangplank_frontend::dialects::{acc, arith, memref, omp};
 use gangplank_frontend::enums::ReductionOperator as Operator;
@@ -28,24 +29,39 @@ const OPENMP_OPERATORS: [(&str, Operator); 11] = [
 ];
 
 impl Translator<'_> {
-    /// Declares what stands for `recipe` on a memref of type `ty`, which is one column of variables of `element`.
-    pub(super) fn declare_recipe(&mut self, recipe: Op, purpose: Purpose, ty: Type, element: &FirType) -> Result<Attr> {
+    /// Declares what stands for `recipe` on a memref of type `ty`, which is one column of variables
+    /// of `element`.
+    pub(super) fn declare_recipe(
+        &mut self,
+        recipe: Op,
+        purpose: Purpose,
+        ty: Type,
+        element: &FirType,
+    ) -> Result<Attr> {
         let ir = self.fir();
         let key = (self.frame.unit, recipe, ty);
         if let Some(known) = self.recipes.get(&key) {
             return Ok(known.clone());
         }
-        let declared = if ir.kind(recipe) == omp::DECLARE_REDUCTION { ty.element() } else { ty };
+        let declared = if ir.kind(recipe) == omp::DECLARE_REDUCTION {
+            ty.element()
+        } else {
+            ty
+        };
         let (new, symbol) = self.empty_recipe(ir.kind(recipe), declared);
         match (ir.kind(recipe), purpose) {
             (omp::PRIVATE, _) => openmp_private(&mut self.e.b(), new, purpose, ty),
-            (_, Purpose::Private | Purpose::Firstprivate) => openacc_private(&mut self.e.b(), new, purpose, ty),
+            (_, Purpose::Private | Purpose::Firstprivate) => {
+                openacc_private(&mut self.e.b(), new, purpose, ty)
+            }
             (omp::DECLARE_REDUCTION, _) => match self.operator(recipe, element)? {
                 Some(operator) => openmp_reduction(&mut self.e.b(), new, operator, declared),
                 None => self.user_reduction(recipe, new, declared)?,
             },
             _ => {
-                let operator = self.operator(recipe, element)?.ok_or_else(|| self.unsupported_op(recipe))?;
+                let operator = self
+                    .operator(recipe, element)?
+                    .ok_or_else(|| self.unsupported_op(recipe))?;
                 openacc_reduction(&mut self.e.b(), new, operator, ty);
             }
         }
@@ -53,7 +69,12 @@ impl Translator<'_> {
     }
 
     /// The same for an operator that comes without a recipe.
-    pub(super) fn declare_reduction(&mut self, operator: Operator, ty: Type, element: &FirType) -> Result<Attr> {
+    pub(super) fn declare_reduction(
+        &mut self,
+        operator: Operator,
+        ty: Type,
+        element: &FirType,
+    ) -> Result<Attr> {
         self.check_operator(Some(operator), element)?;
         let (new, symbol) = self.empty_recipe(acc::REDUCTION_RECIPE, ty);
         openacc_reduction(&mut self.e.b(), new, operator, ty);
@@ -61,20 +82,33 @@ impl Translator<'_> {
     }
 
     fn empty_recipe(&mut self, kind: OpKind, ty: Type) -> (Op, Attr) {
-        let (region, number) = (self.e.ir.symbol_name(self.e.function), self.e.ir.children(self.e.module).count());
+        let region = self.e.ir.symbol_name(self.e.function);
+        let number = self.e.ir.children(self.e.module).count();
         let name = format!("{}.recipe_{number}", region.unwrap_or_default());
-        let new = NewOp::new(kind).attr("sym_name", Attr::string(&name)).attr("type", Attr::Type(ty));
-        (self.e.in_module().insert(new.regions(kind.signature().regions.len())), Attr::symbol(&[&name]))
+        let new = NewOp::new(kind)
+            .attr("sym_name", Attr::string(&name))
+            .attr("type", Attr::Type(ty));
+        (
+            self.e
+                .in_module()
+                .insert(new.regions(kind.signature().regions.len())),
+            Attr::symbol(&[&name]),
+        )
     }
 
     /// `None` for a reduction of the user's own.
     fn operator(&self, recipe: Op, element: &FirType) -> Result<Option<Operator>> {
         let ir = self.fir();
         let named = || {
-            OPENMP_OPERATORS.iter().find(|known| ir.symbol_name(recipe).is_some_and(|name| name.starts_with(known.0)))
+            OPENMP_OPERATORS.iter().find(|known| {
+                ir.symbol_name(recipe)
+                    .is_some_and(|name| name.starts_with(known.0))
+            })
         };
-        let operator =
-            ir.attr(recipe, "reductionOperator").and(ir.get(recipe, "reductionOperator")).or_else(|| Some(named()?.1));
+        let operator = ir
+            .attr(recipe, "reductionOperator")
+            .and(ir.get(recipe, "reductionOperator"))
+            .or_else(|| Some(named()?.1));
         self.check_operator(operator, element).map(|()| operator)
     }
 
@@ -89,15 +123,28 @@ impl Translator<'_> {
     /// One that works on a scalar by value is translated as it is.
     fn user_reduction(&mut self, recipe: Op, new: Op, ty: Type) -> Result<()> {
         let ir = self.fir();
-        if ir.get::<Type>(recipe, "type").and_then(|declared| scalar(&self.types.of(declared))) != Some(ty) {
-            return Err(self.refusal("a declared reduction must be of an integer, a real or a logical scalar"));
+        if ir
+            .get::<Type>(recipe, "type")
+            .and_then(|declared| scalar(&self.types.of(declared)))
+            != Some(ty)
+        {
+            return Err(self.refusal(
+                "a declared reduction must be of an integer, a real or a logical scalar",
+            ));
         }
         self.e.hoists = false;
         for number in [1, 2] {
             let region = ir.region(recipe, number);
             let (entry, arguments) = self.e.b().open_region(new, number, &vec![ty; number]);
             self.bind_data(ir.arguments(ir.blocks(region)[0]), &arguments)?;
-            self.blocks(region, entry, Exit { kind: omp::YIELD, types: &[ty] })?;
+            self.blocks(
+                region,
+                entry,
+                Exit {
+                    kind: omp::YIELD,
+                    types: &[ty],
+                },
+            )?;
         }
         self.e.hoists = true;
         Ok(())
@@ -106,7 +153,15 @@ impl Translator<'_> {
 
 fn openmp_private(b: &mut Builder, recipe: Op, purpose: Purpose, ty: Type) {
     let copies = purpose == Purpose::Firstprivate;
-    b.set_attr(recipe, "data_sharing_type", if copies { DataSharing::Firstprivate } else { DataSharing::Private });
+    b.set_attr(
+        recipe,
+        "data_sharing_type",
+        if copies {
+            DataSharing::Firstprivate
+        } else {
+            DataSharing::Private
+        },
+    );
     if copies {
         let (block, pair) = b.open_region(recipe, 1, &[ty; 2]);
         b.at_end(block).statement(memref::COPY, &pair);
@@ -126,7 +181,8 @@ fn openacc_private(b: &mut Builder, recipe: Op, purpose: Purpose, ty: Type) {
 }
 
 fn openmp_reduction(b: &mut Builder, recipe: Op, operator: Operator, ty: Type) {
-    let [(init, _), (combiner, pair)] = [1, 2].map(|region| b.open_region(recipe, region, &vec![ty; region]));
+    let [(init, _), (combiner, pair)] =
+        [1, 2].map(|region| b.open_region(recipe, region, &vec![ty; region]));
     let neutral = identity(&mut b.at_end(init), operator, ty);
     b.at_end(init).statement(omp::YIELD, &[neutral]);
     let both = combine(&mut b.at_end(combiner), operator, pair[0], pair[1]);
@@ -138,14 +194,19 @@ fn openacc_reduction(b: &mut Builder, recipe: Op, operator: Operator, ty: Type) 
     let [(init, original), (combiner, pair)] =
         [0, 1].map(|region| b.open_region(recipe, region, &vec![ty; region + 1]));
     let b = &mut b.at_end(init);
-    let (shape, sizes) = (ty.shape().unwrap_or_default(), sizes_of(b, original[0]));
-    let dynamic: Values = sizes.iter().zip(&shape).filter(|(_, size)| size.is_none()).map(|(&size, _)| size).collect();
-    let copy = NewOp::new(memref::ALLOCA).groups(&[("dynamicSizes", &dynamic)]).result(Type::memref(
-        &shape,
-        ty.element(),
-        None,
-    ));
-    let (copy, neutral) = (b.value(copy), identity(b, operator, ty.element()));
+    let shape = ty.shape().unwrap_or_default();
+    let sizes = sizes_of(b, original[0]);
+    let dynamic: Values = sizes
+        .iter()
+        .zip(&shape)
+        .filter(|(_, size)| size.is_none())
+        .map(|(&size, _)| size)
+        .collect();
+    let copy = NewOp::new(memref::ALLOCA)
+        .groups(&[("dynamicSizes", &dynamic)])
+        .result(Type::memref(&shape, ty.element(), None));
+    let copy = b.value(copy);
+    let neutral = identity(b, operator, ty.element());
     for_each_element(b, &sizes, &[], &|b, at| {
         b.store(neutral, copy, at);
     });
@@ -154,7 +215,8 @@ fn openacc_reduction(b: &mut Builder, recipe: Op, operator: Operator, ty: Type) 
     let b = &mut b.at_end(combiner);
     let sizes = sizes_of(b, pair[0]);
     for_each_element(b, &sizes, &[], &|b, at| {
-        let (lhs, rhs) = (b.load(pair[0], at), b.load(pair[1], at));
+        let lhs = b.load(pair[0], at);
+        let rhs = b.load(pair[1], at);
         let both = combine(b, operator, lhs, rhs);
         b.store(both, pair[0], at);
     });
@@ -165,13 +227,24 @@ fn sizes_of(b: &mut Builder, array: Value) -> Values {
     let shape = b.ty(array).shape().unwrap_or_default();
     let size = |(dimension, size): (i64, Option<i64>)| {
         let known = b.index(size.unwrap_or(dimension));
-        if size.is_some() { known } else { b.op(memref::DIM, &[array, known], Type::INDEX) }
+        if size.is_some() {
+            known
+        } else {
+            b.op(memref::DIM, &[array, known], Type::INDEX)
+        }
     };
     (0..).zip(shape).map(size).collect()
 }
 
-fn for_each_element(b: &mut Builder, sizes: &[Value], at: &[Value], body: &dyn Fn(&mut Builder, &[Value])) {
-    let Some(&size) = sizes.get(at.len()) else { return body(b, at) };
+fn for_each_element(
+    b: &mut Builder,
+    sizes: &[Value],
+    at: &[Value],
+    body: &dyn Fn(&mut Builder, &[Value]),
+) {
+    let Some(&size) = sizes.get(at.len()) else {
+        return body(b, at);
+    };
     let bounds = [b.index(0), size, b.index(1)];
     b.for_loop(bounds, &[], |b, index, _| {
         for_each_element(b, sizes, &[at, &[index]].concat(), body);
@@ -209,5 +282,9 @@ fn identity(b: &mut Builder, operator: Operator, ty: Type) -> Value {
 
 fn combine(b: &mut Builder, operator: Operator, lhs: Value, rhs: Value) -> Value {
     let both = combiner(operator, b.ty(lhs)).apply(b, lhs, rhs);
-    if operator == Operator::Eqv { b.binary_int(arith::XORI, both, 1) } else { both }
+    if operator == Operator::Eqv {
+        b.binary_int(arith::XORI, both, 1)
+    } else {
+        both
+    }
 }

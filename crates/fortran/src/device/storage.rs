@@ -10,11 +10,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Translator;
 use super::limits::Sum;
 use super::value::{
-    Address, Axis, Column, CopyId, Descriptor, RootId, Variable, View, component_offset, components, scalar,
+    Address, Axis, Column, CopyId, Descriptor, RootId, Variable, View, component_offset,
+    components, scalar,
 };
 use crate::fir::FirType;
 
-/// What a memref has for a size that is not known. The runtime keeps accesses to the part that is present.
+/// What a memref has for a size that is not known. The runtime keeps accesses to the part that is
+/// present.
 pub const ASSUMED_SIZE: i64 = i32::MAX as i64;
 
 /// A host array or scalar that is mapped as one, or a variable of the region itself.
@@ -49,8 +51,8 @@ pub enum Sharing {
     FirstprivateUnlessWritten,
 }
 
-/// What only the whole region shows, but its first statement may depend on. A translation that learns more than it
-/// assumed is done again.
+/// What only the whole region shows, but its first statement may depend on. A translation that
+/// learns more than it assumed is done again.
 #[derive(Clone, Default)]
 pub struct Facts {
     pub written: FxHashSet<Rc<str>>,
@@ -92,7 +94,8 @@ pub struct Storage {
     pub cells: FxHashMap<Column, Cell>,
     /// The most that an extent can be, as the host knows it.
     pub limits: FxHashMap<Sum, Value>,
-    /// The lower bound of a dimension of a column, and of those that reach further into its elements.
+    /// The lower bound of a dimension of a column, and of those that reach further into its
+    /// elements.
     pub lower_bounds: FxHashMap<(Column, usize), Value>,
     /// What the source calls the roots that are not the host's.
     pub local_names: FxHashMap<RootId, String>,
@@ -112,20 +115,36 @@ impl Translator<'_> {
     }
 
     pub(super) fn variable(&self, id: RootId) -> Option<&Variable> {
-        if let Home::Host { variable, .. } = &self.root(id).home { Some(variable) } else { None }
+        if let Home::Host { variable, .. } = &self.root(id).home {
+            Some(variable)
+        } else {
+            None
+        }
     }
 
     /// For remarks.
     pub(super) fn name_of(&self, id: RootId) -> Attr {
-        let local = || self.storage.local_names.get(&id).map_or("(temporary)", String::as_str);
-        Attr::string(self.variable(id).map_or_else(local, |variable| &variable.name))
+        let local = || {
+            self.storage
+                .local_names
+                .get(&id)
+                .map_or("(temporary)", String::as_str)
+        };
+        Attr::string(
+            self.variable(id)
+                .map_or_else(local, |variable| &variable.name),
+        )
     }
 
     pub(super) fn size_of(&self, ty: &FirType) -> Result<i64> {
-        self.types.layout(ty).map(|layout| layout.0).ok_or_else(|| self.unsupported_type(ty))
+        self.types
+            .layout(ty)
+            .map(|layout| layout.0)
+            .ok_or_else(|| self.unsupported_type(ty))
     }
 
-    /// `extents` and `strides` go from the innermost dimension outwards. Without strides, the array is contiguous.
+    /// `extents` and `strides` go from the innermost dimension outwards. Without strides, the array
+    /// is contiguous.
     pub(super) fn host_root(
         &mut self,
         address: &Address,
@@ -134,34 +153,66 @@ impl Translator<'_> {
         strides: Option<Values>,
     ) -> Result<View> {
         if !extents.iter().all(|&extent| self.e.is_known(extent)) {
-            return Err(
-                self.refusal(format!("the size of `{}` must be known before the launch", address.variable.name))
-            );
+            return Err(self.refusal(format!(
+                "the size of `{}` must be known before the launch",
+                address.variable.name
+            )));
         }
         let strides = match strides {
             Some(strides) => strides,
             None => self.dense_strides(element, extents)?,
         };
-        let is_assumed_size = extents.last().is_some_and(|&last| self.e.constant(last) == Some(-1));
+        let is_assumed_size = extents
+            .last()
+            .is_some_and(|&last| self.e.constant(last) == Some(-1));
         let mut sizes: Values = extents.iter().copied().rev().collect();
         if is_assumed_size {
             sizes[0] = self.e.index(ASSUMED_SIZE);
         }
         let strides: Values = strides.into_iter().rev().collect();
-        let key = (address.value, element.clone(), sizes.clone(), strides.clone());
-        let home = Home::Host { address: address.value, variable: address.variable.clone(), is_assumed_size };
-        let Storage { roots, host_roots, .. } = &mut self.storage;
+        let key = (
+            address.value,
+            element.clone(),
+            sizes.clone(),
+            strides.clone(),
+        );
+        let home = Home::Host {
+            address: address.value,
+            variable: address.variable.clone(),
+            is_assumed_size,
+        };
+        let Storage {
+            roots, host_roots, ..
+        } = &mut self.storage;
         let root = *host_roots.entry(key).or_insert_with(|| {
-            roots.push(Root { element: element.clone(), sizes, strides, home });
+            roots.push(Root {
+                element: element.clone(),
+                sizes,
+                strides,
+                home,
+            });
             RootId(roots.len() - 1)
         });
-        Ok(View { copy: address.copy, ..self.whole(root) })
+        Ok(View {
+            copy: address.copy,
+            ..self.whole(root)
+        })
     }
 
     pub(super) fn local_root(&mut self, element: &FirType, extents: &[Value]) -> Result<View> {
-        let strides = self.dense_strides(element, extents)?.into_iter().rev().collect();
-        let (sizes, home) = (extents.iter().copied().rev().collect(), Home::Local(self.e.mark()));
-        self.storage.roots.push(Root { element: element.clone(), sizes, strides, home });
+        let strides = self
+            .dense_strides(element, extents)?
+            .into_iter()
+            .rev()
+            .collect();
+        let sizes = extents.iter().copied().rev().collect();
+        let home = Home::Local(self.e.mark());
+        self.storage.roots.push(Root {
+            element: element.clone(),
+            sizes,
+            strides,
+            home,
+        });
         Ok(self.whole(RootId(self.storage.roots.len() - 1)))
     }
 
@@ -177,11 +228,23 @@ impl Translator<'_> {
     }
 
     fn whole(&mut self, root: RootId) -> View {
-        let (zero, step) = (self.e.index(0), self.e.index(1));
+        let zero = self.e.index(0);
+        let step = self.e.index(1);
         let Root { element, sizes, .. } = self.root(root);
-        let axes = sizes.iter().enumerate().rev().map(|(dimension, &extent)| Axis { dimension, step, extent });
+        let axes = sizes
+            .iter()
+            .enumerate()
+            .rev()
+            .map(|(dimension, &extent)| Axis {
+                dimension,
+                step,
+                extent,
+            });
         View {
-            column: Column { root, path: Vec::new() },
+            column: Column {
+                root,
+                path: Vec::new(),
+            },
             element: element.clone(),
             first: Values::from_elem(zero, sizes.len()),
             array: 0..sizes.len(),
@@ -194,13 +257,26 @@ impl Translator<'_> {
 
     /// The sizes and byte strides of a column, and how far into its root's elements it starts.
     pub(super) fn geometry(&mut self, column: &Column) -> Result<(Values, Values, i64)> {
-        let Root { element, sizes, strides, .. } = self.root(column.root);
-        let (mut ty, mut sizes, mut strides, mut offset) = (element.clone(), sizes.clone(), strides.clone(), 0);
+        let Root {
+            element,
+            sizes,
+            strides,
+            ..
+        } = self.root(column.root);
+        let mut ty = element.clone();
+        let mut sizes = sizes.clone();
+        let mut strides = strides.clone();
+        let mut offset = 0;
         for &number in &column.path {
-            offset += component_offset(self.types, &ty, number).ok_or_else(|| self.unsupported_type(&ty))?;
+            offset += component_offset(self.types, &ty, number)
+                .ok_or_else(|| self.unsupported_type(&ty))?;
             let component = &components(self.types, &ty).unwrap_or_default()[number];
             let extents = self.static_extents(component)?;
-            strides.extend(self.dense_strides(component.element(), &extents)?.into_iter().rev());
+            strides.extend(
+                self.dense_strides(component.element(), &extents)?
+                    .into_iter()
+                    .rev(),
+            );
             sizes.extend(extents.into_iter().rev());
             ty = component.element().clone();
         }
@@ -208,20 +284,34 @@ impl Translator<'_> {
     }
 
     pub(super) fn shadow(&self, view: &View) -> Option<&Shadow> {
-        self.storage.shadows.iter().rfind(|shadow| shadow.copy == view.copy && shadow.column == view.column)
+        self.storage
+            .shadows
+            .iter()
+            .rfind(|shadow| shadow.copy == view.copy && shadow.column == view.column)
     }
 
     pub(super) fn note_write(&mut self, view: &View, is_reduction: bool) {
-        let Some(Variable { key, .. }) = self.variable(view.column.root).filter(|_| self.shadow(view).is_none()) else {
+        let Some(Variable { key, .. }) = self
+            .variable(view.column.root)
+            .filter(|_| self.shadow(view).is_none())
+        else {
             return;
         };
-        let (key, Storage { facts, decided, is_stale, .. }) = (key.clone(), &mut self.storage);
-        let is_news = facts.written.insert(key.clone()) | (is_reduction && facts.reduced.insert(key.clone()));
+        let key = key.clone();
+        let Storage {
+            facts,
+            decided,
+            is_stale,
+            ..
+        } = &mut self.storage;
+        let is_news =
+            facts.written.insert(key.clone()) | (is_reduction && facts.reduced.insert(key.clone()));
         *is_stale |= is_news && decided.contains(&key);
     }
 
     pub(super) fn sharing(&self, root: RootId) -> Option<Sharing> {
-        let (variable, is_scalar) = (self.variable(root)?, self.root(root).sizes.is_empty());
+        let variable = self.variable(root)?;
+        let is_scalar = self.root(root).sizes.is_empty();
         let sharing = match self.storage.sharing.get(&variable.key) {
             Some(&stated) => stated,
             None if variable.is_declared => Sharing::Mapped,
@@ -231,17 +321,36 @@ impl Translator<'_> {
         };
         Some(match sharing {
             Sharing::FirstprivateUnlessReduced if variable.is_declared => Sharing::Mapped,
-            Sharing::FirstprivateUnlessReduced if self.storage.facts.reduced.contains(&variable.key) => Sharing::Copied,
-            Sharing::FirstprivateUnlessWritten if self.storage.facts.written.contains(&variable.key) => Sharing::Copied,
-            Sharing::FirstprivateUnlessReduced | Sharing::FirstprivateUnlessWritten => Sharing::Firstprivate,
+            Sharing::FirstprivateUnlessReduced
+                if self.storage.facts.reduced.contains(&variable.key) =>
+            {
+                Sharing::Copied
+            }
+            Sharing::FirstprivateUnlessWritten
+                if self.storage.facts.written.contains(&variable.key) =>
+            {
+                Sharing::Copied
+            }
+            Sharing::FirstprivateUnlessReduced | Sharing::FirstprivateUnlessWritten => {
+                Sharing::Firstprivate
+            }
             other => other,
         })
     }
 
-    /// A scalar that the region leaves alone is an argument, with which the host can size grids and follow pointers.
+    /// A scalar that the region leaves alone is an argument, with which the host can size grids and
+    /// follow pointers.
     pub(super) fn as_argument(&mut self, view: &View, ty: Type) -> Option<Value> {
-        let (root, sharing) = (self.root(view.column.root), self.sharing(view.column.root)?);
-        let Home::Host { address, ref variable, .. } = root.home else { return None };
+        let root = self.root(view.column.root);
+        let sharing = self.sharing(view.column.root)?;
+        let Home::Host {
+            address,
+            ref variable,
+            ..
+        } = root.home
+        else {
+            return None;
+        };
         let stays = match sharing {
             _ if !root.sizes.is_empty() || self.shadow(view).is_some() => false,
             Sharing::Firstprivate => true,
@@ -249,7 +358,8 @@ impl Translator<'_> {
             Sharing::Mapped if ty.is_float() => false,
             _ => !variable.may_alias,
         };
-        let key = Some(variable.key.clone()).filter(|key| stays && !self.storage.facts.written.contains(key))?;
+        let key = Some(variable.key.clone())
+            .filter(|key| stays && !self.storage.facts.written.contains(key))?;
         self.storage.decided.insert(key);
         Some(self.e.read(address, ty, sharing != Sharing::Firstprivate))
     }
@@ -263,11 +373,13 @@ impl Translator<'_> {
             return Ok((known, None));
         }
         let ty = scalar(&view.element).ok_or_else(|| self.unsupported_type(&view.element))?;
-        let (root, (sizes, ..)) = (view.column.root, self.geometry(&view.column)?);
+        let root = view.column.root;
+        let (sizes, ..) = self.geometry(&view.column)?;
         let memref = match self.root(root).home {
             Home::Local(position) => {
                 // Only the outermost can grow without changing the strides.
-                let (mut sizes, outside) = (sizes, std::mem::replace(&mut self.e.position, position));
+                let mut sizes = sizes;
+                let outside = std::mem::replace(&mut self.e.position, position);
                 if let Some(outermost) = sizes.first_mut() {
                     *outermost = self.capacity(*outermost);
                 }
@@ -275,9 +387,16 @@ impl Translator<'_> {
                 let local = self.e.alloca(position, &sizes, ty);
                 self.e.name(local, self.name_of(root))
             }
-            Home::Host { address, ref variable, .. } => {
-                let (name, is_scratch) = (Attr::string(&variable.name), variable.is_scratch);
-                self.storage.decided.extend(sizes.is_empty().then(|| variable.key.clone()));
+            Home::Host {
+                address,
+                ref variable,
+                ..
+            } => {
+                let name = Attr::string(&variable.name);
+                let is_scratch = variable.is_scratch;
+                self.storage
+                    .decided
+                    .extend(sizes.is_empty().then(|| variable.key.clone()));
                 let is_copy = sizes.is_empty() && self.sharing(root) == Some(Sharing::Firstprivate);
                 let memref = match self.private_start {
                     Some(start) if is_copy => {
@@ -287,7 +406,12 @@ impl Translator<'_> {
                     }
                     _ => self.mapped_memref(&view.column, ty)?,
                 };
-                if let Some(op) = self.e.ir.defining_op(memref).filter(|_| is_copy && !is_scratch) {
+                if let Some(op) = self
+                    .e
+                    .ir
+                    .defining_op(memref)
+                    .filter(|_| is_copy && !is_scratch)
+                {
                     self.e.ir.set_attr(op, FIRSTPRIVATE, Attr::Unit);
                 }
                 memref
@@ -299,16 +423,35 @@ impl Translator<'_> {
 
     /// The host address of the first element of `view`, if the host can work that out.
     pub(super) fn host_address(&mut self, view: &View) -> Result<Option<Address>> {
-        let Home::Host { address, ref variable, .. } = self.root(view.column.root).home else { return Ok(None) };
-        let variable = Variable { is_whole: false, ..variable.reach(&format!("{:?}", view.column.path)) };
+        let Home::Host {
+            address,
+            ref variable,
+            ..
+        } = self.root(view.column.root).home
+        else {
+            return Ok(None);
+        };
+        let variable = Variable {
+            is_whole: false,
+            ..variable.reach(&format!("{:?}", view.column.path))
+        };
         if !view.first.iter().all(|&index| self.e.is_known(index)) {
             return Ok(None);
         }
         let (_, strides, offset) = self.geometry(&view.column)?;
         let start = self.e.offset(address, offset);
-        let inside =
-            view.first.iter().zip(strides).fold(start, |at, (&index, stride)| self.e.advance(at, index, stride));
-        Ok(Some(Address { value: self.unless_null(address, inside), variable, copy: view.copy }))
+        let inside = view
+            .first
+            .iter()
+            .zip(strides)
+            .fold(start, |at, (&index, stride)| {
+                self.e.advance(at, index, stride)
+            });
+        Ok(Some(Address {
+            value: self.unless_null(address, inside),
+            variable,
+            copy: view.copy,
+        }))
     }
 
     /// The parts of what is absent or unallocated must be as plainly missing as the whole.
@@ -316,7 +459,8 @@ impl Translator<'_> {
         if address == value {
             return value;
         }
-        let (exists, zero) = (self.e.is_nonzero(address), self.e.index(0));
+        let exists = self.e.is_nonzero(address);
+        let zero = self.e.index(0);
         self.e.select(exists, value, zero)
     }
 }

@@ -1,5 +1,5 @@
-//! What stands for a FIR value while a region is translated. Device code has no addresses and no descriptors, so
-//! those exist only here, as a variable and the subscripts into it.
+//! What stands for a FIR value while a region is translated. Device code has no addresses and no
+//! descriptors, so those exist only here, as a variable and the subscripts into it.
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -48,7 +48,8 @@ pub struct Address {
     pub copy: CopyId,
 }
 
-/// Which of a variable's private copies a pointer means. The original is 0, and later copies have greater numbers.
+/// Which of a variable's private copies a pointer means. The original is 0, and later copies have
+/// greater numbers.
 pub type CopyId = u32;
 
 /// Who some host memory is.
@@ -85,15 +86,19 @@ impl Variable {
     }
 
     pub fn reach(&self, step: &str) -> Self {
-        Self { key: format!("{}{step}", self.key).into(), ..self.clone() }
+        Self {
+            key: format!("{}{step}", self.key).into(),
+            ..self.clone()
+        }
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct RootId(pub usize);
 
-/// The same component of every element of a root, or those elements themselves. Once it is of a scalar type, it is
-/// one memref, whose dimensions are those of the root and then those of each array on the path, outermost first.
+/// The same component of every element of a root, or those elements themselves. Once it is of a
+/// scalar type, it is one memref, whose dimensions are those of the root and then those of each
+/// array on the path, outermost first.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Column {
     pub root: RootId,
@@ -111,8 +116,9 @@ pub struct View {
     pub array: Range<usize>,
     /// From the innermost outwards. None for an element.
     pub axes: Vec<Axis>,
-    /// For an element: the axes of the array that it was taken from, and its index along each. What follows it in
-    /// that array need not follow it in memory, since a dummy argument takes a section with strides as it is.
+    /// For an element: the axes of the array that it was taken from, and its index along each. What
+    /// follows it in that array need not follow it in memory, since a dummy argument takes a
+    /// section with strides as it is.
     pub taken_from: Vec<(Axis, Value)>,
     /// Whether the innermost index of that array may run on into the following rows.
     pub overruns: bool,
@@ -128,7 +134,11 @@ pub struct Axis {
 
 impl Pointer {
     pub fn axes(&self) -> &[Axis] {
-        if let Self::View(view) = self { &view.axes } else { &[] }
+        if let Self::View(view) = self {
+            &view.axes
+        } else {
+            &[]
+        }
     }
 
     pub fn copy(&self) -> CopyId {
@@ -151,22 +161,40 @@ impl Pointer {
 pub fn scalar(ty: &FirType) -> Option<Type> {
     match *ty {
         FirType::Number(number) if !matches!(number.kind(), TypeKind::Complex(_)) => Some(number),
-        FirType::Logical(bytes) | FirType::Character { bytes, length: Some(1) } => Some(Type::int(8 * bytes)),
+        FirType::Logical(bytes)
+        | FirType::Character {
+            bytes,
+            length: Some(1),
+        } => Some(Type::int(8 * bytes)),
         _ => None,
     }
 }
 
-/// The components of a derived type. A complex number has its two parts, and a string the array of its characters.
+/// The components of a derived type. A complex number has its two parts, and a string the array of
+/// its characters.
 pub fn components(types: &Types, ty: &FirType) -> Option<Vec<FirType>> {
     match *ty {
-        FirType::Record(ref name) => Some(types.fields(name).iter().map(|field| field.ty.clone()).collect()),
+        FirType::Record(ref name) => Some(
+            types
+                .fields(name)
+                .iter()
+                .map(|field| field.ty.clone())
+                .collect(),
+        ),
         FirType::Number(number) => match *number.kind() {
             TypeKind::Complex(part) => Some(vec![FirType::Number(part); 2]),
             _ => None,
         },
-        FirType::Character { bytes, length: length @ Some(0 | 2..) } => {
-            Some(vec![FirType::Array(vec![length], Rc::new(FirType::Character { bytes, length: Some(1) }))])
-        }
+        FirType::Character {
+            bytes,
+            length: length @ Some(0 | 2..),
+        } => Some(vec![FirType::Array(
+            vec![length],
+            Rc::new(FirType::Character {
+                bytes,
+                length: Some(1),
+            }),
+        )]),
         _ => None,
     }
 }
@@ -183,14 +211,18 @@ pub fn scalars(types: &Types, ty: &FirType) -> Option<Vec<Type>> {
     const MAX_SCALARS: usize = 4096;
     let all = match ty {
         FirType::Array(extents, element) => {
-            let count = extents.iter().try_fold(1usize, |count, &extent| count.checked_mul(extent? as usize))?;
+            let count = extents
+                .iter()
+                .try_fold(1usize, |count, &extent| count.checked_mul(extent? as usize))?;
             scalars(types, element)?.repeat(Some(count).filter(|&count| count <= MAX_SCALARS)?)
         }
         _ => match scalar(ty) {
             Some(scalar) => vec![scalar],
-            None => {
-                components(types, ty)?.iter().map(|part| scalars(types, part)).collect::<Option<Vec<_>>>()?.concat()
-            }
+            None => components(types, ty)?
+                .iter()
+                .map(|part| scalars(types, part))
+                .collect::<Option<Vec<_>>>()?
+                .concat(),
         },
     };
     (all.len() <= MAX_SCALARS).then_some(all)

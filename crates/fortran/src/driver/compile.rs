@@ -13,39 +13,65 @@ use crate::Options;
 /// The actions of `flang -fc1` that make code.
 const CODE_ACTIONS: [&str; 4] = ["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"];
 /// The form that the frontend reads.
-const MLIR_FLAGS: [&str; 3] = ["--mlir-print-op-generic", "--mlir-print-debuginfo", "--mlir-print-local-scope"];
-/// Without it, `firstprivate` on `target` is not implemented. With it, a `block` in a `distribute` loop crashes flang.
+const MLIR_FLAGS: [&str; 3] = [
+    "--mlir-print-op-generic",
+    "--mlir-print-debuginfo",
+    "--mlir-print-local-scope",
+];
+/// Without it, `firstprivate` on `target` is not implemented. With it, a `block` in a `distribute`
+/// loop crashes flang.
 const DELAYED_PRIVATIZATION: &str = "--enable-delayed-privatization-staging";
 
 impl Session<'_> {
     pub(super) fn compile_fortran(&self, mut job: Job) -> Result {
-        let is_source = job.value("-x").is_some_and(|language| language.as_bytes().starts_with(b"f95"));
+        let is_source = job
+            .value("-x")
+            .is_some_and(|language| language.as_bytes().starts_with(b"f95"));
         if is_source && job.input() == "-" {
             self.keep_standard_input(&mut job)?;
         }
-        let action = CODE_ACTIONS.into_iter().find_map(|action| job.position(action));
-        let Some(action) = action.filter(|_| is_source && (job.has("-fopenacc") || job.has("-fopenmp"))) else {
+        let action = CODE_ACTIONS
+            .into_iter()
+            .find_map(|action| job.position(action));
+        let Some(action) =
+            action.filter(|_| is_source && (job.has("-fopenacc") || job.has("-fopenmp")))
+        else {
             return self.run_frontend(&mut job);
         };
-        let (fir, mut front) = (self.scratch.join("flang.mlir"), job.clone());
+        let fir = self.scratch.join("flang.mlir");
+        let mut front = job.clone();
         front.arguments[action] = "-emit-fir".into();
         front.set_value("-o", &fir);
-        front.insert(1, MLIR_FLAGS.into_iter().chain([DELAYED_PRIVATIZATION]).flat_map(|flag| ["-mmlir", flag]));
+        front.insert(
+            1,
+            MLIR_FLAGS
+                .into_iter()
+                .chain([DELAYED_PRIVATIZATION])
+                .flat_map(|flag| ["-mmlir", flag]),
+        );
         // Below that, array syntax and intrinsics stay calls of flang's runtime.
         front.arguments.retain(|argument| argument != "-O0");
         front.insert(1, ["-O1"]);
         // flang's own conversion of these loops drops masks and assignments.
         let offloads_loops = job.has("-fdo-concurrent-to-openmp=device");
         front.remove_starting_with(&["-fdo-concurrent-to-openmp"]);
-        job.arguments.truncate(job.position("-x").unwrap_or(job.arguments.len()));
+        job.arguments
+            .truncate(job.position("-x").unwrap_or(job.arguments.len()));
         job.remove_starting_with(&["-fopenacc", "-fopenmp", "-fdo-concurrent-to-openmp"]);
-        let back_end = BackEnd::start(job, format!("the host's code for {}", front.input()), self.scratch)?;
+        let back_end = BackEnd::start(
+            job,
+            format!("the host's code for {}", front.input()),
+            self.scratch,
+        )?;
         self.run_frontend(&mut front)?;
         let mut text = read(&fir)?;
         if text.contains("\"acc.loop\"") && self.redo_with_masks(front)? {
             text = read(&fir)?;
         }
-        let options = Options { bundler: self.driver.options, offloads_loops };
+        let options = Options {
+            bundler: self.driver.options,
+            offloads_loops,
+        };
         self.make_object(back_end, crate::compile(text, options).map_err(reported)?)
     }
 
@@ -53,7 +79,10 @@ impl Session<'_> {
     fn keep_standard_input(&self, job: &mut Job) -> Result {
         let text = std::io::read_to_string(std::io::stdin());
         let copy = self.scratch.join("standard input");
-        write(&copy, &text.map_err(|error| format!("can't read standard input: {error}"))?)?;
+        write(
+            &copy,
+            &text.map_err(|error| format!("can't read standard input: {error}"))?,
+        )?;
         job.arguments.pop();
         job.arguments.push(copy.into());
         // `include` looks beside the source first.
@@ -68,12 +97,17 @@ impl Session<'_> {
             return Ok(false);
         }
         // The suffix decides the source form.
-        let copy = self.scratch.join("masked").with_extension(source.extension().unwrap_or_default());
+        let copy = self
+            .scratch
+            .join("masked")
+            .with_extension(source.extension().unwrap_or_default());
         let mut preprocessor = job.clone();
         preprocessor.arguments[job.position("-emit-fir").expect("it makes FIR")] = "-E".into();
         preprocessor.set_value("-o", &copy);
         self.rerun(&preprocessor)?;
-        let Some(text) = masks::repeat_masks(&read(&copy)?) else { return Ok(false) };
+        let Some(text) = masks::repeat_masks(&read(&copy)?) else {
+            return Ok(false);
+        };
         write(&copy, &text)?;
         job.arguments.pop();
         job.arguments.push(copy.into());
@@ -107,22 +141,32 @@ impl Session<'_> {
             }
         }
         arguments.extend(job.arguments.last().cloned());
-        self.execute(&Job { program: "cc".into(), arguments })
+        self.execute(&Job {
+            program: "cc".into(),
+            arguments,
+        })
     }
 
-    /// Runs flang on Fortran text. If that needs a module that we can provide, it is run again with it.
+    /// Runs flang on Fortran text. If that needs a module that we can provide, it is run again with
+    /// it.
     fn run_frontend(&self, job: &mut Job) -> Result {
         let mut provisions = self.provisions(job)?;
         loop {
             let output = self.flang.run(job)?;
-            if let Some(flag) = job.position(DELAYED_PRIVATIZATION).filter(|_| output.status.code().is_none()) {
+            if let Some(flag) = job
+                .position(DELAYED_PRIVATIZATION)
+                .filter(|_| output.status.code().is_none())
+            {
                 job.arguments.drain(flag - 1..=flag);
                 continue;
             }
             let messages = String::from_utf8_lossy(&output.stderr);
             if output.status.success() || !self.provide(&mut provisions, &messages, job)? {
-                report(&explain_foreign_module(&messages).unwrap_or_else(|| without_noise(&messages)));
-                // flang goes on after some errors, such as a stride in a clause, and leaves out what it couldn't do.
+                report(
+                    &explain_foreign_module(&messages).unwrap_or_else(|| without_noise(&messages)),
+                );
+                // flang goes on after some errors, such as a stride in a clause, and leaves out
+                // what it couldn't do.
                 let has_error = messages.lines().any(|line| line.starts_with("error: "));
                 return if has_error || !output.status.success() {
                     Err(flang_failure(&job.input(), output.status))

@@ -15,14 +15,18 @@ const VARIABLE: &str = "GANGPLANK_FLANG";
 const NAMES: [&str; 2] = ["flang-22", "flang"];
 /// FIR changes from one release to the next.
 const VERSION: &str = "flang version 22.";
-const ADVICE: &str = "help: on Debian or Ubuntu, `apt install flang-22`; elsewhere, name it in GANGPLANK_FLANG";
+const ADVICE: &str =
+    "help: on Debian or Ubuntu, `apt install flang-22`; elsewhere, name it in GANGPLANK_FLANG";
 /// flang's own default is 3.1, which has no `target`.
 const OPENMP_VERSION: &str = "-fopenmp-version=52";
 /// They would have flang compile for a GPU itself.
 const OTHER_DEVICES: [&str; 3] = ["--offload-arch=", "-fopenmp-targets=", "--offload-targets="];
 /// What flang says of its own workings, and of the options that every offloading program needs.
-const NOISE: [&str; 3] =
-    ["will be rewritten to `simd`", "in flang is still incomplete", "to OpenMP is still experimental"];
+const NOISE: [&str; 3] = [
+    "will be rewritten to `simd`",
+    "in flang is still incomplete",
+    "to OpenMP is still experimental",
+];
 
 pub struct Flang {
     pub program: OsString,
@@ -39,47 +43,86 @@ pub struct Job {
 }
 
 impl Flang {
-    /// Where there are no jobs, as for `--version`, flang has been run to answer. Files between jobs go in `scratch`.
+    /// Where there are no jobs, as for `--version`, flang has been run to answer. Files between
+    /// jobs go in `scratch`.
     pub fn plan(arguments: &[OsString], scratch: &Path) -> Result<(Self, Vec<Job>)> {
         let arguments = with_defaults(&without_other_devices(arguments));
         let (program, output, standby) = dry_run(&arguments, scratch)?;
-        let (jobs, rest): (Vec<&[u8]>, Vec<&[u8]>) =
-            output.stderr.split(|&byte| byte == b'\n').partition(|line| line.starts_with(b" \""));
+        let (jobs, rest): (Vec<&[u8]>, Vec<&[u8]>) = output
+            .stderr
+            .split(|&byte| byte == b'\n')
+            .partition(|line| line.starts_with(b" \""));
         let text = String::from_utf8_lossy(&rest.join(&b'\n')).into_owned();
-        let version = text.lines().find(|line| line.contains("flang version")).unwrap_or_default().to_owned();
+        let version = text
+            .lines()
+            .find(|line| line.contains("flang version"))
+            .unwrap_or_default()
+            .to_owned();
         let flang = Self {
             program,
             version,
             standby: standby.into(),
             is_verbose: arguments.iter().any(|argument| argument == "-v"),
         };
-        if jobs.is_empty() || !output.status.success() || arguments.iter().any(|argument| argument == "-###") {
+        if jobs.is_empty()
+            || !output.status.success()
+            || arguments.iter().any(|argument| argument == "-###")
+        {
             let status = Command::new(&flang.program).args(&arguments).status();
-            finish(&flang.program, status.map_err(|error| cannot_run(&flang.program, &error))?)?;
+            finish(
+                &flang.program,
+                status.map_err(|error| cannot_run(&flang.program, &error))?,
+            )?;
             return Ok((flang, Vec::new()));
         }
         if !flang.version.contains(VERSION) {
             let name = flang.program.display();
-            return Err(format!("`gangplank fc` needs flang 22, but {name} is `{}`\n{ADVICE}", flang.version).into());
+            return Err(format!(
+                "`gangplank fc` needs flang 22, but {name} is `{}`\n{ADVICE}",
+                flang.version
+            )
+            .into());
         }
         let is_shown = |line: &&str| flang.is_verbose || line.contains("warning: ");
-        report(&without_noise(&text.lines().filter(is_shown).collect::<Vec<_>>().join("\n")));
+        report(&without_noise(
+            &text.lines().filter(is_shown).collect::<Vec<_>>().join("\n"),
+        ));
         let jobs = jobs.into_iter().map(Job::parse).collect::<Option<_>>();
-        Ok((flang, jobs.ok_or_else(|| "an argument has a line break in it".to_owned())?))
+        Ok((
+            flang,
+            jobs.ok_or_else(|| "an argument has a line break in it".to_owned())?,
+        ))
     }
 
     /// Runs a job of `flang -fc1`, and gives its standard error.
     pub fn run(&self, job: &Job) -> Result<Output> {
         self.show(job);
-        let anew = || job.command().stdin(Stdio::inherit()).stdout(Stdio::inherit()).output();
-        self.standby.borrow_mut().run(job).unwrap_or_else(anew).map_err(|error| cannot_run(&job.program, &error))
+        let anew = || {
+            job.command()
+                .stdin(Stdio::inherit())
+                .stdout(Stdio::inherit())
+                .output()
+        };
+        self.standby
+            .borrow_mut()
+            .run(job)
+            .unwrap_or_else(anew)
+            .map_err(|error| cannot_run(&job.program, &error))
     }
 
     /// Under `-v`. CMake reads the linker's line.
     pub fn show(&self, job: &Job) {
         if self.is_verbose {
-            let words = std::iter::once(&job.program).chain(&job.arguments).map(|word| word.to_string_lossy());
-            let quoted = words.map(|word| if word.contains(' ') { format!("{word:?}") } else { word.into_owned() });
+            let words = std::iter::once(&job.program)
+                .chain(&job.arguments)
+                .map(|word| word.to_string_lossy());
+            let quoted = words.map(|word| {
+                if word.contains(' ') {
+                    format!("{word:?}")
+                } else {
+                    word.into_owned()
+                }
+            });
             report(&quoted.fold(String::new(), |line, word| format!("{line} {word}")));
         }
     }
@@ -91,7 +134,11 @@ pub fn without_noise(messages: &str) -> String {
             || (line.contains("warning: ") && NOISE.iter().any(|noise| line.contains(noise)))
     };
     let tidy = |line: &str| with_usual_place(line).unwrap_or_else(|| line.to_owned());
-    messages.split_inclusive('\n').filter(|line| !is_noise(line)).map(tidy).collect()
+    messages
+        .split_inclusive('\n')
+        .filter(|line| !is_noise(line))
+        .map(tidy)
+        .collect()
 }
 
 /// What flang finds while it makes FIR has its place in MLIR's form, which editors don't follow.
@@ -102,24 +149,44 @@ fn with_usual_place(line: &str) -> Option<String> {
     let unimplemented = message
         .split_once("not yet implemented: ")
         .map(|(_, what)| format!("flang has not yet implemented this: {what}"));
-    Some(format!("{file}:{position}: error: {}", unimplemented.as_deref().unwrap_or(message)))
+    Some(format!(
+        "{file}:{position}: error: {}",
+        unimplemented.as_deref().unwrap_or(message)
+    ))
 }
 
 fn without_other_devices(arguments: &[OsString]) -> Vec<OsString> {
-    let names_device = |word: &OsString| OTHER_DEVICES.iter().any(|flag| word.as_bytes().starts_with(flag.as_bytes()));
+    let names_device = |word: &OsString| {
+        OTHER_DEVICES
+            .iter()
+            .any(|flag| word.as_bytes().starts_with(flag.as_bytes()))
+    };
     let (ignored, kept): (Vec<_>, _) = arguments.iter().cloned().partition(names_device);
     for flag in ignored {
-        report(&format!("warning: `{}` is ignored: `--target` says what kernels are compiled for", flag.display()));
+        report(&format!(
+            "warning: `{}` is ignored: `--target` says what kernels are compiled for",
+            flag.display()
+        ));
     }
     kept
 }
 
 /// They come first, so that the user's own win.
 fn with_defaults(arguments: &[OsString]) -> Vec<OsString> {
-    let offloads_loops = arguments.iter().any(|argument| argument == "-fdo-concurrent-to-openmp=device");
+    let offloads_loops = arguments
+        .iter()
+        .any(|argument| argument == "-fdo-concurrent-to-openmp=device");
     let is_openmp = offloads_loops || arguments.iter().any(|argument| argument == "-fopenmp");
-    let defaults = [offloads_loops.then_some("-fopenmp"), is_openmp.then_some(OPENMP_VERSION)];
-    defaults.into_iter().flatten().map(OsString::from).chain(arguments.iter().cloned()).collect()
+    let defaults = [
+        offloads_loops.then_some("-fopenmp"),
+        is_openmp.then_some(OPENMP_VERSION),
+    ];
+    defaults
+        .into_iter()
+        .flatten()
+        .map(OsString::from)
+        .chain(arguments.iter().cloned())
+        .collect()
 }
 
 fn dry_run(arguments: &[OsString], scratch: &Path) -> Result<(OsString, Output, Standby)> {
@@ -127,7 +194,12 @@ fn dry_run(arguments: &[OsString], scratch: &Path) -> Result<(OsString, Output, 
     let candidates = named.map_or_else(|| NAMES.map(OsString::from).into(), |name| vec![name]);
     for program in &candidates {
         let standby = Standby::start(program, arguments);
-        match Command::new(program).arg("-###").args(arguments).env("TMPDIR", scratch).output() {
+        match Command::new(program)
+            .arg("-###")
+            .args(arguments)
+            .env("TMPDIR", scratch)
+            .output()
+        {
             Ok(output) => return Ok((program.clone(), output, standby)),
             Err(error) if error.kind() == ErrorKind::NotFound => {}
             Err(error) => return Err(cannot_run(program, &error)),
@@ -141,8 +213,13 @@ fn dry_run(arguments: &[OsString], scratch: &Path) -> Result<(OsString, Output, 
 
 impl Job {
     fn parse(line: &[u8]) -> Option<Self> {
-        let mut words = shlex::bytes::split(line)?.into_iter().map(OsString::from_vec);
-        Some(Self { program: words.next()?, arguments: words.collect() })
+        let mut words = shlex::bytes::split(line)?
+            .into_iter()
+            .map(OsString::from_vec);
+        Some(Self {
+            program: words.next()?,
+            arguments: words.collect(),
+        })
     }
 
     pub fn command(&self) -> Command {
@@ -153,12 +230,18 @@ impl Job {
 
     /// The file that a job of flang's compiles.
     pub fn input(&self) -> String {
-        self.arguments.last().map_or_else(String::new, |file| file.display().to_string())
+        self.arguments
+            .last()
+            .map_or_else(String::new, |file| file.display().to_string())
     }
 
     pub fn is_link(&self) -> bool {
-        let name = Path::new(&self.program).file_name().unwrap_or_default().as_bytes();
-        name.split(|byte| b"-.".contains(byte)).any(|part| [&b"ld"[..], b"ld64", b"lld", b"mold"].contains(&part))
+        let name = Path::new(&self.program)
+            .file_name()
+            .unwrap_or_default()
+            .as_bytes();
+        name.split(|byte| b"-.".contains(byte))
+            .any(|part| [&b"ld"[..], b"ld64", b"lld", b"mold"].contains(&part))
     }
 
     pub fn has(&self, flag: &str) -> bool {
@@ -171,21 +254,30 @@ impl Job {
 
     /// The argument after `flag`.
     pub fn value(&self, flag: &str) -> Option<&OsStr> {
-        self.arguments.get(self.position(flag)? + 1).map(|value| &**value)
+        self.arguments
+            .get(self.position(flag)? + 1)
+            .map(|value| &**value)
     }
 
     pub fn set_value(&mut self, flag: &str, value: impl Into<OsString>) {
-        if let Some(place) = self.position(flag).and_then(|at| self.arguments.get_mut(at + 1)) {
+        if let Some(place) = self
+            .position(flag)
+            .and_then(|at| self.arguments.get_mut(at + 1))
+        {
             *place = value.into();
         }
     }
 
     pub fn insert(&mut self, at: usize, words: impl IntoIterator<Item = impl Into<OsString>>) {
-        self.arguments.splice(at..at, words.into_iter().map(Into::into));
+        self.arguments
+            .splice(at..at, words.into_iter().map(Into::into));
     }
 
     pub fn remove_starting_with(&mut self, prefixes: &[&str]) {
-        self.arguments
-            .retain(|argument| !prefixes.iter().any(|prefix| argument.as_bytes().starts_with(prefix.as_bytes())));
+        self.arguments.retain(|argument| {
+            !prefixes
+                .iter()
+                .any(|prefix| argument.as_bytes().starts_with(prefix.as_bytes()))
+        });
     }
 }

@@ -1,5 +1,5 @@
-//! Inside an OpenACC region, flang drops the mask of a `do concurrent` and leaves no trace of it. So the mask is repeated
-//! as a statement, in the text that flang's preprocessor gives.
+//! Inside an OpenACC region, flang drops the mask of a `do concurrent` and leaves no trace of it.
+//! So the mask is repeated as a statement, in the text that flang's preprocessor gives.
 //!
 //! ```text
 //! do concurrent (i = 1:n, a(i) > 0)   =>   do concurrent (i = 1:n, a(i) > 0); if (.not. (a(i) > 0)) cycle
@@ -9,7 +9,8 @@
 
 use regex_lite::Regex;
 
-/// The preprocessor's lines suit both source forms: a statement goes on with a `&` after this many columns.
+/// The preprocessor's lines suit both source forms: a statement goes on with a `&` after this many
+/// columns.
 const WIDTH: usize = 72;
 /// The next line then starts with this.
 const CONTINUATION: &str = "     &";
@@ -22,12 +23,19 @@ pub fn may_have_masks(source: &str) -> bool {
 
 /// `None` if no loop has a mask.
 pub fn repeat_masks(preprocessed: &str) -> Option<String> {
-    let header = Regex::new(r"(?i)(^|;)[ \d]*(\w+ *: *)?do[ \d]*,? *concurrent *\(").expect("it is valid");
-    let (mut lines, mut text, mut number, mut is_changed) = (preprocessed.lines(), String::new(), 1, false);
+    let header =
+        Regex::new(r"(?i)(^|;)[ \d]*(\w+ *: *)?do[ \d]*,? *concurrent *\(").expect("it is valid");
+    let mut lines = preprocessed.lines();
+    let mut text = String::new();
+    let mut number = 1;
+    let mut is_changed = false;
     while let Some(line) = lines.next() {
-        let (mut original, mut statement) = (format!("{line}\n"), line.to_owned());
-        number =
-            line.strip_prefix("#line ").and_then(|rest| rest.rsplit(' ').next()?.parse().ok()).unwrap_or(number + 1);
+        let mut original = format!("{line}\n");
+        let mut statement = line.to_owned();
+        number = line
+            .strip_prefix("#line ")
+            .and_then(|rest| rest.rsplit(' ').next()?.parse().ok())
+            .unwrap_or(number + 1);
         while !line.starts_with(['!', '#'])
             && let Some(start) = statement.strip_suffix('&')
             && let Some(next) = lines.next()
@@ -48,15 +56,26 @@ pub fn repeat_masks(preprocessed: &str) -> Option<String> {
 }
 
 fn with_guards(line: &str, header: &Regex) -> Option<String> {
-    let (code, mut guarded) = (without_strings(line), line.to_owned());
+    let code = without_strings(line);
+    let mut guarded = line.to_owned();
     // From the last, so that the places of the others hold.
-    for found in header.find_iter(&code).collect::<Vec<_>>().into_iter().rev() {
+    for found in header
+        .find_iter(&code)
+        .collect::<Vec<_>>()
+        .into_iter()
+        .rev()
+    {
         let items = crate::fir::list_items(&code[found.end()..]);
         let (last, ranges) = items.split_last()?;
         if !is_range(last) {
             let start = found.end() + ranges.iter().map(|range| range.len() + 1).sum::<usize>();
-            let end = code[start..].find(';').map_or(code.len(), |length| start + length);
-            guarded.insert_str(end, &format!(";if(.not.({}))cycle", &line[start..start + last.len()]));
+            let end = code[start..]
+                .find(';')
+                .map_or(code.len(), |length| start + length);
+            guarded.insert_str(
+                end,
+                &format!(";if(.not.({}))cycle", &line[start..start + last.len()]),
+            );
         }
     }
     (guarded != line).then_some(guarded)
@@ -76,8 +95,16 @@ fn without_strings(line: &str) -> String {
     let mut quote = None;
     let blank = |byte: u8| {
         let is_quoted = quote.is_some() || matches!(byte, b'"' | b'\'');
-        quote = if quote == Some(byte) { None } else { quote.or(is_quoted.then_some(byte)) };
-        if is_quoted || !byte.is_ascii() { ' ' } else { char::from(byte) }
+        quote = if quote == Some(byte) {
+            None
+        } else {
+            quote.or(is_quoted.then_some(byte))
+        };
+        if is_quoted || !byte.is_ascii() {
+            ' '
+        } else {
+            char::from(byte)
+        }
     };
     line.bytes().map(blank).collect()
 }
@@ -86,7 +113,10 @@ fn wrapped(line: &str) -> String {
     let characters: Vec<char> = line.chars().collect();
     let (first, rest) = characters.split_at(WIDTH.min(characters.len()));
     let pieces = std::iter::once(first).chain(rest.chunks(WIDTH - CONTINUATION.len()));
-    pieces.map(String::from_iter).collect::<Vec<_>>().join(&format!("&\n{CONTINUATION}"))
+    pieces
+        .map(String::from_iter)
+        .collect::<Vec<_>>()
+        .join(&format!("&\n{CONTINUATION}"))
 }
 
 #[cfg(test)]
@@ -95,9 +125,16 @@ mod tests {
 
     #[test]
     fn only_masks_are_repeated() {
-        assert_eq!(repeat_masks("      do concurrent(i=1:n,j=1:f(a,b))\n      s='do concurrent(i=1:2,m)'\n"), None);
-        let given = "#line \"a.f90\" 7\n      x: do 10,concurrent(i=1:n,s(i:i)==';'); a(i)=1\n      end\n";
-        let (head, tail) = ("      x: do 10,concurrent(i=1:n,s(i:i)==';');if(.not.(s(i:i)==';'))cycle", "; a(i)=1");
+        assert_eq!(
+            repeat_masks(
+                "      do concurrent(i=1:n,j=1:f(a,b))\n      s='do concurrent(i=1:2,m)'\n"
+            ),
+            None
+        );
+        let given =
+            "#line \"a.f90\" 7\n      x: do 10,concurrent(i=1:n,s(i:i)==';'); a(i)=1\n      end\n";
+        let head = "      x: do 10,concurrent(i=1:n,s(i:i)==';');if(.not.(s(i:i)==';'))cycle";
+        let tail = "; a(i)=1";
         let expected = format!("#line \"a.f90\" 7\n{head}&\n     &{tail}\n#line 8\n      end\n");
         assert_eq!(repeat_masks(given).unwrap(), expected);
     }

@@ -1,4 +1,5 @@
-//! The modules that flang lacks. Each is made with the user's flang when a file first turns out to need it.
+//! The modules that flang lacks. Each is made with the user's flang when a file first turns out to
+//! need it.
 
 use std::path::Path;
 use std::process::Command;
@@ -36,16 +37,33 @@ impl Session<'_> {
             None => open.push(Provision::OpenAcc),
         }
         // flang never returns if it comes upon gfortran's by way of another module.
-        for (provision, module) in [(Provision::Mpi, "mpi.mod"), (Provision::MpiF08, "mpi_f08.mod")] {
-            if finds_foreign(job, module) { self.supply(provision, job)? } else { open.push(provision) }
+        for (provision, module) in [
+            (Provision::Mpi, "mpi.mod"),
+            (Provision::MpiF08, "mpi_f08.mod"),
+        ] {
+            if finds_foreign(job, module) {
+                self.supply(provision, job)?
+            } else {
+                open.push(provision)
+            }
         }
         Ok(open)
     }
 
-    /// Gives a job that failed with `messages` what it missed, and says whether there was any such thing.
-    pub(super) fn provide(&self, provisions: &mut Vec<Provision>, messages: &str, job: &mut Job) -> Result<bool> {
-        let missed: Vec<Provision> = provisions.extract_if(.., |provision| provision.is_missed(messages)).collect();
-        missed.iter().try_for_each(|&provision| self.supply(provision, job))?;
+    /// Gives a job that failed with `messages` what it missed, and says whether there was any such
+    /// thing.
+    pub(super) fn provide(
+        &self,
+        provisions: &mut Vec<Provision>,
+        messages: &str,
+        job: &mut Job,
+    ) -> Result<bool> {
+        let missed: Vec<Provision> = provisions
+            .extract_if(.., |provision| provision.is_missed(messages))
+            .collect();
+        missed
+            .iter()
+            .try_for_each(|&provision| self.supply(provision, job))?;
         Ok(!missed.is_empty())
     }
 
@@ -59,20 +77,29 @@ impl Session<'_> {
                 search_last(job, &self.store.folder(&self.openacc_name(), fill)?);
             }
             Provision::Mpi => {
-                let mpi::Interface { header, routines, .. } = mpi::interface()?;
+                let mpi::Interface {
+                    header, routines, ..
+                } = mpi::interface()?;
                 let fill = |folder: &Path| {
                     write(&folder.join("mpif.h"), &header)?;
                     self.make_module(folder, "mpi", &format!("include 'mpif.h'\n{routines}"))
                 };
-                let name = format!("mpi-{}", fingerprint((&self.flang.version, &header, &routines)));
+                let name = format!(
+                    "mpi-{}",
+                    fingerprint((&self.flang.version, &header, &routines))
+                );
                 // First, since the folders of `mpifort` hold gfortran's module.
                 job.insert(1, ["-I".into(), self.store.folder(&name, fill)?]);
             }
             Provision::MpiF08 => {
-                let mpi::Interface { header, c_header, .. } = mpi::interface()?;
+                let mpi::Interface {
+                    header, c_header, ..
+                } = mpi::interface()?;
                 let body = mpi::f08::module_body(&header, &c_header);
                 let name = format!("mpi_f08-{}", fingerprint((&self.flang.version, &body)));
-                let folder = self.store.folder(&name, |folder| self.make_module(folder, "mpi_f08", &body))?;
+                let folder = self
+                    .store
+                    .folder(&name, |folder| self.make_module(folder, "mpi_f08", &body))?;
                 job.insert(1, ["-I".into(), folder]);
             }
         }
@@ -80,7 +107,10 @@ impl Session<'_> {
     }
 
     fn openacc_name(&self) -> String {
-        format!("openacc-{}", fingerprint((&self.flang.version, OPENACC_HEADER)))
+        format!(
+            "openacc-{}",
+            fingerprint((&self.flang.version, OPENACC_HEADER))
+        )
     }
 
     /// It only declares things, so there is no object to link.
@@ -88,13 +118,22 @@ impl Session<'_> {
         let source = folder.join(format!("{name}.f90"));
         write(&source, &format!("module {name}\n{body}\nend module\n"))?;
         let mut flang = Command::new(&self.flang.program);
-        output_of(flang.args(["-fc1", "-fsyntax-only", "-module-dir"]).arg(folder).arg(source)).map(drop)
+        output_of(
+            flang
+                .args(["-fc1", "-fsyntax-only", "-module-dir"])
+                .arg(folder)
+                .arg(source),
+        )
+        .map(drop)
     }
 }
 
-/// flang takes a module file of gfortran's, which is compressed, for source text, and has hundreds of errors in it.
+/// flang takes a module file of gfortran's, which is compressed, for source text, and has hundreds
+/// of errors in it.
 pub fn explain_foreign_module(messages: &str) -> Option<String> {
-    let line = messages.lines().find(|line| line.ends_with("bad character (0x1f) in Fortran token"))?;
+    let line = messages
+        .lines()
+        .find(|line| line.ends_with("bad character (0x1f) in Fortran token"))?;
     let (place, rest) = line.split_once("Cannot parse module file for module '")?;
     let name = rest.split_once('\'')?.0;
     Some(format!(
@@ -103,15 +142,25 @@ pub fn explain_foreign_module(messages: &str) -> Option<String> {
     ))
 }
 
-/// Whether the first of the job's folders that has this module file has one of gfortran's, which are compressed.
+/// Whether the first of the job's folders that has this module file has one of gfortran's, which
+/// are compressed.
 fn finds_foreign(job: &Job, module: &str) -> bool {
     const GZIP: [u8; 2] = [0x1f, 0x8b];
-    let folders = job.arguments.windows(2).filter(|pair| pair[0] == "-I").map(|pair| Path::new(&pair[1]));
-    let first = folders.into_iter().find_map(|folder| std::fs::read(folder.join(module)).ok());
+    let folders = job
+        .arguments
+        .windows(2)
+        .filter(|pair| pair[0] == "-I")
+        .map(|pair| Path::new(&pair[1]));
+    let first = folders
+        .into_iter()
+        .find_map(|folder| std::fs::read(folder.join(module)).ok());
     first.is_some_and(|bytes| bytes.starts_with(&GZIP))
 }
 
 /// After the user's folders, so that a module of theirs wins.
 fn search_last(job: &mut Job, folder: &Path) {
-    job.insert(job.position("-x").unwrap_or(1), ["-I".as_ref(), folder.as_os_str()]);
+    job.insert(
+        job.position("-x").unwrap_or(1),
+        ["-I".as_ref(), folder.as_os_str()],
+    );
 }

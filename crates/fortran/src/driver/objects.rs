@@ -5,13 +5,20 @@ use std::fs::File;
 use std::path::Path;
 
 use object::read::archive::ArchiveFile;
-use object::{BinaryFormat, Object, ObjectKind, ObjectSection, ObjectSymbol, ReadCache, ReadRef, SymbolKind};
+use object::{
+    BinaryFormat, Object, ObjectKind, ObjectSection, ObjectSymbol, ReadCache, ReadRef, SymbolKind,
+};
 use rustc_hash::FxHashMap;
 
 use crate::{SECTION, Stored};
 
 /// How the names of the runtime's functions start.
-pub const RUNTIME_PREFIXES: [&str; 4] = ["gangplank_fc_", "gangplank_acc_", "__wrap_acc_", "__wrap_omp_"];
+pub const RUNTIME_PREFIXES: [&str; 4] = [
+    "gangplank_fc_",
+    "gangplank_acc_",
+    "__wrap_acc_",
+    "__wrap_omp_",
+];
 /// What code calls that GCC, or LLVM, has compiled with OpenMP.
 pub const GCC_OPENMP: &str = "GOMP_";
 pub const LLVM_OPENMP: &str = "__kmpc_";
@@ -45,31 +52,57 @@ impl Contents {
     fn add(&mut self, path: &Path, is_in_archive: bool) {
         let Ok(file) = File::open(path) else { return };
         let data = ReadCache::new(file);
-        let Ok(archive) = ArchiveFile::parse(&data) else { return self.add_object(&data, path, is_in_archive) };
+        let Ok(archive) = ArchiveFile::parse(&data) else {
+            return self.add_object(&data, path, is_in_archive);
+        };
         for member in archive.members().map_while(Result::ok) {
             match member.is_thin() {
-                true => self.add(&path.with_file_name("").join(&*String::from_utf8_lossy(member.name())), true),
-                false => member.data(&data).into_iter().for_each(|bytes| self.add_object(bytes, path, true)),
+                true => self.add(
+                    &path
+                        .with_file_name("")
+                        .join(&*String::from_utf8_lossy(member.name())),
+                    true,
+                ),
+                false => member
+                    .data(&data)
+                    .into_iter()
+                    .for_each(|bytes| self.add_object(bytes, path, true)),
             }
         }
     }
 
     /// The device code of all the files.
     pub fn stored(&self) -> Vec<Stored> {
-        // A linker takes a procedure from an object if it can, a strong one first, and else from the first library.
+        // A linker takes a procedure from an object if it can, a strong one first, and else from
+        // the first library.
         let mut chosen: FxHashMap<&str, (bool, bool, usize)> = FxHashMap::default();
         for (number, object) in self.objects.iter().enumerate() {
             let is_library = object.is_in_archive || object.is_shared;
             for (name, is_weak) in &object.procedures {
                 let rank = (is_library, *is_weak && !is_library, number);
-                chosen.entry(name).and_modify(|best| *best = rank.min(*best)).or_insert(rank);
+                chosen
+                    .entry(name)
+                    .and_modify(|best| *best = rank.min(*best))
+                    .or_insert(rank);
             }
         }
         let mut stored = Vec::new();
-        for (number, Input { texts, procedures, is_shared, .. }) in self.objects.iter().enumerate() {
-            let winners = procedures.iter().map(|(name, _)| (name, chosen[name.as_str()].2));
+        for (
+            number,
+            Input {
+                texts,
+                procedures,
+                is_shared,
+                ..
+            },
+        ) in self.objects.iter().enumerate()
+        {
+            let winners = procedures
+                .iter()
+                .map(|(name, _)| (name, chosen[name.as_str()].2));
             let lost = winners.filter(|&(_, winner)| winner != number);
-            let overridden = lost.map(|(name, winner)| (name.clone(), self.objects[winner].file.clone()));
+            let overridden =
+                lost.map(|(name, winner)| (name.clone(), self.objects[winner].file.clone()));
             let with_text = |text: &String| Stored {
                 text: text.clone(),
                 is_linked: *is_shared,
@@ -86,27 +119,60 @@ impl Contents {
     }
 
     pub fn lacks(&self, prefixes: &[&str]) -> bool {
-        self.lacking().any(|name| prefixes.iter().any(|prefix| name.starts_with(prefix)))
+        self.lacking()
+            .any(|name| prefixes.iter().any(|prefix| name.starts_with(prefix)))
     }
 
     fn add_object<'a>(&mut self, data: impl ReadRef<'a>, file: &Path, is_in_archive: bool) {
-        let Ok(object) = object::File::parse(data) else { return };
-        let sections = object.sections().filter(|section| section.name() == Ok(SECTION));
-        let texts = sections.flat_map(|section| section.data().unwrap_or_default().split(|&byte| byte == 0));
-        let texts =
-            texts.filter(|text| !text.is_empty()).map(|text| String::from_utf8_lossy(text).into_owned()).collect();
-        let (is_shared, mut procedures) = (object.kind() != ObjectKind::Relocatable, Vec::new());
-        let symbols = if is_shared { object.dynamic_symbols() } else { object.symbols() };
-        for symbol in symbols.filter(|symbol| symbol.is_global() && !(is_shared && symbol.is_undefined())) {
+        let Ok(object) = object::File::parse(data) else {
+            return;
+        };
+        let sections = object
+            .sections()
+            .filter(|section| section.name() == Ok(SECTION));
+        let texts = sections
+            .flat_map(|section| section.data().unwrap_or_default().split(|&byte| byte == 0));
+        let texts = texts
+            .filter(|text| !text.is_empty())
+            .map(|text| String::from_utf8_lossy(text).into_owned())
+            .collect();
+        let is_shared = object.kind() != ObjectKind::Relocatable;
+        let mut procedures = Vec::new();
+        let symbols = if is_shared {
+            object.dynamic_symbols()
+        } else {
+            object.symbols()
+        };
+        for symbol in
+            symbols.filter(|symbol| symbol.is_global() && !(is_shared && symbol.is_undefined()))
+        {
             let name = symbol.name().unwrap_or_default();
-            let name = name.strip_prefix('_').filter(|_| object.format() == BinaryFormat::MachO).unwrap_or(name);
+            let name = name
+                .strip_prefix('_')
+                .filter(|_| object.format() == BinaryFormat::MachO)
+                .unwrap_or(name);
             if symbol.kind() == SymbolKind::Text && !symbol.is_undefined() {
                 procedures.push((name.to_owned(), symbol.is_weak()));
             }
-            if RUNTIME_PREFIXES.iter().chain(&OTHER_PREFIXES).any(|prefix| name.starts_with(prefix)) {
-                if symbol.is_undefined() { &mut self.used } else { &mut self.defined }.insert(name.to_owned());
+            if RUNTIME_PREFIXES
+                .iter()
+                .chain(&OTHER_PREFIXES)
+                .any(|prefix| name.starts_with(prefix))
+            {
+                if symbol.is_undefined() {
+                    &mut self.used
+                } else {
+                    &mut self.defined
+                }
+                .insert(name.to_owned());
             }
         }
-        self.objects.push(Input { file: file.display().to_string(), is_in_archive, is_shared, texts, procedures });
+        self.objects.push(Input {
+            file: file.display().to_string(),
+            is_in_archive,
+            is_shared,
+            texts,
+            procedures,
+        });
     }
 }

@@ -30,8 +30,8 @@ const SCRIPT: &str = "SECTIONS {
 ";
 
 impl Session<'_> {
-    /// The library to link. Rust's has hundreds of objects, of which little is used, so the store keeps one that has
-    /// been through the linker once.
+    /// The library to link. Rust's has hundreds of objects, of which little is used, so the store
+    /// keeps one that has been through the linker once.
     pub(super) fn runtime(&self) -> Result<PathBuf> {
         let (modified, library) = find()?;
         if !self.store.is_lasting || !cfg!(target_os = "linux") {
@@ -50,13 +50,19 @@ impl Session<'_> {
 
 /// The newest beside the command, in Cargo's `deps` there, or in `../lib`.
 fn find() -> Result<(SystemTime, PathBuf)> {
-    let command = std::env::current_exe().map_err(|error| format!("can't tell where `gangplank` is: {error}"))?;
+    let command = std::env::current_exe()
+        .map_err(|error| format!("can't tell where `gangplank` is: {error}"))?;
     let folders = ["", "deps", "../lib"].map(|folder| command.with_file_name("").join(folder));
-    let entries = folders.iter().flat_map(|folder| fs::read_dir(folder).into_iter().flatten().flatten());
+    let entries = folders
+        .iter()
+        .flat_map(|folder| fs::read_dir(folder).into_iter().flatten().flatten());
     let is_runtime = |name: &str| name.starts_with(STEM) && name.ends_with(".a");
-    let libraries =
-        entries.filter(|entry| entry.file_name().to_str().is_some_and(is_runtime)).map(|entry| entry.path());
-    let newest = libraries.filter_map(|path| Some((fs::metadata(&path).ok()?.modified().ok()?, path))).max();
+    let libraries = entries
+        .filter(|entry| entry.file_name().to_str().is_some_and(is_runtime))
+        .map(|entry| entry.path());
+    let newest = libraries
+        .filter_map(|path| Some((fs::metadata(&path).ok()?.modified().ok()?, path)))
+        .max();
     Ok(newest.ok_or_else(|| {
         format!(
             "the runtime library {STEM}.a is neither beside {} nor in ../lib\n\
@@ -66,17 +72,39 @@ fn find() -> Result<(SystemTime, PathBuf)> {
     })?)
 }
 
-/// Makes `runtime.a`: one object, with only the code that is used and only the symbols that programs use.
+/// Makes `runtime.a`: one object, with only the code that is used and only the symbols that
+/// programs use.
 fn condense(library: &Path, folder: &Path) -> Result {
     let exported = exported(library).ok_or_else(|| format!("can't read {}", library.display()))?;
-    write(&folder.join("script"), &format!("EXTERN({})\n{SCRIPT}", exported.join(" ")))?;
+    write(
+        &folder.join("script"),
+        &format!("EXTERN({})\n{SCRIPT}", exported.join(" ")),
+    )?;
     write(&folder.join("exported"), &exported.join("\n"))?;
     let run = |program: &str, arguments: &[&str], input: &Path| {
-        output_of(Command::new(program).current_dir(folder).args(arguments).arg(input))
+        output_of(
+            Command::new(program)
+                .current_dir(folder)
+                .args(arguments)
+                .arg(input),
+        )
     };
-    let (object, flags) = (Path::new("runtime.o"), ["-r", "--gc-sections", "--force-group-allocation", "-S"]);
-    run("ld", &[&flags[..], &["-T", "script", "-u", &exported[0], "-o", "runtime.o"]].concat(), library)?;
-    run("objcopy", &["--strip-unneeded", "--keep-global-symbols=exported"], object)?;
+    let object = Path::new("runtime.o");
+    let flags = ["-r", "--gc-sections", "--force-group-allocation", "-S"];
+    run(
+        "ld",
+        &[
+            &flags[..],
+            &["-T", "script", "-u", &exported[0], "-o", "runtime.o"],
+        ]
+        .concat(),
+        library,
+    )?;
+    run(
+        "objcopy",
+        &["--strip-unneeded", "--keep-global-symbols=exported"],
+        object,
+    )?;
     run("ar", &["rcs", "runtime.a"], object)?;
     let _ = fs::remove_file(folder.join(object));
     Ok(())
@@ -86,6 +114,10 @@ fn exported(library: &Path) -> Option<Vec<String>> {
     let data = ReadCache::new(File::open(library).ok()?);
     let symbols = ArchiveFile::parse(&data).ok()?.symbols().ok()??;
     let names = symbols.filter_map(|symbol| str::from_utf8(symbol.ok()?.name()).ok());
-    let names = names.filter(|name| RUNTIME_PREFIXES.iter().any(|prefix| name.starts_with(prefix)));
+    let names = names.filter(|name| {
+        RUNTIME_PREFIXES
+            .iter()
+            .any(|prefix| name.starts_with(prefix))
+    });
     Some(names.map(str::to_owned).collect::<Vec<_>>()).filter(|names| !names.is_empty())
 }

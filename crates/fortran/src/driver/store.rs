@@ -25,9 +25,16 @@ pub fn fingerprint(value: impl Hash) -> String {
 
 impl Store {
     pub fn new(cache: Option<&Path>, scratch: &Path) -> Self {
-        let is_writable = |root: &PathBuf| fs::create_dir_all(root).is_ok() && tempfile::tempfile_in(root).is_ok();
-        let lasting = cache.and_then(|cache| std::path::absolute(cache.join("fortran")).ok()).filter(is_writable);
-        Self { is_lasting: lasting.is_some(), root: lasting.unwrap_or_else(|| scratch.into()) }
+        let is_writable = |root: &PathBuf| {
+            fs::create_dir_all(root).is_ok() && tempfile::tempfile_in(root).is_ok()
+        };
+        let lasting = cache
+            .and_then(|cache| std::path::absolute(cache.join("fortran")).ok())
+            .filter(is_writable);
+        Self {
+            is_lasting: lasting.is_some(),
+            root: lasting.unwrap_or_else(|| scratch.into()),
+        }
     }
 
     /// The folder of this name, if it has all its files.
@@ -37,14 +44,16 @@ impl Store {
         (manifest == list_files(&path).ok()?).then_some(path)
     }
 
-    /// The folder of this name. If there is none, `fill` is given an empty one, which then appears whole.
+    /// The folder of this name. If there is none, `fill` is given an empty one, which then appears
+    /// whole.
     pub fn folder(&self, name: &str, fill: impl FnOnce(&Path) -> Result) -> Result<PathBuf> {
         if let Some(path) = self.find(name) {
             return Ok(path);
         }
         let _ = fs::create_dir_all(&self.root);
         // It only saves work, so a file system without locks will do.
-        let _lock = File::create(self.root.join("lock")).and_then(|file| file.lock().map(|()| file));
+        let _lock =
+            File::create(self.root.join("lock")).and_then(|file| file.lock().map(|()| file));
         if let Some(path) = self.find(name) {
             return Ok(path);
         }
@@ -52,7 +61,9 @@ impl Store {
         let failed = |error| format!("can't make {}: {error}", path.display());
         let draft = TemporaryFolder::new_in(&self.root).map_err(failed)?;
         fill(draft.path())?;
-        list_files(draft.path()).and_then(|list| fs::write(draft.path().join(MANIFEST), list)).map_err(failed)?;
+        list_files(draft.path())
+            .and_then(|list| fs::write(draft.path().join(MANIFEST), list))
+            .map_err(failed)?;
         if self.find(name).is_none() {
             let _ = fs::remove_dir_all(&path);
         }
@@ -78,7 +89,11 @@ fn list_files(folder: &Path) -> std::io::Result<String> {
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
         if entry.file_name() != MANIFEST {
-            lines.push(format!("{} {}\n", entry.file_name().display(), entry.metadata()?.len()));
+            lines.push(format!(
+                "{} {}\n",
+                entry.file_name().display(),
+                entry.metadata()?.len()
+            ));
         }
     }
     lines.sort();

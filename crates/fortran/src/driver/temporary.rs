@@ -16,7 +16,10 @@ impl TemporaryFolder {
         static WATCH: Once = Once::new();
         WATCH.call_once(watch_signals);
         let mut folders = folders();
-        let path = tempfile::Builder::new().prefix("gangplank-").tempdir_in(parent)?.keep();
+        let path = tempfile::Builder::new()
+            .prefix("gangplank-")
+            .tempdir_in(parent)?
+            .keep();
         folders.push(path.clone());
         Ok(Self(path))
     }
@@ -45,8 +48,12 @@ fn remove(folder: &Path) {
 }
 
 fn watch_signals() {
-    let fatal = [SIGHUP, SIGINT, SIGQUIT, SIGTERM].into_iter().filter(|&signal| !is_ignored(signal));
-    let Ok(mut signals) = Signals::new(fatal) else { return };
+    let fatal = [SIGHUP, SIGINT, SIGQUIT, SIGTERM]
+        .into_iter()
+        .filter(|&signal| !is_ignored(signal));
+    let Ok(mut signals) = Signals::new(fatal) else {
+        return;
+    };
     let _ = std::thread::Builder::new().spawn(move || {
         for signal in signals.forever() {
             // The lock is kept to the end, so that no new folder appears.
@@ -60,9 +67,11 @@ fn watch_signals() {
 /// As under `nohup`.
 #[expect(unsafe_code, reason = "no safe interface tells a signal's action")]
 fn is_ignored(signal: i32) -> bool {
-    // SAFETY: all zeros are a valid `sigaction`, and without a new action the call only fills in that one.
+    // SAFETY: all zeros are a valid `sigaction`, and without a new action the call only fills in
+    // that one.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
     }
 }

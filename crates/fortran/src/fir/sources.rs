@@ -6,7 +6,8 @@ use gangplank_frontend::parse::origin;
 use gangplank_frontend::{Diagnostic, Ir, Loc, Source};
 use indexmap::IndexMap;
 
-/// The Fortran files that ops have been traced to, laid end to end so that one [`Loc`] can point into any of them.
+/// The Fortran files that ops have been traced to, laid end to end so that one [`Loc`] can point
+/// into any of them.
 #[derive(Default)]
 pub struct Sources {
     files: IndexMap<String, File>,
@@ -25,50 +26,83 @@ const BLANK_LINES: usize = 1 << 20;
 impl Sources {
     /// `loc` is that of an op in flang's output.
     pub fn locate(&mut self, ir: &Ir, loc: Loc) -> Loc {
-        let Some(origin) = origin(ir, loc) else { return Loc::UNKNOWN };
+        let Some(origin) = origin(ir, loc) else {
+            return Loc::UNKNOWN;
+        };
         let file = self.files.entry(origin.file).or_insert_with_key(|path| {
-            let text = std::fs::read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+            let text =
+                std::fs::read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
             let text = text.unwrap_or_else(|_| "\n".repeat(BLANK_LINES)) + "\n";
-            let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(end, _)| end + 1)).collect();
+            let line_starts = [0]
+                .into_iter()
+                .chain(text.match_indices('\n').map(|(end, _)| end + 1))
+                .collect();
             let start = self.length;
             self.length += text.len();
-            File { start, text, line_starts }
+            File {
+                start,
+                text,
+                line_starts,
+            }
         });
         let line = (origin.line as usize).saturating_sub(1);
-        let Some(&[start, end]) = file.line_starts.get(line..line + 2) else { return Loc::UNKNOWN };
-        let at = (start + origin.column as usize).saturating_sub(1).clamp(start, end - 1);
+        let Some(&[start, end]) = file.line_starts.get(line..line + 2) else {
+            return Loc::UNKNOWN;
+        };
+        let at = (start + origin.column as usize)
+            .saturating_sub(1)
+            .clamp(start, end - 1);
         Loc((file.start + file.text.floor_char_boundary(at)) as u32)
     }
 
     /// The same error, at the Fortran text.
     pub fn relocate(&mut self, ir: &Ir, error: &Diagnostic) -> Diagnostic {
         let moved = Diagnostic::new(self.locate(ir, error.loc), &error.message);
-        let noted = error.notes.iter().fold(moved, |moved, (loc, note)| moved.with_note(self.locate(ir, *loc), note));
+        let noted = error.notes.iter().fold(moved, |moved, (loc, note)| {
+            moved.with_note(self.locate(ir, *loc), note)
+        });
         error.help.iter().fold(noted, Diagnostic::with_help)
     }
 
     /// `file:line` of a place that [`locate`](Self::locate) gave.
     pub fn site(&self, loc: Loc) -> String {
         let at = loc.0 as usize;
-        let place = self.files.iter().rfind(|(_, file)| file.start <= at).map(|(path, file)| {
-            format!("{}:{}", shorten(path), file.line_starts.partition_point(|&start| file.start + start <= at))
-        });
+        let place = self
+            .files
+            .iter()
+            .rfind(|(_, file)| file.start <= at)
+            .map(|(path, file)| {
+                format!(
+                    "{}:{}",
+                    shorten(path),
+                    file.line_starts
+                        .partition_point(|&start| file.start + start <= at)
+                )
+            });
         place.unwrap_or_default()
     }
 
     pub fn joined(&self) -> Source {
-        Source::joined(self.files.iter().map(|(path, file)| (shorten(path), &*file.text)))
+        Source::joined(
+            self.files
+                .iter()
+                .map(|(path, file)| (shorten(path), &*file.text)),
+        )
     }
 }
 
 /// `file:line` of an op in flang's output, for a message at run time.
 pub fn site(ir: &Ir, loc: Loc) -> String {
-    origin(ir, loc)
-        .map_or_else(|| "an unknown line".into(), |origin| format!("{}:{}", shorten(&origin.file), origin.line))
+    origin(ir, loc).map_or_else(
+        || "an unknown line".into(),
+        |origin| format!("{}:{}", shorten(&origin.file), origin.line),
+    )
 }
 
 /// flang makes every path absolute.
 fn shorten(path: &str) -> String {
     let here = std::env::current_dir().unwrap_or_default();
-    Path::new(path).strip_prefix(here).map_or_else(|_| path.to_owned(), |inside| inside.display().to_string())
+    Path::new(path)
+        .strip_prefix(here)
+        .map_or_else(|_| path.to_owned(), |inside| inside.display().to_string())
 }

@@ -34,7 +34,10 @@ pub enum FirType {
     /// The extents go from the innermost dimension outwards, as in Fortran.
     Array(Vec<Option<i64>>, Rc<Self>),
     /// A descriptor: `!fir.box`, or for a polymorphic entity `!fir.class`.
-    Box { content: Rc<Self>, is_polymorphic: bool },
+    Box {
+        content: Rc<Self>,
+        is_polymorphic: bool,
+    },
     /// By its name in [`Types::fields`].
     Record(Rc<str>),
     /// A procedure pointer.
@@ -44,7 +47,8 @@ pub enum FirType {
 }
 
 impl FirType {
-    /// What an address or a descriptor points to, past the `!fir.heap` or `!fir.ptr` that a descriptor may hold.
+    /// What an address or a descriptor points to, past the `!fir.heap` or `!fir.ptr` that a
+    /// descriptor may hold.
     pub fn target(&self) -> Option<&Self> {
         match self {
             Self::Ref(target) | Self::Heap(target) | Self::Ptr(target) => Some(target),
@@ -59,12 +63,20 @@ impl FirType {
 
     /// None for a scalar.
     pub fn extents(&self) -> &[Option<i64>] {
-        if let Self::Array(extents, _) = self { extents } else { &[] }
+        if let Self::Array(extents, _) = self {
+            extents
+        } else {
+            &[]
+        }
     }
 
     /// The element of an array; any other type is its own.
     pub fn element(&self) -> &Self {
-        if let Self::Array(_, element) = self { element } else { self }
+        if let Self::Array(_, element) = self {
+            element
+        } else {
+            self
+        }
     }
 }
 
@@ -74,7 +86,8 @@ pub struct Field {
     pub ty: FirType,
 }
 
-/// Reads types, and remembers the fields of derived ones, since a type that refers to itself only gives its name.
+/// Reads types, and remembers the fields of derived ones, since a type that refers to itself only
+/// gives its name.
 #[derive(Default)]
 pub struct Types {
     read: RefCell<FxHashMap<Type, FirType>>,
@@ -91,20 +104,28 @@ impl Types {
                 _ => FirType::Other(ty.to_string().into()),
             };
         };
-        self.read.borrow_mut().entry(ty).or_insert_with(|| self.parse(text)).clone()
+        self.read
+            .borrow_mut()
+            .entry(ty)
+            .or_insert_with(|| self.parse(text))
+            .clone()
     }
 
     pub fn fields(&self, record: &str) -> Rc<[Field]> {
-        self.records.borrow().get(record).cloned().unwrap_or_default()
+        self.records
+            .borrow()
+            .get(record)
+            .cloned()
+            .unwrap_or_default()
     }
 
     /// The size and the alignment, if the type alone decides them.
     pub fn layout(&self, ty: &FirType) -> Option<(i64, i64)> {
         Some(match ty {
             FirType::Number(number) => match *number.kind() {
-                TypeKind::Complex(part) => {
-                    self.layout(&FirType::Number(part)).map(|(size, align)| (2 * size, align))?
-                }
+                TypeKind::Complex(part) => self
+                    .layout(&FirType::Number(part))
+                    .map(|(size, align)| (2 * size, align))?,
                 _ => [i64::from(number.bits().unwrap_or(64).div_ceil(8)); 2].into(),
             },
             &FirType::Logical(bytes) => [bytes.into(); 2].into(),
@@ -112,13 +133,28 @@ impl Types {
             FirType::Ref(_) | FirType::Heap(_) | FirType::Ptr(_) | FirType::Procedure => (8, 8),
             FirType::Array(extents, element) => {
                 let (size, align) = self.layout(element)?;
-                (extents.iter().try_fold(size, |size, &extent| size.checked_mul(extent?))?, align)
+                (
+                    extents
+                        .iter()
+                        .try_fold(size, |size, &extent| size.checked_mul(extent?))?,
+                    align,
+                )
             }
             FirType::Box { is_polymorphic, .. } => {
                 let target = ty.target()?;
-                let has_addendum = *is_polymorphic || matches!(target.element(), FirType::Record(_));
+                let has_addendum =
+                    *is_polymorphic || matches!(target.element(), FirType::Record(_));
                 let dimensions = descriptor::DIMENSION_BYTES * target.extents().len() as i64;
-                (descriptor::DIMENSIONS + dimensions + if has_addendum { descriptor::ADDENDUM_BYTES } else { 0 }, 8)
+                (
+                    descriptor::DIMENSIONS
+                        + dimensions
+                        + if has_addendum {
+                            descriptor::ADDENDUM_BYTES
+                        } else {
+                            0
+                        },
+                    8,
+                )
             }
             FirType::Record(name) => {
                 let (end, align) = self.end_of(&self.fields(name))?;
@@ -134,7 +170,10 @@ impl Types {
 
     pub fn field_offset(&self, record: &str, field: usize) -> Option<i64> {
         let fields = self.fields(record);
-        Some(round_up(self.end_of(fields.get(..field)?)?.0, self.layout(&fields.get(field)?.ty)?.1))
+        Some(round_up(
+            self.end_of(fields.get(..field)?)?.0,
+            self.layout(&fields.get(field)?.ty)?.1,
+        ))
     }
 
     /// Where the last of `fields` ends, and their alignment.
@@ -146,11 +185,13 @@ impl Types {
     }
 
     fn parse(&self, text: &str) -> FirType {
-        self.parse_known(text.trim()).unwrap_or_else(|| FirType::Other(text.trim().into()))
+        self.parse_known(text.trim())
+            .unwrap_or_else(|| FirType::Other(text.trim().into()))
     }
 
     fn parse_known(&self, text: &str) -> Option<FirType> {
-        let Some((name, inside)) = text.strip_suffix('>').and_then(|text| text.split_once('<')) else {
+        let Some((name, inside)) = text.strip_suffix('>').and_then(|text| text.split_once('<'))
+        else {
             return parse_number(text).map(FirType::Number);
         };
         // Anything after the first comma only says `volatile`.
@@ -160,15 +201,22 @@ impl Types {
             "!fir.logical" => FirType::Logical(inside.parse().ok()?),
             "!fir.char" => {
                 let (bytes, length) = inside.split_once(',').unwrap_or((inside, "1"));
-                FirType::Character { bytes: bytes.parse().ok()?, length: length.trim().parse().ok() }
+                FirType::Character {
+                    bytes: bytes.parse().ok()?,
+                    length: length.trim().parse().ok(),
+                }
             }
             "!fir.ref" | "!fir.llvm_ptr" => FirType::Ref(first()),
             "!fir.heap" => FirType::Heap(first()),
             "!fir.ptr" => FirType::Ptr(first()),
-            "!fir.box" | "!fir.class" => FirType::Box { content: first(), is_polymorphic: name == "!fir.class" },
+            "!fir.box" | "!fir.class" => FirType::Box {
+                content: first(),
+                is_polymorphic: name == "!fir.class",
+            },
             "!fir.boxproc" => FirType::Procedure,
             "!fir.array" if !inside.starts_with('*') => {
-                let (mut extents, mut rest) = (Vec::new(), inside);
+                let mut extents = Vec::new();
+                let mut rest = inside;
                 while rest.starts_with(|first: char| first == '?' || first.is_ascii_digit()) {
                     let (extent, after) = rest.split_once('x')?;
                     extents.push(extent.parse().ok());
@@ -178,8 +226,10 @@ impl Types {
             }
             // An internal procedure gets its host's variables in one.
             "tuple" => {
-                let field =
-                    |(number, text): (usize, _)| Field { name: number.to_string().into(), ty: self.parse(text) };
+                let field = |(number, text): (usize, _)| Field {
+                    name: number.to_string().into(),
+                    ty: self.parse(text),
+                };
                 let fields = split(inside).enumerate().map(field).collect();
                 self.records.borrow_mut().insert(text.into(), fields);
                 FirType::Record(text.into())
@@ -190,12 +240,23 @@ impl Types {
     }
 
     fn parse_record(&self, text: &str) -> Option<FirType> {
-        let (head, body) = text.strip_suffix('}').and_then(|text| text.split_once('{')).unwrap_or((text, ""));
+        let (head, body) = text
+            .strip_suffix('}')
+            .and_then(|text| text.split_once('{'))
+            .unwrap_or((text, ""));
         // Length parameters and packed layouts are left unknown.
-        let name: Rc<str> = Some(head).filter(|head| !head.contains(['(', '<']))?.split(',').next()?.into();
+        let name: Rc<str> = Some(head)
+            .filter(|head| !head.contains(['(', '<']))?
+            .split(',')
+            .next()?
+            .into();
         if !body.is_empty() && !self.records.borrow().contains_key(&name) {
-            let field =
-                |text: &str| text.split_once(':').map(|(name, ty)| Field { name: name.into(), ty: self.parse(ty) });
+            let field = |text: &str| {
+                text.split_once(':').map(|(name, ty)| Field {
+                    name: name.into(),
+                    ty: self.parse(ty),
+                })
+            };
             let fields = split(body).map(field).collect::<Option<_>>()?;
             self.records.borrow_mut().insert(name.clone(), fields);
         }
@@ -210,13 +271,20 @@ fn parse_number(text: &str) -> Option<Type> {
         "bf16" => Type::BF16,
         "f32" => Type::F32,
         "f64" => Type::F64,
-        other => Type::int(other.strip_prefix('i')?.parse().ok().filter(|&bits| bits <= 64)?),
+        other => Type::int(
+            other
+                .strip_prefix('i')?
+                .parse()
+                .ok()
+                .filter(|&bits| bits <= 64)?,
+        ),
     })
 }
 
 /// At the commas that are in no brackets.
 fn split(text: &str) -> impl Iterator<Item = &str> {
-    let (mut depth, mut previous) = (0, ' ');
+    let mut depth = 0;
+    let mut previous = ' ';
     text.split(move |next| {
         match next {
             '<' | '{' | '(' => depth += 1,

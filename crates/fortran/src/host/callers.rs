@@ -9,7 +9,12 @@ use crate::device::source_name;
 use crate::{fir, routines};
 
 /// Launches are only recorded, so a program that reads a clock must first wait for them.
-const CLOCKS: [&str; 4] = ["_FortranASystemClockCount", "_FortranACpuTime", "_FortranADateAndTime", "_QPmpi_wtime"];
+const CLOCKS: [&str; 4] = [
+    "_FortranASystemClockCount",
+    "_FortranACpuTime",
+    "_FortranADateAndTime",
+    "_QPmpi_wtime",
+];
 /// How the names start of the routines whose first argument is a variable that they map.
 const MAPPING_ROUTINES: [&str; 6] = [
     "gangplank_acc_copy",
@@ -20,8 +25,14 @@ const MAPPING_ROUTINES: [&str; 6] = [
     "gangplank_acc_unmap",
 ];
 /// The same of the others that a program may misuse.
-const OTHER_ROUTINES: [&str; 6] =
-    ["gangplank_acc_mem", "gangplank_acc_malloc", "acc_free", "acc_init", "acc_set_device", "omp_target_"];
+const OTHER_ROUTINES: [&str; 6] = [
+    "gangplank_acc_mem",
+    "gangplank_acc_malloc",
+    "acc_free",
+    "acc_init",
+    "acc_set_device",
+    "omp_target_",
+];
 
 impl Host<'_> {
     pub(super) fn prepare_calls(&mut self, ir: &mut Ir, module: Op) {
@@ -31,7 +42,10 @@ impl Host<'_> {
             let callee = fir::symbol(b, call, "callee").unwrap_or_default();
             let is_ours = callee.starts_with("gangplank_") || routines::is_standard(callee);
             if is_mapping || (is_ours && calls_any(b, call, &OTHER_ROUTINES)) {
-                let name = is_mapping.then(|| variable_name(b, call)).flatten().unwrap_or_default();
+                let name = is_mapping
+                    .then(|| variable_name(b, call))
+                    .flatten()
+                    .unwrap_or_default();
                 let label = [self.site(b), self.calls.text(b, &name)];
                 self.calls.call(b, entry::CALLER, label);
             } else if CLOCKS.contains(&callee) {
@@ -43,5 +57,7 @@ impl Host<'_> {
 
 fn variable_name(ir: &Ir, call: Op) -> Option<String> {
     let declare = declarations(ir, *ir.operands(call).first()?).next()?;
-    ir.attr(declare, "uniq_name").and_then(Attr::as_str).map(|name| source_name(name).to_owned())
+    ir.attr(declare, "uniq_name")
+        .and_then(Attr::as_str)
+        .map(|name| source_name(name).to_owned())
 }

@@ -15,9 +15,13 @@ use crate::fir::{self, FirType};
 /// Tells the runtime of a file's globals before the program starts.
 const DECLARER: &str = "gangplank.declare";
 /// The section that lists the functions to run before the program.
-const CONSTRUCTORS: &str =
-    if cfg!(target_os = "macos") { "__DATA,__mod_init_func,mod_init_funcs" } else { ".init_array" };
-/// flang names a function for each thing that it would have done to a declared allocatable: the variable, and this.
+const CONSTRUCTORS: &str = if cfg!(target_os = "macos") {
+    "__DATA,__mod_init_func,mod_init_funcs"
+} else {
+    ".init_array"
+};
+/// flang names a function for each thing that it would have done to a declared allocatable: the
+/// variable, and this.
 const ACTION_MARK: &str = "_acc_declare_";
 
 /// The variable's name in the source, which follows the last capital of its mangled name.
@@ -26,21 +30,32 @@ fn source_name(mangled: &str) -> &str {
 }
 
 fn address_of(b: &mut Builder, global: Op) -> Option<Value> {
-    let (name, ty) = (b.attr(global, "sym_name")?.as_str()?, b.attr(global, "type")?.as_type()?);
-    let address = NewOp::new(fir::ADDRESS_OF).attr("symbol", Attr::symbol(&[name])).result(fir::reference_to(ty));
+    let name = b.attr(global, "sym_name")?.as_str()?;
+    let ty = b.attr(global, "type")?.as_type()?;
+    let address = NewOp::new(fir::ADDRESS_OF)
+        .attr("symbol", Attr::symbol(&[name]))
+        .result(fir::reference_to(ty));
     Some(b.value(address))
 }
 
 fn is_defined_for_device(ir: &Ir, op: Op) -> bool {
-    let is_defined = || ir.attr(op, "initVal").is_some() || ir.regions(op).any(|it| ir.entry(it).is_some());
-    let is_wanted = |declared: DeclareTarget| declared.reaches_device() && declared.capture != CaptureClause::Link;
+    let is_defined =
+        || ir.attr(op, "initVal").is_some() || ir.regions(op).any(|it| ir.entry(it).is_some());
+    let is_wanted = |declared: DeclareTarget| {
+        declared.reaches_device() && declared.capture != CaptureClause::Link
+    };
     ir.kind(op) == fir::GLOBAL && DeclareTarget::of(ir, op).is_some_and(is_wanted) && is_defined()
 }
 
 /// The declared variable that `op` allocates.
 fn allocated_by(ir: &Ir, op: Op) -> Option<String> {
-    let Attr::Opaque(text) = ir.attr(op, "acc.declare_action")? else { return None };
-    let function = text.split_once("postAlloc")?.1.trim_start_matches([' ', '=', '@', '"']);
+    let Attr::Opaque(text) = ir.attr(op, "acc.declare_action")? else {
+        return None;
+    };
+    let function = text
+        .split_once("postAlloc")?
+        .1
+        .trim_start_matches([' ', '=', '@', '"']);
     Some(function.split_once(ACTION_MARK)?.0.to_owned())
 }
 
@@ -48,14 +63,17 @@ fn allocated_by(ir: &Ir, op: Op) -> Option<String> {
 fn actions_on_allocation(written: Option<DataClause>) -> Option<DataActions> {
     match written {
         Some(DataClause::Present | DataClause::Deviceptr | DataClause::DeclareLink) => None,
-        Some(DataClause::Copy | DataClause::Copyin | DataClause::CopyinReadonly) => Some(DataActions::TO),
+        Some(DataClause::Copy | DataClause::Copyin | DataClause::CopyinReadonly) => {
+            Some(DataActions::TO)
+        }
         _ => Some(DataActions::empty()),
     }
 }
 
 impl Host<'_> {
     pub(super) fn declare_globals(&mut self, ir: &mut Ir, module: Op) -> Result<()> {
-        let is_declared = |&op: &Op| ir.kind(op) == acc::GLOBAL_CTOR || is_defined_for_device(ir, op);
+        let is_declared =
+            |&op: &Op| ir.kind(op) == acc::GLOBAL_CTOR || is_defined_for_device(ir, op);
         let declared: Vec<Op> = ir.children(module).filter(is_declared).collect();
         if declared.is_empty() {
             return Ok(());
@@ -73,26 +91,40 @@ impl Host<'_> {
                 let region = b.region(op, 0);
                 build::splice(b, region, &[]);
             } else if let Some(address) = address_of(b, op) {
-                let name = b.attr(op, "sym_name").and_then(Attr::as_str).unwrap_or_default().to_owned();
+                let name = b
+                    .attr(op, "sym_name")
+                    .and_then(Attr::as_str)
+                    .unwrap_or_default()
+                    .to_owned();
                 self.add_named_clause(b, source_name(&name), address, &[], DataActions::TO)?;
             }
         }
-        self.calls.call(&mut Builder::new(ir, end, Loc::UNKNOWN), entry::DECLARE, []);
+        self.calls
+            .call(&mut Builder::new(ir, end, Loc::UNKNOWN), entry::DECLARE, []);
         Ok(())
     }
 
-    /// Has the runtime follow the allocatables of an `acc.declare_enter`, or drop those of an `acc.declare_exit`.
-    /// An argument's memory is the caller's to map.
+    /// Has the runtime follow the allocatables of an `acc.declare_enter`, or drop those of an
+    /// `acc.declare_exit`. An argument's memory is the caller's to map.
     pub(super) fn follow_allocatables(&mut self, b: &mut Builder, directive: Op) {
         for entry in entries(b, directive) {
             let variable = b.named_operand(entry, "var");
-            let storage = declaration(b, variable).map_or(variable, |declare| b.operand(declare, 0));
-            let is_own = [fir::ALLOCA, fir::ADDRESS_OF].into_iter().any(|kind| b.defined_by(storage, kind).is_some());
+            let storage =
+                declaration(b, variable).map_or(variable, |declare| b.operand(declare, 0));
+            let is_own = [fir::ALLOCA, fir::ADDRESS_OF]
+                .into_iter()
+                .any(|kind| b.defined_by(storage, kind).is_some());
             let is_allocatable = matches!(self.types.of(b.ty(variable)).target(),
                 Some(FirType::Box { content, .. }) if matches!(**content, FirType::Heap(_)));
-            let written = b.get(entry, "dataClause").or((b.kind(entry) == acc::COPYIN).then_some(DataClause::Copyin));
-            let is_mapping = matches!(b.kind(entry), acc::COPYIN | acc::CREATE | acc::DECLARE_DEVICE_RESIDENT);
-            let Some(actions) = actions_on_allocation(written).filter(|_| is_own && is_allocatable && is_mapping)
+            let written = b
+                .get(entry, "dataClause")
+                .or((b.kind(entry) == acc::COPYIN).then_some(DataClause::Copyin));
+            let is_mapping = matches!(
+                b.kind(entry),
+                acc::COPYIN | acc::CREATE | acc::DECLARE_DEVICE_RESIDENT
+            );
+            let Some(actions) =
+                actions_on_allocation(written).filter(|_| is_own && is_allocatable && is_mapping)
             else {
                 continue;
             };
@@ -100,25 +132,39 @@ impl Host<'_> {
             if b.kind(directive) == acc::DECLARE_EXIT {
                 self.calls.call(b, entry::UNFOLLOW, [descriptor]);
             } else {
-                let name = b.attr(entry, "name").and_then(Attr::as_str).unwrap_or_default().to_owned();
+                let name = b
+                    .attr(entry, "name")
+                    .and_then(Attr::as_str)
+                    .unwrap_or_default()
+                    .to_owned();
                 let [actions, site, name] = self.label(b, actions, &name);
-                self.calls.call(b, entry::FOLLOW, [descriptor, actions, site, name]);
+                self.calls
+                    .call(b, entry::FOLLOW, [descriptor, actions, site, name]);
             }
         }
     }
 
-    /// Maps what `allocate` gives a declared variable, until that memory is freed. flang's own functions for that are
-    /// incomplete, and private to the file of the declaration.
+    /// Maps what `allocate` gives a declared variable, until that memory is freed. flang's own
+    /// functions for that are incomplete, and private to the file of the declaration.
     pub(super) fn follow_allocations(&mut self, ir: &mut Ir, module: Op) -> Result<()> {
-        let is_action = |(name, _): &(&String, &Op)| name.contains(ACTION_MARK) && name.ends_with("alloc");
-        self.symbols.iter().filter(is_action).for_each(|(_, &function)| ir.erase(function));
+        let is_action =
+            |(name, _): &(&String, &Op)| name.contains(ACTION_MARK) && name.ends_with("alloc");
+        self.symbols
+            .iter()
+            .filter(is_action)
+            .for_each(|(_, &function)| ir.erase(function));
         for op in ir.collect(module, |op| ir.attr(op, "acc.declare_action").is_some()) {
-            let (after, loc) = (ir.after(op), ir.loc(op));
+            let after = ir.after(op);
+            let loc = ir.loc(op);
             let b = &mut Builder::new(ir, after, loc);
-            let Some(name) = allocated_by(b, op) else { continue };
+            let Some(name) = allocated_by(b, op) else {
+                continue;
+            };
             let unknown = b.op_error(op, "allocates a declared variable that can't be found");
             let (descriptor, written) = self.find_variable(b, op, &name).ok_or(unknown)?;
-            let Some(actions) = actions_on_allocation(written) else { continue };
+            let Some(actions) = actions_on_allocation(written) else {
+                continue;
+            };
             // It may have been freed where no directive was heeded.
             self.forget(b, descriptor)?;
             let arguments = [build::int(b, 1), self.site(b)];
@@ -130,59 +176,93 @@ impl Host<'_> {
     }
 
     /// The address of a variable that `user` sees, and the clause that declares it.
-    fn find_variable(&self, b: &mut Builder, user: Op, mangled: &str) -> Option<(Value, Option<DataClause>)> {
+    fn find_variable(
+        &self,
+        b: &mut Builder,
+        user: Op,
+        mangled: &str,
+    ) -> Option<(Value, Option<DataClause>)> {
         let (holder, address) = match self.symbols.get(mangled) {
             Some(&global) => (global, address_of(b, global)?),
             None => {
-                let function = b.ancestors(user).find(|&outer| b.kind(outer) == func::FUNC)?;
+                let function = b
+                    .ancestors(user)
+                    .find(|&outer| b.kind(outer) == func::FUNC)?;
                 let is_named = |op| b.attr(op, "uniq_name").and_then(Attr::as_str) == Some(mangled);
-                let declare = b.find(function, &mut |op| b.kind(op) == fir::DECLARE && is_named(op))?;
+                let declare = b.find(function, &mut |op| {
+                    b.kind(op) == fir::DECLARE && is_named(op)
+                })?;
                 (declare, b.result(declare))
             }
         };
-        Some((address, b.attr(holder, "acc.declare").and_then(|it| DataClause::from_attr(it.field("dataClause")?))))
+        Some((
+            address,
+            b.attr(holder, "acc.declare")
+                .and_then(|it| DataClause::from_attr(it.field("dataClause")?)),
+        ))
     }
 
     /// Defines the function that runs at the start, and gives its end.
     fn start_declarer(&mut self, ir: &mut Ir) -> Position {
         let internal = Attr::Opaque("#llvm.linkage<internal>".into());
         let signature = Attr::Type(Type::function(Vec::new(), Vec::new()));
-        let function = NewOp::new(func::FUNC).attr("sym_name", Attr::string(DECLARER)).attr("function_type", signature);
-        let function = self.calls.define(ir, function.attr("llvm.linkage", internal.clone()).regions(1));
+        let function = NewOp::new(func::FUNC)
+            .attr("sym_name", Attr::string(DECLARER))
+            .attr("function_type", signature);
+        let function = self.calls.define(
+            ir,
+            function.attr("llvm.linkage", internal.clone()).regions(1),
+        );
 
         // A constructor must be a function of the `llvm` dialect.
         let name = format!("{DECLARER}.start");
-        let constructor = NewOp::new(llvm::FUNC).attr("sym_name", Attr::string(&name)).attr("linkage", internal);
-        let constructor = constructor.attr("function_type", Attr::Type(fir::ty("!llvm.func<void ()>"))).regions(1);
+        let constructor = NewOp::new(llvm::FUNC)
+            .attr("sym_name", Attr::string(&name))
+            .attr("linkage", internal);
+        let constructor = constructor
+            .attr("function_type", Attr::Type(fir::ty("!llvm.func<void ()>")))
+            .regions(1);
         let constructor = self.calls.define(ir, constructor);
         self.run_at_start(ir, &name);
 
         let b = &mut Builder::before(ir, function);
         let [body, start] = [function, constructor].map(|op| b.open_region(op, 0, &[]).0);
-        b.at_end(start).insert(NewOp::new(fir::CALL).attr("callee", Attr::symbol(&[DECLARER])));
+        b.at_end(start)
+            .insert(NewOp::new(fir::CALL).attr("callee", Attr::symbol(&[DECLARER])));
         b.at_end(start).insert(NewOp::new(llvm::RETURN));
         Position::Before(b.at_end(body).statement(func::RETURN, &[]))
     }
 
-    /// Lists `function` for the loader to call. flang would put an `llvm.mlir.global_ctors` into the obsolete section
-    /// `.ctors`, which lld leaves out of that list.
+    /// Lists `function` for the loader to call. flang would put an `llvm.mlir.global_ctors` into
+    /// the obsolete section `.ctors`, which lld leaves out of that list.
     fn run_at_start(&mut self, ir: &mut Ir, function: &str) {
-        let (pointer, list) = (fir::ty("!llvm.ptr"), fir::ty("!llvm.array<1 x ptr>"));
+        let pointer = fir::ty("!llvm.ptr");
+        let list = fir::ty("!llvm.array<1 x ptr>");
         let mut list_of = |name: &str, linkage: &str, section: &str, symbol: &str| {
             let global = NewOp::new(llvm::GLOBAL)
                 .attr("sym_name", Attr::string(name))
                 .attr("global_type", Attr::Type(list))
-                .attr("linkage", Attr::Opaque(format!("#llvm.linkage<{linkage}>").into()))
+                .attr(
+                    "linkage",
+                    Attr::Opaque(format!("#llvm.linkage<{linkage}>").into()),
+                )
                 .attr("section", Attr::string(section));
             let global = self.calls.define(ir, global.regions(1));
             let b = &mut Builder::before(ir, global);
             let (body, _) = b.open_region(global, 0, &[]);
             let b = &mut b.at_end(body);
             let empty = b.value(NewOp::new(llvm::ZERO).result(list));
-            let address =
-                b.value(NewOp::new(llvm::ADDRESSOF).attr("global_name", Attr::symbol(&[symbol])).result(pointer));
+            let address = b.value(
+                NewOp::new(llvm::ADDRESSOF)
+                    .attr("global_name", Attr::symbol(&[symbol]))
+                    .result(pointer),
+            );
             let insert = NewOp::new(llvm::INSERTVALUE).operands(&[empty, address]);
-            let filled = b.value(insert.attr("position", Attr::i64_array(vec![0])).result(list));
+            let filled = b.value(
+                insert
+                    .attr("position", Attr::i64_array(vec![0]))
+                    .result(list),
+            );
             b.statement(llvm::RETURN, &[filled]);
         };
         let entry = format!("{function}.entry");

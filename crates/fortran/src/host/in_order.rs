@@ -8,7 +8,8 @@ use gangplank_frontend::{Attr, Builder, Diagnostic, Ir, Op, Result, Traits, Valu
 use super::{Host, build, clause, clauses};
 
 impl Host<'_> {
-    /// Replaces `op` with what it does, unless it only describes a clause. Those inside it are left for later.
+    /// Replaces `op` with what it does, unless it only describes a clause. Those inside it are left
+    /// for later.
     pub(super) fn run_in_order(&mut self, ir: &mut Ir, op: Op) -> Result<()> {
         if ir.is_erased(op) {
             return Ok(());
@@ -21,20 +22,34 @@ impl Host<'_> {
             }
             acc::LOOP => {
                 if b.results(op).len() != 0 {
-                    return Err(Diagnostic::new(b.loc, "a `return` can't leave an OpenACC loop"));
+                    return Err(Diagnostic::new(
+                        b.loc,
+                        "a `return` can't leave an OpenACC loop",
+                    ));
                 }
                 self.privatize_openacc(b, op)?;
-                let flags = b.attr(op, "inclusiveUpperbound").and_then(Attr::as_dense_array);
+                let flags = b
+                    .attr(op, "inclusiveUpperbound")
+                    .and_then(Attr::as_dense_array);
                 let is_inclusive = flags.is_some_and(|flags| !flags.contains(&0));
                 loop_nest(b, op, ["lowerbound", "upperbound", "step"], is_inclusive)?;
             }
             omp::LOOP_NEST => {
                 let is_inclusive = b.attr(op, "loop_inclusive").is_some();
-                loop_nest(b, op, ["loop_lower_bounds", "loop_upper_bounds", "loop_steps"], is_inclusive)?;
+                loop_nest(
+                    b,
+                    op,
+                    ["loop_lower_bounds", "loop_upper_bounds", "loop_steps"],
+                    is_inclusive,
+                )?;
             }
             omp::CANONICAL_LOOP => {
                 let count = b.named_operand(op, "tripCount");
-                let control = [b.int_like(0, count), b.binary_int(arith::SUBI, count, 1), b.int_like(1, count)];
+                let control = [
+                    b.int_like(0, count),
+                    b.binary_int(arith::SUBI, count, 1),
+                    b.int_like(1, count),
+                ];
                 let ty = b.ty(count);
                 let index = build::enter_loop(b, control, ty);
                 splice_body(b, op, &[index]);
@@ -60,7 +75,10 @@ impl Host<'_> {
             _ if b.has(op, Traits::LOOP_WRAPPER) => {
                 self.privatize_openmp(b, op)?;
                 let position = b.position;
-                b.children(op).collect::<Vec<_>>().into_iter().for_each(|inner| b.place(inner, position));
+                b.children(op)
+                    .collect::<Vec<_>>()
+                    .into_iter()
+                    .for_each(|inner| b.place(inner, position));
             }
             omp::MASKED => {
                 if let Some(thread) = clause(b, op, "filtered_thread_id") {
@@ -92,12 +110,16 @@ impl Host<'_> {
                 build::store(b, value, to);
             }
             acc::ATOMIC_UPDATE | omp::ATOMIC_UPDATE => {
-                let (place, region) = (b.named_operand(op, "x"), b.region(op, 0));
+                let place = b.named_operand(op, "x");
+                let region = b.region(op, 0);
                 let old = build::load(b, place);
-                build::splice(b, region, &[old]).into_iter().for_each(|new| build::store(b, new, place));
+                build::splice(b, region, &[old])
+                    .into_iter()
+                    .for_each(|new| build::store(b, new, place));
             }
             omp::THREADPRIVATE => {
-                let (copy, variable) = (b.result(op), b.operand(op, 0));
+                let copy = b.result(op);
+                let variable = b.operand(op, 0);
                 b.replace_uses(copy, variable);
             }
             omp::BARRIER
@@ -135,15 +157,22 @@ fn splice_body(b: &mut Builder, op: Op, arguments: &[Value]) {
     build::splice(b, region, arguments);
 }
 
-/// `fields` are those of the lower bounds, the upper bounds and the steps. Without any, the body has its own branches.
+/// `fields` are those of the lower bounds, the upper bounds and the steps. Without any, the body
+/// has its own branches.
 fn loop_nest(b: &mut Builder, op: Op, fields: [&str; 3], is_inclusive: bool) -> Result<()> {
     let [lowers, uppers, steps] = fields.map(|field| clauses(b, op, field));
     if !is_inclusive && !lowers.is_empty() {
         return Err(b.op_error(op, "must include its upper bound"));
     }
     let types = b.types(b.arguments(b.body(op)));
-    let enter = |(level, ty)| build::enter_loop(b, [lowers[level], uppers[level], steps[level]], ty);
-    let indices: Vec<Value> = types.into_iter().take(lowers.len()).enumerate().map(enter).collect();
+    let enter =
+        |(level, ty)| build::enter_loop(b, [lowers[level], uppers[level], steps[level]], ty);
+    let indices: Vec<Value> = types
+        .into_iter()
+        .take(lowers.len())
+        .enumerate()
+        .map(enter)
+        .collect();
     splice_body(b, op, &indices);
     Ok(())
 }

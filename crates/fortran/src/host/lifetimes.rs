@@ -1,5 +1,5 @@
-//! A mapping ends with its variable. Otherwise the next variable at that address would count as present, and would
-//! have the old one's values on the device.
+//! A mapping ends with its variable. Otherwise the next variable at that address would count as
+//! present, and would have the old one's values on the device.
 
 use gangplank_abi::entry;
 use gangplank_frontend::dialects::func;
@@ -13,7 +13,11 @@ use crate::region::only_describes;
 /// It frees what its first argument had, and gives that the memory of the second.
 const MOVE_ALLOC: &str = "_FortranAMoveAlloc";
 const ASSIGN: &str = "_FortranAAssign";
-const FREEING_ROUTINES: [&str; 3] = [MOVE_ALLOC, "_FortranAAllocatableDeallocate", "_FortranAPointerDeallocate"];
+const FREEING_ROUTINES: [&str; 3] = [
+    MOVE_ALLOC,
+    "_FortranAAllocatableDeallocate",
+    "_FortranAPointerDeallocate",
+];
 /// They free the allocatable components of their first argument.
 const DESTROYING_ROUTINES: [&str; 9] = [
     MOVE_ALLOC,
@@ -28,7 +32,8 @@ const DESTROYING_ROUTINES: [&str; 9] = [
 ];
 
 pub(super) fn calls_any(ir: &Ir, op: Op, prefixes: &[&str]) -> bool {
-    fir::symbol(ir, op, "callee").is_some_and(|callee| prefixes.iter().any(|prefix| callee.starts_with(prefix)))
+    fir::symbol(ir, op, "callee")
+        .is_some_and(|callee| prefixes.iter().any(|prefix| callee.starts_with(prefix)))
 }
 
 /// The `fir.declare`s of what `value` is a part or a target of, from the nearest.
@@ -40,20 +45,28 @@ pub(super) fn declarations(ir: &Ir, value: Value) -> impl Iterator<Item = Op> {
 
 /// The descriptor of the allocatable that `op` assigns to, and so may reallocate.
 fn assigned(ir: &Ir, op: Op) -> Option<Value> {
-    let descriptor = *ir.operands(op).first().filter(|_| calls_any(ir, op, &[ASSIGN]))?;
+    let descriptor = *ir
+        .operands(op)
+        .first()
+        .filter(|_| calls_any(ir, op, &[ASSIGN]))?;
     let typed = ir.operand(ir.defined_by(descriptor, fir::CONVERT)?, 0);
     let ty = ir.ty(typed).to_string();
-    ["!fir.ref<!fir.box<!fir.heap<", "!fir.ref<!fir.class<!fir.heap<"]
-        .iter()
-        .any(|it| ty.starts_with(it))
-        .then_some(typed)
+    [
+        "!fir.ref<!fir.box<!fir.heap<",
+        "!fir.ref<!fir.class<!fir.heap<",
+    ]
+    .iter()
+    .any(|it| ty.starts_with(it))
+    .then_some(typed)
 }
 
 /// The descriptor of what `op` deallocates.
 fn freed(ir: &Ir, op: Op) -> Option<Value> {
     let operand = *ir.operands(op).first()?;
     match ir.kind(op) {
-        fir::FREEMEM => ir.defined_by(operand, fir::BOX_ADDR).map(|address| ir.operand(address, 0)),
+        fir::FREEMEM => ir
+            .defined_by(operand, fir::BOX_ADDR)
+            .map(|address| ir.operand(address, 0)),
         _ => calls_any(ir, op, &FREEING_ROUTINES).then_some(operand),
     }
 }
@@ -67,7 +80,10 @@ impl Host<'_> {
             }
         }
         let functions = ir.children(module).filter(|&op| ir.kind(op) == func::FUNC);
-        for op in functions.flat_map(|function| ir.collect(function, |_| true)).collect::<Vec<_>>() {
+        for op in functions
+            .flat_map(|function| ir.collect(function, |_| true))
+            .collect::<Vec<_>>()
+        {
             self.follow_components(&mut Builder::before(ir, op), op);
             if let Some(variable) = freed(ir, op) {
                 self.forget(&mut Builder::before(ir, op), variable)?;
@@ -83,7 +99,9 @@ impl Host<'_> {
         let untyped = b.operand(op, 0);
         let typed = b.operand(b.defined_by(untyped, fir::CONVERT)?, 0);
         let layout = components::layout(self.types, b.ty(typed))?;
-        let Ok(Variable::Described(descriptor)) = self.variable(b, untyped, &[]) else { return None };
+        let Ok(Variable::Described(descriptor)) = self.variable(b, untyped, &[]) else {
+            return None;
+        };
         let layout = self.calls.text(b, &layout);
         self.calls.call(b, entry::DESTROYING, [descriptor, layout]);
         b.position = b.after(op);
@@ -99,17 +117,27 @@ impl Host<'_> {
             self.calls.call(b, entry::MOVING, [from]);
         } else if let Some(descriptor) = assigned(b, op) {
             let descriptor = build::word(b, descriptor);
-            let [first, bytes] = [entry::FIRST, entry::BYTES].map(|part| self.calls.value(b, part, [descriptor]));
+            let [first, bytes] =
+                [entry::FIRST, entry::BYTES].map(|part| self.calls.value(b, part, [descriptor]));
             b.position = b.after(op);
-            self.calls.call(b, entry::ASSIGNED, [descriptor, first, bytes]);
+            self.calls
+                .call(b, entry::ASSIGNED, [descriptor, first, bytes]);
         }
     }
 
     pub(super) fn forget(&mut self, b: &mut Builder, variable: Value) -> Result<()> {
         match self.variable(b, variable, &[])? {
-            Variable::Described(descriptor) => self.calls.call(b, entry::DESCRIBED_FORGET, [descriptor]),
-            Variable::Plain { address, element_bytes, extents } => {
-                let bytes = extents.into_iter().fold(element_bytes, |bytes, extent| b.mul(bytes, extent));
+            Variable::Described(descriptor) => {
+                self.calls.call(b, entry::DESCRIBED_FORGET, [descriptor])
+            }
+            Variable::Plain {
+                address,
+                element_bytes,
+                extents,
+            } => {
+                let bytes = extents
+                    .into_iter()
+                    .fold(element_bytes, |bytes, extent| b.mul(bytes, extent));
                 self.calls.call(b, entry::FORGET, [address, bytes]);
             }
         }

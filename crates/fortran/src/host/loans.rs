@@ -1,5 +1,5 @@
-//! A `do concurrent` that the device can't run may still use data that is current only there. The host borrows that
-//! for the length of the loop.
+//! A `do concurrent` that the device can't run may still use data that is current only there. The
+//! host borrows that for the length of the loop.
 
 use gangplank_abi::entry;
 use gangplank_frontend::enums::IntPredicate;
@@ -19,39 +19,66 @@ impl Host<'_> {
         b.position = build::branches(b, is_lent)[0];
 
         // On the device too, the loop would get the host's value of a scalar that it only reads.
-        let is_only_read = |value| b.uses_inside(value, construct).iter().all(|it| b.kind(it.op) == fir::LOAD);
+        let is_only_read = |value| {
+            b.uses_inside(value, construct)
+                .iter()
+                .all(|it| b.kind(it.op) == fir::LOAD)
+        };
         let mut variables = b.captures(construct);
         variables.retain(|&value| !(self.is_scalar(b, value) && is_only_read(value)));
         for (symbol, ty) in self.globals_of_callees(b, construct) {
             let address = NewOp::new(fir::ADDRESS_OF).attr("symbol", Attr::symbol(&[&symbol]));
             variables.push(b.value(address.result(ty)));
         }
-        variables.into_iter().for_each(|variable| self.borrow(b, variable));
+        variables
+            .into_iter()
+            .for_each(|variable| self.borrow(b, variable));
     }
 
     fn borrow(&mut self, b: &mut Builder, value: Value) {
         // What is no variable, such as a bound, has no copy on the device.
-        let Ok(variable) = self.variable(b, value, &[]) else { return };
+        let Ok(variable) = self.variable(b, value, &[]) else {
+            return;
+        };
         let layout = components::layout(self.types, b.ty(value)).unwrap_or_default();
         let layout = self.calls.text(b, &layout);
         match variable {
-            Variable::Described(descriptor) => self.calls.call(b, entry::DESCRIBED_BORROW, [descriptor, layout]),
-            Variable::Plain { address, element_bytes, extents } => {
+            Variable::Described(descriptor) => {
+                self.calls
+                    .call(b, entry::DESCRIBED_BORROW, [descriptor, layout])
+            }
+            Variable::Plain {
+                address,
+                element_bytes,
+                extents,
+            } => {
                 self.describe(b, element_bytes, &extents);
-                self.calls.call(b, entry::BORROW, [address, element_bytes, layout]);
+                self.calls
+                    .call(b, entry::BORROW, [address, element_bytes, layout]);
             }
         }
     }
 
-    /// Those that the procedures of this file use on the loop's behalf, each with the type of its address.
-    fn globals_of_callees(&self, ir: &Ir, construct: Op) -> IndexSet<(String, gangplank_frontend::Type)> {
-        let (mut code, mut globals, mut next) = (IndexSet::from([construct]), IndexSet::new(), 0);
+    /// Those that the procedures of this file use on the loop's behalf, each with the type of its
+    /// address.
+    fn globals_of_callees(
+        &self,
+        ir: &Ir,
+        construct: Op,
+    ) -> IndexSet<(String, gangplank_frontend::Type)> {
+        let mut code = IndexSet::from([construct]);
+        let mut globals = IndexSet::new();
+        let mut next = 0;
         while let Some(&owner) = code.get_index(next) {
             ir.walk(owner, &mut |op| {
-                code.extend(fir::symbol(ir, op, "callee").and_then(|callee| self.symbols.get(callee)));
-                let symbol = fir::symbol(ir, op, "symbol").filter(|_| ir.kind(op) == fir::ADDRESS_OF);
+                code.extend(
+                    fir::symbol(ir, op, "callee").and_then(|callee| self.symbols.get(callee)),
+                );
+                let symbol =
+                    fir::symbol(ir, op, "symbol").filter(|_| ir.kind(op) == fir::ADDRESS_OF);
                 let is_variable = |&global: &Op| ir.attr(global, "constant").is_none();
-                let symbol = symbol.filter(|&symbol| self.symbols.get(symbol).is_some_and(is_variable));
+                let symbol =
+                    symbol.filter(|&symbol| self.symbols.get(symbol).is_some_and(is_variable));
                 globals.extend(symbol.map(|symbol| (symbol.to_owned(), ir.ty(ir.result(op)))));
             });
             next += 1;

@@ -17,7 +17,11 @@ pub(super) const NO_NUMBER: i64 = i64::MIN;
 
 /// The entry ops of a directive's data clauses, if it can have any.
 pub(super) fn entries(ir: &Ir, directive: Op) -> Vec<Op> {
-    if clause(ir, directive, LISTED).is_some() { listed_entries(ir, directive) } else { Vec::new() }
+    if clause(ir, directive, LISTED).is_some() {
+        listed_entries(ir, directive)
+    } else {
+        Vec::new()
+    }
 }
 
 /// What an entry op and its exit ops do together, unless that is nothing.
@@ -25,14 +29,19 @@ fn actions(ir: &Ir, entry: Op) -> Result<Option<DataActions>> {
     if !gives_copy(ir.kind(entry)) || ir.get(entry, "dataClause") == Some(DataClause::Detach) {
         return Ok(None);
     }
-    let exits = ir.users(ir.result(entry)).filter(|&user| is_exit(ir.kind(user)));
+    let exits = ir
+        .users(ir.result(entry))
+        .filter(|&user| is_exit(ir.kind(user)));
     let on_entry = entry_actions(ir, entry);
     let on_exit: DataActions = exits.map(|exit| exit_actions(ir, exit)).collect();
     // The runtime takes one set of actions for both ends of a region.
     if (on_entry ^ on_exit).contains(DataActions::ALWAYS)
         && (on_entry | on_exit).contains(DataActions::TO | DataActions::FROM)
     {
-        return Err(Diagnostic::new(ir.loc(entry), "a `copy` clause can't be `always` in only one direction"));
+        return Err(Diagnostic::new(
+            ir.loc(entry),
+            "a `copy` clause can't be `always` in only one direction",
+        ));
     }
     Ok(Some(on_entry | on_exit))
 }
@@ -51,7 +60,8 @@ fn device_type(ty: Option<DeviceType>) -> i64 {
 impl Host<'_> {
     /// Chooses the device, and gives an `i64` that is 0 for the host.
     pub(super) fn openacc_directive(&mut self, b: &mut Builder, op: Op) -> Value {
-        let is_always_self = b.attr(op, "selfAttr").is_some() && clause(b, op, "selfCond").is_none();
+        let is_always_self =
+            b.attr(op, "selfAttr").is_some() && clause(b, op, "selfCond").is_none();
         let mut condition = b.bool(!is_always_self);
         let is_not_self = clause(b, op, "selfCond").map(|is_self| b.not(is_self));
         for part in clause(b, op, "ifCond").into_iter().chain(is_not_self) {
@@ -63,9 +73,14 @@ impl Host<'_> {
 
     /// Adds the data clauses that the user wrote on a directive, and says whether there are any.
     pub(super) fn add_clauses(&mut self, b: &mut Builder, directive: Op) -> Result<bool> {
-        let (shared, mut is_any_added) = (directive_actions(b, directive), false);
+        let shared = directive_actions(b, directive);
+        let mut is_any_added = false;
         for entry in entries(b, directive) {
-            let Some(actions) = actions(b, entry)?.filter(|_| b.get(entry, "implicit") != Some(true)) else { continue };
+            let Some(actions) =
+                actions(b, entry)?.filter(|_| b.get(entry, "implicit") != Some(true))
+            else {
+                continue;
+            };
             let variable = b.named_operand(entry, "var");
             self.add_clause(b, entry, variable, actions | shared)?;
             is_any_added = true;
@@ -83,18 +98,27 @@ impl Host<'_> {
                 return Ok(());
             }
             acc::HOST_DATA => return self.host_data(b, op),
-            acc::ENTER_DATA => self.begin(b, op).map(|()| self.calls.call(b, entry::ENTER, []))?,
-            acc::EXIT_DATA => self.begin(b, op).map(|()| self.calls.call(b, entry::EXIT, []))?,
-            acc::UPDATE => self.begin(b, op).map(|()| self.calls.call(b, entry::UPDATE, []))?,
+            acc::ENTER_DATA => self
+                .begin(b, op)
+                .map(|()| self.calls.call(b, entry::ENTER, []))?,
+            acc::EXIT_DATA => self
+                .begin(b, op)
+                .map(|()| self.calls.call(b, entry::EXIT, []))?,
+            acc::UPDATE => self
+                .begin(b, op)
+                .map(|()| self.calls.call(b, entry::UPDATE, []))?,
             acc::DECLARE_ENTER => {
                 self.begin(b, op)?;
-                let (token, region) = (b.result(op), self.calls.value(b, entry::OPEN, []));
+                let token = b.result(op);
+                let region = self.calls.value(b, entry::OPEN, []);
                 b.replace_uses(token, region);
                 self.follow_allocatables(b, op);
             }
             acc::DECLARE_EXIT => {
                 self.follow_allocatables(b, op);
-                clause(b, op, "token").into_iter().for_each(|region| self.calls.call(b, entry::CLOSE, [region]));
+                clause(b, op, "token")
+                    .into_iter()
+                    .for_each(|region| self.calls.call(b, entry::CLOSE, [region]));
             }
             // It has been followed, as the clauses are.
             acc::WAIT => {}
@@ -131,25 +155,45 @@ impl Host<'_> {
             let queue = build::word(b, queue);
             self.calls.call(b, entry::SET_DEFAULT_ASYNC, [queue]);
         }
-        let listed = b.attr(op, "device_types").and_then(Attr::as_array).and_then(<[_]>::last);
-        let ty = device_type(listed.or(b.attr(op, "device_type")).and_then(DeviceType::from_attr));
+        let listed = b
+            .attr(op, "device_types")
+            .and_then(Attr::as_array)
+            .and_then(<[_]>::last);
+        let ty = device_type(
+            listed
+                .or(b.attr(op, "device_type"))
+                .and_then(DeviceType::from_attr),
+        );
         let number = match clause(b, op, "deviceNum") {
             Some(number) => build::word(b, number),
             None => build::int(b, NO_NUMBER),
         };
         let opens = b.kind(op) == acc::INIT;
-        let arguments = [build::int(b, ty), number, build::int(b, opens.into()), self.site(b)];
+        let arguments = [
+            build::int(b, ty),
+            number,
+            build::int(b, opens.into()),
+            self.site(b),
+        ];
         self.calls.call(b, entry::SET_DEVICE, arguments);
     }
 }
 
 /// A device address means something only to Gangplank, so MPI would crash on one.
 pub(super) fn refuse_mpi(ir: &Ir, construct: Op) -> Result<()> {
-    const MOVE_DATA: [&str; 9] = ["send", "recv", "bcast", "reduce", "gather", "scatter", "alltoall", "_put", "_get"];
-    let moves_data = |callee: &str| callee.starts_with("_QPmpi_") && MOVE_DATA.iter().any(|verb| callee.contains(verb));
-    let Some(call) = ir.find(construct, &mut |op| fir::symbol(ir, op, "callee").is_some_and(moves_data)) else {
+    const MOVE_DATA: [&str; 9] = [
+        "send", "recv", "bcast", "reduce", "gather", "scatter", "alltoall", "_put", "_get",
+    ];
+    let moves_data = |callee: &str| {
+        callee.starts_with("_QPmpi_") && MOVE_DATA.iter().any(|verb| callee.contains(verb))
+    };
+    let Some(call) = ir.find(construct, &mut |op| {
+        fir::symbol(ir, op, "callee").is_some_and(moves_data)
+    }) else {
         return Ok(());
     };
     let error = Diagnostic::new(ir.loc(call), "MPI can't take the device's addresses");
-    Err(error.with_help("update the host's copy of the data before it is sent, and the device's once it has come"))
+    Err(error.with_help(
+        "update the host's copy of the data before it is sent, and the device's once it has come",
+    ))
 }

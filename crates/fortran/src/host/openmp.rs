@@ -1,8 +1,12 @@
 //! OpenMP's maps, on `omp.target` and on the data directives.
 
 use gangplank_abi::{DataActions, entry};
-use gangplank_frontend::clauses::openmp::{check_requirements, map_actions, map_flags, with_members};
-use gangplank_frontend::dialects::omp::{self, BlockArgumentClause, BlockArguments, MapOwner, OffloadModule};
+use gangplank_frontend::clauses::openmp::{
+    check_requirements, map_actions, map_flags, with_members,
+};
+use gangplank_frontend::dialects::omp::{
+    self, BlockArgumentClause, BlockArguments, MapOwner, OffloadModule,
+};
 use gangplank_frontend::enums::omp::{CaptureKind, MapFlags};
 use gangplank_frontend::{Attr, Builder, Diagnostic, Ir, Mapping, Op, Result, Type, Value};
 
@@ -20,8 +24,16 @@ fn is_default(flags: MapFlags) -> bool {
 
 /// The maps of an `omp.target` that only bring the originals of private variables.
 pub(super) fn private_maps(ir: &Ir, op: Op) -> Vec<Op> {
-    let numbers = ir.attr(op, "private_maps").and_then(Attr::as_dense_array).unwrap_or_default();
-    let map = |&number: &i64| MapOwner(op).maps(ir).get(usize::try_from(number).ok()?).copied();
+    let numbers = ir
+        .attr(op, "private_maps")
+        .and_then(Attr::as_dense_array)
+        .unwrap_or_default();
+    let map = |&number: &i64| {
+        MapOwner(op)
+            .maps(ir)
+            .get(usize::try_from(number).ok()?)
+            .copied()
+    };
     with_members(ir, &numbers.iter().filter_map(map).collect::<Vec<_>>())
 }
 
@@ -29,20 +41,32 @@ pub(super) fn is_by_copy(ir: &Ir, map: Op) -> bool {
     ir.get(map, "map_capture_type") == Some(CaptureKind::ByCopy)
 }
 
-/// What a map names. flang puts a descriptor that has no address into a variable, but only if it is not absent, so
-/// this gives the descriptor itself.
+/// What a map names. flang puts a descriptor that has no address into a variable, but only if it is
+/// not absent, so this gives the descriptor itself.
 pub(super) fn mapped_variable(ir: &Ir, map: Op) -> Value {
     let variable = ir.named_operand(map, "var_ptr");
     let is_spilled = ir.defined_by(variable, fir::ALLOCA).is_some();
-    let is_guarded_store =
-        |&user: &Op| ir.kind(user) == fir::STORE && ir.parent_op(user).is_some_and(|outer| ir.kind(outer) == fir::IF);
-    let precedes = |&store: &Op| {
-        std::iter::successors(Some(map), |&op| ir.previous_op(op)).any(|op| ir.parent_op(store) == Some(op))
+    let is_guarded_store = |&user: &Op| {
+        ir.kind(user) == fir::STORE
+            && ir
+                .parent_op(user)
+                .is_some_and(|outer| ir.kind(outer) == fir::IF)
     };
-    let store = ir.users(variable).filter(|_| is_spilled).filter(is_guarded_store).find(precedes);
+    let precedes = |&store: &Op| {
+        std::iter::successors(Some(map), |&op| ir.previous_op(op))
+            .any(|op| ir.parent_op(store) == Some(op))
+    };
+    let store = ir
+        .users(variable)
+        .filter(|_| is_spilled)
+        .filter(is_guarded_store)
+        .find(precedes);
     let stored = store.map(|store| (store, ir.operand(store, 0)));
-    let is_at_hand = |&(store, value): &(Op, Value)| ir.defining_block(value) != ir.parent_block(store);
-    stored.filter(is_at_hand).map_or(variable, |(_, value)| value)
+    let is_at_hand =
+        |&(store, value): &(Op, Value)| ir.defining_block(value) != ir.parent_block(store);
+    stored
+        .filter(is_at_hand)
+        .map_or(variable, |(_, value)| value)
 }
 
 /// The map of a derived type whose mapper is being applied, and the mappers around that.
@@ -56,17 +80,22 @@ impl Host<'_> {
     /// Chooses the device, and gives an `i64` that is 0 for the host.
     pub(super) fn openmp_directive(&mut self, b: &mut Builder, op: Op) -> Value {
         let [condition, number] =
-            [("if_expr", 1), ("device", NO_NUMBER)].map(|(field, default)| match clause(b, op, field) {
-                Some(given) => build::word(b, given),
-                None => build::int(b, default),
+            [("if_expr", 1), ("device", NO_NUMBER)].map(|(field, default)| {
+                match clause(b, op, field) {
+                    Some(given) => build::word(b, given),
+                    None => build::int(b, default),
+                }
             });
         let site = self.site(b);
-        self.calls.value(b, entry::OMP_DIRECTIVE, [condition, number, site])
+        self.calls
+            .value(b, entry::OMP_DIRECTIVE, [condition, number, site])
     }
 
-    /// Adds the maps that the user asked for, and says whether there are any. The launcher maps the rest.
+    /// Adds the maps that the user asked for, and says whether there are any. The launcher maps the
+    /// rest.
     pub(super) fn add_maps(&mut self, b: &mut Builder, directive: Op) -> Result<bool> {
-        OffloadModule::around(b, directive).map_or(Ok(()), |module| check_requirements(b, module, b.loc))?;
+        OffloadModule::around(b, directive)
+            .map_or(Ok(()), |module| check_requirements(b, module, b.loc))?;
         let private = private_maps(b, directive);
         let mut maps = with_members(b, MapOwner(directive).maps(b));
         maps.retain(|map| !private.contains(map));
@@ -97,7 +126,13 @@ impl Host<'_> {
         Ok(())
     }
 
-    fn add_each_map(&mut self, b: &mut Builder, directive: Op, maps: &[Op], outer: Option<Outer>) -> Result<bool> {
+    fn add_each_map(
+        &mut self,
+        b: &mut Builder,
+        directive: Op,
+        maps: &[Op],
+        outer: Option<Outer>,
+    ) -> Result<bool> {
         let mut is_any_added = false;
         for &map in maps {
             let own = map_flags(b, map);
@@ -105,7 +140,10 @@ impl Host<'_> {
             let is_made_up = outer.is_some() && own.contains(MapFlags::IMPLICIT);
             let flags = match outer {
                 Some(outer) if is_made_up => outer.flags,
-                Some(outer) => (own & outer.flags & COPIES) | ((own | outer.flags) - COPIES - MapFlags::IMPLICIT),
+                Some(outer) => {
+                    (own & outer.flags & COPIES)
+                        | ((own | outer.flags) - COPIES - MapFlags::IMPLICIT)
+                }
                 None => own,
             };
             let is_on_device = flags.intersects(MapFlags::IS_DEVICE_PTR | MapFlags::PRIVATE);
@@ -113,13 +151,24 @@ impl Host<'_> {
                 continue;
             }
             if b.attr(map, "mapper_id").is_some()
-                && self.apply_mapper(b, directive, map, Outer { flags, mappers: outer.map_or(&[], |it| it.mappers) })?
+                && self.apply_mapper(
+                    b,
+                    directive,
+                    map,
+                    Outer {
+                        flags,
+                        mappers: outer.map_or(&[], |it| it.mappers),
+                    },
+                )?
             {
                 is_any_added = true;
                 continue;
             }
-            let is_plain_field = clause(b, map, "var_ptr_ptr").is_none() && clause(b, map, "members").is_none();
-            if (is_made_up && is_plain_field) || (is_default(flags) && b.kind(directive) == omp::TARGET) {
+            let is_plain_field =
+                clause(b, map, "var_ptr_ptr").is_none() && clause(b, map, "members").is_none();
+            if (is_made_up && is_plain_field)
+                || (is_default(flags) && b.kind(directive) == omp::TARGET)
+            {
                 continue;
             }
             let actions = match b.get(map, "partial_map") == Some(true) && !is_made_up {
@@ -129,8 +178,12 @@ impl Host<'_> {
                 }
                 true => continue,
             };
-            let (variable, name) = (mapped_variable(b, map), self.named_map(b, maps, map));
-            let bounds: Vec<Op> = clauses(b, map, "bounds").into_iter().filter_map(|it| b.defining_op(it)).collect();
+            let variable = mapped_variable(b, map);
+            let name = self.named_map(b, maps, map);
+            let bounds: Vec<Op> = clauses(b, map, "bounds")
+                .into_iter()
+                .filter_map(|it| b.defining_op(it))
+                .collect();
             self.add_named_clause(b, &name, variable, &bounds, actions)?;
             is_any_added = true;
         }
@@ -140,43 +193,73 @@ impl Host<'_> {
     /// The map of a descriptor has another beside it, for the data.
     fn is_of_descriptor(&self, ir: &Ir, map: Op) -> bool {
         let ty = self.types.of(ir.ty(ir.named_operand(map, "var_ptr")));
-        let is_descriptor = ty.target().is_some_and(|target| target.is_box() || boxed_character(target).is_some());
+        let is_descriptor = ty
+            .target()
+            .is_some_and(|target| target.is_box() || boxed_character(target).is_some());
         is_descriptor && clause(ir, map, "var_ptr_ptr").is_none()
     }
 
     /// The data has its name on the map of its descriptor.
     fn named_map(&self, ir: &Ir, maps: &[Op], map: Op) -> String {
-        let same = maps.iter().filter(|&&other| ir.operand(other, 0) == ir.operand(map, 0));
-        let mut names = std::iter::once(&map).chain(same).filter_map(|&map| ir.attr(map, "name")?.as_str());
-        names.find(|name| !name.is_empty()).unwrap_or_default().to_owned()
+        let same = maps
+            .iter()
+            .filter(|&&other| ir.operand(other, 0) == ir.operand(map, 0));
+        let mut names = std::iter::once(&map)
+            .chain(same)
+            .filter_map(|&map| ir.attr(map, "name")?.as_str());
+        names
+            .find(|name| !name.is_empty())
+            .unwrap_or_default()
+            .to_owned()
     }
 
     /// Several fields of one variable must lie in one buffer, as they do on the host.
     fn needs_frame(&self, ir: &Ir, directive: Op, parent: Op) -> bool {
         let members = with_members(ir, ir.operand_group(parent, "members"));
-        let is_field = |&&map: &&Op| clause(ir, map, "var_ptr_ptr").is_none() && !self.is_of_descriptor(ir, map);
-        !matches!(ir.kind(directive), omp::TARGET_EXIT_DATA | omp::TARGET_UPDATE)
-            && members.iter().filter(is_field).count() > 1
+        let is_field = |&&map: &&Op| {
+            clause(ir, map, "var_ptr_ptr").is_none() && !self.is_of_descriptor(ir, map)
+        };
+        !matches!(
+            ir.kind(directive),
+            omp::TARGET_EXIT_DATA | omp::TARGET_UPDATE
+        ) && members.iter().filter(is_field).count() > 1
     }
 
     /// Says whether the mapper stands for the map. If not, the variable is only bytes.
-    fn apply_mapper(&mut self, b: &mut Builder, directive: Op, map: Op, outer: Outer) -> Result<bool> {
-        let (mapper, mut variable) = (self.symbol(b, map, b.attr(map, "mapper_id"))?, mapped_variable(b, map));
+    fn apply_mapper(
+        &mut self,
+        b: &mut Builder,
+        directive: Op,
+        map: Op,
+        outer: Outer,
+    ) -> Result<bool> {
+        let mapper = self.symbol(b, map, b.attr(map, "mapper_id"))?;
+        let mut variable = mapped_variable(b, map);
         let ty = self.types.of(b.ty(variable));
-        let data = std::iter::successors(Some(&ty), |ty| ty.target()).last().unwrap_or(&ty);
+        let data = std::iter::successors(Some(&ty), |ty| ty.target())
+            .last()
+            .unwrap_or(&ty);
         let body = b.body(mapper);
         if !matches!(data, FirType::Record(_)) || outer.mappers.contains(&mapper) {
             let is_made_up = |&map: &Op| map_flags(b, map).contains(MapFlags::IMPLICIT);
-            return match with_members(b, b.operands(b.terminator(body))).iter().all(is_made_up) {
+            return match with_members(b, b.operands(b.terminator(body)))
+                .iter()
+                .all(is_made_up)
+            {
                 true => Ok(false),
-                false => Err(Diagnostic::new(b.loc, "a mapper can't be applied to an array, nor within itself")
-                    .with_help("map the members themselves")),
+                false => Err(Diagnostic::new(
+                    b.loc,
+                    "a mapper can't be applied to an array, nor within itself",
+                )
+                .with_help("map the members themselves")),
             };
         }
         let b = &mut b.at(b.position);
         let record = b.ty(b.arguments(body)[0]);
         if self.has_descriptor(b, variable) {
-            let Ok(super::variable::Variable::Described(descriptor)) = self.variable(b, variable, &[]) else {
+            let Ok(super::variable::Variable::Described(descriptor)) =
+                self.variable(b, variable, &[])
+            else {
                 return Ok(false);
             };
             let arguments = [descriptor, build::int(b, 8), build::int(b, 0)];
@@ -186,18 +269,39 @@ impl Host<'_> {
         let exists = build::is_present(b, variable);
         b.position = build::branches(b, exists)[0];
         let listed = b.copy_block(body, &[variable], &mut Mapping::default());
-        let (maps, mappers) = (with_members(b, &listed), [outer.mappers, &[mapper]].concat());
-        self.add_each_map(b, directive, &maps, Some(Outer { mappers: &mappers, ..outer })).map(|_| true)
+        let maps = with_members(b, &listed);
+        let mappers = [outer.mappers, &[mapper]].concat();
+        self.add_each_map(
+            b,
+            directive,
+            &maps,
+            Some(Outer {
+                mappers: &mappers,
+                ..outer
+            }),
+        )
+        .map(|_| true)
     }
 
     /// Data that is absent keeps its host address.
     fn use_device_addresses(&mut self, b: &mut Builder, op: Op) -> Result<()> {
-        for kind in [BlockArgumentClause::UseDeviceAddr, BlockArgumentClause::UseDevicePtr] {
+        for kind in [
+            BlockArgumentClause::UseDeviceAddr,
+            BlockArgumentClause::UseDevicePtr,
+        ] {
             for (operand, stand_in) in BlockArguments(op).pairs(b, kind).collect::<Vec<_>>() {
-                let Some(map) = b.defined_by(operand, omp::MAP_INFO).filter(|_| b.is_used(stand_in)) else { continue };
+                let Some(map) = b
+                    .defined_by(operand, omp::MAP_INFO)
+                    .filter(|_| b.is_used(stand_in))
+                else {
+                    continue;
+                };
                 super::openacc::refuse_mpi(b, op)?;
-                let (variable, ty) = (mapped_variable(b, map), b.ty(stand_in));
-                let view = match kind == BlockArgumentClause::UseDevicePtr && !self.has_descriptor(b, variable) {
+                let variable = mapped_variable(b, map);
+                let ty = b.ty(stand_in);
+                let view = match kind == BlockArgumentClause::UseDevicePtr
+                    && !self.has_descriptor(b, variable)
+                {
                     true => self.device_pointer(b, variable),
                     false => self.device_view(b, map, variable, DataActions::empty())?,
                 };
@@ -213,13 +317,21 @@ impl Host<'_> {
         let place = fir::convert(b, pointer, fir::reference_to(Type::I64));
         let target = build::load(b, place);
         let [actions, site, name] = self.label(b, DataActions::empty(), "");
-        let arguments = [build::word(b, target), build::int(b, 1), actions, site, name];
-        let (address, copy) = (self.calls.value(b, entry::USE_DEVICE, arguments), build::alloca(b, Type::I64));
+        let arguments = [
+            build::word(b, target),
+            build::int(b, 1),
+            actions,
+            site,
+            name,
+        ];
+        let address = self.calls.value(b, entry::USE_DEVICE, arguments);
+        let copy = build::alloca(b, Type::I64);
         build::store(b, address, copy);
         copy
     }
 
-    /// A mapped variable as the block argument that stands for it, which may be a descriptor or the address of one.
+    /// A mapped variable as the block argument that stands for it, which may be a descriptor or the
+    /// address of one.
     pub(super) fn bind(&mut self, b: &mut Builder, value: Value, ty: Type) -> Value {
         let given = b.ty(value);
         if self.types.of(given).is_box() && !self.types.of(ty).is_box() {

@@ -1,7 +1,7 @@
 //! `async`, `wait` and `nowait`.
 //!
-//! A device runs all its work in the order of the program, so none of these orders anything. They tell the runtime
-//! what the host means to overlap with, and how far it must wait.
+//! A device runs all its work in the order of the program, so none of these orders anything. They
+//! tell the runtime what the host means to overlap with, and how far it must wait.
 
 use gangplank_abi::entry;
 use gangplank_frontend::dialects::{acc, omp};
@@ -15,11 +15,16 @@ const DEFAULT_QUEUE: i64 = -1;
 impl Host<'_> {
     pub(super) fn follow_queues(&mut self, ir: &mut Ir, op: Op) {
         let has = |ir: &Ir, names: [&str; 2]| names.iter().any(|name| ir.attr(op, name).is_some());
-        let (after, b) = (ir.after(op), &mut Builder::before(ir, op));
+        let after = ir.after(op);
+        let b = &mut Builder::before(ir, op);
         if b.kind(op) == omp::TARGET && b.attr(op, "nowait").is_some() {
             return self.calls.call(&mut b.at(after), entry::NOWAIT, []);
         }
-        let mut queues: Vec<Value> = [clauses(b, op, "asyncOperands"), clauses(b, op, "asyncOperand")].concat();
+        let mut queues: Vec<Value> = [
+            clauses(b, op, "asyncOperands"),
+            clauses(b, op, "asyncOperand"),
+        ]
+        .concat();
         if has(b, ["asyncOnly", "async"]) && b.name(op).starts_with("acc.") {
             queues.push(build::int(b, DEFAULT_QUEUE));
         }
@@ -34,7 +39,8 @@ impl Host<'_> {
             return;
         }
         let awaited = clauses(b, op, "waitOperands");
-        let names_own_queues = b.kind(op) == acc::WAIT && !awaited.is_empty() && clause(b, op, "waitDevnum").is_none();
+        let names_own_queues =
+            b.kind(op) == acc::WAIT && !awaited.is_empty() && clause(b, op, "waitDevnum").is_none();
         if names_own_queues {
             for queue in awaited {
                 let arguments = [build::word(b, queue), self.site(b)];

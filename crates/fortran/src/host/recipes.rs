@@ -1,4 +1,5 @@
-//! Reductions, and OpenMP's private variables, on the host's one thread: flang's recipes, applied once.
+//! Reductions, and OpenMP's private variables, on the host's one thread: flang's recipes, applied
+//! once.
 
 use gangplank_frontend::dialects::omp::{self, BlockArgumentClause, BlockArguments, LoopWrapper};
 use gangplank_frontend::enums::omp::ReductionModifier;
@@ -29,17 +30,30 @@ mod region {
 }
 
 impl Host<'_> {
-    /// What stands for a reduction variable in `construct`. One thread can also reduce into the variable itself, which
-    /// it does where the recipe would get an array's bounds wrong.
-    pub(super) fn openacc_reduction(&mut self, b: &mut Builder, construct: Op, entry: Op) -> Result<Value> {
+    /// What stands for a reduction variable in `construct`. One thread can also reduce into the
+    /// variable itself, which it does where the recipe would get an array's bounds wrong.
+    pub(super) fn openacc_reduction(
+        &mut self,
+        b: &mut Builder,
+        construct: Op,
+        entry: Op,
+    ) -> Result<Value> {
         use region::acc_reduction::{COMBINE, DESTROY, INIT};
         let variable = b.named_operand(entry, "var");
-        let is_static = self.types.of(b.ty(variable)).target().is_some_and(|it| self.types.layout(it).is_some());
-        if !is_static || self.has_descriptor(b, variable) || !clauses(b, entry, "bounds").is_empty() {
+        let is_static = self
+            .types
+            .of(b.ty(variable))
+            .target()
+            .is_some_and(|it| self.types.layout(it).is_some());
+        if !is_static || self.has_descriptor(b, variable) || !clauses(b, entry, "bounds").is_empty()
+        {
             return Ok(variable);
         }
-        let (recipe, after) = (self.symbol(b, entry, b.attr(entry, "recipe"))?, b.after(construct));
-        let Some(copy) = build::apply(b, recipe, INIT, &[variable]) else { return Ok(variable) };
+        let recipe = self.symbol(b, entry, b.attr(entry, "recipe"))?;
+        let after = b.after(construct);
+        let Some(copy) = build::apply(b, recipe, INIT, &[variable]) else {
+            return Ok(variable);
+        };
         build::apply(&mut b.at(after), recipe, COMBINE, &[variable, copy]);
         build::apply(&mut b.at(after), recipe, DESTROY, &[variable, copy]);
         Ok(copy)
@@ -47,20 +61,31 @@ impl Host<'_> {
 
     /// Gives each block argument of an OpenMP construct its value.
     pub(super) fn privatize_openmp(&mut self, b: &mut Builder, op: Op) -> Result<()> {
-        let Some(arguments) = BlockArguments::of(b, op).filter(|_| b.entry(b.region(op, 0)).is_some()) else {
+        let Some(arguments) =
+            BlockArguments::of(b, op).filter(|_| b.entry(b.region(op, 0)).is_some())
+        else {
             return Ok(());
         };
-        let sections: Vec<Op> = b.children(op).filter(|&inner| b.kind(inner) == omp::SECTION).collect();
+        let sections: Vec<Op> = b
+            .children(op)
+            .filter(|&inner| b.kind(inner) == omp::SECTION)
+            .collect();
         for kind in BlockArgumentClause::ALL {
             let first = arguments.range(b, kind).start;
-            for (number, (operand, stand_in)) in arguments.pairs(b, kind).enumerate().collect::<Vec<_>>() {
-                let twins = sections.iter().filter_map(|&section| b.arguments(b.body(section)).get(first + number));
+            for (number, (operand, stand_in)) in
+                arguments.pairs(b, kind).enumerate().collect::<Vec<_>>()
+            {
+                let twins = sections
+                    .iter()
+                    .filter_map(|&section| b.arguments(b.body(section)).get(first + number));
                 let stand_ins: Vec<Value> = twins.copied().chain([stand_in]).collect();
                 if stand_ins.iter().any(|&stand_in| b.is_used(stand_in)) {
                     let value = self.openmp_argument(b, op, kind, number, operand)?;
                     let ty = b.ty(stand_in);
                     let value = self.bind(b, value, ty);
-                    stand_ins.into_iter().for_each(|stand_in| b.replace_uses(stand_in, value));
+                    stand_ins
+                        .into_iter()
+                        .for_each(|stand_in| b.replace_uses(stand_in, value));
                 }
             }
         }
@@ -77,20 +102,30 @@ impl Host<'_> {
         operand: Value,
     ) -> Result<Value> {
         let recipe = |host: &Self, ir: &Ir| {
-            let names = kind.symbols().and_then(|name| ir.attr(op, name)).and_then(Attr::as_array);
+            let names = kind
+                .symbols()
+                .and_then(|name| ir.attr(op, name))
+                .and_then(Attr::as_array);
             host.symbol(ir, op, names.and_then(|names| names.get(number)))
         };
         // A scan, and the tasks of a reduction, all work on one running value.
-        let is_plain = matches!(b.get(op, "reduction_mod"), None | Some(ReductionModifier::Default));
+        let is_plain = matches!(
+            b.get(op, "reduction_mod"),
+            None | Some(ReductionModifier::Default)
+        );
         Ok(match (kind, b.defined_by(operand, omp::MAP_INFO)) {
             // The recipe would read an argument that is absent.
-            (BlockArgumentClause::Private, _) if is_optional(b, operand) && self.is_scalar(b, operand) => {
+            (BlockArgumentClause::Private, _)
+                if is_optional(b, operand) && self.is_scalar(b, operand) =>
+            {
                 self.private_copy(b, op, operand, true)?
             }
             (BlockArgumentClause::Private, _) => private_copy(b, op, recipe(self, b)?, operand),
             (BlockArgumentClause::Reduction, _) if is_plain => {
                 let flags = b.attr(op, "reduction_byref").and_then(Attr::as_dense_array);
-                let is_by_reference = flags.and_then(|flags| flags.get(number)).is_some_and(|&flag| flag != 0);
+                let is_by_reference = flags
+                    .and_then(|flags| flags.get(number))
+                    .is_some_and(|&flag| flag != 0);
                 reduction(b, op, recipe(self, b)?, operand, is_by_reference)
             }
             (_, Some(map)) if is_by_copy(b, map) && !private_maps(b, op).contains(&map) => {
@@ -104,8 +139,13 @@ impl Host<'_> {
 
     /// Each iteration starts with the variable one step further than the one before did.
     fn advance_linear_variables(&mut self, b: &mut Builder, op: Op) {
-        for (variable, step) in clauses(b, op, "linear_vars").into_iter().zip(clauses(b, op, "linear_step_vars")) {
-            let (next, first) = (build::alloca(b, Type::I64), build::load(b, variable));
+        for (variable, step) in
+            clauses(b, op, "linear_vars")
+                .into_iter()
+                .zip(clauses(b, op, "linear_step_vars"))
+        {
+            let next = build::alloca(b, Type::I64);
+            let first = build::load(b, variable);
             build::store(b, first, next);
             let start = b.start(b.body(LoopWrapper(op).wrapped_loop(b)));
             let b = &mut b.at(start);
@@ -120,7 +160,11 @@ impl Host<'_> {
 
 fn private_copy(b: &mut Builder, construct: Op, recipe: Op, variable: Value) -> Value {
     use region::omp_private::{COPY, DEALLOCATE, INIT};
-    let (ty, after) = (b.get::<Type>(recipe, "type").filter(|&ty| ty != b.ty(variable)), b.after(construct));
+    let (ty, after) = (
+        b.get::<Type>(recipe, "type")
+            .filter(|&ty| ty != b.ty(variable)),
+        b.after(construct),
+    );
     // A recipe for a value, such as a string with its length, finds the memory itself.
     let mut copy = ty.map_or(variable, |ty| build::alloca(b, ty));
     for region in [INIT, COPY] {
@@ -130,7 +174,13 @@ fn private_copy(b: &mut Builder, construct: Op, recipe: Op, variable: Value) -> 
     copy
 }
 
-fn reduction(b: &mut Builder, construct: Op, recipe: Op, variable: Value, is_by_reference: bool) -> Value {
+fn reduction(
+    b: &mut Builder,
+    construct: Op,
+    recipe: Op,
+    variable: Value,
+    is_by_reference: bool,
+) -> Value {
     use region::omp_reduction::{ALLOCATE, CLEAN_UP, COMBINE, INIT};
     let after = b.after(construct);
     if is_by_reference {
@@ -141,10 +191,15 @@ fn reduction(b: &mut Builder, construct: Op, recipe: Op, variable: Value, is_by_
         return copy;
     }
     let ty = build::pointee(b.ty(variable));
-    let (copy, original) = (build::alloca(b, ty), build::load(b, variable));
-    build::apply(b, recipe, INIT, &[original]).into_iter().for_each(|identity| build::store(b, identity, copy));
+    let copy = build::alloca(b, ty);
+    let original = build::load(b, variable);
+    build::apply(b, recipe, INIT, &[original])
+        .into_iter()
+        .for_each(|identity| build::store(b, identity, copy));
     let b = &mut b.at(after);
     let parts = [variable, copy].map(|address| build::load(b, address));
-    build::apply(b, recipe, COMBINE, &parts).into_iter().for_each(|total| build::store(b, total, variable));
+    build::apply(b, recipe, COMBINE, &parts)
+        .into_iter()
+        .for_each(|total| build::store(b, total, variable));
     copy
 }

@@ -28,12 +28,23 @@ pub(super) fn ends(ir: &Ir, module: Op) -> Vec<(Value, Op)> {
 
 /// The functions that may leave something mapped, themselves or by a call.
 fn mapping_functions(ir: &Ir, module: Op) -> Vec<Op> {
-    let functions: Vec<Op> = ir.children(module).filter(|&op| ir.kind(op) == func::FUNC).collect();
-    let by_name: FxHashMap<&str, Op> = functions.iter().filter_map(|&op| Some((ir.symbol_name(op)?, op))).collect();
+    let functions: Vec<Op> = ir
+        .children(module)
+        .filter(|&op| ir.kind(op) == func::FUNC)
+        .collect();
+    let by_name: FxHashMap<&str, Op> = functions
+        .iter()
+        .filter_map(|&op| Some((ir.symbol_name(op)?, op)))
+        .collect();
     let (mut callers, mut waiting) = (FxHashMap::<Op, Vec<Op>>::default(), Vec::new());
-    for &function in functions.iter().filter(|&&op| !is_pure(ir, op) && ir.attr(op, "fir.runtime").is_none()) {
+    for &function in functions
+        .iter()
+        .filter(|&&op| !is_pure(ir, op) && ir.attr(op, "fir.runtime").is_none())
+    {
         let mut maps = ir.entry(ir.region(function, 0)).is_none();
-        ir.walk(function, &mut |op| match fir::symbol(ir, op, "callee").and_then(|name| by_name.get(name)) {
+        ir.walk(function, &mut |op| match fir::symbol(ir, op, "callee")
+            .and_then(|name| by_name.get(name))
+        {
             Some(&callee) => callers.entry(callee).or_default().push(function),
             None => {
                 maps |= matches!(ir.kind(op), acc::ENTER_DATA | omp::TARGET_ENTER_DATA)
@@ -48,7 +59,10 @@ fn mapping_functions(ir: &Ir, module: Op) -> Vec<Op> {
             waiting.extend(callers.remove(&function).unwrap_or_default());
         }
     }
-    functions.into_iter().filter(|function| found.contains(function)).collect()
+    functions
+        .into_iter()
+        .filter(|function| found.contains(function))
+        .collect()
 }
 
 /// Whether `op` declares a variable on the host's stack that is not only loaded and stored.
@@ -60,7 +74,9 @@ fn may_be_mapped(ir: &Ir, op: Op) -> bool {
     ir.kind(op) == fir::DECLARE
         && ir.defined_by(ir.operand(op, 0), fir::ALLOCA).is_some()
         && !ir.users(ir.result(op)).all(is_plain)
-        && !ir.ancestors(op).any(|outer| ir.has(outer, Traits::LAUNCH) || ir.kind(outer) == fir::DO_CONCURRENT)
+        && !ir
+            .ancestors(op)
+            .any(|outer| ir.has(outer, Traits::LAUNCH) || ir.kind(outer) == fir::DO_CONCURRENT)
 }
 
 /// flang saves the stack pointer where a `block` starts, and restores it at each way out.

@@ -1,4 +1,5 @@
-//! Telling the runtime where a variable lies. A descriptor stands for its data, and never goes to the device itself.
+//! Telling the runtime where a variable lies. A descriptor stands for its data, and never goes to
+//! the device itself.
 
 use std::ops::Range;
 
@@ -14,33 +15,56 @@ pub(super) enum Variable {
     /// By the address of its descriptor.
     Described(Value),
     /// Contiguous, with extents from the innermost dimension.
-    Plain { address: Value, element_bytes: Value, extents: Vec<Value> },
+    Plain {
+        address: Value,
+        element_bytes: Value,
+        extents: Vec<Value>,
+    },
 }
 
 /// The `fir.declare` that gives `value`, seen through data clauses.
 pub(super) fn declaration(ir: &Ir, value: Value) -> Option<Op> {
     let op = ir.defining_op(value)?;
-    if ir.kind(op) == fir::DECLARE { Some(op) } else { declaration(ir, clause(ir, op, "var")?) }
+    if ir.kind(op) == fir::DECLARE {
+        Some(op)
+    } else {
+        declaration(ir, clause(ir, op, "var")?)
+    }
 }
 
 fn declared_extents(ir: &Ir, value: Value) -> Option<Vec<Value>> {
     let shape = ir.defining_op(*ir.operand_group(declaration(ir, value)?, "shape").first()?)?;
     match ir.kind(shape) {
         fir::SHAPE => Some(ir.operands(shape).into()),
-        fir::SHAPE_SHIFT => Some(ir.operands(shape).iter().copied().skip(1).step_by(2).collect()),
+        fir::SHAPE_SHIFT => Some(
+            ir.operands(shape)
+                .iter()
+                .copied()
+                .skip(1)
+                .step_by(2)
+                .collect(),
+        ),
         _ => None,
     }
 }
 
 /// The `acc.bounds` or `omp.map.bounds` of a clause.
 fn bounds_of(ir: &Ir, op: Op) -> Vec<Op> {
-    clauses(ir, op, "bounds").into_iter().filter_map(|bounds| ir.defining_op(bounds)).collect()
+    clauses(ir, op, "bounds")
+        .into_iter()
+        .filter_map(|bounds| ir.defining_op(bounds))
+        .collect()
 }
 
 /// The bytes of one character, if the type is that of an address with a length.
 pub(super) fn boxed_character(ty: &FirType) -> Option<i64> {
-    let FirType::Other(text) = ty else { return None };
-    text.strip_prefix("!fir.boxchar<")?.strip_suffix('>')?.parse().ok()
+    let FirType::Other(text) = ty else {
+        return None;
+    };
+    text.strip_prefix("!fir.boxchar<")?
+        .strip_suffix('>')?
+        .parse()
+        .ok()
 }
 
 impl Host<'_> {
@@ -51,20 +75,44 @@ impl Host<'_> {
     }
 
     /// `bounds` give the extents that nothing else does.
-    pub(super) fn variable(&mut self, b: &mut Builder, value: Value, bounds: &[Op]) -> Result<Variable> {
+    pub(super) fn variable(
+        &mut self,
+        b: &mut Builder,
+        value: Value,
+        bounds: &[Op],
+    ) -> Result<Variable> {
         let ty = self.types.of(b.ty(value));
         if ty.is_box() {
             let any = fir::convert(b, value, fir::ty("!fir.box<none>"));
-            return Ok(Variable::Described(self.calls.value(b, entry::DESCRIPTOR, [any])));
+            return Ok(Variable::Described(self.calls.value(
+                b,
+                entry::DESCRIPTOR,
+                [any],
+            )));
         }
         if let Some(bytes) = boxed_character(&ty) {
-            let parts = [fir::ty(&format!("!fir.ref<!fir.char<{bytes},?>>")), Type::INDEX];
-            let unboxed = b.insert(NewOp::new(fir::UNBOXCHAR).operands(&[value]).results(&parts));
+            let parts = [
+                fir::ty(&format!("!fir.ref<!fir.char<{bytes},?>>")),
+                Type::INDEX,
+            ];
+            let unboxed = b.insert(
+                NewOp::new(fir::UNBOXCHAR)
+                    .operands(&[value])
+                    .results(&parts),
+            );
             let parts = [0, 1].map(|number| b.result_at(unboxed, number));
-            let ([address, length], bytes) = (parts.map(|part| build::word(b, part)), build::int(b, bytes));
-            return Ok(Variable::Plain { address, element_bytes: b.mul(length, bytes), extents: Vec::new() });
+            let [address, length] = parts.map(|part| build::word(b, part));
+            let bytes = build::int(b, bytes);
+            return Ok(Variable::Plain {
+                address,
+                element_bytes: b.mul(length, bytes),
+                extents: Vec::new(),
+            });
         }
-        let unknown = Diagnostic::new(b.loc, "the size of a variable in this directive is not known");
+        let unknown = Diagnostic::new(
+            b.loc,
+            "the size of a variable in this directive is not known",
+        );
         let target = ty.target().ok_or_else(|| unknown.clone())?;
         if target.is_box() {
             return Ok(Variable::Described(build::word(b, value)));
@@ -73,28 +121,59 @@ impl Host<'_> {
             let boxed = build::load(b, value);
             return self.variable(b, boxed, bounds);
         }
-        let length = declaration(b, value).and_then(|declare| b.operand_group(declare, "typeparams").first().copied());
-        let element_bytes = match (self.types.layout(target.element()), target.element(), length) {
+        let length = declaration(b, value)
+            .and_then(|declare| b.operand_group(declare, "typeparams").first().copied());
+        let element_bytes = match (
+            self.types.layout(target.element()),
+            target.element(),
+            length,
+        ) {
             (Some((bytes, _)), ..) => build::int(b, bytes),
             (None, &FirType::Character { bytes, .. }, Some(length)) => {
-                let (length, bytes) = (build::word(b, length), build::int(b, bytes.into()));
+                let length = build::word(b, length);
+                let bytes = build::int(b, bytes.into());
                 b.mul(length, bytes)
             }
             _ => return Err(unknown),
         };
-        let given = declared_extents(b, value)
-            .unwrap_or_else(|| bounds.iter().filter_map(|&bounds| clause(b, bounds, "extent")).collect());
+        let given = declared_extents(b, value).unwrap_or_else(|| {
+            bounds
+                .iter()
+                .filter_map(|&bounds| clause(b, bounds, "extent"))
+                .collect()
+        });
         let extent = |(number, known): (usize, &Option<i64>)| match *known {
             Some(extent) => Some(build::int(b, extent)),
             None => Some(build::word(b, *given.get(number)?)),
         };
-        let extents = target.extents().iter().enumerate().map(extent).collect::<Option<_>>().ok_or(unknown)?;
-        Ok(Variable::Plain { address: build::word(b, value), element_bytes, extents })
+        let extents = target
+            .extents()
+            .iter()
+            .enumerate()
+            .map(extent)
+            .collect::<Option<_>>()
+            .ok_or(unknown)?;
+        Ok(Variable::Plain {
+            address: build::word(b, value),
+            element_bytes,
+            extents,
+        })
     }
 
-    /// Adds a clause for `value` to the runtime's pending ones. `source` has its name, and any bounds.
-    pub(super) fn add_clause(&mut self, b: &mut Builder, source: Op, value: Value, actions: DataActions) -> Result<()> {
-        let name = b.attr(source, "name").and_then(Attr::as_str).unwrap_or_default().to_owned();
+    /// Adds a clause for `value` to the runtime's pending ones. `source` has its name, and any
+    /// bounds.
+    pub(super) fn add_clause(
+        &mut self,
+        b: &mut Builder,
+        source: Op,
+        value: Value,
+        actions: DataActions,
+    ) -> Result<()> {
+        let name = b
+            .attr(source, "name")
+            .and_then(Attr::as_str)
+            .unwrap_or_default()
+            .to_owned();
         let bounds = bounds_of(b, source);
         self.add_named_clause(b, &name, value, &bounds, actions)
     }
@@ -108,18 +187,30 @@ impl Host<'_> {
         actions: DataActions,
     ) -> Result<()> {
         let variable = self.variable(b, value, bounds)?;
-        bounds.iter().try_for_each(|&bounds| self.narrow(b, bounds))?;
+        bounds
+            .iter()
+            .try_for_each(|&bounds| self.narrow(b, bounds))?;
         if actions.contains(DataActions::FROM) {
             self.preserve_descriptors(b, value);
         }
         let [actions, site, name] = self.label(b, actions, name);
         match variable {
-            Variable::Described(descriptor) => {
-                self.calls.call(b, entry::DESCRIBED_CLAUSE, [descriptor, actions, site, name])
-            }
-            Variable::Plain { address, element_bytes, extents } => {
+            Variable::Described(descriptor) => self.calls.call(
+                b,
+                entry::DESCRIBED_CLAUSE,
+                [descriptor, actions, site, name],
+            ),
+            Variable::Plain {
+                address,
+                element_bytes,
+                extents,
+            } => {
                 self.describe(b, element_bytes, &extents);
-                self.calls.call(b, entry::CLAUSE, [address, element_bytes, actions, site, name]);
+                self.calls.call(
+                    b,
+                    entry::CLAUSE,
+                    [address, element_bytes, actions, site, name],
+                );
             }
         }
         Ok(())
@@ -133,36 +224,62 @@ impl Host<'_> {
         value: Value,
         actions: DataActions,
     ) -> Result<Value> {
-        let name = b.attr(source, "name").and_then(Attr::as_str).unwrap_or_default().to_owned();
+        let name = b
+            .attr(source, "name")
+            .and_then(Attr::as_str)
+            .unwrap_or_default()
+            .to_owned();
         let [actions, site, name] = self.label(b, actions, &name);
         if self.has_descriptor(b, value) {
             let [view, _] = self.change_descriptor(b, value, |host, b, descriptor| {
-                host.calls.call(b, entry::DESCRIBED_USE_DEVICE, [descriptor, actions, site, name]);
+                host.calls.call(
+                    b,
+                    entry::DESCRIBED_USE_DEVICE,
+                    [descriptor, actions, site, name],
+                );
                 descriptor
             });
             return Ok(view);
         }
-        let (bounds, ty) = (bounds_of(b, source), b.ty(value));
+        let bounds = bounds_of(b, source);
+        let ty = b.ty(value);
         match self.variable(b, value, &bounds)? {
-            Variable::Plain { address, element_bytes, extents } if self.types.of(ty).target().is_some() => {
+            Variable::Plain {
+                address,
+                element_bytes,
+                extents,
+            } if self.types.of(ty).target().is_some() => {
                 self.describe(b, element_bytes, &extents);
-                let address = self.calls.value(b, entry::USE_DEVICE, [address, element_bytes, actions, site, name]);
+                let address = self.calls.value(
+                    b,
+                    entry::USE_DEVICE,
+                    [address, element_bytes, actions, site, name],
+                );
                 Ok(fir::convert(b, address, ty))
             }
             _ => Err(b.op_error(source, "can't give the device's address of this variable")),
         }
     }
 
-    /// A copy of a descriptor or of the address of one, and the `i64` that `change` gives for the copy's address.
-    /// An absent argument stays so, and gives 0.
+    /// A copy of a descriptor or of the address of one, and the `i64` that `change` gives for the
+    /// copy's address. An absent argument stays so, and gives 0.
     pub(super) fn change_descriptor(
         &mut self,
         b: &mut Builder,
         value: Value,
         change: impl FnOnce(&mut Self, &mut Builder, Value) -> Value,
     ) -> [Value; 2] {
-        let (ty, is_present, zero) = (b.ty(value), build::is_present(b, value), build::int(b, 0));
-        let copy = build::alloca(b, if self.types.of(ty).is_box() { ty } else { build::pointee(ty) });
+        let ty = b.ty(value);
+        let is_present = build::is_present(b, value);
+        let zero = build::int(b, 0);
+        let copy = build::alloca(
+            b,
+            if self.types.of(ty).is_box() {
+                ty
+            } else {
+                build::pointee(ty)
+            },
+        );
         let changed = |b: &mut Builder| {
             build::store(b, value, copy);
             let address = build::word(b, copy);
@@ -173,8 +290,17 @@ impl Host<'_> {
     }
 
     /// The last three arguments of a clause.
-    pub(super) fn label(&mut self, b: &mut Builder, actions: DataActions, name: &str) -> [Value; 3] {
-        [build::int(b, actions.bits().into()), self.site(b), self.calls.text(b, name)]
+    pub(super) fn label(
+        &mut self,
+        b: &mut Builder,
+        actions: DataActions,
+        name: &str,
+    ) -> [Value; 3] {
+        [
+            build::int(b, actions.bits().into()),
+            self.site(b),
+            self.calls.text(b, name),
+        ]
     }
 
     pub(super) fn describe(&mut self, b: &mut Builder, element_bytes: Value, extents: &[Value]) {
@@ -202,7 +328,8 @@ impl Host<'_> {
             touches
         });
         for bytes in runs {
-            let arguments = [bytes.start, bytes.end - bytes.start].map(|number| build::int(b, number));
+            let arguments =
+                [bytes.start, bytes.end - bytes.start].map(|number| build::int(b, number));
             self.calls.call(b, entry::PRESERVE, arguments);
         }
     }

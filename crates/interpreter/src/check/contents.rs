@@ -18,12 +18,24 @@ pub enum Content {
     /// It is a copy of unwritten memory that was allocated here.
     CopyOfUnwritten(Loc),
     /// The device has written its own copy since.
-    Stale { write: Loc, clause: Loc, is_unwritten: bool },
+    Stale {
+        write: Loc,
+        clause: Loc,
+        is_unwritten: bool,
+    },
 }
 
 impl Content {
     pub fn is_unwritten(self) -> bool {
-        matches!(self, Self::Unwritten | Self::CopyOfUnwritten(_) | Self::Stale { is_unwritten: true, .. })
+        matches!(
+            self,
+            Self::Unwritten
+                | Self::CopyOfUnwritten(_)
+                | Self::Stale {
+                    is_unwritten: true,
+                    ..
+                }
+        )
     }
 }
 
@@ -33,7 +45,8 @@ pub struct Record {
     /// Its allocation, or the clause that it is a copy for.
     pub origin: Loc,
     pub space: Space,
-    /// For a copy in the data environment: the host's buffer, and the byte of that at which it starts.
+    /// For a copy in the data environment: the host's buffer, and the byte of that at which it
+    /// starts.
     pub original: Option<(BufferId, u64)>,
     /// The bytes at its start that are no part of the section that it copies.
     pub padding: u64,
@@ -52,12 +65,24 @@ impl Buffers {
         if id.slot() >= self.records.len() {
             self.records.resize_with(id.slot() + 1, || None);
         }
-        let (contents, history) = (Shadow::new(content), History::default());
-        self.records[id.slot()] = Some(Record { id, origin, space, original: None, padding: 0, contents, history });
+        let contents = Shadow::new(content);
+        let history = History::default();
+        self.records[id.slot()] = Some(Record {
+            id,
+            origin,
+            space,
+            original: None,
+            padding: 0,
+            contents,
+            history,
+        });
     }
 
     pub fn find(&mut self, id: BufferId) -> Option<&mut Record> {
-        self.records.get_mut(id.slot())?.as_mut().filter(|record| record.id == id)
+        self.records
+            .get_mut(id.slot())?
+            .as_mut()
+            .filter(|record| record.id == id)
     }
 
     /// `id` is live. If the program didn't allocate it, its caller did, and filled it.
@@ -73,7 +98,11 @@ impl Buffers {
         let (record, mut runs) = (self.get(id), Vec::<(Range<u64>, Content)>::new());
         let origin = record.origin;
         record.contents.visit(bytes, |bytes, &mut content| {
-            let content = if content == Content::Unwritten { Content::CopyOfUnwritten(origin) } else { content };
+            let content = if content == Content::Unwritten {
+                Content::CopyOfUnwritten(origin)
+            } else {
+                content
+            };
             match runs.last_mut() {
                 Some((run, same)) if *same == content => run.end = bytes.end,
                 _ => runs.push((bytes, content)),
@@ -100,24 +129,45 @@ impl Buffers {
     /// Gives the bytes of `to` the contents of as many bytes of another buffer.
     pub fn copy(&mut self, (from, start): (BufferId, u64), to: BufferId, bytes: Range<u64>) {
         for (run, content) in self.runs(from, start..start + (bytes.end - bytes.start)) {
-            self.set(to, bytes.start + (run.start - start)..bytes.start + (run.end - start), content);
+            self.set(
+                to,
+                bytes.start + (run.start - start)..bytes.start + (run.end - start),
+                content,
+            );
         }
     }
 
-    /// Notes that `write` has changed `bytes`, which leaves the host's behind if they are the device's copy.
+    /// Notes that `write` has changed `bytes`, which leaves the host's behind if they are the
+    /// device's copy.
     pub fn outdate_original(&mut self, id: BufferId, bytes: Range<u64>, write: Loc) {
-        let &mut Record { origin: clause, original: Some((host, start)), .. } = self.get(id) else { return };
+        let &mut Record {
+            origin: clause,
+            original: Some((host, start)),
+            ..
+        } = self.get(id)
+        else {
+            return;
+        };
         let Some(host) = self.find(host) else { return };
-        host.contents.visit(start + bytes.start..start + bytes.end, |_, content| {
-            *content = Content::Stale { write, clause, is_unwritten: content.is_unwritten() };
-        });
+        host.contents
+            .visit(start + bytes.start..start + bytes.end, |_, content| {
+                *content = Content::Stale {
+                    write,
+                    clause,
+                    is_unwritten: content.is_unwritten(),
+                };
+            });
     }
 
     /// Notes that the device's copy of `bytes` is about to be replaced by them.
     pub fn prefer_host(&mut self, id: BufferId, bytes: Range<u64>) {
         self.get(id).contents.visit(bytes, |_, content| {
             if let Content::Stale { is_unwritten, .. } = *content {
-                *content = if is_unwritten { Content::Unwritten } else { Content::Current };
+                *content = if is_unwritten {
+                    Content::Unwritten
+                } else {
+                    Content::Current
+                };
             }
         });
     }

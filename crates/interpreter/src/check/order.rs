@@ -1,8 +1,9 @@
 //! Which parts of a run may happen at the same time.
 //!
-//! The parts form a tree. A *construct* is one run of a parallel loop, launch or replicated region, and a *task* is one
-//! of its iterations or threads, which may open constructs in turn. Two tasks are concurrent if their paths from the
-//! root part at different units of one construct, unless those are threads with a barrier in between.
+//! The parts form a tree. A *construct* is one run of a parallel loop, launch or replicated region,
+//! and a *task* is one of its iterations or threads, which may open constructs in turn. Two tasks
+//! are concurrent if their paths from the root part at different units of one construct, unless
+//! those are threads with a barrier in between.
 
 use gangplank_frontend::Loc;
 use smallvec::SmallVec;
@@ -18,7 +19,10 @@ pub struct Task {
 }
 
 impl Task {
-    pub const ROOT: Self = Self { construct: 0, unit: 0 };
+    pub const ROOT: Self = Self {
+        construct: 0,
+        unit: 0,
+    };
 }
 
 /// Where a thread stands in the order.
@@ -32,7 +36,10 @@ pub struct Strand {
 impl Strand {
     /// Moves on to a unit of the construct that `first` is a task of.
     pub fn enter(&mut self, first: Task, unit: u64) {
-        self.task = Task { unit: unit as u32, ..first };
+        self.task = Task {
+            unit: unit as u32,
+            ..first
+        };
     }
 
     /// A barrier that its children passed also held the threads that it stands for.
@@ -72,7 +79,10 @@ impl Order {
     /// Gives the first task.
     pub fn open(&mut self, parent: Task, loc: Loc, units: Units) -> Task {
         self.constructs.push(Construct { parent, loc, units });
-        Task { construct: self.constructs.len() as u32, unit: 0 }
+        Task {
+            construct: self.constructs.len() as u32,
+            unit: 0,
+        }
     }
 
     pub fn parent(&self, task: Task) -> Task {
@@ -84,7 +94,10 @@ impl Order {
     }
 
     pub fn now(&self, strand: &Strand) -> Moment {
-        Moment { task: strand.task, time: self.time }
+        Moment {
+            task: strand.task,
+            time: self.time,
+        }
     }
 
     /// Starts the time after a barrier, which each of its threads then has to [`pass`](Self::pass).
@@ -92,28 +105,36 @@ impl Order {
         self.time += 1;
     }
 
-    /// The strand also learns what the others knew from their earlier barriers along other dimensions.
+    /// The strand also learns what the others knew from their earlier barriers along other
+    /// dimensions.
     pub fn pass(&self, strand: &mut Strand, dims: Dims) {
         let along = dims.and(Dims::THREADS).bits();
         strand.met[0] = self.time;
         strand.met = std::array::from_fn(|set| strand.met[set & !along]);
     }
 
-    /// The construct that lets `earlier` happen at the same time as what `strand` does now, if there is one.
+    /// The construct that lets `earlier` happen at the same time as what `strand` does now, if
+    /// there is one.
     pub fn concurrent_in(&self, earlier: Moment, strand: &Strand) -> Option<&Construct> {
-        let (mut a, mut b) = (earlier.task, strand.task);
+        let mut a = earlier.task;
+        let mut b = strand.task;
         while a.construct != b.construct {
             if a.construct == 0 || b.construct == 0 {
                 return None;
             }
-            let later = if a.construct > b.construct { &mut a } else { &mut b };
+            let later = if a.construct > b.construct {
+                &mut a
+            } else {
+                &mut b
+            };
             *later = self.parent(*later);
         }
         if a.unit == b.unit {
             return None;
         }
         let construct = self.construct(a);
-        let is_ordered = matches!(construct.units, Units::Threads(_)) && self.has_met(earlier, strand);
+        let is_ordered =
+            matches!(construct.units, Units::Threads(_)) && self.has_met(earlier, strand);
         (!is_ordered).then_some(construct)
     }
 
@@ -121,9 +142,15 @@ impl Order {
         if earlier.time >= strand.met[0] {
             return false;
         }
-        let (theirs, ours) = (self.thread_of(earlier.task), self.thread_of(strand.task));
-        let apart = (0..6).fold(0, |set, dim| set | usize::from(theirs[dim] != ours[dim]) << dim);
-        strand.met.get(apart).is_some_and(|&time| earlier.time < time)
+        let theirs = self.thread_of(earlier.task);
+        let ours = self.thread_of(strand.task);
+        let apart = (0..6).fold(0, |set, dim| {
+            set | usize::from(theirs[dim] != ours[dim]) << dim
+        });
+        strand
+            .met
+            .get(apart)
+            .is_some_and(|&time| earlier.time < time)
     }
 
     /// The task and those around it, from the inside out.
@@ -143,7 +170,8 @@ impl Order {
 
     /// Such as "iteration [3] in thread [1, 0, 0] of block [0, 0, 0]". The root has none.
     pub fn name(&self, task: Task) -> String {
-        let (mut names, mut has_thread) = (Vec::new(), false);
+        let mut names = Vec::new();
+        let mut has_thread = false;
         for (mut unit, units) in self.path(task) {
             match units {
                 Units::Threads(_) if has_thread => {}

@@ -18,12 +18,17 @@ pub struct Event {
 /// The host did it before any construct, so it races with nothing.
 impl Default for Event {
     fn default() -> Self {
-        Self { moment: Moment::default(), loc: Loc::UNKNOWN, kind: Kind::Read }
+        Self {
+            moment: Moment::default(),
+            loc: Loc::UNKNOWN,
+            kind: Kind::Read,
+        }
     }
 }
 
-/// Of accesses that don't race with each other, the oldest that is concurrent with the newest, and the newest.
-/// Tasks run one after another between barriers, so whatever is concurrent with another is also so with one of these.
+/// Of accesses that don't race with each other, the oldest that is concurrent with the newest, and
+/// the newest. Tasks run one after another between barriers, so whatever is concurrent with another
+/// is also so with one of these.
 type Witnesses = [Event; 2];
 
 #[derive(Default)]
@@ -38,7 +43,8 @@ impl History {
         self.writes.is_empty() && self.reads.is_empty() && self.atomics.is_empty()
     }
 
-    /// Adds an access, and gives one that it races with. `is_silent` says that a write leaves the bytes as they are.
+    /// Adds an access, and gives one that it races with. `is_silent` says that a write leaves the
+    /// bytes as they are.
     pub fn add(
         &mut self,
         bytes: Range<u64>,
@@ -47,16 +53,21 @@ impl History {
         order: &Order,
         strand: &Strand,
     ) -> Option<Event> {
-        let is_concurrent =
-            |other: &Event| other.moment.task != Task::ROOT && order.concurrent_in(other.moment, strand).is_some();
+        let is_concurrent = |other: &Event| {
+            other.moment.task != Task::ROOT && order.concurrent_in(other.moment, strand).is_some()
+        };
         let keep = |shadow: &mut Shadow<Witnesses>, event| {
-            shadow.visit(bytes.clone(), |_, kept| kept[usize::from(is_concurrent(&kept[0]))] = event);
+            shadow.visit(bytes.clone(), |_, kept| {
+                kept[usize::from(is_concurrent(&kept[0]))] = event
+            });
         };
         let find = |shadow: &mut Shadow<Witnesses>, clashes: fn(Kind) -> bool| {
             let mut found = None;
             if !shadow.is_empty() {
                 let is_rival = |other: &Event| clashes(other.kind) && is_concurrent(other);
-                shadow.visit(bytes.clone(), |_, kept| found = found.or(kept.iter().copied().find(is_rival)));
+                shadow.visit(bytes.clone(), |_, kept| {
+                    found = found.or(kept.iter().copied().find(is_rival))
+                });
             }
             found
         };
@@ -65,18 +76,23 @@ impl History {
         if event.kind == Kind::Write || !self.writes.is_empty() {
             self.writes.visit(bytes.clone(), |_, last| {
                 writer = writer.or(is_concurrent(last).then_some(*last));
-                *last = if event.kind == Kind::Write { event } else { *last };
+                *last = if event.kind == Kind::Write {
+                    event
+                } else {
+                    *last
+                };
             });
         }
         match (event.kind, writer) {
-            // Writers that agree may go in any order. Like a reader, the first still needs the value to stay.
+            // Writers that agree may go in any order. Like a reader, the first still needs the
+            // value to stay.
             (Kind::Write, Some(writer)) if is_silent => {
                 keep(&mut self.reads, writer);
                 None
             }
-            (Kind::Write, _) => {
-                writer.or_else(|| find(&mut self.reads, |_| true)).or_else(|| find(&mut self.atomics, |_| true))
-            }
+            (Kind::Write, _) => writer
+                .or_else(|| find(&mut self.reads, |_| true))
+                .or_else(|| find(&mut self.atomics, |_| true)),
             (Kind::Read, _) => {
                 keep(&mut self.reads, event);
                 writer.or_else(|| find(&mut self.atomics, |kind| kind == Kind::AtomicWrite))

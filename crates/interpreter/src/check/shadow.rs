@@ -21,7 +21,10 @@ struct Page<T> {
 
 impl<T: Copy> Shadow<T> {
     pub fn new(initial: T) -> Self {
-        Self { initial, pages: Vec::new() }
+        Self {
+            initial,
+            pages: Vec::new(),
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -32,10 +35,14 @@ impl<T: Copy> Shadow<T> {
     pub fn visit(&mut self, bytes: Range<u64>, mut visit: impl FnMut(Range<u64>, &mut T)) {
         let mut at = bytes.start;
         while at < bytes.end {
-            let (number, origin) = ((at >> PAGE_SHIFT) as usize, at - at % PAGE_BYTES);
+            let number = (at >> PAGE_SHIFT) as usize;
+            let origin = at - at % PAGE_BYTES;
             let end = bytes.end.min(origin + PAGE_BYTES);
             if number >= self.pages.len() {
-                self.pages.resize_with(number + 1, || Page { shift: PAGE_SHIFT, cells: Vec::new() });
+                self.pages.resize_with(number + 1, || Page {
+                    shift: PAGE_SHIFT,
+                    cells: Vec::new(),
+                });
             }
             let page = &mut self.pages[number];
             page.refine((at | end).trailing_zeros());
@@ -45,7 +52,10 @@ impl<T: Copy> Shadow<T> {
             }
             while at < end {
                 let next = at + (1 << page.shift);
-                visit(at..next, &mut page.cells[((at - origin) >> page.shift) as usize]);
+                visit(
+                    at..next,
+                    &mut page.cells[((at - origin) >> page.shift) as usize],
+                );
                 at = next;
             }
         }
@@ -56,7 +66,11 @@ impl<T: Copy> Page<T> {
     fn refine(&mut self, shift: u32) {
         if shift < self.shift {
             let parts = 1 << (self.shift - shift);
-            self.cells = self.cells.iter().flat_map(|&cell| std::iter::repeat_n(cell, parts)).collect();
+            self.cells = self
+                .cells
+                .iter()
+                .flat_map(|&cell| std::iter::repeat_n(cell, parts))
+                .collect();
             self.shift = shift;
         }
     }
@@ -68,13 +82,19 @@ mod tests {
 
     #[test]
     fn agrees_with_a_value_for_each_byte() {
-        let (mut shadow, mut plain) = (Shadow::new(0), vec![0; 3 * PAGE_BYTES as usize]);
-        for (value, bytes) in (1..).zip([0..8192, 4096..4104, 4090..4100, 8191..9000, 3..4, 16..32]) {
-            plain[bytes.start as usize..bytes.end as usize].iter_mut().for_each(|byte| *byte += value);
+        let mut shadow = Shadow::new(0);
+        let mut plain = vec![0; 3 * PAGE_BYTES as usize];
+        for (value, bytes) in (1..).zip([0..8192, 4096..4104, 4090..4100, 8191..9000, 3..4, 16..32])
+        {
+            plain[bytes.start as usize..bytes.end as usize]
+                .iter_mut()
+                .for_each(|byte| *byte += value);
             shadow.visit(bytes, |_, cell| *cell += value);
         }
         let mut found = Vec::new();
-        shadow.visit(0..3 * PAGE_BYTES, |bytes, cell| found.extend(bytes.map(|_| *cell)));
+        shadow.visit(0..3 * PAGE_BYTES, |bytes, cell| {
+            found.extend(bytes.map(|_| *cell))
+        });
         assert_eq!(found, plain);
     }
 }

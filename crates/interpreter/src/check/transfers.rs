@@ -19,7 +19,11 @@ pub struct Transfers<'a> {
 
 impl<'a> Transfers<'a> {
     pub fn new(memory: &'a mut Memory, checker: Option<&'a mut Checker>) -> Self {
-        Self { memory, checker, new_copies: SmallVec::new() }
+        Self {
+            memory,
+            checker,
+            new_copies: SmallVec::new(),
+        }
     }
 }
 
@@ -41,8 +45,14 @@ impl DeviceMemory for Transfers<'_> {
     fn allocate_copy(&mut self, bytes: u64, zeroed: bool) -> Result<BufferId> {
         let copy = self.memory.allocate_copy(bytes, zeroed)?;
         if let Some(checker) = &mut self.checker {
-            let content = if zeroed { Content::Current } else { Content::Unwritten };
-            checker.buffers.add(copy, Loc::UNKNOWN, Space::Global, content);
+            let content = if zeroed {
+                Content::Current
+            } else {
+                Content::Unwritten
+            };
+            checker
+                .buffers
+                .add(copy, Loc::UNKNOWN, Space::Global, content);
             self.new_copies.push(copy);
         }
         Ok(copy)
@@ -55,8 +65,10 @@ impl DeviceMemory for Transfers<'_> {
     fn copy_to_device(&mut self, from: Range<u64>, to: DeviceAddress<BufferId>) -> Result<()> {
         self.memory.copy_to_device(from.clone(), to)?;
         if let Some(Checker { buffers, .. }) = &mut self.checker {
-            let ((host, start), length) = (self.memory.resolve(from.start)?, from.end - from.start);
-            // An update gives up the device's values on purpose. A new copy only inherits what the host lacks.
+            let (host, start) = self.memory.resolve(from.start)?;
+            let length = from.end - from.start;
+            // An update gives up the device's values on purpose. A new copy only inherits what the
+            // host lacks.
             if !self.new_copies.contains(&to.allocation) {
                 buffers.prefer_host(host, start..start + length);
             }
@@ -65,10 +77,19 @@ impl DeviceMemory for Transfers<'_> {
         Ok(())
     }
 
-    fn copy_on_device(&mut self, from: DeviceAddress<BufferId>, to: DeviceAddress<BufferId>, bytes: u64) -> Result<()> {
+    fn copy_on_device(
+        &mut self,
+        from: DeviceAddress<BufferId>,
+        to: DeviceAddress<BufferId>,
+        bytes: u64,
+    ) -> Result<()> {
         self.memory.copy_on_device(from, to, bytes)?;
         if let Some(Checker { buffers, .. }) = &mut self.checker {
-            buffers.copy((from.allocation, from.offset), to.allocation, to.offset..to.offset + bytes);
+            buffers.copy(
+                (from.allocation, from.offset),
+                to.allocation,
+                to.offset..to.offset + bytes,
+            );
         }
         Ok(())
     }
@@ -77,7 +98,11 @@ impl DeviceMemory for Transfers<'_> {
         self.memory.copy_to_host(from, to.clone())?;
         if let Some(Checker { buffers, .. }) = &mut self.checker {
             let (host, start) = self.memory.resolve(to.start)?;
-            buffers.copy((from.allocation, from.offset), host, start..start + (to.end - to.start));
+            buffers.copy(
+                (from.allocation, from.offset),
+                host,
+                start..start + (to.end - to.start),
+            );
         }
         Ok(())
     }

@@ -9,7 +9,8 @@ use crate::MemRef;
 use crate::code::mask;
 use crate::memref::{Element, positions};
 
-/// A device may be this many times as far from the reference as the farthest run with moved floats was.
+/// A device may be this many times as far from the reference as the farthest run with moved floats
+/// was.
 const MARGIN: f64 = 2.0;
 
 /// The bytes of each buffer of a launch, and then of each result.
@@ -36,12 +37,19 @@ pub struct Difference<'a> {
 
 impl Output {
     fn lane(&self, contents: &Contents, at: usize) -> u64 {
-        let bytes = contents[self.part][at..].iter().take(self.element.lane_bytes);
-        bytes.rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)) & mask(self.element.lane_bits)
+        let bytes = contents[self.part][at..]
+            .iter()
+            .take(self.element.lane_bytes);
+        bytes
+            .rev()
+            .fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+            & mask(self.element.lane_bits)
     }
 
     fn spans(&self, at: usize) -> bool {
-        self.view.span(self.element.bytes()).is_ok_and(|span| span.contains(&(at as i64)))
+        self.view
+            .span(self.element.bytes())
+            .is_ok_and(|span| span.contains(&(at as i64)))
     }
 
     fn show(&self, bits: u64) -> String {
@@ -55,18 +63,36 @@ impl Output {
 }
 
 /// In order of part and byte. Every part has an output.
-pub fn differences<'a>(outputs: &'a [Output], device: &Contents, reference: &Contents) -> Vec<Difference<'a>> {
+pub fn differences<'a>(
+    outputs: &'a [Output],
+    device: &Contents,
+    reference: &Contents,
+) -> Vec<Difference<'a>> {
     let mut found = Vec::new();
-    for (part, (ours, theirs)) in device.iter().zip(reference).enumerate().filter(|(_, (ours, theirs))| ours != theirs)
+    for (part, (ours, theirs)) in device
+        .iter()
+        .zip(reference)
+        .enumerate()
+        .filter(|(_, (ours, theirs))| ours != theirs)
     {
         let views = || outputs.iter().filter(|output| output.part == part);
         let mut next = 0;
         while let Some(byte) = (next..ours.len()).find(|&byte| ours[byte] != theirs[byte]) {
-            let output = views().find(|output| output.spans(byte)).or(views().next()).expect("the part has an output");
+            let output = views()
+                .find(|output| output.spans(byte))
+                .or(views().next())
+                .expect("the part has an output");
             let at = byte - byte % output.element.lane_bytes;
             next = at + output.element.lane_bytes;
-            let (device, reference) = (output.lane(device, at), output.lane(reference, at));
-            found.push(Difference { output, at, device, reference, spread: 0.0 });
+            let device = output.lane(device, at);
+            let reference = output.lane(reference, at);
+            found.push(Difference {
+                output,
+                at,
+                device,
+                reference,
+                spread: 0.0,
+            });
         }
     }
     found.retain(|difference| !difference.is_allowed());
@@ -77,7 +103,11 @@ impl Difference<'_> {
     /// An integer, an infinity or a NaN is either the same or not at all.
     fn distance(&self, bits: u64) -> f64 {
         let Some(float) = float_of(self.output.ty) else {
-            return if bits == self.reference { 0.0 } else { f64::INFINITY };
+            return if bits == self.reference {
+                0.0
+            } else {
+                f64::INFINITY
+            };
         };
         match (float.decode(bits), float.decode(self.reference)) {
             (a, b) if a == b || a.is_nan() && b.is_nan() => 0.0,
@@ -87,21 +117,36 @@ impl Difference<'_> {
     }
 
     pub fn widen(&mut self, moved: &Contents) {
-        self.spread = self.spread.max(self.distance(self.output.lane(moved, self.at)));
+        self.spread = self
+            .spread
+            .max(self.distance(self.output.lane(moved, self.at)));
     }
 
     pub fn is_allowed(&self) -> bool {
-        let is_flushed =
-            |float: FloatKind| float.decode(self.device) == 0.0 && float.decode(self.reference).abs() < limits(float).1;
-        self.distance(self.device) <= MARGIN * self.spread || float_of(self.output.ty).is_some_and(is_flushed)
+        let is_flushed = |float: FloatKind| {
+            float.decode(self.device) == 0.0 && float.decode(self.reference).abs() < limits(float).1
+        };
+        self.distance(self.device) <= MARGIN * self.spread
+            || float_of(self.output.ty).is_some_and(is_flushed)
     }
 }
 
 impl std::fmt::Display for Difference<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let Self { output: output @ Output { name, view, element, .. }, at, .. } = self;
-        let holds =
-            |indices: &[i64]| (*at as u64).wrapping_sub(view.byte_at(indices, element.bytes())) < element.bytes();
+        let Self {
+            output:
+                output @ Output {
+                    name,
+                    view,
+                    element,
+                    ..
+                },
+            at,
+            ..
+        } = self;
+        let holds = |indices: &[i64]| {
+            (*at as u64).wrapping_sub(view.byte_at(indices, element.bytes())) < element.bytes()
+        };
         match positions(&view.sizes).find(|indices| holds(indices)) {
             Some(indices) if indices.is_empty() => write!(f, "{name}")?,
             Some(indices) => write!(f, "element {indices:?} of {name}")?,
@@ -114,7 +159,11 @@ impl std::fmt::Display for Difference<'_> {
             output.show(self.reference)
         )?;
         if self.spread > 0.0 {
-            write!(f, ", and rounding explains no more than {:.1e}", MARGIN * self.spread)?;
+            write!(
+                f,
+                ", and rounding explains no more than {:.1e}",
+                MARGIN * self.spread
+            )?;
         }
         Ok(())
     }

@@ -19,9 +19,11 @@ impl Compiler<'_, '_> {
                 let result = self.result(op).reg;
                 match self.optional_operand(op, "launchArg") {
                     Some(width) => self.copy(result, width.reg),
-                    None => {
-                        self.set(result, Dims::number(self.get(op, "par_dim")).map_or(1, |dim| OPEN_WIDTHS[dim].into()))
-                    }
+                    None => self.set(
+                        result,
+                        Dims::number(self.get(op, "par_dim"))
+                            .map_or(1, |dim| OPEN_WIDTHS[dim].into()),
+                    ),
                 }
                 Ok(())
             }
@@ -35,7 +37,9 @@ impl Compiler<'_, '_> {
         if self.executable.is_some() {
             return Err("a compute region is left in the host program, outside any offload".into());
         }
-        let dim_of = |width: Value| Dims::number(ir.get::<ParDim>(ir.defined_by(width, acc::PAR_WIDTH)?, "par_dim")?);
+        let dim_of = |width: Value| {
+            Dims::number(ir.get::<ParDim>(ir.defined_by(width, acc::PAR_WIDTH)?, "par_dim")?)
+        };
         let widths: Vec<_> = ir
             .operand_group(op, "launchArgs")
             .iter()
@@ -44,13 +48,16 @@ impl Compiler<'_, '_> {
         self.step(move |cx| {
             cx.world.widths = OPEN_WIDTHS;
             cx.world.launches += 1;
-            widths
-                .iter()
-                .try_for_each(|&(dim, width)| checked_width(width, cx).map(|width| cx.world.widths[dim] = width))
+            widths.iter().try_for_each(|&(dim, width)| {
+                checked_width(width, cx).map(|width| cx.world.widths[dim] = width)
+            })
         });
-        let (operands, results) = (self.operands(op), self.results(op));
+        let operands = self.operands(op);
+        let results = self.results(op);
         self.mark_region(true);
-        self.alloca_scope(op, |this| this.inline(ir.region(op, 0), &operands, &results));
+        self.alloca_scope(op, |this| {
+            this.inline(ir.region(op, 0), &operands, &results)
+        });
         self.mark_region(false);
         Ok(())
     }

@@ -9,7 +9,8 @@ use super::Compiler;
 use super::control::Bounds;
 use crate::context::{Int, Outcome, get_all};
 
-const UNDEFINED: &str = "an affine expression divides by zero, or takes a modulus that is not positive";
+const UNDEFINED: &str =
+    "an affine expression divides by zero, or takes a modulus that is not positive";
 
 /// Picks one of the values of several expressions.
 type Choice = fn(i64, i64) -> i64;
@@ -19,13 +20,19 @@ impl<'m> Compiler<'_, 'm> {
         let ir = self.ir;
         match ir.kind(op) {
             kind @ (affine::APPLY | affine::MIN | affine::MAX) => {
-                let (map, operands, result) = (self.map(op, "map"), self.ints(ir.operands(op)), self.int_result(op));
+                let map = self.map(op, "map");
+                let operands = self.ints(ir.operands(op));
+                let result = self.int_result(op);
                 self.evaluate_into(
                     result,
                     map,
                     &map.results,
                     operands,
-                    if kind == affine::MIN { i64::min } else { i64::max },
+                    if kind == affine::MIN {
+                        i64::min
+                    } else {
+                        i64::max
+                    },
                 );
             }
             affine::FOR => {
@@ -34,40 +41,60 @@ impl<'m> Compiler<'_, 'm> {
                     ("upperBoundMap", "upperBoundOperands", i64::min),
                 ];
                 let [lower, upper] = sides.map(|(map, operands, choice)| {
-                    let (map, operands) = (self.map(op, map), self.int_operands(op, operands));
+                    let map = self.map(op, map);
+                    let operands = self.int_operands(op, operands);
                     self.evaluate(map, &map.results, &operands, choice)
                 });
                 let step = self.constant_int(self.get(op, "step"));
-                self.for_loop(op, Bounds { lower, upper, step }, ir.operand_group(op, "inits"));
+                self.for_loop(
+                    op,
+                    Bounds { lower, upper, step },
+                    ir.operand_group(op, "inits"),
+                );
             }
             affine::PARALLEL => return self.affine_parallel(op),
             affine::IF => {
                 let Attr::IntegerSet(set) = self.attr(op, "condition").clone() else {
                     return Err(self.unsupported(op));
                 };
-                let (operands, holds) = (self.ints(ir.operands(op)), self.register());
+                let operands = self.ints(ir.operands(op));
+                let holds = self.register();
                 self.step(move |cx| {
-                    cx[holds] = set.contains(&get_all(&operands, cx)).ok_or(UNDEFINED)?.into();
+                    cx[holds] = set
+                        .contains(&get_all(&operands, cx))
+                        .ok_or(UNDEFINED)?
+                        .into();
                     Ok(())
                 });
                 self.if_else(op, holds);
             }
             kind @ (affine::LOAD | affine::VECTOR_LOAD | affine::STORE | affine::VECTOR_STORE) => {
-                let (map, operands, memref) =
-                    (self.map(op, "map"), self.int_operands(op, "indices"), self.operand(op, "memref"));
-                let indices =
-                    map.results.chunks(1).map(|index| self.evaluate(map, index, &operands, i64::max)).collect();
+                let map = self.map(op, "map");
+                let operands = self.int_operands(op, "indices");
+                let memref = self.operand(op, "memref");
+                let indices = map
+                    .results
+                    .chunks(1)
+                    .map(|index| self.evaluate(map, index, &operands, i64::max))
+                    .collect();
                 let is_store = matches!(kind, affine::STORE | affine::VECTOR_STORE);
-                let value = if is_store { self.operand(op, "value") } else { self.result(op) };
+                let value = if is_store {
+                    self.operand(op, "value")
+                } else {
+                    self.result(op)
+                };
                 return self.access_vector_or_element(memref, indices, value, is_store);
             }
             affine::PREFETCH => {}
             affine::DELINEARIZE_INDEX => self.delinearize(op),
             affine::LINEARIZE_INDEX => {
-                let (indices, result) = (self.int_operands(op, "multi_index"), self.int_result(op));
+                let indices = self.int_operands(op, "multi_index");
+                let result = self.int_result(op);
                 let basis = self.mixed(op, "static_basis", "dynamic_basis");
                 self.compute(move |cx| {
-                    let inner = indices[1..].iter().zip(&basis[basis.len() + 1 - indices.len()..]);
+                    let inner = indices[1..]
+                        .iter()
+                        .zip(&basis[basis.len() + 1 - indices.len()..]);
                     let add = |sum: i64, (index, size): (&Int, &Int)| {
                         sum.wrapping_mul(size.get(cx)).wrapping_add(index.get(cx))
                     };
@@ -80,11 +107,19 @@ impl<'m> Compiler<'_, 'm> {
     }
 
     pub fn map(&self, op: Op, name: &str) -> &'m AffineMap {
-        self.attr(op, name).as_affine_map().expect("an attribute is of its declared kind")
+        self.attr(op, name)
+            .as_affine_map()
+            .expect("an attribute is of its declared kind")
     }
 
     /// The chosen one of `exprs`, which are results of `map`.
-    fn evaluate(&mut self, map: &AffineMap, exprs: &[AffineExpr], operands: &[Int], choice: Choice) -> Int {
+    fn evaluate(
+        &mut self,
+        map: &AffineMap,
+        exprs: &[AffineExpr],
+        operands: &[Int],
+        choice: Choice,
+    ) -> Int {
         match *exprs {
             [AffineExpr::Const(value)] => self.constant_int(value),
             [AffineExpr::Dim(number)] => operands[number as usize],
@@ -105,12 +140,21 @@ impl<'m> Compiler<'_, 'm> {
         operands: Vec<Int>,
         choice: Choice,
     ) {
-        let (exprs, dims) = (exprs.to_vec(), map.dims as usize);
+        let exprs = exprs.to_vec();
+        let dims = map.dims as usize;
         self.check_affine_overflow(&exprs, &operands, dims);
         self.step(move |cx| {
             let operands = get_all(&operands, cx);
-            let values = exprs.iter().map(|expr| expr.evaluate(&operands[..dims], &operands[dims..]));
-            result.set(cx, values.reduce(|a, b| Some(choice(a?, b?))).flatten().ok_or(UNDEFINED)?);
+            let values = exprs
+                .iter()
+                .map(|expr| expr.evaluate(&operands[..dims], &operands[dims..]));
+            result.set(
+                cx,
+                values
+                    .reduce(|a, b| Some(choice(a?, b?)))
+                    .flatten()
+                    .ok_or(UNDEFINED)?,
+            );
             Ok(())
         });
     }
@@ -123,24 +167,45 @@ impl<'m> Compiler<'_, 'm> {
         ];
         let [lower, upper] = sides.map(|(map, groups, choice)| {
             let map = self.map(op, map);
-            let (own, mut exprs) =
-                (operands.split_off(..(map.dims + map.symbols) as usize).unwrap_or_default(), &map.results[..]);
+            let own = operands
+                .split_off(..(map.dims + map.symbols) as usize)
+                .unwrap_or_default();
+            let mut exprs = &map.results[..];
             let groups = self.integers(op, groups);
-            let bound = |size| self.evaluate(map, exprs.split_off(..size as usize).unwrap_or_default(), own, choice);
+            let bound = |size| {
+                self.evaluate(
+                    map,
+                    exprs.split_off(..size as usize).unwrap_or_default(),
+                    own,
+                    choice,
+                )
+            };
             groups.into_iter().map(bound).collect::<Vec<_>>()
         });
         let bounds = (lower.into_iter().zip(upper).zip(self.integers(op, "steps")))
-            .map(|((lower, upper), step)| Bounds { lower, upper, step: self.constant_int(step) })
+            .map(|((lower, upper), step)| Bounds {
+                lower,
+                upper,
+                step: self.constant_int(step),
+            })
             .collect();
-        let kinds =
-            self.attr(op, "reductions").as_array().unwrap_or_default().iter().filter_map(AtomicRmwKind::from_attr);
+        let kinds = self
+            .attr(op, "reductions")
+            .as_array()
+            .unwrap_or_default()
+            .iter()
+            .filter_map(AtomicRmwKind::from_attr);
         let kinds: Vec<_> = kinds.map(AtomicRmwKind::scalar_op).collect();
         for (sum, kind) in self.results(op).into_iter().zip(&kinds) {
             let identity = kind.map_or(0, |kind| self.identity(kind, sum.ty));
             sum.regs().for_each(|reg| self.set(reg, identity));
         }
         self.parallel_loop(op, bounds, &|this, sums, values| {
-            kinds.iter().zip(sums).zip(values).try_for_each(|((&kind, &sum), &value)| this.combine(kind, sum, value))
+            kinds
+                .iter()
+                .zip(sums)
+                .zip(values)
+                .try_for_each(|((&kind, &sum), &value)| this.combine(kind, sum, value))
         })
     }
 
@@ -151,7 +216,9 @@ impl<'m> Compiler<'_, 'm> {
         self.step(move |cx| {
             let mut rest = linear.get(cx);
             for (result, size) in results[1..].iter().rev().zip(basis.iter().rev()) {
-                let size = Some(size.get(cx)).filter(|&size| size > 0).ok_or("a basis element is not positive")?;
+                let size = Some(size.get(cx))
+                    .filter(|&size| size > 0)
+                    .ok_or("a basis element is not positive")?;
                 result.set(cx, rest.rem_euclid(size));
                 rest = rest.div_euclid(size);
             }

@@ -14,7 +14,8 @@ use crate::memref::Descriptor;
 
 impl Compiler<'_, '_> {
     pub fn call(&mut self, op: Op) -> Outcome {
-        let (operands, results) = (self.operands(op), self.results(op));
+        let operands = self.operands(op);
+        let results = self.results(op);
         match self.ir.kind(op) {
             func::CONSTANT => {
                 let function = self.resolve(op, "value")?;
@@ -71,8 +72,12 @@ impl Compiler<'_, '_> {
             return Ok(());
         }
         let signature = ir.function_type(op);
-        let [parameters, results] = [&signature.inputs, &signature.results]
-            .map(|types| types.iter().map(|&ty| self.temporary(ty)).collect::<Vec<_>>());
+        let [parameters, results] = [&signature.inputs, &signature.results].map(|types| {
+            types
+                .iter()
+                .map(|&ty| self.temporary(ty))
+                .collect::<Vec<_>>()
+        });
         self.call_outside(op, &parameters, &results)?;
         self.emit(Instruction::Return(flatten(&results)));
         Ok(())
@@ -81,31 +86,58 @@ impl Compiler<'_, '_> {
     fn call_outside(&mut self, callee: Op, arguments: &[Slot], results: &[Slot]) -> Outcome {
         let name = self.ir.symbol_name(callee).unwrap_or_default();
         if self.is_launched(callee) {
-            let offload = self.ir.attr(callee, gangplank::OFFLOAD).and_then(|name| name.as_str());
+            let offload = self
+                .ir
+                .attr(callee, gangplank::OFFLOAD)
+                .and_then(|name| name.as_str());
             self.launch_offload(offload.unwrap_or(name), arguments, results)
         } else if self.ir.attr(callee, gangplank::OFFLOAD).is_some() {
-            Err(format!("the CPU reference needs the code of `@{name}`, which a stripped bundle leaves out").into())
+            Err(format!(
+                "the CPU reference needs the code of `@{name}`, which a stripped bundle leaves out"
+            )
+            .into())
         } else {
             self.utility(name, arguments, results)
         }
     }
 
     fn launch_offload(&mut self, name: &str, arguments: &[Slot], results: &[Slot]) -> Outcome {
-        let offload = self.executable.and_then(|executable| executable.offload(name));
-        let offload = offload.ok_or_else(|| format!("the compiled program has no offload `{name}`"))?;
-        self.program.offload_calls.entry(name.to_owned()).or_insert(self.loc);
+        let offload = self
+            .executable
+            .and_then(|executable| executable.offload(name));
+        let offload =
+            offload.ok_or_else(|| format!("the compiled program has no offload `{name}`"))?;
+        self.program
+            .offload_calls
+            .entry(name.to_owned())
+            .or_insert(self.loc);
         // With the size of an element, for a memref.
         let arguments: Vec<_> = (arguments.iter())
-            .map(|&slot| (slot, slot.ty.is_memref().then(|| self.element(slot).bytes().max(1) as i64)))
+            .map(|&slot| {
+                (
+                    slot,
+                    slot.ty
+                        .is_memref()
+                        .then(|| self.element(slot).bytes().max(1) as i64),
+                )
+            })
             .collect();
-        if arguments.iter().any(|(slot, bytes)| bytes.is_none() && slot.width != 1) {
-            return Err(format!("`{name}` is an offload, so it can only take scalars and memrefs").into());
+        if arguments
+            .iter()
+            .any(|(slot, bytes)| bytes.is_none() && slot.width != 1)
+        {
+            return Err(
+                format!("`{name}` is an offload, so it can only take scalars and memrefs").into(),
+            );
         }
         let results: Vec<_> = results.iter().map(|&slot| self.as_int(slot)).collect();
-        let (slots, result_regs): (Vec<Slot>, Vec<Reg>) =
-            (arguments.iter().map(|argument| argument.0).collect(), results.iter().map(|result| result.reg).collect());
+        let (slots, result_regs): (Vec<Slot>, Vec<Reg>) = (
+            arguments.iter().map(|argument| argument.0).collect(),
+            results.iter().map(|result| result.reg).collect(),
+        );
         let launch = move |cx: &mut Context| -> Outcome {
-            let (frame, mut is_misaligned) = (&*cx.frame, false);
+            let frame = &*cx.frame;
+            let mut is_misaligned = false;
             let words = |slot: Slot| &frame[slot.reg.number()..][..slot.width];
             for (slot, bytes) in &arguments {
                 let Some(bytes) = bytes else { continue };
@@ -118,31 +150,68 @@ impl Compiler<'_, '_> {
                 );
             }
             let argument = |&(slot, bytes): &(Slot, Option<i64>)| {
-                let Some(bytes) = bytes else { return Argument::Scalar(words(slot)[0]) };
-                let Descriptor { buffer, base, offset, sizes, strides } = Descriptor::of(words(slot));
-                let offset = if base == 0 { offset } else { offset.wrapping_add(base / bytes) };
-                Argument::Buffer(View { buffer, offset, sizes, strides, origins: &[] })
+                let Some(bytes) = bytes else {
+                    return Argument::Scalar(words(slot)[0]);
+                };
+                let Descriptor {
+                    buffer,
+                    base,
+                    offset,
+                    sizes,
+                    strides,
+                } = Descriptor::of(words(slot));
+                let offset = if base == 0 {
+                    offset
+                } else {
+                    offset.wrapping_add(base / bytes)
+                };
+                Argument::Buffer(View {
+                    buffer,
+                    offset,
+                    sizes,
+                    strides,
+                    origins: &[],
+                })
             };
-            let executable = cx.world.executable.as_mut().expect("the call was compiled for an executable");
-            let values = executable.launch(&mut cx.world.memory, offload, arguments.iter().map(argument));
+            let executable = cx
+                .world
+                .executable
+                .as_mut()
+                .expect("the call was compiled for an executable");
+            let values = executable.launch(
+                &mut cx.world.memory,
+                offload,
+                arguments.iter().map(argument),
+            );
             // What a kernel printed before it failed may say why.
             for printed in cx.world.memory.take_printed() {
                 cx.print_now(printed.text()?)?;
             }
-            results.iter().zip(values?).for_each(|(result, bits)| result.set(cx, bits as i64));
+            results
+                .iter()
+                .zip(values?)
+                .for_each(|(result, bits)| result.set(cx, bits as i64));
             Ok(())
         };
-        let (name, loc) = (name.to_owned(), self.loc);
+        let name = name.to_owned();
+        let loc = self.loc;
         self.step(move |cx| {
             if cx.world.comparer.is_none() {
                 return launch(cx);
             }
-            let arguments = slots.iter().map(|&slot| Value::decode(slot.ty, cx.words(slot))).collect();
+            let arguments = slots
+                .iter()
+                .map(|&slot| Value::decode(slot.ty, cx.words(slot)))
+                .collect();
             let inputs = Inputs::take(arguments, &mut cx.world.memory)?;
             launch(cx)?;
             let results: Vec<u64> = result_regs.iter().map(|&reg| cx[reg]).collect();
-            let World { comparer, memory, .. } = &mut *cx.world;
-            comparer.iter_mut().try_for_each(|comparer| comparer.compare(&name, loc, &inputs, &results, memory))
+            let World {
+                comparer, memory, ..
+            } = &mut *cx.world;
+            comparer
+                .iter_mut()
+                .try_for_each(|comparer| comparer.compare(&name, loc, &inputs, &results, memory))
         });
         Ok(())
     }

@@ -41,7 +41,11 @@ impl Compiler<'_, '_> {
             cf::ASSERT => self.assertion(op),
             scf::FOR => {
                 let [lower, upper, step] = [0, 1, 2].map(|number| self.int(ir.operand(op, number)));
-                self.for_loop(op, Bounds { lower, upper, step }, ir.operand_group(op, "initArgs"));
+                self.for_loop(
+                    op,
+                    Bounds { lower, upper, step },
+                    ir.operand_group(op, "initArgs"),
+                );
             }
             scf::WHILE => self.while_loop(op, &results),
             scf::IF => {
@@ -49,8 +53,13 @@ impl Compiler<'_, '_> {
                 self.if_else(op, condition);
             }
             scf::INDEX_SWITCH => {
-                let (selector, end) = (self.operand_at(op, 0), self.label());
-                for (case, region) in self.integers(op, "cases").into_iter().zip(ir.regions(op).skip(1)) {
+                let selector = self.operand_at(op, 0);
+                let end = self.label();
+                for (case, region) in self
+                    .integers(op, "cases")
+                    .into_iter()
+                    .zip(ir.regions(op).skip(1))
+                {
                     self.when_equal(selector, case, |this| {
                         this.region(region, Exit::Yield(&results));
                         this.jump(end);
@@ -69,14 +78,19 @@ impl Compiler<'_, '_> {
     /// All of a block but its terminator, which it gives.
     pub fn block_body(&mut self, block: Block) -> Option<Op> {
         let ir = self.ir;
-        let terminator = ir.last_op(block).filter(|&op| ir.has(op, Traits::TERMINATOR));
-        ir.ops(block).filter(|&op| Some(op) != terminator).for_each(|op| self.op(op));
+        let terminator = ir
+            .last_op(block)
+            .filter(|&op| ir.has(op, Traits::TERMINATOR));
+        ir.ops(block)
+            .filter(|&op| Some(op) != terminator)
+            .for_each(|op| self.op(op));
         terminator
     }
 
     /// A region whose entry arguments are already set. An empty one does nothing.
     pub fn region(&mut self, region: Region, exit: Exit) {
-        let (ir, end) = (self.ir, self.label());
+        let ir = self.ir;
+        let end = self.label();
         let blocks = ir.blocks(region);
         for &block in blocks {
             let label = self.label();
@@ -86,7 +100,9 @@ impl Compiler<'_, '_> {
             self.place(self.blocks[&block]);
             let end = (Some(&block) != blocks.last()).then_some(end);
             match self.block_body(block) {
-                Some(terminator) => self.or_fail(terminator, |this| this.terminator(terminator, exit, end)),
+                Some(terminator) => {
+                    self.or_fail(terminator, |this| this.terminator(terminator, exit, end))
+                }
                 None => self.leave(&[], exit, end),
             }
         }
@@ -95,7 +111,11 @@ impl Compiler<'_, '_> {
 
     /// A region with its entry arguments.
     pub fn inline(&mut self, region: Region, arguments: &[Slot], results: &[Slot]) {
-        let parameters = self.ir.entry(region).map(|entry| self.slots(self.ir.arguments(entry))).unwrap_or_default();
+        let parameters = self
+            .ir
+            .entry(region)
+            .map(|entry| self.slots(self.ir.arguments(entry)))
+            .unwrap_or_default();
         self.assign(&parameters, arguments);
         self.region(region, Exit::Yield(results));
     }
@@ -136,22 +156,27 @@ impl Compiler<'_, '_> {
     }
 
     fn branch(&mut self, op: Op, successor: usize) {
-        let (ir, block) = (self.ir, self.ir.successors(op)[successor]);
-        let (parameters, values) = (self.slots(ir.arguments(block)), self.slots(ir.successor_operands(op, successor)));
+        let ir = self.ir;
+        let block = self.ir.successors(op)[successor];
+        let parameters = self.slots(ir.arguments(block));
+        let values = self.slots(ir.successor_operands(op, successor));
         self.assign(&parameters, &values);
         self.jump(self.blocks[&block]);
     }
 
     fn when_equal(&mut self, selector: Slot, case: i64, then: impl FnOnce(&mut Self)) {
-        let (matches, case) = (self.register(), case as u64 & mask(self.bits(selector.ty)));
+        let matches = self.register();
+        let case = case as u64 & mask(self.bits(selector.ty));
         self.compute(move |cx| cx[matches] = u64::from(cx[selector.reg] == case));
         self.when(matches, then);
     }
 
     /// An `scf.if` or `affine.if`.
     pub fn if_else(&mut self, op: Op, condition: Reg) {
-        let (results, end) = (self.results(op), self.label());
-        let (then, otherwise) = (self.ir.region(op, 0), self.ir.region(op, 1));
+        let results = self.results(op);
+        let end = self.label();
+        let then = self.ir.region(op, 0);
+        let otherwise = self.ir.region(op, 1);
         self.when(condition, |this| {
             this.region(then, Exit::Yield(&results));
             if this.ir.entry(otherwise).is_some() {
@@ -166,13 +191,21 @@ impl Compiler<'_, '_> {
     pub fn for_loop(&mut self, op: Op, bounds: Bounds, inits: &[Value]) {
         let ir = self.ir;
         let arguments = self.slots(ir.arguments(ir.body(op)));
-        let (variable, carried) = (self.as_int(arguments[0]), &arguments[1..]);
-        let (inits, results, remaining) = (self.slots(inits), self.results(op), self.register());
+        let variable = self.as_int(arguments[0]);
+        let carried = &arguments[1..];
+        let inits = self.slots(inits);
+        let results = self.results(op);
+        let remaining = self.register();
         self.assign(carried, &inits);
         let is_unsigned = ir.attr(op, "unsignedCmp").is_some();
         self.step(move |cx| {
-            let [lower, upper, step] = [bounds.lower, bounds.upper, bounds.step]
-                .map(|int| if is_unsigned { i128::from(cx[int.reg]) } else { i128::from(int.get(cx)) });
+            let [lower, upper, step] = [bounds.lower, bounds.upper, bounds.step].map(|int| {
+                if is_unsigned {
+                    i128::from(cx[int.reg])
+                } else {
+                    i128::from(int.get(cx))
+                }
+            });
             variable.set(cx, lower as i64);
             trip_count(lower, upper, step).map(|count| cx[remaining] = count)
         });
@@ -180,15 +213,26 @@ impl Compiler<'_, '_> {
             this.repeat(remaining, variable, bounds.step.reg, |this| {
                 count(this);
                 let body = |this: &mut Self| this.region(ir.region(op, 0), Exit::Yield(carried));
-                // Code that carries an alloca out of its iteration runs under `mlir-runner`, so it is let live.
-                if carried.iter().any(|slot| slot.ty.is_memref()) { body(this) } else { this.alloca_scope(op, body) }
+                // Code that carries an alloca out of its iteration runs under `mlir-runner`, so it
+                // is let live.
+                if carried.iter().any(|slot| slot.ty.is_memref()) {
+                    body(this)
+                } else {
+                    this.alloca_scope(op, body)
+                }
             })
         });
         self.assign(&results, carried);
     }
 
     /// Runs `body` as many times as `remaining` says, stepping `variable` in between.
-    pub fn repeat<T>(&mut self, remaining: Reg, variable: Int, step: Reg, body: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn repeat<T>(
+        &mut self,
+        remaining: Reg,
+        variable: Int,
+        step: Reg,
+        body: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         self.when(remaining, |this| {
             let start = this.label_here();
             let outcome = body(this);
@@ -206,13 +250,16 @@ impl Compiler<'_, '_> {
 
     fn while_loop(&mut self, op: Op, results: &[Slot]) {
         let ir = self.ir;
-        let (carried, inits) = (self.slots(ir.arguments(ir.body(op))), self.operands(op));
+        let carried = self.slots(ir.arguments(ir.body(op)));
+        let inits = self.operands(op);
         self.assign(&carried, &inits);
         self.with_iterations_counted(op, |this, count| {
             let start = this.label_here();
             count(this);
-            let condition =
-                this.block_body(ir.body(op)).map(|op| this.operands(op)).expect("the block has a terminator");
+            let condition = this
+                .block_body(ir.body(op))
+                .map(|op| this.operands(op))
+                .expect("the block has a terminator");
             this.when(condition[0].reg, |this| {
                 this.inline(ir.region(op, 1), &condition[1..], &carried);
                 this.jump(start);
@@ -224,13 +271,19 @@ impl Compiler<'_, '_> {
     /// Frees what `body`, the code of `op`'s regions, takes with `memref.alloca`.
     pub fn alloca_scope<T>(&mut self, op: Op, body: impl FnOnce(&mut Self) -> T) -> T {
         let ir = self.ir;
-        if ir.find(op, &mut |inner| ir.kind(inner) == memref::ALLOCA).is_none() {
+        if ir
+            .find(op, &mut |inner| ir.kind(inner) == memref::ALLOCA)
+            .is_none()
+        {
             return body(self);
         }
         let mark = self.register();
         self.compute(move |cx| cx[mark] = cx.local.allocas.len() as u64);
         let outcome = body(self);
-        self.compute(move |cx| cx.local.free_allocas(cx[mark] as usize, &mut cx.world.memory));
+        self.compute(move |cx| {
+            cx.local
+                .free_allocas(cx[mark] as usize, &mut cx.world.memory)
+        });
         outcome
     }
 }

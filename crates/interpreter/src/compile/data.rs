@@ -29,7 +29,8 @@ struct DataClause {
 impl DataClause {
     /// A variable that is device memory already is its own copy, so its section is empty.
     fn evaluate(&self, cx: &mut Context) -> Outcome<Clause> {
-        self.forget_predecessor(cx).map_err(|failure| self.blame(cx, failure))?;
+        self.forget_predecessor(cx)
+            .map_err(|failure| self.blame(cx, failure))?;
         let section = || {
             let variable = cx.memref(self.variable);
             match cx.world.memory.place(variable.buffer)? {
@@ -37,14 +38,23 @@ impl DataClause {
                 Place::Host => self.section(cx, &self.narrow(cx, variable)?),
             }
         };
-        Ok(Clause { section: section().map_err(|failure| self.blame(cx, failure))?, actions: self.actions })
+        Ok(Clause {
+            section: section().map_err(|failure| self.blame(cx, failure))?,
+            actions: self.actions,
+        })
     }
 
-    /// A buffer that was freed while it was mapped must not lend its copy to the next one at its address.
+    /// A buffer that was freed while it was mapped must not lend its copy to the next one at its
+    /// address.
     fn forget_predecessor(&self, cx: &mut Context) -> Outcome {
-        let (buffer, world) = (cx.memref(self.variable).buffer, &mut *cx.world);
+        let buffer = cx.memref(self.variable).buffer;
+        let world = &mut *cx.world;
         world.memory.size(buffer)?;
-        if world.named_buffers.insert(buffer.address(), buffer).is_some_and(|previous| previous != buffer) {
+        if world
+            .named_buffers
+            .insert(buffer.address(), buffer)
+            .is_some_and(|previous| previous != buffer)
+        {
             world.data.forget(&mut world.memory, buffer.addresses())?;
         }
         Ok(())
@@ -54,11 +64,23 @@ impl DataClause {
         let sizes = part.sizes.clone();
         for (bounds, dimension) in self.bounds.iter().rev().zip((0..sizes.len()).rev()) {
             let [first, extent, step] = bounds.map(|bound| bound.get(cx));
-            let last = extent.saturating_sub(1).saturating_mul(step).saturating_add(first);
-            if extent > 0 && ![first, last].iter().all(|index| (0..sizes[dimension]).contains(index)) {
-                return Err(format!("the section is outside the variable, whose sizes are {sizes:?}").into());
+            let last = extent
+                .saturating_sub(1)
+                .saturating_mul(step)
+                .saturating_add(first);
+            if extent > 0
+                && ![first, last]
+                    .iter()
+                    .all(|index| (0..sizes[dimension]).contains(index))
+            {
+                return Err(format!(
+                    "the section is outside the variable, whose sizes are {sizes:?}"
+                )
+                .into());
             }
-            part.offset = part.offset.wrapping_add(first.wrapping_mul(part.strides[dimension]));
+            part.offset = part
+                .offset
+                .wrapping_add(first.wrapping_mul(part.strides[dimension]));
             part.strides[dimension] = part.strides[dimension].wrapping_mul(step);
             part.sizes[dimension] = extent.max(0);
         }
@@ -67,26 +89,54 @@ impl DataClause {
 
     fn section(&self, cx: &Context, part: &MemRef) -> Outcome<Section> {
         part.check_span(self.element_bytes, &cx.world.memory)?;
-        let first = part.buffer.address().wrapping_add(part.byte_at(&[], self.element_bytes));
-        let in_bytes = |(&size, stride): (&i64, &i64)| (size as u64, stride.wrapping_mul(self.element_bytes as i64));
-        Ok(Section::strided(first, self.element_bytes, part.sizes.iter().zip(&part.strides).map(in_bytes)))
+        let first = part
+            .buffer
+            .address()
+            .wrapping_add(part.byte_at(&[], self.element_bytes));
+        let in_bytes = |(&size, stride): (&i64, &i64)| {
+            (size as u64, stride.wrapping_mul(self.element_bytes as i64))
+        };
+        Ok(Section::strided(
+            first,
+            self.element_bytes,
+            part.sizes.iter().zip(&part.strides).map(in_bytes),
+        ))
     }
 
     /// The variable as the device sees it.
     fn view(&self, cx: &mut Context) -> Outcome<MemRef> {
-        let (variable, clause, data) = (cx.memref(self.variable), self.evaluate(cx)?, &cx.world.data);
-        let mut mapping = data.find(&clause).map_err(|error| self.blame(cx, error.into()))?;
+        let variable = cx.memref(self.variable);
+        let clause = self.evaluate(cx)?;
+        let data = &cx.world.data;
+        let mut mapping = data
+            .find(&clause)
+            .map_err(|error| self.blame(cx, error.into()))?;
         // An empty section stands for whatever is present of its variable.
-        if clause.section.span().is_empty() && cx.world.memory.place(variable.buffer)? == Place::Host {
-            let whole = Clause { section: self.section(cx, &variable)?, actions: DataActions::PARTIAL };
+        if clause.section.span().is_empty()
+            && cx.world.memory.place(variable.buffer)? == Place::Host
+        {
+            let whole = Clause {
+                section: self.section(cx, &variable)?,
+                actions: DataActions::PARTIAL,
+            };
             let start = clause.section.span().start;
-            let at_start = Clause { section: Section::contiguous(start..start.saturating_add(1)), ..whole };
-            mapping = [at_start, whole].iter().find_map(|clause| data.find(clause).ok()?);
+            let at_start = Clause {
+                section: Section::contiguous(start..start.saturating_add(1)),
+                ..whole
+            };
+            mapping = [at_start, whole]
+                .iter()
+                .find_map(|clause| data.find(clause).ok()?);
         }
-        let Some(origin) = mapping.map(|mapping| mapping.translate(variable.buffer.address())) else {
+        let Some(origin) = mapping.map(|mapping| mapping.translate(variable.buffer.address()))
+        else {
             return Ok(variable);
         };
-        Ok(MemRef { buffer: origin.allocation, base: variable.base.wrapping_add_unsigned(origin.offset), ..variable })
+        Ok(MemRef {
+            buffer: origin.allocation,
+            base: variable.base.wrapping_add_unsigned(origin.offset),
+            ..variable
+        })
     }
 
     fn observe_mapping(&self, cx: &mut Context, clause: &Clause) {
@@ -106,9 +156,15 @@ impl DataClause {
             other => return other,
         };
         let sizes = cx.memref(self.variable).sizes;
-        let whole = sizes[..sizes.len().saturating_sub(self.bounds.len())].iter().map(|&size| [0, size, 1]);
+        let whole = sizes[..sizes.len().saturating_sub(self.bounds.len())]
+            .iter()
+            .map(|&size| [0, size, 1]);
         let mut bounds = String::new();
-        for [first, extent, step] in whole.chain(self.bounds.iter().map(|bounds| bounds.map(|bound| bound.get(cx)))) {
+        for [first, extent, step] in whole.chain(
+            self.bounds
+                .iter()
+                .map(|bounds| bounds.map(|bound| bound.get(cx))),
+        ) {
             let _ = if step == 1 {
                 write!(bounds, "[{first}:{extent}]")
             } else {
@@ -117,7 +173,10 @@ impl DataClause {
         }
         let variable = match &self.name {
             // A front end may have put the bounds in the name, as they were written.
-            Ok(name) => format!("`{}{bounds}`", name.split(['[', '(']).next().unwrap_or(name)),
+            Ok(name) => format!(
+                "`{}{bounds}`",
+                name.split(['[', '(']).next().unwrap_or(name)
+            ),
             Err(ty) => format!("`{bounds}` of this `{ty}`"),
         };
         Failure::At(self.loc, format!("{variable}: {problem}").into())
@@ -127,40 +186,67 @@ impl DataClause {
 impl Compiler<'_, '_> {
     fn data_clause(&mut self, clause: Value) -> DataClause {
         let ir = self.ir;
-        let op = ir.defining_op(clause).expect("the verifier has seen the clause");
+        let op = ir
+            .defining_op(clause)
+            .expect("the verifier has seen the clause");
         let variable = self.operand(op, "variable");
         DataClause {
             variable,
             element_bytes: self.element(variable).bytes(),
             bounds: self.int_operands(op, "bounds").as_chunks().0.to_vec(),
             actions: self.get(op, "actions"),
-            name: ir.attr(op, "name").and_then(|name| name.as_str()).map(str::to_owned).ok_or(variable.ty),
+            name: ir
+                .attr(op, "name")
+                .and_then(|name| name.as_str())
+                .map(str::to_owned)
+                .ok_or(variable.ty),
             loc: ir.loc(op),
         }
     }
 
     pub fn device_view(&mut self, op: Op) -> Outcome {
-        let (clause, result) = (self.data_clause(self.ir.operand(op, 0)), self.result(op));
-        self.step(move |cx| clause.view(cx).and_then(|view| cx.set_memref(result, &view)));
+        let clause = self.data_clause(self.ir.operand(op, 0));
+        let result = self.result(op);
+        self.step(move |cx| {
+            clause
+                .view(cx)
+                .and_then(|view| cx.set_memref(result, &view))
+        });
         Ok(())
     }
 
     pub fn data_directive(&mut self, op: Op) -> Outcome {
-        let (ir, kind) = (self.ir, self.ir.kind(op));
-        let clauses: Vec<_> = ir.operands(op).iter().map(|&clause| self.data_clause(clause)).collect();
+        let ir = self.ir;
+        let kind = self.ir.kind(op);
+        let clauses: Vec<_> = ir
+            .operands(op)
+            .iter()
+            .map(|&clause| self.data_clause(clause))
+            .collect();
         self.step(move |cx| {
-            let evaluated: SmallVec<[_; 8]> =
-                clauses.iter().map(|clause| clause.evaluate(cx)).collect::<Outcome<_>>()?;
-            let World { data, memory, checker, .. } = &mut *cx.world;
+            let evaluated: SmallVec<[_; 8]> = clauses
+                .iter()
+                .map(|clause| clause.evaluate(cx))
+                .collect::<Outcome<_>>()?;
+            let World {
+                data,
+                memory,
+                checker,
+                ..
+            } = &mut *cx.world;
             let memory = &mut Transfers::new(memory, checker.as_deref_mut());
             let outcome = match kind {
                 gangplank::DATA_ENTER => data.enter(memory, &evaluated),
                 gangplank::DATA_EXIT => data.exit(memory, &evaluated),
                 _ => data.update(memory, &evaluated),
             };
-            outcome.map_err(|ClauseError { clause, error }| clauses[clause].blame(cx, error.into()))?;
+            outcome
+                .map_err(|ClauseError { clause, error }| clauses[clause].blame(cx, error.into()))?;
             if kind == gangplank::DATA_ENTER {
-                clauses.iter().zip(&evaluated).for_each(|(clause, evaluated)| clause.observe_mapping(cx, evaluated));
+                clauses
+                    .iter()
+                    .zip(&evaluated)
+                    .for_each(|(clause, evaluated)| clause.observe_mapping(cx, evaluated));
             }
             Ok(())
         });

@@ -14,9 +14,14 @@ use crate::memref::{Element, Extents};
 /// Registers.
 impl Compiler<'_, '_> {
     pub fn temporary(&mut self, ty: Type) -> Slot {
-        let (start, width) = (self.function.frame.len(), code::width(ty).unwrap_or(0));
+        let start = self.function.frame.len();
+        let width = code::width(ty).unwrap_or(0);
         self.function.frame.resize(start + width, 0);
-        Slot { reg: Reg(start as u32), width, ty }
+        Slot {
+            reg: Reg(start as u32),
+            width,
+            ty,
+        }
     }
 
     pub fn register(&mut self) -> Reg {
@@ -31,7 +36,10 @@ impl Compiler<'_, '_> {
     }
 
     pub fn constant_int(&mut self, value: i64) -> Int {
-        Int { reg: self.constant(value as u64), bits: 64 }
+        Int {
+            reg: self.constant(value as u64),
+            bits: 64,
+        }
     }
 
     pub fn slot(&mut self, value: Value) -> Slot {
@@ -52,7 +60,10 @@ impl Compiler<'_, '_> {
     }
 
     pub fn optional_operand(&mut self, op: Op, name: &str) -> Option<Slot> {
-        self.ir.operand_group(op, name).first().map(|&value| self.slot(value))
+        self.ir
+            .operand_group(op, name)
+            .first()
+            .map(|&value| self.slot(value))
     }
 
     pub fn operand_at(&mut self, op: Op, index: usize) -> Slot {
@@ -76,7 +87,10 @@ impl Compiler<'_, '_> {
     }
 
     pub fn as_int(&self, slot: Slot) -> Int {
-        Int { reg: slot.reg, bits: self.bits(slot.ty) }
+        Int {
+            reg: slot.reg,
+            bits: self.bits(slot.ty),
+        }
     }
 
     pub fn int(&mut self, value: Value) -> Int {
@@ -96,13 +110,21 @@ impl Compiler<'_, '_> {
         self.int(self.ir.result(op))
     }
 
-    /// The entries of the attribute `statics`, with the operands of the field `dynamics` in the place of each `?`.
+    /// The entries of the attribute `statics`, with the operands of the field `dynamics` in the
+    /// place of each `?`.
     pub fn mixed(&mut self, op: Op, statics: &str, dynamics: &str) -> Vec<Int> {
-        let statics = self.integers(op, statics).into_iter().map(|value| Some(value).filter(|&value| value != DYNAMIC));
+        let statics = self
+            .integers(op, statics)
+            .into_iter()
+            .map(|value| Some(value).filter(|&value| value != DYNAMIC));
         self.fill_in(statics, self.ir.operand_group(op, dynamics))
     }
 
-    pub fn fill_in(&mut self, extents: impl IntoIterator<Item = Option<i64>>, dynamics: &[Value]) -> Vec<Int> {
+    pub fn fill_in(
+        &mut self,
+        extents: impl IntoIterator<Item = Option<i64>>,
+        dynamics: &[Value],
+    ) -> Vec<Int> {
         let mut dynamics = dynamics.iter();
         let entry = |extent| match extent {
             Some(value) => self.constant_int(value),
@@ -120,7 +142,9 @@ impl Compiler<'_, '_> {
 /// Attributes, which the verifier has checked.
 impl<'m> Compiler<'_, 'm> {
     pub fn attr(&self, op: Op, name: &str) -> &'m Attr {
-        self.ir.attr(op, name).unwrap_or_else(|| panic!("{:?} has its attribute `{name}`", self.ir.kind(op)))
+        self.ir
+            .attr(op, name)
+            .unwrap_or_else(|| panic!("{:?} has its attribute `{name}`", self.ir.kind(op)))
     }
 
     pub fn get<T: FromAttr>(&self, op: Op, name: &str) -> T {
@@ -139,10 +163,16 @@ pub fn integers_of(attr: &Attr) -> Extents {
         Attr::Array(items) => items.iter().filter_map(Attr::as_int).collect(),
         Attr::Dense(ty, bits) => {
             let count = match ty.kind() {
-                gangplank_frontend::TypeKind::Tensor { shape: Some(shape), .. } => shape.iter().flatten().product(),
+                gangplank_frontend::TypeKind::Tensor {
+                    shape: Some(shape), ..
+                } => shape.iter().flatten().product(),
                 _ => ty.as_vector().map_or(bits.len(), |vector| vector.lanes()) as i64,
             };
-            bits.iter().cycle().take(count as usize).map(|&bits| bits as i64).collect()
+            bits.iter()
+                .cycle()
+                .take(count as usize)
+                .map(|&bits| bits as i64)
+                .collect()
         }
         _ => Extents::new(),
     }
@@ -168,16 +198,24 @@ impl Compiler<'_, '_> {
     }
 
     pub fn collective(&mut self, scope: Scope, action: Action) {
-        self.emit(Instruction::Collective(Box::new(Collective { scope, action })));
+        self.emit(Instruction::Collective(Box::new(Collective {
+            scope,
+            action,
+        })));
     }
 
     pub fn evaluator(&self, kind: OpKind, ty: Type) -> Outcome<Evaluator> {
         let evaluator = Evaluator::of_kind(kind, ty.element(), self.index_bits);
-        evaluator.ok_or_else(|| format!("'{}' cannot combine values of type `{ty}`", kind.name()).into())
+        evaluator
+            .ok_or_else(|| format!("'{}' cannot combine values of type `{ty}`", kind.name()).into())
     }
 
     pub fn eval(&mut self, evaluator: Evaluator, result: Reg, a: Reg, b: Reg) {
-        self.emit(Instruction::Eval { evaluator, result, operands: [a, b, b] });
+        self.emit(Instruction::Eval {
+            evaluator,
+            result,
+            operands: [a, b, b],
+        });
     }
 
     pub fn copy(&mut self, to: Reg, from: Reg) {
@@ -198,11 +236,17 @@ impl Compiler<'_, '_> {
         for (source, target) in sources.iter_mut().zip(to) {
             if source.reg != target.reg && written.contains(&source.reg.0) {
                 let saved = self.temporary(source.ty);
-                saved.regs().zip(source.regs()).for_each(|(to, from)| self.copy(to, from));
+                saved
+                    .regs()
+                    .zip(source.regs())
+                    .for_each(|(to, from)| self.copy(to, from));
                 *source = saved;
             }
         }
-        flatten(to).iter().zip(&flatten(&sources)).for_each(|(&to, &from)| self.copy(to, from));
+        flatten(to)
+            .iter()
+            .zip(&flatten(&sources))
+            .for_each(|(&to, &from)| self.copy(to, from));
     }
 
     pub fn label(&mut self) -> Label {

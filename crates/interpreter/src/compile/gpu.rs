@@ -26,12 +26,23 @@ const GRID_DIM: Fact = |position, axis| position.widths[3 + axis].into();
 /// The width of a parallel dimension, which fits an `i32` as it must on a device.
 pub fn checked_width(width: Int, cx: &Context) -> Outcome<u32> {
     let width = width.get(cx);
-    let checked = i32::try_from(width).ok().and_then(|width| u32::try_from(width).ok());
-    checked.ok_or_else(|| format!("a grid or block size is {width}, but must be from 0 to {}", i32::MAX).into())
+    let checked = i32::try_from(width)
+        .ok()
+        .and_then(|width| u32::try_from(width).ok());
+    checked.ok_or_else(|| {
+        format!(
+            "a grid or block size is {width}, but must be from 0 to {}",
+            i32::MAX
+        )
+        .into()
+    })
 }
 
 pub fn is_printing_kernel(ir: &Ir, op: Op) -> bool {
-    matches!(ir.kind(op), gpu::LAUNCH | gpu::FUNC) && ir.find(op, &mut |inner| ir.kind(inner) == gpu::PRINTF).is_some()
+    matches!(ir.kind(op), gpu::LAUNCH | gpu::FUNC)
+        && ir
+            .find(op, &mut |inner| ir.kind(inner) == gpu::PRINTF)
+            .is_some()
 }
 
 impl Compiler<'_, '_> {
@@ -40,32 +51,56 @@ impl Compiler<'_, '_> {
         match ir.kind(op) {
             // Everything is ordered already, and every buffer can reach the device.
             gpu::WAIT | gpu::HOST_REGISTER | gpu::HOST_UNREGISTER | gpu::SET_DEFAULT_DEVICE => {}
-            gpu::ALLOC if ir.attr(op, "hostShared").is_none() => self.allocation(op, Lifetime::Heap(Place::Device)),
+            gpu::ALLOC if ir.attr(op, "hostShared").is_none() => {
+                self.allocation(op, Lifetime::Heap(Place::Device))
+            }
             gpu::ALLOC => self.allocation(op, Lifetime::Heap(Place::Host)),
             gpu::DEALLOC => self.deallocate(ir.named_operand(op, "memref")),
-            gpu::MEMCPY => self.copy_memref(ir.named_operand(op, "src"), ir.named_operand(op, "dst")),
+            gpu::MEMCPY => {
+                self.copy_memref(ir.named_operand(op, "src"), ir.named_operand(op, "dst"))
+            }
             gpu::MEMSET => {
-                let (memref, value) = (self.operand(op, "dst"), self.operand(op, "value"));
+                let memref = self.operand(op, "dst");
+                let value = self.operand(op, "value");
                 return self.fill(memref, value);
             }
-            gpu::LAUNCH => return self.launch(op, [Launch(op).block(ir), Launch(op).grid(ir)], op, &ir.captures(op)),
+            gpu::LAUNCH => {
+                return self.launch(
+                    op,
+                    [Launch(op).block(ir), Launch(op).grid(ir)],
+                    op,
+                    &ir.captures(op),
+                );
+            }
             gpu::LAUNCH_FUNC => {
-                let (launch, kernel) = (LaunchFunc(op), self.resolve(op, "kernel")?);
-                return self.launch(op, [launch.block(ir), launch.grid(ir)], kernel, launch.kernel_operands(ir));
+                let launch = LaunchFunc(op);
+                let kernel = self.resolve(op, "kernel")?;
+                return self.launch(
+                    op,
+                    [launch.block(ir), launch.grid(ir)],
+                    kernel,
+                    launch.kernel_operands(ir),
+                );
             }
             gpu::THREAD_ID => self.id(op, THREAD_ID),
             gpu::BLOCK_ID => self.id(op, BLOCK_ID),
             gpu::BLOCK_DIM => self.id(op, BLOCK_DIM),
             gpu::GRID_DIM => self.id(op, GRID_DIM),
-            gpu::GLOBAL_ID => self.id(op, |at, axis| BLOCK_ID(at, axis) * BLOCK_DIM(at, axis) + THREAD_ID(at, axis)),
+            gpu::GLOBAL_ID => self.id(op, |at, axis| {
+                BLOCK_ID(at, axis) * BLOCK_DIM(at, axis) + THREAD_ID(at, axis)
+            }),
             gpu::LANE_ID => self.id(op, |position, _| position.subgroup_and_lane().1.into()),
             gpu::SUBGROUP_ID => self.id(op, |position, _| position.subgroup_and_lane().0.into()),
             gpu::SUBGROUP_SIZE => self.id(op, |_, _| SUBGROUP_SIZE.into()),
-            gpu::NUM_SUBGROUPS => {
-                self.id(op, |position, _| position.rank_in(Dims::THREADS).1.div_ceil(SUBGROUP_SIZE.into()))
-            }
+            gpu::NUM_SUBGROUPS => self.id(op, |position, _| {
+                position
+                    .rank_in(Dims::THREADS)
+                    .1
+                    .div_ceil(SUBGROUP_SIZE.into())
+            }),
             gpu::DYNAMIC_SHARED_MEMORY => {
-                let (result, loc) = (self.result(op), self.loc);
+                let result = self.result(op);
+                let loc = self.loc;
                 self.step(move |cx| {
                     let bytes = MemRef::unallocated(&[cx.world.dynamic_shared_bytes]);
                     let create = |cx: &mut Context| {
@@ -89,21 +124,35 @@ impl Compiler<'_, '_> {
     }
 
     pub fn all_reduce_by_kind(&mut self, op: Op, scope: Scope) -> Outcome {
-        let kind = self.get::<AllReduceOperation>(op, "op").scalar_op(self.result(op).ty);
-        self.all_reduce(op, scope, &|this, sums, values| this.combine(Some(kind), sums[0], values[0]))
+        let kind = self
+            .get::<AllReduceOperation>(op, "op")
+            .scalar_op(self.result(op).ty);
+        self.all_reduce(op, scope, &|this, sums, values| {
+            this.combine(Some(kind), sums[0], values[0])
+        })
     }
 
     fn id(&mut self, op: Op, fact: Fact) {
-        let axis = self.ir.get::<Axis>(op, "dimension").map_or(0, |axis| axis as usize);
+        let axis = self
+            .ir
+            .get::<Axis>(op, "dimension")
+            .map_or(0, |axis| axis as usize);
         self.set_fact(self.ir.result(op), fact, axis);
     }
 
     fn set_fact(&mut self, value: Value, fact: Fact, axis: usize) {
-        let (reg, mask) = (self.slot(value).reg, mask(self.index_bits));
+        let reg = self.slot(value).reg;
+        let mask = mask(self.index_bits);
         self.compute(move |cx| cx[reg] = fact(&cx.local.position, axis) & mask);
     }
 
-    fn launch(&mut self, op: Op, block_and_grid: [[Value; 3]; 2], kernel: Op, arguments: &[Value]) -> Outcome {
+    fn launch(
+        &mut self,
+        op: Op,
+        block_and_grid: [[Value; 3]; 2],
+        kernel: Op,
+        arguments: &[Value],
+    ) -> Outcome {
         if !self.ir.operand_group(op, "clusterSizeX").is_empty() {
             return Err("clusters of blocks are not supported".into());
         }
@@ -113,17 +162,28 @@ impl Compiler<'_, '_> {
         let widths = self.ints(block_and_grid.as_flattened());
         let shared_bytes = self.int_operands(op, "dynamicSharedMemorySize").pop();
         // Outlining moves the size from the launch to the kernel.
-        let kernel_bytes = self.ir.get(kernel, gangplank::DYNAMIC_SHARED_BYTES).unwrap_or(0);
+        let kernel_bytes = self
+            .ir
+            .get(kernel, gangplank::DYNAMIC_SHARED_BYTES)
+            .unwrap_or(0);
         self.step(move |cx| {
             for (dim, &width) in widths.iter().enumerate() {
                 cx.world.widths[dim] = checked_width(width, cx)?;
             }
-            cx.world.dynamic_shared_bytes = shared_bytes.map_or(kernel_bytes, |bytes| bytes.get(cx));
+            cx.world.dynamic_shared_bytes =
+                shared_bytes.map_or(kernel_bytes, |bytes| bytes.get(cx));
             cx.world.launches += 1;
             Ok(())
         });
         let (body, arguments) = self.outline(kernel, arguments);
-        self.fork(Fork { body, arguments, dims: Dims::ALL, limit: None, shares_loops: false, blocks_together: false })?;
+        self.fork(Fork {
+            body,
+            arguments,
+            dims: Dims::ALL,
+            limit: None,
+            shares_loops: false,
+            blocks_together: false,
+        })?;
         self.step(|cx| cx.world.failed_assertion.take().map_or(Ok(()), Err));
         Ok(())
     }
@@ -134,12 +194,26 @@ impl Compiler<'_, '_> {
         let (workgroup, private) = if ir.kind(op) == gpu::LAUNCH {
             self.slots(&ir.captures(op));
             let launch = Launch(op);
-            let ids = [launch.thread_ids(ir), launch.block_ids(ir), launch.block_dims(ir), launch.grid_dims(ir)];
-            for (values, fact) in ids.into_iter().zip([THREAD_ID, BLOCK_ID, BLOCK_DIM, GRID_DIM]) {
-                let used = values.into_iter().enumerate().filter(|&(_, value)| ir.is_used(value));
+            let ids = [
+                launch.thread_ids(ir),
+                launch.block_ids(ir),
+                launch.block_dims(ir),
+                launch.grid_dims(ir),
+            ];
+            for (values, fact) in ids
+                .into_iter()
+                .zip([THREAD_ID, BLOCK_ID, BLOCK_DIM, GRID_DIM])
+            {
+                let used = values
+                    .into_iter()
+                    .enumerate()
+                    .filter(|&(_, value)| ir.is_used(value));
                 used.for_each(|(axis, value)| self.set_fact(value, fact, axis));
             }
-            (launch.workgroup_attributions(ir), launch.private_attributions(ir))
+            (
+                launch.workgroup_attributions(ir),
+                launch.private_attributions(ir),
+            )
         } else {
             // The host's `index` may be wider than the kernel's.
             let mask = mask(self.index_bits);
@@ -148,12 +222,17 @@ impl Compiler<'_, '_> {
                     self.compute(move |cx| cx[parameter.reg] &= mask);
                 }
             }
-            (Func(op).workgroup_attributions(ir), Func(op).private_attributions(ir))
+            (
+                Func(op).workgroup_attributions(ir),
+                Func(op).private_attributions(ir),
+            )
         };
         for &value in workgroup {
             self.attribution(value, Lifetime::Shared(Site::Value(value), Dims::THREADS))?;
         }
-        private.iter().try_for_each(|&value| self.attribution(value, Lifetime::Scope))?;
+        private
+            .iter()
+            .try_for_each(|&value| self.attribution(value, Lifetime::Scope))?;
         self.region(ir.region(op, 0), Exit::Return);
         Ok(())
     }

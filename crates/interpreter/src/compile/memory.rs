@@ -22,7 +22,8 @@ use crate::probe::{Kind, Space, Transfer};
 pub enum Lifetime {
     Heap(Place),
     Scope,
-    /// In a kernel, one allocation serves the threads that differ only along these dimensions, until their block ends.
+    /// In a kernel, one allocation serves the threads that differ only along these dimensions,
+    /// until their block ends.
     Shared(Site, Dims),
 }
 
@@ -47,7 +48,8 @@ impl Shape {
     }
 }
 
-/// The allocation of `site` for the running thread's group along `dims`, made by the first of them to ask.
+/// The allocation of `site` for the running thread's group along `dims`, made by the first of them
+/// to ask.
 pub fn shared(
     cx: &mut Context,
     site: Site,
@@ -63,12 +65,15 @@ pub fn shared(
 
 fn address_space(ty: Type) -> Option<AddressSpace> {
     let space = ty.as_memref()?.space.as_ref()?;
-    let is_workgroup = || space.as_int() == Some(3) || space.to_string() == "#spirv.storage_class<Workgroup>";
+    let is_workgroup =
+        || space.as_int() == Some(3) || space.to_string() == "#spirv.storage_class<Workgroup>";
     AddressSpace::from_attr(space).or_else(|| is_workgroup().then_some(AddressSpace::Workgroup))
 }
 
 fn is_linear(expr: &AffineExpr) -> bool {
-    let AffineExpr::Binary(op, sides) = expr else { return true };
+    let AffineExpr::Binary(op, sides) = expr else {
+        return true;
+    };
     matches!(op, AffineOp::Add | AffineOp::Mul) && sides.iter().all(is_linear)
 }
 
@@ -78,7 +83,9 @@ impl Compiler<'_, '_> {
         match ir.kind(op) {
             kind @ (memref::ALLOC | memref::ALLOCA) => {
                 let lifetime = match address_space(ir.ty(ir.result(op))) {
-                    Some(AddressSpace::Workgroup) => Lifetime::Shared(Site::Value(ir.result(op)), Dims::THREADS),
+                    Some(AddressSpace::Workgroup) => {
+                        Lifetime::Shared(Site::Value(ir.result(op)), Dims::THREADS)
+                    }
                     _ if kind == memref::ALLOCA => Lifetime::Scope,
                     _ => Lifetime::Heap(Place::Host),
                 };
@@ -88,23 +95,37 @@ impl Compiler<'_, '_> {
             memref::REALLOC => self.reallocate(op),
             memref::ALLOCA_SCOPE => {
                 let results = self.results(op);
-                self.alloca_scope(op, |this| this.region(ir.region(op, 0), Exit::Yield(&results)));
+                self.alloca_scope(op, |this| {
+                    this.region(ir.region(op, 0), Exit::Yield(&results))
+                });
             }
             memref::GET_GLOBAL => return self.get_global(op),
             kind @ (memref::LOAD | memref::STORE) => {
-                let (memref, indices) = (self.operand(op, "memref"), self.int_operands(op, "indices"));
-                let value = if kind == memref::STORE { self.operand(op, "value") } else { self.result(op) };
+                let memref = self.operand(op, "memref");
+                let indices = self.int_operands(op, "indices");
+                let value = if kind == memref::STORE {
+                    self.operand(op, "value")
+                } else {
+                    self.result(op)
+                };
                 self.access(memref, indices, value, kind == memref::STORE);
             }
             memref::ATOMIC_RMW | memref::GENERIC_ATOMIC_RMW => return self.atomic(op),
             memref::COPY => self.copy_memref(ir.operand(op, 0), ir.operand(op, 1)),
             memref::PREFETCH => {}
             memref::DIM => {
-                let (source, dimension, size) =
-                    (self.operand_at(op, 0), self.int(ir.operand(op, 1)), self.int_result(op));
+                let source = self.operand_at(op, 0);
+                let dimension = self.int(ir.operand(op, 1));
+                let size = self.int_result(op);
                 self.step(move |cx| {
-                    let (sizes, dimension) = (Descriptor::of(cx.words(source)).sizes, dimension.get(cx));
-                    let missing = || format!("a memref of rank {} has no dimension {dimension}", sizes.len());
+                    let sizes = Descriptor::of(cx.words(source)).sizes;
+                    let dimension = dimension.get(cx);
+                    let missing = || {
+                        format!(
+                            "a memref of rank {} has no dimension {dimension}",
+                            sizes.len()
+                        )
+                    };
                     sizes
                         .get(dimension as usize)
                         .copied()
@@ -114,7 +135,9 @@ impl Compiler<'_, '_> {
             }
             memref::RANK => self.describe(op, |memref| memref.sizes.len() as i64),
             memref::EXTRACT_ALIGNED_POINTER_AS_INDEX => {
-                self.describe(op, |memref| memref.base.wrapping_add_unsigned(memref.buffer.address()));
+                self.describe(op, |memref| {
+                    memref.base.wrapping_add_unsigned(memref.buffer.address())
+                });
             }
             _ => return self.view(op),
         }
@@ -122,13 +145,15 @@ impl Compiler<'_, '_> {
     }
 
     fn describe(&mut self, op: Op, fact: fn(Descriptor) -> i64) {
-        let (source, result) = (self.operand_at(op, 0), self.int_result(op));
+        let source = self.operand_at(op, 0);
+        let result = self.int_result(op);
         self.compute(move |cx| result.set(cx, fact(Descriptor::of(cx.words(source)))));
     }
 
     /// An op with `dynamicSizes` and `symbolOperands`.
     pub fn allocation(&mut self, op: Op, lifetime: Lifetime) {
-        let [sizes, symbols] = ["dynamicSizes", "symbolOperands"].map(|name| self.ir.operand_group(op, name));
+        let [sizes, symbols] =
+            ["dynamicSizes", "symbolOperands"].map(|name| self.ir.operand_group(op, name));
         let result = self.result(op);
         let shape = self.shape(result, sizes, symbols);
         self.allocate(result, shape, lifetime);
@@ -137,22 +162,33 @@ impl Compiler<'_, '_> {
     /// For a memref that no operand can give a size or stride of.
     pub fn static_shape(&mut self, result: Slot) -> Outcome<Shape> {
         let is_static = |ty: &MemRefType| match &ty.layout {
-            Some(Attr::Strided(layout)) => layout.offset.is_some() && !layout.strides.contains(&None),
+            Some(Attr::Strided(layout)) => {
+                layout.offset.is_some() && !layout.strides.contains(&None)
+            }
             Some(Attr::AffineMap(map)) => map.symbols == 0,
             _ => true,
         };
-        if result.width == 0 || !result.ty.as_memref().is_some_and(|ty| ty.static_len().is_some() && is_static(ty)) {
+        if result.width == 0
+            || !result
+                .ty
+                .as_memref()
+                .is_some_and(|ty| ty.static_len().is_some() && is_static(ty))
+        {
             return Err(format!("a `{}` cannot be allocated without operands", result.ty).into());
         }
         Ok(self.shape(result, &[], &[]))
     }
 
     fn shape(&mut self, result: Slot, sizes: &[Value], symbols: &[Value]) -> Shape {
-        let ty = result.ty.as_memref().expect("only ranked memrefs are allocated");
+        let ty = result
+            .ty
+            .as_memref()
+            .expect("only ranked memrefs are allocated");
         let layout = match &ty.layout {
-            Some(Attr::Strided(layout)) => {
-                Some(self.fill_in(std::iter::once(layout.offset).chain(layout.strides.iter().copied()), symbols))
-            }
+            Some(Attr::Strided(layout)) => Some(self.fill_in(
+                std::iter::once(layout.offset).chain(layout.strides.iter().copied()),
+                symbols,
+            )),
             Some(Attr::AffineMap(map)) => self.strides_of_map(map, symbols),
             _ => None,
         };
@@ -164,20 +200,39 @@ impl Compiler<'_, '_> {
         }
     }
 
-    /// `None` for a map that strides cannot express. No op can tell such a layout from the row-major one.
+    /// `None` for a map that strides cannot express. No op can tell such a layout from the
+    /// row-major one.
     fn strides_of_map(&mut self, map: &AffineMap, symbols: &[Value]) -> Option<Vec<Int>> {
-        let [expr] = &map.results[..] else { return None };
-        let (expr, symbols, rank) = (Some(expr.clone()).filter(is_linear)?, self.ints(symbols), map.dims as usize);
-        let layout: Vec<_> = (0..=rank).map(|_| Int { reg: self.register(), bits: 64 }).collect();
+        let [expr] = &map.results[..] else {
+            return None;
+        };
+        let expr = Some(expr.clone()).filter(is_linear)?;
+        let symbols = self.ints(symbols);
+        let rank = map.dims as usize;
+        let layout: Vec<_> = (0..=rank)
+            .map(|_| Int {
+                reg: self.register(),
+                bits: 64,
+            })
+            .collect();
         let outputs = layout.clone();
         self.compute(move |cx| {
             let symbols = get_all(&symbols, cx);
             let at_unit = |axis: usize| {
-                let point: Extents = (1..=rank).map(|dimension| (dimension == axis).into()).collect();
+                let point: Extents = (1..=rank)
+                    .map(|dimension| (dimension == axis).into())
+                    .collect();
                 expr.evaluate(&point, &symbols).unwrap_or(0)
             };
             for (axis, output) in outputs.iter().enumerate() {
-                output.set(cx, if axis == 0 { at_unit(0) } else { at_unit(axis).wrapping_sub(at_unit(0)) });
+                output.set(
+                    cx,
+                    if axis == 0 {
+                        at_unit(0)
+                    } else {
+                        at_unit(axis).wrapping_sub(at_unit(0))
+                    },
+                );
             }
         });
         Some(layout)
@@ -187,8 +242,12 @@ impl Compiler<'_, '_> {
         self.step(move |cx| {
             let memref = match lifetime {
                 Lifetime::Heap(place) => shape.allocate(cx, place, Space::Global)?,
-                Lifetime::Shared(site, dims) if cx.local.position.forked.and(dims) != Dims::NONE => {
-                    shared(cx, site, dims, |cx| shape.allocate(cx, Place::Host, Space::Workgroup))?
+                Lifetime::Shared(site, dims)
+                    if cx.local.position.forked.and(dims) != Dims::NONE =>
+                {
+                    shared(cx, site, dims, |cx| {
+                        shape.allocate(cx, Place::Host, Space::Workgroup)
+                    })?
                 }
                 _ => shape
                     .allocate(cx, Place::Host, Space::Private)
@@ -209,12 +268,17 @@ impl Compiler<'_, '_> {
     }
 
     fn reallocate(&mut self, op: Op) {
-        let (source, result) = (self.operand(op, "source"), self.result(op));
+        let source = self.operand(op, "source");
+        let result = self.result(op);
         let shape = self.shape(result, self.ir.operand_group(op, "dynamicResultSize"), &[]);
         self.step(move |cx| {
-            let (mut old, new) = (cx.memref(source), shape.allocate(cx, Place::Host, Space::Global)?);
+            let mut old = cx.memref(source);
+            let new = shape.allocate(cx, Place::Host, Space::Global)?;
             old.sizes[0] = old.sizes[0].min(new.sizes[0]);
-            let kept = MemRef { sizes: old.sizes.clone(), ..new.clone() };
+            let kept = MemRef {
+                sizes: old.sizes.clone(),
+                ..new.clone()
+            };
             cx.observe_copy(shape.loc, &old, &kept, shape.element.bytes())?;
             old.copy_to(&kept, shape.element.bytes(), &mut cx.world.memory)?;
             cx.world.memory.free(old.buffer)?;
@@ -223,11 +287,16 @@ impl Compiler<'_, '_> {
     }
 
     fn get_global(&mut self, op: Op) -> Outcome {
-        let (global, result) = (self.resolve(op, "name")?, self.result(op));
+        let global = self.resolve(op, "name")?;
+        let result = self.result(op);
         let shape = self.static_shape(result)?;
         // Its bytes repeat, if it is a splat.
         let contents = match self.ir.attr(global, "initial_value") {
-            None => return Err(format!("{} is declared, but defined nowhere", self.attr(op, "name")).into()),
+            None => {
+                return Err(
+                    format!("{} is declared, but defined nowhere", self.attr(op, "name")).into(),
+                );
+            }
             Some(Attr::Unit) => vec![0; shape.element.bytes() as usize],
             Some(value) => shape.element.to_bytes(&words_of(value)?),
         };
@@ -237,14 +306,23 @@ impl Compiler<'_, '_> {
             _ => None,
         };
         // The host's globals start as zeros even if they are `uninitialized`.
-        let is_filled = sharers.is_none() || self.ir.attr(global, "initial_value") != Some(&Attr::Unit);
-        let space = if sharers == Some(Dims::THREADS) { Space::Workgroup } else { Space::Global };
+        let is_filled =
+            sharers.is_none() || self.ir.attr(global, "initial_value") != Some(&Attr::Unit);
+        let space = if sharers == Some(Dims::THREADS) {
+            Space::Workgroup
+        } else {
+            Space::Global
+        };
         let create = move |cx: &mut Context| {
             let memref = shape.allocate(cx, Place::Host, space)?;
             cx.observe_allocation(memref.buffer, shape.loc, space, is_filled);
-            let (bytes, memory) = (shape.element.bytes(), &mut cx.world.memory);
+            let bytes = shape.element.bytes();
+            let memory = &mut cx.world.memory;
             if contents.len() as u64 <= bytes {
-                memref.fill(&contents.repeat(bytes as usize / contents.len().max(1)), memory)?;
+                memref.fill(
+                    &contents.repeat(bytes as usize / contents.len().max(1)),
+                    memory,
+                )?;
                 return Ok(memref);
             }
             let dense = MemRef::unallocated(&memref.sizes).allocate(bytes, Place::Host, memory)?;
@@ -254,14 +332,15 @@ impl Compiler<'_, '_> {
             Ok(memref)
         };
         self.step(move |cx| {
-            let memref =
-                match (sharers.filter(|_| cx.local.position.forked != Dims::NONE), cx.world.globals.get(&global)) {
-                    (Some(dims), _) => shared(cx, Site::Global(global), dims, &create)?,
-                    (None, Some(memref)) => memref.clone(),
-                    (None, None) => {
-                        create(cx).inspect(|memref| drop(cx.world.globals.insert(global, memref.clone())))?
-                    }
-                };
+            let memref = match (
+                sharers.filter(|_| cx.local.position.forked != Dims::NONE),
+                cx.world.globals.get(&global),
+            ) {
+                (Some(dims), _) => shared(cx, Site::Global(global), dims, &create)?,
+                (None, Some(memref)) => memref.clone(),
+                (None, None) => create(cx)
+                    .inspect(|memref| drop(cx.world.globals.insert(global, memref.clone())))?,
+            };
             cx.set_memref(result, &memref)
         });
         Ok(())
@@ -269,24 +348,43 @@ impl Compiler<'_, '_> {
 
     /// Loads or stores one element.
     pub fn access(&mut self, memref: Slot, indices: Vec<Int>, value: Slot, is_store: bool) {
-        self.access_as(if is_store { Kind::Write } else { Kind::Read }, memref, indices, value);
+        self.access_as(
+            if is_store { Kind::Write } else { Kind::Read },
+            memref,
+            indices,
+            value,
+        );
     }
 
     fn access_as(&mut self, kind: Kind, memref: Slot, indices: Vec<Int>, value: Slot) {
-        let (element, is_store) = (self.element(memref), matches!(kind, Kind::Write | Kind::AtomicWrite));
+        let element = self.element(memref);
+        let is_store = matches!(kind, Kind::Write | Kind::AtomicWrite);
         if let Some(probe) = self.probe(kind, false) {
             let indices = indices.clone();
             self.step(move |cx| {
-                let (memref, indices) = (cx.memref(memref), &get_all(&indices, cx));
+                let memref = cx.memref(memref);
+                let indices = &get_all(&indices, cx);
                 let at = memref.checked_byte_at(indices, element.bytes())?;
-                probe.observe(cx, &Transfer { buffer: memref.buffer, at, element, indices, value: value.reg, part: 0 })
+                probe.observe(
+                    cx,
+                    &Transfer {
+                        buffer: memref.buffer,
+                        at,
+                        element,
+                        indices,
+                        value: value.reg,
+                        part: 0,
+                    },
+                )
             });
         }
         let is_whole_bytes = element.lane_bits as usize == 8 * element.lane_bytes;
         if element.lanes == 1 && is_whole_bytes && indices.len() <= Access::MAX_RANK {
             let access = Access {
                 memref: memref.reg,
-                indices: std::array::from_fn(|dimension| indices.get(dimension).map_or(memref.reg, |index| index.reg)),
+                indices: std::array::from_fn(|dimension| {
+                    indices.get(dimension).map_or(memref.reg, |index| index.reg)
+                }),
                 rank: indices.len() as u8,
                 bytes: element.lane_bytes as u8,
             };
@@ -311,13 +409,19 @@ impl Compiler<'_, '_> {
 
     /// No thread gives way between the load and the store, which makes them atomic.
     fn atomic(&mut self, op: Op) -> Outcome {
-        let (memref, indices, old) = (self.operand(op, "memref"), self.int_operands(op, "indices"), self.result(op));
+        let memref = self.operand(op, "memref");
+        let indices = self.int_operands(op, "indices");
+        let old = self.result(op);
         let new = self.temporary(old.ty);
         self.access_as(Kind::AtomicRead, memref, indices.clone(), old);
         if self.ir.kind(op) == memref::ATOMIC_RMW {
             let value = self.operand(op, "value");
             self.assign(&[new], &[old]);
-            self.combine(self.get::<AtomicRmwKind>(op, "kind").scalar_op(), new, value)?;
+            self.combine(
+                self.get::<AtomicRmwKind>(op, "kind").scalar_op(),
+                new,
+                value,
+            )?;
         } else {
             self.inline(self.ir.region(op, 0), &[old], &[new]);
         }
@@ -338,10 +442,13 @@ impl Compiler<'_, '_> {
     }
 
     pub fn copy_memref(&mut self, from: Value, to: Value) {
-        let (from, to) = (self.slot(from), self.slot(to));
-        let (bytes, loc) = (self.element(from).bytes(), self.loc);
+        let from = self.slot(from);
+        let to = self.slot(to);
+        let bytes = self.element(from).bytes();
+        let loc = self.loc;
         self.step(move |cx| {
-            let (from, to) = (cx.memref(from), cx.memref(to));
+            let from = cx.memref(from);
+            let to = cx.memref(to);
             cx.observe_copy(loc, &from, &to, bytes)?;
             from.copy_to(&to, bytes, &mut cx.world.memory)
         });
@@ -351,9 +458,11 @@ impl Compiler<'_, '_> {
         if value.ty != memref.ty.element() {
             return Err(format!("a `{}` cannot be filled with a `{}`", memref.ty, value.ty).into());
         }
-        let (element, loc) = (self.element(memref), self.loc);
+        let element = self.element(memref);
+        let loc = self.loc;
         self.step(move |cx| {
-            let (memref, bytes) = (cx.memref(memref), element.to_bytes(cx.words(value)));
+            let memref = cx.memref(memref);
+            let bytes = element.to_bytes(cx.words(value));
             cx.observe_fill(loc, &memref, &bytes)?;
             memref.fill(&bytes, &mut cx.world.memory)
         });

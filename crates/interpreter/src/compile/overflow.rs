@@ -36,36 +36,67 @@ struct Limit {
 
 impl Limit {
     fn holds(self, value: i128) -> bool {
-        let least = if self.is_signed { -1 << (self.bits - 1) } else { 0 };
+        let least = if self.is_signed {
+            -1 << (self.bits - 1)
+        } else {
+            0
+        };
         (least..least + (1 << self.bits)).contains(&value)
     }
 
     fn decode(self, word: u64) -> i128 {
-        if self.is_signed { sign_extend(word, self.bits).into() } else { word.into() }
+        if self.is_signed {
+            sign_extend(word, self.bits).into()
+        } else {
+            word.into()
+        }
     }
 
     fn report(self, cx: &mut Context, what: impl FnOnce() -> String) {
-        let Self { loc, ty, bits, is_signed, severity } = self;
-        let Some(checker) = &mut cx.world.checker else { return };
+        let Self {
+            loc,
+            ty,
+            bits,
+            is_signed,
+            severity,
+        } = self;
+        let Some(checker) = &mut cx.world.checker else {
+            return;
+        };
         checker.report(Topic::Overflow, loc, severity, |checker| {
-            let (who, sign) = (checker.name(cx.local.strand.task), if is_signed { "signed" } else { "unsigned" });
+            let who = checker.name(cx.local.strand.task);
+            let sign = if is_signed { "signed" } else { "unsigned" };
             Diagnostic::new(
                 loc,
-                format!("`{ty}` overflow: {who} computes {}, which doesn't fit {bits} {sign} bits", what()),
+                format!(
+                    "`{ty}` overflow: {who} computes {}, which doesn't fit {bits} {sign} bits",
+                    what()
+                ),
             )
         });
     }
 }
 
 impl Compiler<'_, '_> {
-    /// The limit of an `index` that the op being compiled works out. It may wrap around on purpose, as a hash does, so
-    /// that is an error only if it reaches an address.
+    /// The limit of an `index` that the op being compiled works out. It may wrap around on purpose,
+    /// as a hash does, so that is an error only if it reaches an address.
     fn index_limit(&self) -> Limit {
-        let (ir, op) = (self.ir, self.current);
+        let ir = self.ir;
+        let op = self.current;
         let is_address = !ir.has(op, Traits::PURE) && !ir.has(op, Traits::PARTIAL)
             || ir.results(op).any(|result| reaches_address(ir, result));
-        let severity = if is_address { Severity::Error } else { Severity::Warning };
-        Limit { loc: self.loc, ty: Type::INDEX, bits: self.index_bits, is_signed: true, severity }
+        let severity = if is_address {
+            Severity::Error
+        } else {
+            Severity::Warning
+        };
+        Limit {
+            loc: self.loc,
+            ty: Type::INDEX,
+            bits: self.index_bits,
+            is_signed: true,
+            severity,
+        }
     }
 
     /// Before any op.
@@ -74,27 +105,39 @@ impl Compiler<'_, '_> {
             return;
         }
         let ir = self.ir;
-        let Some(ty) = ir.results(op).next().map(|result| ir.ty(result).element()) else { return };
+        let Some(ty) = ir.results(op).next().map(|result| ir.ty(result).element()) else {
+            return;
+        };
         if let Some(operation) = operation(ir.kind(op)) {
             let flags = ir.get(op, "overflowFlags").unwrap_or(Overflow::empty());
-            let promised =
-                |is_signed| Limit { loc: self.loc, ty, bits: self.bits(ty), is_signed, severity: Severity::Error };
+            let promised = |is_signed| Limit {
+                loc: self.loc,
+                ty,
+                bits: self.bits(ty),
+                is_signed,
+                severity: Severity::Error,
+            };
             let limits = [
                 flags.contains(Overflow::NSW).then(|| promised(true)),
                 flags.contains(Overflow::NUW).then(|| promised(false)),
                 (flags.is_empty() && ty == Type::INDEX).then(|| self.index_limit()),
             ];
-            limits.into_iter().flatten().for_each(|limit| self.check_operation(op, operation, limit));
+            limits
+                .into_iter()
+                .flatten()
+                .for_each(|limit| self.check_operation(op, operation, limit));
         } else if matches!(ir.kind(op), arith::INDEX_CAST | index::CASTS) && ty == Type::INDEX {
             self.check_narrowing(op);
         }
     }
 
     fn check_operation(&mut self, op: Op, (symbol, apply): Operation, limit: Limit) {
-        let (lhs, rhs) = (self.operand_at(op, 0), self.operand_at(op, 1));
+        let lhs = self.operand_at(op, 0);
+        let rhs = self.operand_at(op, 1);
         self.compute(move |cx| {
             for (a, b) in lhs.regs().zip(rhs.regs()) {
-                let (a, b) = (limit.decode(cx[a]), limit.decode(cx[b]));
+                let a = limit.decode(cx[a]);
+                let b = limit.decode(cx[b]);
                 if !apply(a, b).is_some_and(|exact| limit.holds(exact)) {
                     limit.report(cx, || format!("{a} {symbol} {b}"));
                 }
@@ -124,49 +167,79 @@ impl Compiler<'_, '_> {
         if !self.is_checked() {
             return;
         }
-        let (limit, exprs, operands) = (self.index_limit(), exprs.to_vec(), operands.to_vec());
+        let limit = self.index_limit();
+        let exprs = exprs.to_vec();
+        let operands = operands.to_vec();
         self.compute(move |cx| {
             let operands = get_all(&operands, cx);
             let (dims, symbols) = operands.split_at(dims);
-            if let Some(what) = exprs.iter().find_map(|expr| first_overflow(expr, dims, symbols, limit)) {
+            if let Some(what) = exprs
+                .iter()
+                .find_map(|expr| first_overflow(expr, dims, symbols, limit))
+            {
                 limit.report(cx, || what);
             }
         });
     }
 }
 
-fn first_overflow(expr: &AffineExpr, dims: &[i64], symbols: &[i64], limit: Limit) -> Option<String> {
-    let AffineExpr::Binary(op, sides) = expr else { return None };
-    sides.iter().find_map(|side| first_overflow(side, dims, symbols, limit)).or_else(|| {
-        let (a, b) = (i128::from(sides[0].evaluate(dims, symbols)?), i128::from(sides[1].evaluate(dims, symbols)?));
-        match op {
-            AffineOp::Add if !limit.holds(a + b) => Some(format!("{a} + {b}")),
-            AffineOp::Mul if !limit.holds(a * b) => Some(format!("{a} * {b}")),
-            _ => None,
-        }
-    })
+fn first_overflow(
+    expr: &AffineExpr,
+    dims: &[i64],
+    symbols: &[i64],
+    limit: Limit,
+) -> Option<String> {
+    let AffineExpr::Binary(op, sides) = expr else {
+        return None;
+    };
+    sides
+        .iter()
+        .find_map(|side| first_overflow(side, dims, symbols, limit))
+        .or_else(|| {
+            let a = i128::from(sides[0].evaluate(dims, symbols)?);
+            let b = i128::from(sides[1].evaluate(dims, symbols)?);
+            match op {
+                AffineOp::Add if !limit.holds(a + b) => Some(format!("{a} + {b}")),
+                AffineOp::Mul if !limit.holds(a * b) => Some(format!("{a} * {b}")),
+                _ => None,
+            }
+        })
 }
 
-/// Whether `value` becomes a subscript, a size or a loop's bound in its function, without being folded into a range.
+/// Whether `value` becomes a subscript, a size or a loop's bound in its function, without being
+/// folded into a range.
 fn reaches_address(ir: &Ir, value: Value) -> bool {
-    let (mut pending, mut seen) = (vec![value], FxHashSet::default());
+    let mut pending = vec![value];
+    let mut seen = FxHashSet::default();
     while let Some(value) = pending.pop() {
         for found in ir.uses(value) {
-            let (op, kind) = (found.op, ir.kind(found.op));
+            let op = found.op;
+            let kind = ir.kind(found.op);
 
-            let has_memref = || ir.operands(op).iter().copied().chain(ir.results(op)).any(|it| ir.ty(it).is_memref());
+            let has_memref = || {
+                ir.operands(op)
+                    .iter()
+                    .copied()
+                    .chain(ir.results(op))
+                    .any(|it| ir.ty(it).is_memref())
+            };
             let onward: Vec<Value> = match kind {
                 arith::REMUI | arith::REMSI | arith::ANDI | arith::SHRUI | arith::CMPI => continue,
                 index::REMU | index::REMS | index::AND | index::SHRU | index::CMP => continue,
                 scf::FOR if found.index >= 3 => vec![ir.arguments(ir.body(op))[found.index - 2]],
                 scf::FOR | scf::PARALLEL | scf::FORALL | gpu::LAUNCH => return true,
-                scf::YIELD => {
-                    ir.parent_op(op).into_iter().flat_map(|parent| carried_to(ir, parent, found.index)).collect()
-                }
+                scf::YIELD => ir
+                    .parent_op(op)
+                    .into_iter()
+                    .flat_map(|parent| carried_to(ir, parent, found.index))
+                    .collect(),
                 _ if found.index == 0 && ir.accesses(op).next().is_some() => continue,
-                _ if ir.regions(op).len() != 0 && ir.has(op, Traits::LAUNCH) => {
-                    ir.arguments(ir.body(op)).get(found.index).copied().into_iter().collect()
-                }
+                _ if ir.regions(op).len() != 0 && ir.has(op, Traits::LAUNCH) => ir
+                    .arguments(ir.body(op))
+                    .get(found.index)
+                    .copied()
+                    .into_iter()
+                    .collect(),
                 _ if matches!(kind.dialect(), Dialect::Func | Dialect::Cf | Dialect::Scf)
                     || kind == gpu::LAUNCH_FUNC =>
                 {
@@ -183,6 +256,10 @@ fn reaches_address(ir: &Ir, value: Value) -> bool {
 
 /// Where operand number `index` of a yield of `parent` goes.
 fn carried_to(ir: &Ir, parent: Op, index: usize) -> impl Iterator<Item = Value> {
-    let next_iteration = (ir.kind(parent) == scf::FOR).then(|| ir.arguments(ir.body(parent))[index + 1]);
-    ir.results(parent).nth(index).into_iter().chain(next_iteration)
+    let next_iteration =
+        (ir.kind(parent) == scf::FOR).then(|| ir.arguments(ir.body(parent))[index + 1]);
+    ir.results(parent)
+        .nth(index)
+        .into_iter()
+        .chain(next_iteration)
 }

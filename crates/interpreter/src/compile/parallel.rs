@@ -1,7 +1,7 @@
 //! Parallel loops, replicated regions and reductions across threads.
 //!
-//! A parallel loop runs in order. Inside a replicated region, each unit takes every n-th iteration of a loop that is
-//! marked with the region's dimensions.
+//! A parallel loop runs in order. Inside a replicated region, each unit takes every n-th iteration
+//! of a loop that is marked with the region's dimensions.
 
 use gangplank_frontend::dialects::{acc, gangplank, scf};
 use gangplank_frontend::enums::ParDim;
@@ -18,13 +18,21 @@ pub type Combine<'c, C> = &'c dyn Fn(&mut C, &[Slot], &[Slot]) -> Outcome;
 
 impl<'m> Compiler<'_, 'm> {
     pub fn par_dims(&self, op: Op, name: &str) -> &'m [ParDim] {
-        if let Some(Attr::ParDims(dims)) = self.ir.attr(op, name) { dims } else { &[] }
+        if let Some(Attr::ParDims(dims)) = self.ir.attr(op, name) {
+            dims
+        } else {
+            &[]
+        }
     }
 
     /// The dimensions along which replicated units combine their parts of a loop's reductions.
     fn reduced_dims(&self, op: Op) -> Dims {
         let dims = Dims::of(self.par_dims(op, acc::PAR_DIMS));
-        if self.ir.attr(op, gangplank::PER_BLOCK).is_some() { dims.and(Dims::THREADS) } else { dims }
+        if self.ir.attr(op, gangplank::PER_BLOCK).is_some() {
+            dims.and(Dims::THREADS)
+        } else {
+            dims
+        }
     }
 
     pub fn scf_parallel(&mut self, op: Op) -> Outcome {
@@ -36,9 +44,17 @@ impl<'m> Compiler<'_, 'm> {
         } else {
             ["lowerBound", "upperBound", "step"].map(|name| self.int_operands(op, name))
         };
-        let bounds = lower.into_iter().zip(upper).zip(step).map(|((lower, upper), step)| Bounds { lower, upper, step });
+        let bounds = lower
+            .into_iter()
+            .zip(upper)
+            .zip(step)
+            .map(|((lower, upper), step)| Bounds { lower, upper, step });
         let results = self.results(op);
-        let inits = if is_forall { Vec::new() } else { self.slots(ir.operand_group(op, "initVals")) };
+        let inits = if is_forall {
+            Vec::new()
+        } else {
+            self.slots(ir.operand_group(op, "initVals"))
+        };
         self.assign(&results, &inits);
         let reductions = ir.regions(ir.terminator(ir.body(op)));
         self.parallel_loop(op, bounds.collect(), &|this, sums, values| {
@@ -50,9 +66,15 @@ impl<'m> Compiler<'_, 'm> {
     }
 
     /// The results of `op` already hold their initial values.
-    pub fn parallel_loop(&mut self, op: Op, bounds: Vec<Bounds>, combine: Combine<Self>) -> Outcome {
+    pub fn parallel_loop(
+        &mut self,
+        op: Op,
+        bounds: Vec<Bounds>,
+        combine: Combine<Self>,
+    ) -> Outcome {
         let ir = self.ir;
-        let (sums, dims) = (self.results(op), Dims::of(self.par_dims(op, acc::PAR_DIMS)));
+        let sums = self.results(op);
+        let dims = Dims::of(self.par_dims(op, acc::PAR_DIMS));
         let [remaining, iteration, units, has_sum] = [(); 4].map(|()| self.register());
         let axes: Vec<(Bounds, Int, Reg)> = (bounds.into_iter().zip(ir.arguments(ir.body(op))))
             .map(|(bounds, &variable)| (bounds, self.int(variable), self.register()))
@@ -63,8 +85,16 @@ impl<'m> Compiler<'_, 'm> {
         self.step(move |cx| {
             let mut total = Some(1u64);
             for &(Bounds { lower, upper, step }, _, count) in &counted {
-                cx[count] = trip_count(lower.get(cx).into(), upper.get(cx).into(), step.get(cx).into())?;
-                total = if cx[count] == 0 { Some(0) } else { total.and_then(|total| total.checked_mul(cx[count])) };
+                cx[count] = trip_count(
+                    lower.get(cx).into(),
+                    upper.get(cx).into(),
+                    step.get(cx).into(),
+                )?;
+                total = if cx[count] == 0 {
+                    Some(0)
+                } else {
+                    total.and_then(|total| total.checked_mul(cx[count]))
+                };
             }
             let total = total.ok_or("the loop has 2^64 iterations or more")?;
             let position = &cx.local.position;
@@ -76,15 +106,25 @@ impl<'m> Compiler<'_, 'm> {
             Ok(())
         });
         let mut tasks = None;
-        self.repeat(remaining, Int { reg: iteration, bits: 64 }, units, |this| {
-            tasks = this.start_task(op, axes.iter().map(|axis| axis.2).collect(), iteration);
-            this.set_variables(axes, iteration);
-            this.alloca_scope(op, |this| {
-                let terminator = this.block_body(ir.body(op)).expect("the block has a terminator");
-                let values = this.operands(terminator);
-                this.accumulate(&sums, has_sum, &values, combine)
-            })
-        })?;
+        self.repeat(
+            remaining,
+            Int {
+                reg: iteration,
+                bits: 64,
+            },
+            units,
+            |this| {
+                tasks = this.start_task(op, axes.iter().map(|axis| axis.2).collect(), iteration);
+                this.set_variables(axes, iteration);
+                this.alloca_scope(op, |this| {
+                    let terminator = this
+                        .block_body(ir.body(op))
+                        .expect("the block has a terminator");
+                    let values = this.operands(terminator);
+                    this.accumulate(&sums, has_sum, &values, combine)
+                })
+            },
+        )?;
         self.end_tasks(tasks);
 
         if reduced != Dims::NONE && !sums.is_empty() {
@@ -103,36 +143,71 @@ impl<'m> Compiler<'_, 'm> {
             for &(bounds, variable, count) in axes.iter().rev() {
                 let count = cx[count];
                 let number;
-                (rest, number) = if rest < count { (0, rest) } else { (rest / count, rest % count) };
-                variable.set(cx, bounds.lower.get(cx).wrapping_add((number as i64).wrapping_mul(bounds.step.get(cx))));
+                (rest, number) = if rest < count {
+                    (0, rest)
+                } else {
+                    (rest / count, rest % count)
+                };
+                variable.set(
+                    cx,
+                    bounds
+                        .lower
+                        .get(cx)
+                        .wrapping_add((number as i64).wrapping_mul(bounds.step.get(cx))),
+                );
             }
         });
     }
 
     /// Folds `values` into `sums`, or starts `sums` from them.
-    fn accumulate(&mut self, sums: &[Slot], has_sum: Reg, values: &[Slot], combine: Combine<Self>) -> Outcome {
+    fn accumulate(
+        &mut self,
+        sums: &[Slot],
+        has_sum: Reg,
+        values: &[Slot],
+        combine: Combine<Self>,
+    ) -> Outcome {
         if sums.is_empty() {
             return Ok(());
         }
         let end = self.label();
-        self.when(has_sum, |this| combine(this, sums, values).map(|()| this.jump(end)))?;
+        self.when(has_sum, |this| {
+            combine(this, sums, values).map(|()| this.jump(end))
+        })?;
         self.assign(sums, values);
         self.set(has_sum, 1);
         self.place(end);
         Ok(())
     }
 
-    /// Leaves in every thread's `sums` the combination, in order of rank, of those for which `has_sum` is set.
-    pub fn reduce_across(&mut self, scope: Scope, sums: &[Slot], has_sum: Reg, combine: Combine<Self>) -> Outcome {
-        self.collective(scope, Action::Gather { values: flatten(sums), present: has_sum });
+    /// Leaves in every thread's `sums` the combination, in order of rank, of those for which
+    /// `has_sum` is set.
+    pub fn reduce_across(
+        &mut self,
+        scope: Scope,
+        sums: &[Slot],
+        has_sum: Reg,
+        combine: Combine<Self>,
+    ) -> Outcome {
+        self.collective(
+            scope,
+            Action::Gather {
+                values: flatten(sums),
+                present: has_sum,
+            },
+        );
         let values: Vec<_> = sums.iter().map(|sum| self.temporary(sum.ty)).collect();
-        let (regs, has_more, start) = (flatten(&values), self.register(), self.label_here());
+        let regs = flatten(&values);
+        let has_more = self.register();
+        let start = self.label_here();
         self.compute(move |cx| {
             cx[has_more] = u64::from(!cx.local.inbox.is_empty());
-            regs.iter().for_each(|&reg| cx[reg] = cx.local.inbox.pop().unwrap_or(0));
+            regs.iter()
+                .for_each(|&reg| cx[reg] = cx.local.inbox.pop().unwrap_or(0));
         });
         self.when(has_more, |this| {
-            this.accumulate(sums, has_sum, &values, combine).map(|()| this.emit(Instruction::Jump(start)))
+            this.accumulate(sums, has_sum, &values, combine)
+                .map(|()| this.emit(Instruction::Jump(start)))
         })?;
         self.collective(scope, Action::Broadcast(flatten(sums)));
         Ok(())
@@ -140,7 +215,9 @@ impl<'m> Compiler<'_, 'm> {
 
     /// An op whose results are its operands, reduced over `scope`.
     pub fn all_reduce(&mut self, op: Op, scope: Scope, combine: Combine<Self>) -> Outcome {
-        let (sums, values, has_sum) = (self.results(op), self.operands(op), self.constant(1));
+        let sums = self.results(op);
+        let values = self.operands(op);
+        let has_sum = self.constant(1);
         self.assign(&sums, &values);
         self.reduce_across(scope, &sums, has_sum, combine)
     }
@@ -154,25 +231,36 @@ impl<'m> Compiler<'_, 'm> {
     }
 
     pub fn gangplank(&mut self, op: Op) -> Outcome {
-        let (ir, dims) = (self.ir, Dims::of(self.par_dims(op, "dims")));
+        let ir = self.ir;
+        let dims = Dims::of(self.par_dims(op, "dims"));
         match ir.kind(op) {
             gangplank::DATA_CLAUSE | gangplank::DISCARD => Ok(()),
-            gangplank::DATA_ENTER | gangplank::DATA_EXIT | gangplank::DATA_UPDATE => self.data_directive(op),
+            gangplank::DATA_ENTER | gangplank::DATA_EXIT | gangplank::DATA_UPDATE => {
+                self.data_directive(op)
+            }
             gangplank::DEVICE_VIEW => self.device_view(op),
             gangplank::IS_ALIGNED => {
-                let (memref, result) = (self.operand_at(op, 0), self.result(op).reg);
+                let memref = self.operand_at(op, 0);
+                let result = self.result(op).reg;
                 let bytes = self.element(memref).bytes();
-                self.compute(move |cx| cx[result] = cx.memref(memref).has_aligned_rows(bytes).into());
+                self.compute(move |cx| {
+                    cx[result] = cx.memref(memref).has_aligned_rows(bytes).into()
+                });
                 Ok(())
             }
             gangplank::OVERLAP => {
-                let sides = [0, 1].map(|number| self.operand_at(op, number)).map(|it| (it, self.element(it).bytes()));
+                let sides = [0, 1]
+                    .map(|number| self.operand_at(op, number))
+                    .map(|it| (it, self.element(it).bytes()));
                 let result = self.result(op).reg;
                 self.step(move |cx| {
-                    let [(a, a_bytes), (b, b_bytes)] = sides.map(|(memref, bytes)| (cx.memref(memref), bytes));
-                    let (a_span, b_span) = (a.span(a_bytes)?, b.span(b_bytes)?);
-                    cx[result] =
-                        (a.buffer == b.buffer && a_span.start.max(b_span.start) < a_span.end.min(b_span.end)).into();
+                    let [(a, a_bytes), (b, b_bytes)] =
+                        sides.map(|(memref, bytes)| (cx.memref(memref), bytes));
+                    let a_span = a.span(a_bytes)?;
+                    let b_span = b.span(b_bytes)?;
+                    cx[result] = (a.buffer == b.buffer
+                        && a_span.start.max(b_span.start) < a_span.end.min(b_span.end))
+                    .into();
                     Ok(())
                 });
                 Ok(())
@@ -191,14 +279,25 @@ impl<'m> Compiler<'_, 'm> {
                 let blocks_together = ir.find(op, &mut { reduces_over_blocks }).is_some();
                 let (body, arguments) = self.outline(op, &ir.captures(op));
                 let limit = self.operands(op).first().map(|slot| slot.reg);
-                self.fork(Fork { body, arguments, dims, limit, shares_loops: true, blocks_together })
+                self.fork(Fork {
+                    body,
+                    arguments,
+                    dims,
+                    limit,
+                    shares_loops: true,
+                    blocks_together,
+                })
             }
             _ => Err(self.unsupported(op)),
         }
     }
 
     /// The function for the body of `op`, and the registers to pass it.
-    pub fn outline(&mut self, op: Op, arguments: &[Value]) -> (crate::code::FunctionId, Box<[Reg]>) {
+    pub fn outline(
+        &mut self,
+        op: Op,
+        arguments: &[Value],
+    ) -> (crate::code::FunctionId, Box<[Reg]>) {
         (self.program.number(op), flatten(&self.slots(arguments)))
     }
 
@@ -220,14 +319,22 @@ impl<'m> Compiler<'_, 'm> {
 
     /// Sets the arguments of a replicated region: its unit's ids, then the widths.
     fn set_unit(&mut self, op: Op) {
-        let Some(entry) = self.ir.entry(self.ir.region(op, 0)) else { return };
-        let (dims, arguments) = (self.par_dims(op, "dims"), self.slots(self.ir.arguments(entry)));
+        let Some(entry) = self.ir.entry(self.ir.region(op, 0)) else {
+            return;
+        };
+        let dims = self.par_dims(op, "dims");
+        let arguments = self.slots(self.ir.arguments(entry));
         for (number, (&dim, argument)) in dims.iter().chain(dims).zip(arguments).enumerate() {
             let is_width = number >= dims.len();
             self.compute(move |cx| {
                 let position = &cx.local.position;
-                let values = if is_width { position.widths } else { position.ids };
-                cx[argument.reg] = Dims::number(dim).map_or(is_width.into(), |dim| values[dim].into());
+                let values = if is_width {
+                    position.widths
+                } else {
+                    position.ids
+                };
+                cx[argument.reg] =
+                    Dims::number(dim).map_or(is_width.into(), |dim| values[dim].into());
             });
         }
     }

@@ -1,4 +1,5 @@
-//! `vector.print`, `gpu.printf` and the runner utilities, which write what they do under `mlir-runner`.
+//! `vector.print`, `gpu.printf` and the runner utilities, which write what they do under
+//! `mlir-runner`.
 
 use std::io::Write;
 use std::time::{Duration, SystemTime};
@@ -29,31 +30,52 @@ fn punctuation(punctuation: Punctuation) -> &'static str {
 fn number_text(words: &[u64], ty: Type) -> String {
     match *ty.kind() {
         TypeKind::Float(kind) => format::general(kind.decode(words[0])),
-        TypeKind::Int(bits @ 2.., Signedness::Signless | Signedness::Signed) => sign_extend(words[0], bits).to_string(),
-        TypeKind::Complex(part) => format!("({},{})", number_text(words, part), number_text(&words[1..], part)),
+        TypeKind::Int(bits @ 2.., Signedness::Signless | Signedness::Signed) => {
+            sign_extend(words[0], bits).to_string()
+        }
+        TypeKind::Complex(part) => format!(
+            "({},{})",
+            number_text(words, part),
+            number_text(&words[1..], part)
+        ),
         _ => words[0].to_string(),
     }
 }
 
 fn vector_text(words: &[u64], shape: &[i64], ty: Type) -> String {
-    let Some((&size, inner)) = shape.split_first() else { return number_text(words, ty) };
+    let Some((&size, inner)) = shape.split_first() else {
+        return number_text(words, ty);
+    };
     let rows = words.chunks((words.len() / size.max(1) as usize).max(1));
-    format!("( {} )", rows.map(|row| vector_text(row, inner, ty)).collect::<Vec<_>>().join(", "))
+    format!(
+        "( {} )",
+        rows.map(|row| vector_text(row, inner, ty))
+            .collect::<Vec<_>>()
+            .join(", ")
+    )
 }
 
 fn is_printable(ty: Type) -> bool {
-    ty.is_int_or_index() || ty.is_float() || matches!(ty.kind(), TypeKind::Complex(_) | TypeKind::Vector(_))
+    ty.is_int_or_index()
+        || ty.is_float()
+        || matches!(ty.kind(), TypeKind::Complex(_) | TypeKind::Vector(_))
 }
 
 /// Waits for the device first, so that a clock around launches measures them.
 fn clock(cx: &mut Context) -> Outcome<Duration> {
     cx.world.memory.wait()?;
-    Ok(SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default())
+    Ok(SystemTime::now()
+        .duration_since(SystemTime::UNIX_EPOCH)
+        .unwrap_or_default())
 }
 
 impl Compiler<'_, '_> {
     pub fn vector_print(&mut self, op: Op) -> Outcome {
-        if let Some(text) = self.ir.attr(op, "stringLiteral").and_then(|text| text.as_str()) {
+        if let Some(text) = self
+            .ir
+            .attr(op, "stringLiteral")
+            .and_then(|text| text.as_str())
+        {
             self.print_text(text.to_owned());
             return Ok(());
         }
@@ -63,7 +85,14 @@ impl Compiler<'_, '_> {
             }
             self.print_value(value, value.ty);
         }
-        self.print_text(punctuation(self.ir.get(op, "punctuation").unwrap_or(Punctuation::Newline)).to_owned());
+        self.print_text(
+            punctuation(
+                self.ir
+                    .get(op, "punctuation")
+                    .unwrap_or(Punctuation::Newline),
+            )
+            .to_owned(),
+        );
         Ok(())
     }
 
@@ -81,14 +110,21 @@ impl Compiler<'_, '_> {
     }
 
     pub fn printf(&mut self, op: Op) {
-        let text = self.attr(op, "format").as_str().unwrap_or_default().to_owned();
+        let text = self
+            .attr(op, "format")
+            .as_str()
+            .unwrap_or_default()
+            .to_owned();
         let operands = self.operands(op);
         // As in C, a narrow unsigned integer becomes an `int` of the same value.
         let width = |ty: Type| match *ty.kind() {
             TypeKind::Int(bits, Signedness::Unsigned) => bits.max(32),
             _ => self.bits(ty),
         };
-        let arguments: Vec<_> = operands.into_iter().map(|slot| (slot, width(slot.ty))).collect();
+        let arguments: Vec<_> = operands
+            .into_iter()
+            .map(|slot| (slot, width(slot.ty)))
+            .collect();
         self.step(move |cx| {
             if cx.local.has_failed {
                 return Ok(());
@@ -104,57 +140,83 @@ impl Compiler<'_, '_> {
     /// A call of a function that has no body.
     pub fn utility(&mut self, name: &str, arguments: &[Slot], results: &[Slot]) -> Outcome {
         let is_scalar = |slot: Slot| slot.ty.is_int_or_index() || slot.ty.is_float();
-        match (name.strip_prefix("_mlir_ciface_").unwrap_or(name), arguments, results) {
+        match (
+            name.strip_prefix("_mlir_ciface_").unwrap_or(name),
+            arguments,
+            results,
+        ) {
             ("printNewline", [], []) => self.print_text(punctuation(Punctuation::Newline).into()),
             ("printComma", [], []) => self.print_text(punctuation(Punctuation::Comma).into()),
             ("printOpen", [], []) => self.print_text(punctuation(Punctuation::Open).into()),
             ("printClose", [], []) => self.print_text(punctuation(Punctuation::Close).into()),
-            ("printF16" | "printBF16" | "printF32" | "printF64", &[value], []) if value.ty.is_float() => {
+            ("printF16" | "printBF16" | "printF32" | "printF64", &[value], [])
+                if value.ty.is_float() =>
+            {
                 self.print_value(value, value.ty);
             }
             ("printI64", &[value], []) if value.ty.is_int_or_index() => {
                 self.print_value(value, Type::int(self.bits(value.ty)))
             }
-            ("printU64", &[value], []) if value.ty.is_int_or_index() => self.print_value(value, Type::INDEX),
+            ("printU64", &[value], []) if value.ty.is_int_or_index() => {
+                self.print_value(value, Type::INDEX)
+            }
             ("printFlops", &[flops], []) if flops.ty == Type::F64 => self.step(move |cx| {
                 cx.world.memory.wait()?;
-                let line = writeln!(std::io::stderr(), "{:.6} GFLOPS", f64::from_bits(cx[flops.reg]) / 1e9);
+                let line = writeln!(
+                    std::io::stderr(),
+                    "{:.6} GFLOPS",
+                    f64::from_bits(cx[flops.reg]) / 1e9
+                );
                 line.map_err(|error| error.to_string().into())
             }),
             ("rtclock", [], &[seconds]) if seconds.ty == Type::F64 => {
-                self.step(move |cx| clock(cx).map(|now| cx[seconds.reg] = now.as_secs_f64().to_bits()));
+                self.step(move |cx| {
+                    clock(cx).map(|now| cx[seconds.reg] = now.as_secs_f64().to_bits())
+                });
             }
             ("nanoTime", [], &[time]) if time.ty == Type::I64 => {
                 self.step(move |cx| clock(cx).map(|now| cx[time.reg] = now.as_nanos() as u64));
             }
             (name, &[memref], [])
-                if name.starts_with("printMemref") && memref.ty.is_memref() && is_printable(memref.ty.element()) =>
+                if name.starts_with("printMemref")
+                    && memref.ty.is_memref()
+                    && is_printable(memref.ty.element()) =>
             {
                 self.print_memref(memref, !name.starts_with("printMemrefShape"));
             }
             (name, &[memref, value], [])
-                if name.starts_with("fillResource") && memref.ty.is_memref() && is_scalar(value) =>
+                if name.starts_with("fillResource")
+                    && memref.ty.is_memref()
+                    && is_scalar(value) =>
             {
                 self.fill(memref, value)?;
             }
             _ => {
-                let known =
-                    "the `print*`, `fillResource*`, `rtclock` and `nanoTime` runner utilities, at their usual types";
-                return Err(format!("`@{name}` has no body, and the only external functions are {known}").into());
+                let known = "the `print*`, `fillResource*`, `rtclock` and `nanoTime` runner utilities, at their usual types";
+                return Err(format!(
+                    "`@{name}` has no body, and the only external functions are {known}"
+                )
+                .into());
             }
         }
         Ok(())
     }
 
     fn print_memref(&mut self, slot: Slot, with_data: bool) {
-        let (element, ty) = (self.element(slot), slot.ty.element());
-        let kind = if slot.ty.as_memref().is_some() { "Memref" } else { "Unranked Memref" };
+        let element = self.element(slot);
+        let ty = slot.ty.element();
+        let kind = if slot.ty.as_memref().is_some() {
+            "Memref"
+        } else {
+            "Unranked Memref"
+        };
         let loc = self.loc;
         self.step(move |cx| {
             let memref = cx.memref(slot);
             memref.check_span(element.bytes(), &cx.world.memory)?;
             let MemRef { offset, sizes, strides, .. } = &memref;
-            let (base, rank) = (memref.buffer.address().wrapping_add_signed(memref.base), sizes.len());
+            let base = memref.buffer.address().wrapping_add_signed(memref.base);
+            let rank = sizes.len();
             cx.print(format!(
                 "{kind} base@ = {base:#x} rank = {rank} offset = {offset} sizes = {sizes:?} strides = {strides:?}"
             ))?;
@@ -173,11 +235,22 @@ impl Compiler<'_, '_> {
 }
 
 /// The part of `memref` whose indices start with `position`.
-fn print_elements(cx: &mut Context, memref: &MemRef, position: &mut Extents, element: Element, ty: Type) -> Outcome {
+fn print_elements(
+    cx: &mut Context,
+    memref: &MemRef,
+    position: &mut Extents,
+    element: Element,
+    ty: Type,
+) -> Outcome {
     let depth = position.len();
     let Some(&size) = memref.sizes.get(depth) else {
         let mut words = vec![0; element.lanes];
-        element.read(&mut cx.world.memory, memref.buffer, memref.byte_at(position, element.bytes()), &mut words)?;
+        element.read(
+            &mut cx.world.memory,
+            memref.buffer,
+            memref.byte_at(position, element.bytes()),
+            &mut words,
+        )?;
         let shape = ty.as_vector().map_or(&[][..], |vector| &vector.shape);
         // C++ streams take an `int8_t` for a character.
         return if ty == Type::I8 {
@@ -186,7 +259,11 @@ fn print_elements(cx: &mut Context, memref: &MemRef, position: &mut Extents, ele
             cx.print(vector_text(&words, shape, ty.element()))
         };
     };
-    let line_break = if depth + 1 < memref.sizes.len() { "\n" } else { "" };
+    let line_break = if depth + 1 < memref.sizes.len() {
+        "\n"
+    } else {
+        ""
+    };
     let separator = format!(", {line_break}{}", " ".repeat(depth + 1));
     cx.print("[")?;
     for index in 0..size {

@@ -11,26 +11,34 @@ use crate::context::Outcome;
 impl Compiler<'_, '_> {
     pub fn scalar(&mut self, op: Op) -> Outcome {
         let ir = self.ir;
-        let (operands, results) = (self.operands(op), self.results(op));
+        let operands = self.operands(op);
+        let results = self.results(op);
         match ir.kind(op) {
             ub::POISON => {}
             builtin::UNREALIZED_CONVERSION_CAST
-                if operands.iter().map(|slot| slot.ty.signless()).eq(results.iter().map(|slot| slot.ty.signless())) =>
+                if operands
+                    .iter()
+                    .map(|slot| slot.ty.signless())
+                    .eq(results.iter().map(|slot| slot.ty.signless())) =>
             {
                 self.assign(&results, &operands);
             }
             arith::SELECT if !is_numeric(results[0].ty) => {
                 self.assign(&results, &operands[2..]);
-                self.when(operands[0].reg, |this| this.assign(&results, &operands[1..2]));
+                self.when(operands[0].reg, |this| {
+                    this.assign(&results, &operands[1..2])
+                });
             }
             // Registers hold no element type, and nothing is sized by one.
             arith::BITCAST if results[0].ty.is_memref() => self.assign(&results, &operands),
             _ if ir.has(op, Traits::CONSTANT) => self.preset(results[0], self.attr(op, "value"))?,
-            _ if results.is_empty() || results[0].ty.is_memref() => return Err(self.unsupported(op)),
+            _ if results.is_empty() || results[0].ty.is_memref() => {
+                return Err(self.unsupported(op));
+            }
             _ => {
                 for (number, &result) in results.iter().enumerate() {
-                    let evaluator =
-                        Evaluator::new(ir, op, number, self.index_bits).ok_or_else(|| self.unsupported(op))?;
+                    let evaluator = Evaluator::new(ir, op, number, self.index_bits)
+                        .ok_or_else(|| self.unsupported(op))?;
                     self.lanewise(evaluator, result, &operands);
                 }
             }
@@ -40,8 +48,16 @@ impl Compiler<'_, '_> {
 
     pub fn lanewise(&mut self, evaluator: Evaluator, result: Slot, operands: &[Slot]) {
         for (lane, reg) in result.regs().enumerate() {
-            let operands = [0, 1, 2].map(|number| operands.get(number).map_or(reg, |operand| operand.lane(lane)));
-            self.emit(Instruction::Eval { evaluator, result: reg, operands });
+            let operands = [0, 1, 2].map(|number| {
+                operands
+                    .get(number)
+                    .map_or(reg, |operand| operand.lane(lane))
+            });
+            self.emit(Instruction::Eval {
+                evaluator,
+                result: reg,
+                operands,
+            });
         }
     }
 
@@ -58,7 +74,11 @@ impl Compiler<'_, '_> {
     /// The value that the binary op `kind` leaves any other unchanged by.
     pub fn identity(&self, kind: OpKind, ty: Type) -> u64 {
         let all = mask(self.bits(ty));
-        let float = |value| ty.element().as_float().map_or(0, |float| float.encode(value));
+        let float = |value| {
+            ty.element()
+                .as_float()
+                .map_or(0, |float| float.encode(value))
+        };
         match kind {
             arith::MULI => 1,
             arith::ANDI | arith::MINUI => all,

@@ -9,14 +9,21 @@ use crate::code::flatten;
 use crate::collective::{Action, Scope};
 use crate::context::{Int, Outcome, SUBGROUP_SIZE};
 
-const WHOLE: Scope = Scope::Subgroup { size: SUBGROUP_SIZE, stride: 1 };
+const WHOLE: Scope = Scope::Subgroup {
+    size: SUBGROUP_SIZE,
+    stride: 1,
+};
 
 /// The lane to read from, given a thread's own lane, the op's offset and its width.
 type Source = fn(i64, i64, i64) -> i64;
 
 pub fn occurs_in(ir: &Ir, op: Op) -> bool {
-    let mut is_subgroup_op =
-        |op| matches!(ir.kind(op), gpu::SUBGROUP_REDUCE | gpu::SHUFFLE | gpu::ROTATE | gpu::SUBGROUP_BROADCAST);
+    let mut is_subgroup_op = |op| {
+        matches!(
+            ir.kind(op),
+            gpu::SUBGROUP_REDUCE | gpu::SHUFFLE | gpu::ROTATE | gpu::SUBGROUP_BROADCAST
+        )
+    };
     ir.find(op, &mut is_subgroup_op).is_some()
 }
 
@@ -25,13 +32,23 @@ impl Compiler<'_, '_> {
         let ir = self.ir;
         match ir.kind(op) {
             gpu::SUBGROUP_REDUCE => {
-                let size = ir.get(op, "cluster_size").unwrap_or(i64::from(SUBGROUP_SIZE));
+                let size = ir
+                    .get(op, "cluster_size")
+                    .unwrap_or(i64::from(SUBGROUP_SIZE));
                 let stride = ir.get(op, "cluster_stride").unwrap_or(1i64);
                 if size < 1 || stride < 1 || size * stride > SUBGROUP_SIZE.into() {
                     let cluster = format!("a cluster of size {size} and stride {stride}");
-                    return Err(format!("{cluster} does not fit a subgroup of {SUBGROUP_SIZE}").into());
+                    return Err(
+                        format!("{cluster} does not fit a subgroup of {SUBGROUP_SIZE}").into(),
+                    );
                 }
-                return self.all_reduce_by_kind(op, Scope::Subgroup { size: size as u32, stride: stride as u32 });
+                return self.all_reduce_by_kind(
+                    op,
+                    Scope::Subgroup {
+                        size: size as u32,
+                        stride: stride as u32,
+                    },
+                );
             }
             gpu::SHUFFLE => {
                 let [offset, width] = [1, 2].map(|number| self.int(ir.operand(op, number)));
@@ -44,13 +61,15 @@ impl Compiler<'_, '_> {
                 self.shuffle(op, offset, width, source);
             }
             gpu::ROTATE => {
-                let [offset, width] = ["offset", "width"].map(|name| self.constant_int(self.get(op, name)));
-                self.shuffle(
-                    op,
-                    offset,
-                    width,
-                    |lane, offset, width| if lane < width { (lane + offset) % width } else { -1 },
-                );
+                let [offset, width] =
+                    ["offset", "width"].map(|name| self.constant_int(self.get(op, name)));
+                self.shuffle(op, offset, width, |lane, offset, width| {
+                    if lane < width {
+                        (lane + offset) % width
+                    } else {
+                        -1
+                    }
+                });
             }
             gpu::SUBGROUP_BROADCAST => match self.int_operands(op, "lane")[..] {
                 [lane] => {
@@ -58,7 +77,8 @@ impl Compiler<'_, '_> {
                     self.shuffle(op, lane, width, |_, lane, _| lane);
                 }
                 _ => {
-                    let (result, value) = (self.result(op), self.operand_at(op, 0));
+                    let result = self.result(op);
+                    let value = self.operand_at(op, 0);
                     self.assign(&[result], &[value]);
                     self.collective(WHOLE, Action::Broadcast(flatten(&[result])));
                 }
@@ -70,8 +90,12 @@ impl Compiler<'_, '_> {
 
     /// A thread whose source is not among the first `width` lanes keeps its own value.
     fn shuffle(&mut self, op: Op, offset: Int, width: Int, source: Source) {
-        let (value, results, lane) = (self.operand_at(op, 0), self.results(op), self.register());
-        let valid = results.get(1).map_or_else(|| self.register(), |valid| valid.reg);
+        let value = self.operand_at(op, 0);
+        let results = self.results(op);
+        let lane = self.register();
+        let valid = results
+            .get(1)
+            .map_or_else(|| self.register(), |valid| valid.reg);
         self.compute(move |cx| {
             let own = i64::from(cx.local.position.subgroup_and_lane().1);
             let source = source(own, offset.get(cx), width.get(cx));
@@ -79,10 +103,18 @@ impl Compiler<'_, '_> {
             (cx[lane], cx[valid]) = (if is_valid { source } else { own } as u64, is_valid.into());
         });
         self.assign(&results[..1], &[value]);
-        self.collective(WHOLE, Action::Shuffle { value, result: results[0], lane });
+        self.collective(
+            WHOLE,
+            Action::Shuffle {
+                value,
+                result: results[0],
+                lane,
+            },
+        );
     }
 
-    /// Before a jump back: no lane may start the next iteration while others are at a subgroup op of this one.
+    /// Before a jump back: no lane may start the next iteration while others are at a subgroup op
+    /// of this one.
     pub fn reconverge(&mut self) {
         if self.reconverges {
             self.collective(WHOLE, Action::Meet);

@@ -1,4 +1,5 @@
-//! The `vector` ops on values. Lanes are in row-major order, and most ops unroll to a move or evaluation per lane.
+//! The `vector` ops on values. Lanes are in row-major order, and most ops unroll to a move or
+//! evaluation per lane.
 
 use gangplank_frontend::affine::{AffineExpr, AffineMap};
 use gangplank_frontend::attr::DYNAMIC;
@@ -20,21 +21,33 @@ impl Slot {
 
     /// The lane at a position, which may leave out trailing zeros.
     pub fn at(self, position: &[i64]) -> Reg {
-        self.reg.at(dot(position, &row_major_strides(self.shape())) as usize)
+        self.reg
+            .at(dot(position, &row_major_strides(self.shape())) as usize)
     }
 }
 
 /// The results of a map that only selects dimensions and constants.
 pub fn project(map: &AffineMap, position: &[i64]) -> Extents {
-    map.results.iter().map(|expr| expr.evaluate(position, &[]).unwrap_or(0)).collect()
+    map.results
+        .iter()
+        .map(|expr| expr.evaluate(position, &[]).unwrap_or(0))
+        .collect()
 }
 
 fn shifted(position: &[i64], offsets: &[i64]) -> Extents {
-    position.iter().enumerate().map(|(dimension, index)| index + offsets.get(dimension).unwrap_or(&0)).collect()
+    position
+        .iter()
+        .enumerate()
+        .map(|(dimension, index)| index + offsets.get(dimension).unwrap_or(&0))
+        .collect()
 }
 
 fn without(position: &[i64], dimensions: &[i64]) -> Extents {
-    (0..).zip(position).filter(|(dimension, _)| !dimensions.contains(dimension)).map(|(_, &index)| index).collect()
+    (0..)
+        .zip(position)
+        .filter(|(dimension, _)| !dimensions.contains(dimension))
+        .map(|(_, &index)| index)
+        .collect()
 }
 
 impl Compiler<'_, '_> {
@@ -46,16 +59,22 @@ impl Compiler<'_, '_> {
             vector::OUTERPRODUCT => self.outer_product(op, mask),
             vector::TRANSFER_READ | vector::TRANSFER_WRITE => self.transfer(op, mask),
             vector::GATHER | vector::SCATTER => self.gather_or_scatter(op, mask),
-            _ if mask.is_some() => Err(format!("'{}' op cannot be masked", self.ir.kind(op).name()).into()),
-            vector::LOAD | vector::STORE | vector::MASKEDLOAD | vector::MASKEDSTORE => self.load_or_store(op),
+            _ if mask.is_some() => {
+                Err(format!("'{}' op cannot be masked", self.ir.kind(op).name()).into())
+            }
+            vector::LOAD | vector::STORE | vector::MASKEDLOAD | vector::MASKEDSTORE => {
+                self.load_or_store(op)
+            }
             vector::EXPANDLOAD | vector::COMPRESSSTORE => self.load_or_store(op),
             vector::PRINT => self.vector_print(op),
             vector::TYPE_CAST => self.view(op),
             vector::MASK => self.masked(op),
             vector::SCAN => self.scan(op),
             vector::FMA => {
-                let (result, operands) = (self.result(op), self.operands(op));
-                self.evaluator(math::FMA, result.ty).map(|evaluator| self.lanewise(evaluator, result, &operands))
+                let result = self.result(op);
+                let operands = self.operands(op);
+                self.evaluator(math::FMA, result.ty)
+                    .map(|evaluator| self.lanewise(evaluator, result, &operands))
             }
             _ => self.rearrange(op),
         }
@@ -63,18 +82,30 @@ impl Compiler<'_, '_> {
 
     /// Sets each lane of `result` from the register that `source` gives for its position.
     fn select_lanes(&mut self, result: Slot, source: impl Fn(&[i64]) -> Reg) {
-        result.regs().zip(positions(result.shape())).for_each(|(reg, position)| self.copy(reg, source(&position)));
+        result
+            .regs()
+            .zip(positions(result.shape()))
+            .for_each(|(reg, position)| self.copy(reg, source(&position)));
     }
 
     fn rearrange(&mut self, op: Op) -> Outcome {
-        let (operands, results) = (self.operands(op), self.results(op));
-        let Some(&result) = results.first() else { return Err(self.unsupported(op)) };
+        let operands = self.operands(op);
+        let results = self.results(op);
+        let Some(&result) = results.first() else {
+            return Err(self.unsupported(op));
+        };
         match (self.ir.kind(op), &operands[..]) {
-            (vector::SHAPE_CAST | vector::FROM_ELEMENTS | vector::TO_ELEMENTS, _) => self.assign(&results, &operands),
+            (vector::SHAPE_CAST | vector::FROM_ELEMENTS | vector::TO_ELEMENTS, _) => {
+                self.assign(&results, &operands)
+            }
             (vector::BITCAST, &[source]) => self.repack(result, source),
             (vector::BROADCAST, &[source]) => self.select_lanes(result, |position| {
-                let trailing = position[position.len() - source.shape().len()..].iter().zip(source.shape());
-                source.at(&trailing.map(|(&index, &size)| index.min(size - 1)).collect::<Extents>())
+                let trailing = position[position.len() - source.shape().len()..]
+                    .iter()
+                    .zip(source.shape());
+                source.at(&trailing
+                    .map(|(&index, &size)| index.min(size - 1))
+                    .collect::<Extents>())
             }),
             (vector::EXTRACT, &[source, ..]) => self.extract_or_insert(op, source, result, false),
             (vector::INSERT, &[value, whole, ..]) => {
@@ -87,7 +118,8 @@ impl Compiler<'_, '_> {
             }
             (vector::INSERT_STRIDED_SLICE, &[value, whole]) => {
                 self.assign(&results, &[whole]);
-                let (offsets, leading) = (self.integers(op, "offsets"), whole.shape().len() - value.shape().len());
+                let offsets = self.integers(op, "offsets");
+                let leading = whole.shape().len() - value.shape().len();
                 for (reg, mut position) in value.regs().zip(positions(value.shape())) {
                     position.insert_many(0, std::iter::repeat_n(0, leading));
                     self.copy(result.at(&shifted(&position, &offsets)), reg);
@@ -100,32 +132,56 @@ impl Compiler<'_, '_> {
                     let lane = choices[number / row].max(0) as usize * row + number % row;
                     self.copy(
                         reg,
-                        if lane < first.width { first.reg.at(lane) } else { second.reg.at(lane - first.width) },
+                        if lane < first.width {
+                            first.reg.at(lane)
+                        } else {
+                            second.reg.at(lane - first.width)
+                        },
                     );
                 }
             }
             (vector::INTERLEAVE, _) => {
-                result.regs().enumerate().for_each(|(lane, reg)| self.copy(reg, operands[lane % 2].reg.at(lane / 2)));
+                result
+                    .regs()
+                    .enumerate()
+                    .for_each(|(lane, reg)| self.copy(reg, operands[lane % 2].reg.at(lane / 2)));
             }
             (vector::DEINTERLEAVE, &[source]) => {
-                source.regs().enumerate().for_each(|(lane, reg)| self.copy(results[lane % 2].reg.at(lane / 2), reg));
+                source
+                    .regs()
+                    .enumerate()
+                    .for_each(|(lane, reg)| self.copy(results[lane % 2].reg.at(lane / 2), reg));
             }
             (vector::TRANSPOSE, &[source]) => {
                 let strides = row_major_strides(source.shape());
-                let strides: Extents =
-                    self.integers(op, "permutation").iter().map(|&from| strides[from as usize]).collect();
-                self.select_lanes(result, |position| source.reg.at(dot(position, &strides) as usize));
+                let strides: Extents = self
+                    .integers(op, "permutation")
+                    .iter()
+                    .map(|&from| strides[from as usize])
+                    .collect();
+                self.select_lanes(result, |position| {
+                    source.reg.at(dot(position, &strides) as usize)
+                });
             }
-            (vector::STEP, _) => self.preset(result, &Attr::Dense(result.ty, (0..result.width as u64).collect()))?,
+            (vector::STEP, _) => self.preset(
+                result,
+                &Attr::Dense(result.ty, (0..result.width as u64).collect()),
+            )?,
             (vector::CONSTANT_MASK, _) => {
                 let sizes = self.integers(op, "mask_dim_sizes");
-                self.preset(result, &Attr::Dense(result.ty, mask_lanes(result, &sizes).collect()))?;
+                self.preset(
+                    result,
+                    &Attr::Dense(result.ty, mask_lanes(result, &sizes).collect()),
+                )?;
             }
             (vector::CREATE_MASK, _) => {
                 let sizes = self.ints(self.ir.operands(op));
                 self.compute(move |cx| {
                     let sizes = get_all(&sizes, cx);
-                    result.regs().zip(mask_lanes(result, &sizes)).for_each(|(reg, bit)| cx[reg] = bit);
+                    result
+                        .regs()
+                        .zip(mask_lanes(result, &sizes))
+                        .for_each(|(reg, bit)| cx[reg] = bit);
                 });
             }
             _ => return Err(self.unsupported(op)),
@@ -133,12 +189,21 @@ impl Compiler<'_, '_> {
         Ok(())
     }
 
-    /// Copies `part` from or to its position in `whole`. A position outside the vector makes poison, and is no error.
+    /// Copies `part` from or to its position in `whole`. A position outside the vector makes
+    /// poison, and is no error.
     fn extract_or_insert(&mut self, op: Op, whole: Slot, part: Slot, is_insert: bool) {
-        let is_inside =
-            move |position: &[i64]| position.iter().zip(whole.shape()).all(|(index, &size)| (0..size).contains(index));
+        let is_inside = move |position: &[i64]| {
+            position
+                .iter()
+                .zip(whole.shape())
+                .all(|(index, &size)| (0..size).contains(index))
+        };
         let ends = move |position: &[i64]| {
-            if is_insert { (whole.at(position), part.reg) } else { (part.reg, whole.at(position)) }
+            if is_insert {
+                (whole.at(position), part.reg)
+            } else {
+                (part.reg, whole.at(position))
+            }
         };
         let position = self.integers(op, "static_position");
         if position.contains(&DYNAMIC) {
@@ -147,7 +212,8 @@ impl Compiler<'_, '_> {
                 let position = get_all(&position, cx);
                 if is_inside(&position) {
                     let (to, from) = ends(&position);
-                    cx.frame.copy_within(from.number()..from.number() + part.width, to.number());
+                    cx.frame
+                        .copy_within(from.number()..from.number() + part.width, to.number());
                 }
             });
         } else if is_inside(&position) {
@@ -158,9 +224,12 @@ impl Compiler<'_, '_> {
 
     /// Reads the bits of `source`, low lanes first, as the lanes of `result`.
     pub fn repack(&mut self, result: Slot, source: Slot) {
-        let (to_bits, from_bits) = (self.bits(result.ty), self.bits(source.ty));
+        let to_bits = self.bits(result.ty);
+        let from_bits = self.bits(source.ty);
         self.compute(move |cx| {
-            let (mut lanes, mut pending, mut count) = (source.regs(), 0u128, 0);
+            let mut lanes = source.regs();
+            let mut pending = 0u128;
+            let mut count = 0;
             for reg in result.regs() {
                 while count < to_bits {
                     pending |= u128::from(lanes.next().map_or(0, |lane| cx[lane])) << count;
@@ -174,9 +243,14 @@ impl Compiler<'_, '_> {
 
     fn masked(&mut self, op: Op) -> Outcome {
         let ir = self.ir;
-        let (mask, results, terminator) = (self.operand(op, "mask"), self.results(op), ir.terminator(ir.body(op)));
+        let mask = self.operand(op, "mask");
+        let results = self.results(op);
+        let terminator = ir.terminator(ir.body(op));
         for inner in ir.ops(ir.body(op)).filter(|&inner| inner != terminator) {
-            self.or_fail(inner, |this| this.check_types(inner).and_then(|()| this.vector(inner, Some(mask))));
+            self.or_fail(inner, |this| {
+                this.check_types(inner)
+                    .and_then(|()| this.vector(inner, Some(mask)))
+            });
         }
         let values = self.operands(terminator);
         self.assign(&results, &values);
@@ -184,7 +258,11 @@ impl Compiler<'_, '_> {
             let result = results[0];
             self.compute(move |cx| {
                 for (lane, reg) in result.regs().enumerate() {
-                    cx[reg] = if cx[mask.lane(lane)] != 0 { cx[reg] } else { cx[otherwise.lane(lane)] };
+                    cx[reg] = if cx[mask.lane(lane)] != 0 {
+                        cx[reg]
+                    } else {
+                        cx[otherwise.lane(lane)]
+                    };
                 }
             });
         }
@@ -192,10 +270,14 @@ impl Compiler<'_, '_> {
     }
 
     fn combining_op(&self, op: Op, ty: Type) -> OpKind {
-        self.ir.get(op, "kind").unwrap_or(CombiningKind::Add).scalar_op(ty)
+        self.ir
+            .get(op, "kind")
+            .unwrap_or(CombiningKind::Add)
+            .scalar_op(ty)
     }
 
-    /// Emits `update` for one position of an iteration space, under that position's bit of the mask.
+    /// Emits `update` for one position of an iteration space, under that position's bit of the
+    /// mask.
     fn if_active(&mut self, mask: Option<Slot>, position: &[i64], update: impl FnOnce(&mut Self)) {
         match mask {
             Some(mask) => self.when(mask.at(position), update),
@@ -204,9 +286,12 @@ impl Compiler<'_, '_> {
     }
 
     fn reduction(&mut self, op: Op, mask: Option<Slot>) -> Outcome {
-        let (source, result, start) = (self.operand_at(op, 0), self.result(op), self.optional_operand(op, "acc"));
+        let source = self.operand_at(op, 0);
+        let result = self.result(op);
+        let start = self.optional_operand(op, "acc");
         let kind = self.combining_op(op, result.ty);
-        let (evaluator, reduced) = (self.evaluator(kind, result.ty)?, self.integers(op, "reduction_dims"));
+        let evaluator = self.evaluator(kind, result.ty)?;
+        let reduced = self.integers(op, "reduction_dims");
         match start {
             Some(start) => self.assign(&[result], &[start]),
             None => self.set(result.reg, self.identity(kind, result.ty)),
@@ -219,19 +304,35 @@ impl Compiler<'_, '_> {
     }
 
     fn scan(&mut self, op: Op) -> Outcome {
-        let (operands, results) = (self.operands(op), self.results(op));
+        let operands = self.operands(op);
+        let results = self.results(op);
         let (&[source, initial], &[prefixes, last]) = (&operands[..], &results[..]) else {
             return Err(self.unsupported(op));
         };
         let evaluator = self.evaluator(self.combining_op(op, source.ty), source.ty)?;
-        let (along, is_inclusive) = (self.get::<i64>(op, "reduction_dim"), self.get::<i64>(op, "inclusive") != 0);
+        let (along, is_inclusive) = (
+            self.get::<i64>(op, "reduction_dim"),
+            self.get::<i64>(op, "inclusive") != 0,
+        );
         for (lane, mut position) in positions(source.shape()).enumerate() {
-            let (prefix, row) = (prefixes.reg.at(lane), without(&position, &[along]));
+            let prefix = prefixes.reg.at(lane);
+            let row = without(&position, &[along]);
             if position[along as usize] == 0 {
-                self.copy(prefix, if is_inclusive { source.reg.at(lane) } else { initial.at(&row) });
+                self.copy(
+                    prefix,
+                    if is_inclusive {
+                        source.reg.at(lane)
+                    } else {
+                        initial.at(&row)
+                    },
+                );
             } else {
                 position[along as usize] -= 1;
-                let next = if is_inclusive { source.reg.at(lane) } else { source.at(&position) };
+                let next = if is_inclusive {
+                    source.reg.at(lane)
+                } else {
+                    source.at(&position)
+                };
                 self.eval(evaluator, prefix, prefixes.at(&position), next);
             }
             self.copy(last.at(&row), prefix);
@@ -244,18 +345,29 @@ impl Compiler<'_, '_> {
     }
 
     fn outer_product(&mut self, op: Op, mask: Option<Slot>) -> Outcome {
-        let (lhs, rhs, result) = (self.operand(op, "lhs"), self.operand(op, "rhs"), self.result(op));
-        let (start, kind) = (self.optional_operand(op, "acc"), self.combining_op(op, result.ty));
-        let (multiply, combine) = (self.multiplication(result.ty)?, self.evaluator(kind, result.ty)?);
+        let lhs = self.operand(op, "lhs");
+        let rhs = self.operand(op, "rhs");
+        let result = self.result(op);
+        let start = self.optional_operand(op, "acc");
+        let kind = self.combining_op(op, result.ty);
+        let multiply = self.multiplication(result.ty)?;
+        let combine = self.evaluator(kind, result.ty)?;
         // MLIR promises that this case is fused.
-        let fused = (kind == arith::ADDF).then(|| self.evaluator(math::FMA, result.ty)).transpose()?;
+        let fused = (kind == arith::ADDF)
+            .then(|| self.evaluator(math::FMA, result.ty))
+            .transpose()?;
         self.assign(&[result][..usize::from(start.is_some())], start.as_slice());
         let product = self.register();
         for (sum, position) in result.regs().zip(positions(result.shape())) {
-            let (a, b) = (lhs.at(&position), rhs.at(&position[1..]));
+            let a = lhs.at(&position);
+            let b = rhs.at(&position[1..]);
             self.if_active(mask, &position, |this| match (start, fused) {
                 (None, _) => this.eval(multiply, sum, a, b),
-                (_, Some(evaluator)) => this.emit(Instruction::Eval { evaluator, result: sum, operands: [a, b, sum] }),
+                (_, Some(evaluator)) => this.emit(Instruction::Eval {
+                    evaluator,
+                    result: sum,
+                    operands: [a, b, sum],
+                }),
                 _ => {
                     this.eval(multiply, product, a, b);
                     this.eval(combine, sum, sum, product);
@@ -266,7 +378,8 @@ impl Compiler<'_, '_> {
     }
 
     fn contract(&mut self, op: Op, mask: Option<Slot>) -> Outcome {
-        let (operands, result) = (self.operands(op), self.result(op));
+        let operands = self.operands(op);
+        let result = self.result(op);
         let maps: Vec<_> = self
             .attr(op, "indexing_maps")
             .as_array()
@@ -275,18 +388,29 @@ impl Compiler<'_, '_> {
             .filter_map(Attr::as_affine_map)
             .collect();
         let mut space: Extents = smallvec::smallvec![1; maps[0].dims as usize];
-        for (expr, &size) in maps.iter().zip(&operands).flat_map(|(map, slot)| map.results.iter().zip(slot.shape())) {
+        for (expr, &size) in maps
+            .iter()
+            .zip(&operands)
+            .flat_map(|(map, slot)| map.results.iter().zip(slot.shape()))
+        {
             if let AffineExpr::Dim(dimension) = *expr {
                 space[dimension as usize] = size;
             }
         }
-        self.check_size(space.iter().fold(3, |count: usize, &size| count.saturating_mul(size as usize)))?;
-        let [lhs, rhs] = [operands[0], operands[1]].map(|factor| self.promote(factor, result.ty.element()));
-        let (multiply, product) = (self.multiplication(result.ty)?, self.register());
+        self.check_size(
+            space
+                .iter()
+                .fold(3, |count: usize, &size| count.saturating_mul(size as usize)),
+        )?;
+        let [lhs, rhs] =
+            [operands[0], operands[1]].map(|factor| self.promote(factor, result.ty.element()));
+        let multiply = self.multiplication(result.ty)?;
+        let product = self.register();
         let combine = self.evaluator(self.combining_op(op, result.ty), result.ty)?;
         self.assign(&[result], &operands[2..]);
         for position in positions(&space) {
-            let [a, b, sum] = [0, 1, 2].map(|number| [lhs, rhs, result][number].at(&project(maps[number], &position)));
+            let [a, b, sum] = [0, 1, 2]
+                .map(|number| [lhs, rhs, result][number].at(&project(maps[number], &position)));
             self.if_active(mask, &position, |this| {
                 this.eval(multiply, product, a, b);
                 this.eval(combine, sum, sum, product);
@@ -301,11 +425,13 @@ impl Compiler<'_, '_> {
             return factor;
         }
         let wide = self.temporary(factor.ty.with_element(element));
-        let (from, to, floats) =
-            (self.as_int(factor), self.as_int(wide), factor.ty.element().as_float().zip(element.as_float()));
+        let from = self.as_int(factor);
+        let to = self.as_int(wide);
+        let floats = factor.ty.element().as_float().zip(element.as_float());
         self.compute(move |cx| {
             for (narrow, wide) in factor.regs().zip(wide.regs()) {
-                let signed = gangplank_frontend::attr::sign_extend(cx[narrow], from.bits) as u64 & mask(to.bits);
+                let signed = gangplank_frontend::attr::sign_extend(cx[narrow], from.bits) as u64
+                    & mask(to.bits);
                 cx[wide] = floats.map_or(signed, |(from, to)| to.encode(from.decode(cx[narrow])));
             }
         });
@@ -316,7 +442,10 @@ impl Compiler<'_, '_> {
 /// 1 for each lane that lies within `sizes`. A 0-d mask has one size too.
 fn mask_lanes(mask: Slot, sizes: &[i64]) -> impl Iterator<Item = u64> {
     let is_within = |position: Extents| {
-        sizes.iter().enumerate().all(|(dimension, size)| position.get(dimension).unwrap_or(&0) < size)
+        sizes
+            .iter()
+            .enumerate()
+            .all(|(dimension, size)| position.get(dimension).unwrap_or(&0) < size)
     };
     positions(mask.shape()).map(is_within).map(u64::from)
 }

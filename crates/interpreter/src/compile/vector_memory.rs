@@ -1,4 +1,5 @@
-//! The `vector` ops that reach memory. Each is a list of lanes, with the indices that each lane goes to.
+//! The `vector` ops that reach memory. Each is a list of lanes, with the indices that each lane
+//! goes to.
 
 use gangplank_frontend::Op;
 use gangplank_frontend::affine::AffineExpr;
@@ -45,33 +46,66 @@ struct VectorAccess {
 
 impl VectorAccess {
     fn run(&self, cx: &mut Context) -> Outcome {
-        let (memref, start, width) = (cx.memref(self.memref), get_all(&self.indices, cx), self.element.lanes);
+        let memref = cx.memref(self.memref);
+        let start = get_all(&self.indices, cx);
+        let width = self.element.lanes;
         let mut taken = 0;
         for (number, lane) in self.lanes.iter().enumerate() {
-            let mut position: Extents = start.iter().zip(&lane.offsets).map(|(a, b)| a.wrapping_add(*b)).collect();
+            let mut position: Extents = start
+                .iter()
+                .zip(&lane.offsets)
+                .map(|(a, b)| a.wrapping_add(*b))
+                .collect();
             if let Some(last) = position.last_mut() {
                 match self.addressing {
                     Addressing::Packed => *last = last.wrapping_add(taken - number as i64),
                     Addressing::Indexed(first) => {
-                        *last = last.wrapping_add(Int { reg: first.reg.at(number), ..first }.get(cx))
+                        *last = last.wrapping_add(
+                            Int {
+                                reg: first.reg.at(number),
+                                ..first
+                            }
+                            .get(cx),
+                        )
                     }
                     _ => {}
                 }
             }
             let is_active = lane.mask.is_none_or(|mask| cx[mask] != 0);
-            if let Some(at) = if is_active { self.locate(&memref, &position)? } else { None } {
+            if let Some(at) = if is_active {
+                self.locate(&memref, &position)?
+            } else {
+                None
+            } {
                 if let Some(probe) = &self.probe {
-                    let (buffer, element) = (memref.buffer, self.element);
+                    let buffer = memref.buffer;
+                    let element = self.element;
                     probe.observe(
                         cx,
-                        &Transfer { buffer, at, element, indices: &position, value: lane.value, part: number },
+                        &Transfer {
+                            buffer,
+                            at,
+                            element,
+                            indices: &position,
+                            value: lane.value,
+                            part: number,
+                        },
                     )?;
                 }
                 let words = &mut cx.frame[lane.value.number()..][..width];
-                self.element.transfer(&mut cx.world.memory, memref.buffer, at, words, self.is_store)?;
+                self.element.transfer(
+                    &mut cx.world.memory,
+                    memref.buffer,
+                    at,
+                    words,
+                    self.is_store,
+                )?;
                 taken += 1;
             } else if let Some(fallback) = lane.fallback {
-                cx.frame.copy_within(fallback.number()..fallback.number() + width, lane.value.number());
+                cx.frame.copy_within(
+                    fallback.number()..fallback.number() + width,
+                    lane.value.number(),
+                );
             }
         }
         Ok(())
@@ -83,31 +117,50 @@ impl VectorAccess {
         let Addressing::Clipped(clipped) = &self.addressing else {
             let at = memref.byte_at(position, bytes);
             let is_inside = memref.span(bytes)?.contains(&(at as i64));
-            return if is_inside { Ok(Some(at)) } else { Err(out_of_bounds(position, &memref.sizes)) };
+            return if is_inside {
+                Ok(Some(at))
+            } else {
+                Err(out_of_bounds(position, &memref.sizes))
+            };
         };
         let mut dimensions = position.iter().zip(&memref.sizes).zip(clipped);
-        let is_skipped = dimensions.any(|((index, &size), &clipped)| clipped && !(0..size).contains(index));
-        if is_skipped { Ok(None) } else { memref.checked_byte_at(position, bytes).map(Some) }
+        let is_skipped =
+            dimensions.any(|((index, &size), &clipped)| clipped && !(0..size).contains(index));
+        if is_skipped {
+            Ok(None)
+        } else {
+            memref.checked_byte_at(position, bytes).map(Some)
+        }
     }
 }
 
 impl Compiler<'_, '_> {
     /// The shape of `value` in elements of `memref`, which may be vectors themselves.
     fn shape_in_elements(&self, value: Slot, memref: Slot) -> &'static [i64] {
-        let inner = memref.ty.element().as_vector().map_or(0, |vector| vector.shape.len());
+        let inner = memref
+            .ty
+            .element()
+            .as_vector()
+            .map_or(0, |vector| vector.shape.len());
         &value.shape()[..value.shape().len().saturating_sub(inner)]
     }
 
     /// The lanes of `value`, laid over the trailing dimensions of `memref`.
     fn consecutive_lanes(&self, value: Slot, memref: Slot, rank: usize) -> Outcome<Vec<Lane>> {
-        let (shape, width) = (self.shape_in_elements(value, memref), self.element(memref).lanes);
+        let shape = self.shape_in_elements(value, memref);
+        let width = self.element(memref).lanes;
         let (leading, shape) = shape.split_at(shape.len().saturating_sub(rank));
         if leading.iter().any(|&size| size != 1) {
             return Err(format!("a `{}` does not fit in a `{}`", value.ty, memref.ty).into());
         }
         let lane = |(number, mut offsets): (usize, Extents)| {
             offsets.insert_many(0, std::iter::repeat_n(0, rank - shape.len()));
-            Lane { value: value.reg.at(number * width), offsets, mask: None, fallback: None }
+            Lane {
+                value: value.reg.at(number * width),
+                offsets,
+                mask: None,
+                fallback: None,
+            }
         };
         Ok(positions(shape).enumerate().map(lane).collect())
     }
@@ -122,9 +175,19 @@ impl Compiler<'_, '_> {
     ) {
         let is_contiguous = lanes.iter().all(|lane| lane.mask.is_none())
             && !matches!(&addressing, Addressing::Clipped(clipped) if clipped.contains(&true));
-        let probe = self.probe(if is_store { Kind::Write } else { Kind::Read }, is_contiguous);
-        let access =
-            VectorAccess { memref, element: self.element(memref), indices, lanes, addressing, is_store, probe };
+        let probe = self.probe(
+            if is_store { Kind::Write } else { Kind::Read },
+            is_contiguous,
+        );
+        let access = VectorAccess {
+            memref,
+            element: self.element(memref),
+            indices,
+            lanes,
+            addressing,
+            is_store,
+            probe,
+        };
         self.step(move |cx| access.run(cx));
     }
 
@@ -147,39 +210,64 @@ impl Compiler<'_, '_> {
     /// The memref, the vector and whether it is stored.
     fn ends(&mut self, op: Op) -> (Slot, Slot, bool) {
         let is_store = self.ir.results(op).len() == 0;
-        (self.operand(op, "base"), if is_store { self.operand(op, "valueToStore") } else { self.result(op) }, is_store)
+        (
+            self.operand(op, "base"),
+            if is_store {
+                self.operand(op, "valueToStore")
+            } else {
+                self.result(op)
+            },
+            is_store,
+        )
     }
 
     /// Gives each lane its own lane of the op's mask and, in a load, of its `pass_thru`.
     fn mask_lanes(&mut self, op: Op, lanes: &mut [Lane], mask: Slot, is_store: bool) {
         let fallback = (!is_store).then(|| self.operand(op, "pass_thru"));
         for (number, lane) in lanes.iter_mut().enumerate() {
-            (lane.mask, lane.fallback) = (Some(mask.lane(number)), fallback.map(|fallback| fallback.lane(number)));
+            (lane.mask, lane.fallback) = (
+                Some(mask.lane(number)),
+                fallback.map(|fallback| fallback.lane(number)),
+            );
         }
     }
 
     pub fn load_or_store(&mut self, op: Op) -> Outcome {
-        let ((memref, value, is_store), indices) = (self.ends(op), self.int_operands(op, "indices"));
+        let (memref, value, is_store) = self.ends(op);
+        let indices = self.int_operands(op, "indices");
         let addressing = match self.ir.kind(op) {
-            vector::LOAD | vector::STORE => return self.access_vector_or_element(memref, indices, value, is_store),
+            vector::LOAD | vector::STORE => {
+                return self.access_vector_or_element(memref, indices, value, is_store);
+            }
             vector::MASKEDLOAD | vector::MASKEDSTORE => Addressing::Consecutive,
             _ => Addressing::Packed,
         };
-        let (mut lanes, mask) = (self.consecutive_lanes(value, memref, indices.len())?, self.operand(op, "mask"));
+        let mut lanes = self.consecutive_lanes(value, memref, indices.len())?;
+        let mask = self.operand(op, "mask");
         self.mask_lanes(op, &mut lanes, mask, is_store);
         self.emit_access(memref, indices, lanes, addressing, is_store);
         Ok(())
     }
 
     pub fn gather_or_scatter(&mut self, op: Op, outer_mask: Option<Slot>) -> Outcome {
-        let ((memref, value, is_store), indices) = (self.ends(op), self.int_operands(op, "offsets"));
+        let (memref, value, is_store) = self.ends(op);
+        let indices = self.int_operands(op, "offsets");
         let mut mask = self.operand(op, "mask");
         if let Some(outer) = outer_mask {
             let both = self.temporary(mask.ty);
-            self.lanewise(self.evaluator(gangplank_frontend::dialects::arith::ANDI, mask.ty)?, both, &[mask, outer]);
+            self.lanewise(
+                self.evaluator(gangplank_frontend::dialects::arith::ANDI, mask.ty)?,
+                both,
+                &[mask, outer],
+            );
             mask = both;
         }
-        let lane = |value| Lane { value, offsets: smallvec::smallvec![0; indices.len()], mask: None, fallback: None };
+        let lane = |value| Lane {
+            value,
+            offsets: smallvec::smallvec![0; indices.len()],
+            mask: None,
+            fallback: None,
+        };
         let mut lanes: Vec<_> = value.regs().map(lane).collect();
         self.mask_lanes(op, &mut lanes, mask, is_store);
         let addressing = Addressing::Indexed(self.int(self.ir.named_operand(op, "indices")));
@@ -188,33 +276,66 @@ impl Compiler<'_, '_> {
     }
 
     pub fn transfer(&mut self, op: Op, outer_mask: Option<Slot>) -> Outcome {
-        let ((memref, value, is_store), indices) = (self.ends(op), self.int_operands(op, "indices"));
-        let (mask, width) = (self.optional_operand(op, "mask").or(outer_mask), self.element(memref).lanes);
+        let (memref, value, is_store) = self.ends(op);
+        let indices = self.int_operands(op, "indices");
+        let mask = self.optional_operand(op, "mask").or(outer_mask);
+        let width = self.element(memref).lanes;
         let fallback = (!is_store).then(|| self.operand(op, "padding").reg);
         let shape = self.shape_in_elements(value, memref);
         if memref.ty.element().element() != value.ty.element()
             || shape.iter().product::<i64>() as usize * width != value.width
         {
-            return Err(format!("a transfer between a `{}` and a `{}` cannot be run", memref.ty, value.ty).into());
+            return Err(format!(
+                "a transfer between a `{}` and a `{}` cannot be run",
+                memref.ty, value.ty
+            )
+            .into());
         }
-        // Pairs of a memref dimension and the vector dimension that runs along it, in the order of the mask's.
+        // Pairs of a memref dimension and the vector dimension that runs along it, in the order of
+        // the mask's.
         let along = |(axis, expr): (usize, &AffineExpr)| {
-            if let AffineExpr::Dim(dim) = *expr { Some((dim as usize, axis)) } else { None }
+            if let AffineExpr::Dim(dim) = *expr {
+                Some((dim as usize, axis))
+            } else {
+                None
+            }
         };
-        let mut pairs: Vec<_> = self.map(op, "permutation_map").results.iter().enumerate().filter_map(along).collect();
+        let mut pairs: Vec<_> = self
+            .map(op, "permutation_map")
+            .results
+            .iter()
+            .enumerate()
+            .filter_map(along)
+            .collect();
         pairs.retain(|&(_, axis)| axis < shape.len());
         pairs.sort_unstable();
 
-        let (in_bounds, mut clipped) = (self.integers(op, "in_bounds"), vec![false; indices.len()]);
-        pairs.iter().for_each(|&(dimension, axis)| clipped[dimension] = in_bounds.get(axis).is_none_or(|&is| is == 0));
+        let in_bounds = self.integers(op, "in_bounds");
+        let mut clipped = vec![false; indices.len()];
+        pairs.iter().for_each(|&(dimension, axis)| {
+            clipped[dimension] = in_bounds.get(axis).is_none_or(|&is| is == 0)
+        });
         let lane = |(number, position): (usize, Extents)| {
             let mut offsets: Extents = smallvec::smallvec![0; indices.len()];
-            pairs.iter().for_each(|&(dimension, axis)| offsets[dimension] = position[axis]);
+            pairs
+                .iter()
+                .for_each(|&(dimension, axis)| offsets[dimension] = position[axis]);
             let in_mask: Extents = pairs.iter().map(|&(_, axis)| position[axis]).collect();
-            Lane { value: value.reg.at(number * width), offsets, mask: mask.map(|mask| mask.at(&in_mask)), fallback }
+            Lane {
+                value: value.reg.at(number * width),
+                offsets,
+                mask: mask.map(|mask| mask.at(&in_mask)),
+                fallback,
+            }
         };
         let lanes = positions(shape).enumerate().map(lane).collect();
-        self.emit_access(memref, indices, lanes, Addressing::Clipped(clipped), is_store);
+        self.emit_access(
+            memref,
+            indices,
+            lanes,
+            Addressing::Clipped(clipped),
+            is_store,
+        );
         Ok(())
     }
 }

@@ -20,7 +20,8 @@ impl Compiler<'_, '_> {
         let ir = self.ir;
         match ir.kind(op) {
             memref::ASSUME_ALIGNMENT | memref::DISTINCT_OBJECTS => {
-                let (results, operands) = (self.results(op), self.operands(op));
+                let results = self.results(op);
+                let operands = self.operands(op);
                 self.assign(&results, &operands);
             }
             memref::CAST | memref::MEMORY_SPACE_CAST => {
@@ -48,38 +49,77 @@ impl Compiler<'_, '_> {
             memref::EXPAND_SHAPE => self.expand_shape(op),
             memref::RESHAPE => self.reshape(op),
             memref::TRANSPOSE => {
-                let dimension =
-                    |expr: &AffineExpr| if let AffineExpr::Dim(number) = expr { Some(*number as usize) } else { None };
-                let order: Vec<_> = self.map(op, "permutation").results.iter().filter_map(dimension).collect();
+                let dimension = |expr: &AffineExpr| {
+                    if let AffineExpr::Dim(number) = expr {
+                        Some(*number as usize)
+                    } else {
+                        None
+                    }
+                };
+                let order: Vec<_> = self
+                    .map(op, "permutation")
+                    .results
+                    .iter()
+                    .filter_map(dimension)
+                    .collect();
                 self.derive(op, move |_, source| Ok(pick(source, &order)));
             }
             memref::VIEW => {
                 let result = self.result(op);
-                let (shift, bytes) = (self.int(ir.named_operand(op, "byte_shift")), self.element(result).bytes());
-                let sizes = self.fill_in(ranked(result.ty).shape.iter().copied(), ir.operand_group(op, "sizes"));
+                let shift = self.int(ir.named_operand(op, "byte_shift"));
+                let bytes = self.element(result).bytes();
+                let sizes = self.fill_in(
+                    ranked(result.ty).shape.iter().copied(),
+                    ir.operand_group(op, "sizes"),
+                );
                 self.derive(op, move |cx, source| {
                     let base = source.byte_at(&[shift.get(cx)], 1) as i64;
-                    let view = MemRef { base, ..MemRef::contiguous(source.buffer, &get_all(&sizes, cx)) };
+                    let view = MemRef {
+                        base,
+                        ..MemRef::contiguous(source.buffer, &get_all(&sizes, cx))
+                    };
                     view.check_span(bytes, &cx.world.memory).map(|()| view)
                 });
             }
             vector::TYPE_CAST => {
                 let source = self.operand_at(op, 0);
                 let bytes = self.element(source).bytes();
-                let sizes: Extents = ranked(self.result(op).ty).shape.iter().flatten().copied().collect();
+                let sizes: Extents = ranked(self.result(op).ty)
+                    .shape
+                    .iter()
+                    .flatten()
+                    .copied()
+                    .collect();
                 self.derive(op, move |_, source| {
-                    Ok(MemRef { base: source.byte_at(&[], bytes) as i64, ..MemRef::contiguous(source.buffer, &sizes) })
+                    Ok(MemRef {
+                        base: source.byte_at(&[], bytes) as i64,
+                        ..MemRef::contiguous(source.buffer, &sizes)
+                    })
                 });
             }
             memref::EXTRACT_STRIDED_METADATA => {
-                let (source, results) = (self.operand_at(op, 0), self.results(op));
+                let source = self.operand_at(op, 0);
+                let results = self.results(op);
                 let numbers: Vec<_> = results[1..].iter().map(|&slot| self.as_int(slot)).collect();
                 self.compute(move |cx| {
-                    let MemRef { offset, sizes, strides, .. } = cx.memref(source);
+                    let MemRef {
+                        offset,
+                        sizes,
+                        strides,
+                        ..
+                    } = cx.memref(source);
                     let values = std::iter::once(offset).chain(sizes).chain(strides);
-                    numbers.iter().zip(values).for_each(|(number, value)| number.set(cx, value));
+                    numbers
+                        .iter()
+                        .zip(values)
+                        .for_each(|(number, value)| number.set(cx, value));
                 });
-                self.derive(op, |_, source| Ok(MemRef { offset: 0, ..pick(source, &[]) }));
+                self.derive(op, |_, source| {
+                    Ok(MemRef {
+                        offset: 0,
+                        ..pick(source, &[])
+                    })
+                });
             }
             _ => return Err(self.unsupported(op)),
         }
@@ -87,8 +127,13 @@ impl Compiler<'_, '_> {
     }
 
     /// Works out the first result from the first operand.
-    fn derive(&mut self, op: Op, derive: impl Fn(&mut Context, MemRef) -> Outcome<MemRef> + Send + Sync + 'static) {
-        let (source, result) = (self.operand_at(op, 0), self.result(op));
+    fn derive(
+        &mut self,
+        op: Op,
+        derive: impl Fn(&mut Context, MemRef) -> Outcome<MemRef> + Send + Sync + 'static,
+    ) {
+        let source = self.operand_at(op, 0);
+        let result = self.result(op);
         self.step(move |cx| {
             let view = derive(cx, cx.memref(source))?;
             if view.sizes.iter().any(|&size| size < 0) {
@@ -99,52 +144,96 @@ impl Compiler<'_, '_> {
     }
 
     fn layout_operands(&mut self, op: Op) -> [Vec<crate::context::Int>; 3] {
-        [("static_offsets", "offsets"), ("static_sizes", "sizes"), ("static_strides", "strides")]
-            .map(|(statics, dynamics)| self.mixed(op, statics, dynamics))
+        [
+            ("static_offsets", "offsets"),
+            ("static_sizes", "sizes"),
+            ("static_strides", "strides"),
+        ]
+        .map(|(statics, dynamics)| self.mixed(op, statics, dynamics))
     }
 
     fn subview(&mut self, op: Op) {
         let [offsets, sizes, steps] = self.layout_operands(op);
         let kept = self.kept_dimensions(op);
         self.derive(op, move |cx, source| {
-            let (offsets, sizes, steps) = (get_all(&offsets, cx), get_all(&sizes, cx), get_all(&steps, cx));
+            let offsets = get_all(&offsets, cx);
+            let sizes = get_all(&sizes, cx);
+            let steps = get_all(&steps, cx);
             let offset = source.offset.wrapping_add(dot(&offsets, &source.strides));
-            let strides = source.strides.iter().zip(&steps).map(|(stride, step)| stride.wrapping_mul(*step)).collect();
-            // It may hang over its source, as a padded tile does, so long as what is accessed lies in the allocation.
-            Ok(pick(MemRef { offset, sizes, strides, ..source }, &kept))
+            let strides = source
+                .strides
+                .iter()
+                .zip(&steps)
+                .map(|(stride, step)| stride.wrapping_mul(*step))
+                .collect();
+            // It may hang over its source, as a padded tile does, so long as what is accessed lies
+            // in the allocation.
+            Ok(pick(
+                MemRef {
+                    offset,
+                    sizes,
+                    strides,
+                    ..source
+                },
+                &kept,
+            ))
         });
     }
 
-    /// The dimensions of its source that a subview keeps. Of several unit dimensions, the strides tell which.
+    /// The dimensions of its source that a subview keeps. Of several unit dimensions, the strides
+    /// tell which.
     fn kept_dimensions(&mut self, op: Op) -> Vec<usize> {
-        let (source, result) = (ranked(self.operand_at(op, 0).ty), ranked(self.result(op).ty));
-        let (sizes, steps) = (self.integers(op, "static_sizes"), self.integers(op, "static_strides"));
+        let source = ranked(self.operand_at(op, 0).ty);
+        let result = ranked(self.result(op).ty);
+        let sizes = self.integers(op, "static_sizes");
+        let steps = self.integers(op, "static_strides");
         let strides = source.strided().zip(result.strided());
-        let known = |value: i64| Some(value).filter(|&value| value != gangplank_frontend::attr::DYNAMIC);
+        let known =
+            |value: i64| Some(value).filter(|&value| value != gangplank_frontend::attr::DYNAMIC);
         let choose = |by_stride: bool| {
             let mut kept = Vec::new();
             for (dimension, &size) in sizes.iter().enumerate() {
                 let next = kept.len();
                 let same_stride = || {
                     strides.as_ref().is_none_or(|(from, to)| {
-                        from.strides[dimension].zip(known(steps[dimension])).map(|(a, b)| a.wrapping_mul(b))
+                        from.strides[dimension]
+                            .zip(known(steps[dimension]))
+                            .map(|(a, b)| a.wrapping_mul(b))
                             == to.strides[next]
                     })
                 };
-                if size != 1 || (result.shape.get(next) == Some(&Some(1)) && (!by_stride || same_stride())) {
+                if size != 1
+                    || (result.shape.get(next) == Some(&Some(1)) && (!by_stride || same_stride()))
+                {
                     kept.push(dimension);
                 }
             }
             kept
         };
-        let has_shape =
-            |kept: &Vec<usize>| kept.iter().map(|&dimension| known(sizes[dimension])).eq(result.shape.iter().copied());
-        Some(choose(true)).filter(has_shape).unwrap_or_else(|| choose(false))
+        let has_shape = |kept: &Vec<usize>| {
+            kept.iter()
+                .map(|&dimension| known(sizes[dimension]))
+                .eq(result.shape.iter().copied())
+        };
+        Some(choose(true))
+            .filter(has_shape)
+            .unwrap_or_else(|| choose(false))
     }
 
     fn reassociation(&self, op: Op) -> Vec<Vec<usize>> {
-        let groups = self.attr(op, "reassociation").as_array().unwrap_or_default();
-        groups.iter().map(|group| integers_of(group).into_iter().map(|number| number as usize).collect()).collect()
+        let groups = self
+            .attr(op, "reassociation")
+            .as_array()
+            .unwrap_or_default();
+        groups
+            .iter()
+            .map(|group| {
+                integers_of(group)
+                    .into_iter()
+                    .map(|number| number as usize)
+                    .collect()
+            })
+            .collect()
     }
 
     fn collapse_shape(&mut self, op: Op) {
@@ -152,11 +241,18 @@ impl Compiler<'_, '_> {
         self.derive(op, move |_, source| {
             let mut view = pick(source.clone(), &[]);
             for group in &groups {
-                let (mut size, mut stride) = (1i64, source.strides[group[group.len() - 1]]);
-                for &dimension in group.iter().rev().filter(|&&dimension| source.sizes[dimension] != 1) {
+                let mut size = 1i64;
+                let mut stride = source.strides[group[group.len() - 1]];
+                for &dimension in group
+                    .iter()
+                    .rev()
+                    .filter(|&&dimension| source.sizes[dimension] != 1)
+                {
                     if size == 1 {
                         stride = source.strides[dimension];
-                    } else if source.strides[dimension] != stride.wrapping_mul(size) && !source.sizes.contains(&0) {
+                    } else if source.strides[dimension] != stride.wrapping_mul(size)
+                        && !source.sizes.contains(&0)
+                    {
                         return Err(format!(
                             "dimensions {group:?} are not contiguous: the strides are {:?}",
                             source.strides
@@ -173,7 +269,8 @@ impl Compiler<'_, '_> {
     }
 
     fn expand_shape(&mut self, op: Op) {
-        let (groups, sizes) = (self.reassociation(op), self.mixed(op, "static_output_shape", "output_shape"));
+        let groups = self.reassociation(op);
+        let sizes = self.mixed(op, "static_output_shape", "output_shape");
         self.derive(op, move |cx, source| {
             let sizes = get_all(&sizes, cx);
             let mut strides: Extents = smallvec::smallvec![1; sizes.len()];
@@ -183,18 +280,28 @@ impl Compiler<'_, '_> {
                     elements.saturating_mul(sizes[dimension])
                 });
                 if elements != size {
-                    return Err(format!("a memref of sizes {:?} cannot be expanded to {sizes:?}", source.sizes).into());
+                    return Err(format!(
+                        "a memref of sizes {:?} cannot be expanded to {sizes:?}",
+                        source.sizes
+                    )
+                    .into());
                 }
             }
-            Ok(MemRef { sizes, strides, ..source })
+            Ok(MemRef {
+                sizes,
+                strides,
+                ..source
+            })
         });
     }
 
     fn reshape(&mut self, op: Op) {
         let shape = self.operand(op, "shape");
-        let (element, max_rank) = (self.element(shape), self.result(op).width as i64);
+        let element = self.element(shape);
+        let max_rank = self.result(op).width as i64;
         self.derive(op, move |cx, source| {
-            let (shape, mut sizes) = (cx.memref(shape), Extents::new());
+            let shape = cx.memref(shape);
+            let mut sizes = Extents::new();
             for dimension in 0..shape.sizes[0].min(max_rank) {
                 let mut word = [0];
                 element.read(
@@ -203,19 +310,43 @@ impl Compiler<'_, '_> {
                     shape.byte_at(&[dimension], element.bytes()),
                     &mut word,
                 )?;
-                sizes.push(gangplank_frontend::attr::sign_extend(word[0], element.lane_bits));
+                sizes.push(gangplank_frontend::attr::sign_extend(
+                    word[0],
+                    element.lane_bits,
+                ));
             }
-            let elements = |sizes: &[i64]| sizes.iter().fold(1i64, |elements, &size| elements.saturating_mul(size));
+            let elements = |sizes: &[i64]| {
+                sizes
+                    .iter()
+                    .fold(1i64, |elements, &size| elements.saturating_mul(size))
+            };
             if elements(&sizes) != elements(&source.sizes) {
-                return Err(format!("a memref of sizes {:?} cannot be reshaped to {sizes:?}", source.sizes).into());
+                return Err(format!(
+                    "a memref of sizes {:?} cannot be reshaped to {sizes:?}",
+                    source.sizes
+                )
+                .into());
             }
-            Ok(MemRef { strides: row_major_strides(&sizes), sizes, ..source })
+            Ok(MemRef {
+                strides: row_major_strides(&sizes),
+                sizes,
+                ..source
+            })
         });
     }
 }
 
 /// The view with only these dimensions, in this order.
 fn pick(source: MemRef, dimensions: &[usize]) -> MemRef {
-    let pick = |extents: &Extents| dimensions.iter().map(|&dimension| extents[dimension]).collect();
-    MemRef { sizes: pick(&source.sizes), strides: pick(&source.strides), ..source }
+    let pick = |extents: &Extents| {
+        dimensions
+            .iter()
+            .map(|&dimension| extents[dimension])
+            .collect()
+    };
+    MemRef {
+        sizes: pick(&source.sizes),
+        strides: pick(&source.strides),
+        ..source
+    }
 }

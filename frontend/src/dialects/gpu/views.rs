@@ -3,8 +3,8 @@
 use super::{KERNEL, WORKGROUP_ATTRIBUTIONS};
 use crate::{Ir, Op, Value};
 
-/// A `gpu.launch`. Its body's arguments are the block ids, thread ids, grid sizes and block sizes, with clusters their
-/// ids and sizes, and then the workgroup and private attributions.
+/// A `gpu.launch`. Its body's arguments are the block ids, thread ids, grid sizes and block sizes,
+/// with clusters their ids and sizes, and then the workgroup and private attributions.
 #[derive(Clone, Copy, Debug)]
 pub struct Launch(pub Op);
 
@@ -12,7 +12,8 @@ pub struct Launch(pub Op);
 #[derive(Clone, Copy, Debug)]
 pub struct LaunchFunc(pub Op);
 
-/// A `gpu.func`. Its body's arguments are its parameters, and then the workgroup and private attributions.
+/// A `gpu.func`. Its body's arguments are its parameters, and then the workgroup and private
+/// attributions.
 #[derive(Clone, Copy, Debug)]
 pub struct Func(pub Op);
 

@@ -4,9 +4,11 @@ use super::{ATOMIC_RMW, GENERIC_ATOMIC_RMW, LOAD, STORE};
 use crate::dialects::vector;
 use crate::{Ir, Op, Value};
 
-/// A load, store or atomic update of one element, or a `vector.load` or `vector.store` that starts at one.
+/// A load, store or atomic update of one element, or a `vector.load` or `vector.store` that starts
+/// at one.
 ///
-/// All have the same operands: the stored value if there is one, the memref, and a subscript for each dimension.
+/// All have the same operands: the stored value if there is one, the memref, and a subscript for
+/// each dimension.
 #[derive(Clone, Copy, Debug)]
 pub struct Access(pub Op);
 

@@ -1,4 +1,5 @@
-//! What families of omp ops have in common. Each is a view of an op, and its `of` says whether the op has it.
+//! What families of omp ops have in common. Each is a view of an op, and its `of` says whether the
+//! op has it.
 
 use std::ops::Range;
 
@@ -190,7 +191,8 @@ impl Reductions {
     }
 }
 
-/// An op that says how a loop is shared out. Its one block holds only another wrapper or the `omp.loop_nest`.
+/// An op that says how a loop is shared out. Its one block holds only another wrapper or the
+/// `omp.loop_nest`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LoopWrapper(pub Op);
 

@@ -1,4 +1,5 @@
-//! The parts of the scf ops that passes take apart. A view is the op's id under another type, so it costs nothing.
+//! The parts of the scf ops that passes take apart. A view is the op's id under another type, so it
+//! costs nothing.
 
 use smallvec::SmallVec;
 
@@ -17,7 +18,8 @@ pub struct For(pub Op);
 #[derive(Clone, Copy, Debug)]
 pub struct If(pub Op);
 
-/// An `scf.while`. Its `before` block ends in the condition, which forwards values to the `after` block or out.
+/// An `scf.while`. Its `before` block ends in the condition, which forwards values to the `after`
+/// block or out.
 #[derive(Clone, Copy, Debug)]
 pub struct While(pub Op);
 
@@ -114,7 +116,8 @@ impl Parallel {
     pub fn create(b: &mut Builder, bounds: &[Bounds], initial: &[Value]) -> Self {
         let [lower, upper, step] = [0, 1, 2].map(|part| bounds.iter().map(|bounds| bounds[part]).collect::<Values>());
         let groups = [("lowerBound", &*lower), ("upperBound", &upper), ("step", &step), ("initVals", initial)];
-        let (results, induction_variables) = (b.types(initial), b.types(&lower));
+        let results = b.types(initial);
+        let induction_variables = b.types(&lower);
         let op = b.insert(NewOp::new(PARALLEL).groups(&groups).results(&results).regions(1));
         b.open_region(op, 0, &induction_variables);
         Self(op)

@@ -75,10 +75,13 @@ impl Builder<'_> {
         self.insert(branch.successors(&[then, otherwise]))
     }
 
-    /// A selection between two blocks, either of which may be missing. Gives the merge block, where both must end.
+    /// A selection between two blocks, either of which may be missing. Gives the merge block, where
+    /// both must end.
     pub fn spirv_selection(&mut self, condition: Value, arms: [Option<Block>; 2]) -> Block {
         let op = self.insert(NewOp::new(spirv::MLIR_SELECTION).attr("selection_control", SelectionControl::NONE).regions(1));
-        let (region, header, merge) = (self.region(op, 0), self.create_block(), self.create_block());
+        let region = self.region(op, 0);
+        let header = self.create_block();
+        let merge = self.create_block();
         for block in [Some(header), arms[0], arms[1], Some(merge)].into_iter().flatten() {
             self.append_block(region, block);
         }
@@ -87,7 +90,8 @@ impl Builder<'_> {
         merge
     }
 
-    /// A loop of these two blocks. Gives its continue block, which only branches back, and its merge block.
+    /// A loop of these two blocks. Gives its continue block, which only branches back, and its
+    /// merge block.
     pub fn spirv_loop(&mut self, header: Block, body: Block) -> [Block; 2] {
         let op = self.insert(NewOp::new(spirv::MLIR_LOOP).attr("loop_control", LoopControl::NONE).regions(1));
         let [entry, next_round, merge] = [(); 3].map(|()| self.create_block());

@@ -1,4 +1,5 @@
-//! The dialect's enumerations, which are those of the `spirv` crate, cut down to the cases of compute shaders.
+//! The dialect's enumerations, which are those of the `spirv` crate, cut down to the cases of
+//! compute shaders.
 
 use ::spirv::*;
 
@@ -77,8 +78,8 @@ spirv_enums! {
     flags LoopControl, LOOP_CONTROL "spirv.loop_control" { UNROLL "Unroll", DONT_UNROLL "DontUnroll" }
 }
 
-/// The attributes that decorate an op's result or the variable that it declares. `built_in` holds a name, and the
-/// others a literal or nothing.
+/// The attributes that decorate an op's result or the variable that it declares. `built_in` holds a
+/// name, and the others a literal or nothing.
 pub const DECORATING_ATTRS: [(&str, Decoration); 15] = [
     (super::NO_CONTRACTION, Decoration::NoContraction),
     ("descriptor_set", Decoration::DescriptorSet),

@@ -8,14 +8,16 @@ use gangplank_abi::Word;
 
 use crate::{Attr, Ir, Op};
 
-/// Before the kernel's name in that of its module, since both are symbols of one `gpu.module`. MLIR does the same.
+/// Before the kernel's name in that of its module, since both are symbols of one `gpu.module`. MLIR
+/// does the same.
 pub const MODULE_PREFIX: &str = "__spv__";
 
 /// The only block size that the code is right for.
 pub const BLOCK: &str = "gangplank.block";
 /// For each binding, the buffer arguments that it holds.
 pub const BINDINGS: &str = "gangplank.bindings";
-/// The parameters in push constants: each an expression, or `{high = expression}` for its upper half.
+/// The parameters in push constants: each an expression, or `{high = expression}` for its upper
+/// half.
 pub const IMMEDIATES: &str = "gangplank.immediates";
 /// The parameters in the auxiliary binding.
 pub const SPILLED: &str = "gangplank.spilled";
@@ -23,7 +25,8 @@ pub const SPILLED: &str = "gangplank.spilled";
 pub const LOCKS: &str = "gangplank.locks";
 /// For each print, its `format` and the `types` of its arguments.
 pub const PRINTS: &str = "gangplank.prints";
-/// For each fault its message, or for a subscript its `subject` and the number of its first spilled `word`.
+/// For each fault its message, or for a subscript its `subject` and the number of its first spilled
+/// `word`.
 pub const FAULTS: &str = "gangplank.faults";
 /// On the branch that ends a fault's report: its number. The fault has the branch's location.
 pub const FAULT: &str = "gangplank.fault";
@@ -47,7 +50,8 @@ pub fn words(ir: &Ir, module: Op, name: &str) -> Option<Vec<Word>> {
     ir.attr(module, name).map_or(Some(&[][..]), Attr::as_array)?.iter().map(word).collect()
 }
 
-/// Makes strings of the module's expressions. Without a flag, other tools refuse attributes of a dialect that they lack.
+/// Makes strings of the module's expressions. Without a flag, other tools refuse attributes of a
+/// dialect that they lack.
 pub fn spell_out(ir: &mut Ir, module: Op) {
     for (name, value) in ir.attrs(module).to_vec() {
         ir.set_attr(module, name, spelled_out(&value));

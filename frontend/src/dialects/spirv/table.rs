@@ -1,4 +1,5 @@
-//! The table of the `spirv` dialect. An op's constant is its name in capitals, as in the other dialects.
+//! The table of the `spirv` dialect. An op's constant is its name in capitals, as in the other
+//! dialects.
 
 use ::spirv::{GlslStd450Op as GlOp, Op};
 
@@ -9,7 +10,8 @@ use crate::op_def::{AccessKind, OpDef, op, ops, pure, terminator, yielding};
 /// What an op is in a binary.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Instruction {
-    /// The op's operands and attributes, each in the order of its row, fill the instruction's operands.
+    /// The op's operands and attributes, each in the order of its row, fill the instruction's
+    /// operands.
     Core(Op),
     /// The same, in GLSL.std.450.
     Gl(GlOp),
@@ -201,7 +203,8 @@ instructions! {
     MLIR_SELECTION "spirv.mlir.selection" = Structural => construct()
         .attrs("selection_control: SelectionControl")
         .format("custom<SpirvControl> (`->` type($results)^)? $body");
-    /// Its blocks are an entry, the header, any others, the continue block, and one that holds only a merge.
+    /// Its blocks are an entry, the header, any others, the continue block, and one that holds only
+    /// a merge.
     MLIR_LOOP "spirv.mlir.loop" = Structural => construct()
         .attrs("loop_control: LoopControl")
         .is(Traits::LOOP)

@@ -1,4 +1,5 @@
-//! The rules of the `spirv` dialect that its rows can't state. Those of Vulkan are left to `spirv-val`.
+//! The rules of the `spirv` dialect that its rows can't state. Those of Vulkan are left to
+//! `spirv-val`.
 
 use ::spirv::{GroupOperation, MemoryAccess, StorageClass};
 
@@ -22,7 +23,8 @@ impl Check<'_> {
 }
 
 pub(super) fn rules(c: &Check) -> Result<()> {
-    let (ir, op) = (c.ir, c.op);
+    let ir = c.ir;
+    let op = c.op;
     let mut types = ir.operands(op).iter().copied().chain(ir.results(op)).map(|value| ir.ty(value));
     if let Some(ty) = types.find(|ty| !ty.is_spirv_value()) {
         return Err(c.error(format_args!("uses the type '{ty}', which SPIR-V lacks")));
@@ -69,7 +71,8 @@ pub(super) fn rules(c: &Check) -> Result<()> {
 }
 
 fn references(c: &Check) -> Result<()> {
-    let (ir, op) = (c.ir, c.op);
+    let ir = c.ir;
+    let op = c.op;
     let attr = |name| ir.attr(op, name).expect("the row requires it");
     let list = |name| attr(name).as_array().unwrap_or_default().iter();
     let type_of = |symbol| ir.get(symbol, "type").or_else(|| ir.attr(symbol, "default_value")?.ty());
@@ -105,7 +108,8 @@ fn references(c: &Check) -> Result<()> {
 }
 
 fn returns(c: &Check) -> Result<()> {
-    let (ir, op) = (c.ir, c.op);
+    let ir = c.ir;
+    let op = c.op;
     let function = ir.ancestors(op).find(|&it| ir.has(it, Traits::FUNCTION)).ok_or_else(|| c.error("must be in a function"))?;
     c.require(ir.types(ir.operands(op)) == ir.function_type(function).results, "does not return what its function does")
 }
@@ -129,7 +133,8 @@ fn is_constant_of(value: &Attr, ty: Type) -> bool {
 }
 
 fn variable(c: &Check) -> Result<()> {
-    let (ir, op) = (c.ir, c.op);
+    let ir = c.ir;
+    let op = c.op;
     let (pointee, class) = ir.ty(ir.result(op)).as_pointer().expect("the row requires it");
     let in_function = class == StorageClass::Function && ir.get(op, "storage_class") == Some(class);
     c.require(in_function, "is for the Function storage class; the others take a spirv.GlobalVariable")?;
@@ -141,7 +146,8 @@ fn variable(c: &Check) -> Result<()> {
 }
 
 fn access_chain(c: &Check) -> Result<()> {
-    let (ir, op) = (c.ir, c.op);
+    let ir = c.ir;
+    let op = c.op;
     let (mut ty, class) = ir.ty(ir.operand(op, 0)).as_pointer().expect("the row requires it");
     for &index in &ir.operands(op)[1..] {
         let part = ty.component(ir.constant_int(index).map(|index| index as u64));
@@ -151,8 +157,10 @@ fn access_chain(c: &Check) -> Result<()> {
 }
 
 fn constituents(c: &Check) -> Result<()> {
-    let (ir, op) = (c.ir, c.op);
-    let (ty, parts) = (ir.ty(ir.result(op)), ir.types(ir.operands(op)));
+    let ir = c.ir;
+    let op = c.op;
+    let ty = ir.ty(ir.result(op));
+    let parts = ir.types(ir.operands(op));
     if let Some(vector) = ty.as_vector() {
         let lanes: u32 = parts.iter().map(|part| part.spirv_lanes()).sum();
         let fits = lanes == ty.spirv_lanes() && parts.iter().all(|part| part.element() == vector.element);
@@ -173,7 +181,8 @@ fn atomic(c: &Check) -> Result<()> {
 }
 
 fn construct(c: &Check) -> Result<()> {
-    let (ir, op) = (c.ir, c.op);
+    let ir = c.ir;
+    let op = c.op;
     let blocks = ir.blocks(ir.region(op, 0));
     let Some((&merge, others)) = blocks.split_last() else {
         return c.require(ir.results(op).len() == 0, "can't have results without a body");

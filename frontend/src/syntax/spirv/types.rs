@@ -14,13 +14,34 @@ const UNKNOWN: &str = "unknown SPIR-V type";
 
 /// The prefix was `spv` until 2022.
 pub fn parse(p: &mut Parser, name: &str) -> Result<Option<Type>> {
-    let Some(("spirv" | "spv", name)) = name.split_once('.') else { return Ok(None) };
+    let Some(("spirv" | "spv", name)) = name.split_once('.') else {
+        return Ok(None);
+    };
     let body: fn(&mut Parser) -> Result<SpirvType> = match name {
-        "array" => |p| Ok(SpirvType::Array { len: count(p)?, element: element(p)?, stride: stride(p)? }),
-        "rtarray" => |p| Ok(SpirvType::RuntimeArray { element: element(p)?, stride: stride(p)? }),
-        "matrix" => |p| Ok(SpirvType::Matrix { columns: count(p)?, column: element(p)? }),
+        "array" => |p| {
+            Ok(SpirvType::Array {
+                len: count(p)?,
+                element: element(p)?,
+                stride: stride(p)?,
+            })
+        },
+        "rtarray" => |p| {
+            Ok(SpirvType::RuntimeArray {
+                element: element(p)?,
+                stride: stride(p)?,
+            })
+        },
+        "matrix" => |p| {
+            Ok(SpirvType::Matrix {
+                columns: count(p)?,
+                column: element(p)?,
+            })
+        },
         "ptr" => |p| {
-            Ok(SpirvType::Pointer { pointee: p.ty()?, class: p.expect(",").and_then(|()| case(p, &STORAGE_CLASS))? })
+            Ok(SpirvType::Pointer {
+                pointee: p.ty()?,
+                class: p.expect(",").and_then(|()| case(p, &STORAGE_CLASS))?,
+            })
         },
         "struct" => structure,
         _ => {
@@ -30,12 +51,18 @@ pub fn parse(p: &mut Parser, name: &str) -> Result<Option<Type>> {
         }
     };
     let start = p.loc();
-    let checked =
-        p.within("<>", body).and_then(|ty| ty.check().map(|()| ty).map_err(|cause| Diagnostic::new(start, cause)));
+    let checked = p.within("<>", body).and_then(|ty| {
+        ty.check()
+            .map(|()| ty)
+            .map_err(|cause| Diagnostic::new(start, cause))
+    });
     match checked {
         Ok(ty) => Ok(Some(ty.into())),
         Err(error) if error.message.starts_with(UNKNOWN) => Err(error),
-        Err(error) => Err(Diagnostic::new(error.loc, format!("{UNKNOWN}: in '{name}', {}", error.message))),
+        Err(error) => Err(Diagnostic::new(
+            error.loc,
+            format!("{UNKNOWN}: in '{name}', {}", error.message),
+        )),
     }
 }
 
@@ -48,12 +75,17 @@ fn count(p: &mut Parser) -> Result<u32> {
     if !p.peek().is_ascii_digit() {
         return Err(p.expected("a count, as in '4 x f32'; an array without one is an 'rtarray'"));
     }
-    let count = u32::try_from(p.dimension()?).map_err(|_| p.error("the count must fit in 32 bits"))?;
+    let count =
+        u32::try_from(p.dimension()?).map_err(|_| p.error("the count must fit in 32 bits"))?;
     p.times().map(|()| count)
 }
 
 fn element(p: &mut Parser) -> Result<Type> {
-    if p.at_integer() { Err(p.expected("the element type, but found a count")) } else { p.ty() }
+    if p.at_integer() {
+        Err(p.expected("the element type, but found a count"))
+    } else {
+        p.ty()
+    }
 }
 
 /// `, stride=4`, or as it was once written, `[4]`.
@@ -63,23 +95,50 @@ fn stride(p: &mut Parser) -> Result<Option<u32>> {
         p.expect("=")?;
         return p.integer().map(Some);
     }
-    p.at("[").then(|| p.within("[]", |p| p.integer())).transpose()
+    p.at("[")
+        .then(|| p.within("[]", |p| p.integer()))
+        .transpose()
 }
 
 fn structure(p: &mut Parser) -> Result<SpirvType> {
     if p.at(">") || p.at_type() && !p.at("(") {
         // The members had no parentheses until 2020.
-        let members = if p.at(">") { Vec::new() } else { p.separated(member)? };
-        return Ok(SpirvType::Struct { name: None, members, decorations: Vec::new() });
+        let members = if p.at(">") {
+            Vec::new()
+        } else {
+            p.separated(member)?
+        };
+        return Ok(SpirvType::Struct {
+            name: None,
+            members,
+            decorations: Vec::new(),
+        });
     }
-    let name = (!p.at("(")).then(|| p.keyword().and_then(|name| p.expect(",").map(|()| name.into()))).transpose()?;
+    let name = (!p.at("("))
+        .then(|| {
+            p.keyword()
+                .and_then(|name| p.expect(",").map(|()| name.into()))
+        })
+        .transpose()?;
     let members = p.delimited("()", member)?;
-    let decorations = if p.eat(",") { p.separated(decoration)? } else { Vec::new() };
-    Ok(SpirvType::Struct { name, members, decorations })
+    let decorations = if p.eat(",") {
+        p.separated(decoration)?
+    } else {
+        Vec::new()
+    };
+    Ok(SpirvType::Struct {
+        name,
+        members,
+        decorations,
+    })
 }
 
 fn member(p: &mut Parser) -> Result<Member> {
-    let mut member = Member { ty: p.ty()?, offset: None, decorations: Vec::new() };
+    let mut member = Member {
+        ty: p.ty()?,
+        offset: None,
+        decorations: Vec::new(),
+    };
     if p.eat("[") {
         member.offset = p.at_integer().then(|| p.integer()).transpose()?;
         if member.offset.is_none() || p.eat(",") {
@@ -91,7 +150,8 @@ fn member(p: &mut Parser) -> Result<Member> {
 }
 
 fn decoration(p: &mut Parser) -> Result<(Decoration, Option<u32>)> {
-    let (decoration, literal) = (case(p, &DECORATION)?, p.eat("=").then(|| p.integer()).transpose()?);
+    let decoration = case(p, &DECORATION)?;
+    let literal = p.eat("=").then(|| p.integer()).transpose()?;
     if literal.is_some() && p.eat(":") {
         p.ty()?;
     }
@@ -111,20 +171,40 @@ impl Display for Member {
         if self.offset.is_none() && self.decorations.is_empty() {
             return Ok(());
         }
-        write!(f, " [{}]", List(self.offset.iter().map(u32::to_string).chain(decorations(&self.decorations))))
+        write!(
+            f,
+            " [{}]",
+            List(
+                self.offset
+                    .iter()
+                    .map(u32::to_string)
+                    .chain(decorations(&self.decorations))
+            )
+        )
     }
 }
 
 impl Display for SpirvType {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let strided =
-            |stride: Option<u32>| from_fn(move |f| stride.map_or(Ok(()), |bytes| write!(f, ", stride={bytes}")));
+        let strided = |stride: Option<u32>| {
+            from_fn(move |f| stride.map_or(Ok(()), |bytes| write!(f, ", stride={bytes}")))
+        };
         match self {
-            Self::Array { element, len, stride } => write!(f, "!spirv.array<{len} x {element}{}>", strided(*stride)),
-            Self::RuntimeArray { element, stride } => write!(f, "!spirv.rtarray<{element}{}>", strided(*stride)),
+            Self::Array {
+                element,
+                len,
+                stride,
+            } => write!(f, "!spirv.array<{len} x {element}{}>", strided(*stride)),
+            Self::RuntimeArray { element, stride } => {
+                write!(f, "!spirv.rtarray<{element}{}>", strided(*stride))
+            }
             Self::Matrix { column, columns } => write!(f, "!spirv.matrix<{columns} x {column}>"),
             Self::Pointer { pointee, class } => write!(f, "!spirv.ptr<{pointee}, {class:?}>"),
-            Self::Struct { name, members, decorations: list } => {
+            Self::Struct {
+                name,
+                members,
+                decorations: list,
+            } => {
                 f.write_str("!spirv.struct<")?;
                 name.iter().try_for_each(|name| write!(f, "{name}, "))?;
                 write!(f, "({})", List(members))?;

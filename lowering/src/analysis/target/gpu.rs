@@ -1,7 +1,7 @@
 //! The schedule of a GPU.
 //!
-//! A GPU hides the latency of memory behind other threads. So it wants tens of thousands of them, each with few
-//! registers, and neighbouring threads on neighbouring addresses.
+//! A GPU hides the latency of memory behind other threads. So it wants tens of thousands of them,
+//! each with few registers, and neighbouring threads on neighbouring addresses.
 
 use super::profile::{ByLength, Fold, Profile, Split, Techniques, Threads, TileFactors};
 
@@ -13,18 +13,41 @@ pub(super) const PROFILE: Profile = Profile {
     // With 256 threads each, these fill the largest cards.
     default_grid: 1024,
     longest_whole_grid: 255,
-    fold: Fold::FillGrid { blocks: 1024, least: 4 },
+    fold: Fold::FillGrid {
+        blocks: 1024,
+        least: 4,
+    },
 
-    row_split: Split { units: 1 << 10, least_work: 2048 },
-    column_split: Split { units: 1 << 16, least_work: 32 },
-    columns_for_threads: ByLength { known: 1024, unknown: 1024 },
+    row_split: Split {
+        units: 1 << 10,
+        least_work: 2048,
+    },
+    column_split: Split {
+        units: 1 << 16,
+        least_work: 32,
+    },
+    columns_for_threads: ByLength {
+        known: 1024,
+        unknown: 1024,
+    },
     rows_for_threads: None,
     // Rows whose length only the device knows, such as a sparse matrix's, are mostly short.
-    row_block: Some(ByLength { known: 128, unknown: 32 }),
+    row_block: Some(ByLength {
+        known: 128,
+        unknown: 32,
+    }),
 
     // Neighbouring threads take neighbouring elements, so that their accesses coalesce.
-    fastest_tile: TileFactors { single: 1, window: 1, repeated: 1 },
-    slower_tile: TileFactors { single: 4, window: 4, repeated: 8 },
+    fastest_tile: TileFactors {
+        single: 1,
+        window: 1,
+        repeated: 1,
+    },
+    slower_tile: TileFactors {
+        single: 4,
+        window: 4,
+        repeated: 8,
+    },
     flat_tile_limit: 16,
     looping_tile_limit: 32,
     tiles_looping_rows: false,

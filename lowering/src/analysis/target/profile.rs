@@ -1,10 +1,12 @@
-//! The numbers of the schedule, in one place. Passes read these fields, and never ask which device they are for.
+//! The numbers of the schedule, in one place. Passes read these fields, and never ask which device
+//! they are for.
 
 use gangplank_abi::Target;
 
 pub(crate) struct Profile {
     // Blocks and grids, for `distribute-parallel`.
-    /// The threads in a block whose threads wait for each other. Independent ones get [`Self::independent_block`].
+    /// The threads in a block whose threads wait for each other. Independent ones get
+    /// [`Self::independent_block`].
     pub cooperative_block: i64,
     pub independent_block: i64,
     /// The threads in a block of a reduction over the whole grid.
@@ -13,7 +15,8 @@ pub(crate) struct Profile {
     pub finishing_block: u32,
     /// The blocks of a region that can tell how many it has, and doesn't say.
     pub default_grid: i64,
-    /// A constant grid with more blocks along an axis can be divided there, as the runtime does to spare a watchdog.
+    /// A constant grid with more blocks along an axis can be divided there, as the runtime does to
+    /// spare a watchdog.
     pub longest_whole_grid: u32,
     /// How many iterations of a reduction a thread folds before threads have to talk to each other.
     pub fold: Fold,
@@ -25,7 +28,8 @@ pub(crate) struct Profile {
     pub column_split: Split,
     /// With so many columns, each goes to one thread.
     pub columns_for_threads: ByLength<i64>,
-    /// The same for rows. With `None`, only short ones do: neighbouring threads would be far apart in memory.
+    /// The same for rows. With `None`, only short ones do: neighbouring threads would be far apart
+    /// in memory.
     pub rows_for_threads: Option<ByLength<i64>>,
     /// The threads that share a row. With `None`, it is [`Self::cooperative_block`].
     pub row_block: Option<ByLength<i64>>,
@@ -39,17 +43,20 @@ pub(crate) struct Profile {
     pub flat_tile_limit: i64,
     /// The most in a tile whose body loops.
     pub looping_tile_limit: i64,
-    /// Whether a one-dimensional nest whose body loops is tiled. On a GPU it has too few iterations as it is.
+    /// Whether a one-dimensional nest whose body loops is tiled. On a GPU it has too few iterations
+    /// as it is.
     pub tiles_looping_rows: bool,
     /// Whether a nest that reads the same rows many times stages them through workgroup memory.
     pub stages_tiles: bool,
-    /// Whether 128-bit accesses are worth a second launch for the edges, where a scalar tile would share its loads.
+    /// Whether 128-bit accesses are worth a second launch for the edges, where a scalar tile would
+    /// share its loads.
     pub peels_edges: bool,
     /// The block of a transposition.
     pub transposing_block: Option<[i64; 2]>,
     /// The block of a one-dimensional nest whose body loops.
     pub looping_row_block: Threads,
-    /// The block of any other nest whose body loops, and of a stencil. With `None`, distribution chooses.
+    /// The block of any other nest whose body loops, and of a stencil. With `None`, distribution
+    /// chooses.
     pub tiled_block: Option<Threads>,
 
     /// Into how many private tables `privatize-histograms` divides the iterations.
@@ -92,7 +99,8 @@ pub(crate) struct ByLength<T> {
     pub unknown: T,
 }
 
-/// The iterations in a tile along one induction variable, by what neighbouring iterations have in common.
+/// The iterations in a tile along one induction variable, by what neighbouring iterations have in
+/// common.
 #[derive(Clone, Copy)]
 pub(crate) struct TileFactors {
     /// One element.
@@ -119,13 +127,16 @@ impl<T> ByLength<T> {
 }
 
 pub(crate) struct Techniques {
-    /// The iterations of a stencil that one thread marches through. Each march first loads a whole window.
+    /// The iterations of a stencil that one thread marches through. Each march first loads a whole
+    /// window.
     pub march: Option<i64>,
-    /// Whether [`Profile::flat_tile_limit`] counts accesses, so that a tile with wide ones has more iterations.
+    /// Whether [`Profile::flat_tile_limit`] counts accesses, so that a tile with wide ones has more
+    /// iterations.
     pub limits_accesses: bool,
     pub private_arrays: bool,
     pub paired_elements: bool,
-    /// Whether a thread can lose its core while it holds a lock, so that those who wait should be slow to try again.
+    /// Whether a thread can lose its core while it holds a lock, so that those who wait should be
+    /// slow to try again.
     pub yields_locks: bool,
 }
 

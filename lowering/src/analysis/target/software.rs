@@ -1,8 +1,8 @@
 //! The schedule of a software driver, which runs kernels on the CPU.
 //!
-//! Such a driver runs a subgroup as the lanes of one vector, and a block on one core. It pays for each access of each
-//! thread and for each barrier, while a thread's own memory is cheap. So it wants few threads, with tiles as large as
-//! the code can be.
+//! Such a driver runs a subgroup as the lanes of one vector, and a block on one core. It pays for
+//! each access of each thread and for each barrier, while a thread's own memory is cheap. So it
+//! wants few threads, with tiles as large as the code can be.
 
 use super::profile::{ByLength, Fold, Profile, Split, Techniques, Threads, TileFactors};
 
@@ -15,17 +15,40 @@ pub(super) const PROFILE: Profile = Profile {
     finishing_block: 16,
     default_grid: 64,
     longest_whole_grid: u32::MAX,
-    fold: Fold::Fixed { usual: 1024, costly: 32 },
+    fold: Fold::Fixed {
+        usual: 1024,
+        costly: 32,
+    },
 
-    row_split: Split { units: 1 << 4, least_work: 1 << 14 },
+    row_split: Split {
+        units: 1 << 4,
+        least_work: 1 << 14,
+    },
     // Columns that are walked in short stretches also stay in the cache.
-    column_split: Split { units: 1 << 14, least_work: 128 },
-    columns_for_threads: ByLength { known: 64, unknown: 1024 },
-    rows_for_threads: Some(ByLength { known: 64, unknown: 1024 }),
+    column_split: Split {
+        units: 1 << 14,
+        least_work: 128,
+    },
+    columns_for_threads: ByLength {
+        known: 64,
+        unknown: 1024,
+    },
+    rows_for_threads: Some(ByLength {
+        known: 64,
+        unknown: 1024,
+    }),
     row_block: None,
 
-    fastest_tile: TileFactors { single: 1, window: 16, repeated: 32 },
-    slower_tile: TileFactors { single: 4, window: 16, repeated: 32 },
+    fastest_tile: TileFactors {
+        single: 1,
+        window: 16,
+        repeated: 32,
+    },
+    slower_tile: TileFactors {
+        single: 4,
+        window: 16,
+        repeated: 32,
+    },
     // Each access is much code for the driver to compile.
     flat_tile_limit: 32,
     looping_tile_limit: 256,

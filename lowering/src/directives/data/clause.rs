@@ -1,4 +1,5 @@
-//! The form that the clauses of both dialects are read into, and the data ops that are made from it.
+//! The form that the clauses of both dialects are read into, and the data ops that are made from
+//! it.
 
 use gangplank_abi::DataActions;
 use gangplank_frontend::dialects::{acc, arith, gangplank, omp};
@@ -34,13 +35,29 @@ struct BoundsOp {
 }
 
 const BOUNDS_OPS: [BoundsOp; 2] = [
-    BoundsOp { kind: acc::BOUNDS, lower: "lowerbound", upper: "upperbound", in_bytes: "strideInBytes" },
-    BoundsOp { kind: omp::MAP_BOUNDS, lower: "lower_bound", upper: "upper_bound", in_bytes: "stride_in_bytes" },
+    BoundsOp {
+        kind: acc::BOUNDS,
+        lower: "lowerbound",
+        upper: "upperbound",
+        in_bytes: "strideInBytes",
+    },
+    BoundsOp {
+        kind: omp::MAP_BOUNDS,
+        lower: "lower_bound",
+        upper: "upper_bound",
+        in_bytes: "stride_in_bytes",
+    },
 ];
 
 impl Clause {
-    /// Takes the name, the location and the bounds from `source`, an acc data op or an `omp.map.info`.
-    pub fn read(b: &mut Builder, source: Op, variable: Value, actions: DataActions) -> Result<Self> {
+    /// Takes the name, the location and the bounds from `source`, an acc data op or an
+    /// `omp.map.info`.
+    pub fn read(
+        b: &mut Builder,
+        source: Op,
+        variable: Value,
+        actions: DataActions,
+    ) -> Result<Self> {
         Self::read_with_steps(b, source, variable, actions, false)
     }
 
@@ -58,39 +75,68 @@ impl Clause {
                 .op_error(source, format_args!("can't map a `{ty}`"))
                 .with_help("a data clause takes a memref"));
         }
-        let (given, rank) = (Values::from(b.operand_group(source, "bounds")), ty.as_memref().map_or(0, |ty| ty.rank()));
+        let given = Values::from(b.operand_group(source, "bounds"));
+        let rank = ty.as_memref().map_or(0, |ty| ty.rank());
         if given.len() > rank {
-            return Err(b.op_error(source, format_args!("has more bounds than a `{ty}` has dimensions")));
+            return Err(b.op_error(
+                source,
+                format_args!("has more bounds than a `{ty}` has dimensions"),
+            ));
         }
         let mut bounds = Values::new();
-        // They start at the innermost dimension. Any other stride only repeats what the variable's type says.
+        // They start at the innermost dimension. Any other stride only repeats what the variable's
+        // type says.
         for (number, &dimension) in given.iter().enumerate().rev() {
-            let has_step = may_step && number == 0 && ty.as_memref().is_some_and(|ty| ty.layout.is_none());
+            let has_step =
+                may_step && number == 0 && ty.as_memref().is_some_and(|ty| ty.layout.is_none());
             let read = read_bounds(b, dimension, has_step);
-            bounds.extend(read.ok_or_else(|| b.op_error(source, "needs its bounds straight from a bounds op"))?);
+            bounds.extend(
+                read.ok_or_else(|| {
+                    b.op_error(source, "needs its bounds straight from a bounds op")
+                })?,
+            );
         }
-        Ok(Self { variable, bounds, actions, name: b.attr(source, "name").cloned(), loc: Ir::loc(b, source) })
+        Ok(Self {
+            variable,
+            bounds,
+            actions,
+            name: b.attr(source, "name").cloned(),
+            loc: Ir::loc(b, source),
+        })
     }
 
     pub fn with(&self, actions: DataActions) -> Self {
-        Self { actions, ..self.clone() }
+        Self {
+            actions,
+            ..self.clone()
+        }
     }
 
     pub fn emit(&self, b: &mut Builder) -> Value {
-        let new = NewOp::new(gangplank::DATA_CLAUSE).operands(&[self.variable]).operands(&self.bounds);
-        let new = new.attr("actions", self.actions).attrs(self.name.clone().map(|name| ("name", name)).as_slice());
-        let (new, position) = (new.result(b.ty(self.variable)), b.position);
+        let new = NewOp::new(gangplank::DATA_CLAUSE)
+            .operands(&[self.variable])
+            .operands(&self.bounds);
+        let new = new
+            .attr("actions", self.actions)
+            .attrs(self.name.clone().map(|name| ("name", name)).as_slice());
+        let new = new.result(b.ty(self.variable));
+        let position = b.position;
         Builder::new(b, position, self.loc).value(new)
     }
 }
 
 /// The first index, the extent and the step.
 pub(super) fn read_bounds(b: &mut Builder, bounds: Value, has_step: bool) -> Option<[Value; 3]> {
-    let (op, names) = BOUNDS_OPS.iter().find_map(|names| Some((b.defined_by(bounds, names.kind)?, names)))?;
+    let (op, names) = BOUNDS_OPS
+        .iter()
+        .find_map(|names| Some((b.defined_by(bounds, names.kind)?, names)))?;
     let has_step = has_step && b.get(op, names.in_bytes) != Some(true);
     let first = bound(b, op, names.lower).unwrap_or_else(|| b.index(0));
     let one = b.index(1);
-    let step = has_step.then(|| bound(b, op, "stride")).flatten().filter(|&step| b.constant_int(step) != Some(1));
+    let step = has_step
+        .then(|| bound(b, op, "stride"))
+        .flatten()
+        .filter(|&step| b.constant_int(step) != Some(1));
     let step = step.map(|step| b.binary(arith::MAXSI, step, one));
     let extent = match bound(b, op, names.upper) {
         Some(last) => {
@@ -109,7 +155,12 @@ pub(super) fn bound(b: &mut Builder, op: Op, field: &str) -> Option<Value> {
 }
 
 /// Makes a data op of this kind, unless there are no clauses, and gives their values.
-pub(super) fn emit(b: &mut Builder, kind: OpKind, clauses: &[Clause], condition: Option<Value>) -> Values {
+pub(super) fn emit(
+    b: &mut Builder,
+    kind: OpKind,
+    clauses: &[Clause],
+    condition: Option<Value>,
+) -> Values {
     let values: Values = clauses.iter().map(|clause| clause.emit(b)).collect();
     let act = |b: &mut Builder| {
         b.statement(kind, &values);
@@ -124,8 +175,10 @@ pub(super) fn emit(b: &mut Builder, kind: OpKind, clauses: &[Clause], condition:
 
 /// Enters just before `op` and leaves just after it. Gives the clauses of the entry.
 pub(super) fn surround(ir: &mut Ir, op: Op, holds: &[Hold], condition: Option<Value>) -> Values {
-    let (entries, exits): (Vec<_>, Vec<_>) =
-        holds.iter().map(|hold| (hold.clause.clone(), hold.clause.with(hold.on_exit))).unzip();
+    let (entries, exits): (Vec<_>, Vec<_>) = holds
+        .iter()
+        .map(|hold| (hold.clause.clone(), hold.clause.with(hold.on_exit)))
+        .unzip();
     let after = ir.after(op);
     let mut b = Builder::before(ir, op);
     emit(&mut b.at(after), gangplank::DATA_EXIT, &exits, condition);
@@ -135,7 +188,15 @@ pub(super) fn surround(ir: &mut Ir, op: Op, holds: &[Hold], condition: Option<Va
 /// The clause's variable on the device, or on the host where the condition is false.
 pub(super) fn view(b: &mut Builder, clause: Value, condition: Option<Value>) -> Value {
     let on_device = |b: &mut Builder| b.unary(gangplank::DEVICE_VIEW, clause);
-    let Some(condition) = condition else { return on_device(b) };
-    let (host, ty) = (b.operand(b.defining_op(clause).expect("a clause is an op"), 0), b.ty(clause));
-    b.if_else(condition, &[ty], |b| Values::from_elem(on_device(b), 1), |_| Values::from_elem(host, 1))[0]
+    let Some(condition) = condition else {
+        return on_device(b);
+    };
+    let host = b.operand(b.defining_op(clause).expect("a clause is an op"), 0);
+    let ty = b.ty(clause);
+    b.if_else(
+        condition,
+        &[ty],
+        |b| Values::from_elem(on_device(b), 1),
+        |_| Values::from_elem(host, 1),
+    )[0]
 }

@@ -11,62 +11,97 @@ use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Type, Values};
 use super::clause::{self, Clause};
 
 pub(super) fn is_declared(ir: &Ir, global: Op) -> bool {
-    ir.attr(global, "acc.declare").is_some() || DeclareTarget::of(ir, global).is_some_and(DeclareTarget::reaches_device)
+    ir.attr(global, "acc.declare").is_some()
+        || DeclareTarget::of(ir, global).is_some_and(DeclareTarget::reaches_device)
 }
 
 /// A linked global is only there while a clause maps it.
 fn is_resident(ir: &Ir, global: Op) -> bool {
-    let clause = ir.attr(global, "acc.declare").and_then(|it| DataClause::from_attr(it.field("dataClause")?));
+    let clause = ir
+        .attr(global, "acc.declare")
+        .and_then(|it| DataClause::from_attr(it.field("dataClause")?));
     let is_linked = clause == Some(DataClause::DeclareLink)
-        || DeclareTarget::of(ir, global).is_some_and(|declared| declared.capture == CaptureClause::Link);
+        || DeclareTarget::of(ir, global)
+            .is_some_and(|declared| declared.capture == CaptureClause::Link);
     is_declared(ir, global) && !is_linked && ir.attr(global, "initial_value").is_some()
 }
 
-/// Turns constructors and destructors into functions, and adds a constructor for the globals that have none.
+/// Turns constructors and destructors into functions, and adds a constructor for the globals that
+/// have none.
 pub(super) fn lower(ir: &mut Ir, module: Op) {
     let is_hook = |&op: &Op| matches!(ir.kind(op), acc::GLOBAL_CTOR | acc::GLOBAL_DTOR);
     let hooks: Vec<Op> = ir.children(module).filter(is_hook).collect();
-    let mut globals: Vec<Op> =
-        ir.children(module).filter(|&op| ir.kind(op) == memref::GLOBAL && is_resident(ir, op)).collect();
+    let mut globals: Vec<Op> = ir
+        .children(module)
+        .filter(|&op| ir.kind(op) == memref::GLOBAL && is_resident(ir, op))
+        .collect();
     let mut symbols = SymbolTable::default();
     for hook in hooks {
         let is_constructor = ir.kind(hook) == acc::GLOBAL_CTOR;
-        for access in ir.collect(hook, |op| is_constructor && ir.kind(op) == memref::GET_GLOBAL) {
+        for access in ir.collect(hook, |op| {
+            is_constructor && ir.kind(op) == memref::GET_GLOBAL
+        }) {
             let constructed = symbols.resolve(ir, access, "name");
             globals.retain(|&global| Some(global) != constructed);
         }
         let name = ir.attr(hook, "sym_name").expect("it is a symbol").clone();
-        let mark = if is_constructor { gangplank::CONSTRUCTOR } else { gangplank::DESTRUCTOR };
-        for end in ir.children(hook).filter(|&op| ir.kind(op) == acc::TERMINATOR).collect::<Vec<_>>() {
+        let mark = if is_constructor {
+            gangplank::CONSTRUCTOR
+        } else {
+            gangplank::DESTRUCTOR
+        };
+        for end in ir
+            .children(hook)
+            .filter(|&op| ir.kind(op) == acc::TERMINATOR)
+            .collect::<Vec<_>>()
+        {
             ir.set_kind(end, func::RETURN);
         }
         if ir.entry(ir.region(hook, 0)).is_some() {
-            let function = Builder::before(ir, hook).insert(marked_function(mark).attr("sym_name", name));
+            let function =
+                Builder::before(ir, hook).insert(marked_function(mark).attr("sym_name", name));
             ir.move_blocks(ir.region(hook, 0), ir.region(function, 0));
         }
         ir.erase(hook);
     }
-    let Some(&first) = globals.first() else { return };
-    let (start, loc) = (ir.start(ir.body(module)), ir.loc(first));
+    let Some(&first) = globals.first() else {
+        return;
+    };
+    let start = ir.start(ir.body(module));
+    let loc = ir.loc(first);
     let mut b = Builder::new(ir, start, loc);
     let function = b.insert(marked_function(gangplank::CONSTRUCTOR));
     SymbolTable::default().name_uniquely(&mut b, module, function, "declared_globals");
     let (body, _) = b.open_region(function, 0, &[]);
     let mut b = b.at_end(body);
-    let clauses: Vec<Clause> = globals.into_iter().map(|global| copy_in(&mut b, global)).collect();
+    let clauses: Vec<Clause> = globals
+        .into_iter()
+        .map(|global| copy_in(&mut b, global))
+        .collect();
     clause::emit(&mut b, gangplank::DATA_ENTER, &clauses, None);
     b.statement(func::RETURN, &[]);
 }
 
 fn marked_function(mark: &'static str) -> NewOp {
     let signature = Attr::Type(Type::function(Vec::new(), Vec::new()));
-    NewOp::new(func::FUNC).attr("function_type", signature).attr(mark, Attr::Unit).regions(1)
+    NewOp::new(func::FUNC)
+        .attr("function_type", signature)
+        .attr(mark, Attr::Unit)
+        .regions(1)
 }
 
 /// The reference is a structured one, which no `exit data` gives up.
 fn copy_in(b: &mut Builder, global: Op) -> Clause {
-    let (name, ty) = (b.symbol_name(global).unwrap_or_default(), b.get(global, "type").expect("a global has a type"));
-    let (access, name) = (NewOp::new(memref::GET_GLOBAL).attr("name", Attr::symbol(&[name])), Attr::string(name));
+    let name = b.symbol_name(global).unwrap_or_default();
+    let ty = b.get(global, "type").expect("a global has a type");
+    let access = NewOp::new(memref::GET_GLOBAL).attr("name", Attr::symbol(&[name]));
+    let name = Attr::string(name);
     let variable = b.value(access.result(ty));
-    Clause { variable, bounds: Values::new(), actions: DataActions::TO, name: Some(name), loc: Ir::loc(b, global) }
+    Clause {
+        variable,
+        bounds: Values::new(),
+        actions: DataActions::TO,
+        name: Some(name),
+        loc: Ir::loc(b, global),
+    }
 }

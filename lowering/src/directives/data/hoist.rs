@@ -1,4 +1,5 @@
-//! Taking out of a compute construct what only the host can look up: globals, and the targets of pointers.
+//! Taking out of a compute construct what only the host can look up: globals, and the targets of
+//! pointers.
 
 use gangplank_frontend::dialects::{Dialect, affine, memref};
 use gangplank_frontend::enums::{AddressSpace, FromAttr};
@@ -9,7 +10,9 @@ use super::clause::holds_pointers;
 
 /// Whether it is of memory that a block or a thread has to itself.
 pub(super) fn is_on_chip(ty: Type) -> bool {
-    let space = ty.as_memref().and_then(|ty| AddressSpace::from_attr(ty.space.as_ref()?));
+    let space = ty
+        .as_memref()
+        .and_then(|ty| AddressSpace::from_attr(ty.space.as_ref()?));
     matches!(space, Some(AddressSpace::Workgroup | AddressSpace::Private))
 }
 
@@ -17,11 +20,20 @@ impl Construct<'_> {
     /// Gives one value for each global that may change.
     pub(super) fn hoist_globals(&mut self) -> Vec<Value> {
         let (ir, mut hoisted) = (&mut *self.ir, Vec::<Op>::new());
-        for op in ir.collect(self.op, |op| ir.kind(op) == memref::GET_GLOBAL && !is_on_chip(ir.ty(ir.result(op)))) {
-            if self.symbols.resolve(ir, op, "name").is_none_or(|global| ir.attr(global, "constant").is_some()) {
+        for op in ir.collect(self.op, |op| {
+            ir.kind(op) == memref::GET_GLOBAL && !is_on_chip(ir.ty(ir.result(op)))
+        }) {
+            if self
+                .symbols
+                .resolve(ir, op, "name")
+                .is_none_or(|global| ir.attr(global, "constant").is_some())
+            {
                 continue;
             }
-            match hoisted.iter().find(|&&other| ir.attr(other, "name") == ir.attr(op, "name")) {
+            match hoisted
+                .iter()
+                .find(|&&other| ir.attr(other, "name") == ir.attr(op, "name"))
+            {
                 Some(&other) => ir.replace(op, &[ir.result(other)]),
                 None => {
                     ir.place(op, Position::Before(self.op));
@@ -32,46 +44,70 @@ impl Construct<'_> {
         hoisted.into_iter().map(|op| ir.result(op)).collect()
     }
 
-    /// Device memory holds no pointers, so the host follows them at the launch. Gives their targets.
+    /// Device memory holds no pointers, so the host follows them at the launch. Gives their
+    /// targets.
     pub(super) fn hoist_pointers(&mut self) -> Result<Vec<Value>> {
         let mut targets = Vec::new();
-        let takes_pointers = |op| self.ir.operands(op).iter().any(|&operand| holds_pointers(self.ir.ty(operand)));
+        let takes_pointers = |op| {
+            self.ir
+                .operands(op)
+                .iter()
+                .any(|&operand| holds_pointers(self.ir.ty(operand)))
+        };
         for op in self.ir.collect(self.op, takes_pointers) {
             let ir = &*self.ir;
-            let is_outside =
-                |&operand: &Value| holds_pointers(ir.ty(operand)) && !ir.is_defined_inside(operand, self.op);
+            let is_outside = |&operand: &Value| {
+                holds_pointers(ir.ty(operand)) && !ir.is_defined_inside(operand, self.op)
+            };
             if !ir.operands(op).iter().any(is_outside) {
                 continue;
             }
             let is_load = matches!(ir.kind(op), memref::LOAD | affine::LOAD);
             if !is_load && ir.kind(op) != memref::DIM && !ir.has(op, Traits::VIEW) {
-                let error = ir.op_error(op, "needs a memref of memrefs on the device, whose memory holds no pointers");
+                let error = ir.op_error(
+                    op,
+                    "needs a memref of memrefs on the device, whose memory holds no pointers",
+                );
                 return Err(error.with_help("a compute construct may only load from one"));
             }
             if !self.hoist(op) {
-                let error = self.ir.op_error(op, "picks a memref by an index that is only known on the device");
-                return Err(error.with_help("launch once for each memref, or put their data in one array"));
+                let error = self.ir.op_error(
+                    op,
+                    "picks a memref by an index that is only known on the device",
+                );
+                return Err(
+                    error.with_help("launch once for each memref, or put their data in one array")
+                );
             }
             targets.extend(is_load.then(|| self.ir.result(op)));
         }
         Ok(targets)
     }
 
-    /// Moves `op` before the construct, with the pure ops that it needs. False if it needs any other.
+    /// Moves `op` before the construct, with the pure ops that it needs. False if it needs any
+    /// other.
     fn hoist(&mut self, op: Op) -> bool {
         let mut pending = vec![op];
         while let Some(&next) = pending.last() {
             let operands = Values::from(self.ir.operands(next));
-            let Some(inner) = operands.into_iter().find(|&operand| self.ir.is_defined_inside(operand, self.op)) else {
+            let Some(inner) = operands
+                .into_iter()
+                .find(|&operand| self.ir.is_defined_inside(operand, self.op))
+            else {
                 self.ir.place(next, Position::Before(self.op));
                 pending.pop();
                 continue;
             };
             let is_portable = |&op: &Op| {
                 self.ir.has(op, Traits::PURE)
-                    && matches!(self.ir.kind(op).dialect(), Dialect::Affine | Dialect::Arith | Dialect::Index)
+                    && matches!(
+                        self.ir.kind(op).dialect(),
+                        Dialect::Affine | Dialect::Arith | Dialect::Index
+                    )
             };
-            let Some(source) = self.ir.defining_op(inner).filter(is_portable) else { return false };
+            let Some(source) = self.ir.defining_op(inner).filter(is_portable) else {
+                return false;
+            };
             pending.push(source);
         }
         true

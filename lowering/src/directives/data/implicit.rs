@@ -5,7 +5,9 @@ use gangplank_frontend::clauses::openacc::{is_entry, listed_entries};
 use gangplank_frontend::diagnostic::Remark;
 use gangplank_frontend::dialects::{acc, affine, gangplank, memref, omp};
 use gangplank_frontend::enums::DefaultValue;
-use gangplank_frontend::{Attr, Builder, Diagnostic, Ir, NewOp, Op, OpKind, Result, Type, Value, Values};
+use gangplank_frontend::{
+    Attr, Builder, Diagnostic, Ir, NewOp, Op, OpKind, Result, Type, Value, Values,
+};
 
 use super::clause::{Clause, Hold, holds_pointers};
 use super::hoist::is_on_chip;
@@ -33,10 +35,14 @@ fn is_same_variable(ir: &Ir, a: Value, b: Value) -> bool {
 
 /// That of its global, or what any clause calls it.
 fn name_of(ir: &Ir, variable: Value) -> Option<Attr> {
-    let of_global = global_name(ir, variable).and_then(|name| Some(Attr::String(name.as_symbol()?.last()?.clone())));
+    let of_global = global_name(ir, variable)
+        .and_then(|name| Some(Attr::String(name.as_symbol()?.last()?.clone())));
     // A name is only for messages, and not worth a long search at each construct.
     const MAX_USERS: usize = 256;
-    let clauses = ir.users(variable).take(MAX_USERS).filter_map(|user| Some((user, ir.attr(user, "name")?)));
+    let clauses = ir
+        .users(variable)
+        .take(MAX_USERS)
+        .filter_map(|user| Some((user, ir.attr(user, "name")?)));
     of_global.or_else(|| Some(clauses.min_by_key(|named| named.0)?.1.clone()))
 }
 
@@ -49,12 +55,22 @@ fn describe(ir: &Ir, variable: Value) -> String {
 }
 
 impl Construct<'_> {
-    /// Deals with those of `unnamed` that are host memory, and with the variables of the construct's reductions.
-    pub(super) fn map_implicitly(&mut self, unnamed: &[Value], remarks: &mut Vec<Remark>) -> Result<()> {
+    /// Deals with those of `unnamed` that are host memory, and with the variables of the
+    /// construct's reductions.
+    pub(super) fn map_implicitly(
+        &mut self,
+        unnamed: &[Value],
+        remarks: &mut Vec<Remark>,
+    ) -> Result<()> {
         let ir = &*self.ir;
         let operands = ir.operands(self.op).iter();
-        let reductions: Vec<Op> = operands.filter_map(|&operand| ir.defined_by(operand, acc::REDUCTION)).collect();
-        let reduced: Values = reductions.iter().map(|&reduction| variable_of(ir, reduction)).collect();
+        let reductions: Vec<Op> = operands
+            .filter_map(|&operand| ir.defined_by(operand, acc::REDUCTION))
+            .collect();
+        let reduced: Values = reductions
+            .iter()
+            .map(|&reduction| variable_of(ir, reduction))
+            .collect();
         let mut holds: Vec<Hold> = Vec::new();
         let mut variables = Vec::new();
         for &value in unnamed.iter().chain(&reduced) {
@@ -62,11 +78,16 @@ impl Construct<'_> {
             if !self.is_host_memory(variable) || variables.contains(&variable) {
                 continue;
             }
-            let reduction = reductions.iter().copied().find(|&op| variable_of(self.ir, op) == value);
+            let reduction = reductions
+                .iter()
+                .copied()
+                .find(|&op| variable_of(self.ir, op) == value);
             let mut users = self.users_inside(variable);
             users.retain(|&user| !matches!(self.ir.kind(user), acc::PRIVATE | memref::DIM));
             users.extend(reduction);
-            let Some(&first) = users.first() else { continue };
+            let Some(&first) = users.first() else {
+                continue;
+            };
             variables.push(variable);
             if self.view_of(variable).is_some() {
                 continue;
@@ -80,7 +101,9 @@ impl Construct<'_> {
         }
         self.hold(&holds);
         for variable in variables {
-            let Some(view) = self.view_of(variable) else { continue };
+            let Some(view) = self.view_of(variable) else {
+                continue;
+            };
             self.replace_inside(variable, view);
             for &reduction in &reductions {
                 if host_variable(self.ir, variable_of(self.ir, reduction)) == variable {
@@ -91,7 +114,8 @@ impl Construct<'_> {
         Ok(())
     }
 
-    /// On the host, the result of an entry op stands for its variable, which is then no longer unnamed.
+    /// On the host, the result of an entry op stands for its variable, which is then no longer
+    /// unnamed.
     fn host_side(&mut self, value: Value) -> Value {
         let host = host_variable(self.ir, value);
         if self.side == Side::Device || host == value {
@@ -103,14 +127,18 @@ impl Construct<'_> {
     }
 
     fn is_host_memory(&mut self, value: Value) -> bool {
-        let (ir, ty) = (&*self.ir, self.ir.ty(value));
+        let ir = &*self.ir;
+        let ty = self.ir.ty(value);
         let is_elsewhere = ir.defining_op(value).is_some_and(|op| match ir.kind(op) {
-            memref::GET_GLOBAL => {
-                self.symbols.resolve(ir, op, "name").is_some_and(|it| ir.attr(it, "constant").is_some())
-            }
+            memref::GET_GLOBAL => self
+                .symbols
+                .resolve(ir, op, "name")
+                .is_some_and(|it| ir.attr(it, "constant").is_some()),
             kind => kind == gangplank::DEVICE_VIEW || is_entry(kind) || makes_private_copy(kind),
         });
-        let is_on_device = ir.defining_op(ir.view_root(value)).is_some_and(|op| ir.attr(op, ON_DEVICE).is_some());
+        let is_on_device = ir
+            .defining_op(ir.view_root(value))
+            .is_some_and(|op| ir.attr(op, ON_DEVICE).is_some());
         ty.is_memref() && !holds_pointers(ty) && !is_on_chip(ty) && !is_elsewhere && !is_on_device
     }
 
@@ -126,13 +154,22 @@ impl Construct<'_> {
         if self.is_visible(root) {
             return Ok(Treatment::Visible);
         }
-        let (ir, kind) = (&*self.ir, self.ir.kind(self.op));
-        let is_scalar = [variable, root].iter().all(|&it| ir.ty(it).as_memref().is_some_and(|ty| ty.rank() == 0));
+        let ir = &*self.ir;
+        let kind = self.ir.kind(self.op);
+        let is_scalar = [variable, root]
+            .iter()
+            .all(|&it| ir.ty(it).as_memref().is_some_and(|ty| ty.rank() == 0));
         let is_reduced = users.iter().any(|&user| ir.kind(user) == acc::REDUCTION);
-        let default = ir.self_and_ancestors(self.op).find_map(|op| ir.get::<DefaultValue>(op, "defaultAttr"));
+        let default = ir
+            .self_and_ancestors(self.op)
+            .find_map(|op| ir.get::<DefaultValue>(op, "defaultAttr"));
         if default == Some(DefaultValue::None) && !is_reduced {
-            let message = format!("{} needs a data clause, because of `default(none)`", describe(ir, variable));
-            return Err(Diagnostic::new(ir.loc(users[0]), message).with_note(ir.loc(self.op), "in this construct"));
+            let message = format!(
+                "{} needs a data clause, because of `default(none)`",
+                describe(ir, variable)
+            );
+            return Err(Diagnostic::new(ir.loc(users[0]), message)
+                .with_note(ir.loc(self.op), "in this construct"));
         }
         Ok(match default {
             _ if is_scalar && kind != acc::KERNELS && !is_reduced => Treatment::Firstprivate,
@@ -144,19 +181,34 @@ impl Construct<'_> {
     /// The target of a pointer counts too, since a clause would have named it through another load.
     fn is_visible(&mut self, root: Value) -> bool {
         let ir = &*self.ir;
-        let is_it = |other: Value| is_same_variable(ir, ir.view_root(host_variable(ir, other)), root);
+        let is_it =
+            |other: Value| is_same_variable(ir, ir.view_root(host_variable(ir, other)), root);
         let is_declared = ir.defining_op(root).is_some_and(|op| match ir.kind(op) {
-            memref::GET_GLOBAL => self.symbols.resolve(ir, op, "name").is_some_and(|it| globals::is_declared(ir, it)),
+            memref::GET_GLOBAL => self
+                .symbols
+                .resolve(ir, op, "name")
+                .is_some_and(|it| globals::is_declared(ir, it)),
             kind => {
-                matches!(kind, memref::LOAD | affine::LOAD) || is_entry(kind) || ir.attr(op, "acc.declare").is_some()
+                matches!(kind, memref::LOAD | affine::LOAD)
+                    || is_entry(kind)
+                    || ir.attr(op, "acc.declare").is_some()
             }
         });
         let entries = ir.users(root).filter(|&user| is_entry(ir.kind(user)));
         let is_declared_here = self.has_declare_enter
-            && entries.flat_map(|entry| ir.users(ir.result(entry))).any(|it| ir.kind(it) == acc::DECLARE_ENTER);
-        let regions = ir.ancestors(self.op).filter(|&outer| matches!(ir.kind(outer), acc::DATA | acc::DECLARE));
-        let mut around = regions.flat_map(|region| listed_entries(ir, region)).map(|entry| variable_of(ir, entry));
-        is_declared || is_declared_here || around.any(is_it) || self.mapped.iter().any(|mapped| is_it(mapped.0))
+            && entries
+                .flat_map(|entry| ir.users(ir.result(entry)))
+                .any(|it| ir.kind(it) == acc::DECLARE_ENTER);
+        let regions = ir
+            .ancestors(self.op)
+            .filter(|&outer| matches!(ir.kind(outer), acc::DATA | acc::DECLARE));
+        let mut around = regions
+            .flat_map(|region| listed_entries(ir, region))
+            .map(|entry| variable_of(ir, entry));
+        is_declared
+            || is_declared_here
+            || around.any(is_it)
+            || self.mapped.iter().any(|mapped| is_it(mapped.0))
     }
 
     fn implicit_hold(&self, variable: Value, treatment: Treatment, first_user: Op) -> Hold {
@@ -166,8 +218,18 @@ impl Construct<'_> {
             Treatment::Copy if self.ir.kind(self.op) != omp::TARGET => copy,
             _ => copy | DataActions::PARTIAL,
         };
-        let (name, loc) = (name_of(self.ir, variable), self.ir.loc(first_user));
-        Hold { clause: Clause { variable, bounds: Values::new(), actions, name, loc }, on_exit: actions }
+        let name = name_of(self.ir, variable);
+        let loc = self.ir.loc(first_user);
+        Hold {
+            clause: Clause {
+                variable,
+                bounds: Values::new(),
+                actions,
+                name,
+                loc,
+            },
+            on_exit: actions,
+        }
     }
 
     fn remark(&self, variable: Value, treatment: Treatment, first_user: Op) -> Option<Remark> {
@@ -181,21 +243,40 @@ impl Construct<'_> {
         Some(Remark::new(self.ir.loc(first_user), message))
     }
 
-    /// Gives what uses `stand_in` in the body the value that the scalar `variable` has at the launch.
+    /// Gives what uses `stand_in` in the body the value that the scalar `variable` has at the
+    /// launch.
     pub(super) fn pass_by_value(&mut self, stand_in: Value, variable: Value) {
-        let (users, op) = (self.users_inside(stand_in), self.op);
+        let users = self.users_inside(stand_in);
+        let op = self.op;
         if users.is_empty() {
             return;
         }
         let mut b = Builder::before(self.ir, op);
         let value = b.load(variable, &[]);
-        if users.iter().all(|&user| matches!(b.kind(user), memref::LOAD | affine::LOAD)) {
+        if users
+            .iter()
+            .all(|&user| matches!(b.kind(user), memref::LOAD | affine::LOAD))
+        {
             return users.into_iter().for_each(|load| b.replace(load, &[value]));
         }
         // Each gang has a copy of its own, but the teams of a target share one.
-        let (ty, is_shared) = (b.ty(variable), b.kind(op) == omp::TARGET);
-        let position = if is_shared { b.position } else { b.start(b.body(op)) };
-        let copy = scalar_like(&mut b.at(position), if is_shared { memref::ALLOC } else { memref::ALLOCA }, ty, value);
+        let ty = b.ty(variable);
+        let is_shared = b.kind(op) == omp::TARGET;
+        let position = if is_shared {
+            b.position
+        } else {
+            b.start(b.body(op))
+        };
+        let copy = scalar_like(
+            &mut b.at(position),
+            if is_shared {
+                memref::ALLOC
+            } else {
+                memref::ALLOCA
+            },
+            ty,
+            value,
+        );
         let allocation = b.defining_op(b.view_root(copy)).expect("it is new");
         b.set_attr(allocation, FIRSTPRIVATE, Attr::Unit);
         if let Some(name) = name_of(&b, variable) {
@@ -212,8 +293,14 @@ impl Construct<'_> {
 /// A new variable of type `ty` that holds `value`.
 fn scalar_like(b: &mut Builder, allocation: OpKind, ty: Type, value: Value) -> Value {
     let memref = ty.as_memref().expect("a scalar has rank 0");
-    let has_dynamic_offset = memref.strided().is_some_and(|layout| layout.offset.is_none());
-    let allocated = if has_dynamic_offset { Type::memref(&[], memref.element, memref.space.clone()) } else { ty };
+    let has_dynamic_offset = memref
+        .strided()
+        .is_some_and(|layout| layout.offset.is_none());
+    let allocated = if has_dynamic_offset {
+        Type::memref(&[], memref.element, memref.space.clone())
+    } else {
+        ty
+    };
     let variable = b.value(NewOp::new(allocation).groups(&[]).result(allocated));
     b.store(value, variable, &[]);
     b.cast(memref::CAST, variable, ty)

@@ -2,17 +2,23 @@
 
 use gangplank_abi::DataActions;
 use gangplank_frontend::clauses::openacc::{
-    LISTED, entry_actions, exit_actions, gives_copy, is_entry, is_exit, listed_entries, takes_reference,
+    LISTED, entry_actions, exit_actions, gives_copy, is_entry, is_exit, listed_entries,
+    takes_reference,
 };
 use gangplank_frontend::dialects::{Dialect, acc, scf};
-use gangplank_frontend::{Builder, Ir, Mapping, Op, OpKind, Position, Result, Traits, Value, Values};
+use gangplank_frontend::{
+    Builder, Ir, Mapping, Op, OpKind, Position, Result, Traits, Value, Values,
+};
 
 use super::clause::{Clause, Hold};
 use super::{Construct, Side};
 
 /// An entry op that belongs to the compute side.
 pub(super) fn makes_private_copy(kind: OpKind) -> bool {
-    matches!(kind, acc::PRIVATE | acc::FIRSTPRIVATE | acc::REDUCTION | acc::CACHE)
+    matches!(
+        kind,
+        acc::PRIVATE | acc::FIRSTPRIVATE | acc::REDUCTION | acc::CACHE
+    )
 }
 
 pub(super) fn variable_of(ir: &Ir, entry: Op) -> Value {
@@ -28,28 +34,55 @@ pub(super) fn host_variable(ir: &Ir, mut value: Value) -> Value {
 }
 
 pub(super) fn has_field(kind: OpKind, name: &str) -> bool {
-    kind.signature().operands.iter().any(|field| field.name == name)
+    kind.signature()
+        .operands
+        .iter()
+        .any(|field| field.name == name)
 }
 
 pub(super) fn is_directive(kind: OpKind) -> bool {
     kind.dialect() == Dialect::Acc && has_field(kind, LISTED)
 }
 
-/// A clause for the variable of `entry`, with the bounds of `source`, which is that op or an exit op for it.
-pub(super) fn read_clause(b: &mut Builder, entry: Op, source: Op, mut actions: DataActions) -> Result<Clause> {
-    let (given, result) = (variable_of(b, entry), b.result(entry));
+/// A clause for the variable of `entry`, with the bounds of `source`, which is that op or an exit
+/// op for it.
+pub(super) fn read_clause(
+    b: &mut Builder,
+    entry: Op,
+    source: Op,
+    mut actions: DataActions,
+) -> Result<Clause> {
+    let given = variable_of(b, entry);
+    let result = b.result(entry);
     if b.ty(given) != b.ty(result) {
         return Err(b.op_error(entry, "must give the type that it is given"));
     }
     let variable = host_variable(b, given);
-    let source = if b.operand_group(source, "bounds").is_empty() { entry } else { source };
+    let source = if b.operand_group(source, "bounds").is_empty() {
+        entry
+    } else {
+        source
+    };
     let is_whole = b.operand_group(source, "bounds").is_empty();
     if (variable != given && is_whole) || b.get(entry, "implicit") == Some(true) {
         actions |= DataActions::PARTIAL;
     }
-    let is_update = |op| matches!(b.kind(op), acc::UPDATE_DEVICE | acc::UPDATE_HOST | acc::UPDATE);
-    let may_step = is_update(entry) || b.users(result).any(|user| is_update(user) && !takes_reference(b.kind(entry)));
-    Clause::read_with_steps(b, source, variable, actions, may_step || b.kind(source) == acc::UPDATE_HOST)
+    let is_update = |op| {
+        matches!(
+            b.kind(op),
+            acc::UPDATE_DEVICE | acc::UPDATE_HOST | acc::UPDATE
+        )
+    };
+    let may_step = is_update(entry)
+        || b.users(result)
+            .any(|user| is_update(user) && !takes_reference(b.kind(entry)));
+    Clause::read_with_steps(
+        b,
+        source,
+        variable,
+        actions,
+        may_step || b.kind(source) == acc::UPDATE_HOST,
+    )
 }
 
 /// An entry op and its exit ops, which together are a clause of one construct.
@@ -59,34 +92,66 @@ pub(super) struct Pair {
 }
 
 impl Pair {
-    /// `None` if the entry's result has a life of its own beyond `anchor`, which is the construct or is around it.
-    /// Before the anchor, only the ops that `may_precede` may use it.
-    pub fn around(ir: &Ir, entry: Op, anchor: Op, may_precede: impl Fn(OpKind) -> bool) -> Option<Self> {
-        let is_structured = takes_reference(ir.kind(entry)) && ir.get(entry, "structured") != Some(false);
+    /// `None` if the entry's result has a life of its own beyond `anchor`, which is the construct
+    /// or is around it. Before the anchor, only the ops that `may_precede` may use it.
+    pub fn around(
+        ir: &Ir,
+        entry: Op,
+        anchor: Op,
+        may_precede: impl Fn(OpKind) -> bool,
+    ) -> Option<Self> {
+        let is_structured =
+            takes_reference(ir.kind(entry)) && ir.get(entry, "structured") != Some(false);
         if !is_structured || ir.parent_block(entry) != ir.parent_block(anchor) {
             return None;
         }
         let result = ir.result(entry);
-        let uses_of = |op: Op| ir.operands(op).iter().filter(|&&operand| operand == result).count();
-        let between = std::iter::successors(ir.next_op(entry), |&op| ir.next_op(op)).take_while(|&op| op != anchor);
-        let earlier: usize = between.filter(|&op| may_precede(ir.kind(op))).map(uses_of).sum();
-        let outside = ir.users(result).filter(|&user| user != anchor && !ir.is_inside(user, anchor)).count();
+        let uses_of = |op: Op| {
+            ir.operands(op)
+                .iter()
+                .filter(|&&operand| operand == result)
+                .count()
+        };
+        let between = std::iter::successors(ir.next_op(entry), |&op| ir.next_op(op))
+            .take_while(|&op| op != anchor);
+        let earlier: usize = between
+            .filter(|&op| may_precede(ir.kind(op)))
+            .map(uses_of)
+            .sum();
+        let outside = ir
+            .users(result)
+            .filter(|&user| user != anchor && !ir.is_inside(user, anchor))
+            .count();
 
         let may_see_data = |op: Op| {
             let kind = ir.kind(op);
-            ir.regions(op).len() != 0 || is_directive(kind) || is_entry(kind) || kind.dialect() == Dialect::Func
+            ir.regions(op).len() != 0
+                || is_directive(kind)
+                || is_entry(kind)
+                || kind.dialect() == Dialect::Func
         };
-        let after = std::iter::successors(ir.next_op(anchor), |&op| ir.next_op(op)).take_while(|&op| !may_see_data(op));
-        let ends_it = |&op: &Op| matches!(ir.kind(op), acc::COPYOUT | acc::DELETE) && ir.operand(op, 0) == result;
+        let after = std::iter::successors(ir.next_op(anchor), |&op| ir.next_op(op))
+            .take_while(|&op| !may_see_data(op));
+        let ends_it = |&op: &Op| {
+            matches!(ir.kind(op), acc::COPYOUT | acc::DELETE) && ir.operand(op, 0) == result
+        };
         let exits: Vec<Op> = after.filter(ends_it).take(outside - earlier).collect();
-        (earlier + exits.iter().copied().map(uses_of).sum::<usize>() == outside).then_some(Self { entry, exits })
+        (earlier + exits.iter().copied().map(uses_of).sum::<usize>() == outside)
+            .then_some(Self { entry, exits })
     }
 
     pub fn read(&self, b: &mut Builder) -> Result<Hold> {
         let actions = entry_actions(b, self.entry);
         let clause = read_clause(b, self.entry, self.entry, actions)?;
-        let on_exit: DataActions = self.exits.iter().map(|&exit| exit_actions(b, exit)).collect();
-        Ok(Hold { on_exit: on_exit | (clause.actions & DataActions::PARTIAL), clause })
+        let on_exit: DataActions = self
+            .exits
+            .iter()
+            .map(|&exit| exit_actions(b, exit))
+            .collect();
+        Ok(Hold {
+            on_exit: on_exit | (clause.actions & DataActions::PARTIAL),
+            clause,
+        })
     }
 }
 
@@ -102,28 +167,52 @@ const QUEUE_ATTRIBUTES: [&str; 6] = [
 
 impl Construct<'_> {
     pub(super) fn map_openacc_clauses(&mut self) -> Result<()> {
-        QUEUE_OPERANDS.into_iter().for_each(|field| self.ir.set_operand_group(self.op, field, &[]));
-        QUEUE_ATTRIBUTES.into_iter().for_each(|name| drop(self.ir.remove_attr(self.op, name)));
+        QUEUE_OPERANDS
+            .into_iter()
+            .for_each(|field| self.ir.set_operand_group(self.op, field, &[]));
+        QUEUE_ATTRIBUTES
+            .into_iter()
+            .for_each(|name| drop(self.ir.remove_attr(self.op, name)));
         self.drop_inner_directives()?;
         self.adopt_loop_clauses();
 
         let entries = listed_entries(self.ir, self.op);
-        let pairs = if self.side == Side::Device { self.own_pairs(&entries) } else { Vec::new() };
+        let pairs = if self.side == Side::Device {
+            self.own_pairs(&entries)
+        } else {
+            Vec::new()
+        };
         self.ir.set_operand_group(self.op, LISTED, &[]);
         let mut b = Builder::before(self.ir, self.op);
-        let holds = pairs.iter().map(|pair| pair.read(&mut b)).collect::<Result<Vec<_>>>()?;
+        let holds = pairs
+            .iter()
+            .map(|pair| pair.read(&mut b))
+            .collect::<Result<Vec<_>>>()?;
         for (pair, view) in pairs.iter().zip(self.hold(&holds)) {
             pair.exits.iter().for_each(|&exit| self.ir.erase(exit));
             self.replace_inside(self.ir.result(pair.entry), view);
         }
         for pair in pairs {
-            self.ir.replace(pair.entry, &[host_variable(self.ir, self.ir.result(pair.entry))]);
+            self.ir.replace(
+                pair.entry,
+                &[host_variable(self.ir, self.ir.result(pair.entry))],
+            );
         }
         // The others act where they stand, for this construct and more.
-        let shared: Vec<Op> = entries.into_iter().filter(|&entry| !self.ir.is_erased(entry)).collect();
+        let shared: Vec<Op> = entries
+            .into_iter()
+            .filter(|&entry| !self.ir.is_erased(entry))
+            .collect();
         for entry in shared {
             let host = host_variable(self.ir, variable_of(self.ir, entry));
-            self.mapped.push((host, if self.side == Side::Device { self.ir.result(entry) } else { host }));
+            self.mapped.push((
+                host,
+                if self.side == Side::Device {
+                    self.ir.result(entry)
+                } else {
+                    host
+                },
+            ));
         }
         self.adopt_own_clauses();
         Ok(())
@@ -131,13 +220,22 @@ impl Construct<'_> {
 
     fn own_pairs(&self, entries: &[Op]) -> Vec<Pair> {
         let ir = &*self.ir;
-        let choices = ir.ancestors(self.op).take_while(|&outer| ir.kind(outer) == scf::IF);
+        let choices = ir
+            .ancestors(self.op)
+            .take_while(|&outer| ir.kind(outer) == scf::IF);
         let anchors: Vec<Op> = std::iter::once(self.op).chain(choices).collect();
-        let may_precede = |kind: OpKind| makes_private_copy(kind) || is_entry(kind) || kind.has(Traits::VIEW);
+        let may_precede =
+            |kind: OpKind| makes_private_copy(kind) || is_entry(kind) || kind.has(Traits::VIEW);
         // The copy that runs on the host has the same location.
         let is_rival = |user| is_directive(ir.kind(user)) && ir.loc(user) != ir.loc(self.op);
-        let unshared = entries.iter().filter(|&&entry| !ir.users(ir.result(entry)).any(is_rival));
-        let pair = |&entry: &Op| anchors.iter().find_map(|&anchor| Pair::around(ir, entry, anchor, may_precede));
+        let unshared = entries
+            .iter()
+            .filter(|&&entry| !ir.users(ir.result(entry)).any(is_rival));
+        let pair = |&entry: &Op| {
+            anchors
+                .iter()
+                .find_map(|&anchor| Pair::around(ir, entry, anchor, may_precede))
+        };
         unshared.filter_map(pair).collect()
     }
 
@@ -162,8 +260,10 @@ impl Construct<'_> {
     fn adopt_loop_clauses(&mut self) {
         for value in self.ir.captures(self.op) {
             let is_for_loop = !self.ir.operands(self.op).contains(&value);
-            if let Some(op) =
-                self.ir.defining_op(value).filter(|&op| is_for_loop && makes_private_copy(self.ir.kind(op)))
+            if let Some(op) = self
+                .ir
+                .defining_op(value)
+                .filter(|&op| is_for_loop && makes_private_copy(self.ir.kind(op)))
             {
                 self.adopt(op, self.ir.start(self.ir.body(self.op)));
             }
@@ -173,12 +273,20 @@ impl Construct<'_> {
     /// Puts the construct's own private and reduction ops just before it, after the data ops.
     fn adopt_own_clauses(&mut self) {
         for value in Values::from(self.ir.operands(self.op)) {
-            let is_clause = |&op: &Op| !self.ir.is_erased(op) && makes_private_copy(self.ir.kind(op));
-            let Some(op) = self.ir.defining_op(value).filter(is_clause) else { continue };
+            let is_clause =
+                |&op: &Op| !self.ir.is_erased(op) && makes_private_copy(self.ir.kind(op));
+            let Some(op) = self.ir.defining_op(value).filter(is_clause) else {
+                continue;
+            };
             let own = self.adopt(op, Position::Before(self.op));
             // A front end may leave the body using the variable itself.
-            let (variable, copy) = (variable_of(self.ir, own), self.ir.result(own));
-            let views = self.mapped.iter().filter(|mapped| mapped.0 == variable).map(|mapped| mapped.1);
+            let variable = variable_of(self.ir, own);
+            let copy = self.ir.result(own);
+            let views = self
+                .mapped
+                .iter()
+                .filter(|mapped| mapped.0 == variable)
+                .map(|mapped| mapped.1);
             for original in views.chain([variable]).collect::<Values>() {
                 if self.ir.ty(original) == self.ir.ty(copy) {
                     self.replace_inside(original, copy);
@@ -187,11 +295,16 @@ impl Construct<'_> {
         }
     }
 
-    /// Gives the construct a copy of `op` at `position`, since its twin on the other side may need another.
+    /// Gives the construct a copy of `op` at `position`, since its twin on the other side may need
+    /// another.
     fn adopt(&mut self, op: Op, position: Position) -> Op {
         let copy = self.ir.clone_op(op, &mut Mapping::default(), position);
-        let (old, new, construct) = (self.ir.result(op), self.ir.result(copy), self.op);
-        self.ir.replace_uses_if(old, new, |ir, found| found.op == construct || ir.is_inside(found.op, construct));
+        let old = self.ir.result(op);
+        let new = self.ir.result(copy);
+        let construct = self.op;
+        self.ir.replace_uses_if(old, new, |ir, found| {
+            found.op == construct || ir.is_inside(found.op, construct)
+        });
         if !self.ir.is_used(old) {
             self.ir.erase(op);
         }

@@ -1,4 +1,5 @@
-//! Calls in OpenMP code: to functions that `declare target` describes, and to the routines that ask where code runs.
+//! Calls in OpenMP code: to functions that `declare target` describes, and to the routines that ask
+//! where code runs.
 
 use gangplank_frontend::dialects::func;
 use gangplank_frontend::dialects::omp::DeclareTarget;
@@ -15,17 +16,27 @@ use crate::directives::nest::unit;
 const MAX_THREADS: i64 = 1024;
 
 /// A function without the directive is implicitly for the device too.
-pub(super) fn check_declare_target(ir: &mut Ir, target: Op, symbols: &mut SymbolTable) -> Result<()> {
-    let (mut pending, mut seen) = (vec![target], FxHashSet::default());
+pub(super) fn check_declare_target(
+    ir: &mut Ir,
+    target: Op,
+    symbols: &mut SymbolTable,
+) -> Result<()> {
+    let mut pending = vec![target];
+    let mut seen = FxHashSet::default();
     while let Some(caller) = pending.pop() {
         for call in ir.collect(caller, |op| ir.kind(op) == func::CALL) {
-            let Some(callee) = symbols.resolve(ir, call, "callee").filter(|&callee| seen.insert(callee)) else {
+            let Some(callee) = symbols
+                .resolve(ir, call, "callee")
+                .filter(|&callee| seen.insert(callee))
+            else {
                 continue;
             };
             if DeclareTarget::of(ir, callee).is_some_and(|declared| !declared.reaches_device()) {
                 let name = ir.symbol_name(callee).unwrap_or_default();
-                let error =
-                    ir.op_error(call, format_args!("runs on the device, but @{name} is declared for the host only"));
+                let error = ir.op_error(
+                    call,
+                    format_args!("runs on the device, but @{name} is declared for the host only"),
+                );
                 return Err(error.with_note(ir.loc(callee), "it has `device_type = (host)`"));
             }
             pending.push(callee);
@@ -36,13 +47,19 @@ pub(super) fn check_declare_target(ir: &mut Ir, target: Op, symbols: &mut Symbol
 
 impl Reader<'_> {
     pub(super) fn call(&mut self, call: Op) -> Result<()> {
-        let Some(name) = library_call(self.ir, call, self.symbols).map(str::to_owned) else { return Ok(()) };
-        let (threads, league) = (self.active_threads(call), self.league(call));
-        let (level, outermost) = (self.parallels(call).count() as i64, self.parallels(call).last());
-        let (on_device, limit) = (self.nest.on_device, self.nest.thread_limit);
+        let Some(name) = library_call(self.ir, call, self.symbols).map(str::to_owned) else {
+            return Ok(());
+        };
+        let threads = self.active_threads(call);
+        let league = self.league(call);
+        let level = self.parallels(call).count() as i64;
+        let outermost = self.parallels(call).last();
+        let on_device = self.nest.on_device;
+        let limit = self.nest.thread_limit;
         let b = &mut Builder::before(self.ir, call);
         let of = |b: &mut Builder, team: Option<Op>, dim| -> [Value; 2] {
-            team.map(|team| unit(b, team, dim)).unwrap_or_else(|| [b.index(0), b.index(1)])
+            team.map(|team| unit(b, team, dim))
+                .unwrap_or_else(|| [b.index(0), b.index(1)])
         };
         let value = match name.as_str() {
             "omp_get_thread_num" => of(b, threads, ParDim::ThreadX)[0],
@@ -60,7 +77,12 @@ impl Reader<'_> {
             "omp_is_initial_device" | "omp_get_device_num" => b.bool(!on_device),
             "omp_get_num_devices" | "omp_get_initial_device" => b.index(1),
             "omp_get_default_device" => b.index(0),
-            _ if on_device => return Err(b.op_error(call, format_args!("calls `{name}`, which device code can't use"))),
+            _ if on_device => {
+                return Err(b.op_error(
+                    call,
+                    format_args!("calls `{name}`, which device code can't use"),
+                ));
+            }
             _ => return Ok(()),
         };
         answer(b, call, value)

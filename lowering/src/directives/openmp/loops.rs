@@ -24,15 +24,31 @@ impl Reader<'_> {
         let wrappers: Vec<LoopWrapper> =
             std::iter::successors(Some(LoopWrapper(outermost)), |it| it.nested(self.ir)).collect();
         let nest = LoopWrapper(outermost).wrapped_loop(self.ir);
-        let (mut about, mut linear) = (Loop::default(), Vec::new());
+        let mut about = Loop::default();
+        let mut linear = Vec::new();
         for &LoopWrapper(wrapper) in &wrappers {
             self.check_clauses(wrapper)?;
             self.share(wrapper, outermost, &mut about);
-            // Only a copy with a first value can carry anything from one iteration of a thread to its next.
-            self.privatize(wrapper, wrapper, |recipe| recipe.copy.is_some(), around(self.ir, outermost))?;
-            self.privatize(wrapper, wrapper, |recipe| recipe.copy.is_none(), within(self.ir, nest))?;
+            // Only a copy with a first value can carry anything from one iteration of a thread to
+            // its next.
+            self.privatize(
+                wrapper,
+                wrapper,
+                |recipe| recipe.copy.is_some(),
+                around(self.ir, outermost),
+            )?;
+            self.privatize(
+                wrapper,
+                wrapper,
+                |recipe| recipe.copy.is_none(),
+                within(self.ir, nest),
+            )?;
             for reduction in self.reductions(wrapper)? {
-                if about.reductions.iter().all(|other| other.variable != reduction.variable) {
+                if about
+                    .reductions
+                    .iter()
+                    .all(|other| other.variable != reduction.variable)
+                {
                     about.reductions.push(reduction);
                 }
             }
@@ -41,13 +57,22 @@ impl Reader<'_> {
         if !linear.is_empty() && about.levels.contains(Dims::THREAD_X) {
             self.barrier(outermost);
         }
-        let (ir, rank) = (&*self.ir, self.ir.arguments(self.ir.body(nest)).len());
+        let ir = &*self.ir;
+        let rank = self.ir.arguments(self.ir.body(nest)).len();
         let inclusive = ir.attr(nest, "loop_inclusive").is_some();
-        let control = |at| Control { bounds: [0, 1, 2].map(|part| ir.operand(nest, part * rank + at)), inclusive };
+        let control = |at| Control {
+            bounds: [0, 1, 2].map(|part| ir.operand(nest, part * rank + at)),
+            inclusive,
+        };
         let controls: Vec<Control> = (0..rank).map(control).collect();
-        let (collapsed, body) = (ir.get::<i64>(nest, "collapse_num_loops").unwrap_or(1) as usize, ir.body(nest));
+        let (collapsed, body) = (
+            ir.get::<i64>(nest, "collapse_num_loops").unwrap_or(1) as usize,
+            ir.body(nest),
+        );
         self.ir.set_loc(outermost, self.ir.loc(nest));
-        let op = self.nest.add_loop(self.ir, outermost, body, &controls, collapsed, about)?;
+        let op = self
+            .nest
+            .add_loop(self.ir, outermost, body, &controls, collapsed, about)?;
         self.count_linearly(op, &linear);
         Ok(())
     }
@@ -55,16 +80,29 @@ impl Reader<'_> {
     /// Adds what `wrapper` says about who runs the iterations.
     fn share(&mut self, wrapper: Op, outermost: Op, about: &mut Loop) {
         let has = |name| self.ir.attr(wrapper, name).is_some();
-        let threads = if self.active_threads(wrapper).is_some() { Dims::THREAD_X } else { Dims::empty() };
-        let teams = if self.league(wrapper).is_some() { Dims::BLOCK_X } else { Dims::empty() };
+        let threads = if self.active_threads(wrapper).is_some() {
+            Dims::THREAD_X
+        } else {
+            Dims::empty()
+        };
+        let teams = if self.league(wrapper).is_some() {
+            Dims::BLOCK_X
+        } else {
+            Dims::empty()
+        };
         let (levels, mode) = match self.ir.kind(wrapper) {
             omp::DISTRIBUTE => (teams, Mode::Independent),
             omp::WSLOOP if has("ordered") => (threads, Mode::Ordered),
             omp::WSLOOP if !threads.is_empty() => (threads, Mode::Independent),
             // Lanes in step keep some dependences that threads would break.
-            omp::SIMD if wrapper == outermost => {
-                (Dims::empty(), if has("order") { Mode::Independent } else { Mode::Auto })
-            }
+            omp::SIMD if wrapper == outermost => (
+                Dims::empty(),
+                if has("order") {
+                    Mode::Independent
+                } else {
+                    Mode::Auto
+                },
+            ),
             omp::LOOP => match self.binding(wrapper) {
                 BindKind::Teams => (teams, Mode::Independent),
                 BindKind::Parallel => (threads, Mode::Independent),
@@ -75,7 +113,8 @@ impl Reader<'_> {
         (about.levels, about.mode) = (about.levels | levels, mode);
         about.nowait |= has("nowait");
         let is_static = has("dist_schedule_static")
-            || has("schedule_kind") && self.ir.get(wrapper, "schedule_kind") == Some(ScheduleKind::Static);
+            || has("schedule_kind")
+                && self.ir.get(wrapper, "schedule_kind") == Some(ScheduleKind::Static);
         let size = ["dist_schedule_chunk_size", "schedule_chunk"]
             .into_iter()
             .find_map(|field| self.count(wrapper, field, outermost));
@@ -86,44 +125,77 @@ impl Reader<'_> {
 
     /// Without a `bind` clause, an `omp.loop` binds to the construct just around it.
     fn binding(&self, op: Op) -> BindKind {
-        let nearest = self
-            .ir
-            .ancestors(op)
-            .find(|outer| self.nest.teams.contains_key(outer) || self.nest.loops.contains_key(outer));
+        let nearest = self.ir.ancestors(op).find(|outer| {
+            self.nest.teams.contains_key(outer) || self.nest.loops.contains_key(outer)
+        });
         let implied = nearest
             .and_then(|outer| self.nest.teams.get(&outer))
-            .map(|team| if team.is_of_threads { BindKind::Parallel } else { BindKind::Teams });
-        self.ir.get(op, "bind_kind").or(implied).unwrap_or(BindKind::Thread)
+            .map(|team| {
+                if team.is_of_threads {
+                    BindKind::Parallel
+                } else {
+                    BindKind::Teams
+                }
+            });
+        self.ir
+            .get(op, "bind_kind")
+            .or(implied)
+            .unwrap_or(BindKind::Thread)
     }
 
-    fn linear_variables(&mut self, wrapper: Op, outermost: Op, found: &mut Vec<Linear>) -> Result<()> {
+    fn linear_variables(
+        &mut self,
+        wrapper: Op,
+        outermost: Op,
+        found: &mut Vec<Linear>,
+    ) -> Result<()> {
         if self.operand(wrapper, "linear_vars").is_none() {
             return Ok(());
         }
-        let [variables, steps] =
-            ["linear_vars", "linear_step_vars"].map(|field| Values::from(self.ir.operand_group(wrapper, field)));
+        let [variables, steps] = ["linear_vars", "linear_step_vars"]
+            .map(|field| Values::from(self.ir.operand_group(wrapper, field)));
         let b = &mut Builder::before(self.ir, outermost);
         for (variable, step) in variables.into_iter().zip(steps) {
             if !is_scalar(b, variable) || !b.ty(variable).element().is_int_or_index() {
                 return Err(b.op_error(wrapper, "needs an integer scalar for `linear`"));
             }
             if found.iter().all(|other| other.variable != variable) {
-                found.push(Linear { variable, start: b.load(variable, &[]), step });
+                found.push(Linear {
+                    variable,
+                    start: b.load(variable, &[]),
+                    step,
+                });
             }
         }
         Ok(())
     }
 
     fn count_linearly(&mut self, op: Op, variables: &[Linear]) {
-        let Some(about) = self.nest.loops.get(&op).filter(|_| !variables.is_empty()).cloned() else { return };
+        let Some(about) = self
+            .nest
+            .loops
+            .get(&op)
+            .filter(|_| !variables.is_empty())
+            .cloned()
+        else {
+            return;
+        };
         self.nest.loops.remove(&op);
         let (op, _) = linearize(self.ir, op);
         self.nest.loops.insert(op, about);
-        for &Linear { variable, start, step } in variables {
-            let (uses, [first, last]) = (uses_of_variable(self.ir, variable, op), within(self.ir, op));
+        for &Linear {
+            variable,
+            start,
+            step,
+        } in variables
+        {
+            let uses = uses_of_variable(self.ir, variable, op);
+            let [first, last] = within(self.ir, op);
             let b = &mut Builder::before(self.ir, op);
             b.position = first;
-            let (number, step, ty) = (b.arguments(b.body(op))[0], to_index(b, step), b.ty(start));
+            let number = b.arguments(b.body(op))[0];
+            let step = to_index(b, step);
+            let ty = b.ty(start);
             let distance = b.mul(number, step);
             let distance = b.cast(arith::INDEX_CAST, distance, ty);
             let value = b.add(start, distance);
@@ -137,16 +209,30 @@ impl Reader<'_> {
 
     /// Sections are the iterations of a loop.
     pub(super) fn sections(&mut self, op: Op) -> Result<()> {
-        let sections: Vec<Op> = self.ir.children(op).filter(|&child| self.ir.kind(child) == omp::SECTION).collect();
+        let sections: Vec<Op> = self
+            .ir
+            .children(op)
+            .filter(|&child| self.ir.kind(child) == omp::SECTION)
+            .collect();
         for &section in &sections {
-            let [own, shared] = [section, op].map(|owner| Values::from(self.ir.arguments(self.ir.body(owner))));
-            own.into_iter().zip(shared).for_each(|(own, shared)| self.ir.replace_uses(own, shared));
+            let [own, shared] =
+                [section, op].map(|owner| Values::from(self.ir.arguments(self.ir.body(owner))));
+            own.into_iter()
+                .zip(shared)
+                .for_each(|(own, shared)| self.ir.replace_uses(own, shared));
         }
         self.privatize(op, op, |_| true, around(self.ir, op))?;
-        let mut about = Loop { reductions: self.reductions(op)?, is_generated: true, ..Loop::default() };
+        let mut about = Loop {
+            reductions: self.reductions(op)?,
+            is_generated: true,
+            ..Loop::default()
+        };
         if self.active_threads(op).is_some() {
-            (about.mode, about.levels, about.nowait) =
-                (Mode::Independent, Dims::THREAD_X, self.ir.attr(op, "nowait").is_some());
+            (about.mode, about.levels, about.nowait) = (
+                Mode::Independent,
+                Dims::THREAD_X,
+                self.ir.attr(op, "nowait").is_some(),
+            );
         }
         let b = &mut Builder::before(self.ir, op);
         let bounds = [0, sections.len() as i64, 1].map(|bound| b.index(bound));
@@ -155,7 +241,8 @@ impl Reader<'_> {
         for (number, section) in (0..).zip(sections) {
             let is_it = b.cmpi_int(IntPredicate::Eq, all.induction_variables(b)[0], number);
             b.when(is_it, |b| {
-                let (body, position) = (b.body(section), b.position);
+                let body = b.body(section);
+                let position = b.position;
                 b.inline_block(body, &[], position);
             });
         }

@@ -1,4 +1,5 @@
-//! What the iterations of an independent loop do with an array that they store to, and that no clause names.
+//! What the iterations of an independent loop do with an array that they store to, and that no
+//! clause names.
 
 use gangplank_frontend::dialects::memref;
 use gangplank_frontend::{Op, Value};
@@ -25,10 +26,17 @@ pub(super) enum ArrayUse {
 
 impl Planner<'_> {
     /// The loop `op` only loads and stores `array`, and by that one name.
-    pub(super) fn array_use(&self, op: Op, about: &Loop, array: Value, collisions: &Collisions) -> ArrayUse {
+    pub(super) fn array_use(
+        &self,
+        op: Op,
+        about: &Loop,
+        array: Value,
+        collisions: &Collisions,
+    ) -> ArrayUse {
         let ir = &*self.ir;
         let accesses = ir.collect(op, |inner| ir.operands(inner).contains(&array));
-        let (universal_stores, race) = (collisions.universal_stores(array), collisions.race(array));
+        let universal_stores = collisions.universal_stores(array);
+        let race = collisions.race(array);
         // The CPU reference runs the loop in order, and its checks must see what the source does.
         let analyzes = self.analysis != Analysis::Off;
         if analyzes && race.is_some() && universal_stores.len() == accesses.len() {
@@ -47,14 +55,15 @@ impl Planner<'_> {
         let is_filled_first = !is_load(&accesses[0]);
         match Dependences::new(ir, self.nest.scope, op).overlap(array, &accesses) {
             // An iteration fills much of the array, so a copy costs about as much again.
-            Overlap::SharedEnd(_) if is_filled_first => ArrayUse::Private(Private::Scratch { universal_stores }),
+            Overlap::SharedEnd(_) if is_filled_first => {
+                ArrayUse::Private(Private::Scratch { universal_stores })
+            }
             Overlap::SharedEnd(load) | Overlap::Neighbours(load) => ArrayUse::Raced(load),
             Overlap::Unknown if is_filled_first && is_small(ir, array) != Some(false) => {
                 ArrayUse::Private(Private::PossibleScratch)
             }
-            Overlap::Unknown => {
-                accumulations::find(ir, array, &accesses).map_or(ArrayUse::Shared, ArrayUse::Accumulated)
-            }
+            Overlap::Unknown => accumulations::find(ir, array, &accesses)
+                .map_or(ArrayUse::Shared, ArrayUse::Accumulated),
             Overlap::Unlikely => ArrayUse::Shared,
         }
     }

@@ -9,7 +9,8 @@ use crate::directives::nest::{uses_of_variable, within};
 use crate::directives::recipe::{alloca_like, assign, cell, dense_like, sizes};
 use crate::directives::variables::{Flow, LiveOut, is_local, name_of};
 
-/// A loop whose iterations each have a part of so small an array is short, so copies that it didn't need cost little.
+/// A loop whose iterations each have a part of so small an array is short, so copies that it didn't
+/// need cost little.
 const SMALL_ELEMENTS: i64 = 4096;
 
 pub(super) enum Private {
@@ -20,16 +21,25 @@ pub(super) enum Private {
     Scratch {
         universal_stores: Vec<Op>,
     },
-    /// An array that may be scratch, or may as well have a part for each iteration. It is copied if it is small.
+    /// An array that may be scratch, or may as well have a part for each iteration. It is copied if
+    /// it is small.
     PossibleScratch,
 }
 
 impl Planner<'_> {
-    pub(super) fn privatize(&mut self, op: Op, variable: Value, private: Private, among_gangs: Option<Op>) {
+    pub(super) fn privatize(
+        &mut self,
+        op: Op,
+        variable: Value,
+        private: Private,
+        among_gangs: Option<Op>,
+    ) {
         match private {
             Private::Scalar(mut flow) => {
                 // Each gang has a last iteration of its own.
-                if flow.live_out == LiveOut::Last && among_gangs.is_some_and(|it| is_local(self.ir, variable, it)) {
+                if flow.live_out == LiveOut::Last
+                    && among_gangs.is_some_and(|it| is_local(self.ir, variable, it))
+                {
                     flow.live_out = LiveOut::Assigned;
                 }
                 self.privatize_scalar(op, variable, flow);
@@ -38,7 +48,9 @@ impl Planner<'_> {
                 let alloca = self.ir.defining_op(variable).expect("it is allocated");
                 self.ir.place(alloca, within(self.ir, op)[0]);
             }
-            Private::Scratch { universal_stores } => self.privatize_array(op, variable, &universal_stores),
+            Private::Scratch { universal_stores } => {
+                self.privatize_array(op, variable, &universal_stores)
+            }
             Private::PossibleScratch if is_small(self.ir, variable) == Some(true) => {
                 self.privatize_array(op, variable, &[]);
             }
@@ -57,7 +69,8 @@ impl Planner<'_> {
 
     /// Has the loop use a new variable. Gives that, and the place just after it.
     fn substitute(&mut self, op: Op, variable: Value) -> (Value, Position) {
-        let (uses, [start, _]) = (uses_of_variable(self.ir, variable, op), within(self.ir, op));
+        let uses = uses_of_variable(self.ir, variable, op);
+        let [start, _] = within(self.ir, op);
         let b = &mut Builder::before(self.ir, op);
         b.position = start;
         let copy = alloca_like(b, variable);
@@ -66,12 +79,17 @@ impl Planner<'_> {
     }
 
     fn privatize_scalar(&mut self, op: Op, variable: Value, Flow { live_in, live_out }: Flow) {
-        let is_read = self.ir.uses_inside(variable, op).iter().any(|found| self.ir.kind(found.op) == memref::LOAD);
+        let is_read = self
+            .ir
+            .uses_inside(variable, op)
+            .iter()
+            .any(|found| self.ir.kind(found.op) == memref::LOAD);
         if live_out == LiveOut::Assigned && !is_read {
             return;
         }
         let (copy, start) = self.substitute(op, variable);
-        let (assignments, [_, end]) = (stores_to(self.ir, copy), within(self.ir, op));
+        let assignments = stores_to(self.ir, copy);
+        let [_, end] = within(self.ir, op);
         let b = &mut Builder::before(self.ir, op);
         if live_in {
             // The CPU reference's checks let a copy take a value that is not set, but not a load.
@@ -89,7 +107,8 @@ impl Planner<'_> {
             LiveOut::Last => b.at(end).is_last_iteration(scf::Parallel(op)),
             LiveOut::Assigned => {
                 b.position = start;
-                let (no, yes) = (b.bool(false), b.bool(true));
+                let no = b.bool(false);
+                let yes = b.bool(true);
                 let is_assigned = cell(b, no);
                 for store in assignments {
                     b.at(Position::Before(store)).store(yes, is_assigned, &[]);
@@ -100,32 +119,47 @@ impl Planner<'_> {
         b.at(end).when(hands_back, |b| assign(b, copy, variable));
     }
 
-    /// The copy starts as the array is, and its stores go to the array as well. So a loop whose iterations don't race
-    /// after all means what it did.
+    /// The copy starts as the array is, and its stores go to the array as well. So a loop whose
+    /// iterations don't race after all means what it did.
     fn privatize_array(&mut self, op: Op, array: Value, universal_stores: &[Op]) {
         let first_use = first_use(self.ir, op, array);
         let (copy, start) = self.substitute(op, array);
         let b = &mut Builder::before(self.ir, op);
         let is_last = b.at(start).is_last_iteration(scf::Parallel(op));
         for store in stores_to(b, copy) {
-            let mut pass_on = |b: &mut Builder| _ = self.passed_on.insert(repeat_on(b, store, array));
+            let mut pass_on =
+                |b: &mut Builder| _ = self.passed_on.insert(repeat_on(b, store, array));
             let b = &mut Builder::before(b, store);
-            if universal_stores.contains(&store) { b.when(is_last, pass_on) } else { pass_on(b) }
+            if universal_stores.contains(&store) {
+                b.when(is_last, pass_on)
+            } else {
+                pass_on(b)
+            }
         }
         assign(&mut Builder::before(b, first_use), array, copy);
     }
 
-    /// The same for an array whose size is known only at the launch. If it is large, the copy is empty and unused.
+    /// The same for an array whose size is known only at the launch. If it is large, the copy is
+    /// empty and unused.
     fn privatize_if_small(&mut self, op: Op, array: Value) {
-        let (first_use, accesses) = (first_use(self.ir, op, array), self.ir.uses_inside(array, op));
+        let first_use = first_use(self.ir, op, array);
+        let accesses = self.ir.uses_inside(array, op);
         let start = within(self.ir, op)[0];
         let b = &mut Builder::before(self.ir, op);
         let all_sizes = sizes(b, array);
         let elements = b.product(all_sizes);
         let is_small = b.cmpi_int(IntPredicate::Sle, elements, SMALL_ELEMENTS);
-        let ((ty, dynamic), zero) = (dense_like(b, array), b.index(0));
-        let dynamic: Values = dynamic.into_iter().map(|size| b.select(is_small, size, zero)).collect();
-        let copy = b.at(start).value(NewOp::new(memref::ALLOCA).groups(&[("dynamicSizes", &dynamic)]).result(ty));
+        let (ty, dynamic) = dense_like(b, array);
+        let zero = b.index(0);
+        let dynamic: Values = dynamic
+            .into_iter()
+            .map(|size| b.select(is_small, size, zero))
+            .collect();
+        let copy = b.at(start).value(
+            NewOp::new(memref::ALLOCA)
+                .groups(&[("dynamicSizes", &dynamic)])
+                .result(ty),
+        );
         if let Some(name) = name_of(b, &self.nest, array) {
             self.nest.names.insert(copy, name);
         }
@@ -140,7 +174,12 @@ impl Planner<'_> {
                 let load = repeat_on(b, access, memory);
                 b.results(load).collect()
             };
-            let loaded = b.if_else(is_small, &[ty.element()], |b| load_from(b, copy), |b| load_from(b, array));
+            let loaded = b.if_else(
+                is_small,
+                &[ty.element()],
+                |b| load_from(b, copy),
+                |b| load_from(b, array),
+            );
             b.replace(access, &loaded);
         }
     }
@@ -149,8 +188,15 @@ impl Planner<'_> {
 /// `None` if only the launch can tell.
 pub(super) fn is_small(ir: &Ir, array: Value) -> Option<bool> {
     let shape = ir.ty(array).shape().unwrap_or_default();
-    let known = shape.iter().flatten().fold(1i64, |all, &size| all.saturating_mul(size));
-    if known > SMALL_ELEMENTS { Some(false) } else { shape.iter().all(Option::is_some).then_some(true) }
+    let known = shape
+        .iter()
+        .flatten()
+        .fold(1i64, |all, &size| all.saturating_mul(size));
+    if known > SMALL_ELEMENTS {
+        Some(false)
+    } else {
+        shape.iter().all(Option::is_some).then_some(true)
+    }
 }
 
 /// Makes a load or store like `access`, but of `memory`.
@@ -175,8 +221,11 @@ fn stores_to(ir: &Ir, variable: Value) -> Vec<Op> {
 fn first_use(ir: &Ir, owner: Op, array: Value) -> Op {
     let uses = |&op: &Op| ir.operands(op).contains(&array) || !ir.uses_inside(array, op).is_empty();
     let users: Vec<Op> = ir.children(owner).filter(uses).collect();
-    let is_in_one_block =
-        |branch| ir.children(branch).filter(uses).all(|op| ir.parent_block(op) == Some(ir.body(branch)));
+    let is_in_one_block = |branch| {
+        ir.children(branch)
+            .filter(uses)
+            .all(|op| ir.parent_block(op) == Some(ir.body(branch)))
+    };
     match users[..] {
         [only] if ir.kind(only) == scf::IF && is_in_one_block(only) => first_use(ir, only, array),
         _ => users[0],

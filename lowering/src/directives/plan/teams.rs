@@ -1,6 +1,7 @@
 //! How a team runs. In order of preference:
 //!
-//! 1. It is *dissolved* if no program can tell: its code runs once, and its loops are the same as loops outside any team.
+//! 1. It is *dissolved* if no program can tell: its code runs once, and its loops are the same as
+//!    loops outside any team.
 //! 2. It is a parallel *loop* over its units, if those share no loop and never wait for each other.
 //! 3. It stays a *replicated* region.
 
@@ -15,7 +16,9 @@ use indexmap::IndexMap;
 use super::{Place, Planner};
 use crate::analysis::dims::Dims;
 use crate::directives::loops::empty_loop;
-use crate::directives::nest::{Chunks, Loop, Mode, Reduction, Team, unit, uses_of_variable, within};
+use crate::directives::nest::{
+    Chunks, Loop, Mode, Reduction, Team, unit, uses_of_variable, within,
+};
 use crate::directives::recipe::is_scalar;
 use crate::directives::reductions::Rows;
 use crate::directives::variables::{LiveOut, Treatment, changes, is_local, treatment, written};
@@ -30,10 +33,15 @@ impl Planner<'_> {
     pub(super) fn team(&mut self, op: Op, place: &Place) -> Result<()> {
         let team = self.nest.teams[&op].clone();
         if !place.free.contains(team.dims) {
-            return Err(Diagnostic::new(self.ir.loc(op), "this construct needs a level of parallelism that is taken"));
+            return Err(Diagnostic::new(
+                self.ir.loc(op),
+                "this construct needs a level of parallelism that is taken",
+            ));
         }
         let shared = self.shared_loops(op);
-        team.counts.iter().for_each(|&(dim, count)| self.nest.hint(self.ir, dim, count));
+        team.counts
+            .iter()
+            .for_each(|&(dim, count)| self.nest.hint(self.ir, dim, count));
         if team.dims.is_empty() || self.can_dissolve(op, &shared) {
             return self.dissolve(op, &team, place);
         }
@@ -43,17 +51,25 @@ impl Planner<'_> {
         }
         let is_limited = self.request_units(op, &team)?;
         for (op, dims) in shared {
-            let about = self.nest.loops.get_mut(&op).expect("a shared loop is still to be planned");
+            let about = self
+                .nest
+                .loops
+                .get_mut(&op)
+                .expect("a shared loop is still to be planned");
             about.levels |= dims;
             // Only a loop over threads alone can be shared among some of them.
             if is_limited && !about.levels.blocks().is_empty() {
-                about.chunks.push(Chunks { dims: about.levels.blocks(), size: None });
+                about.chunks.push(Chunks {
+                    dims: about.levels.blocks(),
+                    size: None,
+                });
             }
         }
         self.replicate(op, &team, place)
     }
 
-    /// Has the launch make room for the team. Says whether that must be limited to some of a block's threads.
+    /// Has the launch make room for the team. Says whether that must be limited to some of a
+    /// block's threads.
     fn request_units(&mut self, op: Op, team: &Team) -> Result<bool> {
         let mut is_limited = false;
         for &(dim, count) in &team.counts {
@@ -61,7 +77,10 @@ impl Planner<'_> {
             let host = &mut Builder::before(self.ir, self.nest.scope);
             let room = match known {
                 Some(count) => count,
-                None if team.is_of_threads => self.nest.thread_limit.unwrap_or_else(|| host.index(ROOM_FOR_THREADS)),
+                None if team.is_of_threads => self
+                    .nest
+                    .thread_limit
+                    .unwrap_or_else(|| host.index(ROOM_FOR_THREADS)),
                 None => {
                     return Err(Diagnostic::new(
                         host.loc(op),
@@ -76,8 +95,16 @@ impl Planner<'_> {
                 is_limited = true;
             }
         }
-        if let Some(limit) = self.nest.thread_limit.filter(|_| team.is_of_threads && team.counts.is_empty()) {
-            self.plan.widths.request(&mut Builder::before(self.ir, self.nest.scope), ParDim::ThreadX, limit);
+        if let Some(limit) = self
+            .nest
+            .thread_limit
+            .filter(|_| team.is_of_threads && team.counts.is_empty())
+        {
+            self.plan.widths.request(
+                &mut Builder::before(self.ir, self.nest.scope),
+                ParDim::ThreadX,
+                limit,
+            );
         }
         Ok(is_limited)
     }
@@ -87,12 +114,23 @@ impl Planner<'_> {
     }
 
     fn shared_loops(&self, team: Op) -> SharedLoops {
-        let (ir, dims) = (&*self.ir, self.nest.teams[&team].dims);
+        let ir = &*self.ir;
+        let dims = self.nest.teams[&team].dims;
         let mut shared = SharedLoops::new();
-        for op in ir.collect(team, |op| self.nest.loops.get(&op).is_some_and(|about| about.mode != Mode::Sequential)) {
+        for op in ir.collect(team, |op| {
+            self.nest
+                .loops
+                .get(&op)
+                .is_some_and(|about| about.mode != Mode::Sequential)
+        }) {
             let about = &self.nest.loops[&op];
             let has_level = |outer| {
-                shared.contains_key(&outer) || self.nest.loops.get(&outer).is_some_and(|it| !it.levels.is_empty())
+                shared.contains_key(&outer)
+                    || self
+                        .nest
+                        .loops
+                        .get(&outer)
+                        .is_some_and(|it| !it.levels.is_empty())
             };
             let takes_gangs = || {
                 about.may_take_gangs
@@ -100,34 +138,57 @@ impl Planner<'_> {
                     && !self.has_gang_loop(op)
                     && !self.fills_private(team, op)
             };
-            let along = if about.levels.is_empty() && takes_gangs() { dims } else { about.levels & dims };
+            let along = if about.levels.is_empty() && takes_gangs() {
+                dims
+            } else {
+                about.levels & dims
+            };
             shared.extend((!along.is_empty()).then_some((op, along)));
         }
         shared
     }
 
-    /// The memory of the team's units that the loop `op` writes, and that no iteration can have a copy of.
+    /// The memory of the team's units that the loop `op` writes, and that no iteration can have a
+    /// copy of.
     fn unit_memory(&self, team: Op, op: Op) -> Vec<Value> {
-        let is_stated = |variable| self.nest.reductions(op).iter().any(|reduction| reduction.variable == variable);
+        let is_stated = |variable| {
+            self.nest
+                .reductions(op)
+                .iter()
+                .any(|reduction| reduction.variable == variable)
+        };
         let about = &self.nest.loops[&op];
-        // A thread, or a gang of a given number, may pass a value from one of its iterations to the next.
-        let Team { dims, counts, is_of_threads, .. } = &self.nest.teams[&team];
-        let may_carry =
-            about.mode != Mode::Independent || *is_of_threads || !counts.is_empty() && dims.contains(about.levels);
+        // A thread, or a gang of a given number, may pass a value from one of its iterations to the
+        // next.
+        let Team {
+            dims,
+            counts,
+            is_of_threads,
+            ..
+        } = &self.nest.teams[&team];
+        let may_carry = about.mode != Mode::Independent
+            || *is_of_threads
+            || !counts.is_empty() && dims.contains(about.levels);
         let is_copied = |variable| match treatment(self.ir, &self.nest, op, variable) {
-            Some(Treatment::Private(flow)) => flow.live_out == LiveOut::Dead && !(flow.live_in && may_carry),
+            Some(Treatment::Private(flow)) => {
+                flow.live_out == LiveOut::Dead && !(flow.live_in && may_carry)
+            }
             other => other.is_some(),
         };
         let written = written(self.ir, self.nest.scope, op).into_iter();
         written
-            .filter(|&variable| is_local(self.ir, variable, team) && !is_stated(variable) && !is_copied(variable))
+            .filter(|&variable| {
+                is_local(self.ir, variable, team) && !is_stated(variable) && !is_copied(variable)
+            })
             .collect()
     }
 
     /// Whether a loop without a level works out private data, of which every gang needs all.
     fn fills_private(&self, team: Op, op: Op) -> bool {
         let is_auto = self.nest.loops[&op].mode != Mode::Independent;
-        let is_filled = |variable| is_auto || !is_scalar(self.ir, variable) && self.is_partitioned(op, variable);
+        let is_filled = |variable| {
+            is_auto || !is_scalar(self.ir, variable) && self.is_partitioned(op, variable)
+        };
         self.unit_memory(team, op).into_iter().any(is_filled)
     }
 
@@ -135,45 +196,71 @@ impl Planner<'_> {
         let ir = &*self.ir;
         let holds_shared_loop = |inner: Op| shared.keys().any(|&op| ir.is_inside(op, inner));
         let stays = |inner: Op| {
-            self.nest.teams.get(&inner).is_some_and(|about| !about.dims.is_empty())
+            self.nest
+                .teams
+                .get(&inner)
+                .is_some_and(|about| !about.dims.is_empty())
                 && holds_shared_loop(inner)
                 && !self.can_dissolve(inner, &self.shared_loops(inner))
         };
-        !ir.arguments(ir.body(team)).iter().any(|&argument| ir.is_used(argument))
-            && shared.keys().all(|&op| self.unit_memory(team, op).is_empty())
+        !ir.arguments(ir.body(team))
+            .iter()
+            .any(|&argument| ir.is_used(argument))
+            && shared
+                .keys()
+                .all(|&op| self.unit_memory(team, op).is_empty())
             && !self.counts_units(team, shared)
             && ir.find(team, &mut { stays }).is_none()
     }
 
-    /// Whether the program asks for several units, and has an effect that shows how many ran it. Plain stores don't:
-    /// units that race to make them may as well have run in step.
+    /// Whether the program asks for several units, and has an effect that shows how many ran it.
+    /// Plain stores don't: units that race to make them may as well have run in step.
     fn counts_units(&self, team: Op, shared: &SharedLoops) -> bool {
-        let (ir, about) = (&*self.ir, &self.nest.teams[&team]);
-        let several = about.counts.iter().filter(|count| ir.constant_int(count.1) != Some(1));
+        let ir = &*self.ir;
+        let about = &self.nest.teams[&team];
+        let several = about
+            .counts
+            .iter()
+            .filter(|count| ir.constant_int(count.1) != Some(1));
         let counted: Dims = several.map(|count| Dims::from(count.0)).collect();
         let accumulates = |op: Op| {
             ir.own_effects(op).contains(Effects::UNKNOWN) && !ir.has(op, Traits::TERMINATOR)
                 || ir.accesses(op).any(|access| access.0 == AccessKind::Update)
-                || about.reductions.iter().any(|reduction| changes(ir, op, reduction.variable))
+                || about
+                    .reductions
+                    .iter()
+                    .any(|reduction| changes(ir, op, reduction.variable))
         };
         let is_repeated = |op: Op| {
-            !ir.ancestors(op).filter_map(|outer| shared.get(&outer).copied()).collect::<Dims>().contains(counted)
+            !ir.ancestors(op)
+                .filter_map(|outer| shared.get(&outer).copied())
+                .collect::<Dims>()
+                .contains(counted)
         };
-        !counted.is_empty() && ir.find(team, &mut |op| accumulates(op) && is_repeated(op)).is_some()
+        !counted.is_empty()
+            && ir
+                .find(team, &mut |op| accumulates(op) && is_repeated(op))
+                .is_some()
     }
 
     fn dissolve(&mut self, op: Op, team: &Team, place: &Place) -> Result<()> {
         if !team.dims.threads().is_empty() {
-            self.barriers(op).into_iter().for_each(|barrier| self.ir.erase(barrier));
+            self.barriers(op)
+                .into_iter()
+                .for_each(|barrier| self.ir.erase(barrier));
         }
         let mut place = place.clone();
         for reduction in &team.reductions {
-            place.continue_in(reduction.variable, self.nest.reduce_in_order(self.ir, op, reduction));
+            place.continue_in(
+                reduction.variable,
+                self.nest.reduce_in_order(self.ir, op, reduction),
+            );
         }
         self.nest.teams.remove(&op);
         self.visit_inside(op, &place)?;
         let mut b = Builder::before(self.ir, op);
-        let (body, rank) = (b.body(op), team.dims.members().count().max(1));
+        let body = b.body(op);
+        let rank = team.dims.members().count().max(1);
         let only_unit = [vec![b.index(0); rank], vec![b.index(1); rank]].concat();
         b.inline_block(body, &only_unit, Position::Before(op));
         b.erase(op);
@@ -183,24 +270,45 @@ impl Planner<'_> {
     fn as_loop(&mut self, op: Op, mut team: Team, place: &Place) -> Result<()> {
         team.counts.sort_by_key(|count| std::cmp::Reverse(count.0));
         let mut b = Builder::before(self.ir, op);
-        let bounds: Vec<Bounds> = team.counts.iter().map(|count| [b.index(0), count.1, b.index(1)]).collect();
+        let bounds: Vec<Bounds> = team
+            .counts
+            .iter()
+            .map(|count| [b.index(0), count.1, b.index(1)])
+            .collect();
         let units = empty_loop(&mut b, &bounds);
-        let arguments: Values =
-            units.induction_variables(&b).into_iter().chain(team.counts.iter().map(|count| count.1)).collect();
-        let (body, [_, end]) = (b.body(op), within(&b, units.0));
+        let arguments: Values = units
+            .induction_variables(&b)
+            .into_iter()
+            .chain(team.counts.iter().map(|count| count.1))
+            .collect();
+        let body = b.body(op);
+        let [_, end] = within(&b, units.0);
         b.inline_block(body, &arguments, end);
         b.erase(op);
         self.nest.teams.remove(&op);
-        let (levels, reductions) = (team.dims, team.reductions);
-        let about = Loop { mode: Mode::Independent, levels, reductions, is_generated: true, ..Loop::default() };
+        let levels = team.dims;
+        let reductions = team.reductions;
+        let about = Loop {
+            mode: Mode::Independent,
+            levels,
+            reductions,
+            is_generated: true,
+            ..Loop::default()
+        };
         self.plan_loop(units.0, about, place)
     }
 
     fn replicate(&mut self, op: Op, team: &Team, place: &Place) -> Result<()> {
         let mut place = place.clone();
-        *(if team.dims.threads().is_empty() { &mut place.gangs } else { &mut place.threads }) = Some(op);
+        *(if team.dims.threads().is_empty() {
+            &mut place.gangs
+        } else {
+            &mut place.threads
+        }) = Some(op);
         for reduction in &team.reductions {
-            let copy = self.nest.fresh_copy(self.ir, op, reduction, within(self.ir, op)[0]);
+            let copy = self
+                .nest
+                .fresh_copy(self.ir, op, reduction, within(self.ir, op)[0]);
             self.gather(op, reduction, &copy);
             place.continue_in(reduction.variable, copy);
         }
@@ -212,10 +320,15 @@ impl Planner<'_> {
     fn gather(&mut self, team: Op, reduction: &Reduction, copy: &Reduction) {
         debug_assert_eq!(self.ir.kind(team), gangplank::REPLICATE);
         let dims = Dims::of(self.ir, team);
-        let widths: Values = dims.members().map(|dim| self.plan.widths.value(self.ir, self.nest.scope, dim)).collect();
+        let widths: Values = dims
+            .members()
+            .map(|dim| self.plan.widths.value(self.ir, self.nest.scope, dim))
+            .collect();
         let b = &mut Builder::before(self.ir, team);
-        let count =
-            widths.into_iter().reduce(|all, width| b.binary(arith::MULI, all, width)).expect("it has a dimension");
+        let count = widths
+            .into_iter()
+            .reduce(|all, width| b.binary(arith::MULI, all, width))
+            .expect("it has a dimension");
         let rows = Rows::new(b, reduction, count);
         b.position = within(b, team)[1];
         let number = dims.members().rev().fold(b.index(0), |outer, dim| {
@@ -225,12 +338,22 @@ impl Planner<'_> {
         });
         rows.put(b, number, reduction.variable, copy);
         b.position = b.after(team);
-        let filled = b.operands(team).first().copied().map_or(count, |limit| b.binary(arith::MINSI, count, limit));
+        let filled = b
+            .operands(team)
+            .first()
+            .copied()
+            .map_or(count, |limit| b.binary(arith::MINSI, count, limit));
         rows.fold(b, filled, reduction, None);
     }
 
-    /// Replicated gangs can't combine their parts of the loop `op` until they end, so each reduces into a copy of its own.
-    pub(super) fn reduce_by_gang(&mut self, gangs: Op, op: Op, reduction: &mut Reduction) -> Result<()> {
+    /// Replicated gangs can't combine their parts of the loop `op` until they end, so each reduces
+    /// into a copy of its own.
+    pub(super) fn reduce_by_gang(
+        &mut self,
+        gangs: Op,
+        op: Op,
+        reduction: &mut Reduction,
+    ) -> Result<()> {
         let variable = reduction.variable;
         if is_local(self.ir, variable, gangs) {
             return Ok(());
@@ -243,7 +366,10 @@ impl Planner<'_> {
         let uses = uses_of_variable(self.ir, variable, op);
         let b = &mut Builder::before(self.ir, op);
         b.position = within(b, gangs)[0];
-        let copy = Reduction { variable: reduction.recipe.create(b, variable), ..reduction.clone() };
+        let copy = Reduction {
+            variable: reduction.recipe.create(b, variable),
+            ..reduction.clone()
+        };
         self.nest.redirect(b, op, &uses, variable, copy.variable);
         self.gather(gangs, reduction, &copy);
         *reduction = copy;

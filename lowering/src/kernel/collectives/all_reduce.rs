@@ -14,12 +14,17 @@ pub(super) type Part = (Combiner, Value);
 
 /// The combiner that `op` names in its `op` attribute.
 pub(super) fn named_combiner(ir: &Ir, op: Op) -> Option<Combiner> {
-    Combiner::of_op(ir.get::<AllReduceOperation>(op, "op")?.scalar_op(ir.ty(ir.operand(op, 0))))
+    Combiner::of_op(
+        ir.get::<AllReduceOperation>(op, "op")?
+            .scalar_op(ir.ty(ir.operand(op, 0))),
+    )
 }
 
 impl Kernel {
     pub(super) fn all_reduce(&mut self, b: &mut Builder, op: Op) -> Result<Values> {
-        let (values, mask, axes) = (Values::from(b.operands(op)), self.masks.get(&op).copied(), reduced_axes(b, op)?);
+        let values = Values::from(b.operands(op));
+        let mask = self.masks.get(&op).copied();
+        let axes = reduced_axes(b, op)?;
         let combiners = match *b.blocks(b.region(op, 0)) {
             [body] => match Combiner::of_tuple_block(b, body) {
                 Some(combiners) => combiners,
@@ -29,17 +34,17 @@ impl Kernel {
                 }
             },
             _ => vec![
-                named_combiner(b, op).ok_or_else(|| b.op_error(op, "needs an operation, or a body of one block"))?,
+                named_combiner(b, op)
+                    .ok_or_else(|| b.op_error(op, "needs an operation, or a body of one block"))?,
             ],
         };
         let is_whole_block = self.shape.capacity_along(&other_axes(&axes)) == 1;
         let by_subgroups = is_whole_block
             && self.hardware.has_ids
             && self.shape.capacity > 1
-            && combiners
-                .iter()
-                .zip(&values)
-                .all(|(&combiner, &value)| self.hardware.can_reduce(self.words, combiner, b.ty(value)));
+            && combiners.iter().zip(&values).all(|(&combiner, &value)| {
+                self.hardware.can_reduce(self.words, combiner, b.ty(value))
+            });
         let parts = parts(b, &combiners, &values, mask);
         let reduced = if by_subgroups {
             self.in_batches(b, &parts, self.max_subgroups(), Self::reduce_by_subgroups)
@@ -51,15 +56,31 @@ impl Kernel {
     }
 
     fn group_along(&self, b: &mut Builder, axes: &[Axis]) -> Group {
-        let (count, number) = (self.shape.count(b, axes), self.shape.rank(b, &other_axes(axes)));
-        let (base, member) = (b.mul(number, count), self.shape.rank(b, axes));
-        Group { base, stride: 1, member, count, max_count: self.shape.capacity_along(axes), slots: self.shape.capacity }
+        let count = self.shape.count(b, axes);
+        let number = self.shape.rank(b, &other_axes(axes));
+        let base = b.mul(number, count);
+        let member = self.shape.rank(b, axes);
+        Group {
+            base,
+            stride: 1,
+            member,
+            count,
+            max_count: self.shape.capacity_along(axes),
+            slots: self.shape.capacity,
+        }
     }
 
-    pub(super) fn reduce_in_memory(&mut self, b: &mut Builder, group: &Group, parts: &[Part]) -> Values {
+    pub(super) fn reduce_in_memory(
+        &mut self,
+        b: &mut Builder,
+        group: &Group,
+        parts: &[Part],
+    ) -> Values {
         self.in_batches(b, parts, group.slots, |kernel, b, batch| {
             let values: Values = batch.iter().map(|part| part.1).collect();
-            tree::reduce(b, &mut kernel.scratch, group, &values, &|b, left, right| combine_each(b, batch, left, right))
+            tree::reduce(b, &mut kernel.scratch, group, &values, &|b, left, right| {
+                combine_each(b, batch, left, right)
+            })
         })
     }
 
@@ -71,12 +92,20 @@ impl Kernel {
         slots: i64,
         reduce: impl Fn(&mut Self, &mut Builder, &[Part]) -> Values,
     ) -> Values {
-        let widest = parts.iter().map(|part| self.words.count(b.ty(part.1))).max().unwrap_or(1);
+        let widest = parts
+            .iter()
+            .map(|part| self.words.count(b.ty(part.1)))
+            .max()
+            .unwrap_or(1);
         let batch = (self.scratch.words_per_slot(slots) / widest).max(1);
-        parts.chunks(batch).flat_map(|batch| reduce(self, b, batch)).collect()
+        parts
+            .chunks(batch)
+            .flat_map(|batch| reduce(self, b, batch))
+            .collect()
     }
 
-    /// A body that we don't recognize has no known identity, so with a mask each tuple says whether it counts.
+    /// A body that we don't recognize has no known identity, so with a mask each tuple says whether
+    /// it counts.
     fn reduce_with_block(
         &mut self,
         b: &mut Builder,
@@ -85,16 +114,34 @@ impl Kernel {
         body: Block,
         mask: Option<Value>,
     ) -> Values {
-        let combine: Combine = &|b, left, right| b.copy_block(body, &[left, right].concat(), &mut Mapping::default());
-        let Some(mask) = mask else { return tree::reduce(b, &mut self.scratch, group, values, combine) };
+        let combine: Combine =
+            &|b, left, right| b.copy_block(body, &[left, right].concat(), &mut Mapping::default());
+        let Some(mask) = mask else {
+            return tree::reduce(b, &mut self.scratch, group, values, combine);
+        };
         let combine_flagged: Combine = &|b, left, right| {
-            let (both, types) = (Combiner::And.apply(b, left[0], right[0]), b.types(left));
-            let combined = |b: &mut Builder| std::iter::once(both).chain(combine(b, &left[1..], &right[1..])).collect();
+            let both = Combiner::And.apply(b, left[0], right[0]);
+            let types = b.types(left);
+            let combined = |b: &mut Builder| {
+                std::iter::once(both)
+                    .chain(combine(b, &left[1..], &right[1..]))
+                    .collect()
+            };
             b.if_else(both, &types, combined, |b| {
-                left.iter().zip(right).map(|(&l, &r)| b.select(left[0], l, r)).collect()
+                left.iter()
+                    .zip(right)
+                    .map(|(&l, &r)| b.select(left[0], l, r))
+                    .collect()
             })
         };
-        tree::reduce(b, &mut self.scratch, group, &[&[mask], values].concat(), combine_flagged)[1..].into()
+        tree::reduce(
+            b,
+            &mut self.scratch,
+            group,
+            &[&[mask], values].concat(),
+            combine_flagged,
+        )[1..]
+            .into()
     }
 
     fn max_subgroups(&self) -> i64 {
@@ -104,7 +151,11 @@ impl Kernel {
 
     pub(super) fn subgroup_size(&self, b: &mut Builder) -> Value {
         let size = self.hardware.least_size;
-        if size == self.hardware.greatest_size { b.index(size) } else { b.op(gpu::SUBGROUP_SIZE, &[], Type::INDEX) }
+        if size == self.hardware.greatest_size {
+            b.index(size)
+        } else {
+            b.op(gpu::SUBGROUP_SIZE, &[], Type::INDEX)
+        }
     }
 
     pub(super) fn subgroup_count(&self, b: &mut Builder) -> Value {
@@ -114,20 +165,27 @@ impl Kernel {
         if self.hardware.counts_subgroups {
             return b.op(gpu::NUM_SUBGROUPS, &[], Type::INDEX);
         }
-        let (threads, size) = (self.shape.count(b, Axis::ALL), self.subgroup_size(b));
+        let threads = self.shape.count(b, Axis::ALL);
+        let size = self.subgroup_size(b);
         b.binary(arith::CEILDIVUI, threads, size)
     }
 
-    /// Each subgroup reduces its own values, and after one barrier every subgroup reduces those outcomes.
+    /// Each subgroup reduces its own values, and after one barrier every subgroup reduces those
+    /// outcomes.
     fn reduce_by_subgroups(&mut self, b: &mut Builder, parts: &[Part]) -> Values {
-        let partial = self.reduce_each_natively(b, parts, &parts.iter().map(|part| part.1).collect::<Values>());
+        let partial = self.reduce_each_natively(
+            b,
+            parts,
+            &parts.iter().map(|part| part.1).collect::<Values>(),
+        );
         let slots = self.max_subgroups();
         if slots == 1 {
             return partial;
         }
         let types = b.types(&partial);
         let lease = self.scratch.lease(b, types, slots);
-        let [lane, subgroup] = [gpu::LANE_ID, gpu::SUBGROUP_ID].map(|kind| b.op(kind, &[], Type::INDEX));
+        let [lane, subgroup] =
+            [gpu::LANE_ID, gpu::SUBGROUP_ID].map(|kind| b.op(kind, &[], Type::INDEX));
         let is_first = b.cmpi_int(IntPredicate::Eq, lane, 0);
         b.when(is_first, |b| lease.store(b, &partial, subgroup));
         barrier(b);
@@ -135,60 +193,118 @@ impl Kernel {
             let shares = self.gather_by_lane(b, &lease, parts, lane);
             return self.reduce_each_natively(b, parts, &shares);
         }
-        // A short subgroup would take the outcomes in another order than the rest, so each thread takes them all.
-        let (zero, count) = (b.index(0), self.subgroup_count(b));
-        let group = Group { base: zero, stride: 1, member: subgroup, count, max_count: slots, slots };
-        group.fold(b, &lease, [zero, count], 1, &|b, left, right| combine_each(b, parts, left, right))
+        // A short subgroup would take the outcomes in another order than the rest, so each thread
+        // takes them all.
+        let zero = b.index(0);
+        let count = self.subgroup_count(b);
+        let group = Group {
+            base: zero,
+            stride: 1,
+            member: subgroup,
+            count,
+            max_count: slots,
+            slots,
+        };
+        group.fold(b, &lease, [zero, count], 1, &|b, left, right| {
+            combine_each(b, parts, left, right)
+        })
     }
 
-    /// Whether the block is one subgroup, or else has only full ones, at each size that they may have.
+    /// Whether the block is one subgroup, or else has only full ones, at each size that they may
+    /// have.
     fn fills_subgroups(&self) -> bool {
         let threads = self.shape.capacity;
-        self.shape.sizes.is_some() && (threads.count_ones() == 1 || threads % self.hardware.greatest_size == 0)
+        self.shape.sizes.is_some()
+            && (threads.count_ones() == 1 || threads % self.hardware.greatest_size == 0)
     }
 
     /// Shares the subgroups' outcomes among the lanes, and combines each lane's share.
-    fn gather_by_lane(&self, b: &mut Builder, lease: &Lease, parts: &[Part], lane: Value) -> Values {
-        let identities: Values = parts.iter().map(|&(combiner, value)| identity_like(b, combiner, value)).collect();
+    fn gather_by_lane(
+        &self,
+        b: &mut Builder,
+        lease: &Lease,
+        parts: &[Part],
+        lane: Value,
+    ) -> Values {
+        let identities: Values = parts
+            .iter()
+            .map(|&(combiner, value)| identity_like(b, combiner, value))
+            .collect();
         let include = |b: &mut Builder, slot: Value, so_far: &[Value]| {
             let values = lease.load(b, slot);
             combine_each(b, parts, so_far, &values)
         };
         let size = self.hardware.least_size;
         if size != self.hardware.greatest_size {
-            let (count, size) = (self.subgroup_count(b), self.subgroup_size(b));
+            let count = self.subgroup_count(b);
+            let size = self.subgroup_size(b);
             return b.for_loop([lane, count, size], &identities, include);
         }
         let subgroups = self.max_subgroups();
-        let (zero, count) = (b.index(0), b.index(subgroups));
+        let zero = b.index(0);
+        let count = b.index(subgroups);
         if subgroups >= size {
-            let group = Group { base: zero, stride: 1, member: lane, count, max_count: subgroups, slots: subgroups };
-            return group.fold(b, lease, [lane, count], size, &|b, left, right| combine_each(b, parts, left, right));
+            let group = Group {
+                base: zero,
+                stride: 1,
+                member: lane,
+                count,
+                max_count: subgroups,
+                slots: subgroups,
+            };
+            return group.fold(b, lease, [lane, count], size, &|b, left, right| {
+                combine_each(b, parts, left, right)
+            });
         }
-        let (has_share, types) = (b.cmpi(IntPredicate::Ult, lane, count), b.types(&identities));
-        b.if_else(has_share, &types, |b| lease.load(b, lane), |_| identities.clone())
+        let has_share = b.cmpi(IntPredicate::Ult, lane, count);
+        let types = b.types(&identities);
+        b.if_else(
+            has_share,
+            &types,
+            |b| lease.load(b, lane),
+            |_| identities.clone(),
+        )
     }
 
     fn reduce_each_natively(&self, b: &mut Builder, parts: &[Part], values: &[Value]) -> Values {
-        parts.iter().zip(values).map(|(part, &value)| native::reduce(b, self.words, part.0, value)).collect()
+        parts
+            .iter()
+            .zip(values)
+            .map(|(part, &value)| native::reduce(b, self.words, part.0, value))
+            .collect()
     }
 }
 
 fn reduced_axes(b: &Builder, op: Op) -> Result<Vec<Axis>> {
-    let Some(Attr::ParDims(dims)) = b.attr(op, "dims").filter(|_| b.kind(op) == gangplank::ALL_REDUCE) else {
+    let Some(Attr::ParDims(dims)) = b
+        .attr(op, "dims")
+        .filter(|_| b.kind(op) == gangplank::ALL_REDUCE)
+    else {
         return Ok(Axis::ALL.to_vec());
     };
     if let Some(dim) = dims.iter().find(|&&dim| dim > ParDim::ThreadZ) {
-        return Err(
-            b.op_error(op, format_args!("can't reduce along {}: nothing orders the blocks of a launch", dim.name()))
-        );
+        return Err(b.op_error(
+            op,
+            format_args!(
+                "can't reduce along {}: nothing orders the blocks of a launch",
+                dim.name()
+            ),
+        ));
     }
     let thread_dims = [ParDim::ThreadX, ParDim::ThreadY, ParDim::ThreadZ];
-    Ok(Axis::ALL.iter().copied().filter(|&axis| dims.contains(&thread_dims[axis as usize])).collect())
+    Ok(Axis::ALL
+        .iter()
+        .copied()
+        .filter(|&axis| dims.contains(&thread_dims[axis as usize]))
+        .collect())
 }
 
 fn other_axes(axes: &[Axis]) -> Vec<Axis> {
-    Axis::ALL.iter().copied().filter(|axis| !axes.contains(axis)).collect()
+    Axis::ALL
+        .iter()
+        .copied()
+        .filter(|axis| !axes.contains(axis))
+        .collect()
 }
 
 fn identity_like(b: &mut Builder, combiner: Combiner, value: Value) -> Value {
@@ -197,11 +313,20 @@ fn identity_like(b: &mut Builder, combiner: Combiner, value: Value) -> Value {
 }
 
 fn combine_each(b: &mut Builder, parts: &[Part], left: &[Value], right: &[Value]) -> Values {
-    parts.iter().zip(left.iter().zip(right)).map(|(part, (&left, &right))| part.0.apply(b, left, right)).collect()
+    parts
+        .iter()
+        .zip(left.iter().zip(right))
+        .map(|(part, (&left, &right))| part.0.apply(b, left, right))
+        .collect()
 }
 
 /// The scalars of `values`, or identities in a thread that is masked off.
-pub(super) fn parts(b: &mut Builder, combiners: &[Combiner], values: &[Value], mask: Option<Value>) -> Vec<Part> {
+pub(super) fn parts(
+    b: &mut Builder,
+    combiners: &[Combiner],
+    values: &[Value],
+    mask: Option<Value>,
+) -> Vec<Part> {
     let mut parts = Vec::new();
     for (&combiner, &value) in combiners.iter().zip(values) {
         for mut lane in words::lanes(b, value) {
@@ -219,5 +344,8 @@ pub(super) fn parts(b: &mut Builder, combiners: &[Combiner], values: &[Value], m
 pub(super) fn reassemble(b: &mut Builder, values: &[Value], scalars: Values) -> Values {
     let mut scalars = scalars.into_iter();
     let next = &mut |_: &mut Builder, _| scalars.next().expect("each part has an outcome");
-    b.types(values).into_iter().map(|ty| words::from_lanes(b, ty, next)).collect()
+    b.types(values)
+        .into_iter()
+        .map(|ty| words::from_lanes(b, ty, next))
+        .collect()
 }

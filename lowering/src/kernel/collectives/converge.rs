@@ -1,34 +1,52 @@
 //! Bringing every thread of the block to collectives that only some would reach.
 //!
-//! Emulation needs barriers, which all threads must pass together. So divergent control flow around such a collective
-//! becomes a mask: every thread goes through both branches, and around a loop until none wants to, while the code
-//! between the collectives runs only where the mask is set.
+//! Emulation needs barriers, which all threads must pass together. So divergent control flow around
+//! such a collective becomes a mask: every thread goes through both branches, and around a loop
+//! until none wants to, while the code between the collectives runs only where the mask is set.
 
 use gangplank_frontend::dialects::{arith, gpu, scf, ub};
 use gangplank_frontend::enums::{AllReduceOperation, IntPredicate};
-use gangplank_frontend::{Attr, Block, Builder, Ir, NewOp, Op, Position, Result, Traits, Type, Value, Values};
+use gangplank_frontend::{
+    Attr, Block, Builder, Ir, NewOp, Op, Position, Result, Traits, Type, Value, Values,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::uniformity::divergent_ops;
 
-/// For each collective that was under divergent control flow: whether the thread would have reached it.
+/// For each collective that was under divergent control flow: whether the thread would have reached
+/// it.
 pub(super) type Masks = FxHashMap<Op, Value>;
 
 pub(super) fn run(ir: &mut Ir, kernel: Op, collectives: &[Op]) -> Result<Masks> {
     let mut holders = FxHashSet::default();
     for &collective in collectives {
-        for op in ir.ancestors(collective).take_while(|&op| op != kernel && holders.insert(op)) {
+        for op in ir
+            .ancestors(collective)
+            .take_while(|&op| op != kernel && holders.insert(op))
+        {
             if !matches!(ir.kind(op), scf::IF | scf::FOR | scf::WHILE) {
                 let error = ir.op_error(
                     collective,
-                    format_args!("needs a barrier, which can't go inside '{}'", ir.kind(op).name()),
+                    format_args!(
+                        "needs a barrier, which can't go inside '{}'",
+                        ir.kind(op).name()
+                    ),
                 );
-                return Err(error.with_note(ir.loc(op), "only scf.if, scf.for and scf.while may be around it"));
+                return Err(error.with_note(
+                    ir.loc(op),
+                    "only scf.if, scf.for and scf.while may be around it",
+                ));
             }
         }
     }
-    let (collectives, divergent) = (collectives.iter().copied().collect(), divergent_ops(ir, kernel));
-    let mut converger = Converger { collectives, holders, divergent, masks: Masks::default() };
+    let collectives = collectives.iter().copied().collect();
+    let divergent = divergent_ops(ir, kernel);
+    let mut converger = Converger {
+        collectives,
+        holders,
+        divergent,
+        masks: Masks::default(),
+    };
     converger.uniform_block(ir, ir.body(kernel));
     Ok(converger.masks)
 }
@@ -43,20 +61,34 @@ struct Converger {
 
 impl Converger {
     fn uniform_block(&mut self, ir: &mut Ir, block: Block) {
-        for op in ir.ops(block).filter(|op| self.holders.contains(op)).collect::<Vec<_>>() {
+        for op in ir
+            .ops(block)
+            .filter(|op| self.holders.contains(op))
+            .collect::<Vec<_>>()
+        {
             if self.divergent.contains(&op) {
                 let everyone = Builder::before(ir, op).bool(true);
                 self.flatten(ir, op, everyone);
                 continue;
             }
-            for inner in ir.regions(op).filter_map(|region| ir.entry(region)).collect::<Vec<_>>() {
+            for inner in ir
+                .regions(op)
+                .filter_map(|region| ir.entry(region))
+                .collect::<Vec<_>>()
+            {
                 self.uniform_block(ir, inner);
             }
         }
     }
 
     /// Moves the ops of `block` to the builder's position under `mask`, and gives what it yields.
-    fn masked_block(&mut self, b: &mut Builder, block: Block, arguments: &[Value], mask: Value) -> Values {
+    fn masked_block(
+        &mut self,
+        b: &mut Builder,
+        block: Block,
+        arguments: &[Value],
+        mask: Value,
+    ) -> Values {
         let mut plain = Vec::new();
         for op in b.ops(block).collect::<Vec<_>>() {
             // Views and allocas do no harm, and a memref can't come out of an `scf.if`.
@@ -65,7 +97,8 @@ impl Converger {
                 && b.results(op).any(|result| b.ty(result).is_memref());
             if self.collectives.contains(&op) {
                 self.masks.insert(op, mask);
-            } else if !self.holders.contains(&op) && !is_harmless && !b.has(op, Traits::TERMINATOR) {
+            } else if !self.holders.contains(&op) && !is_harmless && !b.has(op, Traits::TERMINATOR)
+            {
                 plain.push(op);
                 continue;
             }
@@ -89,36 +122,51 @@ impl Converger {
     }
 
     fn both_branches(&mut self, b: &mut Builder, op: Op, mask: Value) -> Values {
-        let (condition, then, otherwise) = (b.operand(op, 0), b.body(op), b.entry(b.region(op, 1)));
+        let condition = b.operand(op, 0);
+        let then = b.body(op);
+        let otherwise = b.entry(b.region(op, 1));
         let then_mask = narrowed(b, mask, condition);
         let then = self.masked_block(b, then, &[], then_mask);
-        let Some(otherwise) = otherwise else { return then };
+        let Some(otherwise) = otherwise else {
+            return then;
+        };
         let else_mask = b.binary(arith::XORI, mask, then_mask);
         let otherwise = self.masked_block(b, otherwise, &[], else_mask);
         choose(b, then_mask, &then, &otherwise)
     }
 
     fn counted_loop(&mut self, b: &mut Builder, op: Op, mask: Value) -> Values {
-        let (operands, body) = (Values::from(b.operands(op)), b.body(op));
-        let below = if b.attr(op, "unsignedCmp").is_some() { IntPredicate::Ult } else { IntPredicate::Slt };
+        let operands = Values::from(b.operands(op));
+        let body = b.body(op);
+        let below = if b.attr(op, "unsignedCmp").is_some() {
+            IntPredicate::Ult
+        } else {
+            IntPredicate::Slt
+        };
         let continues = |b: &mut Builder, active, counter| {
             let in_range = b.cmpi(below, counter, operands[1]);
             narrowed(b, active, in_range)
         };
         let enters = continues(b, mask, operands[0]);
-        let results = repeat_while_any(b, enters, &[&operands[..1], &operands[3..]].concat(), |b, active, carried| {
-            let yielded = self.masked_block(b, body, carried, active);
-            let counter = b.add(carried[0], operands[2]);
-            let next = choose(b, active, &[&[counter], &yielded[..]].concat(), carried);
-            (continues(b, active, counter), next)
-        });
+        let results = repeat_while_any(
+            b,
+            enters,
+            &[&operands[..1], &operands[3..]].concat(),
+            |b, active, carried| {
+                let yielded = self.masked_block(b, body, carried, active);
+                let counter = b.add(carried[0], operands[2]);
+                let next = choose(b, active, &[&[counter], &yielded[..]].concat(), carried);
+                (continues(b, active, counter), next)
+            },
+        );
         results[1..].into()
     }
 
     /// Carries the loop's arguments, and beside them the results of the threads that have left.
     fn while_loop(&mut self, b: &mut Builder, op: Op, mask: Value) -> Values {
         let [before, after] = [0, 1].map(|number| b.blocks(b.region(op, number))[0]);
-        let (mut initial, arguments) = (Values::from(b.operands(op)), b.operands(op).len());
+        let mut initial = Values::from(b.operands(op));
+        let arguments = b.operands(op).len();
         initial.extend(poisons(b, op));
         let results = repeat_while_any(b, mask, &initial, |b, active, carried| {
             let tested = self.masked_block(b, before, &carried[..arguments], active);
@@ -133,19 +181,30 @@ impl Converger {
 
 /// A select, since `condition` is poison where `mask` isn't set.
 fn narrowed(b: &mut Builder, mask: Value, condition: Value) -> Value {
-    if b.constant_int(mask) == Some(1) { condition } else { b.select(mask, condition, mask) }
+    if b.constant_int(mask) == Some(1) {
+        condition
+    } else {
+        b.select(mask, condition, mask)
+    }
 }
 
 fn choose(b: &mut Builder, condition: Value, then: &[Value], otherwise: &[Value]) -> Values {
-    then.iter().zip(otherwise).map(|(&then, &otherwise)| b.select(condition, then, otherwise)).collect()
+    then.iter()
+        .zip(otherwise)
+        .map(|(&then, &otherwise)| b.select(condition, then, otherwise))
+        .collect()
 }
 
 fn poisons(b: &mut Builder, op: Op) -> Values {
     let types: Vec<Type> = b.results(op).map(|result| b.ty(result)).collect();
-    types.into_iter().map(|ty| b.op(ub::POISON, &[], ty)).collect()
+    types
+        .into_iter()
+        .map(|ty| b.op(ub::POISON, &[], ty))
+        .collect()
 }
 
-/// A loop that all threads leave together. `body` says whether this thread is active the next time, and what it carries.
+/// A loop that all threads leave together. `body` says whether this thread is active the next time,
+/// and what it carries.
 fn repeat_while_any(
     b: &mut Builder,
     active: Value,
@@ -164,11 +223,16 @@ fn repeat_while_any(
     results[1..].into()
 }
 
-/// Puts a run of ops in an `scf.if`. What they define for later ops is poison where `mask` isn't set.
+/// Puts a run of ops in an `scf.if`. What they define for later ops is poison where `mask` isn't
+/// set.
 fn guard(ir: &mut Ir, ops: &[Op], mask: Value) {
     let Some(&first) = ops.first() else { return };
     let members: FxHashSet<Op> = ops.iter().copied().collect();
-    let is_later = |ir: &Ir, user: Op| !std::iter::once(user).chain(ir.ancestors(user)).any(|op| members.contains(&op));
+    let is_later = |ir: &Ir, user: Op| {
+        !std::iter::once(user)
+            .chain(ir.ancestors(user))
+            .any(|op| members.contains(&op))
+    };
     let escaping: Values = ops
         .iter()
         .flat_map(|&op| ir.results(op))
@@ -176,7 +240,12 @@ fn guard(ir: &mut Ir, ops: &[Op], mask: Value) {
         .collect();
     let b = &mut Builder::before(ir, first);
     let types = b.types(&escaping);
-    let conditional = b.insert(NewOp::new(scf::IF).operands(&[mask]).results(&types).regions(2));
+    let conditional = b.insert(
+        NewOp::new(scf::IF)
+            .operands(&[mask])
+            .results(&types)
+            .regions(2),
+    );
     for (value, result) in escaping.iter().zip(b.results(conditional)) {
         b.replace_uses_if(*value, result, |ir, found| is_later(ir, found.op));
     }

@@ -1,4 +1,5 @@
-//! Reductions over the device's own subgroups, for every type, from those on 32-bit words. They need no lane to be active.
+//! Reductions over the device's own subgroups, for every type, from those on 32-bit words. They
+//! need no lane to be active.
 
 use gangplank_abi::{SUBGROUP_SIZES, Target, Workarounds};
 use gangplank_frontend::attr::sign_extend;
@@ -33,11 +34,20 @@ pub(super) struct Hardware {
 impl Hardware {
     pub(super) fn of(target: &Target, shape: Shape) -> Self {
         let limits = &target.env.limits;
-        let least_size: i64 =
-            limits.min_subgroup_size.unwrap_or(SUBGROUP_SIZES.0.min(limits.subgroup_size)).max(1).into();
-        let greatest_size: i64 = limits.max_subgroup_size.unwrap_or(SUBGROUP_SIZES.1).max(1).into();
+        let least_size: i64 = limits
+            .min_subgroup_size
+            .unwrap_or(SUBGROUP_SIZES.0.min(limits.subgroup_size))
+            .max(1)
+            .into();
+        let greatest_size: i64 = limits
+            .max_subgroup_size
+            .unwrap_or(SUBGROUP_SIZES.1)
+            .max(1)
+            .into();
         let rows_are_safe = !target.works_around(Workarounds::SUBGROUP_ROWS)
-            || shape.sizes.is_some_and(|[x, ..]| x % greatest_size.min(SOFTWARE_SIZE) == 0);
+            || shape
+                .sizes
+                .is_some_and(|[x, ..]| x % greatest_size.min(SOFTWARE_SIZE) == 0);
         // naga refuses the ids in any block of more than one row.
         let has_ids = target.has(Capability::GroupNonUniform)
             && (shape.is_one_row() || (rows_are_safe && !target.device.through_naga));
@@ -66,36 +76,61 @@ impl Hardware {
 pub(super) fn reduce(b: &mut Builder, words: Words, combiner: Combiner, value: Value) -> Value {
     let ty = b.ty(value);
     if matches!(combiner, AddF | MulF) {
-        let wide = if ty == Type::F64 { value } else { b.cast(arith::EXTF, value, Type::F32) };
-        let reduced = if combiner == AddF { float_sum(b, words, wide) } else { instruction(b, combiner, wide) };
+        let wide = if ty == Type::F64 {
+            value
+        } else {
+            b.cast(arith::EXTF, value, Type::F32)
+        };
+        let reduced = if combiner == AddF {
+            float_sum(b, words, wide)
+        } else {
+            instruction(b, combiner, wide)
+        };
         return b.cast(arith::TRUNCF, reduced, ty);
     }
     let bits = words.integer_of(b, value);
-    let reduced = if ty.is_float() { float_extreme(b, combiner, bits, ty) } else { integer(b, combiner, bits) };
+    let reduced = if ty.is_float() {
+        float_extreme(b, combiner, bits, ty)
+    } else {
+        integer(b, combiner, bits)
+    };
     words.scalar_of(b, reduced, ty)
 }
 
 fn instruction(b: &mut Builder, combiner: Combiner, value: Value) -> Value {
     let ty = b.ty(value);
-    b.value(NewOp::new(gpu::SUBGROUP_REDUCE).operands(&[value]).attr("op", combiner.operation()).result(ty))
+    b.value(
+        NewOp::new(gpu::SUBGROUP_REDUCE)
+            .operands(&[value])
+            .attr("op", combiner.operation())
+            .result(ty),
+    )
 }
 
 /// SPIR-V's sum starts from +0, and so is never -0. A sum has the sign bit that all its terms have.
 fn float_sum(b: &mut Builder, words: Words, value: Value) -> Value {
-    let (ty, bits) = (b.ty(value), words.integer_of(b, value));
-    let (int, sign_place) = (b.ty(bits), i64::from(words.bits(ty)) - 1);
+    let ty = b.ty(value);
+    let bits = words.integer_of(b, value);
+    let int = b.ty(bits);
+    let sign_place = i64::from(words.bits(ty)) - 1;
     let sign = b.binary_int(arith::SHRUI, bits, sign_place);
     let sign = b.cast(arith::TRUNCI, sign, Type::I32);
-    let (sum, common_sign) = (instruction(b, AddF, value), instruction(b, And, sign));
+    let sum = instruction(b, AddF, value);
+    let common_sign = instruction(b, And, sign);
     let common_sign = b.cast(arith::EXTUI, common_sign, int);
-    let (sum, sign_bit) = (words.integer_of(b, sum), b.binary_int(arith::SHLI, common_sign, sign_place));
+    let sum = words.integer_of(b, sum);
+    let sign_bit = b.binary_int(arith::SHLI, common_sign, sign_place);
     let signed = b.binary(arith::ORI, sum, sign_bit);
     words.scalar_of(b, signed, ty)
 }
 
 /// The outcome is an `i32` or an `i64`.
 fn integer(b: &mut Builder, combiner: Combiner, value: Value) -> Value {
-    let extension = if matches!(combiner, MinSi | MaxSi) { arith::EXTSI } else { arith::EXTUI };
+    let extension = if matches!(combiner, MinSi | MaxSi) {
+        arith::EXTSI
+    } else {
+        arith::EXTUI
+    };
     if b.ty(value).bits() <= Some(32) {
         let word = b.cast(extension, value, Type::I32);
         return instruction(b, combiner, word);
@@ -107,8 +142,13 @@ fn integer(b: &mut Builder, combiner: Combiner, value: Value) -> Value {
         AddI => add_low_words(b, low, reduced_high),
         // Only the lanes that hold the best high word compete with their low one.
         MinSi | MinUi | MaxSi | MaxUi => {
-            let unsigned = if matches!(combiner, MinSi | MinUi) { MinUi } else { MaxUi };
-            let (competes, loses) = (b.cmpi(IntPredicate::Eq, high, reduced_high), unsigned.identity(b, Type::I32));
+            let unsigned = if matches!(combiner, MinSi | MinUi) {
+                MinUi
+            } else {
+                MaxUi
+            };
+            let competes = b.cmpi(IntPredicate::Eq, high, reduced_high);
+            let loses = unsigned.identity(b, Type::I32);
             let candidate = b.select(competes, low, loses);
             [instruction(b, unsigned, candidate), reduced_high]
         }
@@ -119,18 +159,24 @@ fn integer(b: &mut Builder, combiner: Combiner, value: Value) -> Value {
 
 /// Sums the low words 16 bits at a time, which leaves room for the carries.
 fn add_low_words(b: &mut Builder, low: Value, high_sum: Value) -> [Value; 2] {
-    let parts = [b.binary_int(arith::ANDI, low, 0xffff), b.binary_int(arith::SHRUI, low, 16)];
+    let parts = [
+        b.binary_int(arith::ANDI, low, 0xffff),
+        b.binary_int(arith::SHRUI, low, 16),
+    ];
     let [bottom, middle] = parts.map(|part| instruction(b, AddI, part));
-    let (shifted, bottom_carry) = (b.binary_int(arith::SHLI, middle, 16), b.binary_int(arith::SHRUI, bottom, 16));
+    let shifted = b.binary_int(arith::SHLI, middle, 16);
+    let bottom_carry = b.binary_int(arith::SHRUI, bottom, 16);
     let middle = b.add(middle, bottom_carry);
     let carry = b.binary_int(arith::SHRUI, middle, 16);
     [b.add(bottom, shifted), b.add(high_sum, carry)]
 }
 
-/// SPIR-V's float minimum leaves the sign of zero open, and NaNs too if there is nothing else. So this compares integers
-/// that order as the floats do, with NaNs at the end that wins or the end that loses. Both ends read back as NaN.
+/// SPIR-V's float minimum leaves the sign of zero open, and NaNs too if there is nothing else. So
+/// this compares integers that order as the floats do, with NaNs at the end that wins or the end
+/// that loses. Both ends read back as NaN.
 fn float_extreme(b: &mut Builder, combiner: Combiner, bits: Value, ty: Type) -> Value {
-    let (format, int) = (ty.as_float().expect("a float"), b.ty(bits));
+    let format = ty.as_float().expect("a float");
+    let int = b.ty(bits);
     let (order, nan_loses_to) = match combiner {
         MinNumF => (MinSi, MinSi),
         MaxNumF => (MaxSi, MaxSi),
@@ -144,8 +190,13 @@ fn float_extreme(b: &mut Builder, combiner: Combiner, bits: Value, ty: Type) -> 
         b.binary(arith::XORI, bits, mask)
     };
     let magnitude = b.binary(arith::ANDI, bits, magnitude_mask);
-    let is_nan = b.cmpi_int(IntPredicate::Ugt, magnitude, sign_extend(format.encode(f64::INFINITY), format.bits()));
-    let (nan_key, key) = (nan_loses_to.identity(b, int), flip_if_negative(b, bits));
+    let is_nan = b.cmpi_int(
+        IntPredicate::Ugt,
+        magnitude,
+        sign_extend(format.encode(f64::INFINITY), format.bits()),
+    );
+    let nan_key = nan_loses_to.identity(b, int);
+    let key = flip_if_negative(b, bits);
     let key = b.select(is_nan, nan_key, key);
     let best = integer(b, order, key);
     let best = b.cast(arith::TRUNCI, best, int);

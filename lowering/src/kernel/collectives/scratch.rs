@@ -1,4 +1,5 @@
-//! The one workgroup array that all collectives of a kernel share, and the barriers that make its reuse safe.
+//! The one workgroup array that all collectives of a kernel share, and the barriers that make its
+//! reuse safe.
 
 use std::ops::Range;
 
@@ -23,8 +24,8 @@ pub(super) struct Scratch {
     in_use: Option<Range<i64>>,
 }
 
-/// Room for some tuples, word by word so that neighbouring threads touch neighbouring addresses. Its holder writes, passes
-/// a [`barrier`], and reads.
+/// Room for some tuples, word by word so that neighbouring threads touch neighbouring addresses.
+/// Its holder writes, passes a [`barrier`], and reads.
 pub(super) struct Lease {
     array: Value,
     start: i64,
@@ -40,13 +41,31 @@ pub(super) fn barrier(b: &mut Builder) {
 impl Scratch {
     pub(super) fn new(ir: &Ir, kernel: Op, target: &Target, words: Words) -> Self {
         let size = |value: Value| {
-            let ty = ir.ty(value).as_memref().filter(|ty| ty.space == Some(AddressSpace::Workgroup.into()))?;
+            let ty = ir
+                .ty(value)
+                .as_memref()
+                .filter(|ty| ty.space == Some(AddressSpace::Workgroup.into()))?;
             ty.static_len()?.checked_mul(words.count(ty.element) as i64)
         };
-        let allocas = ir.collect(kernel, |op| ir.kind(op) == memref::ALLOCA).into_iter().map(|op| ir.result(op));
-        let own = allocas.chain(gpu::Func(kernel).workgroup_attributions(ir).iter().copied()).filter_map(size);
-        let available = own.fold(i64::from(target.env.limits.max_compute_shared_memory_size / 4), i64::saturating_sub);
-        Self { kernel, words, array: None, len: 0, available, in_use: None }
+        let allocas = ir
+            .collect(kernel, |op| ir.kind(op) == memref::ALLOCA)
+            .into_iter()
+            .map(|op| ir.result(op));
+        let own = allocas
+            .chain(gpu::Func(kernel).workgroup_attributions(ir).iter().copied())
+            .filter_map(size);
+        let available = own.fold(
+            i64::from(target.env.limits.max_compute_shared_memory_size / 4),
+            i64::saturating_sub,
+        );
+        Self {
+            kernel,
+            words,
+            array: None,
+            len: 0,
+            available,
+            in_use: None,
+        }
     }
 
     /// How many words each of so many slots should hold at most, for the kernel to fit the target.
@@ -55,10 +74,16 @@ impl Scratch {
     }
 
     pub(super) fn lease(&mut self, b: &mut Builder, types: Vec<Type>, slots: i64) -> Lease {
-        let len = slots * types.iter().map(|&ty| self.words.count(ty) as i64).sum::<i64>();
+        let len = slots
+            * types
+                .iter()
+                .map(|&ty| self.words.count(ty) as i64)
+                .sum::<i64>();
         let start = match self.in_use.take() {
             Some(in_use) if len <= in_use.start => 0,
-            Some(in_use) if in_use.end + len <= self.len.max(self.available.min(CHEAP_WORDS)) => in_use.end,
+            Some(in_use) if in_use.end + len <= self.len.max(self.available.min(CHEAP_WORDS)) => {
+                in_use.end
+            }
             Some(_) => {
                 barrier(b);
                 0
@@ -68,24 +93,43 @@ impl Scratch {
         self.in_use = Some(start..start + len);
         self.len = self.len.max(start + len);
         let top = b.start(b.body(self.kernel));
-        let array = *self.array.get_or_insert_with(|| b.at(top).workgroup_array(self.len, Type::I32));
+        let array = *self
+            .array
+            .get_or_insert_with(|| b.at(top).workgroup_array(self.len, Type::I32));
         let allocation = b.defining_op(array).expect("it was allocated above");
         b.set_attr(allocation, gangplank::TILE, Attr::Unit);
-        b.set_type(array, Type::memref(&[Some(self.len)], Type::I32, Some(AddressSpace::Workgroup.into())));
-        Lease { array, start, slots, types, words: self.words }
+        b.set_type(
+            array,
+            Type::memref(
+                &[Some(self.len)],
+                Type::I32,
+                Some(AddressSpace::Workgroup.into()),
+            ),
+        );
+        Lease {
+            array,
+            start,
+            slots,
+            types,
+            words: self.words,
+        }
     }
 
-    /// Called after lowering `op`, with the collective that follows in the text. What is in use can be tracked only
-    /// along a block, so a barrier frees it before control leaves one, unless the kernel has its own or is done.
+    /// Called after lowering `op`, with the collective that follows in the text. What is in use can
+    /// be tracked only along a block, so a barrier frees it before control leaves one, unless the
+    /// kernel has its own or is done.
     pub(super) fn settle(&mut self, b: &mut Builder, op: Op, next: Option<Op>) {
         if self.in_use.is_none() {
             return;
         }
         let block = b.parent_block(op);
-        let around_next = next
-            .and_then(|next| std::iter::once(next).chain(b.ancestors(next)).find(|&op| b.parent_block(op) == block));
-        let mut between =
-            std::iter::successors(b.next_op(op), |&op| b.next_op(op)).take_while(|&op| Some(op) != around_next);
+        let around_next = next.and_then(|next| {
+            std::iter::once(next)
+                .chain(b.ancestors(next))
+                .find(|&op| b.parent_block(op) == block)
+        });
+        let mut between = std::iter::successors(b.next_op(op), |&op| b.next_op(op))
+            .take_while(|&op| Some(op) != around_next);
         let freed = between.any(|op| b.kind(op) == gpu::BARRIER);
         if !freed && next.is_some() && next == around_next {
             return;
@@ -115,7 +159,9 @@ impl Lease {
             let address = self.address(b, slot, number);
             b.load(self.array, &[address])
         };
-        let words: Values = (0..self.types.iter().map(|&ty| self.words.count(ty)).sum()).map(word).collect();
+        let words: Values = (0..self.types.iter().map(|&ty| self.words.count(ty)).sum())
+            .map(word)
+            .collect();
         self.words.join(b, &words, &self.types)
     }
 }

@@ -16,13 +16,21 @@ pub(super) struct Shape {
 impl Shape {
     pub(super) fn of(ir: &Ir, kernel: Op, target: &Target) -> Result<Self> {
         let limit = i64::from(target.env.limits.max_compute_workgroup_invocations.max(1));
-        let known = ir.attr(kernel, "known_block_size").and_then(Attr::as_dense_array);
+        let known = ir
+            .attr(kernel, "known_block_size")
+            .and_then(Attr::as_dense_array);
         // An empty block never runs, so any code will do for it.
-        let sizes = known.and_then(|sizes| <[i64; 3]>::try_from(sizes).ok()).map(|sizes| sizes.map(|size| size.max(1)));
-        let capacity = sizes.map_or(limit, |sizes| sizes.into_iter().fold(1, i64::saturating_mul));
+        let sizes = known
+            .and_then(|sizes| <[i64; 3]>::try_from(sizes).ok())
+            .map(|sizes| sizes.map(|size| size.max(1)));
+        let capacity = sizes.map_or(limit, |sizes| {
+            sizes.into_iter().fold(1, i64::saturating_mul)
+        });
         if capacity > limit {
-            let error =
-                ir.op_error(kernel, format_args!("has blocks of {capacity} threads, and the target allows {limit}"));
+            let error = ir.op_error(
+                kernel,
+                format_args!("has blocks of {capacity} threads, and the target allows {limit}"),
+            );
             return Err(error.with_help("launch it with a smaller block"));
         }
         Ok(Self { sizes, capacity })
@@ -35,7 +43,9 @@ impl Shape {
     /// The most threads that can differ only along `axes`.
     pub(super) fn capacity_along(self, axes: &[Axis]) -> i64 {
         let unknown = if axes.is_empty() { 1 } else { self.capacity };
-        self.sizes.map_or(unknown, |sizes| axes.iter().map(|&axis| sizes[axis as usize]).product())
+        self.sizes.map_or(unknown, |sizes| {
+            axes.iter().map(|&axis| sizes[axis as usize]).product()
+        })
     }
 
     /// How many threads differ only along `axes`.
@@ -50,14 +60,15 @@ impl Shape {
     /// The thread's number among those, with the first axis running fastest.
     pub(super) fn rank(self, b: &mut Builder, axes: &[Axis]) -> Value {
         let zero = b.index(0);
-        axes.iter().rev().filter(|&&axis| self.sizes.is_none_or(|sizes| sizes[axis as usize] > 1)).fold(
-            zero,
-            |outer, &axis| {
-                let (size, id) = (self.size(b, axis), along(b, gpu::THREAD_ID, axis));
+        axes.iter()
+            .rev()
+            .filter(|&&axis| self.sizes.is_none_or(|sizes| sizes[axis as usize] > 1))
+            .fold(zero, |outer, &axis| {
+                let size = self.size(b, axis);
+                let id = along(b, gpu::THREAD_ID, axis);
                 let before = b.mul(outer, size);
                 b.add(before, id)
-            },
-        )
+            })
     }
 
     fn size(self, b: &mut Builder, axis: Axis) -> Value {

@@ -1,4 +1,5 @@
-//! The subgroup operations of the input: on the device's subgroups where those can do all of them, else on virtual ones.
+//! The subgroup operations of the input: on the device's subgroups where those can do all of them,
+//! else on virtual ones.
 
 use gangplank_frontend::dialects::{arith, gpu};
 use gangplank_frontend::enums::{Axis, IntPredicate, ShuffleMode};
@@ -23,25 +24,45 @@ struct Cluster {
 
 fn cluster(ir: &Ir, op: Op) -> Option<Cluster> {
     let size = ir.get::<i64>(op, "cluster_size")?.clamp(1, MAX_SIZE);
-    Some(Cluster { size, stride: ir.get(op, "cluster_stride").unwrap_or(1).clamp(1, MAX_SIZE) })
+    Some(Cluster {
+        size,
+        stride: ir.get(op, "cluster_stride").unwrap_or(1).clamp(1, MAX_SIZE),
+    })
 }
 
 impl Kernel {
     /// `None` if the device's subgroups will do.
-    pub(super) fn choose_virtual_size(&self, ir: &Ir, collectives: &[Op], ids: &[Op]) -> Option<i64> {
-        let ops = collectives.iter().copied().filter(|&op| SUBGROUP_OPS.contains(&ir.kind(op)));
-        let is_native = (ids.is_empty() || self.hardware.has_ids) && ops.clone().all(|op| self.is_native(ir, op));
-        let widest = ops.map(|op| self.lanes_needed(ir, op)).fold(USUAL_SIZE, i64::max);
+    pub(super) fn choose_virtual_size(
+        &self,
+        ir: &Ir,
+        collectives: &[Op],
+        ids: &[Op],
+    ) -> Option<i64> {
+        let ops = collectives
+            .iter()
+            .copied()
+            .filter(|&op| SUBGROUP_OPS.contains(&ir.kind(op)));
+        let is_native = (ids.is_empty() || self.hardware.has_ids)
+            && ops.clone().all(|op| self.is_native(ir, op));
+        let widest = ops
+            .map(|op| self.lanes_needed(ir, op))
+            .fold(USUAL_SIZE, i64::max);
         (!is_native).then(|| (widest.min(MAX_SIZE) as u64).next_power_of_two() as i64)
     }
 
     /// How many lanes `op` takes a subgroup to have.
     fn lanes_needed(&self, ir: &Ir, op: Op) -> i64 {
         match ir.kind(op) {
-            gpu::SHUFFLE => self.upper_bound(ir, ir.operand(op, 2)).unwrap_or(USUAL_SIZE),
+            gpu::SHUFFLE => self
+                .upper_bound(ir, ir.operand(op, 2))
+                .unwrap_or(USUAL_SIZE),
             gpu::ROTATE => ir.get(op, "width").unwrap_or(1),
-            gpu::SUBGROUP_REDUCE => cluster(ir, op).map_or(1, |cluster| cluster.size * cluster.stride),
-            _ => ir.operands(op).get(1).map_or(1, |&lane| ir.constant_int(lane).map_or(USUAL_SIZE, |lane| lane + 1)),
+            gpu::SUBGROUP_REDUCE => {
+                cluster(ir, op).map_or(1, |cluster| cluster.size * cluster.stride)
+            }
+            _ => ir.operands(op).get(1).map_or(1, |&lane| {
+                ir.constant_int(lane).map_or(USUAL_SIZE, |lane| lane + 1)
+            }),
         }
     }
 
@@ -50,28 +71,38 @@ impl Kernel {
         loop {
             let op = ir.defining_op(width)?;
             match ir.kind(op) {
-                arith::INDEX_CAST | arith::INDEX_CASTUI | arith::TRUNCI | arith::EXTSI | arith::EXTUI => {
-                    width = ir.operand(op, 0)
-                }
+                arith::INDEX_CAST
+                | arith::INDEX_CASTUI
+                | arith::TRUNCI
+                | arith::EXTSI
+                | arith::EXTUI => width = ir.operand(op, 0),
                 gpu::SUBGROUP_SIZE => return Some(1),
-                gpu::BLOCK_DIM => return Some(self.shape.capacity_along(&[ir.get(op, "dimension")?])),
+                gpu::BLOCK_DIM => {
+                    return Some(self.shape.capacity_along(&[ir.get(op, "dimension")?]));
+                }
                 _ => return ir.constant_int(width),
             }
         }
     }
 
     fn is_native(&self, ir: &Ir, op: Op) -> bool {
-        let (hardware, lanes) = (self.hardware, self.lanes_needed(ir, op));
+        let hardware = self.hardware;
+        let lanes = self.lanes_needed(ir, op);
         let shuffles = hardware.has_shuffles && lanes <= hardware.least_size;
         match ir.kind(op) {
             gpu::SUBGROUP_REDUCE if cluster(ir, op).is_some() => {
-                let all_take_part =
-                    ir.attr(op, "uniform").is_some() || ir.parent_op(op).is_some_and(|op| ir.has(op, Traits::FUNCTION));
+                let all_take_part = ir.attr(op, "uniform").is_some()
+                    || ir
+                        .parent_op(op)
+                        .is_some_and(|op| ir.has(op, Traits::FUNCTION));
                 shuffles && all_take_part && self.shape.sizes.is_some_and(|[x, ..]| x % lanes == 0)
             }
-            gpu::SUBGROUP_REDUCE => named_combiner(ir, op)
-                .is_some_and(|combiner| hardware.can_reduce(self.words, combiner, ir.ty(ir.result(op)))),
-            gpu::SUBGROUP_BROADCAST if ir.operands(op).len() == 1 => hardware.has_shuffles && hardware.has_arithmetic,
+            gpu::SUBGROUP_REDUCE => named_combiner(ir, op).is_some_and(|combiner| {
+                hardware.can_reduce(self.words, combiner, ir.ty(ir.result(op)))
+            }),
+            gpu::SUBGROUP_BROADCAST if ir.operands(op).len() == 1 => {
+                hardware.has_shuffles && hardware.has_arithmetic
+            }
             _ => shuffles,
         }
     }
@@ -96,7 +127,9 @@ impl Kernel {
     }
 
     fn lane(&self, b: &mut Builder) -> Value {
-        let Some(size) = self.virtual_size else { return b.op(gpu::LANE_ID, &[], Type::INDEX) };
+        let Some(size) = self.virtual_size else {
+            return b.op(gpu::LANE_ID, &[], Type::INDEX);
+        };
         let thread = self.shape.rank(b, Axis::ALL);
         b.binary_int(arith::REMUI, thread, size)
     }
@@ -107,11 +140,16 @@ impl Kernel {
     }
 
     pub(super) fn subgroup_op(&mut self, b: &mut Builder, op: Op) -> Result<Values> {
-        let (operands, mask) = (Values::from(b.operands(op)), self.masks.get(&op).copied());
+        let operands = Values::from(b.operands(op));
+        let mask = self.masks.get(&op).copied();
         let (source, valid) = match (b.kind(op), &operands[1..]) {
             (gpu::SUBGROUP_REDUCE, _) => {
-                let combiner = named_combiner(b, op).ok_or_else(|| b.op_error(op, "needs an operation"))?;
-                return Ok(Values::from_elem(self.reduce(b, combiner, operands[0], cluster(b, op), mask), 1));
+                let combiner =
+                    named_combiner(b, op).ok_or_else(|| b.op_error(op, "needs an operation"))?;
+                return Ok(Values::from_elem(
+                    self.reduce(b, combiner, operands[0], cluster(b, op), mask),
+                    1,
+                ));
             }
             (gpu::SHUFFLE, &[offset, width]) => self.shuffle_source(b, op, offset, width),
             (gpu::ROTATE, _) => self.rotate_source(b, op),
@@ -121,11 +159,19 @@ impl Kernel {
                 (self.reduce(b, Combiner::MinUi, lane, None, mask), None)
             }
         };
-        Ok(std::iter::once(self.exchange(b, operands[0], source)).chain(valid).collect())
+        Ok(std::iter::once(self.exchange(b, operands[0], source))
+            .chain(valid)
+            .collect())
     }
 
     /// A lane whose source lies outside `width` keeps its own value.
-    fn shuffle_source(&self, b: &mut Builder, op: Op, offset: Value, width: Value) -> (Value, Option<Value>) {
+    fn shuffle_source(
+        &self,
+        b: &mut Builder,
+        op: Op,
+        offset: Value,
+        width: Value,
+    ) -> (Value, Option<Value>) {
         let lane = self.lane_word(b);
         let source = match b.get(op, "mode") {
             Some(ShuffleMode::Xor) => b.binary(arith::XORI, lane, offset),
@@ -141,8 +187,12 @@ impl Kernel {
         let [offset, width] = ["offset", "width"].map(|name| b.get::<i64>(op, name).unwrap_or(1));
         let lane = self.lane_word(b);
         let moved = b.binary_int(arith::ADDI, lane, offset);
-        let (within, start) = (b.binary_int(arith::ANDI, moved, width - 1), b.binary_int(arith::ANDI, lane, -width));
-        (b.add(start, within), Some(b.cmpi_int(IntPredicate::Ult, lane, width)))
+        let within = b.binary_int(arith::ANDI, moved, width - 1);
+        let start = b.binary_int(arith::ANDI, lane, -width);
+        (
+            b.add(start, within),
+            Some(b.cmpi_int(IntPredicate::Ult, lane, width)),
+        )
     }
 
     /// The `value` of lane number `source`.
@@ -157,11 +207,17 @@ impl Kernel {
                     .attr("mode", ShuffleMode::Idx)
                     .results(&[Type::I32, Type::I1])
             };
-            let words: Values = self.words.split(b, &[value]).into_iter().map(|word| b.value(shuffle(word))).collect();
+            let words: Values = self
+                .words
+                .split(b, &[value])
+                .into_iter()
+                .map(|word| b.value(shuffle(word)))
+                .collect();
             return self.words.join(b, &words, &[ty])[0];
         }
-        let (thread, lane, source) =
-            (self.shape.rank(b, Axis::ALL), self.lane(b), b.cast(arith::INDEX_CASTUI, source, Type::INDEX));
+        let thread = self.shape.rank(b, Axis::ALL);
+        let lane = self.lane(b);
+        let source = b.cast(arith::INDEX_CASTUI, source, Type::INDEX);
         let start = b.sub(thread, lane);
         let slot = b.add(start, source);
         // A lane that doesn't exist may give any value, but the read must stay in bounds.
@@ -186,13 +242,25 @@ impl Kernel {
                 let group = self.virtual_group(b, cluster.unwrap_or(Cluster { size, stride: 1 }));
                 self.reduce_in_memory(b, &group, &parts)
             }
-            (None, Some(cluster)) => parts.iter().map(|part| self.butterfly(b, combiner, part.1, cluster)).collect(),
-            (None, None) => parts.iter().map(|part| native::reduce(b, self.words, combiner, part.1)).collect(),
+            (None, Some(cluster)) => parts
+                .iter()
+                .map(|part| self.butterfly(b, combiner, part.1, cluster))
+                .collect(),
+            (None, None) => parts
+                .iter()
+                .map(|part| native::reduce(b, self.words, combiner, part.1))
+                .collect(),
         };
         reassemble(b, &[value], reduced)[0]
     }
 
-    fn butterfly(&mut self, b: &mut Builder, combiner: Combiner, value: Value, cluster: Cluster) -> Value {
+    fn butterfly(
+        &mut self,
+        b: &mut Builder,
+        combiner: Combiner,
+        value: Value,
+        cluster: Cluster,
+    ) -> Value {
         let lane = self.lane_word(b);
         (0..cluster.size.ilog2()).fold(value, |value, round| {
             let partner = b.binary_int(arith::XORI, lane, cluster.stride << round);
@@ -203,10 +271,14 @@ impl Kernel {
 
     /// The last cluster of a block may be short.
     fn virtual_group(&self, b: &mut Builder, Cluster { size, stride }: Cluster) -> Group {
-        let (thread, slots) = (self.shape.rank(b, Axis::ALL), self.shape.capacity);
+        let thread = self.shape.rank(b, Axis::ALL);
+        let slots = self.shape.capacity;
         let offset = b.binary_int(arith::ANDI, thread, (size - 1) * stride);
-        let (base, member) = (b.sub(thread, offset), b.binary_int(arith::DIVUI, offset, stride));
-        let count = if self.shape.sizes.is_some() && (slots % (size * stride) == 0 || (stride == 1 && slots < size)) {
+        let base = b.sub(thread, offset);
+        let member = b.binary_int(arith::DIVUI, offset, stride);
+        let count = if self.shape.sizes.is_some()
+            && (slots % (size * stride) == 0 || (stride == 1 && slots < size))
+        {
             b.index(size.min(slots))
         } else {
             let threads = self.shape.count(b, Axis::ALL);
@@ -214,6 +286,13 @@ impl Kernel {
             let members = b.binary_int(arith::CEILDIVUI, left, stride);
             b.binary_int(arith::MINUI, members, size)
         };
-        Group { base, stride, member, count, max_count: size.min(slots), slots }
+        Group {
+            base,
+            stride,
+            member,
+            count,
+            max_count: size.min(slots),
+            slots,
+        }
     }
 }

@@ -1,4 +1,5 @@
-//! Reducing through workgroup memory alone. The tree is wide, so that 256 threads need two barriers.
+//! Reducing through workgroup memory alone. The tree is wide, so that 256 threads need two
+//! barriers.
 
 use gangplank_frontend::dialects::arith;
 use gangplank_frontend::enums::IntPredicate;
@@ -30,7 +31,8 @@ impl Group {
         b.add(self.base, offset)
     }
 
-    /// Combines the members `first`, `first + step`, and so on below `count`, where `first` is below both.
+    /// Combines the members `first`, `first + step`, and so on below `count`, where `first` is
+    /// below both.
     pub(super) fn fold(
         &self,
         b: &mut Builder,
@@ -59,15 +61,22 @@ impl Group {
             so_far = if offset + step <= known {
                 include(b, member, &so_far)
             } else {
-                let (exists, types) = (b.cmpi(IntPredicate::Ult, member, count), b.types(&so_far));
-                b.if_else(exists, &types, |b| include(b, member, &so_far), |_| so_far.clone())
+                let exists = b.cmpi(IntPredicate::Ult, member, count);
+                let types = b.types(&so_far);
+                b.if_else(
+                    exists,
+                    &types,
+                    |b| include(b, member, &so_far),
+                    |_| so_far.clone(),
+                )
             };
         }
         so_far
     }
 }
 
-/// Every thread of the block must get here. All of a group do the last round alike, so they get the same bits.
+/// Every thread of the block must get here. All of a group do the last round alike, so they get the
+/// same bits.
 pub(super) fn reduce(
     b: &mut Builder,
     scratch: &mut Scratch,
@@ -79,10 +88,12 @@ pub(super) fn reduce(
         return values.into();
     }
     let types = b.types(values);
-    let (lease, own) = (scratch.lease(b, types, group.slots), group.slot(b, group.member));
+    let lease = scratch.lease(b, types, group.slots);
+    let own = group.slot(b, group.member);
     lease.store(b, values, own);
     barrier(b);
-    let (mut width, mut count) = (group.max_count, group.count);
+    let mut width = group.max_count;
+    let mut count = group.count;
     while width > RADIX {
         width = (width + RADIX - 1) / RADIX;
         let gathers = b.cmpi_int(IntPredicate::Ult, group.member, width);

@@ -13,40 +13,74 @@ use crate::kernel::align_vectors::split_access;
 impl Flattener<'_> {
     pub(super) fn access(&mut self, op: Op) -> Result<()> {
         self.regions(op)?;
-        let at = self.ir.operands(op).iter().position(|&operand| self.ir.ty(operand).is_memref());
+        let at = self
+            .ir
+            .operands(op)
+            .iter()
+            .position(|&operand| self.ir.ty(operand).is_memref());
         let at = at.expect("an access has a memref, followed by its indices");
         let operands = Values::from(self.ir.operands(op));
         let view = self.view(operands[at]);
         let element = self.ir.ty(operands[at]).element();
         let scalar = scalar_and_lanes(element).0;
         if scalar.to_scalar(64).is_none() && !scalar.is_int_or_index() {
-            return Err(self
-                .ir
-                .op_error(op, format_args!("accesses memory of `{element}`, which is not supported on the device")));
+            return Err(self.ir.op_error(
+                op,
+                format_args!(
+                    "accesses memory of `{element}`, which is not supported on the device"
+                ),
+            ));
         }
         if element != scalar {
             self.as_vector_access(op)?;
         }
 
         let address = view.address(&mut Builder::before(self.ir, op), &operands[at + 1..]);
-        let flats: Values = view.storage.iter().map(|&storage| self.flat(storage, scalar)).collect();
-        let retargeted = |flat| -> Values { operands[..at].iter().copied().chain([flat, address]).collect() };
+        let flats: Values = view
+            .storage
+            .iter()
+            .map(|&storage| self.flat(storage, scalar))
+            .collect();
+        let retargeted = |flat| -> Values {
+            operands[..at]
+                .iter()
+                .copied()
+                .chain([flat, address])
+                .collect()
+        };
         let mut copies = Vec::new();
         match (view.choice, &*flats) {
-            (_, []) => return Err(self.ir.op_error(op, "accesses a memref that is never given a value")),
+            (_, []) => {
+                return Err(self
+                    .ir
+                    .op_error(op, "accesses a memref that is never given a value"));
+            }
             (_, &[flat]) => {
                 self.ir.set_operands(op, &retargeted(flat));
                 return self.reconcile_types(op, flat, scalar);
             }
             (choice, _) => {
-                let cases: Vec<_> =
-                    view.storage.iter().zip(&flats).map(|(&storage, &flat)| (storage, retargeted(flat))).collect();
+                let cases: Vec<_> = view
+                    .storage
+                    .iter()
+                    .zip(&flats)
+                    .map(|(&storage, &flat)| (storage, retargeted(flat)))
+                    .collect();
                 let choice = choice.expect("a view of several storages says which");
-                let results = by_choice(&mut Builder::before(self.ir, op), op, choice, &cases, &mut copies);
+                let results = by_choice(
+                    &mut Builder::before(self.ir, op),
+                    op,
+                    choice,
+                    &cases,
+                    &mut copies,
+                );
                 self.ir.replace(op, &results);
             }
         }
-        copies.into_iter().zip(flats).try_for_each(|(copy, flat)| self.reconcile_types(copy, flat, scalar))
+        copies
+            .into_iter()
+            .zip(flats)
+            .try_for_each(|(copy, flat)| self.reconcile_types(copy, flat, scalar))
     }
 
     /// An element of a memref of vectors or complex numbers is a run of scalars.
@@ -54,10 +88,19 @@ impl Flattener<'_> {
         match self.ir.kind(op) {
             memref::LOAD | vector::LOAD => self.ir.set_kind(op, vector::LOAD),
             memref::STORE | vector::STORE => self.ir.set_kind(op, vector::STORE),
-            _ => return Err(self.ir.op_error(op, "is not supported on a memref of vectors or complex numbers")),
+            _ => {
+                return Err(self.ir.op_error(
+                    op,
+                    "is not supported on a memref of vectors or complex numbers",
+                ));
+            }
         }
         if memref::Access::lanes(self.ir, op).is_none() {
-            let value = self.ir.results(op).next().unwrap_or_else(|| self.ir.operand(op, 0));
+            let value = self
+                .ir
+                .results(op)
+                .next()
+                .unwrap_or_else(|| self.ir.operand(op, 0));
             linearize(self.ir, value).ok_or_else(|| {
                 self.ir
                     .op_error(op, "moves an element that was not split into its scalars")
@@ -73,16 +116,23 @@ impl Flattener<'_> {
         if stored == scalar {
             return Ok(());
         }
-        if scalar_bytes(stored) != scalar_bytes(scalar) || stored.bits() != scalar.bits() || self.is_atomic(op) {
-            let error = self
-                .ir
-                .op_error(op, format_args!("sees as `{scalar}` memory that this kernel also sees as `{stored}`"));
+        if scalar_bytes(stored) != scalar_bytes(scalar)
+            || stored.bits() != scalar.bits()
+            || self.is_atomic(op)
+        {
+            let error = self.ir.op_error(
+                op,
+                format_args!("sees as `{scalar}` memory that this kernel also sees as `{stored}`"),
+            );
             return Err(error.with_help(
                 "on the device, the views of one buffer need elements of one size, and of one type for atomics",
             ));
         }
-        let scalar_accesses =
-            if memref::Access::lanes(self.ir, op).is_some() { split_access(self.ir, op, scalar) } else { vec![op] };
+        let scalar_accesses = if memref::Access::lanes(self.ir, op).is_some() {
+            split_access(self.ir, op, scalar)
+        } else {
+            vec![op]
+        };
         for op in scalar_accesses {
             let mut b = Builder::before(self.ir, op);
             let operands = Values::from(b.operands(op));
@@ -99,18 +149,33 @@ impl Flattener<'_> {
     }
 
     fn is_atomic(&self, op: Op) -> bool {
-        self.ir.kind(op).def().accesses.iter().any(|access| access.0 == AccessKind::Update)
+        self.ir
+            .kind(op)
+            .def()
+            .accesses
+            .iter()
+            .any(|access| access.0 == AccessKind::Update)
     }
 
     /// `memref.copy`, element by element.
     pub(super) fn copy(&mut self, op: Op) -> Result<()> {
-        let (source, target) = (self.ir.operand(op, 0), self.ir.operand(op, 1));
+        let source = self.ir.operand(op, 0);
+        let target = self.ir.operand(op, 1);
         let sizes = self.view(source).sizes;
         let unit = [self.constant(0), self.constant(1)];
         let mut accesses = Vec::new();
-        copy_loops(&mut Builder::before(self.ir, op), [source, target], &sizes, unit, &[], &mut accesses);
+        copy_loops(
+            &mut Builder::before(self.ir, op),
+            [source, target],
+            &sizes,
+            unit,
+            &[],
+            &mut accesses,
+        );
         self.ir.erase(op);
-        accesses.into_iter().try_for_each(|access| self.access(access))
+        accesses
+            .into_iter()
+            .try_for_each(|access| self.access(access))
     }
 }
 
@@ -124,18 +189,37 @@ fn copy_loops(
 ) {
     let Some(&size) = sizes.get(indices.len()) else {
         let element = b.ty(ends[0]).element();
-        let load = b.insert(NewOp::new(memref::LOAD).operands(&[ends[0]]).operands(indices).result(element));
+        let load = b.insert(
+            NewOp::new(memref::LOAD)
+                .operands(&[ends[0]])
+                .operands(indices)
+                .result(element),
+        );
         let value = b.result(load);
         return accesses.extend([load, b.store(value, ends[1], indices)]);
     };
     b.for_loop([unit[0], size, unit[1]], &[], |b, index, _| {
-        copy_loops(b, ends, sizes, unit, &[indices, &[index]].concat(), accesses);
+        copy_loops(
+            b,
+            ends,
+            sizes,
+            unit,
+            &[indices, &[index]].concat(),
+            accesses,
+        );
         Values::new()
     });
 }
 
-/// A copy of `op` for each case, with that case's operands, of which the one for storage `choice` runs.
-fn by_choice(b: &mut Builder, op: Op, choice: Value, cases: &[(usize, Values)], copies: &mut Vec<Op>) -> Values {
+/// A copy of `op` for each case, with that case's operands, of which the one for storage `choice`
+/// runs.
+fn by_choice(
+    b: &mut Builder,
+    op: Op,
+    choice: Value,
+    cases: &[(usize, Values)],
+    copies: &mut Vec<Op>,
+) -> Values {
     let (storage, operands) = &cases[0];
     let emit = |b: &mut Builder| {
         let copy = b.copy(op, &mut Mapping::default());
@@ -148,7 +232,8 @@ fn by_choice(b: &mut Builder, op: Op, choice: Value, cases: &[(usize, Values)], 
     }
     let types: Vec<Type> = b.results(op).map(|result| b.ty(result)).collect();
     let chosen = b.cmpi_int(IntPredicate::Eq, choice, *storage as i64);
-    let (mut first, mut rest) = (None, Vec::new());
+    let mut first = None;
+    let mut rest = Vec::new();
     let results = b.if_else(
         chosen,
         &types,
@@ -162,8 +247,9 @@ fn by_choice(b: &mut Builder, op: Op, choice: Value, cases: &[(usize, Values)], 
     results
 }
 
-/// Makes a whole element that is loaded or stored a vector of one dimension, along with the ops that `unroll-vectors` left to
-/// take it apart or put it together. `None` if anything else is done with it.
+/// Makes a whole element that is loaded or stored a vector of one dimension, along with the ops
+/// that `unroll-vectors` left to take it apart or put it together. `None` if anything else is done
+/// with it.
 fn linearize(ir: &mut Ir, whole: Value) -> Option<()> {
     let (part, count) = ir.ty(whole).as_composite()?;
     let maker = ir.defining_op(whole)?;
@@ -178,7 +264,10 @@ fn linearize(ir: &mut Ir, whole: Value) -> Option<()> {
             complex::RE => 0,
             complex::IM => 1,
             vector::EXTRACT if ir.operands(user).len() == 1 && ir.ty(ir.result(user)) == part => {
-                lane_number(&ir.ty(whole).as_vector()?.shape, ir.attr(user, "static_position")?.as_dense_array()?)
+                lane_number(
+                    &ir.ty(whole).as_vector()?.shape,
+                    ir.attr(user, "static_position")?.as_dense_array()?,
+                )
             }
             _ => return None,
         };

@@ -1,7 +1,8 @@
-//! The range of each integer in a kernel: as an interval that always holds, and as an expression over the launch.
+//! The range of each integer in a kernel: as an interval that always holds, and as an expression
+//! over the launch.
 //!
-//! Both come from one description of a value, its [`Formula`], and one interval arithmetic. What the first can't
-//! prove while compiling, the second can check when launching.
+//! Both come from one description of a value, its [`Formula`], and one interval arithmetic. What
+//! the first can't prove while compiling, the second can check when launching.
 
 use gangplank_abi::{BinaryOp, Expr, Input, Interval, Target};
 use gangplank_frontend::dialects::gpu::{KNOWN_BLOCK_SIZE, KNOWN_GRID_SIZE};
@@ -37,7 +38,13 @@ pub(super) struct Ranges<'a> {
 
 impl<'a> Ranges<'a> {
     pub(super) fn new(ir: &'a Ir, kernel: Op, target: &'a Target, may_assume: bool) -> Self {
-        Self { ir, kernel, target, may_assume, known: SideTable::default() }
+        Self {
+            ir,
+            kernel,
+            target,
+            may_assume,
+            known: SideTable::default(),
+        }
     }
 
     /// Works out the ranges that `op` gives. Ops must come in the order of the text.
@@ -46,17 +53,28 @@ impl<'a> Ranges<'a> {
         match ir.kind(op) {
             scf::FOR => {
                 let counter = ir.arguments(ir.body(op))[0];
-                let (lower, upper) = (self.of(ir.operand(op, 0)), self.of(ir.operand(op, 1)));
+                let lower = self.of(ir.operand(op, 0));
+                let upper = self.of(ir.operand(op, 1));
                 if ir.attr(op, "unsignedCmp").is_none() || upper.low >= 0 {
-                    self.known[counter] = Some(Interval::new(lower.low, upper.high.saturating_sub(1).max(lower.low)));
+                    self.known[counter] = Some(Interval::new(
+                        lower.low,
+                        upper.high.saturating_sub(1).max(lower.low),
+                    ));
                 }
             }
             // Only now is it known what the branches give.
             scf::YIELD => {
-                let parent = ir.parent_op(op).filter(|&parent| ir.kind(parent) == scf::IF);
-                parent.into_iter().flat_map(|parent| ir.results(parent)).for_each(|result| self.learn_value(result));
+                let parent = ir
+                    .parent_op(op)
+                    .filter(|&parent| ir.kind(parent) == scf::IF);
+                parent
+                    .into_iter()
+                    .flat_map(|parent| ir.results(parent))
+                    .for_each(|result| self.learn_value(result));
             }
-            _ if ir.regions(op).len() == 0 => ir.results(op).for_each(|result| self.learn_value(result)),
+            _ if ir.regions(op).len() == 0 => {
+                ir.results(op).for_each(|result| self.learn_value(result))
+            }
             _ => {}
         }
     }
@@ -73,7 +91,11 @@ impl<'a> Ranges<'a> {
             Formula::Same(other) => self.of(other),
             Formula::Within(range) => range,
         };
-        self.known[value] = Some(if of_type(ty).contains(range) { range } else { of_type(ty) });
+        self.known[value] = Some(if of_type(ty).contains(range) {
+            range
+        } else {
+            of_type(ty)
+        });
     }
 
     fn of(&self, value: Value) -> Interval {
@@ -84,34 +106,42 @@ impl<'a> Ranges<'a> {
     fn formula(&self, value: Value) -> Formula {
         let ir = self.ir;
         let unknown = Formula::Within(self.of(value));
-        if let Some(counted) = scf::For::of_induction_variable(ir, value).filter(|counted| !counted.is_unsigned(ir)) {
+        if let Some(counted) =
+            scf::For::of_induction_variable(ir, value).filter(|counted| !counted.is_unsigned(ir))
+        {
             let [lower, upper, _] = counted.bounds(ir);
             return Formula::Either(lower, upper);
         }
-        let Some(op) = ir.defining_op(value).filter(|_| ir.ty(value) != Type::I1) else { return unknown };
+        let Some(op) = ir.defining_op(value).filter(|_| ir.ty(value) != Type::I1) else {
+            return unknown;
+        };
         let is_natural = |value| self.of(value).low >= 0;
         match (ir.kind(op), ir.operands(op)) {
-            (arith::CONSTANT, _) => {
-                ir.constant_int(value).map_or(unknown, |value| Formula::Within(Interval::point(value)))
-            }
-            (gangplank::PARAMETER, _) => {
-                ir.attr(op, "value").and_then(Attr::as_expr).cloned().map_or(unknown, Formula::Launch)
-            }
-            (gpu::THREAD_ID | gpu::BLOCK_ID | gpu::GLOBAL_ID | gpu::BLOCK_DIM | gpu::GRID_DIM, _) => {
-                Formula::Within(self.of_id(op))
-            }
+            (arith::CONSTANT, _) => ir
+                .constant_int(value)
+                .map_or(unknown, |value| Formula::Within(Interval::point(value))),
+            (gangplank::PARAMETER, _) => ir
+                .attr(op, "value")
+                .and_then(Attr::as_expr)
+                .cloned()
+                .map_or(unknown, Formula::Launch),
+            (
+                gpu::THREAD_ID | gpu::BLOCK_ID | gpu::GLOBAL_ID | gpu::BLOCK_DIM | gpu::GRID_DIM,
+                _,
+            ) => Formula::Within(self.of_id(op)),
             (gpu::LANE_ID | gpu::SUBGROUP_ID | gpu::NUM_SUBGROUPS | gpu::SUBGROUP_SIZE, _) => {
                 Formula::Within(Interval::new(0, self.max_threads().max(128)))
             }
             (arith::INDEX_CAST | arith::EXTSI | arith::TRUNCI, &[source]) => Formula::Same(source),
-            (arith::INDEX_CASTUI | arith::EXTUI, &[source]) if is_natural(source) => Formula::Same(source),
+            (arith::INDEX_CASTUI | arith::EXTUI, &[source]) if is_natural(source) => {
+                Formula::Same(source)
+            }
             (arith::INDEX_CASTUI | arith::EXTUI, &[source]) => match ir.ty(source).bits() {
                 Some(bits @ ..63) => Formula::Within(Interval::new(0, (1 << bits) - 1)),
                 _ => unknown,
             },
-            (arith::SELECT | scf::IF, _) => {
-                incoming(ir, value).map_or(unknown, |sources| Formula::Either(sources[0], sources[1]))
-            }
+            (arith::SELECT | scf::IF, _) => incoming(ir, value)
+                .map_or(unknown, |sources| Formula::Either(sources[0], sources[1])),
             (arith::REMUI, &[lhs, rhs]) if !is_natural(lhs) && is_natural(rhs) => {
                 Formula::Within(Interval::new(0, (self.of(rhs).high - 1).max(0)))
             }
@@ -129,15 +159,23 @@ impl<'a> Ranges<'a> {
     }
 
     fn max_threads(&self) -> i64 {
-        self.target.env.limits.max_compute_workgroup_invocations.into()
+        self.target
+            .env
+            .limits
+            .max_compute_workgroup_invocations
+            .into()
     }
 
     /// Ids count within one dispatch, which the runtime keeps to the target's grid limit.
     fn of_id(&self, op: Op) -> Interval {
-        let axis = self.ir.get::<Axis>(op, "dimension").map_or(0, |axis| axis as u32);
-        let threads = known_size(self.ir, self.kernel, KNOWN_BLOCK_SIZE, axis).unwrap_or(self.max_threads());
-        let blocks =
-            known_size(self.ir, self.kernel, KNOWN_GRID_SIZE, axis).unwrap_or(self.target.device.max_grid_size.into());
+        let axis = self
+            .ir
+            .get::<Axis>(op, "dimension")
+            .map_or(0, |axis| axis as u32);
+        let threads =
+            known_size(self.ir, self.kernel, KNOWN_BLOCK_SIZE, axis).unwrap_or(self.max_threads());
+        let blocks = known_size(self.ir, self.kernel, KNOWN_GRID_SIZE, axis)
+            .unwrap_or(self.target.device.max_grid_size.into());
         let count = match self.ir.kind(op) {
             gpu::THREAD_ID => threads,
             gpu::BLOCK_ID => blocks,
@@ -154,13 +192,21 @@ impl<'a> Ranges<'a> {
             Expr::Input(Input::FirstValid(..) | Input::EndValid(..)) => Interval::U31,
             Expr::Input(Input::Offset(_) | Input::Stride(..)) => Interval::I32,
             Expr::Input(Input::Block(_)) => Interval::new(1, self.max_threads()),
-            Expr::Binary(op, operands) => self.of_expr(&operands[0]).apply(*op, self.of_expr(&operands[1])),
+            Expr::Binary(op, operands) => self
+                .of_expr(&operands[0])
+                .apply(*op, self.of_expr(&operands[1])),
             _ => Interval::ANY,
         }
     }
 
-    /// An expression whose range at launch holds every value that `value` takes, provided that `assumptions` hold.
-    fn at_launch(&self, value: Value, assumptions: &mut Assumptions, budget: &mut u32) -> Option<Expr> {
+    /// An expression whose range at launch holds every value that `value` takes, provided that
+    /// `assumptions` hold.
+    fn at_launch(
+        &self,
+        value: Value,
+        assumptions: &mut Assumptions,
+        budget: &mut u32,
+    ) -> Option<Expr> {
         *budget = budget.checked_sub(1)?;
         let ir = self.ir;
         let range = self.of(value);
@@ -173,12 +219,17 @@ impl<'a> Ranges<'a> {
             return Some(self.id_at_launch(op));
         }
         // Narrower integers wrap, which an expression doesn't.
-        if ir.ty(value).bits().is_some_and(|bits| bits < 64) && op.is_none_or(|op| ir.kind(op) != gangplank::PARAMETER)
+        if ir.ty(value).bits().is_some_and(|bits| bits < 64)
+            && op.is_none_or(|op| ir.kind(op) != gangplank::PARAMETER)
         {
             return Some(always);
         }
-        if let Some((op, (operation, true))) = op.and_then(|op| Some((op, signed_operation(ir.kind(op))?)))
-            && ir.operands(op).iter().any(|&operand| self.of(operand).low < 0)
+        if let Some((op, (operation, true))) =
+            op.and_then(|op| Some((op, signed_operation(ir.kind(op))?)))
+            && ir
+                .operands(op)
+                .iter()
+                .any(|&operand| self.of(operand).low < 0)
             && !Interval::U31.contains(range)
         {
             let mut natural = |operand| {
@@ -186,7 +237,11 @@ impl<'a> Ranges<'a> {
                 assumptions.add(expr.clone().within(Interval::new(0, i64::MAX)));
                 Some(expr)
             };
-            return Some(Expr::binary(operation, natural(ir.operand(op, 0))?, natural(ir.operand(op, 1))?));
+            return Some(Expr::binary(
+                operation,
+                natural(ir.operand(op, 0))?,
+                natural(ir.operand(op, 1))?,
+            ));
         }
         let mut of = |value| self.at_launch(value, assumptions, budget);
         Some(match self.formula(value) {
@@ -199,49 +254,72 @@ impl<'a> Ranges<'a> {
     }
 
     fn id_at_launch(&self, op: Op) -> Expr {
-        let axis = self.ir.get::<Axis>(op, "dimension").map_or(0, |axis| axis as u32);
+        let axis = self
+            .ir
+            .get::<Axis>(op, "dimension")
+            .map_or(0, |axis| axis as u32);
         let count = match self.ir.kind(op) {
             gpu::BLOCK_ID => Input::Grid(axis).into(),
-            _ => Expr::binary(BinaryOp::Mul, Input::Grid(axis).into(), Input::Block(axis).into()),
+            _ => Expr::binary(
+                BinaryOp::Mul,
+                Input::Grid(axis).into(),
+                Input::Block(axis).into(),
+            ),
         };
         Expr::between(Expr::Const(0), count)
     }
 
-    /// What must hold at launch for `value` to lie in `interval`; `None` if that can't be said, or is unlikely.
+    /// What must hold at launch for `value` to lie in `interval`; `None` if that can't be said, or
+    /// is unlikely.
     pub(super) fn prove_within(&self, value: Value, interval: Interval) -> Option<Assumptions> {
         if interval.contains(self.of(value)) {
             return Some(Assumptions::default());
         }
-        self.assume(|assumptions, budget| Some(self.at_launch(value, assumptions, budget)?.within(interval)))
+        self.assume(|assumptions, budget| {
+            Some(self.at_launch(value, assumptions, budget)?.within(interval))
+        })
     }
 
     /// The same for the value that the counter of an `scf.for` has when the loop ends.
     pub(super) fn prove_last_step_fits(&self, op: Op) -> Option<Assumptions> {
-        let (upper, step) = (self.ir.operand(op, 1), self.ir.operand(op, 2));
+        let upper = self.ir.operand(op, 1);
+        let step = self.ir.operand(op, 2);
         if self.of(upper).apply(BinaryOp::Add, self.of(step)).high <= Interval::I32.high + 1 {
             return Some(Assumptions::default());
         }
         self.assume(|assumptions, budget| {
-            let (upper, step) =
-                (self.at_launch(upper, assumptions, budget)?, self.at_launch(step, assumptions, budget)?);
+            let upper = self.at_launch(upper, assumptions, budget)?;
+            let step = self.at_launch(step, assumptions, budget)?;
             Some(Expr::binary(BinaryOp::Add, upper, step).within(Interval::I32))
         })
     }
 
-    fn assume(&self, condition: impl FnOnce(&mut Assumptions, &mut u32) -> Option<Expr>) -> Option<Assumptions> {
+    fn assume(
+        &self,
+        condition: impl FnOnce(&mut Assumptions, &mut u32) -> Option<Expr>,
+    ) -> Option<Assumptions> {
         let mut assumptions = self.may_assume.then(Assumptions::default)?;
         let condition = condition(&mut assumptions, &mut { GUARD_BUDGET })?;
         assumptions.add(condition);
-        // A guard that fails even for a modest launch would only cost the kernel the guards that hold.
+        // A guard that fails even for a modest launch would only cost the kernel the guards that
+        // hold.
         assumptions.hold_for(&modest_launch).then_some(assumptions)
     }
 }
 
 fn modest_launch(input: Input) -> Option<i64> {
     Some(match input {
-        Input::Offset(_) | Input::Overlap(..) | Input::FirstBlock(_) | Input::FirstValid(..) | Input::Origin(..) => 0,
+        Input::Offset(_)
+        | Input::Overlap(..)
+        | Input::FirstBlock(_)
+        | Input::FirstValid(..)
+        | Input::Origin(..) => 0,
         Input::Grid(_) => 2,
-        Input::Argument(_) | Input::Size(..) | Input::Stride(..) | Input::EndValid(..) | Input::Block(_) => 16,
+        Input::Argument(_)
+        | Input::Size(..)
+        | Input::Stride(..)
+        | Input::EndValid(..)
+        | Input::Block(_) => 16,
     })
 }
 

@@ -1,7 +1,8 @@
 //! Sums what the lanes of a subgroup add to one `f64`, so that only one of them contends for it.
 //!
-//! No target has that atomic. Of the threads that try to update one element, under a lock or by compare-exchange,
-//! one succeeds and the rest start again. So the work grows with the square of their number.
+//! No target has that atomic. Of the threads that try to update one element, under a lock or by
+//! compare-exchange, one succeeds and the rest start again. So the work grows with the square of
+//! their number.
 
 use gangplank_abi::{Capability, Target};
 use gangplank_frontend::dialects::{arith, gpu};
@@ -27,13 +28,19 @@ pub(super) fn applies(ir: &Ir, update: &Update, target: &Target) -> bool {
         && !ir.is_used(ir.result(update.op))
         && Profile::of(target).combines_atomics
         && target.has(Capability::GroupNonUniformArithmetic)
-        && target.env.limits.max_compute_workgroup_size.iter().all(|&size| size <= 1 << AXIS_BITS)
+        && target
+            .env
+            .limits
+            .max_compute_workgroup_size
+            .iter()
+            .all(|&size| size <= 1 << AXIS_BITS)
 }
 
 /// Leaves the update to the first lane at each element, with the sum of all their terms.
 pub(super) fn combine(ir: &mut Ir, update: &Update) {
     let b = &mut Builder::before(ir, update.op);
-    let (term, element) = (b.operand(update.op, 0), b.bits_of(update.index));
+    let term = b.operand(update.op, 0);
+    let element = b.bits_of(update.index);
     // The lowest element stands for them all.
     let lowest = reduce(b, AllReduceOperation::MinUi, element);
     let is_there = b.cmpi(IntPredicate::Eq, element, lowest);
@@ -55,14 +62,21 @@ pub(super) fn combine(ir: &mut Ir, update: &Update) {
 
 /// The sum of the terms for this lane's element, and whether this is its first lane.
 ///
-/// Each lane in turn shows its element and term to the others. Reductions do that, since they pass over idle lanes,
-/// and naga has no lane numbers in a block of several rows.
+/// Each lane in turn shows its element and term to the others. Reductions do that, since they pass
+/// over idle lanes, and naga has no lane numbers in a block of several rows.
 fn sum_by_element(b: &mut Builder, term: Value, element: Value) -> Values {
-    let (own, [low, high]) = (thread_number(b), words_of(b, term));
+    let own = thread_number(b);
+    let [low, high] = words_of(b, term);
     let [zero, nobody] = [0, NOBODY].map(|value| b.int(value, Type::I32));
-    let start = [b.float(-0.0, Type::F64), nobody, reduce(b, AllReduceOperation::MinUi, own)];
+    let start = [
+        b.float(-0.0, Type::F64),
+        nobody,
+        reduce(b, AllReduceOperation::MinUi, own),
+    ];
     let end = b.do_while(&start, |b, carried| {
-        let (sum, first, speaker) = (carried[0], carried[1], carried[2]);
+        let sum = carried[0];
+        let first = carried[1];
+        let speaker = carried[2];
         let speaks = b.cmpi(IntPredicate::Eq, own, speaker);
         let [its_element, its_low, its_high] = [element, low, high].map(|word| {
             let shown = b.select(speaks, word, zero);
@@ -70,12 +84,17 @@ fn sum_by_element(b: &mut Builder, term: Value, element: Value) -> Values {
         });
         let its_term = b.join([its_low, its_high]);
         let its_term = b.reinterpret(its_term, Type::F64);
-        let (more, earliest) = (b.binary(arith::ADDF, sum, its_term), b.binary(arith::MINUI, first, speaker));
+        let more = b.binary(arith::ADDF, sum, its_term);
+        let earliest = b.binary(arith::MINUI, first, speaker);
         let shares = b.cmpi(IntPredicate::Eq, its_element, element);
         let waits = b.cmpi(IntPredicate::Ugt, own, speaker);
         let candidate = b.select(waits, own, nobody);
         let next = reduce(b, AllReduceOperation::MinUi, candidate);
-        let carried = smallvec![b.select(shares, more, sum), b.select(shares, earliest, first), next];
+        let carried = smallvec![
+            b.select(shares, more, sum),
+            b.select(shares, earliest, first),
+            next
+        ];
         (b.cmpi(IntPredicate::Ne, next, nobody), carried)
     });
     smallvec![end[0], b.cmpi(IntPredicate::Eq, end[1], own)]
@@ -85,12 +104,22 @@ fn sum_by_element(b: &mut Builder, term: Value, element: Value) -> Values {
 fn thread_number(b: &mut Builder) -> Value {
     let zero = b.int(0, Type::I32);
     Axis::ALL.iter().rev().fold(zero, |outer, &axis| {
-        let id = b.value(NewOp::new(gpu::THREAD_ID).attr("dimension", axis).result(Type::INDEX));
-        let (outer, id) = (b.shl(outer, AXIS_BITS), b.bits_of(id));
+        let id = b.value(
+            NewOp::new(gpu::THREAD_ID)
+                .attr("dimension", axis)
+                .result(Type::INDEX),
+        );
+        let outer = b.shl(outer, AXIS_BITS);
+        let id = b.bits_of(id);
         b.or(outer, id)
     })
 }
 
 fn reduce(b: &mut Builder, operation: AllReduceOperation, word: Value) -> Value {
-    b.value(NewOp::new(gpu::SUBGROUP_REDUCE).operands(&[word]).attr("op", operation).result(Type::I32))
+    b.value(
+        NewOp::new(gpu::SUBGROUP_REDUCE)
+            .operands(&[word])
+            .attr("op", operation)
+            .result(Type::I32),
+    )
 }

@@ -12,9 +12,11 @@ use super::super::memory::{atomic, word_indices, words_of};
 use super::Update;
 use crate::analysis::target::Profile;
 
-/// A thread gives up after this many tries: no GPU promises that the holder of a lock runs while others wait.
+/// A thread gives up after this many tries: no GPU promises that the holder of a lock runs while
+/// others wait.
 const TRIES: u32 = 1 << 20;
-/// Tries after which the holder is taken to be off the processor, and not merely another lane of the subgroup.
+/// Tries after which the holder is taken to be off the processor, and not merely another lane of
+/// the subgroup.
 const PATIENCE: i64 = 64;
 /// Atomic reads that pass the time in each later try.
 const PAUSE: usize = 24;
@@ -24,12 +26,19 @@ const FAILURE: &str = "gave up waiting for the lock that stands in for a 64-bit 
 
 /// Gives the old element.
 ///
-/// The lock is taken and released within one iteration, since the lanes of a subgroup leave a loop together: one that
-/// left with the lock would wait for others that wait for it.
+/// The lock is taken and released within one iteration, since the lanes of a subgroup leave a loop
+/// together: one that left with the lock would wait for others that wait for it.
 pub(super) fn update(b: &mut Builder, update: &Update, target: &Target) -> Value {
-    let locks = b.op(gangplank::LOCKS, &[], Type::memref(&[Some(LOCK_WORDS.into())], Type::I32, None));
+    let locks = b.op(
+        gangplank::LOCKS,
+        &[],
+        Type::memref(&[Some(LOCK_WORDS.into())], Type::I32, None),
+    );
     let stripe = b.mask(update.index, (LOCK_WORDS - 1).into());
-    let limit = target.device.loop_cap.map_or(TRIES, |cap| TRIES.min(cap / 2));
+    let limit = target
+        .device
+        .loop_cap
+        .map_or(TRIES, |cap| TRIES.min(cap / 2));
     let [zero, one] = [0, 1].map(|value| b.int(value, Type::I32));
     let outcome = b.do_while(&[zero; 4], |b, carried| {
         let tries = b.add(carried[0], one);
@@ -42,20 +51,29 @@ pub(super) fn update(b: &mut Builder, update: &Update, target: &Target) -> Value
             }
             smallvec![zero; 3]
         };
-        let mut outcome = b.if_else(free, &[Type::I32; 3], |b| critical_section(b, update, locks, stripe), wait);
+        let mut outcome = b.if_else(
+            free,
+            &[Type::I32; 3],
+            |b| critical_section(b, update, locks, stripe),
+            wait,
+        );
         let waiting = b.cmpi(IntPredicate::Eq, outcome[0], zero);
         let patient = b.cmpi_int(IntPredicate::Ult, tries, limit.into());
         outcome.insert(0, tries);
         (b.and(waiting, patient), outcome)
     });
     let done = b.cmpi(IntPredicate::Ne, outcome[1], zero);
-    b.insert(NewOp::new(cf::ASSERT).operands(&[done]).attr("msg", Attr::string(FAILURE)));
+    b.insert(
+        NewOp::new(cf::ASSERT)
+            .operands(&[done])
+            .attr("msg", Attr::string(FAILURE)),
+    );
     let old = b.join([outcome[2], outcome[3]]);
     b.reinterpret(old, update.element)
 }
 
-/// Gives 1 more than the release found in the lock, and the old words. Ending the loop on the first, which a driver
-/// cannot know, keeps it from moving this code out of the loop.
+/// Gives 1 more than the release found in the lock, and the old words. Ending the loop on the
+/// first, which a driver cannot know, keeps it from moving this code out of the loop.
 fn critical_section(b: &mut Builder, update: &Update, locks: Value, stripe: Value) -> Values {
     let zero = b.int(0, Type::I32);
     let indices = word_indices(b, update.index);
@@ -63,8 +81,8 @@ fn critical_section(b: &mut Builder, update: &Update, locks: Value, stripe: Valu
     let old = b.join(words);
     let old = b.reinterpret(old, update.element);
     let new = update.apply(b, old);
-    // naga writes only relaxed atomics. So the release stores a 0 that is computed from what the writes found, and
-    // cannot come before them.
+    // naga writes only relaxed atomics. So the release stores a 0 that is computed from what the
+    // writes found, and cannot come before them.
     let mut released = zero;
     for ((new, old), index) in words_of(b, new).into_iter().zip(words).zip(indices) {
         let found = atomic(b, AtomicRmwKind::Assign, new, update.array, index);
@@ -75,7 +93,8 @@ fn critical_section(b: &mut Builder, update: &Update, locks: Value, stripe: Valu
     let released = b.mask(released, -2);
     let found = atomic(b, AtomicRmwKind::AndI, released, locks, stripe);
     mark(b, found, RELEASES);
-    // On lavapipe the lanes that pad a block run loops too, and their atomics give 0. They must not spin.
+    // On lavapipe the lanes that pad a block run loops too, and their atomics give 0. They must not
+    // spin.
     smallvec![b.binary_int(arith::ADDI, found, 1), words[0], words[1]]
 }
 
@@ -84,8 +103,8 @@ fn mark(b: &mut Builder, found: Value, ordering: &'static str) {
     b.set_attr(atomic, ordering, Attr::Unit);
 }
 
-/// A software driver's thread can lose the processor while it holds the lock. Waiting that out in quick tries would
-/// use up the driver's budget of loop iterations.
+/// A software driver's thread can lose the processor while it holds the lock. Waiting that out in
+/// quick tries would use up the driver's budget of loop iterations.
 fn pause(b: &mut Builder, tries: Value, locks: Value, stripe: Value) {
     let stalled = b.cmpi_int(IntPredicate::Ugt, tries, PATIENCE);
     b.when(stalled, |b| {

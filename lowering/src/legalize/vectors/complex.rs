@@ -14,9 +14,23 @@ pub(super) fn expand(b: &mut Builder, op: Op, parts: &[Value]) -> Option<Values>
     let kind = b.kind(op);
     Some(match kind {
         complex::CONSTANT => {
-            let constant = |part: &Attr| if let &Attr::Scalar(bits, ty) = part { Some((bits, ty)) } else { None };
-            let parts: Option<Vec<_>> = b.attr(op, "value")?.as_array()?.iter().map(constant).collect();
-            parts?.into_iter().map(|(bits, ty)| b.bits(bits, ty)).collect()
+            let constant = |part: &Attr| {
+                if let &Attr::Scalar(bits, ty) = part {
+                    Some((bits, ty))
+                } else {
+                    None
+                }
+            };
+            let parts: Option<Vec<_>> = b
+                .attr(op, "value")?
+                .as_array()?
+                .iter()
+                .map(constant)
+                .collect();
+            parts?
+                .into_iter()
+                .map(|(bits, ty)| b.bits(bits, ty))
+                .collect()
         }
         complex::CREATE => parts.into(),
         complex::RE => smallvec![parts[0]],
@@ -29,20 +43,39 @@ pub(super) fn expand(b: &mut Builder, op: Op, parts: &[Value]) -> Option<Values>
         complex::EQ | complex::NEQ => {
             let [re, im] = [0, 1].map(|part| b.cmpf(Oeq, parts[part], parts[part + 2]));
             let equal = b.and(re, im);
-            smallvec![if kind == complex::EQ { equal } else { b.not(equal) }]
+            smallvec![if kind == complex::EQ {
+                equal
+            } else {
+                b.not(equal)
+            }]
         }
         _ => {
-            let (ty, flags) = (b.ty(parts[0]), b.attr(op, "fastmath").cloned());
+            let ty = b.ty(parts[0]);
+            let flags = b.attr(op, "fastmath").cloned();
             let position = b.position;
-            compute(&Emitter { builder: RefCell::new(b.at(position)), ty, flags }, kind, parts)?
+            compute(
+                &Emitter {
+                    builder: RefCell::new(b.at(position)),
+                    ty,
+                    flags,
+                },
+                kind,
+                parts,
+            )?
         }
     })
 }
 
 fn compute(emitter: &Emitter, kind: OpKind, parts: &[Value]) -> Option<Values> {
     let real = |value| Real { emitter, value };
-    let z = Complex { re: real(parts[0]), im: real(parts[1]) };
-    let w = || Complex { re: real(parts[2]), im: real(parts[3]) };
+    let z = Complex {
+        re: real(parts[0]),
+        im: real(parts[1]),
+    };
+    let w = || Complex {
+        re: real(parts[2]),
+        im: real(parts[3]),
+    };
     let result = match kind {
         complex::ABS => return Some(smallvec![z.abs().value]),
         complex::ANGLE => return Some(smallvec![z.angle().value]),
@@ -67,8 +100,13 @@ fn compute(emitter: &Emitter, kind: OpKind, parts: &[Value]) -> Option<Values> {
         complex::TAN => z.times_i().tanh().over_i(),
         complex::TANH => z.tanh(),
         complex::POW => z.pow(w()),
-        complex::POWI => z.pow(Complex { re: emitter.emit(arith::SITOFP, &[parts[2]]), im: z.re.constant(0.0) }),
-        complex::ATAN2 => ((w() + z.times_i()) / (z * z + w() * w()).sqrt()).log().over_i(),
+        complex::POWI => z.pow(Complex {
+            re: emitter.emit(arith::SITOFP, &[parts[2]]),
+            im: z.re.constant(0.0),
+        }),
+        complex::ATAN2 => ((w() + z.times_i()) / (z * z + w() * w()).sqrt())
+            .log()
+            .over_i(),
         _ => return None,
     };
     Some(smallvec![result.re.value, result.im.value])
@@ -84,9 +122,15 @@ struct Emitter<'b> {
 impl<'b> Emitter<'b> {
     fn emit(&self, kind: OpKind, operands: &[Value]) -> Real<'_, 'b> {
         let mut new = NewOp::new(kind).operands(operands).result(self.ty);
-        let flags = self.flags.clone().filter(|_| !matches!(kind, arith::SELECT | arith::SITOFP));
+        let flags = self
+            .flags
+            .clone()
+            .filter(|_| !matches!(kind, arith::SELECT | arith::SITOFP));
         new.attrs.extend(flags.map(|flags| ("fastmath", flags)));
-        Real { emitter: self, value: self.builder.borrow_mut().value(new) }
+        Real {
+            emitter: self,
+            value: self.builder.borrow_mut().value(new),
+        }
     }
 }
 
@@ -127,7 +171,14 @@ impl Neg for Real<'_, '_> {
 
 impl Real<'_, '_> {
     fn constant(self, value: f64) -> Self {
-        Self { value: self.emitter.builder.borrow_mut().float(value, self.emitter.ty), ..self }
+        Self {
+            value: self
+                .emitter
+                .builder
+                .borrow_mut()
+                .float(value, self.emitter.ty),
+            ..self
+        }
     }
 
     fn apply(self, kind: OpKind) -> Self {
@@ -139,7 +190,10 @@ impl Real<'_, '_> {
     }
 
     fn compare(self, predicate: FloatPredicate, other: Self) -> Value {
-        self.emitter.builder.borrow_mut().cmpf(predicate, self.value, other.value)
+        self.emitter
+            .builder
+            .borrow_mut()
+            .cmpf(predicate, self.value, other.value)
     }
 
     fn is(self, predicate: FloatPredicate, constant: f64) -> Value {
@@ -147,7 +201,8 @@ impl Real<'_, '_> {
     }
 
     fn choose(condition: Value, then: Self, otherwise: Self) -> Self {
-        then.emitter.emit(arith::SELECT, &[condition, then.value, otherwise.value])
+        then.emitter
+            .emit(arith::SELECT, &[condition, then.value, otherwise.value])
     }
 
     /// A product that is zero if `self` is, even where `other` has overflowed.
@@ -166,7 +221,10 @@ impl Add for Complex<'_, '_> {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        Self { re: self.re + other.re, im: self.im + other.im }
+        Self {
+            re: self.re + other.re,
+            im: self.im + other.im,
+        }
     }
 }
 
@@ -182,7 +240,10 @@ impl Mul for Complex<'_, '_> {
     type Output = Self;
 
     fn mul(self, other: Self) -> Self {
-        Self { re: self.re * other.re - self.im * other.im, im: self.im * other.re + self.re * other.im }
+        Self {
+            re: self.re * other.re - self.im * other.im,
+            im: self.im * other.re + self.re * other.im,
+        }
     }
 }
 
@@ -191,11 +252,17 @@ impl Div for Complex<'_, '_> {
 
     /// Smith's method, which squares nothing and so does not overflow early.
     fn div(self, other: Self) -> Self {
-        let upright = other.re.apply(math::ABSF).compare(Oge, other.im.apply(math::ABSF));
+        let upright = other
+            .re
+            .apply(math::ABSF)
+            .compare(Oge, other.im.apply(math::ABSF));
         let [z, w] = [self, other].map(|z| Self::choose(upright, z, z.over_i()));
         let ratio = w.im / w.re;
         let scale = w.re + w.im * ratio;
-        let quotient = Self { re: (z.re + z.im * ratio) / scale, im: (z.im - z.re * ratio) / scale };
+        let quotient = Self {
+            re: (z.re + z.im * ratio) / scale,
+            im: (z.im - z.re * ratio) / scale,
+        };
         Self::choose(
             w.re.is(Oeq, 0.0),
             z.map(|part| part * w.re.constant(f64::INFINITY).with(math::COPYSIGN, w.re)),
@@ -206,28 +273,44 @@ impl Div for Complex<'_, '_> {
 
 impl<'a, 'b> Complex<'a, 'b> {
     fn constant(self, value: f64) -> Self {
-        Self { re: self.re.constant(value), im: self.re.constant(0.0) }
+        Self {
+            re: self.re.constant(value),
+            im: self.re.constant(0.0),
+        }
     }
 
     fn map(self, change: impl Fn(Real<'a, 'b>) -> Real<'a, 'b>) -> Self {
-        Self { re: change(self.re), im: change(self.im) }
+        Self {
+            re: change(self.re),
+            im: change(self.im),
+        }
     }
 
     fn choose(condition: Value, then: Self, otherwise: Self) -> Self {
-        Self { re: Real::choose(condition, then.re, otherwise.re), im: Real::choose(condition, then.im, otherwise.im) }
+        Self {
+            re: Real::choose(condition, then.re, otherwise.re),
+            im: Real::choose(condition, then.im, otherwise.im),
+        }
     }
 
     fn times_i(self) -> Self {
-        Self { re: -self.im, im: self.re }
+        Self {
+            re: -self.im,
+            im: self.re,
+        }
     }
 
     fn over_i(self) -> Self {
-        Self { re: self.im, im: -self.re }
+        Self {
+            re: self.im,
+            im: -self.re,
+        }
     }
 
     fn abs(self) -> Real<'a, 'b> {
         let Self { re, im } = self.map(|part| part.apply(math::ABSF));
-        let (long, short) = (re.with(arith::MAXIMUMF, im), re.with(arith::MINIMUMF, im));
+        let long = re.with(arith::MAXIMUMF, im);
+        let short = re.with(arith::MINIMUMF, im);
         // Two zeros or two infinities have no quotient.
         let ratio = Real::choose(long.compare(Oeq, short), long.constant(1.0), short / long);
         long * (ratio * ratio + 1.0).apply(math::SQRT)
@@ -240,29 +323,63 @@ impl<'a, 'b> Complex<'a, 'b> {
     /// The larger part needs no subtraction, and the smaller follows from it.
     fn sqrt(self) -> Self {
         let large = (self.abs() * 0.5 + self.re.apply(math::ABSF) * 0.5).apply(math::SQRT);
-        let small = Real::choose(large.is(Oeq, 0.0), large, self.im.apply(math::ABSF) / (large * 2.0));
-        let root = Self::choose(self.re.is(Olt, 0.0), Self { re: small, im: large }, Self { re: large, im: small });
-        Self { im: root.im.with(math::COPYSIGN, self.im), ..root }
+        let small = Real::choose(
+            large.is(Oeq, 0.0),
+            large,
+            self.im.apply(math::ABSF) / (large * 2.0),
+        );
+        let root = Self::choose(
+            self.re.is(Olt, 0.0),
+            Self {
+                re: small,
+                im: large,
+            },
+            Self {
+                re: large,
+                im: small,
+            },
+        );
+        Self {
+            im: root.im.with(math::COPYSIGN, self.im),
+            ..root
+        }
     }
 
     fn exp(self) -> Self {
         let length = self.re.apply(math::EXP);
-        Self { re: self.im.apply(math::COS) * length, im: self.im.apply(math::SIN).scaling(length) }
+        Self {
+            re: self.im.apply(math::COS) * length,
+            im: self.im.apply(math::SIN).scaling(length),
+        }
     }
 
     fn exp_m1(self) -> Self {
-        let (growth, half_sine) = (self.re.apply(math::EXPM1), (self.im * 0.5).apply(math::SIN));
-        Self { re: growth * self.im.apply(math::COS) - half_sine * half_sine * 2.0, im: self.exp().im }
+        let growth = self.re.apply(math::EXPM1);
+        let half_sine = (self.im * 0.5).apply(math::SIN);
+        Self {
+            re: growth * self.im.apply(math::COS) - half_sine * half_sine * 2.0,
+            im: self.exp().im,
+        }
     }
 
     fn log(self) -> Self {
-        Self { re: self.abs().apply(math::LOG), im: self.angle() }
+        Self {
+            re: self.abs().apply(math::LOG),
+            im: self.angle(),
+        }
     }
 
     fn log_1p(self) -> Self {
-        let far = Self { re: self.re + 1.0, ..self }.log();
+        let far = Self {
+            re: self.re + 1.0,
+            ..self
+        }
+        .log();
         let near = (self.re * (self.re + 2.0) + self.im * self.im).apply(math::LOG1P) * 0.5;
-        Self { re: Real::choose(self.abs().is(Olt, 0.5), near, far.re), ..far }
+        Self {
+            re: Real::choose(self.abs().is(Olt, 0.5), near, far.re),
+            ..far
+        }
     }
 
     fn sinh(self) -> Self {
@@ -281,13 +398,22 @@ impl<'a, 'b> Complex<'a, 'b> {
 
     /// In terms of `tanh` and `sech` of the real part, which stay finite.
     fn tanh(self) -> Self {
-        let (t, s) = (self.re.apply(math::TANH), self.im.apply(math::TAN));
-        let (cosh, scale) = (self.re.apply(math::COSH), (t * s) * (t * s) + 1.0);
-        Self { re: t * (s * s + 1.0) / scale, im: s / cosh / cosh / scale }
+        let t = self.re.apply(math::TANH);
+        let s = self.im.apply(math::TAN);
+        let cosh = self.re.apply(math::COSH);
+        let scale = (t * s) * (t * s) + 1.0;
+        Self {
+            re: t * (s * s + 1.0) / scale,
+            im: s / cosh / cosh / scale,
+        }
     }
 
     fn pow(self, exponent: Self) -> Self {
-        let of_zero = Self::choose(exponent.abs().is(Oeq, 0.0), self.constant(1.0), self.constant(0.0));
+        let of_zero = Self::choose(
+            exponent.abs().is(Oeq, 0.0),
+            self.constant(1.0),
+            self.constant(0.0),
+        );
         let trivial = self.abs().is(Oeq, 0.0);
         let trivial = Real::choose(trivial, exponent.re, exponent.re.constant(-1.0)).is(Oge, 0.0);
         Self::choose(trivial, of_zero, (exponent * self.log()).exp())

@@ -18,36 +18,58 @@ impl Unroller<'_> {
     }
 
     fn combiner(&self, ir: &Ir, ty: Type) -> Combiner {
-        Combiner::of_op(self.kind(ir).scalar_op(ty)).expect("every kind of reduction has an identity")
+        Combiner::of_op(self.kind(ir).scalar_op(ty))
+            .expect("every kind of reduction has an identity")
     }
 
     fn combine(&self, b: &mut Builder, total: Value, value: Value) -> Value {
         let ty = b.ty(total);
-        let mut new = NewOp::new(self.kind(b).scalar_op(ty)).operands(&[total, value]).result(ty);
-        new.attrs
-            .extend(b.attr(self.op, "fastmath").filter(|_| ty.is_float()).map(|flags| ("fastmath", flags.clone())));
+        let mut new = NewOp::new(self.kind(b).scalar_op(ty))
+            .operands(&[total, value])
+            .result(ty);
+        new.attrs.extend(
+            b.attr(self.op, "fastmath")
+                .filter(|_| ty.is_float())
+                .map(|flags| ("fastmath", flags.clone())),
+        );
         b.value(new)
     }
 
     /// `new`, unless the mask is off at `position`.
     fn unless_masked(&self, b: &mut Builder, position: &[i64], new: Value, old: Value) -> Value {
-        self.mask.map_or(new, |mask| b.select(mask.at(position), new, old))
+        self.mask
+            .map_or(new, |mask| b.select(mask.at(position), new, old))
     }
 
     pub(super) fn reduction(&self, b: &mut Builder) -> Values {
-        let (source, ty) = (self.operand(b, 0), self.result_type(b));
-        let reduced = b.attr(self.op, "reduction_dims").map(|_| self.integers(b, "reduction_dims"));
+        let source = self.operand(b, 0);
+        let ty = self.result_type(b);
+        let reduced = b
+            .attr(self.op, "reduction_dims")
+            .map(|_| self.integers(b, "reduction_dims"));
         let mut totals = match (b.operands(self.op).len(), self.mask) {
             (2, _) => self.values(b, 1),
             (_, Some(_)) => Values::from_elem(self.combiner(b, ty).identity(b, ty), 1),
             (_, None) => {
-                let total = source.values.iter().copied().reduce(|total, lane| self.combine(b, total, lane));
+                let total = source
+                    .values
+                    .iter()
+                    .copied()
+                    .reduce(|total, lane| self.combine(b, total, lane));
                 return total.into_iter().collect();
             }
         };
         for (position, &lane) in positions(source.shape).zip(source.values) {
-            let is_kept = |dimension: &i64| reduced.as_ref().is_some_and(|reduced| !reduced.contains(dimension));
-            let kept: Position = (0..).zip(&position).filter(|pair| is_kept(&pair.0)).map(|pair| *pair.1).collect();
+            let is_kept = |dimension: &i64| {
+                reduced
+                    .as_ref()
+                    .is_some_and(|reduced| !reduced.contains(dimension))
+            };
+            let kept: Position = (0..)
+                .zip(&position)
+                .filter(|pair| is_kept(&pair.0))
+                .map(|pair| *pair.1)
+                .collect();
             let total = &mut totals[lane_number(shape_of(ty), &kept)];
             let new = self.combine(b, *total, lane);
             *total = self.unless_masked(b, &position, new, *total);
@@ -55,13 +77,16 @@ impl Unroller<'_> {
         totals
     }
 
-    /// As in MLIR's lowering, an inclusive scan ignores the initial value, and the second result is the last slice.
+    /// As in MLIR's lowering, an inclusive scan ignores the initial value, and the second result is
+    /// the last slice.
     pub(super) fn scan(&self, b: &mut Builder) -> Values {
-        let (source, initial) = (self.operand(b, 0), self.operand(b, 1));
+        let source = self.operand(b, 0);
+        let initial = self.operand(b, 1);
         let dimension = b.get::<i64>(self.op, "reduction_dim").unwrap_or_default() as usize;
         let inclusive = b.get::<i64>(self.op, "inclusive") == Some(1);
         let stride = source.shape[dimension + 1..].iter().product::<i64>() as usize;
-        let (mut lanes, mut last) = (Values::new(), Values::from(initial.values));
+        let mut lanes = Values::new();
+        let mut last = Values::from(initial.values);
         for (number, mut position) in positions(source.shape).enumerate() {
             let place = position.remove(dimension);
             let total = &mut last[lane_number(initial.shape, &position)];
@@ -77,7 +102,13 @@ impl Unroller<'_> {
         lanes
     }
 
-    fn accumulate(&self, b: &mut Builder, position: &[i64], [lhs, rhs]: [Value; 2], total: Value) -> Value {
+    fn accumulate(
+        &self,
+        b: &mut Builder,
+        position: &[i64],
+        [lhs, rhs]: [Value; 2],
+        total: Value,
+    ) -> Value {
         let new = if b.ty(total).is_float() && self.kind(b) == CombiningKind::Add {
             multiply_add(b, &[lhs, rhs, total])
         } else {
@@ -88,7 +119,8 @@ impl Unroller<'_> {
     }
 
     pub(super) fn outer_product(&self, b: &mut Builder) -> Values {
-        let (lhs, rhs) = (self.values(b, 0), self.values(b, 1));
+        let lhs = self.values(b, 0);
+        let rhs = self.values(b, 1);
         let totals = (b.operands(self.op).len() == 3).then(|| self.values(b, 2));
         let shape = shape_of(self.result_type(b));
         let lane = |(number, position): (usize, Position)| {
@@ -102,39 +134,75 @@ impl Unroller<'_> {
     }
 
     pub(super) fn contraction(&self, b: &mut Builder) -> Result<Values> {
-        let (ty, factors, mut totals) =
-            (self.result_type(b), [0, 1].map(|index| self.operand(b, index)), self.values(b, 2));
+        let ty = self.result_type(b);
+        let factors = [0, 1].map(|index| self.operand(b, index));
+        let mut totals = self.values(b, 2);
         let (space, axes) = self
             .iteration_space(b)
             .ok_or_else(|| b.op_error(self.op, "needs indexing maps that only pick dimensions"))?;
-        if space.iter().try_fold(1i64, |count, &size| count.checked_mul(size)).is_none_or(|count| count > MAX_PRODUCTS)
+        if space
+            .iter()
+            .try_fold(1i64, |count, &size| count.checked_mul(size))
+            .is_none_or(|count| count > MAX_PRODUCTS)
         {
             return Err(b
-                .op_error(self.op, format!("takes more than {MAX_PRODUCTS} products, which is too many to unroll"))
+                .op_error(
+                    self.op,
+                    format!("takes more than {MAX_PRODUCTS} products, which is too many to unroll"),
+                )
                 .with_help("loop over smaller tiles"));
         }
-        let extend = if ty.element().is_float() { arith::EXTF } else { arith::EXTSI };
-        let lanes = factors
-            .map(|factor| factor.values.iter().map(|&lane| b.cast(extend, lane, ty.element())).collect::<Values>());
+        let extend = if ty.element().is_float() {
+            arith::EXTF
+        } else {
+            arith::EXTSI
+        };
+        let lanes = factors.map(|factor| {
+            factor
+                .values
+                .iter()
+                .map(|&lane| b.cast(extend, lane, ty.element()))
+                .collect::<Values>()
+        });
         for point in positions(&space) {
             let number = |operand: usize, shape| {
-                lane_number(shape, &axes[operand].iter().map(|&axis| point[axis]).collect::<Position>())
+                lane_number(
+                    shape,
+                    &axes[operand]
+                        .iter()
+                        .map(|&axis| point[axis])
+                        .collect::<Position>(),
+                )
             };
-            let pair = [0, 1].map(|operand| lanes[operand][number(operand, factors[operand].shape)]);
+            let pair =
+                [0, 1].map(|operand| lanes[operand][number(operand, factors[operand].shape)]);
             let total = &mut totals[number(2, shape_of(ty))];
             *total = self.accumulate(b, &point, pair, *total);
         }
         Ok(totals)
     }
 
-    /// The size of each iterator of a contraction, and for each operand the iterator along each of its dimensions.
+    /// The size of each iterator of a contraction, and for each operand the iterator along each of
+    /// its dimensions.
     fn iteration_space(&self, ir: &Ir) -> Option<(Position, Vec<Vec<usize>>)> {
-        let mut space = Position::from_elem(1, ir.attr(self.op, "iterator_types")?.as_array()?.len());
+        let mut space =
+            Position::from_elem(1, ir.attr(self.op, "iterator_types")?.as_array()?.len());
         let mut all_axes = Vec::new();
-        for (map, &operand) in ir.attr(self.op, "indexing_maps")?.as_array()?.iter().zip(ir.operands(self.op)) {
+        for (map, &operand) in ir
+            .attr(self.op, "indexing_maps")?
+            .as_array()?
+            .iter()
+            .zip(ir.operands(self.op))
+        {
             let mut axes = Vec::new();
-            for (result, &size) in Attr::as_affine_map(map)?.results.iter().zip(shape_of(ir.ty(operand))) {
-                let &AffineExpr::Dim(axis) = result else { return None };
+            for (result, &size) in Attr::as_affine_map(map)?
+                .results
+                .iter()
+                .zip(shape_of(ir.ty(operand)))
+            {
+                let &AffineExpr::Dim(axis) = result else {
+                    return None;
+                };
                 *space.get_mut(axis as usize)? = size;
                 axes.push(axis as usize);
             }
@@ -145,6 +213,10 @@ impl Unroller<'_> {
 }
 
 fn multiply(b: &mut Builder, lhs: Value, rhs: Value) -> Value {
-    let kind = if b.ty(lhs).is_float() { arith::MULF } else { arith::MULI };
+    let kind = if b.ty(lhs).is_float() {
+        arith::MULF
+    } else {
+        arith::MULI
+    };
     b.binary(kind, lhs, rhs)
 }

@@ -12,41 +12,69 @@ impl Unroller<'_> {
     /// `None` for any other op.
     pub(super) fn rearrange(&self, b: &mut Builder) -> Option<Values> {
         let ty = b.ty(b.results(self.op).next()?);
-        let (shape, all) = (shape_of(ty), self.parts.operands(b, self.op));
+        let shape = shape_of(ty);
+        let all = self.parts.operands(b, self.op);
         Some(match b.kind(self.op) {
             vector::FROM_ELEMENTS | vector::TO_ELEMENTS | vector::SHAPE_CAST => all,
             vector::BROADCAST => {
                 let from = shape_of(b.ty(b.operand(self.op, 0)));
                 let source = |position: Position| -> Position {
-                    position[shape.len() - from.len()..].iter().zip(from).map(|(place, size)| place % size).collect()
+                    position[shape.len() - from.len()..]
+                        .iter()
+                        .zip(from)
+                        .map(|(place, size)| place % size)
+                        .collect()
                 };
-                positions(shape).map(|position| all[lane_number(from, &source(position))]).collect()
+                positions(shape)
+                    .map(|position| all[lane_number(from, &source(position))])
+                    .collect()
             }
             vector::EXTRACT => self.extract(b, ty),
             vector::INSERT => self.insert(b),
             vector::EXTRACT_STRIDED_SLICE => {
-                let (source, offsets) = (self.operand(b, 0), self.integers(b, "offsets"));
-                positions(shape).map(|position| source.at(&shifted(position, &offsets))).collect()
+                let source = self.operand(b, 0);
+                let offsets = self.integers(b, "offsets");
+                positions(shape)
+                    .map(|position| source.at(&shifted(position, &offsets)))
+                    .collect()
             }
             vector::INSERT_STRIDED_SLICE => {
-                let (slice, mut lanes, offsets) = (self.operand(b, 0), self.values(b, 1), self.integers(b, "offsets"));
+                let slice = self.operand(b, 0);
+                let mut lanes = self.values(b, 1);
+                let offsets = self.integers(b, "offsets");
                 for (mut position, &lane) in positions(slice.shape).zip(slice.values) {
-                    position.insert_many(0, std::iter::repeat_n(0, shape.len() - slice.shape.len()));
+                    position
+                        .insert_many(0, std::iter::repeat_n(0, shape.len() - slice.shape.len()));
                     lanes[lane_number(shape, &shifted(position, &offsets))] = lane;
                 }
                 lanes
             }
             vector::SHUFFLE => {
-                let rows: Vec<_> = all.chunks(shape[1..].iter().product::<i64>() as usize).collect();
+                let rows: Vec<_> = all
+                    .chunks(shape[1..].iter().product::<i64>() as usize)
+                    .collect();
                 // A row numbered -1 is poison, for which any will do.
-                self.integers(b, "mask").iter().flat_map(|&row| rows[row.max(0) as usize]).copied().collect()
+                self.integers(b, "mask")
+                    .iter()
+                    .flat_map(|&row| rows[row.max(0) as usize])
+                    .copied()
+                    .collect()
             }
-            vector::INTERLEAVE => {
-                self.values(b, 0).into_iter().zip(self.values(b, 1)).flat_map(<[_; 2]>::from).collect()
-            }
-            vector::DEINTERLEAVE => all.iter().step_by(2).chain(all[1..].iter().step_by(2)).copied().collect(),
+            vector::INTERLEAVE => self
+                .values(b, 0)
+                .into_iter()
+                .zip(self.values(b, 1))
+                .flat_map(<[_; 2]>::from)
+                .collect(),
+            vector::DEINTERLEAVE => all
+                .iter()
+                .step_by(2)
+                .chain(all[1..].iter().step_by(2))
+                .copied()
+                .collect(),
             vector::TRANSPOSE => {
-                let (source, permutation) = (self.operand(b, 0), self.integers(b, "permutation"));
+                let source = self.operand(b, 0);
+                let permutation = self.integers(b, "permutation");
                 let lane = |position: Position| {
                     let mut original = position.clone();
                     permutation
@@ -58,30 +86,39 @@ impl Unroller<'_> {
                 positions(shape).map(lane).collect()
             }
             vector::BITCAST => regroup_bits(b, &all, ty.element())?,
-            vector::STEP => positions(shape).map(|position| b.int(position[0], ty.element())).collect(),
+            vector::STEP => positions(shape)
+                .map(|position| b.int(position[0], ty.element()))
+                .collect(),
             vector::CONSTANT_MASK => {
                 let sizes = self.integers(b, "mask_dim_sizes");
-                let inside =
-                    |position: Position| (0..sizes.len()).all(|axis| *position.get(axis).unwrap_or(&0) < sizes[axis]);
-                positions(shape).map(|position| b.bool(inside(position))).collect()
+                let inside = |position: Position| {
+                    (0..sizes.len()).all(|axis| *position.get(axis).unwrap_or(&0) < sizes[axis])
+                };
+                positions(shape)
+                    .map(|position| b.bool(inside(position)))
+                    .collect()
             }
-            vector::CREATE_MASK => positions(shape).map(|position| below_all(b, &position, &all)).collect(),
+            vector::CREATE_MASK => positions(shape)
+                .map(|position| below_all(b, &position, &all))
+                .collect(),
             _ => return None,
         })
     }
 
-    /// The rows that an extract or insert may name, each with the condition under which it does, unless it is certain.
-    /// A position outside the vector gives poison, so any row will do for that.
+    /// The rows that an extract or insert may name, each with the condition under which it does,
+    /// unless it is certain. A position outside the vector gives poison, so any row will do for
+    /// that.
     fn rows(&self, b: &mut Builder, shape: &[i64]) -> Vec<(usize, Option<Value>)> {
-        let (places, dynamic) =
-            (self.integers(b, "static_position"), Values::from(b.operand_group(self.op, "dynamic_position")));
+        let places = self.integers(b, "static_position");
+        let dynamic = Values::from(b.operand_group(self.op, "dynamic_position"));
         let mut rows = Vec::new();
         for (row, position) in positions(&shape[..places.len()]).enumerate() {
             let pairs = || places.iter().copied().zip(position.iter().copied());
             if pairs().all(|(place, actual)| place == DYNAMIC || place.max(0) == actual) {
                 let tested = pairs().filter(|pair| pair.0 == DYNAMIC).zip(&dynamic);
-                let tests: Values =
-                    tested.map(|((_, actual), &index)| b.cmpi_int(IntPredicate::Eq, index, actual)).collect();
+                let tests: Values = tested
+                    .map(|((_, actual), &index)| b.cmpi_int(IntPredicate::Eq, index, actual))
+                    .collect();
                 rows.push((row, tests.into_iter().reduce(|all, test| b.and(all, test))));
             }
         }
@@ -89,16 +126,26 @@ impl Unroller<'_> {
     }
 
     fn extract(&self, b: &mut Builder, ty: Type) -> Values {
-        let (source, len) = (self.operand(b, 0), shape_of(ty).iter().product::<i64>() as usize);
+        let (source, len) = (
+            self.operand(b, 0),
+            shape_of(ty).iter().product::<i64>() as usize,
+        );
         let mut lanes = Values::from(&source.values[..len]);
         for (row, condition) in self.rows(b, source.shape) {
-            overwrite(b, condition.filter(|_| row != 0), &mut lanes, &source.values[row * len..]);
+            overwrite(
+                b,
+                condition.filter(|_| row != 0),
+                &mut lanes,
+                &source.values[row * len..],
+            );
         }
         lanes
     }
 
     fn insert(&self, b: &mut Builder) -> Values {
-        let (new, mut lanes, shape) = (self.values(b, 0), self.values(b, 1), self.operand(b, 1).shape);
+        let new = self.values(b, 0);
+        let mut lanes = self.values(b, 1);
+        let shape = self.operand(b, 1).shape;
         for (row, condition) in self.rows(b, shape) {
             overwrite(b, condition, &mut lanes[row * new.len()..], &new);
         }
@@ -114,21 +161,32 @@ fn overwrite(b: &mut Builder, condition: Option<Value>, lanes: &mut [Value], new
 
 /// `offsets` are for the leading dimensions.
 fn shifted(mut position: Position, offsets: &[i64]) -> Position {
-    position.iter_mut().zip(offsets).for_each(|(place, offset)| *place += offset);
+    position
+        .iter_mut()
+        .zip(offsets)
+        .for_each(|(place, offset)| *place += offset);
     position
 }
 
 /// A vector of rank 0 has one bound, as if it had one dimension.
 fn below_all(b: &mut Builder, position: &[i64], bounds: &[Value]) -> Value {
     let places = position.iter().chain(&[0]);
-    let tests: Values =
-        bounds.iter().zip(places).map(|(&bound, &place)| b.cmpi_int(IntPredicate::Sgt, bound, place)).collect();
-    tests.into_iter().reduce(|all, test| b.and(all, test)).expect("a mask has a bound")
+    let tests: Values = bounds
+        .iter()
+        .zip(places)
+        .map(|(&bound, &place)| b.cmpi_int(IntPredicate::Sgt, bound, place))
+        .collect();
+    tests
+        .into_iter()
+        .reduce(|all, test| b.and(all, test))
+        .expect("a mask has a bound")
 }
 
-/// The lanes of type `ty` that hold the same bits as `lanes`, the first lane lowest. `None` for `index`.
+/// The lanes of type `ty` that hold the same bits as `lanes`, the first lane lowest. `None` for
+/// `index`.
 pub(super) fn regroup_bits(b: &mut Builder, lanes: &[Value], ty: Type) -> Option<Values> {
-    let (from, to) = (b.ty(lanes[0]).bits()? as usize, ty.bits()? as usize);
+    let from = b.ty(lanes[0]).bits()? as usize;
+    let to = ty.bits()? as usize;
     let bits: Values = lanes.iter().map(|&lane| b.bits_of(lane)).collect();
     let lane = |start: usize| {
         let mut merged = None;

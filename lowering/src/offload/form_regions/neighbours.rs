@@ -1,4 +1,5 @@
-//! Finds the loops that can share a compute region, where they may be fused and hand each other results on the device.
+//! Finds the loops that can share a compute region, where they may be fused and hand each other
+//! results on the device.
 
 use gangplank_frontend::dialects::{Dialect, acc, math, memref};
 use gangplank_frontend::ir::Effects;
@@ -29,21 +30,33 @@ pub(super) struct Run {
 
 impl Run {
     pub(super) fn starting_at(ir: &Ir, first: Op) -> Self {
-        let mut run = Self { loops: vec![first], dependent: vec![first], ..Self::default() };
+        let mut run = Self {
+            loops: vec![first],
+            dependent: vec![first],
+            ..Self::default()
+        };
         let mut derived: FxHashSet<Value> = ir.results(first).collect();
-        let (mut independent, mut dependent) = (Vec::new(), Vec::new());
+        let mut independent = Vec::new();
+        let mut dependent = Vec::new();
         let later = std::iter::successors(ir.next_op(first), |&op| ir.next_op(op));
         for op in later.take_while(|&op| !ir.has(op, Traits::TERMINATOR)) {
             if is_device_loop(ir, op) {
-                let has_room = run.loops.len() < MAX_LOOPS && can_share(ir, first) && can_share(ir, op);
-                let Some(arithmetic) = arithmetic_for(ir, op, &derived).filter(|_| has_room) else { break };
+                let has_room =
+                    run.loops.len() < MAX_LOOPS && can_share(ir, first) && can_share(ir, op);
+                let Some(arithmetic) = arithmetic_for(ir, op, &derived).filter(|_| has_room) else {
+                    break;
+                };
                 run.arithmetic.extend(arithmetic);
                 run.loops.push(op);
                 run.independent.append(&mut independent);
                 run.dependent.extend(dependent.drain(..).chain([op]));
             } else if !is_movable(ir, op) {
                 break;
-            } else if ir.operands(op).iter().any(|operand| derived.contains(operand)) {
+            } else if ir
+                .operands(op)
+                .iter()
+                .any(|operand| derived.contains(operand))
+            {
                 dependent.push(op);
             } else {
                 independent.push(op);
@@ -56,30 +69,48 @@ impl Run {
 }
 
 fn is_movable(ir: &Ir, op: Op) -> bool {
-    ir.kind(op) == memref::ALLOC || ir.regions(op).len() == 0 && Effects::UNSPECULATABLE.contains(ir.effects(op))
+    ir.kind(op) == memref::ALLOC
+        || ir.regions(op).len() == 0 && Effects::UNSPECULATABLE.contains(ir.effects(op))
 }
 
-/// A loop that the program has mapped, or that will be refused for what it takes, is left to itself.
+/// A loop that the program has mapped, or that will be refused for what it takes, is left to
+/// itself.
 fn can_share(ir: &Ir, op: Op) -> bool {
     let is_mapped = |op| ir.attr(op, acc::PAR_DIMS).is_some() || ir.attr(op, "mapping").is_some();
     let values = ir.captures(op).into_iter().chain(ir.results(op));
     !is_mapped(op)
         && ir.find(op, &mut { is_mapped }).is_none()
-        && values.into_iter().all(|value| argument_type(ir.ty(value), 64).is_some())
+        && values
+            .into_iter()
+            .all(|value| argument_type(ir.ty(value), 64).is_some())
 }
 
-/// The ops between earlier loops and `op` that it needs, unless the host needs their results first. It does for an
-/// integer, which may size a launch.
+/// The ops between earlier loops and `op` that it needs, unless the host needs their results first.
+/// It does for an integer, which may size a launch.
 fn arithmetic_for(ir: &Ir, op: Op, derived: &FxHashSet<Value>) -> Option<Vec<Op>> {
-    let mut pending: Vec<Value> = ir.operands(op).iter().copied().chain(ir.captures(op)).collect();
-    let (buffers, mut arithmetic) = (pending.iter().filter(|&&value| ir.ty(value).is_memref()).count(), Vec::new());
+    let mut pending: Vec<Value> = ir
+        .operands(op)
+        .iter()
+        .copied()
+        .chain(ir.captures(op))
+        .collect();
+    let buffers = pending
+        .iter()
+        .filter(|&&value| ir.ty(value).is_memref())
+        .count();
+    let mut arithmetic = Vec::new();
     while let Some(value) = pending.pop() {
-        let Some(source) = ir.defining_op(value).filter(|_| derived.contains(&value)) else { continue };
+        let Some(source) = ir.defining_op(value).filter(|_| derived.contains(&value)) else {
+            continue;
+        };
         (ir.ty(value).is_float() && buffers <= MAX_BUFFERS).then_some(())?;
         if !is_device_loop(ir, source) && !arithmetic.contains(&source) {
-            let is_cheap =
-                ir.kind(source).dialect() == Dialect::Arith || matches!(ir.kind(source), math::SQRT | math::ABSF);
-            let takes_floats = ir.operands(source).iter().all(|&operand| ir.ty(operand).is_float());
+            let is_cheap = ir.kind(source).dialect() == Dialect::Arith
+                || matches!(ir.kind(source), math::SQRT | math::ABSF);
+            let takes_floats = ir
+                .operands(source)
+                .iter()
+                .all(|&operand| ir.ty(operand).is_float());
             (is_cheap && takes_floats && arithmetic.len() < MAX_ARITHMETIC).then_some(())?;
             arithmetic.push(source);
             pending.extend(ir.operands(source));

@@ -1,4 +1,5 @@
-//! Keeps a nested loop in one block when something depends on its order, since blocks can't wait for each other.
+//! Keeps a nested loop in one block when something depends on its order, since blocks can't wait
+//! for each other.
 
 use gangplank_frontend::dialects::{acc, gangplank, scf};
 use gangplank_frontend::ir::Effects;
@@ -15,9 +16,10 @@ pub(super) fn confine_blocks(ir: &mut Ir, region: Op) -> Result<()> {
                 continue;
             }
             if ir.kind(op) != scf::PARALLEL {
-                return Err(
-                    ir.op_error(op, "is replicated over blocks, but code around it would have to wait for them")
-                );
+                return Err(ir.op_error(
+                    op,
+                    "is replicated over blocks, but code around it would have to wait for them",
+                ));
             }
             ir.set_attr(op, acc::PAR_DIMS, (Dims::of(ir, op) - own).attr());
         }
@@ -26,24 +28,39 @@ pub(super) fn confine_blocks(ir: &mut Ir, region: Op) -> Result<()> {
 }
 
 pub(super) fn replicated_around(ir: &Ir, op: Op) -> Dims {
-    ir.ancestors(op).filter(|&outer| ir.kind(outer) == gangplank::REPLICATE).map(|outer| Dims::of(ir, outer)).collect()
+    ir.ancestors(op)
+        .filter(|&outer| ir.kind(outer) == gangplank::REPLICATE)
+        .map(|outer| Dims::of(ir, outer))
+        .collect()
 }
 
-/// Whether the rest of `top` can be repeated by every block, and neither feeds on `op` nor races with it.
+/// Whether the rest of `top` can be repeated by every block, and neither feeds on `op` nor races
+/// with it.
 fn is_alone(ir: &Ir, op: Op, top: Op) -> bool {
     let mut written: Vec<Value> = Vec::new();
     ir.walk(op, &mut |inner| {
         written.extend(
-            ir.accesses(inner).filter(|access| access.0 != AccessKind::Read).map(|access| ir.view_root(access.1)),
+            ir.accesses(inner)
+                .filter(|access| access.0 != AccessKind::Read)
+                .map(|access| ir.view_root(access.1)),
         );
     });
     let interferes = |other: Op| {
         let effects = ir.own_effects(other);
         effects.intersects(Effects::WRITES | Effects::ALLOCATES)
-            || ir.accesses(other).any(|(_, memref)| written.contains(&ir.view_root(memref)))
+            || ir
+                .accesses(other)
+                .any(|(_, memref)| written.contains(&ir.view_root(memref)))
             || !Dims::of(ir, other).blocks().is_empty() && !ir.is_inside(op, other)
     };
-    let path = [op].into_iter().chain(ir.ancestors(op)).take_while(|&outer| Some(outer) != ir.parent_op(top));
+    let path = [op]
+        .into_iter()
+        .chain(ir.ancestors(op))
+        .take_while(|&outer| Some(outer) != ir.parent_op(top));
     path.into_iter().all(|outer| ir.results(outer).len() == 0)
-        && ir.find(top, &mut |other| other != op && !ir.is_inside(other, op) && interferes(other)).is_none()
+        && ir
+            .find(top, &mut |other| {
+                other != op && !ir.is_inside(other, op) && interferes(other)
+            })
+            .is_none()
 }

@@ -1,7 +1,7 @@
 //! Control flow around code that the threads of a block go through together.
 //!
-//! Where all threads agree on the way, it stays as it is. Elsewhere they all take every way that any of them takes,
-//! under masks.
+//! Where all threads agree on the way, it stays as it is. Elsewhere they all take every way that
+//! any of them takes, under masks.
 
 use gangplank_frontend::dialects::{arith, gpu, scf};
 use gangplank_frontend::enums::IntPredicate;
@@ -12,21 +12,36 @@ use super::emit::{Emitter, Level};
 use super::reducer::all_reduce;
 use super::slots::placeholder;
 
-/// Emits one iteration, from its level, counter and carried values, and returns the next carried values.
+/// Emits one iteration, from its level, counter and carried values, and returns the next carried
+/// values.
 pub(super) type Iteration<'f, 'a> =
     dyn FnMut(&mut Emitter<'a>, &mut Builder, Level, Value, &[Value]) -> Result<Values> + 'f;
 
 /// Runs a builder's closure that can fail. The IR that it leaves then is discarded.
-pub(super) fn attempt(failure: &mut Result<()>, fallback: &[Value], outcome: Result<Values>) -> Values {
+pub(super) fn attempt(
+    failure: &mut Result<()>,
+    fallback: &[Value],
+    outcome: Result<Values>,
+) -> Values {
     outcome.unwrap_or_else(|error| {
         *failure = Err(error);
         fallback.into()
     })
 }
 
-fn choose(b: &mut Builder, condition: Option<Value>, then: &[Value], otherwise: &[Value]) -> Values {
-    let Some(condition) = condition else { return then.into() };
-    then.iter().zip(otherwise).map(|(&x, &y)| b.select(condition, x, y)).collect()
+fn choose(
+    b: &mut Builder,
+    condition: Option<Value>,
+    then: &[Value],
+    otherwise: &[Value],
+) -> Values {
+    let Some(condition) = condition else {
+        return then.into();
+    };
+    then.iter()
+        .zip(otherwise)
+        .map(|(&x, &y)| b.select(condition, x, y))
+        .collect()
 }
 
 impl<'a> Emitter<'a> {
@@ -38,15 +53,31 @@ impl<'a> Emitter<'a> {
             scf::WHILE if level.divergent_in.is_none() => self.uniform(b, op, level)?,
             scf::IF => self.masked_if(b, op, operands[0], level)?,
             scf::FOR => {
-                let below = if b.attr(op, "unsignedCmp").is_some() { IntPredicate::Ult } else { IntPredicate::Slt };
+                let below = if b.attr(op, "unsignedCmp").is_some() {
+                    IntPredicate::Ult
+                } else {
+                    IntPredicate::Slt
+                };
                 let bounds = [operands[0], operands[1], operands[2]];
-                self.masked_for(b, bounds, below, &operands[3..], level, &mut |this, b, level, counter, carried| {
-                    let body = b.body(op);
-                    this.region_body(b, op, body, &[&[counter], carried].concat(), level)
-                })?
+                self.masked_for(
+                    b,
+                    bounds,
+                    below,
+                    &operands[3..],
+                    level,
+                    &mut |this, b, level, counter, carried| {
+                        let body = b.body(op);
+                        this.region_body(b, op, body, &[&[counter], carried].concat(), level)
+                    },
+                )?
             }
             scf::WHILE => self.masked_while(b, op, &operands, level)?,
-            _ => return Err(b.op_error(op, "holds a parallel loop, which is not supported inside it")),
+            _ => {
+                return Err(b.op_error(
+                    op,
+                    "holds a parallel loop, which is not supported inside it",
+                ));
+            }
         };
         self.mapping.extend(b.results(op), results);
         Ok(())
@@ -70,12 +101,17 @@ impl<'a> Emitter<'a> {
 
     fn uniform(&mut self, b: &mut Builder, op: Op, level: Level) -> Result<Values> {
         let types: Vec<_> = b.results(op).map(|result| b.ty(result)).collect();
-        let new = NewOp::new(b.kind(op)).operands(&self.mapping.get_all(b.operands(op))).attrs(b.attrs(op));
+        let new = NewOp::new(b.kind(op))
+            .operands(&self.mapping.get_all(b.operands(op)))
+            .attrs(b.attrs(op));
         let new = new.results(&types).regions(b.regions(op).len());
         let new = b.insert(new);
         for (index, region) in b.regions(op).enumerate() {
-            let Some(block) = b.entry(region) else { continue };
-            let (types, terminator) = (b.types(b.arguments(block)), b.kind(b.terminator(block)));
+            let Some(block) = b.entry(region) else {
+                continue;
+            };
+            let types = b.types(b.arguments(block));
+            let terminator = b.kind(b.terminator(block));
             let (body, arguments) = b.open_region(new, index, &types);
             let yielded = self.region_body(&mut b.at_end(body), op, block, &arguments, level)?;
             b.at_end(body).statement(terminator, &yielded);
@@ -83,10 +119,19 @@ impl<'a> Emitter<'a> {
         Ok(b.results(new).collect())
     }
 
-    fn masked_if(&mut self, b: &mut Builder, op: Op, condition: Value, level: Level) -> Result<Values> {
-        let (then, inner) = (b.body(op), level.masked(b, condition));
+    fn masked_if(
+        &mut self,
+        b: &mut Builder,
+        op: Op,
+        condition: Value,
+        level: Level,
+    ) -> Result<Values> {
+        let then = b.body(op);
+        let inner = level.masked(b, condition);
         let taken = self.region_body(b, op, then, &[], inner)?;
-        let Some(otherwise) = b.entry(b.region(op, 1)) else { return Ok(taken) };
+        let Some(otherwise) = b.entry(b.region(op, 1)) else {
+            return Ok(taken);
+        };
         let opposite = b.not(condition);
         let inner = level.masked(b, opposite);
         let other = self.region_body(b, op, otherwise, &[], inner)?;
@@ -103,19 +148,31 @@ impl<'a> Emitter<'a> {
         level: Level,
         iteration: &mut Iteration<'_, 'a>,
     ) -> Result<Values> {
-        let state = self.while_any(b, &[&[lower], initial].concat(), level, |this, b, level, state| {
-            let goes_on = b.cmpi(below, state[0], upper);
-            let level = level.masked(b, goes_on);
-            let next = iteration(this, b, level, state[0], &state[1..])?;
-            let mut next = choose(b, level.mask, &next, &state[1..]);
-            next.insert(0, b.add(state[0], step));
-            Ok((level, next))
-        })?;
+        let state = self.while_any(
+            b,
+            &[&[lower], initial].concat(),
+            level,
+            |this, b, level, state| {
+                let goes_on = b.cmpi(below, state[0], upper);
+                let level = level.masked(b, goes_on);
+                let next = iteration(this, b, level, state[0], &state[1..])?;
+                let mut next = choose(b, level.mask, &next, &state[1..]);
+                next.insert(0, b.add(state[0], step));
+                Ok((level, next))
+            },
+        )?;
         Ok(state[1..].into())
     }
 
-    fn masked_while(&mut self, b: &mut Builder, op: Op, initial: &[Value], level: Level) -> Result<Values> {
-        let (before, after) = (b.body(op), b.blocks(b.region(op, 1))[0]);
+    fn masked_while(
+        &mut self,
+        b: &mut Builder,
+        op: Op,
+        initial: &[Value],
+        level: Level,
+    ) -> Result<Values> {
+        let before = b.body(op);
+        let after = b.blocks(b.region(op, 1))[0];
         let mut state = Values::from(initial);
         for result in b.results(op) {
             let ty = b.ty(result);
@@ -141,12 +198,24 @@ impl<'a> Emitter<'a> {
         level: Level,
         pass: impl FnOnce(&mut Self, &mut Builder, Level, &[Value]) -> Result<(Level, Values)>,
     ) -> Result<Values> {
-        let (live, threads) = (level.mask.unwrap_or_else(|| b.bool(true)), self.geometry.used.threads());
+        let live = level.mask.unwrap_or_else(|| b.bool(true));
+        let threads = self.geometry.used.threads();
         let mut failure = Ok(());
         let state = b.do_while(&[&[live], initial].concat(), |b, state| {
-            let outcome = pass(self, b, Level { mask: Some(state[0]), ..level }, &state[1..]);
-            let next =
-                attempt(&mut failure, state, outcome.map(|(level, next)| level.mask.into_iter().chain(next).collect()));
+            let outcome = pass(
+                self,
+                b,
+                Level {
+                    mask: Some(state[0]),
+                    ..level
+                },
+                &state[1..],
+            );
+            let next = attempt(
+                &mut failure,
+                state,
+                outcome.map(|(level, next)| level.mask.into_iter().chain(next).collect()),
+            );
             let any = all_reduce(b, threads, &next[..1], |b, lhs, rhs| {
                 Values::from_elem(b.binary(arith::ORI, lhs[0], rhs[0]), 1)
             });

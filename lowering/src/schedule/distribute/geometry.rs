@@ -1,4 +1,5 @@
-//! The grid and block of one launch, worked out by the host, and how each loop's iterations fall on them.
+//! The grid and block of one launch, worked out by the host, and how each loop's iterations fall on
+//! them.
 
 use gangplank_abi::Target;
 use gangplank_frontend::dialects::{arith, gangplank, scf};
@@ -21,7 +22,8 @@ use crate::schedule::host;
 const BLIND_BLOCKS: i64 = 1024;
 /// The most blocks along an axis when each leaves a partial result.
 const MAX_PARTIALS: i64 = 1 << 16;
-/// Blocks that need scratch memory of their own share this much, unless that makes fewer than [`FEW_BLOCKS`].
+/// Blocks that need scratch memory of their own share this much, unless that makes fewer than
+/// [`FEW_BLOCKS`].
 const SCRATCH_BYTES: i64 = 32 << 20;
 const FEW_BLOCKS: i64 = 64;
 
@@ -56,37 +58,81 @@ impl Geometry {
     pub(super) fn single_block(b: &mut Builder, threads: i64) -> Self {
         let mut widths = [b.index(1); 7];
         widths[ParDim::ThreadX as usize] = b.index(threads);
-        Self { widths, used: Dims::THREAD_X, loops: FxHashMap::default(), condition: None }
+        Self {
+            widths,
+            used: Dims::THREAD_X,
+            loops: FxHashMap::default(),
+            condition: None,
+        }
     }
 
     /// For a launch of `ops`, which are in the open compute region `region`.
-    pub(super) fn choose(ir: &mut Ir, region: Op, ops: &[Op], given: &Widths, target: &Target) -> Self {
-        let all: Vec<Op> = ops.iter().flat_map(|&op| [op].into_iter().chain(ir.collect(op, |_| true))).collect();
-        let loops: Vec<Op> = all.iter().copied().filter(|&op| ir.kind(op) == scf::PARALLEL).collect();
+    pub(super) fn choose(
+        ir: &mut Ir,
+        region: Op,
+        ops: &[Op],
+        given: &Widths,
+        target: &Target,
+    ) -> Self {
+        let all: Vec<Op> = ops
+            .iter()
+            .flat_map(|&op| [op].into_iter().chain(ir.collect(op, |_| true)))
+            .collect();
+        let loops: Vec<Op> = all
+            .iter()
+            .copied()
+            .filter(|&op| ir.kind(op) == scf::PARALLEL)
+            .collect();
         let used = all.iter().map(|&op| Dims::of(ir, op)).collect();
-        let in_scratch: Vec<Op> = all.iter().copied().filter(|&op| private::may_need_scratch(ir, op)).collect();
+        let in_scratch: Vec<Op> = all
+            .iter()
+            .copied()
+            .filter(|&op| private::may_need_scratch(ir, op))
+            .collect();
 
         let mut plans = FxHashMap::default();
         for &op in &loops {
             let bounds = scf::Parallel(op).bounds(ir);
-            let trips = host::hoist(ir, region, bounds.as_flattened())
-                .then(|| bounds.iter().map(|&bounds| Builder::before(ir, region).trip_count(bounds)).collect());
-            plans.insert(op, LoopPlan { groups: groups(ir, scf::Parallel(op)), trips });
+            let trips = host::hoist(ir, region, bounds.as_flattened()).then(|| {
+                bounds
+                    .iter()
+                    .map(|&bounds| Builder::before(ir, region).trip_count(bounds))
+                    .collect()
+            });
+            plans.insert(
+                op,
+                LoopPlan {
+                    groups: groups(ir, scf::Parallel(op)),
+                    trips,
+                },
+            );
         }
         let mut b = Builder::before(ir, region);
-        let mut geometry = Self { widths: [b.index(1); 7], used, loops: plans, condition: None };
+        let mut geometry = Self {
+            widths: [b.index(1); 7],
+            used,
+            loops: plans,
+            condition: None,
+        };
         geometry.choose_threads(&mut b, region, &loops, given, target);
         for dim in used.blocks().members() {
             if let Some(width) = given.get(dim) {
                 geometry.widths[dim as usize] = b.binary_int(arith::MAXSI, width, 1);
             }
         }
-        let most_blocks = (!in_scratch.is_empty()).then(|| geometry.blocks_with_scratch(&mut b, &in_scratch, target));
+        let most_blocks = (!in_scratch.is_empty())
+            .then(|| geometry.blocks_with_scratch(&mut b, &in_scratch, target));
         for &op in &loops {
             let open = (Dims::of(&b, op).blocks() - replicated_around(&b, op))
                 .members()
                 .filter(|&dim| given.get(dim).is_none());
-            geometry.choose_blocks(&mut b, op, open.map(Dims::from).collect(), most_blocks, target);
+            geometry.choose_blocks(
+                &mut b,
+                op,
+                open.map(Dims::from).collect(),
+                most_blocks,
+                target,
+            );
         }
         geometry
     }
@@ -102,12 +148,18 @@ impl Geometry {
     /// `count`, or 0 if the launch is skipped.
     pub(super) fn if_launched(&self, b: &mut Builder, count: Value) -> Value {
         let zero = b.index(0);
-        self.condition.map_or(count, |condition| b.select(condition, count, zero))
+        self.condition
+            .map_or(count, |condition| b.select(condition, count, zero))
     }
 
     /// The width along `dim` that an earlier pass has asked for.
     fn asked_threads(&self, ir: &Ir, loops: &[Op], dim: ParDim) -> Option<i64> {
-        let &[x, y] = ir.attr(*loops.first()?, gangplank::BLOCK)?.as_dense_array()? else { return None };
+        let &[x, y] = ir
+            .attr(*loops.first()?, gangplank::BLOCK)?
+            .as_dense_array()?
+        else {
+            return None;
+        };
         match dim {
             ParDim::ThreadX if !self.used.contains(Dims::THREAD_Y) => Some(x.saturating_mul(y)),
             ParDim::ThreadX => Some(x),
@@ -115,28 +167,47 @@ impl Geometry {
         }
     }
 
-    fn choose_threads(&mut self, b: &mut Builder, region: Op, loops: &[Op], given: &Widths, target: &Target) {
+    fn choose_threads(
+        &mut self,
+        b: &mut Builder,
+        region: Op,
+        loops: &[Op],
+        given: &Widths,
+        target: &Target,
+    ) {
         let limits = &target.env.limits;
-        let (threads, limit) = (self.used.threads(), i64::from(limits.max_compute_workgroup_invocations));
+        let threads = self.used.threads();
+        let limit = i64::from(limits.max_compute_workgroup_invocations);
         let mut taken = b.index(1);
         // The less choice a dimension leaves, the earlier it takes its share of the block.
         let mut order: Vec<ParDim> = threads.members().collect();
-        order.sort_by_key(|&dim| (!given.observed.contains(dim.into()), given.get(dim).is_none()));
+        order.sort_by_key(|&dim| {
+            (
+                !given.observed.contains(dim.into()),
+                given.get(dim).is_none(),
+            )
+        });
         for (position, &dim) in order.iter().enumerate() {
-            let asked = self.asked_threads(b, loops, dim).map(|width| b.index(width));
+            let asked = self
+                .asked_threads(b, loops, dim)
+                .map(|width| b.index(width));
             let width = match asked.or(given.get(dim)) {
                 Some(width) if asked.is_none() && given.observed.contains(dim.into()) => width,
                 requested => {
-                    let total =
-                        if requested.is_some() { b.index(limit) } else { self.block_size(b, region, loops, target) };
+                    let total = if requested.is_some() {
+                        b.index(limit)
+                    } else {
+                        self.block_size(b, region, loops, target)
+                    };
                     let room = b.binary(arith::DIVSI, total, taken);
                     let room = b.binary_int(
                         arith::MINSI,
                         room,
                         limits.max_compute_workgroup_size[axis_of(dim) as usize].into(),
                     );
-                    let wanted =
-                        requested.unwrap_or_else(|| self.wanted_threads(b, loops, dim, position + 1 == order.len()));
+                    let wanted = requested.unwrap_or_else(|| {
+                        self.wanted_threads(b, loops, dim, position + 1 == order.len())
+                    });
                     let width = b.binary(arith::MINSI, wanted, room);
                     b.binary_int(arith::MAXSI, width, 1)
                 }
@@ -146,17 +217,22 @@ impl Geometry {
         }
     }
 
-    /// The threads in a block: as we prefer, or as many as there can be if fewer would loop past a driver's cap.
+    /// The threads in a block: as we prefer, or as many as there can be if fewer would loop past a
+    /// driver's cap.
     fn block_size(&self, b: &mut Builder, region: Op, loops: &[Op], target: &Target) -> Value {
         let limit = i64::from(target.env.limits.max_compute_workgroup_invocations);
         let preferred = limit.min(self.preferred_threads(b, loops, target));
-        let Some(cap) = target.device.loop_cap else { return b.index(preferred) };
-        let (work, safe) = (self.work_in_block(b, region, loops), preferred * i64::from(cap / 2));
+        let Some(cap) = target.device.loop_cap else {
+            return b.index(preferred);
+        };
+        let work = self.work_in_block(b, region, loops);
+        let safe = preferred * i64::from(cap / 2);
         if let Some(work) = b.constant_int(work) {
             return b.index(if work > safe { limit } else { preferred });
         }
-        let (too_much, limit, preferred) =
-            (b.cmpi_int(IntPredicate::Sgt, work, safe), b.index(limit), b.index(preferred));
+        let too_much = b.cmpi_int(IntPredicate::Sgt, work, safe);
+        let limit = b.index(limit);
+        let preferred = b.index(preferred);
         b.select(too_much, limit, preferred)
     }
 
@@ -164,11 +240,18 @@ impl Geometry {
     fn work_in_block(&self, b: &mut Builder, region: Op, loops: &[Op]) -> Value {
         let mut work = b.index(0);
         for &op in loops {
-            let Some(mut factors) = self.loops[&op].trips.clone().filter(|_| Dims::of(b, op).blocks().is_empty())
+            let Some(mut factors) = self.loops[&op]
+                .trips
+                .clone()
+                .filter(|_| Dims::of(b, op).blocks().is_empty())
             else {
                 continue;
             };
-            for outer in b.ancestors(op).filter(|&outer| b.kind(outer) == scf::FOR).collect::<Vec<_>>() {
+            for outer in b
+                .ancestors(op)
+                .filter(|&outer| b.kind(outer) == scf::FOR)
+                .collect::<Vec<_>>()
+            {
                 let [lower, upper, step] = [0, 1, 2].map(|at| b.operand(outer, at));
                 if b.ty(step) == Type::INDEX && host::hoist(b, region, &[lower, upper, step]) {
                     // The loop may be one that never runs, with a step that means nothing.
@@ -189,20 +272,38 @@ impl Geometry {
             [only] if !Dims::of(ir, only).blocks().is_empty() => profile.reduction_block.on(target),
             _ => profile.cooperative_block,
         };
-        // What the threads touch side by side should still be in the cache when their neighbours want the rest of it.
-        let per_thread = || loops.iter().map(|&op| bytes_touched(ir, op)).fold(1, i64::max);
+        // What the threads touch side by side should still be in the cache when their neighbours
+        // want the rest of it.
+        let per_thread = || {
+            loops
+                .iter()
+                .map(|&op| bytes_touched(ir, op))
+                .fold(1, i64::max)
+        };
         let fitting = |cache: u32| 1 << (i64::from(cache) / per_thread()).max(1).ilog2();
-        target.device.l1_cache_size_in_bytes.map_or(threads, fitting).min(threads)
+        target
+            .device
+            .l1_cache_size_in_bytes
+            .map_or(threads, fitting)
+            .min(threads)
     }
 
-    /// No more threads than there are iterations for, and room for the other dimensions unless this is the `last`.
+    /// No more threads than there are iterations for, and room for the other dimensions unless this
+    /// is the `last`.
     fn wanted_threads(&self, b: &mut Builder, loops: &[Op], dim: ParDim, last: bool) -> Value {
         let most = if last { 1024 } else { 64 };
         let mut counts = Vec::new();
         for &op in loops {
             let trips: Vec<Option<i64>> = scf::Parallel(op).static_trips(b).collect();
-            for group in self.loops[&op].groups.iter().filter(|group| group.dims.contains(dim.into())) {
-                let count = group.counters.iter().try_fold(1i64, |count, &at| count.checked_mul(trips[at]?));
+            for group in self.loops[&op]
+                .groups
+                .iter()
+                .filter(|group| group.dims.contains(dim.into()))
+            {
+                let count = group
+                    .counters
+                    .iter()
+                    .try_fold(1i64, |count, &at| count.checked_mul(trips[at]?));
                 counts.push(count.or_else(|| {
                     upper_bound(
                         b,
@@ -215,20 +316,26 @@ impl Geometry {
                 }));
             }
         }
-        if let Some(count) = counts.into_iter().try_fold(1, |largest, count| Some(count?.max(largest))) {
+        if let Some(count) = counts
+            .into_iter()
+            .try_fold(1, |largest, count| Some(count?.max(largest)))
+        {
             return b.index((count.min(most) as u64).next_power_of_two() as i64);
         }
-        // The rows of a tall array may be short. Only a lone loop can afford a block size that varies.
+        // The rows of a tall array may be short. Only a lone loop can afford a block size that
+        // varies.
         let rows = match loops {
-            &[only] if !last && !scf::Parallel(only).reduces(b) => {
-                self.loops[&only].trips.as_ref().zip(self.loops[&only].groups.first())
-            }
+            &[only] if !last && !scf::Parallel(only).reduces(b) => self.loops[&only]
+                .trips
+                .as_ref()
+                .zip(self.loops[&only].groups.first()),
             _ => None,
         };
         let mut width = b.index(most);
         if let Some((trips, group)) = rows.filter(|(_, group)| group.dims.contains(dim.into())) {
             for narrow in [16, 4] {
-                let (fits, narrow) = (b.cmpi_int(IntPredicate::Sle, trips[group.counters[0]], narrow), b.index(narrow));
+                let fits = b.cmpi_int(IntPredicate::Sle, trips[group.counters[0]], narrow);
+                let narrow = b.index(narrow);
                 width = b.select(fits, narrow, width);
             }
         }
@@ -239,21 +346,35 @@ impl Geometry {
     fn blocks_with_scratch(&self, b: &mut Builder, allocations: &[Op], target: &Target) -> Value {
         let mut in_block = b.index(1);
         for &alloca in allocations {
-            let owners: Dims = b.ancestors(alloca).map(|outer| Dims::of(b, outer).threads()).collect();
-            let (bytes, copies) = (private::size_in_bytes(b, alloca), self.units(b, owners));
+            let owners: Dims = b
+                .ancestors(alloca)
+                .map(|outer| Dims::of(b, outer).threads())
+                .collect();
+            let bytes = private::size_in_bytes(b, alloca);
+            let copies = self.units(b, owners);
             let bytes = b.product([bytes, copies]);
             in_block = b.binary(arith::ADDI, in_block, bytes);
         }
-        let (usual, most) = (b.index(SCRATCH_BYTES), b.index(target.device.max_binding_bytes as i64));
-        let (usual, most) = (b.binary(arith::DIVSI, usual, in_block), b.binary(arith::DIVSI, most, in_block));
+        let usual = b.index(SCRATCH_BYTES);
+        let most = b.index(target.device.max_binding_bytes as i64);
+        let usual = b.binary(arith::DIVSI, usual, in_block);
+        let most = b.binary(arith::DIVSI, most, in_block);
         let wanted = b.binary_int(arith::MAXSI, usual, FEW_BLOCKS);
         let wanted = b.binary_int(arith::MINSI, wanted, MAX_PARTIALS);
         let blocks = b.binary(arith::MINSI, wanted, most);
         b.binary_int(arith::MAXSI, blocks, 1)
     }
 
-    /// Sizes the `open` block dimensions of a loop. Together they get at most `with_scratch` blocks.
-    fn choose_blocks(&mut self, b: &mut Builder, op: Op, open: Dims, with_scratch: Option<Value>, target: &Target) {
+    /// Sizes the `open` block dimensions of a loop. Together they get at most `with_scratch`
+    /// blocks.
+    fn choose_blocks(
+        &mut self,
+        b: &mut Builder,
+        op: Op,
+        open: Dims,
+        with_scratch: Option<Value>,
+        target: &Target,
+    ) {
         let LoopPlan { mut groups, trips } = self.loops.remove(&op).expect("every loop has a plan");
         let reduces = scf::Parallel(op).reduces(b);
         let mut most_blocks = with_scratch.or_else(|| reduces.then(|| b.index(MAX_PARTIALS)));
@@ -261,14 +382,20 @@ impl Geometry {
             None => {
                 if let Some(dim) = open.members().next() {
                     let blind = b.index(BLIND_BLOCKS);
-                    self.widths[dim as usize] = with_scratch.map_or(blind, |most| b.binary(arith::MINSI, most, blind));
+                    self.widths[dim as usize] =
+                        with_scratch.map_or(blind, |most| b.binary(arith::MINSI, most, blind));
                 }
             }
             Some(trips) => {
-                let steps: Values = groups.iter().map(|group| self.steps(b, group, trips)).collect();
+                let steps: Values = groups
+                    .iter()
+                    .map(|group| self.steps(b, group, trips))
+                    .collect();
                 let mut budget = reduces.then(|| fold_budget(b, op, &steps, target));
-                for (group, &steps) in
-                    groups.iter_mut().zip(&steps).filter(|(group, _)| !group.dims.blocks().is_empty())
+                for (group, &steps) in groups
+                    .iter_mut()
+                    .zip(&steps)
+                    .filter(|(group, _)| !group.dims.blocks().is_empty())
                 {
                     let fixed = self.units(b, group.dims.blocks() - open);
                     let steps = b.ceil_div(steps, fixed);
@@ -299,7 +426,12 @@ impl Geometry {
 
 /// The bytes that the accesses inside `op` move, counting each once.
 fn bytes_touched(ir: &Ir, op: Op) -> i64 {
-    let moved = |access: Op| ir.ty(ir.results(access).next().unwrap_or_else(|| ir.operand(access, 0)));
+    let moved = |access: Op| {
+        ir.ty(ir
+            .results(access)
+            .next()
+            .unwrap_or_else(|| ir.operand(access, 0)))
+    };
     let accesses = ir.collect(op, |inner| ir.accesses(inner).next().is_some());
     accesses
         .into_iter()
@@ -308,25 +440,32 @@ fn bytes_touched(ir: &Ir, op: Op) -> i64 {
         .sum()
 }
 
-/// A constant that `count` never exceeds, which it has when it only depends on whether buffers are aligned.
+/// A constant that `count` never exceeds, which it has when it only depends on whether buffers are
+/// aligned.
 fn upper_bound(ir: &Ir, count: Value) -> Option<i64> {
     if let Some(constant) = ir.constant_int(count) {
         return Some(constant);
     }
     let op = ir.defining_op(count)?;
     match (ir.kind(op), ir.operands(op)) {
-        (arith::SELECT, &[_, a, b]) | (arith::MAXSI, &[a, b]) => Some(upper_bound(ir, a)?.max(upper_bound(ir, b)?)),
-        (arith::CEILDIVSI, &[count, by]) => {
-            gangplank_abi::BinaryOp::CeilDiv.apply(upper_bound(ir, count)?, ir.constant_int(by).filter(|&by| by > 0)?)
+        (arith::SELECT, &[_, a, b]) | (arith::MAXSI, &[a, b]) => {
+            Some(upper_bound(ir, a)?.max(upper_bound(ir, b)?))
         }
+        (arith::CEILDIVSI, &[count, by]) => gangplank_abi::BinaryOp::CeilDiv.apply(
+            upper_bound(ir, count)?,
+            ir.constant_int(by).filter(|&by| by > 0)?,
+        ),
         _ => None,
     }
 }
 
-/// How many iterations of a reduction each thread should fold before threads have to talk to each other.
+/// How many iterations of a reduction each thread should fold before threads have to talk to each
+/// other.
 fn fold_budget(b: &mut Builder, op: Op, steps: &[Value], target: &Target) -> Value {
     // An iteration that loops is work enough, and software drivers cap a thread's iterations.
-    if b.find(op, &mut |inner| b.has(inner, Traits::LOOP)).is_some() {
+    if b.find(op, &mut |inner| b.has(inner, Traits::LOOP))
+        .is_some()
+    {
         return b.index(1);
     }
     match Profile::of(target).fold {
@@ -341,9 +480,17 @@ fn fold_budget(b: &mut Builder, op: Op, steps: &[Value], target: &Target) -> Val
 }
 
 /// The iterations per thread along one axis, taken out of `budget`.
-fn per_thread(b: &mut Builder, steps: Value, budget: &mut Option<Value>, most_blocks: Option<Value>) -> Value {
+fn per_thread(
+    b: &mut Builder,
+    steps: Value,
+    budget: &mut Option<Value>,
+    most_blocks: Option<Value>,
+) -> Value {
     let mut count = b.index(1);
-    if let Some(budget) = budget.as_mut().filter(|budget| b.constant_int(**budget) != Some(1)) {
+    if let Some(budget) = budget
+        .as_mut()
+        .filter(|budget| b.constant_int(**budget) != Some(1))
+    {
         let taken = b.binary(arith::MINSI, steps, *budget);
         count = b.binary_int(arith::MAXSI, taken, 1);
         *budget = b.binary(arith::DIVSI, *budget, count);
@@ -355,11 +502,15 @@ fn per_thread(b: &mut Builder, steps: Value, budget: &mut Option<Value>, most_bl
     count
 }
 
-/// Gives each axis an induction variable of its own where that keeps neighbouring threads on neighbouring iterations,
-/// which spares the divisions that running through them as one takes.
+/// Gives each axis an induction variable of its own where that keeps neighbouring threads on
+/// neighbouring iterations, which spares the divisions that running through them as one takes.
 fn groups(ir: &Ir, parallel: scf::Parallel) -> Vec<Group> {
     let dims = Dims::of(ir, parallel.0);
-    let group = |counters: &[usize], dims| Group { counters: counters.into(), dims, per_thread: None };
+    let group = |counters: &[usize], dims| Group {
+        counters: counters.into(),
+        dims,
+        per_thread: None,
+    };
     if let Some(mapping) = parallel.mapping(ir) {
         let mut left = dims;
         let mut take = |dim: ParDim| {
@@ -367,17 +518,37 @@ fn groups(ir: &Ir, parallel: scf::Parallel) -> Vec<Group> {
             left -= taken;
             taken
         };
-        let groups: Vec<Group> =
-            mapping.into_iter().enumerate().rev().map(|(at, dim)| group(&[at], take(dim))).collect();
+        let groups: Vec<Group> = mapping
+            .into_iter()
+            .enumerate()
+            .rev()
+            .map(|(at, dim)| group(&[at], take(dim)))
+            .collect();
         if left.is_empty() {
             return groups;
         }
     }
     let order = fastest_first(ir, parallel);
-    let axes: Vec<Dims> =
-        Axis::ALL.iter().map(|&axis| dims & Dims::along(axis)).filter(|dims| !dims.is_empty()).collect();
-    let in_step = dims.members().next().is_some_and(|lowest| axes[0].contains(lowest.into()));
-    let separate = if in_step { axes.len().min(order.len()) - 1 } else { 0 };
-    let rest = group(&order[separate..], axes[separate..].iter().copied().collect());
-    (0..separate).map(|at| group(&order[at..=at], axes[at])).chain([rest]).collect()
+    let axes: Vec<Dims> = Axis::ALL
+        .iter()
+        .map(|&axis| dims & Dims::along(axis))
+        .filter(|dims| !dims.is_empty())
+        .collect();
+    let in_step = dims
+        .members()
+        .next()
+        .is_some_and(|lowest| axes[0].contains(lowest.into()));
+    let separate = if in_step {
+        axes.len().min(order.len()) - 1
+    } else {
+        0
+    };
+    let rest = group(
+        &order[separate..],
+        axes[separate..].iter().copied().collect(),
+    );
+    (0..separate)
+        .map(|at| group(&order[at..=at], axes[at]))
+        .chain([rest])
+        .collect()
 }

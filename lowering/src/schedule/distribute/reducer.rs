@@ -1,7 +1,7 @@
 //! The reductions of a loop, as one associative operation on tuples.
 //!
-//! Threads that have had no iteration need a neutral value. A combiner that we know has one. Any other is paired
-//! with a flag that says whether there is a value yet.
+//! Threads that have had no iteration need a neutral value. A combiner that we know has one. Any
+//! other is paired with a flag that says whether there is a value yet.
 
 use gangplank_frontend::dialects::{arith, gangplank, scf};
 use gangplank_frontend::{Block, Builder, Ir, Mapping, NewOp, Type, Value, Values};
@@ -22,20 +22,31 @@ struct Part {
 
 impl Reducer {
     pub(super) fn of(ir: &Ir, parallel: scf::Parallel) -> Self {
-        let part = |body| Part { ty: ir.ty(ir.arguments(body)[0]), body, known: Combiner::of_block(ir, body) };
-        Self { parts: parallel.combiners(ir).into_iter().map(part).collect() }
+        let part = |body| Part {
+            ty: ir.ty(ir.arguments(body)[0]),
+            body,
+            known: Combiner::of_block(ir, body),
+        };
+        Self {
+            parts: parallel.combiners(ir).into_iter().map(part).collect(),
+        }
     }
 
     /// Whether tuples of the two can be combined with each other.
     pub(super) fn is_like(&self, other: &Self) -> bool {
-        let alike = |(a, b): (&Part, &Part)| a.ty == b.ty && a.known.is_some() && a.known == b.known;
+        let alike =
+            |(a, b): (&Part, &Part)| a.ty == b.ty && a.known.is_some() && a.known == b.known;
         self.parts.len() == other.parts.len() && self.parts.iter().zip(&other.parts).all(alike)
     }
 
     pub(super) fn types(&self) -> Vec<Type> {
         self.parts
             .iter()
-            .flat_map(|part| [part.ty].into_iter().chain(part.known.is_none().then_some(Type::I1)))
+            .flat_map(|part| {
+                [part.ty]
+                    .into_iter()
+                    .chain(part.known.is_none().then_some(Type::I1))
+            })
             .collect()
     }
 
@@ -54,40 +65,75 @@ impl Reducer {
     pub(super) fn lift(&self, b: &mut Builder, values: &[Value]) -> Values {
         let mut tuple = Values::new();
         for (part, &value) in self.parts.iter().zip(values) {
-            tuple.extend([value].into_iter().chain(part.known.is_none().then(|| b.bool(true))));
+            tuple.extend(
+                [value]
+                    .into_iter()
+                    .chain(part.known.is_none().then(|| b.bool(true))),
+            );
         }
         tuple
     }
 
     /// The loop's results, from its initial values and the tuple for all its iterations.
-    pub(super) fn finish(&self, b: &mut Builder, initial: &[Value], tuple: &[Value], mapping: &mut Mapping) -> Values {
+    pub(super) fn finish(
+        &self,
+        b: &mut Builder,
+        initial: &[Value],
+        tuple: &[Value],
+        mapping: &mut Mapping,
+    ) -> Values {
         let initial = self.lift(b, initial);
         let mut combined = self.combine(b, &initial, tuple, mapping).into_iter();
-        let value =
-            |part: &Part| combined.by_ref().take(if part.known.is_some() { 1 } else { 2 }).collect::<Values>()[0];
+        let value = |part: &Part| {
+            combined
+                .by_ref()
+                .take(if part.known.is_some() { 1 } else { 2 })
+                .collect::<Values>()[0]
+        };
         self.parts.iter().map(value).collect()
     }
 
-    pub(super) fn combine(&self, b: &mut Builder, lhs: &[Value], rhs: &[Value], mapping: &mut Mapping) -> Values {
+    pub(super) fn combine(
+        &self,
+        b: &mut Builder,
+        lhs: &[Value],
+        rhs: &[Value],
+        mapping: &mut Mapping,
+    ) -> Values {
         let mut tuple = Values::new();
         for part in &self.parts {
-            let (x, y) = (lhs[tuple.len()], rhs[tuple.len()]);
+            let x = lhs[tuple.len()];
+            let y = rhs[tuple.len()];
             if let Some(combiner) = part.known {
                 tuple.push(combiner.apply(b, x, y));
                 continue;
             }
-            let (has_x, has_y) = (lhs[tuple.len() + 1], rhs[tuple.len() + 1]);
+            let has_x = lhs[tuple.len() + 1];
+            let has_y = rhs[tuple.len() + 1];
             let both = b.binary(arith::ANDI, has_x, has_y);
             let either = |b: &mut Builder| Values::from_elem(b.select(has_x, x, y), 1);
-            tuple.extend(b.if_else(both, &[part.ty], |b| b.copy_block(part.body, &[x, y], mapping), either));
+            tuple.extend(b.if_else(
+                both,
+                &[part.ty],
+                |b| b.copy_block(part.body, &[x, y], mapping),
+                either,
+            ));
             tuple.push(b.binary(arith::ORI, has_x, has_y));
         }
         tuple
     }
 
     /// Combines the tuples of the threads along `dims`.
-    pub(super) fn across(&self, b: &mut Builder, dims: Dims, tuple: &[Value], mapping: &mut Mapping) -> Values {
-        all_reduce(b, dims, tuple, |b, lhs, rhs| self.combine(b, lhs, rhs, mapping))
+    pub(super) fn across(
+        &self,
+        b: &mut Builder,
+        dims: Dims,
+        tuple: &[Value],
+        mapping: &mut Mapping,
+    ) -> Values {
+        all_reduce(b, dims, tuple, |b, lhs, rhs| {
+            self.combine(b, lhs, rhs, mapping)
+        })
     }
 }
 
@@ -102,8 +148,13 @@ pub(super) fn all_reduce(
         return tuple.into();
     }
     let types = b.types(tuple);
-    let op = b
-        .insert(NewOp::new(gangplank::ALL_REDUCE).operands(tuple).results(&types).attr("dims", dims.attr()).regions(1));
+    let op = b.insert(
+        NewOp::new(gangplank::ALL_REDUCE)
+            .operands(tuple)
+            .results(&types)
+            .attr("dims", dims.attr())
+            .regions(1),
+    );
     let (body, arguments) = b.open_region(op, 0, &types.repeat(2));
     let (lhs, rhs) = arguments.split_at(tuple.len());
     let combined = combine(&mut b.at_end(body), lhs, rhs);

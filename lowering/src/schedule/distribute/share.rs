@@ -1,7 +1,7 @@
 //! Work-sharing: which iterations of a loop each thread runs.
 //!
-//! A block takes one contiguous chunk of the iterations, and its threads step through the chunk side by side, so
-//! that neighbouring threads touch neighbouring addresses.
+//! A block takes one contiguous chunk of the iterations, and its threads step through the chunk
+//! side by side, so that neighbouring threads touch neighbouring addresses.
 
 use gangplank_frontend::dialects::scf::Bounds;
 use gangplank_frontend::dialects::{arith, gangplank, gpu, scf};
@@ -36,23 +36,38 @@ impl<'a> Emitter<'a> {
         let initial = self.mapping.get_all(&scf::Parallel(op).initial(b));
         let results = reducer.finish(b, &initial, &tuple, &mut self.mapping);
         self.mapping.extend(b.results(op), results);
-        // The units of a replicated region wait for each other here, just as idle threads do for their leader.
-        let among_units = Dims::of(b, op).threads().intersects(replicated_around(b, op));
+        // The units of a replicated region wait for each other here, just as idle threads do for
+        // their leader.
+        let among_units = Dims::of(b, op)
+            .threads()
+            .intersects(replicated_around(b, op));
         if among_units && b.attr(op, gangplank::NOWAIT).is_none() {
             b.statement(gpu::BARRIER, &[]);
         }
         Ok(())
     }
 
-    /// Runs a block's part of the loop, and gives each thread the reductions' tuple for all of that part.
-    pub(super) fn fold_in_block(&mut self, b: &mut Builder, op: Op, reducer: &Reducer, level: Level) -> Result<Values> {
+    /// Runs a block's part of the loop, and gives each thread the reductions' tuple for all of that
+    /// part.
+    pub(super) fn fold_in_block(
+        &mut self,
+        b: &mut Builder,
+        op: Op,
+        reducer: &Reducer,
+        level: Level,
+    ) -> Result<Values> {
         let plan = &self.geometry.loops[&op];
-        let bounds: Vec<Bounds> =
-            scf::Parallel(op).bounds(b).iter().map(|bounds| bounds.map(|bound| self.mapping.get(bound))).collect();
-        let trips = plan
-            .trips
-            .clone()
-            .unwrap_or_else(|| bounds.iter().map(|&bounds| masked_trip_count(b, bounds, level)).collect());
+        let bounds: Vec<Bounds> = scf::Parallel(op)
+            .bounds(b)
+            .iter()
+            .map(|bounds| bounds.map(|bound| self.mapping.get(bound)))
+            .collect();
+        let trips = plan.trips.clone().unwrap_or_else(|| {
+            bounds
+                .iter()
+                .map(|&bounds| masked_trip_count(b, bounds, level))
+                .collect()
+        });
         let uniform = level.is_uniform(b, scf::Parallel(op).bounds(b).as_flattened())
             && (plan.trips.is_some() || level.mask.is_none());
         let nest = Nest {
@@ -70,13 +85,26 @@ impl<'a> Emitter<'a> {
         let neutral = reducer.neutral(b);
         let mut counters: Values = nest.bounds.iter().map(|bounds| bounds[0]).collect();
         let (tuple, sharing) = if nest.cooperative {
-            (self.groups(b, &nest, nest.groups, &mut counters, &neutral, inner)?, dims.threads())
+            (
+                self.groups(b, &nest, nest.groups, &mut counters, &neutral, inner)?,
+                dims.threads(),
+            )
         } else {
             // Leaders do all the work, and the threads that stay idle have nothing to add.
-            let (leads, mut failure) = (self.leads(b, inner), Ok(()));
+            let leads = self.leads(b, inner);
+            let mut failure = Ok(());
             let tuple = guarded_or(b, leads, &neutral, |b| {
-                let outcome =
-                    self.groups(b, &nest, nest.groups, &mut counters, &neutral, Level { mask: None, ..inner });
+                let outcome = self.groups(
+                    b,
+                    &nest,
+                    nest.groups,
+                    &mut counters,
+                    &neutral,
+                    Level {
+                        mask: None,
+                        ..inner
+                    },
+                );
                 attempt(&mut failure, &neutral, outcome)
             });
             failure?;
@@ -96,22 +124,35 @@ impl<'a> Emitter<'a> {
         tuple: &[Value],
         level: Level,
     ) -> Result<Values> {
-        let Some((group, inner)) = groups.split_last() else { return self.iteration(b, nest, counters, tuple, level) };
+        let Some((group, inner)) = groups.split_last() else {
+            return self.iteration(b, nest, counters, tuple, level);
+        };
         let count = b.product(group.counters.iter().map(|&at| nest.trips[at]));
-        self.share(b, nest, group, count, tuple, level, &mut |this, b, level, mut number, tuple| {
-            for (position, &at) in group.counters.iter().enumerate() {
-                let mut own = number;
-                if position + 1 < group.counters.len() {
-                    // A thread that only goes along may have no iterations to divide by.
-                    let trips = b.binary_int(arith::MAXSI, nest.trips[at], 1);
-                    (own, number) = (b.binary(arith::REMUI, number, trips), b.binary(arith::DIVUI, number, trips));
+        self.share(
+            b,
+            nest,
+            group,
+            count,
+            tuple,
+            level,
+            &mut |this, b, level, mut number, tuple| {
+                for (position, &at) in group.counters.iter().enumerate() {
+                    let mut own = number;
+                    if position + 1 < group.counters.len() {
+                        // A thread that only goes along may have no iterations to divide by.
+                        let trips = b.binary_int(arith::MAXSI, nest.trips[at], 1);
+                        (own, number) = (
+                            b.binary(arith::REMUI, number, trips),
+                            b.binary(arith::DIVUI, number, trips),
+                        );
+                    }
+                    let [lower, _, step] = nest.bounds[at];
+                    let distance = b.mul(own, step);
+                    counters[at] = b.add(lower, distance);
                 }
-                let [lower, _, step] = nest.bounds[at];
-                let distance = b.mul(own, step);
-                counters[at] = b.add(lower, distance);
-            }
-            this.groups(b, nest, inner, counters, tuple, level)
-        })
+                this.groups(b, nest, inner, counters, tuple, level)
+            },
+        )
     }
 
     fn iteration(
@@ -125,8 +166,11 @@ impl<'a> Emitter<'a> {
         let body = b.body(nest.op);
         let contributions = if nest.cooperative {
             let (contributions, hazards) = self.block(b, body, counters, level)?;
-            // Iterations are independent, but for the memory that they allocate: the next one gets the same.
-            if hazards.any() && b.effects(nest.op).contains(Effects::ALLOCATES) && !self.idle_threads(level).is_empty()
+            // Iterations are independent, but for the memory that they allocate: the next one gets
+            // the same.
+            if hazards.any()
+                && b.effects(nest.op).contains(Effects::ALLOCATES)
+                && !self.idle_threads(level).is_empty()
             {
                 b.statement(gpu::BARRIER, &[]);
             }
@@ -136,13 +180,17 @@ impl<'a> Emitter<'a> {
         };
         let contributions = nest.reducer.lift(b, &contributions);
         let combined = guarded_or(b, level.mask.filter(|_| !tuple.is_empty()), tuple, |b| {
-            nest.reducer.combine(b, tuple, &contributions, &mut self.mapping)
+            nest.reducer
+                .combine(b, tuple, &contributions, &mut self.mapping)
         });
         Ok(combined)
     }
 
     /// Runs `iteration` for each number below `count` that falls to this thread.
-    #[expect(clippy::too_many_arguments, reason = "each is a separate fact about the loop")]
+    #[expect(
+        clippy::too_many_arguments,
+        reason = "each is a separate fact about the loop"
+    )]
     fn share(
         &mut self,
         b: &mut Builder,
@@ -157,34 +205,56 @@ impl<'a> Emitter<'a> {
         let threads = limited.unwrap_or_else(|| self.units(b, group.dims.threads()));
         if self.takes_one_step(b, group, count, threads) {
             let number = self.global_number(b, group.dims);
-            let in_range = self.may_overshoot(b, group, count).then(|| b.cmpi(IntPredicate::Slt, number, count));
+            let in_range = self
+                .may_overshoot(b, group, count)
+                .then(|| b.cmpi(IntPredicate::Slt, number, count));
             return self.step(b, nest, in_range, number, tuple, level, iteration);
         }
-        let (thread, [start, end]) = (self.linear_id(b, group.dims.threads()), self.chunk(b, group, count, threads));
+        let thread = self.linear_id(b, group.dims.threads());
+        let [start, end] = self.chunk(b, group, count, threads);
         let mut failure = Ok(());
         if !nest.cooperative {
             let first = b.add(start, thread);
             let tuple = b.for_loop([first, end, threads], tuple, |b, number, tuple| {
-                attempt(&mut failure, tuple, iteration(self, b, level, number, tuple))
+                attempt(
+                    &mut failure,
+                    tuple,
+                    iteration(self, b, level, number, tuple),
+                )
             });
             return failure.map(|()| tuple);
         }
         let mut side_by_side = |this: &mut Self, b: &mut Builder, level, base, tuple: &[Value]| {
             let number = b.add(base, thread);
-            let in_range = (!group.dims.threads().is_empty()).then(|| b.cmpi(IntPredicate::Slt, number, end));
+            let in_range =
+                (!group.dims.threads().is_empty()).then(|| b.cmpi(IntPredicate::Slt, number, end));
             this.step(b, nest, in_range, number, tuple, level, iteration)
         };
         if !nest.uniform {
-            return self.masked_for(b, [start, end, threads], IntPredicate::Slt, tuple, level, &mut side_by_side);
+            return self.masked_for(
+                b,
+                [start, end, threads],
+                IntPredicate::Slt,
+                tuple,
+                level,
+                &mut side_by_side,
+            );
         }
         let tuple = b.for_loop([start, end, threads], tuple, |b, base, tuple| {
-            attempt(&mut failure, tuple, side_by_side(self, b, level, base, tuple))
+            attempt(
+                &mut failure,
+                tuple,
+                side_by_side(self, b, level, base, tuple),
+            )
         });
         failure.map(|()| tuple)
     }
 
     /// Runs `iteration` for `number` if it is `in_range`.
-    #[expect(clippy::too_many_arguments, reason = "each is a separate fact about the loop")]
+    #[expect(
+        clippy::too_many_arguments,
+        reason = "each is a separate fact about the loop"
+    )]
     fn step(
         &mut self,
         b: &mut Builder,
@@ -200,30 +270,50 @@ impl<'a> Emitter<'a> {
             return iteration(self, b, level, number, tuple);
         }
         let mut failure = Ok(());
-        let next =
-            guarded_or(b, in_range, tuple, |b| attempt(&mut failure, tuple, iteration(self, b, level, number, tuple)));
+        let next = guarded_or(b, in_range, tuple, |b| {
+            attempt(
+                &mut failure,
+                tuple,
+                iteration(self, b, level, number, tuple),
+            )
+        });
         failure.map(|()| next)
     }
 
     fn takes_one_step(&self, b: &Builder, group: &Group, count: Value, threads: Value) -> bool {
         match group.per_thread {
             Some(per_thread) => b.constant_int(per_thread) == Some(1),
-            None => b.constant_int(count).zip(b.constant_int(threads)).is_some_and(|(count, threads)| count <= threads),
+            None => b
+                .constant_int(count)
+                .zip(b.constant_int(threads))
+                .is_some_and(|(count, threads)| count <= threads),
         }
     }
 
     /// Whether there can be more units than iterations.
     fn may_overshoot(&self, b: &mut Builder, group: &Group, count: Value) -> bool {
         let mut widths = group.dims.members().map(|dim| self.geometry.width(dim));
-        let units = widths.clone().try_fold(1i64, |units, width| units.checked_mul(b.constant_int(width)?));
+        let units = widths.clone().try_fold(1i64, |units, width| {
+            units.checked_mul(b.constant_int(width)?)
+        });
         let is_count = widths.next() == Some(count) && widths.next().is_none();
         !is_count && (units.is_none() || units != b.constant_int(count))
     }
 
-    /// A thread's number among all along `dims`, which the hardware has ready when they lie on one axis.
+    /// A thread's number among all along `dims`, which the hardware has ready when they lie on one
+    /// axis.
     fn global_number(&self, b: &mut Builder, dims: Dims) -> Value {
-        match dims.members().next().map(axis_of).filter(|&axis| dims == Dims::along(axis)) {
-            Some(axis) => b.value(NewOp::new(gpu::GLOBAL_ID).attr("dimension", axis).result(Type::INDEX)),
+        match dims
+            .members()
+            .next()
+            .map(axis_of)
+            .filter(|&axis| dims == Dims::along(axis))
+        {
+            Some(axis) => b.value(
+                NewOp::new(gpu::GLOBAL_ID)
+                    .attr("dimension", axis)
+                    .result(Type::INDEX),
+            ),
             None => self.linear_id(b, dims),
         }
     }
@@ -237,7 +327,8 @@ impl<'a> Emitter<'a> {
             let all = self.units(b, group.dims);
             b.ceil_div(count, all)
         });
-        let (size, block) = (b.mul(per_thread, threads), self.linear_id(b, group.dims.blocks()));
+        let size = b.mul(per_thread, threads);
+        let block = self.linear_id(b, group.dims.blocks());
         let start = b.mul(block, size);
         let end = b.add(start, size);
         [start, b.binary(arith::MINSI, end, count)]
@@ -246,6 +337,10 @@ impl<'a> Emitter<'a> {
 
 /// A thread that only goes along has placeholders for bounds, and must not divide by such a step.
 fn masked_trip_count(b: &mut Builder, [lower, upper, step]: Bounds, level: Level) -> Value {
-    let step = if level.mask.is_some() { b.binary_int(arith::MAXSI, step, 1) } else { step };
+    let step = if level.mask.is_some() {
+        b.binary_int(arith::MAXSI, step, 1)
+    } else {
+        step
+    };
     b.trip_count([lower, upper, step])
 }

@@ -16,7 +16,10 @@ impl Slots {
         let (scalar, parts) = ty.parts();
         let parts = host.index(parts as i64);
         let len = host.mul(count, parts);
-        Self { buffer: scratch(host, scalar, len), ty }
+        Self {
+            buffer: scratch(host, scalar, len),
+            ty,
+        }
     }
 
     pub(super) fn can_hold(ty: Type) -> bool {
@@ -30,8 +33,11 @@ impl Slots {
     }
 
     pub(super) fn load(self, b: &mut Builder, slot: Value) -> Value {
-        let parts: Values =
-            self.addresses(b, slot).into_iter().map(|address| b.load(self.buffer, &[address])).collect();
+        let parts: Values = self
+            .addresses(b, slot)
+            .into_iter()
+            .map(|address| b.load(self.buffer, &[address]))
+            .collect();
         b.put_together(&parts, self.ty)
     }
 
@@ -50,10 +56,15 @@ impl Slots {
 pub(super) fn scratch(host: &mut Builder, element: Type, len: Value) -> Value {
     let known = host.constant_int(len);
     let sizes: &[Value] = if known.is_some() { &[] } else { &[len] };
-    host.value(NewOp::new(gpu::ALLOC).groups(&[("dynamicSizes", sizes)]).result(Type::memref(&[known], element, None)))
+    host.value(
+        NewOp::new(gpu::ALLOC)
+            .groups(&[("dynamicSizes", sizes)])
+            .result(Type::memref(&[known], element, None)),
+    )
 }
 
-/// A value for threads that have none. It is zero where it can be, as poison would spread to conditions.
+/// A value for threads that have none. It is zero where it can be, as poison would spread to
+/// conditions.
 pub(super) fn placeholder(b: &mut Builder, ty: Type) -> Value {
     let (scalar, parts) = ty.parts();
     if !scalar.is_int_or_index() && !scalar.is_float() {

@@ -1,7 +1,8 @@
 //! Cuts a compute region into launches, and carries values between them.
 //!
-//! A value without effects is computed again by each launch that needs it. Any other goes through scratch memory.
-//! A reduction over blocks takes two launches: each block leaves a partial result, and one block combines them.
+//! A value without effects is computed again by each launch that needs it. Any other goes through
+//! scratch memory. A reduction over blocks takes two launches: each block leaves a partial result,
+//! and one block combines them.
 
 use gangplank_abi::Target;
 use gangplank_frontend::dialects::{memref, scf};
@@ -41,26 +42,55 @@ struct Stages<'a> {
     widths: &'a Widths,
     target: &'a Target,
     positions: FxHashMap<Op, usize>,
-    /// The values that a later launch, or the host, needs; and once they are computed, where they are.
+    /// The values that a later launch, or the host, needs; and once they are computed, where they
+    /// are.
     carried: FxHashMap<Value, Option<Slots>>,
 }
 
 /// Replaces `region`, which must be open, by launches.
-pub(super) fn launch_all(ir: &mut Ir, region: Op, nests: &[Nest], widths: &Widths, target: &Target) -> Result<()> {
-    let is_over_blocks = |ir: &Ir, op| !(Dims::of(ir, op) | Dims::inside(ir, op)).blocks().is_empty();
+pub(super) fn launch_all(
+    ir: &mut Ir,
+    region: Op,
+    nests: &[Nest],
+    widths: &Widths,
+    target: &Target,
+) -> Result<()> {
+    let is_over_blocks = |ir: &Ir, op| {
+        !(Dims::of(ir, op) | Dims::inside(ir, op))
+            .blocks()
+            .is_empty()
+    };
     if ir.children(region).any(|op| is_over_blocks(ir, op)) {
-        for alloca in ir.children(region).filter(|&op| ir.kind(op) == memref::ALLOCA).collect::<Vec<_>>() {
+        for alloca in ir
+            .children(region)
+            .filter(|&op| ir.kind(op) == memref::ALLOCA)
+            .collect::<Vec<_>>()
+        {
             move_to_scratch(ir, region, alloca);
         }
     }
     let exit = ir.terminator(ir.body(region));
-    let ops: Vec<Op> = ir.children(region).filter(|&op| !is_repeatable(ir, op)).collect();
-    let stages: Vec<&[Op]> = ops.chunk_by(|&a, &b| !is_over_blocks(ir, a) && !is_over_blocks(ir, b)).collect();
+    let ops: Vec<Op> = ir
+        .children(region)
+        .filter(|&op| !is_repeatable(ir, op))
+        .collect();
+    let stages: Vec<&[Op]> = ops
+        .chunk_by(|&a, &b| !is_over_blocks(ir, a) && !is_over_blocks(ir, b))
+        .collect();
 
     let positions = ir.children(region).zip(0..).collect();
-    let mut launcher = Stages { region, nests, widths, target, positions, carried: FxHashMap::default() };
+    let mut launcher = Stages {
+        region,
+        nests,
+        widths,
+        target,
+        positions,
+        carried: FxHashMap::default(),
+    };
     let results = Values::from(ir.operands(exit));
-    launcher.carried.extend(results.iter().map(|&result| (result, None)));
+    launcher
+        .carried
+        .extend(results.iter().map(|&result| (result, None)));
     for value in stages
         .iter()
         .flat_map(|stage| launcher.imports(ir, stage, &[]).values)
@@ -69,9 +99,13 @@ pub(super) fn launch_all(ir: &mut Ir, region: Op, nests: &[Nest], widths: &Width
     {
         if !Slots::can_hold(ir.ty(value)) {
             let op = ir.defining_op(value).expect("only results are carried");
-            return Err(
-                ir.op_error(op, format_args!("gives a `{}`, which can't be carried to a later launch", ir.ty(value)))
-            );
+            return Err(ir.op_error(
+                op,
+                format_args!(
+                    "gives a `{}`, which can't be carried to a later launch",
+                    ir.ty(value)
+                ),
+            ));
         }
         launcher.carried.insert(value, None);
     }
@@ -81,7 +115,10 @@ pub(super) fn launch_all(ir: &mut Ir, region: Op, nests: &[Nest], widths: &Width
         match *stage {
             [op] if is_block_reduction(ir, op) => {
                 waiting.push((op, launcher.partial_reduction(ir, op)?));
-                let next = stages[at + 1..].iter().map(|stage| stage[0]).find(|&next| is_block_reduction(ir, next));
+                let next = stages[at + 1..]
+                    .iter()
+                    .map(|stage| stage[0])
+                    .find(|&next| is_block_reduction(ir, next));
                 if !next.is_some_and(|next| continues_reduction(ir, op, next)) {
                     launcher.finish_reduction(ir, &std::mem::take(&mut waiting));
                 }
@@ -89,15 +126,25 @@ pub(super) fn launch_all(ir: &mut Ir, region: Op, nests: &[Nest], widths: &Width
             _ => launcher.plain(ir, stage, &[])?,
         }
     }
-    let missing: Values = results.iter().copied().filter(|result| launcher.carried[result].is_none()).collect();
+    let missing: Values = results
+        .iter()
+        .copied()
+        .filter(|result| launcher.carried[result].is_none())
+        .collect();
     if !missing.is_empty() {
         launcher.plain(ir, &[], &missing)?;
     }
 
     let mut b = Builder::before(ir, region);
     let zero = b.index(0);
-    let loaded: Values =
-        results.iter().map(|result| launcher.carried[result].expect("it was stored").load(&mut b, zero)).collect();
+    let loaded: Values = results
+        .iter()
+        .map(|result| {
+            launcher.carried[result]
+                .expect("it was stored")
+                .load(&mut b, zero)
+        })
+        .collect();
     ir.replace(region, &loaded);
     Ok(())
 }
@@ -107,7 +154,9 @@ fn is_repeatable(ir: &Ir, op: Op) -> bool {
 }
 
 fn is_block_reduction(ir: &Ir, op: Op) -> bool {
-    ir.kind(op) == scf::PARALLEL && scf::Parallel(op).reduces(ir) && !Dims::of(ir, op).blocks().is_empty()
+    ir.kind(op) == scf::PARALLEL
+        && scf::Parallel(op).reduces(ir)
+        && !Dims::of(ir, op).blocks().is_empty()
 }
 
 /// Whether `next` only goes on where `op` left off, so that one launch can finish both.
@@ -121,12 +170,17 @@ impl Stages<'_> {
     /// What it takes to run `ops` and to have `values`.
     fn imports(&self, ir: &Ir, ops: &[Op], values: &[Value]) -> Imports {
         let inputs = |op: Op| ir.operands(op).iter().copied().chain(ir.captures(op));
-        let mut pending: Vec<Value> = ops.iter().flat_map(|&op| inputs(op)).chain(values.iter().copied()).collect();
+        let mut pending: Vec<Value> = ops
+            .iter()
+            .flat_map(|&op| inputs(op))
+            .chain(values.iter().copied())
+            .collect();
         let mut seen: FxHashSet<Op> = ops.iter().copied().collect();
         let mut imports = Imports::default();
         while let Some(value) = pending.pop() {
-            let Some(op) =
-                ir.defining_op(value).filter(|&op| ir.parent_op(op) == Some(self.region) && !seen.contains(&op))
+            let Some(op) = ir
+                .defining_op(value)
+                .filter(|&op| ir.parent_op(op) == Some(self.region) && !seen.contains(&op))
             else {
                 continue;
             };
@@ -144,12 +198,22 @@ impl Stages<'_> {
 
     fn geometry(&self, ir: &mut Ir, ops: &[Op]) -> Geometry {
         let mut geometry = Geometry::choose(ir, self.region, ops, self.widths, self.target);
-        geometry.condition = self.nests.iter().find(|nest| [nest.parallel.0] == ops).map(|nest| nest.condition);
+        geometry.condition = self
+            .nests
+            .iter()
+            .find(|nest| [nest.parallel.0] == ops)
+            .map(|nest| nest.condition);
         geometry
     }
 
     /// Starts a launch and loads `imports.values`, other than those that it doesn't need after all.
-    fn start<'g>(&self, ir: &mut Ir, origin: Op, geometry: &'g Geometry, imports: &Imports) -> (Emitter<'g>, Position) {
+    fn start<'g>(
+        &self,
+        ir: &mut Ir,
+        origin: Op,
+        geometry: &'g Geometry,
+        imports: &Imports,
+    ) -> (Emitter<'g>, Position) {
         let loc = ir.loc(origin);
         let mut b = Builder::new(ir, Position::Before(self.region), loc);
         // The other half is left for reductions.
@@ -157,8 +221,10 @@ impl Stages<'_> {
         let (mut emitter, body) = Emitter::start(&mut b, geometry, workgroup_bytes);
         let mut b = b.at(body);
         let zero = b.index(0);
-        for (&value, slots) in
-            imports.values.iter().filter_map(|value| Some((value, self.carried.get(value).copied()??)))
+        for (&value, slots) in imports
+            .values
+            .iter()
+            .filter_map(|value| Some((value, self.carried.get(value).copied()??)))
         {
             emitter.mapping.insert(value, slots.load(&mut b, zero));
         }
@@ -166,13 +232,22 @@ impl Stages<'_> {
     }
 
     /// Stores those of `values` that are needed later.
-    fn export(&mut self, b: &mut Builder, emitter: &Emitter, values: impl IntoIterator<Item = Value>) {
+    fn export(
+        &mut self,
+        b: &mut Builder,
+        emitter: &Emitter,
+        values: impl IntoIterator<Item = Value>,
+    ) {
         let mut stores = Vec::new();
         for value in values {
             if let Some(place @ None) = self.carried.get_mut(&value) {
                 let mut host = b.at(emitter.host);
-                let (ty, one) = (host.ty(value), host.index(1));
-                stores.push((*place.insert(Slots::new(&mut host, ty, one)), emitter.mapping.get(value)));
+                let ty = host.ty(value);
+                let one = host.index(1);
+                stores.push((
+                    *place.insert(Slots::new(&mut host, ty, one)),
+                    emitter.mapping.get(value),
+                ));
             }
         }
         let zero = b.index(0);
@@ -185,7 +260,11 @@ impl Stages<'_> {
         let mut imports = self.imports(ir, ops, values);
         let origin = ops.first().copied().unwrap_or(self.region);
         let (mut emitter, body) = self.start(ir, origin, &geometry, &imports);
-        let results: Vec<Value> = ops.iter().flat_map(|&op| ir.results(op)).chain(values.iter().copied()).collect();
+        let results: Vec<Value> = ops
+            .iter()
+            .flat_map(|&op| ir.results(op))
+            .chain(values.iter().copied())
+            .collect();
         imports.ops.extend(ops);
         imports.ops.sort_by_key(|op| self.positions[op]);
 
@@ -200,7 +279,10 @@ impl Stages<'_> {
         let parallel = scf::Parallel(op);
         let reducer = Reducer::of(ir, parallel);
         if let Some(&ty) = reducer.types().iter().find(|&&ty| !Slots::can_hold(ty)) {
-            return Err(ir.op_error(op, format_args!("reduces values of `{ty}`, which is not supported on the device")));
+            return Err(ir.op_error(
+                op,
+                format_args!("reduces values of `{ty}`, which is not supported on the device"),
+            ));
         }
         let geometry = self.geometry(ir, &[op]);
         let needed = [parallel.bounds(ir).as_flattened(), &ir.captures(op)].concat();
@@ -211,24 +293,41 @@ impl Stages<'_> {
         b.position = emitter.host;
         let count = geometry.units(&mut b, geometry.used.blocks());
         let count = geometry.if_launched(&mut b, count);
-        let slots: Vec<Slots> = reducer.types().into_iter().map(|ty| Slots::new(&mut b, ty, count)).collect();
+        let slots: Vec<Slots> = reducer
+            .types()
+            .into_iter()
+            .map(|ty| Slots::new(&mut b, ty, count))
+            .collect();
         b.position = body;
         emitter.sequence(&mut b, &imports.ops, Level::default())?;
         let tuple = emitter.fold_in_block(&mut b, op, &reducer, Level::default())?;
         let block = emitter.linear_id(&mut b, geometry.used.blocks());
-        emitter.store_once(&mut b, &slots.iter().copied().zip(tuple).collect::<Vec<_>>(), block);
+        emitter.store_once(
+            &mut b,
+            &slots.iter().copied().zip(tuple).collect::<Vec<_>>(),
+            block,
+        );
         Ok(Partials { slots, count })
     }
 
-    /// Combines the partial results of `loops`, each of which starts from the results of the one before it.
+    /// Combines the partial results of `loops`, each of which starts from the results of the one
+    /// before it.
     fn finish_reduction(&mut self, ir: &mut Ir, loops: &[(Op, Partials)]) {
-        let (first, last) = (scf::Parallel(loops[0].0), scf::Parallel(loops[loops.len() - 1].0));
+        let first = scf::Parallel(loops[0].0);
+        let last = scf::Parallel(loops[loops.len() - 1].0);
         let reducer = Reducer::of(ir, first);
         let limits = &self.target.env.limits;
         let threads = Profile::of(self.target).finishing_block;
-        let threads = limits.max_compute_workgroup_size[0].min(limits.max_compute_workgroup_invocations).min(threads);
-        let geometry = Geometry::single_block(&mut Builder::before(ir, self.region), threads.into());
-        let needed = [&first.initial(ir)[..], &ir.captures(ir.terminator(ir.body(first.0)))].concat();
+        let threads = limits.max_compute_workgroup_size[0]
+            .min(limits.max_compute_workgroup_invocations)
+            .min(threads);
+        let geometry =
+            Geometry::single_block(&mut Builder::before(ir, self.region), threads.into());
+        let needed = [
+            &first.initial(ir)[..],
+            &ir.captures(ir.terminator(ir.body(first.0))),
+        ]
+        .concat();
         let imports = self.imports(ir, &[], &needed);
         let (mut emitter, body) = self.start(ir, first.0, &geometry, &imports);
 
@@ -237,13 +336,24 @@ impl Stages<'_> {
         for &op in &imports.ops {
             b.copy(op, &mut emitter.mapping);
         }
-        let (thread, threads) = (emitter.linear_id(&mut b, Dims::THREAD_X), emitter.units(&mut b, Dims::THREAD_X));
-        let tuple = loops.iter().fold(reducer.neutral(&mut b), |tuple, (_, partials)| {
-            b.for_loop([thread, partials.count, threads], &tuple, |b, block, tuple| {
-                let partial: Values = partials.slots.iter().map(|slots| slots.load(b, block)).collect();
-                reducer.combine(b, tuple, &partial, &mut emitter.mapping)
-            })
-        });
+        let thread = emitter.linear_id(&mut b, Dims::THREAD_X);
+        let threads = emitter.units(&mut b, Dims::THREAD_X);
+        let tuple = loops
+            .iter()
+            .fold(reducer.neutral(&mut b), |tuple, (_, partials)| {
+                b.for_loop(
+                    [thread, partials.count, threads],
+                    &tuple,
+                    |b, block, tuple| {
+                        let partial: Values = partials
+                            .slots
+                            .iter()
+                            .map(|slots| slots.load(b, block))
+                            .collect();
+                        reducer.combine(b, tuple, &partial, &mut emitter.mapping)
+                    },
+                )
+            });
         let tuple = reducer.across(&mut b, Dims::THREAD_X, &tuple, &mut emitter.mapping);
         let initial = emitter.mapping.get_all(&first.initial(&b));
         let results = reducer.finish(&mut b, &initial, &tuple, &mut emitter.mapping);

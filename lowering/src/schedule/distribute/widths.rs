@@ -22,9 +22,15 @@ impl Widths {
     pub(super) fn of_region(ir: &mut Ir, region: Op, target: &Target) -> Result<Self> {
         let mut widths = Self::default();
         let mut seen = Vec::new();
-        for (at, operand) in Values::from(ir.operand_group(region, "launchArgs")).into_iter().enumerate() {
+        for (at, operand) in Values::from(ir.operand_group(region, "launchArgs"))
+            .into_iter()
+            .enumerate()
+        {
             let Some(width) = ir.defined_by(operand, acc::PAR_WIDTH) else {
-                return Err(ir.op_error(region, "has a launch argument that is not the result of `acc.par_width`"));
+                return Err(ir.op_error(
+                    region,
+                    "has a launch argument that is not the result of `acc.par_width`",
+                ));
             };
             let dim = ir.get(width, "par_dim").unwrap_or(ParDim::Sequential);
             widths.given[dim as usize] = ir.operands(width).first().copied();
@@ -32,15 +38,24 @@ impl Widths {
                 && ir.attr(width, gangplank::AT_MOST).is_some()
                 && Dims::THREADS.intersects(dim.into())
             {
-                *given = Builder::before(ir, region).binary_int(arith::MINSI, *given, most_threads(dim, target));
+                *given = Builder::before(ir, region).binary_int(
+                    arith::MINSI,
+                    *given,
+                    most_threads(dim, target),
+                );
             }
-            seen.extend(Some((ir.arguments(ir.body(region))[at], dim)).filter(|seen| ir.is_used(seen.0)));
+            seen.extend(
+                Some((ir.arguments(ir.body(region))[at], dim)).filter(|seen| ir.is_used(seen.0)),
+            );
         }
         widths.observed = seen.iter().map(|seen| Dims::from(seen.1)).collect();
         for op in ir.collect(region, |op| Dims::declared(ir, op).is_some()) {
             if ir.kind(op) == gangplank::REPLICATE {
                 // A loop that has a block of its own says nothing about the other launches.
-                if ir.ancestors(op).all(|outer| ir.attr(outer, gangplank::BLOCK).is_none()) {
+                if ir
+                    .ancestors(op)
+                    .all(|outer| ir.attr(outer, gangplank::BLOCK).is_none())
+                {
                     widths.observed |= Dims::of(ir, op);
                 }
             } else if ir.results(op).len() != 0 && ir.attr(op, gangplank::PER_BLOCK).is_none() {
@@ -49,25 +64,38 @@ impl Widths {
         }
 
         let mut b = Builder::before(ir, region);
-        for dim in [ParDim::Sequential].into_iter().chain(widths.observed.members()) {
+        for dim in [ParDim::Sequential]
+            .into_iter()
+            .chain(widths.observed.members())
+        {
             widths.given[dim as usize].get_or_insert_with(|| b.index(default_width(dim, target)));
         }
         for (argument, dim) in seen {
-            ir.replace_uses(argument, widths.get(dim).expect("an observed width is fixed"));
+            ir.replace_uses(
+                argument,
+                widths.get(dim).expect("an observed width is fixed"),
+            );
         }
         Ok(widths)
     }
 
-    /// Replicated blocks can't hand each other the outcome of a loop that they share, so there must be only one.
+    /// Replicated blocks can't hand each other the outcome of a loop that they share, so there must
+    /// be only one.
     fn confine_reduction(&mut self, ir: &mut Ir, region: Op, op: Op) -> Result<()> {
         for dim in (Dims::of(ir, op).blocks() & replicated_around(ir, op)).members() {
-            let width = *self.given[dim as usize].get_or_insert_with(|| Builder::before(ir, region).index(1));
+            let width = *self.given[dim as usize]
+                .get_or_insert_with(|| Builder::before(ir, region).index(1));
             if ir.constant_int(width) != Some(1) {
                 let error = ir.op_error(
                     op,
-                    format_args!("reduces over `{}` inside a region that is replicated over it", dim.name()),
+                    format_args!(
+                        "reduces over `{}` inside a region that is replicated over it",
+                        dim.name()
+                    ),
                 );
-                return Err(error.with_help("move the loop out of the replicated region, or leave the width open"));
+                return Err(error.with_help(
+                    "move the loop out of the replicated region, or leave the width open",
+                ));
             }
         }
         Ok(())
@@ -80,7 +108,9 @@ impl Widths {
 
 fn most_threads(dim: ParDim, target: &Target) -> i64 {
     let limits = &target.env.limits;
-    limits.max_compute_workgroup_size[axis_of(dim) as usize].min(limits.max_compute_workgroup_invocations).into()
+    limits.max_compute_workgroup_size[axis_of(dim) as usize]
+        .min(limits.max_compute_workgroup_invocations)
+        .into()
 }
 
 fn default_width(dim: ParDim, target: &Target) -> i64 {

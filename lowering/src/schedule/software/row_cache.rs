@@ -1,6 +1,8 @@
-//! `cache-rows`: has a thread that goes over one row several times keep what it loads or works out for the later times.
+//! `cache-rows`: has a thread that goes over one row several times keep what it loads or works out
+//! for the later times.
 //!
-//! On a software driver, private memory is many times as quick as a buffer. A GPU has caches, and no such memory.
+//! On a software driver, private memory is many times as quick as a buffer. A GPU has caches, and
+//! no such memory.
 
 use gangplank_frontend::dialects::{Dialect, memref, scf};
 use gangplank_frontend::enums::IntPredicate;
@@ -18,8 +20,12 @@ use crate::schedule::storage::allocate_tile;
 use crate::transforms::dce;
 use crate::{Anchor, Pass, PassContext};
 
-pub static PASS: Pass =
-    Pass::new("cache-rows", "Keeps in private memory what a later loop over a row needs again", Anchor::Module, run);
+pub static PASS: Pass = Pass::new(
+    "cache-rows",
+    "Keeps in private memory what a later loop over a row needs again",
+    Anchor::Module,
+    run,
+);
 
 const LONGEST_ROW: i64 = 2048;
 const MOST_ROWS: usize = 2;
@@ -28,7 +34,9 @@ const MAX_OPS: usize = 400;
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     if favours_private_arrays(context.target) {
-        rewrite_nests(ir, module, |ir, mut nest| cache(ir, &mut nest).into_iter().chain([nest]).collect());
+        rewrite_nests(ir, module, |ir, mut nest| {
+            cache(ir, &mut nest).into_iter().chain([nest]).collect()
+        });
     }
     Ok(())
 }
@@ -37,32 +45,55 @@ fn cache(ir: &mut Ir, nest: &mut Nest) -> Option<Nest> {
     let op = nest.parallel.0;
     let suits = Dims::of(ir, op).contains(Dims::THREAD_X | Dims::BLOCK_X)
         && !nest.is_fallback(ir)
-        && !ir.effects(op).intersects(Effects::UNKNOWN | Effects::CONVERGES)
+        && !ir
+            .effects(op)
+            .intersects(Effects::UNKNOWN | Effects::CONVERGES)
         && ir.collect(op, |_| true).len() <= MAX_OPS;
     let Repeats { later, apart } = suits.then(|| Repeats::find(ir, *nest))??;
     let bounds = bounds_of(ir, ir.parent_op(*later.first()?.0)?);
-    let (length, rows) = (nest.trips(ir, bounds)?, nest.iterations(ir, nest.parallel)?);
+    let length = nest.trips(ir, bounds)?;
+    let rows = nest.iterations(ir, nest.parallel)?;
     let apart = nest.apart(ir, apart);
     let mut b = nest.host(ir);
-    let capacity = b.constant_int(length).map_or(LONGEST_ROW, |length| length.max(1));
-    let (fits, work) = (b.cmpi_int(IntPredicate::Sle, length, LONGEST_ROW), b.mul(rows, length));
+    let capacity = b
+        .constant_int(length)
+        .map_or(LONGEST_ROW, |length| length.max(1));
+    let fits = b.cmpi_int(IntPredicate::Sle, length, LONGEST_ROW);
+    let work = b.mul(rows, length);
     let pays = b.cmpi_int(IntPredicate::Sge, work, iterations_to_repay(capacity));
     let condition = b.all([fits, pays, apart]);
     let version = nest.split_off(ir, condition)?;
 
-    let places: FxHashMap<Op, usize> = ir.collect(version.parallel.0, |_| true).into_iter().zip(0..).collect();
-    let mut later = Repeats::find(ir, version).expect("a copy repeats the same").later;
+    let places: FxHashMap<Op, usize> = ir
+        .collect(version.parallel.0, |_| true)
+        .into_iter()
+        .zip(0..)
+        .collect();
+    let mut later = Repeats::find(ir, version)
+        .expect("a copy repeats the same")
+        .later;
     later.sort_by_cached_key(|first, _| places[first]);
     // The latest array, and where it is last read. From there on it can hold another row.
     let mut latest: Option<(Value, usize)> = None;
     for (first, repeats) in later {
-        let (value, first_loop) = (ir.result(first), ir.parent_op(first).expect("it is in a loop"));
+        let value = ir.result(first);
+        let first_loop = ir.parent_op(first).expect("it is in a loop");
         let element = ir.ty(value);
-        let row = match latest.filter(|&(row, end)| end < places[&first] && ir.ty(row).element() == element) {
+        let row = match latest
+            .filter(|&(row, end)| end < places[&first] && ir.ty(row).element() == element)
+        {
             Some((row, _)) => row,
-            None => allocate_tile(&mut Builder::before(ir, first_loop), capacity, element, false),
+            None => allocate_tile(
+                &mut Builder::before(ir, first_loop),
+                capacity,
+                element,
+                false,
+            ),
         };
-        latest = repeats.iter().map(|repeat| (row, places[repeat])).max_by_key(|latest| latest.1);
+        latest = repeats
+            .iter()
+            .map(|repeat| (row, places[repeat]))
+            .max_by_key(|latest| latest.1);
         let mut b = Builder::before(ir, first);
         let at = position_in_row(&mut b, first);
         b.position = b.after(first);
@@ -84,7 +115,8 @@ fn bounds_of(ir: &Ir, for_op: Op) -> [Value; 3] {
 
 fn position_in_row(b: &mut Builder, op: Op) -> Value {
     let for_op = b.parent_op(op).expect("it is in a loop");
-    let (counter, lower) = (b.arguments(b.body(for_op))[0], b.operand(for_op, 0));
+    let counter = b.arguments(b.body(for_op))[0];
+    let lower = b.operand(for_op, 0);
     let [counter, lower] = [counter, lower].map(|value| b.as_index(value));
     b.sub(counter, lower)
 }
@@ -106,21 +138,44 @@ impl Repeats {
                 && nest.knows(ir, &ir.operands(op)[..2])
         };
         let first = ir.children(nest.parallel.0).find(counts)?;
-        let is_alike = |(a, b): (Value, Value)| a == b || ir.constant(a).is_some_and(|a| ir.constant(b) == Some(a));
-        let has_its_bounds = |&op: &Op| bounds_of(ir, op).into_iter().zip(bounds_of(ir, first)).all(is_alike);
+        let is_alike = |(a, b): (Value, Value)| {
+            a == b || ir.constant(a).is_some_and(|a| ir.constant(b) == Some(a))
+        };
+        let has_its_bounds = |&op: &Op| {
+            bounds_of(ir, op)
+                .into_iter()
+                .zip(bounds_of(ir, first))
+                .all(is_alike)
+        };
 
-        let (mut earliest, mut seen, mut pairs) = (Mapping::default(), Vec::new(), Vec::new());
+        let mut earliest = Mapping::default();
+        let mut seen = Vec::new();
+        let mut pairs = Vec::new();
         let mut apart = IndexSet::new();
-        for for_op in ir.children(nest.parallel.0).filter(counts).filter(has_its_bounds) {
-            earliest.insert(ir.arguments(ir.body(for_op))[0], ir.arguments(ir.body(first))[0]);
+        for for_op in ir
+            .children(nest.parallel.0)
+            .filter(counts)
+            .filter(has_its_bounds)
+        {
+            earliest.insert(
+                ir.arguments(ir.body(for_op))[0],
+                ir.arguments(ir.body(first))[0],
+            );
             let earlier = seen.len();
-            for op in ir.children(for_op).filter(|&op| ir.results(op).len() == 1 && ir.regions(op).len() == 0) {
+            for op in ir
+                .children(for_op)
+                .filter(|&op| ir.results(op).len() == 1 && ir.regions(op).len() == 0)
+            {
                 let is_same = |&&other: &&Op| {
                     (ir.kind(other), ir.attrs(other)) == (ir.kind(op), ir.attrs(op))
                         && ir.ty(ir.result(other)) == ir.ty(ir.result(op))
                         && earliest.get_all(ir.operands(other)) == earliest.get_all(ir.operands(op))
                 };
-                match seen[..earlier].iter().find(is_same).and_then(|&other| Some((other, stays_so(ir, nest, op)?))) {
+                match seen[..earlier]
+                    .iter()
+                    .find(is_same)
+                    .and_then(|&other| Some((other, stays_so(ir, nest, op)?)))
+                {
                     Some((other, pairs_apart)) => {
                         earliest.insert(ir.result(op), ir.result(other));
                         apart.extend(pairs_apart);
@@ -147,15 +202,24 @@ impl Repeats {
     }
 }
 
-/// The memrefs that must not overlap for `op` to give the same whenever the nest runs it on the same operands.
+/// The memrefs that must not overlap for `op` to give the same whenever the nest runs it on the
+/// same operands.
 fn stays_so(ir: &Ir, nest: Nest, op: Op) -> Option<Vec<[Value; 2]>> {
     if ir.kind(op) != memref::LOAD {
-        return Effects::UNSPECULATABLE.contains(ir.effects(op)).then(Vec::new);
+        return Effects::UNSPECULATABLE
+            .contains(ir.effects(op))
+            .then(Vec::new);
     }
-    let accesses = ir.collect(nest.parallel.0, |_| true).into_iter().flat_map(|op| ir.accesses(op));
+    let accesses = ir
+        .collect(nest.parallel.0, |_| true)
+        .into_iter()
+        .flat_map(|op| ir.accesses(op));
     let mut apart = Vec::new();
     for (_, written) in accesses.filter(|access| access.0 != AccessKind::Read) {
-        apart.extend(nest.rule_out(ir, memrefs_meet(ir, ir.named_operand(op, "memref"), written))?);
+        apart.extend(nest.rule_out(
+            ir,
+            memrefs_meet(ir, ir.named_operand(op, "memref"), written),
+        )?);
     }
     Some(apart)
 }

@@ -1,7 +1,7 @@
 //! Runs several iterations of a parallel loop in one body, op by op.
 //!
-//! The iterations are independent, so they may run in lockstep whether or not buffers alias. An op is emitted once for
-//! all iterations in which it is the same.
+//! The iterations are independent, so they may run in lockstep whether or not buffers alias. An op
+//! is emitted once for all iterations in which it is the same.
 
 use gangplank_frontend::dialects::{arith, scf};
 use gangplank_frontend::enums::IntPredicate;
@@ -14,7 +14,8 @@ use super::shape::Axis;
 use crate::analysis::dependents::varying_with;
 use crate::schedule::software::march;
 
-/// The values that the counter of `axis`, plus its phase, takes in a tiled loop. Both ends are the host's.
+/// The values that the counter of `axis`, plus its phase, takes in a tiled loop. Both ends are the
+/// host's.
 pub(super) struct Span {
     pub(super) axis: Axis,
     pub(super) start: Value,
@@ -25,7 +26,8 @@ pub(super) struct Span {
 #[derive(Clone, Copy)]
 pub(super) struct Step {
     pub(super) counter: Value,
-    /// False where the iteration is another thread's, and only worked through to keep the code straight.
+    /// False where the iteration is another thread's, and only worked through to keep the code
+    /// straight.
     pub(super) owned: Option<Value>,
 }
 
@@ -34,7 +36,9 @@ pub(super) fn tile(ir: &mut Ir, parallel: scf::Parallel, spans: &[Span]) -> scf:
     if spans.is_empty() {
         return parallel;
     }
-    let (mut bounds, initial, old) = (parallel.bounds(ir), parallel.initial(ir), parallel.induction_variables(ir));
+    let mut bounds = parallel.bounds(ir);
+    let initial = parallel.initial(ir);
+    let old = parallel.induction_variables(ir);
     let mut b = Builder::before(ir, parallel.0);
     for span in spans {
         bounds[span.axis.position] = [span.start, span.end, b.index(span.axis.factor)];
@@ -45,18 +49,26 @@ pub(super) fn tile(ir: &mut Ir, parallel: scf::Parallel, spans: &[Span]) -> scf:
             b.set_attr(tiled.0, name, attr);
         }
     }
-    let (new, body, old_body) = (tiled.induction_variables(&b), b.body(tiled.0), b.body(parallel.0));
+    let new = tiled.induction_variables(&b);
+    let body = b.body(tiled.0);
+    let old_body = b.body(parallel.0);
     let mut b = b.at_end(body);
     let mut shared = Mapping::default();
     shared.extend(old.iter().copied(), new.iter().copied());
     let in_lockstep = spans.iter().filter(|span| !span.axis.marches);
-    let steps = in_lockstep.map(|span| (old[span.axis.position], steps(&mut b, span, new[span.axis.position])));
+    let steps = in_lockstep.map(|span| {
+        (
+            old[span.axis.position],
+            steps(&mut b, span, new[span.axis.position]),
+        )
+    });
     let steps: Vec<_> = steps.collect();
     let mut jam = Jam::new(&mut b, parallel, &shared, &steps);
     match spans.iter().find(|span| span.axis.marches) {
         None => jam.body(&mut b, old_body),
         Some(Span { axis, end, .. }) => {
-            let (first, one) = (new[axis.position], b.index(1));
+            let first = new[axis.position];
+            let one = b.index(1);
             let next = b.binary_int(arith::ADDI, first, axis.factor);
             let end = b.binary(arith::MINSI, next, *end);
             b.for_loop([first, end, one], &[], |b, counter, _| {
@@ -73,10 +85,15 @@ pub(super) fn tile(ir: &mut Ir, parallel: scf::Parallel, spans: &[Span]) -> scf:
     tiled
 }
 
-/// The last tile moves back to end with the span, and leaves what it then overlaps to the one before.
+/// The last tile moves back to end with the span, and leaves what it then overlaps to the one
+/// before.
 fn steps(b: &mut Builder, &Span { axis, start, end }: &Span, first: Value) -> Vec<Step> {
-    let count = b.constant_int(end).zip(b.constant_int(start)).map(|(end, start)| end.wrapping_sub(start));
-    let is_exact = axis.factor == axis.granule || count.is_some_and(|count| count % axis.factor == 0);
+    let count = b
+        .constant_int(end)
+        .zip(b.constant_int(start))
+        .map(|(end, start)| end.wrapping_sub(start));
+    let is_exact =
+        axis.factor == axis.granule || count.is_some_and(|count| count % axis.factor == 0);
     let mut base = first;
     if !is_exact {
         let last = b.binary_int(arith::SUBI, end, axis.factor);
@@ -90,13 +107,17 @@ fn steps(b: &mut Builder, &Span { axis, start, end }: &Span, first: Value) -> Ve
         });
         for offset in granule..granule + axis.granule {
             let offset = b.index(offset - axis.phase);
-            steps.push(Step { counter: b.add(base, offset), owned });
+            steps.push(Step {
+                counter: b.add(base, offset),
+                owned,
+            });
         }
     }
     steps
 }
 
-/// The operands that decide the way through `op`, if iterations that agree on them can go through it together.
+/// The operands that decide the way through `op`, if iterations that agree on them can go through
+/// it together.
 pub(super) fn control_of(ir: &Ir, op: Op) -> Option<&[Value]> {
     match ir.kind(op) {
         scf::FOR => Some(&ir.operands(op)[..3]),
@@ -124,7 +145,8 @@ pub(super) struct Jam {
 }
 
 impl Jam {
-    /// For each counter of `parallel` that is not in `shared`, `steps` has the values that it takes.
+    /// For each counter of `parallel` that is not in `shared`, `steps` has the values that it
+    /// takes.
     pub(super) fn new(
         b: &mut Builder,
         parallel: scf::Parallel,
@@ -134,7 +156,9 @@ impl Jam {
         let mut copies = Vec::new();
         let mut owners: IndexMap<Values, Vec<usize>> = IndexMap::new();
         for copy in 0..steps.iter().map(|axis| axis.1.len()).product() {
-            let (mut mapping, mut conditions, mut rest) = (shared.clone(), Values::new(), copy);
+            let mut mapping = shared.clone();
+            let mut conditions = Values::new();
+            let mut rest = copy;
             for (counter, steps) in steps {
                 let step = steps[rest % steps.len()];
                 rest /= steps.len();
@@ -144,45 +168,81 @@ impl Jam {
             copies.push(mapping);
             owners.entry(conditions).or_default().push(copy);
         }
-        let owner = |(conditions, copies): (Values, _)| ((!conditions.is_empty()).then(|| b.all(conditions)), copies);
+        let owner = |(conditions, copies): (Values, _)| {
+            ((!conditions.is_empty()).then(|| b.all(conditions)), copies)
+        };
         let owners = owners.into_iter().map(owner).collect();
         let axis = |(counter, steps): &(Value, Vec<Step>)| JammedAxis {
             factor: steps.len(),
             varying: varying_with(b, parallel.0, *counter),
         };
-        Self { axes: steps.iter().map(axis).collect(), copies, owners }
+        Self {
+            axes: steps.iter().map(axis).collect(),
+            copies,
+            owners,
+        }
     }
 
     pub(super) fn variance(&self, values: impl IntoIterator<Item = Value>) -> Variance {
-        let bits = |value| (0..).zip(&self.axes).filter(move |(_, axis)| axis.varying.contains(&value));
-        Variance(values.into_iter().flat_map(bits).fold(0, |all, (bit, _)| all | 1 << bit))
+        let bits = |value| {
+            (0..)
+                .zip(&self.axes)
+                .filter(move |(_, axis)| axis.varying.contains(&value))
+        };
+        Variance(
+            values
+                .into_iter()
+                .flat_map(bits)
+                .fold(0, |all, (bit, _)| all | 1 << bit),
+        )
     }
 
     /// Where iteration `copy` lies along `axis`.
     fn coordinate(&self, copy: usize, axis: usize) -> usize {
-        copy / self.axes[..axis].iter().map(|axis| axis.factor).product::<usize>() % self.axes[axis].factor
+        copy / self.axes[..axis]
+            .iter()
+            .map(|axis| axis.factor)
+            .product::<usize>()
+            % self.axes[axis].factor
     }
 
     /// Which of the different values with this variance `copy` has.
     fn class_of(&self, copy: usize, variance: Variance) -> usize {
-        let axes = (0..self.axes.len()).rev().filter(|&axis| variance.0 & 1 << axis != 0);
-        axes.fold(0, |class, axis| class * self.axes[axis].factor + self.coordinate(copy, axis))
+        let axes = (0..self.axes.len())
+            .rev()
+            .filter(|&axis| variance.0 & 1 << axis != 0);
+        axes.fold(0, |class, axis| {
+            class * self.axes[axis].factor + self.coordinate(copy, axis)
+        })
     }
 
     /// The first iteration that has the same value as `copy`.
     fn representative(&self, copy: usize, variance: Variance) -> usize {
-        let kept = |axis: usize| if variance.0 & 1 << axis == 0 { 0 } else { self.coordinate(copy, axis) };
-        (0..self.axes.len()).rev().fold(0, |first, axis| first * self.axes[axis].factor + kept(axis))
+        let kept = |axis: usize| {
+            if variance.0 & 1 << axis == 0 {
+                0
+            } else {
+                self.coordinate(copy, axis)
+            }
+        };
+        (0..self.axes.len())
+            .rev()
+            .fold(0, |first, axis| first * self.axes[axis].factor + kept(axis))
     }
 
     /// One iteration for each of the different values, in their order.
     fn representatives(&self, variance: Variance) -> Vec<usize> {
-        (0..self.copies.len()).filter(|&copy| self.representative(copy, variance) == copy).collect()
+        (0..self.copies.len())
+            .filter(|&copy| self.representative(copy, variance) == copy)
+            .collect()
     }
 
     /// What `values` are in each representative iteration.
     pub(super) fn spread(&self, values: &[Value], variance: Variance) -> Values {
-        self.representatives(variance).into_iter().flat_map(|copy| self.copies[copy].get_all(values)).collect()
+        self.representatives(variance)
+            .into_iter()
+            .flat_map(|copy| self.copies[copy].get_all(values))
+            .collect()
     }
 
     /// The inverse of [`Jam::spread`].
@@ -200,15 +260,26 @@ impl Jam {
     /// Emits the ops of `block` but its terminator.
     pub(super) fn body(&mut self, b: &mut Builder, block: Block) {
         let terminator = b.terminator(block);
-        self.ops(b, &b.ops(block).filter(|&op| op != terminator).collect::<Vec<_>>());
+        self.ops(
+            b,
+            &b.ops(block)
+                .filter(|&op| op != terminator)
+                .collect::<Vec<_>>(),
+        );
     }
 
     pub(super) fn ops(&mut self, b: &mut Builder, ops: &[Op]) {
-        let is_arithmetic = |op| b.regions(op).len() == 0 && Effects::UNSPECULATABLE.contains(b.effects(op));
-        for run in ops.chunk_by(|&one, &next| is_arithmetic(one) && is_arithmetic(next)).collect::<Vec<_>>() {
+        let is_arithmetic =
+            |op| b.regions(op).len() == 0 && Effects::UNSPECULATABLE.contains(b.effects(op));
+        for run in ops
+            .chunk_by(|&one, &next| is_arithmetic(one) && is_arithmetic(next))
+            .collect::<Vec<_>>()
+        {
             let op = run[0];
             b.loc = b.loc(op);
-            if control_of(b, op).is_some_and(|control| self.variance(control.iter().copied()) == Variance(0)) {
+            if control_of(b, op)
+                .is_some_and(|control| self.variance(control.iter().copied()) == Variance(0))
+            {
                 self.control_flow(b, op);
             } else if b.effects(op).contains(Effects::WRITES) {
                 self.write(b, op);
@@ -238,7 +309,11 @@ impl Jam {
 
     fn write(&mut self, b: &mut Builder, op: Op) {
         for (owned, copies) in &self.owners {
-            let mut emit = |b: &mut Builder| copies.iter().for_each(|&copy| _ = b.copy(op, &mut self.copies[copy]));
+            let mut emit = |b: &mut Builder| {
+                copies
+                    .iter()
+                    .for_each(|&copy| _ = b.copy(op, &mut self.copies[copy]))
+            };
             match owned {
                 Some(owned) => b.when(*owned, emit),
                 None => emit(b),
@@ -249,15 +324,25 @@ impl Jam {
     fn control_flow(&mut self, b: &mut Builder, op: Op) {
         let results: Values = b.results(op).collect();
         let variance = self.variance(results.iter().copied());
-        let (control, carried) = b.operands(op).split_at(if b.kind(op) == scf::FOR { 3 } else { 1 });
-        let types: Vec<Type> = b.types(&results).repeat(self.representatives(variance).len());
+        let (control, carried) =
+            b.operands(op)
+                .split_at(if b.kind(op) == scf::FOR { 3 } else { 1 });
+        let types: Vec<Type> = b
+            .types(&results)
+            .repeat(self.representatives(variance).len());
         let new = NewOp::new(b.kind(op)).operands(&self.spread(control, Variance(0)));
-        let new = new.operands(&self.spread(carried, variance)).attrs(b.attrs(op));
+        let new = new
+            .operands(&self.spread(carried, variance))
+            .attrs(b.attrs(op));
         let new = b.insert(new.results(&types).regions(b.regions(op).len()));
         for (index, region) in b.regions(op).enumerate() {
-            let Some(old_body) = b.entry(region) else { continue };
+            let Some(old_body) = b.entry(region) else {
+                continue;
+            };
             let old = Values::from(b.arguments(old_body));
-            let argument_types = old.first().map_or(Vec::new(), |&counter| [&[b.ty(counter)], &types[..]].concat());
+            let argument_types = old.first().map_or(Vec::new(), |&counter| {
+                [&[b.ty(counter)], &types[..]].concat()
+            });
             let (body, arguments) = b.open_region(new, index, &argument_types);
             if let Some((&counter, carried)) = old.split_first() {
                 self.bind_for_all(counter, arguments[0]);
@@ -270,16 +355,25 @@ impl Jam {
         self.bind(&results, &b.results(new).collect::<Values>(), variance);
     }
 
-    /// Ends the tile with its contribution to each reduction. All of its iterations must be its own.
+    /// Ends the tile with its contribution to each reduction. All of its iterations must be its
+    /// own.
     fn reduce(&mut self, b: &mut Builder, parallel: scf::Parallel) {
         let terminator = b.terminator(b.body(parallel.0));
         let mut combined = Values::new();
         for (at, combiner) in parallel.combiners(b).into_iter().enumerate() {
-            let mut values: Values = self.copies.iter().map(|copy| copy.get(b.operand(terminator, at))).collect();
+            let mut values: Values = self
+                .copies
+                .iter()
+                .map(|copy| copy.get(b.operand(terminator, at)))
+                .collect();
             // Pairwise, so that the steps don't all wait for each other.
             for half in (0..values.len().ilog2()).rev().map(|level| 1 << level) {
                 for at in 0..half {
-                    values[at] = b.copy_block(combiner, &[values[at], values[at + half]], &mut self.copies[0])[0];
+                    values[at] = b.copy_block(
+                        combiner,
+                        &[values[at], values[at + half]],
+                        &mut self.copies[0],
+                    )[0];
                 }
             }
             combined.push(values[0]);

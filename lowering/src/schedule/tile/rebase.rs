@@ -1,5 +1,6 @@
-//! Moves a loop's counter by a few steps, so that its multiples start aligned groups of elements although the
-//! subscripts add values that only the launch knows. Those of Fortran do: they hold the lower bounds of loop and array.
+//! Moves a loop's counter by a few steps, so that its multiples start aligned groups of elements
+//! although the subscripts add values that only the launch knows. Those of Fortran do: they hold
+//! the lower bounds of loop and array.
 
 use gangplank_abi::Target;
 use gangplank_frontend::dialects::{arith, scf};
@@ -16,7 +17,9 @@ pub(super) type Terms = Vec<(Vec<Value>, i64)>;
 
 /// Their sum, on the host.
 pub(super) fn sum(ir: &mut Ir, nest: Nest, terms: &Terms) -> Value {
-    terms.iter().for_each(|(factors, _)| _ = host::hoist(ir, nest.region, factors));
+    terms
+        .iter()
+        .for_each(|(factors, _)| _ = host::hoist(ir, nest.region, factors));
     let mut b = nest.host(ir);
     let zero = b.index(0);
     terms.iter().fold(zero, |sum, (factors, coefficient)| {
@@ -28,9 +31,19 @@ pub(super) fn sum(ir: &mut Ir, nest: Nest, terms: &Terms) -> Value {
 }
 
 /// `op` is the nest's loop or one inside it, and `position` that of a counter.
-pub(super) fn rebase(ir: &mut Ir, nest: Nest, op: Op, position: usize, target: &Target) -> Option<()> {
+pub(super) fn rebase(
+    ir: &mut Ir,
+    nest: Nest,
+    op: Op,
+    position: usize,
+    target: &Target,
+) -> Option<()> {
     let counter = ir.arguments(ir.body(op))[position];
-    let rank = if ir.kind(op) == scf::FOR { 1 } else { scf::Parallel(op).induction_variables(ir).len() };
+    let rank = if ir.kind(op) == scf::FOR {
+        1
+    } else {
+        scf::Parallel(op).induction_variables(ir).len()
+    };
     let [lower, upper, step] = [0, 1, 2].map(|part| ir.operand(op, part * rank + position));
     (ir.ty(counter) == Type::INDEX && ir.constant_int(step) == Some(1)).then_some(())?;
     let (terms, constant) = survey::drift(ir, nest, op, counter, target)?;
@@ -46,10 +59,15 @@ pub(super) fn rebase(ir: &mut Ir, nest: Nest, op: Op, position: usize, target: &
         let moved = b.binary(arith::ADDI, bound, shift);
         b.set_operand(op, part * rank + position, moved);
     }
-    let (uses, start, loc) = (ir.uses(counter).collect::<Vec<_>>(), ir.start(ir.body(op)), ir.loc(op));
+    let (uses, start, loc) = (
+        ir.uses(counter).collect::<Vec<_>>(),
+        ir.start(ir.body(op)),
+        ir.loc(op),
+    );
     let mut b = Builder::new(ir, start, loc);
     let original = b.binary(arith::SUBI, counter, rest);
     let original = b.binary_int(arith::SUBI, original, constant);
-    uses.into_iter().for_each(|found| ir.set_operand(found.op, found.index, original));
+    uses.into_iter()
+        .for_each(|found| ir.set_operand(found.op, found.index, original));
     Some(())
 }

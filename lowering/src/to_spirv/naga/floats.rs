@@ -1,5 +1,5 @@
-//! Floats. naga drops `NoContraction`, reads unordered comparisons as ordered ones, and hands its output to compilers
-//! that assume there is no NaN.
+//! Floats. naga drops `NoContraction`, reads unordered comparisons as ordered ones, and hands its
+//! output to compilers that assume there is no NaN.
 
 use gangplank_frontend::dialects::spirv;
 use gangplank_frontend::{Builder, Ir, Op, OpKind, Result, Type, Value};
@@ -20,7 +20,11 @@ pub struct OpaqueZero {
 
 impl OpaqueZero {
     pub fn new(module: Op, function: Op) -> Self {
-        Self { module, function, value: None }
+        Self {
+            module,
+            function,
+            value: None,
+        }
     }
 
     fn get(&mut self, b: &mut Builder, user: Op) -> Result<Value> {
@@ -29,7 +33,8 @@ impl OpaqueZero {
         }
         let Some((parameters, number)) = Parameters::find(b, self.module, &OPAQUE_ZERO) else {
             let error = b.op_error(user, "is marked no_contraction, which naga would drop");
-            return Err(error.with_help("remove the mark, or choose a target that does not go through naga"));
+            return Err(error
+                .with_help("remove the mark, or choose a target that does not go through naga"));
         };
         let start = b.start(b.body(self.function));
         Ok(*self.value.insert(parameters.load(&mut b.at(start), number)))
@@ -39,7 +44,9 @@ impl OpaqueZero {
 pub fn legalize(b: &mut Builder, op: Op, zero: &mut OpaqueZero) -> Result<()> {
     let kind = b.kind(op);
     if b.remove_attr(op, spirv::NO_CONTRACTION).is_some() {
-        if b.results(op).any(|result| b.ty(result).element().is_float() && b.ty(result).as_spirv().is_none()) {
+        if b.results(op)
+            .any(|result| b.ty(result).element().is_float() && b.ty(result).as_spirv().is_none())
+        {
             let zero = zero.get(b, op)?;
             if may_cancel(b, op) {
                 let last = b.operands(op).len() - 1;
@@ -56,12 +63,17 @@ pub fn legalize(b: &mut Builder, op: Op, zero: &mut OpaqueZero) -> Result<()> {
         }
     } else if kind == spirv::ISNAN || kind == spirv::ISINF {
         let operand = b.operand(op, 0);
-        let answer = if kind == spirv::ISNAN { is_nan(b, operand) } else { is_infinite(b, operand) };
+        let answer = if kind == spirv::ISNAN {
+            is_nan(b, operand)
+        } else {
+            is_infinite(b, operand)
+        };
         b.replace(op, &[answer]);
     } else if kind == spirv::GL_NMIN || kind == spirv::GL_NMAX {
         let [lhs, rhs] = [0, 1].map(|number| b.operand(op, number));
         let operands = [(lhs, rhs), (rhs, lhs)].map(|(value, other)| {
-            let (nan, ty) = (is_nan(b, value), b.ty(value));
+            let nan = is_nan(b, value);
+            let ty = b.ty(value);
             b.op(spirv::SELECT, &[nan, other, value], ty)
         });
         b.set_operands(op, &operands);
@@ -69,8 +81,8 @@ pub fn legalize(b: &mut Builder, op: Op, zero: &mut OpaqueZero) -> Result<()> {
     Ok(())
 }
 
-/// Whether a driver could bring `op` to `x - x` or `x / x`, which it folds even if `x` is infinite. It may find two
-/// values equal where we don't, such as loads on either side of a store.
+/// Whether a driver could bring `op` to `x - x` or `x / x`, which it folds even if `x` is infinite.
+/// It may find two values equal where we don't, such as loads on either side of a store.
 fn may_cancel(ir: &Ir, op: Op) -> bool {
     let operands = ir.operands(op);
     let is_one = |&factor: &Value| {
@@ -80,7 +92,9 @@ fn may_cancel(ir: &Ir, op: Op) -> bool {
     let is_variable = |&operand: &Value| ir.constant(operand).is_none();
     match ir.kind(op) {
         spirv::FSUB | spirv::FDIV => operands.iter().all(is_variable),
-        spirv::FADD => operands.iter().any(|&operand| ir.defined_by(operand, spirv::FNEGATE).is_some()),
+        spirv::FADD => operands
+            .iter()
+            .any(|&operand| ir.defined_by(operand, spirv::FNEGATE).is_some()),
         spirv::GL_FMA => operands[..2].iter().any(is_one) && is_variable(&operands[2]),
         _ => false,
     }
@@ -96,21 +110,32 @@ fn comparison(kind: OpKind) -> Option<(OpKind, bool)> {
         (spirv::FORDGREATERTHAN, spirv::FUNORDGREATERTHAN),
         (spirv::FORDGREATERTHANEQUAL, spirv::FUNORDGREATERTHANEQUAL),
     ];
-    PAIRS.into_iter().find(|pair| pair.0 == kind || pair.1 == kind).map(|pair| (pair.0, pair.1 == kind))
+    PAIRS
+        .into_iter()
+        .find(|pair| pair.0 == kind || pair.1 == kind)
+        .map(|pair| (pair.0, pair.1 == kind))
 }
 
 /// Ordered comparisons need this too, since fast math turns `!(a < b)` into `a >= b`.
 fn decide_nans(b: &mut Builder, op: Op, if_nan: bool) {
     let [lhs, rhs] = [0, 1].map(|number| b.operand(op, number));
-    let Some(kind) = b.ty(lhs).element().as_float() else { return };
+    let Some(kind) = b.ty(lhs).element().as_float() else {
+        return;
+    };
     wrap_result(b, op, |b, mut answer| {
-        for operand in [Some(lhs), (rhs != lhs).then_some(rhs)].into_iter().flatten() {
-            if b.constant(operand).is_none() || any_lane(b, operand, |bits| kind.decode(bits).is_nan()) {
+        for operand in [Some(lhs), (rhs != lhs).then_some(rhs)]
+            .into_iter()
+            .flatten()
+        {
+            if b.constant(operand).is_none()
+                || any_lane(b, operand, |bits| kind.decode(bits).is_nan())
+            {
                 let (test, combine) = match if_nan {
                     true => (spirv::UGREATERTHAN, spirv::LOGICALOR),
                     false => (spirv::ULESSTHANEQUAL, spirv::LOGICALAND),
                 };
-                let (tested, ty) = (compare_to_infinity(b, test, operand), b.ty(answer));
+                let tested = compare_to_infinity(b, test, operand);
+                let ty = b.ty(answer);
                 answer = b.op(combine, &[answer, tested], ty);
             }
         }
@@ -129,8 +154,13 @@ fn is_infinite(b: &mut Builder, value: Value) -> Value {
         return as_single;
     }
     // A large finite double is infinite as a single too.
-    let (magnitude, greatest) = (b.op(spirv::GL_FABS, &[value], ty), b.spirv_constant(f64::MAX.to_bits(), ty));
-    let beyond = b.op(spirv::FORDGREATERTHAN, &[magnitude, greatest], ty.with_element(Type::I1));
+    let magnitude = b.op(spirv::GL_FABS, &[value], ty);
+    let greatest = b.spirv_constant(f64::MAX.to_bits(), ty);
+    let beyond = b.op(
+        spirv::FORDGREATERTHAN,
+        &[magnitude, greatest],
+        ty.with_element(Type::I1),
+    );
     b.binary(spirv::LOGICALAND, as_single, beyond)
 }
 

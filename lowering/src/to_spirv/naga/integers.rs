@@ -1,4 +1,5 @@
-//! Integers. naga takes signedness from the types and not from the opcode, and a signless type is unsigned to it.
+//! Integers. naga takes signedness from the types and not from the opcode, and a signless type is
+//! unsigned to it.
 
 use gangplank_frontend::dialects::spirv;
 use gangplank_frontend::types::Signedness;
@@ -13,7 +14,9 @@ use crate::to_spirv::opaque::any_lane;
 fn signedness(kind: OpKind) -> Option<(bool, usize)> {
     Some(match kind {
         spirv::SDIV | spirv::SREM | spirv::GL_SMIN | spirv::GL_SMAX | spirv::GL_SCLAMP => (true, 3),
-        spirv::UDIV | spirv::UMOD | spirv::GL_UMIN | spirv::GL_UMAX | spirv::GL_UCLAMP => (false, 3),
+        spirv::UDIV | spirv::UMOD | spirv::GL_UMIN | spirv::GL_UMAX | spirv::GL_UCLAMP => {
+            (false, 3)
+        }
         spirv::SHIFTRIGHTARITHMETIC | spirv::BITFIELDSEXTRACT | spirv::GL_FINDSMSB => (true, 1),
         spirv::SHIFTRIGHTLOGICAL | spirv::BITFIELDUEXTRACT | spirv::GL_FINDUMSB => (false, 1),
         spirv::SCONVERT | spirv::CONVERTSTOF | spirv::CONVERTFTOS => (true, 1),
@@ -32,10 +35,16 @@ pub fn legalize(b: &mut Builder, op: Op, function: Op) {
             avoid_zero_divisor(b, op);
             modulo_by_remainder(b, op);
         }
-        spirv::SHIFTLEFTLOGICAL | spirv::SHIFTRIGHTLOGICAL | spirv::SHIFTRIGHTARITHMETIC => shift_by_word(b, op),
-        spirv::GROUPNONUNIFORMLOGICALAND => reduce_as_words(b, op, spirv::GROUPNONUNIFORMBITWISEAND),
+        spirv::SHIFTLEFTLOGICAL | spirv::SHIFTRIGHTLOGICAL | spirv::SHIFTRIGHTARITHMETIC => {
+            shift_by_word(b, op)
+        }
+        spirv::GROUPNONUNIFORMLOGICALAND => {
+            reduce_as_words(b, op, spirv::GROUPNONUNIFORMBITWISEAND)
+        }
         spirv::GROUPNONUNIFORMLOGICALOR => reduce_as_words(b, op, spirv::GROUPNONUNIFORMBITWISEOR),
-        spirv::GROUPNONUNIFORMLOGICALXOR => reduce_as_words(b, op, spirv::GROUPNONUNIFORMBITWISEXOR),
+        spirv::GROUPNONUNIFORMLOGICALXOR => {
+            reduce_as_words(b, op, spirv::GROUPNONUNIFORMBITWISEXOR)
+        }
         spirv::IEQUAL | spirv::INOTEQUAL => return test_of_exchange(b, op),
         spirv::ATOMICSMIN => return extremum(b, op, function, true, spirv::SLESSTHAN),
         spirv::ATOMICSMAX => return extremum(b, op, function, true, spirv::SGREATERTHAN),
@@ -50,26 +59,43 @@ pub fn legalize(b: &mut Builder, op: Op, function: Op) {
             b.set_operand(op, number, cast);
         }
         let ty = b.ty(b.result(op));
-        retype_result(b, op, with_sign(ty, signed), |b, result| bitcast(b, result, ty));
+        retype_result(b, op, with_sign(ty, signed), |b, result| {
+            bitcast(b, result, ty)
+        });
     }
 }
 
 /// The type that naga reads as signed or as unsigned. Any but an integer stays as it is.
 fn with_sign(ty: Type, signed: bool) -> Type {
     match *ty.element().kind() {
-        TypeKind::Int(bits, was) if (was == Signedness::Signed) != signed => ty.with_element(Type::new(TypeKind::Int(
-            bits,
-            if signed { Signedness::Signed } else { Signedness::Signless },
-        ))),
+        TypeKind::Int(bits, was) if (was == Signedness::Signed) != signed => {
+            ty.with_element(Type::new(TypeKind::Int(
+                bits,
+                if signed {
+                    Signedness::Signed
+                } else {
+                    Signedness::Signless
+                },
+            )))
+        }
         _ => ty,
     }
 }
 
 pub fn bitcast(b: &mut Builder, value: Value, ty: Type) -> Value {
-    if b.ty(value) == ty { value } else { b.op(spirv::BITCAST, &[value], ty) }
+    if b.ty(value) == ty {
+        value
+    } else {
+        b.op(spirv::BITCAST, &[value], ty)
+    }
 }
 
-fn retype_result(b: &mut Builder, op: Op, ty: Type, restore: impl FnOnce(&mut Builder, Value) -> Value) {
+fn retype_result(
+    b: &mut Builder,
+    op: Op,
+    ty: Type,
+    restore: impl FnOnce(&mut Builder, Value) -> Value,
+) {
     let result = b.result(op);
     if b.ty(result) != ty {
         b.set_type(result, ty);
@@ -94,11 +120,13 @@ fn modulo_by_remainder(b: &mut Builder, op: Op) {
     let ty = b.ty(divisor);
     b.set_kind(op, spirv::SREM);
     wrap_result(b, op, |b, remainder| {
-        let (zero, signs) = (b.spirv_constant(0, ty), b.op(spirv::BITWISEXOR, &[remainder, divisor], ty));
+        let zero = b.spirv_constant(0, ty);
+        let signs = b.op(spirv::BITWISEXOR, &[remainder, divisor], ty);
         let tests = [(spirv::INOTEQUAL, remainder), (spirv::SLESSTHAN, signs)];
-        let [inexact, opposite] = tests.map(|(test, value)| b.op(test, &[value, zero], ty.with_element(Type::I1)));
-        let (adjust, adjusted) =
-            (b.binary(spirv::LOGICALAND, inexact, opposite), b.binary(spirv::IADD, remainder, divisor));
+        let [inexact, opposite] =
+            tests.map(|(test, value)| b.op(test, &[value, zero], ty.with_element(Type::I1)));
+        let adjust = b.binary(spirv::LOGICALAND, inexact, opposite);
+        let adjusted = b.binary(spirv::IADD, remainder, divisor);
         b.op(spirv::SELECT, &[adjust, adjusted, remainder], ty)
     });
 }
@@ -107,7 +135,8 @@ fn modulo_by_remainder(b: &mut Builder, op: Op) {
 fn shift_by_word(b: &mut Builder, op: Op) {
     let width = b.ty(b.result(op)).element().bits().unwrap_or(32);
     let mut amount = b.operand(op, 1);
-    let (ty, out_of_range) = (b.ty(amount), any_lane(b, amount, |bits| bits >= width.into()));
+    let ty = b.ty(amount);
+    let out_of_range = any_lane(b, amount, |bits| bits >= width.into());
     if ty.element().bits() != Some(32) {
         amount = b.op(spirv::UCONVERT, &[amount], ty.with_element(Type::I32));
     }
@@ -119,12 +148,15 @@ fn shift_by_word(b: &mut Builder, op: Op) {
 
 fn reduce_as_words(b: &mut Builder, op: Op, kind: OpKind) {
     let value = b.operand(op, 0);
-    let (bools, words) = (b.ty(value), b.ty(value).with_element(Type::I32));
+    let bools = b.ty(value);
+    let words = b.ty(value).with_element(Type::I32);
     let [one, zero] = [1, 0].map(|bits| b.spirv_constant(bits, words));
     let widened = b.op(spirv::SELECT, &[value, one, zero], words);
     b.set_kind(op, kind);
     b.set_operand(op, 0, widened);
-    retype_result(b, op, words, |b, result| b.op(spirv::INOTEQUAL, &[result, zero], bools));
+    retype_result(b, op, words, |b, result| {
+        b.op(spirv::INOTEQUAL, &[result, zero], bools)
+    });
 }
 
 /// An atomic minimum or maximum on memory of the other signedness, to which no pointer can be cast.
@@ -142,7 +174,8 @@ fn extremum(b: &mut Builder, op: Op, function: Op, signed: bool, improves: OpKin
     b.spirv_store(latest, first);
     b.spirv_store(previous, first);
 
-    let (header, body) = (b.create_block(), b.create_block());
+    let header = b.create_block();
+    let body = b.create_block();
     let [next_round, merge] = b.spirv_loop(header, body);
     let mut test = b.at_end(header);
     let expected = test.spirv_load(latest);
@@ -152,10 +185,15 @@ fn extremum(b: &mut Builder, op: Op, function: Op, signed: bool, improves: OpKin
     let scope = b.get(op, "memory_scope").unwrap_or(Scope::Device);
     let semantics = b.get(op, "semantics").unwrap_or(MemorySemantics::RELAXED);
     let mut attempt = b.at_end(body);
-    let exchange = NewOp::new(spirv::ATOMICCOMPAREEXCHANGE).operands(&[pointer, value, expected]).result(ty);
-    let exchange = exchange.attr("memory_scope", scope).attr("equal_semantics", semantics);
+    let exchange = NewOp::new(spirv::ATOMICCOMPAREEXCHANGE)
+        .operands(&[pointer, value, expected])
+        .result(ty);
+    let exchange = exchange
+        .attr("memory_scope", scope)
+        .attr("equal_semantics", semantics);
     let found = attempt.value(exchange.attr("unequal_semantics", MemorySemantics::RELAXED));
-    let (now, exchanged) = (attempt.spirv_load(pointer), attempt.op(spirv::IEQUAL, &[found, expected], Type::I1));
+    let now = attempt.spirv_load(pointer);
+    let exchanged = attempt.op(spirv::IEQUAL, &[found, expected], Type::I1);
     let seen = attempt.op(spirv::SELECT, &[exchanged, found, now], ty);
     attempt.spirv_store(previous, seen);
     let held = attempt.op(spirv::SELECT, &[exchanged, value, now], ty);
@@ -166,14 +204,25 @@ fn extremum(b: &mut Builder, op: Op, function: Op, signed: bool, improves: OpKin
     b.replace(op, &[result]);
 }
 
-/// Whether a compare-exchange stored is asked as `found == expected`, which `gangplank-naga-reader` knows how to mend.
+/// Whether a compare-exchange stored is asked as `found == expected`, which `gangplank-naga-reader`
+/// knows how to mend.
 fn test_of_exchange(b: &mut Builder, op: Op) {
     let operands = [b.operand(op, 0), b.operand(op, 1)];
     let is_test = |&[found, expected]: &[Value; 2]| {
-        b.defined_by(found, spirv::ATOMICCOMPAREEXCHANGE).is_some_and(|exchange| b.operand(exchange, 2) == expected)
+        b.defined_by(found, spirv::ATOMICCOMPAREEXCHANGE)
+            .is_some_and(|exchange| b.operand(exchange, 2) == expected)
     };
-    let Some(operands) = [operands, [operands[1], operands[0]]].into_iter().find(is_test) else { return };
+    let Some(operands) = [operands, [operands[1], operands[0]]]
+        .into_iter()
+        .find(is_test)
+    else {
+        return;
+    };
     let stored = b.op(spirv::IEQUAL, &operands, Type::I1);
-    let answer = if b.kind(op) == spirv::IEQUAL { stored } else { b.unary(spirv::LOGICALNOT, stored) };
+    let answer = if b.kind(op) == spirv::IEQUAL {
+        stored
+    } else {
+        b.unary(spirv::LOGICALNOT, stored)
+    };
     b.replace(op, &[answer]);
 }

@@ -1,22 +1,30 @@
 //! Loops that `convert-to-spirv` did not make.
 //!
-//! Where a continue block uses a value that the body loaded, naga's HLSL and GLSL read the variable again, although it
-//! may have changed. So such a value gets a variable that nothing else writes. Phis are variables to naga too.
+//! Where a continue block uses a value that the body loaded, naga's HLSL and GLSL read the variable
+//! again, although it may have changed. So such a value gets a variable that nothing else writes.
+//! Phis are variables to naga too.
 
 use gangplank_frontend::dialects::spirv;
 use gangplank_frontend::{Block, Builder, Ir, Op, Position, Value, ValueDef};
 use rustc_hash::FxHashMap;
 
 pub fn legalize(b: &mut Builder, op: Op, function: Op) {
-    let &[_, header, .., next_round, _] = b.blocks(b.region(op, 0)) else { return };
+    let &[_, header, .., next_round, _] = b.blocks(b.region(op, 0)) else {
+        return;
+    };
     demote_arguments(b, header, function);
-    let users: Vec<Op> = b.ops(next_round).flat_map(|op| std::iter::once(op).chain(b.collect(op, |_| true))).collect();
+    let users: Vec<Op> = b
+        .ops(next_round)
+        .flat_map(|op| std::iter::once(op).chain(b.collect(op, |_| true)))
+        .collect();
     let mut reloaded = FxHashMap::default();
     for user in users {
         for number in 0..b.operands(user).len() {
             let value = b.operand(user, number);
             if comes_from_body(b, value, op, next_round) {
-                let copy = *reloaded.entry(value).or_insert_with(|| reload(b, value, next_round, function));
+                let copy = *reloaded
+                    .entry(value)
+                    .or_insert_with(|| reload(b, value, next_round, function));
                 b.set_operand(user, number, copy);
             }
         }
@@ -25,11 +33,14 @@ pub fn legalize(b: &mut Builder, op: Op, function: Op) {
 
 fn comes_from_body(ir: &Ir, value: Value, looping: Op, next_round: Block) -> bool {
     let in_body = |block| block != next_round && ir.block_owner(block) == Some(looping);
-    ir.defining_block(value).is_some_and(in_body) && ir.constant(value).is_none() && ir.ty(value).as_pointer().is_none()
+    ir.defining_block(value).is_some_and(in_body)
+        && ir.constant(value).is_none()
+        && ir.ty(value).as_pointer().is_none()
 }
 
 pub fn new_variable(b: &mut Builder, like: Value, function: Op) -> Value {
-    let (start, ty) = (b.start(b.body(function)), b.ty(like));
+    let start = b.start(b.body(function));
+    let ty = b.ty(like);
     b.at(start).spirv_variable(ty, None)
 }
 
@@ -49,16 +60,29 @@ fn demote_arguments(b: &mut Builder, header: Block, function: Op) {
     let region = b.parent_region(header).expect("the header is in its loop");
     let mut edges = Vec::new();
     for branch in b.blocks(region).iter().map(|&block| b.terminator(block)) {
-        let to_header = b.successors(branch).iter().enumerate().filter(|(_, target)| **target == header);
+        let to_header = b
+            .successors(branch)
+            .iter()
+            .enumerate()
+            .filter(|(_, target)| **target == header);
         edges.extend(to_header.map(|(edge, _)| (branch, edge)));
     }
-    if edges.iter().any(|&(branch, _)| b.kind(branch) == spirv::SWITCH) {
+    if edges
+        .iter()
+        .any(|&(branch, _)| b.kind(branch) == spirv::SWITCH)
+    {
         return;
     }
     let arguments = b.arguments(header).to_vec();
-    let variables: Vec<Value> = arguments.iter().map(|&argument| new_variable(b, argument, function)).collect();
+    let variables: Vec<Value> = arguments
+        .iter()
+        .map(|&argument| new_variable(b, argument, function))
+        .collect();
     for (branch, edge) in edges {
-        for (&variable, value) in variables.iter().zip(b.successor_operands(branch, edge).to_vec()) {
+        for (&variable, value) in variables
+            .iter()
+            .zip(b.successor_operands(branch, edge).to_vec())
+        {
             b.at(Position::Before(branch)).spirv_store(variable, value);
         }
         let field = if b.kind(branch) == spirv::BRANCH {

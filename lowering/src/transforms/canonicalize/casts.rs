@@ -6,12 +6,16 @@ use gangplank_frontend::{Op, OpKind, Type, Value};
 use super::Rewriter;
 
 pub(super) fn simplify(r: &mut Rewriter, op: Op) -> Option<Value> {
-    let (kind, middle, to) = (r.kind(op), r.operand(op, 0), r.ty(r.result(op)));
+    let kind = r.kind(op);
+    let middle = r.operand(op, 0);
+    let to = r.ty(r.result(op));
     if kind == BITCAST && r.ty(middle) == to {
         return Some(middle);
     }
     let inner = r.defining_op(middle)?;
-    let &[source] = r.operands(inner) else { return None };
+    let &[source] = r.operands(inner) else {
+        return None;
+    };
     match (r.kind(inner), kind) {
         (NEGF, NEGF) => Some(source),
         (EXTF, TRUNCF) if r.ty(source) == to => Some(source),

@@ -29,12 +29,22 @@ fn mirrored_and_opposite(predicate: IntPredicate) -> (IntPredicate, IntPredicate
 pub(super) fn negated(r: &mut Rewriter, op: Op, comparison: Value) -> Option<Value> {
     let inner = r.defining_op(comparison)?;
     let (_, opposite) = mirrored_and_opposite(r.get(inner, "predicate")?);
-    Some(r.build(op, NewOp::new(CMPI).operands(r.operands(inner)).attr("predicate", opposite).result(r.ty(comparison))))
+    Some(
+        r.build(
+            op,
+            NewOp::new(CMPI)
+                .operands(r.operands(inner))
+                .attr("predicate", opposite)
+                .result(r.ty(comparison)),
+        ),
+    )
 }
 
 /// What `condition` is the negation of.
 pub(super) fn unnegated(r: &Rewriter, condition: Value) -> Option<Value> {
-    r.operands_of(condition, XORI).filter(|[_, mask]| r.splat(*mask) == Some(1)).map(|[inner, _]| inner)
+    r.operands_of(condition, XORI)
+        .filter(|[_, mask]| r.splat(*mask) == Some(1))
+        .map(|[inner, _]| inner)
 }
 
 pub(super) fn cmpi(r: &mut Rewriter, op: Op, lhs: Value, rhs: Value) -> Option<Value> {
@@ -50,7 +60,8 @@ pub(super) fn cmpi(r: &mut Rewriter, op: Op, lhs: Value, rhs: Value) -> Option<V
     if constant == 0 && matches!(predicate, Ult | Uge) {
         return r.result_splat(op, (predicate == Uge).into());
     }
-    let (condition, outcomes) = two_valued(r, lhs).filter(|(condition, _)| r.ty(*condition) == r.ty(r.result(op)))?;
+    let (condition, outcomes) =
+        two_valued(r, lhs).filter(|(condition, _)| r.ty(*condition) == r.ty(r.result(op)))?;
     let evaluator = Evaluator::new(r, op, 0, r.index_bits)?;
     let [then, otherwise] = outcomes.map(|outcome| evaluator.apply(outcome, constant, 0));
     boolean_choice(r, op, condition, then?, otherwise?)
@@ -64,7 +75,9 @@ fn two_valued(r: &Rewriter, value: Value) -> Option<(Value, [u64; 2])> {
     }
     let op = r.defining_op(value)?;
     match (r.kind(op), r.operands(op)) {
-        (SELECT, &[condition, then, otherwise]) => Some((condition, [r.splat(then)?, r.splat(otherwise)?])),
+        (SELECT, &[condition, then, otherwise]) => {
+            Some((condition, [r.splat(then)?, r.splat(otherwise)?]))
+        }
         (EXTUI, &[condition]) if is_boolean(condition) => Some((condition, [1, 0])),
         (EXTSI, &[condition]) if is_boolean(condition) => {
             Some((condition, [truncate(u64::MAX, r.width(r.ty(value))?), 0]))
@@ -73,17 +86,34 @@ fn two_valued(r: &Rewriter, value: Value) -> Option<(Value, [u64; 2])> {
     }
 }
 
-fn boolean_choice(r: &mut Rewriter, op: Op, condition: Value, then: u64, otherwise: u64) -> Option<Value> {
+fn boolean_choice(
+    r: &mut Rewriter,
+    op: Op,
+    condition: Value,
+    then: u64,
+    otherwise: u64,
+) -> Option<Value> {
     match (then, otherwise) {
         (1, 0) => Some(condition),
-        (0, 1) => r.result_splat(op, 1).map(|all| r.build_like(op, XORI, &[condition, all])),
+        (0, 1) => r
+            .result_splat(op, 1)
+            .map(|all| r.build_like(op, XORI, &[condition, all])),
         _ => r.result_splat(op, then),
     }
 }
 
-pub(super) fn select(r: &mut Rewriter, op: Op, condition: Value, then: Value, otherwise: Value) -> Option<Value> {
+pub(super) fn select(
+    r: &mut Rewriter,
+    op: Op,
+    condition: Value,
+    then: Value,
+    otherwise: Value,
+) -> Option<Value> {
     let is_poison = |value| r.defined_by(value, ub::POISON).is_some();
-    let nested = |value| r.operands_of::<3>(value, SELECT).filter(|inner| inner[0] == condition);
+    let nested = |value| {
+        r.operands_of::<3>(value, SELECT)
+            .filter(|inner| inner[0] == condition)
+    };
     if then == otherwise || r.splat(condition) == Some(1) || is_poison(otherwise) {
         Some(then)
     } else if r.splat(condition) == Some(0) || is_poison(then) {
@@ -95,7 +125,8 @@ pub(super) fn select(r: &mut Rewriter, op: Op, condition: Value, then: Value, ot
     } else if let Some([_, _, otherwise]) = nested(otherwise) {
         Some(r.update(op, &[condition, then, otherwise]))
     } else if r.ty(condition) == r.ty(then) {
-        let (then, otherwise) = (r.splat(then)?, r.splat(otherwise)?);
+        let then = r.splat(then)?;
+        let otherwise = r.splat(otherwise)?;
         boolean_choice(r, op, condition, then, otherwise)
     } else {
         None

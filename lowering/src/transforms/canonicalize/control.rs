@@ -1,25 +1,34 @@
 //! Control flow whose course is known, and values that it carries without changing them.
 
 use gangplank_frontend::dialects::{arith, cf, gangplank, scf};
-use gangplank_frontend::{Attr, Block, Builder, NewOp, Op, Position, Type, Value, ValueDef, Values};
+use gangplank_frontend::{
+    Attr, Block, Builder, NewOp, Op, Position, Type, Value, ValueDef, Values,
+};
 use rustc_hash::FxHashMap;
 
 use super::{Rewriter, comparisons};
 use crate::transforms::carried::{append_operands, append_results, is_carrier};
 
-/// Each merge copies the results so far, which over a long run of `scf.if`s would take quadratic time.
+/// Each merge copies the results so far, which over a long run of `scf.if`s would take quadratic
+/// time.
 const MAX_MERGED_RESULTS: usize = 16;
 
 pub(super) fn simplify(r: &mut Rewriter, op: Op) -> Option<()> {
     match r.kind(op) {
-        scf::IF => known_branch(r, op).or_else(|| reshape_if(r, op)).or_else(|| merge_with_previous(r, op)),
+        scf::IF => known_branch(r, op)
+            .or_else(|| reshape_if(r, op))
+            .or_else(|| merge_with_previous(r, op)),
         scf::FOR => short_for(r, op).or_else(|| invariants_of_for(r, op)),
         scf::WHILE => while_that_never_repeats(r, op)
             .or_else(|| invariants_of_while(r, op))
             .or_else(|| values_of_condition(r, op)),
         scf::INDEX_SWITCH => {
-            let (flag, cases) = (r.signed(r.operand(op, 0))?, r.attr(op, "cases")?.as_dense_array()?);
-            let region = cases.iter().position(|&case| case == flag).map_or(0, |number| number + 1);
+            let flag = r.signed(r.operand(op, 0))?;
+            let cases = r.attr(op, "cases")?.as_dense_array()?;
+            let region = cases
+                .iter()
+                .position(|&case| case == flag)
+                .map_or(0, |number| number + 1);
             r.replace_by_block(op, branch(r, op, region)?, &[], 0);
             Some(())
         }
@@ -43,15 +52,23 @@ pub(super) fn simplify(r: &mut Rewriter, op: Op) -> Option<()> {
                 Some(_) => return None,
                 None => &[],
             };
-            jump(r, op, cases.iter().position(|&case| case == flag).map_or(0, |number| number + 1))
+            jump(
+                r,
+                op,
+                cases
+                    .iter()
+                    .position(|&case| case == flag)
+                    .map_or(0, |number| number + 1),
+            )
         }
         _ => None,
     }
 }
 
 fn jump(r: &mut Rewriter, op: Op, successor: usize) -> Option<()> {
-    let new =
-        NewOp::new(cf::BR).operands(r.successor_operands(op, successor)).successors(&[r.successors(op)[successor]]);
+    let new = NewOp::new(cf::BR)
+        .operands(r.successor_operands(op, successor))
+        .successors(&[r.successors(op)[successor]]);
     Builder::before(r, op).insert(new);
     r.erase(op);
     Some(())
@@ -73,11 +90,17 @@ fn is_empty(r: &Rewriter, block: Block) -> bool {
 fn known_branch(r: &mut Rewriter, op: Op) -> Option<()> {
     let condition = r.operand(op, 0);
     let decided_by_outer = |inner: Op| {
-        let outer = r.parent_op(inner).filter(|&outer| r.kind(outer) == scf::IF && r.operand(outer, 0) == condition)?;
+        let outer = r
+            .parent_op(inner)
+            .filter(|&outer| r.kind(outer) == scf::IF && r.operand(outer, 0) == condition)?;
         Some(r.parent_block(inner) == branch(r, outer, 0))
     };
     let constant = r.splat(condition).map(|bit| bit == 1);
-    let holds = constant.or_else(|| std::iter::once(op).chain(r.ancestors(op)).find_map(decided_by_outer))?;
+    let holds = constant.or_else(|| {
+        std::iter::once(op)
+            .chain(r.ancestors(op))
+            .find_map(decided_by_outer)
+    })?;
     match branch(r, op, usize::from(!holds)) {
         Some(block) => r.replace_by_block(op, block, &[], 0),
         None => r.erase(op),
@@ -86,7 +109,9 @@ fn known_branch(r: &mut Rewriter, op: Op) -> Option<()> {
 }
 
 fn reshape_if(r: &mut Rewriter, op: Op) -> Option<()> {
-    let (condition, then, otherwise) = (r.operand(op, 0), branch(r, op, 0)?, branch(r, op, 1)?);
+    let condition = r.operand(op, 0);
+    let then = branch(r, op, 0)?;
+    let otherwise = branch(r, op, 1)?;
     let [then_region, else_region] = [0, 1].map(|number| r.region(op, number));
     if r.results(op).len() == 0 && is_empty(r, otherwise) {
         r.take_blocks(else_region);
@@ -107,13 +132,19 @@ fn reshape_if(r: &mut Rewriter, op: Op) -> Option<()> {
 fn results_to_selects(r: &mut Rewriter, op: Op, then: Block, otherwise: Block) -> Option<()> {
     let mut changed = None;
     for (lane, result) in r.results(op).enumerate() {
-        let (a, b) = (yielded(r, then)[lane], yielded(r, otherwise)[lane]);
+        let a = yielded(r, then)[lane];
+        let b = yielded(r, otherwise)[lane];
         if r.is_used(result)
             && r.defining_block(a) != Some(then)
             && r.defining_block(b) != Some(otherwise)
             && (a == b || !r.ty(a).is_memref())
         {
-            let chosen = r.build(op, NewOp::new(arith::SELECT).operands(&[r.operand(op, 0), a, b]).result(r.ty(a)));
+            let chosen = r.build(
+                op,
+                NewOp::new(arith::SELECT)
+                    .operands(&[r.operand(op, 0), a, b])
+                    .result(r.ty(a)),
+            );
             r.forward(result, chosen);
             changed = Some(());
         }
@@ -122,29 +153,45 @@ fn results_to_selects(r: &mut Rewriter, op: Op, then: Block, otherwise: Block) -
 }
 
 fn merge_with_previous(r: &mut Rewriter, op: Op) -> Option<()> {
-    let same_test =
-        |&first: &Op| r.kind(first) == scf::IF && r.operands(first) == r.operands(op) && r.attrs(first) == r.attrs(op);
-    let first = r.previous_op(op).filter(same_test).filter(|&first| r.results(first).len() <= MAX_MERGED_RESULTS)?;
+    let same_test = |&first: &Op| {
+        r.kind(first) == scf::IF
+            && r.operands(first) == r.operands(op)
+            && r.attrs(first) == r.attrs(op)
+    };
+    let first = r
+        .previous_op(op)
+        .filter(same_test)
+        .filter(|&first| r.results(first).len() <= MAX_MERGED_RESULTS)?;
     for region in 0..2 {
-        let Some(from) = branch(r, op, region) else { continue };
+        let Some(from) = branch(r, op, region) else {
+            continue;
+        };
         let Some(to) = branch(r, first, region) else {
-            let (from, to) = (r.region(op, region), r.region(first, region));
+            let from = r.region(op, region);
+            let to = r.region(first, region);
             r.move_blocks(from, to);
             continue;
         };
         for (result, value) in r.results(first).zip(Values::from(yielded(r, to))) {
             r.replace_uses_if(result, value, |ir, found| {
-                std::iter::once(found.op).chain(ir.ancestors(found.op)).any(|op| ir.parent_block(op) == Some(from))
+                std::iter::once(found.op)
+                    .chain(ir.ancestors(found.op))
+                    .any(|op| ir.parent_block(op) == Some(from))
             });
         }
-        let (end, first_moved) = (r.terminator(to), r.first_op(from).filter(|_| !is_empty(r, from)));
+        let end = r.terminator(to);
+        let first_moved = r.first_op(from).filter(|_| !is_empty(r, from));
         let results = r.inline_block(from, &[], Position::Before(end));
         append_operands(r, end, &results);
         r.worklist.extend(first_moved);
     }
     let types: Vec<Type> = r.results(op).map(|result| r.ty(result)).collect();
     let kept = r.results(first).len();
-    let merged = if types.is_empty() { first } else { append_results(r, first, &types) };
+    let merged = if types.is_empty() {
+        first
+    } else {
+        append_results(r, first, &types)
+    };
     r.replace(op, &r.results(merged).skip(kept).collect::<Values>());
     r.revisit(merged);
     Some(())
@@ -155,8 +202,18 @@ fn short_for(r: &mut Rewriter, op: Op) -> Option<()> {
     let operands = Values::from(r.operands(op));
     let (&[lower, upper, step], initial) = operands.split_first_chunk()?;
     let unsigned = r.attr(op, "unsignedCmp").is_some();
-    let number = |value| if unsigned { r.splat(value).map(i128::from) } else { r.signed(value).map(i128::from) };
-    let length = if lower == upper { 0 } else { number(upper)? - number(lower)? };
+    let number = |value| {
+        if unsigned {
+            r.splat(value).map(i128::from)
+        } else {
+            r.signed(value).map(i128::from)
+        }
+    };
+    let length = if lower == upper {
+        0
+    } else {
+        number(upper)? - number(lower)?
+    };
     if length <= 0 {
         r.replace(op, initial);
     } else if length <= number(step)? {
@@ -169,15 +226,22 @@ fn short_for(r: &mut Rewriter, op: Op) -> Option<()> {
 
 /// Forwards each of `values` that is still used, and says whether any was.
 fn forward_used(r: &mut Rewriter, values: &[Value], to: Value) -> Option<()> {
-    let used: Values = values.iter().copied().filter(|&value| r.is_used(value)).collect();
+    let used: Values = values
+        .iter()
+        .copied()
+        .filter(|&value| r.is_used(value))
+        .collect();
     used.iter().for_each(|&value| r.forward(value, to));
     used.first().map(|_| ())
 }
 
 fn invariants_of_for(r: &mut Rewriter, op: Op) -> Option<()> {
-    let (body, mut changed) = (r.body(op), None);
+    let body = r.body(op);
+    let mut changed = None;
     for (lane, result) in r.results(op).enumerate() {
-        let (initial, argument, next) = (r.operand(op, 3 + lane), r.arguments(body)[1 + lane], yielded(r, body)[lane]);
+        let initial = r.operand(op, 3 + lane);
+        let argument = r.arguments(body)[1 + lane];
+        let next = yielded(r, body)[lane];
         if next == argument || next == initial {
             changed = forward_used(r, &[argument, result], initial).or(changed);
         }
@@ -187,13 +251,18 @@ fn invariants_of_for(r: &mut Rewriter, op: Op) -> Option<()> {
 
 fn while_that_never_repeats(r: &mut Rewriter, op: Op) -> Option<()> {
     let before = r.body(op);
-    (r.splat(yielded(r, before)[0])? == 0).then(|| r.replace_by_block(op, before, &Values::from(r.operands(op)), 1))
+    (r.splat(yielded(r, before)[0])? == 0)
+        .then(|| r.replace_by_block(op, before, &Values::from(r.operands(op)), 1))
 }
 
 fn invariants_of_while(r: &mut Rewriter, op: Op) -> Option<()> {
-    let (before, after, mut changed) = (r.body(op), branch(r, op, 1)?, None);
+    let before = r.body(op);
+    let after = branch(r, op, 1)?;
+    let mut changed = None;
     for lane in 0..r.operands(op).len() {
-        let (initial, argument, mut next) = (r.operand(op, lane), r.arguments(before)[lane], yielded(r, after)[lane]);
+        let initial = r.operand(op, lane);
+        let argument = r.arguments(before)[lane];
+        let mut next = yielded(r, after)[lane];
         if let ValueDef::Argument(block, passed) = r.def(next)
             && block == after
         {
@@ -212,9 +281,12 @@ fn invariants_of_while(r: &mut Rewriter, op: Op) -> Option<()> {
     changed
 }
 
-/// The loop's body sees what `scf.condition` passes only when that holds, and a value passed twice needs one lane.
+/// The loop's body sees what `scf.condition` passes only when that holds, and a value passed twice
+/// needs one lane.
 fn values_of_condition(r: &mut Rewriter, op: Op) -> Option<()> {
-    let (end, after, mut changed) = (r.terminator(r.body(op)), branch(r, op, 1)?, None);
+    let end = r.terminator(r.body(op));
+    let after = branch(r, op, 1)?;
+    let mut changed = None;
     let mut first_lanes = FxHashMap::default();
     for (lane, result) in r.results(op).enumerate() {
         if let Some([condition, then, _]) = r.operands_of(r.operand(end, 1 + lane), arith::SELECT)
@@ -227,7 +299,8 @@ fn values_of_condition(r: &mut Rewriter, op: Op) -> Option<()> {
         let first = *first_lanes.entry(r.operand(end, 1 + lane)).or_insert(lane);
         if first != lane {
             changed = forward_used(r, &[result], r.result_at(op, first)).or(changed);
-            changed = forward_used(r, &[r.arguments(after)[lane]], r.arguments(after)[first]).or(changed);
+            changed =
+                forward_used(r, &[r.arguments(after)[lane]], r.arguments(after)[first]).or(changed);
         }
     }
     changed

@@ -1,4 +1,5 @@
-//! Identities of float arithmetic: those that are exact, and others only as the op's `fastmath` flags allow.
+//! Identities of float arithmetic: those that are exact, and others only as the op's `fastmath`
+//! flags allow.
 
 use gangplank_frontend::dialects::arith::*;
 use gangplank_frontend::enums::FastMath;
@@ -18,23 +19,30 @@ pub(super) fn simplify(r: &mut Rewriter, op: Op, lhs: Value, rhs: Value) -> Opti
     match kind {
         MULF | DIVF if constant == 1.0 => Some(lhs),
         // Adding +0 turns -0 into +0.
-        ADDF | SUBF if constant == 0.0 => {
-            (constant.is_sign_negative() == (kind == ADDF) || flags.contains(FastMath::NSZ)).then_some(lhs)
-        }
+        ADDF | SUBF if constant == 0.0 => (constant.is_sign_negative() == (kind == ADDF)
+            || flags.contains(FastMath::NSZ))
+        .then_some(lhs),
         MULF if constant == 0.0 && flags.contains(FastMath::NNAN | FastMath::NSZ) => Some(rhs),
         MINNUMF | MAXNUMF if constant.is_nan() => Some(lhs),
         MINIMUMF if constant == f64::INFINITY => Some(lhs),
         MAXIMUMF if constant == f64::NEG_INFINITY => Some(lhs),
         DIVF => {
-            let factor = r.result_splat(op, reciprocal(constant, format, flags.contains(FastMath::ARCP))?)?;
-            let product = NewOp::new(MULF).operands(&[lhs, factor]).attrs(r.attrs(op)).result(r.ty(lhs));
+            let factor = r.result_splat(
+                op,
+                reciprocal(constant, format, flags.contains(FastMath::ARCP))?,
+            )?;
+            let product = NewOp::new(MULF)
+                .operands(&[lhs, factor])
+                .attrs(r.attrs(op))
+                .result(r.ty(lhs));
             Some(r.build(op, product))
         }
         _ => None,
     }
 }
 
-/// The bits of `1 / value`, if that is exact or may be `rounded`, and no device would flush it to zero.
+/// The bits of `1 / value`, if that is exact or may be `rounded`, and no device would flush it to
+/// zero.
 fn reciprocal(value: f64, format: FloatKind, rounded: bool) -> Option<u64> {
     let least_normal = match format {
         FloatKind::F16 => 2f64.powi(-14),

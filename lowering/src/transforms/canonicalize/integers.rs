@@ -15,8 +15,11 @@ pub(super) fn simplify(r: &mut Rewriter, op: Op, lhs: Value, rhs: Value) -> Opti
         [rest, found] | [found, rest] if found == term => Some(rest),
         _ => None,
     };
-    let restored =
-        |difference, term| r.operands_of(difference, SUBI).filter(|[_, found]| *found == term).map(|[whole, _]| whole);
+    let restored = |difference, term| {
+        r.operands_of(difference, SUBI)
+            .filter(|[_, found]| *found == term)
+            .map(|[whole, _]| whole)
+    };
     match r.kind(op) {
         SUBI | XORI if lhs == rhs => r.result_splat(op, 0),
         ANDI | ORI | MINSI | MAXSI | MINUI | MAXUI if lhs == rhs => Some(lhs),
@@ -38,15 +41,21 @@ fn with_constant(r: &mut Rewriter, op: Op, lhs: Value, constant: u64) -> Option<
         REMUI | REMSI if constant == 1 => r.result_splat(op, 0),
         DIVUI if constant.is_power_of_two() => rebuild(r, op, SHRUI, lhs, constant.ilog2().into()),
         REMUI if constant.is_power_of_two() => rebuild(r, op, ANDI, lhs, constant - 1),
-        XORI if constant == ones && r.defined_by(lhs, CMPI).is_some() => comparisons::negated(r, op, lhs),
+        XORI if constant == ones && r.defined_by(lhs, CMPI).is_some() => {
+            comparisons::negated(r, op, lhs)
+        }
         ADDI | SUBI => {
-            let ((base, inner), (_, outer)) = (offset(r, lhs)?, offset(r, r.result(op))?);
+            let (base, inner) = offset(r, lhs)?;
+            let (_, outer) = offset(r, r.result(op))?;
             rebuild(r, op, ADDI, base, inner.wrapping_add(outer))
         }
         MULI | ANDI | ORI | XORI | MINSI | MAXSI | MINUI | MAXUI => {
             let [base, inner] = r.operands_of(lhs, kind)?;
-            let both =
-                Evaluator::of_kind(kind, r.ty(lhs).element(), r.index_bits)?.apply(r.splat(inner)?, constant, 0)?;
+            let both = Evaluator::of_kind(kind, r.ty(lhs).element(), r.index_bits)?.apply(
+                r.splat(inner)?,
+                constant,
+                0,
+            )?;
             rebuild(r, op, kind, base, both)
         }
         _ => None,

@@ -38,8 +38,13 @@ pub(super) fn bypass_cast(r: &mut Rewriter, op: Op) -> Option<()> {
     };
     let cast = r.operand(op, operand);
     let [source] = r.operands_of(cast, memref::CAST)?;
-    let (from, to) = (r.ty(source).as_memref()?, r.ty(cast).as_memref()?);
-    let forgets_sizes = from.shape.iter().zip(&to.shape).all(|(from, to)| from.is_some() || to.is_none());
+    let from = r.ty(source).as_memref()?;
+    let to = r.ty(cast).as_memref()?;
+    let forgets_sizes = from
+        .shape
+        .iter()
+        .zip(&to.shape)
+        .all(|(from, to)| from.is_some() || to.is_none());
     (forgets_sizes && (from.layout.is_none() || from.layout == to.layout)).then(|| {
         r.set_operand(op, operand, source);
         r.revisit(op);
@@ -47,7 +52,8 @@ pub(super) fn bypass_cast(r: &mut Rewriter, op: Op) -> Option<()> {
 }
 
 fn dim(r: &mut Rewriter, op: Op) -> Option<Value> {
-    let (source, dimension) = (r.operand(op, 0), usize::try_from(r.signed(r.operand(op, 1))?).ok()?);
+    let source = r.operand(op, 0);
+    let dimension = usize::try_from(r.signed(r.operand(op, 1))?).ok()?;
     let shape = &r.ty(source).as_memref()?.shape;
     if let Some(size) = *shape.get(dimension)? {
         return r.result_splat(op, size as u64);
@@ -59,32 +65,53 @@ fn dim(r: &mut Rewriter, op: Op) -> Option<Value> {
         memref::SUBVIEW | memref::VIEW => "sizes",
         _ => return None,
     };
-    let (sizes, dynamic) = (r.operand_group(definition, field), |shape: &[Option<i64>]| {
-        shape.iter().filter(|size| size.is_none()).count()
-    });
+    let (sizes, dynamic) = (
+        r.operand_group(definition, field),
+        |shape: &[Option<i64>]| shape.iter().filter(|size| size.is_none()).count(),
+    );
     (sizes.len() == dynamic(shape)).then(|| sizes[dynamic(&shape[..dimension])])
 }
 
 /// The position of an extract or insert, if it is constant.
 fn position(r: &Rewriter, op: Op) -> Option<Position> {
     let mut dynamic = r.operand_group(op, "dynamic_position").iter();
-    let index = |&index: &i64| if index == DYNAMIC { r.signed(*dynamic.next()?) } else { Some(index) };
-    r.attr(op, "static_position")?.as_dense_array()?.iter().map(index).collect()
+    let index = |&index: &i64| {
+        if index == DYNAMIC {
+            r.signed(*dynamic.next()?)
+        } else {
+            Some(index)
+        }
+    };
+    r.attr(op, "static_position")?
+        .as_dense_array()?
+        .iter()
+        .map(index)
+        .collect()
 }
 
 /// The row-major number of the one lane that an extract or insert on `vector` names.
 fn lane(r: &Rewriter, op: Op, vector: Value) -> Option<usize> {
-    let (ty, position) = (r.ty(vector).as_vector()?, position(r, op)?);
+    let ty = r.ty(vector).as_vector()?;
+    let position = position(r, op)?;
     let step = |lane: usize, (&index, &size): (&i64, &i64)| {
-        (0..size).contains(&index).then_some(lane.checked_mul(size as usize)?.checked_add(index as usize)?)
+        (0..size).contains(&index).then_some(
+            lane.checked_mul(size as usize)?
+                .checked_add(index as usize)?,
+        )
     };
-    position.iter().zip(&ty.shape).try_fold(0, step).filter(|_| position.len() == ty.shape.len())
+    position
+        .iter()
+        .zip(&ty.shape)
+        .try_fold(0, step)
+        .filter(|_| position.len() == ty.shape.len())
 }
 
 fn extract(r: &mut Rewriter, op: Op) -> Option<Value> {
-    let (source, ty) = (r.operand(op, 0), r.ty(r.result(op)));
-    if let Some([scalar]) =
-        r.operands_of(source, vector::BROADCAST).filter(|[scalar]| r.ty(*scalar) == ty && ty == ty.element())
+    let source = r.operand(op, 0);
+    let ty = r.ty(r.result(op));
+    if let Some([scalar]) = r
+        .operands_of(source, vector::BROADCAST)
+        .filter(|[scalar]| r.ty(*scalar) == ty && ty == ty.element())
     {
         return Some(scalar);
     }
@@ -96,7 +123,10 @@ fn extract(r: &mut Rewriter, op: Op) -> Option<Value> {
         return r.result_splat(op, *lanes.get(wanted)?);
     }
     let mut vector = source;
-    while let Some(insert) = r.defined_by(vector, vector::INSERT).filter(|&insert| r.ty(r.operand(insert, 0)) == ty) {
+    while let Some(insert) = r
+        .defined_by(vector, vector::INSERT)
+        .filter(|&insert| r.ty(r.operand(insert, 0)) == ty)
+    {
         match lane(r, insert, vector) {
             Some(written) if written == wanted => return Some(r.operand(insert, 0)),
             Some(_) if r.operand(insert, 1) != source => vector = r.operand(insert, 1),
@@ -117,7 +147,10 @@ fn reassembled(r: &Rewriter, op: Op) -> Option<Value> {
     let source = r.operand(r.defined_by(*r.operands(op).first()?, vector::EXTRACT)?, 0);
     let is_lane = |(number, &element): (usize, &Value)| {
         r.defined_by(element, vector::EXTRACT)
-            .is_some_and(|extract| r.operand(extract, 0) == source && lane(r, extract, source) == Some(number))
+            .is_some_and(|extract| {
+                r.operand(extract, 0) == source && lane(r, extract, source) == Some(number)
+            })
     };
-    (r.ty(source) == r.ty(r.result(op)) && r.operands(op).iter().enumerate().all(is_lane)).then_some(source)
+    (r.ty(source) == r.ty(r.result(op)) && r.operands(op).iter().enumerate().all(is_lane))
+        .then_some(source)
 }

@@ -1,4 +1,5 @@
-//! One level of the loop nest: a region or a loop's body, as an acyclic graph of blocks and inner loops.
+//! One level of the loop nest: a region or a loop's body, as an acyclic graph of blocks and inner
+//! loops.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -27,22 +28,43 @@ impl Level {
     /// Edges to `entries`, and out of `blocks`, are left to the levels around this one.
     pub(super) fn new(graph: &Graph, blocks: &[usize], entries: &[usize]) -> Self {
         let mut local: FxHashMap<usize, usize> = blocks.iter().copied().zip(1..).collect();
-        let start: SmallVec<[usize; 2]> = entries.iter().filter_map(|entry| local.remove(entry)).collect();
-        let within = |&block: &usize| graph[block].iter().filter_map(|to| local.get(to).copied()).collect();
-        let edges: Vec<SmallVec<[usize; 2]>> = std::iter::once(start).chain(blocks.iter().map(within)).collect();
+        let start: SmallVec<[usize; 2]> = entries
+            .iter()
+            .filter_map(|entry| local.remove(entry))
+            .collect();
+        let within = |&block: &usize| {
+            graph[block]
+                .iter()
+                .filter_map(|to| local.get(to).copied())
+                .collect()
+        };
+        let edges: Vec<SmallVec<[usize; 2]>> = std::iter::once(start)
+            .chain(blocks.iter().map(within))
+            .collect();
 
         let components = components(&edges);
         let mut component_of = vec![0; edges.len()];
         let mut nodes = Vec::with_capacity(components.len());
         for (number, members) in components.iter().enumerate() {
-            members.iter().for_each(|&member| component_of[member] = number);
+            members
+                .iter()
+                .for_each(|&member| component_of[member] = number);
             let is_loop = members.len() > 1 || edges[members[0]].contains(&members[0]);
-            let loop_body = is_loop.then(|| members.iter().map(|member| blocks[member - 1]).collect());
-            nodes.push(Node { entries: Vec::new(), loop_body, incoming_edges: 0, dominated: SmallVec::new() });
+            let loop_body =
+                is_loop.then(|| members.iter().map(|member| blocks[member - 1]).collect());
+            nodes.push(Node {
+                entries: Vec::new(),
+                loop_body,
+                incoming_edges: 0,
+                dominated: SmallVec::new(),
+            });
         }
         let mut between = vec![SmallVec::new(); nodes.len()];
         for (from, targets) in edges.iter().enumerate() {
-            for &to in targets.iter().filter(|&&to| component_of[to] != component_of[from]) {
+            for &to in targets
+                .iter()
+                .filter(|&&to| component_of[to] != component_of[from])
+            {
                 between[component_of[from]].push(component_of[to]);
                 nodes[component_of[to]].entries.push(blocks[to - 1]);
             }
@@ -52,7 +74,12 @@ impl Level {
             node.entries.sort_unstable();
             node.entries.dedup();
         }
-        local.values_mut().for_each(|member| *member = component_of[*member]);
-        Self { nodes, node_of: local }
+        local
+            .values_mut()
+            .for_each(|member| *member = component_of[*member]);
+        Self {
+            nodes,
+            node_of: local,
+        }
     }
 }

@@ -1,20 +1,24 @@
 //! Laying out the blocks of a region as nested `scf.if`s and do-while loops.
 //!
-//! A branch only records where control goes `next`. Blocks follow in topological order, each inside the code of the
-//! block that dominates it, and under a test of `next` unless nothing else can be next at that point.
+//! A branch only records where control goes `next`. Blocks follow in topological order, each inside
+//! the code of the block that dominates it, and under a test of `next` unless nothing else can be
+//! next at that point.
 
 use std::collections::BTreeSet;
 
 use gangplank_frontend::attr::sign_extend;
 use gangplank_frontend::dialects::{arith, cf};
 use gangplank_frontend::enums::IntPredicate;
-use gangplank_frontend::{Attr, Block, Builder, Ir, Op, Position, Region, Result, Type, Value, Values};
+use gangplank_frontend::{
+    Attr, Block, Builder, Ir, Op, Position, Region, Result, Type, Value, Values,
+};
 
 use super::level::Level;
 use super::{Slots, open_if};
 use crate::analysis::cfg::Cfg;
 
-/// Below this depth blocks follow each other, each under its own test, so a long run of early exits stays shallow.
+/// Below this depth blocks follow each other, each under its own test, so a long run of early exits
+/// stays shallow.
 const MAX_IF_DEPTH: usize = 24;
 const MAX_LOOP_DEPTH: usize = 64;
 
@@ -32,7 +36,11 @@ struct Place {
 
 impl Place {
     fn in_branch(self, position: Position) -> Self {
-        Self { position, ifs: self.ifs + 1, ..self }
+        Self {
+            position,
+            ifs: self.ifs + 1,
+            ..self
+        }
     }
 }
 
@@ -45,20 +53,38 @@ struct Structurer<'a> {
     numbers: Values,
 }
 
-/// Leaves `region` with its entry block alone. `exit` is its last block, and the only one that leaves it.
+/// Leaves `region` with its entry block alone. `exit` is its last block, and the only one that
+/// leaves it.
 pub(super) fn run(ir: &mut Ir, region: Region, exit: Block, slots: &mut Slots) -> Result<()> {
-    let (cfg, next) = (Cfg::new(ir, region), slots.add(ir, region, Type::I32));
-    let (entry, first_branch) = (cfg.blocks[0], ir.terminator(cfg.blocks[0]));
+    let cfg = Cfg::new(ir, region);
+    let next = slots.add(ir, region, Type::I32);
+    let entry = cfg.blocks[0];
+    let first_branch = ir.terminator(cfg.blocks[0]);
     let mut b = Builder::before(ir, first_branch);
-    let numbers = (0..cfg.blocks.len()).map(|number| b.int(number as i64, Type::I32)).collect();
+    let numbers = (0..cfg.blocks.len())
+        .map(|number| b.int(number as i64, Type::I32))
+        .collect();
     let blocks: Vec<usize> = (0..cfg.blocks.len() - 1).collect();
-    let place = Place { position: Position::Before(first_branch), ifs: 0, loops: 0 };
-    Structurer { ir, cfg: &cfg, slots, next, numbers }.level(&blocks, &[0], place)?;
+    let place = Place {
+        position: Position::Before(first_branch),
+        ifs: 0,
+        loops: 0,
+    };
+    Structurer {
+        ir,
+        cfg: &cfg,
+        slots,
+        next,
+        numbers,
+    }
+    .level(&blocks, &[0], place)?;
     ir.erase(first_branch);
     while let Some(op) = ir.first_op(exit) {
         ir.place(op, Position::End(entry));
     }
-    ir.take_blocks(region)[1..].iter().for_each(|&block| ir.clear_block(block));
+    ir.take_blocks(region)[1..]
+        .iter()
+        .for_each(|&block| ir.clear_block(block));
     ir.append_block(region, entry);
     Ok(())
 }
@@ -74,11 +100,20 @@ impl Structurer<'_> {
     }
 
     fn is_next(&mut self, blocks: &[usize], position: Position) -> Value {
-        let (next, numbers): (_, Values) = (self.next, blocks.iter().map(|&block| self.numbers[block]).collect());
+        let (next, numbers): (_, Values) = (
+            self.next,
+            blocks.iter().map(|&block| self.numbers[block]).collect(),
+        );
         let mut b = self.builder(blocks[0], position);
         let next = b.load(next, &[]);
-        let tests: Values = numbers.into_iter().map(|number| b.cmpi(IntPredicate::Eq, next, number)).collect();
-        tests.into_iter().reduce(|any, test| b.binary(arith::ORI, any, test)).expect("a node has an entry")
+        let tests: Values = numbers
+            .into_iter()
+            .map(|number| b.cmpi(IntPredicate::Eq, next, number))
+            .collect();
+        tests
+            .into_iter()
+            .reduce(|any, test| b.binary(arith::ORI, any, test))
+            .expect("a node has an entry")
     }
 
     fn level(&mut self, blocks: &[usize], entries: &[usize], place: Place) -> Result<Targets> {
@@ -91,8 +126,15 @@ impl Structurer<'_> {
         )
     }
 
-    /// Lays out the nodes of `queue` and all that they dominate, given what may be next before, and says what may be after.
-    fn sequence(&mut self, level: &Level, mut queue: Queue, mut targets: Targets, place: Place) -> Result<Targets> {
+    /// Lays out the nodes of `queue` and all that they dominate, given what may be next before, and
+    /// says what may be after.
+    fn sequence(
+        &mut self,
+        level: &Level,
+        mut queue: Queue,
+        mut targets: Targets,
+        place: Place,
+    ) -> Result<Targets> {
         while let Some(node) = queue.pop_first() {
             let entries = &level.nodes[node].entries;
             entries.iter().for_each(|entry| _ = targets.remove(entry));
@@ -103,7 +145,12 @@ impl Structurer<'_> {
             let condition = self.is_next(entries, place.position);
             let [inside] = open_if(&mut self.builder(entries[0], place.position), condition);
             targets.extend(if place.ifs < MAX_IF_DEPTH {
-                self.sequence(level, [node].into(), Targets::new(), place.in_branch(inside))?
+                self.sequence(
+                    level,
+                    [node].into(),
+                    Targets::new(),
+                    place.in_branch(inside),
+                )?
             } else {
                 self.node(level, node, &mut queue, place.in_branch(inside))?
             });
@@ -112,7 +159,13 @@ impl Structurer<'_> {
     }
 
     /// Lays out one node, and queues what it dominates and hasn't taken inside itself.
-    fn node(&mut self, level: &Level, node: usize, queue: &mut Queue, place: Place) -> Result<Targets> {
+    fn node(
+        &mut self,
+        level: &Level,
+        node: usize,
+        queue: &mut Queue,
+        place: Place,
+    ) -> Result<Targets> {
         let node = &level.nodes[node];
         queue.extend(&node.dominated);
         match &node.loop_body {
@@ -128,19 +181,41 @@ impl Structurer<'_> {
         }
         let mut placeholder = None;
         self.builder(entries[0], place.position)
-            .do_while(&[], |b, _| (*placeholder.insert(b.bool(true)), Values::new()));
-        let placeholder = placeholder.and_then(|value| self.ir.defining_op(value)).expect("the body was built");
+            .do_while(&[], |b, _| {
+                (*placeholder.insert(b.bool(true)), Values::new())
+            });
+        let placeholder = placeholder
+            .and_then(|value| self.ir.defining_op(value))
+            .expect("the body was built");
         let position = Position::Before(placeholder);
-        let mut targets = self.level(blocks, entries, Place { position, loops: place.loops + 1, ..place })?;
+        let mut targets = self.level(
+            blocks,
+            entries,
+            Place {
+                position,
+                loops: place.loops + 1,
+                ..place
+            },
+        )?;
         let again = self.is_next(entries, position);
         self.ir.replace(placeholder, &[again]);
         entries.iter().for_each(|entry| _ = targets.remove(entry));
         Ok(targets)
     }
 
-    fn block(&mut self, level: &Level, block: usize, queue: &mut Queue, place: Place) -> Result<Targets> {
+    fn block(
+        &mut self,
+        level: &Level,
+        block: usize,
+        queue: &mut Queue,
+        place: Place,
+    ) -> Result<Targets> {
         let branch = self.branch_of(block);
-        while let Some(op) = self.ir.first_op(self.cfg.blocks[block]).filter(|&op| block != 0 && op != branch) {
+        while let Some(op) = self
+            .ir
+            .first_op(self.cfg.blocks[block])
+            .filter(|&op| block != 0 && op != branch)
+        {
             self.ir.place(op, place.position);
         }
         let mut b = self.builder(block, place.position);
@@ -158,9 +233,16 @@ impl Structurer<'_> {
         for (index, arm) in arms.into_iter().enumerate() {
             let target = self.take_edge(block, index, arm);
             match level.node_of.get(&target) {
-                Some(&node) if level.nodes[node].incoming_edges == 1 && place.ifs < MAX_IF_DEPTH => {
+                Some(&node)
+                    if level.nodes[node].incoming_edges == 1 && place.ifs < MAX_IF_DEPTH =>
+                {
                     queue.remove(&node);
-                    targets.extend(self.sequence(level, [node].into(), Targets::new(), place.in_branch(arm))?);
+                    targets.extend(self.sequence(
+                        level,
+                        [node].into(),
+                        Targets::new(),
+                        place.in_branch(arm),
+                    )?);
                 }
                 _ => _ = targets.insert(target),
             }
@@ -170,29 +252,39 @@ impl Structurer<'_> {
 
     /// Passes the arguments along one edge out of `block`, and gives its target.
     fn take_edge(&mut self, block: usize, index: usize, position: Position) -> usize {
-        let (target, slots) = (self.cfg.successors[block][index], self.slots);
+        let target = self.cfg.successors[block][index];
+        let slots = self.slots;
         let passed = Values::from(self.ir.successor_operands(self.branch_of(block), index));
         let arguments = Values::from(self.ir.arguments(self.cfg.blocks[target]));
         for (value, argument) in passed.into_iter().zip(arguments) {
-            self.builder(block, position).store(value, slots.of_argument[&argument], &[]);
+            self.builder(block, position)
+                .store(value, slots.of_argument[&argument], &[]);
         }
         self.go_to(block, target, position)
     }
 
     fn go_to(&mut self, block: usize, target: usize, position: Position) -> usize {
-        let (number, next) = (self.numbers[target], self.next);
+        let number = self.numbers[target];
+        let next = self.next;
         self.builder(block, position).store(number, next, &[]);
         target
     }
 }
 
-/// An `scf.if` for each successor of a `cf.switch`, one after the other. Of equal cases the first counts.
+/// An `scf.if` for each successor of a `cf.switch`, one after the other. Of equal cases the first
+/// counts.
 fn open_cases(b: &mut Builder, switch: Op) -> Vec<Position> {
-    let (flag, count) = (b.operand(switch, 0), b.successors(switch).len() - 1);
+    let flag = b.operand(switch, 0);
+    let count = b.successors(switch).len() - 1;
     let width = b.ty(flag).bits().unwrap_or(64);
-    let values =
-        if let Some(Attr::Dense(_, values)) = b.attr(switch, "case_values") { values.to_vec() } else { Vec::new() };
-    let (mut seen, mut any, mut arms) = (BTreeSet::new(), b.bool(false), Vec::new());
+    let values = if let Some(Attr::Dense(_, values)) = b.attr(switch, "case_values") {
+        values.to_vec()
+    } else {
+        Vec::new()
+    };
+    let mut seen = BTreeSet::new();
+    let mut any = b.bool(false);
+    let mut arms = Vec::new();
     for &value in values.iter().cycle().take(count) {
         let matches = if seen.insert(value) {
             b.cmpi_int(IntPredicate::Eq, flag, sign_extend(value, width))

@@ -2,7 +2,9 @@
 
 use gangplank_frontend::dialects::{affine, memref, scf};
 use gangplank_frontend::enums::{AtomicRmwKind, FromAttr};
-use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Position, Result, Type, Value, ValueDef, Values};
+use gangplank_frontend::{
+    Attr, Builder, Ir, NewOp, Op, Position, Result, Type, Value, ValueDef, Values,
+};
 
 use crate::transforms::combiner::Combiner;
 
@@ -12,7 +14,8 @@ enum Outcome {
     Combined(Combiner),
     /// An `assign` of this value from outside the loop.
     Invariant(Value),
-    /// Any iteration's value would do for an `assign`. That of the last is what running in order gives.
+    /// Any iteration's value would do for an `assign`. That of the last is what running in order
+    /// gives.
     Last {
         cell: Value,
     },
@@ -25,15 +28,25 @@ impl Reductions {
     pub(super) fn of(b: &mut Builder, op: Op) -> Result<Self> {
         let mut outcomes = Vec::new();
         for (number, result) in b.results(op).enumerate() {
-            let (ty, assigned) = (b.ty(result), assigned(b, result));
+            let ty = b.ty(result);
+            let assigned = assigned(b, result);
             let outcome = match combiner(b, op, number) {
                 Some(combiner) => Outcome::Combined(combiner),
-                None if !b.is_defined_inside(assigned, op) && assigned != result => Outcome::Invariant(assigned),
+                None if !b.is_defined_inside(assigned, op) && assigned != result => {
+                    Outcome::Invariant(assigned)
+                }
                 None if ty.to_scalar(64).is_some() => Outcome::Last {
-                    cell: b.value(NewOp::new(memref::ALLOC).groups(&[]).result(Type::memref(&[], ty, None))),
+                    cell: b.value(NewOp::new(memref::ALLOC).groups(&[]).result(Type::memref(
+                        &[],
+                        ty,
+                        None,
+                    ))),
                 },
                 None => {
-                    let error = b.op_error(op, format_args!("can't 'assign' a `{ty}` that an iteration makes"));
+                    let error = b.op_error(
+                        op,
+                        format_args!("can't 'assign' a `{ty}` that an iteration makes"),
+                    );
                     return Err(error.with_help("yield a number, or a value from outside the loop"));
                 }
             };
@@ -50,12 +63,14 @@ impl Reductions {
         self.0.iter().filter_map(initial).collect()
     }
 
-    /// Ends the body of `parallel` with an `scf.reduce` instead of its yield, and gives the old loop's results.
+    /// Ends the body of `parallel` with an `scf.reduce` instead of its yield, and gives the old
+    /// loop's results.
     pub(super) fn finish(&self, b: &mut Builder, parallel: Op) -> Values {
         let terminator = b.terminator(b.body(parallel));
         let yielded = Values::from(b.operands(terminator));
         let mut reduced = b.results(parallel);
-        let (mut combined, mut results) = (Vec::new(), Values::new());
+        let mut combined = Vec::new();
+        let mut results = Values::new();
         for (&(outcome, ty), value) in self.0.iter().zip(yielded) {
             let inside = &mut b.at(Position::Before(terminator));
             results.push(match outcome {
@@ -81,8 +96,13 @@ impl Reductions {
 
 /// `None` for `assign`.
 fn combiner(ir: &Ir, parallel: Op, number: usize) -> Option<Combiner> {
-    let kind = ir.attr(parallel, "reductions").and_then(Attr::as_array)?.get(number)?;
-    AtomicRmwKind::from_attr(kind)?.scalar_op().and_then(Combiner::of_op)
+    let kind = ir
+        .attr(parallel, "reductions")
+        .and_then(Attr::as_array)?
+        .get(number)?;
+    AtomicRmwKind::from_attr(kind)?
+        .scalar_op()
+        .and_then(Combiner::of_op)
 }
 
 /// What `value` is, through any loops that only `assign` it.
@@ -92,7 +112,11 @@ fn assigned(ir: &Ir, value: Value) -> Value {
             if ir.kind(op) == affine::PARALLEL && combiner(ir, op, number as usize).is_none() =>
         {
             let inner = assigned(ir, ir.operand(ir.terminator(ir.body(op)), number as usize));
-            if ir.is_defined_inside(inner, op) { value } else { inner }
+            if ir.is_defined_inside(inner, op) {
+                value
+            } else {
+                inner
+            }
         }
         _ => value,
     }
@@ -100,7 +124,11 @@ fn assigned(ir: &Ir, value: Value) -> Value {
 
 fn reduce(b: &mut Builder, combined: &[(Combiner, Value)]) {
     let values: Values = combined.iter().map(|pair| pair.1).collect();
-    let reduce = b.insert(NewOp::new(scf::REDUCE).operands(&values).regions(values.len()));
+    let reduce = b.insert(
+        NewOp::new(scf::REDUCE)
+            .operands(&values)
+            .regions(values.len()),
+    );
     for (number, &(combiner, value)) in combined.iter().enumerate() {
         let ty = b.ty(value);
         let (block, arguments) = b.open_region(reduce, number, &[ty, ty]);

@@ -1,11 +1,12 @@
 //! Barriers in loops and branches.
 //!
-//! FXC wants proof that all threads reach a barrier together (errors X3663 and X4026), and trusts no condition that comes
-//! from a writable buffer, not even from one address. It does trust a word of workgroup memory that is read between two
-//! barriers. So one thread puts the condition there, and all read it back.
+//! FXC wants proof that all threads reach a barrier together (errors X3663 and X4026), and trusts
+//! no condition that comes from a writable buffer, not even from one address. It does trust a word
+//! of workgroup memory that is read between two barriers. So one thread puts the condition there,
+//! and all read it back.
 //!
-//! That changes nothing, since `lower-collectives` has already turned the conditions on which threads may really differ
-//! into masks.
+//! That changes nothing, since `lower-collectives` has already turned the conditions on which
+//! threads may really differ into masks.
 
 use gangplank_abi::Target;
 use gangplank_frontend::dialects::{arith, gangplank, gpu, memref, scf};
@@ -22,18 +23,29 @@ const LATER_PARAMETERS: usize = 3;
 
 pub fn make_control_uniform(ir: &mut Ir, kernel: Op, target: &Target) {
     let barriers = ir.collect(kernel, |op| ir.kind(op) == gpu::BARRIER);
-    let holders: FxHashSet<Op> =
-        barriers.into_iter().flat_map(|barrier| ir.ancestors(barrier).take_while(|&op| op != kernel)).collect();
+    let holders: FxHashSet<Op> = barriers
+        .into_iter()
+        .flat_map(|barrier| ir.ancestors(barrier).take_while(|&op| op != kernel))
+        .collect();
     // Where workgroup memory is full, the kernel must still compile for the target's other devices.
-    let room = i64::from(target.env.limits.max_compute_shared_memory_size) - workgroup_bytes(ir, kernel);
+    let room =
+        i64::from(target.env.limits.max_compute_shared_memory_size) - workgroup_bytes(ir, kernel);
     if holders.is_empty() || room < 4 * MAILBOX_WORDS {
         return;
     }
     // Parameters that spill are read from a writable buffer.
-    let parameters = ir.collect(kernel, |op| ir.kind(op) == gangplank::PARAMETER).len() + LATER_PARAMETERS;
+    let parameters = ir
+        .collect(kernel, |op| ir.kind(op) == gangplank::PARAMETER)
+        .len()
+        + LATER_PARAMETERS;
     let trusts_parameters = 4 * parameters <= target.device.max_immediate_bytes as usize;
 
-    let mut prover = Prover { kernel, trusts_parameters, trusted: FxHashSet::default(), mailbox: None };
+    let mut prover = Prover {
+        kernel,
+        trusts_parameters,
+        trusted: FxHashSet::default(),
+        mailbox: None,
+    };
     for op in ir.collect(kernel, |_| true) {
         match ir.kind(op) {
             scf::IF if holders.contains(&op) => prover.broadcast_operands(ir, op, 1),
@@ -41,7 +53,11 @@ pub fn make_control_uniform(ir: &mut Ir, kernel: Op, target: &Target) {
                 prover.broadcast_operands(ir, op, 3);
                 prover.trusted.insert(ir.arguments(ir.body(op))[0]);
             }
-            scf::CONDITION if ir.parent_op(op).is_some_and(|owner| holders.contains(&owner)) => {
+            scf::CONDITION
+                if ir
+                    .parent_op(op)
+                    .is_some_and(|owner| holders.contains(&owner)) =>
+            {
                 prover.broadcast_operands(ir, op, 1);
             }
             _ if prover.is_trusted(ir, op) => prover.trusted.extend(ir.results(op)),
@@ -52,10 +68,17 @@ pub fn make_control_uniform(ir: &mut Ir, kernel: Op, target: &Target) {
 
 fn workgroup_bytes(ir: &Ir, kernel: Op) -> i64 {
     let bytes = |op: Op| {
-        let ty = ir.ty(ir.result(op)).as_memref().filter(|ty| ty.space == Some(AddressSpace::Workgroup.into()))?;
-        ty.static_len()?.checked_mul(ty.element.spirv_bytes() as i64)
+        let ty = ir
+            .ty(ir.result(op))
+            .as_memref()
+            .filter(|ty| ty.space == Some(AddressSpace::Workgroup.into()))?;
+        ty.static_len()?
+            .checked_mul(ty.element.spirv_bytes() as i64)
     };
-    ir.collect(kernel, |op| ir.kind(op) == memref::ALLOCA).into_iter().filter_map(bytes).fold(0, i64::saturating_add)
+    ir.collect(kernel, |op| ir.kind(op) == memref::ALLOCA)
+        .into_iter()
+        .filter_map(bytes)
+        .fold(0, i64::saturating_add)
 }
 
 struct Prover {
@@ -73,8 +96,9 @@ impl Prover {
             gangplank::PARAMETER => self.trusts_parameters,
             // Float arithmetic will read the opaque zero, which is a parameter.
             _ => {
-                let is_trusted_integer =
-                    |&value: &Value| self.trusted.contains(&value) && ir.ty(value).is_int_or_index();
+                let is_trusted_integer = |&value: &Value| {
+                    self.trusted.contains(&value) && ir.ty(value).is_int_or_index()
+                };
                 ir.has(op, Traits::PURE)
                     && ir.regions(op).len() == 0
                     && !ir.operands(op).is_empty()
@@ -83,30 +107,37 @@ impl Prover {
         }
     }
 
-    /// Replaces those of the first `count` operands that FXC may doubt by the first thread's values.
+    /// Replaces those of the first `count` operands that FXC may doubt by the first thread's
+    /// values.
     fn broadcast_operands(&mut self, ir: &mut Ir, op: Op, count: usize) {
-        let doubted: Vec<usize> =
-            (0..count).filter(|&number| !self.trusted.contains(&ir.operand(op, number))).collect();
+        let doubted: Vec<usize> = (0..count)
+            .filter(|&number| !self.trusted.contains(&ir.operand(op, number)))
+            .collect();
         if doubted.is_empty() {
             return;
         }
         let b = &mut Builder::before(ir, op);
         let top = b.start(b.body(self.kernel));
-        let mailbox = *self.mailbox.get_or_insert_with(|| b.at(top).workgroup_array(MAILBOX_WORDS, Type::I32));
+        let mailbox = *self
+            .mailbox
+            .get_or_insert_with(|| b.at(top).workgroup_array(MAILBOX_WORDS, Type::I32));
         let thread = thread_bits(b);
-        // In a block of one thread, FXC would fold a comparison with 0 and then forward the doubted value to the load.
+        // In a block of one thread, FXC would fold a comparison with 0 and then forward the doubted
+        // value to the load.
         let first = b.opaque_zero(Type::INDEX);
         let is_first = b.cmpi(IntPredicate::Eq, thread, first);
         b.when(is_first, |b| {
             for &number in &doubted {
-                let (value, slot) = (b.operand(op, number), b.index(number as i64));
+                let value = b.operand(op, number);
+                let slot = b.index(number as i64);
                 let word = convert(b, value, Type::I32);
                 b.store(word, mailbox, &[slot]);
             }
         });
         b.statement(gpu::BARRIER, &[]);
         for number in doubted {
-            let (ty, slot) = (b.ty(b.operand(op, number)), b.index(number as i64));
+            let ty = b.ty(b.operand(op, number));
+            let slot = b.index(number as i64);
             let word = b.load(mailbox, &[slot]);
             let value = convert(b, word, ty);
             b.set_operand(op, number, value);

@@ -1,7 +1,8 @@
 //! Loops that compute a polynomial of their counter, such as its sum.
 //!
-//! DXC 1.9.0 replaces the result by a formula like `n * (n - 1) / 2`, computes that in 33 bits, and then refuses its own
-//! output: "Int type 'i33' has an invalid width". It finds no formula for a value that passes through an unknown zero.
+//! DXC 1.9.0 replaces the result by a formula like `n * (n - 1) / 2`, computes that in 33 bits, and
+//! then refuses its own output: "Int type 'i33' has an invalid width". It finds no formula for a
+//! value that passes through an unknown zero.
 
 use gangplank_frontend::dialects::{arith, scf};
 use gangplank_frontend::{Builder, Ir, Op, OpKind, Type, Value, Values};
@@ -29,7 +30,9 @@ const POLYNOMIAL_OPS: [OpKind; 14] = [
 ];
 
 pub fn hide_from_dxc(ir: &mut Ir, gpu_module: Op) {
-    for op in ir.collect(gpu_module, |op| matches!(ir.kind(op), scf::FOR | scf::WHILE)) {
+    for op in ir.collect(gpu_module, |op| {
+        matches!(ir.kind(op), scf::FOR | scf::WHILE)
+    }) {
         for (terminator, number) in carried_polynomials(ir, op) {
             let value = ir.operand(terminator, number);
             let ty = ir.ty(value);
@@ -42,20 +45,32 @@ pub fn hide_from_dxc(ir: &mut Ir, gpu_module: Op) {
     }
 }
 
-/// The operands of the loop's terminators that may be polynomials of the round's number, other than mere counters.
+/// The operands of the loop's terminators that may be polynomials of the round's number, other than
+/// mere counters.
 fn carried_polynomials(ir: &Ir, op: Op) -> Vec<(Op, usize)> {
-    let blocks: Vec<_> = ir.regions(op).filter_map(|region| ir.entry(region)).collect();
+    let blocks: Vec<_> = ir
+        .regions(op)
+        .filter_map(|region| ir.entry(region))
+        .collect();
     let is_integer = |value| ir.ty(value).is_int_or_index() && ir.ty(value) != Type::I1;
     let carried = blocks
         .iter()
         .map(|&block| ir.terminator(block))
-        .flat_map(|terminator| (0..ir.operands(terminator).len()).map(move |number| (terminator, number)));
-    let mut carried: Vec<_> = carried.filter(|&(op, number)| is_integer(ir.operand(op, number))).collect();
+        .flat_map(|terminator| {
+            (0..ir.operands(terminator).len()).map(move |number| (terminator, number))
+        });
+    let mut carried: Vec<_> = carried
+        .filter(|&(op, number)| is_integer(ir.operand(op, number)))
+        .collect();
     if carried.is_empty() {
         return carried;
     }
 
-    let arguments: Values = blocks.iter().flat_map(|&block| ir.arguments(block)).copied().collect();
+    let arguments: Values = blocks
+        .iter()
+        .flat_map(|&block| ir.arguments(block))
+        .copied()
+        .collect();
     let changing = dependents(ir, op, arguments.iter().copied());
     let mut polynomials: FxHashSet<Value> = arguments.iter().copied().collect();
     for inner in blocks.iter().flat_map(|&block| ir.ops(block)) {
@@ -66,7 +81,10 @@ fn carried_polynomials(ir: &Ir, op: Op) -> Vec<(Op, usize)> {
     }
     let is_counter = |value: Value| match ir.defining_op(value) {
         Some(step) if matches!(ir.kind(step), arith::ADDI | arith::SUBI) => {
-            let mut terms = ir.operands(step).iter().filter(|term| changing.contains(term));
+            let mut terms = ir
+                .operands(step)
+                .iter()
+                .filter(|term| changing.contains(term));
             terms.next().is_some_and(|term| arguments.contains(term)) && terms.next().is_none()
         }
         _ => arguments.contains(&value),

@@ -6,8 +6,8 @@ use gangplank_runtime::internal::Numbers;
 
 use crate::data::little_endian;
 
-/// Integers must be equal. Floats may differ as sums in another order do: by a small part of their own size or, since
-/// a sum can cancel, of their neighbours'.
+/// Integers must be equal. Floats may differ as sums in another order do: by a small part of their
+/// own size or, since a sum can cancel, of their neighbours'.
 pub fn holds(expected: &Numbers, found: &Numbers) -> bool {
     let (kind, tolerance) = match expected.ty {
         _ if expected.bytes == found.bytes => return true,
@@ -18,12 +18,16 @@ pub fn holds(expected: &Numbers, found: &Numbers) -> bool {
         _ => return false,
     };
     let [expected, found] = [expected, found].map(|numbers| {
-        numbers.bytes.chunks_exact(numbers.ty.bytes() as usize).map(|it| kind.decode(little_endian(it)))
+        numbers
+            .bytes
+            .chunks_exact(numbers.ty.bytes() as usize)
+            .map(|it| kind.decode(little_endian(it)))
     });
     let finite = expected.clone().filter(|value| value.is_finite());
     let usual = finite.clone().map(f64::abs).sum::<f64>() / finite.count().max(1) as f64;
     expected.zip(found).all(|(expected, found)| {
-        let is_near = expected.is_finite() && (expected - found).abs() <= tolerance * usual.max(expected.abs());
+        let is_near = expected.is_finite()
+            && (expected - found).abs() <= tolerance * usual.max(expected.abs());
         is_near || expected == found || (expected.is_nan() && found.is_nan())
     })
 }

@@ -1,5 +1,6 @@
-//! The `mpi_f08` module, made from `mpif.h` and `mpi.h`. Its routines are those of Open MPI's library for gfortran,
-//! which take every argument by address. Their types go unchecked, as with `mpif.h`.
+//! The `mpi_f08` module, made from `mpif.h` and `mpi.h`. Its routines are those of Open MPI's
+//! library for gfortran, which take every argument by address. Their types go unchecked, as with
+//! `mpif.h`.
 
 use std::collections::BTreeMap;
 
@@ -7,18 +8,40 @@ use super::is_in_name;
 
 /// How the symbols of the routines end.
 pub const SUFFIX: &str = "_f08_";
-const HANDLES: [&str; 10] =
-    ["comm", "datatype", "errhandler", "file", "group", "info", "message", "op", "request", "win"];
+const HANDLES: [&str; 10] = [
+    "comm",
+    "datatype",
+    "errhandler",
+    "file",
+    "group",
+    "info",
+    "message",
+    "op",
+    "request",
+    "win",
+];
 
 /// `c_header` is in lower case.
 pub fn module_body(header: &str, c_header: &str) -> String {
-    let types = HANDLES.map(|name| format!("type, bind(c) :: mpi_{name}\ninteger :: mpi_val\nend type\n"));
-    let comparisons = HANDLES.map(|name| comparison(name, "==", "same") + &comparison(name, "/=", "different"));
+    let types =
+        HANDLES.map(|name| format!("type, bind(c) :: mpi_{name}\ninteger :: mpi_val\nend type\n"));
+    let comparisons =
+        HANDLES.map(|name| comparison(name, "==", "same") + &comparison(name, "/=", "different"));
     let status = "type, bind(c) :: mpi_status\ninteger :: mpi_source, mpi_tag, mpi_error\n\
                   integer :: internal(mpi_status_size - 3)\nend type\n";
-    let routines: BTreeMap<&str, String> = c_header.split("ompi_declspec").filter_map(routine).collect();
+    let routines: BTreeMap<&str, String> = c_header
+        .split("ompi_declspec")
+        .filter_map(routine)
+        .collect();
     let routines: String = routines.into_values().collect();
-    [types.concat(), with_typed_handles(header, c_header), status.into(), comparisons.concat(), routines].concat()
+    [
+        types.concat(),
+        with_typed_handles(header, c_header),
+        status.into(),
+        comparisons.concat(),
+        routines,
+    ]
+    .concat()
 }
 
 fn comparison(handle: &str, operator: &str, verdict: &str) -> String {
@@ -32,34 +55,60 @@ fn comparison(handle: &str, operator: &str, verdict: &str) -> String {
 /// `mpif.h` has `integer NAME`, and later `parameter (NAME=VALUE)`.
 fn with_typed_handles(header: &str, c_header: &str) -> String {
     let types: BTreeMap<&str, &str> = c_header.lines().filter_map(handle_type).collect();
-    let typed =
-        |line: &str| match line.split(|next| !is_in_name(next)).filter(|word| !word.is_empty()).collect::<Vec<_>>()[..]
-        {
-            ["integer", name] => Some(format!("type({}) :: {name}", types.get(name)?)),
-            ["parameter", name, value] => Some(format!("parameter ({name} = {}({value}))", types.get(name)?)),
-            _ => None,
-        };
-    header.to_lowercase().lines().map(|line| typed(line).unwrap_or_else(|| line.into()) + "\n").collect()
+    let typed = |line: &str| match line
+        .split(|next| !is_in_name(next))
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()[..]
+    {
+        ["integer", name] => Some(format!("type({}) :: {name}", types.get(name)?)),
+        ["parameter", name, value] => Some(format!(
+            "parameter ({name} = {}({value}))",
+            types.get(name)?
+        )),
+        _ => None,
+    };
+    header
+        .to_lowercase()
+        .lines()
+        .map(|line| typed(line).unwrap_or_else(|| line.into()) + "\n")
+        .collect()
 }
 
 /// From a line such as `#define mpi_sum ompi_predefined_global(mpi_op, ompi_mpi_op_sum)`.
 fn handle_type(line: &str) -> Option<(&str, &str)> {
-    let (name, rest) =
-        line.strip_prefix('#')?.trim_start().strip_prefix("define")?.split_once("ompi_predefined_global(")?;
+    let (name, rest) = line
+        .strip_prefix('#')?
+        .trim_start()
+        .strip_prefix("define")?
+        .split_once("ompi_predefined_global(")?;
     Some((name.trim(), rest.split_once(',')?.0.trim()))
 }
 
 /// The name and interface of the function whose prototype starts `text`, if Fortran has it.
 fn routine(text: &str) -> Option<(&str, String)> {
     let (name, rest) = text.trim_start().strip_prefix("int ")?.split_once('(')?;
-    let name = Some(name.trim()).filter(|name| name.starts_with("mpi_") && name.chars().all(is_in_name))?;
-    let (mut names, mut declarations) = (String::new(), String::new());
-    for parameter in rest.split_once(')')?.0.split(',').map(str::trim).filter(|&parameter| parameter != "void") {
-        let (ty, dummy) = parameter.split('[').next()?.trim_end().rsplit_once([' ', '*'])?;
+    let name = Some(name.trim())
+        .filter(|name| name.starts_with("mpi_") && name.chars().all(is_in_name))?;
+    let mut names = String::new();
+    let mut declarations = String::new();
+    for parameter in rest
+        .split_once(')')?
+        .0
+        .split(',')
+        .map(str::trim)
+        .filter(|&parameter| parameter != "void")
+    {
+        let (ty, dummy) = parameter
+            .split('[')
+            .next()?
+            .trim_end()
+            .rsplit_once([' ', '*'])?;
         declarations += &match dummy {
             "argc" | "argv" if name.starts_with("mpi_init") => continue,
             _ if ty.contains("_function") => format!("external {dummy}\n"),
-            _ if ty.contains("char") => format!("character(*) :: {dummy}(*)\n!dir$ ignore_tkr(r) {dummy}\n"),
+            _ if ty.contains("char") => {
+                format!("character(*) :: {dummy}(*)\n!dir$ ignore_tkr(r) {dummy}\n")
+            }
             _ => format!("integer :: {dummy}(*)\n!dir$ ignore_tkr(tkr) {dummy}\n"),
         };
         names += &format!("{dummy}, ");
@@ -67,6 +116,8 @@ fn routine(text: &str) -> Option<(&str, String)> {
     let body = format!("{declarations}integer, optional, intent(out) :: ierror\n");
     Some((
         name,
-        format!("interface {name}\nsubroutine {name}_f08({names}ierror)\n{body}end subroutine\nend interface\n"),
+        format!(
+            "interface {name}\nsubroutine {name}_f08({names}ierror)\n{body}end subroutine\nend interface\n"
+        ),
     ))
 }

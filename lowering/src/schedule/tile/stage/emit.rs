@@ -12,7 +12,8 @@ use crate::schedule::tile::jam::{Jam, Step};
 
 impl Plan {
     pub(super) fn emit(&self, ir: &mut Ir, nest: Nest) -> scf::Parallel {
-        let (old, old_counters) = (nest.parallel, nest.parallel.induction_variables(ir));
+        let old = nest.parallel;
+        let old_counters = nest.parallel.induction_variables(ir);
         let mut bounds = old.bounds(ir);
         let mut b = Builder::before(ir, old.0);
         for side in &self.sides {
@@ -21,22 +22,48 @@ impl Plan {
         let blocks = scf::Parallel::create(&mut b, &bounds, &[]);
         let dims = Dims::of(&b, old.0).blocks().attr();
         b.set_attr(blocks.0, acc::PAR_DIMS, dims);
-        let (origins, body) = (blocks.induction_variables(&b), b.body(blocks.0));
+        let origins = blocks.induction_variables(&b);
+        let body = b.body(blocks.0);
         let mut b = b.at_end(body);
         let dims = Attr::ParDims([ParDim::ThreadY, ParDim::ThreadX][2 - self.sides.len()..].into());
-        let threads = b.insert(NewOp::new(gangplank::REPLICATE).attr("dims", dims).regions(1));
+        let threads = b.insert(
+            NewOp::new(gangplank::REPLICATE)
+                .attr("dims", dims)
+                .regions(1),
+        );
         b.insert(NewOp::new(scf::REDUCE));
         let (body, arguments) = b.open_region(threads, 0, &vec![Type::INDEX; 2 * self.sides.len()]);
         let mut b = b.at_end(body);
 
         let mut shared = Mapping::default();
         shared.extend(old_counters.iter().copied(), origins.iter().copied());
-        let ids: Values = arguments[..self.sides.len()].iter().rev().copied().collect();
-        let lasts = self.sides.iter().map(|side| b.binary_int(arith::SUBI, bounds[side.position][1], 1)).collect();
-        let block = Block { plan: self, nest, counters: old_counters, shared, ids, lasts };
-        let steps: Vec<_> = (0..self.sides.len()).map(|side| block.steps(&mut b, side)).collect();
+        let ids: Values = arguments[..self.sides.len()]
+            .iter()
+            .rev()
+            .copied()
+            .collect();
+        let lasts = self
+            .sides
+            .iter()
+            .map(|side| b.binary_int(arith::SUBI, bounds[side.position][1], 1))
+            .collect();
+        let block = Block {
+            plan: self,
+            nest,
+            counters: old_counters,
+            shared,
+            ids,
+            lasts,
+        };
+        let steps: Vec<_> = (0..self.sides.len())
+            .map(|side| block.steps(&mut b, side))
+            .collect();
         let mut jam = Jam::new(&mut b, old, &block.shared, &steps);
-        for op in b.children(old.0).filter(|&op| !b.has(op, Traits::TERMINATOR)).collect::<Vec<_>>() {
+        for op in b
+            .children(old.0)
+            .filter(|&op| !b.has(op, Traits::TERMINATOR))
+            .collect::<Vec<_>>()
+        {
             match self.loops.iter().find(|staged| staged.0 == op) {
                 Some((_, loads)) => block.strips(&mut b, &mut jam, op, loads),
                 None => jam.ops(&mut b, &[op]),
@@ -74,7 +101,10 @@ impl Block<'_> {
     fn step(&self, b: &mut Builder, side: usize, offset: Value) -> Step {
         let wanted = b.add(self.shared.get(self.counter(side)), offset);
         let owned = b.cmpi(IntPredicate::Sle, wanted, self.lasts[side]);
-        Step { counter: b.binary(arith::MINSI, wanted, self.lasts[side]), owned: Some(owned) }
+        Step {
+            counter: b.binary(arith::MINSI, wanted, self.lasts[side]),
+            owned: Some(owned),
+        }
     }
 
     fn steps(&self, b: &mut Builder, side: usize) -> (Value, Vec<Step>) {
@@ -82,17 +112,28 @@ impl Block<'_> {
             let offset = self.offset(b, side, number);
             self.step(b, side, offset)
         };
-        (self.counter(side), (0..self.plan.sides[side].each).map(step).collect())
+        (
+            self.counter(side),
+            (0..self.plan.sides[side].each).map(step).collect(),
+        )
     }
 
-    /// Emits `for_op` as whole strips that read from tiles, and then the iterations that are left as they were.
+    /// Emits `for_op` as whole strips that read from tiles, and then the iterations that are left
+    /// as they were.
     fn strips(&self, b: &mut Builder, jam: &mut Jam, for_op: Op, loads: &[Staged]) {
         b.loc = b.loc(for_op);
-        let (body, operands) = (b.body(for_op), Values::from(b.operands(for_op)));
-        let (arguments, results) = (Values::from(b.arguments(body)), b.results(for_op).collect::<Values>());
+        let body = b.body(for_op);
+        let operands = Values::from(b.operands(for_op));
+        let (arguments, results) = (
+            Values::from(b.arguments(body)),
+            b.results(for_op).collect::<Values>(),
+        );
         let variance = jam.variance(results.iter().copied());
         let tiles: Values = loads.iter().map(|staged| self.tile(b, staged)).collect();
-        let ops: Vec<Op> = b.ops(body).filter(|&op| !b.has(op, Traits::TERMINATOR)).collect();
+        let ops: Vec<Op> = b
+            .ops(body)
+            .filter(|&op| !b.has(op, Traits::TERMINATOR))
+            .collect();
 
         let mut host = self.nest.host(b);
         let count = host.sub(operands[1], operands[0]);
@@ -105,7 +146,10 @@ impl Block<'_> {
         let mut iteration = |b: &mut Builder, counter, row: Option<Value>, carried: &[Value]| {
             jam.bind_for_all(arguments[0], counter);
             jam.bind(&arguments[1..], carried, variance);
-            let staged = loads.iter().zip(&tiles).filter_map(|staged| Some((staged, row?)));
+            let staged = loads
+                .iter()
+                .zip(&tiles)
+                .filter_map(|staged| Some((staged, row?)));
             staged.for_each(|((staged, &tile), row)| self.read(b, jam, staged, tile, row));
             let is_left = |op: &Op| row.is_none() || loads.iter().all(|staged| staged.load != *op);
             jam.ops(b, &ops.iter().copied().filter(is_left).collect::<Vec<_>>());
@@ -113,14 +157,19 @@ impl Block<'_> {
         };
         let carried = b.for_loop([operands[0], end, strip], &initial, |b, first, carried| {
             b.statement(gpu::BARRIER, &[]);
-            loads.iter().zip(&tiles).for_each(|(staged, &tile)| self.fill(b, staged, tile, arguments[0], first));
+            loads
+                .iter()
+                .zip(&tiles)
+                .for_each(|(staged, &tile)| self.fill(b, staged, tile, arguments[0], first));
             b.statement(gpu::BARRIER, &[]);
             b.for_loop([zero, strip, one], carried, |b, row, carried| {
                 let counter = b.add(first, row);
                 iteration(b, counter, Some(row), carried)
             })
         });
-        let last = b.for_loop([end, operands[1], one], &carried, |b, at, carried| iteration(b, at, None, carried));
+        let last = b.for_loop([end, operands[1], one], &carried, |b, at, carried| {
+            iteration(b, at, None, carried)
+        });
         jam.bind(&results, &last, variance);
     }
 
@@ -136,20 +185,36 @@ impl Block<'_> {
 
     /// Copies the strip that starts where the loop's `counter` is `first`.
     fn fill(&self, b: &mut Builder, staged: &Staged, tile: Value, counter: Value, first: Value) {
-        let (sides, strip) = (&self.plan.sides, self.plan.strip);
-        let thread = self.ids.iter().zip(sides).rev().fold(b.index(0), |outer, (&id, side)| {
-            let start = b.binary_int(arith::MULI, outer, side.threads);
-            b.add(start, id)
-        });
+        let sides = &self.plan.sides;
+        let strip = self.plan.strip;
+        let thread = self
+            .ids
+            .iter()
+            .zip(sides)
+            .rev()
+            .fold(b.index(0), |outer, (&id, side)| {
+                let start = b.binary_int(arith::MULI, outer, side.threads);
+                b.add(start, id)
+            });
         let extent = sides[staged.side].extent();
-        let (len, threads) = (b.index(strip * extent), b.index(sides.iter().map(|side| side.threads).product()));
-        let ops = address_slice(b, self.nest, staged.load, counter).expect("the load can be staged");
+        let len = b.index(strip * extent);
+        let threads = b.index(sides.iter().map(|side| side.threads).product());
+        let ops =
+            address_slice(b, self.nest, staged.load, counter).expect("the load can be staged");
         b.for_loop([thread, len, threads], &[], |b, number, _| {
             let inner = if staged.along_loop { strip } else { extent };
-            let [fast, slow] = [arith::REMUI, arith::DIVUI].map(|kind| b.binary_int(kind, number, inner));
-            let (row, offset) = if staged.along_loop { (fast, slow) } else { (slow, fast) };
+            let [fast, slow] =
+                [arith::REMUI, arith::DIVUI].map(|kind| b.binary_int(kind, number, inner));
+            let (row, offset) = if staged.along_loop {
+                (fast, slow)
+            } else {
+                (slow, fast)
+            };
             let mut mapping = self.shared.clone();
-            mapping.insert(self.counter(staged.side), self.step(b, staged.side, offset).counter);
+            mapping.insert(
+                self.counter(staged.side),
+                self.step(b, staged.side, offset).counter,
+            );
             mapping.insert(counter, b.add(first, row));
             ops.iter().for_each(|&op| _ = b.copy(op, &mut mapping));
             b.loc = b.loc(staged.load);
