@@ -1,6 +1,6 @@
 //! `cargo bench` times every stage, and then holds the speed targets against their baselines.
 //! `cargo bench -- suite` does only the latter, `cargo bench -- emulation` measures the costs in
-//! `docs/targets.md`, `cargo bench -- loading` times the start-up from a bundle,
+//! `docs/reference/targets.md`, `cargo bench -- loading` times the start-up from a bundle,
 //! `cargo bench -- scaling` compiles huge inputs, `cargo bench -- fortran` times `gangplank fc` and
 //! its programs, and any other word picks stages by name.
 

@@ -64,7 +64,7 @@ fn saxpy_after(pass: &str) -> Module {
 
 #[test]
 fn architecture_follows_saxpy() {
-    check("docs/architecture.md", |argument| {
+    check("docs/internals/architecture.md", |argument| {
         let (symbols, pass) = argument.split_once(" after ").unwrap();
         let Module { ir, root } = saxpy_after(pass);
         let show = |symbol| {
@@ -80,7 +80,7 @@ fn architecture_follows_saxpy() {
 
 #[test]
 fn tutorial_shows_the_example_crate() {
-    check("docs/tutorial.md", |file| {
+    check("docs/guide/tutorial.md", |file| {
         let text =
             std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(file)).unwrap();
         format!(
@@ -138,7 +138,7 @@ fn targets_table_follows_the_presets() {
     };
     let limit =
         |name, of: fn(Target) -> String| row(name, &|target| of(Target::preset(target).unwrap()));
-    check("docs/targets.md", |_| {
+    check("docs/reference/targets.md", |_| {
         let mut rows = vec![
             row("", &|target| format!("`{target}`")),
             row("---", &|_| "---".into()),

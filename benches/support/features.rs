@@ -1,4 +1,5 @@
-//! One small kernel for each feature that some target lacks. `docs/targets.md` is made from them.
+//! One small kernel for each feature that some target lacks. `docs/reference/targets.md` is made
+//! from them.
 
 pub const ELEMENTS: usize = 1 << 16;
 /// What `cargo bench -- emulation` measured: feature, target and cost, separated by tabs.

@@ -1,5 +1,5 @@
 //! Measures the error of each float op on the Vulkan device, and holds it to the bound that
-//! `docs/numerics.md` states.
+//! `docs/reference/numerics.md` states.
 //!
 //! `GANGPLANK_SAMPLES` sets the number of random operands, `GANGPLANK_TARGET` replaces each test's
 //! target, and `GANGPLANK_DEVICE` the device. The binary needs no other file, so it can be taken to

@@ -1,5 +1,5 @@
-//! The bundle format, which `docs/bundles.md` specifies: a ZIP archive of a manifest, launch plans
-//! and SPIR-V.
+//! The bundle format, which `docs/reference/bundles.md` specifies: a ZIP archive of a manifest,
+//! launch plans and SPIR-V.
 
 mod archive;
 mod read;

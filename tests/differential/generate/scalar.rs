@@ -10,7 +10,7 @@ const FLOAT_PREDICATES: &str = "false oeq ogt oge olt ole one ord ueq ugt uge ul
 const FUNCTIONS: &str = "rsqrt cbrt exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh \
     asinh acosh atanh erf erfc sincos atan2 powf";
 
-// The bounds of `docs/numerics.md`, in ulps.
+// The bounds of `docs/reference/numerics.md`, in ulps.
 const FUNCTION_BOUND: f64 = 4.0;
 const DIVISION_BOUND: f64 = 2.5;
 const ROOT_BOUND: f64 = 3.0;

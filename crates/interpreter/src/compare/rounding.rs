@@ -15,7 +15,7 @@ pub struct Leeway {
     pub demote_f64: bool,
 }
 
-/// How far the float results of an op may be off, as `docs/numerics.md` gives it.
+/// How far the float results of an op may be off, as `docs/reference/numerics.md` gives it.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Slack {
     pub ulps: f64,
