@@ -56,7 +56,7 @@ pub fn outline() -> Pipeline {
 
 /// Goes before [`outline`] for Fortran, whose static arrays may be larger than a device can bind.
 pub fn split_large_arrays() -> Pipeline {
-    Pipeline::of(&[&schedule::window::PASS])
+    Pipeline::of(&[&schedule::chunks::PASS])
 }
 
 /// The rest of [`host`], which changes only the bodies of offloads.

@@ -1,6 +1,7 @@
 //! From parallel loops to blocks and threads.
 
 pub mod balance;
+pub mod chunks;
 mod contiguity;
 pub mod distribute;
 pub mod fuse;
@@ -13,4 +14,3 @@ pub mod promote;
 pub mod software;
 mod storage;
 pub mod tile;
-pub mod window;

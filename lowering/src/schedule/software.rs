@@ -1,6 +1,6 @@
 //! What only a software driver gets. A reader of the GPU's schedule can skip this folder.
 
-pub(super) mod march;
+pub(super) mod rotation;
 pub mod row_cache;
 
 use gangplank_abi::Target;

@@ -1,21 +1,21 @@
 //! `tile-nests`: gives each thread a tile of iterations, so that they share loads and access 128
 //! bits at a time.
 //!
-//! A [survey](survey) of a nest's accesses decides the [shape](shape) of the tile. The iterations
+//! A [survey](summary) of a nest's accesses decides the [shape](shape) of the tile. The iterations
 //! of a tile are [jammed](jam) into one body, short and contiguous inner loops are
 //! [unrolled](unroll), and the accesses that then coincide or adjoin are [merged](merge). A nest
 //! has up to three versions: a wide one for aligned buffers, one with scalar accesses for any
 //! others, and the original for what those leave. On a GPU, a nest that reads the same rows many
 //! times is [staged](stage) through workgroup memory instead.
 
+mod footprint;
 mod jam;
 mod merge;
 mod rebase;
 mod shape;
 mod stage;
-mod survey;
+mod summary;
 mod unroll;
-mod window;
 
 use gangplank_abi::Target;
 use gangplank_frontend::dialects::{arith, gangplank, scf};
@@ -25,7 +25,7 @@ use gangplank_frontend::{Builder, Ir, Op, Result, Traits, Type, Value, Values};
 use self::jam::Span;
 use self::merge::Assumptions;
 use self::shape::{Axis, Preferences};
-use self::survey::Survey;
+use self::summary::Survey;
 use super::host;
 use super::nest::{Nest, rewrite_nests};
 use super::parameters::Parameters;
@@ -59,7 +59,7 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
                 tuned: Parameters::of(ir, nest.region),
             },
         };
-        let nests: Vec<Nest> = window::specialize(ir, &mut nest)
+        let nests: Vec<Nest> = footprint::specialize(ir, &mut nest)
             .into_iter()
             .chain([nest])
             .collect();
@@ -238,7 +238,7 @@ impl Tiler<'_> {
         };
         let mut conditions = Values::new();
         for op in ir.collect(nest.parallel.0, is_innermost) {
-            let Some(position) = survey::contiguous_counter(ir, nest, op, self.target()) else {
+            let Some(position) = summary::contiguous_counter(ir, nest, op, self.target()) else {
                 continue;
             };
             rebase::rebase(ir, nest, op, position, self.target());

@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 
 use super::shape::Axis;
 use crate::analysis::dependents::varying_with;
-use crate::schedule::software::march;
+use crate::schedule::software::rotation;
 
 /// The values that the counter of `axis`, plus its phase, takes in a tiled loop. Both ends are the
 /// host's.
@@ -77,7 +77,7 @@ pub(super) fn tile(ir: &mut Ir, parallel: scf::Parallel, spans: &[Span]) -> scf:
                 Values::new()
             });
             let march = b.last_op(body).expect("the loop was just built");
-            march::hand_on_loads(&mut b, tiled.0, march);
+            rotation::hand_on_loads(&mut b, tiled.0, march);
         }
     }
     jam.reduce(&mut b, parallel);

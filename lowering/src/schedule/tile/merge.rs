@@ -15,7 +15,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use super::rebase::Terms;
-use super::survey::{is_steady, wide_lanes};
+use super::summary::{is_steady, wide_lanes};
 use crate::analysis::address::{Address, Addresses};
 use crate::analysis::target::ACCESS_BITS;
 use crate::schedule::nest::Nest;

@@ -6,7 +6,7 @@ use gangplank_abi::Target;
 use gangplank_frontend::dialects::{arith, scf};
 use gangplank_frontend::{Builder, Ir, Op, Type, Value};
 
-use super::survey;
+use super::summary;
 use crate::schedule::host;
 use crate::schedule::nest::Nest;
 
@@ -46,7 +46,7 @@ pub(super) fn rebase(
     };
     let [lower, upper, step] = [0, 1, 2].map(|part| ir.operand(op, part * rank + position));
     (ir.ty(counter) == Type::INDEX && ir.constant_int(step) == Some(1)).then_some(())?;
-    let (terms, constant) = survey::drift(ir, nest, op, counter, target)?;
+    let (terms, constant) = summary::drift(ir, nest, op, counter, target)?;
     host::hoist(ir, nest.region, &[lower, upper]).then_some(())?;
 
     let drift = sum(ir, nest, &terms);

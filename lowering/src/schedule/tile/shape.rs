@@ -2,7 +2,7 @@
 
 use gangplank_abi::Target;
 
-use super::survey::{Counter, Reuse, Survey};
+use super::summary::{Counter, Reuse, Survey};
 use crate::analysis::target::Profile;
 use crate::schedule::parameters::Parameters;
 

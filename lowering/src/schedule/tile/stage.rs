@@ -17,7 +17,7 @@ use gangplank_frontend::{Attr, Ir, Op, Type, Value, Values};
 use rustc_hash::FxHashSet;
 
 use super::shape::Preferences;
-use super::survey::{Counter, Reuse, Survey};
+use super::summary::{Counter, Reuse, Survey};
 use crate::analysis::dependents::{pure_slice, varying_with};
 use crate::schedule::contiguity::{contiguous_index, steps_with};
 use crate::schedule::host;
