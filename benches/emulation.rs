@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use gangplank_abi::Target;
-use gangplank_runtime::internal::Adapter;
+use gangplank_runtime::raw::Adapter;
 
 use crate::support::features::{COSTS_FILE, FEATURES};
 use crate::support::ours;

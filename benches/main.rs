@@ -17,7 +17,7 @@ use std::time::Duration;
 
 use clap::Parser;
 use criterion::Criterion;
-use gangplank_runtime::internal::Adapter;
+use gangplank_runtime::raw::Adapter;
 
 fn main() -> ExitCode {
     let device = std::env::var("GANGPLANK_DEVICE").unwrap_or_else(|_| "auto".into());

@@ -9,7 +9,7 @@ use gangplank_frontend::{Module, ParseOptions, Source, parse, verify};
 use gangplank_lowering::analysis::device_code::gpu_modules;
 use gangplank_lowering::manager::{Pipeline, RunOptions, Trace, extract};
 use gangplank_lowering::pipeline;
-use gangplank_runtime::internal::Adapter;
+use gangplank_runtime::raw::Adapter;
 
 use crate::support::{compilation, data, ours};
 

@@ -10,7 +10,7 @@ use gangplank::driver::{self, Compiler, Numerics};
 use gangplank_abi::{Capability, Program, Target, Variant};
 use gangplank_frontend::{Module, PrintOptions, Source, print};
 use gangplank_interpreter::Interpreter;
-use gangplank_runtime::internal::{Adapter, Device, DeviceOptions, Executable};
+use gangplank_runtime::raw::{Adapter, Device, DeviceOptions, Executable};
 use gangplank_spirv_backend::{Language, deserialize, disassemble, serialize, translate};
 use tempfile::NamedTempFile;
 

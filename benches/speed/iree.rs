@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 use std::path::Path;
 use std::process::Command;
 
-use gangplank_runtime::internal::Adapter;
+use gangplank_runtime::raw::Adapter;
 
 use super::problem::{Argument, Output, Problem};
 use crate::support::timing::Clock;

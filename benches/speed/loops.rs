@@ -2,7 +2,7 @@
 
 use gangplank::driver::Numerics;
 use gangplank_interpreter::{Interpreter, MemRef, Value};
-use gangplank_runtime::internal::{Adapter, BufferId, Place};
+use gangplank_runtime::raw::{Adapter, BufferId, Place};
 
 use super::problem::{Argument, Array, Contender, Output, Problem};
 use crate::support::ours;

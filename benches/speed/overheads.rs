@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use gangplank_runtime::internal::Adapter;
+use gangplank_runtime::raw::Adapter;
 
 use super::problem::Contender;
 use super::problems;

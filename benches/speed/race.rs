@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::time::Duration;
 
 use gangplank::driver::Numerics;
-use gangplank_runtime::internal::Adapter;
+use gangplank_runtime::raw::Adapter;
 
 use super::loops::Loops;
 use super::problem::{Contender, Problem};

@@ -1,6 +1,6 @@
 //! The baselines' contender: shaders dispatched with wgpu alone.
 
-use gangplank_runtime::internal::Adapter;
+use gangplank_runtime::raw::Adapter;
 use wgpu::{Buffer, BufferUsages};
 
 use super::problem::{Contender, Output, Problem};

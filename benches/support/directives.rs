@@ -1,7 +1,7 @@
 //! The same loops as `scf.parallel`, in OpenACC and in OpenMP.
 
 use gangplank_interpreter::{Interpreter, MemRef, Value};
-use gangplank_runtime::internal::Adapter;
+use gangplank_runtime::raw::Adapter;
 
 use super::ours::{array, load};
 use super::{Work, saxpy_result, sum_result};

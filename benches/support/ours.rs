@@ -4,7 +4,7 @@ use gangplank::driver::{self, Compiler, Numerics};
 use gangplank_abi::Target;
 use gangplank_frontend::Source;
 use gangplank_interpreter::{Interpreter, MemRef, Value};
-use gangplank_runtime::internal::{Adapter, Device, DeviceOptions, Executable, Place};
+use gangplank_runtime::raw::{Adapter, Device, DeviceOptions, Executable, Place};
 
 use super::features::ELEMENTS;
 use super::{Work, saxpy_result, sum_result};

@@ -15,7 +15,7 @@ use wgpu::{Backend, Backends, DeviceType};
 pub(crate) use self::drivers::divides_exactly;
 pub(crate) use self::float_controls::FloatControls;
 use self::visibility::Identity;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// One GPU, or software stand-in for one, as one backend sees it.
 #[derive(Clone, Debug)]

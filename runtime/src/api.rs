@@ -1,4 +1,4 @@
-//! The public interface: shared handles over one locked [`Memory`](crate::internal::Memory).
+//! The public interface: shared handles over one locked [`Memory`](crate::memory::Memory).
 
 mod argument;
 mod buffer;

@@ -5,7 +5,9 @@ use std::cmp::Reverse;
 use gangplank_abi::Target;
 use gangplank_abi::bundle::{Build, Bundle};
 
-use crate::internal::{Device, Error, Executable, Result};
+use crate::device::Device;
+use crate::error::{Error, Result};
+use crate::executable::Executable;
 
 /// Which builds may be chosen.
 #[derive(Clone, Copy, Debug, Default)]

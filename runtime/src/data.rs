@@ -8,16 +8,15 @@
 //! The clauses of one directive act together. Those that overlap share one section, which gains or
 //! loses one reference, and each of them sees that as new, or as about to go.
 
-mod section;
-
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::ops::Range;
 
 use gangplank_abi::DataActions;
 use smallvec::SmallVec;
 
-pub use self::section::Section;
-use crate::internal::{BufferId, Error, Memory, Place, Result};
+use crate::error::{Error, Result};
+use crate::memory::{BufferId, Memory, Place};
+use crate::section::Section;
 
 /// The memory behind a [`DataEnvironment`], which never looks at an address itself.
 pub trait DeviceMemory {

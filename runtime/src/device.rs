@@ -42,7 +42,9 @@ use self::timeline::Timeline;
 use self::timer::Timer;
 use self::transfer::TransferKernels;
 use self::upload::Ring;
-use crate::internal::{Adapter, KernelStats, Result, Stats};
+use crate::adapter::Adapter;
+use crate::error::Result;
+use crate::stats::{KernelStats, Stats};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct DeviceOptions {

@@ -20,10 +20,9 @@ pub use self::arguments::{Argument, View};
 use self::arguments::{Arguments, Storage};
 use self::kernel::{Launch, LoadedKernel, Workspace};
 pub use self::recording::{Numbers, Recording};
-use crate::device::{Route, Window};
-use crate::error::check_limit;
-use crate::internal::{Device, Error, KernelFault, Memory, Result};
-use crate::memory::padded;
+use crate::device::{Device, Route, Window};
+use crate::error::{Error, KernelFault, Result, check_limit};
+use crate::memory::{Memory, padded};
 
 /// Of all the scratch buffers of one launch.
 const MAX_SCRATCH_BYTES: u64 = 4 << 30;

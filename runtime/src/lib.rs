@@ -31,9 +31,10 @@ mod device;
 mod error;
 mod executable;
 mod format;
-#[doc(hidden)]
-pub mod internal;
 mod memory;
+#[doc(hidden)]
+pub mod raw;
+mod section;
 mod shader;
 mod stats;
 

@@ -7,10 +7,9 @@ mod direct;
 use std::ops::Range;
 
 use self::buffer::Buffer;
-use crate::data::Section;
-use crate::device::DeviceBuffer;
-use crate::error::check_limit;
-use crate::internal::{Device, Error, Printed, Result};
+use crate::device::{Device, DeviceBuffer, Printed};
+use crate::error::{Error, Result, check_limit};
+use crate::section::Section;
 
 /// An address is a buffer's number above this many bits of offset, which also bounds the size of a
 /// buffer.

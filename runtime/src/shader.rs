@@ -13,8 +13,7 @@ use wgpu::naga::valid::{Capabilities, GlobalUse, ModuleInfo, ValidationFlags, Va
 use wgpu::naga::{self, AddressSpace, ShaderStage, StorageAccess};
 
 pub use self::layout::{Field, Number, NumberKind};
-use crate::error::catch_panic;
-use crate::{Error, Result};
+use crate::error::{Error, Result, catch_panic};
 
 /// One compute entry point of a module.
 pub struct Shader {

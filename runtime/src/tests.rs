@@ -13,7 +13,7 @@ use gangplank_abi::{
 use gangplank_abi::{Variant, Word};
 use wgpu::naga;
 
-use crate::internal::*;
+use crate::raw::*;
 
 fn open(backend: &str, options: DeviceOptions) -> Memory {
     let adapter = Adapter::select(backend)

@@ -12,7 +12,7 @@ use self::report::Report;
 use crate::files::InputFile;
 use crate::job::JobOptions;
 use crate::{Failure, files};
-use gangplank_runtime::internal::Device;
+use gangplank_runtime::raw::Device;
 
 #[derive(clap::Args)]
 pub struct Options {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use gangplank::driver::{self, Bundled, Bundler, Compiler};
 use gangplank_abi::{DeviceSpec, Program, Target, Variant};
 use gangplank_frontend::{Module, Source};
-use gangplank_runtime::internal::{Adapter, DEVICE_VARIABLE};
+use gangplank_runtime::raw::{Adapter, DEVICE_VARIABLE};
 use gangplank_spirv_backend::{Language, disassemble, translate};
 
 use crate::remarks::RemarkOptions;

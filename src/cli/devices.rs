@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use gangplank_frontend::target;
-use gangplank_runtime::internal::{Adapter, wanted_schedule};
+use gangplank_runtime::raw::{Adapter, wanted_schedule};
 
 use crate::{Failure, files};
 

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use clap::Parser;
 use gangplank::driver::{Bundled, Bundler};
 use gangplank_fortran::driver::{self, Bundle, Driver};
-use gangplank_runtime::internal::{Adapter, cache_folder};
+use gangplank_runtime::raw::{Adapter, cache_folder};
 
 use crate::remarks::RemarkOptions;
 use crate::target::TargetOptions;

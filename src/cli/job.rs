@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use gangplank_interpreter::Interpreter;
-use gangplank_runtime::internal::{Device, DeviceOptions, Recording, Stats};
+use gangplank_runtime::raw::{Device, DeviceOptions, Recording, Stats};
 
 use crate::call::{Call, CallOptions};
 use crate::data::Array;

@@ -5,9 +5,7 @@ mod bundle;
 use gangplank::driver::{self, Compiler};
 use gangplank_abi::Target;
 use gangplank_frontend::{Module, Source};
-use gangplank_runtime::internal::{
-    Adapter, Choice, DEVICE_VARIABLE, Device, DeviceOptions, Executable,
-};
+use gangplank_runtime::raw::{Adapter, Choice, DEVICE_VARIABLE, Device, DeviceOptions, Executable};
 
 pub use self::bundle::{WRITES, refuse_stripped};
 use crate::files::InputFile;

@@ -89,8 +89,8 @@ impl Failure {
     }
 }
 
-impl From<gangplank_runtime::internal::Error> for Failure {
-    fn from(error: gangplank_runtime::internal::Error) -> Self {
+impl From<gangplank_runtime::raw::Error> for Failure {
+    fn from(error: gangplank_runtime::raw::Error) -> Self {
         Self::Error(error.to_string())
     }
 }
@@ -125,7 +125,7 @@ fn run(command: Command) -> Result<(), Failure> {
 )]
 fn main() -> ExitCode {
     // SAFETY: there is no other thread yet.
-    unsafe { gangplank_runtime::internal::silence_device_selection_layer() };
+    unsafe { gangplank_runtime::raw::silence_device_selection_layer() };
     let arguments = opt::with_two_dashes(std::env::args_os().collect());
     #[cfg(unix)]
     let arguments = fc::with_own_flags_first(arguments);

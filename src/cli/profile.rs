@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use gangplank_runtime::internal::{Activity, Event, KernelStats, Stats};
+use gangplank_runtime::raw::{Activity, Event, KernelStats, Stats};
 use indicatif::BinaryBytes;
 use serde_json::{Value, json};
 

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use gangplank_runtime::internal::Device;
+use gangplank_runtime::raw::Device;
 
 use crate::data::Outputs;
 use crate::files::InputFile;

@@ -5,7 +5,7 @@ use gangplank_frontend::types::Signedness;
 use gangplank_frontend::{Module, Type, TypeKind};
 use gangplank_lowering::manager::{Pipeline, RunOptions, Trace};
 use gangplank_lowering::to_spirv::naga;
-use gangplank_runtime::internal::{Device, Field, LoadedShader, Number, NumberKind, Shader, Slot};
+use gangplank_runtime::raw::{Device, Field, LoadedShader, Number, NumberKind, Shader, Slot};
 use gangplank_spirv_backend::{Interface, SpecConstant, is_binary, serialize, specialize};
 
 use crate::Failure;

@@ -7,7 +7,7 @@ use gangplank::driver;
 use gangplank_frontend::dialects::{acc, gangplank as dialect};
 use gangplank_frontend::{Module, PrintOptions, print};
 use gangplank_lowering::schedule::parameters::Parameters;
-use gangplank_runtime::internal::{Device, cache_folder};
+use gangplank_runtime::raw::{Device, cache_folder};
 use serde::{Deserialize, Serialize};
 
 use crate::{Failure, files, report};

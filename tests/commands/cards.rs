@@ -1,6 +1,6 @@
 //! A bundle uses the card that it finds, and not a preset's floor.
 
-use gangplank::runtime::internal::by_preference;
+use gangplank::runtime::raw::by_preference;
 use gangplank_abi::bundle::Bundle;
 use gangplank_abi::module::{instructions, opcode};
 use gangplank_abi::{Capability, Program, Target};

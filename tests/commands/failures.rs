@@ -3,7 +3,7 @@
 use gangplank::driver::{self, Compiler, Numerics};
 use gangplank_frontend::Source;
 use gangplank_interpreter::Interpreter;
-use gangplank_runtime::internal::{Adapter, Device, DeviceOptions, Executable};
+use gangplank_runtime::raw::{Adapter, Device, DeviceOptions, Executable};
 
 use crate::support::{gangplank, outcome};
 use crate::{SAXPY, main_with, on_text};

@@ -9,7 +9,7 @@ use gangplank_abi::{DeviceClass, Target};
 use gangplank_frontend::{Module, Source};
 use gangplank_interpreter::Interpreter;
 use gangplank_lowering::schedule::parameters::Parameters;
-use gangplank_runtime::internal::{Adapter, Device, DeviceOptions, Executable};
+use gangplank_runtime::raw::{Adapter, Device, DeviceOptions, Executable};
 
 use crate::generate::CALL_TO_C;
 

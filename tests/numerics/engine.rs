@@ -7,7 +7,7 @@ use gangplank::driver::{self, Compiler, Numerics, STACK_BYTES};
 use gangplank_abi::Target;
 use gangplank_frontend::{Source, target};
 use gangplank_interpreter::Interpreter;
-use gangplank_runtime::internal::{Adapter, DEVICE_VARIABLE, Device, DeviceOptions, Executable};
+use gangplank_runtime::raw::{Adapter, DEVICE_VARIABLE, Device, DeviceOptions, Executable};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::poor_driver::PoorDriver;

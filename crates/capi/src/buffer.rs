@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 
 use gangplank_abi::ScalarType;
-use gangplank_runtime::internal::RawBuffer;
+use gangplank_runtime::raw::RawBuffer;
 
 use crate::device::NamedDevice;
 use crate::pointer::{self, Handle, NewHandle, required};

@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_void};
 
-use gangplank_runtime::internal::{RawBuffer, raw_launch};
+use gangplank_runtime::raw::{RawBuffer, raw_launch};
 use gangplank_runtime::{Error, Program, Result};
 
 use crate::device::NamedDevice;

@@ -1,7 +1,7 @@
 //! `gangplank_type` and `gangplank_scalar`.
 
 use gangplank_abi::ScalarType::{self, *};
-use gangplank_runtime::internal::raw_scalar;
+use gangplank_runtime::raw::raw_scalar;
 use gangplank_runtime::{Argument, Error, Result};
 
 /// In the order of the header's numbers, which start at 1.

@@ -4,7 +4,7 @@
 //! From the top, one has a tag, the device's number, the buffer's, and an offset that is biased so
 //! that it may be negative.
 
-use gangplank_runtime::internal::{BufferId, Memory};
+use gangplank_runtime::raw::{BufferId, Memory};
 
 use crate::failure::Result;
 

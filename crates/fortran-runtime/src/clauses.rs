@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use gangplank_abi::DataActions;
-use gangplank_runtime::internal::{Clause, Section};
+use gangplank_runtime::raw::{Clause, Section};
 use smallvec::SmallVec;
 
 use crate::address::is_on_device;

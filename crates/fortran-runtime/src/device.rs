@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use gangplank_abi::DataActions;
-use gangplank_runtime::internal::{
+use gangplank_runtime::raw::{
     self, Adapter, BufferId, Clause, ClauseError, DataEnvironment, DeviceAddress, DeviceMemory,
     DeviceOptions, Error, Executable, Mapping, Memory, Section,
 };
@@ -39,7 +39,7 @@ pub struct Device {
 
 impl Device {
     pub fn open(number: usize, adapter: &Adapter, options: DeviceOptions) -> Result<Self> {
-        let mut device = internal::Device::open(adapter, options)?;
+        let mut device = raw::Device::open(adapter, options)?;
         device.restore_pipelines();
         if !adapter.is_software() {
             device.prepare_strided_transfers()?;

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use gangplank_abi::DataActions;
-use gangplank_runtime::internal::{
+use gangplank_runtime::raw::{
     self, Adapter, Clause, DEVICE_VARIABLE, DeviceOptions, Section, Stats,
 };
 
@@ -190,7 +190,7 @@ impl Devices {
             .iter()
             .flatten()
             .filter_map(|(device, _)| device.memory.device())
-            .for_each(internal::Device::save_pipelines);
+            .for_each(raw::Device::save_pipelines);
     }
 
     /// Of all devices together, under the name of the first.
@@ -241,7 +241,7 @@ impl Devices {
         if !self.is_host_forced {
             // SAFETY: the program's own OpenMP runs on this one thread. Threads that a library has
             // started are taken to have read the environment by now.
-            unsafe { internal::silence_device_selection_layer() };
+            unsafe { raw::silence_device_selection_layer() };
             first = Adapter::select(&wanted)?;
             if first.is_none() && !self.choice()?.needs_device() {
                 let why = Adapter::restrictions();

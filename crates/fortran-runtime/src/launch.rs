@@ -7,7 +7,7 @@ use std::ops::Range;
 use gangplank_abi::ArgumentType;
 use gangplank_abi::bundle::Bundle;
 use gangplank_runtime::Error;
-use gangplank_runtime::internal::{Argument, BufferId, Choice, Results, View, load_bundle};
+use gangplank_runtime::raw::{Argument, BufferId, Choice, Results, View, load_bundle};
 
 use crate::address::is_on_device;
 use crate::clauses::{Array, Clauses};

@@ -8,7 +8,7 @@ mod starter;
 use std::ffi::CStr;
 use std::sync::atomic::{AtomicI32, Ordering};
 
-use gangplank_runtime::internal::Ticket;
+use gangplank_runtime::raw::Ticket;
 use rustc_hash::FxHashMap;
 
 use crate::device::Device;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gangplank_runtime::internal::{BufferId, DeviceAddress, DeviceMemory, Memory, Result, Section};
+use gangplank_runtime::raw::{BufferId, DeviceAddress, DeviceMemory, Memory, Result, Section};
 
 use crate::host;
 

@@ -1,7 +1,7 @@
 //! Memrefs to and from plain row-major bytes, for a caller outside the program.
 
 use gangplank_frontend::{Loc, Result, Type};
-use gangplank_runtime::internal::{Memory, Place};
+use gangplank_runtime::raw::{Memory, Place};
 
 use crate::context::Outcome;
 use crate::memref::Extents;

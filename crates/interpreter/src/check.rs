@@ -11,7 +11,7 @@ mod transfers;
 use std::ops::Range;
 
 use gangplank_frontend::{Diagnostic, Loc, Op};
-use gangplank_runtime::internal::BufferId;
+use gangplank_runtime::raw::BufferId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::barriers::Rendezvous;

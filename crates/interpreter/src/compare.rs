@@ -10,7 +10,7 @@ mod rounding;
 use gangplank_frontend::dialects::gangplank;
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{Diagnostic, Ir, Loc, Module, Op, Type};
-use gangplank_runtime::internal::{BufferId, Memory, Place};
+use gangplank_runtime::raw::{BufferId, Memory, Place};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::outcome::{Contents, Output, differences};

@@ -27,7 +27,7 @@ use gangplank_frontend::dialects::{Dialect, func};
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::types::FunctionType;
 use gangplank_frontend::{Block, Diagnostic, Ir, Loc, Module, Op, Value, layout};
-use gangplank_runtime::internal::Executable;
+use gangplank_runtime::raw::Executable;
 use rustc_hash::FxHashMap;
 
 use crate::code::{self, Function, FunctionId, Instruction, Label, Reg, Slot};

@@ -6,7 +6,7 @@ use std::ops::{Index, IndexMut};
 use gangplank_frontend::attr::sign_extend;
 use gangplank_frontend::enums::ParDim;
 use gangplank_frontend::{Loc, Op, Value};
-use gangplank_runtime::internal::{BufferId, DataEnvironment, Device, Error, Executable, Memory};
+use gangplank_runtime::raw::{BufferId, DataEnvironment, Device, Error, Executable, Memory};
 use rustc_hash::FxHashMap;
 
 use crate::MemRef;

@@ -24,7 +24,7 @@ use std::io::Write;
 
 use gangplank_frontend::dialects::gangplank;
 use gangplank_frontend::{Diagnostic, Loc, Module, Result, Type};
-use gangplank_runtime::internal::{Device, Error, Executable, Memory, Stats, format};
+use gangplank_runtime::raw::{Device, Error, Executable, Memory, Stats, format};
 
 pub use self::check::{Finding, Severity};
 use self::compare::Comparer;

@@ -2,7 +2,7 @@
 
 use gangplank_frontend::Type;
 use gangplank_frontend::types::Extent;
-use gangplank_runtime::internal::{BufferId, Memory, Place, View};
+use gangplank_runtime::raw::{BufferId, Memory, Place, View};
 use smallvec::SmallVec;
 
 use crate::code;

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use gangplank_frontend::{Loc, Op};
-use gangplank_runtime::internal::BufferId;
+use gangplank_runtime::raw::BufferId;
 
 use crate::MemRef;
 use crate::check::{Task, Touch};

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use gangplank_frontend::Loc;
-use gangplank_runtime::internal::{BufferId, Memory};
+use gangplank_runtime::raw::{BufferId, Memory};
 
 use crate::code::{Access, Call, Fork, Function, FunctionId, Instruction, Reg};
 use crate::collective::Collective;

@@ -8,7 +8,7 @@ use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
 use gangplank_frontend::Loc;
-use gangplank_runtime::internal::BufferId;
+use gangplank_runtime::raw::BufferId;
 use rustc_hash::FxHashMap;
 
 use crate::context::{Position, SUBGROUP_SIZE};

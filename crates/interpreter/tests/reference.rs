@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use gangplank_frontend::{Module, ParseOptions, Source};
 use gangplank_interpreter::{Interpreter, MemRef, Value};
-use gangplank_runtime::internal::Place;
+use gangplank_runtime::raw::Place;
 
 const TO_LLVM: &str = "--lower-vector-mask --lower-vector-multi-reduction --convert-vector-to-scf=full-unroll \
     --expand-realloc --memref-expand --expand-strided-metadata --affine-expand-index-ops --lower-affine \

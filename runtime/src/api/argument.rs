@@ -5,7 +5,8 @@ use smallvec::{SmallVec, smallvec};
 
 use super::scalar::stands_for;
 use super::{Buffer, Device, RawBuffer, Scalar};
-use crate::internal::{self, BufferId, View};
+use crate::executable::{self, View};
+use crate::memory::BufferId;
 
 type Extents = SmallVec<[i64; 4]>;
 
@@ -214,10 +215,10 @@ impl Layout {
 }
 
 impl Checked {
-    pub fn borrow(&self) -> internal::Argument<'_> {
+    pub fn borrow(&self) -> executable::Argument<'_> {
         match self {
-            Self::Scalar(bits) => internal::Argument::Scalar(*bits),
-            Self::Buffer(buffer, layout) => internal::Argument::Buffer(layout.view(*buffer)),
+            Self::Scalar(bits) => executable::Argument::Scalar(*bits),
+            Self::Buffer(buffer, layout) => executable::Argument::Buffer(layout.view(*buffer)),
         }
     }
 }

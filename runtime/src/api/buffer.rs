@@ -10,9 +10,8 @@ use rustc_hash::FxHashMap;
 
 use super::{Argument, Device, Scalar};
 use crate::device::{DeviceBuffer, Window};
-use crate::internal::{BufferId, Place};
-use crate::memory::padded;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
+use crate::memory::{BufferId, Place, padded};
 
 /// An array in device memory, from [`Device::buffer`], [`Device::zeroed`] or [`Device::adopt`].
 ///

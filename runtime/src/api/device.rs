@@ -9,10 +9,11 @@ use gangplank_abi::bundle::Bundle;
 
 use super::buffer::Adoptions;
 use super::{Buffer, Program, RawBuffer, Scalar};
-use crate::device::catch_errors;
-use crate::error::catch_panic;
-use crate::internal::{self, Adapter, Choice, DEVICE_VARIABLE, DeviceOptions, Memory, load_bundle};
-use crate::{Error, Result};
+use crate::adapter::{Adapter, DEVICE_VARIABLE, wanted_schedule};
+use crate::bundle::{Choice, load_bundle};
+use crate::device::{self, DeviceOptions, catch_errors};
+use crate::error::{Error, Result, catch_panic};
+use crate::memory::Memory;
 
 /// A GPU, or a software driver. Clones share it, and it stays open while any of its programs or
 /// buffers lives.
@@ -40,7 +41,7 @@ pub(super) struct State {
 
 impl Drop for State {
     fn drop(&mut self) {
-        let _ = catch_panic(|| self.memory.device().map(internal::Device::save_pipelines));
+        let _ = catch_panic(|| self.memory.device().map(device::Device::save_pipelines));
     }
 }
 
@@ -75,7 +76,7 @@ impl Device {
                 static ANNOUNCED: Once = Once::new();
                 ANNOUNCED.call_once(|| drop(writeln!(std::io::stderr(), "{notice}")));
             }
-            let mut device = internal::Device::open(&adapter, DeviceOptions::default())?;
+            let mut device = device::Device::open(&adapter, DeviceOptions::default())?;
             device.restore_pipelines();
             Ok::<_, Error>(device)
         };
@@ -111,7 +112,7 @@ impl Device {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn from_wgpu(adapter: &wgpu::Adapter, device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
-        let adopted = internal::Device::adopt(
+        let adopted = device::Device::adopt(
             &Adapter::new(adapter.clone()),
             device.clone(),
             queue.clone(),
@@ -124,9 +125,9 @@ impl Device {
         Adapter::new(adapter.clone()).features()
     }
 
-    fn new(device: internal::Device, adopted: Option<wgpu::Device>) -> Self {
+    fn new(device: device::Device, adopted: Option<wgpu::Device>) -> Self {
         let name = device.description().to_owned();
-        let failure = internal::wanted_schedule().err();
+        let failure = wanted_schedule().err();
         let state = State {
             memory: Memory::new(Some(device)),
             adoptions: Adoptions::default(),

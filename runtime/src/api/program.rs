@@ -10,8 +10,9 @@ use smallvec::SmallVec;
 use super::argument::Checked;
 use super::scalar::stands_for;
 use super::{Argument, Device, Scalar};
-use crate::internal::{Executable, Printed};
-use crate::{Error, Result};
+use crate::device::Printed;
+use crate::error::{Error, Result};
+use crate::executable::Executable;
 
 /// How many offloads a message lists.
 const MAX_LISTED: usize = 20;

@@ -5,7 +5,7 @@ use super::gpu::Gpu;
 use super::pace::{Kind, Load};
 use super::tally::Tally;
 use super::{Device, Dispatch, Pipeline, Window};
-use crate::Result;
+use crate::error::Result;
 
 /// However short its commands are, a batch is submitted at this many, so that the device has
 /// something to do.

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use super::Device;
 use super::pace::Load;
+use crate::error::{Error, Result};
 use crate::stats::Activity;
-use crate::{Error, Result};
 
 /// The host waits for the device rather than run further ahead than this.
 const MAX_IN_FLIGHT: usize = 256;

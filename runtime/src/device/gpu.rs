@@ -4,8 +4,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, mpsc};
 use std::time::Duration;
 
-use crate::error::{catch_panic, check_limit};
-use crate::{Error, Result};
+use crate::error::{Error, Result, catch_panic, check_limit};
 
 pub(super) struct Gpu {
     pub device: wgpu::Device,

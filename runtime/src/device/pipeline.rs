@@ -11,9 +11,8 @@ use super::gpu::Gpu;
 use super::pool::Pool;
 use super::promises::Promises;
 use super::{Device, Window};
-use crate::error::catch_panic;
+use crate::error::{Error, Result, catch_panic};
 use crate::stats::Activity;
-use crate::{Error, Result};
 
 /// A layout's cache starts afresh at this size.
 const MAX_BIND_GROUPS: usize = 4096;

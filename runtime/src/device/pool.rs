@@ -12,7 +12,7 @@ use wgpu::BufferUsages;
 
 use super::Device;
 use super::flight::Ticket;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// What the pool may hold beyond the most that was in use.
 const SLACK_BYTES: u64 = 256 << 20;

@@ -6,9 +6,8 @@ use std::sync::Arc;
 use gangplank_abi::{Print, ScalarType, Variant};
 
 use super::{Device, Dispatch, Window};
-use crate::error::check_limit;
+use crate::error::{Error, Result, check_limit};
 use crate::format::{Number, printf};
-use crate::{Error, Result};
 
 /// What one thread printed once: a C format, and the type and bits of each argument.
 #[derive(Clone, Debug, PartialEq, Eq)]

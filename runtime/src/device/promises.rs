@@ -210,7 +210,8 @@ fn instruction(op: Op, operands: &[u32]) -> Vec<u32> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::internal::{Adapter, Device, DeviceOptions};
+    use crate::adapter::Adapter;
+    use crate::device::{Device, DeviceOptions};
 
     const MAIN: u32 = u32::from_le_bytes(*b"main");
 

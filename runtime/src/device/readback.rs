@@ -15,7 +15,7 @@ use super::tally::Tally;
 use super::timer::Timer;
 use super::upload::{SMALL_BYTES, STAGE_BYTES};
 use super::{Device, Window};
-use crate::Result;
+use crate::error::Result;
 use crate::stats::Activity;
 
 /// Some of the bytes that [`Device::read_back`] was asked for.

@@ -7,10 +7,9 @@ use std::time::Instant;
 use wgpu::naga;
 
 use super::{Device, Window};
-use crate::error::{catch_panic, check_limit};
+use crate::error::{Error, Result, catch_panic, check_limit};
 use crate::shader::{Shader, Slot, Variable, loop_cap};
 use crate::stats::Activity;
-use crate::{Error, Result};
 
 /// A shader that one device can run.
 pub struct LoadedShader {

@@ -9,8 +9,7 @@ use gangplank_abi::Fault;
 use super::gpu::Gpu;
 use super::pool::Pool;
 use super::{Device, DeviceBuffer, Window};
-use crate::error::check_limit;
-use crate::internal::{Error, KernelFault, Result};
+use crate::error::{Error, KernelFault, Result, check_limit};
 
 const CAPACITY_BYTES: u64 = 1 << 20;
 const MAX_SLOT_BYTES: u64 = 64 << 10;

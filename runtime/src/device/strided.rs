@@ -10,8 +10,8 @@ use std::time::Instant;
 use super::transfer::Transfer;
 use super::upload::STAGE_BYTES;
 use super::{Device, DeviceBuffer, Window};
-use crate::Result;
-use crate::data::Section;
+use crate::error::Result;
+use crate::section::Section;
 
 /// The distances at which the kernel can repeat a run.
 const LEVELS: usize = 3;

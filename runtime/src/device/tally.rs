@@ -6,7 +6,7 @@
 //! against the host's count.
 
 use super::gpu::Gpu;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 const SHADER: &str = "
     @group(0) @binding(0) var<storage, read_write> passes: u32;

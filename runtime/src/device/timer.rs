@@ -6,7 +6,8 @@ use wgpu::BufferUsages;
 
 use super::gpu::Gpu;
 use super::timeline::Timeline;
-use crate::internal::{KernelStats, Result};
+use crate::error::Result;
+use crate::stats::KernelStats;
 
 const MAX_PASSES: usize = wgpu::QUERY_SET_MAX_QUERIES as usize / 2;
 const BYTES_PER_PASS: usize = size_of::<[u64; 2]>();

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::{Device, Dispatch, Interface, Pipeline, Window};
-use crate::Result;
+use crate::error::Result;
 
 /// One dispatch covers this much, within any device's limits on bindings and grids.
 const CHUNK_BYTES: u64 = 32 << 20;

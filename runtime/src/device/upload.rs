@@ -10,7 +10,7 @@ use wgpu::{BufferUsages, MapMode};
 
 use super::flight::Ticket;
 use super::{Device, Window};
-use crate::Result;
+use crate::error::Result;
 use crate::stats::Activity;
 
 /// Less than this goes through wgpu's own staging, and needs no submit of its own.

@@ -6,7 +6,8 @@ use gangplank_abi::{ArgumentType, BufferType, Input, Offload, ScalarType};
 
 use super::valid::valid_ranges;
 use crate::device::DeviceBuffer;
-use crate::internal::{BufferId, Error, Memory, Result};
+use crate::error::{Error, Result};
+use crate::memory::{BufferId, Memory};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Argument<'a> {

@@ -11,9 +11,9 @@ use rustc_hash::FxHashMap;
 use super::arguments::Arguments;
 use super::module;
 use super::placement::Placement;
-use crate::device::{Dispatch, Interface, Pipeline, Reporter, Route, StatusSlot, Window};
-use crate::error::check_limit;
-use crate::internal::{Device, Error, Memory, Result};
+use crate::device::{Device, Dispatch, Interface, Pipeline, Reporter, Route, StatusSlot, Window};
+use crate::error::{Error, Result, check_limit};
+use crate::memory::Memory;
 
 pub(super) struct Launch<'a> {
     pub offload: &'a Arc<str>,

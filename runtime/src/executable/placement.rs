@@ -11,8 +11,8 @@ use gangplank_abi::Binding;
 
 use super::arguments::{Arguments, CheckedView, Storage};
 use crate::device::{DeviceBuffer, Window};
-use crate::internal::{Memory, Result};
-use crate::memory::padded;
+use crate::error::Result;
+use crate::memory::{Memory, padded};
 
 /// The part of an allocation that is copied into the packed buffer.
 struct Packed {

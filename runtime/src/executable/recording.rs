@@ -3,7 +3,8 @@
 use gangplank_abi::{ArgumentType, Offload, ScalarType};
 
 use super::{Argument, Executable, OffloadId, View};
-use crate::internal::{BufferId, Error, Memory, Place, Result};
+use crate::error::{Error, Result};
+use crate::memory::{BufferId, Memory, Place};
 
 /// One launch of an offload, and all that its buffers held before it.
 pub struct Recording {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::arguments::View;
-use crate::data::Section;
+use crate::section::Section;
 
 pub(super) type ValidRanges = SmallVec<[Range<i64>; 4]>;
 
@@ -67,7 +67,7 @@ pub(super) fn valid_ranges(view: &View, element_bytes: u64, present: &Section) -
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::internal::{Memory, Place};
+    use crate::memory::{Memory, Place};
 
     /// Of a 10 x 10 x 10 array of bytes with these strides, of which this box is present.
     fn found(strides: [i64; 3], section: &[Range<i64>; 3]) -> Vec<Range<i64>> {

@@ -7,8 +7,8 @@ use gangplank_abi::{
 use gangplank_abi::{ResourceLimits, SUBGROUP_SIZES};
 
 use super::kernel::least_common_multiple;
-use crate::error::check_limit;
-use crate::internal::{Device, Error, Result};
+use crate::device::Device;
+use crate::error::{Error, Result, check_limit};
 
 /// Keeps sizes in bytes far from overflow.
 const MAX_LANES: u32 = 1 << 16;

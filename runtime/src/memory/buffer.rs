@@ -5,9 +5,9 @@ use std::ops::Range;
 use smallvec::{SmallVec, smallvec};
 
 use super::{Place, padded};
-use crate::data::Section;
-use crate::device::{DeviceBuffer, Window};
-use crate::internal::{Device, Error, Result};
+use crate::device::{Device, DeviceBuffer, Window};
+use crate::error::{Error, Result};
+use crate::section::Section;
 
 const PAGE_BYTES: usize = 4096;
 /// A host that only samples a result gets the aligned run of pages around each sample. One that

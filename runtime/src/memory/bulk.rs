@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use super::buffer::{Buffer, Holder, window};
 use super::{BufferId, Memory, Place};
-use crate::internal::{Device, Result, Section};
+use crate::device::Device;
+use crate::error::Result;
+use crate::section::Section;
 
 impl Buffer {
     fn is_used_on_device(&self) -> bool {

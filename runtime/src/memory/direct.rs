@@ -3,7 +3,9 @@
 
 use super::buffer::window;
 use super::{BufferId, Memory, padded};
-use crate::internal::{Error, Received, Result, Section};
+use crate::device::Received;
+use crate::error::{Error, Result};
+use crate::section::Section;
 
 fn no_device() -> Error {
     Error::Argument("a transfer needs memory that has a device".into())

@@ -1,6 +1,6 @@
 //! What `bench` prints.
 
-use gangplank_runtime::internal::Stats;
+use gangplank_runtime::raw::Stats;
 use serde::Serialize;
 
 use super::measure::{KernelTimes, Rounds, Runs, Spread};

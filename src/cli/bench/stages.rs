@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use gangplank::driver::{self, Compiler};
 use gangplank_frontend::{ParseOptions, Source, parse, verify};
-use gangplank_runtime::internal::Device;
+use gangplank_runtime::raw::Device;
 use serde::Serialize;
 
 use super::measure::{Rounds, Spread};

@@ -12,7 +12,7 @@ use gangplank::driver::{self, Compiler};
 use gangplank_abi::Program;
 use gangplank_frontend::{Module, Result};
 use gangplank_lowering::schedule::parameters::Parameters;
-use gangplank_runtime::internal::{Device, Error, Executable, Memory, Numbers, Recording};
+use gangplank_runtime::raw::{Device, Error, Executable, Memory, Numbers, Recording};
 use serde::Serialize;
 
 use super::measure::{Rounds, Spread, progress};

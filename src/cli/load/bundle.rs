@@ -9,7 +9,7 @@ use gangplank_frontend::dialects::gangplank::OFFLOAD;
 use gangplank_frontend::dialects::gpu;
 use gangplank_frontend::print::{List, Quoted, SymbolName};
 use gangplank_frontend::{Attr, Diagnostic, Module, Op, Source};
-use gangplank_runtime::internal::{Choice, Device, load_bundle};
+use gangplank_runtime::raw::{Choice, Device, load_bundle};
 
 use super::Loaded;
 use crate::Failure;

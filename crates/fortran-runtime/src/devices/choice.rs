@@ -4,7 +4,7 @@
 //! is not the default one, and doesn't pass for a GPU. One that `GANGPLANK_DEVICE` names is a
 //! stand-in, and does both.
 
-use gangplank_runtime::internal::{Adapter, wanted_schedule};
+use gangplank_runtime::raw::{Adapter, wanted_schedule};
 
 use super::{Devices, variable};
 use crate::failure::Result;

@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use gangplank_abi::DataActions;
-use gangplank_runtime::internal::Section;
+use gangplank_runtime::raw::Section;
 
 use super::Devices;
 use crate::clauses::{Array, Clauses};

@@ -83,9 +83,8 @@ impl Runtime {
                 let Some(mapping) = device.find_part(array)? else {
                     continue;
                 };
-                section = gangplank_runtime::internal::Section::contiguous(
-                    array.first..mapping.host().end,
-                );
+                section =
+                    gangplank_runtime::raw::Section::contiguous(array.first..mapping.host().end);
             }
             // The loop around this one may have changed the host's copy since it fetched it.
             if self

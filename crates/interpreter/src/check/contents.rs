@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use gangplank_frontend::Loc;
-use gangplank_runtime::internal::BufferId;
+use gangplank_runtime::raw::BufferId;
 
 use super::races::History;
 use super::shadow::Shadow;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use gangplank_frontend::Loc;
-use gangplank_runtime::internal::{BufferId, DeviceAddress, DeviceMemory, Mapping, Memory, Result};
+use gangplank_runtime::raw::{BufferId, DeviceAddress, DeviceMemory, Mapping, Memory, Result};
 use smallvec::SmallVec;
 
 use super::Checker;

@@ -2,7 +2,7 @@
 
 use gangplank_frontend::Op;
 use gangplank_frontend::dialects::{func, gangplank};
-use gangplank_runtime::internal::{Argument, View};
+use gangplank_runtime::raw::{Argument, View};
 
 use super::Compiler;
 use super::control::Exit;

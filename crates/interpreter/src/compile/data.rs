@@ -5,7 +5,7 @@ use std::fmt::Write;
 use gangplank_abi::DataActions;
 use gangplank_frontend::dialects::gangplank;
 use gangplank_frontend::{Loc, Op, Type, Value};
-use gangplank_runtime::internal::{Clause, ClauseError, Error, Place, Section};
+use gangplank_runtime::raw::{Clause, ClauseError, Error, Place, Section};
 use smallvec::SmallVec;
 
 use super::Compiler;

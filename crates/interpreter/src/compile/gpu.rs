@@ -4,7 +4,7 @@ use gangplank_frontend::dialects::gangplank;
 use gangplank_frontend::dialects::gpu::{self, Func, Launch, LaunchFunc};
 use gangplank_frontend::enums::{AllReduceOperation, Axis};
 use gangplank_frontend::{Ir, Op, Value};
-use gangplank_runtime::internal::Place;
+use gangplank_runtime::raw::Place;
 
 use super::Compiler;
 use super::control::Exit;

@@ -5,7 +5,7 @@ use gangplank_frontend::dialects::{arith, memref};
 use gangplank_frontend::enums::{AddressSpace, AtomicRmwKind, FromAttr};
 use gangplank_frontend::types::MemRefType;
 use gangplank_frontend::{Attr, Loc, Op, OpKind, Type, Value};
-use gangplank_runtime::internal::Place;
+use gangplank_runtime::raw::Place;
 
 use super::Compiler;
 use super::control::Exit;

@@ -2,7 +2,7 @@
 
 use gangplank_abi::ScalarType;
 use gangplank_frontend::types::FloatKind;
-use gangplank_runtime::internal::Numbers;
+use gangplank_runtime::raw::Numbers;
 
 use crate::data::little_endian;
 

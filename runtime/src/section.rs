@@ -112,7 +112,7 @@ impl Section {
         })
     }
 
-    pub(super) fn intersects(&self, other: &Self) -> bool {
+    pub(crate) fn intersects(&self, other: &Self) -> bool {
         self.common_runs(other).next().is_some()
     }
 
@@ -131,7 +131,7 @@ impl Section {
     }
 
     /// The bytes that both have.
-    pub(super) fn common_runs(&self, other: &Self) -> impl Iterator<Item = Range<u64>> {
+    pub(crate) fn common_runs(&self, other: &Self) -> impl Iterator<Item = Range<u64>> {
         let mut ours = self.rising_runs().peekable();
         let mut theirs = other.rising_runs().peekable();
         std::iter::from_fn(move || {

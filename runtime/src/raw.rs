@@ -1,0 +1,41 @@
+//! The layer under the public interface, for the rest of Gangplank. None of it is stable.
+//!
+//! The handles at the crate's root are typed, can be cloned, and lock one shared [`Memory`] for
+//! each call. The interpreter and the Fortran runtime need what those hide: bytes that may lie on
+//! the host, on the device or on both, and the data environment of OpenACC and OpenMP. Here nothing
+//! is locked or shared, so [`Device`], [`Argument`] and [`Results`] are not the root's types of
+//! those names, but what those wrap.
+//!
+//! A launch takes four steps:
+//!
+//! 1. [`Adapter::select`] finds a GPU, and [`Device::open`] opens it.
+//! 2. [`Executable::load`] checks a compiled program against the device. [`load_bundle`] first
+//!    chooses among the builds of a bundle.
+//! 3. A [`Memory`] takes the device, allocates buffers, and keeps their host and device copies
+//!    coherent.
+//! 4. [`Executable::launch`] records an offload's dispatches. They are submitted in batches, and
+//!    [`Memory::wait`], or a read of what they write, waits for them.
+//!
+//! A [`DataEnvironment`] adds the mappings that data clauses make, and a [`Shader`] is other
+//! people's WGSL or SPIR-V, which has no launch plan.
+
+pub use crate::adapter::{
+    Adapter, DEVICE_VARIABLE, silence_device_selection_layer, wanted_schedule,
+};
+pub use crate::api::{RawBuffer, raw_launch, raw_scalar};
+pub use crate::bundle::{Choice, by_preference, load_bundle};
+pub use crate::data::{Clause, ClauseError, DataEnvironment, DeviceAddress, DeviceMemory, Mapping};
+pub use crate::device::{
+    Device, DeviceOptions, LoadedShader, Printed, Received, Ticket, cache_folder,
+};
+pub use crate::error::{Error, KernelFault, Result};
+pub use crate::executable::{Argument, Executable, Numbers, OffloadId, Recording, Results, View};
+pub use crate::memory::{BufferId, Memory, Place};
+pub use crate::section::Section;
+pub use crate::shader::{Constant, Field, Number, NumberKind, Shader, Slot, Variable};
+pub use crate::stats::{Activity, Event, KernelStats, Stats};
+
+/// Numbers as C's `printf` writes them.
+pub mod format {
+    pub use crate::format::{Number, general, printf};
+}
