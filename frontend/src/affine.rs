@@ -27,9 +27,11 @@ impl AffineExpr {
             Self::Const(_) => {}
             Self::Dim(position) => visit(*position),
             Self::Symbol(position) => visit(dims + position),
-            Self::Binary(_, sides) => sides
-                .iter()
-                .for_each(|side| side.for_each_input(dims, visit)),
+            Self::Binary(_, sides) => {
+                for side in sides.iter() {
+                    side.for_each_input(dims, visit);
+                }
+            }
         }
     }
 
@@ -113,7 +115,7 @@ impl AffineMap {
             .eq((0..self.dims).map(AffineExpr::Dim))
     }
 
-    /// The same as strides, if it has one result that is linear in its dimensions.
+    /// The map as strides, if it has one result that is linear in its dimensions.
     pub(crate) fn to_strided(&self) -> Option<StridedLayout> {
         let [only] = &self.results[..] else {
             return None;

@@ -1,14 +1,16 @@
 //! Attributes: immutable values, inline when small and shared otherwise, that mirror MLIR's generic
 //! form.
+//!
+//! Attributes and [types](crate::types) are mutually recursive, here as in MLIR: a constant has a
+//! type, and a memref type has attributes for its layout and memory space.
 
 use std::sync::Arc;
 
-use gangplank_abi::Expr;
+use gangplank_abi::{Capability, Expr, SpirvVersion};
 
 use crate::affine::{AffineMap, IntegerSet};
 use crate::enums::{EnumDef, ParDim};
 use crate::layout::Table;
-use crate::target::{TargetEnvAttr, Vce};
 use crate::types::{Signedness, StridedLayout};
 use crate::{Type, TypeKind};
 
@@ -44,7 +46,7 @@ pub enum Attr {
     ParDims(Arc<[ParDim]>),
     /// `#gangplank.expr<"..">`.
     Expr(Arc<Expr>),
-    /// `#dialect.name<key = value, ..>`, such as `#gpu.loop_dim_map`, with the keys that were given.
+    /// `#dialect.name<key = value, ..>`, such as `#gpu.loop_dim_map`, with the keys that it has.
     Record(&'static RecordDef, Arc<[NamedAttr]>),
     /// `#dlti.dl_spec<..>` and its kin.
     Dlti(Arc<Table>),
@@ -242,4 +244,24 @@ pub fn truncate(bits: u64, width: u32) -> u64 {
 pub fn sign_extend(bits: u64, width: u32) -> i64 {
     let unused = 64 - width.clamp(1, 64);
     (bits << unused) as i64 >> unused
+}
+
+/// `#spirv.vce`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Vce {
+    pub version: SpirvVersion,
+    pub capabilities: Vec<Capability>,
+    pub extensions: Vec<String>,
+}
+
+/// `#spirv.target_env`, with the parts that only describe the device.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct TargetEnvAttr {
+    pub vce: Arc<Vce>,
+    pub client_api: Option<&'static str>,
+    pub vendor: Option<&'static str>,
+    pub device_type: Option<&'static str>,
+    pub device_id: Option<u32>,
+    /// A record of [`RESOURCE_LIMITS`](crate::target::RESOURCE_LIMITS).
+    pub limits: Attr,
 }

@@ -16,24 +16,27 @@ use crate::dialects::{Dialect, arith, index, math};
 use crate::enums::{IndexPredicate, IntPredicate};
 use crate::{Ir, Op, OpKind, Type};
 
-type Function = fn(u64, u64, u64, Widths) -> Option<u64>;
+type Function = fn(u64, u64, u64, TypedOp) -> Option<u64>;
 
 /// One result of one op at its types, resolved once so that applying it is a single call.
 #[derive(Clone, Copy, Debug)]
 pub struct Evaluator {
     function: Function,
-    widths: Widths,
+    typed: TypedOp,
 }
 
-/// How many of the 64 bits the last operand and the result leave unused.
+/// What a [`Function`] may need to know about its op.
 #[derive(Clone, Copy, Debug)]
-struct Widths {
+struct TypedOp {
+    kind: OpKind,
+    /// How many of the 64 bits the last operand leaves unused.
     operand_spare: u8,
+    /// How many the result leaves unused.
     result_spare: u8,
 }
 
-impl Widths {
-    fn new(operand: Type, result: Type, index_bits: u32) -> Option<Self> {
+impl TypedOp {
+    fn new(kind: OpKind, operand: Type, result: Type, index_bits: u32) -> Option<Self> {
         let spare = |ty: Type| {
             let bits = if ty == Type::INDEX {
                 index_bits
@@ -43,6 +46,7 @@ impl Widths {
             (1..=64).contains(&bits).then(|| 64 - bits as u8)
         };
         Some(Self {
+            kind,
             operand_spare: spare(operand)?,
             result_spare: spare(result)?,
         })
@@ -78,14 +82,14 @@ impl Evaluator {
         }
         let to = ir.ty(ir.results(op).nth(result)?).element();
         if kind == index::SIZEOF {
-            let widths = Widths::new(to, to, index_bits)?;
+            let typed = TypedOp::new(kind, to, to, index_bits)?;
             return Some(Self {
-                function: |_, _, _, widths| Some(widths.bits().into()),
-                widths,
+                function: |_, _, _, typed| Some(typed.bits().into()),
+                typed,
             });
         }
         let from = ir.ty(*operands.first()?).element();
-        let widths = Widths::new(ir.ty(*operands.last()?).element(), to, index_bits)?;
+        let typed = TypedOp::new(kind, ir.ty(*operands.last()?).element(), to, index_bits)?;
         let function = match (kind, result) {
             (arith::CMPI, _) => int::comparison(ir.get(op, "predicate")?),
             (index::CMP, _) => {
@@ -100,7 +104,7 @@ impl Evaluator {
             (_, 0) => int::function(kind).or_else(|| float::function(kind, from, to))?,
             _ => int::second_result(kind)?,
         };
-        Some(Self { function, widths })
+        Some(Self { function, typed })
     }
 
     /// For an op without attributes whose operands and result are all of type `ty`, such as a
@@ -109,7 +113,7 @@ impl Evaluator {
         let function = int::function(kind).or_else(|| float::function(kind, ty, ty))?;
         Some(Self {
             function,
-            widths: Widths::new(ty, ty, index_bits)?,
+            typed: TypedOp::new(kind, ty, ty, index_bits)?,
         })
     }
 
@@ -117,7 +121,7 @@ impl Evaluator {
     /// division by zero, or a signed one that overflows.
     #[inline]
     pub fn apply(self, a: u64, b: u64, c: u64) -> Option<u64> {
-        (self.function)(a, b, c, self.widths)
+        (self.function)(a, b, c, self.typed)
     }
 }
 

@@ -1,5 +1,8 @@
 //! What an op is: one row of its dialect's table, which drives parsing, printing, verifying and
 //! analysis.
+//!
+//! An [`OpKind`] is the address of a row, and rows name other rows by their kinds. So this module,
+//! the [tables](crate::dialects) and their [signatures](crate::signature) import one another.
 
 use crate::dialects::Dialect;
 use crate::signature::Signature;
@@ -136,6 +139,15 @@ pub struct OpDef {
     /// The dialect whose prefix the ops directly inside it may leave out.
     pub default_dialect: &'static str,
     pub rule: Option<Rule>,
+    /// What a float op computes, for the constant folder and the interpreter.
+    pub evaluator: Option<RealFunction>,
+}
+
+/// A function that is computed in `f64`, and then rounded to the type of the op.
+#[derive(Clone, Copy)]
+pub enum RealFunction {
+    Unary(fn(f64) -> f64),
+    Binary(fn(f64, f64) -> f64),
 }
 
 /// Operands, attributes and syntax that several ops share.
@@ -172,6 +184,7 @@ pub const fn op() -> OpDef {
         terminator: None,
         default_dialect: "",
         rule: None,
+        evaluator: None,
     }
 }
 
@@ -266,8 +279,13 @@ macro_rules! ops {
     ($dialect:ident; $($(#[$doc:meta])* $kind:ident $name:literal => $def:expr;)*) => {
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
         enum Row { $($kind),* }
-        $($(#[$doc])* pub const $kind: $crate::OpKind = $crate::OpKind::new($crate::dialects::Dialect::$dialect, Row::$kind as u32);)*
-        pub(crate) static OPS: &[$crate::op_def::OpDef] = &[$($crate::op_def::OpDef { name: $name, ..$def }),*];
+        $(
+            $(#[$doc])*
+            pub const $kind: $crate::OpKind =
+                $crate::OpKind::new($crate::dialects::Dialect::$dialect, Row::$kind as u32);
+        )*
+        pub(crate) static OPS: &[$crate::op_def::OpDef] =
+            &[$($crate::op_def::OpDef { name: $name, ..$def }),*];
     };
 }
 pub(crate) use ops;

@@ -319,11 +319,8 @@ impl<'a> Printer<'a> {
         if !attrs.is_empty() {
             self.item(Dictionary(attrs));
         }
-        if let Some(location) = self
-            .ir
-            .argument_locations
-            .get(&argument)
-            .filter(|_| self.options.debug_info)
+        if self.options.debug_info
+            && let Some(location) = self.ir.argument_locations.get(&argument)
         {
             self.item(location);
         }

@@ -1,5 +1,8 @@
 //! Custom syntax: the format language that rows are written in, and what each dialect adds to the
 //! parser and printer.
+//!
+//! A directive is handed the parser or printer that called it, since the syntax of an op may hold
+//! types, attributes and regions of other ops. So this module and those two import each other.
 
 mod acc;
 mod affine;
@@ -36,8 +39,8 @@ pub struct DialectSyntax {
     pub carried: &'static [&'static str],
     /// Reads the rest of a type, given its name without the `!`. `None` if there is no such type.
     pub parse_type: fn(&mut Parser, &str) -> Result<Option<Type>>,
-    /// The same for an attribute. In `#dialect<name ..>`, the name is `dialect.name` and the caller
-    /// reads the `>`.
+    /// Reads the rest of an attribute, given its name without the `#`. In `#dialect<name ..>`, the
+    /// name is `dialect.name` and the caller reads the `>`.
     pub parse_attr: fn(&mut Parser, &str) -> Result<Option<Attr>>,
     /// Today's name for an op's older one.
     pub rename_op: fn(&str) -> Option<String>,

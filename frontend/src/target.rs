@@ -9,7 +9,7 @@ use std::sync::Arc;
 use gangplank_abi::{Capability, ResourceLimits, SpirvVersion, Target, TargetEnv};
 
 pub use self::flag::parse;
-use crate::attr::RecordDef;
+use crate::attr::{RecordDef, TargetEnvAttr, Vce};
 use crate::layout::{self, TableKind};
 use crate::{Attr, Diagnostic, Ir, Op, Result, Type};
 
@@ -28,26 +28,6 @@ pub static ENTRY_POINT_ABI: RecordDef = RecordDef::new(
     "spirv.entry_point_abi",
     "workgroup_size: i32s?, subgroup_size: i32?, target_width: i32?",
 );
-
-/// `#spirv.vce`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Vce {
-    pub version: SpirvVersion,
-    pub capabilities: Vec<Capability>,
-    pub extensions: Vec<String>,
-}
-
-/// `#spirv.target_env`, with the parts that only describe the device.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct TargetEnvAttr {
-    pub vce: Arc<Vce>,
-    pub client_api: Option<&'static str>,
-    pub vendor: Option<&'static str>,
-    pub device_type: Option<&'static str>,
-    pub device_id: Option<u32>,
-    /// A record of [`RESOURCE_LIMITS`].
-    pub limits: Attr,
-}
 
 impl TargetEnvAttr {
     /// Fails if a limit makes no sense.

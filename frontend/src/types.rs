@@ -342,7 +342,7 @@ impl Type {
         }
     }
 
-    /// The same type, with no signedness on the integers in it.
+    /// This type, with no signedness on the integers in it.
     pub fn signless(self) -> Self {
         let all = |types: &[Self]| types.iter().map(|ty| ty.signless()).collect();
         match self.0 {
@@ -358,7 +358,7 @@ impl Type {
         }
     }
 
-    /// The same shape around another [`element`](Self::element).
+    /// This type's shape around another [`element`](Self::element).
     pub fn with_element(self, element: Self) -> Self {
         match self.0 {
             TypeKind::Vector(vector) => Self::new(TypeKind::Vector(VectorType {

@@ -2,27 +2,14 @@
 //! panic.
 //!
 //! It checks each op against its row first, with dominance and symbols. Then come the rules of
-//! single ops, which can rely on every op having the parts that its row gives it.
+//! single ops, which can rely on every op having the parts that its row gives it. Those rules are
+//! beside the rows, in the `rules` module of each dialect.
 
-pub(crate) mod acc;
-pub(crate) mod affine;
 mod annotations;
-pub(crate) mod atomics;
 mod check;
-pub(crate) mod control;
 mod dominance;
-pub(crate) mod functions;
-pub(crate) mod gangplank;
-pub(crate) mod gpu;
-pub(crate) mod memory;
-pub(crate) mod omp;
-pub(crate) mod omp_data;
 mod row;
-pub(crate) mod scalars;
 mod structure;
-pub(crate) mod vector_memory;
-pub(crate) mod vectors;
-pub(crate) mod views;
 
 pub use self::check::{Check, Types};
 use self::structure::Walker;
@@ -53,7 +40,7 @@ pub fn verify_fir(ir: &Ir, module: Op) -> Result<()> {
         .try_for_each(|op| row::check(ir, op))
 }
 
-fn all_distinct<T: Eq + std::hash::Hash>(items: impl IntoIterator<Item = T>) -> bool {
+pub(crate) fn all_distinct<T: Eq + std::hash::Hash>(items: impl IntoIterator<Item = T>) -> bool {
     let mut seen = rustc_hash::FxHashSet::default();
     items.into_iter().all(|item| seen.insert(item))
 }

@@ -6,6 +6,8 @@
 //   @lookup(i) {table}   the entries from number `i` on, one for each result, by selects
 //   @resize(n)           `arith.extui`, `arith.trunci` or nothing, as the two widths require
 //
+// A routine that has the name of a `math` op and takes `!float`s, such as `@exp`, is what that op becomes in a kernel.
+//
 // A comment above several ops gives their formula. There, `mad` is a multiply-add that may be fused, `>>` is a logical
 // shift, `<` on integers is signed and `ult` is not, and a type used as a function is a resize.
 //

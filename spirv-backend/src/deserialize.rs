@@ -10,10 +10,10 @@ mod types;
 use std::sync::Arc;
 
 use gangplank_abi::SpirvVersion;
+use gangplank_frontend::attr::Vce;
 use gangplank_frontend::dialects::builtin;
 use gangplank_frontend::dialects::spirv as dialect;
 use gangplank_frontend::enums::EnumDef;
-use gangplank_frontend::target::Vce;
 use gangplank_frontend::{Attr, Builder, Ir, Loc, Module, NewOp, Op, Position, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{BuiltIn, Capability, Decoration, ExecutionMode};

@@ -7,9 +7,9 @@ mod declarations;
 mod function;
 
 use gangplank_abi::SpirvVersion;
+use gangplank_frontend::attr::Vce;
 use gangplank_frontend::dialects::spirv::{self as dialect, SpirvType};
 use gangplank_frontend::ir::SideTable;
-use gangplank_frontend::target::Vce;
 use gangplank_frontend::{Attr, Diagnostic, Ir, Op, Result, Type, Value};
 use rspirv::binary::Assemble;
 use rspirv::dr::{self, Operand};

@@ -21,8 +21,8 @@ pub fn compile_variant(ir: &Ir, module: Op, source: &Source) -> Result<Variant> 
             .and_then(Attr::as_expr)
             .cloned(),
         block: ir
-            .attr(module, interface::BLOCK)
-            .map(|sizes| block(sizes).ok_or_else(|| malformed(interface::BLOCK)))
+            .attr(module, interface::REQUIRED_BLOCK)
+            .map(|sizes| block(sizes).ok_or_else(|| malformed(interface::REQUIRED_BLOCK)))
             .transpose()?,
         bindings: bindings(ir, module).ok_or_else(|| malformed(interface::BINDINGS))?,
         immediates: words(interface::IMMEDIATES)?,

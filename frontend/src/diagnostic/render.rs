@@ -12,7 +12,7 @@ impl Diagnostic {
         self.render_as(Level::ERROR, source)
     }
 
-    /// The same, for what doesn't fail the command.
+    /// Renders a diagnostic that doesn't fail the command.
     pub fn render_warning(&self, source: &Source) -> String {
         self.render_as(Level::WARNING, source)
     }

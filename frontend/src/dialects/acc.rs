@@ -3,10 +3,12 @@
 //! Most clauses can be given once per device type: an attribute that ends in `DeviceType` has an
 //! entry for each operand of its clause, or for each group of them where there are `Segments`.
 
+pub(crate) mod rules;
+
 use crate::Traits;
 use crate::attr::RecordDef;
 use crate::op_def::{Clause, OpDef, clause, op, ops, pure, terminator, yielding};
-use crate::verify::{acc as rules, atomics};
+use super::omp::atomic_rules;
 
 /// On a parallel loop: the dimensions that share its iterations, as an
 /// [`Attr::ParDims`](crate::Attr::ParDims).
@@ -264,23 +266,23 @@ ops! { Acc;
         .attrs("element_type: type")
         .clauses(&[IF])
         .format("clauses $v `=` $x `:` type($v) `,` type($x) `,` $element_type attr-dict")
-        .verify(atomics::read);
+        .verify(atomic_rules::read);
     ATOMIC_WRITE "acc.atomic.write" => op()
         .operands("x: pointer, expr: any")
         .clauses(&[IF])
         .format("clauses $x `=` $expr `:` type($x) `,` type($expr) attr-dict")
-        .verify(atomics::write);
+        .verify(atomic_rules::write);
     ATOMIC_UPDATE "acc.atomic.update" => op()
         .operands("x: pointer")
         .clauses(&[IF])
         .regions("region: block")
         .ends_with(YIELD)
         .format("clauses $x `:` type($x) $region attr-dict")
-        .verify(atomics::update);
+        .verify(atomic_rules::update);
     ATOMIC_CAPTURE "acc.atomic.capture" => op()
         .clauses(&[IF])
         .regions("region: block")
         .ends_with(TERMINATOR)
         .format("clauses $region attr-dict")
-        .verify(atomics::capture);
+        .verify(atomic_rules::capture);
 }

@@ -1,8 +1,9 @@
 //! The `affine` dialect.
 
+mod rules;
+
 use super::scf::{branching, looping};
 use crate::op_def::{AccessKind, OpDef, op, ops, pure, yielding};
-use crate::verify::affine as rules;
 
 /// The attributes that hold the subscripts of each memref of a DMA op.
 pub(crate) fn dma_maps(kind: crate::OpKind) -> &'static [&'static str] {

@@ -1,8 +1,9 @@
 //! The `arith` dialect.
 
+pub(super) mod rules;
+
 use crate::Traits;
 use crate::op_def::{OpDef, op, ops, pure};
-use crate::verify::scalars as rules;
 
 const COMMUTES: Traits = Traits::COMMUTATIVE;
 pub(super) const FAST_MATH: &str = "fastmath: FastMath = none";

@@ -1,7 +1,8 @@
 //! The `cf` dialect.
 
+mod rules;
+
 use crate::op_def::{op, ops, terminator};
-use crate::verify::control as rules;
 
 ops! { Cf;
     ASSERT "cf.assert" => op().operands("arg: i1").attrs("msg: string").format("$arg `,` $msg attr-dict");

@@ -1,9 +1,10 @@
 //! The `complex` dialect.
 
+mod rules;
+
 use super::arith::FAST_MATH;
 use crate::Traits;
 use crate::op_def::{OpDef, ops, pure};
-use crate::verify::scalars as rules;
 
 const fn unary() -> OpDef {
     pure()
@@ -31,7 +32,7 @@ ops! { Complex;
         .attrs("value: [typed]")
         .is(Traits::CONSTANT)
         .format("$value attr-dict `:` type($complex)")
-        .verify(rules::complex_constant);
+        .verify(rules::constant);
     CREATE "complex.create" => pure()
         .operands("real: part(complex), imaginary: part(complex)")
         .results("complex: complex")
@@ -69,5 +70,5 @@ ops! { Complex;
         .operands("operand: any")
         .results("result: any")
         .format("$operand attr-dict `:` type($operand) `to` type($result)")
-        .verify(rules::complex_bitcast);
+        .verify(rules::bitcast);
 }

@@ -19,7 +19,7 @@ pub fn reference_to(target: Type) -> Type {
 fn parameters(ty: Type, names: &[&str]) -> Option<&'static str> {
     let TypeKind::Opaque(text) = ty.kind() else { return None };
     let (name, rest) = text.strip_prefix("!fir.")?.split_once('<')?;
-    rest.strip_suffix('>').filter(|_| names.contains(&name))
+    names.contains(&name).then_some(rest.strip_suffix('>')?)
 }
 
 const ADDRESSES: [&str; 4] = ["ref", "heap", "ptr", "llvm_ptr"];

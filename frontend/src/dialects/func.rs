@@ -1,8 +1,9 @@
 //! The `func` dialect.
 
+pub(super) mod rules;
+
 use crate::Traits;
 use crate::op_def::{op, ops, pure, yielding};
-use crate::verify::functions as rules;
 
 ops! { Func;
     FUNC "func.func" => op()

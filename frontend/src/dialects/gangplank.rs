@@ -1,8 +1,9 @@
 //! Our own ops and attributes, for what the stages between upstream's dialects need to say.
 
+mod rules;
+
 use crate::op_def::{OpDef, op, ops};
 use crate::{Attr, Loc, Source, Traits, Type};
-use crate::verify::gangplank as rules;
 
 /// On a `func.func`: the name under which the host calls it through the runtime. Its body becomes a
 /// launch plan.

@@ -1,12 +1,12 @@
 //! The `gpu` dialect.
 
+mod rules;
 mod views;
 
 pub use self::views::{Func, Launch, LaunchFunc};
 use crate::Traits;
 use crate::attr::RecordDef;
 use crate::op_def::{AccessKind, OpDef, op, ops, pure, terminator, yielding};
-use crate::verify::gpu as rules;
 
 /// On a `gpu.func`: the host can launch it.
 pub const KERNEL: &str = "gpu.kernel";
@@ -165,7 +165,7 @@ ops! { Gpu;
         .is(Traits::ALLOCATES)
         .format("custom<Async> (`host_shared` $hostShared^)? ` ` `(` $dynamicSizes `)` (`` `[` $symbolOperands^ `]`)? \
                  attr-dict `:` type($memref)")
-        .verify(crate::verify::memory::allocation);
+        .verify(super::memref::rules::allocation);
     DEALLOC "gpu.dealloc" => asynchronous()
         .operands("asyncDependencies: token*, memref: memref")
         .accesses(&[(AccessKind::Free, "memref")])
@@ -174,7 +174,7 @@ ops! { Gpu;
         .operands("asyncDependencies: token*, dst: memref, src: memref")
         .accesses(&[(AccessKind::Read, "src"), (AccessKind::Write, "dst")])
         .format("custom<Async> $dst `,` $src `:` type($dst) `,` type($src) attr-dict")
-        .verify(crate::verify::memory::copy);
+        .verify(super::memref::rules::copy);
     MEMSET "gpu.memset" => asynchronous()
         .operands("asyncDependencies: token*, dst: memref, value: element(dst)")
         .accesses(&[(AccessKind::Write, "dst")])

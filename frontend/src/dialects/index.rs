@@ -2,7 +2,7 @@
 
 use crate::Traits;
 use crate::op_def::{OpDef, op, ops, pure};
-use crate::verify::scalars as rules;
+use super::arith::rules;
 
 const COMMUTES: Traits = Traits::PURE.union(Traits::COMMUTATIVE);
 

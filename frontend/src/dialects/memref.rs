@@ -1,11 +1,12 @@
 //! The `memref` dialect.
 
+pub(super) mod rules;
+mod view_rules;
 mod access;
 
 pub use self::access::Access;
 use crate::Traits;
 use crate::op_def::{AccessKind, OpDef, op, ops, pure, terminator};
-use crate::verify::{memory as rules, views};
 
 const HINTS: &str = "nontemporal: bool?, alignment: i64?";
 const STATIC_LAYOUT: &str = "static_offsets: i64s, static_sizes: i64s, static_strides: i64s";
@@ -50,7 +51,7 @@ ops! { MemRef;
         .is(Traits::KNOWN_EFFECTS.union(Traits::NO_REGION_ARGUMENTS))
         .ends_with(ALLOCA_SCOPE_RETURN)
         .format("custom<Results> $bodyRegion attr-dict")
-        .verify(crate::verify::control::branches);
+        .verify(super::scf::rules::branches);
     ALLOCA_SCOPE_RETURN "memref.alloca_scope.return" => terminator()
         .operands("results: any*")
         .inside(&[ALLOCA_SCOPE])
@@ -137,7 +138,7 @@ ops! { MemRef;
     EXTRACT_STRIDED_METADATA "memref.extract_strided_metadata" => view("source: memref")
         .results("base_buffer: memref, offset: index, extents: index*")
         .format("$source `:` type($source) `->` type(results) attr-dict")
-        .verify(views::strided_metadata);
+        .verify(view_rules::strided_metadata);
     ASSUME_ALIGNMENT "memref.assume_alignment" => view("memref: memref")
         .results("result: same(memref)")
         .attrs("alignment: i32")
@@ -146,13 +147,13 @@ ops! { MemRef;
         .operands("operands: memref*")
         .results("results: each(operands)*")
         .format("$operands attr-dict `:` type($operands)");
-    CAST "memref.cast" => cast().verify(views::cast);
-    MEMORY_SPACE_CAST "memref.memory_space_cast" => cast().verify(views::memory_space_cast);
+    CAST "memref.cast" => cast().verify(view_rules::cast);
+    MEMORY_SPACE_CAST "memref.memory_space_cast" => cast().verify(view_rules::memory_space_cast);
     SUBVIEW "memref.subview" => view("source: memref, offsets: index*, sizes: index*, strides: index*")
         .attrs(STATIC_LAYOUT)
         .format("$source `` custom<Indices>($offsets, $static_offsets) custom<Indices>($sizes, $static_sizes) \
                  custom<Indices>($strides, $static_strides) attr-dict `:` type($source) `to` type($result)")
-        .verify(views::subview);
+        .verify(view_rules::subview);
     REINTERPRET_CAST "memref.reinterpret_cast" => view("source: any-memref, offsets: index*, sizes: index*, \
     strides: index*")
         .attrs(STATIC_LAYOUT)
@@ -160,28 +161,28 @@ ops! { MemRef;
                  `,` `sizes` `` `:` custom<Indices>($sizes, $static_sizes) \
                  `,` `strides` `` `:` custom<Indices>($strides, $static_strides) \
                  attr-dict `:` type($source) `to` type($result)")
-        .verify(views::reinterpret_cast);
+        .verify(view_rules::reinterpret_cast);
     COLLAPSE_SHAPE "memref.collapse_shape" => view("src: memref")
         .attrs("reassociation: [[i64]]")
         .format("$src $reassociation attr-dict `:` type($src) `into` type($result)")
-        .verify(views::collapse_shape);
+        .verify(view_rules::collapse_shape);
     EXPAND_SHAPE "memref.expand_shape" => view("src: memref, output_shape: index*")
         .attrs("reassociation: [[i64]], static_output_shape: i64s")
         .format("$src $reassociation `output_shape` custom<Indices>($output_shape, $static_output_shape) attr-dict \
                  `:` type($src) `into` type($result)")
-        .verify(views::expand_shape);
+        .verify(view_rules::expand_shape);
     RESHAPE "memref.reshape" => op()
         .operands("source: any-memref, shape: memref")
         .results("result: any-memref")
         .is(Traits::VIEW)
         .accesses(&[(AccessKind::Read, "shape")])
         .format("$source `(` $shape `)` attr-dict `:` functional-type(operands, results)")
-        .verify(views::reshape);
+        .verify(view_rules::reshape);
     TRANSPOSE "memref.transpose" => view("in: memref")
         .attrs("permutation: map")
         .format("$in custom<Permutation> attr-dict `:` type($in) `to` type($result)")
-        .verify(views::transpose);
+        .verify(view_rules::transpose);
     VIEW "memref.view" => view("source: memref, byte_shift: index, sizes: index*")
         .format("$source `[` $byte_shift `]` `` `[` $sizes `]` attr-dict `:` type($source) `to` type($result)")
-        .verify(views::view);
+        .verify(view_rules::view);
 }

@@ -1,5 +1,8 @@
 //! The `omp` dialect. An op's operands are those of its clauses, in the order of its row.
 
+pub(super) mod atomic_rules;
+mod data_rules;
+mod rules;
 mod interfaces;
 
 pub use self::interfaces::{
@@ -9,7 +12,6 @@ pub use self::interfaces::{
 use crate::Traits;
 use crate::attr::RecordDef;
 use crate::op_def::{Clause, OpDef, clause, op, ops, pure, terminator};
-use crate::verify::{atomics, omp as rules, omp_data};
 
 pub static DECLARE_TARGET: RecordDef =
     RecordDef::new("omp.declaretarget", "device_type: TargetDevices?, capture_clause: CaptureClause?, automap: bool?");
@@ -156,7 +158,7 @@ ops! { Omp;
         .format("oilist(`lower_bound` `(` typed($lower_bound) `)` | `upper_bound` `(` typed($upper_bound) `)` \
                  | `extent` `(` typed($extent) `)` | `stride` `(` typed($stride) `)` \
                  | `start_idx` `(` typed($start_idx) `)`) attr-dict")
-        .verify(omp_data::bounds);
+        .verify(data_rules::bounds);
     MAP_INFO "omp.map.info" => op()
         .operands("var_ptr: pointer, var_ptr_ptr: pointer?, members: pointer*, bounds: omp-bounds*")
         .results("omp_ptr: pointer")
@@ -167,7 +169,7 @@ ops! { Omp;
                  oilist(`var_ptr_ptr` `(` typed($var_ptr_ptr) `)` | `mapper` `(` $mapper_id `)` \
                  | `members` `(` $members `:` custom<Items>($members_index) `:` type($members) `)` \
                  | `bounds` `(` $bounds `)`) `->` type($omp_ptr) attr-dict")
-        .verify(omp_data::map_info);
+        .verify(data_rules::map_info);
     DECLARE_MAPPER "omp.declare_mapper" => declaration().regions("body: block").ends_with(DECLARE_MAPPER_INFO)
         .is(Traits::SHOWS_TERMINATOR)
         .format("$sym_name `:` $type $body attr-dict");
@@ -186,7 +188,7 @@ ops! { Omp;
         .regions("init_region, copy_region, dealloc_region")
         .format("$data_sharing_type $sym_name `:` $type (`init` $init_region^)? (`copy` $copy_region^)? \
                  (`dealloc` $dealloc_region^)? attr-dict")
-        .verify(omp_data::privatizer);
+        .verify(data_rules::privatizer);
     DECLARE_REDUCTION "omp.declare_reduction" => declaration()
         .attrs("sym_name: name, type: type, byref_element_type: type?")
         .regions("allocRegion: block?, initializerRegion: blocks, reductionRegion: blocks, atomicReductionRegion, \
@@ -194,7 +196,7 @@ ops! { Omp;
         .format("$sym_name `:` $type attr-dict-with-keyword (`alloc` $allocRegion^)? `init` $initializerRegion \
                  `combiner` $reductionRegion (`atomic` $atomicReductionRegion^)? (`cleanup` $cleanupRegion^)? \
                  (`data_ptr_ptr` $dataPtrPtrRegion^)?")
-        .verify(omp_data::declare_reduction);
+        .verify(data_rules::declare_reduction);
     TEAMS "omp.teams" => construct(&[ALLOCATE, IF, NUM_TEAMS, PRIVATE_VARS, REDUCTION, THREAD_LIMIT]).is(Traits::LOOP);
     PARALLEL "omp.parallel" => construct(&[ALLOCATE, IF, NUM_THREADS, PRIVATE_VARS, PROC_BIND, REDUCTION])
         .is(Traits::LOOP);
@@ -272,23 +274,23 @@ ops! { Omp;
         .operands("x: pointer, v: pointer")
         .attrs("element_type: type")
         .format("$v `=` $x clauses `:` type($v) `,` type($x) `,` $element_type attr-dict")
-        .verify(atomics::read);
+        .verify(atomic_rules::read);
     ATOMIC_WRITE "omp.atomic.write" => atomic()
         .operands("x: pointer, expr: any")
         .format("$x `=` $expr clauses `:` type($x) `,` type($expr) attr-dict")
-        .verify(atomics::write);
+        .verify(atomic_rules::write);
     ATOMIC_UPDATE "omp.atomic.update" => atomic()
         .operands("x: pointer")
         .attrs("atomic_control: any?")
         .regions("region: block")
         .ends_with(YIELD)
         .format("clauses typed($x) $region attr-dict")
-        .verify(atomics::update);
+        .verify(atomic_rules::update);
     ATOMIC_CAPTURE "omp.atomic.capture" => atomic()
         .regions("region: block")
         .ends_with(TERMINATOR)
         .format("clauses $region attr-dict")
-        .verify(atomics::capture);
+        .verify(atomic_rules::capture);
     NEW_CLI "omp.new_cli" => op().results("result: omp-loop").format("attr-dict");
     CANONICAL_LOOP "omp.canonical_loop" => op()
         .operands("tripCount: any-int|index, cli: omp-loop?")

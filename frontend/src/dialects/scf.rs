@@ -1,11 +1,11 @@
 //! The `scf` dialect.
 
+pub(super) mod rules;
 mod views;
 
 pub use self::views::{Bounds, For, If, Parallel, While};
 use crate::Traits;
 use crate::op_def::{OpDef, op, ops, pure, terminator};
-use crate::verify::control as rules;
 
 pub(super) const fn looping() -> OpDef {
     op().results("results: any*").regions("region: block").is(Traits::KNOWN_EFFECTS).is(Traits::LOOP)

@@ -5,7 +5,7 @@ mod enums;
 pub mod interface;
 mod table;
 mod types;
-mod verify;
+mod rules;
 
 pub use self::enums::*;
 pub use self::table::*;
@@ -59,7 +59,8 @@ pub fn constant_parts(value: &Attr, ty: Type) -> Option<Vec<(Attr, Type)>> {
 pub fn component_at(composite: Type, indices: &Attr) -> Option<Type> {
     indices.as_array().filter(|indices| !indices.is_empty())?.iter().try_fold(composite, |ty, index| {
         let index = u64::try_from(index.as_int()?).ok()?;
-        ty.component(Some(index)).filter(|_| ty.component_count().is_some_and(|count| index < count as u64))
+        let count = ty.component_count()? as u64;
+ if index < count { ty.component(Some(index)) } else { None }
     })
 }
 

@@ -1,8 +1,10 @@
 //! The `vector` dialect.
 
+mod memory_rules;
+pub(super) mod rules;
+
 use crate::Traits;
 use crate::op_def::{AccessKind, OpDef, op, ops, pure, yielding};
-use crate::verify::{vector_memory, vectors as rules};
 
 const fn conversion() -> OpDef {
     pure()
@@ -15,11 +17,11 @@ const fn read() -> OpDef {
     op().results("result: vector")
         .attrs("alignment: i64?")
         .accesses(&[(AccessKind::Read, "base")])
-        .verify(vector_memory::access)
+        .verify(memory_rules::access)
 }
 
 const fn write() -> OpDef {
-    op().attrs("alignment: i64?").accesses(&[(AccessKind::Write, "base")]).verify(vector_memory::access)
+    op().attrs("alignment: i64?").accesses(&[(AccessKind::Write, "base")]).verify(memory_rules::access)
 }
 
 const fn masked_read() -> OpDef {
@@ -199,17 +201,17 @@ ops! { Vector;
         .results("vector: vector")
         .attrs("permutation_map: map, in_bounds: [bool]")
         .format("$base `[` $indices `]` `,` $padding (`,` $mask^)? custom<ReadTypes>")
-        .verify(vector_memory::transfer);
+        .verify(memory_rules::transfer);
     TRANSFER_WRITE "vector.transfer_write" => write()
         .operands("valueToStore: vector, base: memref|tensor, indices: index*, mask: i1-vector?")
         .results("result: tensor?")
         .attrs("permutation_map: map, in_bounds: [bool]")
         .format("$valueToStore `,` $base `[` $indices `]` (`,` $mask^)? custom<WriteTypes>")
-        .verify(vector_memory::transfer);
+        .verify(memory_rules::transfer);
     TYPE_CAST "vector.type_cast" => pure()
         .operands("memref: memref")
         .results("result: memref")
         .is(Traits::VIEW)
         .format("$memref attr-dict `:` type($memref) `to` type($result)")
-        .verify(vector_memory::type_cast);
+        .verify(memory_rules::type_cast);
 }

@@ -6,6 +6,7 @@ use half::{bf16, f16};
 use super::Function;
 use crate::dialects::{arith, math};
 use crate::enums::{FloatPredicate, RoundingMode};
+use crate::op_def::RealFunction;
 use crate::types::FloatKind;
 use crate::{OpKind, Type};
 
@@ -19,11 +20,8 @@ trait Format {
 
     /// Rounds the exact sum of `value` and a remainder that is too small to change it as an `f64`.
     fn encode_inexact(value: f64, remainder: f64) -> u64 {
-        Self::encode(f64::from_bits(round_to_odd(
-            value.to_bits(),
-            value,
-            remainder,
-        )))
+        let odd = round_to_odd(value.to_bits(), value, remainder);
+        Self::encode(f64::from_bits(odd))
     }
 
     fn fma(a: f64, b: f64, c: f64) -> u64 {
@@ -157,11 +155,6 @@ pub(super) fn function(kind: OpKind, from: Type, to: Type) -> Option<Function> {
 }
 
 fn function_of<F: Format>(kind: OpKind) -> Option<Function> {
-    macro_rules! unary {
-        ($f:expr) => {
-            |a, _, _, _| Some(F::encode($f(F::decode(a))))
-        };
-    }
     macro_rules! binary {
         ($f:expr) => {
             |a, b, _, _| Some(F::encode($f(F::decode(a), F::decode(b))))
@@ -179,63 +172,32 @@ fn function_of<F: Format>(kind: OpKind) -> Option<Function> {
         arith::MINNUMF => binary!(|a, b| ignoring_nan(a, b, minimum)),
         arith::NEGF => |a, _, _, _| Some(a ^ F::SIGN),
         arith::SITOFP => {
-            |a, _, _, w| Some(from_integer::<F>(w.signed(a).into(), w.signed(a) as f64))
+            |a, _, _, op| Some(from_integer::<F>(op.signed(a).into(), op.signed(a) as f64))
         }
         arith::UITOFP => |a, _, _, _| Some(from_integer::<F>(a.into(), a as f64)),
-        arith::FPTOSI => |a, _, _, w| Some(w.wrap(F::decode(a) as i64 as u64)),
-        arith::FPTOUI => |a, _, _, w| Some(w.wrap(F::decode(a) as u64)),
+        arith::FPTOSI => |a, _, _, op| Some(op.wrap(F::decode(a) as i64 as u64)),
+        arith::FPTOUI => |a, _, _, op| Some(op.wrap(F::decode(a) as u64)),
         math::ABSF => |a, _, _, _| Some(a & !F::SIGN),
         math::COPYSIGN => |a, b, _, _| Some(a & !F::SIGN | b & F::SIGN),
         math::FMA => |a, b, c, _| Some(F::fma(F::decode(a), F::decode(b), F::decode(c))),
         math::CLAMPF => |a, b, c, _| {
-            Some(F::encode(maximum(
-                minimum(F::decode(a), F::decode(c)),
-                F::decode(b),
-            )))
+            let [value, min, max] = [a, b, c].map(F::decode);
+            Some(F::encode(maximum(minimum(value, max), min)))
         },
-        math::FPOWI => |a, b, _, w| Some(F::encode(integer_power(F::decode(a), w.signed(b)))),
+        math::FPOWI => |a, b, _, op| Some(F::encode(integer_power(F::decode(a), op.signed(b)))),
         math::ISFINITE => |a, _, _, _| Some(F::decode(a).is_finite().into()),
         math::ISINF => |a, _, _, _| Some(F::decode(a).is_infinite().into()),
         math::ISNAN => |a, _, _, _| Some(F::decode(a).is_nan().into()),
         math::ISNORMAL => |a, _, _, _| {
-            Some(
-                (F::LEAST_NORMAL..f64::INFINITY)
-                    .contains(&F::decode(a).abs())
-                    .into(),
-            )
+            let magnitude = F::decode(a).abs();
+            Some((F::LEAST_NORMAL..f64::INFINITY).contains(&magnitude).into())
         },
-        math::ATAN2 => binary!(libm::atan2),
-        // `libm`'s is hundreds of ulps off for a base near 1 and a huge exponent.
-        math::POWF => binary!(f64::powf),
-        math::ACOS => unary!(libm::acos),
-        math::ACOSH => unary!(|a: f64| if a < 1.0 { f64::NAN } else { libm::acosh(a) }),
-        math::ASIN => unary!(libm::asin),
-        math::ASINH => unary!(libm::asinh),
-        math::ATAN => unary!(libm::atan),
-        math::ATANH => unary!(libm::atanh),
-        math::CBRT => unary!(libm::cbrt),
-        math::CEIL => unary!(libm::ceil),
-        math::COS => unary!(libm::cos),
-        math::COSH => unary!(libm::cosh),
-        math::ERF => unary!(libm::erf),
-        math::ERFC => unary!(libm::erfc),
-        math::EXP => unary!(libm::exp),
-        math::EXP2 => unary!(libm::exp2),
-        math::EXPM1 => unary!(libm::expm1),
-        math::FLOOR => unary!(libm::floor),
-        math::LOG => unary!(libm::log),
-        math::LOG10 => unary!(libm::log10),
-        math::LOG1P => unary!(libm::log1p),
-        math::LOG2 => unary!(libm::log2),
-        math::ROUND => unary!(libm::round),
-        math::ROUNDEVEN => unary!(libm::roundeven),
-        math::RSQRT => unary!(|a: f64| 1.0 / a.sqrt()),
-        math::SIN => unary!(libm::sin),
-        math::SINH => unary!(libm::sinh),
-        math::SQRT => unary!(f64::sqrt),
-        math::TAN => unary!(libm::tan),
-        math::TANH => unary!(libm::tanh),
-        math::TRUNC => unary!(libm::trunc),
+        _ if kind.def().evaluator.is_some() => |a, b, _, op| {
+            Some(F::encode(match op.kind.def().evaluator? {
+                RealFunction::Unary(function) => function(F::decode(a)),
+                RealFunction::Binary(function) => function(F::decode(a), F::decode(b)),
+            }))
+        },
         _ => return None,
     })
 }

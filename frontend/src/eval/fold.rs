@@ -1,7 +1,7 @@
 //! Folding: finding that an integer op need not be built, since its result is a constant or one of
 //! its operands.
 
-use super::{Evaluator, Widths, int};
+use super::{Evaluator, TypedOp, int};
 use crate::attr::{sign_extend, truncate};
 use crate::dialects::arith::*;
 use crate::enums::IntPredicate;
@@ -33,7 +33,7 @@ pub fn fold(
     if !ty.is_int_or_index() || !from.is_int_or_index() {
         return None;
     }
-    let width = Widths::new(from, ty, 64)?.bits();
+    let width = TypedOp::new(kind, from, ty, 64)?.bits();
     let (identity, absorbing) = identity_and_absorbing(kind, width);
     let simplify =
         |other: Value, constant: Value, bits: i64| match Some(truncate(bits as u64, width)) {
@@ -66,9 +66,9 @@ fn evaluate(
         .map(int::comparison)
         .or_else(|| int::function(kind))?;
     let with_index_bits = |index_bits| {
-        let widths = Widths::new(from, to, index_bits)?;
-        let [a, b] = operands.map(|operand| truncate(operand as u64, widths.bits()));
-        Evaluator { function, widths }.apply(a, b, 0)
+        let typed = TypedOp::new(kind, from, to, index_bits)?;
+        let [a, b] = operands.map(|operand| truncate(operand as u64, typed.bits()));
+        Evaluator { function, typed }.apply(a, b, 0)
     };
     let wide = with_index_bits(64)?;
     let narrow = with_index_bits(32)?;

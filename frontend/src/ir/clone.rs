@@ -23,10 +23,9 @@ impl Mapping {
         originals: impl IntoIterator<Item = Value>,
         copies: impl IntoIterator<Item = Value>,
     ) {
-        originals
-            .into_iter()
-            .zip(copies)
-            .for_each(|(original, copy)| self.insert(original, copy));
+        for (original, copy) in originals.into_iter().zip(copies) {
+            self.insert(original, copy);
+        }
     }
 
     pub fn contains(&self, original: Value) -> bool {

@@ -47,7 +47,9 @@ impl NewOp {
     /// Appends, like the other methods.
     #[inline]
     pub fn operands(mut self, values: &[Value]) -> Self {
-        values.iter().for_each(|&value| self.operands.push(value));
+        for &value in values {
+            self.operands.push(value);
+        }
         self
     }
 
@@ -120,9 +122,9 @@ impl Ir {
     /// The op is in no block until it is [placed](Self::place).
     pub fn create(&mut self, mut new: NewOp, loc: Loc) -> Op {
         let op = self.create_bare(new.kind, loc, new.regions);
-        new.results
-            .iter()
-            .for_each(|&ty| _ = self.push_result(op, ty));
+        for &ty in &new.results {
+            self.push_result(op, ty);
+        }
         if !new.attrs.is_empty() {
             self.ops[op].attrs = Run::new(self.attrs.len(), new.attrs.len());
             self.attrs.extend(new.attrs.drain(..));

@@ -104,7 +104,9 @@ mod tests {
             5 * PAGE,
         ];
         let mut table = SideTable::<Value, usize>::default();
-        ids.iter().for_each(|&id| table[Value::new(id)] = id);
+        for &id in &ids {
+            table[Value::new(id)] = id;
+        }
         assert_eq!(ids.map(|id| table[Value::new(id)]), ids);
         assert_eq!(
             [2, PAGE, 9 * PAGE, 4_000_000_001, 3_000_000_000].map(|id| table[Value::new(id)]),

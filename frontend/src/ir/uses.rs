@@ -58,9 +58,9 @@ impl Ir {
     }
 
     pub fn replace_uses_inside(&mut self, old: Value, new: Value, owner: Op) {
-        self.uses_inside(old, owner)
-            .into_iter()
-            .for_each(|found| self.set_operand(found.op, found.index, new));
+        for found in self.uses_inside(old, owner) {
+            self.set_operand(found.op, found.index, new);
+        }
     }
 
     pub fn is_used(&self, value: Value) -> bool {
@@ -80,9 +80,9 @@ impl Ir {
     pub fn set_operands(&mut self, op: Op, values: &[Value]) {
         self.drop_operands(op);
         self.ops[op].operands = Run::new(self.operands.len(), values.len());
-        values
-            .iter()
-            .for_each(|&value| self.push_operand(op, value));
+        for &value in values {
+            self.push_operand(op, value);
+        }
     }
 
     /// Fills the next slot of the pool, which the run of `owner` must cover.

@@ -283,7 +283,9 @@ impl<'a> Parser<'a> {
                 .attrs
                 .iter_mut()
                 .filter(|attr| attr.0 == "operand_segment_sizes");
-            old_spelling.for_each(|attr| attr.0 = OPERAND_SEGMENTS);
+            for attr in old_spelling {
+                attr.0 = OPERAND_SEGMENTS;
+            }
         }
         self.expect(":")?;
         self.functional_type(Slots::Operands, Slots::Results)?;

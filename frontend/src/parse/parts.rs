@@ -365,9 +365,9 @@ impl Parser<'_> {
         new.successors = std::mem::take(&mut parts.successors);
         let op = self.ir.create(new.regions(parts.regions.len()), parts.loc);
         for (region, (_, blocks)) in self.ir.regions(op).zip(parts.regions.drain(..)) {
-            blocks
-                .into_iter()
-                .for_each(|block| self.ir.append_block(region, block));
+            for block in blocks {
+                self.ir.append_block(region, block);
+            }
         }
         parts.operands.clear();
         parts.types.clear();

@@ -44,15 +44,15 @@ impl Names {
             ..Self::default()
         };
         let mut scope = op;
-        while let Some(parent) = ir
-            .parent_op(scope)
-            .filter(|_| !ir.has(scope, Traits::ISOLATED) || !ir.operands(scope).is_empty())
+        while let Some(parent) = ir.parent_op(scope)
+            && (!ir.has(scope, Traits::ISOLATED) || !ir.operands(scope).is_empty())
         {
             scope = parent;
         }
         names.results(ir, scope);
-        ir.regions(scope)
-            .for_each(|region| names.region(ir, region));
+        for region in ir.regions(scope) {
+            names.region(ir, region);
+        }
         names
     }
 
@@ -68,10 +68,14 @@ impl Names {
                 };
                 self.values[argument] = Some(name);
             }
-            ir.ops(block).for_each(|op| self.results(ir, op));
+            for op in ir.ops(block) {
+                self.results(ir, op);
+            }
         }
         for op in ir.blocks(region).iter().flat_map(|&block| ir.ops(block)) {
-            ir.regions(op).for_each(|inner| self.region(ir, inner));
+            for inner in ir.regions(op) {
+                self.region(ir, inner);
+            }
         }
         self.next = outer.0;
         self.in_scope.truncate(outer.1);

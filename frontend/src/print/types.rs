@@ -1,4 +1,5 @@
-//! Types as text.
+//! Types as text. A type may hold attributes and an attribute types, so this file and `attrs.rs`
+//! call each other.
 
 use std::fmt::{self, Display, Formatter};
 

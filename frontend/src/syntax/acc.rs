@@ -307,9 +307,9 @@ fn parse_gang_clause(p: &mut Parser, args: Args) -> Result<()> {
     let has_parentheses = p.at("(");
     parse_or_bare(p, args, parse_gangs)?;
     if has_parentheses {
-        [args[1], args[3], args[4]]
-            .into_iter()
-            .for_each(|name| ensure_list(p, name));
+        for name in [args[1], args[3], args[4]] {
+            ensure_list(p, name);
+        }
         if p.get(args[2]).is_none() {
             p.set(args[2], Attr::i32_array(Vec::new()));
         }
@@ -373,9 +373,9 @@ fn parse_bind(p: &mut Parser, args: Args) -> Result<()> {
         lists[pair].push(name);
         lists[pair + 1].push(device);
     }
-    args.iter()
-        .zip(lists)
-        .for_each(|(name, list)| p.set(name, Attr::Array(list.into())));
+    for (name, list) in args.iter().zip(lists) {
+        p.set(name, Attr::Array(list.into()));
+    }
     Ok(())
 }
 
@@ -454,9 +454,9 @@ fn print_par_dim(p: &mut Printer, _: Args) {
 
 fn parse_compute_region(p: &mut Parser, _: Args) -> Result<()> {
     if p.eat("launch") {
-        parse_assignments(p, || "launchArgs")?
-            .into_iter()
-            .for_each(|width| p.add_argument(width));
+        for width in parse_assignments(p, || "launchArgs")? {
+            p.add_argument(width);
+        }
     }
     let inputs = if p.eat("ins") {
         parse_assignments(p, || "inputArgs")?

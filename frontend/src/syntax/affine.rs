@@ -120,9 +120,9 @@ fn take_map<'a>(p: &mut Printer<'a>, name: &'static str) -> &'a AffineMap {
 /// operands as it first meets them, and can't read a second mention of an op with several results.
 fn reads_back(ir: &Ir, map: &AffineMap, operands: &[Value]) -> bool {
     let mut mentions = Vec::new();
-    map.results
-        .iter()
-        .for_each(|expr| expr.for_each_input(map.dims, &mut |input| mentions.push(input)));
+    for expr in &map.results {
+        expr.for_each_input(map.dims, &mut |input| mentions.push(input));
+    }
     let (dims, symbols): (IndexSet<u32>, IndexSet<u32>) =
         mentions.iter().partition(|&&input| input < map.dims);
     let mut groups = (mentions

@@ -318,9 +318,11 @@ mod tests {
             left.retain(|name| !covered.contains(name));
             match element {
                 Element::Optional { then, .. } => cross_off(then, signature, left),
-                Element::Clauses(clauses) => clauses
-                    .iter()
-                    .for_each(|clause| cross_off(clause, signature, left)),
+                Element::Clauses(clauses) => {
+                    for clause in clauses {
+                        cross_off(clause, signature, left);
+                    }
+                }
                 _ => {}
             }
         }

@@ -176,9 +176,9 @@ fn parse_launch(p: &mut Parser, _: Args) -> Result<()> {
     let arguments = [block_ids, thread_ids, grid, block]
         .into_iter()
         .chain(clusters.into_iter().flatten());
-    arguments
-        .flatten()
-        .for_each(|argument| p.add_argument(argument));
+    for argument in arguments.flatten() {
+        p.add_argument(argument);
+    }
     if p.eat("dynamic_shared_memory_size") {
         p.read_operand("dynamicSharedMemorySize")?;
     }

@@ -423,9 +423,9 @@ fn parse_loop_nest(p: &mut Parser, _: Args) -> Result<()> {
         p.delimited("()", |p| p.integer())
             .map(|sizes| p.set("tile_sizes", Attr::i64_array(sizes)))?;
     }
-    variables
-        .into_iter()
-        .for_each(|variable| p.add_argument(variable.with_type(ty)));
+    for variable in variables {
+        p.add_argument(variable.with_type(ty));
+    }
     p.read_region(0)
 }
 

@@ -78,10 +78,9 @@ pub(super) fn add_assigned<'a>(
         )));
     }
     p.add_types(field, types);
-    arguments
-        .into_iter()
-        .zip(types)
-        .for_each(|(argument, &ty)| p.add_argument(argument.with_type(ty)));
+    for (argument, &ty) in arguments.into_iter().zip(types) {
+        p.add_argument(argument.with_type(ty));
+    }
     Ok(())
 }
 

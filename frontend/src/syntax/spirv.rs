@@ -84,9 +84,9 @@ fn cases(p: &mut Printer, name: &'static str) -> Option<String> {
 }
 
 fn print_quoted(p: &mut Printer, name: &'static str) {
-    cases(p, name)
-        .into_iter()
-        .for_each(|cases| p.item(Quoted(&cases)));
+    for cases in cases(p, name) {
+        p.item(Quoted(&cases));
+    }
 }
 
 /// An `i32`, with or without its type.
@@ -141,10 +141,9 @@ fn parse_call(p: &mut Parser, keyword: &str, names: Args) -> Result<()> {
         if words.len() != names.len() {
             return Err(p.op_error(format_args!("needs {} in `{keyword}`", names.join(" and "))));
         }
-        names
-            .iter()
-            .zip(words)
-            .for_each(|(name, word)| p.set(name, word));
+        for (name, word) in names.iter().zip(words) {
+            p.set(name, word);
+        }
     }
     Ok(())
 }
@@ -173,7 +172,9 @@ fn parse_module(p: &mut Parser, _: Args) -> Result<()> {
 fn print_module(p: &mut Printer, _: Args) {
     p.attr("sym_name");
     for name in ["addressing_model", "memory_model"] {
-        cases(p, name).into_iter().for_each(|model| p.item(model));
+        for model in cases(p, name) {
+            p.item(model);
+        }
     }
     if let Some(vce) = p.take("vce_triple") {
         p.item(format_args!("requires {vce}"));
@@ -399,9 +400,9 @@ fn print_extended(p: &mut Printer, _: Args) {
 }
 
 fn print_indices(p: &mut Printer, _: Args) {
-    p.take("indices")
-        .into_iter()
-        .for_each(|indices| p.raw(indices));
+    for indices in p.take("indices") {
+        p.raw(indices);
+    }
 }
 
 fn infer_component(p: &mut Parser, _: Args) -> Result<()> {

@@ -5,9 +5,10 @@ use std::fmt::{self, Display, Formatter};
 use gangplank_abi::{Capability, SpirvVersion};
 
 use super::DialectSyntax;
+use crate::attr::{TargetEnvAttr, Vce};
 use crate::parse::Parser;
 use crate::print::List;
-use crate::target::{ENTRY_POINT_ABI, RESOURCE_LIMITS, TargetEnvAttr, Vce};
+use crate::target::{ENTRY_POINT_ABI, RESOURCE_LIMITS};
 use crate::{Attr, Diagnostic, Result};
 
 pub(super) static SYNTAX: DialectSyntax = DialectSyntax {

@@ -94,9 +94,9 @@ fn set_feature(target: &mut Target, name: &str, wanted: bool) -> Result<(), Stri
             unknown("feature", name, &names, &capability_names())
         })?;
     if wanted {
-        capabilities
-            .into_iter()
-            .for_each(|capability| grant(target, capability));
+        for capability in capabilities {
+            grant(target, capability);
+        }
     } else {
         // The others may serve another feature too, as 16-bit storage does.
         revoke(target, capabilities[0]);

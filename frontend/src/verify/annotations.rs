@@ -1,7 +1,8 @@
 //! The attributes that dialects put on the ops of other dialects.
 
-use super::{Check, acc, ensure};
-use crate::dialects::{acc::PAR_DIMS, gangplank, omp};
+use super::{Check, ensure};
+use crate::dialects::acc::{self, PAR_DIMS};
+use crate::dialects::{gangplank, omp};
 use crate::layout::TableKind;
 use crate::target::{ENTRY_POINT_ABI, TARGET_ENV};
 use crate::{Attr, Result};
@@ -34,7 +35,7 @@ pub(super) fn check(c: &Check) -> Result<()> {
         ensure!(c, fits, "needs '{name}' to be {wanted}, but it is {value}");
     }
     if c.attr(PAR_DIMS).is_some() {
-        acc::par_dims(c)
+        acc::rules::par_dims(c)
     } else {
         Ok(())
     }

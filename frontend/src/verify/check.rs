@@ -30,7 +30,7 @@ impl<'a> Check<'a> {
         self.ir.kind(self.op)
     }
 
-    /// The same for another op.
+    /// A check of another op in the same IR.
     pub fn at(&self, op: Op) -> Self {
         Self { op, ..*self }
     }

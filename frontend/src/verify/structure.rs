@@ -124,9 +124,9 @@ impl<'a> Walker<'a> {
     }
 
     fn hide_since(&mut self, mark: usize) {
-        self.shown
-            .drain(mark..)
-            .for_each(|value| self.visible[value] = 0);
+        for value in self.shown.drain(mark..) {
+            self.visible[value] = 0;
+        }
     }
 
     fn region(&mut self, owner: Op, region: Region) -> Result<()> {
@@ -163,12 +163,13 @@ impl<'a> Walker<'a> {
         // Every other block dominates one that is never reached.
         if order.len() < blocks.len() {
             let reached: FxHashSet<_> = order.iter().map(|entry| entry.0).collect();
-            blocks.iter().for_each(|&block| self.show_all_of(block));
+            for &block in blocks {
+                self.show_all_of(block);
+            }
             for &block in blocks.iter().filter(|block| !reached.contains(block)) {
-                self.ir
-                    .ops(block)
-                    .flat_map(|op| self.ir.results(op))
-                    .for_each(|value| self.visible[value] = 0);
+                for value in self.ir.ops(block).flat_map(|op| self.ir.results(op)) {
+                    self.visible[value] = 0;
+                }
                 self.block(block)?;
             }
         }

@@ -10,7 +10,8 @@ use gangplank_frontend::dialects::{func, gpu};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::types::FloatKind;
 use gangplank_frontend::{
-    Attr, Builder, Ir, Loc, NewOp, Op, ParseOptions, Position, Source, Type, Value, Values, parse,
+    Attr, Builder, Ir, Loc, NewOp, Op, OpKind, ParseOptions, Position, Source, Type, Value, Values,
+    parse,
 };
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
@@ -24,7 +25,7 @@ macro_rules! texts {
 
 /// In the order of [`FloatKind`].
 const FORMATS: [&str; 4] = texts!("formats/f16", "formats/bf16", "formats/f32", "formats/f64");
-const FILES: [&str; 18] = texts!(
+const FILES: &[&str] = &texts!(
     "common",
     "exp",
     "log",
@@ -44,6 +45,33 @@ const FILES: [&str; 18] = texts!(
     "half",
     "int64"
 );
+
+/// Every routine by name. Finding one takes no parsing, so only the files in use are parsed.
+static INDEX: LazyLock<FxHashMap<&str, Entry>> = LazyLock::new(|| {
+    let mut index = FxHashMap::default();
+    for (file, text) in FILES.iter().enumerate() {
+        for routine in text.split("func.func private @").skip(1) {
+            let (name, rest) = routine.split_once('(').expect("a routine has parameters");
+            let (parameters, _) = rest.split_once(')').expect("its parameters end");
+            let takes_floats = parameters.contains("!float");
+            index.insert(name, Entry { file, takes_floats });
+        }
+    }
+    index
+});
+
+struct Entry {
+    /// The position in [`FILES`].
+    file: usize,
+    takes_floats: bool,
+}
+
+/// The routine that implements a `math` op, if there is one: it has the op's name and takes
+/// `!float`s. Those such as `@sqrt` that take `!bits` are for targets that lack the type.
+pub(super) fn routine_for(kind: OpKind) -> Option<&'static str> {
+    let name = kind.name().strip_prefix("math.")?;
+    INDEX.get(name)?.takes_floats.then_some(name)
+}
 
 /// Calls a routine, as it is for the float type `format`.
 pub(super) fn call(b: &mut Builder, name: &str, format: Type, arguments: &[Value]) -> Values {
@@ -98,21 +126,9 @@ impl std::ops::Deref for Routine {
 
 impl Routine {
     fn find(name: &str, format: FloatKind) -> Self {
-        static INDEX: LazyLock<FxHashMap<&str, usize>> = LazyLock::new(|| {
-            let names = |text: &'static str| {
-                text.split("func.func private @")
-                    .skip(1)
-                    .filter_map(|rest| rest.split_once('('))
-            };
-            FILES
-                .iter()
-                .enumerate()
-                .flat_map(|(file, text)| names(text).map(move |(name, _)| (name, file)))
-                .collect()
-        });
         static PARSED: [[OnceLock<File>; FORMATS.len()]; FILES.len()] =
             [const { [const { OnceLock::new() }; _] }; _];
-        let number = INDEX[name];
+        let number = INDEX[name].file;
         let file =
             PARSED[number][format as usize].get_or_init(|| File::parse(FILES[number], format));
         Self {

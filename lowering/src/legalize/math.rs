@@ -47,40 +47,8 @@ fn expand(b: &mut Builder, op: Op, target: &Target) -> Replacement {
         math::EXP | math::EXP2 | math::LOG | math::LOG2 | math::SIN | math::COS if approximate => {
             return Ok(None);
         }
-        math::SIN | math::COS => {
-            library::call(b, "sincos", ty, &operands)[usize::from(kind == math::COS)]
-        }
-        math::ACOS
-        | math::ACOSH
-        | math::ASIN
-        | math::ASINH
-        | math::ATAN
-        | math::ATAN2
-        | math::ATANH
-        | math::CBRT
-        | math::COSH
-        | math::ERF
-        | math::ERFC
-        | math::EXP
-        | math::EXP2
-        | math::EXPM1
-        | math::LOG
-        | math::LOG10
-        | math::LOG1P
-        | math::LOG2
-        | math::POWF
-        | math::ROUND
-        | math::SINCOS
-        | math::SINH
-        | math::TAN
-        | math::TANH => {
-            return Ok(Some(library::call(
-                b,
-                &kind.name()["math.".len()..],
-                ty,
-                &operands,
-            )));
-        }
+        math::SIN => library::call(b, "sincos", ty, &operands)[0],
+        math::COS => library::call(b, "sincos", ty, &operands)[1],
         math::RSQRT if ty == Type::F64 => {
             let root = with_flags_of(b, op, math::SQRT, &operands);
             reciprocal(b, op, root)
@@ -106,7 +74,10 @@ fn expand(b: &mut Builder, op: Op, target: &Target) -> Replacement {
         arith::NEGF => return Ok(None),
         // Mesa drops the absolute value of what it knows is not below zero, as -0 is not.
         math::ABSF if allows(b, op, FastMath::NSZ) => return Ok(None),
-        _ => return Ok(on_bits(b, op).map(|value| smallvec![value])),
+        _ => match library::routine_for(kind) {
+            Some(routine) => return Ok(Some(library::call(b, routine, ty, &operands))),
+            None => return Ok(on_bits(b, op).map(|value| smallvec![value])),
+        },
     })
 }
 

@@ -48,7 +48,7 @@ pub fn block_size(ir: &mut Ir, kernel: Op, module: Op, target: &Target) -> Resul
         ));
     }
     if let Some(known) = known {
-        ir.set_attr(module, interface::BLOCK, known);
+        ir.set_attr(module, interface::REQUIRED_BLOCK, known);
     }
     Ok(sizes.map(|size| size as u32))
 }

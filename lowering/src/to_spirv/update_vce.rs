@@ -4,9 +4,9 @@
 use std::sync::Arc;
 
 use gangplank_abi::{Capability, SpirvVersion, Target};
+use gangplank_frontend::attr::Vce;
 use gangplank_frontend::dialects::Dialect;
 use gangplank_frontend::dialects::spirv;
-use gangplank_frontend::target::Vce;
 use gangplank_frontend::{Attr, Diagnostic, Ir, Op, Result, Type};
 use smallvec::SmallVec;
 

@@ -134,7 +134,7 @@ impl Parallel {
 
     pub fn set_bounds(self, ir: &mut Ir, position: usize, bounds: Bounds) {
         let rank = self.induction_variables(ir).len();
-        (0..3).for_each(|part| ir.set_operand(self.0, part * rank + position, bounds[part]));
+        for (part, bound) in bounds.into_iter().enumerate() { ir.set_operand(self.0, part * rank + position, bound); }
     }
 
     pub fn initial(self, ir: &Ir) -> Values {

@@ -13,7 +13,7 @@ use crate::{Attr, Ir, Op};
 pub const MODULE_PREFIX: &str = "__spv__";
 
 /// The only block size that the code is right for.
-pub const BLOCK: &str = "gangplank.block";
+pub const REQUIRED_BLOCK: &str = "gangplank.block";
 /// For each binding, the buffer arguments that it holds.
 pub const BINDINGS: &str = "gangplank.bindings";
 /// The parameters in push constants: each an expression, or `{high = expression}` for its upper

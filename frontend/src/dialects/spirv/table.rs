@@ -13,7 +13,7 @@ pub enum Instruction {
     /// The op's operands and attributes, each in the order of its row, fill the instruction's
     /// operands.
     Core(Op),
-    /// The same, in GLSL.std.450.
+    /// An instruction of GLSL.std.450, whose operands are filled as those of a core one are.
     Gl(GlOp),
     /// It declares something or shapes control flow, and the serializer knows it by name.
     Structural,
@@ -144,7 +144,7 @@ const fn reduction(operands: &'static str) -> OpDef {
 /// `ops!`, with each row's instruction.
 macro_rules! instructions {
     ($($(#[$doc:meta])* $kind:ident $name:literal = $instruction:expr => $def:expr;)*) => {
-        ops! { Spirv; $($(#[$doc])* $kind $name => $def.verify(super::verify::rules);)* }
+        ops! { Spirv; $($(#[$doc])* $kind $name => $def.verify(super::rules::check);)* }
 
         /// Every op of the dialect, by row.
         pub static INSTRUCTIONS: &[(crate::OpKind, Instruction)] = &[$(($kind, $instruction)),*];

@@ -3,10 +3,10 @@
 
 use std::iter::repeat_n;
 
-use super::{Check, control, ensure, memory};
+use crate::verify::{Check, ensure};
 use crate::affine::AffineMap;
 use crate::attr::DYNAMIC;
-use crate::dialects::affine;
+use crate::dialects::{affine, memref, scf};
 use crate::enums::{AtomicRmwKind, FromAttr};
 use crate::{Attr, Result, Type};
 
@@ -34,7 +34,7 @@ pub(crate) fn of_map(c: &Check) -> Result<()> {
 pub(crate) fn access(c: &Check) -> Result<()> {
     let map = c.map("map");
     let memref = c.ty("memref");
-    memory::index_count(c, memref, map.results.len())?;
+    memref::rules::index_count(c, memref, map.results.len())?;
     let vector = match c.kind() {
         affine::VECTOR_LOAD => c.ty("result"),
         affine::VECTOR_STORE => c.ty("value"),
@@ -65,7 +65,7 @@ pub(crate) fn for_loop(c: &Check) -> Result<()> {
         c.ir.get::<i64>(c.op, "step") > Some(0),
         "needs a positive step"
     );
-    control::carries(c, Type::INDEX, "inits")
+    scf::rules::carries(c, Type::INDEX, "inits")
 }
 
 pub(crate) fn parallel(c: &Check) -> Result<()> {
@@ -117,10 +117,10 @@ pub(crate) fn parallel(c: &Check) -> Result<()> {
         .zip(c.result_types())
     {
         if kind != AtomicRmwKind::Assign {
-            memory::rmw_kind(c, kind, ty.signless())?;
+            memref::rules::rmw_kind(c, kind, ty.signless())?;
         }
     }
-    control::branches(c)
+    scf::rules::branches(c)
 }
 
 pub(crate) fn condition(c: &Check) -> Result<()> {
@@ -131,7 +131,7 @@ pub(crate) fn condition(c: &Check) -> Result<()> {
             "needs an operand for each dimension and symbol of its set"
         );
     }
-    control::branches(c)
+    scf::rules::branches(c)
 }
 
 /// The outermost size of a basis may be left out.
@@ -162,7 +162,7 @@ pub(crate) fn dma(c: &Check) -> Result<()> {
     let inputs: Vec<_> = inputs
         .collect::<Option<_>>()
         .ok_or_else(|| c.error("needs a map for each memref"))?;
-    let after = memory::dma_operands(c, |position, _| inputs.get(position).copied(), inputs.len())?;
+    let after = memref::rules::dma_operands(c, |position, _| inputs.get(position).copied(), inputs.len())?;
     ensure!(
         c,
         after == 1 || after == 3,

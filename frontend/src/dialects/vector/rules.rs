@@ -1,6 +1,6 @@
 //! The rules of the `vector` ops that work on values.
 
-use super::{Check, all_distinct, ensure};
+use crate::verify::{Check, all_distinct, ensure};
 use crate::affine::AffineExpr;
 use crate::attr::DYNAMIC;
 use crate::dialects::vector;
@@ -12,7 +12,7 @@ use crate::{Attr, Result, Type};
 const POISON: i64 = -1;
 
 /// The sizes of a vector, and none for a scalar.
-pub(super) fn shape(ty: Type) -> &'static [i64] {
+pub(crate) fn shape(ty: Type) -> &'static [i64] {
     ty.as_vector().map_or(&[], |vector| &vector.shape)
 }
 
@@ -39,7 +39,7 @@ fn without(shape: &[i64], dropped: &[i64]) -> Vec<i64> {
 }
 
 /// Checks a combining kind, by its name, against the type that it combines.
-pub(super) fn combines(c: &Check, kind: &str, ty: Type) -> Result<()> {
+pub(crate) fn combines(c: &Check, kind: &str, ty: Type) -> Result<()> {
     let element = ty.element();
     let fits = match kind {
         "add" | "mul" => element.is_any_float() || element.is_int_or_index(),
@@ -439,5 +439,5 @@ pub(crate) fn mask(c: &Check) -> Result<()> {
             "must yield the results of the masked operation"
         );
     }
-    super::control::branches(c)
+    crate::dialects::scf::rules::branches(c)
 }

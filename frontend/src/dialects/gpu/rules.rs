@@ -2,8 +2,8 @@
 
 use std::iter::repeat_n;
 
-use super::vectors::{combines, shape};
-use super::{Check, Types, ensure, functions};
+use crate::dialects::vector::rules::{combines, shape};
+use crate::verify::{Check, Types, ensure};
 use crate::dialects::gpu::{self, CONTAINER_MODULE, Func, Launch, WORKGROUP_ATTRIBUTIONS};
 use crate::dialects::{builtin, func, spirv};
 use crate::enums::{AddressSpace, AllReduceOperation, BroadcastType, FromAttr};
@@ -61,9 +61,9 @@ pub(crate) fn function(c: &Check) -> Result<()> {
             "needs three sizes in '{name}'"
         );
     }
-    functions::attribute_lists(c)?;
+    func::rules::attribute_lists(c)?;
     body_arguments(c, signature.inputs.iter().copied())?;
-    functions::exits(c, gpu::RETURN)
+    func::rules::exits(c, gpu::RETURN)
 }
 
 fn clusters(c: &Check) -> Result<()> {

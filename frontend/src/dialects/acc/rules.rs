@@ -1,6 +1,6 @@
 //! The rules of the `acc` dialect.
 
-use super::{Check, all_distinct, ensure};
+use crate::verify::{Check, all_distinct, ensure};
 use crate::dialects::acc;
 use crate::enums::{DeviceType, ParDim};
 use crate::{Attr, OpKind, Result, Type};
@@ -257,7 +257,7 @@ pub(crate) fn compute_region(c: &Check) -> Result<()> {
 }
 
 /// The dimensions of a list that share out work.
-pub(super) fn parallel_dims(list: Option<&Attr>) -> impl Iterator<Item = ParDim> + Clone {
+pub(crate) fn parallel_dims(list: Option<&Attr>) -> impl Iterator<Item = ParDim> + Clone {
     let dims = if let Some(Attr::ParDims(dims)) = list {
         &dims[..]
     } else {
@@ -269,7 +269,7 @@ pub(super) fn parallel_dims(list: Option<&Attr>) -> impl Iterator<Item = ParDim>
 }
 
 /// For an op with [`acc::PAR_DIMS`].
-pub(super) fn par_dims(c: &Check) -> Result<()> {
+pub(crate) fn par_dims(c: &Check) -> Result<()> {
     let ir = c.ir;
     let dims = parallel_dims(c.attr(acc::PAR_DIMS));
     ensure!(

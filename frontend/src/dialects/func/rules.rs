@@ -1,6 +1,6 @@
 //! The rules of functions and calls.
 
-use super::{Check, ensure};
+use crate::verify::{Check, ensure};
 use crate::dialects::{Dialect, builtin, func, gpu};
 use crate::types::FunctionType;
 use crate::{Attr, Op, Result};
@@ -38,7 +38,7 @@ pub(crate) fn function(c: &Check) -> Result<()> {
 
 /// Checks that the body leaves only by ops of this kind. As in MLIR, spirv's and unregistered ops
 /// may end it too.
-pub(super) fn exits(c: &Check, kind: crate::OpKind) -> Result<()> {
+pub(crate) fn exits(c: &Check, kind: crate::OpKind) -> Result<()> {
     let ir = c.ir;
     let results = ir.function_type(c.op).results.iter().copied();
     let is_foreign =

@@ -1,9 +1,9 @@
-//! The rules of `arith`, `math`, `index` and `complex`.
+//! The rules of `arith`, some of which `math` and `index` use too.
 
-use super::{Check, ensure};
-use crate::dialects::{arith, index};
+use crate::verify::{Check, ensure};
+use crate::dialects::arith;
 use crate::types::Signedness;
-use crate::{Attr, Result, Type, TypeKind};
+use crate::{Result, Type, TypeKind};
 
 fn have_same_shape(a: Type, b: Type) -> bool {
     a.with_element(b.element()) == b
@@ -65,15 +65,16 @@ pub(crate) fn cast(c: &Check) -> Result<()> {
             old.any_bits().is_some() && old.any_bits() == new.any_bits(),
             "both must have the same width",
         ),
-        arith::INDEX_CAST | arith::INDEX_CASTUI | index::CASTS | index::CASTU => {
+        arith::SITOFP | arith::UITOFP | arith::FPTOSI | arith::FPTOUI => (true, ""),
+// The rest are the casts to and from `index`, of either dialect.
+_ => {
             let integers = old.is_int_or_index() && new.is_int_or_index();
             (
                 integers && (old == Type::INDEX) != (new == Type::INDEX),
                 "one must be 'index' and the other an integer",
             )
         }
-        _ => (true, ""),
-    };
+        };
     ensure!(
         c,
         have_same_shape(from, to),
@@ -83,31 +84,3 @@ pub(crate) fn cast(c: &Check) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn complex_constant(c: &Check) -> Result<()> {
-    let &TypeKind::Complex(part) = c.ty("complex").kind() else {
-        return Err(c.error("must give a complex number"));
-    };
-    c.expect_types(
-        "a real and an imaginary part",
-        c.list("value").iter().filter_map(Attr::ty),
-        [part, part],
-    )
-}
-
-pub(crate) fn complex_bitcast(c: &Check) -> Result<()> {
-    let bits = |ty: Type| {
-        if let TypeKind::Complex(part) = ty.kind() {
-            Some(2 * part.any_bits()?)
-        } else {
-            ty.any_bits()
-        }
-    };
-    let from = c.ty("operand");
-    let to = c.ty("result");
-    ensure!(
-        c,
-        bits(from).is_some() && bits(from) == bits(to),
-        "cannot cast '{from}' to '{to}': both must have the same width"
-    );
-    Ok(())
-}

@@ -1,11 +1,11 @@
 //! The rules of omp's maps and recipes.
 
-use super::{Check, ensure};
+use crate::verify::{Check, ensure};
 use crate::dialects::omp::{self, MapOwner};
 use crate::enums::omp::{DataSharing, MapFlags};
 use crate::{Result, Type};
 
-pub(super) fn maps(c: &Check, owner: MapOwner) -> Result<()> {
+pub(crate) fn maps(c: &Check, owner: MapOwner) -> Result<()> {
     let ir = c.ir;
     for &map in owner.maps(ir) {
         let Some(info) = ir.defined_by(map, omp::MAP_INFO) else {

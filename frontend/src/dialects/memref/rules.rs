@@ -1,27 +1,27 @@
 //! The rules of the `memref` ops that allocate and access memory.
 
-use super::{Check, ensure};
+use crate::verify::{Check, ensure};
 use crate::dialects::memref;
 use crate::enums::AtomicRmwKind;
 use crate::types::Extent;
 use crate::{Attr, Result, Type};
 
-pub(super) fn compatible(a: Extent, b: Extent) -> bool {
+pub(crate) fn compatible(a: Extent, b: Extent) -> bool {
     a.is_none() || b.is_none() || a == b
 }
 
-pub(super) fn all_compatible(a: &[Extent], b: &[Extent]) -> bool {
+pub(crate) fn all_compatible(a: &[Extent], b: &[Extent]) -> bool {
     a.len() == b.len() && a.iter().zip(b).all(|(&a, &b)| compatible(a, b))
 }
 
 /// An unranked memref goes with any shape.
-pub(super) fn compatible_shapes(a: Type, b: Type) -> bool {
+pub(crate) fn compatible_shapes(a: Type, b: Type) -> bool {
     a.shape()
         .zip(b.shape())
         .is_none_or(|(a, b)| all_compatible(&a, &b))
 }
 
-pub(super) fn index_count(c: &Check, shaped: Type, found: usize) -> Result<()> {
+pub(crate) fn index_count(c: &Check, shaped: Type, found: usize) -> Result<()> {
     let rank = shaped.as_memref().map_or_else(
         || shaped.shape().map_or(0, |shape| shape.len()),
         |memref| memref.rank(),
@@ -44,7 +44,7 @@ pub(crate) fn indexed(c: &Check) -> Result<()> {
     index_count(c, c.ty(memref), c.group(indices).len())
 }
 
-pub(super) fn dynamic_sizes(c: &Check, ty: Type, found: usize) -> Result<()> {
+pub(crate) fn dynamic_sizes(c: &Check, ty: Type, found: usize) -> Result<()> {
     let wanted = ty
         .shape()
         .unwrap_or_default()
@@ -150,7 +150,7 @@ pub(crate) fn copy(c: &Check) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn rmw_kind(c: &Check, kind: AtomicRmwKind, ty: Type) -> Result<()> {
+pub(crate) fn rmw_kind(c: &Check, kind: AtomicRmwKind, ty: Type) -> Result<()> {
     let fits = match kind {
         AtomicRmwKind::Assign => ty.is_any_float() || ty.is_int_or_index(),
         _ if kind.name().ends_with('f') => ty.element().is_any_float(),
@@ -208,7 +208,7 @@ pub(crate) fn dim(c: &Check) -> Result<()> {
 /// Checks that the operands start with `count` memrefs, each followed by as many indices as
 /// `indices` says for its position and rank, and that only indices come after those. Gives how
 /// many.
-pub(super) fn dma_operands(
+pub(crate) fn dma_operands(
     c: &Check,
     indices: impl Fn(usize, usize) -> Option<usize>,
     count: usize,

@@ -4,8 +4,8 @@
 use std::iter::{once, repeat_n};
 use std::ops::Range;
 
-use super::memory::{all_compatible, compatible, compatible_shapes, dynamic_sizes};
-use super::{Check, all_distinct, ensure};
+use super::rules::{all_compatible, compatible, compatible_shapes, dynamic_sizes};
+use crate::verify::{Check, all_distinct, ensure};
 use crate::affine::AffineExpr;
 use crate::attr::DYNAMIC;
 use crate::types::{Extent, Extents, MemRefType, StridedLayout};

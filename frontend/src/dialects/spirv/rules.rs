@@ -22,7 +22,7 @@ impl Check<'_> {
     }
 }
 
-pub(super) fn rules(c: &Check) -> Result<()> {
+pub(super) fn check(c: &Check) -> Result<()> {
     let ir = c.ir;
     let op = c.op;
     let mut types = ir.operands(op).iter().copied().chain(ir.results(op)).map(|value| ir.ty(value));

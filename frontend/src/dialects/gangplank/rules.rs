@@ -1,8 +1,8 @@
 //! The rules of our own ops.
 
-use super::acc::parallel_dims;
-use super::{Check, all_distinct, ensure, memory};
-use crate::dialects::{gangplank, gpu};
+use crate::dialects::acc::rules::parallel_dims;
+use crate::verify::{Check, all_distinct, ensure};
+use crate::dialects::{gangplank, gpu, memref};
 use crate::enums::ParDim;
 use crate::{Attr, Result, Type};
 
@@ -70,7 +70,7 @@ pub(crate) fn compare_exchange(c: &Check) -> Result<()> {
         c.ty("found").is_int_or_index(),
         "needs a memref of integers"
     );
-    memory::indexed(c)
+    memref::rules::indexed(c)
 }
 
 pub(crate) fn polynomial(c: &Check) -> Result<()> {

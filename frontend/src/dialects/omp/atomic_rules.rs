@@ -1,6 +1,7 @@
 //! The rules that the atomic ops of acc and omp share.
 
-use super::{Check, ensure, omp::hint};
+use super::rules::hint;
+use crate::verify::{Check, ensure};
 use crate::{Op, Result, Type};
 
 /// What the pointer in `field` points to, if its type says.
@@ -54,7 +55,7 @@ pub(crate) fn update(c: &Check) -> Result<()> {
 pub(crate) fn capture(c: &Check) -> Result<()> {
     let ir = c.ir;
     let prefix = c.kind().name().trim_end_matches("capture");
-    let step = |op: Op| ir.kind(op).name().strip_prefix(prefix).unwrap_or_default();
+    let step = |op: Op| ir.kind(op).name().strip_prefix(prefix);
     let [first, second, _] = ir.children(c.op).collect::<Vec<_>>()[..] else {
         return Err(
             c.error("expected three operations in its region: two atomic ops and a terminator")
@@ -63,7 +64,7 @@ pub(crate) fn capture(c: &Check) -> Result<()> {
     let sequence = (step(first), step(second));
     ensure!(
         c,
-        matches!(sequence, ("update", "read") | ("read", "update" | "write")),
+        matches!(sequence, (Some("update"), Some("read")) | (Some("read"), Some("update" | "write"))),
         "invalid sequence of operations in the capture region"
     );
     ensure!(

@@ -1,6 +1,7 @@
 //! The rules of omp's constructs. They go by what clauses and interfaces an op has.
 
-use super::{Check, ensure, omp_data};
+use super::data_rules;
+use crate::verify::{Check, all_distinct, ensure};
 use crate::dialects::omp::{
     self, BlockArgumentClause, BlockArguments, Composable, LoopWrapper, MapOwner, Outlineable,
     Reductions,
@@ -39,7 +40,7 @@ pub(crate) fn construct(c: &Check) -> Result<()> {
         block_arguments(c)?;
     }
     if let Some(owner) = MapOwner::of(ir, op) {
-        omp_data::maps(c, owner)?;
+        data_rules::maps(c, owner)?;
     }
     if let Some(wrapper) = LoopWrapper::of(ir, op) {
         loop_wrapper(c, wrapper)?;
@@ -53,7 +54,7 @@ pub(crate) fn construct(c: &Check) -> Result<()> {
     particulars(c)
 }
 
-pub(super) fn hint(c: &Check) -> Result<()> {
+pub(crate) fn hint(c: &Check) -> Result<()> {
     let hint = c.ir.get::<i64>(c.op, "hint").unwrap_or(0);
     ensure!(
         c,
@@ -110,10 +111,10 @@ fn block_arguments(c: &Check) -> Result<()> {
             .iter()
             .try_for_each(|symbol| c.symbol(symbol, &[recipe]).map(drop))?;
     }
-    if let Some(reductions) = Reductions::of(ir, c.op).filter(|_| c.kind() != omp::TASKLOOP) {
+    if c.kind() != omp::TASKLOOP && let Some(reductions) = Reductions::of(ir, c.op) {
         ensure!(
             c,
-            super::all_distinct(reductions.variables(ir)),
+            all_distinct(reductions.variables(ir)),
             "accumulator variable used more than once"
         );
     }

@@ -1,8 +1,8 @@
 //! The rules of the `vector` ops that work on memory.
 
-use super::memory::index_count;
-use super::vectors::shape;
-use super::{Check, all_distinct, ensure};
+use crate::dialects::memref::rules::index_count;
+use super::rules::shape;
+use crate::verify::{Check, all_distinct, ensure};
 use crate::affine::AffineExpr;
 use crate::dialects::vector;
 use crate::{Result, Type};
