@@ -1,11 +1,31 @@
-//! One table of ops per dialect.
+//! One table of ops per dialect. Its submodules hold the verifier's rules for those ops, and typed
+//! views of the ops that passes take apart.
+
+pub mod acc;
+pub mod affine;
+pub mod arith;
+pub mod builtin;
+pub mod cf;
+pub mod complex;
+pub mod fir;
+pub mod fortran;
+pub mod func;
+pub mod gangplank;
+pub mod gpu;
+pub mod index;
+pub mod llvm;
+pub mod math;
+pub mod memref;
+pub mod omp;
+pub mod scf;
+pub mod spirv;
+pub mod ub;
+pub mod vector;
 
 use crate::op_def::OpDef;
 
 macro_rules! dialects {
     ($($variant:ident $module:ident),* $(,)?) => {
-        $(pub mod $module;)*
-
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Dialect { $($variant),* }
 

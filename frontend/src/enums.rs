@@ -107,12 +107,19 @@ impl FromAttr for Type {
 
 /// Cases are numbered from 0, in MLIR's order.
 macro_rules! enums {
-    ($($(#[$doc:meta])* $name:ident, $def:ident: $storage:expr => { $($case:ident $text:literal),* $(,)? })*) => {$(
+    ($(
+        $(#[$doc:meta])*
+        $name:ident, $def:ident: $storage:expr => { $($case:ident $text:literal),* $(,)? }
+    )*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum $name { $($case),* }
 
-        pub static $def: EnumDef = EnumDef { storage: $storage, flags: false, cases: &[$(($text, $name::$case as u32)),*] };
+        pub static $def: EnumDef = EnumDef {
+            storage: $storage,
+            flags: false,
+            cases: &[$(($text, $name::$case as u32)),*],
+        };
 
         impl $name {
             pub const ALL: &[Self] = &[$(Self::$case),*];
@@ -140,14 +147,23 @@ macro_rules! enums {
 
 /// Like `enums!`, for sets of flags. A case that stands for several comes before them.
 macro_rules! flag_sets {
-    ($(@also $other:expr;)? $($(#[$doc:meta])* $name:ident, $def:ident: $storage:expr => { $($case:ident $text:literal = $bits:expr),* $(,)? })*) => {$(
+    ($(@also $other:expr;)? $(
+        $(#[$doc:meta])*
+        $name:ident, $def:ident: $storage:expr => {
+            $($case:ident $text:literal = $bits:expr),* $(,)?
+        }
+    )*) => {$(
         bitflags::bitflags! {
             $(#[$doc])*
             #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
             pub struct $name: u32 { $(const $case = $bits;)* }
         }
 
-        pub static $def: EnumDef = EnumDef { storage: $storage, flags: true, cases: &[("none", 0), $(($text, $bits)),*] };
+        pub static $def: EnumDef = EnumDef {
+            storage: $storage,
+            flags: true,
+            cases: &[("none", 0), $(($text, $bits)),*],
+        };
 
         impl From<$name> for Attr {
             fn from(flags: $name) -> Self {
@@ -170,7 +186,8 @@ pub mod omp;
 
 enums! {
     IntPredicate, INT_PREDICATE: Storage::Int(Type::I64) => {
-        Eq "eq", Ne "ne", Slt "slt", Sle "sle", Sgt "sgt", Sge "sge", Ult "ult", Ule "ule", Ugt "ugt", Uge "uge",
+        Eq "eq", Ne "ne", Slt "slt", Sle "sle", Sgt "sgt", Sge "sge", Ult "ult", Ule "ule",
+        Ugt "ugt", Uge "uge",
     }
     FloatPredicate, FLOAT_PREDICATE: Storage::Int(Type::I64) => {
         False "false", Oeq "oeq", Ogt "ogt", Oge "oge", Olt "olt", Ole "ole", One "one", Ord "ord",
@@ -187,53 +204,61 @@ enums! {
         Global "global", Workgroup "workgroup", Private "private",
     }
     AtomicRmwKind, ATOMIC_RMW_KIND: Storage::Int(Type::I64) => {
-        AddF "addf", AddI "addi", AndI "andi", Assign "assign", MaximumF "maximumf", MaxNumF "maxnumf", MaxS "maxs",
-        MaxU "maxu", MinimumF "minimumf", MinNumF "minnumf", MinS "mins", MinU "minu", MulF "mulf", MulI "muli",
-        OrI "ori", XorI "xori",
+        AddF "addf", AddI "addi", AndI "andi", Assign "assign", MaximumF "maximumf",
+        MaxNumF "maxnumf", MaxS "maxs", MaxU "maxu", MinimumF "minimumf", MinNumF "minnumf",
+        MinS "mins", MinU "minu", MulF "mulf", MulI "muli", OrI "ori", XorI "xori",
     }
     RoundingMode, ROUNDING_MODE: Storage::Int(Type::I32) => {
-        ToNearestEven "to_nearest_even", Downward "downward", Upward "upward", TowardZero "toward_zero",
-        ToNearestAway "to_nearest_away",
+        ToNearestEven "to_nearest_even", Downward "downward", Upward "upward",
+        TowardZero "toward_zero", ToNearestAway "to_nearest_away",
     }
     /// In the order of [`IntPredicate`].
     IndexPredicate, INDEX_PREDICATE: Storage::Spaced("index.cmp_predicate") => {
-        Eq "eq", Ne "ne", Slt "slt", Sle "sle", Sgt "sgt", Sge "sge", Ult "ult", Ule "ule", Ugt "ugt", Uge "uge",
+        Eq "eq", Ne "ne", Slt "slt", Sle "sle", Sgt "sgt", Sge "sge", Ult "ult", Ule "ule",
+        Ugt "ugt", Uge "uge",
     }
     CombiningKind, COMBINING_KIND: Storage::Angled("vector.kind") => {
-        Add "add", Mul "mul", MinUi "minui", MinSi "minsi", MinNumF "minnumf", MaxUi "maxui", MaxSi "maxsi",
-        MaxNumF "maxnumf", And "and", Or "or", Xor "xor", MinimumF "minimumf", MaximumF "maximumf",
+        Add "add", Mul "mul", MinUi "minui", MinSi "minsi", MinNumF "minnumf", MaxUi "maxui",
+        MaxSi "maxsi", MaxNumF "maxnumf", And "and", Or "or", Xor "xor", MinimumF "minimumf",
+        MaximumF "maximumf",
     }
     Punctuation, PUNCTUATION: Storage::Angled("vector.punctuation") => {
-        NoPunctuation "no_punctuation", Newline "newline", Comma "comma", Open "open", Close "close",
+        NoPunctuation "no_punctuation", Newline "newline", Comma "comma", Open "open",
+        Close "close",
     }
     IteratorType, ITERATOR_TYPE: Storage::Angled("vector.iterator_type") => {
         Parallel "parallel", Reduction "reduction",
     }
     /// In the order of [`CombiningKind`].
     AllReduceOperation, ALL_REDUCE_OPERATION: Storage::Spaced("gpu.all_reduce_op") => {
-        Add "add", Mul "mul", MinUi "minui", MinSi "minsi", MinNumF "minnumf", MaxUi "maxui", MaxSi "maxsi",
-        MaxNumF "maxnumf", And "and", Or "or", Xor "xor", MinimumF "minimumf", MaximumF "maximumf",
+        Add "add", Mul "mul", MinUi "minui", MinSi "minsi", MinNumF "minnumf", MaxUi "maxui",
+        MaxSi "maxsi", MaxNumF "maxnumf", And "and", Or "or", Xor "xor", MinimumF "minimumf",
+        MaximumF "maximumf",
     }
-    ShuffleMode, SHUFFLE_MODE: Storage::Spaced("gpu.shuffle_mode") => { Xor "xor", Down "down", Up "up", Idx "idx" }
+    ShuffleMode, SHUFFLE_MODE: Storage::Spaced("gpu.shuffle_mode") => {
+        Xor "xor", Down "down", Up "up", Idx "idx",
+    }
     BroadcastType, BROADCAST_TYPE: Storage::Spaced("gpu.broadcast") => {
         FirstActiveLane "first_active_lane", SpecificLane "specific_lane",
     }
     /// The `processor` of a `#gpu.loop_dim_map`.
     Processor, PROCESSOR: Storage::Int(Type::I64) => {
-        BlockX "block_x", BlockY "block_y", BlockZ "block_z", ThreadX "thread_x", ThreadY "thread_y",
-        ThreadZ "thread_z", Sequential "sequential",
+        BlockX "block_x", BlockY "block_y", BlockZ "block_z", ThreadX "thread_x",
+        ThreadY "thread_y", ThreadZ "thread_z", Sequential "sequential",
     }
     /// In the `mapping` of an `scf.forall`.
     BlockMapping, BLOCK_MAPPING: Storage::Angled("gpu.block") => {
-        X "x", Y "y", Z "z", LinearDim0 "linear_dim_0", LinearDim1 "linear_dim_1", LinearDim2 "linear_dim_2",
-        LinearDim3 "linear_dim_3", LinearDim4 "linear_dim_4", LinearDim5 "linear_dim_5", LinearDim6 "linear_dim_6",
-        LinearDim7 "linear_dim_7", LinearDim8 "linear_dim_8", LinearDim9 "linear_dim_9",
+        X "x", Y "y", Z "z", LinearDim0 "linear_dim_0", LinearDim1 "linear_dim_1",
+        LinearDim2 "linear_dim_2", LinearDim3 "linear_dim_3", LinearDim4 "linear_dim_4",
+        LinearDim5 "linear_dim_5", LinearDim6 "linear_dim_6", LinearDim7 "linear_dim_7",
+        LinearDim8 "linear_dim_8", LinearDim9 "linear_dim_9",
     }
     /// In the `mapping` of an `scf.forall`.
     ThreadMapping, THREAD_MAPPING: Storage::Angled("gpu.thread") => {
-        X "x", Y "y", Z "z", LinearDim0 "linear_dim_0", LinearDim1 "linear_dim_1", LinearDim2 "linear_dim_2",
-        LinearDim3 "linear_dim_3", LinearDim4 "linear_dim_4", LinearDim5 "linear_dim_5", LinearDim6 "linear_dim_6",
-        LinearDim7 "linear_dim_7", LinearDim8 "linear_dim_8", LinearDim9 "linear_dim_9",
+        X "x", Y "y", Z "z", LinearDim0 "linear_dim_0", LinearDim1 "linear_dim_1",
+        LinearDim2 "linear_dim_2", LinearDim3 "linear_dim_3", LinearDim4 "linear_dim_4",
+        LinearDim5 "linear_dim_5", LinearDim6 "linear_dim_6", LinearDim7 "linear_dim_7",
+        LinearDim8 "linear_dim_8", LinearDim9 "linear_dim_9",
     }
     PruneFlag, PRUNE_FLAG: Storage::Spaced("gpu.prune_2to4_spmat_flag") => {
         None "NONE", PruneOnly "PRUNE_ONLY", PruneAndCheck "PRUNE_AND_CHECK",
@@ -242,44 +267,51 @@ enums! {
         WorkEstimation "WORK_ESTIMATION", Compute "COMPUTE",
     }
     TransposeMode, TRANSPOSE_MODE: Storage::Spaced("gpu.mat_transpose_mode") => {
-        NonTranspose "NON_TRANSPOSE", Transpose "TRANSPOSE", ConjugateTranspose "CONJUGATE_TRANSPOSE",
+        NonTranspose "NON_TRANSPOSE", Transpose "TRANSPOSE",
+        ConjugateTranspose "CONJUGATE_TRANSPOSE",
     }
     MmaElementwise, MMA_ELEMENTWISE: Storage::Spaced("gpu.mma_element_wise") => {
-        Addf "addf", Mulf "mulf", Subf "subf", Maxf "maxf", Minf "minf", Divf "divf", Addi "addi", Muli "muli",
-        Subi "subi", Divs "divs", Divu "divu", Negatef "negatef", Negates "negates", Extf "extf",
+        Addf "addf", Mulf "mulf", Subf "subf", Maxf "maxf", Minf "minf", Divf "divf", Addi "addi",
+        Muli "muli", Subi "subi", Divs "divs", Divu "divu", Negatef "negatef", Negates "negates",
+        Extf "extf",
     }
     /// The clause of the source that an acc data op comes from.
     DataClause, DATA_CLAUSE: Storage::Spaced("acc.data_clause") => {
-        Copyin "acc_copyin", CopyinReadonly "acc_copyin_readonly", Copy "acc_copy", Copyout "acc_copyout",
-        CopyoutZero "acc_copyout_zero", Present "acc_present", Create "acc_create", CreateZero "acc_create_zero",
-        Delete "acc_delete", Attach "acc_attach", Detach "acc_detach", NoCreate "acc_no_create",
-        Private "acc_private", Firstprivate "acc_firstprivate", Deviceptr "acc_deviceptr",
-        Getdeviceptr "acc_getdeviceptr", UpdateHost "acc_update_host", UpdateSelf "acc_update_self",
+        Copyin "acc_copyin", CopyinReadonly "acc_copyin_readonly", Copy "acc_copy",
+        Copyout "acc_copyout", CopyoutZero "acc_copyout_zero", Present "acc_present",
+        Create "acc_create", CreateZero "acc_create_zero", Delete "acc_delete", Attach "acc_attach",
+        Detach "acc_detach", NoCreate "acc_no_create", Private "acc_private",
+        Firstprivate "acc_firstprivate", Deviceptr "acc_deviceptr", Getdeviceptr "acc_getdeviceptr",
+        UpdateHost "acc_update_host", UpdateSelf "acc_update_self",
         UpdateDevice "acc_update_device", UseDevice "acc_use_device", Reduction "acc_reduction",
-        DeclareDeviceResident "acc_declare_device_resident", DeclareLink "acc_declare_link", Cache "acc_cache",
-        CacheReadonly "acc_cache_readonly",
+        DeclareDeviceResident "acc_declare_device_resident", DeclareLink "acc_declare_link",
+        Cache "acc_cache", CacheReadonly "acc_cache_readonly",
     }
     /// `None` marks a clause that was given for no particular device.
     DeviceType, DEVICE_TYPE: Storage::Angled("acc.device_type") => {
-        None "none", Star "star", Default "default", Host "host", Multicore "multicore", Nvidia "nvidia",
-        Radeon "radeon",
+        None "none", Star "star", Default "default", Host "host", Multicore "multicore",
+        Nvidia "nvidia", Radeon "radeon",
     }
-    DefaultValue, DEFAULT_VALUE: Storage::Spaced("acc.defaultvalue") => { Present "present", None "none" }
+    DefaultValue, DEFAULT_VALUE: Storage::Spaced("acc.defaultvalue") => {
+        Present "present", None "none",
+    }
     CombinedConstruct, COMBINED_CONSTRUCT: Storage::Angled("acc.combined_constructs") => {
         KernelsLoop "kernels_loop", ParallelLoop "parallel_loop", SerialLoop "serial_loop",
     }
-    GangArgType, GANG_ARG_TYPE: Storage::Angled("acc.gang_arg_type") => { Num "Num", Dim "Dim", Static "Static" }
+    GangArgType, GANG_ARG_TYPE: Storage::Angled("acc.gang_arg_type") => {
+        Num "Num", Dim "Dim", Static "Static",
+    }
     ReductionOperator, REDUCTION_OPERATOR: Storage::Angled("acc.reduction_operator") => {
-        None "none", Add "add", Mul "mul", Max "max", Min "min", Iand "iand", Ior "ior", Xor "xor", Eqv "eqv",
-        Neqv "neqv", Land "land", Lor "lor",
+        None "none", Add "add", Mul "mul", Max "max", Min "min", Iand "iand", Ior "ior", Xor "xor",
+        Eqv "eqv", Neqv "neqv", Land "land", Lor "lor",
     }
 }
 
 flag_sets! {
     @also ("DataActions", &data_actions::DATA_ACTIONS);
     FastMath, FAST_MATH: Storage::Angled("arith.fastmath") => {
-        FAST "fast" = 127, REASSOC "reassoc" = 1, NNAN "nnan" = 2, NINF "ninf" = 4, NSZ "nsz" = 8, ARCP "arcp" = 16,
-        CONTRACT "contract" = 32, AFN "afn" = 64,
+        FAST "fast" = 127, REASSOC "reassoc" = 1, NNAN "nnan" = 2, NINF "ninf" = 4, NSZ "nsz" = 8,
+        ARCP "arcp" = 16, CONTRACT "contract" = 32, AFN "afn" = 64,
     }
     Overflow, OVERFLOW: Storage::Angled("arith.overflow") => { NSW "nsw" = 1, NUW "nuw" = 2 }
     DataModifiers, DATA_MODIFIERS: Storage::Spaced("acc.data_clause_modifier") => {

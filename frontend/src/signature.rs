@@ -8,7 +8,7 @@
 //! |---|---|
 //! | Operand, result | See [`Constraint`] |
 //! | Attribute | See [`AttrKind`]. `name: kind = value` gives it a default |
-//! | Region | None for any number of blocks; `block` for one, `block?` for at most one, `blocks` for at least one |
+//! | Region | `block` for one, `block?` for at most one, `blocks` for at least one, or none for any |
 //! | Successor | None |
 
 mod attr_kind;

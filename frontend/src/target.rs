@@ -19,8 +19,9 @@ pub const TARGET_ENV: &str = "spirv.target_env";
 pub static RESOURCE_LIMITS: RecordDef = RecordDef::new(
     "spirv.resource_limits",
     "max_compute_shared_memory_size: i32 = 16384, max_compute_workgroup_invocations: i32 = 128, \
-     max_compute_workgroup_size: [any]?, subgroup_size: i32 = 32, min_subgroup_size: i32?, max_subgroup_size: i32?, \
-     cooperative_matrix_properties_khr: [any]?, cooperative_matrix_properties_nv: [any]?",
+     max_compute_workgroup_size: [any]?, subgroup_size: i32 = 32, min_subgroup_size: i32?, \
+     max_subgroup_size: i32?, cooperative_matrix_properties_khr: [any]?, \
+     cooperative_matrix_properties_nv: [any]?",
 );
 
 /// On a kernel, under the same name.

@@ -27,7 +27,8 @@ pub enum Error {
     #[error("the bundle is damaged: {0}")]
     Damaged(String),
     #[error(
-        "the bundle has format version {0}, and this release reads up to {VERSION}; upgrade Gangplank"
+        "the bundle has format version {0}, and this release reads up to {VERSION}; upgrade \
+         Gangplank"
     )]
     Newer(u64),
     #[error("a bundle holds at most {MAX_BUILDS} builds")]

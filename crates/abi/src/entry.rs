@@ -24,7 +24,8 @@ macro_rules! with_entries {
         $reader! {
             // Choosing a device, and waiting.
             ACC_DIRECTIVE = fn gangplank_fc_acc_directive(condition: i64, site: Text) -> i64;
-            OMP_DIRECTIVE = fn gangplank_fc_omp_directive(condition: i64, number: i64, site: Text) -> i64;
+            OMP_DIRECTIVE = fn gangplank_fc_omp_directive(condition: i64, number: i64,
+                site: Text) -> i64;
             CONCURRENT_DIRECTIVE = fn gangplank_fc_concurrent_directive(site: Text) -> i64;
             SET_DEVICE = fn gangplank_fc_set_device(ty: i64, number: i64, opens: i64, site: Text);
             SET_DEFAULT_ASYNC = fn gangplank_fc_set_default_async(queue: i64);
@@ -37,16 +38,20 @@ macro_rules! with_entries {
             BOUNDS = fn gangplank_fc_bounds(first: i64, last: i64);
             PRESERVE = fn gangplank_fc_preserve(offset: u64, bytes: u64);
             DESCRIPTOR = fn gangplank_fc_descriptor(descriptor: Descriptor) -> Descriptor;
-            CLAUSE = fn gangplank_fc_clause(first: u64, element_bytes: u64, actions: u64, site: Text, name: Text);
-            DESCRIBED_CLAUSE = fn gangplank_fc_described_clause(descriptor: Descriptor, actions: u64, site: Text, name: Text);
+            CLAUSE = fn gangplank_fc_clause(first: u64, element_bytes: u64, actions: u64,
+                site: Text, name: Text);
+            DESCRIBED_CLAUSE = fn gangplank_fc_described_clause(descriptor: Descriptor,
+                actions: u64, site: Text, name: Text);
             ENTER = fn gangplank_fc_enter();
             EXIT = fn gangplank_fc_exit();
             UPDATE = fn gangplank_fc_update();
             OPEN = fn gangplank_fc_open() -> u64;
             CLOSE = fn gangplank_fc_close(region: u64);
             DECLARE = fn gangplank_fc_declare();
-            USE_DEVICE = fn gangplank_fc_use_device(first: u64, element_bytes: u64, actions: u64, site: Text, name: Text) -> u64;
-            DESCRIBED_USE_DEVICE = fn gangplank_fc_described_use_device(descriptor: Descriptor, actions: u64, site: Text, name: Text);
+            USE_DEVICE = fn gangplank_fc_use_device(first: u64, element_bytes: u64, actions: u64,
+                site: Text, name: Text) -> u64;
+            DESCRIBED_USE_DEVICE = fn gangplank_fc_described_use_device(descriptor: Descriptor,
+                actions: u64, site: Text, name: Text);
 
             // Launchers.
             BEGIN = fn gangplank_fc_begin(length: u64, site: Text);
@@ -54,12 +59,15 @@ macro_rules! with_entries {
             REQUIRE = fn gangplank_fc_require(holds: u64, site: Text, message: Text);
             HOLD = fn gangplank_fc_hold();
             KEEP = fn gangplank_fc_keep();
-            DEVICE_ADDRESS = fn gangplank_fc_device_address(first: u64, element_bytes: u64, site: Text, name: Text) -> u64;
-            SNAPSHOT = fn gangplank_fc_snapshot(first: u64, element_bytes: u64, site: Text, name: Text) -> u64;
+            DEVICE_ADDRESS = fn gangplank_fc_device_address(first: u64, element_bytes: u64,
+                site: Text, name: Text) -> u64;
+            SNAPSHOT = fn gangplank_fc_snapshot(first: u64, element_bytes: u64, site: Text,
+                name: Text) -> u64;
             ALLOCATE = fn gangplank_fc_allocate(bytes: i64) -> u64;
             WRITE = fn gangplank_fc_write(address: u64, bytes: u64, bits: u64);
             SCALAR = fn gangplank_fc_scalar(bits: u64);
-            BUFFER_DIMENSION = fn gangplank_fc_buffer_dimension(extent: i64, byte_stride: i64, origin: i64);
+            BUFFER_DIMENSION = fn gangplank_fc_buffer_dimension(extent: i64, byte_stride: i64,
+                origin: i64);
             BUFFER = fn gangplank_fc_buffer(address: u64);
             LAUNCH = fn gangplank_fc_launch(offload: Text);
             RESULT = fn gangplank_fc_result(number: u64) -> u64;
@@ -74,18 +82,21 @@ macro_rules! with_entries {
             BYTES = fn gangplank_fc_bytes(descriptor: Descriptor) -> u64;
             ASSIGNED = fn gangplank_fc_assigned(descriptor: Descriptor, first: u64, bytes: u64);
             MOVING = fn gangplank_fc_moving(descriptor: Descriptor);
-            FOLLOW = fn gangplank_fc_follow(descriptor: Descriptor, actions: u64, site: Text, name: Text);
+            FOLLOW = fn gangplank_fc_follow(descriptor: Descriptor, actions: u64, site: Text,
+                name: Text);
             UNFOLLOW = fn gangplank_fc_unfollow(descriptor: Descriptor);
 
             // Device data that host code borrows.
             BEGIN_LOAN = fn gangplank_fc_begin_loan() -> i64;
             BORROW = fn gangplank_fc_borrow(first: u64, element_bytes: u64, layout: Text);
-            DESCRIBED_BORROW = fn gangplank_fc_described_borrow(descriptor: Descriptor, layout: Text);
+            DESCRIBED_BORROW = fn gangplank_fc_described_borrow(descriptor: Descriptor,
+                layout: Text);
             END_LOAN = fn gangplank_fc_end_loan();
 
             // Private copies on the host.
             PRIVATE = fn gangplank_fc_private(address: u64, bytes: i64, copies: i64) -> u64;
-            DESCRIBED_PRIVATE = fn gangplank_fc_described_private(descriptor: Descriptor, copies: i64) -> u64;
+            DESCRIBED_PRIVATE = fn gangplank_fc_described_private(descriptor: Descriptor,
+                copies: i64) -> u64;
             RELEASE = fn gangplank_fc_release(copy: u64);
 
             // Queues.
@@ -107,7 +118,8 @@ macro_rules! gives {
 
 macro_rules! constants {
     ($($name:ident = fn $symbol:ident($($parameter:ident: $ty:ty),*) $(-> $result:ty)?;)*) => {$(
-        pub const $name: Entry<{ <[&str]>::len(&[$(stringify!($parameter)),*]) }, gives!($($result)?)> =
+        pub const $name: Entry<{ <[&str]>::len(&[$(stringify!($parameter)),*]) },
+            gives!($($result)?)> =
             Entry { symbol: stringify!($symbol), gives: PhantomData };
     )*};
 }

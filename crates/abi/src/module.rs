@@ -88,7 +88,10 @@ impl Requirement {
     }
 
     pub fn is_of_subgroups(&self) -> bool {
-        matches!(*self, Self::Capability(it) if crate::with_implied(it).any(|it| it == Capability::GroupNonUniform))
+        let Self::Capability(capability) = *self else {
+            return false;
+        };
+        crate::with_implied(capability).any(|it| it == Capability::GroupNonUniform)
     }
 }
 

@@ -5,20 +5,25 @@
 
 pub(crate) mod rules;
 
+use super::omp::atomic_rules;
 use crate::Traits;
 use crate::attr::RecordDef;
 use crate::op_def::{Clause, OpDef, clause, op, ops, pure, terminator, yielding};
-use super::omp::atomic_rules;
 
 /// On a parallel loop: the dimensions that share its iterations, as an
 /// [`Attr::ParDims`](crate::Attr::ParDims).
 pub const PAR_DIMS: &str = "acc.par_dims";
 
 /// On a global or an allocation, as `acc.declare`.
-pub static DECLARED: RecordDef = RecordDef::new("acc.declare", "dataClause: DataClause, implicit: bool?");
+pub static DECLARED: RecordDef =
+    RecordDef::new("acc.declare", "dataClause: DataClause, implicit: bool?");
 
 const IF: Clause = clause("ifCond: i1?", "", "`if` `(` $ifCond `)`");
-const SELF: Clause = clause("selfCond: i1?", "selfAttr: unit?", "`self` `(` $selfCond `)`");
+const SELF: Clause = clause(
+    "selfCond: i1?",
+    "selfAttr: unit?",
+    "`self` `(` $selfCond `)`",
+);
 const ASYNC: Clause = clause(
     "asyncOperands: any-int|index*",
     "asyncOperandsDeviceType: [DeviceType]?, asyncOnly: [DeviceType]?",
@@ -28,35 +33,55 @@ const WAITS: Clause = clause(
     "waitOperands: any-int|index*",
     "waitOperandsSegments: i32s?, waitOperandsDeviceType: [DeviceType]?, hasWaitDevnum: [bool]?, \
      waitOnly: [DeviceType]?",
-    "`wait` custom<WaitGroups>($waitOperands, $waitOperandsDeviceType, $waitOperandsSegments, $hasWaitDevnum, \
-     $waitOnly)",
+    "`wait` custom<WaitGroups>($waitOperands, $waitOperandsDeviceType, $waitOperandsSegments, \
+     $hasWaitDevnum, $waitOnly)",
 );
-const ONE_ASYNC: Clause =
-    clause("asyncOperand: any-int|index?", "async: unit?", "`async` custom<OrKeyword>($asyncOperand, $async)");
-const WAIT_DEVNUM: Clause = clause("waitDevnum: any-int|index?", "", "`wait_devnum` `(` typed($waitDevnum) `)`");
-const ONE_WAIT: Clause =
-    clause("waitOperands: any-int|index*", "wait: unit?", "`wait` custom<OrKeyword>($waitOperands, $wait)");
-const DATA_OPERANDS: Clause =
-    clause("dataClauseOperands: any*", "", "`dataOperands` `(` typed($dataClauseOperands) `)`");
+const ONE_ASYNC: Clause = clause(
+    "asyncOperand: any-int|index?",
+    "async: unit?",
+    "`async` custom<OrKeyword>($asyncOperand, $async)",
+);
+const WAIT_DEVNUM: Clause = clause(
+    "waitDevnum: any-int|index?",
+    "",
+    "`wait_devnum` `(` typed($waitDevnum) `)`",
+);
+const ONE_WAIT: Clause = clause(
+    "waitOperands: any-int|index*",
+    "wait: unit?",
+    "`wait` custom<OrKeyword>($waitOperands, $wait)",
+);
+const DATA_OPERANDS: Clause = clause(
+    "dataClauseOperands: any*",
+    "",
+    "`dataOperands` `(` typed($dataClauseOperands) `)`",
+);
 const PRIVATES: Clause = clause(
     "privateOperands: any*, firstprivateOperands: any*",
     "",
-    "`private` `(` typed($privateOperands) `)` | `firstprivate` `(` typed($firstprivateOperands) `)`",
+    "`private` `(` typed($privateOperands) `)` | `firstprivate` `(` typed($firstprivateOperands) \
+     `)`",
 );
-const REDUCTIONS: Clause = clause("reductionOperands: any*", "", "`reduction` `(` typed($reductionOperands) `)`");
+const REDUCTIONS: Clause = clause(
+    "reductionOperands: any*",
+    "",
+    "`reduction` `(` typed($reductionOperands) `)`",
+);
 const WIDTHS: Clause = clause(
     "numGangs: any-int|index*, numWorkers: any-int|index*, vectorLength: any-int|index*",
-    "numGangsSegments: i32s?, numGangsDeviceType: [DeviceType]?, numWorkersDeviceType: [DeviceType]?, \
-     vectorLengthDeviceType: [DeviceType]?",
+    "numGangsSegments: i32s?, numGangsDeviceType: [DeviceType]?, \
+     numWorkersDeviceType: [DeviceType]?, vectorLengthDeviceType: [DeviceType]?",
     "`num_gangs` `(` custom<Groups>($numGangs, $numGangsDeviceType, $numGangsSegments) `)` \
      | `num_workers` `(` custom<ByDevice>($numWorkers, $numWorkersDeviceType) `)` \
      | `vector_length` `(` custom<ByDevice>($vectorLength, $vectorLengthDeviceType) `)`",
 );
 const LEVELS: Clause = clause(
-    "gangOperands: any-int|index*, workerNumOperands: any-int|index*, vectorOperands: any-int|index*",
-    "gangOperandsArgType: [GangArgType]?, gangOperandsSegments: i32s?, gangOperandsDeviceType: [DeviceType]?, \
-     workerNumOperandsDeviceType: [DeviceType]?, vectorOperandsDeviceType: [DeviceType]?, \
-     gang: [DeviceType]?, worker: [DeviceType]?, vector: [DeviceType]?",
+    "gangOperands: any-int|index*, workerNumOperands: any-int|index*, \
+     vectorOperands: any-int|index*",
+    "gangOperandsArgType: [GangArgType]?, gangOperandsSegments: i32s?, \
+     gangOperandsDeviceType: [DeviceType]?, workerNumOperandsDeviceType: [DeviceType]?, \
+     vectorOperandsDeviceType: [DeviceType]?, gang: [DeviceType]?, worker: [DeviceType]?, \
+     vector: [DeviceType]?",
     "`gang` custom<GangGroups>($gangOperands, $gangOperandsDeviceType, $gangOperandsSegments, \
      $gangOperandsArgType, $gang) \
      | `worker` custom<PerDevice>($workerNumOperands, $workerNumOperandsDeviceType, $worker) \
@@ -67,15 +92,28 @@ const TILE: Clause = clause(
     "tileOperandsSegments: i32s?, tileOperandsDeviceType: [DeviceType]?",
     "`tile` `(` custom<Groups>($tileOperands, $tileOperandsDeviceType, $tileOperandsSegments) `)`",
 );
-const CACHES: Clause = clause("cacheOperands: any*", "", "`cache` `(` typed($cacheOperands) `)`");
-const DEVICE_NUM: Clause = clause("deviceNum: any-int|index?", "", "`device_num` `(` typed($deviceNum) `)`");
+const CACHES: Clause = clause(
+    "cacheOperands: any*",
+    "",
+    "`cache` `(` typed($cacheOperands) `)`",
+);
+const DEVICE_NUM: Clause = clause(
+    "deviceNum: any-int|index?",
+    "",
+    "`device_num` `(` typed($deviceNum) `)`",
+);
 const SECTION: Clause = clause(
     "bounds: acc-bounds*",
-    "structured: bool = true, implicit: bool = false, modifiers: DataModifiers = none, name: string?",
+    "structured: bool = true, implicit: bool = false, modifiers: DataModifiers = none, \
+     name: string?",
     "`bounds` `(` $bounds `)`",
 );
 const HOST_VARIABLE: Clause = clause("var: any", "varType: type", "");
-const POINTER: Clause = clause("varPtrPtr: any?", "", "`varPtrPtr` `(` typed($varPtrPtr) `)`");
+const POINTER: Clause = clause(
+    "varPtrPtr: any?",
+    "",
+    "`varPtrPtr` `(` typed($varPtrPtr) `)`",
+);
 const RECIPE: Clause = clause("", "recipe: symbol?", "`recipe` `(` $recipe `)`");
 
 /// Gives the device's copy of a variable.
@@ -105,7 +143,9 @@ const fn exit_to_host(data_clause: &'static str) -> OpDef {
 }
 
 const fn directive(clauses: &'static [Clause]) -> OpDef {
-    op().clauses(clauses).format("clauses attr-dict-with-keyword").verify(rules::clauses)
+    op().clauses(clauses)
+        .format("clauses attr-dict-with-keyword")
+        .verify(rules::clauses)
 }
 
 const fn construct(clauses: &'static [Clause]) -> OpDef {
@@ -116,10 +156,10 @@ const fn construct(clauses: &'static [Clause]) -> OpDef {
 }
 
 const fn compute(clauses: &'static [Clause]) -> OpDef {
-    construct(clauses).attrs("defaultAttr: DefaultValue?, combined: unit?").is(Traits::LAUNCH).format(
-        "(`combined` `(` `loop` `)` $combined^)? \
-         clauses(dataOperands async firstprivate num_gangs num_workers private vector_length wait self if reduction) \
-         $region attr-dict-with-keyword",
+    construct(clauses).attrs("defaultAttr: DefaultValue?, \
+        combined: unit?").is(Traits::LAUNCH).format(
+        "(`combined` `(` `loop` `)` $combined^)? clauses(dataOperands async firstprivate num_gangs \
+         num_workers private vector_length wait self if reduction) $region attr-dict-with-keyword",
     )
 }
 
@@ -173,9 +213,9 @@ ops! { Acc;
                    stride: any-int|index?, startIdx: any-int|index?")
         .results("result: acc-bounds")
         .attrs("strideInBytes: bool = false")
-        .format("oilist(`lowerbound` `(` typed($lowerbound) `)` | `upperbound` `(` typed($upperbound) `)` \
-                 | `extent` `(` typed($extent) `)` | `stride` `(` typed($stride) `)` \
-                 | `startIdx` `(` typed($startIdx) `)`) attr-dict")
+        .format("oilist(`lowerbound` `(` typed($lowerbound) `)` | \
+                 `upperbound` `(` typed($upperbound) `)` | `extent` `(` typed($extent) `)` | \
+                 `stride` `(` typed($stride) `)` | `startIdx` `(` typed($startIdx) `)`) attr-dict")
         .verify(rules::bounds);
     GET_LOWERBOUND "acc.get_lowerbound" => of_bounds();
     GET_UPPERBOUND "acc.get_upperbound" => of_bounds();
@@ -203,14 +243,17 @@ ops! { Acc;
         .format("clauses $region attr-dict");
     YIELD "acc.yield" => yielding();
     TERMINATOR "acc.terminator" => terminator();
-    PARALLEL "acc.parallel" => compute(&[ASYNC, WAITS, WIDTHS, IF, SELF, REDUCTIONS, PRIVATES, DATA_OPERANDS]);
-    KERNELS "acc.kernels" => compute(&[ASYNC, WAITS, WIDTHS, IF, SELF, REDUCTIONS, PRIVATES, DATA_OPERANDS]);
+    PARALLEL "acc.parallel" => compute(&[ASYNC, WAITS, WIDTHS, IF, SELF, REDUCTIONS, PRIVATES,
+        DATA_OPERANDS]);
+    KERNELS "acc.kernels" => compute(&[ASYNC, WAITS, WIDTHS, IF, SELF, REDUCTIONS, PRIVATES,
+        DATA_OPERANDS]);
     SERIAL "acc.serial" => compute(&[ASYNC, WAITS, IF, SELF, REDUCTIONS, PRIVATES, DATA_OPERANDS]);
     LOOP "acc.loop" => op()
         .operands("lowerbound: any-int|index*, upperbound: any-int|index*, step: any-int|index*")
         .results("results: any*")
-        .attrs("inclusiveUpperbound: bools?, collapse: [i64]?, collapseDeviceType: [DeviceType]?, seq: [DeviceType]?, \
-                independent: [DeviceType]?, auto_: [DeviceType]?, combined: CombinedConstruct?, unstructured: unit?")
+        .attrs("inclusiveUpperbound: bools?, collapse: [i64]?, collapseDeviceType: [DeviceType]?, \
+                seq: [DeviceType]?, independent: [DeviceType]?, auto_: [DeviceType]?, \
+                combined: CombinedConstruct?, unstructured: unit?")
         .clauses(&[LEVELS, TILE, CACHES, PRIVATES, REDUCTIONS])
         .regions("region: blocks")
         .is(Traits::LOOP)
@@ -218,10 +261,12 @@ ops! { Acc;
                  clauses(gang worker vector private firstprivate tile reduction cache) \
                  custom<LoopControl> (`(` type($results)^ `)`)? attr-dict-with-keyword")
         .verify(rules::acc_loop);
-    DATA "acc.data" => construct(&[IF, ASYNC, WAITS, DATA_OPERANDS]).attrs("defaultAttr: DefaultValue?");
+    DATA "acc.data" => construct(&[IF, ASYNC, WAITS, DATA_OPERANDS])
+        .attrs("defaultAttr: DefaultValue?");
     HOST_DATA "acc.host_data" => construct(&[IF, DATA_OPERANDS]).attrs("ifPresent: unit?");
     DECLARE "acc.declare" => construct(&[DATA_OPERANDS]);
-    ENTER_DATA "acc.enter_data" => directive(&[IF, ONE_ASYNC, WAIT_DEVNUM, ONE_WAIT, DATA_OPERANDS]);
+    ENTER_DATA "acc.enter_data" => directive(&[IF, ONE_ASYNC, WAIT_DEVNUM, ONE_WAIT,
+        DATA_OPERANDS]);
     EXIT_DATA "acc.exit_data" => directive(&[IF, ONE_ASYNC, WAIT_DEVNUM, ONE_WAIT, DATA_OPERANDS])
         .attrs("finalize: unit?");
     UPDATE "acc.update" => directive(&[IF, ASYNC, WAITS, DATA_OPERANDS]).attrs("ifPresent: unit?");
@@ -235,29 +280,36 @@ ops! { Acc;
     INIT "acc.init" => directive(&[DEVICE_NUM, IF]).attrs("device_types: [DeviceType]?");
     SHUTDOWN "acc.shutdown" => directive(&[DEVICE_NUM, IF]).attrs("device_types: [DeviceType]?");
     SET "acc.set" => directive(&[
-        clause("defaultAsync: any-int|index?", "", "`default_async` `(` typed($defaultAsync) `)`"), DEVICE_NUM, IF,
+        clause("defaultAsync: any-int|index?", "", "`default_async` `(` typed($defaultAsync) `)`"),
+        DEVICE_NUM, IF,
     ])
         .attrs("device_type: DeviceType?");
     PRIVATE_RECIPE "acc.private.recipe" => recipe("initRegion: blocks, destroyRegion")
-        .format("$sym_name `:` $type attr-dict-with-keyword `init` $initRegion (`destroy` $destroyRegion^)?");
-    FIRSTPRIVATE_RECIPE "acc.firstprivate.recipe" => recipe("initRegion: blocks, copyRegion: blocks, destroyRegion")
+        .format("$sym_name `:` $type attr-dict-with-keyword `init` $initRegion (`destroy` \
+                 $destroyRegion^)?");
+    FIRSTPRIVATE_RECIPE "acc.firstprivate.recipe"
+        => recipe("initRegion: blocks, copyRegion: blocks, destroyRegion")
         .format("$sym_name `:` $type attr-dict-with-keyword `init` $initRegion `copy` $copyRegion \
                  (`destroy` $destroyRegion^)?");
-    REDUCTION_RECIPE "acc.reduction.recipe" => recipe("initRegion: blocks, combinerRegion: blocks, destroyRegion")
+    REDUCTION_RECIPE "acc.reduction.recipe"
+        => recipe("initRegion: blocks, combinerRegion: blocks, destroyRegion")
         .attrs("sym_name: name, type: type, reductionOperator: ReductionOperator")
-        .format("$sym_name `:` $type attr-dict-with-keyword `reduction_operator` $reductionOperator \
-                 `init` $initRegion `combiner` $combinerRegion (`destroy` $destroyRegion^)?");
+        .format("$sym_name `:` $type attr-dict-with-keyword `reduction_operator` \
+                 $reductionOperator `init` $initRegion `combiner` $combinerRegion (`destroy` \
+                 $destroyRegion^)?");
     ROUTINE "acc.routine" => op()
         .attrs("sym_name: name, func_name: symbol, bindIdName: [symbol]?, bindStrName: [string]?, \
-                bindIdNameDeviceType: [DeviceType]?, bindStrNameDeviceType: [DeviceType]?, worker: [DeviceType]?, \
-                vector: [DeviceType]?, seq: [DeviceType]?, nohost: unit?, implicit: unit?, gang: [DeviceType]?, \
-                gangDim: [i64]?, gangDimDeviceType: [DeviceType]?")
+                bindIdNameDeviceType: [DeviceType]?, bindStrNameDeviceType: [DeviceType]?, \
+                worker: [DeviceType]?, vector: [DeviceType]?, seq: [DeviceType]?, nohost: unit?, \
+                implicit: unit?, gang: [DeviceType]?, gangDim: [i64]?, \
+                gangDimDeviceType: [DeviceType]?")
         .is(Traits::SYMBOL)
-        .format("$sym_name `func` `(` $func_name `)` oilist(\
-                 `bind` `(` custom<Bind>($bindIdName, $bindIdNameDeviceType, $bindStrName, $bindStrNameDeviceType) `)` \
-                 | `gang` custom<RoutineGang>($gangDim, $gangDimDeviceType, $gang) \
-                 | `worker` custom<Devices>($worker) | `vector` custom<Devices>($vector) | `seq` custom<Devices>($seq) \
-                 | `nohost` $nohost | `implicit` $implicit) attr-dict-with-keyword")
+        .format("$sym_name `func` `(` $func_name `)` oilist(`bind` `(` custom<Bind>($bindIdName, \
+                 $bindIdNameDeviceType, $bindStrName, $bindStrNameDeviceType) `)` | \
+                 `gang` custom<RoutineGang>($gangDim, $gangDimDeviceType, $gang) | \
+                 `worker` custom<Devices>($worker) | `vector` custom<Devices>($vector) | \
+                 `seq` custom<Devices>($seq) | `nohost` $nohost | \
+                 `implicit` $implicit) attr-dict-with-keyword")
         .verify(rules::routine);
     GLOBAL_CTOR "acc.global_ctor" => global_hook();
     GLOBAL_DTOR "acc.global_dtor" => global_hook();

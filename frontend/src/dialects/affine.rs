@@ -7,7 +7,11 @@ use crate::op_def::{AccessKind, OpDef, op, ops, pure, yielding};
 
 /// The attributes that hold the subscripts of each memref of a DMA op.
 pub(crate) fn dma_maps(kind: crate::OpKind) -> &'static [&'static str] {
-    if kind == DMA_START { &["src_map", "dst_map", "tag_map"] } else { &["tag_map"] }
+    if kind == DMA_START {
+        &["src_map", "dst_map", "tag_map"]
+    } else {
+        &["tag_map"]
+    }
 }
 
 const fn of_map() -> OpDef {
@@ -20,11 +24,15 @@ const fn of_map() -> OpDef {
 }
 
 const fn dma() -> OpDef {
-    op().operands("operands: memref|index*").format("custom<AffineDma>").verify(rules::dma)
+    op().operands("operands: memref|index*")
+        .format("custom<AffineDma>")
+        .verify(rules::dma)
 }
 
 const fn access(accesses: &'static [(AccessKind, &'static str)]) -> OpDef {
-    op().attrs("map: map").accesses(accesses).verify(rules::access)
+    op().attrs("map: map")
+        .accesses(accesses)
+        .verify(rules::access)
 }
 
 ops! { Affine;
@@ -42,8 +50,8 @@ ops! { Affine;
     /// The groups say how many results of the bound maps belong to each dimension.
     PARALLEL "affine.parallel" => looping()
         .operands("mapOperands: index*")
-        .attrs("reductions: [AtomicRmwKind], lowerBoundsMap: map, lowerBoundsGroups: elements, upperBoundsMap: map, \
-                upperBoundsGroups: elements, steps: [i64]")
+        .attrs("reductions: [AtomicRmwKind], lowerBoundsMap: map, lowerBoundsGroups: elements, \
+                upperBoundsMap: map, upperBoundsGroups: elements, steps: [i64]")
         .ends_with(YIELD)
         .format("custom<AffineParallel> attr-dict")
         .verify(rules::parallel);
@@ -68,7 +76,8 @@ ops! { Affine;
         .format("$memref custom<Subscripts> attr-dict `:` type($memref) `,` type($result)");
     VECTOR_STORE "affine.vector_store" => access(&[(AccessKind::Write, "memref")])
         .operands("value: vector, memref: memref, indices: index*")
-        .format("$value `,` $memref custom<Subscripts> attr-dict `:` type($memref) `,` type($value)");
+        .format("$value `,` $memref custom<Subscripts> attr-dict `:` type($memref) `,` \
+                 type($value)");
     PREFETCH "affine.prefetch" => access(&[])
         .operands("memref: memref, indices: index*")
         .attrs("isWrite: bool, localityHint: i32, isDataCache: bool, map: map")
@@ -77,15 +86,16 @@ ops! { Affine;
         .operands("linear_index: index, dynamic_basis: index*")
         .results("multi_index: index*")
         .attrs("static_basis: i64s")
-        .format("$linear_index `into` custom<Basis>($dynamic_basis, $static_basis) attr-dict `:` type($multi_index)")
+        .format("$linear_index `into` custom<Basis>($dynamic_basis, \
+                 $static_basis) attr-dict `:` type($multi_index)")
         .verify(rules::basis);
     /// `disjoint` is a unit, which the generic form gives as `false` when it is absent.
     LINEARIZE_INDEX "affine.linearize_index" => pure()
         .operands("multi_index: index*, dynamic_basis: index*")
         .results("linear_index: index")
         .attrs("static_basis: i64s, disjoint: any = false")
-        .format("(`disjoint` custom<Unit>($disjoint)^)? ` ` `[` $multi_index `]` \
-                 `by` custom<Basis>($dynamic_basis, $static_basis) attr-dict `:` type($linear_index)")
+        .format("(`disjoint` custom<Unit>($disjoint)^)? ` ` `[` $multi_index `]` `by` \
+                 custom<Basis>($dynamic_basis, $static_basis) attr-dict `:` type($linear_index)")
         .verify(rules::basis);
     DMA_START "affine.dma_start" => dma();
     DMA_WAIT "affine.dma_wait" => dma();

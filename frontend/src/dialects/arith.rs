@@ -26,15 +26,21 @@ const fn wrapping() -> OpDef {
 }
 
 const fn division() -> OpDef {
-    OpDef { traits: op().is(Traits::PARTIAL).is(Traits::ELEMENTWISE).traits, ..int_binary() }
+    OpDef {
+        traits: op().is(Traits::PARTIAL).is(Traits::ELEMENTWISE).traits,
+        ..int_binary()
+    }
 }
 
 const fn maybe_exact(base: OpDef) -> OpDef {
-    base.attrs("isExact: unit?").format("$lhs `,` $rhs (`exact` $isExact^)? attr-dict `:` type($lhs)")
+    base.attrs("isExact: unit?")
+        .format("$lhs `,` $rhs (`exact` $isExact^)? attr-dict `:` type($lhs)")
 }
 
 const fn extended_multiply() -> OpDef {
-    int_binary().results("low: same(lhs), high: same(lhs)").is(COMMUTES)
+    int_binary()
+        .results("low: same(lhs), high: same(lhs)")
+        .is(COMMUTES)
 }
 
 pub(super) const fn float_unary() -> OpDef {
@@ -54,7 +60,11 @@ pub(super) const fn float_binary() -> OpDef {
 }
 
 const fn cast(from: &'static str, to: &'static str) -> OpDef {
-    elementwise().operands(from).results(to).format("$in attr-dict `:` type($in) `to` type($out)").verify(rules::cast)
+    elementwise()
+        .operands(from)
+        .results(to)
+        .format("$in attr-dict `:` type($in) `to` type($out)")
+        .verify(rules::cast)
 }
 
 ops! { Arith;
@@ -110,7 +120,8 @@ ops! { Arith;
     CMPF "arith.cmpf" => float_binary()
         .results("result: bool(lhs)")
         .attrs("predicate: FloatPredicate, fastmath: FastMath = none")
-        .format("$predicate `,` $lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($lhs)");
+        .format("$predicate `,` $lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` \
+                 type($lhs)");
     /// The condition may be a scalar while the values are vectors.
     SELECT "arith.select" => elementwise()
         .operands("condition: i1-like, true_value: same(result), false_value: same(result)")
@@ -127,11 +138,15 @@ ops! { Arith;
         .format("$in (`fastmath` `` $fastmath^)? attr-dict `:` type($in) `to` type($out)");
     TRUNCF "arith.truncf" => cast("in: float-like", "out: float-like")
         .attrs("roundingmode: RoundingMode?, fastmath: FastMath?")
-        .format("$in ($roundingmode^)? (`fastmath` `` $fastmath^)? attr-dict `:` type($in) `to` type($out)");
-    SCALING_EXTF "arith.scaling_extf" => cast("in: float-like, scale: float-like", "out: float-like")
+        .format("$in ($roundingmode^)? (`fastmath` `` $fastmath^)? attr-dict `:` type($in) `to` \
+                 type($out)");
+    SCALING_EXTF "arith.scaling_extf" =>
+        cast("in: float-like, scale: float-like", "out: float-like")
         .attrs("fastmath: FastMath?")
-        .format("$in `,` $scale (`fastmath` `` $fastmath^)? attr-dict `:` type($in) `,` type($scale) `to` type($out)");
-    SCALING_TRUNCF "arith.scaling_truncf" => cast("in: float-like, scale: float-like", "out: float-like")
+        .format("$in `,` $scale (`fastmath` `` $fastmath^)? attr-dict `:` type($in) `,` \
+                 type($scale) `to` type($out)");
+    SCALING_TRUNCF "arith.scaling_truncf" =>
+        cast("in: float-like, scale: float-like", "out: float-like")
         .attrs("roundingmode: RoundingMode?, fastmath: FastMath?")
         .format("$in `,` $scale ($roundingmode^)? (`fastmath` `` $fastmath^)? attr-dict \
                  `:` type($in) `,` type($scale) `to` type($out)");
@@ -139,7 +154,10 @@ ops! { Arith;
     UITOFP "arith.uitofp" => cast("in: int-like", "out: float-like");
     FPTOSI "arith.fptosi" => cast("in: float-like", "out: int-like");
     FPTOUI "arith.fptoui" => cast("in: float-like", "out: int-like");
-    INDEX_CAST "arith.index_cast" => cast("in: int-like|index-like|memref", "out: int-like|index-like|memref");
-    INDEX_CASTUI "arith.index_castui" => cast("in: int-like|index-like|memref", "out: int-like|index-like|memref");
-    BITCAST "arith.bitcast" => cast("in: int-like|float-like|memref", "out: int-like|float-like|memref");
+    INDEX_CAST "arith.index_cast" =>
+        cast("in: int-like|index-like|memref", "out: int-like|index-like|memref");
+    INDEX_CASTUI "arith.index_castui" =>
+        cast("in: int-like|index-like|memref", "out: int-like|index-like|memref");
+    BITCAST "arith.bitcast" =>
+        cast("in: int-like|float-like|memref", "out: int-like|float-like|memref");
 }

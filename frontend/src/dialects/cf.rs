@@ -5,7 +5,10 @@ mod rules;
 use crate::op_def::{op, ops, terminator};
 
 ops! { Cf;
-    ASSERT "cf.assert" => op().operands("arg: i1").attrs("msg: string").format("$arg `,` $msg attr-dict");
+    ASSERT "cf.assert" => op()
+        .operands("arg: i1")
+        .attrs("msg: string")
+        .format("$arg `,` $msg attr-dict");
     BR "cf.br" => terminator()
         .operands("destOperands: any*")
         .successors("dest")
@@ -15,9 +18,9 @@ ops! { Cf;
         .operands("condition: i1, trueDestOperands: any*, falseDestOperands: any*")
         .attrs("branch_weights: i32s?")
         .successors("trueDest, falseDest")
-        .format("$condition (`weights` `(` $branch_weights^ `)`)? \
-                 `,` $trueDest (`(` $trueDestOperands^ `:` type($trueDestOperands) `)`)? \
-                 `,` $falseDest (`(` $falseDestOperands^ `:` type($falseDestOperands) `)`)? attr-dict")
+        .format("$condition (`weights` `(` $branch_weights^ `)`)? `,` $trueDest (`(` \
+                 $trueDestOperands^ `:` type($trueDestOperands) `)`)? `,` $falseDest (`(` \
+                 $falseDestOperands^ `:` type($falseDestOperands) `)`)? attr-dict")
         .verify(rules::branch);
     /// `case_values` is an [`Attr::Dense`](crate::Attr::Dense), and absent without cases.
     SWITCH "cf.switch" => terminator()

@@ -23,7 +23,10 @@ const fn binary() -> OpDef {
 }
 
 const fn comparison() -> OpDef {
-    binary().results("result: i1").attrs("").format("$lhs `,` $rhs attr-dict `:` type($lhs)")
+    binary()
+        .results("result: i1")
+        .attrs("")
+        .format("$lhs `,` $rhs attr-dict `:` type($lhs)")
 }
 
 ops! { Complex;
@@ -63,7 +66,8 @@ ops! { Complex;
     POWI "complex.powi" => binary()
         .operands("lhs: complex, rhs: int")
         .attrs("fastmath: FastMath?")
-        .format("$lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($lhs) `,` type($rhs)");
+        .format("$lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($lhs) `,` \
+                 type($rhs)");
     EQ "complex.eq" => comparison();
     NEQ "complex.neq" => comparison();
     BITCAST "complex.bitcast" => pure()

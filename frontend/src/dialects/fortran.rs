@@ -7,7 +7,10 @@ use crate::op_def::{op, ops};
 ops! { Fortran;
     /// Calls an entry point of the runtime, with the `texts` after the arguments. The result has
     /// the low bits of the entry point's.
-    CALL "fortran.call" => op().operands("arguments: any*").results("result: any?").attrs("entry: string, texts: [string]");
+    CALL "fortran.call" => op()
+        .operands("arguments: any*")
+        .results("result: any?")
+        .attrs("entry: string, texts: [string]");
     /// The host's address of a global variable of one of the files.
     GLOBAL "fortran.global" => op().results("address: index").attrs("unit: i64, global: string");
     /// An array in device memory. The strides are in bytes, and the origins are the first element's

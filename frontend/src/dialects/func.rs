@@ -7,8 +7,8 @@ use crate::op_def::{op, ops, pure, yielding};
 
 ops! { Func;
     FUNC "func.func" => op()
-        .attrs("sym_name: name, function_type: function-type, sym_visibility: string?, arg_attrs: [dictionary]?, \
-                res_attrs: [dictionary]?, no_inline: unit?")
+        .attrs("sym_name: name, function_type: function-type, sym_visibility: string?, \
+                arg_attrs: [dictionary]?, res_attrs: [dictionary]?, no_inline: unit?")
         .regions("body")
         .is(Traits::ISOLATED.union(Traits::SYMBOL).union(Traits::FUNCTION))
         .default_dialect("func")
@@ -18,7 +18,8 @@ ops! { Func;
     CALL "func.call" => op()
         .operands("operands: any*")
         .results("results: any*")
-        .attrs("callee: flat-symbol, arg_attrs: [dictionary]?, res_attrs: [dictionary]?, no_inline: unit?")
+        .attrs("callee: flat-symbol, arg_attrs: [dictionary]?, res_attrs: [dictionary]?, \
+                no_inline: unit?")
         .format("$callee `(` $operands `)` attr-dict `:` functional-type($operands, $results)")
         .verify(rules::call);
     CALL_INDIRECT "func.call_indirect" => op()

@@ -53,14 +53,20 @@ pub const DESTRUCTOR: &str = "gangplank.destructor";
 pub const ACQUIRES: &str = "gangplank.acquires";
 pub const RELEASES: &str = "gangplank.releases";
 
-
 /// What a subscript belongs to, given the [`ARRAY`] of its access. Its place is data, since one op
 /// reports many.
 pub fn subscript_subject(array: Option<&Attr>, dimension: usize, loc: Loc) -> Attr {
     let numbers = array.and_then(|array| array.field("dimensions")?.as_dense_array());
-    let dimension = numbers.and_then(|numbers| numbers.get(dimension).copied()).unwrap_or(dimension as i64);
-    let name = array.and_then(|array| array.field("name")).map(|name| ("name", name.clone()));
-    let place = [("at", Attr::int(loc.0.into(), Type::I64)), ("dimension", Attr::int(dimension, Type::I64))];
+    let dimension = numbers
+        .and_then(|numbers| numbers.get(dimension).copied())
+        .unwrap_or(dimension as i64);
+    let name = array
+        .and_then(|array| array.field("name"))
+        .map(|name| ("name", name.clone()));
+    let place = [
+        ("at", Attr::int(loc.0.into(), Type::I64)),
+        ("dimension", Attr::int(dimension, Type::I64)),
+    ];
     Attr::Dictionary(place.into_iter().chain(name).collect())
 }
 
@@ -69,17 +75,34 @@ pub fn subscript_fault(subject: &Attr, source: &Source) -> Option<gangplank_abi:
     let loc = Loc(subject.field("at")?.as_int()? as u32);
     // The IR has no names for values, but the access reads `%name[...]` in the text.
     let written = || {
-        let (before, _) = source.text().get(loc.0 as usize..)?.lines().next()?.split_once('[')?;
+        let (before, _) = source
+            .text()
+            .get(loc.0 as usize..)?
+            .lines()
+            .next()?
+            .split_once('[')?;
         Some(before[before.rfind('%')?..].trim_end()).filter(|name| !name.contains([' ', ')']))
     };
-    let name = subject.field("name").and_then(Attr::as_str).or_else(written);
+    let name = subject
+        .field("name")
+        .and_then(Attr::as_str)
+        .or_else(written);
     let array = name.map_or_else(|| "a memref".to_owned(), |name| format!("`{name}`"));
-    let message = format!("an access to {array} is out of bounds in dimension {}", subject.field("dimension")?.as_int()?);
-    Some(gangplank_abi::Fault { message, location: source.describe(loc), subscript: None })
+    let message = format!(
+        "an access to {array} is out of bounds in dimension {}",
+        subject.field("dimension")?.as_int()?
+    );
+    Some(gangplank_abi::Fault {
+        message,
+        location: source.describe(loc),
+        subscript: None,
+    })
 }
 
 const fn data_directive() -> OpDef {
-    op().operands("items: any*").format("$items attr-dict `:` type($items)").verify(rules::takes_clauses)
+    op().operands("items: any*")
+        .format("$items attr-dict `:` type($items)")
+        .verify(rules::takes_clauses)
 }
 
 ops! { Gangplank;
@@ -203,7 +226,8 @@ ops! { Gangplank;
     /// may find `expected` and still store nothing; only a direct comparison of the two is sure to
     /// say so.
     COMPARE_EXCHANGE "gangplank.compare_exchange" => op()
-        .operands("expected: element(memref), desired: element(memref), memref: memref, indices: index*")
+        .operands("expected: element(memref), desired: element(memref), memref: memref, \
+                   indices: index*")
         .results("found: element(memref)")
         .accesses(&[(crate::op_def::AccessKind::Update, "memref")])
         .format("$expected `,` $desired `,` $memref `[` $indices `]` attr-dict `:` type($memref)")

@@ -19,15 +19,24 @@ pub const WORKGROUP_ATTRIBUTIONS: &str = "workgroup_attributions";
 pub const KNOWN_BLOCK_SIZE: &str = "known_block_size";
 pub const KNOWN_GRID_SIZE: &str = "known_grid_size";
 /// The operand fields of a launch that hold its grid and block.
-pub const SIZE_FIELDS: [&str; 6] =
-    ["gridSizeX", "gridSizeY", "gridSizeZ", "blockSizeX", "blockSizeY", "blockSizeZ"];
-
+pub const SIZE_FIELDS: [&str; 6] = [
+    "gridSizeX",
+    "gridSizeY",
+    "gridSizeZ",
+    "blockSizeX",
+    "blockSizeY",
+    "blockSizeZ",
+];
 
 /// An entry in the `mapping` of an `scf.parallel`.
-pub static LOOP_DIM_MAP: RecordDef = RecordDef::new("gpu.loop_dim_map", "processor: Processor, map: map, bound: map");
+pub static LOOP_DIM_MAP: RecordDef = RecordDef::new(
+    "gpu.loop_dim_map",
+    "processor: Processor, map: map, bound: map",
+);
 
 const ONE_MODE: &str = "modeA: TransposeMode = NON_TRANSPOSE, computeType: type";
-const TWO_MODES: &str = "modeA: TransposeMode = NON_TRANSPOSE, modeB: TransposeMode = NON_TRANSPOSE, computeType: type";
+const TWO_MODES: &str =
+    "modeA: TransposeMode = NON_TRANSPOSE, modeB: TransposeMode = NON_TRANSPOSE, computeType: type";
 
 const fn along_axis() -> OpDef {
     pure()
@@ -37,19 +46,25 @@ const fn along_axis() -> OpDef {
 }
 
 const fn of_subgroup() -> OpDef {
-    along_axis().attrs("upper_bound: index?").format("(`upper_bound` $upper_bound^)? attr-dict `:` type($result)")
+    along_axis()
+        .attrs("upper_bound: index?")
+        .format("(`upper_bound` $upper_bound^)? attr-dict `:` type($result)")
 }
 
 const fn asynchronous() -> OpDef {
-    op().operands("asyncDependencies: token*").results("asyncToken: token?")
+    op().operands("asyncDependencies: token*")
+        .results("asyncToken: token?")
 }
 
 const fn collective() -> OpDef {
-    op().operands("value: any-int-like|float-like").results("result: same(value)").is(Traits::CONVERGENT)
+    op().operands("value: any-int-like|float-like")
+        .results("result: same(value)")
+        .is(Traits::CONVERGENT)
 }
 
 const fn registration() -> OpDef {
-    op().operands("value: any-memref").format("$value attr-dict `:` type($value)")
+    op().operands("value: any-memref")
+        .format("$value attr-dict `:` type($value)")
 }
 
 ops! { Gpu;
@@ -58,7 +73,8 @@ ops! { Gpu;
         .regions("bodyRegion: block")
         .is(Traits::ISOLATED.union(Traits::SYMBOL).union(Traits::SYMBOL_TABLE))
         .is(Traits::NO_TERMINATOR.union(Traits::NO_REGION_ARGUMENTS))
-        .format("$sym_name (`<` $offloadingHandler^ `>`)? ($targets^)? attr-dict-with-keyword $bodyRegion");
+        .format("$sym_name (`<` $offloadingHandler^ `>`)? ($targets^)? attr-dict-with-keyword \
+                 $bodyRegion");
     BINARY "gpu.binary" => op()
         .attrs("sym_name: name, offloadingHandler: any = #gpu.select_object, objects: [any]")
         .is(Traits::SYMBOL)
@@ -74,9 +90,10 @@ ops! { Gpu;
         .verify(rules::function);
     RETURN "gpu.return" => yielding().inside(&[FUNC]);
     LAUNCH "gpu.launch" => asynchronous()
-        .operands("asyncDependencies: token*, gridSizeX: index, gridSizeY: index, gridSizeZ: index, \
-                   blockSizeX: index, blockSizeY: index, blockSizeZ: index, \
-                   clusterSizeX: index?, clusterSizeY: index?, clusterSizeZ: index?, dynamicSharedMemorySize: i32?")
+        .operands("asyncDependencies: token*, gridSizeX: index, gridSizeY: index, \
+                   gridSizeZ: index, blockSizeX: index, blockSizeY: index, blockSizeZ: index, \
+                   clusterSizeX: index?, clusterSizeY: index?, clusterSizeZ: index?, \
+                   dynamicSharedMemorySize: i32?")
         .attrs("module: flat-symbol?, function: flat-symbol?")
         .regions("body: blocks")
         .is(Traits::LAUNCH)
@@ -84,18 +101,20 @@ ops! { Gpu;
         .verify(rules::launch);
     TERMINATOR "gpu.terminator" => terminator().inside(&[LAUNCH]);
     LAUNCH_FUNC "gpu.launch_func" => asynchronous()
-        .operands("asyncDependencies: token*, gridSizeX: index|i32|i64, gridSizeY: same(gridSizeX), \
-                   gridSizeZ: same(gridSizeX), blockSizeX: same(gridSizeX), blockSizeY: same(gridSizeX), \
-                   blockSizeZ: same(gridSizeX), clusterSizeX: same(gridSizeX)?, clusterSizeY: same(gridSizeX)?, \
-                   clusterSizeZ: same(gridSizeX)?, dynamicSharedMemorySize: i32?, kernelOperands: any*, \
-                   asyncObject: any?")
+        .operands("asyncDependencies: token*, gridSizeX: index|i32|i64, \
+                   gridSizeY: same(gridSizeX), gridSizeZ: same(gridSizeX), \
+                   blockSizeX: same(gridSizeX), blockSizeY: same(gridSizeX), \
+                   blockSizeZ: same(gridSizeX), clusterSizeX: same(gridSizeX)?, \
+                   clusterSizeY: same(gridSizeX)?, clusterSizeZ: same(gridSizeX)?, \
+                   dynamicSharedMemorySize: i32?, kernelOperands: any*, asyncObject: any?")
         .attrs("kernel: symbol")
-        .format("custom<Async> (`<` $asyncObject^ `:` type($asyncObject) `>`)? $kernel \
-                 (`clusters` `in` ` ` `(` $clusterSizeX^ `,` $clusterSizeY `,` $clusterSizeZ `)`)? \
-                 `blocks` `in` ` ` `(` $gridSizeX `,` $gridSizeY `,` $gridSizeZ `)` \
-                 `threads` `in` ` ` `(` $blockSizeX `,` $blockSizeY `,` $blockSizeZ `)` \
-                 custom<UnlessIndex>(type($gridSizeX)) (`dynamic_shared_memory_size` $dynamicSharedMemorySize^)? \
-                 (`args` `(` custom<TypedOperands>($kernelOperands)^ `)`)? attr-dict")
+        .format("custom<Async> (`<` $asyncObject^ `:` type($asyncObject) `>`)? $kernel (`clusters` \
+                 `in` ` ` `(` $clusterSizeX^ `,` $clusterSizeY `,` $clusterSizeZ `)`)? `blocks` \
+                 `in` ` ` `(` $gridSizeX `,` $gridSizeY `,` $gridSizeZ `)` `threads` `in` ` ` `(` \
+                 $blockSizeX `,` $blockSizeY `,` $blockSizeZ `)` \
+                 custom<UnlessIndex>(type($gridSizeX)) (`dynamic_shared_memory_size` \
+                 $dynamicSharedMemorySize^)? (`args` `(` custom<TypedOperands>($kernelOperands)^ \
+                 `)`)? attr-dict")
         .verify(rules::launch_func);
     THREAD_ID "gpu.thread_id" => along_axis();
     BLOCK_ID "gpu.block_id" => along_axis();
@@ -119,14 +138,18 @@ ops! { Gpu;
         .attrs("op: AllReduceOperation?, uniform: unit?")
         .regions("body")
         .is(Traits::ISOLATED)
-        .format("($op^)? $value (`uniform` $uniform^)? $body attr-dict `:` functional-type(operands, results)")
+        .format("($op^)? $value (`uniform` $uniform^)? $body attr-dict `:` \
+                 functional-type(operands, results)")
         .verify(rules::all_reduce);
-    YIELD "gpu.yield" => terminator().operands("values: any*").format("attr-dict ($values^ `:` type($values))?");
+    YIELD "gpu.yield" => terminator()
+        .operands("values: any*")
+        .format("attr-dict ($values^ `:` type($values))?");
     SUBGROUP_REDUCE "gpu.subgroup_reduce" => collective()
-        .attrs("op: AllReduceOperation, uniform: unit?, cluster_size: i32?, cluster_stride: i32 = 1")
-        .format("$op $value (`uniform` $uniform^)? \
-                 (`cluster` `(` `size` `=` $cluster_size^ (`,` `stride` `=` $cluster_stride^)? `)`)? \
-                 attr-dict `:` functional-type(operands, results)")
+        .attrs("op: AllReduceOperation, uniform: unit?, cluster_size: i32?, \
+                cluster_stride: i32 = 1")
+        .format("$op $value (`uniform` $uniform^)? (`cluster` `(` `size` `=` $cluster_size^ (`,` \
+                 `stride` `=` $cluster_stride^)? `)`)? attr-dict `:` functional-type(operands, \
+                 results)")
         .verify(rules::subgroup_reduce);
     SHUFFLE "gpu.shuffle" => collective()
         .operands("value: any-int-like|float-like, offset: i32, width: i32")
@@ -151,8 +174,8 @@ ops! { Gpu;
         .attrs("warp_size: i64")
         .regions("warpRegion: block")
         .ends_with(YIELD)
-        .format("`(` $laneid `)` `` `[` $warp_size `]` (`args` `(` $args^ `:` type($args) `)`)? custom<Results> \
-                 $warpRegion attr-dict");
+        .format("`(` $laneid `)` `` `[` $warp_size `]` (`args` `(` $args^ `:` type($args) `)`)? \
+                 custom<Results> $warpRegion attr-dict");
     PRINTF "gpu.printf" => op()
         .operands("args: any-int|index|float*")
         .attrs("format: string")
@@ -163,8 +186,8 @@ ops! { Gpu;
         .results("memref: memref, asyncToken: token?")
         .attrs("hostShared: unit?")
         .is(Traits::ALLOCATES)
-        .format("custom<Async> (`host_shared` $hostShared^)? ` ` `(` $dynamicSizes `)` (`` `[` $symbolOperands^ `]`)? \
-                 attr-dict `:` type($memref)")
+        .format("custom<Async> (`host_shared` $hostShared^)? ` ` `(` $dynamicSizes `)` (`` `[` \
+                 $symbolOperands^ `]`)? attr-dict `:` type($memref)")
         .verify(super::memref::rules::allocation);
     DEALLOC "gpu.dealloc" => asynchronous()
         .operands("asyncDependencies: token*, memref: memref")
@@ -181,7 +204,9 @@ ops! { Gpu;
         .format("custom<Async> $dst `,` $value `:` type($dst) `,` type($value) attr-dict");
     HOST_REGISTER "gpu.host_register" => registration();
     HOST_UNREGISTER "gpu.host_unregister" => registration();
-    SET_DEFAULT_DEVICE "gpu.set_default_device" => op().operands("devIndex: i32").format("attr-dict $devIndex");
+    SET_DEFAULT_DEVICE "gpu.set_default_device" => op()
+        .operands("devIndex: i32")
+        .format("attr-dict $devIndex");
     SUBGROUP_MMA_LOAD_MATRIX "gpu.subgroup_mma_load_matrix" => op()
         .operands("srcMemref: memref, indices: index*")
         .results("res: any")
@@ -190,7 +215,8 @@ ops! { Gpu;
     SUBGROUP_MMA_STORE_MATRIX "gpu.subgroup_mma_store_matrix" => op()
         .operands("src: any, dstMemref: memref, indices: index*")
         .attrs("leadDimension: index, transpose: unit?")
-        .format("$src `,` $dstMemref `[` $indices `]` attr-dict `:` type($src) `,` type($dstMemref)");
+        .format("$src `,` $dstMemref `[` $indices `]` attr-dict `:` type($src) `,` \
+                 type($dstMemref)");
     SUBGROUP_MMA_COMPUTE "gpu.subgroup_mma_compute" => op()
         .operands("opA: any, opB: any, opC: same(res)")
         .results("res: any")
@@ -212,41 +238,46 @@ ops! { Gpu;
     SUBGROUP_MMA_INSERT_THREAD_LOCAL "gpu.subgroup_mma_insert_thread_local" => op()
         .operands("value: any-int|float, matrix: any, indices: index*")
         .results("res: any")
-        .format("$value `,` $matrix `[` $indices `]` attr-dict `:` type($value) `,` type($matrix) `->` type($res)");
+        .format("$value `,` $matrix `[` $indices `]` attr-dict `:` type($value) `,` type($matrix) \
+                 `->` type($res)");
     CREATE_COO "gpu.create_coo" => asynchronous()
-        .operands("asyncDependencies: token*, rows: index, cols: index, nnz: index, rowIdxs: memref, \
-                   colIdxs: memref, values: memref")
+        .operands("asyncDependencies: token*, rows: index, cols: index, nnz: index, \
+                   rowIdxs: memref, colIdxs: memref, values: memref")
         .results("spmat: sparse-matrix, asyncToken: token?")
-        .format("custom<Async> $rows `,` $cols `,` $nnz `,` $rowIdxs `,` $colIdxs `,` $values attr-dict \
-                 `:` type($rowIdxs) `,` type($colIdxs) `,` type($values)");
+        .format("custom<Async> $rows `,` $cols `,` $nnz `,` $rowIdxs `,` $colIdxs `,` $values \
+                 attr-dict `:` type($rowIdxs) `,` type($colIdxs) `,` type($values)");
     CREATE_COO_AOS "gpu.create_coo_aos" => asynchronous()
-        .operands("asyncDependencies: token*, rows: index, cols: index, nnz: index, idxs: memref, values: memref")
+        .operands("asyncDependencies: token*, rows: index, cols: index, nnz: index, idxs: memref, \
+                   values: memref")
         .results("spmat: sparse-matrix, asyncToken: token?")
-        .format("custom<Async> $rows `,` $cols `,` $nnz `,` $idxs `,` $values attr-dict `:` type($idxs) \
-                 `,` type($values)");
+        .format("custom<Async> $rows `,` $cols `,` $nnz `,` $idxs `,` $values attr-dict `:` \
+                 type($idxs) `,` type($values)");
     CREATE_CSR "gpu.create_csr" => asynchronous()
-        .operands("asyncDependencies: token*, rows: index, cols: index, nnz: index, rowPos: memref, \
-                   colIdxs: memref, values: memref")
+        .operands("asyncDependencies: token*, rows: index, cols: index, nnz: index, \
+                   rowPos: memref, colIdxs: memref, values: memref")
         .results("spmat: sparse-matrix, asyncToken: token?")
-        .format("custom<Async> $rows `,` $cols `,` $nnz `,` $rowPos `,` $colIdxs `,` $values attr-dict \
-                 `:` type($rowPos) `,` type($colIdxs) `,` type($values)");
+        .format("custom<Async> $rows `,` $cols `,` $nnz `,` $rowPos `,` $colIdxs `,` $values \
+                 attr-dict `:` type($rowPos) `,` type($colIdxs) `,` type($values)");
     CREATE_CSC "gpu.create_csc" => asynchronous()
-        .operands("asyncDependencies: token*, rows: index, cols: index, nnz: index, colPos: memref, \
-                   rowIdxs: memref, values: memref")
+        .operands("asyncDependencies: token*, rows: index, cols: index, nnz: index, \
+                   colPos: memref, rowIdxs: memref, values: memref")
         .results("spmat: sparse-matrix, asyncToken: token?")
-        .format("custom<Async> $rows `,` $cols `,` $nnz `,` $colPos `,` $rowIdxs `,` $values attr-dict \
-                 `:` type($colPos) `,` type($rowIdxs) `,` type($values)");
+        .format("custom<Async> $rows `,` $cols `,` $nnz `,` $colPos `,` $rowIdxs `,` $values \
+                 attr-dict `:` type($colPos) `,` type($rowIdxs) `,` type($values)");
     CREATE_BSR "gpu.create_bsr" => asynchronous()
-        .operands("asyncDependencies: token*, brows: index, bcols: index, bnnz: index, rBlockSize: index, \
-                   cBlockSize: index, bRowPos: memref, bColIdxs: memref, values: memref")
+        .operands("asyncDependencies: token*, brows: index, bcols: index, bnnz: index, \
+                   rBlockSize: index, cBlockSize: index, bRowPos: memref, bColIdxs: memref, \
+                   values: memref")
         .results("spmat: sparse-matrix, asyncToken: token?")
-        .format("custom<Async> $brows `,` $bcols `,` $bnnz `,` $rBlockSize `,` $cBlockSize `,` $bRowPos \
-                 `,` $bColIdxs `,` $values attr-dict `:` type($bRowPos) `,` type($bColIdxs) `,` type($values)");
+        .format("custom<Async> $brows `,` $bcols `,` $bnnz `,` $rBlockSize `,` $cBlockSize `,` \
+                 $bRowPos `,` $bColIdxs `,` $values attr-dict `:` type($bRowPos) `,` \
+                 type($bColIdxs) `,` type($values)");
     CREATE_2TO4_SPMAT "gpu.create_2to4_spmat" => asynchronous()
         .operands("asyncDependencies: token*, rows: index, cols: index, memref: memref")
         .results("spMat: sparse-matrix, asyncToken: token?")
         .attrs("pruneFlag: PruneFlag")
-        .format("custom<Async> `{` $pruneFlag `}` $rows `,` $cols `,` $memref attr-dict `:` type($memref)");
+        .format("custom<Async> `{` $pruneFlag `}` $rows `,` $cols `,` $memref attr-dict `:` \
+                 type($memref)");
     CREATE_DN_TENSOR "gpu.create_dn_tensor" => asynchronous()
         .operands("asyncDependencies: token*, memref: memref, dims: index*")
         .results("dnTensor: dense-tensor, asyncToken: token?")
@@ -262,45 +293,49 @@ ops! { Gpu;
         .results("rows: index, cols: index, nnz: index, asyncToken: token?")
         .format("custom<Async> $spmat attr-dict");
     SET_CSR_POINTERS "gpu.set_csr_pointers" => asynchronous()
-        .operands("asyncDependencies: token*, spmat: sparse-matrix, positions: memref, coordinates: memref, \
-                   values: memref")
+        .operands("asyncDependencies: token*, spmat: sparse-matrix, positions: memref, \
+                   coordinates: memref, values: memref")
         .format("custom<Async> $spmat `,` $positions `,` $coordinates `,` $values attr-dict \
                  `:` type($positions) `,` type($coordinates) `,` type($values)");
     SPMV_BUFFER_SIZE "gpu.spmv_buffer_size" => asynchronous()
-        .operands("asyncDependencies: token*, spmatA: sparse-matrix, dnX: dense-tensor, dnY: dense-tensor")
+        .operands("asyncDependencies: token*, spmatA: sparse-matrix, dnX: dense-tensor, \
+                   dnY: dense-tensor")
         .results("bufferSz: index, asyncToken: token?")
         .attrs(ONE_MODE)
-        .format("custom<Async> $spmatA (`{` $modeA^ `}`)? `,` $dnX `,` $dnY attr-dict `into` $computeType");
+        .format("custom<Async> $spmatA (`{` $modeA^ `}`)? `,` $dnX `,` $dnY attr-dict `into` \
+                 $computeType");
     SPMV "gpu.spmv" => asynchronous()
-        .operands("asyncDependencies: token*, spmatA: sparse-matrix, dnX: dense-tensor, dnY: dense-tensor, \
-                   buffer: memref")
+        .operands("asyncDependencies: token*, spmatA: sparse-matrix, dnX: dense-tensor, \
+                   dnY: dense-tensor, buffer: memref")
         .attrs(ONE_MODE)
         .format("custom<Async> $spmatA (`{` $modeA^ `}`)? `,` $dnX `,` $dnY `,` $buffer attr-dict \
                  `:` type($buffer) `into` $computeType");
     SPMM_BUFFER_SIZE "gpu.spmm_buffer_size" => asynchronous()
-        .operands("asyncDependencies: token*, spmatA: sparse-matrix, dnmatB: dense-tensor, dnmatC: dense-tensor")
+        .operands("asyncDependencies: token*, spmatA: sparse-matrix, dnmatB: dense-tensor, \
+                   dnmatC: dense-tensor")
         .results("bufferSzs: index*, asyncToken: token?")
         .attrs(TWO_MODES)
-        .format("custom<Async> $spmatA (`{` $modeA^ `}`)? `,` $dnmatB (`{` $modeB^ `}`)? `,` $dnmatC attr-dict \
-                 `:` type($bufferSzs) `into` $computeType");
+        .format("custom<Async> $spmatA (`{` $modeA^ `}`)? `,` $dnmatB (`{` $modeB^ `}`)? `,` \
+                 $dnmatC attr-dict `:` type($bufferSzs) `into` $computeType");
     SPMM "gpu.spmm" => asynchronous()
-        .operands("asyncDependencies: token*, spmatA: sparse-matrix, dnmatB: dense-tensor, dnmatC: dense-tensor, \
-                   buffers: memref*")
+        .operands("asyncDependencies: token*, spmatA: sparse-matrix, dnmatB: dense-tensor, \
+                   dnmatC: dense-tensor, buffers: memref*")
         .attrs(TWO_MODES)
-        .format("custom<Async> $spmatA (`{` $modeA^ `}`)? `,` $dnmatB (`{` $modeB^ `}`)? `,` $dnmatC \
-                 `,` $buffers attr-dict `:` type($buffers) `into` $computeType");
+        .format("custom<Async> $spmatA (`{` $modeA^ `}`)? `,` $dnmatB (`{` $modeB^ `}`)? `,` \
+                 $dnmatC `,` $buffers attr-dict `:` type($buffers) `into` $computeType");
     SDDMM_BUFFER_SIZE "gpu.sddmm_buffer_size" => asynchronous()
-        .operands("asyncDependencies: token*, dnmatA: dense-tensor, dnmatB: dense-tensor, spmatC: sparse-matrix")
+        .operands("asyncDependencies: token*, dnmatA: dense-tensor, dnmatB: dense-tensor, \
+                   spmatC: sparse-matrix")
         .results("bufferSz: index, asyncToken: token?")
         .attrs(TWO_MODES)
-        .format("custom<Async> $dnmatA (`{` $modeA^ `}`)? `,` $dnmatB (`{` $modeB^ `}`)? `,` $spmatC attr-dict \
-                 `into` $computeType");
+        .format("custom<Async> $dnmatA (`{` $modeA^ `}`)? `,` $dnmatB (`{` $modeB^ `}`)? `,` \
+                 $spmatC attr-dict `into` $computeType");
     SDDMM "gpu.sddmm" => asynchronous()
-        .operands("asyncDependencies: token*, dnmatA: dense-tensor, dnmatB: dense-tensor, spmatC: sparse-matrix, \
-                   buffer: memref")
+        .operands("asyncDependencies: token*, dnmatA: dense-tensor, dnmatB: dense-tensor, \
+                   spmatC: sparse-matrix, buffer: memref")
         .attrs(TWO_MODES)
-        .format("custom<Async> $dnmatA (`{` $modeA^ `}`)? `,` $dnmatB (`{` $modeB^ `}`)? `,` $spmatC \
-                 `,` $buffer attr-dict `:` type($buffer) `into` $computeType");
+        .format("custom<Async> $dnmatA (`{` $modeA^ `}`)? `,` $dnmatB (`{` $modeB^ `}`)? `,` \
+                 $spmatC `,` $buffer attr-dict `:` type($buffer) `into` $computeType");
     SPGEMM_CREATE_DESCR "gpu.spgemm_create_descr" => asynchronous()
         .results("desc: spgemm, asyncToken: token?")
         .format("custom<Async> attr-dict");
@@ -308,17 +343,18 @@ ops! { Gpu;
         .operands("asyncDependencies: token*, desc: spgemm")
         .format("custom<Async> $desc attr-dict");
     SPGEMM_COPY "gpu.spgemm_copy" => asynchronous()
-        .operands("asyncDependencies: token*, desc: spgemm, spmatA: sparse-matrix, spmatB: sparse-matrix, \
-                   spmatC: sparse-matrix")
+        .operands("asyncDependencies: token*, desc: spgemm, spmatA: sparse-matrix, \
+                   spmatB: sparse-matrix, spmatC: sparse-matrix")
         .attrs(TWO_MODES)
-        .format("custom<Async> $spmatA (`{` $modeA^ `}`)? `,` $spmatB (`{` $modeB^ `}`)? `,` $spmatC \
-                 `,` $desc attr-dict `:` $computeType");
+        .format("custom<Async> $spmatA (`{` $modeA^ `}`)? `,` $spmatB (`{` $modeB^ `}`)? `,` \
+                 $spmatC `,` $desc attr-dict `:` $computeType");
     SPGEMM_WORK_ESTIMATION_OR_COMPUTE "gpu.spgemm_work_estimation_or_compute" => asynchronous()
-        .operands("asyncDependencies: token*, desc: spgemm, spmatA: sparse-matrix, spmatB: sparse-matrix, \
-                   spmatC: sparse-matrix, bufferSz: index, buffer: memref")
+        .operands("asyncDependencies: token*, desc: spgemm, spmatA: sparse-matrix, \
+                   spmatB: sparse-matrix, spmatC: sparse-matrix, bufferSz: index, buffer: memref")
         .results("bufferSzNew: index, asyncToken: token?")
-        .attrs("modeA: TransposeMode = NON_TRANSPOSE, modeB: TransposeMode = NON_TRANSPOSE, computeType: type, \
-                kind: SpgemmStep")
-        .format("custom<Async> `{` $kind `}` $spmatA (`{` $modeA^ `}`)? `,` $spmatB (`{` $modeB^ `}`)? \
-                 `,` $spmatC `,` $desc `,` $bufferSz `,` $buffer attr-dict `:` $computeType `into` type($buffer)");
+        .attrs("modeA: TransposeMode = NON_TRANSPOSE, modeB: TransposeMode = NON_TRANSPOSE, \
+                computeType: type, kind: SpgemmStep")
+        .format("custom<Async> `{` $kind `}` $spmatA (`{` $modeA^ `}`)? `,` $spmatB (`{` $modeB^ \
+                 `}`)? `,` $spmatC `,` $desc `,` $bufferSz `,` $buffer attr-dict `:` $computeType \
+                 `into` type($buffer)");
 }

@@ -1,13 +1,16 @@
 //! The `index` dialect.
 
+use super::arith::rules;
 use crate::Traits;
 use crate::op_def::{OpDef, op, ops, pure};
-use super::arith::rules;
 
 const COMMUTES: Traits = Traits::PURE.union(Traits::COMMUTATIVE);
 
 const fn binary(traits: Traits) -> OpDef {
-    op().operands("lhs: index, rhs: index").results("result: index").is(traits).format("$lhs `,` $rhs attr-dict")
+    op().operands("lhs: index, rhs: index")
+        .results("result: index")
+        .is(traits)
+        .format("$lhs `,` $rhs attr-dict")
 }
 
 const fn cast() -> OpDef {

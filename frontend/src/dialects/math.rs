@@ -10,7 +10,6 @@
 use super::arith::{elementwise, float_binary, float_unary, int_binary, rules};
 use crate::op_def::{OpDef, RealFunction, ops};
 
-
 const fn unary(function: fn(f64) -> f64) -> OpDef {
     OpDef {
         evaluator: Some(RealFunction::Unary(function)),
@@ -33,7 +32,9 @@ const fn int_unary() -> OpDef {
 }
 
 const fn classification() -> OpDef {
-    float_unary().results("result: bool(operand)").format("$operand attr-dict `:` type($operand)")
+    float_unary()
+        .results("result: bool(operand)")
+        .format("$operand attr-dict `:` type($operand)")
 }
 
 ops! { Math;
@@ -92,5 +93,6 @@ ops! { Math;
     CLAMPF "math.clampf" => float_unary()
         .operands("value: float-like, min: same(value), max: same(value)")
         .results("result: same(value)")
-        .format("$value `to` ` ` `[` $min `,` $max `]` (`fastmath` `` $fastmath^)? attr-dict `:` type($value)");
+        .format("$value `to` ` ` `[` $min `,` $max `]` (`fastmath` `` $fastmath^)? attr-dict `:` \
+                 type($value)");
 }

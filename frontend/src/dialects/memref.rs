@@ -1,8 +1,8 @@
 //! The `memref` dialect.
 
+mod access;
 pub(super) mod rules;
 mod view_rules;
-mod access;
 
 pub use self::access::Access;
 use crate::Traits;
@@ -21,7 +21,10 @@ const fn allocation() -> OpDef {
 }
 
 const fn view(operands: &'static str) -> OpDef {
-    pure().operands(operands).results("result: memref").is(Traits::VIEW)
+    pure()
+        .operands(operands)
+        .results("result: memref")
+        .is(Traits::VIEW)
 }
 
 const fn cast() -> OpDef {
@@ -39,7 +42,8 @@ ops! { MemRef;
         .attrs("alignment: i64?")
         .is(Traits::ALLOCATES)
         .accesses(&[(AccessKind::Read, "source"), (AccessKind::Free, "source")])
-        .format("$source (`(` $dynamicResultSize^ `)`)? attr-dict `:` type($source) `to` type($result)")
+        .format("$source (`(` $dynamicResultSize^ `)`)? attr-dict `:` type($source) `to` \
+                 type($result)")
         .verify(rules::realloc);
     DEALLOC "memref.dealloc" => op()
         .operands("memref: any-memref")
@@ -58,10 +62,11 @@ ops! { MemRef;
         .format("attr-dict ($results^ `:` type($results))?");
     /// `initial_value` is absent in a declaration, and a unit for `uninitialized`.
     GLOBAL "memref.global" => op()
-        .attrs("sym_name: name, sym_visibility: string?, type: type, initial_value: any?, constant: unit?, \
-                alignment: i64?")
+        .attrs("sym_name: name, sym_visibility: string?, type: type, initial_value: any?, \
+                constant: unit?, alignment: i64?")
         .is(Traits::SYMBOL)
-        .format("($sym_visibility^)? (`constant` $constant^)? $sym_name `:` $type custom<InitialValue> attr-dict")
+        .format("($sym_visibility^)? (`constant` $constant^)? $sym_name `:` $type \
+                 custom<InitialValue> attr-dict")
         .verify(rules::global);
     GET_GLOBAL "memref.get_global" => pure()
         .results("result: memref")
@@ -91,8 +96,8 @@ ops! { MemRef;
         .results("result: element(memref)")
         .attrs("kind: AtomicRmwKind")
         .accesses(&[(AccessKind::Update, "memref")])
-        .format("$kind $value `,` $memref `[` $indices `]` attr-dict `:` ` ` `(` type($value) `,` type($memref) `)` \
-                 `->` type($result)")
+        .format("$kind $value `,` $memref `[` $indices `]` attr-dict `:` ` ` `(` type($value) `,` \
+                 type($memref) `)` `->` type($result)")
         .verify(rules::atomic_rmw);
     GENERIC_ATOMIC_RMW "memref.generic_atomic_rmw" => op()
         .operands("memref: memref, indices: index*")
@@ -149,13 +154,15 @@ ops! { MemRef;
         .format("$operands attr-dict `:` type($operands)");
     CAST "memref.cast" => cast().verify(view_rules::cast);
     MEMORY_SPACE_CAST "memref.memory_space_cast" => cast().verify(view_rules::memory_space_cast);
-    SUBVIEW "memref.subview" => view("source: memref, offsets: index*, sizes: index*, strides: index*")
+    SUBVIEW "memref.subview" => view("source: memref, offsets: index*, sizes: index*, \
+        strides: index*")
         .attrs(STATIC_LAYOUT)
-        .format("$source `` custom<Indices>($offsets, $static_offsets) custom<Indices>($sizes, $static_sizes) \
-                 custom<Indices>($strides, $static_strides) attr-dict `:` type($source) `to` type($result)")
+        .format("$source `` custom<Indices>($offsets, $static_offsets) custom<Indices>($sizes, \
+                 $static_sizes) custom<Indices>($strides, \
+                 $static_strides) attr-dict `:` type($source) `to` type($result)")
         .verify(view_rules::subview);
-    REINTERPRET_CAST "memref.reinterpret_cast" => view("source: any-memref, offsets: index*, sizes: index*, \
-    strides: index*")
+    REINTERPRET_CAST "memref.reinterpret_cast"
+        => view("source: any-memref, offsets: index*, sizes: index*, strides: index*")
         .attrs(STATIC_LAYOUT)
         .format("$source `to` `offset` `` `:` custom<Indices>($offsets, $static_offsets) \
                  `,` `sizes` `` `:` custom<Indices>($sizes, $static_sizes) \
@@ -168,8 +175,8 @@ ops! { MemRef;
         .verify(view_rules::collapse_shape);
     EXPAND_SHAPE "memref.expand_shape" => view("src: memref, output_shape: index*")
         .attrs("reassociation: [[i64]], static_output_shape: i64s")
-        .format("$src $reassociation `output_shape` custom<Indices>($output_shape, $static_output_shape) attr-dict \
-                 `:` type($src) `into` type($result)")
+        .format("$src $reassociation `output_shape` custom<Indices>($output_shape, \
+                 $static_output_shape) attr-dict `:` type($src) `into` type($result)")
         .verify(view_rules::expand_shape);
     RESHAPE "memref.reshape" => op()
         .operands("source: any-memref, shape: memref")
@@ -183,6 +190,7 @@ ops! { MemRef;
         .format("$in custom<Permutation> attr-dict `:` type($in) `to` type($result)")
         .verify(view_rules::transpose);
     VIEW "memref.view" => view("source: memref, byte_shift: index, sizes: index*")
-        .format("$source `[` $byte_shift `]` `` `[` $sizes `]` attr-dict `:` type($source) `to` type($result)")
+        .format("$source `[` $byte_shift `]` `` `[` $sizes `]` attr-dict `:` type($source) `to` \
+                 type($result)")
         .verify(view_rules::view);
 }

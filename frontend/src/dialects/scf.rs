@@ -8,16 +8,23 @@ use crate::Traits;
 use crate::op_def::{OpDef, op, ops, pure, terminator};
 
 pub(super) const fn looping() -> OpDef {
-    op().results("results: any*").regions("region: block").is(Traits::KNOWN_EFFECTS).is(Traits::LOOP)
+    op().results("results: any*")
+        .regions("region: block")
+        .is(Traits::KNOWN_EFFECTS)
+        .is(Traits::LOOP)
 }
 
 pub(super) const fn branching() -> OpDef {
-    pure().results("results: any*").regions("thenRegion: block, elseRegion: block?").is(Traits::NO_REGION_ARGUMENTS)
+    pure()
+        .results("results: any*")
+        .regions("thenRegion: block, elseRegion: block?")
+        .is(Traits::NO_REGION_ARGUMENTS)
 }
 
 ops! { Scf;
     FOR "scf.for" => looping()
-        .operands("lowerBound: int|index, upperBound: same(lowerBound), step: same(lowerBound), initArgs: any*")
+        .operands("lowerBound: int|index, upperBound: same(lowerBound), step: same(lowerBound), \
+                   initArgs: any*")
         .attrs("unsignedCmp: unit?")
         .ends_with(YIELD)
         .format("(`unsigned` $unsignedCmp^)? custom<For> attr-dict")
@@ -42,7 +49,8 @@ ops! { Scf;
         .regions("defaultRegion: block, caseRegions: block*")
         .ends_with(YIELD)
         .is(Traits::SHOWS_TERMINATOR)
-        .format("$arg attr-dict (`->` type($results)^)? custom<SwitchRegions>($cases, $defaultRegion, $caseRegions)")
+        .format("$arg attr-dict (`->` type($results)^)? custom<SwitchRegions>($cases, \
+                 $defaultRegion, $caseRegions)")
         .verify(rules::index_switch);
     EXECUTE_REGION "scf.execute_region" => op()
         .results("results: any*")
@@ -72,7 +80,8 @@ ops! { Scf;
         .inside(&[REDUCE])
         .format("$result attr-dict `:` type($result)");
     FORALL "scf.forall" => looping()
-        .operands("dynamicLowerBound: index*, dynamicUpperBound: index*, dynamicStep: index*, outputs: tensor*")
+        .operands("dynamicLowerBound: index*, dynamicUpperBound: index*, dynamicStep: index*, \
+                   outputs: tensor*")
         .attrs("staticLowerBound: i64s, staticUpperBound: i64s, staticStep: i64s, mapping: [any]?")
         .ends_with(FORALL_IN_PARALLEL)
         .format("custom<Forall> attr-dict")

@@ -21,29 +21,35 @@ const fn read() -> OpDef {
 }
 
 const fn write() -> OpDef {
-    op().attrs("alignment: i64?").accesses(&[(AccessKind::Write, "base")]).verify(memory_rules::access)
+    op().attrs("alignment: i64?")
+        .accesses(&[(AccessKind::Write, "base")])
+        .verify(memory_rules::access)
 }
 
 const fn masked_read() -> OpDef {
-    read().operands("base: memref, indices: index*, mask: bool(result), pass_thru: same(result)").format(
-        "$base `[` $indices `]` `,` $mask `,` $pass_thru attr-dict \
+    read()
+        .operands("base: memref, indices: index*, mask: bool(result), pass_thru: same(result)")
+        .format(
+            "$base `[` $indices `]` `,` $mask `,` $pass_thru attr-dict \
          `:` type($base) `,` type($mask) `,` type($pass_thru) `into` type($result)",
-    )
+        )
 }
 
 const fn masked_write() -> OpDef {
-    write().operands("base: memref, indices: index*, mask: bool(valueToStore), valueToStore: vector").format(
-        "$base `[` $indices `]` `,` $mask `,` $valueToStore attr-dict \
+    write()
+        .operands("base: memref, indices: index*, mask: bool(valueToStore), valueToStore: vector")
+        .format(
+            "$base `[` $indices `]` `,` $mask `,` $valueToStore attr-dict \
          `:` type($base) `,` type($mask) `,` type($valueToStore)",
-    )
+        )
 }
 
 ops! { Vector;
     PRINT "vector.print" => op()
         .operands("source: any?")
         .attrs("punctuation: Punctuation = newline, stringLiteral: string?")
-        .format("($source^ `:` type($source))? oilist(`str` $stringLiteral | `punctuation` $punctuation) \
-                 custom<LoneNewline> attr-dict")
+        .format("($source^ `:` type($source))? oilist(`str` $stringLiteral | \
+                 `punctuation` $punctuation) custom<LoneNewline> attr-dict")
         .verify(rules::print);
     BROADCAST "vector.broadcast" => pure()
         .operands("source: any")
@@ -71,8 +77,8 @@ ops! { Vector;
         .operands("valueToStore: any, dest: vector, dynamic_position: index*")
         .results("result: same(dest)")
         .attrs("static_position: i64s")
-        .format("$valueToStore `,` $dest custom<Indices>($dynamic_position, $static_position) attr-dict \
-                 `:` type($valueToStore) `into` type($dest)")
+        .format("$valueToStore `,` $dest custom<Indices>($dynamic_position, \
+                 $static_position) attr-dict `:` type($valueToStore) `into` type($dest)")
         .verify(rules::position);
     EXTRACT_STRIDED_SLICE "vector.extract_strided_slice" => conversion()
         .attrs("offsets: [i64], sizes: [i64], strides: [i64]")
@@ -90,7 +96,8 @@ ops! { Vector;
         .operands("valueToStore: vector, dest: vector")
         .results("result: same(dest)")
         .attrs("pos: i64")
-        .format("$valueToStore `,` $dest `[` $pos `]` attr-dict `:` type($valueToStore) `into` type($dest)");
+        .format("$valueToStore `,` $dest `[` $pos `]` attr-dict `:` type($valueToStore) `into` \
+                 type($dest)");
     SHUFFLE "vector.shuffle" => pure()
         .operands("v1: vector, v2: vector")
         .results("vector: vector")
@@ -113,7 +120,10 @@ ops! { Vector;
         .attrs("permutation: i64s")
         .format("$vector `,` $permutation attr-dict `:` type($vector) `to` type($result)")
         .verify(rules::transpose);
-    STEP "vector.step" => pure().results("result: vector").format("attr-dict `:` type($result)").verify(rules::step);
+    STEP "vector.step" => pure()
+        .results("result: vector")
+        .format("attr-dict `:` type($result)")
+        .verify(rules::step);
     VSCALE "vector.vscale" => pure().results("res: index").format("attr-dict");
     FMA "vector.fma" => pure()
         .operands("lhs: float-vector, rhs: same(lhs), acc: same(lhs)")
@@ -124,33 +134,36 @@ ops! { Vector;
         .operands("vector: vector, acc: element(vector)?")
         .results("dest: element(vector)")
         .attrs("kind: CombiningKind, fastmath: FastMath = none")
-        .format("$kind `,` $vector (`,` $acc^)? (`fastmath` `` $fastmath^)? attr-dict `:` type($vector) \
-                 `into` type($dest)")
+        .format("$kind `,` $vector (`,` $acc^)? (`fastmath` `` $fastmath^)? attr-dict `:` \
+                 type($vector) `into` type($dest)")
         .verify(rules::reduction);
     MULTI_REDUCTION "vector.multi_reduction" => pure()
         .operands("source: vector, acc: same(dest)")
         .results("dest: any")
         .attrs("kind: CombiningKind, reduction_dims: i64s")
-        .format("$kind `,` $source `,` $acc attr-dict $reduction_dims `:` type($source) `to` type($dest)")
+        .format("$kind `,` $source `,` $acc attr-dict $reduction_dims `:` type($source) `to` \
+                 type($dest)")
         .verify(rules::multi_reduction);
     SCAN "vector.scan" => pure()
         .operands("source: vector, initial_value: vector")
         .results("dest: same(source), accumulated_value: same(initial_value)")
         .attrs("kind: CombiningKind, reduction_dim: i64, inclusive: bool")
-        .format("$kind `,` $source `,` $initial_value attr-dict `:` type($source) `,` type($initial_value)")
+        .format("$kind `,` $source `,` $initial_value attr-dict `:` type($source) `,` \
+                 type($initial_value)")
         .verify(rules::scan);
     OUTERPRODUCT "vector.outerproduct" => pure()
         .operands("lhs: vector, rhs: any, acc: same(result)?")
         .results("result: vector")
         .attrs("kind: CombiningKind = add")
-        .format("$lhs `,` $rhs (`,` $acc^)? attr-dict `:` type($lhs) `,` type($rhs) custom<OuterProductResult>")
+        .format("$lhs `,` $rhs (`,` $acc^)? attr-dict `:` type($lhs) `,` type($rhs) \
+                 custom<OuterProductResult>")
         .verify(rules::outer_product);
     CONTRACT "vector.contract" => pure()
         .operands("lhs: vector, rhs: vector, acc: same(result)")
         .results("result: any")
         .attrs("indexing_maps: [map], iterator_types: [IteratorType], kind: CombiningKind = add")
-        .format("custom<ContractionTraits> $lhs `,` $rhs `,` $acc attr-dict `:` type($lhs) `,` type($rhs) \
-                 `into` type($result)")
+        .format("custom<ContractionTraits> $lhs `,` $rhs `,` $acc attr-dict `:` type($lhs) `,` \
+                 type($rhs) `into` type($result)")
         .verify(rules::contract);
     CONSTANT_MASK "vector.constant_mask" => pure()
         .results("result: i1-vector")
@@ -179,23 +192,26 @@ ops! { Vector;
     STORE "vector.store" => write()
         .operands("valueToStore: vector, base: memref, indices: index*")
         .attrs("nontemporal: bool?, alignment: i64?")
-        .format("$valueToStore `,` $base `[` $indices `]` attr-dict `:` type($base) `,` type($valueToStore)");
+        .format("$valueToStore `,` $base `[` $indices `]` attr-dict `:` type($base) `,` \
+                 type($valueToStore)");
     MASKEDLOAD "vector.maskedload" => masked_read();
     EXPANDLOAD "vector.expandload" => masked_read();
     MASKEDSTORE "vector.maskedstore" => masked_write();
     COMPRESSSTORE "vector.compressstore" => masked_write();
     GATHER "vector.gather" => read()
-        .operands("base: memref|tensor, offsets: index*, indices: any-int-vector|index-vector, mask: bool(result), \
-                   pass_thru: same(result)")
-        .format("$base `[` $offsets `]` `[` $indices `]` `,` $mask `,` $pass_thru attr-dict \
-                 `:` type($base) `,` type($indices) `,` type($mask) `,` type($pass_thru) `into` type($result)");
+        .operands("base: memref|tensor, offsets: index*, indices: any-int-vector|index-vector, \
+                   mask: bool(result), pass_thru: same(result)")
+        .format("$base `[` $offsets `]` `[` $indices `]` `,` $mask `,` $pass_thru attr-dict `:` \
+                 type($base) `,` type($indices) `,` type($mask) `,` type($pass_thru) `into` \
+                 type($result)");
     SCATTER "vector.scatter" => write()
         .operands("base: memref|tensor, offsets: index*, indices: any-int-vector|index-vector, \
                    mask: bool(valueToStore), \
                    valueToStore: vector")
         .results("result: tensor?")
-        .format("$base `[` $offsets `]` `[` $indices `]` `,` $mask `,` $valueToStore attr-dict \
-                 `:` type($base) `,` type($indices) `,` type($mask) `,` type($valueToStore) (`->` type($result)^)?");
+        .format("$base `[` $offsets `]` `[` $indices `]` `,` $mask `,` $valueToStore attr-dict `:` \
+                 type($base) `,` type($indices) `,` type($mask) `,` type($valueToStore) (`->` \
+                 type($result)^)?");
     TRANSFER_READ "vector.transfer_read" => read()
         .operands("base: memref|tensor, indices: index*, padding: element(base), mask: i1-vector?")
         .results("vector: vector")

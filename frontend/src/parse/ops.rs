@@ -103,10 +103,14 @@ fn unknown_op(name: &str, loc: Loc, generic: bool) -> Diagnostic {
     match prefix {
         "tensor" | "linalg" | "bufferization" | "tosa" => error.with_help(
             "Gangplank reads loops over memrefs; lower to those first with `mlir-opt FILE \
-             --one-shot-bufferize=bufferize-function-boundaries --convert-linalg-to-parallel-loops`",
+             --one-shot-bufferize=bufferize-function-boundaries \
+             --convert-linalg-to-parallel-loops`",
         ),
         _ if prefix.is_empty() || is_known_dialect(prefix) || suggested.help.is_some() => suggested,
-        _ if generic => error.with_help("`gangplank opt --allow-unregistered-dialect` keeps ops of other dialects"),
+        _ if generic => error.with_help(
+            "`gangplank opt --allow-unregistered-dialect` keeps ops of \
+            other dialects",
+        ),
         _ => error.with_help(format!("Gangplank does not read the '{prefix}' dialect")),
     }
 }

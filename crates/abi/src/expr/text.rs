@@ -175,7 +175,8 @@ mod tests {
 
     #[test]
     fn text_round_trips_and_evaluates() {
-        let text = "select(within(mul(between(0, grid(0)), size(1, 2)), 0, 99), ceildiv(argument(0), 4), -1)";
+        let text = "select(within(mul(between(0, grid(0)), size(1, 2)), 0, 99), \
+                    ceildiv(argument(0), 4), -1)";
         let expr: Expr = text.parse().unwrap();
         assert_eq!(expr.to_string(), text);
         assert_eq!(expr.evaluate(&|_| Some(9)), Some(3));

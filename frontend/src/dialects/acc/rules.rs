@@ -1,8 +1,8 @@
 //! The rules of the `acc` dialect.
 
-use crate::verify::{Check, all_distinct, ensure};
 use crate::dialects::acc;
 use crate::enums::{DeviceType, ParDim};
+use crate::verify::{Check, all_distinct, ensure};
 use crate::{Attr, OpKind, Result, Type};
 
 /// Operand fields, with their device types and, if they come in groups, the sizes of those.
@@ -293,7 +293,8 @@ pub(crate) fn par_dims(c: &Check) -> Result<()> {
             ))
             .with_note(ir.loc(outer), "the loop around it")
             .with_help(
-                "from the outermost loop inwards, the order is block_z, block_y, block_x, thread_z, thread_y, thread_x",
+                "from the outermost loop inwards, the order is block_z, block_y, block_x, \
+                 thread_z, thread_y, thread_x",
             )),
         _ => Ok(()),
     }

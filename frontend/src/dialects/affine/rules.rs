@@ -3,11 +3,11 @@
 
 use std::iter::repeat_n;
 
-use crate::verify::{Check, ensure};
 use crate::affine::AffineMap;
 use crate::attr::DYNAMIC;
 use crate::dialects::{affine, memref, scf};
 use crate::enums::{AtomicRmwKind, FromAttr};
+use crate::verify::{Check, ensure};
 use crate::{Attr, Result, Type};
 
 fn takes(c: &Check, map: &AffineMap, operands: usize) -> Result<()> {
@@ -162,7 +162,8 @@ pub(crate) fn dma(c: &Check) -> Result<()> {
     let inputs: Vec<_> = inputs
         .collect::<Option<_>>()
         .ok_or_else(|| c.error("needs a map for each memref"))?;
-    let after = memref::rules::dma_operands(c, |position, _| inputs.get(position).copied(), inputs.len())?;
+    let after =
+        memref::rules::dma_operands(c, |position, _| inputs.get(position).copied(), inputs.len())?;
     ensure!(
         c,
         after == 1 || after == 3,

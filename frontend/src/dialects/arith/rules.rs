@@ -1,8 +1,8 @@
 //! The rules of `arith`, some of which `math` and `index` use too.
 
-use crate::verify::{Check, ensure};
 use crate::dialects::arith;
 use crate::types::Signedness;
+use crate::verify::{Check, ensure};
 use crate::{Result, Type, TypeKind};
 
 fn have_same_shape(a: Type, b: Type) -> bool {
@@ -66,15 +66,15 @@ pub(crate) fn cast(c: &Check) -> Result<()> {
             "both must have the same width",
         ),
         arith::SITOFP | arith::UITOFP | arith::FPTOSI | arith::FPTOUI => (true, ""),
-// The rest are the casts to and from `index`, of either dialect.
-_ => {
+        // The rest are the casts to and from `index`, of either dialect.
+        _ => {
             let integers = old.is_int_or_index() && new.is_int_or_index();
             (
                 integers && (old == Type::INDEX) != (new == Type::INDEX),
                 "one must be 'index' and the other an integer",
             )
         }
-        };
+    };
     ensure!(
         c,
         have_same_shape(from, to),
@@ -83,4 +83,3 @@ _ => {
     ensure!(c, fits, "cannot cast '{from}' to '{to}': {rule}");
     Ok(())
 }
-

@@ -61,4 +61,3 @@ pub(crate) fn switch(c: &Check) -> Result<()> {
         )
     })
 }
-

@@ -1,8 +1,8 @@
 //! The rules of functions and calls.
 
-use crate::verify::{Check, ensure};
 use crate::dialects::{Dialect, builtin, func, gpu};
 use crate::types::FunctionType;
+use crate::verify::{Check, ensure};
 use crate::{Attr, Op, Result};
 
 /// Checks that `arg_attrs` and `res_attrs` go with the function's type.

@@ -1,9 +1,9 @@
 //! The rules of our own ops.
 
 use crate::dialects::acc::rules::parallel_dims;
-use crate::verify::{Check, all_distinct, ensure};
 use crate::dialects::{gangplank, gpu, memref};
 use crate::enums::ParDim;
+use crate::verify::{Check, all_distinct, ensure};
 use crate::{Attr, Result, Type};
 
 /// How many there are.

@@ -2,11 +2,11 @@
 
 use std::iter::repeat_n;
 
-use crate::dialects::vector::rules::{combines, shape};
-use crate::verify::{Check, Types, ensure};
 use crate::dialects::gpu::{self, CONTAINER_MODULE, Func, Launch, WORKGROUP_ATTRIBUTIONS};
+use crate::dialects::vector::rules::{combines, shape};
 use crate::dialects::{builtin, func, spirv};
 use crate::enums::{AddressSpace, AllReduceOperation, BroadcastType, FromAttr};
+use crate::verify::{Check, Types, ensure};
 use crate::{Attr, Result, Type};
 
 /// Checks that the body's arguments are `leading` and then the attributions.

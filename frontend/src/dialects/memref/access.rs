@@ -14,13 +14,18 @@ pub struct Access(pub Op);
 
 impl Access {
     pub fn of(ir: &Ir, op: Op) -> Option<Self> {
-        matches!(ir.kind(op), LOAD | STORE | ATOMIC_RMW | GENERIC_ATOMIC_RMW | vector::LOAD | vector::STORE)
-            .then_some(Self(op))
+        matches!(
+            ir.kind(op),
+            LOAD | STORE | ATOMIC_RMW | GENERIC_ATOMIC_RMW | vector::LOAD | vector::STORE
+        )
+        .then_some(Self(op))
     }
 
     /// The value that is stored, or that an atomic combines with the element.
     pub fn stored(self, ir: &Ir) -> Option<Value> {
-        ir.operands(self.0)[..self.memref_number(ir)].first().copied()
+        ir.operands(self.0)[..self.memref_number(ir)]
+            .first()
+            .copied()
     }
 
     pub fn memref(self, ir: &Ir) -> Value {
@@ -33,7 +38,12 @@ impl Access {
 
     /// Points the access at another element.
     pub fn set_place(self, ir: &mut Ir, memref: Value, indices: &[Value]) {
-        let operands: crate::Values = self.stored(ir).into_iter().chain([memref]).chain(indices.iter().copied()).collect();
+        let operands: crate::Values = self
+            .stored(ir)
+            .into_iter()
+            .chain([memref])
+            .chain(indices.iter().copied())
+            .collect();
         ir.set_operands(self.0, &operands);
     }
 
@@ -44,10 +54,17 @@ impl Access {
             vector::STORE => ir.operand(op, 0),
             _ => return None,
         };
-        if let [lanes] = *ir.ty(value).as_vector()?.shape { Some(lanes) } else { None }
+        if let [lanes] = *ir.ty(value).as_vector()?.shape {
+            Some(lanes)
+        } else {
+            None
+        }
     }
 
     fn memref_number(self, ir: &Ir) -> usize {
-        usize::from(matches!(ir.kind(self.0), STORE | ATOMIC_RMW | vector::STORE))
+        usize::from(matches!(
+            ir.kind(self.0),
+            STORE | ATOMIC_RMW | vector::STORE
+        ))
     }
 }

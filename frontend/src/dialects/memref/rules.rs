@@ -1,9 +1,9 @@
 //! The rules of the `memref` ops that allocate and access memory.
 
-use crate::verify::{Check, ensure};
 use crate::dialects::memref;
 use crate::enums::AtomicRmwKind;
 use crate::types::Extent;
+use crate::verify::{Check, ensure};
 use crate::{Attr, Result, Type};
 
 pub(crate) fn compatible(a: Extent, b: Extent) -> bool {

@@ -5,10 +5,10 @@ use std::iter::{once, repeat_n};
 use std::ops::Range;
 
 use super::rules::{all_compatible, compatible, compatible_shapes, dynamic_sizes};
-use crate::verify::{Check, all_distinct, ensure};
 use crate::affine::AffineExpr;
 use crate::attr::DYNAMIC;
 use crate::types::{Extent, Extents, MemRefType, StridedLayout};
+use crate::verify::{Check, all_distinct, ensure};
 use crate::{Attr, Result, Type, TypeKind};
 
 fn times(a: Extent, b: Extent) -> Extent {
@@ -179,7 +179,8 @@ pub(crate) fn subview(c: &Check) -> Result<()> {
             ensure!(
                 c,
                 first < limit && (0..limit.into()).contains(&last),
-                "slice along dimension {dim} runs out-of-bounds: from {first} to {last} in a size of {limit}"
+                "slice along dimension {dim} runs out-of-bounds: from {first} to {last} in a size \
+                 of {limit}"
             );
         }
         layout.offset = layout

@@ -64,7 +64,10 @@ pub(crate) fn capture(c: &Check) -> Result<()> {
     let sequence = (step(first), step(second));
     ensure!(
         c,
-        matches!(sequence, (Some("update"), Some("read")) | (Some("read"), Some("update" | "write"))),
+        matches!(
+            sequence,
+            (Some("update"), Some("read")) | (Some("read"), Some("update" | "write"))
+        ),
         "invalid sequence of operations in the capture region"
     );
     ensure!(

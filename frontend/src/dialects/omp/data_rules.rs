@@ -1,8 +1,8 @@
 //! The rules of omp's maps and recipes.
 
-use crate::verify::{Check, ensure};
 use crate::dialects::omp::{self, MapOwner};
 use crate::enums::omp::{DataSharing, MapFlags};
+use crate::verify::{Check, ensure};
 use crate::{Result, Type};
 
 pub(crate) fn maps(c: &Check, owner: MapOwner) -> Result<()> {

@@ -57,7 +57,11 @@ impl BlockArgumentClause {
     }
 
     pub fn keyword(self) -> &'static str {
-        if self == Self::Map { "map_entries" } else { self.field().trim_end_matches("_vars") }
+        if self == Self::Map {
+            "map_entries"
+        } else {
+            self.field().trim_end_matches("_vars")
+        }
     }
 
     /// The attribute that names a recipe for each operand.
@@ -93,18 +97,27 @@ pub struct BlockArguments(pub Op);
 
 impl BlockArguments {
     pub fn of(ir: &Ir, op: Op) -> Option<Self> {
-        BlockArgumentClause::ALL.iter().any(|clause| clause.applies_to(ir.kind(op))).then_some(Self(op))
+        BlockArgumentClause::ALL
+            .iter()
+            .any(|clause| clause.applies_to(ir.kind(op)))
+            .then_some(Self(op))
     }
 
     /// Empty if the op can't have the clause.
     pub fn operands(self, ir: &Ir, clause: BlockArgumentClause) -> &[Value] {
-        if clause.applies_to(ir.kind(self.0)) { ir.operand_group(self.0, clause.field()) } else { &[] }
+        if clause.applies_to(ir.kind(self.0)) {
+            ir.operand_group(self.0, clause.field())
+        } else {
+            &[]
+        }
     }
 
     /// Where the clause's arguments start, and how many there are.
     pub fn range(self, ir: &Ir, clause: BlockArgumentClause) -> Range<usize> {
-        let start =
-            BlockArgumentClause::ALL[..clause as usize].iter().map(|&earlier| self.operands(ir, earlier).len()).sum();
+        let start = BlockArgumentClause::ALL[..clause as usize]
+            .iter()
+            .map(|&earlier| self.operands(ir, earlier).len())
+            .sum();
         start..start + self.operands(ir, clause).len()
     }
 
@@ -114,13 +127,22 @@ impl BlockArguments {
     }
 
     pub fn arguments(self, ir: &Ir, clause: BlockArgumentClause) -> &[Value] {
-        let all = ir.entry(ir.region(self.0, 0)).map_or(&[][..], |entry| ir.arguments(entry));
+        let all = ir
+            .entry(ir.region(self.0, 0))
+            .map_or(&[][..], |entry| ir.arguments(entry));
         &all[self.range(ir, clause)]
     }
 
     /// Each operand of the clause, with the argument that stands for it.
-    pub fn pairs(self, ir: &Ir, clause: BlockArgumentClause) -> impl Iterator<Item = (Value, Value)> {
-        self.operands(ir, clause).iter().copied().zip(self.arguments(ir, clause).iter().copied())
+    pub fn pairs(
+        self,
+        ir: &Ir,
+        clause: BlockArgumentClause,
+    ) -> impl Iterator<Item = (Value, Value)> {
+        self.operands(ir, clause)
+            .iter()
+            .copied()
+            .zip(self.arguments(ir, clause).iter().copied())
     }
 }
 
@@ -159,12 +181,18 @@ impl MapOwner {
     }
 
     pub fn set_map(self, ir: &mut Ir, index: usize, map: Value) {
-        ir.set_operand(self.0, ir.operand_range(self.0, "map_vars").start + index, map);
+        ir.set_operand(
+            self.0,
+            ir.operand_range(self.0, "map_vars").start + index,
+            map,
+        );
     }
 
     /// Appends a map, and gives the argument that stands for it if the op's maps have any.
     pub fn add_map(self, ir: &mut Ir, map: Value) -> Option<Value> {
-        let end = BlockArguments(self.0).range(ir, BlockArgumentClause::Map).end;
+        let end = BlockArguments(self.0)
+            .range(ir, BlockArgumentClause::Map)
+            .end;
         ir.set_operand_group(self.0, "map_vars", &[self.maps(ir), &[map]].concat());
         BlockArgumentClause::Map
             .applies_to(ir.kind(self.0))
@@ -178,16 +206,22 @@ pub struct Reductions(pub Op);
 
 impl Reductions {
     pub fn of(ir: &Ir, op: Op) -> Option<Self> {
-        Self::clauses().any(|clause| clause.applies_to(ir.kind(op))).then_some(Self(op))
+        Self::clauses()
+            .any(|clause| clause.applies_to(ir.kind(op)))
+            .then_some(Self(op))
     }
 
     pub fn clauses() -> impl Iterator<Item = BlockArgumentClause> {
-        BlockArgumentClause::ALL.into_iter().filter(|clause| clause.by_reference().is_some())
+        BlockArgumentClause::ALL
+            .into_iter()
+            .filter(|clause| clause.by_reference().is_some())
     }
 
     /// Those of all its reduction clauses.
     pub fn variables(self, ir: &Ir) -> impl Iterator<Item = Value> {
-        Self::clauses().flat_map(move |clause| BlockArguments(self.0).operands(ir, clause)).copied()
+        Self::clauses()
+            .flat_map(move |clause| BlockArguments(self.0).operands(ir, clause))
+            .copied()
     }
 }
 
@@ -209,7 +243,9 @@ impl LoopWrapper {
     /// The `omp.loop_nest` inside all the wrappers.
     pub fn wrapped_loop(self, ir: &Ir) -> Op {
         let mut inner = std::iter::successors(Some(self.0), |&op| ir.children(op).next());
-        inner.find(|&op| ir.kind(op) == LOOP_NEST).expect("the verifier has seen the loop")
+        inner
+            .find(|&op| ir.kind(op) == LOOP_NEST)
+            .expect("the verifier has seen the loop")
     }
 }
 
@@ -221,7 +257,11 @@ impl Composable {
     pub const ATTRIBUTE: &str = "omp.composite";
 
     pub fn of(ir: &Ir, op: Op) -> Option<Self> {
-        matches!(ir.kind(op), DISTRIBUTE | PARALLEL | SIMD | TASKLOOP | WSLOOP).then_some(Self(op))
+        matches!(
+            ir.kind(op),
+            DISTRIBUTE | PARALLEL | SIMD | TASKLOOP | WSLOOP
+        )
+        .then_some(Self(op))
     }
 
     pub fn is_composite(self, ir: &Ir) -> bool {
@@ -250,14 +290,27 @@ impl DeclareTarget {
     pub fn of(ir: &Ir, op: Op) -> Option<Self> {
         let record = ir.attr(op, Self::ATTRIBUTE)?;
         Some(Self {
-            devices: record.field("device_type").and_then(FromAttr::from_attr).unwrap_or(TargetDevices::Any),
-            capture: record.field("capture_clause").and_then(FromAttr::from_attr).unwrap_or(CaptureClause::None),
+            devices: record
+                .field("device_type")
+                .and_then(FromAttr::from_attr)
+                .unwrap_or(TargetDevices::Any),
+            capture: record
+                .field("capture_clause")
+                .and_then(FromAttr::from_attr)
+                .unwrap_or(CaptureClause::None),
         })
     }
 
     pub fn set(self, ir: &mut Ir, op: Op) {
-        let fields = [("device_type", self.devices.into()), ("capture_clause", self.capture.into())];
-        ir.set_attr(op, Self::ATTRIBUTE, Attr::Record(&super::DECLARE_TARGET, fields.into()));
+        let fields = [
+            ("device_type", self.devices.into()),
+            ("capture_clause", self.capture.into()),
+        ];
+        ir.set_attr(
+            op,
+            Self::ATTRIBUTE,
+            Attr::Record(&super::DECLARE_TARGET, fields.into()),
+        );
     }
 
     pub fn reaches_device(self) -> bool {
@@ -289,7 +342,9 @@ impl OffloadModule {
 
     /// A boolean of [`FLAGS`](super::FLAGS), such as `assume_teams_oversubscription`.
     pub fn flag(self, ir: &Ir, name: &str) -> bool {
-        ir.attr(self.0, "omp.flags").and_then(|flags| bool::from_attr(flags.field(name)?)).unwrap_or(false)
+        ir.attr(self.0, "omp.flags")
+            .and_then(|flags| bool::from_attr(flags.field(name)?))
+            .unwrap_or(false)
     }
 
     pub fn host_ir_filepath(self, ir: &Ir) -> Option<&str> {

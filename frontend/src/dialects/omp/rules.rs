@@ -1,11 +1,11 @@
 //! The rules of omp's constructs. They go by what clauses and interfaces an op has.
 
 use super::data_rules;
-use crate::verify::{Check, all_distinct, ensure};
 use crate::dialects::omp::{
     self, BlockArgumentClause, BlockArguments, Composable, LoopWrapper, MapOwner, Outlineable,
     Reductions,
 };
+use crate::verify::{Check, all_distinct, ensure};
 use crate::{Attr, Op, OpKind, Result};
 
 /// Each operand field, and another field or an attribute that has an entry for each of its
@@ -111,7 +111,9 @@ fn block_arguments(c: &Check) -> Result<()> {
             .iter()
             .try_for_each(|symbol| c.symbol(symbol, &[recipe]).map(drop))?;
     }
-    if c.kind() != omp::TASKLOOP && let Some(reductions) = Reductions::of(ir, c.op) {
+    if c.kind() != omp::TASKLOOP
+        && let Some(reductions) = Reductions::of(ir, c.op)
+    {
         ensure!(
             c,
             all_distinct(reductions.variables(ir)),
@@ -196,7 +198,8 @@ fn particulars(c: &Check) -> Result<()> {
             ensure!(
                 c,
                 placed,
-                "expected to be nested inside of omp.target or not nested in any OpenMP dialect operations"
+                "expected to be nested inside of omp.target or not nested in any OpenMP dialect \
+                 operations"
             );
             let lower = c.group("num_teams_lower");
             let upper = c.group("num_teams_upper");

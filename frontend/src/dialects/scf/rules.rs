@@ -2,9 +2,9 @@
 
 use std::iter::{once, repeat_n};
 
-use crate::verify::{Check, all_distinct, ensure};
 use crate::attr::DYNAMIC;
 use crate::dialects::scf;
+use crate::verify::{Check, all_distinct, ensure};
 use crate::{Attr, Result, Type, Value};
 
 /// For an op whose every region yields its results.

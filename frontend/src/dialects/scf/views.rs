@@ -33,8 +33,12 @@ impl For {
 
     /// The loop whose induction variable `value` is.
     pub fn of_induction_variable(ir: &Ir, value: Value) -> Option<Self> {
-        let ValueDef::Argument(block, 0) = ir.def(value) else { return None };
-        ir.block_owner(block).filter(|&op| ir.kind(op) == FOR).map(Self)
+        let ValueDef::Argument(block, 0) = ir.def(value) else {
+            return None;
+        };
+        ir.block_owner(block)
+            .filter(|&op| ir.kind(op) == FOR)
+            .map(Self)
     }
 
     pub fn bounds(self, ir: &Ir) -> Bounds {
@@ -114,11 +118,22 @@ impl While {
 impl Parallel {
     /// A loop whose body has arguments but no ops yet.
     pub fn create(b: &mut Builder, bounds: &[Bounds], initial: &[Value]) -> Self {
-        let [lower, upper, step] = [0, 1, 2].map(|part| bounds.iter().map(|bounds| bounds[part]).collect::<Values>());
-        let groups = [("lowerBound", &*lower), ("upperBound", &upper), ("step", &step), ("initVals", initial)];
+        let [lower, upper, step] =
+            [0, 1, 2].map(|part| bounds.iter().map(|bounds| bounds[part]).collect::<Values>());
+        let groups = [
+            ("lowerBound", &*lower),
+            ("upperBound", &upper),
+            ("step", &step),
+            ("initVals", initial),
+        ];
         let results = b.types(initial);
         let induction_variables = b.types(&lower);
-        let op = b.insert(NewOp::new(PARALLEL).groups(&groups).results(&results).regions(1));
+        let op = b.insert(
+            NewOp::new(PARALLEL)
+                .groups(&groups)
+                .results(&results)
+                .regions(1),
+        );
         b.open_region(op, 0, &induction_variables);
         Self(op)
     }
@@ -129,12 +144,16 @@ impl Parallel {
 
     pub fn bounds(self, ir: &Ir) -> SmallVec<[Bounds; 3]> {
         let rank = self.induction_variables(ir).len();
-        (0..rank).map(|at| [0, 1, 2].map(|part| ir.operand(self.0, part * rank + at))).collect()
+        (0..rank)
+            .map(|at| [0, 1, 2].map(|part| ir.operand(self.0, part * rank + at)))
+            .collect()
     }
 
     pub fn set_bounds(self, ir: &mut Ir, position: usize, bounds: Bounds) {
         let rank = self.induction_variables(ir).len();
-        for (part, bound) in bounds.into_iter().enumerate() { ir.set_operand(self.0, part * rank + position, bound); }
+        for (part, bound) in bounds.into_iter().enumerate() {
+            ir.set_operand(self.0, part * rank + position, bound);
+        }
     }
 
     pub fn initial(self, ir: &Ir) -> Values {
@@ -147,13 +166,17 @@ impl Parallel {
 
     /// The body of each reduction.
     pub fn combiners(self, ir: &Ir) -> Vec<Block> {
-        ir.regions(ir.terminator(ir.body(self.0))).map(|region| ir.blocks(region)[0]).collect()
+        ir.regions(ir.terminator(ir.body(self.0)))
+            .map(|region| ir.blocks(region)[0])
+            .collect()
     }
 
     /// The dimension of each induction variable, where a `mapping` names them.
     pub fn mapping(self, ir: &Ir) -> Option<Vec<ParDim>> {
-        let entries =
-            ir.attr(self.0, "mapping")?.as_array().filter(|entries| entries.len() == self.induction_variables(ir).len())?;
+        let entries = ir
+            .attr(self.0, "mapping")?
+            .as_array()
+            .filter(|entries| entries.len() == self.induction_variables(ir).len())?;
         entries.iter().map(mapped_dim).collect()
     }
 
@@ -164,7 +187,6 @@ impl Parallel {
             gangplank_abi::BinaryOp::CeilDiv.apply(upper?.checked_sub(lower?)?.max(0), step?)
         })
     }
-
 }
 
 fn mapped_dim(entry: &Attr) -> Option<ParDim> {
@@ -178,6 +200,7 @@ fn mapped_dim(entry: &Attr) -> Option<ParDim> {
         return ParDim::ALL.iter().copied().find(|dim| dim.name() == name);
     }
     let block = BlockMapping::from_attr(entry).map(|case| along(ParDim::BlockX, case as usize));
-    block.or_else(|| ThreadMapping::from_attr(entry).map(|case| along(ParDim::ThreadX, case as usize)))
+    block.or_else(|| {
+        ThreadMapping::from_attr(entry).map(|case| along(ParDim::ThreadX, case as usize))
+    })
 }
-

@@ -9,16 +9,23 @@ use crate::enums::{EnumDef, FromAttr, Storage};
 macro_rules! spirv_enums {
     (
         $(enum $name:ident, $def:ident $mnemonic:literal { $($case:ident),* $(,)? })*
-        $(flags $set:ident, $set_def:ident $set_mnemonic:literal { $($flag:ident $text:literal),* $(,)? })*
+        $(flags $set:ident, $set_def:ident $set_mnemonic:literal {
+            $($flag:ident $text:literal),* $(,)?
+        })*
     ) => {
-        $(spirv_enums!(@ $name, $def, $mnemonic, false, [$((stringify!($case), $name::$case as u32)),*], from_u32, |case| case as u32);)*
-        $(spirv_enums!(@ $set, $set_def, $set_mnemonic, true, [("None", 0), $(($text, $set::$flag.bits())),*], from_bits, |set| set.bits());)*
+        $(spirv_enums!(@ $name, $def, $mnemonic, false,
+            [$((stringify!($case), $name::$case as u32)),*], from_u32, |case| case as u32);)*
+        $(spirv_enums!(@ $set, $set_def, $set_mnemonic, true, [("None", 0), $(($text,
+            $set::$flag.bits())),*], from_bits, |set| set.bits());)*
 
         /// By the names that rows use.
-        pub static ENUMS: &[(&str, &EnumDef)] = &[$((stringify!($name), &$def),)* $((stringify!($set), &$set_def),)*];
+        pub static ENUMS: &[(&str, &EnumDef)] =
+            &[$((stringify!($name), &$def),)* $((stringify!($set), &$set_def),)*];
     };
-    (@ $name:ident, $def:ident, $mnemonic:literal, $flags:literal, $cases:expr, $decode:ident, |$value:ident| $encode:expr) => {
-        pub static $def: EnumDef = EnumDef { storage: Storage::Angled($mnemonic), flags: $flags, cases: &$cases };
+    (@ $name:ident, $def:ident, $mnemonic:literal, $flags:literal, $cases:expr, $decode:ident,
+        |$value:ident| $encode:expr) => {
+        pub static $def: EnumDef = EnumDef { storage: Storage::Angled($mnemonic), flags: $flags,
+            cases: &$cases };
 
         impl From<$name> for Attr {
             fn from($value: $name) -> Self {
@@ -47,19 +54,23 @@ spirv_enums! {
         SignedZeroInfNanPreserve, RoundingModeRTE, RoundingModeRTZ,
     }
     enum StorageClass, STORAGE_CLASS "spirv.storage_class" {
-        UniformConstant, Input, Uniform, Output, Workgroup, CrossWorkgroup, Private, Function, Generic, PushConstant,
-        AtomicCounter, Image, StorageBuffer, PhysicalStorageBuffer,
+        UniformConstant, Input, Uniform, Output, Workgroup, CrossWorkgroup, Private, Function,
+        Generic, PushConstant, AtomicCounter, Image, StorageBuffer, PhysicalStorageBuffer,
     }
-    enum Scope, SCOPE "spirv.scope" { CrossDevice, Device, Workgroup, Subgroup, Invocation, QueueFamily }
-    enum GroupOperation, GROUP_OPERATION "spirv.group_operation" { Reduce, InclusiveScan, ExclusiveScan, ClusteredReduce }
+    enum Scope, SCOPE "spirv.scope" {
+        CrossDevice, Device, Workgroup, Subgroup, Invocation, QueueFamily,
+    }
+    enum GroupOperation, GROUP_OPERATION "spirv.group_operation" {
+        Reduce, InclusiveScan, ExclusiveScan, ClusteredReduce,
+    }
     enum BuiltIn, BUILT_IN "spirv.built_in" {
-        NumWorkgroups, WorkgroupSize, WorkgroupId, LocalInvocationId, GlobalInvocationId, LocalInvocationIndex,
-        SubgroupSize, NumSubgroups, SubgroupId, SubgroupLocalInvocationId, SubgroupEqMask, SubgroupGeMask,
-        SubgroupGtMask, SubgroupLeMask, SubgroupLtMask,
+        NumWorkgroups, WorkgroupSize, WorkgroupId, LocalInvocationId, GlobalInvocationId,
+        LocalInvocationIndex, SubgroupSize, NumSubgroups, SubgroupId, SubgroupLocalInvocationId,
+        SubgroupEqMask, SubgroupGeMask, SubgroupGtMask, SubgroupLeMask, SubgroupLtMask,
     }
     enum Decoration, DECORATION "spirv.decoration" {
-        RelaxedPrecision, Block, BufferBlock, RowMajor, ColMajor, MatrixStride, Restrict, Aliased, Volatile, Coherent,
-        NonWritable, NonReadable,
+        RelaxedPrecision, Block, BufferBlock, RowMajor, ColMajor, MatrixStride, Restrict, Aliased,
+        Volatile, Coherent, NonWritable, NonReadable,
     }
     flags MemorySemantics, MEMORY_SEMANTICS "spirv.memory_semantics" {
         ACQUIRE "Acquire", RELEASE "Release", ACQUIRE_RELEASE "AcquireRelease",
@@ -74,8 +85,12 @@ spirv_enums! {
     flags FunctionControl, FUNCTION_CONTROL "spirv.function_control" {
         INLINE "Inline", DONT_INLINE "DontInline", PURE "Pure", CONST "Const",
     }
-    flags SelectionControl, SELECTION_CONTROL "spirv.selection_control" { FLATTEN "Flatten", DONT_FLATTEN "DontFlatten" }
-    flags LoopControl, LOOP_CONTROL "spirv.loop_control" { UNROLL "Unroll", DONT_UNROLL "DontUnroll" }
+    flags SelectionControl, SELECTION_CONTROL "spirv.selection_control" {
+        FLATTEN "Flatten", DONT_FLATTEN "DontFlatten",
+    }
+    flags LoopControl, LOOP_CONTROL "spirv.loop_control" {
+        UNROLL "Unroll", DONT_UNROLL "DontUnroll",
+    }
 }
 
 /// The attributes that decorate an op's result or the variable that it declares. `built_in` holds a
@@ -99,7 +114,11 @@ pub const DECORATING_ATTRS: [(&str, Decoration); 15] = [
 ];
 
 pub fn built_in_name(built_in: BuiltIn) -> Option<&'static str> {
-    BUILT_IN.cases.iter().find(|case| case.1 == built_in as u32).map(|case| case.0)
+    BUILT_IN
+        .cases
+        .iter()
+        .find(|case| case.1 == built_in as u32)
+        .map(|case| case.0)
 }
 
 pub fn built_in_named(name: &str) -> Option<BuiltIn> {

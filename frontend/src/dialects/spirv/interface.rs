@@ -31,10 +31,19 @@ pub const FAULTS: &str = "gangplank.faults";
 /// On the branch that ends a fault's report: its number. The fault has the branch's location.
 pub const FAULT: &str = "gangplank.fault";
 
-pub fn set_words<'a>(ir: &mut Ir, module: Op, name: &'static str, words: impl ExactSizeIterator<Item = &'a Word>) {
+pub fn set_words<'a>(
+    ir: &mut Ir,
+    module: Op,
+    name: &'static str,
+    words: impl ExactSizeIterator<Item = &'a Word>,
+) {
     let attr = |word: &Word| {
         let value = Attr::Expr(Arc::new(word.value.clone()));
-        if word.high { Attr::Dictionary([("high", value)].into()) } else { value }
+        if word.high {
+            Attr::Dictionary([("high", value)].into())
+        } else {
+            value
+        }
     };
     if words.len() != 0 {
         ir.set_attr(module, name, Attr::Array(words.map(attr).collect()));
@@ -45,9 +54,16 @@ pub fn set_words<'a>(ir: &mut Ir, module: Op, name: &'static str, words: impl Ex
 pub fn words(ir: &Ir, module: Op, name: &str) -> Option<Vec<Word>> {
     let word = |attr: &Attr| {
         let high = attr.field("high");
-        Some(Word { value: high.unwrap_or(attr).as_expr()?.clone(), high: high.is_some() })
+        Some(Word {
+            value: high.unwrap_or(attr).as_expr()?.clone(),
+            high: high.is_some(),
+        })
     };
-    ir.attr(module, name).map_or(Some(&[][..]), Attr::as_array)?.iter().map(word).collect()
+    ir.attr(module, name)
+        .map_or(Some(&[][..]), Attr::as_array)?
+        .iter()
+        .map(word)
+        .collect()
 }
 
 /// Makes strings of the module's expressions. Without a flag, other tools refuse attributes of a
@@ -62,7 +78,12 @@ fn spelled_out(attr: &Attr) -> Attr {
     match attr {
         Attr::Expr(expr) => Attr::string(&expr.to_string()),
         Attr::Array(items) => Attr::Array(items.iter().map(spelled_out).collect()),
-        Attr::Dictionary(entries) => Attr::Dictionary(entries.iter().map(|(name, it)| (*name, spelled_out(it))).collect()),
+        Attr::Dictionary(entries) => Attr::Dictionary(
+            entries
+                .iter()
+                .map(|(name, it)| (*name, spelled_out(it)))
+                .collect(),
+        ),
         other => other.clone(),
     }
 }

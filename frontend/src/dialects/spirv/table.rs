@@ -35,27 +35,43 @@ const fn declaration() -> OpDef {
 }
 
 const fn construct() -> OpDef {
-    op().results("results: any*").regions("body").is(Traits::KNOWN_EFFECTS)
+    op().results("results: any*")
+        .regions("body")
+        .is(Traits::KNOWN_EFFECTS)
 }
 
 const fn unary(operand: &'static str) -> OpDef {
-    pure().operands(operand).results("result: same(operand)").format("$operand attr-dict `:` type($operand)")
+    pure()
+        .operands(operand)
+        .results("result: same(operand)")
+        .format("$operand attr-dict `:` type($operand)")
 }
 
 const fn binary(operands: &'static str) -> OpDef {
-    pure().operands(operands).results("result: same(operand1)").format("$operand1 `,` $operand2 attr-dict `:` type($operand1)")
+    pure()
+        .operands(operands)
+        .results("result: same(operand1)")
+        .format("$operand1 `,` $operand2 attr-dict `:` type($operand1)")
 }
 
 const fn division() -> OpDef {
-    OpDef { traits: Traits::PARTIAL, ..binary(INTS) }
+    OpDef {
+        traits: Traits::PARTIAL,
+        ..binary(INTS)
+    }
 }
 
 const fn ternary(operands: &'static str) -> OpDef {
-    pure().operands(operands).results("result: same(x)").format("$x `,` $y `,` $z attr-dict `:` type($x)")
+    pure()
+        .operands(operands)
+        .results("result: same(x)")
+        .format("$x `,` $y `,` $z attr-dict `:` type($x)")
 }
 
 const fn comparison(operands: &'static str) -> OpDef {
-    binary(operands).results("result: bool(operand1)").format("$operand1 `,` $operand2 `:` type($operand1) attr-dict")
+    binary(operands)
+        .results("result: bool(operand1)")
+        .format("$operand1 `,` $operand2 `:` type($operand1) attr-dict")
 }
 
 const fn shift() -> OpDef {
@@ -64,29 +80,44 @@ const fn shift() -> OpDef {
 }
 
 const fn extended() -> OpDef {
-    binary(INTS).results("result: any").format("custom<SpirvExtended>")
+    binary(INTS)
+        .results("result: any")
+        .format("custom<SpirvExtended>")
 }
 
 const fn bit_field() -> OpDef {
     pure()
         .operands("base: any-int-like, offset: any-int, count: any-int")
         .results("result: same(base)")
-        .format("$base `,` $offset `,` $count attr-dict `:` type($base) `,` type($offset) `,` type($count)")
+        .format(
+            "$base `,` $offset `,` $count attr-dict `:` type($base) `,` type($offset) `,` \
+                 type($count)",
+        )
 }
 
 const fn cast(operand: &'static str, result: &'static str) -> OpDef {
-    pure().operands(operand).results(result).format("$operand attr-dict `:` type($operand) `to` type($result)")
+    pure()
+        .operands(operand)
+        .results(result)
+        .format("$operand attr-dict `:` type($operand) `to` type($result)")
 }
 
 /// An op whose syntax spells out every type.
 const fn mixed(operands: &'static str) -> OpDef {
-    pure().operands(operands).results("result: any").format("operands attr-dict `:` type(operands) `->` type($result)")
+    pure()
+        .operands(operands)
+        .results("result: any")
+        .format("operands attr-dict `:` type(operands) `->` type($result)")
 }
 
 /// Gives one part of a float, and stores the other.
 const fn splitting() -> OpDef {
     let row = mixed("x: float-like, other: spirv-pointer");
-    OpDef { traits: Traits::empty(), ..row }.accesses(&[(AccessKind::Write, "other")])
+    OpDef {
+        traits: Traits::empty(),
+        ..row
+    }
+    .accesses(&[(AccessKind::Write, "other")])
 }
 
 const fn atomic() -> OpDef {
@@ -98,15 +129,22 @@ const fn atomic() -> OpDef {
 }
 
 const fn bare_atomic() -> OpDef {
-    atomic().operands("pointer: spirv-pointer").format("$memory_scope $semantics $pointer attr-dict `:` type($pointer)")
+    atomic()
+        .operands("pointer: spirv-pointer")
+        .format("$memory_scope $semantics $pointer attr-dict `:` type($pointer)")
 }
 
 const fn compare_exchange() -> OpDef {
     atomic()
         .operands("pointer: spirv-pointer, value: pointee(pointer), comparator: pointee(pointer)")
-        .attrs("memory_scope: Scope, equal_semantics: MemorySemantics, unequal_semantics: MemorySemantics")
-        .format("$memory_scope $equal_semantics $unequal_semantics $pointer `,` $value `,` $comparator \
-                 attr-dict `:` type($pointer)")
+        .attrs(
+            "memory_scope: Scope, equal_semantics: MemorySemantics, \
+                unequal_semantics: MemorySemantics",
+        )
+        .format(
+            "$memory_scope $equal_semantics $unequal_semantics $pointer `,` $value `,` \
+                 $comparator attr-dict `:` type($pointer)",
+        )
 }
 
 const fn subgroup() -> OpDef {
@@ -135,10 +173,14 @@ const fn exchange() -> OpDef {
 }
 
 const fn reduction(operands: &'static str) -> OpDef {
-    subgroup().operands(operands).results("result: same(value)").attrs(GROUP_OPERATION).format(
-        "$execution_scope $group_operation $value (`cluster_size` `` `(` $cluster_size^ `)`)? attr-dict \
-         `:` type($value) (`,` type($cluster_size)^)? `->` type($result)",
-    )
+    subgroup()
+        .operands(operands)
+        .results("result: same(value)")
+        .attrs(GROUP_OPERATION)
+        .format(
+            "$execution_scope $group_operation $value (`cluster_size` `` `(` $cluster_size^ `)`)? \
+         attr-dict `:` type($value) (`,` type($cluster_size)^)? `->` type($result)",
+        )
 }
 
 /// `ops!`, with each row's instruction.
@@ -153,20 +195,23 @@ macro_rules! instructions {
 
 instructions! {
     MODULE "spirv.module" = Structural => op()
-        .attrs("addressing_model: AddressingModel, memory_model: MemoryModel, vce_triple: vce?, sym_name: name?")
+        .attrs("addressing_model: AddressingModel, memory_model: MemoryModel, vce_triple: vce?, \
+                sym_name: name?")
         .regions("body: block")
-        .is(Traits::ISOLATED.union(Traits::SYMBOL_TABLE).union(Traits::NO_TERMINATOR).union(Traits::NO_REGION_ARGUMENTS))
+        .is(Traits::ISOLATED.union(Traits::SYMBOL_TABLE))
+        .is(Traits::NO_TERMINATOR.union(Traits::NO_REGION_ARGUMENTS))
         .format("custom<SpirvModule> attr-dict-with-keyword $body");
     FUNC "spirv.func" = Structural => op()
-        .attrs("function_type: function-type, arg_attrs: [dictionary]?, res_attrs: [dictionary]?, sym_name: name, \
-                function_control: FunctionControl")
+        .attrs("function_type: function-type, arg_attrs: [dictionary]?, res_attrs: [dictionary]?, \
+                sym_name: name, function_control: FunctionControl")
         .regions("body")
         .is(Traits::ISOLATED.union(Traits::SYMBOL).union(Traits::FUNCTION))
         .format("custom<SpirvFunction>");
     GLOBALVARIABLE "spirv.GlobalVariable" = Structural => declaration()
-        .attrs("type: type, sym_name: name, initializer: flat-symbol?, location: i32?, binding: i32?, \
-                descriptor_set: i32?, built_in: string?")
-        .format("$sym_name (`initializer` `(` $initializer^ `)`)? custom<SpirvBinding> attr-dict `:` $type");
+        .attrs("type: type, sym_name: name, initializer: flat-symbol?, location: i32?, \
+                binding: i32?, descriptor_set: i32?, built_in: string?")
+        .format("$sym_name (`initializer` `(` $initializer^ `)`)? custom<SpirvBinding> attr-dict \
+                 `:` $type");
     SPECCONSTANT "spirv.SpecConstant" = Structural => declaration()
         .attrs("sym_name: name, default_value: typed")
         .format("$sym_name custom<SpirvSpecId> `=` $default_value");
@@ -189,8 +234,14 @@ instructions! {
         .results("reference: any")
         .attrs("spec_const: flat-symbol")
         .format("$spec_const attr-dict `:` type($reference)");
-    CONSTANT "spirv.Constant" = Structural => pure().results("constant: any").attrs("value: any").is(Traits::CONSTANT).format("custom<SpirvConstant>");
-    UNDEF "spirv.Undef" = Structural => pure().results("result: any").format("attr-dict `:` type($result)");
+    CONSTANT "spirv.Constant" = Structural => pure()
+        .results("constant: any")
+        .attrs("value: any")
+        .is(Traits::CONSTANT)
+        .format("custom<SpirvConstant>");
+    UNDEF "spirv.Undef" = Structural => pure()
+        .results("result: any")
+        .format("attr-dict `:` type($result)");
     VARIABLE "spirv.Variable" = Structural => op()
         .operands("initializer: any?")
         .results("pointer: spirv-pointer")
@@ -228,7 +279,9 @@ instructions! {
         .format("$selector `:` type($selector) `,` custom<SwitchSuccessors> attr-dict");
     RETURN "spirv.Return" = Core(Op::Return) => terminator();
     UNREACHABLE "spirv.Unreachable" = Core(Op::Unreachable) => terminator();
-    RETURNVALUE "spirv.ReturnValue" = Core(Op::ReturnValue) => terminator().operands("value: any").format("$value attr-dict `:` type($value)");
+    RETURNVALUE "spirv.ReturnValue" = Core(Op::ReturnValue) => terminator()
+        .operands("value: any")
+        .format("$value attr-dict `:` type($value)");
     FUNCTIONCALL "spirv.FunctionCall" = Structural => op()
         .operands("arguments: any*")
         .results("return_value: any?")
@@ -240,7 +293,8 @@ instructions! {
         .operands("base_ptr: spirv-pointer, indices: any-int*")
         .results("component_ptr: spirv-pointer")
         .is(Traits::VIEW)
-        .format("$base_ptr `[` $indices `]` attr-dict `:` type($base_ptr) `,` type($indices) `->` type($component_ptr)");
+        .format("$base_ptr `[` $indices `]` attr-dict `:` type($base_ptr) `,` type($indices) `->` \
+                 type($component_ptr)");
     LOAD "spirv.Load" = Core(Op::Load) => op()
         .operands("ptr: spirv-pointer")
         .results("value: pointee(ptr)")
@@ -265,7 +319,8 @@ instructions! {
     EXT_ATOMICFADD "spirv.EXT.AtomicFAdd" = Core(Op::AtomicFAddEXT) => atomic();
     ATOMICIINCREMENT "spirv.AtomicIIncrement" = Core(Op::AtomicIIncrement) => bare_atomic();
     ATOMICIDECREMENT "spirv.AtomicIDecrement" = Core(Op::AtomicIDecrement) => bare_atomic();
-    ATOMICCOMPAREEXCHANGE "spirv.AtomicCompareExchange" = Core(Op::AtomicCompareExchange) => compare_exchange();
+    ATOMICCOMPAREEXCHANGE "spirv.AtomicCompareExchange" = Core(Op::AtomicCompareExchange)
+        => compare_exchange();
     CONTROLBARRIER "spirv.ControlBarrier" = Core(Op::ControlBarrier) => op()
         .attrs("execution_scope: Scope, memory_scope: Scope, memory_semantics: MemorySemantics")
         .is(Traits::CONVERGENT)
@@ -299,7 +354,8 @@ instructions! {
     UMULEXTENDED "spirv.UMulExtended" = Core(Op::UMulExtended) => extended();
     BITFIELDINSERT "spirv.BitFieldInsert" = Core(Op::BitFieldInsert) => bit_field()
         .operands("base: any-int-like, insert: same(base), offset: any-int, count: any-int")
-        .format("$base `,` $insert `,` $offset `,` $count attr-dict `:` type($base) `,` type($offset) `,` type($count)");
+        .format("$base `,` $insert `,` $offset `,` $count attr-dict `:` type($base) `,` \
+                 type($offset) `,` type($count)");
     BITFIELDSEXTRACT "spirv.BitFieldSExtract" = Core(Op::BitFieldSExtract) => bit_field();
     BITFIELDUEXTRACT "spirv.BitFieldUExtract" = Core(Op::BitFieldUExtract) => bit_field();
     IEQUAL "spirv.IEqual" = Core(Op::IEqual) => comparison(INTS);
@@ -326,27 +382,36 @@ instructions! {
     FORDLESSTHAN "spirv.FOrdLessThan" = Core(Op::FOrdLessThan) => comparison(FLOATS);
     FORDLESSTHANEQUAL "spirv.FOrdLessThanEqual" = Core(Op::FOrdLessThanEqual) => comparison(FLOATS);
     FORDGREATERTHAN "spirv.FOrdGreaterThan" = Core(Op::FOrdGreaterThan) => comparison(FLOATS);
-    FORDGREATERTHANEQUAL "spirv.FOrdGreaterThanEqual" = Core(Op::FOrdGreaterThanEqual) => comparison(FLOATS);
+    FORDGREATERTHANEQUAL "spirv.FOrdGreaterThanEqual" = Core(Op::FOrdGreaterThanEqual)
+        => comparison(FLOATS);
     FUNORDEQUAL "spirv.FUnordEqual" = Core(Op::FUnordEqual) => comparison(FLOATS);
     FUNORDNOTEQUAL "spirv.FUnordNotEqual" = Core(Op::FUnordNotEqual) => comparison(FLOATS);
     FUNORDLESSTHAN "spirv.FUnordLessThan" = Core(Op::FUnordLessThan) => comparison(FLOATS);
-    FUNORDLESSTHANEQUAL "spirv.FUnordLessThanEqual" = Core(Op::FUnordLessThanEqual) => comparison(FLOATS);
+    FUNORDLESSTHANEQUAL "spirv.FUnordLessThanEqual" = Core(Op::FUnordLessThanEqual)
+        => comparison(FLOATS);
     FUNORDGREATERTHAN "spirv.FUnordGreaterThan" = Core(Op::FUnordGreaterThan) => comparison(FLOATS);
-    FUNORDGREATERTHANEQUAL "spirv.FUnordGreaterThanEqual" = Core(Op::FUnordGreaterThanEqual) => comparison(FLOATS);
+    FUNORDGREATERTHANEQUAL "spirv.FUnordGreaterThanEqual" = Core(Op::FUnordGreaterThanEqual)
+        => comparison(FLOATS);
     ISNAN "spirv.IsNan" = Core(Op::IsNan) => unary(FLOAT).results("result: bool(operand)");
     ISINF "spirv.IsInf" = Core(Op::IsInf) => unary(FLOAT).results("result: bool(operand)");
 
     // Booleans and conversions.
-    LOGICALAND "spirv.LogicalAnd" = Core(Op::LogicalAnd) => comparison("operand1: i1-like, operand2: same(operand1)");
-    LOGICALOR "spirv.LogicalOr" = Core(Op::LogicalOr) => comparison("operand1: i1-like, operand2: same(operand1)");
-    LOGICALEQUAL "spirv.LogicalEqual" = Core(Op::LogicalEqual) => comparison("operand1: i1-like, operand2: same(operand1)");
-    LOGICALNOTEQUAL "spirv.LogicalNotEqual" = Core(Op::LogicalNotEqual) => comparison("operand1: i1-like, operand2: same(operand1)");
+    LOGICALAND "spirv.LogicalAnd" = Core(Op::LogicalAnd)
+        => comparison("operand1: i1-like, operand2: same(operand1)");
+    LOGICALOR "spirv.LogicalOr" = Core(Op::LogicalOr)
+        => comparison("operand1: i1-like, operand2: same(operand1)");
+    LOGICALEQUAL "spirv.LogicalEqual" = Core(Op::LogicalEqual)
+        => comparison("operand1: i1-like, operand2: same(operand1)");
+    LOGICALNOTEQUAL "spirv.LogicalNotEqual" = Core(Op::LogicalNotEqual)
+        => comparison("operand1: i1-like, operand2: same(operand1)");
     LOGICALNOT "spirv.LogicalNot" = Core(Op::LogicalNot) => unary("operand: i1-like");
     SELECT "spirv.Select" = Core(Op::Select) => pure()
         .operands("condition: i1-like, true_value: same(result), false_value: same(result)")
         .results("result: any")
-        .format("$condition `,` $true_value `,` $false_value attr-dict `:` type($condition) `,` type($result)");
-    BITCAST "spirv.Bitcast" = Core(Op::Bitcast) => cast("operand: any-int-like|float-like", "result: any-int-like|float-like");
+        .format("$condition `,` $true_value `,` $false_value attr-dict `:` type($condition) `,` \
+                 type($result)");
+    BITCAST "spirv.Bitcast" = Core(Op::Bitcast) => cast("operand: any-int-like|float-like",
+        "result: any-int-like|float-like");
     SCONVERT "spirv.SConvert" = Core(Op::SConvert) => cast(INT, "result: any-int-like");
     UCONVERT "spirv.UConvert" = Core(Op::UConvert) => cast(INT, "result: any-int-like");
     CONVERTSTOF "spirv.ConvertSToF" = Core(Op::ConvertSToF) => cast(INT, "result: float-like");
@@ -364,12 +429,14 @@ instructions! {
         .operands("composite: any")
         .results("component: any")
         .attrs("indices: [i32]")
-        .format("$composite custom<SpirvIndices> attr-dict `:` type($composite) custom<SpirvComponent>");
+        .format("$composite custom<SpirvIndices> attr-dict `:` type($composite) \
+                 custom<SpirvComponent>");
     COMPOSITEINSERT "spirv.CompositeInsert" = Core(Op::CompositeInsert) => pure()
         .operands("object: any, composite: any")
         .results("result: same(composite)")
         .attrs("indices: [i32]")
-        .format("$object `,` $composite custom<SpirvIndices> attr-dict `:` type($object) `into` type($composite)");
+        .format("$object `,` $composite custom<SpirvIndices> attr-dict `:` type($object) `into` \
+                 type($composite)");
     VECTOREXTRACTDYNAMIC "spirv.VectorExtractDynamic" = Core(Op::VectorExtractDynamic) => pure()
         .operands("vector: vector, index: any-int")
         .results("result: element(vector)")
@@ -377,12 +444,14 @@ instructions! {
     VECTORINSERTDYNAMIC "spirv.VectorInsertDynamic" = Core(Op::VectorInsertDynamic) => pure()
         .operands("vector: vector, component: element(vector), index: any-int")
         .results("result: same(vector)")
-        .format("$component `,` $vector `[` $index `]` attr-dict `:` type($vector) `,` type($index)");
+        .format("$component `,` $vector `[` $index `]` attr-dict `:` type($vector) `,` \
+                 type($index)");
     VECTORSHUFFLE "spirv.VectorShuffle" = Core(Op::VectorShuffle) => pure()
         .operands("vector1: vector, vector2: vector")
         .results("result: vector")
         .attrs("components: [i32]")
-        .format("attr-dict $components $vector1 `,` $vector2 `:` type($vector1) `,` type($vector2) `->` type($result)");
+        .format("attr-dict $components $vector1 `,` $vector2 `:` type($vector1) `,` type($vector2) \
+                 `->` type($result)");
     DOT "spirv.Dot" = Core(Op::Dot) => pure()
         .operands("vector1: vector, vector2: same(vector1)")
         .results("result: element(vector1)")
@@ -395,45 +464,80 @@ instructions! {
         .operands("matrix: any, scalar: float")
         .results("result: same(matrix)")
         .format("$matrix `,` $scalar attr-dict `:` type($matrix) `,` type($scalar)");
-    MATRIXTIMESVECTOR "spirv.MatrixTimesVector" = Core(Op::MatrixTimesVector) => mixed("lhs: any, rhs: any");
-    VECTORTIMESMATRIX "spirv.VectorTimesMatrix" = Core(Op::VectorTimesMatrix) => mixed("lhs: any, rhs: any");
-    MATRIXTIMESMATRIX "spirv.MatrixTimesMatrix" = Core(Op::MatrixTimesMatrix) => mixed("lhs: any, rhs: any");
+    MATRIXTIMESVECTOR "spirv.MatrixTimesVector" = Core(Op::MatrixTimesVector)
+        => mixed("lhs: any, rhs: any");
+    VECTORTIMESMATRIX "spirv.VectorTimesMatrix" = Core(Op::VectorTimesMatrix)
+        => mixed("lhs: any, rhs: any");
+    MATRIXTIMESMATRIX "spirv.MatrixTimesMatrix" = Core(Op::MatrixTimesMatrix)
+        => mixed("lhs: any, rhs: any");
     TRANSPOSE "spirv.Transpose" = Core(Op::Transpose) => mixed("matrix: any");
 
     // Subgroups.
-    GROUPNONUNIFORMELECT "spirv.GroupNonUniformElect" = Core(Op::GroupNonUniformElect) => subgroup().results("result: i1").format("$execution_scope attr-dict `:` type($result)");
-    GROUPNONUNIFORMALL "spirv.GroupNonUniformAll" = Core(Op::GroupNonUniformAll) => vote("result: i1");
-    GROUPNONUNIFORMANY "spirv.GroupNonUniformAny" = Core(Op::GroupNonUniformAny) => vote("result: i1");
-    GROUPNONUNIFORMBALLOT "spirv.GroupNonUniformBallot" = Core(Op::GroupNonUniformBallot) => vote("result: vector");
-    GROUPNONUNIFORMALLEQUAL "spirv.GroupNonUniformAllEqual" = Core(Op::GroupNonUniformAllEqual) => inquiry("result: i1");
-    GROUPNONUNIFORMBALLOTFINDLSB "spirv.GroupNonUniformBallotFindLSB" = Core(Op::GroupNonUniformBallotFindLSB) => inquiry("result: any-int");
-    GROUPNONUNIFORMBALLOTFINDMSB "spirv.GroupNonUniformBallotFindMSB" = Core(Op::GroupNonUniformBallotFindMSB) => inquiry("result: any-int");
-    GROUPNONUNIFORMBALLOTBITCOUNT "spirv.GroupNonUniformBallotBitCount" = Core(Op::GroupNonUniformBallotBitCount) => inquiry("result: any-int")
+    GROUPNONUNIFORMELECT "spirv.GroupNonUniformElect" = Core(Op::GroupNonUniformElect) => subgroup()
+        .results("result: i1")
+        .format("$execution_scope attr-dict `:` type($result)");
+    GROUPNONUNIFORMALL "spirv.GroupNonUniformAll" = Core(Op::GroupNonUniformAll)
+        => vote("result: i1");
+    GROUPNONUNIFORMANY "spirv.GroupNonUniformAny" = Core(Op::GroupNonUniformAny)
+        => vote("result: i1");
+    GROUPNONUNIFORMBALLOT "spirv.GroupNonUniformBallot" = Core(Op::GroupNonUniformBallot)
+        => vote("result: vector");
+    GROUPNONUNIFORMALLEQUAL "spirv.GroupNonUniformAllEqual" = Core(Op::GroupNonUniformAllEqual)
+        => inquiry("result: i1");
+    GROUPNONUNIFORMBALLOTFINDLSB "spirv.GroupNonUniformBallotFindLSB"
+        = Core(Op::GroupNonUniformBallotFindLSB) => inquiry("result: any-int");
+    GROUPNONUNIFORMBALLOTFINDMSB "spirv.GroupNonUniformBallotFindMSB"
+        = Core(Op::GroupNonUniformBallotFindMSB) => inquiry("result: any-int");
+    GROUPNONUNIFORMBALLOTBITCOUNT "spirv.GroupNonUniformBallotBitCount"
+        = Core(Op::GroupNonUniformBallotBitCount) => inquiry("result: any-int")
         .attrs(GROUP_OPERATION)
-        .format("$execution_scope $group_operation $value attr-dict `:` type($value) `->` type($result)");
-    GROUPNONUNIFORMBROADCAST "spirv.GroupNonUniformBroadcast" = Core(Op::GroupNonUniformBroadcast) => exchange();
-    GROUPNONUNIFORMSHUFFLE "spirv.GroupNonUniformShuffle" = Core(Op::GroupNonUniformShuffle) => exchange();
-    GROUPNONUNIFORMSHUFFLEXOR "spirv.GroupNonUniformShuffleXor" = Core(Op::GroupNonUniformShuffleXor) => exchange();
-    GROUPNONUNIFORMSHUFFLEUP "spirv.GroupNonUniformShuffleUp" = Core(Op::GroupNonUniformShuffleUp) => exchange();
-    GROUPNONUNIFORMSHUFFLEDOWN "spirv.GroupNonUniformShuffleDown" = Core(Op::GroupNonUniformShuffleDown) => exchange();
-    GROUPNONUNIFORMQUADSWAP "spirv.GroupNonUniformQuadSwap" = Core(Op::GroupNonUniformQuadSwap) => exchange()
+        .format("$execution_scope $group_operation $value attr-dict `:` type($value) `->` \
+                 type($result)");
+    GROUPNONUNIFORMBROADCAST "spirv.GroupNonUniformBroadcast" = Core(Op::GroupNonUniformBroadcast)
+        => exchange();
+    GROUPNONUNIFORMSHUFFLE "spirv.GroupNonUniformShuffle" = Core(Op::GroupNonUniformShuffle)
+        => exchange();
+    GROUPNONUNIFORMSHUFFLEXOR "spirv.GroupNonUniformShuffleXor"
+        = Core(Op::GroupNonUniformShuffleXor) => exchange();
+    GROUPNONUNIFORMSHUFFLEUP "spirv.GroupNonUniformShuffleUp" = Core(Op::GroupNonUniformShuffleUp)
+        => exchange();
+    GROUPNONUNIFORMSHUFFLEDOWN "spirv.GroupNonUniformShuffleDown"
+        = Core(Op::GroupNonUniformShuffleDown) => exchange();
+    GROUPNONUNIFORMQUADSWAP "spirv.GroupNonUniformQuadSwap" = Core(Op::GroupNonUniformQuadSwap)
+        => exchange()
         .format("$execution_scope $value $id attr-dict `:` type($value) `,` type($id)");
-    GROUPNONUNIFORMIADD "spirv.GroupNonUniformIAdd" = Core(Op::GroupNonUniformIAdd) => reduction(REDUCED_INT);
-    GROUPNONUNIFORMIMUL "spirv.GroupNonUniformIMul" = Core(Op::GroupNonUniformIMul) => reduction(REDUCED_INT);
-    GROUPNONUNIFORMSMIN "spirv.GroupNonUniformSMin" = Core(Op::GroupNonUniformSMin) => reduction(REDUCED_INT);
-    GROUPNONUNIFORMSMAX "spirv.GroupNonUniformSMax" = Core(Op::GroupNonUniformSMax) => reduction(REDUCED_INT);
-    GROUPNONUNIFORMUMIN "spirv.GroupNonUniformUMin" = Core(Op::GroupNonUniformUMin) => reduction(REDUCED_INT);
-    GROUPNONUNIFORMUMAX "spirv.GroupNonUniformUMax" = Core(Op::GroupNonUniformUMax) => reduction(REDUCED_INT);
-    GROUPNONUNIFORMBITWISEAND "spirv.GroupNonUniformBitwiseAnd" = Core(Op::GroupNonUniformBitwiseAnd) => reduction(REDUCED_INT);
-    GROUPNONUNIFORMBITWISEOR "spirv.GroupNonUniformBitwiseOr" = Core(Op::GroupNonUniformBitwiseOr) => reduction(REDUCED_INT);
-    GROUPNONUNIFORMBITWISEXOR "spirv.GroupNonUniformBitwiseXor" = Core(Op::GroupNonUniformBitwiseXor) => reduction(REDUCED_INT);
-    GROUPNONUNIFORMFADD "spirv.GroupNonUniformFAdd" = Core(Op::GroupNonUniformFAdd) => reduction(REDUCED_FLOAT);
-    GROUPNONUNIFORMFMUL "spirv.GroupNonUniformFMul" = Core(Op::GroupNonUniformFMul) => reduction(REDUCED_FLOAT);
-    GROUPNONUNIFORMFMIN "spirv.GroupNonUniformFMin" = Core(Op::GroupNonUniformFMin) => reduction(REDUCED_FLOAT);
-    GROUPNONUNIFORMFMAX "spirv.GroupNonUniformFMax" = Core(Op::GroupNonUniformFMax) => reduction(REDUCED_FLOAT);
-    GROUPNONUNIFORMLOGICALAND "spirv.GroupNonUniformLogicalAnd" = Core(Op::GroupNonUniformLogicalAnd) => reduction(REDUCED_BOOL);
-    GROUPNONUNIFORMLOGICALOR "spirv.GroupNonUniformLogicalOr" = Core(Op::GroupNonUniformLogicalOr) => reduction(REDUCED_BOOL);
-    GROUPNONUNIFORMLOGICALXOR "spirv.GroupNonUniformLogicalXor" = Core(Op::GroupNonUniformLogicalXor) => reduction(REDUCED_BOOL);
+    GROUPNONUNIFORMIADD "spirv.GroupNonUniformIAdd" = Core(Op::GroupNonUniformIAdd)
+        => reduction(REDUCED_INT);
+    GROUPNONUNIFORMIMUL "spirv.GroupNonUniformIMul" = Core(Op::GroupNonUniformIMul)
+        => reduction(REDUCED_INT);
+    GROUPNONUNIFORMSMIN "spirv.GroupNonUniformSMin" = Core(Op::GroupNonUniformSMin)
+        => reduction(REDUCED_INT);
+    GROUPNONUNIFORMSMAX "spirv.GroupNonUniformSMax" = Core(Op::GroupNonUniformSMax)
+        => reduction(REDUCED_INT);
+    GROUPNONUNIFORMUMIN "spirv.GroupNonUniformUMin" = Core(Op::GroupNonUniformUMin)
+        => reduction(REDUCED_INT);
+    GROUPNONUNIFORMUMAX "spirv.GroupNonUniformUMax" = Core(Op::GroupNonUniformUMax)
+        => reduction(REDUCED_INT);
+    GROUPNONUNIFORMBITWISEAND "spirv.GroupNonUniformBitwiseAnd"
+        = Core(Op::GroupNonUniformBitwiseAnd) => reduction(REDUCED_INT);
+    GROUPNONUNIFORMBITWISEOR "spirv.GroupNonUniformBitwiseOr" = Core(Op::GroupNonUniformBitwiseOr)
+        => reduction(REDUCED_INT);
+    GROUPNONUNIFORMBITWISEXOR "spirv.GroupNonUniformBitwiseXor"
+        = Core(Op::GroupNonUniformBitwiseXor) => reduction(REDUCED_INT);
+    GROUPNONUNIFORMFADD "spirv.GroupNonUniformFAdd" = Core(Op::GroupNonUniformFAdd)
+        => reduction(REDUCED_FLOAT);
+    GROUPNONUNIFORMFMUL "spirv.GroupNonUniformFMul" = Core(Op::GroupNonUniformFMul)
+        => reduction(REDUCED_FLOAT);
+    GROUPNONUNIFORMFMIN "spirv.GroupNonUniformFMin" = Core(Op::GroupNonUniformFMin)
+        => reduction(REDUCED_FLOAT);
+    GROUPNONUNIFORMFMAX "spirv.GroupNonUniformFMax" = Core(Op::GroupNonUniformFMax)
+        => reduction(REDUCED_FLOAT);
+    GROUPNONUNIFORMLOGICALAND "spirv.GroupNonUniformLogicalAnd"
+        = Core(Op::GroupNonUniformLogicalAnd) => reduction(REDUCED_BOOL);
+    GROUPNONUNIFORMLOGICALOR "spirv.GroupNonUniformLogicalOr" = Core(Op::GroupNonUniformLogicalOr)
+        => reduction(REDUCED_BOOL);
+    GROUPNONUNIFORMLOGICALXOR "spirv.GroupNonUniformLogicalXor"
+        = Core(Op::GroupNonUniformLogicalXor) => reduction(REDUCED_BOOL);
 
     // GLSL.std.450.
     GL_FABS "spirv.GL.FAbs" = Gl(GlOp::FAbs) => unary(FLOAT);
@@ -478,10 +582,13 @@ instructions! {
     GL_UMAX "spirv.GL.UMax" = Gl(GlOp::UMax) => binary(INTS);
     GL_FMA "spirv.GL.Fma" = Gl(GlOp::Fma) => ternary(THREE_FLOATS);
     GL_FCLAMP "spirv.GL.FClamp" = Gl(GlOp::FClamp) => ternary(THREE_FLOATS);
-    GL_SCLAMP "spirv.GL.SClamp" = Gl(GlOp::SClamp) => ternary("x: any-int-like, y: same(x), z: same(x)");
-    GL_UCLAMP "spirv.GL.UClamp" = Gl(GlOp::UClamp) => ternary("x: any-int-like, y: same(x), z: same(x)");
+    GL_SCLAMP "spirv.GL.SClamp" = Gl(GlOp::SClamp)
+        => ternary("x: any-int-like, y: same(x), z: same(x)");
+    GL_UCLAMP "spirv.GL.UClamp" = Gl(GlOp::UClamp)
+        => ternary("x: any-int-like, y: same(x), z: same(x)");
     GL_FMIX "spirv.GL.FMix" = Gl(GlOp::FMix) => ternary(THREE_FLOATS)
-        .format("attr-dict $x `:` type($x) `,` $y `:` type($y) `,` $z `:` type($z) `->` type($result)");
+        .format("attr-dict $x `:` type($x) `,` $y `:` type($y) `,` $z `:` type($z) `->` \
+                 type($result)");
     GL_LDEXP "spirv.GL.Ldexp" = Gl(GlOp::Ldexp) => pure()
         .operands("x: float-like, exp: any-int-like")
         .results("y: same(x)")
@@ -495,16 +602,21 @@ instructions! {
     GL_UNPACKSNORM4X8 "spirv.GL.UnpackSnorm4x8" = Gl(GlOp::UnpackSnorm4x8) => mixed(INT);
 
     // What shaders use and MLIR 22's dialect lacks. Only the deserializer makes these.
-    ARRAYLENGTH "spirv.ArrayLength" = Core(Op::ArrayLength) => mixed("structure: spirv-pointer").attrs("member: i32");
+    ARRAYLENGTH "spirv.ArrayLength" = Core(Op::ArrayLength) => mixed("structure: spirv-pointer")
+        .attrs("member: i32");
     ATOMICLOAD "spirv.AtomicLoad" = Core(Op::AtomicLoad) => bare_atomic();
     ATOMICSTORE "spirv.AtomicStore" = Core(Op::AtomicStore) => atomic().results("");
     ANY "spirv.Any" = Core(Op::Any) => mixed("vector: i1-like");
     ALL "spirv.All" = Core(Op::All) => mixed("vector: i1-like");
     OUTERPRODUCT "spirv.OuterProduct" = Core(Op::OuterProduct) => mixed("lhs: vector, rhs: vector");
-    GROUPNONUNIFORMBROADCASTFIRST "spirv.GroupNonUniformBroadcastFirst" = Core(Op::GroupNonUniformBroadcastFirst) => inquiry("result: same(value)");
-    GROUPNONUNIFORMQUADBROADCAST "spirv.GroupNonUniformQuadBroadcast" = Core(Op::GroupNonUniformQuadBroadcast) => exchange();
-    GROUPNONUNIFORMINVERSEBALLOT "spirv.GroupNonUniformInverseBallot" = Core(Op::GroupNonUniformInverseBallot) => inquiry("result: i1");
-    GROUPNONUNIFORMBALLOTBITEXTRACT "spirv.GroupNonUniformBallotBitExtract" = Core(Op::GroupNonUniformBallotBitExtract)
+    GROUPNONUNIFORMBROADCASTFIRST "spirv.GroupNonUniformBroadcastFirst"
+        = Core(Op::GroupNonUniformBroadcastFirst) => inquiry("result: same(value)");
+    GROUPNONUNIFORMQUADBROADCAST "spirv.GroupNonUniformQuadBroadcast"
+        = Core(Op::GroupNonUniformQuadBroadcast) => exchange();
+    GROUPNONUNIFORMINVERSEBALLOT "spirv.GroupNonUniformInverseBallot"
+        = Core(Op::GroupNonUniformInverseBallot) => inquiry("result: i1");
+    GROUPNONUNIFORMBALLOTBITEXTRACT "spirv.GroupNonUniformBallotBitExtract"
+        = Core(Op::GroupNonUniformBallotBitExtract)
         => exchange().results("result: i1");
     COPYLOGICAL "spirv.CopyLogical" = Core(Op::CopyLogical) => mixed("operand: any");
     QUANTIZETOF16 "spirv.QuantizeToF16" = Core(Op::QuantizeToF16) => unary(FLOAT);
@@ -520,7 +632,8 @@ instructions! {
     GL_SMOOTHSTEP "spirv.GL.SmoothStep" = Gl(GlOp::SmoothStep) => ternary(THREE_FLOATS);
     GL_NCLAMP "spirv.GL.NClamp" = Gl(GlOp::NClamp) => ternary(THREE_FLOATS);
     GL_FACEFORWARD "spirv.GL.FaceForward" = Gl(GlOp::FaceForward) => ternary(THREE_FLOATS);
-    GL_REFRACT "spirv.GL.Refract" = Gl(GlOp::Refract) => mixed("incident: float-like, normal: same(incident), eta: float");
+    GL_REFRACT "spirv.GL.Refract" = Gl(GlOp::Refract)
+        => mixed("incident: float-like, normal: same(incident), eta: float");
     GL_DETERMINANT "spirv.GL.Determinant" = Gl(GlOp::Determinant) => mixed("matrix: any");
     GL_MATRIXINVERSE "spirv.GL.MatrixInverse" = Gl(GlOp::MatrixInverse) => mixed("matrix: any");
     GL_MODFSTRUCT "spirv.GL.ModfStruct" = Gl(GlOp::ModfStruct) => mixed(FLOAT);

@@ -1,10 +1,10 @@
 //! The rules of the `vector` ops that work on memory.
 
-use crate::dialects::memref::rules::index_count;
 use super::rules::shape;
-use crate::verify::{Check, all_distinct, ensure};
 use crate::affine::AffineExpr;
+use crate::dialects::memref::rules::index_count;
 use crate::dialects::vector;
+use crate::verify::{Check, all_distinct, ensure};
 use crate::{Result, Type};
 
 /// The vector that is read or written.

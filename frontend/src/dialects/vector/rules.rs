@@ -1,11 +1,11 @@
 //! The rules of the `vector` ops that work on values.
 
-use crate::verify::{Check, all_distinct, ensure};
 use crate::affine::AffineExpr;
 use crate::attr::DYNAMIC;
 use crate::dialects::vector;
 use crate::enums::{CombiningKind, IteratorType, Punctuation};
 use crate::types::VectorType;
+use crate::verify::{Check, all_distinct, ensure};
 use crate::{Attr, Result, Type};
 
 /// The position that stands for a poison lane.
@@ -25,7 +25,8 @@ fn expect_shape(c: &Check, field: &str, wanted: impl IntoIterator<Item = i64>) -
     ensure!(
         c,
         is_value && shape(ty) == wanted && ty.element() == element,
-        "needs '{field}' to have the shape {wanted:?} and elements of type '{element}', but it is '{ty}'"
+        "needs '{field}' to have the shape {wanted:?} and elements of type '{element}', \
+         but it is '{ty}'"
     );
     Ok(())
 }

@@ -46,7 +46,8 @@ pub fn parse(p: &mut Parser, name: &str) -> Result<Option<Type>> {
         "struct" => structure,
         _ => {
             return Err(p.error(format!(
-                "{UNKNOWN} '{name}': those of compute shaders are array, rtarray, matrix, ptr and struct"
+                "{UNKNOWN} '{name}': those of compute shaders are array, rtarray, matrix, \
+                 ptr and struct"
             )));
         }
     };
