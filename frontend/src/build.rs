@@ -3,6 +3,7 @@
 mod arith;
 mod composite;
 mod control;
+mod kernel;
 mod loops;
 mod memory;
 

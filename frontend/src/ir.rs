@@ -308,6 +308,10 @@ impl Ir {
         values.iter().map(|&value| self.ty(value)).collect()
     }
 
+    pub fn result_types(&self, op: Op) -> Vec<Type> {
+        self.results(op).map(|result| self.ty(result)).collect()
+    }
+
     pub fn def(&self, value: Value) -> ValueDef {
         self.values[value].def
     }

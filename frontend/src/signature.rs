@@ -8,7 +8,7 @@
 //! |---|---|
 //! | Operand, result | See [`Constraint`] |
 //! | Attribute | See [`AttrKind`]. `name: kind = value` gives it a default |
-//! | Region | `block` for one, `block?` for at most one, `blocks` for at least one, or none for any |
+//! | Region | `block` for one, `block?` for at most one, `blocks` for at least one, else any |
 //! | Successor | None |
 
 mod attr_kind;

@@ -4,9 +4,7 @@
 mod device_spec;
 mod flag;
 
-use std::sync::Arc;
-
-use gangplank_abi::{Capability, ResourceLimits, SpirvVersion, Target, TargetEnv};
+use gangplank_abi::{ResourceLimits, Target, TargetEnv};
 
 pub use self::flag::parse;
 use crate::attr::{RecordDef, TargetEnvAttr, Vce};

@@ -4,11 +4,7 @@
 //! a pass can write the general formula, and then ask `constant_int` whether it came out static.
 //! Float ops are built as they are asked for.
 
-use std::sync::Arc;
-
-use gangplank_abi::Expr;
-
-use crate::dialects::{arith, gangplank};
+use crate::dialects::arith;
 use crate::enums::{FloatPredicate, IntPredicate};
 use crate::eval::{Folded, fold};
 use crate::{Attr, Builder, NewOp, OpKind, Type, Value, Values};
@@ -183,16 +179,6 @@ impl Builder<'_> {
                 self.binary(kind, left, right)
             }
         }
-    }
-
-    /// A zero that no compiler can know to be one, since it is a parameter of the kernel. `ty` is
-    /// `i32` or `index`.
-    pub fn opaque_zero(&mut self, ty: Type) -> Value {
-        self.value(
-            NewOp::new(gangplank::PARAMETER)
-                .attr("value", Attr::Expr(Arc::new(Expr::Const(0))))
-                .result(ty),
-        )
     }
 
     fn fold_or_build(&mut self, kind: OpKind, operands: &[Value], ty: Type) -> Value {

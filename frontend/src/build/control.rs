@@ -1,9 +1,15 @@
 //! Structured control flow.
 
-use crate::dialects::scf;
-use crate::{Block, Builder, NewOp, Op, Type, Value, Values};
+use crate::dialects::{cf, scf};
+use crate::{Attr, Block, Builder, NewOp, Op, Type, Value, Values};
 
 impl Builder<'_> {
+    /// A `cf.assert`.
+    pub fn assert_that(&mut self, holds: Value, message: &str) -> Op {
+        let assertion = NewOp::new(cf::ASSERT).operands(&[holds]);
+        self.insert(assertion.attr("msg", Attr::string(message)))
+    }
+
     /// An `scf.if` without results or else branch.
     pub fn when(&mut self, condition: Value, then: impl FnOnce(&mut Builder)) {
         let op = self.insert(NewOp::new(scf::IF).operands(&[condition]).regions(2));
@@ -30,6 +36,19 @@ impl Builder<'_> {
         self.fill_region(op, 0, &[], |b, _| then(b));
         self.fill_region(op, 1, &[], |b, _| otherwise(b));
         self.results(op).collect()
+    }
+
+    /// An `scf.if` with one result.
+    pub fn if_value(
+        &mut self,
+        condition: Value,
+        ty: Type,
+        then: impl FnOnce(&mut Builder) -> Value,
+        otherwise: impl FnOnce(&mut Builder) -> Value,
+    ) -> Value {
+        let then = |b: &mut Builder| Values::from_elem(then(b), 1);
+        let otherwise = |b: &mut Builder| Values::from_elem(otherwise(b), 1);
+        self.if_else(condition, &[ty], then, otherwise)[0]
     }
 
     /// An `scf.for`. `body` gets the induction variable and the carried values, and returns their

@@ -1,7 +1,7 @@
 //! Memory accesses.
 
 use crate::dialects::memref;
-use crate::enums::AddressSpace;
+use crate::enums::{AddressSpace, AtomicRmwKind};
 use crate::{Builder, NewOp, Op, Type, Value, Values};
 
 impl Builder<'_> {
@@ -21,6 +21,20 @@ impl Builder<'_> {
                 .operands(&[value, memref])
                 .operands(indices),
         )
+    }
+
+    /// A `memref.atomic_rmw`, which gives the element that it found.
+    pub fn atomic_rmw(
+        &mut self,
+        kind: AtomicRmwKind,
+        value: Value,
+        memref: Value,
+        indices: &[Value],
+    ) -> Value {
+        let update = NewOp::new(memref::ATOMIC_RMW)
+            .operands(&[value, memref])
+            .operands(indices);
+        self.value(update.attr("kind", kind).result(self.ty(value)))
     }
 
     /// A `memref.alloca` of a static type.

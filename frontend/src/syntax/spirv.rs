@@ -84,7 +84,7 @@ fn cases(p: &mut Printer, name: &'static str) -> Option<String> {
 }
 
 fn print_quoted(p: &mut Printer, name: &'static str) {
-    for cases in cases(p, name) {
+    if let Some(cases) = cases(p, name) {
         p.item(Quoted(&cases));
     }
 }
@@ -172,7 +172,7 @@ fn parse_module(p: &mut Parser, _: Args) -> Result<()> {
 fn print_module(p: &mut Printer, _: Args) {
     p.attr("sym_name");
     for name in ["addressing_model", "memory_model"] {
-        for model in cases(p, name) {
+        if let Some(model) = cases(p, name) {
             p.item(model);
         }
     }
@@ -400,7 +400,7 @@ fn print_extended(p: &mut Printer, _: Args) {
 }
 
 fn print_indices(p: &mut Printer, _: Args) {
-    for indices in p.take("indices") {
+    if let Some(indices) = p.take("indices") {
         p.raw(indices);
     }
 }

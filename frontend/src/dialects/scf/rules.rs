@@ -5,7 +5,7 @@ use std::iter::{once, repeat_n};
 use crate::attr::DYNAMIC;
 use crate::dialects::scf;
 use crate::verify::{Check, all_distinct, ensure};
-use crate::{Attr, Result, Type, Value};
+use crate::{Attr, Result, Type};
 
 /// For an op whose every region yields its results.
 pub(crate) fn branches(c: &Check) -> Result<()> {
