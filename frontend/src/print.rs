@@ -40,6 +40,16 @@ pub fn print_with_source(ir: &Ir, op: Op, options: &PrintOptions, source: &Sourc
     Printer::run(ir, op, options, Some(source))
 }
 
+/// Gives the name that the text of `op` has for each value. It holds until ops are added or moved.
+pub fn value_names(ir: &Ir, op: Op) -> impl Fn(&Ir, Value) -> String + use<> {
+    let names = Names::assign(ir, op, false);
+    move |ir, value| {
+        let mut name = String::new();
+        names.write_value(&mut name, ir, value);
+        name
+    }
+}
+
 /// Its methods are public for the dialects' hand-written syntax.
 pub struct Printer<'a> {
     pub ir: &'a Ir,

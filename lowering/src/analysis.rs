@@ -1,7 +1,8 @@
 //! Facts about the IR that several passes need.
 
-pub(crate) mod address;
+pub(crate) mod alias;
 pub(crate) mod cfg;
+pub(crate) mod dependence;
 pub(crate) mod dependents;
 pub mod device_code;
 pub(crate) mod dims;
@@ -10,7 +11,9 @@ pub(crate) mod graph;
 pub(crate) mod launch_expr;
 mod op_set;
 pub(crate) mod polynomial;
+pub(crate) mod subscripts;
 pub mod target;
+pub(crate) mod variables;
 
 use std::any::Any;
 use std::rc::Rc;

@@ -5,12 +5,10 @@
 //! outcome in compute regions.
 
 mod accumulations;
-mod alias;
 mod atomics;
 mod collisions;
 mod convert;
 pub mod data;
-mod dependence;
 mod launch;
 pub(crate) mod loops;
 mod lost_sums;
@@ -22,10 +20,8 @@ mod recipe;
 mod reductions;
 mod variables;
 
-/// On an op that gives a memref: it is device memory already, so no clause need map it.
-pub const ON_DEVICE: &str = "gangplank.on_device";
+pub use crate::analysis::alias::{ON_DEVICE, VARIABLE};
+
 /// On an op that gives a memref: it is a construct's copy of a scalar, which the host doesn't get
 /// back.
 pub const FIRSTPRIVATE: &str = "gangplank.firstprivate";
-/// On an op that gives a memref: it has no element in common with one that has another name here.
-pub const VARIABLE: &str = "gangplank.variable";

@@ -5,7 +5,7 @@
 
 use crate::manager::Pipeline;
 use crate::{
-    Pass, bounds, directives, kernel, legalize, offload, schedule, to_spirv, transforms,
+    Pass, analysis, bounds, directives, kernel, legalize, offload, schedule, to_spirv, transforms,
     workarounds,
 };
 
@@ -143,6 +143,9 @@ fn standalone() -> Pipeline {
     Pipeline::default()
         .pass(&transforms::dce::PASS)
         .pass(&transforms::symbol_dce::PASS)
+        .pass(&analysis::alias::PASS)
+        .pass(&analysis::subscripts::PASS)
+        .pass(&analysis::dependence::PASS)
 }
 
 /// Every pass once, in the order of its first run.

@@ -4,7 +4,7 @@
 
 use gangplank_abi::entry::{self, Entry};
 use gangplank_frontend::attr::DYNAMIC;
-use gangplank_frontend::dialects::{acc, arith, fortran, func, memref, ub};
+use gangplank_frontend::dialects::{acc, arith, fortran, func, gangplank, memref, ub};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{
     Attr, Builder, Diagnostic, Ir, Loc, NewOp, Op, Position, Result, Type, Value, Values,
@@ -172,8 +172,12 @@ impl Lowering<'_> {
                     .constant_int(operands[1])
                     .and_then(|dimension| one(source.sizes[dimension as usize])));
             }
-            (memref::EXTRACT_ALIGNED_POINTER_AS_INDEX, Some(source)) => {
-                return Ok(one(source.address));
+            (gangplank::OVERLAP, Some(_)) if arrays.contains_key(&operands[1]) => {
+                let [[start, end], [other_start, other_end]] =
+                    [operands[0], operands[1]].map(|it| byte_range(b, it, &arrays[&it]));
+                let starts_in_time = b.cmpi(IntPredicate::Slt, start, other_end);
+                let ends_late_enough = b.cmpi(IntPredicate::Slt, other_start, end);
+                return Ok(one(b.and(starts_in_time, ends_late_enough)));
             }
             (memref::EXTRACT_STRIDED_METADATA, Some(source)) => {
                 let bytes = element_bytes(b, operands[0]);
@@ -352,6 +356,22 @@ fn element(b: &mut Builder, array: &Array, indices: &[Value]) -> Value {
             let distance = b.mul(index, stride);
             b.add(address, distance)
         })
+}
+
+/// The address of the first byte of an array, and of the byte after its last.
+fn byte_range(b: &mut Builder, memref: Value, array: &Array) -> [Value; 2] {
+    let bytes = element_bytes(b, memref);
+    let mut start = array.address;
+    let mut end = b.add(start, bytes);
+    for (&size, &stride) in array.sizes.iter().zip(&array.strides) {
+        let last = b.binary_int(arith::SUBI, size, 1);
+        let reach = b.mul(last, stride);
+        let down = b.binary_int(arith::MINSI, reach, 0);
+        let up = b.binary_int(arith::MAXSI, reach, 0);
+        start = b.add(start, down);
+        end = b.add(end, up);
+    }
+    [start, end]
 }
 
 /// The row-major array that `op` gives. `address` is told its size in bytes.

@@ -141,7 +141,8 @@ ops! { Gangplank;
         .results("result: i1")
         .is(Traits::PURE)
         .format("$memref attr-dict `:` type($memref)");
-    /// Whether two arguments of an offload may have an element in common.
+    /// Whether two memrefs may have an element in common. The host works it out, so in an offload
+    /// they must be arguments.
     OVERLAP "gangplank.overlap" => op()
         .operands("lhs: memref, rhs: memref")
         .results("result: i1")

@@ -51,6 +51,16 @@ impl Ir {
         found
     }
 
+    /// The ops that follow `op` in its block, from the nearest onwards.
+    pub fn ops_after(&self, op: Op) -> impl Iterator<Item = Op> {
+        std::iter::successors(self.next_op(op), |&op| self.next_op(op))
+    }
+
+    /// The ops that precede `op` in its block, from the nearest backwards.
+    pub fn ops_before(&self, op: Op) -> impl Iterator<Item = Op> {
+        std::iter::successors(self.previous_op(op), |&op| self.previous_op(op))
+    }
+
     /// The ops around `op`, from the nearest outwards.
     pub fn ancestors(&self, op: Op) -> impl Iterator<Item = Op> {
         std::iter::successors(self.parent_op(op), |&op| self.parent_op(op))

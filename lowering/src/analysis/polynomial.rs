@@ -18,12 +18,10 @@ pub(crate) struct Polynomial(BTreeMap<Monomial, i64>);
 
 impl Polynomial {
     pub(crate) fn constant(value: i64) -> Self {
-        Self(
-            (value != 0)
-                .then(|| (Monomial::new(), value))
-                .into_iter()
-                .collect(),
-        )
+        match value {
+            0 => Self::default(),
+            _ => Self([(Monomial::new(), value)].into()),
+        }
     }
 
     pub(crate) fn symbol(value: Value) -> Self {
@@ -31,10 +29,8 @@ impl Polynomial {
     }
 
     pub(crate) fn as_constant(&self) -> Option<i64> {
-        self.symbols()
-            .next()
-            .is_none()
-            .then(|| self.0.values().sum())
+        let is_constant = self.symbols().next().is_none();
+        is_constant.then(|| self.0.values().sum())
     }
 
     pub(crate) fn symbols(&self) -> impl Iterator<Item = Value> {
@@ -62,16 +58,18 @@ impl Polynomial {
     }
 
     fn add_term(&mut self, monomial: Monomial, coefficient: i64) -> Option<()> {
-        let sum = self
-            .0
-            .remove(&monomial)
-            .unwrap_or(0)
-            .checked_add(coefficient)?;
-        (monomial.len() <= MAX_DEGREE && self.0.len() < MAX_TERMS).then_some(())?;
-        self.0.extend((sum != 0).then_some((monomial, sum)));
+        let old = self.0.remove(&monomial).unwrap_or(0);
+        let sum = old.checked_add(coefficient)?;
+        if monomial.len() > MAX_DEGREE || self.0.len() >= MAX_TERMS {
+            return None;
+        }
+        if sum != 0 {
+            self.0.insert(monomial, sum);
+        }
         Some(())
     }
 
+    /// `self + factor * other`.
     pub(crate) fn plus(&self, other: &Self, factor: i64) -> Option<Self> {
         let mut sum = self.clone();
         for (monomial, coefficient) in &other.0 {
@@ -86,14 +84,12 @@ impl Polynomial {
 
     pub(crate) fn times(&self, other: &Self) -> Option<Self> {
         let mut product = Self::default();
-        for ((left, a), (right, b)) in self
-            .0
-            .iter()
-            .flat_map(|left| other.0.iter().map(move |right| (left, right)))
-        {
-            let mut monomial: Monomial = left.iter().chain(right).copied().collect();
-            monomial.sort();
-            product.add_term(monomial, a.checked_mul(*b)?)?;
+        for (left, a) in self.terms() {
+            for (right, b) in other.terms() {
+                let mut monomial: Monomial = left.iter().chain(right).copied().collect();
+                monomial.sort();
+                product.add_term(monomial, a.checked_mul(b)?)?;
+            }
         }
         Some(product)
     }
@@ -103,11 +99,8 @@ impl Polynomial {
         let mut slope = Self::default();
         let mut rest = Self::default();
         for (monomial, &coefficient) in &self.0 {
-            let others: Monomial = monomial
-                .iter()
-                .copied()
-                .filter(|&factor| factor != symbol)
-                .collect();
+            let mut others = monomial.clone();
+            others.retain(|factor| *factor != symbol);
             match monomial.len() - others.len() {
                 0 => rest.add_term(others, coefficient)?,
                 1 => slope.add_term(others, coefficient)?,
@@ -117,10 +110,23 @@ impl Polynomial {
         Some((slope, rest))
     }
 
-    /// The same with `value` in place of `symbol`, if it is linear in that.
+    /// The polynomial with `value` in place of `symbol`, if it is linear in that.
     pub(crate) fn with(&self, symbol: Value, value: &Self) -> Option<Self> {
         let (slope, rest) = self.split(symbol)?;
         rest.plus(&slope.times(value)?, 1)
+    }
+
+    /// Spells the polynomial out, as in `1 + 2 * %i`.
+    pub(crate) fn text(&self, name: impl Fn(Value) -> String) -> String {
+        let term = |(symbols, coefficient): (&[Value], i64)| {
+            let mut factors: Vec<String> = symbols.iter().map(|&symbol| name(symbol)).collect();
+            if coefficient != 1 || factors.is_empty() {
+                factors.insert(0, coefficient.to_string());
+            }
+            factors.join(" * ")
+        };
+        let sum = self.terms().map(term).reduce(|sum, it| sum + " + " + &it);
+        sum.unwrap_or("0".into())
     }
 }
 

@@ -1,6 +1,6 @@
 //! Finds the stores with which several iterations of a loop hit the same element of an array.
 //!
-//! The [dependence analysis](super::dependence) proves that they never do. This shows the opposite,
+//! The [dependence analysis](crate::analysis::dependence) proves that they never do. This shows the opposite,
 //! for loops that the source calls independent. It walks the body once, as far as the first trip of
 //! each inner loop, and notes what every value depends on. A subscript that doesn't depend on a
 //! counter is the same for all values of that counter.
@@ -11,7 +11,7 @@ use gangplank_frontend::op_def::AccessKind;
 use gangplank_frontend::{Block, Ir, Op, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::recipe::is_scalar;
+use crate::analysis::variables::is_scalar;
 
 /// What a value depends on: a bit for each counter of the loop, and [`INNER`].
 type Causes = u64;

@@ -1,14 +1,13 @@
 //! The steps from a compute construct to compute regions, which are the same for both dialects.
 
 use gangplank_frontend::diagnostic::Remark;
-use gangplank_frontend::dialects::{Dialect, acc, arith, func, scf};
+use gangplank_frontend::dialects::{Dialect, acc, arith, func, gangplank, scf};
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{
     Builder, Diagnostic, Ir, Mapping, NewOp, Op, OpKind, Position, Result, Traits, Type, Value,
     Values,
 };
 
-use super::alias::test_disjoint;
 use super::nest::Nest;
 use super::plan::{Analysis, plan};
 use super::recipe::yield_at_exits;
@@ -138,8 +137,12 @@ impl Converter<'_> {
         match spare {
             Some(spare) if !disjoint.is_empty() => {
                 let (fallback, ..) = self.on_device(ir, spare, Analysis::Proven)?;
-                let holds = test_disjoint(&mut Builder::before(ir, fallback), &disjoint);
-                choose(ir, holds, scope, fallback);
+                let b = &mut Builder::before(ir, fallback);
+                let overlap = |pair: &[Value; 2]| b.op(gangplank::OVERLAP, pair, Type::I1);
+                let overlaps: Values = disjoint.iter().map(overlap).collect();
+                let any_overlap = b.any(overlaps);
+                let are_disjoint = b.not(any_overlap);
+                choose(ir, are_disjoint, scope, fallback);
                 splice_single_block(ir, fallback);
             }
             Some(spare) => ir.erase(spare),

@@ -7,7 +7,7 @@ use gangplank_frontend::{Ir, Op, Value};
 use indexmap::IndexSet;
 
 use super::nest::{Mode, Nest};
-use super::variables::{is_firstprivate, name_of, update_from};
+use super::variables::{is_firstprivate, update_from};
 use crate::transforms::combiner::Combiner;
 
 pub(super) fn find(ir: &Ir, nest: &Nest, dialect: Dialect) -> Vec<Remark> {
@@ -47,7 +47,7 @@ fn lost_flag(ir: &Ir, nest: &Nest, dialect: Dialect, variable: Value) -> Option<
         return None;
     }
     let store = *later.iter().find(is_conditional)?;
-    let name = name_of(ir, nest, variable)?;
+    let name = nest.name_of(ir, variable)?;
     let clause = copy_clause(dialect, &name);
     let message =
         format!("`{name}` is firstprivate, so what is assigned to it is lost; add `{clause}`");
@@ -87,7 +87,7 @@ fn lost_sum(ir: &Ir, nest: &Nest, dialect: Dialect, variable: Value) -> Option<R
             .get(&op)
             .is_some_and(|about| about.mode == Mode::Independent)
     });
-    let name = name_of(ir, nest, variable);
+    let name = nest.name_of(ir, variable);
     let item = name.as_deref().unwrap_or("...");
     let clause = if is_parallel && !is_reduced {
         format!("reduction({}:{item})", operator(combiner))

@@ -13,9 +13,10 @@ use gangplank_frontend::{
 };
 use rustc_hash::FxHashMap;
 
-use super::recipe::{Recipe, cast_like, cell, is_scalar};
-use super::variables::{is_view_of, name_of, writes};
+use super::recipe::{Recipe, cast_like, cell};
+use crate::analysis::alias::path_to_root;
 use crate::analysis::dims::Dims;
+use crate::analysis::variables::{is_scalar, is_view_of, writes};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Mode {
@@ -215,7 +216,7 @@ impl Nest {
             .names
             .iter()
             .chain([&item.original])
-            .find_map(|&name| name_of(ir, self, name))
+            .find_map(|&name| self.name_of(ir, name))
         {
             self.names.insert(copy, name);
         }
@@ -269,7 +270,7 @@ impl Nest {
             let new = view_again(b, old, &mut mapping);
             b.set_operand(found.op, found.index, new);
         }
-        if let Some(name) = name_of(b, self, variable) {
+        if let Some(name) = self.name_of(b, variable) {
             self.names.insert(copy, name);
         }
         for op in b.collect(owner, |op| {
@@ -279,6 +280,18 @@ impl Nest {
                 reduction.variable = mapping.get(reduction.variable);
             }
         }
+    }
+
+    /// What the source calls `variable`.
+    pub(super) fn name_of(&self, ir: &Ir, variable: Value) -> Option<String> {
+        path_to_root(ir, variable).find_map(|value| {
+            if let Some(name) = self.names.get(&value) {
+                return Some(name.clone());
+            }
+            let name = ir.attr(ir.defining_op(value)?, "name")?;
+            let global = || Some(&**name.as_symbol()?.last()?);
+            name.as_str().or_else(global).map(str::to_owned)
+        })
     }
 
     pub(super) fn reductions(&self, op: Op) -> &[Reduction] {

@@ -15,15 +15,14 @@ use rustc_hash::FxHashSet;
 
 use self::sharing::Sharing;
 use super::accumulations::make_atomic;
-use super::alias::can_test;
-use super::dependence::{Dependences, Obstacle};
+
 use super::launch::Widths;
 use super::loops::{deal, empty_loop, linearize};
 use super::nest::{Loop, Mode, Nest, Reduction, unit, within};
-use super::recipe::is_scalar;
 use super::reductions::Rows;
-use super::variables::name_of;
+use crate::analysis::dependence::{Dependences, Obstacle};
 use crate::analysis::dims::Dims;
+use crate::analysis::variables::is_scalar;
 use crate::transforms::assign_dims::assign_inside;
 use crate::transforms::serialize::serialize;
 use crate::transforms::{canonicalize, licm, mem2reg};
@@ -216,7 +215,7 @@ impl Planner<'_> {
     }
 
     fn name(&self, variable: Value) -> String {
-        match name_of(self.ir, &self.nest, variable) {
+        match self.nest.name_of(self.ir, variable) {
             Some(name) => format!("`{name}`"),
             None if is_scalar(self.ir, variable) => "a scalar without a name".into(),
             None => "an array without a name".into(),
@@ -327,8 +326,10 @@ impl Planner<'_> {
                 Obstacle::Effect(op) => format!(": the order of its `{}` ops matters", ir.name(op)),
                 Obstacle::TooLarge => ": it has too many accesses to analyze".into(),
             })?;
-        let can_guard =
-            |&memref: &Value| !ir.is_defined_inside(memref, scope) && can_test(ir, memref);
+        let can_guard = |&memref: &Value| {
+            let layout = ir.ty(memref).as_memref().and_then(|ty| ty.strided());
+            layout.is_some() && !ir.is_defined_inside(memref, scope)
+        };
         let unguarded = pairs
             .iter()
             .find(|pair| self.analysis != Analysis::Guarded || !pair.iter().all(can_guard));

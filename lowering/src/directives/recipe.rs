@@ -7,6 +7,7 @@ use gangplank_frontend::{
     Value, ValueDef, Values,
 };
 
+use crate::analysis::variables::is_scalar;
 use crate::transforms::combiner::Combiner;
 use crate::transforms::inline::splice_single_block;
 
@@ -344,10 +345,6 @@ fn takes_storage(ir: &Ir, region: Region) -> bool {
     parameters(ir, region)
         .get(1)
         .is_some_and(|&second| ir.ty(second).is_memref())
-}
-
-pub(super) fn is_scalar(ir: &Ir, variable: Value) -> bool {
-    ir.ty(variable).as_memref().is_some_and(|ty| ty.rank() == 0)
 }
 
 /// `value` with the shape of `like`. Layouts may stay different, which loads, stores and copies

@@ -5,11 +5,10 @@ use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::ir::Effects;
 use gangplank_frontend::op_def::AccessKind;
 use gangplank_frontend::{Block, Ir, Op, Traits, Value};
-use indexmap::IndexSet;
 
-use super::alias::origin;
 use super::nest::{Nest, Reduction};
-use super::recipe::{Recipe, is_scalar};
+use super::recipe::Recipe;
+use crate::analysis::variables::{is_plain, is_scalar, users_by_one_name};
 use crate::transforms::combiner::{Combiner, extremes};
 
 /// Of two expressions that are compared.
@@ -44,125 +43,9 @@ pub(super) enum LiveOut {
     Assigned,
 }
 
-/// `memref`, then what it is a view of, and so on.
-pub(super) fn sources(ir: &Ir, memref: Value) -> impl Iterator<Item = Value> {
-    let source = |&view: &Value| {
-        Some(
-            ir.operand(
-                ir.defining_op(view)
-                    .filter(|&op| ir.has(op, Traits::VIEW))?,
-                0,
-            ),
-        )
-    };
-    std::iter::successors(Some(memref), source)
-}
-
-/// The memory behind `memref`, as the construct in `scope` gets or allocates it.
-pub(super) fn base(ir: &Ir, scope: Op, memref: Value) -> Value {
-    sources(ir, memref)
-        .find(|&source| !ir.is_defined_inside(source, scope))
-        .unwrap_or_else(|| ir.view_root(memref))
-}
-
-pub(super) fn is_view_of(ir: &Ir, memref: Value, variable: Value) -> bool {
-    sources(ir, memref).any(|source| source == variable)
-}
-
-/// Whether `op` itself may change `variable`. One that takes it without saying what for may.
-pub(super) fn changes(ir: &Ir, op: Op, variable: Value) -> bool {
-    let is_read = |operand| {
-        ir.accesses(op)
-            .all(|(access, memref)| memref != operand || access == AccessKind::Read)
-    };
-    let is_harmless =
-        |operand| ir.has(op, Traits::KNOWN_EFFECTS) && is_read(operand) && !hands_on(ir, op);
-    ir.operands(op)
-        .iter()
-        .any(|&operand| is_view_of(ir, operand, variable) && !is_harmless(operand))
-}
-
-/// Whether a memref that `op` takes may come out under a name that can't be traced back.
-fn hands_on(ir: &Ir, op: Op) -> bool {
-    ir.has(op, Traits::TERMINATOR)
-        || !ir.has(op, Traits::VIEW) && ir.results(op).any(|result| ir.ty(result).is_memref())
-}
-
-pub(super) fn writes(ir: &Ir, owner: Op, variable: Value) -> bool {
-    ir.find(owner, &mut |op| changes(ir, op, variable))
-        .is_some()
-}
-
-/// The memory from outside `owner` that it may write: scalars as it names them, and arrays whole.
-pub(super) fn written(ir: &Ir, scope: Op, owner: Op) -> IndexSet<Value> {
-    let changed = |&value: &Value| ir.ty(value).is_memref() && writes(ir, owner, value);
-    let whole = |value| {
-        if is_scalar(ir, value) {
-            value
-        } else {
-            base(ir, scope, value)
-        }
-    };
-    ir.captures(owner)
-        .into_iter()
-        .filter(changed)
-        .map(whole)
-        .collect()
-}
-
-/// Whether `variable` is memory that code inside `owner` has allocated.
-pub(super) fn is_local(ir: &Ir, variable: Value, owner: Op) -> bool {
-    let root = ir.view_root(variable);
-    ir.defining_op(root)
-        .is_some_and(|op| ir.has(op, Traits::ALLOCATES) && ir.is_inside(op, owner))
-}
-
-pub(super) fn name_of(ir: &Ir, nest: &Nest, variable: Value) -> Option<String> {
-    let named = |value| {
-        let name = || ir.attr(ir.defining_op(value)?, "name");
-        let written = || {
-            name()?
-                .as_str()
-                .or_else(|| Some(&**name()?.as_symbol()?.last()?))
-        };
-        nest.names
-            .get(&value)
-            .map(String::as_str)
-            .or_else(written)
-            .map(str::to_owned)
-    };
-    origin(ir, variable).find_map(named)
-}
-
 pub(super) fn is_firstprivate(ir: &Ir, variable: Value) -> bool {
     ir.defining_op(variable)
         .is_some_and(|op| ir.attr(op, super::FIRSTPRIVATE).is_some())
-}
-
-/// The ops inside the loop `op` that take `variable`, unless it has another name there too.
-fn users_by_one_name(ir: &Ir, scope: Op, op: Op, variable: Value) -> Option<Vec<Op>> {
-    let root = base(ir, scope, variable);
-    let has_other_name = ir
-        .captures(op)
-        .into_iter()
-        .any(|other| other != variable && base(ir, scope, other) == root);
-    (!has_other_name).then(|| {
-        ir.uses_inside(variable, op)
-            .iter()
-            .map(|found| found.op)
-            .collect()
-    })
-}
-
-/// The same, if they are all loads and stores.
-pub(super) fn plain_accesses(ir: &Ir, scope: Op, op: Op, variable: Value) -> Option<Vec<Op>> {
-    users_by_one_name(ir, scope, op, variable).filter(|users| are_plain(ir, users))
-}
-
-fn are_plain(ir: &Ir, users: &[Op]) -> bool {
-    users
-        .iter()
-        .all(|&user| matches!(ir.kind(user), memref::LOAD | memref::STORE))
 }
 
 /// How the loop `op` can write `variable` in parallel, although no clause of its own says so.
@@ -178,7 +61,7 @@ pub(super) fn treatment(ir: &Ir, nest: &Nest, op: Op, variable: Value) -> Option
         return (is_allocated && ir.users(variable).nth(users.len()).is_none())
             .then_some(Treatment::PrivateArray);
     }
-    if !are_plain(ir, &users) {
+    if !users.iter().all(|&user| is_plain(ir, user)) {
         return None;
     }
     let live_in = first_access(ir, ir.ops(ir.body(op)), variable) == Some(AccessKind::Read);

@@ -11,6 +11,8 @@ use gangplank_frontend::types::{MemRefType, StridedLayout};
 use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Result, Type, TypeKind, Value, Values};
 
 use super::host;
+use crate::analysis::polynomial::Polynomial;
+use crate::analysis::subscripts::{Overflow, Subscripts};
 use crate::transforms::capture::{close_region, open_region};
 use crate::{Anchor, Pass, PassContext};
 
@@ -31,11 +33,10 @@ struct Large {
     row_bytes: i64,
 }
 
-/// A load or a store, whose row is the loop's counter plus these values, each of which may be
-/// negated.
+/// A load or a store, whose row is the loop's counter plus `shift`.
 struct Access {
     op: Op,
-    terms: Vec<(Value, bool)>,
+    shift: Polynomial,
 }
 
 fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
@@ -104,8 +105,7 @@ fn slide(
     let terms = accesses
         .iter()
         .flatten()
-        .flat_map(|access| &access.terms)
-        .map(|term| term.0);
+        .flat_map(|access| access.shift.symbols());
     let needed: Values = terms.chain([lower, upper]).collect();
     (ir.constant_int(step) == Some(1) && host::hoist(ir, region, &needed)).then_some(())?;
 
@@ -128,28 +128,11 @@ fn slide(
 
 fn access(ir: &Ir, region: Op, op: Op, counter: Value) -> Option<Access> {
     matches!(ir.kind(op), memref::LOAD | memref::STORE).then_some(())?;
-    let mut row = *ir.operand_group(op, "indices").first()?;
-    let mut terms = Vec::new();
-    while row != counter {
-        let step = ir
-            .defining_op(row)
-            .filter(|_| ir.ty(row).bits().is_none_or(|bits| bits >= 32))?;
-        let (rest, term) = match (ir.kind(step), ir.operands(step)) {
-            (arith::INDEX_CAST | arith::EXTSI | arith::TRUNCI, &[source]) => (source, None),
-            (kind @ (arith::ADDI | arith::SUBI), &[rest, term])
-                if host::is_known(ir, region, term) =>
-            {
-                (rest, Some((term, kind == arith::SUBI)))
-            }
-            (arith::ADDI, &[term, rest]) if host::is_known(ir, region, term) => {
-                (rest, Some((term, false)))
-            }
-            _ => return None,
-        };
-        terms.extend(term);
-        row = rest;
-    }
-    Some(Access { op, terms })
+    let row = *memref::Access(op).indices(ir).first()?;
+    let row = Subscripts::new(region, Overflow::AssumedAbsent).read(ir, row);
+    let (slope, shift) = row.split(counter)?;
+    let is_known = shift.symbols().all(|it| host::is_known(ir, region, it));
+    (slope.as_constant() == Some(1) && is_known).then_some(Access { op, shift })
 }
 
 /// Turns `accesses` to a view of the rows that they reach while the counter is in `start..end`.
@@ -158,15 +141,14 @@ fn narrow(b: &mut Builder, array: &Large, accesses: &[Access], [start, end]: [Va
     let rows = b.index(array.rows);
     let mut first = rows;
     let mut last = zero;
-    for Access { terms, .. } in accesses {
-        let shift = terms.iter().fold(zero, |sum, &(term, is_negated)| {
-            let term = b.cast(arith::INDEX_CAST, term, Type::INDEX);
-            b.binary(
-                if is_negated { arith::SUBI } else { arith::ADDI },
-                sum,
-                term,
-            )
-        });
+    for access in accesses {
+        let mut shift = zero;
+        for (symbols, coefficient) in access.shift.terms() {
+            let factors: Values = symbols.iter().map(|&symbol| b.as_index(symbol)).collect();
+            let product = b.product(factors);
+            let term = b.binary_int(arith::MULI, product, coefficient);
+            shift = b.add(shift, term);
+        }
         let [low, high] = [start, end].map(|bound| b.binary(arith::ADDI, bound, shift));
         (first, last) = (
             b.binary(arith::MINSI, first, low),

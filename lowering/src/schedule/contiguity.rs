@@ -6,6 +6,8 @@ use gangplank_frontend::op_def::AccessKind;
 use gangplank_frontend::{Ir, Op, Type, Value};
 use smallvec::SmallVec;
 
+use crate::analysis::subscripts::steps_with;
+
 /// At most how many rounds of its loops one thread spends on an iteration, as it does if inner
 /// counters are short.
 pub(crate) fn rounds_per_iteration(ir: &Ir, parallel: scf::Parallel) -> i64 {
@@ -69,28 +71,4 @@ pub(super) fn contiguous_index(ir: &Ir, op: Op) -> Option<Value> {
         .strided()
         .and_then(|layout| layout.strides.iter().rposition(|&stride| stride == Some(1)));
     indices.get(unit.or(ty.rank().checked_sub(1))?).copied()
-}
-
-/// Whether `index` goes up or down by one when `counter` does.
-pub(super) fn steps_with(ir: &Ir, index: Value, counter: Value) -> bool {
-    is_shift_of(ir, index, counter, 8)
-}
-
-fn is_shift_of(ir: &Ir, index: Value, counter: Value, depth: u32) -> bool {
-    let shifts = [
-        arith::ADDI,
-        arith::SUBI,
-        arith::MINSI,
-        arith::INDEX_CAST,
-        arith::EXTSI,
-        arith::TRUNCI,
-    ];
-    let is_shift = |&op: &Op| shifts.contains(&ir.kind(op));
-    index == counter
-        || depth > 0
-            && ir.defining_op(index).filter(is_shift).is_some_and(|op| {
-                ir.operands(op)
-                    .iter()
-                    .any(|&term| is_shift_of(ir, term, counter, depth - 1))
-            })
 }

@@ -14,8 +14,9 @@ use indexmap::IndexSet;
 
 use super::host;
 use super::nest::{Nest, rewrite_regions};
-use crate::analysis::address::{Address, Addresses, memrefs_meet};
+use crate::analysis::alias;
 use crate::analysis::dims::Dims;
+use crate::analysis::subscripts::{Address, Addresses};
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(
@@ -306,7 +307,7 @@ fn independence(ir: &Ir, earlier: Nest, later: Nest) -> Option<Vec<[Value; 2]>> 
                 .zip(other.2.as_ref())
                 .is_some_and(|(a, b)| name_one_iteration(a, b))
         {
-            apart.extend(earlier.rule_out(ir, memrefs_meet(ir, one.1, other.1))?);
+            apart.extend(earlier.rule_out(ir, alias::of_memrefs(ir, one.1, other.1))?);
         }
     }
     Some(apart)

@@ -18,7 +18,7 @@ use super::software::{
     THREAD_TABLE_BINS, THREAD_TABLES, favours_private_arrays, iterations_to_repay,
 };
 use super::storage::allocate_tile;
-use crate::analysis::address::memrefs_meet;
+use crate::analysis::alias;
 use crate::analysis::dims::Dims;
 use crate::analysis::target::Profile;
 use crate::schedule::contiguity::{fastest_first, hides_loops, rounds_per_iteration};
@@ -90,7 +90,7 @@ impl Table {
             .map(|access| access.1);
         let mut apart = IndexSet::new();
         for other in touched.filter(|&other| other != table) {
-            apart.extend(nest.rule_out(ir, memrefs_meet(ir, table, other))?);
+            apart.extend(nest.rule_out(ir, alias::of_memrefs(ir, table, other))?);
         }
         Some(Self {
             memref: table,

@@ -11,7 +11,7 @@ use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{Attr, Builder, Ir, Mapping, NewOp, Op, Position, Type, Value, Values};
 
 use super::host;
-use crate::analysis::address::Meeting;
+use crate::analysis::alias::AliasResult;
 use crate::analysis::dims::Dims;
 use crate::transforms::capture;
 
@@ -156,10 +156,10 @@ impl Nest {
 
     /// What the host must check to rule out a `meeting`: nothing, or that two memrefs are apart.
     /// `None` if it can't.
-    pub(super) fn rule_out(self, ir: &Ir, meeting: Meeting) -> Option<Option<[Value; 2]>> {
+    pub(super) fn rule_out(self, ir: &Ir, meeting: AliasResult) -> Option<Option<[Value; 2]>> {
         match meeting {
-            Meeting::Never => Some(None),
-            Meeting::IfOverlapping(pair) if self.knows(ir, &pair) => Some(Some(pair)),
+            AliasResult::No => Some(None),
+            AliasResult::IfOverlapping(pair) if self.knows(ir, &pair) => Some(Some(pair)),
             _ => None,
         }
     }

@@ -14,7 +14,8 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::host;
 use super::nest::{Nest, rewrite_nests};
-use crate::analysis::address::{Address, Addresses, memrefs_meet};
+use crate::analysis::alias;
+use crate::analysis::subscripts::{Address, Addresses};
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(
@@ -95,30 +96,29 @@ fn cells(ir: &Ir, nest: Nest, for_op: Op) -> Vec<Cell> {
             candidates.entry(address).or_default().push(op);
         }
     }
-    let cell = |(address, own): (&Address, Vec<Op>)| {
-        let is_written = own.iter().any(|&op| ir.kind(op) == memref::STORE);
-        let mut apart = Vec::new();
-        for (op, other) in accesses.iter().filter(|(op, _)| !own.contains(op)) {
-            for (_, memref) in ir
-                .accesses(*op)
-                .filter(|access| is_written || access.0 != AccessKind::Read)
-            {
-                let by_memref = || memrefs_meet(ir, address.memref, memref);
-                apart.extend(
-                    nest.rule_out(
+    let cell =
+        |(address, own): (&Address, Vec<Op>)| {
+            let is_written = own.iter().any(|&op| ir.kind(op) == memref::STORE);
+            let mut apart = Vec::new();
+            for (op, other) in accesses.iter().filter(|(op, _)| !own.contains(op)) {
+                for (_, memref) in ir
+                    .accesses(*op)
+                    .filter(|access| is_written || access.0 != AccessKind::Read)
+                {
+                    let by_memref = || alias::of_memrefs(ir, address.memref, memref);
+                    apart.extend(nest.rule_out(
                         ir,
-                        other
-                            .as_ref()
-                            .map_or_else(by_memref, |other| address.meets(ir, other)),
-                    )?,
-                );
+                        other.as_ref().map_or_else(by_memref, |other| {
+                            alias::of_addresses(ir, address, other)
+                        }),
+                    )?);
+                }
             }
-        }
-        Some(Cell {
-            accesses: own,
-            apart,
-        })
-    };
+            Some(Cell {
+                accesses: own,
+                apart,
+            })
+        };
     candidates.into_iter().filter_map(cell).collect()
 }
 

@@ -3,7 +3,7 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
-use gangplank_frontend::dialects::{gangplank, memref, scf};
+use gangplank_frontend::dialects::scf;
 use gangplank_frontend::ir::Effects;
 use gangplank_frontend::op_def::AccessKind;
 use gangplank_frontend::{Block, Ir, Op, Region, Traits, Value, Values};
@@ -11,6 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
 use smallvec::SmallVec;
 
 use super::is_boundary;
+use crate::analysis::alias::{Origin, origin};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::graph::dominator_tree;
 use crate::{Anchor, Pass};
@@ -53,34 +54,6 @@ struct Cse {
     local_written: u32,
     external_written: u32,
     last_load: u32,
-}
-
-/// Memory that a function allocates can't be reached through its arguments or through globals.
-#[derive(PartialEq)]
-enum Origin {
-    Local,
-    External,
-    Unknown,
-}
-
-fn origin(ir: &Ir, memory: Value) -> Origin {
-    let root = ir.view_root(memory);
-    let Some(op) = ir.defining_op(root) else {
-        let block = ir.defining_block(root);
-        let function = block
-            .and_then(|block| ir.block_owner(block))
-            .filter(|&op| ir.has(op, Traits::FUNCTION));
-        return if function.is_some_and(|op| Some(ir.body(op)) == block) {
-            Origin::External
-        } else {
-            Origin::Unknown
-        };
-    };
-    match ir.kind(op) {
-        memref::ALLOCA | memref::ALLOC => Origin::Local,
-        memref::GET_GLOBAL | gangplank::BINDING => Origin::External,
-        _ => Origin::Unknown,
-    }
 }
 
 impl Cse {

@@ -13,8 +13,9 @@ use super::clause::{Clause, Hold, holds_pointers};
 use super::hoist::is_on_chip;
 use super::openacc::{host_variable, makes_private_copy, variable_of};
 use super::{Construct, Side, globals};
-use crate::directives::recipe::is_scalar;
-use crate::directives::{FIRSTPRIVATE, ON_DEVICE};
+use crate::analysis::alias::{ON_DEVICE, global_name};
+use crate::analysis::variables::is_scalar;
+use crate::directives::FIRSTPRIVATE;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Treatment {
@@ -23,10 +24,6 @@ enum Treatment {
     Present,
     /// A clause or declaration further out has put it, or a section of it, on the device.
     Visible,
-}
-
-fn global_name(ir: &Ir, value: Value) -> Option<&Attr> {
-    ir.attr(ir.defined_by(value, memref::GET_GLOBAL)?, "name")
 }
 
 fn is_same_variable(ir: &Ir, a: Value, b: Value) -> bool {

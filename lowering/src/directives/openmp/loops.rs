@@ -8,9 +8,10 @@ use gangplank_frontend::{Builder, Op, Result, Value, Values};
 
 use super::Reader;
 use crate::analysis::dims::Dims;
+use crate::analysis::variables::is_scalar;
 use crate::directives::loops::{Control, empty_loop, linearize, to_index};
 use crate::directives::nest::{Chunks, Loop, Mode, around, uses_of_variable, within};
-use crate::directives::recipe::{assign, cell, is_scalar};
+use crate::directives::recipe::{assign, cell};
 
 /// A variable that goes up by `step` with each iteration, from `start`.
 struct Linear {

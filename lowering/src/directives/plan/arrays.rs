@@ -6,9 +6,9 @@ use gangplank_frontend::{Op, Value};
 
 use super::private::{Private, is_small};
 use super::{Analysis, Planner};
+use crate::analysis::dependence::{Dependences, Overlap};
 use crate::directives::accumulations::{self, Update};
 use crate::directives::collisions::Collisions;
-use crate::directives::dependence::{Dependences, Overlap};
 use crate::directives::nest::Loop;
 
 pub(super) enum ArrayUse {

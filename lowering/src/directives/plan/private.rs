@@ -5,9 +5,10 @@ use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{Builder, Ir, Mapping, NewOp, Op, Position, Value, Values};
 
 use super::Planner;
+use crate::analysis::variables::is_local;
 use crate::directives::nest::{uses_of_variable, within};
 use crate::directives::recipe::{alloca_like, assign, cell, dense_like, sizes};
-use crate::directives::variables::{Flow, LiveOut, is_local, name_of};
+use crate::directives::variables::{Flow, LiveOut};
 
 /// A loop whose iterations each have a part of so small an array is short, so copies that it didn't
 /// need cost little.
@@ -160,7 +161,7 @@ impl Planner<'_> {
                 .groups(&[("dynamicSizes", &dynamic)])
                 .result(ty),
         );
-        if let Some(name) = name_of(b, &self.nest, array) {
+        if let Some(name) = self.nest.name_of(b, array) {
             self.nest.names.insert(copy, name);
         }
         Builder::before(b, first_use).when(is_small, |b| assign(b, array, copy));

@@ -8,13 +8,11 @@ use gangplank_frontend::{Attr, Op, Traits, Value};
 use super::arrays::ArrayUse;
 use super::private::{Private, is_small};
 use super::{Analysis, Place, Planner};
+use crate::analysis::variables::{is_local, is_scalar, plain_accesses, writes, written};
 use crate::directives::accumulations::Update;
 use crate::directives::collisions::Collisions;
 use crate::directives::nest::{Loop, Mode, Reduction};
-use crate::directives::recipe::is_scalar;
-use crate::directives::variables::{
-    LiveOut, Treatment, is_local, plain_accesses, treatment, writes, written,
-};
+use crate::directives::variables::{LiveOut, Treatment, treatment};
 
 #[derive(Default)]
 pub(super) struct Sharing {

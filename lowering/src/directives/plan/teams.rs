@@ -15,13 +15,13 @@ use indexmap::IndexMap;
 
 use super::{Place, Planner};
 use crate::analysis::dims::Dims;
+use crate::analysis::variables::{changes, is_local, is_scalar, written};
 use crate::directives::loops::empty_loop;
 use crate::directives::nest::{
     Chunks, Loop, Mode, Reduction, Team, unit, uses_of_variable, within,
 };
-use crate::directives::recipe::is_scalar;
 use crate::directives::reductions::Rows;
-use crate::directives::variables::{LiveOut, Treatment, changes, is_local, treatment, written};
+use crate::directives::variables::{LiveOut, Treatment, treatment};
 
 /// The most threads that a team can have if only the device works out how many it wants.
 const ROOM_FOR_THREADS: i64 = 256;

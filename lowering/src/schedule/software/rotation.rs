@@ -9,8 +9,8 @@ use gangplank_frontend::ir::Effects;
 use gangplank_frontend::{Builder, Ir, Mapping, Op, Value, Values};
 use indexmap::IndexMap;
 
-use crate::analysis::address::{Address, Addresses};
 use crate::analysis::dependents::pure_slice;
+use crate::analysis::subscripts::{Address, Addresses};
 use crate::schedule::promote::carry_more;
 
 /// `march` is an `scf.for` inside `nest` that runs at least once, with a step of 1.

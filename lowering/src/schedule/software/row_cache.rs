@@ -13,7 +13,7 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{favours_private_arrays, iterations_to_repay};
-use crate::analysis::address::memrefs_meet;
+use crate::analysis::alias;
 use crate::analysis::dims::Dims;
 use crate::schedule::nest::{Nest, rewrite_nests};
 use crate::schedule::storage::allocate_tile;
@@ -218,7 +218,7 @@ fn stays_so(ir: &Ir, nest: Nest, op: Op) -> Option<Vec<[Value; 2]>> {
     for (_, written) in accesses.filter(|access| access.0 != AccessKind::Read) {
         apart.extend(nest.rule_out(
             ir,
-            memrefs_meet(ir, ir.named_operand(op, "memref"), written),
+            alias::of_memrefs(ir, ir.named_operand(op, "memref"), written),
         )?);
     }
     Some(apart)

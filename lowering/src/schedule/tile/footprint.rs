@@ -7,8 +7,8 @@ use gangplank_frontend::dialects::scf;
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{Builder, Ir, Op, Traits, Values};
 
-use crate::analysis::address::Addresses;
 use crate::analysis::dims::Dims;
+use crate::analysis::subscripts::Addresses;
 use crate::schedule::nest::Nest;
 
 const SIZES: [i64; 3] = [3, 5, 7];

@@ -16,7 +16,8 @@ use rustc_hash::FxHashMap;
 
 use super::rebase::Terms;
 use super::summary::{is_steady, wide_lanes};
-use crate::analysis::address::{Address, Addresses};
+use crate::analysis::alias;
+use crate::analysis::subscripts::{Address, Addresses};
 use crate::analysis::target::ACCESS_BITS;
 use crate::schedule::nest::Nest;
 
@@ -116,7 +117,7 @@ impl Merger {
         for other in others.iter().filter(|other| moving.writes || other.writes) {
             apart.extend(self.nest.rule_out(
                 ir,
-                moving.address.as_ref()?.meets(ir, other.address.as_ref()?),
+                alias::of_addresses(ir, moving.address.as_ref()?, other.address.as_ref()?),
             )?);
         }
         Some(apart)

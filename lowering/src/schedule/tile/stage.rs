@@ -19,7 +19,8 @@ use rustc_hash::FxHashSet;
 use super::shape::Preferences;
 use super::summary::{Counter, Reuse, Survey};
 use crate::analysis::dependents::{pure_slice, varying_with};
-use crate::schedule::contiguity::{contiguous_index, steps_with};
+use crate::analysis::subscripts::steps_with;
+use crate::schedule::contiguity::contiguous_index;
 use crate::schedule::host;
 use crate::schedule::nest::Nest;
 

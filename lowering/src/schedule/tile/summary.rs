@@ -9,9 +9,9 @@ use rustc_hash::FxHashSet;
 
 use super::jam::control_of;
 use super::rebase::Terms;
-use crate::analysis::address::{Address, Addresses};
 use crate::analysis::dependents::{dependents, varying_with};
 use crate::analysis::dims::Dims;
+use crate::analysis::subscripts::{Address, Addresses};
 use crate::analysis::target::native_lanes;
 use crate::schedule::contiguity::{fastest_first, hides_loops};
 use crate::schedule::nest::Nest;
