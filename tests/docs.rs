@@ -7,10 +7,12 @@ mod features;
 use std::path::Path;
 
 use gangplank::driver::{self, Compiler, Numerics};
-use gangplank_abi::Target;
+use gangplank_abi::{Operand, Target};
+use gangplank_frontend::dialects::gangplank::CHECKS;
 use gangplank_frontend::{Module, PrintOptions, Source, print};
 use gangplank_lowering::manager::RunOptions;
 use gangplank_lowering::pipeline;
+use regex_lite::Regex;
 
 /// Checks each part of a page between `<!-- generated: ARGUMENT -->` and `<!-- end -->`.
 fn check(page: &str, generate: impl Fn(&str) -> String) {
@@ -37,45 +39,151 @@ fn check(page: &str, generate: impl Fn(&str) -> String) {
     }
 }
 
-/// The example after the last run of `pass`.
-fn saxpy_after(pass: &str) -> Module {
-    let mut module = driver::read(&Source::new(
-        "saxpy.mlir",
-        include_str!("../examples/saxpy.mlir"),
-    ))
-    .unwrap();
-    let steps: Vec<_> = pipeline::host(Default::default())
-        .then(pipeline::kernel(Numerics::default()))
-        .steps()
-        .collect();
-    let last = steps
-        .iter()
-        .rposition(|step| step.to_string().split('{').next() == Some(pass))
-        .unwrap();
-    let target = Target::preset("desktop").unwrap();
-    steps[..=last]
-        .iter()
-        .for_each(|step| step.run(&mut module, &RunOptions::new(&target)).unwrap());
-    // Builders leave constants lying about, which only distract.
-    gangplank_lowering::transforms::cse::run_on(&mut module.ir, module.root);
-    gangplank_lowering::transforms::dce::run_on(&mut module.ir, module.root);
-    module
+/// A program that the manual follows through the compiler.
+struct Example {
+    source: Source,
+    target: Target,
+}
+
+impl Example {
+    /// `name` is a width and a function, as in `scalar saxpy` or `wide saxpy`.
+    fn new(name: &str) -> Self {
+        let (width, function) = name.split_once(' ').unwrap();
+        let text = match function {
+            "saxpy" => include_str!("../examples/saxpy.mlir"),
+            "sum" => include_str!("../examples/rust/src/kernels.mlir"),
+            _ => panic!("there is no example `{function}`"),
+        };
+        let mut target = Target::vulkan_1_1();
+        if width == "scalar" {
+            target.device.max_vector_op_width = 32;
+        }
+        Self {
+            source: Source::new("example.mlir", text),
+            target,
+        }
+    }
+
+    /// The ops with these symbols, after the last run of `pass`.
+    fn listing(&self, symbols: &str, pass: &str) -> String {
+        let mut module = driver::read(&self.source).unwrap();
+        let steps: Vec<_> = pipeline::host(Numerics::default())
+            .then(pipeline::kernel(Numerics::default()))
+            .steps()
+            .collect();
+        let last = steps
+            .iter()
+            .rposition(|step| step.to_string().split('{').next() == Some(pass))
+            .unwrap();
+        for step in &steps[..=last] {
+            step.run(&mut module, &RunOptions::new(&self.target))
+                .unwrap();
+        }
+        let Module { mut ir, root } = module;
+        // Builders leave constants lying about, which only distract.
+        gangplank_lowering::transforms::cse::run_on(&mut ir, root);
+        gangplank_lowering::transforms::dce::run_on(&mut ir, root);
+
+        let mut text = String::new();
+        for symbol in symbols.split(' ') {
+            let named = ir.collect(root, |op| ir.symbol_name(op) == Some(symbol));
+            let op = *named.last().unwrap();
+            // The plan shows the checks more legibly.
+            ir.remove_attr(op, CHECKS);
+            text += &print(&ir, op, &PrintOptions::default());
+        }
+        format!("```mlir\n{}\n```\n", text.trim_end())
+    }
+
+    /// The launch plan of the first offload.
+    fn plan(&self) -> String {
+        let compiler = Compiler {
+            source: &self.source,
+            target: &self.target,
+            numerics: Numerics::default(),
+        };
+        let mut module = driver::read(&self.source).unwrap();
+        let program = compiler.compile(&mut module).unwrap();
+        let offload = &program.offloads[0];
+        let mut text = String::new();
+        for check in &offload.checks {
+            text += &format!(
+                "check, if {}:\n  {} <= {} < {}\n",
+                check.applies, check.first, check.index, check.end
+            );
+        }
+        for dispatch in &offload.dispatches {
+            let kernel = &program.kernels[dispatch.kernel as usize];
+            text += &format!("dispatch {}:\n", kernel.name);
+            for (name, [x, y, z]) in [("grid", &dispatch.grid), ("block", &dispatch.block)] {
+                text += &format!("  {name}: {x}, {y}, {z}\n");
+            }
+            for (number, operand) in dispatch.operands.iter().enumerate() {
+                let value = match operand {
+                    Operand::Scalar(expr) => expr.to_string(),
+                    Operand::Buffer(argument) => format!("the buffer of argument {argument}"),
+                    Operand::Scratch(scratch) => format!("scratch buffer {scratch}"),
+                };
+                text += &format!("  operand {number}: {value}\n");
+            }
+        }
+        format!("```text\n{text}```\n")
+    }
+}
+
+/// `argument` is `EXAMPLE: plan` or `EXAMPLE: SYMBOL... after PASS`.
+fn show_example(argument: &str) -> String {
+    let (name, wanted) = argument.split_once(": ").unwrap();
+    let example = Example::new(name);
+    if wanted == "plan" {
+        return example.plan();
+    }
+    let (symbols, pass) = wanted.split_once(" after ").unwrap();
+    example.listing(symbols, pass)
 }
 
 #[test]
-fn architecture_follows_saxpy() {
-    check("docs/internals/architecture.md", |argument| {
-        let (symbols, pass) = argument.split_once(" after ").unwrap();
-        let Module { ir, root } = saxpy_after(pass);
-        let show = |symbol| {
-            let named = ir.collect(root, |op| ir.symbol_name(op) == Some(symbol));
-            print(&ir, *named.last().unwrap(), &PrintOptions::default())
-        };
-        format!(
-            "```mlir\n{}\n```\n",
-            symbols.split(' ').map(show).collect::<String>().trim_end()
-        )
-    });
+fn tour_follows_saxpy() {
+    check("docs/internals/tour.md", show_example);
+}
+
+#[test]
+fn reductions_follow_a_sum() {
+    check("docs/internals/reductions.md", show_example);
+}
+
+/// A link's file must exist. Where a link to Rust code shows a name, the file must hold that name.
+#[test]
+fn links_lead_to_what_they_name() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let link = Regex::new(r"\[([^\[\]]*)\]\(([^)#:\s]+)[)#]").unwrap();
+    let rust_name = Regex::new(r"^`(?:\w+::)*(\w+)`$").unwrap();
+    let mut broken = Vec::new();
+    for folder in ["", "docs", "docs/guide", "docs/reference", "docs/internals"] {
+        let folder = root.join(folder);
+        for entry in std::fs::read_dir(&folder).unwrap() {
+            let page = entry.unwrap().path();
+            if page.extension().is_none_or(|extension| extension != "md") {
+                continue;
+            }
+            for found in link.captures_iter(&std::fs::read_to_string(&page).unwrap()) {
+                let file = folder.join(&found[2]);
+                let mut is_sound = file.exists();
+                if is_sound
+                    && found[2].ends_with(".rs")
+                    && let Some(name) = rust_name.captures(&found[1])
+                {
+                    let definition = format!(r"\b(fn|struct|enum|trait) {}\b", &name[1]);
+                    let code = std::fs::read_to_string(&file).unwrap();
+                    is_sound = Regex::new(&definition).unwrap().is_match(&code);
+                }
+                if !is_sound {
+                    broken.push(format!("{}: {}", page.display(), &found[0]));
+                }
+            }
+        }
+    }
+    assert!(broken.is_empty(), "broken links:\n{}", broken.join("\n"));
 }
 
 #[test]
