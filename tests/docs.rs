@@ -46,7 +46,7 @@ struct Example {
 }
 
 impl Example {
-    /// `name` is a width and a function, as in `scalar saxpy` or `wide saxpy`.
+    /// `name` is a width and a function, as in `scalar sum` or `wide saxpy`.
     fn new(name: &str) -> Self {
         let (width, function) = name.split_once(' ').unwrap();
         let text = match function {
