@@ -4,6 +4,7 @@
 //! they are rewritten. Accessors index freely and panic on IR that the verifier would refuse.
 
 mod clone;
+pub mod dominance;
 mod edit;
 mod effects;
 mod fields;

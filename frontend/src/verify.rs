@@ -7,7 +7,6 @@
 
 mod annotations;
 mod check;
-mod dominance;
 mod row;
 mod structure;
 

@@ -4,7 +4,7 @@
 pub mod assign_dims;
 pub mod canonicalize;
 pub(crate) mod capture;
-pub(crate) mod carried;
+mod carried;
 pub mod collapse;
 pub mod combiner;
 pub mod cse;

@@ -1,8 +1,9 @@
 //! Memory accesses.
 
+use crate::attr::DYNAMIC;
 use crate::dialects::memref;
 use crate::enums::{AddressSpace, AtomicRmwKind};
-use crate::{Builder, NewOp, Op, Type, Value, Values};
+use crate::{Attr, Builder, NewOp, Op, Type, Value, Values};
 
 impl Builder<'_> {
     pub fn load(&mut self, memref: Value, indices: &[Value]) -> Value {
@@ -53,6 +54,19 @@ impl Builder<'_> {
             }
         };
         (0..).zip(shape).map(size).collect()
+    }
+
+    /// The entries of a list that `op` keeps in two places, as a view does its sizes: the constants
+    /// in the attribute `statics`, and the others in the operand group `dynamics`.
+    pub fn mixed_list(&mut self, op: Op, statics: &str, dynamics: &str) -> Values {
+        let statics = self.attr(op, statics).and_then(Attr::as_dense_array);
+        let statics = statics.expect("the verifier checks the list").to_vec();
+        let mut dynamics = Values::from(self.operand_group(op, dynamics)).into_iter();
+        let entry = |entry| match entry {
+            DYNAMIC => dynamics.next().expect("each `?` has an operand"),
+            constant => self.index(constant),
+        };
+        statics.into_iter().map(entry).collect()
     }
 
     /// An array that the threads of a block share.

@@ -5,8 +5,9 @@ pub(super) mod rules;
 mod view_rules;
 
 pub use self::access::Access;
-use crate::Traits;
+use crate::attr::DYNAMIC;
 use crate::op_def::{AccessKind, OpDef, op, ops, pure, terminator};
+use crate::{Attr, Ir, Op, Traits};
 
 const HINTS: &str = "nontemporal: bool?, alignment: i64?";
 const STATIC_LAYOUT: &str = "static_offsets: i64s, static_sizes: i64s, static_strides: i64s";
@@ -193,4 +194,18 @@ ops! { MemRef;
         .format("$source `[` $byte_shift `]` `` `[` $sizes `]` attr-dict `:` type($source) `to` \
                  type($result)")
         .verify(view_rules::view);
+}
+
+/// The dimensions of its source that a `memref.subview` keeps. It drops only dimensions of size 1,
+/// and it makes no difference which of several.
+pub fn kept_dimensions(ir: &Ir, subview: Op) -> Vec<usize> {
+    let shape = ir.ty(ir.result(subview)).shape().expect("it is ranked");
+    let mut shape = shape.iter().map(|size| size.unwrap_or(DYNAMIC)).peekable();
+    let sizes = ir
+        .attr(subview, "static_sizes")
+        .and_then(Attr::as_dense_array);
+    let sizes = sizes.expect("the row requires it");
+    (0..sizes.len())
+        .filter(|&dimension| shape.next_if_eq(&sizes[dimension]).is_some())
+        .collect()
 }

@@ -40,6 +40,11 @@ impl Ir {
         None
     }
 
+    /// Whether any op inside `op`, at any depth, is `wanted`.
+    pub fn any_inside(&self, op: Op, mut wanted: impl FnMut(Op) -> bool) -> bool {
+        self.find(op, &mut wanted).is_some()
+    }
+
     /// The ops inside `op` that are `wanted`, in the order of the text: a list to rewrite from.
     pub fn collect(&self, op: Op, mut wanted: impl FnMut(Op) -> bool) -> Vec<Op> {
         let mut found = Vec::new();

@@ -2,9 +2,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Rule, annotations, dominance, row};
+use super::{Rule, annotations, row};
 use crate::dialects::builtin;
 use crate::ir::SideTable;
+use crate::ir::dominance;
 use crate::{Block, Diagnostic, Ir, Loc, Op, OpKind, Region, Result, Traits, Value, ValueDef};
 
 pub(super) struct Walker<'a> {
@@ -145,14 +146,15 @@ impl<'a> Walker<'a> {
                 }
                 self.block(only)?;
             }
-            _ => self.control_flow_graph(blocks)?,
+            _ => self.control_flow_graph(region)?,
         }
         self.hide_since(mark);
         Ok(())
     }
 
-    fn control_flow_graph(&mut self, blocks: &[Block]) -> Result<()> {
-        let order = dominance::preorder(self.ir, blocks[0]);
+    fn control_flow_graph(&mut self, region: Region) -> Result<()> {
+        let blocks = self.ir.blocks(region);
+        let order = dominance::preorder(self.ir, region);
         let mut marks = Vec::new();
         for &(block, depth) in &order {
             self.hide_since(marks.get(depth).copied().unwrap_or(self.shown.len()));

@@ -1,9 +1,10 @@
 //! What is computed from a value, and what a value is computed from.
 
-use gangplank_frontend::dialects::scf;
 use gangplank_frontend::ir::{Effects, Use};
 use gangplank_frontend::{Ir, Op, Traits, Value};
 use rustc_hash::FxHashSet;
+
+use super::flow::{induction_bounds, region_arguments};
 
 /// `sources`, and the values inside `scope` that depend on them other than through memory. What an
 /// op with regions carries and gives depends, as a whole, on all that it takes and that its regions
@@ -25,19 +26,12 @@ pub(crate) fn dependents(
             if op == scope {
                 continue;
             }
-            let counters = match ir.kind(op) {
-                scf::FOR => 1,
-                scf::PARALLEL => ir.arguments(ir.body(op)).len(),
-                _ => 0,
-            };
-            let is_bound = op == user && index < 3 * counters;
-            let arguments = ir
-                .regions(op)
-                .filter_map(|region| ir.entry(region))
-                .flat_map(|block| ir.arguments(block));
-            let reached = arguments
-                .skip(if is_bound { 0 } else { counters })
-                .copied()
+            // An induction variable depends on the loop's bounds, but not on what the loop carries.
+            let bounds = induction_bounds(ir, op);
+            let is_bound = op == user && index < bounds.as_flattened().len();
+            let unaffected = if is_bound { 0 } else { bounds.len() };
+            let reached = region_arguments(ir, op)
+                .skip(unaffected)
                 .chain(ir.results(op));
             pending.extend(reached.filter(|&value| found.insert(value)));
         }

@@ -1,7 +1,8 @@
 //! Where in a module the offloads and kernels are.
 
+use gangplank_abi::{Expr, Input};
 use gangplank_frontend::dialects::{gangplank, gpu};
-use gangplank_frontend::{Ir, Op, Traits};
+use gangplank_frontend::{Attr, Ir, Op, OpKind, Traits};
 
 /// The outermost ops of host code that are `wanted`. Device code and finished offloads are not
 /// searched.
@@ -24,10 +25,13 @@ pub(crate) fn is_offload(ir: &Ir, op: Op) -> bool {
     ir.has(op, Traits::FUNCTION) && ir.attr(op, gangplank::OFFLOAD).is_some()
 }
 
+pub(crate) fn offloads(ir: &Ir, root: Op) -> Vec<Op> {
+    find_in_host(ir, root, &|op| is_offload(ir, op))
+}
+
 /// The ops of this kind in the offloads inside `root`, which is where scheduling finds its work.
-pub(crate) fn find_in_offloads(ir: &Ir, root: Op, kind: gangplank_frontend::OpKind) -> Vec<Op> {
-    let offloads = find_in_host(ir, root, &|op| is_offload(ir, op));
-    offloads
+pub(crate) fn find_in_offloads(ir: &Ir, root: Op, kind: OpKind) -> Vec<Op> {
+    offloads(ir, root)
         .into_iter()
         .flat_map(|offload| ir.children(offload))
         .filter(|&op| ir.kind(op) == kind)
@@ -49,10 +53,17 @@ pub(crate) fn is_kernel(ir: &Ir, op: Op) -> bool {
     ir.kind(op) == gpu::FUNC && gpu::Func(op).is_kernel(ir)
 }
 
-/// One axis of [`gpu::KNOWN_BLOCK_SIZE`] or [`gpu::KNOWN_GRID_SIZE`].
-pub(crate) fn known_size(ir: &Ir, kernel: Op, attr: &str, axis: u32) -> Option<i64> {
-    ir.attr(kernel, attr)?
-        .as_dense_array()?
-        .get(axis as usize)
-        .copied()
+/// The threads of a block of `kernel` along an axis: a constant if the kernel says how many.
+pub(crate) fn block_size(ir: &Ir, kernel: Op, axis: u32) -> Expr {
+    known_size(ir, kernel, gpu::KNOWN_BLOCK_SIZE, axis).unwrap_or(Input::Block(axis).into())
+}
+
+/// The blocks of the grid of `kernel` along an axis: a constant if the kernel says how many.
+pub(crate) fn grid_size(ir: &Ir, kernel: Op, axis: u32) -> Expr {
+    known_size(ir, kernel, gpu::KNOWN_GRID_SIZE, axis).unwrap_or(Input::Grid(axis).into())
+}
+
+fn known_size(ir: &Ir, kernel: Op, attr: &str, axis: u32) -> Option<Expr> {
+    let sizes = ir.attr(kernel, attr).and_then(Attr::as_dense_array)?;
+    sizes.get(axis as usize).copied().map(Expr::Const)
 }

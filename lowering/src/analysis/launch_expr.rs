@@ -1,10 +1,21 @@
-//! Which ops the host can compute before a launch, as the operations of a launch plan's
-//! expressions.
+//! Which ops the host can compute before a launch. A launch plan holds such a computation as a
+//! *launch expression*, an [`Expr`] over the arguments and the sizes of the launch.
 
-use gangplank_abi::BinaryOp;
+use gangplank_abi::{BinaryOp, Expr};
 use gangplank_frontend::dialects::{arith, gangplank, memref};
 use gangplank_frontend::enums::IntPredicate;
-use gangplank_frontend::{Ir, Op, OpKind, Type};
+use gangplank_frontend::{Ir, Op, OpKind, Type, Value};
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+/// The conditions that a rewrite needs to hold at launch.
+pub(crate) type Assumptions = IndexSet<Expr, FxBuildHasher>;
+
+/// The expression that gives `value`, if it is a `gangplank.parameter`.
+pub(crate) fn parameter(ir: &Ir, value: Value) -> Option<&Expr> {
+    ir.attr(ir.defined_by(value, gangplank::PARAMETER)?, "value")?
+        .as_expr()
+}
 
 /// The operation that an arith op does, and whether that holds only for operands that are not
 /// negative.
@@ -39,35 +50,37 @@ pub(crate) fn is_expressible(ir: &Ir, op: Op) -> bool {
     let Some(ty) = ir.results(op).next().map(|result| ir.ty(result)) else {
         return false;
     };
-    match ir.kind(op) {
-        arith::CONSTANT => ty.is_int_or_index(),
-        arith::SELECT => ty.is_int_or_index(),
-        arith::CMPI => {
-            ir.ty(ir.operand(op, 0)).bits().is_none_or(|bits| bits > 1)
-                && comparison(ir, op).is_some()
+    match (ir.kind(op), ir.operands(op)) {
+        (arith::CONSTANT | arith::SELECT | arith::ANDI | arith::ORI | arith::XORI, _) => {
+            ty.is_int_or_index()
         }
-        arith::INDEX_CAST | arith::EXTSI => {
-            ty.bits().is_none_or(|bits| bits == 64) && ir.ty(ir.operand(op, 0)) != Type::I1
+        (arith::CMPI, _) => comparison(ir, op).is_some(),
+        (arith::INDEX_CAST | arith::EXTSI, &[source]) => {
+            ty.bits().is_none_or(|bits| bits == 64) && ir.ty(source) != Type::I1
         }
-        arith::ANDI | arith::ORI | arith::XORI => ty.is_int_or_index(),
-        memref::DIM => ir.constant_int(ir.operand(op, 1)).is_some(),
-        memref::CAST | gangplank::IS_ALIGNED | gangplank::OVERLAP | gangplank::PARAMETER => true,
-        kind => {
+        (memref::DIM, &[_, dimension]) => ir.constant_int(dimension).is_some(),
+        (memref::CAST | gangplank::IS_ALIGNED | gangplank::OVERLAP | gangplank::PARAMETER, _) => {
+            true
+        }
+        (kind, _) => {
             [Type::INDEX, Type::I64].contains(&ty)
                 && signed_operation(kind).is_some_and(|(_, unsigned)| !unsigned)
         }
     }
 }
 
-/// The operation, whether to swap its operands, and whether to invert its result.
-pub(crate) fn comparison(ir: &Ir, op: Op) -> Option<(BinaryOp, bool, bool)> {
+/// An `arith.cmpi` as an operation, the operands to give it, and whether to invert its result.
+/// Expressions have no unsigned comparisons, and no `i1` whose `true` is -1.
+pub(crate) fn comparison(ir: &Ir, op: Op) -> Option<(BinaryOp, [Value; 2], bool)> {
+    let [lhs, rhs] = ir.operands(op).try_into().ok()?;
     Some(match ir.get(op, "predicate")? {
-        IntPredicate::Eq => (BinaryOp::Eq, false, false),
-        IntPredicate::Ne => (BinaryOp::Eq, false, true),
-        IntPredicate::Slt => (BinaryOp::Lt, false, false),
-        IntPredicate::Sle => (BinaryOp::Le, false, false),
-        IntPredicate::Sgt => (BinaryOp::Lt, true, false),
-        IntPredicate::Sge => (BinaryOp::Le, true, false),
+        _ if matches!(ir.ty(lhs).bits(), Some(..=1)) => return None,
+        IntPredicate::Eq => (BinaryOp::Eq, [lhs, rhs], false),
+        IntPredicate::Ne => (BinaryOp::Eq, [lhs, rhs], true),
+        IntPredicate::Slt => (BinaryOp::Lt, [lhs, rhs], false),
+        IntPredicate::Sle => (BinaryOp::Le, [lhs, rhs], false),
+        IntPredicate::Sgt => (BinaryOp::Lt, [rhs, lhs], false),
+        IntPredicate::Sge => (BinaryOp::Le, [rhs, lhs], false),
         _ => return None,
     })
 }

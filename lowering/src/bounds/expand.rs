@@ -1,14 +1,20 @@
 //! `expand-bounds-checks`: turns each `gangplank.in_bounds` into a comparison and selects.
 //!
-//! A thread keeps its first failure in two variables, and reports it when it ends. So a check needs
-//! no branch:
+//! ```mlir
+//! %j = gangplank.in_bounds %i in %c0 to %n origin %c0 ...
+//! memref.store %v, %y[%j] : memref<?xf32>
+//! ```
 //!
-//! ```text
-//! j = in_bounds(i, 0, n)        ok = 0 <= i and i < n
-//!                               if not ok and failed == 0:  failed = 1;  culprit = i
-//!                               j = i if ok else 0
-//!                               ...
-//!                               if failed != 0:  report(failed, culprit)
+//! A thread keeps its first failure in two variables, and reports it when it ends. So a check needs
+//! no branch. Once `mem2reg` has made values of the variables, this is left:
+//!
+//! ```mlir
+//! %ok = arith.cmpi ult, %i, %n : index           // a negative %i is too large as well
+//! %culprit = arith.select %ok, ... : i32
+//! %failed = arith.select %ok, %none, %one : i32  // the number of the check that failed
+//! %j = arith.select %ok, %i, %c0 : index
+//! memref.store %v, %y[%j] : memref<?xf32>
+//! gangplank.report_subscript %failed, %culprit ...
 //! ```
 
 use gangplank_abi::Expr;
@@ -18,7 +24,9 @@ use gangplank_frontend::ir::Effects;
 use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Result, Type, Value};
 use indexmap::IndexSet;
 
+use super::launch;
 use crate::analysis::device_code::kernels;
+use crate::analysis::launch_expr::parameter;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(
@@ -52,38 +60,28 @@ fn expand_all(ir: &mut Ir, kernel: Op, checks: &[Op]) {
     let mut faults = IndexSet::new();
     let mut searches = IndexSet::new();
     for &check in checks {
-        searches.extend(
-            ir.ancestors(check)
-                .filter(|&outer| ir.kind(outer) == scf::WHILE),
-        );
-        let number = faults.insert_full(describe(ir, check)).0 + 1;
-        let valid = expand(
-            &mut Builder::before(ir, check),
-            check,
-            number as i64,
-            variables,
-        );
+        searches.extend(ir.ancestors(check).filter(|&op| ir.kind(op) == scf::WHILE));
+        let number = faults.insert_full(describe(ir, check)).0 as i64 + 1;
+        let valid = expand(&mut Builder::before(ir, check), check, number, variables);
         ir.replace(check, &[valid]);
     }
     // A search that has run off its array would read the same element for ever. One with barriers
     // must keep its threads.
     searches.retain(|&search| !ir.effects(search).contains(Effects::CONVERGES));
-    for search in searches {
-        let condition = ir.terminator(ir.body(search));
-        let mut b = Builder::before(ir, condition);
-        let failed = variables[0].get(&mut b);
-        let goes_on = b.operand(condition, 0);
-        let is_sound = b.cmpi_int(IntPredicate::Eq, failed, 0);
-        let goes_on = b.binary(arith::ANDI, goes_on, is_sound);
-        b.set_operand(condition, 0, goes_on);
+    let [failed, _] = variables;
+    for search in searches.into_iter().map(scf::While) {
+        let end = ir.terminator(search.before(ir));
+        let goes_on = search.condition(ir);
+        let mut b = Builder::before(ir, end);
+        let failure = failed.get(&mut b);
+        let is_sound = b.cmpi_int(IntPredicate::Eq, failure, 0);
+        let goes_on = b.and(goes_on, is_sound);
+        b.set_operand_group(end, "condition", &[goes_on]);
     }
     let mut b = Builder::before(ir, ir.terminator(ir.body(kernel)));
     let found = variables.map(|variable| variable.get(&mut b));
-    b.insert(
-        NewOp::new(gangplank::REPORT_SUBSCRIPT)
-            .operands(&found)
-            .attr("faults", Attr::Array(faults.into_iter().collect())),
-    );
+    let report = NewOp::new(gangplank::REPORT_SUBSCRIPT).operands(&found);
+    b.insert(report.attr("faults", Attr::Array(faults.into_iter().collect())));
 }
 
 /// A word of the thread's own, and its index.
@@ -105,13 +103,8 @@ impl Variable {
 fn expand(b: &mut Builder, check: Op, number: i64, [failed, culprit]: [Variable; 2]) -> Value {
     let [index, first, end] = ["index", "first", "end"].map(|name| b.named_operand(check, name));
     let is_narrow = has_32_bits(b, index, 4);
-    let [at, from, to] = [index, first, end].map(|value| {
-        if is_narrow {
-            b.cast(arith::INDEX_CAST, value, Type::I32)
-        } else {
-            value
-        }
-    });
+    let ty = if is_narrow { Type::I32 } else { Type::INDEX };
+    let [at, from, to] = [index, first, end].map(|value| b.cast(arith::INDEX_CAST, value, ty));
     // Below `first`, the difference is too large as an unsigned number.
     let distance = b.sub(at, from);
     let count = b.sub(to, from);
@@ -119,7 +112,7 @@ fn expand(b: &mut Builder, check: Op, number: i64, [failed, culprit]: [Variable;
 
     let earlier = failed.get(b);
     let has_failed = b.cmpi_int(IntPredicate::Ne, earlier, 0);
-    let keeps = b.binary(arith::ORI, is_valid, has_failed);
+    let keeps = b.or(is_valid, has_failed);
     let mut shown = at;
     if !is_narrow {
         shown = b.binary_int(arith::MINSI, shown, i32::MAX.into());
@@ -135,15 +128,15 @@ fn expand(b: &mut Builder, check: Op, number: i64, [failed, culprit]: [Variable;
 /// Whether `value` is a narrow integer plus values of the launch, as a subscript from an array of
 /// `i32` is. Its low 32 bits then show whether it is valid.
 fn has_32_bits(ir: &Ir, value: Value, depth: u32) -> bool {
-    let Some(op) = ir.defining_op(value).filter(|_| depth > 0) else {
+    let Some(op) = ir.defining_op(value) else {
         return false;
     };
-    let is_small = |term| {
-        ir.constant_int(term)
-            .is_some_and(|it| i32::try_from(it).is_ok())
-            || ir.defined_by(term, gangplank::PARAMETER).is_some()
+    let is_small = |term| match ir.constant_int(term) {
+        Some(constant) => i32::try_from(constant).is_ok(),
+        None => parameter(ir, term).is_some(),
     };
     match (ir.kind(op), ir.operands(op)) {
+        _ if depth == 0 => false,
         (arith::INDEX_CAST | arith::INDEX_CASTUI | arith::EXTSI | arith::EXTUI, &[source]) => {
             ir.ty(source).bits().is_some_and(|bits| bits <= 32)
                 || has_32_bits(ir, source, depth - 1)
@@ -161,16 +154,9 @@ fn has_32_bits(ir: &Ir, value: Value, depth: u32) -> bool {
 fn describe(ir: &Ir, check: Op) -> Attr {
     let limit = |name| {
         let value = ir.named_operand(check, name);
-        let parameter = ir
-            .defined_by(value, gangplank::PARAMETER)
-            .and_then(|op| ir.attr(op, "value").cloned());
-        parameter
-            .unwrap_or_else(|| Attr::Expr(Expr::Const(ir.constant_int(value).unwrap_or(-1)).into()))
+        let otherwise = Expr::Const(ir.constant_int(value).unwrap_or(-1));
+        parameter(ir, value).cloned().unwrap_or(otherwise)
     };
-    let subject = ir
-        .attr(check, "subject")
-        .expect("the row requires it")
-        .clone();
-    let limits = Attr::Array(["origin", "first", "end"].map(limit).into());
-    Attr::Dictionary([("subject", subject), ("values", limits)].into())
+    let subject = ir.attr(check, "subject").expect("the row requires it");
+    launch::describe(subject.clone(), ["origin", "first", "end"].map(limit))
 }

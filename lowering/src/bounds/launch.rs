@@ -1,10 +1,13 @@
 //! What is left for the runtime to test, once for each launch.
+//!
+//! A *check* that fails is an error in the program. A *guard* that fails only selects the version
+//! that tests its subscripts on the device.
 
-use gangplank_abi::{BinaryOp, Expr, Interval};
+use gangplank_abi::{Expr, Interval};
 use gangplank_frontend::Attr;
 use indexmap::{IndexMap, IndexSet};
 
-use super::linear::{Linear, offset, wrapped};
+use crate::analysis::ranges::linear::{offset, split_constant, wrapped};
 
 /// An index that the program is sure to use wherever the launch `applies`.
 pub(super) struct Witness {
@@ -27,105 +30,71 @@ type Family = (Expr, [Expr; 3], Expr, bool);
 /// Of subscripts that differ by a constant, as those of a stencil do, only the outermost are kept.
 #[derive(Default)]
 pub(super) struct LaunchTests {
+    /// The witness that reaches furthest out in each family, and how far.
     witnesses: IndexMap<Family, (i64, Witness)>,
-    /// By where they apply: what must not be negative, as a sum without a constant and the least
-    /// one to add to it.
+    /// The margins, which must not be negative, by where they apply. Each is a sum without a
+    /// constant, and the least constant that is added to it.
     margins: IndexMap<Expr, IndexMap<Expr, i64>>,
 }
 
 impl LaunchTests {
+    /// Has the launch fail if `witness` is out of bounds.
     pub fn require(&mut self, witness: Witness) {
-        let (rest, constant) = Linear::of(&witness.index).split();
-        let key = (
-            witness.applies.clone(),
-            witness.limits.clone(),
-            rest,
-            witness.is_greatest,
-        );
-        let reach = if witness.is_greatest {
-            constant
-        } else {
-            constant.saturating_neg()
-        };
-        if self
-            .witnesses
-            .get(&key)
-            .is_none_or(|(earlier, _)| reach > *earlier)
-        {
-            self.witnesses.insert(key, (reach, witness));
+        let (rest, mut reach) = split_constant(&witness.index);
+        if !witness.is_greatest {
+            reach = reach.saturating_neg();
+        }
+        let applies = witness.applies.clone();
+        let family = (applies, witness.limits.clone(), rest, witness.is_greatest);
+        let earlier = self.witnesses.get(&family);
+        if earlier.is_none_or(|(earlier, _)| reach > *earlier) {
+            self.witnesses.insert(family, (reach, witness));
         }
     }
 
     /// Has the guard fail at launches where `applies` holds and `margin` is negative.
     pub fn assume(&mut self, applies: &Expr, margin: &Expr) {
-        let (rest, constant) = Linear::of(margin).split();
-        let least = self
-            .margins
-            .entry(applies.clone())
-            .or_default()
-            .entry(rest)
-            .or_insert(constant);
+        let (rest, constant) = split_constant(margin);
+        let margins = self.margins.entry(applies.clone()).or_default();
+        let least = margins.entry(rest).or_insert(constant);
         *least = constant.min(*least);
     }
 
     pub fn guard(&self) -> Option<Expr> {
         // `within` fails on an overflow, where a comparison would go by the low bits.
-        let holds = |(rest, &constant): (&Expr, &i64)| {
-            offset(rest, constant).within(Interval::new(0, i64::MAX))
-        };
-        let group = |(applies, margins): (&Expr, &IndexMap<Expr, i64>)| {
+        let naturals = Interval::new(0, i64::MAX);
+        let holds = |(rest, &constant)| offset(rest, constant).within(naturals);
+        let mut groups = Vec::new();
+        for (applies, margins) in &self.margins {
             let all = Expr::all(&margins.iter().map(holds).collect::<Vec<_>>());
-            if *applies == Expr::Const(1) {
-                all
-            } else {
-                Expr::select(applies.clone(), all, Expr::Const(1))
-            }
-        };
-        (!self.margins.is_empty())
-            .then(|| Expr::all(&self.margins.iter().map(group).collect::<Vec<_>>()))
+            groups.push(match applies {
+                Expr::Const(1) => all,
+                _ => Expr::select(applies.clone(), all, Expr::Const(1)),
+            });
+        }
+        (!groups.is_empty()).then(|| Expr::all(&groups))
     }
 
     /// The value of `gangplank.checks`.
     pub fn checks(self) -> Option<Attr> {
         let mut seen = IndexSet::new();
         let mut checks = Vec::new();
-        for (
-            _,
-            Witness {
-                applies,
-                limits: [origin, first, end],
-                index,
-                may_wrap,
-                subject,
-                ..
-            },
-        ) in self.witnesses.into_values()
-        {
-            let index = if may_wrap { wrapped(index, 32) } else { index };
-            let values = [applies, index, origin, first, end];
+        for (_, mut witness) in self.witnesses.into_values() {
+            if witness.may_wrap {
+                witness.index = wrapped(witness.index, 32);
+            }
+            let [origin, first, end] = witness.limits;
+            let values = [witness.applies, witness.index, origin, first, end];
             if seen.insert(values.clone()) {
-                let values = values
-                    .into_iter()
-                    .map(|value| Attr::Expr(value.into()))
-                    .collect();
-                checks.push(Attr::Dictionary(
-                    [("subject", subject), ("values", Attr::Array(values))].into(),
-                ));
+                checks.push(describe(witness.subject, values));
             }
         }
         (!checks.is_empty()).then(|| Attr::Array(checks.into()))
     }
 }
 
-pub(super) fn both(earlier: &Expr, condition: Expr) -> Expr {
-    match (earlier, &condition) {
-        (_, Expr::Const(1)) => earlier.clone(),
-        (Expr::Const(1), _) => condition,
-        // The second may divide by something that the first tests.
-        _ => Expr::select(earlier.clone(), condition, Expr::Const(0)),
-    }
-}
-
-pub(super) fn less(a: Expr, b: Expr) -> Expr {
-    Expr::binary(BinaryOp::Lt, a, b)
+/// Pairs the subject of a message with the numbers that the runtime works out for it.
+pub(super) fn describe<const N: usize>(subject: Attr, values: [Expr; N]) -> Attr {
+    let values = Attr::Array(values.map(|value| Attr::Expr(value.into())).into());
+    Attr::Dictionary([("subject", subject), ("values", values)].into())
 }

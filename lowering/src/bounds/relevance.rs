@@ -17,14 +17,10 @@ const MAX_USES: u32 = 32;
 /// The values that conditions must have for `load` to matter. Their definitions are moved before
 /// it.
 pub(super) fn conditions_of(ir: &mut Ir, load: Op) -> Vec<(Value, bool)> {
-    let later: FxHashSet<Op> = std::iter::successors(Some(load), |&op| ir.next_op(op))
-        .take(MAX_OPS)
-        .collect();
-    let mut search = Search {
-        ir,
-        later,
-        budget: MAX_USES,
-    };
+    let following = std::iter::once(load).chain(ir.ops_after(load));
+    let later = following.take(MAX_OPS).collect();
+    let budget = MAX_USES;
+    let mut search = Search { ir, later, budget };
     let mut conditions = search.of_value(search.ir.result(load));
     conditions.retain(|&(condition, _)| search.hoist(condition, load));
     conditions
@@ -38,17 +34,15 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// Those that all its uses have in common.
+    /// The conditions that all uses of `value` have in common.
     fn of_value(&mut self, value: Value) -> Vec<(Value, bool)> {
-        let uses: Vec<Use> = self.ir.uses(value).collect();
-        let common = uses
-            .into_iter()
-            .map(|found| self.of_use(found))
-            .reduce(|mut common, next| {
-                common.retain(|condition| next.contains(condition));
-                common
-            });
-        common.unwrap_or_default()
+        let mut uses = self.ir.uses(value).collect::<Vec<_>>().into_iter();
+        let mut common = uses.next().map_or(Vec::new(), |first| self.of_use(first));
+        for found in uses {
+            let own = self.of_use(found);
+            common.retain(|condition| own.contains(condition));
+        }
+        common
     }
 
     fn of_use(&mut self, Use { op, index }: Use) -> Vec<(Value, bool)> {
@@ -56,12 +50,11 @@ impl Search<'_> {
             return Vec::new();
         }
         self.budget -= 1;
-        let ir = &*self.ir;
         let result = self.ir.result(op);
-        let own = match ir.kind(op) {
-            arith::SELECT if index > 0 => Some((ir.operand(op, 0), index == 1)),
-            kind @ (arith::ANDI | arith::ORI) if ir.ty(result) == Type::I1 => {
-                Some((ir.operand(op, 1 - index), kind == arith::ANDI))
+        let own = match (self.ir.kind(op), self.ir.operands(op)) {
+            (arith::SELECT, &[condition, ..]) if index > 0 => Some((condition, index == 1)),
+            (kind @ (arith::ANDI | arith::ORI), operands) if self.ir.ty(result) == Type::I1 => {
+                Some((operands[1 - index], kind == arith::ANDI))
             }
             _ => None,
         };
@@ -72,21 +65,15 @@ impl Search<'_> {
         self.later.contains(&op) && self.ir.has(op, Traits::PURE) && self.ir.results(op).len() == 1
     }
 
-    /// Whether `value` can be had before `load`. One that needs a later load can't, so no two loads
-    /// excuse each other.
+    /// Moves the definition of `value` before `load`, and says whether it could. A value that needs
+    /// a later load stays, so no two loads excuse each other.
     fn hoist(&mut self, value: Value, load: Op) -> bool {
-        let Some(op) = self
-            .ir
-            .defining_op(value)
-            .filter(|op| self.later.contains(op))
-        else {
+        let definition = self.ir.defining_op(value);
+        let Some(op) = definition.filter(|op| self.later.contains(op)) else {
             return true;
         };
-        let operands = self.ir.operands(op).to_vec();
-        let is_ready = self.is_movable(op)
-            && operands
-                .into_iter()
-                .all(|operand| self.hoist(operand, load));
+        let mut operands = self.ir.operands(op).to_vec().into_iter();
+        let is_ready = self.is_movable(op) && operands.all(|operand| self.hoist(operand, load));
         if is_ready {
             self.ir.place(op, Position::Before(load));
             self.later.remove(&op);

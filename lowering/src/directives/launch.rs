@@ -11,8 +11,8 @@ use rustc_hash::FxHashSet;
 
 use super::nest::Nest;
 use crate::analysis::dims::Dims;
+use crate::analysis::flow::is_carrier;
 use crate::transforms::capture::close_region;
-use crate::transforms::carried::is_carrier;
 
 /// By dimension.
 #[derive(Default)]

@@ -1,20 +1,38 @@
 //! `align-vector-accesses`: keeps the vector loads and stores that a shader can do in one 128-bit
-//! access.
+//! access, and splits the others into scalar ones.
 //!
 //! A shader sees such a binding as an array of vectors, so the address must be a multiple of the
 //! lane count, and no store may write a single lane. Where that depends on the launch, the kernel
-//! gets a guarded variant. All other vector accesses are split into scalar ones.
+//! gets a guarded variant.
+//!
+//! ```mlir
+//! %i = arith.muli %t, %c4 : index
+//! %v = vector.load %x[%i] : memref<?xf32>, vector<4xf32>
+//! vector.store %v, %y[%t] : memref<?xf32>, vector<4xf32>
+//! ```
+//!
+//! Here `%i` is a multiple of 4, but `%t` may be any number:
+//!
+//! ```mlir
+//! %v = vector.load %x[%i] : memref<?xf32>, vector<4xf32>
+//! %first = vector.extract %v[0] : f32 from vector<4xf32>
+//! memref.store %first, %y[%t] : memref<?xf32>
+//! ...
+//! ```
 
 use gangplank_abi::{BinaryOp, Expr, Target};
-use gangplank_frontend::dialects::{arith, gangplank, memref, scf, vector};
+use gangplank_frontend::dialects::memref::Access;
+use gangplank_frontend::dialects::{gangplank, memref, vector};
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::op_def::AccessKind;
-use gangplank_frontend::{Builder, Ir, NewOp, Op, Result, Type, Value, Values};
+use gangplank_frontend::{Builder, Ir, NewOp, Op, Result, Type, Values};
+use rustc_hash::FxHashMap;
 
 use crate::analysis::device_code::kernels;
+use crate::analysis::launch_expr::{Assumptions, parameter};
+use crate::analysis::ranges::prove_multiple;
 use crate::analysis::target::{ACCESS_BITS, native_lanes};
 use crate::transforms::variant;
-use crate::transforms::variant::Assumptions;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(
@@ -24,172 +42,99 @@ pub static PASS: Pass = Pass::new(
     run,
 );
 
-/// How many definitions are looked at to prove one address aligned.
-const SEARCH_BUDGET: u32 = 64;
-
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     let mut symbols = SymbolTable::default();
     for kernel in kernels(ir, module) {
-        let (unaligned, assumptions) =
-            survey(ir, kernel, context.target, !variant::is_rare(ir, kernel));
+        let may_assume = !variant::is_rare(ir, kernel);
+        let (unaligned, assumptions) = sort_out(ir, kernel, context.target, may_assume);
         if assumptions.is_empty() {
             split_all(ir, unaligned);
             continue;
         }
         let aligned = variant::split_off(ir, kernel, "aligned", &mut symbols);
         for (kernel, may_assume) in [(aligned, true), (kernel, false)] {
-            let (unaligned, assumptions) = survey(ir, kernel, context.target, may_assume);
+            let (unaligned, assumptions) = sort_out(ir, kernel, context.target, may_assume);
             split_all(ir, unaligned);
-            assumptions.guard(ir, kernel);
+            variant::guard(ir, kernel, assumptions);
         }
     }
     Ok(())
 }
 
 /// The vector accesses that must be split, and what keeping the others assumes.
-fn survey(ir: &Ir, kernel: Op, target: &Target, may_assume: bool) -> (Vec<Op>, Assumptions) {
-    let accesses = ir.collect(kernel, |op| memref::Access::lanes(ir, op).is_some());
-    let proof = |op| {
-        prove_aligned(ir, op, target).filter(|assumptions| may_assume || assumptions.is_empty())
+fn sort_out(ir: &Ir, kernel: Op, target: &Target, may_assume: bool) -> (Vec<Op>, Assumptions) {
+    let proof = |op| prove_aligned(ir, op, target).filter(|proof| may_assume || proof.is_empty());
+    let only_reads = |op| ir.accesses(op).all(|(kind, _)| kind == AccessKind::Read);
+    let may_hold_vectors = |flat| {
+        ir.defined_by(flat, gangplank::BINDING).is_some()
+            && ir
+                .users(flat)
+                .all(|op| only_reads(op) || proof(op).is_some())
     };
-    let is_whole = |user| {
-        ir.accesses(user)
-            .all(|(access, _)| access == AccessKind::Read)
-            || proof(user).is_some()
-    };
-
-    let mut storage: Vec<(Value, bool)> = Vec::new();
+    let mut verdicts = FxHashMap::default();
     let mut unaligned = Vec::new();
     let mut assumed = Assumptions::default();
-    for op in accesses {
-        let flat = ir.named_operand(op, "base");
-        let at = storage
-            .iter()
-            .position(|known| known.0 == flat)
-            .unwrap_or_else(|| {
-                storage.push((
-                    flat,
-                    ir.defined_by(flat, gangplank::BINDING).is_some()
-                        && ir.users(flat).all(is_whole),
-                ));
-                storage.len() - 1
-            });
-        match proof(op).filter(|_| storage[at].1) {
-            Some(assumptions) => assumed.extend(assumptions),
-            None => unaligned.push(op),
+    for op in ir.collect(kernel, |op| Access::lanes(ir, op).is_some()) {
+        let flat = Access(op).memref(ir);
+        let holds_vectors = *verdicts
+            .entry(flat)
+            .or_insert_with(|| may_hold_vectors(flat));
+        match proof(op) {
+            Some(assumptions) if holds_vectors => assumed.extend(assumptions),
+            _ => unaligned.push(op),
         }
     }
     (unaligned, assumed)
 }
 
+/// What must hold at launch for `op` to be an aligned access of 128 bits.
 fn prove_aligned(ir: &Ir, op: Op, target: &Target) -> Option<Assumptions> {
-    let lanes = memref::Access::lanes(ir, op)?;
-    let &[address] = ir.operand_group(op, "indices") else {
-        return None;
-    };
-    if native_lanes(ir.ty(ir.named_operand(op, "base")).element(), target) != Some(lanes) {
+    let lanes = Access::lanes(ir, op)?;
+    let [address] = Access(op).indices(ir).try_into().ok()?;
+    if native_lanes(ir.ty(Access(op).memref(ir)).element(), target) != Some(lanes) {
         return None;
     }
-    if ir
-        .get::<i64>(op, "alignment")
-        .is_some_and(|bytes| bytes >= (ACCESS_BITS / 8).into())
-    {
+    if ir.get::<i64>(op, "alignment") >= Some((ACCESS_BITS / 8).into()) {
         return Some(Assumptions::default());
     }
-    prove_multiple(ir, address, lanes, &mut { SEARCH_BUDGET })
-}
-
-/// What must hold at launch for `value` to be a multiple of `factor`, a power of two.
-fn prove_multiple(ir: &Ir, value: Value, factor: i64, budget: &mut u32) -> Option<Assumptions> {
-    *budget = budget.checked_sub(1)?;
-    let mut assumptions = Assumptions::default();
-    if factor == 1
-        || ir
-            .constant_int(value)
-            .is_some_and(|constant| constant % factor == 0)
-    {
-        return Some(assumptions);
-    }
-    let mut all = |values: [Value; 2], budget: &mut u32| {
-        values.into_iter().try_for_each(|value| {
-            prove_multiple(ir, value, factor, budget).map(|more| assumptions.extend(more))
-        })
+    let checks = prove_multiple(ir, address, lanes, &|value| parameter(ir, value).is_some())?;
+    let condition = |(value, factor): (_, i64)| {
+        let mask = Expr::Const(factor - 1);
+        let low_bits = Expr::binary(BinaryOp::And, parameter(ir, value)?.clone(), mask);
+        Some(Expr::binary(BinaryOp::Eq, low_bits, Expr::Const(0)))
     };
-    if let Some(counted) = scf::For::of_induction_variable(ir, value) {
-        let [lower, _, step] = counted.bounds(ir);
-        all([lower, step], budget)?;
-        return Some(assumptions);
-    }
-    let op = ir.defining_op(value)?;
-    match (ir.kind(op), ir.operands(op)) {
-        (arith::ADDI | arith::SUBI, &[lhs, rhs]) => all([lhs, rhs], budget)?,
-        (arith::MULI, &[lhs, rhs]) => {
-            return match [(lhs, rhs), (rhs, lhs)]
-                .into_iter()
-                .find_map(|(x, y)| Some((x, ir.constant_int(y)?)))
-            {
-                Some((other, constant)) => prove_multiple(
-                    ir,
-                    other,
-                    factor >> constant.trailing_zeros().min(factor.ilog2()),
-                    budget,
-                ),
-                None => prove_multiple(ir, rhs, factor, budget)
-                    .or_else(|| prove_multiple(ir, lhs, factor, budget)),
-            };
-        }
-        (arith::SHLI, &[lhs, amount]) => {
-            return prove_multiple(
-                ir,
-                lhs,
-                factor >> ir.constant_int(amount)?.clamp(0, factor.ilog2().into()),
-                budget,
-            );
-        }
-        (gangplank::PARAMETER, _) => {
-            let low_bits = Expr::binary(
-                BinaryOp::And,
-                ir.attr(op, "value")?.as_expr()?.clone(),
-                Expr::Const(factor - 1),
-            );
-            assumptions.add(Expr::binary(BinaryOp::Eq, low_bits, Expr::Const(0)));
-        }
-        _ => return None,
-    }
-    Some(assumptions)
+    checks.into_iter().map(condition).collect()
 }
 
 fn split_all(ir: &mut Ir, accesses: Vec<Op>) {
-    for op in accesses {
-        let element = ir.ty(ir.named_operand(op, "base")).element();
-        if ir.operand_group(op, "indices").len() == 1 && element.as_vector().is_none() {
-            split_access(ir, op, element);
+    for access in accesses.into_iter().map(Access) {
+        let element = ir.ty(access.memref(ir)).element();
+        if access.indices(ir).len() == 1 && element.as_vector().is_none() {
+            split_access(ir, access.0, element);
         }
     }
 }
 
 /// Replaces a vector access to flat memory by one access of `element` per lane, and returns those.
 pub(super) fn split_access(ir: &mut Ir, op: Op, element: Type) -> Vec<Op> {
-    let flat = ir.named_operand(op, "base");
-    let address = ir.named_operand(op, "indices");
-    let lanes = memref::Access::lanes(ir, op).unwrap_or(0);
+    let flat = Access(op).memref(ir);
+    let first = Access(op).indices(ir)[0];
+    let lanes = Access::lanes(ir, op).expect("it accesses a vector");
     let mut b = Builder::before(ir, op);
-    let stored = (b.kind(op) == vector::STORE)
-        .then(|| b.operand(op, 0))
-        .map(|whole| b.take_apart(whole));
-    let access = |lane| {
-        let lane_number = b.index(lane);
-        let address = b.add(address, lane_number);
-        let Some(stored) = &stored else {
-            return b.insert(
+    let stored = Access(op).stored(&b).map(|whole| b.take_apart(whole));
+    let mut accesses = Vec::new();
+    for lane in 0..lanes {
+        let distance = b.index(lane);
+        let address = b.add(first, distance);
+        accesses.push(match &stored {
+            Some(stored) => b.store(stored[lane as usize], flat, &[address]),
+            None => b.insert(
                 NewOp::new(memref::LOAD)
                     .operands(&[flat, address])
                     .result(element),
-            );
-        };
-        b.store(stored[lane as usize], flat, &[address])
-    };
-    let accesses: Vec<Op> = (0..lanes).map(access).collect();
+            ),
+        });
+    }
     if stored.is_none() {
         let loaded: Values = accesses.iter().map(|&load| b.result(load)).collect();
         let ty = b.ty(b.result(op));

@@ -10,7 +10,6 @@ mod storage;
 mod view;
 
 use gangplank_abi::{BinaryOp, Expr, Input, Target};
-use gangplank_frontend::dialects::gpu::{KNOWN_BLOCK_SIZE, KNOWN_GRID_SIZE};
 use gangplank_frontend::dialects::{arith, func, gangplank, gpu, memref, scf, ub, vector};
 use gangplank_frontend::enums::Axis;
 use gangplank_frontend::ir::SymbolTable;
@@ -21,7 +20,7 @@ use rustc_hash::FxHashMap;
 
 use self::storage::Storage;
 use self::view::View;
-use crate::analysis::device_code::{is_kernel, kernels, known_size};
+use crate::analysis::device_code::{block_size, grid_size, is_kernel, kernels};
 use crate::analysis::target::Profile;
 use crate::{Anchor, Pass, PassContext};
 
@@ -249,15 +248,10 @@ impl<'a> Flattener<'a> {
     /// Replaces what the hardware can't tell: sizes, which may be patched or split, and ids within
     /// a split grid.
     fn launch_fact(&mut self, op: Op) {
-        let axis = self
-            .ir
-            .get::<Axis>(op, "dimension")
-            .map_or(0, |axis| axis as u32);
-        let size = |attr, input: Input| {
-            known_size(self.ir, self.kernel, attr, axis).map_or(input.into(), Expr::Const)
-        };
-        let block = size(KNOWN_BLOCK_SIZE, Input::Block(axis));
-        let grid = size(KNOWN_GRID_SIZE, Input::Grid(axis));
+        let axis: Axis = self.ir.get(op, "dimension").expect("the row requires it");
+        let axis = axis as u32;
+        let block = block_size(self.ir, self.kernel, axis);
+        let grid = grid_size(self.ir, self.kernel, axis);
         let longest = Profile::of(self.target)
             .longest_whole_grid
             .min(self.target.device.max_grid_size);

@@ -2,29 +2,44 @@
 //!
 //! Afterwards an `index` holds the low 32 bits of what it held before. Those are all that an
 //! address needs, and all that sums, products and merges need to give their own low bits.
-//! Comparisons, divisions and the like need the whole value: where its range doesn't fit, it is
-//! computed in `i64`, and so is what it is computed from.
+//! Comparisons, divisions and the like need the whole value. Where its interval doesn't fit, it is
+//! computed in `i64`, and so is what it is computed from. This is a *demanded bits* analysis.
 //!
-//! A range that depends on the launch becomes the guard of a variant, and the kernel stays as its
-//! fallback.
+//! ```mlir
+//! %t = gpu.thread_id x
+//! %row = arith.divsi %t, %c3 : index       // %t is small
+//! %far = arith.muli %t, %huge : index      // %huge is 2^40
+//! %page = arith.divsi %far, %c3 : index
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! %t = gpu.thread_id x
+//! %row = arith.divsi %t, %c3 : index
+//! %whole = arith.index_castui %t : index to i64
+//! %far = arith.muli %whole, %huge : i64
+//! %page = arith.divsi %far, ... : i64
+//! ```
+//!
+//! An interval that depends on the launch becomes the guard of a variant, and the kernel stays as
+//! its fallback.
 
-mod ranges;
+use std::cmp::Ordering;
 
-use gangplank_abi::{Interval, Target};
+use gangplank_abi::{BinaryOp, Interval, Target};
 use gangplank_frontend::attr::sign_extend;
 use gangplank_frontend::dialects::{arith, gangplank, gpu, memref, scf, ub};
 use gangplank_frontend::ir::{SymbolTable, Use};
-use gangplank_frontend::{
-    Attr, Builder, Ir, Op, OpKind, Result, Type, Value, ValueDef, Values, layout,
-};
+use gangplank_frontend::{Attr, Builder, Ir, Op, Result, Type, Value, Values, layout};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use self::ranges::Ranges;
 use crate::analysis::device_code::kernels;
-use crate::analysis::flow::incoming;
+use crate::analysis::flow::{channel_into, counts_unsigned, receivers_of, region_arguments};
+use crate::analysis::launch_expr::Assumptions;
+use crate::analysis::ranges::Intervals;
 use crate::transforms::variant;
-use crate::transforms::variant::Assumptions;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(
@@ -35,9 +50,12 @@ pub static PASS: Pass = Pass::new(
 );
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
-    let wide = layout::index_bits(ir, module) > 32;
+    if layout::index_bits(ir, module) <= 32 {
+        layout::set_index_bits(ir, module, 32);
+        return Ok(());
+    }
     let mut symbols = SymbolTable::default();
-    for kernel in kernels(ir, module).into_iter().filter(|_| wide) {
+    for kernel in kernels(ir, module) {
         if let Some(op) = ir.find(kernel, &mut |op| has_composite_index(ir, op)) {
             return Err(ir
                 .op_error(op, "holds `index` values in a form that can't be narrowed")
@@ -67,14 +85,12 @@ fn has_composite_index(ir: &Ir, op: Op) -> bool {
         ir.kind(op),
         memref::DIM | memref::RANK | memref::EXTRACT_STRIDED_METADATA
     );
+    let is_used_composite = |result| holds_index(result) && ir.is_used(result);
+    let is_composite_argument =
+        |&operand: &Value| holds_index(operand) && ir.defining_op(operand).is_none();
     asks_memref
-        || ir
-            .results(op)
-            .any(|result| holds_index(result) && !is_storage && ir.is_used(result))
-        || ir
-            .operands(op)
-            .iter()
-            .any(|&operand| holds_index(operand) && ir.defining_op(operand).is_none())
+        || !is_storage && ir.results(op).any(is_used_composite)
+        || ir.operands(op).iter().any(is_composite_argument)
 }
 
 /// How an op depends on the upper bits of its `index` operands.
@@ -91,26 +107,19 @@ enum Demand {
 fn demand(ir: &Ir, op: Op) -> Demand {
     match ir.kind(op) {
         arith::CONSTANT | gangplank::PARAMETER | ub::POISON => Demand::Modular,
-        arith::ADDI
-        | arith::SUBI
-        | arith::MULI
-        | arith::ANDI
-        | arith::ORI
-        | arith::XORI
-        | arith::SHLI => Demand::Modular,
+        arith::ADDI | arith::SUBI | arith::MULI | arith::SHLI => Demand::Modular,
+        arith::ANDI | arith::ORI | arith::XORI => Demand::Modular,
         arith::SELECT | scf::IF | scf::WHILE | scf::YIELD | scf::CONDITION => Demand::Modular,
         arith::INDEX_CAST | arith::INDEX_CASTUI
             if ir.ty(ir.result(op)).bits().is_none_or(|bits| bits <= 32) =>
         {
             Demand::Modular
         }
-        gpu::THREAD_ID | gpu::BLOCK_ID | gpu::GLOBAL_ID | gpu::BLOCK_DIM | gpu::GRID_DIM => {
-            Demand::Modular
-        }
+        _ if is_position(ir, op) => Demand::Modular,
         gpu::LANE_ID | gpu::SUBGROUP_ID | gpu::NUM_SUBGROUPS | gpu::SUBGROUP_SIZE => {
             Demand::Modular
         }
-        scf::FOR if ir.attr(op, "unsignedCmp").is_some() => Demand::Exact(Interval::U31),
+        scf::FOR if counts_unsigned(ir, op) => Demand::Exact(Interval::U31),
         // Sign extension keeps the unsigned order too.
         scf::FOR | arith::CMPI | arith::MINSI | arith::MAXSI | arith::MINUI | arith::MAXUI => {
             Demand::Exact(Interval::I32)
@@ -129,27 +138,19 @@ fn demand(ir: &Ir, op: Op) -> Demand {
 /// The operands of `op` that are values it works on, as opposed to addresses and carried values.
 fn value_operands(ir: &Ir, op: Op) -> &[Value] {
     let operands = ir.operands(op);
-    match operands
-        .iter()
-        .position(|&operand| ir.ty(operand).is_memref())
-    {
+    let is_memref = |&operand: &Value| ir.ty(operand).is_memref();
+    match operands.iter().position(is_memref) {
         Some(memref) => &operands[..memref],
-        None if ir.kind(op) == scf::FOR => &operands[..3],
+        None if ir.kind(op) == scf::FOR => &operands[..scf::For::FIRST_INITIAL],
         None => operands,
     }
 }
 
-/// The values that `op` works out: for a loop, its induction variable.
+/// The values that `op` works out, which for a loop is only its induction variable.
 fn computed(ir: &Ir, op: Op) -> Values {
-    let arguments = ir
-        .regions(op)
-        .filter_map(|region| ir.entry(region))
-        .flat_map(|block| ir.arguments(block))
-        .copied();
-    if ir.kind(op) == scf::FOR {
-        arguments.take(1).collect()
-    } else {
-        ir.results(op).chain(arguments).collect()
+    match ir.kind(op) {
+        scf::FOR => Values::from_elem(scf::For(op).induction_variable(ir), 1),
+        _ => ir.results(op).chain(region_arguments(ir, op)).collect(),
     }
 }
 
@@ -165,7 +166,8 @@ impl Widths {
     fn choose(ir: &Ir, kernel: Op, target: &Target, may_assume: bool) -> Self {
         let mut chooser = Chooser {
             ir,
-            ranges: Ranges::new(ir, kernel, target, may_assume),
+            intervals: Intervals::new(ir, kernel, target),
+            may_assume,
             widths: Self::default(),
             needed: Vec::new(),
         };
@@ -180,79 +182,72 @@ impl Widths {
         for &value in &self.wide_values {
             ir.set_type(value, Type::I64);
         }
-        let is_narrow = |ir: &Ir, value| ir.ty(value) == Type::INDEX;
-        // Every operand that disagrees with its user gets a cast.
-        let mut casts = Vec::new();
-        for &value in &self.wide_values {
-            casts.extend(
-                ir.uses(value)
-                    .filter(|&found| !self.takes_wide(ir, found))
-                    .map(|found| (found, Type::INDEX)),
-            );
-        }
-        let mut narrowed = Vec::new();
-        ir.walk(kernel, &mut |op| {
-            if !self.wide_ops.is_empty() || !self.wide_values.is_empty() {
-                let uses = (0..ir.operands(op).len()).map(|index| Use { op, index });
-                let widened = uses.filter(|&found| {
-                    is_narrow(ir, ir.operand(op, found.index)) && self.takes_wide(ir, found)
-                });
-                casts.extend(widened.map(|found| (found, Type::I64)));
-            }
-            narrowed.extend(
-                ir.results(op)
-                    .next()
-                    .filter(|&result| ir.ty(result).element() == Type::INDEX)
-                    .map(|_| op),
-            );
-        });
-        for (Use { op, index }, ty) in casts {
+        let gives_index = |result| ir.ty(result).element() == Type::INDEX;
+        let narrowed = ir.collect(kernel, |op| ir.results(op).take(1).any(gives_index));
+        for (Use { op, index }, ty) in self.casts(ir, kernel) {
             let value = ir.operand(op, index);
             // A zero extension is cheaper, and no driver gets it wrong.
-            let kind = if ty == Type::I64 && is_position(ir, value) {
-                arith::INDEX_CASTUI
-            } else {
-                arith::INDEX_CAST
+            let kind = match ir.defining_op(value) {
+                Some(source) if ty == Type::I64 && is_position(ir, source) => arith::INDEX_CASTUI,
+                _ => arith::INDEX_CAST,
             };
             let cast = Builder::before(ir, op).cast(kind, value, ty);
             ir.set_operand(op, index, cast);
         }
-        narrowed.into_iter().for_each(|op| settle_narrow(ir, op));
-        self.wide_ops.iter().for_each(|&op| settle_wide(ir, op));
-        self.assumptions.guard(ir, kernel);
+        for op in narrowed {
+            settle_narrow(ir, op);
+        }
+        for &op in &self.wide_ops {
+            settle_wide(ir, op);
+        }
+        variant::guard(ir, kernel, self.assumptions);
     }
 
-    fn takes_wide(&self, ir: &Ir, Use { op, index }: Use) -> bool {
-        let is_wide = |value: Value| self.wide_values.contains(&value);
-        let parent = || ir.parent_op(op).expect("a terminator is inside an op");
-        match ir.kind(op) {
-            scf::FOR if index >= 3 => is_wide(ir.result_at(op, index - 3)),
-            scf::WHILE => is_wide(ir.arguments(ir.body(op))[index]),
-            scf::CONDITION => index > 0 && is_wide(ir.result_at(parent(), index - 1)),
-            scf::YIELD if ir.kind(parent()) == scf::WHILE => {
-                is_wide(ir.arguments(ir.body(parent()))[index])
+    /// Each operand whose width disagrees with its user, and the type that the user takes.
+    fn casts(&self, ir: &Ir, kernel: Op) -> Vec<(Use, Type)> {
+        let mut casts = Vec::new();
+        if self.wide_ops.is_empty() && self.wide_values.is_empty() {
+            return casts;
+        }
+        for found in self.wide_values.iter().flat_map(|&value| ir.uses(value)) {
+            if !self.takes_wide(ir, found) {
+                casts.push((found, Type::INDEX));
             }
-            scf::YIELD => is_wide(ir.result_at(parent(), index)),
-            _ => self.wide_ops.contains(&op) && index < value_operands(ir, op).len(),
+        }
+        ir.walk(kernel, &mut |op| {
+            for (index, &operand) in ir.operands(op).iter().enumerate() {
+                if ir.ty(operand) == Type::INDEX && self.takes_wide(ir, Use { op, index }) {
+                    casts.push((Use { op, index }, Type::I64));
+                }
+            }
+        });
+        casts
+    }
+
+    fn takes_wide(&self, ir: &Ir, found: Use) -> bool {
+        let Use { op, index } = found;
+        match receivers_of(ir, found) {
+            Some(receivers) => self.wide_values.contains(&receivers[0]),
+            // An op that has no channel to yield into is opaque, and so its results are wide.
+            None if ir.kind(op) == scf::YIELD => true,
+            None => self.wide_ops.contains(&op) && index < value_operands(ir, op).len(),
         }
     }
 }
 
-/// Whether `value` says where a thread is in the grid, or how large that is, and so is never
+/// Whether `op` says where a thread is in the grid, or how large that is. The answer is never
 /// negative.
-fn is_position(ir: &Ir, value: Value) -> bool {
-    ir.defining_op(value).is_some_and(|op| {
-        matches!(
-            ir.kind(op),
-            gpu::THREAD_ID | gpu::BLOCK_ID | gpu::GLOBAL_ID | gpu::BLOCK_DIM | gpu::GRID_DIM
-        )
-    })
+fn is_position(ir: &Ir, op: Op) -> bool {
+    matches!(
+        ir.kind(op),
+        gpu::THREAD_ID | gpu::BLOCK_ID | gpu::GLOBAL_ID | gpu::BLOCK_DIM | gpu::GRID_DIM
+    )
 }
 
 /// Fixes what a now 32-bit op said about 64 bits.
 fn settle_narrow(ir: &mut Ir, op: Op) {
     let result = ir.result(op);
-    let ty = ir.ty(ir.result(op));
+    let ty = ir.ty(result);
     if ty.is_memref() {
         widen_storage(ir, op);
     } else if let Some(value) = ir.constant_int(result) {
@@ -271,46 +266,35 @@ fn widen_storage(ir: &mut Ir, op: Op) {
     };
     ir.set_attr(global, "type", Attr::Type(ty));
     if let Some(Attr::Dense(_, elements)) = ir.attr(global, "initial_value").cloned() {
-        let shape = ty.as_memref().map_or(&[][..], |memref| &memref.shape);
-        ir.set_attr(
-            global,
-            "initial_value",
-            Attr::Dense(Type::tensor(shape, Type::I64), elements),
-        );
+        let tensor = Type::tensor(&ty.shape().expect("a global is ranked"), Type::I64);
+        ir.set_attr(global, "initial_value", Attr::Dense(tensor, elements));
     }
 }
 
 /// Fixes an op that says `index` in more than its types.
 fn settle_wide(ir: &mut Ir, op: Op) {
-    match ir.kind(op) {
-        arith::CONSTANT => {
-            let value = ir.get::<i64>(op, "value").unwrap_or_default();
+    match (ir.kind(op), ir.operands(op)) {
+        (arith::CONSTANT, _) => {
+            let value = ir.get(op, "value").expect("an index is an integer");
             ir.set_attr(op, "value", Attr::int(value, Type::I64));
         }
-        kind @ (arith::INDEX_CAST | arith::INDEX_CASTUI) => {
-            let source = ir.operand(op, 0);
-            let ty = ir.ty(ir.result(op));
-            match ir.ty(source).bits().cmp(&ty.bits()) {
-                std::cmp::Ordering::Equal => ir.replace(op, &[source]),
-                std::cmp::Ordering::Less => ir.set_kind(op, extension(kind)),
-                std::cmp::Ordering::Greater => ir.set_kind(op, arith::TRUNCI),
+        (kind @ (arith::INDEX_CAST | arith::INDEX_CASTUI), &[source]) => {
+            match ir.ty(source).bits().cmp(&ir.ty(ir.result(op)).bits()) {
+                Ordering::Equal => ir.replace(op, &[source]),
+                Ordering::Less if kind == arith::INDEX_CAST => ir.set_kind(op, arith::EXTSI),
+                Ordering::Less => ir.set_kind(op, arith::EXTUI),
+                Ordering::Greater => ir.set_kind(op, arith::TRUNCI),
             }
         }
         _ => {}
     }
 }
 
-fn extension(index_cast: OpKind) -> OpKind {
-    if index_cast == arith::INDEX_CAST {
-        arith::EXTSI
-    } else {
-        arith::EXTUI
-    }
-}
-
 struct Chooser<'a> {
     ir: &'a Ir,
-    ranges: Ranges<'a>,
+    intervals: Intervals<'a>,
+    /// Whether the kernel may get a guard.
+    may_assume: bool,
     widths: Widths,
     /// Values whose upper bits something needs.
     needed: Vec<Value>,
@@ -322,7 +306,6 @@ impl Chooser<'_> {
     }
 
     fn visit(&mut self, op: Op) {
-        self.ranges.learn(op);
         let ir = self.ir;
         let demand = demand(ir, op);
         if demand == Demand::Modular && ir.kind(op) != arith::SHLI {
@@ -332,11 +315,8 @@ impl Chooser<'_> {
         if ir.regions(op).len() == 0 && !own_values.any(|value| self.is_index(value)) {
             return;
         }
-        let mut indices: Values = value_operands(ir, op)
-            .iter()
-            .copied()
-            .chain(computed(ir, op))
-            .collect();
+        let mut indices = Values::from(value_operands(ir, op));
+        indices.extend(computed(ir, op));
         indices.retain(|value| self.is_index(*value));
         if indices.is_empty() {
             return;
@@ -347,6 +327,7 @@ impl Chooser<'_> {
         }
     }
 
+    /// What must hold at launch for `op`, which works on `indices`, to be the same in 32 bits.
     fn prove_narrow(&self, op: Op, demand: Demand, indices: &[Value]) -> Option<Assumptions> {
         let mut assumptions = Assumptions::default();
         match demand {
@@ -354,33 +335,50 @@ impl Chooser<'_> {
             Demand::Modular => {}
             Demand::Exact(interval) => {
                 for &value in indices {
-                    assumptions.extend(self.ranges.prove_within(value, interval)?);
+                    assumptions.extend(self.prove_within(value, interval)?);
                 }
             }
         }
-        match self.ir.kind(op) {
-            arith::SHLI | arith::SHRSI | arith::SHRUI => {
-                assumptions.extend(
-                    self.ranges
-                        .prove_within(self.ir.operand(op, 1), Interval::new(0, 31))?,
-                );
+        match (self.ir.kind(op), self.ir.operands(op)) {
+            (arith::SHLI | arith::SHRSI | arith::SHRUI, &[_, amount]) => {
+                assumptions.extend(self.prove_within(amount, Interval::new(0, 31))?);
             }
-            scf::FOR => assumptions.extend(self.ranges.prove_last_step_fits(op)?),
+            // The step that takes the induction variable past the upper bound must not wrap.
+            (scf::FOR, _) => {
+                let [_, upper, step] = scf::For(op).bounds(self.ir);
+                let [end, stride] = [upper, step].map(|value| self.intervals.of(value));
+                if end.apply(BinaryOp::Add, stride).high > Interval::I32.high + 1 {
+                    assumptions.extend(self.assume_within(&[upper, step], Interval::I32)?);
+                }
+            }
             _ => {}
         }
         Some(assumptions)
     }
 
-    fn widen_op(&mut self, op: Op) {
-        if !self.widths.wide_ops.insert(op) {
-            return;
+    fn prove_within(&self, value: Value, interval: Interval) -> Option<Assumptions> {
+        if interval.contains(self.intervals.of(value)) {
+            return Some(Assumptions::default());
         }
-        let is_index = |value: &Value| self.ir.ty(*value) == Type::INDEX;
-        self.widths
-            .wide_values
-            .extend(computed(self.ir, op).into_iter().filter(is_index));
-        self.needed
-            .extend(value_operands(self.ir, op).iter().copied().filter(is_index));
+        self.assume_within(&[value], interval)
+    }
+
+    fn assume_within(&self, terms: &[Value], interval: Interval) -> Option<Assumptions> {
+        if !self.may_assume {
+            return None;
+        }
+        self.intervals.assume_within(terms, interval)
+    }
+
+    fn widen_op(&mut self, op: Op) {
+        let ir = self.ir;
+        let is_index = |value: &Value| ir.ty(*value) == Type::INDEX;
+        if self.widths.wide_ops.insert(op) {
+            let results = computed(ir, op).into_iter().filter(is_index);
+            self.widths.wide_values.extend(results);
+            let operands = value_operands(ir, op).iter().copied();
+            self.needed.extend(operands.filter(is_index));
+        }
     }
 
     /// Sees to it that sign extension gives the whole of `value`, or else that it is wide.
@@ -388,46 +386,19 @@ impl Chooser<'_> {
         if self.widths.wide_values.contains(&value) {
             return;
         }
-        if let Some(assumptions) = self.ranges.prove_within(value, Interval::I32) {
-            return self.widths.assumptions.extend(assumptions);
-        }
-        let owner = match self.ir.def(value) {
-            ValueDef::Result(op, _) => Some(op),
-            ValueDef::Argument(..) => {
-                scf::For::of_induction_variable(self.ir, value).map(|counted| counted.0)
-            }
-        };
-        match (owner, incoming(self.ir, value)) {
-            (Some(op), sources) if sources.is_none() || self.ir.kind(op) == arith::SELECT => {
-                self.widen_op(op)
-            }
-            (_, sources) => {
-                self.widths
-                    .wide_values
-                    .extend([value].into_iter().chain(twin(self.ir, value)));
-                self.needed.extend(sources.into_iter().flatten());
-            }
-        }
-    }
-}
-
-/// The loop result or block argument that has the same sources as `value`, and so must have the
-/// same type.
-fn twin(ir: &Ir, value: Value) -> Option<Value> {
-    let after = |op| ir.blocks(ir.region(op, 1))[0];
-    match ir.def(value) {
-        ValueDef::Result(op, at) => match ir.kind(op) {
-            scf::FOR => Some(ir.arguments(ir.body(op))[at as usize + 1]),
-            scf::WHILE => Some(ir.arguments(after(op))[at as usize]),
-            _ => None,
-        },
-        ValueDef::Argument(block, at) => {
-            let op = ir.block_owner(block)?;
-            match ir.kind(op) {
-                scf::FOR => Some(ir.result_at(op, at as usize - 1)),
-                scf::WHILE if block == after(op) => Some(ir.result_at(op, at as usize)),
-                _ => None,
-            }
+        let ir = self.ir;
+        let counted = scf::For::of_induction_variable(ir, value).map(|counted| counted.0);
+        if let Some(assumptions) = self.prove_within(value, Interval::I32) {
+            self.widths.assumptions.extend(assumptions);
+        } else if let Some((channel, lane)) = channel_into(ir, value) {
+            // All that receive from one lane must have one type.
+            self.widths.wide_values.insert(value);
+            self.widths.wide_values.extend(channel.receivers(ir, lane));
+            self.needed.extend(channel.sent(ir, lane));
+        } else if let Some(op) = ir.defining_op(value).or(counted) {
+            self.widen_op(op);
+        } else {
+            self.widths.wide_values.insert(value);
         }
     }
 }

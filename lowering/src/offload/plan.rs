@@ -303,9 +303,8 @@ impl<'a> Reader<'a> {
             arith::SELECT => Expr::select(operand(0)?, operand(1)?, operand(2)?),
             arith::INDEX_CAST | arith::EXTSI => operand(0)?,
             arith::CMPI => {
-                let (operation, swap, invert) = comparison(ir, op)?;
-                let holds =
-                    Expr::binary(operation, operand(swap.into())?, operand((!swap).into())?);
+                let (operation, [lhs, rhs], invert) = comparison(ir, op)?;
+                let holds = Expr::binary(operation, self.scalar(lhs)?, self.scalar(rhs)?);
                 if invert {
                     Expr::binary(BinaryOp::Xor, holds, Expr::Const(1))
                 } else {

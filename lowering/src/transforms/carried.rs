@@ -1,160 +1,52 @@
-//! The values that control flow carries: into and out of structured ops, and along branches.
+//! Adding and removing the values that control flow carries: through the channels of structured
+//! ops, and along branches.
 
-use gangplank_frontend::dialects::{Dialect, cf, memref, scf};
+use gangplank_frontend::dialects::{Dialect, cf};
 use gangplank_frontend::{Attr, Block, Ir, Op, Region, Type, Value, Values};
 use rustc_hash::FxHashSet;
-use smallvec::{SmallVec, smallvec};
 
-use crate::analysis::cfg::Cfg;
+use crate::analysis::cfg::reachable_blocks;
+use crate::analysis::flow::Channel;
 
-/// A list of values that flows from some operands to some block arguments and results. Each place
-/// in it is a lane.
-pub(crate) struct Channel {
-    /// Each op whose operands, from this one on, send the values.
-    pub sources: SmallVec<[(Op, usize); 2]>,
-    /// The block whose arguments, from this one on, receive them.
-    pub arguments: Option<(Block, usize)>,
-    /// The op whose results receive them.
-    pub results: Option<Op>,
+/// Drops the lanes of `channel` that aren't `kept`, and gives `owner` or the op that replaces it.
+pub(super) fn retain_lanes(ir: &mut Ir, owner: Op, channel: &Channel, kept: &[bool]) -> Op {
+    for &(op, first) in &channel.sources {
+        let (fixed, lanes) = ir.operands(op).split_at(first);
+        ir.set_operands(op, &[fixed, &retained(lanes, kept)].concat());
+    }
+    if let Some((block, first)) = channel.arguments {
+        for lane in (0..kept.len()).rev().filter(|&lane| !kept[lane]) {
+            ir.remove_argument(block, first + lane);
+        }
+    }
+    if channel.results.is_none() {
+        return owner;
+    }
+    let results = retained(&ir.results(owner).collect::<Values>(), kept);
+    rebuild_with_results(ir, owner, &results, &[])
 }
 
-impl Channel {
-    pub(super) fn lanes(&self, ir: &Ir) -> usize {
-        self.sources
-            .first()
-            .map_or(0, |&(op, first)| ir.operands(op).len() - first)
-    }
-
-    pub(super) fn sent(&self, ir: &Ir, lane: usize) -> impl Iterator<Item = Value> {
-        self.sources
-            .iter()
-            .map(move |&(op, first)| ir.operand(op, first + lane))
-    }
-
-    pub(crate) fn receivers(&self, ir: &Ir, lane: usize) -> impl Iterator<Item = Value> + use<> {
-        let argument = self
-            .arguments
-            .map(|(block, first)| ir.arguments(block)[first + lane]);
-        argument
-            .into_iter()
-            .chain(self.results.map(|op| ir.result_at(op, lane)))
-    }
-
-    /// Drops the lanes that aren't `kept`, and gives `owner` or the op that replaces it.
-    pub(super) fn retain(&self, ir: &mut Ir, owner: Op, kept: &[bool]) -> Op {
-        for &(op, first) in &self.sources {
-            let (fixed, lanes) = ir.operands(op).split_at(first);
-            let operands: Values = fixed
-                .iter()
-                .copied()
-                .chain(retained(lanes.iter().copied(), kept))
-                .collect();
-            ir.set_operands(op, &operands);
-        }
-        if let Some((block, first)) = self.arguments {
-            (0..kept.len())
-                .rev()
-                .filter(|&lane| !kept[lane])
-                .for_each(|lane| ir.remove_argument(block, first + lane));
-        }
-        if self.results.is_none() {
-            return owner;
-        }
-        let results: Values = retained(ir.results(owner), kept).collect();
-        let rebuilt = ir.rebuild(
-            owner,
-            &Values::from(ir.operands(owner)),
-            &ir.types(&results),
-        );
-        results
-            .into_iter()
-            .zip(ir.results(rebuilt))
-            .for_each(|(old, new)| ir.replace_uses(old, new));
-        rebuilt
-    }
-}
-
-pub(super) fn retained(
-    values: impl Iterator<Item = Value>,
-    kept: &[bool],
-) -> impl Iterator<Item = Value> {
-    values
-        .zip(kept)
-        .filter(|(_, kept)| **kept)
-        .map(|(value, _)| value)
-}
-
-/// Whether `op` runs its single-block regions in order on one thread, and can be given more values
-/// to carry.
-pub(crate) fn is_carrier(ir: &Ir, op: Op) -> bool {
-    match ir.kind(op) {
-        scf::FOR | scf::WHILE | scf::IF | scf::INDEX_SWITCH | memref::ALLOCA_SCOPE => true,
-        scf::EXECUTE_REGION => {
-            matches!(ir.blocks(ir.region(op, 0)), &[only] if ir.kind(ir.terminator(only)) == scf::YIELD)
-        }
-        _ => false,
-    }
-}
-
-/// The channels of an op that [`is_carrier`]. The one with its results is last.
-pub(crate) fn channels(ir: &Ir, op: Op) -> SmallVec<[Channel; 2]> {
-    let blocks: SmallVec<[Block; 2]> = ir
-        .regions(op)
-        .filter_map(|region| ir.entry(region))
-        .collect();
-    let end = |number: usize, first| (ir.terminator(blocks[number]), first);
-    let results = Some(op);
-    match ir.kind(op) {
-        scf::FOR => {
-            smallvec![Channel {
-                sources: smallvec![(op, 3), end(0, 0)],
-                arguments: Some((blocks[0], 1)),
-                results
-            }]
-        }
-        scf::WHILE => smallvec![
-            Channel {
-                sources: smallvec![(op, 0), end(1, 0)],
-                arguments: Some((blocks[0], 0)),
-                results: None
-            },
-            Channel {
-                sources: smallvec![end(0, 1)],
-                arguments: Some((blocks[1], 0)),
-                results
-            },
-        ],
-        _ => smallvec![Channel {
-            sources: (0..blocks.len()).map(|number| end(number, 0)).collect(),
-            arguments: None,
-            results
-        }],
-    }
-}
-
-/// The value that all of `values` are, if there is one.
-pub(super) fn only_value(mut values: impl Iterator<Item = Value>) -> Option<Value> {
-    values
-        .next()
-        .filter(|&first| values.all(|value| value == first))
+fn retained(values: &[Value], kept: &[bool]) -> Values {
+    let lanes = (0..values.len()).filter(|&lane| kept[lane]);
+    lanes.map(|lane| values[lane]).collect()
 }
 
 pub(super) fn append_operands(ir: &mut Ir, op: Op, values: &[Value]) {
-    let operands: Values = ir.operands(op).iter().chain(values).copied().collect();
-    ir.set_operands(op, &operands);
+    ir.set_operands(op, &[ir.operands(op), values].concat());
 }
 
 /// Replaces `op` by one that also has results of these types.
 pub(super) fn append_results(ir: &mut Ir, op: Op, types: &[Type]) -> Op {
-    let all: Vec<Type> = ir
-        .results(op)
-        .map(|result| ir.ty(result))
-        .chain(types.iter().copied())
-        .collect();
-    let rebuilt = ir.rebuild(op, &Values::from(ir.operands(op)), &all);
-    ir.results(op)
-        .zip(ir.results(rebuilt))
-        .for_each(|(old, new)| ir.replace_uses(old, new));
+    rebuild_with_results(ir, op, &ir.results(op).collect::<Values>(), types)
+}
+
+/// Replaces `op` by one whose results are those that are `kept`, and then some that are `added`.
+fn rebuild_with_results(ir: &mut Ir, op: Op, kept: &[Value], added: &[Type]) -> Op {
+    let types = [&ir.types(kept), added].concat();
+    let rebuilt = ir.rebuild(op, &Values::from(ir.operands(op)), &types);
+    for (&old, new) in kept.iter().zip(ir.results(rebuilt)) {
+        ir.replace_uses(old, new);
+    }
     rebuilt
 }
 
@@ -162,25 +54,41 @@ pub(super) fn append_results(ir: &mut Ir, op: Op, types: &[Type]) -> Op {
 /// successor.
 pub(super) fn has_plain_branches(ir: &Ir, region: Region) -> bool {
     let plain = |last| ir.successors(last).is_empty() || ir.kind(last).dialect() == Dialect::Cf;
-    ir.blocks(region)
-        .iter()
-        .all(|&block| ir.last_op(block).is_some_and(plain))
+    let mut blocks = ir.blocks(region).iter();
+    blocks.all(|&block| ir.last_op(block).is_some_and(plain))
+}
+
+/// Whether `region` has several blocks, and [`has_plain_branches`] between them.
+pub(super) fn is_plain_cfg(ir: &Ir, region: Region) -> bool {
+    ir.blocks(region).len() > 1 && has_plain_branches(ir, region)
+}
+
+/// Removes arguments of the blocks after the entry, and what the branches pass for them.
+pub(super) fn remove_block_arguments(ir: &mut Ir, region: Region, removed: impl Fn(Value) -> bool) {
+    let blocks = ir.blocks(region).to_vec();
+    for &block in &blocks {
+        edit_branch(ir, ir.terminator(block), |ir, target, passed| {
+            let kept = ir.arguments(target).iter().map(|&value| !removed(value));
+            *passed = retained(passed, &kept.collect::<Vec<_>>());
+        });
+    }
+    for &block in &blocks[1..] {
+        for index in (0..ir.arguments(block).len()).rev() {
+            if removed(ir.arguments(block)[index]) {
+                ir.remove_argument(block, index);
+            }
+        }
+    }
 }
 
 /// Lets `edit` change what a `cf` branch passes to each successor, given that block. A return has
 /// none.
 pub(super) fn edit_branch(ir: &mut Ir, branch: Op, mut edit: impl FnMut(&Ir, Block, &mut Values)) {
-    let passed = |(index, &block): (usize, &Block)| {
-        let mut values = ir.successor_operands(branch, index).into();
-        edit(ir, block, &mut values);
-        values
-    };
-    let passed: Vec<Values> = ir
-        .successors(branch)
-        .iter()
-        .enumerate()
-        .map(passed)
-        .collect();
+    let mut passed: Vec<Values> = Vec::new();
+    for (index, &block) in ir.successors(branch).iter().enumerate() {
+        passed.push(ir.successor_operands(branch, index).into());
+        edit(ir, block, &mut passed[index]);
+    }
     match ir.kind(branch) {
         _ if passed.is_empty() => {}
         cf::BR => ir.set_operands(branch, &passed[0]),
@@ -199,7 +107,7 @@ pub(super) fn edit_branch(ir: &mut Ir, branch: Op, mut edit: impl FnMut(&Ir, Blo
 
 /// Erases the blocks that can't run, and says whether there were any.
 pub(super) fn erase_unreachable_blocks(ir: &mut Ir, region: Region) -> bool {
-    let reachable: FxHashSet<Block> = Cfg::new(ir, region).reachable().into_iter().collect();
+    let reachable: FxHashSet<Block> = reachable_blocks(ir, region).into_iter().collect();
     if reachable.len() == ir.blocks(region).len() {
         return false;
     }

@@ -12,8 +12,7 @@ use smallvec::SmallVec;
 
 use super::is_boundary;
 use crate::analysis::alias::{Origin, origin};
-use crate::analysis::cfg::Cfg;
-use crate::analysis::graph::dominator_tree;
+use crate::analysis::dominance;
 use crate::{Anchor, Pass};
 
 pub static PASS: Pass = Pass::new(
@@ -96,14 +95,10 @@ impl Cse {
             [] => {}
             [block] => self.block(ir, block),
             _ => {
-                let cfg = Cfg::new(ir, region);
-                let children = dominator_tree(&cfg.successors);
-                let mut pending = vec![(0, depth)];
-                while let Some((number, depth)) = pending.pop() {
-                    self.scopes.truncate(depth);
+                for (block, dominators) in dominance::preorder(ir, region) {
+                    self.scopes.truncate(depth + dominators);
                     self.write(Origin::Unknown);
-                    self.block(ir, cfg.blocks[number]);
-                    pending.extend(children[number].iter().map(|&child| (child, depth + 1)));
+                    self.block(ir, block);
                 }
             }
         }

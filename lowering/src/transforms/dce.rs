@@ -7,8 +7,9 @@ use gangplank_frontend::{Block, Ir, Op, Region, Traits, Value};
 use smallvec::SmallVec;
 
 use super::carried::{
-    channels, edit_branch, erase_unreachable_blocks, has_plain_branches, is_carrier, retained,
+    erase_unreachable_blocks, is_plain_cfg, remove_block_arguments, retain_lanes,
 };
+use crate::analysis::flow::{channels, is_carrier};
 use crate::{Anchor, Pass};
 
 pub static PASS: Pass = Pass::new(
@@ -140,9 +141,7 @@ impl Liveness {
             if is_essential(ir, op) || ir.has(op, Traits::ISOLATED) {
                 self.needed_ops.push(op);
             }
-            if is_carrier(ir, op) {
-                self.survey_channels(ir, op);
-            }
+            self.survey_channels(ir, op);
             if ir.regions(op).len() != 0 && !ir.has(op, Traits::ISOLATED) {
                 self.survey(ir, op);
             }
@@ -222,12 +221,6 @@ impl Liveness {
         }
     }
 
-    fn kept(&self, values: impl Iterator<Item = Value>) -> SmallVec<[bool; 16]> {
-        values
-            .map(|value| self.dead_values[value].is_none())
-            .collect()
-    }
-
     fn erase(&self, ir: &mut Ir, owner: Op) {
         for mut op in ir.children(owner).collect::<Vec<_>>() {
             if self.dead_ops[op] {
@@ -237,48 +230,18 @@ impl Liveness {
             if ir.regions(op).len() != 0 && !ir.has(op, Traits::ISOLATED) {
                 self.erase(ir, op);
             }
-            for channel in if is_carrier(ir, op) {
-                channels(ir, op)
-            } else {
-                SmallVec::new()
-            } {
-                let kept = self.kept(
-                    (0..channel.lanes(ir)).filter_map(|lane| channel.receivers(ir, lane).next()),
-                );
+            for channel in channels(ir, op) {
+                let is_live = |value| self.dead_values[value].is_none();
+                let is_kept = |lane| channel.receivers(ir, lane).any(is_live);
+                let kept: SmallVec<[bool; 16]> = (0..channel.lanes(ir)).map(is_kept).collect();
                 if kept.contains(&false) {
-                    op = channel.retain(ir, op, &kept);
+                    op = retain_lanes(ir, op, &channel, &kept);
                 }
             }
         }
         for region in ir.regions(owner) {
             if is_plain_cfg(ir, region) {
                 remove_block_arguments(ir, region, |argument| self.dead_values[argument].is_some());
-            }
-        }
-    }
-}
-
-fn is_plain_cfg(ir: &Ir, region: Region) -> bool {
-    ir.blocks(region).len() > 1 && has_plain_branches(ir, region)
-}
-
-/// Removes arguments of the blocks after the entry, and what the branches pass for them.
-pub(super) fn remove_block_arguments(ir: &mut Ir, region: Region, removed: impl Fn(Value) -> bool) {
-    let blocks = ir.blocks(region).to_vec();
-    for &block in &blocks {
-        edit_branch(ir, ir.terminator(block), |ir, target, passed| {
-            let kept: Vec<bool> = ir
-                .arguments(target)
-                .iter()
-                .map(|&argument| !removed(argument))
-                .collect();
-            *passed = retained(passed.iter().copied(), &kept).collect();
-        });
-    }
-    for &block in &blocks[1..] {
-        for index in (0..ir.arguments(block).len()).rev() {
-            if removed(ir.arguments(block)[index]) {
-                ir.remove_argument(block, index);
             }
         }
     }

@@ -8,6 +8,7 @@ use gangplank_frontend::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{ALL_CODE, device_code, lower_affine, symbol_dce};
+use crate::analysis::flow::is_carrier;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass {
@@ -287,7 +288,7 @@ fn copy_body(ir: &mut Ir, call: Op, callee: Op) -> Result<Op> {
 /// Replaces an op that runs its region once by the ops of that region, if it has one block that
 /// ends normally.
 pub(crate) fn splice_single_block(ir: &mut Ir, op: Op) {
-    if super::carried::is_carrier(ir, op) {
+    if is_carrier(ir, op) {
         let results = ir.inline_block(ir.body(op), &[], Position::Before(op));
         ir.replace(op, &results);
     }

@@ -15,9 +15,10 @@ use gangplank_frontend::{
 };
 use rustc_hash::FxHashMap;
 
-use super::carried::{erase_unreachable_blocks, has_plain_branches, is_carrier};
+use super::carried::{erase_unreachable_blocks, has_plain_branches, is_plain_cfg};
 use super::inline::splice_single_block;
 use super::{ALL_CODE, canonicalize, dce, device_code, lower_affine, mem2reg};
+use crate::analysis::flow::is_carrier;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass {
@@ -48,10 +49,7 @@ fn run(ir: &mut Ir, op: Op, context: &mut PassContext) -> Result<()> {
 
 /// Structures the regions of `op` and all inside them.
 pub fn run_on(ir: &mut Ir, op: Op) -> Result<()> {
-    let branches = |ir: &Ir, op| {
-        ir.regions(op)
-            .any(|region| ir.blocks(region).len() > 1 && has_plain_branches(ir, region))
-    };
+    let branches = |ir: &Ir, op| ir.regions(op).any(|region| is_plain_cfg(ir, region));
     let wanted = |ir: &Ir, op| REPLACED.contains(&ir.kind(op)) || branches(ir, op);
     if !branches(ir, op) && ir.find(op, &mut |inner| wanted(ir, inner)).is_none() {
         return Ok(());

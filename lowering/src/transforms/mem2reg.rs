@@ -8,9 +8,10 @@ use gangplank_frontend::{Attr, Block, Builder, Ir, Op, Region, Traits, Type, Val
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::carried::{self, append_operands, append_results, edit_branch, is_carrier};
+use super::carried::{self, append_operands, append_results, edit_branch};
 use super::dce;
-use crate::analysis::cfg::{Cfg, incoming_edges};
+use crate::analysis::cfg::{Edge, incoming_edges, reachable_blocks};
+use crate::analysis::flow::is_carrier;
 use crate::{Anchor, Pass};
 
 pub static PASS: Pass = Pass::new(
@@ -88,7 +89,7 @@ fn promote_in_region(ir: &mut Ir, allocas: &[Op]) -> bool {
         return false;
     }
     let mut renamer = Renamer::new(ir, region, &promoted);
-    for block in Cfg::new(ir, region).reachable() {
+    for block in reachable_blocks(ir, region) {
         renamer.top = block;
         renamer.block(ir, block);
     }
@@ -319,16 +320,17 @@ impl Renamer {
 /// Replaces each block argument that can only be one value by that value.
 fn merge_single_valued_arguments(ir: &mut Ir, region: Region) {
     let incoming = incoming_edges(ir, region);
-    let order = Cfg::new(ir, region).reachable();
+    let order = reachable_blocks(ir, region);
     let mut merged = FxHashSet::default();
     loop {
         let known = merged.len();
         for &block in &order[1..] {
             for (number, argument) in Values::from(ir.arguments(block)).into_iter().enumerate() {
-                let passed = incoming[&block]
-                    .iter()
-                    .map(|edge| ir.successor_operands(edge.branch, edge.index)[number]);
-                if let Some(only) = carried::only_value(passed.filter(|&value| value != argument))
+                let passed = |edge: &Edge| ir.successor_operands(edge.branch, edge.index)[number];
+                let mut others: Values = incoming[&block].iter().map(passed).collect();
+                others.retain(|value| *value != argument);
+                others.dedup();
+                if let [only] = *others
                     && merged.insert(argument)
                 {
                     ir.replace_uses(argument, only);
@@ -336,7 +338,8 @@ fn merge_single_valued_arguments(ir: &mut Ir, region: Region) {
             }
         }
         if merged.len() == known {
-            return dce::remove_block_arguments(ir, region, |argument| merged.contains(&argument));
+            break;
         }
     }
+    carried::remove_block_arguments(ir, region, |argument| merged.contains(&argument));
 }

@@ -1,6 +1,7 @@
 //! A typed view of the ops that read or write one place in a memref.
 
 use super::{ATOMIC_RMW, GENERIC_ATOMIC_RMW, LOAD, STORE};
+use crate::dialects::gangplank::COMPARE_EXCHANGE;
 use crate::dialects::vector;
 use crate::{Ir, Op, Value};
 
@@ -21,10 +22,16 @@ impl Access {
         .then_some(Self(op))
     }
 
+    /// Like [`of`](Self::of), but also takes a `gangplank.compare_exchange`, which has two values
+    /// before its memref.
+    pub fn of_any(ir: &Ir, op: Op) -> Option<Self> {
+        Self::of(ir, op).or((ir.kind(op) == COMPARE_EXCHANGE).then_some(Self(op)))
+    }
+
     /// The value that is stored, or that an atomic combines with the element.
     pub fn stored(self, ir: &Ir) -> Option<Value> {
         ir.operands(self.0)[..self.memref_number(ir)]
-            .first()
+            .last()
             .copied()
     }
 
@@ -38,13 +45,8 @@ impl Access {
 
     /// Points the access at another element.
     pub fn set_place(self, ir: &mut Ir, memref: Value, indices: &[Value]) {
-        let operands: crate::Values = self
-            .stored(ir)
-            .into_iter()
-            .chain([memref])
-            .chain(indices.iter().copied())
-            .collect();
-        ir.set_operands(self.0, &operands);
+        let values = &ir.operands(self.0)[..self.memref_number(ir)];
+        ir.set_operands(self.0, &[values, &[memref], indices].concat());
     }
 
     /// The lane count of a one-dimensional `vector.load` or `vector.store`.
@@ -62,9 +64,10 @@ impl Access {
     }
 
     fn memref_number(self, ir: &Ir) -> usize {
-        usize::from(matches!(
-            ir.kind(self.0),
-            STORE | ATOMIC_RMW | vector::STORE
-        ))
+        match ir.kind(self.0) {
+            COMPARE_EXCHANGE => 2,
+            STORE | ATOMIC_RMW | vector::STORE => 1,
+            _ => 0,
+        }
     }
 }

@@ -9,6 +9,7 @@ use super::all_reduce::{named_combiner, parts, reassemble};
 use super::scratch::barrier;
 use super::tree::Group;
 use super::{Kernel, SUBGROUP_OPS, native};
+use crate::analysis::ranges;
 use crate::transforms::combiner::Combiner;
 
 /// That of the CPU reference, and what most programs take for granted.
@@ -67,22 +68,15 @@ impl Kernel {
     }
 
     /// The subgroup's own size always fits, and counts as 1.
-    fn upper_bound(&self, ir: &Ir, mut width: Value) -> Option<i64> {
-        loop {
-            let op = ir.defining_op(width)?;
+    fn upper_bound(&self, ir: &Ir, width: Value) -> Option<i64> {
+        ranges::upper_bound(ir, width, &|value| {
+            let op = ir.defining_op(value)?;
             match ir.kind(op) {
-                arith::INDEX_CAST
-                | arith::INDEX_CASTUI
-                | arith::TRUNCI
-                | arith::EXTSI
-                | arith::EXTUI => width = ir.operand(op, 0),
-                gpu::SUBGROUP_SIZE => return Some(1),
-                gpu::BLOCK_DIM => {
-                    return Some(self.shape.capacity_along(&[ir.get(op, "dimension")?]));
-                }
-                _ => return ir.constant_int(width),
+                gpu::SUBGROUP_SIZE => Some(1),
+                gpu::BLOCK_DIM => Some(self.shape.capacity_along(&[ir.get(op, "dimension")?])),
+                _ => None,
             }
-        }
+        })
     }
 
     fn is_native(&self, ir: &Ir, op: Op) -> bool {

@@ -6,7 +6,7 @@ use gangplank_frontend::ir::{Effects, Use};
 use gangplank_frontend::{Ir, Op, Traits, Value};
 use rustc_hash::FxHashSet;
 
-use crate::transforms::carried::{channels, is_carrier};
+use crate::analysis::flow::{channels, is_carrier};
 
 /// The ops of `kernel` whose condition or bounds may differ between threads that reach them
 /// together.

@@ -13,6 +13,7 @@ use super::confine::replicated_around;
 use super::private;
 use super::widths::Widths;
 use crate::analysis::dims::{Dims, axis_of};
+use crate::analysis::ranges::upper_bound;
 use crate::analysis::target;
 use crate::analysis::target::Profile;
 use crate::schedule::contiguity::{fastest_first, hides_loops};
@@ -312,6 +313,7 @@ impl Geometry {
                             .as_ref()?
                             .get(group.counters[0])
                             .filter(|_| group.counters.len() == 1)?,
+                        &|_| None,
                     )
                 }));
             }
@@ -438,25 +440,6 @@ fn bytes_touched(ir: &Ir, op: Op) -> i64 {
         .map(|access| moved(access).parts())
         .map(|(scalar, parts)| scalar_bytes(scalar) * parts as i64)
         .sum()
-}
-
-/// A constant that `count` never exceeds, which it has when it only depends on whether buffers are
-/// aligned.
-fn upper_bound(ir: &Ir, count: Value) -> Option<i64> {
-    if let Some(constant) = ir.constant_int(count) {
-        return Some(constant);
-    }
-    let op = ir.defining_op(count)?;
-    match (ir.kind(op), ir.operands(op)) {
-        (arith::SELECT, &[_, a, b]) | (arith::MAXSI, &[a, b]) => {
-            Some(upper_bound(ir, a)?.max(upper_bound(ir, b)?))
-        }
-        (arith::CEILDIVSI, &[count, by]) => gangplank_abi::BinaryOp::CeilDiv.apply(
-            upper_bound(ir, count)?,
-            ir.constant_int(by).filter(|&by| by > 0)?,
-        ),
-        _ => None,
-    }
 }
 
 /// How many iterations of a reduction each thread should fold before threads have to talk to each

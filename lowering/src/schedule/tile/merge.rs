@@ -5,11 +5,11 @@
 //! touch their elements.
 
 use gangplank_abi::Target;
-use gangplank_frontend::dialects::{arith, memref, scf, vector};
+use gangplank_frontend::dialects::{memref, vector};
 use gangplank_frontend::ir::Effects;
 use gangplank_frontend::types::MemRefType;
 use gangplank_frontend::{
-    Attr, Block, Builder, Ir, NewOp, Op, OpKind, Type, TypeKind, Value, ValueDef, Values,
+    Attr, Block, Builder, Ir, NewOp, Op, OpKind, Type, TypeKind, Value, Values,
 };
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
@@ -17,11 +17,10 @@ use rustc_hash::FxHashMap;
 use super::rebase::Terms;
 use super::summary::{is_steady, wide_lanes};
 use crate::analysis::alias;
+use crate::analysis::ranges::prove_multiple;
 use crate::analysis::subscripts::{Address, Addresses};
 use crate::analysis::target::ACCESS_BITS;
 use crate::schedule::nest::Nest;
-
-const MAX_DEPTH: u32 = 16;
 
 /// What the host must check.
 #[derive(Default)]
@@ -182,6 +181,7 @@ impl Merger {
         }
         let lanes = members.len() as i64;
         let subscript = self.addresses.base(first).last()?.clone();
+        let is_checkable = |value| is_steady(ir, self.nest, value);
         let mut multiples = Vec::new();
         let mut steady = Terms::new();
         for (factors, coefficient) in subscript
@@ -190,7 +190,7 @@ impl Merger {
         {
             let proofs = factors
                 .iter()
-                .filter_map(|&factor| self.prove_multiple(ir, factor, lanes, MAX_DEPTH));
+                .filter_map(|&factor| prove_multiple(ir, factor, lanes, &is_checkable));
             let proof = proofs.min_by_key(Vec::len)?;
             if !proof.is_empty()
                 && factors
@@ -199,14 +199,16 @@ impl Merger {
             {
                 steady.push((factors.into(), coefficient));
             } else {
-                multiples.extend(proof.into_iter().map(|value| vec![(vec![value], 1)]));
+                multiples.extend(
+                    proof
+                        .into_iter()
+                        .map(|(value, n)| (vec![(vec![value], 1)], n)),
+                );
             }
         }
-        multiples.extend((!steady.is_empty()).then_some(steady));
+        multiples.extend((!steady.is_empty()).then_some((steady, lanes)));
         self.assumed.apart.extend(apart);
-        self.assumed
-            .multiples
-            .extend(multiples.into_iter().map(|terms| (terms, lanes)));
+        self.assumed.multiples.extend(multiples);
         self.assumed.aligned.insert(first.memref);
 
         let anchor = if writes {
@@ -222,46 +224,6 @@ impl Merger {
             .for_each(|event| event.op = None);
         fuse(ir, members, anchor);
         Some(())
-    }
-
-    /// The values of the host that must be multiples of `factor`, a power of two, for `value` to be
-    /// one.
-    fn prove_multiple(&self, ir: &Ir, value: Value, factor: i64, depth: u32) -> Option<Vec<Value>> {
-        if let Some(constant) = ir.constant_int(value) {
-            return (constant % factor == 0).then(Vec::new);
-        }
-        let all = |values: &[Value]| {
-            let proofs = values
-                .iter()
-                .map(|&value| self.prove_multiple(ir, value, factor, depth.checked_sub(4)?));
-            proofs
-                .collect::<Option<Vec<_>>>()
-                .map(|proofs| proofs.concat())
-        };
-        let by_structure = match ir.def(value) {
-            ValueDef::Result(op, _) => match (ir.kind(op), ir.operands(op)) {
-                (arith::ANDI, &[_, mask]) if ir.constant(mask).is_some() => all(&[mask]),
-                (arith::ADDI | arith::SUBI | arith::MINSI | arith::MAXSI, operands) => {
-                    all(operands)
-                }
-                _ => None,
-            },
-            ValueDef::Argument(block, at) => {
-                ir.block_owner(block).and_then(|op| match ir.kind(op) {
-                    scf::FOR if at == 0 => all(&[ir.operand(op, 0), ir.operand(op, 2)]),
-                    scf::PARALLEL => {
-                        let [lower, _, step] = scf::Parallel(op).bounds(ir)[at as usize];
-                        all(&[lower, step])
-                    }
-                    _ => None,
-                })
-            }
-        };
-        let is_known = is_steady(ir, self.nest, value);
-        match by_structure {
-            Some(proof) if proof.is_empty() || !is_known => Some(proof),
-            _ => is_known.then(|| vec![value]),
-        }
     }
 }
 

@@ -7,7 +7,8 @@ use gangplank_frontend::{
 use rustc_hash::FxHashMap;
 
 use super::{Rewriter, comparisons};
-use crate::transforms::carried::{append_operands, append_results, is_carrier};
+use crate::analysis::flow::is_carrier;
+use crate::transforms::carried::{append_operands, append_results};
 
 /// Each merge copies the results so far, which over a long run of `scf.if`s would take quadratic
 /// time.

@@ -4,7 +4,8 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::analysis::graph::{Graph, components, dominator_tree};
+use crate::analysis::dominance::dominator_tree;
+use crate::analysis::graph::{Graph, components};
 
 /// Blocks are named by their numbers in the region's graph.
 pub(super) struct Node {

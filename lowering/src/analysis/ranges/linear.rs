@@ -1,5 +1,5 @@
-//! Launch expressions as sums, so that `(n - 1) + 1` is `n` and `n - 1 < n` is known while
-//! compiling.
+//! Arithmetic on launch expressions that keeps them in a normal form, as sums. So `(n - 1) + 1` is
+//! `n`, and `n - 1 < n` is known while compiling.
 
 use gangplank_abi::{BinaryOp, Expr, Input};
 
@@ -8,17 +8,17 @@ const MAX_CASES: u32 = 4;
 
 /// A constant, and multiples of expressions that are no sums themselves.
 #[derive(Clone, Default)]
-pub(super) struct Linear {
+struct Linear {
     terms: Vec<(Expr, i64)>,
     constant: i64,
 }
 
 impl Linear {
-    pub fn of(expr: &Expr) -> Self {
+    fn of(expr: &Expr) -> Self {
         Self::default().plus(expr, 1)
     }
 
-    pub fn plus(mut self, expr: &Expr, factor: i64) -> Self {
+    fn plus(mut self, expr: &Expr, factor: i64) -> Self {
         match expr {
             Expr::Const(value) => {
                 self.constant = self.constant.wrapping_add(value.wrapping_mul(factor))
@@ -27,9 +27,8 @@ impl Linear {
                 return self.plus(&parts[0], factor).plus(&parts[1], factor);
             }
             Expr::Binary(BinaryOp::Sub, parts) => {
-                return self
-                    .plus(&parts[0], factor)
-                    .plus(&parts[1], factor.wrapping_neg());
+                let negated = factor.wrapping_neg();
+                return self.plus(&parts[0], factor).plus(&parts[1], negated);
             }
             Expr::Binary(BinaryOp::Mul, parts) if let Expr::Const(by) = parts[1] => {
                 return self.plus(&parts[0], factor.wrapping_mul(by));
@@ -43,20 +42,7 @@ impl Linear {
         self
     }
 
-    /// All but the constant, and that.
-    pub fn split(self) -> (Expr, i64) {
-        let constant = self.constant;
-        (
-            Self {
-                constant: 0,
-                ..self
-            }
-            .expr(),
-            constant,
-        )
-    }
-
-    pub fn expr(mut self) -> Expr {
+    fn expr(mut self) -> Expr {
         self.terms.sort_by_key(|&(_, coefficient)| coefficient < 0);
         let mut sum = None;
         for (term, coefficient) in self.terms {
@@ -73,7 +59,8 @@ impl Linear {
         }
     }
 
-    /// Whether it is at least 0 at every launch.
+    /// Whether the sum is at least 0 at every launch. The proof may try both operands of as many
+    /// `min`s and `max`es as `cases` says.
     fn is_natural(&self, cases: u32) -> bool {
         let least = |(term, coefficient): &(Expr, i64)| match term {
             Expr::Input(Input::Size(..) | Input::FirstValid(..) | Input::EndValid(..))
@@ -84,10 +71,8 @@ impl Linear {
             Expr::Input(Input::Grid(_) | Input::Block(_)) if *coefficient > 0 => Some(*coefficient),
             _ => None,
         };
-        let sum = self
-            .terms
-            .iter()
-            .try_fold(self.constant, |sum, term| sum.checked_add(least(term)?));
+        let add_least = |sum: i64, term| sum.checked_add(least(term)?);
+        let sum = self.terms.iter().try_fold(self.constant, add_least);
         if sum.is_some_and(|sum| sum >= 0) {
             return true;
         }
@@ -116,19 +101,26 @@ fn times(term: Expr, coefficient: i64) -> Expr {
     }
 }
 
-pub(super) fn add(a: &Expr, b: &Expr) -> Expr {
+/// Splits a sum into all but its constant, and the constant.
+pub(crate) fn split_constant(expr: &Expr) -> (Expr, i64) {
+    let mut sum = Linear::of(expr);
+    let constant = std::mem::take(&mut sum.constant);
+    (sum.expr(), constant)
+}
+
+pub(crate) fn add(a: &Expr, b: &Expr) -> Expr {
     Linear::of(a).plus(b, 1).expr()
 }
 
-pub(super) fn sub(a: &Expr, b: &Expr) -> Expr {
+pub(crate) fn sub(a: &Expr, b: &Expr) -> Expr {
     Linear::of(a).plus(b, -1).expr()
 }
 
-pub(super) fn offset(a: &Expr, by: i64) -> Expr {
+pub(crate) fn offset(a: &Expr, by: i64) -> Expr {
     add(a, &Expr::Const(by))
 }
 
-pub(super) fn mul(a: &Expr, b: &Expr) -> Expr {
+pub(crate) fn mul(a: &Expr, b: &Expr) -> Expr {
     match (a, b) {
         (other, &Expr::Const(factor)) | (&Expr::Const(factor), other) => {
             Linear::default().plus(other, factor).expr()
@@ -137,28 +129,28 @@ pub(super) fn mul(a: &Expr, b: &Expr) -> Expr {
     }
 }
 
-pub(super) fn min(a: &Expr, b: &Expr) -> Expr {
-    ordered(a, b).map_or_else(
-        || Expr::binary(BinaryOp::Min, a.clone(), b.clone()),
-        |[least, _]| least.clone(),
-    )
+pub(crate) fn min(a: &Expr, b: &Expr) -> Expr {
+    match ordered(a, b) {
+        Some([least, _]) => least.clone(),
+        None => Expr::binary(BinaryOp::Min, a.clone(), b.clone()),
+    }
 }
 
-pub(super) fn max(a: &Expr, b: &Expr) -> Expr {
-    ordered(a, b).map_or_else(
-        || Expr::binary(BinaryOp::Max, a.clone(), b.clone()),
-        |[_, greatest]| greatest.clone(),
-    )
+pub(crate) fn max(a: &Expr, b: &Expr) -> Expr {
+    match ordered(a, b) {
+        Some([_, greatest]) => greatest.clone(),
+        None => Expr::binary(BinaryOp::Max, a.clone(), b.clone()),
+    }
 }
 
+/// The two expressions with the lesser first, if it is the same one at every launch.
 fn ordered<'a>(a: &'a Expr, b: &'a Expr) -> Option<[&'a Expr; 2]> {
-    [[a, b], [b, a]]
-        .into_iter()
-        .find(|[least, greatest]| is_at_most(least, greatest))
+    let mut orders = [[a, b], [b, a]].into_iter();
+    orders.find(|[least, greatest]| is_at_most(least, greatest))
 }
 
 /// Whether `a <= b` at every launch.
-pub(super) fn is_at_most(a: &Expr, b: &Expr) -> bool {
+pub(crate) fn is_at_most(a: &Expr, b: &Expr) -> bool {
     match (a, b) {
         (Expr::Const(a), Expr::Const(b)) => a <= b,
         // Near the ends of `i64`, a difference says nothing.
@@ -167,21 +159,19 @@ pub(super) fn is_at_most(a: &Expr, b: &Expr) -> bool {
     }
 }
 
-pub(super) fn is_natural(a: &Expr) -> bool {
+/// Whether `a >= 0` at every launch.
+pub(crate) fn is_natural(a: &Expr) -> bool {
     is_at_most(&Expr::Const(0), a)
 }
 
 /// The low bits of `value`, as a signed integer of that width.
-pub(super) fn wrapped(value: Expr, bits: u32) -> Expr {
+pub(crate) fn wrapped(value: Expr, bits: u32) -> Expr {
     let shift = Expr::Const((64 - bits).into());
-    Expr::binary(
-        BinaryOp::Shr,
-        Expr::binary(BinaryOp::Shl, value, shift.clone()),
-        shift,
-    )
+    let raised = Expr::binary(BinaryOp::Shl, value, shift.clone());
+    Expr::binary(BinaryOp::Shr, raised, shift)
 }
 
-/// The nodes of its tree, which is what the runtime pays for at each launch.
-pub(super) fn size(expr: &Expr) -> usize {
+/// How many nodes the tree of `expr` has, which is what the runtime pays for at each launch.
+pub(crate) fn size(expr: &Expr) -> usize {
     1 + expr.operands().iter().map(size).sum::<usize>()
 }
