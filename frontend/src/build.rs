@@ -64,6 +64,11 @@ impl<'a> Builder<'a> {
         op
     }
 
+    /// Moves an op that exists to where the next one would be built.
+    pub fn move_here(&mut self, op: Op) {
+        self.ir.place(op, self.position);
+    }
+
     pub fn copy(&mut self, op: Op, mapping: &mut Mapping) -> Op {
         self.ir.clone_op(op, mapping, self.position)
     }

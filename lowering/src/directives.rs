@@ -1,8 +1,14 @@
 //! OpenACC and OpenMP, translated into the one parallel form and the data ops.
 //!
-//! [`openacc`] and [`openmp`] only read their dialect into a nest. All that follows is shared:
-//! `plan` decides how each loop and team runs and who gets which copies, and `launch` puts the
-//! outcome in compute regions.
+//! A *compute construct*, such as `acc.parallel` or `omp.target`, goes through four steps, which
+//! `convert` takes in order:
+//!
+//! 1. [`data`] puts data ops around it, and has its body use the device's memory.
+//! 2. [`openacc`] or [`openmp`] reads its directives into a `nest`, which belongs to neither.
+//! 3. `plan` decides how each loop and team runs, and who gets a copy of which variable.
+//! 4. `launch` puts the outcome in compute regions.
+//!
+//! A *unit* is whatever runs code side by side with its like: a gang, a team or a thread.
 
 mod accumulations;
 mod atomics;
@@ -10,11 +16,12 @@ mod collisions;
 mod convert;
 pub mod data;
 mod launch;
-pub(crate) mod loops;
+mod loops;
 mod lost_sums;
 mod nest;
 pub mod openacc;
 pub mod openmp;
+mod operands;
 mod plan;
 mod recipe;
 mod reductions;

@@ -22,10 +22,10 @@
 //! memref.store %v, %x[%twice] {subscripts = "2 * %half"} ...  // A quotient is no polynomial.
 //! ```
 //!
-//! A value that the reader doesn't look into, such as `%half`, is a *symbol*: an unknown that stands
-//! for itself. [`Subscripts::read`] is the entry point, and [`Addresses`] uses it to read whole
-//! accesses. Machine integers wrap and polynomials don't, so each client says what it makes of
-//! [`Overflow`].
+//! A value that the reader doesn't look into, such as `%half`, is a *symbol*: an unknown that
+//! stands for itself. [`Subscripts::read`] is the entry point, and [`Addresses`] uses it to read
+//! whole accesses. Machine integers wrap and polynomials don't, so each client says what it makes
+//! of [`Overflow`].
 
 use gangplank_frontend::dialects::{arith, memref};
 use gangplank_frontend::print::value_names;

@@ -58,8 +58,7 @@ fn hands_on(ir: &Ir, op: Op) -> bool {
 }
 
 pub(crate) fn writes(ir: &Ir, owner: Op, variable: Value) -> bool {
-    ir.find(owner, &mut |op| changes(ir, op, variable))
-        .is_some()
+    ir.any_inside(owner, |op| changes(ir, op, variable))
 }
 
 /// The memory from outside `owner` that it may write: scalars as it names them, and arrays whole.

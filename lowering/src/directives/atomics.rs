@@ -4,7 +4,7 @@ use gangplank_frontend::dialects::{acc, arith, memref, omp};
 use gangplank_frontend::enums::AtomicRmwKind;
 use gangplank_frontend::ir::Effects;
 use gangplank_frontend::{
-    Block, Builder, Ir, Mapping, NewOp, Op, OpKind, Position, Result, Traits, Value, Values,
+    Block, Builder, Ir, Mapping, NewOp, Op, OpKind, Result, Traits, Value, Values,
 };
 
 use crate::transforms::combiner::Combiner;
@@ -39,7 +39,9 @@ pub(super) fn lower(ir: &mut Ir, op: Op) -> Result<()> {
             .collect(),
         _ => vec![op],
     };
-    parts.iter().try_for_each(|&part| check(ir, part))?;
+    for &part in &parts {
+        check(ir, part)?;
+    }
     let is_read = |part| classify(ir.kind(part)) == Some(Atomic::Read);
     let read = parts.iter().copied().find(|&part| is_read(part));
     let change = parts.iter().copied().find(|&part| !is_read(part));
@@ -48,31 +50,23 @@ pub(super) fn lower(ir: &mut Ir, op: Op) -> Result<()> {
     };
 
     let b = &mut Builder::before(ir, op);
-    let place = element(b, b.named_operand(first, "x"));
-    let (old, update) = match change {
-        Some(update) if classify(b.kind(update)) == Some(Atomic::Update) => {
-            let body = b.body(update);
-            (atomic_update(b, update, &place)?, Some(body))
-        }
-        Some(write) => (
-            rmw(
-                b,
-                AtomicRmwKind::Assign,
-                b.named_operand(write, "expr"),
-                &place,
-            ),
-            None,
-        ),
-        None => (atomic_load(b, &place), None),
+    let element = Element::first_of(b, b.named_operand(first, "x"));
+    let update = change.filter(|&op| classify(b.kind(op)) == Some(Atomic::Update));
+    let write = change.filter(|&op| classify(b.kind(op)) == Some(Atomic::Write));
+    let written = write.map(|write| b.named_operand(write, "expr"));
+    let old = match (update, written) {
+        (Some(update), _) => atomic_update(b, update, &element)?,
+        (None, Some(value)) => element.rmw(b, AtomicRmwKind::Assign, value),
+        (None, None) => element.load(b),
     };
     if let Some(read) = read {
-        let captured = match (update, change) {
+        let captured = match update.map(|update| b.body(update)) {
             _ if read == first => old,
-            (Some(body), _) => b.copy_block(body, &[old], &mut Mapping::default())[0],
-            (None, write) => write.map_or(old, |write| b.named_operand(write, "expr")),
+            Some(body) => b.copy_block(body, &[old], &mut Mapping::default())[0],
+            None => written.unwrap_or(old),
         };
-        let target = element(b, b.named_operand(read, "v"));
-        b.store(captured, target[0], &target[1..]);
+        let target = Element::first_of(b, b.named_operand(read, "v"));
+        b.store(captured, target.memref, &target.indices);
     }
     ir.erase(op);
     Ok(())
@@ -80,20 +74,15 @@ pub(super) fn lower(ir: &mut Ir, op: Op) -> Result<()> {
 
 fn check(ir: &Ir, op: Op) -> Result<()> {
     let element = ir.ty(ir.named_operand(op, "x")).element();
-    let other = match classify(ir.kind(op)) {
-        Some(Atomic::Read) => ir
-            .ty(ir.named_operand(op, "v"))
-            .as_memref()
-            .map(|ty| ty.element),
-        Some(Atomic::Write) => Some(ir.field_type(op, "expr")),
+    let agrees = match classify(ir.kind(op)) {
+        Some(Atomic::Read) => {
+            let target = ir.field_type(op, "v").as_memref();
+            target.is_some_and(|ty| ty.element == element)
+        }
+        Some(Atomic::Write) => ir.field_type(op, "expr") == element,
         _ => {
             let body = ir.body(op);
-            let types = [ir.arguments(body), ir.operands(ir.terminator(body))]
-                .map(|values| ir.types(values));
-            types
-                .iter()
-                .all(|types| *types == [element])
-                .then_some(element)
+            ir.types(ir.arguments(body)) == [element] && ir.types(ir.yielded(body)) == [element]
         }
     };
     if ir.field_type(op, "x").as_memref().is_none()
@@ -101,7 +90,7 @@ fn check(ir: &Ir, op: Op) -> Result<()> {
     {
         return Err(ir.op_error(op, "needs a ranked memref of integers or floats"));
     }
-    if other != Some(element) {
+    if !agrees {
         return Err(ir
             .op_error(op, format_args!("mixes `{element}` with another type"))
             .with_help("convert the value outside it"));
@@ -109,69 +98,64 @@ fn check(ir: &Ir, op: Op) -> Result<()> {
     Ok(())
 }
 
-/// A memref and the indices of the element that it points to.
-fn element(b: &mut Builder, memref: Value) -> Values {
-    let rank = b.ty(memref).as_memref().map_or(0, |ty| ty.rank());
-    [memref]
-        .into_iter()
-        .chain((0..rank).map(|_| b.index(0)))
-        .collect()
+/// The element that an atomic acts on.
+pub(super) struct Element {
+    pub(super) memref: Value,
+    pub(super) indices: Values,
 }
 
-pub(super) fn rmw(b: &mut Builder, kind: AtomicRmwKind, value: Value, place: &[Value]) -> Value {
-    let ty = b.ty(value);
-    b.value(
-        NewOp::new(memref::ATOMIC_RMW)
-            .operands(&[value])
-            .operands(place)
-            .attr("kind", kind)
-            .result(ty),
-    )
-}
-
-pub(super) fn generic_rmw(
-    b: &mut Builder,
-    place: &[Value],
-    update: impl FnOnce(&mut Builder, Value) -> Value,
-) -> Value {
-    let ty = b.ty(place[0]).element();
-    let op = b.insert(
-        NewOp::new(memref::GENERIC_ATOMIC_RMW)
-            .operands(place)
-            .result(ty)
-            .regions(1),
-    );
-    let (body, old) = b.open_region(op, 0, &[ty]);
-    let new = update(&mut b.at_end(body), old[0]);
-    b.at_end(body).statement(memref::ATOMIC_YIELD, &[new]);
-    b.result(op)
-}
-
-/// An update that changes nothing, since a plain load might be torn or moved.
-fn atomic_load(b: &mut Builder, place: &[Value]) -> Value {
-    let ty = b.ty(place[0]).element();
-    if ty.is_float() {
-        return generic_rmw(b, place, |_, old| old);
+impl Element {
+    /// The atomic constructs take a memref for a pointer.
+    fn first_of(b: &mut Builder, memref: Value) -> Self {
+        let rank = b.ty(memref).as_memref().map_or(0, |ty| ty.rank());
+        let indices = (0..rank).map(|_| b.index(0)).collect();
+        Self { memref, indices }
     }
-    let zero = b.int(0, ty);
-    rmw(b, AtomicRmwKind::OrI, zero, place)
+
+    pub(super) fn rmw(&self, b: &mut Builder, kind: AtomicRmwKind, value: Value) -> Value {
+        b.atomic_rmw(kind, value, self.memref, &self.indices)
+    }
+
+    pub(super) fn generic_rmw(
+        &self,
+        b: &mut Builder,
+        update: impl FnOnce(&mut Builder, Value) -> Value,
+    ) -> Value {
+        let ty = b.ty(self.memref).element();
+        let new = NewOp::new(memref::GENERIC_ATOMIC_RMW).operands(&[self.memref]);
+        let op = b.insert(new.operands(&self.indices).result(ty).regions(1));
+        let (body, old) = b.open_region(op, 0, &[ty]);
+        let new = update(&mut b.at_end(body), old[0]);
+        b.at_end(body).statement(memref::ATOMIC_YIELD, &[new]);
+        b.result(op)
+    }
+
+    /// Loads by an update that changes nothing, since a plain load might be torn or moved.
+    fn load(&self, b: &mut Builder) -> Value {
+        let ty = b.ty(self.memref).element();
+        if ty.is_float() {
+            return self.generic_rmw(b, |_, old| old);
+        }
+        let zero = b.int(0, ty);
+        self.rmw(b, AtomicRmwKind::OrI, zero)
+    }
 }
 
 /// Gives the value from before the update.
-fn atomic_update(b: &mut Builder, update: Op, place: &[Value]) -> Result<Value> {
+fn atomic_update(b: &mut Builder, update: Op, element: &Element) -> Result<Value> {
     let body = b.body(update);
     hoist_operands(b, body);
-    let is_impure =
+    let mut is_impure =
         |op| !b.has(op, Traits::TERMINATOR) && !Effects::UNSPECULATABLE.contains(b.own_effects(op));
-    if let Some(impure) = b.find(update, &mut { is_impure }) {
+    if let Some(impure) = b.find(update, &mut is_impure) {
         return Err(b.op_error(
             impure,
             "has side effects, but an atomic update may have to be tried again",
         ));
     }
     Ok(match single_operation(b, body) {
-        Some((kind, operand)) => rmw(b, kind, operand, place),
-        None => generic_rmw(b, place, |b, old| {
+        Some((kind, operand)) => element.rmw(b, kind, operand),
+        None => element.generic_rmw(b, |b, old| {
             b.copy_block(body, &[old], &mut Mapping::default())[0]
         }),
     })
@@ -179,23 +163,19 @@ fn atomic_update(b: &mut Builder, update: Op, place: &[Value]) -> Result<Value> 
 
 /// Moves what doesn't depend on the old value out of the update.
 fn hoist_operands(b: &mut Builder, body: Block) {
-    let (position, exit): (Position, Op) = (b.position, b.terminator(body));
+    let exit = b.terminator(body);
     for op in b.ops(body).filter(|&op| op != exit).collect::<Vec<_>>() {
-        if b.operands(op)
-            .iter()
-            .chain(&b.captures(op))
-            .all(|&value| b.defining_block(value) != Some(body))
-        {
-            b.place(op, position);
+        let used = [b.operands(op), &b.captures(op)].concat();
+        if used.iter().all(|&it| b.defining_block(it) != Some(body)) {
+            b.move_here(op);
         }
     }
 }
 
 /// The hardware's operation and its operand, if the update is one.
 pub(super) fn single_operation(b: &mut Builder, body: Block) -> Option<(AtomicRmwKind, Value)> {
-    use {AtomicRmwKind as Kind, Combiner::*};
     let old = b.arguments(body)[0];
-    let new = b.operand(b.terminator(body), 0);
+    let new = b.yielded(body)[0];
     let op = b
         .defining_op(new)
         .filter(|&op| b.parent_block(op) == Some(body))?;
@@ -208,29 +188,12 @@ pub(super) fn single_operation(b: &mut Builder, body: Block) -> Option<(AtomicRm
     {
         return None;
     }
-    let kind = match b.kind(op) {
-        arith::SUBF if lhs == old => return Some((Kind::AddF, b.unary(arith::NEGF, operand))),
+    match b.kind(op) {
+        arith::SUBF if lhs == old => Some((AtomicRmwKind::AddF, b.unary(arith::NEGF, operand))),
         arith::SUBI if lhs == old => {
             let zero = b.int_like(0, operand);
-            return Some((Kind::AddI, b.sub(zero, operand)));
+            Some((AtomicRmwKind::AddI, b.sub(zero, operand)))
         }
-        _ => match Combiner::of_value(b, new, old, operand)? {
-            AddI => Kind::AddI,
-            MulI => Kind::MulI,
-            AddF => Kind::AddF,
-            MulF => Kind::MulF,
-            And => Kind::AndI,
-            Or => Kind::OrI,
-            Xor => Kind::XorI,
-            MinSi => Kind::MinS,
-            MaxSi => Kind::MaxS,
-            MinUi => Kind::MinU,
-            MaxUi => Kind::MaxU,
-            MinNumF => Kind::MinNumF,
-            MaxNumF => Kind::MaxNumF,
-            MinimumF => Kind::MinimumF,
-            MaximumF => Kind::MaximumF,
-        },
-    };
-    Some((kind, operand))
+        _ => Some((Combiner::of_value(b, new, old, operand)?.atomic(), operand)),
+    }
 }

@@ -1,9 +1,9 @@
 //! Finds the stores with which several iterations of a loop hit the same element of an array.
 //!
-//! The [dependence analysis](crate::analysis::dependence) proves that they never do. This shows the opposite,
-//! for loops that the source calls independent. It walks the body once, as far as the first trip of
-//! each inner loop, and notes what every value depends on. A subscript that doesn't depend on a
-//! counter is the same for all values of that counter.
+//! The [dependence analysis](crate::analysis::dependence) proves that they never do. This shows the
+//! opposite, for loops that the source calls independent. It walks the body once, as far as the
+//! first trip of each inner loop, and notes the *causes* of every value: the induction variables
+//! that it depends on. A store *collides* if no induction variable is a cause of its subscripts.
 
 use gangplank_frontend::dialects::{memref, scf};
 use gangplank_frontend::ir::Effects;
@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::variables::is_scalar;
 
-/// What a value depends on: a bit for each counter of the loop, and [`INNER`].
+/// What a value depends on: a bit for each induction variable of the loop, and [`INNER`].
 type Causes = u64;
 /// The trips of a loop inside it.
 const INNER: Causes = 1 << 63;
@@ -34,13 +34,14 @@ enum Filled {
 
 struct Store {
     op: Op,
+    value: Causes,
     subscripts: Vec<Causes>,
-    control: Control,
+    guards: Guards,
 }
 
 /// What decides whether an op runs.
 #[derive(Clone, Copy, Default)]
-struct Control {
+struct Guards {
     branches: Causes,
     trip_counts: Causes,
 }
@@ -55,8 +56,8 @@ struct State {
 
 pub(super) struct Collisions<'a> {
     ir: &'a Ir,
-    /// The bits of those counters that may take several values.
-    counters: Causes,
+    /// The bits of those induction variables that may take several values.
+    varying: Causes,
     written: FxHashSet<Value>,
     causes: FxHashMap<Value, Causes>,
     stores: FxHashMap<Value, Vec<Store>>,
@@ -68,43 +69,32 @@ impl<'a> Collisions<'a> {
     /// The units of `numbered_team` ask for their numbers, with which each may pick a place of its
     /// own before the loop.
     pub(super) fn of(ir: &'a Ir, op: Op, numbered_team: Option<Op>) -> Self {
-        let (causes, stores, loads) = Default::default();
+        let parallel = scf::Parallel(op);
+        let variables = parallel.induction_variables(ir);
+        let mut causes = FxHashMap::default();
+        for (at, trips) in parallel.static_trips(ir).enumerate() {
+            if trips.is_none_or(|trips| trips >= 2) {
+                causes.insert(variables[at], 1 << at.min(62));
+            }
+        }
+        let varying = union(causes.values().copied());
+        if let Some(team) = numbered_team {
+            for value in ir.captures(op) {
+                if ir.is_defined_inside(value, team) && ir.constant_int(value).is_none() {
+                    causes.insert(value, ANYTHING);
+                }
+            }
+        }
         let mut this = Self {
             ir,
-            counters: 0,
+            varying,
             written: written_roots(ir, op),
             causes,
-            stores,
-            loads,
+            stores: FxHashMap::default(),
+            loads: FxHashMap::default(),
         };
-        let trips = scf::Parallel(op).static_trips(ir);
-        for (at, (counter, trips)) in scf::Parallel(op)
-            .induction_variables(ir)
-            .into_iter()
-            .zip(trips)
-            .enumerate()
-        {
-            let bit = if trips.is_some_and(|trips| trips < 2) {
-                0
-            } else {
-                1 << at.min(62)
-            };
-            this.counters |= bit;
-            this.causes.insert(counter, bit);
-        }
-        if let Some(team) = numbered_team {
-            let may_differ = |&value: &Value| {
-                ir.is_defined_inside(value, team) && ir.constant_int(value).is_none()
-            };
-            this.causes.extend(
-                ir.captures(op)
-                    .into_iter()
-                    .filter(may_differ)
-                    .map(|value| (value, ANYTHING)),
-            );
-        }
-        if this.counters != 0 {
-            this.block(ir.body(op), &mut State::default(), Control::default());
+        if varying != 0 {
+            this.block(ir.body(op), &mut State::default(), Guards::default());
         }
         this
     }
@@ -128,31 +118,22 @@ impl<'a> Collisions<'a> {
     pub(super) fn universal_stores(&self, array: Value) -> Vec<Op> {
         let is_universal = |store: &&Store| {
             self.collides(store)
-                && (store.control.branches | store.control.trip_counts) & self.counters == 0
+                && (store.guards.branches | store.guards.trip_counts) & self.varying == 0
         };
-        self.stores_to(array)
-            .iter()
-            .filter(is_universal)
-            .map(|store| store.op)
-            .collect()
+        let universal = self.stores_to(array).iter().filter(is_universal);
+        universal.map(|store| store.op).collect()
     }
 
     /// A store to `array` that iterations are sure to race for, unless all it does is store one
     /// value.
     pub(super) fn race(&self, array: Value) -> Option<Op> {
         let races = |store: &&Store| {
-            let apart = store
-                .subscripts
-                .iter()
-                .fold(store.control.branches, |all, causes| all | causes);
-            let shared = self.counters & !apart;
+            let apart = union(store.subscripts.iter().copied()) | store.guards.branches;
+            let shared = self.varying & !apart;
             let matters = self.loads.get(&array) > Some(&Filled::Never) && self.collides(store);
-            shared != 0 && (matters || self.of_value(self.ir.operand(store.op, 0)) & shared != 0)
+            shared != 0 && (matters || store.value & shared != 0)
         };
-        self.stores_to(array)
-            .iter()
-            .find(races)
-            .map(|store| store.op)
+        Some(self.stores_to(array).iter().find(races)?.op)
     }
 
     fn stores_to(&self, array: Value) -> &[Store] {
@@ -160,25 +141,19 @@ impl<'a> Collisions<'a> {
     }
 
     fn collides(&self, store: &Store) -> bool {
-        store
-            .subscripts
-            .iter()
-            .all(|causes| causes & self.counters == 0)
+        union(store.subscripts.iter().copied()) & self.varying == 0
     }
 
     /// Whether the dimensions along which `store` doesn't move are small.
     fn covers_enough(&self, store: &Store, array: Value) -> bool {
-        let shape = self.ir.ty(array).shape().unwrap_or_default();
+        let shape = self.ir.ty(array).shape().expect("it has subscripts");
         let mut fixed = shape
             .iter()
             .zip(&store.subscripts)
             .filter(|(_, causes)| *causes & INNER == 0);
         let spare = fixed.try_fold(1i64, |all, (size, _)| all.checked_mul((*size)?));
-        let known = shape
-            .iter()
-            .flatten()
-            .fold(1i64, |all, &size| all.saturating_mul(size));
-        spare.is_some_and(|spare| spare <= MAX_SPARE_ELEMENTS) && known <= MAX_SCRATCH_ELEMENTS
+        spare.is_some_and(|spare| spare <= MAX_SPARE_ELEMENTS)
+            && known_elements(self.ir, array) <= MAX_SCRATCH_ELEMENTS
     }
 
     fn of_value(&self, value: Value) -> Causes {
@@ -186,26 +161,23 @@ impl<'a> Collisions<'a> {
     }
 
     fn of_all(&self, values: &[Value]) -> Causes {
-        values
-            .iter()
-            .fold(0, |all, &value| all | self.of_value(value))
+        union(values.iter().map(|&value| self.of_value(value)))
     }
 
-    fn block(&mut self, block: Block, state: &mut State, control: Control) {
+    fn block(&mut self, block: Block, state: &mut State, guards: Guards) {
         let ir = self.ir;
         for op in ir.ops(block) {
             let causes = match ir.kind(op) {
                 memref::LOAD => self.load(op, state),
-                memref::STORE => self.store(op, state, control),
+                memref::STORE => self.store(op, state, guards),
                 scf::IF | scf::INDEX_SWITCH | scf::EXECUTE_REGION => {
-                    self.branches(op, state, control)
+                    self.branches(op, state, guards)
                 }
-                _ if ir.regions(op).len() != 0 => self.repetition(op, state, control),
+                _ if ir.regions(op).len() != 0 => self.repetition(op, state, guards),
                 _ if ir.effects(op).intersects(Effects::READS | Effects::WRITES) => {
-                    state.scalars.extend(
-                        ir.accesses(op)
-                            .map(|access| (ir.view_root(access.1), ANYTHING)),
-                    );
+                    for (_, memref) in ir.accesses(op) {
+                        state.scalars.insert(ir.view_root(memref), ANYTHING);
+                    }
                     ANYTHING
                 }
                 _ => self.of_all(ir.operands(op)),
@@ -217,27 +189,19 @@ impl<'a> Collisions<'a> {
 
     fn load(&mut self, op: Op, state: &State) -> Causes {
         let ir = self.ir;
-        let memory = self.ir.operand(op, 0);
+        let memory = memref::Access(op).memref(ir);
         if !is_scalar(ir, memory) {
             let fills = |store: &&Store| self.collides(store) && may_meet(ir, store.op, op);
-            let how = |store: &Store| {
+            let mut filled = Filled::Never;
+            for store in self.stores_to(memory).iter().filter(fills) {
                 if state.passed.contains(&store.op) {
-                    Filled::Always
-                } else {
-                    Filled::OnSomePaths
+                    filled = Filled::Always;
+                    break;
                 }
-            };
-            let filled = self
-                .stores_to(memory)
-                .iter()
-                .filter(fills)
-                .map(how)
-                .max()
-                .unwrap_or(Filled::Never);
-            self.loads
-                .entry(memory)
-                .and_modify(|worst| *worst = filled.min(*worst))
-                .or_insert(filled);
+                filled = Filled::OnSomePaths;
+            }
+            let worst = self.loads.entry(memory).or_insert(filled);
+            *worst = filled.min(*worst);
         }
         match state.scalars.get(&memory) {
             Some(&causes) => causes,
@@ -246,120 +210,95 @@ impl<'a> Collisions<'a> {
         }
     }
 
-    fn store(&mut self, op: Op, state: &mut State, control: Control) -> Causes {
+    fn store(&mut self, op: Op, state: &mut State, guards: Guards) -> Causes {
         let ir = self.ir;
-        let memory = self.ir.operand(op, 1);
+        let access = memref::Access(op);
+        let memory = access.memref(ir);
+        let value = self.of_value(access.stored(ir).expect("it is a store"));
         if is_scalar(ir, memory) {
             let root = ir.view_root(memory);
-            state.scalars.insert(
-                root,
-                if root == memory {
-                    self.of_value(ir.operand(op, 0))
-                } else {
-                    ANYTHING
-                },
-            );
+            let causes = if root == memory { value } else { ANYTHING };
+            state.scalars.insert(root, causes);
         } else {
-            let subscripts = ir
-                .operand_group(op, "indices")
-                .iter()
-                .map(|&index| self.of_value(index))
-                .collect();
+            let indices = access.indices(ir).iter();
             let store = Store {
                 op,
-                subscripts,
-                control,
+                value,
+                subscripts: indices.map(|&index| self.of_value(index)).collect(),
+                guards,
             };
-            state.passed.extend(self.collides(&store).then_some(op));
+            if self.collides(&store) {
+                state.passed.push(op);
+            }
             self.stores.entry(memory).or_default().push(store);
         }
         0
     }
 
-    /// For an op that runs one of its regions.
-    fn branches(&mut self, op: Op, state: &mut State, control: Control) -> Causes {
+    /// Walks an op that runs one of its regions.
+    fn branches(&mut self, op: Op, state: &mut State, mut guards: Guards) -> Causes {
         let ir = self.ir;
         let condition = self.of_all(self.ir.operands(op));
+        guards.branches |= condition;
         let mut results = condition;
         let mut ends = Vec::new();
         for region in ir.regions(op) {
             let mut end = state.clone();
             if let Some(block) = ir.entry(region) {
-                self.block(
-                    block,
-                    &mut end,
-                    Control {
-                        branches: control.branches | condition,
-                        ..control
-                    },
-                );
-                results |= self.of_all(ir.operands(ir.terminator(block)));
+                self.block(block, &mut end, guards);
+                results |= self.of_all(ir.yielded(block));
             }
             ends.push(end);
         }
-        for scalar in written_roots(ir, op)
-            .into_iter()
-            .filter(|&root| is_scalar(ir, root))
-        {
+        for scalar in written_scalars(ir, op) {
             let at_end = |end: &State| end.scalars.get(&scalar).copied().unwrap_or(ANYTHING);
-            state.scalars.insert(
-                scalar,
-                ends.iter().fold(condition, |all, end| all | at_end(end)),
-            );
+            let causes = condition | union(ends.iter().map(at_end));
+            state.scalars.insert(scalar, causes);
         }
         let before = state.passed.len();
-        let fills = |end: &State, store: Op| {
+        let array = |&store: &Op| memref::Access(store).memref(ir);
+        let fills = |end: &State, store| {
             end.passed[before..]
                 .iter()
-                .any(|&other| ir.operand(other, 1) == ir.operand(store, 1))
+                .any(|it| array(it) == array(store))
         };
-        let new = ends.iter().flat_map(|end| &end.passed[before..]);
-        state
-            .passed
-            .extend(new.filter(|&&store| ends.iter().all(|end| fills(end, store))));
+        for store in ends.iter().flat_map(|end| &end.passed[before..]) {
+            if ends.iter().all(|end| fills(end, store)) {
+                state.passed.push(*store);
+            }
+        }
         results
     }
 
-    /// For a loop or a team, which is taken to run.
-    fn repetition(&mut self, op: Op, state: &mut State, mut control: Control) -> Causes {
+    /// Walks a loop or a team, which is taken to run.
+    fn repetition(&mut self, op: Op, state: &mut State, mut guards: Guards) -> Causes {
         let ir = self.ir;
-        let changed: Vec<Value> = written_roots(ir, op)
-            .into_iter()
-            .filter(|&root| is_scalar(ir, root))
-            .collect();
-        for scalar in &changed {
-            state
-                .scalars
-                .entry(*scalar)
-                .and_modify(|causes| *causes |= INNER);
+        let changed = written_scalars(ir, op);
+        for &scalar in &changed {
+            state.scalars.entry(scalar).and_modify(|it| *it |= INNER);
         }
         let operands = ir.operands(op);
-        let mut first_values = Vec::new();
-        match ir.kind(op) {
-            scf::FOR => first_values.extend(operands[..1].iter().chain(&operands[3..])),
-            scf::PARALLEL | scf::WHILE => first_values.extend(operands),
-            _ => {}
-        }
-        control.trip_counts |= if ir.kind(op) == scf::WHILE {
-            ANYTHING
-        } else {
-            self.of_all(operands)
+        // These are the arguments of the body in its first trip.
+        let mut first_values = match ir.kind(op) {
+            scf::FOR => [&scf::For(op).bounds(ir)[..1], scf::For(op).initial(ir)].concat(),
+            scf::PARALLEL | scf::WHILE => operands.to_vec(),
+            _ => Vec::new(),
+        };
+        guards.trip_counts |= match ir.kind(op) {
+            scf::WHILE => ANYTHING,
+            _ => self.of_all(operands),
         };
         for block in ir.regions(op).filter_map(|region| ir.entry(region)) {
             for (at, &argument) in ir.arguments(block).iter().enumerate() {
-                let causes = first_values
-                    .get(at)
-                    .map_or(ANYTHING, |&first| self.of_value(first));
+                let first = first_values.get(at);
+                let causes = first.map_or(ANYTHING, |&first| self.of_value(first));
                 self.causes.insert(argument, causes | INNER);
             }
-            self.block(block, state, control);
+            self.block(block, state, guards);
             // The second region of an `scf.while` gets what follows the condition.
-            if let (scf::CONDITION, [condition, passed @ ..]) = (
-                ir.kind(ir.terminator(block)),
-                ir.operands(ir.terminator(block)),
-            ) {
-                control.branches |= self.of_value(*condition);
-                first_values = passed.to_vec();
+            if ir.kind(ir.terminator(block)) == scf::CONDITION {
+                guards.branches |= self.of_value(scf::While(op).condition(ir));
+                first_values = scf::While(op).forwarded(ir).to_vec();
             }
         }
         state
@@ -372,24 +311,33 @@ impl<'a> Collisions<'a> {
 fn written_roots(ir: &Ir, owner: Op) -> FxHashSet<Value> {
     let mut roots = FxHashSet::default();
     ir.walk(owner, &mut |op| {
-        roots.extend(
-            ir.accesses(op)
-                .filter(|access| access.0 != AccessKind::Read)
-                .map(|access| ir.view_root(access.1)),
-        );
+        let writes = ir.accesses(op).filter(|it| it.0 != AccessKind::Read);
+        roots.extend(writes.map(|(_, memref)| ir.view_root(memref)));
     });
     roots
 }
 
+fn written_scalars(ir: &Ir, owner: Op) -> FxHashSet<Value> {
+    let mut roots = written_roots(ir, owner);
+    roots.retain(|&root| is_scalar(ir, root));
+    roots
+}
+
+fn union(causes: impl Iterator<Item = Causes>) -> Causes {
+    causes.fold(0, |all, causes| all | causes)
+}
+
+/// The product of the static sizes of `array`.
+pub(super) fn known_elements(ir: &Ir, array: Value) -> i64 {
+    let sizes = ir.ty(array).shape().into_iter().flatten().flatten();
+    sizes.fold(1, i64::saturating_mul)
+}
+
 /// False if a constant subscript keeps two accesses apart.
 fn may_meet(ir: &Ir, a: Op, b: Op) -> bool {
-    let mut pairs = ir
-        .operand_group(a, "indices")
-        .iter()
-        .zip(ir.operand_group(b, "indices"));
-    pairs.all(|(&a, &b)| {
-        ir.constant_int(a)
-            .zip(ir.constant_int(b))
-            .is_none_or(|(a, b)| a == b)
-    })
+    let [a, b] = [a, b].map(|op| memref::Access(op).indices(ir).iter());
+    let mut constants = a
+        .zip(b)
+        .filter_map(|(&a, &b)| ir.constant_int(a).zip(ir.constant_int(b)));
+    constants.all(|(a, b)| a == b)
 }

@@ -8,7 +8,8 @@ use gangplank_frontend::{
     Values,
 };
 
-use super::nest::Nest;
+use super::nest::DirectiveNest;
+use super::operands::makes_private_copy;
 use super::plan::{Analysis, plan};
 use super::recipe::yield_at_exits;
 use super::{data, launch, lost_sums};
@@ -42,7 +43,7 @@ pub(super) struct Language {
     /// Checks and resolves the calls of a construct that is to run on the device.
     pub(super) prepare_calls: fn(&mut Ir, Op, &mut SymbolTable) -> Result<()>,
     /// Translates one op. Those around it, and those before it, have been translated.
-    pub(super) read: fn(&mut Ir, Op, &mut Nest, &mut SymbolTable) -> Result<()>,
+    pub(super) read: fn(&mut Ir, Op, &mut DirectiveNest, &mut SymbolTable) -> Result<()>,
     /// The declarations that nothing needs afterwards.
     pub(super) recipes: &'static [OpKind],
 }
@@ -69,7 +70,7 @@ pub(super) fn run(
     for construct in ir.collect(module, |op| is_construct(ir, op)) {
         if let Some(outer) = ir
             .ancestors(construct)
-            .find(|&outer| ir.has(outer, Traits::LAUNCH))
+            .find(|&op| ir.has(op, Traits::LAUNCH))
         {
             return Err(nested(ir, construct, outer));
         }
@@ -77,17 +78,14 @@ pub(super) fn run(
     }
     // Outside any construct there is one thread, the host's.
     for function in ir.collect(module, |op| ir.has(op, Traits::FUNCTION)) {
-        if ir
-            .find(function, &mut |op| (language.is_compute)(ir, op))
-            .is_some()
-        {
+        if ir.any_inside(function, |op| (language.is_compute)(ir, op)) {
             converter.on_host(ir, function)?;
         }
     }
     remove_clause_ops(ir, module);
-    ir.collect(module, |op| language.recipes.contains(&ir.kind(op)))
-        .into_iter()
-        .for_each(|recipe| ir.erase(recipe));
+    for recipe in ir.collect(module, |op| language.recipes.contains(&ir.kind(op))) {
+        ir.erase(recipe);
+    }
     Ok(())
 }
 
@@ -122,10 +120,10 @@ impl Converter<'_> {
             return Err(nested(ir, inner, construct));
         }
 
-        let may_guard = self.analyzes
-            && ir
-                .find(construct, &mut |op| (self.language.may_be_auto)(ir, op))
-                .is_some();
+        // A loop may turn out to be parallel only if some memrefs don't overlap. A spare copy of
+        // the construct then becomes the version for when they do.
+        let may_be_auto = |op| (self.language.may_be_auto)(ir, op);
+        let may_guard = self.analyzes && ir.any_inside(construct, may_be_auto);
         let spare = may_guard.then(|| duplicate(ir, construct));
         let analysis = match spare {
             Some(_) => Analysis::Guarded,
@@ -179,8 +177,8 @@ impl Converter<'_> {
         Ok((scope, plan.disjoint, [warnings, plan.remarks].concat()))
     }
 
-    fn read(&mut self, ir: &mut Ir, scope: Op, on_device: bool) -> Result<Nest> {
-        let mut nest = Nest::new(scope, on_device);
+    fn read(&mut self, ir: &mut Ir, scope: Op, on_device: bool) -> Result<DirectiveNest> {
+        let mut nest = DirectiveNest::new(scope, on_device);
         for op in ir.collect(scope, |op| (self.language.is_compute)(ir, op)) {
             if !ir.is_erased(op) {
                 (self.language.read)(ir, op, &mut nest, &mut self.module.symbols)?;
@@ -192,14 +190,9 @@ impl Converter<'_> {
 
     /// Moves the blocks of each directive that has several into an `scf.execute_region`.
     fn give_single_blocks(&self, ir: &mut Ir, scope: Op) {
-        let has_branches = |op| {
-            ir.regions(op)
-                .next()
-                .is_some_and(|region| ir.blocks(region).len() > 1)
-        };
-        for op in ir.collect(scope, |op| {
-            (self.language.is_compute)(ir, op) && has_branches(op)
-        }) {
+        let has_branches = |op| ir.regions(op).take(1).any(|it| ir.blocks(it).len() > 1);
+        let is_compute = self.language.is_compute;
+        for op in ir.collect(scope, |op| is_compute(ir, op) && has_branches(op)) {
             let region = ir.region(op, 0);
             let entry = ir.body(op);
             let exits = ir.blocks(region).iter().map(|&block| ir.terminator(block));
@@ -224,27 +217,18 @@ impl Converter<'_> {
     }
 }
 
-fn is_clause_op(ir: &Ir, op: Op) -> bool {
-    matches!(
-        ir.kind(op),
-        acc::PRIVATE | acc::FIRSTPRIVATE | acc::REDUCTION | acc::CACHE
-    )
-}
-
 /// OpenACC gives each item of a clause an op of its own. Those that no directive lists any more
 /// stand for their variables.
 fn remove_clause_ops(ir: &mut Ir, scope: Op) {
-    let is_directive =
-        |ir: &Ir, op| ir.kind(op).dialect() == Dialect::Acc && ir.regions(op).len() != 0;
-    for op in ir
-        .collect(scope, |op| is_clause_op(ir, op))
-        .into_iter()
-        .rev()
-    {
-        if !ir
-            .users(ir.result(op))
-            .any(|user| is_directive(ir, user) && ir.kind(user) != acc::COMPUTE_REGION)
-        {
+    let items = ir.collect(scope, |op| makes_private_copy(ir.kind(op)));
+    for op in items.into_iter().rev() {
+        let is_directive = |user| {
+            let kind = ir.kind(user);
+            kind.dialect() == Dialect::Acc
+                && kind != acc::COMPUTE_REGION
+                && ir.regions(user).len() != 0
+        };
+        if !ir.users(ir.result(op)).any(is_directive) {
             ir.replace(op, &[ir.named_operand(op, "var")]);
         }
     }
@@ -255,7 +239,10 @@ fn duplicate(ir: &mut Ir, construct: Op) -> Op {
     let mut mapping = Mapping::default();
     let after = ir.after(construct);
     for operand in Values::from(ir.operands(construct)) {
-        if let Some(clause) = ir.defining_op(operand).filter(|&op| is_clause_op(ir, op)) {
+        if let Some(clause) = ir
+            .defining_op(operand)
+            .filter(|&op| makes_private_copy(ir.kind(op)))
+        {
             ir.clone_op(clause, &mut mapping, after);
         }
     }
@@ -266,8 +253,7 @@ fn duplicate(ir: &mut Ir, construct: Op) -> Op {
 fn choose(ir: &mut Ir, condition: Value, then: Op, otherwise: Op) {
     let take = |op| {
         move |b: &mut Builder| {
-            let position = b.position;
-            b.place(op, position);
+            b.move_here(op);
             Values::new()
         }
     };
@@ -304,11 +290,10 @@ pub(super) fn calls(ir: &Ir, op: Op, prefix: &str) -> bool {
 /// Replaces a call by an integer, or by a condition, of whatever integer type it was declared to
 /// give.
 pub(super) fn answer(b: &mut Builder, call: Op, value: Value) -> Result<()> {
-    let result = b
-        .results(call)
-        .next()
-        .filter(|&result| b.results(call).len() == 1 && b.ty(result).is_int_or_index());
-    let ty = b.ty(result.ok_or_else(|| b.op_error(call, "must give one integer"))?);
+    let ty = match b.result_types(call)[..] {
+        [ty] if ty.is_int_or_index() => ty,
+        _ => return Err(b.op_error(call, "must give one integer")),
+    };
     let value = b.cast(arith::INDEX_CASTUI, value, Type::INDEX);
     let value = b.cast(arith::INDEX_CAST, value, ty);
     b.replace(call, &[value]);

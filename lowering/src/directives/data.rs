@@ -1,5 +1,27 @@
-//! The data clauses and directives of OpenACC and OpenMP, as the data ops of the `gangplank`
-//! dialect.
+//! `lower-data-directives`: turns the data clauses and directives of OpenACC and OpenMP into the
+//! data ops of the `gangplank` dialect.
+//!
+//! ```mlir
+//! %device = acc.copyin varPtr(%x : memref<?xf32>) -> memref<?xf32>
+//! acc.data dataOperands(%device : memref<?xf32>) {
+//!   func.call @work(%x) ...
+//! }
+//! acc.copyout accPtr(%device : memref<?xf32>) to varPtr(%x : memref<?xf32>)
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! %in = gangplank.data_clause <to> %x : memref<?xf32>
+//! gangplank.data_enter %in ...     // Copies %x to the device, unless it is there already.
+//! call @work(%x) ...
+//! %out = gangplank.data_clause <from> %x : memref<?xf32>
+//! gangplank.data_exit %out ...     // Copies it back, if that was the last reference.
+//! ```
+//!
+//! The runtime keeps the *data environment*: a table of what is on the device, with a reference
+//! count for each entry. The clauses of a compute construct become the same ops, when the pass for
+//! its dialect calls [`enter_region`].
 //!
 //! The host issues all work in the order of the program, and the device keeps that order. That is
 //! one of the orders that `async`, `wait`, `nowait` and `depend` allow, so they are dropped.
@@ -17,7 +39,7 @@ use gangplank_frontend::diagnostic::Remark;
 use gangplank_frontend::dialects::omp::OffloadModule;
 use gangplank_frontend::dialects::{Dialect, acc, omp, scf};
 use gangplank_frontend::ir::SymbolTable;
-use gangplank_frontend::{Builder, Ir, NewOp, Op, Position, Result, Value};
+use gangplank_frontend::{Builder, Ir, NewOp, Op, Result, Value};
 
 use self::clause::{Hold, holds_pointers};
 pub(super) use self::openmp::take_condition as take_openmp_condition;
@@ -49,12 +71,9 @@ pub struct ModuleFacts {
 
 impl ModuleFacts {
     pub fn of(ir: &Ir, module: Op) -> Self {
-        let has_declare_enter = ir
-            .find(module, &mut |op| ir.kind(op) == acc::DECLARE_ENTER)
-            .is_some();
         Self {
             symbols: SymbolTable::default(),
-            has_declare_enter,
+            has_declare_enter: ir.any_inside(module, |op| ir.kind(op) == acc::DECLARE_ENTER),
         }
     }
 }
@@ -72,7 +91,7 @@ pub fn enter_region(
     Construct::new(ir, construct, Side::Device, module).lower(remarks)
 }
 
-/// As [`enter_region`], for a construct that runs on the host's memrefs. If it is a copy of one
+/// Removes the data clauses of a construct that runs on the host's memrefs. If it is a copy of one
 /// that runs on the device, the two are in the branches of an `scf.if`, which stands between the
 /// entry and exit ops that they share.
 pub fn use_host_data(ir: &mut Ir, construct: Op, module: &mut ModuleFacts) -> Result<()> {
@@ -92,7 +111,7 @@ struct Construct<'a> {
     side: Side,
     symbols: &'a mut SymbolTable,
     has_declare_enter: bool,
-    /// Each host variable that has been dealt with, and what the body uses for it.
+    /// Each host variable that has been mapped, and what the body uses for it.
     mapped: Vec<(Value, Value)>,
 }
 
@@ -119,11 +138,9 @@ impl<'a> Construct<'a> {
         let mut unnamed = self.hoist_globals();
         unnamed.extend(self.hoist_pointers()?);
         // An `omp.target` is isolated, so nothing else reaches it without a clause.
-        let unnamed = if is_openmp {
-            unnamed
-        } else {
-            self.ir.captures(self.op)
-        };
+        if !is_openmp {
+            unnamed = self.ir.captures(self.op);
+        }
         self.map_implicitly(&unnamed, remarks)
     }
 
@@ -133,19 +150,18 @@ impl<'a> Construct<'a> {
         let clauses =
             (self.side == Side::Device).then(|| clause::surround(self.ir, self.op, holds, None));
         let mut b = Builder::before(self.ir, self.op);
-        let view = |(number, hold): (usize, &Hold)| match &clauses {
-            Some(clauses) if !holds_pointers(b.ty(hold.clause.variable)) => {
-                clause::view(&mut b, clauses[number], None)
-            }
-            _ => hold.clause.variable,
-        };
-        let views: Vec<Value> = holds.iter().enumerate().map(view).collect();
-        self.mapped.extend(
-            holds
-                .iter()
-                .map(|hold| hold.clause.variable)
-                .zip(views.iter().copied()),
-        );
+        let mut views = Vec::new();
+        for (number, hold) in holds.iter().enumerate() {
+            let variable = hold.clause.variable;
+            let view = match &clauses {
+                Some(clauses) if !holds_pointers(b.ty(variable)) => {
+                    clause::view(&mut b, clauses[number], None)
+                }
+                _ => variable,
+            };
+            self.mapped.push((variable, view));
+            views.push(view);
+        }
         views
     }
 
@@ -154,12 +170,8 @@ impl<'a> Construct<'a> {
     }
 
     fn users_inside(&self, value: Value) -> Vec<Op> {
-        let mut users: Vec<Op> = self
-            .ir
-            .uses_inside(value, self.op)
-            .iter()
-            .map(|found| found.op)
-            .collect();
+        let uses = self.ir.uses_inside(value, self.op);
+        let mut users: Vec<Op> = uses.iter().map(|found| found.op).collect();
         users.sort_unstable();
         users
     }
@@ -167,34 +179,20 @@ impl<'a> Construct<'a> {
 
 /// Erases a directive, and leaves the code of its region, if it has one, in its place.
 fn dissolve(ir: &mut Ir, directive: Op) {
-    let is_end =
-        |ir: &Ir, op| matches!(ir.kind(op), acc::TERMINATOR | acc::YIELD | omp::TERMINATOR);
-    let ends: Vec<Op> = ir
-        .children(directive)
-        .filter(|&op| is_end(ir, op))
-        .collect();
-    match ir
-        .regions(directive)
-        .next()
-        .map(|region| (region, ir.blocks(region).len()))
-    {
-        None | Some((_, 0)) => {}
-        Some((_, 1)) => {
-            while let Some(op) = ir
-                .first_op(ir.body(directive))
-                .filter(|&op| !is_end(ir, op))
-            {
-                ir.place(op, Position::Before(directive));
-            }
+    let is_end = |&op: &Op| matches!(ir.kind(op), acc::TERMINATOR | acc::YIELD | omp::TERMINATOR);
+    let (ends, code): (Vec<Op>, Vec<Op>) = ir.children(directive).partition(is_end);
+    let branching = ir.regions(directive).find(|&it| ir.blocks(it).len() > 1);
+    let mut b = Builder::before(ir, directive);
+    if let Some(region) = branching {
+        for end in ends {
+            b.set_kind(end, scf::YIELD);
+            b.set_operands(end, &[]);
         }
-        Some((region, _)) => {
-            for end in ends {
-                Builder::before(ir, end).statement(scf::YIELD, &[]);
-                ir.erase(end);
-            }
-            let scope =
-                Builder::before(ir, directive).insert(NewOp::new(scf::EXECUTE_REGION).regions(1));
-            ir.move_blocks(region, ir.region(scope, 0));
+        let scope = b.insert(NewOp::new(scf::EXECUTE_REGION).regions(1));
+        ir.move_blocks(region, ir.region(scope, 0));
+    } else {
+        for op in code {
+            b.move_here(op);
         }
     }
     ir.erase(directive);

@@ -5,16 +5,16 @@
 
 use gangplank_frontend::dialects::{acc, arith, gangplank, memref};
 use gangplank_frontend::enums::ParDim;
-use gangplank_frontend::ir::Effects;
 use gangplank_frontend::{Attr, Block, Builder, Ir, NewOp, Op, Position, Type, Value, Values};
 use rustc_hash::FxHashSet;
 
-use super::nest::Nest;
+use super::nest::DirectiveNest;
 use crate::analysis::dims::Dims;
 use crate::analysis::flow::is_carrier;
+use crate::analysis::variables::is_pure;
 use crate::transforms::capture::close_region;
 
-/// By dimension.
+/// The number of units along each dimension of the launch.
 #[derive(Default)]
 pub(super) struct Widths {
     /// Values of the host.
@@ -32,25 +32,22 @@ impl Widths {
             Some(requested.map_or(units, |earlier| host.binary(arith::MAXSI, earlier, units)));
     }
 
-    pub(super) fn take_hints(&mut self, nest: &Nest) {
-        self.requested
-            .iter_mut()
-            .zip(nest.hints)
-            .for_each(|(requested, hint)| *requested = requested.or(hint));
-        let threads = &mut self.requested[ParDim::ThreadX as usize];
-        *threads = threads.or(nest
-            .thread_limit
-            .filter(|_| !nest.oversubscribed.contains(Dims::THREAD_X)));
+    pub(super) fn take_hints(&mut self, nest: &DirectiveNest) {
+        for (requested, hint) in self.requested.iter_mut().zip(nest.hints) {
+            *requested = requested.or(hint);
+        }
+        if !nest.oversubscribed.contains(Dims::THREAD_X) {
+            let threads = &mut self.requested[ParDim::ThreadX as usize];
+            *threads = threads.or(nest.thread_limit);
+        }
     }
 
     /// The width that the launch turns out to have.
     pub(super) fn value(&mut self, ir: &mut Ir, scope: Op, dim: ParDim) -> Value {
-        let new = || {
-            NewOp::new(acc::PAR_WIDTH)
-                .attr("par_dim", dim)
-                .result(Type::INDEX)
-        };
-        *self.values[dim as usize].get_or_insert_with(|| Builder::before(ir, scope).value(new()))
+        *self.values[dim as usize].get_or_insert_with(|| {
+            let new = NewOp::new(acc::PAR_WIDTH).attr("par_dim", dim);
+            Builder::before(ir, scope).value(new.result(Type::INDEX))
+        })
     }
 
     fn finish(mut self, ir: &mut Ir, scope: Op) -> Values {
@@ -99,11 +96,11 @@ impl Launcher<'_> {
         for op in ir.ops(block).filter(|&op| op != exit).collect::<Vec<_>>() {
             if stays_on_host(ir, op) {
                 self.wrap(ir, std::mem::take(&mut run));
-                let bodies: Vec<Block> = ir
-                    .regions(op)
-                    .filter_map(|region| ir.entry(region))
-                    .collect();
-                bodies.into_iter().for_each(|body| self.block(ir, body));
+                for region in ir.regions(op) {
+                    if let Some(body) = ir.entry(region) {
+                        self.block(ir, body);
+                    }
+                }
             } else {
                 run.push(op);
             }
@@ -114,12 +111,11 @@ impl Launcher<'_> {
     /// Integer arithmetic is better done by the host, which can then size the grid with it. Between
     /// several regions, so is all that has no effect, and they share what is allocated.
     fn suits_host(&self, ir: &Ir, op: Op) -> bool {
-        let is_pure = Effects::UNSPECULATABLE.contains(ir.effects(op)) && ir.regions(op).len() == 0;
         let is_integer = || ir.results(op).all(|result| ir.ty(result).is_int_or_index());
         if self.is_split {
-            is_pure || ir.kind(op) == memref::ALLOCA
+            is_pure(ir, op) || ir.kind(op) == memref::ALLOCA
         } else {
-            is_pure && is_integer()
+            is_pure(ir, op) && is_integer()
         }
     }
 
@@ -128,19 +124,16 @@ impl Launcher<'_> {
         let end = ir.after(last);
         let mut on_device: FxHashSet<Value> = self.widths.iter().copied().collect();
         run.retain(|&op| {
-            let stays = self.suits_host(ir, op)
-                && !ir
-                    .operands(op)
-                    .iter()
-                    .any(|operand| on_device.contains(operand));
-            on_device.extend(ir.results(op).filter(|_| !stays));
-            !stays
+            let needs_device = ir.operands(op).iter().any(|it| on_device.contains(it));
+            let moves = needs_device || !self.suits_host(ir, op);
+            if moves {
+                on_device.extend(ir.results(op));
+            }
+            moves
         });
-        let Some(&first) = run
-            .iter()
-            .find(|&&op| ir.regions(op).len() != 0)
-            .or(run.first())
-        else {
+        // The region takes the location of its first loop.
+        let first_loop = run.iter().find(|&&op| ir.regions(op).len() != 0);
+        let Some(&first) = first_loop.or(run.first()) else {
             return;
         };
 
@@ -148,11 +141,8 @@ impl Launcher<'_> {
         let is_outside =
             |ir: &Ir, user| !ir.self_and_ancestors(user).any(|op| members.contains(&op));
         let escapes = |&result: &Value| ir.users(result).any(|user| is_outside(ir, user));
-        let results: Values = run
-            .iter()
-            .flat_map(|&op| ir.results(op))
-            .filter(escapes)
-            .collect();
+        let results = run.iter().flat_map(|&op| ir.results(op));
+        let results: Values = results.filter(escapes).collect();
         let mut b = Builder::before(ir, first);
         b.position = end;
         let new = NewOp::new(acc::COMPUTE_REGION)
@@ -163,11 +153,12 @@ impl Launcher<'_> {
             b.replace_uses_if(inner, outer, |ir, found| is_outside(ir, found.op));
         }
         let (body, arguments) = b.open_region(region, 0, &vec![Type::INDEX; self.widths.len()]);
-        run.into_iter()
-            .for_each(|op| b.place(op, Position::End(body)));
+        for op in run {
+            b.place(op, Position::End(body));
+        }
         b.at_end(body).statement(acc::YIELD, &results);
         for (&width, argument) in self.widths.iter().zip(arguments) {
-            b.replace_uses_if(width, argument, |ir, found| ir.is_inside(found.op, region));
+            b.replace_uses_inside(width, argument, region);
         }
         close_region(ir, region);
     }

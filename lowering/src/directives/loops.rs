@@ -4,10 +4,10 @@
 use gangplank_frontend::dialects::scf::Bounds;
 use gangplank_frontend::dialects::{arith, memref, scf};
 use gangplank_frontend::enums::IntPredicate;
-use gangplank_frontend::{Block, Builder, Ir, NewOp, Op, Position, Result, Type, Value, Values};
+use gangplank_frontend::{Block, Builder, Ir, NewOp, Op, Result, Type, Value, Values};
 use rustc_hash::FxHashSet;
 
-use super::nest::{Loop, Mode, Nest};
+use super::nest::{DirectiveNest, Loop, Mode, within};
 
 /// An induction variable as the source gives it: of any integer type, with a step of either sign.
 #[derive(Clone, Copy)]
@@ -16,7 +16,21 @@ pub(super) struct Control {
     pub(super) inclusive: bool,
 }
 
-impl Nest {
+impl Control {
+    pub(super) fn exclusive(bounds: Bounds) -> Self {
+        Self {
+            bounds,
+            inclusive: false,
+        }
+    }
+
+    fn step(self) -> Value {
+        let [_, _, step] = self.bounds;
+        step
+    }
+}
+
+impl DirectiveNest {
     /// Replaces `op` by a loop around `body`. `about` applies to the first `collapsed` of the
     /// body's induction variables, and the others are left to the dependence analysis.
     pub(super) fn add_loop(
@@ -28,45 +42,29 @@ impl Nest {
         collapsed: usize,
         about: Loop,
     ) -> Result<Op> {
-        if controls
-            .iter()
-            .any(|control| ir.constant_int(control.bounds[2]) == Some(0))
-        {
+        let stands_still = |control: &Control| ir.constant_int(control.step()) == Some(0);
+        if controls.iter().any(stands_still) {
             return Err(ir.op_error(op, "has a step of zero"));
         }
         let mut b = Builder::before(ir, op);
-        let ranges: Vec<Bounds> = controls
-            .iter()
-            .map(|&control| normalize(&mut b, control))
-            .collect();
+        let ranges: Vec<_> = controls.iter().map(|&it| normalize(&mut b, it)).collect();
         let (shared, rest) = ranges.split_at(collapsed.clamp(1, ranges.len()));
         let outer = empty_loop(&mut b, shared);
-        let mut counters = outer.induction_variables(&b);
-        b.position = Position::Before(b.terminator(b.body(outer.0)));
+        let mut normalized = outer.induction_variables(&b);
+        b.position = within(&b, outer.0)[1];
         if !rest.is_empty() {
             let inner = empty_loop(&mut b, rest);
-            counters.extend(inner.induction_variables(&b));
-            b.position = Position::Before(b.terminator(b.body(inner.0)));
-            let mode = if about.mode == Mode::Sequential {
-                Mode::Sequential
-            } else {
-                Mode::Auto
+            normalized.extend(inner.induction_variables(&b));
+            b.position = within(&b, inner.0)[1];
+            let mode = match about.mode {
+                Mode::Sequential => Mode::Sequential,
+                _ => Mode::Auto,
             };
-            self.loops.insert(
-                inner.0,
-                Loop {
-                    mode,
-                    is_generated: true,
-                    ..Loop::default()
-                },
-            );
+            self.loops.insert(inner.0, Loop::generated(mode));
         }
-        for ((variable, control), counter) in Values::from(b.arguments(body))
-            .into_iter()
-            .zip(controls)
-            .zip(counters)
-        {
-            bind(&mut b, variable, *control, counter);
+        let variables = Values::from(b.arguments(body)).into_iter();
+        for ((variable, &control), normalized) in variables.zip(controls).zip(normalized) {
+            bind(&mut b, variable, control, normalized);
         }
         let position = b.position;
         b.inline_block(body, &[], position);
@@ -83,25 +81,18 @@ pub(super) fn empty_loop(b: &mut Builder, bounds: &[Bounds]) -> scf::Parallel {
     parallel
 }
 
-pub(super) fn to_index(b: &mut Builder, value: Value) -> Value {
-    match b.constant_int(value) {
-        Some(constant) if b.ty(value) != Type::INDEX => b.index(constant),
-        _ => b.cast(arith::INDEX_CAST, value, Type::INDEX),
-    }
+fn is_normal(ir: &Ir, control: Control) -> bool {
+    !control.inclusive
+        && control.bounds.iter().all(|&it| ir.ty(it) == Type::INDEX)
+        && ir.constant_int(control.step()) > Some(0)
 }
 
-fn is_normal(ir: &Ir, Control { bounds, inclusive }: Control) -> bool {
-    !inclusive
-        && bounds.iter().all(|&bound| ir.ty(bound) == Type::INDEX)
-        && ir.constant_int(bounds[2]) > Some(0)
-}
-
-/// Anything but a plain `index` loop counts its iterations from zero.
+/// *Loop normalization*: anything but a plain `index` loop counts its iterations from zero.
 fn normalize(b: &mut Builder, control: Control) -> Bounds {
     if is_normal(b, control) {
         return control.bounds;
     }
-    let [lower, upper, step] = control.bounds.map(|bound| to_index(b, bound));
+    let [lower, upper, step] = control.bounds.map(|bound| b.as_index(bound));
     let zero = b.index(0);
     let [low, high, stride] = match b.constant_int(step) {
         Some(1..) => [lower, upper, step],
@@ -132,26 +123,21 @@ fn normalize(b: &mut Builder, control: Control) -> Bounds {
     [zero, trips, b.index(1)]
 }
 
-/// Works out an induction variable from the counter of its loop.
-fn bind(b: &mut Builder, variable: Value, control: Control, counter: Value) {
+/// Works out the source's induction variable from that of the normalized loop.
+fn bind(b: &mut Builder, variable: Value, control: Control, normalized: Value) {
     forward_stores(b, variable);
     if is_normal(b, control) {
-        return b.replace_uses(variable, counter);
+        return b.replace_uses(variable, normalized);
     }
-    let [lower, _, step] = control.bounds.map(|bound| to_index(b, bound));
-    let distance = b.mul(counter, step);
-    let least = b
-        .constant_int(lower)
-        .filter(|_| b.constant_int(step) > Some(0));
-    widen_casts(
-        b,
-        variable,
-        Shifted {
-            distance,
-            start: lower,
-            least,
-        },
-    );
+    let [lower, _, step] = control.bounds.map(|bound| b.as_index(bound));
+    let distance = b.mul(normalized, step);
+    let rises = b.constant_int(step) > Some(0);
+    let exact = Shifted {
+        distance,
+        start: lower,
+        least: if rises { b.constant_int(lower) } else { None },
+    };
+    widen_casts(b, variable, exact);
     let wide = b.add(distance, lower);
     let ty = b.ty(variable);
     let narrow = b.cast(arith::INDEX_CAST, wide, ty);
@@ -161,12 +147,8 @@ fn bind(b: &mut Builder, variable: Value, control: Control, counter: Value) {
 /// Front ends keep the induction variable in a private scalar, which would hide it from the
 /// analyses.
 fn forward_stores(ir: &mut Ir, variable: Value) {
-    for store in ir
-        .users(variable)
-        .filter(|&user| ir.kind(user) == memref::STORE)
-        .collect::<Vec<_>>()
-    {
-        let &[_, cell] = ir.operands(store) else {
+    for store in ir.users(variable).collect::<Vec<_>>() {
+        let (memref::STORE, &[_, cell]) = (ir.kind(store), ir.operands(store)) else {
             continue;
         };
         let is_private = ir.defined_by(cell, memref::ALLOCA).is_some()
@@ -179,13 +161,10 @@ fn forward_stores(ir: &mut Ir, variable: Value) {
             continue;
         }
         // The last iteration may end by giving it the value that it has after the loop.
-        let keeps_it = |&op: &Op| {
-            !others
-                .iter()
-                .any(|&other| other == op || ir.is_inside(other, op))
-        };
-        let reached: FxHashSet<Op> = std::iter::successors(ir.next_op(store), |&op| ir.next_op(op))
-            .take_while(keeps_it)
+        let changes_it = |op| others.iter().any(|&it| it == op || ir.is_inside(it, op));
+        let reached: FxHashSet<Op> = ir
+            .ops_after(store)
+            .take_while(|&op| !changes_it(op))
             .collect();
         for load in loads {
             if others.is_empty() || ir.self_and_ancestors(load).any(|op| reached.contains(&op)) {
@@ -204,27 +183,22 @@ struct Shifted {
     least: Option<i64>,
 }
 
-/// Computes the `index` casts of `value`, and of its neighbours, from the counter. So `a[i - 1]` in
-/// a loop from 1 becomes the plain access that scheduling can widen.
+/// Computes the `index` casts of `value`, and of its neighbours, from `exact`. So `a[i - 1]` in a
+/// loop from 1 becomes the plain access that scheduling can widen.
 fn widen_casts(b: &mut Builder, value: Value, exact: Shifted) {
     for user in b.users(value).collect::<Vec<_>>() {
         let Some(result) = b.results(user).next() else {
             continue;
         };
-        let constant = |at| {
-            b.operands(user)
-                .get(at)
-                .and_then(|&operand| b.constant_int(operand))
-        };
-        let shift = match b.kind(user) {
-            arith::INDEX_CAST if b.ty(result) == Type::INDEX => {
+        let shift = match (b.kind(user), b.operands(user)) {
+            (arith::INDEX_CAST, _) if b.ty(result) == Type::INDEX => {
                 let wide = b.add(exact.distance, exact.start);
                 b.replace(user, &[wide]);
                 continue;
             }
-            arith::EXTSI => Some(0),
-            arith::SUBI => constant(1).and_then(i64::checked_neg),
-            arith::ADDI => constant(0).or(constant(1)),
+            (arith::EXTSI, _) => Some(0),
+            (arith::SUBI, &[_, rhs]) => b.constant_int(rhs).and_then(i64::checked_neg),
+            (arith::ADDI, &[lhs, rhs]) => b.constant_int(lhs).or(b.constant_int(rhs)),
             _ => None,
         };
         let Some(shift) = shift else { continue };
@@ -247,7 +221,8 @@ fn widen_casts(b: &mut Builder, value: Value, exact: Shifted) {
     }
 }
 
-/// The same loop with one counter that goes from zero by one, and its trip count.
+/// *Loop coalescing*: replaces `op` by a loop with one induction variable that goes from zero by
+/// one. Gives that loop and its trip count.
 pub(super) fn linearize(ir: &mut Ir, op: Op) -> (Op, Value) {
     let bounds = scf::Parallel(op).bounds(ir);
     let body = ir.body(op);
@@ -255,39 +230,37 @@ pub(super) fn linearize(ir: &mut Ir, op: Op) -> (Op, Value) {
     let trips: Values = bounds.iter().map(|&bounds| b.trip_count(bounds)).collect();
     let whole = [b.index(0), b.product(trips.iter().copied()), b.index(1)];
     let linear = empty_loop(&mut b, &[whole]);
-    b.position = Position::Before(b.terminator(b.body(linear.0)));
+    b.position = within(&b, linear.0)[1];
     let mut number = linear.induction_variables(&b)[0];
-    let mut counters = Values::new();
+    let mut variables = Values::new();
     for (at, (&[lower, _, step], &trips)) in bounds.iter().zip(&trips).enumerate().rev() {
         let mut own = number;
         if at > 0 {
             let trips = b.binary_int(arith::MAXSI, trips, 1);
-            (own, number) = (
-                b.binary(arith::REMUI, number, trips),
-                b.binary(arith::DIVUI, number, trips),
-            );
+            own = b.binary(arith::REMUI, number, trips);
+            number = b.binary(arith::DIVUI, number, trips);
         }
         let distance = b.mul(own, step);
-        counters.insert(0, b.add(lower, distance));
+        variables.insert(0, b.add(lower, distance));
     }
     let position = b.position;
-    b.inline_block(body, &counters, position);
+    b.inline_block(body, &variables, position);
     b.erase(op);
     (linear.0, whole[1])
 }
 
-/// Puts a loop over `units` around the linear loop `op`, which then runs only that unit's
-/// iterations: every `units`-th, or every `units`-th chunk of them. Gives the new loop.
-pub(super) fn deal(ir: &mut Ir, op: Op, units: Value, chunk: Option<Value>) -> Op {
+/// *Cyclic distribution*: puts a loop over `units` around the linear loop `op`, which then runs
+/// only that unit's iterations: every `units`-th, or every `units`-th chunk of them. Gives the new
+/// loop.
+pub(super) fn distribute_cyclically(ir: &mut Ir, op: Op, units: Value, chunk: Option<Value>) -> Op {
     let [zero, count, one] = scf::Parallel(op).bounds(ir)[0];
     let mut b = Builder::before(ir, op);
     let outer = empty_loop(&mut b, &[[zero, units, one]]);
-    b.position = Position::Before(b.terminator(b.body(outer.0)));
+    b.position = within(&b, outer.0)[1];
     let unit = outer.induction_variables(&b)[0];
     let place = |b: &mut Builder, bounds: Bounds| {
-        let position = b.position;
-        b.place(op, position);
-        b.set_operands(op, &bounds);
+        b.move_here(op);
+        scf::Parallel(op).set_bounds(b, 0, bounds);
     };
     match chunk {
         None => place(&mut b, [unit, count, units]),

@@ -6,27 +6,22 @@ use gangplank_frontend::dialects::{Dialect, arith, memref, scf};
 use gangplank_frontend::{Ir, Op, Value};
 use indexmap::IndexSet;
 
-use super::nest::{Mode, Nest};
+use super::nest::{DirectiveNest, Mode};
 use super::variables::{is_firstprivate, update_from};
 use crate::transforms::combiner::Combiner;
 
-pub(super) fn find(ir: &Ir, nest: &Nest, dialect: Dialect) -> Vec<Remark> {
+pub(super) fn find(ir: &Ir, nest: &DirectiveNest, dialect: Dialect) -> Vec<Remark> {
     let stores = ir.collect(nest.scope, |op| ir.kind(op) == memref::STORE);
-    let variables: IndexSet<Value> = stores
-        .into_iter()
-        .map(|store| ir.operand(store, 1))
-        .collect();
-    let copies = variables
-        .into_iter()
-        .filter(|&variable| is_firstprivate(ir, variable));
+    let variables = stores.iter().map(|&store| memref::Access(store).memref(ir));
+    let copies: IndexSet<Value> = variables.filter(|&it| is_firstprivate(ir, it)).collect();
     let warning = |variable| {
         lost_sum(ir, nest, dialect, variable).or_else(|| lost_flag(ir, nest, dialect, variable))
     };
-    copies.filter_map(warning).collect()
+    copies.into_iter().filter_map(warning).collect()
 }
 
-/// As in `if (a(i) < 0) failed = .true.`
-fn lost_flag(ir: &Ir, nest: &Nest, dialect: Dialect, variable: Value) -> Option<Remark> {
+/// Finds a flag that is only set, as in `if (a(i) < 0) failed = .true.`
+fn lost_flag(ir: &Ir, nest: &DirectiveNest, dialect: Dialect, variable: Value) -> Option<Remark> {
     let users = ir.collect(nest.scope, |op| ir.operands(op).contains(&variable));
     let is_constant = |value| {
         let widened = ir
@@ -34,14 +29,12 @@ fn lost_flag(ir: &Ir, nest: &Nest, dialect: Dialect, variable: Value) -> Option<
             .map(|widening| ir.operand(widening, 0));
         ir.constant_int(widened.unwrap_or(value)).is_some()
     };
-    let is_conditional = |&&store: &&Op| {
-        ir.parent_op(store)
-            .is_some_and(|parent| ir.kind(parent) == scf::IF)
-    };
+    let is_conditional = |&&store: &&Op| ir.parent_op(store).map(|op| ir.kind(op)) == Some(scf::IF);
     // The first store fills the copy. A variable that gets computed values after that is only an
     // unused temporary.
-    let sets_constant =
-        |&user: &Op| ir.kind(user) == memref::STORE && is_constant(ir.operand(user, 0));
+    let sets_constant = |&user: &Op| {
+        ir.kind(user) == memref::STORE && memref::Access(user).stored(ir).is_some_and(is_constant)
+    };
     let later = users.get(1..)?;
     if !later.iter().all(sets_constant) {
         return None;
@@ -62,31 +55,23 @@ fn copy_clause(dialect: Dialect, item: &str) -> String {
     }
 }
 
-fn lost_sum(ir: &Ir, nest: &Nest, dialect: Dialect, variable: Value) -> Option<Remark> {
+fn lost_sum(ir: &Ir, nest: &DirectiveNest, dialect: Dialect, variable: Value) -> Option<Remark> {
     let reads = ir.collect(nest.scope, |op| {
         ir.operands(op).contains(&variable) && ir.kind(op) != memref::STORE
     });
     let update = |&op: &Op| (ir.kind(op) == memref::LOAD).then(|| update_from(ir, op, variable))?;
-    let combiner = *reads
-        .iter()
-        .map(update)
-        .collect::<Option<Vec<_>>>()?
-        .first()?;
+    let combiners: Vec<Combiner> = reads.iter().map(update).collect::<Option<_>>()?;
+    let combiner = *combiners.first()?;
     // One that a loop also sets afresh is a temporary.
-    let is_in_loop = |&op: &Op| {
-        ir.ancestors(op)
-            .any(|outer| nest.loops.contains_key(&outer))
-    };
-    (ir.users(variable).filter(is_in_loop).count() <= 2 * reads.len()).then_some(())?;
+    let is_in_loop = |&op: &Op| ir.ancestors(op).any(|it| nest.loops.contains_key(&it));
+    if ir.users(variable).filter(is_in_loop).count() > 2 * reads.len() {
+        return None;
+    }
     let around = || ir.ancestors(reads[0]);
     let is_reduced = around()
         .flat_map(|op| nest.reductions(op))
         .any(|reduction| reduction.variable == variable);
-    let is_parallel = around().any(|op| {
-        nest.loops
-            .get(&op)
-            .is_some_and(|about| about.mode == Mode::Independent)
-    });
+    let is_parallel = around().any(|op| nest.mode(op) == Some(Mode::Independent));
     let name = nest.name_of(ir, variable);
     let item = name.as_deref().unwrap_or("...");
     let clause = if is_parallel && !is_reduced {
@@ -100,7 +85,7 @@ fn lost_sum(ir: &Ir, nest: &Nest, dialect: Dialect, variable: Value) -> Option<R
     Some(Remark::warning(ir.loc(reads[0]), message))
 }
 
-/// As Fortran spells it.
+/// The operator of a `reduction` clause, as Fortran spells it.
 fn operator(combiner: Combiner) -> &'static str {
     use Combiner::*;
     match combiner {

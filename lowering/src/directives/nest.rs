@@ -5,9 +5,9 @@
 //! [planned](super::plan), the code means what it does when run in order: a reduction still updates
 //! its variable directly.
 
-use gangplank_frontend::dialects::{arith, gangplank, memref, scf};
+use gangplank_frontend::dialects::{gangplank, memref, scf};
 use gangplank_frontend::enums::ParDim;
-use gangplank_frontend::ir::{Effects, Use};
+use gangplank_frontend::ir::Use;
 use gangplank_frontend::{
     Builder, Ir, Loc, Mapping, NewOp, Op, Position, Result, Traits, Type, Value, Values,
 };
@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 use super::recipe::{Recipe, cast_like, cell};
 use crate::analysis::alias::path_to_root;
 use crate::analysis::dims::Dims;
-use crate::analysis::variables::{is_scalar, is_view_of, writes};
+use crate::analysis::variables::{is_pure, is_scalar, is_view_of, writes};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Mode {
@@ -30,8 +30,8 @@ pub(super) enum Mode {
     Independent,
 }
 
-/// Iterations are dealt to the units along `dims` in turns, `size` at a time, or else in one even
-/// share each.
+/// A *block-cyclic distribution*: the units along `dims` take turns at `size` iterations each.
+/// Without a size, each gets one even share.
 #[derive(Clone, Copy)]
 pub(super) struct Chunks {
     pub(super) dims: Dims,
@@ -54,6 +54,17 @@ pub(super) struct Loop {
     pub(super) is_generated: bool,
 }
 
+impl Loop {
+    /// A loop that is not the source's.
+    pub(super) fn generated(mode: Mode) -> Self {
+        Self {
+            mode,
+            is_generated: true,
+            ..Self::default()
+        }
+    }
+}
+
 /// Gangs, OpenMP's teams, or its threads: units that each run the whole of a region.
 #[derive(Clone, Default)]
 pub(super) struct Team {
@@ -72,6 +83,20 @@ pub(super) struct Reduction {
     pub(super) recipe: Recipe,
 }
 
+impl Reduction {
+    /// The reduction into a new copy of the variable, which holds the identity.
+    pub(super) fn with_new_copy(&self, b: &mut Builder) -> Self {
+        Self {
+            variable: self.recipe.create(b, self.variable),
+            recipe: self.recipe.clone(),
+        }
+    }
+}
+
+pub(super) fn is_reduced(reductions: &[Reduction], variable: Value) -> bool {
+    reductions.iter().any(|it| it.variable == variable)
+}
+
 /// An item of a `private`, `firstprivate` or `reduction` clause.
 pub(super) struct Item {
     pub(super) original: Value,
@@ -81,7 +106,7 @@ pub(super) struct Item {
     pub(super) loc: Loc,
 }
 
-pub(super) struct Nest {
+pub(super) struct DirectiveNest {
     /// An op that holds all the code. What comes before it runs on the host.
     pub(super) scope: Op,
     pub(super) on_device: bool,
@@ -98,34 +123,27 @@ pub(super) struct Nest {
     pub(super) names: FxHashMap<Value, String>,
 }
 
-impl Nest {
+impl DirectiveNest {
     pub(super) fn new(scope: Op, on_device: bool) -> Self {
-        let (loops, teams, hints, oversubscribed, thread_limit, names) = Default::default();
         Self {
             scope,
             on_device,
-            loops,
-            teams,
-            hints,
-            oversubscribed,
-            thread_limit,
-            names,
+            loops: FxHashMap::default(),
+            teams: FxHashMap::default(),
+            hints: [None; 7],
+            oversubscribed: Dims::empty(),
+            thread_limit: None,
+            names: FxHashMap::default(),
         }
     }
 
     /// Makes a team of the body of `construct`, whose arguments must be unused, and erases that.
     pub(super) fn add_team(&mut self, ir: &mut Ir, construct: Op, team: Team) -> Op {
         let mut b = Builder::before(ir, construct);
-        let op = b.insert(
-            NewOp::new(gangplank::REPLICATE)
-                .attr("dims", team.dims.attr())
-                .regions(1),
-        );
-        let (body, _) = b.open_region(
-            op,
-            0,
-            &vec![Type::INDEX; 2 * team.dims.members().count().max(1)],
-        );
+        let new = NewOp::new(gangplank::REPLICATE).attr("dims", team.dims.attr());
+        let op = b.insert(new.regions(1));
+        let rank = team.dims.members().count().max(1);
+        let (body, _) = b.open_region(op, 0, &vec![Type::INDEX; 2 * rank]);
         let old = b.body(construct);
         b.inline_block(old, &[], Position::End(body));
         b.at_end(body).statement(gangplank::YIELD, &[]);
@@ -146,7 +164,7 @@ impl Nest {
         let mut mapping = Mapping::default();
         let mut budget = MAX_OPS;
         let copy = self.copy_to_host(ir, value, &mut mapping, &mut budget)?;
-        Some(Builder::before(ir, self.scope).cast(arith::INDEX_CAST, copy, Type::INDEX))
+        Some(Builder::before(ir, self.scope).as_index(copy))
     }
 
     fn copy_to_host(
@@ -159,20 +177,21 @@ impl Nest {
         if mapping.contains(value) || !ir.is_defined_inside(value, self.scope) {
             return Some(mapping.get(value));
         }
-        let op = ir
-            .defining_op(value)
-            .filter(|&op| ir.regions(op).len() == 0)?;
+        let op = ir.defining_op(value)?;
         *budget = budget.checked_sub(1)?;
-        if ir.kind(op) == memref::LOAD
-            && let Some(stored) = only_value(ir, ir.operand(op, 0))
-        {
-            let copy = self.copy_to_host(ir, stored, mapping, budget)?;
-            mapping.insert(value, copy);
-            return Some(copy);
+        if ir.kind(op) == memref::LOAD {
+            let memory = memref::Access(op).memref(ir);
+            if let Some(stored) = only_value(ir, memory) {
+                let copy = self.copy_to_host(ir, stored, mapping, budget)?;
+                mapping.insert(value, copy);
+                return Some(copy);
+            }
+            if writes(ir, self.scope, ir.view_root(memory)) {
+                return None;
+            }
+        } else if !is_pure(ir, op) {
+            return None;
         }
-        let is_steady =
-            ir.kind(op) == memref::LOAD && !writes(ir, self.scope, ir.view_root(ir.operand(op, 0)));
-        (is_steady || Effects::UNSPECULATABLE.contains(ir.effects(op))).then_some(())?;
         for operand in Values::from(ir.operands(op)) {
             self.copy_to_host(ir, operand, mapping, budget)?;
         }
@@ -188,10 +207,10 @@ impl Nest {
         item: &Item,
         [start, end]: [Position; 2],
     ) -> Result<()> {
-        let uses: Vec<Use> = item
-            .names
-            .iter()
-            .flat_map(|&name| ir.uses_inside(name, owner))
+        let names = item.names.iter().copied();
+        let uses: Vec<Use> = names
+            .clone()
+            .flat_map(|name| ir.uses_inside(name, owner))
             .collect();
         let is_value = !ir.ty(item.original).is_memref();
         if !is_value {
@@ -210,13 +229,12 @@ impl Nest {
             item.recipe.destroy(&mut b.at(end), source, copy);
             cast_like(&mut b, copy, item.names[0])
         };
-        uses.into_iter()
-            .for_each(|found| ir.set_operand(found.op, found.index, copy));
-        if let Some(name) = item
-            .names
-            .iter()
-            .chain([&item.original])
-            .find_map(|&name| self.name_of(ir, name))
+        for found in uses {
+            ir.set_operand(found.op, found.index, copy);
+        }
+        if let Some(name) = names
+            .chain([item.original])
+            .find_map(|it| self.name_of(ir, it))
         {
             self.names.insert(copy, name);
         }
@@ -243,9 +261,7 @@ impl Nest {
     pub(super) fn reduction(&self, ir: &mut Ir, owner: Op, item: Item) -> Result<Reduction> {
         item.recipe.check(ir, item.original, item.loc)?;
         for name in item.names {
-            ir.replace_uses_if(name, item.original, |ir, found| {
-                ir.is_inside(found.op, owner)
-            });
+            ir.replace_uses_inside(name, item.original, owner);
         }
         Ok(Reduction {
             variable: item.original,
@@ -273,13 +289,17 @@ impl Nest {
         if let Some(name) = self.name_of(b, variable) {
             self.names.insert(copy, name);
         }
-        for op in b.collect(owner, |op| {
-            matches!(b.kind(op), scf::PARALLEL | gangplank::REPLICATE)
-        }) {
+        let has_clauses = |op| matches!(b.kind(op), scf::PARALLEL | gangplank::REPLICATE);
+        for op in b.collect(owner, has_clauses) {
             for reduction in self.reductions_mut(op) {
                 reduction.variable = mapping.get(reduction.variable);
             }
         }
+    }
+
+    /// The mode of `op`, if it is a loop that is still to be planned.
+    pub(super) fn mode(&self, op: Op) -> Option<Mode> {
+        Some(self.loops.get(&op)?.mode)
     }
 
     /// What the source calls `variable`.
@@ -311,28 +331,26 @@ impl Nest {
 
 /// The value of a private scalar that is written in one place only.
 fn only_value(ir: &Ir, variable: Value) -> Option<Value> {
-    ir.defined_by(variable, memref::ALLOCA)
-        .filter(|_| is_scalar(ir, variable))?;
-    let mut others = ir
-        .users(variable)
-        .filter(|&user| ir.kind(user) != memref::LOAD);
-    let store = others
-        .next()
-        .filter(|&op| ir.kind(op) == memref::STORE && others.next().is_none())?;
-    Some(ir.operand(store, 0))
+    let is_private = ir.defined_by(variable, memref::ALLOCA).is_some() && is_scalar(ir, variable);
+    let mut others = ir.users(variable).filter(|&op| ir.kind(op) != memref::LOAD);
+    let store = others.next()?;
+    if !is_private || ir.kind(store) != memref::STORE || others.next().is_some() {
+        return None;
+    }
+    memref::Access(store).stored(ir)
 }
 
 /// The uses inside `owner` of `variable`, and of the views of it that were taken outside.
 pub(super) fn uses_of_variable(ir: &Ir, variable: Value, owner: Op) -> Vec<Use> {
-    let views = ir
-        .captures(owner)
-        .into_iter()
-        .filter(|&value| is_view_of(ir, value, variable));
+    let captures = ir.captures(owner).into_iter();
+    let views = captures.filter(|&value| is_view_of(ir, value, variable));
     views.flat_map(|view| ir.uses_inside(view, owner)).collect()
 }
 
 fn view_again(b: &mut Builder, view: Value, mapping: &mut Mapping) -> Value {
-    if let Some(op) = b.defining_op(view).filter(|_| !mapping.contains(view)) {
+    if !mapping.contains(view)
+        && let Some(op) = b.defining_op(view)
+    {
         let source = b.operand(op, 0);
         view_again(b, source, mapping);
         b.copy(op, mapping);
@@ -343,20 +361,15 @@ fn view_again(b: &mut Builder, view: Value, mapping: &mut Mapping) -> Value {
 /// The id and the width along `dim` of the unit that runs the body of `team`.
 pub(super) fn unit(ir: &Ir, team: Op, dim: ParDim) -> [Value; 2] {
     let arguments = ir.arguments(ir.body(team));
-    let at = Dims::of(ir, team)
-        .members()
-        .rev()
-        .position(|member| member == dim)
-        .unwrap_or(0);
+    let mut dims = Dims::of(ir, team).members().rev();
+    let at = dims.position(|member| member == dim).unwrap_or(0);
     [arguments[at], arguments[arguments.len() / 2 + at]]
 }
 
 /// The first and the last place in the body of `op`.
 pub(super) fn within(ir: &Ir, op: Op) -> [Position; 2] {
-    [
-        ir.start(ir.body(op)),
-        Position::Before(ir.terminator(ir.body(op))),
-    ]
+    let body = ir.body(op);
+    [ir.start(body), Position::Before(ir.terminator(body))]
 }
 
 /// The places just before and just after `op`.

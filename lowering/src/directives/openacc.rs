@@ -1,19 +1,45 @@
 //! `convert-acc-to-compute-regions`: reads OpenACC's compute constructs, loops and atomics.
+//!
+//! ```mlir
+//! acc.parallel {
+//!   acc.loop gang vector control(%i : index) = (%c0 : index) to (%n : index) step (%c1 : index) {
+//!     memref.store %v, %x[%i] : memref<?xf32>
+//!   } attributes {independent = [#acc.device_type<none>]}
+//! }
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! %clause = gangplank.data_clause <to|from> %x ...     // No clause names %x, so it is copied.
+//! gangplank.data_enter %clause ...
+//! %on_device = gangplank.device_view %clause ...
+//! acc.compute_region ins(..., %array = %on_device) ... {
+//!   scf.parallel (%i) = ... {
+//!     memref.store ..., %array[%i] : memref<?xf32>
+//!   } {acc.par_dims = #acc<par_dims[block_x, thread_x]>}
+//! } {origin = "acc.parallel"}
+//! gangplank.data_exit ...
+//! ```
+//!
+//! Gangs become blocks, workers the `y` dimension of threads, and vector lanes their `x` dimension.
+//! This file only reads the dialect. The steps that follow are [shared with OpenMP](super).
 
 mod device_type;
 
 use gangplank_frontend::dialects::{Dialect, acc, arith, func, scf};
 use gangplank_frontend::enums::{FromAttr, GangArgType, IntPredicate, ParDim};
-use gangplank_frontend::ir::{Effects, SymbolTable};
+use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{Attr, Builder, Ir, Op, Position, Result, Traits, Type, Value, Values};
 
 use self::device_type::{Rank, chosen, chosen_operands};
 use super::convert::{ANALYZE, Language, SIMPLIFY, answer, calls, library_call};
-use super::loops::{Control, to_index};
-use super::nest::{Chunks, Item, Loop, Mode, Nest, Reduction, Team, around, within};
+use super::loops::Control;
+use super::nest::{Chunks, DirectiveNest, Item, Loop, Mode, Reduction, Team, around, within};
 use super::recipe::{Recipe, part};
-use super::{atomics, convert};
+use super::{atomics, convert, operands};
 use crate::analysis::dims::Dims;
+use crate::analysis::variables::is_pure;
 use crate::transforms::inline::inline_calls_except;
 use crate::{Anchor, Pass};
 
@@ -31,12 +57,8 @@ static OPENACC: Language = Language {
     dialect: Dialect::Acc,
     is_compute,
     may_be_auto: |ir, op| {
-        ir.kind(op) == acc::LOOP
-            && mode(
-                ir,
-                op,
-                ir.ancestors(op).any(|it| ir.kind(it) == acc::KERNELS),
-            ) == Mode::Auto
+        let in_kernels = || ir.ancestors(op).any(|it| ir.kind(it) == acc::KERNELS);
+        ir.kind(op) == acc::LOOP && mode(ir, op, in_kernels()) == Mode::Auto
     },
     take_condition,
     prepare_calls: bind_routines,
@@ -63,100 +85,87 @@ fn is_compute(ir: &Ir, op: Op) -> bool {
 }
 
 fn take_condition(b: &mut Builder, construct: Op) -> Option<Value> {
-    let [offloads, stays] = ["ifCond", "selfCond"].map(|field| {
-        let condition = b.operand_group(construct, field).first().copied();
-        b.set_operand_group(construct, field, &[]);
-        condition
-    });
+    let offloads = operands::take(b, construct, "ifCond");
+    let stays = operands::take(b, construct, "selfCond");
     if b.remove_attr(construct, "selfAttr").is_some() {
         return Some(b.bool(false));
     }
     let leaves = stays.map(|stays| b.not(stays));
-    offloads
-        .into_iter()
-        .chain(leaves)
-        .reduce(|both, other| b.binary(arith::ANDI, both, other))
+    let conditions = offloads.into_iter().chain(leaves);
+    conditions.reduce(|one, other| b.and(one, other))
 }
 
 /// Has device code call the function that a routine's `bind` clause names instead of the routine.
 fn bind_routines(ir: &mut Ir, construct: Op, symbols: &mut SymbolTable) -> Result<()> {
-    let Some(module) = ir
-        .ancestors(construct)
-        .find(|&op| ir.has(op, Traits::SYMBOL_TABLE))
-    else {
-        return Ok(());
-    };
-    if ir
-        .find(construct, &mut |op| ir.kind(op) == func::CALL)
-        .is_none()
-    {
+    if !ir.any_inside(construct, |op| ir.kind(op) == func::CALL) {
         return Ok(());
     }
-    let mut bindings = Vec::new();
-    for routine in ir
-        .children(module)
-        .filter(|&op| ir.kind(op) == acc::ROUTINE)
-    {
-        let (Some(name), Some(function)) = (
-            bound_name(ir, routine),
-            symbols.resolve(ir, routine, "func_name"),
-        ) else {
-            continue;
-        };
-        let is_alike = |&other: &Op| {
-            ir.kind(other) == func::FUNC
-                && ir.attr(other, "function_type") == ir.attr(function, "function_type")
-        };
-        let bound = symbols
-            .resolve_reference(ir, routine, &name)
-            .filter(is_alike);
-        bindings.extend((bound != Some(function)).then_some((
-            routine,
-            function,
-            bound.map(|_| name),
-        )));
-    }
+    let bindings = bindings(ir, construct, symbols);
     // Calls to the routines must survive the inlining of their callers, which may be bound
     // functions in turn.
-    let routines: Vec<Op> = bindings.iter().map(|binding| binding.1).collect();
+    let functions: Vec<Op> = bindings.iter().map(|binding| binding.function).collect();
     for _ in 0..bindings.len() {
-        inline_calls_except(ir, construct, symbols, &routines)?;
+        inline_calls_except(ir, construct, symbols, &functions)?;
         for call in ir.collect(construct, |op| ir.kind(op) == func::CALL) {
             let callee = symbols.resolve(ir, call, "callee");
-            let Some((routine, _, name)) =
-                bindings.iter().find(|binding| Some(binding.1) == callee)
-            else {
+            let Some(binding) = bindings.iter().find(|it| Some(it.function) == callee) else {
                 continue;
             };
-            let missing = || {
-                ir.op_error(
-                    *routine,
-                    "binds a name that is no function of the routine's type in this module",
-                )
+            let Some(name) = binding.name.clone() else {
+                let message =
+                    "binds a name that is no function of the routine's type in this module";
+                return Err(ir.op_error(binding.routine, message));
             };
-            ir.set_attr(call, "callee", name.clone().ok_or_else(missing)?);
+            ir.set_attr(call, "callee", name);
         }
     }
     Ok(())
 }
 
+/// An `acc.routine` that has the device call another function in place of `function`.
+struct Binding {
+    routine: Op,
+    function: Op,
+    /// The other function's name, unless there is none of that name and the right type.
+    name: Option<Attr>,
+}
+
+fn bindings(ir: &Ir, construct: Op, symbols: &mut SymbolTable) -> Vec<Binding> {
+    let module = ir
+        .ancestors(construct)
+        .find(|&op| ir.has(op, Traits::SYMBOL_TABLE));
+    let declarations = module.into_iter().flat_map(|module| ir.children(module));
+    let binding = |routine| {
+        let name = bound_name(ir, routine)?;
+        let function = symbols.resolve(ir, routine, "func_name")?;
+        let is_alike = |&other: &Op| {
+            ir.kind(other) == func::FUNC
+                && ir.attr(other, "function_type") == ir.attr(function, "function_type")
+        };
+        let bound = symbols.resolve_reference(ir, routine, &name);
+        (bound != Some(function)).then(|| Binding {
+            routine,
+            function,
+            name: bound.filter(is_alike).map(|_| name),
+        })
+    };
+    let routines = declarations.filter(|&op| ir.kind(op) == acc::ROUTINE);
+    routines.filter_map(binding).collect()
+}
+
 fn bound_name(ir: &Ir, routine: Op) -> Option<Attr> {
-    let given = [
-        ("bindIdName", "bindIdNameDeviceType"),
-        ("bindStrName", "bindStrNameDeviceType"),
-    ]
-    .map(|(names, types)| {
-        let (rank, at) = chosen(ir, routine, types)?;
+    let given = ["bindIdName", "bindStrName"].map(|names| {
+        let (rank, at) = chosen(ir, routine, &format!("{names}DeviceType"))?;
         Some((rank, ir.attr(routine, names)?.as_array()?.get(at)?))
     });
     let (_, name) = given.into_iter().flatten().max_by_key(|given| given.0)?;
-    Some(
-        name.as_str()
-            .map_or_else(|| name.clone(), |name| Attr::symbol(&[name])),
-    )
+    match name.as_str() {
+        Some(text) => Some(Attr::symbol(&[text])),
+        None => Some(name.clone()),
+    }
 }
 
-fn read(ir: &mut Ir, op: Op, nest: &mut Nest, symbols: &mut SymbolTable) -> Result<()> {
+fn read(ir: &mut Ir, op: Op, nest: &mut DirectiveNest, symbols: &mut SymbolTable) -> Result<()> {
     let mut reader = Reader { ir, nest, symbols };
     match reader.ir.kind(op) {
         acc::PARALLEL | acc::KERNELS | acc::SERIAL => reader.construct(op),
@@ -172,7 +181,7 @@ fn read(ir: &mut Ir, op: Op, nest: &mut Nest, symbols: &mut SymbolTable) -> Resu
 
 struct Reader<'a> {
     ir: &'a mut Ir,
-    nest: &'a mut Nest,
+    nest: &'a mut DirectiveNest,
     symbols: &'a mut SymbolTable,
 }
 
@@ -188,22 +197,11 @@ impl Reader<'_> {
             reductions: self.reductions(op)?,
             ..Team::default()
         };
-        for inner in self
-            .ir
-            .collect(op, |inner| self.ir.kind(inner) == acc::LOOP)
-        {
-            let mode = if kind == acc::SERIAL {
-                Mode::Sequential
-            } else {
-                mode(self.ir, inner, kind == acc::KERNELS)
+        for inner in self.ir.collect(op, |it| self.ir.kind(it) == acc::LOOP) {
+            self.nest.loops.entry(inner).or_default().mode = match kind {
+                acc::SERIAL => Mode::Sequential,
+                _ => mode(self.ir, inner, kind == acc::KERNELS),
             };
-            self.nest.loops.insert(
-                inner,
-                Loop {
-                    mode,
-                    ..Loop::default()
-                },
-            );
             if kind == acc::PARALLEL && self.nest.on_device {
                 team.dims |= Dims::BLOCK_X | self.levels(inner)?.blocks();
             }
@@ -216,16 +214,10 @@ impl Reader<'_> {
     }
 
     fn widths(&mut self, op: Op, team: &mut Team) {
-        let gangs = chosen_operands(
-            self.ir,
-            op,
-            "numGangs",
-            "numGangsDeviceType",
-            Some("numGangsSegments"),
-        );
+        let gangs = chosen_operands(self.ir, op, "numGangs");
         for (dim, (_, count)) in GANG_DIMS.into_iter().zip(gangs) {
             let mut b = Builder::before(self.ir, op);
-            let count = to_index(&mut b, count);
+            let count = b.as_index(count);
             let count = b.binary_int(arith::MAXSI, count, 1);
             if self.ir.kind(op) == acc::PARALLEL {
                 team.dims |= dim.into();
@@ -234,17 +226,12 @@ impl Reader<'_> {
                 self.nest.hint(self.ir, dim, count);
             }
         }
-        self.hint(op, ParDim::ThreadY, "numWorkers", "numWorkersDeviceType");
-        self.hint(
-            op,
-            ParDim::ThreadX,
-            "vectorLength",
-            "vectorLengthDeviceType",
-        );
+        self.hint(op, ParDim::ThreadY, "numWorkers");
+        self.hint(op, ParDim::ThreadX, "vectorLength");
     }
 
-    fn hint(&mut self, op: Op, dim: ParDim, field: &str, types: &str) {
-        for (_, width) in chosen_operands(self.ir, op, field, types, None) {
+    fn hint(&mut self, op: Op, dim: ParDim, field: &str) {
+        for (_, width) in chosen_operands(self.ir, op, field) {
             self.nest.hint(self.ir, dim, width);
         }
     }
@@ -252,28 +239,21 @@ impl Reader<'_> {
     fn items(&mut self, op: Op, field: &str) -> Result<Vec<Item>> {
         let ir = &*self.ir;
         let item = |&name: &Value| {
-            let is_item = |&clause: &Op| {
-                matches!(
-                    ir.kind(clause),
-                    acc::PRIVATE | acc::FIRSTPRIVATE | acc::REDUCTION
-                )
+            let kinds = [acc::PRIVATE, acc::FIRSTPRIVATE, acc::REDUCTION];
+            let Some(clause) = kinds.into_iter().find_map(|kind| ir.defined_by(name, kind)) else {
+                let message = "needs an `acc.private`, `acc.firstprivate` or `acc.reduction` \
+                               for each such variable";
+                return Err(ir.op_error(op, message));
             };
-            let clause = ir.defining_op(name).filter(is_item);
-            let clause = clause.ok_or_else(|| {
-                ir.op_error(op, "needs an `acc.private`, `acc.firstprivate` or `acc.reduction` for each such variable")
-            })?;
-            let recipe = self
-                .symbols
-                .resolve(ir, clause, "recipe")
-                .and_then(|recipe| read_recipe(ir, recipe, clause));
-            let recipe =
-                recipe.ok_or_else(|| ir.op_error(clause, "needs a recipe of its own kind"))?;
+            let recipe = self.symbols.resolve(ir, clause, "recipe");
+            let Some(recipe) = recipe.and_then(|recipe| read_recipe(ir, recipe, clause)) else {
+                return Err(ir.op_error(clause, "needs a recipe of its own kind"));
+            };
             let original = ir.named_operand(clause, "var");
             // Front ends may go on using the variable's own name for its copy.
-            let names = if ir.kind(clause) == acc::REDUCTION {
-                &[name][..]
-            } else {
-                &[name, original]
+            let names = match ir.kind(clause) {
+                acc::REDUCTION => &[name][..],
+                _ => &[name, original],
             };
             Ok(Item {
                 original,
@@ -304,74 +284,50 @@ impl Reader<'_> {
     /// The argument of the `gang` clause that has this keyword.
     fn gang_argument(&self, op: Op, wanted: GangArgType) -> Option<Value> {
         let keywords = self.ir.attr(op, "gangOperandsArgType")?.as_array()?;
-        let given = chosen_operands(
-            self.ir,
-            op,
-            "gangOperands",
-            "gangOperandsDeviceType",
-            Some("gangOperandsSegments"),
-        );
-        given
-            .into_iter()
-            .find(|&(at, _)| keywords.get(at).and_then(FromAttr::from_attr) == Some(wanted))
-            .map(|found| found.1)
+        let given = chosen_operands(self.ir, op, "gangOperands");
+        let keyword = |at: usize| keywords.get(at).and_then(FromAttr::from_attr);
+        let (_, argument) = given.into_iter().find(|it| keyword(it.0) == Some(wanted))?;
+        Some(argument)
     }
 
     fn levels(&self, op: Op) -> Result<Dims> {
-        let gang = match self
-            .gang_argument(op, GangArgType::Dim)
-            .map(|dim| self.ir.constant_int(dim))
-        {
-            None => ParDim::BlockX,
-            Some(Some(dim @ 1..=3)) => GANG_DIMS[dim as usize - 1],
-            Some(_) => {
-                return Err(self
-                    .ir
-                    .op_error(op, "needs a constant of 1, 2 or 3 for `gang(dim)`"));
-            }
+        let ir = &*self.ir;
+        let dim = self.gang_argument(op, GangArgType::Dim);
+        let Some(dim @ 1..=3) = dim.map_or(Some(1), |dim| ir.constant_int(dim)) else {
+            return Err(ir.op_error(op, "needs a constant of 1, 2 or 3 for `gang(dim)`"));
         };
-        let levels =
-            level_ranks(self.ir, op)
-                .into_iter()
-                .zip([gang, ParDim::ThreadY, ParDim::ThreadX]);
-        Ok(levels
-            .filter(|level| level.0.is_some())
-            .map(|level| Dims::from(level.1))
-            .collect())
+        let dims = [
+            GANG_DIMS[dim as usize - 1],
+            ParDim::ThreadY,
+            ParDim::ThreadX,
+        ];
+        let levels = level_ranks(ir, op).into_iter().zip(dims);
+        let named = levels.filter(|(rank, _)| rank.is_some());
+        Ok(named.map(|(_, dim)| Dims::from(dim)).collect())
     }
 
     fn read_loop(&mut self, op: Op) -> Result<()> {
         if self.ir.results(op).len() != 0 {
-            return Err(self
-                .ir
-                .op_error(op, "has results, which are not supported")
-                .with_help("use a `reduction` clause"));
+            let error = self.ir.op_error(op, "has results, which are not supported");
+            return Err(error.with_help("use a `reduction` clause"));
         }
         let mut about = self.nest.loops.remove(&op).unwrap_or_default();
         if about.mode != Mode::Sequential {
-            (about.levels, about.may_take_gangs) = (self.levels(op)?, true);
+            about.levels = self.levels(op)?;
+            about.may_take_gangs = true;
             self.tuning(op, &mut about);
         }
         let (holder, controls) = self.controls(op, &mut about.mode);
-        self.privatize(
-            op,
-            if about.mode == Mode::Sequential {
-                around(self.ir, op)
-            } else {
-                within(self.ir, holder)
-            },
-        )?;
+        let lifetime = match about.mode {
+            Mode::Sequential => around(self.ir, op),
+            _ => within(self.ir, holder),
+        };
+        self.privatize(op, lifetime)?;
         about.reductions = self.reductions(op)?;
 
         let collapse = chosen(self.ir, op, "collapseDeviceType")
             .and_then(|(_, at)| self.ir.attr(op, "collapse")?.as_array()?.get(at)?.as_int());
-        let tiled = chosen_operands(
-            self.ir,
-            op,
-            "tileOperands",
-            "tileOperandsDeviceType",
-            Some("tileOperandsSegments"),
-        );
+        let tiled = chosen_operands(self.ir, op, "tileOperands");
         let collapsed = tiled.len().max(collapse.unwrap_or(1) as usize);
         let body = self.ir.body(holder);
         self.nest
@@ -387,25 +343,15 @@ impl Reader<'_> {
             if let Some(size) = self.gang_argument(op, GangArgType::Static) {
                 // `*` is written as -1.
                 let size = (self.ir.constant_int(size) != Some(-1))
-                    .then(|| to_index(&mut Builder::before(self.ir, op), size));
+                    .then(|| Builder::before(self.ir, op).as_index(size));
                 about.chunks.push(Chunks {
                     dims: dim.into(),
                     size,
                 });
             }
         }
-        self.hint(
-            op,
-            ParDim::ThreadY,
-            "workerNumOperands",
-            "workerNumOperandsDeviceType",
-        );
-        self.hint(
-            op,
-            ParDim::ThreadX,
-            "vectorOperands",
-            "vectorOperandsDeviceType",
-        );
+        self.hint(op, ParDim::ThreadY, "workerNumOperands");
+        self.hint(op, ParDim::ThreadX, "vectorOperands");
     }
 
     /// The op whose body is the loop's, and its induction variables. A loop without any applies to
@@ -426,50 +372,33 @@ impl Reader<'_> {
             return (op, (0..lower.len()).map(control).collect());
         }
         let body = ir.body(op);
-        let is_pure =
-            |op| Effects::UNSPECULATABLE.contains(ir.effects(op)) && ir.regions(op).len() == 0;
+
         let (pure, rest): (Vec<Op>, Vec<Op>) = ir
             .ops(body)
             .filter(|&op| !ir.has(op, Traits::TERMINATOR))
-            .partition(|&op| is_pure(op));
-        let is_plain = |op| {
-            ir.kind(op) == scf::FOR
-                && ir.results(op).len() == 0
-                && ir.attr(op, "unsignedCmp").is_none()
-        };
-        let uses_clause = |&inner: &Op| {
-            ir.operands(inner)
-                .iter()
-                .any(|&operand| ir.ty(operand).is_memref() && ir.operands(op).contains(&operand))
-        };
+            .partition(|&op| is_pure(ir, op));
+
+        let is_item =
+            |operand: &Value| ir.ty(*operand).is_memref() && ir.operands(op).contains(operand);
+        let uses_clause = |&inner: &Op| ir.operands(inner).iter().any(is_item);
         if let [inner] = rest[..]
-            && is_plain(inner)
+            && ir.kind(inner) == scf::FOR
+            && ir.results(inner).len() == 0
+            && !scf::For(inner).is_unsigned(ir)
             && !pure.iter().any(uses_clause)
         {
-            pure.into_iter()
-                .for_each(|pure| ir.place(pure, Position::Before(op)));
-            return (
-                inner,
-                vec![Control {
-                    bounds: [0, 1, 2].map(|at| ir.operand(inner, at)),
-                    inclusive: false,
-                }],
-            );
+            for pure in pure {
+                ir.place(pure, Position::Before(op));
+            }
+            return (inner, vec![Control::exclusive(scf::For(inner).bounds(ir))]);
         }
-        *mode = if *mode == Mode::Sequential {
-            Mode::Sequential
-        } else {
-            Mode::Ordered
-        };
+        if *mode != Mode::Sequential {
+            *mode = Mode::Ordered;
+        }
         ir.add_argument(body, Type::INDEX);
         let mut b = Builder::before(ir, op);
-        (
-            op,
-            vec![Control {
-                bounds: [0, 1, 1].map(|bound| b.index(bound)),
-                inclusive: false,
-            }],
-        )
+        let once = [0, 1, 1].map(|bound| b.index(bound));
+        (op, vec![Control::exclusive(once)])
     }
 
     fn on_device_call(&mut self, call: Op) -> Result<()> {
@@ -481,19 +410,12 @@ impl Reader<'_> {
             [kind] if b.ty(kind).is_int_or_index() => kind,
             _ => return Err(b.op_error(call, "must pass one integer, the type of device")),
         };
-        let mut holds = b.cmpi_int(
-            if self.nest.on_device {
-                IntPredicate::Ne
-            } else {
-                IntPredicate::Eq
-            },
-            kind,
-            HOST_DEVICE,
-        );
-        if self.nest.on_device {
-            let is_some = b.cmpi_int(IntPredicate::Ne, kind, NO_DEVICE);
-            holds = b.binary(arith::ANDI, holds, is_some);
-        }
+        let holds = if self.nest.on_device {
+            let differs = [HOST_DEVICE, NO_DEVICE].map(|it| b.cmpi_int(IntPredicate::Ne, kind, it));
+            b.all(differs)
+        } else {
+            b.cmpi_int(IntPredicate::Eq, kind, HOST_DEVICE)
+        };
         answer(b, call, holds)
     }
 }
@@ -509,11 +431,9 @@ fn read_recipe(ir: &Ir, recipe: Op, clause: Op) -> Option<Recipe> {
         (acc::REDUCTION, acc::REDUCTION_RECIPE) => read.combine = part(ir, recipe, 1),
         _ => return None,
     }
-    Some(Recipe {
-        init: part(ir, recipe, 0),
-        destroy: part(ir, recipe, ir.regions(recipe).len() - 1),
-        ..read
-    })
+    read.init = part(ir, recipe, 0);
+    read.destroy = part(ir, recipe, ir.regions(recipe).len() - 1);
+    Some(read)
 }
 
 /// How closely the `gang`, `worker` and `vector` clauses of a loop name our device, where they

@@ -1,5 +1,29 @@
 //! `convert-omp-to-compute-regions`: reads `omp.target` and the constructs that can stand inside
 //! it.
+//!
+//! ```mlir
+//! omp.target map_entries(%map -> %mapped : memref<64xf32>) {
+//!   omp.parallel {
+//!     omp.wsloop {
+//!       omp.loop_nest (%i) : index = (%c0) to (%c64) step (%c1) {
+//!         memref.store %zero, %mapped[%i] : memref<64xf32>
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! gangplank.data_enter %clause ...
+//! %on_device = gangplank.device_view %clause ...
+//! acc.compute_region ins(%array = %on_device) ... {
+//!   scf.parallel (%i) = ... {                    // The team only ran this loop, so it is gone.
+//!     memref.store %zero, %array[%i] : memref<64xf32>
+//!   } {acc.par_dims = #acc<par_dims[thread_x]>}  // Without `omp.teams`, there is one block.
+//! } {origin = "omp.target"}
+//! gangplank.data_exit ...
+//! ```
+//!
+//! Teams become blocks, and their threads become threads. This module only reads the dialect. The
+//! steps that follow are [shared with OpenACC](super).
 
 mod calls;
 mod loops;
@@ -9,13 +33,13 @@ use gangplank_frontend::dialects::omp::{
 };
 use gangplank_frontend::dialects::{Dialect, arith, func, gpu, omp, scf};
 use gangplank_frontend::enums::omp::{MemoryOrder, ReductionModifier};
-use gangplank_frontend::enums::{IntPredicate, ParDim};
+use gangplank_frontend::enums::{FromAttr, IntPredicate, ParDim};
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{Builder, Diagnostic, Ir, Op, Position, Result, Traits, Value};
 
 use super::convert::{ANALYZE, Language, SIMPLIFY};
-use super::loops::to_index;
-use super::nest::{Item, Nest, Reduction, Team, unit, within};
+use super::nest::{DirectiveNest, Item, Reduction, Team, unit, within};
+use super::operands::optional;
 use super::recipe::{Recipe, part};
 use super::{atomics, convert};
 use crate::analysis::dims::Dims;
@@ -62,7 +86,7 @@ fn is_compute(ir: &Ir, op: Op) -> bool {
 
 struct Reader<'a> {
     ir: &'a mut Ir,
-    nest: &'a mut Nest,
+    nest: &'a mut DirectiveNest,
     symbols: &'a mut SymbolTable,
 }
 
@@ -82,16 +106,18 @@ impl Reader<'_> {
                 self.ir.erase(op);
                 Ok(())
             }
-            omp::CRITICAL if self.is_concurrent(op) => Err(self
-                .refusal(op, "its threads can't take turns at a lock")
-                .with_help("use `omp.atomic.update` or a reduction")),
-            omp::FLUSH if self.is_concurrent(op) => Err(self
-                .refusal(op, "only a barrier orders the memory of its threads")
-                .with_help("use `omp.barrier`")),
+            omp::CRITICAL if self.is_concurrent(op) => {
+                let error = self.refusal(op, "its threads can't take turns at a lock");
+                Err(error.with_help("use `omp.atomic.update` or a reduction"))
+            }
+            omp::FLUSH if self.is_concurrent(op) => {
+                let error = self.refusal(op, "only a barrier orders the memory of its threads");
+                Err(error.with_help("use `omp.barrier`"))
+            }
             // A task runs where it is made, and cancellation is off, as it is by default.
             omp::TASK | omp::TASKGROUP | omp::CRITICAL | omp::ORDERED_REGION => {
                 self.privatize(op, op, |_| true, within(self.ir, op))?;
-                self.inline(op, Position::Before(op));
+                self.inline(op);
                 Ok(())
             }
             omp::TASKWAIT
@@ -114,21 +140,11 @@ impl Reader<'_> {
             .op_error(op, format_args!("can't run on a GPU: {reason}"))
     }
 
-    fn operand(&self, op: Op, field: &str) -> Option<Value> {
-        self.ir
-            .kind(op)
-            .signature()
-            .operands
-            .iter()
-            .find(|known| known.name == field)?;
-        self.ir.operand_group(op, field).first().copied()
-    }
-
     /// The operand of a clause that counts something, as an `index` of at least one.
     fn count(&mut self, op: Op, field: &str, before: Op) -> Option<Value> {
-        let count = self.operand(op, field)?;
+        let count = optional(self.ir, op, field)?;
         let b = &mut Builder::before(self.ir, before);
-        let count = to_index(b, count);
+        let count = b.as_index(count);
         Some(b.binary_int(arith::MAXSI, count, 1))
     }
 
@@ -139,58 +155,44 @@ impl Reader<'_> {
             ("copyprivate_vars", "copyprivate"),
             ("event_handle", "detach"),
         ];
-        let unsupported = clauses
-            .into_iter()
-            .find(|clause| self.operand(op, clause.0).is_some())
-            .map(|clause| clause.1);
-        let modifier = self
-            .ir
-            .attr(op, "reduction_mod")
-            .and(self.ir.get(op, "reduction_mod"));
-        let modified =
-            modifier.filter(|&modifier: &ReductionModifier| modifier != ReductionModifier::Default);
-        match unsupported.or(modified.map(ReductionModifier::name)) {
-            Some(clause) => Err(self
-                .ir
-                .op_error(op, format_args!("has `{clause}`, which is not supported"))),
-            None => Ok(()),
-        }
+        let ir = &*self.ir;
+        let has = |(field, _): &(&str, &str)| optional(ir, op, field).is_some();
+        let modifier = ir.attr(op, "reduction_mod").and_then(FromAttr::from_attr);
+        let clause = match (clauses.into_iter().find(has), modifier) {
+            (Some((_, clause)), _) => clause,
+            (None, None | Some(ReductionModifier::Default)) => return Ok(()),
+            (None, Some(modifier)) => modifier.name(),
+        };
+        Err(ir.op_error(op, format_args!("has `{clause}`, which is not supported")))
     }
 
-    /// The teams around `op`, from the nearest outwards, that come from an `omp.parallel`.
+    /// The teams around `op` that are `wanted`, from the nearest outwards.
+    fn teams_around(&self, op: Op, wanted: fn(&Team) -> bool) -> impl Iterator<Item = Op> {
+        let is_wanted = move |outer: &Op| self.nest.teams.get(outer).is_some_and(wanted);
+        self.ir.ancestors(op).filter(is_wanted)
+    }
+
+    /// The teams around `op` that come from an `omp.parallel`.
     fn parallels(&self, op: Op) -> impl Iterator<Item = Op> {
-        self.ir.ancestors(op).filter(|outer| {
-            self.nest
-                .teams
-                .get(outer)
-                .is_some_and(|team| team.is_of_threads)
-        })
+        self.teams_around(op, |team| team.is_of_threads)
     }
 
     /// The team that `op` binds to, if that may have several threads.
     fn active_threads(&self, op: Op) -> Option<Op> {
-        self.parallels(op)
-            .next()
-            .filter(|team| !self.nest.teams[team].dims.is_empty())
+        let team = self.parallels(op).next()?;
+        (!self.nest.teams[&team].dims.is_empty()).then_some(team)
     }
 
+    /// The `omp.teams` around `op`, if that may have several teams.
     fn league(&self, op: Op) -> Option<Op> {
-        self.ir.ancestors(op).find(|outer| {
-            self.nest
-                .teams
-                .get(outer)
-                .is_some_and(|team| !team.dims.blocks().is_empty())
-        })
+        self.teams_around(op, |team| !team.dims.blocks().is_empty())
+            .next()
     }
 
     /// Whether other threads may be running the code around `op`.
     fn is_concurrent(&self, op: Op) -> bool {
-        self.ir.ancestors(op).any(|outer| {
-            self.nest
-                .teams
-                .get(&outer)
-                .is_some_and(|team| !team.dims.is_empty())
-        })
+        let mut active = self.teams_around(op, |team| !team.dims.is_empty());
+        active.next().is_some()
     }
 
     fn thread_number(&mut self, op: Op) -> Value {
@@ -206,43 +208,32 @@ impl Reader<'_> {
         }
     }
 
-    fn inline(&mut self, op: Op, position: Position) {
-        self.ir.inline_block(self.ir.body(op), &[], position);
+    fn inline(&mut self, op: Op) {
+        self.ir
+            .inline_block(self.ir.body(op), &[], Position::Before(op));
         self.ir.erase(op);
     }
 
     fn items(&mut self, op: Op, clause: BlockArgumentClause) -> Result<Vec<Item>> {
         let ir = &*self.ir;
-        let recipes = clause
-            .symbols()
-            .and_then(|name| ir.attr(op, name)?.as_array())
-            .unwrap_or_default();
-        let item = |(at, (original, name)): (usize, (Value, Value))| {
-            let declaration = recipes
-                .get(at)
-                .and_then(|recipe| self.symbols.resolve_reference(ir, op, recipe));
-            let recipe = declaration.and_then(|declaration| read_recipe(ir, declaration, clause));
-            let recipe = recipe.ok_or_else(|| {
-                ir.op_error(
-                    op,
-                    format_args!(
-                        "needs a declaration for each `{}` variable",
-                        clause.keyword()
-                    ),
-                )
-            })?;
-            Ok(Item {
+        let symbols = clause.symbols().and_then(|it| ir.attr(op, it)?.as_array());
+        let mut items = Vec::new();
+        for (at, (original, name)) in BlockArguments(op).pairs(ir, clause).enumerate() {
+            let declaration =
+                symbols.and_then(|all| self.symbols.resolve_reference(ir, op, all.get(at)?));
+            let Some(recipe) = declaration.and_then(|it| read_recipe(ir, it, clause)) else {
+                let keyword = clause.keyword();
+                let message = format!("needs a declaration for each `{keyword}` variable");
+                return Err(ir.op_error(op, message));
+            };
+            items.push(Item {
                 original,
                 names: [name][..].into(),
                 recipe,
                 loc: ir.loc(op),
-            })
-        };
-        BlockArguments(op)
-            .pairs(ir, clause)
-            .enumerate()
-            .map(item)
-            .collect()
+            });
+        }
+        Ok(items)
     }
 
     /// Makes copies, for the code inside `owner`, of those private variables of `op` that are
@@ -254,12 +245,10 @@ impl Reader<'_> {
         wanted: impl Fn(&Recipe) -> bool,
         lifetime: [Position; 2],
     ) -> Result<()> {
-        for item in self
-            .items(op, BlockArgumentClause::Private)?
-            .iter()
-            .filter(|item| wanted(&item.recipe))
-        {
-            self.nest.privatize(self.ir, owner, item, lifetime)?;
+        for item in self.items(op, BlockArgumentClause::Private)? {
+            if wanted(&item.recipe) {
+                self.nest.privatize(self.ir, owner, &item, lifetime)?;
+            }
         }
         Ok(())
     }
@@ -280,45 +269,37 @@ impl Reader<'_> {
     }
 
     fn target(&mut self, op: Op) -> Result<()> {
-        for (value, argument) in BlockArguments(op)
-            .pairs(self.ir, BlockArgumentClause::HostEval)
-            .collect::<Vec<_>>()
-        {
+        let evaluated = BlockArguments(op).pairs(self.ir, BlockArgumentClause::HostEval);
+        for (value, argument) in evaluated.collect::<Vec<_>>() {
             self.ir.replace_uses(argument, value);
         }
         let assumes = |flag| {
             OffloadModule::around(self.ir, op).is_some_and(|module| module.flag(self.ir, flag))
         };
-        self.nest
-            .oversubscribed
-            .set(Dims::BLOCKS, assumes("assume_teams_oversubscription"));
-        self.nest
-            .oversubscribed
-            .set(Dims::THREADS, assumes("assume_threads_oversubscription"));
+        let dims = &mut self.nest.oversubscribed;
+        dims.set(Dims::BLOCKS, assumes("assume_teams_oversubscription"));
+        dims.set(Dims::THREADS, assumes("assume_threads_oversubscription"));
         self.limit_threads(op)?;
         self.privatize_in(Outlineable(op))?;
-        self.inline(op, Position::Before(op));
+        self.inline(op);
         Ok(())
     }
 
     fn limit_threads(&mut self, op: Op) -> Result<()> {
-        let Some(limit) = self
-            .count(op, "thread_limit", op)
-            .filter(|_| self.nest.on_device)
-        else {
-            return Ok(());
+        let limit = match self.count(op, "thread_limit", op) {
+            Some(limit) if self.nest.on_device => limit,
+            _ => return Ok(()),
         };
-        let limit = self.nest.on_host(self.ir, limit).ok_or_else(|| {
-            self.ir
-                .op_error(op, "needs its `thread_limit` before the launch")
-                .with_help("pass it with `host_eval`")
-        })?;
-        let mut host = Builder::before(self.ir, self.nest.scope);
-        self.nest.thread_limit = Some(
-            self.nest
-                .thread_limit
-                .map_or(limit, |outer| host.binary(arith::MINSI, outer, limit)),
-        );
+        let Some(mut limit) = self.nest.on_host(self.ir, limit) else {
+            let error = self
+                .ir
+                .op_error(op, "needs its `thread_limit` before the launch");
+            return Err(error.with_help("pass it with `host_eval`"));
+        };
+        if let Some(outer) = self.nest.thread_limit {
+            limit = Builder::before(self.ir, self.nest.scope).binary(arith::MINSI, outer, limit);
+        }
+        self.nest.thread_limit = Some(limit);
         Ok(())
     }
 
@@ -332,7 +313,7 @@ impl Reader<'_> {
         };
         self.limit_threads(op)?;
         let mut count = self.count(op, field, op);
-        let condition = self.operand(op, "if_expr");
+        let condition = optional(self.ir, op, "if_expr");
         let b = &mut Builder::before(self.ir, op);
         if let Some(condition) = condition.filter(|&condition| b.constant_int(condition) != Some(1))
         {
@@ -340,7 +321,7 @@ impl Reader<'_> {
             let one = b.index(1);
             count = Some(b.select(condition, several, one));
         }
-        if let Some((asked, limit)) = count.zip(self.nest.thread_limit).filter(|_| is_of_threads) {
+        if is_of_threads && let Some((asked, limit)) = count.zip(self.nest.thread_limit) {
             count = Some(b.binary(arith::MINSI, asked, limit));
         }
         let mut team = Team {
@@ -348,10 +329,8 @@ impl Reader<'_> {
             ..Team::default()
         };
         if self.nest.on_device && self.parallels(op).next().is_none() {
-            (team.dims, team.counts) = (
-                dim.into(),
-                count.map(|count| (dim, count)).into_iter().collect(),
-            );
+            team.dims = dim.into();
+            team.counts.extend(count.map(|count| (dim, count)));
         }
         self.privatize_in(Outlineable(op))?;
         team.reductions = self.reductions(op)?;
@@ -362,11 +341,10 @@ impl Reader<'_> {
     fn by_one_thread(&mut self, op: Op) -> Result<()> {
         self.privatize(op, op, |_| true, within(self.ir, op))?;
         let thread = self.thread_number(op);
-        let filter = self.operand(op, "filtered_thread_id");
+        let filter = optional(self.ir, op, "filtered_thread_id");
         let b = &mut Builder::before(self.ir, op);
-        let chosen = filter
-            .map(|filter| to_index(b, filter))
-            .unwrap_or_else(|| b.index(0));
+        let chosen = filter.unwrap_or_else(|| b.index(0));
+        let chosen = b.as_index(chosen);
         let is_chosen = b.cmpi(IntPredicate::Eq, thread, chosen);
         b.when(is_chosen, |b| {
             let body = b.body(op);
@@ -383,29 +361,18 @@ impl Reader<'_> {
     /// Atomics order nothing but themselves here, so a thread can't wait for another to publish
     /// other memory.
     fn atomic(&mut self, op: Op) -> Result<()> {
-        let order = self
-            .ir
-            .attr(op, "memory_order")
-            .and(self.ir.get(op, "memory_order"));
-        let acquires = matches!(
-            order,
-            Some(MemoryOrder::SeqCst | MemoryOrder::AcqRel | MemoryOrder::Acquire)
-        ) && matches!(self.ir.kind(op), omp::ATOMIC_READ | omp::ATOMIC_CAPTURE);
-        let around = || {
-            self.ir
-                .ancestors(op)
-                .take_while(|&outer| outer != self.nest.scope)
-        };
-        if acquires
-            && around().any(|outer| self.ir.kind(outer) == scf::WHILE)
-            && self.is_concurrent(op)
-        {
-            return Err(self
-                .refusal(
-                    op,
-                    "a thread that waits for another in a loop may wait forever",
-                )
-                .with_help("use `omp.barrier`"));
+        use MemoryOrder::{AcqRel, Acquire, SeqCst};
+        let ir = &*self.ir;
+        let order = ir.attr(op, "memory_order").and_then(FromAttr::from_attr);
+        let acquires = matches!(order, Some(SeqCst | AcqRel | Acquire))
+            && matches!(ir.kind(op), omp::ATOMIC_READ | omp::ATOMIC_CAPTURE);
+        let is_repeated = ir
+            .ancestors(op)
+            .take_while(|&it| it != self.nest.scope)
+            .any(|it| ir.kind(it) == scf::WHILE);
+        if acquires && is_repeated && self.is_concurrent(op) {
+            let reason = "a thread that waits for another in a loop may wait forever";
+            return Err(self.refusal(op, reason).with_help("use `omp.barrier`"));
         }
         atomics::lower(self.ir, op)
     }

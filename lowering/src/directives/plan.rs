@@ -1,5 +1,9 @@
-//! Decides, from the outside in, how each loop of a [`Nest`] runs, and gives its variables the
-//! copies that this needs.
+//! Decides, from the outside in, how each loop of a [`DirectiveNest`] runs, and gives its variables
+//! the copies that this needs.
+//!
+//! [`Planner::plan_loop`] is the heart. A loop runs in parallel if the source says that it may, or
+//! if the dependence analysis proves it, and if a *level* of the hardware is left for it: blocks,
+//! or threads. Otherwise it becomes an `scf.for`. A remark tells the user which, and why.
 
 mod arrays;
 mod private;
@@ -15,10 +19,9 @@ use rustc_hash::FxHashSet;
 
 use self::sharing::Sharing;
 use super::accumulations::make_atomic;
-
 use super::launch::Widths;
-use super::loops::{deal, empty_loop, linearize};
-use super::nest::{Loop, Mode, Nest, Reduction, unit, within};
+use super::loops::{distribute_cyclically, empty_loop, linearize};
+use super::nest::{Chunks, DirectiveNest, Loop, Mode, Reduction, Team, is_reduced, unit, within};
 use super::reductions::Rows;
 use crate::analysis::dependence::{Dependences, Obstacle};
 use crate::analysis::dims::Dims;
@@ -59,6 +62,21 @@ struct Place {
 }
 
 impl Place {
+    /// The replicated gangs, if a loop with these `levels` is shared among them.
+    fn gangs_sharing(&self, levels: Dims) -> Option<Op> {
+        if levels.blocks().is_empty() {
+            None
+        } else {
+            self.gangs
+        }
+    }
+
+    /// The number of each replicated thread, if a loop with these `levels` is shared among them.
+    fn thread_sharing(&self, ir: &Ir, levels: Dims) -> Option<Value> {
+        let [id, _] = unit(ir, self.threads?, ParDim::ThreadX);
+        (!levels.threads().is_empty()).then_some(id)
+    }
+
     fn team_over(&self, dim: ParDim) -> Option<Op> {
         if dim >= ParDim::BlockX {
             self.gangs
@@ -68,11 +86,8 @@ impl Place {
     }
 
     fn replicated(&self, ir: &Ir) -> Dims {
-        [self.gangs, self.threads]
-            .into_iter()
-            .flatten()
-            .map(|team| Dims::of(ir, team))
-            .collect()
+        let teams = self.gangs.into_iter().chain(self.threads);
+        teams.map(|team| Dims::of(ir, team)).collect()
     }
 
     /// Notes that `inner` has taken over from the reduction into `outer`.
@@ -85,7 +100,7 @@ impl Place {
 
 struct Planner<'a> {
     ir: &'a mut Ir,
-    nest: Nest,
+    nest: DirectiveNest,
     analysis: Analysis,
     simplifies: bool,
     plan: Plan,
@@ -104,39 +119,37 @@ struct Planner<'a> {
 
 /// Afterwards the scope of `nest` holds the one parallel form, with dimensions on every loop if it
 /// `simplifies`.
-pub(super) fn plan(ir: &mut Ir, nest: Nest, analysis: Analysis, simplifies: bool) -> Result<Plan> {
+pub(super) fn plan(
+    ir: &mut Ir,
+    nest: DirectiveNest,
+    analysis: Analysis,
+    simplifies: bool,
+) -> Result<Plan> {
     let scope = nest.scope;
-    let has_several_thread_teams = nest
-        .teams
-        .values()
-        .filter(|team| !team.dims.threads().is_empty())
-        .count()
-        > 1;
-    let is_numbered = |&team: &Op| ir.arguments(ir.body(team)).iter().any(|&id| ir.is_used(id));
-    let numbered_teams = nest.teams.keys().copied().filter(is_numbered).collect();
-    let (plan, widenable, mapped, passed_on) = Default::default();
+    let has_threads = |team: &&Team| !team.dims.threads().is_empty();
+    let has_several_thread_teams = nest.teams.values().filter(has_threads).count() > 1;
+    let teams = nest.teams.keys().copied();
+    let numbered_teams = teams.filter(|&team| is_numbered(ir, team)).collect();
     let mut planner = Planner {
         ir,
         nest,
         analysis,
         simplifies,
-        plan,
+        plan: Plan::default(),
         has_several_thread_teams,
         numbered_teams,
-        widenable,
-        mapped,
-        passed_on,
+        widenable: Vec::new(),
+        mapped: Vec::new(),
+        passed_on: FxHashSet::default(),
     };
-    planner.visit_inside(
-        scope,
-        &Place {
-            free: Dims::all(),
-            gangs: None,
-            threads: None,
-            reductions: Vec::new(),
-            is_in_parallel_loop: false,
-        },
-    )?;
+    let outermost = Place {
+        free: Dims::all(),
+        gangs: None,
+        threads: None,
+        reductions: Vec::new(),
+        is_in_parallel_loop: false,
+    };
+    planner.visit_inside(scope, &outermost)?;
     if simplifies {
         planner.finish();
     }
@@ -144,26 +157,24 @@ pub(super) fn plan(ir: &mut Ir, nest: Nest, analysis: Analysis, simplifies: bool
     Ok(planner.plan)
 }
 
+/// Whether the code of a team asks for the number of its unit, or for how many there are.
+fn is_numbered(ir: &Ir, team: Op) -> bool {
+    ir.arguments(ir.body(team)).iter().any(|&id| ir.is_used(id))
+}
+
 impl Planner<'_> {
     fn visit_inside(&mut self, parent: Op, place: &Place) -> Result<()> {
-        for op in self
-            .ir
-            .children(parent)
-            .filter(|&op| self.ir.regions(op).len() != 0)
-            .collect::<Vec<_>>()
-        {
+        let has_regions = |&op: &Op| self.ir.regions(op).len() != 0;
+        let children: Vec<Op> = self.ir.children(parent).filter(has_regions).collect();
+        for op in children {
             if self.nest.teams.contains_key(&op) {
                 self.team(op, place)?;
             } else if let Some(about) = self.nest.loops.remove(&op) {
                 self.plan_loop(op, about, place)?;
             } else {
-                self.visit_inside(
-                    op,
-                    &Place {
-                        free: place.free & Dims::of(self.ir, op).below(),
-                        ..place.clone()
-                    },
-                )?;
+                let mut inside = place.clone();
+                inside.free &= Dims::of(self.ir, op).below();
+                self.visit_inside(op, &inside)?;
             }
         }
         Ok(())
@@ -178,40 +189,32 @@ impl Planner<'_> {
         assign_inside(ir, scope, Dims::all());
         for &op in &self.widenable {
             if !ir.is_erased(op) && Dims::inside(ir, op).is_empty() {
-                ir.set_attr(
-                    op,
-                    acc::PAR_DIMS,
-                    (Dims::of(ir, op) | Dims::THREAD_X).attr(),
-                );
+                let dims = Dims::of(ir, op) | Dims::THREAD_X;
+                ir.set_attr(op, acc::PAR_DIMS, dims.attr());
             }
         }
-        for (op, loc, notes) in std::mem::take(&mut self.mapped) {
-            let is_it = &mut |other| ir.loc(other) == loc && Dims::declared(ir, other).is_some();
-            let dims = if ir.is_erased(op) {
-                ir.find(scope, is_it)
-            } else {
-                Some(op)
-            }
-            .map(|op| Dims::of(ir, op));
-            let names = |dims: Dims| {
-                dims.members()
-                    .rev()
-                    .map(ParDim::name)
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            };
-            let mapping = match dims {
-                None => "loop is parallel, as one with the loop around it".into(),
-                Some(dims) if dims.is_empty() => {
-                    "loop is independent, but too short for threads, or other loops have them"
-                        .into()
-                }
-                Some(dims) => format!("loop is parallel over {}", names(dims)),
-            };
-            self.plan
-                .remarks
-                .push(Remark::new(loc, [vec![mapping], notes].concat().join("; ")));
+        for (op, loc, mut notes) in std::mem::take(&mut self.mapped) {
+            notes.insert(0, self.describe_mapping(op, loc));
+            self.plan.remarks.push(Remark::new(loc, notes.join("; ")));
         }
+    }
+
+    /// Simplification may have rebuilt the loop `op`, which is then found by its location.
+    fn describe_mapping(&self, mut op: Op, loc: Loc) -> String {
+        let ir = &*self.ir;
+        if ir.is_erased(op) {
+            let mut is_it = |other| ir.loc(other) == loc && Dims::declared(ir, other).is_some();
+            match ir.find(self.nest.scope, &mut is_it) {
+                Some(rebuilt) => op = rebuilt,
+                None => return "loop is parallel, as one with the loop around it".into(),
+            }
+        }
+        let names: Vec<_> = Dims::of(ir, op).members().rev().map(ParDim::name).collect();
+        if names.is_empty() {
+            return "loop is independent, but too short for threads, or other loops have them"
+                .into();
+        }
+        format!("loop is parallel over {}", names.join(", "))
     }
 
     fn name(&self, variable: Value) -> String {
@@ -222,42 +225,37 @@ impl Planner<'_> {
         }
     }
 
-    fn plan_loop(&mut self, op: Op, about: Loop, place: &Place) -> Result<()> {
+    fn plan_loop(&mut self, op: Op, mut about: Loop, place: &Place) -> Result<()> {
         if !self.nest.on_device {
             return self.in_order(op, &about, place);
         }
         if about.mode != Mode::Sequential && !place.free.contains(about.levels) {
-            let message = "this loop asks for a level of parallelism that a loop around it has taken, or lies outside";
-            return Err(Diagnostic::new(self.ir.loc(op), message)
-                .with_help("from the outside in, the levels are gang or teams, then worker, then vector or threads"));
+            let message = "this loop asks for a level of parallelism that a loop around it has \
+                           taken, or lies outside";
+            let help = "from the outside in, the levels are gang or teams, then worker, then \
+                        vector or threads";
+            return Err(Diagnostic::new(self.ir.loc(op), message).with_help(help));
         }
         match self.decide(op, &about, place) {
-            Ok(_) if self.is_dealt(&about, place) => self.deal_chunks(op, about, place),
+            Ok(_) if self.is_chunked(&about, place) => self.distribute_chunks(op, about, place),
             Ok(sharing) => self.in_parallel(op, &about, sharing, place),
             Err(reason) => {
                 if !about.is_generated {
-                    self.plan.remarks.push(Remark::new(
-                        self.ir.loc(op),
-                        format!("loop is sequential{reason}"),
-                    ));
+                    let remark =
+                        Remark::new(self.ir.loc(op), format!("loop is sequential{reason}"));
+                    self.plan.remarks.push(remark);
                 }
-                let sharers = about.levels & place.replicated(self.ir);
-                if about.mode == Mode::Sequential || sharers.is_empty() {
+                about.levels &= place.replicated(self.ir);
+                if about.mode == Mode::Sequential || about.levels.is_empty() {
                     return self.in_order(op, &about, place);
                 }
-                self.by_one_unit(
-                    op,
-                    Loop {
-                        levels: sharers,
-                        ..about
-                    },
-                    place,
-                )
+                self.by_one_unit(op, about, place)
             }
         }
     }
 
-    /// The error completes the sentence "loop is sequential".
+    /// Says how the loop shares its variables, if it can be parallel. The error completes
+    /// the sentence "loop is sequential".
     fn decide(&mut self, op: Op, about: &Loop, place: &Place) -> Result<Sharing, String> {
         let has_room = || {
             place.free.contains(Dims::THREAD_X)
@@ -289,11 +287,8 @@ impl Planner<'_> {
     fn has_gang_loop(&self, op: Op) -> bool {
         let takes_blocks =
             |about: &Loop| about.mode != Mode::Sequential && !about.levels.blocks().is_empty();
-        self.ir
-            .find(op, &mut |inner| {
-                self.nest.loops.get(&inner).is_some_and(takes_blocks)
-            })
-            .is_some()
+        let is_gang_loop = |inner| self.nest.loops.get(&inner).is_some_and(takes_blocks);
+        self.ir.any_inside(op, is_gang_loop)
     }
 
     fn is_partitioned(&self, op: Op, variable: Value) -> bool {
@@ -303,48 +298,26 @@ impl Planner<'_> {
     fn prove(&mut self, op: Op, sharing: &mut Sharing, place: &Place) -> Result<(), String> {
         let ir = &*self.ir;
         let scope = self.nest.scope;
-        let reduced = sharing
-            .reductions
-            .iter()
-            .map(|reduction| reduction.variable);
-        let exempt: Values = reduced
-            .chain(sharing.privates.iter().map(|private| private.0))
-            .collect();
+        let reduced = sharing.reductions.iter().map(|it| it.variable);
+        let private = sharing.privates.iter().map(|it| it.0);
+        let exempt: Values = reduced.chain(private).collect();
         let mut dependences = Dependences::new(ir, scope, op);
         // Inside a parallel loop, a few more threads aren't worth another result.
         dependences.keeps_rounding = place.is_in_parallel_loop;
-        let pairs = dependences
-            .check(&exempt)
-            .map_err(|obstacle| match obstacle {
-                Obstacle::Carried { memory, is_read } => {
-                    let access = if is_read { "read" } else { "write" };
-                    format!(
-                        ": one iteration may {access} the part of {} that another writes",
-                        self.name(memory)
-                    )
-                }
-                Obstacle::Effect(op) => format!(": the order of its `{}` ops matters", ir.name(op)),
-                Obstacle::TooLarge => ": it has too many accesses to analyze".into(),
-            })?;
+        let pairs = dependences.check(&exempt).map_err(|it| self.explain(it))?;
         let can_guard = |&memref: &Value| {
             let layout = ir.ty(memref).as_memref().and_then(|ty| ty.strided());
             layout.is_some() && !ir.is_defined_inside(memref, scope)
         };
-        let unguarded = pairs
-            .iter()
-            .find(|pair| self.analysis != Analysis::Guarded || !pair.iter().all(can_guard));
-        if let Some(&[a, b]) = unguarded {
-            return Err(format!(
-                ": {} and {} may overlap",
-                self.name(a),
-                self.name(b)
-            ));
+        for pair in &pairs {
+            let [a, b] = pair.map(|memref| self.name(memref));
+            if self.analysis != Analysis::Guarded || !pair.iter().all(can_guard) {
+                return Err(format!(": {a} and {b} may overlap"));
+            }
+            let note = format!("it runs in order if {a} and {b} turn out to overlap");
+            sharing.notes.push(note);
         }
         for pair in pairs {
-            let [a, b] = pair.map(|memref| self.name(memref));
-            sharing.notes.push(format!(
-                "it runs in order if {a} and {b} turn out to overlap"
-            ));
             if !self.plan.disjoint.contains(&pair) {
                 self.plan.disjoint.push(pair);
             }
@@ -352,65 +325,68 @@ impl Planner<'_> {
         Ok(())
     }
 
-    fn in_order(&mut self, op: Op, about: &Loop, place: &Place) -> Result<()> {
-        let mut place = place.clone();
-        for reduction in &about.reductions {
-            place.continue_in(
-                reduction.variable,
-                self.nest.reduce_in_order(self.ir, op, reduction),
-            );
+    fn explain(&self, obstacle: Obstacle) -> String {
+        match obstacle {
+            Obstacle::Carried { memory, is_read } => {
+                let access = if is_read { "read" } else { "write" };
+                let name = self.name(memory);
+                format!(": one iteration may {access} the part of {name} that another writes")
+            }
+            Obstacle::Effect(op) => {
+                format!(": the order of its `{}` ops matters", self.ir.name(op))
+            }
+            Obstacle::TooLarge => ": it has too many accesses to analyze".into(),
         }
-        self.visit_inside(op, &place)?;
+    }
+
+    /// Plans the inside of `op`, which one unit runs in order, with one copy for each reduction.
+    fn visit_in_order(&mut self, op: Op, reductions: &[Reduction], place: &Place) -> Result<()> {
+        let mut place = place.clone();
+        for reduction in reductions {
+            let copy = self.nest.reduce_in_order(self.ir, op, reduction);
+            place.continue_in(reduction.variable, copy);
+        }
+        self.nest.teams.remove(&op);
+        self.visit_inside(op, &place)
+    }
+
+    fn in_order(&mut self, op: Op, about: &Loop, place: &Place) -> Result<()> {
+        self.visit_in_order(op, &about.reductions, place)?;
         serialize(self.ir, scf::Parallel(op));
         Ok(())
     }
 
     /// A loop that replicated units were to share, but that must run in order, is one piece of work
     /// for them.
-    fn by_one_unit(&mut self, op: Op, about: Loop, place: &Place) -> Result<()> {
+    fn by_one_unit(&mut self, op: Op, mut about: Loop, place: &Place) -> Result<()> {
         let mut b = Builder::before(self.ir, op);
         let bounds = [0, 1, 1].map(|bound| b.index(bound));
         let outer = empty_loop(&mut b, &[bounds]).0;
         self.ir.place(op, within(self.ir, outer)[1]);
-        self.nest.loops.insert(
-            op,
-            Loop {
-                is_generated: true,
-                ..Loop::default()
-            },
-        );
-        self.plan_loop(
-            outer,
-            Loop {
-                mode: Mode::Independent,
-                is_generated: true,
-                chunks: Vec::new(),
-                ..about
-            },
-            place,
-        )
+        self.nest
+            .loops
+            .insert(op, Loop::generated(Mode::Sequential));
+        about.mode = Mode::Independent;
+        about.is_generated = true;
+        about.chunks.clear();
+        self.plan_loop(outer, about, place)
     }
 
     /// Only replicated units can tell which iterations they get.
-    fn is_dealt(&self, about: &Loop, place: &Place) -> bool {
+    fn is_chunked(&self, about: &Loop, place: &Place) -> bool {
         let replicated = place.replicated(self.ir);
-        replicated.contains(about.levels.blocks())
-            && about
-                .chunks
-                .iter()
-                .any(|chunks| replicated.intersects(chunks.dims))
+        let applies = |chunks: &Chunks| replicated.intersects(chunks.dims);
+        replicated.contains(about.levels.blocks()) && about.chunks.iter().any(applies)
     }
 
     /// Splits off the loop's outermost level, as a loop with one iteration for each unit.
-    fn deal_chunks(&mut self, op: Op, mut about: Loop, place: &Place) -> Result<()> {
-        let dims = Some(about.levels.blocks())
-            .filter(|blocks| !blocks.is_empty())
-            .unwrap_or(about.levels);
-        let size = about
-            .chunks
-            .iter()
-            .find(|chunks| chunks.dims.intersects(dims))
-            .and_then(|chunks| chunks.size);
+    fn distribute_chunks(&mut self, op: Op, mut about: Loop, place: &Place) -> Result<()> {
+        let mut dims = about.levels.blocks();
+        if dims.is_empty() {
+            dims = about.levels;
+        }
+        let chunks = about.chunks.iter().find(|it| it.dims.intersects(dims));
+        let size = chunks.and_then(|chunks| chunks.size);
         about.chunks.retain(|chunks| !chunks.dims.intersects(dims));
         let (op, count) = linearize(self.ir, op);
         let mut b = Builder::before(self.ir, op);
@@ -421,7 +397,7 @@ impl Planner<'_> {
         let units = b.product(widths);
         let size = size.unwrap_or_else(|| b.ceil_div(count, units));
         let size = b.binary_int(arith::MAXSI, size, 1);
-        let outer = deal(self.ir, op, units, Some(size));
+        let outer = distribute_cyclically(self.ir, op, units, Some(size));
 
         let levels = about.levels - dims;
         let mut inner = Loop {
@@ -430,10 +406,13 @@ impl Planner<'_> {
             is_generated: true,
             ..about.clone()
         };
-        (about.mode, about.levels, about.chunks) = (Mode::Independent, dims, Vec::new());
+        about.mode = Mode::Independent;
+        about.levels = dims;
+        about.chunks.clear();
         about.is_per_unit = true;
         if levels.is_empty() {
-            (inner.mode, inner.reductions) = (Mode::Sequential, Vec::new());
+            inner.mode = Mode::Sequential;
+            inner.reductions.clear();
         } else if place.threads.is_some() {
             about.reductions.clear();
         }
@@ -448,19 +427,15 @@ impl Planner<'_> {
         mut sharing: Sharing,
         place: &Place,
     ) -> Result<()> {
-        let among_gangs = place.gangs.filter(|_| !about.levels.blocks().is_empty());
-        let thread = place.threads.filter(|_| !about.levels.threads().is_empty());
-        let thread = thread.map(|team| unit(self.ir, team, ParDim::ThreadX)[0]);
-        std::mem::take(&mut sharing.accumulations)
-            .into_iter()
-            .for_each(|update| make_atomic(self.ir, update));
-        for (variable, private) in std::mem::take(&mut sharing.privates) {
+        let among_gangs = place.gangs_sharing(about.levels);
+        let thread = place.thread_sharing(self.ir, about.levels);
+        for update in sharing.accumulations {
+            make_atomic(self.ir, update);
+        }
+        for (variable, private) in sharing.privates {
             self.privatize(op, variable, private, among_gangs);
         }
-        for store in std::mem::take(&mut sharing.overwritten)
-            .into_iter()
-            .flat_map(|(_, stores)| stores)
-        {
+        for store in sharing.overwritten.into_iter().flat_map(|it| it.1) {
             self.leave_to_last_iteration(op, store);
         }
         let mut inside = Place {
@@ -468,12 +443,8 @@ impl Planner<'_> {
             is_in_parallel_loop: true,
             ..place.clone()
         };
-        inside.reductions.retain(|outer| {
-            sharing
-                .reductions
-                .iter()
-                .all(|own| own.variable != outer.variable)
-        });
+        let goes_on = |outer: &Reduction| !is_reduced(&sharing.reductions, outer.variable);
+        inside.reductions.retain(goes_on);
         if let Some(gangs) = among_gangs {
             for reduction in &mut sharing.reductions {
                 self.reduce_by_gang(gangs, op, reduction)?;
@@ -484,14 +455,7 @@ impl Planner<'_> {
             .into_iter()
             .partition(|it| is_scalar(self.ir, it.variable));
         if !arrays.is_empty() {
-            op = self.reduce_arrays(
-                op,
-                &arrays,
-                place,
-                among_gangs.is_some(),
-                thread,
-                &mut inside,
-            )?;
+            op = self.reduce_arrays(op, &arrays, about.levels, place, &mut inside)?;
         }
         if !scalars.is_empty() {
             let (reducing, copies) = self.nest.reduce_scalars(self.ir, op, &scalars, thread);
@@ -531,75 +495,68 @@ impl Planner<'_> {
         }
     }
 
-    /// Deals the iterations to a bounded number of strands, each with copies of the arrays. Gives
-    /// the loop over those.
+    /// Distributes the iterations cyclically over a bounded number of *partial reductions*, each
+    /// with its own copies of the arrays. Gives the loop over those.
     fn reduce_arrays(
         &mut self,
         op: Op,
         arrays: &[Reduction],
+        levels: Dims,
         place: &Place,
-        among_gangs: bool,
-        thread: Option<Value>,
         inside: &mut Place,
     ) -> Result<Op> {
+        let thread = place.thread_sharing(self.ir, levels);
         let is_outermost = place.free == Dims::all() && place.gangs.is_none();
-        let most = strands(self.ir, arrays, is_outermost);
+        let most = most_partials(self.ir, arrays, is_outermost);
         let (op, count) = linearize(self.ir, op);
         let mut b = Builder::before(self.ir, op);
-        let strands = b.binary_int(arith::MINSI, count, most);
-        let strands = b.binary_int(arith::MAXSI, strands, 1);
-        let outer = deal(self.ir, op, strands, None);
-        self.nest.loops.insert(
-            op,
-            Loop {
-                is_generated: true,
-                ..Loop::default()
-            },
-        );
+        let partials = b.binary_int(arith::MINSI, count, most);
+        let partials = b.binary_int(arith::MAXSI, partials, 1);
+        let outer = distribute_cyclically(self.ir, op, partials, None);
+        self.nest
+            .loops
+            .insert(op, Loop::generated(Mode::Sequential));
 
         // The threads of a team need one table between them.
-        let holder = place.threads.filter(|_| thread.is_some()).unwrap_or(outer);
+        let holder = thread.and(place.threads).unwrap_or(outer);
         for reduction in arrays {
             let variable = reduction.variable;
-            let is_static = self
+            let len = self
                 .ir
                 .ty(variable)
                 .as_memref()
-                .is_some_and(|ty| ty.static_len().is_some());
-            if !is_static && self.ir.is_defined_inside(variable, holder) {
-                return Err(self
-                    .ir
-                    .op_error(outer, "reduces a private array whose size is not static"));
+                .and_then(|it| it.static_len());
+            if len.is_none() && self.ir.is_defined_inside(variable, holder) {
+                let message = "reduces a private array whose size is not static";
+                return Err(self.ir.op_error(outer, message));
             }
             let mut b = Builder::before(self.ir, holder);
             let most = b.index(most);
             let rows = Rows::new(&mut b, reduction, most);
-            if among_gangs {
-                rows.clear(&mut Builder::before(self.ir, outer), strands, reduction);
+            if place.gangs_sharing(levels).is_some() {
+                rows.clear(&mut Builder::before(self.ir, outer), partials, reduction);
             }
             let [start, end] = within(self.ir, outer);
             let copy = self.nest.fresh_copy(self.ir, outer, reduction, start);
             let mut b = Builder::before(self.ir, outer);
-            let strand = scf::Parallel(outer).induction_variables(&b)[0];
+            let partial = scf::Parallel(outer).induction_variables(&b)[0];
             let after = b.after(outer);
-            rows.put(&mut b.at(end), strand, variable, &copy);
-            rows.fold(&mut b.at(after), strands, reduction, thread);
+            rows.put(&mut b.at(end), partial, variable, &copy);
+            rows.fold(&mut b.at(after), partials, reduction, thread);
             inside.reductions.push(copy);
         }
         Ok(outer)
     }
 }
 
-/// As many as keep the table of copies small, and its folding short.
-fn strands(ir: &Ir, arrays: &[Reduction], is_outermost: bool) -> i64 {
+/// There are as many partial reductions as keep the table of copies small, and its folding short.
+fn most_partials(ir: &Ir, arrays: &[Reduction], is_outermost: bool) -> i64 {
     let bytes = |reduction: &Reduction| {
         let ty = ir.ty(reduction.variable).as_memref()?;
         ty.static_len()?.checked_mul(element_bytes(ty))
     };
-    match arrays
-        .iter()
-        .try_fold(0i64, |all, reduction| all.checked_add(bytes(reduction)?))
-    {
+    let add = |all: i64, reduction| all.checked_add(bytes(reduction)?);
+    match arrays.iter().try_fold(0, add) {
         Some(..=1024) if is_outermost => 1024,
         Some(..=8192) | None if is_outermost => 256,
         _ => 32,

@@ -1,12 +1,16 @@
 //! Recipes: how a private copy of a variable is made, filled, combined and destroyed.
+//!
+//! Both dialects declare these steps as regions of a *recipe* op, which a clause then names. To
+//! take a step is to emit a copy of its region.
 
-use gangplank_frontend::dialects::{Dialect, acc, arith, memref, scf};
+use gangplank_frontend::dialects::{Dialect, memref, scf};
 use gangplank_frontend::ir::Effects;
 use gangplank_frontend::{
     Builder, Diagnostic, Ir, Loc, Mapping, NewOp, Op, Position, Region, Result, Traits, Type,
-    Value, ValueDef, Values,
+    Value, Values,
 };
 
+use super::operands::{answer_bounds_query, is_bounds_query};
 use crate::analysis::variables::is_scalar;
 use crate::transforms::combiner::Combiner;
 use crate::transforms::inline::splice_single_block;
@@ -32,21 +36,24 @@ pub(super) fn part(ir: &Ir, declaration: Op, index: usize) -> Option<Region> {
 }
 
 impl Recipe {
+    pub(super) fn of_known(combiner: Combiner) -> Self {
+        Self {
+            known: Some(combiner),
+            ..Self::default()
+        }
+    }
+
     pub(super) fn check(&self, ir: &Ir, variable: Value, loc: Loc) -> Result<()> {
         let ty = ir.ty(variable);
         let Some(wanted) = ty.as_memref() else {
-            return Err(Diagnostic::new(
-                loc,
-                format!("a value of type `{ty}` can't be made private or reduced"),
-            )
-            .with_help("keep the variable in a ranked memref"));
+            let message = format!("a value of type `{ty}` can't be made private or reduced");
+            let error = Diagnostic::new(loc, message);
+            return Err(error.with_help("keep the variable in a ranked memref"));
         };
         let fits = |taken: Type| match taken.as_memref() {
             Some(taken) => {
-                let agree =
-                    |(a, b): (&Option<i64>, &Option<i64>)| a.zip(*b).is_none_or(|(a, b)| a == b);
                 (taken.element, taken.rank()) == (wanted.element, wanted.rank())
-                    && taken.shape.iter().zip(&wanted.shape).all(agree)
+                    && may_agree(&taken.shape, &wanted.shape)
             }
             None => taken == wanted.element,
         };
@@ -58,24 +65,17 @@ impl Recipe {
         ] {
             let Some(region) = region else { continue };
             let taken = parameters(ir, region);
-            let given = if count == 1 && takes_storage(ir, region) {
-                2
-            } else {
-                count
-            };
-            let extra_is_used = taken
-                .iter()
-                .skip(given + self.bounds.len())
-                .any(|&extra| ir.is_used(extra));
+            let given = if takes_storage(ir, region) { 2 } else { count };
+            let mut extra = taken.iter().skip(given + self.bounds.len());
             if taken.len() < count
-                || extra_is_used
+                || extra.any(|&extra| ir.is_used(extra))
                 || !taken[..count].iter().all(|&taken| fits(ir.ty(taken)))
             {
-                return Err(Diagnostic::new(
-                    loc,
-                    format!("the recipe doesn't fit a variable of type `{ty}`"),
-                )
-                .with_note(ir.loc(ir.region_owner(region)), "the recipe is here"));
+                let message = format!("the recipe doesn't fit a variable of type `{ty}`");
+                let declaration = ir.loc(ir.region_owner(region));
+                return Err(
+                    Diagnostic::new(loc, message).with_note(declaration, "the recipe is here")
+                );
             }
         }
         let shifts = |init: &Region| {
@@ -83,11 +83,9 @@ impl Recipe {
             ops.any(|op| ir.kind(op) == memref::REINTERPRET_CAST)
         };
         if self.combine.is_some() && !self.bounds.is_empty() && self.init.iter().any(shifts) {
-            return Err(Diagnostic::new(
-                loc,
-                "the copy of a reduced section can't be a shifted view",
-            )
-            .with_help("have the recipe allocate the whole array"));
+            let error =
+                Diagnostic::new(loc, "the copy of a reduced section can't be a shifted view");
+            return Err(error.with_help("have the recipe allocate the whole array"));
         }
         Ok(())
     }
@@ -104,7 +102,7 @@ impl Recipe {
             }
             let made = self
                 .run(b, init, &arguments)
-                .filter(|&made| b.ty(made).is_memref());
+                .filter(|&made| b.ty(made).as_memref().is_some());
             return made
                 .or(arguments.get(1).copied())
                 .unwrap_or_else(|| alloca_like(b, original));
@@ -129,12 +127,10 @@ impl Recipe {
             (Some(Combiner::MaxNumF), _) => Some(Combiner::MaximumF.identity(b, ty)),
             (Some(known), _) => Some(known.identity(b, ty)),
             (None, init) => {
-                let mold = parameters(b, init?)[0];
-                let mold = if b.is_used(mold) {
-                    b.load(original, at)
-                } else {
-                    mold
-                };
+                let mut mold = parameters(b, init?)[0];
+                if b.is_used(mold) {
+                    mold = b.load(original, at);
+                }
                 self.run(b, init?, &[mold])
             }
         }
@@ -157,11 +153,13 @@ impl Recipe {
     /// Whether a filled copy holds just what the original does.
     pub(super) fn copies_plainly(&self, ir: &Ir) -> bool {
         let moves_data = |op: Op| match ir.kind(op) {
-            memref::STORE => ir
-                .defined_by(ir.operand(op, 0), memref::LOAD)
-                .is_some_and(|load| {
-                    ir.operand_group(load, "indices") == ir.operand_group(op, "indices")
-                }),
+            memref::STORE => {
+                let store = memref::Access(op);
+                let load = store
+                    .stored(ir)
+                    .and_then(|it| ir.defined_by(it, memref::LOAD));
+                load.is_some_and(|load| memref::Access(load).indices(ir) == store.indices(ir))
+            }
             kind => kind == memref::COPY,
         };
         let Some(copy) = self.copy.filter(|&copy| !is_by_value(ir, copy)) else {
@@ -170,7 +168,7 @@ impl Recipe {
         let declaration = ir.region_owner(copy);
         let writes = |op: Op| ir.own_effects(op).contains(Effects::WRITES);
         let is_odd = |op: Op| writes(op) && !moves_data(op) && !ir.has(op, Traits::TERMINATOR);
-        self.destroy.is_none() && ir.find(declaration, &mut { is_odd }).is_none()
+        self.destroy.is_none() && !ir.any_inside(declaration, is_odd)
     }
 
     /// Folds the variable `from` into the variable `into`.
@@ -212,12 +210,11 @@ impl Recipe {
 
     pub(super) fn destroy(&self, b: &mut Builder, original: Value, copy: Value) {
         if let Some(region) = self.destroy.filter(|&region| !is_by_value(b, region)) {
-            let arguments = if takes_storage(b, region) {
-                &[original, copy][..]
+            if takes_storage(b, region) {
+                self.run(b, region, &[original, copy]);
             } else {
-                &[copy]
-            };
-            self.run(b, region, arguments);
+                self.run(b, region, &[copy]);
+            }
         }
     }
 
@@ -231,11 +228,8 @@ impl Recipe {
             .zip(arguments)
             .map(|(&taken, given)| cast_like(b, given, taken))
             .collect();
-        let exit = b
-            .blocks(region)
-            .iter()
-            .map(|&block| b.terminator(block))
-            .find(|&op| b.successors(op).is_empty());
+        let mut ends = b.blocks(region).iter().map(|&block| b.terminator(block));
+        let exit = ends.find(|&op| b.successors(op).is_empty());
         let types = exit.map_or(Vec::new(), |exit| b.types(b.operands(exit)));
         let holder = b.insert(NewOp::new(scf::EXECUTE_REGION).results(&types).regions(1));
         let copied = b.region(holder, 0);
@@ -256,35 +250,30 @@ impl Recipe {
                 memref::ALLOC => b.set_kind(op, memref::ALLOCA),
                 memref::DEALLOC => b.erase(op),
                 // As a load and a store, it lets the scalar become a value.
-                memref::COPY if is_scalar(b, b.operand(op, 1)) => {
-                    let from = b.operand(op, 0);
-                    let to = b.operand(op, 1);
+                memref::COPY
+                    if let &[from, to] = b.operands(op)
+                        && is_scalar(b, to) =>
+                {
                     assign(&mut Builder::before(b, op), from, to);
                     b.erase(op);
                 }
-                _ => read_bounds(b, op),
+                // An `acc.bounds` exists only on the host.
+                kind if is_bounds_query(kind) => _ = answer_bounds_query(b, op),
+                _ => {}
             }
         }
-        let is_plain = b.blocks(copied).len() == 1;
-        let yielded = if is_plain {
-            b.operands(b.terminator(entry)).first().copied()
-        } else {
-            b.results(holder).next()
-        };
-        let allocas: Vec<Op> = b
-            .ops(entry)
-            .filter(|&op| !is_plain && is_static_alloca(b, op))
-            .collect();
-        allocas
-            .into_iter()
-            .for_each(|alloca| b.place(alloca, Position::Before(holder)));
+        let mut yielded = b.yielded(entry).first().copied();
+        if b.blocks(copied).len() > 1 {
+            yielded = b.results(holder).next();
+            for op in b.ops(entry).collect::<Vec<_>>() {
+                if b.kind(op) == memref::ALLOCA && b.operands(op).is_empty() {
+                    b.place(op, Position::Before(holder));
+                }
+            }
+        }
         splice_single_block(b, holder);
         yielded
     }
-}
-
-fn is_static_alloca(ir: &Ir, op: Op) -> bool {
-    ir.kind(op) == memref::ALLOCA && ir.operands(op).is_empty()
 }
 
 /// Makes `region` fit for an `scf.execute_region`.
@@ -294,40 +283,6 @@ pub(super) fn yield_at_exits(ir: &mut Ir, region: Region) {
         if ir.successors(exit).is_empty() && ir.kind(exit).dialect() != Dialect::Ub {
             ir.set_kind(exit, scf::YIELD);
         }
-    }
-}
-
-/// Answers a question about an `acc.bounds`, which exists only on the host.
-fn read_bounds(ir: &mut Ir, op: Op) {
-    if !matches!(
-        ir.kind(op),
-        acc::GET_LOWERBOUND | acc::GET_UPPERBOUND | acc::GET_EXTENT | acc::GET_STRIDE
-    ) {
-        return;
-    }
-    let ValueDef::Result(bounds, _) = ir.def(ir.operand(op, 0)) else {
-        return;
-    };
-    if ir.kind(bounds) != acc::BOUNDS {
-        return;
-    }
-    let b = &mut Builder::before(ir, op);
-    let [lower, upper, extent, stride] =
-        ["lowerbound", "upperbound", "extent", "stride"].map(|field| {
-            let given = b.operand_group(bounds, field).first().copied();
-            given.map(|value| b.cast(arith::INDEX_CAST, value, Type::INDEX))
-        });
-    let lower = lower.unwrap_or_else(|| b.index(0));
-    let one = b.index(1);
-    let before = b.sub(lower, one);
-    let answer = match b.kind(op) {
-        acc::GET_LOWERBOUND => Some(lower),
-        acc::GET_STRIDE => stride.or(Some(one)),
-        acc::GET_UPPERBOUND => upper.or_else(|| Some(b.add(before, extent?))),
-        _ => extent.or_else(|| Some(b.sub(upper?, before))),
-    };
-    if let Some(answer) = answer {
-        ir.replace(op, &[answer]);
     }
 }
 
@@ -350,31 +305,24 @@ fn takes_storage(ir: &Ir, region: Region) -> bool {
 /// `value` with the shape of `like`. Layouts may stay different, which loads, stores and copies
 /// don't mind.
 pub(super) fn cast_like(b: &mut Builder, value: Value, like: Value) -> Value {
-    let from = b.ty(value);
-    let to = b.ty(like);
-    let can_hold =
-        |(from, to): (Option<i64>, Option<i64>)| from.zip(to).is_none_or(|(from, to)| from == to);
-    let castable = from
-        .as_memref()
-        .zip(to.as_memref())
-        .is_some_and(|(from, to)| {
-            let layouts = from.strided().zip(to.strided());
-            from.rank() > 0
-                && from.space == to.space
-                && layouts.is_some_and(|(a, b)| {
-                    a.strides
-                        .into_iter()
-                        .zip(b.strides)
-                        .chain([(a.offset, b.offset)])
-                        .all(can_hold)
-                })
-                && (to.layout.is_some() || from.layout.is_none())
-        });
-    if castable {
-        b.cast(memref::CAST, value, to)
-    } else {
-        value
+    let ty = b.ty(like);
+    if let (Some(from), Some(to)) = (b.ty(value).as_memref(), ty.as_memref())
+        && let (Some(old), Some(new)) = (from.strided(), to.strided())
+        && from.rank() > 0
+        && from.space == to.space
+        && may_agree(&old.strides, &new.strides)
+        && may_agree(&[old.offset], &[new.offset])
+        && (to.layout.is_some() || from.layout.is_none())
+    {
+        return b.cast(memref::CAST, value, ty);
     }
+    value
+}
+
+/// Whether two lists of sizes or strides are equal wherever both are static.
+fn may_agree(a: &[Option<i64>], b: &[Option<i64>]) -> bool {
+    let mut known = a.iter().zip(b).filter_map(|(&a, &b)| a.zip(b));
+    known.all(|(a, b)| a == b)
 }
 
 /// A new scalar variable that holds `value`.
@@ -394,59 +342,40 @@ pub(super) fn assign(b: &mut Builder, from: Value, to: Value) {
     }
 }
 
-pub(super) fn sizes(b: &mut Builder, variable: Value) -> Values {
-    let shape = b.ty(variable).shape().unwrap_or_default();
-    let size = |(dimension, size): (i64, Option<i64>)| match size {
-        Some(size) => b.index(size),
-        None => {
-            let dimension = b.index(dimension);
-            b.op(memref::DIM, &[variable, dimension], Type::INDEX)
-        }
-    };
-    (0..).zip(shape).map(size).collect()
-}
-
 /// The row-major type with the shape of `variable`, and the sizes that it leaves open.
 pub(super) fn dense_like(b: &mut Builder, variable: Value) -> (Type, Values) {
-    let shape = b.ty(variable).shape().unwrap_or_default();
-    let element = b.ty(variable).element();
-    let dynamic = sizes(b, variable)
-        .into_iter()
-        .zip(&shape)
-        .filter(|(_, size)| size.is_none())
-        .map(|(size, _)| size);
-    (Type::memref(&shape, element, None), dynamic.collect())
+    let ty = b.ty(variable).as_memref().expect("it is ranked");
+    let sizes = b.sizes(variable).into_iter().zip(&ty.shape);
+    let dynamic = sizes.filter(|(_, known)| known.is_none()).map(|it| it.0);
+    (Type::memref(&ty.shape, ty.element, None), dynamic.collect())
 }
 
 pub(super) fn alloca_like(b: &mut Builder, variable: Value) -> Value {
     let (ty, dynamic) = dense_like(b, variable);
-    b.value(
-        NewOp::new(memref::ALLOCA)
-            .groups(&[("dynamicSizes", &dynamic)])
-            .result(ty),
-    )
+    dynamic_alloca(b, ty, &dynamic)
 }
 
-fn for_each_element(
-    b: &mut Builder,
-    variable: Value,
-    body: &mut dyn FnMut(&mut Builder, &[Value]),
-) {
-    fn nest(
-        b: &mut Builder,
-        sizes: &[Value],
-        at: &[Value],
-        body: &mut dyn FnMut(&mut Builder, &[Value]),
-    ) {
-        let Some(&size) = sizes.get(at.len()) else {
-            return body(b, at);
-        };
-        let bounds = [b.index(0), size, b.index(1)];
-        b.for_loop(bounds, &[], |b, index, _| {
-            nest(b, sizes, &[at, &[index]].concat(), body);
-            Values::new()
-        });
-    }
-    let sizes = sizes(b, variable);
-    nest(b, &sizes, &[], body);
+pub(super) fn dynamic_alloca(b: &mut Builder, ty: Type, sizes: &[Value]) -> Value {
+    let new = NewOp::new(memref::ALLOCA).groups(&[("dynamicSizes", sizes)]);
+    b.value(new.result(ty))
+}
+
+/// Builds the code for one element, given its subscripts.
+type ElementBody<'a> = &'a mut dyn FnMut(&mut Builder, &[Value]);
+
+fn for_each_element(b: &mut Builder, variable: Value, body: ElementBody) {
+    let sizes = b.sizes(variable);
+    loop_over(b, &sizes, &[], body);
+}
+
+/// Builds a loop for each of `sizes` that has no subscript in `at` yet.
+fn loop_over(b: &mut Builder, sizes: &[Value], at: &[Value], body: ElementBody) {
+    let Some(&size) = sizes.get(at.len()) else {
+        return body(b, at);
+    };
+    let bounds = [b.index(0), size, b.index(1)];
+    b.for_loop(bounds, &[], |b, index, _| {
+        loop_over(b, sizes, &[at, &[index]].concat(), body);
+        Values::new()
+    });
 }

@@ -4,19 +4,19 @@
 //! and the copies of a team's units, can't be values: they are left in the [rows](Rows) of a table,
 //! which is then folded pairwise.
 
-use gangplank_frontend::dialects::{acc, arith, gpu, memref, scf};
+use gangplank_frontend::dialects::{acc, gpu, memref, scf};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::layout::element_bytes;
 use gangplank_frontend::{Builder, Ir, NewOp, Op, Position, Type, Value, Values};
 
 use super::loops::empty_loop;
-use super::nest::{Nest, Reduction, around, uses_of_variable, within};
-use super::recipe::{Recipe, assign, dense_like, sizes};
+use super::nest::{DirectiveNest, Reduction, around, uses_of_variable, within};
+use super::recipe::{Recipe, assign, dense_like, dynamic_alloca};
 use crate::analysis::dims::Dims;
 use crate::transforms::combiner::Combiner;
 use crate::transforms::mem2reg;
 
-impl Nest {
+impl DirectiveNest {
     /// Gives the code inside `owner` a fresh copy of the variable, made at `start`. Returns the
     /// reduction into that.
     pub(super) fn fresh_copy(
@@ -29,15 +29,12 @@ impl Nest {
         let uses = uses_of_variable(ir, reduction.variable, owner);
         let loc = ir.loc(owner);
         let mut b = Builder::new(ir, start, loc);
-        let copy = reduction.recipe.create(&mut b, reduction.variable);
-        self.redirect(&mut b, owner, &uses, reduction.variable, copy);
-        Reduction {
-            variable: copy,
-            recipe: reduction.recipe.clone(),
-        }
+        let copy = reduction.with_new_copy(&mut b);
+        self.redirect(&mut b, owner, &uses, reduction.variable, copy.variable);
+        copy
     }
 
-    /// For code that runs in order: one copy serves all of `op`.
+    /// Gives all of `op`, which runs in order, one copy. Returns the reduction into that.
     pub(super) fn reduce_in_order(
         &mut self,
         ir: &mut Ir,
@@ -48,12 +45,9 @@ impl Nest {
         let inner = self.fresh_copy(ir, op, reduction, start);
         let mut b = Builder::before(ir, op);
         b.position = end;
-        reduction
-            .recipe
-            .combine(&mut b, reduction.variable, inner.variable);
-        reduction
-            .recipe
-            .destroy(&mut b, reduction.variable, inner.variable);
+        let Reduction { variable, recipe } = reduction;
+        recipe.combine(&mut b, *variable, inner.variable);
+        recipe.destroy(&mut b, *variable, inner.variable);
         inner
     }
 
@@ -89,22 +83,18 @@ impl Nest {
             .map(|copy| b.load(copy.variable, &[]))
             .collect();
         let old_exit = b.terminator(b.body(op));
-        let exit = b.insert(
-            NewOp::new(scf::REDUCE)
-                .operands(&contributions)
-                .regions(types.len()),
-        );
+        let new = NewOp::new(scf::REDUCE).operands(&contributions);
+        let exit = b.insert(new.regions(types.len()));
         b.erase(old_exit);
         for (at, copy) in inner.iter().enumerate() {
             let (block, pair) = b.open_region(exit, at, &[types[at]; 2]);
-            let both = copy
-                .recipe
-                .combine_values(&mut b.at_end(block), pair[0], pair[1]);
-            b.at_end(block).statement(scf::REDUCE_RETURN, &[both]);
+            let b = &mut b.at_end(block);
+            let both = copy.recipe.combine_values(b, pair[0], pair[1]);
+            b.statement(scf::REDUCE_RETURN, &[both]);
         }
         mem2reg::run_on(&mut b, exit);
-        for (at, copy) in inner.iter().enumerate() {
-            if Combiner::of_block(&b, b.blocks(b.region(exit, at))[0]) == Some(Combiner::AddF) {
+        for (copy, combiner) in inner.iter().zip(scf::Parallel(op).combiners(&b)) {
+            if Combiner::of_block(&b, combiner) == Some(Combiner::AddF) {
                 start_from_negative_zero(&mut b, copy.variable);
             }
         }
@@ -124,20 +114,20 @@ impl Nest {
 /// Adding to `0.0` is an operation that each iteration would pay for, while adding to `-0.0` folds
 /// away.
 fn start_from_negative_zero(ir: &mut Ir, copy: Value) {
-    let later = std::iter::successors(ir.defining_op(copy), |&op| ir.next_op(op));
-    let Some(first) = later.skip(1).find(|&op| ir.operands(op).contains(&copy)) else {
-        return;
-    };
-    let is_zero = |value| ir.constant(value).and_then(|constant| constant.as_float()) == Some(0.0);
-    if ir.kind(first) == memref::STORE && is_zero(ir.operand(first, 0)) {
-        let ty = ir.ty(copy).element();
-        let zero = Combiner::AddF.identity(&mut Builder::before(ir, first), ty);
-        ir.set_operand(first, 0, zero);
+    let made = ir.defining_op(copy);
+    let first = made.and_then(|op| ir.ops_after(op).find(|&op| ir.operands(op).contains(&copy)));
+    if let Some(store) = first
+        && let (memref::STORE, &[value, _]) = (ir.kind(store), ir.operands(store))
+        && ir.constant(value).and_then(|it| it.as_float()) == Some(0.0)
+    {
+        let ty = ir.ty(value);
+        let zero = Combiner::AddF.identity(&mut Builder::before(ir, store), ty);
+        ir.set_operands(store, &[zero, copy]);
     }
 }
 
 /// Has the first of several threads run `work` while the others wait.
-pub(super) fn once(b: &mut Builder, thread: Option<Value>, work: impl FnOnce(&mut Builder)) {
+fn once(b: &mut Builder, thread: Option<Value>, work: impl FnOnce(&mut Builder)) {
     let Some(thread) = thread else { return work(b) };
     let is_first = b.cmpi_int(IntPredicate::Eq, thread, 0);
     b.when(is_first, work);
@@ -154,24 +144,19 @@ pub(super) struct Rows {
 
 impl Rows {
     pub(super) fn new(b: &mut Builder, reduction: &Reduction, count: Value) -> Self {
-        let Reduction {
-            variable,
-            ref recipe,
-        } = *reduction;
+        let mut variable = reduction.variable;
         // The copy of a section may be smaller than its variable.
-        let variable = if recipe.bounds.is_empty() {
-            variable
-        } else {
-            recipe.create(b, variable)
-        };
+        if !reduction.recipe.bounds.is_empty() {
+            variable = reduction.recipe.create(b, variable);
+        }
         let (ty, dynamic_sizes) = dense_like(b, variable);
         let element = b.index(ty.as_memref().map_or(1, element_bytes));
-        let sizes = sizes(b, variable);
+        let sizes = b.sizes(variable);
         let row_bytes = b.product([element].into_iter().chain(sizes));
         let all = b.mul(count, row_bytes);
-        let table = NewOp::new(memref::ALLOCA).groups(&[("dynamicSizes", &[all])]);
+
         Self {
-            bytes: b.value(table.result(Type::memref(&[None], Type::I8, None))),
+            bytes: dynamic_alloca(b, Type::memref(&[None], Type::I8, None), &[all]),
             row_bytes,
             ty,
             dynamic_sizes,
@@ -180,12 +165,8 @@ impl Rows {
 
     fn row(&self, b: &mut Builder, number: Value) -> Value {
         let shift = b.mul(number, self.row_bytes);
-        b.value(
-            NewOp::new(memref::VIEW)
-                .operands(&[self.bytes, shift])
-                .operands(&self.dynamic_sizes)
-                .result(self.ty),
-        )
+        let view = NewOp::new(memref::VIEW).operands(&[self.bytes, shift]);
+        b.value(view.operands(&self.dynamic_sizes).result(self.ty))
     }
 
     /// Hands in a unit's finished `copy`.
@@ -199,16 +180,8 @@ impl Rows {
     pub(super) fn clear(&self, b: &mut Builder, count: Value, reduction: &Reduction) {
         let bounds = [b.index(0), count, b.index(1)];
         on_threads(b, bounds, |b, number| {
-            let variable = reduction.recipe.create(b, reduction.variable);
-            self.put(
-                b,
-                number,
-                reduction.variable,
-                &Reduction {
-                    variable,
-                    ..reduction.clone()
-                },
-            );
+            let neutral = reduction.with_new_copy(b);
+            self.put(b, number, reduction.variable, &neutral);
         });
     }
 
@@ -222,16 +195,15 @@ impl Rows {
     ) {
         let zero = b.index(0);
         let one = b.index(1);
-        b.do_while(&[one], |b, distance| {
-            let (distance, twice) = (distance[0], b.add(distance[0], distance[0]));
+        b.do_while(&[one], |b, carried| {
+            let distance = carried[0];
+            let twice = b.add(distance, distance);
             let bounds = [zero, b.sub(count, distance), twice];
             on_threads(b, bounds, |b, number| {
                 self.combine_pair(b, &reduction.recipe, number, distance)
             });
-            (
-                b.cmpi(IntPredicate::Slt, twice, count),
-                Values::from_elem(twice, 1),
-            )
+            let goes_on = b.cmpi(IntPredicate::Slt, twice, count);
+            (goes_on, Values::from_elem(twice, 1))
         });
         once(b, thread, |b| {
             let first = self.row(b, zero);
@@ -240,7 +212,7 @@ impl Rows {
     }
 
     fn combine_pair(&self, b: &mut Builder, recipe: &Recipe, number: Value, distance: Value) {
-        let partner = b.binary(arith::ADDI, number, distance);
+        let partner = b.add(number, distance);
         let into = self.row(b, number);
         let from = self.row(b, partner);
         recipe.combine(b, into, from);
@@ -250,7 +222,7 @@ impl Rows {
 fn on_threads(b: &mut Builder, bounds: [Value; 3], body: impl FnOnce(&mut Builder, Value)) {
     let scf::Parallel(op) = empty_loop(b, &[bounds]);
     b.set_attr(op, acc::PAR_DIMS, Dims::THREAD_X.attr());
-    let counter = b.arguments(b.body(op))[0];
+    let variable = scf::Parallel(op).induction_variables(b)[0];
     let [_, end] = within(b, op);
-    body(&mut b.at(end), counter);
+    body(&mut b.at(end), variable);
 }

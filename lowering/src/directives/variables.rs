@@ -1,4 +1,10 @@
-//! What a loop does with the variables that it finds outside itself.
+//! How a loop can write a variable from outside itself, although no clause says so.
+//!
+//! *Privatization* gives each iteration a copy. That is right if no value passes from one iteration
+//! to the next, which a *liveness* analysis of the scalar shows. *Reduction recognition* finds the
+//! scalars that are only ever updated, as by `s = s + x`, so that the order doesn't matter.
+
+use std::iter::once;
 
 use gangplank_frontend::dialects::{arith, gangplank, memref, scf};
 use gangplank_frontend::enums::IntPredicate;
@@ -6,12 +12,12 @@ use gangplank_frontend::ir::Effects;
 use gangplank_frontend::op_def::AccessKind;
 use gangplank_frontend::{Block, Ir, Op, Traits, Value};
 
-use super::nest::{Nest, Reduction};
+use super::nest::{DirectiveNest, Reduction};
 use super::recipe::Recipe;
-use crate::analysis::variables::{is_plain, is_scalar, users_by_one_name};
+use crate::analysis::variables::{is_plain, is_pure, is_scalar, users_by_one_name};
 use crate::transforms::combiner::{Combiner, extremes};
 
-/// Of two expressions that are compared.
+/// How many ops deep two expressions are compared.
 const MAX_DEPTH: u32 = 12;
 
 /// What lets the iterations of a loop write a variable side by side.
@@ -49,7 +55,12 @@ pub(super) fn is_firstprivate(ir: &Ir, variable: Value) -> bool {
 }
 
 /// How the loop `op` can write `variable` in parallel, although no clause of its own says so.
-pub(super) fn treatment(ir: &Ir, nest: &Nest, op: Op, variable: Value) -> Option<Treatment> {
+pub(super) fn treatment(
+    ir: &Ir,
+    nest: &DirectiveNest,
+    op: Op,
+    variable: Value,
+) -> Option<Treatment> {
     let users = users_by_one_name(ir, nest.scope, op, variable)?;
     if let Some(reduction) = reduced_inside(ir, nest, op, variable, &users) {
         return Some(Treatment::Reduce(reduction.recipe.clone()));
@@ -66,10 +77,7 @@ pub(super) fn treatment(ir: &Ir, nest: &Nest, op: Op, variable: Value) -> Option
     }
     let live_in = first_access(ir, ir.ops(ir.body(op)), variable) == Some(AccessKind::Read);
     if live_in && let Some(known) = unstated_reduction(ir, variable, &users) {
-        return Some(Treatment::Reduce(Recipe {
-            known: Some(known),
-            ..Recipe::default()
-        }));
+        return Some(Treatment::Reduce(Recipe::of_known(known)));
     }
     let ends_with_construct = is_allocated || is_firstprivate(ir, variable);
     let live_out = if ends_with_construct && !is_read_after(ir, nest.scope, op, variable) {
@@ -85,7 +93,7 @@ pub(super) fn treatment(ir: &Ir, nest: &Nest, op: Op, variable: Value) -> Option
 /// The clause, if all of `users` are in inner loops or teams that reduce `variable` in one way.
 fn reduced_inside<'a>(
     ir: &Ir,
-    nest: &'a Nest,
+    nest: &'a DirectiveNest,
     op: Op,
     variable: Value,
     users: &[Op],
@@ -112,11 +120,10 @@ fn first_access(ir: &Ir, mut ops: impl Iterator<Item = Op>, variable: Value) -> 
 
 fn access_by(ir: &Ir, op: Op, variable: Value) -> Option<AccessKind> {
     if ir.operands(op).contains(&variable) {
-        return Some(if ir.kind(op) == memref::STORE {
-            AccessKind::Write
-        } else {
-            AccessKind::Read
-        });
+        return match ir.kind(op) {
+            memref::STORE => Some(AccessKind::Write),
+            _ => Some(AccessKind::Read),
+        };
     }
     let blocks = ir.regions(op).flat_map(|region| ir.blocks(region));
     let inner: Vec<_> = blocks
@@ -135,7 +142,7 @@ fn always_stores(ir: &Ir, block: Block, variable: Value) -> bool {
             .is_some_and(|block| always_stores(ir, block, variable))
     };
     ir.ops(block).any(|op| match ir.kind(op) {
-        memref::STORE => ir.operand(op, 1) == variable,
+        memref::STORE => memref::Access(op).memref(ir) == variable,
         scf::IF => ir.regions(op).all(in_branch),
         _ => false,
     })
@@ -146,17 +153,13 @@ fn is_read_after(ir: &Ir, scope: Op, op: Op, variable: Value) -> bool {
     if ir.users(variable).any(|user| ir.has(user, Traits::VIEW)) {
         return true;
     }
-    for inner in ir
-        .self_and_ancestors(op)
-        .take_while(|&inner| inner != scope)
-    {
+    for inner in ir.self_and_ancestors(op).take_while(|&it| it != scope) {
         let repeats =
             inner != op && ir.has(inner, Traits::LOOP) && ir.kind(inner) != gangplank::REPLICATE;
         if repeats && access_by(ir, inner, variable) == Some(AccessKind::Read) {
             return true;
         }
-        let later = std::iter::successors(ir.next_op(inner), |&op| ir.next_op(op));
-        match first_access(ir, later, variable) {
+        match first_access(ir, ir.ops_after(inner), variable) {
             Some(access) => return access == AccessKind::Read,
             None if ir.parent_block(inner) == ir.defining_block(variable) => return false,
             None => {}
@@ -167,83 +170,71 @@ fn is_read_after(ir: &Ir, scope: Op, op: Op, variable: Value) -> bool {
 
 /// The operation, if every load of the scalar only goes into one kind of update of it.
 fn unstated_reduction(ir: &Ir, variable: Value, users: &[Op]) -> Option<Combiner> {
-    let loads: Vec<Op> = users
-        .iter()
-        .copied()
-        .filter(|&user| ir.kind(user) == memref::LOAD)
-        .collect();
-    let updates: Vec<Combiner> = loads
-        .iter()
-        .map(|&load| update_from(ir, load, variable))
-        .collect::<Option<_>>()?;
-    (2 * loads.len() == users.len() && updates.iter().all(|&update| update == updates[0]))
-        .then(|| updates[0])
+    let loads = users.iter().filter(|&&user| ir.kind(user) == memref::LOAD);
+    let updates = loads.map(|&load| update_from(ir, load, variable));
+    let updates: Vec<Combiner> = updates.collect::<Option<_>>()?;
+    let are_alike = updates.iter().all(|&update| update == updates[0]);
+    (are_alike && 2 * updates.len() == users.len()).then(|| updates[0])
 }
 
 /// How the value of `load` is combined with others on its way to the next access, which must store
 /// the outcome.
 pub(super) fn update_from(ir: &Ir, load: Op, variable: Value) -> Option<Combiner> {
     let touches = |op: Op| ir.operands(op).contains(&variable);
-    let mut later = std::iter::successors(ir.next_op(load), |&op| ir.next_op(op));
-    let next = later.find(|&op| touches(op) || ir.find(op, &mut { touches }).is_some())?;
-    if ir.kind(next) == scf::IF {
-        return conditional_extreme(ir, ir.result(load), next, variable);
-    }
-    (ir.kind(next) == memref::STORE).then_some(())?;
+    let mut later = ir.ops_after(load);
+    let next = later.find(|&op| touches(op) || ir.any_inside(op, touches))?;
     let mut value = ir.result(load);
-    let mut found = None;
+    let stored = match ir.kind(next) {
+        scf::IF => return conditional_extreme(ir, value, next, variable),
+        memref::STORE => memref::Access(next).stored(ir)?,
+        _ => return None,
+    };
     let mut last = next;
     // Fortran keeps a truth value in an integer.
-    let truth = as_truth(ir, value).zip(ir.defined_by(ir.operand(next, 0), arith::EXTUI));
-    if let Some((truth, widening)) =
-        truth.filter(|&(_, widening)| ir.users(ir.result(widening)).eq([next]))
+    if let Some(truth) = as_truth(ir, value)
+        && let Some(widening) = ir.defined_by(stored, arith::EXTUI)
+        && ir.users(stored).eq([next])
     {
-        (value, last) = (truth, widening);
+        value = truth;
+        last = widening;
     }
+    let mut found = None;
     while !ir.users(value).eq([last]) {
         let (result, combiner) = step(ir, value)?;
-        (found.get_or_insert(combiner) == &combiner).then_some(())?;
+        if *found.get_or_insert(combiner) != combiner {
+            return None;
+        }
         value = result;
     }
-    // A value that is stored back as it is has had a zero added, which has been folded away.
-    let addition = if ir.ty(value).is_float() {
-        Combiner::AddF
-    } else {
-        Combiner::AddI
-    };
-    found
-        .or(Some(addition))
-        .filter(|&found| last == next || matches!(found, Combiner::And | Combiner::Or))
+    match found {
+        Some(Combiner::And | Combiner::Or) => found,
+        _ if last != next => None,
+        Some(_) => found,
+        // A value that is stored back as it is has had a zero added, which has been folded away.
+        None if ir.ty(value).is_float() => Some(Combiner::AddF),
+        None => Some(Combiner::AddI),
+    }
 }
 
 /// The outcome of `value != 0`, if that is all that is asked of it.
 fn as_truth(ir: &Ir, value: Value) -> Option<Value> {
-    let mut users = ir.users(value);
-    let test = users
-        .next()
-        .filter(|&op| ir.kind(op) == arith::CMPI && users.next().is_none())?;
-    let is_nonzero = ir.get(test, "predicate") == Some(IntPredicate::Ne)
-        && ir.constant_int(ir.operand(test, 1)) == Some(0);
-    is_nonzero.then(|| ir.result(test))
+    let test = ir.users(value).next()?;
+    let is_nonzero = ir.kind(test) == arith::CMPI
+        && ir.get(test, "predicate") == Some(IntPredicate::Ne)
+        && matches!(ir.operands(test), &[_, rhs] if ir.constant_int(rhs) == Some(0));
+    (is_nonzero && ir.users(value).eq([test])).then(|| ir.result(test))
 }
 
 /// The one thing that is made of `value`, by combining it with another.
 fn step(ir: &Ir, value: Value) -> Option<(Value, Combiner)> {
     let users: Vec<Op> = ir.users(value).collect();
+    let decides = |comparison, select| {
+        let users = ir.results(comparison).flat_map(|result| ir.users(result));
+        ir.kind(select) == arith::SELECT && users.eq([select])
+    };
     let op = match users[..] {
         [only] if ir.kind(only) != arith::SELECT => only,
-        [a, b] => {
-            let (select, comparison) = if ir.kind(a) == arith::SELECT {
-                (a, b)
-            } else {
-                (b, a)
-            };
-            let decides_only_that = ir
-                .results(comparison)
-                .flat_map(|result| ir.users(result))
-                .eq([select]);
-            Some(select).filter(|&select| ir.kind(select) == arith::SELECT && decides_only_that)?
-        }
+        [comparison, select] | [select, comparison] if decides(comparison, select) => select,
         _ => return None,
     };
     let &[.., lhs, rhs] = ir.operands(op) else {
@@ -260,7 +251,7 @@ fn step(ir: &Ir, value: Value) -> Option<(Value, Combiner)> {
 
 /// Recognizes `if (x > m) m = x` and its kin, where `old` is the value of `m`.
 fn conditional_extreme(ir: &Ir, old: Value, branch: Op, variable: Value) -> Option<Combiner> {
-    let condition = ir.operand(branch, 0);
+    let condition = scf::If(branch).condition(ir);
     let store = ir.previous_op(ir.terminator(ir.body(branch)))?;
     let comparison = ir.defining_op(condition)?;
     let [if_new_is_left, if_new_is_right] = extremes(ir, comparison)?;
@@ -269,46 +260,50 @@ fn conditional_extreme(ir: &Ir, old: Value, branch: Op, variable: Value) -> Opti
             || is_computation(ir, op) && !ir.operands(op).contains(&variable)
     };
     let is_bare = ir.kind(store) == memref::STORE
-        && ir.operand(store, 1) == variable
+        && memref::Access(store).memref(ir) == variable
         && ir.results(branch).len() == 0
         && ir
             .children(branch)
             .all(|op| op == store || only_computes(op))
         && ir.users(old).eq([comparison])
         && ir.users(condition).eq([branch]);
-    let is_left = ir.operand(comparison, 1) == old;
-    let compared = ir.operand(comparison, usize::from(!is_left));
-    let stores_it = is_bare && is_recomputed(ir, compared, ir.operand(store, 0), branch, MAX_DEPTH);
-    stores_it.then_some(if is_left {
-        if_new_is_left
-    } else {
-        if_new_is_right
-    })
+    let (new, combiner) = match *ir.operands(comparison) {
+        [left, right] if right == old => (left, if_new_is_left),
+        [_, right] => (right, if_new_is_right),
+        _ => return None,
+    };
+    (is_bare && are_equal(ir, new, memref::Access(store).stored(ir)?)).then_some(combiner)
 }
 
 fn is_computation(ir: &Ir, op: Op) -> bool {
     ir.regions(op).len() == 0 && (Effects::READS | Effects::UNSPECULATABLE).contains(ir.effects(op))
 }
 
-/// Whether `again`, inside `branch`, is what `first` was before it, as in `if (a(i) > m) m = a(i)`.
-fn is_recomputed(ir: &Ir, first: Value, again: Value, branch: Op, depth: u32) -> bool {
-    let Some((a, b)) = ir
-        .defining_op(first)
-        .zip(ir.defining_op(again))
-        .filter(|_| first != again && depth > 0)
-    else {
-        return first == again;
+/// Whether two values are one computation written twice, with nothing stored between its loads.
+/// Front ends emit `a(i)` twice for `if (a(i) > m) m = a(i)`.
+pub(super) fn are_equal(ir: &Ir, a: Value, b: Value) -> bool {
+    are_equal_within(ir, a, b, MAX_DEPTH)
+}
+
+fn are_equal_within(ir: &Ir, a: Value, b: Value, depth: u32) -> bool {
+    if a == b || depth == 0 {
+        return a == b;
+    }
+    let (Some(one), Some(other)) = (ir.defining_op(a), ir.defining_op(b)) else {
+        return false;
     };
-    let mut later = std::iter::successors(Some(a), |&op| ir.next_op(op));
-    let is_current = !ir.effects(a).contains(Effects::READS)
-        || later.find(|&op| op == branch || ir.effects(op).contains(Effects::WRITES))
-            == Some(branch)
-            && ir.is_inside(b, branch);
-    let mut operands = ir.operands(a).iter().zip(ir.operands(b));
-    (ir.kind(a), ir.attrs(a), ir.ty(first), ir.operands(a).len())
-        == (ir.kind(b), ir.attrs(b), ir.ty(again), ir.operands(b).len())
-        && is_computation(ir, a)
-        && ir.results(a).len() == 1
-        && is_current
-        && operands.all(|(&first, &again)| is_recomputed(ir, first, again, branch, depth - 1))
+    let mut operands = ir.operands(one).iter().zip(ir.operands(other));
+    (ir.kind(one), ir.attrs(one), ir.ty(a)) == (ir.kind(other), ir.attrs(other), ir.ty(b))
+        && ir.operands(one).len() == ir.operands(other).len()
+        && is_computation(ir, one)
+        && ir.results(one).len() == 1
+        && (is_pure(ir, one) || reaches(ir, one, other) || reaches(ir, other, one))
+        && operands.all(|(&a, &b)| are_equal_within(ir, a, b, depth - 1))
+}
+
+/// Whether `from` runs before `to`, with no write between them.
+fn reaches(ir: &Ir, from: Op, to: Op) -> bool {
+    let branches = ir.ancestors(to).take_while(|&op| ir.kind(op) == scf::IF);
+    let mut earlier = once(to).chain(branches).flat_map(|op| ir.ops_before(op));
+    earlier.find(|&op| op == from || ir.effects(op).contains(Effects::WRITES)) == Some(from)
 }

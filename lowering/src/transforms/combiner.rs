@@ -3,13 +3,13 @@
 
 use gangplank_frontend::attr::{sign_extend, truncate};
 use gangplank_frontend::dialects::arith;
-use gangplank_frontend::enums::{AllReduceOperation, FloatPredicate, IntPredicate};
+use gangplank_frontend::enums::{AllReduceOperation, AtomicRmwKind, FloatPredicate, IntPredicate};
 use gangplank_frontend::{
     Attr, Block, Builder, Ir, NewOp, Op, OpKind, Position, Traits, Type, Value, layout,
 };
 
 macro_rules! combiners {
-    ($($name:ident $op:ident $named:ident),* $(,)?) => {
+    ($($name:ident $op:ident $named:ident $atomic:ident),* $(,)?) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Combiner { $($name),* }
 
@@ -25,6 +25,11 @@ macro_rules! combiners {
                 match self { $(Self::$name => arith::$op),* }
             }
 
+            /// Its name in `memref.atomic_rmw`.
+            pub fn atomic(self) -> AtomicRmwKind {
+                match self { $(Self::$name => AtomicRmwKind::$atomic),* }
+            }
+
             /// Its name in `gpu.all_reduce` and `gpu.subgroup_reduce`.
             pub fn operation(self) -> AllReduceOperation {
                 match self { $(Self::$name => AllReduceOperation::$named),* }
@@ -34,10 +39,11 @@ macro_rules! combiners {
 }
 
 combiners! {
-    AddI ADDI Add, MulI MULI Mul, AddF ADDF Add, MulF MULF Mul,
-    And ANDI And, Or ORI Or, Xor XORI Xor,
-    MinSi MINSI MinSi, MaxSi MAXSI MaxSi, MinUi MINUI MinUi, MaxUi MAXUI MaxUi,
-    MinNumF MINNUMF MinNumF, MaxNumF MAXNUMF MaxNumF, MinimumF MINIMUMF MinimumF, MaximumF MAXIMUMF MaximumF,
+    AddI ADDI Add AddI, MulI MULI Mul MulI, AddF ADDF Add AddF, MulF MULF Mul MulF,
+    And ANDI And AndI, Or ORI Or OrI, Xor XORI Xor XorI,
+    MinSi MINSI MinSi MinS, MaxSi MAXSI MaxSi MaxS, MinUi MINUI MinUi MinU, MaxUi MAXUI MaxUi MaxU,
+    MinNumF MINNUMF MinNumF MinNumF, MaxNumF MAXNUMF MaxNumF MaxNumF,
+    MinimumF MINIMUMF MinimumF MinimumF, MaximumF MAXIMUMF MaximumF MaximumF,
 }
 
 impl Combiner {

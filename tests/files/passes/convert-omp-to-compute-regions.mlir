@@ -1,5 +1,14 @@
 // RUN: gangplank opt %s --convert-omp-to-compute-regions --canonicalize | FileCheck %s
 
+// CHECK:      %[[CLAUSE:.*]] = gangplank.data_clause <from|dynamic> %arg0
+// CHECK-NEXT: gangplank.data_enter %[[CLAUSE]]
+// CHECK-NEXT: gangplank.device_view %[[CLAUSE]]
+// CHECK-NEXT: acc.compute_region
+// CHECK-NOT:    gangplank.replicate
+// CHECK:        scf.parallel
+// CHECK-NEXT:     memref.store
+// CHECK:        par_dims[thread_x]
+// CHECK:      gangplank.data_exit
 func.func @clear(%x: memref<64xf32>) {
   %map = omp.map.info var_ptr(%x : memref<64xf32>, f32) map_clauses(from) capture(ByRef) -> memref<64xf32>
   omp.target map_entries(%map -> %mapped : memref<64xf32>) {

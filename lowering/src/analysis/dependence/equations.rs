@@ -3,8 +3,8 @@
 //! Suppose that one reference runs in iteration `i` with the subscript `a(i)`, and another in
 //! iteration `i'` with `b(i')`. They touch the same element only if the *dependence equation*
 //! `a(i) = b(i')` holds in every dimension. Solving such equations exactly is integer programming,
-//! so each test here looks for one cheap reason why there is no solution with `i != i'`. A test that
-//! fails proves nothing.
+//! so each test here looks for one cheap reason why there is no solution with `i != i'`. A test
+//! that fails proves nothing.
 
 use gangplank_frontend::Value;
 
@@ -77,11 +77,11 @@ impl Dependences<'_> {
 
     /// The *strong SIV test*, for a single induction variable with one slope on both sides:
     /// `s * i + r = s * i' + r'` means `s * (i - i') = r' - r`. In different iterations the left
-    /// side is at least `|s * step|` from zero. So if `|r - r'| < |s * step|`, then `i = i'`, and the
-    /// test succeeds. The variables in `equal` are already known to be the same on both sides.
+    /// side is at least `|s * step|` from zero. So if `|r - r'| < |s * step|`, then `i = i'`, and
+    /// the test succeeds. The variables in `equal` are already known to be the same on both sides.
     ///
-    /// So `x[i]` meets `x[i]` only in one iteration, while for `x[i + 1]` the test fails. Letting `r`
-    /// vary with other loops gives the *range test*: for `x[n * i + j]` with `j` in `0..n`,
+    /// So `x[i]` meets `x[i]` only in one iteration, while for `x[i + 1]` the test fails. Letting
+    /// `r` vary with other loops gives the *range test*: for `x[n * i + j]` with `j` in `0..n`,
     /// `|j - j'|` is at most `n - 1`, which is less than `n`.
     fn siv_test(&mut self, equation: Equation, variable: Value, equal: &[Value]) -> bool {
         let [Some((slope, a)), Some((other_slope, b))] = equation.map(|it| it.split(variable))

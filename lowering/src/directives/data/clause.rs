@@ -5,6 +5,8 @@ use gangplank_abi::DataActions;
 use gangplank_frontend::dialects::{acc, arith, gangplank, omp};
 use gangplank_frontend::{Attr, Builder, Ir, Loc, NewOp, Op, OpKind, Result, Type, Value, Values};
 
+use crate::directives::operands::bound;
+
 /// A `gangplank.data_clause` that is yet to be made.
 #[derive(Clone)]
 pub(super) struct Clause {
@@ -50,19 +52,20 @@ const BOUNDS_OPS: [BoundsOp; 2] = [
 ];
 
 impl Clause {
-    /// Takes the name, the location and the bounds from `source`, an acc data op or an
-    /// `omp.map.info`.
-    pub fn read(
-        b: &mut Builder,
-        source: Op,
-        variable: Value,
-        actions: DataActions,
-    ) -> Result<Self> {
-        Self::read_with_steps(b, source, variable, actions, false)
+    /// A clause for all of `variable`.
+    pub fn whole(variable: Value, actions: DataActions, name: Option<Attr>, loc: Loc) -> Self {
+        Self {
+            variable,
+            bounds: Values::new(),
+            actions,
+            name,
+            loc,
+        }
     }
 
-    /// As [`read`](Self::read), for an update, which alone may skip elements.
-    pub fn read_with_steps(
+    /// Takes the name, the location and the bounds from `source`, an acc data op or an
+    /// `omp.map.info`. Only the section of an update `may_step` over elements.
+    pub fn read(
         b: &mut Builder,
         source: Op,
         variable: Value,
@@ -71,45 +74,28 @@ impl Clause {
     ) -> Result<Self> {
         let ty = b.ty(variable);
         if !ty.is_memref() {
-            return Err(b
-                .op_error(source, format_args!("can't map a `{ty}`"))
-                .with_help("a data clause takes a memref"));
+            let error = b.op_error(source, format_args!("can't map a `{ty}`"));
+            return Err(error.with_help("a data clause takes a memref"));
         }
         let given = Values::from(b.operand_group(source, "bounds"));
         let rank = ty.as_memref().map_or(0, |ty| ty.rank());
         if given.len() > rank {
-            return Err(b.op_error(
-                source,
-                format_args!("has more bounds than a `{ty}` has dimensions"),
-            ));
+            let message = format!("has more bounds than a `{ty}` has dimensions");
+            return Err(b.op_error(source, message));
         }
-        let mut bounds = Values::new();
+        let name = b.attr(source, "name").cloned();
+        let mut clause = Self::whole(variable, actions, name, Ir::loc(b, source));
         // They start at the innermost dimension. Any other stride only repeats what the variable's
         // type says.
         for (number, &dimension) in given.iter().enumerate().rev() {
             let has_step =
                 may_step && number == 0 && ty.as_memref().is_some_and(|ty| ty.layout.is_none());
-            let read = read_bounds(b, dimension, has_step);
-            bounds.extend(
-                read.ok_or_else(|| {
-                    b.op_error(source, "needs its bounds straight from a bounds op")
-                })?,
-            );
+            let Some(bounds) = read_bounds(b, dimension, has_step) else {
+                return Err(b.op_error(source, "needs its bounds straight from a bounds op"));
+            };
+            clause.bounds.extend(bounds);
         }
-        Ok(Self {
-            variable,
-            bounds,
-            actions,
-            name: b.attr(source, "name").cloned(),
-            loc: Ir::loc(b, source),
-        })
-    }
-
-    pub fn with(&self, actions: DataActions) -> Self {
-        Self {
-            actions,
-            ..self.clone()
-        }
+        Ok(clause)
     }
 
     pub fn emit(&self, b: &mut Builder) -> Value {
@@ -126,32 +112,26 @@ impl Clause {
 }
 
 /// The first index, the extent and the step.
-pub(super) fn read_bounds(b: &mut Builder, bounds: Value, has_step: bool) -> Option<[Value; 3]> {
+fn read_bounds(b: &mut Builder, bounds: Value, has_step: bool) -> Option<[Value; 3]> {
     let (op, names) = BOUNDS_OPS
         .iter()
         .find_map(|names| Some((b.defined_by(bounds, names.kind)?, names)))?;
     let has_step = has_step && b.get(op, names.in_bytes) != Some(true);
     let first = bound(b, op, names.lower).unwrap_or_else(|| b.index(0));
     let one = b.index(1);
-    let step = has_step
-        .then(|| bound(b, op, "stride"))
-        .flatten()
-        .filter(|&step| b.constant_int(step) != Some(1));
-    let step = step.map(|step| b.binary(arith::MAXSI, step, one));
+    let mut step = one;
+    if has_step && let Some(stride) = bound(b, op, "stride") {
+        step = b.binary(arith::MAXSI, stride, one);
+    }
     let extent = match bound(b, op, names.upper) {
         Some(last) => {
             let distance = b.sub(last, first);
-            let steps = step.map_or(distance, |step| b.binary(arith::FLOORDIVSI, distance, step));
+            let steps = b.binary(arith::FLOORDIVSI, distance, step);
             b.add(steps, one)
         }
         None => bound(b, op, "extent")?,
     };
-    Some([first, extent, step.unwrap_or(one)])
-}
-
-pub(super) fn bound(b: &mut Builder, op: Op, field: &str) -> Option<Value> {
-    let value = *b.operand_group(op, field).first()?;
-    Some(b.cast(arith::INDEX_CAST, value, Type::INDEX))
+    Some([first, extent, step])
 }
 
 /// Makes a data op of this kind, unless there are no clauses, and gives their values.
@@ -175,10 +155,11 @@ pub(super) fn emit(
 
 /// Enters just before `op` and leaves just after it. Gives the clauses of the entry.
 pub(super) fn surround(ir: &mut Ir, op: Op, holds: &[Hold], condition: Option<Value>) -> Values {
-    let (entries, exits): (Vec<_>, Vec<_>) = holds
-        .iter()
-        .map(|hold| (hold.clause.clone(), hold.clause.with(hold.on_exit)))
-        .unzip();
+    let entries: Vec<Clause> = holds.iter().map(|hold| hold.clause.clone()).collect();
+    let mut exits = entries.clone();
+    for (exit, hold) in exits.iter_mut().zip(holds) {
+        exit.actions = hold.on_exit;
+    }
     let after = ir.after(op);
     let mut b = Builder::before(ir, op);
     emit(&mut b.at(after), gangplank::DATA_EXIT, &exits, condition);
@@ -193,10 +174,5 @@ pub(super) fn view(b: &mut Builder, clause: Value, condition: Option<Value>) -> 
     };
     let host = b.operand(b.defining_op(clause).expect("a clause is an op"), 0);
     let ty = b.ty(clause);
-    b.if_else(
-        condition,
-        &[ty],
-        |b| Values::from_elem(on_device(b), 1),
-        |_| Values::from_elem(host, 1),
-    )[0]
+    b.if_value(condition, ty, on_device, |_| host)
 }

@@ -6,7 +6,7 @@ use gangplank_frontend::dialects::{acc, func, gangplank, memref};
 use gangplank_frontend::enums::omp::CaptureClause;
 use gangplank_frontend::enums::{DataClause, FromAttr};
 use gangplank_frontend::ir::SymbolTable;
-use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Type, Values};
+use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Type};
 
 use super::clause::{self, Clause};
 
@@ -31,31 +31,23 @@ fn is_resident(ir: &Ir, global: Op) -> bool {
 pub(super) fn lower(ir: &mut Ir, module: Op) {
     let is_hook = |&op: &Op| matches!(ir.kind(op), acc::GLOBAL_CTOR | acc::GLOBAL_DTOR);
     let hooks: Vec<Op> = ir.children(module).filter(is_hook).collect();
-    let mut globals: Vec<Op> = ir
-        .children(module)
-        .filter(|&op| ir.kind(op) == memref::GLOBAL && is_resident(ir, op))
-        .collect();
+    let is_wanted = |&op: &Op| ir.kind(op) == memref::GLOBAL && is_resident(ir, op);
+    let mut globals: Vec<Op> = ir.children(module).filter(is_wanted).collect();
     let mut symbols = SymbolTable::default();
     for hook in hooks {
-        let is_constructor = ir.kind(hook) == acc::GLOBAL_CTOR;
-        for access in ir.collect(hook, |op| {
-            is_constructor && ir.kind(op) == memref::GET_GLOBAL
-        }) {
-            let constructed = symbols.resolve(ir, access, "name");
-            globals.retain(|&global| Some(global) != constructed);
+        let mut mark = gangplank::DESTRUCTOR;
+        if ir.kind(hook) == acc::GLOBAL_CTOR {
+            mark = gangplank::CONSTRUCTOR;
+            for access in ir.collect(hook, |op| ir.kind(op) == memref::GET_GLOBAL) {
+                let constructed = symbols.resolve(ir, access, "name");
+                globals.retain(|&global| Some(global) != constructed);
+            }
         }
         let name = ir.attr(hook, "sym_name").expect("it is a symbol").clone();
-        let mark = if is_constructor {
-            gangplank::CONSTRUCTOR
-        } else {
-            gangplank::DESTRUCTOR
-        };
-        for end in ir
-            .children(hook)
-            .filter(|&op| ir.kind(op) == acc::TERMINATOR)
-            .collect::<Vec<_>>()
-        {
-            ir.set_kind(end, func::RETURN);
+        for op in ir.children(hook).collect::<Vec<_>>() {
+            if ir.kind(op) == acc::TERMINATOR {
+                ir.set_kind(op, func::RETURN);
+            }
         }
         if ir.entry(ir.region(hook, 0)).is_some() {
             let function =
@@ -74,10 +66,7 @@ pub(super) fn lower(ir: &mut Ir, module: Op) {
     SymbolTable::default().name_uniquely(&mut b, module, function, "declared_globals");
     let (body, _) = b.open_region(function, 0, &[]);
     let mut b = b.at_end(body);
-    let clauses: Vec<Clause> = globals
-        .into_iter()
-        .map(|global| copy_in(&mut b, global))
-        .collect();
+    let clauses: Vec<Clause> = globals.iter().map(|&it| copy_in(&mut b, it)).collect();
     clause::emit(&mut b, gangplank::DATA_ENTER, &clauses, None);
     b.statement(func::RETURN, &[]);
 }
@@ -92,16 +81,10 @@ fn marked_function(mark: &'static str) -> NewOp {
 
 /// The reference is a structured one, which no `exit data` gives up.
 fn copy_in(b: &mut Builder, global: Op) -> Clause {
-    let name = b.symbol_name(global).unwrap_or_default();
+    let name = b.symbol_name(global).expect("a global is a symbol");
     let ty = b.get(global, "type").expect("a global has a type");
     let access = NewOp::new(memref::GET_GLOBAL).attr("name", Attr::symbol(&[name]));
     let name = Attr::string(name);
     let variable = b.value(access.result(ty));
-    Clause {
-        variable,
-        bounds: Values::new(),
-        actions: DataActions::TO,
-        name: Some(name),
-        loc: Ir::loc(b, global),
-    }
+    Clause::whole(variable, DataActions::TO, Some(name), Ir::loc(b, global))
 }

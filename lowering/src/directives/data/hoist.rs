@@ -3,7 +3,7 @@
 
 use gangplank_frontend::dialects::{Dialect, affine, memref};
 use gangplank_frontend::enums::{AddressSpace, FromAttr};
-use gangplank_frontend::{Op, Position, Result, Traits, Type, Value, Values};
+use gangplank_frontend::{Op, Position, Result, Traits, Type, Value};
 
 use super::Construct;
 use super::clause::holds_pointers;
@@ -19,21 +19,16 @@ pub(super) fn is_on_chip(ty: Type) -> bool {
 impl Construct<'_> {
     /// Gives one value for each global that may change.
     pub(super) fn hoist_globals(&mut self) -> Vec<Value> {
-        let (ir, mut hoisted) = (&mut *self.ir, Vec::<Op>::new());
-        for op in ir.collect(self.op, |op| {
-            ir.kind(op) == memref::GET_GLOBAL && !is_on_chip(ir.ty(ir.result(op)))
-        }) {
-            if self
-                .symbols
-                .resolve(ir, op, "name")
-                .is_none_or(|global| ir.attr(global, "constant").is_some())
-            {
+        let ir = &mut *self.ir;
+        let mut hoisted: Vec<Op> = Vec::new();
+        for op in ir.collect(self.op, |op| ir.kind(op) == memref::GET_GLOBAL) {
+            let global = self.symbols.resolve(ir, op, "name");
+            let is_constant = global.is_none_or(|global| ir.attr(global, "constant").is_some());
+            if is_constant || is_on_chip(ir.ty(ir.result(op))) {
                 continue;
             }
-            match hoisted
-                .iter()
-                .find(|&&other| ir.attr(other, "name") == ir.attr(op, "name"))
-            {
+            let is_same = |&&other: &&Op| ir.attr(other, "name") == ir.attr(op, "name");
+            match hoisted.iter().find(is_same) {
                 Some(&other) => ir.replace(op, &[ir.result(other)]),
                 None => {
                     ir.place(op, Position::Before(self.op));
@@ -48,12 +43,8 @@ impl Construct<'_> {
     /// targets.
     pub(super) fn hoist_pointers(&mut self) -> Result<Vec<Value>> {
         let mut targets = Vec::new();
-        let takes_pointers = |op| {
-            self.ir
-                .operands(op)
-                .iter()
-                .any(|&operand| holds_pointers(self.ir.ty(operand)))
-        };
+        let is_pointers = |&operand: &Value| holds_pointers(self.ir.ty(operand));
+        let takes_pointers = |op| self.ir.operands(op).iter().any(is_pointers);
         for op in self.ir.collect(self.op, takes_pointers) {
             let ir = &*self.ir;
             let is_outside = |&operand: &Value| {
@@ -64,20 +55,15 @@ impl Construct<'_> {
             }
             let is_load = matches!(ir.kind(op), memref::LOAD | affine::LOAD);
             if !is_load && ir.kind(op) != memref::DIM && !ir.has(op, Traits::VIEW) {
-                let error = ir.op_error(
-                    op,
-                    "needs a memref of memrefs on the device, whose memory holds no pointers",
-                );
+                let message = "needs a memref of memrefs on the device, whose memory holds no \
+                               pointers";
+                let error = ir.op_error(op, message);
                 return Err(error.with_help("a compute construct may only load from one"));
             }
             if !self.hoist(op) {
-                let error = self.ir.op_error(
-                    op,
-                    "picks a memref by an index that is only known on the device",
-                );
-                return Err(
-                    error.with_help("launch once for each memref, or put their data in one array")
-                );
+                let message = "picks a memref by an index that is only known on the device";
+                let help = "launch once for each memref, or put their data in one array";
+                return Err(self.ir.op_error(op, message).with_help(help));
             }
             targets.extend(is_load.then(|| self.ir.result(op)));
         }
@@ -89,21 +75,15 @@ impl Construct<'_> {
     fn hoist(&mut self, op: Op) -> bool {
         let mut pending = vec![op];
         while let Some(&next) = pending.last() {
-            let operands = Values::from(self.ir.operands(next));
-            let Some(inner) = operands
-                .into_iter()
-                .find(|&operand| self.ir.is_defined_inside(operand, self.op))
-            else {
+            let is_inner = |&&operand: &&Value| self.ir.is_defined_inside(operand, self.op);
+            let Some(&inner) = self.ir.operands(next).iter().find(is_inner) else {
                 self.ir.place(next, Position::Before(self.op));
                 pending.pop();
                 continue;
             };
             let is_portable = |&op: &Op| {
-                self.ir.has(op, Traits::PURE)
-                    && matches!(
-                        self.ir.kind(op).dialect(),
-                        Dialect::Affine | Dialect::Arith | Dialect::Index
-                    )
+                let dialects = [Dialect::Affine, Dialect::Arith, Dialect::Index];
+                self.ir.has(op, Traits::PURE) && dialects.contains(&self.ir.kind(op).dialect())
             };
             let Some(source) = self.ir.defining_op(inner).filter(is_portable) else {
                 return false;

@@ -11,14 +11,15 @@ use gangplank_frontend::{
 
 use super::clause::{Clause, Hold, holds_pointers};
 use super::hoist::is_on_chip;
-use super::openacc::{host_variable, makes_private_copy, variable_of};
+use super::openacc::{host_variable, variable_of};
 use super::{Construct, Side, globals};
 use crate::analysis::alias::{ON_DEVICE, global_name};
 use crate::analysis::variables::is_scalar;
 use crate::directives::FIRSTPRIVATE;
+use crate::directives::operands::makes_private_copy;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Treatment {
+enum DataAttribute {
     Firstprivate,
     Copy,
     Present,
@@ -30,7 +31,7 @@ fn is_same_variable(ir: &Ir, a: Value, b: Value) -> bool {
     a == b || global_name(ir, a).is_some_and(|name| Some(name) == global_name(ir, b))
 }
 
-/// That of its global, or what any clause calls it.
+/// The name of a variable is that of its global, or what any clause calls it.
 fn name_of(ir: &Ir, variable: Value) -> Option<Attr> {
     let of_global = global_name(ir, variable)
         .and_then(|name| Some(Attr::String(name.as_symbol()?.last()?.clone())));
@@ -64,10 +65,7 @@ impl Construct<'_> {
         let reductions: Vec<Op> = operands
             .filter_map(|&operand| ir.defined_by(operand, acc::REDUCTION))
             .collect();
-        let reduced: Values = reductions
-            .iter()
-            .map(|&reduction| variable_of(ir, reduction))
-            .collect();
+        let reduced: Values = reductions.iter().map(|&op| variable_of(ir, op)).collect();
         let mut holds: Vec<Hold> = Vec::new();
         let mut variables = Vec::new();
         for &value in unnamed.iter().chain(&reduced) {
@@ -77,8 +75,7 @@ impl Construct<'_> {
             }
             let reduction = reductions
                 .iter()
-                .copied()
-                .find(|&op| variable_of(self.ir, op) == value);
+                .find(|&&op| variable_of(self.ir, op) == value);
             let mut users = self.users_inside(variable);
             users.retain(|&user| !matches!(self.ir.kind(user), acc::PRIVATE | memref::DIM));
             users.extend(reduction);
@@ -89,11 +86,11 @@ impl Construct<'_> {
             if self.view_of(variable).is_some() {
                 continue;
             }
-            let treatment = self.treatment(variable, &users)?;
-            remarks.extend(self.remark(variable, treatment, first));
-            match treatment {
-                Treatment::Firstprivate => self.pass_by_value(variable, variable),
-                _ => holds.push(self.implicit_hold(variable, treatment, first)),
+            let attribute = self.attribute(variable, &users)?;
+            remarks.extend(self.remark(variable, attribute, first));
+            match attribute {
+                DataAttribute::Firstprivate => self.pass_by_value(variable, variable),
+                _ => holds.push(self.implicit_hold(variable, attribute, first)),
             }
         }
         self.hold(&holds);
@@ -146,32 +143,28 @@ impl Construct<'_> {
         self.mapped.iter().find(is_it).map(|mapped| mapped.1)
     }
 
-    fn treatment(&mut self, variable: Value, users: &[Op]) -> Result<Treatment> {
+    fn attribute(&mut self, variable: Value, users: &[Op]) -> Result<DataAttribute> {
         let root = self.ir.view_root(variable);
         if self.is_visible(root) {
-            return Ok(Treatment::Visible);
+            return Ok(DataAttribute::Visible);
         }
         let ir = &*self.ir;
         let kind = self.ir.kind(self.op);
-        let is_scalar = [variable, root]
-            .iter()
-            .all(|&it| ir.ty(it).as_memref().is_some_and(|ty| ty.rank() == 0));
+        let is_scalar = is_scalar(ir, variable) && is_scalar(ir, root);
         let is_reduced = users.iter().any(|&user| ir.kind(user) == acc::REDUCTION);
         let default = ir
             .self_and_ancestors(self.op)
             .find_map(|op| ir.get::<DefaultValue>(op, "defaultAttr"));
         if default == Some(DefaultValue::None) && !is_reduced {
-            let message = format!(
-                "{} needs a data clause, because of `default(none)`",
-                describe(ir, variable)
-            );
+            let name = describe(ir, variable);
+            let message = format!("{name} needs a data clause, because of `default(none)`");
             return Err(Diagnostic::new(ir.loc(users[0]), message)
                 .with_note(ir.loc(self.op), "in this construct"));
         }
         Ok(match default {
-            _ if is_scalar && kind != acc::KERNELS && !is_reduced => Treatment::Firstprivate,
-            Some(DefaultValue::Present) if !is_scalar && !is_reduced => Treatment::Present,
-            _ => Treatment::Copy,
+            _ if is_scalar && kind != acc::KERNELS && !is_reduced => DataAttribute::Firstprivate,
+            Some(DefaultValue::Present) if !is_scalar && !is_reduced => DataAttribute::Present,
+            _ => DataAttribute::Copy,
         })
     }
 
@@ -208,33 +201,27 @@ impl Construct<'_> {
             || self.mapped.iter().any(|mapped| is_it(mapped.0))
     }
 
-    fn implicit_hold(&self, variable: Value, treatment: Treatment, first_user: Op) -> Hold {
+    fn implicit_hold(&self, variable: Value, attribute: DataAttribute, first_user: Op) -> Hold {
         let copy = DataActions::TO | DataActions::FROM;
-        let actions = match treatment {
-            Treatment::Present => DataActions::PRESENT,
-            Treatment::Copy if self.ir.kind(self.op) != omp::TARGET => copy,
+        let actions = match attribute {
+            DataAttribute::Present => DataActions::PRESENT,
+            DataAttribute::Copy if self.ir.kind(self.op) != omp::TARGET => copy,
             _ => copy | DataActions::PARTIAL,
         };
         let name = name_of(self.ir, variable);
         let loc = self.ir.loc(first_user);
         Hold {
-            clause: Clause {
-                variable,
-                bounds: Values::new(),
-                actions,
-                name,
-                loc,
-            },
+            clause: Clause::whole(variable, actions, name, loc),
             on_exit: actions,
         }
     }
 
-    fn remark(&self, variable: Value, treatment: Treatment, first_user: Op) -> Option<Remark> {
-        let outcome = match treatment {
-            Treatment::Firstprivate => "firstprivate",
-            Treatment::Copy => "copied to the device and back, unless it is present",
-            Treatment::Present => "taken to be present, because of `default(present)`",
-            Treatment::Visible => return None,
+    fn remark(&self, variable: Value, attribute: DataAttribute, first_user: Op) -> Option<Remark> {
+        let outcome = match attribute {
+            DataAttribute::Firstprivate => "firstprivate",
+            DataAttribute::Copy => "copied to the device and back, unless it is present",
+            DataAttribute::Present => "taken to be present, because of `default(present)`",
+            DataAttribute::Visible => return None,
         };
         let message = format!("{} is implicitly {outcome}", describe(self.ir, variable));
         Some(Remark::new(self.ir.loc(first_user), message))
@@ -250,30 +237,22 @@ impl Construct<'_> {
         }
         let mut b = Builder::before(self.ir, op);
         let value = b.load(variable, &[]);
-        if users
-            .iter()
-            .all(|&user| matches!(b.kind(user), memref::LOAD | affine::LOAD))
-        {
-            return users.into_iter().for_each(|load| b.replace(load, &[value]));
+        let is_load = |&user: &Op| matches!(b.kind(user), memref::LOAD | affine::LOAD);
+        if users.iter().all(is_load) {
+            for load in users {
+                b.replace(load, &[value]);
+            }
+            return;
         }
         // Each gang has a copy of its own, but the teams of a target share one.
         let ty = b.ty(variable);
         let is_shared = b.kind(op) == omp::TARGET;
-        let position = if is_shared {
-            b.position
+        let copy = if is_shared {
+            scalar_like(&mut b, memref::ALLOC, ty, value)
         } else {
-            b.start(b.body(op))
+            let start = b.start(b.body(op));
+            scalar_like(&mut b.at(start), memref::ALLOCA, ty, value)
         };
-        let copy = scalar_like(
-            &mut b.at(position),
-            if is_shared {
-                memref::ALLOC
-            } else {
-                memref::ALLOCA
-            },
-            ty,
-            value,
-        );
         let allocation = b.defining_op(b.view_root(copy)).expect("it is new");
         b.set_attr(allocation, FIRSTPRIVATE, Attr::Unit);
         if let Some(name) = name_of(&b, variable) {

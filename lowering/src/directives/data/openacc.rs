@@ -1,4 +1,7 @@
 //! OpenACC's entry and exit ops, and the data clauses of its compute constructs.
+//!
+//! The dialect splits a clause such as `copy(x)` in two. An *entry op*, `acc.copyin`, stands before
+//! the directive and gives the device's copy. An *exit op*, `acc.copyout`, stands after it.
 
 use gangplank_abi::DataActions;
 use gangplank_frontend::clauses::openacc::{
@@ -12,14 +15,7 @@ use gangplank_frontend::{
 
 use super::clause::{Clause, Hold};
 use super::{Construct, Side};
-
-/// An entry op that belongs to the compute side.
-pub(super) fn makes_private_copy(kind: OpKind) -> bool {
-    matches!(
-        kind,
-        acc::PRIVATE | acc::FIRSTPRIVATE | acc::REDUCTION | acc::CACHE
-    )
-}
+use crate::directives::operands::{has_field, makes_private_copy};
 
 pub(super) fn variable_of(ir: &Ir, entry: Op) -> Value {
     ir.named_operand(entry, "var")
@@ -33,13 +29,6 @@ pub(super) fn host_variable(ir: &Ir, mut value: Value) -> Value {
     value
 }
 
-pub(super) fn has_field(kind: OpKind, name: &str) -> bool {
-    kind.signature()
-        .operands
-        .iter()
-        .any(|field| field.name == name)
-}
-
 pub(super) fn is_directive(kind: OpKind) -> bool {
     kind.dialect() == Dialect::Acc && has_field(kind, LISTED)
 }
@@ -49,7 +38,7 @@ pub(super) fn is_directive(kind: OpKind) -> bool {
 pub(super) fn read_clause(
     b: &mut Builder,
     entry: Op,
-    source: Op,
+    mut source: Op,
     mut actions: DataActions,
 ) -> Result<Clause> {
     let given = variable_of(b, entry);
@@ -58,31 +47,19 @@ pub(super) fn read_clause(
         return Err(b.op_error(entry, "must give the type that it is given"));
     }
     let variable = host_variable(b, given);
-    let source = if b.operand_group(source, "bounds").is_empty() {
-        entry
-    } else {
-        source
-    };
+    if b.operand_group(source, "bounds").is_empty() {
+        source = entry;
+    }
     let is_whole = b.operand_group(source, "bounds").is_empty();
     if (variable != given && is_whole) || b.get(entry, "implicit") == Some(true) {
         actions |= DataActions::PARTIAL;
     }
-    let is_update = |op| {
-        matches!(
-            b.kind(op),
-            acc::UPDATE_DEVICE | acc::UPDATE_HOST | acc::UPDATE
-        )
-    };
+    let updates = [acc::UPDATE_DEVICE, acc::UPDATE_HOST, acc::UPDATE];
+    let is_update = |op| updates.contains(&b.kind(op));
     let may_step = is_update(entry)
-        || b.users(result)
-            .any(|user| is_update(user) && !takes_reference(b.kind(entry)));
-    Clause::read_with_steps(
-        b,
-        source,
-        variable,
-        actions,
-        may_step || b.kind(source) == acc::UPDATE_HOST,
-    )
+        || b.kind(source) == acc::UPDATE_HOST
+        || !takes_reference(b.kind(entry)) && b.users(result).any(is_update);
+    Clause::read(b, source, variable, actions, may_step)
 }
 
 /// An entry op and its exit ops, which together are a clause of one construct.
@@ -106,22 +83,12 @@ impl Pair {
             return None;
         }
         let result = ir.result(entry);
-        let uses_of = |op: Op| {
-            ir.operands(op)
-                .iter()
-                .filter(|&&operand| operand == result)
-                .count()
-        };
-        let between = std::iter::successors(ir.next_op(entry), |&op| ir.next_op(op))
-            .take_while(|&op| op != anchor);
-        let earlier: usize = between
-            .filter(|&op| may_precede(ir.kind(op)))
-            .map(uses_of)
-            .sum();
-        let outside = ir
-            .users(result)
-            .filter(|&user| user != anchor && !ir.is_inside(user, anchor))
-            .count();
+        let uses_of = |op: Op| ir.operands(op).iter().filter(|&&it| it == result).count();
+        let between = ir.ops_after(entry).take_while(|&op| op != anchor);
+        let earlier = between.filter(|&op| may_precede(ir.kind(op)));
+        let earlier: usize = earlier.map(uses_of).sum();
+        let is_outside = |&user: &Op| user != anchor && !ir.is_inside(user, anchor);
+        let outside = ir.users(result).filter(is_outside).count();
 
         let may_see_data = |op: Op| {
             let kind = ir.kind(op);
@@ -130,8 +97,7 @@ impl Pair {
                 || is_entry(kind)
                 || kind.dialect() == Dialect::Func
         };
-        let after = std::iter::successors(ir.next_op(anchor), |&op| ir.next_op(op))
-            .take_while(|&op| !may_see_data(op));
+        let after = ir.ops_after(anchor).take_while(|&op| !may_see_data(op));
         let ends_it = |&op: &Op| {
             matches!(ir.kind(op), acc::COPYOUT | acc::DELETE) && ir.operand(op, 0) == result
         };
@@ -143,11 +109,7 @@ impl Pair {
     pub fn read(&self, b: &mut Builder) -> Result<Hold> {
         let actions = entry_actions(b, self.entry);
         let clause = read_clause(b, self.entry, self.entry, actions)?;
-        let on_exit: DataActions = self
-            .exits
-            .iter()
-            .map(|&exit| exit_actions(b, exit))
-            .collect();
+        let on_exit: DataActions = self.exits.iter().map(|&op| exit_actions(b, op)).collect();
         Ok(Hold {
             on_exit: on_exit | (clause.actions & DataActions::PARTIAL),
             clause,
@@ -167,52 +129,42 @@ const QUEUE_ATTRIBUTES: [&str; 6] = [
 
 impl Construct<'_> {
     pub(super) fn map_openacc_clauses(&mut self) -> Result<()> {
-        QUEUE_OPERANDS
-            .into_iter()
-            .for_each(|field| self.ir.set_operand_group(self.op, field, &[]));
-        QUEUE_ATTRIBUTES
-            .into_iter()
-            .for_each(|name| drop(self.ir.remove_attr(self.op, name)));
+        for field in QUEUE_OPERANDS {
+            self.ir.set_operand_group(self.op, field, &[]);
+        }
+        for name in QUEUE_ATTRIBUTES {
+            self.ir.remove_attr(self.op, name);
+        }
         self.drop_inner_directives()?;
         self.adopt_loop_clauses();
 
         let entries = listed_entries(self.ir, self.op);
-        let pairs = if self.side == Side::Device {
-            self.own_pairs(&entries)
-        } else {
-            Vec::new()
+        let pairs = match self.side {
+            Side::Device => self.own_pairs(&entries),
+            Side::Host => Vec::new(),
         };
         self.ir.set_operand_group(self.op, LISTED, &[]);
         let mut b = Builder::before(self.ir, self.op);
-        let holds = pairs
-            .iter()
-            .map(|pair| pair.read(&mut b))
-            .collect::<Result<Vec<_>>>()?;
+        let holds = pairs.iter().map(|pair| pair.read(&mut b));
+        let holds = holds.collect::<Result<Vec<_>>>()?;
         for (pair, view) in pairs.iter().zip(self.hold(&holds)) {
-            pair.exits.iter().for_each(|&exit| self.ir.erase(exit));
+            for &exit in &pair.exits {
+                self.ir.erase(exit);
+            }
             self.replace_inside(self.ir.result(pair.entry), view);
         }
         for pair in pairs {
-            self.ir.replace(
-                pair.entry,
-                &[host_variable(self.ir, self.ir.result(pair.entry))],
-            );
+            let host = host_variable(self.ir, self.ir.result(pair.entry));
+            self.ir.replace(pair.entry, &[host]);
         }
         // The others act where they stand, for this construct and more.
-        let shared: Vec<Op> = entries
-            .into_iter()
-            .filter(|&entry| !self.ir.is_erased(entry))
-            .collect();
-        for entry in shared {
+        for entry in entries.into_iter().filter(|&op| !self.ir.is_erased(op)) {
             let host = host_variable(self.ir, variable_of(self.ir, entry));
-            self.mapped.push((
-                host,
-                if self.side == Side::Device {
-                    self.ir.result(entry)
-                } else {
-                    host
-                },
-            ));
+            let view = match self.side {
+                Side::Device => self.ir.result(entry),
+                Side::Host => host,
+            };
+            self.mapped.push((host, view));
         }
         self.adopt_own_clauses();
         Ok(())
@@ -259,11 +211,9 @@ impl Construct<'_> {
     /// Brings in the private, reduction and cache ops that stand outside but belong to loops.
     fn adopt_loop_clauses(&mut self) {
         for value in self.ir.captures(self.op) {
-            let is_for_loop = !self.ir.operands(self.op).contains(&value);
-            if let Some(op) = self
-                .ir
-                .defining_op(value)
-                .filter(|&op| is_for_loop && makes_private_copy(self.ir.kind(op)))
+            if let Some(op) = self.ir.defining_op(value)
+                && makes_private_copy(self.ir.kind(op))
+                && !self.ir.operands(self.op).contains(&value)
             {
                 self.adopt(op, self.ir.start(self.ir.body(self.op)));
             }
@@ -285,8 +235,8 @@ impl Construct<'_> {
             let views = self
                 .mapped
                 .iter()
-                .filter(|mapped| mapped.0 == variable)
-                .map(|mapped| mapped.1);
+                .filter(|it| it.0 == variable)
+                .map(|it| it.1);
             for original in views.chain([variable]).collect::<Values>() {
                 if self.ir.ty(original) == self.ir.ty(copy) {
                     self.replace_inside(original, copy);

@@ -3,15 +3,15 @@
 use gangplank_abi::DataActions;
 use gangplank_frontend::clauses::openmp::{map_actions, map_flags, with_members};
 use gangplank_frontend::dialects::omp::{self, BlockArgumentClause, BlockArguments, MapOwner};
-use gangplank_frontend::dialects::{arith, cf, gangplank};
+use gangplank_frontend::dialects::{arith, gangplank};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::enums::omp::{CaptureKind, MapFlags};
-use gangplank_frontend::{
-    Attr, Builder, Diagnostic, Ir, NewOp, Op, OpKind, Result, Traits, Value, Values,
-};
+use gangplank_frontend::{Builder, Diagnostic, Ir, Op, OpKind, Result, Traits, Value, Values};
 
 use super::clause::{self, Clause, Hold, holds_pointers};
 use super::{Construct, dissolve};
+use crate::analysis::variables::is_scalar;
+use crate::directives::operands;
 
 /// What a clause's operand names, which need not go through an `omp.map.info`.
 fn variable_of(ir: &Ir, operand: Value) -> Value {
@@ -21,9 +21,8 @@ fn variable_of(ir: &Ir, operand: Value) -> Value {
 
 fn read(b: &mut Builder, map: Op, is_update: bool) -> Result<Clause> {
     if b.attr(map, "mapper_id").is_some() {
-        return Err(b
-            .op_error(map, "uses a mapper, which is not supported")
-            .with_help("map the members themselves"));
+        let error = b.op_error(map, "uses a mapper, which is not supported");
+        return Err(error.with_help("map the members themselves"));
     }
     let mut variable = b.named_operand(map, "var_ptr");
     // The map of a pointer's target has the pointer as its variable.
@@ -34,11 +33,11 @@ fn read(b: &mut Builder, map: Op, is_update: bool) -> Result<Clause> {
         variable = b.load(pointer, &[]);
     }
     let actions = map_actions(map_flags(b, map));
-    Clause::read_with_steps(b, map, variable, actions, is_update)
+    Clause::read(b, map, variable, actions, is_update)
 }
 
 fn is_one_pointer(ir: &Ir, value: Value) -> bool {
-    holds_pointers(ir.ty(value)) && ir.ty(value).as_memref().is_some_and(|ty| ty.rank() == 0)
+    holds_pointers(ir.ty(value)) && is_scalar(ir, value)
 }
 
 fn read_hold(b: &mut Builder, map: Op) -> Result<Hold> {
@@ -57,33 +56,23 @@ fn maps_of(ir: &Ir, directive: Op) -> Vec<Op> {
 /// it uses the device. That is number 0. The host is number 1, and also -1, and any other number is
 /// an error at run time.
 pub(in crate::directives) fn take_condition(b: &mut Builder, op: Op) -> Option<Value> {
-    let [condition, device] = ["if_expr", "device"].map(|field| {
-        let operand = b.operand_group(op, field).first().copied();
-        b.set_operand_group(op, field, &[]);
-        operand
-    });
+    let condition = operands::take(b, op, "if_expr");
+    let device = operands::take(b, op, "device");
     let Some(device) = device.filter(|&device| b.constant_int(device) != Some(0)) else {
         return condition;
     };
     let check = |b: &mut Builder| {
         let from_zero = b.binary_int(arith::ADDI, device, 1);
         let exists = b.cmpi_int(IntPredicate::Ule, from_zero, 2);
-        let message =
-            Attr::string("the `device` clause names neither the device, 0, nor the host, 1");
-        b.insert(
-            NewOp::new(cf::ASSERT)
-                .operands(&[exists])
-                .attr("msg", message),
-        );
+        let message = "the `device` clause names neither the device, 0, nor the host, 1";
+        b.assert_that(exists, message);
     };
     match condition {
         Some(condition) => b.when(condition, check),
         None => check(b),
     }
     let is_device = b.cmpi_int(IntPredicate::Eq, device, 0);
-    Some(condition.map_or(is_device, |condition| {
-        b.binary(arith::ANDI, condition, is_device)
-    }))
+    Some(b.all(condition.into_iter().chain([is_device])))
 }
 
 /// Removes a clause that has block arguments, once nothing uses those.
@@ -96,7 +85,7 @@ fn remove_clause(ir: &mut Ir, op: Op, clause: BlockArgumentClause) {
 
 /// How an `omp.target` gets at a mapped variable.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Access {
+enum Passing {
     Mapped,
     /// After the explicit maps, so that it adds nothing to them.
     MappedImplicitly,
@@ -104,17 +93,20 @@ enum Access {
     AlreadyOnDevice,
 }
 
-fn access(ir: &Ir, map: Op) -> Access {
+/// `device_pointers` are the variables of the target's `is_device_ptr` clause.
+fn passing(ir: &Ir, map: Op, device_pointers: &[Value]) -> Passing {
     let flags = map_flags(ir, map);
-    let ty = ir.ty(ir.named_operand(map, "var_ptr"));
-    let is_scalar = ty.as_memref().is_some_and(|memref| memref.rank() == 0) && !holds_pointers(ty);
+    let variable = ir.named_operand(map, "var_ptr");
     let is_copy = ir.get(map, "map_capture_type") == Some(CaptureKind::ByCopy)
         || flags.contains(MapFlags::PRIVATE);
-    match () {
-        () if flags.contains(MapFlags::IS_DEVICE_PTR) => Access::AlreadyOnDevice,
-        () if is_scalar && is_copy => Access::ByValue,
-        () if flags.contains(MapFlags::IMPLICIT) => Access::MappedImplicitly,
-        () => Access::Mapped,
+    if flags.contains(MapFlags::IS_DEVICE_PTR) || device_pointers.contains(&variable) {
+        Passing::AlreadyOnDevice
+    } else if is_copy && is_scalar(ir, variable) && !holds_pointers(ir.ty(variable)) {
+        Passing::ByValue
+    } else if flags.contains(MapFlags::IMPLICIT) {
+        Passing::MappedImplicitly
+    } else {
+        Passing::Mapped
     }
 }
 
@@ -122,63 +114,39 @@ impl Construct<'_> {
     pub(super) fn map_openmp_clauses(&mut self) -> Result<()> {
         let op = self.op;
         let arguments = BlockArguments(self.op);
-        let mut maps: Vec<Op> = MapOwner(op)
-            .maps(self.ir)
-            .iter()
-            .filter_map(|&map| self.ir.defining_op(map))
-            .collect();
-        // A map that is listed twice has two block arguments.
-        maps.extend(
-            maps_of(self.ir, op)
-                .into_iter()
-                .filter(|member| !maps.contains(member))
-                .collect::<Vec<_>>(),
-        );
+        let listed = MapOwner(op).maps(self.ir).iter();
+        let mut maps: Vec<Op> = listed.filter_map(|&map| self.ir.defining_op(map)).collect();
+        // A map that is listed twice has two block arguments, and a member has none.
+        let mut members = maps_of(self.ir, op);
+        members.retain(|member| !maps.contains(member));
+        maps.extend(members);
         let stand_ins = Values::from(arguments.arguments(self.ir, BlockArgumentClause::Map));
-        let pointers = self.ir.operand_group(op, "is_device_ptr_vars");
-        let pointers: Values = pointers
-            .iter()
-            .map(|&pointer| variable_of(self.ir, pointer))
-            .collect();
+        let pointers = self.ir.operand_group(op, "is_device_ptr_vars").iter();
+        let pointers: Values = pointers.map(|&it| variable_of(self.ir, it)).collect();
         for wanted in [
-            Access::Mapped,
-            Access::MappedImplicitly,
-            Access::ByValue,
-            Access::AlreadyOnDevice,
+            Passing::Mapped,
+            Passing::MappedImplicitly,
+            Passing::ByValue,
+            Passing::AlreadyOnDevice,
         ] {
-            let access = |map: Op| match pointers.contains(&self.ir.named_operand(map, "var_ptr")) {
-                true => Access::AlreadyOnDevice,
-                false => access(self.ir, map),
-            };
-            let (numbers, group): (Vec<usize>, Vec<Op>) = maps
-                .iter()
-                .copied()
-                .enumerate()
-                .filter(|&(_, map)| access(map) == wanted)
-                .unzip();
-            let mut values: Vec<Value> = group
-                .iter()
-                .map(|&map| self.ir.named_operand(map, "var_ptr"))
-                .collect();
-            if matches!(wanted, Access::Mapped | Access::MappedImplicitly) {
+            let is_wanted = |&at: &usize| passing(self.ir, maps[at], &pointers) == wanted;
+            let group: Vec<usize> = (0..maps.len()).filter(is_wanted).collect();
+            let mut views = Vec::new();
+            if matches!(wanted, Passing::Mapped | Passing::MappedImplicitly) {
                 let mut b = Builder::before(self.ir, op);
-                let holds = group
-                    .iter()
-                    .map(|&map| read_hold(&mut b, map))
-                    .collect::<Result<Vec<_>>>()?;
-                for (value, view) in values.iter_mut().zip(self.hold(&holds)) {
-                    *value = if self.ir.ty(*value) == self.ir.ty(view) {
-                        view
-                    } else {
-                        *value
-                    };
-                }
+                let holds = group.iter().map(|&at| read_hold(&mut b, maps[at]));
+                let holds = holds.collect::<Result<Vec<_>>>()?;
+                views = self.hold(&holds);
             }
-            for (number, value) in numbers.into_iter().zip(values) {
-                let Some(&stand_in) = stand_ins.get(number) else {
-                    continue;
+            for (number, at) in group.into_iter().enumerate() {
+                let variable = self.ir.named_operand(maps[at], "var_ptr");
+                let value = match views.get(number) {
+                    Some(&view) if self.ir.ty(view) == self.ir.ty(variable) => view,
+                    _ => variable,
                 };
-                self.bind(stand_in, value, wanted == Access::ByValue)?;
+                if let Some(&stand_in) = stand_ins.get(at) {
+                    self.bind(stand_in, value, wanted == Passing::ByValue)?;
+                }
             }
         }
         let on_device: Vec<_> = arguments
@@ -277,10 +245,8 @@ fn directive(ir: &mut Ir, op: Op, kind: OpKind, condition: Option<Value>) -> Res
 fn target_data(ir: &mut Ir, op: Op, condition: Option<Value>) -> Result<()> {
     let maps = maps_of(ir, op);
     let mut b = Builder::before(ir, op);
-    let holds = maps
-        .into_iter()
-        .map(|map| read_hold(&mut b, map))
-        .collect::<Result<Vec<_>>>()?;
+    let holds = maps.into_iter().map(|map| read_hold(&mut b, map));
+    let holds = holds.collect::<Result<Vec<_>>>()?;
     clause::surround(ir, op, &holds, condition);
     if ir.entry(ir.region(op, 0)).is_none() {
         return Ok(());
@@ -305,27 +271,13 @@ fn use_device(b: &mut Builder, operand: Value, condition: Option<Value>) -> Resu
     let variable = variable_of(b, operand);
     let is_pointer = is_one_pointer(b, variable);
     let clause = match b.defined_by(operand, omp::MAP_INFO) {
-        Some(map) if !is_pointer => Clause::read(b, map, variable, DataActions::PARTIAL)?,
+        Some(map) if !is_pointer => Clause::read(b, map, variable, DataActions::PARTIAL, false)?,
         _ if !b.ty(variable).is_memref() => {
-            return Err(Diagnostic::new(
-                b.loc,
-                "a `use_device` clause takes a memref",
-            ));
+            let message = "a `use_device` clause takes a memref";
+            return Err(Diagnostic::new(b.loc, message));
         }
-        _ => {
-            let variable = if is_pointer {
-                b.load(variable, &[])
-            } else {
-                variable
-            };
-            Clause {
-                variable,
-                bounds: Values::new(),
-                actions: DataActions::PARTIAL,
-                name: None,
-                loc: b.loc,
-            }
-        }
+        _ if is_pointer => Clause::whole(b.load(variable, &[]), DataActions::PARTIAL, None, b.loc),
+        _ => Clause::whole(variable, DataActions::PARTIAL, None, b.loc),
     };
     let clause = clause.emit(b);
     let view = clause::view(b, clause, condition);

@@ -13,9 +13,9 @@ use gangplank_frontend::enums::{DataClause, DeviceType};
 use gangplank_frontend::{Builder, Ir, Op, OpKind, Position, Result, Traits, Value};
 use rustc_hash::FxHashSet;
 
-use super::clause::{self, Clause};
-use super::dissolve;
-use super::openacc::{Pair, has_field, is_directive, read_clause, variable_of};
+use super::openacc::{Pair, is_directive, read_clause, variable_of};
+use super::{clause, dissolve};
+use crate::directives::operands::{answer_bounds_query, is_bounds_query, optional};
 
 /// `ops` are in the order of the text.
 pub(super) fn lower(ir: &mut Ir, ops: &[Op]) -> Result<()> {
@@ -23,8 +23,12 @@ pub(super) fn lower(ir: &mut Ir, ops: &[Op]) -> Result<()> {
         ir,
         done: FxHashSet::default(),
     };
-    ops.iter().try_for_each(|&op| lowering.directive(op))?;
-    ops.iter().try_for_each(|&op| lowering.lone_op(op))?;
+    for &op in ops {
+        lowering.directive(op)?;
+    }
+    for &op in ops {
+        lowering.lone_op(op)?;
+    }
     for &op in ops.iter().rev() {
         let kind = ir.kind(op);
         if is_entry(kind) && !ir.is_erased(op) {
@@ -50,19 +54,6 @@ fn is_control(kind: OpKind) -> bool {
     matches!(kind, acc::WAIT | acc::INIT | acc::SHUTDOWN | acc::SET)
 }
 
-fn condition(ir: &Ir, directive: Op) -> Option<Value> {
-    has_field(ir.kind(directive), "ifCond")
-        .then(|| ir.operand_group(directive, "ifCond").first().copied())?
-}
-
-fn flag_if(is_wanted: bool, flag: DataActions) -> DataActions {
-    if is_wanted {
-        flag
-    } else {
-        DataActions::empty()
-    }
-}
-
 struct Lowering<'a> {
     ir: &'a mut Ir,
     /// The entry and exit ops that have acted. They stay until the end, since later ops refer to
@@ -79,20 +70,17 @@ impl Lowering<'_> {
             acc::EXIT_DATA | acc::DECLARE_EXIT => self.exit_or_update(op, gangplank::DATA_EXIT),
             acc::UPDATE => self.exit_or_update(op, gangplank::DATA_UPDATE),
             acc::SET
-                if matches!(
-                    self.ir.get(op, "device_type"),
-                    Some(DeviceType::Host | DeviceType::Multicore)
-                ) =>
+                if let Some(DeviceType::Host | DeviceType::Multicore) =
+                    self.ir.get(op, "device_type") =>
             {
-                let error = self
-                    .ir
-                    .op_error(op, "can't make the host the current device");
-                Err(error.with_help(
-                    "give the compute constructs a `self` clause, or run with `--device cpu`",
-                ))
+                let message = "can't make the host the current device";
+                let help =
+                    "give the compute constructs a `self` clause, or run with `--device cpu`";
+                Err(self.ir.op_error(op, message).with_help(help))
             }
-            acc::GET_LOWERBOUND | acc::GET_UPPERBOUND | acc::GET_EXTENT | acc::GET_STRIDE => {
-                self.query_bounds(op)
+            kind if is_bounds_query(kind) => {
+                let message = "needs its bounds straight from an `acc.bounds`";
+                answer_bounds_query(self.ir, op).ok_or_else(|| self.ir.op_error(op, message))
             }
             _ => Ok(()),
         }
@@ -100,39 +88,30 @@ impl Lowering<'_> {
 
     /// The entry ops of a directive that no earlier one has listed.
     fn own_entries(&self, directive: Op) -> Vec<Op> {
-        listed_entries(self.ir, directive)
-            .into_iter()
-            .filter(|entry| !self.done.contains(entry))
-            .collect()
+        let mut entries = listed_entries(self.ir, directive);
+        entries.retain(|entry| !self.done.contains(entry));
+        entries
     }
 
     fn region(&mut self, op: Op) -> Result<()> {
-        let condition = condition(self.ir, op);
+        let condition = optional(self.ir, op, "ifCond");
         let mut pairs = Vec::new();
         for entry in self.own_entries(op) {
             match Pair::around(self.ir, entry, op, is_entry) {
                 Some(pair) => pairs.push(pair),
                 None if condition.is_some() && takes_reference(self.ir.kind(entry)) => {
-                    let error = self.ir.op_error(
-                        entry,
-                        "is used outside the directive whose `if` clause governs it",
-                    );
-                    return Err(error.with_help(
-                        "put entry ops just before their directive, and exit ops just after",
-                    ));
+                    let message = "is used outside the directive whose `if` clause governs it";
+                    let help = "put entry ops just before their directive, and exit ops just after";
+                    return Err(self.ir.op_error(entry, message).with_help(help));
                 }
                 None => {}
             }
         }
         let mut b = Builder::before(self.ir, op);
-        let holds = pairs
-            .iter()
-            .map(|pair| pair.read(&mut b))
-            .collect::<Result<Vec<_>>>()?;
-        for (pair, clause) in pairs
-            .into_iter()
-            .zip(clause::surround(self.ir, op, &holds, condition))
-        {
+        let holds = pairs.iter().map(|pair| pair.read(&mut b));
+        let holds = holds.collect::<Result<Vec<_>>>()?;
+        let clauses = clause::surround(self.ir, op, &holds, condition);
+        for (pair, clause) in pairs.into_iter().zip(clauses) {
             self.done.extend(pair.exits);
             self.give_view(pair.entry, Position::Before(op), condition, |_| Ok(clause))?;
         }
@@ -165,7 +144,7 @@ impl Lowering<'_> {
 
     fn host_data(&mut self, op: Op) -> Result<()> {
         let actions = directive_actions(self.ir, op) | DataActions::PARTIAL;
-        let condition = condition(self.ir, op);
+        let condition = optional(self.ir, op, "ifCond");
         for entry in self.own_entries(op) {
             self.done.insert(entry);
             let mut b = Builder::before(self.ir, op);
@@ -180,77 +159,52 @@ impl Lowering<'_> {
 
     fn enter(&mut self, op: Op) -> Result<()> {
         let count = directive_actions(self.ir, op);
-        let entries: Vec<Op> = self
-            .own_entries(op)
-            .into_iter()
-            .filter(|&it| takes_reference(self.ir.kind(it)))
-            .collect();
-        let condition = condition(self.ir, op);
+        let mut entries = self.own_entries(op);
+        entries.retain(|&entry| takes_reference(self.ir.kind(entry)));
+        let condition = optional(self.ir, op, "ifCond");
         let mut b = Builder::before(self.ir, op);
-        let mut read = |&entry: &Op| {
+        let read = |&entry: &Op| {
             let actions = entry_actions(&b, entry) | count;
             read_clause(&mut b, entry, entry, actions)
         };
-        let clauses = entries.iter().map(&mut read).collect::<Result<Vec<_>>>()?;
+        let clauses = entries.iter().map(read).collect::<Result<Vec<_>>>()?;
         // Something may use an entry's result before the directive does.
         let uses_entry = |op: Op| {
             entries
                 .iter()
-                .any(|&entry| b.operands(op).contains(&b.result(entry)))
+                .any(|&it| b.operands(op).contains(&b.result(it)))
         };
-        let earlier = std::iter::successors(b.previous_op(op), |&op| b.previous_op(op));
-        let earlier = earlier.take_while(|&op| !is_directive(b.kind(op)));
-        if let Some(user) = earlier
-            .filter(|&op| !is_lookup(&b, op))
-            .find(|&op| uses_entry(op))
-        {
+        let user = b
+            .ops_before(op)
+            .take_while(|&op| !is_directive(b.kind(op)))
+            .find(|&op| !is_lookup(&b, op) && uses_entry(op));
+        if let Some(user) = user {
             return Err(b.op_error(user, "uses device data before the directive that maps it"));
         }
         let values = clause::emit(&mut b, gangplank::DATA_ENTER, &clauses, condition);
-        let mut mapped = entries.into_iter().zip(values);
-        mapped.try_for_each(|(entry, clause)| {
-            self.give_view(entry, Position::Before(op), condition, |_| Ok(clause))
-        })
+        for (entry, clause) in entries.into_iter().zip(values) {
+            self.give_view(entry, Position::Before(op), condition, |_| Ok(clause))?;
+        }
+        Ok(())
     }
 
-    /// It acts after its last exit op, since those may have bounds of their own.
+    /// The directive acts after its last exit op, since those may have bounds of their own.
     fn exit_or_update(&mut self, op: Op, kind: OpKind) -> Result<()> {
         let common = directive_actions(self.ir, op);
         let ir = &*self.ir;
-        let token = (ir.kind(op) == acc::DECLARE_EXIT)
-            .then(|| ir.operand_group(op, "token").first())
-            .flatten();
-        let opening = token.and_then(|&token| ir.defined_by(token, acc::DECLARE_ENTER));
+        let token = optional(ir, op, "token");
+        let opening = token.and_then(|token| ir.defined_by(token, acc::DECLARE_ENTER));
         let mut entries = listed_entries(ir, op);
-        if let Some(opening) = opening.filter(|_| entries.is_empty()) {
+        if entries.is_empty()
+            && let Some(opening) = opening
+        {
             entries = listed_entries(ir, opening);
         }
         entries.retain(|&entry| !is_transparent(ir.kind(entry)));
 
-        let mut exits = vec![None; entries.len()];
-        let mut last = op;
-        let has_exit = |&&entry: &&Op| {
-            ir.users(ir.result(entry))
-                .any(|user| is_exit(ir.kind(user)))
-        };
-        let mut missing = entries.iter().filter(has_exit).count();
-        let mut later = std::iter::successors(ir.next_op(op), |&op| ir.next_op(op));
-        while let Some(next) = later
-            .next()
-            .filter(|&next| missing > 0 && ir.kind(next) != ir.kind(op))
-        {
-            let is_for =
-                |&entry: &Op| is_exit(ir.kind(next)) && ir.operand(next, 0) == ir.result(entry);
-            if let Some(number) = entries
-                .iter()
-                .position(is_for)
-                .filter(|&number| exits[number].is_none())
-            {
-                (exits[number], last, missing) = (Some(next), next, missing - 1);
-            }
-        }
+        let (exits, last) = exits_after(ir, op, &entries);
 
-        let condition = condition(ir, op);
+        let condition = optional(ir, op, "ifCond");
         let position = ir.after(last);
         let loc = ir.loc(op);
         let mut b = Builder::new(self.ir, position, loc);
@@ -268,22 +222,17 @@ impl Lowering<'_> {
                     _ => DataActions::empty(),
                 },
             };
-            clauses.push(read_clause(
-                &mut b,
-                entry,
-                exit.unwrap_or(entry),
-                actions | common,
-            )?);
+            let source = exit.unwrap_or(entry);
+            clauses.push(read_clause(&mut b, entry, source, actions | common)?);
         }
         clause::emit(&mut b, kind, &clauses, condition);
         self.done.extend(exits.into_iter().flatten());
-        let updates: Vec<Op> = entries
-            .into_iter()
-            .filter(|&entry| self.ir.kind(entry) == acc::UPDATE_DEVICE)
-            .collect();
-        updates
-            .into_iter()
-            .try_for_each(|entry| self.look_up(entry, DataActions::empty()))
+        for entry in entries {
+            if self.ir.kind(entry) == acc::UPDATE_DEVICE {
+                self.look_up(entry, DataActions::empty())?;
+            }
+        }
+        Ok(())
     }
 
     /// Gives the result of an entry op whatever is present of its variable where it stands.
@@ -299,53 +248,41 @@ impl Lowering<'_> {
         if self.done.contains(&op) || ir.is_erased(op) {
             return Ok(());
         }
-        let count = |op| {
-            flag_if(
-                ir.get(op, "structured") == Some(false),
-                DataActions::DYNAMIC,
-            )
+        let count = |op| match ir.get(op, "structured") {
+            Some(false) => DataActions::DYNAMIC,
+            _ => DataActions::empty(),
         };
-        let (kind, entry, actions) = match ir.kind(op) {
-            acc::GETDEVICEPTR => return self.look_up(op, DataActions::empty()),
-            acc::USE_DEVICE => return self.look_up(op, DataActions::PRESENT),
-            acc::UPDATE_DEVICE => (
-                gangplank::DATA_UPDATE,
-                op,
-                DataActions::TO | DataActions::PRESENT,
-            ),
-            kind if takes_reference(kind) => {
-                (gangplank::DATA_ENTER, op, entry_actions(ir, op) | count(op))
-            }
+        let entry = match ir.kind(op) {
             acc::COPYOUT | acc::DELETE | acc::UPDATE_HOST => {
-                let entry = ir
-                    .defining_op(ir.operand(op, 0))
-                    .filter(|&entry| is_entry(ir.kind(entry)));
-                let entry = entry.ok_or_else(|| {
-                    ir.op_error(op, "needs its device pointer straight from an entry op")
-                })?;
-                let counted_by = if takes_reference(ir.kind(entry)) {
-                    entry
-                } else {
-                    op
-                };
-                match ir.kind(op) {
-                    _ if is_transparent(ir.kind(entry)) => return Ok(()),
-                    acc::UPDATE_HOST => (
-                        gangplank::DATA_UPDATE,
-                        entry,
-                        DataActions::FROM | DataActions::PRESENT,
-                    ),
-                    _ => (
-                        gangplank::DATA_EXIT,
-                        entry,
-                        exit_actions(ir, op) | count(counted_by),
-                    ),
+                match ir.defining_op(ir.operand(op, 0)) {
+                    Some(entry) if is_entry(ir.kind(entry)) => entry,
+                    _ => {
+                        return Err(
+                            ir.op_error(op, "needs its device pointer straight from an entry op")
+                        );
+                    }
                 }
             }
-            _ => return Ok(()),
+            _ => op,
+        };
+        let update = |direction| (gangplank::DATA_UPDATE, direction | DataActions::PRESENT);
+        let (kind, actions) = match ir.kind(op) {
+            acc::GETDEVICEPTR => return self.look_up(op, DataActions::empty()),
+            acc::USE_DEVICE => return self.look_up(op, DataActions::PRESENT),
+            acc::UPDATE_DEVICE => update(DataActions::TO),
+            kind if takes_reference(kind) => {
+                (gangplank::DATA_ENTER, entry_actions(ir, op) | count(op))
+            }
+            // What is left to do is the exit ops of entries that map data.
+            _ if entry == op || is_transparent(ir.kind(entry)) => return Ok(()),
+            acc::UPDATE_HOST => update(DataActions::FROM),
+            _ if takes_reference(ir.kind(entry)) => {
+                (gangplank::DATA_EXIT, exit_actions(ir, op) | count(entry))
+            }
+            _ => (gangplank::DATA_EXIT, exit_actions(ir, op) | count(op)),
         };
         let mut b = Builder::before(self.ir, op);
-        let clause: Clause = read_clause(&mut b, entry, op, actions)?;
+        let clause = read_clause(&mut b, entry, op, actions)?;
         let clause = clause::emit(&mut b, kind, &[clause], None)[0];
         if entry == op {
             self.give_view(op, Position::Before(op), None, |_| Ok(clause))
@@ -353,28 +290,29 @@ impl Lowering<'_> {
             Ok(())
         }
     }
+}
 
-    fn query_bounds(&mut self, op: Op) -> Result<()> {
-        let bounds = self.ir.operand(op, 0);
-        let mut b = Builder::before(self.ir, op);
-        let (Some([first, extent, one]), Some(source)) = (
-            clause::read_bounds(&mut b, bounds, false),
-            b.defining_op(bounds),
-        ) else {
-            return Err(b.op_error(op, "needs its bounds straight from an `acc.bounds`"));
-        };
-        let answer = match b.kind(op) {
-            acc::GET_LOWERBOUND => first,
-            acc::GET_EXTENT => clause::bound(&mut b, source, "extent").unwrap_or(extent),
-            acc::GET_STRIDE => clause::bound(&mut b, source, "stride").unwrap_or(one),
-            _ => {
-                let end = b.add(first, extent);
-                b.sub(end, one)
-            }
-        };
-        b.replace(op, &[answer]);
-        Ok(())
+/// The exit op after `directive` for each of its `entries`, and the last of those or else the
+/// directive itself.
+fn exits_after(ir: &Ir, directive: Op, entries: &[Op]) -> (Vec<Option<Op>>, Op) {
+    let has_exit = |&&entry: &&Op| ir.users(ir.result(entry)).any(|it| is_exit(ir.kind(it)));
+    let mut missing = entries.iter().filter(has_exit).count();
+    let mut exits = vec![None; entries.len()];
+    let mut last = directive;
+    for op in ir.ops_after(directive) {
+        if missing == 0 || ir.kind(op) == ir.kind(directive) {
+            break;
+        }
+        let is_for = |&entry: &Op| is_exit(ir.kind(op)) && ir.operand(op, 0) == ir.result(entry);
+        if let Some(number) = entries.iter().position(is_for)
+            && exits[number].is_none()
+        {
+            exits[number] = Some(op);
+            last = op;
+            missing -= 1;
+        }
     }
+    (exits, last)
 }
 
 /// An entry op that finds the host variable behind its operand.

@@ -14,44 +14,28 @@ const OURS: [DeviceType; 3] = [DeviceType::None, DeviceType::Star, DeviceType::D
 /// The best variant in the list of device types called `types`: its rank and its position.
 pub(super) fn chosen(ir: &Ir, op: Op, types: &str) -> Option<(Rank, usize)> {
     let rank = |entry| {
-        OURS.iter()
-            .position(|&ours| DeviceType::from_attr(entry) == Some(ours))
+        let device = DeviceType::from_attr(entry)?;
+        OURS.iter().position(|&ours| ours == device)
     };
-    ir.attr(op, types)?
-        .as_array()?
-        .iter()
-        .enumerate()
-        .filter_map(|(at, entry)| Some((rank(entry)?, at)))
-        .max()
+    let entries = ir.attr(op, types)?.as_array()?.iter().enumerate();
+    entries.filter_map(|(at, it)| Some((rank(it)?, at))).max()
 }
 
-/// The operands of the best variant, with their positions in `field`. Without `segments`, each
-/// variant has one.
-pub(super) fn chosen_operands(
-    ir: &Ir,
-    op: Op,
-    field: &str,
-    types: &str,
-    segments: Option<&str>,
-) -> Vec<(usize, Value)> {
-    let Some((_, at)) = chosen(ir, op, types) else {
+/// The operands of the best variant, with their positions in `field`. Two attributes are named
+/// after the field. One has the device type of each variant, and the other its number of operands,
+/// unless that is always one.
+pub(super) fn chosen_operands(ir: &Ir, op: Op, field: &str) -> Vec<(usize, Value)> {
+    let Some((_, at)) = chosen(ir, op, &format!("{field}DeviceType")) else {
         return Vec::new();
     };
-    let (start, len) = match segments
-        .and_then(|name| ir.attr(op, name))
-        .and_then(Attr::as_dense_array)
-    {
+    let segments = ir.attr(op, &format!("{field}Segments"));
+    let (start, len) = match segments.and_then(Attr::as_dense_array) {
         Some(sizes) => (
             sizes.iter().take(at).sum::<i64>() as usize,
             sizes.get(at).map_or(0, |&len| len as usize),
         ),
         None => (at, 1),
     };
-    ir.operand_group(op, field)
-        .iter()
-        .copied()
-        .enumerate()
-        .skip(start)
-        .take(len)
-        .collect()
+    let operands = ir.operand_group(op, field).iter().copied().enumerate();
+    operands.skip(start).take(len).collect()
 }

@@ -25,18 +25,15 @@ pub(super) fn check_declare_target(
     let mut seen = FxHashSet::default();
     while let Some(caller) = pending.pop() {
         for call in ir.collect(caller, |op| ir.kind(op) == func::CALL) {
-            let Some(callee) = symbols
-                .resolve(ir, call, "callee")
-                .filter(|&callee| seen.insert(callee))
-            else {
+            let callee = symbols.resolve(ir, call, "callee");
+            let Some(callee) = callee.filter(|&callee| seen.insert(callee)) else {
                 continue;
             };
             if DeclareTarget::of(ir, callee).is_some_and(|declared| !declared.reaches_device()) {
-                let name = ir.symbol_name(callee).unwrap_or_default();
-                let error = ir.op_error(
-                    call,
-                    format_args!("runs on the device, but @{name} is declared for the host only"),
-                );
+                let name = ir.symbol_name(callee).expect("it was found by name");
+                let message =
+                    format!("runs on the device, but @{name} is declared for the host only");
+                let error = ir.op_error(call, message);
                 return Err(error.with_note(ir.loc(callee), "it has `device_type = (host)`"));
             }
             pending.push(callee);
@@ -78,10 +75,8 @@ impl Reader<'_> {
             "omp_get_num_devices" | "omp_get_initial_device" => b.index(1),
             "omp_get_default_device" => b.index(0),
             _ if on_device => {
-                return Err(b.op_error(
-                    call,
-                    format_args!("calls `{name}`, which device code can't use"),
-                ));
+                let message = format!("calls `{name}`, which device code can't use");
+                return Err(b.op_error(call, message));
             }
             _ => return Ok(()),
         };

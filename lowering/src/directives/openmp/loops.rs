@@ -9,8 +9,9 @@ use gangplank_frontend::{Builder, Op, Result, Value, Values};
 use super::Reader;
 use crate::analysis::dims::Dims;
 use crate::analysis::variables::is_scalar;
-use crate::directives::loops::{Control, empty_loop, linearize, to_index};
-use crate::directives::nest::{Chunks, Loop, Mode, around, uses_of_variable, within};
+use crate::directives::loops::{Control, empty_loop, linearize};
+use crate::directives::nest::{Chunks, Loop, Mode, around, is_reduced, uses_of_variable, within};
+use crate::directives::operands::optional;
 use crate::directives::recipe::{assign, cell};
 
 /// A variable that goes up by `step` with each iteration, from `start`.
@@ -32,24 +33,12 @@ impl Reader<'_> {
             self.share(wrapper, outermost, &mut about);
             // Only a copy with a first value can carry anything from one iteration of a thread to
             // its next.
-            self.privatize(
-                wrapper,
-                wrapper,
-                |recipe| recipe.copy.is_some(),
-                around(self.ir, outermost),
-            )?;
-            self.privatize(
-                wrapper,
-                wrapper,
-                |recipe| recipe.copy.is_none(),
-                within(self.ir, nest),
-            )?;
+            let whole_loop = around(self.ir, outermost);
+            self.privatize(wrapper, wrapper, |it| it.copy.is_some(), whole_loop)?;
+            let one_iteration = within(self.ir, nest);
+            self.privatize(wrapper, wrapper, |it| it.copy.is_none(), one_iteration)?;
             for reduction in self.reductions(wrapper)? {
-                if about
-                    .reductions
-                    .iter()
-                    .all(|other| other.variable != reduction.variable)
-                {
+                if !is_reduced(&about.reductions, reduction.variable) {
                     about.reductions.push(reduction);
                 }
             }
@@ -66,10 +55,8 @@ impl Reader<'_> {
             inclusive,
         };
         let controls: Vec<Control> = (0..rank).map(control).collect();
-        let (collapsed, body) = (
-            ir.get::<i64>(nest, "collapse_num_loops").unwrap_or(1) as usize,
-            ir.body(nest),
-        );
+        let collapsed = ir.get::<i64>(nest, "collapse_num_loops").unwrap_or(1) as usize;
+        let body = ir.body(nest);
         self.ir.set_loc(outermost, self.ir.loc(nest));
         let op = self
             .nest
@@ -81,29 +68,19 @@ impl Reader<'_> {
     /// Adds what `wrapper` says about who runs the iterations.
     fn share(&mut self, wrapper: Op, outermost: Op, about: &mut Loop) {
         let has = |name| self.ir.attr(wrapper, name).is_some();
-        let threads = if self.active_threads(wrapper).is_some() {
-            Dims::THREAD_X
-        } else {
-            Dims::empty()
-        };
-        let teams = if self.league(wrapper).is_some() {
-            Dims::BLOCK_X
-        } else {
-            Dims::empty()
-        };
+        let threads = self
+            .active_threads(wrapper)
+            .map_or(Dims::empty(), |_| Dims::THREAD_X);
+        let teams = self
+            .league(wrapper)
+            .map_or(Dims::empty(), |_| Dims::BLOCK_X);
         let (levels, mode) = match self.ir.kind(wrapper) {
             omp::DISTRIBUTE => (teams, Mode::Independent),
             omp::WSLOOP if has("ordered") => (threads, Mode::Ordered),
             omp::WSLOOP if !threads.is_empty() => (threads, Mode::Independent),
+            omp::SIMD if wrapper == outermost && has("order") => (Dims::empty(), Mode::Independent),
             // Lanes in step keep some dependences that threads would break.
-            omp::SIMD if wrapper == outermost => (
-                Dims::empty(),
-                if has("order") {
-                    Mode::Independent
-                } else {
-                    Mode::Auto
-                },
-            ),
+            omp::SIMD if wrapper == outermost => (Dims::empty(), Mode::Auto),
             omp::LOOP => match self.binding(wrapper) {
                 BindKind::Teams => (teams, Mode::Independent),
                 BindKind::Parallel => (threads, Mode::Independent),
@@ -111,7 +88,8 @@ impl Reader<'_> {
             },
             _ => return,
         };
-        (about.levels, about.mode) = (about.levels | levels, mode);
+        about.levels |= levels;
+        about.mode = mode;
         about.nowait |= has("nowait");
         let is_static = has("dist_schedule_static")
             || has("schedule_kind")
@@ -129,19 +107,12 @@ impl Reader<'_> {
         let nearest = self.ir.ancestors(op).find(|outer| {
             self.nest.teams.contains_key(outer) || self.nest.loops.contains_key(outer)
         });
-        let implied = nearest
-            .and_then(|outer| self.nest.teams.get(&outer))
-            .map(|team| {
-                if team.is_of_threads {
-                    BindKind::Parallel
-                } else {
-                    BindKind::Teams
-                }
-            });
-        self.ir
-            .get(op, "bind_kind")
-            .or(implied)
-            .unwrap_or(BindKind::Thread)
+        let implied = match nearest.and_then(|outer| self.nest.teams.get(&outer)) {
+            Some(team) if team.is_of_threads => BindKind::Parallel,
+            Some(_) => BindKind::Teams,
+            None => BindKind::Thread,
+        };
+        self.ir.get(op, "bind_kind").unwrap_or(implied)
     }
 
     fn linear_variables(
@@ -150,7 +121,7 @@ impl Reader<'_> {
         outermost: Op,
         found: &mut Vec<Linear>,
     ) -> Result<()> {
-        if self.operand(wrapper, "linear_vars").is_none() {
+        if optional(self.ir, wrapper, "linear_vars").is_none() {
             return Ok(());
         }
         let [variables, steps] = ["linear_vars", "linear_step_vars"]
@@ -172,34 +143,24 @@ impl Reader<'_> {
     }
 
     fn count_linearly(&mut self, op: Op, variables: &[Linear]) {
-        let Some(about) = self
-            .nest
-            .loops
-            .get(&op)
-            .filter(|_| !variables.is_empty())
-            .cloned()
-        else {
+        if variables.is_empty() {
             return;
-        };
-        self.nest.loops.remove(&op);
+        }
+        let about = self.nest.loops.remove(&op).expect("it was just added");
         let (op, _) = linearize(self.ir, op);
         self.nest.loops.insert(op, about);
-        for &Linear {
-            variable,
-            start,
-            step,
-        } in variables
-        {
+        for linear in variables {
+            let variable = linear.variable;
             let uses = uses_of_variable(self.ir, variable, op);
             let [first, last] = within(self.ir, op);
             let b = &mut Builder::before(self.ir, op);
             b.position = first;
-            let number = b.arguments(b.body(op))[0];
-            let step = to_index(b, step);
-            let ty = b.ty(start);
+            let number = scf::Parallel(op).induction_variables(b)[0];
+            let step = b.as_index(linear.step);
+            let ty = b.ty(linear.start);
             let distance = b.mul(number, step);
             let distance = b.cast(arith::INDEX_CAST, distance, ty);
-            let value = b.add(start, distance);
+            let value = b.add(linear.start, distance);
             let copy = cell(b, value);
             self.nest.redirect(b, op, &uses, variable, copy);
             b.position = last;
@@ -210,30 +171,22 @@ impl Reader<'_> {
 
     /// Sections are the iterations of a loop.
     pub(super) fn sections(&mut self, op: Op) -> Result<()> {
-        let sections: Vec<Op> = self
-            .ir
-            .children(op)
-            .filter(|&child| self.ir.kind(child) == omp::SECTION)
-            .collect();
+        let is_section = |&child: &Op| self.ir.kind(child) == omp::SECTION;
+        let sections: Vec<Op> = self.ir.children(op).filter(is_section).collect();
         for &section in &sections {
             let [own, shared] =
                 [section, op].map(|owner| Values::from(self.ir.arguments(self.ir.body(owner))));
-            own.into_iter()
-                .zip(shared)
-                .for_each(|(own, shared)| self.ir.replace_uses(own, shared));
+            for (own, shared) in own.into_iter().zip(shared) {
+                self.ir.replace_uses(own, shared);
+            }
         }
         self.privatize(op, op, |_| true, around(self.ir, op))?;
-        let mut about = Loop {
-            reductions: self.reductions(op)?,
-            is_generated: true,
-            ..Loop::default()
-        };
+        let mut about = Loop::generated(Mode::Sequential);
+        about.reductions = self.reductions(op)?;
         if self.active_threads(op).is_some() {
-            (about.mode, about.levels, about.nowait) = (
-                Mode::Independent,
-                Dims::THREAD_X,
-                self.ir.attr(op, "nowait").is_some(),
-            );
+            about.mode = Mode::Independent;
+            about.levels = Dims::THREAD_X;
+            about.nowait = self.ir.attr(op, "nowait").is_some();
         }
         let b = &mut Builder::before(self.ir, op);
         let bounds = [0, sections.len() as i64, 1].map(|bound| b.index(bound));

@@ -2,12 +2,13 @@
 
 use gangplank_frontend::dialects::{memref, scf};
 use gangplank_frontend::enums::IntPredicate;
-use gangplank_frontend::{Builder, Ir, Mapping, NewOp, Op, Position, Value, Values};
+use gangplank_frontend::{Builder, Ir, Mapping, Op, Position, Value, Values};
 
 use super::Planner;
 use crate::analysis::variables::is_local;
+use crate::directives::collisions::known_elements;
 use crate::directives::nest::{uses_of_variable, within};
-use crate::directives::recipe::{alloca_like, assign, cell, dense_like, sizes};
+use crate::directives::recipe::{alloca_like, assign, cell, dense_like, dynamic_alloca};
 use crate::directives::variables::{Flow, LiveOut};
 
 /// A loop whose iterations each have a part of so small an array is short, so copies that it didn't
@@ -62,10 +63,7 @@ impl Planner<'_> {
     pub(super) fn leave_to_last_iteration(&mut self, op: Op, store: Op) {
         let b = &mut Builder::before(self.ir, store);
         let is_last = b.is_last_iteration(scf::Parallel(op));
-        b.when(is_last, |b| {
-            let position = b.position;
-            b.place(store, position);
-        });
+        b.when(is_last, |b| b.move_here(store));
     }
 
     /// Has the loop use a new variable. Gives that, and the place just after it.
@@ -80,11 +78,8 @@ impl Planner<'_> {
     }
 
     fn privatize_scalar(&mut self, op: Op, variable: Value, Flow { live_in, live_out }: Flow) {
-        let is_read = self
-            .ir
-            .uses_inside(variable, op)
-            .iter()
-            .any(|found| self.ir.kind(found.op) == memref::LOAD);
+        let uses = self.ir.uses_inside(variable, op);
+        let is_read = uses.iter().any(|it| self.ir.kind(it.op) == memref::LOAD);
         if live_out == LiveOut::Assigned && !is_read {
             return;
         }
@@ -94,9 +89,12 @@ impl Planner<'_> {
         let b = &mut Builder::before(self.ir, op);
         if live_in {
             // The CPU reference's checks let a copy take a value that is not set, but not a load.
-            let transfer = |b: &mut Builder, from, to| match self.simplifies {
-                true => assign(b, from, to),
-                false => _ = b.statement(memref::COPY, &[from, to]),
+            let transfer = |b: &mut Builder, from, to| {
+                if self.simplifies {
+                    assign(b, from, to);
+                } else {
+                    b.statement(memref::COPY, &[from, to]);
+                }
             };
             // Iterations that have ended may have changed the variable itself.
             let first_value = alloca_like(b, variable);
@@ -140,14 +138,14 @@ impl Planner<'_> {
         assign(&mut Builder::before(b, first_use), array, copy);
     }
 
-    /// The same for an array whose size is known only at the launch. If it is large, the copy is
+    /// Privatizes an array whose size is known only at the launch. If it is large, the copy is
     /// empty and unused.
     fn privatize_if_small(&mut self, op: Op, array: Value) {
         let first_use = first_use(self.ir, op, array);
         let accesses = self.ir.uses_inside(array, op);
         let start = within(self.ir, op)[0];
         let b = &mut Builder::before(self.ir, op);
-        let all_sizes = sizes(b, array);
+        let all_sizes = b.sizes(array);
         let elements = b.product(all_sizes);
         let is_small = b.cmpi_int(IntPredicate::Sle, elements, SMALL_ELEMENTS);
         let (ty, dynamic) = dense_like(b, array);
@@ -156,11 +154,7 @@ impl Planner<'_> {
             .into_iter()
             .map(|size| b.select(is_small, size, zero))
             .collect();
-        let copy = b.at(start).value(
-            NewOp::new(memref::ALLOCA)
-                .groups(&[("dynamicSizes", &dynamic)])
-                .result(ty),
-        );
+        let copy = dynamic_alloca(&mut b.at(start), ty, &dynamic);
         if let Some(name) = self.nest.name_of(b, array) {
             self.nest.names.insert(copy, name);
         }
@@ -171,40 +165,32 @@ impl Planner<'_> {
                 b.when(is_small, |b| _ = repeat_on(b, access, copy));
                 continue;
             }
-            let load_from = |b: &mut Builder, memory| {
-                let load = repeat_on(b, access, memory);
-                b.results(load).collect()
+            let load_from = |memory| {
+                move |b: &mut Builder| {
+                    let load = repeat_on(b, access, memory);
+                    b.result(load)
+                }
             };
-            let loaded = b.if_else(
-                is_small,
-                &[ty.element()],
-                |b| load_from(b, copy),
-                |b| load_from(b, array),
-            );
-            b.replace(access, &loaded);
+            let loaded = b.if_value(is_small, ty.element(), load_from(copy), load_from(array));
+            b.replace(access, &[loaded]);
         }
     }
 }
 
-/// `None` if only the launch can tell.
+/// Whether a copy of `array` costs little, unless only the launch can tell.
 pub(super) fn is_small(ir: &Ir, array: Value) -> Option<bool> {
-    let shape = ir.ty(array).shape().unwrap_or_default();
-    let known = shape
-        .iter()
-        .flatten()
-        .fold(1i64, |all, &size| all.saturating_mul(size));
-    if known > SMALL_ELEMENTS {
-        Some(false)
-    } else {
-        shape.iter().all(Option::is_some).then_some(true)
+    if known_elements(ir, array) > SMALL_ELEMENTS {
+        return Some(false);
     }
+    let mut sizes = ir.ty(array).shape().into_iter().flatten();
+    sizes.all(|size| size.is_some()).then_some(true)
 }
 
 /// Makes a load or store like `access`, but of `memory`.
 fn repeat_on(b: &mut Builder, access: Op, memory: Value) -> Op {
     let copy = b.copy(access, &mut Mapping::default());
-    let at = usize::from(b.kind(access) == memref::STORE);
-    b.set_operand(copy, at, memory);
+    let indices = Values::from(memref::Access(copy).indices(b));
+    memref::Access(copy).set_place(b, memory, &indices);
     copy
 }
 

@@ -1,6 +1,8 @@
 //! How the iterations of a parallel loop get at the variables that they write, where no clause of
 //! the loop says.
 
+use std::cell::LazyCell;
+
 use gangplank_frontend::diagnostic::Remark;
 use gangplank_frontend::dialects::{gangplank, memref, scf};
 use gangplank_frontend::{Attr, Op, Traits, Value};
@@ -11,8 +13,8 @@ use super::{Analysis, Place, Planner};
 use crate::analysis::variables::{is_local, is_scalar, plain_accesses, writes, written};
 use crate::directives::accumulations::Update;
 use crate::directives::collisions::Collisions;
-use crate::directives::nest::{Loop, Mode, Reduction};
-use crate::directives::variables::{LiveOut, Treatment, treatment};
+use crate::directives::nest::{Loop, Mode, Reduction, is_reduced};
+use crate::directives::variables::{Flow, LiveOut, Treatment, treatment};
 
 #[derive(Default)]
 pub(super) struct Sharing {
@@ -45,146 +47,126 @@ impl Planner<'_> {
         };
         // Inside a team, all threads run a loop over teams together, and one thread runs a loop of
         // one iteration.
-        let has_one_iteration = || {
-            scf::Parallel(op)
-                .static_trips(ir)
-                .all(|trips| trips == Some(1))
-        };
-        if place.threads.is_some() && (about.levels.threads().is_empty() || has_one_iteration()) {
+        let has_one_iteration = scf::Parallel(op).static_trips(ir).all(|it| it == Some(1));
+        if place.threads.is_some() && (about.levels.threads().is_empty() || has_one_iteration) {
             return sharing;
         }
-        let is_reduced = |sharing: &Sharing, variable| {
-            sharing.reductions.iter().any(|it| it.variable == variable)
-        };
-        // Threads of a team have their private variables already.
-        let is_of_thread = |variable| {
-            place
-                .threads
-                .is_some_and(|threads| is_local(ir, variable, threads))
-        };
         // Whether an `auto` loop only accumulates is for the analysis to say.
         let is_auto = about.mode == Mode::Auto;
-        for outer in place
-            .reductions
-            .iter()
-            .filter(|_| !is_auto && place.threads.is_none())
-        {
-            let variable = outer.variable;
-            let clashes = || is_scalar(ir, variable) || !self.is_partitioned(op, variable);
-            if !is_reduced(&sharing, variable) && writes(ir, op, variable) && clashes() {
-                sharing.reductions.push(outer.clone());
+        if !is_auto && place.threads.is_none() {
+            for outer in &place.reductions {
+                let variable = outer.variable;
+                if !is_reduced(&sharing.reductions, variable)
+                    && writes(ir, op, variable)
+                    && (is_scalar(ir, variable) || !self.is_partitioned(op, variable))
+                {
+                    sharing.reductions.push(outer.clone());
+                }
             }
         }
+        let is_of = |team: Option<Op>, variable| team.is_some_and(|it| is_local(ir, variable, it));
         // A gang runs its part of a loop without threads in order, so a value may pass between
         // those iterations.
         let is_by_gang = !about.levels.blocks().is_empty() && about.levels.threads().is_empty();
-        let stays_with_gang = |variable| {
-            is_by_gang
-                && place
-                    .gangs
-                    .is_some_and(|gangs| is_local(ir, variable, gangs))
-        };
-        let numbered_team = ir
-            .ancestors(op)
-            .filter(|outer| self.numbered_teams.contains(outer))
-            .last();
-        let mut collisions = None;
+        let collisions = LazyCell::new(|| {
+            let numbered = ir
+                .ancestors(op)
+                .filter(|it| self.numbered_teams.contains(it));
+            Collisions::of(ir, op, numbered.last())
+        });
         for variable in written(ir, scope, op) {
-            if is_reduced(&sharing, variable) || is_of_thread(variable) {
+            // Threads of a team have their private variables already.
+            if is_reduced(&sharing.reductions, variable) || is_of(place.threads, variable) {
                 continue;
             }
-            let private = match treatment(ir, &self.nest, op, variable) {
+            let stays_with_gang = is_by_gang && is_of(place.gangs, variable);
+            let is_plain = || plain_accesses(ir, scope, op, variable).is_some();
+            match treatment(ir, &self.nest, op, variable) {
                 Some(Treatment::Reduce(recipe)) => {
-                    sharing
-                        .unstated
-                        .extend(recipe.combine.is_none().then_some((variable, "reduction")));
-                    sharing
-                        .notes
-                        .push(format!("{} is a reduction", self.name(variable)));
+                    if recipe.combine.is_none() {
+                        sharing.unstated.push((variable, "reduction"));
+                    }
+                    let note = format!("{} is a reduction", self.name(variable));
+                    sharing.notes.push(note);
                     sharing.reductions.push(Reduction { variable, recipe });
-                    continue;
                 }
+                // The dependence analysis will find that these keep an `auto` loop in order.
                 Some(Treatment::Private(flow))
-                    if is_auto && (flow.live_in || flow.live_out == LiveOut::Assigned) =>
-                {
-                    continue;
-                }
-                Some(Treatment::Private(flow)) if flow.live_in && stays_with_gang(variable) => None,
-                Some(Treatment::Private(flow))
-                    if flow.live_out != LiveOut::Dead
-                        && let Some(load) = self.read_before_any_store(op, variable) =>
-                {
-                    sharing.race = sharing.race.or(Some((variable, load)));
-                    None
+                    if is_auto && (flow.live_in || flow.live_out == LiveOut::Assigned) => {}
+                Some(Treatment::PrivateArray) if is_auto => {}
+                Some(Treatment::Private(flow)) if flow.live_in && stays_with_gang => {
+                    self.leave_shared(op, variable, &mut sharing);
                 }
                 Some(Treatment::Private(flow)) => {
-                    if (flow.live_in || flow.live_out == LiveOut::Last)
-                        && !is_local(ir, variable, scope)
-                    {
-                        sharing.unstated.push((variable, "private"));
-                    }
-                    Some(Private::Scalar(flow))
+                    self.share_scalar(op, variable, flow, &mut sharing)
                 }
-                Some(Treatment::PrivateArray) if is_auto => continue,
-                Some(Treatment::PrivateArray) => Some(Private::Moved),
-                None if is_auto
-                    || stays_with_gang(variable)
-                    || plain_accesses(ir, scope, op, variable).is_none() =>
-                {
-                    None
+                Some(Treatment::PrivateArray) => {
+                    self.make_private(variable, Private::Moved, &mut sharing)
                 }
-                None => {
-                    let collisions =
-                        collisions.get_or_insert_with(|| Collisions::of(ir, op, numbered_team));
-                    match self.array_use(op, about, variable, collisions) {
-                        ArrayUse::Overwritten(stores) => {
-                            sharing.overwritten.push((variable, stores));
-                            continue;
-                        }
-                        ArrayUse::Accumulated(updates) => {
-                            sharing
-                                .notes
-                                .push(format!("the updates of {} are atomic", self.name(variable)));
-                            sharing.accumulations.extend(updates);
-                            None
-                        }
-                        ArrayUse::Private(private) => {
-                            let is_sure = matches!(private, Private::Scratch { .. });
-                            sharing
-                                .unstated
-                                .extend(is_sure.then_some((variable, "private")));
-                            Some(private)
-                        }
-                        ArrayUse::Raced(access) => {
-                            sharing.race = sharing.race.or(Some((variable, access)));
-                            None
-                        }
-                        ArrayUse::Shared => None,
-                    }
+                None if !is_auto && !stays_with_gang && is_plain() => {
+                    let usage = self.array_use(op, about, variable, &collisions);
+                    self.share_array(op, variable, usage, &mut sharing);
                 }
-            };
-            match private {
-                Some(private) => {
-                    let depends = matches!(private, Private::PossibleScratch)
-                        && is_small(ir, variable).is_none();
-                    let condition = if depends { " if that is small" } else { "" };
-                    sharing.notes.push(format!(
-                        "each iteration has its own copy of {}{condition}",
-                        self.name(variable)
-                    ));
-                    sharing.privates.push((variable, private));
-                }
-                None => {
-                    sharing.uses_scratch |=
-                        is_local(ir, variable, scope) && !self.is_partitioned(op, variable)
-                }
+                None => self.leave_shared(op, variable, &mut sharing),
             }
         }
         sharing
     }
 
-    /// Warns of what shows that a loop is not as independent as the source says. The error is as
-    /// for `decide`.
+    fn share_scalar(&self, op: Op, scalar: Value, flow: Flow, sharing: &mut Sharing) {
+        if flow.live_out != LiveOut::Dead
+            && let Some(load) = self.read_before_any_store(op, scalar)
+        {
+            sharing.race.get_or_insert((scalar, load));
+            return self.leave_shared(op, scalar, sharing);
+        }
+        let is_visible = flow.live_in || flow.live_out == LiveOut::Last;
+        if is_visible && !is_local(self.ir, scalar, self.nest.scope) {
+            sharing.unstated.push((scalar, "private"));
+        }
+        self.make_private(scalar, Private::Scalar(flow), sharing);
+    }
+
+    fn share_array(&self, op: Op, array: Value, usage: ArrayUse, sharing: &mut Sharing) {
+        match usage {
+            ArrayUse::Overwritten(stores) => return sharing.overwritten.push((array, stores)),
+            ArrayUse::Private(private) => return self.make_private(array, private, sharing),
+            ArrayUse::Accumulated(updates) => {
+                let note = format!("the updates of {} are atomic", self.name(array));
+                sharing.notes.push(note);
+                sharing.accumulations.extend(updates);
+            }
+            ArrayUse::Raced(access) => sharing.race = sharing.race.or(Some((array, access))),
+            ArrayUse::Shared => {}
+        }
+        self.leave_shared(op, array, sharing);
+    }
+
+    fn make_private(&self, variable: Value, private: Private, sharing: &mut Sharing) {
+        let mut note = format!("each iteration has its own copy of {}", self.name(variable));
+        match private {
+            Private::Scratch { .. } => sharing.unstated.push((variable, "private")),
+            Private::PossibleScratch if is_small(self.ir, variable).is_none() => {
+                note += " if that is small";
+            }
+            _ => {}
+        }
+        sharing.notes.push(note);
+        sharing.privates.push((variable, private));
+    }
+
+    fn leave_shared(&self, op: Op, variable: Value, sharing: &mut Sharing) {
+        sharing.uses_scratch |=
+            is_local(self.ir, variable, self.nest.scope) && !self.is_partitioned(op, variable);
+    }
+
+    fn warn(&mut self, op: Op, message: String) {
+        let warning = Remark::warning(self.ir.loc(op), message);
+        self.plan.remarks.push(warning);
+    }
+
+    /// Warns of what shows that a loop is not as independent as the source says. The error
+    /// completes the sentence "loop is sequential".
     pub(super) fn check_independence(
         &mut self,
         op: Op,
@@ -192,43 +174,36 @@ impl Planner<'_> {
         sharing: &Sharing,
     ) -> Result<(), String> {
         if !self.simplifies {
-            sharing
-                .unstated
-                .iter()
-                .for_each(|&(variable, clause)| self.mark_unstated(op, variable, clause));
+            for &(variable, clause) in &sharing.unstated {
+                self.mark_unstated(op, variable, clause);
+            }
         }
         if about.is_generated {
             return Ok(());
         }
-        for (variable, _) in sharing
-            .privates
-            .iter()
-            .filter(|private| matches!(private.1, Private::Scalar(_)))
-        {
-            if let Some(load) = self.read_before_any_store(op, *variable) {
+        for (variable, private) in &sharing.privates {
+            if let Private::Scalar(_) = private
+                && let Some(load) = self.read_before_any_store(op, *variable)
+            {
+                let name = self.name(*variable);
                 let message = format!(
-                    "each iteration of a parallel loop has its own {}, so this reads the value from before the loop; \
-                     if it should see what other iterations assign, make the loop sequential",
-                    self.name(*variable)
+                    "each iteration of a parallel loop has its own {name}, so this reads the value \
+                     from before the loop; if it should see what other iterations assign, make the \
+                     loop sequential"
                 );
-                self.plan
-                    .remarks
-                    .push(Remark::warning(self.ir.loc(load), message));
+                self.warn(load, message);
             }
         }
-        for (variable, stores) in sharing
-            .overwritten
-            .iter()
-            .filter(|it| !self.passed_on.contains(&it.1[0]))
-        {
-            let name = self.name(*variable);
-            let message = format!(
-                "the iterations of a parallel loop store to the same element of {name}, so only the last one counts; \
-                 give {name} a `private` or `reduction` clause, or make this `atomic`"
-            );
-            self.plan
-                .remarks
-                .push(Remark::warning(self.ir.loc(stores[0]), message));
+        for (variable, stores) in &sharing.overwritten {
+            if !self.passed_on.contains(&stores[0]) {
+                let name = self.name(*variable);
+                let message = format!(
+                    "the iterations of a parallel loop store to the same element of {name}, so \
+                     only the last one counts; give {name} a `private` or `reduction` clause, or \
+                     make this `atomic`"
+                );
+                self.warn(stores[0], message);
+            }
         }
         let Some((variable, access)) = sharing.race else {
             return Ok(());
@@ -241,16 +216,15 @@ impl Planner<'_> {
         } else if self.ir.kind(access) == memref::STORE {
             (format!("store to the same element of {name}"), clauses)
         } else {
+            let remedy = format!("store to another array, or {clauses}");
             (
                 format!("read the elements of {name} that others store"),
-                format!("store to another array, or {clauses}"),
+                remedy,
             )
         };
         let message =
             format!("the iterations of a parallel loop {race}, so it runs in order; {remedy}");
-        self.plan
-            .remarks
-            .push(Remark::warning(self.ir.loc(access), message));
+        self.warn(access, message);
         // The CPU reference runs it in order anyway, and can show the race if it takes the loop for
         // parallel.
         if self.analysis == Analysis::Off {

@@ -13,12 +13,12 @@ use gangplank_frontend::op_def::AccessKind;
 use gangplank_frontend::{Builder, Diagnostic, Op, Position, Result, Traits, Value, Values};
 use indexmap::IndexMap;
 
-use super::{Place, Planner};
+use super::{Place, Planner, is_numbered};
 use crate::analysis::dims::Dims;
 use crate::analysis::variables::{changes, is_local, is_scalar, written};
 use crate::directives::loops::empty_loop;
 use crate::directives::nest::{
-    Chunks, Loop, Mode, Reduction, Team, unit, uses_of_variable, within,
+    Chunks, Loop, Mode, Reduction, Team, is_reduced, unit, uses_of_variable, within,
 };
 use crate::directives::reductions::Rows;
 use crate::directives::variables::{LiveOut, Treatment, treatment};
@@ -33,15 +33,13 @@ impl Planner<'_> {
     pub(super) fn team(&mut self, op: Op, place: &Place) -> Result<()> {
         let team = self.nest.teams[&op].clone();
         if !place.free.contains(team.dims) {
-            return Err(Diagnostic::new(
-                self.ir.loc(op),
-                "this construct needs a level of parallelism that is taken",
-            ));
+            let message = "this construct needs a level of parallelism that is taken";
+            return Err(Diagnostic::new(self.ir.loc(op), message));
         }
         let shared = self.shared_loops(op);
-        team.counts
-            .iter()
-            .for_each(|&(dim, count)| self.nest.hint(self.ir, dim, count));
+        for &(dim, count) in &team.counts {
+            self.nest.hint(self.ir, dim, count);
+        }
         if team.dims.is_empty() || self.can_dissolve(op, &shared) {
             return self.dissolve(op, &team, place);
         }
@@ -51,11 +49,7 @@ impl Planner<'_> {
         }
         let is_limited = self.request_units(op, &team)?;
         for (op, dims) in shared {
-            let about = self
-                .nest
-                .loops
-                .get_mut(&op)
-                .expect("a shared loop is still to be planned");
+            let about = self.nest.loops.get_mut(&op).expect("it is unplanned");
             about.levels |= dims;
             // Only a loop over threads alone can be shared among some of them.
             if is_limited && !about.levels.blocks().is_empty() {
@@ -82,11 +76,9 @@ impl Planner<'_> {
                     .thread_limit
                     .unwrap_or_else(|| host.index(ROOM_FOR_THREADS)),
                 None => {
-                    return Err(Diagnostic::new(
-                        host.loc(op),
-                        "the number of gangs or teams must be known before the launch",
-                    )
-                    .with_help("make it a constant, or pass it with `host_eval`"));
+                    let message = "the number of gangs or teams must be known before the launch";
+                    let error = Diagnostic::new(host.loc(op), message);
+                    return Err(error.with_help("make it a constant, or pass it with `host_eval`"));
                 }
             };
             self.plan.widths.request(host, dim, room);
@@ -95,16 +87,12 @@ impl Planner<'_> {
                 is_limited = true;
             }
         }
-        if let Some(limit) = self
-            .nest
-            .thread_limit
-            .filter(|_| team.is_of_threads && team.counts.is_empty())
+        if team.is_of_threads
+            && team.counts.is_empty()
+            && let Some(limit) = self.nest.thread_limit
         {
-            self.plan.widths.request(
-                &mut Builder::before(self.ir, self.nest.scope),
-                ParDim::ThreadX,
-                limit,
-            );
+            let host = &mut Builder::before(self.ir, self.nest.scope);
+            self.plan.widths.request(host, ParDim::ThreadX, limit);
         }
         Ok(is_limited)
     }
@@ -117,20 +105,12 @@ impl Planner<'_> {
         let ir = &*self.ir;
         let dims = self.nest.teams[&team].dims;
         let mut shared = SharedLoops::new();
-        for op in ir.collect(team, |op| {
-            self.nest
-                .loops
-                .get(&op)
-                .is_some_and(|about| about.mode != Mode::Sequential)
-        }) {
+        let may_be_parallel = |op| self.nest.mode(op).is_some_and(|it| it != Mode::Sequential);
+        for op in ir.collect(team, may_be_parallel) {
             let about = &self.nest.loops[&op];
             let has_level = |outer| {
-                shared.contains_key(&outer)
-                    || self
-                        .nest
-                        .loops
-                        .get(&outer)
-                        .is_some_and(|it| !it.levels.is_empty())
+                let about = self.nest.loops.get(&outer);
+                shared.contains_key(&outer) || about.is_some_and(|it| !it.levels.is_empty())
             };
             let takes_gangs = || {
                 about.may_take_gangs
@@ -143,7 +123,9 @@ impl Planner<'_> {
             } else {
                 about.levels & dims
             };
-            shared.extend((!along.is_empty()).then_some((op, along)));
+            if !along.is_empty() {
+                shared.insert(op, along);
+            }
         }
         shared
     }
@@ -151,24 +133,13 @@ impl Planner<'_> {
     /// The memory of the team's units that the loop `op` writes, and that no iteration can have a
     /// copy of.
     fn unit_memory(&self, team: Op, op: Op) -> Vec<Value> {
-        let is_stated = |variable| {
-            self.nest
-                .reductions(op)
-                .iter()
-                .any(|reduction| reduction.variable == variable)
-        };
         let about = &self.nest.loops[&op];
         // A thread, or a gang of a given number, may pass a value from one of its iterations to the
         // next.
-        let Team {
-            dims,
-            counts,
-            is_of_threads,
-            ..
-        } = &self.nest.teams[&team];
+        let units = &self.nest.teams[&team];
         let may_carry = about.mode != Mode::Independent
-            || *is_of_threads
-            || !counts.is_empty() && dims.contains(about.levels);
+            || units.is_of_threads
+            || !units.counts.is_empty() && units.dims.contains(about.levels);
         let is_copied = |variable| match treatment(self.ir, &self.nest, op, variable) {
             Some(Treatment::Private(flow)) => {
                 flow.live_out == LiveOut::Dead && !(flow.live_in && may_carry)
@@ -177,9 +148,8 @@ impl Planner<'_> {
         };
         let written = written(self.ir, self.nest.scope, op).into_iter();
         written
-            .filter(|&variable| {
-                is_local(self.ir, variable, team) && !is_stated(variable) && !is_copied(variable)
-            })
+            .filter(|&it| is_local(self.ir, it, team))
+            .filter(|&it| !is_reduced(&about.reductions, it) && !is_copied(it))
             .collect()
     }
 
@@ -196,21 +166,16 @@ impl Planner<'_> {
         let ir = &*self.ir;
         let holds_shared_loop = |inner: Op| shared.keys().any(|&op| ir.is_inside(op, inner));
         let stays = |inner: Op| {
-            self.nest
-                .teams
-                .get(&inner)
-                .is_some_and(|about| !about.dims.is_empty())
+            let about = self.nest.teams.get(&inner);
+            about.is_some_and(|about| !about.dims.is_empty())
                 && holds_shared_loop(inner)
                 && !self.can_dissolve(inner, &self.shared_loops(inner))
         };
-        !ir.arguments(ir.body(team))
-            .iter()
-            .any(|&argument| ir.is_used(argument))
-            && shared
-                .keys()
-                .all(|&op| self.unit_memory(team, op).is_empty())
+        let uses_unit_memory = |&op: &Op| !self.unit_memory(team, op).is_empty();
+        !is_numbered(ir, team)
+            && !shared.keys().any(uses_unit_memory)
             && !self.counts_units(team, shared)
-            && ir.find(team, &mut { stays }).is_none()
+            && !ir.any_inside(team, stays)
     }
 
     /// Whether the program asks for several units, and has an effect that shows how many ran it.
@@ -221,43 +186,28 @@ impl Planner<'_> {
         let several = about
             .counts
             .iter()
-            .filter(|count| ir.constant_int(count.1) != Some(1));
-        let counted: Dims = several.map(|count| Dims::from(count.0)).collect();
+            .filter(|it| ir.constant_int(it.1) != Some(1));
+        let counted: Dims = several.map(|&(dim, _)| Dims::from(dim)).collect();
         let accumulates = |op: Op| {
+            let is_changed = |reduction: &Reduction| changes(ir, op, reduction.variable);
             ir.own_effects(op).contains(Effects::UNKNOWN) && !ir.has(op, Traits::TERMINATOR)
                 || ir.accesses(op).any(|access| access.0 == AccessKind::Update)
-                || about
-                    .reductions
-                    .iter()
-                    .any(|reduction| changes(ir, op, reduction.variable))
+                || about.reductions.iter().any(is_changed)
         };
         let is_repeated = |op: Op| {
-            !ir.ancestors(op)
-                .filter_map(|outer| shared.get(&outer).copied())
-                .collect::<Dims>()
-                .contains(counted)
+            let around = ir.ancestors(op).filter_map(|outer| shared.get(&outer));
+            !around.copied().collect::<Dims>().contains(counted)
         };
-        !counted.is_empty()
-            && ir
-                .find(team, &mut |op| accumulates(op) && is_repeated(op))
-                .is_some()
+        !counted.is_empty() && ir.any_inside(team, |op| accumulates(op) && is_repeated(op))
     }
 
     fn dissolve(&mut self, op: Op, team: &Team, place: &Place) -> Result<()> {
         if !team.dims.threads().is_empty() {
-            self.barriers(op)
-                .into_iter()
-                .for_each(|barrier| self.ir.erase(barrier));
+            for barrier in self.barriers(op) {
+                self.ir.erase(barrier);
+            }
         }
-        let mut place = place.clone();
-        for reduction in &team.reductions {
-            place.continue_in(
-                reduction.variable,
-                self.nest.reduce_in_order(self.ir, op, reduction),
-            );
-        }
-        self.nest.teams.remove(&op);
-        self.visit_inside(op, &place)?;
+        self.visit_in_order(op, &team.reductions, place)?;
         let mut b = Builder::before(self.ir, op);
         let body = b.body(op);
         let rank = team.dims.members().count().max(1);
@@ -270,45 +220,32 @@ impl Planner<'_> {
     fn as_loop(&mut self, op: Op, mut team: Team, place: &Place) -> Result<()> {
         team.counts.sort_by_key(|count| std::cmp::Reverse(count.0));
         let mut b = Builder::before(self.ir, op);
-        let bounds: Vec<Bounds> = team
-            .counts
-            .iter()
-            .map(|count| [b.index(0), count.1, b.index(1)])
-            .collect();
+        let counts: Values = team.counts.iter().map(|&(_, count)| count).collect();
+        let from_zero = |&count: &Value| [b.index(0), count, b.index(1)];
+        let bounds: Vec<Bounds> = counts.iter().map(from_zero).collect();
         let units = empty_loop(&mut b, &bounds);
-        let arguments: Values = units
-            .induction_variables(&b)
-            .into_iter()
-            .chain(team.counts.iter().map(|count| count.1))
-            .collect();
+        let arguments = [units.induction_variables(&b), counts].concat();
         let body = b.body(op);
         let [_, end] = within(&b, units.0);
         b.inline_block(body, &arguments, end);
         b.erase(op);
         self.nest.teams.remove(&op);
-        let levels = team.dims;
-        let reductions = team.reductions;
-        let about = Loop {
-            mode: Mode::Independent,
-            levels,
-            reductions,
-            is_generated: true,
-            ..Loop::default()
-        };
+        let mut about = Loop::generated(Mode::Independent);
+        about.levels = team.dims;
+        about.reductions = team.reductions;
         self.plan_loop(units.0, about, place)
     }
 
     fn replicate(&mut self, op: Op, team: &Team, place: &Place) -> Result<()> {
         let mut place = place.clone();
-        *(if team.dims.threads().is_empty() {
-            &mut place.gangs
+        if team.dims.threads().is_empty() {
+            place.gangs = Some(op);
         } else {
-            &mut place.threads
-        }) = Some(op);
+            place.threads = Some(op);
+        }
         for reduction in &team.reductions {
-            let copy = self
-                .nest
-                .fresh_copy(self.ir, op, reduction, within(self.ir, op)[0]);
+            let [start, _] = within(self.ir, op);
+            let copy = self.nest.fresh_copy(self.ir, op, reduction, start);
             self.gather(op, reduction, &copy);
             place.continue_in(reduction.variable, copy);
         }
@@ -325,10 +262,7 @@ impl Planner<'_> {
             .map(|dim| self.plan.widths.value(self.ir, self.nest.scope, dim))
             .collect();
         let b = &mut Builder::before(self.ir, team);
-        let count = widths
-            .into_iter()
-            .reduce(|all, width| b.binary(arith::MULI, all, width))
-            .expect("it has a dimension");
+        let count = b.product(widths);
         let rows = Rows::new(b, reduction, count);
         b.position = within(b, team)[1];
         let number = dims.members().rev().fold(b.index(0), |outer, dim| {
@@ -338,11 +272,8 @@ impl Planner<'_> {
         });
         rows.put(b, number, reduction.variable, copy);
         b.position = b.after(team);
-        let filled = b
-            .operands(team)
-            .first()
-            .copied()
-            .map_or(count, |limit| b.binary(arith::MINSI, count, limit));
+        let limit = b.operands(team).first().copied();
+        let filled = limit.map_or(count, |limit| b.binary(arith::MINSI, count, limit));
         rows.fold(b, filled, reduction, None);
     }
 
@@ -359,17 +290,15 @@ impl Planner<'_> {
             return Ok(());
         }
         if self.ir.is_defined_inside(variable, gangs) {
-            let message = "this loop reduces over gangs into a part of an array that each gang picks for itself";
+            let message = "this loop reduces over gangs into a part of an array that each gang \
+                           picks for itself";
             return Err(Diagnostic::new(self.ir.loc(op), message)
                 .with_help("reduce into a variable from outside the construct"));
         }
         let uses = uses_of_variable(self.ir, variable, op);
         let b = &mut Builder::before(self.ir, op);
         b.position = within(b, gangs)[0];
-        let copy = Reduction {
-            variable: reduction.recipe.create(b, variable),
-            ..reduction.clone()
-        };
+        let copy = reduction.with_new_copy(b);
         self.nest.redirect(b, op, &uses, variable, copy.variable);
         self.gather(gangs, reduction, &copy);
         *reduction = copy;
