@@ -35,6 +35,7 @@ pub(crate) mod ranges;
 pub(crate) mod subscripts;
 pub mod target;
 pub(crate) mod variables;
+pub(crate) mod uniformity;
 
 use std::any::Any;
 use std::rc::Rc;

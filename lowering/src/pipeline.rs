@@ -148,6 +148,7 @@ fn standalone() -> Pipeline {
         .pass(&analysis::alias::PASS)
         .pass(&analysis::subscripts::PASS)
         .pass(&analysis::dependence::PASS)
+        .pass(&analysis::uniformity::print::PASS)
 }
 
 /// Every pass once, in the order of its first run.

@@ -15,6 +15,7 @@ pub mod licm;
 pub mod lift_cf;
 pub mod lower_affine;
 pub mod mem2reg;
+pub(crate) mod predicate;
 pub mod serialize;
 pub mod symbol_dce;
 pub(crate) mod variant;

@@ -19,7 +19,7 @@ pub const AT_MOST: &str = "gangplank.at_most";
 /// On the module: schedule parameters, as a dictionary for each offload that has any.
 pub const TUNING: &str = "gangplank.tuning";
 /// On a loop at the top of a compute region: the threads of its launch along x and y.
-pub const BLOCK: &str = "gangplank.block";
+pub const THREADS: &str = "gangplank.threads";
 /// On such a loop, an offload or a kernel: it is the version for unusual launches, and not worth
 /// more code.
 pub const FALLBACK: &str = "gangplank.fallback";

@@ -1,4 +1,5 @@
-//! What is computed from a value, and what a value is computed from.
+//! Program slicing. The *forward slice* of a value is what is computed from it, and its *backward
+//! slice* is what it is computed from.
 
 use gangplank_frontend::ir::{Effects, Use};
 use gangplank_frontend::{Ir, Op, Traits, Value};
@@ -39,18 +40,12 @@ pub(crate) fn dependents(
     found
 }
 
-/// The values inside `scope` that may differ between iterations with different values of `counter`.
-/// What an atomic finds does, whatever its operands.
-pub(crate) fn varying_with(ir: &Ir, scope: Op, counter: Value) -> FxHashSet<Value> {
+/// The values inside `scope` that may differ between iterations with different values of an
+/// induction `variable`. What an atomic finds is among them, whatever its operands.
+pub(crate) fn varying_with(ir: &Ir, scope: Op, variable: Value) -> FxHashSet<Value> {
     let updates = ir.collect(scope, |op| ir.own_effects(op).contains(Effects::WRITES));
-    dependents(
-        ir,
-        scope,
-        updates
-            .into_iter()
-            .flat_map(|op| ir.results(op))
-            .chain([counter]),
-    )
+    let found = updates.into_iter().flat_map(|op| ir.results(op));
+    dependents(ir, scope, found.chain([variable]))
 }
 
 /// `ops` and, in order, the ops inside `scope` that they are computed from, if those are pure and
@@ -64,15 +59,11 @@ pub(crate) fn pure_slice(ir: &Ir, scope: Op, ops: &[Op], inputs: &[Value]) -> Op
             slice.push(op);
         } else if seen.insert(op) {
             pending.push((op, true));
-            for &value in ir
-                .operands(op)
-                .iter()
-                .filter(|it| !inputs.contains(it) && ir.is_defined_inside(**it, scope))
-            {
-                let source = ir
-                    .defining_op(value)
-                    .filter(|&op| ir.regions(op).len() == 0 && ir.effects(op).is_empty());
-                pending.push((source?, false));
+            for &value in ir.operands(op) {
+                if !inputs.contains(&value) && ir.is_defined_inside(value, scope) {
+                    let is_pure = |&op: &Op| ir.regions(op).len() == 0 && ir.effects(op).is_empty();
+                    pending.push((ir.defining_op(value).filter(is_pure)?, false));
+                }
             }
         }
     }

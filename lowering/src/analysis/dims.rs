@@ -1,4 +1,8 @@
 //! Sets of parallel dimensions.
+//!
+//! A launch is a grid of blocks, each a box of threads, so it has six *dimensions*: three of blocks
+//! and three of threads. Each parallel loop names those that share its iterations. They are ordered
+//! from `thread_x`, the innermost, to `block_z`, and a loop may use only those below its parent's.
 
 use gangplank_frontend::dialects::{acc, gangplank, scf};
 use gangplank_frontend::enums::{Axis, ParDim};
@@ -21,8 +25,8 @@ impl Dims {
     pub(crate) const THREADS: Self = Self::THREAD_X.union(Self::THREAD_Y).union(Self::THREAD_Z);
     pub(crate) const BLOCKS: Self = Self::THREADS.complement();
 
-    /// Those of a parallel loop or a replicated region: `None` for another op, or a loop that has
-    /// none yet.
+    /// The dimensions of a parallel loop or a replicated region: `None` for another op, or a loop
+    /// that has none yet.
     pub(crate) fn declared(ir: &Ir, op: Op) -> Option<Self> {
         Some(listed(ir, op)?.iter().map(|&dim| Self::from(dim)).collect())
     }
@@ -31,7 +35,7 @@ impl Dims {
         Self::declared(ir, op).unwrap_or_default()
     }
 
-    /// Those of the ops inside `op`.
+    /// The dimensions of all the ops inside `op`.
     pub(crate) fn inside(ir: &Ir, op: Op) -> Self {
         let mut dims = Self::empty();
         ir.walk(op, &mut |inner| dims |= Self::of(ir, inner));
@@ -50,7 +54,7 @@ impl Dims {
         self & Self::BLOCKS
     }
 
-    /// From the innermost outwards.
+    /// The dimensions in the set, from the innermost outwards.
     pub(crate) fn members(self) -> impl DoubleEndedIterator<Item = ParDim> + Clone {
         ParDim::ALL
             .iter()
@@ -94,10 +98,9 @@ pub(crate) fn listed(ir: &Ir, op: Op) -> Option<&[ParDim]> {
         gangplank::REPLICATE => "dims",
         _ => return None,
     };
-    if let Attr::ParDims(dims) = ir.attr(op, attr)? {
-        Some(dims)
-    } else {
-        None
+    match ir.attr(op, attr)? {
+        Attr::ParDims(dims) => Some(dims),
+        _ => None,
     }
 }
 

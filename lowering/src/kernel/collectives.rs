@@ -11,18 +11,18 @@ mod scratch;
 mod shape;
 mod subgroup;
 mod tree;
-mod uniformity;
 mod words;
 
 use gangplank_abi::Target;
 use gangplank_frontend::dialects::{gangplank, gpu};
 use gangplank_frontend::{Builder, Ir, Op, OpKind, Result, Traits, layout};
 
-use self::converge::Masks;
+use self::converge::Predicates;
 use self::native::Hardware;
 use self::scratch::Scratch;
 use self::shape::Shape;
 use self::words::Words;
+use crate::analysis::OpSet;
 use crate::analysis::target::may_meet_fxc;
 use crate::transforms::lift_cf;
 use crate::{Anchor, Pass, PassContext};
@@ -56,29 +56,28 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
         &[]
     };
     let lowered = [BLOCK_OPS, SUBGROUP_OPS, SUBGROUP_IDS, barriers];
-    if !context.has_work(ir, module, |op_set| {
-        lowered.iter().any(|kinds| op_set.has_any(kinds))
-    }) {
+    let has_any = |op_set: &OpSet| lowered.iter().any(|kinds| op_set.has_any(kinds));
+    if !context.has_work(ir, module, has_any) {
         return Ok(());
     }
     let is_lowered = &mut |op| lowered.iter().any(|kinds| kinds.contains(&ir.kind(op)));
-    let functions = ir
-        .children(module)
-        .filter(|&op| ir.has(op, Traits::FUNCTION));
-    let found: Vec<(Op, Op)> = functions
-        .filter_map(|function| Some((function, ir.find(function, is_lowered)?)))
-        .collect();
-    // A subgroup has one size throughout a kernel, and workgroup memory belongs to the kernel.
-    if let Some(&(_, op)) = found
-        .iter()
-        .find(|(function, _)| !gpu::Func(*function).is_kernel(ir))
-    {
-        let error = ir.op_error(op, "is in a function that was not inlined into a kernel");
-        return Err(error.with_help("run the 'inline' pass first"));
+    let mut kernels = Vec::new();
+    for function in ir.children(module) {
+        if ir.has(function, Traits::FUNCTION)
+            && let Some(op) = ir.find(function, is_lowered)
+        {
+            // A subgroup has one size throughout a kernel, and workgroup memory is the kernel's.
+            if !gpu::Func(function).is_kernel(ir) {
+                let error = ir.op_error(op, "is in a function that was not inlined into a kernel");
+                return Err(error.with_help("run the 'inline' pass first"));
+            }
+            kernels.push(function);
+        }
     }
-    found
-        .into_iter()
-        .try_for_each(|(kernel, _)| lower_kernel(ir, kernel, context.target))
+    for kernel in kernels {
+        lower_kernel(ir, kernel, context.target)?;
+    }
+    Ok(())
 }
 
 /// What the lowering of one kernel's collectives shares.
@@ -90,7 +89,7 @@ struct Kernel {
     /// If the kernel's subgroups are emulated, their size. Each is then a run of threads in the
     /// block.
     virtual_size: Option<i64>,
-    masks: Masks,
+    predicates: Predicates,
 }
 
 fn lower_kernel(ir: &mut Ir, function: Op, target: &Target) -> Result<()> {
@@ -108,15 +107,13 @@ fn lower_kernel(ir: &mut Ir, function: Op, target: &Target) -> Result<()> {
     let ids = ir.collect(function, |op| SUBGROUP_IDS.contains(&ir.kind(op)));
 
     let shape = Shape::of(ir, function, target)?;
-    let hardware = Hardware::of(target, shape);
-    let scratch = Scratch::new(ir, function, target, words);
     let mut kernel = Kernel {
         shape,
-        hardware,
+        hardware: Hardware::of(target, shape),
         words,
-        scratch,
+        scratch: Scratch::new(ir, function, target, words),
         virtual_size: None,
-        masks: Masks::default(),
+        predicates: Predicates::default(),
     };
     kernel.virtual_size = kernel.choose_virtual_size(ir, &ops, &ids);
 
@@ -134,10 +131,10 @@ fn lower_kernel(ir: &mut Ir, function: Op, target: &Target) -> Result<()> {
     }
     nested.retain(|&op| ir.parent_op(op) != Some(function));
     if !nested.is_empty() {
-        kernel.masks = converge::run(ir, function, &nested)?;
+        kernel.predicates = converge::run(ir, function, &nested)?;
         ops = collectives(ir);
     }
-    ids.into_iter().for_each(|op| kernel.replace_id(ir, op));
+    for op in ids { kernel.replace_id(ir, op); }
     for (number, &op) in ops.iter().enumerate() {
         if ir.is_erased(op) {
             continue;

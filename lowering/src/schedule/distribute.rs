@@ -17,7 +17,7 @@ mod stages;
 mod widths;
 
 use gangplank_frontend::dialects::{acc, gangplank, gpu, memref, scf};
-use gangplank_frontend::{Ir, Op, Result, Traits};
+use gangplank_frontend::{Diagnostic, Ir, Op, Result, Traits};
 
 use super::host;
 use super::nest::Nest;
@@ -47,12 +47,10 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     Ok(())
 }
 
+/// Refuses the ops that distribution has no translation for.
 fn check(ir: &Ir, region: Op) -> Result<()> {
     for op in [region].into_iter().chain(ir.collect(region, |_| true)) {
-        let in_replicated = || {
-            ir.ancestors(op)
-                .any(|outer| ir.kind(outer) == gangplank::REPLICATE)
-        };
+        let is_replicate = |outer| ir.kind(outer) == gangplank::REPLICATE;
         let error = match ir.kind(op) {
             _ if ir.regions(op).any(|body| ir.blocks(body).len() > 1) => ir
                 .op_error(op, "has unstructured control flow")
@@ -60,7 +58,7 @@ fn check(ir: &Ir, region: Op) -> Result<()> {
             scf::PARALLEL if Dims::declared(ir, op).is_none() => ir
                 .op_error(op, "has no parallel dimensions")
                 .with_help("run assign-par-dims first"),
-            gpu::BARRIER if in_replicated() => continue,
+            gpu::BARRIER if ir.ancestors(op).any(is_replicate) => continue,
             gpu::THREAD_ID | gpu::BLOCK_ID | gpu::GLOBAL_ID | gpu::BLOCK_DIM | gpu::GRID_DIM => {
                 needs_explicit_launch(ir, op)
             }
@@ -75,7 +73,7 @@ fn check(ir: &Ir, region: Op) -> Result<()> {
     Ok(())
 }
 
-fn needs_explicit_launch(ir: &Ir, op: Op) -> gangplank_frontend::Diagnostic {
+fn needs_explicit_launch(ir: &Ir, op: Op) -> Diagnostic {
     ir.op_error(
         op,
         "has no meaning in a parallel loop, whose iterations are not tied to threads",

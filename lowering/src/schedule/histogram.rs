@@ -266,7 +266,7 @@ fn chunk(ir: &mut Ir, nest: Nest, position: usize, rows: Value, by_thread: bool)
     b.insert(NewOp::new(scf::REDUCE));
     inner.set_bounds(ir, position, [start, end, step]);
     ir.set_attr(inner.0, acc::PAR_DIMS, threads.attr());
-    ir.remove_attr(inner.0, gangplank::BLOCK);
+    ir.remove_attr(inner.0, gangplank::THREADS);
     outer
 }
 

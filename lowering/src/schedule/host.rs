@@ -1,8 +1,13 @@
 //! Index arithmetic that the host does before a launch, so that it can size the grid.
+//!
+//! A compute region is *open* while it may use values from outside. The host *knows* a value of an
+//! open region if it is computed outside, or could be. To *hoist* it is to move
+//! its computation there.
 
-use gangplank_frontend::dialects::acc;
+use gangplank_frontend::dialects::scf::Bounds;
+use gangplank_frontend::dialects::{acc, arith};
 use gangplank_frontend::ir::Effects;
-use gangplank_frontend::{Ir, Op, Position, Value, Values};
+use gangplank_frontend::{Builder, Ir, Op, Position, Value, Values};
 
 use crate::analysis::launch_expr::is_expressible;
 
@@ -11,7 +16,8 @@ const MAX_OPS: u32 = 200;
 
 /// Whether the host can compute `value`, which the open compute region `region` uses.
 pub(super) fn is_known(ir: &Ir, region: Op, value: Value) -> bool {
-    is_known_within(ir, region, value, &mut { MAX_OPS })
+    let mut budget = MAX_OPS;
+    is_known_within(ir, region, value, &mut budget)
 }
 
 fn is_known_within(ir: &Ir, region: Op, value: Value, budget: &mut u32) -> bool {
@@ -37,16 +43,25 @@ fn is_known_within(ir: &Ir, region: Op, value: Value, budget: &mut u32) -> bool 
 pub(super) fn hoist(ir: &mut Ir, region: Op, values: &[Value]) -> bool {
     let known = values.iter().all(|&value| is_known(ir, region, value));
     if known {
-        values.iter().for_each(|&value| move_out(ir, region, value));
+        for &value in values { move_out(ir, region, value); }
     }
     known
 }
 
+/// The trip count of a loop inside `region`, if the host can have it.
+pub(super) fn trip_count(ir: &mut Ir, region: Op, bounds: Bounds) -> Option<Value> {
+    hoist(ir, region, &bounds).then(|| {
+        let mut b = Builder::before(ir, region);
+        let [lower, upper, step] = bounds.map(|bound| b.as_index(bound));
+        // The loop may be one that never runs, with a step that means nothing.
+        let step = b.binary_int(arith::MAXSI, step, 1);
+        b.trip_count([lower, upper, step])
+    })
+}
+
 fn move_out(ir: &mut Ir, region: Op, value: Value) {
     if let Some(op) = ir.defining_op(value).filter(|&op| ir.is_inside(op, region)) {
-        Values::from(ir.operands(op))
-            .into_iter()
-            .for_each(|operand| move_out(ir, region, operand));
+for operand in Values::from(ir.operands(op)) { move_out(ir, region, operand); }
         ir.place(op, Position::Before(region));
     }
 }

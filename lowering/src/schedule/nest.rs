@@ -258,7 +258,7 @@ impl Nest {
 
     pub(super) fn set_block(self, ir: &mut Ir, threads: [i64; 2]) {
         if self.is_free(ir) {
-            ir.set_attr(self.parallel.0, gangplank::BLOCK, Attr::i32_array(threads));
+            ir.set_attr(self.parallel.0, gangplank::THREADS, Attr::i32_array(threads));
         }
     }
 }

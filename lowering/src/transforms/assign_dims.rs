@@ -35,6 +35,7 @@ pub(crate) fn assign_inside(ir: &mut Ir, parent: Op, free: Dims) {
     assign(ir, parent, free);
 }
 
+/// Gives dimensions out of `free` to each loop inside `parent` that has none.
 fn assign(ir: &mut Ir, parent: Op, free: Dims) {
     for op in ir.children(parent).collect::<Vec<_>>() {
         if ir.kind(op) == scf::PARALLEL && Dims::declared(ir, op).is_none() {
@@ -46,14 +47,9 @@ fn assign(ir: &mut Ir, parent: Op, free: Dims) {
 }
 
 fn choose(ir: &Ir, parallel: scf::Parallel, free: Dims) -> Dims {
-    let mapped = |op| {
-        Some(
-            scf::Parallel(op)
-                .mapping(ir)?
-                .into_iter()
-                .map(Dims::from)
-                .collect::<Dims>(),
-        )
+    let mapped = |op| -> Option<Dims> {
+        let mapping = scf::Parallel(op).mapping(ir)?;
+        Some(mapping.into_iter().map(Dims::from).collect())
     };
     if let Some(dims) = mapped(parallel.0) {
         return dims & free;

@@ -3,7 +3,7 @@
 
 use gangplank_frontend::dialects::{acc, scf};
 use gangplank_frontend::ir::Effects;
-use gangplank_frontend::{Builder, Ir, NewOp, Op, Position, Result};
+use gangplank_frontend::{Builder, Ir, NewOp, Op, Position, Result, Value};
 
 use crate::analysis::dims::is_unmapped;
 use crate::transforms::licm;
@@ -18,9 +18,10 @@ pub static PASS: Pass = Pass::new(
 );
 
 fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
-    ir.collect(module, |op| ir.kind(op) == acc::COMPUTE_REGION)
-        .into_iter()
-        .try_for_each(|region| run_on(ir, region))
+    for region in ir.collect(module, |op| ir.kind(op) == acc::COMPUTE_REGION) {
+        run_on(ir, region)?;
+    }
+    Ok(())
 }
 
 pub(crate) fn run_on(ir: &mut Ir, region: Op) -> Result<()> {
@@ -49,27 +50,21 @@ fn merge_with_inner(ir: &mut Ir, outer: scf::Parallel) -> Option<scf::Parallel> 
     let body = ir.body(outer.0);
     let inner = scf::Parallel(ir.previous_op(ir.terminator(body))?);
     let is_plain = |parallel: scf::Parallel| is_unmapped(ir, parallel.0) && !parallel.reduces(ir);
-    let mergeable = is_plain(outer)
-        && is_plain(inner)
-        && ir
-            .operands(inner.0)
-            .iter()
-            .all(|&bound| !ir.is_defined_inside(bound, outer.0))
-        && ir
-            .ops(body)
-            .all(|op| op == inner.0 || Effects::UNSPECULATABLE.contains(ir.effects(op)));
+    let is_invariant = |&bound: &Value| !ir.is_defined_inside(bound, outer.0);
+    let may_repeat = |op| op == inner.0 || Effects::UNSPECULATABLE.contains(ir.effects(op));
+    let mergeable = is_plain(outer) && is_plain(inner) && ir.operands(inner.0).iter().all(is_invariant) && ir.ops(body).all(may_repeat);
     if !mergeable {
         return None;
     }
     let bounds = [outer.bounds(ir), inner.bounds(ir)].concat();
     let mut b = Builder::before(ir, outer.0);
     let merged = scf::Parallel::create(&mut b, &bounds, &[]);
-    let counters = merged.induction_variables(&b);
+    let variables = merged.induction_variables(&b);
     let new_body = b.body(merged.0);
     let inner_body = b.body(inner.0);
-    let (outer_counters, inner_counters) = counters.split_at(b.arguments(body).len());
-    b.inline_block(body, outer_counters, Position::End(new_body));
-    b.inline_block(inner_body, inner_counters, Position::End(new_body));
+    let (outer_variables, inner_variables) = variables.split_at(b.arguments(body).len());
+    b.inline_block(body, outer_variables, Position::End(new_body));
+    b.inline_block(inner_body, inner_variables, Position::End(new_body));
     b.at_end(new_body).insert(NewOp::new(scf::REDUCE));
     b.erase(inner.0);
     b.erase(outer.0);

@@ -16,9 +16,8 @@ pub static PASS: Pass = Pass::new(
 );
 
 fn run(ir: &mut Ir, root: Op, _: &mut PassContext) -> Result<()> {
-    for op in ir.collect(root, |op| {
-        matches!(ir.kind(op), scf::PARALLEL | scf::FORALL)
-    }) {
+    let is_parallel = |op| matches!(ir.kind(op), scf::PARALLEL | scf::FORALL);
+    for op in ir.collect(root, is_parallel) {
         let parallel = if ir.kind(op) == scf::FORALL {
             forall_to_parallel(ir, op)?
         } else {
@@ -30,44 +29,27 @@ fn run(ir: &mut Ir, root: Op, _: &mut PassContext) -> Result<()> {
 }
 
 pub(crate) fn serialize(ir: &mut Ir, parallel: scf::Parallel) {
-    let bounds = parallel.bounds(ir);
     let initial = parallel.initial(ir);
-    let results = nest(
-        &mut Builder::before(ir, parallel.0),
-        parallel,
-        &bounds,
-        &[],
-        &initial,
-    );
+    let b = &mut Builder::before(ir, parallel.0);
+    let results = nest(b, parallel, &[], &initial);
     ir.replace(parallel.0, &results);
 }
 
-fn nest(
-    b: &mut Builder,
-    parallel: scf::Parallel,
-    bounds: &[Bounds],
-    counters: &[Value],
-    carried: &[Value],
-) -> Values {
-    if let Some(&next) = bounds.get(counters.len()) {
-        return b.for_loop(next, carried, |b, counter, carried| {
-            nest(
-                b,
-                parallel,
-                bounds,
-                &[counters, &[counter]].concat(),
-                carried,
-            )
+/// Builds a loop for each induction variable that is not yet among `variables`, around the body.
+fn nest(b: &mut Builder, parallel: scf::Parallel, variables: &[Value], carried: &[Value]) -> Values {
+    if let Some(&bounds) = parallel.bounds(b).get(variables.len()) {
+        return b.for_loop(bounds, carried, |b, variable, carried| {
+            nest(b, parallel, &[variables, &[variable]].concat(), carried)
         });
     }
     let body = b.body(parallel.0);
     let combiners = parallel.combiners(b);
     let position = b.position;
-    // Out of the terminator, which goes with the body.
+    // The combiners must leave the terminator, which inlining the body erases.
     for region in b.regions(b.terminator(body)) {
         b.take_blocks(region);
     }
-    let contributions = b.inline_block(body, counters, position);
+    let contributions = b.inline_block(body, variables, position);
     let combine =
         |(at, combiner)| b.inline_block(combiner, &[carried[at], contributions[at]], position)[0];
     combiners.into_iter().enumerate().map(combine).collect()
@@ -87,22 +69,14 @@ pub(crate) fn forall_to_parallel(ir: &mut Ir, forall: Op) -> Result<scf::Paralle
         ("staticStep", "dynamicStep"),
     ];
     let [lower, upper, step] = fields.map(|(statics, dynamics)| -> Values {
-        let statics = b
-            .attr(forall, statics)
-            .and_then(Attr::as_dense_array)
-            .unwrap_or_default()
-            .to_vec();
+        let statics = b.attr(forall, statics).and_then(Attr::as_dense_array);
+        let statics = statics.expect("the op is verified").to_vec();
         let mut dynamics = Values::from(b.operand_group(forall, dynamics)).into_iter();
-        statics
-            .into_iter()
-            .filter_map(|entry| {
-                if entry == DYNAMIC {
-                    dynamics.next()
-                } else {
-                    Some(b.index(entry))
-                }
-            })
-            .collect()
+        let bound = |entry| match entry {
+            DYNAMIC => dynamics.next().expect("the op is verified"),
+            _ => b.index(entry),
+        };
+        statics.into_iter().map(bound).collect()
     });
     let mut bounds: Vec<Bounds> = (0..lower.len())
         .map(|at| [lower[at], upper[at], step[at]])
@@ -112,8 +86,8 @@ pub(crate) fn forall_to_parallel(ir: &mut Ir, forall: Op) -> Result<scf::Paralle
     }
     let parallel = scf::Parallel::create(&mut b, &bounds, &[]);
     let new_body = b.body(parallel.0);
-    let counters = parallel.induction_variables(&b);
-    b.inline_block(body, &counters[..lower.len()], Position::End(new_body));
+    let variables = parallel.induction_variables(&b);
+    b.inline_block(body, &variables[..lower.len()], Position::End(new_body));
     b.at_end(new_body).insert(NewOp::new(scf::REDUCE));
     for name in ["mapping", acc::PAR_DIMS] {
         if let Some(attr) = b.remove_attr(forall, name) {

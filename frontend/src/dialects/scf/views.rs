@@ -4,7 +4,7 @@
 use smallvec::SmallVec;
 
 use super::{FOR, PARALLEL};
-use crate::enums::{BlockMapping, FromAttr, ParDim, Processor, ThreadMapping};
+use crate::enums::{BlockMapping, FromAttr, IntPredicate, ParDim, Processor, ThreadMapping};
 use crate::{Attr, Block, Builder, Ir, NewOp, Op, Value, ValueDef, Values};
 
 /// The lower bound, upper bound and step of one induction variable.
@@ -54,6 +54,11 @@ impl For {
     /// Whether the induction variable is compared with the upper bound as an unsigned number.
     pub fn is_unsigned(self, ir: &Ir) -> bool {
         ir.attr(self.0, "unsignedCmp").is_some()
+    }
+
+    /// The loop goes on while this holds between the induction variable and the upper bound.
+    pub fn comparison(self, ir: &Ir) -> IntPredicate {
+        if self.is_unsigned(ir) { IntPredicate::Ult } else { IntPredicate::Slt }
     }
 
     pub fn induction_variable(self, ir: &Ir) -> Value {

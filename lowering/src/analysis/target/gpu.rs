@@ -40,12 +40,12 @@ pub(super) const PROFILE: Profile = Profile {
     // Neighbouring threads take neighbouring elements, so that their accesses coalesce.
     fastest_tile: TileFactors {
         single: 1,
-        window: 1,
+        footprint: 1,
         repeated: 1,
     },
     slower_tile: TileFactors {
         single: 4,
-        window: 4,
+        footprint: 4,
         repeated: 8,
     },
     flat_tile_limit: 16,

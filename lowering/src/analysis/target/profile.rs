@@ -4,7 +4,7 @@
 use gangplank_abi::Target;
 
 pub(crate) struct Profile {
-    // Blocks and grids, for `distribute-parallel`.
+    // Blocks and grids, for `distribute`.
     /// The threads in a block whose threads wait for each other. Independent ones get
     /// [`Self::independent_block`].
     pub cooperative_block: i64,
@@ -22,26 +22,26 @@ pub(crate) struct Profile {
     pub fold: Fold,
 
     // Nests of two levels, for `balance-nests`.
-    /// For inner reductions along rows, whose unit is a block.
+    /// When inner reductions along rows are split. Their unit is a block.
     pub row_split: Split,
-    /// For inner reductions down columns, whose unit is a thread.
+    /// When inner reductions down columns are split. Their unit is a thread.
     pub column_split: Split,
     /// With so many columns, each goes to one thread.
     pub columns_for_threads: ByLength<i64>,
-    /// The same for rows. With `None`, only short ones do: neighbouring threads would be far apart
-    /// in memory.
+    /// With so many rows, each goes to one thread. With `None`, only short rows do, since
+    /// neighbouring threads would be far apart in memory.
     pub rows_for_threads: Option<ByLength<i64>>,
     /// The threads that share a row. With `None`, it is [`Self::cooperative_block`].
     pub row_block: Option<ByLength<i64>>,
 
     // The iterations that one thread runs together, for `tile-nests`.
-    /// Along the induction variable that steps through memory.
+    /// The factors along the induction variable that steps through memory.
     pub fastest_tile: TileFactors,
-    /// Along each of the others.
+    /// The factors along each of the other induction variables.
     pub slower_tile: TileFactors,
-    /// The most in a tile whose body has no loop, with scalar accesses.
+    /// The most iterations in a tile whose body has no loop, with scalar accesses.
     pub flat_tile_limit: i64,
-    /// The most in a tile whose body loops.
+    /// The most iterations in a tile whose body loops.
     pub looping_tile_limit: i64,
     /// Whether a one-dimensional nest whose body loops is tiled. On a GPU it has too few iterations
     /// as it is.
@@ -105,8 +105,8 @@ pub(crate) struct ByLength<T> {
 pub(crate) struct TileFactors {
     /// One element.
     pub single: i64,
-    /// Overlapping windows, as in a stencil.
-    pub window: i64,
+    /// Overlapping footprints, as in a stencil.
+    pub footprint: i64,
     /// A whole line of elements, as in a matrix product.
     pub repeated: i64,
 }
@@ -127,9 +127,9 @@ impl<T> ByLength<T> {
 }
 
 pub(crate) struct Techniques {
-    /// The iterations of a stencil that one thread marches through. Each march first loads a whole
-    /// window.
-    pub march: Option<i64>,
+    /// The iterations of a stencil that one thread runs in order, with register rotation. Each such
+    /// run first loads a whole footprint.
+    pub rotation: Option<i64>,
     /// Whether [`Profile::flat_tile_limit`] counts accesses, so that a tile with wide ones has more
     /// iterations.
     pub limits_accesses: bool,
@@ -142,7 +142,7 @@ pub(crate) struct Techniques {
 
 impl Techniques {
     pub const NONE: Self = Self {
-        march: None,
+        rotation: None,
         limits_accesses: false,
         private_arrays: false,
         paired_elements: false,

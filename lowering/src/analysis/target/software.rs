@@ -41,12 +41,12 @@ pub(super) const PROFILE: Profile = Profile {
 
     fastest_tile: TileFactors {
         single: 1,
-        window: 16,
+        footprint: 16,
         repeated: 32,
     },
     slower_tile: TileFactors {
         single: 4,
-        window: 16,
+        footprint: 16,
         repeated: 32,
     },
     // Each access is much code for the driver to compile.
@@ -64,7 +64,7 @@ pub(super) const PROFILE: Profile = Profile {
     combines_atomics: false,
 
     software: Techniques {
-        march: Some(64),
+        rotation: Some(64),
         limits_accesses: true,
         private_arrays: true,
         paired_elements: true,

@@ -1,4 +1,8 @@
-//! `gpu.all_reduce` and `gangplank.all_reduce`.
+//! `gpu.all_reduce` and `gangplank.all_reduce`, which combine a value from each thread of a block
+//! and give every thread the outcome.
+//!
+//! Where it can, each subgroup reduces its own values with one instruction, and the subgroups meet
+//! in workgroup memory. Otherwise a [tree] in workgroup memory does all of it.
 
 use gangplank_frontend::dialects::{arith, gangplank, gpu};
 use gangplank_frontend::enums::{AllReduceOperation, Axis, IntPredicate, ParDim};
@@ -6,31 +10,31 @@ use gangplank_frontend::{Attr, Block, Builder, Ir, Mapping, Op, Result, Type, Va
 
 use super::scratch::{Lease, barrier};
 use super::tree::{Combine, Group};
-use super::{Kernel, native, tree, words};
+use super::{Kernel, native, tree};
+use crate::analysis::dims::{Dims, axis_of};
 use crate::transforms::combiner::Combiner;
+use crate::transforms::predicate::select_each;
 
 /// A scalar and how to combine it.
 pub(super) type Part = (Combiner, Value);
 
 /// The combiner that `op` names in its `op` attribute.
 pub(super) fn named_combiner(ir: &Ir, op: Op) -> Option<Combiner> {
-    Combiner::of_op(
-        ir.get::<AllReduceOperation>(op, "op")?
-            .scalar_op(ir.ty(ir.operand(op, 0))),
-    )
+    let operation: AllReduceOperation = ir.get(op, "op")?;
+    Combiner::of_op(operation.scalar_op(ir.ty(ir.result(op))))
 }
 
 impl Kernel {
     pub(super) fn all_reduce(&mut self, b: &mut Builder, op: Op) -> Result<Values> {
         let values = Values::from(b.operands(op));
-        let mask = self.masks.get(&op).copied();
+        let predicate = self.predicates.get(&op).copied();
         let axes = reduced_axes(b, op)?;
         let combiners = match *b.blocks(b.region(op, 0)) {
             [body] => match Combiner::of_tuple_block(b, body) {
                 Some(combiners) => combiners,
                 None => {
                     let group = self.group_along(b, &axes);
-                    return Ok(self.reduce_with_block(b, &group, &values, body, mask));
+                    return Ok(self.reduce_with_block(b, &group, &values, body, predicate));
                 }
             },
             _ => vec![
@@ -45,7 +49,7 @@ impl Kernel {
             && combiners.iter().zip(&values).all(|(&combiner, &value)| {
                 self.hardware.can_reduce(self.words, combiner, b.ty(value))
             });
-        let parts = parts(b, &combiners, &values, mask);
+        let parts = parts(b, &combiners, &values, predicate);
         let reduced = if by_subgroups {
             self.in_batches(b, &parts, self.max_subgroups(), Self::reduce_by_subgroups)
         } else {
@@ -92,11 +96,8 @@ impl Kernel {
         slots: i64,
         reduce: impl Fn(&mut Self, &mut Builder, &[Part]) -> Values,
     ) -> Values {
-        let widest = parts
-            .iter()
-            .map(|part| self.words.count(b.ty(part.1)))
-            .max()
-            .unwrap_or(1);
+        let words = |&(_, value): &Part| self.words.count(b.ty(value));
+        let widest = parts.iter().map(words).max().unwrap_or(1);
         let batch = (self.scratch.words_per_slot(slots) / widest).max(1);
         parts
             .chunks(batch)
@@ -104,44 +105,34 @@ impl Kernel {
             .collect()
     }
 
-    /// A body that we don't recognize has no known identity, so with a mask each tuple says whether
-    /// it counts.
+    /// A body that we don't recognize has no known identity, so under a predicate each tuple says
+    /// whether it counts.
     fn reduce_with_block(
         &mut self,
         b: &mut Builder,
         group: &Group,
         values: &[Value],
         body: Block,
-        mask: Option<Value>,
+        predicate: Option<Value>,
     ) -> Values {
         let combine: Combine =
             &|b, left, right| b.copy_block(body, &[left, right].concat(), &mut Mapping::default());
-        let Some(mask) = mask else {
+        let Some(predicate) = predicate else {
             return tree::reduce(b, &mut self.scratch, group, values, combine);
         };
         let combine_flagged: Combine = &|b, left, right| {
             let both = Combiner::And.apply(b, left[0], right[0]);
             let types = b.types(left);
             let combined = |b: &mut Builder| {
-                std::iter::once(both)
-                    .chain(combine(b, &left[1..], &right[1..]))
-                    .collect()
+                let mut tuple = combine(b, &left[1..], &right[1..]);
+                tuple.insert(0, both);
+                tuple
             };
-            b.if_else(both, &types, combined, |b| {
-                left.iter()
-                    .zip(right)
-                    .map(|(&l, &r)| b.select(left[0], l, r))
-                    .collect()
-            })
+            let either = |b: &mut Builder| select_each(b, left[0], left, right);
+            b.if_else(both, &types, combined, either)
         };
-        tree::reduce(
-            b,
-            &mut self.scratch,
-            group,
-            &[&[mask], values].concat(),
-            combine_flagged,
-        )[1..]
-            .into()
+        let flagged = [&[predicate], values].concat();
+        tree::reduce(b, &mut self.scratch, group, &flagged, combine_flagged)[1..].into()
     }
 
     fn max_subgroups(&self) -> i64 {
@@ -173,11 +164,8 @@ impl Kernel {
     /// Each subgroup reduces its own values, and after one barrier every subgroup reduces those
     /// outcomes.
     fn reduce_by_subgroups(&mut self, b: &mut Builder, parts: &[Part]) -> Values {
-        let partial = self.reduce_each_natively(
-            b,
-            parts,
-            &parts.iter().map(|part| part.1).collect::<Values>(),
-        );
+        let values: Values = parts.iter().map(|&(_, value)| value).collect();
+        let partial = self.reduce_each_natively(b, parts, &values);
         let slots = self.max_subgroups();
         if slots == 1 {
             return partial;
@@ -197,14 +185,7 @@ impl Kernel {
         // takes them all.
         let zero = b.index(0);
         let count = self.subgroup_count(b);
-        let group = Group {
-            base: zero,
-            stride: 1,
-            member: subgroup,
-            count,
-            max_count: slots,
-            slots,
-        };
+        let group = Group::whole(b, subgroup, count, slots);
         group.fold(b, &lease, [zero, count], 1, &|b, left, right| {
             combine_each(b, parts, left, right)
         })
@@ -241,29 +222,17 @@ impl Kernel {
             return b.for_loop([lane, count, size], &identities, include);
         }
         let subgroups = self.max_subgroups();
-        let zero = b.index(0);
         let count = b.index(subgroups);
         if subgroups >= size {
-            let group = Group {
-                base: zero,
-                stride: 1,
-                member: lane,
-                count,
-                max_count: subgroups,
-                slots: subgroups,
-            };
+            let group = Group::whole(b, lane, count, subgroups);
             return group.fold(b, lease, [lane, count], size, &|b, left, right| {
                 combine_each(b, parts, left, right)
             });
         }
         let has_share = b.cmpi(IntPredicate::Ult, lane, count);
         let types = b.types(&identities);
-        b.if_else(
-            has_share,
-            &types,
-            |b| lease.load(b, lane),
-            |_| identities.clone(),
-        )
+        let share = |b: &mut Builder| lease.load(b, lane);
+        b.if_else(has_share, &types, share, |_| identities)
     }
 
     fn reduce_each_natively(&self, b: &mut Builder, parts: &[Part], values: &[Value]) -> Values {
@@ -276,35 +245,22 @@ impl Kernel {
 }
 
 fn reduced_axes(b: &Builder, op: Op) -> Result<Vec<Axis>> {
-    let Some(Attr::ParDims(dims)) = b
-        .attr(op, "dims")
-        .filter(|_| b.kind(op) == gangplank::ALL_REDUCE)
-    else {
-        return Ok(Axis::ALL.to_vec());
+    let dims = match b.attr(op, "dims") {
+        Some(Attr::ParDims(dims)) if b.kind(op) == gangplank::ALL_REDUCE => dims,
+        _ => return Ok(Axis::ALL.to_vec()),
     };
     if let Some(dim) = dims.iter().find(|&&dim| dim > ParDim::ThreadZ) {
-        return Err(b.op_error(
-            op,
-            format_args!(
-                "can't reduce along {}: nothing orders the blocks of a launch",
-                dim.name()
-            ),
-        ));
+        let dim = dim.name();
+        let message = format!("can't reduce along {dim}: nothing orders the blocks of a launch");
+        return Err(b.op_error(op, message));
     }
-    let thread_dims = [ParDim::ThreadX, ParDim::ThreadY, ParDim::ThreadZ];
-    Ok(Axis::ALL
-        .iter()
-        .copied()
-        .filter(|&axis| dims.contains(&thread_dims[axis as usize]))
-        .collect())
+    let dims: Dims = dims.iter().map(|&dim| Dims::from(dim)).collect();
+    Ok(dims.members().map(axis_of).collect())
 }
 
 fn other_axes(axes: &[Axis]) -> Vec<Axis> {
-    Axis::ALL
-        .iter()
-        .copied()
-        .filter(|axis| !axes.contains(axis))
-        .collect()
+    let others = Axis::ALL.iter().filter(|axis| !axes.contains(axis));
+    others.copied().collect()
 }
 
 fn identity_like(b: &mut Builder, combiner: Combiner, value: Value) -> Value {
@@ -320,19 +276,19 @@ fn combine_each(b: &mut Builder, parts: &[Part], left: &[Value], right: &[Value]
         .collect()
 }
 
-/// The scalars of `values`, or identities in a thread that is masked off.
+/// The scalars of `values`, or identities in a thread that is predicated off.
 pub(super) fn parts(
     b: &mut Builder,
     combiners: &[Combiner],
     values: &[Value],
-    mask: Option<Value>,
+    predicate: Option<Value>,
 ) -> Vec<Part> {
     let mut parts = Vec::new();
     for (&combiner, &value) in combiners.iter().zip(values) {
-        for mut lane in words::lanes(b, value) {
-            if let Some(mask) = mask {
+        for mut lane in b.take_apart(value) {
+            if let Some(predicate) = predicate {
                 let identity = identity_like(b, combiner, lane);
-                lane = b.select(mask, lane, identity);
+                lane = b.select(predicate, lane, identity);
             }
             parts.push((combiner, lane));
         }
@@ -342,10 +298,11 @@ pub(super) fn parts(
 
 /// Puts the outcomes for the [`parts`] of `values` back in their shapes.
 pub(super) fn reassemble(b: &mut Builder, values: &[Value], scalars: Values) -> Values {
+    let types = b.types(values);
     let mut scalars = scalars.into_iter();
-    let next = &mut |_: &mut Builder, _| scalars.next().expect("each part has an outcome");
-    b.types(values)
-        .into_iter()
-        .map(|ty| words::from_lanes(b, ty, next))
-        .collect()
+    let value = |ty: Type| {
+        let lanes: Values = scalars.by_ref().take(ty.parts().1).collect();
+        b.put_together(&lanes, ty)
+    };
+    types.into_iter().map(value).collect()
 }

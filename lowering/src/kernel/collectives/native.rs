@@ -22,7 +22,7 @@ const SOFTWARE_SIZE: i64 = 16;
 pub(super) struct Hardware {
     /// Whether the ids can be trusted, with only the block's last subgroup short of threads.
     pub has_ids: bool,
-    /// Whether `gpu.num_subgroups` can be.
+    /// Whether `gpu.num_subgroups` can be trusted.
     pub counts_subgroups: bool,
     pub has_arithmetic: bool,
     pub has_shuffles: bool,
@@ -34,16 +34,9 @@ pub(super) struct Hardware {
 impl Hardware {
     pub(super) fn of(target: &Target, shape: Shape) -> Self {
         let limits = &target.env.limits;
-        let least_size: i64 = limits
-            .min_subgroup_size
-            .unwrap_or(SUBGROUP_SIZES.0.min(limits.subgroup_size))
-            .max(1)
-            .into();
-        let greatest_size: i64 = limits
-            .max_subgroup_size
-            .unwrap_or(SUBGROUP_SIZES.1)
-            .max(1)
-            .into();
+        let usual_least = SUBGROUP_SIZES.0.min(limits.subgroup_size);
+        let least_size = i64::from(limits.min_subgroup_size.unwrap_or(usual_least).max(1));
+        let greatest_size = i64::from(limits.max_subgroup_size.unwrap_or(SUBGROUP_SIZES.1).max(1));
         let rows_are_safe = !target.works_around(Workarounds::SUBGROUP_ROWS)
             || shape
                 .sizes
@@ -99,12 +92,8 @@ pub(super) fn reduce(b: &mut Builder, words: Words, combiner: Combiner, value: V
 
 fn instruction(b: &mut Builder, combiner: Combiner, value: Value) -> Value {
     let ty = b.ty(value);
-    b.value(
-        NewOp::new(gpu::SUBGROUP_REDUCE)
-            .operands(&[value])
-            .attr("op", combiner.operation())
-            .result(ty),
-    )
+    let reduce = NewOp::new(gpu::SUBGROUP_REDUCE).operands(&[value]);
+    b.value(reduce.attr("op", combiner.operation()).result(ty))
 }
 
 /// SPIR-V's sum starts from +0, and so is never -0. A sum has the sign bit that all its terms have.
@@ -120,7 +109,7 @@ fn float_sum(b: &mut Builder, words: Words, value: Value) -> Value {
     let common_sign = b.cast(arith::EXTUI, common_sign, int);
     let sum = words.integer_of(b, sum);
     let sign_bit = b.binary_int(arith::SHLI, common_sign, sign_place);
-    let signed = b.binary(arith::ORI, sum, sign_bit);
+    let signed = b.or(sum, sign_bit);
     words.scalar_of(b, signed, ty)
 }
 
@@ -186,15 +175,12 @@ fn float_extreme(b: &mut Builder, combiner: Combiner, bits: Value, ty: Type) -> 
     let magnitude_mask = MinSi.identity(b, int);
     let flip_if_negative = |b: &mut Builder, bits: Value| {
         let sign = b.binary_int(arith::SHRSI, bits, (format.bits() - 1).into());
-        let mask = b.binary(arith::ANDI, sign, magnitude_mask);
-        b.binary(arith::XORI, bits, mask)
+        let mask = b.and(sign, magnitude_mask);
+        b.xor(bits, mask)
     };
-    let magnitude = b.binary(arith::ANDI, bits, magnitude_mask);
-    let is_nan = b.cmpi_int(
-        IntPredicate::Ugt,
-        magnitude,
-        sign_extend(format.encode(f64::INFINITY), format.bits()),
-    );
+    let magnitude = b.and(bits, magnitude_mask);
+    let infinity = sign_extend(format.encode(f64::INFINITY), format.bits());
+    let is_nan = b.cmpi_int(IntPredicate::Ugt, magnitude, infinity);
     let nan_key = nan_loses_to.identity(b, int);
     let key = flip_if_negative(b, bits);
     let key = b.select(is_nan, nan_key, key);

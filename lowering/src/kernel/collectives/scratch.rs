@@ -47,17 +47,12 @@ impl Scratch {
                 .filter(|ty| ty.space == Some(AddressSpace::Workgroup.into()))?;
             ty.static_len()?.checked_mul(words.count(ty.element) as i64)
         };
-        let allocas = ir
-            .collect(kernel, |op| ir.kind(op) == memref::ALLOCA)
-            .into_iter()
-            .map(|op| ir.result(op));
-        let own = allocas
-            .chain(gpu::Func(kernel).workgroup_attributions(ir).iter().copied())
-            .filter_map(size);
-        let available = own.fold(
-            i64::from(target.env.limits.max_compute_shared_memory_size / 4),
-            i64::saturating_sub,
-        );
+        let mut arrays = gpu::Func(kernel).workgroup_attributions(ir).to_vec();
+        let allocas = ir.collect(kernel, |op| ir.kind(op) == memref::ALLOCA);
+        arrays.extend(allocas.into_iter().map(|op| ir.result(op)));
+        let all = i64::from(target.env.limits.max_compute_shared_memory_size / 4);
+        let own = arrays.into_iter().filter_map(size);
+        let available = own.fold(all, i64::saturating_sub);
         Self {
             kernel,
             words,
@@ -74,11 +69,8 @@ impl Scratch {
     }
 
     pub(super) fn lease(&mut self, b: &mut Builder, types: Vec<Type>, slots: i64) -> Lease {
-        let len = slots
-            * types
-                .iter()
-                .map(|&ty| self.words.count(ty) as i64)
-                .sum::<i64>();
+        let width: usize = types.iter().map(|&ty| self.words.count(ty)).sum();
+        let len = slots * width as i64;
         let start = match self.in_use.take() {
             Some(in_use) if len <= in_use.start => 0,
             Some(in_use) if in_use.end + len <= self.len.max(self.available.min(CHEAP_WORDS)) => {
@@ -98,14 +90,8 @@ impl Scratch {
             .get_or_insert_with(|| b.at(top).workgroup_array(self.len, Type::I32));
         let allocation = b.defining_op(array).expect("it was allocated above");
         b.set_attr(allocation, gangplank::TILE, Attr::Unit);
-        b.set_type(
-            array,
-            Type::memref(
-                &[Some(self.len)],
-                Type::I32,
-                Some(AddressSpace::Workgroup.into()),
-            ),
-        );
+        let space = Some(AddressSpace::Workgroup.into());
+        b.set_type(array, Type::memref(&[Some(self.len)], Type::I32, space));
         Lease {
             array,
             start,
@@ -115,17 +101,16 @@ impl Scratch {
         }
     }
 
-    /// Called after lowering `op`, with the collective that follows in the text. What is in use can
-    /// be tracked only along a block, so a barrier frees it before control leaves one, unless the
-    /// kernel has its own or is done.
+    /// Ends the lowering of `op`, given the collective that follows it in the text. What is in use
+    /// can be tracked only along a block, so a barrier frees it before control leaves one, unless
+    /// the kernel has its own barrier there or is done.
     pub(super) fn settle(&mut self, b: &mut Builder, op: Op, next: Option<Op>) {
         if self.in_use.is_none() {
             return;
         }
         let block = b.parent_block(op);
         let around_next = next.and_then(|next| {
-            std::iter::once(next)
-                .chain(b.ancestors(next))
+b.self_and_ancestors(next)
                 .find(|&op| b.parent_block(op) == block)
         });
         let mut between = std::iter::successors(b.next_op(op), |&op| b.next_op(op))

@@ -12,7 +12,7 @@ use super::{Kernel, SUBGROUP_OPS, native};
 use crate::analysis::ranges;
 use crate::transforms::combiner::Combiner;
 
-/// That of the CPU reference, and what most programs take for granted.
+/// The subgroup size of the CPU reference, and what most programs take for granted.
 const USUAL_SIZE: i64 = 32;
 const MAX_SIZE: i64 = 1024;
 
@@ -135,27 +135,25 @@ impl Kernel {
 
     pub(super) fn subgroup_op(&mut self, b: &mut Builder, op: Op) -> Result<Values> {
         let operands = Values::from(b.operands(op));
-        let mask = self.masks.get(&op).copied();
-        let (source, valid) = match (b.kind(op), &operands[1..]) {
+        let (&value, rest) = operands.split_first().expect("it exchanges a value");
+        let predicate = self.predicates.get(&op).copied();
+        let (source, valid) = match (b.kind(op), rest) {
             (gpu::SUBGROUP_REDUCE, _) => {
                 let combiner =
                     named_combiner(b, op).ok_or_else(|| b.op_error(op, "needs an operation"))?;
-                return Ok(Values::from_elem(
-                    self.reduce(b, combiner, operands[0], cluster(b, op), mask),
-                    1,
-                ));
+                let reduced = self.reduce(b, combiner, value, cluster(b, op), predicate);
+                return Ok(Values::from_elem(reduced, 1));
             }
             (gpu::SHUFFLE, &[offset, width]) => self.shuffle_source(b, op, offset, width),
             (gpu::ROTATE, _) => self.rotate_source(b, op),
             (_, &[lane]) => (lane, None),
             _ => {
                 let lane = self.lane_word(b);
-                (self.reduce(b, Combiner::MinUi, lane, None, mask), None)
+                (self.reduce(b, Combiner::MinUi, lane, None, predicate), None)
             }
         };
-        Ok(std::iter::once(self.exchange(b, operands[0], source))
-            .chain(valid)
-            .collect())
+        let exchanged = self.exchange(b, value, source);
+        Ok([exchanged].into_iter().chain(valid).collect())
     }
 
     /// A lane whose source lies outside `width` keeps its own value.
@@ -183,10 +181,8 @@ impl Kernel {
         let moved = b.binary_int(arith::ADDI, lane, offset);
         let within = b.binary_int(arith::ANDI, moved, width - 1);
         let start = b.binary_int(arith::ANDI, lane, -width);
-        (
-            b.add(start, within),
-            Some(b.cmpi_int(IntPredicate::Ult, lane, width)),
-        )
+        let source = b.add(start, within);
+        (source, Some(b.cmpi_int(IntPredicate::Ult, lane, width)))
     }
 
     /// The `value` of lane number `source`.
@@ -201,12 +197,8 @@ impl Kernel {
                     .attr("mode", ShuffleMode::Idx)
                     .results(&[Type::I32, Type::I1])
             };
-            let words: Values = self
-                .words
-                .split(b, &[value])
-                .into_iter()
-                .map(|word| b.value(shuffle(word)))
-                .collect();
+            let words = self.words.split(b, &[value]);
+            let words: Values = words.into_iter().map(|it| b.value(shuffle(it))).collect();
             return self.words.join(b, &words, &[ty])[0];
         }
         let thread = self.shape.rank(b, Axis::ALL);
@@ -228,9 +220,9 @@ impl Kernel {
         combiner: Combiner,
         value: Value,
         cluster: Option<Cluster>,
-        mask: Option<Value>,
+        predicate: Option<Value>,
     ) -> Value {
-        let parts = parts(b, &[combiner], &[value], mask);
+        let parts = parts(b, &[combiner], &[value], predicate);
         let reduced = match (self.virtual_size, cluster) {
             (Some(size), _) => {
                 let group = self.virtual_group(b, cluster.unwrap_or(Cluster { size, stride: 1 }));
@@ -248,6 +240,8 @@ impl Kernel {
         reassemble(b, &[value], reduced)[0]
     }
 
+    /// Reduces a cluster in rounds, in each of which a lane meets the one whose number differs in
+    /// one bit.
     fn butterfly(
         &mut self,
         b: &mut Builder,

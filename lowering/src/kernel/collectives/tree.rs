@@ -20,14 +20,18 @@ pub(super) struct Group {
     pub member: Value,
     pub count: Value,
     pub max_count: i64,
-    /// Of all groups together.
+    /// How many slots all groups have together.
     pub slots: i64,
 }
 
 impl Group {
+    /// The one group that has all the `slots`.
+    pub(super) fn whole(b: &mut Builder, member: Value, count: Value, slots: i64) -> Self {
+        Self { base: b.index(0), stride: 1, member, count, max_count: slots, slots }
+    }
+
     fn slot(&self, b: &mut Builder, member: Value) -> Value {
-        let stride = b.index(self.stride);
-        let offset = b.mul(member, stride);
+        let offset = b.binary_int(arith::MULI, member, self.stride);
         b.add(self.base, offset)
     }
 
@@ -63,12 +67,8 @@ impl Group {
             } else {
                 let exists = b.cmpi(IntPredicate::Ult, member, count);
                 let types = b.types(&so_far);
-                b.if_else(
-                    exists,
-                    &types,
-                    |b| include(b, member, &so_far),
-                    |_| so_far.clone(),
-                )
+                let included = |b: &mut Builder| include(b, member, &so_far);
+                b.if_else(exists, &types, included, |_| so_far.clone())
             };
         }
         so_far
@@ -102,10 +102,7 @@ pub(super) fn reduce(
             lease.store(b, &partial, own);
         });
         barrier(b);
-        count = match b.constant_int(count) {
-            Some(known) => b.index(known.min(width)),
-            None => b.binary_int(arith::MINUI, count, width),
-        };
+        count = b.binary_int(arith::MINUI, count, width);
     }
     let first = b.index(0);
     group.fold(b, &lease, [first, count], 1, combine)

@@ -1,8 +1,8 @@
 //! Values as 32-bit words, the one type that every target can shuffle and keep in workgroup memory.
 
-use gangplank_frontend::dialects::{arith, vector};
+use gangplank_frontend::dialects::arith;
 use gangplank_frontend::types::Signedness;
-use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Result, Type, TypeKind, Value, Values};
+use gangplank_frontend::{Builder, Ir, Op, OpKind, Result, Type, TypeKind, Value, Values};
 
 const MAX_LANES: usize = 1024;
 
@@ -24,12 +24,15 @@ impl Words {
                 TypeKind::Int(1..=64, Signedness::Signless) | TypeKind::Index | TypeKind::Float(_)
             )
         };
-        match ir.results(op).map(|result| ir.ty(result)).find(|&ty| !is_supported(ty)) {
-            Some(ty) => Err(ir.op_error(op, format_args!("can't exchange '{ty}' between threads")).with_help(format!(
-                "use floats, signless integers of up to 64 bits, or vectors of up to {MAX_LANES} of them"
-            ))),
-            None => Ok(()),
-        }
+        let mut types = ir.results(op).map(|result| ir.ty(result));
+        let Some(ty) = types.find(|&ty| !is_supported(ty)) else {
+            return Ok(());
+        };
+        let error = ir.op_error(op, format_args!("can't exchange '{ty}' between threads"));
+        Err(error.with_help(format!(
+            "use floats, signless integers of up to 64 bits, or vectors of up to {MAX_LANES} of \
+             them"
+        )))
     }
 
     /// The width of a scalar or of a vector's lanes.
@@ -38,44 +41,25 @@ impl Words {
     }
 
     pub(super) fn count(self, ty: Type) -> usize {
-        ty.as_vector().map_or(1, |ty| ty.lanes()) * self.bits(ty).div_ceil(32) as usize
+        ty.parts().1 * self.bits(ty).div_ceil(32) as usize
     }
 
     /// The integer with the bits of a scalar.
     pub(super) fn integer_of(self, b: &mut Builder, scalar: Value) -> Value {
         let ty = b.ty(scalar);
-        b.cast(
-            if ty.is_float() {
-                arith::BITCAST
-            } else {
-                arith::INDEX_CAST
-            },
-            scalar,
-            Type::int(self.bits(ty)),
-        )
+        b.cast(reinterpretation(ty), scalar, Type::int(self.bits(ty)))
     }
 
     /// The scalar with the low bits of an integer.
     pub(super) fn scalar_of(self, b: &mut Builder, integer: Value, ty: Type) -> Value {
         let exact = b.cast(arith::TRUNCI, integer, Type::int(self.bits(ty)));
-        b.cast(
-            if ty.is_float() {
-                arith::BITCAST
-            } else {
-                arith::INDEX_CAST
-            },
-            exact,
-            ty,
-        )
+        b.cast(reinterpretation(ty), exact, ty)
     }
 
     pub(super) fn split(self, b: &mut Builder, values: &[Value]) -> Values {
         let mut words = Values::new();
-        for scalar in values
-            .iter()
-            .flat_map(|&value| lanes(b, value))
-            .collect::<Values>()
-        {
+        let scalars: Values = values.iter().flat_map(|&it| b.take_apart(it)).collect();
+        for scalar in scalars {
             let integer = self.integer_of(b, scalar);
             if self.bits(b.ty(scalar)) <= 32 {
                 words.push(b.cast(arith::EXTUI, integer, Type::I32));
@@ -87,22 +71,30 @@ impl Words {
         words
     }
 
-    pub(super) fn join(self, b: &mut Builder, mut words: &[Value], types: &[Type]) -> Values {
-        let mut scalar = |b: &mut Builder, ty: Type| {
-            let integer = match *words
-                .split_off(..self.count(ty))
-                .expect("there are enough words")
-            {
-                [low, high] => from_halves(b, low, high),
-                ref only => only[0],
-            };
-            self.scalar_of(b, integer, ty)
-        };
-        types
-            .iter()
-            .map(|&ty| from_lanes(b, ty, &mut scalar))
-            .collect()
+    /// The inverse of [`Self::split`].
+    pub(super) fn join(self, b: &mut Builder, words: &[Value], types: &[Type]) -> Values {
+        let mut words = words.iter().copied();
+        let mut next = || words.next().expect("there are enough words");
+        let mut values = Values::new();
+        for &ty in types {
+            let (scalar, lanes) = ty.parts();
+            let mut scalars = Values::new();
+            for _ in 0..lanes {
+                let mut integer = next();
+                if self.bits(scalar) > 32 {
+                    integer = from_halves(b, integer, next());
+                }
+                scalars.push(self.scalar_of(b, integer, scalar));
+            }
+            values.push(b.put_together(&scalars, ty));
+        }
+        values
     }
+}
+
+/// The cast between a scalar type and the integer of its width.
+fn reinterpretation(ty: Type) -> OpKind {
+    if ty.is_float() { arith::BITCAST } else { arith::INDEX_CAST }
 }
 
 /// The low and the high word of an `i64`.
@@ -115,38 +107,4 @@ pub(super) fn from_halves(b: &mut Builder, low: Value, high: Value) -> Value {
     let [low, high] = [low, high].map(|half| b.cast(arith::EXTUI, half, Type::I64));
     let high = b.binary_int(arith::SHLI, high, 32);
     b.binary(arith::ORI, high, low)
-}
-
-/// The scalars of a vector in row-major order, or a scalar by itself.
-pub(super) fn lanes(b: &mut Builder, value: Value) -> Values {
-    let Some(ty) = b.ty(value).as_vector() else {
-        return Values::from_elem(value, 1);
-    };
-    let extract = |mut lane: i64| {
-        let mut position = ty.shape.clone();
-        position
-            .iter_mut()
-            .rev()
-            .for_each(|size| (lane, *size) = (lane / *size, lane % *size));
-        let new = NewOp::new(vector::EXTRACT)
-            .operands(&[value])
-            .attr("static_position", Attr::i64_array(position));
-        b.value(new.result(ty.element))
-    };
-    (0..ty.lanes() as i64).map(extract).collect()
-}
-
-/// The inverse of [`lanes`]: `lane` gives each scalar in turn.
-pub(super) fn from_lanes(
-    b: &mut Builder,
-    ty: Type,
-    lane: &mut impl FnMut(&mut Builder, Type) -> Value,
-) -> Value {
-    let Some(shaped) = ty.as_vector() else {
-        return lane(b, ty);
-    };
-    let scalars: Values = (0..shaped.lanes())
-        .map(|_| lane(b, shaped.element))
-        .collect();
-    b.op(vector::FROM_ELEMENTS, &scalars, ty)
 }

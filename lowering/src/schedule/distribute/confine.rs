@@ -16,10 +16,8 @@ pub(super) fn confine_blocks(ir: &mut Ir, region: Op) -> Result<()> {
                 continue;
             }
             if ir.kind(op) != scf::PARALLEL {
-                return Err(ir.op_error(
-                    op,
-                    "is replicated over blocks, but code around it would have to wait for them",
-                ));
+                let message = "is replicated over blocks, but code around it would have to wait for them";
+                return Err(ir.op_error(op, message));
             }
             ir.set_attr(op, acc::PAR_DIMS, (Dims::of(ir, op) - own).attr());
         }
@@ -27,6 +25,7 @@ pub(super) fn confine_blocks(ir: &mut Ir, region: Op) -> Result<()> {
     Ok(())
 }
 
+/// The dimensions of the replicated regions that enclose `op`.
 pub(super) fn replicated_around(ir: &Ir, op: Op) -> Dims {
     ir.ancestors(op)
         .filter(|&outer| ir.kind(outer) == gangplank::REPLICATE)
@@ -39,11 +38,8 @@ pub(super) fn replicated_around(ir: &Ir, op: Op) -> Dims {
 fn is_alone(ir: &Ir, op: Op, top: Op) -> bool {
     let mut written: Vec<Value> = Vec::new();
     ir.walk(op, &mut |inner| {
-        written.extend(
-            ir.accesses(inner)
-                .filter(|access| access.0 != AccessKind::Read)
-                .map(|access| ir.view_root(access.1)),
-        );
+        let writes = ir.accesses(inner).filter(|it| it.0 != AccessKind::Read);
+        written.extend(writes.map(|(_, memref)| ir.view_root(memref)));
     });
     let interferes = |other: Op| {
         let effects = ir.own_effects(other);
@@ -53,14 +49,9 @@ fn is_alone(ir: &Ir, op: Op, top: Op) -> bool {
                 .any(|(_, memref)| written.contains(&ir.view_root(memref)))
             || !Dims::of(ir, other).blocks().is_empty() && !ir.is_inside(op, other)
     };
-    let path = [op]
-        .into_iter()
-        .chain(ir.ancestors(op))
-        .take_while(|&outer| Some(outer) != ir.parent_op(top));
-    path.into_iter().all(|outer| ir.results(outer).len() == 0)
-        && ir
-            .find(top, &mut |other| {
-                other != op && !ir.is_inside(other, op) && interferes(other)
-            })
-            .is_none()
+    let is_outside = |other| other != op && !ir.is_inside(other, op);
+    ir.self_and_ancestors(op)
+        .take_while(|&outer| Some(outer) != ir.parent_op(top))
+        .all(|outer| ir.results(outer).len() == 0)
+        && !ir.any_inside(top, |other| is_outside(other) && interferes(other))
 }

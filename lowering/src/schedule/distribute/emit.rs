@@ -5,61 +5,56 @@
 //! for an inner loop. They all compute the level's values, so that they have them, but only the
 //! first of them, the *leader*, has effects.
 //!
-//! Every thread of a block must reach each barrier. So where code has barriers, a thread with
-//! nothing to do is not branched around it: it goes along under a *mask* that turns its effects
-//! off.
+//! Every thread of a block must reach each barrier. So code that may have one, which we call
+//! *cooperative*, is [predicated](crate::transforms::predicate): a thread with nothing to do goes
+//! through it with its effects turned off.
 
 use gangplank_frontend::dialects::gpu::SIZE_FIELDS;
 use gangplank_frontend::dialects::{arith, gangplank, gpu, memref, scf};
 use gangplank_frontend::enums::{IntPredicate, ParDim};
 use gangplank_frontend::ir::Effects;
 use gangplank_frontend::{
-    Block, Builder, Ir, Mapping, NewOp, Op, Position, Result, Traits, Type, Value, Values,
+    Block, Builder, Diagnostic, Ir, Mapping, NewOp, Op, Position, Result, Traits, Type, Value,
+    Values,
 };
 
 use super::geometry::Geometry;
-use super::private::may_need_scratch;
+use super::private::{self, may_need_scratch};
 use super::reducer::all_reduce;
-use super::slots::{Slots, both, placeholder};
-use crate::analysis::dims::{Dims, axis_of};
+use super::slots::{Slots, scratch};
+use crate::analysis::dims::{self, Dims, axis_of};
+use crate::analysis::uniformity::Uniformity;
+use crate::transforms::predicate::{placeholders, select_each};
 
+/// Which threads have work at one place in a nest.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Level {
-    pub(super) active: Dims,
-    /// False for a thread that only goes along; `None` if all take part.
-    pub(super) mask: Option<Value>,
-    /// The outermost op in which the threads of a block have different work. Values from outside it
-    /// are uniform.
-    pub(super) divergent_in: Option<Op>,
+    active: Dims,
+    /// False in a thread that is off. With `None`, all threads are on.
+    pub(super) predicate: Option<Value>,
     /// How many threads share loops, inside a replicated region that doesn't take them all.
     pub(super) sharers: Option<Value>,
 }
 
 impl Level {
-    /// The level of the body of `op`, which gives work to `dims`.
-    pub(super) fn inside(self, op: Op, dims: Dims) -> Self {
-        let divergent_in = self
-            .divergent_in
-            .or((!dims.threads().is_empty()).then_some(op));
-        Self {
-            active: self.active | dims,
-            divergent_in,
-            ..self
-        }
+    /// The level inside a loop or region that gives work to `dims`.
+    pub(super) fn inside(mut self, dims: Dims) -> Self {
+        self.active |= dims;
+        self
     }
 
-    pub(super) fn masked(self, b: &mut Builder, condition: Value) -> Self {
-        Self {
-            mask: both(b, self.mask, Some(condition)),
-            ..self
-        }
+    pub(super) fn with_predicate(self, predicate: Option<Value>) -> Self {
+        Self { predicate, ..self }
     }
 
-    pub(super) fn is_uniform(self, ir: &Ir, values: &[Value]) -> bool {
-        let is_outside =
-            |op, &value| ir.constant(value).is_some() || !ir.is_defined_inside(value, op);
-        self.divergent_in
-            .is_none_or(|op| values.iter().all(|value| is_outside(op, value)))
+    /// Also turns off the threads for which `condition` is false.
+    pub(super) fn restrict(self, b: &mut Builder, condition: Value) -> Self {
+        let both = self.predicate.map_or(condition, |on| b.and(on, condition));
+        self.with_predicate(Some(both))
+    }
+
+    pub(super) fn is_on(self, b: &mut Builder) -> Value {
+        self.predicate.unwrap_or_else(|| b.bool(true))
     }
 }
 
@@ -84,11 +79,11 @@ impl Hazards {
         if conflicts {
             *self = Self::default();
         }
-        *(if by_leader {
-            &mut self.by_leader
+        if by_leader {
+            self.by_leader |= effects;
         } else {
-            &mut self.by_all
-        }) |= effects;
+            self.by_all |= effects;
+        }
         conflicts
     }
 
@@ -97,14 +92,18 @@ impl Hazards {
     }
 }
 
+/// Builds the body of one launch.
 pub(super) struct Emitter<'a> {
     pub(super) geometry: &'a Geometry,
-    pub(super) launch: gpu::Launch,
+    pub(super) uniformity: &'a Uniformity,
+    launch: gpu::Launch,
     /// Where the host prepares this launch.
     pub(super) host: Position,
     /// From the values of the region to those of the launch.
     pub(super) mapping: Mapping,
-    pub(super) workgroup_bytes_left: i64,
+    workgroup_bytes_left: i64,
+    /// The first op that could not be emitted. Emission goes on, and its IR is then discarded.
+    error: Option<Diagnostic>,
 }
 
 impl<'a> Emitter<'a> {
@@ -112,6 +111,7 @@ impl<'a> Emitter<'a> {
     pub(super) fn start(
         b: &mut Builder,
         geometry: &'a Geometry,
+        uniformity: &'a Uniformity,
         workgroup_bytes: i64,
     ) -> (Self, Position) {
         use ParDim::*;
@@ -122,22 +122,27 @@ impl<'a> Emitter<'a> {
         let launch = b.insert(NewOp::new(gpu::LAUNCH).groups(&groups).regions(1));
         let (body, _) = b.open_region(launch, 0, &[Type::INDEX; 12]);
         let end = b.at_end(body).statement(gpu::TERMINATOR, &[]);
-        let host = Position::Before(launch);
-        let launch = gpu::Launch(launch);
-        let mapping = Mapping::default();
-        (
-            Self {
-                geometry,
-                launch,
-                host,
-                mapping,
-                workgroup_bytes_left: workgroup_bytes,
-            },
-            Position::Before(end),
-        )
+        let emitter = Self {
+            geometry,
+            uniformity,
+            launch: gpu::Launch(launch),
+            host: Position::Before(launch),
+            mapping: Mapping::default(),
+            workgroup_bytes_left: workgroup_bytes,
+            error: None,
+        };
+        (emitter, Position::Before(end))
     }
 
-    pub(super) fn id(&self, ir: &Ir, dim: ParDim) -> Value {
+    pub(super) fn fail(&mut self, error: Diagnostic) {
+        self.error.get_or_insert(error);
+    }
+
+    pub(super) fn finish(self) -> Result<()> {
+        self.error.map_or(Ok(()), Err)
+    }
+
+    fn id(&self, ir: &Ir, dim: ParDim) -> Value {
         let ids = if dim >= ParDim::BlockX {
             self.launch.block_ids(ir)
         } else {
@@ -146,17 +151,18 @@ impl<'a> Emitter<'a> {
         ids[axis_of(dim) as usize]
     }
 
-    pub(super) fn width(&self, ir: &Ir, dim: ParDim) -> Value {
-        let widths = if dim >= ParDim::BlockX {
-            self.launch.grid_dims(ir)
+    fn width(&self, ir: &Ir, dim: ParDim) -> Value {
+        let width = self.geometry.width(dim);
+        if ir.constant(width).is_some() {
+            width
+        } else if dim >= ParDim::BlockX {
+            self.launch.grid_dims(ir)[axis_of(dim) as usize]
         } else {
-            self.launch.block_dims(ir)
-        };
-        Some(self.geometry.width(dim))
-            .filter(|&width| ir.constant(width).is_some())
-            .unwrap_or(widths[axis_of(dim) as usize])
+            self.launch.block_dims(ir)[axis_of(dim) as usize]
+        }
     }
 
+    /// How many threads or blocks lie along `dims`.
     pub(super) fn units(&self, b: &mut Builder, dims: Dims) -> Value {
         let widths: Values = dims.members().map(|dim| self.width(b, dim)).collect();
         b.product(widths)
@@ -176,23 +182,23 @@ impl<'a> Emitter<'a> {
         self.geometry.used.threads() - level.active
     }
 
-    /// Whether a thread has the effects of `level`.
-    pub(super) fn leads(&self, b: &mut Builder, level: Level) -> Option<Value> {
-        self.idle_threads(level)
-            .members()
-            .fold(level.mask, |leads, dim| {
-                let id = self.id(b, dim);
-                let first = b.cmpi_int(IntPredicate::Eq, id, 0);
-                both(b, leads, Some(first))
-            })
+    /// The condition that a thread has the effects of `level`. With `None`, all threads do.
+    pub(super) fn leads(&self, b: &mut Builder, mut level: Level) -> Option<Value> {
+        for dim in self.idle_threads(level).members() {
+            let id = self.id(b, dim);
+            let is_first = b.cmpi_int(IntPredicate::Eq, id, 0);
+            level = level.restrict(b, is_first);
+        }
+        level.predicate
     }
 
+    /// Has the first thread of the block do `stores`.
     pub(super) fn store_once(&self, b: &mut Builder, stores: &[(Slots, Value)], slot: Value) {
         let leads = self.leads(b, Level::default());
-        guarded(b, leads, &[], |b| {
-            stores
-                .iter()
-                .for_each(|&(slots, value)| slots.store(b, value, slot));
+        branch_on(b, leads, &[], |b| {
+            for &(slots, value) in stores {
+                slots.store(b, value, slot);
+            }
             Values::new()
         });
     }
@@ -204,23 +210,17 @@ impl<'a> Emitter<'a> {
         block: Block,
         arguments: &[Value],
         level: Level,
-    ) -> Result<(Values, Hazards)> {
-        self.mapping.extend(
-            b.arguments(block).iter().copied(),
-            arguments.iter().copied(),
-        );
+    ) -> (Values, Hazards) {
+        let originals = Values::from(b.arguments(block));
+        self.mapping.extend(originals, arguments.iter().copied());
         let terminator = b.terminator(block);
         let ops: Vec<Op> = b.ops(block).filter(|&op| op != terminator).collect();
-        let hazards = self.sequence(b, &ops, level)?;
-        Ok((self.mapping.get_all(b.operands(terminator)), hazards))
+        let hazards = self.sequence(b, &ops, level);
+        (self.mapping.get_all(b.yielded(block)), hazards)
     }
 
-    pub(super) fn sequence(
-        &mut self,
-        b: &mut Builder,
-        ops: &[Op],
-        level: Level,
-    ) -> Result<Hazards> {
+    /// Emits `ops`, with a barrier wherever the threads of a unit must wait for each other.
+    pub(super) fn sequence(&mut self, b: &mut Builder, ops: &[Op], level: Level) -> Hazards {
         let shared = !self.idle_threads(level).is_empty();
         let mut hazards = Hazards::default();
         for &op in ops {
@@ -238,92 +238,108 @@ impl<'a> Emitter<'a> {
             }
             match b.kind(op) {
                 memref::ALLOCA => self.allocate(b, op, level),
-                gpu::BARRIER => drop(b.statement(gpu::BARRIER, &[])),
-                scf::PARALLEL => self.shared_loop(b, op, level)?,
-                gangplank::REPLICATE => self.replicate(b, op, level)?,
-                _ if cooperative => self.control_flow(b, op, level)?,
-                _ if by_leader => self.by_leader(b, op, level)?,
-                _ => self.copy_if(b, op, level.mask.filter(|_| !effects.is_empty())),
+                gpu::BARRIER => _ = b.statement(gpu::BARRIER, &[]),
+                scf::PARALLEL => self.shared_loop(b, scf::Parallel(op), level),
+                gangplank::REPLICATE => self.replicate(b, op, level),
+                _ if cooperative => self.control_flow(b, op, level),
+                _ if by_leader => self.by_leader(b, op, level),
+                _ if effects.is_empty() => self.copy_if(b, op, None),
+                _ => self.copy_if(b, op, level.predicate),
             }
         }
-        Ok(hazards)
+        hazards
     }
 
+    /// Copies `op` for the threads where `condition` holds. The others get placeholders.
     fn copy_if(&mut self, b: &mut Builder, op: Op, condition: Option<Value>) {
-        let types: Vec<Type> = b.results(op).map(|result| b.ty(result)).collect();
-        let results = guarded(b, condition, &types, |b| {
+        let otherwise = condition.map_or(Values::new(), |_| placeholders(b, op));
+        let results = branch_on(b, condition, &otherwise, |b| {
             let copy = b.copy(op, &mut self.mapping);
             b.results(copy).collect()
         });
         self.mapping.extend(b.results(op), results);
     }
 
-    /// The leader runs `op`, and hands its results to the idle threads.
-    fn by_leader(&mut self, b: &mut Builder, op: Op, level: Level) -> Result<()> {
+    /// The leader runs `op`, and broadcasts its results to the idle threads.
+    fn by_leader(&mut self, b: &mut Builder, op: Op, level: Level) {
         let leads = self.leads(b, level);
         self.copy_if(b, op, leads);
         let used: Values = b.results(op).filter(|&result| b.is_used(result)).collect();
         let idle = self.idle_threads(level);
-        let Some(leads) = leads.filter(|_| !idle.is_empty() && !used.is_empty()) else {
-            return Ok(());
-        };
-        if used.iter().any(|&result| !Slots::can_hold(b.ty(result))) {
-            return Err(b.op_error(
-                op,
-                "both writes memory and gives a result that threads can't hand to each other",
-            ));
+        if idle.is_empty() || used.is_empty() {
+            return;
         }
+        if used.iter().any(|&result| !Slots::can_hold(b.ty(result))) {
+            let message =
+                "both writes memory and gives a result that threads can't hand to each other";
+            return self.fail(b.op_error(op, message));
+        }
+        // The broadcast is a reduction that prefers the tuple whose last value says that it leads.
         let mut tuple = self.mapping.get_all(&used);
-        tuple.push(leads);
-        let handed = all_reduce(b, idle, &tuple, |b, lhs, rhs| {
-            let has_left = lhs[used.len()];
-            let has_right = rhs[used.len()];
-            let mut chosen: Values = lhs
-                .iter()
-                .zip(rhs)
-                .take(used.len())
-                .map(|(&x, &y)| b.select(has_left, x, y))
-                .collect();
-            chosen.push(b.binary(arith::ORI, has_left, has_right));
+        tuple.extend(leads);
+        let flag = used.len();
+        let broadcast = all_reduce(b, idle, &tuple, |b, lhs, rhs| {
+            let mut chosen = select_each(b, lhs[flag], &lhs[..flag], rhs);
+            chosen.push(b.or(lhs[flag], rhs[flag]));
             chosen
         });
-        self.mapping.extend(used, handed);
-        Ok(())
+        self.mapping.extend(used, broadcast);
     }
 
-    fn replicate(&mut self, b: &mut Builder, op: Op, level: Level) -> Result<()> {
-        let dims = crate::analysis::dims::listed(b, op)
-            .unwrap_or_default()
-            .to_vec();
+    fn replicate(&mut self, b: &mut Builder, op: Op, level: Level) {
+        let dims = dims::listed(b, op).expect("it has dimensions").to_vec();
         let zero = b.index(0);
         let one = b.index(1);
-        let ids = dims.iter().map(|&dim| {
-            if dim == ParDim::Sequential {
-                zero
-            } else {
-                self.id(b, dim)
-            }
+        let ids = dims.iter().map(|&dim| match dim {
+            ParDim::Sequential => zero,
+            _ => self.id(b, dim),
         });
-        let widths = dims.iter().map(|&dim| {
-            if dim == ParDim::Sequential {
-                one
-            } else {
-                self.width(b, dim)
-            }
+        let widths = dims.iter().map(|&dim| match dim {
+            ParDim::Sequential => one,
+            _ => self.width(b, dim),
         });
         let mut arguments: Values = ids.chain(widths).collect();
         let body = b.body(op);
-        let mut level = level.inside(op, Dims::of(b, op));
+        let mut level = level.inside(Dims::of(b, op));
         if let (&[limit], [id, width]) = (b.operands(op), &mut *arguments) {
             let limit = b.binary_int(arith::MAXSI, self.mapping.get(limit), 1);
             *width = b.binary(arith::MINSI, limit, *width);
             let is_unit = b.cmpi(IntPredicate::Slt, *id, *width);
-            level = Level {
-                sharers: Some(*width),
-                ..level.masked(b, is_unit)
-            };
+            level = level.restrict(b, is_unit);
+            level.sharers = Some(*width);
         }
-        self.block(b, body, &arguments, level).map(drop)
+        self.block(b, body, &arguments, level);
+    }
+
+    /// Gives each unit its own copy of an array: in the thread's memory if the unit is one thread,
+    /// else in workgroup memory if all copies fit there, and else in a scratch buffer.
+    fn allocate(&mut self, b: &mut Builder, alloca: Op, level: Level) {
+        let fits_thread = self.idle_threads(level).is_empty() && !may_need_scratch(b, alloca);
+        if fits_thread || private::is_tile(b, alloca) {
+            b.copy(alloca, &mut self.mapping);
+            return;
+        }
+        let mut owners = level.active.threads();
+        let mut host = b.at(self.host);
+        let size = private::size_in_bytes(&mut host, alloca);
+        let units = self.geometry.units(&mut host, owners);
+        let in_block = host.mul(size, units);
+        let bytes = match host.constant_int(in_block) {
+            Some(len) if len <= self.workgroup_bytes_left => {
+                self.workgroup_bytes_left -= len;
+                b.workgroup_array(len, Type::I8)
+            }
+            _ => {
+                owners |= self.geometry.used.blocks();
+                let blocks = self.geometry.units(&mut host, self.geometry.used.blocks());
+                let all = host.mul(in_block, blocks);
+                scratch(&mut host, Type::I8, all)
+            }
+        };
+        let owner = self.linear_id(b, owners);
+        let shift = b.mul(owner, size);
+        let view = private::view_in(b, alloca, bytes, shift);
+        self.mapping.insert(b.result(alloca), view);
     }
 }
 
@@ -333,8 +349,7 @@ pub(super) fn is_cooperative(ir: &Ir, op: Op) -> bool {
 }
 
 pub(super) fn has_cooperative_body(ir: &Ir, op: Op) -> bool {
-    ir.find(op, &mut |inner| involves_block(ir, inner))
-        .is_some()
+    ir.any_inside(op, |inner| involves_block(ir, inner))
 }
 
 fn involves_block(ir: &Ir, op: Op) -> bool {
@@ -343,22 +358,9 @@ fn involves_block(ir: &Ir, op: Op) -> bool {
         || may_need_scratch(ir, op)
 }
 
-/// Runs `then` where `condition` holds. Other threads get placeholders for its results.
-pub(super) fn guarded(
-    b: &mut Builder,
-    condition: Option<Value>,
-    types: &[Type],
-    then: impl FnOnce(&mut Builder) -> Values,
-) -> Values {
-    let others: Values = condition
-        .iter()
-        .flat_map(|_| types)
-        .map(|&ty| placeholder(b, ty))
-        .collect();
-    guarded_or(b, condition, &others, then)
-}
-
-pub(super) fn guarded_or(
+/// Runs `then` where `condition` holds, or everywhere if there is none. The other threads get
+/// `others` for its results.
+pub(super) fn branch_on(
     b: &mut Builder,
     condition: Option<Value>,
     others: &[Value],

@@ -5,7 +5,7 @@ use gangplank_abi::Target;
 use gangplank_frontend::dialects::{arith, gangplank, scf};
 use gangplank_frontend::enums::{Axis, IntPredicate, ParDim};
 use gangplank_frontend::layout::scalar_bytes;
-use gangplank_frontend::{Builder, Ir, Op, Traits, Type, Value, Values};
+use gangplank_frontend::{Builder, Ir, Op, Type, Value, Values};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -16,8 +16,9 @@ use crate::analysis::dims::{Dims, axis_of};
 use crate::analysis::ranges::upper_bound;
 use crate::analysis::target;
 use crate::analysis::target::Profile;
-use crate::schedule::contiguity::{fastest_first, hides_loops};
+use crate::schedule::contiguity::fastest_first;
 use crate::schedule::host;
+use crate::schedule::loops::{has_loops, hides_loops};
 
 /// Blocks for a loop whose trip count only the device knows.
 const BLIND_BLOCKS: i64 = 1024;
@@ -31,23 +32,24 @@ const FEW_BLOCKS: i64 = 64;
 /// Some induction variables of a loop, run through as one, and the dimensions that share them.
 #[derive(Clone)]
 pub(super) struct Group {
-    /// Positions, the fastest first.
-    pub(super) counters: SmallVec<[usize; 3]>,
+    /// Where the variables are among the loop's, the fastest first.
+    pub(super) positions: SmallVec<[usize; 3]>,
     pub(super) dims: Dims,
     /// How many iterations a thread takes, if the host has sized the grid for this group.
     pub(super) per_thread: Option<Value>,
 }
 
 pub(super) struct LoopPlan {
-    /// The fastest first.
+    /// The fastest group comes first.
     pub(super) groups: Vec<Group>,
-    /// By induction variable, if the host has them.
+    /// The trip count of each induction variable, if the host has them.
     pub(super) trips: Option<Values>,
 }
 
 pub(super) struct Geometry {
-    /// Values of the host, by dimension.
+    /// How many blocks or threads lie along each dimension, as values of the host.
     widths: [Value; 7],
+    /// The dimensions to which the launch gives any work.
     pub(super) used: Dims,
     pub(super) loops: FxHashMap<Op, LoopPlan>,
     /// A value of the host, without which the launch is skipped.
@@ -75,38 +77,28 @@ impl Geometry {
         given: &Widths,
         target: &Target,
     ) -> Self {
-        let all: Vec<Op> = ops
-            .iter()
-            .flat_map(|&op| [op].into_iter().chain(ir.collect(op, |_| true)))
-            .collect();
-        let loops: Vec<Op> = all
-            .iter()
-            .copied()
-            .filter(|&op| ir.kind(op) == scf::PARALLEL)
-            .collect();
-        let used = all.iter().map(|&op| Dims::of(ir, op)).collect();
-        let in_scratch: Vec<Op> = all
-            .iter()
-            .copied()
-            .filter(|&op| private::may_need_scratch(ir, op))
-            .collect();
-
+        let mut used = Dims::empty();
+        let mut loops = Vec::new();
+        let mut in_scratch = Vec::new();
+        for &top in ops {
+            for op in [top].into_iter().chain(ir.collect(top, |_| true)) {
+                used |= Dims::of(ir, op);
+                if ir.kind(op) == scf::PARALLEL {
+                    loops.push(op);
+                } else if private::may_need_scratch(ir, op) {
+                    in_scratch.push(op);
+                }
+            }
+        }
         let mut plans = FxHashMap::default();
         for &op in &loops {
             let bounds = scf::Parallel(op).bounds(ir);
             let trips = host::hoist(ir, region, bounds.as_flattened()).then(|| {
-                bounds
-                    .iter()
-                    .map(|&bounds| Builder::before(ir, region).trip_count(bounds))
-                    .collect()
+                let mut b = Builder::before(ir, region);
+                bounds.iter().map(|&bounds| b.trip_count(bounds)).collect()
             });
-            plans.insert(
-                op,
-                LoopPlan {
-                    groups: groups(ir, scf::Parallel(op)),
-                    trips,
-                },
-            );
+            let groups = groups(ir, scf::Parallel(op));
+            plans.insert(op, LoopPlan { groups, trips });
         }
         let mut b = Builder::before(ir, region);
         let mut geometry = Self {
@@ -116,24 +108,18 @@ impl Geometry {
             condition: None,
         };
         geometry.choose_threads(&mut b, region, &loops, given, target);
+        let mut fixed = Dims::empty();
         for dim in used.blocks().members() {
             if let Some(width) = given.get(dim) {
                 geometry.widths[dim as usize] = b.binary_int(arith::MAXSI, width, 1);
+                fixed |= dim.into();
             }
         }
         let most_blocks = (!in_scratch.is_empty())
             .then(|| geometry.blocks_with_scratch(&mut b, &in_scratch, target));
         for &op in &loops {
-            let open = (Dims::of(&b, op).blocks() - replicated_around(&b, op))
-                .members()
-                .filter(|&dim| given.get(dim).is_none());
-            geometry.choose_blocks(
-                &mut b,
-                op,
-                open.map(Dims::from).collect(),
-                most_blocks,
-                target,
-            );
+            let open = Dims::of(&b, op).blocks() - replicated_around(&b, op) - fixed;
+            geometry.choose_blocks(&mut b, op, open, most_blocks, target);
         }
         geometry
     }
@@ -155,16 +141,15 @@ impl Geometry {
 
     /// The width along `dim` that an earlier pass has asked for.
     fn asked_threads(&self, ir: &Ir, loops: &[Op], dim: ParDim) -> Option<i64> {
-        let &[x, y] = ir
-            .attr(*loops.first()?, gangplank::BLOCK)?
-            .as_dense_array()?
-        else {
+        let asked = ir.attr(*loops.first()?, gangplank::THREADS)?;
+        let &[x, y] = asked.as_dense_array()? else {
             return None;
         };
         match dim {
             ParDim::ThreadX if !self.used.contains(Dims::THREAD_Y) => Some(x.saturating_mul(y)),
             ParDim::ThreadX => Some(x),
-            _ => Some(if dim == ParDim::ThreadY { y } else { 1 }),
+            ParDim::ThreadY => Some(y),
+            _ => Some(1),
         }
     }
 
@@ -182,18 +167,12 @@ impl Geometry {
         let mut taken = b.index(1);
         // The less choice a dimension leaves, the earlier it takes its share of the block.
         let mut order: Vec<ParDim> = threads.members().collect();
-        order.sort_by_key(|&dim| {
-            (
-                !given.observed.contains(dim.into()),
-                given.get(dim).is_none(),
-            )
-        });
+        let is_observed = |dim: ParDim| given.observed.contains(dim.into());
+        order.sort_by_key(|&dim| (!is_observed(dim), given.get(dim).is_none()));
         for (position, &dim) in order.iter().enumerate() {
-            let asked = self
-                .asked_threads(b, loops, dim)
-                .map(|width| b.index(width));
-            let width = match asked.or(given.get(dim)) {
-                Some(width) if asked.is_none() && given.observed.contains(dim.into()) => width,
+            let asked = self.asked_threads(b, loops, dim);
+            let width = match asked.map(|width| b.index(width)).or(given.get(dim)) {
+                Some(width) if asked.is_none() && is_observed(dim) => width,
                 requested => {
                     let total = if requested.is_some() {
                         b.index(limit)
@@ -201,11 +180,8 @@ impl Geometry {
                         self.block_size(b, region, loops, target)
                     };
                     let room = b.binary(arith::DIVSI, total, taken);
-                    let room = b.binary_int(
-                        arith::MINSI,
-                        room,
-                        limits.max_compute_workgroup_size[axis_of(dim) as usize].into(),
-                    );
+                    let most = limits.max_compute_workgroup_size[axis_of(dim) as usize];
+                    let room = b.binary_int(arith::MINSI, room, most.into());
                     let wanted = requested.unwrap_or_else(|| {
                         self.wanted_threads(b, loops, dim, position + 1 == order.len())
                     });
@@ -228,9 +204,6 @@ impl Geometry {
         };
         let work = self.work_in_block(b, region, loops);
         let safe = preferred * i64::from(cap / 2);
-        if let Some(work) = b.constant_int(work) {
-            return b.index(if work > safe { limit } else { preferred });
-        }
         let too_much = b.cmpi_int(IntPredicate::Sgt, work, safe);
         let limit = b.index(limit);
         let preferred = b.index(preferred);
@@ -241,23 +214,15 @@ impl Geometry {
     fn work_in_block(&self, b: &mut Builder, region: Op, loops: &[Op]) -> Value {
         let mut work = b.index(0);
         for &op in loops {
-            let Some(mut factors) = self.loops[&op]
-                .trips
-                .clone()
-                .filter(|_| Dims::of(b, op).blocks().is_empty())
-            else {
-                continue;
+            let mut factors = match &self.loops[&op].trips {
+                Some(trips) if Dims::of(b, op).blocks().is_empty() => trips.clone(),
+                _ => continue,
             };
-            for outer in b
-                .ancestors(op)
-                .filter(|&outer| b.kind(outer) == scf::FOR)
-                .collect::<Vec<_>>()
-            {
-                let [lower, upper, step] = [0, 1, 2].map(|at| b.operand(outer, at));
-                if b.ty(step) == Type::INDEX && host::hoist(b, region, &[lower, upper, step]) {
-                    // The loop may be one that never runs, with a step that means nothing.
-                    let step = b.binary_int(arith::MAXSI, step, 1);
-                    factors.push(b.trip_count([lower, upper, step]));
+            let around = b.ancestors(op).filter(|&outer| b.kind(outer) == scf::FOR);
+            for outer in around.collect::<Vec<_>>() {
+let bounds @ [_, _, step] = scf::For(outer).bounds(b);
+                if b.ty(step) == Type::INDEX {
+                    factors.extend(host::trip_count(b, region, bounds));
                 }
             }
             let own = b.product(factors);
@@ -273,75 +238,58 @@ impl Geometry {
             [only] if !Dims::of(ir, only).blocks().is_empty() => profile.reduction_block.on(target),
             _ => profile.cooperative_block,
         };
+        let Some(cache) = target.device.l1_cache_size_in_bytes else {
+            return threads;
+        };
         // What the threads touch side by side should still be in the cache when their neighbours
         // want the rest of it.
-        let per_thread = || {
-            loops
-                .iter()
-                .map(|&op| bytes_touched(ir, op))
-                .fold(1, i64::max)
-        };
-        let fitting = |cache: u32| 1 << (i64::from(cache) / per_thread()).max(1).ilog2();
-        target
-            .device
-            .l1_cache_size_in_bytes
-            .map_or(threads, fitting)
-            .min(threads)
+        let bytes = loops.iter().map(|&op| bytes_touched(ir, op));
+        let fitting = i64::from(cache) / bytes.fold(1, i64::max);
+        threads.min(1 << fitting.max(1).ilog2())
     }
 
     /// No more threads than there are iterations for, and room for the other dimensions unless this
     /// is the `last`.
     fn wanted_threads(&self, b: &mut Builder, loops: &[Op], dim: ParDim, last: bool) -> Value {
         let most = if last { 1024 } else { 64 };
-        let mut counts = Vec::new();
-        for &op in loops {
-            let trips: Vec<Option<i64>> = scf::Parallel(op).static_trips(b).collect();
-            for group in self.loops[&op]
-                .groups
-                .iter()
-                .filter(|group| group.dims.contains(dim.into()))
-            {
-                let count = group
-                    .counters
-                    .iter()
-                    .try_fold(1i64, |count, &at| count.checked_mul(trips[at]?));
-                counts.push(count.or_else(|| {
-                    upper_bound(
-                        b,
-                        *self.loops[&op]
-                            .trips
-                            .as_ref()?
-                            .get(group.counters[0])
-                            .filter(|_| group.counters.len() == 1)?,
-                        &|_| None,
-                    )
-                }));
-            }
-        }
-        if let Some(count) = counts
-            .into_iter()
-            .try_fold(1, |largest, count| Some(count?.max(largest)))
-        {
+        if let Some(count) = self.most_iterations(b, loops, dim) {
             return b.index((count.min(most) as u64).next_power_of_two() as i64);
         }
         // The rows of a tall array may be short. Only a lone loop can afford a block size that
         // varies.
-        let rows = match loops {
-            &[only] if !last && !scf::Parallel(only).reduces(b) => self.loops[&only]
-                .trips
-                .as_ref()
-                .zip(self.loops[&only].groups.first()),
-            _ => None,
-        };
         let mut width = b.index(most);
-        if let Some((trips, group)) = rows.filter(|(_, group)| group.dims.contains(dim.into())) {
+        if let &[only] = loops
+            && !last
+            && !scf::Parallel(only).reduces(b)
+            && let Some(trips) = &self.loops[&only].trips
+            && let Some(group) = self.loops[&only].groups.first()
+            && group.dims.contains(dim.into())
+        {
             for narrow in [16, 4] {
-                let fits = b.cmpi_int(IntPredicate::Sle, trips[group.counters[0]], narrow);
+                let fits = b.cmpi_int(IntPredicate::Sle, trips[group.positions[0]], narrow);
                 let narrow = b.index(narrow);
                 width = b.select(fits, narrow, width);
             }
         }
         width
+    }
+
+    /// The most iterations that any of `loops` shares along `dim`, if the compiler can tell.
+    fn most_iterations(&self, ir: &Ir, loops: &[Op], dim: ParDim) -> Option<i64> {
+        let mut most = 1;
+        for &op in loops {
+            let LoopPlan { groups, trips } = &self.loops[&op];
+            let known: Vec<Option<i64>> = scf::Parallel(op).static_trips(ir).collect();
+            for group in groups.iter().filter(|it| it.dims.contains(dim.into())) {
+                let times = |count: i64, &at: &usize| count.checked_mul(known[at]?);
+                let count = group.positions.iter().try_fold(1, times);
+                most = most.max(match (count, &group.positions[..]) {
+                    (None, &[only]) => upper_bound(ir, trips.as_ref()?[only], &|_| None)?,
+                    _ => count?,
+                });
+            }
+        }
+        Some(most)
     }
 
     /// How many blocks can have their own copies of these allocations.
@@ -354,8 +302,8 @@ impl Geometry {
                 .collect();
             let bytes = private::size_in_bytes(b, alloca);
             let copies = self.units(b, owners);
-            let bytes = b.product([bytes, copies]);
-            in_block = b.binary(arith::ADDI, in_block, bytes);
+            let bytes = b.mul(bytes, copies);
+            in_block = b.add(in_block, bytes);
         }
         let usual = b.index(SCRATCH_BYTES);
         let most = b.index(target.device.max_binding_bytes as i64);
@@ -389,16 +337,12 @@ impl Geometry {
                 }
             }
             Some(trips) => {
-                let steps: Values = groups
-                    .iter()
-                    .map(|group| self.steps(b, group, trips))
-                    .collect();
+                let steps: Values = groups.iter().map(|it| self.steps(b, it, trips)).collect();
                 let mut budget = reduces.then(|| fold_budget(b, op, &steps, target));
-                for (group, &steps) in groups
-                    .iter_mut()
-                    .zip(&steps)
-                    .filter(|(group, _)| !group.dims.blocks().is_empty())
-                {
+                for (group, steps) in groups.iter_mut().zip(steps) {
+                    if group.dims.blocks().is_empty() {
+                        continue;
+                    }
                     let fixed = self.units(b, group.dims.blocks() - open);
                     let steps = b.ceil_div(steps, fixed);
                     let Some(dim) = (group.dims & open).members().next() else {
@@ -408,7 +352,7 @@ impl Geometry {
                     let per_thread = per_thread(b, steps, &mut budget, most_blocks);
                     self.widths[dim as usize] = b.ceil_div(steps, per_thread);
                     group.per_thread = Some(per_thread);
-                    if let Some(left) = most_blocks.as_mut().filter(|_| with_scratch.is_some()) {
+                    if with_scratch.is_some() && let Some(left) = &mut most_blocks {
                         let taken = b.binary_int(arith::MAXSI, self.width(dim), 1);
                         *left = b.binary(arith::DIVSI, *left, taken);
                     }
@@ -420,7 +364,7 @@ impl Geometry {
 
     /// How many times the threads of one block would have to step to cover a group alone.
     fn steps(&self, b: &mut Builder, group: &Group, trips: &[Value]) -> Value {
-        let count = b.product(group.counters.iter().map(|&at| trips[at]));
+        let count = b.product(group.positions.iter().map(|&at| trips[at]));
         let threads = self.units(b, group.dims.threads());
         b.ceil_div(count, threads)
     }
@@ -428,27 +372,21 @@ impl Geometry {
 
 /// The bytes that the accesses inside `op` move, counting each once.
 fn bytes_touched(ir: &Ir, op: Op) -> i64 {
-    let moved = |access: Op| {
-        ir.ty(ir
-            .results(access)
-            .next()
-            .unwrap_or_else(|| ir.operand(access, 0)))
+    let bytes = |access: Op| {
+        // An access moves its result if it has one, and otherwise its first operand.
+        let mut moved = ir.results(access).chain(ir.operands(access).iter().copied());
+        let (scalar, parts) = ir.ty(moved.next().expect("it has a memref")).parts();
+        scalar_bytes(scalar) * parts as i64
     };
     let accesses = ir.collect(op, |inner| ir.accesses(inner).next().is_some());
-    accesses
-        .into_iter()
-        .map(|access| moved(access).parts())
-        .map(|(scalar, parts)| scalar_bytes(scalar) * parts as i64)
-        .sum()
+    accesses.into_iter().map(bytes).sum()
 }
 
 /// How many iterations of a reduction each thread should fold before threads have to talk to each
 /// other.
 fn fold_budget(b: &mut Builder, op: Op, steps: &[Value], target: &Target) -> Value {
     // An iteration that loops is work enough, and software drivers cap a thread's iterations.
-    if b.find(op, &mut |inner| b.has(inner, Traits::LOOP))
-        .is_some()
-    {
+    if has_loops(b, op) {
         return b.index(1);
     }
     match Profile::of(target).fold {
@@ -470,10 +408,7 @@ fn per_thread(
     most_blocks: Option<Value>,
 ) -> Value {
     let mut count = b.index(1);
-    if let Some(budget) = budget
-        .as_mut()
-        .filter(|budget| b.constant_int(**budget) != Some(1))
-    {
+    if let Some(budget) = budget && b.constant_int(*budget) != Some(1) {
         let taken = b.binary(arith::MINSI, steps, *budget);
         count = b.binary_int(arith::MAXSI, taken, 1);
         *budget = b.binary(arith::DIVSI, *budget, count);
@@ -489,24 +424,18 @@ fn per_thread(
 /// neighbouring iterations, which spares the divisions that running through them as one takes.
 fn groups(ir: &Ir, parallel: scf::Parallel) -> Vec<Group> {
     let dims = Dims::of(ir, parallel.0);
-    let group = |counters: &[usize], dims| Group {
-        counters: counters.into(),
+    let group = |positions: &[usize], dims| Group {
+        positions: positions.into(),
         dims,
         per_thread: None,
     };
     if let Some(mapping) = parallel.mapping(ir) {
         let mut left = dims;
-        let mut take = |dim: ParDim| {
-            let taken = left & dim.into();
-            left -= taken;
-            taken
-        };
-        let groups: Vec<Group> = mapping
-            .into_iter()
-            .enumerate()
-            .rev()
-            .map(|(at, dim)| group(&[at], take(dim)))
-            .collect();
+        let mut groups = Vec::new();
+        for (at, dim) in mapping.into_iter().enumerate().rev() {
+            groups.push(group(&[at], left & dim.into()));
+            left -= dim.into();
+        }
         if left.is_empty() {
             return groups;
         }
@@ -517,21 +446,15 @@ fn groups(ir: &Ir, parallel: scf::Parallel) -> Vec<Group> {
         .map(|&axis| dims & Dims::along(axis))
         .filter(|dims| !dims.is_empty())
         .collect();
-    let in_step = dims
-        .members()
-        .next()
-        .is_some_and(|lowest| axes[0].contains(lowest.into()));
+    let innermost = dims.members().next();
+    let in_step = innermost.is_some_and(|dim| axes[0].contains(dim.into()));
     let separate = if in_step {
         axes.len().min(order.len()) - 1
     } else {
         0
     };
-    let rest = group(
-        &order[separate..],
-        axes[separate..].iter().copied().collect(),
-    );
-    (0..separate)
-        .map(|at| group(&order[at..=at], axes[at]))
-        .chain([rest])
-        .collect()
+    let mut groups: Vec<Group> = (0..separate).map(|at| group(&[order[at]], axes[at])).collect();
+    let rest = axes[separate..].iter().copied().collect();
+    groups.push(group(&order[separate..], rest));
+    groups
 }

@@ -3,12 +3,12 @@
 //! Threads that have had no iteration need a neutral value. A combiner that we know has one. Any
 //! other is paired with a flag that says whether there is a value yet.
 
-use gangplank_frontend::dialects::{arith, gangplank, scf};
+use gangplank_frontend::dialects::{gangplank, scf};
 use gangplank_frontend::{Block, Builder, Ir, Mapping, NewOp, Type, Value, Values};
 
-use super::slots::placeholder;
 use crate::analysis::dims::Dims;
 use crate::transforms::combiner::Combiner;
+use crate::transforms::predicate::placeholder;
 
 pub(super) struct Reducer {
     parts: Vec<Part>,
@@ -40,14 +40,11 @@ impl Reducer {
     }
 
     pub(super) fn types(&self) -> Vec<Type> {
-        self.parts
-            .iter()
-            .flat_map(|part| {
-                [part.ty]
-                    .into_iter()
-                    .chain(part.known.is_none().then_some(Type::I1))
-            })
-            .collect()
+        let types = |part: &Part| match part.known {
+            Some(_) => vec![part.ty],
+            None => vec![part.ty, Type::I1],
+        };
+        self.parts.iter().flat_map(types).collect()
     }
 
     pub(super) fn neutral(&self, b: &mut Builder) -> Values {
@@ -65,16 +62,16 @@ impl Reducer {
     pub(super) fn lift(&self, b: &mut Builder, values: &[Value]) -> Values {
         let mut tuple = Values::new();
         for (part, &value) in self.parts.iter().zip(values) {
-            tuple.extend(
-                [value]
-                    .into_iter()
-                    .chain(part.known.is_none().then(|| b.bool(true))),
-            );
+            tuple.push(value);
+            if part.known.is_none() {
+                tuple.push(b.bool(true));
+            }
         }
         tuple
     }
 
-    /// The loop's results, from its initial values and the tuple for all its iterations.
+    /// The loop's results, without flags, from its initial values and the tuple for all its
+    /// iterations.
     pub(super) fn finish(
         &self,
         b: &mut Builder,
@@ -83,14 +80,13 @@ impl Reducer {
         mapping: &mut Mapping,
     ) -> Values {
         let initial = self.lift(b, initial);
-        let mut combined = self.combine(b, &initial, tuple, mapping).into_iter();
-        let value = |part: &Part| {
-            combined
-                .by_ref()
-                .take(if part.known.is_some() { 1 } else { 2 })
-                .collect::<Values>()[0]
-        };
-        self.parts.iter().map(value).collect()
+        let mut combined = self.combine(b, &initial, tuple, mapping);
+        for (at, part) in self.parts.iter().enumerate() {
+            if part.known.is_none() {
+                combined.remove(at + 1);
+            }
+        }
+        combined
     }
 
     pub(super) fn combine(
@@ -110,15 +106,11 @@ impl Reducer {
             }
             let has_x = lhs[tuple.len() + 1];
             let has_y = rhs[tuple.len() + 1];
-            let both = b.binary(arith::ANDI, has_x, has_y);
+            let both = b.and(has_x, has_y);
             let either = |b: &mut Builder| Values::from_elem(b.select(has_x, x, y), 1);
-            tuple.extend(b.if_else(
-                both,
-                &[part.ty],
-                |b| b.copy_block(part.body, &[x, y], mapping),
-                either,
-            ));
-            tuple.push(b.binary(arith::ORI, has_x, has_y));
+            let combined = |b: &mut Builder| b.copy_block(part.body, &[x, y], mapping);
+            tuple.extend(b.if_else(both, &[part.ty], combined, either));
+            tuple.push(b.or(has_x, has_y));
         }
         tuple
     }

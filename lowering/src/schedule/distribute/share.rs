@@ -1,27 +1,30 @@
 //! Work-sharing: which iterations of a loop each thread runs.
 //!
-//! A block takes one contiguous chunk of the iterations, and its threads step through the chunk
-//! side by side, so that neighbouring threads touch neighbouring addresses.
+//! The distribution is *block-cyclic*. A block takes one contiguous share of the iterations, and
+//! its `n` threads take them in turn: thread `t` runs numbers `t`, `t + n`, `t + 2n` and so on.
+//! Neighbouring threads then touch neighbouring addresses, which the hardware *coalesces* into one
+//! transaction.
 
 use gangplank_frontend::dialects::scf::Bounds;
 use gangplank_frontend::dialects::{arith, gangplank, gpu, scf};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::ir::Effects;
-use gangplank_frontend::{Builder, NewOp, Op, Result, Type, Value, Values};
+use gangplank_frontend::{Builder, NewOp, Op, Type, Value, Values};
 
 use super::confine::replicated_around;
-use super::control::{Iteration, attempt};
-use super::emit::{Emitter, Level, guarded_or, has_cooperative_body};
+use super::emit::{Emitter, Level, branch_on, has_cooperative_body};
 use super::geometry::Group;
 use super::reducer::Reducer;
 use crate::analysis::dims::{Dims, axis_of};
+use crate::transforms::predicate;
 
-/// A loop that is being emitted.
-struct Nest<'a> {
+/// A parallel loop that is being emitted.
+struct SharedLoop<'a> {
     op: Op,
-    groups: &'a [Group],
     bounds: Vec<Bounds>,
     trips: Values,
+    /// The induction variables of the iteration that is being emitted.
+    variables: Values,
     reducer: &'a Reducer,
     /// Whether all threads of the block must go through the body together.
     cooperative: bool,
@@ -29,257 +32,182 @@ struct Nest<'a> {
     uniform: bool,
 }
 
-impl<'a> Emitter<'a> {
-    pub(super) fn shared_loop(&mut self, b: &mut Builder, op: Op, level: Level) -> Result<()> {
-        let reducer = Reducer::of(b, scf::Parallel(op));
-        let tuple = self.fold_in_block(b, op, &reducer, level)?;
-        let initial = self.mapping.get_all(&scf::Parallel(op).initial(b));
+impl SharedLoop<'_> {
+    /// Sets the induction variables of `group` to those of its iteration with this `number`.
+    fn delinearize(&mut self, b: &mut Builder, group: &Group, mut number: Value) {
+        for (rank, &at) in group.positions.iter().enumerate() {
+            let mut own = number;
+            if rank + 1 < group.positions.len() {
+                // A thread that is off may have no iterations to divide by.
+                let trips = b.binary_int(arith::MAXSI, self.trips[at], 1);
+                own = b.binary(arith::REMUI, number, trips);
+                number = b.binary(arith::DIVUI, number, trips);
+            }
+            let [lower, _, step] = self.bounds[at];
+            let distance = b.mul(own, step);
+            self.variables[at] = b.add(lower, distance);
+        }
+    }
+}
+
+impl Emitter<'_> {
+    pub(super) fn shared_loop(&mut self, b: &mut Builder, parallel: scf::Parallel, level: Level) {
+        let op = parallel.0;
+        let reducer = Reducer::of(b, parallel);
+        let tuple = self.fold_in_block(b, parallel, &reducer, level);
+        let initial = self.mapping.get_all(&parallel.initial(b));
         let results = reducer.finish(b, &initial, &tuple, &mut self.mapping);
         self.mapping.extend(b.results(op), results);
         // The units of a replicated region wait for each other here, just as idle threads do for
         // their leader.
-        let among_units = Dims::of(b, op)
-            .threads()
-            .intersects(replicated_around(b, op));
+        let among_units = replicated_around(b, op).intersects(Dims::of(b, op).threads());
         if among_units && b.attr(op, gangplank::NOWAIT).is_none() {
             b.statement(gpu::BARRIER, &[]);
         }
-        Ok(())
     }
 
-    /// Runs a block's part of the loop, and gives each thread the reductions' tuple for all of that
-    /// part.
+    /// Runs a block's share of the loop, and gives each thread the reductions' tuple for all of
+    /// that share.
     pub(super) fn fold_in_block(
         &mut self,
         b: &mut Builder,
-        op: Op,
+        parallel: scf::Parallel,
         reducer: &Reducer,
         level: Level,
-    ) -> Result<Values> {
+    ) -> Values {
+        let op = parallel.0;
         let plan = &self.geometry.loops[&op];
-        let bounds: Vec<Bounds> = scf::Parallel(op)
-            .bounds(b)
-            .iter()
-            .map(|bounds| bounds.map(|bound| self.mapping.get(bound)))
-            .collect();
+        let originals = parallel.bounds(b);
+        let mapped = |bounds: &Bounds| bounds.map(|bound| self.mapping.get(bound));
+        let bounds: Vec<Bounds> = originals.iter().map(mapped).collect();
         let trips = plan.trips.clone().unwrap_or_else(|| {
-            bounds
-                .iter()
-                .map(|&bounds| masked_trip_count(b, bounds, level))
-                .collect()
+            let count = |&bounds| trip_count(b, bounds, level);
+            bounds.iter().map(count).collect()
         });
-        let uniform = level.is_uniform(b, scf::Parallel(op).bounds(b).as_flattened())
-            && (plan.trips.is_some() || level.mask.is_none());
-        let nest = Nest {
+        let is_uniform = |&bound: &Value| self.uniformity.is_uniform(bound);
+        let shared = &mut SharedLoop {
             op,
-            groups: &plan.groups,
+            variables: bounds.iter().map(|&[lower, ..]| lower).collect(),
             bounds,
             trips,
             reducer,
             cooperative: has_cooperative_body(b, op),
-            uniform,
+            uniform: originals.as_flattened().iter().all(is_uniform)
+                && (plan.trips.is_some() || level.predicate.is_none()),
         };
 
-        let dims = Dims::of(b, op);
-        let inner = level.inside(op, dims);
+        let mut sharing = Dims::of(b, op).threads();
+        let inner = level.inside(Dims::of(b, op));
         let neutral = reducer.neutral(b);
-        let mut counters: Values = nest.bounds.iter().map(|bounds| bounds[0]).collect();
-        let (tuple, sharing) = if nest.cooperative {
-            (
-                self.groups(b, &nest, nest.groups, &mut counters, &neutral, inner)?,
-                dims.threads(),
-            )
+        let tuple = if shared.cooperative {
+            self.groups(b, shared, &plan.groups, &neutral, inner)
         } else {
             // Leaders do all the work, and the threads that stay idle have nothing to add.
+            sharing |= self.idle_threads(inner);
             let leads = self.leads(b, inner);
-            let mut failure = Ok(());
-            let tuple = guarded_or(b, leads, &neutral, |b| {
-                let outcome = self.groups(
-                    b,
-                    &nest,
-                    nest.groups,
-                    &mut counters,
-                    &neutral,
-                    Level {
-                        mask: None,
-                        ..inner
-                    },
-                );
-                attempt(&mut failure, &neutral, outcome)
-            });
-            failure?;
-            (tuple, dims.threads() | self.idle_threads(inner))
+            let inner = inner.with_predicate(None);
+            branch_on(b, leads, &neutral, |b| {
+                self.groups(b, shared, &plan.groups, &neutral, inner)
+            })
         };
         b.loc = b.loc(op);
-        Ok(reducer.across(b, sharing, &tuple, &mut self.mapping))
+        reducer.across(b, sharing, &tuple, &mut self.mapping)
     }
 
-    /// Emits a loop for each of `groups`, the last outermost, around the body.
+    /// Emits a loop for each of `groups`, the last outermost, around the body. Each runs through
+    /// the iterations that fall to this thread, and folds their contributions into `tuple`.
     fn groups(
         &mut self,
         b: &mut Builder,
-        nest: &Nest,
+        shared: &mut SharedLoop,
         groups: &[Group],
-        counters: &mut Values,
         tuple: &[Value],
         level: Level,
-    ) -> Result<Values> {
+    ) -> Values {
         let Some((group, inner)) = groups.split_last() else {
-            return self.iteration(b, nest, counters, tuple, level);
+            return self.iteration(b, shared, tuple, level);
         };
-        let count = b.product(group.counters.iter().map(|&at| nest.trips[at]));
-        self.share(
-            b,
-            nest,
-            group,
-            count,
-            tuple,
-            level,
-            &mut |this, b, level, mut number, tuple| {
-                for (position, &at) in group.counters.iter().enumerate() {
-                    let mut own = number;
-                    if position + 1 < group.counters.len() {
-                        // A thread that only goes along may have no iterations to divide by.
-                        let trips = b.binary_int(arith::MAXSI, nest.trips[at], 1);
-                        (own, number) = (
-                            b.binary(arith::REMUI, number, trips),
-                            b.binary(arith::DIVUI, number, trips),
-                        );
-                    }
-                    let [lower, _, step] = nest.bounds[at];
-                    let distance = b.mul(own, step);
-                    counters[at] = b.add(lower, distance);
-                }
-                this.groups(b, nest, inner, counters, tuple, level)
-            },
-        )
+        let SharedLoop { cooperative, uniform, .. } = *shared;
+        let count = b.product(group.positions.iter().map(|&at| shared.trips[at]));
+        let threads = match level.sharers {
+            Some(sharers) if group.dims == Dims::THREAD_X => sharers,
+            _ => self.units(b, group.dims.threads()),
+        };
+        // Runs iteration `number`. A thread for which that is not below `end` branches around it
+        // if it may, and is otherwise turned off.
+        let mut step = |this: &mut Self, b: &mut Builder, mut level: Level, number, end: Option<Value>, tuple: &[Value]| {
+            let mut in_range = end.map(|end| b.cmpi(IntPredicate::Slt, number, end));
+            if cooperative && let Some(in_range) = in_range.take() {
+                level = level.restrict(b, in_range);
+            }
+            branch_on(b, in_range, tuple, |b| {
+                shared.delinearize(b, group, number);
+                this.groups(b, shared, inner, tuple, level)
+            })
+        };
+
+        if self.takes_one_step(b, group, count, threads) {
+            let number = self.global_number(b, group.dims);
+            let end = self.may_overshoot(b, group, count).then_some(count);
+            return step(self, b, level, number, end, tuple);
+        }
+        let thread = self.linear_id(b, group.dims.threads());
+        let [start, end] = self.block_share(b, group, count, threads);
+        if !cooperative {
+            let first = b.add(start, thread);
+            return b.for_loop([first, end, threads], tuple, |b, number, tuple| {
+                step(self, b, level, number, None, tuple)
+            });
+        }
+        // The threads count rounds, not their own iterations, so that all reach each barrier.
+        let rounds = [start, end, threads];
+        let mut round = |b: &mut Builder, level, base, tuple: &[Value]| {
+            let number = b.add(base, thread);
+            let end = group.dims.intersects(Dims::THREADS).then_some(end);
+            step(self, b, level, number, end, tuple)
+        };
+        if uniform {
+            return b.for_loop(rounds, tuple, |b, base, tuple| round(b, level, base, tuple));
+        }
+        let on = level.is_on(b);
+        predicate::counted_loop(b, rounds, IntPredicate::Slt, tuple, on, |b, state, on| {
+            round(b, level.with_predicate(Some(on)), state[0], &state[1..])
+        })
     }
 
     fn iteration(
         &mut self,
         b: &mut Builder,
-        nest: &Nest,
-        counters: &[Value],
+        shared: &SharedLoop,
         tuple: &[Value],
         level: Level,
-    ) -> Result<Values> {
-        let body = b.body(nest.op);
-        let contributions = if nest.cooperative {
-            let (contributions, hazards) = self.block(b, body, counters, level)?;
+    ) -> Values {
+        let body = b.body(shared.op);
+        let contributions = if shared.cooperative {
+            let (contributions, hazards) = self.block(b, body, &shared.variables, level);
             // Iterations are independent, but for the memory that they allocate: the next one gets
             // the same.
             if hazards.any()
-                && b.effects(nest.op).contains(Effects::ALLOCATES)
+                && b.effects(shared.op).contains(Effects::ALLOCATES)
                 && !self.idle_threads(level).is_empty()
             {
                 b.statement(gpu::BARRIER, &[]);
             }
             contributions
         } else {
-            b.copy_block(body, counters, &mut self.mapping)
+            b.copy_block(body, &shared.variables, &mut self.mapping)
         };
-        let contributions = nest.reducer.lift(b, &contributions);
-        let combined = guarded_or(b, level.mask.filter(|_| !tuple.is_empty()), tuple, |b| {
-            nest.reducer
-                .combine(b, tuple, &contributions, &mut self.mapping)
-        });
-        Ok(combined)
+        if tuple.is_empty() {
+            return Values::new();
+        }
+        let reducer = shared.reducer;
+        let contributions = reducer.lift(b, &contributions);
+        branch_on(b, level.predicate, tuple, |b| {
+            reducer.combine(b, tuple, &contributions, &mut self.mapping)
+        })
     }
 
-    /// Runs `iteration` for each number below `count` that falls to this thread.
-    #[expect(
-        clippy::too_many_arguments,
-        reason = "each is a separate fact about the loop"
-    )]
-    fn share(
-        &mut self,
-        b: &mut Builder,
-        nest: &Nest,
-        group: &Group,
-        count: Value,
-        tuple: &[Value],
-        level: Level,
-        iteration: &mut Iteration<'_, 'a>,
-    ) -> Result<Values> {
-        let limited = level.sharers.filter(|_| group.dims == Dims::THREAD_X);
-        let threads = limited.unwrap_or_else(|| self.units(b, group.dims.threads()));
-        if self.takes_one_step(b, group, count, threads) {
-            let number = self.global_number(b, group.dims);
-            let in_range = self
-                .may_overshoot(b, group, count)
-                .then(|| b.cmpi(IntPredicate::Slt, number, count));
-            return self.step(b, nest, in_range, number, tuple, level, iteration);
-        }
-        let thread = self.linear_id(b, group.dims.threads());
-        let [start, end] = self.chunk(b, group, count, threads);
-        let mut failure = Ok(());
-        if !nest.cooperative {
-            let first = b.add(start, thread);
-            let tuple = b.for_loop([first, end, threads], tuple, |b, number, tuple| {
-                attempt(
-                    &mut failure,
-                    tuple,
-                    iteration(self, b, level, number, tuple),
-                )
-            });
-            return failure.map(|()| tuple);
-        }
-        let mut side_by_side = |this: &mut Self, b: &mut Builder, level, base, tuple: &[Value]| {
-            let number = b.add(base, thread);
-            let in_range =
-                (!group.dims.threads().is_empty()).then(|| b.cmpi(IntPredicate::Slt, number, end));
-            this.step(b, nest, in_range, number, tuple, level, iteration)
-        };
-        if !nest.uniform {
-            return self.masked_for(
-                b,
-                [start, end, threads],
-                IntPredicate::Slt,
-                tuple,
-                level,
-                &mut side_by_side,
-            );
-        }
-        let tuple = b.for_loop([start, end, threads], tuple, |b, base, tuple| {
-            attempt(
-                &mut failure,
-                tuple,
-                side_by_side(self, b, level, base, tuple),
-            )
-        });
-        failure.map(|()| tuple)
-    }
-
-    /// Runs `iteration` for `number` if it is `in_range`.
-    #[expect(
-        clippy::too_many_arguments,
-        reason = "each is a separate fact about the loop"
-    )]
-    fn step(
-        &mut self,
-        b: &mut Builder,
-        nest: &Nest,
-        in_range: Option<Value>,
-        number: Value,
-        tuple: &[Value],
-        level: Level,
-        iteration: &mut Iteration<'_, 'a>,
-    ) -> Result<Values> {
-        if nest.cooperative {
-            let level = in_range.map_or(level, |in_range| level.masked(b, in_range));
-            return iteration(self, b, level, number, tuple);
-        }
-        let mut failure = Ok(());
-        let next = guarded_or(b, in_range, tuple, |b| {
-            attempt(
-                &mut failure,
-                tuple,
-                iteration(self, b, level, number, tuple),
-            )
-        });
-        failure.map(|()| next)
-    }
-
+    /// Whether no thread has more than one iteration of `group`, so that it needs no loop.
     fn takes_one_step(&self, b: &Builder, group: &Group, count: Value, threads: Value) -> bool {
         match group.per_thread {
             Some(per_thread) => b.constant_int(per_thread) == Some(1),
@@ -303,23 +231,17 @@ impl<'a> Emitter<'a> {
     /// A thread's number among all along `dims`, which the hardware has ready when they lie on one
     /// axis.
     fn global_number(&self, b: &mut Builder, dims: Dims) -> Value {
-        match dims
-            .members()
-            .next()
-            .map(axis_of)
-            .filter(|&axis| dims == Dims::along(axis))
-        {
-            Some(axis) => b.value(
-                NewOp::new(gpu::GLOBAL_ID)
-                    .attr("dimension", axis)
-                    .result(Type::INDEX),
-            ),
-            None => self.linear_id(b, dims),
+        match dims.members().next().map(axis_of) {
+            Some(axis) if dims == Dims::along(axis) => {
+                let id = NewOp::new(gpu::GLOBAL_ID).attr("dimension", axis);
+                b.value(id.result(Type::INDEX))
+            }
+            _ => self.linear_id(b, dims),
         }
     }
 
     /// Where the iterations of this thread's block start and end.
-    fn chunk(&self, b: &mut Builder, group: &Group, count: Value, threads: Value) -> [Value; 2] {
+    fn block_share(&self, b: &mut Builder, group: &Group, count: Value, threads: Value) -> [Value; 2] {
         if group.dims.blocks().is_empty() {
             return [b.index(0), count];
         }
@@ -335,12 +257,10 @@ impl<'a> Emitter<'a> {
     }
 }
 
-/// A thread that only goes along has placeholders for bounds, and must not divide by such a step.
-fn masked_trip_count(b: &mut Builder, [lower, upper, step]: Bounds, level: Level) -> Value {
-    let step = if level.mask.is_some() {
-        b.binary_int(arith::MAXSI, step, 1)
-    } else {
-        step
-    };
+/// A thread that is off has placeholders for bounds, and must not divide by such a step.
+fn trip_count(b: &mut Builder, [lower, upper, mut step]: Bounds, level: Level) -> Value {
+    if level.predicate.is_some() {
+        step = b.binary_int(arith::MAXSI, step, 1);
+    }
     b.trip_count([lower, upper, step])
 }

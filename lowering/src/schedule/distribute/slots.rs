@@ -1,6 +1,6 @@
 //! Scratch memory that carries values from one launch to a later one.
 
-use gangplank_frontend::dialects::{arith, gpu, ub};
+use gangplank_frontend::dialects::gpu;
 use gangplank_frontend::{Builder, NewOp, Type, Value, Values};
 
 /// A scratch array of values of one type.
@@ -53,6 +53,7 @@ impl Slots {
     }
 }
 
+/// A buffer that the host allocates for the launches of one offload.
 pub(super) fn scratch(host: &mut Builder, element: Type, len: Value) -> Value {
     let known = host.constant_int(len);
     let sizes: &[Value] = if known.is_some() { &[] } else { &[len] };
@@ -61,23 +62,4 @@ pub(super) fn scratch(host: &mut Builder, element: Type, len: Value) -> Value {
             .groups(&[("dynamicSizes", sizes)])
             .result(Type::memref(&[known], element, None)),
     )
-}
-
-/// A value for threads that have none. It is zero where it can be, as poison would spread to
-/// conditions.
-pub(super) fn placeholder(b: &mut Builder, ty: Type) -> Value {
-    let (scalar, parts) = ty.parts();
-    if !scalar.is_int_or_index() && !scalar.is_float() {
-        return b.op(ub::POISON, &[], ty);
-    }
-    let zero = b.bits(0, scalar);
-    b.put_together(&vec![zero; parts], ty)
-}
-
-/// Both conditions, of which a missing one always holds.
-pub(super) fn both(b: &mut Builder, lhs: Option<Value>, rhs: Option<Value>) -> Option<Value> {
-    match (lhs, rhs) {
-        (Some(lhs), Some(rhs)) => Some(b.binary(arith::ANDI, lhs, rhs)),
-        _ => lhs.or(rhs),
-    }
 }

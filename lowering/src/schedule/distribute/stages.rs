@@ -19,6 +19,7 @@ use super::slots::Slots;
 use super::widths::Widths;
 use crate::analysis::dims::Dims;
 use crate::analysis::target::Profile;
+use crate::analysis::uniformity::Uniformity;
 use crate::schedule::nest::Nest;
 
 /// What a launch needs from the part of the region that comes before it.
@@ -41,10 +42,13 @@ struct Stages<'a> {
     nests: &'a [Nest],
     widths: &'a Widths,
     target: &'a Target,
+    uniformity: &'a Uniformity,
+    /// The number of each op at the top of the region.
     positions: FxHashMap<Op, usize>,
-    /// The values that a later launch, or the host, needs; and once they are computed, where they
-    /// are.
-    carried: FxHashMap<Value, Option<Slots>>,
+    /// The values that a later launch, or the host, needs and that no launch has stored yet.
+    needed_later: FxHashSet<Value>,
+    /// Where the launches so far have left such values.
+    stored: FxHashMap<Value, Slots>,
 }
 
 /// Replaces `region`, which must be open, by launches.
@@ -55,70 +59,43 @@ pub(super) fn launch_all(
     widths: &Widths,
     target: &Target,
 ) -> Result<()> {
-    let is_over_blocks = |ir: &Ir, op| {
-        !(Dims::of(ir, op) | Dims::inside(ir, op))
-            .blocks()
-            .is_empty()
-    };
-    if ir.children(region).any(|op| is_over_blocks(ir, op)) {
-        for alloca in ir
-            .children(region)
-            .filter(|&op| ir.kind(op) == memref::ALLOCA)
-            .collect::<Vec<_>>()
-        {
-            move_to_scratch(ir, region, alloca);
+    if !Dims::inside(ir, region).blocks().is_empty() {
+        for op in ir.children(region).collect::<Vec<_>>() {
+            if ir.kind(op) == memref::ALLOCA {
+                move_to_scratch(ir, region, op);
+            }
         }
     }
-    let exit = ir.terminator(ir.body(region));
-    let ops: Vec<Op> = ir
-        .children(region)
-        .filter(|&op| !is_repeatable(ir, op))
-        .collect();
+    let mut ops: Vec<Op> = ir.children(region).collect();
+    ops.retain(|&op| !is_repeatable(ir, op));
+    let in_one_block = |op| !Dims::BLOCKS.intersects(Dims::of(ir, op) | Dims::inside(ir, op));
     let stages: Vec<&[Op]> = ops
-        .chunk_by(|&a, &b| !is_over_blocks(ir, a) && !is_over_blocks(ir, b))
+        .chunk_by(|&a, &b| in_one_block(a) && in_one_block(b))
         .collect();
 
-    let positions = ir.children(region).zip(0..).collect();
+    let results = Values::from(ir.yielded(ir.body(region)));
     let mut launcher = Stages {
         region,
         nests,
         widths,
         target,
-        positions,
-        carried: FxHashMap::default(),
+        uniformity: &Uniformity::of(ir, region),
+        positions: ir.children(region).zip(0..).collect(),
+        needed_later: results.iter().copied().collect(),
+        stored: FxHashMap::default(),
     };
-    let results = Values::from(ir.operands(exit));
-    launcher
-        .carried
-        .extend(results.iter().map(|&result| (result, None)));
-    for value in stages
-        .iter()
-        .flat_map(|stage| launcher.imports(ir, stage, &[]).values)
-        .chain(launcher.imports(ir, &[], &results).values)
-        .collect::<Vec<_>>()
-    {
-        if !Slots::can_hold(ir.ty(value)) {
-            let op = ir.defining_op(value).expect("only results are carried");
-            return Err(ir.op_error(
-                op,
-                format_args!(
-                    "gives a `{}`, which can't be carried to a later launch",
-                    ir.ty(value)
-                ),
-            ));
-        }
-        launcher.carried.insert(value, None);
+    for stage in &stages {
+        launcher.reserve(ir, stage, &[])?;
     }
+    launcher.reserve(ir, &[], &results)?;
 
     let mut waiting = Vec::new();
     for (at, &stage) in stages.iter().enumerate() {
         match *stage {
             [op] if is_block_reduction(ir, op) => {
                 waiting.push((op, launcher.partial_reduction(ir, op)?));
-                let next = stages[at + 1..]
-                    .iter()
-                    .map(|stage| stage[0])
-                    .find(|&next| is_block_reduction(ir, next));
+                let mut later = stages[at + 1..].iter().map(|stage| stage[0]);
+                let next = later.find(|&next| is_block_reduction(ir, next));
                 if !next.is_some_and(|next| continues_reduction(ir, op, next)) {
                     launcher.finish_reduction(ir, &std::mem::take(&mut waiting));
                 }
@@ -126,29 +103,21 @@ pub(super) fn launch_all(
             _ => launcher.plain(ir, stage, &[])?,
         }
     }
-    let missing: Values = results
-        .iter()
-        .copied()
-        .filter(|result| launcher.carried[result].is_none())
-        .collect();
+    let mut missing = results.clone();
+    missing.retain(|result| !launcher.stored.contains_key(result));
     if !missing.is_empty() {
         launcher.plain(ir, &[], &missing)?;
     }
 
     let mut b = Builder::before(ir, region);
     let zero = b.index(0);
-    let loaded: Values = results
-        .iter()
-        .map(|result| {
-            launcher.carried[result]
-                .expect("it was stored")
-                .load(&mut b, zero)
-        })
-        .collect();
+    let load = |result| launcher.stored[result].load(&mut b, zero);
+    let loaded: Values = results.iter().map(load).collect();
     ir.replace(region, &loaded);
     Ok(())
 }
 
+/// Whether each launch that needs the results of `op` can compute them again.
 fn is_repeatable(ir: &Ir, op: Op) -> bool {
     Effects::UNSPECULATABLE.contains(ir.effects(op)) && !is_cooperative(ir, op)
 }
@@ -166,15 +135,26 @@ fn continues_reduction(ir: &Ir, op: Op, next: Op) -> bool {
         && Reducer::of(ir, scf::Parallel(op)).is_like(&Reducer::of(ir, scf::Parallel(next)))
 }
 
-impl Stages<'_> {
+impl<'a> Stages<'a> {
+    /// Notes the values that earlier launches must store for one that runs `ops` and has `values`.
+    fn reserve(&mut self, ir: &Ir, ops: &[Op], values: &[Value]) -> Result<()> {
+        for value in self.imports(ir, ops, values).values {
+            let ty = ir.ty(value);
+            if !Slots::can_hold(ty) {
+                let op = ir.defining_op(value).expect("only results are carried");
+                let message = format!("gives a `{ty}`, which can't be carried to a later launch");
+                return Err(ir.op_error(op, message));
+            }
+            self.needed_later.insert(value);
+        }
+        Ok(())
+    }
+
     /// What it takes to run `ops` and to have `values`.
     fn imports(&self, ir: &Ir, ops: &[Op], values: &[Value]) -> Imports {
         let inputs = |op: Op| ir.operands(op).iter().copied().chain(ir.captures(op));
-        let mut pending: Vec<Value> = ops
-            .iter()
-            .flat_map(|&op| inputs(op))
-            .chain(values.iter().copied())
-            .collect();
+        let mut pending: Vec<Value> = ops.iter().flat_map(|&op| inputs(op)).collect();
+        pending.extend(values);
         let mut seen: FxHashSet<Op> = ops.iter().copied().collect();
         let mut imports = Imports::default();
         while let Some(value) = pending.pop() {
@@ -198,11 +178,8 @@ impl Stages<'_> {
 
     fn geometry(&self, ir: &mut Ir, ops: &[Op]) -> Geometry {
         let mut geometry = Geometry::choose(ir, self.region, ops, self.widths, self.target);
-        geometry.condition = self
-            .nests
-            .iter()
-            .find(|nest| [nest.parallel.0] == ops)
-            .map(|nest| nest.condition);
+        let nest = self.nests.iter().find(|nest| [nest.parallel.0] == ops);
+        geometry.condition = nest.map(|nest| nest.condition);
         geometry
     }
 
@@ -213,41 +190,33 @@ impl Stages<'_> {
         origin: Op,
         geometry: &'g Geometry,
         imports: &Imports,
-    ) -> (Emitter<'g>, Position) {
+    ) -> (Emitter<'g>, Position) where 'a: 'g {
         let loc = ir.loc(origin);
         let mut b = Builder::new(ir, Position::Before(self.region), loc);
         // The other half is left for reductions.
         let workgroup_bytes = i64::from(self.target.env.limits.max_compute_shared_memory_size / 2);
-        let (mut emitter, body) = Emitter::start(&mut b, geometry, workgroup_bytes);
+        let (mut emitter, body) = Emitter::start(&mut b, geometry, self.uniformity, workgroup_bytes);
         let mut b = b.at(body);
         let zero = b.index(0);
-        for (&value, slots) in imports
-            .values
-            .iter()
-            .filter_map(|value| Some((value, self.carried.get(value).copied()??)))
-        {
-            emitter.mapping.insert(value, slots.load(&mut b, zero));
+        for value in &imports.values {
+            if let Some(slots) = self.stored.get(value) {
+                emitter.mapping.insert(*value, slots.load(&mut b, zero));
+            }
         }
         (emitter, body)
     }
 
     /// Stores those of `values` that are needed later.
-    fn export(
-        &mut self,
-        b: &mut Builder,
-        emitter: &Emitter,
-        values: impl IntoIterator<Item = Value>,
-    ) {
+    fn export(&mut self, b: &mut Builder, emitter: &Emitter, values: &[Value]) {
         let mut stores = Vec::new();
-        for value in values {
-            if let Some(place @ None) = self.carried.get_mut(&value) {
+        for &value in values {
+            if self.needed_later.remove(&value) {
                 let mut host = b.at(emitter.host);
                 let ty = host.ty(value);
                 let one = host.index(1);
-                stores.push((
-                    *place.insert(Slots::new(&mut host, ty, one)),
-                    emitter.mapping.get(value),
-                ));
+                let slots = Slots::new(&mut host, ty, one);
+                self.stored.insert(value, slots);
+                stores.push((slots, emitter.mapping.get(value)));
             }
         }
         let zero = b.index(0);
@@ -260,29 +229,25 @@ impl Stages<'_> {
         let mut imports = self.imports(ir, ops, values);
         let origin = ops.first().copied().unwrap_or(self.region);
         let (mut emitter, body) = self.start(ir, origin, &geometry, &imports);
-        let results: Vec<Value> = ops
-            .iter()
-            .flat_map(|&op| ir.results(op))
-            .chain(values.iter().copied())
-            .collect();
+        let mut results: Values = ops.iter().flat_map(|&op| ir.results(op)).collect();
+        results.extend_from_slice(values);
         imports.ops.extend(ops);
         imports.ops.sort_by_key(|op| self.positions[op]);
 
         let mut b = Builder::before(ir, origin);
         b.position = body;
-        emitter.sequence(&mut b, &imports.ops, Level::default())?;
-        self.export(&mut b, &emitter, results);
-        Ok(())
+        emitter.sequence(&mut b, &imports.ops, Level::default());
+        self.export(&mut b, &emitter, &results);
+        emitter.finish()
     }
 
+    /// The first launch of a reduction over blocks, in which each block stores its own outcome.
     fn partial_reduction(&mut self, ir: &mut Ir, op: Op) -> Result<Partials> {
         let parallel = scf::Parallel(op);
         let reducer = Reducer::of(ir, parallel);
         if let Some(&ty) = reducer.types().iter().find(|&&ty| !Slots::can_hold(ty)) {
-            return Err(ir.op_error(
-                op,
-                format_args!("reduces values of `{ty}`, which is not supported on the device"),
-            ));
+            let message = format!("reduces values of `{ty}`, which is not supported on the device");
+            return Err(ir.op_error(op, message));
         }
         let geometry = self.geometry(ir, &[op]);
         let needed = [parallel.bounds(ir).as_flattened(), &ir.captures(op)].concat();
@@ -293,20 +258,15 @@ impl Stages<'_> {
         b.position = emitter.host;
         let count = geometry.units(&mut b, geometry.used.blocks());
         let count = geometry.if_launched(&mut b, count);
-        let slots: Vec<Slots> = reducer
-            .types()
-            .into_iter()
-            .map(|ty| Slots::new(&mut b, ty, count))
-            .collect();
+        let allocate = |ty| Slots::new(&mut b, ty, count);
+        let slots: Vec<Slots> = reducer.types().into_iter().map(allocate).collect();
         b.position = body;
-        emitter.sequence(&mut b, &imports.ops, Level::default())?;
-        let tuple = emitter.fold_in_block(&mut b, op, &reducer, Level::default())?;
+        emitter.sequence(&mut b, &imports.ops, Level::default());
+        let tuple = emitter.fold_in_block(&mut b, parallel, &reducer, Level::default());
         let block = emitter.linear_id(&mut b, geometry.used.blocks());
-        emitter.store_once(
-            &mut b,
-            &slots.iter().copied().zip(tuple).collect::<Vec<_>>(),
-            block,
-        );
+        let stores: Vec<_> = slots.iter().copied().zip(tuple).collect();
+        emitter.store_once(&mut b, &stores, block);
+        emitter.finish()?;
         Ok(Partials { slots, count })
     }
 
@@ -323,11 +283,8 @@ impl Stages<'_> {
             .min(threads);
         let geometry =
             Geometry::single_block(&mut Builder::before(ir, self.region), threads.into());
-        let needed = [
-            &first.initial(ir)[..],
-            &ir.captures(ir.terminator(ir.body(first.0))),
-        ]
-        .concat();
+        let mut needed = first.initial(ir);
+        needed.extend(ir.captures(ir.terminator(ir.body(first.0))));
         let imports = self.imports(ir, &[], &needed);
         let (mut emitter, body) = self.start(ir, first.0, &geometry, &imports);
 
@@ -338,27 +295,18 @@ impl Stages<'_> {
         }
         let thread = emitter.linear_id(&mut b, Dims::THREAD_X);
         let threads = emitter.units(&mut b, Dims::THREAD_X);
-        let tuple = loops
-            .iter()
-            .fold(reducer.neutral(&mut b), |tuple, (_, partials)| {
-                b.for_loop(
-                    [thread, partials.count, threads],
-                    &tuple,
-                    |b, block, tuple| {
-                        let partial: Values = partials
-                            .slots
-                            .iter()
-                            .map(|slots| slots.load(b, block))
-                            .collect();
-                        reducer.combine(b, tuple, &partial, &mut emitter.mapping)
-                    },
-                )
+        let mut tuple = reducer.neutral(&mut b);
+        for (_, Partials { slots, count }) in loops {
+            tuple = b.for_loop([thread, *count, threads], &tuple, |b, block, tuple| {
+                let partial: Values = slots.iter().map(|slots| slots.load(b, block)).collect();
+                reducer.combine(b, tuple, &partial, &mut emitter.mapping)
             });
+        }
         let tuple = reducer.across(&mut b, Dims::THREAD_X, &tuple, &mut emitter.mapping);
         let initial = emitter.mapping.get_all(&first.initial(&b));
         let results = reducer.finish(&mut b, &initial, &tuple, &mut emitter.mapping);
-        let finished = b.results(last.0);
+        let finished: Values = b.results(last.0).collect();
         emitter.mapping.extend(finished.clone(), results);
-        self.export(&mut b, &emitter, finished);
+        self.export(&mut b, &emitter, &finished);
     }
 }

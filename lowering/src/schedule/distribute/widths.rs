@@ -1,5 +1,7 @@
 //! The widths that a compute region fixes for all of its launches.
 
+use std::iter::once;
+
 use gangplank_abi::Target;
 use gangplank_frontend::dialects::{acc, arith, gangplank};
 use gangplank_frontend::enums::ParDim;
@@ -22,15 +24,12 @@ impl Widths {
     pub(super) fn of_region(ir: &mut Ir, region: Op, target: &Target) -> Result<Self> {
         let mut widths = Self::default();
         let mut seen = Vec::new();
-        for (at, operand) in Values::from(ir.operand_group(region, "launchArgs"))
-            .into_iter()
-            .enumerate()
-        {
+        let operands = Values::from(ir.operand_group(region, "launchArgs"));
+        let arguments = Values::from(ir.arguments(ir.body(region)));
+        for (operand, argument) in operands.into_iter().zip(arguments) {
             let Some(width) = ir.defined_by(operand, acc::PAR_WIDTH) else {
-                return Err(ir.op_error(
-                    region,
-                    "has a launch argument that is not the result of `acc.par_width`",
-                ));
+                let message = "has a launch argument that is not the result of `acc.par_width`";
+                return Err(ir.op_error(region, message));
             };
             let dim = ir.get(width, "par_dim").unwrap_or(ParDim::Sequential);
             widths.given[dim as usize] = ir.operands(width).first().copied();
@@ -38,24 +37,19 @@ impl Widths {
                 && ir.attr(width, gangplank::AT_MOST).is_some()
                 && Dims::THREADS.intersects(dim.into())
             {
-                *given = Builder::before(ir, region).binary_int(
-                    arith::MINSI,
-                    *given,
-                    most_threads(dim, target),
-                );
+                let most = most_threads(dim, target);
+                *given = Builder::before(ir, region).binary_int(arith::MINSI, *given, most);
             }
-            seen.extend(
-                Some((ir.arguments(ir.body(region))[at], dim)).filter(|seen| ir.is_used(seen.0)),
-            );
+            if ir.is_used(argument) {
+                seen.push((argument, dim));
+                widths.observed |= dim.into();
+            }
         }
-        widths.observed = seen.iter().map(|seen| Dims::from(seen.1)).collect();
         for op in ir.collect(region, |op| Dims::declared(ir, op).is_some()) {
             if ir.kind(op) == gangplank::REPLICATE {
                 // A loop that has a block of its own says nothing about the other launches.
-                if ir
-                    .ancestors(op)
-                    .all(|outer| ir.attr(outer, gangplank::BLOCK).is_none())
-                {
+                let has_own_block = |outer| ir.attr(outer, gangplank::THREADS).is_some();
+                if !ir.ancestors(op).any(has_own_block) {
                     widths.observed |= Dims::of(ir, op);
                 }
             } else if ir.results(op).len() != 0 && ir.attr(op, gangplank::PER_BLOCK).is_none() {
@@ -64,17 +58,12 @@ impl Widths {
         }
 
         let mut b = Builder::before(ir, region);
-        for dim in [ParDim::Sequential]
-            .into_iter()
-            .chain(widths.observed.members())
-        {
+        for dim in once(ParDim::Sequential).chain(widths.observed.members()) {
             widths.given[dim as usize].get_or_insert_with(|| b.index(default_width(dim, target)));
         }
         for (argument, dim) in seen {
-            ir.replace_uses(
-                argument,
-                widths.get(dim).expect("an observed width is fixed"),
-            );
+            let width = widths.get(dim).expect("an observed width is fixed");
+            ir.replace_uses(argument, width);
         }
         Ok(widths)
     }
@@ -86,16 +75,10 @@ impl Widths {
             let width = *self.given[dim as usize]
                 .get_or_insert_with(|| Builder::before(ir, region).index(1));
             if ir.constant_int(width) != Some(1) {
-                let error = ir.op_error(
-                    op,
-                    format_args!(
-                        "reduces over `{}` inside a region that is replicated over it",
-                        dim.name()
-                    ),
-                );
-                return Err(error.with_help(
-                    "move the loop out of the replicated region, or leave the width open",
-                ));
+                let dim = dim.name();
+                let message = format!("reduces over `{dim}` inside a region that is replicated over it");
+                let help = "move the loop out of the replicated region, or leave the width open";
+                return Err(ir.op_error(op, message).with_help(help));
             }
         }
         Ok(())

@@ -88,7 +88,7 @@ pub(super) fn stage(
     let threads = [0, 1].map(|side| plan.sides.get(side).map_or(1, |side| side.threads));
     ir.set_attr(
         staged.parallel.0,
-        gangplank::BLOCK,
+        gangplank::THREADS,
         Attr::i32_array(threads),
     );
     nest.erase(ir);
