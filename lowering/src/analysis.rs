@@ -34,8 +34,8 @@ pub(crate) mod polynomial;
 pub(crate) mod ranges;
 pub(crate) mod subscripts;
 pub mod target;
-pub(crate) mod variables;
 pub(crate) mod uniformity;
+pub(crate) mod variables;
 
 use std::any::Any;
 use std::rc::Rc;

@@ -134,7 +134,9 @@ fn lower_kernel(ir: &mut Ir, function: Op, target: &Target) -> Result<()> {
         kernel.predicates = converge::run(ir, function, &nested)?;
         ops = collectives(ir);
     }
-    for op in ids { kernel.replace_id(ir, op); }
+    for op in ids {
+        kernel.replace_id(ir, op);
+    }
     for (number, &op) in ops.iter().enumerate() {
         if ir.is_erased(op) {
             continue;

@@ -13,11 +13,12 @@ use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::ir::Effects;
 use gangplank_frontend::{Ir, Op, Result, Traits, Value, Values};
 
+use super::contiguity::contiguity;
+use super::loops::{risks_loop_cap, rounds_per_iteration};
 use super::nest::{Nest, rewrite_nests};
 use crate::analysis::dependents::dependents;
 use crate::analysis::dims::is_unmapped;
 use crate::analysis::target::{Profile, Split};
-use crate::schedule::contiguity::{contiguity, hides_loops, rounds_per_iteration};
 use crate::transforms::serialize::serialize;
 use crate::{Anchor, Pass, PassContext};
 
@@ -45,9 +46,10 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     Ok(())
 }
 
-/// A nest of two levels.
+/// A nest of two levels. A *row* is the work of one iteration of the outer loop.
 struct Rows<'a> {
     target: &'a Target,
+    /// The iterations of the outer loop.
     count: Value,
     /// The iterations of the inner loops for one of the outer, if the host can count them.
     length: Option<Value>,
@@ -58,10 +60,8 @@ struct Rows<'a> {
 }
 
 fn inner_loops(ir: &Ir, nest: Nest) -> Vec<scf::Parallel> {
-    ir.collect(nest.parallel.0, |op| ir.kind(op) == scf::PARALLEL)
-        .into_iter()
-        .map(scf::Parallel)
-        .collect()
+    let loops = ir.collect(nest.parallel.0, |op| ir.kind(op) == scf::PARALLEL);
+    loops.into_iter().map(scf::Parallel).collect()
 }
 
 /// Whether each load of `inner` serves a whole line of outer iterations, as in a matrix product.
@@ -69,12 +69,21 @@ fn is_like_product(ir: &Ir, outer: scf::Parallel, inner: scf::Parallel) -> bool 
     let varying: Vec<_> = outer
         .induction_variables(ir)
         .into_iter()
-        .map(|counter| dependents(ir, outer.0, [counter]))
+        .map(|variable| dependents(ir, outer.0, [variable]))
         .collect();
     let is_own = |op| {
         ir.kind(op) == memref::LOAD && varying.iter().all(|values| values.contains(&ir.result(op)))
     };
-    varying.len() > 1 && ir.find(inner.0, &mut { is_own }).is_none()
+    varying.len() > 1 && !ir.any_inside(inner.0, is_own)
+}
+
+/// Whether the outer loop steps through memory at least as much as the inner ones do.
+fn are_columns(ir: &Ir, outer: scf::Parallel, inner: &[scf::Parallel]) -> bool {
+    let score = |variable| -> i32 { inner.iter().map(|it| contiguity(ir, it.0, variable)).sum() };
+    let best = |of: &scf::Parallel| of.induction_variables(ir).into_iter().map(score).max();
+    let along_rows: i32 = inner.iter().filter_map(best).sum();
+    best(&outer) >= Some(along_rows.max(1))
+        || inner.iter().any(|&inner| is_like_product(ir, outer, inner))
 }
 
 impl<'a> Rows<'a> {
@@ -85,77 +94,53 @@ impl<'a> Rows<'a> {
             ir.parent_op(op) == Some(outer.0) && (ir.kind(op) == scf::FOR || is_unmapped(ir, op))
         };
         // One thread would need the memory of a whole block, or might loop past a driver's cap.
-        let is_heavy = ir.effects(outer.0).contains(Effects::ALLOCATES)
-            || target.device.loop_cap.is_some() && hides_loops(ir, outer.0);
+        let is_heavy =
+            ir.effects(outer.0).contains(Effects::ALLOCATES) || risks_loop_cap(ir, outer.0, target);
         let suits =
             is_unmapped(ir, outer.0) && !nest.is_fallback(ir) && !loops.is_empty() && !is_heavy;
-        (suits && loops.iter().all(is_simple)).then_some(())?;
+        if !suits || !loops.iter().all(is_simple) {
+            return None;
+        }
         let count = nest.iterations(ir, outer)?;
         let length_of = |ir: &mut Ir, op| match ir.kind(op) {
-            scf::FOR => nest.trips(ir, [0, 1, 2].map(|at| ir.operand(op, at))),
+            scf::FOR => nest.trips(ir, scf::For(op).bounds(ir)),
             _ => nest.iterations(ir, scf::Parallel(op)),
         };
         let lengths: Option<Values> = loops.iter().map(|&op| length_of(ir, op)).collect();
-        let length = lengths.and_then(|lengths| {
-            lengths
-                .into_iter()
-                .reduce(|sum, more| nest.host(ir).add(sum, more))
-        });
-        let total = || {
-            ir.constant_int(count)?
-                .checked_mul(ir.constant_int(length?)?)
-        };
-        total()
-            .is_none_or(|total| total >= FEWEST_ITERATIONS)
-            .then_some(())?;
+        let add = |sum, more| nest.host(ir).add(sum, more);
+        let length = lengths.and_then(|lengths| lengths.into_iter().reduce(add));
+        if let Some(count) = ir.constant_int(count)
+            && let Some(length) = length.and_then(|length| ir.constant_int(length))
+            && count.saturating_mul(length) < FEWEST_ITERATIONS
+        {
+            return None;
+        }
         if let (&[only], Some(_)) = (&loops[..], length) {
             reassociate::make_parallel(ir, only);
         }
 
         let inner = inner_loops(ir, nest);
-        let score = |counter| {
-            inner
-                .iter()
-                .map(|inner| contiguity(ir, inner.0, counter))
-                .sum::<i32>()
-        };
-        let along_rows: i32 = inner
-            .iter()
-            .flat_map(|inner| inner.induction_variables(ir).into_iter().map(score).max())
-            .sum();
-        let are_columns = outer
-            .induction_variables(ir)
-            .into_iter()
-            .any(|counter| score(counter) >= along_rows.max(1))
-            || inner.iter().any(|&inner| is_like_product(ir, outer, inner));
-        let rounds = inner
-            .iter()
-            .map(|&inner| rounds_per_iteration(ir, inner))
-            .max()?;
-        let longest = target
-            .device
-            .loop_cap
-            .map(|cap| (i64::from(cap) / 2 / rounds).max(1));
+        let rounds = inner.iter().map(|&it| rounds_per_iteration(ir, it)).max()?;
+        let cap = target.device.loop_cap;
         Some(Self {
             target,
             count,
             length,
-            longest,
-            are_columns,
+            longest: cap.map(|cap| (i64::from(cap) / 2 / rounds).max(1)),
+            are_columns: are_columns(ir, outer, &inner),
         })
     }
 
+    /// Up to three versions: with the inner reduction split, with a thread for each row, and with a
+    /// block for each row.
     fn balance(&self, ir: &mut Ir, mut nest: Nest) -> Vec<Nest> {
         let mut versions = Vec::new();
         let can_split = self.length.is_some() && split::is_possible(ir, nest);
-        if let Some(length) = self.length.filter(|_| can_split) {
+        if can_split && let Some(length) = self.length {
             let (parts, wanted) = self.parts(ir, nest, length);
-            let version = nest.split_off(ir, wanted);
-            versions.extend(
-                version
-                    .into_iter()
-                    .flat_map(|version| split::split(ir, version, parts, self.are_columns)),
-            );
+            if let Some(version) = nest.split_off(ir, wanted) {
+                versions.extend(split::split(ir, version, parts, self.are_columns));
+            }
         }
         let by_thread = if can_split && self.are_columns {
             nest.host(ir).bool(true)
@@ -163,9 +148,9 @@ impl<'a> Rows<'a> {
             self.suit_threads(ir, nest)
         };
         if let Some(version) = nest.split_off(ir, by_thread) {
-            inner_loops(ir, version)
-                .into_iter()
-                .for_each(|inner| serialize(ir, inner));
+            for inner in inner_loops(ir, version) {
+                serialize(ir, inner);
+            }
             versions.push(version);
         }
         if let Some(block) = Profile::of(self.target).row_block {
@@ -190,7 +175,9 @@ impl<'a> Rows<'a> {
         let possible = b.binary_int(arith::DIVSI, length, least_work);
         let parts = b.binary(arith::MINSI, wanted, possible);
         let mut parts = b.binary_int(arith::MINSI, parts, *PARTS.end());
-        if let Some(longest) = self.longest.filter(|_| self.are_columns) {
+        if self.are_columns
+            && let Some(longest) = self.longest
+        {
             let needed = b.binary_int(arith::DIVSI, length, (longest / PARTS.start()).max(1));
             parts = b.binary(arith::MAXSI, parts, needed);
         }

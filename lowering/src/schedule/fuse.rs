@@ -3,6 +3,8 @@
 //! That is right if no iteration of one touches an element that a different iteration of another
 //! writes. It saves launches, and once loads are shared and forwarded, whole passes over memory.
 
+use std::iter::zip;
+
 use gangplank_frontend::dialects::{acc, gangplank, scf};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::ir::Effects;
@@ -13,8 +15,9 @@ use gangplank_frontend::{
 use indexmap::IndexSet;
 
 use super::host;
+use super::loops::has_loops;
 use super::nest::{Nest, rewrite_regions};
-use crate::analysis::alias;
+use crate::analysis::alias::{self, AliasResult};
 use crate::analysis::dims::Dims;
 use crate::analysis::subscripts::{Address, Addresses};
 use crate::{Anchor, Pass, PassContext};
@@ -42,7 +45,7 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
                 equal: IndexSet::new(),
             };
             while nests
-                .next_if(|&next| group.admit(ir, next, bindings).is_some())
+                .next_if(|&next| group.admit(ir, next, bindings))
                 .is_some()
             {}
             versions.extend(group.fuse(ir));
@@ -55,14 +58,10 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
 /// Nests that can be fused, given what the host checks.
 struct Group {
     nests: Vec<Nest>,
+    /// The memrefs that must not overlap.
     apart: IndexSet<[Value; 2]>,
-    /// Bounds.
+    /// The bounds that must be equal.
     equal: IndexSet<[Value; 2]>,
-}
-
-fn has_loops(ir: &Ir, nest: Nest) -> bool {
-    ir.find(nest.parallel.0, &mut |op| ir.has(op, Traits::LOOP))
-        .is_some()
 }
 
 fn is_fusable(ir: &Ir, nest: Nest) -> bool {
@@ -71,18 +70,34 @@ fn is_fusable(ir: &Ir, nest: Nest) -> bool {
         && nest.is_over_blocks(ir)
         && nest.is_free(ir)
         && nest.knows(ir, nest.parallel.bounds(ir).as_flattened())
-        && !ir
-            .effects(op)
-            .intersects(Effects::UNKNOWN | Effects::CONVERGES)
-        && ir
-            .find(op, &mut |inner| {
-                ir.has(inner, Traits::LOOP) && ir.kind(inner) != scf::FOR
-            })
-            .is_none()
+        && !nest.is_opaque(ir)
+        && !ir.any_inside(op, |it| ir.has(it, Traits::LOOP) && ir.kind(it) != scf::FOR)
 }
 
 impl Group {
-    fn admit(&mut self, ir: &mut Ir, next: Nest, bindings: usize) -> Option<()> {
+    /// Adds `next` to the group if fusing it is both right and worthwhile, and says whether it was.
+    fn admit(&mut self, ir: &mut Ir, next: Nest, bindings: usize) -> bool {
+        if self.gains_by(ir, next, bindings)
+            && let Some(between) = self.ops_before(ir, next)
+            && let Some(equal) = bounds_to_compare(ir, self.nests[0].parallel, next.parallel)
+            && let Some(apart) = next.rule_out(
+                ir,
+                self.nests.iter().flat_map(|&it| conflicts(ir, it, next)),
+            )
+        {
+            for op in between {
+                ir.place(op, Position::Before(self.nests[0].parallel.0));
+            }
+            self.apart.extend(apart);
+            self.equal.extend(equal);
+            self.nests.push(next);
+            return true;
+        }
+        false
+    }
+
+    /// Whether the group and `next` are loops of one kind, and would make a good kernel together.
+    fn gains_by(&self, ir: &Ir, next: Nest, bindings: usize) -> bool {
         let first = self.nests[0];
         let all = || self.nests.iter().copied().chain([next]);
         let size: usize = all()
@@ -94,52 +109,18 @@ impl Group {
             ir.defining_op(value)
                 .is_some_and(|op| ir.is_inside(op, first.region) && !ir.effects(op).is_empty())
         };
-        let used = all().flat_map(|nest| {
-            ir.captures(nest.parallel.0)
-                .into_iter()
-                .chain(ir.results(nest.parallel.0))
-        });
-        let buffers = used
-            .filter(|&value| ir.ty(value).is_memref() || is_result(value))
-            .collect::<IndexSet<_>>()
-            .len();
+        let loops = all().map(|nest| nest.parallel.0);
+        let used = loops.flat_map(|op| ir.captures(op).into_iter().chain(ir.results(op)));
+        let is_buffer = |&value: &Value| ir.ty(value).is_memref() || is_result(value);
+        let buffers: IndexSet<Value> = used.filter(is_buffer).collect();
         // A reduction, or a second inner loop, would keep a nest with inner loops from being tiled.
-        let looping = all().filter(|&nest| has_loops(ir, nest)).count();
-        let suits = all().all(|nest| is_fusable(ir, nest) && nest.can_run(ir))
+        let looping = all().filter(|it| has_loops(ir, it.parallel.0)).count();
+        all().all(|nest| is_fusable(ir, nest) && nest.can_run(ir))
             && size <= MAX_OPS
-            && buffers <= bindings
+            && buffers.len() <= bindings
             && (looping == 0 || looping == 1 && !all().any(|nest| nest.parallel.reduces(ir)))
             && Dims::declared(ir, first.parallel.0) == Dims::declared(ir, next.parallel.0)
-            && first.parallel.induction_variables(ir).len()
-                == next.parallel.induction_variables(ir).len();
-        suits.then_some(())?;
-
-        let between = self.ops_before(ir, next)?;
-        let mut equal = Vec::new();
-        for (&own, &other) in first
-            .parallel
-            .bounds(ir)
-            .as_flattened()
-            .iter()
-            .zip(next.parallel.bounds(ir).as_flattened())
-        {
-            match ir.constant_int(own).zip(ir.constant_int(other)) {
-                Some((own, other)) => (own == other).then_some(())?,
-                None => equal.extend((own != other).then_some([own, other])),
-            }
-        }
-        let apart = self
-            .nests
-            .iter()
-            .map(|&earlier| independence(ir, earlier, next))
-            .collect::<Option<Vec<_>>>()?;
-        between
-            .into_iter()
-            .for_each(|op| ir.place(op, Position::Before(first.parallel.0)));
-        self.apart.extend(apart.into_iter().flatten());
-        self.equal.extend(equal);
-        self.nests.push(next);
-        Some(())
+            && first.parallel.bounds(ir).len() == next.parallel.bounds(ir).len()
     }
 
     /// What stands between the group and `next`, if neither that nor `next` has to wait for the
@@ -152,10 +133,7 @@ impl Group {
             ir.self_and_ancestors(user)
                 .any(|op| op == next.parallel.0 || between.contains(&op))
         };
-        let mut results = self
-            .nests
-            .iter()
-            .flat_map(|nest| ir.results(nest.parallel.0));
+        let mut results = self.nests.iter().flat_map(|it| ir.results(it.parallel.0));
         let is_free = between
             .iter()
             .all(|&op| Effects::UNSPECULATABLE.contains(ir.effects(op)))
@@ -175,28 +153,14 @@ impl Group {
             conditions.push(first.host(ir).cmpi(IntPredicate::Eq, own, other));
         }
         let condition = first.host(ir).all(conditions);
-        let fused = concatenate(
-            ir,
-            &self
-                .nests
-                .iter()
-                .map(|nest| nest.parallel)
-                .collect::<Vec<_>>(),
-        );
+        let loops: Vec<_> = self.nests.iter().map(|nest| nest.parallel).collect();
+        let fused = concatenate(ir, &loops);
 
         let mut results = ir.results(fused.0);
-        let mut versions = vec![
-            Nest {
-                parallel: fused,
-                ..first
-            }
-            .only_if(ir, condition),
-        ];
+        let mut versions = vec![first.with_loop(fused).only_if(ir, condition)];
         for nest in self.nests {
-            let initial: Values = results
-                .by_ref()
-                .take(nest.parallel.initial(ir).len())
-                .collect();
+            let reductions = ir.results(nest.parallel.0).len();
+            let initial: Values = results.by_ref().take(reductions).collect();
             ir.set_operand_group(nest.parallel.0, "initVals", &initial);
             // Sizes that merely may be equal often aren't, so only aliasing counts as unusual.
             if is_sure_of_bounds {
@@ -208,32 +172,40 @@ impl Group {
     }
 }
 
+/// The bounds of two loops that the host must find equal. `None` if they are sure to differ.
+fn bounds_to_compare(ir: &Ir, one: scf::Parallel, other: scf::Parallel) -> Option<Vec<[Value; 2]>> {
+    let mut pairs = Vec::new();
+    for (own, other) in zip(one.bounds(ir).concat(), other.bounds(ir).concat()) {
+        match (ir.constant_int(own), ir.constant_int(other)) {
+            (Some(own), Some(other)) if own != other => return None,
+            (None, _) | (_, None) if own != other => pairs.push([own, other]),
+            _ => {}
+        }
+    }
+    Some(pairs)
+}
+
 /// One loop, before the first of `loops`, with the bodies and the reductions of all.
 fn concatenate(ir: &mut Ir, loops: &[scf::Parallel]) -> scf::Parallel {
-    let initial: Values = loops
-        .iter()
-        .flat_map(|parallel| parallel.initial(ir))
-        .collect();
+    let initial: Values = loops.iter().flat_map(|it| it.initial(ir)).collect();
     let bounds = loops[0].bounds(ir);
     let dims = ir.attr(loops[0].0, acc::PAR_DIMS).cloned();
     let mut b = Builder::before(ir, loops[0].0);
     let fused = scf::Parallel::create(&mut b, &bounds, &initial);
-    dims.into_iter()
-        .for_each(|dims| b.set_attr(fused.0, acc::PAR_DIMS, dims));
-    let counters = fused.induction_variables(&b);
+    if let Some(dims) = dims {
+        b.set_attr(fused.0, acc::PAR_DIMS, dims);
+    }
+    let variables = fused.induction_variables(&b);
     let body = b.body(fused.0);
     let mut b = b.at_end(body);
     let mut mapping = Mapping::default();
     let mut terms = Values::new();
     for parallel in loops {
         let own = b.body(parallel.0);
-        terms.extend(b.copy_block(own, &counters, &mut mapping));
+        terms.extend(b.copy_block(own, &variables, &mut mapping));
     }
-    let reduce = b.insert(
-        NewOp::new(scf::REDUCE)
-            .operands(&terms)
-            .regions(terms.len()),
-    );
+    let reduce = NewOp::new(scf::REDUCE).operands(&terms);
+    let reduce = b.insert(reduce.regions(terms.len()));
     let combiners: Vec<_> = loops
         .iter()
         .flat_map(|parallel| ir.regions(ir.terminator(ir.body(parallel.0))))
@@ -244,71 +216,62 @@ fn concatenate(ir: &mut Ir, loops: &[scf::Parallel]) -> scf::Parallel {
     fused
 }
 
-/// The memrefs that must not overlap for the two nests to meet only in equal iterations.
-fn independence(ir: &Ir, earlier: Nest, later: Nest) -> Option<Vec<[Value; 2]>> {
-    let counters = earlier.parallel.induction_variables(ir);
+/// One access of a nest to a memref.
+struct Touch {
+    writes: bool,
+    memref: Value,
+    address: Option<Address>,
+}
+
+/// Whether the memrefs alias, for each pair of accesses that could carry a dependence between
+/// different iterations of the fused loop.
+fn conflicts(ir: &Ir, earlier: Nest, later: Nest) -> Vec<AliasResult> {
+    let variables = earlier.parallel.induction_variables(ir);
     let mut addresses = Addresses::inside(earlier.region);
-    later
-        .parallel
-        .induction_variables(ir)
-        .into_iter()
-        .zip(&counters)
-        .for_each(|(own, &other)| addresses.equate(own, other));
-    let mut touches = |nest: Nest| -> Vec<(bool, Value, Option<Address>)> {
-        let ops = ir.collect(nest.parallel.0, |_| true).into_iter();
-        let accesses = ops.flat_map(|op| ir.accesses(op).map(move |access| (op, access)));
-        accesses
-            .map(|(op, (access, memref))| {
-                (access != AccessKind::Read, memref, addresses.of(ir, op))
-            })
-            .collect()
+    for (own, &other) in zip(later.parallel.induction_variables(ir), &variables) {
+        addresses.equate(own, other);
+    }
+    let [before, after] = [earlier, later].map(|nest| {
+        let mut touches = Vec::new();
+        for op in ir.collect(nest.parallel.0, |_| true) {
+            touches.extend(ir.accesses(op).map(|(kind, memref)| Touch {
+                writes: kind != AccessKind::Read,
+                memref,
+                address: addresses.of(ir, op),
+            }));
+        }
+        touches
+    });
+    let is_invariant = |value| {
+        !ir.is_defined_inside(value, earlier.parallel.0)
+            && !ir.is_defined_inside(value, later.parallel.0)
     };
-    let before = touches(earlier);
-    let after = touches(later);
-    let is_fixed = |value| {
-        [earlier, later]
-            .iter()
-            .all(|nest| !ir.is_defined_inside(value, nest.parallel.0))
-    };
-    // Each counter can be read back from a subscript that the two have in common.
-    let name_one_iteration = |one: &Address, other: &Address| {
-        let subscripts = addresses
-            .base(one)
-            .iter()
-            .zip(addresses.base(other))
-            .zip(one.offsets.iter().zip(&other.offsets));
-        let common =
-            subscripts.filter(|((own, other), offsets)| own == other && offsets.0 == offsets.1);
-        let tells = |&counter: &Value| {
-            let mut linear = common
-                .clone()
-                .filter_map(|((subscript, _), _)| subscript.split(counter));
+    // Two accesses meet only within an iteration if each induction variable can be read back from a
+    // subscript that they have in common.
+    let stay_in_iteration = |one: &Address, other: &Address| {
+        let own = zip(addresses.base(one), &one.offsets);
+        let others = zip(addresses.base(other), &other.offsets);
+        let common = zip(own, others).filter(|(own, other)| own == other);
+        let is_told = |&variable: &Value| {
+            let mut linear = common.clone().filter_map(|((it, _), _)| it.split(variable));
             linear.any(|(slope, rest)| {
-                matches!(slope.as_constant(), Some(1 | -1)) && rest.symbols().all(is_fixed)
+                matches!(slope.as_constant(), Some(1 | -1)) && rest.symbols().all(is_invariant)
             })
         };
+        let ty = ir.ty(one.memref).as_memref();
         one.memref == other.memref
-            && ir
-                .ty(one.memref)
-                .as_memref()
-                .is_some_and(|ty| ty.layout.is_none())
-            && is_fixed(one.memref)
-            && counters.iter().all(tells)
+            && ty.is_some_and(|ty| ty.layout.is_none())
+            && is_invariant(one.memref)
+            && variables.iter().all(is_told)
     };
-    let mut apart = Vec::new();
-    for (one, other) in before
-        .iter()
-        .flat_map(|one| after.iter().map(move |other| (one, other)))
-    {
-        if (one.0 || other.0)
-            && !one
-                .2
-                .as_ref()
-                .zip(other.2.as_ref())
-                .is_some_and(|(a, b)| name_one_iteration(a, b))
-        {
-            apart.extend(earlier.rule_out(ir, alias::of_memrefs(ir, one.1, other.1))?);
+    let mut conflicts = Vec::new();
+    for one in &before {
+        for other in after.iter().filter(|other| one.writes || other.writes) {
+            match (&one.address, &other.address) {
+                (Some(one), Some(other)) if stay_in_iteration(one, other) => {}
+                _ => conflicts.push(alias::of_memrefs(ir, one.memref, other.memref)),
+            }
         }
     }
-    Some(apart)
+    conflicts
 }

@@ -9,10 +9,12 @@ use gangplank_abi::Target;
 use gangplank_frontend::dialects::{acc, arith, gangplank, memref, scf};
 use gangplank_frontend::enums::{AtomicRmwKind, IntPredicate};
 use gangplank_frontend::ir::Effects;
-use gangplank_frontend::{Builder, Ir, NewOp, Op, Position, Result, Traits, Type, Value, Values};
+use gangplank_frontend::{Builder, Ir, Op, Position, Result, Type, Value, Values};
 use indexmap::IndexSet;
 
+use super::contiguity::fastest_first;
 use super::host;
+use super::loops::{has_loops, risks_loop_cap, rounds_per_iteration};
 use super::nest::{Nest, rewrite_nests};
 use super::software::{
     THREAD_TABLE_BINS, THREAD_TABLES, favours_private_arrays, iterations_to_repay,
@@ -21,7 +23,6 @@ use super::storage::allocate_tile;
 use crate::analysis::alias;
 use crate::analysis::dims::Dims;
 use crate::analysis::target::Profile;
-use crate::schedule::contiguity::{fastest_first, hides_loops, rounds_per_iteration};
 use crate::transforms::combiner::Combiner;
 use crate::{Anchor, Pass, PassContext};
 
@@ -36,7 +37,8 @@ const MAX_BINS: i64 = 4096;
 /// A block must do this many iterations for each bin that it clears and adds up.
 const ITERATIONS_PER_BIN: i64 = 8;
 const FEWEST_ITERATIONS: i64 = 4096;
-/// For one table. Twice as many, and two passes over the bins, are still under a driver's loop cap.
+/// The most iterations for one table. Twice as many, and two passes over the bins, are still under
+/// a driver's loop cap.
 const MOST_ITERATIONS: i64 = 3 << 13;
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
@@ -60,7 +62,7 @@ impl Table {
     fn of(ir: &Ir, nest: Nest, target: &Target) -> Option<Self> {
         let op = nest.parallel.0;
         let first = ir.find(op, &mut |inner| ir.kind(inner) == memref::ATOMIC_RMW)?;
-        let table = ir.named_operand(first, "memref");
+        let table = memref::Access(first).memref(ir);
         let kind = ir.get(first, "kind")?;
         let is_update = |user| {
             ir.kind(user) == memref::ATOMIC_RMW
@@ -70,28 +72,23 @@ impl Table {
         let suits = Dims::of(ir, op).contains(Dims::THREAD_X | Dims::BLOCK_X)
             && nest.is_free(ir)
             && !nest.parallel.reduces(ir)
-            && !ir
-                .effects(op)
-                .intersects(Effects::UNKNOWN | Effects::ALLOCATES)
-            && ir
-                .find(op, &mut |inner| ir.has(inner, Traits::LOOP))
-                .is_none()
-            && !(target.device.loop_cap.is_some() && hides_loops(ir, op))
+            && !(Effects::UNKNOWN | Effects::ALLOCATES).intersects(ir.effects(op))
+            && !has_loops(ir, op)
+            && !risks_loop_cap(ir, op, target)
             && ir.ty(table).element() == Type::I32
             && nest.knows(ir, &[table])
             && ir
                 .users(table)
                 .all(|user| !ir.is_inside(user, op) || is_update(user));
-        suits.then_some(())?;
-        let touched = ir
-            .collect(op, |_| true)
-            .into_iter()
-            .flat_map(|inner| ir.accesses(inner))
-            .map(|access| access.1);
-        let mut apart = IndexSet::new();
-        for other in touched.filter(|&other| other != table) {
-            apart.extend(nest.rule_out(ir, alias::of_memrefs(ir, table, other))?);
+        if !suits {
+            return None;
         }
+        let ops = ir.collect(op, |_| true).into_iter();
+        let others = ops
+            .flat_map(|it| ir.accesses(it))
+            .filter(|&(_, other)| other != table);
+        let conflicts = others.map(|(_, other)| alias::of_memrefs(ir, table, other));
+        let apart = nest.rule_out(ir, conflicts)?.into_iter().collect();
         Some(Self {
             memref: table,
             kind,
@@ -110,14 +107,13 @@ impl Table {
         let mut b = nest.host(ir);
         let sizes = b.sizes(self.memref);
         let bins = b.product(sizes.iter().copied());
-        // The other half of the workgroup memory is left for what legalization needs.
-        let shared_room =
-            (i64::from(target.env.limits.max_compute_shared_memory_size) / 8).min(MAX_BINS);
         let by_thread = favours_private_arrays(target);
-        let room = if by_thread {
-            THREAD_TABLE_BINS
+        let (room, tables) = if by_thread {
+            (THREAD_TABLE_BINS, THREAD_TABLES)
         } else {
-            shared_room
+            // The other half of the workgroup memory is left for what legalization needs.
+            let room = i64::from(target.env.limits.max_compute_shared_memory_size) / 8;
+            (room.min(MAX_BINS), Profile::of(target).histogram_tables)
         };
         let capacity = b
             .constant_int(bins)
@@ -127,11 +123,7 @@ impl Table {
         let fits = b.cmpi_int(IntPredicate::Sle, bins, room);
         let pays = b.cmpi(IntPredicate::Sge, total, least);
 
-        let tables = if by_thread {
-            THREAD_TABLES
-        } else {
-            Profile::of(target).histogram_tables
-        };
+        // Each table gets whole rows of the slowest induction variable.
         let each = b.binary_int(arith::DIVSI, total, tables);
         let each = b.binary(arith::MAXSI, each, least);
         let each = b.binary_int(arith::MINSI, each, most);
@@ -145,25 +137,21 @@ impl Table {
         let condition = b.all([apart, fits, pays, is_short].into_iter().chain(repays));
 
         let version = nest.split_off(ir, condition)?;
-        let tables = Nest {
-            parallel: chunk(ir, version, slowest, rows_each, by_thread),
-            ..version
+        let tables = version.with_loop(strip_mine(ir, version, slowest, rows_each, by_thread));
+        let private = Private {
+            bins,
+            sizes,
+            capacity,
         };
-        self.count_privately(
-            ir,
-            version.parallel,
-            &Private {
-                bins,
-                sizes,
-                capacity,
-            },
-        );
+        self.count_privately(ir, version.parallel, &private);
         if by_thread {
             tables.set_block(ir, [target.env.limits.subgroup_size.into(), 1]);
         }
         Some(tables)
     }
 
+    /// Turns the updates in `counting` to a private table, which is cleared before the loop and
+    /// added to the shared one after it.
     fn count_privately(&self, ir: &mut Ir, counting: scf::Parallel, private: &Private) {
         let threads = Dims::of(ir, counting.0);
         let updates: Vec<Op> = ir
@@ -177,22 +165,21 @@ impl Table {
 
         for update in updates {
             let mut b = Builder::before(ir, update);
-            let value = b.operand(update, 0);
-            let subscripts = Values::from(b.operand_group(update, "indices"));
-            let bin = subscripts.iter().zip(&private.sizes).fold(
-                b.index(0),
-                |outer, (&subscript, &size)| {
-                    let start = b.mul(outer, size);
-                    b.add(start, subscript)
-                },
-            );
+            let access = memref::Access(update);
+            let value = access.stored(&b).expect("an atomic has an operand");
+            let subscripts = Values::from(access.indices(&b));
+            let mut bin = b.index(0);
+            for (subscript, &size) in subscripts.into_iter().zip(&private.sizes) {
+                let start = b.mul(bin, size);
+                bin = b.add(start, subscript);
+            }
             if threads.is_empty() {
                 let before = b.load(own, &[bin]);
                 let after = self.combiner.apply(&mut b, before, value);
                 b.store(after, own, &[bin]);
                 b.erase(update);
             } else {
-                b.set_operands(update, &[value, own, bin]);
+                access.set_place(&mut b, own, &[bin]);
             }
         }
 
@@ -202,13 +189,8 @@ impl Table {
             let count = b.load(own, &[bin]);
             let is_news = b.cmpi(IntPredicate::Ne, count, identity);
             b.when(is_news, |b| {
-                let operands = [&[count, self.memref], &private.subscripts(b, bin)[..]].concat();
-                b.insert(
-                    NewOp::new(memref::ATOMIC_RMW)
-                        .operands(&operands)
-                        .attr("kind", self.kind)
-                        .result(Type::I32),
-                );
+                let subscripts = private.subscripts(b, bin);
+                b.atomic_rmw(self.kind, count, self.memref, &subscripts);
             });
         });
     }
@@ -217,7 +199,7 @@ impl Table {
 /// The table of a block or a thread, which is flat.
 struct Private {
     bins: Value,
-    /// Of the shared table.
+    /// The sizes of the shared table.
     sizes: Values,
     capacity: i64,
 }
@@ -230,7 +212,7 @@ impl Private {
         let bin = parallel.induction_variables(b)[0];
         let block = b.body(parallel.0);
         body(&mut b.at_end(block), bin);
-        b.at_end(block).insert(NewOp::new(scf::REDUCE));
+        b.at_end(block).statement(scf::REDUCE, &[]);
     }
 
     fn subscripts(&self, b: &mut Builder, mut bin: Value) -> Values {
@@ -245,13 +227,20 @@ impl Private {
 }
 
 /// Puts the nest's loop inside a new one that gives each block, or each thread, `rows` of the
-/// counter at `position`.
-fn chunk(ir: &mut Ir, nest: Nest, position: usize, rows: Value, by_thread: bool) -> scf::Parallel {
+/// induction variable at `position`.
+fn strip_mine(
+    ir: &mut Ir,
+    nest: Nest,
+    position: usize,
+    rows: Value,
+    by_thread: bool,
+) -> scf::Parallel {
     let inner = nest.parallel;
     let [lower, upper, step] = inner.bounds(ir)[position];
-    let (owners, threads) = match by_thread {
-        true => (Dims::BLOCK_X | Dims::THREAD_X, Dims::empty()),
-        false => (Dims::BLOCK_X, Dims::of(ir, inner.0).threads()),
+    let (owners, threads) = if by_thread {
+        (Dims::BLOCK_X | Dims::THREAD_X, Dims::empty())
+    } else {
+        (Dims::BLOCK_X, Dims::of(ir, inner.0).threads())
     };
     let span = nest.host(ir).mul(rows, step);
     let mut b = Builder::before(ir, inner.0);
@@ -263,7 +252,7 @@ fn chunk(ir: &mut Ir, nest: Nest, position: usize, rows: Value, by_thread: bool)
     let end = b.add(start, span);
     let end = b.binary(arith::MINSI, end, upper);
     b.place(inner.0, Position::End(body));
-    b.insert(NewOp::new(scf::REDUCE));
+    b.statement(scf::REDUCE, &[]);
     inner.set_bounds(ir, position, [start, end, step]);
     ir.set_attr(inner.0, acc::PAR_DIMS, threads.attr());
     ir.remove_attr(inner.0, gangplank::THREADS);

@@ -10,6 +10,7 @@ use gangplank_frontend::ir::Effects;
 use gangplank_frontend::{Builder, Ir, Op, Position, Value, Values};
 
 use crate::analysis::launch_expr::is_expressible;
+use crate::analysis::polynomial::Polynomial;
 
 /// The most ops in the tree of one value: the runtime works all of them out at every launch.
 const MAX_OPS: u32 = 200;
@@ -43,7 +44,9 @@ fn is_known_within(ir: &Ir, region: Op, value: Value, budget: &mut u32) -> bool 
 pub(super) fn hoist(ir: &mut Ir, region: Op, values: &[Value]) -> bool {
     let known = values.iter().all(|&value| is_known(ir, region, value));
     if known {
-        for &value in values { move_out(ir, region, value); }
+        for &value in values {
+            move_out(ir, region, value);
+        }
     }
     known
 }
@@ -59,9 +62,33 @@ pub(super) fn trip_count(ir: &mut Ir, region: Op, bounds: Bounds) -> Option<Valu
     })
 }
 
+/// A sum of products of values that the host knows, each product with its coefficient.
+pub(super) type Terms = Vec<(Vec<Value>, i64)>;
+
+pub(super) fn terms_of(polynomial: &Polynomial) -> Terms {
+    let terms = polynomial.terms();
+    terms.map(|(factors, by)| (factors.into(), by)).collect()
+}
+
+/// Has the host add up `terms`.
+pub(super) fn sum(ir: &mut Ir, region: Op, terms: &Terms) -> Value {
+    let mut b = Builder::before(ir, region);
+    let mut sum = b.index(0);
+    for (factors, coefficient) in terms {
+        hoist(&mut b, region, factors);
+        let factors: Values = factors.iter().map(|&factor| b.as_index(factor)).collect();
+        let product = b.product(factors);
+        let term = b.binary_int(arith::MULI, product, *coefficient);
+        sum = b.add(sum, term);
+    }
+    sum
+}
+
 fn move_out(ir: &mut Ir, region: Op, value: Value) {
     if let Some(op) = ir.defining_op(value).filter(|&op| ir.is_inside(op, region)) {
-for operand in Values::from(ir.operands(op)) { move_out(ir, region, operand); }
+        for operand in Values::from(ir.operands(op)) {
+            move_out(ir, region, operand);
+        }
         ir.place(op, Position::Before(region));
     }
 }

@@ -1,19 +1,21 @@
 //! The loops at the top of a compute region, and their versions.
 //!
-//! A faster form of a loop often holds only for some launches: when buffers are aligned, or apart,
-//! or long enough. It is then put before the original, each in an `scf.if` whose condition the host
-//! can work out, and the runtime skips the launches that don't apply. A loop that is skipped gives
-//! its initial values, so reductions pass through.
+//! This is *loop versioning*. A faster form of a loop often holds only for some launches: when
+//! buffers are aligned, or long enough, or *apart*, which is to say that they don't overlap. It is
+//! then put before the original, each in an `scf.if` whose condition the host can work out, and the
+//! runtime skips the launches that don't apply. A loop that is skipped gives its initial values, so
+//! reductions pass through.
 
 use gangplank_frontend::dialects::scf::Bounds;
 use gangplank_frontend::dialects::{acc, arith, gangplank, scf};
 use gangplank_frontend::enums::IntPredicate;
-use gangplank_frontend::{Attr, Builder, Ir, Mapping, NewOp, Op, Position, Type, Value, Values};
+use gangplank_frontend::ir::Effects;
+use gangplank_frontend::{Attr, Builder, Ir, Mapping, Op, Position, Type, Value, Values};
 
 use super::host;
 use crate::analysis::alias::AliasResult;
 use crate::analysis::dims::Dims;
-use crate::transforms::capture;
+use crate::transforms::{capture, predicate};
 
 /// Each pair of memrefs that must be apart is checked at every launch.
 const MOST_PAIRS: usize = 256;
@@ -23,7 +25,7 @@ const MOST_PAIRS: usize = 256;
 pub(super) struct Nest {
     pub(super) region: Op,
     pub(super) parallel: scf::Parallel,
-    /// A value of the host.
+    /// When the loop runs. The host knows it.
     pub(super) condition: Value,
 }
 
@@ -34,14 +36,12 @@ pub(super) fn rewrite_nests(
     mut rewrite: impl FnMut(&mut Ir, Nest) -> Vec<Nest>,
 ) {
     rewrite_regions(ir, module, |ir, nests| {
-        nests
-            .into_iter()
-            .flat_map(|nest| rewrite(ir, nest))
-            .collect()
+        let versions = |nest| rewrite(ir, nest);
+        nests.into_iter().flat_map(versions).collect()
     });
 }
 
-/// The same for all nests of a region at once.
+/// Has `rewrite` replace all the nests of a compute region at once, for each region of `module`.
 pub(super) fn rewrite_regions(
     ir: &mut Ir,
     module: Op,
@@ -51,9 +51,9 @@ pub(super) fn rewrite_regions(
         if ir.blocks(ir.region(region, 0)).len() == 1 {
             capture::open_region(ir, region);
             let nests = Nest::all(ir, region, |_, _| true);
-            rewrite(ir, nests)
-                .into_iter()
-                .for_each(|nest| nest.put_back(ir));
+            for nest in rewrite(ir, nests) {
+                nest.put_back(ir);
+            }
             capture::close_region(ir, region);
         }
     }
@@ -64,57 +64,45 @@ impl Nest {
     pub(super) fn all(ir: &mut Ir, region: Op, wanted: impl Fn(&Ir, Op) -> bool) -> Vec<Self> {
         let mut nests = Vec::new();
         for op in ir.children(region).collect::<Vec<_>>() {
-            if ir.kind(op) == scf::PARALLEL && wanted(ir, op) {
-                let condition = Builder::before(ir, region).bool(true);
-                nests.push(Self {
-                    region,
-                    parallel: scf::Parallel(op),
-                    condition,
-                });
-            } else if let Some(parallel) =
-                guarded_loop(ir, op).filter(|parallel| wanted(ir, parallel.0))
-                && host::hoist(ir, region, &[ir.operand(op, 0)])
+            let (parallel, condition) = if ir.kind(op) == scf::PARALLEL && wanted(ir, op) {
+                (scf::Parallel(op), Builder::before(ir, region).bool(true))
+            } else if let Some(parallel) = conditional_loop(ir, op)
+                && wanted(ir, parallel.0)
+                && let condition = scf::If(op).condition(ir)
+                && host::hoist(ir, region, &[condition])
             {
-                let condition = ir.operand(op, 0);
-                let body = ir.body(op);
-                let results = ir.inline_block(body, &[], Position::Before(op));
+                let results = ir.inline_block(ir.body(op), &[], Position::Before(op));
                 ir.replace(op, &results);
-                nests.push(Self {
-                    region,
-                    parallel,
-                    condition,
-                });
-            }
+                (parallel, condition)
+            } else {
+                continue;
+            };
+            nests.push(Self {
+                region,
+                parallel,
+                condition,
+            });
         }
         nests
     }
 
+    /// Puts the loop back inside its `scf.if`.
     fn put_back(self, ir: &mut Ir) {
         match ir.constant_int(self.condition) {
-            Some(0) => return self.erase(ir),
-            Some(_) => return,
-            None => {}
+            Some(0) => self.erase(ir),
+            Some(_) => {}
+            None => {
+                let op = self.parallel.0;
+                let results: Values = ir.results(op).collect();
+                let initial = self.parallel.initial(ir);
+                predicate::enclose(ir, &[op], self.condition, &results, |_| initial);
+            }
         }
-        let op = self.parallel.0;
-        let initial = self.parallel.initial(ir);
-        let mut b = Builder::before(ir, op);
-        let (types, results) = (b.types(&initial), b.results(op).collect::<Values>());
-        let guard = b.insert(
-            NewOp::new(scf::IF)
-                .operands(&[self.condition])
-                .results(&types)
-                .regions(2),
-        );
-        for (&inner, outer) in results.iter().zip(b.results(guard)) {
-            b.replace_uses(inner, outer);
-        }
-        let (then, _) = b.open_region(guard, 0, &[]);
-        b.place(op, Position::End(then));
-        b.at_end(then).statement(scf::YIELD, &results);
-        if !initial.is_empty() {
-            let (otherwise, _) = b.open_region(guard, 1, &[]);
-            b.at_end(otherwise).statement(scf::YIELD, &initial);
-        }
+    }
+
+    /// Another loop of the same region, that runs under the same condition.
+    pub(super) fn with_loop(self, parallel: scf::Parallel) -> Self {
+        Self { parallel, ..self }
     }
 
     pub(super) fn erase(self, ir: &mut Ir) {
@@ -126,42 +114,59 @@ impl Nest {
         Builder::before(ir, self.region)
     }
 
+    /// Whether the host can compute all of `values`.
     pub(super) fn knows(self, ir: &Ir, values: &[Value]) -> bool {
         values
             .iter()
             .all(|&value| host::is_known(ir, self.region, value))
     }
 
+    /// Whether `value` is loop-invariant in the whole nest, and the host knows it.
+    pub(super) fn is_invariant(self, ir: &Ir, value: Value) -> bool {
+        !ir.is_defined_inside(value, self.parallel.0) && self.knows(ir, &[value])
+    }
+
+    /// Whether these bounds have a step of one, and ends that the host knows.
+    pub(super) fn counts_by_one(self, ir: &Ir, [lower, upper, step]: Bounds) -> bool {
+        ir.constant_int(step) == Some(1) && self.knows(ir, &[lower, upper])
+    }
+
+    /// Whether `op` is a signed `scf.for` that [counts by one](Self::counts_by_one).
+    pub(super) fn is_simple_for(self, ir: &Ir, op: Op) -> bool {
+        ir.kind(op) == scf::FOR
+            && !scf::For(op).is_unsigned(ir)
+            && self.counts_by_one(ir, scf::For(op).bounds(ir))
+    }
+
     /// The trip count of these bounds, if the host can have it.
-    pub(super) fn trips(self, ir: &mut Ir, [lower, upper, step]: Bounds) -> Option<Value> {
-        host::hoist(ir, self.region, &[lower, upper, step]).then(|| {
-            let mut b = self.host(ir);
-            let [lower, upper, step] = [lower, upper, step].map(|bound| b.as_index(bound));
-            // The loop may be one that never runs, with a step that means nothing.
-            let step = b.binary_int(arith::MAXSI, step, 1);
-            b.trip_count([lower, upper, step])
-        })
+    pub(super) fn trips(self, ir: &mut Ir, bounds: Bounds) -> Option<Value> {
+        host::trip_count(ir, self.region, bounds)
     }
 
     /// The iterations of `parallel`, which is this nest's loop or one inside it, if the host can
     /// count them.
     pub(super) fn iterations(self, ir: &mut Ir, parallel: scf::Parallel) -> Option<Value> {
-        let trips: Option<Values> = parallel
-            .bounds(ir)
-            .into_iter()
-            .map(|bounds| self.trips(ir, bounds))
-            .collect();
+        let bounds = parallel.bounds(ir).into_iter();
+        let trips: Option<Values> = bounds.map(|bounds| self.trips(ir, bounds)).collect();
         Some(self.host(ir).product(trips?))
     }
 
-    /// What the host must check to rule out a `meeting`: nothing, or that two memrefs are apart.
-    /// `None` if it can't.
-    pub(super) fn rule_out(self, ir: &Ir, meeting: AliasResult) -> Option<Option<[Value; 2]>> {
-        match meeting {
-            AliasResult::No => Some(None),
-            AliasResult::IfOverlapping(pair) if self.knows(ir, &pair) => Some(Some(pair)),
-            _ => None,
+    /// The memrefs that the host must find apart, if none of these pairs of accesses is to alias.
+    /// `None` if no such check can rule that out.
+    pub(super) fn rule_out(
+        self,
+        ir: &Ir,
+        answers: impl IntoIterator<Item = AliasResult>,
+    ) -> Option<Vec<[Value; 2]>> {
+        let mut apart = Vec::new();
+        for answer in answers {
+            match answer {
+                AliasResult::No => {}
+                AliasResult::IfOverlapping(pair) if self.knows(ir, &pair) => apart.push(pair),
+                _ => return None,
+            }
         }
+        Some(apart)
     }
 
     /// The condition that the two memrefs of each pair have no element in common. The host must
@@ -196,10 +201,7 @@ impl Nest {
         let op = self.parallel.0;
         let copy = ir.clone_op(op, &mut Mapping::default(), Position::Before(op));
         ir.set_operand_group(op, "initVals", &ir.results(copy).collect::<Values>());
-        Self {
-            parallel: scf::Parallel(copy),
-            ..self
-        }
+        self.with_loop(scf::Parallel(copy))
     }
 
     /// A copy that takes over the launches for which `condition` holds, unless there are none.
@@ -211,10 +213,8 @@ impl Nest {
     }
 
     pub(super) fn only_if(self, ir: &mut Ir, condition: Value) -> Self {
-        Self {
-            condition: self.host(ir).all([self.condition, condition]),
-            ..self
-        }
+        let condition = self.host(ir).and(self.condition, condition);
+        Self { condition, ..self }
     }
 
     pub(super) fn unless(self, ir: &mut Ir, condition: Value) -> Self {
@@ -226,6 +226,12 @@ impl Nest {
         ir.constant_int(self.condition) != Some(0)
     }
 
+    /// Whether the nest has an op of unknown effects, or one at which threads wait for each other.
+    pub(super) fn is_opaque(self, ir: &Ir) -> bool {
+        (Effects::UNKNOWN | Effects::CONVERGES).intersects(ir.effects(self.parallel.0))
+    }
+
+    /// Whether the nest is the version for unusual launches, and so not worth more code.
     pub(super) fn is_fallback(self, ir: &Ir) -> bool {
         ir.attr(self.parallel.0, gangplank::FALLBACK).is_some()
     }
@@ -241,46 +247,43 @@ impl Nest {
             ir.defining_op(width)
                 .is_none_or(|op| !ir.operands(op).is_empty())
         };
-        !ir.operand_group(self.region, "launchArgs")
-            .iter()
-            .any(is_given)
-            && !ir
-                .arguments(ir.body(self.region))
-                .iter()
-                .any(|&width| ir.is_used(width))
+        let widths = ir.operand_group(self.region, "launchArgs");
+        let observed = ir.arguments(ir.body(self.region));
+        !widths.iter().any(is_given)
+            && !observed.iter().any(|&width| ir.is_used(width))
             && self.parallel.mapping(ir).is_none()
-            && ir
-                .find(self.parallel.0, &mut |op| {
-                    ir.kind(op) == gangplank::REPLICATE
-                })
-                .is_none()
+            && !ir.any_inside(self.parallel.0, |op| ir.kind(op) == gangplank::REPLICATE)
     }
 
+    /// Asks for blocks of so many threads along x and y, unless the program has chosen.
     pub(super) fn set_block(self, ir: &mut Ir, threads: [i64; 2]) {
         if self.is_free(ir) {
-            ir.set_attr(self.parallel.0, gangplank::THREADS, Attr::i32_array(threads));
+            ir.set_attr(
+                self.parallel.0,
+                gangplank::THREADS,
+                Attr::i32_array(threads),
+            );
         }
     }
 }
 
 /// The loop that is all that an `scf.if` does.
-fn guarded_loop(ir: &Ir, op: Op) -> Option<scf::Parallel> {
-    (ir.kind(op) == scf::IF).then_some(())?;
-    let exit = ir.terminator(ir.body(op));
-    let parallel = scf::Parallel(
-        ir.previous_op(exit)
-            .filter(|&last| ir.kind(last) == scf::PARALLEL)?,
-    );
+fn conditional_loop(ir: &Ir, op: Op) -> Option<scf::Parallel> {
+    if ir.kind(op) != scf::IF {
+        return None;
+    }
+    let then = scf::If(op).then_block(ir);
+    let last = ir.previous_op(ir.terminator(then))?;
+    let parallel = scf::Parallel(last);
     let passes_through = |block| {
-        ir.first_op(block) == ir.last_op(block)
-            && ir.operands(ir.terminator(block)) == &parallel.initial(ir)[..]
+        ir.first_op(block) == ir.last_op(block) && ir.yielded(block) == &parallel.initial(ir)[..]
     };
-    let is_guard = ir
-        .ops(ir.body(op))
-        .all(|inner| inner == parallel.0 || ir.effects(inner).is_empty())
-        && ir.results(parallel.0).eq(ir.operands(exit).iter().copied())
+    let otherwise = scf::If(op).else_block(ir);
+    let is_all = ir.kind(last) == scf::PARALLEL
         && ir
-            .entry(ir.region(op, 1))
-            .map_or(!parallel.reduces(ir), passes_through);
-    is_guard.then_some(parallel)
+            .ops(then)
+            .all(|it| it == last || ir.effects(it).is_empty())
+        && ir.results(last).eq(ir.yielded(then).iter().copied())
+        && otherwise.map_or(!parallel.reduces(ir), passes_through);
+    is_all.then_some(parallel)
 }

@@ -38,9 +38,8 @@ fn discard_in(ir: &mut Ir, region: Op, nests: &[Nest]) {
     let is_argument =
         |&buffer: &Value| ir.defining_op(buffer).is_none() && !ir.is_defined_inside(buffer, region);
     let is_local = |buffer| {
-        ir.defined_by(buffer, memref::ALLOCA)
-            .or(ir.defined_by(buffer, memref::ALLOC))
-            .is_some()
+        let kind = ir.defining_op(buffer).map(|op| ir.kind(op));
+        matches!(kind, Some(memref::ALLOCA | memref::ALLOC))
     };
     let is_clear = buffers.len() <= MAX_BUFFERS
         && buffers
@@ -49,42 +48,25 @@ fn discard_in(ir: &mut Ir, region: Op, nests: &[Nest]) {
         && ops
             .iter()
             .all(|&op| !ir.own_effects(op).contains(Effects::UNKNOWN));
-    let arguments: Values = buffers
-        .into_iter()
-        .filter(is_argument)
-        .filter(|_| is_clear)
-        .collect();
-    let first_access = |buffer| {
-        ops.iter()
-            .copied()
-            .find(|&op| touched(op).any(|other| other == buffer))
-    };
-    let stores: Vec<Op> = arguments
-        .iter()
-        .filter_map(|&buffer| first_access(buffer))
-        .collect();
+    if !is_clear {
+        return;
+    }
+    let arguments: Values = buffers.into_iter().filter(is_argument).collect();
+    let first_access = |&buffer| ops.iter().find(|&&op| touched(op).any(|it| it == buffer));
+    let firsts: Vec<Op> = arguments.iter().filter_map(first_access).copied().collect();
 
-    for (&buffer, store) in arguments.iter().zip(stores) {
-        let Some(&nest) = nests
-            .iter()
-            .find(|nest| ir.parent_op(store) == Some(nest.parallel.0))
-        else {
-            continue;
-        };
-        let Some(covers) = covers(ir, nest, store, buffer) else {
-            continue;
-        };
-        let apart = nest.apart(
-            ir,
-            arguments
-                .iter()
-                .filter(|&&other| other != buffer)
-                .map(|&other| [buffer, other]),
-        );
-        let mut b = nest.host(ir);
-        let condition = b.all([nest.condition, covers, apart]);
-        if b.constant_int(condition) != Some(0) {
-            b.statement(gangplank::DISCARD, &[buffer, condition]);
+    for (&buffer, first) in arguments.iter().zip(firsts) {
+        let parent = ir.parent_op(first);
+        if let Some(&nest) = nests.iter().find(|nest| parent == Some(nest.parallel.0))
+            && let Some(covers) = covers(ir, nest, first, buffer)
+        {
+            let others = arguments.iter().filter(|&&other| other != buffer);
+            let apart = nest.apart(ir, others.map(|&other| [buffer, other]));
+            let mut b = nest.host(ir);
+            let condition = b.all([nest.condition, covers, apart]);
+            if b.constant_int(condition) != Some(0) {
+                b.statement(gangplank::DISCARD, &[buffer, condition]);
+            }
         }
     }
 }
@@ -92,17 +74,22 @@ fn discard_in(ir: &mut Ir, region: Op, nests: &[Nest]) {
 /// The condition that `store` writes every element of `buffer`. An iteration that read another's
 /// would race with it.
 fn covers(ir: &mut Ir, nest: Nest, store: Op, buffer: Value) -> Option<Value> {
-    let is_plain = ir.kind(store) == memref::STORE && ir.named_operand(store, "memref") == buffer;
+    let access = memref::Access(store);
+    let is_plain = ir.kind(store) == memref::STORE && access.memref(ir) == buffer;
     let is_unordered = nest.is_over_blocks(ir) && nest.parallel.mapping(ir).is_none();
-    (is_plain && is_unordered && ir.ty(buffer).as_memref()?.layout.is_none()).then_some(())?;
-    let counters = nest.parallel.induction_variables(ir);
-    let subscripts = Values::from(ir.operand_group(store, "indices"));
-    let position = |subscript| counters.iter().position(|counter| counter == subscript);
+    if !is_plain || !is_unordered || ir.ty(buffer).as_memref()?.layout.is_some() {
+        return None;
+    }
+    // The subscripts must be the induction variables, in any order.
+    let variables = nest.parallel.induction_variables(ir);
+    let subscripts = access.indices(ir);
+    let position = |subscript| variables.iter().position(|variable| variable == subscript);
     let positions: IndexSet<usize> = subscripts.iter().map(position).collect::<Option<_>>()?;
-    (positions.len() == counters.len() && subscripts.len() == counters.len()).then_some(())?;
-
+    let is_permutation = positions.len() == variables.len() && subscripts.len() == variables.len();
     let bounds = nest.parallel.bounds(ir);
-    host::hoist(ir, nest.region, bounds.as_flattened()).then_some(())?;
+    if !is_permutation || !host::hoist(ir, nest.region, bounds.as_flattened()) {
+        return None;
+    }
     let mut b = nest.host(ir);
     let mut conditions = Values::new();
     for (size, position) in b.sizes(buffer).into_iter().zip(positions) {

@@ -4,13 +4,13 @@
 use gangplank_frontend::dialects::gangplank;
 use gangplank_frontend::{Attr, Ir, Module, Op};
 
-/// For the loop nests of one offload. What is `None` is left to the compiler, and what a nest can't
-/// use is ignored.
+/// The choices for the loop nests of one offload. What is `None` is left to the compiler, and what
+/// a nest can't use is ignored.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Parameters {
     /// The iterations that one thread takes along the fastest loop, and along the next.
     pub tile: Option<[u32; 2]>,
-    /// The threads of a block along x and y. A loop with one counter gets their product.
+    /// The threads of a block along x and y. A loop with one induction variable gets their product.
     pub block: Option<[u32; 2]>,
 }
 
@@ -51,14 +51,11 @@ impl Parameters {
             fields.sort_by_key(|field| field.0);
             Attr::Dictionary(fields.into())
         };
-        module.ir.set_attr(
-            module.root,
-            gangplank::TUNING,
-            Attr::Array(tuned.into_iter().map(entry).collect()),
-        );
+        let entries = Attr::Array(tuned.into_iter().map(entry).collect());
+        module.ir.set_attr(module.root, gangplank::TUNING, entries);
     }
 
-    /// Those of the offload that `op` is in.
+    /// The parameters of the offload that `op` is in.
     pub fn of(ir: &Ir, op: Op) -> Self {
         let around = |name| ir.ancestors(op).find_map(|outer| ir.attr(outer, name));
         let entries = around(gangplank::TUNING)

@@ -6,16 +6,17 @@
 //! condition of a new version.
 
 use gangplank_frontend::dialects::{gangplank, memref, scf};
-use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::ir::Effects;
 use gangplank_frontend::op_def::AccessKind;
-use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Position, Result, Value, Values};
+use gangplank_frontend::{Attr, Builder, Ir, Op, Position, Result, Value, Values};
 use indexmap::{IndexMap, IndexSet};
 
 use super::host;
 use super::nest::{Nest, rewrite_nests};
 use crate::analysis::alias;
 use crate::analysis::subscripts::{Address, Addresses};
+use crate::transforms::carried::{append_operands, append_results};
+use crate::transforms::predicate;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(
@@ -35,34 +36,36 @@ fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
 
 fn promote_nest(ir: &mut Ir, nest: Nest) -> Vec<Nest> {
     let loops = |ir: &Ir, nest: Nest| ir.collect(nest.parallel.0, |op| ir.kind(op) == scf::FOR);
-    let has_work = loops(ir, nest)
-        .into_iter()
-        .any(|op| !cells(ir, nest, op).is_empty());
-    if !has_work || nest.is_fallback(ir) || !nest.is_over_blocks(ir) {
+    let has_cells = |op| !cells(ir, nest, op).is_empty();
+    if !loops(ir, nest).into_iter().any(has_cells)
+        || nest.is_fallback(ir)
+        || !nest.is_over_blocks(ir)
+    {
         return vec![nest];
     }
     let version = nest.copy(ir);
-    let mut promoter = Promoter {
-        nest: version,
-        apart: IndexSet::new(),
-        entered: Values::new(),
-    };
-    // Innermost first, so that an element can leave several loops.
-    loops(ir, version)
-        .into_iter()
-        .rev()
-        .for_each(|op| promoter.promote_loop(ir, op));
-    let apart = version.apart(ir, promoter.apart);
-    let condition = nest
-        .host(ir)
-        .all(promoter.entered.into_iter().chain([apart]));
+    let mut apart = IndexSet::new();
+    let mut conditions = Values::new();
+    // Inner loops go first, so that an element can leave several loops.
+    for mut for_op in loops(ir, version).into_iter().rev() {
+        let cells = cells(ir, version, for_op);
+        if !cells.is_empty() {
+            conditions.extend(ensure_entered(ir, version, scf::For(for_op)));
+        }
+        for cell in cells {
+            apart.extend(cell.apart);
+            for_op = promote(ir, for_op, &cell.accesses);
+        }
+    }
+    conditions.push(version.apart(ir, apart));
+    let condition = nest.host(ir).all(conditions);
     ir.set_attr(nest.parallel.0, gangplank::FALLBACK, Attr::Unit);
     vec![version.only_if(ir, condition), nest.unless(ir, condition)]
 }
 
 /// An element that every iteration of a loop touches.
 struct Cell {
-    /// In order.
+    /// Its loads and stores, in order.
     accesses: Vec<Op>,
     /// The memrefs that must not overlap.
     apart: Vec<[Value; 2]>,
@@ -72,10 +75,8 @@ fn cells(ir: &Ir, nest: Nest, for_op: Op) -> Vec<Cell> {
     let mut addresses = Addresses::inside(nest.parallel.0);
     let is_ordered_with_others = |op| matches!(ir.kind(op), scf::PARALLEL | gangplank::REPLICATE);
     let accesses = ir.collect(for_op, |op| ir.accesses(op).next().is_some());
-    if ir
-        .effects(for_op)
-        .intersects(Effects::UNKNOWN | Effects::CONVERGES)
-        || ir.find(for_op, &mut { is_ordered_with_others }).is_some()
+    if (Effects::UNKNOWN | Effects::CONVERGES).intersects(ir.effects(for_op))
+        || ir.any_inside(for_op, is_ordered_with_others)
         || accesses.len() > MAX_ACCESSES
     {
         return Vec::new();
@@ -85,125 +86,68 @@ fn cells(ir: &Ir, nest: Nest, for_op: Op) -> Vec<Cell> {
         .map(|op| (op, addresses.of(ir, op)))
         .collect();
     let mut candidates: IndexMap<&Address, Vec<Op>> = IndexMap::new();
-    for (op, address) in accesses
-        .iter()
-        .filter_map(|(op, address)| Some((*op, address.as_ref()?)))
-    {
-        let stays = place_of(ir, op)
-            .iter()
-            .all(|&operand| !ir.is_defined_inside(operand, for_op));
-        if stays && ir.parent_op(op) == Some(for_op) {
-            candidates.entry(address).or_default().push(op);
+    for (op, address) in &accesses {
+        let is_invariant = |&operand: &Value| !ir.is_defined_inside(operand, for_op);
+        if let Some(address) = address
+            && ir.parent_op(*op) == Some(for_op)
+            && place_of(ir, *op).iter().all(is_invariant)
+        {
+            candidates.entry(address).or_default().push(*op);
         }
     }
-    let cell =
-        |(address, own): (&Address, Vec<Op>)| {
-            let is_written = own.iter().any(|&op| ir.kind(op) == memref::STORE);
-            let mut apart = Vec::new();
-            for (op, other) in accesses.iter().filter(|(op, _)| !own.contains(op)) {
-                for (_, memref) in ir
-                    .accesses(*op)
-                    .filter(|access| is_written || access.0 != AccessKind::Read)
-                {
-                    let by_memref = || alias::of_memrefs(ir, address.memref, memref);
-                    apart.extend(nest.rule_out(
-                        ir,
-                        other.as_ref().map_or_else(by_memref, |other| {
-                            alias::of_addresses(ir, address, other)
-                        }),
-                    )?);
+    let mut cells = Vec::new();
+    for (address, own) in candidates {
+        let is_written = own.iter().any(|&op| ir.kind(op) == memref::STORE);
+        let mut conflicts = Vec::new();
+        for (op, other) in accesses.iter().filter(|(op, _)| !own.contains(op)) {
+            for (kind, memref) in ir.accesses(*op) {
+                if is_written || kind != AccessKind::Read {
+                    conflicts.push(match other {
+                        Some(other) => alias::of_addresses(ir, address, other),
+                        None => alias::of_memrefs(ir, address.memref, memref),
+                    });
                 }
             }
-            Some(Cell {
+        }
+        if let Some(apart) = nest.rule_out(ir, conflicts) {
+            cells.push(Cell {
                 accesses: own,
                 apart,
-            })
-        };
-    candidates.into_iter().filter_map(cell).collect()
+            });
+        }
+    }
+    cells
 }
 
 /// The memref and subscripts of a load or store.
-fn place_of(ir: &Ir, access: Op) -> &[Value] {
-    &ir.operands(access)[ir.operand_range(access, "memref").start..]
+fn place_of(ir: &Ir, op: Op) -> Values {
+    let access = memref::Access(op);
+    let mut place = Values::from(access.indices(ir));
+    place.insert(0, access.memref(ir));
+    place
 }
 
-struct Promoter {
-    nest: Nest,
-    apart: IndexSet<[Value; 2]>,
-    /// For each loop, the condition that it runs at least once.
-    entered: Values,
-}
-
-impl Promoter {
-    fn promote_loop(&mut self, ir: &mut Ir, mut for_op: Op) {
-        let cells = cells(ir, self.nest, for_op);
-        if !cells.is_empty() {
-            self.ensure_entered(ir, for_op);
-        }
-        for cell in cells {
-            self.apart.extend(cell.apart);
-            for_op = promote(ir, for_op, &cell.accesses);
-        }
+/// An element that a loop never gets to may be out of bounds, or another iteration's. So this gives
+/// the host's condition that the loop runs at least once, or else puts the loop in an `scf.if`.
+fn ensure_entered(ir: &mut Ir, nest: Nest, for_op: scf::For) -> Option<Value> {
+    let [lower, upper, _] = for_op.bounds(ir);
+    let below = for_op.comparison(ir);
+    if !for_op.is_unsigned(ir) && host::hoist(ir, nest.region, &[lower, upper]) {
+        return Some(nest.host(ir).cmpi(below, lower, upper));
     }
-
-    /// An element that a loop never gets to may be out of bounds, or another iteration's.
-    fn ensure_entered(&mut self, ir: &mut Ir, for_op: Op) {
-        let [lower, upper] = [0, 1].map(|at| ir.operand(for_op, at));
-        let is_signed = ir.attr(for_op, "unsignedCmp").is_none();
-        if is_signed && host::hoist(ir, self.nest.region, &[lower, upper]) {
-            return self
-                .entered
-                .push(self.nest.host(ir).cmpi(IntPredicate::Slt, lower, upper));
-        }
-        let mut b = Builder::before(ir, for_op);
-        let runs = b.cmpi(
-            if is_signed {
-                IntPredicate::Slt
-            } else {
-                IntPredicate::Ult
-            },
-            lower,
-            upper,
-        );
-        let (initial, results) = (
-            Values::from(&b.operands(for_op)[3..]),
-            b.results(for_op).collect::<Values>(),
-        );
-        let (types, users) = (
-            b.types(&initial),
-            results
-                .iter()
-                .flat_map(|&result| b.uses(result))
-                .collect::<Vec<_>>(),
-        );
-        let inside = |b: &mut Builder| {
-            let position = b.position;
-            b.place(for_op, position);
-            results.clone()
-        };
-        let outside = b.if_else(runs, &types, inside, |_| initial);
-        for found in users {
-            let at = results
-                .iter()
-                .position(|&result| result == b.operand(found.op, found.index));
-            b.set_operand(
-                found.op,
-                found.index,
-                outside[at.expect("it uses a result")],
-            );
-        }
-    }
+    let runs = Builder::before(ir, for_op.0).cmpi(below, lower, upper);
+    let initial = Values::from(for_op.initial(ir));
+    let results: Values = ir.results(for_op.0).collect();
+    predicate::enclose(ir, &[for_op.0], runs, &results, |_| initial);
+    None
 }
 
 /// Takes `accesses` out of the loop, and gives the loop as it is then.
 fn promote(ir: &mut Ir, for_op: Op, accesses: &[Op]) -> Op {
-    let place = Values::from(place_of(ir, accesses[0]));
-    let store = accesses
-        .iter()
-        .copied()
-        .rfind(|&op| ir.kind(op) == memref::STORE);
+    let place = place_of(ir, accesses[0]);
+    let store = accesses.iter().rfind(|&&op| ir.kind(op) == memref::STORE);
     let first_loc = ir.loc(accesses[0]);
-    let store_loc = store.map(|op| ir.loc(op));
+    let store_loc = store.map(|&op| ir.loc(op));
     let initial = take_initial_store(ir, for_op, &place, store.is_some()).unwrap_or_else(|| {
         Builder::new(ir, Position::Before(for_op), first_loc).load(place[0], &place[1..])
     });
@@ -215,11 +159,11 @@ fn promote(ir: &mut Ir, for_op: Op, accesses: &[Op]) -> Op {
         initial
     };
     for &op in accesses {
-        if ir.kind(op) == memref::LOAD {
-            ir.replace(op, &[current]);
-        } else {
-            current = ir.operand(op, 0);
+        if let Some(stored) = memref::Access(op).stored(ir) {
+            current = stored;
             ir.erase(op);
+        } else {
+            ir.replace(op, &[current]);
         }
     }
     let Some(store_loc) = store_loc else {
@@ -235,22 +179,9 @@ fn promote(ir: &mut Ir, for_op: Op, accesses: &[Op]) -> Op {
 /// Replaces a loop whose body has gained arguments by one that starts them as `initial` and yields
 /// them `next`.
 pub(super) fn carry_more(ir: &mut Ir, for_op: Op, initial: &[Value], next: &[Value]) -> Op {
-    let exit = ir.terminator(ir.body(for_op));
-    ir.set_operands(exit, &[ir.operands(exit), next].concat());
-    let operands = [ir.operands(for_op), initial].concat();
-    let new = NewOp::new(scf::FOR)
-        .operands(&operands)
-        .attrs(ir.attrs(for_op))
-        .results(&ir.types(&operands[3..]));
-    let new = Builder::before(ir, for_op).insert(new.regions(1));
-    ir.move_blocks(ir.region(for_op, 0), ir.region(new, 0));
-    ir.replace(
-        for_op,
-        &ir.results(new)
-            .take(ir.results(for_op).len())
-            .collect::<Values>(),
-    );
-    new
+    append_operands(ir, ir.terminator(ir.body(for_op)), next);
+    append_operands(ir, for_op, initial);
+    append_results(ir, for_op, &ir.types(initial))
 }
 
 /// What was stored to `place` just before the loop. That store is dropped if the loop's result
@@ -258,10 +189,12 @@ pub(super) fn carry_more(ir: &mut Ir, for_op: Op, initial: &[Value], next: &[Val
 fn take_initial_store(ir: &mut Ir, for_op: Op, place: &[Value], overwrites: bool) -> Option<Value> {
     let mut earlier = std::iter::successors(ir.previous_op(for_op), |&op| ir.previous_op(op));
     let store = earlier.find(|&op| !ir.effects(op).is_empty())?;
-    (ir.kind(store) == memref::STORE && place_of(ir, store) == place).then_some(())?;
-    let value = ir.operand(store, 0);
+    if ir.kind(store) != memref::STORE || *place_of(ir, store) != *place {
+        return None;
+    }
+    let value = memref::Access(store).stored(ir);
     if overwrites {
         ir.erase(store);
     }
-    Some(value)
+    value
 }

@@ -31,12 +31,12 @@ fn retained(values: &[Value], kept: &[bool]) -> Values {
     lanes.map(|lane| values[lane]).collect()
 }
 
-pub(super) fn append_operands(ir: &mut Ir, op: Op, values: &[Value]) {
+pub(crate) fn append_operands(ir: &mut Ir, op: Op, values: &[Value]) {
     ir.set_operands(op, &[ir.operands(op), values].concat());
 }
 
 /// Replaces `op` by one that also has results of these types.
-pub(super) fn append_results(ir: &mut Ir, op: Op, types: &[Type]) -> Op {
+pub(crate) fn append_results(ir: &mut Ir, op: Op, types: &[Type]) -> Op {
     rebuild_with_results(ir, op, &ir.results(op).collect::<Values>(), types)
 }
 

@@ -52,7 +52,10 @@ fn merge_with_inner(ir: &mut Ir, outer: scf::Parallel) -> Option<scf::Parallel> 
     let is_plain = |parallel: scf::Parallel| is_unmapped(ir, parallel.0) && !parallel.reduces(ir);
     let is_invariant = |&bound: &Value| !ir.is_defined_inside(bound, outer.0);
     let may_repeat = |op| op == inner.0 || Effects::UNSPECULATABLE.contains(ir.effects(op));
-    let mergeable = is_plain(outer) && is_plain(inner) && ir.operands(inner.0).iter().all(is_invariant) && ir.ops(body).all(may_repeat);
+    let mergeable = is_plain(outer)
+        && is_plain(inner)
+        && ir.operands(inner.0).iter().all(is_invariant)
+        && ir.ops(body).all(may_repeat);
     if !mergeable {
         return None;
     }

@@ -143,7 +143,7 @@ pub(crate) fn placeholder(b: &mut Builder, ty: Type) -> Value {
 
 /// A [`placeholder`] for each result of `op`.
 pub(crate) fn placeholders(b: &mut Builder, op: Op) -> Values {
-    let types: Vec<Type> = b.results(op).map(|result| b.ty(result)).collect();
+    let types = b.result_types(op);
     types.into_iter().map(|ty| placeholder(b, ty)).collect()
 }
 

@@ -1,10 +1,9 @@
 //! `serialize-parallel-loops`: a parallel loop inside a kernel is run in order by each thread that
 //! reaches it.
 
-use gangplank_frontend::attr::DYNAMIC;
 use gangplank_frontend::dialects::scf::Bounds;
 use gangplank_frontend::dialects::{acc, scf};
-use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Position, Result, Value, Values};
+use gangplank_frontend::{Builder, Ir, NewOp, Op, Position, Result, Value, Values};
 
 use crate::{Anchor, Pass, PassContext};
 
@@ -36,7 +35,12 @@ pub(crate) fn serialize(ir: &mut Ir, parallel: scf::Parallel) {
 }
 
 /// Builds a loop for each induction variable that is not yet among `variables`, around the body.
-fn nest(b: &mut Builder, parallel: scf::Parallel, variables: &[Value], carried: &[Value]) -> Values {
+fn nest(
+    b: &mut Builder,
+    parallel: scf::Parallel,
+    variables: &[Value],
+    carried: &[Value],
+) -> Values {
     if let Some(&bounds) = parallel.bounds(b).get(variables.len()) {
         return b.for_loop(bounds, carried, |b, variable, carried| {
             nest(b, parallel, &[variables, &[variable]].concat(), carried)
@@ -68,16 +72,7 @@ pub(crate) fn forall_to_parallel(ir: &mut Ir, forall: Op) -> Result<scf::Paralle
         ("staticUpperBound", "dynamicUpperBound"),
         ("staticStep", "dynamicStep"),
     ];
-    let [lower, upper, step] = fields.map(|(statics, dynamics)| -> Values {
-        let statics = b.attr(forall, statics).and_then(Attr::as_dense_array);
-        let statics = statics.expect("the op is verified").to_vec();
-        let mut dynamics = Values::from(b.operand_group(forall, dynamics)).into_iter();
-        let bound = |entry| match entry {
-            DYNAMIC => dynamics.next().expect("the op is verified"),
-            _ => b.index(entry),
-        };
-        statics.into_iter().map(bound).collect()
-    });
+    let [lower, upper, step] = fields.map(|(fixed, dynamic)| b.mixed_list(forall, fixed, dynamic));
     let mut bounds: Vec<Bounds> = (0..lower.len())
         .map(|at| [lower[at], upper[at], step[at]])
         .collect();

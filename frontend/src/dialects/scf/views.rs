@@ -58,7 +58,11 @@ impl For {
 
     /// The loop goes on while this holds between the induction variable and the upper bound.
     pub fn comparison(self, ir: &Ir) -> IntPredicate {
-        if self.is_unsigned(ir) { IntPredicate::Ult } else { IntPredicate::Slt }
+        if self.is_unsigned(ir) {
+            IntPredicate::Ult
+        } else {
+            IntPredicate::Slt
+        }
     }
 
     pub fn induction_variable(self, ir: &Ir) -> Value {

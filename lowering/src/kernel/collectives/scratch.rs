@@ -110,7 +110,7 @@ impl Scratch {
         }
         let block = b.parent_block(op);
         let around_next = next.and_then(|next| {
-b.self_and_ancestors(next)
+            b.self_and_ancestors(next)
                 .find(|&op| b.parent_block(op) == block)
         });
         let mut between = std::iter::successors(b.next_op(op), |&op| b.next_op(op))

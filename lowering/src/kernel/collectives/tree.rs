@@ -27,7 +27,14 @@ pub(super) struct Group {
 impl Group {
     /// The one group that has all the `slots`.
     pub(super) fn whole(b: &mut Builder, member: Value, count: Value, slots: i64) -> Self {
-        Self { base: b.index(0), stride: 1, member, count, max_count: slots, slots }
+        Self {
+            base: b.index(0),
+            stride: 1,
+            member,
+            count,
+            max_count: slots,
+            slots,
+        }
     }
 
     fn slot(&self, b: &mut Builder, member: Value) -> Value {

@@ -94,7 +94,11 @@ impl Words {
 
 /// The cast between a scalar type and the integer of its width.
 fn reinterpretation(ty: Type) -> OpKind {
-    if ty.is_float() { arith::BITCAST } else { arith::INDEX_CAST }
+    if ty.is_float() {
+        arith::BITCAST
+    } else {
+        arith::INDEX_CAST
+    }
 }
 
 /// The low and the high word of an `i64`.

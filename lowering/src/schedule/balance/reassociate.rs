@@ -1,4 +1,5 @@
-//! Finds the sequential loops that only fold values in a way whose order is free.
+//! Reduction recognition: finds the sequential loops that only fold values with an operation that
+//! may be reassociated, so that their iterations can run in any order.
 
 use gangplank_frontend::dialects::scf;
 use gangplank_frontend::enums::FastMath;
@@ -13,24 +14,24 @@ pub(super) fn make_parallel(ir: &mut Ir, op: Op) {
         return;
     };
     let body = ir.body(op);
-    let operands = Values::from(ir.operands(op));
-    let carried = Values::from(&ir.arguments(body)[1..]);
+    let bounds = scf::For(op).bounds(ir);
+    let initial = Values::from(scf::For(op).initial(ir));
+    let term = |(&step, &carried): (&Op, &Value)| match *ir.operands(step) {
+        [lhs, rhs] if lhs == carried => rhs,
+        [lhs, _] => lhs,
+        _ => unreachable!("a combiner has two operands"),
+    };
+    let terms: Values = steps
+        .iter()
+        .zip(scf::For(op).carried(ir))
+        .map(term)
+        .collect();
     let mut b = Builder::before(ir, op);
-    let parallel = scf::Parallel::create(
-        &mut b,
-        &[[operands[0], operands[1], operands[2]]],
-        &operands[3..],
-    );
-    let other_operand =
-        |(&step, &own): (&Op, &Value)| b.operand(step, usize::from(b.operand(step, 0) == own));
-    let terms: Values = steps.iter().zip(&carried).map(other_operand).collect();
+    let parallel = scf::Parallel::create(&mut b, &[bounds], &initial);
     let new_body = b.body(parallel.0);
-    let reduce = b.at_end(new_body).insert(
-        NewOp::new(scf::REDUCE)
-            .operands(&terms)
-            .regions(terms.len()),
-    );
-    let arguments = [&parallel.induction_variables(&b)[..], &operands[3..]].concat();
+    let reduce = NewOp::new(scf::REDUCE).operands(&terms);
+    let reduce = b.at_end(new_body).insert(reduce.regions(terms.len()));
+    let arguments = [&parallel.induction_variables(&b)[..], &initial].concat();
     b.inline_block(body, &arguments, Position::Before(reduce));
     for (at, step) in steps.into_iter().enumerate() {
         let result = b.result(step);
@@ -46,12 +47,15 @@ pub(super) fn make_parallel(ir: &mut Ir, op: Op) {
 
 /// For each value that `op` carries, the one op that folds a term into it.
 fn folding_steps(ir: &Ir, op: Op) -> Option<Vec<Op>> {
+    let for_op = scf::For(op);
     let suits = ir.kind(op) == scf::FOR
         && ir.results(op).len() != 0
-        && ir.ty(ir.operand(op, 0)) == Type::INDEX
-        && ir.attr(op, "unsignedCmp").is_none()
+        && ir.ty(for_op.induction_variable(ir)) == Type::INDEX
+        && !for_op.is_unsigned(ir)
         && (Effects::READS | Effects::UNSPECULATABLE).contains(ir.effects(op));
-    let body = suits.then(|| ir.body(op))?;
+    if !suits {
+        return None;
+    }
     let step = |(&before, &after): (&Value, &Value)| {
         let step = ir
             .defining_op(after)
@@ -64,9 +68,6 @@ fn folding_steps(ir: &Ir, op: Op) -> Option<Vec<Op>> {
         };
         (may_reorder && ir.ty(after).as_vector().is_none()).then_some(step)
     };
-    ir.arguments(body)[1..]
-        .iter()
-        .zip(ir.operands(ir.terminator(body)))
-        .map(step)
-        .collect()
+    let carried = for_op.carried(ir).iter();
+    carried.zip(for_op.yielded(ir)).map(step).collect()
 }

@@ -17,32 +17,24 @@ pub(super) fn is_possible(ir: &Ir, nest: Nest) -> bool {
         return false;
     };
     let only_reads = |op| (Effects::READS | Effects::UNSPECULATABLE).contains(ir.effects(op));
+    let has_identity = |body| Combiner::of_block(ir, body).is_some();
+    let is_scalar = |result| ir.ty(result).to_scalar(64).is_some();
     inner.reduces(ir)
-        && ops_before(ir, inner.0)
-            .into_iter()
-            .chain([inner.0])
-            .all(only_reads)
-        && inner
-            .combiners(ir)
-            .into_iter()
-            .all(|body| Combiner::of_block(ir, body).is_some())
-        && ir
-            .results(inner.0)
-            .all(|result| ir.ty(result).to_scalar(64).is_some())
+        && only_reads(inner.0)
+        && ops_before(ir, inner.0).into_iter().all(only_reads)
+        && inner.combiners(ir).into_iter().all(has_identity)
+        && ir.results(inner.0).all(is_scalar)
 }
 
 fn ops_before(ir: &Ir, op: Op) -> Vec<Op> {
-    ir.parent_op(op)
-        .into_iter()
-        .flat_map(|parent| ir.children(parent))
-        .take_while(|&other| other != op)
-        .collect()
+    let block = ir.parent_block(op).expect("it is in a loop");
+    ir.ops(block).take_while(|&other| other != op).collect()
 }
 
 /// The partial results of every outer iteration.
 struct Partials {
     arrays: Values,
-    /// Of the outer loop.
+    /// The bounds and trip counts of the outer loop.
     bounds: Vec<Bounds>,
     trips: Values,
     parts: Value,
@@ -52,12 +44,12 @@ struct Partials {
 }
 
 impl Partials {
-    fn index(&self, b: &mut Builder, counters: &[Value], part: Value) -> Value {
+    fn index(&self, b: &mut Builder, variables: &[Value], part: Value) -> Value {
         let mut index = if self.by_thread { part } else { b.index(0) };
-        for ((&counter, &[lower, _, step]), &trips) in
-            counters.iter().zip(&self.bounds).zip(&self.trips)
+        for ((&variable, &[lower, _, step]), &trips) in
+            variables.iter().zip(&self.bounds).zip(&self.trips)
         {
-            let distance = b.sub(counter, lower);
+            let distance = b.sub(variable, lower);
             let start = b.mul(index, trips);
             let number = b.ceil_div(distance, step);
             index = b.add(start, number);
@@ -74,14 +66,11 @@ impl Partials {
 pub(super) fn split(ir: &mut Ir, nest: Nest, parts: Value, by_thread: bool) -> [Nest; 2] {
     let outer = nest.parallel;
     let inner = inner_loops(ir, nest)[0];
+    let inner_bounds = inner.bounds(ir)[0];
     let bounds = outer.bounds(ir).to_vec();
-    let trips: Values = bounds
-        .iter()
-        .filter_map(|&bounds| nest.trips(ir, bounds))
-        .collect();
-    let inner_trips = nest
-        .trips(ir, inner.bounds(ir)[0])
-        .expect("the host knows the bounds");
+    let mut count = |bounds| nest.trips(ir, bounds).expect("the host knows the bounds");
+    let trips: Values = bounds.iter().copied().map(&mut count).collect();
+    let inner_trips = count(inner_bounds);
     let mut host = nest.host(ir);
     let zero = host.index(0);
     let parts = host.binary_int(arith::MAXSI, parts, 1);
@@ -93,11 +82,8 @@ pub(super) fn split(ir: &mut Ir, nest: Nest, parts: Value, by_thread: bool) -> [
     let results = b.results(inner.0);
     let array = |result| {
         let ty = Type::memref(&[None], b.ty(result), None);
-        b.value(
-            NewOp::new(memref::ALLOCA)
-                .groups(&[("dynamicSizes", &[len])])
-                .result(ty),
-        )
+        let alloca = NewOp::new(memref::ALLOCA).groups(&[("dynamicSizes", &[len])]);
+        b.value(alloca.result(ty))
     };
     let arrays = results.map(array).collect();
     let partials = Partials {
@@ -109,19 +95,16 @@ pub(super) fn split(ir: &mut Ir, nest: Nest, parts: Value, by_thread: bool) -> [
     };
     let first = reduce_parts(ir, nest, inner, &partials, part_trips);
     combine_parts(ir, outer, inner, &partials);
-    let nests = [
-        Nest {
-            parallel: first,
-            ..nest
-        },
-        nest,
-    ];
-    for nest in nests.into_iter().filter(|_| by_thread) {
-        serialize(ir, inner_loops(ir, nest)[0]);
+    let nests = [nest.with_loop(first), nest];
+    if by_thread {
+        for nest in nests {
+            serialize(ir, inner_loops(ir, nest)[0]);
+        }
     }
     nests
 }
 
+/// Builds the first nest, which has one more induction variable, for the part.
 fn reduce_parts(
     ir: &mut Ir,
     nest: Nest,
@@ -132,21 +115,19 @@ fn reduce_parts(
     let mut b = Builder::before(ir, nest.parallel.0);
     let over_parts = [b.index(0), partials.parts, b.index(1)];
     let first = scf::Parallel::create(&mut b, &[&[over_parts], &partials.bounds[..]].concat(), &[]);
-    let counters = first.induction_variables(&b);
+    let variables = first.induction_variables(&b);
     let body = b.body(first.0);
     let mut b = b.at_end(body);
     let mut mapping = Mapping::default();
-    mapping.extend(
-        nest.parallel.induction_variables(&b),
-        counters[1..].iter().copied(),
-    );
+    let originals = nest.parallel.induction_variables(&b);
+    mapping.extend(originals, variables[1..].iter().copied());
     for op in ops_before(&b, inner.0) {
         b.copy(op, &mut mapping);
     }
 
     let [lower, upper, step] = inner.bounds(&b)[0];
     let span = b.mul(part_trips, step);
-    let skipped = b.mul(counters[0], span);
+    let skipped = b.mul(variables[0], span);
     let start = b.add(lower, skipped);
     let end = b.add(start, span);
     let end = b.binary(arith::MINSI, end, upper);
@@ -162,16 +143,17 @@ fn reduce_parts(
     part.set_bounds(&mut b, 0, [start, end, step]);
     b.set_operand_group(part.0, "initVals", &identities);
 
-    let index = partials.index(&mut b, &counters[1..], counters[0]);
+    let index = partials.index(&mut b, &variables[1..], variables[0]);
     for (result, &array) in b.results(part.0).zip(&partials.arrays) {
         b.store(result, array, &[index]);
     }
-    b.insert(NewOp::new(scf::REDUCE));
+    b.statement(scf::REDUCE, &[]);
     first
 }
 
+/// Makes the original the second nest, whose inner loop goes over the parts.
 fn combine_parts(ir: &mut Ir, outer: scf::Parallel, inner: scf::Parallel, partials: &Partials) {
-    let counters = outer.induction_variables(ir);
+    let variables = outer.induction_variables(ir);
     let initial = inner.initial(ir);
     let exit = ir.terminator(ir.body(inner.0));
     let mut b = Builder::before(ir, inner.0);
@@ -180,12 +162,9 @@ fn combine_parts(ir: &mut Ir, outer: scf::Parallel, inner: scf::Parallel, partia
     let part = combining.induction_variables(&b)[0];
     let body = b.body(combining.0);
     let mut b = b.at_end(body);
-    let index = partials.index(&mut b, &counters, part);
-    let terms: Values = partials
-        .arrays
-        .iter()
-        .map(|&array| b.load(array, &[index]))
-        .collect();
+    let index = partials.index(&mut b, &variables, part);
+    let load = |&array| b.load(array, &[index]);
+    let terms: Values = partials.arrays.iter().map(load).collect();
     let reduce = b.copy(exit, &mut Mapping::default());
     b.set_operands(reduce, &terms);
     ir.replace(inner.0, &ir.results(combining.0).collect::<Values>());

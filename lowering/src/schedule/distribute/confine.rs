@@ -16,7 +16,8 @@ pub(super) fn confine_blocks(ir: &mut Ir, region: Op) -> Result<()> {
                 continue;
             }
             if ir.kind(op) != scf::PARALLEL {
-                let message = "is replicated over blocks, but code around it would have to wait for them";
+                let message =
+                    "is replicated over blocks, but code around it would have to wait for them";
                 return Err(ir.op_error(op, message));
             }
             ir.set_attr(op, acc::PAR_DIMS, (Dims::of(ir, op) - own).attr());

@@ -56,7 +56,7 @@ impl Emitter<'_> {
         operands: &[Value],
         level: Level,
     ) -> Values {
-        let types: Vec<_> = b.results(op).map(|result| b.ty(result)).collect();
+        let types = b.result_types(op);
         let new = NewOp::new(b.kind(op)).operands(operands).attrs(b.attrs(op));
         let new = new.results(&types).regions(b.regions(op).len());
         let new = b.insert(new);

@@ -220,7 +220,7 @@ impl Geometry {
             };
             let around = b.ancestors(op).filter(|&outer| b.kind(outer) == scf::FOR);
             for outer in around.collect::<Vec<_>>() {
-let bounds @ [_, _, step] = scf::For(outer).bounds(b);
+                let bounds @ [_, _, step] = scf::For(outer).bounds(b);
                 if b.ty(step) == Type::INDEX {
                     factors.extend(host::trip_count(b, region, bounds));
                 }
@@ -352,7 +352,9 @@ let bounds @ [_, _, step] = scf::For(outer).bounds(b);
                     let per_thread = per_thread(b, steps, &mut budget, most_blocks);
                     self.widths[dim as usize] = b.ceil_div(steps, per_thread);
                     group.per_thread = Some(per_thread);
-                    if with_scratch.is_some() && let Some(left) = &mut most_blocks {
+                    if with_scratch.is_some()
+                        && let Some(left) = &mut most_blocks
+                    {
                         let taken = b.binary_int(arith::MAXSI, self.width(dim), 1);
                         *left = b.binary(arith::DIVSI, *left, taken);
                     }
@@ -374,7 +376,9 @@ let bounds @ [_, _, step] = scf::For(outer).bounds(b);
 fn bytes_touched(ir: &Ir, op: Op) -> i64 {
     let bytes = |access: Op| {
         // An access moves its result if it has one, and otherwise its first operand.
-        let mut moved = ir.results(access).chain(ir.operands(access).iter().copied());
+        let mut moved = ir
+            .results(access)
+            .chain(ir.operands(access).iter().copied());
         let (scalar, parts) = ir.ty(moved.next().expect("it has a memref")).parts();
         scalar_bytes(scalar) * parts as i64
     };
@@ -408,7 +412,9 @@ fn per_thread(
     most_blocks: Option<Value>,
 ) -> Value {
     let mut count = b.index(1);
-    if let Some(budget) = budget && b.constant_int(*budget) != Some(1) {
+    if let Some(budget) = budget
+        && b.constant_int(*budget) != Some(1)
+    {
         let taken = b.binary(arith::MINSI, steps, *budget);
         count = b.binary_int(arith::MAXSI, taken, 1);
         *budget = b.binary(arith::DIVSI, *budget, count);
@@ -453,7 +459,9 @@ fn groups(ir: &Ir, parallel: scf::Parallel) -> Vec<Group> {
     } else {
         0
     };
-    let mut groups: Vec<Group> = (0..separate).map(|at| group(&[order[at]], axes[at])).collect();
+    let mut groups: Vec<Group> = (0..separate)
+        .map(|at| group(&[order[at]], axes[at]))
+        .collect();
     let rest = axes[separate..].iter().copied().collect();
     groups.push(group(&order[separate..], rest));
     groups

@@ -4,9 +4,7 @@
 use gangplank_frontend::dialects::{arith, gangplank, memref};
 use gangplank_frontend::layout::element_bytes;
 use gangplank_frontend::types::MemRefType;
-use gangplank_frontend::{
-    Builder, Diagnostic, Ir, Op, Result, Type, TypeKind, Value, Values,
-};
+use gangplank_frontend::{Builder, Diagnostic, Ir, Op, Result, Type, TypeKind, Value, Values};
 
 use super::slots::scratch;
 use crate::schedule::host;

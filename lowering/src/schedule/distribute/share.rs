@@ -127,7 +127,11 @@ impl Emitter<'_> {
         let Some((group, inner)) = groups.split_last() else {
             return self.iteration(b, shared, tuple, level);
         };
-        let SharedLoop { cooperative, uniform, .. } = *shared;
+        let SharedLoop {
+            cooperative,
+            uniform,
+            ..
+        } = *shared;
         let count = b.product(group.positions.iter().map(|&at| shared.trips[at]));
         let threads = match level.sharers {
             Some(sharers) if group.dims == Dims::THREAD_X => sharers,
@@ -135,7 +139,12 @@ impl Emitter<'_> {
         };
         // Runs iteration `number`. A thread for which that is not below `end` branches around it
         // if it may, and is otherwise turned off.
-        let mut step = |this: &mut Self, b: &mut Builder, mut level: Level, number, end: Option<Value>, tuple: &[Value]| {
+        let mut step = |this: &mut Self,
+                        b: &mut Builder,
+                        mut level: Level,
+                        number,
+                        end: Option<Value>,
+                        tuple: &[Value]| {
             let mut in_range = end.map(|end| b.cmpi(IntPredicate::Slt, number, end));
             if cooperative && let Some(in_range) = in_range.take() {
                 level = level.restrict(b, in_range);
@@ -241,7 +250,13 @@ impl Emitter<'_> {
     }
 
     /// Where the iterations of this thread's block start and end.
-    fn block_share(&self, b: &mut Builder, group: &Group, count: Value, threads: Value) -> [Value; 2] {
+    fn block_share(
+        &self,
+        b: &mut Builder,
+        group: &Group,
+        count: Value,
+        threads: Value,
+    ) -> [Value; 2] {
         if group.dims.blocks().is_empty() {
             return [b.index(0), count];
         }

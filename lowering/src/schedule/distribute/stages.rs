@@ -190,12 +190,16 @@ impl<'a> Stages<'a> {
         origin: Op,
         geometry: &'g Geometry,
         imports: &Imports,
-    ) -> (Emitter<'g>, Position) where 'a: 'g {
+    ) -> (Emitter<'g>, Position)
+    where
+        'a: 'g,
+    {
         let loc = ir.loc(origin);
         let mut b = Builder::new(ir, Position::Before(self.region), loc);
         // The other half is left for reductions.
         let workgroup_bytes = i64::from(self.target.env.limits.max_compute_shared_memory_size / 2);
-        let (mut emitter, body) = Emitter::start(&mut b, geometry, self.uniformity, workgroup_bytes);
+        let (mut emitter, body) =
+            Emitter::start(&mut b, geometry, self.uniformity, workgroup_bytes);
         let mut b = b.at(body);
         let zero = b.index(0);
         for value in &imports.values {

@@ -76,7 +76,8 @@ impl Widths {
                 .get_or_insert_with(|| Builder::before(ir, region).index(1));
             if ir.constant_int(width) != Some(1) {
                 let dim = dim.name();
-                let message = format!("reduces over `{dim}` inside a region that is replicated over it");
+                let message =
+                    format!("reduces over `{dim}` inside a region that is replicated over it");
                 let help = "move the loop out of the replicated region, or leave the width open";
                 return Err(ir.op_error(op, message).with_help(help));
             }

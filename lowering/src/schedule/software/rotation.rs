@@ -1,10 +1,14 @@
-//! Has each step of a march hand the next the elements that both load, so that a window is read
-//! only once.
+//! Register rotation, which GCC calls predictive commoning: each iteration of a loop hands the next
+//! the elements that both load, so that a stencil reads each element only once.
 //!
-//! The steps were iterations of a parallel loop. So neither writes an element that both load,
-//! whatever aliases.
+//! ```text
+//! for i { use(a[i], a[i+1]) }   =>   x = a[0]; for i { y = a[i+1]; use(x, y); x = y }
+//! ```
+//!
+//! The iterations came from a parallel loop. So neither writes an element that both load, whatever
+//! aliases.
 
-use gangplank_frontend::dialects::memref;
+use gangplank_frontend::dialects::{memref, scf};
 use gangplank_frontend::ir::Effects;
 use gangplank_frontend::{Builder, Ir, Mapping, Op, Value, Values};
 use indexmap::IndexMap;
@@ -13,60 +17,54 @@ use crate::analysis::dependents::pure_slice;
 use crate::analysis::subscripts::{Address, Addresses};
 use crate::schedule::promote::carry_more;
 
-/// `march` is an `scf.for` inside `nest` that runs at least once, with a step of 1.
-pub(in crate::schedule) fn hand_on_loads(ir: &mut Ir, nest: Op, march: Op) {
-    let body = ir.body(march);
+/// `for_op` is an `scf.for` inside `nest` that runs at least once, with a step of 1.
+pub(in crate::schedule) fn rotate_loads(ir: &mut Ir, nest: Op, for_op: Op) {
+    let body = ir.body(for_op);
     let mut addresses = Addresses::inside(nest);
-    let counter = ir.arguments(body)[0];
+    let variable = scf::For(for_op).induction_variable(ir);
     let mut loads: IndexMap<Address, Vec<Op>> = IndexMap::new();
-    for op in ir
-        .ops(body)
-        .take_while(|&op| !ir.effects(op).contains(Effects::WRITES))
-    {
-        let Some(address) = addresses.of(ir, op).filter(|_| ir.kind(op) == memref::LOAD) else {
+    let only_reads = |&op: &Op| !ir.effects(op).contains(Effects::WRITES);
+    for op in ir.ops(body).take_while(only_reads) {
+        let (Some(address), memref::LOAD) = (addresses.of(ir, op), ir.kind(op)) else {
             continue;
         };
         let moves_evenly =
-            |symbol: Value| symbol == counter || !ir.is_defined_inside(symbol, march);
-        let symbols = addresses
-            .base(&address)
-            .iter()
-            .flat_map(|subscript| subscript.symbols());
+            |symbol: Value| symbol == variable || !ir.is_defined_inside(symbol, for_op);
+        let symbols = addresses.base(&address).iter().flat_map(|it| it.symbols());
         if symbols.chain([address.memref]).all(moves_evenly)
-            && pure_slice(ir, march, &[op], &[counter]).is_some()
+            && pure_slice(ir, for_op, &[op], &[variable]).is_some()
         {
             loads.entry(address).or_default().push(op);
         }
     }
-    // Each element that the step before has loaded, and as which of its own.
+    // Pairs each load with the one that read its element an iteration earlier.
     let source = |(at, address)| {
-        Some((
-            at,
-            loads.get_index_of(&addresses.advance(address, counter)?)?,
-        ))
+        let next = addresses.advance(address, variable)?;
+        Some((at, loads.get_index_of(&next)?))
     };
-    let handed: Vec<(usize, usize)> = loads.keys().enumerate().filter_map(source).collect();
+    let reused: Vec<(usize, usize)> = loads.keys().enumerate().filter_map(source).collect();
 
-    let firsts: Vec<Op> = handed.iter().map(|&(at, _)| loads[at][0]).collect();
+    let firsts: Vec<Op> = reused.iter().map(|&(at, _)| loads[at][0]).collect();
     let mut before = Mapping::default();
-    before.insert(counter, ir.operand(march, 0));
-    for op in pure_slice(ir, march, &firsts, &[counter]).expect("each load has a slice") {
-        Builder::before(ir, march).copy(op, &mut before);
+    let [lower, ..] = scf::For(for_op).bounds(ir);
+    before.insert(variable, lower);
+    for op in pure_slice(ir, for_op, &firsts, &[variable]).expect("each load has a slice") {
+        Builder::before(ir, for_op).copy(op, &mut before);
     }
     let mut current: Values = loads.values().map(|loads| ir.result(loads[0])).collect();
     let mut initial = Values::new();
     let mut sources = Vec::new();
-    for (at, source) in handed {
+    for (at, source) in reused {
         current[at] = before.get(current[at]);
         if source != at {
             initial.push(current[at]);
             sources.push(source);
             current[at] = ir.add_argument(body, ir.ty(current[at]));
         }
-        loads[at]
-            .iter()
-            .for_each(|&load| ir.replace(load, &[current[at]]));
+        for &load in &loads[at] {
+            ir.replace(load, &[current[at]]);
+        }
     }
     let next: Values = sources.into_iter().map(|source| current[source]).collect();
-    carry_more(ir, march, &initial, &next);
+    carry_more(ir, for_op, &initial, &next);
 }

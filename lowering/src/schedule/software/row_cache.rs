@@ -4,6 +4,8 @@
 //! On a software driver, private memory is many times as quick as a buffer. A GPU has caches, and
 //! no such memory.
 
+use std::iter::zip;
+
 use gangplank_frontend::dialects::{Dialect, memref, scf};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::ir::Effects;
@@ -45,12 +47,13 @@ fn cache(ir: &mut Ir, nest: &mut Nest) -> Option<Nest> {
     let op = nest.parallel.0;
     let suits = Dims::of(ir, op).contains(Dims::THREAD_X | Dims::BLOCK_X)
         && !nest.is_fallback(ir)
-        && !ir
-            .effects(op)
-            .intersects(Effects::UNKNOWN | Effects::CONVERGES)
+        && !nest.is_opaque(ir)
         && ir.collect(op, |_| true).len() <= MAX_OPS;
-    let Repeats { later, apart } = suits.then(|| Repeats::find(ir, *nest))??;
-    let bounds = bounds_of(ir, ir.parent_op(*later.first()?.0)?);
+    if !suits {
+        return None;
+    }
+    let Repeats { later, apart } = Repeats::find(ir, *nest)?;
+    let bounds = loop_around(ir, *later.first()?.0).bounds(ir);
     let length = nest.trips(ir, bounds)?;
     let rows = nest.iterations(ir, nest.parallel)?;
     let apart = nest.apart(ir, apart);
@@ -64,36 +67,25 @@ fn cache(ir: &mut Ir, nest: &mut Nest) -> Option<Nest> {
     let condition = b.all([fits, pays, apart]);
     let version = nest.split_off(ir, condition)?;
 
-    let places: FxHashMap<Op, usize> = ir
-        .collect(version.parallel.0, |_| true)
-        .into_iter()
-        .zip(0..)
-        .collect();
-    let mut later = Repeats::find(ir, version)
-        .expect("a copy repeats the same")
-        .later;
+    let ops = ir.collect(version.parallel.0, |_| true);
+    let places: FxHashMap<Op, usize> = ops.into_iter().zip(0..).collect();
+    let Repeats { mut later, .. } = Repeats::find(ir, version).expect("a copy repeats the same");
     later.sort_by_cached_key(|first, _| places[first]);
     // The latest array, and where it is last read. From there on it can hold another row.
     let mut latest: Option<(Value, usize)> = None;
     for (first, repeats) in later {
         let value = ir.result(first);
-        let first_loop = ir.parent_op(first).expect("it is in a loop");
+        let first_loop = loop_around(ir, first).0;
         let element = ir.ty(value);
-        let row = match latest
-            .filter(|&(row, end)| end < places[&first] && ir.ty(row).element() == element)
-        {
-            Some((row, _)) => row,
-            None => allocate_tile(
-                &mut Builder::before(ir, first_loop),
-                capacity,
-                element,
-                false,
-            ),
+        let row = match latest {
+            Some((row, end)) if end < places[&first] && ir.ty(row).element() == element => row,
+            _ => {
+                let b = &mut Builder::before(ir, first_loop);
+                allocate_tile(b, capacity, element, false)
+            }
         };
-        latest = repeats
-            .iter()
-            .map(|repeat| (row, places[repeat]))
-            .max_by_key(|latest| latest.1);
+        let last_read = repeats.iter().map(|repeat| places[repeat]).max();
+        latest = last_read.map(|end| (row, end));
         let mut b = Builder::before(ir, first);
         let at = position_in_row(&mut b, first);
         b.position = b.after(first);
@@ -109,16 +101,15 @@ fn cache(ir: &mut Ir, nest: &mut Nest) -> Option<Nest> {
     Some(version)
 }
 
-fn bounds_of(ir: &Ir, for_op: Op) -> [Value; 3] {
-    [0, 1, 2].map(|at| ir.operand(for_op, at))
+fn loop_around(ir: &Ir, op: Op) -> scf::For {
+    scf::For(ir.parent_op(op).expect("it is in a loop"))
 }
 
 fn position_in_row(b: &mut Builder, op: Op) -> Value {
-    let for_op = b.parent_op(op).expect("it is in a loop");
-    let counter = b.arguments(b.body(for_op))[0];
-    let lower = b.operand(for_op, 0);
-    let [counter, lower] = [counter, lower].map(|value| b.as_index(value));
-    b.sub(counter, lower)
+    let for_op = loop_around(b, op);
+    let [lower, ..] = for_op.bounds(b);
+    let [variable, lower] = [for_op.induction_variable(b), lower].map(|value| b.as_index(value));
+    b.sub(variable, lower)
 }
 
 /// What loops with equal bounds compute alike.
@@ -131,63 +122,47 @@ struct Repeats {
 
 impl Repeats {
     fn find(ir: &Ir, nest: Nest) -> Option<Self> {
-        let counts = |&op: &Op| {
-            ir.kind(op) == scf::FOR
-                && ir.constant_int(ir.operand(op, 2)) == Some(1)
-                && ir.attr(op, "unsignedCmp").is_none()
-                && nest.knows(ir, &ir.operands(op)[..2])
-        };
-        let first = ir.children(nest.parallel.0).find(counts)?;
+        let loops = ir.children(nest.parallel.0);
+        let mut loops = loops
+            .filter(|&op| nest.is_simple_for(ir, op))
+            .map(scf::For)
+            .peekable();
+        let first = *loops.peek()?;
         let is_alike = |(a, b): (Value, Value)| {
             a == b || ir.constant(a).is_some_and(|a| ir.constant(b) == Some(a))
         };
-        let has_its_bounds = |&op: &Op| {
-            bounds_of(ir, op)
-                .into_iter()
-                .zip(bounds_of(ir, first))
-                .all(is_alike)
-        };
+        let has_its_bounds = |it: &scf::For| zip(it.bounds(ir), first.bounds(ir)).all(is_alike);
 
+        // Value numbering across the loops: each value maps to the first that computes the same.
         let mut earliest = Mapping::default();
         let mut seen = Vec::new();
         let mut pairs = Vec::new();
         let mut apart = IndexSet::new();
-        for for_op in ir
-            .children(nest.parallel.0)
-            .filter(counts)
-            .filter(has_its_bounds)
-        {
-            earliest.insert(
-                ir.arguments(ir.body(for_op))[0],
-                ir.arguments(ir.body(first))[0],
-            );
+        for for_op in loops.filter(has_its_bounds) {
+            earliest.insert(for_op.induction_variable(ir), first.induction_variable(ir));
             let earlier = seen.len();
-            for op in ir
-                .children(for_op)
-                .filter(|&op| ir.results(op).len() == 1 && ir.regions(op).len() == 0)
-            {
+            let is_simple = |&op: &Op| ir.results(op).len() == 1 && ir.regions(op).len() == 0;
+            for op in ir.children(for_op.0).filter(is_simple) {
                 let is_same = |&&other: &&Op| {
                     (ir.kind(other), ir.attrs(other)) == (ir.kind(op), ir.attrs(op))
                         && ir.ty(ir.result(other)) == ir.ty(ir.result(op))
                         && earliest.get_all(ir.operands(other)) == earliest.get_all(ir.operands(op))
                 };
-                match seen[..earlier]
-                    .iter()
-                    .find(is_same)
-                    .and_then(|&other| Some((other, stays_so(ir, nest, op)?)))
+                if let Some(&other) = seen[..earlier].iter().find(is_same)
+                    && let Some(pairs_apart) = stays_so(ir, nest, op)
                 {
-                    Some((other, pairs_apart)) => {
-                        earliest.insert(ir.result(op), ir.result(other));
-                        apart.extend(pairs_apart);
-                        pairs.push((other, op));
-                    }
-                    None => seen.push(op),
+                    earliest.insert(ir.result(op), ir.result(other));
+                    apart.extend(pairs_apart);
+                    pairs.push((other, op));
+                } else {
+                    seen.push(op);
                 }
             }
         }
 
-        // From the last, as what is kept makes its inputs needless.
-        let (mut later, mut gone) = (IndexMap::<Op, Vec<Op>>::new(), FxHashSet::default());
+        // The last op goes first, as what is kept makes its inputs needless.
+        let mut later: IndexMap<Op, Vec<Op>> = IndexMap::new();
+        let mut gone = FxHashSet::default();
         for (first, op) in pairs.into_iter().rev() {
             let is_costly = ir.kind(op) == memref::LOAD || ir.kind(op).dialect() == Dialect::Math;
             let has_room = later.len() < MOST_ROWS && ir.ty(ir.result(op)).to_scalar(64).is_some();
@@ -206,20 +181,12 @@ impl Repeats {
 /// same operands.
 fn stays_so(ir: &Ir, nest: Nest, op: Op) -> Option<Vec<[Value; 2]>> {
     if ir.kind(op) != memref::LOAD {
-        return Effects::UNSPECULATABLE
-            .contains(ir.effects(op))
-            .then(Vec::new);
+        let is_pure = Effects::UNSPECULATABLE.contains(ir.effects(op));
+        return is_pure.then(Vec::new);
     }
-    let accesses = ir
-        .collect(nest.parallel.0, |_| true)
-        .into_iter()
-        .flat_map(|op| ir.accesses(op));
-    let mut apart = Vec::new();
-    for (_, written) in accesses.filter(|access| access.0 != AccessKind::Read) {
-        apart.extend(nest.rule_out(
-            ir,
-            alias::of_memrefs(ir, ir.named_operand(op, "memref"), written),
-        )?);
-    }
-    Some(apart)
+    let read = memref::Access(op).memref(ir);
+    let ops = ir.collect(nest.parallel.0, |_| true).into_iter();
+    let accesses = ops.flat_map(|op| ir.accesses(op));
+    let writes = accesses.filter(|&(kind, _)| kind != AccessKind::Read);
+    nest.rule_out(ir, writes.map(|(_, it)| alias::of_memrefs(ir, read, it)))
 }

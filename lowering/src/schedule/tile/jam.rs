@@ -1,7 +1,11 @@
-//! Runs several iterations of a parallel loop in one body, op by op.
+//! Unroll-and-jam: runs several iterations of a parallel loop in one body, op by op.
 //!
 //! The iterations are independent, so they may run in lockstep whether or not buffers alias. An op
-//! is emitted once for all iterations in which it is the same.
+//! is emitted once for all iterations in which it is the same, and an inner loop once for all.
+//!
+//! ```text
+//! parallel i { for k { f(i, k) } }   =>   parallel i step 2 { for k { f(i, k); f(i + 1, k) } }
+//! ```
 
 use gangplank_frontend::dialects::{arith, scf};
 use gangplank_frontend::enums::IntPredicate;
@@ -10,22 +14,15 @@ use gangplank_frontend::{Block, Builder, Ir, Mapping, NewOp, Op, Type, Value, Va
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
-use super::shape::Axis;
+use super::span::Span;
+use super::summary::control_of;
 use crate::analysis::dependents::varying_with;
 use crate::schedule::software::rotation;
 
-/// The values that the counter of `axis`, plus its phase, takes in a tiled loop. Both ends are the
-/// host's.
-pub(super) struct Span {
-    pub(super) axis: Axis,
-    pub(super) start: Value,
-    pub(super) end: Value,
-}
-
-/// One value of a counter.
+/// One value of an induction variable.
 #[derive(Clone, Copy)]
 pub(super) struct Step {
-    pub(super) counter: Value,
+    pub(super) variable: Value,
     /// False where the iteration is another thread's, and only worked through to keep the code
     /// straight.
     pub(super) owned: Option<Value>,
@@ -55,29 +52,27 @@ pub(super) fn tile(ir: &mut Ir, parallel: scf::Parallel, spans: &[Span]) -> scf:
     let mut b = b.at_end(body);
     let mut shared = Mapping::default();
     shared.extend(old.iter().copied(), new.iter().copied());
-    let in_lockstep = spans.iter().filter(|span| !span.axis.marches);
-    let steps = in_lockstep.map(|span| {
-        (
-            old[span.axis.position],
-            steps(&mut b, span, new[span.axis.position]),
-        )
-    });
-    let steps: Vec<_> = steps.collect();
-    let mut jam = Jam::new(&mut b, parallel, &shared, &steps);
-    match spans.iter().find(|span| span.axis.marches) {
+    let in_lockstep = spans.iter().filter(|span| !span.axis.rotates);
+    let mut all_steps = Vec::new();
+    for span in in_lockstep {
+        let position = span.axis.position;
+        all_steps.push((old[position], steps(&mut b, span, new[position])));
+    }
+    let mut jam = Jam::new(&mut b, parallel, &shared, &all_steps);
+    match spans.iter().find(|span| span.axis.rotates) {
         None => jam.body(&mut b, old_body),
         Some(Span { axis, end, .. }) => {
             let first = new[axis.position];
             let one = b.index(1);
             let next = b.binary_int(arith::ADDI, first, axis.factor);
             let end = b.binary(arith::MINSI, next, *end);
-            b.for_loop([first, end, one], &[], |b, counter, _| {
-                jam.bind_for_all(old[axis.position], counter);
+            b.for_loop([first, end, one], &[], |b, variable, _| {
+                jam.bind_for_all(old[axis.position], variable);
                 jam.body(b, old_body);
                 Values::new()
             });
-            let march = b.last_op(body).expect("the loop was just built");
-            rotation::hand_on_loads(&mut b, tiled.0, march);
+            let for_op = b.last_op(body).expect("the loop was just built");
+            rotation::rotate_loads(&mut b, tiled.0, for_op);
         }
     }
     jam.reduce(&mut b, parallel);
@@ -85,13 +80,11 @@ pub(super) fn tile(ir: &mut Ir, parallel: scf::Parallel, spans: &[Span]) -> scf:
     tiled
 }
 
-/// The last tile moves back to end with the span, and leaves what it then overlaps to the one
-/// before.
+/// The steps of the tile that starts at `first`. The last tile moves back to end with the span, and
+/// leaves what it then overlaps to the one before.
 fn steps(b: &mut Builder, &Span { axis, start, end }: &Span, first: Value) -> Vec<Step> {
-    let count = b
-        .constant_int(end)
-        .zip(b.constant_int(start))
-        .map(|(end, start)| end.wrapping_sub(start));
+    let ends = b.constant_int(start).zip(b.constant_int(end));
+    let count = ends.map(|(start, end)| end.wrapping_sub(start));
     let is_exact =
         axis.factor == axis.granule || count.is_some_and(|count| count % axis.factor == 0);
     let mut base = first;
@@ -106,27 +99,14 @@ fn steps(b: &mut Builder, &Span { axis, start, end }: &Span, first: Value) -> Ve
             b.cmpi(IntPredicate::Sge, at, first)
         });
         for offset in granule..granule + axis.granule {
-            let offset = b.index(offset - axis.phase);
-            steps.push(Step {
-                counter: b.add(base, offset),
-                owned,
-            });
+            let variable = b.binary_int(arith::ADDI, base, offset - axis.phase);
+            steps.push(Step { variable, owned });
         }
     }
     steps
 }
 
-/// The operands that decide the way through `op`, if iterations that agree on them can go through
-/// it together.
-pub(super) fn control_of(ir: &Ir, op: Op) -> Option<&[Value]> {
-    match ir.kind(op) {
-        scf::FOR => Some(&ir.operands(op)[..3]),
-        scf::IF => Some(ir.operands(op)),
-        _ => None,
-    }
-}
-
-/// A set of the tile's axes.
+/// The axes of the tile along which a value differs, a bit for each.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Variance(u32);
 
@@ -138,14 +118,14 @@ struct JammedAxis {
 
 pub(super) struct Jam {
     axes: Vec<JammedAxis>,
-    /// For each iteration, the first axis counting fastest: its values.
+    /// The values of each iteration, with the first axis counting fastest.
     copies: Vec<Mapping>,
     /// The iterations that store under each condition.
     owners: Vec<(Option<Value>, Vec<usize>)>,
 }
 
 impl Jam {
-    /// For each counter of `parallel` that is not in `shared`, `steps` has the values that it
+    /// For each induction variable of `parallel` that is not in `shared`, `steps` has the values that it
     /// takes.
     pub(super) fn new(
         b: &mut Builder,
@@ -159,10 +139,10 @@ impl Jam {
             let mut mapping = shared.clone();
             let mut conditions = Values::new();
             let mut rest = copy;
-            for (counter, steps) in steps {
+            for (variable, steps) in steps {
                 let step = steps[rest % steps.len()];
                 rest /= steps.len();
-                mapping.insert(*counter, step.counter);
+                mapping.insert(*variable, step.variable);
                 conditions.extend(step.owned);
             }
             copies.push(mapping);
@@ -172,9 +152,9 @@ impl Jam {
             ((!conditions.is_empty()).then(|| b.all(conditions)), copies)
         };
         let owners = owners.into_iter().map(owner).collect();
-        let axis = |(counter, steps): &(Value, Vec<Step>)| JammedAxis {
+        let axis = |(variable, steps): &(Value, Vec<Step>)| JammedAxis {
             factor: steps.len(),
-            varying: varying_with(b, parallel.0, *counter),
+            varying: varying_with(b, parallel.0, *variable),
         };
         Self {
             axes: steps.iter().map(axis).collect(),
@@ -184,56 +164,36 @@ impl Jam {
     }
 
     pub(super) fn variance(&self, values: impl IntoIterator<Item = Value>) -> Variance {
-        let bits = |value| {
-            (0..)
-                .zip(&self.axes)
-                .filter(move |(_, axis)| axis.varying.contains(&value))
-        };
-        Variance(
-            values
-                .into_iter()
-                .flat_map(bits)
-                .fold(0, |all, (bit, _)| all | 1 << bit),
-        )
-    }
-
-    /// Where iteration `copy` lies along `axis`.
-    fn coordinate(&self, copy: usize, axis: usize) -> usize {
-        copy / self.axes[..axis]
-            .iter()
-            .map(|axis| axis.factor)
-            .product::<usize>()
-            % self.axes[axis].factor
-    }
-
-    /// Which of the different values with this variance `copy` has.
-    fn class_of(&self, copy: usize, variance: Variance) -> usize {
-        let axes = (0..self.axes.len())
-            .rev()
-            .filter(|&axis| variance.0 & 1 << axis != 0);
-        axes.fold(0, |class, axis| {
-            class * self.axes[axis].factor + self.coordinate(copy, axis)
-        })
-    }
-
-    /// The first iteration that has the same value as `copy`.
-    fn representative(&self, copy: usize, variance: Variance) -> usize {
-        let kept = |axis: usize| {
-            if variance.0 & 1 << axis == 0 {
-                0
-            } else {
-                self.coordinate(copy, axis)
+        let mut bits = 0;
+        for value in values {
+            for (bit, axis) in self.axes.iter().enumerate() {
+                bits |= u32::from(axis.varying.contains(&value)) << bit;
             }
-        };
-        (0..self.axes.len())
-            .rev()
-            .fold(0, |first, axis| first * self.axes[axis].factor + kept(axis))
+        }
+        Variance(bits)
+    }
+
+    /// Which of the different values with this variance `copy` has, and the first iteration that
+    /// has the same.
+    fn classify(&self, copy: usize, variance: Variance) -> (usize, usize) {
+        let mut class = 0;
+        let mut first = 0;
+        let mut stride = self.copies.len();
+        for (bit, axis) in self.axes.iter().enumerate().rev() {
+            stride /= axis.factor;
+            if variance.0 & 1 << bit != 0 {
+                let coordinate = copy / stride % axis.factor;
+                class = class * axis.factor + coordinate;
+                first += coordinate * stride;
+            }
+        }
+        (class, first)
     }
 
     /// One iteration for each of the different values, in their order.
     fn representatives(&self, variance: Variance) -> Vec<usize> {
         (0..self.copies.len())
-            .filter(|&copy| self.representative(copy, variance) == copy)
+            .filter(|&copy| self.classify(copy, variance).1 == copy)
             .collect()
     }
 
@@ -248,7 +208,8 @@ impl Jam {
     /// The inverse of [`Jam::spread`].
     pub(super) fn bind(&mut self, originals: &[Value], spread: &[Value], variance: Variance) {
         for copy in 0..self.copies.len() {
-            let own = &spread[self.class_of(copy, variance) * originals.len()..];
+            let (class, _) = self.classify(copy, variance);
+            let own = &spread[class * originals.len()..];
             self.copies[copy].extend(originals.iter().copied(), own.iter().copied());
         }
     }
@@ -260,21 +221,15 @@ impl Jam {
     /// Emits the ops of `block` but its terminator.
     pub(super) fn body(&mut self, b: &mut Builder, block: Block) {
         let terminator = b.terminator(block);
-        self.ops(
-            b,
-            &b.ops(block)
-                .filter(|&op| op != terminator)
-                .collect::<Vec<_>>(),
-        );
+        let ops: Vec<Op> = b.ops(block).filter(|&op| op != terminator).collect();
+        self.ops(b, &ops);
     }
 
     pub(super) fn ops(&mut self, b: &mut Builder, ops: &[Op]) {
         let is_arithmetic =
             |op| b.regions(op).len() == 0 && Effects::UNSPECULATABLE.contains(b.effects(op));
-        for run in ops
-            .chunk_by(|&one, &next| is_arithmetic(one) && is_arithmetic(next))
-            .collect::<Vec<_>>()
-        {
+        let runs = ops.chunk_by(|&one, &next| is_arithmetic(one) && is_arithmetic(next));
+        for run in runs.collect::<Vec<_>>() {
             let op = run[0];
             b.loc = b.loc(op);
             if control_of(b, op)
@@ -289,12 +244,12 @@ impl Jam {
         }
     }
 
-    /// One iteration after another, so that few of the values in between need registers at once.
+    /// Emits one iteration after another, so that few values need registers at once.
     fn compute(&mut self, b: &mut Builder, ops: &[Op]) {
         let variances: Vec<Variance> = ops.iter().map(|&op| self.variance(b.results(op))).collect();
         for copy in 0..self.copies.len() {
             for (&op, &variance) in ops.iter().zip(&variances) {
-                let first = self.representative(copy, variance);
+                let (_, first) = self.classify(copy, variance);
                 if first == copy {
                     b.copy(op, &mut self.copies[copy]);
                     continue;
@@ -310,9 +265,9 @@ impl Jam {
     fn write(&mut self, b: &mut Builder, op: Op) {
         for (owned, copies) in &self.owners {
             let mut emit = |b: &mut Builder| {
-                copies
-                    .iter()
-                    .for_each(|&copy| _ = b.copy(op, &mut self.copies[copy]))
+                for &copy in copies {
+                    b.copy(op, &mut self.copies[copy]);
+                }
             };
             match owned {
                 Some(owned) => b.when(*owned, emit),
@@ -321,15 +276,14 @@ impl Jam {
         }
     }
 
+    /// Emits one `scf.for` or `scf.if` for all iterations, which carries the values of each.
     fn control_flow(&mut self, b: &mut Builder, op: Op) {
         let results: Values = b.results(op).collect();
         let variance = self.variance(results.iter().copied());
-        let (control, carried) =
-            b.operands(op)
-                .split_at(if b.kind(op) == scf::FOR { 3 } else { 1 });
-        let types: Vec<Type> = b
-            .types(&results)
-            .repeat(self.representatives(variance).len());
+        let control = control_of(b, op).expect("it is a loop or a branch");
+        let carried = &b.operands(op)[control.len()..];
+        let classes = self.representatives(variance).len();
+        let types: Vec<Type> = b.types(&results).repeat(classes);
         let new = NewOp::new(b.kind(op)).operands(&self.spread(control, Variance(0)));
         let new = new
             .operands(&self.spread(carried, variance))
@@ -340,16 +294,16 @@ impl Jam {
                 continue;
             };
             let old = Values::from(b.arguments(old_body));
-            let argument_types = old.first().map_or(Vec::new(), |&counter| {
-                [&[b.ty(counter)], &types[..]].concat()
+            let argument_types = old.first().map_or(Vec::new(), |&variable| {
+                [&[b.ty(variable)], &types[..]].concat()
             });
             let (body, arguments) = b.open_region(new, index, &argument_types);
-            if let Some((&counter, carried)) = old.split_first() {
-                self.bind_for_all(counter, arguments[0]);
+            if let Some((&variable, carried)) = old.split_first() {
+                self.bind_for_all(variable, arguments[0]);
                 self.bind(carried, &arguments[1..], variance);
             }
             self.body(&mut b.at_end(body), old_body);
-            let yielded = self.spread(b.operands(b.terminator(old_body)), variance);
+            let yielded = self.spread(b.yielded(old_body), variance);
             b.at_end(body).statement(scf::YIELD, &yielded);
         }
         self.bind(&results, &b.results(new).collect::<Values>(), variance);
@@ -360,20 +314,14 @@ impl Jam {
     fn reduce(&mut self, b: &mut Builder, parallel: scf::Parallel) {
         let terminator = b.terminator(b.body(parallel.0));
         let mut combined = Values::new();
-        for (at, combiner) in parallel.combiners(b).into_iter().enumerate() {
-            let mut values: Values = self
-                .copies
-                .iter()
-                .map(|copy| copy.get(b.operand(terminator, at)))
-                .collect();
-            // Pairwise, so that the steps don't all wait for each other.
+        let terms = Values::from(b.operands(terminator));
+        for (term, combiner) in terms.into_iter().zip(parallel.combiners(b)) {
+            let mut values: Values = self.copies.iter().map(|copy| copy.get(term)).collect();
+            // The values are combined pairwise, so that the steps don't all wait for each other.
             for half in (0..values.len().ilog2()).rev().map(|level| 1 << level) {
                 for at in 0..half {
-                    values[at] = b.copy_block(
-                        combiner,
-                        &[values[at], values[at + half]],
-                        &mut self.copies[0],
-                    )[0];
+                    let pair = [values[at], values[at + half]];
+                    values[at] = b.copy_block(combiner, &pair, &mut self.copies[0])[0];
                 }
             }
             combined.push(values[0]);

@@ -1,11 +1,12 @@
-//! Within each block: loads an element only once, and makes one 128-bit access of those that fill
-//! 16 aligned bytes.
+//! Redundant load elimination and SLP (superword-level parallelism) vectorization, within each
+//! block: loads an element only once, and makes one 128-bit access of those that fill 16 aligned
+//! bytes.
 //!
 //! Loads move up to the first of their group and stores down to the last, past nothing that may
 //! touch their elements.
 
 use gangplank_abi::Target;
-use gangplank_frontend::dialects::{memref, vector};
+use gangplank_frontend::dialects::{arith, memref, vector};
 use gangplank_frontend::ir::Effects;
 use gangplank_frontend::types::MemRefType;
 use gangplank_frontend::{
@@ -14,12 +15,12 @@ use gangplank_frontend::{
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
-use super::rebase::Terms;
-use super::summary::{is_steady, wide_lanes};
-use crate::analysis::alias;
+use super::summary::wide_lanes;
+use crate::analysis::alias::{self, AliasResult};
 use crate::analysis::ranges::prove_multiple;
 use crate::analysis::subscripts::{Address, Addresses};
 use crate::analysis::target::ACCESS_BITS;
+use crate::schedule::host::Terms;
 use crate::schedule::nest::Nest;
 
 /// What the host must check.
@@ -31,21 +32,18 @@ pub(super) struct Assumptions {
     pub(super) apart: IndexSet<[Value; 2]>,
 }
 
-/// Without a `target`, no access is widened.
+/// Merges the accesses of `nest`. Without a `target`, no access is widened.
 pub(super) fn merge(ir: &mut Ir, nest: Nest, target: Option<&Target>) -> Assumptions {
     let mut merger = Merger {
         nest,
         addresses: Addresses::inside(nest.parallel.0),
         assumed: Assumptions::default(),
     };
-    let ops = [nest.parallel.0]
-        .into_iter()
-        .chain(ir.collect(nest.parallel.0, |_| true));
-    for block in ops
-        .flat_map(|op| ir.regions(op))
-        .filter_map(|region| ir.entry(region))
-        .collect::<Vec<_>>()
-    {
+    let mut blocks = vec![ir.body(nest.parallel.0)];
+    ir.walk(nest.parallel.0, &mut |op| {
+        blocks.extend(ir.regions(op).filter_map(|region| ir.entry(region)));
+    });
+    for block in blocks {
         let mut events = merger.share_loads(ir, block);
         if let Some(target) = target {
             merger.widen(ir, &mut events, memref::LOAD, target);
@@ -71,10 +69,11 @@ struct Merger {
 }
 
 impl Merger {
-    /// Gives what is left of the block's events.
+    /// Replaces each load of an element that the block has already loaded or stored, and gives the
+    /// events that are left.
     fn share_loads(&mut self, ir: &mut Ir, block: Block) -> Vec<Event> {
-        let (mut events, mut latest) =
-            (Vec::<Event>::new(), FxHashMap::<Address, usize>::default());
+        let mut events: Vec<Event> = Vec::new();
+        let mut latest: FxHashMap<Address, usize> = FxHashMap::default();
         for op in ir.ops(block).collect::<Vec<_>>() {
             let effects = ir.effects(op);
             if !effects.intersects(Effects::READS | Effects::WRITES) {
@@ -85,23 +84,14 @@ impl Merger {
                 address: self.addresses.of(ir, op),
                 writes: effects.contains(Effects::WRITES),
             };
-            if let Some(&at) = event
-                .address
-                .as_ref()
-                .and_then(|address| latest.get(address))
-                .filter(|_| !event.writes)
+            if !event.writes
+                && let Some(&at) = event.address.as_ref().and_then(|it| latest.get(it))
                 && let Some(apart) = self.may_pass(ir, &event, &events[at + 1..])
                 && let Some(earlier) = events[at].op
             {
                 self.assumed.apart.extend(apart);
-                ir.replace(
-                    op,
-                    &[if events[at].writes {
-                        ir.operand(earlier, 0)
-                    } else {
-                        ir.result(earlier)
-                    }],
-                );
+                let stored = memref::Access(earlier).stored(ir);
+                ir.replace(op, &[stored.unwrap_or_else(|| ir.result(earlier))]);
                 continue;
             }
             latest.extend(event.address.clone().map(|address| (address, events.len())));
@@ -111,34 +101,31 @@ impl Merger {
     }
 
     /// The memrefs that must not overlap for `moving` to change places with `others`.
-    fn may_pass(&self, ir: &Ir, moving: &Event, others: &[Event]) -> Option<Vec<[Value; 2]>> {
-        let mut apart = Vec::new();
-        for other in others.iter().filter(|other| moving.writes || other.writes) {
-            apart.extend(self.nest.rule_out(
-                ir,
-                alias::of_addresses(ir, moving.address.as_ref()?, other.address.as_ref()?),
-            )?);
-        }
-        Some(apart)
+    fn may_pass<'e>(
+        &self,
+        ir: &Ir,
+        moving: &Event,
+        others: impl IntoIterator<Item = &'e Event>,
+    ) -> Option<Vec<[Value; 2]>> {
+        let conflicts = others.into_iter().filter(|it| moving.writes || it.writes);
+        let alias = |other: &Event| match (&moving.address, &other.address) {
+            (Some(one), Some(other)) => alias::of_addresses(ir, one, other),
+            _ => AliasResult::May,
+        };
+        self.nest.rule_out(ir, conflicts.map(alias))
     }
 
+    /// Widens each group of accesses of one `kind` that has a member for every lane.
     fn widen(&mut self, ir: &mut Ir, events: &mut [Event], kind: OpKind, target: &Target) {
-        // By the address of the first lane.
+        // A group is found by the address of its first lane.
         let mut groups: FxHashMap<Address, Vec<Option<Op>>> = FxHashMap::default();
-        let accesses = events
-            .iter()
-            .filter_map(|event| event.op.zip(event.address.clone()));
-        for (op, mut first) in accesses
-            .filter(|access| ir.kind(access.0) == kind)
-            .collect::<Vec<_>>()
-        {
+        let accesses = events.iter().filter_map(|it| it.op.zip(it.address.clone()));
+        let accesses: Vec<_> = accesses.filter(|&(op, _)| ir.kind(op) == kind).collect();
+        for (op, mut first) in accesses {
             let Some(lanes) = wide_lanes(ir, self.nest, first.memref, target) else {
                 continue;
             };
-            let offset = first
-                .offsets
-                .last_mut()
-                .expect("a memref with lanes has a dimension");
+            let offset = first.offsets.last_mut().expect("it has a dimension");
             let lane = offset.rem_euclid(lanes as i32);
             *offset -= lane;
             let group = groups
@@ -152,6 +139,7 @@ impl Merger {
         }
     }
 
+    /// Gives `None`, and changes nothing, if the members can't come together or may be misaligned.
     fn widen_group(
         &mut self,
         ir: &mut Ir,
@@ -165,65 +153,54 @@ impl Merger {
         let stretch = &mut events[start..end];
         let writes = ir.kind(members[0]) == memref::STORE;
         let mut apart = Vec::new();
-        for (at, event) in stretch
-            .iter()
-            .enumerate()
-            .filter(|(_, event)| is_member(event))
-        {
+        for (at, event) in stretch.iter().enumerate().filter(|(_, it)| is_member(it)) {
             let passed = if writes {
                 &stretch[at + 1..]
             } else {
                 &stretch[..at]
             };
-            for other in passed.chunks(1).filter(|other| !is_member(&other[0])) {
-                apart.extend(self.may_pass(ir, event, other)?);
-            }
+            let others = passed.iter().filter(|other| !is_member(other));
+            apart.extend(self.may_pass(ir, event, others)?);
         }
-        let lanes = members.len() as i64;
-        let subscript = self.addresses.base(first).last()?.clone();
-        let is_checkable = |value| is_steady(ir, self.nest, value);
-        let mut multiples = Vec::new();
-        let mut steady = Terms::new();
-        for (factors, coefficient) in subscript
-            .terms()
-            .filter(|(_, coefficient)| coefficient % lanes != 0)
-        {
-            let proofs = factors
-                .iter()
-                .filter_map(|&factor| prove_multiple(ir, factor, lanes, &is_checkable));
-            let proof = proofs.min_by_key(Vec::len)?;
-            if !proof.is_empty()
-                && factors
-                    .iter()
-                    .all(|&factor| is_steady(ir, self.nest, factor))
-            {
-                steady.push((factors.into(), coefficient));
-            } else {
-                multiples.extend(
-                    proof
-                        .into_iter()
-                        .map(|(value, n)| (vec![(vec![value], 1)], n)),
-                );
-            }
-        }
-        multiples.extend((!steady.is_empty()).then_some((steady, lanes)));
+        let multiples = self.alignment_checks(ir, first, members.len() as i64)?;
         self.assumed.apart.extend(apart);
         self.assumed.multiples.extend(multiples);
         self.assumed.aligned.insert(first.memref);
 
-        let anchor = if writes {
-            stretch.last()
-        } else {
-            stretch.first()
-        }?
-        .op?;
+        let anchor = stretch[if writes { stretch.len() - 1 } else { 0 }].op?;
         stretch.sort_by_key(|event| is_member(event) == writes);
-        stretch
-            .iter_mut()
-            .filter(|event| is_member(event))
-            .for_each(|event| event.op = None);
+        for event in stretch.iter_mut().filter(|event| is_member(event)) {
+            event.op = None;
+        }
         fuse(ir, members, anchor);
         Some(())
+    }
+
+    /// What the host must find to be multiples, for the last subscript of `first` to be a multiple
+    /// of `lanes`. `None` if no such check is enough.
+    fn alignment_checks(&self, ir: &Ir, first: &Address, lanes: i64) -> Option<Vec<(Terms, i64)>> {
+        let is_invariant = |value| self.nest.is_invariant(ir, value);
+        let mut checks = Vec::new();
+        // Loop-invariant terms are checked as one sum, which may be aligned although none is.
+        let mut invariant = Terms::new();
+        for (factors, coefficient) in self.addresses.base(first).last()?.terms() {
+            if coefficient % lanes == 0 {
+                continue;
+            }
+            let prove = |&factor| prove_multiple(ir, factor, lanes, &is_invariant);
+            let proof = factors.iter().filter_map(prove).min_by_key(Vec::len)?;
+            if !proof.is_empty() && factors.iter().copied().all(is_invariant) {
+                invariant.push((factors.into(), coefficient));
+                continue;
+            }
+            for (value, multiple) in proof {
+                checks.push((vec![(vec![value], 1)], multiple));
+            }
+        }
+        if !invariant.is_empty() {
+            checks.push((invariant, lanes));
+        }
+        Some(checks)
     }
 }
 
@@ -231,56 +208,41 @@ impl Merger {
 /// them, is.
 fn fuse(ir: &mut Ir, members: &[Op], anchor: Op) {
     let mut b = Builder::before(ir, anchor);
-    let mut place = Values::from(&b.operands(anchor)[b.operand_range(anchor, "memref").start..]);
-    let lane = members
-        .iter()
-        .position(|&member| member == anchor)
-        .expect("the anchor is a member");
-    let lane = b.index(lane as i64);
-    let last = place.len() - 1;
-    place[last] = b.sub(place[last], lane);
-    place[0] = with_unit_stride(&mut b, place[0]);
-    let ty = Type::vector(members.len(), b.ty(place[0]).element());
+    let access = memref::Access(anchor);
+    let mut indices = Values::from(access.indices(&b));
+    let lane = members.iter().position(|&member| member == anchor);
+    let lane = lane.expect("the anchor is a member") as i64;
+    let last = indices.last_mut().expect("it has a dimension");
+    *last = b.binary_int(arith::SUBI, *last, lane);
+    let memref = access.memref(&b);
+    let place = [&[with_unit_stride(&mut b, memref)], &indices[..]].concat();
+    let ty = Type::vector(members.len(), b.ty(memref).element());
     let alignment = Attr::int((ACCESS_BITS / 8).into(), Type::I64);
     if b.kind(anchor) == memref::LOAD {
-        let whole = b.value(
-            NewOp::new(vector::LOAD)
-                .operands(&place)
-                .attr("alignment", alignment)
-                .result(ty),
-        );
-        let parts = b.take_apart(whole);
-        members
-            .iter()
-            .zip(parts)
-            .for_each(|(&member, part)| ir.replace(member, &[part]));
+        let load = NewOp::new(vector::LOAD).operands(&place);
+        let whole = b.value(load.attr("alignment", alignment).result(ty));
+        for (&member, part) in members.iter().zip(b.take_apart(whole)) {
+            b.replace(member, &[part]);
+        }
     } else {
-        let parts: Values = members.iter().map(|&member| b.operand(member, 0)).collect();
-        let whole = b.op(vector::FROM_ELEMENTS, &parts, ty);
-        b.insert(
-            NewOp::new(vector::STORE)
-                .operands(&[whole])
-                .operands(&place)
-                .attr("alignment", alignment),
-        );
-        members.iter().for_each(|&member| ir.erase(member));
+        let stored = |&member| memref::Access(member).stored(&b);
+        let parts: Values = members.iter().filter_map(stored).collect();
+        let whole = b.put_together(&parts, ty);
+        let store = NewOp::new(vector::STORE).operands(&[whole]);
+        b.insert(store.operands(&place).attr("alignment", alignment));
+        for &member in members {
+            b.erase(member);
+        }
     }
 }
 
 /// A vector access needs the type to say what the host has checked.
 fn with_unit_stride(b: &mut Builder, memref: Value) -> Value {
-    let ty = b
-        .ty(memref)
-        .as_memref()
-        .expect("an access names a ranked memref");
+    let ty = b.ty(memref).as_memref().expect("it has lanes");
     let mut layout = ty.strided().expect("it has lanes");
-    if layout
-        .strides
-        .last_mut()
-        .and_then(|stride| stride.replace(1))
-        .is_some()
-    {
-        return memref;
+    match layout.strides.last_mut() {
+        Some(stride @ None) => *stride = Some(1),
+        _ => return memref,
     }
     let ty = MemRefType {
         layout: Some(Attr::Strided(layout.into())),

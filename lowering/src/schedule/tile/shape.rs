@@ -2,7 +2,7 @@
 
 use gangplank_abi::Target;
 
-use super::summary::{Counter, Reuse, Survey};
+use super::summary::{AccessSummary, Reuse, Variable};
 use crate::analysis::target::Profile;
 use crate::schedule::parameters::Parameters;
 
@@ -11,24 +11,36 @@ const MAX_SIZE: i64 = 4096;
 /// A launch with fewer tiles would leave even a CPU idle.
 const FEWEST_TILES: i64 = 16;
 
-/// One counter of a tile.
+/// How a tile extends along the induction variable at `position`.
 #[derive(Clone, Copy)]
-pub(super) struct Axis {
+pub(super) struct TileAxis {
     pub(super) position: usize,
     /// The iterations in a tile: a power of two, and a multiple of `granule`.
     pub(super) factor: i64,
-    /// Tiles start where the counter plus `phase` is a multiple of this.
+    /// Tiles start where the induction variable plus `phase` is a multiple of this.
     pub(super) granule: i64,
     pub(super) phase: i64,
-    /// Whether the iterations run one after another, each handing the next what it has loaded,
-    /// instead of in lockstep.
-    pub(super) marches: bool,
+    /// Whether the iterations run one after another, with register rotation, instead of in
+    /// lockstep.
+    pub(super) rotates: bool,
+}
+
+impl TileAxis {
+    pub(super) fn new(position: usize, factor: i64, granule: i64) -> Self {
+        Self {
+            position,
+            factor,
+            granule,
+            phase: 0,
+            rotates: false,
+        }
+    }
 }
 
 /// The iterations that run in lockstep.
-fn copies(axes: &[Axis]) -> i64 {
+fn copies(axes: &[TileAxis]) -> i64 {
     axes.iter()
-        .filter(|axis| !axis.marches)
+        .filter(|axis| !axis.rotates)
         .map(|axis| axis.factor)
         .fold(1, i64::saturating_mul)
 }
@@ -44,60 +56,47 @@ impl Preferences<'_> {
     }
 
     /// The axes that have more than one iteration, the fastest first.
-    pub(super) fn shape(&self, survey: &Survey, wide: bool) -> Vec<Axis> {
+    pub(super) fn shape(&self, summary: &AccessSummary, wide: bool) -> Vec<TileAxis> {
         let profile = self.profile();
         if !profile.tiles_looping_rows
-            && survey.has_loops
-            && survey.counters.len() == 1
+            && summary.has_loops
+            && summary.variables.len() == 1
             && self.tuned.tile.is_none()
         {
             return Vec::new();
         }
-        let counters = survey
-            .counters
-            .iter()
-            .enumerate()
-            .filter(|(_, counter)| counter.can_jam);
-        let mut axes: Vec<Axis> = counters
-            .map(|(rank, counter)| self.axis(survey, rank, counter, wide))
+        let ranked = summary.variables.iter().enumerate();
+        let mut axes: Vec<TileAxis> = ranked
+            .filter(|(_, variable)| variable.can_jam)
+            .map(|(rank, variable)| self.axis(summary, rank, variable, wide))
             .collect();
-        let slowest = survey
-            .counters
-            .last()
-            .filter(|last| last.reuse == Reuse::Window && survey.counters.len() > 1);
-        let marching = slowest.filter(|_| !survey.has_loops && !survey.reduces);
-        if let Some(factor) = profile.software.march
-            && let Some(axis) = axes
-                .last_mut()
-                .filter(|axis| marching.is_some_and(|it| it.position == axis.position))
+        // A stencil rotates registers along its slowest induction variable.
+        if let Some(factor) = profile.software.rotation
+            && !summary.has_loops
+            && !summary.reduces
+            && let [_, .., slowest] = &summary.variables[..]
+            && slowest.reuse == Reuse::Footprint
+            && let Some(axis) = axes.last_mut().filter(|it| it.position == slowest.position)
         {
-            *axis = Axis {
-                position: axis.position,
-                factor,
-                granule: 1,
-                phase: 0,
-                marches: true,
-            };
+            *axis = TileAxis::new(axis.position, factor, 1);
+            axis.rotates = true;
         }
         let most = if self.tuned.tile.is_some() {
             i64::MAX
-        } else if survey.has_loops {
+        } else if summary.has_loops {
             profile.looping_tile_limit
+        } else if wide && profile.software.limits_accesses {
+            profile.flat_tile_limit * summary.lanes
         } else {
             profile.flat_tile_limit
-                * if wide && profile.software.limits_accesses {
-                    survey.lanes
-                } else {
-                    1
-                }
         };
-        while copies(&axes) > most.min(MAX_SIZE / survey.size.max(1)).max(1) {
+        while copies(&axes) > most.min(MAX_SIZE / summary.size.max(1)).max(1) {
             let shrinkable = axes
                 .iter_mut()
-                .filter(|axis| !axis.marches && axis.factor > axis.granule);
+                .filter(|axis| !axis.rotates && axis.factor > axis.granule);
             match shrinkable.max_by_key(|axis| axis.factor) {
                 Some(axis) => axis.factor /= 2,
-                None => drop(axes.pop()),
+                None => _ = axes.pop(),
             }
         }
         axes.retain(|axis| axis.factor > 1);
@@ -105,7 +104,7 @@ impl Preferences<'_> {
     }
 
     /// The iterations without which a tile of these axes isn't worth its code.
-    pub(super) fn fewest_iterations(&self, axes: &[Axis]) -> i64 {
+    pub(super) fn fewest_iterations(&self, axes: &[TileAxis]) -> i64 {
         let is_large =
             self.tuned.tile.is_none() && axes.iter().any(|axis| axis.factor > axis.granule);
         if is_large {
@@ -115,66 +114,60 @@ impl Preferences<'_> {
         }
     }
 
-    fn axis(&self, survey: &Survey, rank: usize, counter: &Counter, wide: bool) -> Axis {
-        let shares_anyway = rank == 0 && counter.reuse == Reuse::Repeated;
-        let stream = counter
+    fn axis(
+        &self,
+        summary: &AccessSummary,
+        rank: usize,
+        variable: &Variable,
+        wide: bool,
+    ) -> TileAxis {
+        let shares_anyway = rank == 0 && variable.reuse == Reuse::Repeated;
+        let stream = variable
             .stream
             .filter(|stream| wide && (stream.is_hot || shares_anyway));
-        let granule = stream.map_or(1, |_| survey.lanes);
+        let granule = stream.map_or(1, |_| summary.lanes);
         let factors = if rank == 0 {
             self.profile().fastest_tile
         } else {
             self.profile().slower_tile
         };
         let tuned = self.tuned.tile.and_then(|tile| tile.get(rank).copied());
-        let wanted = tuned.map(i64::from).unwrap_or(match counter.reuse {
+        let wanted = tuned.map(i64::from).unwrap_or(match variable.reuse {
             Reuse::None => 1,
             Reuse::Single => factors.single,
-            Reuse::Window => factors.window,
+            Reuse::Footprint => factors.footprint,
             Reuse::Repeated => factors.repeated,
         });
-        let factor = if counter.can_repeat {
+        let factor = if variable.can_repeat {
             granule.max(wanted)
         } else {
             granule
         };
-        let phase = stream.map_or(0, |stream| stream.phase);
-        Axis {
-            position: counter.position,
-            factor,
-            granule,
-            phase,
-            marches: false,
+        TileAxis {
+            phase: stream.map_or(0, |stream| stream.phase),
+            ..TileAxis::new(variable.position, factor, granule)
         }
     }
 
     /// The threads along x and y, where distribution would not choose them well.
-    pub(super) fn block(&self, survey: Option<&Survey>) -> Option<[i64; 2]> {
+    pub(super) fn block(&self, summary: Option<&AccessSummary>) -> Option<[i64; 2]> {
         if let Some(tuned) = self.tuned.block {
             return Some(tuned.map(i64::from));
         }
-        let survey = survey.filter(|survey| !survey.counters.is_empty())?;
-        let streams = survey
-            .counters
-            .iter()
-            .filter(|counter| counter.stream.is_some_and(|stream| stream.is_hot));
+        let summary = summary.filter(|summary| !summary.variables.is_empty())?;
+        let variables = &summary.variables;
+        let is_hot = |it: &&Variable| it.stream.is_some_and(|stream| stream.is_hot);
+        let transposes = !summary.has_loops && variables.iter().filter(is_hot).count() > 1;
+        let is_stencil = variables.iter().any(|it| it.reuse == Reuse::Footprint);
         let profile = self.profile();
-        let threads = if survey.has_loops && survey.counters.len() == 1 {
-            Some(profile.looping_row_block)
-        } else if survey.has_loops
-            || survey
-                .counters
-                .iter()
-                .any(|counter| counter.reuse == Reuse::Window)
-        {
-            profile.tiled_block
+        if transposes && profile.transposing_block.is_some() {
+            profile.transposing_block
+        } else if summary.has_loops && variables.len() == 1 {
+            Some([profile.looping_row_block.on(self.target), 1])
+        } else if summary.has_loops || is_stencil {
+            Some([profile.tiled_block?.on(self.target), 1])
         } else {
             None
-        };
-        let transposes = !survey.has_loops && streams.count() > 1;
-        profile
-            .transposing_block
-            .filter(|_| transposes)
-            .or(threads.map(|threads| [threads.on(self.target), 1]))
+        }
     }
 }

@@ -1,5 +1,9 @@
-//! How the accesses of a nest move with each of its counters, and along which counters it can be
-//! tiled.
+//! How the accesses of a nest move with each of its induction variables, and along which of those
+//! it can be tiled.
+//!
+//! This is reuse analysis. A *stream* is an access that goes to the next element when a variable
+//! goes up by one: it has spatial reuse, which a wide access exploits. An element that neighbouring
+//! iterations both load has temporal [`Reuse`], and a tile loads it once.
 
 use gangplank_abi::{Capability, Target};
 use gangplank_frontend::dialects::{Dialect, gangplank, memref, scf};
@@ -7,25 +11,26 @@ use gangplank_frontend::ir::{Effects, Use};
 use gangplank_frontend::{Ir, Op, Traits, Type, Value};
 use rustc_hash::FxHashSet;
 
-use super::jam::control_of;
-use super::rebase::Terms;
 use crate::analysis::dependents::{dependents, varying_with};
 use crate::analysis::dims::Dims;
 use crate::analysis::subscripts::{Address, Addresses};
 use crate::analysis::target::native_lanes;
-use crate::schedule::contiguity::{fastest_first, hides_loops};
+use crate::schedule::contiguity::fastest_first;
+use crate::schedule::host::{self, Terms};
+use crate::schedule::loops::{has_loops, risks_loop_cap};
 use crate::schedule::nest::Nest;
 
 /// The size of a nest that is too large to be copied even once.
 const MAX_SIZE: i64 = 1000;
 /// Roughly how many ops a library routine stands for.
 const ROUTINE_SIZE: i64 = 20;
-/// How many iterations apart two may be that share a window.
+/// How many iterations apart two may be whose footprints overlap.
 const WIDEST_GAP: usize = 2;
 
-pub(super) struct Survey {
-    /// The fastest first. Empty if a thread is not to take several iterations.
-    pub(super) counters: Vec<Counter>,
+pub(super) struct AccessSummary {
+    /// The induction variables, the fastest first. It is empty if a thread is not to take several
+    /// iterations.
+    pub(super) variables: Vec<Variable>,
     /// The most elements in one 128-bit access.
     pub(super) lanes: i64,
     /// About how many ops the nest comes to.
@@ -34,7 +39,7 @@ pub(super) struct Survey {
     pub(super) reduces: bool,
 }
 
-pub(super) struct Counter {
+pub(super) struct Variable {
     pub(super) position: usize,
     /// Whether neighbouring iterations can run in lockstep.
     pub(super) can_jam: bool,
@@ -48,7 +53,7 @@ pub(super) struct Counter {
 
 #[derive(Clone, Copy)]
 pub(super) struct Stream {
-    /// What to add to the counter for the subscript that matters most, modulo the lanes.
+    /// What to add to the induction variable for the subscript that matters most, modulo the lanes.
     pub(super) phase: i64,
     /// Whether one of them is among the accesses that run most often.
     pub(super) is_hot: bool,
@@ -60,13 +65,14 @@ pub(super) enum Reuse {
     None,
     /// An element, once.
     Single,
-    /// Parts of a window, as in a stencil.
-    Window,
+    /// Part of their footprints, as in a stencil.
+    Footprint,
     /// An element in each iteration of an inner loop, as in a matrix product.
     Repeated,
 }
 
-struct Access {
+/// A load or a store.
+struct Reference {
     op: Op,
     address: Address,
     /// The loops around it in the nest.
@@ -74,49 +80,40 @@ struct Access {
 }
 
 /// The loads and stores inside one loop.
-pub(super) struct Accesses<'a> {
+struct References<'a> {
     ir: &'a Ir,
     nest: Nest,
     target: &'a Target,
     addresses: Addresses,
-    all: Vec<Access>,
+    all: Vec<Reference>,
 }
 
-impl Survey {
+impl AccessSummary {
     pub(super) fn of(ir: &Ir, nest: Nest, target: &Target) -> Option<Self> {
         let op = nest.parallel.0;
         let ops = ir.collect(op, |_| true);
         let size = ops.iter().map(|&op| size_of(ir, op, target)).sum();
-        let is_opaque = ir
-            .effects(op)
-            .intersects(Effects::UNKNOWN | Effects::CONVERGES);
-        (size <= MAX_SIZE
-            && !is_opaque
-            && ops.iter().all(|&op| ir.kind(op) != gangplank::REPLICATE))
-        .then_some(())?;
+        let is_replicated = |&op: &Op| ir.kind(op) == gangplank::REPLICATE;
+        if size > MAX_SIZE || nest.is_opaque(ir) || ops.iter().any(is_replicated) {
+            return None;
+        }
 
-        let mut accesses = Accesses::inside(ir, nest, op, target);
-        let risks_cap = target.device.loop_cap.is_some() && hides_loops(ir, op);
-        let by_thread = Dims::of(ir, op).contains(Dims::THREAD_X)
-            && Dims::inside(ir, op).is_empty()
-            && !risks_cap;
-        let lanes = accesses
-            .all
-            .iter()
-            .filter_map(|access| wide_lanes(ir, nest, access.address.memref, target));
-        let lanes = lanes.max().unwrap_or(1);
-        let positions = fastest_first(ir, nest.parallel)
-            .into_iter()
-            .filter(|_| by_thread);
-        let counters = positions
-            .map(|position| accesses.counter(position, lanes))
-            .collect();
-        let has_loops = ops.iter().any(|&op| ir.has(op, Traits::LOOP));
+        let mut accesses = References::inside(ir, nest, op, target);
+        let lanes_of = |it: &Reference| wide_lanes(ir, nest, it.address.memref, target);
+        let lanes = accesses.all.iter().filter_map(lanes_of).max().unwrap_or(1);
+        let mut variables = Vec::new();
+        let by_thread =
+            Dims::of(ir, op).contains(Dims::THREAD_X) && Dims::inside(ir, op).is_empty();
+        if by_thread && !risks_loop_cap(ir, op, target) {
+            for position in fastest_first(ir, nest.parallel) {
+                variables.push(accesses.variable(position, lanes));
+            }
+        }
         Some(Self {
-            counters,
+            variables,
             lanes,
             size,
-            has_loops,
+            has_loops: has_loops(ir, op),
             reduces: nest.parallel.reduces(ir),
         })
     }
@@ -138,86 +135,61 @@ pub(super) fn wide_lanes(ir: &Ir, nest: Nest, memref: Value, target: &Target) ->
     let (last, others) = strides.split_last()?;
     let may_align = last.is_none_or(|stride| stride == 1)
         && others.iter().flatten().all(|stride| stride % lanes == 0);
-    (may_align && is_steady(ir, nest, memref) && ty.element.shape().is_none()).then_some(lanes)
+    (may_align && nest.is_invariant(ir, memref) && ty.element.shape().is_none()).then_some(lanes)
 }
 
-/// The position of the counter with which an innermost loop steps through memory, if it can take
+/// The position of the induction variable with which an innermost loop steps through memory, if it can take
 /// several steps at once.
-pub(super) fn contiguous_counter(ir: &Ir, nest: Nest, op: Op, target: &Target) -> Option<usize> {
-    let (position, [lower, upper, step]) = match ir.kind(op) {
-        scf::FOR if ir.attr(op, "unsignedCmp").is_none() => {
-            (0, [0, 1, 2].map(|at| ir.operand(op, at)))
-        }
+pub(super) fn contiguous_variable(ir: &Ir, nest: Nest, op: Op, target: &Target) -> Option<usize> {
+    let (position, bounds) = match ir.kind(op) {
+        scf::FOR if !scf::For(op).is_unsigned(ir) => (0, scf::For(op).bounds(ir)),
         scf::PARALLEL if scf::Parallel(op).mapping(ir).is_none() => {
             let fastest = *fastest_first(ir, scf::Parallel(op)).first()?;
             (fastest, scf::Parallel(op).bounds(ir)[fastest])
         }
         _ => return None,
     };
-    let counter = ir.arguments(ir.body(op))[position];
-    let accesses = Accesses::inside(ir, nest, op, target);
-    let varying = varying_with(ir, op, counter);
-    let suits = ir.constant_int(step) == Some(1)
-        && nest.knows(ir, &[lower, upper])
+    let variable = ir.arguments(ir.body(op))[position];
+    let accesses = References::inside(ir, nest, op, target);
+    let varying = varying_with(ir, op, variable);
+    let suits = nest.counts_by_one(ir, bounds)
         && (ir.kind(op) == scf::FOR || can_jam(ir, op, &varying))
-        && accesses
-            .all
-            .iter()
-            .any(|access| accesses.is_stream(access, counter, &varying));
+        && !accesses.streams(variable, &varying).is_empty();
     suits.then_some(position)
 }
 
-/// What the main access that steps through memory with `counter` adds to it, if the host knows that
+/// What the main access that steps through memory with `variable` adds to it, if the host knows that
 /// and it is more than a constant. The constant comes second.
 pub(super) fn drift(
     ir: &Ir,
     nest: Nest,
     op: Op,
-    counter: Value,
+    variable: Value,
     target: &Target,
 ) -> Option<(Terms, i64)> {
-    let accesses = Accesses::inside(ir, nest, op, target);
-    let varying = varying_with(ir, op, counter);
-    let streams = accesses
-        .all
-        .iter()
-        .filter(|access| accesses.is_stream(access, counter, &varying));
+    let accesses = References::inside(ir, nest, op, target);
+    let varying = varying_with(ir, op, variable);
+    let streams = accesses.streams(variable, &varying).into_iter();
     let main = &streams
-        .min_by_key(|access| ir.kind(access.op) != memref::STORE)?
+        .min_by_key(|it| ir.kind(it.op) != memref::STORE)?
         .address;
-    let (_, rest) = accesses.addresses.base(main).last()?.split(counter)?;
-    let terms: Terms = rest
-        .terms()
-        .map(|(factors, coefficient)| (factors.into(), coefficient))
-        .collect();
-    let is_known = !terms.is_empty() && rest.symbols().all(|symbol| is_steady(ir, nest, symbol));
+    let (_, rest) = accesses.addresses.base(main).last()?.split(variable)?;
+    let terms = host::terms_of(&rest);
+    let is_known = !terms.is_empty() && rest.symbols().all(|symbol| nest.is_invariant(ir, symbol));
     is_known.then_some((terms, (*main.offsets.last()?).into()))
 }
 
-/// Whether `value` is the same in all iterations of the nest, and the host knows it.
-pub(super) fn is_steady(ir: &Ir, nest: Nest, value: Value) -> bool {
-    !ir.is_defined_inside(value, nest.parallel.0) && nest.knows(ir, &[value])
-}
-
-impl<'a> Accesses<'a> {
+impl<'a> References<'a> {
     fn inside(ir: &'a Ir, nest: Nest, scope: Op, target: &'a Target) -> Self {
         let mut addresses = Addresses::inside(nest.parallel.0);
-        let access = |op| {
-            let loops = ir
-                .ancestors(op)
-                .take_while(|&outer| outer != scope)
-                .filter(|&it| ir.has(it, Traits::LOOP));
-            Some(Access {
-                op,
-                address: addresses.of(ir, op)?,
-                depth: loops.count(),
-            })
-        };
-        let all = ir
-            .collect(scope, |_| true)
-            .into_iter()
-            .filter_map(access)
-            .collect();
+        let mut all = Vec::new();
+        for op in ir.collect(scope, |_| true) {
+            if let Some(address) = addresses.of(ir, op) {
+                let around = ir.ancestors(op).take_while(|&outer| outer != scope);
+                let depth = around.filter(|&it| ir.has(it, Traits::LOOP)).count();
+                all.push(Reference { op, address, depth });
+            }
+        }
         Self {
             ir,
             nest,
@@ -227,72 +199,61 @@ impl<'a> Accesses<'a> {
         }
     }
 
-    fn counter(&mut self, position: usize, lanes: i64) -> Counter {
+    fn variable(&mut self, position: usize, lanes: i64) -> Variable {
         let ir = self.ir;
         let parallel = self.nest.parallel;
-        let counter = parallel.induction_variables(ir)[position];
-        let [lower, upper, step] = parallel.bounds(ir)[position];
-        let varying = varying_with(ir, parallel.0, counter);
-        let is_countable = ir.constant_int(step) == Some(1) && self.nest.knows(ir, &[lower, upper]);
-        Counter {
+        let variable = parallel.induction_variables(ir)[position];
+        let varying = varying_with(ir, parallel.0, variable);
+        let is_countable = self.nest.counts_by_one(ir, parallel.bounds(ir)[position]);
+        Variable {
             position,
             can_jam: is_countable && can_jam(ir, parallel.0, &varying),
             can_repeat: !parallel.reduces(ir) && self.can_repeat(&varying),
-            stream: self.stream(counter, &varying, lanes),
-            reuse: self.reuse(counter, &varying),
+            stream: self.stream(variable, &varying, lanes),
+            reuse: self.reuse(variable, &varying),
         }
     }
 
-    /// Whether `access` goes to the next element when `counter` goes up, and could be wide.
-    fn is_stream(&self, access: &Access, counter: Value, varying: &FxHashSet<Value>) -> bool {
+    /// Whether `access` goes to the next element when `variable` goes up, and could be wide.
+    fn is_stream(&self, access: &Reference, variable: Value, varying: &FxHashSet<Value>) -> bool {
         let Some((last, others)) = self.addresses.base(&access.address).split_last() else {
             return false;
         };
-        let Some((slope, rest)) = last.split(counter) else {
+        let Some((slope, rest)) = last.split(variable) else {
             return false;
         };
+        let mut symbols = others.iter().chain([&rest]).flat_map(|it| it.symbols());
         slope.as_constant() == Some(1)
-            && others
-                .iter()
-                .chain([&rest])
-                .flat_map(|subscript| subscript.symbols())
-                .all(|it| !varying.contains(&it))
+            && symbols.all(|symbol| !varying.contains(&symbol))
             && wide_lanes(self.ir, self.nest, access.address.memref, self.target).is_some()
     }
 
-    fn stream(&self, counter: Value, varying: &FxHashSet<Value>, lanes: i64) -> Option<Stream> {
-        let streams: Vec<&Access> = self
-            .all
-            .iter()
-            .filter(|it| self.is_stream(it, counter, varying))
-            .collect();
-        let phase_of = |access: &Access| {
-            access
+    fn streams(&self, variable: Value, varying: &FxHashSet<Value>) -> Vec<&Reference> {
+        let is_stream = |access: &&Reference| self.is_stream(access, variable, varying);
+        self.all.iter().filter(is_stream).collect()
+    }
+
+    /// The streams vote on the phase, since only those that agree on it can be wide.
+    fn stream(&self, variable: Value, varying: &FxHashSet<Value>, lanes: i64) -> Option<Stream> {
+        let streams = self.streams(variable, varying);
+        let phase_of = |access: &&Reference| {
+            let offset = access
                 .address
                 .offsets
                 .last()
-                .map_or(0, |&it| i64::from(it).rem_euclid(lanes))
+                .expect("a stream has a subscript");
+            i64::from(*offset).rem_euclid(lanes)
         };
         // A binding with one scalar store can have no wide access at all.
-        let weight = |access: &Access| {
-            if self.ir.kind(access.op) == memref::STORE {
-                self.all.len()
-            } else {
-                1
-            }
+        let weight = |access: &&Reference| match self.ir.kind(access.op) {
+            memref::STORE => self.all.len(),
+            _ => 1,
         };
-        let support = |phase| {
-            streams
-                .iter()
-                .filter(|it| phase_of(it) == phase)
-                .map(|it| weight(it))
-                .sum::<usize>()
+        let votes = |&phase: &i64| -> usize {
+            let agreeing = streams.iter().filter(|it| phase_of(it) == phase);
+            agreeing.map(weight).sum()
         };
-        let phase = streams
-            .iter()
-            .rev()
-            .map(|access| phase_of(access))
-            .max_by_key(|&phase| support(phase))?;
+        let phase = streams.iter().rev().map(phase_of).max_by_key(votes)?;
         let deepest = self.all.iter().map(|access| access.depth).max();
         Some(Stream {
             phase,
@@ -300,13 +261,11 @@ impl<'a> Accesses<'a> {
         })
     }
 
-    fn reuse(&mut self, counter: Value, varying: &FxHashSet<Value>) -> Reuse {
-        let loads = self
-            .all
-            .iter()
-            .filter(|access| self.ir.kind(access.op) == memref::LOAD);
+    fn reuse(&mut self, variable: Value, varying: &FxHashSet<Value>) -> Reuse {
+        let is_load = |access: &&Reference| self.ir.kind(access.op) == memref::LOAD;
+        let loads = self.all.iter().filter(is_load);
         let loaded: FxHashSet<&Address> = loads.clone().map(|load| &load.address).collect();
-        let reuse = |load: &Access| {
+        let reuse = |load: &Reference| {
             if !varying.contains(&self.ir.result(load.op)) {
                 return if load.depth > 0 {
                     Reuse::Repeated
@@ -314,16 +273,16 @@ impl<'a> Accesses<'a> {
                     Reuse::Single
                 };
             }
-            let next = |address: &Address| {
+            let next = |from: &Address| {
                 self.addresses
-                    .advance(address, counter)
-                    .filter(|next| next != address)
+                    .advance(from, variable)
+                    .filter(|to| to != from)
             };
             let mut later = std::iter::successors(Some(load.address.clone()), next)
                 .skip(1)
                 .take(WIDEST_GAP);
             if later.any(|address| loaded.contains(&address)) {
-                Reuse::Window
+                Reuse::Footprint
             } else {
                 Reuse::None
             }
@@ -336,48 +295,42 @@ impl<'a> Accesses<'a> {
     fn can_repeat(&self, varying: &FxHashSet<Value>) -> bool {
         let ir = self.ir;
         let op = self.nest.parallel.0;
-        let reads = |op| ir.own_effects(op).contains(Effects::READS);
-        let loaded = ir
-            .collect(op, reads)
-            .into_iter()
-            .flat_map(|op| ir.results(op))
-            .filter(|it| varying.contains(it));
+        let reads = ir.collect(op, |op| ir.own_effects(op).contains(Effects::READS));
+        let loaded = reads.into_iter().flat_map(|op| ir.results(op));
+        let suspect = dependents(ir, op, loaded.filter(|it| varying.contains(it)));
+        let has_effects = |op| ir.kind(op) != scf::IF && !ir.own_effects(op).is_empty();
         let is_harmless = |Use { op, index }| match ir.kind(op) {
             memref::STORE => index == 0,
-            scf::FOR => index >= 3,
-            scf::IF => ir
-                .find(op, &mut |inner| {
-                    ir.kind(inner) != scf::IF && !ir.own_effects(inner).is_empty()
-                })
-                .is_none(),
+            scf::FOR => index >= scf::For::FIRST_INITIAL,
+            scf::IF => !ir.any_inside(op, has_effects),
             _ => ir.has(op, Traits::TERMINATOR) || ir.own_effects(op).is_empty(),
         };
-        ir.find(op, &mut |op| {
-            ir.own_effects(op).contains(Effects::WRITES) && ir.results(op).len() != 0
-        })
-        .is_none()
-            && dependents(ir, op, loaded)
-                .into_iter()
-                .flat_map(|value| ir.uses(value))
-                .all(is_harmless)
+        let is_atomic =
+            |op| ir.own_effects(op).contains(Effects::WRITES) && ir.results(op).len() != 0;
+        let mut uses = suspect.into_iter().flat_map(|value| ir.uses(value));
+        !ir.any_inside(op, is_atomic) && uses.all(is_harmless)
+    }
+}
+
+/// The operands that decide the way through `op`, if iterations that agree on them can go through
+/// it together.
+pub(super) fn control_of(ir: &Ir, op: Op) -> Option<&[Value]> {
+    match ir.kind(op) {
+        scf::FOR => Some(&ir.operands(op)[..scf::For::FIRST_INITIAL]),
+        scf::IF => Some(ir.operands(op)),
+        _ => None,
     }
 }
 
 /// Iterations must take the same way through whatever loops or writes, and have no memory of their
 /// own.
 fn can_jam(ir: &Ir, parallel: Op, varying: &FxHashSet<Value>) -> bool {
+    let varies = |control: &[Value]| control.iter().any(|value| varying.contains(value));
     let parts_ways = |op| {
-        let is_plain = !ir.effects(op).contains(Effects::WRITES)
-            && !ir.has(op, Traits::LOOP)
-            && ir
-                .find(op, &mut |inner| ir.has(inner, Traits::LOOP))
-                .is_none();
-        !is_plain
-            && control_of(ir, op)
-                .is_none_or(|control| control.iter().any(|value| varying.contains(value)))
+        let loops = ir.has(op, Traits::LOOP) || has_loops(ir, op);
+        (loops || ir.effects(op).contains(Effects::WRITES)) && control_of(ir, op).is_none_or(varies)
     };
-    ir.find(parallel, &mut |op| {
+    !ir.any_inside(parallel, |op| {
         ir.has(op, Traits::ALLOCATES) || ir.regions(op).len() != 0 && parts_ways(op)
     })
-    .is_none()
 }

@@ -4,7 +4,7 @@ use gangplank_frontend::dialects::{acc, arith, gangplank, gpu, scf};
 use gangplank_frontend::enums::{IntPredicate, ParDim};
 use gangplank_frontend::{Attr, Builder, Ir, Mapping, NewOp, Op, Traits, Type, Value, Values};
 
-use super::{Plan, Staged, address_slice};
+use super::{Plan, Side, Staged, address_slice};
 use crate::analysis::dims::Dims;
 use crate::schedule::nest::Nest;
 use crate::schedule::storage::allocate_tile;
@@ -13,7 +13,7 @@ use crate::schedule::tile::jam::{Jam, Step};
 impl Plan {
     pub(super) fn emit(&self, ir: &mut Ir, nest: Nest) -> scf::Parallel {
         let old = nest.parallel;
-        let old_counters = nest.parallel.induction_variables(ir);
+        let old_variables = nest.parallel.induction_variables(ir);
         let mut bounds = old.bounds(ir);
         let mut b = Builder::before(ir, old.0);
         for side in &self.sides {
@@ -26,31 +26,21 @@ impl Plan {
         let body = b.body(blocks.0);
         let mut b = b.at_end(body);
         let dims = Attr::ParDims([ParDim::ThreadY, ParDim::ThreadX][2 - self.sides.len()..].into());
-        let threads = b.insert(
-            NewOp::new(gangplank::REPLICATE)
-                .attr("dims", dims)
-                .regions(1),
-        );
-        b.insert(NewOp::new(scf::REDUCE));
+        let threads = NewOp::new(gangplank::REPLICATE).attr("dims", dims);
+        let threads = b.insert(threads.regions(1));
+        b.statement(scf::REDUCE, &[]);
         let (body, arguments) = b.open_region(threads, 0, &vec![Type::INDEX; 2 * self.sides.len()]);
         let mut b = b.at_end(body);
 
         let mut shared = Mapping::default();
-        shared.extend(old_counters.iter().copied(), origins.iter().copied());
-        let ids: Values = arguments[..self.sides.len()]
-            .iter()
-            .rev()
-            .copied()
-            .collect();
-        let lasts = self
-            .sides
-            .iter()
-            .map(|side| b.binary_int(arith::SUBI, bounds[side.position][1], 1))
-            .collect();
-        let block = Block {
+        shared.extend(old_variables.iter().copied(), origins.iter().copied());
+        let ids = arguments.into_iter().take(self.sides.len()).rev().collect();
+        let last = |side: &Side| b.binary_int(arith::SUBI, bounds[side.position][1], 1);
+        let lasts = self.sides.iter().map(last).collect();
+        let block = StagedBlock {
             plan: self,
             nest,
-            counters: old_counters,
+            variables: old_variables,
             shared,
             ids,
             lasts,
@@ -59,11 +49,10 @@ impl Plan {
             .map(|side| block.steps(&mut b, side))
             .collect();
         let mut jam = Jam::new(&mut b, old, &block.shared, &steps);
-        for op in b
+        let ops = b
             .children(old.0)
-            .filter(|&op| !b.has(op, Traits::TERMINATOR))
-            .collect::<Vec<_>>()
-        {
+            .filter(|&op| !b.has(op, Traits::TERMINATOR));
+        for op in ops.collect::<Vec<_>>() {
             match self.loops.iter().find(|staged| staged.0 == op) {
                 Some((_, loads)) => block.strips(&mut b, &mut jam, op, loads),
                 None => jam.ops(&mut b, &[op]),
@@ -75,21 +64,22 @@ impl Plan {
 }
 
 /// What one block's code is built from.
-struct Block<'a> {
+struct StagedBlock<'a> {
     plan: &'a Plan,
-    /// The original.
+    /// The nest as it was.
     nest: Nest,
-    counters: Values,
-    /// From those counters to the block's first iteration.
+    variables: Values,
+    /// Maps the nest's induction variables to the block's first iteration.
     shared: Mapping,
-    /// By side: the thread's id, and the last iteration of the loop.
+    /// The thread's id along each side.
     ids: Values,
+    /// The last iteration along each side.
     lasts: Values,
 }
 
-impl Block<'_> {
-    fn counter(&self, side: usize) -> Value {
-        self.counters[self.plan.sides[side].position]
+impl StagedBlock<'_> {
+    fn variable(&self, side: usize) -> Value {
+        self.variables[self.plan.sides[side].position]
     }
 
     /// Where in the block the thread's iteration with this number lies.
@@ -99,10 +89,10 @@ impl Block<'_> {
     }
 
     fn step(&self, b: &mut Builder, side: usize, offset: Value) -> Step {
-        let wanted = b.add(self.shared.get(self.counter(side)), offset);
+        let wanted = b.add(self.shared.get(self.variable(side)), offset);
         let owned = b.cmpi(IntPredicate::Sle, wanted, self.lasts[side]);
         Step {
-            counter: b.binary(arith::MINSI, wanted, self.lasts[side]),
+            variable: b.binary(arith::MINSI, wanted, self.lasts[side]),
             owned: Some(owned),
         }
     }
@@ -112,10 +102,8 @@ impl Block<'_> {
             let offset = self.offset(b, side, number);
             self.step(b, side, offset)
         };
-        (
-            self.counter(side),
-            (0..self.plan.sides[side].each).map(step).collect(),
-        )
+        let steps = (0..self.plan.sides[side].each).map(step).collect();
+        (self.variable(side), steps)
     }
 
     /// Emits `for_op` as whole strips that read from tiles, and then the iterations that are left
@@ -123,11 +111,9 @@ impl Block<'_> {
     fn strips(&self, b: &mut Builder, jam: &mut Jam, for_op: Op, loads: &[Staged]) {
         b.loc = b.loc(for_op);
         let body = b.body(for_op);
-        let operands = Values::from(b.operands(for_op));
-        let (arguments, results) = (
-            Values::from(b.arguments(body)),
-            b.results(for_op).collect::<Values>(),
-        );
+        let [lower, upper, _] = scf::For(for_op).bounds(b);
+        let variable = scf::For(for_op).induction_variable(b);
+        let results: Values = b.results(for_op).collect();
         let variance = jam.variance(results.iter().copied());
         let tiles: Values = loads.iter().map(|staged| self.tile(b, staged)).collect();
         let ops: Vec<Op> = b
@@ -136,38 +122,39 @@ impl Block<'_> {
             .collect();
 
         let mut host = self.nest.host(b);
-        let count = host.sub(operands[1], operands[0]);
+        let count = host.sub(upper, lower);
         let count = host.binary_int(arith::MAXSI, count, 0);
         let whole = host.binary_int(arith::ANDI, count, -self.plan.strip);
-        let end = host.add(operands[0], whole);
+        let end = host.add(lower, whole);
         let [zero, one, strip] = [0, 1, self.plan.strip].map(|constant| b.index(constant));
 
-        let initial = jam.spread(&operands[3..], variance);
-        let mut iteration = |b: &mut Builder, counter, row: Option<Value>, carried: &[Value]| {
-            jam.bind_for_all(arguments[0], counter);
-            jam.bind(&arguments[1..], carried, variance);
-            let staged = loads
-                .iter()
-                .zip(&tiles)
-                .filter_map(|staged| Some((staged, row?)));
-            staged.for_each(|((staged, &tile), row)| self.read(b, jam, staged, tile, row));
-            let is_left = |op: &Op| row.is_none() || loads.iter().all(|staged| staged.load != *op);
-            jam.ops(b, &ops.iter().copied().filter(is_left).collect::<Vec<_>>());
-            jam.spread(b.operands(b.terminator(body)), variance)
+        let initial = jam.spread(scf::For(for_op).initial(b), variance);
+        let mut iteration = |b: &mut Builder, at, row: Option<Value>, carried: &[Value]| {
+            jam.bind_for_all(variable, at);
+            jam.bind(scf::For(for_op).carried(b), carried, variance);
+            let mut ops = ops.clone();
+            if let Some(row) = row {
+                for (staged, &tile) in loads.iter().zip(&tiles) {
+                    self.read(b, jam, staged, tile, row);
+                    ops.retain(|&op| op != staged.load);
+                }
+            }
+            jam.ops(b, &ops);
+            jam.spread(b.yielded(body), variance)
         };
-        let carried = b.for_loop([operands[0], end, strip], &initial, |b, first, carried| {
+        let carried = b.for_loop([lower, end, strip], &initial, |b, first, carried| {
+            // The first barrier waits for the readers of the last strip, the second for the copy.
             b.statement(gpu::BARRIER, &[]);
-            loads
-                .iter()
-                .zip(&tiles)
-                .for_each(|(staged, &tile)| self.fill(b, staged, tile, arguments[0], first));
+            for (staged, &tile) in loads.iter().zip(&tiles) {
+                self.fill(b, staged, tile, variable, first);
+            }
             b.statement(gpu::BARRIER, &[]);
             b.for_loop([zero, strip, one], carried, |b, row, carried| {
-                let counter = b.add(first, row);
-                iteration(b, counter, Some(row), carried)
+                let at = b.add(first, row);
+                iteration(b, at, Some(row), carried)
             })
         });
-        let last = b.for_loop([end, operands[1], one], &carried, |b, at, carried| {
+        let last = b.for_loop([end, upper, one], &carried, |b, at, carried| {
             iteration(b, at, None, carried)
         });
         jam.bind(&results, &last, variance);
@@ -183,24 +170,20 @@ impl Block<'_> {
         b.add(start, offset)
     }
 
-    /// Copies the strip that starts where the loop's `counter` is `first`.
-    fn fill(&self, b: &mut Builder, staged: &Staged, tile: Value, counter: Value, first: Value) {
+    /// Copies the strip that starts where the loop's `variable` is `first`.
+    fn fill(&self, b: &mut Builder, staged: &Staged, tile: Value, variable: Value, first: Value) {
         let sides = &self.plan.sides;
         let strip = self.plan.strip;
-        let thread = self
-            .ids
-            .iter()
-            .zip(sides)
-            .rev()
-            .fold(b.index(0), |outer, (&id, side)| {
-                let start = b.binary_int(arith::MULI, outer, side.threads);
-                b.add(start, id)
-            });
+        let mut thread = b.index(0);
+        for (&id, side) in self.ids.iter().zip(sides).rev() {
+            let start = b.binary_int(arith::MULI, thread, side.threads);
+            thread = b.add(start, id);
+        }
         let extent = sides[staged.side].extent();
         let len = b.index(strip * extent);
         let threads = b.index(sides.iter().map(|side| side.threads).product());
         let ops =
-            address_slice(b, self.nest, staged.load, counter).expect("the load can be staged");
+            address_slice(b, self.nest, staged.load, variable).expect("the load can be staged");
         b.for_loop([thread, len, threads], &[], |b, number, _| {
             let inner = if staged.along_loop { strip } else { extent };
             let [fast, slow] =
@@ -211,12 +194,12 @@ impl Block<'_> {
                 (slow, fast)
             };
             let mut mapping = self.shared.clone();
-            mapping.insert(
-                self.counter(staged.side),
-                self.step(b, staged.side, offset).counter,
-            );
-            mapping.insert(counter, b.add(first, row));
-            ops.iter().for_each(|&op| _ = b.copy(op, &mut mapping));
+            let step = self.step(b, staged.side, offset);
+            mapping.insert(self.variable(staged.side), step.variable);
+            mapping.insert(variable, b.add(first, row));
+            for &op in &ops {
+                b.copy(op, &mut mapping);
+            }
             b.loc = b.loc(staged.load);
             let index = self.index(b, staged, row, offset);
             let value = mapping.get(b.result(staged.load));

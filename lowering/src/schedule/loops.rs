@@ -1,0 +1,29 @@
+//! How long a thread loops, which matters since some software drivers cap a thread's iterations.
+
+use gangplank_abi::Target;
+use gangplank_frontend::dialects::{arith, math, memref, scf};
+use gangplank_frontend::{Ir, Op, Traits, Type};
+
+pub(super) fn has_loops(ir: &Ir, op: Op) -> bool {
+    ir.any_inside(op, |inner| ir.has(inner, Traits::LOOP))
+}
+
+/// Whether something inside `op` may be legalized into a loop.
+pub(super) fn hides_loops(ir: &Ir, op: Op) -> bool {
+    ir.any_inside(op, |inner| match ir.kind(inner) {
+        memref::ATOMIC_RMW => ir.ty(ir.result(inner)) != Type::I32,
+        arith::REMF | math::FPOWI | math::IPOWI | memref::GENERIC_ATOMIC_RMW | memref::COPY => true,
+        _ => false,
+    })
+}
+
+/// Whether a thread that ran many iterations of `op` might reach the driver's cap unforeseen.
+pub(super) fn risks_loop_cap(ir: &Ir, op: Op, target: &Target) -> bool {
+    target.device.loop_cap.is_some() && hides_loops(ir, op)
+}
+
+/// At most how many rounds of its loops one thread spends on an iteration, as it does if the inner
+/// induction variables have few values.
+pub(super) fn rounds_per_iteration(ir: &Ir, parallel: scf::Parallel) -> i64 {
+    2 * parallel.induction_variables(ir).len() as i64 - 1
+}
