@@ -1,6 +1,24 @@
 //! `lower-collectives`: block-wide reductions, and whatever the target lacks of subgroup
 //! operations.
 //!
+//! A *collective* is an op that several threads do together, exchanging values. A *subgroup* is
+//! the threads that the hardware runs in lockstep, and each is a *lane* of it. In a block of two
+//! threads,
+//!
+//! ```mlir
+//! %sum = gpu.all_reduce add %mine uniform {} : (i32) -> (i32)
+//! ```
+//!
+//! becomes, on a target without subgroups,
+//!
+//! ```mlir
+//! memref.store %mine, %shared[%thread] : memref<2xi32, #gpu.address_space<workgroup>>
+//! gpu.barrier  // now every thread has stored
+//! %first = memref.load %shared[%c0] ...
+//! %second = memref.load %shared[%c1] ...
+//! %sum = arith.addi %first, %second : i32
+//! ```
+//!
 //! Afterwards a kernel has only `gpu.subgroup_reduce` without clusters and `gpu.shuffle`, both on
 //! 32-bit scalars (or a native `f64`), and the subgroup ids; and those only if the target has them.
 

@@ -1,8 +1,28 @@
 //! `balance-nests`: decides, by the sizes at launch, who runs the inner loops of a nest.
 //!
-//! The threads of a block sharing them suits long rows on a GPU. One thread running them suits
-//! short rows, columns, and CPUs. When the outer loop is too short to fill the device, an inner
-//! reduction is [split](split) as well.
+//! ```mlir
+//! scf.parallel (%i) = (%c0) to (%m) step (%c1) {
+//!   ...
+//!   scf.parallel (%j) = (%c0) to (%n) step (%c1) {
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! scf.if %rows_are_short {
+//!   scf.parallel (%i) = (%c0) to (%m) step (%c1) {
+//!     ...
+//!     scf.for %j = %c0 to %n step %c1 {               // one thread runs a row
+//!       ...
+//! scf.if %rows_are_long {
+//!   scf.parallel (%i) = (%c0) to (%m) step (%c1) {
+//!     ...
+//!     scf.parallel (%j) = (%c0) to (%n) step (%c1) {  // a block shares a row
+//! ```
+//!
+//! The threads of a block sharing the inner loops suits long rows on a GPU. One thread running them
+//! suits short rows, columns, and CPUs. When the outer loop is too short to fill the device, an
+//! inner reduction is [split](split) as well.
 
 mod reassociate;
 mod split;

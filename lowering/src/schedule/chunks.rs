@@ -1,8 +1,26 @@
-//! `slide-windows`: runs a nest in several launches, so that each binds only some rows of an array
-//! that is too large to be bound whole.
+//! `slide-windows`: runs a nest in several launches, so that each binds only a *chunk*, some of the
+//! rows, of an array that is too large to be bound whole.
 //!
-//! The size must be static. Otherwise every nest would need a loop on the host, which would keep it
-//! from being fused.
+//! ```mlir
+//! scf.parallel (%i) = (%c0) to (%n) step (%c1) {
+//!   memref.store %x, %a[%i] : memref<67108864xf32>
+//! }
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! scf.for ... step %rows_per_chunk {  // on the host
+//!   ...
+//!   %chunk = memref.subview %a[%first] [%rows] [1] : memref<67108864xf32> to ...
+//!   acc.compute_region ins(... %view = %chunk) ... {
+//!     scf.parallel (%i) = (%start) to (%end) step (%c1) {
+//!       %row = arith.subi %i, ...
+//!       memref.store %x, %view[%row] ...
+//! ```
+//!
+//! This is *strip mining*, with the loop over the strips on the host. The size must be static.
+//! Otherwise every nest would need such a loop, which would keep it from being fused.
 
 use gangplank_frontend::attr::DYNAMIC;
 use gangplank_frontend::dialects::{acc, arith, memref, scf};

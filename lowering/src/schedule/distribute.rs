@@ -1,9 +1,29 @@
 //! `distribute`: turns each compute region into the launches that run it.
 //!
+//! ```mlir
+//! scf.parallel (%i) = (%c0) to (%n) step (%c1) {
+//!   memref.store %x, %a[%i] : memref<?xf32>
+//! }
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! %trips = arith.maxsi %n, %c0 : index
+//! %blocks = arith.ceildivsi %trips, %c256 : index
+//! gpu.launch blocks(...) in (... = %blocks, ...) threads(...) in (... = %c256, ...) {
+//!   %i = gpu.global_id x
+//!   %in_range = arith.cmpi slt, %i, %trips : index  // the last block may have threads to spare
+//!   scf.if %in_range {
+//!     memref.store %x, %a[%i] : memref<?xf32>
+//!   }
+//! }
+//! ```
+//!
 //! Nothing orders the blocks of a launch, so the region is first cut into [stages](stages): each
 //! loop over blocks is one, and so is each run of code between them. A stage gets a
 //! [geometry](geometry), and its code is then [emitted](emit) as what one thread of that geometry
-//! does.
+//! does. [`share`] gives each thread its iterations, and [`reducer`] combines what they reduce.
 
 mod confine;
 mod control;

@@ -1,7 +1,28 @@
 //! `fuse-nests`: makes one loop of neighbouring ones that go through the same iterations.
 //!
-//! That is right if no iteration of one touches an element that a different iteration of another
-//! writes. It saves launches, and once loads are shared and forwarded, whole passes over memory.
+//! ```mlir
+//! scf.parallel (%i) = (%c0) to (%n) step (%c1) {
+//!   memref.store %x, %a[%i] : memref<?xf32>
+//! }
+//! scf.parallel (%j) = (%c0) to (%n) step (%c1) {
+//!   %once = memref.load %a[%j] : memref<?xf32>
+//!   ...
+//! }
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! scf.parallel (%i) = (%c0) to (%n) step (%c1) {
+//!   memref.store %x, %a[%i] : memref<?xf32>
+//!   %once = memref.load %a[%i] : memref<?xf32>  // `tile-nests` will forward the store to it
+//!   ...
+//! }
+//! ```
+//!
+//! This is *loop fusion*. It is right if no iteration of one loop touches an element that a
+//! different iteration of another writes. It saves launches, and once loads are shared and
+//! forwarded, whole passes over memory.
 
 use std::iter::zip;
 

@@ -1,9 +1,31 @@
 //! `privatize-histograms`: has each block count in a table of its own, which it adds to the shared
 //! one at the end.
 //!
-//! Atomics on a small table spend their time waiting for each other. In workgroup memory only one
-//! block's threads do. A software driver has room for a table in each thread, which needs no
-//! atomics at all.
+//! ```mlir
+//! scf.parallel (%i) = (%c0) to (%n) step (%c1) {
+//!   %key = memref.load %keys[%i] : memref<1048576xindex>
+//!   memref.atomic_rmw addi %one, %table[%key] ...
+//! }
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! scf.parallel (%start) = (%c0) to (%n) step (%c4096) {  // over blocks
+//!   %own = memref.alloca() ... #gpu.address_space<workgroup>>
+//!   scf.parallel (%bin) = (%c0) to (%c256) step (%c1) {
+//!     memref.store %zero, %own[%bin] ...
+//!   scf.parallel (%i) = (%start) to (%end) step (%c1) {
+//!     %key = memref.load %keys[%i] : memref<1048576xindex>
+//!     memref.atomic_rmw addi %one, %own[%key] ...
+//!   scf.parallel (%bin) = (%c0) to (%c256) step (%c1) {
+//!     %count = memref.load %own[%bin] ...
+//!     memref.atomic_rmw addi %count, %table[%bin] ...
+//! ```
+//!
+//! This is *privatization*. Atomics on a small table spend their time waiting for each other. In
+//! workgroup memory only one block's threads do. A software driver has room for a table in each
+//! thread, which needs no atomics at all.
 
 use gangplank_abi::Target;
 use gangplank_frontend::dialects::{acc, arith, gangplank, memref, scf};

@@ -1,5 +1,23 @@
 //! `discard-overwritten`: tells the runtime which arguments an offload fills before it reads them,
 //! as those need no upload.
+//!
+//! ```mlir
+//! scf.parallel (%i) = (%c0) to (%n) step (%c1) {
+//!   memref.store %x, %a[%i] : memref<?xf32>
+//! }
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! %size = memref.dim %a, %c0 : memref<?xf32>
+//! %covers_all = arith.cmpi eq, %n, %size : index
+//! gangplank.discard %a if %covers_all : memref<?xf32>
+//! acc.compute_region ... {  // the loop, as it was
+//! ```
+//!
+//! The first access to the buffer must be a store whose subscripts are the induction variables of a
+//! nest, and no other argument may overlap the buffer.
 
 use gangplank_frontend::dialects::{gangplank, memref};
 use gangplank_frontend::enums::IntPredicate;

@@ -1,9 +1,28 @@
 //! `promote-accumulators`: keeps in a register each element that a sequential loop touches in every
 //! iteration.
 //!
-//! The element is loaded before the loop and stored after it. That is right if nothing else in the
-//! loop touches it, and if the loop runs at all. What only a launch can tell of that goes into the
-//! condition of a new version.
+//! ```mlir
+//! scf.for %k = %c0 to %c20 step %c1 {
+//!   %old = memref.load %y[%i] : memref<?xf32>
+//!   %new = arith.mulf %old, %old : f32
+//!   memref.store %new, %y[%i] : memref<?xf32>
+//! }
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! %first = memref.load %y[%i] : memref<?xf32>
+//! %last = scf.for %k = %c0 to %c20 step %c1 iter_args(%old = %first) -> (f32) {
+//!   %new = arith.mulf %old, %old : f32
+//!   scf.yield %new : f32
+//! }
+//! memref.store %last, %y[%i] : memref<?xf32>
+//! ```
+//!
+//! This is *scalar replacement*, or register promotion. It is right if nothing else in the loop
+//! touches the element, and if the loop runs at all. What only a launch can tell of that goes into
+//! the condition of a new version.
 
 use gangplank_frontend::dialects::{gangplank, memref, scf};
 use gangplank_frontend::ir::Effects;

@@ -1,4 +1,34 @@
-//! `tile-nests`
+//! `tile-nests`: gives each thread a tile of iterations, so that they share loads and access 128
+//! bits at a time.
+//!
+//! ```mlir
+//! scf.parallel (%i) = (%c0) to (%c1024) step (%c1) {
+//!   memref.store %x, %a[%i] : memref<1024xf32>
+//! }
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! scf.if %is_aligned {
+//!   scf.parallel (%i) = (%c0) to (%c1024) step (%c4) {
+//!     %four = vector.from_elements %x, %x, %x, %x : vector<4xf32>
+//!     vector.store %four, %a[%i] {alignment = 16 : i64} ...
+//!   }
+//! }
+//! scf.if %is_not_aligned {
+//!   scf.parallel (%i) = (%c0) to (%c1024) step (%c1) {
+//!     memref.store %x, %a[%i] : memref<1024xf32>
+//!   }
+//! }
+//! ```
+//!
+//! A [summary](summary) of a nest's accesses decides the [shape](shape) of the tile. The iterations
+//! of a tile are [jammed](jam) into one body, short and contiguous inner loops are
+//! [unrolled](unroll), and the accesses that then coincide or adjoin are [merged](merge). A nest
+//! has up to three versions: a *wide* one for aligned buffers, one with scalar accesses for any
+//! others, and the original for what those leave. On a GPU, a nest that reads the same rows many
+//! times is [staged](stage) through workgroup memory instead. `Tiler::versions` has the steps.
 
 mod footprint;
 mod jam;

@@ -1,5 +1,25 @@
 //! `assign-par-dims`: decides which parallel dimensions share each loop of a compute region.
 //!
+//! ```mlir
+//! scf.parallel (%i) = (%c0) to (%m) step (%c1) {
+//!   %x = memref.load %s[%i] : memref<?xf32>
+//!   scf.parallel (%j) = (%c0) to (%n) step (%c1) {
+//!     memref.store %x, %a[%i, %j] : memref<?x?xf32>
+//!   }
+//! }
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! scf.parallel (%i) = (%c0) to (%m) step (%c1) {
+//!   %x = memref.load %s[%i] : memref<?xf32>
+//!   scf.parallel (%j) = (%c0) to (%n) step (%c1) {
+//!     memref.store %x, %a[%i, %j] : memref<?x?xf32>
+//!   } {acc.par_dims = #acc<par_dims[thread_x]>}  // the threads of a block share a row
+//! } {acc.par_dims = #acc<par_dims[block_x]>}     // each block takes a row
+//! ```
+//!
 //! A mapping that the input gives is kept. Otherwise perfectly nested loops are merged, the
 //! outermost loop gets blocks, and threads go to the innermost loop that has enough iterations for
 //! them.

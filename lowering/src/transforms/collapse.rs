@@ -1,5 +1,24 @@
 //! `collapse-parallel-loops`: makes one `scf.parallel` of each perfect nest, so that later passes
 //! can order its loops.
+//!
+//! ```mlir
+//! scf.parallel (%i) = (%c0) to (%m) step (%c1) {
+//!   scf.parallel (%j) = (%c0) to (%n) step (%c1) {
+//!     memref.store %x, %a[%i, %j] : memref<?x?xf32>
+//!   }
+//! }
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! scf.parallel (%i, %j) = (%c0, %c0) to (%m, %n) step (%c1, %c1) {
+//!   memref.store %x, %a[%i, %j] : memref<?x?xf32>
+//! }
+//! ```
+//!
+//! A nest is *perfect* if the inner loop is all the work of the outer one, and its bounds are the
+//! same in every outer iteration.
 
 use gangplank_frontend::dialects::{acc, scf};
 use gangplank_frontend::ir::Effects;

@@ -1,5 +1,28 @@
 //! `serialize-parallel-loops`: a parallel loop inside a kernel is run in order by each thread that
 //! reaches it.
+//!
+//! ```mlir
+//! %sum = scf.parallel (%i) = (%c0) to (%n) step (%c1) init (%zero) -> f32 {
+//!   %x = memref.load %a[%i] : memref<?xf32>
+//!   scf.reduce(%x : f32) {
+//!   ^bb0(%lhs: f32, %rhs: f32):
+//!     %both = arith.addf %lhs, %rhs : f32
+//!     scf.reduce.return %both : f32
+//!   }
+//! }
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! %sum = scf.for %i = %c0 to %n step %c1 iter_args(%so_far = %zero) -> (f32) {
+//!   %x = memref.load %a[%i] : memref<?xf32>
+//!   %both = arith.addf %so_far, %x : f32  // the reduction's combiner, inlined
+//!   scf.yield %both : f32
+//! }
+//! ```
+//!
+//! Each reduction becomes a loop-carried value.
 
 use gangplank_frontend::dialects::scf::Bounds;
 use gangplank_frontend::dialects::{acc, scf};

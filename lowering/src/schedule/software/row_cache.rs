@@ -1,6 +1,28 @@
 //! `cache-rows`: has a thread that goes over one row several times keep what it loads or works out
 //! for the later times.
 //!
+//! ```mlir
+//! %sum = scf.for %j = %c0 to %c64 step %c1 ... {
+//!   %x = memref.load %a[%i, %j] : memref<4096x64xf32>
+//!   ...
+//! }
+//! scf.for %k = %c0 to %c64 step %c1 {
+//!   %again = memref.load %a[%i, %k] : memref<4096x64xf32>
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! %row = memref.alloca() {gangplank.tile} : memref<64xf32>
+//! %sum = scf.for %j = %c0 to %c64 step %c1 ... {
+//!   %x = memref.load %a[%i, %j] : memref<4096x64xf32>
+//!   memref.store %x, %row[%j] : memref<64xf32>
+//!   ...
+//! }
+//! scf.for %k = %c0 to %c64 step %c1 {
+//!   %again = memref.load %row[%k] : memref<64xf32>
+//! ```
+//!
 //! On a software driver, private memory is many times as quick as a buffer. A GPU has caches, and
 //! no such memory.
 
