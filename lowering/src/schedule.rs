@@ -1,9 +1,9 @@
 //! From parallel loops to blocks and threads.
 //!
-//! A *nest* is a parallel loop at the top of a compute region, with the loops inside it. Most passes
-//! here rewrite nests into faster ones, often as [versions](nest) among which each launch chooses.
-//! They are optimizations, and can be read in any order. [`distribute`] comes last and is the one
-//! that a program can't do without: it turns each nest into the code of one thread.
+//! A *nest* is a parallel loop at the top of a compute region, with the loops inside it. Most
+//! passes here rewrite nests into faster ones, often as [versions](nest) among which each launch
+//! chooses. They are optimizations, and can be read in any order. [`distribute`] comes last and is
+//! the one that a program can't do without: it turns each nest into the code of one thread.
 
 pub mod balance;
 pub mod chunks;

@@ -42,11 +42,11 @@ func.func @main() {
     } {acc.par_dims = #acc<par_dims[block_x]>}
     acc.yield
   }
-  %printed = memref.cast %rows : memref<5x8xi32> to memref<*xi32>
-  call @printMemrefI32(%printed) : (memref<*xi32>) -> ()
+  scf.for %i = %c0 to %c5 step %c1 {
+    %element = memref.load %rows[%i, %i] : memref<5x8xi32>
+    vector.print %element : i32
+  }
   memref.dealloc %rounds : memref<5xi32>
   memref.dealloc %rows : memref<5x8xi32>
   return
 }
-
-func.func private @printMemrefI32(memref<*xi32>)

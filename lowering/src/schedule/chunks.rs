@@ -144,7 +144,8 @@ fn access(ir: &Ir, region: Op, op: Op, variable: Value) -> Option<RowAccess> {
     (slope.as_constant() == Some(1) && is_known).then_some(RowAccess { op, shift })
 }
 
-/// Turns `accesses` to a view of the rows that they reach while the induction variable is in `range`.
+/// Turns `accesses` to a view of the rows that they reach while the induction variable is in
+/// `range`.
 fn narrow(ir: &mut Ir, region: Op, array: &Large, accesses: &[RowAccess], range: [Value; 2]) {
     let b = &mut Builder::before(ir, region);
     let zero = b.index(0);

@@ -71,7 +71,8 @@ impl Converger {
         ir.replace(op, &results);
     }
 
-    /// Rewrites `block` so that all threads can go through it, with effects only where they're `on`.
+    /// Rewrites `block` so that all threads can go through it, with effects only where they're
+    /// `on`.
     fn predicate_block(&mut self, ir: &mut Ir, block: Block, on: Value) {
         let mut run = Vec::new();
         for op in ir.ops(block).collect::<Vec<_>>() {

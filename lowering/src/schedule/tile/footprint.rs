@@ -42,8 +42,8 @@ pub(super) fn specialize(ir: &mut Ir, nest: &mut Nest) -> Vec<Nest> {
     SIZES.into_iter().filter_map(version).collect()
 }
 
-/// All loops inside the nest, if each one's induction variable is added to a parallel induction variable in some
-/// subscript.
+/// All loops inside the nest, if each one's induction variable is added to a parallel induction
+/// variable in some subscript.
 fn footprint_loops(ir: &Ir, nest: Nest) -> Vec<Op> {
     let op = nest.parallel.0;
     let variables = nest.parallel.induction_variables(ir);

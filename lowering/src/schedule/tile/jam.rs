@@ -125,8 +125,8 @@ pub(super) struct Jam {
 }
 
 impl Jam {
-    /// For each induction variable of `parallel` that is not in `shared`, `steps` has the values that it
-    /// takes.
+    /// For each induction variable of `parallel` that is not in `shared`, `steps` has the values
+    /// that it takes.
     pub(super) fn new(
         b: &mut Builder,
         parallel: scf::Parallel,

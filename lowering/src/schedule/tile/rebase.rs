@@ -1,6 +1,7 @@
 //! Moves a loop's induction variable by a few steps, so that its multiples start aligned groups of
-//! elements although the subscripts add values that only the launch knows. Those of Fortran do: they
-//! hold the lower bounds of loop and array. What a subscript adds to the variable is its *drift*.
+//! elements although the subscripts add values that only the launch knows. Those of Fortran do:
+//! they hold the lower bounds of loop and array. What a subscript adds to the variable is its
+//! *drift*.
 
 use gangplank_abi::Target;
 use gangplank_frontend::dialects::{arith, scf};

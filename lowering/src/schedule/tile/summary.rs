@@ -138,8 +138,8 @@ pub(super) fn wide_lanes(ir: &Ir, nest: Nest, memref: Value, target: &Target) ->
     (may_align && nest.is_invariant(ir, memref) && ty.element.shape().is_none()).then_some(lanes)
 }
 
-/// The position of the induction variable with which an innermost loop steps through memory, if it can take
-/// several steps at once.
+/// The position of the induction variable with which an innermost loop steps through memory, if it
+/// can take several steps at once.
 pub(super) fn contiguous_variable(ir: &Ir, nest: Nest, op: Op, target: &Target) -> Option<usize> {
     let (position, bounds) = match ir.kind(op) {
         scf::FOR if !scf::For(op).is_unsigned(ir) => (0, scf::For(op).bounds(ir)),
@@ -158,8 +158,8 @@ pub(super) fn contiguous_variable(ir: &Ir, nest: Nest, op: Op, target: &Target) 
     suits.then_some(position)
 }
 
-/// What the main access that steps through memory with `variable` adds to it, if the host knows that
-/// and it is more than a constant. The constant comes second.
+/// What the main access that steps through memory with `variable` adds to it, if the host knows
+/// that and it is more than a constant. The constant comes second.
 pub(super) fn drift(
     ir: &Ir,
     nest: Nest,
