@@ -4,7 +4,7 @@
 pub mod assign_dims;
 pub mod canonicalize;
 pub(crate) mod capture;
-mod carried;
+pub(crate) mod carried;
 pub mod collapse;
 pub mod combiner;
 pub mod cse;

@@ -53,17 +53,12 @@ impl Kernel {
 
     /// How many lanes `op` takes a subgroup to have.
     fn lanes_needed(&self, ir: &Ir, op: Op) -> i64 {
-        match ir.kind(op) {
-            gpu::SHUFFLE => self
-                .upper_bound(ir, ir.operand(op, 2))
-                .unwrap_or(USUAL_SIZE),
-            gpu::ROTATE => ir.get(op, "width").unwrap_or(1),
-            gpu::SUBGROUP_REDUCE => {
-                cluster(ir, op).map_or(1, |cluster| cluster.size * cluster.stride)
-            }
-            _ => ir.operands(op).get(1).map_or(1, |&lane| {
-                ir.constant_int(lane).map_or(USUAL_SIZE, |lane| lane + 1)
-            }),
+        match (ir.kind(op), ir.operands(op)) {
+            (gpu::SHUFFLE, &[_, _, width]) => self.upper_bound(ir, width).unwrap_or(USUAL_SIZE),
+            (gpu::ROTATE, _) => ir.get(op, "width").unwrap_or(1),
+            (gpu::SUBGROUP_REDUCE, _) => cluster(ir, op).map_or(1, |it| it.size * it.stride),
+            (_, &[_, lane]) => ir.constant_int(lane).map_or(USUAL_SIZE, |lane| lane + 1),
+            _ => 1,
         }
     }
 
