@@ -2,12 +2,13 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
-use std::{env, fmt, fs};
+use std::{env, fs};
 
 use gangplank_abi::Target;
+use gangplank_driver::{self as driver, Bundled, Bundler, NamedTarget, Numerics, STACK_BYTES};
 use gangplank_frontend::{Source, target};
 
-use crate::driver::{self, Bundled, Bundler, NamedTarget, Numerics, STACK_BYTES};
+use crate::error::{Error, Locate};
 
 /// Compiles the text of an MLIR file for every preset. See [`Options::compile`].
 pub fn compile(text: &str) -> Result<Vec<u8>, Error> {
@@ -32,7 +33,8 @@ pub fn build(path: impl AsRef<Path>) -> Result<(), Error> {
 ///
 /// ```
 /// let text = "gpu.module @m { gpu.func @nothing() kernel { gpu.return } }";
-/// let bundle = gangplank::Options::new().target("vulkan1.1+f64").target("webgpu").strip(true).compile(text)?;
+/// let options = gangplank::Options::new().target("vulkan1.1+f64").target("webgpu");
+/// let bundle = options.strip(true).compile(text)?;
 /// assert!(bundle.len() < gangplank::compile(text)?.len());
 ///
 /// let error = gangplank::Options::new().target("metl").compile(text).unwrap_err();
@@ -68,10 +70,9 @@ impl Options {
     /// Adds a target that is described in Rust, under a name of your choice.
     pub fn custom_target(mut self, name: &str, target: &Target) -> Self {
         // Through its text, so that it meets the same checks of its limits.
-        self.targets.push(
-            target::parse(&target::to_text(target), None)
-                .map(|target| NamedTarget::new(name, target)),
-        );
+        let target = target::parse(&target::to_text(target), None);
+        self.targets
+            .push(target.map(|target| NamedTarget::new(name, target)));
         self
     }
 
@@ -108,16 +109,17 @@ impl Options {
     /// In a `build.rs`, compiles `NAME.mlir` to `NAME.gpk` in `OUT_DIR`, and has Cargo do so again
     /// when it changes. A preset that is left out gives a warning.
     pub fn build(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        let (path, shown) = (path.as_ref(), path.as_ref().display().to_string());
+        let path = path.as_ref();
+        let shown = path.display().to_string();
         let folder = env::var_os("OUT_DIR")
             .ok_or_else(|| Error::new("OUT_DIR is not set; call this in a build.rs"))?;
         println!("cargo::rerun-if-changed={}", one_line(&shown));
         let text = fs::read_to_string(path)
             .map_err(|error| Error::new(format!("can't read {shown}: {error}")))?;
         let Bundled { bytes, notes } = self.bundle(&Source::new(shown, text))?;
-        notes
-            .iter()
-            .for_each(|note| println!("cargo::warning={}", one_line(note)));
+        for note in &notes {
+            println!("cargo::warning={}", one_line(note));
+        }
         let output = PathBuf::from(folder)
             .join(path.file_name().unwrap_or_default())
             .with_extension("gpk");
@@ -126,15 +128,9 @@ impl Options {
     }
 
     fn bundle(&self, source: &Source) -> Result<Bundled, Error> {
-        let targets = self
-            .targets
-            .iter()
-            .cloned()
-            .collect::<Result<Vec<_>, _>>()
-            .map_err(Error::new)?;
+        let targets: Result<_, _> = self.targets.iter().cloned().collect();
         let bundler = Bundler {
-            source,
-            targets: &targets,
+            targets: targets.map_err(Error::new)?,
             numerics: self.numerics,
             strip: self.strip,
         };
@@ -144,11 +140,11 @@ impl Options {
             .build();
         let threads =
             threads.map_err(|error| Error::new(format!("can't start threads: {error}")))?;
-        let compile = || driver::read(source).and_then(|module| bundler.compile(module));
+        let compile = || driver::read(source).and_then(|module| bundler.compile(source, module));
         let outcome = catch_unwind(AssertUnwindSafe(|| threads.install(compile)));
         let outcome = outcome
             .map_err(|_| Error::new("the compiler panicked, which is a bug in Gangplank"))?;
-        outcome.map_err(|diagnostic| Error(diagnostic.render(source)))
+        outcome.locate(source)
     }
 }
 
@@ -156,34 +152,3 @@ impl Options {
 fn one_line(text: &str) -> String {
     text.replace(['\n', '\r'], " ")
 }
-
-/// Why nothing was compiled. Its text is what the `gangplank` command would print: the cause, with
-/// the place and the source line. `Debug` gives the same, so that it reads well when `main` returns
-/// it.
-///
-/// ```
-/// let error = gangplank::compile("func.func @f() {\n  return %x : f32\n}").unwrap_err();
-/// assert!(error.to_string().contains("<text>:2:10"));
-/// ```
-#[derive(Clone, PartialEq, Eq)]
-pub struct Error(String);
-
-impl Error {
-    fn new(cause: impl fmt::Display) -> Self {
-        Self(format!("error: {cause}"))
-    }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl fmt::Debug for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Error {}

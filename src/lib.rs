@@ -35,7 +35,10 @@
 //!     version: SpirvVersion::new(1, 3),
 //!     capabilities: vec![Capability::Shader, Capability::Int64Atomics],
 //!     extensions: Vec::new(),
-//!     limits: ResourceLimits { max_compute_shared_memory_size: 32768, ..ResourceLimits::default() },
+//!     limits: ResourceLimits {
+//!         max_compute_shared_memory_size: 32768,
+//!         ..ResourceLimits::default()
+//!     },
 //! };
 //! let target = Target { env, ..Target::vulkan_1_1() };
 //! assert!(target.has(Capability::Int64));
@@ -43,16 +46,20 @@
 //! # Ok::<(), gangplank::Error>(())
 //! ```
 
+mod compile;
+mod error;
 #[cfg(feature = "run")]
 #[doc(hidden)]
-pub mod checking;
-mod compile;
-#[doc(hidden)]
-pub mod driver;
+pub mod session;
 
-pub use compile::{Error, Options, build, compile};
+pub use compile::{Options, build, compile};
+pub use error::Error;
+#[doc(hidden)]
+pub use error::{Locate, Location};
 pub use gangplank_abi::{
     Capability, DeviceClass, DeviceSpec, ResourceLimits, SpirvVersion, Target, TargetEnv,
 };
+#[doc(hidden)]
+pub use gangplank_driver as driver;
 #[cfg(feature = "run")]
 pub use gangplank_runtime as runtime;

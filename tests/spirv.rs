@@ -91,7 +91,7 @@ fn open(backend: &str) -> Device {
 fn run(module: &Module, program: Program, device: Device) -> String {
     let executable = Executable::load(program, &device).unwrap();
     let mut printed = Vec::new();
-    Interpreter::new(module, Some((device, executable)))
+    Interpreter::new(module.clone().into(), Some((device, executable)))
         .call("main", &[], &mut printed)
         .unwrap();
     String::from_utf8(printed).unwrap()
@@ -223,7 +223,8 @@ fn three_tight_targets_give_three_binaries_and_one_answer() {
     for vce in requirements {
         let source = Source::new(vce, text.replace("v1.3, [Shader], []", vce));
         let target =
-            driver::declared_target(&driver::read(&source).unwrap(), Target::vulkan_1_1()).unwrap();
+            driver::choose_target(&driver::read(&source).unwrap(), None, Target::vulkan_1_1())
+                .unwrap();
         let (_, mut program) = compile(&source, &target);
         let binary = variants(&mut program).next().unwrap().spirv.clone();
         validate(&binary).unwrap();

@@ -1,6 +1,6 @@
 //! Our contender: a plain loop nest, compiled and run as `gangplank run` does.
 
-use gangplank::driver::Numerics;
+use gangplank::session::Settings;
 use gangplank_interpreter::{Interpreter, MemRef, Value};
 use gangplank_runtime::raw::{Adapter, BufferId, Place};
 
@@ -8,7 +8,7 @@ use super::problem::{Argument, Array, Contender, Output, Problem};
 use crate::support::ours;
 
 pub struct Loops {
-    interpreter: Interpreter<'static>,
+    interpreter: Interpreter,
     /// The function's name, if it has a result.
     returning: Option<&'static str>,
     /// The number of rounds, and then the function's own.
@@ -18,7 +18,7 @@ pub struct Loops {
 }
 
 impl Loops {
-    pub fn load(adapter: &Adapter, problem: &Problem, numerics: Numerics) -> Self {
+    pub fn load(adapter: &Adapter, problem: &Problem, settings: Settings) -> Self {
         let returning = problem
             .writes(Output::Result)
             .then_some(problem.program.name);
@@ -28,7 +28,7 @@ impl Loops {
             } else {
                 String::new()
             };
-        let mut interpreter = ours::load_with(&text, Some((adapter, &adapter.target())), numerics);
+        let mut interpreter = ours::load(&text, Some(adapter), settings);
         let mut arguments = vec![Value::Scalar(0)];
         let mut buffers = Vec::new();
         for argument in &problem.arguments {

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::time::Duration;
 
-use gangplank::driver::Numerics;
+use gangplank::session::Settings;
 use gangplank_runtime::raw::Adapter;
 
 use super::loops::Loops;
@@ -38,7 +38,7 @@ impl Track<'_> {
 
     /// `problem` expects what so many `rounds` leave.
     pub fn load(&self, problem: &Problem, rounds: u32) -> Ours {
-        let mut ours = Loops::load(self.adapter, problem, Numerics::default());
+        let mut ours = Loops::load(self.adapter, problem, Settings::default());
         ours.run(rounds);
         problem
             .check(&mut ours)
@@ -125,14 +125,9 @@ impl Track<'_> {
         let Some(mut checked) = self.load(problem, 1) else {
             return [f64::NAN; 2];
         };
-        let mut unchecked = Loops::load(
-            self.adapter,
-            problem,
-            Numerics {
-                unchecked: true,
-                ..Numerics::default()
-            },
-        );
+        let mut settings = Settings::default();
+        settings.numerics.unchecked = true;
+        let mut unchecked = Loops::load(self.adapter, problem, settings);
         unchecked.run(1);
         let rounds = rounds_for(self.clock.time(|| unchecked.run(1)).as_secs_f64());
         let times = self.clock.medians(&mut [

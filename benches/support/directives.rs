@@ -1,5 +1,6 @@
 //! The same loops as `scf.parallel`, in OpenACC and in OpenMP.
 
+use gangplank::session::Settings;
 use gangplank_interpreter::{Interpreter, MemRef, Value};
 use gangplank_runtime::raw::Adapter;
 
@@ -39,12 +40,14 @@ fn call(interpreter: &mut Interpreter, name: &str, arguments: &[Value]) -> Vec<V
 
 impl Loops {
     /// Also gives two arrays that hold `values`.
-    fn load(self, adapter: &Adapter, values: &[f32]) -> (Interpreter<'static>, [MemRef; 2]) {
+    fn load(self, adapter: &Adapter, values: &[f32]) -> (Interpreter, [MemRef; 2]) {
         let text = [self.text, include_str!("../programs/stencil_point.mlir")].concat();
-        let mut interpreter = load(&text, Some((adapter, &adapter.target())));
+        let mut interpreter = load(&text, Some(adapter), Settings::default());
         let arrays = [(); 2].map(|()| array(&mut interpreter, values));
-        for array in arrays.iter().filter(|_| self.maps_data) {
-            call(&mut interpreter, "enter", &[Value::MemRef(array.clone())]);
+        if self.maps_data {
+            for array in &arrays {
+                call(&mut interpreter, "enter", &[Value::MemRef(array.clone())]);
+            }
         }
         (interpreter, arrays)
     }

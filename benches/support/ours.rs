@@ -1,37 +1,20 @@
 //! Plain loop nests, compiled and run as `gangplank run` does.
 
-use gangplank::driver::{self, Compiler, Numerics};
+use gangplank::session::{Parsed, Session, Settings};
 use gangplank_abi::Target;
 use gangplank_frontend::Source;
 use gangplank_interpreter::{Interpreter, MemRef, Value};
-use gangplank_runtime::raw::{Adapter, Device, DeviceOptions, Executable, Place};
+use gangplank_runtime::raw::{Adapter, Device, DeviceOptions, Place};
 
 use super::features::ELEMENTS;
 use super::{Work, saxpy_result, sum_result};
 
-pub fn load(text: &str, device: Option<(&Adapter, &Target)>) -> Interpreter<'static> {
-    load_with(text, device, Numerics::default())
-}
-
-pub fn load_with(
-    text: &str,
-    device: Option<(&Adapter, &Target)>,
-    numerics: Numerics,
-) -> Interpreter<'static> {
-    let source = Source::new("benchmark", text);
-    let mut module = driver::read(&source).unwrap();
-    let device = device.map(|(adapter, target)| {
-        let device = Device::open(adapter, DeviceOptions::default()).unwrap();
-        let target = target.intersect(device.target());
-        let compiler = Compiler {
-            source: &source,
-            target: &target,
-            numerics,
-        };
-        let executable = Executable::load(compiler.compile(&mut module).unwrap(), &device).unwrap();
-        (device, executable)
-    });
-    Interpreter::new(Box::leak(Box::new(module)), device)
+/// With no `adapter`, it runs on the CPU reference.
+pub fn load(text: &str, adapter: Option<&Adapter>, settings: Settings) -> Interpreter {
+    let parsed = Parsed::read(Source::new("benchmark", text)).unwrap();
+    let device = adapter.map(|adapter| Device::open(adapter, DeviceOptions::default()).unwrap());
+    let session = Session::new(parsed, device, settings, &mut |_| {});
+    session.unwrap().into_interpreter()
 }
 
 pub(super) fn array(interpreter: &mut Interpreter, values: &[f32]) -> MemRef {
@@ -53,7 +36,8 @@ pub(super) fn array(interpreter: &mut Interpreter, values: &[f32]) -> MemRef {
 pub fn saxpy(adapter: &Adapter, values: &[f32], rounds: u32) -> Work<'static> {
     let mut interpreter = load(
         include_str!("../programs/saxpy.mlir"),
-        Some((adapter, &adapter.target())),
+        Some(adapter),
+        Settings::default(),
     );
     let x = array(&mut interpreter, values);
     let y = array(&mut interpreter, values);
@@ -86,7 +70,8 @@ pub fn saxpy(adapter: &Adapter, values: &[f32], rounds: u32) -> Work<'static> {
 pub fn sum(adapter: &Adapter, values: &[f32], rounds: u32) -> Work<'static> {
     let mut interpreter = load(
         include_str!("../programs/sum.mlir"),
-        Some((adapter, &adapter.target())),
+        Some(adapter),
+        Settings::default(),
     );
     let arguments = [
         Value::Scalar(rounds.into()),
@@ -105,7 +90,11 @@ pub fn sum(adapter: &Adapter, values: &[f32], rounds: u32) -> Work<'static> {
 
 /// A program of [`super::features`]. The test programs check what these compute.
 pub fn probe(adapter: &Adapter, target: &Target, text: &str) -> Work<'static> {
-    let mut interpreter = load(text, Some((adapter, target)));
+    let settings = Settings {
+        target: Some(target.clone()),
+        ..Settings::default()
+    };
+    let mut interpreter = load(text, Some(adapter), settings);
     // These bytes are a small, normal number at every type, and there are enough of them for the
     // widest.
     let values = vec![f32::from_ne_bytes([0x38; 4]); 2 * ELEMENTS];
@@ -127,7 +116,11 @@ pub fn probe(adapter: &Adapter, target: &Target, text: &str) -> Work<'static> {
 pub const OPS_PER_HOST_ROUND: u64 = 8;
 
 pub fn host_loop(values: &[f32], rounds: u32) -> Work<'static> {
-    let mut interpreter = load(include_str!("../programs/host_loop.mlir"), None);
+    let mut interpreter = load(
+        include_str!("../programs/host_loop.mlir"),
+        None,
+        Settings::default(),
+    );
     let arguments = [
         Value::Scalar(rounds.into()),
         Value::MemRef(array(&mut interpreter, values)),

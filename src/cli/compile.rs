@@ -3,15 +3,17 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use gangplank::driver::{self, Bundled, Bundler, Compiler};
-use gangplank_abi::{DeviceSpec, Program, Target, Variant};
+use gangplank::Locate;
+use gangplank::driver::{self, Bundled, Compiler};
+use gangplank::session::tuning::device_name;
+use gangplank_abi::{Program, Target, Variant};
 use gangplank_frontend::{Module, Source};
-use gangplank_runtime::raw::{Adapter, DEVICE_VARIABLE};
+use gangplank_runtime::raw::Adapter;
 use gangplank_spirv_backend::{Language, disassemble, translate};
 
 use crate::remarks::RemarkOptions;
 use crate::target::TargetOptions;
-use crate::{Failure, files, report, tuning};
+use crate::{Failure, files, report};
 
 const MANIFEST: &str = "manifest.json";
 const MANIFEST_VERSION: u32 = 1;
@@ -73,12 +75,8 @@ impl Emit {
 
 pub fn run(options: &Options) -> Result<(), Failure> {
     if options.emit == Emit::Bundle {
-        let bytes = bundle(
-            &files::read_source(&options.file)?,
-            &options.target,
-            &options.remarks,
-            options.strip,
-        )?;
+        let source = files::read_source(&options.file)?;
+        let bytes = bundle(&source, &options.target, &options.remarks, options.strip)?;
         return files::write(&options.output, &bytes);
     }
     if options.strip {
@@ -92,48 +90,31 @@ pub fn run(options: &Options) -> Result<(), Failure> {
         ));
     }
     let source = files::read_source(&options.file)?;
-    let located = |error| Failure::located(&source, &error);
-    let mut module = driver::read(&source).map_err(located)?;
-    let adapter = native(&options.target)?;
-    let mut target = options.target.resolve(
-        &source,
-        &module,
-        adapter.as_ref().map(Adapter::target).as_ref(),
-    )?;
+    let mut module = driver::read(&source).locate(&source)?;
+    let adapter = options.target.native()?;
+    let native = adapter.as_ref().map(Adapter::target);
+    let asked = options.target.given(native.as_ref())?;
+    let default = native.unwrap_or_else(Target::vulkan_1_1);
+    let mut target = driver::choose_target(&module, asked, default).locate(&source)?;
     apply_tuning(&options.target, &mut module, adapter.as_ref())?;
     if let Some(platform) = options.emit.platform() {
-        target = Target {
-            device: DeviceSpec {
-                through_naga: true,
-                ..target.device
-            },
-            ..target
-        };
+        target.device.through_naga = true;
         target.env.capabilities = target.intersect(&platform).env.capabilities;
     }
 
-    options
-        .remarks
-        .lower_directives(&source, &mut module, Some(&target))?;
+    let remarks = driver::lower_directives(&mut module).locate(&source)?;
+    options.remarks.report(&source, &remarks);
     let compiler = Compiler {
         source: &source,
         target: &target,
         numerics: options.target.numerics(),
     };
-    match options.emit {
-        Emit::Mlir => files::write(
-            &options.output,
-            compiler
-                .compile_to_mlir(&mut module)
-                .map_err(located)?
-                .as_bytes(),
-        ),
-        emit => write_folder(
-            &options.output,
-            compiler.compile(&mut module).map_err(located)?,
-            emit,
-        ),
+    if options.emit == Emit::Mlir {
+        let text = compiler.compile_to_mlir(&mut module).locate(&source)?;
+        return files::write(&options.output, text.as_bytes());
     }
+    let program = compiler.compile(&mut module).locate(&source)?;
+    write_folder(&options.output, program, options.emit)
 }
 
 /// The bytes of a bundle. It reports the presets that are left out.
@@ -143,30 +124,19 @@ pub fn bundle(
     remarks: &RemarkOptions,
     strip: bool,
 ) -> Result<Vec<u8>, Failure> {
-    let located = |error| Failure::located(source, &error);
-    let adapter = native(target)?;
-    let targets = target.all(adapter.as_ref().map(Adapter::target).as_ref())?;
-    let mut module = driver::read(source).map_err(located)?;
+    let adapter = target.native()?;
+    let bundler = target.bundler(adapter.as_ref(), strip)?;
+    let mut module = driver::read(source).locate(source)?;
     apply_tuning(target, &mut module, adapter.as_ref())?;
-    remarks.lower_directives(source, &mut module, Some(&Target::vulkan_1_1()))?;
-    let bundler = Bundler {
+    remarks.report(
         source,
-        targets: &targets,
-        numerics: target.numerics(),
-        strip,
-    };
-    let Bundled { bytes, notes } = bundler.compile(module).map_err(located)?;
-    notes.iter().for_each(|note| report(note));
-    Ok(bytes)
-}
-
-/// The device, if its own target is asked for and there is one.
-pub fn native(target: &TargetOptions) -> Result<Option<Adapter>, Failure> {
-    if !target.wants_native() {
-        return Ok(None);
+        &driver::lower_directives(&mut module).locate(source)?,
+    );
+    let Bundled { bytes, notes } = bundler.compile(source, module).locate(source)?;
+    for note in notes {
+        report(&note);
     }
-    let wanted = std::env::var(DEVICE_VARIABLE).unwrap_or_else(|_| "auto".into());
-    Ok(Adapter::select(&wanted)?)
+    Ok(bytes)
 }
 
 fn apply_tuning(
@@ -174,7 +144,7 @@ fn apply_tuning(
     module: &mut Module,
     adapter: Option<&Adapter>,
 ) -> Result<(), Failure> {
-    let device = adapter.map(|adapter| tuning::device_name(adapter.name(), adapter.backend()));
+    let device = adapter.map(|adapter| device_name(adapter.name(), adapter.backend()));
     target.tuning.apply(module, device.as_deref())
 }
 
@@ -182,11 +152,7 @@ fn apply_tuning(
 fn write_folder(folder: &Path, mut program: Program, emit: Emit) -> Result<(), Failure> {
     let mut taken = HashSet::new();
     let mut outputs = Vec::new();
-    for variant in program
-        .kernels
-        .iter_mut()
-        .flat_map(|kernel| &mut kernel.variants)
-    {
+    for variant in program.kernels.iter_mut().flat_map(|it| &mut it.variants) {
         let (extension, contents) = render(variant, emit)?;
         variant.name = file_stem(&variant.name, &mut taken);
         outputs.push((format!("{}.{extension}", variant.name), contents));
@@ -205,20 +171,16 @@ fn render(variant: &Variant, emit: Emit) -> Result<(&'static str, Vec<u8>), Fail
     let translated = |language| {
         translate(variant, language)
             .map(String::into_bytes)
-            .map_err(Failure::Error)
+            .map_err(Failure::error)
     };
     Ok(match emit {
         Emit::Spvasm => ("spvasm", disassemble(&variant.spirv).into_bytes()),
         Emit::Msl => ("metal", translated(Language::Msl)?),
         Emit::Hlsl => ("hlsl", translated(Language::Hlsl)?),
-        Emit::Spv | Emit::Bundle | Emit::Mlir => (
-            "spv",
-            variant
-                .spirv
-                .iter()
-                .flat_map(|word| word.to_le_bytes())
-                .collect(),
-        ),
+        Emit::Spv | Emit::Bundle | Emit::Mlir => {
+            let bytes = variant.spirv.iter().flat_map(|word| word.to_le_bytes());
+            ("spv", bytes.collect())
+        }
     })
 }
 

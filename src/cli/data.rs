@@ -1,11 +1,9 @@
-//! Data in and out: what `--input` and `--output` name, and what a program expects of it.
+//! Data in and out: the values and files that `--input` and `--output` name.
 
-mod array;
+mod inputs;
 mod literal;
 mod npy;
 mod outputs;
-mod parameter;
 
-pub use self::array::{Array, Dtype, Kind, little_endian};
+pub use self::inputs::Given;
 pub use self::outputs::Outputs;
-pub use self::parameter::{Parameter, Shape, assign};

@@ -1,7 +1,6 @@
 //! `gangplank devices`.
 
 use std::fmt::Write;
-use std::path::Path;
 
 use gangplank_frontend::target;
 use gangplank_runtime::raw::{Adapter, wanted_schedule};
@@ -23,5 +22,5 @@ pub fn run() -> Result<(), Failure> {
         let _ = writeln!(text, "   target: {}", target::to_text(&adapter.target()));
     }
     text.push_str("cpu: the built-in CPU reference\n");
-    files::write(Path::new("-"), text.as_bytes())
+    files::print(&text)
 }

@@ -3,13 +3,13 @@
 use std::ffi::OsString;
 
 use clap::Parser;
-use gangplank::driver::{Bundled, Bundler};
-use gangplank_fortran::driver::{self, Bundle, Driver};
-use gangplank_runtime::raw::{Adapter, cache_folder};
+use gangplank::driver::Bundler;
+use gangplank_fortran::driver::{self, Driver};
+use gangplank_runtime::raw::cache_folder;
 
+use crate::Failure;
 use crate::remarks::RemarkOptions;
 use crate::target::TargetOptions;
-use crate::{Failure, compile};
 
 /// Ours, with whether each takes a value. All else is flang's.
 const OWN_FLAGS: [(&str, bool); 7] = [
@@ -71,10 +71,11 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     let driver = Driver {
         arguments: &options.arguments,
         options: &options.target.words(),
-        bundler: &|words| {
+        bundler: |words| {
             let kept = Kept::try_parse_from(words).map_err(|error| error.to_string())?;
             bundler(&kept.target).map_err(|failure| match failure {
-                Failure::Usage(message) | Failure::Error(message) => message,
+                Failure::Usage(message) => message,
+                Failure::Error(error) => error.message,
                 Failure::Reported | Failure::ClosedPipe => "the targets can't be used".into(),
             })
         },
@@ -82,23 +83,11 @@ pub fn run(options: &Options) -> Result<(), Failure> {
         cache: cache_folder(),
     };
     driver.run().map_err(|failure| match failure {
-        driver::Failure::Message(message) => Failure::Error(message),
+        driver::Failure::Message(message) => Failure::error(message),
         driver::Failure::Reported => Failure::Reported,
     })
 }
 
-fn bundler(options: &TargetOptions) -> Result<Box<Bundle>, Failure> {
-    let native = compile::native(options)?.as_ref().map(Adapter::target);
-    let targets = options.all(native.as_ref())?;
-    let numerics = options.numerics();
-    Ok(Box::new(move |source, module| {
-        let Bundled { bytes, notes } = Bundler {
-            source,
-            targets: &targets,
-            numerics,
-            strip: true,
-        }
-        .compile(module)?;
-        Ok((bytes, notes))
-    }))
+fn bundler(options: &TargetOptions) -> Result<Bundler, Failure> {
+    options.bundler(options.native()?.as_ref(), true)
 }

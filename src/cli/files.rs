@@ -6,8 +6,9 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+use gangplank::Locate;
 use gangplank_frontend::parse::refuse_bytecode;
-use gangplank_frontend::{PrintOptions, Source, print};
+use gangplank_frontend::{Module, PrintOptions, Source};
 use gangplank_spirv_backend::{deserialize, is_binary};
 use same_file::Handle;
 
@@ -45,7 +46,7 @@ pub fn note_input(path: &Path) {
     INPUTS.lock().expect("no holder panics").extend(input);
 }
 
-pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
+pub fn read(path: &Path) -> Result<Vec<u8>, String> {
     note_input(path);
     let read_stdin = || {
         let mut bytes = Vec::new();
@@ -56,7 +57,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
     } else {
         fs::read(path)
     };
-    bytes.map_err(|error| Failure::Error(format!("can't read {}: {error}", input_name(path))))
+    bytes.map_err(|error| format!("can't read {}: {error}", input_name(path)))
 }
 
 /// See [`InputFile::source`].
@@ -74,7 +75,7 @@ impl InputFile {
     pub fn read(path: &Path) -> Result<Self, Failure> {
         Ok(Self {
             name: input_name(path),
-            bytes: read(path)?,
+            bytes: read(path).map_err(Failure::error)?,
         })
     }
 
@@ -83,9 +84,13 @@ impl InputFile {
         gangplank_abi::bundle::has_signature(&self.bytes) || self.name.ends_with(".gpk")
     }
 
+    pub fn is_shader(&self) -> bool {
+        is_binary(&self.bytes) || self.name.to_lowercase().ends_with(".wgsl")
+    }
+
     /// A fault of the file as a whole.
     pub fn failure(&self, cause: impl std::fmt::Display) -> Failure {
-        Failure::Error(format!("{}: {cause}", self.name))
+        Failure::error(format!("{}: {cause}", self.name))
     }
 
     /// Its MLIR text. A SPIR-V binary stands for the text of its `spirv.module`.
@@ -96,14 +101,11 @@ impl InputFile {
             ));
         }
         let Self { name, bytes } = self;
-        refuse_bytecode(bytes).map_err(|error| Failure::located(&Source::new(name, ""), &error))?;
+        refuse_bytecode(bytes).locate(&Source::new(name, ""))?;
         if is_binary(bytes) {
-            let module =
-                deserialize(bytes).map_err(|cause| Failure::Error(format!("{name}: {cause}")))?;
-            return Ok(Source::new(
-                name,
-                print(&module.ir, module.root, &PrintOptions::default()),
-            ));
+            let Module { ir, root } = deserialize(bytes).map_err(|cause| self.failure(cause))?;
+            let text = gangplank_frontend::print(&ir, root, &PrintOptions::default());
+            return Ok(Source::new(name, text));
         }
         Ok(Source::new(name, self.text()?))
     }
@@ -113,12 +115,16 @@ impl InputFile {
             let line = self.bytes[..error.valid_up_to()]
                 .split(|&byte| byte == b'\n')
                 .count();
-            Failure::Error(format!(
+            Failure::error(format!(
                 "{}:{line}: this is not UTF-8 text; save the file as UTF-8",
                 self.name
             ))
         })
     }
+}
+
+pub fn print(text: &str) -> Result<(), Failure> {
+    write(Path::new("-"), text.as_bytes())
 }
 
 /// A file is replaced whole or not at all.
@@ -155,7 +161,7 @@ pub fn check_output(path: &Path) -> Result<(), Failure> {
         }
         _ => return Ok(()),
     };
-    Err(Failure::Error(format!(
+    Err(Failure::error(format!(
         "can't write {}: {cause}",
         path.display()
     )))
@@ -168,18 +174,11 @@ pub fn check_distinct<'a>(paths: impl Iterator<Item = &'a PathBuf>) -> Result<()
     for path in paths.filter(|path| !is_standard_stream(path) && (path.is_file() || !path.exists()))
     {
         let in_folder = || {
-            Some(
-                fs::canonicalize(std::path::absolute(path).ok()?.parent()?)
-                    .ok()?
-                    .join(path.file_name()?),
-            )
+            let folder = fs::canonicalize(std::path::absolute(path).ok()?.parent()?).ok()?;
+            Some(folder.join(path.file_name()?))
         };
-        if !places.insert(
-            fs::canonicalize(path)
-                .ok()
-                .or_else(in_folder)
-                .unwrap_or_else(|| path.clone()),
-        ) {
+        let place = fs::canonicalize(path).ok().or_else(in_folder);
+        if !places.insert(place.unwrap_or_else(|| path.clone())) {
             return Err(Failure::Usage(format!(
                 "two outputs go to {}",
                 path.display()
@@ -192,9 +191,9 @@ pub fn check_distinct<'a>(paths: impl Iterator<Item = &'a PathBuf>) -> Result<()
 /// Writes files into `folder`, in order. A folder that is new appears whole or not at all.
 pub fn write_all(folder: &Path, files: &[(String, Vec<u8>)]) -> Result<(), Failure> {
     if folder.exists() {
-        files
-            .iter()
-            .try_for_each(|(name, _)| check_output(&folder.join(name)))?;
+        for (name, _) in files {
+            check_output(&folder.join(name))?;
+        }
         return files
             .iter()
             .try_for_each(|(name, bytes)| write(&folder.join(name), bytes));
@@ -204,9 +203,9 @@ pub fn write_all(folder: &Path, files: &[(String, Vec<u8>)]) -> Result<(), Failu
         let parent = folder.parent().unwrap_or(&folder);
         fs::create_dir_all(parent)?;
         let draft = tempfile::tempdir_in(parent)?;
-        files
-            .iter()
-            .try_for_each(|(name, bytes)| fs::write(draft.path().join(name), bytes))?;
+        for (name, bytes) in files {
+            fs::write(draft.path().join(name), bytes)?;
+        }
         fs::rename(draft.path(), &folder)
     };
     create().map_err(|error| write_failure(&folder.display().to_string(), &error))
@@ -215,23 +214,17 @@ pub fn write_all(folder: &Path, files: &[(String, Vec<u8>)]) -> Result<(), Failu
 pub fn write_failure(name: &str, error: &io::Error) -> Failure {
     match error.kind() {
         io::ErrorKind::BrokenPipe => Failure::ClosedPipe,
-        _ => Failure::Error(format!("can't write {name}: {error}")),
+        _ => Failure::error(format!("can't write {name}: {error}")),
     }
 }
 
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let existing = fs::metadata(path).ok();
     // A device or a pipe is written to, not replaced; and a link keeps pointing where it did.
-    if existing
-        .as_ref()
-        .is_some_and(|metadata| !metadata.is_file())
-    {
-        return fs::write(path, bytes);
-    }
-    let path = if existing.is_some() {
-        fs::canonicalize(path)?
-    } else {
-        std::path::absolute(path)?
+    let path = match &existing {
+        Some(metadata) if !metadata.is_file() => return fs::write(path, bytes),
+        Some(_) => fs::canonicalize(path)?,
+        None => std::path::absolute(path)?,
     };
     // `File::create_new` gives the usual permissions, where a temporary file's would be the owner's
     // alone.
@@ -242,7 +235,5 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     if let Some(metadata) = existing {
         file.as_file().set_permissions(metadata.permissions())?;
     }
-    file.persist(path)
-        .map(drop)
-        .map_err(|failure| failure.error)
+    Ok(file.persist(path).map(drop)?)
 }

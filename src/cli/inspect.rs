@@ -1,7 +1,7 @@
 //! `gangplank inspect`.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use gangplank_abi::bundle::{Build, Bundle};
 use gangplank_abi::module::{Requirement, requirements};
@@ -9,6 +9,7 @@ use gangplank_abi::{Expr, Kernel, Offload, Program};
 use gangplank_frontend::print::List;
 
 use crate::files::{self, InputFile};
+use crate::remarks::RemarkOptions;
 use crate::target::TargetOptions;
 use crate::{Failure, compile};
 
@@ -22,16 +23,14 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<(), Failure> {
     let file = InputFile::read(&options.file)?;
-    let (compiled, only);
-    let bytes = if file.is_bundle() {
-        only = options.target.build_name()?;
-        &file.bytes
+    let (bytes, only) = if file.is_bundle() {
+        (&file.bytes, options.target.build_name()?)
     } else {
-        (compiled, only) = (
-            compile::bundle(&file.source()?, &options.target, &Default::default(), false)?,
+        let remarks = &RemarkOptions::default();
+        (
+            &compile::bundle(&file.source()?, &options.target, remarks, false)?,
             None,
-        );
-        &compiled
+        )
     };
     let bundle = Bundle::read(bytes).map_err(|error| file.failure(error))?;
     let holds = if bundle.source.is_some() {
@@ -61,17 +60,14 @@ pub fn run(options: &Options) -> Result<(), Failure> {
         lines.push(String::new());
         lines.extend(describe(build, &program));
     }
-    lines.extend(
-        bundle
-            .newer_builds
-            .iter()
-            .map(|name| format!("target {name}: needs a newer release of Gangplank")),
-    );
+    for name in &bundle.newer_builds {
+        lines.push(format!("target {name}: needs a newer release of Gangplank"));
+    }
     let text: String = lines
         .iter()
         .map(|line| line.replace(char::is_control, "\u{fffd}") + "\n")
         .collect();
-    files::write(Path::new("-"), text.as_bytes())
+    files::print(&text)
 }
 
 fn signature(offload: &Offload) -> String {
@@ -94,28 +90,20 @@ fn describe(build: &Build, program: &Program) -> Vec<String> {
         "for Vulkan"
     };
     let mut lines = vec![format!("target {}, {route}", build.label())];
-    lines.extend(
-        (!program.kernels.is_empty()).then(|| format!("  needs {}", List(&needs(program)))),
-    );
+    if !program.kernels.is_empty() {
+        lines.push(format!("  needs {}", List(&needs(program))));
+    }
     let mut blocks = vec![None; program.kernels.len()];
-    for dispatch in program
-        .offloads
-        .iter()
-        .flat_map(|offload| &offload.dispatches)
-    {
+    for dispatch in program.offloads.iter().flat_map(|it| &it.dispatches) {
         if let (Some(block), [Expr::Const(x), Expr::Const(y), Expr::Const(z)]) =
             (blocks.get_mut(dispatch.kernel as usize), &dispatch.block)
         {
             *block = Some([*x, *y, *z]);
         }
     }
-    lines.extend(
-        program
-            .kernels
-            .iter()
-            .zip(blocks)
-            .map(|(kernel, block)| describe_kernel(kernel, block)),
-    );
+    for (kernel, block) in program.kernels.iter().zip(blocks) {
+        lines.push(describe_kernel(kernel, block));
+    }
     lines
 }
 
@@ -141,51 +129,38 @@ fn needs(program: &Program) -> Vec<String> {
         .map(|variant| variant.immediates.len())
         .max()
         .unwrap_or(0);
-    let shared = program.target.env.limits.max_compute_shared_memory_size;
-    let limits = [
-        counted(buffers, "buffer"),
-        format!("{immediates} bytes of immediates"),
-        format!("{} KiB of workgroup memory", shared.div_ceil(1024)),
-    ];
-    let lanes = program
-        .target
-        .env
-        .limits
-        .min_subgroup_size
-        .filter(|_| declared.iter().any(Requirement::is_of_subgroups));
-    let lanes = lanes.map(|least| format!("subgroups of {least} or more"));
-    versions
+    let limits = &program.target.env.limits;
+    let shared = limits.max_compute_shared_memory_size.div_ceil(1024);
+    let mut needs: Vec<String> = versions
         .last()
+        .copied()
         .into_iter()
-        .chain(&others)
-        .map(|requirement| name(requirement))
-        .chain(limits)
-        .chain(lanes)
-        .collect()
+        .chain(others)
+        .map(name)
+        .collect();
+    needs.push(counted(buffers, "buffer"));
+    needs.push(format!("{immediates} bytes of immediates"));
+    needs.push(format!("{shared} KiB of workgroup memory"));
+    if let Some(least) = limits.min_subgroup_size
+        && declared.iter().any(Requirement::is_of_subgroups)
+    {
+        needs.push(format!("subgroups of {least} or more"));
+    }
+    needs
 }
 
 /// `planned` is the block that a plan launches it with, if that is constant.
-fn describe_kernel(
-    Kernel {
-        name,
-        arguments,
-        variants,
-    }: &Kernel,
-    planned: Option<[i64; 3]>,
-) -> String {
-    let fixed = variants
-        .last()
-        .and_then(|variant| variant.block)
-        .map(|block| block.map(i64::from));
-    let block = fixed
-        .or(planned)
-        .map_or("chosen at launch".to_owned(), |[x, y, z]| {
-            format!("{x}x{y}x{z}")
-        });
+fn describe_kernel(kernel: &Kernel, planned: Option<[i64; 3]>) -> String {
+    let fixed = kernel.variants.last().and_then(|variant| variant.block);
+    let block = match fixed.map(|block| block.map(i64::from)).or(planned) {
+        Some([x, y, z]) => format!("{x}x{y}x{z}"),
+        None => "chosen at launch".to_owned(),
+    };
+    let arguments = List(&kernel.arguments);
+    let variants = counted(kernel.variants.len(), "variant");
     format!(
-        "  kernel {name}({}): block {block}, {}",
-        List(arguments),
-        counted(variants.len(), "variant")
+        "  kernel {}({arguments}): block {block}, {variants}",
+        kernel.name
     )
 }
 

@@ -1,154 +1,263 @@
 //! What `run` and `bench` run: a program or a shader, with its inputs, on a device.
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use gangplank_interpreter::Interpreter;
-use gangplank_runtime::raw::{Device, DeviceOptions, Recording, Stats};
+use gangplank::session::{
+    self, Array, Call, Entry, Event, Parsed, Selection, Session, Settings, ShaderCode,
+    ShaderLaunch, tuning,
+};
+use gangplank_abi::Target;
+use gangplank_runtime::raw::{Adapter, Choice, DEVICE_VARIABLE, Device, DeviceOptions, Stats};
+use gangplank_spirv_backend::is_binary;
 
-use crate::call::{Call, CallOptions};
-use crate::data::Array;
+use crate::data::Given;
 use crate::files::InputFile;
-use crate::load::{LoadOptions, Loaded, refuse_stripped};
-use crate::{Failure, shader};
+use crate::remarks::RemarkOptions;
+use crate::target::TargetOptions;
+use crate::{Failure, report};
 
 #[derive(clap::Args)]
 pub struct JobOptions {
     /// An MLIR file (`-` is standard input), a bundle, or a compute shader in SPIR-V or WGSL
     pub file: PathBuf,
+    /// auto, cpu, vulkan, metal, dx12, gl, an index from `gangplank devices`, or part of a name
+    #[arg(long, env = DEVICE_VARIABLE, default_value = "auto")]
+    device: String,
     #[command(flatten)]
-    pub load: LoadOptions,
+    pub target: TargetOptions,
     #[command(flatten)]
-    pub call: CallOptions,
+    remarks: RemarkOptions,
+    /// For a bundle from elsewhere: have naga validate every kernel and check its accesses
+    #[arg(long)]
+    untrusted: bool,
+    #[command(flatten)]
+    call: CallOptions,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "What to run")]
+struct CallOptions {
+    /// The function, kernel or shader entry point [default: main, or the only kernel or entry
+    /// point]
+    #[arg(long, value_name = "NAME")]
+    entry: Option<String>,
+    /// The next argument: a .npy file, a number, a list (1,2,3), or SHAPE:NUMBERS (64x3:0). NAME=X
+    /// is the one so named
+    #[arg(long, value_name = "X", allow_hyphen_values = true)]
+    #[arg(value_hint = clap::ValueHint::FilePath)]
+    input: Vec<OsString>,
+    /// Launch a kernel or shader with this many blocks
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = sizes)]
+    grid: Option<[u32; 3]>,
+    /// The threads in a block, where the kernel doesn't state them
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = sizes, requires = "grid")]
+    block: Option<[u32; 3]>,
+}
+
+fn sizes(text: &str) -> Result<[u32; 3], String> {
+    const MOST: u32 = i32::MAX as u32;
+    let mut sizes = [1; 3];
+    for (axis, size) in text.split([',', 'x']).enumerate() {
+        let (Some(place), Ok(size @ 1..=MOST)) = (sizes.get_mut(axis), size.trim().parse()) else {
+            return Err(format!(
+                "expected one to three sizes from 1 to {MOST}, as in 64 or 16,16"
+            ));
+        };
+        *place = size;
+    }
+    Ok(sizes)
 }
 
 impl JobOptions {
-    /// With the pipelines that earlier runs kept. `None` is the CPU reference.
+    /// Opens the device with the pipelines that earlier runs kept. `None` is the CPU reference.
     pub fn open_device(&self, time_kernels: bool) -> Result<Option<Device>, Failure> {
-        let mut device = self.load.open_device(DeviceOptions {
+        if self.device.eq_ignore_ascii_case("cpu") {
+            return Ok(None);
+        }
+        let Some(adapter) = Adapter::select(&self.device)? else {
+            report(&format!(
+                "note: no GPU adapter was found{}, so this runs on the CPU reference",
+                Adapter::restrictions()
+            ));
+            return Ok(None);
+        };
+        if self.device.eq_ignore_ascii_case("auto")
+            && let Some(notice) = adapter.software_notice()
+        {
+            report(&notice);
+        }
+        let options = DeviceOptions {
             time_kernels,
             ..DeviceOptions::default()
-        })?;
-        device.iter_mut().for_each(Device::restore_pipelines);
-        Ok(device)
+        };
+        let mut device = Device::open(&adapter, options)?;
+        device.restore_pipelines();
+        Ok(Some(device))
     }
 
     pub fn load(&self, file: &InputFile, device: Option<Device>) -> Result<Job, Failure> {
-        if shader::is_shader(file) {
-            return Ok(Job::Shader(Box::new(shader::Launch::new(
-                file, &self.call, device,
-            )?)));
+        if file.is_shader() {
+            return Ok(Job::Shader(Box::new(self.load_shader(file, device)?)));
         }
-        if self.call.entry.is_none() {
-            // An offload may be named `main` too.
-            refuse_stripped(file, "it has no `@main` to run")?;
+        let (session, call) = self.load_program(file, device)?;
+        Ok(Job::Program(Box::new(session), call))
+    }
+
+    /// `file` is MLIR or a bundle.
+    pub fn load_program(
+        &self,
+        file: &InputFile,
+        device: Option<Device>,
+    ) -> Result<(Session, Call), Failure> {
+        let (session, entry) = if file.is_bundle() {
+            self.load_bundle(file, device)?
+        } else {
+            self.compile(file, device)?
+        };
+        let call = session.bind(entry, &Given(&self.call.input))?;
+        Ok((session, call))
+    }
+
+    fn compile(
+        &self,
+        file: &InputFile,
+        device: Option<Device>,
+    ) -> Result<(Session, Entry), Failure> {
+        if self.untrusted {
+            let problem = format!("--untrusted is for bundles, and {} is none", file.name);
+            return Err(Failure::Usage(problem));
         }
-        let (loaded, entry) = self.load.load(file, device, |source, module| {
-            self.call.entry(source, module)
+        let source = Arc::new(file.source()?);
+        let mut parsed = Parsed::read(Arc::clone(&source))?;
+        let (entry, settings) = self.prepare(&mut parsed, device.as_ref())?;
+        let session = Session::new(parsed, device, settings, &mut |event| {
+            if let Event::Remarks(remarks) = event {
+                self.remarks.report(&source, remarks);
+            }
         })?;
-        let call = Call::new(entry, &loaded.module, &self.call.input);
-        let call = call.map_err(|error| Failure::located(&loaded.source, &error))?;
-        Ok(Job::Program(Box::new(Program {
-            loaded,
-            call,
-            stats: Stats::default(),
-        })))
+        Ok((session, entry))
+    }
+
+    /// Does to a program what the options say, before it is compiled.
+    pub fn prepare(
+        &self,
+        parsed: &mut Parsed,
+        device: Option<&Device>,
+    ) -> Result<(Entry, Settings), Failure> {
+        let entry = parsed.select(self.selection())?;
+        // The reference has no use for a target, but a mistyped one is still a mistake.
+        let native = device.map_or_else(Target::vulkan_1_1, |device| device.target().clone());
+        let settings = Settings {
+            target: self.target.given(Some(&native))?,
+            class: None,
+            numerics: self.target.numerics(),
+        };
+        if let Some(name) = device.map(tuning::name_of) {
+            self.target.tuning.apply(&mut parsed.module, Some(&name))?;
+        }
+        Ok((entry, settings))
+    }
+
+    fn load_bundle(
+        &self,
+        file: &InputFile,
+        device: Option<Device>,
+    ) -> Result<(Session, Entry), Failure> {
+        let InputFile { name, bytes } = file;
+        // An offload may be named `main` too.
+        if self.call.entry.is_none() {
+            session::refuse_stripped(name, bytes, "it has no `@main` to run")?;
+        }
+        if self.remarks.remarks {
+            let problem = "a bundle is compiled already, so give --remarks to `compile`";
+            return Err(Failure::Usage(problem.into()));
+        }
+        let choice = Choice {
+            name: self.target.build_name()?,
+            untrusted: self.untrusted,
+        };
+        let loaded = Session::from_bundle(name, bytes, device, choice, self.selection());
+        Ok(loaded?)
+    }
+
+    fn load_shader(
+        &self,
+        file: &InputFile,
+        device: Option<Device>,
+    ) -> Result<ShaderLaunch, Failure> {
+        let InputFile { name, bytes } = file;
+        if self.call.grid.is_none() {
+            let problem = format!("{name} is a shader, so it needs --grid");
+            return Err(Failure::Usage(problem));
+        }
+        let Some(device) = device else {
+            return Err(Failure::error(format!(
+                "{name} is a shader, which the CPU reference can't run; choose another --device"
+            )));
+        };
+        let code = if is_binary(bytes) {
+            ShaderCode::Spirv(bytes)
+        } else {
+            ShaderCode::Wgsl(file.text()?.trim_start_matches('\u{feff}'))
+        };
+        let inputs = Given(&self.call.input);
+        let launch = ShaderLaunch::new(name, code, &self.selection(), &inputs, device);
+        Ok(launch?)
+    }
+
+    fn selection(&self) -> Selection {
+        Selection {
+            name: self.call.entry.clone(),
+            grid: self.call.grid,
+            block: self.call.block,
+        }
     }
 }
 
 pub enum Job {
-    Program(Box<Program>),
-    Shader(Box<shader::Launch>),
-}
-
-pub struct Program {
-    pub loaded: Loaded,
-    pub call: Call,
-    /// After the latest run.
-    pub stats: Stats,
+    Program(Box<Session>, Call),
+    Shader(Box<ShaderLaunch>),
 }
 
 impl Job {
     /// The names of each value that a run can give.
     pub fn offered(&self) -> Vec<Vec<String>> {
         match self {
-            Self::Program(program) => program.call.offered(),
+            Self::Program(_, call) => call.offered(),
             Self::Shader(launch) => launch.offered(),
         }
     }
 
     /// How many of them are printed where no output is asked for.
     pub fn printed_results(&self) -> usize {
-        if let Self::Program(program) = self {
-            program.call.printed_results()
-        } else {
-            0
+        match self {
+            Self::Program(_, call) => call.printed_results(),
+            Self::Shader(_) => 0,
         }
     }
 
-    /// Runs from the start, keeping only the pipelines of earlier runs, and gives the `wanted`
-    /// values.
+    /// Runs from the start, and gives the `wanted` values.
     pub fn run(&mut self, wanted: &[usize], output: &mut dyn Write) -> Result<Vec<Array>, Failure> {
-        match self {
-            Self::Program(program) => program.run(wanted, output),
-            Self::Shader(launch) => launch.run(wanted),
-        }
+        Ok(match self {
+            Self::Program(session, call) => session.call(call, wanted, output)?,
+            Self::Shader(launch) => launch.run(wanted)?,
+        })
     }
 
     pub fn device(&self) -> Option<&Device> {
         match self {
-            Self::Program(program) => program.loaded.device.as_ref().map(|(device, _)| device),
+            Self::Program(session, _) => session.device(),
             Self::Shader(launch) => Some(&launch.device),
         }
     }
 
-    /// Runs a program that is on a device, and gives that device and the largest launch of each
-    /// offload.
-    pub fn record(mut self) -> Result<Option<(Device, Vec<Recording>)>, Failure> {
-        let Self::Program(program) = &mut self else {
-            return Ok(None);
-        };
-        program
-            .loaded
-            .device
-            .iter_mut()
-            .for_each(|(_, executable)| executable.record_launches());
-        program.run(&[], &mut std::io::sink())?;
-        Ok(program
-            .loaded
-            .device
-            .take()
-            .map(|(device, mut executable)| (device, executable.take_recordings())))
-    }
-
-    /// A device counts all runs so far, and the CPU reference the latest.
     pub fn stats(&self) -> &Stats {
         match self {
-            Self::Program(program) => &program.stats,
+            Self::Program(session, _) => &session.stats,
             Self::Shader(launch) => launch.device.stats(),
         }
-    }
-}
-
-impl Program {
-    fn run(&mut self, wanted: &[usize], output: &mut dyn Write) -> Result<Vec<Array>, Failure> {
-        let Self {
-            loaded,
-            call,
-            stats,
-        } = self;
-        let mut interpreter = Interpreter::new(&loaded.module, loaded.device.take());
-        let outcome = call.run(&mut interpreter, wanted, output);
-        *stats = interpreter.stats();
-        loaded.device = interpreter.into_parts();
-        // What was printed comes before the reason that it stops.
-        let is_heard = output.flush().is_ok();
-        outcome.map_err(|error| {
-            if is_heard {
-                Failure::located(&loaded.source, &error)
-            } else {
-                Failure::Reported
-            }
-        })
     }
 }

@@ -1,7 +1,7 @@
-//! The `gangplank` command.
+//! The `gangplank` command. It parses arguments, reads and writes files, and prints. The work is
+//! done by [`gangplank::driver`], which compiles, and [`gangplank::session`], which runs.
 
 mod bench;
-mod call;
 mod check;
 mod compile;
 mod data;
@@ -12,12 +12,10 @@ mod files;
 mod help;
 mod inspect;
 mod job;
-mod load;
 mod opt;
 mod profile;
 mod remarks;
 mod run;
-mod shader;
 mod stdout;
 mod table;
 mod target;
@@ -28,7 +26,6 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use gangplank::driver::STACK_BYTES;
-use gangplank_frontend::{Diagnostic, Source};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -74,24 +71,22 @@ enum Failure {
     /// The command line makes no sense: exit status 2.
     Usage(String),
     /// Bad input or a failed run: exit status 1.
-    Error(String),
-    /// The same, where the reason is on standard error already.
+    Error(gangplank::Error),
+    /// Exit status 1, where the reason is on standard error already.
     Reported,
     /// Whoever reads the output has seen enough.
     ClosedPipe,
 }
 
 impl Failure {
-    /// Reports a fault of the input.
-    fn located(source: &Source, diagnostic: &Diagnostic) -> Self {
-        report(&diagnostic.render(source));
-        Self::Reported
+    fn error(cause: impl std::fmt::Display) -> Self {
+        Self::Error(gangplank::Error::new(cause))
     }
 }
 
-impl From<gangplank_runtime::raw::Error> for Failure {
-    fn from(error: gangplank_runtime::raw::Error) -> Self {
-        Self::Error(error.to_string())
+impl<E: Into<gangplank::Error>> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self::Error(error.into())
     }
 }
 
@@ -105,7 +100,7 @@ fn run(command: Command) -> Result<(), Failure> {
         .stack_size(STACK_BYTES)
         .use_current_thread()
         .build_global();
-    threads.map_err(|error| Failure::Error(format!("can't start threads: {error}")))?;
+    threads.map_err(|error| Failure::error(format!("can't start threads: {error}")))?;
     match command {
         Command::Run(options) => run::run(&options),
         Command::Compile(options) => compile::run(&options),
@@ -135,14 +130,16 @@ fn main() -> ExitCode {
         .spawn(|| run(cli.command))
     {
         Ok(thread) => thread.join().unwrap_or(Err(Failure::Reported)),
-        Err(error) => Err(Failure::Error(format!("can't start a thread: {error}"))),
+        Err(error) => Err(Failure::error(format!("can't start a thread: {error}"))),
     };
-    let (status, message) = match outcome {
+    let (status, error) = match outcome {
         Ok(()) | Err(Failure::ClosedPipe) => (0, None),
         Err(Failure::Reported) => (1, None),
-        Err(Failure::Error(message)) => (1, Some(message)),
-        Err(Failure::Usage(message)) => (2, Some(message)),
+        Err(Failure::Error(error)) => (1, Some(error)),
+        Err(Failure::Usage(message)) => (2, Some(gangplank::Error::new(message))),
     };
-    message.inspect(|message| report(&format!("error: {message}")));
+    if let Some(error) = error {
+        report(&error.to_string());
+    }
     ExitCode::from(status)
 }

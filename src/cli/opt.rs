@@ -26,18 +26,15 @@ pub struct Options {
     #[arg(default_value = "-")]
     file: PathBuf,
     /// Write the result here instead of to standard output
-    #[arg(
-        short,
-        value_name = "FILE",
-        default_value = "-",
-        hide_default_value = true
-    )]
+    #[arg(short, value_name = "FILE")]
+    #[arg(default_value = "-", hide_default_value = true)]
     output: PathBuf,
     /// What the passes compile for [default: the module's spirv.target_env, or else vulkan1.1]
     #[arg(long)]
     target: Option<String>,
     /// Treat each part of the input between marker lines as a file of its own
-    #[arg(long, value_name = "MARKER", num_args = 0..=1, require_equals = true, default_missing_value = SPLIT_MARKER)]
+    #[arg(long, value_name = "MARKER", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = SPLIT_MARKER)]
     split_input_file: Option<String>,
     /// Check the errors against the input's `expected-error` and `expected-note` comments
     #[arg(long)]
@@ -46,8 +43,9 @@ pub struct Options {
     #[arg(long)]
     allow_unregistered_dialect: bool,
     /// Verify the IR after each pass
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_value = "true", default_missing_value = "true",
-          action = clap::ArgAction::Set, value_parser = clap::builder::BoolishValueParser::new())]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true)]
+    #[arg(default_value = "true", default_missing_value = "true", action = clap::ArgAction::Set)]
+    #[arg(value_parser = clap::builder::BoolishValueParser::new())]
     verify_each: bool,
     /// Print every op in the generic form
     #[arg(long)]
@@ -113,9 +111,9 @@ pub fn run(options: &Options) -> Result<(), Failure> {
         } else {
             error.into_iter().cloned().collect()
         };
-        complaints
-            .iter()
-            .for_each(|complaint| report(&complaint.render(&source)));
+        for complaint in &complaints {
+            report(&complaint.render(&source));
+        }
         failed |= !complaints.is_empty();
         outputs.push(outcome.unwrap_or_default());
     }
@@ -123,18 +121,14 @@ pub fn run(options: &Options) -> Result<(), Failure> {
         report(&timing_report(&trace.timings));
     }
     // The good parts of a split input still go to a reader, but never replace a file.
-    if !failed || options.output.as_os_str() == "-" {
-        let written = files::write(
-            &options.output,
-            outputs.join(&format!("{SPLIT_MARKER}\n")).as_bytes(),
-        );
-        written.or_else(|failure| if failed { Ok(()) } else { Err(failure) })?;
+    let text = outputs.join(&format!("{SPLIT_MARKER}\n"));
+    if !failed {
+        return files::write(&options.output, text.as_bytes());
     }
-    if failed {
-        Err(Failure::Reported)
-    } else {
-        Ok(())
+    if files::is_standard_stream(&options.output) {
+        let _ = files::print(&text);
     }
+    Err(Failure::Reported)
 }
 
 /// The parts between the lines that hold only `marker`.
@@ -199,17 +193,11 @@ fn timed<T>(trace: &mut Trace, step: &'static str, work: impl FnOnce() -> T) -> 
 fn timing_report(timings: &[Timing]) -> String {
     let total: Duration = timings.iter().map(|timing| timing.time).sum();
     let mut text = "Execution time report, summed over threads\n".to_owned();
-    for (name, time) in timings
-        .iter()
-        .map(|timing| (timing.pass, timing.time))
-        .chain([("Total", total)])
-    {
-        let _ = writeln!(
-            text,
-            "{:10.3} ms ({:5.1}%)  {name}",
-            time.as_secs_f64() * 1e3,
-            100.0 * time.div_duration_f64(total)
-        );
+    let rows = timings.iter().map(|timing| (timing.pass, timing.time));
+    for (name, time) in rows.chain([("Total", total)]) {
+        let milliseconds = time.as_secs_f64() * 1e3;
+        let percent = 100.0 * time.div_duration_f64(total);
+        let _ = writeln!(text, "{milliseconds:10.3} ms ({percent:5.1}%)  {name}");
     }
     text
 }

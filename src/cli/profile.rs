@@ -40,15 +40,9 @@ impl Profile {
     }
 
     pub fn summary(&self, stats: &Stats) -> String {
-        let Stats {
-            device,
-            backend,
-            launches,
-            submits,
-            ..
-        } = stats;
         let mut parts = vec![format!(
-            "Profile on {device} ({backend}). Launches: {launches}. Submits: {submits}.\n"
+            "Profile on {} ({}). Launches: {}. Submits: {}.\n",
+            stats.device, stats.backend, stats.launches, stats.submits
         )];
         let phase = |&(name, _, time): &(&str, _, Duration)| {
             [name.into(), String::new(), table::time(time.as_secs_f64())]
@@ -61,42 +55,27 @@ impl Profile {
             let transfer = |name: &str, bytes, [count, time]: [String; 2]| {
                 [name.into(), count, BinaryBytes(bytes).to_string(), time]
             };
+            let uploads = self.total(|it| matches!(it, Activity::Upload(_)));
+            let downloads = self.total(|it| matches!(it, Activity::Download(_)));
             let transfers = [
-                transfer(
-                    "upload",
-                    stats.bytes_uploaded,
-                    self.total(|it| matches!(it, Activity::Upload(_))),
-                ),
-                transfer(
-                    "download",
-                    stats.bytes_downloaded,
-                    self.total(|it| matches!(it, Activity::Download(_))),
-                ),
+                transfer("upload", stats.bytes_uploaded, uploads),
+                transfer("download", stats.bytes_downloaded, downloads),
             ];
-            parts.push(table::render(
-                ["Transfer", "Count", "Size", "Host time"],
-                transfers,
-            ));
+            let heading = ["Transfer", "Count", "Size", "Host time"];
+            parts.push(table::render(heading, transfers));
+
             let step = |name: &str, [count, time]: [String; 2]| [name.into(), count, time];
-            host.push(step(
-                "of these, create pipelines",
-                self.total(|it| matches!(it, Activity::Pipeline(_))),
-            ));
-            // In the words of LLVM's Vulkan runner, so that `CHECK` lines written for its timings
-            // match these.
+            let pipelines = self.total(|it| matches!(it, Activity::Pipeline(_)));
+            host.push(step("of these, create pipelines", pipelines));
+            let kernels = self.total(|it| matches!(it, Activity::Kernel(_)));
+            let submits = self.total(|it| matches!(it, Activity::Submit));
+            let waits = self.total(|it| matches!(it, Activity::Wait));
+            // These are the words of LLVM's Vulkan runner, so that `CHECK` lines written for its
+            // timings match.
             let totals = [
-                step(
-                    "Compute shader execution time",
-                    self.total(|it| matches!(it, Activity::Kernel(_))),
-                ),
-                step(
-                    "Command buffer submit time",
-                    self.total(|it| matches!(it, Activity::Submit)),
-                ),
-                step(
-                    "Wait idle time",
-                    self.total(|it| matches!(it, Activity::Wait)),
-                ),
+                step("Compute shader execution time", kernels),
+                step("Command buffer submit time", submits),
+                step("Wait idle time", waits),
             ];
             parts.push(table::render(["Queue", "Count", "Time"], totals));
         }
@@ -114,9 +93,13 @@ impl Profile {
         let slice = |track, category, name: &str, start: Instant, duration, args| {
             let ts = microseconds(start.saturating_duration_since(origin));
             let dur = microseconds(duration);
-            json!({"ph": "X", "pid": 1, "tid": track, "cat": category, "name": name, "ts": ts, "dur": dur, "args": args})
+            json!({"ph": "X", "pid": 1, "tid": track, "cat": category, "name": name,
+                   "ts": ts, "dur": dur, "args": args})
         };
-        let label = |what, track, name: &str| json!({"ph": "M", "pid": 1, "tid": track, "name": what, "args": {"name": name}});
+        let label = |what, track, name: &str| {
+            let args = json!({"name": name});
+            json!({"ph": "M", "pid": 1, "tid": track, "name": what, "args": args})
+        };
         let labels = [
             label("process_name", HOST, "gangplank"),
             label("thread_name", HOST, "Host"),
@@ -126,29 +109,19 @@ impl Profile {
             .phases
             .iter()
             .map(|&(name, start, time)| slice(HOST, "phase", name, start, time, json!({})));
-        let events = self.events.iter().map(
-            |Event {
-                 activity,
-                 start,
-                 duration,
-             }| {
-                let (track, category, name, args) = match activity {
-                    Activity::Kernel(name) => (DEVICE, "kernel", name.as_str(), json!({})),
-                    Activity::Upload(bytes) => {
-                        (HOST, "transfer", "upload", json!({"bytes": bytes}))
-                    }
-                    Activity::Download(bytes) => {
-                        (HOST, "transfer", "download", json!({"bytes": bytes}))
-                    }
-                    Activity::Pipeline(name) => {
-                        (HOST, "runtime", "create pipeline", json!({"kernel": name}))
-                    }
-                    Activity::Submit => (HOST, "runtime", "submit", json!({})),
-                    Activity::Wait => (HOST, "runtime", "wait for the device", json!({})),
-                };
-                slice(track, category, name, *start, *duration, args)
-            },
-        );
+        let events = self.events.iter().map(|event| {
+            let (track, category, name, args) = match &event.activity {
+                Activity::Kernel(name) => (DEVICE, "kernel", name.as_str(), json!({})),
+                Activity::Upload(bytes) => (HOST, "transfer", "upload", json!({"bytes": bytes})),
+                Activity::Download(size) => (HOST, "transfer", "download", json!({"bytes": size})),
+                Activity::Pipeline(name) => {
+                    (HOST, "runtime", "create pipeline", json!({"kernel": name}))
+                }
+                Activity::Submit => (HOST, "runtime", "submit", json!({})),
+                Activity::Wait => (HOST, "runtime", "wait for the device", json!({})),
+            };
+            slice(track, category, name, event.start, event.duration, args)
+        });
         // Event by event, since a long run has millions.
         let lines: Vec<String> = labels
             .into_iter()
@@ -164,29 +137,20 @@ impl Profile {
 fn kernel_table(kernels: &[KernelStats]) -> String {
     let total: f64 = kernels.iter().filter_map(|kernel| kernel.seconds).sum();
     let mut kernels: Vec<&KernelStats> = kernels.iter().collect();
-    kernels.sort_by(|a, b| {
-        b.seconds
-            .unwrap_or(0.0)
-            .total_cmp(&a.seconds.unwrap_or(0.0))
-    });
-    let row = |KernelStats {
-                   name,
-                   launches,
-                   seconds,
-               }: &KernelStats| {
-        let figures = |seconds| {
-            [
+    let seconds = |kernel: &KernelStats| kernel.seconds.unwrap_or(0.0);
+    kernels.sort_by(|a, b| seconds(b).total_cmp(&seconds(a)));
+    let row = |kernel: &KernelStats| {
+        let [all, mean, share] = match kernel.seconds {
+            Some(seconds) => [
                 table::time(seconds),
-                table::time(seconds / *launches as f64),
+                table::time(seconds / kernel.launches as f64),
                 table::percent(seconds / total),
-            ]
+            ],
+            None => ["no timestamps", "-", "-"].map(str::to_owned),
         };
-        let [all, mean, share] =
-            seconds.map_or_else(|| ["no timestamps", "-", "-"].map(str::to_owned), figures);
-        [name.clone(), launches.to_string(), all, mean, share]
+        let launches = kernel.launches.to_string();
+        [kernel.name.clone(), launches, all, mean, share]
     };
-    table::render(
-        ["Kernel", "Launches", "Device time", "Mean", "Share"],
-        kernels.into_iter().map(row),
-    )
+    let heading = ["Kernel", "Launches", "Device time", "Mean", "Share"];
+    table::render(heading, kernels.into_iter().map(row))
 }

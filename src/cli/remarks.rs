@@ -1,10 +1,10 @@
 //! `--remarks`.
 
-use gangplank::driver;
-use gangplank_abi::Target;
-use gangplank_frontend::{Module, Source};
+use gangplank::driver::describe_remarks;
+use gangplank_frontend::Source;
+use gangplank_frontend::diagnostic::Remark;
 
-use crate::{Failure, report};
+use crate::report;
 
 #[derive(Default, clap::Args)]
 pub struct RemarkOptions {
@@ -15,30 +15,10 @@ pub struct RemarkOptions {
 }
 
 impl RemarkOptions {
-    /// Translates the directives of `module`, and gives its warnings and any remarks that were
-    /// asked for. The CPU reference has no `target`.
-    pub fn lower_directives(
-        &self,
-        source: &Source,
-        module: &mut Module,
-        target: Option<&Target>,
-    ) -> Result<(), Failure> {
-        let remarks = driver::lower_directives(module, target)
-            .map_err(|error| Failure::located(source, &error))?;
-        for remark in remarks
-            .iter()
-            .filter(|remark| self.remarks || remark.is_warning)
-        {
-            let place = source
-                .line_column(remark.loc)
-                .map_or(String::new(), |(line, column)| format!(":{line}:{column}"));
-            report(&format!(
-                "{}{place}: {}: {}",
-                source.name(),
-                remark.label(),
-                remark.message
-            ));
+    /// Prints the warnings, and the other remarks if they were asked for.
+    pub fn report(&self, source: &Source, remarks: &[Remark]) {
+        for line in describe_remarks(source, remarks, self.remarks) {
+            report(&line);
         }
-        Ok(())
     }
 }

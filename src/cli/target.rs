@@ -1,8 +1,9 @@
 //! The options that `run` and `compile` share: what to compile for, and what may change results.
 
-use gangplank::driver::{self, NamedTarget, Numerics};
+use gangplank::driver::{Bundler, NamedTarget, Numerics};
 use gangplank_abi::Target;
-use gangplank_frontend::{Module, Source, target};
+use gangplank_frontend::target;
+use gangplank_runtime::raw::{Adapter, DEVICE_VARIABLE};
 
 use crate::Failure;
 use crate::tuning::TuningOptions;
@@ -58,10 +59,14 @@ impl TargetOptions {
             .collect()
     }
 
-    pub fn wants_native(&self) -> bool {
-        self.target
-            .iter()
-            .any(|text| text.trim_start().starts_with("native"))
+    /// The device, if its own target is asked for and there is one.
+    pub fn native(&self) -> Result<Option<Adapter>, Failure> {
+        let is_native = |text: &String| text.trim_start().starts_with("native");
+        if !self.target.iter().any(is_native) {
+            return Ok(None);
+        }
+        let wanted = std::env::var(DEVICE_VARIABLE).unwrap_or_else(|_| "auto".into());
+        Ok(Adapter::select(&wanted)?)
     }
 
     /// What the flag names, if it was given.
@@ -69,12 +74,16 @@ impl TargetOptions {
         self.only()?.map(|text| parse(text, native)).transpose()
     }
 
-    /// What each of the flags names.
-    pub fn all(&self, native: Option<&Target>) -> Result<Vec<NamedTarget>, Failure> {
-        self.target
-            .iter()
-            .map(|text| Ok(NamedTarget::new(text, parse(text, native)?)))
-            .collect()
+    /// What makes a bundle for all the targets that the flags name.
+    pub fn bundler(&self, native: Option<&Adapter>, strip: bool) -> Result<Bundler, Failure> {
+        let native = native.map(Adapter::target);
+        let named = |text: &String| Ok(NamedTarget::new(text, parse(text, native.as_ref())?));
+        let targets: Result<_, Failure> = self.target.iter().map(named).collect();
+        Ok(Bundler {
+            targets: targets?,
+            numerics: self.numerics(),
+            strip,
+        })
     }
 
     /// For a bundle, which is compiled already: the name of its target to use.
@@ -94,24 +103,6 @@ impl TargetOptions {
             _ => Err(Failure::Usage(
                 "--target can be repeated only to compile a bundle".into(),
             )),
-        }
-    }
-
-    /// The flag wins over what the module declares, which wins over the device's own target, or
-    /// `vulkan1.1`.
-    pub fn resolve(
-        &self,
-        source: &Source,
-        module: &Module,
-        native: Option<&Target>,
-    ) -> Result<Target, Failure> {
-        match self.given(native)? {
-            Some(target) => Ok(target),
-            None => {
-                let default = native.cloned().unwrap_or_else(Target::vulkan_1_1);
-                driver::declared_target(module, default)
-                    .map_err(|error| Failure::located(source, &error))
-            }
         }
     }
 }

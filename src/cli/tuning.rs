@@ -1,13 +1,11 @@
-//! The schedule parameters that `bench --tune` has found, by offload and device.
+//! The file in which `bench --tune` keeps its winners.
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use gangplank::driver;
-use gangplank_frontend::dialects::{acc, gangplank as dialect};
-use gangplank_frontend::{Module, PrintOptions, print};
-use gangplank_lowering::schedule::parameters::Parameters;
-use gangplank_runtime::raw::{Device, cache_folder};
+use gangplank::session::tuning::{self, Winner};
+use gangplank_frontend::Module;
+use gangplank_runtime::raw::cache_folder;
 use serde::{Deserialize, Serialize};
 
 use crate::{Failure, files, report};
@@ -29,25 +27,6 @@ struct File<Winners> {
     winners: Winners,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Winner {
-    /// See [`device_name`].
-    pub device: String,
-    /// Only for people to read: an offload is known by its fingerprint.
-    pub offload: String,
-    pub fingerprint: String,
-    pub tile: Option<[u32; 2]>,
-    pub block: Option<[u32; 2]>,
-}
-
-pub fn name_of(device: &Device) -> String {
-    device_name(&device.stats().device, &device.stats().backend)
-}
-
-pub fn device_name(adapter: &str, backend: &str) -> String {
-    format!("{adapter} ({backend})")
-}
-
 impl TuningOptions {
     fn path(&self) -> Option<PathBuf> {
         self.tuning
@@ -59,49 +38,30 @@ impl TuningOptions {
     /// the latest winners, but only from a file that was named, so that a build doesn't depend on
     /// who has tuned what.
     pub fn apply(&self, module: &mut Module, device: Option<&str>) -> Result<(), Failure> {
-        self.tuning
-            .iter()
-            .for_each(|named| files::note_input(named));
-        let mut winners = match (&self.tuning, device.and_then(|_| self.path())) {
-            (Some(named), _) if named.exists() => read(named).map_err(Failure::Error)?,
-            (Some(named), _) => {
-                return Err(Failure::Error(format!(
-                    "there is no tuning file {}",
-                    named.display()
-                )));
+        let mut winners = match (&self.tuning, self.path()) {
+            (Some(named), _) if !named.exists() => {
+                let name = named.display();
+                return Err(Failure::error(format!("there is no tuning file {name}")));
             }
-            (None, Some(cached)) => read(&cached)
-                .inspect_err(|cause| report(&format!("note: {cause}; it is ignored")))
-                .unwrap_or_default(),
-            (None, None) => Vec::new(),
+            (Some(named), _) => {
+                files::note_input(named);
+                read(named).map_err(Failure::error)?
+            }
+            (None, Some(cached)) if device.is_some() => read(&cached).unwrap_or_else(|cause| {
+                report(&format!("note: {cause}; it is ignored"));
+                Vec::new()
+            }),
+            (None, _) => Vec::new(),
         };
         winners.retain(|winner| device.is_none_or(|device| winner.device == device));
-        if winners.is_empty() {
-            return Ok(());
-        }
-        let offloads = fingerprints(module);
-        let tuned = offloads.iter().filter_map(|(name, fingerprint)| {
-            let &Winner { tile, block, .. } = winners
-                .iter()
-                .rfind(|winner| winner.fingerprint == *fingerprint)?;
-            Some((name.as_str(), Parameters { tile, block }))
-                .filter(|tuned| tuned.1 != Parameters::default())
-        });
-        let tuned: Vec<_> = tuned.collect();
-        if !tuned.is_empty() {
-            Parameters::attach(module, tuned);
-        }
+        tuning::apply(&winners, module);
         Ok(())
     }
 
     /// Makes sure that there is a file to add winners to, before the search for them.
     pub fn create(&self) -> Result<PathBuf, Failure> {
-        let nowhere = || {
-            Failure::Usage(
-                "the cache is turned off, so --tune needs --tuning FILE for its winners".into(),
-            )
-        };
-        let path = self.path().ok_or_else(nowhere)?;
+        let nowhere = "the cache is turned off, so --tune needs --tuning FILE for its winners";
+        let path = self.path().ok_or(Failure::Usage(nowhere.into()))?;
         if self.tuning.is_none() && read(&path).is_err() {
             write(&path, Vec::new())?;
         }
@@ -111,13 +71,11 @@ impl TuningOptions {
 
 /// Adds `winners` to the file, each in place of any earlier one for its offload and device.
 pub fn store(path: &Path, winners: Vec<Winner>) -> Result<(), Failure> {
-    let mut all = read(path).map_err(Failure::Error)?;
-    all.retain(|old| {
-        !winners
-            .iter()
-            .any(|new| (&new.device, &new.fingerprint) == (&old.device, &old.fingerprint))
-    });
-    all.extend(winners);
+    let mut all = read(path).map_err(Failure::error)?;
+    for new in winners {
+        all.retain(|old| old.device != new.device || old.fingerprint != new.fingerprint);
+        all.push(new);
+    }
     write(path, all)
 }
 
@@ -152,35 +110,4 @@ fn read(path: &Path) -> Result<Vec<Winner>, String> {
             "it is of version {other}, and this release reads version {VERSION}"
         ))),
     }
-}
-
-/// The name of each offload that has a schedule to choose, and a hash of its code. The rest of the
-/// program, and how the text is laid out, may change without changing that. A module that doesn't
-/// compile has none.
-pub fn fingerprints(module: &Module) -> Vec<(String, String)> {
-    let mut module = module.clone();
-    let outlined = driver::outline(&mut module, &mut |_| {});
-    let Module { ir, root } = &module;
-    let fingerprint = |region| {
-        let function = ir.parent_op(region)?;
-        let name = ir.attr(function, dialect::OFFLOAD)?.as_str()?.to_owned();
-        Some((
-            name,
-            format!(
-                "{:016x}",
-                fnv1a(print(ir, function, &PrintOptions::default()).as_bytes())
-            ),
-        ))
-    };
-    let regions = ir.collect(*root, |op| {
-        outlined.is_ok() && ir.kind(op) == acc::COMPUTE_REGION
-    });
-    regions.into_iter().filter_map(fingerprint).collect()
-}
-
-/// Unlike the standard library's hash, it is the same in every build.
-fn fnv1a(bytes: &[u8]) -> u64 {
-    bytes.iter().fold(0xcbf2_9ce4_8422_2325, |hash, &byte| {
-        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
-    })
 }

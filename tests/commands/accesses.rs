@@ -1,15 +1,20 @@
 //! What accesses would cost on a GPU, as `run --check --profile` counts it.
 
 use gangplank::Target;
-use gangplank::checking::count_accesses;
+use gangplank::session::{Parsed, Selection, Session, Settings};
 use gangplank_frontend::Source;
 use gangplank_interpreter::{AccessCount, Cost, Space};
 
 use super::*;
 
 fn counts(source: &Source) -> Vec<AccessCount> {
-    count_accesses(source, Target::preset("desktop").unwrap())
-        .unwrap_or_else(|error| panic!("{}", error.render(source)))
+    let mut parsed = Parsed::read(Source::new(source.name(), source.text())).unwrap();
+    let main = parsed.select(Selection::default()).unwrap();
+    let session = Session::new(parsed, None, Settings::default(), &mut |_| {}).unwrap();
+    let call = session.bind(main, &Vec::new()).unwrap();
+    session
+        .count_accesses(&call, Target::preset("desktop"))
+        .unwrap()
 }
 
 #[test]

@@ -1,9 +1,8 @@
 //! Refusals, and runs that fail.
 
-use gangplank::driver::{self, Compiler, Numerics};
+use gangplank::session::{Parsed, Session, Settings};
 use gangplank_frontend::Source;
-use gangplank_interpreter::Interpreter;
-use gangplank_runtime::raw::{Adapter, Device, DeviceOptions, Executable};
+use gangplank_runtime::raw::{Adapter, Device, DeviceOptions};
 
 use crate::support::{gangplank, outcome};
 use crate::{SAXPY, main_with, on_text};
@@ -157,15 +156,9 @@ fn the_host_prints_nothing_once_the_device_is_lost() {
         DeviceOptions::default(),
     )
     .unwrap();
-    let source = Source::new("lost.mlir", text);
-    let mut module = driver::read(&source).unwrap();
-    let compiler = Compiler {
-        source: &source,
-        target: device.target(),
-        numerics: Numerics::default(),
-    };
-    let executable = Executable::load(compiler.compile(&mut module).unwrap(), &device).unwrap();
-    let mut interpreter = Interpreter::new(&module, Some((device, executable)));
+    let parsed = Parsed::read(Source::new("lost.mlir", text)).unwrap();
+    let session = Session::new(parsed, Some(device), Settings::default(), &mut |_| {}).unwrap();
+    let mut interpreter = session.into_interpreter();
     let mut printed = Vec::new();
 
     interpreter.call("main", &[], &mut printed).unwrap();

@@ -14,6 +14,7 @@ mod help;
 mod library;
 mod npy;
 mod profile;
+mod session;
 mod shaders;
 mod stats;
 #[path = "../support/mod.rs"]

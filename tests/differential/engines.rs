@@ -4,22 +4,24 @@ use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::{Command, Stdio};
 
-use gangplank::driver::{self, Compiler, Numerics};
+use gangplank::driver;
+use gangplank::session::{Parsed, Session, Settings};
 use gangplank_abi::{DeviceClass, Target};
 use gangplank_frontend::{Module, Source};
 use gangplank_interpreter::Interpreter;
 use gangplank_lowering::schedule::parameters::Parameters;
-use gangplank_runtime::raw::{Adapter, Device, DeviceOptions, Executable};
+use gangplank_runtime::raw::{Adapter, Device, DeviceOptions};
 
 use crate::generate::CALL_TO_C;
 
 pub type Printed = Result<Vec<u64>, String>;
 
-const TO_LLVM: &str = "--lower-vector-mask --lower-vector-multi-reduction --convert-vector-to-scf=full-unroll \
-    --convert-math-to-funcs --memref-expand --lower-affine \
+const TO_LLVM: &str = "--lower-vector-mask --lower-vector-multi-reduction \
+    --convert-vector-to-scf=full-unroll --convert-math-to-funcs --memref-expand --lower-affine \
     --convert-scf-to-cf --convert-vector-to-llvm --convert-math-to-llvm=approximate-log1p=false \
     --convert-math-to-libm \
-    --convert-vector-to-llvm --convert-arith-to-llvm --convert-to-llvm --reconcile-unrealized-casts";
+    --convert-vector-to-llvm --convert-arith-to-llvm --convert-to-llvm \
+    --reconcile-unrealized-casts";
 /// LLVM would retype an `i16` phi beside a bitcast as `bf16`, and then change those of its values
 /// that look like a NaN.
 const RUNNER: &str = "-e main --entry-point-result=void --cgp-optimize-phi-types=false \
@@ -52,8 +54,8 @@ fn call_main(interpreter: &mut Interpreter, source: &Source) -> Printed {
     numbers(&String::from_utf8_lossy(&output))
 }
 
-pub fn reference(source: &Source, module: &Module) -> Printed {
-    without_panic(|| call_main(&mut Interpreter::new(module, None), source))
+pub fn reference(source: &Source, module: Module) -> Printed {
+    without_panic(|| call_main(&mut Interpreter::new(module.into(), None), source))
 }
 
 /// A device that stays open from one program to the next.
@@ -96,24 +98,18 @@ impl Gpu {
             .device
             .take()
             .unwrap_or_else(|| Device::open(&self.adapter, DeviceOptions::default()).unwrap());
-        let mut target = Target::preset(target)
-            .unwrap_or_else(|| device.target().clone())
-            .intersect(device.target());
-        target.device.class = class;
+        let settings = Settings {
+            target: Some(Target::preset(target).unwrap_or_else(|| device.target().clone())),
+            class: Some(class),
+            ..Settings::default()
+        };
         without_panic(|| {
-            let mut module = read(source)?;
-            Parameters::attach(&mut module, [("nests", parameters)]);
-            let compiler = Compiler {
-                source,
-                target: &target,
-                numerics: Numerics::default(),
-            };
-            let program = compiler
-                .compile(&mut module)
-                .map_err(|error| error.render(source))?;
-            let executable =
-                Executable::load(program, &device).map_err(|error| error.to_string())?;
-            let mut interpreter = Interpreter::new(&module, Some((device, executable)));
+            let mut parsed = Parsed::read(Source::new(source.name(), source.text()))
+                .map_err(|error| error.to_string())?;
+            Parameters::attach(&mut parsed.module, [("nests", parameters)]);
+            let mut interpreter = Session::new(parsed, Some(device), settings, &mut |_| {})
+                .map_err(|error| error.to_string())?
+                .into_interpreter();
             let printed = call_main(&mut interpreter, source)?;
             self.device = interpreter.into_device();
             Ok(printed)

@@ -222,7 +222,7 @@ impl Report {
                 if counts {
                     self.coverage.add(&module);
                 }
-                self.timed("reference", || engines::reference(&source, &module))
+                self.timed("reference", || engines::reference(&source, module))
             });
         printed
             .map_err(|error| self.fail(seed, "--device cpu", program, &error))

@@ -1,13 +1,13 @@
 //! Compiling and running a program in this process. It gives the integers that the program prints.
 
 use std::fmt;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
-use gangplank::driver::{self, Compiler, Numerics, STACK_BYTES};
-use gangplank_abi::Target;
+use gangplank::Locate;
+use gangplank::driver::STACK_BYTES;
+use gangplank::session::{Event, Parsed, Session, Settings};
 use gangplank_frontend::{Source, target};
-use gangplank_interpreter::Interpreter;
-use gangplank_runtime::raw::{Adapter, DEVICE_VARIABLE, Device, DeviceOptions, Executable};
+use gangplank_runtime::raw::{Adapter, DEVICE_VARIABLE, Device, DeviceOptions};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::poor_driver::PoorDriver;
@@ -45,36 +45,20 @@ impl Engine {
                 .build()
                 .unwrap()
         });
-        let source = &Source::new("program", text);
         let device = Device::open(adapter(), DeviceOptions::default()).unwrap();
-        let target = &self.target_on(device.target());
-        let mut module = located(source, driver::read(source));
-        let compiler = Compiler {
-            source,
-            target,
-            numerics: Numerics::default(),
+        let settings = Settings {
+            target: Some(target::parse(&self.target, Some(device.target())).unwrap()),
+            ..Settings::default()
         };
-        let mut program = located(source, THREADS.install(|| compiler.compile(&mut module)));
-        if let Some(driver) = self.driver {
-            for variant in program
-                .kernels
-                .iter_mut()
-                .flat_map(|kernel| &mut kernel.variants)
-            {
-                variant.spirv = driver.rewrite(&variant.spirv);
+        let mut play_driver = |event: Event| {
+            if let (Event::Compiled(program), Some(driver)) = (event, self.driver) {
+                for variant in program.kernels.iter_mut().flat_map(|it| &mut it.variants) {
+                    variant.spirv = driver.rewrite(&variant.spirv);
+                }
             }
-        }
-        let executable = Executable::load(program, &device).unwrap();
-        call_main(
-            source,
-            Interpreter::new(&module, Some((device, executable))),
-        )
-    }
-
-    fn target_on(&self, device: &Target) -> Target {
-        target::parse(&self.target, Some(device))
-            .unwrap()
-            .intersect(device)
+        };
+        let load = || Session::new(read(text), Some(device), settings, &mut play_driver);
+        call_main(THREADS.install(load).unwrap())
     }
 }
 
@@ -89,11 +73,11 @@ impl fmt::Display for Engine {
 
 /// Runs it on the CPU reference.
 pub fn reference(text: &str) -> Vec<u64> {
-    let source = &Source::new("program", text);
-    call_main(
-        source,
-        Interpreter::new(&located(source, driver::read(source)), None),
-    )
+    call_main(Session::new(read(text), None, Settings::default(), &mut |_| {}).unwrap())
+}
+
+fn read(text: &str) -> Parsed {
+    Parsed::read(Source::new("program", text)).unwrap()
 }
 
 fn adapter() -> &'static Adapter {
@@ -110,17 +94,15 @@ fn adapter() -> &'static Adapter {
     })
 }
 
-fn call_main(source: &Source, mut interpreter: Interpreter) -> Vec<u64> {
+fn call_main(session: Session) -> Vec<u64> {
+    let source = Arc::clone(&session.source);
     let mut output = Vec::new();
-    located(source, interpreter.call("main", &[], &mut output));
+    let outcome = session.into_interpreter().call("main", &[], &mut output);
+    outcome.locate(&source).unwrap();
     let number = |line: &str| line.parse::<i64>().expect("the program prints integers") as u64;
     String::from_utf8(output)
         .unwrap()
         .lines()
         .map(number)
         .collect()
-}
-
-fn located<T>(source: &Source, outcome: gangplank_frontend::Result<T>) -> T {
-    outcome.unwrap_or_else(|error| panic!("{}", error.render(source)))
 }

@@ -22,7 +22,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use gangplank_frontend::{Module, Source};
+use gangplank_driver::{Bundled, Bundler, describe_remarks};
 
 use self::back_end::BackEnd;
 use self::flang::{Flang, Job};
@@ -38,19 +38,14 @@ pub enum Failure {
 
 type Result<T = (), E = Failure> = std::result::Result<T, E>;
 
-/// Gives the bytes of a bundle, and notes on it.
-pub type Bundle = dyn Fn(&Source, Module) -> gangplank_frontend::Result<(Vec<u8>, Vec<String>)>;
-
-/// Gives what compiles kernels under these options.
-pub type Bundler<'a> = dyn Fn(&[String]) -> Result<Box<Bundle>, String> + 'a;
-
 pub struct Driver<'a> {
     /// Those for flang.
     pub arguments: &'a [OsString],
     /// Those for the bundler. An object keeps them for the kernels that are compiled when it is
     /// linked.
     pub options: &'a [String],
-    pub bundler: &'a Bundler<'a>,
+    /// Makes the bundler that such options describe.
+    pub bundler: fn(&[String]) -> Result<Bundler, String>,
     pub wants_remarks: bool,
     /// Where modules and the runtime are kept between runs.
     pub cache: Option<PathBuf>,
@@ -152,19 +147,9 @@ impl Session<'_> {
         }: Outlined,
         options: &[String],
     ) -> Result<Vec<u8>> {
-        for remark in remarks
-            .iter()
-            .filter(|remark| self.driver.wants_remarks || remark.is_warning)
-        {
-            report(&format!(
-                "{}: {}: {}",
-                source.describe(remark.loc),
-                remark.label(),
-                remark.message
-            ));
-        }
-        let bundled = (self.driver.bundler)(options)?(&source, module);
-        let (bytes, notes) = bundled.map_err(|error| reported(error.render(&source)))?;
+        report(&describe_remarks(&source, &remarks, self.driver.wants_remarks).join("\n"));
+        let bundled = (self.driver.bundler)(options)?.compile(&source, module);
+        let Bundled { bytes, notes } = bundled.map_err(|error| reported(error.render(&source)))?;
         notes.iter().for_each(|note| report(note));
         Ok(bytes)
     }

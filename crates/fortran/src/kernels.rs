@@ -1,12 +1,9 @@
 //! The regions of one object, compiled together: one bundle, and a launcher for each.
 
-use gangplank_abi::Target;
 use gangplank_frontend::diagnostic::Remark;
 use gangplank_frontend::dialects::{func, gangplank};
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{Attr, Ir, Module, Op, Position, Result, Source, verify};
-use gangplank_lowering::manager::{RunOptions, Trace};
-use gangplank_lowering::pipeline;
 use rustc_hash::FxHashMap;
 
 use crate::calls::Calls;
@@ -84,23 +81,10 @@ impl Kernels {
         if cfg!(debug_assertions) {
             verify(&module.ir, module.root)?;
         }
-        let any_target = Target::vulkan_1_1();
-        let mut trace = Trace::default();
-        let source = sources.joined();
-        let options = RunOptions {
-            verify: cfg!(debug_assertions),
-            ..RunOptions::new(&any_target)
-        };
-        pipeline::directives(false)
-            .then(pipeline::split_large_arrays())
-            .then(pipeline::outline())
-            .run_on(&mut module.ir, module.root, &options, &mut trace)?;
-        let mut remarks = trace.remarks;
-        remarks.sort_by(|a, b| (a.loc, &a.message).cmp(&(b.loc, &b.message)));
-        remarks.dedup();
+        let remarks = gangplank_driver::outline_in_chunks(&mut module)?;
         Ok(Some(Outlined {
             module,
-            source,
+            source: sources.joined(),
             launchers: self.launchers,
             remarks,
         }))

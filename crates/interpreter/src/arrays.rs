@@ -7,7 +7,7 @@ use crate::context::Outcome;
 use crate::memref::Extents;
 use crate::{Interpreter, MemRef};
 
-impl Interpreter<'_> {
+impl Interpreter {
     /// A new memref of type `ty`, laid out as that says, whose elements in row-major order are
     /// `bytes`.
     pub fn new_memref(

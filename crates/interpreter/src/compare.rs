@@ -7,6 +7,8 @@
 mod outcome;
 mod rounding;
 
+use std::sync::Arc;
+
 use gangplank_frontend::dialects::gangplank;
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{Diagnostic, Ir, Loc, Module, Op, Type};
@@ -51,10 +53,10 @@ pub(crate) struct Comparer {
 }
 
 impl Comparer {
-    pub fn new(module: &Module, leeway: Leeway) -> Self {
-        let Module { ir, root } = module;
+    pub fn new(module: Arc<Module>, leeway: Leeway) -> Self {
+        let Module { ir, root } = &*module;
         let mut symbols = SymbolTable::default();
-        let mut program = Program::new(module, Instrumentation::Rounding(leeway));
+        let mut program = Program::new(Arc::clone(&module), Instrumentation::Rounding(leeway));
         let mut offloads = FxHashMap::default();
         for op in ir.collect(*root, |op| ir.attr(op, gangplank::OFFLOAD).is_some()) {
             let entry = program.compile(op, None);

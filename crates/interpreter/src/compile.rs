@@ -23,6 +23,8 @@ mod vector;
 mod vector_memory;
 mod views;
 
+use std::sync::Arc;
+
 use gangplank_frontend::dialects::{Dialect, func};
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::types::FunctionType;
@@ -39,8 +41,8 @@ const MAX_REGISTERS: usize = 1 << 24;
 const MAX_INSTRUCTIONS: usize = 1 << 24;
 
 /// The functions that calls have needed so far.
-pub struct Program<'m> {
-    pub module: &'m Module,
+pub struct Program {
+    pub module: Arc<Module>,
     pub functions: Vec<Function>,
     /// By function, `gpu.launch` or `gangplank.replicate`.
     numbers: FxHashMap<Op, FunctionId>,
@@ -61,10 +63,9 @@ pub struct Entry {
     pub loc: Loc,
 }
 
-impl<'m> Program<'m> {
-    pub fn new(module: &'m Module, instrumentation: Instrumentation) -> Self {
+impl Program {
+    pub fn new(module: Arc<Module>, instrumentation: Instrumentation) -> Self {
         Self {
-            module,
             functions: Vec::new(),
             numbers: FxHashMap::default(),
             pending: Vec::new(),
@@ -73,6 +74,7 @@ impl<'m> Program<'m> {
             has_subgroup_ops: subgroup::occurs_in(&module.ir, module.root),
             instrumentation,
             sites: Vec::new(),
+            module,
         }
     }
 
@@ -82,7 +84,7 @@ impl<'m> Program<'m> {
         name: &str,
         executable: Option<&Executable>,
     ) -> gangplank_frontend::Result<Entry> {
-        let Module { ir, root } = self.module;
+        let Module { ir, root } = &*self.module;
         let Some(op) = self
             .symbols
             .lookup(ir, *root, name)
@@ -98,11 +100,12 @@ impl<'m> Program<'m> {
 
     /// The same for the function `op`.
     pub fn compile(&mut self, op: Op, executable: Option<&Executable>) -> Entry {
-        let ir = &self.module.ir;
+        let module = Arc::clone(&self.module);
+        let ir = &module.ir;
         let function = self.number(op);
         while let Some(op) = self.pending.pop() {
             let number = self.number(op);
-            self.functions[number.0] = Compiler::new(self, op, executable).function(op);
+            self.functions[number.0] = Compiler::new(self, ir, op, executable).function(op);
         }
         Entry {
             function,
@@ -130,7 +133,7 @@ impl<'m> Program<'m> {
 
 /// Compiles one function.
 struct Compiler<'a, 'm> {
-    program: &'a mut Program<'m>,
+    program: &'a mut Program,
     executable: Option<&'a Executable>,
     ir: &'m Ir,
     index_bits: u32,
@@ -150,8 +153,12 @@ struct Compiler<'a, 'm> {
 }
 
 impl<'a, 'm> Compiler<'a, 'm> {
-    fn new(program: &'a mut Program<'m>, op: Op, executable: Option<&'a Executable>) -> Self {
-        let ir = &program.module.ir;
+    fn new(
+        program: &'a mut Program,
+        ir: &'m Ir,
+        op: Op,
+        executable: Option<&'a Executable>,
+    ) -> Self {
         let calls = || {
             ir.find(op, &mut |inner| {
                 matches!(ir.kind(inner), func::CALL | func::CALL_INDIRECT)

@@ -21,6 +21,7 @@ mod thread;
 mod traffic;
 
 use std::io::Write;
+use std::sync::Arc;
 
 use gangplank_frontend::dialects::gangplank;
 use gangplank_frontend::{Diagnostic, Loc, Module, Result, Type};
@@ -49,22 +50,22 @@ pub enum Value {
 }
 
 /// Globals, buffers and device data live as long as it does, from one call to the next.
-pub struct Interpreter<'m> {
-    program: Program<'m>,
+pub struct Interpreter {
+    program: Program,
     world: World,
     is_constructed: bool,
 }
 
-impl<'m> Interpreter<'m> {
+impl Interpreter {
     /// `module` must verify. With a device, it is the host program, and a call of an offload
     /// launches the executable's offload of that name. Without one, everything runs on the CPU as
     /// it is written.
-    pub fn new(module: &'m Module, device: Option<(Device, Executable)>) -> Self {
+    pub fn new(module: Arc<Module>, device: Option<(Device, Executable)>) -> Self {
         Self::with(module, Instrumentation::None, World::new(device))
     }
 
     /// Runs on the CPU, and looks for mistakes as it goes; see [`Interpreter::take_findings`].
-    pub fn checking(module: &'m Module) -> Self {
+    pub fn checking(module: Arc<Module>) -> Self {
         Self::with(
             module,
             Instrumentation::Checks,
@@ -77,7 +78,7 @@ impl<'m> Interpreter<'m> {
 
     /// Runs a scheduled program on the CPU, and counts its kernels' accesses; see
     /// [`Interpreter::access_counts`].
-    pub fn counting(module: &'m Module) -> Self {
+    pub fn counting(module: Arc<Module>) -> Self {
         Self::with(
             module,
             Instrumentation::Traffic,
@@ -88,7 +89,7 @@ impl<'m> Interpreter<'m> {
         )
     }
 
-    fn with(module: &'m Module, instrumentation: Instrumentation, world: World) -> Self {
+    fn with(module: Arc<Module>, instrumentation: Instrumentation, world: World) -> Self {
         Self {
             program: Program::new(module, instrumentation),
             world,
@@ -98,7 +99,7 @@ impl<'m> Interpreter<'m> {
 
     /// Makes a launch on the device fail if its results are not those of the same offload of
     /// `reference`, which is the program before scheduling.
-    pub fn compare_with(&mut self, reference: &Module, leeway: Leeway) {
+    pub fn compare_with(&mut self, reference: Arc<Module>, leeway: Leeway) {
         self.world.comparer = Some(Box::new(Comparer::new(reference, leeway)));
     }
 
@@ -191,7 +192,8 @@ impl<'m> Interpreter<'m> {
     }
 
     fn call_marked(&mut self, mark: &str, output: &mut dyn Write) -> Result<()> {
-        let Module { ir, root } = self.program.module;
+        let module = Arc::clone(&self.program.module);
+        let Module { ir, root } = &*module;
         let marked = ir.children(*root).filter(|&op| ir.attr(op, mark).is_some());
         marked
             .filter_map(|op| ir.symbol_name(op))

@@ -33,7 +33,7 @@ fn parse(source: &Source) -> Module {
 
 fn output_of_main(source: &Source) -> String {
     let mut output = Vec::new();
-    let outcome = Interpreter::new(&parse(source), None).call("main", &[], &mut output);
+    let outcome = Interpreter::new(parse(source).into(), None).call("main", &[], &mut output);
     outcome.unwrap_or_else(|error| panic!("{}", error.render(source)));
     String::from_utf8(output).unwrap()
 }
@@ -106,7 +106,7 @@ fn threads_cooperate() {
 fn mistakes_are_located_errors() {
     let source = read(&path("tests/data/errors.mlir"));
     let module = parse(&source);
-    let mut interpreter = Interpreter::new(&module, None);
+    let mut interpreter = Interpreter::new(module.into(), None);
     let lines = || source.text().lines().zip(1..).skip(1);
     let names =
         lines().filter_map(|(line, _)| line.strip_prefix("func.func @")?.strip_suffix("() {"));
@@ -140,7 +140,7 @@ fn calls_take_and_give_values_at_the_layouts_index_width() {
       }
     }";
     let module = parse(&Source::new("add", text));
-    let mut interpreter = Interpreter::new(&module, None);
+    let mut interpreter = Interpreter::new(module.into(), None);
     let buffer = interpreter.memory().allocate(8, Place::Host).unwrap();
     interpreter
         .memory()

@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use gangplank::session::tuning::median;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
@@ -15,7 +16,8 @@ pub struct Rounds {
     #[arg(long, default_value_t = 2, value_name = "N")]
     pub warmup: u32,
     /// Rounds that are timed
-    #[arg(long, default_value_t = 10, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, default_value_t = 10, value_name = "N")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     pub runs: u32,
 }
 
@@ -60,24 +62,15 @@ impl Spread {
     /// There is at least one sample.
     pub fn of(samples: Vec<f64>) -> Self {
         let middle = median(samples.clone());
+        let distances = samples.iter().map(|sample| (sample - middle).abs());
         Self {
             median: middle,
             min: samples.iter().copied().fold(f64::INFINITY, f64::min),
             max: samples.iter().copied().fold(0.0, f64::max),
-            deviation: median(
-                samples
-                    .iter()
-                    .map(|sample| (sample - middle).abs())
-                    .collect(),
-            ),
+            deviation: median(distances.collect()),
             samples,
         }
     }
-}
-
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[(values.len() - 1) / 2].midpoint(values[values.len() / 2])
 }
 
 #[derive(Serialize)]
@@ -89,14 +82,9 @@ pub struct KernelTimes {
     pub seconds: Option<Spread>,
 }
 
-pub struct Runs {
-    /// From the start of a run to its end, by the host's clock.
-    pub whole: Spread,
-    pub kernels: Vec<KernelTimes>,
-}
-
-/// Runs the job on fresh copies of its inputs. What it prints is dropped.
-pub fn runs(job: &mut Job, rounds: Rounds) -> Result<Runs, Failure> {
+/// Runs the job on fresh copies of its inputs, and gives the times of the whole runs and of their
+/// kernels. What it prints is dropped.
+pub fn runs(job: &mut Job, rounds: Rounds) -> Result<(Spread, Vec<KernelTimes>), Failure> {
     let samples = rounds.repeat("running", || {
         let before = job.stats().kernels.clone();
         let start = Instant::now();
@@ -112,25 +100,17 @@ pub fn runs(job: &mut Job, rounds: Rounds) -> Result<Runs, Failure> {
         }
         Ok((whole, kernels))
     })?;
-    let (whole, kernels): (Vec<f64>, Vec<_>) = samples.into_iter().unzip();
-    let last = kernels
-        .last()
-        .into_iter()
-        .flatten()
-        .enumerate()
-        .map(|(number, kernel)| {
-            let seconds = kernels
-                .iter()
-                .map(|run| run.get(number).map_or(Some(0.0), |kernel| kernel.seconds));
-            let seconds = seconds.collect::<Option<_>>().map(Spread::of);
-            KernelTimes {
-                name: kernel.name.clone(),
-                launches: kernel.launches,
-                seconds,
-            }
+    let (whole, runs): (Vec<f64>, Vec<_>) = samples.into_iter().unzip();
+    let mut kernels = Vec::new();
+    for (number, kernel) in runs.last().into_iter().flatten().enumerate() {
+        let seconds = runs
+            .iter()
+            .map(|run| run.get(number).map_or(Some(0.0), |it| it.seconds));
+        kernels.push(KernelTimes {
+            name: kernel.name.clone(),
+            launches: kernel.launches,
+            seconds: seconds.collect::<Option<_>>().map(Spread::of),
         });
-    Ok(Runs {
-        whole: Spread::of(whole),
-        kernels: last.collect(),
-    })
+    }
+    Ok((Spread::of(whole), kernels))
 }

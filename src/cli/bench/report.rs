@@ -1,63 +1,35 @@
 //! What `bench` prints.
 
-use gangplank_runtime::raw::Stats;
+use gangplank::session::tuning::Tuned;
 use serde::Serialize;
 
-use super::measure::{KernelTimes, Rounds, Runs, Spread};
+use super::measure::{KernelTimes, Rounds, Spread};
 use super::stages::Stage;
-use super::tune::Tuned;
 use crate::table;
 
-const JSON_VERSION: u32 = 1;
+pub const JSON_VERSION: u32 = 1;
 
 #[derive(Serialize)]
-pub struct Report {
-    version: u32,
-    file: String,
-    device: String,
-    backend: String,
+pub struct Report<'a> {
+    pub version: u32,
+    pub file: &'a str,
+    pub device: &'a str,
+    pub backend: &'a str,
     #[serde(flatten)]
-    rounds: Rounds,
-    tuned: Vec<Tuned>,
-    stages: Vec<Stage>,
-    kernels: Vec<KernelTimes>,
-    run_seconds: Spread,
+    pub rounds: Rounds,
+    pub tuned: Vec<Tuned>,
+    pub stages: Vec<Stage>,
+    pub kernels: Vec<KernelTimes>,
+    /// From the start of a run to its end, by the host's clock.
+    pub run_seconds: Spread,
 }
 
-impl Report {
-    pub fn new(
-        file: &str,
-        stats: &Stats,
-        rounds: Rounds,
-        tuned: Vec<Tuned>,
-        stages: Vec<Stage>,
-        Runs { whole, kernels }: Runs,
-    ) -> Self {
-        let device = stats.device.clone();
-        let backend = stats.backend.clone();
-        Self {
-            version: JSON_VERSION,
-            file: file.into(),
-            device,
-            backend,
-            rounds,
-            tuned,
-            stages,
-            kernels,
-            run_seconds: whole,
-        }
-    }
-
+impl Report<'_> {
     pub fn tables(&self) -> String {
-        let Self {
-            file,
-            device,
-            backend,
-            rounds: Rounds { warmup, runs },
-            ..
-        } = self;
+        let Rounds { warmup, runs } = self.rounds;
         let mut parts = vec![format!(
-            "{file} on {device} ({backend}). Runs: {runs}, after {warmup} to warm up.\n"
+            "{} on {} ({}). Runs: {runs}, after {warmup} to warm up.\n",
+            self.file, self.device, self.backend
         )];
         if !self.tuned.is_empty() {
             let heading = [
@@ -102,32 +74,16 @@ fn tuned_row(tuned: &Tuned) -> [String; 7] {
     let [tile, block] = [tuned.tile, tuned.block]
         .map(|pair| pair.map_or("default".into(), |[x, y]| format!("{x}x{y}")));
     let [before, after] = [tuned.untuned_seconds, tuned.tuned_seconds].map(table::time);
-    [
-        tuned.offload.clone(),
-        tile,
-        block,
-        tuned.tried.to_string(),
-        tuned.rejected.to_string(),
-        before,
-        after,
-    ]
+    let [tried, rejected] = [tuned.tried, tuned.rejected].map(|count| count.to_string());
+    let offload = tuned.offload.clone();
+    [offload, tile, block, tried, rejected, before, after]
 }
 
 fn figures(seconds: Option<&Spread>) -> [String; 4] {
-    let Some(&Spread {
-        median,
-        deviation,
-        min,
-        max,
-        ..
-    }) = seconds
-    else {
+    let Some(spread) = seconds else {
         return ["no timestamps", "-", "-", "-"].map(str::to_owned);
     };
-    [
-        table::time(median),
-        table::percent(deviation / median),
-        table::time(min),
-        table::time(max),
-    ]
+    let [median, min, max] = [spread.median, spread.min, spread.max].map(table::time);
+    let deviation = table::percent(spread.deviation / spread.median);
+    [median, deviation, min, max]
 }

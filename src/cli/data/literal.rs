@@ -1,10 +1,9 @@
 //! Values written on the command line: `2.5`, `1,2,3`, `2x2:1,2,3,4`, or `1024x3:0` for one number
 //! throughout.
 
+use gangplank::session::array::{Array, Dtype, Kind, size_in_bytes, tuple};
 use gangplank_frontend::types::FloatKind;
 use num_complex::Complex64;
-
-use super::array::{Array, Dtype, Kind, size_in_bytes, tuple};
 
 /// A filled array is refused past this size, which no device could bind.
 const MAX_BYTES: usize = u32::MAX as usize;

@@ -3,9 +3,8 @@
 
 use std::io;
 
+use gangplank::session::array::{Array, Dtype, Kind, size_in_bytes, tuple};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
-
-use super::array::{Array, Dtype, Kind, size_in_bytes, tuple};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 const ZIP_MAGIC: &[u8] = b"PK";
@@ -58,14 +57,14 @@ pub fn read(mut file: Vec<u8>) -> Result<Array, String> {
         file
     };
     if is_big_endian {
-        bytes
-            .chunks_exact_mut(dtype.part().bytes)
-            .for_each(<[u8]>::reverse);
+        for number in bytes.chunks_exact_mut(dtype.part().bytes) {
+            number.reverse();
+        }
     }
     if dtype.kind == Kind::Bool {
-        bytes
-            .iter_mut()
-            .for_each(|byte| *byte = (*byte != 0).into());
+        for byte in &mut bytes {
+            *byte = (*byte != 0).into();
+        }
     }
     Ok(Array {
         dtype,

@@ -3,9 +3,10 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::array::Array;
+use gangplank::session::Array;
+
+use super::inputs::split_name;
 use super::npy;
-use super::parameter::split_name;
 use crate::{Failure, files};
 
 /// For each output, the number of its value among those on offer, and its file.
@@ -17,7 +18,7 @@ impl Outputs {
     pub fn choose(texts: &[OsString], offered: &[Vec<String>]) -> Result<Self, Failure> {
         let refuse = |problem: String| {
             let names: Vec<&str> = offered.iter().map(|names| names[0].as_str()).collect();
-            Failure::Error(match names[..] {
+            Failure::error(match names[..] {
                 [] => format!("{problem}; the run has no result, and writes none of its inputs"),
                 _ => format!(
                     "{problem}; the run gives these, in order: {}",
@@ -25,22 +26,18 @@ impl Outputs {
                 ),
             })
         };
-        let split =
-            |text| split_name(text, offered.iter().map(Vec::as_slice)).map_err(Failure::Error);
-        let named = texts
-            .iter()
-            .map(|text| split(text))
-            .collect::<Result<Vec<_>, _>>()?;
+        let names = || offered.iter().map(Vec::as_slice);
+        let named: Result<Vec<_>, _> = texts.iter().map(|it| split_name(it, names())).collect();
+        let named = named.map_err(Failure::error)?;
         let mut left = (0..offered.len())
             .filter(|&number| named.iter().all(|output| output.0 != Some(number)));
 
         let mut outputs: Vec<(usize, PathBuf)> = Vec::new();
         for &(number, path) in &named {
-            let name = path
-                .to_str()
-                .filter(|_| number.is_none())
-                .and_then(|text| Some(text.split_once('=')?.0));
-            if let Some(name) = name.filter(|name| !name.contains(std::path::is_separator)) {
+            if number.is_none()
+                && let Some((name, _)) = path.to_str().and_then(|text| text.split_once('='))
+                && !name.contains(std::path::is_separator)
+            {
                 return Err(refuse(format!(
                     "no output is named `{name}`, and such a file needs `./` before it"
                 )));
@@ -58,11 +55,7 @@ impl Outputs {
 
     /// The first `count` values, each to standard output.
     pub fn printed(count: usize) -> Self {
-        Self(
-            (0..count)
-                .map(|number| (number, PathBuf::from("-")))
-                .collect(),
-        )
+        Self((0..count).map(|number| (number, "-".into())).collect())
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
@@ -77,16 +70,15 @@ impl Outputs {
     pub fn write(&self, arrays: &[Array]) -> Result<(), Failure> {
         // Files come first, since a reader of the text may leave early.
         let (printed, saved): (Vec<_>, Vec<_>) = self
-            .0
-            .iter()
-            .map(|output| &output.1)
+            .paths()
             .zip(arrays)
             .partition(|(path, _)| files::is_standard_stream(path));
-        saved
-            .into_iter()
-            .try_for_each(|(path, array)| files::write(path, &npy::write(array)))?;
-        printed
-            .into_iter()
-            .try_for_each(|(path, array)| files::write(path, format!("{array}\n").as_bytes()))
+        for (path, array) in saved {
+            files::write(path, &npy::write(array))?;
+        }
+        for (_, array) in printed {
+            files::print(&format!("{array}\n"))?;
+        }
+        Ok(())
     }
 }

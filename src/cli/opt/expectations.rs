@@ -8,8 +8,9 @@ use gangplank_frontend::{Diagnostic, Loc, Source};
 use regex_lite::{Captures, Regex};
 
 static COMMENT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"expected-(error|note|warning|remark)(-re)? *(?:@([+-][0-9]+|above|below|unknown))? *\{\{(.*)\}\}")
-        .expect("valid")
+    let severity = "expected-(error|note|warning|remark)(-re)?";
+    let place = "(?:@([+-][0-9]+|above|below|unknown))?";
+    Regex::new(&[severity, place, r"\{\{(.*)\}\}"].join(" *")).expect("it is well formed")
 });
 
 struct Expectation<'a> {
@@ -48,26 +49,18 @@ pub fn check(source: &Source, part: Range<usize>, error: Option<&Diagnostic>) ->
                 format!("unexpected error: {}", error.message),
             ));
         }
-        error
-            .notes
-            .iter()
-            .for_each(|(loc, note)| _ = meet("note", *loc, note));
+        for (loc, note) in &error.notes {
+            meet("note", *loc, note);
+        }
     }
-    complaints.extend(unmet.into_iter().map(
-        |Expectation {
-             comment,
-             severity,
-             text,
-             pattern,
-             ..
-         }| match pattern {
-            Ok(_) => Diagnostic::new(
-                comment,
-                format!("expected {severity} \"{text}\" was not produced"),
-            ),
-            Err(error) => Diagnostic::new(comment, format!("invalid regular expression: {error}")),
-        },
-    ));
+    for expected in unmet {
+        let Expectation { severity, text, .. } = expected;
+        let problem = match expected.pattern {
+            Ok(_) => format!("expected {severity} \"{text}\" was not produced"),
+            Err(error) => format!("invalid regular expression: {error}"),
+        };
+        complaints.push(Diagnostic::new(expected.comment, problem));
+    }
     complaints
 }
 

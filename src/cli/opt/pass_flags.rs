@@ -35,7 +35,10 @@ impl Args for PassFlags {
             .long(PIPELINE)
             .short('p')
             .value_name("PIPELINE")
-            .help("The passes to run, such as 'builtin.module(inline, gpu.module(canonicalize, cse))'");
+            .help(
+                "The passes to run, such as \
+                   'builtin.module(inline, gpu.module(canonicalize, cse))'",
+            );
         command
             .arg(pipeline)
             .args(all_passes().into_iter().map(flag))

@@ -13,14 +13,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use gangplank_abi::bundle::{self, Writer};
 use gangplank_abi::{DeviceClass, DeviceSpec, MESA_LOOP_CAP, Program, Target, Workarounds};
 use gangplank_frontend::dialects::acc;
-use gangplank_frontend::{Diagnostic, Loc, Module, PrintOptions, Result, Source, print};
+use gangplank_frontend::{Diagnostic, Ir, Loc, Module, PrintOptions, Result, Source, print};
 use gangplank_lowering::workarounds;
 use rayon::prelude::*;
 
-use super::{Compiler, Numerics, declaration, outline};
+use crate::{Compiler, Numerics, declared_target, outline};
 
 /// A target, with the name under which a bundle lists it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct NamedTarget {
     name: String,
     target: Target,
@@ -30,22 +30,22 @@ impl NamedTarget {
     /// `text` is what was parsed to give `target`.
     pub fn new(text: &str, target: Target) -> Self {
         let text = text.trim();
+        let name = if text.starts_with('#') {
+            "custom"
+        } else {
+            text
+        };
         Self {
-            name: if text.starts_with('#') {
-                "custom"
-            } else {
-                text
-            }
-            .to_owned(),
+            name: name.to_owned(),
             target,
         }
     }
 }
 
-pub struct Bundler<'a> {
-    pub source: &'a Source,
+#[derive(Clone, Debug, Default)]
+pub struct Bundler {
     /// With none: the one that the module declares, or else every preset that takes the program.
-    pub targets: &'a [NamedTarget],
+    pub targets: Vec<NamedTarget>,
     pub numerics: Numerics,
     /// Whether to leave the program itself out.
     pub strip: bool,
@@ -64,29 +64,35 @@ struct Builds {
     software: Vec<Option<Program>>,
 }
 
-impl Bundler<'_> {
-    pub fn compile(&self, mut module: Module) -> Result<Bundled> {
+impl Bundler {
+    pub fn compile(&self, source: &Source, mut module: Module) -> Result<Bundled> {
         let (targets, are_optional) = self.targets(&module)?;
-        outline(&mut module, &mut |_| {})?;
+        outline(&mut module)?;
         let generic = PrintOptions {
             generic: true,
             debug_info: false,
         };
         let mut writer =
             Writer::new((!self.strip).then(|| print(&module.ir, module.root, &generic)));
-        let (mut refusals, mut previous) = (Vec::new(), None::<Builds>);
+        let outlined = Outlined {
+            source,
+            module,
+            numerics: self.numerics,
+        };
+        let mut refusals = Vec::new();
+        let mut previous: Option<Builds> = None;
         for NamedTarget { name, target } in &targets {
             let reused = previous
                 .take()
                 .and_then(|builds| builds.relabel_for(target));
-            match reused.map_or_else(|| self.builds(&module, target), Ok) {
+            match reused.map_or_else(|| outlined.builds(target), Ok) {
                 Ok(builds) => {
-                    let refined = self.refined(&module, name, &builds.hardware)?;
-                    let added = [&*previous.insert(builds)]
-                        .into_iter()
-                        .chain(&refined)
-                        .try_for_each(|builds| builds.add_to(&mut writer, name));
-                    added.map_err(|error| Diagnostic::new(Loc::UNKNOWN, error.to_string()))?;
+                    let refined = outlined.refined(name, &builds.hardware)?;
+                    for builds in [&builds].into_iter().chain(&refined) {
+                        let added = builds.add_to(&mut writer, name);
+                        added.map_err(|error| Diagnostic::new(Loc::UNKNOWN, error.to_string()))?;
+                    }
+                    previous = Some(builds);
                 }
                 Err(refusal) if are_optional => refusals.push((name, refusal)),
                 Err(refusal) if targets.len() == 1 => return Err(refusal),
@@ -95,14 +101,15 @@ impl Bundler<'_> {
                 }
             }
         }
-        drop((previous, module));
+        // Finishing takes memory of its own.
+        drop((previous, outlined));
         if refusals.len() == targets.len() {
             return Err(refusals.swap_remove(0).1);
         }
         let note = |(name, refusal): (_, Diagnostic)| {
+            let place = source.describe(refusal.loc);
             format!(
-                "{}: note: the target `{name}` is left out: {}",
-                self.source.describe(refusal.loc),
+                "{place}: note: the target `{name}` is left out: {}",
                 refusal.message
             )
         };
@@ -115,38 +122,37 @@ impl Bundler<'_> {
     /// Without repeats, and whether nobody asked for them.
     fn targets(&self, module: &Module) -> Result<(Vec<NamedTarget>, bool)> {
         let mut targets: Vec<NamedTarget> = Vec::new();
-        for asked in self.targets {
-            if targets
-                .iter()
-                .all(|earlier| (&earlier.name, &earlier.target) != (&asked.name, &asked.target))
-            {
+        for asked in &self.targets {
+            if !targets.contains(asked) {
                 targets.push(asked.clone());
             }
         }
         if targets.is_empty() {
-            targets.extend(
-                declaration(module, &Target::vulkan_1_1())?
-                    .map(|target| NamedTarget::new("declared", target)),
-            );
+            let declared = declared_target(module, &Target::vulkan_1_1())?;
+            targets.extend(declared.map(|target| NamedTarget::new("declared", target)));
         }
         if !targets.is_empty() {
             return Ok((targets, false));
         }
         let preset = |name| Some(NamedTarget::new(name, Target::preset(name)?));
-        Ok((
-            Target::PRESETS.into_iter().filter_map(preset).collect(),
-            true,
-        ))
+        let presets = Target::PRESETS.into_iter().filter_map(preset);
+        Ok((presets.collect(), true))
     }
+}
 
-    fn builds(&self, module: &Module, target: &Target) -> Result<Builds> {
-        let compile = |target: &Target| Ok(self.program(module, target)?.0);
-        let has_nests = module
-            .ir
-            .find(module.root, &mut |op| {
-                module.ir.kind(op) == acc::COMPUTE_REGION
-            })
-            .is_some();
+/// A module that is ready to be compiled for any number of targets.
+struct Outlined<'a> {
+    source: &'a Source,
+    module: Module,
+    numerics: Numerics,
+}
+
+impl Outlined<'_> {
+    fn builds(&self, target: &Target) -> Result<Builds> {
+        let compile = |target: &Target| Ok(self.program(target)?.0);
+        let Module { ir, root } = &self.module;
+        let mut is_nest = |op| ir.kind(op) == acc::COMPUTE_REGION;
+        let has_nests = ir.find(*root, &mut is_nest).is_some();
         let targets = for_software(target);
         let is_rescheduled =
             |other: &Target| has_nests && other.device.class != target.device.class;
@@ -158,25 +164,20 @@ impl Bundler<'_> {
                 .map(|it| is_rescheduled(it).then(|| compile(it)))
                 .collect::<Vec<_>>()
         };
-        let (hardware, early) = rayon::join(|| self.program(module, target), early);
+        let (hardware, early) = rayon::join(|| self.program(target), early);
         let (hardware, is_at_risk) = hardware?;
         let software = early
             .into_par_iter()
             .zip(&targets)
             .map(|(early, it)| early.or_else(|| is_at_risk.then(|| compile(it))));
-        let software: Vec<_> = software.collect();
-        Ok(Builds {
-            hardware,
-            software: software
-                .into_iter()
-                .map(Option::transpose)
-                .collect::<Result<_>>()?,
-        })
+        let software: Vec<_> = software.map(Option::transpose).collect();
+        let software = software.into_iter().collect::<Result<_>>()?;
+        Ok(Builds { hardware, software })
     }
 
     /// The builds for devices that have more than the target, if it is a preset. `floor` is its own
     /// code.
-    fn refined(&self, module: &Module, name: &str, floor: &Program) -> Result<Vec<Builds>> {
+    fn refined(&self, name: &str, floor: &Program) -> Result<Vec<Builds>> {
         if Target::preset(name).as_ref() != Some(&floor.target) {
             return Ok(Vec::new());
         }
@@ -184,14 +185,14 @@ impl Bundler<'_> {
             // No software driver has wide subgroups, and only lavapipe, which takes `desktop`, has
             // the rest.
             if name == "desktop" && target.env.limits == floor.target.env.limits {
-                return self.builds(module, &target);
+                return self.builds(&target);
             }
             Ok(Builds {
-                hardware: self.program(module, &target)?.0,
+                hardware: self.program(&target)?.0,
                 software: Vec::new(),
             })
         };
-        let outcomes: Vec<_> = refine::refinements(name, module, floor)
+        let outcomes: Vec<_> = refine::refinements(name, &self.module, floor)
             .into_par_iter()
             .map(builds)
             .collect();
@@ -199,20 +200,19 @@ impl Bundler<'_> {
     }
 
     /// The program, and whether a workaround might change it.
-    fn program(&self, module: &Module, target: &Target) -> Result<(Program, bool)> {
+    fn program(&self, target: &Target) -> Result<(Program, bool)> {
         let is_at_risk = AtomicBool::new(false);
         let compiler = Compiler {
             source: self.source,
             target,
             numerics: self.numerics,
         };
-        let mut program =
-            compiler.compile_outlined(&mut module.clone(), &mut |_| {}, |ir, gpu_module| {
-                is_at_risk.fetch_or(
-                    workarounds::may_apply(ir, gpu_module, target),
-                    Ordering::Relaxed,
-                );
-            })?;
+        let observe = |ir: &Ir, gpu_module| {
+            let may_apply = workarounds::may_apply(ir, gpu_module, target);
+            is_at_risk.fetch_or(may_apply, Ordering::Relaxed);
+        };
+        let mut module = self.module.clone();
+        let mut program = compiler.compile_outlined(&mut module, &mut |_| {}, observe)?;
         forget_folder(&mut program, self.source.name());
         Ok((program, is_at_risk.into_inner()))
     }
@@ -242,13 +242,14 @@ impl Builds {
 
     fn add_to(&self, writer: &mut Writer, name: &str) -> Result<(), bundle::Error> {
         let hardware = writer.add(name, &self.hardware)?;
-        self.software
-            .iter()
-            .zip(for_software(&self.hardware.target))
-            .try_for_each(|(program, target)| match program {
-                Some(program) => writer.add(name, program).map(drop),
-                None => writer.repeat_for(hardware, target),
-            })
+        let targets = for_software(&self.hardware.target);
+        for (program, target) in self.software.iter().zip(targets) {
+            match program {
+                Some(program) => _ = writer.add(name, program)?,
+                None => writer.repeat_for(hardware, target)?,
+            }
+        }
+        Ok(())
     }
 }
 
@@ -276,26 +277,15 @@ fn for_software(target: &Target) -> Vec<Target> {
 /// lay.
 fn forget_folder(program: &mut Program, path: &str) {
     let name = Path::new(path).file_name().and_then(|name| name.to_str());
-    let folder = name
-        .and_then(|name| path.strip_suffix(name))
-        .unwrap_or_default();
-    let variants = program
-        .kernels
-        .iter_mut()
-        .flat_map(|kernel| &mut kernel.variants);
-    let checks = program
-        .offloads
-        .iter_mut()
-        .flat_map(|offload| &mut offload.checks)
-        .map(|check| &mut check.fault);
-    for fault in variants
-        .flat_map(|variant| &mut variant.faults)
-        .chain(checks)
-    {
-        fault.location = fault
-            .location
-            .strip_prefix(folder)
-            .unwrap_or(&fault.location)
-            .to_owned();
+    let Some(folder) = name.and_then(|name| path.strip_suffix(name)) else {
+        return;
+    };
+    let variants = program.kernels.iter_mut().flat_map(|it| &mut it.variants);
+    let checks = program.offloads.iter_mut().flat_map(|it| &mut it.checks);
+    let faults = variants.flat_map(|variant| &mut variant.faults);
+    for fault in faults.chain(checks.map(|check| &mut check.fault)) {
+        if let Some(rest) = fault.location.strip_prefix(folder) {
+            fault.location = rest.to_owned();
+        }
     }
 }

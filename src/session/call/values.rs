@@ -4,7 +4,8 @@ use gangplank_frontend::types::{FloatKind, Signedness};
 use gangplank_frontend::{Type, TypeKind};
 use gangplank_interpreter::{Interpreter, Value};
 
-use crate::data::{Array, Dtype, Kind, Parameter, Shape};
+use crate::session::array::{Array, Dtype, Kind};
+use crate::session::parameter::{Parameter, Shape};
 
 /// An argument or result whose type numpy can hold.
 #[derive(Clone)]
@@ -45,23 +46,16 @@ impl Crossing {
         let shape = match self.ty.kind() {
             TypeKind::UnrankedMemRef { .. } => Shape::EndsWith(self.lanes.clone()),
             _ => {
-                let sizes = self
-                    .ty
-                    .as_memref()
-                    .into_iter()
-                    .flat_map(|memref| &memref.shape);
+                let sizes = self.ty.as_memref().into_iter().flat_map(|it| &it.shape);
                 let sizes = sizes.map(|size| size.map(|size| size as u64));
                 Shape::Ranked(sizes.chain(self.lanes.iter().copied().map(Some)).collect())
             }
         };
-        let Self {
-            dtype, is_signless, ..
-        } = *self;
         Parameter {
             names: vec![name],
             title: self.title.clone(),
-            dtype,
-            is_signless,
+            dtype: self.dtype,
+            is_signless: self.is_signless,
             shape,
             is_optional: false,
         }
@@ -94,12 +88,8 @@ impl Crossing {
                 let bytes = interpreter.elements(memref, self.element_bytes());
                 let bytes = bytes
                     .map_err(|error| format!("can't read {}: {}", self.title, error.message))?;
-                let shape = memref
-                    .sizes
-                    .iter()
-                    .map(|&size| size as u64)
-                    .chain(self.lanes.iter().copied())
-                    .collect();
+                let sizes = memref.sizes.iter().map(|&size| size as u64);
+                let shape = sizes.chain(self.lanes.iter().copied()).collect();
                 Array {
                     dtype: self.dtype,
                     shape,
@@ -118,13 +108,9 @@ fn dtype(number: Type, index_bits: u32) -> Option<Dtype> {
         TypeKind::Int(bits @ (8 | 16 | 32 | 64), _) => (Kind::Signed, bits),
         TypeKind::Float(FloatKind::BF16) => (Kind::BrainFloat, 16),
         TypeKind::Float(kind) => (Kind::Float, kind.bits()),
-        TypeKind::Complex(part) => (
-            Kind::Complex,
-            2 * part
-                .as_float()
-                .map(FloatKind::bits)
-                .filter(|&bits| bits >= 32)?,
-        ),
+        TypeKind::Complex(part) if part.as_float()?.bits() >= 32 => {
+            (Kind::Complex, 2 * part.bits()?)
+        }
         _ => return None,
     };
     Some(Dtype {

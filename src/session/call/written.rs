@@ -10,7 +10,8 @@ use gangplank_frontend::ir::{Effects, SymbolTable};
 use gangplank_frontend::op_def::AccessKind;
 use gangplank_frontend::{Attr, Ir, Op, Traits, Value};
 
-use crate::load::WRITES;
+/// On the declaration of an offload: the numbers of the arguments that it may write.
+pub const WRITES: &str = "gangplank.writes";
 
 pub fn arguments(ir: &Ir, function: Op) -> Vec<usize> {
     let Some(body) = ir.entry(ir.region(function, 0)) else {
@@ -48,14 +49,14 @@ struct Search<'a> {
 
 impl Search<'_> {
     fn finds_store(&mut self, memref: Value) -> bool {
-        (self.seen, self.pending) = (HashSet::from([memref]), vec![memref]);
+        self.seen = HashSet::from([memref]);
+        self.pending = vec![memref];
         let ir = self.ir;
         while let Some(value) = self.pending.pop() {
-            if ir
-                .uses(value)
-                .any(|found| self.may_store(found.op, found.index))
-            {
-                return true;
+            for found in ir.uses(value) {
+                if self.may_store(found.op, found.index) {
+                    return true;
+                }
             }
         }
         false
@@ -86,11 +87,8 @@ impl Search<'_> {
         match ir.kind(op) {
             func::CALL => return self.enter(op, "callee", index),
             gpu::LAUNCH_FUNC => {
-                return self.enter(
-                    op,
-                    "kernel",
-                    index - ir.operand_range(op, "kernelOperands").start,
-                );
+                let first = ir.operand_range(op, "kernelOperands").start;
+                return self.enter(op, "kernel", index - first);
             }
             func::RETURN => self.leave(op, index),
             gangplank::DATA_ENTER | gangplank::DATA_EXIT | gangplank::DATA_UPDATE => {}

@@ -71,7 +71,7 @@ mod tests {
     use gangplank_frontend::Source;
 
     use super::*;
-    use crate::driver::{Compiler, Numerics, read};
+    use crate::{Compiler, Numerics, read};
 
     /// The presets that the code of `preset` stands for, for a kernel that stores the value `%v`
     /// that `body` defines.
@@ -84,7 +84,8 @@ mod tests {
     ) -> Vec<&'static str> {
         let text = format!(
             "gpu.module @m {{
-               gpu.func @k(%x: memref<{element}>) {workgroup} kernel attributes {{known_block_size = array<i32: {threads}, 1, 1>}} {{
+               gpu.func @k(%x: memref<{element}>) {workgroup} kernel
+                   attributes {{known_block_size = array<i32: {threads}, 1, 1>}} {{
                  %old = memref.load %x[] : memref<{element}>
                  {body}
                  memref.store %v, %x[] : memref<{element}>

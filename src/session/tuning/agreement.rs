@@ -4,7 +4,7 @@ use gangplank_abi::ScalarType;
 use gangplank_frontend::types::FloatKind;
 use gangplank_runtime::raw::Numbers;
 
-use crate::data::little_endian;
+use crate::session::array::little_endian;
 
 /// Integers must be equal. Floats may differ as sums in another order do: by a small part of their
 /// own size or, since a sum can cancel, of their neighbours'.

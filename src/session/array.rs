@@ -23,31 +23,13 @@ pub struct Dtype {
 }
 
 impl Dtype {
-    /// The integer of the same width and the other signedness.
-    pub fn with_other_sign(self) -> Option<Self> {
-        match self.kind {
-            Kind::Signed => Some(Self {
-                kind: Kind::Unsigned,
-                ..self
-            }),
-            Kind::Unsigned => Some(Self {
-                kind: Kind::Signed,
-                ..self
-            }),
-            _ => None,
-        }
-    }
-
     /// A complex number is two floats, and any other is its own one part.
     pub fn part(self) -> Self {
-        if self.kind == Kind::Complex {
-            Self {
-                kind: Kind::Float,
-                bytes: self.bytes / 2,
-            }
-        } else {
-            self
-        }
+        let (kind, bytes) = match self.kind {
+            Kind::Complex => (Kind::Float, self.bytes / 2),
+            _ => return self,
+        };
+        Self { kind, bytes }
     }
 
     pub fn as_float(self) -> Option<FloatKind> {
@@ -82,11 +64,9 @@ impl Dtype {
                 let (real, imaginary) = bytes.split_at(self.bytes / 2);
                 let second = part.decode(little_endian(imaginary));
                 part.write_number(f, real)?;
-                f.write_str(if second.is_sign_negative() && !second.is_nan() {
-                    ""
-                } else {
-                    "+"
-                })?;
+                if second.is_sign_positive() || second.is_nan() {
+                    f.write_str("+")?;
+                }
                 part.write_number(f, imaginary)?;
                 f.write_str("j")
             }
@@ -180,9 +160,6 @@ pub fn size_in_bytes(dtype: Dtype, shape: &[u64]) -> Option<usize> {
 /// A shape as Python writes it.
 pub fn tuple(sizes: impl IntoIterator<Item = impl ToString>) -> String {
     let sizes: Vec<String> = sizes.into_iter().map(|size| size.to_string()).collect();
-    format!(
-        "({}{})",
-        sizes.join(", "),
-        if sizes.len() == 1 { "," } else { "" }
-    )
+    let comma = if sizes.len() == 1 { "," } else { "" };
+    format!("({}{comma})", sizes.join(", "))
 }

@@ -38,19 +38,11 @@ impl Shaders {
             }
             let (mut own, op) = extract(&module.ir, original);
             module.ir.erase(original);
-            let passes = [&naga::PASS, &update_vce::PASS];
             let says_what_it_needs = own.ir.attr(op, "vce_triple").is_some();
-            let passes = Pipeline::of(if says_what_it_needs {
-                &passes[..1]
-            } else {
-                &passes
-            });
-            passes.run_on(
-                &mut own.ir,
-                op,
-                &RunOptions::new(target),
-                &mut Trace::default(),
-            )?;
+            let passes =
+                Pipeline::of(&[&naga::PASS]).pass_if(!says_what_it_needs, &update_vce::PASS);
+            let options = RunOptions::new(target);
+            passes.run_on(&mut own.ir, op, &options, &mut Trace::default())?;
             shaders.push(Shader {
                 own,
                 op,
@@ -68,16 +60,10 @@ impl Shaders {
         arguments: &[ArgumentType],
         target: &Target,
     ) -> Option<Result<Variant>> {
-        let Shader { own, op, .. } = self
-            .0
-            .get(usize::try_from(ir.get::<i64>(kernel, SHADER)?).ok()?)?;
-        Some(shader_variant(
-            &own.ir,
-            *op,
-            ir.symbol_name(kernel)?,
-            arguments,
-            target,
-        ))
+        let number = usize::try_from(ir.get::<i64>(kernel, SHADER)?).ok()?;
+        let Shader { own, op, .. } = self.0.get(number)?;
+        let name = ir.symbol_name(kernel)?;
+        Some(shader_variant(&own.ir, *op, name, arguments, target))
     }
 
     /// Those without a kernel, each as one that nothing launches.
@@ -122,11 +108,8 @@ pub fn refuse_without_device(Module { ir, root }: &Module) -> Result<()> {
                 .iter()
                 .any(is_empty)
     };
-    match ir
-        .collect(*root, |op| ir.kind(op) == spirv::MODULE)
-        .into_iter()
-        .find(is_all_there_is)
-    {
+    let shaders = ir.collect(*root, |op| ir.kind(op) == spirv::MODULE);
+    match shaders.into_iter().find(is_all_there_is) {
         Some(shader) => Err(ir
             .op_error(shader, "can't run on the CPU reference")
             .with_help("choose another --device")),

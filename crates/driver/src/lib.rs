@@ -1,26 +1,35 @@
-//! Puts the stages together, from text to a [`Program`]. Internal: it serves the command line,
-//! tests and benchmarks.
+//! Puts the stages of the compiler together, from text to a [`Program`] or a bundle.
+//!
+//! [`read`] gives a module, [`outline`] does what is the same for every target, and a [`Compiler`]
+//! does the rest for one. A [`Bundler`] runs a compiler for each of several targets.
+//!
+//! The crate is internal to Gangplank: only what the `gangplank` crate re-exports is a stable
+//! interface.
 
 mod bundle;
+mod forms;
 mod shaders;
 
 use gangplank_abi::{Kernel, Program, Target, Variant};
-use gangplank_frontend::diagnostic::Remark;
 use gangplank_frontend::dialects::{gangplank, spirv};
 use gangplank_frontend::{
     Ir, Module, Op, ParseOptions, PrintOptions, Result, Source, parse, print, target, verify,
 };
 use gangplank_lowering::analysis::device_code::{gpu_modules, kernels};
-use gangplank_lowering::manager::{RunOptions, Trace, extract};
+use gangplank_lowering::manager::{Trace, extract};
 use gangplank_lowering::offload::plan;
 use gangplank_lowering::pipeline;
 use gangplank_spirv_backend::compile_variant;
 use rayon::prelude::*;
 
-use self::shaders::Shaders;
 pub use gangplank_lowering::pipeline::Numerics;
 
 pub use self::bundle::{Bundled, Bundler, NamedTarget};
+pub use self::forms::{
+    describe_remarks, lower_directives, lower_for_checker, lower_for_reference, outline,
+    outline_in_chunks, schedule_for_counting,
+};
+use self::shaders::Shaders;
 pub use self::shaders::refuse_without_device;
 
 /// What a thread that compiles needs: passes recurse as deep as regions nest. Only the pages that
@@ -34,13 +43,17 @@ pub fn read(source: &Source) -> Result<Module> {
     Ok(module)
 }
 
-/// The target that the module declares, on itself or on its first `gpu.module`, or else `default`.
-pub fn declared_target(module: &Module, default: Target) -> Result<Target> {
-    Ok(declaration(module, &default)?.unwrap_or(default))
+/// The target that was `asked` for, or else the one that the module declares, or else `default`.
+pub fn choose_target(module: &Module, asked: Option<Target>, default: Target) -> Result<Target> {
+    match asked {
+        Some(target) => Ok(target),
+        None => Ok(declared_target(module, &default)?.unwrap_or(default)),
+    }
 }
 
-/// What the module leaves out of its target is taken from `base`.
-fn declaration(module: &Module, base: &Target) -> Result<Option<Target>> {
+/// The target on the module or on its first `gpu.module`. What that leaves out is taken from
+/// `base`.
+fn declared_target(module: &Module, base: &Target) -> Result<Option<Target>> {
     let holder = gpu_modules(&module.ir, module.root)
         .first()
         .copied()
@@ -48,43 +61,7 @@ fn declaration(module: &Module, base: &Target) -> Result<Option<Target>> {
     target::declared(&module.ir, holder, base)
 }
 
-/// All that the CPU reference needs done to a program, for which there is no `target`. A
-/// [`Compiler`] does it itself, unless it has been done. Gives the remarks in the order of the
-/// text.
-pub fn lower_directives(module: &mut Module, target: Option<&Target>) -> Result<Vec<Remark>> {
-    let any_target = Target::vulkan_1_1();
-    let mut trace = Trace::default();
-    let options = RunOptions {
-        verify: cfg!(debug_assertions),
-        ..RunOptions::new(target.unwrap_or(&any_target))
-    };
-    pipeline::directives(target.is_none()).run_on(
-        &mut module.ir,
-        module.root,
-        &options,
-        &mut trace,
-    )?;
-    trace
-        .remarks
-        .sort_by(|a, b| (a.loc.0, &a.message).cmp(&(b.loc.0, &b.message)));
-    trace.remarks.dedup();
-    Ok(trace.remarks)
-}
-
-/// Does all that is the same for every target. Afterwards the host code of `module` calls offloads.
-pub fn outline(module: &mut Module, finished: &mut dyn FnMut(&'static str)) -> Result<()> {
-    let any_target = Target::vulkan_1_1();
-    lower_directives(module, Some(&any_target))?;
-    finished("directives");
-    pipeline::outline().run(
-        module,
-        &RunOptions {
-            verify: cfg!(debug_assertions),
-            ..RunOptions::new(&any_target)
-        },
-    )
-}
-
+/// Compiles for one target.
 pub struct Compiler<'a> {
     pub source: &'a Source,
     pub target: &'a Target,
@@ -103,7 +80,7 @@ impl Compiler<'_> {
         module: &mut Module,
         finished: &mut dyn FnMut(&'static str),
     ) -> Result<Program> {
-        outline(module, finished)?;
+        outline(module)?;
         self.compile_outlined(module, finished, |_, _| {})
     }
 
@@ -124,7 +101,7 @@ impl Compiler<'_> {
             .into_iter()
             .flat_map(|gpu_module| kernels(ir, gpu_module));
         let describe = |(kernel, variants)| {
-            let name = ir.symbol_name(kernel).unwrap_or_default().to_owned();
+            let name = ir.symbol_name(kernel).expect("it is a symbol").to_owned();
             let arguments = plan::argument_types(ir, kernel)?;
             let shader = shaders
                 .variant(ir, kernel, &arguments, self.target)
@@ -158,7 +135,7 @@ impl Compiler<'_> {
             // name.
             Ok(format!("module {{\n{}}}\n", texts.collect::<String>()))
         };
-        outline(module, &mut |_| {})?;
+        outline(module)?;
         let shaders = Shaders::take(module, self.target)?;
         Ok(self
             .lower(module, &mut |_| {}, |_, _| {}, print_all)?
@@ -176,10 +153,7 @@ impl Compiler<'_> {
         observe: impl Fn(&Ir, Op) + Sync,
         finish: impl Fn(&Ir, Op) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
-        let options = RunOptions {
-            verify: cfg!(debug_assertions),
-            ..RunOptions::new(self.target)
-        };
+        let options = forms::run_options(self.target);
         pipeline::schedule(self.numerics).run(module, &options)?;
         finished("schedule");
         let legalize = pipeline::legalize(self.numerics);

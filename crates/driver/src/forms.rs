@@ -1,0 +1,98 @@
+//! The forms that a module takes on its way to a device, or to the interpreter.
+//!
+//! Until it is scheduled, a module is the same for every target. So a bundle keeps the outlined
+//! form, and compiles it for each of its targets.
+
+use gangplank_abi::{DeviceClass, DeviceSpec, Target, Workarounds};
+use gangplank_frontend::diagnostic::Remark;
+use gangplank_frontend::{Module, Result, Source};
+use gangplank_lowering::manager::{Pipeline, RunOptions, Trace};
+use gangplank_lowering::pipeline::{self, Numerics};
+
+use crate::shaders::refuse_without_device;
+
+/// Leaves no OpenACC or OpenMP directive. Only the remarks are a reason to call this, since
+/// [`outline`] does the same first.
+pub fn lower_directives(module: &mut Module) -> Result<Vec<Remark>> {
+    run_without_target(pipeline::directives(false), module)
+}
+
+/// Does all that is the same for every target. Afterwards the host code of `module` calls offloads.
+pub fn outline(module: &mut Module) -> Result<Vec<Remark>> {
+    run_without_target(
+        pipeline::directives(false).then(pipeline::outline()),
+        module,
+    )
+}
+
+/// Outlines the regions of a Fortran program, whose arrays may be larger than a device can bind.
+pub fn outline_in_chunks(module: &mut Module) -> Result<Vec<Remark>> {
+    let passes = pipeline::directives(false)
+        .then(pipeline::split_large_arrays())
+        .then(pipeline::outline());
+    run_without_target(passes, module)
+}
+
+/// Does all that the CPU reference needs done to a program.
+pub fn lower_for_reference(module: &mut Module) -> Result<Vec<Remark>> {
+    refuse_without_device(module)?;
+    run_without_target(pipeline::directives(true), module)
+}
+
+/// Lowers a program for the checker, which must see every access that the text makes.
+pub fn lower_for_checker(module: &mut Module) -> Result<Vec<Remark>> {
+    refuse_without_device(module)?;
+    run_without_target(pipeline::directives_for_checking(), module)
+}
+
+/// Leaves the kernels that a GPU with the features of `target` is given, for the interpreter to
+/// count their accesses.
+pub fn schedule_for_counting(module: &mut Module, mut target: Target) -> Result<()> {
+    target.device = DeviceSpec {
+        class: DeviceClass::Gpu,
+        loop_cap: None,
+        workarounds: Workarounds::empty(),
+        ..target.device
+    };
+    // The interpreter checks every access itself.
+    let numerics = Numerics {
+        unchecked: true,
+        ..Numerics::default()
+    };
+    outline(module)?;
+    pipeline::schedule(numerics).run(module, &run_options(&target))
+}
+
+/// A line for each warning among `remarks`, and for the others if `all` are wanted.
+pub fn describe_remarks(source: &Source, remarks: &[Remark], all: bool) -> Vec<String> {
+    let describe = |remark: &Remark| {
+        let place = source.describe(remark.loc);
+        format!("{place}: {}: {}", remark.label(), remark.message)
+    };
+    let shown = remarks.iter().filter(|remark| all || remark.is_warning);
+    shown.map(describe).collect()
+}
+
+pub(crate) fn run_options(target: &Target) -> RunOptions<'_> {
+    RunOptions {
+        verify: cfg!(debug_assertions),
+        ..RunOptions::new(target)
+    }
+}
+
+/// Gives the remarks of `passes` in the order of the text.
+fn run_without_target(passes: Pipeline, module: &mut Module) -> Result<Vec<Remark>> {
+    // The pass manager hands every pass a target, which none of these reads.
+    let unread = Target::vulkan_1_1();
+    let mut trace = Trace::default();
+    passes.run_on(
+        &mut module.ir,
+        module.root,
+        &run_options(&unread),
+        &mut trace,
+    )?;
+    let mut remarks = trace.remarks;
+    remarks.sort_by(|a, b| (a.loc, &a.message).cmp(&(b.loc, &b.message)));
+    remarks.dedup();
+    Ok(remarks)
+}
