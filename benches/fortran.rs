@@ -2,24 +2,20 @@
 //! `cargo build --release` first, for the runtime library.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::Command;
 
+use crate::Report;
+use crate::figures::{Goal, Row, Unit};
 use crate::support::Work;
 use crate::support::timing::Clock;
 
-const RUN_TARGET: f64 = 1.15;
-const COMPILE_TARGET: f64 = 1.5;
 const TURNS: usize = 9;
 
-/// Fails if a target is missed.
-pub fn report() -> ExitCode {
+pub fn measure(report: &mut Report) {
     let folder = tempfile::tempdir().unwrap();
-    let holds = running(folder.path()) & probing(folder.path()) & compiling(folder.path());
-    if holds {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    }
+    let rows = [running(folder.path()), compiling(folder.path())].concat();
+    report.add("fortran", rows);
+    report.add("transfers", probing(folder.path()));
 }
 
 fn gangplank(verb: &str) -> Command {
@@ -42,7 +38,7 @@ fn output(command: &mut Command) -> String {
     String::from_utf8(run.stdout).unwrap()
 }
 
-fn running(folder: &Path) -> bool {
+fn running(folder: &Path) -> Vec<Row> {
     let program = folder.join("loops");
     let text = folder.join("loops.mlir");
     output(
@@ -74,10 +70,6 @@ fn running(folder: &Path) -> bool {
     let mut turns: Vec<[Vec<f64>; 2]> = (0..TURNS)
         .map(|_| contenders.each_mut().map(numbers))
         .collect();
-    println!(
-        "{:<44}{:>12}{:>12}{:>8}",
-        "one launch, 4M floats", "Fortran", "MLIR", "ratio"
-    );
     let row = |(number, name): (usize, &str)| {
         let results = turns
             .iter()
@@ -93,17 +85,16 @@ fn running(folder: &Path) -> bool {
             turns.sort_by(|a, b| a[side][2 * number].total_cmp(&b[side][2 * number]));
             turns[TURNS / 2][side][2 * number]
         });
-        print_row(name, fortran, mlir) <= RUN_TARGET
+        let work = format!("{name}, against the same loop in MLIR");
+        Row::new(work, Unit::Seconds, [fortran, mlir]).with_goal(Goal::AtMost(1.15))
     };
-    ["triad", "stencil"]
-        .into_iter()
-        .enumerate()
-        .map(row)
-        .fold(true, |all, holds| all & holds)
+    let names = ["A triad over 4M floats", "A stencil on 2048 × 2048"];
+    names.into_iter().enumerate().map(row).collect()
 }
 
-/// The program times its own transfers and overlap, and holds them to their targets.
-fn probing(folder: &Path) -> bool {
+/// The program times its own transfers and overlap, and prints a table. Its rows that have a goal
+/// are kept, but each is measured too few times to show a regression.
+fn probing(folder: &Path) -> Vec<Row> {
     let program = folder.join("runtime");
     output(
         gangplank("fc")
@@ -115,8 +106,23 @@ fn probing(folder: &Path) -> bool {
             ])
             .arg(&program),
     );
-    println!();
-    on_device(program).status().unwrap().success()
+    let run = on_device(program).output().unwrap();
+    let [table, errors] = [&run.stdout, &run.stderr].map(|it| String::from_utf8_lossy(it));
+    eprint!("{table}");
+    // It also fails for a goal that is not met.
+    let has_only_missed = table.contains("**missed**") && errors.contains("STOP: code 1");
+    assert!(run.status.success() || has_only_missed, "{errors}");
+    let row = |line: &str| {
+        let cells: Vec<&str> = line.split('|').map(str::trim).collect();
+        let [_, work, ours, baseline, _, goal, _] = cells[..] else {
+            return None;
+        };
+        let seconds = |cell: &str| Some(cell.strip_suffix(" ms")?.parse::<f64>().ok()? / 1e3);
+        let goal = goal.strip_prefix("≤ ")?.split_once('x')?.0.parse().ok()?;
+        let row = Row::new(work, Unit::Seconds, [seconds(ours)?, seconds(baseline)?]);
+        Some(row.with_goal(Goal::AtMost(goal)).with_margin(None))
+    };
+    table.lines().filter_map(row).collect()
 }
 
 /// A Fortran program would pass over a software driver that nobody has named.
@@ -129,46 +135,37 @@ fn on_device(program: PathBuf) -> Command {
     command
 }
 
-/// flang alone ignores the directives.
-fn compiling(folder: &Path) -> bool {
-    println!(
-        "\n{:<44}{:>12}{:>12}{:>8}",
-        "-O2, every preset", "fc", "flang", "ratio"
-    );
-    let mut holds = true;
-    for source in [
+/// Gives the worst of three programs, with and without linking. flang alone ignores the directives.
+fn compiling(folder: &Path) -> Vec<Row> {
+    const SOURCES: [&str; 3] = [
         "examples/jacobi.f90",
         "benches/fortran/loops.f90",
         "tests/fortran/acc_black_scholes.f90",
-    ] {
-        for (steps, flags) in [("", &[][..]), (", -c", &["-c"])] {
+    ];
+    let worst = |flags: &str| {
+        let rows = SOURCES.map(|source| {
             let mut commands = [gangplank("fc"), Command::new("flang-22")];
             commands[0].arg("-fopenacc");
             let mut contenders = commands.map(|mut command| -> Work {
-                command
-                    .current_dir(folder)
-                    .args(["-O2", &in_repository(source), "-o", "built"])
-                    .args(flags);
+                command.current_dir(folder).args(flags.split(' ')).args([
+                    &in_repository(source),
+                    "-o",
+                    "built",
+                ]);
                 Box::new(move || drop(output(&mut command)))
             });
             let times = Clock::Wall.medians(&mut contenders);
-            holds &= print_row(
-                &format!("{source}{steps}"),
-                times[0].as_secs_f64(),
-                times[1].as_secs_f64(),
-            ) <= COMPILE_TARGET;
+            let times = [times[0], times[1]].map(|time| time.as_secs_f64());
+            Row::new(format!("`fc {flags} {source}`"), Unit::Seconds, times)
+        });
+        let rows = rows.into_iter().inspect(Row::announce);
+        Row {
+            work: format!("`fc {flags}` for every preset, against flang alone, at worst"),
+            goal: Some(Goal::AtMost(1.5)),
+            ..rows
+                .max_by(|a, b| a.figure().total_cmp(&b.figure()))
+                .unwrap()
         }
-    }
-    holds
-}
-
-/// Gives the ratio.
-fn print_row(name: &str, ours: f64, theirs: f64) -> f64 {
-    println!(
-        "{name:<44}{:>9.2} ms{:>9.2} ms{:>7.2}x",
-        ours * 1e3,
-        theirs * 1e3,
-        ours / theirs
-    );
-    ours / theirs
+    };
+    ["-O2", "-O2 -c"].map(worst).into()
 }

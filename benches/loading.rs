@@ -1,21 +1,20 @@
 //! What a bundle costs an application at start-up, beyond the device, its pipelines and the
 //! driver's compiler.
 
-use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use gangplank::runtime::{Argument, Device};
 
+use crate::figures::{Goal, Row, Unit};
 use crate::support::compilation;
 
-const TARGET: Duration = Duration::from_millis(5);
+const GOAL: Goal = Goal::AtMost(5e-3);
 const ROUNDS: usize = 21;
 
-/// Fails if the example's bundle misses the target. The bundle of 1,000 kernels shows how loading
-/// grows.
-pub fn report() -> ExitCode {
+/// The bundle of 1,000 kernels shows how loading grows.
+pub fn measure() -> Vec<Row> {
     let device = Device::open().unwrap();
-    println!("{}, median of {ROUNDS}", device.name());
+    println!("\n{}, median of {ROUNDS}", device.name());
     println!(
         "{:<28}{:>10}{:>10}{:>10}{:>28}",
         "bundle", "KiB", "load", "launch", "first launch, with pipeline"
@@ -26,7 +25,7 @@ pub fn report() -> ExitCode {
         device.buffer(&[1.0f32; 64]).unwrap(),
         device.zeroed::<f32>(64).unwrap(),
     );
-    let cost = measure(
+    let small = cost(
         &device,
         "saxpy and sum, every preset",
         example,
@@ -41,7 +40,7 @@ pub fn report() -> ExitCode {
         .into_iter()
         .chain(matrices.iter().map(Argument::from))
         .collect();
-    measure(
+    let large = cost(
         &device,
         "1,000 kernels, one target",
         &compilation::kernels(1000),
@@ -49,16 +48,17 @@ pub fn report() -> ExitCode {
         &arguments,
     );
 
-    println!("load and launch: {cost:.2?}, against a target of {TARGET:?}");
-    if cost < TARGET {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    }
+    let row = |(bundle, time): (&str, Duration)| {
+        let work = format!("Loading a bundle of {bundle}, and launching one");
+        Row::alone(work, Unit::Seconds, time.as_secs_f64()).with_goal(GOAL)
+    };
+    [("two offloads", small), ("1,000 kernels", large)]
+        .map(row)
+        .into()
 }
 
 /// Gives the time to load, and to launch and wait once the pipeline exists.
-fn measure(
+fn cost(
     device: &Device,
     name: &str,
     text: &str,

@@ -1,13 +1,16 @@
 //! Whether the command's CPU time and peak memory grow linearly with its input.
 
 use std::fmt::Write;
-use std::process::{Command, ExitCode};
+use std::process::Command;
 
+use crate::figures::{Goal, Row, Unit};
 use crate::support::compilation;
 
 /// The most that ten times the input may cost.
-const TARGET: f64 = 12.0;
-const TURNS: usize = 3;
+const GOAL: Goal = Goal::AtMost(12.0);
+const MOST_TURNS: usize = 3;
+/// No turn starts once one input has taken this many CPU seconds.
+const BUDGET: f64 = 15.0;
 
 struct Shape {
     name: &'static str,
@@ -18,22 +21,22 @@ struct Shape {
 
 const SHAPES: [Shape; 4] = [
     Shape {
-        name: "kernels, each in its own module",
+        name: "10,000 kernels",
         size: 10_000,
         text: compilation::kernels,
     },
     Shape {
-        name: "OpenACC loops in one function",
+        name: "10,000 OpenACC loops",
         size: 10_000,
         text: directive_loops,
     },
     Shape {
-        name: "ops in one explicit kernel",
+        name: "A million ops in one kernel",
         size: 1_000_000,
         text: long_kernel,
     },
     Shape {
-        name: "ops in one parallel loop",
+        name: "A million ops in one parallel loop",
         size: 1_000_000,
         text: long_loop,
     },
@@ -100,7 +103,8 @@ fn directive_loops(count: usize) -> String {
     let one_loop = |number| {
         format!(
             "acc.parallel {{
-               acc.loop gang vector control(%i : index) = (%zero : index) to (%n : index) step (%one : index) {{
+               acc.loop gang vector control(%i : index) = (%zero : index) to (%n : index)
+                   step (%one : index) {{
                  %number = arith.constant {number} : i32
                  memref.store %number, %data[%i] : memref<?xi32>
                  acc.yield
@@ -112,11 +116,11 @@ fn directive_loops(count: usize) -> String {
     host_function(&(0..count).map(one_loop).collect::<String>())
 }
 
-/// The least CPU seconds and peak MiB that it takes to compile `text` to a bundle.
+/// The least CPU seconds and peak bytes that it takes to compile `text` to a bundle.
 fn cost(text: &str) -> [f64; 2] {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("input.mlir"), text).unwrap();
-    let once = |_| {
+    let once = || {
         // A child of our own would start with our peak memory as its own.
         let mut command = Command::new("time");
         command
@@ -137,38 +141,35 @@ fn cost(text: &str) -> [f64; 2] {
             .split_whitespace()
             .map(|figure| figure.parse().unwrap())
             .collect();
-        [figures[0] + figures[1], figures[2] / 1024.0]
+        [figures[0] + figures[1], figures[2] * 1024.0]
     };
-    (0..TURNS)
-        .map(once)
-        .fold([f64::INFINITY; 2], |least, cost| {
-            [least[0].min(cost[0]), least[1].min(cost[1])]
-        })
-}
-
-/// Prints a row of the table, and says whether the target holds.
-fn compare(Shape { name, size, text }: &Shape) -> bool {
-    let [small_time, small_memory] = cost(&text(size / 10));
-    let [time, memory] = cost(&text(*size));
-    let time_ratio = time / small_time;
-    let memory_ratio = memory / small_memory;
-    let holds = time_ratio.max(memory_ratio) <= TARGET;
-    let verdict = if holds { "" } else { " MISSED" };
-    println!(
-        "| {size} {name} | {time:.2} s | {time_ratio:.1}x | {memory:.0} MiB | {memory_ratio:.1}x | {TARGET}x{verdict} |"
-    );
-    holds
-}
-
-pub fn report() -> ExitCode {
-    println!("\nEach against a tenth of its size; the least of {TURNS} turns\n");
-    println!(
-        "| Input | CPU time | Ratio | Peak memory | Ratio | Target |\n|---|---|---|---|---|---|"
-    );
-    let missed = SHAPES.iter().filter(|shape| !compare(shape)).count();
-    if missed == 0 {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
+    let mut least = [f64::INFINITY; 2];
+    let mut spent = 0.0;
+    for _ in 0..MOST_TURNS {
+        let [time, memory] = once();
+        least = [least[0].min(time), least[1].min(memory)];
+        spent += time;
+        if spent > BUDGET {
+            break;
+        }
     }
+    least
+}
+
+/// Each shape against a tenth of its size.
+pub fn measure() -> Vec<Row> {
+    let mut rows = Vec::new();
+    for Shape { name, size, text } in SHAPES {
+        let [small_time, small_memory] = cost(&text(size / 10));
+        let [time, memory] = cost(&text(size));
+        for (what, unit, costs) in [
+            ("CPU time", Unit::Seconds, [time, small_time]),
+            ("peak memory", Unit::Bytes, [memory, small_memory]),
+        ] {
+            let row = Row::new(format!("{name}: {what}"), unit, costs).with_goal(GOAL);
+            row.announce();
+            rows.push(row);
+        }
+    }
+    rows
 }

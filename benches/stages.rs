@@ -11,7 +11,11 @@ use gangplank_lowering::manager::{Pipeline, RunOptions, Trace, extract};
 use gangplank_lowering::pipeline;
 use gangplank_runtime::raw::Adapter;
 
+use crate::figures::{Goal, Row, Unit};
+use crate::support::timing::Clock;
 use crate::support::{compilation, data, ours};
+
+const HOST_ROUNDS: u32 = 1_000_000;
 
 pub fn text(criterion: &mut Criterion) {
     let source = Source::new("kernels", compilation::kernels(1000));
@@ -89,7 +93,6 @@ fn each_pass(
 }
 
 pub fn running(criterion: &mut Criterion, adapter: &Adapter) {
-    const HOST_ROUNDS: u32 = 1_000_000;
     let large = data(1 << 22);
     let tiny = data(64);
     let mut group = criterion.benchmark_group("run");
@@ -108,4 +111,12 @@ pub fn running(criterion: &mut Criterion, adapter: &Adapter) {
             .throughput(Throughput::Elements(elements))
             .bench_function(name, |bencher| bencher.iter(&mut work));
     }
+}
+
+/// How many ops of host code the interpreter runs in a second.
+pub fn host_code() -> Row {
+    let time = Clock::Wall.medians(&mut [ours::host_loop(&data(64), HOST_ROUNDS)])[0];
+    let rate = f64::from(HOST_ROUNDS) * ours::OPS_PER_HOST_ROUND as f64 / time.as_secs_f64();
+    Row::alone("The interpreter, on host code", Unit::OpsPerSecond, rate)
+        .with_goal(Goal::AtLeast(50e6))
 }

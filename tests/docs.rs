@@ -3,6 +3,9 @@
 
 #[path = "../benches/support/features.rs"]
 mod features;
+#[expect(dead_code, unused_imports, reason = "only the benchmarks measure")]
+#[path = "../benches/figures/mod.rs"]
+mod figures;
 
 use std::path::Path;
 
@@ -14,28 +17,59 @@ use gangplank_lowering::manager::RunOptions;
 use gangplank_lowering::pipeline;
 use regex_lite::Regex;
 
+use self::figures::{Figures, Goal, Row, Table, Unit, pages};
+
 /// Checks each part of a page between `<!-- generated: ARGUMENT -->` and `<!-- end -->`.
 fn check(page: &str, generate: impl Fn(&str) -> String) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(page);
     let written = std::fs::read_to_string(&path).unwrap();
-    let mut parts = written.split("<!-- generated: ");
-    let mut current = parts.next().unwrap().to_owned();
-    assert_ne!(current, written, "{page} has nothing generated");
-    for part in parts {
-        let (argument, rest) = part.split_once(" -->").unwrap();
-        let rest = &rest[rest.find("<!-- end -->").unwrap()..];
-        current += &format!(
-            "<!-- generated: {argument} -->\n{}{rest}",
-            generate(argument)
-        );
-    }
+    check_file(&path, &pages::regenerate(&written, generate));
+}
+
+fn check_file(path: &Path, current: &str) {
     if std::env::var_os("GANGPLANK_BLESS").is_some() {
-        std::fs::write(&path, current).unwrap();
+        std::fs::write(path, current).unwrap();
     } else {
         assert!(
-            written == current,
-            "{page} is out of date; run `GANGPLANK_BLESS=1 cargo test --test docs`"
+            std::fs::read_to_string(path).unwrap() == current,
+            "{} is out of date; run `GANGPLANK_BLESS=1 cargo test --test docs`",
+            path.display()
         );
+    }
+}
+
+#[test]
+fn figures_are_the_recorded_ones() {
+    for (path, current) in pages::all(&Figures::recorded()) {
+        check_file(&path, &current);
+    }
+}
+
+/// What the page on performance says of regressions and goals.
+#[test]
+fn figures_regress_only_past_their_margin() {
+    let figures = |conditions: &str, unit, ours| {
+        let rows = vec![Row::new("work", unit, [ours, 1.0]).with_goal(Goal::AtMost(1.0))];
+        let conditions = conditions.to_owned();
+        Figures([("table".into(), Table { conditions, rows })].into())
+    };
+    // The counts are of regressions, goals not met, wrong results and figures with no record.
+    for (conditions, unit, ours, counts) in [
+        ("here", Unit::Seconds, 0.5, [0, 0, 0, 0]),
+        ("here", Unit::Seconds, 2.4, [0, 1, 0, 0]),
+        ("here", Unit::Seconds, 2.6, [1, 1, 0, 0]),
+        ("here", Unit::Bandwidth, 0.5, [1, 0, 0, 0]),
+        ("here", Unit::Seconds, f64::NAN, [0, 0, 1, 0]),
+        ("elsewhere", Unit::Seconds, 2.6, [0, 1, 0, 1]),
+    ] {
+        let verdict = figures(conditions, unit, ours).judge(&figures("here", unit, 2.0));
+        let found = [
+            verdict.regressions.len(),
+            verdict.unmet_goals.len(),
+            verdict.wrong.len(),
+            verdict.unrecorded,
+        ];
+        assert_eq!(found, counts, "{ours} {conditions}");
     }
 }
 

@@ -1,15 +1,16 @@
-//! The targets that are not a kernel's: launching, directives and compiling.
+//! The figures that are not a kernel's: launching, directives and compiling.
 
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use gangplank::session::Settings;
 use gangplank_runtime::raw::Adapter;
 
 use super::problem::Contender;
 use super::problems;
 use super::race::Track;
-use super::table::{Row, Target, Unit};
+use crate::figures::{Goal, Row, Unit};
 use crate::support::directives::{Loops, OPENACC, OPENMP, PARALLEL};
 use crate::support::timing::Clock;
 use crate::support::{Work, allocations, compilation, data};
@@ -25,11 +26,10 @@ pub const ALL: [(&str, Measure); 3] = [
 fn launches(track: &Track) -> Vec<Row> {
     const LAUNCHES: u32 = 1000;
     let problem = problems::tiny_saxpy(LAUNCHES);
-    let mut ours = track.load(&problem, LAUNCHES);
+    let mut ours = [track.load(&problem, LAUNCHES, Settings::default())];
     let mut shaders = track.load_shaders(&problem, &problem.shaders, LAUNCHES);
-    let times = track
-        .finals(&mut ours, &mut shaders, LAUNCHES)
-        .map(|each| each * f64::from(LAUNCHES));
+    let (times, baseline) = track.finals(&mut ours, &mut shaders, LAUNCHES);
+    let times = [times[0], baseline].map(|each| each * f64::from(LAUNCHES));
     // The difference between two batches leaves out what a batch costs, and the rounding what
     // growing a list costs. Both must be short enough for one submit.
     const FEW: u32 = 40;
@@ -40,24 +40,25 @@ fn launches(track: &Track) -> Vec<Row> {
         ((many - few) / f64::from(FEW) * 10.0).round() / 10.0
     };
     let counts = [
-        ours.as_mut().map_or(f64::NAN, |ours| per_launch(ours)),
+        ours[0].as_mut().map_or(f64::NAN, |ours| per_launch(ours)),
         shaders
             .first_mut()
             .map_or(f64::NAN, |shader| per_launch(shader)),
     ];
+    let time = Row::new(
+        "1,000 dependent launches, against wgpu alone",
+        Unit::Seconds,
+        times,
+    );
+    let count = Row::new(
+        "Allocations for each launch, against wgpu alone",
+        Unit::Count,
+        counts,
+    );
     vec![
-        Row::new(
-            "1,000 dependent launches, against wgpu alone".into(),
-            Unit::Seconds,
-            times,
-            Some(Target::AtMost(1.1)),
-        ),
-        Row::new(
-            "The same, allocations for each launch".into(),
-            Unit::Count,
-            counts,
-            Some(Target::AtMost(1.0)),
-        ),
+        // The driver's threads make this the noisiest ratio.
+        time.with_goal(Goal::AtMost(1.1)).with_margin(Some(0.5)),
+        count.with_goal(Goal::AtMost(1.0)).with_margin(Some(0.0)),
     ]
 }
 
@@ -71,12 +72,8 @@ fn directives(track: &Track) -> Vec<Row> {
         let times = track.clock.medians(&mut contenders);
         [("OpenACC", times[1]), ("OpenMP", times[2])].map(|(dialect, time)| {
             let times = [time, times[0]].map(|time| (time / ROUNDS).as_secs_f64());
-            Row::new(
-                format!("{dialect} {name}, against `scf.parallel`"),
-                Unit::Seconds,
-                times,
-                Some(Target::AtMost(1.1)),
-            )
+            let work = format!("{dialect} {name}, against `scf.parallel`");
+            Row::new(work, Unit::Seconds, times).with_goal(Goal::AtMost(1.1))
         })
     };
     let loops: [(&str, Load); 3] = [
@@ -117,21 +114,12 @@ fn compile(_: &Track) -> Vec<Row> {
         );
         let times: Vec<f64> = times.iter().map(Duration::as_secs_f64).collect();
         for (number, targets) in [(1, "every preset"), (2, "one target")] {
-            let work = format!("`compile`, {kernels}, {targets}, against `mlir-opt`: CPU time");
-            rows.push(Row::new(
-                work,
-                Unit::Seconds,
-                [times[number], times[0]],
-                Some(Target::AtMost(0.1)),
-            ));
-            let work = "The same, peak memory".into();
-            let peaks = [peaks[number], peaks[0]];
-            rows.push(Row::new(
-                work,
-                Unit::Bytes,
-                peaks,
-                Some(Target::AtMost(0.35)),
-            ));
+            let work = format!("{kernels}, {targets}: CPU time");
+            let row = Row::new(work, Unit::Seconds, [times[number], times[0]]);
+            rows.push(row.with_goal(Goal::AtMost(0.1)));
+            let work = format!("{kernels}, {targets}: peak memory");
+            let row = Row::new(work, Unit::Bytes, [peaks[number], peaks[0]]);
+            rows.push(row.with_goal(Goal::AtMost(0.35)));
         }
     }
     rows

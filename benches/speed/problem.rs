@@ -108,7 +108,10 @@ impl Problem {
             places,
             tolerance,
         } = expected;
-        let is_integer = matches!(*output, Output::Array(number) if self.arrays().nth(number).unwrap().element == "i32");
+        let is_integer = match *output {
+            Output::Array(number) => self.arrays().nth(number).unwrap().element == "i32",
+            Output::Result => false,
+        };
         if !is_integer && bytes.starts_with(bytemuck::cast_slice(values)) && places.is_none() {
             return Ok(());
         }

@@ -37,8 +37,8 @@ impl Track<'_> {
     }
 
     /// `problem` expects what so many `rounds` leave.
-    pub fn load(&self, problem: &Problem, rounds: u32) -> Ours {
-        let mut ours = Loops::load(self.adapter, problem, Settings::default());
+    pub fn load(&self, problem: &Problem, rounds: u32, settings: Settings) -> Ours {
+        let mut ours = Loops::load(self.adapter, problem, settings);
         ours.run(rounds);
         problem
             .check(&mut ours)
@@ -73,8 +73,13 @@ impl Track<'_> {
             .collect()
     }
 
-    /// The seconds that a round takes: ours, and that of the fastest shader.
-    pub fn race(&self, ours: &mut Ours, problem: &Problem, shaders: &[Shader]) -> [f64; 2] {
+    /// The seconds that a round takes: for each of ours, and for the fastest shader.
+    pub fn race(
+        &self,
+        ours: &mut [Ours],
+        problem: &Problem,
+        shaders: &[Shader],
+    ) -> (Vec<f64>, f64) {
         let shaders = self.load_shaders(problem, shaders, 1).into_iter();
         let mut heats: Vec<_> = shaders
             .map(|mut shader| (self.heat(&mut shader, 1), shader))
@@ -84,14 +89,14 @@ impl Track<'_> {
         };
         let rounds = rounds_for(fastest.as_secs_f64());
         if rounds > 1 {
-            heats
-                .iter_mut()
-                .for_each(|(time, shader)| *time = self.heat(shader, rounds) / rounds);
+            for (time, shader) in &mut heats {
+                *time = self.heat(shader, rounds) / rounds;
+            }
         }
         heats.sort_by_key(|heat| heat.0);
-        heats
-            .iter()
-            .for_each(|(time, loaded)| eprintln!("  {time:>9.2?}  {}", loaded.shader));
+        for (time, loaded) in &heats {
+            eprintln!("  {time:>9.2?}  {}", loaded.shader);
+        }
         let limit = heats[0].0.mul_f64(HOPELESS);
         let finalists = heats
             .into_iter()
@@ -104,25 +109,37 @@ impl Track<'_> {
         )
     }
 
-    /// The same with no heats, and so many `rounds` to a turn. Ours are NaN if it is wrong.
-    pub fn finals(&self, ours: &mut Ours, shaders: &mut [Loaded], rounds: u32) -> [f64; 2] {
+    /// Races with no heats, and so many `rounds` to a turn. One of ours that is wrong gets NaN.
+    pub fn finals(
+        &self,
+        ours: &mut [Ours],
+        shaders: &mut [Loaded],
+        rounds: u32,
+    ) -> (Vec<f64>, f64) {
         let count = shaders.len();
-        let baselines = shaders
-            .iter_mut()
-            .map(|shader| Box::new(move || shader.run(rounds)) as Work);
-        let ours = ours
-            .iter_mut()
-            .map(|ours| Box::new(move || ours.run(rounds)) as Work);
-        let times = self
-            .clock
-            .medians(&mut baselines.chain(ours).collect::<Vec<_>>());
+        let mut contenders: Vec<Work> = Vec::new();
+        for shader in shaders {
+            contenders.push(Box::new(move || shader.run(rounds)));
+        }
+        for loops in ours.iter_mut().flatten() {
+            contenders.push(Box::new(move || loops.run(rounds)));
+        }
+        let times = self.clock.medians(&mut contenders);
+        drop(contenders);
         let per_round = |time: &Duration| time.as_secs_f64() / f64::from(rounds);
-        [times.get(count), times[..count].iter().min()].map(|time| time.map_or(f64::NAN, per_round))
+        let mut own_times = times[count..].iter().map(per_round);
+        let own_time = |ours: &Ours| {
+            ours.as_ref()
+                .and_then(|_| own_times.next())
+                .unwrap_or(f64::NAN)
+        };
+        let fastest = times[..count].iter().min().map_or(f64::NAN, per_round);
+        (ours.iter().map(own_time).collect(), fastest)
     }
 
     /// The seconds that a round of ours takes, with its bounds checks and without.
     pub fn with_and_without_checks(&self, problem: &Problem) -> [f64; 2] {
-        let Some(mut checked) = self.load(problem, 1) else {
+        let Some(mut checked) = self.load(problem, 1, Settings::default()) else {
             return [f64::NAN; 2];
         };
         let mut settings = Settings::default();
@@ -151,7 +168,7 @@ impl Track<'_> {
     /// Bytes read and written in a second, by the fastest shader that copies so many floats.
     pub fn copy_bandwidth(&self, floats: usize) -> f64 {
         let copy = problems::copy(floats);
-        8.0 * floats as f64 / self.race(&mut None, &copy, &copy.shaders)[1]
+        8.0 * floats as f64 / self.race(&mut [], &copy, &copy.shaders).1
     }
 }
 

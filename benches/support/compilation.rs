@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::process::Command;
 
-const TARGET: &str = "#spirv.target_env<#spirv.vce<v1.3, [Shader], [SPV_KHR_storage_buffer_storage_class]>, #spirv.resource_limits<>>";
+const TARGET: &str = "#spirv.target_env<#spirv.vce<v1.3, [Shader], \
+    [SPV_KHR_storage_buffer_storage_class]>, #spirv.resource_limits<>>";
 const UPSTREAM_PIPELINE: &str = "builtin.module(\
     spirv-attach-target{ver=v1.3 caps=Shader exts=SPV_KHR_storage_buffer_storage_class},\
     test-convert-to-spirv{convert-gpu-modules=true nest-in-gpu-module=true},\

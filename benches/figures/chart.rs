@@ -11,16 +11,10 @@ const LEFT: f64 = 330.0;
 const RIGHT: f64 = WIDTH - 50.0;
 const TOP: f64 = 70.0;
 const ROW_HEIGHT: f64 = 26.0;
-const SERIES: [(&str, &str); 2] = [("Gangplank", "#0b6bcb"), ("IREE", "#d9822b")];
+const SERIES: [(&str, &str); 2] = [("Gangplank", "#0b6bcb"), ("Without pairs", "#d9822b")];
 
-pub fn svg(kernels: &[Row], device: &str) -> String {
-    let ratios = |row: &Row| {
-        [
-            Some(row.ours).filter(|time| !time.is_nan()),
-            row.iree_time(),
-        ]
-        .map(|time| Some(time? / row.baseline))
-    };
+pub fn svg(kernels: &[&Row]) -> String {
+    let ratios = |row: &&Row| [Some(row.figure()), row.unpaired_figure()];
     let powers = kernels.iter().flat_map(ratios).flatten().map(f64::log2);
     let (low, high) = powers.fold((-1.0, 1.0), |(low, high), power| {
         (power.floor().min(low), power.ceil().max(high))
@@ -32,7 +26,7 @@ pub fn svg(kernels: &[Row], device: &str) -> String {
         10.0,
         20.0,
         "start",
-        &format!("Time relative to tuned WGSL, on {device}. Left is faster."),
+        "Time relative to tuned WGSL. Left is faster.",
     );
     for (at, (name, colour)) in [10.0, 110.0].into_iter().zip(SERIES) {
         shapes += &(rectangle([at, at + 10.0], [32.0, 42.0], colour)
@@ -72,7 +66,8 @@ pub fn svg(kernels: &[Row], device: &str) -> String {
     let background = rectangle([0.0, WIDTH], [0.0, bottom + 10.0], "white");
     let style = r#"font-family="sans-serif" font-size="12""#;
     format!(
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {size}\" {style}>\n{background}{shapes}</svg>\n"
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {size}\" {style}>\n\
+         {background}{shapes}</svg>\n"
     )
 }
 
