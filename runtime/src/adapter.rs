@@ -231,7 +231,7 @@ impl Adapter {
         target::of(self, self.features(), &self.raw.limits())
     }
 
-    /// The same for a device of this adapter that was opened with less than it offers.
+    /// All that code may assume of a device that was opened with less than this adapter offers.
     pub(crate) fn target_of(&self, device: &wgpu::Device) -> Target {
         target::of(self, device.features(), &device.limits())
     }

@@ -87,7 +87,8 @@ pub fn load_bundle(bundle: &Bundle, device: &Device, choice: Choice) -> Result<E
                 .map(|(name, refusal)| format!("\n  {name}: {refusal}"))
                 .collect();
             format!(
-                "no target of the bundle suits the device:{lines}\nhelp: `--target webgpu` asks the least of one"
+                "no target of the bundle suits the device:{lines}\n\
+                 help: `--target webgpu` asks the least of one"
             )
         }
     }))

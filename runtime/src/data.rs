@@ -32,7 +32,7 @@ pub trait DeviceMemory {
     fn copy_to_host(&mut self, from: DeviceAddress<Self::Allocation>, to: Range<u64>)
     -> Result<()>;
 
-    /// The same two for a section with gaps, which are left alone. The device's address is that of
+    /// Copies a section, and leaves its gaps alone. The device's address is that of
     /// its start.
     fn scatter_to_device(
         &mut self,
@@ -355,11 +355,11 @@ impl<A: Copy> DataEnvironment<A> {
         self.map_absent(memory, clauses)?;
         each(clauses, |_, clause| self.join(memory, clause))?;
         each(clauses, |_, clause| {
-            for id in self
-                .parts_for(clause)?
-                .into_iter()
-                .filter(|_| clause.actions.contains(DataActions::TO))
-            {
+            let parts = self.parts_for(clause)?;
+            if !clause.actions.contains(DataActions::TO) {
+                return Ok(());
+            }
+            for id in parts {
                 let (mapping, neighbours) = &self.mappings[&id.0];
                 let part = self.part(id);
                 if !part.is_held()

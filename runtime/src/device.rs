@@ -31,7 +31,7 @@ use self::pipeline::Layouts;
 pub(crate) use self::pipeline::{Interface, Pipeline, Route};
 pub use self::pipeline_cache::cache_folder;
 use self::pool::Pool;
-pub(crate) use self::pool::{DeviceBuffer, Window};
+pub(crate) use self::pool::{BufferRange, DeviceBuffer};
 pub use self::print::Printed;
 pub use self::readback::Received;
 pub use self::shader::LoadedShader;
@@ -77,12 +77,12 @@ pub struct Device {
     stats: Stats,
 }
 
-/// What one dispatch is given. `windows` lacks the auxiliary binding, which `status` stands for.
+/// What one dispatch is given. `ranges` lacks the auxiliary binding, which `status` stands for.
 pub(crate) struct Dispatch<'a> {
     pub pipeline: &'a Pipeline,
-    pub windows: &'a [Window],
+    pub ranges: &'a [BufferRange],
     pub immediates: &'a [u32],
-    pub status: Option<Window>,
+    pub status: Option<BufferRange>,
     pub grid: [u32; 3],
     /// The kernel's place in [`Stats::kernels`]; the runtime's own kernels have none.
     pub kernel: Option<usize>,

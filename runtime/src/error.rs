@@ -44,7 +44,8 @@ pub enum Error {
     #[error("the device is out of memory")]
     DeviceOutOfMemory,
     #[error(
-        "the device was lost: {0}\nnote: the system's watchdog resets a device on which one kernel runs for seconds"
+        "the device was lost: {0}\n\
+         note: the system's watchdog resets a device on which one kernel runs for seconds"
     )]
     DeviceLost(String),
     #[error("the device reported an error: {0}")]
@@ -54,7 +55,8 @@ pub enum Error {
     NotPresent,
     #[doc(hidden)]
     #[error(
-        "the data is only partly present on the device: {present} of its {wanted} bytes lie in one mapping"
+        "the data is only partly present on the device: \
+         {present} of its {wanted} bytes lie in one mapping"
     )]
     PartlyPresent { present: u64, wanted: u64 },
 }

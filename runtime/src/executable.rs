@@ -5,8 +5,8 @@ mod kernel;
 mod module;
 mod placement;
 mod recording;
-mod valid;
 mod validate;
+mod view;
 
 use std::sync::Arc;
 
@@ -16,11 +16,12 @@ use gangplank_abi::{
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-pub use self::arguments::{Argument, View};
+pub use self::arguments::Argument;
 use self::arguments::{Arguments, Storage};
 use self::kernel::{Launch, LoadedKernel, Workspace};
 pub use self::recording::{Numbers, Recording};
-use crate::device::{Device, Route, Window};
+pub use self::view::View;
+use crate::device::{BufferRange, Device, Route};
 use crate::error::{Error, KernelFault, Result, check_limit};
 use crate::memory::{Memory, padded};
 
@@ -47,7 +48,7 @@ pub struct Executable {
     // The rest is kept between launches only so that a launch allocates nothing.
     arguments: Arguments,
     operands: Arguments,
-    scratch: Vec<Window>,
+    scratch: Vec<BufferRange>,
     workspace: Workspace,
 }
 
@@ -132,8 +133,8 @@ impl Executable {
         self.record(offload, &recorded, memory)?;
         let results = self.run(memory, offload);
         // In reverse, so that the next launch gets the same buffers in the same order.
-        for window in self.scratch.drain(..).rev() {
-            memory.device_mut()?.release(window.buffer);
+        for range in self.scratch.drain(..).rev() {
+            memory.device_mut()?.release(range.buffer);
         }
         results
     }
@@ -165,7 +166,7 @@ impl Executable {
                 memory
                     .device_mut()?
                     .allocate(padded(bytes))?
-                    .window(0, bytes),
+                    .range(0, bytes),
             );
         }
         for Discard {
@@ -212,9 +213,9 @@ impl Executable {
             let first_element = |&number: &u32| {
                 self.scratch[number as usize]
                     .buffer
-                    .window(0, offload.scratch[number as usize].element.bytes().into())
+                    .range(0, offload.scratch[number as usize].element.bytes().into())
             };
-            let windows: SmallVec<[Window; 4]> =
+            let ranges: SmallVec<[BufferRange; 4]> =
                 offload.results.iter().map(first_element).collect();
             let to_bits = |bytes: &[u8]| {
                 bytes
@@ -224,7 +225,7 @@ impl Executable {
             };
             memory
                 .device_mut()?
-                .read_back(&windows, |received| results.push(to_bits(received.bytes)))?;
+                .read_back(&ranges, |received| results.push(to_bits(received.bytes)))?;
         }
         Ok(results)
     }
@@ -315,7 +316,7 @@ impl Plan<'_> {
         &self,
         dispatch: &Dispatch,
         types: &[ArgumentType],
-        scratch: &[Window],
+        scratch: &[BufferRange],
         out: &mut Arguments,
     ) -> Result<()> {
         out.clear();
@@ -329,10 +330,10 @@ impl Plan<'_> {
                 }
                 (Operand::Buffer(number), _) => out.push_from(self.arguments, *number as usize),
                 (Operand::Scratch(number), ArgumentType::Buffer(ty)) => {
-                    let window = scratch[*number as usize];
+                    let range = scratch[*number as usize];
                     out.push_whole(
-                        Storage::Scratch(window.buffer),
-                        window.size,
+                        Storage::Scratch(range.buffer),
+                        range.size,
                         ty.element_bytes(),
                     );
                 }

@@ -75,7 +75,7 @@ impl Section {
         &self.repeats
     }
 
-    /// The same shape somewhere else.
+    /// A section of this shape that begins at `start`.
     pub fn at(&self, start: u64) -> Self {
         Self {
             start,

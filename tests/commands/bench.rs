@@ -173,7 +173,8 @@ fn a_schedule_that_gives_other_results_is_rejected() {
         }";
     let folder = Folder::with(&[("ranks.mlir", program)]);
     let line = format!(
-        "ranks.mlir --device vulkan --entry f --input 64x64:0 --input 0 {BRIEFLY} --tuning tuning.json"
+        "ranks.mlir --device vulkan --entry f --input 64x64:0 --input 0 {BRIEFLY} \
+         --tuning tuning.json"
     );
     let tuned = &report(&folder, &line)["tuned"][0];
     assert!(tuned["rejected"].as_u64() > Some(0), "{tuned:#}");

@@ -112,7 +112,8 @@ fn a_view_may_not_reach_outside_its_source() {
     let folder = loop_with(
         "%key = memref.load %k[%c0] : memref<?xi32>
          %at = arith.index_cast %key : i32 to index
-         %view = memref.subview %x[%at] [1] [1] : memref<?xi32> to memref<1xi32, strided<[1], offset: ?>>
+         %view = memref.subview %x[%at] [1] [1] \
+             : memref<?xi32> to memref<1xi32, strided<[1], offset: ?>>
          %v = memref.load %view[%c0] : memref<1xi32, strided<[1], offset: ?>>",
     );
     gives(&folder, "1,0", "[20, 20, 20, 20]");

@@ -121,7 +121,8 @@ fn a_preset_that_refuses_is_left_out_unless_it_was_asked_for() {
         main_with(&format!(
             "%n = arith.constant {threads} : index
              gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
-                        threads(%tx, %ty, %tz) in (%sx = %n, %sy = %c1, %sz = %c1) {{ gpu.terminator }}"
+                        threads(%tx, %ty, %tz) in (%sx = %n, %sy = %c1, %sz = %c1) {{ \
+                          gpu.terminator }}"
         ))
     };
     let (run, folder) = on_text(&launch(512), &["compile", "-o", "app.gpk"]);

@@ -7,8 +7,10 @@ use crate::{Folder, SAXPY_TEXT};
 fn a_cache_is_kept_and_a_damaged_one_is_ignored() {
     let folder = Folder::with(&[("saxpy.mlir", SAXPY_TEXT)]);
     let run = |cache: &str| {
-        let mut command =
-            folder.command("run saxpy.mlir --device vulkan --entry saxpy --input 2 --input 1,2 --input 3,4 --output -");
+        let mut command = folder.command(
+            "run saxpy.mlir --device vulkan --entry saxpy --input 2 --input 1,2 \
+              --input 3,4 --output -",
+        );
         assert_eq!(
             output(command.env("GANGPLANK_CACHE", folder.path(cache))).unwrap(),
             "[5.0, 8.0]\n"

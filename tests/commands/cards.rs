@@ -109,7 +109,8 @@ fn a_shuffle_of_32_lanes_needs_no_barrier() {
 #[test]
 fn a_binding_is_as_large_as_the_device_allows() {
     let folder = Folder::with(&[("saxpy.mlir", crate::SAXPY_TEXT)]);
-    let target = r#"#spirv.target_env<#spirv.vce<v1.3,[Shader],[]>,#spirv.resource_limits<>>,#dlti.target_device_spec<"max_binding_bytes"=1024>"#;
+    let target = "#spirv.target_env<#spirv.vce<v1.3,[Shader],[]>,#spirv.resource_limits<>>,\
+                  #dlti.target_device_spec<\"max_binding_bytes\"=1024>";
     folder.refuses(&format!("run saxpy.mlir --target {target}"), 1, &["1024"]);
     folder.prints(&format!("compile saxpy.mlir --target {target} -o app.gpk"));
     assert_eq!(folder.prints("run app.gpk"), crate::SAXPY_OUTPUT);

@@ -89,7 +89,9 @@ fn numbers_on_the_command_line_are_exact_or_refused() {
 const USES: &[u8] = br#"
     module attributes {gpu.container_module} {
       func.func private @printMemrefF32(memref<*xf32>)
-      func.func @second(%a: memref<2xf32>, %b: memref<2xf32>) -> memref<2xf32> { return %b : memref<2xf32> }
+      func.func @second(%a: memref<2xf32>, %b: memref<2xf32>) -> memref<2xf32> {
+        return %b : memref<2xf32>
+      }
       gpu.module @kernels {
         gpu.func @copy(%from: memref<2xf32>, %to: memref<2xf32>) kernel {
           %i = gpu.thread_id x
@@ -98,8 +100,9 @@ const USES: &[u8] = br#"
           gpu.return
         }
       }
-      func.func @f(%0: memref<2xf32>, %1: memref<2xf32>, %2: memref<2xf32>, %3: memref<2xf32>, %4: memref<2xf32>,
-                   %5: memref<2xf32>, %6: memref<2xf32>, %7: memref<2xf32>, %8: memref<2xf32>, %9: memref<2xf32>) -> f32 {
+      func.func @f(%0: memref<2xf32>, %1: memref<2xf32>, %2: memref<2xf32>, %3: memref<2xf32>,
+                   %4: memref<2xf32>, %5: memref<2xf32>, %6: memref<2xf32>, %7: memref<2xf32>,
+                   %8: memref<2xf32>, %9: memref<2xf32>) -> f32 {
         %c0 = arith.constant 0 : index
         %c1 = arith.constant 1 : index
         %c2 = arith.constant 2 : index
@@ -107,11 +110,13 @@ const USES: &[u8] = br#"
             args(%0 : memref<2xf32>, %1 : memref<2xf32>)
         %returned = func.call @second(%2, %3) : (memref<2xf32>, memref<2xf32>) -> memref<2xf32>
         memref.copy %2, %returned : memref<2xf32> to memref<2xf32>
-        %carried:2 = scf.for %i = %c0 to %c1 step %c1 iter_args(%a = %4, %b = %5) -> (memref<2xf32>, memref<2xf32>) {
+        %carried:2 = scf.for %i = %c0 to %c1 step %c1 iter_args(%a = %4, %b = %5)
+            -> (memref<2xf32>, memref<2xf32>) {
           scf.yield %a, %b : memref<2xf32>, memref<2xf32>
         }
         %x = memref.load %carried#0[%c0] : memref<2xf32>
-        %last = memref.subview %carried#1[1] [1] [1] : memref<2xf32> to memref<1xf32, strided<[1], offset: 1>>
+        %last = memref.subview %carried#1[1] [1] [1]
+            : memref<2xf32> to memref<1xf32, strided<[1], offset: 1>>
         memref.store %x, %last[%c0] : memref<1xf32, strided<[1], offset: 1>>
         acc.parallel {
           %y = memref.load %6[%c0] : memref<2xf32>
@@ -217,7 +222,8 @@ fn a_bare_kernel_is_launched() {
     let ids = br#"
         gpu.module @first { gpu.func @ids() kernel { gpu.return } }
         gpu.module @second {
-          gpu.func @ids(%out: memref<?x?xindex>) kernel attributes {known_block_size = array<i32: 2, 1, 1>} {
+          gpu.func @ids(%out: memref<?x?xindex>) kernel \
+              attributes {known_block_size = array<i32: 2, 1, 1>} {
             %x = gpu.global_id x
             %y = gpu.global_id y
             %block = gpu.block_id x

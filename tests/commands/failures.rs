@@ -183,7 +183,8 @@ fn what_a_device_cannot_do_is_refused_at_its_line() {
     };
     let shared = "memref<100000xindex, #gpu.address_space<workgroup>>";
     let uses_shared = format!(
-        "memref.store %u, %s[%u] : {shared}\n%r = memref.load %s[%c0] : {shared}\n%f = memref.load %a[%r] : memref<8xf32>\nmemref.store %f, %a[%u] : memref<8xf32>"
+        "memref.store %u, %s[%u] : {shared}\n%r = memref.load %s[%c0] : {shared}\n\
+         %f = memref.load %a[%r] : memref<8xf32>\nmemref.store %f, %a[%u] : memref<8xf32>"
     );
     let cases = [
         (in_loop("vector.print %i : index"), 7, "vector.print"),
@@ -191,7 +192,9 @@ fn what_a_device_cannot_do_is_refused_at_its_line() {
         (in_loop("func.call @main() : () -> ()"), 7, "recurs"),
         (
             in_loop(
-                "%m = memref.alloca(%i) : memref<?xf32>\nmemref.copy %a, %m : memref<8xf32> to memref<?xf32>\nmemref.copy %m, %a : memref<?xf32> to memref<8xf32>",
+                "%m = memref.alloca(%i) : memref<?xf32>\n\
+                 memref.copy %a, %m : memref<8xf32> to memref<?xf32>\n\
+                 memref.copy %m, %a : memref<?xf32> to memref<8xf32>",
             ),
             7,
             "known at launch",

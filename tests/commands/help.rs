@@ -47,7 +47,8 @@ fn bash_completes_commands_and_options() {
     std::fs::write(folder.path("script"), folder.prints("completions bash")).unwrap();
     let complete = |words: &str| {
         let script = format!(
-            "source ./script; COMP_WORDS=(gangplank {words}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+            "source ./script; COMP_WORDS=(gangplank {words}); \
+             COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
              _gangplank gangplank ${{COMP_WORDS[-1]}} ${{COMP_WORDS[-2]}}; echo ${{COMPREPLY[@]}}"
         );
         output(

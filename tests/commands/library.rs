@@ -152,9 +152,8 @@ fn a_fault_is_given_by_every_later_call() {
     let (device, program) = open("vulkan");
     let total = device.zeroed(1).unwrap();
     count(&program, 1, -1, &total).unwrap();
-    assert!(
-        matches!(device.wait(), Err(Error::Fault(fault)) if fault.location.starts_with("version1.mlir:"))
-    );
+    assert!(matches!(device.wait(), Err(Error::Fault(fault))
+            if fault.location.starts_with("version1.mlir:")));
     assert_refused(total.read(), "the amount must be positive");
 }
 

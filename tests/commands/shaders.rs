@@ -38,8 +38,10 @@ fn wgsl_takes_buffers_uniforms_and_overrides() {
         contents(&folder.read("y.npy")),
         contents(&floats("(2, 2)", &[0.5, 1.0, 1.5, 2.0]))
     );
-    let printed =
-        folder.prints("run scale.wgsl --device gl --grid 1 --input block=3 --input factor=2 --input x.npy --output -");
+    let printed = folder.prints(
+        "run scale.wgsl --device gl --grid 1 --input block=3 --input factor=2 \
+          --input x.npy --output -",
+    );
     assert_eq!(printed, "[[2.0, 4.0], [6.0, 4.0]]\n");
 }
 
@@ -59,12 +61,14 @@ fn spirv_takes_sets_push_constants_and_specialization_constants() {
            uint i = gl_LocalInvocationID.x;
            tile[2 * i + 1] = x[i] % MODULUS;
            barrier();
-           float value = float(tile[2 * (gl_WorkGroupSize.x - i) - 1]) * push.scale + BIAS + frame.axis.z;
+           float value = float(tile[2 * (gl_WorkGroupSize.x - i) - 1]) * push.scale + BIAS + \
+             frame.axis.z;
            if (i < push.n) { result.y[i] = NEGATE ? -value : value; atomicAdd(result.count, 1); }
          }",
     );
     // naga alone would take 2000000001 % 7 to be 97.
-    let inputs = "--grid 1 --input 0,0,100 --input 4,5,2000000001,7 --input 0 --input 4:0 --input 3 --input 2 --input 4";
+    let inputs = "--grid 1 --input 0,0,100 --input 4,5,2000000001,7 --input 0 --input 4:0 \
+      --input 3 --input 2 --input 4";
     let printed = folder.prints(&format!(
         "run shader.spv --device vulkan {inputs} --input MODULUS=7 --output - --output -"
     ));
@@ -100,14 +104,16 @@ fn padding_is_added_and_taken_away() {
     );
     let run = |steps| {
         format!(
-            "run shader.spv --device vulkan --grid 2 --input 2x4:2 --input {steps} --input 2x8:9 --input 1,10"
+            "run shader.spv --device vulkan --grid 2 --input 2x4:2 --input {steps} --input 2x8:9 \
+             --input 1,10"
         )
     };
     let printed = folder.prints(&format!(
         "{} --output - --output - --output -",
         run("2x3:1,2,3,4,5,6")
     ));
-    let expected = "[[4.0, 6.0, 8.0, 2.0], [82.0, 102.0, 122.0, 2.0]]\n[[1.0, 2.0, 3.0], [40.0, 50.0, 60.0]]\n\
+    let expected = "[[4.0, 6.0, 8.0, 2.0], [82.0, 102.0, 122.0, 2.0]]\n\
+      [[1.0, 2.0, 3.0], [40.0, 50.0, 60.0]]\n\
                     [[0, 0, 0, 64, 2, 0, 0, 0], [0, 0, 0, 64, 2, 0, 0, 0]]\n";
     assert_eq!(printed, expected);
     folder.refuses(&run("3x4:1"), 1, &["`steps`", "(3, 4)", "(?, 3)"]);

@@ -561,7 +561,8 @@ impl Generator {
                     self.constant(array),
                 );
                 self.line(format!(
-                    "%m{array} = func.call @filled({len}, {seed}) : (index, index) -> memref<?x{element}>"
+                    "%m{array} = func.call @filled({len}, {seed}) : (index, index) -> \
+                     memref<?x{element}>"
                 ));
             }
             let view = if is_flat {
@@ -613,7 +614,8 @@ impl Generator {
         let main = self.body;
         let helpers = self.callees + &HELPERS.replace("ELEMENT", element);
         format!(
-            "func.func @nests({parameters}) -> {element} {{\n{body}  return {result} : {element}\n}}\n\
+            "func.func @nests({parameters}) -> {element} {{\n\
+             {body}  return {result} : {element}\n}}\n\
              func.func @main() {{\n{main}  return\n}}\n{helpers}"
         )
     }

@@ -107,7 +107,10 @@ fn ops(width: u32) -> Vec<String> {
     for (float, bits) in [("bf16", "i16"), ("f32", "i32"), ("f64", "i64")] {
         for cast in ["sitofp", "uitofp"] {
             ops.push(widen(
-                format!("%f = arith.{cast} %a : {ty} to {float}\n%x = arith.bitcast %f : {float} to {bits}"),
+                format!(
+                    "%f = arith.{cast} %a : {ty} to {float}\n\
+                     %x = arith.bitcast %f : {float} to {bits}"
+                ),
                 bits,
             ));
         }
@@ -115,7 +118,10 @@ fn ops(width: u32) -> Vec<String> {
             let scaled =
                 format!("%k = arith.constant 0.75 : {float}\n%g = arith.mulf %f, %k : {float}");
             ops.push(widen(
-                format!("%f = arith.{there} %a : {ty} to {float}\n{scaled}\n%x = arith.{back} %g : {float} to {ty}"),
+                format!(
+                    "%f = arith.{there} %a : {ty} to {float}\n{scaled}\n\
+                     %x = arith.{back} %g : {float} to {ty}"
+                ),
                 ty,
             ));
         }

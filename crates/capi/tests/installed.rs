@@ -48,7 +48,8 @@ fn c_programs_link_the_installed_libraries() {
         env!("CARGO_PKG_VERSION")
     );
     shell(&format!(
-        "echo '#include <gangplank.h>' | c++ {STRICT} -fsyntax-only $(pkg-config --cflags gangplank) -x c++ -"
+        "echo '#include <gangplank.h>' | c++ {STRICT} -fsyntax-only \
+         $(pkg-config --cflags gangplank) -x c++ -"
     ));
     let build = |source: &str, libraries: &str| {
         shell(&format!(

@@ -50,11 +50,10 @@ pub(super) fn of(adapter: &Adapter, features: Features, limits: &wgpu::Limits) -
             features.contains(Features::SHADER_FLOAT32_ATOMIC),
         ),
     ];
-    let passthrough = adapter
-        .vulkan
-        .as_ref()
-        .map(|vulkan| vulkan.spirv)
-        .filter(|_| features.contains(Features::PASSTHROUGH_SHADERS));
+    let passthrough = match &adapter.vulkan {
+        Some(vulkan) if features.contains(Features::PASSTHROUGH_SHADERS) => Some(vulkan.spirv),
+        _ => None,
+    };
     let Bugs {
         loop_cap,
         workarounds,

@@ -198,7 +198,8 @@ impl Layout {
         {
             true => Ok(()),
             false => Err(format!(
-                "a view (offset {offset}, sizes {sizes:?}, strides {strides:?}) that leaves its {elements} elements"
+                "a view (offset {offset}, sizes {sizes:?}, strides {strides:?}) that leaves \
+                 its {elements} elements"
             )),
         }
     }

@@ -9,7 +9,7 @@ use gangplank_abi::ScalarType;
 use rustc_hash::FxHashMap;
 
 use super::{Argument, Device, Scalar};
-use crate::device::{DeviceBuffer, Window};
+use crate::device::{BufferRange, DeviceBuffer};
 use crate::error::{Error, Result};
 use crate::memory::{BufferId, Place, padded};
 
@@ -135,11 +135,11 @@ impl RawBuffer {
                 Some(contents) => state
                     .memory
                     .device_mut()?
-                    .upload(storage.window(0, bytes), contents)?,
+                    .upload(storage.range(0, bytes), contents)?,
                 None => state
                     .memory
                     .device_mut()?
-                    .fill(storage.window(0, padded(bytes)), 0)?,
+                    .fill(storage.range(0, padded(bytes)), 0)?,
             }
             Ok((id, storage))
         })?;
@@ -204,30 +204,30 @@ impl RawBuffer {
     }
 
     pub fn read(&self, first: usize, bytes: &mut [u8]) -> Result<()> {
-        let window = self.window(first, bytes.len())?;
+        let range = self.range(first, bytes.len())?;
         self.allocation.device.with(|state| match bytes {
             [] => state.memory.wait(),
-            _ => state.memory.device_mut()?.download(window, bytes),
+            _ => state.memory.device_mut()?.download(range, bytes),
         })
     }
 
     pub fn write(&self, first: usize, bytes: &[u8]) -> Result<()> {
-        let window = self.window(first, bytes.len())?;
-        let words = window.widened(4);
+        let range = self.range(first, bytes.len())?;
+        let words = range.widened(4);
         self.allocation.device.with(|state| {
             let device = state.memory.device_mut()?;
-            if words == window {
-                return device.upload(window, bytes);
+            if words == range {
+                return device.upload(range, bytes);
             }
             // wgpu writes only whole words, so those at the ends are read first.
             let mut merged = vec![0; words.size as usize];
             for end in [0, words.size - 4] {
                 device.download(
-                    words.buffer.window(words.offset + end, 4),
+                    words.buffer.range(words.offset + end, 4),
                     &mut merged[end as usize..][..4],
                 )?;
             }
-            merged[(window.offset - words.offset) as usize..][..bytes.len()].copy_from_slice(bytes);
+            merged[(range.offset - words.offset) as usize..][..bytes.len()].copy_from_slice(bytes);
             device.upload(words, &merged)
         })
     }
@@ -242,12 +242,12 @@ impl RawBuffer {
         }
     }
 
-    fn window(&self, first: usize, bytes: usize) -> Result<Window> {
+    fn range(&self, first: usize, bytes: usize) -> Result<BufferRange> {
         self.check_range(first, bytes / self.element.bytes() as usize)?;
         Ok(self
             .allocation
             .storage
-            .window(bytes_of(self.element, first), bytes as u64))
+            .range(bytes_of(self.element, first), bytes as u64))
     }
 }
 

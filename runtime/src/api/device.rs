@@ -69,9 +69,8 @@ impl Device {
                 available: "no GPU driver was found".into(),
             };
             let adapter = Adapter::select(wanted)?.ok_or_else(none)?;
-            if let Some(notice) = adapter
-                .software_notice()
-                .filter(|_| wanted.eq_ignore_ascii_case("auto"))
+            if wanted.eq_ignore_ascii_case("auto")
+                && let Some(notice) = adapter.software_notice()
             {
                 static ANNOUNCED: Once = Once::new();
                 ANNOUNCED.call_once(|| drop(writeln!(std::io::stderr(), "{notice}")));
@@ -101,8 +100,10 @@ impl Device {
     ///     required_limits: adapter.limits(),
     ///     ..Default::default()
     /// }))?;
-    /// let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST;
-    /// let heights = own.create_buffer(&wgpu::BufferDescriptor { label: None, size: 16, usage, mapped_at_creation: false });
+    /// use wgpu::{BufferDescriptor, BufferUsages};
+    /// let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
+    /// let wanted = BufferDescriptor { label: None, size: 16, usage, mapped_at_creation: false };
+    /// let heights = own.create_buffer(&wanted);
     /// queue.write_buffer(&heights, 0, bytemuck::cast_slice(&[1.0f32, 2.0, 4.0]));
     ///
     /// let device = Device::from_wgpu(&adapter, &own, &queue);

@@ -46,7 +46,8 @@ impl Program {
     /// # let program = device.load(include_bytes!("../../tests/version1.gpk"))?;
     /// let counts = device.buffer(&[1, 2, 3])?;
     /// let error = program.launch("sum", &[(&counts).into()]).unwrap_err();
-    /// assert_eq!(error.to_string(), "argument 0 of `sum` must be memref<?xf32>, but is a buffer of i32");
+    /// let cause = "argument 0 of `sum` must be memref<?xf32>, but is a buffer of i32";
+    /// assert_eq!(error.to_string(), cause);
     /// # Ok::<(), gangplank_runtime::Error>(())
     /// ```
     pub fn launch(&self, offload: &str, arguments: &[Argument]) -> Result<Results> {

@@ -49,7 +49,8 @@ scalars!(u8: ScalarType::I8, u16: ScalarType::I16, u32: ScalarType::I32, u64: Sc
 scalars!(usize: if usize::BITS == 64 { ScalarType::I64 } else { ScalarType::I32 });
 scalars! {
     bool: ScalarType::I1, u64::from, |bits| bits & 1 == 1;
-    f32: ScalarType::F32, |value| u64::from(f32::to_bits(value)), |bits| f32::from_bits(bits as u32);
+    f32: ScalarType::F32, |value| u64::from(f32::to_bits(value)),
+        |bits| f32::from_bits(bits as u32);
     f64: ScalarType::F64, f64::to_bits, f64::from_bits;
 }
 

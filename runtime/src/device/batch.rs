@@ -4,7 +4,7 @@
 use super::gpu::Gpu;
 use super::pace::{Kind, Load};
 use super::tally::Tally;
-use super::{Device, Dispatch, Pipeline, Window};
+use super::{BufferRange, Device, Dispatch, Pipeline};
 use crate::error::Result;
 
 /// However short its commands are, a batch is submitted at this many, so that the device has
@@ -37,8 +37,8 @@ struct Bound {
     kernel: Option<usize>,
     pipeline: Option<u64>,
     layout: Option<usize>,
-    windows: Vec<Window>,
-    status: Option<Window>,
+    ranges: Vec<BufferRange>,
+    status: Option<BufferRange>,
     immediates: Vec<u32>,
 }
 
@@ -131,14 +131,14 @@ impl Device {
     pub(crate) fn classify(
         &self,
         pipeline: &Pipeline,
-        windows: &[Window],
+        ranges: &[BufferRange],
         threads: u64,
     ) -> (Kind, u64) {
         let kind = Kind::new(
             pipeline.id,
             pipeline.straight_words,
             threads,
-            windows.iter().map(|window| window.size).sum(),
+            ranges.iter().map(|range| range.size).sum(),
         );
         (kind, self.costs.parts(kind, threads))
     }
@@ -169,7 +169,7 @@ impl Device {
         };
         let Dispatch {
             pipeline,
-            windows,
+            ranges,
             immediates,
             status,
             grid: [x, y, z],
@@ -180,18 +180,18 @@ impl Device {
             bound.immediates.clear();
         }
         if bound.layout.replace(pipeline.layout) != Some(pipeline.layout)
-            || bound.windows != windows
+            || bound.ranges != ranges
             || bound.status != status
         {
-            windows.clone_into(&mut bound.windows);
+            ranges.clone_into(&mut bound.ranges);
             bound.status = status;
             let group =
                 self.layouts
-                    .bind_group(&self.gpu, &self.pool, pipeline.layout, windows, status);
+                    .bind_group(&self.gpu, &self.pool, pipeline.layout, ranges, status);
             pass.set_bind_group(0, group, status.map(|slot| slot.offset as u32).as_slice());
-            windows
-                .iter()
-                .for_each(|window| self.pool.mark_used(window.buffer, self.flight.next()));
+            for range in ranges {
+                self.pool.mark_used(range.buffer, self.flight.next());
+            }
         }
         if bound.immediates != immediates {
             immediates.clone_into(&mut bound.immediates);
@@ -222,7 +222,7 @@ impl Device {
     }
 
     /// Records a copy of whole words between two different buffers.
-    pub(super) fn copy_words(&mut self, from: Window, to: Window) -> Result<()> {
+    pub(super) fn copy_words(&mut self, from: BufferRange, to: BufferRange) -> Result<()> {
         self.make_room()?;
         self.pool.mark_used(from.buffer, self.flight.next());
         self.pool.mark_used(to.buffer, self.flight.next());
@@ -239,15 +239,15 @@ impl Device {
         Ok(())
     }
 
-    pub(super) fn clear_words(&mut self, window: Window) -> Result<()> {
+    pub(super) fn clear_words(&mut self, range: BufferRange) -> Result<()> {
         self.make_room()?;
-        self.pool.mark_used(window.buffer, self.flight.next());
+        self.pool.mark_used(range.buffer, self.flight.next());
         self.batch.encoder(&self.gpu).clear_buffer(
-            self.pool.raw(window.buffer),
-            window.offset,
-            Some(window.size),
+            self.pool.raw(range.buffer),
+            range.offset,
+            Some(range.size),
         );
-        self.charge_copy(window.size);
+        self.charge_copy(range.size);
         Ok(())
     }
 }

@@ -10,7 +10,7 @@ use crate::stats::Activity;
 
 /// The host waits for the device rather than run further ahead than this.
 const MAX_IN_FLIGHT: usize = 256;
-/// The same while launches go one by one, until the first of them shows what they cost.
+/// The limit while launches go one by one, until the first of them shows what they cost.
 const MAX_UNMEASURED: usize = 16;
 /// A wait that takes less found the work done already.
 const SHORTEST_WAIT: Duration = Duration::from_micros(50);
@@ -115,7 +115,7 @@ impl Device {
         let has_ended = self.gpu.has_ended(&oldest.index, waits)?;
         let now = Instant::now();
         let was_running = !has_ended || waits && now - asked > SHORTEST_WAIT;
-        if let Some(next) = self.flight.running.get_mut(1).filter(|_| was_running) {
+        if was_running && let Some(next) = self.flight.running.get_mut(1) {
             next.earliest_start = now;
         }
         if let Some(ended) = self.flight.running.pop_front_if(|_| has_ended) {

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::gpu::Gpu;
 use super::pool::Pool;
 use super::promises::Promises;
-use super::{Device, Window};
+use super::{BufferRange, Device};
 use crate::error::{Error, Result, catch_panic};
 use crate::stats::Activity;
 
@@ -47,7 +47,7 @@ pub(crate) struct Pipeline {
 struct Layout {
     group: wgpu::BindGroupLayout,
     pipeline: wgpu::PipelineLayout,
-    bind_groups: FxHashMap<Box<[Window]>, wgpu::BindGroup>,
+    bind_groups: FxHashMap<Box<[BufferRange]>, wgpu::BindGroup>,
 }
 
 /// Kernels with equal interfaces share a layout, and so their bind groups.
@@ -56,7 +56,7 @@ pub(super) struct Layouts {
     numbers: FxHashMap<Interface, usize>,
     layouts: Vec<Layout>,
     pipelines: u64,
-    key: Vec<Window>,
+    key: Vec<BufferRange>,
 }
 
 impl Layouts {
@@ -76,12 +76,12 @@ impl Layouts {
         gpu: &Gpu,
         pool: &Pool,
         layout: usize,
-        windows: &[Window],
-        status: Option<Window>,
+        ranges: &[BufferRange],
+        status: Option<BufferRange>,
     ) -> &wgpu::BindGroup {
-        windows.clone_into(&mut self.key);
+        ranges.clone_into(&mut self.key);
         self.key
-            .extend(status.map(|slot| Window { offset: 0, ..slot }));
+            .extend(status.map(|slot| BufferRange { offset: 0, ..slot }));
         let layout = &mut self.layouts[layout];
         let key = self.key.as_slice();
         if !layout.bind_groups.contains_key(key) {
@@ -96,9 +96,9 @@ impl Layouts {
     }
 
     pub fn forget_bind_groups(&mut self) {
-        self.layouts
-            .iter_mut()
-            .for_each(|layout| layout.bind_groups.clear());
+        for layout in &mut self.layouts {
+            layout.bind_groups.clear();
+        }
     }
 }
 
@@ -106,19 +106,19 @@ fn create_bind_group(
     gpu: &Gpu,
     pool: &Pool,
     layout: &wgpu::BindGroupLayout,
-    windows: &[Window],
+    ranges: &[BufferRange],
 ) -> wgpu::BindGroup {
-    let entry = |(binding, window): (u32, &Window)| {
-        let buffer = pool.raw(window.buffer);
-        let size = NonZeroU64::new(window.size);
+    let entry = |(binding, range): (u32, &BufferRange)| {
+        let buffer = pool.raw(range.buffer);
+        let size = NonZeroU64::new(range.size);
         let resource = wgpu::BindingResource::Buffer(wgpu::BufferBinding {
             buffer,
-            offset: window.offset,
+            offset: range.offset,
             size,
         });
         wgpu::BindGroupEntry { binding, resource }
     };
-    let entries: Vec<_> = (0..).zip(windows).map(entry).collect();
+    let entries: Vec<_> = (0..).zip(ranges).map(entry).collect();
     gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
         label: None,
         layout,

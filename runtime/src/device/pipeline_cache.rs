@@ -32,13 +32,11 @@ fn checksum(data: &[u8]) -> [u8; 8] {
 impl Device {
     /// `None` where the backend has no such cache.
     fn cache_file(&self) -> Option<PathBuf> {
-        let has_cache = self
-            .gpu
-            .device
-            .features()
-            .contains(wgpu::Features::PIPELINE_CACHE);
-        let key = wgpu::util::pipeline_cache_key(&self.gpu.device.adapter_info())
-            .filter(|_| has_cache)?;
+        let device = &self.gpu.device;
+        if !device.features().contains(wgpu::Features::PIPELINE_CACHE) {
+            return None;
+        }
+        let key = wgpu::util::pipeline_cache_key(&device.adapter_info())?;
         Some(cache_folder()?.join("pipelines").join(key))
     }
 
@@ -61,7 +59,7 @@ impl Device {
                     data,
                     fallback: true,
                 };
-                // SAFETY: the checksum shows that the data is what `save_pipelines` had from a device.
+                // SAFETY: the checksum shows that `save_pipelines` had the data from a device.
                 let cache = unsafe { self.gpu.device.create_pipeline_cache(&descriptor) };
                 self.gpu.check().ok().map(|()| cache)
             });

@@ -22,15 +22,15 @@ pub(crate) struct DeviceBuffer(u32);
 
 /// A range of bytes in a device buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Window {
+pub(crate) struct BufferRange {
     pub buffer: DeviceBuffer,
     pub offset: u64,
     pub size: u64,
 }
 
 impl DeviceBuffer {
-    pub fn window(self, offset: u64, size: u64) -> Window {
-        Window {
+    pub fn range(self, offset: u64, size: u64) -> BufferRange {
+        BufferRange {
             buffer: self,
             offset,
             size,
@@ -38,20 +38,20 @@ impl DeviceBuffer {
     }
 }
 
-impl Window {
+impl BufferRange {
     pub fn of(buffer: DeviceBuffer, bytes: Range<u64>) -> Self {
-        buffer.window(bytes.start, bytes.end - bytes.start)
+        buffer.range(bytes.start, bytes.end - bytes.start)
     }
 
-    pub fn range(self) -> Range<u64> {
+    pub fn bytes(self) -> Range<u64> {
         self.offset..self.offset + self.size
     }
 
-    /// The least window around this one that starts at a multiple of `alignment` and holds whole
+    /// The least range around this one that starts at a multiple of `alignment` and holds whole
     /// words.
     pub fn widened(self, alignment: u64) -> Self {
         let offset = self.offset - self.offset % alignment;
-        self.buffer.window(
+        self.buffer.range(
             offset,
             (self.offset + self.size).next_multiple_of(4) - offset,
         )
@@ -61,7 +61,7 @@ impl Window {
     pub fn chunks(self, size: u64) -> impl Iterator<Item = Self> {
         let part = move |start| {
             self.buffer
-                .window(self.offset + start, size.min(self.size - start))
+                .range(self.offset + start, size.min(self.size - start))
         };
         (0..self.size).step_by(size as usize).map(part)
     }
@@ -237,10 +237,9 @@ impl Device {
                 (freed, last_use) = (freed + self.pool.raw(buffer).size(), used);
             }
         }
-        self.pool
-            .idle
-            .values_mut()
-            .for_each(|buffers| buffers.retain(|buffer| !dropped.contains(buffer)));
+        for buffers in self.pool.idle.values_mut() {
+            buffers.retain(|buffer| !dropped.contains(buffer));
+        }
         self.pool.idle_bytes -= freed;
         self.pool.bytes -= freed;
         self.drop_buffers(dropped);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use gangplank_abi::{Print, ScalarType, Variant};
 
-use super::{Device, Dispatch, Window};
+use super::{BufferRange, Device, Dispatch};
 use crate::error::{Error, Result, check_limit};
 use crate::format::{Number, printf};
 
@@ -35,24 +35,24 @@ impl Device {
         let header = [&[0], spilled, &[0]].concat();
         let size = 4 * (header.len() as u64 + u64::from(Print::CAPACITY_WORDS));
         let buffer = self.allocate(size)?;
-        let status = self.print_through(buffer.window(0, size), &header, dispatch, code);
+        let status = self.print_through(buffer.range(0, size), &header, dispatch, code);
         self.release(buffer);
         status
     }
 
     fn print_through(
         &mut self,
-        window: Window,
+        range: BufferRange,
         header: &[u32],
         dispatch: Dispatch,
         code: &Variant,
     ) -> Result<Vec<u32>> {
         let words =
-            |start: usize, count: usize| window.buffer.window(4 * start as u64, 4 * count as u64);
+            |start: usize, count: usize| range.buffer.range(4 * start as u64, 4 * count as u64);
         self.upload(words(0, header.len()), bytemuck::cast_slice(header))?;
         self.make_room()?;
         self.dispatch(&Dispatch {
-            status: Some(window),
+            status: Some(range),
             ..dispatch
         });
         let mut header = header.to_vec();

@@ -102,7 +102,9 @@ impl Module {
             .instructions
             .iter()
             .rposition(|words| opcode(words) == Some(predecessor));
-        if let Some(last) = last.filter(|_| self.all(op).all(|present| present != operands)) {
+        if let Some(last) = last
+            && self.all(op).all(|present| present != operands)
+        {
             self.instructions
                 .insert(last + 1, instruction(op, operands));
         }

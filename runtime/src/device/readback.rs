@@ -14,25 +14,25 @@ use super::flight::Ticket;
 use super::tally::Tally;
 use super::timer::Timer;
 use super::upload::{SMALL_BYTES, STAGE_BYTES};
-use super::{Device, Window};
+use super::{BufferRange, Device};
 use crate::error::Result;
 use crate::stats::Activity;
 
 /// Some of the bytes that [`Device::read_back`] was asked for.
 pub struct Received<'a> {
-    /// The number of their window.
+    /// The number of their range.
     pub number: usize,
     /// Where they start in it.
     pub offset: usize,
     pub bytes: &'a [u8],
 }
 
-/// The same before they have come.
+/// Bytes that have been asked for, and will be [`Received`].
 #[derive(Clone, Copy)]
 struct Part {
     number: usize,
     offset: usize,
-    window: Window,
+    range: BufferRange,
 }
 
 /// What is on its way into one buffer: the tally, any reports, and then the parts.
@@ -47,41 +47,38 @@ struct Round {
 }
 
 impl Device {
-    pub(crate) fn download(&mut self, from: Window, to: &mut [u8]) -> Result<()> {
+    pub(crate) fn download(&mut self, from: BufferRange, to: &mut [u8]) -> Result<()> {
         self.read_back(&[from], |part| {
             to[part.offset..][..part.bytes.len()].copy_from_slice(part.bytes)
         })
     }
 
     /// Waits for all recorded work and, unless some of it failed, gives `take` the bytes of each
-    /// window in turn. Only a window of megabytes comes in several parts.
+    /// range in turn. Only a range of megabytes comes in several parts.
     pub(crate) fn read_back(
         &mut self,
-        windows: &[Window],
+        ranges: &[BufferRange],
         mut take: impl FnMut(Received),
     ) -> Result<()> {
         let start = Instant::now();
-        let is_large = windows.iter().map(|window| window.size).sum::<u64>() >= SMALL_BYTES;
-        if is_large && windows.iter().all(|&window| self.can_read_in_place(window)) {
+        let is_large = ranges.iter().map(|range| range.size).sum::<u64>() >= SMALL_BYTES;
+        if is_large && ranges.iter().all(|&range| self.can_read_in_place(range)) {
             self.wait()?;
-            return windows
-                .iter()
-                .enumerate()
-                .try_for_each(|(number, &window)| {
-                    self.read_in_place(window, window.size, |bytes| {
-                        take(Received {
-                            number,
-                            offset: 0,
-                            bytes,
-                        })
+            return ranges.iter().enumerate().try_for_each(|(number, &range)| {
+                self.read_in_place(range, range.size, |bytes| {
+                    take(Received {
+                        number,
+                        offset: 0,
+                        bytes,
                     })
-                });
+                })
+            });
         }
-        let parts = windows.iter().enumerate().flat_map(|(number, whole)| {
-            let part = move |window: Window| Part {
+        let parts = ranges.iter().enumerate().flat_map(|(number, whole)| {
+            let part = move |range: BufferRange| Part {
                 number,
-                offset: (window.offset - whole.offset) as usize,
-                window,
+                offset: (range.offset - whole.offset) as usize,
+                range,
             };
             whole.chunks(STAGE_BYTES).map(part)
         });
@@ -105,8 +102,8 @@ impl Device {
         is_first: bool,
     ) -> Result<Option<Round>> {
         let (mut parts, mut bytes) = (SmallVec::<[Part; 4]>::new(), 0);
-        while let Some(part) = rest.next_if(|part| bytes + part.window.size <= STAGE_BYTES) {
-            bytes += part.window.widened(4).size;
+        while let Some(part) = rest.next_if(|part| bytes + part.range.size <= STAGE_BYTES) {
+            bytes += part.range.widened(4).size;
             parts.push(part);
         }
         if parts.is_empty() && !is_first {
@@ -117,13 +114,15 @@ impl Device {
         } else {
             0
         };
-        let timestamp_bytes = self
-            .timer
-            .as_ref()
-            .filter(|_| is_first)
-            .map_or(0, Timer::pending_bytes);
-        let statuses = self.statuses.watched().filter(|_| is_first);
-        let status_bytes = statuses.map_or(0, |window| window.size);
+        let (timestamp_bytes, statuses) = if is_first {
+            (
+                self.timer.as_ref().map_or(0, Timer::pending_bytes),
+                self.statuses.watched(),
+            )
+        } else {
+            (0, None)
+        };
+        let status_bytes = statuses.map_or(0, |range| range.size);
         let size = tally_bytes + timestamp_bytes + status_bytes + bytes;
         if size == 0 {
             return Ok(None);
@@ -135,23 +134,23 @@ impl Device {
             self.begin_pass(None);
         }
         let encoder = self.batch.encoder(&self.gpu);
-        if let Some(timer) = self.timer.as_ref().filter(|_| is_first) {
+        if is_first && let Some(timer) = &self.timer {
             timer.resolve(encoder, &buffer, tally_bytes);
         }
         let mut at = tally_bytes + timestamp_bytes;
-        for window in statuses
+        for range in statuses
             .into_iter()
-            .chain(parts.iter().map(|part| part.window.widened(4)))
+            .chain(parts.iter().map(|part| part.range.widened(4)))
         {
             encoder.copy_buffer_to_buffer(
-                self.pool.raw(window.buffer),
-                window.offset,
+                self.pool.raw(range.buffer),
+                range.offset,
                 &buffer,
                 at,
-                window.size,
+                range.size,
             );
-            self.pool.mark_used(window.buffer, self.flight.next());
-            at += window.size;
+            self.pool.mark_used(range.buffer, self.flight.next());
+            at += range.size;
         }
         let passes = self.batch.request_tally(&buffer);
         self.submit()?;
@@ -191,17 +190,17 @@ impl Device {
         for &Part {
             number,
             offset,
-            window,
+            range,
         } in &round.parts
         {
             let start = Instant::now();
-            let words = next(window.widened(4).size);
+            let words = next(range.widened(4).size);
             take(Received {
                 number,
                 offset,
-                bytes: &words[window.offset as usize % 4..][..window.size as usize],
+                bytes: &words[range.offset as usize % 4..][..range.size as usize],
             });
-            self.count_download(start, window.size);
+            self.count_download(start, range.size);
         }
         drop(mapped);
         round.buffer.unmap();
@@ -234,17 +233,17 @@ impl Device {
         self.record(start, Activity::Download(bytes));
     }
 
-    pub(super) fn can_read_in_place(&self, from: Window) -> bool {
+    pub(super) fn can_read_in_place(&self, from: BufferRange) -> bool {
         self.pool
             .raw(from.buffer)
             .usage()
             .contains(BufferUsages::MAP_READ)
     }
 
-    /// After [`Device::wait`]. `read` gets the window's bytes, and takes `wanted` of them.
+    /// After [`Device::wait`]. `read` gets the range's bytes, and takes `wanted` of them.
     pub(super) fn read_in_place(
         &mut self,
-        from: Window,
+        from: BufferRange,
         wanted: u64,
         read: impl FnOnce(&[u8]),
     ) -> Result<()> {
@@ -254,9 +253,9 @@ impl Device {
         let start = Instant::now();
         let buffer = self.pool.raw(from.buffer);
         let mapped = from.widened(wgpu::MAP_ALIGNMENT);
-        self.gpu.map(buffer, MapMode::Read, mapped.range())?;
+        self.gpu.map(buffer, MapMode::Read, mapped.bytes())?;
         read(
-            &self.gpu.read_mapped(buffer, mapped.range())?
+            &self.gpu.read_mapped(buffer, mapped.bytes())?
                 [(from.offset - mapped.offset) as usize..][..from.size as usize],
         );
         buffer.unmap();

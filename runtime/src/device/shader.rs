@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use wgpu::naga;
 
-use super::{Device, Window};
+use super::{BufferRange, Device};
 use crate::error::{Error, Result, catch_panic, check_limit};
 use crate::shader::{Shader, Slot, Variable, loop_cap};
 use crate::stats::Activity;
@@ -24,7 +24,7 @@ pub struct LoadedShader {
 
 /// The memory behind one binding.
 enum Backing {
-    Storage(Window),
+    Storage(BufferRange),
     Uniform(wgpu::Buffer),
 }
 
@@ -176,8 +176,8 @@ impl Device {
         let mut bound = Vec::new();
         let outcome = self.run_on_buffers(shader, grid, contents, &mut bound);
         for (_, backing) in bound {
-            if let Backing::Storage(window) = backing {
-                self.release(window.buffer);
+            if let Backing::Storage(range) = backing {
+                self.release(range.buffer);
             }
         }
         outcome
@@ -195,11 +195,10 @@ impl Device {
         for &(number, slot, is_written) in &shader.used {
             if slot == Slot::Immediates {
                 immediates.clone_from(&contents[number]);
-            } else if let Some(window) = self
-                .back(slot, &contents[number], bound)?
-                .filter(|_| is_written)
+            } else if let Some(range) = self.back(slot, &contents[number], bound)?
+                && is_written
             {
-                written.push((number, window));
+                written.push((number, range));
             }
         }
         let probe = shader
@@ -209,28 +208,26 @@ impl Device {
             .flatten();
         self.dispatch_shader(shader, grid, bound, &immediates)?;
 
-        if let Some(window) = probe {
+        if let Some(range) = probe {
             let mut status = loop_cap::UNCUT;
-            self.download(window, &mut status)?;
+            self.download(range, &mut status)?;
             // The probe is not the program's data.
-            self.stats.bytes_uploaded -= window.size;
-            self.stats.bytes_downloaded -= window.size;
-            if let Some(cap) = self
-                .target
-                .device
-                .loop_cap
-                .filter(|_| status != loop_cap::UNCUT)
+            self.stats.bytes_uploaded -= range.size;
+            self.stats.bytes_downloaded -= range.size;
+            if status != loop_cap::UNCUT
+                && let Some(cap) = self.target.device.loop_cap
             {
                 let name = &shader.name;
                 let device = &self.description;
                 return Err(Error::Unsupported(format!(
-                    "the results of `{name}` are wrong: {device} ends the loops of a thread after {cap} iterations in all"
+                    "the results of `{name}` are wrong: {device} ends the loops \
+                     of a thread after {cap} iterations in all"
                 )));
             }
         }
         written
             .into_iter()
-            .try_for_each(|(number, window)| self.download(window, &mut contents[number]))?;
+            .try_for_each(|(number, range)| self.download(range, &mut contents[number]))?;
         self.wait()
     }
 
@@ -240,7 +237,7 @@ impl Device {
         slot: Slot,
         bytes: &[u8],
         bound: &mut Vec<(Slot, Backing)>,
-    ) -> Result<Option<Window>> {
+    ) -> Result<Option<BufferRange>> {
         let (size, what) = (bytes.len() as u64, || {
             format!("the size in bytes of {slot}")
         });
@@ -254,9 +251,9 @@ impl Device {
             return Ok(None);
         }
         check_limit(size, self.target.device.max_binding_bytes, what)?;
-        let window = self.allocate(size)?.window(0, size);
-        bound.push((slot, Backing::Storage(window)));
-        self.upload(window, bytes).map(|()| Some(window))
+        let range = self.allocate(size)?.range(0, size);
+        bound.push((slot, Backing::Storage(range)));
+        self.upload(range, bytes).map(|()| Some(range))
     }
 
     fn dispatch_shader(
@@ -269,8 +266,8 @@ impl Device {
         self.make_room()?;
         self.count_launch(shader.row, self.target.device.class);
         for (_, backing) in bound {
-            if let Backing::Storage(window) = backing {
-                self.pool.mark_used(window.buffer, self.flight.next());
+            if let Backing::Storage(range) = backing {
+                self.pool.mark_used(range.buffer, self.flight.next());
             }
         }
         self.begin_pass(Some(shader.row));
@@ -279,8 +276,8 @@ impl Device {
         for group in 0..group_count(bound.iter().map(|it| it.0)) as u32 {
             let entries = bound.iter().filter_map(|(slot, backing)| {
                 let (buffer, size) = match backing {
-                    Backing::Storage(window) => {
-                        (self.pool.raw(window.buffer), NonZeroU64::new(window.size))
+                    Backing::Storage(range) => {
+                        (self.pool.raw(range.buffer), NonZeroU64::new(range.size))
                     }
                     Backing::Uniform(buffer) => (buffer, None),
                 };

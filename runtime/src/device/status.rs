@@ -8,7 +8,7 @@ use gangplank_abi::Fault;
 
 use super::gpu::Gpu;
 use super::pool::Pool;
-use super::{Device, DeviceBuffer, Window};
+use super::{BufferRange, Device, DeviceBuffer};
 use crate::error::{Error, KernelFault, Result, check_limit};
 
 const CAPACITY_BYTES: u64 = 1 << 20;
@@ -75,7 +75,9 @@ impl Statuses {
     }
 
     pub fn upload(&mut self, gpu: &Gpu, pool: &Pool) {
-        if let Some(buffer) = self.buffer.filter(|_| self.uploaded < self.words.len()) {
+        if let Some(buffer) = self.buffer
+            && self.uploaded < self.words.len()
+        {
             let fresh = bytemuck::cast_slice(&self.words[self.uploaded..]);
             gpu.queue
                 .write_buffer(pool.raw(buffer), 4 * self.uploaded as u64, fresh);
@@ -84,10 +86,10 @@ impl Statuses {
     }
 
     /// What must be read back to learn of faults.
-    pub fn watched(&self) -> Option<Window> {
+    pub fn watched(&self) -> Option<BufferRange> {
         Some(
             self.buffer?
-                .window(0, 4 * self.watches.last()?.words.end as u64),
+                .range(0, 4 * self.watches.last()?.words.end as u64),
         )
     }
 
@@ -110,13 +112,13 @@ impl Statuses {
 
 impl Device {
     /// The auxiliary binding for the next dispatch, after [`Device::make_room`].
-    pub(crate) fn status_window(
+    pub(crate) fn status_range(
         &mut self,
         slot: &mut StatusSlot,
         spilled: &[u32],
         reporter: &Arc<Reporter>,
         offload: &Arc<str>,
-    ) -> Result<Window> {
+    ) -> Result<BufferRange> {
         let size = 4 * (1 + spilled.len() as u64);
         check_limit(size, MAX_SLOT_BYTES, || {
             format!(
@@ -161,6 +163,6 @@ impl Device {
                 });
             }
         }
-        Ok(buffer.window(4 * slot.start as u64, size))
+        Ok(buffer.range(4 * slot.start as u64, size))
     }
 }

@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use super::transfer::Transfer;
 use super::upload::STAGE_BYTES;
-use super::{Device, DeviceBuffer, Window};
+use super::{BufferRange, Device, DeviceBuffer};
 use crate::error::Result;
 use crate::section::Section;
 
@@ -24,19 +24,22 @@ impl Device {
         buffer: DeviceBuffer,
         section: &Section,
     ) -> Result<()> {
-        let span = Window::of(buffer, section.span());
+        let span = BufferRange::of(buffer, section.span());
         let start = Instant::now();
         if self.can_write_in_place(span)? {
             self.write_in_place(span, |mut mapped| {
-                within(span, section)
-                    .for_each(|run| mapped.slice(run.clone()).copy_from_slice(&host[run]));
+                for run in within(span, section) {
+                    mapped.slice(run.clone()).copy_from_slice(&host[run]);
+                }
             })?;
             self.count_upload(start, section.bytes());
             return Ok(());
         }
         self.for_each_piece(section, |device, piece, packed| {
             let mut bytes = Vec::with_capacity(packed.size as usize);
-            within(span, piece).for_each(|run| bytes.extend_from_slice(&host[run]));
+            for run in within(span, piece) {
+                bytes.extend_from_slice(&host[run]);
+            }
             device.upload(packed, &bytes)?;
             device.repack(buffer, piece, packed, false)
         })
@@ -49,21 +52,23 @@ impl Device {
         section: &Section,
         host: &mut [u8],
     ) -> Result<()> {
-        let span = Window::of(buffer, section.span());
+        let span = BufferRange::of(buffer, section.span());
         if self.can_read_in_place(span) {
             self.wait()?;
             return self.read_in_place(span, section.bytes(), |mapped| {
-                within(span, section)
-                    .for_each(|run| host[run.clone()].copy_from_slice(&mapped[run]));
+                for run in within(span, section) {
+                    host[run.clone()].copy_from_slice(&mapped[run]);
+                }
             });
         }
         self.for_each_piece(section, |device, piece, packed| {
             device.repack(buffer, piece, packed, true)?;
             // A piece is small enough to come whole.
             device.read_back(&[packed], |received| {
-                let runs =
-                    within(span, piece).zip(received.bytes.chunks(piece.run_bytes() as usize));
-                runs.for_each(|(run, bytes)| host[run].copy_from_slice(bytes));
+                let runs = received.bytes.chunks(piece.run_bytes() as usize);
+                for (run, bytes) in within(span, piece).zip(runs) {
+                    host[run].copy_from_slice(bytes);
+                }
             })
         })
     }
@@ -73,7 +78,7 @@ impl Device {
     fn for_each_piece(
         &mut self,
         section: &Section,
-        mut transfer: impl FnMut(&mut Self, &Section, Window) -> Result<()>,
+        mut transfer: impl FnMut(&mut Self, &Section, BufferRange) -> Result<()>,
     ) -> Result<()> {
         // A binding starts a little before the piece.
         let longest = self.target.device.max_binding_bytes - 2 * self.binding_alignment();
@@ -84,7 +89,7 @@ impl Device {
                 && span.end - span.start <= longest
         };
         section.pieces(fits).try_for_each(|piece| {
-            let packed = self.allocate(piece.bytes())?.window(0, piece.bytes());
+            let packed = self.allocate(piece.bytes())?.range(0, piece.bytes());
             let outcome = transfer(self, &piece, packed);
             self.release(packed.buffer);
             outcome
@@ -95,10 +100,10 @@ impl Device {
         &mut self,
         buffer: DeviceBuffer,
         piece: &Section,
-        packed: Window,
+        packed: BufferRange,
         gathers: bool,
     ) -> Result<()> {
-        let spread = Window::of(buffer, piece.span()).widened(self.binding_alignment());
+        let spread = BufferRange::of(buffer, piece.span()).widened(self.binding_alignment());
         let [first, second, third] =
             std::array::from_fn(|level| piece.repeats().get(level).copied().unwrap_or((1, 0)));
         let start = piece.span().start - spread.offset;
@@ -125,7 +130,7 @@ impl Device {
 }
 
 /// The runs of `section`, counted from the start of `span`.
-fn within(span: Window, section: &Section) -> impl Iterator<Item = Range<usize>> {
+fn within(span: BufferRange, section: &Section) -> impl Iterator<Item = Range<usize>> {
     section
         .runs()
         .map(move |run| (run.start - span.offset) as usize..(run.end - span.offset) as usize)

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::{Device, Dispatch, Interface, Pipeline, Window};
+use super::{BufferRange, Device, Dispatch, Interface, Pipeline};
 use crate::error::Result;
 
 /// One dispatch covers this much, within any device's limits on bindings and grids.
@@ -22,15 +22,15 @@ pub(super) enum Transfer {
 #[derive(Default)]
 pub(super) struct TransferKernels([Option<Arc<Pipeline>>; 3]);
 
-fn is_whole_words(window: Window) -> bool {
-    (window.offset | window.size).is_multiple_of(4)
+fn is_whole_words(range: BufferRange) -> bool {
+    (range.offset | range.size).is_multiple_of(4)
 }
 
 impl Device {
-    /// The windows are equally long, and may overlap.
-    pub(crate) fn copy(&mut self, from: Window, to: Window) -> Result<()> {
+    /// The ranges are equally long, and may overlap.
+    pub(crate) fn copy(&mut self, from: BufferRange, to: BufferRange) -> Result<()> {
         if from.buffer == to.buffer {
-            let between = self.allocate(from.size)?.window(0, from.size);
+            let between = self.allocate(from.size)?.range(0, from.size);
             let copied = self
                 .copy(from, between)
                 .and_then(|()| self.copy(between, to));
@@ -53,8 +53,8 @@ impl Device {
             })
     }
 
-    /// Repeats the little-endian bytes of `pattern` over the window.
-    pub(crate) fn fill(&mut self, to: Window, pattern: u64) -> Result<()> {
+    /// Repeats the little-endian bytes of `pattern` over the range.
+    pub(crate) fn fill(&mut self, to: BufferRange, pattern: u64) -> Result<()> {
         if pattern == 0 && is_whole_words(to) {
             return self.clear_words(to);
         }
@@ -67,17 +67,17 @@ impl Device {
     fn write_bytes(
         &mut self,
         transfer: Transfer,
-        to: Window,
-        source: Option<Window>,
+        to: BufferRange,
+        source: Option<BufferRange>,
         words: [u32; 2],
     ) -> Result<()> {
         let destination = to.widened(self.binding_alignment());
         let start = (to.offset - destination.offset) as u32;
-        let windows =
+        let ranges =
             &[destination, source.unwrap_or(destination)][..1 + usize::from(source.is_some())];
         self.run_transfer(
             transfer,
-            windows,
+            ranges,
             &[start, start + to.size as u32, words[0], words[1]],
             to.widened(4).size,
         )
@@ -87,7 +87,7 @@ impl Device {
     pub(super) fn run_transfer(
         &mut self,
         transfer: Transfer,
-        windows: &[Window],
+        ranges: &[BufferRange],
         immediates: &[u32],
         bytes: u64,
     ) -> Result<()> {
@@ -96,7 +96,7 @@ impl Device {
         self.make_room()?;
         self.dispatch(&Dispatch {
             pipeline,
-            windows,
+            ranges,
             immediates,
             status: None,
             grid,

@@ -9,7 +9,7 @@ use std::time::Instant;
 use wgpu::{BufferUsages, MapMode};
 
 use super::flight::Ticket;
-use super::{Device, Window};
+use super::{BufferRange, Device};
 use crate::error::Result;
 use crate::stats::Activity;
 
@@ -26,11 +26,11 @@ pub(super) struct Ring {
 }
 
 impl Device {
-    /// Fills a window that starts on a word. The rest of its last word becomes 0.
-    pub(crate) fn upload(&mut self, to: Window, data: &[u8]) -> Result<()> {
+    /// Fills a range that starts on a word. The rest of its last word becomes 0.
+    pub(crate) fn upload(&mut self, to: BufferRange, data: &[u8]) -> Result<()> {
         let start = Instant::now();
         let (words, tail) = data.split_at(data.len() & !3);
-        let whole = Window {
+        let whole = BufferRange {
             size: words.len() as u64,
             ..to
         };
@@ -47,7 +47,7 @@ impl Device {
         if !tail.is_empty() {
             let mut last = [0; 4];
             last[..tail.len()].copy_from_slice(tail);
-            self.write_through_queue(to.buffer.window(to.offset + whole.size, 4), &last)?;
+            self.write_through_queue(to.buffer.range(to.offset + whole.size, 4), &last)?;
         }
         self.count_upload(start, to.size);
         Ok(())
@@ -58,7 +58,7 @@ impl Device {
         self.record(start, Activity::Upload(bytes));
     }
 
-    fn write_through_queue(&mut self, to: Window, data: &[u8]) -> Result<()> {
+    fn write_through_queue(&mut self, to: BufferRange, data: &[u8]) -> Result<()> {
         self.make_room()?;
         // The queue does its writes before the whole of the next submit, so earlier uses must be
         // submitted first.
@@ -76,7 +76,7 @@ impl Device {
         Ok(())
     }
 
-    fn write_through_ring(&mut self, to: Window, data: &[u8]) -> Result<()> {
+    fn write_through_ring(&mut self, to: BufferRange, data: &[u8]) -> Result<()> {
         let stage = self.free_stage(to.size)?;
         self.gpu.map(&stage, MapMode::Write, 0..to.size)?;
         self.gpu.write_mapped(&stage, 0..to.size, |mut mapped| {
@@ -117,7 +117,7 @@ impl Device {
 
     /// Whether the host can reach the buffer itself, and need not wait for the device to be done
     /// with it.
-    pub(super) fn can_write_in_place(&mut self, to: Window) -> Result<bool> {
+    pub(super) fn can_write_in_place(&mut self, to: BufferRange) -> Result<bool> {
         let is_mappable = self
             .pool
             .raw(to.buffer)
@@ -126,17 +126,17 @@ impl Device {
         Ok(is_mappable && self.has_finished(self.pool.last_use(to.buffer))?)
     }
 
-    /// `write` gets the window's bytes, of which those that it leaves alone stay as they are.
+    /// `write` gets the range's bytes, of which those that it leaves alone stay as they are.
     pub(super) fn write_in_place(
         &mut self,
-        to: Window,
+        to: BufferRange,
         write: impl FnOnce(wgpu::WriteOnly<[u8]>),
     ) -> Result<()> {
         let buffer = self.pool.raw(to.buffer);
         let mapped = to.widened(wgpu::MAP_ALIGNMENT);
         let first = (to.offset - mapped.offset) as usize;
-        self.gpu.map(buffer, MapMode::Write, mapped.range())?;
-        self.gpu.write_mapped(buffer, mapped.range(), |bytes| {
+        self.gpu.map(buffer, MapMode::Write, mapped.bytes())?;
+        self.gpu.write_mapped(buffer, mapped.bytes(), |bytes| {
             write(bytes.into_slice(first..first + to.size as usize))
         })
     }

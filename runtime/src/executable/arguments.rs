@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use gangplank_abi::{ArgumentType, BufferType, Input, Offload, ScalarType};
 
-use super::valid::valid_ranges;
+use super::view::{View, valid_ranges};
 use crate::device::DeviceBuffer;
 use crate::error::{Error, Result};
 use crate::memory::{BufferId, Memory};
@@ -14,35 +14,6 @@ pub enum Argument<'a> {
     /// Its bits; those beyond the type's width are ignored.
     Scalar(u64),
     Buffer(View<'a>),
-}
-
-/// A strided view of a buffer, in elements of the argument's type.
-#[derive(Clone, Copy, Debug)]
-pub struct View<'a> {
-    pub buffer: BufferId,
-    pub offset: i64,
-    pub sizes: &'a [i64],
-    pub strides: &'a [i64],
-    /// For messages: the subscript that the source gives to element 0 of each dimension. Any that
-    /// is missing is 0.
-    pub origins: &'a [i64],
-}
-
-impl View<'_> {
-    /// From the lowest element that it reaches to just past the highest; `None` if that overflows.
-    pub fn span(&self) -> Option<Range<i64>> {
-        if self.sizes.contains(&0) {
-            return Some(0..0);
-        }
-        let first = self.offset..self.offset.checked_add(1)?;
-        self.sizes
-            .iter()
-            .zip(self.strides)
-            .try_fold(first, |span, (&size, &stride)| {
-                let reach = size.checked_sub(1)?.checked_mul(stride)?;
-                Some(span.start.checked_add(reach.min(0))?..span.end.checked_add(reach.max(0))?)
-            })
-    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -159,7 +130,10 @@ impl Arguments {
                     .then(|| span.start.clamp(0, elements)..span.end.clamp(0, elements)),
             });
         let span = span.ok_or_else(|| {
-            format!("(offset {offset}, sizes {sizes:?}, strides {strides:?}) reaches outside its allocation of {elements} elements")
+            format!(
+                "(offset {offset}, sizes {sizes:?}, strides {strides:?}) reaches \
+             outside its allocation of {elements} elements"
+            )
         })?;
         let start = self.dimensions.len();
         let valid = memory

@@ -11,7 +11,9 @@ use rustc_hash::FxHashMap;
 use super::arguments::Arguments;
 use super::module;
 use super::placement::Placement;
-use crate::device::{Device, Dispatch, Interface, Pipeline, Reporter, Route, StatusSlot, Window};
+use crate::device::{
+    BufferRange, Device, Dispatch, Interface, Pipeline, Reporter, Route, StatusSlot,
+};
 use crate::error::{Error, Result, check_limit};
 use crate::memory::Memory;
 
@@ -28,7 +30,7 @@ pub(super) struct Launch<'a> {
 #[derive(Default)]
 pub(super) struct Workspace {
     placement: Placement,
-    windows: Vec<Window>,
+    ranges: Vec<BufferRange>,
     words: Vec<u32>,
 }
 
@@ -107,7 +109,7 @@ impl LoadedKernel {
     ) -> Result<()> {
         let Workspace {
             placement,
-            windows,
+            ranges,
             words,
         } = workspace;
         let chosen = self.choose_variant(launch, placement)?;
@@ -130,13 +132,13 @@ impl LoadedKernel {
         let row = *self
             .row
             .get_or_insert_with(|| device.register_kernel(&self.name));
-        placement.with_windows(&code.bindings, memory, windows, |memory, windows| {
+        placement.with_ranges(&code.bindings, memory, ranges, |memory, ranges| {
             let device = memory.device_mut()?;
             device.count_launch(row, launch.target.device.class);
             let blocks = volume(launch.grid);
             let (kind, parts) = device.classify(
                 pipeline,
-                windows,
+                ranges,
                 blocks.saturating_mul(volume(launch.block)),
             );
             // What is printed comes in order of dispatch, and a software driver has no watchdog.
@@ -166,7 +168,7 @@ impl LoadedKernel {
                     let (immediates, spilled) = words.split_at(code.immediates.len());
                     let dispatch = Dispatch {
                         pipeline,
-                        windows,
+                        ranges,
                         immediates,
                         status: None,
                         grid,
@@ -182,7 +184,7 @@ impl LoadedKernel {
                     }
                     device.make_room()?;
                     let status = (code.has_auxiliary_binding())
-                        .then(|| device.status_window(status, spilled, reporter, launch.offload))
+                        .then(|| device.status_range(status, spilled, reporter, launch.offload))
                         .transpose()?;
                     device.dispatch(&Dispatch { status, ..dispatch });
                     device.charge(kind, volume(grid) as f64 / blocks as f64);
@@ -223,7 +225,8 @@ impl LoadedKernel {
         Err(Error::Argument(match guard {
             Some(guard) => {
                 format!(
-                    "kernel `{name}` takes only whole buffers and a grid within the limit: it needs `{guard}`"
+                    "kernel `{name}` takes only whole buffers and a grid \
+                     within the limit: it needs `{guard}`"
                 )
             }
             None => format!(

@@ -1,7 +1,7 @@
 //! Deciding which bytes each binding of a kernel shows, and where its arguments lie in them.
 //!
 //! A binding shows a whole allocation where it can, so that bind groups repeat, and otherwise a
-//! window of one. Where arguments from several allocations share a binding, those allocations are
+//! range of one. Where arguments from several allocations share a binding, those allocations are
 //! copied into one packed buffer. Each is copied once and every binding that uses it then shows the
 //! copy, so arguments that alias still do.
 
@@ -10,7 +10,7 @@ use std::ops::Range;
 use gangplank_abi::Binding;
 
 use super::arguments::{Arguments, CheckedView, Storage};
-use crate::device::{DeviceBuffer, Window};
+use crate::device::{BufferRange, DeviceBuffer};
 use crate::error::Result;
 use crate::memory::{Memory, padded};
 
@@ -178,21 +178,21 @@ impl Placement {
             .any(|(binding, shown)| binding.writable && is_shared(shown.storage))
     }
 
-    /// Brings the device up to date, runs `dispatch` with a window for each binding, and unpacks
+    /// Brings the device up to date, runs `dispatch` with a range for each binding, and unpacks
     /// what it wrote.
-    pub fn with_windows(
+    pub fn with_ranges(
         &self,
         bindings: &[Binding],
         memory: &mut Memory,
-        windows: &mut Vec<Window>,
-        dispatch: impl FnOnce(&mut Memory, &[Window]) -> Result<()>,
+        ranges: &mut Vec<BufferRange>,
+        dispatch: impl FnOnce(&mut Memory, &[BufferRange]) -> Result<()>,
     ) -> Result<()> {
         let pack = (!self.packed.is_empty())
             .then(|| memory.device_mut()?.allocate(self.packed_bytes))
             .transpose()?;
         let outcome = self
-            .bind(bindings, memory, pack, windows)
-            .and_then(|()| dispatch(memory, windows));
+            .bind(bindings, memory, pack, ranges)
+            .and_then(|()| dispatch(memory, ranges));
         let Some(pack) = pack else { return outcome };
         let outcome = outcome.and_then(|()| {
             self.packed
@@ -202,7 +202,7 @@ impl Placement {
                     let home = lend(memory, packed.storage, &packed.bytes, true)?;
                     memory
                         .device_mut()?
-                        .copy(pack.window(packed.at, home.size), home)
+                        .copy(pack.range(packed.at, home.size), home)
                 })
         });
         memory.device_mut()?.release(pack);
@@ -214,21 +214,21 @@ impl Placement {
         bindings: &[Binding],
         memory: &mut Memory,
         pack: Option<DeviceBuffer>,
-        windows: &mut Vec<Window>,
+        ranges: &mut Vec<BufferRange>,
     ) -> Result<()> {
         for (packed, pack) in self.packed.iter().zip(pack.iter().cycle()) {
             let home = lend(memory, packed.storage, &packed.bytes, false)?;
             memory
                 .device_mut()?
-                .copy(home, pack.window(packed.at, home.size))?;
+                .copy(home, pack.range(packed.at, home.size))?;
         }
-        windows.clear();
+        ranges.clear();
         for (binding, shown) in bindings.iter().zip(&self.shown) {
             let storage = shown
                 .storage
                 .or(pack.map(Storage::Scratch))
                 .expect("what is not in place is packed");
-            windows.push(lend(memory, storage, &shown.bytes, binding.writable)?);
+            ranges.push(lend(memory, storage, &shown.bytes, binding.writable)?);
         }
         Ok(())
     }
@@ -239,10 +239,10 @@ fn lend(
     storage: Storage,
     bytes: &Range<u64>,
     writable: bool,
-) -> Result<Window> {
+) -> Result<BufferRange> {
     let buffer = match storage {
         Storage::Buffer(id) => memory.lend(id, bytes.clone(), writable)?,
         Storage::Scratch(buffer) => buffer,
     };
-    Ok(buffer.window(bytes.start, bytes.end - bytes.start))
+    Ok(buffer.range(bytes.start, bytes.end - bytes.start))
 }

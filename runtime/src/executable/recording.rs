@@ -168,20 +168,16 @@ impl Recording {
         let mut ids = Vec::new();
         let outcome = self
             .launch(executable, memory, &mut ids)
-            .and_then(|results| {
-                let buffers = ids.iter().zip(&self.buffers).filter(|_| keeps_outcome);
-                let buffers = buffers.map(|(&id, it)| {
-                    Ok(Numbers {
-                        ty: it.numbers.ty,
-                        bytes: read(memory, id)?,
-                    })
-                });
-                results
-                    .into_iter()
-                    .filter(|_| keeps_outcome)
-                    .map(Ok)
-                    .chain(buffers)
-                    .collect()
+            .and_then(|mut outcome| {
+                if !keeps_outcome {
+                    return Ok(Vec::new());
+                }
+                for (&id, contents) in ids.iter().zip(&self.buffers) {
+                    let bytes = read(memory, id)?;
+                    let ty = contents.numbers.ty;
+                    outcome.push(Numbers { ty, bytes });
+                }
+                Ok(outcome)
             });
         memory.take_printed();
         ids.into_iter()

@@ -5,7 +5,7 @@ use std::ops::Range;
 use smallvec::{SmallVec, smallvec};
 
 use super::{Place, padded};
-use crate::device::{Device, DeviceBuffer, Window};
+use crate::device::{BufferRange, Device, DeviceBuffer};
 use crate::error::{Error, Result};
 use crate::section::Section;
 
@@ -49,8 +49,8 @@ fn pages_of(bytes: &Range<usize>) -> Range<usize> {
     }
 }
 
-pub(super) fn window(buffer: DeviceBuffer, bytes: &Range<usize>) -> Window {
-    buffer.window(bytes.start as u64, bytes.len() as u64)
+pub(super) fn range_in(buffer: DeviceBuffer, bytes: &Range<usize>) -> BufferRange {
+    buffer.range(bytes.start as u64, bytes.len() as u64)
 }
 
 impl Buffer {
@@ -87,10 +87,10 @@ impl Buffer {
     /// The one page that holds `length` bytes from `offset`.
     #[inline]
     fn holder(&self, offset: usize, length: usize) -> Option<Holder> {
-        self.pages
-            .get(offset / PAGE_BYTES)
-            .copied()
-            .filter(|_| offset % PAGE_BYTES + length <= PAGE_BYTES)
+        if offset % PAGE_BYTES + length > PAGE_BYTES {
+            return None;
+        }
+        self.pages.get(offset / PAGE_BYTES).copied()
     }
 
     #[inline]
@@ -116,7 +116,9 @@ impl Buffer {
             self.host = bytemuck::try_zeroed_slice_box(self.size)
                 .map_err(|()| Error::HostOutOfMemory(self.size as u64))?;
         }
-        if let Some(device) = device.filter(|_| self.holders(&bytes).contains(&Holder::Device)) {
+        if let Some(device) = device
+            && self.holders(&bytes).contains(&Holder::Device)
+        {
             self.download(pages_of(&bytes), device)?;
         }
         Ok(&self.host[bytes])
@@ -153,7 +155,7 @@ impl Buffer {
         if self.may_need_upload {
             let pages = pages_of(&bytes);
             self.reconcile(pages.clone(), Holder::Host, |bytes, host| {
-                device.upload(window(copy, bytes), host)
+                device.upload(range_in(copy, bytes), host)
             })?;
             self.may_need_upload = pages.len() != self.pages.len();
         }
@@ -167,9 +169,13 @@ impl Buffer {
         Ok(copy)
     }
 
-    pub fn overwrite_on(&mut self, device: &mut Device, bytes: Range<usize>) -> Result<Window> {
+    pub fn overwrite_on(
+        &mut self,
+        device: &mut Device,
+        bytes: Range<usize>,
+    ) -> Result<BufferRange> {
         self.discard(&bytes);
-        Ok(window(self.modify_on(device, bytes.clone())?, &bytes))
+        Ok(range_in(self.modify_on(device, bytes.clone())?, &bytes))
     }
 
     /// Forgets the pages that lie wholly in `bytes`.
@@ -179,10 +185,11 @@ impl Buffer {
 
     /// Forgets that the device lacks them. The host keeps its bytes, in case the launch is refused.
     pub fn forgo_upload(&mut self, bytes: &Range<usize>) {
-        let pages = self.whole_pages(bytes).iter_mut();
-        pages
-            .filter(|page| **page == Holder::Host)
-            .for_each(|page| *page = Holder::Neither);
+        for page in self.whole_pages(bytes) {
+            if *page == Holder::Host {
+                *page = Holder::Neither;
+            }
+        }
     }
 
     fn whole_pages(&mut self, bytes: &Range<usize>) -> &mut [Holder] {
@@ -209,7 +216,7 @@ impl Buffer {
             0..self.pages.len()
         };
         self.reconcile(pages, Holder::Device, |bytes, host| {
-            device.download(window(copy, bytes), host)
+            device.download(range_in(copy, bytes), host)
         })
     }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::buffer::{Buffer, Holder, window};
+use super::buffer::{Buffer, Holder, range_in};
 use super::{BufferId, Memory, Place};
 use crate::device::Device;
 use crate::error::Result;
@@ -37,8 +37,7 @@ impl Memory {
         }
     }
 
-    /// The same between two buffers for the runs of a section of this shape, which are wanted at
-    /// `place`.
+    /// Copies the runs of a section of this shape between two buffers. They are wanted at `place`.
     pub(crate) fn copy_section(
         &mut self,
         from: (BufferId, u64),
@@ -90,9 +89,9 @@ impl Memory {
             }
             device => {
                 let bytes = buffer.overwrite(bytes, device.as_mut())?;
-                bytes
-                    .chunks_exact_mut(element.len())
-                    .for_each(|place| place.copy_from_slice(element));
+                for place in bytes.chunks_exact_mut(element.len()) {
+                    place.copy_from_slice(element);
+                }
                 Ok(())
             }
         }
@@ -107,7 +106,7 @@ fn copy_within(
 ) -> Result<()> {
     match device {
         Some(device) if buffer.holders(&from).contains(&Holder::Device) => {
-            let from = window(buffer.read_on(device, from.clone())?, &from);
+            let from = range_in(buffer.read_on(device, from.clone())?, &from);
             let to = buffer.overwrite_on(device, to)?;
             device.copy(from, to)
         }
@@ -133,7 +132,7 @@ fn copy_between(
         return Ok(());
     }
     if is_newer_on_device || (is_for_device && !holders.contains(&Holder::Host)) {
-        let from = window(source.read_on(device, from.clone())?, &from);
+        let from = range_in(source.read_on(device, from.clone())?, &from);
         return if target.is_used_on_device() {
             let to = target.overwrite_on(device, to)?;
             device.copy(from, to)

@@ -1,7 +1,7 @@
 //! Transfers between the device and host memory that is no buffer of ours. They leave no copy on
 //! the host.
 
-use super::buffer::window;
+use super::buffer::range_in;
 use super::{BufferId, Memory, padded};
 use crate::device::Received;
 use crate::error::{Error, Result};
@@ -21,7 +21,7 @@ impl Memory {
         if is_words {
             return device.upload(to, bytes);
         }
-        let between = device.allocate(padded(to.size))?.window(0, to.size);
+        let between = device.allocate(padded(to.size))?.range(0, to.size);
         let copied = device
             .upload(between, bytes)
             .and_then(|()| device.copy(between, to));
@@ -37,12 +37,12 @@ impl Memory {
         take: impl FnMut(Received),
     ) -> Result<()> {
         let device = self.device.as_mut().ok_or_else(no_device)?;
-        let windows = parts.into_iter().map(|(id, offset, length)| {
+        let ranges = parts.into_iter().map(|(id, offset, length)| {
             let (buffer, range) = self.slots.range(id, offset, length)?;
-            Ok(window(buffer.read_on(device, range.clone())?, &range))
+            Ok(range_in(buffer.read_on(device, range.clone())?, &range))
         });
-        let windows = windows.collect::<Result<Vec<_>>>()?;
-        device.read_back(&windows, take)
+        let ranges = ranges.collect::<Result<Vec<_>>>()?;
+        device.read_back(&ranges, take)
     }
 
     /// Uploads the runs of `section`, which counts from the start of the buffer. `host` is laid out

@@ -229,6 +229,10 @@ impl Runs {
             Some(last) if last.end == at => last.end = end,
             _ => self.runs.push(at..end),
         }
-        (*self.number.get_or_insert(number) == number && self.runs.len() <= MAX_RUNS).then_some(())
+        let first = *self.number.get_or_insert(number);
+        if first != number || self.runs.len() > MAX_RUNS {
+            return None;
+        }
+        Some(())
     }
 }

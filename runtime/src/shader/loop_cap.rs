@@ -66,10 +66,9 @@ pub fn add_probe(module: &mut Module) -> Option<Slot> {
         arguments: original.arguments.clone(),
         ..Function::default()
     };
-    original
-        .arguments
-        .iter_mut()
-        .for_each(|FunctionArgument { binding, .. }| *binding = None);
+    for argument in &mut original.arguments {
+        argument.binding = None;
+    }
     let argument = |number| {
         entry
             .expressions

@@ -82,7 +82,7 @@ fn packed_arguments_still_alias() {
 }
 
 #[test]
-fn grids_are_split_and_large_allocations_are_bound_by_window() {
+fn grids_are_split_and_large_allocations_are_bound_by_range() {
     on_each_backend(|memory| {
         let mut program = axpy(memory);
         (

@@ -189,7 +189,8 @@ impl Generator<'_> {
         let yielded = typed(&yielded);
         let after = host_code(&self.text);
         self.text = format!(
-            "{before}  {results}acc.compute_region {launch}{ins}{arrow}{{\n{body}    acc.yield {yielded}\n  }}\n{after}"
+            "{before}  {results}acc.compute_region {launch}{ins}{arrow}{{\n\
+             {body}    acc.yield {yielded}\n  }}\n{after}"
         );
         "host_"
     }

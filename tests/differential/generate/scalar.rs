@@ -7,8 +7,8 @@ use crate::types::Type;
 
 const INTEGER_PREDICATES: &str = "eq ne slt sle sgt sge ult ule ugt uge";
 const FLOAT_PREDICATES: &str = "false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true";
-const FUNCTIONS: &str = "rsqrt cbrt exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh \
-    asinh acosh atanh erf erfc sincos atan2 powf";
+const FUNCTIONS: &str = "rsqrt cbrt exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos \
+    atan sinh cosh tanh asinh acosh atanh erf erfc sincos atan2 powf";
 
 // The bounds of `docs/reference/numerics.md`, in ulps.
 const FUNCTION_BOUND: f64 = 4.0;
@@ -55,9 +55,9 @@ impl Generator<'_> {
 
     fn integer_op(&mut self, ty: Type) -> Value {
         let op = self.pick_word(
-            "addi addi subi subi muli muli andi ori xori maxsi maxui minsi minui shli shrsi shrui divsi divui \
-             ceildivsi ceildivui floordivsi remsi remui addui_extended mulsi_extended mului_extended \
-             subui_extended absi ctlz cttz ctpop ipowi",
+            "addi addi subi subi muli muli andi ori xori maxsi maxui minsi minui shli shrsi \
+             shrui divsi divui ceildivsi ceildivui floordivsi remsi remui addui_extended \
+             mulsi_extended mului_extended subui_extended absi ctlz cttz ctpop ipowi",
         );
         let a = self.value(ty);
         if let "absi" | "ctlz" | "cttz" | "ctpop" = op {
@@ -116,7 +116,8 @@ impl Generator<'_> {
 
     fn index_op(&mut self) -> Value {
         let op = self.pick_word(
-            "add sub mul and or xor maxs maxu mins minu shl shrs shru divs divu ceildivs ceildivu floordivs rems remu \
+            "add sub mul and or xor maxs maxu mins minu shl shrs shru divs divu ceildivs \
+             ceildivu floordivs rems remu \
              cmp constant bool.constant sizeof",
         );
         let literal = Index.edge(&mut self.rng);
@@ -147,8 +148,9 @@ impl Generator<'_> {
     /// An op that is correctly rounded.
     fn float_op(&mut self, ty: Type) -> Value {
         let op = self.pick_word(
-            "addf addf addf subf subf subf mulf mulf mulf remf negf maximumf minimumf maxnumf minnumf \
-             absf ceil floor round roundeven trunc isfinite isinf isnan isnormal copysign fma clampf",
+            "addf addf addf subf subf subf mulf mulf mulf remf negf maximumf minimumf maxnumf \
+             minnumf absf ceil floor round roundeven trunc isfinite isinf isnan isnormal \
+             copysign fma clampf",
         );
         let a = self.value(ty);
         match op {

@@ -196,7 +196,8 @@ impl Generator<'_> {
             1 if element != Index => {
                 let b = operand(self, ty);
                 let c = operand(self, element.into());
-                let traits = "{indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>, affine_map<(i) -> ()>], \
+                let traits = "{indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>, \
+                  affine_map<(i) -> ()>], \
                               iterator_types = [\"reduction\"]}";
                 self.emit(
                     element,

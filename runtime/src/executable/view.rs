@@ -1,11 +1,41 @@
-//! Which subscripts of an array are valid, when the device has only a section of it.
+//! A view of a buffer, and which of its subscripts are valid when the device has only a section of
+//! that buffer.
 
 use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::arguments::View;
+use crate::memory::BufferId;
 use crate::section::Section;
+
+/// A strided view of a buffer, in elements of the argument's type.
+#[derive(Clone, Copy, Debug)]
+pub struct View<'a> {
+    pub buffer: BufferId,
+    pub offset: i64,
+    pub sizes: &'a [i64],
+    pub strides: &'a [i64],
+    /// For messages: the subscript that the source gives to element 0 of each dimension. Any that
+    /// is missing is 0.
+    pub origins: &'a [i64],
+}
+
+impl View<'_> {
+    /// From the lowest element that it reaches to just past the highest; `None` if that overflows.
+    pub fn span(&self) -> Option<Range<i64>> {
+        if self.sizes.contains(&0) {
+            return Some(0..0);
+        }
+        let first = self.offset..self.offset.checked_add(1)?;
+        self.sizes
+            .iter()
+            .zip(self.strides)
+            .try_fold(first, |span, (&size, &stride)| {
+                let reach = size.checked_sub(1)?.checked_mul(stride)?;
+                Some(span.start.checked_add(reach.min(0))?..span.end.checked_add(reach.max(0))?)
+            })
+    }
+}
 
 pub(super) type ValidRanges = SmallVec<[Range<i64>; 4]>;
 
