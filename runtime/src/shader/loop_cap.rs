@@ -5,9 +5,8 @@
 //! rounds tells.
 
 use wgpu::naga::{
-    AddressSpace, ArraySize, BinaryOperator, Block, Expression, Function, FunctionArgument,
-    GlobalVariable, Handle, Literal, LocalVariable, Module, Scalar, Span, Statement, StorageAccess,
-    Type, TypeInner,
+    AddressSpace, ArraySize, BinaryOperator, Block, Expression, Function, GlobalVariable, Handle,
+    Literal, LocalVariable, Module, Scalar, Span, Statement, StorageAccess, Type, TypeInner,
 };
 
 use super::Slot;
