@@ -1,7 +1,9 @@
-//! Legalization by capability: each pass removes one family of types or ops that the target lacks.
+//! *Legalization* replaces what a target cannot do by what it can. Each pass here removes one
+//! family of types or ops that the target lacks.
 //!
 //! A pass may create anything that a later one removes, and so may the routines that it links from
-//! the device library.
+//! the device library. The passes share two drivers: `rewrite.rs` replaces an op by other ops, and
+//! `expansion.rs` replaces a value by parts of another type.
 
 pub mod arith;
 pub mod atomics;
@@ -10,15 +12,16 @@ pub mod demote;
 pub mod division;
 mod expansion;
 pub mod float64;
+mod floats;
 pub mod int64;
 mod library;
 pub mod math;
 mod memory;
 pub mod narrow_floats;
 pub mod narrow_ints;
+mod needs;
 mod rewrite;
 pub mod storage;
-mod survey;
 pub mod vectors;
 
 use gangplank_abi::Target;
@@ -26,7 +29,7 @@ use spirv::Capability;
 
 use crate::analysis::target::has_f64;
 
-/// What we use of a target's optional types.
+/// What the passes use of a target's optional types.
 #[derive(Clone, Copy)]
 struct Native {
     /// `i16` in buffers. There is no 16-bit integer arithmetic on any target.

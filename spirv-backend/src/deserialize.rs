@@ -4,7 +4,6 @@ mod constants;
 mod function;
 mod reader;
 mod specialize;
-mod structure;
 mod types;
 
 use std::sync::Arc;
@@ -142,16 +141,10 @@ impl<'a> Scope<'a> {
                 (_, name) => return Err(format!("the instruction set `{name}` is not supported")),
             },
             MemoryModel => {
-                b.set_attr(
-                    module,
-                    "addressing_model",
-                    case(&dialect::ADDRESSING_MODEL, it.word()?)?,
-                );
-                b.set_attr(
-                    module,
-                    "memory_model",
-                    case(&dialect::MEMORY_MODEL, it.word()?)?,
-                );
+                let addressing = case(&dialect::ADDRESSING_MODEL, it.word()?)?;
+                let memory = case(&dialect::MEMORY_MODEL, it.word()?)?;
+                b.set_attr(module, "addressing_model", addressing);
+                b.set_attr(module, "memory_model", memory);
             }
             EntryPoint => {
                 let _ = it.word()?;
@@ -162,12 +155,9 @@ impl<'a> Scope<'a> {
             }
             Name => _ = self.names.entry(it.word()?).or_insert(it.string()?),
             Decorate | MemberDecorate => {
-                let target = (
-                    it.word()?,
-                    (it.opcode == MemberDecorate)
-                        .then(|| it.word())
-                        .transpose()?,
-                );
+                let id = it.word()?;
+                let member = (it.opcode == MemberDecorate).then(|| it.word());
+                let target = (id, member.transpose()?);
                 let decoration = (it.decode(Decoration::from_u32)?, it.word().ok());
                 self.decorations.entry(target).or_default().push(decoration);
             }
@@ -214,6 +204,12 @@ impl<'a> Scope<'a> {
             .map_or(&[], Vec::as_slice)
     }
 
+    /// The number that one decoration of an id, or of a member of it, has.
+    fn literal_of(&self, id: Id, member: Option<u32>, decoration: Decoration) -> Option<u32> {
+        let all = self.decorations(id, member);
+        all.iter().find(|it| it.0 == decoration)?.1
+    }
+
     /// Adds the attributes for the decorations of `id`.
     fn decorated(&self, mut op: NewOp, id: Id) -> Result<NewOp> {
         for &(decoration, literal) in self.decorations(id, None) {
@@ -241,19 +237,14 @@ impl<'a> Scope<'a> {
     fn describe_entry_point(&mut self, b: &mut Builder, mut it: Instruction) -> Result<()> {
         let op = match it.opcode {
             spirv::Op::EntryPoint => {
-                let op = NewOp::new(dialect::ENTRYPOINT).attr(
-                    "execution_model",
-                    case(&dialect::EXECUTION_MODEL, it.word()?)?,
-                );
+                let model = case(&dialect::EXECUTION_MODEL, it.word()?)?;
                 let function = self.reference(it.word()?, "main");
                 let _ = it.string()?;
-                let interface = it
-                    .operands
-                    .iter()
-                    .map(|&id| self.reference(id, "variable"))
-                    .collect();
-                op.attr("fn", function)
-                    .attr("interface", Attr::Array(interface))
+                let interface = it.operands.iter().map(|&id| self.reference(id, "variable"));
+                NewOp::new(dialect::ENTRYPOINT)
+                    .attr("execution_model", model)
+                    .attr("fn", function)
+                    .attr("interface", Attr::Array(interface.collect()))
             }
             spirv::Op::ExecutionMode | spirv::Op::ExecutionModeId => {
                 let function = self.reference(it.word()?, "main");
@@ -262,20 +253,15 @@ impl<'a> Scope<'a> {
                     (ExecutionMode::LocalSize | ExecutionMode::LocalSizeId, Some(size)) => {
                         (ExecutionMode::LocalSize, size.clone())
                     }
-                    (ExecutionMode::LocalSizeId, None) => (
-                        ExecutionMode::LocalSize,
-                        it.operands
-                            .iter()
-                            .map(|&id| self.constant_word(id))
-                            .collect::<Result<_>>()?,
-                    ),
+                    (ExecutionMode::LocalSizeId, None) => {
+                        (ExecutionMode::LocalSize, self.constant_words(it.operands)?)
+                    }
                     _ => (mode, it.operands.to_vec()),
                 };
-                let op = NewOp::new(dialect::EXECUTIONMODE).attr(
-                    "execution_mode",
-                    case(&dialect::EXECUTION_MODE, mode as u32)?,
-                );
-                op.attr("fn", function)
+                let mode = case(&dialect::EXECUTION_MODE, mode as u32)?;
+                NewOp::new(dialect::EXECUTIONMODE)
+                    .attr("execution_mode", mode)
+                    .attr("fn", function)
                     .attr("values", dialect::literals(&values))
             }
             _ => return Ok(()),
@@ -287,9 +273,10 @@ impl<'a> Scope<'a> {
 
 /// The attribute for an enumeration's value, if the dialect has it.
 fn case(def: &'static EnumDef, value: u32) -> Result<Attr> {
-    let known = match def.flags {
-        true => def.cases.iter().fold(value, |rest, case| rest & !case.1) == 0,
-        false => def.cases.iter().any(|case| case.1 == value),
+    let known = if def.flags {
+        def.cases.iter().fold(value, |rest, case| rest & !case.1) == 0
+    } else {
+        def.cases.iter().any(|case| case.1 == value)
     };
     if known {
         Ok(def.attr(value))

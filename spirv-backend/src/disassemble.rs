@@ -42,12 +42,8 @@ fn float_constants(module: &dr::Module) -> FxHashMap<u32, String> {
         };
         if instruction.class.opcode == spirv::Op::TypeFloat {
             let of_width = |kind: &FloatKind| u64::from(kind.bits()) == bits;
-            kinds.extend(
-                [FloatKind::F16, FloatKind::F32, FloatKind::F64]
-                    .into_iter()
-                    .find(of_width)
-                    .map(|kind| (id, kind)),
-            );
+            let all = [FloatKind::F16, FloatKind::F32, FloatKind::F64];
+            kinds.extend(all.into_iter().find(of_width).map(|kind| (id, kind)));
         } else if let Some(&kind) = instruction.result_type.and_then(|ty| kinds.get(&ty)) {
             literals.insert(id, float_literal(bits, kind));
         }
@@ -77,8 +73,6 @@ fn float_literal(bits: u64, kind: FloatKind) -> String {
         "-"
     };
     let fraction = fraction.trim_end_matches('0');
-    format!(
-        "{sign}0x1{}{fraction}p+{exponent}",
-        if fraction.is_empty() { "" } else { "." }
-    )
+    let point = if fraction.is_empty() { "" } else { "." };
+    format!("{sign}0x1{point}{fraction}p+{exponent}")
 }

@@ -136,14 +136,12 @@ impl<'a> Serializer<'a> {
         section: Section,
         opcode: spirv::Op,
         before: &[u32],
-        text: Option<&str>,
+        text: &str,
         after: &[u32],
     ) {
         let mut words = Vec::with_capacity(16);
         words.extend_from_slice(before);
-        if let Some(text) = text {
-            Operand::LiteralString(text.replace('\0', " ")).assemble_into(&mut words);
-        }
+        Operand::LiteralString(text.replace('\0', " ")).assemble_into(&mut words);
         words.extend_from_slice(after);
         self.emit(section, opcode, &words);
     }
@@ -159,15 +157,9 @@ impl<'a> Serializer<'a> {
     }
 
     fn symbol_list(&self, op: Op, name: &str) -> Result<Words> {
-        let references = self
-            .ir
-            .attr(op, name)
-            .and_then(Attr::as_array)
-            .unwrap_or_default();
-        references
-            .iter()
-            .map(|reference| self.symbol(Some(reference)))
-            .collect()
+        let references = self.ir.attr(op, name).and_then(Attr::as_array);
+        let references = references.into_iter().flatten();
+        references.map(|it| self.symbol(Some(it))).collect()
     }
 
     /// Appends the words of an attribute that holds an enumeration, an integer or a list of
@@ -217,7 +209,7 @@ impl<'a> Serializer<'a> {
             .symbol_name(op)
             .ok_or_else(|| self.error("has no name"))?;
         self.symbols.insert(name, id);
-        self.emit_with_text(Section::Names, spirv::Op::Name, &[id], Some(name), &[]);
+        self.emit_with_text(Section::Names, spirv::Op::Name, &[id], name, &[]);
         self.decorate(op, id)
     }
 
@@ -259,10 +251,8 @@ impl<'a> Serializer<'a> {
 
     fn decorate(&mut self, op: Op, id: Id) -> Result<()> {
         for (name, value) in self.ir.attrs(op) {
-            let Some(&(_, decoration)) = dialect::DECORATING_ATTRS
-                .iter()
-                .find(|known| known.0 == *name)
-            else {
+            let mut known = dialect::DECORATING_ATTRS.iter();
+            let Some(&(_, decoration)) = known.find(|known| known.0 == *name) else {
                 continue;
             };
             let literal = match *value {
@@ -282,11 +272,8 @@ impl<'a> Serializer<'a> {
 
     fn decoration(&mut self, id: Id, decoration: Decoration, literal: Option<u32>) {
         let words = [id, decoration as u32, literal.unwrap_or(0)];
-        self.emit(
-            Section::Decorations,
-            spirv::Op::Decorate,
-            &words[..2 + usize::from(literal.is_some())],
-        );
+        let words = &words[..2 + usize::from(literal.is_some())];
+        self.emit(Section::Decorations, spirv::Op::Decorate, words);
     }
 
     fn entry_point(&mut self, op: Op, name: Option<&str>) -> Result<()> {
@@ -295,11 +282,13 @@ impl<'a> Serializer<'a> {
         self.literals(op, "execution_model", &mut words)?;
         words.push(self.symbol(function)?);
         // From 1.4 on, the list holds variables of every storage class.
-        let interface = match self.version < SpirvVersion::new(1, 4) {
-            true => self.symbol_list(op, "interface")?,
-            false => Words::from_slice(&self.globals),
+        let interface = if self.version < SpirvVersion::new(1, 4) {
+            self.symbol_list(op, "interface")?
+        } else {
+            Words::from_slice(&self.globals)
         };
         let name = name.or(function.and_then(Attr::as_symbol).map(|path| &*path[0]));
+        let name = name.expect("the function was found by its name");
         self.emit_with_text(
             Section::EntryPoints,
             spirv::Op::EntryPoint,
@@ -320,38 +309,24 @@ impl<'a> Serializer<'a> {
 
     /// Written last, when the bound and the use of GLSL.std.450 are known.
     fn preamble(&mut self, module: Op, vce: &Vce) -> Result<()> {
+        use Section::Preamble;
         let mut header = dr::ModuleHeader::new(self.next_id);
         header.set_version(vce.version.major, vce.version.minor);
-        header.assemble_into(&mut self.sections[Section::Preamble as usize]);
+        header.assemble_into(&mut self.sections[Preamble as usize]);
         for &capability in &vce.capabilities {
-            self.emit(
-                Section::Preamble,
-                spirv::Op::Capability,
-                &[capability as u32],
-            );
+            self.emit(Preamble, spirv::Op::Capability, &[capability as u32]);
         }
         for extension in &vce.extensions {
-            self.emit_with_text(
-                Section::Preamble,
-                spirv::Op::Extension,
-                &[],
-                Some(extension),
-                &[],
-            );
+            self.emit_with_text(Preamble, spirv::Op::Extension, &[], extension, &[]);
         }
         if let Some(glsl) = self.glsl {
-            self.emit_with_text(
-                Section::Preamble,
-                spirv::Op::ExtInstImport,
-                &[glsl],
-                Some(grammar::GLSL_INSTRUCTIONS),
-                &[],
-            );
+            let name = grammar::GLSL_INSTRUCTIONS;
+            self.emit_with_text(Preamble, spirv::Op::ExtInstImport, &[glsl], name, &[]);
         }
         let mut models = Words::new();
         self.literals(module, "addressing_model", &mut models)?;
         self.literals(module, "memory_model", &mut models)?;
-        self.emit(Section::Preamble, spirv::Op::MemoryModel, &models);
+        self.emit(Preamble, spirv::Op::MemoryModel, &models);
         Ok(())
     }
 

@@ -65,20 +65,18 @@ pub fn shader_variant(
                     immediates(members, &scalars).ok_or_else(|| ir.op_error(variable, message))?;
             }
             _ if is_buffer => {
-                let number = ir
-                    .get::<i64>(variable, "binding")
-                    .filter(|_| ir.get(variable, "descriptor_set") == Some(0i64));
+                let number = match ir.get::<i64>(variable, "descriptor_set") {
+                    Some(0) => ir.get::<i64>(variable, "binding"),
+                    _ => None,
+                };
                 let binding = number
                     .and_then(|number| variant.bindings.get_mut(usize::try_from(number).ok()?));
                 let message = format!(
                     "must be in set 0, at a binding below {}: one for each buffer argument",
                     buffers.len()
                 );
-                let is_read_only = |member: &Member| {
-                    member
-                        .decorations
-                        .contains(&(Decoration::NonWritable, None))
-                };
+                let read_only = (Decoration::NonWritable, None);
+                let is_read_only = |member: &Member| member.decorations.contains(&read_only);
                 binding
                     .ok_or_else(|| ir.op_error(variable, message))?
                     .writable |= ir.attr(variable, "non_writable").is_none()
@@ -100,11 +98,8 @@ fn guard(buffers: impl Iterator<Item = u32>, target: &Target) -> Option<Expr> {
     let starts_binding =
         |buffer| Expr::binary(BinaryOp::Eq, Input::Offset(buffer).into(), Expr::Const(0));
     let fits = |axis| {
-        Expr::binary(
-            BinaryOp::Le,
-            Input::Grid(axis).into(),
-            Expr::Const(target.device.max_grid_size.into()),
-        )
+        let limit = Expr::Const(target.device.max_grid_size.into());
+        Expr::binary(BinaryOp::Le, Input::Grid(axis).into(), limit)
     };
     buffers
         .map(starts_binding)
@@ -136,14 +131,14 @@ fn used_variables(ir: &Ir, entry_point: Op) -> Vec<Op> {
     while let Some(&symbol) = reached.get(next) {
         next += 1;
         ir.walk(symbol, &mut |op| {
-            let names = ["callee", "variable"]
-                .into_iter()
-                .filter(|name| ir.attr(op, name).and_then(Attr::as_symbol).is_some());
-            reached.extend(
-                names
-                    .filter_map(|name| symbols.resolve(ir, op, name))
-                    .filter(|&found| seen.insert(found)),
-            );
+            for name in ["callee", "variable"] {
+                if ir.attr(op, name).and_then(Attr::as_symbol).is_some()
+                    && let Some(found) = symbols.resolve(ir, op, name)
+                    && seen.insert(found)
+                {
+                    reached.push(found);
+                }
+            }
         });
     }
     reached.retain(|&op| ir.kind(op) == dialect::GLOBALVARIABLE);
@@ -156,9 +151,9 @@ fn immediates(members: &[Member], scalars: &[(u32, &ArgumentType)]) -> Option<Ve
         let (&ArgumentType::Scalar(ty), Some(bits @ (32 | 64))) = (ty, member.ty.bits()) else {
             return None;
         };
-        let start = (member.offset? as usize / 4 <= words.len() + 1)
-            .then_some(member.offset? as usize / 4)?;
-        if 8 * ty.bytes() != bits || start < words.len() {
+        let start = member.offset? as usize / 4;
+        // One word of padding may align a 64-bit member.
+        if 8 * ty.bytes() != bits || !(words.len()..=words.len() + 1).contains(&start) {
             return None;
         }
         words.resize(

@@ -29,16 +29,13 @@ pub fn translate(variant: &Variant, language: Language) -> Result<String, String
             .or(panic.downcast_ref::<&str>().copied());
         Err(format!("it panicked: {}", message.unwrap_or("no message")))
     });
-    let language = if language == Language::Msl {
-        "MSL"
-    } else {
-        "HLSL"
+    let language = match language {
+        Language::Msl => "MSL",
+        Language::Hlsl => "HLSL",
     };
+    let name = &variant.name;
     outcome.map_err(|cause| {
-        format!(
-            "naga could not translate the kernel `{}` to {language}: {cause}",
-            variant.name
-        )
+        format!("naga could not translate the kernel `{name}` to {language}: {cause}")
     })
 }
 
@@ -68,10 +65,8 @@ fn read_and_write(variant: &Variant, language: Language) -> Result<String, Box<d
 /// Each binding, and whether it is writable.
 fn bindings(module: &Module) -> impl Iterator<Item = (ResourceBinding, bool)> {
     module.global_variables.iter().filter_map(|(_, variable)| {
-        Some((
-            variable.binding?,
-            variable.space.access().contains(naga::StorageAccess::STORE),
-        ))
+        let is_writable = variable.space.access().contains(naga::StorageAccess::STORE);
+        Some((variable.binding?, is_writable))
     })
 }
 
@@ -114,10 +109,9 @@ fn write_msl(module: &Module, info: &ModuleInfo) -> Result<String, Box<dyn Error
     };
     let (text, translated) =
         msl::write_string(module, info, &options, &msl::PipelineOptions::default())?;
-    translated
-        .entry_point_names
-        .into_iter()
-        .try_for_each(|name| name.map(drop))?;
+    for name in translated.entry_point_names {
+        name?;
+    }
     Ok(text)
 }
 
@@ -141,9 +135,8 @@ fn write_hlsl(module: &Module, info: &ModuleInfo) -> Result<String, Box<dyn Erro
     let mut text = String::new();
     let translated = hlsl::Writer::new(&mut text, &options, &hlsl::PipelineOptions::default())
         .write(module, info, None)?;
-    translated
-        .entry_point_names
-        .into_iter()
-        .try_for_each(|name| name.map(drop))?;
+    for name in translated.entry_point_names {
+        name?;
+    }
     Ok(text)
 }

@@ -54,9 +54,11 @@ fn find_exchanges(block: &Block, found: &mut Vec<Exchange>) {
                 find_exchanges(first, found);
                 find_exchanges(second, found);
             }
-            Statement::Switch { cases, .. } => cases
-                .iter()
-                .for_each(|case| find_exchanges(&case.body, found)),
+            Statement::Switch { cases, .. } => {
+                for case in cases {
+                    find_exchanges(&case.body, found);
+                }
+            }
             _ => {}
         }
     }

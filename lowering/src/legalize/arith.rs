@@ -7,9 +7,9 @@ use gangplank_frontend::{Builder, Ir, Op, OpKind, Result, Type, Value, Values};
 use smallvec::smallvec;
 
 use super::bits::{Bits, multiply_high};
-use super::rewrite::{Replacement, expand_ops, replaced_by, touches};
-use super::survey::Survey;
-use super::{Native, float64, library};
+use super::needs::Needs;
+use super::rewrite::{Replacement, array, expand_ops, replaced_by, touches};
+use super::{Native, floats, library};
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(
@@ -20,7 +20,7 @@ pub static PASS: Pass = Pass::new(
 );
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
-    if !(Survey::COMPOUND_ARITH | Survey::MATH | Survey::I64).found_in(ir, module, context) {
+    if !(Needs::COMPOUND_ARITH | Needs::MATH | Needs::I64).found_in(ir, module, context) {
         return Ok(());
     }
     let native = Native::of(context.target);
@@ -63,10 +63,9 @@ fn expand(b: &mut Builder, op: Op, index_bits: u32) -> Replacement {
             return Ok(Some(smallvec![sum, b.cmpi(IntPredicate::Ult, sum, lhs)]));
         }
         arith::SUBUI_EXTENDED => {
-            return Ok(Some(smallvec![
-                b.sub(lhs, rhs),
-                b.cmpi(IntPredicate::Ult, lhs, rhs)
-            ]));
+            let difference = b.sub(lhs, rhs);
+            let borrow = b.cmpi(IntPredicate::Ult, lhs, rhs);
+            return Ok(Some(smallvec![difference, borrow]));
         }
         arith::MULUI_EXTENDED | arith::MULSI_EXTENDED if width.is_multiple_of(2) => {
             return Ok(Some(full_product(b, kind, lhs, rhs, width)));
@@ -158,28 +157,27 @@ fn power(b: &mut Builder, base: Value, exponent: Value) -> Value {
 /// Expands what is too long to do on pairs of words in line.
 fn without_i64(b: &mut Builder, op: Op) -> Option<Value> {
     let kind = b.kind(op);
-    let operands = Values::from(b.operands(op));
-    let power_of_two = || {
-        b.constant_int(operands[1])
-            .map(|divisor| divisor as u64)
-            .filter(|divisor| divisor.is_power_of_two())
-    };
     Some(match kind {
-        arith::DIVUI | arith::REMUI => match (power_of_two(), kind) {
-            (Some(divisor), arith::DIVUI) => b.shr(operands[0], divisor.ilog2()),
-            (Some(divisor), _) => b.mask(operands[0], (divisor - 1) as i64),
-            (None, _) => library::call(b, "divide_unsigned", Type::F32, &operands)
-                [usize::from(kind == arith::REMUI)],
-        },
+        arith::DIVUI | arith::REMUI => {
+            let [lhs, rhs] = array(b.operands(op));
+            let divisor = b.constant_int(rhs).map(|divisor| divisor as u64);
+            match (divisor.filter(|divisor| divisor.is_power_of_two()), kind) {
+                (Some(divisor), arith::DIVUI) => b.shr(lhs, divisor.ilog2()),
+                (Some(divisor), _) => b.mask(lhs, (divisor - 1) as i64),
+                (None, _) => library::call(b, "divide_unsigned", Type::F32, &[lhs, rhs])
+                    [usize::from(kind == arith::REMUI)],
+            }
+        }
         arith::DIVSI => {
-            let [lhs, rhs] = [operands[0], operands[1]].map(|operand| b.unary(math::ABSI, operand));
-            let quotient = b.binary(arith::DIVUI, lhs, rhs);
-            let negative = signs_differ(b, operands[0], operands[1]);
+            let [lhs, rhs] = array(b.operands(op));
+            let [dividend, divisor] = [lhs, rhs].map(|operand| b.unary(math::ABSI, operand));
+            let quotient = b.binary(arith::DIVUI, dividend, divisor);
+            let negative = signs_differ(b, lhs, rhs);
             let negated = negate(b, quotient);
             b.select(negative, negated, quotient)
         }
-        arith::SITOFP | arith::UITOFP => float64::from_integer(b, op),
-        arith::FPTOSI | arith::FPTOUI => float64::to_integer(b, op),
+        arith::SITOFP | arith::UITOFP => floats::from_integer(b, op),
+        arith::FPTOSI | arith::FPTOUI => floats::to_integer(b, op),
         _ => return None,
     })
 }

@@ -11,8 +11,8 @@ use smallvec::smallvec;
 
 use super::Native;
 use super::bits::Bits;
-use super::memory::{Field, Layout, Memory, Space, atomic, word_indices, words_of};
-use super::survey::Survey;
+use super::memory::{Field, Layout, Memory, Space, word_indices, words_of};
+use super::needs::Needs;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(
@@ -23,7 +23,7 @@ pub static PASS: Pass = Pass::new(
 );
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
-    if Survey::ATOMICS.found_in(ir, module, context) {
+    if Needs::ATOMICS.found_in(ir, module, context) {
         for memory in Memory::all(ir, module) {
             legalize(ir, &memory, context.target)?;
         }
@@ -36,7 +36,9 @@ fn legalize(ir: &mut Ir, memory: &Memory, target: &Target) -> Result<()> {
     let users = memory.users(ir);
     let updates: Vec<Update> = users.iter().filter_map(|&op| Update::of(ir, op)).collect();
     if memory.space == Space::Private {
-        updates.iter().for_each(|update| update.without_atomics(ir));
+        for update in &updates {
+            update.without_atomics(ir);
+        }
         return Ok(());
     }
     if updates
@@ -92,7 +94,7 @@ fn is_integer_atomic(kind: AtomicRmwKind) -> bool {
 /// An atomic op on one element of a flat array.
 struct Update {
     op: Op,
-    /// That of a `memref.atomic_rmw`.
+    /// The kind of a `memref.atomic_rmw`.
     kind: Option<AtomicRmwKind>,
     element: Type,
     array: Value,
@@ -159,7 +161,7 @@ impl Update {
     fn on_bits(&self, b: &mut Builder, kind: AtomicRmwKind) -> Value {
         let operand = b.operand(self.op, 0);
         let operand = b.bits_of(operand);
-        let old = atomic(b, kind, operand, self.array, self.index);
+        let old = b.atomic_rmw(kind, operand, self.array, &[self.index]);
         b.reinterpret(old, self.element)
     }
 
@@ -169,14 +171,14 @@ impl Update {
         let operand = b.operand(self.op, 0);
         let [low, mut high] = words_of(b, operand);
         let indices = word_indices(b, self.index);
-        let before = atomic(b, kind, low, self.array, indices[0]);
+        let before = b.atomic_rmw(kind, low, self.array, &[indices[0]]);
         if kind == AtomicRmwKind::AddI {
             let after = b.add(before, low);
             let carry = b.cmpi(IntPredicate::Ult, after, before);
             let carry = b.resize(carry, Type::I32, false);
             high = b.add(high, carry);
         }
-        atomic(b, kind, high, self.array, indices[1]);
+        b.atomic_rmw(kind, high, self.array, &[indices[1]]);
         operand
     }
 
@@ -185,8 +187,8 @@ impl Update {
         let word = b.ty(self.array).element();
         let field = Field::of(b, layout, self.index);
         let others = field.others(b, self.element);
-        // Most candidates for an extreme change nothing, and then need not contend for the word.
-        let extreme = matches!(
+        // Most candidates for a minimum or maximum change nothing, and then need not contend for the word.
+        let is_min_or_max = matches!(
             self.kind,
             Some(MaximumF | MinimumF | MaxNumF | MinNumF | MaxS | MinS | MaxU | MinU)
         );
@@ -201,14 +203,11 @@ impl Update {
                 desired = b.or(neighbours, desired);
             }
             let exchange = |b: &mut Builder| {
-                let found = b.op(
-                    gangplank::COMPARE_EXCHANGE,
-                    &[expected, desired, self.array, field.word],
-                    word,
-                );
+                let operands = [expected, desired, self.array, field.word];
+                let found = b.op(gangplank::COMPARE_EXCHANGE, &operands, word);
                 smallvec![found, b.cmpi(IntPredicate::Ne, found, expected)]
             };
-            let outcome = if extreme {
+            let outcome = if is_min_or_max {
                 let changes = b.cmpi(IntPredicate::Ne, desired, expected);
                 b.if_else(changes, &[word, Type::I1], exchange, |b| {
                     smallvec![expected, b.bool(false)]

@@ -33,8 +33,7 @@ pub(super) trait Bits {
 
 impl Bits for Builder<'_> {
     fn mask(&mut self, value: Value, mask: i64) -> Value {
-        let mask = self.int_like(mask, value);
-        self.and(value, mask)
+        self.binary_int(arith::ANDI, value, mask)
     }
 
     fn shl(&mut self, value: Value, count: u32) -> Value {

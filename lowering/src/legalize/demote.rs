@@ -5,8 +5,8 @@ use gangplank_frontend::dialects::{Dialect, arith, gpu};
 use gangplank_frontend::{Attr, Builder, Ir, Op, Result, Type};
 
 use super::expansion::{Parts, expand_types};
+use super::needs::Needs;
 use super::rewrite::{Replacement, redo, replaced_by};
-use super::survey::Survey;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(
@@ -17,16 +17,11 @@ pub static PASS: Pass = Pass::new(
 );
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
-    if !Survey::F64.found_in(ir, module, context) {
+    if !Needs::F64.found_in(ir, module, context) {
         return Ok(());
     }
-    expand_types(
-        ir,
-        module,
-        "demoted f64",
-        &|ty| (ty == Type::F64).then_some((Type::F32, 1)),
-        &mut expand,
-    )
+    let split = |ty| (ty == Type::F64).then_some((Type::F32, 1));
+    expand_types(ir, module, "demoted f64", &split, &mut expand)
 }
 
 fn expand(b: &mut Builder, parts: &Parts, op: Op) -> Replacement {
@@ -49,8 +44,7 @@ fn expand(b: &mut Builder, parts: &Parts, op: Op) -> Replacement {
         _ => {}
     }
     // What is left moves `f64` to or from memory, or looks at its bits.
-    for (index, operand) in operands.iter_mut().enumerate() {
-        let ty = b.ty(b.operand(op, index));
+    for (operand, ty) in operands.iter_mut().zip(b.types(b.operands(op))) {
         *operand = b.cast(arith::EXTF, *operand, ty);
     }
     let narrowed = redo(b, op, &operands, |ty| ty).into_iter().map(|result| {

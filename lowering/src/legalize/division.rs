@@ -7,12 +7,12 @@
 use gangplank_abi::Target;
 use gangplank_frontend::dialects::{arith, gangplank, math};
 use gangplank_frontend::enums::FastMath;
-use gangplank_frontend::{Builder, Ir, NewOp, Op, Result, Type, Value, Values};
+use gangplank_frontend::{Builder, Ir, Op, OpKind, Result, Type, Value, Values};
 use smallvec::smallvec;
 
-use super::float64::call_on_bits;
-use super::rewrite::{allows, expand_ops};
-use super::survey::Survey;
+use super::floats::call_on_bits;
+use super::needs::Needs;
+use super::rewrite::{allows, array, expand_ops, with_flags};
 use super::{Native, library};
 use crate::transforms::{canonicalize, cse, licm};
 use crate::{Anchor, Pass, PassContext};
@@ -30,7 +30,7 @@ const MODERATE: &str = "gangplank.moderate";
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     let target = context.target;
-    if !Survey::DIVISION.found_in(ir, module, context)
+    if !Needs::DIVISION.found_in(ir, module, context)
         || ir.find(module, &mut |op| is_due(ir, op, target)).is_none()
     {
         context.preserve_analyses();
@@ -63,7 +63,7 @@ fn expand(b: &mut Builder, op: Op, target: &Target) -> Value {
     let kind = b.kind(op);
     let operands = Values::from(b.operands(op));
     let ty = b.ty(b.result(op));
-    let routines = Routines::of(kind == arith::DIVF, ty);
+    let routines = Routines::of(kind, ty);
     let moderate = b.attr(op, MODERATE).is_some();
     let moderate_quotient =
         |b: &mut Builder| library::call(b, "moderate_quotient", ty, &operands)[0];
@@ -81,26 +81,14 @@ fn expand(b: &mut Builder, op: Op, target: &Target) -> Value {
         let Some(fuses) = fuses else {
             return moderate_quotient(b);
         };
-        let quick = library::call(b, routines.quick, ty, &operands);
-        let found = b.and(quick[1], fuses);
-        b.if_else(
-            found,
-            &[ty],
-            |_| smallvec![quick[0]],
-            |b| smallvec![call_on_bits(b, routines.sure, &operands)],
-        )[0]
+        let [quick, is_right] = array(&library::call(b, routines.quick, ty, &operands));
+        let found = b.and(is_right, fuses);
+        let sure = |b: &mut Builder| call_on_bits(b, routines.sure, &operands);
+        b.if_value(found, ty, |_| quick, sure)
     };
-    let native = NewOp::new(kind)
-        .operands(&operands)
-        .attr("fastmath", FastMath::AFN)
-        .result(ty);
+    let native = |b: &mut Builder| with_flags(b, kind, &operands, FastMath::AFN);
     let trusted = b.op(gangplank::EXACT_DIVISION, &[], Type::I1);
-    b.if_else(
-        trusted,
-        &[ty],
-        |b| smallvec![b.value(native)],
-        |b| smallvec![corrected(b)],
-    )[0]
+    b.if_value(trusted, ty, native, corrected)
 }
 
 /// The library's routines for one op at one type.
@@ -109,17 +97,17 @@ struct Routines {
     quick: &'static str,
     /// In integer arithmetic, for any operands.
     sure: &'static str,
-    /// The same, shortened for Metal and DX12, which flush `f32` subnormals anyway.
+    /// The sure one, shortened for Metal and DX12, which flush `f32` subnormals anyway.
     through_naga: &'static str,
 }
 
 impl Routines {
-    fn of(divides: bool, ty: Type) -> Self {
-        let (quick, sure, through_naga) = match (divides, ty == Type::F32) {
-            (true, true) => ("quick_divide_single", "divide_single", "divide_flushing"),
-            (true, false) => ("quick_divide_double", "divide", "divide"),
-            (false, true) => ("quick_sqrt_single", "sqrt_single", "sqrt_flushing"),
-            (false, false) => ("quick_sqrt_double", "sqrt", "sqrt"),
+    fn of(kind: OpKind, ty: Type) -> Self {
+        let (quick, sure, through_naga) = match (kind, ty.bits()) {
+            (arith::DIVF, Some(32)) => ("quick_divide_single", "divide_single", "divide_flushing"),
+            (arith::DIVF, _) => ("quick_divide_double", "divide", "divide"),
+            (_, Some(32)) => ("quick_sqrt_single", "sqrt_single", "sqrt_flushing"),
+            _ => ("quick_sqrt_double", "sqrt", "sqrt"),
         };
         Self {
             quick,

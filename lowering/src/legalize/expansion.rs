@@ -9,7 +9,7 @@ use gangplank_frontend::{Attr, Block, Builder, Ir, Op, Result, Traits, Type, Val
 use rustc_hash::FxHashMap;
 
 use super::bits::bits_type;
-use super::rewrite::{Replacement, blocks_of, replaced_by, touches};
+use super::rewrite::{Replacement, array, blocks_of, replaced_by, touches};
 
 /// The type and number of the parts of a value, or `None` for a type that stays.
 pub(super) type Split<'a> = &'a dyn Fn(Type) -> Option<(Type, usize)>;
@@ -26,7 +26,7 @@ impl Parts {
             .map_or(std::slice::from_ref(value), |parts| parts)
     }
 
-    /// Those of a value whose type is split.
+    /// The parts of a value whose type is split.
     pub fn known(&self, value: Value) -> &[Value] {
         &self.0[&value]
     }
@@ -55,13 +55,13 @@ pub(super) fn expand_types(
     split: Split,
     expand: &mut dyn FnMut(&mut Builder, &Parts, Op) -> Replacement,
 ) -> Result<()> {
-    Expansion {
+    let mut expansion = Expansion {
         what,
         split,
         expand,
         parts: Parts::default(),
-    }
-    .inside(ir, module)
+    };
+    expansion.inside(ir, module)
 }
 
 /// Replaces floats of the `chosen` types by integers, once nothing is done with them but
@@ -81,13 +81,10 @@ pub(super) fn floats_to_bits(
             replaced_by(b.bits(bits, bits_type(ty)))
         }
         (arith::BITCAST, _) => {
-            let bits = parts.only(b.operand(op, 0));
             let to = b.ty(b.result(op));
-            replaced_by(if chosen(to) {
-                b.cast(arith::BITCAST, bits, bits_type(to))
-            } else {
-                b.cast(arith::BITCAST, bits, to)
-            })
+            let to = if chosen(to) { bits_type(to) } else { to };
+            let bits = parts.only(b.operand(op, 0));
+            replaced_by(b.cast(arith::BITCAST, bits, to))
         }
         _ => Ok(None),
     })
@@ -116,32 +113,28 @@ impl Expansion<'_> {
         // A kernel's signature is its interface, and stays.
         if ir.has(op, Traits::FUNCTION) && !gpu::Func(op).is_kernel(ir) {
             let signature = ir.function_type(op);
-            let [inputs, results] = [&signature.inputs, &signature.results]
-                .map(|types| self.types(types.iter().copied()));
+            let inputs = self.part_types(&signature.inputs);
+            let results = self.part_types(&signature.results);
             if (inputs.len(), results.len()) != (signature.inputs.len(), signature.results.len()) {
                 ir.remove_attr(op, "arg_attrs");
                 ir.remove_attr(op, "res_attrs");
             }
-            ir.set_attr(
-                op,
-                "function_type",
-                Attr::Type(Type::function(inputs, results)),
-            );
+            let ty = Type::function(inputs, results);
+            ir.set_attr(op, "function_type", Attr::Type(ty));
             return self.regions(ir, op);
         }
         if !touches(ir, op, |ty| (self.split)(ty).is_some()) {
             return self.inside(ir, op);
         }
-        if ir.operands(op).iter().any(|&value| {
-            (self.split)(ir.ty(value)).is_some() && !self.parts.0.contains_key(&value)
-        }) {
-            let message = format!(
-                "uses {} from a kernel argument, or across unstructured control flow",
-                self.what
-            );
-            return Err(ir
-                .op_error(op, message)
-                .with_help("pass the data in a memref"));
+        let lacks_parts = |value: &Value| {
+            (self.split)(ir.ty(*value)).is_some() && !self.parts.0.contains_key(value)
+        };
+        if ir.operands(op).iter().any(lacks_parts) {
+            let what = self.what;
+            let message =
+                format!("uses {what} from a kernel argument, or across unstructured control flow");
+            let error = ir.op_error(op, message);
+            return Err(error.with_help("pass the data in a memref"));
         }
         match ir.kind(op) {
             scf::FOR | scf::WHILE | scf::IF | scf::INDEX_SWITCH | scf::EXECUTE_REGION => {
@@ -155,7 +148,7 @@ impl Expansion<'_> {
     }
 
     fn pass_on(&mut self, ir: &mut Ir, op: Op) -> Result<()> {
-        let results = self.types(ir.results(op).map(|result| ir.ty(result)));
+        let results = self.part_types(&ir.result_types(op));
         let new = ir.rebuild(op, &self.parts.operands(ir, op), &results);
         self.record(ir, op, &ir.results(new).collect::<Values>());
         self.regions(ir, new)
@@ -165,12 +158,10 @@ impl Expansion<'_> {
         let b = &mut Builder::before(ir, op);
         let parts = match b.kind(op) {
             arith::SELECT => Some(self.select(b, op)),
-            ub::POISON => Some(
-                self.types([b.ty(b.result(op))].into_iter())
-                    .iter()
-                    .map(|&ty| b.bits(0, ty))
-                    .collect(),
-            ),
+            ub::POISON => {
+                let types = self.part_types(&b.result_types(op));
+                Some(types.into_iter().map(|ty| b.bits(0, ty)).collect())
+            }
             _ => (self.expand)(b, &self.parts, op)?,
         };
         let parts = parts.ok_or_else(|| {
@@ -182,8 +173,8 @@ impl Expansion<'_> {
     }
 
     fn select(&self, b: &mut Builder, op: Op) -> Values {
-        let operands = Values::from(b.operands(op));
-        let [conditions, then, otherwise] = [0, 1, 2].map(|index| self.parts.of(&operands[index]));
+        let operands = array(b.operands(op));
+        let [conditions, then, otherwise] = operands.each_ref().map(|value| self.parts.of(value));
         let choices = conditions.iter().cycle().zip(then.iter().zip(otherwise));
         choices
             .map(|(&condition, (&then, &otherwise))| b.select(condition, then, otherwise))
@@ -212,7 +203,7 @@ impl Expansion<'_> {
         }
     }
 
-    /// Deals `parts` out among the results of `op`.
+    /// Shares `parts` out among the results of `op`.
     fn record(&mut self, ir: &mut Ir, op: Op, mut parts: &[Value]) {
         for result in ir.results(op) {
             let count = (self.split)(ir.ty(result)).map(|(_, count)| count);
@@ -225,9 +216,10 @@ impl Expansion<'_> {
         }
     }
 
-    fn types(&self, types: impl Iterator<Item = Type>) -> Vec<Type> {
+    fn part_types(&self, types: &[Type]) -> Vec<Type> {
         types
-            .map(|ty| (self.split)(ty).unwrap_or((ty, 1)))
+            .iter()
+            .map(|&ty| (self.split)(ty).unwrap_or((ty, 1)))
             .flat_map(|(part, count)| std::iter::repeat_n(part, count))
             .collect()
     }

@@ -10,8 +10,9 @@ use gangplank_frontend::{Builder, Ir, Op, Result, Type, Value, Values};
 
 use super::bits::Bits;
 use super::expansion::floats_to_bits;
-use super::rewrite::{Replacement, allows, expand_ops, replaced_by, touches};
-use super::survey::Survey;
+use super::floats::{self, call_on_bits};
+use super::needs::Needs;
+use super::rewrite::{Replacement, allows, array, expand_ops, replaced_by, touches};
 use super::{Native, library};
 use crate::{Anchor, Pass, PassContext};
 
@@ -23,7 +24,7 @@ pub static PASS: Pass = Pass::new(
 );
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
-    if !Survey::F64.found_in(ir, module, context) || Native::of(context.target).f64 {
+    if !Needs::F64.found_in(ir, module, context) || Native::of(context.target).f64 {
         return Ok(());
     }
     expand_ops(ir, module, &mut expand)?;
@@ -64,17 +65,17 @@ fn expand(b: &mut Builder, op: Op) -> Replacement {
             let bits = library::call(b, "to_double", Type::F32, &[bits])[0];
             b.reinterpret(bits, Type::F64)
         }
-        arith::TRUNCF => narrow(b, op)?,
-        arith::SITOFP | arith::UITOFP => from_integer(b, op),
-        arith::FPTOSI | arith::FPTOUI => to_integer(b, op),
-        _ => return Ok(super::math::on_bits(b, op).map(|value| [value][..].into())),
+        arith::TRUNCF => floats::narrow(b, op)?,
+        arith::SITOFP | arith::UITOFP => floats::from_integer(b, op),
+        arith::FPTOSI | arith::FPTOUI => floats::to_integer(b, op),
+        _ => return Ok(floats::on_bits(b, op).map(|value| [value][..].into())),
     })
 }
 
 /// In fixed point, a step takes a sixth of the code of a float's multiply and add.
 fn polynomial(b: &mut Builder, op: Op) -> Result<Value> {
     let fixed = |coefficient: f64| (coefficient * (1u64 << 62) as f64) as i64;
-    let terms: Values = super::math::coefficients(b, op)?
+    let terms: Values = floats::coefficients(b, op)?
         .into_iter()
         .map(|term| b.int(fixed(term), Type::I64))
         .collect();
@@ -88,86 +89,21 @@ fn polynomial(b: &mut Builder, op: Op) -> Result<Value> {
     Ok(b.reinterpret(bits, Type::F64))
 }
 
-/// Calls a routine that takes and gives floats of one type as their bits.
-pub(super) fn call_on_bits(b: &mut Builder, name: &str, floats: &[Value]) -> Value {
-    let ty = b.ty(floats[0]);
-    let bits: Values = floats.iter().map(|&float| b.bits_of(float)).collect();
-    let result = library::call(b, name, ty, &bits)[0];
-    b.reinterpret(result, ty)
-}
-
-/// Expands an `arith.truncf`.
-pub(super) fn narrow(b: &mut Builder, op: Op) -> Result<Value> {
-    if b.get::<i64>(op, "roundingmode")
-        .is_some_and(|mode| mode != 0)
-    {
-        return Err(b.op_error(op, "supports only `to_nearest_even` in a kernel"));
-    }
-    let value = b.operand(op, 0);
-    let to = b.ty(b.result(op));
-    let (name, format) = match (b.ty(value) == Type::F64, to == Type::F16) {
-        (true, _) => ("from_double", to),
-        (false, true) => ("single_to_half", Type::F32),
-        (false, false) => ("single_to_brain", Type::F32),
-    };
-    let bits = b.bits_of(value);
-    let bits = library::call(b, name, format, &[bits])[0];
-    Ok(b.reinterpret(bits, to))
-}
-
-/// Expands an `arith.sitofp` or `arith.uitofp`.
-pub(super) fn from_integer(b: &mut Builder, op: Op) -> Value {
-    let value = b.operand(op, 0);
-    let to = b.ty(b.result(op));
-    let signed = b.kind(op) == arith::SITOFP;
-    let wide = b.resize(value, Type::I64, signed);
-    let negative = if signed {
-        b.is_negative(wide)
-    } else {
-        b.bool(false)
-    };
-    let bits = library::call(b, "from_integer", to, &[wide, negative])[0];
-    b.reinterpret(bits, to)
-}
-
-/// Expands an `arith.fptosi` or `arith.fptoui`. They differ only where the result is poison.
-pub(super) fn to_integer(b: &mut Builder, op: Op) -> Value {
-    let value = b.operand(op, 0);
-    let to = b.ty(b.result(op));
-    let format = b.ty(value);
-    let bits = b.bits_of(value);
-    let wide = library::call(b, "to_integer", format, &[bits])[0];
-    b.resize(wide, to, false)
-}
-
 fn compare(b: &mut Builder, op: Op) -> Value {
     use FloatPredicate::*;
-    let predicate = b
-        .get(op, "predicate")
-        .expect("a comparison has a predicate");
-    let operands = [b.operand(op, 0), b.operand(op, 1)];
-    let [lhs, rhs] = operands.map(|operand| b.bits_of(operand));
-    let [less, equal, greater, unordered] = library::call(b, "compare", Type::F64, &[lhs, rhs])[..]
-    else {
-        unreachable!("two floats are in one of four relations")
-    };
-    let holds = [
-        (
-            less,
-            matches!(predicate, Olt | Ole | One | Ord | Ult | Ule | Une | True),
-        ),
-        (
-            equal,
-            matches!(predicate, Oeq | Oge | Ole | Ord | Ueq | Uge | Ule | True),
-        ),
-        (
-            greater,
-            matches!(predicate, Ogt | Oge | One | Ord | Ugt | Uge | Une | True),
-        ),
-        (unordered, predicate >= Ueq),
+    let predicate: FloatPredicate = b.get(op, "predicate").expect("it has a predicate");
+    let operands = array::<2>(b.operands(op)).map(|operand| b.bits_of(operand));
+    // Two floats are less, equal, greater or unordered, and the routine answers in that order.
+    let relations = library::call(b, "compare", Type::F64, &operands);
+    let accepted = [
+        matches!(predicate, Olt | Ole | One | Ord | Ult | Ule | Une | True),
+        matches!(predicate, Oeq | Oge | Ole | Ord | Ueq | Uge | Ule | True),
+        matches!(predicate, Ogt | Oge | One | Ord | Ugt | Uge | Une | True),
+        predicate >= Ueq,
     ];
+    let mut holds = b.bool(false);
+    for (relation, _) in relations.into_iter().zip(accepted).filter(|case| case.1) {
+        holds = b.or(holds, relation);
+    }
     holds
-        .into_iter()
-        .filter(|case| case.1)
-        .fold(b.bool(false), |any, (relation, _)| b.or(any, relation))
 }

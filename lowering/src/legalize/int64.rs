@@ -1,14 +1,14 @@
 //! Computes on `i64` in pairs of `i32` where the target lacks it.
 
-use gangplank_frontend::dialects::{arith, gangplank, scf};
+use gangplank_frontend::dialects::{arith, gangplank};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, OpKind, Result, Type, Value};
 
 use super::Native;
 use super::bits::{Bits, multiply_high};
 use super::expansion::{Parts, expand_types};
-use super::rewrite::{Replacement, expand_ops, for_to_while, replaced_by, touches};
-use super::survey::Survey;
+use super::needs::Needs;
+use super::rewrite::{Replacement, expand_ops, for_to_while, induction_type, replaced_by, touches};
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(
@@ -22,30 +22,21 @@ pub static PASS: Pass = Pass::new(
 type Pair = [Value; 2];
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
-    if !Survey::I64.found_in(ir, module, context) || Native::of(context.target).i64 {
+    if !Needs::I64.found_in(ir, module, context) || Native::of(context.target).i64 {
         return Ok(());
     }
     let narrow_index = context.index_bits(ir, module) == 32;
     expand_ops(ir, module, &mut |b, op| {
-        Ok(
-            (b.kind(op) == scf::FOR && b.ty(b.operand(op, 0)) == Type::I64)
-                .then(|| for_to_while(b, op)),
-        )
+        Ok((induction_type(b, op) == Some(Type::I64)).then(|| for_to_while(b, op)))
     })?;
-    expand_types(
-        ir,
-        module,
-        "emulated i64",
-        &|ty| (ty == Type::I64).then_some((Type::I32, 2)),
-        &mut |b, parts, op| {
-            if !narrow_index && touches(b, op, |ty| ty == Type::INDEX) {
-                return Err(b
-                    .op_error(op, "needs `index` to be 32 bits wide")
-                    .with_help("run `narrow-index` first"));
-            }
-            expand(b, parts, op)
-        },
-    )
+    let split = |ty| (ty == Type::I64).then_some((Type::I32, 2));
+    expand_types(ir, module, "emulated i64", &split, &mut |b, parts, op| {
+        if !narrow_index && touches(b, op, |ty| ty == Type::INDEX) {
+            let error = b.op_error(op, "needs `index` to be 32 bits wide");
+            return Err(error.with_help("run `narrow-index` first"));
+        }
+        expand(b, parts, op)
+    })
 }
 
 fn expand(b: &mut Builder, parts: &Parts, op: Op) -> Replacement {
@@ -60,14 +51,7 @@ fn expand(b: &mut Builder, parts: &Parts, op: Op) -> Replacement {
         }
         (arith::EXTUI | arith::EXTSI | arith::INDEX_CAST | arith::INDEX_CASTUI, &[narrow]) => {
             let low = b.resize(narrow, Type::I32, signed);
-            [
-                low,
-                if signed {
-                    b.sar(low, 31)
-                } else {
-                    b.int(0, Type::I32)
-                },
-            ]
+            [low, extension(b, low, signed)]
         }
         (arith::TRUNCI | arith::INDEX_CAST | arith::INDEX_CASTUI, &[low, _]) => {
             let to = b.ty(b.result(op));
@@ -78,17 +62,12 @@ fn expand(b: &mut Builder, parts: &Parts, op: Op) -> Replacement {
             return replaced_by(b.op(gangplank::FROM_WORDS, &[low, high], Type::F64));
         }
         (arith::BITCAST, &[double]) => {
-            let words = b.insert(
-                NewOp::new(gangplank::TO_WORDS)
-                    .operands(&[double])
-                    .results(&[Type::I32; 2]),
-            );
+            let words = NewOp::new(gangplank::TO_WORDS).operands(&[double]);
+            let words = b.insert(words.results(&[Type::I32; 2]));
             [0, 1].map(|word| b.result_at(words, word))
         }
         (arith::CMPI, &[a0, a1, b0, b1]) => {
-            let predicate = b
-                .get(op, "predicate")
-                .expect("a comparison has a predicate");
+            let predicate = b.get(op, "predicate").expect("it has a predicate");
             return replaced_by(compare(b, predicate, [a0, a1], [b0, b1]));
         }
         (_, &[a0, a1, b0, b1]) => match binary(b, kind, [a0, a1], [b0, b1]) {
@@ -106,9 +85,9 @@ fn binary(b: &mut Builder, kind: OpKind, lhs: Pair, rhs: Pair) -> Option<Pair> {
         select(b, left, lhs, rhs)
     };
     Some(match kind {
-        arith::ANDI => [0, 1].map(|word| b.and(lhs[word], rhs[word])),
-        arith::ORI => [0, 1].map(|word| b.or(lhs[word], rhs[word])),
-        arith::XORI => [0, 1].map(|word| b.xor(lhs[word], rhs[word])),
+        arith::ANDI | arith::ORI | arith::XORI => {
+            [0, 1].map(|word| b.binary(kind, lhs[word], rhs[word]))
+        }
         arith::ADDI => {
             let [low, high] = [0, 1].map(|word| b.add(lhs[word], rhs[word]));
             let carry = is_below(b, low, lhs[0]);
@@ -122,12 +101,9 @@ fn binary(b: &mut Builder, kind: OpKind, lhs: Pair, rhs: Pair) -> Option<Pair> {
         arith::MULI => {
             let carried = multiply_high(b, lhs[0], rhs[0], 32);
             let crossed = [b.mul(lhs[0], rhs[1]), b.mul(lhs[1], rhs[0])];
-            [
-                b.mul(lhs[0], rhs[0]),
-                crossed
-                    .into_iter()
-                    .fold(carried, |sum, product| b.add(sum, product)),
-            ]
+            let low = b.mul(lhs[0], rhs[0]);
+            let high = b.add(carried, crossed[0]);
+            [low, b.add(high, crossed[1])]
         }
         arith::SHLI | arith::SHRUI | arith::SHRSI => shift(b, kind, lhs, rhs[0]),
         arith::MINSI => choose(b, IntPredicate::Slt),
@@ -138,7 +114,16 @@ fn binary(b: &mut Builder, kind: OpKind, lhs: Pair, rhs: Pair) -> Option<Pair> {
     })
 }
 
-/// 1 or 0.
+/// The word that extends `word` upwards.
+fn extension(b: &mut Builder, word: Value, signed: bool) -> Value {
+    if signed {
+        b.sar(word, 31)
+    } else {
+        b.int(0, Type::I32)
+    }
+}
+
+/// Gives 1 if `lhs` is less as an unsigned number, and otherwise 0.
 fn is_below(b: &mut Builder, lhs: Value, rhs: Value) -> Value {
     let below = b.cmpi(IntPredicate::Ult, lhs, rhs);
     b.resize(below, Type::I32, false)
@@ -181,11 +166,7 @@ fn shift(b: &mut Builder, kind: OpKind, [low, high]: Pair, count: Value) -> Pair
     } else {
         (arith::SHRUI, arith::SHLI)
     };
-    let vacated = if kind == arith::SHRSI {
-        b.sar(high, 31)
-    } else {
-        b.int(0, Type::I32)
-    };
+    let vacated = extension(b, high, kind == arith::SHRSI);
     let [source, sink] = match b.constant_int(count).map(|count| count & 63) {
         Some(0) => [source, sink],
         Some(32) => [vacated, source],

@@ -10,8 +10,8 @@ use gangplank_frontend::dialects::{func, gpu};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::types::FloatKind;
 use gangplank_frontend::{
-    Attr, Builder, Ir, Loc, NewOp, Op, OpKind, ParseOptions, Position, Source, Type, Value, Values,
-    parse,
+    Attr, Builder, Ir, Loc, Module, NewOp, Op, OpKind, ParseOptions, Position, Source, Type, Value,
+    Values, parse,
 };
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
@@ -75,147 +75,106 @@ pub(super) fn routine_for(kind: OpKind) -> Option<&'static str> {
 
 /// Calls a routine, as it is for the float type `format`.
 pub(super) fn call(b: &mut Builder, name: &str, format: Type, arguments: &[Value]) -> Values {
-    let routine = Routine::find(
-        name,
-        format
-            .as_float()
-            .expect("routines are chosen by a float type"),
-    );
+    let format = format.as_float().expect("a format is a float type");
+    let routine = Routine::find(name, format);
     let block = match b.position {
         Position::Before(op) => b.parent_block(op).expect("the builder is in a block"),
         Position::End(block) => block,
     };
     let owner = b.block_owner(block).expect("the block is in an op");
-    let module = std::iter::once(owner)
-        .chain(b.ancestors(owner))
+    let module = b
+        .self_and_ancestors(owner)
         .find(|&op| b.kind(op) == gpu::MODULE);
     let loc = b.loc;
     routine.link(b, module.expect("the passes run on a `gpu.module`"), loc);
     let new = NewOp::new(func::CALL)
         .operands(arguments)
         .attr("callee", Attr::Symbol([routine.symbol.clone()].into()));
-    let op = b.insert(new.results(&routine.file.ir.function_type(routine.function).results));
+    let op = b.insert(new.results(&routine.ir.function_type(routine.function).results));
     b.results(op).collect()
 }
 
-/// One file, parsed for one format.
-struct File {
-    ir: Ir,
-    format: FloatKind,
-    definitions: FxHashMap<Box<str>, Definition>,
-}
-
-struct Definition {
+/// A function of the library, for one format.
+struct Routine {
+    /// The file that it was parsed from.
+    ir: Arc<Ir>,
     function: Op,
+    format: FloatKind,
+    /// Its name once it is linked.
     symbol: Arc<str>,
+    /// The names of those that it calls, as the library spells them.
     callees: Vec<Arc<str>>,
 }
 
-struct Routine {
-    file: &'static File,
-    definition: &'static Definition,
-}
-
-impl std::ops::Deref for Routine {
-    type Target = Definition;
-
-    fn deref(&self) -> &Definition {
-        self.definition
-    }
-}
+/// The routines of one file, by name.
+type File = FxHashMap<String, Routine>;
 
 impl Routine {
-    fn find(name: &str, format: FloatKind) -> Self {
+    fn find(name: &str, format: FloatKind) -> &'static Self {
         static PARSED: [[OnceLock<File>; FORMATS.len()]; FILES.len()] =
             [const { [const { OnceLock::new() }; _] }; _];
-        let number = INDEX[name].file;
-        let file =
-            PARSED[number][format as usize].get_or_init(|| File::parse(FILES[number], format));
-        Self {
-            file,
-            definition: &file.definitions[name],
-        }
+        let file = INDEX[name].file;
+        &PARSED[file][format as usize].get_or_init(|| parse_file(FILES[file], format))[name]
     }
 
     /// Appends the routine and those that it calls to `module`, unless they are there.
     fn link(&self, ir: &mut Ir, module: Op, loc: Loc) {
-        if ir
-            .children(module)
-            .any(|op| ir.symbol_name(op) == Some(&self.symbol))
-        {
+        let is_this = |op| ir.symbol_name(op) == Some(&self.symbol);
+        if ir.children(module).any(is_this) {
             return;
         }
-        let copy = ir.import(&self.file.ir, self.function);
+        let copy = ir.import(&self.ir, self.function);
         ir.place(copy, Position::End(ir.body(module)));
+        ir.set_attr(copy, "sym_name", Attr::String(self.symbol.clone()));
         // Offsets into the library's text would mean nothing in the user's.
         for op in ir.collect(copy, |_| true).into_iter().chain([copy]) {
             ir.set_loc(op, loc);
         }
         for callee in &self.callees {
-            Self::find(callee, self.file.format).link(ir, module, loc);
+            Self::find(callee, self.format).link(ir, module, loc);
         }
     }
 }
 
-impl File {
-    fn parse(text: &str, format: FloatKind) -> Self {
-        let source = Source::new("library", [FORMATS[format as usize], text].concat());
-        let module = parse(&source, &ParseOptions::default())
-            .unwrap_or_else(|error| panic!("{}", error.render(&source)));
-        let mut ir = module.ir;
-        let root = module.root;
-        expand_ops(&mut ir, root, &mut |b, op| Ok(intrinsic(b, op)))
-            .expect("expanding an intrinsic cannot fail");
-        let functions: Vec<Op> = ir.children(root).collect();
-        let definitions = functions
-            .into_iter()
-            .map(|function| Definition::new(&mut ir, function, format))
-            .collect();
-        Self {
-            ir,
-            format,
-            definitions,
-        }
-    }
-}
-
-impl Definition {
-    /// Gives `function` and its callees the names that they have once linked. Returns it with its
-    /// own name.
-    fn new(ir: &mut Ir, function: Op, format: FloatKind) -> (Box<str>, Self) {
-        let linked = |name: &str| -> Arc<str> {
-            format!("gangplank.{name}.{format:?}").to_lowercase().into()
-        };
-        let name: Box<str> = ir
-            .symbol_name(function)
-            .expect("a function has a name")
-            .into();
-        let symbol = linked(&name);
-        ir.set_attr(function, "sym_name", Attr::String(symbol.clone()));
+fn parse_file(text: &str, format: FloatKind) -> File {
+    let source = Source::new("library", [FORMATS[format as usize], text].concat());
+    let Module { mut ir, root } = parse(&source, &ParseOptions::default())
+        .unwrap_or_else(|error| panic!("{}", error.render(&source)));
+    expand_ops(&mut ir, root, &mut |b, op| Ok(intrinsic(b, op)))
+        .expect("expanding an intrinsic cannot fail");
+    let linked = |name: &str| Arc::from(format!("gangplank.{name}.{format:?}").to_lowercase());
+    let mut functions = Vec::new();
+    for function in ir.children(root).collect::<Vec<_>>() {
         let mut callees = Vec::new();
         for call in ir.collect(function, |op| ir.kind(op) == func::CALL) {
-            let callee = ir
-                .attr(call, "callee")
-                .and_then(Attr::as_symbol)
-                .expect("a call has a callee")[0]
-                .clone();
+            let callee = callee(&ir, call).expect("a call has a callee");
             ir.set_attr(call, "callee", Attr::Symbol([linked(&callee)].into()));
             callees.push(callee);
         }
-        (
-            name,
-            Self {
-                function,
-                symbol,
-                callees,
-            },
-        )
+        functions.push((function, callees));
     }
+    let ir = Arc::new(ir);
+    let routine = |(function, callees)| {
+        let name = ir.symbol_name(function).expect("a function has a name");
+        let routine = Routine {
+            ir: ir.clone(),
+            function,
+            format,
+            symbol: linked(name),
+            callees,
+        };
+        (name.to_owned(), routine)
+    };
+    functions.into_iter().map(routine).collect()
+}
+
+fn callee(ir: &Ir, call: Op) -> Option<Arc<str>> {
+    Some(ir.attr(call, "callee")?.as_symbol()?[0].clone())
 }
 
 /// Expands a call of one of the functions that the library leaves undefined.
 fn intrinsic(b: &mut Builder, op: Op) -> Option<Values> {
-    let callee = b.attr(op, "callee")?.as_symbol()?[0].clone();
+    let callee = callee(b, op)?;
     let argument = b.operand(op, 0);
     let ty = b.ty(b.result(op));
     Some(match &*callee {
@@ -231,15 +190,12 @@ fn intrinsic(b: &mut Builder, op: Op) -> Option<Values> {
 
 fn lookup(b: &mut Builder, table: &[i64], ty: Type, index: Value, count: usize) -> Values {
     let entries: Values = table.iter().map(|&entry| b.int(entry, ty)).collect();
-    (0..).zip(entries.windows(count)).skip(1).fold(
-        entries[..count].into(),
-        |found: Values, (number, window)| {
-            let here = b.cmpi_int(IntPredicate::Eq, index, number);
-            window
-                .iter()
-                .zip(found)
-                .map(|(&entry, other)| b.select(here, entry, other))
-                .collect()
-        },
-    )
+    let mut found = Values::from(&entries[..count]);
+    for (number, row) in (0..).zip(entries.windows(count)).skip(1) {
+        let here = b.cmpi_int(IntPredicate::Eq, index, number);
+        for (found, &entry) in found.iter_mut().zip(row) {
+            *found = b.select(here, entry, *found);
+        }
+    }
+    found
 }

@@ -3,7 +3,8 @@
 
 use gangplank_frontend::dialects::{arith, gangplank, memref, vector};
 use gangplank_frontend::enums::{AddressSpace, AtomicRmwKind, FromAttr};
-use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Result, Type, TypeKind, Value, Values};
+use gangplank_frontend::ir::SymbolTable;
+use gangplank_frontend::{Attr, Builder, Ir, Op, Result, Type, TypeKind, Value, Values};
 use indexmap::IndexMap;
 use smallvec::smallvec;
 
@@ -42,29 +43,22 @@ impl Memory {
         // A binding is told by its function and argument, and the others by the op that defines
         // them.
         let mut memories: IndexMap<(Op, i64), Self> = IndexMap::new();
+        let mut symbols = SymbolTable::default();
         for function in ir.children(module) {
             ir.walk(function, &mut |op| {
                 let (key, space) = match ir.kind(op) {
-                    gangplank::BINDING => (
-                        (function, ir.get(op, "argument").unwrap_or_default()),
-                        Space::Binding,
-                    ),
+                    gangplank::BINDING => {
+                        let argument = ir.get(op, "argument").expect("a binding has an argument");
+                        ((function, argument), Space::Binding)
+                    }
                     memref::ALLOCA if is_workgroup(ir.ty(ir.result(op))) => {
                         ((op, 0), Space::Workgroup)
                     }
                     memref::ALLOCA => ((op, 0), Space::Private),
-                    memref::GET_GLOBAL => {
-                        let name = ir
-                            .attr(op, "name")
-                            .and_then(Attr::as_symbol)
-                            .map(|path| &*path[0]);
-                        let Some(global) =
-                            ir.children(module).find(|&op| ir.symbol_name(op) == name)
-                        else {
-                            return;
-                        };
-                        ((global, 0), Space::Constant)
-                    }
+                    memref::GET_GLOBAL => match symbols.resolve(ir, op, "name") {
+                        Some(global) => ((global, 0), Space::Constant),
+                        None => return,
+                    },
                     _ => return,
                 };
                 let handle = ir.result(op);
@@ -97,13 +91,10 @@ impl Memory {
         Layout::Packed(self.width().next_power_of_two().max(8))
     }
 
-    /// In the order of their creation.
+    /// The ops that use the array, in the order of their creation.
     pub fn users(&self, ir: &Ir) -> Vec<Op> {
-        let mut users: Vec<Op> = self
-            .handles
-            .iter()
-            .flat_map(|&handle| ir.users(handle))
-            .collect();
+        let handles = self.handles.iter();
+        let mut users: Vec<Op> = handles.flat_map(|&handle| ir.users(handle)).collect();
         users.sort_unstable();
         users
     }
@@ -150,39 +141,32 @@ impl Memory {
                 _ => smallvec![other(b, op).ok_or_else(|| self.refusal(b, op))?],
             };
             ir.replace(op, &results);
-            results
-                .iter()
-                .for_each(|&result| erase_if_unused(ir, result));
+            for result in results {
+                erase_if_unused(ir, result);
+            }
         }
         Ok(())
     }
 
     fn refusal(&self, ir: &Ir, op: Op) -> gangplank_frontend::Diagnostic {
-        ir.op_error(
-            op,
-            format!(
-                "is not supported on memory of {}, which this target keeps in words",
-                self.element
-            ),
-        )
-        .with_help("run `flatten-memrefs` and `emulate-atomics` first")
+        let element = self.element;
+        let message =
+            format!("is not supported on memory of {element}, which this target keeps in words");
+        ir.op_error(op, message)
+            .with_help("run `flatten-memrefs` and `emulate-atomics` first")
     }
 
     fn retype(&self, ir: &mut Ir, layout: Layout) {
         let (word, len) = match layout {
             Layout::Whole(word) => (word, self.len),
-            Layout::Packed(field) => (
-                Type::I32,
-                self.len
-                    .map(|len| (len as u64).div_ceil((32 / field).into()) as i64),
-            ),
+            Layout::Packed(field) => {
+                let words = |len: i64| (len as u64).div_ceil((32 / field).into()) as i64;
+                (Type::I32, self.len.map(words))
+            }
             Layout::Split => (Type::I32, self.len.map(|len| len.saturating_mul(2))),
         };
-        let space = ir
-            .ty(self.handles[0])
-            .as_memref()
-            .and_then(|ty| ty.space.clone());
-        let ty = Type::memref(&[len], word, space);
+        let old = ir.ty(self.handles[0]).as_memref();
+        let ty = Type::memref(&[len], word, old.and_then(|old| old.space.clone()));
         for &handle in &self.handles {
             ir.set_type(handle, ty);
         }
@@ -190,13 +174,8 @@ impl Memory {
         ir.set_attr(global, "type", Attr::Type(ty));
         if let Some(Attr::Dense(_, elements)) = ir.attr(global, "initial_value") {
             // A splat lists its element once.
-            let elements: Vec<u64> = elements
-                .iter()
-                .copied()
-                .cycle()
-                .take(self.len.unwrap_or(0) as usize)
-                .collect();
-            let words = layout.encode(elements);
+            let elements = elements.iter().copied().cycle();
+            let words = layout.encode(elements.take(self.len.unwrap_or(0) as usize).collect());
             let tensor = Type::new(TypeKind::Tensor {
                 shape: Some(smallvec![len]),
                 element: word,
@@ -216,27 +195,18 @@ fn is_workgroup(ty: Type) -> bool {
 fn lane_indices(b: &mut Builder, vector: Type, first: Value) -> Values {
     let lanes = vector.as_vector().map_or(1, |vector| vector.lanes());
     (0..lanes)
-        .map(|lane| offset(b, first, lane as i64))
+        .map(|lane| b.binary_int(arith::ADDI, first, lane as i64))
         .collect()
-}
-
-pub(super) fn offset(b: &mut Builder, index: Value, by: i64) -> Value {
-    let by = b.int_like(by, index);
-    b.add(index, by)
 }
 
 /// Gives `lanes` to the ops that extract them from the result of `load`, and returns a vector for
 /// any other user.
 fn dissolve_vector(b: &mut Builder, load: Op, lanes: &[Value]) -> Values {
     let loaded = b.result(load);
-    for user in b
-        .users(loaded)
-        .filter(|&user| b.kind(user) == vector::EXTRACT)
-        .collect::<Vec<_>>()
-    {
-        if let Some(&[lane]) = b
-            .attr(user, "static_position")
-            .and_then(Attr::as_dense_array)
+    for user in b.users(loaded).collect::<Vec<_>>() {
+        if b.kind(user) == vector::EXTRACT
+            && let Some(Attr::DenseArray(_, position)) = b.attr(user, "static_position")
+            && let [lane] = position[..]
             && let Some(&lane) = lanes.get(lane as usize)
         {
             b.replace(user, &[lane]);
@@ -247,34 +217,17 @@ fn dissolve_vector(b: &mut Builder, load: Op, lanes: &[Value]) -> Values {
 }
 
 fn erase_if_unused(ir: &mut Ir, vector: Value) {
-    if let Some(op) = ir
-        .defined_by(vector, vector::FROM_ELEMENTS)
-        .filter(|_| !ir.is_used(vector))
+    if !ir.is_used(vector)
+        && let Some(op) = ir.defined_by(vector, vector::FROM_ELEMENTS)
     {
         ir.erase(op);
     }
 }
 
-pub(super) fn atomic(
-    b: &mut Builder,
-    kind: AtomicRmwKind,
-    value: Value,
-    array: Value,
-    index: Value,
-) -> Value {
-    let ty = b.ty(value);
-    b.value(
-        NewOp::new(memref::ATOMIC_RMW)
-            .operands(&[value, array, index])
-            .attr("kind", kind)
-            .result(ty),
-    )
-}
-
 /// The indices of the two words of an element that is [`Layout::Split`].
 pub(super) fn word_indices(b: &mut Builder, index: Value) -> [Value; 2] {
     let low = b.shl(index, 1);
-    [low, offset(b, low, 1)]
+    [low, b.binary_int(arith::ADDI, low, 1)]
 }
 
 /// Where an element lies that takes one word or part of one.
@@ -353,8 +306,8 @@ impl Layout {
             // wider element.
             Some(others) => {
                 let kept = b.or(others, bits);
-                atomic(b, AtomicRmwKind::AndI, kept, array, field.word);
-                atomic(b, AtomicRmwKind::OrI, bits, array, field.word);
+                b.atomic_rmw(AtomicRmwKind::AndI, kept, array, &[field.word]);
+                b.atomic_rmw(AtomicRmwKind::OrI, bits, array, &[field.word]);
             }
         }
     }
@@ -363,12 +316,8 @@ impl Layout {
         match self {
             Self::Whole(_) => elements,
             Self::Packed(width) => {
-                let pack = |fields: &[u64]| {
-                    fields
-                        .iter()
-                        .rev()
-                        .fold(0, |word, field| word << width | field)
-                };
+                let append = |word: u64, field: &u64| word << width | field;
+                let pack = |fields: &[u64]| fields.iter().rfold(0, append);
                 elements.chunks(32 / width as usize).map(pack).collect()
             }
             Self::Split => elements

@@ -9,9 +9,9 @@ use gangplank_frontend::{Builder, Ir, Op, Result, Type, Value, Values};
 
 use super::bits::Bits;
 use super::expansion::floats_to_bits;
+use super::needs::Needs;
 use super::rewrite::{Replacement, allows, expand_ops, redo, replaced_by, touches};
-use super::survey::Survey;
-use super::{Native, float64, library};
+use super::{Native, floats, library};
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(
@@ -22,7 +22,7 @@ pub static PASS: Pass = Pass::new(
 );
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
-    if !Survey::NARROW_FLOATS.found_in(ir, module, context) {
+    if !Needs::NARROW_FLOATS.found_in(ir, module, context) {
         return Ok(());
     }
     let native = Native::of(context.target);
@@ -57,19 +57,19 @@ fn expand(b: &mut Builder, op: Op, native: bool) -> Replacement {
             replaced_by(b.cast(arith::EXTF, single, to))
         }
         // Even where there is a conversion: Vulkan lets it round towards zero, and lavapipe does.
-        arith::TRUNCF => replaced_by(float64::narrow(b, op)?),
+        arith::TRUNCF => replaced_by(floats::narrow(b, op)?),
         // Through `f32` these would be rounded twice. An integer that `f32` must round is beyond
         // `f16` anyway.
         arith::SITOFP | arith::UITOFP if to == Type::BF16 => {
-            replaced_by(float64::from_integer(b, op))
+            replaced_by(floats::from_integer(b, op))
         }
         math::FMA if !allows(b, op, FastMath::CONTRACT) => {
-            replaced_by(float64::call_on_bits(b, "fma", &operands))
+            replaced_by(floats::call_on_bits(b, "fma", &operands))
         }
         // Expanded on their own bits, these see the subnormals that `f32` would take for normal
         // numbers or flush.
         arith::NEGF | math::ABSF | math::COPYSIGN | math::ISNORMAL => {
-            Ok(super::math::on_bits(b, op).map(|value| [value][..].into()))
+            Ok(floats::on_bits(b, op).map(|value| [value][..].into()))
         }
         _ => Ok(Some(in_single_precision(b, op))),
     }
@@ -82,13 +82,9 @@ fn in_single_precision(b: &mut Builder, op: Op) -> Values {
             *operand = b.cast(arith::EXTF, *operand, Type::F32);
         }
     }
-    let results = redo(
-        b,
-        op,
-        &operands,
-        |ty| if is_narrow(ty) { Type::F32 } else { ty },
-    );
-    let types: Vec<Type> = b.results(op).map(|result| b.ty(result)).collect();
+    let widened = |ty| if is_narrow(ty) { Type::F32 } else { ty };
+    let results = redo(b, op, &operands, widened);
+    let types = b.result_types(op);
     results
         .into_iter()
         .zip(types)

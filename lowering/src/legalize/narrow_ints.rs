@@ -3,15 +3,17 @@
 //! First each op is redone on extended operands. What is left only extends, truncates and passes
 //! values on, and is given values that are zero-extended to the wider type. `i1` stays, for logic.
 
-use gangplank_frontend::dialects::{Dialect, arith, math, memref, scf};
+use gangplank_frontend::dialects::{Dialect, arith, math, memref};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{Attr, Builder, Ir, Op, Result, Type, TypeKind, Value, Values};
 use smallvec::smallvec;
 
 use super::bits::{Bits, low_bits};
 use super::expansion::{Parts, expand_types};
-use super::rewrite::{Replacement, expand_ops, for_to_while, redo, replaced_by, touches};
-use super::survey::Survey;
+use super::needs::{Needs, takes_booleans};
+use super::rewrite::{
+    Replacement, expand_ops, for_to_while, induction_type, redo, replaced_by, touches,
+};
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(
@@ -22,18 +24,13 @@ pub static PASS: Pass = Pass::new(
 );
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
-    if !Survey::NARROW_INTS.found_in(ir, module, context) {
+    if !Needs::NARROW_INTS.found_in(ir, module, context) {
         return Ok(());
     }
     if let Some(op) = ir.find(module, &mut |op| touches(ir, op, |ty| ty.bits() > Some(64))) {
-        return Err(ir
-            .op_error(
-                op,
-                "uses an integer of more than 64 bits, which a kernel cannot",
-            )
-            .with_help(
-                "keep it in several i64, with `arith.addui_extended` and `arith.mului_extended`",
-            ));
+        let message = "uses an integer of more than 64 bits, which a kernel cannot";
+        let help = "keep it in several i64, with `arith.addui_extended` and `arith.mului_extended`";
+        return Err(ir.op_error(op, message).with_help(help));
     }
     expand_ops(ir, module, &mut promote)?;
     let split = |ty| (is_narrow(ty) && ty != Type::I1).then(|| (container(ty), 1));
@@ -57,40 +54,9 @@ fn width(ty: Type) -> u32 {
     ty.bits().unwrap_or(32)
 }
 
-/// Whether SPIR-V has `op` with `i1` where it has them.
-pub(super) fn takes_booleans(ir: &Ir, op: Op) -> bool {
-    let on_booleans = || ir.ty(ir.operand(op, 0)) == Type::I1;
-    match ir.kind(op) {
-        arith::CONSTANT
-        | arith::SELECT
-        | arith::ANDI
-        | arith::ORI
-        | arith::XORI
-        | arith::EXTUI
-        | arith::EXTSI => true,
-        arith::CMPF
-        | arith::ADDUI_EXTENDED
-        | arith::SUBUI_EXTENDED
-        | math::ISNAN
-        | math::ISINF
-        | math::ISFINITE
-        | math::ISNORMAL => !on_booleans(),
-        arith::CMPI => {
-            !on_booleans()
-                || matches!(
-                    ir.get(op, "predicate"),
-                    Some(IntPredicate::Eq | IntPredicate::Ne)
-                )
-        }
-        scf::FOR => !on_booleans(),
-        gangplank_frontend::dialects::gangplank::PARAMETER => false,
-        kind => !matches!(kind.dialect(), Dialect::Arith | Dialect::Math),
-    }
-}
-
 fn promote(b: &mut Builder, op: Op) -> Replacement {
     let kind = b.kind(op);
-    if kind == scf::FOR && is_narrow(b.ty(b.operand(op, 0))) {
+    if induction_type(b, op).is_some_and(is_narrow) {
         return Ok(Some(for_to_while(b, op)));
     }
     let booleans_stay = takes_booleans(b, op);
@@ -121,15 +87,12 @@ fn promote(b: &mut Builder, op: Op) -> Replacement {
     let mut operands = Values::from(b.operands(op));
     for operand in &mut operands {
         let ty = container(b.ty(*operand));
-        *operand = if ty.is_int_or_index() {
-            b.resize(*operand, ty, signed)
-        } else {
-            *operand
-        };
+        if ty.is_int_or_index() {
+            *operand = b.resize(*operand, ty, signed);
+        }
     }
     let mut results = in_container(b, op, &operands);
-    for (result, old) in results.iter_mut().zip(b.results(op)) {
-        let ty = b.ty(old);
+    for (result, ty) in results.iter_mut().zip(b.result_types(op)) {
         *result = b.cast(arith::TRUNCI, *result, ty);
     }
     Ok(Some(results))
@@ -155,7 +118,8 @@ fn is_signed(ir: &Ir, op: Op) -> bool {
 fn in_container(b: &mut Builder, op: Op, operands: &[Value]) -> Values {
     let kind = b.kind(op);
     let ty = b.ty(b.result(op));
-    let (width, spare) = (width(ty), width(container(ty)) - width(ty));
+    let spare = width(container(ty)) - width(ty);
+    let width = width(ty);
     match kind {
         arith::CMPI => redo(b, op, operands, |ty| ty),
         math::CTLZ => {
@@ -166,14 +130,13 @@ fn in_container(b: &mut Builder, op: Op, operands: &[Value]) -> Values {
             let stopped = b.binary_int(arith::ORI, operands[0], 1 << width);
             smallvec![b.unary(kind, stopped)]
         }
-        arith::ADDUI_EXTENDED | arith::SUBUI_EXTENDED => {
-            let plain = if kind == arith::ADDUI_EXTENDED {
-                arith::ADDI
-            } else {
-                arith::SUBI
-            };
-            let sum = b.binary(plain, operands[0], operands[1]);
+        arith::ADDUI_EXTENDED => {
+            let sum = b.add(operands[0], operands[1]);
             smallvec![sum, b.shr(sum, width)]
+        }
+        arith::SUBUI_EXTENDED => {
+            let difference = b.sub(operands[0], operands[1]);
+            smallvec![difference, b.shr(difference, width)]
         }
         arith::MULSI_EXTENDED | arith::MULUI_EXTENDED if width <= spare => {
             let product = b.mul(operands[0], operands[1]);
@@ -186,7 +149,7 @@ fn in_container(b: &mut Builder, op: Op, operands: &[Value]) -> Values {
             smallvec![halves[0], b.or(upper, lower)]
         }
         _ => {
-            // They are promises about the narrow type.
+            // The flags are promises about the narrow type.
             b.remove_attr(op, "overflowFlags");
             redo(b, op, operands, container)
         }

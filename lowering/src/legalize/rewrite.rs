@@ -1,8 +1,10 @@
 //! Replacing ops by other ops on the same types.
 
-use gangplank_frontend::dialects::{arith, math, scf};
+use gangplank_frontend::dialects::{math, scf};
 use gangplank_frontend::enums::{FastMath, IntPredicate};
-use gangplank_frontend::{Block, Builder, Ir, NewOp, Op, Position, Result, Type, Value, Values};
+use gangplank_frontend::{
+    Block, Builder, Ir, NewOp, Op, OpKind, Position, Result, Type, Value, Values,
+};
 use smallvec::smallvec;
 
 /// What takes the place of an op's results, or `None` to leave the op alone.
@@ -43,16 +45,32 @@ pub(super) fn blocks_of(ir: &Ir, op: Op) -> smallvec::SmallVec<[Block; 2]> {
 
 /// Whether any operand or result of `op` has a type that is `wanted`.
 pub(super) fn touches(ir: &Ir, op: Op, wanted: impl Fn(Type) -> bool) -> bool {
-    ir.operands(op)
-        .iter()
-        .copied()
-        .chain(ir.results(op))
-        .any(|value| wanted(ir.ty(value)))
+    let mut values = ir.operands(op).iter().copied().chain(ir.results(op));
+    values.any(|value| wanted(ir.ty(value)))
+}
+
+pub(super) fn fast_math(ir: &Ir, op: Op) -> FastMath {
+    ir.get(op, "fastmath").unwrap_or(FastMath::empty())
 }
 
 pub(super) fn allows(ir: &Ir, op: Op, flags: FastMath) -> bool {
-    ir.get::<FastMath>(op, "fastmath")
-        .is_some_and(|granted| granted.contains(flags))
+    fast_math(ir, op).contains(flags)
+}
+
+/// A float op whose result has the type of its operands.
+pub(super) fn with_flags(
+    b: &mut Builder,
+    kind: OpKind,
+    operands: &[Value],
+    flags: FastMath,
+) -> Value {
+    let new = NewOp::new(kind).operands(operands).attr("fastmath", flags);
+    b.value(new.result(b.ty(operands[0])))
+}
+
+/// For naming values whose number is known, such as the operands of a verified op.
+pub(super) fn array<const N: usize>(values: &[Value]) -> [Value; N] {
+    values.try_into().expect("the number of values is known")
 }
 
 /// An op like `op`, on other operands and with other types for its results.
@@ -70,49 +88,38 @@ pub(super) fn redo(
 
 /// A multiply-add that may round once or twice.
 pub(super) fn multiply_add(b: &mut Builder, operands: &[Value]) -> Value {
-    let ty = b.ty(operands[0]);
-    b.value(
-        NewOp::new(math::FMA)
-            .operands(operands)
-            .attr("fastmath", FastMath::CONTRACT)
-            .result(ty),
-    )
+    with_flags(b, math::FMA, operands, FastMath::CONTRACT)
+}
+
+/// The type of the induction variable, if `op` is an `scf.for`.
+pub(super) fn induction_type(ir: &Ir, op: Op) -> Option<Type> {
+    (ir.kind(op) == scf::FOR).then(|| ir.ty(scf::For(op).induction_variable(ir)))
 }
 
 /// Turns an `scf.for` into an `scf.while`, in which the induction variable is a value like any
 /// other.
 pub(super) fn for_to_while(b: &mut Builder, op: Op) -> Values {
-    let operands = Values::from(b.operands(op));
-    let upper = operands[1];
-    let step = operands[2];
-    let initial = [&operands[..1], &operands[3..]].concat();
+    let [lower, upper, step] = scf::For(op).bounds(b);
+    let initial = [&[lower], scf::For(op).initial(b)].concat();
     let types = b.types(&initial);
-    let less = if b.attr(op, "unsignedCmp").is_some() {
+    let less = if scf::For(op).is_unsigned(b) {
         IntPredicate::Ult
     } else {
         IntPredicate::Slt
     };
-    let new = b.insert(
-        NewOp::new(scf::WHILE)
-            .operands(&initial)
-            .results(&types)
-            .regions(2),
-    );
+    let new = NewOp::new(scf::WHILE).operands(&initial).results(&types);
+    let new = b.insert(new.regions(2));
 
     let (before, carried) = b.open_region(new, 0, &types);
     let mut test = b.at_end(before);
     let again = test.cmpi(less, carried[0], upper);
-    test.insert(
-        NewOp::new(scf::CONDITION)
-            .operands(&[again])
-            .operands(&carried),
-    );
+    test.statement(scf::CONDITION, &[&[again], &carried[..]].concat());
 
     let (after, carried) = b.open_region(new, 1, &types);
     let body = b.body(op);
     let yielded = b.inline_block(body, &carried, Position::End(after));
     let mut end = b.at_end(after);
-    let next = end.binary(arith::ADDI, carried[0], step);
+    let next = end.add(carried[0], step);
     end.insert(NewOp::new(scf::YIELD).operands(&[next]).operands(&yielded));
     b.results(new).skip(1).collect()
 }

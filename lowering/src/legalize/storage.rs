@@ -6,8 +6,8 @@ use gangplank_frontend::{Attr, Builder, Ir, Op, Result, Type};
 use super::Native;
 use super::bits::Bits;
 use super::memory::{Layout, Memory, Space};
+use super::needs::Needs;
 use super::rewrite::{Replacement, expand_ops, redo, replaced_by};
-use super::survey::Survey;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(
@@ -18,9 +18,8 @@ pub static PASS: Pass = Pass::new(
 );
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
-    if !(Survey::NARROW_INTS | Survey::NARROW_FLOATS | Survey::I64 | Survey::F64)
-        .found_in(ir, module, context)
-    {
+    let other_widths = Needs::NARROW_INTS | Needs::NARROW_FLOATS | Needs::I64 | Needs::F64;
+    if !other_widths.found_in(ir, module, context) {
         return Ok(());
     }
     for memory in Memory::all(ir, module) {

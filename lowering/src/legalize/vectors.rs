@@ -12,8 +12,8 @@ use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Result, Traits, Type, Val
 use smallvec::SmallVec;
 
 use super::expansion::{Parts, expand_types};
+use super::needs::Needs;
 use super::rewrite::{Replacement, multiply_add, redo, touches};
-use super::survey::Survey;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(
@@ -27,7 +27,7 @@ pub static PASS: Pass = Pass::new(
 const MAX_LANES: usize = 4096;
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
-    if !Survey::AGGREGATES.found_in(ir, module, context) {
+    if !Needs::AGGREGATES.found_in(ir, module, context) {
         return Ok(());
     }
     let too_wide = |ty: Type| {
@@ -35,26 +35,27 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
             .is_some_and(|vector| vector.scalable != 0 || vector.lanes() > MAX_LANES)
     };
     if let Some(op) = ir.find(module, &mut |op| touches(ir, op, too_wide)) {
-        return Err(ir
-            .op_error(
-                op,
-                format!("uses a scalable vector or one of more than {MAX_LANES} lanes, which a kernel cannot"),
-            )
-            .with_help("spread the work over threads, or loop over smaller vectors"));
+        let message = format!(
+            "uses a scalable vector or one of more than {MAX_LANES} lanes, which a kernel cannot"
+        );
+        let help = "spread the work over threads, or loop over smaller vectors";
+        return Err(ir.op_error(op, message).with_help(help));
     }
+    let target = context.target;
+    let what = "vectors or complex numbers";
     expand_types(
         ir,
         module,
-        "vectors or complex numbers",
+        what,
         &Type::as_composite,
         &mut |b, parts, op| {
-            Unroller {
+            let unroller = Unroller {
                 parts,
-                target: context.target,
+                target,
                 op,
                 mask: None,
-            }
-            .unroll(b)
+            };
+            unroller.unroll(b)
         },
     )
 }
@@ -67,7 +68,7 @@ fn shape_of(ty: Type) -> &'static [i64] {
     ty.as_vector().map_or(&[], |vector| &vector.shape)
 }
 
-/// In row-major order.
+/// The positions of all lanes, in row-major order.
 fn positions(shape: &[i64]) -> impl Iterator<Item = Position> {
     (0..shape.iter().product()).map(move |mut rest: i64| {
         let mut position = Position::from(shape);
@@ -107,7 +108,7 @@ struct Unroller<'a> {
     parts: &'a Parts,
     target: &'a Target,
     op: Op,
-    /// That of the `vector.mask` around `op`.
+    /// The mask of the `vector.mask` around `op`.
     mask: Option<Lanes<'a>>,
 }
 
@@ -123,11 +124,8 @@ impl<'a> Unroller<'a> {
             vector::CONTRACT => self.contraction(b)?,
             memref::LOAD | memref::STORE => self.whole_element(b),
             _ if kind.dialect() == Dialect::Complex => {
-                return Ok(complex::expand(
-                    b,
-                    self.op,
-                    &self.parts.operands(b, self.op),
-                ));
+                let parts = self.parts.operands(b, self.op);
+                return Ok(complex::expand(b, self.op, &parts));
             }
             _ if kind.has(Traits::ELEMENTWISE) => self.elementwise(b),
             _ if b.accesses(self.op).next().is_some() => return Ok(self.access(b)),
@@ -176,10 +174,8 @@ impl<'a> Unroller<'a> {
 
     fn elementwise(&self, b: &mut Builder) -> Values {
         let operands = Values::from(b.operands(self.op));
-        let (_, count) = self
-            .result_type(b)
-            .as_composite()
-            .unwrap_or((Type::NONE, 1));
+        let composite = self.result_type(b).as_composite();
+        let count = composite.map_or(1, |(_, count)| count);
         let mut results = vec![Values::new(); b.results(self.op).len()];
         for lane in 0..count {
             let scalars: Values = operands
@@ -191,19 +187,16 @@ impl<'a> Unroller<'a> {
                 vector::FMA => Values::from_elem(multiply_add(b, &scalars), 1),
                 _ => redo(b, self.op, &scalars, Type::element),
             };
-            results
-                .iter_mut()
-                .zip(values)
-                .for_each(|(lanes, value)| lanes.push(value));
+            for (lanes, value) in results.iter_mut().zip(values) {
+                lanes.push(value);
+            }
         }
         results.into_iter().flatten().collect()
     }
 
     fn masked(&self, b: &mut Builder) -> Replacement {
         let mask = self.operand(b, 0);
-        let inner = b
-            .first_op(b.body(self.op))
-            .expect("the region ends in a yield");
+        let inner = b.first_op(b.body(self.op)).expect("it holds a yield");
         let lanes = match b.kind(inner) {
             vector::YIELD => Some(self.parts.operands(b, inner)),
             _ => Self {
@@ -217,10 +210,7 @@ impl<'a> Unroller<'a> {
             return Ok(lanes);
         };
         let choices = mask.values.iter().zip(lanes).zip(self.values(b, 1));
-        Ok(Some(
-            choices
-                .map(|((&on, &lane), fallback)| b.select(on, lane, fallback))
-                .collect(),
-        ))
+        let chosen = choices.map(|((&on, &lane), fallback)| b.select(on, lane, fallback));
+        Ok(Some(chosen.collect()))
     }
 }

@@ -6,6 +6,7 @@
 use gangplank_abi::{Capability, SpirvVersion};
 use gangplank_frontend::dialects::spirv::{self, SpirvType};
 use gangplank_frontend::{Attr, Ir, Op, OpKind, Type, TypeKind};
+use smallvec::{SmallVec, smallvec};
 
 use ::spirv::{
     AddressingModel, BuiltIn, ExecutionMode, ExecutionModel, GroupOperation, MemoryModel,
@@ -56,11 +57,11 @@ pub fn of_capability(capability: Capability) -> Option<Feature> {
         GroupNonUniform
         | GroupNonUniformVote
         | GroupNonUniformArithmetic
-        | GroupNonUniformBallot => since(3),
-        GroupNonUniformShuffle | GroupNonUniformShuffleRelative | GroupNonUniformClustered => {
-            since(3)
-        }
-        GroupNonUniformQuad => since(3),
+        | GroupNonUniformBallot
+        | GroupNonUniformShuffle
+        | GroupNonUniformShuffleRelative
+        | GroupNonUniformClustered
+        | GroupNonUniformQuad => since(3),
         StorageBuffer16BitAccess | UniformAndStorageBuffer16BitAccess => {
             promoted("SPV_KHR_16bit_storage", 3)
         }
@@ -96,18 +97,17 @@ pub fn of_scalar(ty: Type) -> Option<Capability> {
 
 /// The capability for keeping a scalar of this width in memory that the host lays out.
 pub fn of_storage(class: StorageClass, bits: u32) -> Option<Capability> {
+    use StorageClass::{
+        Input, Output, PhysicalStorageBuffer, PushConstant, StorageBuffer, Uniform,
+    };
     Some(match (class, bits) {
-        (StorageClass::StorageBuffer | StorageClass::PhysicalStorageBuffer, 16) => {
-            StorageBuffer16BitAccess
-        }
-        (StorageClass::StorageBuffer | StorageClass::PhysicalStorageBuffer, 8) => {
-            StorageBuffer8BitAccess
-        }
-        (StorageClass::Uniform, 16) => UniformAndStorageBuffer16BitAccess,
-        (StorageClass::Uniform, 8) => UniformAndStorageBuffer8BitAccess,
-        (StorageClass::PushConstant, 16) => StoragePushConstant16,
-        (StorageClass::PushConstant, 8) => StoragePushConstant8,
-        (StorageClass::Input | StorageClass::Output, 16) => StorageInputOutput16,
+        (StorageBuffer | PhysicalStorageBuffer, 16) => StorageBuffer16BitAccess,
+        (StorageBuffer | PhysicalStorageBuffer, 8) => StorageBuffer8BitAccess,
+        (Uniform, 16) => UniformAndStorageBuffer16BitAccess,
+        (Uniform, 8) => UniformAndStorageBuffer8BitAccess,
+        (PushConstant, 16) => StoragePushConstant16,
+        (PushConstant, 8) => StoragePushConstant8,
+        (Input | Output, 16) => StorageInputOutput16,
         _ => return None,
     })
 }
@@ -116,9 +116,9 @@ pub fn of_storage(class: StorageClass, bits: u32) -> Option<Capability> {
 pub fn of_op(ir: &Ir, op: Op, need: &mut impl FnMut(Need)) {
     let kind = ir.kind(op);
     let mut require = |capability: Option<Capability>| {
-        capability
-            .into_iter()
-            .for_each(|it| need(Need::Capability(it)))
+        if let Some(capability) = capability {
+            need(Need::Capability(capability));
+        }
     };
     require(of_kind(kind));
     match kind {
@@ -129,12 +129,8 @@ pub fn of_op(ir: &Ir, op: Op, need: &mut impl FnMut(Need)) {
         spirv::ENTRYPOINT => require(ir.get(op, "execution_model").map(of_execution_model)),
         spirv::EXECUTIONMODE => require(ir.get(op, "execution_mode").and_then(of_execution_mode)),
         spirv::GLOBALVARIABLE => {
-            require(
-                ir.attr(op, "built_in")
-                    .and_then(Attr::as_str)
-                    .and_then(spirv::built_in_named)
-                    .and_then(of_built_in),
-            );
+            let name = ir.attr(op, "built_in").and_then(Attr::as_str);
+            require(name.and_then(spirv::built_in_named).and_then(of_built_in));
         }
         spirv::EXT_ATOMICFADD => require(Some(match ir.ty(ir.result(op)).bits() {
             Some(16) => AtomicFloat16AddEXT,
@@ -149,10 +145,7 @@ pub fn of_op(ir: &Ir, op: Op, need: &mut impl FnMut(Need)) {
             require(Some(GroupNonUniformArithmetic))
         }
         _ if ir.attr(op, "memory_scope").is_some() => {
-            let element = ir
-                .operands(op)
-                .first()
-                .and_then(|&pointer| ir.ty(pointer).pointee());
+            let element = ir.operands(op).first().and_then(|&it| ir.ty(it).pointee());
             require((element.and_then(of_scalar) == Some(Int64)).then_some(Int64Atomics));
         }
         _ => {}
@@ -169,18 +162,14 @@ fn of_kind(kind: OpKind) -> Option<Capability> {
         spirv::GROUPNONUNIFORMALL | spirv::GROUPNONUNIFORMANY | spirv::GROUPNONUNIFORMALLEQUAL => {
             GroupNonUniformVote
         }
-        spirv::GROUPNONUNIFORMBALLOT | spirv::GROUPNONUNIFORMBALLOTBITCOUNT => {
-            GroupNonUniformBallot
-        }
-        spirv::GROUPNONUNIFORMBALLOTFINDLSB | spirv::GROUPNONUNIFORMBALLOTFINDMSB => {
-            GroupNonUniformBallot
-        }
-        spirv::GROUPNONUNIFORMBROADCAST | spirv::GROUPNONUNIFORMBROADCASTFIRST => {
-            GroupNonUniformBallot
-        }
-        spirv::GROUPNONUNIFORMINVERSEBALLOT | spirv::GROUPNONUNIFORMBALLOTBITEXTRACT => {
-            GroupNonUniformBallot
-        }
+        spirv::GROUPNONUNIFORMBALLOT
+        | spirv::GROUPNONUNIFORMBALLOTBITCOUNT
+        | spirv::GROUPNONUNIFORMBALLOTFINDLSB
+        | spirv::GROUPNONUNIFORMBALLOTFINDMSB
+        | spirv::GROUPNONUNIFORMBROADCAST
+        | spirv::GROUPNONUNIFORMBROADCASTFIRST
+        | spirv::GROUPNONUNIFORMINVERSEBALLOT
+        | spirv::GROUPNONUNIFORMBALLOTBITEXTRACT => GroupNonUniformBallot,
         spirv::GROUPNONUNIFORMQUADSWAP | spirv::GROUPNONUNIFORMQUADBROADCAST => GroupNonUniformQuad,
         spirv::GROUPNONUNIFORMSHUFFLE | spirv::GROUPNONUNIFORMSHUFFLEXOR => GroupNonUniformShuffle,
         spirv::GROUPNONUNIFORMSHUFFLEUP | spirv::GROUPNONUNIFORMSHUFFLEDOWN => {
@@ -207,11 +196,11 @@ fn feature_of_op(ir: &Ir, op: Op) -> Option<Feature> {
         spirv::GROUPNONUNIFORMBROADCAST | spirv::GROUPNONUNIFORMQUADBROADCAST => {
             ir.constant(ir.operand(op, 1)).is_none().then_some(since(5))
         }
-        _ => (ir
-            .attrs(op)
-            .iter()
-            .any(|attr| matches!(attr.0, "no_signed_wrap" | "no_unsigned_wrap")))
-        .then_some(promoted("SPV_KHR_no_integer_wrap_decoration", 4)),
+        _ => {
+            let mut names = ir.attrs(op).iter().map(|attr| attr.0);
+            let never_wraps = names.any(|it| matches!(it, "no_signed_wrap" | "no_unsigned_wrap"));
+            never_wraps.then_some(promoted("SPV_KHR_no_integer_wrap_decoration", 4))
+        }
     }
 }
 
@@ -278,65 +267,54 @@ enum Use {
 
 fn of_types(ir: &Ir, op: Op, need: &mut impl FnMut(Need)) {
     let usage = match ir.kind(op) {
-        // The variable that they point into has been seen.
-        spirv::ACCESSCHAIN | spirv::MLIR_ADDRESSOF | spirv::LOAD | spirv::STORE => return,
-        spirv::GLOBALVARIABLE => {
-            return ir
-                .get(op, "type")
-                .into_iter()
-                .for_each(|ty| of_type(ty, Use::Computed, need));
-        }
-        spirv::FUNC => {
-            let signature = ir.function_type(op);
-            return signature
-                .inputs
-                .iter()
-                .chain(&signature.results)
-                .for_each(|&ty| of_type(ty, Use::Computed, need));
-        }
-        spirv::SPECCONSTANT => {
-            if let Some(&Attr::Scalar(_, ty)) = ir.attr(op, "default_value") {
-                of_type(ty, Use::Computed, need);
-            }
-            return;
-        }
         spirv::FCONVERT | spirv::SCONVERT | spirv::UCONVERT => Use::Moved,
         _ => Use::Computed,
     };
-    let types = ir
-        .operands(op)
-        .iter()
-        .copied()
-        .chain(ir.results(op))
-        .map(|value| ir.ty(value));
-    types
-        .filter(|ty| ![Type::I32, Type::I1, Type::F32].contains(ty))
-        .for_each(|ty| of_type(ty, usage, need));
+    let types: SmallVec<[Type; 4]> = match ir.kind(op) {
+        // The variable that they point into has been seen.
+        spirv::ACCESSCHAIN | spirv::MLIR_ADDRESSOF | spirv::LOAD | spirv::STORE => return,
+        spirv::GLOBALVARIABLE => ir.get::<Type>(op, "type").into_iter().collect(),
+        spirv::FUNC => {
+            let signature = ir.function_type(op);
+            [&signature.inputs[..], &signature.results].concat().into()
+        }
+        spirv::SPECCONSTANT => match ir.attr(op, "default_value") {
+            Some(&Attr::Scalar(_, ty)) => smallvec![ty],
+            _ => return,
+        },
+        _ => {
+            let values = ir.operands(op).iter().copied().chain(ir.results(op));
+            values.map(|value| ir.ty(value)).collect()
+        }
+    };
+    for ty in types {
+        if ![Type::I32, Type::I1, Type::F32].contains(&ty) {
+            of_type(ty, usage, need);
+        }
+    }
 }
 
 fn of_type(ty: Type, usage: Use, need: &mut impl FnMut(Need)) {
     match ty.kind() {
         TypeKind::Spirv(SpirvType::Pointer { pointee, class }) => {
             if *class == StorageClass::StorageBuffer {
-                need(Need::Feature(promoted(
-                    "SPV_KHR_storage_buffer_storage_class",
-                    3,
-                )));
+                let feature = promoted("SPV_KHR_storage_buffer_storage_class", 3);
+                need(Need::Feature(feature));
             }
             of_type(*pointee, Use::Stored(*class), need);
         }
         TypeKind::Spirv(SpirvType::Struct { members, .. }) => {
-            members
-                .iter()
-                .for_each(|member| of_type(member.ty, usage, need));
+            for member in members {
+                of_type(member.ty, usage, need);
+            }
         }
         TypeKind::Spirv(_) | TypeKind::Vector(_) => {
             if ty.spirv_lanes() > 4 {
                 need(Need::Capability(Vector16));
             }
-            ty.component(None)
-                .into_iter()
-                .for_each(|part| of_type(part, usage, need));
+            if let Some(part) = ty.component(None) {
+                of_type(part, usage, need);
+            }
         }
         _ => {
             let (Some(computing), Some(bits)) = (of_scalar(ty), ty.bits()) else {

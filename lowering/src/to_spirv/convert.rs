@@ -1,15 +1,20 @@
 //! `convert-to-spirv`: each kernel's body moves into a `spirv.module` of its own, and is converted
 //! there in place.
 
+mod control;
+mod gpu_ops;
+mod memory;
+mod report;
+mod scalar;
+
 use gangplank_abi::module::EXACT_DIVISION_ID;
 use gangplank_abi::{Capability, Target};
 use gangplank_frontend::dialects::spirv::{self, SpirvType, interface};
 use gangplank_frontend::dialects::{Dialect, cf, func, gangplank, gpu, memref, scf, vector};
 use gangplank_frontend::ir::SymbolTable;
-use gangplank_frontend::types::Signedness;
+
 use gangplank_frontend::{
-    Attr, Block, Builder, Diagnostic, Ir, Mapping, NewOp, Op, OpKind, Position, Result, Type,
-    TypeKind, Value, layout,
+    Attr, Block, Builder, Ir, Mapping, NewOp, Op, Position, Result, Type, Value, layout,
 };
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -19,10 +24,11 @@ use ::spirv::{
 };
 
 use super::interface::Interface;
-use super::naga::wrap_result;
-use super::opaque::{OPAQUE_ZERO, Role, hide, invites_round_trip, tempting_operands};
-use super::scalar::is_strict;
-use super::survey::Survey;
+
+use super::opaque::{OPAQUE_ZERO, Role, hide, invites_round_trip, is_strict, tempting_operands};
+use super::resources::Resources;
+use super::rewrite::{convert_in_place, convert_type, wrap_result};
+use crate::analysis::device_code::kernels;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(
@@ -34,26 +40,22 @@ pub static PASS: Pass = Pass::new(
 
 fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
     let mut symbols = SymbolTable::default();
-    let is_kernel = |&op: &Op| ir.kind(op) == gpu::FUNC && ir.attr(op, gpu::KERNEL).is_some();
-    let kernels: SmallVec<[Op; 4]> = ir.children(gpu_module).filter(is_kernel).collect();
     let mut linked = Vec::new();
-    for kernel in kernels {
-        let name = [
-            interface::MODULE_PREFIX,
-            ir.symbol_name(kernel).expect("a kernel has a name"),
-        ]
-        .concat();
+    for kernel in kernels(ir, gpu_module) {
+        let name = ir.symbol_name(kernel).expect("a kernel has a name");
+        let name = [interface::MODULE_PREFIX, name].concat();
         if symbols.lookup(ir, gpu_module, &name).is_some() {
             continue;
         }
-        let mut survey = Survey::of(ir, kernel, &mut symbols)?;
-        survey.tempts_drivers &= !preserves_special_floats(context.target);
-        if survey.tempts_drivers || context.target.device.through_naga && survey.strict_widths != 0
+        let mut resources = Resources::of(ir, kernel, &mut symbols)?;
+        resources.tempts_drivers &= !preserves_special_floats(context.target);
+        if resources.tempts_drivers
+            || context.target.device.through_naga && resources.strict_widths != 0
         {
-            survey.parameters.insert(OPAQUE_ZERO);
+            resources.parameters.insert(OPAQUE_ZERO);
         }
-        convert_kernel(ir, kernel, &name, &survey, &mut symbols, context.target)?;
-        linked.extend(survey.functions);
+        convert_kernel(ir, kernel, &name, &resources, &mut symbols, context.target)?;
+        linked.extend(resources.functions);
     }
     erase_uncalled(ir, gpu_module, linked, &mut symbols);
     Ok(())
@@ -72,14 +74,14 @@ fn erase_uncalled(ir: &mut Ir, gpu_module: Op, mut linked: Vec<Op>, symbols: &mu
         |op: Op| ir.attr(op, "sym_visibility").and_then(Attr::as_str) == Some("private");
     let mut calls_linked =
         |op| ir.kind(op) == func::CALL && symbols.resolve(ir, op, "callee").is_some_and(is_linked);
-    let mut others = ir
+    let is_called = ir
         .children(gpu_module)
-        .filter(|&op| ir.kind(op) != spirv::MODULE && !is_linked(op));
-    if linked.iter().all(|&op| is_private(op))
-        && others.all(|op| ir.find(op, &mut calls_linked).is_none())
-    {
-        drop(others);
-        linked.into_iter().for_each(|function| ir.erase(function));
+        .filter(|&op| ir.kind(op) != spirv::MODULE && !is_linked(op))
+        .any(|op| ir.find(op, &mut calls_linked).is_some());
+    if !is_called && linked.iter().all(|&op| is_private(op)) {
+        for function in linked {
+            ir.erase(function);
+        }
     }
 }
 
@@ -87,7 +89,7 @@ fn convert_kernel(
     ir: &mut Ir,
     kernel: Op,
     name: &str,
-    survey: &Survey,
+    resources: &Resources,
     symbols: &mut SymbolTable,
     target: &Target,
 ) -> Result<()> {
@@ -106,13 +108,13 @@ fn convert_kernel(
             b.set_attr(module, name, value);
         }
     }
-    let block_size = super::gpu::block_size(&mut b, kernel, module, target)?;
+    let block_size = gpu_ops::block_size(&mut b, kernel, module, target)?;
     b.position = Position::End(b.open_region(module, 0, &[]).0);
-    let interface = Interface::declare(&mut b, kernel, module, survey, target)?;
+    let interface = Interface::declare(&mut b, kernel, module, resources, target)?;
     let main = take_body(&mut b, kernel)?;
     let mut converter = Converter {
         target,
-        survey,
+        resources,
         symbols,
         interface,
         kernel,
@@ -128,7 +130,7 @@ fn convert_kernel(
         prints: Vec::new(),
     };
     converter.block(&mut b, converter.entry)?;
-    for &function in &survey.functions {
+    for &function in &resources.functions {
         converter.function(&mut b, function)?;
     }
     converter.declare_entry_point(&mut b, block_size);
@@ -147,15 +149,9 @@ fn convert_kernel(
 /// Moves the kernel's ops into a new function `main`, and leaves the kernel empty.
 fn take_body(b: &mut Builder, kernel: Op) -> Result<Op> {
     let body = single_block(b, kernel)?;
-    if let Some(user) = b
-        .arguments(body)
-        .iter()
-        .find_map(|&argument| b.users(argument).next())
-    {
-        let error = b.op_error(
-            user,
-            "uses an argument of the kernel, where SPIR-V has bindings and parameters",
-        );
+    if let Some(user) = b.arguments(body).iter().find_map(|&it| b.users(it).next()) {
+        let message = "uses an argument of the kernel, where SPIR-V has bindings and parameters";
+        let error = b.op_error(user, message);
         return Err(error.with_help("run flatten-memrefs first"));
     }
     let main = b.insert(new_function("main", Type::function(Vec::new(), Vec::new())));
@@ -185,12 +181,12 @@ fn new_function(name: &str, ty: Type) -> NewOp {
 }
 
 /// The name of a function's copy, which none of the module's own symbols has.
-pub fn linked_name(name: &str) -> String {
+fn linked_name(name: &str) -> String {
     ["_", name].concat()
 }
 
 /// What a function with these results returns: SPIR-V has room for one value.
-pub fn returned_type(results: &[Type]) -> Option<Type> {
+fn returned_type(results: &[Type]) -> Option<Type> {
     match results {
         [] => None,
         [only] => Some(*only),
@@ -198,85 +194,30 @@ pub fn returned_type(results: &[Type]) -> Option<Type> {
     }
 }
 
-/// The SPIR-V type for `ty`, which `op` computes on.
-pub fn convert_type(ir: &Ir, op: Op, ty: Type, target: &Target) -> Result<Type> {
-    let needed: &[Capability] = match ty.kind() {
-        _ if ty == Type::I32 || ty == Type::F32 || ty == Type::I1 => return Ok(ty),
-        TypeKind::Index => return Ok(Type::I32),
-        TypeKind::Vector(vector) if matches!(vector.shape[..], [2..=4]) && vector.scalable == 0 => {
-            return Ok(ty.with_element(convert_type(ir, op, vector.element, target)?));
-        }
-        TypeKind::Int(8, Signedness::Signless) => &[Capability::Int8],
-        TypeKind::Int(16, Signedness::Signless) => {
-            &[Capability::Int16, Capability::StorageBuffer16BitAccess]
-        }
-        TypeKind::Int(64, Signedness::Signless) => &[Capability::Int64],
-        _ if ty == Type::F16 => &[Capability::Float16, Capability::StorageBuffer16BitAccess],
-        _ if ty == Type::F64 => &[Capability::Float64],
-        ref kind => {
-            let is_rare = matches!(kind, TypeKind::RareFloat(..));
-            let help = if is_rare {
-                "a device computes in f16, bf16, f32 and f64"
-            } else {
-                LEGALIZE_FIRST
-            };
-            return Err(ir
-                .op_error(op, format!("uses the type {ty}, which SPIR-V lacks"))
-                .with_help(help));
-        }
-    };
-    if needed.iter().any(|&capability| target.has(capability)) {
-        return Ok(ty);
-    }
-    let message = format!(
-        "on {ty} needs the capability {:?}, which the target does not grant",
-        needed[0]
-    );
-    Err(ir
-        .op_error(op, message)
-        .with_help("choose a target that has it, or run the emulation passes first"))
-}
-
-const LEGALIZE_FIRST: &str = "`gangplank compile` expands or emulates what it can before this pass";
-
-pub fn unsupported(ir: &Ir, op: Op) -> Diagnostic {
-    let message = match ir.operands(op).iter().copied().chain(ir.results(op)).next() {
-        Some(value) => format!("on {} has no counterpart in SPIR-V", ir.ty(value)),
-        None => "has no counterpart in SPIR-V".to_owned(),
-    };
-    ir.op_error(op, message).with_help(LEGALIZE_FIRST)
-}
-
-/// Turns `op` into an op of the spirv dialect with the same operands and results.
-pub fn convert_in_place(ir: &mut Ir, op: Op, kind: OpKind) {
-    ir.set_kind(op, kind);
-    ir.clear_attrs(op);
-}
-
 /// The state of one kernel's conversion. Definitions are converted before their uses.
-pub struct Converter<'a> {
-    pub target: &'a Target,
-    pub survey: &'a Survey,
-    pub symbols: &'a mut SymbolTable,
-    pub interface: Interface,
-    pub kernel: Op,
+struct Converter<'a> {
+    target: &'a Target,
+    resources: &'a Resources,
+    symbols: &'a mut SymbolTable,
+    interface: Interface,
+    kernel: Op,
     /// Global variables go before it.
-    pub main: Op,
+    main: Op,
     /// The entry block of the function being converted.
     entry: Block,
     narrow_index: bool,
     asks_about_division: bool,
-    pub built_ins: SmallVec<[(BuiltIn, Op); 4]>,
+    built_ins: SmallVec<[(BuiltIn, Op); 4]>,
     /// The pointers to bindings that were memrefs of scalars, whatever their arrays hold.
-    pub scalar_views: FxHashSet<Value>,
-    pub workgroup_variables: usize,
-    pub workgroup_bytes: u64,
-    pub faults: Vec<Attr>,
-    pub prints: Vec<Attr>,
+    scalar_views: FxHashSet<Value>,
+    workgroup_variables: usize,
+    workgroup_bytes: u64,
+    faults: Vec<Attr>,
+    prints: Vec<Attr>,
 }
 
 impl Converter<'_> {
-    pub fn convert_type(&self, ir: &Ir, op: Op, ty: Type) -> Result<Type> {
+    fn convert_type(&self, ir: &Ir, op: Op, ty: Type) -> Result<Type> {
         if ty == Type::INDEX && !self.narrow_index {
             return Err(ir
                 .op_error(op, "uses a 64-bit index")
@@ -286,7 +227,7 @@ impl Converter<'_> {
     }
 
     /// A variable of the current function.
-    pub fn variable(&self, b: &mut Builder, ty: Type) -> Value {
+    fn variable(&self, b: &mut Builder, ty: Type) -> Value {
         let start = b.start(self.entry);
         b.at(start).spirv_variable(ty, None)
     }
@@ -294,22 +235,13 @@ impl Converter<'_> {
     fn function(&mut self, b: &mut Builder, original: Op) -> Result<()> {
         single_block(b, original)?;
         let signature = b.function_type(original);
-        let convert = |types: &[Type]| {
-            types
-                .iter()
-                .map(|&ty| self.convert_type(b, original, ty))
-                .collect::<Result<Vec<_>>>()
-        };
+        let convert = |&ty: &Type| self.convert_type(b, original, ty);
+        let convert = |types: &[Type]| types.iter().map(convert).collect::<Result<Vec<_>>>();
         let inputs = convert(&signature.inputs)?;
         let results = convert(&signature.results)?;
         let name = linked_name(b.symbol_name(original).expect("a function has a name"));
-        let function = b.insert(new_function(
-            &name,
-            Type::function(
-                inputs.clone(),
-                returned_type(&results).into_iter().collect(),
-            ),
-        ));
+        let ty = Type::function(inputs.clone(), Vec::from_iter(returned_type(&results)));
+        let function = b.insert(new_function(&name, ty));
         let from = b.region(original, 0);
         let to = b.region(function, 0);
         b.clone_region(from, to, &mut Mapping::default());
@@ -321,7 +253,7 @@ impl Converter<'_> {
         self.block(b, self.entry)
     }
 
-    pub fn block(&mut self, ir: &mut Ir, block: Block) -> Result<()> {
+    fn block(&mut self, ir: &mut Ir, block: Block) -> Result<()> {
         let mut next = ir.first_op(block);
         while let Some(op) = next {
             next = ir.next_op(op);
@@ -345,7 +277,7 @@ impl Converter<'_> {
         }
         match kind {
             scf::IF => self.selection(b, op),
-            scf::FOR => self.counted_loop(b, op),
+            scf::FOR => self.for_loop(b, op),
             scf::WHILE => self.while_loop(b, op),
             // The op around them takes their operands.
             scf::YIELD | scf::CONDITION => Ok(()),
@@ -362,16 +294,16 @@ impl Converter<'_> {
             gangplank::PRINT => self.print(b, op),
             _ if kind.dialect() == Dialect::Gpu => self.gpu(b, op),
             _ if invites_round_trip(b, op) => {
-                super::scalar::convert(b, op, self.target)?;
+                scalar::convert(b, op, self.target)?;
                 let zero = self.opaque_zero(b);
                 wrap_result(b, op, |b, result| hide(b, result, zero, Role::Result));
                 Ok(())
             }
             _ => {
-                if self.survey.tempts_drivers && is_strict(b, op) {
+                if self.resources.tempts_drivers && is_strict(b, op) {
                     self.hide_operands(b, op);
                 }
-                super::scalar::convert(b, op, self.target)
+                scalar::convert(b, op, self.target)
             }
         }
     }
@@ -392,12 +324,7 @@ impl Converter<'_> {
     }
 
     fn opaque_zero(&self, b: &mut Builder) -> Value {
-        let parameter = self
-            .survey
-            .parameters
-            .get_index_of(&OPAQUE_ZERO)
-            .expect("the survey saw the need");
-        self.interface.parameters.load(b, parameter)
+        self.load_parameter(b, &OPAQUE_ZERO)
     }
 
     fn hide_operands(&self, b: &mut Builder, op: Op) {
@@ -415,13 +342,10 @@ impl Converter<'_> {
             Attr::symbol(&[b.symbol_name(variable).expect("a variable has a name")])
         };
         let inputs = Attr::Array(self.built_ins.iter().map(name).collect());
-        let entry_point =
-            NewOp::new(spirv::ENTRYPOINT).attr("execution_model", ExecutionModel::GLCompute);
-        b.insert(
-            entry_point
-                .attr("fn", main.clone())
-                .attr("interface", inputs),
-        );
+        let entry_point = NewOp::new(spirv::ENTRYPOINT)
+            .attr("execution_model", ExecutionModel::GLCompute)
+            .attr("fn", main.clone());
+        b.insert(entry_point.attr("interface", inputs));
         let mut declare_mode = |mode: ExecutionMode, values: &[u32]| {
             let op = NewOp::new(spirv::EXECUTIONMODE)
                 .attr("fn", main.clone())
@@ -429,11 +353,8 @@ impl Converter<'_> {
             b.insert(op.attr("values", spirv::literals(values)));
         };
         declare_mode(ExecutionMode::LocalSize, &block_size);
-        if preserves_special_floats(self.target) {
-            for width in [16, 32, 64]
-                .into_iter()
-                .filter(|width| self.survey.strict_widths & width != 0)
-            {
+        for width in [16, 32, 64] {
+            if preserves_special_floats(self.target) && self.resources.strict_widths & width != 0 {
                 declare_mode(ExecutionMode::SignedZeroInfNanPreserve, &[width]);
             }
         }

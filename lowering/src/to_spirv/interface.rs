@@ -3,13 +3,13 @@
 
 use gangplank_abi::{LOCK_WORDS, Target, Word};
 use gangplank_frontend::dialects::spirv::{self, Member, SpirvType, interface};
-use gangplank_frontend::{Attr, Builder, Ir, Op, Result, Type, Value};
+use gangplank_frontend::{Attr, Builder, Ir, Op, Result, Type, Value, Values};
 use rustc_hash::FxHashMap;
 
 use ::spirv::StorageClass;
 
-use super::convert::convert_type;
-use super::survey::{Buffer, Survey};
+use super::resources::{Buffer, Resources};
+use super::rewrite::convert_type;
 
 const IMMEDIATES: &str = "immediates";
 const AUXILIARY: &str = "auxiliary";
@@ -23,16 +23,12 @@ pub struct Parameters {
 }
 
 impl Parameters {
-    /// Those of a module that `convert-to-spirv` made, and the number of `word` among them.
+    /// The parameters of a module that `convert-to-spirv` made, and the number of `word` among them.
     pub fn find(ir: &Ir, module: Op, word: &Word) -> Option<(Self, usize)> {
-        let [immediates, spilled] = [interface::IMMEDIATES, interface::SPILLED]
-            .map(|name| interface::words(ir, module, name));
-        let immediates = immediates?;
-        let spilled = spilled?;
-        let number = immediates
-            .iter()
-            .chain(&spilled)
-            .position(|other| other == word)?;
+        let immediates = interface::words(ir, module, interface::IMMEDIATES)?;
+        let spilled = interface::words(ir, module, interface::SPILLED)?;
+        let mut words = immediates.iter().chain(&spilled);
+        let number = words.position(|other| other == word)?;
         let global = |name| {
             let named =
                 |&op: &Op| ir.kind(op) == spirv::GLOBALVARIABLE && ir.symbol_name(op) == Some(name);
@@ -45,10 +41,8 @@ impl Parameters {
         };
         let (holder, path) = found.place(number);
         let holder = ir.get::<Type>(holder?, "type")?.pointee()?;
-        let member = path
-            .iter()
-            .flatten()
-            .try_fold(holder, |ty, &index| ty.component(Some(index as u64)))?;
+        let mut path = path.iter().flatten();
+        let member = path.try_fold(holder, |ty, &index| ty.component(Some(index as u64)))?;
         (member == Type::I32).then_some((found, number))
     }
 
@@ -63,11 +57,8 @@ impl Parameters {
     pub fn load(&self, b: &mut Builder, number: usize) -> Value {
         let (holder, path) = self.place(number);
         let base = b.spirv_address(holder.expect("a parameter has a variable"));
-        let path: gangplank_frontend::Values = path
-            .iter()
-            .flatten()
-            .map(|&index| b.spirv_word(index as u32))
-            .collect();
+        let path = path.into_iter().flatten();
+        let path: Values = path.map(|index| b.spirv_word(index as u32)).collect();
         let pointer = b.spirv_access(base, &path, Type::I32);
         b.spirv_load(pointer)
     }
@@ -101,68 +92,33 @@ impl Interface {
         b: &mut Builder,
         kernel: Op,
         module: Op,
-        survey: &Survey,
+        resources: &Resources,
         target: &Target,
     ) -> Result<Self> {
-        let immediate_count = survey
-            .parameters
-            .len()
-            .min(target.device.max_immediate_bytes as usize / 4);
-        let spilled_count = survey.parameters.len() - immediate_count;
+        let room = target.device.max_immediate_bytes as usize / 4;
+        let immediate_count = resources.parameters.len().min(room);
+        let spilled_count = resources.parameters.len() - immediate_count;
         let has_auxiliary =
-            spilled_count != 0 || survey.faults != 0 || survey.locks || survey.prints;
-        let buffers = share_bindings(b, kernel, survey, has_auxiliary, target)?;
+            spilled_count != 0 || resources.faults != 0 || resources.locks || resources.prints;
+        let buffers = share_bindings(b, kernel, resources, has_auxiliary, target)?;
 
         let mut bindings = FxHashMap::default();
         for (number, buffer) in buffers.iter().enumerate() {
-            let variable = declare_binding(
-                b,
-                &format!("binding_{number}"),
-                number,
-                buffer_type(stored(buffer, target)),
-            );
+            let ty = block([runtime_array(stored(buffer, target))]);
+            let variable = declare_binding(b, &format!("binding_{number}"), number, ty);
             if !buffer.written {
                 b.set_attr(variable, "non_writable", Attr::Unit);
             }
-            if buffer.written && survey.orders_buffers {
+            if buffer.written && resources.orders_buffers {
                 b.set_attr(variable, "coherent", Attr::Unit);
             }
-            bindings.extend(
-                buffer
-                    .arguments
-                    .iter()
-                    .map(|&argument| (argument, variable)),
-            );
+            for &argument in &buffer.arguments {
+                bindings.insert(argument, variable);
+            }
         }
         let auxiliary = has_auxiliary.then(|| {
-            let words = |len| {
-                SpirvType::Array {
-                    element: Type::I32,
-                    len,
-                    stride: Some(4),
-                }
-                .into()
-            };
-            let members = [
-                Some(Type::I32),
-                (spilled_count != 0).then(|| words(spilled_count as u32)),
-                (!survey.subscript_words.is_empty())
-                    .then(|| words(survey.subscript_words.len() as u32)),
-                survey.locks.then(|| words(LOCK_WORDS)),
-                survey.prints.then(|| {
-                    SpirvType::RuntimeArray {
-                        element: Type::I32,
-                        stride: Some(4),
-                    }
-                    .into()
-                }),
-            ];
-            declare_binding(
-                b,
-                AUXILIARY,
-                buffers.len(),
-                block(members.into_iter().flatten()),
-            )
+            let ty = auxiliary_block(resources, spilled_count);
+            declare_binding(b, AUXILIARY, buffers.len(), ty)
         });
         let immediates = (immediate_count != 0).then(|| {
             let members = std::iter::repeat_n(Type::I32, immediate_count);
@@ -172,33 +128,27 @@ impl Interface {
         let arguments = |buffer: &Buffer| {
             Attr::i32_array(buffer.arguments.iter().map(|&argument| argument.into()))
         };
-        b.set_attr(
-            module,
-            interface::BINDINGS,
-            Attr::Array(buffers.iter().map(arguments).collect()),
-        );
-        if survey.locks {
+        let arguments = Attr::Array(buffers.iter().map(arguments).collect());
+        b.set_attr(module, interface::BINDINGS, arguments);
+        if resources.locks {
             b.set_attr(module, interface::LOCKS, Attr::Unit);
         }
-        let words = survey.parameters.iter();
-        interface::set_words(
-            b,
-            module,
-            interface::IMMEDIATES,
-            words.clone().take(immediate_count),
-        );
-        let spilled: Vec<&Word> = words
-            .skip(immediate_count)
-            .chain(&survey.subscript_words)
+        let words: Vec<&Word> = resources
+            .parameters
+            .iter()
+            .chain(&resources.subscript_words)
             .collect();
-        interface::set_words(b, module, interface::SPILLED, spilled.into_iter());
+        let (immediate, spilled) = words.split_at(immediate_count);
+        interface::set_words(b, module, interface::IMMEDIATES, immediate.iter().copied());
+        interface::set_words(b, module, interface::SPILLED, spilled.iter().copied());
         let parameters = Parameters {
             immediates,
             auxiliary,
             immediate_count,
         };
-        let locks_member =
-            1 + usize::from(spilled_count != 0) + usize::from(!survey.subscript_words.is_empty());
+        let locks_member = 1
+            + usize::from(spilled_count != 0)
+            + usize::from(!resources.subscript_words.is_empty());
         Ok(Self {
             bindings,
             parameters,
@@ -207,13 +157,10 @@ impl Interface {
         })
     }
 
-    /// A pointer to a part that the survey found a use of.
+    /// A pointer to a part that the kernel uses.
     pub fn auxiliary(&self, b: &mut Builder, part: Auxiliary) -> Value {
-        let base = b.spirv_address(
-            self.parameters
-                .auxiliary
-                .expect("the kernel has an auxiliary binding"),
-        );
+        let variable = self.parameters.auxiliary;
+        let base = b.spirv_address(variable.expect("the kernel has an auxiliary binding"));
         let block = b.ty(base).pointee().expect("an address is a pointer");
         let member = match part {
             Auxiliary::Status => 0,
@@ -222,20 +169,16 @@ impl Interface {
             Auxiliary::Printed => block.component_count().expect("a block is a struct") - 1,
         };
         let index = b.spirv_word(member as u32);
-        b.spirv_access(
-            base,
-            &[index],
-            block
-                .component(Some(member as u64))
-                .expect("the block has this member"),
-        )
+        let ty = block.component(Some(member as u64));
+        b.spirv_access(base, &[index], ty.expect("the block has this member"))
     }
 }
 
 /// What a binding is an array of.
 fn stored(buffer: &Buffer, target: &Target) -> Type {
     let pairs = crate::analysis::target::moves_pairs(target);
-    match buffer.vector.filter(|_| !buffer.scalar_writes) {
+    match buffer.vector {
+        Some(_) if buffer.scalar_writes => buffer.element,
         Some(vector) if pairs && vector.spirv_lanes() == 4 && buffer.element != vector => {
             Type::vector(2, Type::I64)
         }
@@ -249,11 +192,11 @@ fn stored(buffer: &Buffer, target: &Target) -> Type {
 fn share_bindings(
     ir: &Ir,
     kernel: Op,
-    survey: &Survey,
+    resources: &Resources,
     has_auxiliary: bool,
     target: &Target,
 ) -> Result<Vec<Buffer>> {
-    let mut buffers: Vec<Buffer> = survey.buffers.values().cloned().collect();
+    let mut buffers: Vec<Buffer> = resources.buffers.values().cloned().collect();
     for buffer in &mut buffers {
         buffer.element = convert_type(ir, kernel, buffer.element, target)?;
         buffer.vector = buffer
@@ -284,10 +227,8 @@ fn share_bindings(
         }
     }
     if excess != 0 {
-        let message = format!(
-            "needs {} storage buffers, and the target has {limit}",
-            limit + excess
-        );
+        let needed = limit + excess;
+        let message = format!("needs {needed} storage buffers, and the target has {limit}");
         return Err(ir
             .op_error(kernel, message)
             .with_help("only buffers of one element type can share a binding"));
@@ -303,12 +244,32 @@ fn declare_binding(b: &mut Builder, name: &str, number: usize, block: Type) -> O
     variable
 }
 
-fn buffer_type(element: Type) -> Type {
-    block([SpirvType::RuntimeArray {
-        element,
-        stride: Some(element.spirv_bytes() as u32),
+fn runtime_array(element: Type) -> Type {
+    let stride = Some(element.spirv_bytes() as u32);
+    SpirvType::RuntimeArray { element, stride }.into()
+}
+
+/// The status, then the spilled parameters, then the other [`Auxiliary`] parts that are in use.
+fn auxiliary_block(resources: &Resources, spilled_count: usize) -> Type {
+    let lock_count = if resources.locks { LOCK_WORDS } else { 0 };
+    let mut members = vec![Type::I32];
+    for len in [
+        spilled_count as u32,
+        resources.subscript_words.len() as u32,
+        lock_count,
+    ] {
+        if len != 0 {
+            members.push(Type::from(SpirvType::Array {
+                element: Type::I32,
+                len,
+                stride: Some(4),
+            }));
+        }
     }
-    .into()])
+    if resources.prints {
+        members.push(runtime_array(Type::I32));
+    }
+    block(members)
 }
 
 /// An interface block whose members follow each other.

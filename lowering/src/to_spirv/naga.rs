@@ -6,6 +6,7 @@ mod integers;
 mod loops;
 
 use gangplank_frontend::dialects::spirv;
+use gangplank_frontend::types::FloatKind;
 use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, OpKind, Result, Type, Value, Values};
 
 use self::floats::OpaqueZero;
@@ -66,14 +67,11 @@ fn function(ir: &mut Ir, module: Op, function: Op) -> Result<()> {
         }
     }
     // Last, since the rewrites above look at constants and make more values.
-    for op in ir.collect(function, |op| {
-        matches!(ir.kind(op), spirv::CONSTANT | spirv::MLIR_LOOP)
-    }) {
-        let mut b = Builder::before(ir, op);
-        if b.kind(op) == spirv::CONSTANT {
-            constant(&mut b, op)
-        } else {
-            loops::legalize(&mut b, op, function)
+    for op in ir.collect(function, |_| true) {
+        match ir.kind(op) {
+            spirv::CONSTANT => constant(&mut Builder::before(ir, op), op),
+            spirv::MLIR_LOOP => loops::legalize(&mut Builder::before(ir, op), op, function),
+            _ => {}
         }
     }
     depth::cut_chains(ir, function);
@@ -100,21 +98,15 @@ fn lacks_literals(value: &Attr) -> bool {
 }
 
 fn constant(b: &mut Builder, op: Op) {
-    let Some(value) = b
-        .attr(op, "value")
-        .filter(|value| lacks_literals(value))
-        .cloned()
-    else {
-        return;
+    let value = match b.attr(op, "value") {
+        Some(value) if lacks_literals(value) => value.clone(),
+        _ => return,
     };
     let result = b.result(op);
     let computed = compute(b, &value, b.ty(result));
     // Only a constant can be an initializer.
-    for variable in b
-        .users(result)
-        .filter(|&user| b.kind(user) == spirv::VARIABLE)
-        .collect::<Vec<_>>()
-    {
+    let is_variable = |&user: &Op| b.kind(user) == spirv::VARIABLE;
+    for variable in b.users(result).filter(is_variable).collect::<Vec<_>>() {
         b.set_operands(variable, &[]);
         let after = b.after(variable);
         let pointer = b.result(variable);
@@ -126,55 +118,30 @@ fn constant(b: &mut Builder, op: Op) {
 /// Ops that give a constant's value from literals that naga has.
 fn compute(b: &mut Builder, value: &Attr, ty: Type) -> Value {
     match *value {
-        _ if !lacks_literals(value) => b.value(
-            NewOp::new(spirv::CONSTANT)
-                .attr("value", value.clone())
-                .result(ty),
-        ),
+        _ if !lacks_literals(value) => {
+            let constant = NewOp::new(spirv::CONSTANT).attr("value", value.clone());
+            b.value(constant.result(ty))
+        }
         Attr::Scalar(bits, _) => match ty.as_float() {
+            Some(FloatKind::F32) => {
+                let word = b.spirv_word(bits as u32);
+                b.op(spirv::BITCAST, &[word], ty)
+            }
             Some(kind) => {
-                let bits = if ty == Type::F32 {
-                    bits as u32
-                } else {
-                    (kind.decode(bits) as f32).to_bits()
-                };
-                let word = b.spirv_word(bits);
-                let single = b.op(spirv::BITCAST, &[word], Type::F32);
-                if ty == Type::F32 {
-                    single
-                } else {
-                    b.op(spirv::FCONVERT, &[single], ty)
-                }
+                let single = Attr::Scalar((kind.decode(bits) as f32).to_bits().into(), Type::F32);
+                let single = compute(b, &single, Type::F32);
+                b.op(spirv::FCONVERT, &[single], ty)
             }
             None => {
                 let word = b.spirv_word(bits as u32);
                 let narrow = b.op(spirv::UCONVERT, &[word], Type::int(ty.bits().unwrap_or(32)));
-                integers::bitcast(b, narrow, ty)
+                b.cast(spirv::BITCAST, narrow, ty)
             }
         },
         _ => {
-            let part = |(part, ty): (Attr, Type)| compute(b, &part, ty);
-            let parts: Values = spirv::constant_parts(value, ty)
-                .into_iter()
-                .flatten()
-                .map(part)
-                .collect();
+            let parts = spirv::constant_parts(value, ty).into_iter().flatten();
+            let parts: Values = parts.map(|(part, ty)| compute(b, &part, ty)).collect();
             b.op(spirv::COMPOSITECONSTRUCT, &parts, ty)
         }
-    }
-}
-
-/// Gives the uses of `op`'s result to what `wrap` makes of it, right after `op`.
-pub(super) fn wrap_result(
-    b: &mut Builder,
-    op: Op,
-    wrap: impl FnOnce(&mut Builder, Value) -> Value,
-) {
-    let result = b.result(op);
-    let after = b.after(op);
-    let uses: smallvec::SmallVec<[_; 4]> = b.uses(result).collect();
-    let wrapped = wrap(&mut b.at(after), result);
-    for found in uses {
-        b.set_operand(found.op, found.index, wrapped);
     }
 }

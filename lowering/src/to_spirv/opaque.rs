@@ -2,10 +2,9 @@
 //! it.
 
 use gangplank_abi::{Expr, Word};
-use gangplank_frontend::dialects::{arith, func, spirv};
+use gangplank_frontend::dialects::{arith, func, math, spirv};
+use gangplank_frontend::enums::FastMath;
 use gangplank_frontend::{Attr, Builder, Ir, Op, OpKind, Type, Value};
-
-use super::scalar::is_free;
 
 /// A parameter that is 0, which a driver's compiler can't know.
 pub const OPAQUE_ZERO: Word = Word {
@@ -13,19 +12,35 @@ pub const OPAQUE_ZERO: Word = Word {
     high: false,
 };
 
+/// On a comparison, for `legalize-for-naga`: no operand is NaN.
+pub const NO_NANS: &str = "gangplank.no_nans";
+
+pub fn fast_math(ir: &Ir, op: Op) -> FastMath {
+    ir.get(op, "fastmath").unwrap_or(FastMath::empty())
+}
+
+/// Whether `op` is float arithmetic that a driver must leave as it is. SPIR-V can't allow fusing
+/// without reordering.
+pub fn is_strict(ir: &Ir, op: Op) -> bool {
+    matches!(
+        ir.kind(op),
+        arith::ADDF | arith::SUBF | arith::MULF | arith::DIVF | math::FMA
+    ) && !is_free(ir, op)
+}
+
+/// Whether the flags of `op` let a driver rearrange it.
+fn is_free(ir: &Ir, op: Op) -> bool {
+    fast_math(ir, op).contains(FastMath::REASSOC | FastMath::CONTRACT)
+}
+
 /// The operands of float arithmetic that invite a shortcut such as `x * 0 = 0` or `x - x = 0`.
 ///
 /// Unless a module has `SignedZeroInfNanPreserve`, Vulkan allows those even under `NoContraction`.
 pub fn tempting_operands(ir: &Ir, op: Op) -> impl Iterator<Item = usize> {
     (0..ir.operands(op).len()).filter(move |&number| {
         let operand = ir.operand(op, number);
-        let is_special = |bits| {
-            ir.ty(operand)
-                .element()
-                .as_float()
-                .map(|kind| kind.decode(bits))
-                .is_some_and(|it| !it.is_normal())
-        };
+        let format = ir.ty(operand).element().as_float();
+        let is_special = |bits| format.is_some_and(|format| !format.decode(bits).is_normal());
         let cancels = number == 1
             && operand == ir.operand(op, 0)
             && matches!(ir.kind(op), arith::SUBF | arith::DIVF);
@@ -68,7 +83,7 @@ pub enum Role {
     Operand(usize),
 }
 
-/// The same value, of which a compiler knows nothing.
+/// A copy of `value` about which a compiler knows nothing.
 ///
 /// Each role has a zero of its own, so two operands never show as one value, even where both are 0.
 /// And an operand may be the hidden result of an inlined call, which a second exclusive or would
@@ -76,19 +91,16 @@ pub enum Role {
 pub fn hide(b: &mut Builder, value: Value, zero: Value, role: Role) -> Value {
     let (mix, mut zero) = match role {
         Role::Result => (spirv::BITWISEXOR, zero),
-        Role::Operand(number) => (
-            spirv::IADD,
-            b.spirv_binary_word(spirv::SHIFTLEFTLOGICAL, zero, number as u32 + 1),
-        ),
+        Role::Operand(number) => {
+            let own = b.spirv_binary_word(spirv::SHIFTLEFTLOGICAL, zero, number as u32 + 1);
+            (spirv::IADD, own)
+        }
     };
     let ty = b.ty(value);
     let words = ty.with_element(Type::I32);
     if words != Type::I32 {
-        zero = b.op(
-            spirv::COMPOSITECONSTRUCT,
-            &vec![zero; ty.spirv_lanes() as usize],
-            words,
-        );
+        let lanes = vec![zero; ty.spirv_lanes() as usize];
+        zero = b.op(spirv::COMPOSITECONSTRUCT, &lanes, words);
     }
     if ty.element() == Type::F32 {
         let bits = b.op(spirv::BITCAST, &[value], words);

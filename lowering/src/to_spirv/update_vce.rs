@@ -33,20 +33,8 @@ fn deduce(ir: &Ir, module: Op, target: &Target) -> Result<Vce> {
     let mut needs: SmallVec<[(Need, Op); 8]> = SmallVec::new();
     let mut refused = None;
     let mut visit = |op| {
-        if ir.kind(op).dialect() != Dialect::Spirv {
-            refused.get_or_insert_with(|| ir.op_error(op, "can't be in a spirv.module"));
-        } else if ir.kind(op) == spirv::EXT_ATOMICFADD
-            && matches!(
-                ir.ty(ir.operand(op, 0)).as_pointer(),
-                Some((_, StorageClass::Workgroup))
-            )
-        {
-            refused.get_or_insert_with(|| {
-                ir.op_error(
-                    op,
-                    "is on workgroup memory, and targets grant it for buffers only",
-                )
-            });
+        if refused.is_none() {
+            refused = check_op(ir, op).err();
         }
         availability::of_op(ir, op, &mut |need| {
             if !needs.iter().any(|known| known.0 == need) {
@@ -73,15 +61,23 @@ fn deduce(ir: &Ir, module: Op, target: &Target) -> Result<Vce> {
         };
         granted.map_err(|missing| refusal(ir, op, &missing))?;
     }
-    let all = vce.capabilities.clone();
-    vce.capabilities.retain(|&it| {
-        !all.iter().any(|&other| {
-            gangplank_abi::with_implied(other)
-                .skip(1)
-                .any(|implied| implied == it)
-        })
-    });
+    let implied = |&it: &Capability| gangplank_abi::with_implied(it).skip(1);
+    let implied: Vec<Capability> = vce.capabilities.iter().flat_map(implied).collect();
+    vce.capabilities.retain(|it| !implied.contains(it));
     Ok(vce)
+}
+
+fn check_op(ir: &Ir, op: Op) -> Result<()> {
+    if ir.kind(op).dialect() != Dialect::Spirv {
+        return Err(ir.op_error(op, "can't be in a spirv.module"));
+    }
+    if ir.kind(op) == spirv::EXT_ATOMICFADD
+        && let Some((_, StorageClass::Workgroup)) = ir.ty(ir.operand(op, 0)).as_pointer()
+    {
+        let message = "is on workgroup memory, and targets grant it for buffers only";
+        return Err(ir.op_error(op, message));
+    }
+    Ok(())
 }
 
 fn stores_width_of(need: Need, ty: Type) -> bool {
@@ -117,21 +113,16 @@ fn add_feature(
 ) -> Result<(), String> {
     if let Some(version) = core.filter(|&version| version <= target.env.version) {
         vce.version = vce.version.max(version);
-    } else if let Some(name) = target
-        .env
-        .extensions
-        .iter()
-        .find(|name| Some(name.as_str()) == extension)
+    } else if let Some(name) = extension.map(str::to_owned)
+        && target.env.extensions.contains(&name)
     {
-        if !vce.extensions.contains(name) {
-            vce.extensions.push(name.clone());
+        if !vce.extensions.contains(&name) {
+            vce.extensions.push(name);
         }
     } else {
         let version = core.map(|version| format!("SPIR-V {}.{}", version.major, version.minor));
-        let ways: Vec<String> = version
-            .into_iter()
-            .chain(extension.map(|name| format!("the extension {name}")))
-            .collect();
+        let extension = extension.map(|name| format!("the extension {name}"));
+        let ways: Vec<String> = version.into_iter().chain(extension).collect();
         return Err(ways.join(" or "));
     }
     Ok(())
@@ -143,9 +134,7 @@ fn refusal(ir: &Ir, op: Op, missing: &str) -> Diagnostic {
         .map(|value| ir.ty(value))
         .or_else(|| ir.get(op, "type"));
     let on = ty.map_or_else(String::new, |ty| format!("on {ty} "));
-    ir.op_error(
-        op,
-        format!("{on}needs {missing}, which the target does not grant"),
-    )
-    .with_help("add it to the spirv.target_env, or choose another --target")
+    let message = format!("{on}needs {missing}, which the target does not grant");
+    ir.op_error(op, message)
+        .with_help("add it to the spirv.target_env, or choose another --target")
 }

@@ -8,10 +8,12 @@ mod barriers;
 mod stores;
 mod sums;
 
-use gangplank_frontend::dialects::{arith, gpu};
-use gangplank_frontend::enums::Axis;
-use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Result, Type, Value};
+use gangplank_frontend::dialects::arith;
+use gangplank_frontend::enums::{AddressSpace, Axis};
+use gangplank_frontend::types::MemRefType;
+use gangplank_frontend::{Attr, Builder, Ir, Op, Result, Type, Value};
 
+use crate::analysis::device_code::kernels;
 use crate::analysis::target::may_meet_fxc;
 use crate::{Anchor, Pass, PassContext};
 
@@ -30,11 +32,7 @@ fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
     }
     sums::hide_from_dxc(ir, gpu_module);
     if may_meet_fxc(target) {
-        let kernels: Vec<Op> = ir
-            .children(gpu_module)
-            .filter(|&op| ir.attr(op, gpu::KERNEL).is_some())
-            .collect();
-        for kernel in kernels {
+        for kernel in kernels(ir, gpu_module) {
             stores::make_addresses_vary(ir, kernel);
             barriers::make_control_uniform(ir, kernel, target);
             hide_negative_zeros(ir, kernel);
@@ -61,15 +59,15 @@ fn hide_negative_zeros(ir: &mut Ir, kernel: Op) {
 
 /// The bits of all three of the thread's ids, so 0 only in a block's first thread.
 fn thread_bits(b: &mut Builder) -> Value {
-    let [x, y, z] = [Axis::X, Axis::Y, Axis::Z].map(|axis| {
-        b.value(
-            NewOp::new(gpu::THREAD_ID)
-                .attr("dimension", axis)
-                .result(Type::INDEX),
-        )
-    });
-    let plane = b.binary(arith::ORI, x, y);
-    b.binary(arith::ORI, plane, z)
+    let [x, y, z] = [Axis::X, Axis::Y, Axis::Z].map(|axis| b.thread_id(axis));
+    let plane = b.or(x, y);
+    b.or(plane, z)
+}
+
+/// The type of `value`, if it is a memref that the threads of a block share.
+fn workgroup_memref(ir: &Ir, value: Value) -> Option<&'static MemRefType> {
+    let ty = ir.ty(value).as_memref()?;
+    (ty.space == Some(AddressSpace::Workgroup.into())).then_some(ty)
 }
 
 /// Converts between integer types and `index`, as unsigned.

@@ -4,18 +4,17 @@
 //! is spent every loop runs once. So a last loop of two rounds tells, and the kernel's own loops
 //! pay nothing.
 
-use std::sync::Arc;
-
 use gangplank_abi::{Expr, Input, Target};
-use gangplank_frontend::dialects::{arith, cf, func, gangplank, gpu, memref, scf};
+use gangplank_frontend::dialects::{func, gpu, memref, scf};
 use gangplank_frontend::enums::{AtomicRmwKind, Axis, IntPredicate};
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{
-    Attr, Builder, Ir, Loc, Mapping, NewOp, Op, Result, Traits, Type, Value, Values,
+    Attr, Builder, Ir, Loc, Mapping, Op, Position, Result, Traits, Type, Value,
 };
 use rustc_hash::FxHashMap;
 
 use super::loop_exits::{has_zero, zero};
+use crate::analysis::device_code::kernels;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(
@@ -35,38 +34,22 @@ fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
     let Some(cap) = context.target.device.loop_cap else {
         return Ok(());
     };
-    let mut counter = Counter {
-        target: context.target,
-        symbols: SymbolTable::default(),
-        functions: FxHashMap::default(),
-    };
-    let kernels: Vec<Op> = ir
-        .children(gpu_module)
-        .filter(|&op| ir.attr(op, gpu::KERNEL).is_some())
-        .collect();
-    for kernel in kernels {
-        let costs = ir
-            .children(kernel)
-            .map(|op| (counter.iterations(ir, op, 0), ir.loc(op)));
-        let (total, longest) = costs.fold((0u64, (0, Loc::UNKNOWN)), |(total, longest), cost| {
-            (
-                total.saturating_add(cost.0),
-                if cost.0 > longest.0 { cost } else { longest },
-            )
-        });
-        if total >= cap.into() {
-            let is_unbounded = total == UNBOUNDED;
-            if let Some(width) = padded_width(ir, kernel).filter(|_| is_unbounded) {
-                let start = ir.start(ir.body(kernel));
-                let is_real = is_real_thread(&mut Builder::new(ir, start, longest.1), width);
-                counter.keep_padding_out(ir, kernel, is_real);
-            }
-            for exit in ir.collect(kernel, |op| ir.kind(op) == gpu::RETURN) {
-                probe(
-                    &mut Builder::new(ir, gangplank_frontend::Position::Before(exit), longest.1),
-                    cap,
-                );
-            }
+    let mut budget = Budget::new(context.target);
+    for kernel in kernels(ir, gpu_module) {
+        let total = budget.inside(ir, kernel, 0);
+        if total < cap.into() {
+            continue;
+        }
+        let loc = budget.costliest(ir, kernel);
+        if total == UNBOUNDED
+            && let Some(width) = padded_width(ir, kernel)
+        {
+            let start = ir.start(ir.body(kernel));
+            let is_real = is_real_thread(&mut Builder::new(ir, start, loc), width);
+            budget.keep_padding_out(ir, kernel, is_real);
+        }
+        for exit in ir.collect(kernel, |op| ir.kind(op) == gpu::RETURN) {
+            probe(&mut Builder::new(ir, Position::Before(exit), loc), cap);
         }
     }
     Ok(())
@@ -75,91 +58,79 @@ fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
 /// Whether constant bounds keep every kernel under `cap`, so that a driver which has one needs no
 /// other code.
 pub fn stays_under(ir: &Ir, gpu_module: Op, target: &Target, cap: u32) -> bool {
-    let mut counter = Counter {
-        target,
-        symbols: SymbolTable::default(),
-        functions: FxHashMap::default(),
-    };
-    let mut kernels = ir
-        .children(gpu_module)
-        .filter(|&op| ir.attr(op, gpu::KERNEL).is_some());
-    kernels.all(|kernel| counter.inside(ir, kernel, 0) < cap.into())
+    let mut budget = Budget::new(target);
+    let is_under = |kernel| budget.inside(ir, kernel, 0) < cap.into();
+    kernels(ir, gpu_module).into_iter().all(is_under)
 }
 
 /// The block's size along x, unless it is known to fill the driver's vectors.
-fn padded_width(ir: &Ir, kernel: Op) -> Option<Arc<Expr>> {
-    match ir
-        .attr(kernel, "known_block_size")
-        .and_then(Attr::as_dense_array)
-    {
-        Some(&[width, ..]) => (width % DRIVER_LANES != 0).then(|| Arc::new(Expr::Const(width))),
-        _ => Some(Arc::new(Input::Block(0).into())),
+fn padded_width(ir: &Ir, kernel: Op) -> Option<Expr> {
+    let known = ir.attr(kernel, gpu::KNOWN_BLOCK_SIZE);
+    match known.and_then(Attr::as_dense_array) {
+        Some(&[width, ..]) => (width % DRIVER_LANES != 0).then_some(Expr::Const(width)),
+        _ => Some(Input::Block(0).into()),
     }
 }
 
 /// False in the lanes that pad a row of `width` threads.
-fn is_real_thread(b: &mut Builder, width: Arc<Expr>) -> Value {
-    if !matches!(*width, Expr::Const(1)) {
-        let id = b.value(
-            NewOp::new(gpu::THREAD_ID)
-                .attr("dimension", Axis::X)
-                .result(Type::INDEX),
-        );
-        let width = b.value(
-            NewOp::new(gangplank::PARAMETER)
-                .attr("value", Attr::Expr(width))
-                .result(Type::INDEX),
-        );
+fn is_real_thread(b: &mut Builder, width: Expr) -> Value {
+    if !matches!(width, Expr::Const(1)) {
+        let id = b.thread_id(Axis::X);
+        let width = b.launch_parameter(width, Type::INDEX);
         return b.cmpi(IntPredicate::Ult, id, width);
     }
     // Here the driver makes the id 0 in every lane. But an atomic gives them 0 too.
     let flag = b.workgroup_array(1, Type::I32);
     let first = b.index(0);
     let one = b.int(1, Type::I32);
-    let mut set = || {
-        let update = NewOp::new(memref::ATOMIC_RMW).operands(&[one, flag, first]);
-        b.value(update.attr("kind", AtomicRmwKind::OrI).result(Type::I32))
-    };
-    let [_, seen] = [set(), set()];
+    b.atomic_rmw(AtomicRmwKind::OrI, one, flag, &[first]);
+    let seen = b.atomic_rmw(AtomicRmwKind::OrI, one, flag, &[first]);
     b.cmpi_int(IntPredicate::Ne, seen, 0)
 }
 
 fn probe(b: &mut Builder, cap: u32) {
     // As a parameter, the bound is one that the driver can't unroll to.
-    let two = Attr::Expr(Arc::new(Expr::Const(2)));
-    let rounds = b.value(
-        NewOp::new(gangplank::PARAMETER)
-            .attr("value", two)
-            .result(Type::I32),
-    );
+    let rounds = b.launch_parameter(Expr::Const(2), Type::I32);
     let [zero, one] = [0, 1].map(|value| b.int(value, Type::I32));
     let counted = b.for_loop([zero, rounds, one], &[zero], |b, _, count| {
-        smallvec::smallvec![b.binary(arith::ADDI, count[0], one)]
+        smallvec::smallvec![b.add(count[0], one)]
     });
     let whole = b.cmpi(IntPredicate::Eq, counted[0], rounds);
     let message = format!(
-        "this driver (Mesa's lavapipe or llvmpipe) ends a thread's loops after {cap} iterations in all, and the kernel \
-         needs more; use a newer Mesa, a GPU, or the device `cpu`"
+        "this driver (Mesa's lavapipe or llvmpipe) ends a thread's loops after {cap} iterations in \
+         all, and the kernel needs more; use a newer Mesa, a GPU, or the device `cpu`"
     );
-    b.insert(
-        NewOp::new(cf::ASSERT)
-            .operands(&[whole])
-            .attr("msg", Attr::string(&message)),
-    );
+    b.assert_that(whole, &message);
 }
 
-struct Counter<'a> {
+/// Bounds how many iterations of the driver's budget an op spends.
+struct Budget<'a> {
     target: &'a Target,
     symbols: SymbolTable,
     functions: FxHashMap<Op, u64>,
 }
 
-impl Counter<'_> {
+impl<'a> Budget<'a> {
+    fn new(target: &'a Target) -> Self {
+        Self {
+            target,
+            symbols: SymbolTable::default(),
+            functions: FxHashMap::default(),
+        }
+    }
+
+    /// Where the first of the kernel's own ops that spends the most is.
+    fn costliest(&mut self, ir: &Ir, kernel: Op) -> Loc {
+        let ops = ir.children(kernel);
+        let costliest = ops.min_by_key(|&op| std::cmp::Reverse(self.iterations(ir, op, 0)));
+        costliest.map_or(Loc::UNKNOWN, |op| ir.loc(op))
+    }
+
     /// At most how much of the budget `op` spends.
     fn iterations(&mut self, ir: &Ir, op: Op, depth: u32) -> u64 {
         match ir.kind(op) {
             // The test that ends a loop counts as one more round.
-            scf::FOR => trip_count(ir, op)
+            scf::FOR => trip_count(ir, scf::For(op))
                 .saturating_add(1)
                 .saturating_mul(self.inside(ir, op, depth).saturating_add(1)),
             func::CALL => self.call(ir, op, depth),
@@ -186,7 +157,7 @@ impl Counter<'_> {
             if self.iterations(ir, op, 0) != UNBOUNDED {
                 continue;
             }
-            let types = ir.types(&ir.results(op).collect::<Values>());
+            let types = ir.result_types(op);
             if !types.iter().all(|&ty| has_zero(ty)) {
                 self.keep_padding_out(ir, op, is_real);
                 continue;
@@ -210,12 +181,9 @@ impl Counter<'_> {
     }
 
     fn call(&mut self, ir: &Ir, call: Op, depth: u32) -> u64 {
-        let Some(callee) = self
-            .symbols
-            .resolve(ir, call, "callee")
-            .filter(|_| depth < MAX_CALL_DEPTH)
-        else {
-            return UNBOUNDED;
+        let callee = match self.symbols.resolve(ir, call, "callee") {
+            Some(callee) if depth < MAX_CALL_DEPTH => callee,
+            _ => return UNBOUNDED,
         };
         if let Some(&known) = self.functions.get(&callee) {
             return known;
@@ -228,13 +196,9 @@ impl Counter<'_> {
     }
 }
 
-fn trip_count(ir: &Ir, op: Op) -> u64 {
-    match [0, 1, 2].map(|number| ir.constant_int(ir.operand(op, number))) {
-        [Some(lower), Some(upper), _]
-            if lower.min(upper) < 0 && ir.attr(op, "unsignedCmp").is_some() =>
-        {
-            UNBOUNDED
-        }
+fn trip_count(ir: &Ir, op: scf::For) -> u64 {
+    match op.bounds(ir).map(|bound| ir.constant_int(bound)) {
+        [Some(lower), Some(upper), _] if lower.min(upper) < 0 && op.is_unsigned(ir) => UNBOUNDED,
         [Some(lower), Some(upper), Some(step @ 1..)] => {
             upper.max(lower).abs_diff(lower).div_ceil(step as u64)
         }

@@ -22,9 +22,8 @@ pub static PASS: Pass = Pass::new(
 
 fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
     if context.target.works_around(Workarounds::LOOP_EXIT) {
-        for op in ir.collect(gpu_module, |op| {
-            ir.kind(op) == scf::WHILE && is_at_risk(ir, op)
-        }) {
+        let is_wanted = |op| ir.kind(op) == scf::WHILE && is_at_risk(ir, op);
+        for op in ir.collect(gpu_module, is_wanted) {
             exit_at_top(&mut Builder::before(ir, op), op);
         }
     }
@@ -43,7 +42,7 @@ fn is_at_risk(ir: &Ir, op: Op) -> bool {
     };
     ir.results(op).all(|result| has_zero(ir.ty(result)))
         && ir
-            .ops(ir.body(op))
+            .ops(scf::While(op).before(ir))
             .any(|first| reads(first) || ir.find(first, &mut reads).is_some())
 }
 
@@ -61,22 +60,17 @@ pub(super) fn zero(b: &mut Builder, ty: Type) -> Value {
 }
 
 fn exit_at_top(b: &mut Builder, op: Op) {
-    let [before, after] = [0, 1].map(|region| b.blocks(b.region(op, region))[0]);
-    let (carried_count, result_types) = (
-        b.operands(op).len(),
-        b.types(&b.results(op).collect::<Values>()),
-    );
+    let before = scf::While(op).before(b);
+    let after = scf::While(op).after(b);
+    let carried_count = b.operands(op).len();
+    let result_types = b.result_types(op);
     // Whether to go on, what was carried before, and the results.
     let mut initial = Values::from([b.bool(true)].as_slice());
     initial.extend_from_slice(b.operands(op));
     initial.extend(result_types.iter().map(|&ty| zero(b, ty)));
     let types = b.types(&initial);
-    let new = b.insert(
-        NewOp::new(scf::WHILE)
-            .operands(&initial)
-            .results(&types[1..])
-            .regions(2),
-    );
+    let new = NewOp::new(scf::WHILE).operands(&initial).regions(2);
+    let new = b.insert(new.results(&types[1..]));
 
     let (test, state) = b.open_region(new, 0, &types);
     b.at_end(test).statement(scf::CONDITION, &state);

@@ -26,13 +26,15 @@ use gangplank_frontend::{Block, Builder, Ir, NewOp, Op, Position, Result, Type, 
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
+use crate::analysis::device_code::kernels;
 use crate::analysis::target::may_meet_fxc;
 use crate::transforms::inline::{inline_calls_except, inlined_size};
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(
     "share-routines",
-    "Has a large kernel call each library routine from few places, for compilers that inline every call",
+    "Has a large kernel call each library routine from few places, for compilers that inline \
+     every call",
     Anchor::GpuModule,
     run,
 );
@@ -78,10 +80,7 @@ pub(super) fn may_overflow_stack_frame(ir: &Ir, gpu_module: Op) -> bool {
 fn kernels_over(ir: &Ir, gpu_module: Op, limit: u64) -> Result<Vec<Op>> {
     let symbols = &mut SymbolTable::default();
     let mut large = Vec::new();
-    for kernel in ir
-        .children(gpu_module)
-        .filter(|&op| ir.attr(op, gpu::KERNEL).is_some())
-    {
+    for kernel in kernels(ir, gpu_module) {
         if inlined_size(ir, kernel, symbols)? > limit {
             large.push(kernel);
         }
@@ -93,10 +92,8 @@ fn share(ir: &mut Ir, gpu_module: Op, kernel: Op) -> Result<()> {
     let symbols = &mut SymbolTable::default();
     let mut kept = Vec::new();
     let mut routines = Vec::new();
-    for function in ir
-        .children(gpu_module)
-        .filter(|&op| ir.kind(op) == func::FUNC)
-    {
+    let is_function = |&op: &Op| ir.kind(op) == func::FUNC;
+    for function in ir.children(gpu_module).filter(is_function) {
         let size = inlined_size(ir, function, symbols)?;
         kept.extend((size <= *ROUTINE_SIZES.end()).then_some(function));
         routines.extend(ROUTINE_SIZES.contains(&size).then_some(function));
@@ -119,13 +116,7 @@ fn share(ir: &mut Ir, gpu_module: Op, kernel: Op) -> Result<()> {
                 .filter_map(|&call| Some((call, symbols.resolve(ir, call, "callee")?)))
                 .collect();
             let callees: Vec<Op> = calls.iter().map(|&(_, callee)| callee).collect();
-            let is_repeated = |callee| {
-                callees
-                    .iter()
-                    .filter(|&&other| other == callee)
-                    .nth(1)
-                    .is_some()
-            };
+            let is_repeated = |callee| callees.iter().filter(|&&it| it == callee).count() > 1;
             calls.retain(|&(_, callee)| routines.contains(&callee) && is_repeated(callee));
             if !calls.is_empty() {
                 roll_up(ir, kernel, &calls);
@@ -153,10 +144,11 @@ fn roll_up(ir: &mut Ir, kernel: Op, calls: &[(Op, Op)]) {
     let last = calls[calls.len() - 1].0;
     // Only one call is under way at a time, so all pass their arguments and results in the same
     // variables.
-    let [mut passed, mut kept] = [(); 2].map(|()| Variables {
+    let mut passed = Variables {
         kernel,
         free: Vec::new(),
-    });
+    };
+    let mut kept = passed.clone();
     let chosen = kept.take(ir, Type::I32);
     hoist_leaves(ir, first, last);
     // Given a constant count, FXC would unroll the loop.
@@ -170,22 +162,17 @@ fn roll_up(ir: &mut Ir, kernel: Op, calls: &[(Op, Op)]) {
 
     // Each call gives way to stores of its arguments, which end a step, and loads of its results,
     // which start the next.
-    let (mut routines, mut step_ends) = (IndexMap::<Op, Routine>::new(), Vec::new());
+    let mut routines = IndexMap::<Op, Routine>::new();
+    let mut step_ends = Vec::new();
     for &(call, callee) in calls {
-        let (arguments, results) = (
-            Values::from(ir.operands(call)),
-            ir.results(call).collect::<Values>(),
-        );
+        let arguments = Values::from(ir.operands(call));
+        let results: Values = ir.results(call).collect();
         let entry = routines.entry(callee);
         let number = entry.index() as i64;
-        let routine = entry.or_insert_with(|| {
-            let [arguments, results] =
-                [&arguments, &results].map(|values| passed.borrow_for(ir, values));
-            Routine {
-                call,
-                arguments,
-                results,
-            }
+        let routine = entry.or_insert_with(|| Routine {
+            call,
+            arguments: passed.borrow_for(ir, &arguments),
+            results: passed.borrow_for(ir, &results),
         });
         let b = &mut Builder::before(ir, call);
         store_all(b, &arguments, &routine.arguments);
@@ -218,11 +205,8 @@ fn roll_up(ir: &mut Ir, kernel: Op, calls: &[(Op, Op)]) {
                 let here = b.position;
                 b.set_operands(routine.call, &arguments);
                 b.place(routine.call, here);
-                store_all(
-                    b,
-                    &b.results(routine.call).collect::<Values>(),
-                    &routine.results,
-                );
+                let results: Values = b.results(routine.call).collect();
+                store_all(b, &results, &routine.results);
             });
         }
         Values::new()
@@ -244,10 +228,8 @@ fn hoist_leaves(ir: &mut Ir, first: Op, last: Op) {
             && ir.results(op).len() == 1
             && ir.kind(op) != func::CALL
     };
-    for leaf in ops_between(ir, first, last)
-        .filter(is_leaf)
-        .collect::<Vec<_>>()
-    {
+    let leaves: Vec<Op> = ops_between(ir, first, last).filter(is_leaf).collect();
+    for leaf in leaves {
         ir.place(leaf, Position::Before(first));
     }
 }
@@ -257,16 +239,16 @@ fn hoist_leaves(ir: &mut Ir, first: Op, last: Op) {
 fn dispatch(b: &mut Builder, step: Value, first: usize, steps: &[&[Op]], blocks: &mut Vec<Block>) {
     if let [only] = steps {
         let here = b.position;
-        only.iter().for_each(|&op| b.place(op, here));
-        return blocks.extend(b.parent_block(only[0]));
+        for &op in *only {
+            b.place(op, here);
+        }
+        blocks.extend(b.parent_block(only[0]));
+        return;
     }
     let (lower, upper) = steps.split_at(steps.len() / 2);
     let is_lower = b.cmpi_int(IntPredicate::Ult, step, (first + lower.len()) as i64);
     let branch = b.insert(NewOp::new(scf::IF).operands(&[is_lower]).regions(2));
-    for (region, (first, steps)) in [(first, lower), (first + lower.len(), upper)]
-        .into_iter()
-        .enumerate()
-    {
+    for (region, first, steps) in [(0, first, lower), (1, first + lower.len(), upper)] {
         let (block, _) = b.open_region(branch, region, &[]);
         dispatch(&mut b.at_end(block), step, first, steps, blocks);
         b.at_end(block).statement(scf::YIELD, &[]);
@@ -280,13 +262,11 @@ fn store_all(b: &mut Builder, values: &[Value], variables: &[Value]) {
 }
 
 fn load_all(b: &mut Builder, variables: &[Value]) -> Values {
-    variables
-        .iter()
-        .map(|&variable| b.load(variable, &[]))
-        .collect()
+    variables.iter().map(|&it| b.load(it, &[])).collect()
 }
 
 /// Private variables. Each holds a register for the whole loop, so they are used again.
+#[derive(Clone)]
 struct Variables {
     kernel: Op,
     free: Vec<Value>,
@@ -294,11 +274,8 @@ struct Variables {
 
 impl Variables {
     fn take(&mut self, ir: &mut Ir, ty: Type) -> Value {
-        if let Some(at) = self
-            .free
-            .iter()
-            .position(|&variable| ir.ty(variable).element() == ty)
-        {
+        let fits = |&variable: &Value| ir.ty(variable).element() == ty;
+        if let Some(at) = self.free.iter().position(fits) {
             return self.free.remove(at);
         }
         let top = ir.start(ir.body(self.kernel));
@@ -330,11 +307,8 @@ impl Variables {
         let mut freed_by = vec![Values::new(); steps.len() + 1];
         for (number, &step) in steps.iter().enumerate() {
             self.free.extend(&freed_by[number]);
-            for value in ir
-                .ops(step)
-                .flat_map(|op| ir.results(op))
-                .collect::<Vec<_>>()
-            {
+            let values: Vec<Value> = ir.ops(step).flat_map(|op| ir.results(op)).collect();
+            for value in values {
                 let later: BTreeSet<usize> = ir
                     .users(value)
                     .map(|user| step_of(ir, user))

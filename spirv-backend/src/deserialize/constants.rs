@@ -35,6 +35,10 @@ impl<'a> Scope<'a> {
         }
     }
 
+    pub(super) fn constant_words(&self, ids: &[Id]) -> Result<Vec<u32>> {
+        ids.iter().map(|&id| self.constant_word(id)).collect()
+    }
+
     pub(super) fn declare_global(&mut self, b: &mut Builder, whole: Instruction<'a>) -> Result<()> {
         use spirv::Op::*;
         let mut it = whole;
@@ -65,11 +69,7 @@ impl<'a> Scope<'a> {
                 .fold(ty, it.operands)
                 .unwrap_or(Global::Computed(whole)),
             SpecConstantTrue | SpecConstantFalse | SpecConstant => {
-                self.declare_symbol(
-                    b,
-                    id,
-                    NewOp::new(dialect::SPECCONSTANT).attr("default_value", scalar(it, ty)?),
-                )?;
+                self.declare_spec_constant(b, id, scalar(it, ty)?)?;
                 Global::SpecConstant(ty)
             }
             SpecConstantComposite => self
@@ -93,6 +93,11 @@ impl<'a> Scope<'a> {
         Ok(())
     }
 
+    fn declare_spec_constant(&mut self, b: &mut Builder, id: Id, default: Attr) -> Result<()> {
+        let op = NewOp::new(dialect::SPECCONSTANT).attr("default_value", default);
+        self.declare_symbol(b, id, op)
+    }
+
     fn declare_variable(
         &mut self,
         b: &mut Builder,
@@ -106,14 +111,13 @@ impl<'a> Scope<'a> {
                 self.initializers.push((id, initializer))
             }
             _ => {
-                return Err("a global variable is a pointer, and only a private one may have an initializer".to_owned());
+                let message = "a global variable is a pointer, and only a private one may have an \
+                               initializer";
+                return Err(message.to_owned());
             }
         }
-        self.declare_symbol(
-            b,
-            id,
-            NewOp::new(dialect::GLOBALVARIABLE).attr("type", Attr::Type(ty)),
-        )?;
+        let op = NewOp::new(dialect::GLOBALVARIABLE).attr("type", Attr::Type(ty));
+        self.declare_symbol(b, id, op)?;
         Ok(Global::Variable(ty))
     }
 
@@ -125,13 +129,11 @@ impl<'a> Scope<'a> {
     fn composite(&mut self, id: Id, ty: Type, parts: &[Id]) -> Result<Option<Global<'a>>> {
         check_size(ty)?;
         if self.is_block_size(id) {
-            self.block_size = Some(
-                parts
-                    .iter()
-                    .map(|&part| self.constant_word(part))
-                    .collect::<Result<_>>()?,
-            );
+            self.block_size = Some(self.constant_words(parts)?);
             self.decorations.remove(&(id, None));
+        }
+        if ty.component_count() != Some(parts.len()) {
+            return Ok(None);
         }
         let part = |part| match self.globals.get(part) {
             Some(Global::Constant(value, found)) if ty.component(None) == Some(*found) => {
@@ -139,14 +141,9 @@ impl<'a> Scope<'a> {
             }
             _ => None,
         };
-        let values = parts
-            .iter()
-            .map(part)
-            .collect::<Option<_>>()
-            .filter(|_| ty.component_count() == Some(parts.len()));
-        Ok(values
-            .and_then(|values| aggregate(ty, values))
-            .map(|value| Global::Constant(value, ty)))
+        let values = parts.iter().map(part).collect::<Option<_>>();
+        let value = values.and_then(|values| aggregate(ty, values));
+        Ok(value.map(|value| Global::Constant(value, ty)))
     }
 
     /// Only the block size must stay a declaration. Its plain parts become specialization constants
@@ -163,24 +160,14 @@ impl<'a> Scope<'a> {
             return Ok(None);
         }
         for &part in parts {
-            if let Some(Global::Constant(value, _)) = self
-                .globals
-                .get(&part)
-                .filter(|_| !self.symbols.contains_key(&part))
+            if !self.symbols.contains_key(&part)
+                && let Some(Global::Constant(value, _)) = self.globals.get(&part)
             {
-                self.declare_symbol(
-                    b,
-                    part,
-                    NewOp::new(dialect::SPECCONSTANT).attr("default_value", value.clone()),
-                )?;
+                self.declare_spec_constant(b, part, value.clone())?;
             }
         }
-        let constituents = Attr::Array(
-            parts
-                .iter()
-                .map(|&part| self.reference(part, "constant"))
-                .collect(),
-        );
+        let constituents = parts.iter().map(|&part| self.reference(part, "constant"));
+        let constituents = Attr::Array(constituents.collect());
         let op = NewOp::new(dialect::SPECCONSTANTCOMPOSITE).attr("type", Attr::Type(ty));
         self.declare_symbol(b, id, op.attr("constituents", constituents))?;
         Ok(Some(Global::SpecConstant(ty)))
@@ -220,32 +207,23 @@ fn check_size(ty: Type) -> Result<()> {
 /// The constant made of these parts, for the composites that the dialect has constants of.
 fn aggregate(ty: Type, parts: Vec<Attr>) -> Option<Attr> {
     if ty.as_vector().is_some() {
-        let bits = |part: Attr| {
-            if let Attr::Scalar(bits, _) = part {
-                Some(bits)
-            } else {
-                None
-            }
+        let bits = |part| match part {
+            Attr::Scalar(bits, _) => Some(bits),
+            _ => None,
         };
         let lanes: Vec<u64> = parts.into_iter().map(bits).collect::<Option<_>>()?;
         let is_splat = lanes.iter().all(|&lane| lane == lanes[0]);
-        return Some(Attr::Dense(
-            ty,
-            lanes[..if is_splat { 1 } else { lanes.len() }].into(),
-        ));
+        let listed = if is_splat { &lanes[..1] } else { &lanes };
+        return Some(Attr::Dense(ty, listed.into()));
     }
     matches!(ty.as_spirv()?, SpirvType::Array { .. }).then(|| Attr::Array(parts.into()))
 }
 
 pub fn zero(ty: Type) -> Option<Attr> {
-    match ty.bits() {
-        Some(_) => Some(Attr::Scalar(0, ty)),
-        None => aggregate(
-            ty,
-            vec![
-                zero(ty.component(None)?)?;
-                ty.component_count().filter(|&n| n <= MAX_CONSTANT_PARTS)?
-            ],
-        ),
+    if ty.bits().is_some() {
+        return Some(Attr::Scalar(0, ty));
     }
+    let part = zero(ty.component(None)?)?;
+    let count = ty.component_count().filter(|&n| n <= MAX_CONSTANT_PARTS)?;
+    aggregate(ty, vec![part; count])
 }

@@ -1,5 +1,7 @@
 //! A function's values and regular instructions.
 
+mod structure;
+
 use std::sync::LazyLock;
 
 use gangplank_frontend::dialects::spirv::{self as dialect, Instruction as Encoding};
@@ -10,7 +12,7 @@ use spirv::GlslStd450Op;
 
 use super::constants::{Global, zero};
 use super::reader::Instruction;
-use super::{Id, Result, Scope, case, structure};
+use super::{Id, Result, Scope, case};
 use crate::grammar;
 
 /// How deep constants may be computed from other constants.
@@ -41,18 +43,12 @@ pub fn read<'a>(
         closed: FxHashSet::default(),
         depth: 0,
     };
-    function.values.extend(
-        parameters
-            .iter()
-            .filter_map(|it| it.operands.get(1).copied())
-            .zip(arguments),
-    );
+    let ids = parameters.iter().filter_map(|it| it.operands.get(1));
+    function.values.extend(ids.copied().zip(arguments));
     if function.scope.entry_points.contains(&id) {
         for (variable, value) in function.scope.initializers.clone() {
-            let [variable, value] = [
-                function.value(&mut b, variable)?,
-                function.value(&mut b, value)?,
-            ];
+            let variable = function.value(&mut b, variable)?;
+            let value = function.value(&mut b, value)?;
             b.spirv_store(variable, value);
         }
     }
@@ -70,14 +66,12 @@ fn declare(b: &mut Builder, scope: &mut Scope, it: Instruction) -> Result<(Id, O
         .ok_or("its type is not a function type")?;
     let op = NewOp::new(dialect::FUNC)
         .attr("sym_name", Attr::String(scope.symbol(id, "function")))
-        .regions(1);
-    Ok((
-        id,
-        b.insert(op.attr("function_type", Attr::Type(ty)).attr(
+        .attr("function_type", Attr::Type(ty))
+        .attr(
             "function_control",
             case(&dialect::FUNCTION_CONTROL, control)?,
-        )),
-    ))
+        );
+    Ok((id, b.insert(op.regions(1))))
 }
 
 fn kind_of(encoding: Encoding) -> Result<OpKind> {
@@ -93,7 +87,7 @@ fn kind_of(encoding: Encoding) -> Result<OpKind> {
     })
 }
 
-pub struct Function<'s, 'a> {
+struct Function<'s, 'a> {
     scope: &'s mut Scope<'a>,
     /// Stands at the start while the function is read. Constants and variables go before it.
     prologue: Op,
@@ -101,7 +95,7 @@ pub struct Function<'s, 'a> {
     /// The variables that carry phis, and values out of the regions that define them.
     variables: FxHashMap<Id, Value>,
     /// The regions that have been read whole, whose values are out of scope.
-    pub closed: FxHashSet<Region>,
+    closed: FxHashSet<Region>,
     depth: usize,
 }
 
@@ -144,12 +138,8 @@ impl Function<'_, '_> {
     }
 
     fn global(&mut self, b: &mut Builder, id: Id) -> Result<Value> {
-        let global = self
-            .scope
-            .globals
-            .get(&id)
-            .ok_or_else(|| format!("%{id} is not a value here"))?
-            .clone();
+        let global = self.scope.globals.get(&id).cloned();
+        let global = global.ok_or_else(|| format!("%{id} is not a value here"))?;
         let mut b = b.at(Position::Before(self.prologue));
         let value = match global {
             Global::Constant(value, ty) => constant(&mut b, value, ty),
@@ -179,11 +169,8 @@ impl Function<'_, '_> {
                 self.depth += 1;
                 self.regular(&mut b, it, Some(result))?;
                 self.depth -= 1;
-                return self
-                    .values
-                    .get(&id)
-                    .copied()
-                    .ok_or_else(|| format!("%{id} has no value"));
+                let value = self.values.get(&id).copied();
+                return value.ok_or_else(|| format!("%{id} has no value"));
             }
         };
         self.values.insert(id, value);
@@ -205,10 +192,8 @@ impl Function<'_, '_> {
     /// Any instruction but a label, a merge or a branch.
     pub fn instruction(&mut self, b: &mut Builder, mut it: Instruction) -> Result<()> {
         use spirv::Op::*;
-        let has_result = grammar::class(it.opcode)
-            .operands
-            .first()
-            .is_some_and(|it| it.kind == OperandKind::IdResultType);
+        let first = grammar::class(it.opcode).operands.first();
+        let has_result = first.is_some_and(|it| it.kind == OperandKind::IdResultType);
         let result = if has_result {
             Some((self.scope.result_type(it.word()?)?, it.word()?))
         } else {
@@ -225,12 +210,11 @@ impl Function<'_, '_> {
                 self.local(b, ty, initializer.first().copied())?
             }
             (CopyMemory, _, &[target, source, ..]) => {
-                let [target, source] = [self.value(b, target)?, self.value(b, source)?];
-                let copied = b
-                    .ty(source)
-                    .pointee()
-                    .ok_or("its source is not a pointer")?;
-                let copied = b.op(dialect::LOAD, &[source], copied);
+                let target = self.value(b, target)?;
+                let source = self.value(b, source)?;
+                let ty = b.ty(source).pointee();
+                let ty = ty.ok_or("its source is not a pointer")?;
+                let copied = b.op(dialect::LOAD, &[source], ty);
                 b.spirv_store(target, copied);
                 return Ok(());
             }
@@ -246,7 +230,7 @@ impl Function<'_, '_> {
         let initial = initializer.map(|id| self.value(b, id)).transpose()?;
         let constant = initial.filter(|&value| b.constant(value).is_some());
         let variable = b.spirv_variable(pointee, constant);
-        if let Some(computed) = initial.filter(|_| constant.is_none()) {
+        if let (Some(computed), None) = (initial, constant) {
             b.spirv_store(variable, computed);
         }
         Ok(variable)
@@ -313,33 +297,24 @@ impl Function<'_, '_> {
                 OperandKind::MemoryAccess if it.operands.is_empty() => continue,
                 OperandKind::MemoryAccess => {
                     let access = case(&dialect::MEMORY_ACCESS, it.word()?)?;
-                    op.attrs.extend(
-                        it.word()
-                            .ok()
-                            .map(|bytes| ("alignment", Attr::Scalar(bytes.into(), Type::I32))),
-                    );
+                    if let Ok(bytes) = it.word() {
+                        op = op.attr("alignment", Attr::Scalar(bytes.into(), Type::I32));
+                    }
                     access
                 }
                 _ if is_one => Attr::Scalar(it.word()?.into(), Type::I32),
                 _ => dialect::literals(it.operands),
             };
-            op = op.attr(
-                names
-                    .next()
-                    .expect("a row has an attribute for each literal operand"),
-                value,
-            );
+            let name = names.next().expect("a row names each literal operand");
+            op = op.attr(name, value);
         }
         Ok(op)
     }
 }
 
 fn constant(b: &mut Builder, value: Attr, ty: Type) -> Value {
-    b.value(
-        NewOp::new(dialect::CONSTANT)
-            .attr("value", value)
-            .result(ty),
-    )
+    let constant = NewOp::new(dialect::CONSTANT).attr("value", value);
+    b.value(constant.result(ty))
 }
 
 fn null(b: &mut Builder, ty: Type) -> Result<Value> {
@@ -372,12 +347,8 @@ fn agree_on_signs(b: &mut Builder, op: &mut NewOp) {
             .is_int_or_index()
             .then(|| (ty.spirv_lanes(), ty.element().bits(), ty.as_spirv()))
     };
-    for (number, (operand, field)) in op
-        .operands
-        .iter_mut()
-        .zip(def.operands.split(','))
-        .enumerate()
-    {
+    let fields = def.operands.split(',').enumerate();
+    for (operand, (number, field)) in op.operands.iter_mut().zip(fields) {
         let ty = b.ty(*operand);
         if ty != wanted
             && shape(ty).is_some()

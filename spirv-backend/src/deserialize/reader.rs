@@ -20,19 +20,14 @@ pub fn words(bytes: &[u8]) -> Result<Vec<u32>> {
                 .to_owned(),
         );
     }
-    let is_little_endian = u32::from_le_bytes(words[0]) == spirv::MAGIC_NUMBER;
-    Ok(words
-        .iter()
-        .copied()
-        .map(if is_little_endian {
-            u32::from_le_bytes
-        } else {
-            u32::from_be_bytes
-        })
-        .collect())
+    let read = match u32::from_le_bytes(words[0]) {
+        spirv::MAGIC_NUMBER => u32::from_le_bytes,
+        _ => u32::from_be_bytes,
+    };
+    Ok(words.iter().copied().map(read).collect())
 }
 
-/// Without those that only carry debug information, other than names.
+/// The instructions of a binary, without those that only carry debug information, other than names.
 pub fn instructions(words: &[u32]) -> Result<Vec<Instruction<'_>>> {
     use spirv::Op::*;
     let mut instructions = Vec::new();

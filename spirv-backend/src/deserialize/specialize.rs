@@ -53,13 +53,6 @@ pub fn specialize(bytes: &[u8], values: &[(u32, u64)]) -> Result<(Module, Interf
 }
 
 impl<'a> Scope<'a> {
-    fn literal_of(&self, id: Id, decoration: Decoration) -> Option<u32> {
-        self.decorations(id, None)
-            .iter()
-            .find(|it| it.0 == decoration)?
-            .1
-    }
-
     fn interface(&self, declarations: &[Instruction]) -> Interface {
         let mut interface = Interface::default();
         let mut pointees = FxHashMap::default();
@@ -72,36 +65,30 @@ impl<'a> Scope<'a> {
                         it.string().unwrap_or_default();
                 }
                 (Op::TypeStruct, &[ty, ref members @ ..]) => {
-                    (0..).zip(members).for_each(|(number, &id)| {
-                        interface.members.entry((ty, number)).or_default().1 = id
-                    });
+                    for (number, &id) in (0..).zip(members) {
+                        interface.members.entry((ty, number)).or_default().1 = id;
+                    }
                 }
                 (Op::TypePointer, &[pointer, _, pointee]) => _ = pointees.insert(pointer, pointee),
                 (Op::Variable, &[pointer, id, class, ..]) => {
                     let binding = self
-                        .literal_of(id, Decoration::DescriptorSet)
-                        .zip(self.literal_of(id, Decoration::Binding));
+                        .literal_of(id, None, Decoration::DescriptorSet)
+                        .zip(self.literal_of(id, None, Decoration::Binding));
                     if binding.is_some() || class == StorageClass::PushConstant as u32 {
-                        interface.variables.insert(
-                            binding,
-                            (name(id), pointees.get(&pointer).copied().unwrap_or(0)),
-                        );
+                        let ty = pointees.get(&pointer).copied().unwrap_or(0);
+                        interface.variables.insert(binding, (name(id), ty));
                     }
                 }
                 (
                     Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse,
                     &[ty, result, ..],
                 ) => {
-                    let found = self
-                        .literal_of(result, Decoration::SpecId)
-                        .zip(self.ty(ty).ok());
-                    interface
-                        .constants
-                        .extend(found.map(|(id, ty)| SpecConstant {
-                            id,
-                            name: name(result),
-                            ty,
-                        }));
+                    if let Some(id) = self.literal_of(result, None, Decoration::SpecId)
+                        && let Ok(ty) = self.ty(ty)
+                    {
+                        let name = name(result);
+                        interface.constants.push(SpecConstant { id, name, ty });
+                    }
                 }
                 _ => {}
             }
@@ -116,18 +103,13 @@ impl<'a> Scope<'a> {
 
     /// The value of the specialization constant `id`.
     pub(super) fn specialized(&self, id: Id, default: Attr, ty: Type) -> Global<'a> {
-        let number = self.literal_of(id, Decoration::SpecId);
-        let given = self
-            .specialization
-            .into_iter()
-            .flatten()
-            .find(|value| Some(value.0) == number);
-        Global::Constant(
-            given.map_or(default, |value| {
-                Attr::Scalar(truncate(value.1, ty.bits().unwrap_or(64)), ty)
-            }),
-            ty,
-        )
+        let number = self.literal_of(id, None, Decoration::SpecId);
+        let mut given = self.specialization.into_iter().flatten();
+        let value = match given.find(|value| Some(value.0) == number) {
+            Some(&(_, bits)) => Attr::Scalar(truncate(bits, ty.bits().unwrap_or(64)), ty),
+            None => default,
+        };
+        Global::Constant(value, ty)
     }
 
     /// The value of an `OpSpecConstantOp`, if it is integer arithmetic such as sizes an array or a
@@ -138,12 +120,9 @@ impl<'a> Scope<'a> {
             Global::Constant(value, ty) => Some((value, *ty)),
             _ => None,
         };
-        let unsigned = |number| {
-            if let (&Attr::Scalar(bits, _), _) = constant(number)? {
-                Some(bits)
-            } else {
-                None
-            }
+        let unsigned = |number| match constant(number)? {
+            (&Attr::Scalar(bits, _), _) => Some(bits),
+            _ => None,
         };
         let signed = |number| Some(sign_extend(unsigned(number)?, constant(number)?.1.bits()?));
         let bits = match Op::from_u32(opcode)? {
@@ -186,9 +165,7 @@ impl<'a> Scope<'a> {
             Op::SGreaterThanEqual => (signed(0)? >= signed(1)?).into(),
             _ => return None,
         };
-        Some(Global::Constant(
-            Attr::Scalar(truncate(bits, ty.bits()?), ty),
-            ty,
-        ))
+        let value = Attr::Scalar(truncate(bits, ty.bits()?), ty);
+        Some(Global::Constant(value, ty))
     }
 }

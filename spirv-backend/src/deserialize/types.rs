@@ -64,11 +64,7 @@ impl Scope<'_> {
 
     fn read_type(&self, id: Id, it: Instruction) -> Result<Type> {
         use spirv::Op::*;
-        let stride = self
-            .decorations(id, None)
-            .iter()
-            .find(|it| it.0 == Decoration::ArrayStride)
-            .and_then(|it| it.1);
+        let stride = self.literal_of(id, None, Decoration::ArrayStride);
         let ty: Type = match (it.opcode, it.operands) {
             (TypeVoid, _) => Type::NONE,
             (TypeBool, _) => Type::I1,
@@ -101,23 +97,17 @@ impl Scope<'_> {
             (TypeStruct, members) => self.read_struct(id, members)?.into(),
             (TypePointer, &[class, pointee]) => {
                 case(&dialect::STORAGE_CLASS, class)?;
-                SpirvType::pointer(
-                    self.ty(pointee)?,
-                    StorageClass::from_u32(class).expect("it is a known case"),
-                )
+                let class = StorageClass::from_u32(class).expect("it is a known case");
+                SpirvType::pointer(self.ty(pointee)?, class)
             }
             (TypeFunction, &[result, ref inputs @ ..]) => {
-                let inputs = inputs
-                    .iter()
-                    .map(|&input| self.ty(input))
-                    .collect::<Result<_>>()?;
+                let inputs = inputs.iter().map(|&input| self.ty(input));
+                let inputs = inputs.collect::<Result<_>>()?;
                 Type::function(inputs, self.result_type(result)?.into_iter().collect())
             }
             _ => {
-                return Err(
-                    "the type is not supported: only those of buffers and plain values are"
-                        .to_owned(),
-                );
+                let cause = "the type is not supported: only those of buffers and plain values are";
+                return Err(cause.to_owned());
             }
         };
         ty.as_spirv().map_or(Ok(()), SpirvType::check)?;
@@ -136,13 +126,9 @@ impl Scope<'_> {
             others.map(|it| known(it).map(|_| *it)).collect()
         };
         let member = |(&ty, number)| {
-            let offset = self
-                .decorations(id, Some(number))
-                .iter()
-                .find(|it| it.0 == Decoration::Offset);
             Ok(Member {
                 ty: self.ty(ty)?,
-                offset: offset.and_then(|it| it.1),
+                offset: self.literal_of(id, Some(number), Decoration::Offset),
                 decorations: decorations(Some(number))?,
             })
         };

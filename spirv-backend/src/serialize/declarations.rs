@@ -75,14 +75,14 @@ impl Serializer<'_> {
     }
 
     fn spirv_type(&mut self, ty: &SpirvType) -> Result<Id> {
-        let (id, stride) = match *ty {
+        Ok(match *ty {
             SpirvType::Pointer { pointee, class } => {
                 let operands = [class as u32, self.type_id(pointee)?];
-                (self.unique(spirv::Op::TypePointer, None, &operands), None)
+                self.unique(spirv::Op::TypePointer, None, &operands)
             }
             SpirvType::Matrix { column, columns } => {
                 let operands = [self.type_id(column)?, columns];
-                (self.unique(spirv::Op::TypeMatrix, None, &operands), None)
+                self.unique(spirv::Op::TypeMatrix, None, &operands)
             }
             SpirvType::Array {
                 element,
@@ -90,31 +90,26 @@ impl Serializer<'_> {
                 stride,
             } => {
                 let operands = [self.type_id(element)?, self.word_constant(len)?];
-                (
-                    self.declaration(spirv::Op::TypeArray, None, &operands),
-                    stride,
-                )
+                self.array_type(spirv::Op::TypeArray, &operands, stride)
             }
             SpirvType::RuntimeArray { element, stride } => {
                 let operands = [self.type_id(element)?];
-                (
-                    self.declaration(spirv::Op::TypeRuntimeArray, None, &operands),
-                    stride,
-                )
+                self.array_type(spirv::Op::TypeRuntimeArray, &operands, stride)
             }
             SpirvType::Struct {
                 ref name,
                 ref members,
                 ref decorations,
-            } => (
-                self.struct_type(name.as_deref(), members, decorations)?,
-                None,
-            ),
-        };
+            } => self.struct_type(name.as_deref(), members, decorations)?,
+        })
+    }
+
+    fn array_type(&mut self, opcode: spirv::Op, operands: &[u32], stride: Option<u32>) -> Id {
+        let id = self.declaration(opcode, None, operands);
         if stride.is_some() {
             self.decoration(id, Decoration::ArrayStride, stride);
         }
-        Ok(id)
+        id
     }
 
     fn struct_type(
@@ -128,7 +123,7 @@ impl Serializer<'_> {
             .map(|member| self.type_id(member.ty))
             .collect::<Result<_>>()?;
         let id = self.declaration(spirv::Op::TypeStruct, None, &operands);
-        if name.is_some() {
+        if let Some(name) = name {
             self.emit_with_text(Section::Names, spirv::Op::Name, &[id], name, &[]);
         }
         for &(decoration, literal) in decorations {
@@ -141,10 +136,8 @@ impl Serializer<'_> {
             for (decoration, literal) in
                 offset.into_iter().chain(member.decorations.iter().copied())
             {
-                let words: Words = [id, number, decoration as u32]
-                    .into_iter()
-                    .chain(literal)
-                    .collect();
+                let mut words = Words::from_slice(&[id, number, decoration as u32]);
+                words.extend(literal);
                 self.emit(Section::Decorations, spirv::Op::MemberDecorate, &words);
             }
         }
@@ -179,10 +172,8 @@ impl Serializer<'_> {
                 // A run of equal parts is written once, so that a splat of nested arrays takes
                 // linear time.
                 for run in parts.chunk_by(|a, b| a == b) {
-                    ids.extend(std::iter::repeat_n(
-                        self.constant(&run[0].0, run[0].1)?,
-                        run.len(),
-                    ));
+                    let id = self.constant(&run[0].0, run[0].1)?;
+                    ids.extend(std::iter::repeat_n(id, run.len()));
                 }
                 self.unique(spirv::Op::ConstantComposite, type_id, &ids)
             }

@@ -64,24 +64,17 @@ impl Serializer<'_> {
             written = position;
             let edges = self.flow.edges.remove(&block).unwrap_or_default();
             for (number, &argument) in self.ir.arguments(block).iter().enumerate() {
-                let mut words = Words::from_slice(&[
-                    self.type_id(self.ir.ty(argument))?,
-                    self.value(argument)?,
-                ]);
-                words.extend(
-                    edges
-                        .iter()
-                        .flat_map(|(label, values)| [values[number], *label]),
-                );
-                self.emit(
-                    Section::Functions,
-                    if edges.is_empty() {
-                        spirv::Op::Undef
-                    } else {
-                        spirv::Op::Phi
-                    },
-                    &words,
-                );
+                let ty = self.type_id(self.ir.ty(argument))?;
+                let mut words = Words::from_slice(&[ty, self.value(argument)?]);
+                for (label, values) in &edges {
+                    words.extend([values[number], *label]);
+                }
+                let opcode = if edges.is_empty() {
+                    spirv::Op::Undef
+                } else {
+                    spirv::Op::Phi
+                };
+                self.emit(Section::Functions, opcode, &words);
             }
         }
         self.sections[Section::Functions as usize].extend_from_slice(&body[written..]);
@@ -103,11 +96,8 @@ impl Serializer<'_> {
         let mut next = 0;
         while let Some(&block) = order.get(next) {
             next += 1;
-            for &successor in self
-                .ir
-                .last_op(block)
-                .map_or(&[][..], |last| self.ir.successors(last))
-            {
+            let last = self.ir.last_op(block);
+            for &successor in last.into_iter().flat_map(|last| self.ir.successors(last)) {
                 if let Ok(at) = sorted.binary_search_by_key(&successor, |entry| entry.0)
                     && !std::mem::replace(&mut sorted[at].1, true)
                 {
@@ -155,7 +145,8 @@ impl Serializer<'_> {
     fn ops(&mut self, block: Block, merge: Option<Merge>) -> Result<()> {
         for op in self.ir.ops(block) {
             self.current = op;
-            if let Some((opcode, words)) = merge.as_ref().filter(|_| self.ir.next_op(op).is_none())
+            if let Some((opcode, words)) = &merge
+                && self.ir.next_op(op).is_none()
             {
                 self.emit(Section::Body, *opcode, words);
             }
@@ -235,10 +226,8 @@ impl Serializer<'_> {
                         } else {
                             operands.len()
                         };
-                        self.push_values(
-                            operands.split_off(..count).unwrap_or_default(),
-                            &mut words,
-                        )?;
+                        let taken = operands.split_off(..count).unwrap_or_default();
+                        self.push_values(taken, &mut words)?;
                     }
                     OperandKind::IdScope | OperandKind::IdMemorySemantics => {
                         let Some(&Attr::Enum(_, value)) =
@@ -306,10 +295,8 @@ impl Serializer<'_> {
                 self.literals(op, "selection_control", &mut words)?;
                 let chooses = self.ir.successors(self.ir.terminator(header)).len() > 1
                     || self.ir.kind(self.ir.terminator(header)) == dialect::SWITCH;
-                self.ops(
-                    header,
-                    chooses.then_some((spirv::Op::SelectionMerge, words)),
-                )?;
+                let instruction = chooses.then_some((spirv::Op::SelectionMerge, words));
+                self.ops(header, instruction)?;
                 self.inner_blocks(region, &[merge])
                     .into_iter()
                     .chain([merge])

@@ -12,6 +12,7 @@ use smallvec::smallvec;
 
 use super::super::bits::Bits;
 use super::super::memory::words_of;
+use super::super::rewrite::array;
 use super::Update;
 use crate::analysis::target::Profile;
 
@@ -23,17 +24,13 @@ const AXIS_BITS: u32 = 10;
 const NOBODY: i64 = -1;
 
 pub(super) fn applies(ir: &Ir, update: &Update, target: &Target) -> bool {
+    let largest_block = target.env.limits.max_compute_workgroup_size;
     update.kind == Some(AtomicRmwKind::AddF)
         && update.element == Type::F64
         && !ir.is_used(ir.result(update.op))
         && Profile::of(target).combines_atomics
         && target.has(Capability::GroupNonUniformArithmetic)
-        && target
-            .env
-            .limits
-            .max_compute_workgroup_size
-            .iter()
-            .all(|&size| size <= 1 << AXIS_BITS)
+        && largest_block.iter().all(|&size| size <= 1 << AXIS_BITS)
 }
 
 /// Leaves the update to the first lane at each element, with the sum of all their terms.
@@ -74,9 +71,7 @@ fn sum_by_element(b: &mut Builder, term: Value, element: Value) -> Values {
         reduce(b, AllReduceOperation::MinUi, own),
     ];
     let end = b.do_while(&start, |b, carried| {
-        let sum = carried[0];
-        let first = carried[1];
-        let speaker = carried[2];
+        let [sum, first, speaker] = array(carried);
         let speaks = b.cmpi(IntPredicate::Eq, own, speaker);
         let [its_element, its_low, its_high] = [element, low, high].map(|word| {
             let shown = b.select(speaks, word, zero);
@@ -104,11 +99,7 @@ fn sum_by_element(b: &mut Builder, term: Value, element: Value) -> Values {
 fn thread_number(b: &mut Builder) -> Value {
     let zero = b.int(0, Type::I32);
     Axis::ALL.iter().rev().fold(zero, |outer, &axis| {
-        let id = b.value(
-            NewOp::new(gpu::THREAD_ID)
-                .attr("dimension", axis)
-                .result(Type::INDEX),
-        );
+        let id = b.thread_id(axis);
         let outer = b.shl(outer, AXIS_BITS);
         let id = b.bits_of(id);
         b.or(outer, id)
@@ -116,10 +107,6 @@ fn thread_number(b: &mut Builder) -> Value {
 }
 
 fn reduce(b: &mut Builder, operation: AllReduceOperation, word: Value) -> Value {
-    b.value(
-        NewOp::new(gpu::SUBGROUP_REDUCE)
-            .operands(&[word])
-            .attr("op", operation)
-            .result(Type::I32),
-    )
+    let reduction = NewOp::new(gpu::SUBGROUP_REDUCE).operands(&[word]);
+    b.value(reduction.attr("op", operation).result(Type::I32))
 }

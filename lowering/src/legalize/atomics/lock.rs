@@ -2,13 +2,14 @@
 
 use gangplank_abi::{LOCK_WORDS, Target};
 use gangplank_frontend::dialects::gangplank::{ACQUIRES, RELEASES};
-use gangplank_frontend::dialects::{arith, cf, gangplank};
+use gangplank_frontend::dialects::{arith, gangplank};
 use gangplank_frontend::enums::{AtomicRmwKind, IntPredicate};
-use gangplank_frontend::{Attr, Builder, NewOp, Type, Value, Values};
+use gangplank_frontend::{Attr, Builder, Type, Value, Values};
 use smallvec::smallvec;
 
 use super::super::bits::Bits;
-use super::super::memory::{atomic, word_indices, words_of};
+use super::super::memory::{word_indices, words_of};
+use super::super::rewrite::array;
 use super::Update;
 use crate::analysis::target::Profile;
 
@@ -21,19 +22,16 @@ const PATIENCE: i64 = 64;
 /// Atomic reads that pass the time in each later try.
 const PAUSE: usize = 24;
 
-const FAILURE: &str = "gave up waiting for the lock that stands in for a 64-bit atomic on this target; \
-                       use a reduction, or a target with Int64Atomics";
+const FAILURE: &str = "gave up waiting for the lock that stands in for a 64-bit atomic on this \
+                       target; use a reduction, or a target with Int64Atomics";
 
 /// Gives the old element.
 ///
 /// The lock is taken and released within one iteration, since the lanes of a subgroup leave a loop
 /// together: one that left with the lock would wait for others that wait for it.
 pub(super) fn update(b: &mut Builder, update: &Update, target: &Target) -> Value {
-    let locks = b.op(
-        gangplank::LOCKS,
-        &[],
-        Type::memref(&[Some(LOCK_WORDS.into())], Type::I32, None),
-    );
+    let ty = Type::memref(&[Some(LOCK_WORDS.into())], Type::I32, None);
+    let locks = b.op(gangplank::LOCKS, &[], ty);
     let stripe = b.mask(update.index, (LOCK_WORDS - 1).into());
     let limit = target
         .device
@@ -42,7 +40,7 @@ pub(super) fn update(b: &mut Builder, update: &Update, target: &Target) -> Value
     let [zero, one] = [0, 1].map(|value| b.int(value, Type::I32));
     let outcome = b.do_while(&[zero; 4], |b, carried| {
         let tries = b.add(carried[0], one);
-        let held = atomic(b, AtomicRmwKind::OrI, one, locks, stripe);
+        let held = b.atomic_rmw(AtomicRmwKind::OrI, one, locks, &[stripe]);
         mark(b, held, ACQUIRES);
         let free = b.cmpi(IntPredicate::Eq, held, zero);
         let wait = |b: &mut Builder| {
@@ -51,24 +49,17 @@ pub(super) fn update(b: &mut Builder, update: &Update, target: &Target) -> Value
             }
             smallvec![zero; 3]
         };
-        let mut outcome = b.if_else(
-            free,
-            &[Type::I32; 3],
-            |b| critical_section(b, update, locks, stripe),
-            wait,
-        );
+        let enter = |b: &mut Builder| critical_section(b, update, locks, stripe);
+        let mut outcome = b.if_else(free, &[Type::I32; 3], enter, wait);
         let waiting = b.cmpi(IntPredicate::Eq, outcome[0], zero);
         let patient = b.cmpi_int(IntPredicate::Ult, tries, limit.into());
         outcome.insert(0, tries);
         (b.and(waiting, patient), outcome)
     });
-    let done = b.cmpi(IntPredicate::Ne, outcome[1], zero);
-    b.insert(
-        NewOp::new(cf::ASSERT)
-            .operands(&[done])
-            .attr("msg", Attr::string(FAILURE)),
-    );
-    let old = b.join([outcome[2], outcome[3]]);
+    let [_, entered, low, high] = array(&outcome);
+    let done = b.cmpi(IntPredicate::Ne, entered, zero);
+    b.assert_that(done, FAILURE);
+    let old = b.join([low, high]);
     b.reinterpret(old, update.element)
 }
 
@@ -77,7 +68,7 @@ pub(super) fn update(b: &mut Builder, update: &Update, target: &Target) -> Value
 fn critical_section(b: &mut Builder, update: &Update, locks: Value, stripe: Value) -> Values {
     let zero = b.int(0, Type::I32);
     let indices = word_indices(b, update.index);
-    let words = indices.map(|index| atomic(b, AtomicRmwKind::OrI, zero, update.array, index));
+    let words = indices.map(|index| b.atomic_rmw(AtomicRmwKind::OrI, zero, update.array, &[index]));
     let old = b.join(words);
     let old = b.reinterpret(old, update.element);
     let new = update.apply(b, old);
@@ -85,13 +76,13 @@ fn critical_section(b: &mut Builder, update: &Update, locks: Value, stripe: Valu
     // writes found, and cannot come before them.
     let mut released = zero;
     for ((new, old), index) in words_of(b, new).into_iter().zip(words).zip(indices) {
-        let found = atomic(b, AtomicRmwKind::Assign, new, update.array, index);
-        let difference = b.binary(arith::XORI, found, old);
+        let found = b.atomic_rmw(AtomicRmwKind::Assign, new, update.array, &[index]);
+        let difference = b.xor(found, old);
         released = b.or(released, difference);
     }
     // Bit 0 is the lock, and must be cleared even if a plain store raced with the update.
     let released = b.mask(released, -2);
-    let found = atomic(b, AtomicRmwKind::AndI, released, locks, stripe);
+    let found = b.atomic_rmw(AtomicRmwKind::AndI, released, locks, &[stripe]);
     mark(b, found, RELEASES);
     // On lavapipe the lanes that pad a block run loops too, and their atomics give 0. They must not
     // spin.
@@ -110,7 +101,7 @@ fn pause(b: &mut Builder, tries: Value, locks: Value, stripe: Value) {
     b.when(stalled, |b| {
         let zero = b.int(0, Type::I32);
         for _ in 0..PAUSE {
-            atomic(b, AtomicRmwKind::AddI, zero, locks, stripe);
+            b.atomic_rmw(AtomicRmwKind::AddI, zero, locks, &[stripe]);
         }
     });
 }

@@ -1,13 +1,12 @@
 //! The ops that move vectors to and from memory. Plain ones stay 128 bits wide where they can.
 
 use gangplank_frontend::affine::AffineExpr;
-use gangplank_frontend::dialects::{complex, memref, vector};
+use gangplank_frontend::dialects::{Dialect, arith, memref, vector};
 use gangplank_frontend::enums::IntPredicate;
-use gangplank_frontend::{Attr, Builder, NewOp, Type, Value, Values};
-use smallvec::smallvec;
+use gangplank_frontend::{Attr, Builder, Ir, NewOp, Type, Value, Values};
 
 use super::super::bits::Bits;
-use super::super::memory::offset;
+
 use super::{Lanes, Position, Unroller, extract_lane, positions, shape_of};
 
 const PIECE_BITS: u32 = 128;
@@ -18,8 +17,8 @@ struct Place {
     condition: Option<Value>,
 }
 
-/// What all accesses have.
-struct Access {
+/// The parts that all the ops here have.
+struct VectorAccess {
     base: Value,
     start: Values,
     shape: &'static [i64],
@@ -30,56 +29,37 @@ struct Access {
 impl Unroller<'_> {
     /// A load or store of an element that is itself a vector or a complex number.
     pub(super) fn whole_element(&self, b: &mut Builder) -> Values {
-        let operands = Values::from(b.operands(self.op));
-        if b.results(self.op).len() == 0 {
-            let ty = b.ty(operands[0]);
-            let parts = self.values(b, 0);
-            let whole = b.op(
-                if ty.as_vector().is_some() {
-                    vector::FROM_ELEMENTS
-                } else {
-                    complex::CREATE
-                },
-                &parts,
-                ty,
-            );
-            b.store(whole, operands[1], &operands[2..]);
-            return Values::new();
-        }
-        let ty = self.result_type(b);
-        let whole = b.load(operands[0], &operands[1..]);
-        match ty.as_composite() {
-            Some((part, _)) if ty.as_vector().is_none() => {
-                [complex::RE, complex::IM].map(|kind| b.op(kind, &[whole], part))[..].into()
-            }
-            _ => positions(shape_of(ty))
-                .map(|position| extract_lane(b, whole, &position))
-                .collect(),
-        }
+        let access = memref::Access(self.op);
+        let base = access.memref(b);
+        let indices = Values::from(access.indices(b));
+        let Some(stored) = access.stored(b) else {
+            let whole = b.load(base, &indices);
+            return b.take_apart(whole);
+        };
+        let ty = b.ty(stored);
+        let whole = b.put_together(self.parts.of(&stored), ty);
+        b.store(whole, base, &indices);
+        Values::new()
     }
 
     /// `None` for an access to anything but a memref of scalars.
     pub(super) fn access(&self, b: &mut Builder) -> Option<Values> {
         let kind = b.kind(self.op);
-        if kind.dialect() != vector::LOAD.dialect() {
+        if kind.dialect() != Dialect::Vector {
             return None;
         }
         let base = b.named_operand(self.op, "base");
         if b.ty(base).as_memref()?.element.as_vector().is_some() {
             return matches!(kind, vector::LOAD | vector::STORE).then(|| self.whole_element(b));
         }
-        let start = b.operand_group(
-            self.op,
-            if matches!(kind, vector::GATHER | vector::SCATTER) {
-                "offsets"
-            } else {
-                "indices"
-            },
-        );
+        let start = match kind {
+            vector::GATHER | vector::SCATTER => b.operand_group(self.op, "offsets"),
+            _ => b.operand_group(self.op, "indices"),
+        };
         let stored =
             (b.results(self.op).len() == 0).then(|| b.named_operand(self.op, "valueToStore"));
         let shape = shape_of(b.ty(stored.unwrap_or_else(|| b.result(self.op))));
-        let access = Access {
+        let access = VectorAccess {
             base,
             start: start.into(),
             shape,
@@ -87,10 +67,13 @@ impl Unroller<'_> {
         };
         let (places, fallback) = match kind {
             vector::LOAD | vector::STORE => return Some(self.contiguous(b, &access)),
-            vector::TRANSFER_READ | vector::TRANSFER_WRITE => match self.transfer(b, &access)? {
-                Some(places) => (places, "padding"),
-                None => return Some(self.contiguous(b, &access)),
-            },
+            vector::TRANSFER_READ | vector::TRANSFER_WRITE => {
+                let axes = self.transfer_axes(b)?;
+                if self.is_plain_transfer(b, &access, &axes) {
+                    return Some(self.contiguous(b, &access));
+                }
+                (self.transfer_places(b, &access, &axes)?, "padding")
+            }
             _ => (self.masked_places(b, &access), "pass_thru"),
         };
         let fallback = if stored.is_none() {
@@ -101,7 +84,7 @@ impl Unroller<'_> {
         Some(access.by_lanes(b, places, &fallback))
     }
 
-    fn contiguous(&self, b: &mut Builder, access: &Access) -> Values {
+    fn contiguous(&self, b: &mut Builder, access: &VectorAccess) -> Values {
         let Some(piece) = self.piece_type(b, access) else {
             let places = positions(access.shape)
                 .map(|position| Place {
@@ -117,21 +100,17 @@ impl Unroller<'_> {
         for (number, position) in positions(access.shape).enumerate().step_by(len as usize) {
             let indices = access.indices(b, &position);
             let mut new = match &access.stored {
-                Some(stored) => NewOp::new(vector::STORE).operands(&[b.op(
-                    vector::FROM_ELEMENTS,
-                    &stored[number..][..len as usize],
-                    piece,
-                )]),
+                Some(stored) => {
+                    let value = b.put_together(&stored[number..][..len as usize], piece);
+                    NewOp::new(vector::STORE).operands(&[value])
+                }
                 None => NewOp::new(vector::LOAD).result(piece),
             };
             // The promise is about the start of the first row.
-            if let Some(bytes) =
-                alignment.filter(|_| position.iter().rev().skip(1).all(|&place| place == 0))
-            {
-                new = new.attr(
-                    "alignment",
-                    Attr::int(bytes.min((PIECE_BITS / 8).into()), Type::I64),
-                );
+            let is_in_first_row = position.iter().rev().skip(1).all(|&place| place == 0);
+            if is_in_first_row && let Some(bytes) = alignment {
+                let bytes = bytes.min((PIECE_BITS / 8).into());
+                new = new.attr("alignment", Attr::int(bytes, Type::I64));
             }
             let op = b.insert(new.operands(&[access.base]).operands(&indices));
             for loaded in b.results(op) {
@@ -142,7 +121,7 @@ impl Unroller<'_> {
     }
 
     /// The 128-bit vector into which the rows of `access` divide, if they do.
-    fn piece_type(&self, b: &Builder, access: &Access) -> Option<Type> {
+    fn piece_type(&self, b: &Builder, access: &VectorAccess) -> Option<Type> {
         let base = b.ty(access.base).as_memref()?;
         let len = PIECE_BITS / base.element.bits().filter(|bits| matches!(bits, 32 | 64))?;
         let fits = self.target.device.max_vector_op_width >= PIECE_BITS
@@ -151,7 +130,7 @@ impl Unroller<'_> {
             .then(|| Type::vector(len as usize, base.element))
     }
 
-    fn masked_places(&self, b: &mut Builder, access: &Access) -> Vec<Place> {
+    fn masked_places(&self, b: &mut Builder, access: &VectorAccess) -> Vec<Place> {
         let kind = b.kind(self.op);
         let mask = self.lanes(b, b.named_operand(self.op, "mask"));
         let offsets = matches!(kind, vector::GATHER | vector::SCATTER)
@@ -177,98 +156,77 @@ impl Unroller<'_> {
         positions(access.shape).map(place).collect()
     }
 
-    /// The places of a transfer, or `Some(None)` if it is no more than a plain load or store.
-    fn transfer(&self, b: &mut Builder, access: &Access) -> Option<Option<Vec<Place>>> {
-        // The dimension of the memref along each of the vector's; `None` for one that is broadcast.
-        let axes: Vec<Option<usize>> = (b
-            .attr(self.op, "permutation_map")?
-            .as_affine_map()?
-            .results
-            .iter())
-        .map(|result| {
-            if let &AffineExpr::Dim(axis) = result {
-                Some(axis as usize)
-            } else {
-                None
-            }
-        })
-        .collect();
-        let in_bounds = self.integers(b, "in_bounds");
-        let is_checked = |dimension: usize| in_bounds.get(dimension) != Some(&1);
-        let mask = b
-            .operand_group(self.op, "mask")
-            .first()
-            .map(|&mask| self.lanes(b, mask))
-            .or(self.mask);
-        let minor = (0..access.start.len())
-            .rev()
-            .take(axes.len())
-            .rev()
-            .map(Some);
-        if mask.is_none() && !(0..axes.len()).any(is_checked) && axes.iter().copied().eq(minor) {
-            return Some(None);
-        }
+    /// The dimension of the memref along each of the vector's, or `None` for one that is broadcast.
+    fn transfer_axes(&self, ir: &Ir) -> Option<Vec<Option<usize>>> {
+        let map = ir.attr(self.op, "permutation_map")?.as_affine_map()?;
+        let axis = |result: &AffineExpr| match *result {
+            AffineExpr::Dim(axis) => Some(axis as usize),
+            _ => None,
+        };
+        Some(map.results.iter().map(axis).collect())
+    }
+
+    fn transfer_mask(&self, ir: &Ir) -> Option<Lanes<'_>> {
+        let own = ir.operand_group(self.op, "mask").first();
+        own.map(|&mask| self.lanes(ir, mask)).or(self.mask)
+    }
+
+    fn may_leave_bounds(&self, ir: &Ir, dimension: usize) -> bool {
+        self.integers(ir, "in_bounds").get(dimension) != Some(&1)
+    }
+
+    /// Whether a transfer is no more than a load or store.
+    fn is_plain_transfer(&self, ir: &Ir, access: &VectorAccess, axes: &[Option<usize>]) -> bool {
+        let rank = access.start.len();
+        let minor = (rank.saturating_sub(axes.len())..rank).map(Some);
+        self.transfer_mask(ir).is_none()
+            && !(0..axes.len()).any(|dimension| self.may_leave_bounds(ir, dimension))
+            && axes.iter().copied().eq(minor)
+    }
+
+    fn transfer_places(
+        &self,
+        b: &mut Builder,
+        access: &VectorAccess,
+        axes: &[Option<usize>],
+    ) -> Option<Vec<Place>> {
+        // The size of each dimension of the memref that a lane may leave.
         let mut sizes = vec![None; access.start.len()];
-        for (_, axis) in axes
-            .iter()
-            .enumerate()
-            .filter(|(dimension, _)| is_checked(*dimension))
-        {
-            if let &Some(axis) = axis {
+        for (dimension, &axis) in axes.iter().enumerate() {
+            if self.may_leave_bounds(b, dimension)
+                && let Some(axis) = axis
+            {
                 *sizes.get_mut(axis)? = Some(access.size(b, axis));
             }
         }
+        let mask = self.transfer_mask(b);
         let place = |position: Position| {
-            let along = |axis| {
-                axes.iter()
-                    .position(|&found| found == Some(axis))
-                    .map(|dimension| position[dimension])
-            };
-            let offsets: Vec<Option<i64>> = (0..access.start.len()).map(along).collect();
-            transfer_place(b, access, &offsets, &sizes, mask)
+            let along = |axis| Some(position[axes.iter().position(|&it| it == Some(axis))?]);
+            let offsets = (0..access.start.len()).map(along);
+            let distances: Position = offsets.clone().map(|it| it.unwrap_or(0)).collect();
+            let indices = access.indices(b, &distances);
+            // The mask has the memref's dimensions, less those that the vector lacks.
+            let mut condition = mask.map(|mask| mask.at(&offsets.flatten().collect::<Position>()));
+            for (&index, &size) in indices.iter().zip(&sizes) {
+                if let Some(size) = size {
+                    let inside = b.cmpi(IntPredicate::Slt, index, size);
+                    condition = Some(condition.map_or(inside, |before| b.and(before, inside)));
+                }
+            }
+            Place { indices, condition }
         };
-        Some(Some(positions(access.shape).map(place).collect()))
+        Some(positions(access.shape).map(place).collect())
     }
 }
 
-/// `offsets` and `sizes` are by dimension of the memref, and so is the mask, less the dimensions
-/// that have no offset.
-fn transfer_place(
-    b: &mut Builder,
-    access: &Access,
-    offsets: &[Option<i64>],
-    sizes: &[Option<Value>],
-    mask: Option<Lanes>,
-) -> Place {
-    let indices = access.indices(
-        b,
-        &offsets
-            .iter()
-            .map(|offset| offset.unwrap_or(0))
-            .collect::<Position>(),
-    );
-    let mut condition =
-        mask.map(|mask| mask.at(&offsets.iter().flatten().copied().collect::<Position>()));
-    for (&index, size) in indices.iter().zip(sizes) {
-        if let &Some(size) = size {
-            let inside = b.cmpi(IntPredicate::Slt, index, size);
-            condition = Some(condition.map_or(inside, |condition| b.and(condition, inside)));
-        }
-    }
-    Place { indices, condition }
-}
-
-impl Access {
+impl VectorAccess {
     /// `position` is for the trailing dimensions.
     fn indices(&self, b: &mut Builder, position: &[i64]) -> Values {
         let mut indices = self.start.clone();
-        for (index, &place) in indices
-            .iter_mut()
-            .rev()
-            .zip(position.iter().rev())
-            .filter(|(_, place)| **place != 0)
-        {
-            *index = offset(b, *index, place);
+        for (index, &place) in indices.iter_mut().rev().zip(position.iter().rev()) {
+            if place != 0 {
+                *index = b.binary_int(arith::ADDI, *index, place);
+            }
         }
         indices
     }
@@ -296,17 +254,17 @@ impl Access {
     fn by_lanes(&self, b: &mut Builder, places: Vec<Place>, fallback: &[Value]) -> Values {
         let mut lanes = Values::new();
         for (lane, Place { indices, condition }) in places.into_iter().enumerate() {
-            let load = |b: &mut Builder| -> Values { smallvec![b.load(self.base, &indices)] };
+            let load = |b: &mut Builder| b.load(self.base, &indices);
             match (&self.stored, condition) {
                 (Some(stored), None) => _ = b.store(stored[lane], self.base, &indices),
                 (Some(stored), Some(condition)) => b.when(condition, |b| {
                     _ = b.store(stored[lane], self.base, &indices)
                 }),
-                (None, None) => lanes.extend(load(b)),
+                (None, None) => lanes.push(load(b)),
                 (None, Some(condition)) => {
                     let element = b.ty(self.base).element();
                     let fallback = fallback[lane % fallback.len()];
-                    lanes.extend(b.if_else(condition, &[element], load, |_| smallvec![fallback]));
+                    lanes.push(b.if_value(condition, element, load, |_| fallback));
                 }
             }
         }

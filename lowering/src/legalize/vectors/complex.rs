@@ -14,23 +14,12 @@ pub(super) fn expand(b: &mut Builder, op: Op, parts: &[Value]) -> Option<Values>
     let kind = b.kind(op);
     Some(match kind {
         complex::CONSTANT => {
-            let constant = |part: &Attr| {
-                if let &Attr::Scalar(bits, ty) = part {
-                    Some((bits, ty))
-                } else {
-                    None
-                }
+            let parts = b.attr(op, "value")?.as_array()?.to_vec();
+            let constant = |part| match part {
+                Attr::Scalar(bits, ty) => Some(b.bits(bits, ty)),
+                _ => None,
             };
-            let parts: Option<Vec<_>> = b
-                .attr(op, "value")?
-                .as_array()?
-                .iter()
-                .map(constant)
-                .collect();
-            parts?
-                .into_iter()
-                .map(|(bits, ty)| b.bits(bits, ty))
-                .collect()
+            parts.into_iter().map(constant).collect::<Option<_>>()?
         }
         complex::CREATE => parts.into(),
         complex::RE => smallvec![parts[0]],
@@ -43,39 +32,25 @@ pub(super) fn expand(b: &mut Builder, op: Op, parts: &[Value]) -> Option<Values>
         complex::EQ | complex::NEQ => {
             let [re, im] = [0, 1].map(|part| b.cmpf(Oeq, parts[part], parts[part + 2]));
             let equal = b.and(re, im);
-            smallvec![if kind == complex::EQ {
-                equal
-            } else {
-                b.not(equal)
-            }]
+            match kind {
+                complex::EQ => smallvec![equal],
+                _ => smallvec![b.not(equal)],
+            }
         }
         _ => {
             let ty = b.ty(parts[0]);
             let flags = b.attr(op, "fastmath").cloned();
             let position = b.position;
-            compute(
-                &Emitter {
-                    builder: RefCell::new(b.at(position)),
-                    ty,
-                    flags,
-                },
-                kind,
-                parts,
-            )?
+            let builder = RefCell::new(b.at(position));
+            compute(&Emitter { builder, ty, flags }, kind, parts)?
         }
     })
 }
 
 fn compute(emitter: &Emitter, kind: OpKind, parts: &[Value]) -> Option<Values> {
     let real = |value| Real { emitter, value };
-    let z = Complex {
-        re: real(parts[0]),
-        im: real(parts[1]),
-    };
-    let w = || Complex {
-        re: real(parts[2]),
-        im: real(parts[3]),
-    };
+    let z = Complex::new(real(parts[0]), real(parts[1]));
+    let w = || Complex::new(real(parts[2]), real(parts[3]));
     let result = match kind {
         complex::ABS => return Some(smallvec![z.abs().value]),
         complex::ANGLE => return Some(smallvec![z.angle().value]),
@@ -100,10 +75,10 @@ fn compute(emitter: &Emitter, kind: OpKind, parts: &[Value]) -> Option<Values> {
         complex::TAN => z.times_i().tanh().over_i(),
         complex::TANH => z.tanh(),
         complex::POW => z.pow(w()),
-        complex::POWI => z.pow(Complex {
-            re: emitter.emit(arith::SITOFP, &[parts[2]]),
-            im: z.re.constant(0.0),
-        }),
+        complex::POWI => {
+            let exponent = emitter.emit(arith::SITOFP, &[parts[2]]);
+            z.pow(Complex::new(exponent, z.re.constant(0.0)))
+        }
         complex::ATAN2 => ((w() + z.times_i()) / (z * z + w() * w()).sqrt())
             .log()
             .over_i(),
@@ -122,11 +97,11 @@ struct Emitter<'b> {
 impl<'b> Emitter<'b> {
     fn emit(&self, kind: OpKind, operands: &[Value]) -> Real<'_, 'b> {
         let mut new = NewOp::new(kind).operands(operands).result(self.ty);
-        let flags = self
-            .flags
-            .clone()
-            .filter(|_| !matches!(kind, arith::SELECT | arith::SITOFP));
-        new.attrs.extend(flags.map(|flags| ("fastmath", flags)));
+        if !matches!(kind, arith::SELECT | arith::SITOFP)
+            && let Some(flags) = &self.flags
+        {
+            new = new.attr("fastmath", flags.clone());
+        }
         Real {
             emitter: self,
             value: self.builder.borrow_mut().value(new),
@@ -171,14 +146,9 @@ impl Neg for Real<'_, '_> {
 
 impl Real<'_, '_> {
     fn constant(self, value: f64) -> Self {
-        Self {
-            value: self
-                .emitter
-                .builder
-                .borrow_mut()
-                .float(value, self.emitter.ty),
-            ..self
-        }
+        let Emitter { builder, ty, .. } = self.emitter;
+        let value = builder.borrow_mut().float(value, *ty);
+        Self { value, ..self }
     }
 
     fn apply(self, kind: OpKind) -> Self {
@@ -190,10 +160,8 @@ impl Real<'_, '_> {
     }
 
     fn compare(self, predicate: FloatPredicate, other: Self) -> Value {
-        self.emitter
-            .builder
-            .borrow_mut()
-            .cmpf(predicate, self.value, other.value)
+        let mut b = self.emitter.builder.borrow_mut();
+        b.cmpf(predicate, self.value, other.value)
     }
 
     fn is(self, predicate: FloatPredicate, constant: f64) -> Value {
@@ -221,10 +189,7 @@ impl Add for Complex<'_, '_> {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        Self {
-            re: self.re + other.re,
-            im: self.im + other.im,
-        }
+        Self::new(self.re + other.re, self.im + other.im)
     }
 }
 
@@ -240,10 +205,10 @@ impl Mul for Complex<'_, '_> {
     type Output = Self;
 
     fn mul(self, other: Self) -> Self {
-        Self {
-            re: self.re * other.re - self.im * other.im,
-            im: self.im * other.re + self.re * other.im,
-        }
+        Self::new(
+            self.re * other.re - self.im * other.im,
+            self.im * other.re + self.re * other.im,
+        )
     }
 }
 
@@ -259,10 +224,7 @@ impl Div for Complex<'_, '_> {
         let [z, w] = [self, other].map(|z| Self::choose(upright, z, z.over_i()));
         let ratio = w.im / w.re;
         let scale = w.re + w.im * ratio;
-        let quotient = Self {
-            re: (z.re + z.im * ratio) / scale,
-            im: (z.im - z.re * ratio) / scale,
-        };
+        let quotient = Self::new((z.re + z.im * ratio) / scale, (z.im - z.re * ratio) / scale);
         Self::choose(
             w.re.is(Oeq, 0.0),
             z.map(|part| part * w.re.constant(f64::INFINITY).with(math::COPYSIGN, w.re)),
@@ -272,39 +234,31 @@ impl Div for Complex<'_, '_> {
 }
 
 impl<'a, 'b> Complex<'a, 'b> {
+    fn new(re: Real<'a, 'b>, im: Real<'a, 'b>) -> Self {
+        Self { re, im }
+    }
+
     fn constant(self, value: f64) -> Self {
-        Self {
-            re: self.re.constant(value),
-            im: self.re.constant(0.0),
-        }
+        Self::new(self.re.constant(value), self.re.constant(0.0))
     }
 
     fn map(self, change: impl Fn(Real<'a, 'b>) -> Real<'a, 'b>) -> Self {
-        Self {
-            re: change(self.re),
-            im: change(self.im),
-        }
+        Self::new(change(self.re), change(self.im))
     }
 
     fn choose(condition: Value, then: Self, otherwise: Self) -> Self {
-        Self {
-            re: Real::choose(condition, then.re, otherwise.re),
-            im: Real::choose(condition, then.im, otherwise.im),
-        }
+        Self::new(
+            Real::choose(condition, then.re, otherwise.re),
+            Real::choose(condition, then.im, otherwise.im),
+        )
     }
 
     fn times_i(self) -> Self {
-        Self {
-            re: -self.im,
-            im: self.re,
-        }
+        Self::new(-self.im, self.re)
     }
 
     fn over_i(self) -> Self {
-        Self {
-            re: self.im,
-            im: -self.re,
-        }
+        Self::new(self.im, -self.re)
     }
 
     fn abs(self) -> Real<'a, 'b> {
@@ -330,70 +284,47 @@ impl<'a, 'b> Complex<'a, 'b> {
         );
         let root = Self::choose(
             self.re.is(Olt, 0.0),
-            Self {
-                re: small,
-                im: large,
-            },
-            Self {
-                re: large,
-                im: small,
-            },
+            Self::new(small, large),
+            Self::new(large, small),
         );
-        Self {
-            im: root.im.with(math::COPYSIGN, self.im),
-            ..root
-        }
+        Self::new(root.re, root.im.with(math::COPYSIGN, self.im))
     }
 
     fn exp(self) -> Self {
         let length = self.re.apply(math::EXP);
-        Self {
-            re: self.im.apply(math::COS) * length,
-            im: self.im.apply(math::SIN).scaling(length),
-        }
+        let re = self.im.apply(math::COS) * length;
+        Self::new(re, self.im.apply(math::SIN).scaling(length))
     }
 
     fn exp_m1(self) -> Self {
         let growth = self.re.apply(math::EXPM1);
         let half_sine = (self.im * 0.5).apply(math::SIN);
-        Self {
-            re: growth * self.im.apply(math::COS) - half_sine * half_sine * 2.0,
-            im: self.exp().im,
-        }
+        let re = growth * self.im.apply(math::COS) - half_sine * half_sine * 2.0;
+        Self::new(re, self.exp().im)
     }
 
     fn log(self) -> Self {
-        Self {
-            re: self.abs().apply(math::LOG),
-            im: self.angle(),
-        }
+        Self::new(self.abs().apply(math::LOG), self.angle())
     }
 
     fn log_1p(self) -> Self {
-        let far = Self {
-            re: self.re + 1.0,
-            ..self
-        }
-        .log();
+        let far = Self::new(self.re + 1.0, self.im).log();
         let near = (self.re * (self.re + 2.0) + self.im * self.im).apply(math::LOG1P) * 0.5;
-        Self {
-            re: Real::choose(self.abs().is(Olt, 0.5), near, far.re),
-            ..far
-        }
+        Self::new(Real::choose(self.abs().is(Olt, 0.5), near, far.re), far.im)
     }
 
     fn sinh(self) -> Self {
-        Self {
-            re: self.im.apply(math::COS) * self.re.apply(math::SINH),
-            im: self.im.apply(math::SIN).scaling(self.re.apply(math::COSH)),
-        }
+        Self::new(
+            self.im.apply(math::COS) * self.re.apply(math::SINH),
+            self.im.apply(math::SIN).scaling(self.re.apply(math::COSH)),
+        )
     }
 
     fn cosh(self) -> Self {
-        Self {
-            re: self.im.apply(math::COS) * self.re.apply(math::COSH),
-            im: self.im.apply(math::SIN).scaling(self.re.apply(math::SINH)),
-        }
+        Self::new(
+            self.im.apply(math::COS) * self.re.apply(math::COSH),
+            self.im.apply(math::SIN).scaling(self.re.apply(math::SINH)),
+        )
     }
 
     /// In terms of `tanh` and `sech` of the real part, which stay finite.
@@ -402,10 +333,7 @@ impl<'a, 'b> Complex<'a, 'b> {
         let s = self.im.apply(math::TAN);
         let cosh = self.re.apply(math::COSH);
         let scale = (t * s) * (t * s) + 1.0;
-        Self {
-            re: t * (s * s + 1.0) / scale,
-            im: s / cosh / cosh / scale,
-        }
+        Self::new(t * (s * s + 1.0) / scale, s / cosh / cosh / scale)
     }
 
     fn pow(self, exponent: Self) -> Self {

@@ -1,9 +1,9 @@
 //! The ops that combine lanes. They do so in row-major order, starting from the accumulator.
 
 use gangplank_frontend::affine::AffineExpr;
-use gangplank_frontend::dialects::arith;
+use gangplank_frontend::dialects::{arith, vector};
 use gangplank_frontend::enums::CombiningKind;
-use gangplank_frontend::{Attr, Builder, Ir, NewOp, Result, Type, Value, Values};
+use gangplank_frontend::{Builder, Ir, NewOp, Result, Type, Value, Values};
 
 use super::super::rewrite::multiply_add;
 use super::{MAX_LANES, Position, Unroller, lane_number, positions, shape_of};
@@ -27,11 +27,11 @@ impl Unroller<'_> {
         let mut new = NewOp::new(self.kind(b).scalar_op(ty))
             .operands(&[total, value])
             .result(ty);
-        new.attrs.extend(
-            b.attr(self.op, "fastmath")
-                .filter(|_| ty.is_float())
-                .map(|flags| ("fastmath", flags.clone())),
-        );
+        if ty.is_float()
+            && let Some(flags) = b.attr(self.op, "fastmath")
+        {
+            new = new.attr("fastmath", flags.clone());
+        }
         b.value(new)
     }
 
@@ -44,32 +44,22 @@ impl Unroller<'_> {
     pub(super) fn reduction(&self, b: &mut Builder) -> Values {
         let source = self.operand(b, 0);
         let ty = self.result_type(b);
-        let reduced = b
-            .attr(self.op, "reduction_dims")
-            .map(|_| self.integers(b, "reduction_dims"));
+        // A `vector.reduction` names no dimensions, and keeps none.
+        let reduced = self.integers(b, "reduction_dims");
+        let is_multi = b.kind(self.op) == vector::MULTI_REDUCTION;
+        let is_kept = |&dimension: &usize| is_multi && !reduced.contains(&(dimension as i64));
         let mut totals = match (b.operands(self.op).len(), self.mask) {
             (2, _) => self.values(b, 1),
             (_, Some(_)) => Values::from_elem(self.combiner(b, ty).identity(b, ty), 1),
             (_, None) => {
-                let total = source
-                    .values
-                    .iter()
-                    .copied()
-                    .reduce(|total, lane| self.combine(b, total, lane));
+                let lanes = source.values.iter().copied();
+                let total = lanes.reduce(|total, lane| self.combine(b, total, lane));
                 return total.into_iter().collect();
             }
         };
         for (position, &lane) in positions(source.shape).zip(source.values) {
-            let is_kept = |dimension: &i64| {
-                reduced
-                    .as_ref()
-                    .is_some_and(|reduced| !reduced.contains(dimension))
-            };
-            let kept: Position = (0..)
-                .zip(&position)
-                .filter(|pair| is_kept(&pair.0))
-                .map(|pair| *pair.1)
-                .collect();
+            let kept = (0..position.len()).filter(is_kept);
+            let kept: Position = kept.map(|dimension| position[dimension]).collect();
             let total = &mut totals[lane_number(shape_of(ty), &kept)];
             let new = self.combine(b, *total, lane);
             *total = self.unless_masked(b, &position, new, *total);
@@ -82,7 +72,8 @@ impl Unroller<'_> {
     pub(super) fn scan(&self, b: &mut Builder) -> Values {
         let source = self.operand(b, 0);
         let initial = self.operand(b, 1);
-        let dimension = b.get::<i64>(self.op, "reduction_dim").unwrap_or_default() as usize;
+        let dimension = b.get::<i64>(self.op, "reduction_dim");
+        let dimension = dimension.expect("a scan has a dimension") as usize;
         let inclusive = b.get::<i64>(self.op, "inclusive") == Some(1);
         let stride = source.shape[dimension + 1..].iter().product::<i64>() as usize;
         let mut lanes = Values::new();
@@ -140,39 +131,23 @@ impl Unroller<'_> {
         let (space, axes) = self
             .iteration_space(b)
             .ok_or_else(|| b.op_error(self.op, "needs indexing maps that only pick dimensions"))?;
-        if space
-            .iter()
-            .try_fold(1i64, |count, &size| count.checked_mul(size))
-            .is_none_or(|count| count > MAX_PRODUCTS)
-        {
-            return Err(b
-                .op_error(
-                    self.op,
-                    format!("takes more than {MAX_PRODUCTS} products, which is too many to unroll"),
-                )
-                .with_help("loop over smaller tiles"));
+        if space.iter().copied().fold(1, i64::saturating_mul) > MAX_PRODUCTS {
+            let message =
+                format!("takes more than {MAX_PRODUCTS} products, which is too many to unroll");
+            let error = b.op_error(self.op, message);
+            return Err(error.with_help("loop over smaller tiles"));
         }
         let extend = if ty.element().is_float() {
             arith::EXTF
         } else {
             arith::EXTSI
         };
-        let lanes = factors.map(|factor| {
-            factor
-                .values
-                .iter()
-                .map(|&lane| b.cast(extend, lane, ty.element()))
-                .collect::<Values>()
-        });
+        let mut extended = |&lane: &Value| b.cast(extend, lane, ty.element());
+        let lanes: [Values; 2] = factors.map(|it| it.values.iter().map(&mut extended).collect());
         for point in positions(&space) {
             let number = |operand: usize, shape| {
-                lane_number(
-                    shape,
-                    &axes[operand]
-                        .iter()
-                        .map(|&axis| point[axis])
-                        .collect::<Position>(),
-                )
+                let position: Position = axes[operand].iter().map(|&axis| point[axis]).collect();
+                lane_number(shape, &position)
             };
             let pair =
                 [0, 1].map(|operand| lanes[operand][number(operand, factors[operand].shape)]);
@@ -188,18 +163,11 @@ impl Unroller<'_> {
         let mut space =
             Position::from_elem(1, ir.attr(self.op, "iterator_types")?.as_array()?.len());
         let mut all_axes = Vec::new();
-        for (map, &operand) in ir
-            .attr(self.op, "indexing_maps")?
-            .as_array()?
-            .iter()
-            .zip(ir.operands(self.op))
-        {
+        let maps = ir.attr(self.op, "indexing_maps")?.as_array()?;
+        for (map, &operand) in maps.iter().zip(ir.operands(self.op)) {
             let mut axes = Vec::new();
-            for (result, &size) in Attr::as_affine_map(map)?
-                .results
-                .iter()
-                .zip(shape_of(ir.ty(operand)))
-            {
+            let results = &map.as_affine_map()?.results;
+            for (result, &size) in results.iter().zip(shape_of(ir.ty(operand))) {
                 let &AffineExpr::Dim(axis) = result else {
                     return None;
                 };

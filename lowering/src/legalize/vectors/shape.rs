@@ -19,11 +19,8 @@ impl Unroller<'_> {
             vector::BROADCAST => {
                 let from = shape_of(b.ty(b.operand(self.op, 0)));
                 let source = |position: Position| -> Position {
-                    position[shape.len() - from.len()..]
-                        .iter()
-                        .zip(from)
-                        .map(|(place, size)| place % size)
-                        .collect()
+                    let trailing = position[shape.len() - from.len()..].iter().zip(from);
+                    trailing.map(|(place, size)| place % size).collect()
                 };
                 positions(shape)
                     .map(|position| all[lane_number(from, &source(position))])
@@ -54,11 +51,8 @@ impl Unroller<'_> {
                     .chunks(shape[1..].iter().product::<i64>() as usize)
                     .collect();
                 // A row numbered -1 is poison, for which any will do.
-                self.integers(b, "mask")
-                    .iter()
-                    .flat_map(|&row| rows[row.max(0) as usize])
-                    .copied()
-                    .collect()
+                let row = |number: i64| rows[number.max(0) as usize].iter().copied();
+                self.integers(b, "mask").into_iter().flat_map(row).collect()
             }
             vector::INTERLEAVE => self
                 .values(b, 0)
@@ -77,10 +71,9 @@ impl Unroller<'_> {
                 let permutation = self.integers(b, "permutation");
                 let lane = |position: Position| {
                     let mut original = position.clone();
-                    permutation
-                        .iter()
-                        .zip(position)
-                        .for_each(|(&dimension, place)| original[dimension as usize] = place);
+                    for (&dimension, place) in permutation.iter().zip(position) {
+                        original[dimension as usize] = place;
+                    }
                     source.at(&original)
                 };
                 positions(shape).map(lane).collect()
@@ -126,18 +119,14 @@ impl Unroller<'_> {
     }
 
     fn extract(&self, b: &mut Builder, ty: Type) -> Values {
-        let (source, len) = (
-            self.operand(b, 0),
-            shape_of(ty).iter().product::<i64>() as usize,
-        );
+        let source = self.operand(b, 0);
+        let len = shape_of(ty).iter().product::<i64>() as usize;
         let mut lanes = Values::from(&source.values[..len]);
         for (row, condition) in self.rows(b, source.shape) {
-            overwrite(
-                b,
-                condition.filter(|_| row != 0),
-                &mut lanes,
-                &source.values[row * len..],
-            );
+            // The first row is there already.
+            if row != 0 {
+                overwrite(b, condition, &mut lanes, &source.values[row * len..]);
+            }
         }
         lanes
     }
@@ -161,10 +150,9 @@ fn overwrite(b: &mut Builder, condition: Option<Value>, lanes: &mut [Value], new
 
 /// `offsets` are for the leading dimensions.
 fn shifted(mut position: Position, offsets: &[i64]) -> Position {
-    position
-        .iter_mut()
-        .zip(offsets)
-        .for_each(|(place, offset)| *place += offset);
+    for (place, offset) in position.iter_mut().zip(offsets) {
+        *place += offset;
+    }
     position
 }
 

@@ -9,7 +9,7 @@ use gangplank_frontend::{Builder, Ir, Op, Value};
 use rustc_hash::FxHashMap;
 
 use super::loops::new_variable;
-use super::wrap_result;
+use crate::to_spirv::rewrite::wrap_result;
 
 const LONGEST_CHAIN: u32 = 24;
 
@@ -21,12 +21,8 @@ pub fn cut_chains(ir: &mut Ir, function: Op) {
         |op| ir.results(op).len() == 1 && !ir.operands(op).is_empty() && !has_name(op);
     for op in ir.collect(function, continues_chain) {
         let result = ir.result(op);
-        let before = ir
-            .operands(op)
-            .iter()
-            .filter_map(|operand| lengths.get(operand))
-            .max();
-        let length = before.map_or(1, |length| length + 1);
+        let before = ir.operands(op).iter().filter_map(|it| lengths.get(it));
+        let length = before.max().map_or(1, |length| length + 1);
         if length < LONGEST_CHAIN || ir.ty(result).as_spirv().is_some() {
             lengths.insert(result, length);
             continue;

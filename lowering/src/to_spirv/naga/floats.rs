@@ -2,12 +2,11 @@
 //! output to compilers that assume there is no NaN.
 
 use gangplank_frontend::dialects::spirv;
-use gangplank_frontend::{Builder, Ir, Op, OpKind, Result, Type, Value};
+use gangplank_frontend::{Builder, Ir, Op, OpKind, Result, Type, Value, Values};
 
-use super::wrap_result;
 use crate::to_spirv::interface::Parameters;
-use crate::to_spirv::opaque::{OPAQUE_ZERO, Role, any_lane, compare_word, hide};
-use crate::to_spirv::scalar::NO_NANS;
+use crate::to_spirv::opaque::{NO_NANS, OPAQUE_ZERO, Role, any_lane, compare_word, hide};
+use crate::to_spirv::rewrite::wrap_result;
 
 const F32_INFINITY: u32 = f32::INFINITY.to_bits();
 
@@ -61,16 +60,13 @@ pub fn legalize(b: &mut Builder, op: Op, zero: &mut OpaqueZero) -> Result<()> {
         if b.remove_attr(op, NO_NANS).is_none() {
             decide_nans(b, op, if_nan);
         }
-    } else if kind == spirv::ISNAN || kind == spirv::ISINF {
-        let operand = b.operand(op, 0);
-        let answer = if kind == spirv::ISNAN {
-            is_nan(b, operand)
-        } else {
-            is_infinite(b, operand)
-        };
+    } else if let (spirv::ISNAN, &[operand]) = (kind, b.operands(op)) {
+        let answer = is_nan(b, operand);
         b.replace(op, &[answer]);
-    } else if kind == spirv::GL_NMIN || kind == spirv::GL_NMAX {
-        let [lhs, rhs] = [0, 1].map(|number| b.operand(op, number));
+    } else if let (spirv::ISINF, &[operand]) = (kind, b.operands(op)) {
+        let answer = is_infinite(b, operand);
+        b.replace(op, &[answer]);
+    } else if let (spirv::GL_NMIN | spirv::GL_NMAX, &[lhs, rhs]) = (kind, b.operands(op)) {
         let operands = [(lhs, rhs), (rhs, lhs)].map(|(value, other)| {
             let nan = is_nan(b, value);
             let ty = b.ty(value);
@@ -118,25 +114,23 @@ fn comparison(kind: OpKind) -> Option<(OpKind, bool)> {
 
 /// Ordered comparisons need this too, since fast math turns `!(a < b)` into `a >= b`.
 fn decide_nans(b: &mut Builder, op: Op, if_nan: bool) {
-    let [lhs, rhs] = [0, 1].map(|number| b.operand(op, number));
-    let Some(kind) = b.ty(lhs).element().as_float() else {
+    let mut operands = Values::from(b.operands(op));
+    let Some(kind) = b.ty(operands[0]).element().as_float() else {
         return;
     };
+    operands.dedup();
+    let (test, combine) = if if_nan {
+        (spirv::UGREATERTHAN, spirv::LOGICALOR)
+    } else {
+        (spirv::ULESSTHANEQUAL, spirv::LOGICALAND)
+    };
     wrap_result(b, op, |b, mut answer| {
-        for operand in [Some(lhs), (rhs != lhs).then_some(rhs)]
-            .into_iter()
-            .flatten()
-        {
+        for operand in operands {
             if b.constant(operand).is_none()
                 || any_lane(b, operand, |bits| kind.decode(bits).is_nan())
             {
-                let (test, combine) = match if_nan {
-                    true => (spirv::UGREATERTHAN, spirv::LOGICALOR),
-                    false => (spirv::ULESSTHANEQUAL, spirv::LOGICALAND),
-                };
                 let tested = compare_to_infinity(b, test, operand);
-                let ty = b.ty(answer);
-                answer = b.op(combine, &[answer, tested], ty);
+                answer = b.binary(combine, answer, tested);
             }
         }
         answer
@@ -156,11 +150,8 @@ fn is_infinite(b: &mut Builder, value: Value) -> Value {
     // A large finite double is infinite as a single too.
     let magnitude = b.op(spirv::GL_FABS, &[value], ty);
     let greatest = b.spirv_constant(f64::MAX.to_bits(), ty);
-    let beyond = b.op(
-        spirv::FORDGREATERTHAN,
-        &[magnitude, greatest],
-        ty.with_element(Type::I1),
-    );
+    let bools = ty.with_element(Type::I1);
+    let beyond = b.op(spirv::FORDGREATERTHAN, &[magnitude, greatest], bools);
     b.binary(spirv::LOGICALAND, as_single, beyond)
 }
 

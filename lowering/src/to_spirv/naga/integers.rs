@@ -7,8 +7,8 @@ use gangplank_frontend::{Builder, NewOp, Op, OpKind, Type, TypeKind, Value};
 
 use ::spirv::{MemorySemantics, Scope};
 
-use super::wrap_result;
 use crate::to_spirv::opaque::any_lane;
+use crate::to_spirv::rewrite::wrap_result;
 
 /// Whether the op reads its integers as signed, and how many of its first operands that concerns.
 fn signedness(kind: OpKind) -> Option<(bool, usize)> {
@@ -67,27 +67,17 @@ pub fn legalize(b: &mut Builder, op: Op, function: Op) {
 
 /// The type that naga reads as signed or as unsigned. Any but an integer stays as it is.
 fn with_sign(ty: Type, signed: bool) -> Type {
-    match *ty.element().kind() {
-        TypeKind::Int(bits, was) if (was == Signedness::Signed) != signed => {
-            ty.with_element(Type::new(TypeKind::Int(
-                bits,
-                if signed {
-                    Signedness::Signed
-                } else {
-                    Signedness::Signless
-                },
-            )))
-        }
-        _ => ty,
-    }
+    let element = match *ty.element().kind() {
+        TypeKind::Int(_, was) if (was == Signedness::Signed) == signed => return ty,
+        TypeKind::Int(bits, _) if signed => Type::new(TypeKind::Int(bits, Signedness::Signed)),
+        TypeKind::Int(bits, _) => Type::int(bits),
+        _ => return ty,
+    };
+    ty.with_element(element)
 }
 
-pub fn bitcast(b: &mut Builder, value: Value, ty: Type) -> Value {
-    if b.ty(value) == ty {
-        value
-    } else {
-        b.op(spirv::BITCAST, &[value], ty)
-    }
+fn bitcast(b: &mut Builder, value: Value, ty: Type) -> Value {
+    b.cast(spirv::BITCAST, value, ty)
 }
 
 fn retype_result(
@@ -163,13 +153,16 @@ fn reduce_as_words(b: &mut Builder, op: Op, kind: OpKind) {
 ///
 /// It retries until it has stored, or reads a value that needs no change.
 fn extremum(b: &mut Builder, op: Op, function: Op, signed: bool, improves: OpKind) {
-    let [pointer, value] = [0, 1].map(|number| b.operand(op, number));
+    let &[pointer, value] = b.operands(op) else {
+        unreachable!("the op was verified")
+    };
     let ty = b.ty(value);
     if with_sign(ty, signed) == ty {
         return;
     }
     let start = b.start(b.body(function));
-    let [latest, previous] = [(); 2].map(|()| b.at(start).spirv_variable(ty, None));
+    let latest = b.at(start).spirv_variable(ty, None);
+    let previous = b.at(start).spirv_variable(ty, None);
     let first = b.spirv_load(pointer);
     b.spirv_store(latest, first);
     b.spirv_store(previous, first);
@@ -187,8 +180,7 @@ fn extremum(b: &mut Builder, op: Op, function: Op, signed: bool, improves: OpKin
     let mut attempt = b.at_end(body);
     let exchange = NewOp::new(spirv::ATOMICCOMPAREEXCHANGE)
         .operands(&[pointer, value, expected])
-        .result(ty);
-    let exchange = exchange
+        .result(ty)
         .attr("memory_scope", scope)
         .attr("equal_semantics", semantics);
     let found = attempt.value(exchange.attr("unequal_semantics", MemorySemantics::RELAXED));
@@ -207,15 +199,14 @@ fn extremum(b: &mut Builder, op: Op, function: Op, signed: bool, improves: OpKin
 /// Whether a compare-exchange stored is asked as `found == expected`, which `gangplank-naga-reader`
 /// knows how to mend.
 fn test_of_exchange(b: &mut Builder, op: Op) {
-    let operands = [b.operand(op, 0), b.operand(op, 1)];
+    let &[lhs, rhs] = b.operands(op) else {
+        unreachable!("the op was verified")
+    };
     let is_test = |&[found, expected]: &[Value; 2]| {
         b.defined_by(found, spirv::ATOMICCOMPAREEXCHANGE)
             .is_some_and(|exchange| b.operand(exchange, 2) == expected)
     };
-    let Some(operands) = [operands, [operands[1], operands[0]]]
-        .into_iter()
-        .find(is_test)
-    else {
+    let Some(operands) = [[lhs, rhs], [rhs, lhs]].into_iter().find(is_test) else {
         return;
     };
     let stored = b.op(spirv::IEQUAL, &operands, Type::I1);

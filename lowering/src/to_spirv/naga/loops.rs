@@ -60,12 +60,11 @@ fn demote_arguments(b: &mut Builder, header: Block, function: Op) {
     let region = b.parent_region(header).expect("the header is in its loop");
     let mut edges = Vec::new();
     for branch in b.blocks(region).iter().map(|&block| b.terminator(block)) {
-        let to_header = b
-            .successors(branch)
-            .iter()
-            .enumerate()
-            .filter(|(_, target)| **target == header);
-        edges.extend(to_header.map(|(edge, _)| (branch, edge)));
+        for (edge, &target) in b.successors(branch).iter().enumerate() {
+            if target == header {
+                edges.push((branch, edge));
+            }
+        }
     }
     if edges
         .iter()
@@ -79,10 +78,8 @@ fn demote_arguments(b: &mut Builder, header: Block, function: Op) {
         .map(|&argument| new_variable(b, argument, function))
         .collect();
     for (branch, edge) in edges {
-        for (&variable, value) in variables
-            .iter()
-            .zip(b.successor_operands(branch, edge).to_vec())
-        {
+        let passed = b.successor_operands(branch, edge).to_vec();
+        for (&variable, value) in variables.iter().zip(passed) {
             b.at(Position::Before(branch)).spirv_store(variable, value);
         }
         let field = if b.kind(branch) == spirv::BRANCH {

@@ -6,15 +6,15 @@
 //! and all read it back.
 //!
 //! That changes nothing, since `lower-collectives` has already turned the conditions on which
-//! threads may really differ into masks.
+//! threads may really differ into predicates.
 
 use gangplank_abi::Target;
 use gangplank_frontend::dialects::{arith, gangplank, gpu, memref, scf};
-use gangplank_frontend::enums::{AddressSpace, IntPredicate};
+use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{Builder, Ir, Op, Traits, Type, Value};
 use rustc_hash::FxHashSet;
 
-use super::{convert, thread_bits};
+use super::{convert, thread_bits, workgroup_memref};
 
 /// An `scf.for` has the most operands that steer it: two bounds and a step.
 const MAILBOX_WORDS: i64 = 3;
@@ -34,10 +34,8 @@ pub fn make_control_uniform(ir: &mut Ir, kernel: Op, target: &Target) {
         return;
     }
     // Parameters that spill are read from a writable buffer.
-    let parameters = ir
-        .collect(kernel, |op| ir.kind(op) == gangplank::PARAMETER)
-        .len()
-        + LATER_PARAMETERS;
+    let parameters = ir.collect(kernel, |op| ir.kind(op) == gangplank::PARAMETER);
+    let parameters = parameters.len() + LATER_PARAMETERS;
     let trusts_parameters = 4 * parameters <= target.device.max_immediate_bytes as usize;
 
     let mut prover = Prover {
@@ -50,14 +48,10 @@ pub fn make_control_uniform(ir: &mut Ir, kernel: Op, target: &Target) {
         match ir.kind(op) {
             scf::IF if holders.contains(&op) => prover.broadcast_operands(ir, op, 1),
             scf::FOR if holders.contains(&op) => {
-                prover.broadcast_operands(ir, op, 3);
-                prover.trusted.insert(ir.arguments(ir.body(op))[0]);
+                prover.broadcast_operands(ir, op, scf::For::FIRST_INITIAL);
+                prover.trusted.insert(scf::For(op).induction_variable(ir));
             }
-            scf::CONDITION
-                if ir
-                    .parent_op(op)
-                    .is_some_and(|owner| holders.contains(&owner)) =>
-            {
+            scf::CONDITION if ir.parent_op(op).is_some_and(|it| holders.contains(&it)) => {
                 prover.broadcast_operands(ir, op, 1);
             }
             _ if prover.is_trusted(ir, op) => prover.trusted.extend(ir.results(op)),
@@ -68,10 +62,7 @@ pub fn make_control_uniform(ir: &mut Ir, kernel: Op, target: &Target) {
 
 fn workgroup_bytes(ir: &Ir, kernel: Op) -> i64 {
     let bytes = |op: Op| {
-        let ty = ir
-            .ty(ir.result(op))
-            .as_memref()
-            .filter(|ty| ty.space == Some(AddressSpace::Workgroup.into()))?;
+        let ty = workgroup_memref(ir, ir.result(op))?;
         ty.static_len()?
             .checked_mul(ty.element.spirv_bytes() as i64)
     };

@@ -4,15 +4,11 @@
 //! and says nothing if the address depends on the thread. It also folds ids away, as in `id / 64`
 //! for a block of 64, so every store to shared memory gets such an address.
 
-use gangplank_frontend::dialects::{arith, gangplank, memref, vector};
-use gangplank_frontend::enums::AddressSpace;
-use gangplank_frontend::{Builder, Ir, Op, Type};
+use gangplank_frontend::dialects::{gangplank, memref, vector};
 
-use super::thread_bits;
+use gangplank_frontend::{Builder, Ir, Op, Type, Values};
 
-/// The operands of a store are the value, the memory and then the index.
-const MEMORY: usize = 1;
-const INDEX: usize = 2;
+use super::{thread_bits, workgroup_memref};
 
 pub fn make_addresses_vary(ir: &mut Ir, kernel: Op) {
     let stores = ir.collect(kernel, |op| is_shared_store(ir, op));
@@ -24,22 +20,22 @@ pub fn make_addresses_vary(ir: &mut Ir, kernel: Op) {
     let b = &mut Builder::new(ir, start, loc);
     let thread = thread_bits(b);
     let zero = b.opaque_zero(Type::INDEX);
-    let varying_zero = b.binary(arith::ANDI, thread, zero);
+    let varying_zero = b.and(thread, zero);
     for store in stores {
-        let index = ir.operand(store, INDEX);
-        let same = Builder::before(ir, store).add(index, varying_zero);
-        ir.set_operand(store, INDEX, same);
+        let access = memref::Access(store);
+        let mut indices = Values::from(access.indices(ir));
+        indices[0] = Builder::before(ir, store).add(indices[0], varying_zero);
+        access.set_place(ir, access.memref(ir), &indices);
     }
 }
 
 fn is_shared_store(ir: &Ir, op: Op) -> bool {
-    if !matches!(ir.kind(op), memref::STORE | vector::STORE) || ir.operands(op).len() <= INDEX {
+    if !matches!(ir.kind(op), memref::STORE | vector::STORE) {
         return false;
     }
-    let memory = ir.operand(op, MEMORY);
-    ir.defined_by(memory, gangplank::BINDING).is_some()
-        || ir
-            .ty(memory)
-            .as_memref()
-            .is_some_and(|ty| ty.space == Some(AddressSpace::Workgroup.into()))
+    let access = memref::Access(op);
+    let memory = access.memref(ir);
+    let is_shared = ir.defined_by(memory, gangplank::BINDING).is_some()
+        || workgroup_memref(ir, memory).is_some();
+    is_shared && !access.indices(ir).is_empty()
 }

@@ -11,9 +11,9 @@ use gangplank_frontend::signature::OPERAND_SEGMENTS;
 use gangplank_frontend::{Attr, Block, Builder, NewOp, Op, Position, Region, Type, Value};
 use rustc_hash::FxHashMap;
 
-use super::function::Function;
-use super::reader::Instruction;
-use super::{Id, Result, case};
+use super::Function;
+use crate::deserialize::reader::Instruction;
+use crate::deserialize::{Id, Result, case};
 
 const MAX_NESTING: usize = 100;
 /// In the escape variable: control goes on as usual. No label has this id, and no value either.
@@ -49,39 +49,32 @@ struct Nester<'f, 's, 'i, 'a> {
 }
 
 /// `b` is at the end of the entry block of `op`, and `body` ends in `OpFunctionEnd`.
-pub fn read<'a>(
+pub(super) fn read<'a>(
     b: &mut Builder,
     function: &mut Function<'_, 'a>,
     op: Op,
     body: &[Instruction<'a>],
 ) -> Result<()> {
-    let (unread, phi_inputs, mentions) = Default::default();
     let mut nester = Nester {
         function,
-        unread,
-        phi_inputs,
-        mentions,
+        unread: FxHashMap::default(),
+        phi_inputs: FxHashMap::default(),
+        mentions: FxHashMap::default(),
         constructs: Vec::new(),
     };
-    let body = body
-        .split_last()
-        .filter(|(last, _)| last.opcode == spirv::Op::FunctionEnd)
-        .map(|(_, body)| body);
+    let body = match body.split_last() {
+        Some((last, body)) if last.opcode == spirv::Op::FunctionEnd => body,
+        _ => return Err("a function has no end".to_owned()),
+    };
     let mut first = None;
-    for instructions in body
-        .ok_or("a function has no end")?
-        .chunk_by(|_, next| next.opcode != spirv::Op::Label)
-    {
-        let label = nester
-            .add_block(instructions)
-            .ok_or_else(|| instructions[0].blame("a block is malformed"))?;
+    for instructions in body.chunk_by(|_, next| next.opcode != spirv::Op::Label) {
+        let label = nester.add_block(instructions);
+        let label = label.ok_or_else(|| instructions[0].blame("a block is malformed"))?;
         first.get_or_insert(label);
     }
     nester.open(b.region(op, 0), None, &[])?;
-    nester.chain(
-        b,
-        first.ok_or("a function has no body, and a shader can't be linked")?,
-    )?;
+    let first = first.ok_or("a function has no body, and a shader can't be linked")?;
+    nester.chain(b, first)?;
     nester.drain(b)
 }
 
@@ -100,32 +93,23 @@ impl<'i, 'a> Nester<'_, '_, 'i, 'a> {
                 return None;
             };
             for &[value, from] in inputs.as_chunks().0 {
-                self.phi_inputs
-                    .entry(from)
-                    .or_default()
-                    .push([ty, id, value]);
+                let inputs = self.phi_inputs.entry(from).or_default();
+                inputs.push([ty, id, value]);
             }
         }
-        terminator
-            .operands
-            .iter()
-            .for_each(|&word| *self.mentions.entry(word).or_default() += 1);
-        let id = label
-            .operands
-            .first()
-            .copied()
-            .filter(|&id| label.opcode == spirv::Op::Label && id != NO_ESCAPE)?;
-        self.unread
-            .insert(
-                id,
-                BasicBlock {
-                    body,
-                    merge,
-                    terminator,
-                },
-            )
-            .is_none()
-            .then_some(id)
+        for &word in terminator.operands {
+            *self.mentions.entry(word).or_default() += 1;
+        }
+        let id = match (label.opcode, label.operands) {
+            (spirv::Op::Label, &[id, ..]) if id != NO_ESCAPE => id,
+            _ => return None,
+        };
+        let block = BasicBlock {
+            body,
+            merge,
+            terminator,
+        };
+        self.unread.insert(id, block).is_none().then_some(id)
     }
 
     fn open(&mut self, region: Region, merge: Option<Block>, blocks: &[(Id, Block)]) -> Result<()> {
@@ -207,20 +191,16 @@ impl<'i, 'a> Nester<'_, '_, 'i, 'a> {
     }
 
     fn is_only_way_to(&self, label: Id) -> bool {
-        let is_header = self
-            .unread
-            .get(&label)
-            .and_then(|it| it.merge)
-            .is_some_and(|it| it.opcode == spirv::Op::LoopMerge);
+        let merge = self.unread.get(&label).and_then(|it| it.merge);
+        let is_header = merge.is_some_and(|it| it.opcode == spirv::Op::LoopMerge);
         self.mentions[&label] == 1 + usize::from(is_header)
     }
 
     fn straight_line(&mut self, b: &mut Builder, label: Id, block: &BasicBlock) -> Result<()> {
-        block.body.iter().try_for_each(|&it| {
-            self.function
-                .instruction(b, it)
-                .map_err(|cause| it.blame(&cause))
-        })?;
+        for &it in block.body {
+            let read = self.function.instruction(b, it);
+            read.map_err(|cause| it.blame(&cause))?;
+        }
         let mut inputs = self.phi_inputs.remove(&label).into_iter().flatten();
         inputs
             .try_for_each(|input| self.function.feed_phi(b, input))
@@ -235,11 +215,8 @@ impl<'i, 'a> Nester<'_, '_, 'i, 'a> {
         control: u32,
     ) -> Result<()> {
         let control = case(&dialect::SELECTION_CONTROL, control)?;
-        let op = b.insert(
-            NewOp::new(dialect::MLIR_SELECTION)
-                .attr("selection_control", control)
-                .regions(1),
-        );
+        let op = NewOp::new(dialect::MLIR_SELECTION).attr("selection_control", control);
+        let op = b.insert(op.regions(1));
         let header = b.open_region(op, 0, &[]).0;
         let end = b.create_block();
         self.open(b.region(op, 0), Some(end), &[(merge, end)])?;
@@ -259,12 +236,10 @@ impl<'i, 'a> Nester<'_, '_, 'i, 'a> {
         // The other controls are hints too, with operands that the dialect has no room for.
         let hints = spirv::LoopControl::from_bits_retain(control)
             & (spirv::LoopControl::UNROLL | spirv::LoopControl::DONT_UNROLL);
-        let op = b.insert(
-            NewOp::new(dialect::MLIR_LOOP)
-                .attr("loop_control", hints)
-                .regions(1),
-        );
-        let [entry, header] = [(); 2].map(|()| b.open_region(op, 0, &[]).0);
+        let op = NewOp::new(dialect::MLIR_LOOP).attr("loop_control", hints);
+        let op = b.insert(op.regions(1));
+        let (entry, _) = b.open_region(op, 0, &[]);
+        let (header, _) = b.open_region(op, 0, &[]);
         let latch = b.create_block();
         let end = b.create_block();
         let region = b.region(op, 0);
@@ -337,12 +312,8 @@ impl<'i, 'a> Nester<'_, '_, 'i, 'a> {
             if !construct.escapes.contains(&label) {
                 construct.escapes.push(label);
             }
-            return (
-                construct
-                    .merge
-                    .expect("a label outside means that this is a construct"),
-                label,
-            );
+            let merge = construct.merge.expect("only a construct has an outside");
+            return (merge, label);
         }
         let block = self.new_block(b);
         self.current().blocks.insert(label, block);
@@ -405,10 +376,11 @@ impl<'i, 'a> Nester<'_, '_, 'i, 'a> {
             let variable = self.escape_variable(b)?;
             b.spirv_store(variable, escape);
         }
-        match then.0 == otherwise.0 {
-            true => b.spirv_branch(then.0),
-            false => b.spirv_branch_if(condition, then.0, otherwise.0),
-        };
+        if then.0 == otherwise.0 {
+            b.spirv_branch(then.0);
+        } else {
+            b.spirv_branch_if(condition, then.0, otherwise.0);
+        }
         Ok(())
     }
 
@@ -425,15 +397,11 @@ impl<'i, 'a> Nester<'_, '_, 'i, 'a> {
             .operands(&[selector])
             .successors(&targets);
         if !cases.is_empty() {
-            op = op.attr(
-                "literals",
-                Attr::Dense(Type::vector(cases.len(), ty), cases[..].into()),
-            );
+            let literals = Attr::Dense(Type::vector(cases.len(), ty), cases[..].into());
+            op = op.attr("literals", literals);
         }
-        let op = op.attr(
-            "case_operand_segments",
-            Attr::i32_array(cases.iter().map(|_| 0)),
-        );
+        let segments = Attr::i32_array(cases.iter().map(|_| 0));
+        let op = op.attr("case_operand_segments", segments);
         b.insert(op.attr(OPERAND_SEGMENTS, Attr::i32_array([1, 0, 0])));
         Ok(())
     }

@@ -8,31 +8,23 @@ use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, OpKind, Position, Result,
 
 use ::spirv::{BuiltIn, GroupOperation, MemorySemantics, Scope, StorageClass};
 
-use super::convert::{Converter, unsupported};
+use super::Converter;
+use crate::to_spirv::rewrite::unsupported;
 
 /// The kernel's `LocalSize`. One that the code relies on is recorded on `module`.
 pub fn block_size(ir: &mut Ir, kernel: Op, module: Op, target: &Target) -> Result<[u32; 3]> {
-    let known = ir.attr(kernel, "known_block_size").cloned();
-    let sizes = known
-        .as_ref()
-        .and_then(Attr::as_dense_array)
-        .or_else(|| spirv::declared_block_size(ir, kernel));
-    let sizes = [0, 1, 2].map(|axis| {
-        sizes
-            .and_then(|sizes| sizes.get(axis).copied())
-            .unwrap_or(1)
-    });
+    let known = ir.attr(kernel, gpu::KNOWN_BLOCK_SIZE).cloned();
+    let sizes = known.as_ref().and_then(Attr::as_dense_array);
+    let sizes = sizes.or_else(|| spirv::declared_block_size(ir, kernel));
+    let sizes = [0, 1, 2].map(|axis| *sizes.and_then(|sizes| sizes.get(axis)).unwrap_or(&1));
     let limits = &target.env.limits;
     let refuse = |what: String| {
-        Err(ir
-            .op_error(kernel, what)
-            .with_help("launch it with a smaller block"))
+        let error = ir.op_error(kernel, what);
+        Err(error.with_help("launch it with a smaller block"))
     };
-    for ((size, limit), axis) in sizes
-        .into_iter()
-        .zip(limits.max_compute_workgroup_size)
-        .zip(Axis::ALL)
-    {
+    for &axis in Axis::ALL {
+        let size = sizes[axis as usize];
+        let limit = limits.max_compute_workgroup_size[axis as usize];
         if !(1..=limit.into()).contains(&size) {
             return refuse(format!(
                 "has blocks of {size} threads along {}, and the target allows 1 to {limit}",
@@ -79,12 +71,8 @@ impl Converter<'_> {
     }
 
     fn built_in(&mut self, b: &mut Builder, built_in: BuiltIn, ty: Type) -> Value {
-        let known = self
-            .built_ins
-            .iter()
-            .find(|known| known.0 == built_in)
-            .map(|known| known.1);
-        let variable = known.unwrap_or_else(|| {
+        let known = self.built_ins.iter().find(|known| known.0 == built_in);
+        let variable = known.map(|known| known.1).unwrap_or_else(|| {
             let name =
                 spirv::built_in_name(built_in).expect("the dialect knows the built-ins of kernels");
             let variable =
@@ -100,22 +88,22 @@ impl Converter<'_> {
 
     fn barrier(&mut self, b: &mut Builder, op: Op) -> Result<()> {
         let mut semantics = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY;
-        if self.survey.orders_buffers && !self.survey.light_barriers.contains(&op) {
+        if self.resources.orders_buffers && !self.resources.light_barriers.contains(&op) {
             semantics |= MemorySemantics::UNIFORM_MEMORY;
         }
-        let barrier = NewOp::new(spirv::CONTROLBARRIER).attr("execution_scope", Scope::Workgroup);
-        b.insert(
-            barrier
-                .attr("memory_scope", Scope::Workgroup)
-                .attr("memory_semantics", semantics),
-        );
+        let barrier = NewOp::new(spirv::CONTROLBARRIER)
+            .attr("execution_scope", Scope::Workgroup)
+            .attr("memory_scope", Scope::Workgroup);
+        b.insert(barrier.attr("memory_semantics", semantics));
         b.erase(op);
         Ok(())
     }
 
     /// A lane whose source lies outside `width` keeps its own value.
     fn shuffle(&mut self, b: &mut Builder, op: Op) -> Result<()> {
-        let [value, offset, width] = [0, 1, 2].map(|number| b.operand(op, number));
+        let &[value, offset, width] = b.operands(op) else {
+            unreachable!("the op was verified")
+        };
         check_subgroup_type(b, op, b.ty(value))?;
         let lane = self.built_in(b, BuiltIn::SubgroupLocalInvocationId, Type::I32);
         let source = match b.get(op, "mode").expect("a shuffle has a mode") {
@@ -181,10 +169,6 @@ fn subgroup_reduce(b: &mut Builder, op: Op) -> Result<Value> {
             .op_error(op, "is clustered, which wgpu does not promise")
             .with_help("run lower-collectives first"));
     }
-    Ok(b.value(
-        in_subgroup(kind)
-            .attr("group_operation", GroupOperation::Reduce)
-            .operands(&[value])
-            .result(ty),
-    ))
+    let reduction = in_subgroup(kind).attr("group_operation", GroupOperation::Reduce);
+    Ok(b.value(reduction.operands(&[value]).result(ty)))
 }

@@ -1,7 +1,8 @@
-//! What a module holds that may need legalizing, so that a row of passes with nothing to do shares
-//! one walk.
+//! What a module needs of a target, in the families that the passes here remove. Most kernels need
+//! none, and then the whole row of passes shares one walk.
 
-use gangplank_frontend::dialects::{Dialect, arith, gangplank, gpu, math, memref};
+use gangplank_frontend::dialects::{Dialect, arith, gangplank, gpu, math, memref, scf};
+use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::types::FloatKind;
 use gangplank_frontend::{Ir, Op, Traits, Type, TypeKind};
 
@@ -10,7 +11,7 @@ use crate::analysis::Analysis;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy)]
-    pub(super) struct Survey: u16 {
+    pub(super) struct Needs: u16 {
         /// Vectors and complex numbers.
         const AGGREGATES = 1 << 0;
         /// Integers of any width but 32 and 64, unless they are `i1` and only logic is done with
@@ -29,15 +30,15 @@ bitflags::bitflags! {
     }
 }
 
-impl Analysis for Survey {
+impl Analysis for Needs {
     fn compute(ir: &Ir, module: Op) -> Self {
-        let mut survey = Self::empty();
-        ir.walk(module, &mut |op| survey |= Self::of_op(ir, op));
-        survey
+        let mut needs = Self::empty();
+        ir.walk(module, &mut |op| needs |= Self::of_op(ir, op));
+        needs
     }
 }
 
-impl Survey {
+impl Needs {
     /// Whether `module` holds any of these. If not, the pass must return, and the next one needs no
     /// walk to ask.
     pub fn found_in(self, ir: &Ir, module: Op, context: &mut PassContext) -> bool {
@@ -54,17 +55,18 @@ impl Survey {
     }
 
     fn of_op(ir: &Ir, op: Op) -> Self {
-        let mut survey = match ir.kind(op) {
+        let mut needs = match ir.kind(op) {
             memref::ATOMIC_RMW | memref::GENERIC_ATOMIC_RMW | gangplank::COMPARE_EXCHANGE => {
                 Self::ATOMICS
             }
             arith::MAXIMUMF | arith::MINIMUMF | arith::MAXNUMF | arith::MINNUMF | arith::REMF => {
                 Self::MATH
             }
-            arith::CEILDIVSI | arith::CEILDIVUI | arith::FLOORDIVSI | arith::REMSI => {
-                Self::COMPOUND_ARITH
-            }
-            arith::ADDUI_EXTENDED
+            arith::CEILDIVSI
+            | arith::CEILDIVUI
+            | arith::FLOORDIVSI
+            | arith::REMSI
+            | arith::ADDUI_EXTENDED
             | arith::SUBUI_EXTENDED
             | arith::MULSI_EXTENDED
             | arith::MULUI_EXTENDED => Self::COMPOUND_ARITH,
@@ -73,23 +75,17 @@ impl Survey {
             kind => Self::MATH.when(kind.dialect() == Dialect::Math),
         };
         for value in ir.operands(op).iter().copied().chain(ir.results(op)) {
-            survey |= match ir.ty(value) {
-                ty if ty == Type::I1 => {
-                    Self::NARROW_INTS.when(!super::narrow_ints::takes_booleans(ir, op))
-                }
+            needs |= match ir.ty(value) {
+                ty if ty == Type::I1 => Self::NARROW_INTS.when(!takes_booleans(ir, op)),
                 ty => Self::of_type(ty),
             };
         }
         if ir.regions(op).len() != 0 && ir.has(op, Traits::FUNCTION) && !gpu::Func(op).is_kernel(ir)
         {
-            let inputs = ir
-                .function_type(op)
-                .inputs
-                .iter()
-                .filter(|&&ty| ty != Type::I1);
-            survey.extend(inputs.map(|&ty| Self::of_type(ty)));
+            let inputs = ir.function_type(op).inputs.iter().copied();
+            needs.extend(inputs.filter(|&ty| ty != Type::I1).map(Self::of_type));
         }
-        survey
+        needs
     }
 
     fn of_type(ty: Type) -> Self {
@@ -104,5 +100,33 @@ impl Survey {
             TypeKind::MemRef(memref) => Self::of_type(memref.element),
             _ => Self::empty(),
         }
+    }
+}
+
+/// Whether SPIR-V has `op` for the `i1`s among its operands and results.
+pub(super) fn takes_booleans(ir: &Ir, op: Op) -> bool {
+    let on_booleans = || ir.ty(ir.operand(op, 0)) == Type::I1;
+    match ir.kind(op) {
+        arith::CONSTANT
+        | arith::SELECT
+        | arith::ANDI
+        | arith::ORI
+        | arith::XORI
+        | arith::EXTUI
+        | arith::EXTSI => true,
+        arith::CMPF
+        | arith::ADDUI_EXTENDED
+        | arith::SUBUI_EXTENDED
+        | math::ISNAN
+        | math::ISINF
+        | math::ISFINITE
+        | math::ISNORMAL => !on_booleans(),
+        arith::CMPI => {
+            let predicate = ir.get(op, "predicate");
+            !on_booleans() || matches!(predicate, Some(IntPredicate::Eq | IntPredicate::Ne))
+        }
+        scf::FOR => !on_booleans(),
+        gangplank::PARAMETER => false,
+        kind => !matches!(kind.dialect(), Dialect::Arith | Dialect::Math),
     }
 }

@@ -4,12 +4,10 @@ use gangplank_abi::{Target, Workarounds};
 use gangplank_frontend::attr::truncate;
 use gangplank_frontend::dialects::{arith, gangplank, math, spirv, ub, vector};
 use gangplank_frontend::enums::{FastMath, FloatPredicate, IntPredicate};
-use gangplank_frontend::{Attr, Builder, Ir, Op, OpKind, Result, Type, Value, Values};
+use gangplank_frontend::{Attr, Builder, Op, OpKind, Result, Type, Value, Values};
 
-use super::convert::{convert_in_place, unsupported};
-
-/// On a comparison, for `legalize-for-naga`: no operand is NaN.
-pub const NO_NANS: &str = "gangplank.no_nans";
+use crate::to_spirv::opaque::{NO_NANS, fast_math, is_strict};
+use crate::to_spirv::rewrite::{convert_in_place, unsupported};
 
 /// The op that does the same to the same operands, where those are not booleans.
 fn counterpart(kind: OpKind, operand: Type) -> Option<OpKind> {
@@ -78,24 +76,6 @@ fn counterpart(kind: OpKind, operand: Type) -> Option<OpKind> {
     })
 }
 
-fn fast_math(ir: &Ir, op: Op) -> FastMath {
-    ir.get(op, "fastmath").unwrap_or(FastMath::empty())
-}
-
-/// Whether `op` is float arithmetic that a driver must leave as it is. SPIR-V can't allow fusing
-/// without reordering.
-pub fn is_strict(ir: &Ir, op: Op) -> bool {
-    matches!(
-        ir.kind(op),
-        arith::ADDF | arith::SUBF | arith::MULF | arith::DIVF | math::FMA
-    ) && !is_free(ir, op)
-}
-
-/// Whether the flags of `op` let a driver rearrange it.
-pub fn is_free(ir: &Ir, op: Op) -> bool {
-    fast_math(ir, op).contains(FastMath::REASSOC | FastMath::CONTRACT)
-}
-
 pub fn constant_of_type(bits: u64, ty: Type) -> Attr {
     Attr::Scalar(truncate(bits, ty.bits().unwrap_or(64)), ty)
 }
@@ -154,12 +134,7 @@ fn compute(b: &mut Builder, op: Op, ty: Type, target: &Target) -> Result<()> {
         arith::XORI if from.element() == Type::I1 => Some(spirv::LOGICALNOTEQUAL),
         math::ISNAN | math::ISINF => counterpart(kind, from),
         _ if from.element() == Type::I1 || ty.element() == Type::I1 => None,
-        arith::TRUNCF
-            if b.attr(op, "roundingmode")
-                .is_some_and(|mode| mode.as_int() != Some(0)) =>
-        {
-            None
-        }
+        arith::TRUNCF if matches!(b.get::<i64>(op, "roundingmode"), Some(1..)) => None,
         arith::MINNUMF if no_nans() => Some(spirv::GL_FMIN),
         arith::MAXNUMF if no_nans() => Some(spirv::GL_FMAX),
         arith::MINIMUMF if no_nans() && no_signed_zeros() => Some(spirv::GL_FMIN),
@@ -189,14 +164,14 @@ fn expand(b: &mut Builder, op: Op, operand: Value, ty: Type) -> Option<Value> {
     };
     Some(match kind {
         arith::INDEX_CAST | arith::INDEX_CASTUI | arith::BITCAST if from == ty => operand,
-        vector::EXTRACT => match (
-            b.attr(op, "static_position")?.as_dense_array()?,
-            b.operands(op),
-        ) {
-            (&[lane], [_]) => b.spirv_extract(operand, u32::try_from(lane).ok()?),
-            ([_], &[_, lane]) => b.op(spirv::VECTOREXTRACTDYNAMIC, &[operand, lane], ty),
-            _ => return None,
-        },
+        vector::EXTRACT => {
+            let position = b.attr(op, "static_position")?.as_dense_array()?;
+            match (position, b.operands(op)) {
+                (&[lane], [_]) => b.spirv_extract(operand, u32::try_from(lane).ok()?),
+                ([_], &[_, lane]) => b.op(spirv::VECTOREXTRACTDYNAMIC, &[operand, lane], ty),
+                _ => return None,
+            }
+        }
         arith::EXTUI | arith::INDEX_CASTUI if from.element() == Type::I1 => choose(b, 1),
         arith::EXTSI | arith::INDEX_CAST if from.element() == Type::I1 => choose(b, u64::MAX),
         _ if from.element() == Type::I1 => match kind {
@@ -236,11 +211,8 @@ fn expand(b: &mut Builder, op: Op, operand: Value, ty: Type) -> Option<Value> {
         // MLIR's dialect has no GL.Trunc.
         math::TRUNC => {
             let zero = b.spirv_constant(0, ty);
-            let negative = b.op(
-                spirv::FORDLESSTHAN,
-                &[operand, zero],
-                ty.with_element(Type::I1),
-            );
+            let bools = ty.with_element(Type::I1);
+            let negative = b.op(spirv::FORDLESSTHAN, &[operand, zero], bools);
             let [up, down] =
                 [spirv::GL_CEIL, spirv::GL_FLOOR].map(|kind| b.op(kind, &[operand], ty));
             b.op(spirv::SELECT, &[negative, up, down], ty)
@@ -259,13 +231,13 @@ fn low_bit(b: &mut Builder, value: Value) -> Value {
 fn constant(b: &mut Builder, op: Op, ty: Type) -> Result<()> {
     let value = match b.attr(op, "value") {
         Some(&Attr::Scalar(bits, _)) => constant_of_type(bits, ty),
-        Some(Attr::Dense(_, lanes)) => Attr::Dense(
-            ty,
-            lanes
-                .iter()
-                .map(|&bits| truncate(bits, ty.element().bits().unwrap_or(64)))
-                .collect(),
-        ),
+        Some(Attr::Dense(_, lanes)) => {
+            let width = ty.element().bits().unwrap_or(64);
+            Attr::Dense(
+                ty,
+                lanes.iter().map(|&bits| truncate(bits, width)).collect(),
+            )
+        }
         _ => return Err(unsupported(b, op)),
     };
     convert_in_place(b, op, spirv::CONSTANT);
@@ -288,11 +260,10 @@ fn fuse(b: &mut Builder, product: Op) -> bool {
     {
         return false;
     }
-    let mut operands = [
-        b.operand(product, 0),
-        b.operand(product, 1),
-        b.operand(sole.op, 1 - sole.index),
-    ];
+    let &[lhs, rhs] = b.operands(product) else {
+        return false;
+    };
+    let mut operands = [lhs, rhs, b.operand(sole.op, 1 - sole.index)];
     if b.kind(sole.op) == arith::SUBF {
         let negated = &mut operands[if sole.index == 0 { 2 } else { 0 }];
         *negated = Builder::before(b, sole.op).unary(spirv::FNEGATE, *negated);

@@ -2,17 +2,20 @@
 //! stored.
 
 use ::spirv::{MemorySemantics, Scope, StorageClass};
-use gangplank_abi::Workarounds;
+use gangplank_abi::{Word, Workarounds};
 use gangplank_frontend::dialects::gangplank::{ACQUIRES, RELEASES};
 use gangplank_frontend::dialects::spirv::{MAX_CONSTANT_PARTS, SpirvType};
 use gangplank_frontend::dialects::{gangplank, memref, spirv, vector};
 use gangplank_frontend::enums::{AddressSpace, AtomicRmwKind, FromAttr};
-use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, OpKind, Result, Type, Value, Values};
+use gangplank_frontend::{
+    Attr, Builder, Diagnostic, Ir, NewOp, Op, OpKind, Position, Result, Type, Value, Values,
+};
 
-use super::convert::{Converter, unsupported};
-use super::interface::Auxiliary;
+use super::Converter;
 use super::scalar::constant_of_type;
-use super::survey;
+use crate::to_spirv::interface::Auxiliary;
+use crate::to_spirv::resources;
+use crate::to_spirv::rewrite::unsupported;
 
 impl Converter<'_> {
     /// Replaces an op that gives a memref by a pointer.
@@ -25,10 +28,8 @@ impl Converter<'_> {
             b.erase(op);
             return Ok(());
         }
-        let ty = b
-            .ty(memory)
-            .as_memref()
-            .filter(|ty| ty.rank() <= 1 && ty.layout.is_none());
+        let ty = b.ty(memory).as_memref();
+        let ty = ty.filter(|ty| ty.rank() <= 1 && ty.layout.is_none());
         let ty = ty.ok_or_else(|| unsupported(b, op).with_help("run flatten-memrefs first"))?;
         let element = self.convert_type(b, op, ty.element)?;
         let pointer = if b.kind(op) == gangplank::LOCKS {
@@ -40,27 +41,21 @@ impl Converter<'_> {
             if element.element() == Type::I1 || element.spirv_bytes().count_ones() != 1 {
                 return Err(unsupported(b, op));
             }
-            let pointer = b.spirv_address(self.interface.bindings[&survey::argument(b, op)]);
+            let pointer = b.spirv_address(self.interface.bindings[&resources::argument(b, op)]);
             if element.as_vector().is_none() {
                 self.scalar_views.insert(pointer);
             }
             pointer
         } else {
-            let len = ty
-                .static_len()
-                .and_then(|len| u32::try_from(len.max(1)).ok());
-            let len = len.ok_or_else(|| {
-                b.op_error(
-                    op,
-                    "needs a constant size of under 2^32 elements on a device",
-                )
-            })?;
-            let array = SpirvType::Array {
+            let Some(Ok(len)) = ty.static_len().map(|len| u32::try_from(len.max(1))) else {
+                let message = "needs a constant size of under 2^32 elements on a device";
+                return Err(b.op_error(op, message));
+            };
+            let array = Type::from(SpirvType::Array {
                 element,
                 len,
                 stride: None,
-            }
-            .into();
+            });
             match ty.space.as_ref().and_then(AddressSpace::from_attr) {
                 _ if b.kind(op) == memref::GET_GLOBAL => self.constant_table(b, op, array)?,
                 Some(AddressSpace::Workgroup) => self.workgroup_array(b, op, array)?,
@@ -79,44 +74,32 @@ impl Converter<'_> {
             let message = format!(
                 "the kernel needs {used} bytes of workgroup memory, and the target has {limit}"
             );
-            let error = gangplank_frontend::Diagnostic::new(b.loc(op), message);
+            let error = Diagnostic::new(b.loc(op), message);
             return Err(error.with_help(
                 "use smaller tiles, or a target with a larger max_compute_shared_memory_size",
             ));
         }
         let name = format!("workgroup_{}", self.workgroup_variables);
         self.workgroup_variables += 1;
-        let before_main = gangplank_frontend::Position::Before(self.main);
-        let variable = b
-            .at(before_main)
-            .spirv_global(&name, array, StorageClass::Workgroup);
+        let mut outside = b.at(Position::Before(self.main));
+        let variable = outside.spirv_global(&name, array, StorageClass::Workgroup);
         Ok(b.spirv_address(variable))
     }
 
     /// A function variable that is initialized and never stored to, which drivers keep as constant
     /// data.
     fn constant_table(&mut self, b: &mut Builder, op: Op, array: Type) -> Result<Value> {
-        let name = &b
-            .attr(op, "name")
-            .and_then(Attr::as_symbol)
-            .expect("the op names a global")[0];
-        let table = b
-            .parent_op(self.kernel)
-            .expect("a kernel is in a gpu.module");
-        let global = self
-            .symbols
-            .lookup(b, table, name)
-            .filter(|&global| b.attr(global, "constant").is_some());
+        let name = b.attr(op, "name").and_then(Attr::as_symbol);
+        let name = &name.expect("the op names a global")[0];
+        let table = b.parent_op(self.kernel).expect("a kernel has a module");
+        let global = self.symbols.lookup(b, table, name);
+        let global = global.filter(|&global| b.attr(global, "constant").is_some());
         let Some(Attr::Dense(_, bits)) = global.and_then(|global| b.attr(global, "initial_value"))
         else {
-            return Err(b
-                .op_error(op, "names a global that is not a constant")
-                .with_help("pass it as an argument"));
+            let error = b.op_error(op, "names a global that is not a constant");
+            return Err(error.with_help("pass it as an argument"));
         };
-        let ty = b
-            .ty(b.result(op))
-            .as_memref()
-            .expect("a global is a memref");
+        let ty = b.ty(b.result(op)).as_memref().expect("it is a memref");
         let len = ty.static_len().unwrap_or(0).max(1);
         if len > MAX_CONSTANT_PARTS as i64 {
             let message = format!(
@@ -131,23 +114,13 @@ impl Converter<'_> {
         let item =
             |at| constant_of_type(bits.get(at).or(bits.first()).copied().unwrap_or(0), element);
         let items = Attr::Array((0..len as usize).map(item).collect());
-        let initial = b.value(
-            NewOp::new(spirv::CONSTANT)
-                .attr("value", items)
-                .result(array),
-        );
+        let initial = NewOp::new(spirv::CONSTANT).attr("value", items);
+        let initial = b.value(initial.result(array));
         Ok(b.spirv_variable(array, Some(initial)))
     }
 
-    /// `base` is the number of the operand that was a memref.
-    fn place(&self, ir: &Ir, op: Op, base: usize) -> Place {
-        let index = ir.operands(op).get(base + 1).copied();
-        let base = ir.operand(op, base);
-        let &SpirvType::Pointer { pointee, class } =
-            ir.ty(base).as_spirv().expect("the memref was converted")
-        else {
-            unreachable!("a memref becomes a pointer")
-        };
+    fn place(&self, ir: &Ir, base: Value, indices: &[Value]) -> Place {
+        let (pointee, class) = ir.ty(base).as_pointer().expect("the memref was converted");
         let in_block = matches!(pointee.as_spirv(), Some(SpirvType::Struct { .. }));
         let array = if in_block {
             pointee.component(Some(0))
@@ -164,12 +137,17 @@ impl Converter<'_> {
             in_block,
             stored,
             counts_components,
-            index,
+            index: indices.first().copied(),
         }
     }
 
+    fn accessed(&self, ir: &Ir, op: Op) -> Place {
+        let access = memref::Access(op);
+        self.place(ir, access.memref(ir), access.indices(ir))
+    }
+
     pub fn load(&mut self, b: &mut Builder, op: Op) -> Result<()> {
-        let place = self.place(b, op, 0);
+        let place = self.accessed(b, op);
         let ty = b.ty(b.result(op));
         let value = if place.holds(ty) {
             place.load(b, ty, 0)
@@ -184,8 +162,8 @@ impl Converter<'_> {
     }
 
     pub fn store(&mut self, b: &mut Builder, op: Op) -> Result<()> {
-        let place = self.place(b, op, 1);
-        let value = b.operand(op, 0);
+        let place = self.accessed(b, op);
+        let value = memref::Access(op).stored(b).expect("a store has a value");
         let ty = b.ty(value);
         if place.has_pairs_of(ty) {
             let pointer = place.pointer(b, ty, 0);
@@ -207,8 +185,8 @@ impl Converter<'_> {
 
     pub fn atomic(&mut self, b: &mut Builder, op: Op) -> Result<()> {
         use AtomicRmwKind::*;
-        let place = self.place(b, op, 1);
-        let value = b.operand(op, 0);
+        let place = self.accessed(b, op);
+        let value = memref::Access(op).stored(b).expect("it has an operand");
         let kind = match b.get(op, "kind").expect("an atomic has a kind") {
             AddF => spirv::EXT_ATOMICFADD,
             AddI => spirv::ATOMICIADD,
@@ -244,9 +222,10 @@ impl Converter<'_> {
     }
 
     pub fn compare_exchange(&mut self, b: &mut Builder, op: Op) -> Result<()> {
-        let expected = b.operand(op, 0);
-        let desired = b.operand(op, 1);
-        let place = self.place(b, op, 2);
+        let &[expected, desired, base, ref indices @ ..] = b.operands(op) else {
+            unreachable!("the op was verified")
+        };
+        let place = self.place(b, base, indices);
         let (pointer, scope) = place.atomic_pointer(b, op)?;
         if b.ty(expected).is_float() {
             return Err(unsupported(b, op));
@@ -262,13 +241,14 @@ impl Converter<'_> {
         Ok(())
     }
 
+    pub fn load_parameter(&self, b: &mut Builder, word: &Word) -> Value {
+        let number = self.resources.parameters.get_index_of(word);
+        let number = number.expect("the kernel was seen to use it");
+        self.interface.parameters.load(b, number)
+    }
+
     pub fn parameter(&mut self, b: &mut Builder, op: Op) -> Result<()> {
-        let number = self
-            .survey
-            .parameters
-            .get_index_of(&survey::parameter(b, op))
-            .expect("it was surveyed");
-        let word = self.interface.parameters.load(b, number);
+        let word = self.load_parameter(b, &resources::parameter(b, op));
         let value = match b.ty(b.result(op)) {
             ty if ty == Type::I32 => word,
             ty if ty == Type::F32 => b.op(spirv::BITCAST, &[word], Type::F32),
@@ -291,14 +271,10 @@ fn is_access(kind: OpKind) -> bool {
     )
 }
 
-pub fn relaxed_atomic(
-    b: &mut Builder,
-    kind: OpKind,
-    scope: Scope,
-    pointer: Value,
-    value: Value,
-) -> Value {
-    ordered_atomic(b, kind, scope, MemorySemantics::RELAXED, pointer, value)
+/// An atomic on a buffer that orders no other access.
+pub fn relaxed_atomic(b: &mut Builder, kind: OpKind, pointer: Value, value: Value) -> Value {
+    let relaxed = MemorySemantics::RELAXED;
+    ordered_atomic(b, kind, Scope::Device, relaxed, pointer, value)
 }
 
 fn ordered_atomic(
@@ -311,12 +287,9 @@ fn ordered_atomic(
 ) -> Value {
     let atomic = NewOp::new(kind)
         .operands(&[pointer, value])
-        .result(b.ty(value));
-    b.value(
-        atomic
-            .attr("memory_scope", scope)
-            .attr("semantics", semantics),
-    )
+        .attr("memory_scope", scope)
+        .attr("semantics", semantics);
+    b.value(atomic.result(b.ty(value)))
 }
 
 /// The element that an op accesses.
@@ -402,10 +375,8 @@ impl Place {
             StorageClass::StorageBuffer => Scope::Device,
             StorageClass::Workgroup => Scope::Workgroup,
             _ => {
-                return Err(b.op_error(
-                    op,
-                    "is atomic on a thread's own memory, which SPIR-V forbids",
-                ));
+                let message = "is atomic on a thread's own memory, which SPIR-V forbids";
+                return Err(b.op_error(op, message));
             }
         };
         Ok((self.pointer(b, self.stored, 0), scope))

@@ -1,16 +1,16 @@
 //! What a kernel uses, found before it is converted because its interface depends on the whole.
 
-use gangplank_abi::{Expr, Word};
+use gangplank_abi::Word;
 use gangplank_frontend::dialects::{cf, func, gangplank, gpu, memref, vector};
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::op_def::AccessKind;
+use gangplank_frontend::types::VectorType;
 use gangplank_frontend::{Attr, Ir, Op, Result, Traits, Type};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 
-use super::opaque::{OPAQUE_ZERO, invites_round_trip, tempting_operands};
-use super::scalar::is_strict;
+use super::opaque::{OPAQUE_ZERO, invites_round_trip, is_strict, tempting_operands};
 
 /// How deep device functions may call each other.
 const MAX_CALL_DEPTH: usize = 64;
@@ -29,7 +29,7 @@ pub struct Buffer {
 }
 
 #[derive(Default)]
-pub struct Survey {
+pub struct Resources {
     pub buffers: IndexMap<u32, Buffer, FxBuildHasher>,
     pub parameters: IndexSet<Word, FxBuildHasher>,
     pub faults: usize,
@@ -49,44 +49,38 @@ pub struct Survey {
     pub orders_buffers: bool,
 }
 
-impl Survey {
+impl Resources {
     pub fn of(ir: &Ir, kernel: Op, symbols: &mut SymbolTable) -> Result<Self> {
-        let mut surveyor = Surveyor {
+        let mut collector = Collector {
             ir,
             symbols,
-            survey: Self::default(),
+            resources: Self::default(),
             callers: Vec::new(),
             now: 0,
             first_write: u32::MAX,
             last_access: 0,
             barriers: Vec::new(),
         };
-        surveyor.regions(kernel, false)?;
-        let Surveyor {
-            mut survey,
-            first_write,
-            last_access,
-            barriers,
-            ..
-        } = surveyor;
-        for (barrier, (earliest, latest)) in barriers {
-            if first_write <= latest && last_access >= earliest {
-                survey.orders_buffers = true;
+        collector.regions(kernel, false)?;
+        let mut resources = collector.resources;
+        for (barrier, (earliest, latest)) in collector.barriers {
+            if collector.first_write <= latest && collector.last_access >= earliest {
+                resources.orders_buffers = true;
             } else {
-                survey.light_barriers.insert(barrier);
+                resources.light_barriers.insert(barrier);
             }
         }
-        Ok(survey)
+        Ok(resources)
     }
 }
 
 /// The earliest and the latest that an op can run.
 type Span = (u32, u32);
 
-struct Surveyor<'a> {
+struct Collector<'a> {
     ir: &'a Ir,
     symbols: &'a mut SymbolTable,
-    survey: Survey,
+    resources: Resources,
     callers: Vec<Op>,
     /// Counts ops in order. It stands still inside a loop, where any op can follow any other.
     now: u32,
@@ -95,7 +89,7 @@ struct Surveyor<'a> {
     barriers: Vec<(Op, Span)>,
 }
 
-impl Surveyor<'_> {
+impl Collector<'_> {
     fn regions(&mut self, parent: Op, in_loop: bool) -> Result<()> {
         let ir = self.ir;
         for op in ir.children(parent) {
@@ -119,42 +113,22 @@ impl Surveyor<'_> {
     fn op(&mut self, op: Op) -> Result<()> {
         let ir = self.ir;
         match ir.kind(op) {
-            gangplank::PARAMETER => _ = self.survey.parameters.insert(parameter(ir, op)),
-            cf::ASSERT => self.survey.faults += 1,
+            gangplank::PARAMETER => _ = self.resources.parameters.insert(parameter(ir, op)),
+            cf::ASSERT => self.resources.faults += 1,
             gangplank::REPORT_SUBSCRIPT => {
-                for fault in ir
-                    .attr(op, "faults")
-                    .and_then(Attr::as_array)
-                    .unwrap_or_default()
-                {
-                    let limits = fault
-                        .field("values")
-                        .and_then(Attr::as_array)
-                        .unwrap_or_default();
-                    let limits = limits.iter().filter_map(Attr::as_expr).map(|it| Word {
-                        value: it.clone(),
-                        high: false,
-                    });
-                    // As an upper half, it is not mistaken for the kernel's opaque zero.
-                    self.survey.subscript_words.extend(
-                        [Word {
-                            value: Expr::Const(0),
-                            high: true,
-                        }]
-                        .into_iter()
-                        .chain(limits),
-                    );
-                    self.survey.faults += 1;
+                for fault in subscript_faults(ir, op) {
+                    self.subscript_fault(fault);
                 }
             }
-            gangplank::LOCKS => self.survey.locks = true,
-            gangplank::PRINT => self.survey.prints = true,
+            gangplank::LOCKS => self.resources.locks = true,
+            gangplank::PRINT => self.resources.prints = true,
             gpu::BARRIER => self.barriers.push((op, self.span())),
             func::CALL => self.call(op)?,
-            _ if invites_round_trip(ir, op) => _ = self.survey.parameters.insert(OPAQUE_ZERO),
+            _ if invites_round_trip(ir, op) => _ = self.resources.parameters.insert(OPAQUE_ZERO),
             _ if is_strict(ir, op) => {
-                self.survey.strict_widths |= ir.ty(ir.operand(op, 0)).element().bits().unwrap_or(0);
-                self.survey.tempts_drivers |= tempting_operands(ir, op).next().is_some();
+                self.resources.strict_widths |=
+                    ir.ty(ir.operand(op, 0)).element().bits().unwrap_or(0);
+                self.resources.tempts_drivers |= tempting_operands(ir, op).next().is_some();
             }
             _ => {
                 for (access, memory) in ir.accesses(op) {
@@ -167,6 +141,21 @@ impl Surveyor<'_> {
         Ok(())
     }
 
+    fn subscript_fault(&mut self, fault: &Attr) {
+        let words = &mut self.resources.subscript_words;
+        // As an upper half, it is not mistaken for the kernel's opaque zero.
+        words.push(Word {
+            high: true,
+            ..OPAQUE_ZERO
+        });
+        let limits = fault.field("values").and_then(Attr::as_array);
+        for limit in limits.into_iter().flatten().filter_map(Attr::as_expr) {
+            let value = limit.clone();
+            words.push(Word { value, high: false });
+        }
+        self.resources.faults += 1;
+    }
+
     fn access(&mut self, op: Op, binding: Op, writes: bool) -> Result<()> {
         let ir = self.ir;
         let (earliest, latest) = self.span();
@@ -176,23 +165,18 @@ impl Surveyor<'_> {
         }
         let argument = argument(ir, binding);
         let element = ir.ty(ir.result(binding)).element();
-        let buffer = self
-            .survey
-            .buffers
-            .entry(argument)
-            .or_insert_with(|| Buffer {
-                arguments: smallvec::smallvec![argument],
-                element,
-                written: false,
-                vector: None,
-                scalar_writes: false,
-            });
+        let buffer = self.resources.buffers.entry(argument);
+        let buffer = buffer.or_insert_with(|| Buffer {
+            arguments: smallvec::smallvec![argument],
+            element,
+            written: false,
+            vector: None,
+            scalar_writes: false,
+        });
         if buffer.element != element {
             let other = buffer.element;
-            return Err(ir.op_error(
-                binding,
-                format!("sees argument {argument} as {element}, another as {other}"),
-            ));
+            let message = format!("sees argument {argument} as {element}, another as {other}");
+            return Err(ir.op_error(binding, message));
         }
         buffer.written |= writes;
         let moved = match ir.kind(op) {
@@ -201,11 +185,8 @@ impl Surveyor<'_> {
             memref::LOAD => return Ok(()),
             _ => element,
         };
-        if moved != element
-            && moved
-                .as_vector()
-                .is_some_and(|v| v.lanes() as u32 * element.bits().unwrap_or(32) == 128)
-        {
+        let fills_piece = |it: &VectorType| it.lanes() as u32 * element.bits().unwrap_or(32) == 128;
+        if moved != element && moved.as_vector().is_some_and(fills_piece) {
             buffer.vector = Some(moved);
         } else {
             buffer.scalar_writes |= writes;
@@ -221,24 +202,21 @@ impl Surveyor<'_> {
         let Some(callee) = self.symbols.resolve(ir, call, "callee").filter(defined) else {
             return Err(ir.op_error(call, "calls a function that has no body on the device"));
         };
-        if self.survey.functions.contains(&callee) {
+        if self.resources.functions.contains(&callee) {
             return Ok(());
         }
         if self.callers.contains(&callee) {
-            return Err(ir
-                .op_error(call, "is recursive, which SPIR-V forbids")
-                .with_help("write it as a loop"));
+            let error = ir.op_error(call, "is recursive, which SPIR-V forbids");
+            return Err(error.with_help("write it as a loop"));
         }
         if self.callers.len() == MAX_CALL_DEPTH {
-            return Err(ir.op_error(
-                call,
-                format!("nests calls deeper than the limit of {MAX_CALL_DEPTH}"),
-            ));
+            let message = format!("nests calls deeper than the limit of {MAX_CALL_DEPTH}");
+            return Err(ir.op_error(call, message));
         }
         self.callers.push(callee);
         self.regions(callee, true)?;
         self.callers.pop();
-        self.survey.functions.insert(callee);
+        self.resources.functions.insert(callee);
         Ok(())
     }
 }
@@ -248,13 +226,16 @@ pub fn argument(ir: &Ir, binding: Op) -> u32 {
         .expect("a binding has an argument") as u32
 }
 
+/// The subscripts that a `gangplank.report_subscript` chooses among. Its row allows any attribute.
+pub fn subscript_faults(ir: &Ir, report: Op) -> &[Attr] {
+    let faults = ir.attr(report, "faults").and_then(Attr::as_array);
+    faults.unwrap_or_default()
+}
+
 pub fn parameter(ir: &Ir, op: Op) -> Word {
-    let value = ir
-        .attr(op, "value")
-        .and_then(|value| value.as_expr())
-        .expect("a parameter has a value");
+    let value = ir.attr(op, "value").and_then(Attr::as_expr);
     Word {
-        value: value.clone(),
+        value: value.expect("a parameter has a value").clone(),
         high: ir.attr(op, "high").is_some(),
     }
 }

@@ -4,19 +4,20 @@
 //! branches back. Every driver turns the variables into registers, and this is the one form of loop
 //! that naga translates rightly.
 
-use gangplank_frontend::dialects::spirv;
+use gangplank_frontend::dialects::{scf, spirv};
 use gangplank_frontend::{Attr, Block, Builder, NewOp, Op, Result, Type, Value, Values};
 
-use super::convert::{Converter, convert_in_place, linked_name, returned_type, unsupported};
+use super::{Converter, linked_name, returned_type};
+use crate::to_spirv::rewrite::{convert_in_place, unsupported};
 
 impl Converter<'_> {
     pub fn selection(&mut self, b: &mut Builder, op: Op) -> Result<()> {
-        let variables = self.variables_for(b, &b.results(op).collect::<Values>());
+        let variables = self.variables(b, &b.result_types(op));
         let mut arms = [None; 2];
         for (arm, region) in arms.iter_mut().zip(b.regions(op)) {
             *arm = b.take_blocks(region).first().copied();
         }
-        let condition = b.operand(op, 0);
+        let condition = scf::If(op).condition(b);
         let merge = b.spirv_selection(condition, arms);
         for arm in arms.into_iter().flatten() {
             self.block(b, arm)?;
@@ -29,30 +30,28 @@ impl Converter<'_> {
         Ok(())
     }
 
-    pub fn counted_loop(&mut self, b: &mut Builder, op: Op) -> Result<()> {
-        let operands = Values::from(b.operands(op));
-        let &[lower, upper, step, ref initial @ ..] = &operands[..] else {
-            unreachable!("a loop has bounds")
-        };
+    pub fn for_loop(&mut self, b: &mut Builder, op: Op) -> Result<()> {
+        let [lower, upper, step] = scf::For(op).bounds(b);
+        let initial = Values::from(scf::For(op).initial(b));
         let ty = b.ty(lower);
         if ty == Type::I1 {
             return Err(unsupported(b, op));
         }
-        let less = if b.attr(op, "unsignedCmp").is_some() {
+        let less = if scf::For(op).is_unsigned(b) {
             spirv::ULESSTHAN
         } else {
             spirv::SLESSTHAN
         };
-        let counter = self.variable(b, ty);
-        let carried = self.variables_for(b, initial);
-        b.spirv_store(counter, lower);
-        store_all(b, &carried, initial);
+        let variable = self.variable(b, ty);
+        let carried = self.variables(b, &b.types(&initial));
+        b.spirv_store(variable, lower);
+        store_all(b, &carried, &initial);
 
         let header = b.create_block();
         let body = take_block(b, op, 0);
         let [next_round, merge] = b.spirv_loop(header, body);
         let mut test = b.at_end(header);
-        let induction = test.spirv_load(counter);
+        let induction = test.spirv_load(variable);
         let goes_on = test.op(less, &[induction, upper], Type::I1);
         test.spirv_branch_if(goes_on, body, merge);
 
@@ -64,7 +63,7 @@ impl Converter<'_> {
         let mut end = b.at_end(body);
         store_all(&mut end, &carried, &yielded);
         let next = end.op(spirv::IADD, &[induction, step], ty);
-        end.spirv_store(counter, next);
+        end.spirv_store(variable, next);
         end.spirv_branch(next_round);
         replace_by_loads(b, op, &carried);
         Ok(())
@@ -72,8 +71,8 @@ impl Converter<'_> {
 
     pub fn while_loop(&mut self, b: &mut Builder, op: Op) -> Result<()> {
         let initial = Values::from(b.operands(op));
-        let carried = self.variables_for(b, &initial);
-        let results = self.variables_for(b, &b.results(op).collect::<Values>());
+        let carried = self.variables(b, &b.types(&initial));
+        let results = self.variables(b, &b.result_types(op));
         store_all(b, &carried, &initial);
 
         let before = take_block(b, op, 0);
@@ -98,12 +97,9 @@ impl Converter<'_> {
     }
 
     pub fn call(&mut self, b: &mut Builder, op: Op) -> Result<()> {
-        let callee = linked_name(
-            &b.attr(op, "callee")
-                .and_then(Attr::as_symbol)
-                .expect("a call has a callee")[0],
-        );
-        let types = b.types(&b.results(op).collect::<Values>());
+        let callee = b.attr(op, "callee").and_then(Attr::as_symbol);
+        let callee = linked_name(&callee.expect("a call has a callee")[0]);
+        let types = b.result_types(op);
         let call = NewOp::new(spirv::FUNCTIONCALL)
             .attr("callee", Attr::symbol(&[&callee]))
             .operands(b.operands(op));
@@ -120,27 +116,20 @@ impl Converter<'_> {
 
     pub fn leave(&mut self, b: &mut Builder, op: Op) -> Result<()> {
         let values = Values::from(b.operands(op));
-        if let Some(tuple) = returned_type(&b.types(&values)).filter(|_| values.len() > 1) {
+        if values.len() > 1 {
+            let tuple = spirv::SpirvType::tuple(&b.types(&values));
             let packed = b.op(spirv::COMPOSITECONSTRUCT, &values, tuple);
             b.set_operands(op, &[packed]);
         }
-        convert_in_place(
-            b,
-            op,
-            if values.is_empty() {
-                spirv::RETURN
-            } else {
-                spirv::RETURNVALUE
-            },
-        );
+        match values.len() {
+            0 => convert_in_place(b, op, spirv::RETURN),
+            _ => convert_in_place(b, op, spirv::RETURNVALUE),
+        }
         Ok(())
     }
 
-    fn variables_for(&self, b: &mut Builder, values: &[Value]) -> Values {
-        values
-            .iter()
-            .map(|&value| self.variable(b, b.ty(value)))
-            .collect()
+    fn variables(&self, b: &mut Builder, types: &[Type]) -> Values {
+        types.iter().map(|&ty| self.variable(b, ty)).collect()
     }
 }
 
@@ -173,10 +162,7 @@ fn store_all(b: &mut Builder, variables: &[Value], values: &[Value]) {
 fn load_at_start(b: &mut Builder, block: Block, variables: &[Value]) -> Values {
     let start = b.start(block);
     let mut b = b.at(start);
-    variables
-        .iter()
-        .map(|&variable| b.spirv_load(variable))
-        .collect()
+    variables.iter().map(|&it| b.spirv_load(it)).collect()
 }
 
 fn replace_by_loads(b: &mut Builder, op: Op, variables: &[Value]) {
