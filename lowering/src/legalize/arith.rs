@@ -1,5 +1,20 @@
-//! Expands the integer ops that SPIR-V lacks, that naga cannot read, or that Vulkan leaves
-//! undefined in part.
+//! `expand-arith`: expands the integer ops that SPIR-V lacks, that naga cannot read, or that Vulkan
+//! leaves undefined in part.
+//!
+//! ```mlir
+//! %rest = arith.remsi %a, %b : i32
+//! ```
+//!
+//! Vulkan's signed remainder is undefined for negative operands, so that becomes
+//!
+//! ```mlir
+//! %quotient = arith.divsi %a, %b : i32
+//! %multiple = arith.muli %quotient, %b : i32
+//! %rest = arith.subi %a, %multiple : i32
+//! ```
+//!
+//! Where the target lacks `i64`, its divisions and conversions become calls of the library, since
+//! they are too long for `emulate-i64` to write in line.
 
 use gangplank_frontend::dialects::{arith, math};
 use gangplank_frontend::enums::IntPredicate;

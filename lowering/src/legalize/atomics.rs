@@ -1,4 +1,26 @@
-//! Builds the atomic updates that the target lacks from those that it has.
+//! `emulate-atomics`: builds the atomic updates that the target lacks from those that it has.
+//!
+//! ```mlir
+//! %sums = gangplank.binding 0 : memref<?xf32>
+//! %old = memref.atomic_rmw addf %term, %sums[%i] : (f32, memref<?xf32>) -> f32
+//! ```
+//!
+//! becomes a *compare-exchange loop* on the bits of the float:
+//!
+//! ```mlir
+//! %sums = gangplank.binding 0 : memref<?xi32>
+//! %guess = memref.load %sums[%i]
+//! scf.while (%expected = %guess) ... {
+//!   %old = arith.bitcast %expected : i32 to f32
+//!   %new = arith.addf %old, %term : f32
+//!   %desired = arith.bitcast %new : f32 to i32
+//!   %found = gangplank.compare_exchange %expected, %desired, %sums[%i]
+//!   %again = arith.cmpi ne, %found, %expected    // another thread came between
+//!   scf.condition(%again) %found : i32
+//! ```
+//!
+//! A compare-exchange stores only if the element still holds what was expected. Where the target
+//! has none of 64 bits, an element that wide is updated a word at a time, or under a lock.
 
 mod combine;
 mod lock;
@@ -187,7 +209,8 @@ impl Update {
         let word = b.ty(self.array).element();
         let field = Field::of(b, layout, self.index);
         let others = field.others(b, self.element);
-        // Most candidates for a minimum or maximum change nothing, and then need not contend for the word.
+        // Most candidates for a minimum or maximum change nothing, and then need not contend for
+        // the word.
         let is_min_or_max = matches!(
             self.kind,
             Some(MaximumF | MinimumF | MaxNumF | MinNumF | MaxS | MinS | MaxU | MinU)

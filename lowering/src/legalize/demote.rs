@@ -1,5 +1,22 @@
-//! Computes on `f64` in `f32`, for a user who asks for that. Memory and parameters still hold
-//! `f64`.
+//! `demote-f64`: computes on `f64` in `f32`, for a user who asks for that.
+//!
+//! ```mlir
+//! %x = memref.load %data[%i] : memref<?xf64>
+//! %square = arith.mulf %x, %x : f64
+//! memref.store %square, %data[%i] : memref<?xf64>
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! %wide = memref.load %data[%i] : memref<?xf64>
+//! %x = arith.truncf %wide : f64 to f32
+//! %square = arith.mulf %x, %x : f32
+//! %stored = arith.extf %square : f32 to f64
+//! memref.store %stored, %data[%i] : memref<?xf64>
+//! ```
+//!
+//! Memory and parameters still hold `f64`, so the host sees no change but the precision.
 
 use gangplank_frontend::dialects::{Dialect, arith, gpu};
 use gangplank_frontend::{Attr, Builder, Ir, Op, Result, Type};

@@ -1,4 +1,24 @@
-//! Rounds quotients and square roots correctly, which Vulkan does not ask of a driver.
+//! `correct-division`: rounds quotients and square roots correctly, which Vulkan does not ask of a
+//! driver.
+//!
+//! ```mlir
+//! %quotient = arith.divf %a, %b : f32
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! %trusted = gangplank.exact_division    // set by the runtime, for drivers that divide exactly
+//! %quotient = scf.if %trusted -> (f32) {
+//!   arith.divf %a, %b fastmath<afn> : f32
+//! } else {
+//!   %quick:2 = func.call @gangplank.quick_divide_single.f32(%a, %b)
+//!   %is_right = arith.andi %quick#1, %driver_fuses : i1
+//!   scf.if %is_right -> (f32) {
+//!     scf.yield %quick#0 : f32
+//!   } else {
+//!     func.call @gangplank.divide_single.f32(...)    // in integers
+//! ```
 //!
 //! A GPU multiplies by an approximate reciprocal, so that 49 / 49 may not be 1. A few fused
 //! multiply-adds mend that (`library/divide.mlir`), and integer arithmetic takes the rare operands

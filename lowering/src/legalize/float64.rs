@@ -1,5 +1,19 @@
-//! Computes on `f64` in integer arithmetic where the target lacks it, and converts between formats
-//! the same way.
+//! `emulate-f64`: computes on `f64` in integer arithmetic, known as *soft float*, where the target
+//! lacks it.
+//!
+//! ```mlir
+//! func.func @f(%a: f64, %b: f64) -> f64 {
+//!   %product = arith.mulf %a, %b : f64
+//!   %negated = arith.negf %product : f64
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! func.func @f(%a: i64, %b: i64) -> i64 {
+//!   %product = call @gangplank.multiply.f64(%a, %b) : (i64, i64) -> i64
+//!   %negated = arith.xori %product, ... : i64    // flips the sign bit
+//! ```
 //!
 //! Pairs of `f32` would be quicker, but they lack the range, and Metal's fast math cancels their
 //! error terms.

@@ -1,4 +1,22 @@
-//! Computes on `i64` in pairs of `i32` where the target lacks it.
+//! `emulate-i64`: computes on `i64` in pairs of `i32` where the target lacks it.
+//!
+//! ```mlir
+//! func.func @add(%a: i64, %b: i64) -> i64 {
+//!   %sum = arith.addi %a, %b : i64
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! func.func @add(%a_low: i32, %a_high: i32, %b_low: i32, %b_high: i32) -> (i32, i32) {
+//!   %low = arith.addi %a_low, %b_low : i32
+//!   %highs = arith.addi %a_high, %b_high : i32
+//!   %wrapped = arith.cmpi ult, %low, %a_low : i32
+//!   %carry = arith.extui %wrapped : i1 to i32
+//!   %high = arith.addi %highs, %carry : i32
+//! ```
+//!
+//! The earlier passes make `i64` of their own, as `emulate-f64` does, so this one comes last.
 
 use gangplank_frontend::dialects::{arith, gangplank};
 use gangplank_frontend::enums::IntPredicate;

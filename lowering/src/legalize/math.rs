@@ -1,5 +1,23 @@
-//! Expands the float ops that SPIR-V lacks, or that Vulkan lets be inaccurate or wrong at the
-//! edges.
+//! `expand-math`: expands the float ops that SPIR-V lacks, or that Vulkan lets be inaccurate or
+//! wrong at the edges.
+//!
+//! ```mlir
+//! %exact = math.exp %x : f32
+//! %rough = math.exp %x fastmath<afn> : f32
+//! %cube = math.fpowi %x, %c3 : f32, i32
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! %exact = call @gangplank.exp.f32(%x)        // `@exp` of library/exp.mlir
+//! %rough = math.exp %x fastmath<afn> : f32    // the driver's own will do
+//! %square = arith.mulf %x, %x : f32
+//! %cube = arith.mulf %x, %square : f32
+//! ```
+//!
+//! This file has no list of the ops that become calls. An op becomes one if the library has a
+//! routine of its name, so a new `math` op needs only its row in the dialect and that routine.
 
 use gangplank_abi::{Expr, Target, Workarounds};
 use gangplank_frontend::dialects::{arith, gangplank, math};

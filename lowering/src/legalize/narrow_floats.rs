@@ -1,4 +1,22 @@
-//! Computes on `bf16`, and on `f16` where the target lacks it, in `f32`.
+//! `emulate-narrow-floats`: computes on `bf16`, and on `f16` where the target lacks it, in `f32`.
+//!
+//! ```mlir
+//! func.func @add(%a: bf16, %b: bf16) -> bf16 {
+//!   %sum = arith.addf %a, %b : bf16
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! func.func @add(%a: i16, %b: i16) -> i16 {    // only the bits are passed around
+//!   %a_word = arith.extui %a : i16 to i32
+//!   %a_bits = arith.shli %a_word, ... : i32    // a bf16 is the top half of an f32
+//!   %a_wide = arith.bitcast %a_bits : i32 to f32
+//!   ...
+//!   %sum = arith.addf %a_wide, %b_wide : f32
+//!   %sum_bits = arith.bitcast %sum : f32 to i32
+//!   %rounded = call @gangplank.single_to_brain.f32(%sum_bits)
+//! ```
 //!
 //! `f32` has more than twice their precision, so rounding its sum or product again gives the
 //! correctly rounded result.

@@ -1,7 +1,22 @@
-//! Computes on integers of any width up to 64 in `i32` or `i64`.
+//! `emulate-narrow-ints`: computes on integers of any width up to 64 in `i32` or `i64`.
 //!
-//! First each op is redone on extended operands. What is left only extends, truncates and passes
-//! values on, and is given values that are zero-extended to the wider type. `i1` stays, for logic.
+//! ```mlir
+//! func.func @add(%a: i8, %b: i8) -> i8 {
+//!   %sum = arith.addi %a, %b : i8
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! func.func @add(%a: i32, %b: i32) -> i32 {
+//!   %low_byte = arith.constant 255 : i32
+//!   %wide = arith.addi %a, %b : i32
+//!   %sum = arith.andi %wide, %low_byte : i32
+//! ```
+//!
+//! First each op is *promoted*: it is redone on extended operands, and its result is truncated.
+//! What is left only extends, truncates and passes values on, and is given values that are
+//! zero-extended to the wider type. `i1` stays, for logic.
 
 use gangplank_frontend::dialects::{Dialect, arith, math, memref};
 use gangplank_frontend::enums::IntPredicate;

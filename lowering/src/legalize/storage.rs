@@ -1,4 +1,25 @@
-//! Keeps memory and kernel parameters in types that the target can load and store.
+//! `emulate-storage`: keeps memory and kernel parameters in types that the target can load and
+//! store.
+//!
+//! ```mlir
+//! %bytes = gangplank.binding 0 : memref<?xi8>
+//! %byte = memref.load %bytes[%i] : memref<?xi8>
+//! ```
+//!
+//! becomes a load of the word that holds the byte:
+//!
+//! ```mlir
+//! %words = gangplank.binding 0 : memref<?xi32>
+//! %place = arith.andi ... : i32             // i % 4
+//! %number = arith.shrui %i, ... : index     // i / 4
+//! %shift = arith.shli %place, ... : i32     // place * 8
+//! %word = memref.load %words[%number] : memref<?xi32>
+//! %bits = arith.shrui %word, %shift : i32
+//! %byte = arith.trunci %bits : i32 to i8
+//! ```
+//!
+//! A store of a byte becomes two atomics, since other threads may be writing the rest of its word.
+//! A 64-bit element that the target lacks takes two words.
 
 use gangplank_frontend::dialects::gangplank;
 use gangplank_frontend::{Attr, Builder, Ir, Op, Result, Type};

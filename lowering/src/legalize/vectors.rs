@@ -1,4 +1,24 @@
-//! Replaces each vector by its lanes, in row-major order, and each complex number by its two parts.
+//! `unroll-vectors`: replaces each vector by its *lanes*, the scalars in it, and each complex
+//! number by its two parts.
+//!
+//! ```mlir
+//! func.func @dot(%a: vector<2xf32>, %b: vector<2xf32>) -> f32 {
+//!   %products = arith.mulf %a, %b : vector<2xf32>
+//!   %sum = vector.reduction <add>, %products : vector<2xf32> into f32
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! func.func @dot(%a0: f32, %a1: f32, %b0: f32, %b1: f32) -> f32 {
+//!   %product0 = arith.mulf %a0, %b0 : f32
+//!   %product1 = arith.mulf %a1, %b1 : f32
+//!   %sum = arith.addf %product0, %product1 : f32
+//! ```
+//!
+//! A thread of a GPU computes on one scalar at a time, so vector arithmetic gains nothing. Wide
+//! accesses to memory do gain, so loads and stores stay 128 bits wide where they can. Lanes are
+//! numbered in row-major order.
 
 mod access;
 mod complex;

@@ -1,5 +1,31 @@
-//! `convert-to-spirv`: each kernel's body moves into a `spirv.module` of its own, and is converted
+//! `convert-to-spirv`: moves each kernel's body into a `spirv.module` of its own, and converts it
 //! there in place.
+//!
+//! ```mlir
+//! %i = gpu.thread_id x
+//! %data = gangplank.binding 0 : memref<?xi32>
+//! %x = memref.load %data[%i] : memref<?xi32>
+//! %square = arith.muli %x, %x : i32
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! spirv.GlobalVariable @binding_0 bind(0, 0) ...
+//! spirv.func @main() "None" {
+//!   %place = spirv.mlir.addressof @LocalInvocationId ...
+//!   %ids = spirv.Load "Input" %place : vector<3xi32>
+//!   %i = spirv.CompositeExtract %ids[0 : i32] ...
+//!   %data = spirv.mlir.addressof @binding_0 ...
+//!   %pointer = spirv.AccessChain %data[%c0, %i] ...
+//!   %x = spirv.Load "StorageBuffer" %pointer : i32
+//!   %square = spirv.IMul %x, %x : i32
+//! ```
+//!
+//! A SPIR-V kernel has no arguments. Its buffers are global variables, the *bindings*, and its
+//! scalars are members of one more. So the pass first finds the [`Resources`] that the kernel uses,
+//! then declares its [`Interface`], and then converts each op. The submodules hold one family of
+//! ops each.
 
 mod control;
 mod gpu_ops;

@@ -23,7 +23,7 @@ pub struct Parameters {
 }
 
 impl Parameters {
-    /// The parameters of a module that `convert-to-spirv` made, and the number of `word` among them.
+    /// The parameters of a module that `convert-to-spirv` made, and the number of `word` in them.
     pub fn find(ir: &Ir, module: Op, word: &Word) -> Option<(Self, usize)> {
         let immediates = interface::words(ir, module, interface::IMMEDIATES)?;
         let spilled = interface::words(ir, module, interface::SPILLED)?;

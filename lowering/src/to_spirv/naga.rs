@@ -1,4 +1,19 @@
 //! `legalize-for-naga`: rewrites the valid SPIR-V that naga's reader refuses or silently changes.
+//!
+//! ```mlir
+//! %quotient = spirv.SDiv %a, %b : i32
+//! ```
+//!
+//! naga would divide those as unsigned numbers, since it goes by the types. So that becomes
+//!
+//! ```mlir
+//! %signed_a = spirv.Bitcast %a : i32 to si32
+//! %signed_b = spirv.Bitcast %b : i32 to si32
+//! %signed = spirv.SDiv %signed_a, %signed_b : si32
+//! %quotient = spirv.Bitcast %signed : si32 to i32
+//! ```
+//!
+//! naga is wgpu's shader translator. Kernels go through it to reach Metal, DX12 and WebGPU.
 
 mod depth;
 mod floats;

@@ -1,5 +1,20 @@
-//! `spirv-update-vce`: a module declares the least version, capabilities and extensions that it
-//! needs.
+//! `spirv-update-vce`: has a module declare the least version, capabilities and extensions (*VCE*)
+//! that it needs.
+//!
+//! ```mlir
+//! spirv.module Logical GLSL450 {
+//!   spirv.GroupNonUniformFAdd <Subgroup> <Reduce> %x : f64 -> f64
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! spirv.module ... requires #spirv.vce<v1.3, [Shader, Float64, GroupNonUniformArithmetic], []>
+//!   spirv.GroupNonUniformFAdd <Subgroup> <Reduce> %x : f64 -> f64
+//! ```
+//!
+//! An op that needs what the target does not grant is refused here, at its own line.
+//! `availability.rs` says what each op needs.
 
 use std::sync::Arc;
 

@@ -1,8 +1,23 @@
 //! `legalize-for-hlsl`: rewrites the valid kernels that Microsoft's two compilers refuse, get
 //! wrong, or take minutes over.
 //!
-//! On DX12, naga's HLSL goes to DXC if that is installed, and otherwise to the older FXC. No
-//! rewrite changes a result.
+//! ```mlir
+//! memref.store %sum, %out[%c0] : memref<?xf32>
+//! ```
+//!
+//! FXC calls that a race, since all threads store to one place. So the address comes to depend on
+//! the thread, in a way that only the compiler believes:
+//!
+//! ```mlir
+//! %plane = arith.ori %id_x, %id_y : index
+//! %thread = arith.ori %plane, %id_z : index
+//! %zero = gangplank.parameter #gangplank.expr<"0"> : index
+//! %first = arith.andi %thread, %zero : index
+//! memref.store %sum, %out[%first] : memref<?xf32>
+//! ```
+//!
+//! On DX12, naga's HLSL goes to DXC if that is installed, and otherwise to the older FXC. Each
+//! submodule works around one more fault. No rewrite changes a result.
 
 mod barriers;
 mod stores;

@@ -1,8 +1,26 @@
-//! `check-loop-cap`: a kernel finds out whether its driver has cut its loops short.
+//! `check-loop-cap`: has a kernel find out whether its driver has cut its loops short.
+//!
+//! ```mlir
+//! scf.for %i = %c0 to %c5000 step %c1 {
+//! }
+//! gpu.return
+//! ```
+//!
+//! With a cap of 1000 iterations, that becomes
+//!
+//! ```mlir
+//! scf.for %i = %c0 to %c5000 step %c1 {
+//! }
+//! %two = gangplank.parameter #gangplank.expr<"2"> : i32
+//! %counted = scf.for %j = %zero to %two ...    // adds 1 in each iteration
+//! %whole = arith.cmpi eq, %counted, %two : i32
+//! cf.assert %whole, "this driver ... ends a thread's loops after 1000 iterations ..."
+//! gpu.return
+//! ```
 //!
 //! Old releases of Mesa's software drivers give each thread one budget of iterations, and once that
-//! is spent every loop runs once. So a last loop of two rounds tells, and the kernel's own loops
-//! pay nothing.
+//! is spent every loop runs once. So a last loop of two iterations tells, and the kernel's own
+//! loops pay nothing.
 
 use gangplank_abi::{Expr, Input, Target};
 use gangplank_frontend::dialects::{func, gpu, memref, scf};

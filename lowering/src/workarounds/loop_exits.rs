@@ -1,9 +1,28 @@
-//! `exit-loops-at-top`: no value that a loop reads from memory outlives its iteration.
+//! `exit-loops-at-top`: lets no value that a loop reads from memory outlive its iteration.
+//!
+//! ```mlir
+//! scf.while (%node = %start) ... {
+//!   %parent = memref.load %parents[%node]
+//!   %again = arith.cmpi ne, %parent, %node
+//!   scf.condition(%again) %parent
+//! ```
+//!
+//! becomes a loop that tests first:
+//!
+//! ```mlir
+//! scf.while (%goes_on = %true, %carried = %start, %found = ...) ... {
+//!   scf.condition(%goes_on) %carried, %found
+//! } do {
+//!   %parent = memref.load %parents[%node]
+//!   %again = arith.cmpi ne, %parent, %node
+//!   %next = scf.if %again ...             // the old loop's second block
+//!   scf.yield %again, %next, %parent
+//! ```
 //!
 //! Some software drivers run a loop until its last lane leaves, and give 0 for the loads and
-//! atomics of the lanes that left before. Only values that are carried round the loop are kept for
-//! each lane. So a loop that reads before it tests carries the outcome into one more round, and
-//! leaves at the start of that.
+//! atomics of the lanes that left before. Only loop-carried values are kept for each lane. So a
+//! loop that reads before it tests carries the outcome into one more iteration, and leaves at the
+//! start of that.
 
 use gangplank_abi::Workarounds;
 use gangplank_frontend::dialects::{arith, scf};

@@ -1,20 +1,32 @@
 //! `share-routines`: shrinks kernels that call library routines from many places, as emulated `f64`
 //! does.
 //!
+//! ```mlir
+//! %a = memref.load %data[%i]
+//! %b = func.call @hash(%a)
+//! %c = func.call @hash(%b)
+//! %d = func.call @hash(%c)
+//! ```
+//!
+//! becomes a loop with a *step* for the code before each call, and one call to each routine:
+//!
+//! ```mlir
+//! %a = memref.load %data[%i]
+//! scf.for %step = ... {
+//!   arith.cmpi ult, %step, ...           // a binary search for the step
+//!     memref.store %a, %passed[]         // step 0 passes a,
+//!     memref.store ..., %chosen[]        // and chooses @hash
+//!     ...
+//!   %which = memref.load %chosen[]
+//!   scf.if ... {                         // if @hash was chosen
+//!     %argument = memref.load %passed[]
+//!     %result = func.call @hash(%argument)
+//!     memref.store %result, %passed[]    // where the next step finds it
+//! ```
+//!
 //! FXC inlines every call, and then takes a time that grows with the square of the code's size:
 //! four times as long for 16 emulated additions as for 8. SwiftShader inlines them too, and crashes
-//! once its stack frame is too large. So in a large kernel, each run of calls becomes a loop with
-//! one call to each routine:
-//!
-//! ```text
-//! a = add(x, y)          for step in 0..3:
-//! b = multiply(a, a)         if step == 0:  arguments = x, y;                 chosen = ADD
-//! c = add(b, a)              if step == 1:  a = result;  arguments = a, a;    chosen = MULTIPLY
-//!                            if step == 2:  arguments = result, a;            chosen = ADD
-//!                            if chosen == ADD:       result = add(arguments)
-//!                            if chosen == MULTIPLY:  result = multiply(arguments)
-//!                        c = result
-//! ```
+//! once its stack frame is too large. Only a kernel that is large enough for either is changed.
 
 use std::collections::BTreeSet;
 
