@@ -88,7 +88,8 @@ impl Diagnostic {
 /// The candidate that `found` is most likely a misspelling of.
 pub fn closest<'a>(found: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     const LONGEST: usize = 80;
-    let (found, allowed) = (found.to_lowercase(), (found.len() / 3).min(3));
+    let allowed = (found.len() / 3).min(3);
+    let found = found.to_lowercase();
     let near = |candidate: &&str| {
         found.len() <= LONGEST && candidate.len().abs_diff(found.len()) <= allowed
     };

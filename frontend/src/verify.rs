@@ -43,14 +43,3 @@ pub(crate) fn all_distinct<T: Eq + std::hash::Hash>(items: impl IntoIterator<Ite
     let mut seen = rustc_hash::FxHashSet::default();
     items.into_iter().all(|item| seen.insert(item))
 }
-
-/// Fails with a message about the op under `check`, unless the condition holds.
-macro_rules! ensure {
-    ($check:expr, $condition:expr, $($message:tt)+) => {
-        let holds: bool = $condition;
-        if !holds {
-            return Err($check.error(format_args!($($message)+)));
-        }
-    };
-}
-pub(crate) use ensure;

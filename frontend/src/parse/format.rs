@@ -105,11 +105,12 @@ impl Parser<'_> {
     }
 
     fn regions_into(&mut self, field: usize) -> Result<()> {
-        match self.op.kind.signature().regions[field].variadic {
-            false => self.read_region(field),
-            true if self.at("{") => self.separated(|p| p.read_region(field)).map(drop),
-            true => Ok(()),
+        if !self.op.kind.signature().regions[field].variadic {
+            self.read_region(field)?;
+        } else if self.at("{") {
+            self.separated(|p| p.read_region(field))?;
         }
+        Ok(())
     }
 
     fn optional_group(&mut self, then: &[Element], otherwise: &[Element]) -> Result<()> {

@@ -251,11 +251,16 @@ impl<'a> Parser<'a> {
 
     fn generic_head(&mut self) -> Result<()> {
         let name = self.string()?;
-        let of_fir = self
-            .reads_fir
-            .then(|| FIR_OPS.get(&*name).copied())
-            .flatten();
-        self.op.kind = match of_fir.or_else(|| op_named(&name).filter(|_| name.contains('.'))) {
+        let known = if self.reads_fir
+            && let Some(&kind) = FIR_OPS.get(&*name)
+        {
+            Some(kind)
+        } else if name.contains('.') {
+            op_named(&name)
+        } else {
+            None
+        };
+        self.op.kind = match known {
             Some(kind) => kind,
             None if self.allow_unregistered
                 && !name.is_empty()

@@ -262,10 +262,8 @@ impl Parser<'_> {
             return Err(self.type_count_error(count, types.len()));
         }
         for index in 0..self.op.operands.len() {
-            if let (true, operand) = (
-                self.op.operands[index].0 == slots,
-                self.op.operands[index].1,
-            ) {
+            let (own_slots, operand) = self.op.operands[index];
+            if own_slots == slots {
                 let ty = types.get(new.operands.len() - start).copied();
                 new.operands.push(self.resolve(operand, ty)?);
             }

@@ -260,9 +260,11 @@ fn parse_parallel(p: &mut Parser, _: Args) -> Result<()> {
     for (keyword, combiner, map_name, groups_name) in PARALLEL_BOUNDS {
         p.expect(keyword)?;
         let mut scope = OperandScope::default();
-        let groups = p.delimited("()", |p| match p.eat(combiner) {
-            true => p.delimited("()", |p| p.operand_expr(&mut scope)),
-            false => Ok(vec![p.operand_expr(&mut scope)?]),
+        let groups = p.delimited("()", |p| {
+            if p.eat(combiner) {
+                return p.delimited("()", |p| p.operand_expr(&mut scope));
+            }
+            Ok(vec![p.operand_expr(&mut scope)?])
         })?;
         let shape = Some([Some(groups.len() as i64)].into_iter().collect());
         let ty = Type::new(TypeKind::Tensor {

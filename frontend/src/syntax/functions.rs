@@ -84,10 +84,12 @@ pub fn parse_signature(p: &mut Parser) -> Result<()> {
     p.symbol_name()
         .map(|name| p.set("sym_name", Attr::string(&name)))?;
     let inputs = parse_parameters(p, "arg_attrs")?;
-    let results = match p.eat("->") {
-        true if p.at("(") => p.delimited("()", |p| Ok((p.ty()?, optional_dictionary(p)?)))?,
-        true => vec![(p.ty()?, Vec::new())],
-        false => Vec::new(),
+    let results = if !p.eat("->") {
+        Vec::new()
+    } else if p.at("(") {
+        p.delimited("()", |p| Ok((p.ty()?, optional_dictionary(p)?)))?
+    } else {
+        vec![(p.ty()?, Vec::new())]
     };
     let results = set_dictionaries(p, "res_attrs", results);
     p.set("function_type", Attr::Type(Type::function(inputs, results)));

@@ -1,6 +1,6 @@
 //! The attributes that dialects put on the ops of other dialects.
 
-use super::{Check, ensure};
+use super::Check;
 use crate::dialects::acc::{self, PAR_DIMS};
 use crate::dialects::{gangplank, omp};
 use crate::layout::TableKind;
@@ -32,7 +32,10 @@ pub(super) fn check(c: &Check) -> Result<()> {
             gangplank::GUARD => (value.as_expr().is_some(), "a #gangplank.expr"),
             _ => continue,
         };
-        ensure!(c, fits, "needs '{name}' to be {wanted}, but it is {value}");
+        c.require(
+            fits,
+            format_args!("needs '{name}' to be {wanted}, but it is {value}"),
+        )?;
     }
     if c.attr(PAR_DIMS).is_some() {
         acc::rules::par_dims(c)

@@ -3,7 +3,6 @@
 use std::cell::RefCell;
 use std::fmt::Display;
 
-use super::ensure;
 use crate::affine::AffineMap;
 use crate::attr::DYNAMIC;
 use crate::dialects::ub;
@@ -38,6 +37,15 @@ impl<'a> Check<'a> {
     #[cold]
     pub fn error(&self, message: impl Display) -> Diagnostic {
         self.ir.op_error(self.op, message)
+    }
+
+    /// Fails with a message about the op, unless the condition holds.
+    pub fn require(&self, holds: bool, message: impl Display) -> Result<()> {
+        if holds {
+            Ok(())
+        } else {
+            Err(self.error(message))
+        }
     }
 
     pub fn operands(&self) -> &'a [Value] {
@@ -113,7 +121,7 @@ impl<'a> Check<'a> {
         self.ir.entry(self.ir.region(self.op, region))
     }
 
-    /// Those of a region's entry block, or none if it is empty.
+    /// The arguments of a region's entry block, or none if it is empty.
     pub fn arguments(&self, region: usize) -> &'a [Value] {
         self.entry(region)
             .map_or(&[], |entry| self.ir.arguments(entry))
@@ -174,14 +182,14 @@ impl<'a> Check<'a> {
         wanted: impl Types,
     ) -> Result<()> {
         let same = found.clone().into_iter().eq(wanted.clone());
-        ensure!(
-            self,
+        self.require(
             same,
-            "needs {what} of types ({}), but has ({})",
-            List(wanted),
-            List(found)
-        );
-        Ok(())
+            format_args!(
+                "needs {what} of types ({}), but has ({})",
+                List(wanted),
+                List(found)
+            ),
+        )
     }
 
     /// Checks the arguments of a region's entry block, if it has one.
@@ -211,12 +219,13 @@ impl<'a> Check<'a> {
         if !self.ir.successors(terminator).is_empty() || exit.kind() == ub::UNREACHABLE {
             return Ok(());
         }
-        ensure!(
-            exit,
+        exit.require(
             exit.kind() == kind,
-            "cannot end this region of '{name}', which needs '{}'",
-            kind.name()
-        );
+            format_args!(
+                "cannot end this region of '{name}', which needs '{}'",
+                kind.name()
+            ),
+        )?;
         let checked = exit.expect_types("operands", exit.types(exit.operands()), wanted);
         checked.map_err(|error| {
             error.with_note(self.ir.loc(self.op), format!("to match this '{name}'"))
@@ -230,17 +239,17 @@ impl<'a> Check<'a> {
         let given = self.group(operands).len();
         let len = len.unwrap_or(values.len());
         let dynamic = values.iter().filter(|&&value| value == DYNAMIC).count();
-        ensure!(
-            self,
+        self.require(
             values.len() == len,
-            "expected {len} value(s) for '{operands}', but has {}",
-            values.len()
-        );
-        ensure!(
-            self,
+            format_args!(
+                "expected {len} value(s) for '{operands}', but has {}",
+                values.len()
+            ),
+        )?;
+        self.require(
             dynamic == given,
-            "expected {dynamic} operand(s) for '{operands}', but has {given}"
-        );
+            format_args!("expected {dynamic} operand(s) for '{operands}', but has {given}"),
+        )?;
         Ok(values)
     }
 }

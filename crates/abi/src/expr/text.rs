@@ -80,9 +80,10 @@ impl FromStr for Expr {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let mut rest = text;
-        parse(&mut rest, 0)
-            .filter(|_| rest.trim().is_empty())
-            .ok_or_else(|| format!("malformed expression `{text}`"))
+        match parse(&mut rest, 0) {
+            Some(expr) if rest.trim().is_empty() => Ok(expr),
+            _ => Err(format!("malformed expression `{text}`")),
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::dialects::acc;
 use crate::enums::{DeviceType, ParDim};
-use crate::verify::{Check, all_distinct, ensure};
+use crate::verify::{Check, all_distinct};
 use crate::{Attr, OpKind, Result, Type};
 
 /// Operand fields, with their device types and, if they come in groups, the sizes of those.
@@ -54,16 +54,14 @@ pub(crate) fn clauses(c: &Check) -> Result<()> {
             sizes.iter().all(|size| (1..=largest).contains(size))
                 && sizes.iter().sum::<i64>() == operands as i64
         };
-        ensure!(
-            c,
+        c.require(
             sizes.is_none_or(grouped),
-            "has groups of the wrong sizes for '{field}'"
-        );
-        ensure!(
-            c,
+            format_args!("has groups of the wrong sizes for '{field}'"),
+        )?;
+        c.require(
             c.list(devices).len() == sizes.map_or(operands, <[i64]>::len),
-            "needs a device type for each entry of '{field}'"
-        );
+            format_args!("needs a device type for each entry of '{field}'"),
+        )?;
     }
     for (field, source, _) in RECIPES.into_iter().filter(|entry| c.has_field(entry.0)) {
         let operands = c.group(field);
@@ -71,27 +69,24 @@ pub(crate) fn clauses(c: &Check) -> Result<()> {
             c.ir.defined_by(operand, source)
                 .is_some_and(|op| c.ir.attr(op, "recipe").is_some())
         };
-        ensure!(
-            c,
+        c.require(
             operands.iter().all(has_recipe),
-            "expects each of '{field}' to come from an '{source:?}' with a recipe"
-        );
-        ensure!(
-            c,
+            format_args!("expects each of '{field}' to come from an '{source:?}' with a recipe"),
+        )?;
+        c.require(
             all_distinct(operands),
-            "has one of '{field}' more than once"
-        );
+            format_args!("has one of '{field}' more than once"),
+        )?;
     }
     if c.has_field("dataClauseOperands") && c.kind() != acc::KERNEL_ENVIRONMENT {
         let is_entry = |&operand| {
             c.ir.defining_op(operand)
                 .is_some_and(|op| c.at(op).has_field("varPtrPtr"))
         };
-        ensure!(
-            c,
+        c.require(
             c.group("dataClauseOperands").iter().all(is_entry),
-            "expect data entry/exit operation or acc.getdeviceptr as defining op"
-        );
+            "expect data entry/exit operation or acc.getdeviceptr as defining op",
+        )?;
     }
     Ok(())
 }
@@ -102,26 +97,21 @@ pub(crate) fn data_op(c: &Check) -> Result<()> {
         .iter()
         .find(|entry| entry.1 == c.kind() && c.attr("recipe").is_some())
     {
-        let (declared, ty) = (
-            c.ir.get::<Type>(c.symbol_in("recipe", &[recipe])?, "type"),
-            c.ty("var"),
-        );
-        ensure!(
-            c,
+        let declared = c.ir.get::<Type>(c.symbol_in("recipe", &[recipe])?, "type");
+        let ty = c.ty("var");
+        c.require(
             declared == Some(ty),
-            "expected its recipe to be for the type of its variable, '{ty}'"
-        );
+            format_args!("expected its recipe to be for the type of its variable, '{ty}'"),
+        )?;
     }
     clauses(c)
 }
 
 pub(crate) fn bounds(c: &Check) -> Result<()> {
-    ensure!(
-        c,
+    c.require(
         !c.group("extent").is_empty() || !c.group("upperbound").is_empty(),
-        "expected extent or upperbound"
-    );
-    Ok(())
+        "expected extent or upperbound",
+    )
 }
 
 /// Each region takes the variable, or two of them, and then any bounds.
@@ -155,52 +145,48 @@ pub(crate) fn recipe(c: &Check) -> Result<()> {
 }
 
 fn same_length(c: &Check, names: [&str; 2]) -> Result<()> {
-    ensure!(
-        c,
+    c.require(
         c.list(names[0]).len() == c.list(names[1]).len(),
-        "needs as many entries in '{}' as in '{}'",
-        names[1],
-        names[0]
-    );
-    Ok(())
+        format_args!(
+            "needs as many entries in '{}' as in '{}'",
+            names[1], names[0]
+        ),
+    )
 }
 
 pub(crate) fn acc_loop(c: &Check) -> Result<()> {
     clauses(c)?;
     let rank = c.arguments(0).len();
     let lens = ["lowerbound", "upperbound", "step"].map(|field| c.group(field).len());
-    ensure!(
-        c,
+    c.require(
         lens == [rank; 3],
-        "needs a lower bound, an upper bound and a step for each of its {rank} variable(s)"
-    );
-    ensure!(
-        c,
+        format_args!(
+            "needs a lower bound, an upper bound and a step for each of its {rank} variable(s)"
+        ),
+    )?;
+    c.require(
         c.types(c.arguments(0)).all(Type::is_int_or_index),
-        "needs its variables to be integers"
-    );
+        "needs its variables to be integers",
+    )?;
     let inclusive = c.attr("inclusiveUpperbound").and_then(Attr::as_dense_array);
-    ensure!(
-        c,
+    c.require(
         rank == 0 || inclusive.is_none_or(|flags| flags.len() == rank),
-        "needs an 'inclusiveUpperbound' for each variable"
-    );
-    ensure!(
-        c,
+        "needs an 'inclusiveUpperbound' for each variable",
+    )?;
+    c.require(
         c.list("gangOperandsArgType").len() == c.group("gangOperands").len(),
-        "needs a kind for each gang operand"
-    );
+        "needs a kind for each gang operand",
+    )?;
     same_length(c, ["collapse", "collapseDeviceType"])?;
     let modes = || {
         ["auto_", "independent", "seq"]
             .into_iter()
             .flat_map(|name| c.list(name))
     };
-    ensure!(
-        c,
+    c.require(
         all_distinct(modes()),
-        "can have only one of auto, independent and seq for a device type"
-    );
+        "can have only one of auto, independent and seq for a device type",
+    )?;
     let unspecific = Attr::from(DeviceType::None);
     if !modes().any(|device| *device == unspecific) {
         let error = c.error("at least one of auto, independent, seq must be present");
@@ -220,8 +206,7 @@ pub(crate) fn acc_loop(c: &Check) -> Result<()> {
         .into_iter()
         .flat_map(|name| c.list(name))
         .any(|device| c.list("seq").contains(device));
-    ensure!(c, !shared, "gang, worker or vector cannot appear with seq");
-    Ok(())
+    c.require(!shared, "gang, worker or vector cannot appear with seq")
 }
 
 pub(crate) fn routine(c: &Check) -> Result<()> {
@@ -231,12 +216,10 @@ pub(crate) fn routine(c: &Check) -> Result<()> {
     let levels = ["gang", "gangDimDeviceType", "worker", "vector", "seq"]
         .into_iter()
         .flat_map(|name| c.list(name));
-    ensure!(
-        c,
+    c.require(
         all_distinct(levels),
-        "can have only one of gang, worker, vector and seq for a device type"
-    );
-    Ok(())
+        "can have only one of gang, worker, vector and seq for a device type",
+    )
 }
 
 pub(crate) fn compute_region(c: &Check) -> Result<()> {
@@ -248,12 +231,7 @@ pub(crate) fn compute_region(c: &Check) -> Result<()> {
     let dims: Option<Vec<_>> = c.group("launchArgs").iter().map(dimension).collect();
     let dims =
         dims.ok_or_else(|| c.error("needs each launch argument to come from an 'acc.par_width'"))?;
-    ensure!(
-        c,
-        all_distinct(dims),
-        "is given two widths for one dimension"
-    );
-    Ok(())
+    c.require(all_distinct(dims), "is given two widths for one dimension")
 }
 
 /// The dimensions of a list that share out work.
@@ -272,12 +250,10 @@ pub(crate) fn parallel_dims(list: Option<&Attr>) -> impl Iterator<Item = ParDim>
 pub(crate) fn par_dims(c: &Check) -> Result<()> {
     let ir = c.ir;
     let dims = parallel_dims(c.attr(acc::PAR_DIMS));
-    ensure!(
-        c,
+    c.require(
         all_distinct(dims.clone()),
-        "names a dimension twice in '{}'",
-        acc::PAR_DIMS
-    );
+        format_args!("names a dimension twice in '{}'", acc::PAR_DIMS),
+    )?;
     let loops = ir
         .ancestors(c.op)
         .take_while(|&outer| !ir.has(outer, crate::Traits::LAUNCH));

@@ -7,27 +7,26 @@ use crate::affine::AffineMap;
 use crate::attr::DYNAMIC;
 use crate::dialects::{affine, memref, scf};
 use crate::enums::{AtomicRmwKind, FromAttr};
-use crate::verify::{Check, ensure};
+use crate::verify::Check;
 use crate::{Attr, Result, Type};
 
 fn takes(c: &Check, map: &AffineMap, operands: usize) -> Result<()> {
-    ensure!(
-        c,
+    c.require(
         map.inputs() == operands,
-        "has {operands} operand(s) for a map that takes {}",
-        map.inputs()
-    );
-    Ok(())
+        format_args!(
+            "has {operands} operand(s) for a map that takes {}",
+            map.inputs()
+        ),
+    )
 }
 
 pub(crate) fn of_map(c: &Check) -> Result<()> {
     let map = c.map("map");
-    ensure!(c, !map.results.is_empty(), "needs a map with a result");
-    ensure!(
-        c,
+    c.require(!map.results.is_empty(), "needs a map with a result")?;
+    c.require(
         c.kind() != affine::APPLY || map.results.len() == 1,
-        "mapping must produce one value"
-    );
+        "mapping must produce one value",
+    )?;
     takes(c, map, c.operands().len())
 }
 
@@ -40,11 +39,10 @@ pub(crate) fn access(c: &Check) -> Result<()> {
         affine::VECTOR_STORE => c.ty("value"),
         _ => memref,
     };
-    ensure!(
-        c,
+    c.require(
         vector.element() == memref.element(),
-        "requires memref and vector types of the same elemental type"
-    );
+        "requires memref and vector types of the same elemental type",
+    )?;
     takes(c, map, c.group("indices").len())
 }
 
@@ -53,29 +51,23 @@ pub(crate) fn for_loop(c: &Check) -> Result<()> {
         ("lowerBoundMap", "lowerBoundOperands"),
         ("upperBoundMap", "upperBoundOperands"),
     ] {
-        ensure!(
-            c,
+        c.require(
             !c.map(name).results.is_empty(),
-            "needs each bound to have a result"
-        );
+            "needs each bound to have a result",
+        )?;
         takes(c, c.map(name), c.group(field).len())?;
     }
-    ensure!(
-        c,
+    c.require(
         c.ir.get::<i64>(c.op, "step") > Some(0),
-        "needs a positive step"
-    );
+        "needs a positive step",
+    )?;
     scf::rules::carries(c, Type::INDEX, "inits")
 }
 
 pub(crate) fn parallel(c: &Check) -> Result<()> {
     let steps = c.int_list("steps");
     let mut inputs = 0;
-    ensure!(
-        c,
-        steps.iter().all(|&step| step > 0),
-        "needs positive steps"
-    );
+    c.require(steps.iter().all(|&step| step > 0), "needs positive steps")?;
     c.expect_arguments(0, repeat_n(Type::INDEX, steps.len()))?;
     for (map, groups) in [
         ("lowerBoundsMap", "lowerBoundsGroups"),
@@ -86,30 +78,27 @@ pub(crate) fn parallel(c: &Check) -> Result<()> {
         let one_each = groups
             .ty()
             .is_some_and(|ty| ty.element() == Type::I32 && ty.static_len() == Some(steps.len()));
-        ensure!(
-            c,
+        c.require(
             one_each && groups.dense_elements().all(|size| size > 0),
-            "needs bounds for each of its {} dimension(s)",
-            steps.len()
-        );
-        ensure!(
-            c,
+            format_args!("needs bounds for each of its {} dimension(s)", steps.len()),
+        )?;
+        c.require(
             groups.dense_elements().sum::<u64>() == map.results.len() as u64,
-            "needs its groups to share out the results of their map"
-        );
+            "needs its groups to share out the results of their map",
+        )?;
         inputs += map.inputs();
     }
-    ensure!(
-        c,
+    c.require(
         inputs == c.operands().len(),
-        "has {} operand(s) for maps that take {inputs}",
-        c.operands().len()
-    );
-    ensure!(
-        c,
+        format_args!(
+            "has {} operand(s) for maps that take {inputs}",
+            c.operands().len()
+        ),
+    )?;
+    c.require(
         c.list("reductions").len() == c.result_types().len(),
-        "a reduction must be specified for each output"
-    );
+        "a reduction must be specified for each output",
+    )?;
     for (kind, ty) in c
         .list("reductions")
         .iter()
@@ -125,11 +114,10 @@ pub(crate) fn parallel(c: &Check) -> Result<()> {
 
 pub(crate) fn condition(c: &Check) -> Result<()> {
     if let Some(Attr::IntegerSet(set)) = c.attr("condition") {
-        ensure!(
-            c,
+        c.require(
             (set.dims + set.symbols) as usize == c.operands().len(),
-            "needs an operand for each dimension and symbol of its set"
-        );
+            "needs an operand for each dimension and symbol of its set",
+        )?;
     }
     scf::rules::branches(c)
 }
@@ -142,17 +130,14 @@ pub(crate) fn basis(c: &Check) -> Result<()> {
     } else {
         c.result_types().len()
     };
-    ensure!(
-        c,
+    c.require(
         indices > 0 && (basis.len()..=basis.len() + 1).contains(&indices),
-        "needs an index for each basis element, and at most one more"
-    );
-    ensure!(
-        c,
+        "needs an index for each basis element, and at most one more",
+    )?;
+    c.require(
         basis.iter().all(|&size| size == DYNAMIC || size > 0),
-        "no basis element may be statically non-positive"
-    );
-    Ok(())
+        "no basis element may be statically non-positive",
+    )
 }
 
 pub(crate) fn dma(c: &Check) -> Result<()> {
@@ -164,10 +149,8 @@ pub(crate) fn dma(c: &Check) -> Result<()> {
         .ok_or_else(|| c.error("needs a map for each memref"))?;
     let after =
         memref::rules::dma_operands(c, |position, _| inputs.get(position).copied(), inputs.len())?;
-    ensure!(
-        c,
+    c.require(
         after == 1 || after == 3,
-        "needs a number of elements, and either no stride or both its operands"
-    );
-    Ok(())
+        "needs a number of elements, and either no stride or both its operands",
+    )
 }

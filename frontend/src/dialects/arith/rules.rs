@@ -2,7 +2,7 @@
 
 use crate::dialects::arith;
 use crate::types::Signedness;
-use crate::verify::{Check, ensure};
+use crate::verify::Check;
 use crate::{Result, Type, TypeKind};
 
 fn have_same_shape(a: Type, b: Type) -> bool {
@@ -11,41 +11,34 @@ fn have_same_shape(a: Type, b: Type) -> bool {
 
 pub(crate) fn constant(c: &Check) -> Result<()> {
     let ty = c.ty("result");
-    ensure!(
-        c,
+    c.require(
         !matches!(
             ty.kind(),
             TypeKind::Int(_, Signedness::Signed | Signedness::Unsigned)
         ),
-        "integer return type must be signless"
-    );
-    ensure!(
-        c,
+        "integer return type must be signless",
+    )?;
+    c.require(
         ty.any_bits().is_some() || ty == Type::INDEX || ty.shape().is_some(),
-        "value must be an integer, float, or elements attribute"
-    );
-    Ok(())
+        "value must be an integer, float, or elements attribute",
+    )
 }
 
 pub(crate) fn same_shapes(c: &Check) -> Result<()> {
     let result = c.ir.ty(c.ir.result(c.op));
-    ensure!(
-        c,
+    c.require(
         c.types(c.operands()).all(|ty| have_same_shape(ty, result)),
-        "requires the same shape for all operands and results"
-    );
-    Ok(())
+        "requires the same shape for all operands and results",
+    )
 }
 
 pub(crate) fn select(c: &Check) -> Result<()> {
     let condition = c.ty("condition");
     let lanes = c.ty("result").with_element(Type::I1);
-    ensure!(
-        c,
+    c.require(
         condition == Type::I1 || condition == lanes,
-        "needs a condition of type 'i1', or of the shape of its result"
-    );
-    Ok(())
+        "needs a condition of type 'i1', or of the shape of its result",
+    )
 }
 
 pub(crate) fn cast(c: &Check) -> Result<()> {
@@ -75,11 +68,9 @@ pub(crate) fn cast(c: &Check) -> Result<()> {
             )
         }
     };
-    ensure!(
-        c,
+    c.require(
         have_same_shape(from, to),
-        "cannot cast '{from}' to '{to}': both must have the same shape"
-    );
-    ensure!(c, fits, "cannot cast '{from}' to '{to}': {rule}");
-    Ok(())
+        format_args!("cannot cast '{from}' to '{to}': both must have the same shape"),
+    )?;
+    c.require(fits, format_args!("cannot cast '{from}' to '{to}': {rule}"))
 }

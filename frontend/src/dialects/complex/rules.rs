@@ -1,6 +1,6 @@
 //! The rules of `complex`.
 
-use crate::verify::{Check, ensure};
+use crate::verify::Check;
 use crate::{Attr, Result, Type, TypeKind};
 
 pub(crate) fn constant(c: &Check) -> Result<()> {
@@ -24,10 +24,8 @@ pub(crate) fn bitcast(c: &Check) -> Result<()> {
     };
     let from = c.ty("operand");
     let to = c.ty("result");
-    ensure!(
-        c,
+    c.require(
         bits(from).is_some() && bits(from) == bits(to),
-        "cannot cast '{from}' to '{to}': both must have the same width"
-    );
-    Ok(())
+        format_args!("cannot cast '{from}' to '{to}': both must have the same width"),
+    )
 }

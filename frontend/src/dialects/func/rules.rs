@@ -2,7 +2,7 @@
 
 use crate::dialects::{Dialect, builtin, func, gpu};
 use crate::types::FunctionType;
-use crate::verify::{Check, ensure};
+use crate::verify::Check;
 use crate::{Attr, Op, Result};
 
 /// Checks that `arg_attrs` and `res_attrs` go with the function's type.
@@ -12,11 +12,10 @@ pub(crate) fn attribute_lists(c: &Check) -> Result<()> {
         ("arg_attrs", function.inputs.len()),
         ("res_attrs", function.results.len()),
     ] {
-        ensure!(
-            c,
+        c.require(
             c.attr(name).is_none() || c.list(name).len() == len,
-            "needs {len} entries in '{name}'"
-        );
+            format_args!("needs {len} entries in '{name}'"),
+        )?;
     }
     Ok(())
 }
@@ -71,11 +70,10 @@ fn with_callee(c: &Check, callee: Op, checked: Result<()>) -> Result<()> {
 
 pub(crate) fn call(c: &Check) -> Result<()> {
     let callee = c.symbol_in("callee", &[func::FUNC, gpu::FUNC])?;
-    ensure!(
-        c,
+    c.require(
         c.ir.attr(callee, gpu::KERNEL).is_none(),
-        "cannot call a kernel; it needs 'gpu.launch_func'"
-    );
+        "cannot call a kernel; it needs 'gpu.launch_func'",
+    )?;
     with_callee(
         c,
         callee,

@@ -3,16 +3,15 @@
 use crate::dialects::acc::rules::parallel_dims;
 use crate::dialects::{gangplank, gpu, memref};
 use crate::enums::ParDim;
-use crate::verify::{Check, all_distinct, ensure};
+use crate::verify::{Check, all_distinct};
 use crate::{Attr, Result, Type};
 
 /// How many there are.
 fn dims(c: &Check) -> Result<usize> {
-    ensure!(
-        c,
+    c.require(
         all_distinct(parallel_dims(c.attr("dims"))),
-        "names a dimension twice"
-    );
+        "names a dimension twice",
+    )?;
     Ok(if let Some(Attr::ParDims(dims)) = c.attr("dims") {
         dims.len()
     } else {
@@ -22,11 +21,10 @@ fn dims(c: &Check) -> Result<usize> {
 
 pub(crate) fn replicate(c: &Check) -> Result<()> {
     let is_one_row = dims(c)? == 1 && parallel_dims(c.attr("dims")).eq([ParDim::ThreadX]);
-    ensure!(
-        c,
+    c.require(
         c.operands().is_empty() || is_one_row,
-        "can only have a limit over 'thread_x' alone"
-    );
+        "can only have a limit over 'thread_x' alone",
+    )?;
     c.expect_arguments(0, std::iter::repeat_n(Type::INDEX, 2 * dims(c)?))?;
     c.expect_yields(0, gangplank::YIELD, [])
 }
@@ -40,11 +38,10 @@ pub(crate) fn all_reduce(c: &Check) -> Result<()> {
 }
 
 pub(crate) fn binding(c: &Check) -> Result<()> {
-    ensure!(
-        c,
+    c.require(
         c.memref("result").rank() == 1,
-        "must give a one-dimensional memref"
-    );
+        "must give a one-dimensional memref",
+    )?;
     let kernel =
         c.ir.ancestors(c.op)
             .find(|&outer| c.ir.kind(outer) == gpu::FUNC);
@@ -56,20 +53,17 @@ pub(crate) fn binding(c: &Check) -> Result<()> {
             .and_then(|index| c.ir.function_type(kernel).inputs.get(index))
             .is_some_and(|ty| ty.is_memref())
     };
-    ensure!(
-        c,
+    c.require(
         kernel.is_none_or(is_buffer),
-        "must name a memref argument of its kernel"
-    );
-    Ok(())
+        "must name a memref argument of its kernel",
+    )
 }
 
 pub(crate) fn compare_exchange(c: &Check) -> Result<()> {
-    ensure!(
-        c,
+    c.require(
         c.ty("found").is_int_or_index(),
-        "needs a memref of integers"
-    );
+        "needs a memref of integers",
+    )?;
     memref::rules::indexed(c)
 }
 
@@ -77,12 +71,10 @@ pub(crate) fn polynomial(c: &Check) -> Result<()> {
     let ty = c.ty("x");
     let fits =
         matches!(c.attr("coefficients"), Some(&Attr::DenseArray(element, _)) if element == ty);
-    ensure!(
-        c,
+    c.require(
         fits && !c.ints("coefficients").is_empty(),
-        "needs its coefficients to be a non-empty array<{ty}>"
-    );
-    Ok(())
+        format_args!("needs its coefficients to be a non-empty array<{ty}>"),
+    )
 }
 
 pub(crate) fn takes_clauses(c: &Check) -> Result<()> {
@@ -90,26 +82,23 @@ pub(crate) fn takes_clauses(c: &Check) -> Result<()> {
         .operands()
         .iter()
         .all(|&operand| c.ir.defined_by(operand, gangplank::DATA_CLAUSE).is_some());
-    ensure!(
-        c,
+    c.require(
         are_clauses && !c.operands().is_empty(),
-        "takes the results of `gangplank.data_clause`"
-    );
-    Ok(())
+        "takes the results of `gangplank.data_clause`",
+    )
 }
 
 pub(crate) fn data_clause(c: &Check) -> Result<()> {
-    ensure!(c, c.ty("variable").is_memref(), "takes a memref");
+    c.require(c.ty("variable").is_memref(), "takes a memref")?;
     let bounds = c.group("bounds").len();
     let rank = c
         .ty("variable")
         .as_memref()
         .map_or(0, |memref| memref.rank());
-    ensure!(
-        c,
+    c.require(
         bounds % 3 == 0 && bounds / 3 <= rank,
-        "needs three bounds for each of at most {rank} dimensions"
-    );
+        format_args!("needs three bounds for each of at most {rank} dimensions"),
+    )?;
     let is_directive = |user| {
         matches!(
             c.ir.kind(user),
@@ -119,10 +108,8 @@ pub(crate) fn data_clause(c: &Check) -> Result<()> {
                 | gangplank::DEVICE_VIEW
         )
     };
-    ensure!(
-        c,
+    c.require(
         c.ir.users(c.ir.result(c.op)).all(is_directive),
-        "has a user that is no data op"
-    );
-    Ok(())
+        "has a user that is no data op",
+    )
 }

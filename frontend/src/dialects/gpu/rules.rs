@@ -6,7 +6,7 @@ use crate::dialects::gpu::{self, CONTAINER_MODULE, Func, Launch, WORKGROUP_ATTRI
 use crate::dialects::vector::rules::{combines, shape};
 use crate::dialects::{builtin, func, spirv};
 use crate::enums::{AddressSpace, AllReduceOperation, BroadcastType, FromAttr};
-use crate::verify::{Check, Types, ensure};
+use crate::verify::{Check, Types};
 use crate::{Attr, Result, Type};
 
 /// Checks that the body's arguments are `leading` and then the attributions.
@@ -34,32 +34,28 @@ fn body_arguments(c: &Check, leading: impl Types) -> Result<()> {
             .as_memref()
             .ok_or_else(|| c.error("expected memref type in attribution"))?;
         let space = memref.space.as_ref().and_then(AddressSpace::from_attr);
-        ensure!(
-            c,
+        c.require(
             space.is_none_or(|space| space == wanted),
-            "expected memory space {} in attribution",
-            wanted.name()
-        );
+            format_args!("expected memory space {} in attribution", wanted.name()),
+        )?;
     }
     Ok(())
 }
 
 pub(crate) fn function(c: &Check) -> Result<()> {
     let signature = c.ir.function_type(c.op);
-    ensure!(
-        c,
+    c.require(
         !Func(c.op).is_kernel(c.ir) || signature.results.is_empty(),
-        "expected void return type for kernel function"
-    );
+        "expected void return type for kernel function",
+    )?;
     for name in ["known_block_size", "known_grid_size"]
         .into_iter()
         .filter(|name| c.attr(name).is_some())
     {
-        ensure!(
-            c,
+        c.require(
             c.ints(name).len() == 3 && c.ints(name).iter().all(|&size| size >= 0),
-            "needs three sizes in '{name}'"
-        );
+            format_args!("needs three sizes in '{name}'"),
+        )?;
     }
     func::rules::attribute_lists(c)?;
     body_arguments(c, signature.inputs.iter().copied())?;
@@ -69,12 +65,7 @@ pub(crate) fn function(c: &Check) -> Result<()> {
 fn clusters(c: &Check) -> Result<()> {
     let [x, y, z] =
         ["clusterSizeX", "clusterSizeY", "clusterSizeZ"].map(|field| c.group(field).len());
-    ensure!(
-        c,
-        x == y && y == z,
-        "needs all three cluster sizes, or none"
-    );
-    Ok(())
+    c.require(x == y && y == z, "needs all three cluster sizes, or none")
 }
 
 pub(crate) fn launch(c: &Check) -> Result<()> {
@@ -105,24 +96,26 @@ pub(crate) fn launch_func(c: &Check) -> Result<()> {
         return Ok(());
     }
     let kernel = c.symbol_in("kernel", &[gpu::FUNC, func::FUNC, spirv::FUNC])?;
-    let checked = match Func(kernel).is_kernel(ir) {
-        true => c.expect_types(
+    let checked = if Func(kernel).is_kernel(ir) {
+        let wanted = ir.function_type(kernel).inputs.iter().copied();
+        c.expect_types(
             "kernel operands",
             c.types(c.group("kernelOperands")),
-            ir.function_type(kernel).inputs.iter().copied(),
-        ),
-        false => Err(c.error("can launch only a function that is marked `kernel`")),
+            wanted,
+        )
+    } else {
+        Err(c.error("can launch only a function that is marked `kernel`"))
     };
     checked.map_err(|error| error.with_note(ir.loc(kernel), "the kernel is defined here"))
 }
 
 pub(crate) fn all_reduce(c: &Check) -> Result<()> {
-    let (ty, operation) = (c.ty("value"), c.ir.get::<AllReduceOperation>(c.op, "op"));
-    ensure!(
-        c,
+    let ty = c.ty("value");
+    let operation = c.ir.get::<AllReduceOperation>(c.op, "op");
+    c.require(
         operation.is_some() != c.entry(0).is_some(),
-        "expected either an op attribute or a non-empty body"
-    );
+        "expected either an op attribute or a non-empty body",
+    )?;
     c.expect_arguments(0, [ty, ty])?;
     c.expect_yields(0, gpu::YIELD, [ty])?;
     operation.map_or(Ok(()), |operation| combines(c, operation.name(), ty))
@@ -131,12 +124,10 @@ pub(crate) fn all_reduce(c: &Check) -> Result<()> {
 /// For an op that exchanges its first operand between threads.
 pub(crate) fn exchange(c: &Check) -> Result<()> {
     let ty = c.ty("value");
-    ensure!(
-        c,
+    c.require(
         ty.element() == ty || shape(ty).len() == 1,
-        "needs a scalar or a one-dimensional vector"
-    );
-    Ok(())
+        "needs a scalar or a one-dimensional vector",
+    )
 }
 
 fn is_power_of_two(value: i64) -> bool {
@@ -146,16 +137,14 @@ fn is_power_of_two(value: i64) -> bool {
 pub(crate) fn subgroup_reduce(c: &Check) -> Result<()> {
     exchange(c)?;
     let [size, stride] = ["cluster_size", "cluster_stride"].map(|name| c.ir.get::<i64>(c.op, name));
-    ensure!(
-        c,
+    c.require(
         size.into_iter().chain(stride).all(is_power_of_two),
-        "needs its cluster size and stride to be powers of two"
-    );
-    ensure!(
-        c,
+        "needs its cluster size and stride to be powers of two",
+    )?;
+    c.require(
         size.is_some() || stride == Some(1),
-        "cluster stride can only be specified if cluster size is specified"
-    );
+        "cluster stride can only be specified if cluster size is specified",
+    )?;
     combines(
         c,
         c.ir.get(c.op, "op").map_or("add", AllReduceOperation::name),
@@ -165,20 +154,17 @@ pub(crate) fn subgroup_reduce(c: &Check) -> Result<()> {
 
 pub(crate) fn rotate(c: &Check) -> Result<()> {
     let [offset, width] = ["offset", "width"].map(|name| c.ir.get::<i64>(c.op, name).unwrap_or(0));
-    ensure!(
-        c,
+    c.require(
         is_power_of_two(width) && (0..width).contains(&offset),
-        "needs a width that is a power of two, and an offset below it"
-    );
+        "needs a width that is a power of two, and an offset below it",
+    )?;
     exchange(c)
 }
 
 pub(crate) fn subgroup_broadcast(c: &Check) -> Result<()> {
     let specific = c.ir.get(c.op, "broadcast_type") == Some(BroadcastType::SpecificLane);
-    ensure!(
-        c,
+    c.require(
         specific != c.group("lane").is_empty(),
-        "takes a lane with `specific_lane`, and only then"
-    );
-    Ok(())
+        "takes a lane with `specific_lane`, and only then",
+    )
 }

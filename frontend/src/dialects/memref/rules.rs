@@ -3,7 +3,7 @@
 use crate::dialects::memref;
 use crate::enums::AtomicRmwKind;
 use crate::types::Extent;
-use crate::verify::{Check, ensure};
+use crate::verify::Check;
 use crate::{Attr, Result, Type};
 
 pub(crate) fn compatible(a: Extent, b: Extent) -> bool {
@@ -26,12 +26,10 @@ pub(crate) fn index_count(c: &Check, shaped: Type, found: usize) -> Result<()> {
         || shaped.shape().map_or(0, |shape| shape.len()),
         |memref| memref.rank(),
     );
-    ensure!(
-        c,
+    c.require(
         found == rank,
-        "incorrect number of indices: '{shaped}' needs {rank}, but there are {found}"
-    );
-    Ok(())
+        format_args!("incorrect number of indices: '{shaped}' needs {rank}, but there are {found}"),
+    )
 }
 
 /// For an op with a ranked memref and then its indices.
@@ -51,18 +49,17 @@ pub(crate) fn dynamic_sizes(c: &Check, ty: Type, found: usize) -> Result<()> {
         .iter()
         .filter(|size| size.is_none())
         .count();
-    ensure!(
-        c,
+    c.require(
         found == wanted,
-        "needs a size for each of the {wanted} dynamic dimension(s) of '{ty}', but has {found}"
-    );
-    Ok(())
+        format_args!(
+            "needs a size for each of the {wanted} dynamic dimension(s) of '{ty}', but has {found}"
+        ),
+    )
 }
 
 fn alignment(c: &Check) -> Result<()> {
     let alignment = c.ir.get::<i64>(c.op, "alignment").unwrap_or(0);
-    ensure!(c, alignment >= 0, "cannot have a negative alignment");
-    Ok(())
+    c.require(alignment >= 0, "cannot have a negative alignment")
 }
 
 pub(crate) fn allocation(c: &Check) -> Result<()> {
@@ -77,29 +74,26 @@ pub(crate) fn allocation(c: &Check) -> Result<()> {
             .count(),
         _ => 0,
     };
-    ensure!(
-        c,
+    c.require(
         c.group("symbolOperands").len() == symbols,
-        "needs {symbols} symbol operand(s) for its layout"
-    );
+        format_args!("needs {symbols} symbol operand(s) for its layout"),
+    )?;
     alignment(c)
 }
 
 pub(crate) fn realloc(c: &Check) -> Result<()> {
     let from = c.memref("source");
     let to = c.memref("result");
-    ensure!(
-        c,
+    c.require(
         [from, to]
             .iter()
             .all(|it| it.rank() == 1 && it.layout.is_none()),
-        "needs one-dimensional memrefs without a layout"
-    );
-    ensure!(
-        c,
+        "needs one-dimensional memrefs without a layout",
+    )?;
+    c.require(
         from.element == to.element && from.space == to.space,
-        "cannot change the element type or the memory space"
-    );
+        "cannot change the element type or the memory space",
+    )?;
     dynamic_sizes(c, c.ty("result"), c.group("dynamicResultSize").len())
 }
 
@@ -116,11 +110,12 @@ pub(crate) fn global(c: &Check) -> Result<()> {
         let fits = value
             .ty()
             .is_some_and(|given| given.shape() == ty.shape() && given.element() == ty.element());
-        ensure!(
-            c,
+        c.require(
             fits,
-            "needs `uninitialized`, or elements of the shape and element type of '{ty}'"
-        );
+            format_args!(
+                "needs `uninitialized`, or elements of the shape and element type of '{ty}'"
+            ),
+        )?;
     }
     alignment(c)
 }
@@ -142,12 +137,10 @@ pub(crate) fn copy(c: &Check) -> Result<()> {
     };
     let a = c.ir.ty(a);
     let b = c.ir.ty(b);
-    ensure!(
-        c,
+    c.require(
         a.element() == b.element() && compatible_shapes(a, b),
-        "needs the same shape and element type in '{a}' and '{b}'"
-    );
-    Ok(())
+        format_args!("needs the same shape and element type in '{a}' and '{b}'"),
+    )
 }
 
 pub(crate) fn rmw_kind(c: &Check, kind: AtomicRmwKind, ty: Type) -> Result<()> {
@@ -156,16 +149,17 @@ pub(crate) fn rmw_kind(c: &Check, kind: AtomicRmwKind, ty: Type) -> Result<()> {
         _ if kind.name().ends_with('f') => ty.element().is_any_float(),
         _ => ty.element().is_int_or_index(),
     };
-    ensure!(c, fits, "cannot apply '{}' to '{ty}'", kind.name());
-    Ok(())
+    c.require(
+        fits,
+        format_args!("cannot apply '{}' to '{ty}'", kind.name()),
+    )
 }
 
 fn atomic(c: &Check) -> Result<()> {
-    ensure!(
-        c,
+    c.require(
         c.ty("result").any_bits().is_some(),
-        "needs a memref of integers or floats"
-    );
+        "needs a memref of integers or floats",
+    )?;
     indexed(c)
 }
 
@@ -195,14 +189,12 @@ pub(crate) fn generic_atomic_rmw(c: &Check) -> Result<()> {
 }
 
 pub(crate) fn dim(c: &Check) -> Result<()> {
-    ensure!(
-        c,
+    c.require(
         c.ty("source")
             .as_memref()
             .is_none_or(|memref| memref.rank() > 0),
-        "needs a memref that has dimensions"
-    );
-    Ok(())
+        "needs a memref that has dimensions",
+    )
 }
 
 /// Checks that the operands start with `count` memrefs, each followed by as many indices as
@@ -226,13 +218,15 @@ pub(crate) fn dma_operands(
                 .count()
                 == wanted
         });
-        ensure!(c, fits, "needs memref #{position} with all its indices");
+        c.require(
+            fits,
+            format_args!("needs memref #{position} with all its indices"),
+        )?;
     }
-    ensure!(
-        c,
+    c.require(
         types.clone().all(|ty| ty == Type::INDEX),
-        "has too many memrefs"
-    );
+        "has too many memrefs",
+    )?;
     Ok(types.len())
 }
 
@@ -243,10 +237,8 @@ pub(crate) fn dma_start(c: &Check) -> Result<()> {
         |position, rank| Some(rank + usize::from(position == 1)),
         3,
     )?;
-    ensure!(
-        c,
+    c.require(
         after == 0 || after == 2,
-        "needs either no stride or both its operands"
-    );
-    Ok(())
+        "needs either no stride or both its operands",
+    )
 }

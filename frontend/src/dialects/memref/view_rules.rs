@@ -8,7 +8,7 @@ use super::rules::{all_compatible, compatible, compatible_shapes, dynamic_sizes}
 use crate::affine::AffineExpr;
 use crate::attr::DYNAMIC;
 use crate::types::{Extent, Extents, MemRefType, StridedLayout};
-use crate::verify::{Check, all_distinct, ensure};
+use crate::verify::{Check, all_distinct};
 use crate::{Attr, Result, Type, TypeKind};
 
 fn times(a: Extent, b: Extent) -> Extent {
@@ -50,16 +50,14 @@ fn space(ty: Type) -> &'static Option<Attr> {
 fn same_memory(c: &Check) -> Result<(Type, Type)> {
     let from = c.ir.ty(c.operands()[0]);
     let to = c.ir.ty(c.ir.result(c.op));
-    ensure!(
-        c,
+    c.require(
         from.element() == to.element(),
-        "cannot view '{from}' as '{to}', which has other elements"
-    );
-    ensure!(
-        c,
+        format_args!("cannot view '{from}' as '{to}', which has other elements"),
+    )?;
+    c.require(
         space(from) == space(to),
-        "cannot view '{from}' as '{to}', which is in another memory space"
-    );
+        format_args!("cannot view '{from}' as '{to}', which is in another memory space"),
+    )?;
     Ok((from, to))
 }
 
@@ -122,12 +120,10 @@ pub(crate) fn cast(c: &Check) -> Result<()> {
         }
         (a, b) => a.or(b).is_some(),
     };
-    ensure!(
-        c,
+    c.require(
         compatible_shapes(from, to) && layouts_agree,
-        "operand type '{from}' and result type '{to}' are cast incompatible"
-    );
-    Ok(())
+        format_args!("operand type '{from}' and result type '{to}' are cast incompatible"),
+    )
 }
 
 pub(crate) fn memory_space_cast(c: &Check) -> Result<()> {
@@ -139,27 +135,24 @@ pub(crate) fn memory_space_cast(c: &Check) -> Result<()> {
             ty.as_memref().map(|memref| (&memref.shape, &memref.layout)),
         )
     };
-    ensure!(
-        c,
+    c.require(
         rest(from) == rest(to),
-        "may change only the memory space, but casts '{from}' to '{to}'"
-    );
-    Ok(())
+        format_args!("may change only the memory space, but casts '{from}' to '{to}'"),
+    )
 }
 
 /// The op's offsets, sizes and strides.
 fn slice(c: &Check, offsets: usize, rank: usize) -> Result<[Extents; 3]> {
     let offsets = extents(c.mixed("offsets", "static_offsets", Some(offsets))?);
     let sizes = extents(c.mixed("sizes", "static_sizes", Some(rank))?);
-    ensure!(
-        c,
+    c.require(
         offsets
             .iter()
             .chain(&sizes)
             .flatten()
             .all(|&value| value >= 0),
-        "expected offsets and sizes to be non-negative"
-    );
+        "expected offsets and sizes to be non-negative",
+    )?;
     Ok([
         offsets,
         sizes,
@@ -176,12 +169,13 @@ pub(crate) fn subview(c: &Check) -> Result<()> {
             (source.shape[dim], offsets[dim], sizes[dim], steps[dim])
         {
             let last = i128::from(first) + i128::from(size - 1) * i128::from(step);
-            ensure!(
-                c,
+            c.require(
                 first < limit && (0..limit.into()).contains(&last),
-                "slice along dimension {dim} runs out-of-bounds: from {first} to {last} in a size \
-                 of {limit}"
-            );
+                format_args!(
+                    "slice along dimension {dim} runs out-of-bounds: from {first} to \
+                {last} in a size of {limit}"
+                ),
+            )?;
         }
         layout.offset = layout
             .offset
@@ -228,36 +222,36 @@ fn reassociation(
             .iter()
             .filter_map(Attr::as_int)
             .eq((start as i64..).take(group.len()));
-        ensure!(
-            c,
+        c.require(
             contiguous && !group.is_empty(),
-            "reassociation indices must be contiguous"
-        );
+            "reassociation indices must be contiguous",
+        )?;
         groups.push(start..start + group.len());
     }
-    ensure!(
-        c,
+    c.require(
         groups.len() == collapsed.rank(),
-        "needs a reassociation group for each of {} dimension(s)",
-        collapsed.rank()
-    );
+        format_args!(
+            "needs a reassociation group for each of {} dimension(s)",
+            collapsed.rank()
+        ),
+    )?;
     let covered = groups
         .last()
         .map_or(product(&expanded.shape) == Some(1), |last| {
             last.end == expanded.rank()
         });
-    ensure!(
-        c,
+    c.require(
         covered,
-        "needs its reassociation groups to cover all {} dimension(s)",
-        expanded.rank()
-    );
+        format_args!(
+            "needs its reassociation groups to cover all {} dimension(s)",
+            expanded.rank()
+        ),
+    )?;
     for (group, &size) in groups.iter().zip(&collapsed.shape) {
-        ensure!(
-            c,
+        c.require(
             size == product(&expanded.shape[group.clone()]),
-            "needs each collapsed size to be the product of its group"
-        );
+            "needs each collapsed size to be the product of its group",
+        )?;
     }
     Ok(groups)
 }
@@ -278,11 +272,10 @@ pub(crate) fn collapse_shape(c: &Check) -> Result<()> {
                 times(layout.strides[pair[1]], source.shape[pair[1]]),
             )
         };
-        ensure!(
-            c,
+        c.require(
             moving.windows(2).all(adjoins),
-            "invalid source layout map or collapsing non-contiguous dims"
-        );
+            "invalid source layout map or collapsing non-contiguous dims",
+        )?;
         strides.push(layout.strides[moving.last().copied().unwrap_or(group.end - 1)]);
     }
     expect_view(
@@ -298,20 +291,20 @@ pub(crate) fn expand_shape(c: &Check) -> Result<()> {
     let result = c.memref("result");
     let layout = strided(c, same_memory(c)?.0)?;
     let sizes = extents(c.mixed("output_shape", "static_output_shape", Some(result.rank()))?);
-    ensure!(
-        c,
+    c.require(
         all_compatible(&sizes, &result.shape),
-        "has an output shape that differs from its result's"
-    );
+        "has an output shape that differs from its result's",
+    )?;
     let mut strides: Extents = repeat_n(Some(1), result.rank()).collect();
     for (group, &innermost) in reassociation(c, result, source)?
         .into_iter()
         .zip(&layout.strides)
     {
-        group.rev().fold(innermost, |stride, dim| {
+        let mut stride = innermost;
+        for dim in group.rev() {
             strides[dim] = stride;
-            times(stride, result.shape[dim])
-        });
+            stride = times(stride, result.shape[dim]);
+        }
     }
     expect_view(
         c,
@@ -335,11 +328,10 @@ pub(crate) fn transpose(c: &Check) -> Result<()> {
     let order: Vec<_> = map.results.iter().filter_map(dim).collect();
     let permutes = [map.inputs(), map.results.len(), order.len()] == [source.rank(); 3]
         && all_distinct(&order);
-    ensure!(
-        c,
+    c.require(
         permutes,
-        "expected a permutation map of the same rank as the input"
-    );
+        "expected a permutation map of the same rank as the input",
+    )?;
     let permuted = |values: &Extents| order.iter().map(|&dim| values[dim]).collect();
     expect_view(
         c,
@@ -359,43 +351,33 @@ fn is_row_major(ty: Type) -> bool {
 pub(crate) fn reshape(c: &Check) -> Result<()> {
     let (from, to) = same_memory(c)?;
     let shape = c.memref("shape");
-    ensure!(
-        c,
+    c.require(
         is_row_major(from) && is_row_major(to),
-        "needs memrefs without a layout"
-    );
-    ensure!(
-        c,
+        "needs memrefs without a layout",
+    )?;
+    c.require(
         shape.rank() == 1 && shape.element.is_int_or_index(),
-        "needs its shape to be a one-dimensional memref of integers"
-    );
-    ensure!(
-        c,
+        "needs its shape to be a one-dimensional memref of integers",
+    )?;
+    c.require(
         to.as_memref()
             .is_none_or(|to| shape.shape[0] == Some(to.rank() as i64)),
-        "length of shape operand differs from the result's memref rank"
-    );
-    Ok(())
+        "length of shape operand differs from the result's memref rank",
+    )
 }
 
 pub(crate) fn view(c: &Check) -> Result<()> {
     let from = c.ty("source");
     let to = c.ty("result");
-    ensure!(
-        c,
+    c.require(
         c.memref("source").rank() == 1 && from.element() == Type::I8,
-        "needs a one-dimensional memref of 'i8'"
-    );
-    ensure!(
-        c,
+        "needs a one-dimensional memref of 'i8'",
+    )?;
+    c.require(
         is_row_major(from) && is_row_major(to),
-        "needs memrefs without a layout"
-    );
-    ensure!(
-        c,
-        space(from) == space(to),
-        "cannot change the memory space"
-    );
+        "needs memrefs without a layout",
+    )?;
+    c.require(space(from) == space(to), "cannot change the memory space")?;
     dynamic_sizes(c, to, c.group("sizes").len())
 }
 

@@ -1,37 +1,34 @@
 //! The rules that the atomic ops of acc and omp share.
 
 use super::rules::hint;
-use crate::verify::{Check, ensure};
+use crate::verify::Check;
 use crate::{Op, Result, Type};
 
 /// What the pointer in `field` points to, if its type says.
 fn pointee(c: &Check, field: &str) -> Result<Option<Type>> {
     let pointer = c.ty(field);
-    ensure!(
-        c,
+    c.require(
         pointer.as_memref().is_some() || !pointer.is_memref(),
-        "needs a ranked memref for '{field}'"
-    );
+        format_args!("needs a ranked memref for '{field}'"),
+    )?;
     Ok(pointer.is_memref().then(|| pointer.element()))
 }
 
 pub(crate) fn read(c: &Check) -> Result<()> {
-    ensure!(
-        c,
+    c.require(
         c.group("x") != c.group("v"),
-        "read and write must not be to the same location for atomic reads"
-    );
+        "read and write must not be to the same location for atomic reads",
+    )?;
     pointee(c, "x")?;
     pointee(c, "v")?;
     hint(c)
 }
 
 pub(crate) fn write(c: &Check) -> Result<()> {
-    ensure!(
-        c,
+    c.require(
         pointee(c, "x")?.is_none_or(|ty| ty == c.ty("expr")),
-        "address must dereference to value type"
-    );
+        "address must dereference to value type",
+    )?;
     hint(c)
 }
 
@@ -62,18 +59,16 @@ pub(crate) fn capture(c: &Check) -> Result<()> {
         );
     };
     let sequence = (step(first), step(second));
-    ensure!(
-        c,
+    c.require(
         matches!(
             sequence,
             (Some("update"), Some("read")) | (Some("read"), Some("update" | "write"))
         ),
-        "invalid sequence of operations in the capture region"
-    );
-    ensure!(
-        c,
+        "invalid sequence of operations in the capture region",
+    )?;
+    c.require(
         ir.operand(first, 0) == ir.operand(second, 0),
-        "must read the variable that it changes"
-    );
+        "must read the variable that it changes",
+    )?;
     hint(c)
 }

@@ -2,7 +2,7 @@
 
 use crate::dialects::omp::{self, MapOwner};
 use crate::enums::omp::{DataSharing, MapFlags};
-use crate::verify::{Check, ensure};
+use crate::verify::Check;
 use crate::{Result, Type};
 
 pub(crate) fn maps(c: &Check, owner: MapOwner) -> Result<()> {
@@ -38,34 +38,29 @@ pub(crate) fn maps(c: &Check, owner: MapOwner) -> Result<()> {
 }
 
 pub(crate) fn bounds(c: &Check) -> Result<()> {
-    ensure!(
-        c,
+    c.require(
         !c.group("extent").is_empty() || !c.group("upper_bound").is_empty(),
-        "expected extent or upperbound"
-    );
-    Ok(())
+        "expected extent or upperbound",
+    )
 }
 
 pub(crate) fn map_info(c: &Check) -> Result<()> {
     let members = c.group("members");
     let positions = c.list("members_index");
-    ensure!(
-        c,
+    c.require(
         members.len() == positions.len(),
-        "expected a position for each of its members"
-    );
-    ensure!(
-        c,
+        "expected a position for each of its members",
+    )?;
+    c.require(
         members
             .iter()
             .all(|&member| c.ir.defined_by(member, omp::MAP_INFO).is_some()),
-        "needs its members to be maps"
-    );
-    ensure!(
-        c,
+        "needs its members to be maps",
+    )?;
+    c.require(
         !c.ty("var_ptr").is_memref() || c.ty("var_ptr") == c.ty("omp_ptr"),
-        "must give the type that it is given"
-    );
+        "must give the type that it is given",
+    )?;
     if c.attr("mapper_id").is_some() {
         c.symbol_in("mapper_id", &[omp::DECLARE_MAPPER]).map(drop)
     } else {
@@ -75,11 +70,10 @@ pub(crate) fn map_info(c: &Check) -> Result<()> {
 
 pub(crate) fn privatizer(c: &Check) -> Result<()> {
     let copies = c.ir.get(c.op, "data_sharing_type") == Some(DataSharing::Firstprivate);
-    ensure!(
-        c,
+    c.require(
         copies == c.entry(1).is_some(),
-        "needs a `copy` region if it is `firstprivate`, and only then"
-    );
+        "needs a `copy` region if it is `firstprivate`, and only then",
+    )?;
     let variable = (0..3)
         .find_map(|region| c.arguments(region).first())
         .map_or(Type::NONE, |&first| c.ir.ty(first));

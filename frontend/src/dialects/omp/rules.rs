@@ -5,7 +5,7 @@ use crate::dialects::omp::{
     self, BlockArgumentClause, BlockArguments, Composable, LoopWrapper, MapOwner, Outlineable,
     Reductions,
 };
-use crate::verify::{Check, all_distinct, ensure};
+use crate::verify::{Check, all_distinct};
 use crate::{Attr, Op, OpKind, Result};
 
 /// Each operand field, and another field or an attribute that has an entry for each of its
@@ -30,11 +30,10 @@ pub(crate) fn construct(c: &Check) -> Result<()> {
         } else {
             c.list(other).len()
         };
-        ensure!(
-            c,
+        c.require(
             len == c.group(field).len(),
-            "expected as many '{other}' as '{field}'"
-        );
+            format_args!("expected as many '{other}' as '{field}'"),
+        )?;
     }
     if ir.regions(op).len() != 0 {
         block_arguments(c)?;
@@ -56,12 +55,10 @@ pub(crate) fn construct(c: &Check) -> Result<()> {
 
 pub(crate) fn hint(c: &Check) -> Result<()> {
     let hint = c.ir.get::<i64>(c.op, "hint").unwrap_or(0);
-    ensure!(
-        c,
+    c.require(
         (0..16).contains(&hint) && hint & 3 != 3 && hint & 12 != 12,
-        "has hints that are unknown or contradict each other"
-    );
-    Ok(())
+        "has hints that are unknown or contradict each other",
+    )
 }
 
 fn block_arguments(c: &Check) -> Result<()> {
@@ -69,11 +66,10 @@ fn block_arguments(c: &Check) -> Result<()> {
     let clauses = BlockArguments(c.op);
     let wanted = clauses.count(ir);
     let found = c.arguments(0).len();
-    ensure!(
-        c,
+    c.require(
         found >= wanted,
-        "expected at least {wanted} entry block argument(s)"
-    );
+        format_args!("expected at least {wanted} entry block argument(s)"),
+    )?;
     c.expect_arguments(
         0,
         BlockArgumentClause::ALL
@@ -89,19 +85,17 @@ fn block_arguments(c: &Check) -> Result<()> {
         let Some(symbols) = clause.symbols().map(|name| c.list(name)) else {
             continue;
         };
-        ensure!(
-            c,
+        c.require(
             symbols.len() == operands.len(),
-            "expected as many symbol references as {keyword} variables"
-        );
+            format_args!("expected as many symbol references as {keyword} variables"),
+        )?;
         let flags = clause
             .by_reference()
             .and_then(|name| c.attr(name)?.as_dense_array());
-        ensure!(
-            c,
+        c.require(
             flags.is_none_or(|flags| flags.len() == operands.len()),
-            "expected a byref flag for each {keyword} variable"
-        );
+            format_args!("expected a byref flag for each {keyword} variable"),
+        )?;
         let recipe = if clause == BlockArgumentClause::Private {
             omp::PRIVATE
         } else {
@@ -114,11 +108,10 @@ fn block_arguments(c: &Check) -> Result<()> {
     if c.kind() != omp::TASKLOOP
         && let Some(reductions) = Reductions::of(ir, c.op)
     {
-        ensure!(
-            c,
+        c.require(
             all_distinct(reductions.variables(ir)),
-            "accumulator variable used more than once"
-        );
+            "accumulator variable used more than once",
+        )?;
     }
     Ok(())
 }
@@ -170,23 +163,19 @@ fn composite(c: &Check, leaf: Composable) -> Result<()> {
             .any(|child| is_distributed_worksharing(c, child)),
     };
     let name = Composable::ATTRIBUTE;
-    ensure!(
-        c,
+    c.require(
         leaf.is_composite(ir) || !composed,
-        "'{name}' attribute missing from a leaf of a composite construct"
-    );
-    ensure!(
-        c,
+        format_args!("'{name}' attribute missing from a leaf of a composite construct"),
+    )?;
+    c.require(
         composed || !leaf.is_composite(ir),
-        "'{name}' attribute present outside a composite construct"
-    );
+        format_args!("'{name}' attribute present outside a composite construct"),
+    )?;
     let in_parallel = parent.is_some_and(|parent| ir.kind(parent) == omp::PARALLEL);
-    ensure!(
-        c,
+    c.require(
         in_parallel || !is_distributed_worksharing(c, c.op),
-        "can wrap 'omp.wsloop' only directly inside 'omp.parallel'"
-    );
-    Ok(())
+        "can wrap 'omp.wsloop' only directly inside 'omp.parallel'",
+    )
 }
 
 fn particulars(c: &Check) -> Result<()> {
@@ -195,52 +184,46 @@ fn particulars(c: &Check) -> Result<()> {
         omp::TEAMS => {
             let outer = Outlineable::around(ir, c.op).map(|outer| outer.0);
             let placed = outer.is_none_or(|outer| ir.kind(outer) == omp::TARGET);
-            ensure!(
-                c,
+            c.require(
                 placed,
                 "expected to be nested inside of omp.target or not nested in any OpenMP dialect \
-                 operations"
-            );
+                 operations",
+            )?;
             let lower = c.group("num_teams_lower");
             let upper = c.group("num_teams_upper");
-            ensure!(
-                c,
+            c.require(
                 lower.is_empty() || c.types(lower).eq(c.types(upper)),
-                "expected an upper bound for num_teams of the lower bound's type"
-            );
+                "expected an upper bound for num_teams of the lower bound's type",
+            )?;
         }
         omp::TARGET => {
             let maps = c.ints("private_maps");
             let count = c.group("map_vars").len() as i64;
             let fits = maps.is_empty() || maps.len() == c.group("private_vars").len();
-            ensure!(
-                c,
+            c.require(
                 fits && maps.iter().all(|map| (-1..count).contains(map)),
-                "needs each 'map_idx' to name one of its maps"
-            );
+                "needs each 'map_idx' to name one of its maps",
+            )?;
         }
         omp::SIMD => {
             let [simdlen, safelen] =
                 ["simdlen", "safelen"].map(|name| c.attr(name).and_then(Attr::as_int));
-            ensure!(
-                c,
+            c.require(
                 simdlen.into_iter().chain(safelen).all(|len| len > 0),
-                "needs a positive simdlen and safelen"
-            );
-            ensure!(
-                c,
+                "needs a positive simdlen and safelen",
+            )?;
+            c.require(
                 safelen.is_none() || simdlen <= safelen,
-                "has a simdlen greater than its safelen"
-            );
+                "has a simdlen greater than its safelen",
+            )?;
         }
         omp::WSLOOP => {
             let modified = !c.group("schedule_chunk").is_empty()
                 || c.attr("schedule_mod").or(c.attr("schedule_simd")).is_some();
-            ensure!(
-                c,
+            c.require(
                 !modified || c.attr("schedule_kind").is_some(),
-                "has a chunk size or modifier but no schedule"
-            );
+                "has a chunk size or modifier but no schedule",
+            )?;
         }
         omp::CRITICAL if c.attr("name").is_some() => {
             c.symbol_in("name", &[omp::CRITICAL_DECLARE])?;
@@ -250,11 +233,10 @@ fn particulars(c: &Check) -> Result<()> {
                 .children(c.op)
                 .filter(|&child| ir.kind(child) != omp::TERMINATOR)
             {
-                ensure!(
-                    c,
+                c.require(
                     ir.kind(child) == omp::SECTION,
-                    "expected omp.section op or terminator op inside region"
-                );
+                    "expected omp.section op or terminator op inside region",
+                )?;
                 c.at(child).expect_arguments(0, c.types(c.arguments(0)))?;
             }
         }
@@ -265,29 +247,28 @@ fn particulars(c: &Check) -> Result<()> {
 
 pub(crate) fn loop_nest(c: &Check) -> Result<()> {
     let bounds = c.types(c.group("loop_lower_bounds"));
-    ensure!(c, bounds.len() > 0, "must represent at least one loop");
+    c.require(bounds.len() > 0, "must represent at least one loop")?;
     c.expect_arguments(0, bounds.clone())?;
-    ensure!(
-        c,
+    c.require(
         bounds.clone().all(|ty| ty == c.ty("loop_lower_bounds")),
-        "needs one type for all its loops"
-    );
+        "needs one type for all its loops",
+    )?;
     let collapsed = c.ir.get::<i64>(c.op, "collapse_num_loops").unwrap_or(1);
-    ensure!(
-        c,
+    c.require(
         (1..=bounds.len() as i64).contains(&collapsed),
-        "cannot collapse {collapsed} of its {} loop(s)",
-        bounds.len()
-    );
-    ensure!(
-        c,
+        format_args!(
+            "cannot collapse {collapsed} of its {} loop(s)",
+            bounds.len()
+        ),
+    )?;
+    c.require(
         c.ints("tile_sizes").len() <= bounds.len(),
-        "has more tile sizes than loops"
-    );
+        "has more tile sizes than loops",
+    )?;
     let wrapped =
         c.ir.parent_op(c.op)
             .is_some_and(|parent| LoopWrapper::of(c.ir, parent).is_some());
-    ensure!(c, wrapped, "expects parent op to be a loop wrapper");
+    c.require(wrapped, "expects parent op to be a loop wrapper")?;
     c.expect_yields(0, omp::YIELD, [])
 }
 

@@ -4,7 +4,7 @@ use std::iter::{once, repeat_n};
 
 use crate::attr::DYNAMIC;
 use crate::dialects::scf;
-use crate::verify::{Check, all_distinct, ensure};
+use crate::verify::{Check, all_distinct};
 use crate::{Attr, Result, Type};
 
 /// For an op whose every region yields its results.
@@ -15,27 +15,21 @@ pub(crate) fn branches(c: &Check) -> Result<()> {
         .terminator
         .expect("the row names its terminator");
     for region in 0..c.ir.regions(c.op).len() {
-        ensure!(
-            c,
+        c.require(
             c.entry(region).is_some() || c.result_types().len() == 0,
-            "must have an else block if defining values"
-        );
+            "must have an else block if defining values",
+        )?;
         c.expect_yields(region, terminator, c.result_types())?;
     }
     Ok(())
 }
 
 pub(crate) fn index_switch(c: &Check) -> Result<()> {
-    ensure!(
-        c,
+    c.require(
         c.ints("cases").len() == c.ir.regions(c.op).len() - 1,
-        "needs a region for each case value"
-    );
-    ensure!(
-        c,
-        all_distinct(c.ints("cases")),
-        "has a duplicate case value"
-    );
+        "needs a region for each case value",
+    )?;
+    c.require(all_distinct(c.ints("cases")), "has a duplicate case value")?;
     branches(c)
 }
 
@@ -64,19 +58,17 @@ pub(crate) fn while_loop(c: &Check) -> Result<()> {
 pub(crate) fn parallel(c: &Check) -> Result<()> {
     let ir = c.ir;
     let steps = c.group("step");
-    ensure!(c, !steps.is_empty(), "needs at least one dimension");
-    ensure!(
-        c,
+    c.require(!steps.is_empty(), "needs at least one dimension")?;
+    c.require(
         [c.group("lowerBound").len(), c.group("upperBound").len()] == [steps.len(); 2],
-        "needs as many bounds as steps"
-    );
-    ensure!(
-        c,
+        "needs as many bounds as steps",
+    )?;
+    c.require(
         steps
             .iter()
             .all(|&step| ir.constant_int(step).is_none_or(|step| step > 0)),
-        "constant step operand must be positive"
-    );
+        "constant step operand must be positive",
+    )?;
     c.expect_arguments(0, repeat_n(Type::INDEX, steps.len()))?;
     c.expect_types(
         "initial values",
@@ -87,11 +79,10 @@ pub(crate) fn parallel(c: &Check) -> Result<()> {
 }
 
 pub(crate) fn reduce(c: &Check) -> Result<()> {
-    ensure!(
-        c,
+    c.require(
         c.ir.regions(c.op).len() == c.operands().len(),
-        "needs a region for each value that it reduces"
-    );
+        "needs a region for each value that it reduces",
+    )?;
     c.types(c.operands())
         .enumerate()
         .try_for_each(|(region, ty)| {
@@ -106,11 +97,10 @@ pub(crate) fn forall(c: &Check) -> Result<()> {
         .len();
     c.mixed("dynamicUpperBound", "staticUpperBound", Some(rank))?;
     let steps = c.mixed("dynamicStep", "staticStep", Some(rank))?;
-    ensure!(
-        c,
+    c.require(
         steps.iter().all(|&step| step == DYNAMIC || step > 0),
-        "constant step must be positive"
-    );
+        "constant step must be positive",
+    )?;
     c.expect_types(
         "shared outputs",
         c.types(c.group("outputs")),
@@ -122,16 +112,13 @@ pub(crate) fn forall(c: &Check) -> Result<()> {
         .iter()
         .filter(|entry| matches!(entry, Attr::Opaque(text) if text.starts_with("#gpu.mask")));
     let mapped = c.list("mapping").len() - masks.count();
-    ensure!(
-        c,
+    c.require(
         mapped == 0 || mapped == rank,
-        "mapping attribute size must match op rank"
-    );
+        "mapping attribute size must match op rank",
+    )?;
     let inside = c.ir.children(c.ir.terminator(c.ir.body(c.op))).next();
-    ensure!(
-        c,
+    c.require(
         inside.is_none() || c.result_types().len() > 0,
-        "has no shared outputs for its terminator to write"
-    );
-    Ok(())
+        "has no shared outputs for its terminator to write",
+    )
 }

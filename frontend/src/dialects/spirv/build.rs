@@ -133,7 +133,7 @@ impl Builder<'_> {
                 .attr("loop_control", LoopControl::NONE)
                 .regions(1),
         );
-        let [entry, next_round, merge] = [(); 3].map(|()| self.create_block());
+        let [entry, next_round, merge] = std::array::from_fn(|_| self.create_block());
         let region = self.region(op, 0);
         for block in [entry, header, body, next_round, merge] {
             self.append_block(region, block);

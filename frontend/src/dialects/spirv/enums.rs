@@ -15,8 +15,8 @@ macro_rules! spirv_enums {
     ) => {
         $(spirv_enums!(@ $name, $def, $mnemonic, false,
             [$((stringify!($case), $name::$case as u32)),*], from_u32, |case| case as u32);)*
-        $(spirv_enums!(@ $set, $set_def, $set_mnemonic, true, [("None", 0), $(($text,
-            $set::$flag.bits())),*], from_bits, |set| set.bits());)*
+        $(spirv_enums!(@ $set, $set_def, $set_mnemonic, true,
+            [("None", 0), $(($text, $set::$flag.bits())),*], from_bits, |set| set.bits());)*
 
         /// By the names that rows use.
         pub static ENUMS: &[(&str, &EnumDef)] =
@@ -24,8 +24,8 @@ macro_rules! spirv_enums {
     };
     (@ $name:ident, $def:ident, $mnemonic:literal, $flags:literal, $cases:expr, $decode:ident,
         |$value:ident| $encode:expr) => {
-        pub static $def: EnumDef = EnumDef { storage: Storage::Angled($mnemonic), flags: $flags,
-            cases: &$cases };
+        pub static $def: EnumDef =
+            EnumDef { storage: Storage::Angled($mnemonic), flags: $flags, cases: &$cases };
 
         impl From<$name> for Attr {
             fn from($value: $name) -> Self {

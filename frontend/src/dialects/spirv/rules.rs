@@ -9,14 +9,6 @@ use crate::verify::Check;
 use crate::{Attr, Block, OpKind, Result, Traits, Type};
 
 impl Check<'_> {
-    fn require(&self, holds: bool, message: &str) -> Result<()> {
-        if holds {
-            Ok(())
-        } else {
-            Err(self.error(message))
-        }
-    }
-
     fn agree(&self, what: &str, found: Type, wanted: Option<Type>) -> Result<()> {
         match wanted {
             Some(wanted) if wanted == found => Ok(()),
@@ -40,10 +32,8 @@ pub(super) fn check(c: &Check) -> Result<()> {
     if let Some(ty) = types.find(|ty| !ty.is_spirv_value()) {
         return Err(c.error(format_args!("uses the type '{ty}', which SPIR-V lacks")));
     }
-    let (operand, result) = (
-        |number| ir.ty(ir.operand(op, number)),
-        || ir.ty(ir.result(op)),
-    );
+    let operand = |number| ir.ty(ir.operand(op, number));
+    let result = || ir.ty(ir.result(op));
     let attr = |name| ir.attr(op, name).expect("the row requires it");
     match ir.kind(op) {
         spirv::MODULE => c.require(
@@ -189,12 +179,8 @@ fn references(c: &Check) -> Result<()> {
         spirv::EXECUTIONMODE => c.symbol(attr("fn"), &[spirv::FUNC]).map(drop),
         spirv::FUNCTIONCALL => {
             let callee = c.symbol(attr("callee"), &[spirv::FUNC])?;
-            let results = ir.results(op).map(|result| ir.ty(result)).collect();
-            c.agree(
-                "a call",
-                Type::function(ir.types(ir.operands(op)), results),
-                ir.get(callee, "function_type"),
-            )
+            let ty = Type::function(ir.types(ir.operands(op)), ir.result_types(op));
+            c.agree("a call", ty, ir.get(callee, "function_type"))
         }
         _ => Ok(()),
     }
@@ -318,11 +304,7 @@ fn atomic(c: &Check) -> Result<()> {
         spirv::ATOMICEXCHANGE | spirv::ATOMICLOAD | spirv::ATOMICSTORE => ty.bits().is_some(),
         _ => ty.is_int_or_index(),
     };
-    if fits {
-        Ok(())
-    } else {
-        Err(c.error(format_args!("can't work on '{ty}'")))
-    }
+    c.require(fits, format_args!("can't work on '{ty}'"))
 }
 
 fn construct(c: &Check) -> Result<()> {
@@ -347,9 +329,8 @@ fn construct(c: &Check) -> Result<()> {
         others.iter().all(|&block| merge_of(block).is_none()),
         "has a spirv.mlir.merge before its last block",
     )?;
-    let results = ir.results(op).map(|result| ir.ty(result));
     c.require(
-        results.eq(ir.types(ir.operands(end))),
+        ir.result_types(op) == ir.types(ir.operands(end)),
         "needs a spirv.mlir.merge with a value for each result",
     )?;
     c.require(

@@ -64,9 +64,12 @@ impl SpirvType {
 
     /// What is wrong with the type, whose parts are right.
     pub fn check(&self) -> Result<(), String> {
-        let check_part = |ty: Type| match ty.is_spirv_value() {
-            true => Ok(()),
-            false => Err(format!("it can't be made of '{ty}'")),
+        let check_part = |ty: Type| {
+            if ty.is_spirv_value() {
+                Ok(())
+            } else {
+                Err(format!("it can't be made of '{ty}'"))
+            }
         };
         match *self {
             Self::Array { len: 0, .. } => Err("an array needs at least one element".into()),
@@ -102,8 +105,9 @@ impl SpirvType {
 
     pub fn pointer(pointee: Type, class: StorageClass) -> Type {
         // Every access asks for one, so threads must not queue for the lock on all types.
-        thread_local!(static POINTERS: RefCell<FxHashMap<(Type, StorageClass),
-            Type>> = RefCell::default());
+        thread_local! {
+            static POINTERS: RefCell<FxHashMap<(Type, StorageClass), Type>> = RefCell::default();
+        }
         let intern = || Self::Pointer { pointee, class }.into();
         POINTERS
             .with_borrow_mut(|pointers| *pointers.entry((pointee, class)).or_insert_with(intern))

@@ -4,7 +4,7 @@ use super::rules::shape;
 use crate::affine::AffineExpr;
 use crate::dialects::memref::rules::index_count;
 use crate::dialects::vector;
-use crate::verify::{Check, all_distinct, ensure};
+use crate::verify::{Check, all_distinct};
 use crate::{Result, Type};
 
 /// The vector that is read or written.
@@ -26,29 +26,24 @@ pub(crate) fn access(c: &Check) -> Result<()> {
         c.group(if scattered { "offsets" } else { "indices" }).len(),
     )?;
     let plain = matches!(c.kind(), vector::LOAD | vector::STORE);
-    ensure!(
-        c,
+    c.require(
         base.element() == vector.element() || plain && base.element() == vector,
-        "needs '{base}' and '{vector}' to have the same elements"
-    );
-    ensure!(
-        c,
+        format_args!("needs '{base}' and '{vector}' to have the same elements"),
+    )?;
+    c.require(
         !scattered || shape(c.ty("indices")) == shape(vector),
-        "needs an index for each lane of '{vector}'"
-    );
-    if let (Some(memref), true) = (
-        base.as_memref(),
-        plain && base.element() != vector && shape(vector).iter().any(|&size| size > 1),
-    ) {
+        format_args!("needs an index for each lane of '{vector}'"),
+    )?;
+    let has_rows = plain && base.element() != vector && shape(vector).iter().any(|&size| size > 1);
+    if has_rows && let Some(memref) = base.as_memref() {
         let contiguous = memref
             .strided()
             .is_some_and(|layout| layout.strides.last().is_none_or(|&last| last == Some(1)));
-        ensure!(c, contiguous, "most minor memref dim must have unit stride");
-        ensure!(
-            c,
+        c.require(contiguous, "most minor memref dim must have unit stride")?;
+        c.require(
             shape(vector).len() <= memref.rank().max(1),
-            "base memref has lower rank than '{vector}'"
-        );
+            format_args!("base memref has lower rank than '{vector}'"),
+        )?;
     }
     Ok(())
 }
@@ -60,24 +55,23 @@ pub(crate) fn transfer(c: &Check) -> Result<()> {
     index_count(c, base, c.group("indices").len())?;
     let lanes = shape(base.element());
     let fits = base.element().element() == vector.element() && shape(vector).ends_with(lanes);
-    ensure!(
-        c,
+    c.require(
         fits,
-        "needs '{vector}' to be made of the elements of '{base}'"
-    );
+        format_args!("needs '{vector}' to be made of the elements of '{base}'"),
+    )?;
     let rank = shape(vector).len() - lanes.len();
     let mapped =
         map.symbols == 0 && map.inputs() == c.group("indices").len() && map.results.len() == rank;
-    ensure!(
-        c,
+    c.require(
         mapped,
-        "needs a permutation_map from the dimensions of '{base}' to those of '{vector}'"
-    );
-    ensure!(
-        c,
+        format_args!(
+            "needs a permutation_map from the dimensions of '{base}' to those of '{vector}'"
+        ),
+    )?;
+    c.require(
         c.list("in_bounds").len() == rank,
-        "needs an in_bounds flag for each result of its permutation_map"
-    );
+        "needs an in_bounds flag for each result of its permutation_map",
+    )?;
     let mut walked = Vec::new();
     for (expr, &size) in map.results.iter().zip(shape(vector)) {
         match *expr {
@@ -90,11 +84,10 @@ pub(crate) fn transfer(c: &Check) -> Result<()> {
             }
         }
     }
-    ensure!(
-        c,
+    c.require(
         all_distinct(walked.iter().map(|entry| entry.0)),
-        "picks a dimension twice in its permutation_map"
-    );
+        "picks a dimension twice in its permutation_map",
+    )?;
     // A mask is laid out like the memory, not like the vector.
     walked.sort_unstable();
     let sizes: Vec<_> = if walked.is_empty() {
@@ -102,12 +95,10 @@ pub(crate) fn transfer(c: &Check) -> Result<()> {
     } else {
         walked.iter().map(|entry| entry.1).collect()
     };
-    ensure!(
-        c,
+    c.require(
         c.types(c.group("mask")).all(|mask| shape(mask) == sizes),
-        "needs a mask of shape {sizes:?}"
-    );
-    Ok(())
+        format_args!("needs a mask of shape {sizes:?}"),
+    )
 }
 
 pub(crate) fn type_cast(c: &Check) -> Result<()> {
@@ -121,10 +112,8 @@ pub(crate) fn type_cast(c: &Check) -> Result<()> {
             .collect();
         Some((sizes?, memref.element.element(), &memref.space))
     };
-    ensure!(
-        c,
+    c.require(
         flattened("memref").is_some() && flattened("memref") == flattened("result"),
-        "needs static memrefs of the same scalars in the same shape"
-    );
-    Ok(())
+        "needs static memrefs of the same scalars in the same shape",
+    )
 }

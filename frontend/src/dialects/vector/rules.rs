@@ -5,7 +5,7 @@ use crate::attr::DYNAMIC;
 use crate::dialects::vector;
 use crate::enums::{CombiningKind, IteratorType, Punctuation};
 use crate::types::VectorType;
-use crate::verify::{Check, all_distinct, ensure};
+use crate::verify::{Check, all_distinct};
 use crate::{Attr, Result, Type};
 
 /// The position that stands for a poison lane.
@@ -22,13 +22,13 @@ fn expect_shape(c: &Check, field: &str, wanted: impl IntoIterator<Item = i64>) -
     let element = c.ir.ty(c.operands()[0]).element();
     let wanted = Vec::from_iter(wanted);
     let is_value = ty.as_vector().is_some() || ty.element() == ty;
-    ensure!(
-        c,
+    c.require(
         is_value && shape(ty) == wanted && ty.element() == element,
-        "needs '{field}' to have the shape {wanted:?} and elements of type '{element}', \
+        format_args!(
+            "needs '{field}' to have the shape {wanted:?} and elements of type '{element}', \
          but it is '{ty}'"
-    );
-    Ok(())
+        ),
+    )
 }
 
 fn without(shape: &[i64], dropped: &[i64]) -> Vec<i64> {
@@ -47,8 +47,10 @@ pub(crate) fn combines(c: &Check, kind: &str, ty: Type) -> Result<()> {
         _ if kind.ends_with('f') => element.is_any_float(),
         _ => element.is_int_or_index(),
     };
-    ensure!(c, fits, "cannot combine '{element}' with '{kind}'");
-    Ok(())
+    c.require(
+        fits,
+        format_args!("cannot combine '{element}' with '{kind}'"),
+    )
 }
 
 fn combining_kind(c: &Check) -> Result<()> {
@@ -61,11 +63,10 @@ fn combining_kind(c: &Check) -> Result<()> {
 
 pub(crate) fn print(c: &Check) -> Result<()> {
     let punctuated = c.ir.get(c.op, "punctuation") != Some(Punctuation::Newline);
-    ensure!(
-        c,
+    c.require(
         c.attr("stringLiteral").is_none() || c.operands().is_empty() && !punctuated,
-        "cannot print a string with a value or punctuation"
-    );
+        "cannot print a string with a value or punctuation",
+    )?;
     let printable = |ty: Type| {
         !ty.is_memref() && (ty.element().any_bits().is_some() || ty.element() == Type::INDEX)
     };
@@ -91,12 +92,10 @@ pub(crate) fn broadcast(c: &Check) -> Result<()> {
     } else {
         from
     };
-    ensure!(
-        c,
+    c.require(
         stretches && shape(from).len() <= shape(to).len() && elements == to.element(),
-        "cannot broadcast '{from}' to '{to}'"
-    );
-    Ok(())
+        format_args!("cannot broadcast '{from}' to '{to}'"),
+    )
 }
 
 pub(crate) fn elements(c: &Check) -> Result<()> {
@@ -105,13 +104,10 @@ pub(crate) fn elements(c: &Check) -> Result<()> {
     } else {
         (c.vector("source"), c.result_types().len())
     };
-    ensure!(
-        c,
+    c.require(
         vector.scalable == 0 && vector.lanes() == count,
-        "has {count} element(s) for a vector of {}",
-        vector.lanes()
-    );
-    Ok(())
+        format_args!("has {count} element(s) for a vector of {}", vector.lanes()),
+    )
 }
 
 pub(crate) fn position(c: &Check) -> Result<()> {
@@ -122,40 +118,34 @@ pub(crate) fn position(c: &Check) -> Result<()> {
     };
     let vector = c.vector(whole);
     let position = c.mixed("dynamic_position", "static_position", None)?;
-    ensure!(
-        c,
+    c.require(
         position.len() <= vector.shape.len(),
-        "has more indices than '{}' has dimensions",
-        c.ty(whole)
-    );
+        format_args!("has more indices than '{}' has dimensions", c.ty(whole)),
+    )?;
     for (&index, &size) in position.iter().zip(&vector.shape) {
-        ensure!(
-            c,
+        c.require(
             index == DYNAMIC || (POISON..size).contains(&index),
-            "has position {index} in a dimension of size {size}"
-        );
+            format_args!("has position {index} in a dimension of size {size}"),
+        )?;
     }
-    ensure!(
-        c,
+    c.require(
         c.ty(part).element() == vector.element,
-        "needs '{part}' to have the elements of '{whole}'"
-    );
+        format_args!("needs '{part}' to have the elements of '{whole}'"),
+    )?;
     expect_shape(c, part, vector.shape[position.len()..].iter().copied())
 }
 
 fn slice_fits(c: &Check, whole: &[i64], offsets: &[i64], sizes: &[i64]) -> Result<()> {
-    ensure!(
-        c,
+    c.require(
         c.int_list("strides").iter().all(|&stride| stride == 1),
-        "supports only strides of 1"
-    );
+        "supports only strides of 1",
+    )?;
     let inside = whole
         .iter()
         .zip(offsets)
         .zip(sizes)
         .all(|((&whole, &offset), &size)| offset >= 0 && size > 0 && offset <= whole - size);
-    ensure!(c, inside, "has a slice that runs out of its vector");
-    Ok(())
+    c.require(inside, "has a slice that runs out of its vector")
 }
 
 pub(crate) fn extract_slice(c: &Check) -> Result<()> {
@@ -163,11 +153,10 @@ pub(crate) fn extract_slice(c: &Check) -> Result<()> {
     let offsets = c.int_list("offsets");
     let sizes = c.int_list("sizes");
     let rank = offsets.len();
-    ensure!(
-        c,
+    c.require(
         rank <= source.len() && [sizes.len(), c.list("strides").len()] == [rank; 2],
-        "needs as many sizes and strides as offsets, and at most one for each dimension"
-    );
+        "needs as many sizes and strides as offsets, and at most one for each dimension",
+    )?;
     slice_fits(c, source, &offsets, &sizes)?;
     expect_shape(c, "result", sizes.iter().chain(&source[rank..]).copied())
 }
@@ -179,11 +168,10 @@ pub(crate) fn insert_slice(c: &Check) -> Result<()> {
     let ranked = offsets.len() == whole.shape.len()
         && c.list("strides").len() == part.shape.len()
         && part.shape.len() <= whole.shape.len();
-    ensure!(
-        c,
+    c.require(
         ranked && part.element == whole.element,
-        "needs an offset for each dimension of 'dest', and a stride for each of a slice of it"
-    );
+        "needs an offset for each dimension of 'dest', and a stride for each of a slice of it",
+    )?;
     let sizes = [
         &vec![1; whole.shape.len() - part.shape.len()],
         &part.shape[..],
@@ -207,17 +195,12 @@ pub(crate) fn shuffle(c: &Check) -> Result<()> {
     let alike = first.element == second.element
         && first.shape.len() == second.shape.len()
         && rows(first).1 == rows(second).1;
-    ensure!(
-        c,
-        alike,
-        "needs vectors that differ only in their first size"
-    );
+    c.require(alike, "needs vectors that differ only in their first size")?;
     let count = rows(first).0 + rows(second).0;
-    ensure!(
-        c,
+    c.require(
         !mask.is_empty() && mask.iter().all(|index| (POISON..count).contains(index)),
-        "needs a mask of indices below {count}"
-    );
+        format_args!("needs a mask of indices below {count}"),
+    )?;
     expect_shape(
         c,
         "vector",
@@ -236,11 +219,10 @@ pub(crate) fn interleaving(c: &Check) -> Result<()> {
         .shape
         .split_last()
         .map_or((1, &[][..]), |(&last, leading)| (last, leading));
-    ensure!(
-        c,
+    c.require(
         c.ty(half).element() == c.ty(whole).element(),
-        "cannot change the element type"
-    );
+        "cannot change the element type",
+    )?;
     expect_shape(c, whole, leading.iter().copied().chain([2 * last]))
 }
 
@@ -255,64 +237,53 @@ pub(crate) fn bitcast(c: &Check) -> Result<()> {
             last * i64::from(vector.element.any_bits().unwrap_or(64)),
         )
     };
-    ensure!(
-        c,
+    c.require(
         layout(c.vector("source")) == layout(c.vector("result")),
-        "needs the same leading sizes, and the same bits along the last dimension"
-    );
-    Ok(())
+        "needs the same leading sizes, and the same bits along the last dimension",
+    )
 }
 
 pub(crate) fn shape_cast(c: &Check) -> Result<()> {
     let from = c.vector("source");
     let to = c.vector("result");
-    ensure!(
-        c,
+    c.require(
         from.element == to.element && from.lanes() == to.lanes(),
-        "needs the same number and type of elements on both sides"
-    );
-    Ok(())
+        "needs the same number and type of elements on both sides",
+    )
 }
 
 /// Checks that `dims` are different dimensions of a vector of this rank.
 fn dimensions(c: &Check, dims: &[i64], rank: usize) -> Result<()> {
-    ensure!(
-        c,
+    c.require(
         all_distinct(dims) && dims.iter().all(|dim| (0..rank as i64).contains(dim)),
-        "needs different dimensions below {rank}, but has {dims:?}"
-    );
-    Ok(())
+        format_args!("needs different dimensions below {rank}, but has {dims:?}"),
+    )
 }
 
 pub(crate) fn transpose(c: &Check) -> Result<()> {
     let source = &c.vector("vector").shape;
     let order = c.ints("permutation");
     dimensions(c, order, source.len())?;
-    ensure!(
-        c,
+    c.require(
         order.len() == source.len(),
-        "needs a permutation of all {} dimension(s)",
-        source.len()
-    );
+        format_args!("needs a permutation of all {} dimension(s)", source.len()),
+    )?;
     expect_shape(c, "result", order.iter().map(|&dim| source[dim as usize]))
 }
 
 pub(crate) fn step(c: &Check) -> Result<()> {
     let result = c.vector("result");
-    ensure!(
-        c,
+    c.require(
         result.shape.len() == 1 && result.element == Type::INDEX,
-        "must give a one-dimensional vector of 'index'"
-    );
-    Ok(())
+        "must give a one-dimensional vector of 'index'",
+    )
 }
 
 pub(crate) fn reduction(c: &Check) -> Result<()> {
-    ensure!(
-        c,
+    c.require(
         c.vector("vector").shape.len() <= 1,
-        "reduces only one dimension; 'vector.multi_reduction' takes more"
-    );
+        "reduces only one dimension; 'vector.multi_reduction' takes more",
+    )?;
     combining_kind(c)
 }
 
@@ -335,11 +306,10 @@ pub(crate) fn scan(c: &Check) -> Result<()> {
 pub(crate) fn outer_product(c: &Check) -> Result<()> {
     let lhs = shape(c.ty("lhs"));
     let rhs = shape(c.ty("rhs"));
-    ensure!(
-        c,
+    c.require(
         lhs.len() == 1 && rhs.len() <= 1,
-        "needs a one-dimensional vector, and another or a scalar"
-    );
+        "needs a one-dimensional vector, and another or a scalar",
+    )?;
     expect_shape(c, "rhs", rhs.iter().copied())?;
     combining_kind(c)?;
     expect_shape(c, "result", [lhs, rhs].concat())
@@ -348,11 +318,10 @@ pub(crate) fn outer_product(c: &Check) -> Result<()> {
 pub(crate) fn contract(c: &Check) -> Result<()> {
     let maps = c.list("indexing_maps");
     let iterators = c.list("iterator_types");
-    ensure!(
-        c,
+    c.require(
         maps.len() == 3,
-        "expected an indexing map for each vector operand"
-    );
+        "expected an indexing map for each vector operand",
+    )?;
     let mut sizes = vec![None; iterators.len()];
     for (operand, (map, ty)) in maps
         .iter()
@@ -363,37 +332,35 @@ pub(crate) fn contract(c: &Check) -> Result<()> {
         let fits = map.symbols == 0
             && map.inputs() == iterators.len()
             && map.results.len() == shape(ty).len();
-        ensure!(
-            c,
+        c.require(
             fits && all_distinct(&map.results),
-            "needs indexing map {operand} to lead from its iterators to the dimensions of '{ty}'"
-        );
+            format_args!(
+                "needs indexing map {operand} to lead from its iterators to the \
+                          dimensions of '{ty}'"
+            ),
+        )?;
         for (expr, &size) in map.results.iter().zip(shape(ty)) {
             let &AffineExpr::Dim(dim) = expr else {
                 return Err(c.error("needs its indexing maps to only pick dimensions"));
             };
-            ensure!(
-                c,
+            c.require(
                 *sizes[dim as usize].get_or_insert(size) == size,
-                "has two sizes for iterator {dim}"
-            );
-            ensure!(
-                c,
+                format_args!("has two sizes for iterator {dim}"),
+            )?;
+            c.require(
                 operand < 2 || iterators[dim as usize] == IteratorType::Parallel.into(),
-                "cannot keep reduced iterator {dim} in its result"
-            );
+                format_args!("cannot keep reduced iterator {dim} in its result"),
+            )?;
         }
     }
-    ensure!(
-        c,
+    c.require(
         !sizes.contains(&None),
-        "has an iterator that no operand uses"
-    );
-    ensure!(
-        c,
+        "has an iterator that no operand uses",
+    )?;
+    c.require(
         c.ty("lhs").element() == c.ty("rhs").element() && !c.ty("acc").is_memref(),
-        "needs factors of one element type"
-    );
+        "needs factors of one element type",
+    )?;
     combines(
         c,
         c.ir.get(c.op, "kind").map_or("add", CombiningKind::name),
@@ -409,36 +376,31 @@ pub(crate) fn mask_sizes(c: &Check) -> Result<()> {
     } else {
         sizes.len()
     };
-    ensure!(
-        c,
+    c.require(
         given == mask.shape.len().max(1),
-        "needs a size for each dimension of its result"
-    );
-    ensure!(
-        c,
+        "needs a size for each dimension of its result",
+    )?;
+    c.require(
         sizes
             .iter()
             .zip(mask.shape.iter().chain(&[1]))
             .all(|(size, &limit)| (0..=limit).contains(size)),
-        "has a size beyond its result's"
-    );
-    Ok(())
+        "has a size beyond its result's",
+    )
 }
 
 pub(crate) fn mask(c: &Check) -> Result<()> {
     let terminator = c.ir.terminator(c.ir.body(c.op));
     if let Some(masked) = c.ir.previous_op(terminator) {
-        ensure!(
-            c,
+        c.require(
             c.ir.previous_op(masked).is_none(),
-            "expects only one operation to mask"
-        );
-        ensure!(
-            c,
+            "expects only one operation to mask",
+        )?;
+        c.require(
             c.ir.results(masked)
                 .eq(c.ir.operands(terminator).iter().copied()),
-            "must yield the results of the masked operation"
-        );
+            "must yield the results of the masked operation",
+        )?;
     }
     crate::dialects::scf::rules::branches(c)
 }
