@@ -60,15 +60,9 @@ impl Pipeline {
         pass: &'static Pass,
         options: &[(&str, &str)],
     ) -> Result<Self, String> {
-        self.steps
-            .push(Step::Pass(pass, text::option_values(pass, options)?));
+        let values = text::option_values(pass, options)?;
+        self.steps.push(Step::Pass(pass, values));
         Ok(self)
-    }
-
-    /// Runs `inner` on each child of this kind.
-    pub fn nest(mut self, kind: OpKind, inner: Self) -> Self {
-        self.steps.push(Step::Nested(Some(kind), inner));
-        self
     }
 
     /// Each step as a pipeline of its own.

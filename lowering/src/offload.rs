@@ -3,6 +3,7 @@
 
 pub mod form_regions;
 pub mod kernel_outlining;
+pub mod launches;
 pub mod outline;
 pub mod plan;
 pub mod simplify;
@@ -10,10 +11,11 @@ pub mod simplify;
 use gangplank_frontend::{Ir, Op, Traits};
 use rustc_hash::FxHashMap;
 
-fn symbol_table_around(ir: &Ir, op: Op) -> Op {
-    ir.ancestors(op)
-        .find(|&outer| ir.has(outer, Traits::SYMBOL_TABLE))
-        .expect("every op is in a module")
+/// The nearest symbol table around `op`, and the op directly in it that `op` is in, or is.
+fn enclosing_symbol(ir: &Ir, op: Op) -> (Op, Op) {
+    let mut pairs = ir.ancestors(op).zip(ir.self_and_ancestors(op));
+    let found = pairs.find(|&(outer, _)| ir.has(outer, Traits::SYMBOL_TABLE));
+    found.expect("every op is in a module")
 }
 
 /// Names an offload after `origin`. `taken` holds each name in use, and the last number that was

@@ -1,4 +1,5 @@
-//! What a pass is.
+//! What a pass is: a name, the kind of op that it runs on, its options, and a function. The
+//! [manager](crate::manager) runs it, and gives it a [`PassContext`].
 
 use std::rc::Rc;
 
@@ -83,7 +84,8 @@ impl<'a> PassContext<'a> {
         ir: &mut Ir,
         op: Op,
     ) -> Result<()> {
-        (self.options, self.preserved) = (options, false);
+        self.options = options;
+        self.preserved = false;
         let outcome = (pass.run)(ir, op, self);
         if !self.preserved {
             self.invalidate_analyses();
@@ -93,12 +95,8 @@ impl<'a> PassContext<'a> {
 
     /// The value of one of the pass's [`PassOption`]s.
     pub fn option(&self, name: &str) -> &'a str {
-        &self
-            .options
-            .iter()
-            .find(|option| option.0 == name)
-            .expect("the pass declares this option")
-            .1
+        let option = self.options.iter().find(|option| option.0 == name);
+        &option.expect("the pass declares this option").1
     }
 
     pub fn flag(&self, name: &str) -> bool {

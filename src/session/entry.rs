@@ -8,7 +8,7 @@ use gangplank_frontend::{
     Attr, Builder, Diagnostic, Ir, Module, NewOp, Op, Position, Result, Type,
 };
 use gangplank_lowering::analysis::device_code::kernels;
-use gangplank_lowering::offload::outline::launch_func;
+use gangplank_lowering::offload::launches::launch_func;
 
 pub(super) const DEFAULT_ENTRY: &str = "main";
 const KNOWN_GRID_SIZE: &str = "known_grid_size";

@@ -12,13 +12,31 @@ pub(crate) fn find_in_host(ir: &Ir, root: Op, wanted: &impl Fn(Op) -> bool) -> V
     while let Some(op) = pending.pop() {
         if op != root && wanted(op) {
             found.push(op);
-        } else if ir.kind(op) != gpu::MODULE && !ir.has(op, Traits::LAUNCH) && !is_offload(ir, op) {
+        } else if !is_device_code(ir, op) {
             let start = pending.len();
             pending.extend(ir.children(op));
             pending[start..].reverse();
         }
     }
     found
+}
+
+/// Whether `op` starts device code, either its own regions or a kernel.
+pub(crate) fn is_launch(ir: &Ir, op: Op) -> bool {
+    ir.has(op, Traits::LAUNCH) || ir.kind(op) == gpu::LAUNCH_FUNC
+}
+
+/// Whether all that is inside `op` runs on the device, or is on its way there.
+pub(crate) fn is_device_code(ir: &Ir, op: Op) -> bool {
+    ir.kind(op) == gpu::MODULE || ir.has(op, Traits::LAUNCH) || is_offload(ir, op)
+}
+
+/// The outermost ops of device code in `op`, or `op` itself if it is device code or in some.
+pub(crate) fn device_code(ir: &Ir, op: Op) -> Vec<Op> {
+    if ir.self_and_ancestors(op).any(|op| is_device_code(ir, op)) {
+        return vec![op];
+    }
+    find_in_host(ir, op, &|op| is_device_code(ir, op))
 }
 
 pub(crate) fn is_offload(ir: &Ir, op: Op) -> bool {

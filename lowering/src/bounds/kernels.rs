@@ -14,7 +14,7 @@
 //!   memref.store %v, %y[%i] : memref<?xf32>
 //! gpu.func @fill(...) kernel ...
 //!   %valid = gangplank.in_bounds ...
-//!   memref.store ...[%valid] : memref<?xf32>
+//!   memref.store %v, %y[%valid] : memref<?xf32>
 //! ```
 
 use gangplank_frontend::dialects::gangplank;

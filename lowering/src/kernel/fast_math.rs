@@ -1,4 +1,17 @@
-//! `allow-fast-math`: what `--fast-math` does.
+//! `allow-fast-math`: lets later passes and the driver fuse, reorder and approximate float ops. It
+//! is what `--fast-math` does.
+//!
+//! ```mlir
+//! %ax = arith.mulf %a, %x : f32
+//! %sum = arith.addf %ax, %y : f32
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! %ax = arith.mulf %a, %x fastmath<reassoc,nsz,arcp,contract,afn> : f32
+//! %sum = arith.addf %ax, %y fastmath<reassoc,nsz,arcp,contract,afn> : f32
+//! ```
 
 use gangplank_frontend::enums::FastMath;
 use gangplank_frontend::{Ir, Op, Result};
@@ -17,11 +30,8 @@ fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
     // little on a GPU.
     let allowed = FastMath::FAST - FastMath::NNAN - FastMath::NINF;
     for op in ir.collect(module, |op| ir.kind(op).def().attrs.contains("fastmath")) {
-        ir.set_attr(
-            op,
-            "fastmath",
-            allowed | ir.get(op, "fastmath").unwrap_or(FastMath::empty()),
-        );
+        let own = ir.get(op, "fastmath").unwrap_or(FastMath::empty());
+        ir.set_attr(op, "fastmath", allowed | own);
     }
     Ok(())
 }

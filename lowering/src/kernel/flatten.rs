@@ -1,8 +1,25 @@
 //! `flatten-memrefs`: gives a kernel the interface that a shader has.
 //!
-//! Every memref is resolved to a [`View`] of one-dimensional storage, so that views vanish into
-//! index arithmetic. Arguments and launch sizes become `gangplank.binding`s and
-//! `gangplank.parameter`s.
+//! A shader has only one-dimensional arrays, and takes no arguments. So every memref is resolved to
+//! a `View` of one-dimensional storage, and its subscripts are *linearized* into one address.
+//! Arguments and launch sizes become `gangplank.binding`s and `gangplank.parameter`s.
+//!
+//! ```mlir
+//! gpu.func @put(%a: memref<?x8xf32>, %v: f32) kernel {
+//!   memref.store %v, %a[%i, %j] : memref<?x8xf32>
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! %offset = gangplank.parameter #gangplank.expr<"offset(0)"> : index
+//! %v = gangplank.parameter #gangplank.expr<"argument(1)"> : f32
+//! %flat = gangplank.binding 0 : memref<?xf32>
+//! %skipped = arith.muli %i, %c8 : index
+//! %row = arith.addi %offset, %skipped : index
+//! %address = arith.addi %row, %j : index
+//! memref.store %v, %flat[%address] : memref<?xf32>
+//! ```
 
 mod access;
 mod flow;
@@ -10,11 +27,11 @@ mod storage;
 mod view;
 
 use gangplank_abi::{BinaryOp, Expr, Input, Target};
-use gangplank_frontend::dialects::{arith, func, gangplank, gpu, memref, scf, ub, vector};
+use gangplank_frontend::dialects::{arith, func, gangplank, gpu, memref, scf, ub};
 use gangplank_frontend::enums::Axis;
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{
-    Attr, Block, Builder, Diagnostic, Ir, NewOp, Op, Position, Result, Traits, Type, Value, Values,
+    Block, Builder, Diagnostic, Ir, NewOp, Op, Position, Result, Traits, Type, Value, Values,
 };
 use rustc_hash::FxHashMap;
 
@@ -34,23 +51,19 @@ pub static PASS: Pass = Pass::new(
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     let mut symbols = SymbolTable::default();
     for kernel in kernels(ir, module) {
-        match ir.blocks(ir.region(kernel, 0)).len() {
-            1 => Flattener::new(ir, kernel, context.target, &mut symbols).run()?,
-            _ => {
-                return Err(ir
-                    .op_error(kernel, "has unstructured control flow")
-                    .with_help("run lift-cf-to-scf first"));
-            }
+        if ir.blocks(ir.region(kernel, 0)).len() != 1 {
+            let error = ir.op_error(kernel, "has unstructured control flow");
+            return Err(error.with_help("run lift-cf-to-scf first"));
         }
+        Flattener::new(ir, kernel, context.target, &mut symbols).run()?;
     }
     // The kernels have their own copies of everything that they used.
-    let spent: Vec<Op> = ir.children(module).filter(|&op| is_spent(ir, op)).collect();
-    spent.into_iter().for_each(|op| ir.erase(op));
+    for op in ir.children(module).collect::<Vec<_>>() {
+        if ir.has(op, Traits::FUNCTION) && !is_kernel(ir, op) {
+            ir.erase(op);
+        }
+    }
     Ok(())
-}
-
-fn is_spent(ir: &Ir, op: Op) -> bool {
-    ir.has(op, Traits::FUNCTION) && !is_kernel(ir, op)
 }
 
 struct Flattener<'a> {
@@ -76,19 +89,19 @@ impl<'a> Flattener<'a> {
         let loc = ir.loc(kernel);
         let prologue_end =
             Builder::new(ir, start, loc).insert(NewOp::new(ub::POISON).result(Type::I1));
-        let (constants, storage, origins, views, dead_ops, dead_arguments) = Default::default();
+
         Self {
             ir,
             kernel,
             target,
             symbols,
             prologue_end,
-            constants,
-            storage,
-            origins,
-            views,
-            dead_ops,
-            dead_arguments,
+            constants: FxHashMap::default(),
+            storage: Vec::new(),
+            origins: FxHashMap::default(),
+            views: FxHashMap::default(),
+            dead_ops: Vec::new(),
+            dead_arguments: Vec::new(),
         }
     }
 
@@ -96,10 +109,8 @@ impl<'a> Flattener<'a> {
         let body = self.ir.body(self.kernel);
         let inputs = self.ir.function_type(self.kernel).inputs.len();
         let shared = gpu::Func(self.kernel).workgroup_attributions(self.ir).len();
-        for (number, argument) in Values::from(self.ir.arguments(body))
-            .into_iter()
-            .enumerate()
-        {
+        let arguments = Values::from(self.ir.arguments(body));
+        for (number, argument) in arguments.into_iter().enumerate() {
             if number >= inputs {
                 self.bind_attribution(argument, number < inputs + shared)?;
             } else if self.ir.is_used(argument) {
@@ -143,10 +154,6 @@ impl<'a> Flattener<'a> {
         Ok(())
     }
 
-    fn block(&mut self, block: Block) -> Result<()> {
-        self.ops_from(self.ir.first_op(block))
-    }
-
     fn ops_from(&mut self, mut next: Option<Op>) -> Result<()> {
         while let Some(op) = next {
             next = self.ir.next_op(op);
@@ -161,29 +168,19 @@ impl<'a> Flattener<'a> {
                 self.launch_fact(op)
             }
             func::CALL => {
-                let callee = self
-                    .ir
-                    .attr(op, "callee")
-                    .map(Attr::to_string)
-                    .unwrap_or_default();
+                let callee = self.ir.attr(op, "callee").expect("the row requires it");
                 let message = format!(
-                    "{callee} can't be called on the device, as it has no body that could be inlined"
+                    "{callee} can't be called on the device, \
+                     as it has no body that could be inlined"
                 );
                 return Err(Diagnostic::new(self.ir.loc(op), message));
             }
             _ if !self.touches_memrefs(op) => self.regions(op)?,
             gangplank::BINDING => {
-                return Err(self
-                    .ir
-                    .op_error(op, "shows that this kernel is flat already"));
+                let message = "shows that this kernel is flat already";
+                return Err(self.ir.op_error(op, message));
             }
-            memref::LOAD
-            | memref::STORE
-            | memref::ATOMIC_RMW
-            | memref::GENERIC_ATOMIC_RMW
-            | gangplank::COMPARE_EXCHANGE
-            | vector::LOAD
-            | vector::STORE => self.access(op)?,
+            _ if memref::Access::of_any(self.ir, op).is_some() => self.access(op)?,
             memref::COPY => self.copy(op)?,
             memref::DEALLOC | memref::PREFETCH => self.ir.erase(op),
             memref::DIM | memref::RANK | memref::EXTRACT_STRIDED_METADATA => self.query(op),
@@ -210,7 +207,9 @@ impl<'a> Flattener<'a> {
         for region in self.ir.regions(op) {
             match *self.ir.blocks(region) {
                 [] => {}
-                [block] if self.is_structured(op, block) => self.block(block)?,
+                [block] if self.is_structured(op, block) => {
+                    self.ops_from(self.ir.first_op(block))?
+                }
                 _ => return Err(self.unsupported(op)),
             }
         }
@@ -224,16 +223,18 @@ impl<'a> Flattener<'a> {
                 .ir
                 .arguments(block)
                 .iter()
-                .any(|&argument| self.ir.ty(argument).is_memref())
+                .any(|&it| self.is_memref(it))
     }
 
     fn touches_memrefs(&self, op: Op) -> bool {
-        self.ir
-            .operands(op)
-            .iter()
-            .copied()
+        let operands = self.ir.operands(op).iter().copied();
+        operands
             .chain(self.ir.results(op))
-            .any(|value| self.ir.ty(value).is_memref())
+            .any(|it| self.is_memref(it))
+    }
+
+    fn is_memref(&self, value: Value) -> bool {
+        self.ir.ty(value).is_memref()
     }
 
     fn unsupported(&self, op: Op) -> Diagnostic {
@@ -252,21 +253,14 @@ impl<'a> Flattener<'a> {
         let axis = axis as u32;
         let block = block_size(self.ir, self.kernel, axis);
         let grid = grid_size(self.ir, self.kernel, axis);
-        let longest = Profile::of(self.target)
-            .longest_whole_grid
-            .min(self.target.device.max_grid_size);
+        let limit = self.target.device.max_grid_size;
+        let longest = Profile::of(self.target).longest_whole_grid.min(limit);
         let unsplit = matches!(grid, Expr::Const(blocks) if blocks <= longest.into());
-        let first_block = match grid {
+        let mut first_block = Expr::from(Input::FirstBlock(axis));
+        if matches!(grid, Expr::Const(blocks) if blocks <= limit.into()) {
             // The bound changes nothing, but lets the ranges of indices be proved.
-            Expr::Const(blocks) if blocks <= self.target.device.max_grid_size.into() => {
-                Expr::binary(
-                    BinaryOp::Min,
-                    Input::FirstBlock(axis).into(),
-                    Expr::Const(blocks),
-                )
-            }
-            _ => Input::FirstBlock(axis).into(),
-        };
+            first_block = Expr::binary(BinaryOp::Min, first_block, grid.clone());
+        }
         let fact = match self.ir.kind(op) {
             gpu::BLOCK_DIM => block,
             gpu::GRID_DIM => grid,
@@ -308,11 +302,7 @@ impl<'a> Flattener<'a> {
     fn parameter(&mut self, value: Expr, ty: Type) -> Value {
         match value {
             Expr::Const(value) => self.constant(value),
-            _ => self.prologue().value(
-                NewOp::new(gangplank::PARAMETER)
-                    .attr("value", Attr::Expr(value.into()))
-                    .result(ty),
-            ),
+            _ => self.prologue().launch_parameter(value, ty),
         }
     }
 }

@@ -1,12 +1,26 @@
 //! `expand-printf`: a kernel's `gpu.printf` becomes a record of 32-bit words, which the host
 //! formats.
+//!
+//! ```mlir
+//! gpu.printf "...", %x, %n : f32, i64
+//! ```
+//!
+//! The record starts with the block and the thread, so that the host can put the output in order:
+//!
+//! ```mlir
+//! %bits = arith.bitcast %x : f32 to i32
+//! %upper = arith.shrui %n, %c32 : i64
+//! %low = arith.trunci %n : i64 to i32
+//! %high = arith.trunci %upper : i64 to i32
+//! gangplank.print "..." [f32, i64](%bz, %by, %bx, %thread, %bits, %low, %high)
+//! ```
 
 use gangplank_frontend::dialects::{arith, cf, gangplank, gpu};
 use gangplank_frontend::enums::Axis;
-use gangplank_frontend::parse::{Origin, origin};
+use gangplank_frontend::parse::origin;
 use gangplank_frontend::types::Signedness;
 use gangplank_frontend::{
-    Attr, Builder, Ir, NewOp, Op, OpKind, Result, Traits, Type, TypeKind, Value, Values,
+    Attr, Builder, Ir, Mapping, NewOp, Op, OpKind, Result, Traits, Type, TypeKind, Value, Values,
 };
 
 use crate::{Anchor, Pass, PassContext};
@@ -19,26 +33,18 @@ pub static PASS: Pass = Pass::new(
 );
 
 fn run(ir: &mut Ir, gpu_module: Op, _: &mut PassContext) -> Result<()> {
-    if ir
-        .find(gpu_module, &mut |op| ir.kind(op) == gpu::PRINTF)
-        .is_none()
-    {
+    if !ir.any_inside(gpu_module, |op| ir.kind(op) == gpu::PRINTF) {
         return Ok(());
     }
     for function in ir.collect(gpu_module, |op| ir.kind(op) == gpu::FUNC) {
         end_output_at_failures(ir, function);
     }
     let prints = ir.collect(gpu_module, |op| ir.kind(op) == gpu::PRINTF);
-    let threads_meet = ir
-        .find(gpu_module, &mut |op| ir.has(op, Traits::CONVERGENT))
-        .is_some();
+    let threads_meet = ir.any_inside(gpu_module, |op| ir.has(op, Traits::CONVERGENT));
     for op in prints {
         let mut b = Builder::before(ir, op);
-        let mut words: Values = Axis::ALL
-            .iter()
-            .rev()
-            .map(|&axis| id(&mut b, gpu::BLOCK_ID, axis))
-            .collect();
+        let block = [Axis::Z, Axis::Y, Axis::X].map(|axis| id(&mut b, gpu::BLOCK_ID, axis));
+        let mut words = Values::from_slice(&block);
         // Threads that wait for each other keep the order in which they printed.
         words.push(if threads_meet {
             b.int(0, Type::I32)
@@ -54,12 +60,10 @@ fn run(ir: &mut Ir, gpu_module: Op, _: &mut PassContext) -> Result<()> {
             split(&mut b, value, &mut words);
         }
         let format = b.attr(op, "format").expect("it has a format").clone();
-        b.insert(
-            NewOp::new(gangplank::PRINT)
-                .operands(&words)
-                .attr("format", format)
-                .attr("types", Attr::Array(types.into())),
-        );
+        let record = NewOp::new(gangplank::PRINT)
+            .operands(&words)
+            .attr("format", format);
+        b.insert(record.attr("types", Attr::Array(types.into())));
         b.erase(op);
     }
     Ok(())
@@ -83,58 +87,37 @@ fn end_output_at_failures(ir: &mut Ir, function: Op) {
         let mut b = Builder::before(ir, op);
         let running = b.load(flag, &[]);
         if b.kind(op) == gpu::PRINTF {
-            let arguments = Values::from(b.operands(op));
-            let format = b.attr(op, "format").cloned();
-            b.when(running, |b| {
-                print(b, format.expect("it has a format"), &arguments)
-            });
+            b.when(running, |b| _ = b.copy(op, &mut Mapping::default()));
             b.erase(op);
             continue;
         }
         let holds = b.operand(op, 0);
         let broken = b.not(holds);
-        let survives = b.binary(arith::ANDI, running, holds);
-        let fails = b.binary(arith::ANDI, running, broken);
+        let survives = b.and(running, holds);
+        let fails = b.and(running, broken);
         b.when(fails, |b| print_failure(b, op));
         b.store(survives, flag, &[]);
     }
 }
 
-fn print(b: &mut Builder, format: Attr, arguments: &[Value]) {
-    b.insert(
-        NewOp::new(gpu::PRINTF)
-            .operands(arguments)
-            .attr("format", format),
-    );
-}
-
-/// In CUDA's form, which programs written for MLIR's own runner expect.
+/// Prints a failed assertion in CUDA's form, which programs written for MLIR's own runner expect.
 fn print_failure(b: &mut Builder, assertion: Op) {
-    let literal = |text: &str| text.replace('%', "%%");
-    let place = origin(b, Ir::loc(b, assertion)).map_or_else(
-        String::new,
-        |Origin {
-             file,
-             line,
-             function,
-             ..
-         }| {
-            literal(&format!(
-                "{file}:{line}: {}",
-                function.map_or_else(String::new, |name| name + ": ")
-            ))
-        },
-    );
-    let message = literal(
-        b.attr(assertion, "msg")
-            .and_then(Attr::as_str)
-            .expect("it has a message"),
-    );
+    let mut place = String::new();
+    if let Some(origin) = origin(b, Ir::loc(b, assertion)) {
+        place = format!("{}:{}: ", origin.file, origin.line);
+        place.extend(origin.function.map(|name| name + ": "));
+    }
+    let message = b.attr(assertion, "msg").and_then(Attr::as_str);
+    let message = message.expect("it has a message");
+    let [place, message] = [&place, message].map(|text| text.replace('%', "%%"));
     let format =
         format!("{place}block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `{message}` failed.\n");
-    let ids = [gpu::BLOCK_ID, gpu::THREAD_ID]
-        .map(|kind| Axis::ALL.iter().map(|&axis| id(b, kind, axis)).collect());
-    print(b, Attr::string(&format), &<[Vec<Value>]>::concat(&ids));
+    let mut ids = Values::new();
+    for kind in [gpu::BLOCK_ID, gpu::THREAD_ID] {
+        ids.extend(Axis::ALL.iter().map(|&axis| id(b, kind, axis)));
+    }
+    let print = NewOp::new(gpu::PRINTF).operands(&ids);
+    b.insert(print.attr("format", Attr::string(&format)));
 }
 
 fn id(b: &mut Builder, kind: OpKind, axis: Axis) -> Value {
@@ -143,18 +126,17 @@ fn id(b: &mut Builder, kind: OpKind, axis: Axis) -> Value {
 }
 
 fn thread_number(b: &mut Builder) -> Value {
-    let outermost = id(b, gpu::THREAD_ID, Axis::Z);
-    [Axis::Y, Axis::X]
-        .into_iter()
-        .fold(outermost, |outer, axis| {
-            let width = id(b, gpu::BLOCK_DIM, axis);
-            let inner = id(b, gpu::THREAD_ID, axis);
-            let rows = b.mul(outer, width);
-            b.add(rows, inner)
-        })
+    let mut number = id(b, gpu::THREAD_ID, Axis::Z);
+    for axis in [Axis::Y, Axis::X] {
+        let width = id(b, gpu::BLOCK_DIM, axis);
+        let inner = id(b, gpu::THREAD_ID, axis);
+        let rows = b.mul(number, width);
+        number = b.add(rows, inner);
+    }
+    number
 }
 
-/// The same number in 32 or 64 bits.
+/// Extends `value` to 32 or 64 bits, if it is a number that can be printed.
 fn promote(b: &mut Builder, value: Value) -> Option<Value> {
     let (kind, ty) = match *b.ty(value).kind() {
         TypeKind::Index => (arith::INDEX_CAST, Type::I64),
@@ -183,11 +165,7 @@ fn promote(b: &mut Builder, value: Value) -> Option<Value> {
 fn split(b: &mut Builder, value: Value, words: &mut Values) {
     let ty = b.ty(value);
     let integer = Type::int(ty.bits().expect("it was promoted"));
-    let bits = if ty.is_float() {
-        b.cast(arith::BITCAST, value, integer)
-    } else {
-        value
-    };
+    let bits = b.cast(arith::BITCAST, value, integer);
     if integer == Type::I32 {
         return words.push(bits);
     }

@@ -1,5 +1,18 @@
 //! `erase-signedness`: ops decide what a sign bit means, so `si32` and `ui32` in a kernel are just
 //! `i32`.
+//!
+//! ```mlir
+//! %u = memref.load %x[] : memref<ui32>
+//! %bits = builtin.unrealized_conversion_cast %u : ui32 to i32
+//! %half = arith.shrui %bits, %c1 : i32
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! %bits = memref.load %x[] : memref<i32>
+//! %half = arith.shrui %bits, %c1 : i32
+//! ```
 
 use gangplank_frontend::dialects::builtin;
 use gangplank_frontend::{Attr, Ir, Op, Result, Value, Values};
@@ -17,10 +30,7 @@ fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
     let is_cast = |ir: &Ir, op| ir.kind(op) == builtin::UNREALIZED_CONVERSION_CAST;
     let is_changed =
         |ir: &Ir, op| values(ir, op).any(|value| ir.ty(value).signless() != ir.ty(value));
-    if ir
-        .find(module, &mut |op| is_cast(ir, op) || is_changed(ir, op))
-        .is_none()
-    {
+    if !ir.any_inside(module, |op| is_cast(ir, op) || is_changed(ir, op)) {
         return Ok(());
     }
     for op in ir.collect(module, |_| true) {
@@ -39,18 +49,14 @@ fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
     }
     for cast in ir.collect(module, |op| is_cast(ir, op)) {
         let operands = Values::from(ir.operands(cast));
-        if ir
-            .results(cast)
-            .map(|result| ir.ty(result))
-            .eq(ir.types(&operands))
-        {
+        if ir.result_types(cast) == ir.types(&operands) {
             ir.replace(cast, &operands);
         }
     }
     Ok(())
 }
 
-/// Its results, and the arguments of its blocks.
+/// The results of `op`, and the arguments of its blocks.
 fn values(ir: &Ir, op: Op) -> impl Iterator<Item = Value> {
     let blocks = ir.regions(op).flat_map(|region| ir.blocks(region));
     ir.results(op)

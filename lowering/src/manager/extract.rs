@@ -11,11 +11,10 @@ const GROWTH: usize = 6;
 /// the modules around it (the nearest wins). Gives that module and the copy.
 pub fn extract(ir: &Ir, op: Op) -> (Module, Op) {
     let mut wrapper = NewOp::new(builtin::MODULE).regions(1);
-    for (name, value) in ir
+    let modules = ir
         .ancestors(op)
-        .filter(|&op| ir.kind(op) == builtin::MODULE)
-        .flat_map(|op| ir.attrs(op))
-    {
+        .filter(|&op| ir.kind(op) == builtin::MODULE);
+    for (name, value) in modules.flat_map(|op| ir.attrs(op)) {
         if !name.starts_with("sym_") && wrapper.attrs.iter().all(|attr| attr.0 != *name) {
             wrapper.attrs.push((name, value.clone()));
         }

@@ -63,18 +63,13 @@ impl Trace {
     pub fn append(&mut self, later: Self) {
         self.dumps.extend(later.dumps);
         self.remarks.extend(later.remarks);
-        later
-            .timings
-            .into_iter()
-            .for_each(|timing| self.add_time(timing));
+        for timing in later.timings {
+            self.add_time(timing);
+        }
     }
 
     pub fn add_time(&mut self, timing: Timing) {
-        match self
-            .timings
-            .iter_mut()
-            .find(|known| known.pass == timing.pass)
-        {
+        match self.timings.iter_mut().find(|it| it.pass == timing.pass) {
             Some(known) => known.time += timing.time,
             None => self.timings.push(timing),
         }
@@ -136,6 +131,7 @@ fn run_steps(
                 return Err(error.with_help("list the pass directly inside 'builtin.module(...)'"));
             }
             Step::Pass(pass, _) => {
+                // Neighbouring passes with one anchor go together, so that each op is extracted once.
                 taken = rest
                     .iter()
                     .take_while(|step| matches!(step, Step::Pass(p, _) if p.anchor == pass.anchor))
@@ -146,10 +142,9 @@ fn run_steps(
                 context.invalidate_analyses();
             }
             Step::Nested(kind, inner) => {
-                let chosen = |&child: &Op| {
-                    kind.map_or(ir.has(child, Traits::ISOLATED), |kind| {
-                        ir.kind(child) == kind
-                    })
+                let chosen = |&child: &Op| match kind {
+                    Some(kind) => ir.kind(child) == *kind,
+                    None => ir.has(child, Traits::ISOLATED),
                 };
                 let children: Vec<Op> = ir.children(op).filter(chosen).collect();
                 run_on_each(&inner.steps, ir, &children, options, trace)?;
@@ -180,25 +175,20 @@ fn find_anchors(ir: &Ir, table: Op, anchor: Anchor, found: &mut Vec<Op>) {
     }
 }
 
+/// Verifies and prints what `pass` has left, as far as `options` asks for that.
 fn inspect(pass: &Pass, ir: &Ir, op: Op, options: &RunOptions, trace: &mut Trace) -> Result<()> {
-    let mut verified = Ok(());
-    if options.verify {
-        let note = || {
-            format!(
-                "the pass '{}' left this invalid IR, which is a bug in Gangplank",
-                pass.name
-            )
-        };
-        verified = verify(ir, op).map_err(|error| error.with_note(Loc::UNKNOWN, note()));
+    let pass = pass.name;
+    if options.verify
+        && let Err(error) = verify(ir, op)
+    {
+        let note = format!("the pass '{pass}' left this invalid IR, which is a bug in Gangplank");
+        return Err(error.with_note(Loc::UNKNOWN, note));
     }
-    // The printer trusts the verifier.
-    if let (Some(print_options), Ok(())) = (options.dump, &verified) {
-        trace.dumps.push(Dump {
-            pass: pass.name,
-            text: print(ir, op, print_options),
-        });
+    if let Some(print_options) = options.dump {
+        let text = print(ir, op, print_options);
+        trace.dumps.push(Dump { pass, text });
     }
-    verified
+    Ok(())
 }
 
 fn run_on_each(

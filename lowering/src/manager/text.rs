@@ -1,5 +1,5 @@
-//! Pipelines as `mlir-opt` writes them: `builtin.module(inline{all=true}, gpu.module(canonicalize,
-//! cse))`.
+//! Pipelines as `mlir-opt` writes them:
+//! `builtin.module(inline{all=true}, gpu.module(canonicalize, cse))`.
 
 use std::fmt;
 
@@ -8,7 +8,7 @@ use gangplank_frontend::dialects::builtin;
 use gangplank_frontend::{OpKind, Traits};
 
 use super::{Pipeline, Step};
-use crate::Pass;
+use crate::pass::{Pass, PassOption};
 
 const MAX_NESTING: usize = 32;
 
@@ -36,11 +36,8 @@ impl Pipeline {
 }
 
 fn key_and_value(option: &str) -> (&str, &str) {
-    option
-        .split_once('=')
-        .map_or((option, "true"), |(key, value)| {
-            (key, value.trim_matches(['"', '\'']))
-        })
+    let (key, value) = option.split_once('=').unwrap_or((option, "true"));
+    (key, value.trim_matches(['"', '\'']))
 }
 
 struct Reader<'a> {
@@ -50,11 +47,9 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn eat(&mut self, token: char) -> bool {
-        self.rest
-            .trim_start()
-            .strip_prefix(token)
-            .map(|rest| self.rest = rest)
-            .is_some()
+        let after = self.rest.trim_start().strip_prefix(token);
+        self.rest = after.unwrap_or(self.rest);
+        after.is_some()
     }
 
     fn expected(&self, what: &str) -> String {
@@ -69,18 +64,14 @@ impl Reader<'_> {
 
     /// The error suggests the nearest name.
     fn find(&self, name: &str) -> Result<&'static Pass, String> {
-        self.known
-            .iter()
-            .copied()
-            .find(|pass| pass.name == name)
-            .ok_or_else(
-                || match closest(name, self.known.iter().map(|pass| pass.name)) {
-                    Some(nearest) => {
-                        format!("there is no pass '{name}'; did you mean '{nearest}'?")
-                    }
-                    None => format!("there is no pass '{name}'; `gangplank opt --help` lists them"),
-                },
-            )
+        if let Some(pass) = self.known.iter().find(|pass| pass.name == name) {
+            return Ok(pass);
+        }
+        let names = self.known.iter().map(|pass| pass.name);
+        Err(match closest(name, names) {
+            Some(nearest) => format!("there is no pass '{name}'; did you mean '{nearest}'?"),
+            None => format!("there is no pass '{name}'; `gangplank opt --help` lists them"),
+        })
     }
 
     fn list(&mut self, depth: usize) -> Result<Pipeline, String> {
@@ -103,11 +94,9 @@ impl Reader<'_> {
 
     fn step(&mut self, mut pipeline: Pipeline, depth: usize) -> Result<Pipeline, String> {
         let text = self.rest.trim_start();
-        let name;
-        (name, self.rest) = text.split_at(
-            text.find(|c: char| !c.is_alphanumeric() && !"-_.".contains(c))
-                .unwrap_or(text.len()),
-        );
+        let is_in_name = |c: char| c.is_alphanumeric() || "-_.".contains(c);
+        self.rest = text.trim_start_matches(is_in_name);
+        let name = &text[..text.len() - self.rest.len()];
         if name.is_empty() {
             return Err(self.expected("a pass or an op name"));
         }
@@ -140,7 +129,8 @@ fn nesting_kind(name: &str) -> Result<Option<OpKind>, String> {
             "a pipeline can't be nested on '{name}', which is not isolated from above"
         )),
         None => Err(format!(
-            "a pipeline is nested on '{name}', which is not an op; a pass takes its options in braces"
+            "a pipeline is nested on '{name}', which is not an op; \
+             a pass takes its options in braces"
         )),
     }
 }
@@ -150,30 +140,21 @@ pub(super) fn option_values(
     pass: &Pass,
     given: &[(&str, &str)],
 ) -> Result<Vec<(&'static str, String)>, String> {
-    let mut values: Vec<_> = pass
-        .options
-        .iter()
-        .map(|option| (option.name, option.default.to_owned()))
-        .collect();
+    let name = pass.name;
+    let default = |option: &PassOption| (option.name, option.default.to_owned());
+    let mut values: Vec<_> = pass.options.iter().map(default).collect();
     for &(key, value) in given {
         let Some(position) = pass.options.iter().position(|option| option.name == key) else {
             let names: Vec<_> = pass.options.iter().map(|option| option.name).collect();
-            let known = if names.is_empty() {
-                "none".to_owned()
-            } else {
-                names.join(", ")
+            let known = match names[..] {
+                [] => "none".to_owned(),
+                _ => names.join(", "),
             };
             return Err(format!(
-                "the pass '{}' has no option '{key}'; it has {known}",
-                pass.name
+                "the pass '{name}' has no option '{key}'; it has {known}"
             ));
         };
-        let wrong = |sort| {
-            format!(
-                "the option '{key}' of '{}' takes {sort}, not '{value}'",
-                pass.name
-            )
-        };
+        let wrong = |sort| format!("the option '{key}' of '{name}' takes {sort}, not '{value}'");
         let value = match (pass.options[position].default, value) {
             ("true" | "false", "true" | "1") => "true",
             ("true" | "false", "false" | "0") => "false",

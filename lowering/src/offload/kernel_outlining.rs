@@ -1,14 +1,35 @@
 //! `gpu-kernel-outlining`: turns each `gpu.launch` into a kernel in a module of its own, and a
 //! `gpu.launch_func`.
+//!
+//! ```mlir
+//! gpu.launch blocks(...) in (...)
+//!            threads(%i, %j, %k) in (%sx = %c8, %sy = %c1, %sz = %c1) {
+//!   memref.store %v, %x[%i] : memref<8xf32>
+//!   gpu.terminator
+//! }
+//! ```
+//!
+//! What the body used from outside becomes the kernel's arguments:
+//!
+//! ```mlir
+//! gpu.module @fill_kernel {
+//!   gpu.func @fill_kernel(%x: memref<8xf32>, %v: f32) kernel ... array<i32: 8, 1, 1> ... {
+//!     %i = gpu.thread_id x
+//!     memref.store %v, %x[%i] : memref<8xf32>
+//! ...
+//! gpu.launch_func @fill_kernel::@fill_kernel blocks in (...) threads in (...) args(...)
+//! ```
 
 use gangplank_frontend::dialects::gpu::{KNOWN_BLOCK_SIZE, KNOWN_GRID_SIZE};
 use gangplank_frontend::dialects::{gangplank, gpu};
 use gangplank_frontend::enums::Axis;
 use gangplank_frontend::ir::SymbolTable;
-use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Position, Result, Type, Value, Values};
+use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Position, Result, Type, Values};
 
-use super::outline::launch_func;
-use super::symbol_table_around;
+use super::enclosing_symbol;
+use super::launches::{
+    constant_sizes, launch_func, note_dynamic_shared_memory, refuse_clusters, set_function_type,
+};
 use crate::transforms::capture;
 use crate::transforms::inline::inline_calls;
 use crate::{Anchor, Pass, PassContext};
@@ -23,26 +44,17 @@ pub static PASS: Pass = Pass::new(
 fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
     let mut symbols = SymbolTable::default();
     for launch in ir.collect(module, |op| ir.kind(op) == gpu::LAUNCH) {
-        if ir
-            .ancestors(launch)
-            .any(|outer| matches!(ir.kind(outer), gpu::LAUNCH | gpu::MODULE))
-        {
+        let is_device_code = |op| matches!(ir.kind(op), gpu::LAUNCH | gpu::MODULE);
+        if ir.ancestors(launch).any(is_device_code) {
             return Err(ir.op_error(launch, "is in device code, which can't launch kernels"));
         }
-        if gpu::Launch(launch).has_clusters(ir) {
-            return Err(ir.op_error(
-                launch,
-                "uses clusters, which Vulkan, Metal and DX12 don't have",
-            ));
-        }
+        refuse_clusters(ir, launch)?;
         inline_calls(ir, launch, &mut symbols)?;
-        if let Some(user) = ir.find(launch, &mut |op| {
-            ir.attrs(op).iter().any(|attr| attr.1.as_symbol().is_some())
-        }) {
-            return Err(ir.op_error(
-                user,
-                "refers to something that only the host has, so it can't run on the device",
-            ));
+        let names_symbol = |op| ir.attrs(op).iter().any(|attr| attr.1.as_symbol().is_some());
+        if let Some(&user) = ir.collect(launch, names_symbol).first() {
+            let message =
+                "refers to something that only the host has, so it can't run on the device";
+            return Err(ir.op_error(user, message));
         }
         outline(ir, launch, &mut symbols);
     }
@@ -50,15 +62,9 @@ fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
 }
 
 fn outline(ir: &mut Ir, launch: Op, symbols: &mut SymbolTable) {
-    let table = symbol_table_around(ir, launch);
-    let function = ir
-        .ancestors(launch)
-        .find(|&op| ir.parent_op(op) == Some(table))
-        .unwrap_or(launch);
-    let origin = ir
-        .attr(function, gangplank::OFFLOAD)
-        .and_then(Attr::as_str)
-        .or(ir.symbol_name(function));
+    let (table, function) = enclosing_symbol(ir, launch);
+    let offload = ir.attr(function, gangplank::OFFLOAD).and_then(Attr::as_str);
+    let origin = offload.or(ir.symbol_name(function));
     let name = format!("{}_kernel", origin.unwrap_or("module"));
     let grid = gpu::Launch(launch).grid(ir);
     let block = gpu::Launch(launch).block(ir);
@@ -90,19 +96,11 @@ fn outline(ir: &mut Ir, launch: Op, symbols: &mut SymbolTable) {
     note_dynamic_shared_memory(ir, kernel, &[launch]);
     take_body(ir, launch, kernel);
     let operands = capture::close(ir, kernel, 0, Position::Before(launch));
-    ir.set_attr(
-        kernel,
-        "function_type",
-        Attr::Type(Type::function(ir.types(&operands), Vec::new())),
-    );
+    set_function_type(ir, kernel, ir.types(&operands), Vec::new());
 
-    let tokens: Vec<Type> = ir.results(launch).map(|token| ir.ty(token)).collect();
-    let new = launch_func(
-        Attr::symbol(&[&name, &name]),
-        &[grid, block].concat(),
-        &operands,
-    )
-    .results(&tokens);
+    let symbol = Attr::symbol(&[&name, &name]);
+    let new = launch_func(symbol, &[grid, block].concat(), &operands);
+    let new = new.results(&ir.result_types(launch));
     let new = Builder::before(ir, launch).insert(new);
     for field in ["asyncDependencies", "dynamicSharedMemorySize"] {
         ir.set_operand_group(new, field, &Values::from(ir.operand_group(launch, field)));
@@ -127,36 +125,9 @@ fn take_body(ir: &mut Ir, launch: Op, kernel: Op) {
             b.remove_argument(body, 0);
         }
     }
-    let exits: Vec<Op> = ir
-        .children(kernel)
-        .filter(|&op| ir.kind(op) == gpu::TERMINATOR)
-        .collect();
-    exits
-        .into_iter()
-        .for_each(|exit| ir.set_kind(exit, gpu::RETURN));
-}
-
-/// The sizes as an attribute, if they are constants that a kernel can be compiled for.
-pub(super) fn constant_sizes(ir: &Ir, sizes: [Value; 3]) -> Option<Attr> {
-    let [x, y, z] = sizes.map(|size| {
-        ir.constant_int(size)
-            .filter(|size| (1..=i32::MAX.into()).contains(size))
-    });
-    Some(Attr::i32_array([x?, y?, z?]))
-}
-
-/// Workgroup memory is sized when a kernel is compiled, so it gets the most that any launch asks
-/// for.
-pub(super) fn note_dynamic_shared_memory(ir: &mut Ir, kernel: Op, launches: &[Op]) {
-    let sizes = launches
-        .iter()
-        .flat_map(|&launch| ir.operand_group(launch, "dynamicSharedMemorySize"));
-    let sizes: Option<Vec<i64>> = sizes.map(|&size| ir.constant_int(size)).collect();
-    if let Some(bytes) = sizes.and_then(|sizes| sizes.into_iter().max()) {
-        ir.set_attr(
-            kernel,
-            gangplank::DYNAMIC_SHARED_BYTES,
-            Attr::int(bytes, Type::I64),
-        );
+    for exit in ir.children(kernel).collect::<Vec<_>>() {
+        if ir.kind(exit) == gpu::TERMINATOR {
+            ir.set_kind(exit, gpu::RETURN);
+        }
     }
 }

@@ -1,19 +1,36 @@
 //! `outline-offloads`: moves every launch into a function of its own, which the host calls through
-//! the runtime.
+//! the runtime. Such a function is an *offload*, and its body ends up as a launch plan.
+//!
+//! ```mlir
+//! func.func @fill(%x: memref<8xf32>, %v: f32) {
+//!   gpu.launch ...
+//!     memref.store %v, %x[%i] : memref<8xf32>
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! func.func private @fill_offload(%x: ..., %v: f32) attributes {gangplank.offload = "fill"} {
+//!   gpu.launch ...
+//!     memref.store %v, %x[%i] : memref<8xf32>
+//! ...
+//! func.func @fill(%a: memref<8xf32>, %b: f32) {
+//!   call @fill_offload(%a, %b) : (memref<8xf32>, f32) -> ()
+//! ```
 
 use gangplank_frontend::dialects::gpu::KNOWN_BLOCK_SIZE;
-use gangplank_frontend::dialects::{acc, arith, func, gangplank, gpu, memref};
+use gangplank_frontend::dialects::{acc, func, gangplank, gpu, memref};
 use gangplank_frontend::ir::SymbolTable;
-use gangplank_frontend::{
-    Attr, Builder, Ir, NewOp, Op, Position, Result, Traits, Type, Value, Values,
-};
+use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Position, Result, Type, Value, Values};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use super::kernel_outlining::{constant_sizes, note_dynamic_shared_memory};
+use super::launches::{
+    constant_sizes, launch_func, note_dynamic_shared_memory, refuse_clusters, set_function_type,
+};
 use super::plan::{argument_type, cannot_pass};
-use super::{symbol_table_around, unique_name};
-use crate::analysis::device_code::find_in_host;
+use super::{enclosing_symbol, unique_name};
+use crate::analysis::device_code::{find_in_host, is_launch};
 use crate::transforms::capture;
 use crate::{Anchor, Pass, PassContext};
 
@@ -27,9 +44,7 @@ pub static PASS: Pass = Pass::new(
 fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
     let mut outliner = Outliner::default();
     let mut launches: IndexMap<Op, Vec<Op>> = IndexMap::new();
-    for op in find_in_host(ir, module, &|op| {
-        ir.has(op, Traits::LAUNCH) || ir.kind(op) == gpu::LAUNCH_FUNC
-    }) {
+    for op in find_in_host(ir, module, &|op| is_launch(ir, op)) {
         match ir.kind(op) {
             acc::COMPUTE_REGION => outliner.region(ir, op)?,
             gpu::LAUNCH => {
@@ -37,37 +52,27 @@ fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
                 outliner.region(ir, launch)?;
             }
             gpu::LAUNCH_FUNC => {
-                let kernel = outliner
-                    .symbols
-                    .resolve(ir, op, "kernel")
-                    .filter(|&kernel| ir.kind(kernel) == gpu::FUNC);
-                let kernel = kernel.ok_or_else(|| {
-                    ir.op_error(
-                        op,
-                        "launches something other than a `gpu.func`, which is not supported",
-                    )
-                })?;
-                launches
-                    .entry(kernel)
-                    .or_default()
-                    .push(make_synchronous(ir, op)?);
+                let kernel = outliner.symbols.resolve(ir, op, "kernel");
+                let Some(kernel) = kernel.filter(|&kernel| ir.kind(kernel) == gpu::FUNC) else {
+                    let message =
+                        "launches something other than a `gpu.func`, which is not supported";
+                    return Err(ir.op_error(op, message));
+                };
+                let launch = make_synchronous(ir, op)?;
+                launches.entry(kernel).or_default().push(launch);
             }
             _ => return Err(ir.op_error(op, "is not supported")),
         }
     }
-    launches
-        .into_iter()
-        .try_for_each(|(kernel, launches)| outliner.kernel(ir, kernel, &launches))
+    for (kernel, launches) in launches {
+        outliner.kernel(ir, kernel, &launches)?;
+    }
+    Ok(())
 }
 
 /// Launches run in the order in which they are made, so a token only has to exist.
 fn make_synchronous(ir: &mut Ir, launch: Op) -> Result<Op> {
-    if !ir.operand_group(launch, "clusterSizeX").is_empty() {
-        return Err(ir.op_error(
-            launch,
-            "uses clusters, which Vulkan, Metal and DX12 don't have",
-        ));
-    }
+    refuse_clusters(ir, launch)?;
     let dependencies = Values::from(ir.operand_group(launch, "asyncDependencies"));
     ir.set_operand_group(launch, "asyncDependencies", &[]);
     let Some(token) = ir.results(launch).next() else {
@@ -90,18 +95,11 @@ impl Outliner {
     /// is in.
     fn new_offload(&mut self, ir: &mut Ir, origin: &str, launch: Op) -> Op {
         let name = unique_name(&mut self.names, origin);
-        let table = symbol_table_around(ir, launch);
-        let neighbour = ir
-            .ancestors(launch)
-            .find(|&op| ir.parent_op(op) == Some(table))
-            .unwrap_or(launch);
+        let (table, neighbour) = enclosing_symbol(ir, launch);
         let function = NewOp::new(func::FUNC)
             .attr("sym_visibility", Attr::string("private"))
-            .regions(1);
-        let function = ir.create(
-            function.attr(gangplank::OFFLOAD, Attr::string(&name)),
-            ir.loc(launch),
-        );
+            .attr(gangplank::OFFLOAD, Attr::string(&name));
+        let function = ir.create(function.regions(1), ir.loc(launch));
         self.symbols
             .name_uniquely(ir, table, function, &format!("{name}_offload"));
         ir.place(function, Position::Before(neighbour));
@@ -117,14 +115,11 @@ impl Outliner {
         for global in ir.collect(op, |inner| ir.kind(inner) == memref::GET_GLOBAL) {
             ir.place(global, Position::Before(op));
         }
-        let origin = ir
-            .ancestors(op)
-            .find_map(|outer| ir.symbol_name(outer))
-            .unwrap_or("module")
-            .to_owned();
+        let origin = ir.ancestors(op).find_map(|outer| ir.symbol_name(outer));
+        let origin = origin.unwrap_or("module").to_owned();
         let function = self.new_offload(ir, &origin, op);
 
-        let types: Vec<Type> = ir.results(op).map(|result| ir.ty(result)).collect();
+        let types = ir.result_types(op);
         let parts: Vec<Type> = types
             .iter()
             .flat_map(|&ty| std::iter::repeat_n(ty.parts().0, ty.parts().1))
@@ -161,34 +156,31 @@ impl Outliner {
     /// kernel's arguments.
     fn kernel(&mut self, ir: &mut Ir, kernel: Op, launches: &[Op]) -> Result<()> {
         let block_of = |launch| constant_sizes(ir, gpu::LaunchFunc(launch).block(ir));
-        if let Some(block) = block_of(launches[0]).filter(|block| {
-            launches
+        if let Some(block) = block_of(launches[0])
+            && launches
                 .iter()
-                .all(|&launch| block_of(launch).as_ref() == Some(block))
-        }) {
+                .all(|&it| block_of(it).as_ref() == Some(&block))
+        {
             ir.set_attr(kernel, KNOWN_BLOCK_SIZE, block);
         }
         note_dynamic_shared_memory(ir, kernel, launches);
         take_scalars_only(ir, kernel);
 
-        let name = ir.symbol_name(kernel).unwrap_or_default().to_owned();
+        let name = ir.symbol_name(kernel).expect("it was resolved").to_owned();
         let function = self.new_offload(ir, &name, launches[0]);
         let inputs = [&[Type::INDEX; 6][..], &ir.function_type(kernel).inputs].concat();
         let body = ir.body(function);
         let arguments: Vec<Value> = inputs.iter().map(|&ty| ir.add_argument(body, ty)).collect();
-        let symbol = ir
-            .attr(launches[0], "kernel")
-            .expect("it was resolved")
-            .clone();
+        let symbol = ir.attr(launches[0], "kernel").expect("it was resolved");
+        let (sizes, operands) = arguments.split_at(6);
+        let launch = launch_func(symbol.clone(), sizes, operands);
         let mut b = Builder::before(ir, launches[0]);
         // The CPU reference reads the size from the launch, when it runs a bundle.
         let shared = b
             .get::<i64>(kernel, gangplank::DYNAMIC_SHARED_BYTES)
             .filter(|&bytes| bytes > 0);
         let shared = shared.map(|bytes| b.at_end(body).int(bytes, Type::I32));
-        let launch = b
-            .at_end(body)
-            .insert(launch_func(symbol, &arguments[..6], &arguments[6..]));
+        let launch = b.at_end(body).insert(launch);
         b.set_operand_group(launch, "dynamicSharedMemorySize", shared.as_slice());
         b.at_end(body).statement(func::RETURN, &[]);
 
@@ -196,9 +188,7 @@ impl Outliner {
             let mut b = Builder::before(ir, launch);
             let launch = gpu::LaunchFunc(launch);
             let sizes = launch.grid(&b).into_iter().chain(launch.block(&b));
-            let mut operands: Values = sizes
-                .map(|size| b.cast(arith::INDEX_CAST, size, Type::INDEX))
-                .collect();
+            let mut operands: Values = sizes.map(|size| b.as_index(size)).collect();
             for operand in Values::from(launch.kernel_operands(&b)) {
                 operands.extend(b.take_apart(operand));
             }
@@ -210,18 +200,8 @@ impl Outliner {
     }
 }
 
-/// `sizes` is the grid and then the block.
-pub fn launch_func(kernel: Attr, sizes: &[Value], operands: &[Value]) -> NewOp {
-    let mut groups: Vec<(&str, &[Value])> =
-        gpu::SIZE_FIELDS.into_iter().zip(sizes.chunks(1)).collect();
-    groups.push(("kernelOperands", operands));
-    NewOp::new(gpu::LAUNCH_FUNC)
-        .groups(&groups)
-        .attr("kernel", kernel)
-}
-
 fn call_of(ir: &Ir, function: Op, operands: &[Value], results: &[Type]) -> NewOp {
-    let callee = Attr::symbol(&[ir.symbol_name(function).unwrap_or_default()]);
+    let callee = Attr::symbol(&[ir.symbol_name(function).expect("an offload has a name")]);
     NewOp::new(func::CALL)
         .attr("callee", callee)
         .operands(operands)
@@ -249,26 +229,18 @@ fn take_scalars_only(ir: &mut Ir, kernel: Op) {
             ir.remove_attr(kernel, "arg_attrs");
         }
     }
-    ir.set_attr(
-        kernel,
-        "function_type",
-        Attr::Type(Type::function(inputs, Vec::new())),
-    );
+    set_function_type(ir, kernel, inputs, Vec::new());
 }
 
 /// Has a compute region give the scalars of its results.
 fn yield_parts(ir: &mut Ir, region: Op, parts: &[Type]) -> Op {
-    let exits: Vec<Op> = ir
-        .children(region)
-        .filter(|&op| ir.kind(op) == acc::YIELD)
-        .collect();
-    for exit in exits {
-        let mut b = Builder::before(ir, exit);
-        let scalars: Values = Values::from(b.operands(exit))
-            .into_iter()
-            .flat_map(|value| b.take_apart(value))
-            .collect();
-        b.set_operands(exit, &scalars);
+    for exit in ir.children(region).collect::<Vec<_>>() {
+        if ir.kind(exit) == acc::YIELD {
+            let wholes = Values::from(ir.operands(exit));
+            let mut b = Builder::before(ir, exit);
+            let scalars: Values = wholes.iter().flat_map(|&it| b.take_apart(it)).collect();
+            b.set_operands(exit, &scalars);
+        }
     }
     ir.rebuild(region, &Values::from(ir.operands(region)), parts)
 }
@@ -278,10 +250,6 @@ fn set_signature(ir: &mut Ir, function: Op, inputs: Vec<Type>, results: Vec<Type
     if let Some(&ty) = taken.or_else(|| results.iter().find(|ty| ty.to_scalar(64).is_none())) {
         return Err(cannot_pass(ir, function, ty));
     }
-    ir.set_attr(
-        function,
-        "function_type",
-        Attr::Type(Type::function(inputs, results)),
-    );
+    set_function_type(ir, function, inputs, results);
     Ok(())
 }

@@ -1,4 +1,5 @@
-//! Reads the body of a scheduled offload as the data that the runtime executes.
+//! Reads the body of a scheduled offload as its *launch plan*: the data from which the runtime
+//! allocates scratch buffers and dispatches kernels.
 
 use gangplank_abi::{
     ArgumentType, BinaryOp, BufferType, Check, Discard, Dispatch, Expr, Fallback, Input, Offload,
@@ -10,8 +11,9 @@ use gangplank_frontend::{Attr, Diagnostic, Ir, Op, Result, Source, Traits, Type,
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::unique_name;
-use crate::analysis::device_code::{find_in_host, gpu_modules, is_offload, kernels};
-use crate::analysis::launch_expr::{comparison, is_expressible, signed_operation};
+use crate::analysis::device_code::{self, gpu_modules, kernels};
+use crate::analysis::flow::region_arguments;
+use crate::analysis::launch_expr::{comparison, is_expressible, parameter, signed_operation};
 use crate::analysis::target::ACCESS_BITS;
 
 pub(crate) fn argument_type(ty: Type, index_bits: u32) -> Option<ArgumentType> {
@@ -19,19 +21,13 @@ pub(crate) fn argument_type(ty: Type, index_bits: u32) -> Option<ArgumentType> {
         return ty.to_scalar(index_bits).map(ArgumentType::Scalar);
     };
     let (scalar, lanes) = memref.element.as_composite().unwrap_or((memref.element, 1));
+    let shape = memref.shape.iter().map(|size| size.map(|size| size as u64));
+    let layout = memref.layout.as_ref().and_then(|_| memref.strided());
     Some(ArgumentType::Buffer(BufferType {
         element: scalar.to_scalar(index_bits)?,
         lanes: lanes as u32,
-        shape: memref
-            .shape
-            .iter()
-            .map(|size| size.map(|size| size as u64))
-            .collect(),
-        strides: memref
-            .layout
-            .as_ref()
-            .and_then(|_| memref.strided())
-            .map(|layout| layout.strides.to_vec()),
+        shape: shape.collect(),
+        strides: layout.map(|layout| layout.strides.to_vec()),
     }))
 }
 
@@ -40,76 +36,60 @@ pub fn argument_types(ir: &Ir, function: Op) -> Result<Vec<ArgumentType>> {
     let index_bits = layout::index_bits(ir, function);
     let convert =
         |&ty: &Type| argument_type(ty, index_bits).ok_or_else(|| cannot_pass(ir, function, ty));
-    ir.function_type(function)
-        .inputs
-        .iter()
-        .map(convert)
-        .collect()
+    let inputs = &ir.function_type(function).inputs;
+    inputs.iter().map(convert).collect()
 }
 
 pub(super) fn cannot_pass(ir: &Ir, op: Op, ty: Type) -> Diagnostic {
-    Diagnostic::new(ir.loc(op), format!("a value of type `{ty}` can't pass between host and device")).with_help(
-        "device code takes numbers and ranked memrefs of i1, i8, i16, i32, i64, index, f16, bf16, f32, f64 and complex, \
-         and gives numbers; keep an integer of another width in a wider one, and use `arith.trunci` on the device",
+    let message = format!("a value of type `{ty}` can't pass between host and device");
+    Diagnostic::new(ir.loc(op), message).with_help(
+        "device code takes numbers and ranked memrefs of i1, i8, i16, i32, i64, index, f16, bf16, \
+         f32, f64 and complex, and gives numbers; keep an integer of another width in a wider one, \
+         and use `arith.trunci` on the device",
     )
 }
 
 /// The plan of every offload, and one for every kernel that no offload launches.
 pub fn offloads(ir: &Ir, root: Op, source: &Source) -> Result<Vec<Offload>> {
-    let all_kernels: Vec<Op> = gpu_modules(ir, root)
-        .into_iter()
-        .flat_map(|module| kernels(ir, module))
-        .collect();
+    let modules = gpu_modules(ir, root).into_iter();
+    let all_kernels: Vec<Op> = modules.flat_map(|module| kernels(ir, module)).collect();
     let numbers = all_kernels.iter().copied().zip(0..).collect();
     let mut symbols = SymbolTable::default();
     let mut offloads = Vec::new();
-    for function in find_in_host(ir, root, &|op| {
-        is_offload(ir, op) && ir.attr(op, gangplank::FALLBACK).is_none()
-    }) {
+    for function in device_code::offloads(ir, root) {
+        if ir.attr(function, gangplank::FALLBACK).is_some() {
+            continue;
+        }
         let mut offload = Reader::new(ir, function)?.read(&numbers, &mut symbols)?;
         offload.checks = checks(ir, function, source)
             .ok_or_else(|| ir.op_error(function, "has malformed checks"))?;
-        let guard = ir
-            .attr(function, gangplank::GUARD)
-            .and_then(Attr::as_expr)
-            .cloned();
-        if let Some((unless, checked)) =
-            guard.zip(symbols.resolve(ir, function, gangplank::VARIANT_OF))
+        if let Some(guard) = ir.attr(function, gangplank::GUARD).and_then(Attr::as_expr)
+            && let Some(checked) = symbols.resolve(ir, function, gangplank::VARIANT_OF)
         {
             let plan = Reader::new(ir, checked)?.read(&numbers, &mut symbols)?;
+            let unless = guard.clone();
             offload.fallback = Some(Box::new(Fallback { unless, plan }));
         }
         offloads.push(offload);
     }
-    let launched: FxHashSet<u32> = offloads
-        .iter()
-        .flat_map(Offload::with_fallback)
-        .flat_map(|plan| &plan.dispatches)
-        .map(|dispatch| dispatch.kernel)
-        .collect();
-    let mut names = offloads
-        .iter()
-        .map(|offload| (offload.name.clone(), 0))
-        .collect();
-    for (&kernel, number) in all_kernels
-        .iter()
-        .zip(0..)
-        .filter(|(_, number)| !launched.contains(number))
-    {
-        let name = unique_name(&mut names, ir.symbol_name(kernel).unwrap_or_default());
-        offloads.push(bare_kernel(ir, kernel, name, number)?);
+    let plans = offloads.iter().flat_map(Offload::with_fallback);
+    let dispatches = plans.flat_map(|plan| &plan.dispatches);
+    let launched: FxHashSet<u32> = dispatches.map(|dispatch| dispatch.kernel).collect();
+    let mut names = offloads.iter().map(|it| (it.name.clone(), 0)).collect();
+    for (number, kernel) in (0..).zip(all_kernels) {
+        if !launched.contains(&number) {
+            let name = ir.symbol_name(kernel).expect("a kernel has a name");
+            let name = unique_name(&mut names, name);
+            offloads.push(bare_kernel(ir, kernel, name, number)?);
+        }
     }
     Ok(offloads)
 }
 
 fn checks(ir: &Ir, offload: Op, source: &Source) -> Option<Vec<Check>> {
     let check = |attr: &Attr| {
-        let values: Option<Vec<Expr>> = attr
-            .field("values")?
-            .as_array()?
-            .iter()
-            .map(|it| it.as_expr().cloned())
-            .collect();
+        let values = attr.field("values")?.as_array()?.iter();
+        let values: Option<Vec<Expr>> = values.map(|it| it.as_expr().cloned()).collect();
         let [applies, index, origin, first, end] = values?.try_into().ok()?;
         let fault = gangplank::subscript_fault(attr.field("subject")?, source)?;
         Some(Check {
@@ -121,26 +101,29 @@ fn checks(ir: &Ir, offload: Op, source: &Source) -> Option<Vec<Check>> {
             fault,
         })
     };
-    ir.attr(offload, gangplank::CHECKS)
-        .map_or(Some(&[][..]), Attr::as_array)?
-        .iter()
-        .map(check)
-        .collect()
+    match ir.attr(offload, gangplank::CHECKS) {
+        Some(checks) => checks.as_array()?.iter().map(check).collect(),
+        None => Some(Vec::new()),
+    }
 }
 
-/// The same as the offload for a `gpu.launch_func` of the kernel.
+/// Passes on argument `number` of an offload as it is.
+fn passed_on((ty, number): (&ArgumentType, u32)) -> Operand {
+    match ty {
+        ArgumentType::Scalar(_) => Operand::Scalar(Input::Argument(number).into()),
+        ArgumentType::Buffer(_) => Operand::Buffer(number),
+    }
+}
+
+/// The offload that a `gpu.launch_func` of `kernel` would have given.
 fn bare_kernel(ir: &Ir, kernel: Op, name: String, number: u32) -> Result<Offload> {
     let own = argument_types(ir, kernel)?;
-    let operand = |(ty, at): (&ArgumentType, u32)| match ty {
-        ArgumentType::Scalar(_) => Operand::Scalar(Input::Argument(at).into()),
-        ArgumentType::Buffer(_) => Operand::Buffer(at),
-    };
     let sizes = |first: u32| [0, 1, 2].map(|axis| Input::Argument(first + axis).into());
     let dispatch = Dispatch {
         kernel: number,
         grid: sizes(0),
         block: sizes(3),
-        operands: own.iter().zip(6..).map(operand).collect(),
+        operands: own.iter().zip(6..).map(passed_on).collect(),
     };
     let size_type = argument_type(Type::INDEX, layout::index_bits(ir, kernel));
     Ok(Offload {
@@ -167,84 +150,88 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn new(ir: &'a Ir, function: Op) -> Result<Self> {
-        let name = ir
-            .attr(function, gangplank::OFFLOAD)
-            .and_then(Attr::as_str)
-            .unwrap_or_default()
-            .to_owned();
+        let name = ir.attr(function, gangplank::OFFLOAD).and_then(Attr::as_str);
         let offload = Offload {
-            name,
+            name: name.unwrap_or_default().to_owned(),
             arguments: argument_types(ir, function)?,
             ..Offload::default()
         };
-        let arguments = ir
-            .entry(ir.region(function, 0))
-            .map_or(&[][..], |body| ir.arguments(body));
-        let operand = |(&argument, at): (&Value, u32)| match ir.ty(argument).is_memref() {
-            true => (argument, Operand::Buffer(at)),
-            false => (argument, Operand::Scalar(Input::Argument(at).into())),
-        };
+        let arguments = offload.arguments.iter().zip(0..).map(passed_on);
         Ok(Self {
             ir,
             function,
+            operands: region_arguments(ir, function).zip(arguments).collect(),
             offload,
-            operands: arguments.iter().zip(0..).map(operand).collect(),
             loaded: FxHashMap::default(),
         })
     }
 
     fn read(mut self, kernels: &FxHashMap<Op, u32>, symbols: &mut SymbolTable) -> Result<Offload> {
-        let ir = self.ir;
-        for op in ir.children(self.function) {
-            let understood = match ir.kind(op) {
-                gpu::LAUNCH_FUNC => symbols
-                    .resolve(ir, op, "kernel")
-                    .and_then(|kernel| self.dispatch(op, *kernels.get(&kernel)?)),
-                gpu::ALLOC => self.scratch(op),
-                memref::LOAD => self
-                    .scratch_number(ir.operand(op, 0))
-                    .map(|number| self.loaded.extend([(ir.result(op), number)])),
-                func::RETURN => {
-                    let results: Option<_> = ir
-                        .operands(op)
-                        .iter()
-                        .map(|value| self.loaded.get(value).copied())
-                        .collect();
-                    results.map(|results| self.offload.results = results)
-                }
-                gangplank::DISCARD => self.discard(op),
-                gpu::DEALLOC => Some(()),
-                kind if kind.has(Traits::PURE) || kind.has(Traits::PARTIAL) => {
-                    let known = is_expressible(ir, op)
-                        .then(|| self.expression(op))
-                        .flatten();
-                    self.operands
-                        .extend(known.map(|operand| (ir.result(op), operand)));
-                    Some(())
-                }
-                _ => None,
-            };
-            understood.ok_or_else(|| ir.op_error(op, "can't be part of a launch plan"))?;
+        for op in self.ir.children(self.function) {
+            if self.op(op, kernels, symbols).is_none() {
+                return Err(self.ir.op_error(op, "can't be part of a launch plan"));
+            }
         }
         Ok(self.offload)
+    }
+
+    /// Adds `op` to the plan, or gives `None` if a plan cannot say it.
+    fn op(
+        &mut self,
+        op: Op,
+        kernels: &FxHashMap<Op, u32>,
+        symbols: &mut SymbolTable,
+    ) -> Option<()> {
+        let ir = self.ir;
+        match (ir.kind(op), ir.operands(op)) {
+            (gpu::LAUNCH_FUNC, _) => {
+                let kernel = symbols.resolve(ir, op, "kernel")?;
+                self.dispatch(op, *kernels.get(&kernel)?)?;
+            }
+            (gpu::ALLOC, _) => self.scratch(op)?,
+            (gpu::DEALLOC, _) => {}
+            (memref::LOAD, [buffer, ..])
+                if let &Operand::Scratch(number) = self.operands.get(buffer)? =>
+            {
+                self.loaded.insert(ir.result(op), number);
+            }
+            (func::RETURN, values) => {
+                let results = values.iter().map(|value| self.loaded.get(value).copied());
+                self.offload.results = results.collect::<Option<_>>()?;
+            }
+            (gangplank::DISCARD, &[buffer, condition]) => {
+                let argument = self.buffer(buffer)?;
+                let condition = self.scalar(condition)?;
+                self.offload.discards.push(Discard {
+                    argument,
+                    condition,
+                });
+            }
+            (kind, _) if kind.has(Traits::PURE) || kind.has(Traits::PARTIAL) => {
+                if is_expressible(ir, op)
+                    && let Some(operand) = self.expression(op)
+                {
+                    self.operands.insert(ir.result(op), operand);
+                }
+            }
+            _ => return None,
+        }
+        Some(())
     }
 
     fn dispatch(&mut self, op: Op, kernel: u32) -> Option<()> {
         let launch = gpu::LaunchFunc(op);
         let sizes =
             |[x, y, z]: [Value; 3]| Some([self.scalar(x)?, self.scalar(y)?, self.scalar(z)?]);
-        let operands = launch
-            .kernel_operands(self.ir)
-            .iter()
-            .map(|value| self.operands.get(value).cloned());
-        let grid = sizes(launch.grid(self.ir))?;
-        let block = sizes(launch.block(self.ir))?;
-        self.offload.dispatches.push(Dispatch {
+        let operands = launch.kernel_operands(self.ir).iter();
+        let operands = operands.map(|value| self.operands.get(value).cloned());
+        let dispatch = Dispatch {
             kernel,
-            grid,
-            block,
+            grid: sizes(launch.grid(self.ir))?,
+            block: sizes(launch.block(self.ir))?,
             operands: operands.collect::<Option<_>>()?,
-        });
+        };
+        self.offload.dispatches.push(dispatch);
         Some(())
     }
 
@@ -255,105 +242,76 @@ impl<'a> Reader<'a> {
             [None] => self.scalar(self.ir.named_operand(op, "dynamicSizes"))?,
             _ => return None,
         };
-        self.operands.insert(
-            self.ir.result(op),
-            Operand::Scratch(self.offload.scratch.len() as u32),
-        );
-        self.offload.scratch.push(Scratch {
-            element: ty.element.to_scalar(layout::index_bits(self.ir, op))?,
-            length,
-        });
-        Some(())
-    }
-
-    fn discard(&mut self, op: Op) -> Option<()> {
-        let &Operand::Buffer(argument) = self.operands.get(&self.ir.operand(op, 0))? else {
-            return None;
-        };
-        self.offload.discards.push(Discard {
-            argument,
-            condition: self.scalar(self.ir.operand(op, 1))?,
-        });
+        let element = ty.element.to_scalar(layout::index_bits(self.ir, op))?;
+        let operand = Operand::Scratch(self.offload.scratch.len() as u32);
+        self.operands.insert(self.ir.result(op), operand);
+        self.offload.scratch.push(Scratch { element, length });
         Some(())
     }
 
     fn scalar(&self, value: Value) -> Option<Expr> {
-        if let Operand::Scalar(expr) = self.operands.get(&value)? {
-            Some(expr.clone())
-        } else {
-            None
+        match self.operands.get(&value)? {
+            Operand::Scalar(expr) => Some(expr.clone()),
+            _ => None,
         }
     }
 
-    fn scratch_number(&self, value: Value) -> Option<u32> {
-        if let Operand::Scratch(number) = self.operands.get(&value)? {
-            Some(*number)
-        } else {
-            None
+    /// Which buffer argument `value` is.
+    fn buffer(&self, value: Value) -> Option<u32> {
+        match self.operands.get(&value)? {
+            Operand::Buffer(argument) => Some(*argument),
+            _ => None,
         }
     }
 
     fn expression(&self, op: Op) -> Option<Operand> {
         let ir = self.ir;
-        let operand = |at| self.scalar(ir.operand(op, at));
-        Some(Operand::Scalar(match ir.kind(op) {
-            memref::CAST => return self.operands.get(&ir.operand(op, 0)).cloned(),
-            arith::CONSTANT => Expr::Const(ir.constant_int(ir.result(op))?),
-            gangplank::PARAMETER => ir.attr(op, "value")?.as_expr()?.clone(),
-            arith::SELECT => Expr::select(operand(0)?, operand(1)?, operand(2)?),
-            arith::INDEX_CAST | arith::EXTSI => operand(0)?,
-            arith::CMPI => {
-                let (operation, [lhs, rhs], invert) = comparison(ir, op)?;
-                let holds = Expr::binary(operation, self.scalar(lhs)?, self.scalar(rhs)?);
-                if invert {
+        let of = |value| self.scalar(value);
+        Some(Operand::Scalar(match (ir.kind(op), ir.operands(op)) {
+            (memref::CAST | arith::INDEX_CAST | arith::EXTSI, [source]) => {
+                return self.operands.get(source).cloned();
+            }
+            (arith::CONSTANT, _) => Expr::Const(ir.constant_int(ir.result(op))?),
+            (arith::SELECT, &[condition, a, b]) => Expr::select(of(condition)?, of(a)?, of(b)?),
+            (arith::CMPI, _) => {
+                let (operation, [lhs, rhs], inverts) = comparison(ir, op)?;
+                let holds = Expr::binary(operation, of(lhs)?, of(rhs)?);
+                if inverts {
                     Expr::binary(BinaryOp::Xor, holds, Expr::Const(1))
                 } else {
                     holds
                 }
             }
-            memref::DIM => match self.operands.get(&ir.operand(op, 0))? {
-                Operand::Buffer(argument) => {
-                    Input::Size(*argument, ir.constant_int(ir.operand(op, 1))? as u32).into()
-                }
+            (memref::DIM, &[buffer, dimension]) => match self.operands.get(&buffer)? {
                 Operand::Scratch(number) => self.offload.scratch[*number as usize].length.clone(),
-                Operand::Scalar(_) => return None,
+                _ => Input::Size(self.buffer(buffer)?, ir.constant_int(dimension)? as u32).into(),
             },
-            gangplank::IS_ALIGNED => self.is_aligned(ir.operand(op, 0))?,
-            gangplank::OVERLAP => match [0, 1].map(|at| self.operands.get(&ir.operand(op, at))) {
-                [Some(&Operand::Buffer(one)), Some(&Operand::Buffer(other))] => {
-                    Input::Overlap(one, other).into()
-                }
+            (gangplank::IS_ALIGNED, &[buffer]) => self.is_aligned(buffer)?,
+            (gangplank::OVERLAP, &[one, other]) => match (self.buffer(one), self.buffer(other)) {
+                (Some(one), Some(other)) => Input::Overlap(one, other).into(),
                 _ => Expr::Const(1),
             },
-            kind => Expr::binary(signed_operation(kind)?.0, operand(0)?, operand(1)?),
+            (kind, &[lhs, rhs]) => Expr::binary(signed_operation(kind)?.0, of(lhs)?, of(rhs)?),
+            _ => parameter(ir, ir.result(op))?.clone(),
         }))
     }
 
+    /// Whether each row of `buffer` is contiguous, and starts where a 128-bit access can.
     fn is_aligned(&self, buffer: Value) -> Option<Expr> {
         let &Operand::Buffer(argument) = self.operands.get(&buffer)? else {
             return Some(Expr::Const(0));
         };
         let ty = self.ir.ty(buffer).as_memref()?;
         let strides = ty.strided()?.strides;
-        let mut strides = (0..)
-            .zip(&strides)
-            .map(|(at, stride)| stride.map_or(Input::Stride(argument, at).into(), Expr::Const))
-            .collect::<Vec<_>>();
+        let stride = |(at, stride): (u32, &Option<i64>)| {
+            stride.map_or(Input::Stride(argument, at).into(), Expr::Const)
+        };
+        let mut strides: Vec<Expr> = (0..).zip(&strides).map(stride).collect();
         let gaps = Expr::binary(BinaryOp::Sub, strides.pop()?, Expr::Const(1));
-        let starts = strides
-            .into_iter()
-            .fold(Input::Offset(argument).into(), |all, stride| {
-                Expr::binary(BinaryOp::Or, all, stride)
-            });
-        let misalignment = Expr::binary(
-            BinaryOp::And,
-            starts,
-            Expr::Const((ACCESS_BITS / ty.element.bits()? - 1).into()),
-        );
-        Some(Expr::binary(
-            BinaryOp::Eq,
-            Expr::binary(BinaryOp::Or, misalignment, gaps),
-            Expr::Const(0),
-        ))
+        let or = |a, b| Expr::binary(BinaryOp::Or, a, b);
+        let starts = strides.into_iter().fold(Input::Offset(argument).into(), or);
+        let mask = Expr::Const((ACCESS_BITS / ty.element.bits()? - 1).into());
+        let faults = or(Expr::binary(BinaryOp::And, starts, mask), gaps);
+        Some(Expr::binary(BinaryOp::Eq, faults, Expr::Const(0)))
     }
 }

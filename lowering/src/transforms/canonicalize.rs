@@ -1,7 +1,30 @@
-//! Constant folding and local simplification, to a fixed point.
+//! `canonicalize`: folds constants and applies local rewrites, until none applies.
 //!
-//! Constants are pooled at the top of each region that values can't cross, so that equal constants
-//! are one value.
+//! Many ways to write one computation end in one *canonical form*, so that later passes need to
+//! know only that form.
+//!
+//! ```mlir
+//! %a = arith.addi %c2, %x : i32   // the constant moves to the right
+//! %b = arith.addi %a, %c3 : i32   // and then joins this one
+//! %r = scf.if %true -> (i32) {    // only one branch can run
+//!   scf.yield %b : i32
+//! } else {
+//!   scf.yield %x : i32
+//! }
+//! return %r : i32
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! %c5 = arith.constant 5 : i32
+//! %b = arith.addi %x, %c5 : i32
+//! return %b : i32
+//! ```
+//!
+//! This is a *worklist* algorithm: when an op changes, its users are looked at again. The rules are
+//! in the submodules, and each gives `Some` if it changed anything. Constants are pooled at the top
+//! of each region that values can't cross, so that equal constants are one value.
 
 mod casts;
 mod comparisons;
@@ -56,19 +79,17 @@ fn simplify_regions(ir: &mut Ir, op: Op) -> bool {
         let Some(entry) = ir.entry(region) else {
             continue;
         };
-        let (worklist, queued, nested, pool, last_pooled, branches) = Default::default();
-        let index_bits = layout::index_bits(ir, op);
         let mut rewriter = Rewriter {
+            index_bits: layout::index_bits(ir, op),
             ir,
             owner: op,
             entry,
-            index_bits,
-            worklist,
-            queued,
-            nested,
-            pool,
-            last_pooled,
-            branches,
+            worklist: Vec::new(),
+            queued: FxHashSet::default(),
+            nested: Vec::new(),
+            pool: FxHashMap::default(),
+            last_pooled: None,
+            branches: 0,
         };
         rewriter.enqueue(region);
         rewriter.drain();
@@ -92,14 +113,15 @@ struct Rewriter<'a> {
     queued: FxHashSet<Op>,
     /// The ops whose regions have a pool of their own.
     nested: Vec<Op>,
-    /// Poison has no attribute.
+    /// The constants by value and type. Poison has no value.
     pool: FxHashMap<(Option<Attr>, Type), Value>,
     last_pooled: Option<Op>,
     branches: usize,
 }
 
 impl Rewriter<'_> {
-    /// In an order that pops ops as they come in the text, but each after those inside it.
+    /// Queues the ops of `region`, so that they are popped as they come in the text, but each after
+    /// those inside it.
     fn enqueue(&mut self, region: Region) {
         for number in (0..self.blocks(region).len()).rev() {
             let mut next = self.last_op(self.blocks(region)[number]);
@@ -144,7 +166,6 @@ impl Rewriter<'_> {
         }
     }
 
-    /// `Some` if it changed anything, as with every rule.
     fn simplify(&mut self, op: Op) -> Option<()> {
         let kind = self.kind(op);
         let value = match kind.dialect() {
@@ -171,10 +192,8 @@ impl Rewriter<'_> {
             return None;
         }
         match *self.operands(op) {
-            [_] => casts::simplify(self, op),
-            [condition, then, otherwise] => {
-                comparisons::select(self, op, condition, then, otherwise)
-            }
+            [operand] => casts::simplify(self, op, operand),
+            [condition, a, b] => comparisons::select(self, op, [condition, a, b]),
             [lhs, rhs] if self.kind(op) == arith::CMPI => comparisons::cmpi(self, op, lhs, rhs),
             [lhs, rhs]
                 if self.has(op, Traits::COMMUTATIVE)
@@ -213,10 +232,8 @@ impl Rewriter<'_> {
         if let Some(&pooled) = self.pool.get(&key) {
             return pooled;
         }
-        let op = self.ir.create(
-            NewOp::new(arith::CONSTANT).attr("value", value).result(ty),
-            self.ir.loc(user),
-        );
+        let new = NewOp::new(arith::CONSTANT).attr("value", value).result(ty);
+        let op = self.ir.create(new, self.ir.loc(user));
         self.place_in_pool(op);
         self.pool.insert(key, self.ir.result(op));
         self.result(op)
@@ -224,16 +241,11 @@ impl Rewriter<'_> {
 
     /// The width of a scalar or a vector's lanes, if it is one that we compute with.
     fn width(&self, ty: Type) -> Option<u32> {
-        let element = if ty.as_vector().is_some() {
-            ty.element()
-        } else {
-            ty
-        };
+        let element = ty.as_vector().map_or(ty, |_| ty.element());
         if element == Type::INDEX {
-            Some(self.index_bits)
-        } else {
-            element.bits().filter(|bits| (1..=64).contains(bits))
+            return Some(self.index_bits);
         }
+        element.bits().filter(|bits| (1..=64).contains(bits))
     }
 
     fn is_constant(&self, value: Value) -> bool {
@@ -295,12 +307,8 @@ impl Rewriter<'_> {
     }
 
     fn build_like(&mut self, op: Op, kind: OpKind, operands: &[Value]) -> Value {
-        self.build(
-            op,
-            NewOp::new(kind)
-                .operands(operands)
-                .result(self.ty(self.result(op))),
-        )
+        let ty = self.ty(self.result(op));
+        self.build(op, NewOp::new(kind).operands(operands).result(ty))
     }
 
     /// Gives `op` other operands, and returns its result.
@@ -324,10 +332,10 @@ impl Rewriter<'_> {
 
     fn revisit_users(&mut self, value: Value) {
         for user in self.users(value).collect::<SmallVec<[Op; 8]>>() {
-            if self.has(user, Traits::TERMINATOR) {
-                self.parent_op(user)
-                    .into_iter()
-                    .for_each(|parent| self.revisit(parent));
+            if self.has(user, Traits::TERMINATOR)
+                && let Some(parent) = self.parent_op(user)
+            {
+                self.revisit(parent);
             }
             self.revisit(user);
         }
@@ -339,31 +347,25 @@ impl Rewriter<'_> {
     }
 
     fn replace(&mut self, op: Op, values: &[Value]) {
-        self.results(op)
-            .for_each(|result| self.revisit_users(result));
-        if values
-            .first()
-            .is_some_and(|&value| self.defining_op(value) == Some(op))
-        {
+        for result in self.results(op) {
+            self.revisit_users(result);
+        }
+        // A rule that has changed `op` in place gives its own result.
+        if matches!(values, &[value, ..] if self.defining_op(value) == Some(op)) {
             self.worklist.push(op);
         } else {
             self.ir.replace(op, values);
         }
     }
 
-    /// Replaces `op` by the ops of one of its blocks, with `arguments` for that block's own.
-    fn replace_by_block(
-        &mut self,
-        op: Op,
-        block: Block,
-        arguments: &[Value],
-        skipped_results: usize,
-    ) {
+    /// Replaces `op` by the ops of one of its blocks, with `arguments` for that block's own. The
+    /// results of `op` are the last of the values that the block yields.
+    fn replace_by_block(&mut self, op: Op, block: Block, arguments: &[Value]) {
         for (number, &value) in arguments.iter().enumerate() {
             self.forward(self.arguments(block)[number], value);
         }
-        let results = self.ir.inline_block(block, &[], Position::Before(op));
-        self.replace(op, &results[skipped_results..]);
+        let yielded = self.ir.inline_block(block, &[], Position::Before(op));
+        self.replace(op, &yielded[yielded.len() - self.results(op).len()..]);
     }
 }
 

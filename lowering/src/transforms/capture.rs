@@ -1,4 +1,5 @@
-//! Closing a region over the values that it uses from outside, and opening it again.
+//! Closing a region over the values that it uses from outside, and opening it again. Closing is
+//! *lambda lifting*: each captured value becomes an argument.
 
 use gangplank_frontend::dialects::{acc, complex, memref, ub, vector};
 use gangplank_frontend::{Builder, Ir, Mapping, Op, Position, Traits, Value, Values};
@@ -62,23 +63,20 @@ impl Closer {
             parts.push(ir.insert_argument(body, self.first + self.inputs.len(), ir.ty(part)));
             self.inputs.push(part);
         }
-        self.mapping.insert(
-            value,
-            Builder::new(ir, self.inside, loc).put_together(&parts, ty),
-        );
+        let whole = Builder::new(ir, self.inside, loc).put_together(&parts, ty);
+        self.mapping.insert(value, whole);
     }
 }
 
 fn is_worth_copying(ir: &Ir, op: Op) -> bool {
-    match ir.kind(op) {
-        acc::PAR_WIDTH | ub::POISON | vector::FROM_ELEMENTS | complex::CREATE => true,
-        vector::BROADCAST => ir.ty(ir.operand(op, 0)).as_vector().is_none(),
-        memref::DIM if ir.constant(ir.operand(op, 1)).is_none() => false,
-        memref::DIM | memref::CAST => {
-            let source = ir.operand(op, 0);
+    match (ir.kind(op), ir.operands(op)) {
+        (acc::PAR_WIDTH | ub::POISON | vector::FROM_ELEMENTS | complex::CREATE, _) => true,
+        (vector::BROADCAST, &[source]) => ir.ty(source).as_vector().is_none(),
+        (memref::DIM, &[_, dimension]) if ir.constant(dimension).is_none() => false,
+        (memref::DIM | memref::CAST, &[source, ..]) => {
             ir.ty(source).as_memref().is_some() && ir.defined_by(source, memref::CAST).is_none()
         }
-        kind => kind.has(Traits::CONSTANT),
+        (kind, _) => kind.has(Traits::CONSTANT),
     }
 }
 
@@ -95,11 +93,7 @@ pub(crate) fn open_region(ir: &mut Ir, region: Op) {
 }
 
 pub(crate) fn close_region(ir: &mut Ir, region: Op) {
-    let inputs = close(
-        ir,
-        region,
-        ir.operands(region).len(),
-        Position::Before(region),
-    );
+    let first = ir.operands(region).len();
+    let inputs = close(ir, region, first, Position::Before(region));
     ir.set_operand_group(region, "inputArgs", &inputs);
 }

@@ -75,20 +75,17 @@ impl Combiner {
     pub fn of_value(ir: &Ir, value: Value, a: Value, b: Value) -> Option<Self> {
         let op = ir.defining_op(value)?;
         let is_the_pair = |values: &[Value]| values == [a, b] || values == [b, a];
-        if ir.kind(op) != arith::SELECT {
-            return Self::of_op(ir.kind(op)).filter(|_| is_the_pair(ir.operands(op)));
-        }
-        let comparison = ir.defining_op(ir.operand(op, 0))?;
-        let chosen = &ir.operands(op)[1..];
+        let (arith::SELECT, &[condition, ref chosen @ ..]) = (ir.kind(op), ir.operands(op)) else {
+            let combiner = Self::of_op(ir.kind(op))?;
+            return is_the_pair(ir.operands(op)).then_some(combiner);
+        };
+        let comparison = ir.defining_op(condition)?;
         let compared = ir.operands(comparison);
-        let [picking_left, picking_right] = extremes(ir, comparison)?;
-        (is_the_pair(chosen) && is_the_pair(compared)).then(|| {
-            if chosen == compared {
-                picking_left
-            } else {
-                picking_right
-            }
-        })
+        match extremes(ir, comparison)? {
+            _ if !is_the_pair(chosen) || !is_the_pair(compared) => None,
+            [picking_left, _] if chosen == compared => Some(picking_left),
+            [_, picking_right] => Some(picking_right),
+        }
     }
 
     /// The value that changes nothing when combined with another. `ty` is a scalar or a vector.
@@ -98,10 +95,8 @@ impl Combiner {
             Some(format) => format.encode(self.float_identity()),
             None => {
                 let width = element.bits().unwrap_or_else(|| index_bits_at(b));
-                truncate(
-                    self.int_identity(width) as u64,
-                    element.bits().unwrap_or(64),
-                )
+                let stored_width = element.bits().unwrap_or(64);
+                truncate(self.int_identity(width) as u64, stored_width)
             }
         };
         let value = if ty == element {

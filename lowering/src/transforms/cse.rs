@@ -1,5 +1,24 @@
-//! Common-subexpression elimination, of pure ops and of loads with no write or barrier between
-//! them.
+//! `cse`: common-subexpression elimination. An op that repeats an earlier one reuses its results.
+//!
+//! ```mlir
+//! %a = memref.load %x[%i] : memref<?xf32>
+//! %b = memref.load %x[%i] : memref<?xf32>
+//! %sum = arith.addf %a, %b : f32
+//! memref.store %sum, %y[%i] : memref<?xf32>
+//! %c = memref.load %x[%i] : memref<?xf32>
+//! ```
+//!
+//! A load is reused only if no write or barrier can have come between:
+//!
+//! ```mlir
+//! %a = memref.load %x[%i] : memref<?xf32>
+//! %sum = arith.addf %a, %a : f32
+//! memref.store %sum, %y[%i] : memref<?xf32>
+//! %c = memref.load %x[%i] : memref<?xf32>    // %y may be %x
+//! ```
+//!
+//! The method is *dominator-based value numbering*: the pass walks the dominator tree with a hash
+//! table of the ops that are *available*, because they are sure to have run.
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
@@ -42,8 +61,8 @@ struct Available {
 
 #[derive(Default)]
 struct Cse {
-    /// By hash. Nothing is ever removed: an entry from a scope that has closed is overwritten
-    /// instead.
+    /// The ops by their hashes. Nothing is ever removed: an entry from a scope that has closed is
+    /// overwritten instead.
     available: FxHashMap<u64, Available>,
     /// When each open scope began, outermost first.
     scopes: SmallVec<[u32; 8]>,
@@ -83,9 +102,11 @@ impl Cse {
         if effects.intersects(Effects::UNKNOWN | Effects::CONVERGES) {
             self.write(Origin::Unknown);
         } else if effects.contains(Effects::WRITES) {
-            ir.accesses(op)
-                .filter(|access| access.0 != AccessKind::Read)
-                .for_each(|access| self.write(origin(ir, access.1)));
+            for (kind, memory) in ir.accesses(op) {
+                if kind != AccessKind::Read {
+                    self.write(origin(ir, memory));
+                }
+            }
         }
     }
 
@@ -148,32 +169,25 @@ impl Cse {
     fn reuse_or_offer(&mut self, ir: &mut Ir, op: Op, reads: bool) {
         let hash = hash(ir, op);
         if let Some(&earlier) = self.available.get(&hash)
-            && self
-                .scopes
-                .get(earlier.depth as usize)
-                .is_some_and(|&start| start <= earlier.time)
+            && let Some(&scope_start) = self.scopes.get(earlier.depth as usize)
+            && scope_start <= earlier.time
             && equivalent(ir, earlier.op, op)
             && ir
                 .accesses(op)
-                .all(|access| self.last_write(origin(ir, access.1)) <= earlier.time)
+                .all(|(_, memory)| self.last_write(origin(ir, memory)) <= earlier.time)
         {
             return ir.replace(op, &ir.results(earlier.op).collect::<Values>());
         }
         if reads {
             self.last_load = self.clock;
         }
-        // Sized once for a typical kernel, to spare the steps of growing.
+        // The table is sized once for a typical kernel, to spare the steps of growing.
         if self.available.capacity() == 0 {
             self.available.reserve(56);
         }
-        self.available.insert(
-            hash,
-            Available {
-                op,
-                depth: self.scopes.len() as u32 - 1,
-                time: self.clock,
-            },
-        );
+        let depth = self.scopes.len() as u32 - 1;
+        let time = self.clock;
+        self.available.insert(hash, Available { op, depth, time });
     }
 }
 

@@ -1,5 +1,24 @@
-//! Dead-code elimination: unused ops, unreachable blocks, and values that control flow carries to
-//! no purpose.
+//! `dce`: dead-code elimination. It removes unused ops, unreachable blocks, and values that control
+//! flow carries to no purpose.
+//!
+//! ```mlir
+//! %unused = scf.for %i = %c0 to %n step %c1 iter_args(%sum = %a) -> (f32) {
+//!   memref.store %a, %x[%i] : memref<?xf32>
+//!   %next = arith.addf %sum, %a : f32    // feeds only itself
+//!   scf.yield %next : f32
+//! }
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! scf.for %i = %c0 to %n step %c1 {
+//!   memref.store %a, %x[%i] : memref<?xf32>
+//! }
+//! ```
+//!
+//! One backward sweep erases the ops that nothing uses. It cannot see a dead cycle such as this one,
+//! so where there may be any, a *mark and sweep* follows, also called aggressive DCE.
 
 use gangplank_frontend::dialects::scf;
 use gangplank_frontend::ir::{Effects, SideTable};
@@ -121,7 +140,7 @@ struct Liveness {
 impl Liveness {
     fn prune(ir: &mut Ir, root: Op) -> bool {
         let mut liveness = Self::default();
-        liveness.survey(ir, root);
+        liveness.presume_dead(ir, root);
         liveness.need_terminators(ir, root);
         liveness.propagate(ir);
         if liveness.dead == 0 {
@@ -131,9 +150,9 @@ impl Liveness {
         true
     }
 
-    fn survey(&mut self, ir: &Ir, owner: Op) {
+    fn presume_dead(&mut self, ir: &Ir, owner: Op) {
         for region in ir.regions(owner).filter(|&region| is_plain_cfg(ir, region)) {
-            self.survey_branches(ir, region);
+            self.presume_branches_dead(ir, region);
         }
         for op in ir.children(owner) {
             self.dead_ops[op] = true;
@@ -141,19 +160,18 @@ impl Liveness {
             if is_essential(ir, op) || ir.has(op, Traits::ISOLATED) {
                 self.needed_ops.push(op);
             }
-            self.survey_channels(ir, op);
+            self.presume_channels_dead(ir, op);
             if ir.regions(op).len() != 0 && !ir.has(op, Traits::ISOLATED) {
-                self.survey(ir, op);
+                self.presume_dead(ir, op);
             }
         }
     }
 
-    fn survey_channels(&mut self, ir: &Ir, op: Op) {
+    fn presume_channels_dead(&mut self, ir: &Ir, op: Op) {
         for channel in channels(ir, op) {
-            channel
-                .sources
-                .iter()
-                .for_each(|&(source, own)| self.own_operands[source] = Some(own as u32));
+            for &(source, own) in &channel.sources {
+                self.own_operands[source] = Some(own as u32);
+            }
             for lane in 0..channel.lanes(ir) {
                 for receiver in channel.receivers(ir, lane) {
                     self.sources_of(receiver)
@@ -163,15 +181,12 @@ impl Liveness {
         }
     }
 
-    fn survey_branches(&mut self, ir: &Ir, region: Region) {
+    fn presume_branches_dead(&mut self, ir: &Ir, region: Region) {
         for branch in ir.blocks(region).iter().map(|&block| ir.terminator(block)) {
             let mut passed = 0;
             for (index, &target) in ir.successors(branch).iter().enumerate() {
-                for (&argument, &value) in ir
-                    .arguments(target)
-                    .iter()
-                    .zip(ir.successor_operands(branch, index))
-                {
+                let values = ir.successor_operands(branch, index);
+                for (&argument, &value) in ir.arguments(target).iter().zip(values) {
                     self.sources_of(argument).push(value);
                     passed += 1;
                 }
@@ -201,17 +216,16 @@ impl Liveness {
                 self.needed_ops.extend(ir.defining_op(value));
                 if self.dead_values[value].is_some() {
                     self.dead -= 1;
-                    self.needed_values
-                        .extend(self.dead_values[value].take().into_iter().flatten());
+                    let sources = self.dead_values[value].take();
+                    self.needed_values.extend(sources.into_iter().flatten());
                 }
             } else if let Some(op) = self.needed_ops.pop() {
                 if self.dead_ops[op] {
                     self.dead_ops[op] = false;
                     self.dead -= 1;
                     let operands = ir.operands(op);
-                    self.needed_values.extend(
-                        self.own_operands[op].map_or(operands, |own| &operands[..own as usize]),
-                    );
+                    let own = self.own_operands[op].map_or(operands.len(), |own| own as usize);
+                    self.needed_values.extend(&operands[..own]);
                     self.needed_ops.extend(ir.parent_op(op));
                     self.need_terminators(ir, op);
                 }

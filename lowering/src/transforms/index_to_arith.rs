@@ -1,5 +1,17 @@
 //! `convert-index-to-arith`: the index dialect says nothing that arith can't, so later passes know
 //! only arith.
+//!
+//! ```mlir
+//! %sum = index.add %i, %j
+//! %fits = index.cmp ult(%sum, %n)
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! %sum = arith.addi %i, %j : index
+//! %fits = arith.cmpi ult, %sum, %n : index
+//! ```
 
 use gangplank_frontend::dialects::{Dialect, arith, index};
 use gangplank_frontend::enums::IntPredicate;
@@ -21,20 +33,19 @@ fn run(ir: &mut Ir, root: Op, _: &mut PassContext) -> Result<()> {
 
 pub(crate) fn run_on(ir: &mut Ir, root: Op) {
     for op in ir.collect(root, |op| ir.kind(op).dialect() == Dialect::Index) {
-        let replacement = match ir.kind(op) {
-            index::CMP => {
+        let replacement = match (ir.kind(op), ir.operands(op)) {
+            (index::CMP, &[lhs, rhs]) => {
                 let Some(&Attr::Enum(_, case)) = ir.attr(op, "pred") else {
                     continue;
                 };
-                let lhs = ir.operand(op, 0);
-                let rhs = ir.operand(op, 1);
+
                 Builder::before(ir, op).cmpi(IntPredicate::ALL[case as usize], lhs, rhs)
             }
-            index::SIZEOF => {
+            (index::SIZEOF, _) => {
                 let bits = layout::index_bits(ir, op);
                 Builder::before(ir, op).index(bits.into())
             }
-            kind => {
+            (kind, _) => {
                 ir.set_kind(op, counterpart(kind));
                 continue;
             }

@@ -1,4 +1,24 @@
-//! Inlining calls. A callee with several blocks becomes an `scf.execute_region`.
+//! `inline`: replaces each call in device code by a copy of the callee's body. A shader cannot pass a
+//! memref to a function, and has no stack for recursion.
+//!
+//! ```mlir
+//! func.func @square(%a: f32) -> f32 {
+//!   %product = arith.mulf %a, %a : f32
+//!   return %product : f32
+//! }
+//! gpu.func @kernel(%x: f32, %out: memref<f32>) kernel {
+//!   %y = func.call @square(%x) : (f32) -> f32
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! gpu.func @kernel(%x: f32, %out: memref<f32>) kernel {
+//!   %y = arith.mulf %x, %x : f32
+//! ```
+//!
+//! A callee with several blocks becomes an `scf.execute_region`. Each call is measured before it is
+//! copied, since inlining can make a program grow exponentially.
 
 use gangplank_frontend::dialects::{func, gangplank, gpu, scf};
 use gangplank_frontend::ir::SymbolTable;
@@ -7,7 +27,8 @@ use gangplank_frontend::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{ALL_CODE, device_code, lower_affine, symbol_dce};
+use super::{ALL_CODE, lower_affine, symbol_dce};
+use crate::analysis::device_code::device_code;
 use crate::analysis::flow::is_carrier;
 use crate::{Anchor, Pass, PassContext};
 
@@ -34,34 +55,25 @@ fn run(ir: &mut Ir, op: Op, context: &mut PassContext) -> Result<()> {
     let mut symbols = SymbolTable::default();
     let mut inliner = Inliner::new(&mut symbols);
     for root in device_code(ir, op) {
+        if ir.kind(root) != gpu::MODULE {
+            inliner.inline_all(ir, root)?;
+            continue;
+        }
         // The other functions of a kernel module matter only as far as its kernels call them.
-        let kernels = ir
-            .children(root)
-            .filter(|&child| ir.kind(child) == gpu::FUNC)
-            .collect();
-        let roots: Vec<Op> = if ir.kind(root) == gpu::MODULE {
-            kernels
-        } else {
-            vec![root]
-        };
-        roots
-            .into_iter()
-            .try_for_each(|root| inliner.inline_all(ir, root))?;
+        for function in ir.children(root).collect::<Vec<_>>() {
+            if ir.kind(function) == gpu::FUNC {
+                inliner.inline_all(ir, function)?;
+            }
+        }
     }
     if context.flag("all") {
         inliner.inline_where_possible(ir, op)?;
     }
-    let in_kernel_module = |ir: &Ir, function| {
-        ir.parent_op(function)
-            .is_some_and(|op| ir.kind(op) == gpu::MODULE)
-    };
     symbol_dce::erase_unused(ir, op, |ir, symbol| {
-        let unreachable_from_outside =
-            symbol_dce::is_private(ir, symbol) && inliner.inlined.contains(&symbol);
-        unreachable_from_outside
-            || (!inliner.inlined.is_empty()
-                && ir.kind(symbol) == func::FUNC
-                && in_kernel_module(ir, symbol))
+        let is_device_function = ir.kind(symbol) == func::FUNC
+            && ir.parent_op(symbol).map(|op| ir.kind(op)) == Some(gpu::MODULE);
+        symbol_dce::is_private(ir, symbol) && inliner.inlined.contains(&symbol)
+            || is_device_function && !inliner.inlined.is_empty()
     });
     Ok(())
 }
@@ -72,18 +84,16 @@ pub fn inline_calls(ir: &mut Ir, op: Op, symbols: &mut SymbolTable) -> Result<()
     inline_calls_except(ir, op, symbols, &[])
 }
 
-/// As [`inline_calls`], but the calls to `kept` stay.
+/// Inlines as [`inline_calls`] does, but leaves the calls to the functions in `kept`.
 pub fn inline_calls_except(
     ir: &mut Ir,
     op: Op,
     symbols: &mut SymbolTable,
     kept: &[Op],
 ) -> Result<()> {
-    Inliner {
-        kept,
-        ..Inliner::new(symbols)
-    }
-    .inline_all(ir, op)
+    let mut inliner = Inliner::new(symbols);
+    inliner.kept = kept;
+    inliner.inline_all(ir, op)
 }
 
 /// How many ops there would be inside `op`, if every call were inlined.
@@ -100,22 +110,21 @@ struct Size {
 
 struct Inliner<'a> {
     symbols: &'a mut SymbolTable,
-    /// `None` while the function is being measured.
+    /// The size of each function, which is `None` while the function is being measured.
     sizes: FxHashMap<Op, Option<Size>>,
     inlined: FxHashSet<Op>,
     kept: &'a [Op],
-    /// Only in host code: a device can't pass a memref to a function.
+    /// This holds only in host code, since a device can't pass a memref to a function.
     heeds_no_inline: bool,
     total_growth: u64,
 }
 
 impl<'a> Inliner<'a> {
     fn new(symbols: &'a mut SymbolTable) -> Self {
-        let (sizes, inlined) = Default::default();
         Self {
             symbols,
-            sizes,
-            inlined,
+            sizes: FxHashMap::default(),
+            inlined: FxHashSet::default(),
             kept: &[],
             heeds_no_inline: false,
             total_growth: 0,
@@ -153,10 +162,8 @@ impl<'a> Inliner<'a> {
             ..=MAX_GROWTH => (MAX_TOTAL_GROWTH, "the program"),
             _ => (MAX_GROWTH, "one kernel"),
         };
-        let error = ir.op_error(
-            call,
-            format_args!("can't be inlined: that would add more than {limit} ops to {place}"),
-        );
+        let message = format!("can't be inlined: that would add more than {limit} ops to {place}");
+        let error = ir.op_error(call, message);
         Err(error.with_help("call large functions from a loop instead of from many places"))
     }
 
@@ -239,12 +246,8 @@ impl<'a> Inliner<'a> {
     }
 
     fn stays_a_call(&self, ir: &Ir, call: Op, callee: Op) -> bool {
-        self.kept.contains(&callee)
-            || self.heeds_no_inline
-                && ir
-                    .attr(call, "no_inline")
-                    .or(ir.attr(callee, "no_inline"))
-                    .is_some()
+        let objects = |op| ir.attr(op, "no_inline").is_some();
+        self.kept.contains(&callee) || self.heeds_no_inline && (objects(call) || objects(callee))
     }
 }
 
@@ -253,13 +256,12 @@ fn calls_in(ir: &Ir, op: Op) -> Vec<Op> {
 }
 
 fn recursion(ir: &Ir, call: Op, callee: Op) -> Diagnostic {
-    let name = ir.symbol_name(callee).unwrap_or_default();
-    ir.op_error(
-        call,
-        format_args!("is recursive: @{name} ends up calling itself, which device code can't do"),
-    )
-    .with_note(ir.loc(callee), format!("@{name} is defined here"))
-    .with_help("rewrite the recursion as a loop")
+    let name = ir.symbol_name(callee).expect("it was found by its name");
+    let message =
+        format!("is recursive: @{name} ends up calling itself, which device code can't do");
+    ir.op_error(call, message)
+        .with_note(ir.loc(callee), format!("@{name} is defined here"))
+        .with_help("rewrite the recursion as a loop")
 }
 
 /// An `scf.execute_region` before `call` that does what it does.

@@ -80,27 +80,21 @@ fn outermost_loop_to_leave(ir: &Ir, op: Op, nest: &[Region]) -> Option<Op> {
         let home = ir.parent_region(ir.defining_block(value)?)?;
         nest.iter().rposition(|&region| region == home)
     };
-    let first_free = ir
-        .operands(op)
-        .iter()
-        .filter_map(depth)
-        .max()
-        .map_or(0, |deepest| deepest + 1);
-    nest[first_free..]
-        .iter()
-        .map(|&region| ir.region_owner(region))
-        .find(|&owner| ir.has(owner, Traits::LOOP))
+    let deepest = ir.operands(op).iter().filter_map(depth).max();
+    let free = &nest[deepest.map_or(0, |deepest| deepest + 1)..];
+    let mut owners = free.iter().map(|&region| ir.region_owner(region));
+    owners.find(|&owner| ir.has(owner, Traits::LOOP))
 }
 
+/// Whether `op` may run where the program would not have run it.
 fn is_speculatable(ir: &Ir, op: Op) -> bool {
     // Only the low half of an `index` is sure to count.
     let divisor = || {
-        let divisor = ir.operand(op, 1);
+        let &divisor = ir.operands(op).last()?;
         let value = ir.constant_int(divisor)?;
-        Some(if ir.ty(divisor).bits().is_some() {
-            value
-        } else {
-            (value as i32).into()
+        Some(match ir.ty(divisor).bits() {
+            Some(_) => value,
+            None => (value as i32).into(),
         })
     };
     match ir.kind(op) {
@@ -121,10 +115,10 @@ fn is_speculatable(ir: &Ir, op: Op) -> bool {
             ir.ty(ir.result(op)).bits() != Some(1)
                 && divisor().is_some_and(|divisor| divisor != 0 && divisor != -1)
         }
-        memref::DIM => ir
-            .constant_int(ir.operand(op, 1))
-            .zip(ir.ty(ir.operand(op, 0)).as_memref())
-            .is_some_and(|(dimension, ty)| (0..ty.rank() as i64).contains(&dimension)),
+        memref::DIM if let &[source, dimension] = ir.operands(op) => {
+            let rank = ir.ty(source).as_memref().map_or(0, |ty| ty.rank() as i64);
+            matches!(ir.constant_int(dimension), Some(at) if (0..rank).contains(&at))
+        }
         // Zero to a negative power divides by zero.
         math::IPOWI => false,
         _ => {

@@ -1,13 +1,32 @@
-//! Turning branches into `scf.if` and `scf.while`, without copying any code, so that threads still
-//! meet at each barrier.
+//! `lift-cf-to-scf`: turns branches into `scf.if` and `scf.while`, as a shader requires. This is
+//! *control-flow structuring*. It copies no code, so that threads still meet at each barrier.
 //!
-//! Values that cross blocks first go to stack slots, which leaves only control to structure;
-//! `mem2reg` brings them back.
+//! ```mlir
+//!   cf.cond_br %is_negative, ^negate, ^join(%x : f32)
+//! ^negate:
+//!   %minus = arith.negf %x : f32
+//!   cf.br ^join(%minus : f32)
+//! ^join(%y: f32):
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! %y = scf.if %is_negative -> (f32) {
+//!   %minus = arith.negf %x : f32
+//!   scf.yield %minus : f32
+//! } else {
+//!   scf.yield %x : f32
+//! }
+//! ```
+//!
+//! Values that cross blocks first go to stack slots, which leaves only control to structure.
+//! Afterwards `mem2reg` brings them back.
 
 mod level;
 mod structure;
 
-use gangplank_frontend::dialects::{arith, cf, func, gpu, memref, scf, ub};
+use gangplank_frontend::dialects::{cf, func, gpu, memref, scf, ub};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{
     Attr, Block, Builder, Ir, NewOp, Op, OpKind, Position, Region, Result, Traits, Type, Value,
@@ -17,7 +36,9 @@ use rustc_hash::FxHashMap;
 
 use super::carried::{erase_unreachable_blocks, has_plain_branches, is_plain_cfg};
 use super::inline::splice_single_block;
-use super::{ALL_CODE, canonicalize, dce, device_code, lower_affine, mem2reg};
+use super::{ALL_CODE, canonicalize, dce, lower_affine, mem2reg};
+use crate::analysis::OpSet;
+use crate::analysis::device_code::device_code;
 use crate::analysis::flow::is_carrier;
 use crate::{Anchor, Pass, PassContext};
 
@@ -34,9 +55,8 @@ pub static PASS: Pass = Pass {
 const REPLACED: &[OpKind] = &[scf::EXECUTE_REGION, scf::INDEX_SWITCH, memref::ALLOCA_SCOPE];
 
 fn run(ir: &mut Ir, op: Op, context: &mut PassContext) -> Result<()> {
-    if !context.has_work(ir, op, |op_set| {
-        op_set.has_many_blocks() || op_set.has_any(REPLACED)
-    }) {
+    let has_work = |ops: &OpSet| ops.has_many_blocks() || ops.has_any(REPLACED);
+    if !context.has_work(ir, op, has_work) {
         return Ok(());
     }
     let roots = if context.flag("all") {
@@ -51,18 +71,14 @@ fn run(ir: &mut Ir, op: Op, context: &mut PassContext) -> Result<()> {
 pub fn run_on(ir: &mut Ir, op: Op) -> Result<()> {
     let branches = |ir: &Ir, op| ir.regions(op).any(|region| is_plain_cfg(ir, region));
     let wanted = |ir: &Ir, op| REPLACED.contains(&ir.kind(op)) || branches(ir, op);
-    if !branches(ir, op) && ir.find(op, &mut |inner| wanted(ir, inner)).is_none() {
+    if !branches(ir, op) && !ir.any_inside(op, |inner| wanted(ir, inner)) {
         return Ok(());
     }
     // Values that end up nested are no longer valid affine symbols.
     lower_affine::run_on(ir, op)?;
     let mut lifted = false;
-    for owner in ir
-        .collect(op, |inner| wanted(ir, inner))
-        .into_iter()
-        .rev()
-        .chain([op])
-    {
+    let inside = ir.collect(op, |inner| wanted(ir, inner));
+    for owner in inside.into_iter().rev().chain([op]) {
         let never_returns = ir.kind(owner) == scf::EXECUTE_REGION && !is_carrier(ir, owner);
         for region in ir.regions(owner) {
             if (never_returns || ir.blocks(region).len() > 1) && has_plain_branches(ir, region) {
@@ -83,7 +99,8 @@ pub fn run_on(ir: &mut Ir, op: Op) -> Result<()> {
     Ok(())
 }
 
-/// Says whether it could: the blocks of an op that we know little of must all end in one way.
+/// Structures `region`, and says whether it could. The blocks of an op that we know little of must
+/// all end in one way.
 fn lift(ir: &mut Ir, region: Region) -> Result<bool> {
     erase_unreachable_blocks(ir, region);
     let Some(exit) = unify_exits(ir, region) else {
@@ -108,16 +125,11 @@ fn unify_exits(ir: &mut Ir, region: Region) -> Option<Block> {
         func::FUNC => (func::RETURN, ir.function_type(owner).results.clone()),
         gpu::FUNC => (gpu::RETURN, ir.function_type(owner).results.clone()),
         gpu::LAUNCH => (gpu::TERMINATOR, Vec::new()),
-        scf::EXECUTE_REGION => (
-            scf::YIELD,
-            ir.results(owner).map(|result| ir.ty(result)).collect(),
-        ),
+        scf::EXECUTE_REGION => (scf::YIELD, ir.result_types(owner)),
         _ => shape(*exits.first()?),
     };
-    if exits
-        .iter()
-        .any(|&exit| shape(exit) != (kind, types.clone()) || !ir.attrs(exit).is_empty())
-    {
+    let is_plain = |&exit: &Op| shape(exit) == (kind, types.clone()) && ir.attrs(exit).is_empty();
+    if !exits.iter().all(is_plain) {
         return None;
     }
     let block = ir.add_block(region, &types);
@@ -169,10 +181,8 @@ impl Slots {
             }
             let home = ir.parent_block(op);
             for result in ir.results(op) {
-                if ir
-                    .users(result)
-                    .any(|user| Some(block_in(ir, region, user)) != home)
-                {
+                let is_elsewhere = |user| Some(block_in(ir, region, user)) != home;
+                if ir.users(result).any(is_elsewhere) {
                     let slot = self.add(ir, region, ir.ty(result));
                     reload(ir, region, result, home, slot);
                     let after = ir.after(op);
@@ -186,10 +196,9 @@ impl Slots {
 
 /// The block of `region` that `op` is in, at any depth.
 fn block_in(ir: &Ir, region: Region, op: Op) -> Block {
-    let mut blocks = std::iter::once(op)
-        .chain(ir.ancestors(op))
-        .filter_map(|op| ir.parent_block(op));
-    blocks
+    let around = ir.self_and_ancestors(op);
+    around
+        .filter_map(|op| ir.parent_block(op))
         .find(|&block| ir.parent_region(block) == Some(region))
         .expect("a value is used only inside its region")
 }
@@ -213,31 +222,22 @@ fn reload(ir: &mut Ir, region: Region, value: Value, home: Option<Block>, slot: 
 /// Tests for the default first and then searches the cases by halves, so that many cases don't nest
 /// deeply.
 fn switch_to_ifs(ir: &mut Ir, switch: Op) {
-    let values = ir
-        .attr(switch, "cases")
-        .and_then(Attr::as_dense_array)
-        .unwrap_or_default();
+    let values = ir.attr(switch, "cases").and_then(Attr::as_dense_array);
+    let values = values.expect("the row requires it");
     let bodies = ir.regions(switch).map(|region| ir.blocks(region)[0]);
     let mut cases: Vec<(i64, Block)> = values.iter().copied().zip(bodies.skip(1)).collect();
     cases.sort_unstable();
-    let flag = ir.operand(switch, 0);
+    let flag = ir.named_operand(switch, "arg");
     let default = ir.body(switch);
-    let types: Vec<Type> = ir.results(switch).map(|result| ir.ty(result)).collect();
+    let types = ir.result_types(switch);
     let b = &mut Builder::before(ir, switch);
-    let matches: Vec<Value> = cases
-        .iter()
-        .map(|case| b.cmpi_int(IntPredicate::Eq, flag, case.0))
-        .collect();
-    let results = match matches
-        .into_iter()
-        .reduce(|any, this| b.binary(arith::ORI, any, this))
-    {
-        Some(any) => b.if_else(
-            any,
-            &types,
-            |b| search(b, flag, &cases, &types),
-            |b| splice(b, default),
-        ),
+    let test = |case: &(i64, Block)| b.cmpi_int(IntPredicate::Eq, flag, case.0);
+    let tests: Values = cases.iter().map(test).collect();
+    let results = match tests.into_iter().reduce(|any, test| b.or(any, test)) {
+        Some(any) => {
+            let listed = |b: &mut Builder| search(b, flag, &cases, &types);
+            b.if_else(any, &types, listed, |b| splice(b, default))
+        }
         None => splice(b, default),
     };
     ir.replace(switch, &results);

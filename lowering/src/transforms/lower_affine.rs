@@ -1,9 +1,25 @@
-//! The `affine` dialect, as `scf`, `memref`, `vector` and `arith`.
+//! `lower-affine`: rewrites the `affine` dialect as `scf`, `memref`, `vector` and `arith`.
+//!
+//! ```mlir
+//! affine.for %i = 0 to %n {
+//!   affine.store %v, %x[%i * 2 + 1] : memref<?xf32>
+//! }
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! scf.for %i = %c0 to %n step %c1 {
+//!   %twice = arith.muli %i, %c2 : index
+//!   %odd = arith.addi %twice, %one : index
+//!   memref.store %v, %x[%odd] : memref<?xf32>
+//! }
+//! ```
 
 mod reductions;
 
 use gangplank_frontend::affine::{AffineExpr, AffineMap, AffineOp, Constraint};
-use gangplank_frontend::attr::DYNAMIC;
+use gangplank_frontend::attr::NamedAttr;
 use gangplank_frontend::dialects::{Dialect, affine, arith, memref, scf, vector};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, OpKind, Result, Type, Value, Values};
@@ -17,18 +33,16 @@ pub static PASS: Pass = Pass::new(
     Anchor::Any,
     |ir, op, context| {
         if context.has_work(ir, op, |op_set| op_set.has_dialect(Dialect::Affine)) {
-            run_on(ir, op)
-        } else {
-            Ok(())
+            run_on(ir, op)?;
         }
+        Ok(())
     },
 );
 
 /// Lowers every `affine` op inside `op`.
 pub fn run_on(ir: &mut Ir, op: Op) -> Result<()> {
-    for op in ir.collect(op, |op| {
-        ir.kind(op).dialect() == Dialect::Affine && ir.kind(op) != affine::YIELD
-    }) {
+    let is_lowered = |op| ir.kind(op).dialect() == Dialect::Affine && ir.kind(op) != affine::YIELD;
+    for op in ir.collect(op, is_lowered) {
         lower(ir, op)?;
     }
     Ok(())
@@ -46,7 +60,7 @@ pub fn lower(ir: &mut Ir, op: Op) -> Result<()> {
         affine::STORE => access(b, op, memref::STORE, 2),
         affine::VECTOR_LOAD => access(b, op, vector::LOAD, 1),
         affine::VECTOR_STORE => access(b, op, vector::STORE, 2),
-        // Only a hint.
+        // A prefetch is only a hint.
         affine::PREFETCH => Values::new(),
         affine::DELINEARIZE_INDEX => delinearize(b, op),
         affine::LINEARIZE_INDEX => Values::from_elem(linearize(b, op), 1),
@@ -54,9 +68,8 @@ pub fn lower(ir: &mut Ir, op: Op) -> Result<()> {
         affine::IF => conditional(b, op),
         affine::PARALLEL => parallel(b, op)?,
         _ => {
-            return Err(b
-                .op_error(op, "can't be lowered")
-                .with_help("copy the data with memref.copy or a loop"));
+            let error = b.op_error(op, "can't be lowered");
+            return Err(error.with_help("copy the data with memref.copy or a loop"));
         }
     };
     ir.replace(op, &results);
@@ -129,19 +142,15 @@ fn extreme(b: &mut Builder, op: Op, name: &str, operands: &[Value], kind: OpKind
 
 /// Adds the attributes that other dialects have put on `op`, such as a mapping.
 fn annotated_like(ir: &Ir, op: Op, mut new: NewOp) -> NewOp {
-    new.attrs.extend(
-        ir.attrs(op)
-            .iter()
-            .filter(|attr| attr.0.contains('.') || attr.0 == "mapping")
-            .cloned(),
-    );
+    let is_annotation = |attr: &&NamedAttr| attr.0.contains('.') || attr.0 == "mapping";
+    let annotations = ir.attrs(op).iter().filter(is_annotation);
+    new.attrs.extend(annotations.cloned());
     new
 }
 
 /// Inserts `new` with the results and annotations of `op`.
-fn insert_like(b: &mut Builder, op: Op, mut new: NewOp) -> Op {
-    new.results.extend(b.results(op).map(|result| b.ty(result)));
-    let new = annotated_like(b, op, new);
+fn insert_like(b: &mut Builder, op: Op, new: NewOp) -> Op {
+    let new = annotated_like(b, op, new.results(&b.result_types(op)));
     b.insert(new)
 }
 
@@ -149,13 +158,8 @@ fn insert_like(b: &mut Builder, op: Op, mut new: NewOp) -> Op {
 fn access(b: &mut Builder, op: Op, kind: OpKind, fixed: usize) -> Values {
     let operands = Values::from(b.operands(op));
     let indices = apply(b, op, "map", &operands[fixed..]);
-    let new = insert_like(
-        b,
-        op,
-        NewOp::new(kind)
-            .operands(&operands[..fixed])
-            .operands(&indices),
-    );
+    let operands = [&operands[..fixed], &indices].concat();
+    let new = insert_like(b, op, NewOp::new(kind).operands(&operands));
     b.results(new).collect()
 }
 
@@ -177,14 +181,8 @@ fn for_loop(b: &mut Builder, op: Op) -> Values {
     let upper = extreme(b, op, "upperBoundMap", &upper, arith::MINSI);
     let step = b.get(op, "step").unwrap_or(1);
     let step = b.index(step);
-    let new = insert_like(
-        b,
-        op,
-        NewOp::new(scf::FOR)
-            .operands(&[lower, upper, step])
-            .operands(&initial)
-            .regions(1),
-    );
+    let new = NewOp::new(scf::FOR).operands(&[lower, upper, step]);
+    let new = insert_like(b, op, new.operands(&initial).regions(1));
     move_regions(b, op, new)
 }
 
@@ -195,15 +193,12 @@ fn conditional(b: &mut Builder, op: Op) -> Values {
     let operands = Values::from(b.operands(op));
     let holds = |constraint: &Constraint| {
         let value = expand(b, &constraint.expr, set.dims, &operands);
-        b.cmpi_int(
-            if constraint.equality {
-                IntPredicate::Eq
-            } else {
-                IntPredicate::Sge
-            },
-            value,
-            0,
-        )
+        let predicate = if constraint.equality {
+            IntPredicate::Eq
+        } else {
+            IntPredicate::Sge
+        };
+        b.cmpi_int(predicate, value, 0)
     };
     let conditions: Values = set.constraints.iter().map(holds).collect();
     let condition = if conditions.is_empty() {
@@ -215,29 +210,20 @@ fn conditional(b: &mut Builder, op: Op) -> Values {
     move_regions(b, op, new)
 }
 
-/// One bound for each dimension: the extreme of its group of the map's results.
-fn grouped_bounds(
-    b: &mut Builder,
-    op: Op,
-    [map, groups]: [&str; 2],
-    operands: &[Value],
-    kind: OpKind,
-) -> Values {
-    let values = apply(b, op, map, operands);
-    let Some(Attr::Dense(_, sizes)) = b.attr(op, groups).cloned() else {
+/// The lower or the upper bound of each dimension, as `side` says: the extreme of its group of the
+/// map's results.
+fn grouped_bounds(b: &mut Builder, op: Op, side: &str, operands: &[Value], kind: OpKind) -> Values {
+    let values = apply(b, op, &format!("{side}BoundsMap"), operands);
+    let Some(Attr::Dense(_, sizes)) = b.attr(op, &format!("{side}BoundsGroups")).cloned() else {
         unreachable!("the verifier checks the groups")
     };
     let mut rest = &values[..];
     let dimensions = b.arguments(b.body(op)).len();
-    // A splat holds one size for all.
     let bound = |&size: &u64| {
-        fold(
-            b,
-            kind,
-            rest.split_off(..size as usize)
-                .expect("the groups cover the map"),
-        )
+        let group = rest.split_off(..size as usize);
+        fold(b, kind, group.expect("the groups cover the map"))
     };
+    // A splat holds one size for all.
     sizes.iter().cycle().take(dimensions).map(bound).collect()
 }
 
@@ -246,30 +232,12 @@ fn parallel(b: &mut Builder, op: Op) -> Result<Values> {
     let operands = Values::from(b.operands(op));
     let lower_map = map_of(b, op, "lowerBoundsMap");
     let (lower, upper) = operands.split_at((lower_map.dims + lower_map.symbols) as usize);
-    let mut lower = grouped_bounds(
-        b,
-        op,
-        ["lowerBoundsMap", "lowerBoundsGroups"],
-        lower,
-        arith::MAXSI,
-    );
-    let mut upper = grouped_bounds(
-        b,
-        op,
-        ["upperBoundsMap", "upperBoundsGroups"],
-        upper,
-        arith::MINSI,
-    );
-    let steps = b
-        .attr(op, "steps")
-        .and_then(Attr::as_array)
-        .unwrap_or_default()
-        .to_vec();
-    let mut steps: Values = steps
-        .iter()
-        .filter_map(Attr::as_int)
-        .map(|step| b.index(step))
-        .collect();
+    let mut lower = grouped_bounds(b, op, "lower", lower, arith::MAXSI);
+    let mut upper = grouped_bounds(b, op, "upper", upper, arith::MINSI);
+    let steps = b.attr(op, "steps").and_then(Attr::as_array);
+    let steps = steps.expect("the verifier checks the steps").to_vec();
+    let steps = steps.iter().filter_map(Attr::as_int);
+    let mut steps: Values = steps.map(|step| b.index(step)).collect();
     let body = b.body(op);
     // An `scf.parallel` has at least one dimension.
     if steps.is_empty() {
@@ -297,25 +265,12 @@ fn parallel(b: &mut Builder, op: Op) -> Result<Values> {
 
 /// The extents of all but the outermost of `count` dimensions, which bounds nothing.
 fn inner_basis(b: &mut Builder, op: Op, count: usize) -> Values {
-    let sizes = b
-        .attr(op, "static_basis")
-        .and_then(Attr::as_dense_array)
-        .unwrap_or_default()
-        .to_vec();
-    let mut dynamic = Values::from(b.operand_group(op, "dynamic_basis")).into_iter();
-    let size = |&size: &i64| {
-        if size == DYNAMIC {
-            dynamic.next().expect("one operand for each `?`")
-        } else {
-            b.index(size)
-        }
-    };
-    let basis: Values = sizes.iter().map(size).collect();
+    let basis = b.mixed_list(op, "static_basis", "dynamic_basis");
     basis[basis.len() + 1 - count..].into()
 }
 
 fn delinearize(b: &mut Builder, op: Op) -> Values {
-    let mut rest = b.operand(op, 0);
+    let mut rest = b.named_operand(op, "linear_index");
     let count = b.results(op).len();
     let mut indices = Values::new();
     for size in inner_basis(b, op, count).into_iter().rev() {
@@ -332,11 +287,10 @@ fn linearize(b: &mut Builder, op: Op) -> Value {
     let Some((&outermost, inner)) = indices.split_first() else {
         return b.index(0);
     };
-    inner_basis(b, op, indices.len())
-        .into_iter()
-        .zip(inner)
-        .fold(outermost, |linear, (size, &index)| {
-            let scaled = b.mul(linear, size);
-            b.add(scaled, index)
-        })
+    let mut linear = outermost;
+    for (size, &index) in inner_basis(b, op, indices.len()).into_iter().zip(inner) {
+        let scaled = b.mul(linear, size);
+        linear = b.add(scaled, index);
+    }
+    linear
 }

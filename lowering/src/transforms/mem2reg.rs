@@ -1,6 +1,30 @@
-//! Promoting stack slots to values. Each element of a small array that is only indexed by constants
-//! is a cell of its own.
+//! `mem2reg`: promotes stack slots to values, which is *SSA construction*.
+//!
+//! ```mlir
+//! %slot = memref.alloca() : memref<f32>
+//! memref.store %zero, %slot[] : memref<f32>
+//! scf.for %i = %c0 to %n step %c1 {
+//!   %sum = memref.load %slot[] : memref<f32>
+//!   %next = arith.addf %sum, %x : f32
+//!   memref.store %next, %slot[] : memref<f32>
+//! }
+//! %total = memref.load %slot[] : memref<f32>
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! %total = scf.for %i = %c0 to %n step %c1 iter_args(%sum = %zero) -> (f32) {
+//!   %next = arith.addf %sum, %x : f32
+//!   scf.yield %next : f32
+//! }
+//! ```
+//!
+//! A *cell* is a scalar slot, or one element of a small array that only constants index. The pass
+//! follows what each cell holds from op to op. Where a block reads a cell before it writes it, the
+//! block gets an argument, and those that can have only one value are removed at the end.
 
+use gangplank_frontend::dialects::memref::Access;
 use gangplank_frontend::dialects::{memref, scf, ub};
 use gangplank_frontend::enums::{AddressSpace, FromAttr};
 use gangplank_frontend::types::MemRefType;
@@ -54,9 +78,11 @@ pub(super) fn promote(ir: &mut Ir, allocas: &[Op]) -> bool {
     for &alloca in allocas {
         by_region.entry(home(ir, alloca)).or_default().push(alloca);
     }
-    by_region
-        .values()
-        .fold(false, |any, allocas| promote_in_region(ir, allocas) | any)
+    let mut changed = false;
+    for allocas in by_region.values() {
+        changed |= promote_in_region(ir, allocas);
+    }
+    changed
 }
 
 fn home(ir: &Ir, op: Op) -> Region {
@@ -66,13 +92,10 @@ fn home(ir: &Ir, op: Op) -> Region {
 }
 
 fn promote_in_region(ir: &mut Ir, allocas: &[Op]) -> bool {
-    let Some(region) = allocas
-        .iter()
-        .find(|&&op| !ir.is_erased(op))
-        .map(|&op| home(ir, op))
-    else {
+    let Some(&first) = allocas.iter().find(|&&op| !ir.is_erased(op)) else {
         return false;
     };
+    let region = home(ir, first);
     let branches = ir.blocks(region).len() > 1;
     if branches {
         if !carried::has_plain_branches(ir, region) {
@@ -80,11 +103,8 @@ fn promote_in_region(ir: &mut Ir, allocas: &[Op]) -> bool {
         }
         carried::erase_unreachable_blocks(ir, region);
     }
-    let promoted: Vec<Op> = allocas
-        .iter()
-        .copied()
-        .filter(|&op| !ir.is_erased(op) && is_promotable(ir, op))
-        .collect();
+    let mut promoted = allocas.to_vec();
+    promoted.retain(|&op| !ir.is_erased(op) && is_promotable(ir, op));
     if promoted.is_empty() {
         return false;
     }
@@ -97,7 +117,9 @@ fn promote_in_region(ir: &mut Ir, allocas: &[Op]) -> bool {
         renamer.pass_along_branches(ir, region);
         merge_single_valued_arguments(ir, region);
     }
-    promoted.into_iter().for_each(|alloca| ir.erase(alloca));
+    for alloca in promoted {
+        ir.erase(alloca);
+    }
     true
 }
 
@@ -114,13 +136,16 @@ fn is_promotable(ir: &Ir, alloca: Op) -> bool {
         AddressSpace::from_attr(space) == Some(AddressSpace::Private)
             || matches!(space.as_int(), Some(0 | PRIVATE_SPACE))
     };
-    let is_plain_access = |op: Op, operand: usize| {
+    let slot = ir.result(alloca);
+    let is_plain_access = |op: Op| {
         let mut around = ir.ancestors(op).take_while(|&op| Some(op) != owner);
-        let in_order = match (ir.kind(op), operand) {
-            (memref::LOAD, 0) => {
+        let in_order = match ir.kind(op) {
+            memref::LOAD => {
                 around.all(|op| ir.has(op, Traits::KNOWN_EFFECTS) || ir.has(op, Traits::LAUNCH))
             }
-            (memref::STORE, 1) => around.all(|op| is_carrier(ir, op)),
+            memref::STORE if Access(op).stored(ir) != Some(slot) => {
+                around.all(|op| is_carrier(ir, op))
+            }
             _ => false,
         };
         in_order && element_number(ir, op, ty).is_some()
@@ -128,24 +153,18 @@ fn is_promotable(ir: &Ir, alloca: Op) -> bool {
     ty.layout.is_none()
         && ty.space.as_ref().is_none_or(is_private)
         && ty.static_len().is_some_and(|len| len <= MAX_ELEMENTS)
-        && ir
-            .uses(ir.result(alloca))
-            .all(|found| is_plain_access(found.op, found.index))
+        && ir.users(slot).all(is_plain_access)
 }
 
 /// Which element a load or store touches, if its indices are constant and in bounds.
 fn element_number(ir: &Ir, access: Op, ty: &MemRefType) -> Option<i64> {
-    let operands = ir.operands(access);
-    operands[operands.len() - ty.rank()..]
-        .iter()
-        .zip(&ty.shape)
-        .try_fold(0i64, |number, (&index, &size)| {
-            let index = ir.constant_int(index)?;
-            let size = size?;
-            (0..size)
-                .contains(&index)
-                .then_some(number.checked_mul(size)?.checked_add(index)?)
-        })
+    let mut number = 0i64;
+    for (&index, &size) in Access(access).indices(ir).iter().zip(&ty.shape) {
+        let size = size?;
+        let index = ir.constant_int(index).filter(|it| (0..size).contains(it))?;
+        number = number.checked_mul(size)?.checked_add(index)?;
+    }
+    Some(number)
 }
 
 type Cell = usize;
@@ -167,14 +186,13 @@ struct Renamer {
 
 impl Renamer {
     fn new(ir: &Ir, region: Region, promoted: &[Op]) -> Self {
-        let (allocas, accesses, written, values, arguments) = Default::default();
         let mut renamer = Self {
-            allocas,
-            accesses,
-            written,
+            allocas: Vec::new(),
+            accesses: FxHashMap::default(),
+            written: FxHashMap::default(),
             top: ir.blocks(region)[0],
-            values,
-            arguments,
+            values: FxHashMap::default(),
+            arguments: Vec::new(),
         };
         let mut cells = FxHashMap::default();
         let mut marked = FxHashSet::default();
@@ -187,10 +205,12 @@ impl Renamer {
                 renamer.allocas.resize(cells.len(), alloca);
                 renamer.accesses.insert(access, cell);
                 if ir.kind(access) == memref::STORE {
-                    let around = ir.ancestors(access).take_while(|&op| {
-                        op != ir.region_owner(region) && marked.insert((op, cell))
-                    });
-                    around.for_each(|op| renamer.written.entry(op).or_default().push(cell));
+                    for op in ir.ancestors(access) {
+                        if op == ir.region_owner(region) || !marked.insert((op, cell)) {
+                            break;
+                        }
+                        renamer.written.entry(op).or_default().push(cell);
+                    }
                 }
             }
         }
@@ -233,7 +253,7 @@ impl Renamer {
                     ir.replace(op, &[value]);
                 }
                 Some(&cell) => {
-                    self.write_all(&[cell], [ir.operand(op, 0)]);
+                    self.write_all(&[cell], Access(op).stored(ir));
                     ir.erase(op);
                 }
                 None if ir.regions(op).len() != 0 => self.nested(ir, op),
@@ -246,12 +266,11 @@ impl Renamer {
         if let Some(cells) = self.written.remove(&op) {
             return self.carry(ir, op, &cells);
         }
-        let blocks: Vec<Block> = ir
-            .regions(op)
-            .flat_map(|region| ir.blocks(region))
-            .copied()
-            .collect();
-        blocks.into_iter().for_each(|block| self.block(ir, block));
+        for region in ir.regions(op) {
+            for block in ir.blocks(region).to_vec() {
+                self.block(ir, block);
+            }
+        }
     }
 
     /// Makes a structured op yield the cells that it writes, and a loop take them as arguments too.
@@ -295,23 +314,14 @@ impl Renamer {
             done += 1;
             added.entry(block).or_default().push(cell);
             for edge in &incoming[&block] {
-                self.read(
-                    ir,
-                    ir.parent_block(edge.branch)
-                        .expect("the branch is in a block"),
-                    cell,
-                );
+                let from = ir.parent_block(edge.branch);
+                self.read(ir, from.expect("the branch is in a block"), cell);
             }
         }
         for block in ir.blocks(region).to_vec() {
             edit_branch(ir, ir.terminator(block), |_, target, passed| {
-                passed.extend(
-                    added
-                        .get(&target)
-                        .into_iter()
-                        .flatten()
-                        .map(|&cell| self.values[&(block, cell)]),
-                );
+                let cells = added.get(&target).into_iter().flatten();
+                passed.extend(cells.map(|&cell| self.values[&(block, cell)]));
             });
         }
     }

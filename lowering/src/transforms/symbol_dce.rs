@@ -1,4 +1,20 @@
-//! Removing the symbols that nothing can reach.
+//! `symbol-dce`: removes the private symbols that no public one can reach.
+//!
+//! ```mlir
+//! func.func private @unused()
+//! func.func private @used()
+//! func.func @main() {
+//!   call @used() : () -> ()
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! module {
+//!   func.func private @used()
+//!   func.func @main() {
+//!     call @used() : () -> ()
+//! ```
 
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{Attr, Ir, Op, Traits};
@@ -11,14 +27,10 @@ pub static PASS: Pass = Pass::new(
     "Remove private symbols that nothing uses",
     Anchor::Any,
     |ir, op, _| {
-        run_on(ir, op);
+        erase_unused(ir, op, is_private);
         Ok(())
     },
 );
-
-pub fn run_on(ir: &mut Ir, op: Op) {
-    erase_unused(ir, op, is_private);
-}
 
 pub(super) fn is_private(ir: &Ir, symbol: Op) -> bool {
     ir.attr(symbol, "sym_visibility").and_then(Attr::as_str) == Some("private")
@@ -39,19 +51,16 @@ pub fn erase_unused(ir: &mut Ir, root: Op, removable: impl Fn(&Ir, Op) -> bool) 
         pending: vec![root],
     };
     while let Some(op) = search.pending.pop() {
-        ir.attrs(op)
-            .iter()
-            .for_each(|(_, attr)| search.follow(op, attr));
-        let children = ir
-            .children(op)
-            .filter(|child| !search.unreached.contains(child));
-        search.pending.extend(children);
+        for (_, attr) in ir.attrs(op) {
+            search.follow(op, attr);
+        }
+        let is_reached = |child: &Op| !search.unreached.contains(child);
+        search.pending.extend(ir.children(op).filter(is_reached));
     }
-    let unreached = search.unreached;
-    candidates
-        .into_iter()
-        .filter(|symbol| unreached.contains(symbol))
-        .for_each(|symbol| ir.erase(symbol));
+    candidates.retain(|symbol| search.unreached.contains(symbol));
+    for symbol in candidates {
+        ir.erase(symbol);
+    }
 }
 
 fn find_candidates(ir: &Ir, table: Op, removable: &impl Fn(&Ir, Op) -> bool, found: &mut Vec<Op>) {
@@ -86,11 +95,10 @@ impl Search<'_> {
             // `@`.
             Attr::Opaque(text) => {
                 let ends = |c: char| !c.is_alphanumeric() && !"_$.".contains(c);
-                let names = text
-                    .split('@')
-                    .skip(1)
-                    .filter_map(|rest| rest.trim_start_matches('"').split(ends).next());
-                names.for_each(|name| self.reach(user, &[name]));
+                for rest in text.split('@').skip(1) {
+                    let name = rest.trim_start_matches('"').split(ends).next();
+                    self.reach(user, name.as_slice());
+                }
             }
             _ => {}
         }
@@ -100,10 +108,8 @@ impl Search<'_> {
     /// harmless.
     fn reach(&mut self, user: Op, path: &[impl AsRef<str>]) {
         let ir = self.ir;
-        for mut table in std::iter::once(user)
-            .chain(ir.ancestors(user))
-            .filter(|&op| ir.has(op, Traits::SYMBOL_TABLE))
-        {
+        let around = ir.self_and_ancestors(user);
+        for mut table in around.filter(|&op| ir.has(op, Traits::SYMBOL_TABLE)) {
             for name in path {
                 let Some(symbol) = self.symbols.lookup(ir, table, name.as_ref()) else {
                     break;

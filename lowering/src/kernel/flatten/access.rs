@@ -1,10 +1,14 @@
 //! Loads, stores and atomics through a view become accesses to its storage.
 
+use std::cell::RefCell;
+
+use gangplank_frontend::dialects::memref::Access;
+use gangplank_frontend::dialects::scf::Bounds;
 use gangplank_frontend::dialects::{arith, complex, memref, vector};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::layout::{lane_number, scalar_bytes};
 use gangplank_frontend::op_def::AccessKind;
-use gangplank_frontend::{Attr, Builder, Ir, Mapping, NewOp, Op, Result, Type, Value, Values};
+use gangplank_frontend::{Attr, Builder, Ir, Mapping, Op, Result, Type, Value, Values};
 
 use super::Flattener;
 use super::view::scalar_and_lanes;
@@ -13,74 +17,42 @@ use crate::kernel::align_vectors::split_access;
 impl Flattener<'_> {
     pub(super) fn access(&mut self, op: Op) -> Result<()> {
         self.regions(op)?;
-        let at = self
-            .ir
-            .operands(op)
-            .iter()
-            .position(|&operand| self.ir.ty(operand).is_memref());
-        let at = at.expect("an access has a memref, followed by its indices");
-        let operands = Values::from(self.ir.operands(op));
-        let view = self.view(operands[at]);
-        let element = self.ir.ty(operands[at]).element();
+        let memref = Access(op).memref(self.ir);
+        let indices = Values::from(Access(op).indices(self.ir));
+        let view = self.view(memref);
+        let element = self.ir.ty(memref).element();
         let scalar = scalar_and_lanes(element).0;
         if scalar.to_scalar(64).is_none() && !scalar.is_int_or_index() {
-            return Err(self.ir.op_error(
-                op,
-                format_args!(
-                    "accesses memory of `{element}`, which is not supported on the device"
-                ),
-            ));
+            let message =
+                format!("accesses memory of `{element}`, which is not supported on the device");
+            return Err(self.ir.op_error(op, message));
         }
         if element != scalar {
             self.as_vector_access(op)?;
         }
 
-        let address = view.address(&mut Builder::before(self.ir, op), &operands[at + 1..]);
-        let flats: Values = view
-            .storage
-            .iter()
-            .map(|&storage| self.flat(storage, scalar))
-            .collect();
-        let retargeted = |flat| -> Values {
-            operands[..at]
-                .iter()
-                .copied()
-                .chain([flat, address])
-                .collect()
-        };
-        let mut copies = Vec::new();
-        match (view.choice, &*flats) {
-            (_, []) => {
-                return Err(self
-                    .ir
-                    .op_error(op, "accesses a memref that is never given a value"));
+        let address = view.address(&mut Builder::before(self.ir, op), &indices);
+        let flat = |&storage| self.flat(storage, scalar);
+        let flats: Values = view.storage.iter().map(flat).collect();
+        let accesses = match flats.len() {
+            0 => {
+                let message = "accesses a memref that is never given a value";
+                return Err(self.ir.op_error(op, message));
             }
-            (_, &[flat]) => {
-                self.ir.set_operands(op, &retargeted(flat));
-                return self.reconcile_types(op, flat, scalar);
-            }
-            (choice, _) => {
-                let cases: Vec<_> = view
-                    .storage
-                    .iter()
-                    .zip(&flats)
-                    .map(|(&storage, &flat)| (storage, retargeted(flat)))
-                    .collect();
-                let choice = choice.expect("a view of several storages says which");
-                let results = by_choice(
-                    &mut Builder::before(self.ir, op),
-                    op,
-                    choice,
-                    &cases,
-                    &mut copies,
-                );
+            1 => vec![op],
+            _ => {
+                let choice = view.choice.expect("a view of several storages says which");
+                let mut b = Builder::before(self.ir, op);
+                let (copies, results) = by_choice(&mut b, op, choice, &view.storage);
                 self.ir.replace(op, &results);
+                copies
             }
+        };
+        for (access, flat) in accesses.into_iter().zip(flats) {
+            Access(access).set_place(self.ir, flat, &[address]);
+            self.reconcile_types(access, flat, scalar)?;
         }
-        copies
-            .into_iter()
-            .zip(flats)
-            .try_for_each(|(copy, flat)| self.reconcile_types(copy, flat, scalar))
+        Ok(())
     }
 
     /// An element of a memref of vectors or complex numbers is a run of scalars.
@@ -89,23 +61,16 @@ impl Flattener<'_> {
             memref::LOAD | vector::LOAD => self.ir.set_kind(op, vector::LOAD),
             memref::STORE | vector::STORE => self.ir.set_kind(op, vector::STORE),
             _ => {
-                return Err(self.ir.op_error(
-                    op,
-                    "is not supported on a memref of vectors or complex numbers",
-                ));
+                let message = "is not supported on a memref of vectors or complex numbers";
+                return Err(self.ir.op_error(op, message));
             }
         }
-        if memref::Access::lanes(self.ir, op).is_none() {
-            let value = self
-                .ir
-                .results(op)
-                .next()
-                .unwrap_or_else(|| self.ir.operand(op, 0));
-            linearize(self.ir, value).ok_or_else(|| {
-                self.ir
-                    .op_error(op, "moves an element that was not split into its scalars")
-                    .with_help("run `unroll-vectors` first")
-            })?;
+        let stored = Access(op).stored(self.ir);
+        let moved = stored.unwrap_or_else(|| self.ir.result(op));
+        if Access::lanes(self.ir, op).is_none() && linearize(self.ir, moved).is_none() {
+            let message = "moves an element that was not split into its scalars";
+            let error = self.ir.op_error(op, message);
+            return Err(error.with_help("run `unroll-vectors` first"));
         }
         Ok(())
     }
@@ -118,29 +83,30 @@ impl Flattener<'_> {
         }
         if scalar_bytes(stored) != scalar_bytes(scalar)
             || stored.bits() != scalar.bits()
-            || self.is_atomic(op)
+            || self.ir.accesses(op).any(|it| it.0 == AccessKind::Update)
         {
             let error = self.ir.op_error(
                 op,
                 format_args!("sees as `{scalar}` memory that this kernel also sees as `{stored}`"),
             );
             return Err(error.with_help(
-                "on the device, the views of one buffer need elements of one size, and of one type for atomics",
+                "on the device, the views of one buffer need elements of one size, \
+                 and of one type for atomics",
             ));
         }
-        let scalar_accesses = if memref::Access::lanes(self.ir, op).is_some() {
+        let scalar_accesses = if Access::lanes(self.ir, op).is_some() {
             split_access(self.ir, op, scalar)
         } else {
             vec![op]
         };
         for op in scalar_accesses {
             let mut b = Builder::before(self.ir, op);
-            let operands = Values::from(b.operands(op));
-            if let [value, _, _] = *operands {
+            let address = Values::from(Access(op).indices(&b));
+            if let Some(value) = Access(op).stored(&b) {
                 let bits = b.cast(arith::BITCAST, value, stored);
-                b.set_operand(op, 0, bits);
+                b.set_operand_group(op, "value", &[bits]);
             } else {
-                let bits = b.load(flat, &operands[1..]);
+                let bits = b.load(flat, &address);
                 let value = b.cast(arith::BITCAST, bits, scalar);
                 b.replace(op, &[value]);
             }
@@ -148,103 +114,57 @@ impl Flattener<'_> {
         Ok(())
     }
 
-    fn is_atomic(&self, op: Op) -> bool {
-        self.ir
-            .kind(op)
-            .def()
-            .accesses
-            .iter()
-            .any(|access| access.0 == AccessKind::Update)
-    }
-
-    /// `memref.copy`, element by element.
+    /// Replaces a `memref.copy` by loops that move one element at a time.
     pub(super) fn copy(&mut self, op: Op) -> Result<()> {
-        let source = self.ir.operand(op, 0);
-        let target = self.ir.operand(op, 1);
-        let sizes = self.view(source).sizes;
-        let unit = [self.constant(0), self.constant(1)];
-        let mut accesses = Vec::new();
-        copy_loops(
-            &mut Builder::before(self.ir, op),
-            [source, target],
-            &sizes,
-            unit,
-            &[],
-            &mut accesses,
-        );
+        let ends: [Value; 2] = self
+            .ir
+            .operands(op)
+            .try_into()
+            .expect("it has two operands");
+        let sizes = self.view(ends[0]).sizes;
+        let [zero, one] = [0, 1].map(|value| self.constant(value));
+        let loops: Vec<Bounds> = sizes.iter().map(|&size| [zero, size, one]).collect();
+        let accesses = copy_loops(&mut Builder::before(self.ir, op), ends, &loops, &[]);
         self.ir.erase(op);
-        accesses
-            .into_iter()
-            .try_for_each(|access| self.access(access))
+        accesses.into_iter().try_for_each(|op| self.access(op))
     }
 }
 
-fn copy_loops(
-    b: &mut Builder,
-    ends: [Value; 2],
-    sizes: &[Value],
-    unit: [Value; 2],
-    indices: &[Value],
-    accesses: &mut Vec<Op>,
-) {
-    let Some(&size) = sizes.get(indices.len()) else {
-        let element = b.ty(ends[0]).element();
-        let load = b.insert(
-            NewOp::new(memref::LOAD)
-                .operands(&[ends[0]])
-                .operands(indices)
-                .result(element),
-        );
-        let value = b.result(load);
-        return accesses.extend([load, b.store(value, ends[1], indices)]);
+/// Builds the loops that `indices` has no induction variable for yet, and gives the load and the
+/// store inside them.
+fn copy_loops(b: &mut Builder, ends: [Value; 2], loops: &[Bounds], indices: &[Value]) -> Vec<Op> {
+    let Some(&bounds) = loops.get(indices.len()) else {
+        let [source, target] = ends;
+        let value = b.load(source, indices);
+        let load = b.defining_op(value).expect("it was just loaded");
+        return vec![load, b.store(value, target, indices)];
     };
-    b.for_loop([unit[0], size, unit[1]], &[], |b, index, _| {
-        copy_loops(
-            b,
-            ends,
-            sizes,
-            unit,
-            &[indices, &[index]].concat(),
-            accesses,
-        );
+    let mut accesses = Vec::new();
+    b.for_loop(bounds, &[], |b, index, _| {
+        accesses = copy_loops(b, ends, loops, &[indices, &[index]].concat());
         Values::new()
     });
+    accesses
 }
 
-/// A copy of `op` for each case, with that case's operands, of which the one for storage `choice`
-/// runs.
-fn by_choice(
-    b: &mut Builder,
-    op: Op,
-    choice: Value,
-    cases: &[(usize, Values)],
-    copies: &mut Vec<Op>,
-) -> Values {
-    let (storage, operands) = &cases[0];
-    let emit = |b: &mut Builder| {
+/// Makes a copy of `op` for each of `storages`, of which only the one for `choice` runs. Gives the
+/// copies, and the results of the one that runs.
+fn by_choice(b: &mut Builder, op: Op, choice: Value, storages: &[usize]) -> (Vec<Op>, Values) {
+    if storages.len() == 1 {
         let copy = b.copy(op, &mut Mapping::default());
-        b.set_operands(copy, operands);
-        copy
-    };
-    if cases.len() == 1 {
-        copies.push(emit(b));
-        return b.results(copies[copies.len() - 1]).collect();
+        return (vec![copy], b.results(copy).collect());
     }
-    let types: Vec<Type> = b.results(op).map(|result| b.ty(result)).collect();
-    let chosen = b.cmpi_int(IntPredicate::Eq, choice, *storage as i64);
-    let mut first = None;
-    let mut rest = Vec::new();
-    let results = b.if_else(
-        chosen,
-        &types,
-        |b| {
-            let copy = *first.insert(emit(b));
-            b.results(copy).collect()
-        },
-        |b| by_choice(b, op, choice, &cases[1..], &mut rest),
-    );
-    copies.extend(first.into_iter().chain(rest));
-    results
+    let (first, rest) = storages.split_at(1);
+    let copies = RefCell::new(Vec::new());
+    let branch = |b: &mut Builder, storages| {
+        let (more, results) = by_choice(b, op, choice, storages);
+        copies.borrow_mut().extend(more);
+        results
+    };
+    let types = b.result_types(op);
+    let chosen = b.cmpi_int(IntPredicate::Eq, choice, first[0] as i64);
+    let results = b.if_else(chosen, &types, |b| branch(b, first), |b| branch(b, rest));
+    (copies.into_inner(), results)
 }
 
 /// Makes a whole element that is loaded or stored a vector of one dimension, along with the ops

@@ -3,30 +3,25 @@
 
 use gangplank_frontend::dialects::{arith, memref, scf};
 use gangplank_frontend::{Builder, Op, Result, Traits, Type, Value, ValueDef, Values};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::Flattener;
 use super::view::View;
-use crate::analysis::flow::incoming;
+use crate::analysis::flow::{incoming, region_arguments};
 
 impl Flattener<'_> {
     pub(super) fn flow(&mut self, op: Op) -> Result<()> {
-        let operands: Values = Values::from(self.ir.operands(op))
-            .into_iter()
-            .flat_map(|value| self.pack(value))
-            .collect();
-        match self.ir.kind(op) {
-            scf::YIELD | scf::CONDITION => self.ir.set_operands(op, &operands),
-            arith::SELECT => {
+        let given = Values::from(self.ir.operands(op));
+        let operands: Values = given.iter().flat_map(|&value| self.pack(value)).collect();
+        match (self.ir.kind(op), &*operands) {
+            (scf::YIELD | scf::CONDITION, _) => self.ir.set_operands(op, &operands),
+            (arith::SELECT, &[condition, ref sides @ ..]) => {
                 let result = self.ir.result(op);
-                let (then, otherwise) = operands[1..].split_at(operands.len() / 2);
+                let (then, otherwise) = sides.split_at(sides.len() / 2);
                 let mut b = Builder::before(self.ir, op);
-                let parts: Values = then
-                    .iter()
-                    .zip(otherwise)
-                    .map(|(&x, &y)| b.select(operands[0], x, y))
-                    .collect();
+                let select = |(&x, &y)| b.select(condition, x, y);
+                let parts: Values = then.iter().zip(otherwise).map(select).collect();
                 let view = unpack(self.candidates(result)?, &parts);
                 self.define(op, view);
             }
@@ -36,52 +31,37 @@ impl Flattener<'_> {
     }
 
     fn structured(&mut self, op: Op, operands: &[Value]) -> Result<()> {
-        let old_results: Values = self.ir.results(op).collect();
-        let arguments: Values = self
-            .ir
-            .regions(op)
-            .filter_map(|region| self.ir.entry(region))
-            .flat_map(|block| self.ir.arguments(block))
-            .copied()
-            .collect();
-        // Found for all of them first, while the op still shows what flows where.
-        let mut candidates = Vec::new();
-        for &value in arguments.iter().chain(&old_results) {
-            candidates.push(if self.ir.ty(value).is_memref() {
-                Some(self.candidates(value)?)
-            } else {
-                None
-            });
+        let results: Values = self.ir.results(op).collect();
+        let mut arguments: Values = region_arguments(self.ir, op).collect();
+        arguments.retain(|argument| self.is_memref(*argument));
+        // The candidates are all found first, while the op still shows what flows where.
+        let mut candidates = FxHashMap::default();
+        for &value in arguments.iter().chain(&results) {
+            if self.is_memref(value) {
+                candidates.insert(value, self.candidates(value)?);
+            }
         }
-        let mut candidates = candidates.into_iter();
 
-        for (&argument, storage) in arguments.iter().zip(&mut candidates) {
-            let (Some(storage), ValueDef::Argument(block, at)) = (storage, self.ir.def(argument))
-            else {
-                continue;
+        for argument in arguments {
+            let ValueDef::Argument(block, at) = self.ir.def(argument) else {
+                unreachable!("it is an argument of a region")
             };
-            let types = self.part_types(argument);
-            let parts: Values = (at as usize..)
-                .zip(types)
-                .map(|(at, ty)| self.ir.insert_argument(block, at, ty))
-                .collect();
-            self.views.insert(argument, unpack(storage, &parts));
+            let places = (at as usize..).zip(self.part_types(argument));
+            let insert = |(at, ty)| self.ir.insert_argument(block, at, ty);
+            let parts: Values = places.map(insert).collect();
+            let view = unpack(candidates[&argument].clone(), &parts);
+            self.views.insert(argument, view);
             self.dead_arguments.push(argument);
         }
 
-        let types: Vec<Type> = old_results
-            .iter()
-            .flat_map(|&result| self.part_types(result))
-            .collect();
+        let types: Vec<Type> = results.iter().flat_map(|&it| self.part_types(it)).collect();
         let new = self.ir.rebuild(op, operands, &types);
         let mut new_results = self.ir.results(new);
-        for (&result, storage) in old_results.iter().zip(candidates) {
-            let parts: Values = new_results
-                .by_ref()
-                .take(self.part_types(result).len())
-                .collect();
-            match storage {
-                Some(storage) => drop(self.views.insert(result, unpack(storage, &parts))),
+        for result in results {
+            let count = self.part_types(result).len();
+            let parts: Values = new_results.by_ref().take(count).collect();
+            match candidates.remove(&result) {
+                Some(storage) => _ = self.views.insert(result, unpack(storage, &parts)),
                 None => self.ir.replace_uses(result, parts[0]),
             }
         }
@@ -94,18 +74,16 @@ impl Flattener<'_> {
             .map_or(vec![ty], |memref| vec![Type::INDEX; 2 + 2 * memref.rank()])
     }
 
+    /// A memref travels as its choice of storage, its offset, its sizes and its strides.
     fn pack(&mut self, value: Value) -> Values {
         let Some(view) = self.views.get(&value).cloned() else {
             return Values::from_elem(value, 1);
         };
-        let choice = view
-            .choice
-            .unwrap_or_else(|| self.constant(view.storage.first().map_or(0, |&only| only as i64)));
-        [choice, view.offset]
-            .into_iter()
-            .chain(view.sizes)
-            .chain(view.strides)
-            .collect()
+        let only = view.storage.first().map_or(0, |&only| only as i64);
+        let choice = view.choice.unwrap_or_else(|| self.constant(only));
+        [&[choice, view.offset][..], &view.sizes, &view.strides]
+            .concat()
+            .into()
     }
 
     /// Every storage that `memref` may be a view of.
@@ -125,7 +103,7 @@ impl Flattener<'_> {
             if let Some(view) = self.views.get(&value) {
                 storage.extend_from_slice(&view.storage);
             } else if let Some(op) = self.ir.defining_op(value).filter(is_view) {
-                pending.push(self.ir.operand(op, 0));
+                pending.extend(self.ir.operands(op).first());
             } else if let Some(sources) = incoming(self.ir, value) {
                 pending.extend(sources);
             } else {

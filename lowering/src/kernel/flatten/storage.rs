@@ -4,9 +4,9 @@ use gangplank_abi::Input;
 use gangplank_frontend::dialects::{gangplank, gpu, memref, ub};
 use gangplank_frontend::enums::{AddressSpace, FromAttr};
 use gangplank_frontend::layout::scalar_bytes;
-use gangplank_frontend::types::{MemRefType, StridedLayout};
+use gangplank_frontend::types::MemRefType;
 use gangplank_frontend::{
-    Attr, Diagnostic, Loc, Mapping, NewOp, Op, Position, Result, Type, Value, Values,
+    Attr, Builder, Diagnostic, Loc, Mapping, NewOp, Op, Result, Type, Value, Values,
 };
 
 use super::Flattener;
@@ -35,15 +35,24 @@ enum Kind {
 /// Memory spaces are written in the gpu dialect's way, by number as for NVVM, or as SPIR-V storage
 /// classes.
 fn is_workgroup(memref: &MemRefType) -> bool {
-    memref
-        .space
-        .as_ref()
-        .is_some_and(|space| match AddressSpace::from_attr(space) {
-            Some(space) => space == AddressSpace::Workgroup,
-            None => {
-                space.as_int() == Some(3) || space.to_string() == "#spirv.storage_class<Workgroup>"
-            }
-        })
+    let Some(space) = &memref.space else {
+        return false;
+    };
+    match AddressSpace::from_attr(space) {
+        Some(space) => space == AddressSpace::Workgroup,
+        None => space.as_int() == Some(3) || space.to_string() == "#spirv.storage_class<Workgroup>",
+    }
+}
+
+/// How many elements lie from the base pointer to the end of a memref, if its type says.
+fn static_extent(ty: &MemRefType) -> Option<i64> {
+    let layout = ty.strided()?;
+    let mut extent = layout.offset? + 1;
+    for (&size, &stride) in ty.shape.iter().zip(&layout.strides) {
+        let stride = stride.filter(|&stride| stride >= 0)?;
+        extent = extent.saturating_add((size? - 1).max(0).saturating_mul(stride));
+    }
+    Some(extent)
 }
 
 impl Flattener<'_> {
@@ -103,48 +112,31 @@ impl Flattener<'_> {
         let storage = self.storage_of(origin)?;
         let lanes = scalar_and_lanes(ty.element).1;
         let layout = ty.strided();
+        let offset = layout.as_ref().and_then(|layout| layout.offset);
         let strides = layout.iter().flat_map(|layout| &layout.strides);
-        let bytes = storage.and_then(|storage| match self.storage[storage].kind {
-            Kind::Array { bytes, .. } => Some(bytes),
-            _ => None,
-        });
+        // Only dynamic shared memory, which is bytes, and poison come here without a static size.
+        let unknown = match storage.map(|storage| self.storage[storage].kind) {
+            Some(Kind::Array { bytes, .. }) => bytes,
+            _ => 0,
+        };
+        let sizes = ty.shape.iter().map(|size| size.unwrap_or(unknown));
+        let strides = strides.map(|stride| stride.unwrap_or(0) * lanes);
         Ok(View {
             storage: storage.into_iter().collect(),
             choice: None,
             base: Some(self.constant(0)),
-            offset: self.constant(
-                layout
-                    .as_ref()
-                    .and_then(|layout| layout.offset)
-                    .unwrap_or(0)
-                    * lanes,
-            ),
-            // Only dynamic shared memory, which is bytes, and poison come here without a static
-            // size.
-            sizes: ty
-                .shape
-                .iter()
-                .map(|size| self.constant(size.or(bytes).unwrap_or(0)))
-                .collect(),
-            strides: strides
-                .map(|stride| self.constant(stride.unwrap_or(0) * lanes))
-                .collect(),
+            offset: self.constant(offset.unwrap_or(0) * lanes),
+            sizes: sizes.map(|size| self.constant(size)).collect(),
+            strides: strides.map(|stride| self.constant(stride)).collect(),
         })
     }
 
     pub(super) fn memref_type(&self, value: Value) -> Result<&'static MemRefType> {
-        let refuse = || {
-            Diagnostic::new(
-                self.origin_loc(value),
-                "an unranked memref is not supported on the device",
-            )
-        };
-        self.ir.ty(value).as_memref().ok_or_else(refuse)
-    }
-
-    fn origin_loc(&self, origin: Value) -> Loc {
-        self.ir
-            .loc(self.ir.defining_op(origin).unwrap_or(self.kernel))
+        self.ir.ty(value).as_memref().ok_or_else(|| {
+            let origin = self.ir.defining_op(value).unwrap_or(self.kernel);
+            let message = "an unranked memref is not supported on the device";
+            Diagnostic::new(self.ir.loc(origin), message)
+        })
     }
 
     /// The storage that `origin` stands for; none for poison.
@@ -152,34 +144,25 @@ impl Flattener<'_> {
         if let Some(&storage) = self.origins.get(&origin) {
             return Ok(Some(storage));
         }
-        let kind = match self.ir.defining_op(origin).map(|op| (op, self.ir.kind(op))) {
-            Some((_, ub::POISON)) => return Ok(None),
-            Some((op, memref::GET_GLOBAL)) => self.global_kind(op)?,
-            Some((op, gpu::DYNAMIC_SHARED_MEMORY)) => {
-                let Some(bytes) = self
-                    .ir
-                    .get::<i64>(self.kernel, gangplank::DYNAMIC_SHARED_BYTES)
-                else {
-                    return Err(self.ir.op_error(
-                        op,
-                        "needs a constant `dynamic_shared_memory_size` at every launch",
-                    ));
+        let op = self.ir.defining_op(origin).unwrap_or(self.kernel);
+        let kind = match self.ir.kind(op) {
+            ub::POISON => return Ok(None),
+            memref::GET_GLOBAL => self.global_kind(op)?,
+            gpu::DYNAMIC_SHARED_MEMORY => {
+                let Some(bytes) = self.ir.get(self.kernel, gangplank::DYNAMIC_SHARED_BYTES) else {
+                    let message = "needs a constant `dynamic_shared_memory_size` at every launch";
+                    return Err(self.ir.op_error(op, message));
                 };
-                Kind::Array {
-                    bytes,
-                    space: Some(AddressSpace::Workgroup),
-                    loc: self.ir.loc(self.kernel),
-                }
+                let space = Some(AddressSpace::Workgroup);
+                let loc = self.ir.loc(self.kernel);
+                Kind::Array { bytes, space, loc }
             }
-            Some((op, memref::ALLOC | memref::ALLOCA)) => {
-                let kind = self.array_kind(
-                    origin,
-                    is_workgroup(self.memref_type(origin)?),
-                    self.ir.loc(op),
-                )?;
+            memref::ALLOC | memref::ALLOCA => {
+                let shared = is_workgroup(self.memref_type(origin)?);
+                let kind = self.array_kind(origin, shared, self.ir.loc(op))?;
                 return Ok(Some(self.add_storage(origin, kind)));
             }
-            other => return Err(self.unsupported(other.map_or(self.kernel, |(op, _)| op))),
+            _ => return Err(self.unsupported(op)),
         };
         // Each mention of a global, or of the dynamic shared memory, is the same memory.
         let is_shared = |&(other, _): &(&Value, &usize)| self.same_symbol(*other, origin);
@@ -191,9 +174,8 @@ impl Flattener<'_> {
 
     fn same_symbol(&self, a: Value, b: Value) -> bool {
         let key = |value| {
-            self.ir
-                .defining_op(value)
-                .map(|op| (self.ir.kind(op), self.ir.attr(op, "name")))
+            let op = self.ir.defining_op(value)?;
+            Some((self.ir.kind(op), self.ir.attr(op, "name")))
         };
         key(a) == key(b)
     }
@@ -227,21 +209,7 @@ impl Flattener<'_> {
 
     fn array_kind(&self, origin: Value, shared: bool, loc: Loc) -> Result<Kind> {
         let ty = self.memref_type(origin)?;
-        let extent = |layout: StridedLayout| {
-            ty.shape.iter().zip(&layout.strides).try_fold(
-                layout.offset? + 1,
-                |extent: i64, (&size, &stride)| {
-                    Some(
-                        extent.saturating_add(
-                            (size? - 1)
-                                .max(0)
-                                .saturating_mul(stride.filter(|&stride| stride >= 0)?),
-                        ),
-                    )
-                },
-            )
-        };
-        let Some(elements) = ty.strided().and_then(extent) else {
+        let Some(elements) = static_extent(ty) else {
             let error = Diagnostic::new(
                 loc,
                 "memory that a kernel allocates must have a static size and layout",
@@ -281,11 +249,8 @@ impl Flattener<'_> {
             Kind::Array { bytes, space, loc } => {
                 let mut b = self.prologue();
                 b.loc = loc;
-                b.alloca(Type::memref(
-                    &[Some((bytes / scalar_bytes(scalar)).max(1))],
-                    scalar,
-                    space.map(Attr::from),
-                ))
+                let len = (bytes / scalar_bytes(scalar)).max(1);
+                b.alloca(Type::memref(&[Some(len)], scalar, space.map(Attr::from)))
             }
             Kind::Global(global) => self.flat_global(global),
         };
@@ -298,30 +263,22 @@ impl Flattener<'_> {
         else {
             unreachable!("only globals with dense values become storage")
         };
-        let original = self
-            .ir
-            .get::<Type>(global, "type")
-            .and_then(Type::as_memref);
-        let len = original.and_then(MemRefType::static_len).unwrap_or(0);
-        let ty = Type::memref(&[Some(len)], shaped.element(), None);
+        let original: Type = self.ir.get(global, "type").expect("the row requires it");
+        let shape = [original
+            .as_memref()
+            .and_then(MemRefType::static_len)
+            .or(Some(0))];
+        let ty = Type::memref(&shape, shaped.element(), None);
+        let values = Attr::Dense(Type::tensor(&shape, shaped.element()), elements);
 
-        let copy = self
-            .ir
-            .clone_op(global, &mut Mapping::default(), Position::Before(global));
+        let copy = Builder::before(self.ir, global).copy(global, &mut Mapping::default());
         self.ir.set_attr(copy, "type", Attr::Type(ty));
-        self.ir.set_attr(
-            copy,
-            "initial_value",
-            Attr::Dense(Type::tensor(&[Some(len)], shaped.element()), elements),
-        );
-        let module = self.ir.parent_op(global).expect("in a module");
-        let name = self.ir.symbol_name(global).unwrap_or_default();
+        self.ir.set_attr(copy, "initial_value", values);
+        let module = self.ir.parent_op(global).expect("a global is in a module");
+        let name = self.ir.symbol_name(global).expect("a global has a name");
         let name = format!("{name}_flat");
         let name = self.symbols.name_uniquely(self.ir, module, copy, &name);
-        self.prologue().value(
-            NewOp::new(memref::GET_GLOBAL)
-                .attr("name", Attr::symbol(&[&name]))
-                .result(ty),
-        )
+        let address = NewOp::new(memref::GET_GLOBAL).attr("name", Attr::symbol(&[&name]));
+        self.prologue().value(address.result(ty))
     }
 }

@@ -1,7 +1,6 @@
 //! Views: what each op that derives one memref from another does to offset, sizes and strides.
 
 use gangplank_frontend::affine::AffineExpr;
-use gangplank_frontend::attr::DYNAMIC;
 use gangplank_frontend::dialects::{arith, memref};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::layout::scalar_bytes;
@@ -35,26 +34,30 @@ impl View {
     /// Adds the terms that change least often first, so that their sum can be hoisted out of inner
     /// loops.
     pub(super) fn address(&self, b: &mut Builder, indices: &[Value]) -> Value {
-        let depth = |b: &Builder, value| {
-            let owner = b
-                .defining_block(value)
-                .and_then(|block| b.block_owner(block));
-            owner
-                .filter(|_| b.constant(value).is_none())
-                .map_or(0, |owner| b.ancestors(owner).count())
+        let depth = |value| {
+            let block = b.defining_block(value);
+            match block.and_then(|block| b.block_owner(block)) {
+                Some(owner) if b.constant(value).is_none() => b.ancestors(owner).count(),
+                _ => 0,
+            }
         };
-        let mut terms: SmallVec<[_; 4]> = indices
-            .iter()
-            .zip(&self.strides)
-            .map(|(&i, &stride)| (depth(b, i), i, stride))
-            .collect();
-        terms.sort_by_key(|term| term.0);
-        terms
-            .into_iter()
-            .fold(self.offset, |address, (_, index, stride)| {
-                let term = b.mul(index, stride);
-                b.add(address, term)
-            })
+        let mut terms: SmallVec<[_; 4]> = indices.iter().zip(&self.strides).collect();
+        terms.sort_by_key(|&(&index, _)| depth(index));
+        let mut address = self.offset;
+        for (&index, &stride) in terms {
+            let term = b.mul(index, stride);
+            address = b.add(address, term);
+        }
+        address
+    }
+
+    /// A view of the same first element.
+    fn with_shape(self, sizes: Values, strides: Values) -> Self {
+        Self {
+            sizes,
+            strides,
+            ..self
+        }
     }
 }
 
@@ -73,109 +76,59 @@ impl Flattener<'_> {
     }
 
     pub(super) fn derived_view(&mut self, op: Op) -> Result<View> {
-        let (Some(source), Some(result)) =
-            (self.ir.operands(op).first(), self.ir.results(op).next())
-        else {
+        let source = self.ir.operands(op).first();
+        let source = source.and_then(|source| self.views.get(source)).cloned();
+        let (Some(source), Some(result)) = (source, self.ir.results(op).next()) else {
             return Err(self.unsupported(op));
         };
-        let source = self
-            .views
-            .get(source)
-            .ok_or_else(|| self.unsupported(op))?
-            .clone();
         Ok(match self.ir.kind(op) {
             memref::CAST | memref::MEMORY_SPACE_CAST | memref::ASSUME_ALIGNMENT => {
-                self.memref_type(result).map(|_| source)?
+                self.memref_type(result)?;
+                source
             }
-            memref::SUBVIEW => self.subview(op, source)?,
+            memref::SUBVIEW => self.subview(op, source),
             memref::REINTERPRET_CAST => self.reinterpret(op, source)?,
             memref::VIEW => self.view_of_bytes(op, source)?,
             memref::RESHAPE => self.reshape(op, source)?,
             memref::COLLAPSE_SHAPE => self.collapse(op, source),
             memref::EXPAND_SHAPE => self.expand(op, source),
             memref::TRANSPOSE => {
-                let order = self
+                let map = self
                     .ir
                     .attr(op, "permutation")
-                    .and_then(Attr::as_affine_map)
-                    .map_or(&[][..], |map| &map.results);
-                let order = order.iter().filter_map(|at| {
-                    if let AffineExpr::Dim(at) = at {
-                        Some(*at as usize)
-                    } else {
-                        None
-                    }
-                });
-                let (sizes, strides) = order
-                    .map(|at| (source.sizes[at], source.strides[at]))
-                    .unzip();
-                View {
-                    sizes,
-                    strides,
-                    ..source
-                }
+                    .and_then(Attr::as_affine_map);
+                let dimension = |expr: &AffineExpr| match *expr {
+                    AffineExpr::Dim(at) => (source.sizes[at as usize], source.strides[at as usize]),
+                    _ => unreachable!("the verifier checks that it is a permutation"),
+                };
+                let order = &map.expect("the row requires it").results;
+                let (sizes, strides) = order.iter().map(dimension).unzip();
+                source.with_shape(sizes, strides)
             }
             _ => return Err(self.unsupported(op)),
         })
     }
 
-    /// A list whose static entries are in the attribute `statics`, and whose others are the
-    /// operands `dynamics`.
-    fn mixed(&mut self, op: Op, statics: &str, dynamics: &str) -> Values {
-        let statics = self
-            .ir
-            .attr(op, statics)
-            .and_then(Attr::as_dense_array)
-            .unwrap_or_default()
-            .to_vec();
-        let mut dynamics = Values::from(self.ir.operand_group(op, dynamics)).into_iter();
-        statics
-            .into_iter()
-            .filter_map(|entry| {
-                if entry == DYNAMIC {
-                    dynamics.next()
-                } else {
-                    Some(self.constant(entry))
-                }
-            })
-            .collect()
+    /// The offsets, the sizes and the strides that `op` lists.
+    fn layout_lists(&mut self, op: Op) -> [Values; 3] {
+        let mut b = self.prologue();
+        let offsets = b.mixed_list(op, "static_offsets", "offsets");
+        let sizes = b.mixed_list(op, "static_sizes", "sizes");
+        [
+            offsets,
+            sizes,
+            b.mixed_list(op, "static_strides", "strides"),
+        ]
     }
 
-    fn subview(&mut self, op: Op, source: View) -> Result<View> {
-        let offsets = self.mixed(op, "static_offsets", "offsets");
-        let sizes = self.mixed(op, "static_sizes", "sizes");
-        let steps = self.mixed(op, "static_strides", "strides");
-        let static_sizes = self
-            .ir
-            .attr(op, "static_sizes")
-            .and_then(Attr::as_dense_array)
-            .unwrap_or_default()
-            .to_vec();
-        let mut kept = self
-            .memref_type(self.ir.result(op))?
-            .shape
-            .iter()
-            .peekable();
-
+    fn subview(&mut self, op: Op, mut source: View) -> View {
+        let [offsets, sizes, steps] = self.layout_lists(op);
         let mut b = Builder::before(self.ir, op);
-        let mut view = View {
-            offset: source.address(&mut b, &offsets),
-            sizes: Values::new(),
-            strides: Values::new(),
-            ..source.clone()
-        };
-        for (dimension, &size) in static_sizes.iter().enumerate() {
-            // Only dimensions of size 1 are dropped, and it makes no difference which of several.
-            if kept
-                .next_if(|kept| kept.unwrap_or(DYNAMIC) == size)
-                .is_some()
-            {
-                view.sizes.push(sizes[dimension]);
-                view.strides
-                    .push(b.mul(source.strides[dimension], steps[dimension]));
-            }
-        }
-        Ok(view)
+        source.offset = source.address(&mut b, &offsets);
+        let kept = memref::kept_dimensions(&b, op).into_iter();
+        let dimension = |at: usize| (sizes[at], b.mul(source.strides[at], steps[at]));
+        let (sizes, strides) = kept.map(dimension).unzip();
+        source.with_shape(sizes, strides)
     }
 
     fn reinterpret(&mut self, op: Op, source: View) -> Result<View> {
@@ -188,12 +141,10 @@ impl Flattener<'_> {
                 error.with_help("take the base and offset from `memref.extract_strided_metadata`")
             );
         };
-        let offset = self.mixed(op, "static_offsets", "offsets")[0];
-        let sizes = self.mixed(op, "static_sizes", "sizes");
-        let strides = self.mixed(op, "static_strides", "strides");
+        let [offsets, sizes, strides] = self.layout_lists(op);
         let lanes = self.lanes_of(self.ir.result(op));
         let mut b = Builder::before(self.ir, op);
-        let offset = b.mul(offset, lanes);
+        let offset = b.mul(offsets[0], lanes);
         Ok(View {
             offset: b.add(base, offset),
             sizes,
@@ -205,23 +156,17 @@ impl Flattener<'_> {
     fn view_of_bytes(&mut self, op: Op, source: View) -> Result<View> {
         let ty = self.memref_type(self.ir.result(op))?;
         let mut dynamic = Values::from(self.ir.operand_group(op, "sizes")).into_iter();
-        let sizes: Values = ty
-            .shape
-            .iter()
-            .filter_map(|size| {
-                size.map(|size| self.constant(size))
-                    .or_else(|| dynamic.next())
-            })
-            .collect();
+        let size = |size: &Option<i64>| match *size {
+            Some(size) => self.constant(size),
+            None => dynamic.next().expect("each `?` has an operand"),
+        };
+        let sizes: Values = ty.shape.iter().map(size).collect();
         let lanes = self.lanes_of(self.ir.result(op));
         let shift = self.ir.named_operand(op, "byte_shift");
         let mut b = Builder::before(self.ir, op);
         let bytes = b.add(source.offset, shift);
-        let offset = b.binary_int(
-            arith::SHRSI,
-            bytes,
-            scalar_bytes(ty.element.element()).ilog2().into(),
-        );
+        let element_bytes = scalar_bytes(ty.element.element());
+        let offset = b.binary_int(arith::SHRSI, bytes, element_bytes.ilog2().into());
         Ok(View {
             base: Some(offset),
             offset,
@@ -244,88 +189,62 @@ impl Flattener<'_> {
             });
         }
         let lanes = self.lanes_of(result);
-        Ok(View {
-            strides: row_major(&mut Builder::before(self.ir, op), &sizes, lanes),
-            sizes,
-            ..source
-        })
+        let strides = row_major(&mut Builder::before(self.ir, op), &sizes, lanes);
+        Ok(source.with_shape(sizes, strides))
     }
 
     fn load_size(&mut self, before: Op, shape: Value, dimension: i64) -> Result<Value> {
         let dimension = self.constant(dimension);
         let mut b = Builder::before(self.ir, before);
         let loaded = b.load(shape, &[dimension]);
-        // The access may be replaced, so an op of ours holds on to what it gives.
-        let holder = b.binary_int(arith::ADDI, loaded, 0);
-        let size = b.cast(arith::INDEX_CAST, holder, Type::INDEX);
-        self.access(self.ir.defining_op(loaded).expect("it was just loaded"))
-            .map(|()| size)
+        // The access may be replaced, so an op that the builder can't fold away holds its result.
+        let zero = b.int_like(0, loaded);
+        let ty = b.ty(loaded);
+        let holder = b.op(arith::ADDI, &[loaded, zero], ty);
+        let size = b.as_index(holder);
+        self.access(self.ir.defining_op(loaded).expect("it was just loaded"))?;
+        Ok(size)
     }
 
+    /// The groups of dimensions that a collapse joins, or that an expansion makes of one.
     fn reassociation(&self, op: Op) -> Vec<Vec<usize>> {
-        let groups = self
-            .ir
-            .attr(op, "reassociation")
-            .and_then(Attr::as_array)
-            .unwrap_or_default();
-        let members = |group: &Attr| {
-            group
-                .as_array()
-                .unwrap_or_default()
-                .iter()
-                .filter_map(Attr::as_int)
-                .map(|at| at as usize)
-                .collect()
-        };
-        groups.iter().map(members).collect()
+        let member = |at: &Attr| Some(at.as_int()? as usize);
+        let group = |group: &Attr| group.as_array()?.iter().map(member).collect();
+        let groups = self.ir.attr(op, "reassociation").and_then(Attr::as_array);
+        let groups = groups.and_then(|groups| groups.iter().map(group).collect());
+        groups.expect("the verifier checks the groups")
     }
 
     fn collapse(&mut self, op: Op, source: View) -> View {
         let groups = self.reassociation(op);
         let one = self.constant(1);
         let mut b = Builder::before(self.ir, op);
-        let mut view = View {
-            sizes: Values::new(),
-            strides: Values::new(),
-            ..source.clone()
-        };
+        let mut sizes = Values::new();
+        let mut strides = Values::new();
         for group in groups {
-            view.sizes.push(
-                group
-                    .iter()
-                    .fold(one, |size, &at| b.mul(size, source.sizes[at])),
-            );
+            sizes.push(b.product(group.iter().map(|&at| source.sizes[at])));
             // The stride of a dimension of size 1 means nothing.
-            let innermost = group
-                .iter()
-                .rev()
-                .find(|&&at| b.constant_int(source.sizes[at]) != Some(1))
-                .or(group.last());
-            view.strides
-                .push(innermost.map_or(one, |&at| source.strides[at]));
+            let counts = |&&at: &&usize| b.constant_int(source.sizes[at]) != Some(1);
+            let innermost = group.iter().rfind(counts).or(group.last());
+            strides.push(innermost.map_or(one, |&at| source.strides[at]));
         }
-        view
+        source.with_shape(sizes, strides)
     }
 
     fn expand(&mut self, op: Op, source: View) -> View {
         let groups = self.reassociation(op);
         let one = self.constant(1);
-        let sizes = self.mixed(op, "static_output_shape", "output_shape");
+        let sizes = self
+            .prologue()
+            .mixed_list(op, "static_output_shape", "output_shape");
         let mut b = Builder::before(self.ir, op);
         let mut strides = Values::new();
         for (group, &stride) in groups.iter().zip(&source.strides) {
-            strides.extend(row_major(
-                &mut b,
-                &sizes[strides.len()..][..group.len()],
-                stride,
-            ));
+            let sizes = &sizes[strides.len()..][..group.len()];
+            strides.extend(row_major(&mut b, sizes, stride));
         }
         strides.resize(sizes.len(), one);
-        View {
-            sizes,
-            strides,
-            ..source
-        }
+        source.with_shape(sizes, strides)
     }
 
     fn lanes_of(&mut self, memref: Value) -> Value {
@@ -334,30 +253,23 @@ impl Flattener<'_> {
 
     /// Answers an op that asks about a memref.
     pub(super) fn query(&mut self, op: Op) {
-        let source = self.ir.operand(op, 0);
-        let view = self.view(source);
+        let source = *self.ir.operands(op).first().expect("it names a memref");
+        let mut view = self.view(source);
         let lanes = self.lanes_of(source);
         let zero = self.constant(0);
         let mut b = Builder::before(self.ir, op);
-        let answer = match b.kind(op) {
-            memref::RANK => b.index(view.sizes.len() as i64),
-            memref::DIM => {
-                let asked = b.operand(op, 1);
-                match b
-                    .constant_int(asked)
-                    .and_then(|at| view.sizes.get(at as usize))
-                {
-                    Some(&size) => size,
-                    None => (0..)
-                        .zip(&view.sizes)
-                        .fold(zero, |others, (dimension, &size)| {
-                            let this = b.cmpi_int(IntPredicate::Eq, asked, dimension);
-                            b.select(this, size, others)
-                        }),
+        let answer = match (b.kind(op), b.operands(op)) {
+            (memref::RANK, _) => b.index(view.sizes.len() as i64),
+            (memref::DIM, &[_, asked]) => {
+                let mut answer = zero;
+                for (dimension, &size) in (0..).zip(&view.sizes) {
+                    let is_asked = b.cmpi_int(IntPredicate::Eq, asked, dimension);
+                    answer = b.select(is_asked, size, answer);
                 }
+                answer
             }
             _ => {
-                let base = view.base.unwrap_or(zero);
+                let base = *view.base.get_or_insert(zero);
                 let offset = b.sub(view.offset, base);
                 let mut in_elements = |scalars| b.binary(arith::DIVSI, scalars, lanes);
                 let mut facts = Values::from_elem(in_elements(offset), 1);
@@ -366,17 +278,8 @@ impl Flattener<'_> {
                 for (result, fact) in self.ir.results(op).skip(1).zip(facts) {
                     self.ir.replace_uses(result, fact);
                 }
-                let (sizes, strides) = Default::default();
-                return self.define(
-                    op,
-                    View {
-                        base: Some(base),
-                        offset: base,
-                        sizes,
-                        strides,
-                        ..view
-                    },
-                );
+                view.offset = base;
+                return self.define(op, view.with_shape(Values::new(), Values::new()));
             }
         };
         self.ir.replace(op, &[answer]);

@@ -38,12 +38,15 @@ impl Run {
         let mut derived: FxHashSet<Value> = ir.results(first).collect();
         let mut independent = Vec::new();
         let mut dependent = Vec::new();
-        let later = std::iter::successors(ir.next_op(first), |&op| ir.next_op(op));
+        let later = ir.ops_after(first);
         for op in later.take_while(|&op| !ir.has(op, Traits::TERMINATOR)) {
             if is_device_loop(ir, op) {
                 let has_room =
                     run.loops.len() < MAX_LOOPS && can_share(ir, first) && can_share(ir, op);
-                let Some(arithmetic) = arithmetic_for(ir, op, &derived).filter(|_| has_room) else {
+                if !has_room {
+                    break;
+                }
+                let Some(arithmetic) = arithmetic_for(ir, op, &derived) else {
                     break;
                 };
                 run.arithmetic.extend(arithmetic);
@@ -52,11 +55,7 @@ impl Run {
                 run.dependent.extend(dependent.drain(..).chain([op]));
             } else if !is_movable(ir, op) {
                 break;
-            } else if ir
-                .operands(op)
-                .iter()
-                .any(|operand| derived.contains(operand))
-            {
+            } else if ir.operands(op).iter().any(|it| derived.contains(it)) {
                 dependent.push(op);
             } else {
                 independent.push(op);
@@ -77,41 +76,34 @@ fn is_movable(ir: &Ir, op: Op) -> bool {
 /// itself.
 fn can_share(ir: &Ir, op: Op) -> bool {
     let is_mapped = |op| ir.attr(op, acc::PAR_DIMS).is_some() || ir.attr(op, "mapping").is_some();
-    let values = ir.captures(op).into_iter().chain(ir.results(op));
+    let mut values = ir.captures(op).into_iter().chain(ir.results(op));
     !is_mapped(op)
-        && ir.find(op, &mut { is_mapped }).is_none()
-        && values
-            .into_iter()
-            .all(|value| argument_type(ir.ty(value), 64).is_some())
+        && !ir.any_inside(op, is_mapped)
+        && values.all(|value| argument_type(ir.ty(value), 64).is_some())
 }
 
 /// The ops between earlier loops and `op` that it needs, unless the host needs their results first.
 /// It does for an integer, which may size a launch.
 fn arithmetic_for(ir: &Ir, op: Op, derived: &FxHashSet<Value>) -> Option<Vec<Op>> {
-    let mut pending: Vec<Value> = ir
-        .operands(op)
-        .iter()
-        .copied()
-        .chain(ir.captures(op))
-        .collect();
-    let buffers = pending
-        .iter()
-        .filter(|&&value| ir.ty(value).is_memref())
-        .count();
+    let mut pending = [ir.operands(op), &ir.captures(op)].concat();
+    let buffers = pending.iter().filter(|&&it| ir.ty(it).is_memref()).count();
+    let is_float = |value: &Value| ir.ty(*value).is_float();
     let mut arithmetic = Vec::new();
     while let Some(value) = pending.pop() {
-        let Some(source) = ir.defining_op(value).filter(|_| derived.contains(&value)) else {
+        if !derived.contains(&value) {
             continue;
-        };
-        (ir.ty(value).is_float() && buffers <= MAX_BUFFERS).then_some(())?;
+        }
+        if !is_float(&value) || buffers > MAX_BUFFERS {
+            return None;
+        }
+        let source = ir.defining_op(value).expect("derived values are results");
         if !is_device_loop(ir, source) && !arithmetic.contains(&source) {
             let is_cheap = ir.kind(source).dialect() == Dialect::Arith
                 || matches!(ir.kind(source), math::SQRT | math::ABSF);
-            let takes_floats = ir
-                .operands(source)
-                .iter()
-                .all(|&operand| ir.ty(operand).is_float());
-            (is_cheap && takes_floats && arithmetic.len() < MAX_ARITHMETIC).then_some(())?;
+            let takes_floats = ir.operands(source).iter().all(is_float);
+            if !is_cheap || !takes_floats || arithmetic.len() >= MAX_ARITHMETIC {
+                return None;
+            }
             arithmetic.push(source);
             pending.extend(ir.operands(source));
         }

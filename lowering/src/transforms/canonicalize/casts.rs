@@ -5,9 +5,9 @@ use gangplank_frontend::{Op, OpKind, Type, Value};
 
 use super::Rewriter;
 
-pub(super) fn simplify(r: &mut Rewriter, op: Op) -> Option<Value> {
+pub(super) fn simplify(r: &mut Rewriter, op: Op, middle: Value) -> Option<Value> {
     let kind = r.kind(op);
-    let middle = r.operand(op, 0);
+
     let to = r.ty(r.result(op));
     if kind == BITCAST && r.ty(middle) == to {
         return Some(middle);

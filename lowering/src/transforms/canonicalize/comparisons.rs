@@ -29,15 +29,8 @@ fn mirrored_and_opposite(predicate: IntPredicate) -> (IntPredicate, IntPredicate
 pub(super) fn negated(r: &mut Rewriter, op: Op, comparison: Value) -> Option<Value> {
     let inner = r.defining_op(comparison)?;
     let (_, opposite) = mirrored_and_opposite(r.get(inner, "predicate")?);
-    Some(
-        r.build(
-            op,
-            NewOp::new(CMPI)
-                .operands(r.operands(inner))
-                .attr("predicate", opposite)
-                .result(r.ty(comparison)),
-        ),
-    )
+    let new = NewOp::new(CMPI).operands(r.operands(inner));
+    Some(r.build(op, new.attr("predicate", opposite).result(r.ty(comparison))))
 }
 
 /// What `condition` is the negation of.
@@ -64,7 +57,7 @@ pub(super) fn cmpi(r: &mut Rewriter, op: Op, lhs: Value, rhs: Value) -> Option<V
         two_valued(r, lhs).filter(|(condition, _)| r.ty(*condition) == r.ty(r.result(op)))?;
     let evaluator = Evaluator::new(r, op, 0, r.index_bits)?;
     let [then, otherwise] = outcomes.map(|outcome| evaluator.apply(outcome, constant, 0));
-    boolean_choice(r, op, condition, then?, otherwise?)
+    boolean_choice(r, op, condition, [then?, otherwise?])
 }
 
 /// `value` as a choice between two constants.
@@ -86,29 +79,19 @@ fn two_valued(r: &Rewriter, value: Value) -> Option<(Value, [u64; 2])> {
     }
 }
 
-fn boolean_choice(
-    r: &mut Rewriter,
-    op: Op,
-    condition: Value,
-    then: u64,
-    otherwise: u64,
-) -> Option<Value> {
-    match (then, otherwise) {
-        (1, 0) => Some(condition),
-        (0, 1) => r
+/// Replaces `op`, which chooses between two boolean constants.
+fn boolean_choice(r: &mut Rewriter, op: Op, condition: Value, sides: [u64; 2]) -> Option<Value> {
+    match sides {
+        [1, 0] => Some(condition),
+        [0, 1] => r
             .result_splat(op, 1)
             .map(|all| r.build_like(op, XORI, &[condition, all])),
-        _ => r.result_splat(op, then),
+        [both, _] => r.result_splat(op, both),
     }
 }
 
-pub(super) fn select(
-    r: &mut Rewriter,
-    op: Op,
-    condition: Value,
-    then: Value,
-    otherwise: Value,
-) -> Option<Value> {
+pub(super) fn select(r: &mut Rewriter, op: Op, operands: [Value; 3]) -> Option<Value> {
+    let [condition, then, otherwise] = operands;
     let is_poison = |value| r.defined_by(value, ub::POISON).is_some();
     let nested = |value| {
         r.operands_of::<3>(value, SELECT)
@@ -125,9 +108,7 @@ pub(super) fn select(
     } else if let Some([_, _, otherwise]) = nested(otherwise) {
         Some(r.update(op, &[condition, then, otherwise]))
     } else if r.ty(condition) == r.ty(then) {
-        let then = r.splat(then)?;
-        let otherwise = r.splat(otherwise)?;
-        boolean_choice(r, op, condition, then, otherwise)
+        boolean_choice(r, op, condition, [r.splat(then)?, r.splat(otherwise)?])
     } else {
         None
     }

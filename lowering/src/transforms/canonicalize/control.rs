@@ -1,9 +1,8 @@
 //! Control flow whose course is known, and values that it carries without changing them.
 
+use gangplank_frontend::dialects::scf::{For, If, While};
 use gangplank_frontend::dialects::{arith, cf, gangplank, scf};
-use gangplank_frontend::{
-    Attr, Block, Builder, NewOp, Op, Position, Type, Value, ValueDef, Values,
-};
+use gangplank_frontend::{Attr, Block, Builder, NewOp, Op, Position, Value, ValueDef, Values};
 use rustc_hash::FxHashMap;
 
 use super::{Rewriter, comparisons};
@@ -15,178 +14,146 @@ use crate::transforms::carried::{append_operands, append_results};
 const MAX_MERGED_RESULTS: usize = 16;
 
 pub(super) fn simplify(r: &mut Rewriter, op: Op) -> Option<()> {
-    match r.kind(op) {
-        scf::IF => known_branch(r, op)
-            .or_else(|| reshape_if(r, op))
-            .or_else(|| merge_with_previous(r, op)),
-        scf::FOR => short_for(r, op).or_else(|| invariants_of_for(r, op)),
-        scf::WHILE => while_that_never_repeats(r, op)
-            .or_else(|| invariants_of_while(r, op))
-            .or_else(|| values_of_condition(r, op)),
-        scf::INDEX_SWITCH => {
-            let flag = r.signed(r.operand(op, 0))?;
+    match (r.kind(op), r.operands(op)) {
+        (scf::IF, _) => known_branch(r, If(op))
+            .or_else(|| reshape_if(r, If(op)))
+            .or_else(|| merge_with_previous(r, op))?,
+        (scf::FOR, _) => short_for(r, For(op)).or_else(|| invariants_of_for(r, For(op)))?,
+        (scf::WHILE, _) => while_that_never_repeats(r, While(op))
+            .or_else(|| invariants_of_while(r, While(op)))
+            .or_else(|| values_of_condition(r, While(op)))?,
+        (scf::INDEX_SWITCH, &[flag]) => {
             let cases = r.attr(op, "cases")?.as_dense_array()?;
-            let region = cases
-                .iter()
-                .position(|&case| case == flag)
-                .map_or(0, |number| number + 1);
-            r.replace_by_block(op, branch(r, op, region)?, &[], 0);
-            Some(())
+            let region = r.region(op, chosen_case(cases, r.signed(flag)?));
+            r.replace_by_block(op, r.entry(region)?, &[]);
         }
-        scf::EXECUTE_REGION if r.attr(op, "no_inline").is_none() && is_carrier(r, op) => {
-            r.replace_by_block(op, r.body(op), &[], 0);
-            Some(())
+        (scf::EXECUTE_REGION, _) if r.attr(op, "no_inline").is_none() && is_carrier(r, op) => {
+            r.replace_by_block(op, r.body(op), &[]);
         }
-        cf::ASSERT if r.splat(r.operand(op, 0)) == Some(1) => {
-            r.erase(op);
-            Some(())
-        }
-        gangplank::REPORT_SUBSCRIPT if r.splat(r.named_operand(op, "number")) == Some(0) => {
-            r.erase(op);
-            Some(())
-        }
-        cf::COND_BR => jump(r, op, usize::from(r.splat(r.operand(op, 0))? == 0)),
-        cf::SWITCH => {
-            let flag = r.splat(r.operand(op, 0))?;
+        (cf::ASSERT, &[holds]) if r.splat(holds) == Some(1) => r.erase(op),
+        (gangplank::REPORT_SUBSCRIPT, &[number, _]) if r.splat(number) == Some(0) => r.erase(op),
+        (cf::COND_BR, &[condition, ..]) => jump(r, op, usize::from(r.splat(condition)? == 0)),
+        (cf::SWITCH, &[flag, ..]) => {
             let cases = match r.attr(op, "case_values") {
                 Some(Attr::Dense(_, cases)) => &cases[..],
                 Some(_) => return None,
                 None => &[],
             };
-            jump(
-                r,
-                op,
-                cases
-                    .iter()
-                    .position(|&case| case == flag)
-                    .map_or(0, |number| number + 1),
-            )
+            jump(r, op, chosen_case(cases, r.splat(flag)?));
         }
-        _ => None,
+        _ => return None,
     }
+    Some(())
 }
 
-fn jump(r: &mut Rewriter, op: Op, successor: usize) -> Option<()> {
+/// The number of the region or successor that a switch takes. The default comes first.
+fn chosen_case<T: PartialEq>(cases: &[T], flag: T) -> usize {
+    let found = cases.iter().position(|case| *case == flag);
+    found.map_or(0, |number| number + 1)
+}
+
+fn jump(r: &mut Rewriter, op: Op, successor: usize) {
     let new = NewOp::new(cf::BR)
         .operands(r.successor_operands(op, successor))
         .successors(&[r.successors(op)[successor]]);
     Builder::before(r, op).insert(new);
     r.erase(op);
-    Some(())
-}
-
-fn branch(r: &Rewriter, op: Op, region: usize) -> Option<Block> {
-    r.entry(r.region(op, region))
-}
-
-fn yielded<'a>(r: &'a Rewriter, block: Block) -> &'a [Value] {
-    r.operands(r.terminator(block))
 }
 
 fn is_empty(r: &Rewriter, block: Block) -> bool {
     r.first_op(block) == r.last_op(block)
 }
 
-/// The condition is constant, or is that of an `scf.if` around this one.
-fn known_branch(r: &mut Rewriter, op: Op) -> Option<()> {
-    let condition = r.operand(op, 0);
+/// Keeps one branch, if the condition is constant or is that of an `scf.if` around this one.
+fn known_branch(r: &mut Rewriter, op: If) -> Option<()> {
+    let condition = op.condition(r);
     let decided_by_outer = |inner: Op| {
-        let outer = r
-            .parent_op(inner)
-            .filter(|&outer| r.kind(outer) == scf::IF && r.operand(outer, 0) == condition)?;
-        Some(r.parent_block(inner) == branch(r, outer, 0))
+        let outer = If(r.parent_op(inner).filter(|&it| r.kind(it) == scf::IF)?);
+        (outer.condition(r) == condition)
+            .then(|| r.parent_block(inner) == Some(outer.then_block(r)))
     };
-    let constant = r.splat(condition).map(|bit| bit == 1);
-    let holds = constant.or_else(|| {
-        std::iter::once(op)
-            .chain(r.ancestors(op))
-            .find_map(decided_by_outer)
-    })?;
-    match branch(r, op, usize::from(!holds)) {
-        Some(block) => r.replace_by_block(op, block, &[], 0),
-        None => r.erase(op),
+    let holds = match r.splat(condition) {
+        Some(bit) => bit == 1,
+        None => r.self_and_ancestors(op.0).find_map(decided_by_outer)?,
+    };
+    match op.else_block(r) {
+        _ if holds => r.replace_by_block(op.0, op.then_block(r), &[]),
+        Some(otherwise) => r.replace_by_block(op.0, otherwise, &[]),
+        None => r.erase(op.0),
     }
     Some(())
 }
 
-fn reshape_if(r: &mut Rewriter, op: Op) -> Option<()> {
-    let condition = r.operand(op, 0);
-    let then = branch(r, op, 0)?;
-    let otherwise = branch(r, op, 1)?;
-    let [then_region, else_region] = [0, 1].map(|number| r.region(op, number));
-    if r.results(op).len() == 0 && is_empty(r, otherwise) {
+/// Drops an empty `else`, or exchanges the branches to be rid of a negation.
+fn reshape_if(r: &mut Rewriter, op: If) -> Option<()> {
+    let then = op.then_block(r);
+    let otherwise = op.else_block(r)?;
+    let [then_region, else_region] = [0, 1].map(|number| r.region(op.0, number));
+    if r.results(op.0).len() == 0 && is_empty(r, otherwise) {
         r.take_blocks(else_region);
         r.clear_block(otherwise);
-    } else if let Some(inner) = comparisons::unnegated(r, condition) {
-        r.set_operand(op, 0, inner);
+    } else if let Some(inner) = comparisons::unnegated(r, op.condition(r)) {
+        op.set_condition(r, inner);
         r.take_blocks(then_region);
         r.move_blocks(else_region, then_region);
         r.append_block(else_region, then);
     } else {
         return results_to_selects(r, op, then, otherwise);
     }
-    r.revisit(op);
+    r.revisit(op.0);
     Some(())
 }
 
 /// A result that neither branch computes is a select.
-fn results_to_selects(r: &mut Rewriter, op: Op, then: Block, otherwise: Block) -> Option<()> {
-    let mut changed = None;
-    for (lane, result) in r.results(op).enumerate() {
-        let a = yielded(r, then)[lane];
-        let b = yielded(r, otherwise)[lane];
+fn results_to_selects(r: &mut Rewriter, op: If, then: Block, otherwise: Block) -> Option<()> {
+    let mut changed = false;
+    for (lane, result) in r.results(op.0).enumerate() {
+        let a = r.yielded(then)[lane];
+        let b = r.yielded(otherwise)[lane];
         if r.is_used(result)
             && r.defining_block(a) != Some(then)
             && r.defining_block(b) != Some(otherwise)
             && (a == b || !r.ty(a).is_memref())
         {
-            let chosen = r.build(
-                op,
-                NewOp::new(arith::SELECT)
-                    .operands(&[r.operand(op, 0), a, b])
-                    .result(r.ty(a)),
-            );
+            let select = NewOp::new(arith::SELECT).operands(&[op.condition(r), a, b]);
+            let chosen = r.build(op.0, select.result(r.ty(a)));
             r.forward(result, chosen);
-            changed = Some(());
+            changed = true;
         }
     }
-    changed
+    changed.then_some(())
 }
 
+/// Joins two neighbouring `scf.if`s that have one condition.
 fn merge_with_previous(r: &mut Rewriter, op: Op) -> Option<()> {
-    let same_test = |&first: &Op| {
+    let first = r.previous_op(op).filter(|&first| {
         r.kind(first) == scf::IF
             && r.operands(first) == r.operands(op)
             && r.attrs(first) == r.attrs(op)
-    };
-    let first = r
-        .previous_op(op)
-        .filter(same_test)
-        .filter(|&first| r.results(first).len() <= MAX_MERGED_RESULTS)?;
-    for region in 0..2 {
-        let Some(from) = branch(r, op, region) else {
+            && r.results(first).len() <= MAX_MERGED_RESULTS
+    })?;
+    for (from_region, to_region) in r.regions(op).zip(r.regions(first)) {
+        let Some(from) = r.entry(from_region) else {
             continue;
         };
-        let Some(to) = branch(r, first, region) else {
-            let from = r.region(op, region);
-            let to = r.region(first, region);
-            r.move_blocks(from, to);
+        let Some(to) = r.entry(to_region) else {
+            r.move_blocks(from_region, to_region);
             continue;
         };
-        for (result, value) in r.results(first).zip(Values::from(yielded(r, to))) {
+        for (result, value) in r.results(first).zip(Values::from(r.yielded(to))) {
             r.replace_uses_if(result, value, |ir, found| {
-                std::iter::once(found.op)
-                    .chain(ir.ancestors(found.op))
-                    .any(|op| ir.parent_block(op) == Some(from))
+                let mut around = ir.self_and_ancestors(found.op);
+                around.any(|op| ir.parent_block(op) == Some(from))
             });
         }
         let end = r.terminator(to);
-        let first_moved = r.first_op(from).filter(|_| !is_empty(r, from));
+        if !is_empty(r, from) {
+            r.worklist.extend(r.ir.first_op(from));
+        }
         let results = r.inline_block(from, &[], Position::Before(end));
         append_operands(r, end, &results);
-        r.worklist.extend(first_moved);
     }
-    let types: Vec<Type> = r.results(op).map(|result| r.ty(result)).collect();
+    let types = r.result_types(op);
     let kept = r.results(first).len();
     let merged = if types.is_empty() {
         first
@@ -198,27 +165,21 @@ fn merge_with_previous(r: &mut Rewriter, op: Op) -> Option<()> {
     Some(())
 }
 
-/// A loop that runs never or once.
-fn short_for(r: &mut Rewriter, op: Op) -> Option<()> {
-    let operands = Values::from(r.operands(op));
-    let (&[lower, upper, step], initial) = operands.split_first_chunk()?;
-    let unsigned = r.attr(op, "unsignedCmp").is_some();
+/// Removes a loop that runs never or once.
+fn short_for(r: &mut Rewriter, op: For) -> Option<()> {
+    let [lower, upper, step] = op.bounds(r);
+    let initial = Values::from(op.initial(r));
     let number = |value| {
-        if unsigned {
+        if op.is_unsigned(r) {
             r.splat(value).map(i128::from)
         } else {
             r.signed(value).map(i128::from)
         }
     };
-    let length = if lower == upper {
-        0
-    } else {
-        number(upper)? - number(lower)?
-    };
-    if length <= 0 {
-        r.replace(op, initial);
-    } else if length <= number(step)? {
-        r.replace_by_block(op, r.body(op), &[&[lower], initial].concat(), 0);
+    if lower == upper || number(upper)? <= number(lower)? {
+        r.replace(op.0, &initial);
+    } else if number(upper)? - number(lower)? <= number(step)? {
+        r.replace_by_block(op.0, r.body(op.0), &[&[lower], &*initial].concat());
     } else {
         return None;
     }
@@ -226,83 +187,85 @@ fn short_for(r: &mut Rewriter, op: Op) -> Option<()> {
 }
 
 /// Forwards each of `values` that is still used, and says whether any was.
-fn forward_used(r: &mut Rewriter, values: &[Value], to: Value) -> Option<()> {
-    let used: Values = values
-        .iter()
-        .copied()
-        .filter(|&value| r.is_used(value))
-        .collect();
-    used.iter().for_each(|&value| r.forward(value, to));
-    used.first().map(|_| ())
-}
-
-fn invariants_of_for(r: &mut Rewriter, op: Op) -> Option<()> {
-    let body = r.body(op);
-    let mut changed = None;
-    for (lane, result) in r.results(op).enumerate() {
-        let initial = r.operand(op, 3 + lane);
-        let argument = r.arguments(body)[1 + lane];
-        let next = yielded(r, body)[lane];
-        if next == argument || next == initial {
-            changed = forward_used(r, &[argument, result], initial).or(changed);
+fn forward_used(r: &mut Rewriter, values: &[Value], to: Value) -> bool {
+    let mut changed = false;
+    for &value in values {
+        if r.is_used(value) {
+            r.forward(value, to);
+            changed = true;
         }
     }
     changed
 }
 
-fn while_that_never_repeats(r: &mut Rewriter, op: Op) -> Option<()> {
-    let before = r.body(op);
-    (r.splat(yielded(r, before)[0])? == 0)
-        .then(|| r.replace_by_block(op, before, &Values::from(r.operands(op)), 1))
+/// A loop-carried value that no iteration changes is its initial value.
+fn invariants_of_for(r: &mut Rewriter, op: For) -> Option<()> {
+    let mut changed = false;
+    for (lane, result) in r.results(op.0).enumerate() {
+        let initial = op.initial(r)[lane];
+        let carried = op.carried(r)[lane];
+        if [carried, initial].contains(&op.yielded(r)[lane]) {
+            changed |= forward_used(r, &[carried, result], initial);
+        }
+    }
+    changed.then_some(())
 }
 
-fn invariants_of_while(r: &mut Rewriter, op: Op) -> Option<()> {
-    let before = r.body(op);
-    let after = branch(r, op, 1)?;
-    let mut changed = None;
-    for lane in 0..r.operands(op).len() {
-        let initial = r.operand(op, lane);
+fn while_that_never_repeats(r: &mut Rewriter, op: While) -> Option<()> {
+    if r.splat(op.condition(r))? != 0 {
+        return None;
+    }
+    r.replace_by_block(op.0, op.before(r), &Values::from(r.operands(op.0)));
+    Some(())
+}
+
+fn invariants_of_while(r: &mut Rewriter, op: While) -> Option<()> {
+    let before = op.before(r);
+    let after = op.after(r);
+    let mut changed = false;
+    for lane in 0..r.operands(op.0).len() {
+        let initial = r.operand(op.0, lane);
         let argument = r.arguments(before)[lane];
-        let mut next = yielded(r, after)[lane];
+        let mut next = r.yielded(after)[lane];
         if let ValueDef::Argument(block, passed) = r.def(next)
             && block == after
         {
-            next = yielded(r, before)[1 + passed as usize];
+            next = op.forwarded(r)[passed as usize];
         }
         if next == argument || next == initial {
-            changed = forward_used(r, &[argument], initial).or(changed);
+            changed |= forward_used(r, &[argument], initial);
         }
     }
-    for (lane, result) in r.results(op).enumerate() {
-        let passed = yielded(r, before)[1 + lane];
+    for (lane, result) in r.results(op.0).enumerate() {
+        let passed = op.forwarded(r)[lane];
         if r.defining_block(passed) != Some(before) {
-            changed = forward_used(r, &[r.arguments(after)[lane], result], passed).or(changed);
+            changed |= forward_used(r, &[r.arguments(after)[lane], result], passed);
         }
     }
-    changed
+    changed.then_some(())
 }
 
 /// The loop's body sees what `scf.condition` passes only when that holds, and a value passed twice
 /// needs one lane.
-fn values_of_condition(r: &mut Rewriter, op: Op) -> Option<()> {
-    let end = r.terminator(r.body(op));
-    let after = branch(r, op, 1)?;
-    let mut changed = None;
+fn values_of_condition(r: &mut Rewriter, op: While) -> Option<()> {
+    let end = r.terminator(op.before(r));
+    let arguments = Values::from(r.arguments(op.after(r)));
+    let mut changed = false;
     let mut first_lanes = FxHashMap::default();
-    for (lane, result) in r.results(op).enumerate() {
-        if let Some([condition, then, _]) = r.operands_of(r.operand(end, 1 + lane), arith::SELECT)
-            && condition == r.operand(end, 0)
+    for (lane, result) in r.results(op.0).enumerate() {
+        if let Some([condition, then, _]) = r.operands_of(op.forwarded(r)[lane], arith::SELECT)
+            && condition == op.condition(r)
             && !r.is_used(result)
         {
-            r.set_operand(end, 1 + lane, then);
-            changed = Some(());
+            let number = r.operand_range(end, "args").start + lane;
+            r.set_operand(end, number, then);
+            changed = true;
         }
-        let first = *first_lanes.entry(r.operand(end, 1 + lane)).or_insert(lane);
+        let first = *first_lanes.entry(op.forwarded(r)[lane]).or_insert(lane);
         if first != lane {
-            changed = forward_used(r, &[result], r.result_at(op, first)).or(changed);
-            changed =
-                forward_used(r, &[r.arguments(after)[lane]], r.arguments(after)[first]).or(changed);
+            changed |= forward_used(r, &[result], r.result_at(op.0, first));
+            changed |= forward_used(r, &[arguments[lane]], arguments[first]);
         }
     }
-    changed
+    changed.then_some(())
 }

@@ -19,23 +19,19 @@ pub(super) fn simplify(r: &mut Rewriter, op: Op, lhs: Value, rhs: Value) -> Opti
     match kind {
         MULF | DIVF if constant == 1.0 => Some(lhs),
         // Adding +0 turns -0 into +0.
-        ADDF | SUBF if constant == 0.0 => (constant.is_sign_negative() == (kind == ADDF)
-            || flags.contains(FastMath::NSZ))
-        .then_some(lhs),
+        ADDF | SUBF if constant == 0.0 => {
+            let is_exact = constant.is_sign_negative() == (kind == ADDF);
+            (is_exact || flags.contains(FastMath::NSZ)).then_some(lhs)
+        }
         MULF if constant == 0.0 && flags.contains(FastMath::NNAN | FastMath::NSZ) => Some(rhs),
         MINNUMF | MAXNUMF if constant.is_nan() => Some(lhs),
         MINIMUMF if constant == f64::INFINITY => Some(lhs),
         MAXIMUMF if constant == f64::NEG_INFINITY => Some(lhs),
         DIVF => {
-            let factor = r.result_splat(
-                op,
-                reciprocal(constant, format, flags.contains(FastMath::ARCP))?,
-            )?;
-            let product = NewOp::new(MULF)
-                .operands(&[lhs, factor])
-                .attrs(r.attrs(op))
-                .result(r.ty(lhs));
-            Some(r.build(op, product))
+            let bits = reciprocal(constant, format, flags.contains(FastMath::ARCP))?;
+            let factor = r.result_splat(op, bits)?;
+            let product = NewOp::new(MULF).operands(&[lhs, factor]);
+            Some(r.build(op, product.attrs(r.attrs(op)).result(r.ty(lhs))))
         }
         _ => None,
     }

@@ -9,7 +9,7 @@ use super::{Rewriter, comparisons};
 
 pub(super) fn simplify(r: &mut Rewriter, op: Op, lhs: Value, rhs: Value) -> Option<Value> {
     if let Some(constant) = r.splat(rhs) {
-        return with_constant(r, op, lhs, constant);
+        return with_constant(r, op, [lhs, rhs], constant);
     }
     let without = |sum: Value, term: Value| match r.operands_of(sum, ADDI)? {
         [rest, found] | [found, rest] if found == term => Some(rest),
@@ -30,14 +30,14 @@ pub(super) fn simplify(r: &mut Rewriter, op: Op, lhs: Value, rhs: Value) -> Opti
     }
 }
 
-fn with_constant(r: &mut Rewriter, op: Op, lhs: Value, constant: u64) -> Option<Value> {
+fn with_constant(r: &mut Rewriter, op: Op, [lhs, rhs]: [Value; 2], constant: u64) -> Option<Value> {
     let kind = r.kind(op);
     let width = r.width(r.ty(lhs))?;
     let ones = truncate(u64::MAX, width);
     let (identity, absorbing) = identity_and_absorbing(kind, width);
     match kind {
         _ if identity == Some(constant) => Some(lhs),
-        _ if absorbing == Some(constant) => Some(r.operand(op, 1)),
+        _ if absorbing == Some(constant) => Some(rhs),
         REMUI | REMSI if constant == 1 => r.result_splat(op, 0),
         DIVUI if constant.is_power_of_two() => rebuild(r, op, SHRUI, lhs, constant.ilog2().into()),
         REMUI if constant.is_power_of_two() => rebuild(r, op, ANDI, lhs, constant - 1),
@@ -51,11 +51,8 @@ fn with_constant(r: &mut Rewriter, op: Op, lhs: Value, constant: u64) -> Option<
         }
         MULI | ANDI | ORI | XORI | MINSI | MAXSI | MINUI | MAXUI => {
             let [base, inner] = r.operands_of(lhs, kind)?;
-            let both = Evaluator::of_kind(kind, r.ty(lhs).element(), r.index_bits)?.apply(
-                r.splat(inner)?,
-                constant,
-                0,
-            )?;
+            let evaluator = Evaluator::of_kind(kind, r.ty(lhs).element(), r.index_bits)?;
+            let both = evaluator.apply(r.splat(inner)?, constant, 0)?;
             rebuild(r, op, kind, base, both)
         }
         _ => None,

@@ -19,7 +19,7 @@ pub(super) struct Node {
 }
 
 pub(super) struct Level {
-    /// In topological order, after a first node that stands for the start of the level.
+    /// The nodes in topological order, after a first one that stands for the start of the level.
     pub nodes: Vec<Node>,
     /// The node of each block that can be branched to within one pass over the level.
     pub node_of: FxHashMap<usize, usize>,
@@ -47,9 +47,9 @@ impl Level {
         let mut component_of = vec![0; edges.len()];
         let mut nodes = Vec::with_capacity(components.len());
         for (number, members) in components.iter().enumerate() {
-            members
-                .iter()
-                .for_each(|&member| component_of[member] = number);
+            for &member in members {
+                component_of[member] = number;
+            }
             let is_loop = members.len() > 1 || edges[members[0]].contains(&members[0]);
             let loop_body =
                 is_loop.then(|| members.iter().map(|member| blocks[member - 1]).collect());
@@ -62,22 +62,22 @@ impl Level {
         }
         let mut between = vec![SmallVec::new(); nodes.len()];
         for (from, targets) in edges.iter().enumerate() {
-            for &to in targets
-                .iter()
-                .filter(|&&to| component_of[to] != component_of[from])
-            {
-                between[component_of[from]].push(component_of[to]);
-                nodes[component_of[to]].entries.push(blocks[to - 1]);
+            for &to in targets {
+                if component_of[to] != component_of[from] {
+                    between[component_of[from]].push(component_of[to]);
+                    nodes[component_of[to]].entries.push(blocks[to - 1]);
+                }
             }
         }
         for (node, dominated) in nodes.iter_mut().zip(dominator_tree(&between)) {
-            (node.incoming_edges, node.dominated) = (node.entries.len(), dominated);
+            node.incoming_edges = node.entries.len();
+            node.dominated = dominated;
             node.entries.sort_unstable();
             node.entries.dedup();
         }
-        local
-            .values_mut()
-            .for_each(|member| *member = component_of[*member]);
+        for member in local.values_mut() {
+            *member = component_of[*member];
+        }
         Self {
             nodes,
             node_of: local,

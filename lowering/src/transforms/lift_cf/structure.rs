@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 
 use gangplank_frontend::attr::sign_extend;
-use gangplank_frontend::dialects::{arith, cf};
+use gangplank_frontend::dialects::cf;
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{
     Attr, Block, Builder, Ir, Op, Position, Region, Result, Type, Value, Values,
@@ -82,9 +82,9 @@ pub(super) fn run(ir: &mut Ir, region: Region, exit: Block, slots: &mut Slots) -
     while let Some(op) = ir.first_op(exit) {
         ir.place(op, Position::End(entry));
     }
-    ir.take_blocks(region)[1..]
-        .iter()
-        .for_each(|&block| ir.clear_block(block));
+    for &block in &ir.take_blocks(region)[1..] {
+        ir.clear_block(block);
+    }
     ir.append_block(region, entry);
     Ok(())
 }
@@ -100,30 +100,25 @@ impl Structurer<'_> {
     }
 
     fn is_next(&mut self, blocks: &[usize], position: Position) -> Value {
-        let (next, numbers): (_, Values) = (
-            self.next,
-            blocks.iter().map(|&block| self.numbers[block]).collect(),
-        );
+        let numbers: Values = blocks.iter().map(|&block| self.numbers[block]).collect();
+        let slot = self.next;
         let mut b = self.builder(blocks[0], position);
-        let next = b.load(next, &[]);
-        let tests: Values = numbers
-            .into_iter()
-            .map(|number| b.cmpi(IntPredicate::Eq, next, number))
-            .collect();
-        tests
-            .into_iter()
-            .reduce(|any, test| b.binary(arith::ORI, any, test))
-            .expect("a node has an entry")
+        let next = b.load(slot, &[]);
+        let test = |number| b.cmpi(IntPredicate::Eq, next, number);
+        let tests: Values = numbers.into_iter().map(test).collect();
+        let any = tests.into_iter().reduce(|any, test| b.or(any, test));
+        any.expect("a node has an entry")
     }
 
     fn level(&mut self, blocks: &[usize], entries: &[usize], place: Place) -> Result<Targets> {
         let level = Level::new(&self.cfg.successors, blocks, entries);
-        self.sequence(
-            &level,
-            level.nodes[0].dominated.iter().copied().collect(),
-            entries.iter().copied().collect(),
-            place,
-        )
+        let queue = level.nodes[0].dominated.iter().copied().collect();
+        self.sequence(&level, queue, entries.iter().copied().collect(), place)
+    }
+
+    /// Lays out `node`, which is sure to be next, and all that it dominates.
+    fn subtree(&mut self, level: &Level, node: usize, place: Place) -> Result<Targets> {
+        self.sequence(level, [node].into(), Targets::new(), place)
     }
 
     /// Lays out the nodes of `queue` and all that they dominate, given what may be next before, and
@@ -137,7 +132,9 @@ impl Structurer<'_> {
     ) -> Result<Targets> {
         while let Some(node) = queue.pop_first() {
             let entries = &level.nodes[node].entries;
-            entries.iter().for_each(|entry| _ = targets.remove(entry));
+            for entry in entries {
+                targets.remove(entry);
+            }
             if targets.is_empty() {
                 targets = self.node(level, node, &mut queue, place)?;
                 continue;
@@ -145,12 +142,7 @@ impl Structurer<'_> {
             let condition = self.is_next(entries, place.position);
             let [inside] = open_if(&mut self.builder(entries[0], place.position), condition);
             targets.extend(if place.ifs < MAX_IF_DEPTH {
-                self.sequence(
-                    level,
-                    [node].into(),
-                    Targets::new(),
-                    place.in_branch(inside),
-                )?
+                self.subtree(level, node, place.in_branch(inside))?
             } else {
                 self.node(level, node, &mut queue, place.in_branch(inside))?
             });
@@ -174,7 +166,7 @@ impl Structurer<'_> {
         }
     }
 
-    fn repeat(&mut self, blocks: &[usize], entries: &[usize], place: Place) -> Result<Targets> {
+    fn repeat(&mut self, blocks: &[usize], entries: &[usize], mut place: Place) -> Result<Targets> {
         if place.loops == MAX_LOOP_DEPTH {
             let message = format_args!("is in loops that nest more than {MAX_LOOP_DEPTH} deep");
             return Err(self.ir.op_error(self.branch_of(entries[0]), message));
@@ -187,19 +179,14 @@ impl Structurer<'_> {
         let placeholder = placeholder
             .and_then(|value| self.ir.defining_op(value))
             .expect("the body was built");
-        let position = Position::Before(placeholder);
-        let mut targets = self.level(
-            blocks,
-            entries,
-            Place {
-                position,
-                loops: place.loops + 1,
-                ..place
-            },
-        )?;
-        let again = self.is_next(entries, position);
+        place.position = Position::Before(placeholder);
+        place.loops += 1;
+        let mut targets = self.level(blocks, entries, place)?;
+        let again = self.is_next(entries, place.position);
         self.ir.replace(placeholder, &[again]);
-        entries.iter().for_each(|entry| _ = targets.remove(entry));
+        for entry in entries {
+            targets.remove(entry);
+        }
         Ok(targets)
     }
 
@@ -211,10 +198,9 @@ impl Structurer<'_> {
         place: Place,
     ) -> Result<Targets> {
         let branch = self.branch_of(block);
-        while let Some(op) = self
-            .ir
-            .first_op(self.cfg.blocks[block])
-            .filter(|&op| block != 0 && op != branch)
+        while block != 0
+            && let Some(op) = self.ir.first_op(self.cfg.blocks[block])
+            && op != branch
         {
             self.ir.place(op, place.position);
         }
@@ -222,7 +208,7 @@ impl Structurer<'_> {
         let arms = match b.kind(branch) {
             cf::BR => return Ok([self.take_edge(block, 0, place.position)].into()),
             cf::COND_BR => {
-                let condition = b.operand(branch, 0);
+                let condition = b.named_operand(branch, "condition");
                 open_if::<2>(&mut b, condition).to_vec()
             }
             cf::SWITCH => open_cases(&mut b, branch),
@@ -237,12 +223,7 @@ impl Structurer<'_> {
                     if level.nodes[node].incoming_edges == 1 && place.ifs < MAX_IF_DEPTH =>
                 {
                     queue.remove(&node);
-                    targets.extend(self.sequence(
-                        level,
-                        [node].into(),
-                        Targets::new(),
-                        place.in_branch(arm),
-                    )?);
+                    targets.extend(self.subtree(level, node, place.in_branch(arm))?);
                 }
                 _ => _ = targets.insert(target),
             }
@@ -274,13 +255,12 @@ impl Structurer<'_> {
 /// An `scf.if` for each successor of a `cf.switch`, one after the other. Of equal cases the first
 /// counts.
 fn open_cases(b: &mut Builder, switch: Op) -> Vec<Position> {
-    let flag = b.operand(switch, 0);
+    let flag = b.named_operand(switch, "flag");
     let count = b.successors(switch).len() - 1;
     let width = b.ty(flag).bits().unwrap_or(64);
-    let values = if let Some(Attr::Dense(_, values)) = b.attr(switch, "case_values") {
-        values.to_vec()
-    } else {
-        Vec::new()
+    let values = match b.attr(switch, "case_values") {
+        Some(Attr::Dense(_, values)) => values.to_vec(),
+        _ => Vec::new(),
     };
     let mut seen = BTreeSet::new();
     let mut any = b.bool(false);
@@ -291,7 +271,7 @@ fn open_cases(b: &mut Builder, switch: Op) -> Vec<Position> {
         } else {
             b.bool(false)
         };
-        any = b.binary(arith::ORI, any, matches);
+        any = b.or(any, matches);
         arms.extend(open_if::<1>(b, matches));
     }
     let none = b.not(any);

@@ -2,9 +2,7 @@
 
 use gangplank_frontend::dialects::{affine, memref, scf};
 use gangplank_frontend::enums::{AtomicRmwKind, FromAttr};
-use gangplank_frontend::{
-    Attr, Builder, Ir, NewOp, Op, Position, Result, Type, Value, ValueDef, Values,
-};
+use gangplank_frontend::{Builder, Ir, NewOp, Op, Position, Result, Type, Value, ValueDef, Values};
 
 use crate::transforms::combiner::Combiner;
 
@@ -35,13 +33,11 @@ impl Reductions {
                 None if !b.is_defined_inside(assigned, op) && assigned != result => {
                     Outcome::Invariant(assigned)
                 }
-                None if ty.to_scalar(64).is_some() => Outcome::Last {
-                    cell: b.value(NewOp::new(memref::ALLOC).groups(&[]).result(Type::memref(
-                        &[],
-                        ty,
-                        None,
-                    ))),
-                },
+                None if ty.to_scalar(64).is_some() => {
+                    let alloc = NewOp::new(memref::ALLOC).groups(&[]);
+                    let cell = b.value(alloc.result(Type::memref(&[], ty, None)));
+                    Outcome::Last { cell }
+                }
                 None => {
                     let error = b.op_error(
                         op,
@@ -94,15 +90,10 @@ impl Reductions {
     }
 }
 
-/// `None` for `assign`.
+/// How result `number` of the loop is combined, unless it is only assigned.
 fn combiner(ir: &Ir, parallel: Op, number: usize) -> Option<Combiner> {
-    let kind = ir
-        .attr(parallel, "reductions")
-        .and_then(Attr::as_array)?
-        .get(number)?;
-    AtomicRmwKind::from_attr(kind)?
-        .scalar_op()
-        .and_then(Combiner::of_op)
+    let kind = ir.attr(parallel, "reductions")?.as_array()?.get(number)?;
+    Combiner::of_op(AtomicRmwKind::from_attr(kind)?.scalar_op()?)
 }
 
 /// What `value` is, through any loops that only `assign` it.
@@ -111,7 +102,7 @@ fn assigned(ir: &Ir, value: Value) -> Value {
         ValueDef::Result(op, number)
             if ir.kind(op) == affine::PARALLEL && combiner(ir, op, number as usize).is_none() =>
         {
-            let inner = assigned(ir, ir.operand(ir.terminator(ir.body(op)), number as usize));
+            let inner = assigned(ir, ir.yielded(ir.body(op))[number as usize]);
             if ir.is_defined_inside(inner, op) {
                 value
             } else {
