@@ -5,7 +5,7 @@
 //!
 //! The verifier builds the tree for any input, so no graph may make that slow or overflow the
 //! stack. The simple iterative algorithm takes quadratic time on some graphs. This is the algorithm
-//! of Lengauer and Tarjan with path compression, which takes O(E log V), and nothing in it recurses.
+//! of Lengauer and Tarjan with path compression, which takes O(E log V), and it never recurses.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;

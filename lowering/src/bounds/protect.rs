@@ -354,7 +354,7 @@ impl Protector {
             return false;
         };
         let last = offset(end, -1);
-        // Each end that is not proved has an index, a margin to its limit, and whether it is `high`.
+        // An unproved end has an index, a margin to its limit, and whether it is `high`.
         let mut unproved = Vec::new();
         if !is_at_most(&limits.first, low) {
             unproved.push((low, sub(low, &limits.first), false));

@@ -91,7 +91,7 @@ fn end_output_at_failures(ir: &mut Ir, function: Op) {
             b.erase(op);
             continue;
         }
-        let holds = b.operand(op, 0);
+        let holds = b.named_operand(op, "arg");
         let broken = b.not(holds);
         let survives = b.and(running, holds);
         let fails = b.and(running, broken);

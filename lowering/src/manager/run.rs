@@ -131,7 +131,7 @@ fn run_steps(
                 return Err(error.with_help("list the pass directly inside 'builtin.module(...)'"));
             }
             Step::Pass(pass, _) => {
-                // Neighbouring passes with one anchor go together, so that each op is extracted once.
+                // Neighbouring passes with one anchor go together, to extract each op only once.
                 taken = rest
                     .iter()
                     .take_while(|step| matches!(step, Step::Pass(p, _) if p.anchor == pass.anchor))

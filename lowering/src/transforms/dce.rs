@@ -17,8 +17,8 @@
 //! }
 //! ```
 //!
-//! One backward sweep erases the ops that nothing uses. It cannot see a dead cycle such as this one,
-//! so where there may be any, a *mark and sweep* follows, also called aggressive DCE.
+//! One backward sweep erases the ops that nothing uses. It cannot see a dead cycle such as this
+//! one, so where there may be any, a *mark and sweep* follows, also called aggressive DCE.
 
 use gangplank_frontend::dialects::scf;
 use gangplank_frontend::ir::{Effects, SideTable};

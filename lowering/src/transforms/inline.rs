@@ -1,5 +1,5 @@
-//! `inline`: replaces each call in device code by a copy of the callee's body. A shader cannot pass a
-//! memref to a function, and has no stack for recursion.
+//! `inline`: replaces each call in device code by a copy of the callee's body. A shader cannot pass
+//! a memref to a function, and has no stack for recursion.
 //!
 //! ```mlir
 //! func.func @square(%a: f32) -> f32 {

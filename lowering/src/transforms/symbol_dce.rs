@@ -86,10 +86,16 @@ struct Search<'a> {
 impl Search<'_> {
     fn follow(&mut self, user: Op, attr: &Attr) {
         match attr {
-            Attr::Array(items) => items.iter().for_each(|item| self.follow(user, item)),
-            Attr::Dictionary(entries) => entries
-                .iter()
-                .for_each(|(_, value)| self.follow(user, value)),
+            Attr::Array(items) => {
+                for item in items.iter() {
+                    self.follow(user, item);
+                }
+            }
+            Attr::Dictionary(entries) => {
+                for (_, value) in entries.iter() {
+                    self.follow(user, value);
+                }
+            }
             Attr::Symbol(path) => self.reach(user, path),
             // All that can be told of an unknown attribute is that it may name any symbol after an
             // `@`.

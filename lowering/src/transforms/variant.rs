@@ -1,5 +1,5 @@
-//! Faster variants of a kernel, which the runtime takes when their guard holds. The literature calls
-//! this *versioning*.
+//! Faster variants of a kernel, which the runtime takes when their guard holds. The literature
+//! calls this *versioning*.
 
 use gangplank_abi::Expr;
 use gangplank_frontend::dialects::gangplank::{FALLBACK, GUARD, VARIANT_OF};
