@@ -7,7 +7,7 @@
 //!   call @used() : () -> ()
 //! ```
 //!
-//! becomes
+//! Nothing refers to `@unused`, so this is all that is left of the module:
 //!
 //! ```mlir
 //! module {

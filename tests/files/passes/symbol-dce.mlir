@@ -3,11 +3,9 @@
 // CHECK-NOT: @unused
 // CHECK: func.func private @used
 // CHECK: func.func @main
-module {
-  func.func private @unused()
-  func.func private @used()
-  func.func @main() {
-    call @used() : () -> ()
-    return
-  }
+func.func private @unused()
+func.func private @used()
+func.func @main() {
+  call @used() : () -> ()
+  return
 }
