@@ -7,6 +7,7 @@
 //! | `dependence` | May the iterations of a loop run in any order? |
 //! | `variables` | How does a region use a variable in memory? |
 //! | `ranges` | How small and how large can an integer be, and what is it a multiple of? |
+//! | `uniformity` | Is a value the same in all the threads of a block? |
 //! | `dominance` | Which blocks are sure to have run before this one? |
 //! | `cfg`, `graph` | Which blocks can run, which branch to which, and which form loops? |
 //! | `flow` | Which values can reach a result or a block argument of an `scf` op? |
