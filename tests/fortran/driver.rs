@@ -167,11 +167,11 @@ fn with_faulty_flang(folder: &Workspace, pattern: &str, action: &str) -> Command
 
 fn failures_of_flang(folder: &Workspace) {
     fails(
-        &mut with_faulty_flang(folder, "*stdin|*emit-fir*", "kill -SEGV $$"),
+        &mut with_faulty_flang(folder, "*emit-fir*", "kill -SEGV $$"),
         "error: flang crashed on wait.f90 (signal: 11",
     );
     fails(
-        &mut with_faulty_flang(folder, "*mlir*", "echo no room >&2; exit 1"),
+        &mut with_faulty_flang(folder, "*-x?mlir*", "echo no room >&2; exit 1"),
         "no room\nerror: flang could not compile the host's code for wait.f90",
     );
     fails(
@@ -212,9 +212,9 @@ fn damaged_cache(folder: &Workspace) {
 fn interruption(folder: &Workspace) {
     std::fs::create_dir(folder.path("tmp")).unwrap();
     // The front end finds the temporary folder, signals `fc`, and waits until that has gone.
-    let action = "cat > /dev/null; ls tmp > seen; kill -TERM $PPID; while echo . >&2; do sleep 0.1; done; exit";
+    let action = "ls tmp > seen; kill -TERM $PPID; while echo . >&2; do sleep 0.1; done; exit";
     let run =
-        outcome(with_faulty_flang(folder, "*stdin", action).env("TMPDIR", folder.path("tmp")));
+        outcome(with_faulty_flang(folder, "*emit-fir*", action).env("TMPDIR", folder.path("tmp")));
     assert_eq!(run.status, None, "{}", run.stderr);
     assert!(
         std::fs::read_to_string(folder.path("seen"))

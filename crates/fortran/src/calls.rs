@@ -6,7 +6,7 @@ use gangplank_frontend::dialects::{func, llvm};
 use gangplank_frontend::{Attr, Builder, Ir, Loc, NewOp, Op, Position, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::fir;
+use crate::fir::{self, build};
 
 /// Declares what the calls in one module need, once.
 pub struct Calls {
@@ -53,30 +53,18 @@ impl Calls {
         results: &[Type],
     ) -> Op {
         if self.declared.insert(symbol.to_owned()) {
-            let signature = Attr::Type(Type::function(b.types(arguments), results.into()));
-            let function = NewOp::new(func::FUNC)
-                .attr("sym_name", Attr::string(symbol))
-                .regions(1);
-            self.define(
-                b,
-                function
-                    .attr("function_type", signature)
-                    .attr("sym_visibility", Attr::string("private")),
-            );
+            let function = build::function(symbol, b.types(arguments), results.into());
+            self.define(b, function.attr("sym_visibility", Attr::string("private")));
         }
-        b.insert(
-            NewOp::new(func::CALL)
-                .attr("callee", Attr::symbol(&[symbol]))
-                .operands(arguments)
-                .results(results),
-        )
+        let call = NewOp::new(func::CALL).attr("callee", Attr::symbol(&[symbol]));
+        b.insert(call.operands(arguments).results(results))
     }
 
     /// The address of `text` as a C string.
     pub fn text(&mut self, b: &mut Builder, text: &str) -> Value {
         if !self.texts.contains_key(text) {
             let symbol = format!("gangplank.text.{}", self.texts.len());
-            self.define(b, constant(&symbol, text));
+            self.define(b, constant(&symbol, text, "internal"));
             self.texts.insert(text.to_owned(), symbol);
         }
         address_of(b, &self.texts[text])
@@ -84,11 +72,7 @@ impl Calls {
 
     /// Defines a function that only gives `value`.
     pub fn define_constant_function(&self, ir: &mut Ir, symbol: &str, value: i64) {
-        let signature = Attr::Type(Type::function(Vec::new(), vec![Type::I64]));
-        let function = NewOp::new(func::FUNC)
-            .attr("sym_name", Attr::string(symbol))
-            .attr("function_type", signature);
-        let function = self.define(ir, function.regions(1));
+        let function = self.define(ir, build::function(symbol, Vec::new(), vec![Type::I64]));
         let body = ir.add_block(ir.region(function, 0), &[]);
         let mut b = Builder::new(ir, Position::End(body), Loc::UNKNOWN);
         let value = b.int(value, Type::I64);
@@ -102,19 +86,20 @@ impl Calls {
     }
 }
 
-/// A global that only this object sees, which holds `text` and a zero byte.
-pub fn constant(symbol: &str, text: &str) -> NewOp {
-    let bytes = text.len() + 1;
-    let value = Attr::string(&format!("{text}\0"));
+/// A global that holds `text` and a zero byte.
+pub fn constant(symbol: &str, text: &str, linkage: &str) -> NewOp {
+    let ty = fir::ty(&format!("!llvm.array<{} x i8>", text.len() + 1));
+    global(symbol, ty, linkage)
+        .attr("constant", Attr::Unit)
+        .attr("value", Attr::string(&format!("{text}\0")))
+}
+
+/// A global of the `llvm` dialect.
+pub fn global(symbol: &str, ty: Type, linkage: &str) -> NewOp {
     NewOp::new(llvm::GLOBAL)
         .attr("sym_name", Attr::string(symbol))
-        .attr(
-            "global_type",
-            Attr::Type(fir::ty(&format!("!llvm.array<{bytes} x i8>"))),
-        )
-        .attr("linkage", Attr::Opaque("#llvm.linkage<internal>".into()))
-        .attr("constant", Attr::Unit)
-        .attr("value", value)
+        .attr("global_type", Attr::Type(ty))
+        .attr("linkage", build::linkage(linkage))
         .regions(1)
 }
 
@@ -122,9 +107,5 @@ pub fn constant(symbol: &str, text: &str) -> NewOp {
 pub fn address_of(b: &mut Builder, symbol: &str) -> Value {
     let pointer = NewOp::new(llvm::ADDRESSOF).attr("global_name", Attr::symbol(&[symbol]));
     let pointer = b.value(pointer.result(fir::ty("!llvm.ptr")));
-    b.value(
-        NewOp::new(llvm::PTRTOINT)
-            .operands(&[pointer])
-            .result(Type::I64),
-    )
+    b.op(llvm::PTRTOINT, &[pointer], Type::I64)
 }

@@ -12,7 +12,7 @@
 mod branching;
 
 use gangplank_frontend::dialects::acc;
-use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Position, Traits, Value};
+use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Position, Value};
 
 use crate::fir;
 
@@ -29,25 +29,17 @@ pub fn is_construct(ir: &Ir, op: Op) -> bool {
 pub fn make_constructs(ir: &mut Ir, module: Op) {
     branching::restore_loops(ir, module);
     for op in ir.collect(module, |op| ir.kind(op) == fir::DO_CONCURRENT) {
-        if is_in_region(ir, op) {
+        if fir::is_in_compute_construct(ir, op) {
             continue;
         }
         let mut b = Builder::before(ir, op);
-        let construct = b.insert(
-            NewOp::new(acc::KERNELS)
-                .groups(&[])
-                .attr(MARK, Attr::Unit)
-                .regions(1),
-        );
+        let construct = NewOp::new(acc::KERNELS).groups(&[]).regions(1);
+        let construct = b.insert(construct.attr(MARK, Attr::Unit));
         let (body, _) = b.open_region(construct, 0, &[]);
         b.place(op, Position::End(body));
         b.at_end(body).statement(acc::TERMINATOR, &[]);
         localize_temporaries(ir, construct);
     }
-}
-
-fn is_in_region(ir: &Ir, op: Op) -> bool {
-    ir.ancestors(op).any(|outer| ir.has(outer, Traits::LAUNCH))
 }
 
 /// flang puts its temporaries at the start of the procedure, where all iterations would share them.
@@ -73,12 +65,9 @@ fn localize_temporaries(ir: &mut Ir, construct: Op) {
 /// The ops that give a variable which the source doesn't declare, from the last to the first.
 fn temporary(ir: &Ir, variable: Value) -> Option<Vec<Op>> {
     let declare = ir.defined_by(variable, fir::DECLARE);
-    let memory = declare.map_or(variable, |declare| ir.operand(declare, 0));
+    let memory = fir::made_from(ir, variable, fir::DECLARE).unwrap_or(variable);
     let alloca = ir.defined_by(memory, fir::ALLOCA)?;
-    let is_nameless = ir
-        .attr(alloca, "uniq_name")
-        .and_then(Attr::as_str)
-        .is_none_or(str::is_empty);
+    let is_nameless = fir::text(ir, alloca, "uniq_name").is_empty();
     let has_one_name = declare.is_none_or(|declare| ir.users(memory).eq([declare]));
     (is_nameless && has_one_name).then(|| declare.into_iter().chain([alloca]).collect())
 }

@@ -32,24 +32,24 @@ mod subscripts;
 mod value;
 
 use gangplank_frontend::dialects::acc;
+use gangplank_frontend::enums::FromAttr;
 use gangplank_frontend::{
     Attr, Diagnostic, Ir, Loc, Module, Op, Position, Result, Type, Value, Values,
 };
 use rustc_hash::FxHashMap;
 
-pub use self::arrays::DEFAULT_VALUE;
-pub use self::designators::source_name;
 use self::emit::Emitter;
 use self::output::Line;
 use self::saved_places::SavedPlaces;
 use self::storage::{Facts, Sharing, Storage};
 use self::value::{Descriptor, Meaning, Pointer, Variable, View};
-use crate::fir::{self, FirType, Sources, Types};
-use crate::region::Region;
+use crate::fir::{self, FirType, Sources, Types, source_name};
+use crate::region::{Region, parameter_types};
 use crate::unit::Units;
 
-pub enum Failure {
-    Refused(Diagnostic),
+/// Why a region has not been translated.
+pub enum Refusal {
+    Unsupported(Diagnostic),
     /// It calls a procedure that none of the units defines.
     LacksRoutine(Diagnostic),
 }
@@ -61,25 +61,16 @@ pub fn translate(
     units: &Units,
     types: &Types,
     sources: &mut Sources,
-) -> Result<Module, Failure> {
+) -> Result<Module, Refusal> {
     let mut facts = Facts::default();
     loop {
         let mut translator = Translator::new(region, units, types, sources, facts);
         match translator.run() {
-            Err(error) if translator.lacks_routine => return Err(Failure::LacksRoutine(error)),
+            Err(error) if translator.lacks_routine => return Err(Refusal::LacksRoutine(error)),
             _ if translator.storage.is_stale => facts = translator.storage.facts,
-            Err(error) => return Err(Failure::Refused(error)),
+            Err(error) => return Err(Refusal::Unsupported(error)),
             Ok(()) => return Ok(translator.e.finish()),
         }
-    }
-}
-
-/// The types of the function's parameters that stand for a value of this type. An address is an
-/// `index`.
-pub fn parameter_types(types: &Types, ty: &FirType) -> Option<Vec<Type>> {
-    match ty {
-        FirType::Number(_) | FirType::Logical(_) => value::scalars(types, ty),
-        _ => ty.target().map(|_| vec![Type::INDEX]),
     }
 }
 
@@ -93,7 +84,7 @@ struct Translator<'a> {
     storage: Storage,
     /// The construct's file and line.
     site: String,
-    /// Of a scalar that no clause names.
+    /// The sharing of a scalar that no clause names.
     scalar_default: Sharing,
     /// Whether the construct is a `do concurrent`.
     is_concurrent: bool,
@@ -111,7 +102,7 @@ struct Translator<'a> {
     /// Each array constructor's temporary and the cell that counts its elements, by the variable of
     /// flang's runtime.
     constructors: FxHashMap<Value, (View, Value)>,
-    /// By the handle of the same.
+    /// The stacks of descriptors, by the handle that flang's runtime has for each.
     saved_places: FxHashMap<Value, SavedPlaces>,
     line: Line,
     ops: usize,
@@ -125,6 +116,17 @@ struct Frame {
     callers: usize,
     /// Ops whose meanings the caller has given.
     skipped: Vec<Op>,
+}
+
+impl Frame {
+    fn new(unit: usize, callers: usize) -> Self {
+        Self {
+            unit,
+            meanings: FxHashMap::default(),
+            callers,
+            skipped: Vec::new(),
+        }
+    }
 }
 
 impl<'a> Translator<'a> {
@@ -149,18 +151,10 @@ impl<'a> Translator<'a> {
         };
         let mut storage = Storage::default();
         storage.facts = facts;
+        let loc = sources.locate(ir, ir.loc(region.construct));
         Self {
-            e: Emitter::new(
-                ir.symbol_name(region.function).unwrap_or_default(),
-                &parameters,
-                sources.locate(ir, ir.loc(region.construct)),
-            ),
-            frame: Frame {
-                unit: region.unit,
-                meanings: FxHashMap::default(),
-                callers: 0,
-                skipped: Vec::new(),
-            },
+            e: Emitter::new(&region.symbol, &parameters, loc),
+            frame: Frame::new(region.unit, 0),
             site: fir::site(ir, ir.loc(region.construct)),
             scalar_default,
             is_concurrent,
@@ -187,19 +181,13 @@ impl<'a> Translator<'a> {
         let construct = self.region.construct;
         let given = Values::from(self.e.ir.arguments(self.e.ir.body(self.e.function)));
         let mut given = given.into_iter();
-        for (number, &parameter) in ir
-            .arguments(ir.body(self.region.function))
-            .iter()
-            .enumerate()
-        {
+        let unit = self.units.get(self.region.unit);
+        let parameters = ir.arguments(ir.body(self.region.function));
+        for (number, &parameter) in parameters.iter().enumerate() {
             let ty = self.type_of(parameter);
-            let about = self
-                .region
-                .parameter(self.units.get(self.region.unit), number);
-            let parts: Values = given
-                .by_ref()
-                .take(parameter_types(self.types, &ty).map_or(0, |parts| parts.len()))
-                .collect();
+            let about = self.region.parameter(unit, number);
+            let count = parameter_types(self.types, &ty).map_or(0, |parts| parts.len());
+            let parts: Values = given.by_ref().take(count).collect();
             let key = format!("%{number}");
             let variable = about
                 .global
@@ -217,18 +205,14 @@ impl<'a> Translator<'a> {
                 Meaning::Data(parts)
             };
             if let Some((symbol, global)) = about.global {
-                self.globals.insert(
-                    (global.is_internal.then_some(self.region.unit), symbol),
-                    meaning.clone(),
-                );
+                let scope = global.is_internal.then_some(self.region.unit);
+                self.globals.insert((scope, symbol), meaning.clone());
             }
             self.frame.meanings.insert(parameter, meaning);
         }
         self.compute_construct(construct)?;
-        self.map_roots(
-            ir.attr(construct, "defaultAttr")
-                .and(ir.get(construct, "defaultAttr")),
-        )
+        let stated = ir.attr(construct, "defaultAttr");
+        self.map_roots(stated.and_then(FromAttr::from_attr))
     }
 
     /// The FIR that is being translated.
@@ -243,21 +227,16 @@ impl<'a> Translator<'a> {
     /// What stands before the construct only describes variables, so it is translated when it is
     /// first needed.
     fn meaning(&mut self, value: Value) -> Result<Meaning> {
-        if let Some(op) = self
-            .fir()
-            .defining_op(value)
-            .filter(|_| !self.frame.meanings.contains_key(&value))
+        if !self.frame.meanings.contains_key(&value)
+            && let Some(op) = self.fir().defining_op(value)
         {
             let loc = self.e.loc;
             self.op(op)
                 .map_err(|error| Diagnostic::new(loc, &error.message))?;
             self.e.loc = loc;
         }
-        self.frame
-            .meanings
-            .get(&value)
-            .cloned()
-            .ok_or_else(|| self.unsupported_type(&self.type_of(value)))
+        let meaning = self.frame.meanings.get(&value).cloned();
+        meaning.ok_or_else(|| self.unsupported_type(&self.type_of(value)))
     }
 
     fn data(&mut self, value: Value) -> Result<Values> {
@@ -273,6 +252,13 @@ impl<'a> Translator<'a> {
         })
     }
 
+    /// Gives `stand_in` the meaning of `value`.
+    fn alias(&mut self, stand_in: Value, value: Value) -> Result<()> {
+        let meaning = self.meaning(value)?;
+        self.frame.meanings.insert(stand_in, meaning);
+        Ok(())
+    }
+
     fn pointer(&mut self, value: Value) -> Result<Pointer> {
         self.descriptor(value).map(|descriptor| descriptor.pointer)
     }
@@ -280,10 +266,7 @@ impl<'a> Translator<'a> {
     fn descriptor(&mut self, value: Value) -> Result<Descriptor> {
         match self.meaning(value)? {
             Meaning::Descriptor(descriptor) => Ok(descriptor),
-            Meaning::Pointer(pointer) | Meaning::Characters(pointer, _) => Ok(Descriptor {
-                pointer,
-                lower: Values::new(),
-            }),
+            Meaning::Pointer(pointer) | Meaning::Characters(pointer, _) => Ok(pointer.into()),
             _ => Err(self.unsupported_type(&self.type_of(value))),
         }
     }
@@ -301,11 +284,17 @@ impl<'a> Translator<'a> {
     fn group(&self, values: &[Value], mut scalars: &[Value]) -> Result<Vec<Meaning>> {
         let take = |&value: &Value| {
             let count = self.scalars_of(&self.type_of(value))?.len();
-            Ok(Meaning::Data(
-                scalars.split_off(..count).unwrap_or_default().into(),
-            ))
+            let own = scalars.split_off(..count).expect("there are enough");
+            Ok(Meaning::Data(own.into()))
         };
         values.iter().map(take).collect()
+    }
+
+    /// Shares out the results of the op `new` among those of the FIR op that it stands for.
+    fn results_of(&self, op: Op, new: Op) -> Result<Vec<Meaning>> {
+        let results: Values = self.fir().results(op).collect();
+        let scalars: Values = self.e.ir.results(new).collect();
+        self.group(&results, &scalars)
     }
 
     fn bind_data(&mut self, values: &[Value], scalars: &[Value]) -> Result<()> {
@@ -326,6 +315,10 @@ impl<'a> Translator<'a> {
 
     fn refusal(&self, message: impl Into<String>) -> Diagnostic {
         Diagnostic::new(self.e.loc, message)
+    }
+
+    fn unknown_shape(&self) -> Diagnostic {
+        self.refusal("the shape of this array can't be found")
     }
 
     fn unsupported_op(&self, op: Op) -> Diagnostic {

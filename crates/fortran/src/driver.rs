@@ -5,7 +5,6 @@
 
 mod back_end;
 mod compile;
-mod embed;
 mod flang;
 mod link;
 mod masks;
@@ -13,22 +12,20 @@ mod modules;
 mod mpi;
 mod objects;
 mod runtime;
-mod standby;
 mod store;
 mod temporary;
 
 use std::ffi::{OsStr, OsString};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 
 use gangplank_driver::{Bundled, Bundler, describe_remarks};
 
-use self::back_end::BackEnd;
 use self::flang::{Flang, Job};
 use self::store::Store;
 use self::temporary::TemporaryFolder;
-use crate::{Outlined, Translated};
+use crate::Outlined;
 
 pub enum Failure {
     Message(String),
@@ -39,10 +36,10 @@ pub enum Failure {
 type Result<T = (), E = Failure> = std::result::Result<T, E>;
 
 pub struct Driver<'a> {
-    /// Those for flang.
+    /// The arguments for flang.
     pub arguments: &'a [OsString],
-    /// Those for the bundler. An object keeps them for the kernels that are compiled when it is
-    /// linked.
+    /// The options for the bundler. An object keeps them for the kernels that are compiled when it
+    /// is linked.
     pub options: &'a [String],
     /// Makes the bundler that such options describe.
     pub bundler: fn(&[String]) -> Result<Bundler, String>,
@@ -65,9 +62,9 @@ impl Driver<'_> {
         let scratch = TemporaryFolder::new_in(&std::env::temp_dir());
         let scratch = scratch.map_err(|error| format!("can't make a temporary folder: {error}"))?;
         let (flang, jobs) = Flang::plan(self.arguments, scratch.path())?;
-        jobs.iter()
-            .filter_map(|job| job.value("-o"))
-            .try_for_each(|output| self.check_output(output.as_ref()))?;
+        for output in jobs.iter().filter_map(|job| job.value("-o")) {
+            self.check_output(output.as_ref())?;
+        }
         let store = Store::new(self.cache.as_deref(), scratch.path());
         let session = Session {
             driver: self,
@@ -78,27 +75,17 @@ impl Driver<'_> {
         jobs.into_iter().try_for_each(|job| session.run(job))
     }
 
-    /// flang would write over a source file.
+    /// Refuses an output that is also an input, since flang would write over a source file.
     fn check_output(&self, output: &Path) -> Result {
         const TAKE_NAMES: [&str; 5] = ["-o", "-Xlinker", "-install_name", "-MT", "-MQ"];
-        let previous = std::iter::once(None).chain(self.arguments.iter().map(|word| word.to_str()));
-        let is_name =
-            |previous: Option<&str>| previous.is_some_and(|flag| TAKE_NAMES.contains(&flag));
-        let inputs = self
-            .arguments
-            .iter()
-            .zip(previous)
-            .filter(|pair| !is_name(pair.1))
-            .map(|pair| Path::new(pair.0));
-        let mut files = inputs.filter(|input| input.is_file());
-        if output.is_file()
-            && files.any(|input| same_file::is_same_file(input, output).unwrap_or(false))
-        {
-            return Err(format!(
-                "can't write {}: it is an input of this command",
-                output.display()
-            )
-            .into());
+        let mut is_name = false;
+        for word in self.arguments {
+            let are_files = output.is_file() && Path::new(word).is_file();
+            if !is_name && are_files && same_file::is_same_file(word, output).unwrap_or(false) {
+                let output = output.display();
+                return Err(format!("can't write {output}: it is an input of this command").into());
+            }
+            is_name = TAKE_NAMES.iter().any(|flag| word == flag);
         }
         Ok(())
     }
@@ -116,40 +103,16 @@ impl Session<'_> {
 
     fn execute(&self, job: &Job) -> Result {
         self.flang.show(job);
-        let status = job
-            .command()
-            .status()
-            .map_err(|error| cannot_run(&job.program, &error))?;
-        finish(&job.program, status)
+        job.execute()
     }
 
-    fn make_object(&self, back_end: BackEnd, translated: Translated) -> Result {
-        translated
-            .warnings
-            .iter()
-            .for_each(|warning| report(warning));
-        self.flang.show(&back_end.job);
-        back_end.compile(
-            translated.host,
-            translated
-                .kernels
-                .map(|kernels| || self.bundle(kernels, &translated.options)),
-        )
-    }
-
-    fn bundle(
-        &self,
-        Outlined {
-            module,
-            source,
-            remarks,
-            ..
-        }: Outlined,
-        options: &[String],
-    ) -> Result<Vec<u8>> {
-        report(&describe_remarks(&source, &remarks, self.driver.wants_remarks).join("\n"));
-        let bundled = (self.driver.bundler)(options)?.compile(&source, module);
-        let Bundled { bytes, notes } = bundled.map_err(|error| reported(error.render(&source)))?;
+    /// Compiles the kernels of one object, and gives the bytes of their bundle.
+    fn bundle(&self, kernels: Outlined, options: &[String]) -> Result<Vec<u8>> {
+        let source = &kernels.source;
+        let remarks = describe_remarks(source, &kernels.remarks, self.driver.wants_remarks);
+        report(&remarks.join("\n"));
+        let bundled = (self.driver.bundler)(options)?.compile(source, kernels.module);
+        let Bundled { bytes, notes } = bundled.map_err(|error| reported(error.render(source)))?;
         notes.iter().for_each(|note| report(note));
         Ok(bytes)
     }
@@ -176,24 +139,14 @@ fn cannot_run(program: &OsStr, error: &std::io::Error) -> Failure {
     format!("can't run {}: {error}", program.display()).into()
 }
 
-/// A program that fails has said why, unless it was killed.
-fn finish(program: &OsStr, status: std::process::ExitStatus) -> Result {
-    match status.code() {
-        Some(0) => Ok(()),
-        Some(_) => Err(Failure::Reported),
-        None => Err(format!("{} ended with {status}", program.display()).into()),
-    }
-}
-
 /// For a job of flang's that has failed, and has printed whatever it had to say.
-fn flang_failure(subject: &str, status: std::process::ExitStatus) -> Failure {
+fn flang_failure(subject: &str, status: ExitStatus) -> Failure {
     Failure::Message(match status.code() {
         Some(_) => format!("flang could not compile {subject}"),
-        None => {
-            format!(
-                "flang crashed on {subject} ({status})\nhelp: this is a fault in flang; its messages are above"
-            )
-        }
+        None => format!(
+            "flang crashed on {subject} ({status})\n\
+             help: this is a fault in flang; its messages are above"
+        ),
     })
 }
 
@@ -211,14 +164,22 @@ fn output_of(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
-fn read(path: &Path) -> Result<String> {
-    let bytes =
-        std::fs::read(path).map_err(|error| format!("can't read {}: {error}", path.display()))?;
-    Ok(String::from_utf8(bytes)
-        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    Ok(std::fs::read(path).map_err(|error| format!("can't read {}: {error}", path.display()))?)
 }
 
-fn write(path: &Path, text: &str) -> Result {
-    Ok(std::fs::write(path, text)
-        .map_err(|error| format!("can't write {}: {error}", path.display()))?)
+fn read(path: &Path) -> Result<String> {
+    Ok(String::from_utf8_lossy(&read_bytes(path)?).into_owned())
+}
+
+fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result {
+    let written = std::fs::write(path, contents);
+    Ok(written.map_err(|error| format!("can't write {}: {error}", path.display()))?)
+}
+
+fn starts_with_any(word: &OsStr, prefixes: &[&str]) -> bool {
+    let word = word.as_encoded_bytes();
+    prefixes
+        .iter()
+        .any(|prefix| word.starts_with(prefix.as_bytes()))
 }

@@ -4,7 +4,6 @@
 //! between its launch and itself. Then all constructs that are left become plain FIR that runs them
 //! in order, on one thread.
 
-mod build;
 mod callers;
 mod components;
 mod declare;
@@ -25,17 +24,16 @@ use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{Attr, Builder, Ir, Op, Result, Traits, Type, Value};
 use rustc_hash::FxHashMap;
 
-pub use self::build::splice;
 use crate::calls::Calls;
 use crate::concurrent;
-use crate::fir::{self, Types};
+use crate::fir::{self, Types, build, clause};
 
 /// A compute construct, and the `scf.execute_region` just before it that runs it on the device.
 pub struct Offload {
     pub construct: Op,
     /// `None` for a `do concurrent` that the device can't run.
     pub launch: Option<Op>,
-    /// For one of which only linking can tell: the function that says whether it can.
+    /// If only linking can tell whether the device can run it: the function that says so.
     pub test: Option<String>,
 }
 
@@ -68,12 +66,12 @@ pub fn rewrite(
         host.openacc_data(ir, op)?;
         host.openmp_data(ir, op)?;
     }
-    offloads
-        .iter()
-        .try_for_each(|offload| host.choose_side(ir, offload))?;
-    directives(ir, module)
-        .into_iter()
-        .try_for_each(|op| host.run_in_order(ir, op))?;
+    for offload in offloads {
+        host.choose_side(ir, offload)?;
+    }
+    for op in directives(ir, module) {
+        host.run_in_order(ir, op)?;
+    }
     host.prepare_calls(ir, module);
     remove_the_rest(ir, module)
 }
@@ -90,31 +88,10 @@ fn directives(ir: &Ir, module: Op) -> Vec<Op> {
         .collect()
 }
 
-/// The operand in an optional field, if the op has such a field.
-fn clause(ir: &Ir, op: Op, field: &str) -> Option<Value> {
-    clauses(ir, op, field).first().copied()
-}
-
-fn clauses(ir: &Ir, op: Op, field: &str) -> Vec<Value> {
-    let has_field = ir
-        .kind(op)
-        .signature()
-        .operands
-        .iter()
-        .any(|known| known.name == field);
-    if has_field {
-        ir.operand_group(op, field).into()
-    } else {
-        Vec::new()
-    }
-}
-
 impl Host<'_> {
     fn choose_side(&mut self, ir: &mut Ir, offload: &Offload) -> Result<()> {
         let construct = offload.construct;
-        let Some(launch) = offload
-            .launch
-            .filter(|_| !concurrent::is_construct(ir, construct))
+        let (Some(launch), false) = (offload.launch, concurrent::is_construct(ir, construct))
         else {
             self.choose_side_of_loop(ir, offload);
             return Ok(());
@@ -138,30 +115,22 @@ impl Host<'_> {
         }?;
         let region = has_clauses.then(|| self.calls.value(&mut b, entry::OPEN, []));
         b.place(launch, on_device);
-        region
-            .into_iter()
-            .for_each(|region| self.calls.call(&mut b, entry::CLOSE, [region]));
-        if is_openmp {
-            Ok(())
-        } else {
-            self.privatize_implicitly(ir, construct)
+        if let Some(region) = region {
+            self.calls.call(&mut b, entry::CLOSE, [region]);
         }
+        if !is_openmp {
+            self.privatize_implicitly(ir, construct)?;
+        }
+        Ok(())
     }
 
-    fn choose_side_of_loop(
-        &mut self,
-        ir: &mut Ir,
-        &Offload {
-            construct,
-            launch,
-            ref test,
-        }: &Offload,
-    ) {
+    fn choose_side_of_loop(&mut self, ir: &mut Ir, offload: &Offload) {
+        let construct = offload.construct;
         let b = &mut Builder::before(ir, construct);
         let site = self.site(b);
         let mut offloads = self.calls.value(b, entry::CONCURRENT_DIRECTIVE, [site]);
-        if let Some(launch) = launch {
-            if let Some(test) = test {
+        if let Some(launch) = offload.launch {
+            if let Some(test) = &offload.test {
                 let call = self.calls.call_symbol(b, test, &[], &[Type::I64]);
                 let is_compiled = b.result(call);
                 offloads = b.mul(offloads, is_compiled);
@@ -202,29 +171,21 @@ impl Host<'_> {
 /// Erases the ops that only describe clauses, the declarations, and the attributes.
 fn remove_the_rest(ir: &mut Ir, module: Op) -> Result<()> {
     for op in directives(ir, module) {
-        let variable = clause(ir, op, "var")
-            .or(clause(ir, op, "var_ptr"))
-            .filter(|_| ir.results(op).len() == 1);
-        match (variable, ir.kind(op)) {
-            (Some(variable), _) => ir.replace(op, &[variable]),
-            (
-                _,
-                acc::BOUNDS
-                | acc::COPYOUT
-                | acc::DELETE
-                | acc::DETACH
-                | acc::UPDATE_HOST
-                | omp::MAP_BOUNDS,
-            ) => ir.erase(op),
+        let only_describes = matches!(
+            ir.kind(op),
+            acc::BOUNDS | acc::COPYOUT | acc::DELETE | acc::DETACH | acc::UPDATE_HOST
+        );
+        match clause(ir, op, "var").or(clause(ir, op, "var_ptr")) {
+            Some(variable) if ir.results(op).len() == 1 => ir.replace(op, &[variable]),
+            _ if only_describes || ir.kind(op) == omp::MAP_BOUNDS => ir.erase(op),
             _ => return Err(ir.op_error(op, "is not supported on the host")),
         }
     }
     let is_declaration = |&op: &Op| is_of_directives(ir.name(op)) && ir.has(op, Traits::SYMBOL);
-    ir.children(module)
-        .filter(is_declaration)
-        .collect::<Vec<_>>()
-        .into_iter()
-        .for_each(|op| ir.erase(op));
+    let declarations: Vec<Op> = ir.children(module).filter(is_declaration).collect();
+    for op in declarations {
+        ir.erase(op);
+    }
     for op in ir.collect(module, |_| true).into_iter().chain([module]) {
         while let Some(&(name, _)) = ir.attrs(op).iter().find(|(name, _)| is_of_directives(name)) {
             ir.remove_attr(op, name);

@@ -12,9 +12,6 @@ use crate::launcher::{Globals, Lowering};
 use crate::region::{Region, launcher_symbol};
 use crate::unit::Units;
 
-/// The global that the driver defines.
-pub const BUNDLE: &str = "gangplank.bundle";
-
 /// Regions that have been translated.
 #[derive(Default)]
 pub struct Kernels {

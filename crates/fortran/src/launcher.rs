@@ -7,14 +7,16 @@ use gangplank_frontend::attr::DYNAMIC;
 use gangplank_frontend::dialects::{acc, arith, fortran, func, gangplank, memref, ub};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{
-    Attr, Builder, Diagnostic, Ir, Loc, NewOp, Op, Position, Result, Type, Value, Values,
+    Attr, Builder, Diagnostic, Ir, Loc, NewOp, Op, OpKind, Position, Result, Type, Value, Values,
 };
 use gangplank_lowering::directives::ON_DEVICE;
 use rustc_hash::FxHashMap;
 
 use crate::calls::{self, Calls};
 use crate::fir;
-use crate::kernels::BUNDLE;
+
+/// The global that holds the object's bundle, which the driver defines.
+pub const BUNDLE: &str = "gangplank.bundle";
 
 /// A call of the runtime, which takes `texts` after the other arguments.
 pub fn call<const N: usize, const VALUES: usize, const TEXTS: usize, Gives>(
@@ -37,7 +39,7 @@ pub fn global(unit: usize, symbol: &str) -> NewOp {
         .attr("global", Attr::string(symbol))
 }
 
-/// Its address is yet to be put before its operands.
+/// A memref of device memory. Its address is yet to be put before its operands.
 pub fn memref(ty: Type, sizes: &[Value], strides: &[Value], origins: &[Value]) -> NewOp {
     NewOp::new(fortran::MEMREF)
         .attr(ON_DEVICE, Attr::Unit)
@@ -57,7 +59,8 @@ pub struct Lowering<'a> {
     pub offloads: &'a FxHashMap<String, String>,
 }
 
-/// All of `index` type, outermost first.
+/// What stands for a memref. All its values are `index`es, and the lists start with the outermost
+/// dimension.
 #[derive(Clone)]
 struct Array {
     address: Value,
@@ -85,170 +88,129 @@ impl Lowering<'_> {
         for op in ops {
             if let Some(results) = self.op(&mut Builder::before(ir, op), op, &mut arrays)? {
                 let scalars = ir.results(op).filter(|result| !arrays.contains_key(result));
-                scalars
-                    .zip(results)
-                    .collect::<Vec<_>>()
-                    .into_iter()
-                    .for_each(|(old, new)| ir.replace_uses(old, new));
+                for (old, new) in scalars.zip(results) {
+                    ir.replace_uses(old, new);
+                }
                 spent.push(op);
             }
         }
         spent.into_iter().rev().for_each(|op| ir.erase(op));
-        // These would be taken for places in flang's output.
-        ir.collect(function, |_| true)
-            .into_iter()
-            .chain([function])
-            .for_each(|op| ir.set_loc(op, Loc::UNKNOWN));
+        // The locations would be taken for places in flang's output.
+        for op in ir.collect(function, |_| true).into_iter().chain([function]) {
+            ir.set_loc(op, Loc::UNKNOWN);
+        }
         Ok(())
     }
 
     /// Gives the results that are not memrefs, unless flang can take the op as it is.
     fn op(&mut self, b: &mut Builder, op: Op, arrays: &mut Arrays) -> Result<Option<Values>> {
         let operands = Values::from(b.operands(op));
-        let result = b.results(op).next();
-        let text = |b: &Builder, name| {
-            b.attr(op, name)
-                .and_then(Attr::as_str)
-                .unwrap_or_default()
-                .to_owned()
-        };
-        let source = operands
-            .first()
-            .and_then(|first| arrays.get(first))
-            .cloned();
-        let one = |value| Some(Values::from_elem(value, 1));
-        let array = match (b.kind(op), source) {
-            (fortran::CALL, _) => {
-                let mut arguments: Values = operands
-                    .iter()
-                    .map(|&operand| to_bits(b, operand))
-                    .collect();
-                for text in b
-                    .attr(op, "texts")
-                    .and_then(Attr::as_array)
-                    .unwrap_or_default()
-                    .to_vec()
-                {
-                    arguments.push(self.calls.text(b, text.as_str().unwrap_or_default()));
-                }
-                let symbol = text(b, "entry");
-                let results = result.map(|_| Type::I64);
-                let call = self
-                    .calls
-                    .call_symbol(b, &symbol, &arguments, results.as_slice());
-                return Ok(Some(
-                    b.results(call)
-                        .zip(result)
-                        .map(|(bits, like)| from_bits(b, bits, b.ty(like)))
-                        .collect(),
-                ));
-            }
+        let mut values = operands.iter().copied().chain(b.results(op));
+        let has_memref = values.any(|value| b.ty(value).is_memref());
+        let scalar = match (b.kind(op), &operands[..]) {
+            (fortran::CALL, _) => self.call_runtime(b, op),
+            (func::CALL, _) => return self.launch(b, op, arrays).map(Some),
             (fortran::GLOBAL, _) => {
-                let (unit, symbol) = (
-                    b.get::<i64>(op, "unit").unwrap_or_default() as usize,
-                    text(b, "global"),
-                );
-                return (self.globals)(b, unit, &symbol).map(one);
+                let unit: i64 = b.get(op, "unit").expect("a global has a unit");
+                let symbol = fir::text(b, op, "global").to_owned();
+                Some((self.globals)(b, unit as usize, &symbol)?)
             }
-            (fortran::MEMREF, _) => {
+            // The launch plans have the widths by now.
+            (acc::PAR_WIDTH, _) if !b.is_used(b.result(op)) => None,
+            (acc::PAR_WIDTH, &[width]) => Some(width),
+            (acc::PAR_WIDTH, _) => return Err(unsupported(b, op)),
+            (ub::POISON, _) => Some(b.bits(0, b.ty(b.result(op)))),
+            (kind @ (arith::CEILDIVSI | arith::CEILDIVUI | arith::FLOORDIVSI), &[lhs, rhs]) => {
+                Some(rounded_quotient(b, kind, lhs, rhs))
+            }
+            _ if has_memref => return self.memref_op(b, op, arrays).map(Some),
+            _ => return Ok(None),
+        };
+        Ok(Some(scalar.into_iter().collect()))
+    }
+
+    fn call_runtime(&mut self, b: &mut Builder, op: Op) -> Option<Value> {
+        let mut arguments = Values::from(b.operands(op));
+        for argument in &mut arguments {
+            *argument = to_bits(b, *argument);
+        }
+        for text in fir::list(b, op, "texts").to_vec() {
+            arguments.push(self.calls.text(b, text.as_str().expect("it is a string")));
+        }
+        let symbol = fir::text(b, op, "entry").to_owned();
+        let result = b.results(op).next();
+        let word = result.map(|_| Type::I64);
+        let call = self
+            .calls
+            .call_symbol(b, &symbol, &arguments, word.as_slice());
+        result.map(|like| from_bits(b, b.result(call), b.ty(like)))
+    }
+
+    /// Notes the array that `op` gives, if any, and gives its other results.
+    fn memref_op(&mut self, b: &mut Builder, op: Op, arrays: &mut Arrays) -> Result<Values> {
+        let operands = Values::from(b.operands(op));
+        let source = operands.iter().find_map(|operand| arrays.get(operand));
+        let one = |value| Ok(Values::from_elem(value, 1));
+        let mut scalars = Values::new();
+        let array = match (b.kind(op), source.cloned(), &operands[..]) {
+            (fortran::MEMREF, _, &[address, ..]) => {
                 let [sizes, strides, origins] =
                     ["sizes", "strides", "origins"].map(|list| b.operand_group(op, list).into());
                 Array {
-                    address: operands[0],
+                    address,
                     sizes,
                     strides,
                     origins,
                 }
             }
-            (memref::ALLOCA | memref::ALLOC, _) => self.allocate(b, op),
-            (memref::CAST, Some(source)) => source,
-            (memref::SUBVIEW, Some(source)) => subview(b, op, &source),
-            (memref::VIEW, Some(source)) => dense(b, op, &operands[2..], |b, _| {
-                b.add(source.address, operands[1])
-            }),
-            (memref::DEALLOC, _) => return Ok(Some(Values::new())),
-            (memref::DIM, Some(source)) if b.constant_int(operands[1]).is_some() => {
-                return Ok(b
-                    .constant_int(operands[1])
-                    .and_then(|dimension| one(source.sizes[dimension as usize])));
+            (memref::ALLOCA | memref::ALLOC, ..) => self.allocate(b, op),
+            (memref::DEALLOC, ..) => return Ok(scalars),
+            (memref::CAST, Some(source), _) => source,
+            (memref::SUBVIEW, Some(source), _) => subview(b, op, &source),
+            (memref::VIEW, Some(source), &[_, shift, ref sizes @ ..]) => {
+                dense(b, op, sizes, |b, _| b.add(source.address, shift))
             }
-            (gangplank::OVERLAP, Some(_)) if arrays.contains_key(&operands[1]) => {
-                let [[start, end], [other_start, other_end]] =
-                    [operands[0], operands[1]].map(|it| byte_range(b, it, &arrays[&it]));
-                let starts_in_time = b.cmpi(IntPredicate::Slt, start, other_end);
-                let ends_late_enough = b.cmpi(IntPredicate::Slt, other_start, end);
-                return Ok(one(b.and(starts_in_time, ends_late_enough)));
+            (memref::DIM, Some(source), &[_, dimension]) => {
+                let dimension = b
+                    .constant_int(dimension)
+                    .ok_or_else(|| unsupported(b, op))?;
+                return one(source.sizes[dimension as usize]);
             }
-            (memref::EXTRACT_STRIDED_METADATA, Some(source)) => {
-                let bytes = element_bytes(b, operands[0]);
-                let (sizes, strides, origins) = Default::default();
-                arrays.insert(
-                    b.result(op),
-                    Array {
-                        address: source.address,
-                        sizes,
-                        strides,
-                        origins,
-                    },
-                );
-                let strides: Values = source
-                    .strides
-                    .iter()
-                    .map(|&stride| b.binary(arith::DIVSI, stride, bytes))
+            (gangplank::OVERLAP, _, &[a, other]) if operands.iter().all(|it| arrays.contains_key(it)) => {
+let [start, end] = byte_range(b, a, &arrays[&a]);
+let [other_start, other_end] = byte_range(b, other, &arrays[&other]);
+let starts_in_time = b.cmpi(IntPredicate::Slt, start, other_end);
+let ends_late_enough = b.cmpi(IntPredicate::Slt, other_start, end);
+return one(b.and(starts_in_time, ends_late_enough));
+}
+            (memref::EXTRACT_STRIDED_METADATA, Some(mut base), &[memref]) => {
+                let bytes = element_bytes(b, memref);
+                let strides = base.strides.drain(..);
+                let strides: Values = strides
+                    .map(|it| b.binary(arith::DIVSI, it, bytes))
                     .collect();
-                return Ok(Some(
-                    [b.index(0)]
-                        .into_iter()
-                        .chain(source.sizes)
-                        .chain(strides)
-                        .collect(),
-                ));
+                scalars.push(b.index(0));
+                scalars.extend(base.sizes.drain(..).chain(strides));
+                base.origins.clear();
+                base
             }
-            (memref::LOAD, Some(source)) => {
-                let arguments = [
-                    element(b, &source, &operands[1..]),
-                    element_bytes(b, operands[0]),
-                    b.index(1),
-                ]
-                .map(|value| to_bits(b, value));
-                let bits = self.calls.value(b, entry::READ, arguments);
-                return Ok(one(from_bits(b, bits, b.ty(operands[0]).element())));
-            }
-            (memref::STORE, _) if arrays.contains_key(&operands[1]) => {
-                let arguments = [
-                    element(b, &arrays[&operands[1]], &operands[2..]),
-                    element_bytes(b, operands[1]),
-                    operands[0],
-                ];
+            (memref::LOAD, Some(source), &[memref, ref indices @ ..]) => {
+                let address = element(b, &source, indices);
+                let arguments = [address, element_bytes(b, memref), b.index(1)];
                 let arguments = arguments.map(|value| to_bits(b, value));
+                let bits = self.calls.value(b, entry::READ, arguments);
+                return one(from_bits(b, bits, b.ty(memref).element()));
+            }
+            (memref::STORE, Some(target), &[value, memref, ref indices @ ..]) => {
+                let address = element(b, &target, indices);
+                let arguments = [address, element_bytes(b, memref), value].map(|it| to_bits(b, it));
                 self.calls.call(b, entry::WRITE, arguments);
-                return Ok(Some(Values::new()));
+                return Ok(scalars);
             }
-            (func::CALL, _) => return self.launch(b, op, arrays).map(Some),
-            // The launch plans have the widths by now.
-            (acc::PAR_WIDTH, _) if !b.is_used(b.result(op)) => return Ok(Some(Values::new())),
-            (acc::PAR_WIDTH, _) => {
-                return operands
-                    .first()
-                    .map(|&width| one(width))
-                    .ok_or_else(|| unsupported(b, op));
-            }
-            (ub::POISON, _) => return Ok(one(b.bits(0, b.ty(b.result(op))))),
-            (arith::CEILDIVSI | arith::CEILDIVUI | arith::FLOORDIVSI, _) => {
-                return Ok(one(rounded_quotient(b, op)));
-            }
-            _ if operands
-                .iter()
-                .copied()
-                .chain(b.results(op))
-                .any(|value| b.ty(value).is_memref()) =>
-            {
-                return Err(unsupported(b, op));
-            }
-            _ => return Ok(None),
+            _ => return Err(unsupported(b, op)),
         };
-        arrays.extend(result.map(|result| (result, array)));
-        Ok(Some(Values::new()))
+        arrays.insert(b.result(op), array);
+        Ok(scalars)
     }
 
     /// A temporary lasts until the region ends, so one in a loop is allocated before it if its size
@@ -272,34 +234,23 @@ impl Lowering<'_> {
     }
 
     fn launch(&mut self, b: &mut Builder, call: Op, arrays: &Arrays) -> Result<Values> {
-        let name = fir::symbol(b, call, "callee")
+        let name = fir::callee(b, call)
             .and_then(|callee| self.offloads.get(callee))
             .ok_or_else(|| unsupported(b, call))?;
         for operand in Values::from(b.operands(call)) {
-            let array = arrays.get(&operand);
-            if let Some(Array {
-                sizes,
-                strides,
-                origins,
-                ..
-            }) = array
-            {
-                for at in 0..sizes.len() {
-                    let dimension =
-                        [sizes[at], strides[at], origins[at]].map(|value| to_bits(b, value));
-                    self.calls.call(b, entry::BUFFER_DIMENSION, dimension);
+            let (append, value) = match arrays.get(&operand) {
+                Some(array) => {
+                    for at in 0..array.sizes.len() {
+                        let dimension = [array.sizes[at], array.strides[at], array.origins[at]];
+                        let dimension = dimension.map(|value| to_bits(b, value));
+                        self.calls.call(b, entry::BUFFER_DIMENSION, dimension);
+                    }
+                    (entry::BUFFER, array.address)
                 }
-            }
-            let bits = to_bits(b, array.map_or(operand, |array| array.address));
-            self.calls.call(
-                b,
-                if array.is_some() {
-                    entry::BUFFER
-                } else {
-                    entry::SCALAR
-                },
-                [bits],
-            );
+                None => (entry::SCALAR, operand),
+            };
+            let bits = to_bits(b, value);
+            self.calls.call(b, append, [bits]);
         }
         let name = self.calls.text(b, name);
         self.calls.call(b, entry::LAUNCH, [name]);
@@ -314,13 +265,8 @@ impl Lowering<'_> {
 }
 
 fn unsupported(ir: &Ir, op: Op) -> Diagnostic {
-    Diagnostic::new(
-        ir.loc(op),
-        format!(
-            "the host would have to do this between two launches, which is not supported (it is a `{}`)",
-            ir.name(op)
-        ),
-    )
+    let problem = "the host would have to do this between two launches, which is not supported";
+    Diagnostic::new(ir.loc(op), format!("{problem} (it is a `{}`)", ir.name(op)))
 }
 
 fn to_bits(b: &mut Builder, value: Value) -> Value {
@@ -349,13 +295,12 @@ fn element_bytes(b: &mut Builder, memref: Value) -> Value {
 }
 
 fn element(b: &mut Builder, array: &Array, indices: &[Value]) -> Value {
-    indices
-        .iter()
-        .zip(&array.strides)
-        .fold(array.address, |address, (&index, &stride)| {
-            let distance = b.mul(index, stride);
-            b.add(address, distance)
-        })
+    let mut address = array.address;
+    for (&index, &stride) in indices.iter().zip(&array.strides) {
+        let distance = b.mul(index, stride);
+        address = b.add(address, distance);
+    }
+    address
 }
 
 /// The address of the first byte of an array, and of the byte after its last.
@@ -403,27 +348,20 @@ fn dense(
     }
 }
 
-/// Those that regions make keep every dimension or none, and have no strides of their own.
+/// The subviews that regions make keep every dimension or none, and have no strides of their own.
 fn subview(b: &mut Builder, op: Op, source: &Array) -> Array {
-    let [first, mut sizes] =
-        [("static_offsets", "offsets"), ("static_sizes", "sizes")].map(|(constants, operands)| {
-            let mut dynamic = Values::from(b.operand_group(op, operands)).into_iter();
-            let constants = b
-                .attr(op, constants)
-                .and_then(Attr::as_dense_array)
-                .unwrap_or_default()
-                .to_vec();
-            constants
-                .into_iter()
-                .filter_map(|known| {
-                    if known == DYNAMIC {
-                        dynamic.next()
-                    } else {
-                        Some(b.index(known))
-                    }
-                })
-                .collect::<Values>()
-        });
+    let mut mixed = |constants, operands| -> Values {
+        let mut dynamic = Values::from(b.operand_group(op, operands)).into_iter();
+        let constants = b.attr(op, constants).and_then(Attr::as_dense_array);
+        let constants = constants.expect("a subview has them").to_vec();
+        let value = |known| match known {
+            DYNAMIC => dynamic.next(),
+            known => Some(b.index(known)),
+        };
+        constants.into_iter().filter_map(value).collect()
+    };
+    let first = mixed("static_offsets", "offsets");
+    let mut sizes = mixed("static_sizes", "sizes");
     sizes.truncate(b.ty(b.result(op)).shape().unwrap_or_default().len());
     let origins = (0..sizes.len())
         .map(|at| b.add(source.origins[at], first[at]))
@@ -437,38 +375,21 @@ fn subview(b: &mut Builder, op: Op, source: &Array) -> Array {
 }
 
 /// flang only lowers the divisions that truncate.
-fn rounded_quotient(b: &mut Builder, op: Op) -> Value {
-    let kind = b.kind(op);
-    let dividend = b.operand(op, 0);
-    let divisor = b.operand(op, 1);
-    let quotient = b.binary(
-        if kind == arith::CEILDIVUI {
-            arith::DIVUI
-        } else {
-            arith::DIVSI
-        },
-        dividend,
-        divisor,
-    );
-    let product = b.binary(arith::MULI, quotient, divisor);
-    let signs = b.binary(arith::XORI, dividend, divisor);
-    let mut was_cut = b.cmpi(IntPredicate::Ne, product, dividend);
-    if kind != arith::CEILDIVUI {
-        let is_on_that_side = b.cmpi_int(
-            if kind == arith::CEILDIVSI {
-                IntPredicate::Sge
-            } else {
-                IntPredicate::Slt
-            },
-            signs,
-            0,
-        );
-        was_cut = b.binary(arith::ANDI, was_cut, is_on_that_side);
+fn rounded_quotient(b: &mut Builder, kind: OpKind, dividend: Value, divisor: Value) -> Value {
+    // The truncated quotient is off if something was cut, and its sign is this one.
+    let (division, sign, correction) = match kind {
+        arith::CEILDIVUI => (arith::DIVUI, None, 1),
+        arith::CEILDIVSI => (arith::DIVSI, Some(IntPredicate::Sge), 1),
+        _ => (arith::DIVSI, Some(IntPredicate::Slt), -1),
+    };
+    let quotient = b.binary(division, dividend, divisor);
+    let product = b.mul(quotient, divisor);
+    let signs = b.xor(dividend, divisor);
+    let mut is_off = b.cmpi(IntPredicate::Ne, product, dividend);
+    if let Some(sign) = sign {
+        let has_sign = b.cmpi_int(sign, signs, 0);
+        is_off = b.and(is_off, has_sign);
     }
-    let moved = b.binary_int(
-        arith::ADDI,
-        quotient,
-        if kind == arith::FLOORDIVSI { -1 } else { 1 },
-    );
-    b.select(was_cut, moved, quotient)
+    let moved = b.binary_int(arith::ADDI, quotient, correction);
+    b.select(is_off, moved, quotient)
 }

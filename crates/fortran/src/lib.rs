@@ -1,9 +1,22 @@
 //! `gangplank fc`: Fortran with OpenACC or OpenMP, through flang. The crate is internal to
 //! Gangplank.
+//!
+//! flang turns a source file into *FIR*, its dialect of MLIR, in which the directives are `acc` and
+//! `omp` ops. This crate rewrites that FIR, and has flang make an object of the result. `translate`
+//! has the order of the steps:
+//!
+//! 1. `repair` and `concurrent` bring flang's output into the form that the rest expects.
+//! 2. `region` copies each compute construct into a function of its own.
+//! 3. `device` translates that function into the core dialects, and `kernels` runs the usual passes
+//!    on it.
+//! 4. `launcher` turns what those leave for the host into calls of the runtime.
+//! 5. `host` does that for all other directives, and keeps a version of each construct that runs
+//!    without a device.
+//!
+//! `driver` is the command around all this.
 
 pub mod calls;
 mod concurrent;
-mod counted_loops;
 mod device;
 #[cfg(unix)]
 pub mod driver;
@@ -11,15 +24,13 @@ pub mod fir;
 pub mod host;
 mod kernels;
 mod launcher;
-mod loop_counters;
-mod private_counters;
 mod region;
+mod repair;
 mod routines;
 mod scratch;
-mod target_sharing;
 mod translate;
 mod unit;
 mod wide_floats;
 
-pub use kernels::{BUNDLE, Outlined};
-pub use translate::{Options, SECTION, Stored, Translated, compile, link};
+pub use kernels::Outlined;
+pub use translate::{SECTION, Stored, Translated, compile, link};

@@ -3,14 +3,13 @@
 
 use gangplank_frontend::dialects::{acc, arith, func, omp, scf};
 use gangplank_frontend::{
-    Attr, Builder, Diagnostic, Ir, Mapping, NewOp, Op, Position, Result, Traits, Type, TypeKind,
-    Value, Values,
+    Attr, Block, Builder, Diagnostic, Ir, Mapping, NewOp, Op, Position, Result, Traits, Type,
+    TypeKind, Value, Values,
 };
 
 use crate::calls::Calls;
 use crate::concurrent;
-use crate::device::{parameter_types, source_name};
-use crate::fir::{self, FirType, Types};
+use crate::fir::{self, FirType, Types, build};
 use crate::scratch;
 use crate::unit::Unit;
 
@@ -53,13 +52,13 @@ impl Global {
         let ir = &unit.ir;
         let op = unit
             .symbol(symbol)
-            .filter(|&op| unit.ir.kind(op) == fir::GLOBAL)?;
+            .filter(|&op| ir.kind(op) == fir::GLOBAL)?;
         let has = |name| ir.attr(op, name).is_some();
-        let linkage = ir.attr(op, "linkName").and_then(Attr::as_str);
+        let linkage = fir::text(ir, op, "linkName");
         Some(Self {
             is_constant: has("constant"),
             is_declared: has("acc.declare") || has("omp.declare_target"),
-            is_internal: matches!(linkage, Some("internal" | "linkonce" | "linkonce_odr")),
+            is_internal: matches!(linkage, "internal" | "linkonce" | "linkonce_odr"),
         })
     }
 }
@@ -87,18 +86,13 @@ impl Region {
     }
 
     pub fn parameter(&self, unit: &Unit, number: usize) -> Parameter {
-        let about = unit
-            .ir
-            .attr(self.function, PARAMETERS)
-            .and_then(|all| all.as_array()?.get(number));
-        let field = |name| about?.field(name);
+        let about = &fir::list(&unit.ir, self.function, PARAMETERS)[number];
+        let field = |name| about.field(name);
         let symbol =
             field("global").and_then(|symbol| Some(symbol.as_symbol()?.last()?.to_string()));
+        let name = field("name").and_then(Attr::as_str);
         Parameter {
-            name: field("name")
-                .and_then(Attr::as_str)
-                .unwrap_or_default()
-                .into(),
+            name: name.unwrap_or_default().into(),
             may_alias: field("target").is_some(),
             is_scratch: field("scratch").is_some(),
             global: symbol
@@ -109,14 +103,19 @@ impl Region {
 
 /// Whether `op` is an item of an OpenACC clause that stands for its variable.
 pub fn is_clause(ir: &Ir, op: Op) -> bool {
-    ir.kind(op)
-        .signature()
-        .operands
-        .iter()
-        .any(|field| field.name == "varPtrPtr")
+    fir::has_field(ir, op, "varPtrPtr")
 }
 
-/// Whether it is one that puts the variable on the device, or says that it is there.
+/// The types of a launcher's parameters that stand for a value of this type. An address is an
+/// `index`.
+pub fn parameter_types(types: &Types, ty: &FirType) -> Option<Vec<Type>> {
+    match ty {
+        FirType::Number(_) | FirType::Logical(_) => fir::scalars(types, ty),
+        _ => ty.target().map(|_| vec![Type::INDEX]),
+    }
+}
+
+/// Whether `op` is an item that puts the variable on the device, or says that it is there.
 pub fn maps_data(ir: &Ir, op: Op) -> bool {
     is_clause(ir, op)
         && !matches!(
@@ -127,7 +126,10 @@ pub fn maps_data(ir: &Ir, op: Op) -> bool {
 
 /// Whether `op` only says where a variable is and what shape it has, without touching its memory.
 pub fn only_describes(ir: &Ir, op: Op) -> bool {
-    let is_opaque = |value| matches!(ir.ty(value).kind(), TypeKind::Opaque(text) if !text.starts_with("!fir.logical"));
+    let is_opaque = |value| match ir.ty(value).kind() {
+        TypeKind::Opaque(text) => !text.starts_with("!fir.logical"),
+        _ => false,
+    };
     match ir.kind(op) {
         fir::CONVERT => is_opaque(ir.operand(op, 0)) && is_opaque(ir.result(op)),
         fir::DECLARE
@@ -175,10 +177,8 @@ pub fn outline(
         .filter(|&op| op == construct || matches!(ir.kind(op), acc::DATA | acc::DECLARE))
         .collect();
     let is_scalar = |&item: &Value| {
-        matches!(
-            types.of(ir.ty(item)).target(),
-            Some(FirType::Number(_) | FirType::Logical(_))
-        )
+        let ty = types.of(ir.ty(item));
+        matches!(ty.target(), Some(FirType::Number(_) | FirType::Logical(_)))
     };
     let openacc = around.iter().filter(|&&op| ir.kind(op) != omp::TARGET);
     let mapped: Values = openacc
@@ -191,64 +191,37 @@ pub fn outline(
     }
     for (holder, descriptor) in spilled_descriptors(ir, construct, types) {
         outliner.bring_in(ir, descriptor);
-        outliner
-            .mapping
-            .insert(holder, outliner.mapping.get(descriptor));
+        let inside = outliner.mapping.get(descriptor);
+        outliner.mapping.insert(holder, inside);
     }
     let copy = outliner.copy(ir, construct);
-    if let Some(default) = around
-        .iter()
-        .find_map(|&op| ir.attr(op, "defaultAttr"))
-        .cloned()
-    {
-        ir.set_attr(copy, "defaultAttr", default);
+    if let Some(default) = around.iter().find_map(|&op| ir.attr(op, "defaultAttr")) {
+        ir.set_attr(copy, "defaultAttr", default.clone());
     }
     Builder::before(ir, copy)
         .at_end(body)
         .statement(func::RETURN, &[]);
     let arguments = outliner.arguments;
-    let parts = |&argument: &Value| {
-        parameter_types(types, &types.of(ir.ty(argument))).ok_or(ir.ty(argument))
-    };
-    let parts = arguments
-        .iter()
-        .map(parts)
-        .collect::<Result<Vec<_>, _>>()
-        .map_err(|ty| {
-            ir.erase(function);
-            Diagnostic::new(
-                ir.loc(construct),
-                format!("device code can't use a variable that flang makes a `{ty}`"),
-            )
-        })?;
-    ir.set_attr(
-        function,
-        "function_type",
-        Attr::Type(Type::function(ir.types(&arguments), Vec::new())),
-    );
-    ir.set_attr(
-        function,
-        PARAMETERS,
-        Attr::Array(
-            arguments
-                .iter()
-                .map(|&argument| describe(ir, argument))
-                .collect(),
-        ),
-    );
+    let inputs = ir.types(&arguments);
+    let parts = |ty: Type| parameter_types(types, &types.of(ty));
+    if let Some(ty) = inputs.iter().find(|&&ty| parts(ty).is_none()) {
+        ir.erase(function);
+        let message = format!("device code can't use a variable that flang makes a `{ty}`");
+        return Err(Diagnostic::new(ir.loc(construct), message));
+    }
+    let signature = Type::function(inputs, Vec::new());
+    ir.set_attr(function, "function_type", Attr::Type(signature));
+    let about = arguments.iter().map(|&argument| describe(ir, argument));
+    ir.set_attr(function, PARAMETERS, Attr::Array(about.collect()));
 
     let mut b = Builder::before(ir, construct);
-    let launch = b.insert(
-        NewOp::new(scf::EXECUTE_REGION)
-            .attr(LAUNCH, Attr::Unit)
-            .regions(1),
-    );
+    let launch = NewOp::new(scf::EXECUTE_REGION).attr(LAUNCH, Attr::Unit);
+    let launch = b.insert(launch.regions(1));
     let (block, _) = b.open_region(launch, 0, &[]);
     let b = &mut b.at_end(block);
     let mut passed = Values::new();
-    for (argument, parts) in arguments.into_iter().zip(parts) {
-        let ty = types.of(b.ty(argument));
-        passed.extend(pass(b, argument, &ty, &parts));
+    for argument in arguments {
+        passed.extend(pass(b, argument, types));
     }
     calls.call_symbol(b, &launcher_symbol(symbol), &passed, &[]);
     b.statement(scf::YIELD, &[]);
@@ -258,13 +231,11 @@ pub fn outline(
 /// flang maps a descriptor through a temporary copy, which holds garbage if the argument is absent.
 fn spilled_descriptors(ir: &Ir, construct: Op, types: &Types) -> Vec<(Value, Value)> {
     let source = |(map, argument)| {
-        let holder = ir.operand(ir.defined_by(map, omp::MAP_INFO)?, 0);
-        ir.defined_by(holder, fir::ALLOCA)
-            .filter(|_| types.of(ir.ty(argument)).is_box())?;
-        let mut stored = ir
-            .users(holder)
-            .filter(|&user| ir.kind(user) == fir::STORE)
-            .map(|store| ir.operand(store, 0));
+        let holder = fir::made_from(ir, map, omp::MAP_INFO)?;
+        if ir.defined_by(holder, fir::ALLOCA).is_none() || !types.of(ir.ty(argument)).is_box() {
+            return None;
+        }
+        let mut stored = fir::users(ir, holder, fir::STORE).map(|op| fir::stored_value(ir, op));
         let descriptor = stored.next()?;
         stored
             .all(|other| other == descriptor)
@@ -286,21 +257,22 @@ pub fn test_symbol(region: &str) -> String {
 }
 
 struct Outliner {
-    body: gangplank_frontend::Block,
+    body: Block,
     mapping: Mapping,
     arguments: Vec<Value>,
 }
 
 impl Outliner {
     fn bring_in(&mut self, ir: &mut Ir, value: Value) {
-        match ir.defining_op(value).filter(|&op| only_describes(ir, op)) {
-            _ if self.mapping.contains(value) => {}
-            Some(op) => drop(self.copy(ir, op)),
-            None => {
-                self.mapping
-                    .insert(value, ir.add_argument(self.body, ir.ty(value)));
-                self.arguments.push(value);
-            }
+        if self.mapping.contains(value) {
+            return;
+        }
+        if let Some(op) = ir.defining_op(value).filter(|&op| only_describes(ir, op)) {
+            self.copy(ir, op);
+        } else {
+            let parameter = ir.add_argument(self.body, ir.ty(value));
+            self.mapping.insert(value, parameter);
+            self.arguments.push(value);
         }
     }
 
@@ -324,10 +296,7 @@ impl Outliner {
                 ir.set_operand_group(copy, field.name, &[]);
             }
         }
-        for value in Values::from(ir.operands(copy))
-            .into_iter()
-            .chain(ir.captures(copy))
-        {
+        for value in [ir.operands(copy), &ir.captures(copy)].concat() {
             self.bring_in(ir, value);
         }
         for user in ir.collect(copy, |_| true).into_iter().chain([copy]) {
@@ -339,67 +308,51 @@ impl Outliner {
     }
 }
 
+/// The dictionary from which [`Region::parameter`] reads a [`Parameter`].
 fn describe(ir: &Ir, argument: Value) -> Attr {
-    let declaration = ir
-        .users(argument)
-        .find(|&user| ir.kind(user) == fir::DECLARE && ir.operand(user, 0) == argument);
-    let name = declaration
-        .and_then(|op| ir.attr(op, "uniq_name")?.as_str())
-        .map(|name| ("name", Attr::string(source_name(name))));
-    let global = ir
-        .defined_by(argument, fir::ADDRESS_OF)
-        .and_then(|op| ir.attr(op, "symbol"))
-        .map(|symbol| ("global", symbol.clone()));
+    let declares = |&op: &Op| ir.named_operand(op, "memref") == argument;
+    let declaration = fir::users(ir, argument, fir::DECLARE).find(declares);
+    let address = ir.defined_by(argument, fir::ADDRESS_OF);
+    let global = address.and_then(|op| ir.attr(op, "symbol"));
+    let mut fields = Vec::from_iter(global.map(|symbol| ("global", symbol.clone())));
+    if let Some(declare) = declaration {
+        fields.push(("name", Attr::string(fir::declared_name(ir, declare))));
+        if scratch::is_scratch(ir, declare) {
+            fields.push(("scratch", Attr::Unit));
+        }
+    }
     // A descriptor that the host has loaded or been given may be that of an associate name or of a
     // target.
-    let is_target = declaration
-        .is_none_or(|op| matches!(ir.attr(op, "fortran_attrs"), Some(Attr::Opaque(text)) if text.contains("target")));
-    let target = (is_target && global.is_none()).then_some(("target", Attr::Unit));
-    let scratch = declaration
-        .is_some_and(|op| scratch::is_scratch(ir, op))
-        .then_some(("scratch", Attr::Unit));
-    Attr::Dictionary(
-        [global, name, scratch, target]
-            .into_iter()
-            .flatten()
-            .collect(),
-    )
+    if global.is_none() && declaration.is_none_or(|op| fir::declares(ir, op, "target")) {
+        fields.push(("target", Attr::Unit));
+    }
+    Attr::Dictionary(fields.into())
 }
 
 /// `value` as the scalars that the launcher takes for it. A descriptor goes by its address, or 0 if
 /// it is absent.
-fn pass(b: &mut Builder, value: Value, ty: &FirType, parts: &[Type]) -> Values {
-    match parts {
-        _ if ty.is_box() => {
-            let described = b.ty(value);
-            let slot = NewOp::new(fir::ALLOCA)
-                .attr("in_type", Attr::Type(described))
-                .groups(&[]);
-            let slot = b.value(slot.result(fir::reference_to(described)));
-            let is_present = b.value(
-                NewOp::new(fir::IS_PRESENT)
-                    .operands(&[value])
-                    .result(Type::I1),
-            );
-            b.when(is_present, |b| {
-                b.insert(NewOp::new(fir::STORE).operands(&[value, slot]));
-            });
-            let address = fir::convert(b, slot, Type::INDEX);
-            let null = b.index(0);
-            Values::from_elem(b.select(is_present, address, null), 1)
-        }
-        &[only] => Values::from_elem(fir::convert(b, value, only), 1),
-        _ => {
-            let part = |(number, &ty)| {
-                let path = Attr::Array([Attr::int(number, Type::INDEX)].into());
-                b.value(
-                    NewOp::new(fir::EXTRACT_VALUE)
-                        .operands(&[value])
-                        .attr("coor", path)
-                        .result(ty),
-                )
-            };
-            (0..).zip(parts).map(part).collect()
-        }
+fn pass(b: &mut Builder, value: Value, types: &Types) -> Values {
+    let given = b.ty(value);
+    let ty = types.of(given);
+    if ty.is_box() {
+        let slot = NewOp::new(fir::ALLOCA).attr("in_type", Attr::Type(given));
+        let slot = b.value(slot.groups(&[]).result(fir::reference_to(given)));
+        let is_present = build::is_present(b, value);
+        b.when(is_present, |b| {
+            b.statement(fir::STORE, &[value, slot]);
+        });
+        let address = fir::convert(b, slot, Type::INDEX);
+        let null = b.index(0);
+        return Values::from_elem(b.select(is_present, address, null), 1);
     }
+    let parts = parameter_types(types, &ty).expect("`outline` has refused other types");
+    if let [only] = parts[..] {
+        return Values::from_elem(fir::convert(b, value, only), 1);
+    }
+    let part = |(number, ty)| {
+        let path = Attr::Array([Attr::int(number, Type::INDEX)].into());
+        let extract = NewOp::new(fir::EXTRACT_VALUE).operands(&[value]);
+        b.value(extract.attr("coor", path).result(ty))
+    };
+    (0..).zip(parts).map(part).collect()
 }

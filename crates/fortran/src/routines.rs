@@ -23,17 +23,9 @@ pub fn is_standard(name: &str) -> bool {
 /// Turns the module's uses of the routines to ours.
 pub fn redirect(ir: &mut Ir, module: Op) {
     let mut renamed = FxHashSet::default();
-    for op in ir
-        .children(module)
-        .filter(|&op| ir.kind(op) == func::FUNC)
-        .collect::<Vec<_>>()
-    {
-        let is_declaration = ir.entry(ir.region(op, 0)).is_none();
-        if let Some(name) = ir
-            .symbol_name(op)
-            .filter(|name| is_declaration && is_standard(name))
-            .map(str::to_owned)
-        {
+    for op in ir.children(module).collect::<Vec<_>>() {
+        let name = fir::text(ir, op, "sym_name").to_owned();
+        if ir.kind(op) == func::FUNC && ir.entry(ir.region(op, 0)).is_none() && is_standard(&name) {
             ir.set_attr(op, "sym_name", Attr::string(&format!("{PREFIX}{name}")));
             renamed.insert(name);
         }

@@ -2,21 +2,17 @@
 //! one would stop most loop nests from being parallel.
 
 use gangplank_frontend::dialects::acc;
-use gangplank_frontend::{Attr, Ir, Op, Traits, Value};
+use gangplank_frontend::{Ir, Op, Traits, Value};
 
 use crate::fir;
 
 /// Whether every read of the variable follows a write with no construct's start or end between
 /// them.
 pub fn is_scratch(ir: &Ir, declare: Op) -> bool {
-    let memory = ir.operand(declare, 0);
+    let memory = ir.named_operand(declare, "memref");
     let variable = ir.result(declare);
-    let has_launch = |op| {
-        ir.has(op, Traits::LAUNCH)
-            || ir
-                .find(op, &mut |inner| ir.has(inner, Traits::LAUNCH))
-                .is_some()
-    };
+    let is_launch = |op| ir.has(op, Traits::LAUNCH);
+    let has_launch = |op| is_launch(op) || !ir.collect(op, is_launch).is_empty();
     let follows_write = |op| {
         let earlier = std::iter::successors(ir.previous_op(op), |&op| ir.previous_op(op));
         earlier
@@ -42,20 +38,15 @@ pub fn is_scratch(ir: &Ir, declare: Op) -> bool {
 /// Whether `op` is sure to leave nothing of the variable's value.
 fn overwrites(ir: &Ir, op: Op, variable: Value) -> bool {
     match ir.kind(op) {
-        fir::STORE => ir.operand(op, 1) == variable,
+        fir::STORE => fir::stored_to(ir, op) == variable,
         fir::IF => ir.regions(op).all(|branch| {
             ir.entry(branch)
                 .is_some_and(|block| ir.ops(block).any(|inner| overwrites(ir, inner, variable)))
         }),
         fir::CALL => {
-            let mut places = ir
-                .operands(op)
-                .iter()
-                .enumerate()
-                .filter(|place| *place.1 == variable)
-                .peekable();
-            places.peek().is_some()
-                && places.all(|(number, _)| is_intent_out(ir, op, number).unwrap_or(false))
+            let operands = ir.operands(op);
+            let mut places = (0..operands.len()).filter(|&at| operands[at] == variable);
+            operands.contains(&variable) && places.all(|at| is_intent_out(ir, op, at) == Some(true))
         }
         _ => false,
     }
@@ -63,16 +54,12 @@ fn overwrites(ir: &Ir, op: Op, variable: Value) -> bool {
 
 /// `None` unless the procedure is in this file.
 fn is_intent_out(ir: &Ir, call: Op, number: usize) -> Option<bool> {
-    let name = fir::symbol(ir, call, "callee")?;
+    let name = fir::callee(ir, call)?;
     let module = ir.ancestors(call).last()?;
     let callee = ir
         .children(module)
         .find(|&op| ir.symbol_name(op) == Some(name))?;
     let dummy = *ir.arguments(ir.entry(ir.region(callee, 0))?).get(number)?;
-    let declare = ir
-        .users(dummy)
-        .find(|&user| ir.kind(user) == fir::DECLARE)?;
-    Some(
-        matches!(ir.attr(declare, "fortran_attrs")?, Attr::Opaque(text) if text.contains("intent_out")),
-    )
+    let declare = fir::users(ir, dummy, fir::DECLARE).next()?;
+    Some(fir::declares(ir, declare, "intent_out"))
 }

@@ -6,7 +6,6 @@ use gangplank_frontend::{Attr, Ir, Module, Op, PrintOptions, Source, Type, print
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
-use crate::device::DEFAULT_VALUE;
 use crate::fir;
 
 pub const GENERIC: PrintOptions = PrintOptions {
@@ -59,26 +58,16 @@ impl Unit {
         self.symbols.iter().filter_map(typed).collect()
     }
 
-    /// Those that were given to [`export`](Self::export).
+    /// The options that were given to [`export`](Self::export).
     pub fn options(&self) -> Vec<String> {
-        let words = self
-            .ir
-            .attr(self.module, OPTIONS)
-            .and_then(Attr::as_array)
-            .unwrap_or_default();
-        words
-            .iter()
-            .filter_map(Attr::as_str)
-            .map(str::to_owned)
-            .collect()
+        let words = fir::list(&self.ir, self.module, OPTIONS).iter();
+        words.filter_map(Attr::as_str).map(str::to_owned).collect()
     }
 
     /// The `acc.routine` that is about a procedure.
     pub fn routine(&self, procedure: &str) -> Option<Op> {
-        self.routines
-            .iter()
-            .copied()
-            .find(|&op| fir::symbol(&self.ir, op, "func_name") == Some(procedure))
+        let is_about = |&op: &Op| fir::symbol(&self.ir, op, "func_name") == Some(procedure);
+        self.routines.iter().copied().find(is_about)
     }
 
     fn definition(&self, name: &str) -> Option<Op> {
@@ -107,45 +96,31 @@ impl Unit {
         options: &[String],
     ) -> Option<String> {
         let ir = &self.ir;
-        let is_for_device = |op| {
-            is_pure(ir, op)
-                || ir
-                    .attr(op, "acc.routine_info")
-                    .or(ir.attr(op, "omp.declare_target"))
-                    .is_some()
+        let is_for_device = |&op: &Op| {
+            let has = |name| ir.attr(op, name).is_some();
+            self.definition(fir::text(ir, op, "sym_name")).is_some()
+                && (is_pure(ir, op) || has("acc.routine_info") || has("omp.declare_target"))
         };
-        let defined = ir.children(self.module).filter(|&op| {
-            ir.symbol_name(op)
-                .and_then(|name| self.definition(name))
-                .is_some()
-        });
-        let roots: Vec<Op> = defined
-            .filter(|&op| is_for_device(op))
-            .chain(regions)
-            .collect();
-        // Device code finds these by name.
-        let defaults = self
-            .symbols
-            .iter()
-            .filter(|symbol| symbol.0.contains(DEFAULT_VALUE))
-            .map(|symbol| symbol.1);
+        let procedures = ir.children(self.module).filter(is_for_device);
+        let roots: Vec<Op> = procedures.chain(regions).collect();
+        // Device code finds the default values of components by name.
+        let is_default = |&op: &Op| fir::text(ir, op, "sym_name").contains(fir::DEFAULT_VALUE);
+        let defaults = ir.children(self.module).filter(is_default);
         let all =
-            self.with_dependencies(roots.iter().chain(&self.routines).chain(defaults).copied());
-        all.iter()
-            .for_each(|&op| publish_if_saved(&mut self.ir, op));
-        let ir = &self.ir;
-        (!roots.is_empty()).then(|| {
-            let mut kept = ir.clone();
-            ir.children(self.module)
-                .filter(|op| !all.contains(op))
-                .for_each(|op| kept.erase(op));
-            kept.set_attr(
-                self.module,
-                OPTIONS,
-                Attr::Array(options.iter().map(|word| Attr::string(word)).collect()),
-            );
-            print(&kept, self.module, &GENERIC)
-        })
+            self.with_dependencies(roots.iter().chain(&self.routines).copied().chain(defaults));
+        for &op in &all {
+            publish_if_saved(&mut self.ir, op);
+        }
+        if roots.is_empty() {
+            return None;
+        }
+        let mut kept = self.ir.clone();
+        for op in self.ir.children(self.module).filter(|op| !all.contains(op)) {
+            kept.erase(op);
+        }
+        let options = options.iter().map(|word| Attr::string(word)).collect();
+        kept.set_attr(self.module, OPTIONS, Attr::Array(options));
+        Some(print(&kept, self.module, &GENERIC))
     }
 
     /// `roots`, and every symbol that they refer to in turn.
@@ -160,14 +135,14 @@ impl Unit {
                 _ => {}
             }
         }
-        let (mut all, mut next): (IndexSet<Op>, _) = (roots.into_iter().collect(), 0);
+        let mut all: IndexSet<Op> = roots.into_iter().collect();
+        let mut next = 0;
         while let Some(&op) = all.get_index(next) {
             let mut names = Vec::new();
             for inner in self.ir.collect(op, |_| true).into_iter().chain([op]) {
-                self.ir
-                    .attrs(inner)
-                    .iter()
-                    .for_each(|attr| references(&attr.1, &mut names));
+                for (_, attr) in self.ir.attrs(inner) {
+                    references(attr, &mut names);
+                }
             }
             all.extend(names.into_iter().filter_map(|name| self.symbol(name)));
             next += 1;
@@ -186,7 +161,7 @@ pub fn is_pure(ir: &Ir, function: Op) -> bool {
 /// Lets the launcher in another object name a procedure's saved variable, whose mangled name is
 /// unique in a program.
 fn publish_if_saved(ir: &mut Ir, op: Op) {
-    let text = |name| ir.attr(op, name).and_then(Attr::as_str).unwrap_or_default();
+    let text = |name| fir::text(ir, op, name);
     let is_variable = ["_QF", "_QM"]
         .iter()
         .any(|prefix| text("sym_name").starts_with(prefix));
@@ -207,11 +182,9 @@ impl<'a> Units<'a> {
 
     /// The procedure that unit number `caller` means by `name`, and the unit that it is in.
     pub fn definition(&self, caller: usize, name: &str) -> Option<(usize, Op)> {
-        let chosen = std::iter::once(caller)
+        std::iter::once(caller)
             .chain(0..self.0.len())
-            .filter(|&unit| self.0[unit].overrider(name).is_none());
-        chosen
-            .into_iter()
+            .filter(|&unit| self.0[unit].overrider(name).is_none())
             .find_map(|unit| Some((unit, self.0[unit].definition(name)?)))
     }
 

@@ -8,14 +8,11 @@ use rustc_apfloat::ieee::{Quad, X87DoubleExtended};
 /// Writes each such constant as its bits.
 pub fn keep_exact(ir: &mut Ir, module: Op) {
     for op in ir.collect(module, |_| true) {
-        let exact: Vec<_> = ir
-            .attrs(op)
-            .iter()
-            .filter_map(|(name, attr)| Some((*name, exact(attr)?)))
-            .collect();
-        exact
-            .into_iter()
-            .for_each(|(name, attr)| ir.set_attr(op, name, attr));
+        let attrs = ir.attrs(op).iter();
+        let changed = attrs.filter_map(|(name, attr)| Some((*name, exact(attr)?)));
+        for (name, attr) in changed.collect::<Vec<_>>() {
+            ir.set_attr(op, name, attr);
+        }
     }
 }
 
@@ -31,12 +28,11 @@ fn exact(attr: &Attr) -> Option<Attr> {
             Some(Attr::Verbatim(text.into(), *ty))
         }
         Attr::Dictionary(fields) if fields.iter().any(|(_, field)| exact(field).is_some()) => {
-            Some(Attr::Dictionary(
-                fields
-                    .iter()
-                    .map(|(name, field)| (*name, exact(field).unwrap_or_else(|| field.clone())))
-                    .collect(),
-            ))
+            let mut fields = fields.to_vec();
+            for (_, field) in &mut fields {
+                *field = exact(field).unwrap_or_else(|| field.clone());
+            }
+            Some(Attr::Dictionary(fields.into()))
         }
         _ => None,
     }
@@ -47,14 +43,10 @@ fn as_bits<F: Float>(text: &str) -> String {
     let is_separator = |next| "<>[](), ".contains(next);
     let convert = |piece: &str| {
         let (number, separator) = piece.split_at(piece.trim_end_matches(is_separator).len());
-        let value = number
-            .contains('.')
-            .then(|| number.parse::<F>().ok())
-            .flatten();
-        value.map_or_else(
-            || piece.to_owned(),
-            |value| format!("0x{:X}{separator}", value.to_bits()),
-        )
+        match number.parse::<F>() {
+            Ok(value) if number.contains('.') => format!("0x{:X}{separator}", value.to_bits()),
+            _ => piece.to_owned(),
+        }
     };
     text.split_inclusive(is_separator).map(convert).collect()
 }

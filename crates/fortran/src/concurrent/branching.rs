@@ -5,11 +5,9 @@ use gangplank_frontend::dialects::{acc, cf};
 use gangplank_frontend::{Attr, Block, Builder, Ir, NewOp, Op, Position, Type, Value, Values};
 use indexmap::IndexSet;
 
-use super::{UNSURE, is_in_region, temporary};
-use crate::counted_loops::{self, Cycle};
-use crate::device::source_name;
-use crate::fir;
-use crate::host::splice;
+use super::{UNSURE, temporary};
+use crate::fir::{self, build::splice};
+use crate::repair::counted_loops::{self, Cycle};
 
 /// Each operator of `reduce`, as the source and as FIR spell it.
 const OPERATORS: [(&str, &str); 11] = [
@@ -27,12 +25,13 @@ const OPERATORS: [(&str, &str); 11] = [
 ];
 
 pub(super) fn restore_loops(ir: &mut Ir, module: Op) {
-    // In the order of the text, so each comes before the loops inside it.
-    for branch in ir.collect(module, |op| {
-        ir.kind(op) == cf::COND_BR && !is_in_region(ir, op)
-    }) {
-        let header = ir.parent_block(branch).filter(|_| !ir.is_erased(branch));
-        if let Some(cycle) = header.and_then(|header| concurrent_cycle(ir, header)) {
+    let is_branch = |op| ir.kind(op) == cf::COND_BR && !fir::is_in_compute_construct(ir, op);
+    // They are in the order of the text, so each comes before the loops inside it.
+    for branch in ir.collect(module, is_branch) {
+        if !ir.is_erased(branch)
+            && let Some(header) = ir.parent_block(branch)
+            && let Some(cycle) = concurrent_cycle(ir, header)
+        {
             let holder = extract(ir, &cycle);
             counted_loops::restore_levels(ir, holder);
             make_structured(ir, holder);
@@ -42,19 +41,12 @@ pub(super) fn restore_loops(ir: &mut Ir, module: Op) {
 
 fn concurrent_cycle(ir: &Ir, header: Block) -> Option<Cycle> {
     let cycle = Cycle::at(ir, header)?;
-    let variable = ir.operand(cycle.advance[1], 1);
-    temporary(ir, variable).map(|_| cycle)
+    temporary(ir, fir::stored_to(ir, cycle.advance.variable)).map(|_| cycle)
 }
 
 /// Moves the blocks of a loop into an `acc.loop` of their own, as flang has them under OpenACC.
 fn extract(ir: &mut Ir, cycle: &Cycle) -> Op {
-    let &Cycle {
-        preheader,
-        header,
-        body,
-        exit,
-        ..
-    } = cycle;
+    let Cycle { header, body, .. } = *cycle;
     let mut blocks = IndexSet::from([header, body]);
     let mut next = 1;
     while let Some(&block) = blocks.get_index(next) {
@@ -70,46 +62,38 @@ fn extract(ir: &mut Ir, cycle: &Cycle) -> Op {
         ir.self_and_ancestors(op)
             .any(|it| ir.parent_block(it).is_some_and(|it| blocks.contains(&it)))
     };
-    // Those of the trip count, the step and the variable.
+    // These are the stores of the trip count, the step and the variable.
     let starts_loop = |&store: &Op| {
-        ir.kind(store) == fir::STORE
-            && temporary(ir, ir.operand(store, 1)).is_some()
-            && ir
-                .users(ir.operand(store, 1))
-                .all(|user| user == store || is_inside(user))
+        let (fir::STORE, &[_, address]) = (ir.kind(store), ir.operands(store)) else {
+            return false;
+        };
+        let is_only_inside = ir
+            .users(address)
+            .all(|user| user == store || is_inside(user));
+        is_only_inside && temporary(ir, address).is_some()
     };
-    let starts: Vec<Op> = ir.ops(preheader).filter(starts_loop).collect();
+    let starts: Vec<Op> = ir.ops(cycle.preheader).filter(starts_loop).collect();
 
-    let jump = ir.terminator(preheader);
+    let jump = ir.terminator(cycle.preheader);
     let outside = ir.parent_region(header).expect("a block is in a region");
     let mut b = Builder::new(ir, Position::Before(jump), loc);
-    let holder = b.insert(
-        NewOp::new(acc::LOOP)
-            .groups(&[])
-            .attr("collapse", Attr::Array([levels].into()))
-            .regions(1),
-    );
+    let holder = NewOp::new(acc::LOOP).groups(&[]).regions(1);
+    let holder = b.insert(holder.attr("collapse", Attr::Array([levels].into())));
     let entry = b.open_region(holder, 0, &[]).0;
     let inside = b.region(holder, 0);
-    starts
-        .into_iter()
-        .for_each(|store| b.place(store, Position::End(entry)));
+    for store in starts {
+        b.place(store, Position::End(entry));
+    }
     b.at_end(entry)
         .insert(NewOp::new(cf::BR).successors(&[header]));
     for block in b.take_blocks(outside) {
-        b.append_block(
-            if blocks.contains(&block) {
-                inside
-            } else {
-                outside
-            },
-            block,
-        );
+        let is_moved = blocks.contains(&block);
+        b.append_block(if is_moved { inside } else { outside }, block);
     }
     let end = b.add_block(inside, &[]);
     b.at_end(end).statement(acc::YIELD, &[]);
     ir.set_successors(ir.terminator(header), &[body, end]);
-    ir.set_successors(jump, &[exit]);
+    ir.set_successors(jump, &[cycle.exit]);
     holder
 }
 
@@ -149,12 +133,12 @@ fn make_structured(ir: &mut Ir, holder: Op) {
     }
     let new = b.insert(new);
     let arguments = [vec![Type::INDEX; types.len()], b.types(&reduced)].concat();
-    let (body, counters) = b.open_region(new, 0, &arguments);
+    let (body, induction_variables) = b.open_region(new, 0, &arguments);
     b.position = Position::End(body);
-    let variables: Values = counters
+    let variables: Values = induction_variables
         .into_iter()
         .zip(types)
-        .map(|(counter, ty)| fir::convert(b, counter, ty))
+        .map(|(variable, ty)| fir::convert(b, variable, ty))
         .collect();
     splice(b, region, &variables);
     b.erase(holder);
@@ -165,8 +149,10 @@ fn stated_reductions(ir: &Ir, holder: Op) -> Option<Vec<(Attr, Value)>> {
     let statement =
         fir::statement_at(ir, ir.loc(holder)).filter(|text| text.contains("concurrent("))?;
     let name_of = |variable| {
-        ir.attr(ir.defined_by(variable, fir::DECLARE)?, "uniq_name")?
-            .as_str()
+        Some(fir::declared_name(
+            ir,
+            ir.defined_by(variable, fir::DECLARE)?,
+        ))
     };
     let variables = ir.captures(holder);
     let mut found = Vec::new();
@@ -176,11 +162,9 @@ fn stated_reductions(ir: &Ir, holder: Op) -> Option<Vec<(Attr, Value)>> {
         for name in fir::list_items(names) {
             let variable = variables
                 .iter()
-                .find(|&&variable| name_of(variable).map(source_name) == Some(name))?;
-            found.push((
-                Attr::Opaque(format!("#fir.reduce_attr<{operator}>").into()),
-                *variable,
-            ));
+                .find(|&&variable| name_of(variable) == Some(name))?;
+            let operator = Attr::Opaque(format!("#fir.reduce_attr<{operator}>").into());
+            found.push((operator, *variable));
         }
     }
     Some(found)

@@ -1,14 +1,12 @@
 //! Loads, stores and copies, of numbers and of descriptors.
 
 use gangplank_frontend::dialects::arith;
-use gangplank_frontend::{Block, Result, Type, Value, Values};
+use gangplank_frontend::{Block, Diagnostic, Result, Type, Value, Values};
 
 use super::Translator;
 use super::storage::{Cell, Home};
-use super::value::{
-    Address, Descriptor, Meaning, Pointer, Variable, View, components, scalar, scalars,
-};
-use crate::fir::{FirType, descriptor};
+use super::value::{Address, Descriptor, Meaning, Pointer, Variable, View};
+use crate::fir::{FirType, components, descriptor, scalar, scalars};
 
 impl Translator<'_> {
     pub(super) fn load(&mut self, pointer: Pointer, ty: &FirType) -> Result<Meaning> {
@@ -18,9 +16,7 @@ impl Translator<'_> {
                 if let Pointer::View(view) = &pointer
                     && self.variable(view.column.root).is_none()
                 {
-                    return self
-                        .read_cell(view)
-                        .map(|content| Meaning::Pointer(content.pointer));
+                    return Ok(Meaning::Pointer(self.read_cell(view)?.pointer));
                 }
                 let holder = self.holder(pointer)?;
                 let variable = Variable {
@@ -28,11 +24,8 @@ impl Translator<'_> {
                     may_alias: true,
                     ..holder.variable.reach("*")
                 };
-                Meaning::Pointer(Pointer::Host(Address {
-                    value: self.word(&holder, 0),
-                    variable,
-                    copy: 0,
-                }))
+                let address = Address::new(self.word(&holder, 0), variable);
+                Meaning::Pointer(Pointer::Host(address))
             }
             _ => {
                 let mut values = Values::new();
@@ -51,13 +44,7 @@ impl Translator<'_> {
     pub(super) fn store(&mut self, value: Meaning, pointer: Pointer, ty: &FirType) -> Result<()> {
         match value {
             Meaning::Descriptor(content) => self.store_descriptor(content, pointer),
-            Meaning::Pointer(content) => self.store_descriptor(
-                Descriptor {
-                    pointer: content,
-                    lower: Values::new(),
-                },
-                pointer,
-            ),
+            Meaning::Pointer(content) => self.store_descriptor(content.into(), pointer),
             Meaning::Data(values) => {
                 let mut pairs = self.elements(pointer, ty)?.into_iter().zip(values);
                 pairs.try_for_each(|(element, value)| {
@@ -86,24 +73,20 @@ impl Translator<'_> {
             let rows: Vec<i64> = inner.iter().flatten().copied().collect();
             for number in 0..rows.iter().product::<i64>() * outermost.unwrap_or(0) {
                 let mut rest = number;
-                let mut indices: Vec<i64> =
-                    rows.iter().map(|row| (rest % row, rest /= row).0).collect();
-                indices.push(rest);
-                let indices: Values = indices
-                    .into_iter()
-                    .map(|index| self.e.index(index))
-                    .collect();
+                let mut indices = Values::new();
+                for row in &rows {
+                    indices.push(self.e.index(rest % row));
+                    rest /= row;
+                }
+                indices.push(self.e.index(rest));
                 let pointer = self.element(whole.clone(), &indices)?;
                 all.extend(self.elements(pointer, element)?);
             }
         } else if scalar(ty).is_some() {
             all.extend(self.columns(pointer, ty)?.into_iter().map(Some));
         } else {
-            for (number, part) in components(self.types, ty)
-                .unwrap_or_default()
-                .iter()
-                .enumerate()
-            {
+            let parts = components(self.types, ty).expect("it is made of scalars");
+            for (number, part) in parts.iter().enumerate() {
                 let component = self.component(pointer.clone(), ty, number)?;
                 all.extend(self.elements(component, part)?);
             }
@@ -132,34 +115,23 @@ impl Translator<'_> {
     /// The memref that holds the first element of `view`, and its indices there.
     pub(super) fn locate(&mut self, view: &View) -> Result<(Value, Values)> {
         let (memref, start) = self.memref(view)?;
-        let is_dense = self
-            .e
-            .ir
-            .ty(memref)
-            .as_memref()
-            .is_some_and(|ty| ty.layout.is_none())
-            && start.is_none();
-        if view.overruns && is_dense {
-            return Ok((
-                self.e.element_past_bounds(memref, &view.first),
-                Values::new(),
-            ));
+        let ty = self.e.ir.ty(memref).as_memref().expect("it is ranked");
+        if view.overruns && ty.layout.is_none() && start.is_none() {
+            let element = self.e.element_past_bounds(memref, &view.first);
+            return Ok((element, Values::new()));
         }
         let mut indices = view.first.clone();
         if view.overruns {
             let (sizes, ..) = self.geometry(&view.column)?;
             for dimension in view.array.clone().skip(1).rev() {
-                let rows = self
-                    .e
-                    .binary(arith::DIVSI, indices[dimension], sizes[dimension]);
-                indices[dimension] =
-                    self.e
-                        .binary(arith::REMSI, indices[dimension], sizes[dimension]);
-                indices[dimension - 1] = self.e.add(indices[dimension - 1], rows);
+                let [index, size] = [&indices, &sizes].map(|list| list[dimension]);
+                let rows = self.e.compute(|b| b.binary(arith::DIVSI, index, size));
+                indices[dimension] = self.e.compute(|b| b.binary(arith::REMSI, index, size));
+                indices[dimension - 1] = self.e.compute(|b| b.add(indices[dimension - 1], rows));
             }
         }
         for (index, start) in indices.iter_mut().zip(start.into_iter().flatten()) {
-            *index = self.e.sub(*index, start);
+            *index = self.e.compute(|b| b.sub(*index, start));
         }
         Ok((memref, indices))
     }
@@ -170,24 +142,24 @@ impl Translator<'_> {
         let targets = self.columns(to, element)?;
         for (source, target) in sources.into_iter().zip(targets) {
             let ty = scalar(&target.element).expect("columns hold scalars");
-            let extents: Values = target.axes.iter().map(|axis| axis.extent).collect();
-            self.for_each_index(&extents, &mut |this, indices| {
-                let value = this
-                    .element_of(&source, indices)
-                    .and_then(|source| this.load_scalar(&source, ty))?;
-                this.element_of(&target, indices)
-                    .and_then(|target| this.store_scalar(value, &target))
+            self.for_each_index(&target.extents(), &mut |this, indices| {
+                let value = this.load_element(&source, indices, ty)?;
+                let target = this.element_of(&target, indices)?;
+                this.store_scalar(value, &target)
             })?;
         }
         Ok(())
     }
 
+    pub(super) fn load_element(&mut self, view: &View, at: &[Value], ty: Type) -> Result<Value> {
+        let element = self.element_of(view, at)?;
+        self.load_scalar(&element, ty)
+    }
+
     /// Any indices that are left over are ignored.
     pub(super) fn element_of(&mut self, view: &View, indices: &[Value]) -> Result<View> {
-        match self.element(
-            Pointer::View(view.clone()),
-            &indices[..view.axes.len().min(indices.len())],
-        )? {
+        let indices = &indices[..view.axes.len().min(indices.len())];
+        match self.element(Pointer::View(view.clone()), indices)? {
             Pointer::View(element) => Ok(element),
             _ => unreachable!("an element of a view is a view"),
         }
@@ -196,17 +168,16 @@ impl Translator<'_> {
     /// Where the host keeps a descriptor or an address.
     fn holder(&mut self, pointer: Pointer) -> Result<Address> {
         let address = match &pointer {
-            Pointer::Null => Some(Address {
-                value: self.e.index(0),
-                variable: Variable::new(""),
-                copy: 0,
-            }),
+            Pointer::Null => Some(Address::new(self.e.index(0), Variable::new(""))),
             Pointer::Host(address) => Some(address.clone()),
             Pointer::View(view) => self.host_address(view)?,
         };
         address.ok_or_else(|| {
-            self.refusal("the allocatable or pointer that this reaches is only known on the device, whose memory holds no addresses")
-                .with_help("give it a name outside the region, or keep the data of all elements in one array")
+            let message = "the allocatable or pointer that this reaches is only known on the \
+                           device, whose memory holds no addresses";
+            let help = "give it a name outside the region, or keep the data of all elements in \
+                        one array";
+            self.refusal(message).with_help(help)
         })
     }
 
@@ -217,9 +188,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn load_descriptor(&mut self, pointer: Pointer, ty: &FirType) -> Result<Descriptor> {
-        let is_pointer =
-            matches!(ty, FirType::Box { content, .. } if matches!(**content, FirType::Ptr(_)));
-        let copy = if is_pointer { 0 } else { pointer.copy() };
+        let copy = if ty.is_pointer() { 0 } else { pointer.copy() };
         let Descriptor { pointer, lower } = match pointer {
             Pointer::View(view) if matches!(self.root(view.column.root).home, Home::Local(_)) => {
                 self.read_cell(&view)?
@@ -235,28 +204,17 @@ impl Translator<'_> {
     }
 
     fn read_host_descriptor(&mut self, holder: &Address, ty: &FirType) -> Result<Descriptor> {
-        let (
-            FirType::Box {
-                content,
-                is_polymorphic,
-            },
-            Some(target),
-        ) = (ty, ty.target())
-        else {
+        let (&FirType::Box { is_polymorphic, .. }, Some(target)) = (ty, ty.target()) else {
             return Err(self.unsupported_type(ty));
         };
-        let may_alias = holder.variable.may_alias || matches!(**content, FirType::Ptr(_));
+        let may_alias = holder.variable.may_alias || ty.is_pointer();
         let variable = Variable {
             is_whole: false,
             may_alias,
             is_constant: false,
             ..holder.variable.reach("*")
         };
-        let address = Address {
-            value: self.word(holder, descriptor::BASE),
-            variable,
-            copy: 0,
-        };
+        let address = Address::new(self.word(holder, descriptor::BASE), variable);
         let [lower, extents, strides]: [Values; 3] = [0, 8, 16].map(|part| {
             let starts = (descriptor::DIMENSIONS..).step_by(descriptor::DIMENSION_BYTES as usize);
             starts
@@ -265,25 +223,18 @@ impl Translator<'_> {
                 .collect()
         });
         if extents.is_empty() {
-            return Ok(Descriptor {
-                pointer: Pointer::Host(address),
-                lower,
-            });
+            return Ok(Pointer::Host(address).into());
         }
         let extents: Values = extents
             .into_iter()
             .map(|extent| self.unless_null(address.value, extent))
             .collect();
-        let is_contiguous = matches!(**content, FirType::Heap(_)) && !is_polymorphic;
-        let view = self.host_root(
-            &address,
-            target.element(),
-            &extents,
-            (!is_contiguous).then_some(strides),
-        )?;
-        let pointer = Pointer::View(view);
+        let is_contiguous = ty.is_allocatable() && !is_polymorphic;
+        let strides = (!is_contiguous).then_some(strides);
+        let pointer =
+            Pointer::View(self.host_root(&address, target.element(), &extents, strides)?);
         // The bounds of an assumed-shape array are those of its declaration.
-        if content.target().is_some() {
+        if ty.is_allocatable() || ty.is_pointer() {
             self.note_lower_bounds(&pointer, &lower);
         }
         Ok(Descriptor { pointer, lower })
@@ -295,32 +246,25 @@ impl Translator<'_> {
         let around = std::iter::successors(Some(self.e.block()), |&block| {
             ir.parent_block(ir.block_owner(block)?)
         });
+        let entry = |block| ir.entry(ir.parent_region(block)?);
         around
-            .flat_map(|block| {
-                [
-                    Some(block),
-                    ir.parent_region(block).and_then(|region| ir.entry(region)),
-                ]
-            })
+            .flat_map(|block| [Some(block), entry(block)])
             .flatten()
             .collect()
     }
 
     fn read_cell(&mut self, view: &View) -> Result<Descriptor> {
         let dominating = self.dominating_blocks();
-        let cell = self
-            .storage
-            .cells
-            .get_mut(&view.column)
-            .filter(|cell| dominating.contains(&cell.stored_in));
-        let content = cell.map(|cell| {
-            cell.read_from.push(cell.stored_in);
-            cell.content.clone()
-        });
-        content.ok_or_else(|| self.varying_pointer())
+        match self.storage.cells.get_mut(&view.column) {
+            Some(cell) if dominating.contains(&cell.stored_in) => {
+                cell.read_from.push(cell.stored_in);
+                Ok(cell.content.clone())
+            }
+            _ => Err(self.varying_pointer()),
+        }
     }
 
-    fn store_descriptor(&mut self, content: Descriptor, pointer: Pointer) -> Result<()> {
+    pub(super) fn store_descriptor(&mut self, content: Descriptor, pointer: Pointer) -> Result<()> {
         let column = match pointer {
             Pointer::View(view)
                 if self.variable(view.column.root).is_none() && view.first.is_empty() =>
@@ -336,32 +280,25 @@ impl Translator<'_> {
         };
         let stored_in = self.e.block();
         // A loop could bring this store round to an earlier load.
-        let read_from = self
-            .storage
-            .cells
-            .remove(&column)
-            .map_or_else(Vec::new, |cell| cell.read_from);
-        if self
-            .dominating_blocks()
-            .iter()
-            .any(|&block| block != stored_in && read_from.contains(&block))
-        {
+        let earlier = self.storage.cells.remove(&column);
+        let read_from = earlier.map_or_else(Vec::new, |cell| cell.read_from);
+        let has_read = |block: &Block| *block != stored_in && read_from.contains(block);
+        if self.dominating_blocks().iter().any(has_read) {
             return Err(self.varying_pointer());
         }
-        self.storage.cells.insert(
-            column,
-            Cell {
-                content,
-                stored_in,
-                read_from,
-            },
-        );
+        let cell = Cell {
+            content,
+            stored_in,
+            read_from,
+        };
+        self.storage.cells.insert(column, cell);
         Ok(())
     }
 
-    pub(super) fn varying_pointer(&self) -> gangplank_frontend::Diagnostic {
+    pub(super) fn varying_pointer(&self) -> Diagnostic {
         self.refusal(
-            "which array this stands for depends on the path taken, but device code has no addresses to choose between",
+            "which array this stands for depends on the path taken, but device code has no \
+             addresses to choose between",
         )
     }
 }

@@ -1,13 +1,12 @@
 //! Following pointers: to components, elements and sections, and to the same memory under another
 //! shape or type.
 
-use gangplank_frontend::dialects::arith;
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{Result, Type, Value, Values};
 
 use super::Translator;
-use super::value::{Address, Axis, Pointer, Variable, View, component_offset, components, scalar};
-use crate::fir::FirType;
+use super::value::{Axis, Pointer, View};
+use crate::fir::{FirType, component_offset, components, scalar};
 
 /// How an array that a pointer is to become relates to the one that it is in.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,12 +26,9 @@ pub struct Subscript {
 
 impl Translator<'_> {
     pub(super) fn static_extents(&mut self, ty: &FirType) -> Result<Values> {
-        let extents = ty
-            .extents()
-            .iter()
-            .map(|&extent| Some(self.e.index(extent?)))
-            .collect::<Option<_>>();
-        extents.ok_or_else(|| self.refusal("the shape of this array can't be found"))
+        let extents = ty.extents().iter().map(|&it| Some(self.e.index(it?)));
+        let extents: Option<Values> = extents.collect();
+        extents.ok_or_else(|| self.unknown_shape())
     }
 
     /// `pointer` as one to elements of this type, in an array of these extents.
@@ -50,9 +46,10 @@ impl Translator<'_> {
             Pointer::View(view)
                 if !extents.is_empty() && view.element != *element && scalar(element).is_none() =>
             {
-                return Err(
-                    self.refusal("an array of strings with another length than its actual argument is not supported")
-                );
+                return Err(self.refusal(
+                    "an array of strings with another length than its actual argument is not \
+                     supported",
+                ));
             }
             Pointer::View(view) => Pointer::View(self.reshaped(view, extents, association)?),
             other => other,
@@ -67,12 +64,7 @@ impl Translator<'_> {
         let is_alike = match (&view.element, wanted) {
             (found, _) if found == wanted => true,
             (_, FirType::Other(name)) => &**name == "none",
-            (
-                FirType::Character {
-                    length: Some(1), ..
-                },
-                FirType::Character { .. },
-            ) => true,
+            (found, FirType::Character { .. }) if found.is_letter() => true,
             (found, _) => scalar(found).is_some() && scalar(found) == scalar(wanted),
         };
         if is_alike {
@@ -103,36 +95,23 @@ impl Translator<'_> {
         bytes: u32,
         length: Value,
     ) -> Result<Pointer> {
-        let letter = FirType::Character {
-            bytes,
-            length: Some(1),
+        let letter = FirType::letter(bytes);
+        let extents: &[Value] = match &pointer {
+            Pointer::View(view) if view.element == letter && view.array.is_empty() => &[],
+            _ => &[length],
         };
-        let is_one = matches!(&pointer, Pointer::View(view) if view.element == letter && view.array.is_empty());
-        self.shaped(
-            pointer,
-            &letter,
-            if is_one {
-                &[]
-            } else {
-                std::slice::from_ref(&length)
-            },
-            Association::Section,
-        )
+        self.shaped(pointer, &letter, extents, Association::Section)
     }
 
     fn starts_with(&self, outer: &FirType, inner: &FirType) -> bool {
-        let are_strings = matches!(
-            (outer, inner),
-            (FirType::Character { .. }, FirType::Character { .. })
-        );
-        let is_complex = matches!(outer, FirType::Number(_));
-        let first = components(self.types, outer)
-            .and_then(|all| all.into_iter().next())
-            .filter(|_| !is_complex);
-        are_strings
-            || first.is_some_and(|first| {
-                first.element() == inner || self.starts_with(first.element(), inner)
-            })
+        match (outer, inner) {
+            (FirType::Character { .. }, FirType::Character { .. }) => true,
+            (FirType::Number(_), _) => false,
+            _ => components(self.types, outer).is_some_and(|all| {
+                let first = all.first().map(FirType::element);
+                first.is_some_and(|first| first == inner || self.starts_with(first, inner))
+            }),
+        }
     }
 
     fn reshaped(
@@ -144,11 +123,7 @@ impl Translator<'_> {
         let zero = self.e.index(0);
         let one = self.e.index(1);
         // flang makes one row of a whole array to fill it.
-        let association = if view.axes.len() > extents.len() {
-            Association::Sequence
-        } else {
-            association
-        };
+        let is_section = association == Association::Section && view.axes.len() <= extents.len();
         if !view.axes.is_empty() {
             view.taken_from = view.axes.drain(..).map(|axis| (axis, zero)).collect();
         }
@@ -161,36 +136,20 @@ impl Translator<'_> {
         let mut source = std::mem::take(&mut view.taken_from);
         if source.is_empty() {
             let (sizes, ..) = self.geometry(&view.column)?;
-            let whole = |dimension| {
-                (
-                    Axis {
-                        dimension,
-                        step: one,
-                        extent: sizes[dimension],
-                    },
-                    view.first[dimension],
-                )
-            };
+            let whole = |at: usize| (Axis::new(at, one, sizes[at]), view.first[at]);
             source = view.array.clone().rev().map(whole).collect();
         }
         view.axes = source.iter().map(|part| part.0).collect();
-        if extents.len() <= source.len()
-            && (association == Association::Section || self.stays_in_rows(&source, extents))
-        {
+        if extents.len() <= source.len() && (is_section || self.stays_in_rows(&source, extents)) {
             view.axes.truncate(extents.len());
             for (axis, &extent) in view.axes.iter_mut().zip(extents) {
                 self.note_section(extent, std::mem::replace(&mut axis.extent, extent));
             }
             return Ok(view);
         }
-        let Axis {
-            dimension, step, ..
-        } = view.axes[0];
-        let even = self.along(
-            dimension,
-            step,
-            &view.axes.iter().map(|axis| axis.extent).collect::<Values>(),
-        );
+        let dimension = view.axes[0].dimension;
+        let step = view.axes[0].step;
+        let even = self.along(dimension, step, &view.extents());
         if view.axes == even {
             return Ok(View {
                 axes: self.along(dimension, step, extents),
@@ -214,11 +173,8 @@ impl Translator<'_> {
     fn stays_in_rows(&self, source: &[(Axis, Value)], extents: &[Value]) -> bool {
         let fits = |(number, (&(axis, index), &extent)): (usize, (&(Axis, Value), &Value))| {
             let is_last = number + 1 == extents.len();
-            let is_shorter = self
-                .e
-                .constant(extent)
-                .zip(self.e.constant(axis.extent))
-                .is_some_and(|(a, b)| (0..=b).contains(&a));
+            let sizes = self.e.constant(extent).zip(self.e.constant(axis.extent));
+            let is_shorter = sizes.is_some_and(|(a, b)| (0..=b).contains(&a));
             let starts_row = self.e.constant(index) == Some(0);
             is_last && number + 1 == source.len()
                 || starts_row && (extent == axis.extent || is_last && is_shorter)
@@ -234,12 +190,8 @@ impl Translator<'_> {
         extents: &[Value],
     ) -> Vec<Axis> {
         let axis = |&extent: &Value| {
-            let axis = Axis {
-                dimension,
-                step,
-                extent,
-            };
-            step = self.e.mul(step, extent);
+            let axis = Axis::new(dimension, step, extent);
+            step = self.e.compute(|b| b.mul(step, extent));
             axis
         };
         extents.iter().map(axis).collect()
@@ -248,25 +200,27 @@ impl Translator<'_> {
     /// The distance in bytes between neighbours along each axis.
     pub(super) fn byte_strides(&mut self, view: &View) -> Result<Values> {
         let (_, strides, _) = self.geometry(&view.column)?;
-        Ok(view
-            .axes
-            .iter()
-            .map(|axis| self.e.mul(axis.step, strides[axis.dimension]))
-            .collect())
+        let stride = |axis: &Axis| {
+            self.e
+                .compute(|b| b.mul(axis.step, strides[axis.dimension]))
+        };
+        Ok(view.axes.iter().map(stride).collect())
     }
 
     pub(super) fn is_contiguous(&mut self, view: &View) -> Result<Value> {
-        let extents: Values = view.axes.iter().map(|axis| axis.extent).collect();
+        let extents = view.extents();
         let found = self.byte_strides(view)?;
         let dense = self.dense_strides(&view.element, &extents)?;
         let mut all = self.e.int(1, Type::I1);
         let two = self.e.index(2);
         for ((found, dense), extent) in found.into_iter().zip(dense).zip(extents) {
             if found != dense {
-                let agrees = self.e.compare(IntPredicate::Eq, found, dense);
-                let is_moot = self.e.compare(IntPredicate::Slt, extent, two);
-                let holds = self.e.binary(arith::ORI, agrees, is_moot);
-                all = self.e.binary(arith::ANDI, all, holds);
+                all = self.e.compute(|b| {
+                    let agrees = b.cmpi(IntPredicate::Eq, found, dense);
+                    let is_moot = b.cmpi(IntPredicate::Slt, extent, two);
+                    let holds = b.or(agrees, is_moot);
+                    b.and(all, holds)
+                });
             }
         }
         Ok(all)
@@ -285,33 +239,19 @@ impl Translator<'_> {
             .ok_or_else(|| self.unsupported_type(of))?;
         match self.retyped(pointer, of)? {
             Pointer::Null => Ok(Pointer::Null),
-            Pointer::Host(Address {
-                value,
-                variable,
-                copy,
-            }) => {
+            Pointer::Host(mut address) => {
                 let offset = component_offset(self.types, of, number)
                     .ok_or_else(|| self.unsupported_type(of))?;
-                let mut variable = variable.reach(&format!(".{number}"));
+                let variable = &mut address.variable;
+                *variable = variable.reach(&format!(".{number}"));
                 if let FirType::Record(record) = of {
-                    let name = format!(
-                        "{}%{}",
-                        variable.name,
-                        self.types.fields(record)[number].name
-                    )
-                    .into();
-                    variable = Variable {
-                        name,
-                        is_whole: false,
-                        ..variable
-                    };
+                    let field = &self.types.fields(record)[number].name;
+                    variable.name = format!("{}%{field}", variable.name).into();
+                    variable.is_whole = false;
                 }
-                let inside = self.e.offset(value, offset);
-                Ok(Pointer::Host(Address {
-                    value: self.unless_null(value, inside),
-                    variable,
-                    copy,
-                }))
+                let inside = self.e.offset(address.value, offset);
+                address.value = self.unless_null(address.value, inside);
+                Ok(Pointer::Host(address))
             }
             Pointer::View(view) if view.element != *of => {
                 let extents = self.static_extents(&ty)?;
@@ -327,16 +267,8 @@ impl Translator<'_> {
                 if !extents.is_empty() {
                     view.array = view.first.len()..view.first.len() + extents.len();
                     view.first.resize(view.array.end, zero);
-                    let inner = view
-                        .array
-                        .clone()
-                        .rev()
-                        .zip(extents)
-                        .map(|(dimension, extent)| Axis {
-                            dimension,
-                            step,
-                            extent,
-                        });
+                    let inner = view.array.clone().rev().zip(extents);
+                    let inner = inner.map(|(at, extent)| Axis::new(at, step, extent));
                     view.axes.splice(..0, inner);
                 }
                 Ok(Pointer::View(view))
@@ -354,42 +286,22 @@ impl Translator<'_> {
             Pointer::View(view) if view.axes.len() >= subscripts.len() => view,
             Pointer::Null => return Ok(pointer),
             // The only character of a string.
-            Pointer::View(View {
-                element:
-                    FirType::Character {
-                        length: Some(1), ..
-                    },
-                ..
-            }) => return Ok(pointer),
+            Pointer::View(ref view) if view.element.is_letter() => return Ok(pointer),
             _ if subscripts.is_empty() => return Ok(pointer),
-            _ => return Err(self.refusal("the shape of this array can't be found")),
+            _ => return Err(self.unknown_shape()),
         };
         if !subscripts.is_empty() {
-            view.taken_from = view
-                .axes
-                .iter()
-                .zip(subscripts)
-                .map(|(&axis, at)| (axis, at.first))
-                .collect();
+            let indices = subscripts.iter().map(|subscript| subscript.first);
+            view.taken_from = view.axes.iter().copied().zip(indices).collect();
         }
         let mut kept = Vec::new();
-        for (
-            Axis {
-                dimension,
-                step,
-                extent: whole,
-            },
-            subscript,
-        ) in view.axes.drain(..subscripts.len()).zip(subscripts)
-        {
-            view.first[dimension] = self.e.advance(view.first[dimension], subscript.first, step);
+        for (axis, subscript) in view.axes.drain(..subscripts.len()).zip(subscripts) {
+            let first = &mut view.first[axis.dimension];
+            *first = self.e.advance(*first, subscript.first, axis.step);
             if let Some([extent, by]) = subscript.range {
-                self.note_section(extent, whole);
-                kept.push(Axis {
-                    dimension,
-                    step: self.e.mul(step, by),
-                    extent,
-                });
+                self.note_section(extent, axis.extent);
+                let step = self.e.compute(|b| b.mul(axis.step, by));
+                kept.push(Axis::new(axis.dimension, step, extent));
             }
         }
         view.axes.splice(..0, kept);
@@ -410,14 +322,9 @@ impl Translator<'_> {
         if pointer.axes().len() >= ty.extents().len() && !pointer.axes().is_empty() {
             return self.retyped(pointer, ty.element());
         }
-        if let (
-            Pointer::View(_),
-            [None | Some(1)],
-            &FirType::Character {
-                bytes,
-                length: Some(1),
-            },
-        ) = (&pointer, ty.extents(), ty.element())
+        if let (Pointer::View(_), [None | Some(1)]) = (&pointer, ty.extents())
+            && let &FirType::Character { bytes, .. } = ty.element()
+            && ty.element().is_letter()
         {
             let unknown = self.e.index(-1);
             return self.letters(pointer, bytes, unknown);
@@ -443,11 +350,9 @@ impl Translator<'_> {
             });
         }
         let mut all = Vec::new();
-        for (number, part) in components(self.types, element)
-            .ok_or_else(|| self.unsupported_type(element))?
-            .iter()
-            .enumerate()
-        {
+        let parts =
+            components(self.types, element).ok_or_else(|| self.unsupported_type(element))?;
+        for (number, part) in parts.iter().enumerate() {
             let component = self.component(pointer.clone(), element, number)?;
             all.extend(self.columns(component, part)?);
         }

@@ -6,11 +6,8 @@ use gangplank_frontend::enums::{FloatPredicate, IntPredicate};
 use gangplank_frontend::{Attr, Builder, OpKind, Result, Type, Value, Values};
 
 use super::Translator;
-use super::value::{Axis, Descriptor, Meaning, Pointer, View, scalar};
-use crate::fir::FirType;
-
-/// What the name of the constant that holds a component's default value has after its scope.
-pub const DEFAULT_VALUE: &str = "E.di.";
+use super::value::{Axis, Descriptor, Meaning, Pointer, View};
+use crate::fir::{DEFAULT_VALUE, FirType, scalar};
 
 impl Translator<'_> {
     /// `norm2`, in units of the largest element so that no square overflows.
@@ -40,27 +37,22 @@ impl Translator<'_> {
         let total = self.e.cell(self.e.position, start);
         let ty = self.e.ir.ty(start);
         self.e.name(total, Attr::string("result"));
-        self.for_each_index(
-            &view.axes.iter().map(|axis| axis.extent).collect::<Values>(),
-            &mut |this, indices| {
-                let element = this
-                    .element_of(view, indices)
-                    .and_then(|element| this.load_scalar(&element, ty))?;
-                let b = &mut this.e.b();
-                let part = term(b, element);
-                let old = b.load(total, &[]);
-                let new = b.binary(kind, old, part);
-                b.store(new, total, &[]);
-                Ok(())
-            },
-        )?;
+        self.for_each_index(&view.extents(), &mut |this, indices| {
+            let element = this.load_element(view, indices, ty)?;
+            let b = &mut this.e.b();
+            let part = term(b, element);
+            let old = b.load(total, &[]);
+            let new = b.binary(kind, old, part);
+            b.store(new, total, &[]);
+            Ok(())
+        })?;
         Ok(self.e.b().load(total, &[]))
     }
 
     pub(super) fn view_of(&mut self, value: Value) -> Result<View> {
         match self.pointer(value)? {
             Pointer::View(view) => Ok(view),
-            _ => Err(self.refusal("the shape of this array can't be found")),
+            _ => Err(self.unknown_shape()),
         }
     }
 
@@ -74,18 +66,12 @@ impl Translator<'_> {
         let result = self.local_root(element, extents)?;
         let holder = self.pointer(holder)?;
         let lower = Values::from_elem(self.e.index(1), extents.len());
-        self.store(
-            Meaning::Descriptor(Descriptor {
-                pointer: Pointer::View(result.clone()),
-                lower,
-            }),
-            holder,
-            element,
-        )?;
+        let pointer = Pointer::View(result.clone());
+        self.store_descriptor(Descriptor { pointer, lower }, holder)?;
         Ok(result)
     }
 
-    fn element_type(&self, array: Value) -> FirType {
+    pub(super) fn element_type(&self, array: Value) -> FirType {
         let ty = self.original_type(array);
         ty.target().unwrap_or(&ty).element().clone()
     }
@@ -99,19 +85,22 @@ impl Translator<'_> {
         let [lower, extent, _] = self.dimension(array, dimension)?;
         let one = self.e.index(1);
         let has_elements = self.e.is_nonzero(extent);
-        Ok([self.e.select(has_elements, lower, one), extent])
+        Ok([
+            self.e.compute(|b| b.select(has_elements, lower, one)),
+            extent,
+        ])
     }
 
     /// `lbound` or `ubound` without `dim`, into an array of the caller's.
-    pub(super) fn all_bounds(&mut self, operands: &[Value], is_upper: bool) -> Result<()> {
-        let result = self.view_of(operands[0])?;
+    pub(super) fn all_bounds(&mut self, result: Value, array: Value, is_upper: bool) -> Result<()> {
+        let result = self.view_of(result)?;
         let ty = scalar(&result.element).ok_or_else(|| self.unsupported_type(&result.element))?;
-        for number in 0..self.pointer(operands[1])?.axes().len() as i64 {
+        for number in 0..self.pointer(array)?.axes().len() as i64 {
             let number = self.e.index(number);
-            let [lower, extent] = self.lower_and_extent(operands[1], number)?;
+            let [lower, extent] = self.lower_and_extent(array, number)?;
             let last = self.e.offset(extent, -1);
             let bound = if is_upper {
-                self.e.add(lower, last)
+                self.e.compute(|b| b.add(lower, last))
             } else {
                 lower
             };
@@ -122,57 +111,48 @@ impl Translator<'_> {
         Ok(())
     }
 
-    pub(super) fn spread(&mut self, operands: &[Value]) -> Result<()> {
-        let mut source = self.pointer(operands[1])?;
-        let element = self.element_type(operands[1]);
-        let dimension = self.index(operands[2])?;
-        let copies = self.index(operands[3])?;
+    pub(super) fn spread(&mut self, [holder, source, dim, copies]: [Value; 4]) -> Result<()> {
+        let element = self.element_type(source);
+        let mut source = self.pointer(source)?;
+        let dimension = self.index(dim)?;
+        let copies = self.index(copies)?;
         let zero = self.e.index(0);
-        let mut extents: Values = source.axes().iter().map(|axis| axis.extent).collect();
-        let at = self
-            .e
-            .constant(dimension)
-            .map(|number| number as usize)
-            .filter(|at| (1..=extents.len() + 1).contains(at));
-        let at = at.ok_or_else(|| {
-            self.refusal("in device code, the `dim` of `spread` must be a constant")
-        })? - 1;
-        extents.insert(at, self.e.binary(arith::MAXSI, copies, zero));
+        let mut extents = source.extents();
+        let at = match self.e.constant(dimension) {
+            Some(number @ 1..) if number as usize <= extents.len() + 1 => number as usize - 1,
+            _ => {
+                let message = "in device code, the `dim` of `spread` must be a constant";
+                return Err(self.refusal(message));
+            }
+        };
+        let copies = self.e.compute(|b| b.binary(arith::MAXSI, copies, zero));
+        extents.insert(at, copies);
         if let Pointer::View(view) = &mut source
             && let Some(&any) = view.axes.first()
         {
-            view.axes.insert(
-                at,
-                Axis {
-                    step: zero,
-                    extent: extents[at],
-                    ..any
-                },
-            );
+            view.axes.insert(at, Axis::new(any.dimension, zero, copies));
         }
-        let result = self.new_result(operands[0], &element, &extents)?;
+        let result = self.new_result(holder, &element, &extents)?;
         self.copy(source, Pointer::View(result), &element)
     }
 
     pub(super) fn findloc(&mut self, operands: &[Value], has_dim: bool) -> Result<()> {
-        let array = self.view_of(operands[1])?;
-        let element = self.element_type(operands[1]);
-        let kind = self.number(operands[3])?;
-        let &[mask, back] = operands.last_chunk().expect("they come last");
-        let is_plain = self.element_type(operands[2]) == element;
-        let (&[Axis { extent, .. }], Some(ty), Some(kind), true) = (
-            &array.axes[..],
-            scalar(&element),
-            self.e.constant(kind),
-            is_plain,
-        ) else {
+        let &[holder, array, wanted, kind, .., mask, back] = operands else {
+            unreachable!("flang's runtime takes these")
+        };
+        let element = self.element_type(array);
+        let array = self.view_of(array)?;
+        let kind = self.number(kind).map(|kind| self.e.constant(kind))?;
+        let is_plain = self.element_type(wanted) == element;
+        let (&[Axis { extent, .. }], Some(ty), Some(kind), true) =
+            (&array.axes[..], scalar(&element), kind, is_plain)
+        else {
             return Err(self.refusal(
                 "in device code, `findloc` needs an array of rank 1 and a value of its type",
             ));
         };
-        let wanted = self
-            .pointer(operands[2])
-            .and_then(|wanted| self.load_number(wanted, &element))?;
+        let wanted = self.pointer(wanted)?;
+        let wanted = self.load_number(wanted, &element)?;
         let mask_type = self.element_type(mask);
         let mask = self.pointer(mask)?;
         let back = self.number(back)?;
@@ -180,36 +160,32 @@ impl Translator<'_> {
         let one = self.e.index(1);
         let found = self.e.cell(self.e.position, zero);
         self.for_each_index(&[extent], &mut |this, index| {
-            let value = this
-                .element_of(&array, index)
-                .and_then(|at| this.load_scalar(&at, ty))?;
-            let mut matches = match ty.is_float() {
-                true => this.e.b().cmpf(FloatPredicate::Oeq, value, wanted),
-                false => this.e.compare(IntPredicate::Eq, value, wanted),
+            let value = this.load_element(&array, index, ty)?;
+            let mut matches = if ty.is_float() {
+                this.e.b().cmpf(FloatPredicate::Oeq, value, wanted)
+            } else {
+                this.e.compute(|b| b.cmpi(IntPredicate::Eq, value, wanted))
             };
             if !matches!(mask, Pointer::Null) {
                 let flag = this.element(mask.clone(), &index[..mask.axes().len()])?;
-                let flag = this
-                    .load_number(flag, &mask_type)
-                    .map(|flag| this.e.is_nonzero(flag))?;
-                matches = this.e.binary(arith::ANDI, matches, flag);
+                let flag = this.load_number(flag, &mask_type)?;
+                let flag = this.e.is_nonzero(flag);
+                matches = this.e.compute(|b| b.and(matches, flag));
             }
-            let earlier = this.e.b().load(found, &[]);
-            let here = this.e.add(index[0], one);
-            let is_first = this.e.compare(IntPredicate::Eq, earlier, zero);
-            let is_wanted = this.e.binary(arith::ORI, is_first, back);
-            let is_taken = this.e.binary(arith::ANDI, matches, is_wanted);
-            let place = this.e.select(is_taken, here, earlier);
-            this.e.b().store(place, found, &[]);
+            let b = &mut this.e.b();
+            let earlier = b.load(found, &[]);
+            let here = b.add(index[0], one);
+            let is_first = b.cmpi(IntPredicate::Eq, earlier, zero);
+            let is_wanted = b.or(is_first, back);
+            let is_taken = b.and(matches, is_wanted);
+            let place = b.select(is_taken, here, earlier);
+            b.store(place, found, &[]);
             Ok(())
         })?;
         let integer = Type::int(8 * kind as u32);
         let place = self.e.b().load(found, &[]);
-        let result = self.new_result(
-            operands[0],
-            &FirType::Number(integer),
-            &[one][..usize::from(!has_dim)],
-        )?;
+        let extents: &[Value] = if has_dim { &[] } else { &[one] };
+        let result = self.new_result(holder, &FirType::Number(integer), extents)?;
         let place = self.convert_scalar(place, integer, [false; 2]);
         self.store_scalar(place, &result)
     }
@@ -221,44 +197,38 @@ impl Translator<'_> {
         }
     }
 
-    pub(super) fn start_constructor(&mut self, operands: &[Value]) -> Result<()> {
-        let holder = self.pointer(operands[1])?;
-        let ty = self.original_type(operands[1]);
-        let Pointer::View(array) = self
-            .load_descriptor(holder, ty.target().unwrap_or(&ty))?
-            .pointer
-        else {
+    pub(super) fn start_constructor(&mut self, state: Value, holder: Value) -> Result<()> {
+        let ty = self.original_type(holder);
+        let holder = self.pointer(holder)?;
+        let descriptor = self.load_descriptor(holder, ty.target().unwrap_or(&ty))?;
+        let Pointer::View(array) = descriptor.pointer else {
             return Err(self.refusal(
                 "in device code, the size of an array constructor must be known before its values",
             ));
         };
         let zero = self.e.index(0);
-        self.constructors
-            .insert(operands[0], (array, self.e.cell(self.e.position, zero)));
+        let count = self.e.cell(self.e.position, zero);
+        self.constructors.insert(state, (array, count));
         Ok(())
     }
 
     /// Adds a scalar or an array.
-    pub(super) fn extend_constructor(&mut self, operands: &[Value]) -> Result<()> {
-        let (mut part, count) = self
-            .constructors
-            .get(&operands[0])
-            .cloned()
-            .ok_or_else(|| self.varying_pointer())?;
-        let source = self.pointer(operands[1])?;
+    pub(super) fn extend_constructor(&mut self, state: Value, values: Value) -> Result<()> {
+        let known = self.constructors.get(&state).cloned();
+        let (mut part, count) = known.ok_or_else(|| self.varying_pointer())?;
+        let source = self.pointer(values)?;
         let element = part.element.clone();
         let one = self.e.index(1);
-        if self.element_type(operands[1]) != element {
+        if self.element_type(values) != element {
             return Err(self.refusal(
                 "in device code, the strings of an array constructor must have one length",
             ));
         }
-        let extents: Values = source.axes().iter().map(|axis| axis.extent).collect();
-        (part.first[0], part.axes) = (self.e.b().load(count, &[]), self.along(0, one, &extents));
-        let size = extents
-            .iter()
-            .fold(one, |size, &extent| self.e.mul(size, extent));
-        let end = self.e.add(part.first[0], size);
+        let extents = source.extents();
+        part.first[0] = self.e.b().load(count, &[]);
+        part.axes = self.along(0, one, &extents);
+        let size = self.e.compute(|b| b.product(extents));
+        let end = self.e.compute(|b| b.add(part.first[0], size));
         self.e.b().store(end, count, &[]);
         self.copy(source, Pointer::View(part), &element)
     }
@@ -281,7 +251,9 @@ impl Translator<'_> {
             let ty = field.ty.element();
             let part = self.component(variable.clone(), element, number)?;
             if ty.is_box() {
-                if matches!(&part, Pointer::View(view) if view.first.is_empty() && self.variable(view.column.root).is_none())
+                if let Pointer::View(view) = &part
+                    && view.first.is_empty()
+                    && self.variable(view.column.root).is_none()
                 {
                     self.store(Meaning::Pointer(Pointer::Null), part, ty)?;
                 }

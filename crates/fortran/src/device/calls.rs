@@ -1,13 +1,11 @@
 //! Calls of procedures, which are all inlined.
 
 use gangplank_frontend::dialects::{func, scf};
-use gangplank_frontend::{Attr, Ir, NewOp, Op, Result, Type, Values};
+use gangplank_frontend::{Attr, Ir, NewOp, Op, Result, Value, Values};
 
-use super::control::Exit;
-use super::designators::source_name;
 use super::value::Meaning;
 use super::{Frame, Translator};
-use crate::fir;
+use crate::fir::{self, build, source_name};
 
 /// Only recursion nests calls this deep.
 const MAX_DEPTH: usize = 64;
@@ -15,7 +13,7 @@ const MAX_DEPTH: usize = 64;
 impl Translator<'_> {
     pub(super) fn call(&mut self, op: Op) -> Result<Vec<Meaning>> {
         let ir = self.fir();
-        let name = fir::symbol(ir, op, "callee").ok_or_else(|| {
+        let name = fir::callee(ir, op).ok_or_else(|| {
             self.refusal("device code can't call through a procedure pointer or a dummy procedure")
         })?;
         let bound = self.bound_name(name);
@@ -39,16 +37,19 @@ impl Translator<'_> {
             ),
             None => "no file has a version of it for the device".into(),
         };
-        Err(self
-            .refusal(format!("`{}` is called on the device, but {lack}", source_name(name)))
-            .with_help("give it `!$acc routine` or `!$omp declare target`, and compile its file with `gangplank fc` and the same flags"))
+        let name = source_name(name);
+        let error = self.refusal(format!("`{name}` is called on the device, but {lack}"));
+        Err(error.with_help(
+            "give it `!$acc routine` or `!$omp declare target`, and compile its file with \
+             `gangplank fc` and the same flags",
+        ))
     }
 
     /// The procedure that `!$acc routine bind` has device code call instead.
     fn bound_name(&self, name: &str) -> Option<String> {
         let ir = self.fir();
         let routine = self.units.get(self.frame.unit).routine(name)?;
-        let first = |list| ir.attr(routine, list)?.as_array()?.first();
+        let first = |list| fir::list(ir, routine, list).first();
         if let Some(symbol) = first("bindIdName").and_then(Attr::as_symbol) {
             return symbol.last().map(ToString::to_string);
         }
@@ -80,88 +81,55 @@ impl Translator<'_> {
                 self.refusal("this call has another number of arguments than the procedure")
             );
         }
-        let meanings = callee
-            .arguments(entry)
-            .iter()
-            .copied()
-            .zip(arguments)
-            .collect();
-        let mut inner = Frame {
-            unit,
-            meanings,
-            callers: self.frame.callers + 1,
-            skipped: Vec::new(),
-        };
+        let mut inner = Frame::new(unit, self.frame.callers + 1);
+        let parameters = callee.arguments(entry).iter().copied();
+        inner.meanings.extend(parameters.zip(arguments));
         let is_in_place = self
             .lend_result(call, callee, function, &mut inner)
             .is_some();
         let results = if is_in_place { &[] } else { &results[..] };
-        let types = if callee.blocks(body).len() > 1 {
-            Some(self.data_types(results)?)
-        } else {
-            None
-        };
+        let has_branches = callee.blocks(body).len() > 1;
+        let types = self.data_types(if has_branches { results } else { &[] })?;
         let caller = std::mem::replace(&mut self.frame, inner);
         let loc = self.e.loc;
-        let Some(types) = types else {
+        let returned = if has_branches {
+            let holder = NewOp::new(scf::EXECUTE_REGION).results(&types).regions(1);
+            let holder = self.e.b().insert(holder);
+            self.fill_region(holder, 0, body, scf::YIELD, &types)?;
+            self.frame = caller;
+            self.group(results, &self.e.ir.results(holder).collect::<Values>())?
+        } else {
             let returned = self.straight_line(entry);
             (self.frame, self.e.loc) = (caller, loc);
-            return returned.map(|returned| {
-                if is_in_place {
-                    vec![Meaning::Nothing]
-                } else {
-                    returned
-                }
-            });
+            returned?
         };
-        let holder = self
-            .e
-            .b()
-            .insert(NewOp::new(scf::EXECUTE_REGION).results(&types).regions(1));
-        let (block, _) = self.e.b().open_region(holder, 0, &[]);
-        self.blocks(
-            body,
-            block,
-            Exit {
-                kind: scf::YIELD,
-                types: &types,
-            },
-        )?;
-        self.frame = caller;
-        if is_in_place {
-            return Ok(vec![Meaning::Nothing]);
-        }
-        self.group(results, &self.e.ir.results(holder).collect::<Values>())
+        Ok(if is_in_place {
+            vec![Meaning::Nothing]
+        } else {
+            returned
+        })
     }
 
     /// Makes the array in which the caller would save a function's result the function's own
     /// variable.
     fn lend_result(&self, call: Op, callee: &Ir, function: Op, inner: &mut Frame) -> Option<()> {
         let ir = self.fir();
-        let result = ir
-            .results(call)
-            .next()
-            .filter(|&result| !self.type_of(result).extents().is_empty())?;
-        let save = ir
-            .users(result)
-            .find(|&user| ir.kind(user) == fir::SAVE_RESULT)?;
-        let array = self.frame.meanings.get(&ir.operand(save, 1))?;
+        let is_array = |&result: &Value| !self.type_of(result).extents().is_empty();
+        let result = ir.results(call).next().filter(is_array)?;
+        let save = fir::users(ir, result, fir::SAVE_RESULT).next()?;
+        let array = self.frame.meanings.get(&ir.named_operand(save, "memref"))?;
         let exits = callee.collect(function, |op| callee.kind(op) == func::RETURN);
-        let loads = exits
-            .into_iter()
-            .map(|exit| callee.defined_by(callee.operand(exit, 0), fir::LOAD));
-        let loads = loads.collect::<Option<Vec<Op>>>()?;
-        let declare = callee.defined_by(callee.operand(*loads.first()?, 0), fir::DECLARE)?;
-        let variable = callee.defined_by(callee.operand(declare, 0), fir::ALLOCA)?;
-        inner
-            .meanings
-            .insert(callee.result(variable), array.clone());
-        inner.meanings.extend(
-            loads
-                .iter()
-                .map(|&load| (callee.result(load), Meaning::Data(Values::new()))),
-        );
-        inner.skipped.extend(loads.into_iter().chain([variable]));
+        let load = |exit| callee.defined_by(*callee.operands(exit).first()?, fir::LOAD);
+        let loads: Vec<Op> = exits.into_iter().map(load).collect::<Option<_>>()?;
+        let variable = callee.named_operand(*loads.first()?, "memref");
+        let memory = fir::made_from(callee, variable, fir::DECLARE)?;
+        let alloca = callee.defined_by(memory, fir::ALLOCA)?;
+        inner.meanings.insert(memory, array.clone());
+        for &load in &loads {
+            let nothing = Meaning::Data(Values::new());
+            inner.meanings.insert(callee.result(load), nothing);
+        }
+        inner.skipped.extend(loads.into_iter().chain([alloca]));
         Some(())
     }
 
@@ -173,28 +141,15 @@ impl Translator<'_> {
         let refused = self.refusal(format!("device code can't call `{name}`"));
         let arguments = self.all_data(ir.operands(call)).map_err(|_| refused)?;
         let types = self.data_types(&results)?;
-        if !self
-            .e
-            .ir
-            .children(self.e.module)
-            .any(|op| self.e.ir.symbol_name(op) == Some(name))
-        {
-            let signature = Attr::Type(Type::function(self.e.ir.types(&arguments), types.clone()));
-            let function = NewOp::new(func::FUNC)
-                .attr("sym_name", Attr::string(name))
-                .attr("function_type", signature);
-            self.e.in_module().insert(
-                function
-                    .attr("sym_visibility", Attr::string("private"))
-                    .regions(1),
-            );
+        let core = &self.e.ir;
+        let is_named = |op| core.symbol_name(op) == Some(name);
+        if !core.children(self.e.module).any(is_named) {
+            let function = build::function(name, core.types(&arguments), types.clone());
+            let declaration = function.attr("sym_visibility", Attr::string("private"));
+            self.e.in_module().insert(declaration);
         }
-        let new = self.e.b().insert(
-            NewOp::new(func::CALL)
-                .attr("callee", Attr::symbol(&[name]))
-                .operands(&arguments)
-                .results(&types),
-        );
-        self.group(&results, &self.e.ir.results(new).collect::<Values>())
+        let new = NewOp::new(func::CALL).attr("callee", Attr::symbol(&[name]));
+        let new = self.e.b().insert(new.operands(&arguments).results(&types));
+        self.results_of(call, new)
     }
 }

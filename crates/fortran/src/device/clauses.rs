@@ -8,8 +8,8 @@ use gangplank_frontend::{Attr, NewOp, Op, OpKind, Result, Traits, Value, Values}
 use super::Translator;
 use super::address::Subscript;
 use super::storage::{Shadow, Sharing};
-use super::value::{Descriptor, Meaning, Pointer, View, scalar};
-use crate::fir::{self, FirType};
+use super::value::{Axis, Descriptor, Meaning, Pointer, View};
+use crate::fir::{self, FirType, scalar};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Purpose {
@@ -20,11 +20,11 @@ pub enum Purpose {
 
 impl Purpose {
     pub fn openacc_field(self) -> &'static str {
-        [
-            "privateOperands",
-            "firstprivateOperands",
-            "reductionOperands",
-        ][self as usize]
+        match self {
+            Self::Private => "privateOperands",
+            Self::Firstprivate => "firstprivateOperands",
+            Self::Reduction => "reductionOperands",
+        }
     }
 
     fn openacc_op(self) -> OpKind {
@@ -92,14 +92,8 @@ impl Translator<'_> {
                 let target = described.target().unwrap_or(described).clone();
                 Ok((self.load_descriptor(pointer, described)?.pointer, target))
             }
-            Some(target) => Ok((
-                if target.extents().is_empty() {
-                    pointer
-                } else {
-                    self.as_typed(pointer, target)?
-                },
-                target.clone(),
-            )),
+            Some(target) if target.extents().is_empty() => Ok((pointer, target.clone())),
+            Some(target) => Ok((self.as_typed(pointer, target)?, target.clone())),
             None => Err(self.unsupported_type(&ty)),
         }
     }
@@ -107,10 +101,9 @@ impl Translator<'_> {
     pub(super) fn share(&mut self, variable: Value, sharing: Sharing) -> Result<()> {
         let (pointer, ty) = self.data_of(variable)?;
         for view in self.columns(pointer, ty.element())? {
-            let key = self
-                .variable(view.column.root)
-                .map(|variable| variable.key.clone());
-            self.storage.sharing.extend(key.map(|key| (key, sharing)));
+            if let Some(variable) = self.variable(view.column.root) {
+                self.storage.sharing.insert(variable.key.clone(), sharing);
+            }
         }
         Ok(())
     }
@@ -130,11 +123,10 @@ impl Translator<'_> {
         let is_outermost = ir.has(owner, Traits::LAUNCH);
         let meaning = self.meaning(variable)?;
         let ty = self.type_of(variable);
-        if let Some(described @ FirType::Box { content, .. }) = ty.target()
-            && matches!(**content, FirType::Ptr(_))
+        if let Some(described) = ty.target().filter(|it| it.is_pointer())
             && purpose != Purpose::Reduction
         {
-            return self.private_pointer(variable, described, purpose);
+            return self.private_pointer(variable, described, purpose == Purpose::Firstprivate);
         }
         let has_defaults = purpose == Purpose::Private && self.has_default_values(recipe);
         if has_defaults && is_outermost {
@@ -153,17 +145,15 @@ impl Translator<'_> {
         let has_own_name = is_openmp && !is_outermost && purpose != Purpose::Reduction;
         self.storage.copies += u32::from(has_own_name);
         let copy = has_own_name.then_some(self.storage.copies);
-        let extents: Values = pointer.axes().iter().map(|axis| axis.extent).collect();
+        let extents = pointer.extents();
         let columns = self.columns(pointer, data.element())?;
-        let defaults = if has_defaults {
-            self.default_columns(&extents, data.element())?
+        let (purpose, defaults) = if has_defaults {
+            (
+                Purpose::Firstprivate,
+                self.default_columns(&extents, data.element())?,
+            )
         } else {
-            Vec::new()
-        };
-        let purpose = if has_defaults {
-            Purpose::Firstprivate
-        } else {
-            purpose
+            (purpose, Vec::new())
         };
         for (number, view) in columns.iter().enumerate() {
             if is_outermost
@@ -174,13 +164,8 @@ impl Translator<'_> {
             let (original, sizes) = self.item(defaults.get(number).unwrap_or(view), purpose)?;
             let recipe =
                 self.declare_recipe(recipe, purpose, self.e.ir.ty(original), data.element())?;
-            let mut shadow = Shadow {
-                column: view.column.clone(),
-                copy: copy.unwrap_or(view.copy),
-                memref: original,
-                first: view.first.clone(),
-                sizes,
-            };
+            let mut shadow = Shadow::new(view, original, sizes);
+            shadow.copy = copy.unwrap_or(view.copy);
             let mut argument = None;
             if is_openmp {
                 argument = Some(clauses.add_openmp(purpose, original, recipe));
@@ -189,25 +174,17 @@ impl Translator<'_> {
                 clauses.add(purpose.openacc_field(), shadow.memref);
             }
             // The passes see to the copies of a reduction.
-            clauses.shadows.push(if purpose == Purpose::Reduction {
-                (
-                    Shadow {
-                        memref: original,
-                        ..shadow
-                    },
-                    None,
-                )
-            } else {
-                (shadow, argument)
-            });
+            if purpose == Purpose::Reduction {
+                shadow.memref = original;
+                argument = None;
+            }
+            clauses.shadows.push((shadow, argument));
         }
         Ok(match (meaning, copy) {
             (Meaning::Pointer(pointer), Some(copy)) => Meaning::Pointer(pointer.in_copy(copy)),
             (Meaning::Descriptor(Descriptor { pointer, lower }), Some(copy)) => {
-                Meaning::Descriptor(Descriptor {
-                    pointer: pointer.in_copy(copy),
-                    lower,
-                })
+                let pointer = pointer.in_copy(copy);
+                Meaning::Descriptor(Descriptor { pointer, lower })
             }
             (meaning, _) => meaning,
         })
@@ -224,26 +201,10 @@ impl Translator<'_> {
         for view in self.columns(pointer, data.element())? {
             let (memref, sizes) = self.item(&view, Purpose::Reduction)?;
             let recipe = self.declare_reduction(operator, self.e.ir.ty(memref), data.element())?;
-            clauses.add(
-                Purpose::Reduction.openacc_field(),
-                self.openacc_item(Purpose::Reduction, &view, memref, recipe),
-            );
-            let View {
-                column,
-                copy,
-                first,
-                ..
-            } = view;
-            clauses.shadows.push((
-                Shadow {
-                    column,
-                    copy,
-                    memref,
-                    first,
-                    sizes,
-                },
-                None,
-            ));
+            let item = self.openacc_item(Purpose::Reduction, &view, memref, recipe);
+            clauses.add(Purpose::Reduction.openacc_field(), item);
+            let shadow = Shadow::new(&view, memref, sizes);
+            clauses.shadows.push((shadow, None));
         }
         Ok(())
     }
@@ -267,10 +228,8 @@ impl Translator<'_> {
 
     pub(super) fn has_default_values(&self, recipe: Op) -> bool {
         let ir = self.fir();
-        ir.find(recipe, &mut |op| {
-            fir::symbol(ir, op, "callee") == Some("_FortranAInitialize")
-        })
-        .is_some()
+        let mut initializes = |op| fir::callee(ir, op) == Some("_FortranAInitialize");
+        ir.find(recipe, &mut initializes).is_some()
     }
 
     /// A new variable with its default values, for private copies to start from.
@@ -285,13 +244,12 @@ impl Translator<'_> {
         &mut self,
         variable: Value,
         ty: &FirType,
-        purpose: Purpose,
+        is_copied: bool,
     ) -> Result<Meaning> {
         let cell = Pointer::View(self.local_root(ty, &[])?);
-        if purpose == Purpose::Firstprivate {
-            let association = self
-                .pointer(variable)
-                .and_then(|pointer| self.load(pointer, ty))?;
+        if is_copied {
+            let holder = self.pointer(variable)?;
+            let association = self.load(holder, ty)?;
             self.store(association, cell.clone(), ty)?;
         }
         Ok(Meaning::Pointer(cell))
@@ -300,14 +258,11 @@ impl Translator<'_> {
     fn bounded(&mut self, pointer: Pointer, bounds: &[Value]) -> Result<Pointer> {
         let ir = self.fir();
         let mut subscripts = Vec::new();
-        for op in bounds
-            .iter()
-            .filter_map(|&bounds| ir.defined_by(bounds, acc::BOUNDS))
-        {
-            let mut limit = |field| {
-                ir.operand_group(op, field)
-                    .first()
-                    .map(|&limit| self.index(limit))
+        let ops = bounds.iter().map(|&it| ir.defined_by(it, acc::BOUNDS));
+        for op in ops.flatten() {
+            let mut limit = |name| {
+                fir::clause(ir, op, name)
+                    .map(|it| self.index(it))
                     .transpose()
             };
             let first = limit("lowerbound")?;
@@ -331,15 +286,11 @@ impl Translator<'_> {
     fn item(&mut self, view: &View, purpose: Purpose) -> Result<(Value, Values)> {
         let ty = scalar(&view.element).expect("columns hold scalars");
         let mut sizes = Values::from_elem(self.e.index(1), view.first.len());
-        view.axes
-            .iter()
-            .for_each(|axis| sizes[axis.dimension] = axis.extent);
-        if view.overruns
-            || view
-                .axes
-                .iter()
-                .any(|axis| self.e.constant(axis.step) != Some(1))
-        {
+        for axis in &view.axes {
+            sizes[axis.dimension] = axis.extent;
+        }
+        let has_stride = |axis: &Axis| self.e.constant(axis.step) != Some(1);
+        if view.overruns || view.axes.iter().any(has_stride) {
             return Err(self.refusal("a section with strides can't be private or reduced"));
         }
         if purpose == Purpose::Private {

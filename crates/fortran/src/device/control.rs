@@ -6,18 +6,13 @@ use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{
     Attr, Block, Ir, NewOp, Op, OpKind, Position, Region, Result, Type, Value, Values,
 };
-use rustc_hash::{FxHashMap, FxHashSet};
+use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
 
 use super::Translator;
+use super::emit::Part;
 use super::value::Meaning;
-use crate::fir;
-
-/// How the blocks that leave a region end.
-#[derive(Clone, Copy)]
-pub struct Exit<'a> {
-    pub kind: OpKind,
-    pub types: &'a [Type],
-}
+use crate::{fir, launcher};
 
 type Blocks = FxHashMap<Block, Block>;
 
@@ -28,104 +23,111 @@ impl Translator<'_> {
         block: Block,
         work: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
-        let outside = (
-            std::mem::replace(&mut self.e.position, Position::End(block)),
-            self.e.loc,
-        );
+        let position = std::mem::replace(&mut self.e.position, Position::End(block));
+        let loc = self.e.loc;
         let outcome = work(self);
-        (self.e.position, self.e.loc) = outside;
+        self.e.position = position;
+        self.e.loc = loc;
         outcome
+    }
+
+    /// Translates all but the terminator, which it gives.
+    fn up_to_terminator(&mut self, block: Block) -> Result<Op> {
+        let ir = self.fir();
+        let end = ir.terminator(block);
+        for op in ir.ops(block).filter(|&op| op != end) {
+            self.op(op)?;
+        }
+        Ok(end)
     }
 
     /// Translates all but the terminator, and gives the meanings of its operands.
     pub(super) fn straight_line(&mut self, block: Block) -> Result<Vec<Meaning>> {
-        let ir = self.fir();
-        let end = ir.terminator(block);
-        ir.ops(block)
-            .filter(|&op| op != end)
-            .try_for_each(|op| self.op(op))?;
-        ir.operands(end)
+        let end = self.up_to_terminator(block)?;
+        self.fir()
+            .operands(end)
             .iter()
             .map(|&operand| self.meaning(operand))
             .collect()
     }
 
+    /// Translates `from` into region `number` of the op `new`, which has no arguments.
+    pub(super) fn fill_region(
+        &mut self,
+        new: Op,
+        number: usize,
+        from: Region,
+        exit: OpKind,
+        types: &[Type],
+    ) -> Result<()> {
+        let (entry, _) = self.e.b().open_region(new, number, &[]);
+        self.blocks(from, entry, exit, types)
+    }
+
     /// Fills `entry`, and any more blocks that its region needs, from `from`, whose arguments have
-    /// their meanings.
-    pub(super) fn blocks(&mut self, from: Region, entry: Block, exit: Exit) -> Result<()> {
+    /// their meanings. A block that leaves the region ends in an `exit` op, which gives `types`.
+    pub(super) fn blocks(
+        &mut self,
+        from: Region,
+        entry: Block,
+        exit: OpKind,
+        types: &[Type],
+    ) -> Result<()> {
         let ir = self.fir();
-        let region = self
-            .e
-            .ir
-            .parent_region(entry)
-            .expect("the block was added to one");
+        let region = self.e.ir.parent_region(entry).expect("it is in one");
         let order = definitions_first(ir, from);
         let mut blocks = Blocks::from_iter([(order[0], entry)]);
         for &block in &order[1..] {
             let types = self.data_types(ir.arguments(block))?;
             let copy = self.e.ir.add_block(region, &types);
-            self.bind_data(
-                ir.arguments(block),
-                &Values::from(self.e.ir.arguments(copy)),
-            )?;
+            let arguments = Values::from(self.e.ir.arguments(copy));
+            self.bind_data(ir.arguments(block), &arguments)?;
             blocks.insert(block, copy);
         }
         for block in order {
-            let end = ir.terminator(block);
             self.inside(blocks[&block], |this| {
-                ir.ops(block)
-                    .filter(|&op| op != end)
-                    .try_for_each(|op| this.op(op))?;
+                let end = this.up_to_terminator(block)?;
                 this.locate_op(end);
-                this.terminator(end, &blocks, exit)
+                this.terminator(end, &blocks, exit, types)
             })?;
         }
         Ok(())
     }
 
-    fn terminator(&mut self, op: Op, blocks: &Blocks, exit: Exit) -> Result<()> {
+    fn terminator(&mut self, op: Op, blocks: &Blocks, exit: OpKind, types: &[Type]) -> Result<()> {
         let ir = self.fir();
-        let successors: Vec<Block> = ir
-            .successors(op)
-            .iter()
-            .map(|successor| blocks[successor])
-            .collect();
-        match ir.kind(op) {
-            cf::BR => self
-                .all_data(ir.operands(op))
-                .map(|passed| self.jump(successors[0], &passed)),
-            cf::COND_BR => {
-                let condition = self.number(ir.operand(op, 0))?;
-                let passed = [
-                    self.all_data(ir.successor_operands(op, 0))?,
-                    self.all_data(ir.successor_operands(op, 1))?,
-                ];
-                self.branch(
-                    condition,
-                    [successors[0], successors[1]],
-                    [&passed[0], &passed[1]],
-                );
-                Ok(())
+        let successors: Vec<Block> = ir.successors(op).iter().map(|it| blocks[it]).collect();
+        match (ir.kind(op), &successors[..]) {
+            (cf::BR, &[to]) => {
+                let passed = self.all_data(ir.operands(op))?;
+                self.jump(to, &passed);
             }
-            fir::SELECT_CASE | fir::SELECT if ir.operand_group(op, "targetArgs").is_empty() => {
-                self.select_case(op, &successors)
+            (cf::COND_BR, &[then, otherwise]) => {
+                let condition = self.number(ir.named_operand(op, "condition"))?;
+                let if_true = self.all_data(ir.successor_operands(op, 0))?;
+                let if_false = self.all_data(ir.successor_operands(op, 1))?;
+                self.branch(condition, [then, otherwise], [&if_true, &if_false]);
             }
-            _ if !successors.is_empty() => Err(self.unsupported_op(op)),
-            name => {
-                let given = match name {
-                    fir::UNREACHABLE => exit.types.iter().map(|&ty| self.e.zero(ty)).collect(),
+            (fir::SELECT_CASE | fir::SELECT, _)
+                if ir.operand_group(op, "targetArgs").is_empty() =>
+            {
+                self.select_case(op, &successors)?
+            }
+            (kind, []) => {
+                let given = match kind {
+                    fir::UNREACHABLE => types.iter().map(|&ty| self.e.zero(ty)).collect(),
                     _ => self.all_data(ir.operands(op))?,
                 };
-                self.e.b().statement(exit.kind, &given);
-                Ok(())
+                self.e.b().statement(exit, &given);
             }
+            _ => return Err(self.unsupported_op(op)),
         }
+        Ok(())
     }
 
     fn jump(&mut self, to: Block, passed: &[Value]) {
-        self.e
-            .b()
-            .insert(NewOp::new(cf::BR).operands(passed).successors(&[to]));
+        let jump = NewOp::new(cf::BR).operands(passed).successors(&[to]);
+        self.e.b().insert(jump);
     }
 
     fn branch(&mut self, condition: Value, to: [Block; 2], passed: [&[Value]; 2]) {
@@ -134,26 +136,19 @@ impl Translator<'_> {
             ("trueDestOperands", passed[0]),
             ("falseDestOperands", passed[1]),
         ];
-        self.e
-            .b()
-            .insert(NewOp::new(cf::COND_BR).groups(&groups).successors(&to));
+        let branch = NewOp::new(cf::COND_BR).groups(&groups).successors(&to);
+        self.e.b().insert(branch);
     }
 
     /// `select case`, and the computed `go to`.
     fn select_case(&mut self, op: Op, successors: &[Block]) -> Result<()> {
         use IntPredicate::{Eq, Sge, Sle};
         let ir = self.fir();
-        let selector = self.number(ir.operand(op, 0))?;
+        let selector = self.number(ir.named_operand(op, "selector"))?;
         let mut limits = ir.operand_group(op, "compareArgs").iter();
-        let region = self
-            .e
-            .ir
-            .parent_region(self.e.block())
-            .expect("blocks are in regions");
-        let tags = ir
-            .attr(op, "case_tags")
-            .and_then(Attr::as_array)
-            .unwrap_or_default();
+        let block = self.e.block();
+        let region = self.e.ir.parent_region(block).expect("it is in one");
+        let tags = fir::list(ir, op, "case_tags");
         for (tag, &successor) in tags.iter().zip(successors) {
             let tests: &[IntPredicate] = match tag {
                 Attr::Unit => {
@@ -171,8 +166,8 @@ impl Translator<'_> {
                     Some(label) => self.e.int(label, self.e.ir.ty(selector)),
                     None => self.number(*limits.next().ok_or_else(|| self.unsupported_op(op))?)?,
                 };
-                let passes = self.e.compare(test, selector, limit);
-                holds = self.e.binary(arith::ANDI, holds, passes);
+                let passes = self.e.compute(|b| b.cmpi(test, selector, limit));
+                holds = self.e.compute(|b| b.and(holds, passes));
             }
             let next = self.e.ir.add_block(region, &[]);
             self.branch(holds, [successor, next], [&[], &[]]);
@@ -183,28 +178,15 @@ impl Translator<'_> {
 
     /// An `scf.execute_region` without results.
     pub(super) fn execute_region(&mut self, op: Op) -> Result<()> {
-        let new = self
-            .e
-            .b()
-            .insert(NewOp::new(scf::EXECUTE_REGION).regions(1));
-        let (entry, _) = self.e.b().open_region(new, 0, &[]);
-        self.blocks(
-            self.fir().region(op, 0),
-            entry,
-            Exit {
-                kind: scf::YIELD,
-                types: &[],
-            },
-        )
+        let new = NewOp::new(scf::EXECUTE_REGION).regions(1);
+        let new = self.e.b().insert(new);
+        self.fill_region(new, 0, self.fir().region(op, 0), scf::YIELD, &[])
     }
 
     /// `fir.if`.
     pub(super) fn conditional(&mut self, op: Op) -> Result<Vec<Meaning>> {
         let ir = self.fir();
-        let (condition, results) = (
-            self.number(ir.operand(op, 0))?,
-            ir.results(op).collect::<Values>(),
-        );
+        let condition = self.number(ir.named_operand(op, "condition"))?;
         if let Some(holds) = self.e.constant(condition) {
             return ir
                 .entry(ir.region(op, usize::from(holds == 0)))
@@ -213,29 +195,15 @@ impl Translator<'_> {
         if let Some(optional) = self.optional_argument(op, condition)? {
             return Ok(optional);
         }
-        let types = self.data_types(&results)?;
-        let new = self.e.b().insert(
-            NewOp::new(scf::IF)
-                .operands(&[condition])
-                .results(&types)
-                .regions(2),
-        );
-        for (number, region) in ir
-            .regions(op)
-            .enumerate()
-            .filter(|&(_, region)| ir.entry(region).is_some())
-        {
-            let (entry, _) = self.e.b().open_region(new, number, &[]);
-            self.blocks(
-                region,
-                entry,
-                Exit {
-                    kind: scf::YIELD,
-                    types: &types,
-                },
-            )?;
+        let types = self.data_types(&ir.results(op).collect::<Values>())?;
+        let new = NewOp::new(scf::IF).operands(&[condition]).results(&types);
+        let new = self.e.b().insert(new.regions(2));
+        for (number, region) in ir.regions(op).enumerate() {
+            if ir.entry(region).is_some() {
+                self.fill_region(new, number, region, scf::YIELD, &types)?;
+            }
         }
-        self.group(&results, &self.e.ir.results(new).collect::<Values>())
+        self.results_of(op, new)
     }
 
     /// An optional argument is passed on as "this view if it is present, or else nothing". A view
@@ -245,37 +213,28 @@ impl Translator<'_> {
         let Some(otherwise) = ir.entry(ir.region(op, 1)) else {
             return Ok(None);
         };
-        let gives_nothing = ir
-            .operands(ir.terminator(otherwise))
-            .iter()
-            .any(|&value| ir.defined_by(value, fir::ABSENT).is_some());
+        let is_absent = |&value: &Value| ir.defined_by(value, fir::ABSENT).is_some();
+        let gives_nothing = ir.yielded(otherwise).iter().any(is_absent);
         // The copy of an argument that isn't contiguous is never made.
-        let asks_contiguity = |op| fir::symbol(ir, op, "callee") == Some("_FortranAIsContiguous");
+        let asks_contiguity = |op| fir::callee(ir, op) == Some("_FortranAIsContiguous");
         let is_harmless = |inner| match ir.kind(inner) {
             fir::RESULT | arith::CMPI => true,
             fir::LOAD => self.type_of(ir.result(inner)).is_box(),
             fir::IF => ir
-                .defining_op(ir.operand(inner, 0))
+                .defining_op(ir.named_operand(inner, "condition"))
                 .is_some_and(asks_contiguity),
             _ => crate::region::only_describes(ir, inner) || asks_contiguity(inner),
         };
         if !(gives_nothing
-            && asks_presence(ir, ir.operand(op, 0))
+            && asks_presence(ir, ir.named_operand(op, "condition"))
             && ir.children(op).all(is_harmless))
         {
             return Ok(None);
         }
-        let pairs = self
-            .straight_line(ir.body(op))?
-            .into_iter()
-            .zip(self.straight_line(otherwise)?);
+        let present = self.straight_line(ir.body(op))?;
+        let pairs = present.into_iter().zip(self.straight_line(otherwise)?);
         let merge = |pair| match pair {
-            (Meaning::Data(a), Meaning::Data(b)) => Meaning::Data(
-                a.into_iter()
-                    .zip(b)
-                    .map(|(a, b)| self.e.select(condition, a, b))
-                    .collect(),
-            ),
+            (Meaning::Data(a), Meaning::Data(b)) => self.select_data(condition, a, b),
             (present, _) => present,
         };
         Ok(Some(pairs.map(merge).collect()))
@@ -286,26 +245,15 @@ impl Translator<'_> {
         if self.e.constant(holds) == Some(1) {
             return;
         }
-        let is_unconditional = self
-            .e
-            .ir
-            .block_owner(self.e.block())
-            .is_some_and(|op| self.e.ir.kind(op) == acc::KERNELS);
+        let owner = self.e.ir.block_owner(self.e.block());
+        let is_unconditional = owner.is_some_and(|op| self.e.ir.kind(op) == acc::KERNELS);
         if is_unconditional && self.e.is_known(holds) {
             let site = self.sources.site(self.e.loc);
-            self.e
-                .in_part(super::emit::Part::Values)
-                .insert(crate::launcher::call(
-                    entry::REQUIRE,
-                    [holds],
-                    [&site, message],
-                ));
+            let check = launcher::call(entry::REQUIRE, [holds], [&site, message]);
+            self.e.in_part(Part::Values).insert(check);
         } else {
-            self.e.b().insert(
-                NewOp::new(cf::ASSERT)
-                    .operands(&[holds])
-                    .attr("msg", Attr::string(message)),
-            );
+            let check = NewOp::new(cf::ASSERT).operands(&[holds]);
+            self.e.b().insert(check.attr("msg", Attr::string(message)));
         }
     }
 }
@@ -314,26 +262,20 @@ impl Translator<'_> {
 /// it.
 fn asks_presence(ir: &Ir, condition: Value) -> bool {
     let compared_address = || {
-        let test = ir
-            .defined_by(condition, arith::CMPI)
-            .filter(|&test| ir.get(test, "predicate") == Some(IntPredicate::Ne))?;
-        let number = ir.defined_by(ir.operand(test, 0), fir::CONVERT)?;
-        ir.defined_by(ir.operand(number, 0), fir::BOX_ADDR)
+        let is_unequal = |&test: &Op| ir.get(test, "predicate") == Some(IntPredicate::Ne);
+        let test = ir.defined_by(condition, arith::CMPI).filter(is_unequal)?;
+        let address = fir::made_from(ir, ir.named_operand(test, "lhs"), fir::CONVERT)?;
+        ir.defined_by(address, fir::BOX_ADDR)
     };
     ir.defined_by(condition, fir::IS_PRESENT).is_some() || compared_address().is_some()
 }
 
 /// The blocks that can be reached, each after those that dominate it.
-fn definitions_first(ir: &Ir, region: Region) -> Vec<Block> {
-    let mut order = ir.blocks(region)[..1].to_vec();
-    let mut seen = FxHashSet::from_iter(order.clone());
+fn definitions_first(ir: &Ir, region: Region) -> IndexSet<Block> {
+    let mut order = IndexSet::from([ir.blocks(region)[0]]);
     let mut next = 0;
-    while let Some(&block) = order.get(next) {
-        order.extend(
-            ir.successors(ir.terminator(block))
-                .iter()
-                .filter(|&&successor| seen.insert(successor)),
-        );
+    while let Some(&block) = order.get_index(next) {
+        order.extend(ir.successors(ir.terminator(block)));
         next += 1;
     }
     order

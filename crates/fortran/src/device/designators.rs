@@ -1,12 +1,14 @@
 //! The FIR ops that name variables and their parts, and that make and read descriptors.
 
+use std::ops::Range;
+
+use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{Attr, Op, Result, Type, Value, Values};
 
 use super::Translator;
 use super::address::{Association, Subscript};
-use super::storage::Storage;
 use super::value::{Address, Descriptor, Meaning, Pointer, Variable};
-use crate::fir::{self, FirType};
+use crate::fir::{self, FirType, components};
 
 /// Among the `field_indices` of a `fir.coordinate_of`: the next operand.
 const DYNAMIC_INDEX: i64 = i32::MIN as i64;
@@ -14,25 +16,19 @@ const DYNAMIC_INDEX: i64 = i32::MIN as i64;
 impl Translator<'_> {
     pub(super) fn declare(&mut self, op: Op) -> Result<Meaning> {
         let ir = self.fir();
-        let declared = ir.operand(op, 0);
+        let declared = ir.named_operand(op, "memref");
         let ty = self.type_of(ir.result(op));
         let (Meaning::Pointer(mut pointer), Some(target)) = (self.meaning(declared)?, ty.target())
         else {
             return self.meaning(declared);
         };
-        let name = source_name(
-            ir.attr(op, "uniq_name")
-                .and_then(Attr::as_str)
-                .unwrap_or_default(),
-        );
+        let name = fir::declared_name(ir, op);
         if let Pointer::View(view) = &pointer {
-            self.storage
-                .local_names
-                .entry(view.column.root)
-                .or_insert_with(|| name.into());
+            let known = self.storage.local_names.entry(view.column.root);
+            known.or_insert_with(|| name.into());
         }
         if let Pointer::Host(Address { variable, .. }) = &mut pointer {
-            let is_target = matches!(ir.attr(op, "fortran_attrs"), Some(Attr::Opaque(text)) if text.contains("target"));
+            let is_target = fir::declares(ir, op, "target");
             variable.may_alias |=
                 is_target || matches!(ty, FirType::Ptr(_)) || self.is_overlaid(op, target)?;
             variable.is_dummy |= !ir.operand_group(op, "dummy_scope").is_empty();
@@ -41,18 +37,11 @@ impl Translator<'_> {
                 variable.name = name.into();
             }
         }
-        if let (
-            &FirType::Character {
-                bytes,
-                length: None,
-            },
-            &[length],
-        ) = (target, ir.operand_group(op, "typeparams"))
+        if let &FirType::Character { bytes, length } = target
+            && let (None, &[length]) = (length, ir.operand_group(op, "typeparams"))
         {
-            return self
-                .index(length)
-                .and_then(|length| self.letters(pointer, bytes, length))
-                .map(Meaning::Pointer);
+            let length = self.index(length)?;
+            return self.letters(pointer, bytes, length).map(Meaning::Pointer);
         }
         if matches!(pointer, Pointer::Null) {
             return Ok(Meaning::Pointer(pointer));
@@ -76,36 +65,22 @@ impl Translator<'_> {
         let &[block] = ir.operand_group(declare, "storage") else {
             return Ok(false);
         };
-        let Pointer::Host(Address {
-            variable: block, ..
-        }) = self.pointer(block)?
-        else {
+        let Pointer::Host(block) = self.pointer(block)? else {
             return Ok(false);
         };
-        let start = ir
-            .attr(declare, "storage_offset")
-            .and_then(Attr::as_int)
-            .unwrap_or(0);
-        let end = self
-            .types
-            .layout(ty)
-            .map_or(i64::MAX, |(bytes, _)| start + bytes);
-        let Storage {
-            members,
-            facts,
-            is_stale,
-            ..
-        } = &mut self.storage;
-        let members = members.entry(block.key.clone()).or_default();
-        // Those that start at one place count as one variable anyway.
-        if members
-            .iter()
-            .any(|other| other.start != start && other.start < end && start < other.end)
-        {
-            *is_stale |= facts.overlaid.insert(block.key.clone());
+        let key = block.variable.key;
+        let start = ir.get(declare, "storage_offset").unwrap_or(0);
+        let layout = self.types.layout(ty);
+        let end = layout.map_or(i64::MAX, |(bytes, _)| start + bytes);
+        let storage = &mut self.storage;
+        let members = storage.members.entry(key.clone()).or_default();
+        // Members that start at one place count as one variable anyway.
+        let overlaps = |it: &Range<i64>| it.start != start && it.start < end && start < it.end;
+        if members.iter().any(overlaps) {
+            storage.is_stale |= storage.facts.overlaid.insert(key.clone());
         }
         members.insert(start..end);
-        Ok(facts.overlaid.contains(&block.key))
+        Ok(storage.facts.overlaid.contains(&key))
     }
 
     /// A parameter of the region.
@@ -115,11 +90,7 @@ impl Translator<'_> {
         variable: Variable,
         ty: &FirType,
     ) -> Result<Meaning> {
-        let pointer = Pointer::Host(Address {
-            value: address,
-            variable,
-            copy: 0,
-        });
+        let pointer = Pointer::Host(Address::new(address, variable));
         if ty.is_box() {
             self.load(pointer, ty)
         } else {
@@ -130,23 +101,16 @@ impl Translator<'_> {
     /// The lower bounds and the extents that a shape operand gives an array. Extents that it lacks
     /// come from the type.
     fn shape(&mut self, operand: &[Value], ty: &FirType) -> Result<(Values, Values)> {
-        let (lower, extents) = self.bounds(operand, ty.extents().len())?;
-        Ok((
-            lower,
-            if extents.is_empty() {
-                self.static_extents(ty)?
-            } else {
-                extents
-            },
-        ))
+        let (lower, mut extents) = self.bounds(operand, ty.extents().len())?;
+        if extents.is_empty() {
+            extents = self.static_extents(ty)?;
+        }
+        Ok((lower, extents))
     }
 
     fn bounds(&mut self, operand: &[Value], rank: usize) -> Result<(Values, Values)> {
-        let (mut lower, extents) = match operand
-            .first()
-            .map(|&shape| self.meaning(shape))
-            .transpose()?
-        {
+        let shape = operand.first().map(|&shape| self.meaning(shape));
+        let (mut lower, extents) = match shape.transpose()? {
             Some(Meaning::Shape { lower, extents }) => (lower, extents),
             _ => Default::default(),
         };
@@ -161,22 +125,17 @@ impl Translator<'_> {
         let base = ir.operand(op, 0);
         let shape = ir.operand_group(op, "shape");
         let ty = self.type_of(base);
-        let target = ty
-            .target()
-            .ok_or_else(|| self.unsupported_type(&ty))?
-            .clone();
+        let target = ty.target().ok_or_else(|| self.unsupported_type(&ty))?;
         let pointer = self.pointer(base)?;
         let (pointer, lower) = if ty.is_box() {
             (pointer, self.bounds(shape, target.extents().len())?.0)
         } else {
-            let (lower, extents) = self.shape(shape, &target)?;
-            (
-                self.shaped(pointer, target.element(), &extents, Association::Section)?,
-                lower,
-            )
+            let (lower, extents) = self.shape(shape, target)?;
+            let array = self.shaped(pointer, target.element(), &extents, Association::Section)?;
+            (array, lower)
         };
         self.note_lower_bounds(&pointer, &lower);
-        Ok((pointer, lower, target))
+        Ok((pointer, lower, target.clone()))
     }
 
     /// `fir.embox` and `fir.rebox`.
@@ -191,7 +150,7 @@ impl Translator<'_> {
                     .range_of(triple)?
                     .map(|[last, step]| [self.e.trip_count([first, last, step]), step]);
                 subscripts.push(Subscript {
-                    first: self.e.sub(first, lower),
+                    first: self.e.compute(|b| b.sub(first, lower)),
                     range,
                 });
             }
@@ -213,38 +172,30 @@ impl Translator<'_> {
         let (pointer, lower, ty) = self.array_operand(op)?;
         let slice = self.slice_of(op)?;
         let mut indices = Values::new();
-        for (number, (&subscript, &lower)) in ir
-            .operand_group(op, "indices")
-            .iter()
-            .zip(&lower)
-            .enumerate()
-        {
+        let subscripts = ir.operand_group(op, "indices");
+        for (number, (&subscript, &lower)) in subscripts.iter().zip(&lower).enumerate() {
             let subscript = self.index(subscript)?;
-            let mut index = self.e.sub(subscript, lower);
+            let mut index = self.e.compute(|b| b.sub(subscript, lower));
             if let Some(triple) =
                 slice.and_then(|slice| ir.operand_group(slice, "triples").chunks(3).nth(number))
                 && let Some([_, step]) = self.range_of(triple)?
             {
                 let first = self.index(triple[0])?;
-                let skipped = self.e.sub(first, lower);
+                let skipped = self.e.compute(|b| b.sub(first, lower));
                 index = self.e.advance(skipped, index, step);
             }
             indices.push(index);
         }
-        let element = self.element(pointer, &indices)?;
-        slice
-            .map_or(Ok(element.clone()), |slice| {
-                self.follow_path(element, slice, ty.element())
-            })
-            .map(Meaning::Pointer)
+        let mut element = self.element(pointer, &indices)?;
+        if let Some(slice) = slice {
+            element = self.follow_path(element, slice, ty.element())?;
+        }
+        Ok(Meaning::Pointer(element))
     }
 
     fn slice_of(&self, op: Op) -> Result<Option<Op>> {
         let ir = self.fir();
-        let slice = ir
-            .operand_group(op, "slice")
-            .first()
-            .and_then(|&slice| ir.defined_by(slice, fir::SLICE));
+        let slice = fir::clause(ir, op, "slice").and_then(|it| ir.defined_by(it, fir::SLICE));
         match slice {
             Some(slice) if !ir.operand_group(slice, "substr").is_empty() => {
                 Err(self.refusal("an array of substrings is not supported"))
@@ -264,42 +215,26 @@ impl Translator<'_> {
     /// The components that a slice names after its triples, as in `particles%position(1)`.
     fn follow_path(&mut self, pointer: Pointer, slice: Op, element: &FirType) -> Result<Pointer> {
         let path = self.fir().operand_group(slice, "fields");
-        self.descend(
-            pointer,
-            element.clone(),
-            &vec![DYNAMIC_INDEX; path.len()],
-            path,
-        )
+        let steps = vec![DYNAMIC_INDEX; path.len()];
+        self.descend(pointer, element.clone(), &steps, path)
     }
 
     pub(super) fn coordinate(&mut self, op: Op) -> Result<Meaning> {
         let ir = self.fir();
-        let base = ir.operand(op, 0);
-        let operands = &ir.operands(op)[1..];
+        let (&base, operands) = ir.operands(op).split_first().expect("it has a base");
         let pointer = self.pointer(base)?;
         let ty = self.type_of(base);
         let target = ty.target().ok_or_else(|| self.unsupported_type(&ty))?;
         // The variables of a common block or an equivalence lie at offsets into an array of bytes.
-        if let (
-            Pointer::Host(Address {
-                value,
-                variable,
-                copy,
-            }),
-            &[offset],
-        ) = (&pointer, operands)
+        if let (Pointer::Host(block), &[offset]) = (&pointer, operands)
             && *target.element() == FirType::Number(Type::I8)
             && let Some(offset) = ir.constant_int(offset)
         {
-            let variable = Variable {
-                name: "".into(),
-                ..variable.reach(&format!("+{offset}"))
-            };
-            return Ok(Meaning::Pointer(Pointer::Host(Address {
-                value: self.e.offset(*value, offset),
-                variable,
-                copy: *copy,
-            })));
+            let mut member = block.clone();
+            member.value = self.e.offset(block.value, offset);
+            member.variable = block.variable.reach(&format!("+{offset}"));
+            member.variable.name = "".into();
+            return Ok(Meaning::Pointer(Pointer::Host(member)));
         }
         let stated = ir.attr(op, "field_indices").and_then(Attr::as_dense_array);
         let steps = stated.map_or_else(|| vec![DYNAMIC_INDEX; operands.len()], Vec::from);
@@ -322,14 +257,11 @@ impl Translator<'_> {
                 let subscripts = operands
                     .split_off(..rank)
                     .ok_or_else(|| self.unsupported_type(&ty))?;
-                let indices = subscripts
-                    .iter()
-                    .map(|&subscript| self.index(subscript))
-                    .collect::<Result<Values>>()?;
-                pointer = self
-                    .as_typed(pointer, &ty)
-                    .and_then(|array| self.element(array, &indices))?;
-                (ty, steps) = (ty.element().clone(), steps.get(rank..).unwrap_or_default());
+                let indices = self.indices(subscripts)?;
+                let array = self.as_typed(pointer, &ty)?;
+                pointer = self.element(array, &indices)?;
+                ty = ty.element().clone();
+                steps = steps.get(rank..).unwrap_or_default();
                 continue;
             }
             let number = match (step, &ty) {
@@ -345,12 +277,8 @@ impl Translator<'_> {
             };
             let number = number.ok_or_else(|| self.unsupported_type(&ty))?;
             pointer = self.component(pointer, &ty, number)?;
-            (ty, steps) = (
-                super::value::components(self.types, &ty)
-                    .unwrap_or_default()
-                    .swap_remove(number),
-                &steps[1..],
-            );
+            ty = components(self.types, &ty).expect("it has parts")[number].clone();
+            steps = &steps[1..];
         }
         Ok(pointer)
     }
@@ -371,27 +299,14 @@ impl Translator<'_> {
             return Ok([one, zero, zero]);
         };
         let mut chosen = [one, zero, zero];
-        for (number, ((&lower, axis), stride)) in
-            (0..).zip(lower.iter().zip(&view.axes).zip(self.byte_strides(&view)?))
-        {
+        let dimensions = lower.iter().zip(&view.axes).zip(self.byte_strides(&view)?);
+        for (number, ((&lower, axis), stride)) in (0..).zip(dimensions) {
             let number = self.e.index(number);
-            let is_it = self
-                .e
-                .compare(gangplank_frontend::enums::IntPredicate::Eq, wanted, number);
-            let parts = [lower, axis.extent, stride];
-            chosen = [0, 1, 2].map(|part| self.e.select(is_it, parts[part], chosen[part]));
+            let is_it = self.e.compute(|b| b.cmpi(IntPredicate::Eq, wanted, number));
+            for (chosen, part) in chosen.iter_mut().zip([lower, axis.extent, stride]) {
+                *chosen = self.e.compute(|b| b.select(is_it, part, *chosen));
+            }
         }
         Ok(chosen)
     }
-}
-
-/// The last part of a name that flang has mangled, in which only the tags are capitals.
-pub fn source_name(mangled: &str) -> &str {
-    mangled
-        .strip_prefix("_Q")
-        .and_then(|rest| {
-            rest.rsplit(|letter: char| letter.is_ascii_uppercase())
-                .next()
-        })
-        .unwrap_or(mangled)
 }

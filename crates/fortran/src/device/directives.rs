@@ -4,11 +4,10 @@ use gangplank_frontend::dialects::omp::{self, BlockArgumentClause, BlockArgument
 use gangplank_frontend::dialects::{Dialect, acc};
 use gangplank_frontend::enums::omp::{CaptureKind, DataSharing, MapFlags};
 use gangplank_frontend::signature::OPERAND_SEGMENTS;
-use gangplank_frontend::{Attr, Ir, NewOp, Op, Position, Result, Traits, Value, Values};
+use gangplank_frontend::{Attr, Ir, NewOp, Op, Position, Region, Result, Traits, Value, Values};
 
 use super::Translator;
 use super::clauses::{Clauses, Purpose};
-use super::control::Exit;
 use super::storage::Sharing;
 use super::value::Meaning;
 use crate::concurrent;
@@ -66,7 +65,7 @@ const REMADE: [&str; 9] = [
 pub(super) fn is_array_statement(ir: &Ir, op: Op) -> bool {
     let is_loop = ir.kind(op) == fir::DO_LOOP
         && (ir.attr(op, "unordered").is_some() || super::idioms::accumulation(ir, op).is_some());
-    (is_loop || fir::symbol(ir, op, "callee") == Some("_FortranAAssign"))
+    (is_loop || fir::callee(ir, op) == Some("_FortranAAssign"))
         && ir
             .parent_op(op)
             .is_some_and(|construct| ir.has(construct, Traits::LAUNCH))
@@ -105,8 +104,10 @@ impl Translator<'_> {
             acc::BOUNDS | acc::DECLARE_ENTER => Ok(vec![Meaning::Nothing]),
             // A routine may declare its arguments present, which on the device they are.
             acc::DECLARE_EXIT | acc::DELETE | acc::COPYOUT => Ok(Vec::new()),
-            omp::MAP_INFO => Ok(vec![self.meaning(ir.operand(op, 0))?]),
-            _ if crate::region::is_clause(ir, op) => Ok(vec![self.meaning(ir.operand(op, 0))?]),
+            omp::MAP_INFO => Ok(vec![self.meaning(ir.named_operand(op, "var_ptr"))?]),
+            _ if crate::region::is_clause(ir, op) => {
+                Ok(vec![self.meaning(ir.named_operand(op, "var"))?])
+            }
             acc::ATOMIC_CAPTURE | omp::ATOMIC_CAPTURE => {
                 self.atomic_capture(op).map(|()| Vec::new())
             }
@@ -124,7 +125,7 @@ impl Translator<'_> {
         let data_clauses = ir
             .children(self.region.function)
             .filter(|&entry| crate::region::maps_data(ir, entry));
-        for variable in data_clauses.map(|entry| ir.operand(entry, 0)) {
+        for variable in data_clauses.map(|entry| ir.named_operand(entry, "var")) {
             self.share_scalar(variable, Sharing::Mapped)?;
         }
         if ir.kind(op) == omp::TARGET {
@@ -145,19 +146,9 @@ impl Translator<'_> {
     fn as_kernels(&mut self, op: Op) -> Result<()> {
         self.clauses(op)?;
         self.is_run_as_kernels = true;
-        let new = self
-            .e
-            .b()
-            .insert(NewOp::new(acc::KERNELS).groups(&[]).regions(1));
-        let (entry, _) = self.e.b().open_region(new, 0, &[]);
-        self.blocks(
-            self.fir().region(op, 0),
-            entry,
-            Exit {
-                kind: acc::TERMINATOR,
-                types: &[],
-            },
-        )
+        let new = NewOp::new(acc::KERNELS).groups(&[]).regions(1);
+        let new = self.e.b().insert(new);
+        self.fill_region(new, 0, self.fir().region(op, 0), acc::TERMINATOR, &[])
     }
 
     pub(super) fn note_threads(&mut self) {
@@ -169,13 +160,10 @@ impl Translator<'_> {
     /// a reference.
     fn share_scalar(&mut self, variable: Value, sharing: Sharing) -> Result<()> {
         match self.type_of(variable).target() {
-            Some(
-                FirType::Number(_)
-                | FirType::Logical(_)
-                | FirType::Character {
-                    length: Some(_), ..
-                },
-            ) => self.share(variable, sharing),
+            Some(FirType::Number(_) | FirType::Logical(_)) => self.share(variable, sharing),
+            Some(FirType::Character { length, .. }) if length.is_some() => {
+                self.share(variable, sharing)
+            }
             _ => Ok(()),
         }
     }
@@ -207,7 +195,7 @@ impl Translator<'_> {
                 _ if is_implicit => Sharing::Copied,
                 _ => Sharing::Mapped,
             };
-            self.share_scalar(ir.operand(map, 0), sharing)?;
+            self.share_scalar(ir.named_operand(map, "var_ptr"), sharing)?;
         }
         for (variable, _) in pairs(BlockArgumentClause::HasDeviceAddr) {
             self.share_scalar(variable, Sharing::Mapped)?;
@@ -243,12 +231,8 @@ impl Translator<'_> {
                 && (kind != omp::TARGET || name != "if_expr")
         };
         let mut groups: Vec<(&str, Values)> = std::mem::take(&mut clauses.groups);
-        for field in kind
-            .signature()
-            .operands
-            .iter()
-            .filter(|field| is_kept(field.name))
-        {
+        let fields = kind.signature().operands.iter();
+        for field in fields.filter(|field| is_kept(field.name)) {
             let operands = ir
                 .operand_group(op, field.name)
                 .iter()
@@ -264,15 +248,12 @@ impl Translator<'_> {
             .attrs(&clauses.attrs)
             .regions(ir.regions(op).len());
         for (name, value) in ir.attrs(op).iter().filter(|attr| is_kept(attr.0)) {
-            let read = || Attr::Type(self.e.ir.ty(groups[0].1[0]).element());
-            new = new.attr(
-                name,
-                if *name == "element_type" {
-                    read()
-                } else {
-                    value.clone()
-                },
-            );
+            new = match *name {
+                "element_type" => {
+                    new.attr(name, Attr::Type(self.e.ir.ty(groups[0].1[0]).element()))
+                }
+                _ => new.attr(name, value.clone()),
+            };
         }
         let new = self.e.b().at(position).insert(new);
         if let Some(region) = ir.regions(op).next() {
@@ -282,26 +263,20 @@ impl Translator<'_> {
         Ok(new)
     }
 
-    fn body(
-        &mut self,
-        op: Op,
-        new: Op,
-        region: gangplank_frontend::Region,
-        clauses: Clauses,
-    ) -> Result<()> {
+    fn body(&mut self, op: Op, new: Op, region: Region, clauses: Clauses) -> Result<()> {
         let ir = self.fir();
         let kind = ir.kind(op);
         let own = ir.arguments(ir.body(op));
-        let types = match ir.parent_op(op).filter(|_| kind == omp::SECTION) {
-            Some(sections) => {
-                for (&argument, &outer) in own.iter().zip(ir.arguments(ir.body(sections))) {
-                    self.meaning(outer)
-                        .map(|meaning| self.frame.meanings.insert(argument, meaning))?;
-                }
-                self.e.ir.types(self.e.ir.arguments(self.e.block()))
+        let types = if kind == omp::SECTION {
+            let sections = ir.parent_op(op).expect("a section is in `omp.sections`");
+            for (&argument, &outer) in own.iter().zip(ir.arguments(ir.body(sections))) {
+                self.alias(argument, outer)?;
             }
-            None if BlockArguments::of(ir, op).is_some() => self.e.ir.types(&clauses.stand_ins),
-            None => self.data_types(own)?,
+            self.e.ir.types(self.e.ir.arguments(self.e.block()))
+        } else if BlockArguments::of(ir, op).is_some() {
+            self.e.ir.types(&clauses.stand_ins)
+        } else {
+            self.data_types(own)?
         };
         let (entry, arguments) = self.e.b().open_region(new, 0, &types);
         if BlockArguments::of(ir, op).is_none() && kind != omp::SECTION {
@@ -312,16 +287,11 @@ impl Translator<'_> {
             let inner = ir
                 .first_op(ir.body(op))
                 .ok_or_else(|| self.unsupported_op(op))?;
-            let outermost = self
-                .e
-                .ir
-                .self_and_ancestors(new)
-                .take_while(|&outer| self.e.ir.has(outer, Traits::LOOP_WRAPPER))
-                .last();
-            let outside = std::mem::replace(
-                &mut self.e.position,
-                Position::Before(outermost.unwrap_or(new)),
-            );
+            let core = &self.e.ir;
+            let is_wrapper = |&outer: &Op| core.has(outer, Traits::LOOP_WRAPPER);
+            let outermost = core.ancestors(new).take_while(is_wrapper).last();
+            let before = Position::Before(outermost.unwrap_or(new));
+            let outside = std::mem::replace(&mut self.e.position, before);
             self.locate_op(inner);
             self.construct(inner, Position::End(entry))?;
             self.e.position = outside;
@@ -333,12 +303,10 @@ impl Translator<'_> {
             self.private_start =
                 self.inside(entry, |this| Ok((!has_teams).then(|| this.e.mark())))?;
         }
-        let exits = ir
+        let exit = ir
             .blocks(region)
             .iter()
-            .map(|&block| ir.kind(ir.terminator(block)));
-        let exit = exits
-            .into_iter()
+            .map(|&block| ir.kind(ir.terminator(block)))
             .find(|exit| exit.dialect() == kind.dialect())
             .unwrap_or(match kind {
                 omp::LOOP_NEST => omp::YIELD,
@@ -348,14 +316,7 @@ impl Translator<'_> {
         let may_share =
             kind == acc::KERNELS || self.may_share_loops && ir.attr(op, "auto_").is_some();
         let outside = std::mem::replace(&mut self.may_share_loops, may_share);
-        self.blocks(
-            region,
-            entry,
-            Exit {
-                kind: exit,
-                types: &[],
-            },
-        )?;
+        self.blocks(region, entry, exit, &[])?;
         self.may_share_loops = outside;
         Ok(())
     }
@@ -365,10 +326,7 @@ impl Translator<'_> {
         let mut clauses = Clauses::default();
         if let Some(arguments) = BlockArguments::of(ir, op) {
             for clause in [BlockArgumentClause::Private, BlockArgumentClause::Reduction] {
-                let recipes = clause
-                    .symbols()
-                    .and_then(|name| ir.attr(op, name)?.as_array())
-                    .unwrap_or_default();
+                let recipes = fir::list(ir, op, clause.symbols().expect("they have recipes"));
                 for ((variable, argument), recipe) in arguments.pairs(ir, clause).zip(recipes) {
                     if ir.kind(op) == omp::TARGET && !ir.is_used(argument) {
                         continue;
@@ -386,25 +344,14 @@ impl Translator<'_> {
             return Ok(clauses);
         }
         for purpose in [Purpose::Private, Purpose::Firstprivate, Purpose::Reduction] {
-            let field = ir
-                .kind(op)
-                .signature()
-                .operands
-                .iter()
-                .find(|field| field.name == purpose.openacc_field());
-            for &item in field.map_or(&[][..], |field| ir.operand_group(op, field.name)) {
+            for item in fir::clauses(ir, op, purpose.openacc_field()) {
                 let clause = ir
                     .defining_op(item)
                     .ok_or_else(|| self.unsupported_op(op))?;
                 let recipe = self.recipe(ir.attr(clause, "recipe").unwrap_or(&Attr::Unit))?;
-                let meaning = self.clause(
-                    op,
-                    purpose,
-                    ir.operand(clause, 0),
-                    ir.operand_group(clause, "bounds"),
-                    recipe,
-                    &mut clauses,
-                )?;
+                let variable = ir.named_operand(clause, "var");
+                let bounds = ir.operand_group(clause, "bounds");
+                let meaning = self.clause(op, purpose, variable, bounds, recipe, &mut clauses)?;
                 self.frame.meanings.insert(item, meaning);
             }
         }
@@ -424,14 +371,12 @@ impl Translator<'_> {
             return self.number(operand);
         };
         if !matches!(field, "x" | "v" | "linear_vars") {
-            return Err(self.refusal(format!(
-                "the `{}` clause is not supported in device code",
-                field.trim_end_matches("_vars")
-            )));
+            let clause = field.trim_end_matches("_vars");
+            let message = format!("the `{clause}` clause is not supported in device code");
+            return Err(self.refusal(message));
         }
-        let columns = self
-            .pointer(operand)
-            .and_then(|pointer| self.columns(pointer, &ty))?;
+        let pointer = self.pointer(operand)?;
+        let columns = self.columns(pointer, &ty)?;
         let [view] = &columns[..] else {
             return Err(self.refusal("this needs an integer, a real or a logical variable"));
         };
@@ -451,22 +396,17 @@ impl Translator<'_> {
         let ir = self.fir();
         let kind = ir.kind(op);
         let end = ir.terminator(ir.body(op));
-        let attrs: Vec<_> = ir
-            .attrs(op)
-            .iter()
-            .filter(|attr| attr.0 != OPERAND_SEGMENTS)
-            .cloned()
-            .collect();
-        let new = self
-            .e
-            .b()
-            .insert(NewOp::new(kind).groups(&[]).attrs(&attrs).regions(1));
+        let mut attrs = ir.attrs(op).to_vec();
+        attrs.retain(|attr| attr.0 != OPERAND_SEGMENTS);
+        let new = NewOp::new(kind).groups(&[]).attrs(&attrs).regions(1);
+        let new = self.e.b().insert(new);
         let (block, _) = self.e.b().open_region(new, 0, &[]);
         let outside = std::mem::replace(&mut self.e.position, Position::Before(new));
         for inner in ir.children(op).filter(|&inner| inner != end) {
-            match ir.kind(inner).dialect() == kind.dialect() {
-                true => self.construct(inner, Position::End(block)).map(drop)?,
-                false => self.op(inner)?,
+            if ir.kind(inner).dialect() == kind.dialect() {
+                self.construct(inner, Position::End(block))?;
+            } else {
+                self.op(inner)?;
             }
         }
         self.e.position = outside;

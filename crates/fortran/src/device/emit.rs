@@ -1,6 +1,8 @@
-//! Building a launcher's function. Integer arithmetic that the host can do is folded, shared and
-//! put before the construct, so that equal sizes are one value and the host knows every bound that
-//! it could.
+//! Building a launcher's function.
+//!
+//! Integer arithmetic that the host can do is *hoisted*: put before the construct, and made only
+//! once (value numbering). So equal sizes are one value, and the host knows every bound that it
+//! could. [`Emitter::compute`] builds with hoisting, and [`Emitter::b`] without.
 
 use gangplank_abi::entry;
 use gangplank_frontend::attr::{DYNAMIC, NamedAttr};
@@ -14,6 +16,7 @@ use gangplank_frontend::{
 };
 use rustc_hash::FxHashMap;
 
+use crate::fir::{self, build};
 use crate::launcher;
 
 /// The function has four parts: what the host works out, the data that it maps, the memrefs of
@@ -24,10 +27,12 @@ pub struct Emitter {
     pub function: Op,
     pub position: Position,
     pub loc: Loc,
-    /// Off inside a recipe, which can't see the function's values.
+    /// It is off inside a recipe, which can't see the function's values.
     pub hoists: bool,
-    /// They stand after the first, second and third part.
+    /// Markers that stand after the first, second and third part.
     ends: [Op; 3],
+    /// A block outside the function, for ops whose place is not settled yet.
+    draft: Block,
     hoisted: FxHashMap<(OpKind, Values, Vec<NamedAttr>, Type), Value>,
 }
 
@@ -44,15 +49,12 @@ impl Emitter {
         let module = ir.create(NewOp::new(builtin::MODULE).regions(1), loc);
         let top = ir.add_block(ir.region(module, 0), &[]);
         let mut b = Builder::new(&mut ir, Position::End(top), loc);
-        let signature = Attr::Type(Type::function(parameters.into(), Vec::new()));
-        let function = NewOp::new(func::FUNC)
-            .attr("sym_name", Attr::string(name))
-            .attr("function_type", signature);
-        let function = b.insert(function.regions(1));
+        let function = b.insert(build::function(name, parameters.into(), Vec::new()));
         let (body, _) = b.open_region(function, 0, parameters);
         let ends = [(); 3].map(|()| b.at_end(body).insert(NewOp::new(fortran::MARKER)));
         let position = Position::Before(b.at_end(body).statement(func::RETURN, &[]));
         Self {
+            draft: ir.create_block(),
             ir,
             module,
             function,
@@ -64,27 +66,18 @@ impl Emitter {
         }
     }
 
-    pub fn finish(mut self) -> Module {
-        let is_marker = |op| self.ir.kind(op) == fortran::MARKER;
-        self.ir
-            .collect(self.module, is_marker)
-            .into_iter()
-            .for_each(|marker| self.ir.erase(marker));
-        for op in self
-            .ir
-            .children(self.function)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .rev()
-        {
-            if self.ir.results(op).len() == 1 && !self.ir.is_used(self.ir.result(op)) {
-                self.ir.erase(op);
+    pub fn finish(self) -> Module {
+        let Self { mut ir, module, .. } = self;
+        for marker in ir.collect(module, |op| ir.kind(op) == fortran::MARKER) {
+            ir.erase(marker);
+        }
+        let ops: Vec<Op> = ir.children(self.function).collect();
+        for op in ops.into_iter().rev() {
+            if ir.results(op).len() == 1 && !ir.is_used(ir.result(op)) {
+                ir.erase(op);
             }
         }
-        Module {
-            ir: self.ir,
-            root: self.module,
-        }
+        Module { ir, root: module }
     }
 
     pub fn b(&mut self) -> Builder<'_> {
@@ -92,14 +85,11 @@ impl Emitter {
     }
 
     pub fn in_part(&mut self, part: Part) -> Builder<'_> {
-        Builder::new(
-            &mut self.ir,
-            Position::Before(self.ends[part as usize]),
-            self.loc,
-        )
+        let end = Position::Before(self.ends[part as usize]);
+        Builder::new(&mut self.ir, end, self.loc)
     }
 
-    /// For declarations, beside the function.
+    /// A builder for declarations, beside the function.
     pub fn in_module(&mut self) -> Builder<'_> {
         Builder::new(&mut self.ir, Position::Before(self.function), self.loc)
     }
@@ -125,7 +115,24 @@ impl Emitter {
         self.ir.constant_int(value)
     }
 
-    /// An op with one result and no effect.
+    /// Does the arithmetic that `build` asks for, and hoists what it can of that.
+    pub fn compute(&mut self, build: impl FnOnce(&mut Builder) -> Value) -> Value {
+        let mut b = Builder::new(&mut self.ir, Position::End(self.draft), self.loc);
+        let mut outcome = build(&mut b);
+        while let Some(op) = self.ir.first_op(self.draft) {
+            let operands = Values::from(self.ir.operands(op));
+            let attrs = self.ir.attrs(op).to_vec();
+            let drafted = self.ir.result(op);
+            let settled = self.pure(self.ir.kind(op), &operands, &attrs, self.ir.ty(drafted));
+            self.ir.replace(op, &[settled]);
+            if outcome == drafted {
+                outcome = settled;
+            }
+        }
+        outcome
+    }
+
+    /// An op with one result and no effect, folded or hoisted if it can be.
     pub fn pure(
         &mut self,
         kind: OpKind,
@@ -152,12 +159,8 @@ impl Emitter {
 
     /// Has the host work out `new`, unless it already does.
     pub fn share(&mut self, new: NewOp) -> Value {
-        let key = (
-            new.kind,
-            new.operands.clone(),
-            new.attrs.to_vec(),
-            new.results[0],
-        );
+        let attrs = new.attrs.to_vec();
+        let key = (new.kind, new.operands.clone(), attrs, new.results[0]);
         if let Some(&known) = self.hoisted.get(&key) {
             return known;
         }
@@ -169,20 +172,18 @@ impl Emitter {
     /// The scalar at a host address, or with `wants_device` the device's copy of it if there is
     /// one.
     pub fn read(&mut self, address: Value, ty: Type, wants_device: bool) -> Value {
-        let arguments = [
-            address,
-            self.index(bytes_of(ty)),
-            self.index(wants_device.into()),
-        ];
+        let bytes = self.index(bytes_of(ty));
+        let arguments = [address, bytes, self.index(wants_device.into())];
         self.share(launcher::call(entry::READ, arguments, []).result(ty))
     }
 
+    /// Whether the op may run before the construct even if the source wouldn't reach it, so it must
+    /// not trap. That is another question than what a launch plan can express (`launch_expr` in the
+    /// lowering): a launcher is native code, with integers of every width.
     fn suits_host(&self, kind: OpKind, operands: &[Value], ty: Type) -> bool {
         let is_safe = match kind {
             arith::CONSTANT => return true,
-            arith::DIVSI | arith::REMSI => self
-                .constant(operands[1])
-                .is_some_and(|divisor| divisor > 0),
+            arith::DIVSI | arith::REMSI => self.constant(operands[1]) > Some(0),
             arith::ADDI | arith::SUBI | arith::MULI | arith::MAXSI | arith::MINSI => true,
             arith::ANDI | arith::ORI | arith::XORI | arith::CMPI | arith::SELECT => true,
             arith::EXTSI | arith::EXTUI | arith::TRUNCI | arith::INDEX_CAST => true,
@@ -207,77 +208,27 @@ impl Emitter {
         self.literal(Attr::Scalar(0, ty), ty)
     }
 
-    pub fn binary(&mut self, kind: OpKind, lhs: Value, rhs: Value) -> Value {
-        self.pure(kind, &[lhs, rhs], &[], self.ir.ty(lhs))
-    }
-
-    pub fn add(&mut self, lhs: Value, rhs: Value) -> Value {
-        self.binary(arith::ADDI, lhs, rhs)
-    }
-
-    pub fn sub(&mut self, lhs: Value, rhs: Value) -> Value {
-        self.binary(arith::SUBI, lhs, rhs)
-    }
-
-    pub fn mul(&mut self, lhs: Value, rhs: Value) -> Value {
-        self.binary(arith::MULI, lhs, rhs)
-    }
-
     /// `start + count * step`.
     pub fn advance(&mut self, start: Value, count: Value, step: Value) -> Value {
-        let distance = self.mul(count, step);
-        self.add(start, distance)
+        let distance = self.compute(|b| b.mul(count, step));
+        self.compute(|b| b.add(start, distance))
     }
 
     pub fn offset(&mut self, start: Value, by: i64) -> Value {
-        let by = self.int(by, self.ir.ty(start));
-        self.add(start, by)
-    }
-
-    pub fn compare(&mut self, predicate: IntPredicate, lhs: Value, rhs: Value) -> Value {
-        self.pure(
-            arith::CMPI,
-            &[lhs, rhs],
-            &[("predicate", predicate.into())],
-            Type::I1,
-        )
+        self.compute(|b| b.binary_int(arith::ADDI, start, by))
     }
 
     pub fn is_nonzero(&mut self, value: Value) -> Value {
-        let narrow = self
-            .ir
-            .defined_by(value, arith::EXTUI)
-            .map_or(value, |op| self.ir.operand(op, 0));
+        let narrow = fir::made_from(&self.ir, value, arith::EXTUI).unwrap_or(value);
         if self.ir.ty(narrow) == Type::I1 {
             return narrow;
         }
-        let zero = self.zero(self.ir.ty(value));
-        self.compare(IntPredicate::Ne, value, zero)
-    }
-
-    pub fn select(&mut self, condition: Value, then: Value, otherwise: Value) -> Value {
-        self.pure(
-            arith::SELECT,
-            &[condition, then, otherwise],
-            &[],
-            self.ir.ty(then),
-        )
+        self.compute(|b| b.cmpi_int(IntPredicate::Ne, value, 0))
     }
 
     /// How often a DO loop with these `index` bounds runs.
-    pub fn trip_count(&mut self, [first, last, step]: [Value; 3]) -> Value {
-        let head_start = self.sub(step, first);
-        let zero = self.index(0);
-        let reach = self.add(last, head_start);
-        let trips = match self.constant(step) {
-            Some(..0) => {
-                let reach = self.sub(zero, reach);
-                let step = self.sub(zero, step);
-                self.binary(arith::DIVSI, reach, step)
-            }
-            _ => self.binary(arith::DIVSI, reach, step),
-        };
-        self.binary(arith::MAXSI, trips, zero)
+    pub fn trip_count(&mut self, bounds: [Value; 3]) -> Value {
+        self.compute(|b| build::trip_count(b, bounds))
     }
 
     /// flang works out subscripts in `i64`. As `index` they are the same numbers, and can be
@@ -289,25 +240,22 @@ impl Emitter {
 
     fn as_index_within(&mut self, value: Value, depth: u32) -> Value {
         let ty = self.ir.ty(value);
-        let op = self.ir.defining_op(value).filter(|_| depth > 0);
-        let cannot_wrap = |op| {
-            self.ir
-                .attr(op, "overflowFlags")
-                .and_then(Overflow::from_attr)
-                .is_some_and(|flags| flags.contains(Overflow::NSW))
+        if ty == Type::INDEX {
+            return value;
+        }
+        let op = if depth > 0 {
+            self.ir.defining_op(value)
+        } else {
+            None
         };
-        let is_exact = ty == Type::I64 || op.is_some_and(cannot_wrap);
-        let parts = op.map(|op| (self.ir.kind(op), Values::from(self.ir.operands(op))));
-        match parts
-            .as_ref()
-            .map(|(kind, operands)| (*kind, &operands[..]))
-        {
-            _ if ty == Type::INDEX => value,
+        let flags = op.and_then(|op| Overflow::from_attr(self.ir.attr(op, "overflowFlags")?));
+        let is_exact = ty == Type::I64 || flags.is_some_and(|it| it.contains(Overflow::NSW));
+        match op.map(|op| (self.ir.kind(op), self.ir.operands(op))) {
             Some((arith::EXTSI, &[source])) => self.as_index_within(source, depth - 1),
             Some((arith::INDEX_CAST, &[source])) if ty == Type::I64 => source,
             Some((kind @ (arith::ADDI | arith::SUBI | arith::MULI), &[lhs, rhs])) if is_exact => {
                 let [lhs, rhs] = [lhs, rhs].map(|operand| self.as_index_within(operand, depth - 1));
-                self.binary(kind, lhs, rhs)
+                self.compute(|b| b.binary(kind, lhs, rhs))
             }
             _ => self.pure(arith::INDEX_CAST, &[value], &[], Type::INDEX),
         }
@@ -328,12 +276,11 @@ impl Emitter {
         cell
     }
 
-    /// For remarks.
+    /// Gives a variable the name that remarks call it by.
     pub fn name(&mut self, variable: Value, name: Attr) -> Value {
-        self.ir
-            .defining_op(variable)
-            .into_iter()
-            .for_each(|op| self.ir.set_attr(op, "name", name.clone()));
+        if let Some(op) = self.ir.defining_op(variable) {
+            self.ir.set_attr(op, "name", name);
+        }
         variable
     }
 
@@ -341,10 +288,8 @@ impl Emitter {
     pub fn split(&self, sizes: &[Value]) -> (Vec<Option<i64>>, Values) {
         let known = |size| self.constant(size).map(|size| size.max(0));
         let dynamic = sizes.iter().copied().filter(|&size| known(size).is_none());
-        (
-            sizes.iter().map(|&size| known(size)).collect(),
-            dynamic.collect(),
-        )
+        let shape = sizes.iter().map(|&size| known(size));
+        (shape.collect(), dynamic.collect())
     }
 
     /// The part of `source` from `first` on with these sizes, or without any the one element there.
@@ -354,25 +299,19 @@ impl Emitter {
         let mut layout = ty.strided().expect("storage has strides");
         layout.strides.truncate(shape.len());
         let ones = || Attr::i64_array(vec![1; first.len()]);
-        let static_sizes = Attr::i64_array(shape.iter().map(|size| size.unwrap_or(DYNAMIC)));
+        let static_offsets = Attr::i64_array(vec![DYNAMIC; first.len()]);
+        let static_sizes = match sizes {
+            [] => ones(),
+            _ => Attr::i64_array(shape.iter().map(|size| size.unwrap_or(DYNAMIC))),
+        };
         let view = NewOp::new(memref::SUBVIEW)
             .groups(&[
                 ("source", &[source]),
                 ("offsets", first),
                 ("sizes", &dynamic),
             ])
-            .attr(
-                "static_offsets",
-                Attr::i64_array(vec![DYNAMIC; first.len()]),
-            )
-            .attr(
-                "static_sizes",
-                if sizes.is_empty() {
-                    ones()
-                } else {
-                    static_sizes
-                },
-            )
+            .attr("static_offsets", static_offsets)
+            .attr("static_sizes", static_sizes)
             .attr("static_strides", ones());
         self.b()
             .value(view.result(strided(&shape, &layout.strides, ty.element)))
@@ -404,17 +343,14 @@ impl Emitter {
 }
 
 pub fn strided(shape: &[Option<i64>], strides: &[Option<i64>], element: Type) -> Type {
-    let layout = Some(Attr::Strided(
-        StridedLayout {
-            strides: strides.into(),
-            offset: None,
-        }
-        .into(),
-    ));
+    let layout = StridedLayout {
+        strides: strides.into(),
+        offset: None,
+    };
     Type::new(TypeKind::MemRef(MemRefType {
         shape: shape.into(),
         element,
-        layout,
+        layout: Some(Attr::Strided(layout.into())),
         space: None,
     }))
 }

@@ -1,4 +1,4 @@
-//! Reductions, fills and counters that flang's output only shows by what its ops do.
+//! Reductions, fills and induction variables that flang's output only shows by what its ops do.
 
 use gangplank_frontend::dialects::arith;
 use gangplank_frontend::enums::FloatPredicate;
@@ -16,10 +16,10 @@ pub fn fill(ir: &Ir, op: Op) -> Option<[Value; 2]> {
     let (element, store, None) = (body.next()?, body.next()?, body.next()) else {
         return None;
     };
-    (ir.attr(op, "unordered").is_some()
-        && ir.kind(element) == fir::ARRAY_COOR
-        && ir.kind(store) == fir::STORE)
-        .then_some(())?;
+    let is_assignment = ir.kind(element) == fir::ARRAY_COOR && ir.kind(store) == fir::STORE;
+    if !is_assignment || ir.attr(op, "unordered").is_none() {
+        return None;
+    }
     let row = ir.defining_op(ir.named_operand(element, "memref"))?;
     let value = ir.named_operand(store, "value");
     let shape = match ir.kind(row) {
@@ -27,8 +27,10 @@ pub fn fill(ir: &Ir, op: Op) -> Option<[Value; 2]> {
         fir::CONVERT => ir.operand_group(element, "shape"),
         _ => return None,
     };
-    let covers_row = ir.constant_int(ir.named_operand(op, "lowerBound")) == Some(1)
-        && matches!(ir.operands(ir.defined_by(*shape.first()?, fir::SHAPE)?), &[length] if is_same(ir, length, ir.named_operand(op, "upperBound")))
+    let [first, last, _] = fir::loop_bounds(ir, op);
+    let extents = ir.operands(ir.defined_by(*shape.first()?, fir::SHAPE)?);
+    let covers_row = ir.constant_int(first) == Some(1)
+        && matches!(extents, &[length] if is_same(ir, length, last))
         && ir.operand_group(element, "indices") == ir.arguments(ir.body(op));
     let is_fill = covers_row
         && ir.named_operand(store, "memref") == ir.result(element)
@@ -37,43 +39,37 @@ pub fn fill(ir: &Ir, op: Op) -> Option<[Value; 2]> {
 }
 
 /// Whether all that a `fir.do_loop` carries is its DO variable, which flang counts beside the
-/// loop's own counter.
+/// loop's induction variable.
 pub fn carries_only_its_variable(ir: &Ir, op: Op) -> bool {
     let body = ir.body(op);
     let (&[first, _, step, initial], &[_, carried]) = (ir.operands(op), ir.arguments(body)) else {
         return false;
     };
     let is_cast_of = |value, bound| {
-        ir.defined_by(value, fir::CONVERT)
-            .is_some_and(|cast| ir.operand(cast, 0) == bound)
-            || is_same(ir, value, bound)
+        fir::made_from(ir, value, fir::CONVERT) == Some(bound) || is_same(ir, value, bound)
     };
-    let increment = || ir.defined_by(*ir.operands(ir.terminator(body)).last()?, arith::ADDI);
-    let Some((store, increment)) = ir.first_op(body).zip(increment()) else {
+    let increment = ir
+        .yielded(body)
+        .last()
+        .and_then(|&next| ir.defined_by(next, arith::ADDI));
+    let (Some(store), Some(&[old, by])) = (ir.first_op(body), increment.map(|op| ir.operands(op)))
+    else {
         return false;
     };
-    let is_current = |value| {
-        value == carried
-            || ir
-                .defined_by(value, fir::LOAD)
-                .is_some_and(|load| ir.operands(store) == [carried, ir.operand(load, 0)])
-    };
-    ir.kind(store) == fir::STORE
-        && is_cast_of(initial, first)
-        && is_current(ir.operand(increment, 0))
-        && is_cast_of(ir.operand(increment, 1), step)
+    let address = fir::made_from(ir, old, fir::LOAD);
+    let is_current =
+        old == carried || address.is_some_and(|address| ir.operands(store) == [carried, address]);
+    ir.kind(store) == fir::STORE && is_cast_of(initial, first) && is_current && is_cast_of(by, step)
 }
 
 fn is_same(ir: &Ir, a: Value, b: Value) -> bool {
-    a == b
-        || ir
-            .constant_int(a)
-            .is_some_and(|a| ir.constant_int(b) == Some(a))
+    let constant = ir.constant_int(a);
+    a == b || constant.is_some() && constant == ir.constant_int(b)
 }
 
 /// The `arith.select` of `maxval` or `minval`, which takes the element if it is better or the old
 /// value is a NaN.
-pub fn extreme(ir: &Ir, select: Op) -> Option<Combiner> {
+pub fn min_or_max(ir: &Ir, select: Op) -> Option<Combiner> {
     let &[condition, element, old] = ir.operands(select) else {
         return None;
     };
@@ -85,21 +81,11 @@ pub fn extreme(ir: &Ir, select: Op) -> Option<Combiner> {
     };
     let either = ir.operands(ir.defined_by(condition, arith::ORI)?);
     let both = ir.operands(ir.defined_by(either[1], arith::ANDI)?);
-    let tests = [
-        (either[0], [element, old]),
-        (both[0], [old; 2]),
-        (both[1], [element; 2]),
-    ];
-    match tests.map(|(value, operands)| comparison(value, operands)) {
-        [
-            Some(order),
-            Some(FloatPredicate::Une),
-            Some(FloatPredicate::Oeq),
-        ] => match order {
-            FloatPredicate::Ogt => Some(Combiner::MaxNumF),
-            FloatPredicate::Olt => Some(Combiner::MinNumF),
-            _ => None,
-        },
+    let replaces_nan = comparison(both[0], [old; 2])? == FloatPredicate::Une
+        && comparison(both[1], [element; 2])? == FloatPredicate::Oeq;
+    match comparison(either[0], [element, old])? {
+        FloatPredicate::Ogt if replaces_nan => Some(Combiner::MaxNumF),
+        FloatPredicate::Olt if replaces_nan => Some(Combiner::MinNumF),
         _ => None,
     }
 }
@@ -107,10 +93,8 @@ pub fn extreme(ir: &Ir, select: Op) -> Option<Combiner> {
 /// How a `fir.do_loop` adds to the one value that it carries, if it does nothing else with it, as
 /// in `sum` or `count`.
 pub fn accumulation(ir: &Ir, op: Op) -> Option<Combiner> {
-    let (&[_, total], &[given]) = (
-        ir.arguments(ir.body(op)),
-        ir.operands(ir.terminator(ir.body(op))),
-    ) else {
+    let body = ir.body(op);
+    let (&[_, total], &[given]) = (ir.arguments(body), ir.yielded(body)) else {
         return None;
     };
     let mut trace = Trace {
@@ -128,7 +112,7 @@ pub fn accumulation(ir: &Ir, op: Op) -> Option<Combiner> {
 struct Trace<'a> {
     ir: &'a Ir,
     total: Value,
-    /// Of the total, that are accounted for.
+    /// How many uses of the total are accounted for.
     uses: usize,
     combiners: Vec<Combiner>,
 }
@@ -156,10 +140,10 @@ impl Trace<'_> {
             (arith::SELECT, &[_, then, otherwise]) => {
                 let other = if then == total { otherwise } else { then };
                 match (
-                    extreme(ir, op).filter(|_| otherwise == total),
+                    min_or_max(ir, op),
                     Combiner::of_value(ir, value, total, other),
                 ) {
-                    (Some(combiner), _) => (combiner, 4),
+                    (Some(combiner), _) if otherwise == total => (combiner, 4),
                     (_, Some(combiner)) => (combiner, 2),
                     _ => return self.follow(then).and(self.follow(otherwise)),
                 }

@@ -2,15 +2,13 @@
 
 use gangplank_frontend::dialects::{arith, complex, math};
 use gangplank_frontend::enums::IntPredicate;
-use gangplank_frontend::{
-    Attr, Builder, Diagnostic, Op, OpKind, Result, Type, TypeKind, Value, Values,
-};
+use gangplank_frontend::{Attr, Builder, Diagnostic, Op, OpKind, Result, Type, TypeKind, Value};
 
 use super::address::Association;
 use super::emit::bytes_of;
-use super::value::{Descriptor, Meaning, Pointer, scalar};
+use super::value::{Descriptor, Meaning, Pointer};
 use super::{Translator, reals};
-use crate::fir::{self, FirType};
+use crate::fir::{self, FirType, scalar};
 
 /// The functions that are one op, by the name of their `double` version.
 const OPS: [(&str, OpKind); 18] = [
@@ -76,7 +74,10 @@ impl Translator<'_> {
             "stacksave" | "stackrestore" | "lifetime" | "assume" => {
                 return Ok(self.fir().results(op).next().map(|_| Meaning::Nothing));
             }
-            "memmove" | "memcpy" => return self.move_bytes(operands).map(|()| None),
+            "memmove" | "memcpy" => {
+                let sides_and_bytes = *operands.first_chunk().expect("LLVM takes these");
+                return self.move_bytes(sides_and_bytes).map(|()| None);
+            }
             "trunc" => self.apply(op, math::TRUNC, operands)?,
             "round" => self.apply(op, math::ROUND, operands)?,
             "fma" | "fmuladd" => self.apply(op, math::FMA, operands)?,
@@ -97,9 +98,10 @@ impl Translator<'_> {
             _ if is("csinh") || is("ccosh") => {
                 // With the parts swapped, they are `sin`, and `cos` but for a sign.
                 let parts = self.data(operands[0])?;
-                let (real, kind) = match is("csinh") {
-                    true => (parts[0], complex::SIN),
-                    false => (self.e.b().unary(arith::NEGF, parts[0]), complex::COS),
+                let (real, kind) = if is("csinh") {
+                    (parts[0], complex::SIN)
+                } else {
+                    (self.e.b().unary(arith::NEGF, parts[0]), complex::COS)
                 };
                 let turned = self.complex(&[parts[1], real]);
                 let value = self.e.b().unary(kind, turned);
@@ -114,10 +116,7 @@ impl Translator<'_> {
                 let value = self.number(operands[0])?;
                 let ty = self.number_type(self.fir().result(op))?;
                 let rounded = self.e.b().unary(math::ROUND, value);
-                Meaning::Data(Values::from_elem(
-                    self.convert_scalar(rounded, ty, [false; 2]),
-                    1,
-                ))
+                Meaning::scalar(self.convert_scalar(rounded, ty, [false; 2]))
             }
             "__divsc3" | "__divdc3" => {
                 let parts = self.all_data(operands)?;
@@ -129,10 +128,7 @@ impl Translator<'_> {
                 let sides = self.all_data(operands)?;
                 let point = self.complex(&sides);
                 let ty = self.e.ir.ty(sides[0]);
-                Meaning::Data(Values::from_elem(
-                    self.e.b().op(complex::ABS, &[point], ty),
-                    1,
-                ))
+                Meaning::scalar(self.e.b().op(complex::ABS, &[point], ty))
             }
             _ => match OPS.iter().find(|known| is(known.0)) {
                 Some(&(_, kind)) => self.apply(op, kind, operands)?,
@@ -152,7 +148,7 @@ impl Translator<'_> {
         work: impl FnOnce(&mut Builder, Value) -> Value,
     ) -> Result<Meaning> {
         self.number(operand)
-            .map(|x| Meaning::Data(Values::from_elem(work(&mut self.e.b(), x), 1)))
+            .map(|x| Meaning::scalar(work(&mut self.e.b(), x)))
     }
 
     fn complex(&mut self, parts: &[Value]) -> Value {
@@ -162,135 +158,127 @@ impl Translator<'_> {
 
     fn runtime_routine(&mut self, op: Op, name: &str) -> Result<Option<Meaning>> {
         let operands = self.fir().operands(op);
-        let value = match name.trim_end_matches(|last: char| last.is_ascii_digit() || last == '_') {
-            "ModReal" => return self.apply(op, arith::REMF, &operands[..2]).map(Some),
-            "ModuloReal" => self
-                .all_data(&operands[..2])
-                .map(|pair| reals::modulo(&mut self.e.b(), pair[0], pair[1]))?,
-            "Exponent" => self
-                .number(operands[0])
-                .map(|x| reals::exponent(&mut self.e.b(), x))?,
-            "Fraction" => return self.of_real(operands[0], reals::fraction).map(Some),
-            "Spacing" => return self.of_real(operands[0], reals::spacing).map(Some),
-            "RRSpacing" => return self.of_real(operands[0], reals::rrspacing).map(Some),
-            name @ ("Scale" | "SetExponent") => {
-                let given = self.all_data(operands)?;
-                let b = &mut self.e.b();
-                let x = if name == "Scale" {
-                    given[0]
-                } else {
-                    reals::fraction(b, given[0])
-                };
-                reals::scale(b, x, given[1])
+        let routine = name.trim_end_matches(|last: char| last.is_ascii_digit() || last == '_');
+        let value = match (routine, operands) {
+            ("ModReal", _) => return self.apply(op, arith::REMF, &operands[..2]).map(Some),
+            ("ModuloReal", &[x, period, ..]) => {
+                let [x, period] = [self.number(x)?, self.number(period)?];
+                reals::modulo(&mut self.e.b(), x, period)
+            }
+            ("Exponent", &[x]) => {
+                let x = self.number(x)?;
+                reals::exponent(&mut self.e.b(), x)
+            }
+            ("Fraction", &[x]) => return self.of_real(x, reals::fraction).map(Some),
+            ("Spacing", &[x]) => return self.of_real(x, reals::spacing).map(Some),
+            ("RRSpacing", &[x]) => return self.of_real(x, reals::rrspacing).map(Some),
+            ("Scale" | "SetExponent", &[x, power]) => {
+                let [mut x, power] = [self.number(x)?, self.number(power)?];
+                if routine == "SetExponent" {
+                    x = reals::fraction(&mut self.e.b(), x);
+                }
+                reals::scale(&mut self.e.b(), x, power)
             }
             // A device has no flags for exceptions.
-            "MapException" => self.e.zero(Type::I32),
-            "feraiseexcept" => return Ok(None),
-            "Size" => {
-                let array = self.pointer(operands[0])?;
-                let one = self.e.index(1);
-                array
-                    .axes()
-                    .iter()
-                    .fold(one, |size, axis| self.e.mul(size, axis.extent))
+            ("MapException", _) => self.e.zero(Type::I32),
+            ("Size", &[array, ..]) => {
+                let extents = self.pointer(array)?.extents();
+                self.e.compute(|b| b.product(extents))
             }
-            name @ ("SizeDim" | "LboundDim") => {
-                let wanted = self
-                    .index(operands[1])
-                    .map(|number| self.e.offset(number, -1))?;
-                self.lower_and_extent(operands[0], wanted)?[usize::from(name == "SizeDim")]
+            ("SizeDim" | "LboundDim", &[array, dim, ..]) => {
+                let wanted = self.index(dim).map(|number| self.e.offset(number, -1))?;
+                let [lower, extent] = self.lower_and_extent(array, wanted)?;
+                if routine == "SizeDim" { extent } else { lower }
             }
-            name @ ("Lbound" | "Ubound") => {
-                return self.all_bounds(operands, name == "Ubound").map(|()| None);
-            }
-            "Spread" => return self.spread(operands).map(|()| None),
-            name @ ("Findloc" | "FindlocDim") => {
-                return self.findloc(operands, name == "FindlocDim").map(|()| None);
-            }
-            "InitArrayConstructorVector" => return self.start_constructor(operands).map(|()| None),
-            "PushArrayConstructorValue" | "PushArrayConstructorSimpleScalar" => {
-                return self.extend_constructor(operands).map(|()| None);
-            }
-            "CreateDescriptorStack" => {
+            ("Norm", &[array, ..]) => self.norm(array)?,
+            ("IsContiguous", &[array]) => self.answer_contiguity(op, array)?,
+            ("CreateDescriptorStack", _) => {
                 return self.create_stack(op).map(|()| Some(Meaning::Nothing));
             }
-            "PushDescriptor" => return self.push_place(operands[0], operands[1]).map(|()| None),
-            "DescriptorAt" => {
-                return self
-                    .recall_place(operands[0], operands[1], operands[2])
-                    .map(|()| None);
-            }
-            "DestroyDescriptorStack" => return Ok(None),
-            "CreateValueStack" => return Err(self.overlapping_sides()),
-            "Norm" => self.norm(operands[0])?,
-            "IsContiguous" => self.answer_contiguity(op)?,
-            "Assign" | "AssignTemporary" => {
-                return self.assign(operands[0], operands[1]).map(|()| None);
-            }
-            "Transfer" => return self.transfer(operands).map(|()| None),
-            // flang goes on to assign every component of a structure constructor's value.
-            "Initialize" if self.is_constructor_temporary(operands[0]) => return Ok(None),
-            "Initialize" => {
-                let variable = self.pointer(operands[0])?;
-                let ty = self.original_type(operands[0]);
-                return self
-                    .initialize(variable, ty.target().unwrap_or(&ty).element())
-                    .map(|()| None);
-            }
-            "StopStatement" | "StopStatementText" | "ReportFatalUserError" | "Abort" | "Exit" => {
-                let text = operands.first().and_then(|&text| self.literal_text(text));
-                let reason = text.map_or_else(String::new, |text| {
-                    format!(": {}", text.trim_end_matches('\0'))
-                });
-                let never = self.e.int(0, Type::I1);
-                self.assert(
-                    never,
-                    &format!("the program stopped in device code{reason}"),
-                );
-                return Ok(None);
-            }
             _ if name.starts_with("io") => return self.output(op, &name[2..]).map(Some),
-            _ => return Err(self.lacks_intrinsic(name)),
+            _ => {
+                return self
+                    .runtime_subroutine(routine, operands, name)
+                    .map(|()| None);
+            }
         };
-        let value =
-            self.convert_scalar(value, self.number_type(self.fir().result(op))?, [false; 2]);
-        Ok(Some(Meaning::Data(Values::from_elem(value, 1))))
+        let ty = self.number_type(self.fir().result(op))?;
+        let value = self.convert_scalar(value, ty, [false; 2]);
+        Ok(Some(Meaning::scalar(value)))
+    }
+
+    /// `routine` is `name` without the kinds at its end.
+    fn runtime_subroutine(&mut self, routine: &str, operands: &[Value], name: &str) -> Result<()> {
+        match (routine, operands) {
+            ("feraiseexcept" | "DestroyDescriptorStack", _) => Ok(()),
+            ("Lbound", &[result, array, ..]) => self.all_bounds(result, array, false),
+            ("Ubound", &[result, array, ..]) => self.all_bounds(result, array, true),
+            ("Spread", &[result, source, dim, copies, ..]) => {
+                self.spread([result, source, dim, copies])
+            }
+            ("Findloc" | "FindlocDim", _) => self.findloc(operands, routine == "FindlocDim"),
+            ("InitArrayConstructorVector", &[state, to, ..]) => self.start_constructor(state, to),
+            (
+                "PushArrayConstructorValue" | "PushArrayConstructorSimpleScalar",
+                &[state, values, ..],
+            ) => self.extend_constructor(state, values),
+            ("PushDescriptor", &[stack, element]) => self.push_place(stack, element),
+            ("DescriptorAt", &[stack, number, holder]) => self.recall_place(stack, number, holder),
+            ("CreateValueStack", _) => Err(self.overlapping_sides()),
+            ("Assign" | "AssignTemporary", &[variable, value, ..]) => self.assign(variable, value),
+            ("Transfer", &[result, source, mold, ..]) => self.transfer(result, source, mold),
+            // flang goes on to assign every component of a structure constructor's value.
+            ("Initialize", &[variable, ..]) if self.is_constructor_temporary(variable) => Ok(()),
+            ("Initialize", &[variable, ..]) => {
+                let pointer = self.pointer(variable)?;
+                self.initialize(pointer, &self.element_type(variable))
+            }
+            (
+                "StopStatement" | "StopStatementText" | "ReportFatalUserError" | "Abort" | "Exit",
+                _,
+            ) => {
+                let mut message = "the program stopped in device code".to_owned();
+                if let Some(text) = operands.first().and_then(|&text| self.literal_text(text)) {
+                    message += &format!(": {}", text.trim_end_matches('\0'));
+                }
+                let never = self.e.int(0, Type::I1);
+                self.assert(never, &message);
+                Ok(())
+            }
+            _ => Err(self.lacks_intrinsic(name)),
+        }
     }
 
     fn lacks_intrinsic(&self, routine: &str) -> Diagnostic {
-        self.refusal(match INTRINSICS.iter().find(|known| routine.starts_with(known.0)) {
+        let known = INTRINSICS.iter().find(|it| routine.starts_with(it.0));
+        self.refusal(match known {
             Some((_, intrinsic)) => format!("device code can't use {intrinsic}"),
-            None => format!("this needs `{routine}` from flang's runtime library, which device code can't call"),
+            None => format!(
+                "this needs `{routine}` from flang's runtime library, which device code can't call"
+            ),
         })
     }
 
     /// flang asks so as to copy an actual argument. An inlined routine takes one with strides as it
     /// is.
-    fn answer_contiguity(&mut self, op: Op) -> Result<Value> {
+    fn answer_contiguity(&mut self, op: Op, array: Value) -> Result<Value> {
         let ir = self.fir();
         let guards_a_copy = |user| {
             ir.kind(user) == fir::IF && ir.results(user).any(|result| self.type_of(result).is_box())
         };
-        match ir.users(ir.result(op)).any(guards_a_copy) {
-            true => Ok(self.e.int(1, Type::I1)),
-            false => self
-                .view_of(ir.operand(op, 0))
-                .and_then(|view| self.is_contiguous(&view)),
+        if ir.users(ir.result(op)).any(guards_a_copy) {
+            return Ok(self.e.int(1, Type::I1));
         }
+        let view = self.view_of(array)?;
+        self.is_contiguous(&view)
     }
 
     /// The type that `value` had before it was converted for the runtime.
     pub(super) fn original_type(&self, value: Value) -> FirType {
-        let ir = self.fir();
-        let source = |&value: &Value| {
-            ir.defined_by(value, fir::CONVERT)
-                .map(|op| ir.operand(op, 0))
-        };
-        self.type_of(
-            std::iter::successors(Some(value), source)
-                .last()
-                .unwrap_or(value),
-        )
+        match fir::made_from(self.fir(), value, fir::CONVERT) {
+            Some(source) => self.original_type(source),
+            None => self.type_of(value),
+        }
     }
 
     fn is_constructor_temporary(&self, value: Value) -> bool {
@@ -298,7 +286,7 @@ impl Translator<'_> {
         let mut sources = std::iter::successors(ir.defining_op(value), |&op| {
             ir.defining_op(*ir.operands(op).first()?)
         });
-        sources.any(|op| ir.attr(op, "uniq_name").and_then(Attr::as_str) == Some("ctor.temp"))
+        sources.any(|op| fir::text(ir, op, "uniq_name") == "ctor.temp")
     }
 
     /// An assignment that may allocate its variable, and whose two sides may overlap.
@@ -310,11 +298,12 @@ impl Translator<'_> {
             .target()
             .ok_or_else(|| self.unsupported_type(&ty))?
             .element();
-        let mut from = self.descriptor(value)?;
+        let from = self.descriptor(value)?;
         let mut to = self.load_descriptor(holder.clone(), described)?;
         if self.original_type(value).target().map(FirType::element) != Some(element) {
             return Err(self.refusal(
-                "an assignment between strings of different lengths, or of a polymorphic value, is not supported here",
+                "an assignment between strings of different lengths, or of a polymorphic value, \
+                 is not supported here",
             ));
         }
         let is_local =
@@ -322,33 +311,45 @@ impl Translator<'_> {
         // The host can run the loop instead, which a directive would rule out.
         if self.is_concurrent && !is_local {
             return Err(self.refusal(
-                "this assignment may have to allocate its variable, which device code can't; assign to a section, as in `w(:) =`",
+                "this assignment may have to allocate its variable, which device code can't; \
+                 assign to a section, as in `w(:) =`",
             ));
         }
-        let extents: Values = from.pointer.axes().iter().map(|axis| axis.extent).collect();
+        let extents = from.pointer.extents();
         if matches!(to.pointer, Pointer::Null) {
             to = Descriptor {
                 pointer: Pointer::View(self.local_root(element, &extents)?),
                 lower: from.lower.clone(),
             };
-            self.store(Meaning::Descriptor(to.clone()), holder, described)?;
+            self.store_descriptor(to.clone(), holder)?;
         }
         for (axis, &extent) in to.pointer.axes().iter().zip(&extents) {
-            let agrees = self.e.compare(IntPredicate::Eq, axis.extent, extent);
+            let agrees = self
+                .e
+                .compute(|b| b.cmpi(IntPredicate::Eq, axis.extent, extent));
             self.assert(
                 agrees,
-                "the two sides of an assignment differ in shape, and device code can't allocate the variable again",
+                "the two sides of an assignment differ in shape, and device code can't allocate \
+                 the variable again",
             );
         }
-        if self.may_overlap(&from.pointer, &to.pointer) {
-            let temporary = Pointer::View(self.local_root(element, &extents)?);
-            self.copy(
-                std::mem::replace(&mut from.pointer, temporary.clone()),
-                temporary,
-                element,
-            )?;
+        self.copy_overlapping(from.pointer, to.pointer, element, &extents)
+    }
+
+    /// Copies by way of a temporary if the two sides may overlap.
+    fn copy_overlapping(
+        &mut self,
+        from: Pointer,
+        to: Pointer,
+        element: &FirType,
+        extents: &[Value],
+    ) -> Result<()> {
+        if !self.may_overlap(&from, &to) {
+            return self.copy(from, to, element);
         }
-        self.copy(from.pointer, to.pointer, element)
+        let temporary = Pointer::View(self.local_root(element, extents)?);
+        self.copy(from, temporary.clone(), element)?;
+        self.copy(temporary, to, element)
     }
 
     fn may_overlap(&self, one: &Pointer, other: &Pointer) -> bool {
@@ -356,54 +357,42 @@ impl Translator<'_> {
             return false;
         };
         let roots = [one.column.root, other.column.root];
-        roots[0] == roots[1]
-            || roots.iter().all(|&root| {
-                self.variable(root)
-                    .is_some_and(|variable| variable.may_alias)
-            })
+        let may_alias = |root| self.variable(root).is_some_and(|it| it.may_alias);
+        roots[0] == roots[1] || roots.into_iter().all(may_alias)
     }
 
     /// `transfer` between two scalars of one size.
-    fn transfer(&mut self, operands: &[Value]) -> Result<()> {
-        let [from, to] = [1, 2].map(|at| self.original_type(operands[at]).target().cloned());
-        let scalars = from
-            .as_ref()
-            .and_then(scalar)
-            .zip(to.as_ref().and_then(scalar));
-        let (Some(from), Some(to), Some((_, ty))) = (
-            from,
-            to,
-            scalars.filter(|&(from, to)| bytes_of(from) == bytes_of(to)),
-        ) else {
-            return Err(self
-                .refusal("device code can only `transfer` a scalar to another of the same size"));
+    fn transfer(&mut self, result: Value, source: Value, mold: Value) -> Result<()> {
+        let [from, to] = [source, mold].map(|operand| {
+            let ty = self.original_type(operand).target()?.clone();
+            Some((scalar(&ty)?, ty))
+        });
+        let sides = from
+            .zip(to)
+            .filter(|(from, to)| bytes_of(from.0) == bytes_of(to.0));
+        let Some(((_, from), (ty, to))) = sides else {
+            let message = "device code can only `transfer` a scalar to another of the same size";
+            return Err(self.refusal(message));
         };
-        let bits = self
-            .pointer(operands[1])
-            .and_then(|source| self.load_number(source, &from))?;
+        let source = self.pointer(source)?;
+        let bits = self.load_number(source, &from)?;
         let value = self.e.b().cast(arith::BITCAST, bits, ty);
-        let result = self.new_result(operands[0], &to, &[])?;
+        let result = self.new_result(result, &to, &[])?;
         self.store_scalar(value, &result)
     }
 
     /// `memmove`, which flang uses for strings and for whole derived types.
-    fn move_bytes(&mut self, operands: &[Value]) -> Result<()> {
-        let ty = self.original_type(operands[0]);
-        let element = match ty
-            .target()
-            .map(FirType::element)
-            .ok_or_else(|| self.unsupported_type(&ty))?
-        {
-            &FirType::Character { bytes, .. } => FirType::Character {
-                bytes,
-                length: Some(1),
-            },
+    fn move_bytes(&mut self, [to, from, bytes]: [Value; 3]) -> Result<()> {
+        let ty = self.original_type(to);
+        let target = ty.target().ok_or_else(|| self.unsupported_type(&ty))?;
+        let element = match target.element() {
+            &FirType::Character { bytes, .. } => FirType::letter(bytes),
             other => other.clone(),
         };
-        let bytes = self.index(operands[2])?;
+        let bytes = self.index(bytes)?;
         let each = self.size_of(&element)?;
         let each = self.e.index(each);
-        let count = self.e.binary(arith::DIVSI, bytes, each);
+        let count = self.e.compute(|b| b.binary(arith::DIVSI, bytes, each));
         let extents = if self.e.constant(count) == Some(1) {
             &[][..]
         } else {
@@ -413,16 +402,8 @@ impl Translator<'_> {
             self.pointer(operand)
                 .and_then(|pointer| self.shaped(pointer, &element, extents, Association::Sequence))
         };
-        let to = side(operands[0])?;
-        let mut from = side(operands[1])?;
-        if self.may_overlap(&from, &to) {
-            let temporary = Pointer::View(self.local_root(&element, extents)?);
-            self.copy(
-                std::mem::replace(&mut from, temporary.clone()),
-                temporary,
-                &element,
-            )?;
-        }
-        self.copy(from, to, &element)
+        let to = side(to)?;
+        let from = side(from)?;
+        self.copy_overlapping(from, to, &element, extents)
     }
 }

@@ -6,21 +6,15 @@ use gangplank_frontend::dialects::arith;
 use gangplank_frontend::enums::IntPredicate;
 
 use super::Translator;
-
-/// An extent in a form that doesn't depend on who worked it out: a constant, and values with their
-/// signs.
-#[derive(Default, PartialEq, Eq, Hash)]
-pub struct Sum(i64, Vec<(Value, i64)>);
+use super::storage::{ASSUMED_SIZE, Sum};
 
 impl Translator<'_> {
     /// Notes that a section of this `extent` lies along an axis of extent `whole`.
     pub(super) fn note_section(&mut self, extent: Value, whole: Value) {
-        let is_assumed_size = self
-            .e
-            .constant(whole)
-            .is_some_and(|size| size < 0 || size == i64::from(i32::MAX));
-        if !self.e.is_known(extent)
-            && let Some(limit) = self.limit(whole).filter(|_| !is_assumed_size)
+        let is_assumed_size = matches!(self.e.constant(whole), Some(..0 | ASSUMED_SIZE));
+        if !is_assumed_size
+            && !self.e.is_known(extent)
+            && let Some(limit) = self.limit(whole)
         {
             self.storage.limits.insert(self.sum(extent), limit);
         }
@@ -32,7 +26,7 @@ impl Translator<'_> {
         let Some(limit) = self.limit(size).filter(|&limit| limit != size) else {
             return size;
         };
-        let is_enough = self.e.compare(IntPredicate::Sle, size, limit);
+        let is_enough = self.e.compute(|b| b.cmpi(IntPredicate::Sle, size, limit));
         self.assert(
             is_enough,
             "a local array is longer than the array from which device code took its largest size",
@@ -58,11 +52,10 @@ impl Translator<'_> {
                 break;
             };
             let term = self.unclamped(term);
-            match (
-                ir.constant_int(term),
-                ir.defining_op(term)
-                    .map(|op| (ir.kind(op), ir.operands(op))),
-            ) {
+            let definition = ir
+                .defining_op(term)
+                .map(|op| (ir.kind(op), ir.operands(op)));
+            match (ir.constant_int(term), definition) {
                 (Some(constant), _) => sum.0 = sum.0.wrapping_add(constant.wrapping_mul(sign)),
                 (_, Some((arith::ADDI, &[lhs, rhs]))) => open.extend([(lhs, sign), (rhs, sign)]),
                 (_, Some((arith::SUBI, &[lhs, rhs]))) => open.extend([(lhs, sign), (rhs, -sign)]),

@@ -9,7 +9,7 @@ use gangplank_lowering::directives::VARIABLE;
 
 use super::Translator;
 use super::emit::{Part, bytes_of, strided};
-use super::storage::{ASSUMED_SIZE, Home, Root, Sharing};
+use super::storage::{ASSUMED_SIZE, Sharing};
 use super::value::{Column, RootId};
 use crate::fir::FirType;
 use crate::launcher;
@@ -21,33 +21,24 @@ impl Translator<'_> {
         if self.is_open_ended(column.root) {
             sizes[0] = self.e.index(ASSUMED_SIZE);
         }
-        let dense = self.dense_strides(
-            &FirType::Number(ty),
-            &sizes.iter().copied().rev().collect::<Values>(),
-        )?;
+        let extents: Values = sizes.iter().copied().rev().collect();
+        let dense = self.dense_strides(&FirType::Number(ty), &extents)?;
         let (shape, _) = self.e.split(&sizes);
         let in_elements =
             |&stride: &Value| self.e.constant(stride).map(|bytes| bytes / bytes_of(ty));
-        let memref = match strides.iter().eq(dense.iter().rev()) {
-            true => Type::memref(&shape, ty, None),
-            false => strided(
-                &shape,
-                &strides.iter().map(in_elements).collect::<Vec<_>>(),
-                ty,
-            ),
+        let memref = if strides.iter().eq(dense.iter().rev()) {
+            Type::memref(&shape, ty, None)
+        } else {
+            let strides: Vec<_> = strides.iter().map(in_elements).collect();
+            strided(&shape, &strides, ty)
         };
-        let variable = self
-            .variable(column.root)
-            .expect("it is the host's")
-            .clone();
         let origins = self.origins(column, sizes.len());
+        let variable = self.variable(column.root).expect("it is the host's");
         let mut new = launcher::memref(memref, &sizes, &strides, &origins)
             .attr("name", Attr::string(&variable.name));
         if !variable.may_alias {
-            new = new.attr(
-                VARIABLE,
-                Attr::string(&format!("{}{:?}", variable.key, column.path)),
-            );
+            let identity = format!("{}{:?}", variable.key, column.path);
+            new = new.attr(VARIABLE, Attr::string(&identity));
         }
         let offset = self.e.index(offset);
         let mut b = self.e.in_part(Part::Memrefs);
@@ -60,11 +51,8 @@ impl Translator<'_> {
         let is_dummy = self
             .variable(root)
             .is_some_and(|variable| variable.is_dummy && variable.is_whole);
-        let is_of_one = self
-            .root(root)
-            .sizes
-            .first()
-            .is_some_and(|&size| self.e.constant(size) == Some(1));
+        let outermost = self.root(root).sizes.first();
+        let is_of_one = outermost.is_some_and(|&size| self.e.constant(size) == Some(1));
         is_dummy && is_of_one && self.sharing(root) != Some(Sharing::Firstprivate)
     }
 
@@ -72,21 +60,13 @@ impl Translator<'_> {
         if let Some(&(_, known)) = self.storage.mapped.iter().find(|mapped| mapped.0 == root) {
             return Ok(known);
         }
-        let is_private = self.sharing(root) == Some(Sharing::Firstprivate);
+        let entry = match self.sharing(root) {
+            Some(Sharing::Firstprivate) => entry::SNAPSHOT,
+            _ => entry::DEVICE_ADDRESS,
+        };
         let (arguments, name) = self.describe(root, Part::Memrefs)?;
-        let call = launcher::call(
-            if is_private {
-                entry::SNAPSHOT
-            } else {
-                entry::DEVICE_ADDRESS
-            },
-            arguments,
-            [&self.site, &name],
-        );
-        let address = self
-            .e
-            .in_part(Part::Memrefs)
-            .value(call.result(Type::INDEX));
+        let call = launcher::call(entry, arguments, [&self.site, &name]).result(Type::INDEX);
+        let address = self.e.in_part(Part::Memrefs).value(call);
         self.storage.mapped.push((root, address));
         Ok(address)
     }
@@ -94,25 +74,14 @@ impl Translator<'_> {
     /// Tells the runtime the dimensions of a host root. Gives its address and element size, and its
     /// name.
     fn describe(&mut self, root: RootId, part: Part) -> Result<([Value; 2], Rc<str>)> {
-        let Root {
-            element,
-            sizes,
-            strides,
-            home,
-        } = self.root(root);
-        let Home::Host {
-            address,
-            ref variable,
-            is_assumed_size,
-        } = *home
-        else {
-            unreachable!("only those are mapped")
-        };
-        let mut sizes = sizes.clone();
-        let strides = strides.clone();
-        let name = variable.name.clone();
-        let bytes = self.size_of(element)?;
-        if is_assumed_size {
+        let host = self.host_memory(root).expect("only the host's are mapped");
+        let root = self.root(root);
+        let address = host.address;
+        let mut sizes = root.sizes.clone();
+        let strides = root.strides.clone();
+        let name = host.variable.name.clone();
+        let bytes = self.size_of(&root.element)?;
+        if host.is_assumed_size {
             if self.is_concurrent {
                 return Err(self.refusal(format!(
                     "the size of `{name}` is assumed, so it can't be copied to the device"
@@ -121,9 +90,8 @@ impl Translator<'_> {
             sizes[0] = self.e.index(-1);
         }
         for (size, stride) in sizes.into_iter().zip(strides).rev() {
-            self.e
-                .in_part(part)
-                .insert(launcher::call(entry::DIMENSION, [size, stride], []));
+            let dimension = launcher::call(entry::DIMENSION, [size, stride], []);
+            self.e.in_part(part).insert(dimension);
         }
         Ok(([address, self.e.index(bytes)], name))
     }
@@ -142,48 +110,31 @@ impl Translator<'_> {
                 let actions = self.actions(root, default);
                 let ([address, bytes], name) = self.describe(root, Part::Mappings)?;
                 let actions = self.e.index(actions.bits().into());
-                let clause = launcher::call(
-                    entry::CLAUSE,
-                    [address, bytes, actions],
-                    [&self.site, &name],
-                );
+                let arguments = [address, bytes, actions];
+                let clause = launcher::call(entry::CLAUSE, arguments, [&self.site, &name]);
                 self.e.in_part(Part::Mappings).insert(clause);
             }
             if !group.is_empty() {
-                self.e
-                    .in_part(Part::Mappings)
-                    .insert(launcher::call(verb, [], []));
+                let action = launcher::call(verb, [], []);
+                self.e.in_part(Part::Mappings).insert(action);
             }
         }
         Ok(())
     }
 
     fn actions(&self, root: RootId, default: Option<DefaultValue>) -> DataActions {
-        let Root {
-            sizes,
-            home:
-                Home::Host {
-                    variable,
-                    is_assumed_size,
-                    ..
-                },
-            ..
-        } = self.root(root)
-        else {
-            return DataActions::empty();
-        };
-        let is_exempt = variable.is_constant
-            || sizes.is_empty()
-            || self.storage.facts.reduced.contains(&variable.key);
+        let host = self.host_memory(root).expect("only the host's are mapped");
+        let facts = &self.storage.facts;
+        let is_exempt = host.variable.is_constant
+            || self.root(root).sizes.is_empty()
+            || facts.reduced.contains(&host.variable.key);
         let mut actions = DataActions::TO | DataActions::PARTIAL;
-        actions.set(
-            DataActions::FROM,
-            self.storage.facts.written.contains(&variable.key),
-        );
-        actions.set(
-            DataActions::PRESENT,
-            *is_assumed_size || default == Some(DefaultValue::Present) && !is_exempt,
-        );
+        if facts.written.contains(&host.variable.key) {
+            actions |= DataActions::FROM;
+        }
+        if host.is_assumed_size || default == Some(DefaultValue::Present) && !is_exempt {
+            actions |= DataActions::PRESENT;
+        }
         actions
     }
 }

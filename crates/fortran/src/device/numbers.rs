@@ -1,12 +1,13 @@
 //! Arithmetic, conversions, and values that have parts.
 
-use gangplank_frontend::dialects::{arith, complex};
+use gangplank_frontend::dialects::{arith, complex, math};
+use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::types::Signedness;
 use gangplank_frontend::{Attr, NewOp, Op, OpKind, Result, Type, TypeKind, Value, Values};
 
 use super::Translator;
-use super::value::{Address, Meaning, Pointer, Variable, components, scalar};
-use crate::fir::FirType;
+use super::value::{Address, Meaning, Pointer, Variable};
+use crate::fir::{self, FirType, components, scalar};
 
 impl Translator<'_> {
     /// An op of `arith`, `math` or `complex`, which means the same on the device.
@@ -14,39 +15,29 @@ impl Translator<'_> {
         let ir = self.fir();
         let kind = ir.kind(op);
         let operands = ir.operands(op);
-        if kind == arith::SELECT {
-            if let Some(combiner) = super::idioms::extreme(ir, op) {
-                return Ok(vec![self.apply(op, combiner.op(), &operands[1..])?]);
-            }
-            return Ok(vec![self.choose(operands[0], operands[1], operands[2])?]);
+        if let (arith::SELECT, &[condition, then, otherwise]) = (kind, operands) {
+            return Ok(vec![match super::idioms::min_or_max(ir, op) {
+                Some(combiner) => self.apply(op, combiner.op(), &[then, otherwise])?,
+                None => self.choose(condition, then, otherwise)?,
+            }]);
         }
         let types = ir
             .results(op)
             .map(|result| self.number_type(result))
             .collect::<Result<Vec<_>>>()?;
-        let values = operands
-            .iter()
-            .map(|&operand| self.number(operand))
-            .collect::<Result<Values>>()?;
+        let values = self.numbers(operands)?;
         let results = match types[..] {
             [ty] if kind == complex::POWI => {
                 Values::from_elem(self.complex_power(values[0], values[1], ty), 1)
             }
             [ty] => Values::from_elem(self.e.pure(kind, &values, ir.attrs(op), ty), 1),
             _ => {
-                let new = self.e.b().insert(
-                    NewOp::new(kind)
-                        .operands(&values)
-                        .attrs(ir.attrs(op))
-                        .results(&types),
-                );
+                let new = NewOp::new(kind).operands(&values).attrs(ir.attrs(op));
+                let new = self.e.b().insert(new.results(&types));
                 self.e.ir.results(new).collect()
             }
         };
-        Ok(results
-            .into_iter()
-            .map(|result| self.take_apart(result))
-            .collect())
+        Ok(results.iter().map(|&it| self.take_apart(it)).collect())
     }
 
     fn choose(&mut self, condition: Value, then: Value, otherwise: Value) -> Result<Meaning> {
@@ -55,14 +46,14 @@ impl Translator<'_> {
             return self.meaning(if holds != 0 { then } else { otherwise });
         }
         match (self.meaning(then)?, self.meaning(otherwise)?) {
-            (Meaning::Data(a), Meaning::Data(b)) => Ok(Meaning::Data(
-                a.into_iter()
-                    .zip(b)
-                    .map(|(a, b)| self.e.select(condition, a, b))
-                    .collect(),
-            )),
+            (Meaning::Data(a), Meaning::Data(b)) => Ok(self.select_data(condition, a, b)),
             _ => Err(self.varying_pointer()),
         }
+    }
+
+    pub(super) fn select_data(&mut self, holds: Value, then: Values, other: Values) -> Meaning {
+        let select = |(then, other)| self.e.compute(|b| b.select(holds, then, other));
+        Meaning::Data(then.into_iter().zip(other).map(select).collect())
     }
 
     /// By multiplying, which is exact where a logarithm would not be, and right for zero.
@@ -73,20 +64,17 @@ impl Translator<'_> {
         let mut b = self.e.b();
         let unit = [b.float(1.0, part), b.float(0.0, part)];
         let unit = b.op(complex::CREATE, &unit, ty);
-        let bits = b.unary(gangplank_frontend::dialects::math::ABSI, exponent);
+        let bits = b.unary(math::ABSI, exponent);
         let power = b.do_while(&[unit, base, bits], |b, state| {
             let low = b.binary_int(arith::ANDI, state[2], 1);
             let rest = b.binary_int(arith::SHRUI, state[2], 1);
-            let [is_odd, goes_on] = [low, rest]
-                .map(|bits| b.cmpi_int(gangplank_frontend::enums::IntPredicate::Ne, bits, 0));
+            let [is_odd, goes_on] = [low, rest].map(|bits| b.cmpi_int(IntPredicate::Ne, bits, 0));
             let product = b.binary(complex::MUL, state[0], state[1]);
             let square = b.binary(complex::MUL, state[1], state[1]);
-            (
-                goes_on,
-                [b.select(is_odd, product, state[0]), square, rest][..].into(),
-            )
+            let power = b.select(is_odd, product, state[0]);
+            (goes_on, Values::from_slice(&[power, square, rest]))
         })[0];
-        let is_negative = b.cmpi_int(gangplank_frontend::enums::IntPredicate::Slt, exponent, 0);
+        let is_negative = b.cmpi_int(IntPredicate::Slt, exponent, 0);
         let inverse = b.binary(complex::DIV, unit, power);
         b.select(is_negative, inverse, power)
     }
@@ -113,6 +101,14 @@ impl Translator<'_> {
         self.number(value).map(|value| self.e.as_index(value))
     }
 
+    fn numbers(&mut self, values: &[Value]) -> Result<Values> {
+        values.iter().map(|&value| self.number(value)).collect()
+    }
+
+    pub(super) fn indices(&mut self, values: &[Value]) -> Result<Values> {
+        values.iter().map(|&value| self.index(value)).collect()
+    }
+
     pub(super) fn take_apart(&mut self, number: Value) -> Meaning {
         Meaning::Data(match *self.e.ir.ty(number).kind() {
             TypeKind::Complex(part) => [complex::RE, complex::IM]
@@ -126,17 +122,14 @@ impl Translator<'_> {
     /// An op of this kind on the operands of `op`.
     pub(super) fn apply(&mut self, op: Op, kind: OpKind, operands: &[Value]) -> Result<Meaning> {
         let ty = self.number_type(self.fir().result(op))?;
-        let values = operands
-            .iter()
-            .map(|&operand| self.number(operand))
-            .collect::<Result<Values>>()?;
+        let values = self.numbers(operands)?;
         let result = self.e.pure(kind, &values, &[], ty);
         Ok(self.take_apart(result))
     }
 
     pub(super) fn convert(&mut self, op: Op) -> Result<Meaning> {
         let ir = self.fir();
-        let operand = ir.operand(op, 0);
+        let operand = ir.named_operand(op, "value");
         let result = ir.result(op);
         let from = self.type_of(operand);
         let to = self.type_of(result);
@@ -159,11 +152,8 @@ impl Translator<'_> {
                     may_alias: true,
                     ..Variable::new("an address")
                 };
-                Ok(Meaning::Pointer(Pointer::Host(Address {
-                    value,
-                    variable,
-                    copy: 0,
-                })))
+                let address = Address::new(value, variable);
+                Ok(Meaning::Pointer(Pointer::Host(address)))
             }
             (FirType::Record(_), _) => Ok(Meaning::Data(parts)),
             _ => {
@@ -172,12 +162,10 @@ impl Translator<'_> {
                     matches!(ir.ty(value).kind(), TypeKind::Int(_, Signedness::Unsigned))
                 });
                 let types = self.scalars_of(&to)?;
-                let convert = |(part, ty)| {
-                    let part = if is_logical(&from) || is_logical(&to) {
-                        self.e.is_nonzero(part)
-                    } else {
-                        part
-                    };
+                let convert = |(mut part, ty)| {
+                    if is_logical(&from) || is_logical(&to) {
+                        part = self.e.is_nonzero(part);
+                    }
                     self.convert_scalar(part, ty, is_unsigned)
                 };
                 Ok(Meaning::Data(
@@ -191,13 +179,9 @@ impl Translator<'_> {
     /// be done with one.
     fn address_as_integer(&mut self, pointer: Pointer, result: Value) -> Result<Value> {
         let ir = self.fir();
-        let compares_with_zero = |user| {
-            ir.kind(user) == arith::CMPI
-                && ir
-                    .operands(user)
-                    .iter()
-                    .any(|&other| ir.constant_int(other) == Some(0))
-        };
+        let is_zero = |&other: &Value| ir.constant_int(other) == Some(0);
+        let compares_with_zero =
+            |user| ir.kind(user) == arith::CMPI && ir.operands(user).iter().any(is_zero);
         if !ir.users(result).all(compares_with_zero) {
             return Err(self.refusal("device code can't take the address of a variable"));
         }
@@ -209,9 +193,9 @@ impl Translator<'_> {
         match pointer {
             Pointer::Null => self.e.index(0),
             Pointer::Host(address) => address.value,
-            Pointer::View(view) => match self.root(view.column.root).home {
-                super::storage::Home::Host { address, .. } => address,
-                super::storage::Home::Local(_) => self.e.index(1),
+            Pointer::View(view) => match self.host_memory(view.column.root) {
+                Some(host) => host.address,
+                None => self.e.index(1),
             },
         }
     }
@@ -254,17 +238,15 @@ impl Translator<'_> {
     /// `fir.extract_value` and `fir.insert_value`.
     pub(super) fn part_of_value(&mut self, op: Op) -> Result<Meaning> {
         let ir = self.fir();
-        let mut whole = self.data(ir.operand(op, 0))?;
-        let ty = self.type_of(ir.operand(op, 0));
-        let path = ir
-            .attr(op, "coor")
-            .and_then(Attr::as_array)
-            .unwrap_or_default();
+        let aggregate = ir.named_operand(op, "adt");
+        let mut whole = self.data(aggregate)?;
+        let ty = self.type_of(aggregate);
+        let path = fir::list(ir, op, "coor");
         let (start, part) = self
             .position_in(ty.clone(), path)
             .ok_or_else(|| self.unsupported_type(&ty))?;
         let range = start..start + self.scalars_of(&part)?.len();
-        let Some(&inserted) = ir.operands(op).get(1) else {
+        let &[_, inserted] = ir.operands(op) else {
             return Ok(Meaning::Data(whole[range].into()));
         };
         whole[range].copy_from_slice(&self.data(inserted)?);
@@ -276,7 +258,9 @@ impl Translator<'_> {
         let count = |ty: &FirType| self.scalars_of(ty).ok().map(|all| all.len());
         let mut steps = path.iter().filter(|step| step.as_type().is_none());
         let mut start = 0;
-        while let Some(step) = steps.next().filter(|_| scalar(&ty).is_none()) {
+        while scalar(&ty).is_none()
+            && let Some(step) = steps.next()
+        {
             if let FirType::Array(extents, element) = &ty {
                 let mut stride = count(element)?;
                 for (extent, index) in extents.iter().zip(std::iter::once(step).chain(&mut steps)) {
@@ -291,16 +275,13 @@ impl Translator<'_> {
             if let FirType::Character { .. } = ty {
                 return Some((start + number?, parts[0].element().clone()));
             }
-            let number = if let FirType::Record(record) = &ty {
-                number.or_else(|| self.field_number(record, step))
-            } else {
-                number
-            }?;
-            start += parts
-                .get(..number)?
-                .iter()
-                .map(count)
-                .sum::<Option<usize>>()?;
+            let number = match (number, &ty) {
+                (None, FirType::Record(record)) => self.field_number(record, step)?,
+                _ => number?,
+            };
+            for earlier in parts.get(..number)? {
+                start += count(earlier)?;
+            }
             ty = parts.get(number)?.clone();
         }
         Some((start, ty))

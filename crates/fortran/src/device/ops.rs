@@ -2,7 +2,7 @@
 
 use gangplank_frontend::dialects::{Dialect, complex, func, scf};
 use gangplank_frontend::enums::FloatPredicate;
-use gangplank_frontend::{Attr, Op, Result, Type, Values};
+use gangplank_frontend::{Op, Result, Type, Values};
 
 use super::Translator;
 use super::directives::is_array_statement;
@@ -39,17 +39,13 @@ impl Translator<'_> {
                 fir::ITERATE_WHILE => self.iterate_while(op)?,
                 fir::CALL | func::CALL => self.call(op)?,
                 fir::BOX_DIMS => {
-                    let wanted = self.index(ir.operand(op, 1))?;
-                    self.dimension(ir.operand(op, 0), wanted)?
-                        .map(|part| Meaning::Data(Values::from_elem(part, 1)))
-                        .into()
+                    let wanted = self.index(ir.named_operand(op, "dim"))?;
+                    let parts = self.dimension(ir.named_operand(op, "value"), wanted)?;
+                    parts.map(Meaning::scalar).into()
                 }
-                fir::UNBOXCHAR => match self.meaning(ir.operand(op, 0))? {
+                fir::UNBOXCHAR => match self.meaning(ir.named_operand(op, "boxchar"))? {
                     Meaning::Characters(pointer, length) => {
-                        vec![
-                            Meaning::Pointer(pointer),
-                            Meaning::Data(Values::from_elem(length, 1)),
-                        ]
+                        vec![Meaning::Pointer(pointer), Meaning::scalar(length)]
                     }
                     _ => return Err(self.unsupported_op(op)),
                 },
@@ -80,14 +76,11 @@ impl Translator<'_> {
                 self.store(meaning, pointer, &self.type_of(value))
             }
             (fir::COPY, &[source, target]) => {
-                let ty = self
-                    .type_of(target)
-                    .target()
-                    .cloned()
-                    .ok_or_else(|| self.unsupported_op(op))?;
+                let ty = self.type_of(target);
+                let ty = ty.target().ok_or_else(|| self.unsupported_op(op))?;
                 let mut side = |operand| {
                     self.pointer(operand)
-                        .and_then(|pointer| self.as_typed(pointer, &ty))
+                        .and_then(|pointer| self.as_typed(pointer, ty))
                 };
                 let from = side(source)?;
                 let to = side(target)?;
@@ -105,7 +98,6 @@ impl Translator<'_> {
         let ir = self.fir();
         let operands = ir.operands(op);
         let ty = self.type_of(ir.result(op));
-        let one = |value| Meaning::Data(Values::from_elem(value, 1));
         Ok(match ir.kind(op) {
             fir::DECLARE => self.declare(op)?,
             fir::LOAD => self
@@ -116,7 +108,7 @@ impl Translator<'_> {
             fir::COORDINATE_OF => self.coordinate(op)?,
             fir::EMBOX | fir::REBOX => self.describe_array(op)?,
             fir::ALLOCA | fir::ALLOCMEM => self.allocate(op, &ty)?,
-            fir::ADDRESS_OF => self.global(fir::symbol(ir, op, "symbol").unwrap_or_default())?,
+            fir::ADDRESS_OF => self.global(fir::symbol(ir, op, "symbol").expect("it has one"))?,
             fir::BOX_ADDR => Meaning::Pointer(self.pointer(operands[0])?),
             fir::NO_REASSOC | fir::VOLATILE_CAST => self.meaning(operands[0])?,
             fir::EXTRACT_VALUE | fir::INSERT_VALUE => self.part_of_value(op)?,
@@ -124,16 +116,18 @@ impl Translator<'_> {
                 Meaning::Characters(self.pointer(operands[0])?, self.index(operands[1])?)
             }
             fir::DUMMY_SCOPE | fir::SLICE | fir::FIELD_INDEX => Meaning::Nothing,
-            fir::ASSUMED_SIZE_EXTENT => one(self.e.int(-1, self.number_type(ir.result(op))?)),
+            fir::ASSUMED_SIZE_EXTENT => {
+                Meaning::scalar(self.e.int(-1, self.number_type(ir.result(op))?))
+            }
             fir::IS_PRESENT => {
                 let pointer = self.pointer(operands[0])?;
                 let address = self.base_address(&pointer);
-                one(self.e.is_nonzero(address))
+                Meaning::scalar(self.e.is_nonzero(address))
             }
             fir::BOX_ELESIZE => {
                 let described = self.type_of(operands[0]);
                 let bytes = self.size_of(described.target().unwrap_or(&described).element())?;
-                one(self.e.int(bytes, self.number_type(ir.result(op))?))
+                Meaning::scalar(self.e.int(bytes, self.number_type(ir.result(op))?))
             }
             fir::UNDEFINED | fir::ZERO_BITS | fir::ABSENT if ty.target().is_some() => {
                 Meaning::Pointer(Pointer::Null)
@@ -145,44 +139,24 @@ impl Translator<'_> {
                     .collect(),
             ),
             name @ (fir::SHAPE | fir::SHIFT | fir::SHAPE_SHIFT) => {
-                let all = operands
-                    .iter()
-                    .map(|&operand| self.index(operand))
-                    .collect::<Result<Values>>()?;
+                let all = self.indices(operands)?;
                 let alternate = |first| all.iter().copied().skip(first).step_by(2).collect();
-                match name {
-                    fir::SHAPE => Meaning::Shape {
-                        lower: Values::new(),
-                        extents: all,
-                    },
-                    fir::SHIFT => Meaning::Shape {
-                        lower: all,
-                        extents: Values::new(),
-                    },
-                    _ => Meaning::Shape {
-                        lower: alternate(0),
-                        extents: alternate(1),
-                    },
-                }
+                let (lower, extents) = match name {
+                    fir::SHAPE => (Values::new(), all),
+                    fir::SHIFT => (all, Values::new()),
+                    _ => (alternate(0), alternate(1)),
+                };
+                Meaning::Shape { lower, extents }
             }
             fir::ADDC => self.apply(op, complex::ADD, operands)?,
             fir::SUBC => self.apply(op, complex::SUB, operands)?,
             fir::MULC => self.apply(op, complex::MUL, operands)?,
             fir::DIVC => self.apply(op, complex::DIV, operands)?,
             fir::NEGC => self.apply(op, complex::NEG, operands)?,
-            fir::CMPC => {
-                let is_equality = ir.attr(op, "predicate").and_then(Attr::as_int)
-                    == Some(FloatPredicate::Oeq as i64);
-                self.apply(
-                    op,
-                    if is_equality {
-                        complex::EQ
-                    } else {
-                        complex::NEQ
-                    },
-                    operands,
-                )?
+            fir::CMPC if ir.get(op, "predicate") == Some(FloatPredicate::Oeq as i64) => {
+                self.apply(op, complex::EQ, operands)?
             }
+            fir::CMPC => self.apply(op, complex::NEQ, operands)?,
             _ => return Err(self.unsupported_op(op)),
         })
     }
@@ -223,11 +197,8 @@ impl Translator<'_> {
             is_whole: false,
             ..global.variable(&format!("{scope:?}{symbol}"))
         };
-        Ok(Meaning::Pointer(Pointer::Host(Address {
-            value,
-            variable,
-            copy: 0,
-        })))
+        let address = Address::new(value, variable);
+        Ok(Meaning::Pointer(Pointer::Host(address)))
     }
 }
 

@@ -1,11 +1,11 @@
 //! List-directed output, which becomes `gpu.printf`.
 
 use gangplank_frontend::dialects::gpu;
-use gangplank_frontend::{Attr, NewOp, Op, Result, Type, Value, Values};
+use gangplank_frontend::{Attr, NewOp, Op, Result, Type, Value};
 
 use super::Translator;
-use super::value::{Meaning, Pointer, components, scalar};
-use crate::fir::{self, FirType};
+use super::value::{Meaning, Pointer};
+use crate::fir::{self, FirType, components, scalar};
 
 /// Standard output and standard error.
 const UNITS: [i64; 2] = [6, 0];
@@ -28,23 +28,16 @@ impl Translator<'_> {
         let operands = ir.operands(op);
         match name.trim_end_matches(|last: char| last.is_ascii_digit()) {
             "BeginExternalListOutput" | "BeginFlush" => {
-                if !self
-                    .number(operands[0])
-                    .map(|unit| self.e.constant(unit))?
-                    .is_some_and(|u| UNITS.contains(&u))
-                {
-                    return Err(self
-                        .refusal("device code can only write to standard output")
-                        .with_help("use `print *`"));
+                let unit = self.number(operands[0]).map(|unit| self.e.constant(unit))?;
+                if !unit.is_some_and(|unit| UNITS.contains(&unit)) {
+                    let error = self.refusal("device code can only write to standard output");
+                    return Err(error.with_help("use `print *`"));
                 }
                 return Ok(Meaning::Nothing);
             }
             "EndIoStatement" => {
-                if ir
-                    .defining_op(operands[0])
-                    .and_then(|op| fir::symbol(ir, op, "callee"))
-                    != Some("_FortranAioBeginFlush")
-                {
+                let begin = ir.defining_op(operands[0]);
+                if begin.and_then(|op| fir::callee(ir, op)) != Some("_FortranAioBeginFlush") {
                     self.print("\n", &[]);
                 }
                 self.line = Line::default();
@@ -56,13 +49,11 @@ impl Translator<'_> {
             "OutputAscii" => self.print_string(operands[1], operands[2])?,
             "OutputDescriptor" => {
                 let pointer = self.pointer(operands[1])?;
-                let ty = self.original_type(operands[1]);
-                self.print_variable(pointer, ty.target().unwrap_or(&ty).element())?;
+                self.print_variable(pointer, &self.element_type(operands[1]))?;
             }
             "BeginExternalFormattedOutput" => {
-                return Err(self
-                    .refusal("device code can't write with a format")
-                    .with_help("use `print *`"));
+                let error = self.refusal("device code can't write with a format");
+                return Err(error.with_help("use `print *`"));
             }
             _ => {
                 return Err(
@@ -71,28 +62,16 @@ impl Translator<'_> {
             }
         }
         let ty = self.number_type(ir.result(op))?;
-        Ok(Meaning::Data(Values::from_elem(
-            self.e.int((ty == Type::I1).into(), ty),
-            1,
-        )))
+        Ok(Meaning::scalar(self.e.int((ty == Type::I1).into(), ty)))
     }
 
     fn print(&mut self, format: &str, arguments: &[Value]) {
         let mut format = format.to_owned();
         let mut arguments = arguments.to_vec();
-        if let Some(last) = self
-            .line
-            .last
-            .filter(|&last| self.e.ir.parent_block(last) == Some(self.e.block()))
+        if let Some(last) = self.line.last
+            && self.e.ir.parent_block(last) == Some(self.e.block())
         {
-            format.insert_str(
-                0,
-                self.e
-                    .ir
-                    .attr(last, "format")
-                    .and_then(Attr::as_str)
-                    .unwrap_or_default(),
-            );
+            format.insert_str(0, fir::text(&self.e.ir, last, "format"));
             arguments.splice(..0, self.e.ir.operands(last).iter().copied());
             self.e.ir.erase(last);
         }
@@ -110,7 +89,7 @@ impl Translator<'_> {
         let field = match ty {
             _ if ty == Type::I1 => {
                 let [yes, no] = [b'T', b'F'].map(|letter| self.e.int(letter.into(), Type::I32));
-                let letter = self.e.select(parts[0], yes, no);
+                let letter = self.e.compute(|b| b.select(parts[0], yes, no));
                 return self.print(" %c", &[letter]);
             }
             _ if ty == Type::F64 => "%#.17g",
@@ -118,14 +97,10 @@ impl Translator<'_> {
             _ if ty.is_float() => "%#.9g",
             _ => "%d",
         };
-        self.print(
-            &if parts.len() == 2 {
-                format!(" ({field},{field})")
-            } else {
-                format!(" {field}")
-            },
-            parts,
-        );
+        match parts {
+            [_, _] => self.print(&format!(" ({field},{field})"), parts),
+            _ => self.print(&format!(" {field}"), parts),
+        }
     }
 
     fn print_string(&mut self, string: Value, length: Value) -> Result<()> {
@@ -133,19 +108,13 @@ impl Translator<'_> {
             self.print(" ", &[]);
         }
         let length = self.index(length)?;
-        match self
-            .literal_text(string)
-            .and_then(|text| text.get(..self.e.constant(length)? as usize))
-        {
+        let text = self.literal_text(string);
+        match text.and_then(|text| text.get(..self.e.constant(length)? as usize)) {
             Some(text) => self.print(&text.replace('%', "%%"), &[]),
             None => {
                 let pointer = self.pointer(string)?;
-                let letter = FirType::Character {
-                    bytes: 1,
-                    length: Some(1),
-                };
                 let letters = self.letters(pointer, 1, length)?;
-                self.print_variable(letters, &letter)?;
+                self.print_variable(letters, &FirType::letter(1))?;
             }
         }
         self.line.ends_in_string = true;
@@ -153,7 +122,7 @@ impl Translator<'_> {
     }
 
     fn print_variable(&mut self, pointer: Pointer, element: &FirType) -> Result<()> {
-        let extents: Values = pointer.axes().iter().map(|axis| axis.extent).collect();
+        let extents = pointer.extents();
         if let Some((&outermost, _)) = extents.split_last() {
             let mut print_slice = |this: &mut Self, index: &[Value]| {
                 let mut slice = pointer.clone();
@@ -163,16 +132,14 @@ impl Translator<'_> {
                 this.element(slice, index)
                     .and_then(|slice| this.print_variable(slice, element))
             };
-            return match self
-                .e
-                .constant(outermost)
-                .filter(|&count| count <= MAX_UNROLLED && extents.len() == 1)
-            {
-                Some(count) => (0..count).try_for_each(|index| {
-                    let index = self.e.index(index);
-                    print_slice(self, &[index])
-                }),
-                None => self.for_each_index(&[outermost], &mut print_slice),
+            return match self.e.constant(outermost) {
+                Some(count @ ..=MAX_UNROLLED) if extents.len() == 1 => {
+                    (0..count).try_for_each(|index| {
+                        let index = self.e.index(index);
+                        print_slice(self, &[index])
+                    })
+                }
+                _ => self.for_each_index(&[outermost], &mut print_slice),
             };
         }
         if scalar(element).is_none() && !matches!(element, FirType::Number(_)) {
@@ -207,23 +174,18 @@ impl<'a> Translator<'a> {
     pub(super) fn literal_text(&self, mut address: Value) -> Option<&'a str> {
         let ir = self.fir();
         let unit = self.units.get(self.frame.unit);
-        while let Some(op) = ir
-            .defining_op(address)
-            .filter(|&op| matches!(ir.kind(op), fir::CONVERT | fir::DECLARE))
-        {
-            address = ir.operand(op, 0);
+        let source = |value| {
+            fir::made_from(ir, value, fir::CONVERT).or(fir::made_from(ir, value, fir::DECLARE))
+        };
+        while let Some(earlier) = source(address) {
+            address = earlier;
         }
-        let global = unit.symbol(fir::symbol(
-            ir,
-            ir.defined_by(address, fir::ADDRESS_OF)?,
-            "symbol",
-        )?)?;
+        let address_of = ir.defined_by(address, fir::ADDRESS_OF)?;
+        let global = unit.symbol(fir::symbol(ir, address_of, "symbol")?)?;
         ir.attr(global, "constant")?;
-        ir.attr(
-            ir.children(global)
-                .find(|&op| ir.kind(op) == fir::STRING_LIT)?,
-            "value",
-        )?
-        .as_str()
+        let literal = ir
+            .children(global)
+            .find(|&op| ir.kind(op) == fir::STRING_LIT)?;
+        ir.attr(literal, "value")?.as_str()
     }
 }

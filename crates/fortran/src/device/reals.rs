@@ -50,17 +50,13 @@ fn is(b: &mut Builder, x: Value, predicate: FloatPredicate, constant: f64) -> Va
     b.cmpf(predicate, x, constant)
 }
 
-/// Between signed integers of any widths.
+/// Converts between signed integers of any widths.
 fn resize(b: &mut Builder, value: Value, to: Type) -> Value {
-    b.cast(
-        if b.ty(value).bits() < to.bits() {
-            arith::EXTSI
-        } else {
-            arith::TRUNCI
-        },
-        value,
-        to,
-    )
+    if b.ty(value).bits() < to.bits() {
+        b.cast(arith::EXTSI, value, to)
+    } else {
+        b.cast(arith::TRUNCI, value, to)
+    }
 }
 
 /// `llvm.is.fpclass`. From the lowest, the bits of `classes` are for the two kinds of NaN, and then
@@ -78,19 +74,17 @@ pub fn is_in_classes(b: &mut Builder, x: Value, classes: i64) -> Value {
         infinity + (1 << (bits.digits - 1)),
     ];
     let by_sign = [[5, 6], [4, 7], [3, 8], [2, 9], [0, 0], [1, 1]];
-    let none = b.bool(false);
-    starts
-        .into_iter()
-        .zip(by_sign)
-        .fold(none, |below, (start, pair)| {
-            let [negative, positive] = pair.map(|class| b.bool(classes >> class & 1 == 1));
-            let reaches = b.cmpi_int(IntPredicate::Sge, bits.magnitude, start);
-            let wanted = b.select(is_negative, negative, positive);
-            b.select(reaches, wanted, below)
-        })
+    let mut is_in = b.bool(false);
+    for (start, pair) in starts.into_iter().zip(by_sign) {
+        let [negative, positive] = pair.map(|class| b.bool(classes >> class & 1 == 1));
+        let reaches = b.cmpi_int(IntPredicate::Sge, bits.magnitude, start);
+        let wanted = b.select(is_negative, negative, positive);
+        is_in = b.select(reaches, wanted, is_in);
+    }
+    is_in
 }
 
-/// As an `i32`, which is the largest for an infinity or a NaN.
+/// The exponent as an `i32`, which is the largest for an infinity or a NaN.
 pub fn exponent(b: &mut Builder, x: Value) -> Value {
     let bits = Bits::of(b, x);
     let width = i64::from(b.ty(x).bits().unwrap_or(64));
@@ -129,7 +123,8 @@ pub fn scale(b: &mut Builder, x: Value, power: Value) -> Value {
         let field = resize(b, field, b.ty(all));
         let factor = b.binary_int(arith::SHLI, field, digits);
         let factor = b.cast(arith::BITCAST, factor, ty);
-        (scaled, rest) = (b.binary(arith::MULF, scaled, factor), b.sub(rest, step));
+        scaled = b.binary(arith::MULF, scaled, factor);
+        rest = b.sub(rest, step);
     }
     scaled
 }
@@ -148,13 +143,8 @@ pub fn fraction(b: &mut Builder, x: Value) -> Value {
 }
 
 pub fn spacing(b: &mut Builder, x: Value) -> Value {
-    let Bits {
-        magnitude,
-        digits,
-        bias,
-        ..
-    } = Bits::of(b, x);
-    let field = b.binary_int(arith::SHRUI, magnitude, digits);
+    let bits @ Bits { digits, bias, .. } = Bits::of(b, x);
+    let field = b.binary_int(arith::SHRUI, bits.magnitude, digits);
     let field = b.binary_int(arith::SUBI, field, digits);
     let field = b.binary_int(arith::MAXSI, field, 1);
     let one = b.float(1.0, b.ty(x));

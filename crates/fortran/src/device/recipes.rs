@@ -2,16 +2,14 @@
 //! which one is meant.
 
 use gangplank_frontend::dialects::{acc, arith, memref, omp};
-use gangplank_frontend::enums::ReductionOperator as Operator;
 use gangplank_frontend::enums::omp::DataSharing;
+use gangplank_frontend::enums::{FromAttr, ReductionOperator as Operator};
 use gangplank_frontend::{Attr, Builder, NewOp, Op, OpKind, Result, Type, Value, Values};
 use gangplank_lowering::transforms::combiner::Combiner;
 
 use super::Translator;
 use super::clauses::Purpose;
-use super::control::Exit;
-use super::value::scalar;
-use crate::fir::FirType;
+use crate::fir::{self, FirType, scalar};
 
 /// How the names of flang's OpenMP reductions start.
 const OPENMP_OPERATORS: [(&str, Operator); 11] = [
@@ -68,7 +66,7 @@ impl Translator<'_> {
         Ok(self.recipes.entry(key).or_insert(symbol).clone())
     }
 
-    /// The same for an operator that comes without a recipe.
+    /// Declares a recipe for an operator that comes without one.
     pub(super) fn declare_reduction(
         &mut self,
         operator: Operator,
@@ -82,33 +80,24 @@ impl Translator<'_> {
     }
 
     fn empty_recipe(&mut self, kind: OpKind, ty: Type) -> (Op, Attr) {
-        let region = self.e.ir.symbol_name(self.e.function);
         let number = self.e.ir.children(self.e.module).count();
-        let name = format!("{}.recipe_{number}", region.unwrap_or_default());
+        let name = format!("{}.recipe_{number}", self.region.symbol);
         let new = NewOp::new(kind)
             .attr("sym_name", Attr::string(&name))
             .attr("type", Attr::Type(ty));
-        (
-            self.e
-                .in_module()
-                .insert(new.regions(kind.signature().regions.len())),
-            Attr::symbol(&[&name]),
-        )
+        let new = new.regions(kind.signature().regions.len());
+        (self.e.in_module().insert(new), Attr::symbol(&[&name]))
     }
 
     /// `None` for a reduction of the user's own.
     fn operator(&self, recipe: Op, element: &FirType) -> Result<Option<Operator>> {
         let ir = self.fir();
-        let named = || {
-            OPENMP_OPERATORS.iter().find(|known| {
-                ir.symbol_name(recipe)
-                    .is_some_and(|name| name.starts_with(known.0))
-            })
-        };
-        let operator = ir
-            .attr(recipe, "reductionOperator")
-            .and(ir.get(recipe, "reductionOperator"))
-            .or_else(|| Some(named()?.1));
+        let name = fir::text(ir, recipe, "sym_name");
+        let named = OPENMP_OPERATORS.iter().find(|it| name.starts_with(it.0));
+        let stated = ir.attr(recipe, "reductionOperator");
+        let operator = stated
+            .and_then(Operator::from_attr)
+            .or(named.map(|it| it.1));
         self.check_operator(operator, element).map(|()| operator)
     }
 
@@ -123,11 +112,8 @@ impl Translator<'_> {
     /// One that works on a scalar by value is translated as it is.
     fn user_reduction(&mut self, recipe: Op, new: Op, ty: Type) -> Result<()> {
         let ir = self.fir();
-        if ir
-            .get::<Type>(recipe, "type")
-            .and_then(|declared| scalar(&self.types.of(declared)))
-            != Some(ty)
-        {
+        let declared = ir.get(recipe, "type").map(|ty| self.types.of(ty));
+        if declared.as_ref().and_then(scalar) != Some(ty) {
             return Err(self.refusal(
                 "a declared reduction must be of an integer, a real or a logical scalar",
             ));
@@ -137,14 +123,7 @@ impl Translator<'_> {
             let region = ir.region(recipe, number);
             let (entry, arguments) = self.e.b().open_region(new, number, &vec![ty; number]);
             self.bind_data(ir.arguments(ir.blocks(region)[0]), &arguments)?;
-            self.blocks(
-                region,
-                entry,
-                Exit {
-                    kind: omp::YIELD,
-                    types: &[ty],
-                },
-            )?;
+            self.blocks(region, entry, omp::YIELD, &[ty])?;
         }
         self.e.hoists = true;
         Ok(())
@@ -152,17 +131,12 @@ impl Translator<'_> {
 }
 
 fn openmp_private(b: &mut Builder, recipe: Op, purpose: Purpose, ty: Type) {
-    let copies = purpose == Purpose::Firstprivate;
-    b.set_attr(
-        recipe,
-        "data_sharing_type",
-        if copies {
-            DataSharing::Firstprivate
-        } else {
-            DataSharing::Private
-        },
-    );
-    if copies {
+    let sharing = match purpose {
+        Purpose::Firstprivate => DataSharing::Firstprivate,
+        _ => DataSharing::Private,
+    };
+    b.set_attr(recipe, "data_sharing_type", sharing);
+    if purpose == Purpose::Firstprivate {
         let (block, pair) = b.open_region(recipe, 1, &[ty; 2]);
         b.at_end(block).statement(memref::COPY, &pair);
         b.at_end(block).statement(omp::YIELD, &pair[1..]);
@@ -194,8 +168,8 @@ fn openacc_reduction(b: &mut Builder, recipe: Op, operator: Operator, ty: Type) 
     let [(init, original), (combiner, pair)] =
         [0, 1].map(|region| b.open_region(recipe, region, &vec![ty; region + 1]));
     let b = &mut b.at_end(init);
-    let shape = ty.shape().unwrap_or_default();
-    let sizes = sizes_of(b, original[0]);
+    let shape = ty.shape().expect("it is a memref");
+    let sizes = b.sizes(original[0]);
     let dynamic: Values = sizes
         .iter()
         .zip(&shape)
@@ -213,7 +187,7 @@ fn openacc_reduction(b: &mut Builder, recipe: Op, operator: Operator, ty: Type) 
     b.statement(acc::YIELD, &[copy]);
 
     let b = &mut b.at_end(combiner);
-    let sizes = sizes_of(b, pair[0]);
+    let sizes = b.sizes(pair[0]);
     for_each_element(b, &sizes, &[], &|b, at| {
         let lhs = b.load(pair[0], at);
         let rhs = b.load(pair[1], at);
@@ -221,19 +195,6 @@ fn openacc_reduction(b: &mut Builder, recipe: Op, operator: Operator, ty: Type) 
         b.store(both, pair[0], at);
     });
     b.statement(acc::YIELD, &[]);
-}
-
-fn sizes_of(b: &mut Builder, array: Value) -> Values {
-    let shape = b.ty(array).shape().unwrap_or_default();
-    let size = |(dimension, size): (i64, Option<i64>)| {
-        let known = b.index(size.unwrap_or(dimension));
-        if size.is_some() {
-            known
-        } else {
-            b.op(memref::DIM, &[array, known], Type::INDEX)
-        }
-    };
-    (0..).zip(shape).map(size).collect()
 }
 
 fn for_each_element(

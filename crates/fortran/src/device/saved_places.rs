@@ -3,10 +3,10 @@
 //! their indices.
 
 use gangplank_frontend::dialects::arith;
-use gangplank_frontend::{Diagnostic, Op, Position, Result, Type, Value, Values};
+use gangplank_frontend::{Diagnostic, Op, Position, Result, Type, Value};
 
 use super::Translator;
-use super::value::{Descriptor, Meaning, Pointer, View};
+use super::value::{Pointer, View};
 use crate::fir;
 
 pub struct SavedPlaces {
@@ -23,7 +23,7 @@ impl Translator<'_> {
         let ir = self.fir();
         let pushes = ir
             .users(ir.result(op))
-            .filter(|&user| fir::symbol(ir, user, "callee") == Some("_FortranAPushDescriptor"));
+            .filter(|&user| fir::callee(ir, user) == Some("_FortranAPushDescriptor"));
         let [push] = pushes.collect::<Vec<_>>()[..] else {
             return Err(self.overlapping_sides());
         };
@@ -32,37 +32,24 @@ impl Translator<'_> {
             .take_while(|&outer| !ir.is_inside(op, outer))
             .collect();
         let mut capacity = self.e.index(1);
-        for &outer in around
-            .iter()
-            .filter(|&&outer| ir.kind(outer) == fir::DO_LOOP)
-        {
-            let bounds = [0, 1, 2].map(|at| ir.operand(outer, at));
-            if bounds
-                .iter()
-                .any(|&bound| ir.is_defined_inside(bound, around[around.len() - 1]))
-            {
+        for &outer in around.iter().filter(|&&op| ir.kind(op) == fir::DO_LOOP) {
+            let bounds @ [first, last, step] = fir::loop_bounds(ir, outer);
+            let varies = |&bound: &Value| ir.is_defined_inside(bound, around[around.len() - 1]);
+            if bounds.iter().any(varies) {
                 return Err(self.overlapping_sides());
             }
-            let bounds = [
-                self.index(bounds[0])?,
-                self.index(bounds[1])?,
-                self.index(bounds[2])?,
-            ];
+            let bounds = [self.index(first)?, self.index(last)?, self.index(step)?];
             let trips = self.e.trip_count(bounds);
-            capacity = self.e.mul(capacity, trips);
+            capacity = self.e.compute(|b| b.mul(capacity, trips));
         }
         let zero = self.e.index(0);
-        let count = self.e.cell(self.e.position, zero);
-        let start = self.e.mark();
-        self.saved_places.insert(
-            ir.result(op),
-            SavedPlaces {
-                capacity,
-                count,
-                start,
-                places: None,
-            },
-        );
+        let saved = SavedPlaces {
+            capacity,
+            count: self.e.cell(self.e.position, zero),
+            start: self.e.mark(),
+            places: None,
+        };
+        self.saved_places.insert(ir.result(op), saved);
         Ok(())
     }
 
@@ -93,26 +80,16 @@ impl Translator<'_> {
         number: Value,
         holder: Value,
     ) -> Result<()> {
-        let places = self
-            .saved_places
-            .get(&stack)
-            .and_then(|saved| saved.places.clone());
+        let saved = self.saved_places.get(&stack);
+        let places = saved.and_then(|saved| saved.places.clone());
         let (mut view, indices) = places.ok_or_else(|| self.overlapping_sides())?;
         let number = self.index(number)?;
         for (dimension, index) in (0..).zip(&mut view.first) {
             let dimension = self.e.index(dimension);
             *index = self.e.b().load(indices, &[number, dimension]);
         }
-        let ty = view.element.clone();
         let holder = self.pointer(holder)?;
-        self.store(
-            Meaning::Descriptor(Descriptor {
-                pointer: Pointer::View(view),
-                lower: Values::new(),
-            }),
-            holder,
-            &ty,
-        )
+        self.store_descriptor(Pointer::View(view).into(), holder)
     }
 
     fn single_element(&mut self, element: Value) -> Result<View> {

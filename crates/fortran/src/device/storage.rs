@@ -8,12 +8,8 @@ use gangplank_lowering::directives::FIRSTPRIVATE;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Translator;
-use super::limits::Sum;
-use super::value::{
-    Address, Axis, Column, CopyId, Descriptor, RootId, Variable, View, component_offset,
-    components, scalar,
-};
-use crate::fir::FirType;
+use super::value::{Address, Axis, Column, CopyId, Descriptor, RootId, Variable, View};
+use crate::fir::{FirType, component_offset, components, scalar};
 
 /// What a memref has for a size that is not known. The runtime keeps accesses to the part that is
 /// present.
@@ -30,13 +26,15 @@ pub struct Root {
 }
 
 pub enum Home {
-    Host {
-        address: Value,
-        variable: Variable,
-        is_assumed_size: bool,
-    },
+    Host(HostMemory),
     /// Each column is allocated at this position.
     Local(Position),
+}
+
+pub struct HostMemory {
+    pub address: Value,
+    pub variable: Variable,
+    pub is_assumed_size: bool,
 }
 
 /// What a clause, or the lack of one, says about a host variable.
@@ -73,6 +71,23 @@ pub struct Shadow {
     pub first: Values,
     pub sizes: Values,
 }
+
+impl Shadow {
+    pub fn new(view: &View, memref: Value, sizes: Values) -> Self {
+        Self {
+            column: view.column.clone(),
+            copy: view.copy,
+            memref,
+            first: view.first.clone(),
+            sizes,
+        }
+    }
+}
+
+/// An extent in a form that doesn't depend on who worked it out: a constant, and values with their
+/// signs.
+#[derive(Default, PartialEq, Eq, Hash)]
+pub struct Sum(pub i64, pub Vec<(Value, i64)>);
 
 /// A descriptor in the region's own memory.
 pub struct Cell {
@@ -114,25 +129,26 @@ impl Translator<'_> {
         &self.storage.roots[id.0]
     }
 
-    pub(super) fn variable(&self, id: RootId) -> Option<&Variable> {
-        if let Home::Host { variable, .. } = &self.root(id).home {
-            Some(variable)
-        } else {
-            None
+    /// `None` for a variable of the region itself.
+    pub(super) fn host_memory(&self, id: RootId) -> Option<&HostMemory> {
+        match &self.root(id).home {
+            Home::Host(memory) => Some(memory),
+            Home::Local(_) => None,
         }
     }
 
-    /// For remarks.
+    pub(super) fn variable(&self, id: RootId) -> Option<&Variable> {
+        Some(&self.host_memory(id)?.variable)
+    }
+
+    /// What remarks call a root.
     pub(super) fn name_of(&self, id: RootId) -> Attr {
-        let local = || {
-            self.storage
-                .local_names
-                .get(&id)
-                .map_or("(temporary)", String::as_str)
-        };
         Attr::string(
-            self.variable(id)
-                .map_or_else(local, |variable| &variable.name),
+            match (self.variable(id), self.storage.local_names.get(&id)) {
+                (Some(variable), _) => &variable.name,
+                (None, Some(name)) => name,
+                (None, None) => "(temporary)",
+            },
         )
     }
 
@@ -153,10 +169,9 @@ impl Translator<'_> {
         strides: Option<Values>,
     ) -> Result<View> {
         if !extents.iter().all(|&extent| self.e.is_known(extent)) {
-            return Err(self.refusal(format!(
-                "the size of `{}` must be known before the launch",
-                address.variable.name
-            )));
+            let name = &address.variable.name;
+            let message = format!("the size of `{name}` must be known before the launch");
+            return Err(self.refusal(message));
         }
         let strides = match strides {
             Some(strides) => strides,
@@ -176,15 +191,13 @@ impl Translator<'_> {
             sizes.clone(),
             strides.clone(),
         );
-        let home = Home::Host {
+        let home = Home::Host(HostMemory {
             address: address.value,
             variable: address.variable.clone(),
             is_assumed_size,
-        };
-        let Storage {
-            roots, host_roots, ..
-        } = &mut self.storage;
-        let root = *host_roots.entry(key).or_insert_with(|| {
+        });
+        let roots = &mut self.storage.roots;
+        let root = *self.storage.host_roots.entry(key).or_insert_with(|| {
             roots.push(Root {
                 element: element.clone(),
                 sizes,
@@ -200,11 +213,8 @@ impl Translator<'_> {
     }
 
     pub(super) fn local_root(&mut self, element: &FirType, extents: &[Value]) -> Result<View> {
-        let strides = self
-            .dense_strides(element, extents)?
-            .into_iter()
-            .rev()
-            .collect();
+        let mut strides = self.dense_strides(element, extents)?;
+        strides.reverse();
         let sizes = extents.iter().copied().rev().collect();
         let home = Home::Local(self.e.mark());
         self.storage.roots.push(Root {
@@ -221,7 +231,7 @@ impl Translator<'_> {
         let mut next = self.e.index(bytes);
         let stride = |&extent: &Value| {
             let stride = next;
-            next = self.e.mul(stride, extent);
+            next = self.e.compute(|b| b.mul(stride, extent));
             stride
         };
         Ok(extents.iter().map(stride).collect())
@@ -231,15 +241,9 @@ impl Translator<'_> {
         let zero = self.e.index(0);
         let step = self.e.index(1);
         let Root { element, sizes, .. } = self.root(root);
-        let axes = sizes
-            .iter()
-            .enumerate()
+        let axes = (0..sizes.len())
             .rev()
-            .map(|(dimension, &extent)| Axis {
-                dimension,
-                step,
-                extent,
-            });
+            .map(|at| Axis::new(at, step, sizes[at]));
         View {
             column: Column {
                 root,
@@ -257,26 +261,18 @@ impl Translator<'_> {
 
     /// The sizes and byte strides of a column, and how far into its root's elements it starts.
     pub(super) fn geometry(&mut self, column: &Column) -> Result<(Values, Values, i64)> {
-        let Root {
-            element,
-            sizes,
-            strides,
-            ..
-        } = self.root(column.root);
-        let mut ty = element.clone();
-        let mut sizes = sizes.clone();
-        let mut strides = strides.clone();
+        let root = self.root(column.root);
+        let mut ty = root.element.clone();
+        let mut sizes = root.sizes.clone();
+        let mut strides = root.strides.clone();
         let mut offset = 0;
         for &number in &column.path {
             offset += component_offset(self.types, &ty, number)
                 .ok_or_else(|| self.unsupported_type(&ty))?;
-            let component = &components(self.types, &ty).unwrap_or_default()[number];
+            let component = &components(self.types, &ty).expect("the path is valid")[number];
             let extents = self.static_extents(component)?;
-            strides.extend(
-                self.dense_strides(component.element(), &extents)?
-                    .into_iter()
-                    .rev(),
-            );
+            let inner = self.dense_strides(component.element(), &extents)?;
+            strides.extend(inner.into_iter().rev());
             sizes.extend(extents.into_iter().rev());
             ty = component.element().clone();
         }
@@ -291,22 +287,16 @@ impl Translator<'_> {
     }
 
     pub(super) fn note_write(&mut self, view: &View, is_reduction: bool) {
-        let Some(Variable { key, .. }) = self
-            .variable(view.column.root)
-            .filter(|_| self.shadow(view).is_none())
-        else {
+        let (Some(variable), None) = (self.variable(view.column.root), self.shadow(view)) else {
             return;
         };
-        let key = key.clone();
-        let Storage {
-            facts,
-            decided,
-            is_stale,
-            ..
-        } = &mut self.storage;
-        let is_news =
-            facts.written.insert(key.clone()) | (is_reduction && facts.reduced.insert(key.clone()));
-        *is_stale |= is_news && decided.contains(&key);
+        let key = variable.key.clone();
+        let facts = &mut self.storage.facts;
+        let mut is_news = facts.written.insert(key.clone());
+        if is_reduction {
+            is_news |= facts.reduced.insert(key.clone());
+        }
+        self.storage.is_stale |= is_news && self.storage.decided.contains(&key);
     }
 
     pub(super) fn sharing(&self, root: RootId) -> Option<Sharing> {
@@ -319,18 +309,12 @@ impl Translator<'_> {
             None if is_scalar && variable.is_whole => self.scalar_default,
             None => Sharing::Copied,
         };
+        let is_reduced = self.storage.facts.reduced.contains(&variable.key);
+        let is_written = self.storage.facts.written.contains(&variable.key);
         Some(match sharing {
             Sharing::FirstprivateUnlessReduced if variable.is_declared => Sharing::Mapped,
-            Sharing::FirstprivateUnlessReduced
-                if self.storage.facts.reduced.contains(&variable.key) =>
-            {
-                Sharing::Copied
-            }
-            Sharing::FirstprivateUnlessWritten
-                if self.storage.facts.written.contains(&variable.key) =>
-            {
-                Sharing::Copied
-            }
+            Sharing::FirstprivateUnlessReduced if is_reduced => Sharing::Copied,
+            Sharing::FirstprivateUnlessWritten if is_written => Sharing::Copied,
             Sharing::FirstprivateUnlessReduced | Sharing::FirstprivateUnlessWritten => {
                 Sharing::Firstprivate
             }
@@ -343,24 +327,19 @@ impl Translator<'_> {
     pub(super) fn as_argument(&mut self, view: &View, ty: Type) -> Option<Value> {
         let root = self.root(view.column.root);
         let sharing = self.sharing(view.column.root)?;
-        let Home::Host {
-            address,
-            ref variable,
-            ..
-        } = root.home
-        else {
-            return None;
-        };
+        let host = self.host_memory(view.column.root)?;
         let stays = match sharing {
             _ if !root.sizes.is_empty() || self.shadow(view).is_some() => false,
             Sharing::Firstprivate => true,
             // An earlier kernel may have written it, and the host would have to wait for that.
             Sharing::Mapped if ty.is_float() => false,
-            _ => !variable.may_alias,
+            _ => !host.variable.may_alias,
         };
-        let key = Some(variable.key.clone())
-            .filter(|key| stays && !self.storage.facts.written.contains(key))?;
-        self.storage.decided.insert(key);
+        if !stays || self.storage.facts.written.contains(&host.variable.key) {
+            return None;
+        }
+        let address = host.address;
+        self.storage.decided.insert(host.variable.key.clone());
         Some(self.e.read(address, ty, sharing != Sharing::Firstprivate))
     }
 
@@ -387,16 +366,13 @@ impl Translator<'_> {
                 let local = self.e.alloca(position, &sizes, ty);
                 self.e.name(local, self.name_of(root))
             }
-            Home::Host {
-                address,
-                ref variable,
-                ..
-            } => {
-                let name = Attr::string(&variable.name);
-                let is_scratch = variable.is_scratch;
-                self.storage
-                    .decided
-                    .extend(sizes.is_empty().then(|| variable.key.clone()));
+            Home::Host(ref host) => {
+                let address = host.address;
+                let name = Attr::string(&host.variable.name);
+                let is_scratch = host.variable.is_scratch;
+                if sizes.is_empty() {
+                    self.storage.decided.insert(host.variable.key.clone());
+                }
                 let is_copy = sizes.is_empty() && self.sharing(root) == Some(Sharing::Firstprivate);
                 let memref = match self.private_start {
                     Some(start) if is_copy => {
@@ -406,12 +382,8 @@ impl Translator<'_> {
                     }
                     _ => self.mapped_memref(&view.column, ty)?,
                 };
-                if let Some(op) = self
-                    .e
-                    .ir
-                    .defining_op(memref)
-                    .filter(|_| is_copy && !is_scratch)
-                {
+                if is_copy && !is_scratch {
+                    let op = self.e.ir.defining_op(memref).expect("it was just made");
                     self.e.ir.set_attr(op, FIRSTPRIVATE, Attr::Unit);
                 }
                 memref
@@ -423,30 +395,22 @@ impl Translator<'_> {
 
     /// The host address of the first element of `view`, if the host can work that out.
     pub(super) fn host_address(&mut self, view: &View) -> Result<Option<Address>> {
-        let Home::Host {
-            address,
-            ref variable,
-            ..
-        } = self.root(view.column.root).home
-        else {
+        let Some(host) = self.host_memory(view.column.root) else {
             return Ok(None);
         };
+        let address = host.address;
         let variable = Variable {
             is_whole: false,
-            ..variable.reach(&format!("{:?}", view.column.path))
+            ..host.variable.reach(&format!("{:?}", view.column.path))
         };
         if !view.first.iter().all(|&index| self.e.is_known(index)) {
             return Ok(None);
         }
         let (_, strides, offset) = self.geometry(&view.column)?;
-        let start = self.e.offset(address, offset);
-        let inside = view
-            .first
-            .iter()
-            .zip(strides)
-            .fold(start, |at, (&index, stride)| {
-                self.e.advance(at, index, stride)
-            });
+        let mut inside = self.e.offset(address, offset);
+        for (&index, stride) in view.first.iter().zip(strides) {
+            inside = self.e.advance(inside, index, stride);
+        }
         Ok(Some(Address {
             value: self.unless_null(address, inside),
             variable,
@@ -461,6 +425,6 @@ impl Translator<'_> {
         }
         let exists = self.e.is_nonzero(address);
         let zero = self.e.index(0);
-        self.e.select(exists, value, zero)
+        self.e.compute(|b| b.select(exists, value, zero))
     }
 }

@@ -5,8 +5,8 @@ use gangplank_frontend::dialects::gangplank;
 use gangplank_frontend::{Attr, Op, Value, Values};
 
 use super::Translator;
-use super::value::{Column, Pointer, View, components};
-use crate::fir::FirType;
+use super::value::{Column, Pointer, View};
+use crate::fir::{FirType, components};
 
 impl Translator<'_> {
     /// The first bounds that an array is seen with are those of its own name. Later ones may be a
@@ -17,10 +17,8 @@ impl Translator<'_> {
             let is_whole = self.e.constant(axis.step) == Some(1)
                 && self.e.constant(view.first[axis.dimension]) == Some(0);
             if is_whole && self.e.is_known(lower) {
-                self.storage
-                    .lower_bounds
-                    .entry((view.column.clone(), axis.dimension))
-                    .or_insert(lower);
+                let key = (view.column.clone(), axis.dimension);
+                self.storage.lower_bounds.entry(key).or_insert(lower);
             }
         }
     }
@@ -35,13 +33,8 @@ impl Translator<'_> {
             };
             self.storage.lower_bounds.get(&(outer, dimension)).copied()
         };
-        (0..rank)
-            .map(|at| {
-                (0..=column.path.len())
-                    .find_map(|length| noted(at, length))
-                    .unwrap_or(one)
-            })
-            .collect()
+        let origin = |at| (0..=column.path.len()).find_map(|length| noted(at, length));
+        (0..rank).map(|at| origin(at).unwrap_or(one)).collect()
     }
 
     /// `access` is a load, a store or a view of the first element of `view`.
@@ -52,46 +45,31 @@ impl Translator<'_> {
         let root = self.root(view.column.root);
         let mut ty = root.element.clone();
         let mut ranks = vec![root.sizes.len()];
-        let mut name = self
-            .name_of(view.column.root)
-            .as_str()
-            .unwrap_or_default()
-            .to_owned();
+        let name = self.name_of(view.column.root);
+        let mut name = name.as_str().expect("a name is a string").to_owned();
         for &number in &view.column.path {
             if let FirType::Record(record) = &ty {
                 name += &format!("%{}", self.types.fields(record)[number].name);
             }
-            let component = components(self.types, &ty)
-                .unwrap_or_default()
-                .swap_remove(number);
+            let component = &components(self.types, &ty).expect("the path is valid")[number];
             ranks.push(component.extents().len());
             ty = component.element().clone();
         }
         // Fortran counts the dimensions of each array from the innermost.
         let dimensions =
             Attr::i64_array(ranks.into_iter().flat_map(|rank| (1..=rank as i64).rev()));
-        let skipped = self
-            .shadow(view)
-            .map(|shadow| shadow.first.clone())
-            .unwrap_or_default();
-        let origins = self
-            .origins(&view.column, view.first.len())
-            .into_iter()
-            .enumerate()
-            .map(|(at, origin)| {
-                self.e.constant(origin).unwrap_or(1)
-                    + skipped
-                        .get(at)
-                        .and_then(|&first| self.e.constant(first))
-                        .unwrap_or(0)
-            });
+        let origins = self.origins(&view.column, view.first.len());
+        let skipped = self.shadow(view).map_or(&[][..], |shadow| &shadow.first);
+        let origins = origins.into_iter().enumerate().map(|(at, origin)| {
+            let skipped = skipped.get(at).and_then(|&first| self.e.constant(first));
+            self.e.constant(origin).unwrap_or(1) + skipped.unwrap_or(0)
+        });
         let fields = [
             ("dimensions", dimensions),
             ("name", Attr::string(&name)),
             ("origins", Attr::i64_array(origins)),
         ];
-        self.e
-            .ir
-            .set_attr(access, gangplank::ARRAY, Attr::Dictionary(fields.into()));
+        let about = Attr::Dictionary(fields.into());
+        self.e.ir.set_attr(access, gangplank::ARRAY, about);
     }
 }

@@ -4,9 +4,9 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use gangplank_frontend::{Type, TypeKind, Value, Values};
+use gangplank_frontend::{Value, Values};
 
-use crate::fir::{FirType, Types};
+use crate::fir::FirType;
 
 #[derive(Clone)]
 pub enum Meaning {
@@ -21,8 +21,14 @@ pub enum Meaning {
     },
     /// A character variable and its length.
     Characters(Pointer, Value),
-    /// Of what only guides other ops, which look at its definition.
+    /// The value only guides other ops, which look at its definition.
     Nothing,
+}
+
+impl Meaning {
+    pub fn scalar(value: Value) -> Self {
+        Self::Data(Values::from_elem(value, 1))
+    }
 }
 
 #[derive(Clone)]
@@ -39,6 +45,13 @@ pub struct Descriptor {
     pub lower: Values,
 }
 
+impl From<Pointer> for Descriptor {
+    fn from(pointer: Pointer) -> Self {
+        let lower = Values::new();
+        Self { pointer, lower }
+    }
+}
+
 /// Host memory of no particular shape yet.
 #[derive(Clone)]
 pub struct Address {
@@ -48,12 +61,23 @@ pub struct Address {
     pub copy: CopyId,
 }
 
+impl Address {
+    /// The address of the original variable.
+    pub fn new(value: Value, variable: Variable) -> Self {
+        Self {
+            value,
+            variable,
+            copy: 0,
+        }
+    }
+}
+
 /// Which of a variable's private copies a pointer means. The original is 0, and later copies have
 /// greater numbers.
 pub type CopyId = u32;
 
-/// Who some host memory is.
-#[derive(Clone)]
+/// The variable that some host memory belongs to.
+#[derive(Clone, Default)]
 pub struct Variable {
     /// How it is reached from a parameter or a global, with subscripts left out.
     pub key: Rc<str>,
@@ -75,13 +99,8 @@ impl Variable {
     pub fn new(key: &str) -> Self {
         Self {
             key: key.into(),
-            name: "".into(),
             is_whole: true,
-            may_alias: false,
-            is_constant: false,
-            is_dummy: false,
-            is_declared: false,
-            is_scratch: false,
+            ..Self::default()
         }
     }
 
@@ -132,7 +151,26 @@ pub struct Axis {
     pub extent: Value,
 }
 
+impl Axis {
+    pub fn new(dimension: usize, step: Value, extent: Value) -> Self {
+        Self {
+            dimension,
+            step,
+            extent,
+        }
+    }
+}
+
+impl View {
+    pub fn extents(&self) -> Values {
+        self.axes.iter().map(|axis| axis.extent).collect()
+    }
+}
+
 impl Pointer {
+    pub fn extents(&self) -> Values {
+        self.axes().iter().map(|axis| axis.extent).collect()
+    }
     pub fn axes(&self) -> &[Axis] {
         if let Self::View(view) = self {
             &view.axes
@@ -155,75 +193,4 @@ impl Pointer {
         }
         self
     }
-}
-
-/// How a kernel holds a value of this type, if it is one number.
-pub fn scalar(ty: &FirType) -> Option<Type> {
-    match *ty {
-        FirType::Number(number) if !matches!(number.kind(), TypeKind::Complex(_)) => Some(number),
-        FirType::Logical(bytes)
-        | FirType::Character {
-            bytes,
-            length: Some(1),
-        } => Some(Type::int(8 * bytes)),
-        _ => None,
-    }
-}
-
-/// The components of a derived type. A complex number has its two parts, and a string the array of
-/// its characters.
-pub fn components(types: &Types, ty: &FirType) -> Option<Vec<FirType>> {
-    match *ty {
-        FirType::Record(ref name) => Some(
-            types
-                .fields(name)
-                .iter()
-                .map(|field| field.ty.clone())
-                .collect(),
-        ),
-        FirType::Number(number) => match *number.kind() {
-            TypeKind::Complex(part) => Some(vec![FirType::Number(part); 2]),
-            _ => None,
-        },
-        FirType::Character {
-            bytes,
-            length: length @ Some(0 | 2..),
-        } => Some(vec![FirType::Array(
-            vec![length],
-            Rc::new(FirType::Character {
-                bytes,
-                length: Some(1),
-            }),
-        )]),
-        _ => None,
-    }
-}
-
-pub fn component_offset(types: &Types, ty: &FirType, number: usize) -> Option<i64> {
-    match ty {
-        FirType::Record(name) => types.field_offset(name, number),
-        _ => Some(number as i64 * types.layout(ty)?.0 / 2),
-    }
-}
-
-/// The types in the [`Meaning::Data`] of a value, unless it can't be one.
-pub fn scalars(types: &Types, ty: &FirType) -> Option<Vec<Type>> {
-    const MAX_SCALARS: usize = 4096;
-    let all = match ty {
-        FirType::Array(extents, element) => {
-            let count = extents
-                .iter()
-                .try_fold(1usize, |count, &extent| count.checked_mul(extent? as usize))?;
-            scalars(types, element)?.repeat(Some(count).filter(|&count| count <= MAX_SCALARS)?)
-        }
-        _ => match scalar(ty) {
-            Some(scalar) => vec![scalar],
-            None => components(types, ty)?
-                .iter()
-                .map(|part| scalars(types, part))
-                .collect::<Option<Vec<_>>>()?
-                .concat(),
-        },
-    };
-    (all.len() <= MAX_SCALARS).then_some(all)
 }

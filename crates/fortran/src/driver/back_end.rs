@@ -1,125 +1,118 @@
-//! The run of flang that makes an object of our FIR. It takes about as long to start as to compile
-//! a small file, so it is started first, and waits for its input. Where the bundle can be added
-//! afterwards, that is compiled meanwhile.
+//! The run of flang that makes an object of our FIR, and how the object gets its bundle.
+//!
+//! Launchers take their kernels from a constant: the length of the bundle in 8 bytes, and then the
+//! bundle. The plain way to define it is in the module's text. An ELF object gets it afterwards
+//! instead, so that flang and the bundler work at the same time. On CloverLeaf's
+//! `advec_cell_kernel.f90` at `-O2`, that hides flang's 0.4 s behind the bundler's 0.6 s.
 
-use std::ffi::OsString;
-use std::io::Write;
-use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
-use std::process::{Child, Stdio};
+use std::ffi::OsStr;
+use std::fmt::Write;
+use std::fs::File;
+use std::mem::offset_of;
+use std::path::PathBuf;
+use std::process::Child;
+
+use object::Endianness;
+use object::elf::{FileHeader64, SectionHeader64};
+use object::read::elf::FileHeader;
 
 use super::flang::Job;
-use super::{Result, cannot_run, embed, flang_failure};
+use super::{
+    Result, Session, cannot_run, flang_failure, read_bytes, report, starts_with_any, write,
+};
+use crate::Translated;
+use crate::launcher::BUNDLE;
 
-/// It is sent at once. An empty input is a valid module, of which flang would make an object if we
-/// were killed.
-const OPENING: &str = "\"builtin.module\"";
+const SECTION: &str = ".gangplank.bundle";
 
-pub struct BackEnd {
-    pub job: Job,
-    /// What messages call its input.
-    subject: String,
-    child: Child,
-    /// Where flang writes, and where the object goes once it has its bundle.
-    detour: Option<(PathBuf, OsString)>,
+impl Session<'_> {
+    /// `job` has no input yet, and `subject` is what messages call that.
+    pub(super) fn make_object(&self, mut job: Job, subject: &str, code: Translated) -> Result {
+        code.warnings.iter().for_each(|warning| report(warning));
+        job.arguments.extend(["-x", "mlir", "-"].map(Into::into));
+        let mut module = code.host;
+        let Some(kernels) = code.kernels else {
+            return finish(self.start(&job, &module)?, &job, subject);
+        };
+        let Some(output) = elf_output(&job).map(PathBuf::from) else {
+            define_bundle(&mut module, &self.bundle(kernels, &code.options)?, "");
+            return finish(self.start(&job, &module)?, &job, subject);
+        };
+        let draft = self.scratch.join("unbundled.o");
+        job.set_value("-o", &draft);
+        define_bundle(&mut module, &[], &format!("section = \"{SECTION}\""));
+        let flang = self.start(&job, &module)?;
+        let bundle = self.bundle(kernels, &code.options);
+        // flang must have ended before its folder goes, even if the bundler has failed.
+        let finished = finish(flang, &job, subject);
+        let bundle = bundle?;
+        finished?;
+        let mut object = read_bytes(&draft)?;
+        let filled = fill_section(&mut object, &with_length(&bundle));
+        filled.map_err(|error| format!("can't read flang's object: {error}"))?;
+        write(&output, object)
+    }
+
+    /// The module comes on standard input, so that the object doesn't name a temporary file.
+    fn start(&self, job: &Job, module: &str) -> Result<Child> {
+        self.flang.show(job);
+        let path = self.scratch.join("host.mlir");
+        write(&path, module)?;
+        let child = File::open(path).and_then(|input| job.command().stdin(input).spawn());
+        child.map_err(|error| cannot_run(&job.program, &error))
+    }
 }
 
-fn makes_elf_file(job: &Job) -> bool {
-    let has_bitcode = job
+fn finish(mut flang: Child, job: &Job, subject: &str) -> Result {
+    match flang.wait() {
+        Ok(status) if status.success() => Ok(()),
+        Ok(status) => Err(flang_failure(subject, status)),
+        Err(error) => Err(cannot_run(&job.program, &error)),
+    }
+}
+
+/// The file that `job` writes, if that is an ELF object.
+fn elf_output(job: &Job) -> Option<&OsStr> {
+    let output = job.value("-o")?;
+    let is_bitcode = job
         .arguments
         .iter()
-        .any(|argument| argument.as_bytes().starts_with(b"-flto"));
-    cfg!(all(target_os = "linux", target_pointer_width = "64"))
-        && job.has("-emit-obj")
-        && !has_bitcode
+        .any(|word| starts_with_any(word, &["-flto"]));
+    let is_elf = cfg!(all(target_os = "linux", target_pointer_width = "64"));
+    (is_elf && job.has("-emit-obj") && !is_bitcode && output != "-").then_some(output)
 }
 
-impl BackEnd {
-    /// `job` has no input yet.
-    pub fn start(mut job: Job, subject: String, scratch: &Path) -> Result<Self> {
-        let output = job
-            .value("-o")
-            .filter(|&output| output != "-" && makes_elf_file(&job));
-        let detour = output.map(|output| (scratch.join("unbundled.o"), output.to_owned()));
-        detour
-            .iter()
-            .for_each(|(draft, _)| job.set_value("-o", draft));
-        job.arguments.extend(["-x", "mlir", "-"].map(Into::into));
-        let child = job
-            .command()
-            .stdin(Stdio::piped())
-            .spawn()
-            .map_err(|error| cannot_run(&job.program, &error))?;
-        let mut started = Self {
-            job,
-            subject,
-            child,
-            detour,
-        };
-        started.send(OPENING);
-        Ok(started)
-    }
-
-    /// `bundle` compiles the kernels, if there are any.
-    pub fn compile(
-        mut self,
-        mut module: String,
-        bundle: Option<impl FnOnce() -> Result<Vec<u8>>>,
-    ) -> Result {
-        let Some((draft, output)) = self.detour.take() else {
-            bundle.into_iter().try_for_each(|bundle| {
-                bundle().map(|bytes| embed::in_module(&mut module, &bytes))
-            })?;
-            self.send_rest(&module);
-            return self.wait();
-        };
-        bundle.iter().for_each(|_| embed::reserve(&mut module));
-        self.send_rest(&module);
-        let bundle = bundle.map(|bundle| bundle()).transpose()?;
-        self.wait()?;
-        let mut object = std::fs::read(&draft)
-            .map_err(|error| format!("can't read {}: {error}", draft.display()))?;
-        bundle
-            .iter()
-            .try_for_each(|bytes| embed::in_object(&mut object, bytes))?;
-        Ok(std::fs::write(&output, object)
-            .map_err(|error| format!("can't write {}: {error}", output.display()))?)
-    }
-
-    /// If flang has gone, its status says why.
-    fn send(&mut self, text: &str) {
-        let _ = self
-            .child
-            .stdin
-            .as_mut()
-            .expect("it is piped")
-            .write_all(text.as_bytes());
-    }
-
-    fn send_rest(&mut self, module: &str) {
-        self.send(
-            module
-                .strip_prefix(OPENING)
-                .expect("it is printed in generic form"),
-        );
-        self.child.stdin = None;
-    }
-
-    fn wait(&mut self) -> Result {
-        let status = self
-            .child
-            .wait()
-            .map_err(|error| cannot_run(&self.job.program, &error))?;
-        if status.success() {
-            Ok(())
-        } else {
-            Err(flang_failure(&self.subject, status))
-        }
-    }
+fn with_length(bundle: &[u8]) -> Vec<u8> {
+    [&(bundle.len() as u64).to_le_bytes(), bundle].concat()
 }
 
-impl Drop for BackEnd {
-    fn drop(&mut self) {
-        let _ = self.child.kill().and_then(|()| self.child.wait());
+/// Defines the constant at the start of a module's text.
+fn define_bundle(module: &mut String, bundle: &[u8], attributes: &str) {
+    let mut global = format!("\n  llvm.mlir.global internal constant @{BUNDLE}(\"");
+    for byte in with_length(bundle) {
+        let _ = write!(global, "\\{byte:02X}");
     }
+    let body = module.find('\n').expect("its ops start on line 2");
+    module.insert_str(body, &format!("{global}\") {{{attributes}}}"));
+}
+
+/// Appends `contents` to an ELF file, and points the header of [`SECTION`] to them.
+fn fill_section(object: &mut Vec<u8>, contents: &[u8]) -> object::Result<()> {
+    type Header = SectionHeader64<Endianness>;
+    let file = FileHeader64::<Endianness>::parse(&object[..])?;
+    let endian = file.endian()?;
+    let sections = file.sections(endian, &object[..])?;
+    // LLVM drops the section with the last launcher that can be reached.
+    let Some((index, _)) = sections.section_by_name(endian, SECTION.as_bytes()) else {
+        return Ok(());
+    };
+    let header = file.e_shoff(endian) as usize + index.0 * size_of::<Header>();
+    for (field, value) in [
+        (offset_of!(Header, sh_offset), object.len()),
+        (offset_of!(Header, sh_size), contents.len()),
+    ] {
+        object[header + field..][..8].copy_from_slice(&(value as u64).to_ne_bytes());
+    }
+    object.extend(contents);
+    Ok(())
 }

@@ -4,11 +4,9 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use super::back_end::BackEnd;
 use super::flang::{Job, without_noise};
 use super::modules::explain_foreign_module;
 use super::{Result, Session, flang_failure, masks, read, report, reported, write};
-use crate::Options;
 
 /// The actions of `flang -fc1` that make code.
 const CODE_ACTIONS: [&str; 4] = ["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"];
@@ -18,8 +16,8 @@ const MLIR_FLAGS: [&str; 3] = [
     "--mlir-print-debuginfo",
     "--mlir-print-local-scope",
 ];
-/// Without it, `firstprivate` on `target` is not implemented. With it, a `block` in a `distribute`
-/// loop crashes flang.
+/// Without this flag, `firstprivate` on `target` is not implemented. With it, a `block` in a
+/// `distribute` loop crashes flang.
 const DELAYED_PRIVATIZATION: &str = "--enable-delayed-privatization-staging";
 
 impl Session<'_> {
@@ -33,23 +31,17 @@ impl Session<'_> {
         let action = CODE_ACTIONS
             .into_iter()
             .find_map(|action| job.position(action));
-        let Some(action) =
-            action.filter(|_| is_source && (job.has("-fopenacc") || job.has("-fopenmp")))
-        else {
+        let has_directives = is_source && (job.has("-fopenacc") || job.has("-fopenmp"));
+        let (Some(action), true) = (action, has_directives) else {
             return self.run_frontend(&mut job);
         };
         let fir = self.scratch.join("flang.mlir");
         let mut front = job.clone();
         front.arguments[action] = "-emit-fir".into();
         front.set_value("-o", &fir);
-        front.insert(
-            1,
-            MLIR_FLAGS
-                .into_iter()
-                .chain([DELAYED_PRIVATIZATION])
-                .flat_map(|flag| ["-mmlir", flag]),
-        );
-        // Below that, array syntax and intrinsics stay calls of flang's runtime.
+        let flags = MLIR_FLAGS.into_iter().chain([DELAYED_PRIVATIZATION]);
+        front.insert(1, flags.flat_map(|flag| ["-mmlir", flag]));
+        // Below `-O1`, array syntax and intrinsics stay calls of flang's runtime.
         front.arguments.retain(|argument| argument != "-O0");
         front.insert(1, ["-O1"]);
         // flang's own conversion of these loops drops masks and assignments.
@@ -58,31 +50,22 @@ impl Session<'_> {
         job.arguments
             .truncate(job.position("-x").unwrap_or(job.arguments.len()));
         job.remove_starting_with(&["-fopenacc", "-fopenmp", "-fdo-concurrent-to-openmp"]);
-        let back_end = BackEnd::start(
-            job,
-            format!("the host's code for {}", front.input()),
-            self.scratch,
-        )?;
+        let subject = format!("the host's code for {}", front.input());
         self.run_frontend(&mut front)?;
         let mut text = read(&fir)?;
         if text.contains("\"acc.loop\"") && self.redo_with_masks(front)? {
             text = read(&fir)?;
         }
-        let options = Options {
-            bundler: self.driver.options,
-            offloads_loops,
-        };
-        self.make_object(back_end, crate::compile(text, options).map_err(reported)?)
+        let translated = crate::compile(text, self.driver.options, offloads_loops);
+        self.make_object(job, &subject, translated.map_err(reported)?)
     }
 
     /// The source may be needed more than once, and a pipe gives it only once.
     fn keep_standard_input(&self, job: &mut Job) -> Result {
         let text = std::io::read_to_string(std::io::stdin());
+        let text = text.map_err(|error| format!("can't read standard input: {error}"))?;
         let copy = self.scratch.join("standard input");
-        write(
-            &copy,
-            &text.map_err(|error| format!("can't read standard input: {error}"))?,
-        )?;
+        write(&copy, text)?;
         job.arguments.pop();
         job.arguments.push(copy.into());
         // `include` looks beside the source first.
@@ -114,7 +97,7 @@ impl Session<'_> {
         self.rerun(&job).map(|()| true)
     }
 
-    /// The first run has shown flang's warnings.
+    /// Runs a job without showing flang's warnings, which the first run has shown.
     fn rerun(&self, job: &Job) -> Result {
         let output = self.flang.run(job)?;
         if output.status.success() {
@@ -153,27 +136,23 @@ impl Session<'_> {
         let mut provisions = self.provisions(job)?;
         loop {
             let output = self.flang.run(job)?;
-            if let Some(flag) = job
-                .position(DELAYED_PRIVATIZATION)
-                .filter(|_| output.status.code().is_none())
-            {
+            let has_crashed = output.status.code().is_none();
+            if has_crashed && let Some(flag) = job.position(DELAYED_PRIVATIZATION) {
                 job.arguments.drain(flag - 1..=flag);
                 continue;
             }
             let messages = String::from_utf8_lossy(&output.stderr);
-            if output.status.success() || !self.provide(&mut provisions, &messages, job)? {
-                report(
-                    &explain_foreign_module(&messages).unwrap_or_else(|| without_noise(&messages)),
-                );
-                // flang goes on after some errors, such as a stride in a clause, and leaves out
-                // what it couldn't do.
-                let has_error = messages.lines().any(|line| line.starts_with("error: "));
-                return if has_error || !output.status.success() {
-                    Err(flang_failure(&job.input(), output.status))
-                } else {
-                    Ok(())
-                };
+            if !output.status.success() && self.provide(&mut provisions, &messages, job)? {
+                continue;
             }
+            report(&explain_foreign_module(&messages).unwrap_or_else(|| without_noise(&messages)));
+            // flang goes on after some errors, such as a stride in a clause, and leaves out what it
+            // couldn't do.
+            let has_error = messages.lines().any(|line| line.starts_with("error: "));
+            if has_error || !output.status.success() {
+                return Err(flang_failure(&job.input(), output.status));
+            }
+            return Ok(());
         }
     }
 }

@@ -1,14 +1,12 @@
 //! Finding flang, and asking its driver what a command line means.
 
-use std::cell::RefCell;
 use std::ffi::{OsStr, OsString};
 use std::io::ErrorKind;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
-use super::standby::Standby;
-use super::{Failure, Result, cannot_run, finish, report};
+use super::{Failure, Result, cannot_run, report, starts_with_any};
 
 /// Names flang, where it is none of [`NAMES`].
 const VARIABLE: &str = "GANGPLANK_FLANG";
@@ -19,7 +17,7 @@ const ADVICE: &str =
     "help: on Debian or Ubuntu, `apt install flang-22`; elsewhere, name it in GANGPLANK_FLANG";
 /// flang's own default is 3.1, which has no `target`.
 const OPENMP_VERSION: &str = "-fopenmp-version=52";
-/// They would have flang compile for a GPU itself.
+/// These flags would have flang compile for a GPU itself.
 const OTHER_DEVICES: [&str; 3] = ["--offload-arch=", "-fopenmp-targets=", "--offload-targets="];
 /// What flang says of its own workings, and of the options that every offloading program needs.
 const NOISE: [&str; 3] = [
@@ -33,7 +31,6 @@ pub struct Flang {
     /// The line that names its release.
     pub version: String,
     is_verbose: bool,
-    standby: RefCell<Standby>,
 }
 
 #[derive(Clone)]
@@ -47,84 +44,57 @@ impl Flang {
     /// jobs go in `scratch`.
     pub fn plan(arguments: &[OsString], scratch: &Path) -> Result<(Self, Vec<Job>)> {
         let arguments = with_defaults(&without_other_devices(arguments));
-        let (program, output, standby) = dry_run(&arguments, scratch)?;
+        let (program, output) = dry_run(&arguments, scratch)?;
         let (jobs, rest): (Vec<&[u8]>, Vec<&[u8]>) = output
             .stderr
             .split(|&byte| byte == b'\n')
             .partition(|line| line.starts_with(b" \""));
         let text = String::from_utf8_lossy(&rest.join(&b'\n')).into_owned();
-        let version = text
-            .lines()
-            .find(|line| line.contains("flang version"))
-            .unwrap_or_default()
-            .to_owned();
+        let version = text.lines().find(|line| line.contains("flang version"));
+        let given = Job { program, arguments };
         let flang = Self {
-            program,
-            version,
-            standby: standby.into(),
-            is_verbose: arguments.iter().any(|argument| argument == "-v"),
+            program: given.program.clone(),
+            version: version.unwrap_or_default().to_owned(),
+            is_verbose: given.has("-v"),
         };
-        if jobs.is_empty()
-            || !output.status.success()
-            || arguments.iter().any(|argument| argument == "-###")
-        {
-            let status = Command::new(&flang.program).args(&arguments).status();
-            finish(
-                &flang.program,
-                status.map_err(|error| cannot_run(&flang.program, &error))?,
-            )?;
+        if jobs.is_empty() || !output.status.success() || given.has("-###") {
+            given.execute()?;
             return Ok((flang, Vec::new()));
         }
         if !flang.version.contains(VERSION) {
             let name = flang.program.display();
-            return Err(format!(
-                "`gangplank fc` needs flang 22, but {name} is `{}`\n{ADVICE}",
-                flang.version
-            )
-            .into());
+            let found = format!("{name} is `{}`", flang.version);
+            return Err(format!("`gangplank fc` needs flang 22, but {found}\n{ADVICE}").into());
         }
         let is_shown = |line: &&str| flang.is_verbose || line.contains("warning: ");
-        report(&without_noise(
-            &text.lines().filter(is_shown).collect::<Vec<_>>().join("\n"),
-        ));
+        let shown: Vec<&str> = text.lines().filter(is_shown).collect();
+        report(&without_noise(&shown.join("\n")));
         let jobs = jobs.into_iter().map(Job::parse).collect::<Option<_>>();
-        Ok((
-            flang,
-            jobs.ok_or_else(|| "an argument has a line break in it".to_owned())?,
-        ))
+        let jobs = jobs.ok_or_else(|| "an argument has a line break in it".to_owned())?;
+        Ok((flang, jobs))
     }
 
     /// Runs a job of `flang -fc1`, and gives its standard error.
     pub fn run(&self, job: &Job) -> Result<Output> {
         self.show(job);
-        let anew = || {
-            job.command()
-                .stdin(Stdio::inherit())
-                .stdout(Stdio::inherit())
-                .output()
-        };
-        self.standby
-            .borrow_mut()
-            .run(job)
-            .unwrap_or_else(anew)
+        let mut command = job.command();
+        command.stdin(Stdio::inherit()).stdout(Stdio::inherit());
+        command
+            .output()
             .map_err(|error| cannot_run(&job.program, &error))
     }
 
-    /// Under `-v`. CMake reads the linker's line.
+    /// Prints a job under `-v`. CMake reads the linker's line.
     pub fn show(&self, job: &Job) {
-        if self.is_verbose {
-            let words = std::iter::once(&job.program)
-                .chain(&job.arguments)
-                .map(|word| word.to_string_lossy());
-            let quoted = words.map(|word| {
-                if word.contains(' ') {
-                    format!("{word:?}")
-                } else {
-                    word.into_owned()
-                }
-            });
-            report(&quoted.fold(String::new(), |line, word| format!("{line} {word}")));
+        if !self.is_verbose {
+            return;
         }
+        let words = std::iter::once(&job.program).chain(&job.arguments);
+        let quote = |word: &OsString| match word.to_string_lossy() {
+            word if word.contains(' ') => format!(" {word:?}"),
+            word => format!(" {word}"),
+        };
+        report(&words.map(quote).collect::<String>());
     }
 }
 
@@ -146,21 +116,15 @@ fn with_usual_place(line: &str) -> Option<String> {
     let (file, rest) = line.strip_prefix("error: loc(\"")?.split_once("\":")?;
     let (position, message) = rest.split_once("): ")?;
     // It starts with a place in flang's own source.
-    let unimplemented = message
-        .split_once("not yet implemented: ")
-        .map(|(_, what)| format!("flang has not yet implemented this: {what}"));
-    Some(format!(
-        "{file}:{position}: error: {}",
-        unimplemented.as_deref().unwrap_or(message)
-    ))
+    let message = match message.split_once("not yet implemented: ") {
+        Some((_, what)) => &format!("flang has not yet implemented this: {what}"),
+        None => message,
+    };
+    Some(format!("{file}:{position}: error: {message}"))
 }
 
 fn without_other_devices(arguments: &[OsString]) -> Vec<OsString> {
-    let names_device = |word: &OsString| {
-        OTHER_DEVICES
-            .iter()
-            .any(|flag| word.as_bytes().starts_with(flag.as_bytes()))
-    };
+    let names_device = |word: &OsString| starts_with_any(word, &OTHER_DEVICES);
     let (ignored, kept): (Vec<_>, _) = arguments.iter().cloned().partition(names_device);
     for flag in ignored {
         report(&format!(
@@ -171,36 +135,27 @@ fn without_other_devices(arguments: &[OsString]) -> Vec<OsString> {
     kept
 }
 
-/// They come first, so that the user's own win.
+/// The defaults come first, so that the user's own flags win.
 fn with_defaults(arguments: &[OsString]) -> Vec<OsString> {
-    let offloads_loops = arguments
-        .iter()
-        .any(|argument| argument == "-fdo-concurrent-to-openmp=device");
-    let is_openmp = offloads_loops || arguments.iter().any(|argument| argument == "-fopenmp");
-    let defaults = [
-        offloads_loops.then_some("-fopenmp"),
-        is_openmp.then_some(OPENMP_VERSION),
-    ];
-    defaults
-        .into_iter()
-        .flatten()
-        .map(OsString::from)
-        .chain(arguments.iter().cloned())
-        .collect()
+    let has = |flag| arguments.iter().any(|argument| argument == flag);
+    let mut all = Vec::new();
+    if has("-fdo-concurrent-to-openmp=device") {
+        all.extend(["-fopenmp".into(), OPENMP_VERSION.into()]);
+    } else if has("-fopenmp") {
+        all.push(OPENMP_VERSION.into());
+    }
+    all.extend_from_slice(arguments);
+    all
 }
 
-fn dry_run(arguments: &[OsString], scratch: &Path) -> Result<(OsString, Output, Standby)> {
+fn dry_run(arguments: &[OsString], scratch: &Path) -> Result<(OsString, Output)> {
     let named = std::env::var_os(VARIABLE).filter(|name| !name.is_empty());
     let candidates = named.map_or_else(|| NAMES.map(OsString::from).into(), |name| vec![name]);
     for program in &candidates {
-        let standby = Standby::start(program, arguments);
-        match Command::new(program)
-            .arg("-###")
-            .args(arguments)
-            .env("TMPDIR", scratch)
-            .output()
-        {
-            Ok(output) => return Ok((program.clone(), output, standby)),
+        let mut command = Command::new(program);
+        command.arg("-###").args(arguments).env("TMPDIR", scratch);
+        match command.output() {
+            Ok(output) => return Ok((program.clone(), output)),
             Err(error) if error.kind() == ErrorKind::NotFound => {}
             Err(error) => return Err(cannot_run(program, &error)),
         }
@@ -226,6 +181,17 @@ impl Job {
         let mut command = Command::new(&self.program);
         command.args(&self.arguments);
         command
+    }
+
+    /// Runs the job with our own streams. A program that fails has said why, unless it was killed.
+    pub fn execute(&self) -> Result {
+        let status = self.command().status();
+        let status = status.map_err(|error| cannot_run(&self.program, &error))?;
+        match status.code() {
+            Some(0) => Ok(()),
+            Some(_) => Err(Failure::Reported),
+            None => Err(format!("{} ended with {status}", self.program.display()).into()),
+        }
     }
 
     /// The file that a job of flang's compiles.
@@ -274,10 +240,7 @@ impl Job {
     }
 
     pub fn remove_starting_with(&mut self, prefixes: &[&str]) {
-        self.arguments.retain(|argument| {
-            !prefixes
-                .iter()
-                .any(|prefix| argument.as_bytes().starts_with(prefix.as_bytes()))
-        });
+        self.arguments
+            .retain(|word| !starts_with_any(word, prefixes));
     }
 }

@@ -2,24 +2,23 @@
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use indexmap::IndexSet;
 
-use super::back_end::BackEnd;
 use super::flang::Job;
 use super::objects::{Contents, GCC_OPENMP, LLVM_OPENMP, RUNTIME_PREFIXES};
-use super::{Result, Session, mpi, reported};
+use super::{Result, Session, mpi, reported, starts_with_any};
 use crate::routines;
 
-/// What comes from here on is flang's and the system's.
+/// What comes after this argument is flang's and the system's.
 const FLANG_RUNTIME: &str = "-lflang_rt.runtime";
 /// Best first. Each links the runtime several times as fast as GNU ld.
 const FAST_LINKERS: [&str; 4] = ["ld.mold", "ld.lld-22", "ld.lld", "ld.gold"];
 /// With any of these the user has a linker in mind, or relies on its ways.
 const LINKER_CHOICES: [&str; 5] = ["-fuse-ld", "--ld-path", "-flto", "-T", "-B"];
-const SYSTEM_LIBRARIES: &[&str] = match cfg!(target_os = "macos") {
-    true => &[
+const SYSTEM_LIBRARIES: &[&str] = if cfg!(target_os = "macos") {
+    &[
         "-framework",
         "Metal",
         "-framework",
@@ -29,9 +28,13 @@ const SYSTEM_LIBRARIES: &[&str] = match cfg!(target_os = "macos") {
         "-framework",
         "Foundation",
         "-lobjc",
-    ],
-    false => &["-ldl", "-lpthread"],
+    ]
+} else {
+    &["-ldl", "-lpthread"]
 };
+
+const STATIC_REFUSAL: &str = "a program that is linked with `-static` can't load a GPU's driver\n\
+    help: leave it out; Gangplank's and flang's runtimes are linked statically anyway";
 
 impl Session<'_> {
     pub(super) fn link(&self, mut job: Job) -> Result {
@@ -42,9 +45,9 @@ impl Session<'_> {
         }
         let end = job.position(FLANG_RUNTIME).unwrap_or(job.arguments.len());
         let mut contents = Contents::default();
-        inputs(&job, end)
-            .iter()
-            .for_each(|path| contents.add_file(path));
+        for path in inputs(&job, end) {
+            contents.add_file(&path);
+        }
 
         let mut added: Vec<OsString> = Vec::new();
         for object in self.compile_stored(&contents)? {
@@ -74,17 +77,9 @@ impl Session<'_> {
             || !redirections.is_empty()
             || self.was_given(&["-flto"])
         {
-            if self
-                .driver
-                .arguments
-                .iter()
-                .any(|argument| argument == "-static" || argument == "-static-pie")
-            {
-                let help = "help: leave it out; Gangplank's and flang's runtimes are linked statically anyway";
-                return Err(format!(
-                    "a program that is linked with `-static` can't load a GPU's driver\n{help}"
-                )
-                .into());
+            let is_static = |word: &OsString| word == "-static" || word == "-static-pie";
+            if self.driver.arguments.iter().any(is_static) {
+                return Err(STATIC_REFUSAL.to_owned().into());
             }
             added.extend(redirections);
             added.push(self.runtime()?.into());
@@ -93,31 +88,15 @@ impl Session<'_> {
                 job.program = fast_linker().map_or(job.program, Into::into);
             }
         }
-        let links_mpi = job
-            .arguments
-            .iter()
-            .any(|word| word.as_bytes().starts_with(b"-lmpi") || is_named(word, b"libmpi"));
-        if contents.lacks(&["mpi_"]) && !links_mpi {
-            added.extend(mpi_libraries(
-                contents
-                    .lacking()
-                    .any(|name| name.ends_with(mpi::f08::SUFFIX)),
-            )?);
-        }
-        job.insert(
-            job.position(FLANG_RUNTIME).unwrap_or(job.arguments.len()),
-            added,
-        );
+        added.extend(mpi::missing_libraries(&job, &contents)?);
+        let end = job.position(FLANG_RUNTIME).unwrap_or(job.arguments.len());
+        job.insert(end, added);
         self.execute(&job)
     }
 
     fn was_given(&self, prefixes: &[&str]) -> bool {
-        let starts = |argument: &OsString| {
-            prefixes
-                .iter()
-                .any(|prefix| argument.as_bytes().starts_with(prefix.as_bytes()))
-        };
-        self.driver.arguments.iter().any(starts)
+        let mut words = self.driver.arguments.iter();
+        words.any(|word| starts_with_any(word, prefixes))
     }
 
     /// Objects with the regions that call routines of other files.
@@ -127,27 +106,14 @@ impl Session<'_> {
             let object = self
                 .scratch
                 .join(format!("linked-regions-{}.o", objects.len()));
-            let flags = [
-                "-fc1",
-                "-O1",
-                "-emit-obj",
-                "-mrelocation-model",
-                "pic",
-                "-pic-level",
-                "2",
-                "-o",
-            ];
+            let flags = "-fc1 -O1 -emit-obj -mrelocation-model pic -pic-level 2 -o".split(' ');
             let mut job = Job {
                 program: self.flang.program.clone(),
-                arguments: flags.map(Into::into).into(),
+                arguments: flags.map(Into::into).collect(),
             };
             job.arguments.push(object.clone().into());
-            let back_end = BackEnd::start(
-                job,
-                "the regions that call routines of other files".into(),
-                self.scratch,
-            )?;
-            self.make_object(back_end, translated)?;
+            let subject = "the regions that call routines of other files";
+            self.make_object(job, subject, translated)?;
             objects.push(object);
         }
         Ok(objects)
@@ -156,20 +122,12 @@ impl Session<'_> {
 
 /// The flags that turn calls of a standard routine to the runtime's.
 fn redirection(name: &str) -> Vec<OsString> {
-    match cfg!(target_os = "macos") {
-        true => vec![
-            "-alias".into(),
-            format!("_{}{name}", routines::PREFIX).into(),
-            format!("_{name}").into(),
-        ],
-        false => vec![format!("--wrap={name}").into()],
+    if cfg!(target_os = "macos") {
+        let ours = format!("_{}{name}", routines::PREFIX);
+        vec!["-alias".into(), ours.into(), format!("_{name}").into()]
+    } else {
+        vec![format!("--wrap={name}").into()]
     }
-}
-
-fn is_named(path: &OsStr, prefix: &[u8]) -> bool {
-    Path::new(path)
-        .file_name()
-        .is_some_and(|name| name.as_bytes().starts_with(prefix))
 }
 
 /// The files that the arguments before `end` name, with the libraries that `-l` finds, in order.
@@ -220,19 +178,4 @@ fn fast_linker() -> Option<PathBuf> {
         .iter()
         .flat_map(|name| folders.iter().map(move |folder| folder.join(name)))
         .find(|path| path.is_file())
-}
-
-/// `mpifort` gives them for a compiler's driver. Of those for gfortran's modules, only that of
-/// `mpi_f08` is of use.
-fn mpi_libraries(uses_f08: bool) -> Result<Vec<OsString>> {
-    let is_needed =
-        |flag: &str| !flag.starts_with("-lmpi_usempi") || (uses_f08 && flag.ends_with("f08"));
-    let for_linker = |flag: &String| match flag.strip_prefix("-Wl,") {
-        Some(words) => words.split(',').map(OsString::from).collect(),
-        None if flag.starts_with("-L") || (flag.starts_with("-l") && is_needed(flag)) => {
-            vec![flag.into()]
-        }
-        None => Vec::new(),
-    };
-    Ok(mpi::flags("link")?.iter().flat_map(for_linker).collect())
 }

@@ -2,7 +2,8 @@
 //! So the mask is repeated as a statement, in the text that flang's preprocessor gives.
 //!
 //! ```text
-//! do concurrent (i = 1:n, a(i) > 0)   =>   do concurrent (i = 1:n, a(i) > 0); if (.not. (a(i) > 0)) cycle
+//! do concurrent (i = 1:n, a(i) > 0)                                ! before
+//! do concurrent (i = 1:n, a(i) > 0); if (.not. (a(i) > 0)) cycle   ! after
 //! ```
 //!
 //! A mask has no side effects, so that changes nothing for the other loops.
@@ -36,7 +37,8 @@ pub fn repeat_masks(preprocessed: &str) -> Option<String> {
             .strip_prefix("#line ")
             .and_then(|rest| rest.rsplit(' ').next()?.parse().ok())
             .unwrap_or(number + 1);
-        while !line.starts_with(['!', '#'])
+        let is_code = !line.starts_with(['!', '#']);
+        while is_code
             && let Some(start) = statement.strip_suffix('&')
             && let Some(next) = lines.next()
         {
@@ -44,12 +46,11 @@ pub fn repeat_masks(preprocessed: &str) -> Option<String> {
             original += &format!("{next}\n");
             number += 1;
         }
-        match with_guards(&statement, &header).filter(|_| !line.starts_with(['!', '#'])) {
-            Some(guarded) => {
-                text += &format!("{}\n#line {number}\n", wrapped(&guarded));
-                is_changed = true;
-            }
-            None => text += &original,
+        if is_code && let Some(guarded) = with_guards(&statement, &header) {
+            text += &format!("{}\n#line {number}\n", wrapped(&guarded));
+            is_changed = true;
+        } else {
+            text += &original;
         }
     }
     is_changed.then_some(text)
@@ -58,13 +59,9 @@ pub fn repeat_masks(preprocessed: &str) -> Option<String> {
 fn with_guards(line: &str, header: &Regex) -> Option<String> {
     let code = without_strings(line);
     let mut guarded = line.to_owned();
-    // From the last, so that the places of the others hold.
-    for found in header
-        .find_iter(&code)
-        .collect::<Vec<_>>()
-        .into_iter()
-        .rev()
-    {
+    let headers: Vec<_> = header.find_iter(&code).collect();
+    // The last is changed first, so that the places of the others hold.
+    for found in headers.into_iter().rev() {
         let items = crate::fir::list_items(&code[found.end()..]);
         let (last, ranges) = items.split_last()?;
         if !is_range(last) {
@@ -72,10 +69,8 @@ fn with_guards(line: &str, header: &Regex) -> Option<String> {
             let end = code[start..]
                 .find(';')
                 .map_or(code.len(), |length| start + length);
-            guarded.insert_str(
-                end,
-                &format!(";if(.not.({}))cycle", &line[start..start + last.len()]),
-            );
+            let mask = &line[start..start + last.len()];
+            guarded.insert_str(end, &format!(";if(.not.({mask}))cycle"));
         }
     }
     (guarded != line).then_some(guarded)
@@ -84,27 +79,28 @@ fn with_guards(line: &str, header: &Regex) -> Option<String> {
 /// Only a range has a colon outside all brackets.
 fn is_range(item: &str) -> bool {
     let mut depth = 0;
-    item.chars().any(|next| {
-        depth += i32::from(matches!(next, '(' | '[')) - i32::from(matches!(next, ')' | ']'));
-        next == ':' && depth == 0
-    })
+    for next in item.chars() {
+        match next {
+            '(' | '[' => depth += 1,
+            ')' | ']' => depth -= 1,
+            ':' if depth == 0 => return true,
+            _ => {}
+        }
+    }
+    false
 }
 
-/// Blanks take the place of their bytes.
+/// The line with a blank for each byte of its strings.
 fn without_strings(line: &str) -> String {
     let mut quote = None;
     let blank = |byte: u8| {
-        let is_quoted = quote.is_some() || matches!(byte, b'"' | b'\'');
-        quote = if quote == Some(byte) {
-            None
-        } else {
-            quote.or(is_quoted.then_some(byte))
-        };
-        if is_quoted || !byte.is_ascii() {
-            ' '
-        } else {
-            char::from(byte)
+        match quote {
+            None if matches!(byte, b'"' | b'\'') => quote = Some(byte),
+            None if byte.is_ascii() => return char::from(byte),
+            Some(open) if open == byte => quote = None,
+            _ => {}
         }
+        ' '
     };
     line.bytes().map(blank).collect()
 }

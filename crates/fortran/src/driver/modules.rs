@@ -12,8 +12,7 @@ use crate::routines::OPENACC_HEADER;
 #[derive(Clone, Copy)]
 pub enum Provision {
     OpenAcc,
-    Mpi,
-    MpiF08,
+    Mpi(mpi::Module),
 }
 
 impl Provision {
@@ -21,8 +20,7 @@ impl Provision {
     fn is_missed(self, messages: &str) -> bool {
         let signs: &[&str] = match self {
             Self::OpenAcc => &["module 'openacc'", "'openacc_lib.h' was not found"],
-            Self::Mpi => &["module 'mpi'", "mpif.h' was not found", "mpif-sizeof.h:"],
-            Self::MpiF08 => &["module 'mpi_f08'"],
+            Self::Mpi(module) => module.signs_of_absence(),
         };
         signs.iter().any(|sign| messages.contains(sign))
     }
@@ -37,11 +35,9 @@ impl Session<'_> {
             None => open.push(Provision::OpenAcc),
         }
         // flang never returns if it comes upon gfortran's by way of another module.
-        for (provision, module) in [
-            (Provision::Mpi, "mpi.mod"),
-            (Provision::MpiF08, "mpi_f08.mod"),
-        ] {
-            if finds_foreign(job, module) {
+        for module in [mpi::Module::Mpi, mpi::Module::MpiF08] {
+            let provision = Provision::Mpi(module);
+            if finds_foreign(job, &format!("{}.mod", module.name())) {
                 self.supply(provision, job)?
             } else {
                 open.push(provision)
@@ -61,9 +57,9 @@ impl Session<'_> {
         let missed: Vec<Provision> = provisions
             .extract_if(.., |provision| provision.is_missed(messages))
             .collect();
-        missed
-            .iter()
-            .try_for_each(|&provision| self.supply(provision, job))?;
+        for &provision in &missed {
+            self.supply(provision, job)?;
+        }
         Ok(!missed.is_empty())
     }
 
@@ -76,55 +72,24 @@ impl Session<'_> {
                 };
                 search_last(job, &self.store.folder(&self.openacc_name(), fill)?);
             }
-            Provision::Mpi => {
-                let mpi::Interface {
-                    header, routines, ..
-                } = mpi::interface()?;
-                let fill = |folder: &Path| {
-                    write(&folder.join("mpif.h"), &header)?;
-                    self.make_module(folder, "mpi", &format!("include 'mpif.h'\n{routines}"))
-                };
-                let name = format!(
-                    "mpi-{}",
-                    fingerprint((&self.flang.version, &header, &routines))
-                );
-                // First, since the folders of `mpifort` hold gfortran's module.
-                job.insert(1, ["-I".into(), self.store.folder(&name, fill)?]);
-            }
-            Provision::MpiF08 => {
-                let mpi::Interface {
-                    header, c_header, ..
-                } = mpi::interface()?;
-                let body = mpi::f08::module_body(&header, &c_header);
-                let name = format!("mpi_f08-{}", fingerprint((&self.flang.version, &body)));
-                let folder = self
-                    .store
-                    .folder(&name, |folder| self.make_module(folder, "mpi_f08", &body))?;
-                job.insert(1, ["-I".into(), folder]);
-            }
+            // It comes first, since the folders of `mpifort` hold gfortran's module.
+            Provision::Mpi(module) => job.insert(1, ["-I".into(), self.mpi_module(module)?]),
         }
         Ok(())
     }
 
     fn openacc_name(&self) -> String {
-        format!(
-            "openacc-{}",
-            fingerprint((&self.flang.version, OPENACC_HEADER))
-        )
+        let fingerprint = fingerprint((&self.flang.version, OPENACC_HEADER));
+        format!("openacc-{fingerprint}")
     }
 
-    /// It only declares things, so there is no object to link.
-    fn make_module(&self, folder: &Path, name: &str, body: &str) -> Result {
+    /// The module only declares things, so there is no object to link.
+    pub(super) fn make_module(&self, folder: &Path, name: &str, body: &str) -> Result {
         let source = folder.join(format!("{name}.f90"));
-        write(&source, &format!("module {name}\n{body}\nend module\n"))?;
+        write(&source, format!("module {name}\n{body}\nend module\n"))?;
         let mut flang = Command::new(&self.flang.program);
-        output_of(
-            flang
-                .args(["-fc1", "-fsyntax-only", "-module-dir"])
-                .arg(folder)
-                .arg(source),
-        )
-        .map(drop)
+        flang.args(["-fc1", "-fsyntax-only", "-module-dir"]);
+        output_of(flang.arg(folder).arg(source)).map(drop)
     }
 }
 
@@ -146,21 +111,13 @@ pub fn explain_foreign_module(messages: &str) -> Option<String> {
 /// are compressed.
 fn finds_foreign(job: &Job, module: &str) -> bool {
     const GZIP: [u8; 2] = [0x1f, 0x8b];
-    let folders = job
-        .arguments
-        .windows(2)
-        .filter(|pair| pair[0] == "-I")
-        .map(|pair| Path::new(&pair[1]));
-    let first = folders
-        .into_iter()
-        .find_map(|folder| std::fs::read(folder.join(module)).ok());
+    let mut flags = job.arguments.windows(2).filter(|pair| pair[0] == "-I");
+    let first = flags.find_map(|pair| std::fs::read(Path::new(&pair[1]).join(module)).ok());
     first.is_some_and(|bytes| bytes.starts_with(&GZIP))
 }
 
-/// After the user's folders, so that a module of theirs wins.
+/// Adds a folder after the user's, so that a module of theirs wins.
 fn search_last(job: &mut Job, folder: &Path) {
-    job.insert(
-        job.position("-x").unwrap_or(1),
-        ["-I".as_ref(), folder.as_os_str()],
-    );
+    let end = job.position("-x").unwrap_or(1);
+    job.insert(end, ["-I".as_ref(), folder.as_os_str()]);
 }

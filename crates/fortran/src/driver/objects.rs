@@ -27,7 +27,7 @@ const OTHER_PREFIXES: [&str; 5] = ["acc_", "omp_", "mpi_", GCC_OPENMP, LLVM_OPEN
 #[derive(Default)]
 pub struct Contents {
     objects: Vec<Input>,
-    /// Of the symbols with one of the prefixes above.
+    /// These two have only the symbols with one of the prefixes above.
     used: BTreeSet<String>,
     defined: BTreeSet<String>,
 }
@@ -37,7 +37,7 @@ struct Input {
     file: String,
     is_in_archive: bool,
     is_shared: bool,
-    /// Those in its [`SECTION`].
+    /// The texts in its [`SECTION`].
     texts: Vec<String>,
     /// The procedures that it defines, each with whether that is weak.
     procedures: Vec<(String, bool)>,
@@ -56,17 +56,11 @@ impl Contents {
             return self.add_object(&data, path, is_in_archive);
         };
         for member in archive.members().map_while(Result::ok) {
-            match member.is_thin() {
-                true => self.add(
-                    &path
-                        .with_file_name("")
-                        .join(&*String::from_utf8_lossy(member.name())),
-                    true,
-                ),
-                false => member
-                    .data(&data)
-                    .into_iter()
-                    .for_each(|bytes| self.add_object(bytes, path, true)),
+            if member.is_thin() {
+                let name = String::from_utf8_lossy(member.name());
+                self.add(&path.with_file_name("").join(&*name), true);
+            } else if let Ok(bytes) = member.data(&data) {
+                self.add_object(bytes, path, true);
             }
         }
     }
@@ -80,35 +74,24 @@ impl Contents {
             let is_library = object.is_in_archive || object.is_shared;
             for (name, is_weak) in &object.procedures {
                 let rank = (is_library, *is_weak && !is_library, number);
-                chosen
-                    .entry(name)
-                    .and_modify(|best| *best = rank.min(*best))
-                    .or_insert(rank);
+                let best = chosen.entry(name).or_insert(rank);
+                *best = rank.min(*best);
             }
         }
         let mut stored = Vec::new();
-        for (
-            number,
-            Input {
-                texts,
-                procedures,
-                is_shared,
-                ..
-            },
-        ) in self.objects.iter().enumerate()
-        {
-            let winners = procedures
-                .iter()
-                .map(|(name, _)| (name, chosen[name.as_str()].2));
-            let lost = winners.filter(|&(_, winner)| winner != number);
-            let overridden =
-                lost.map(|(name, winner)| (name.clone(), self.objects[winner].file.clone()));
-            let with_text = |text: &String| Stored {
+        for (number, object) in self.objects.iter().enumerate() {
+            let mut overridden = FxHashMap::default();
+            for (name, _) in &object.procedures {
+                let (.., winner) = chosen[name.as_str()];
+                if winner != number {
+                    overridden.insert(name.clone(), self.objects[winner].file.clone());
+                }
+            }
+            stored.extend(object.texts.iter().map(|text| Stored {
                 text: text.clone(),
-                is_linked: *is_shared,
-                overridden: overridden.clone().collect(),
-            };
-            stored.extend(texts.iter().map(with_text));
+                is_linked: object.is_shared,
+                overridden: overridden.clone(),
+            }));
         }
         stored
     }
@@ -146,25 +129,21 @@ impl Contents {
         for symbol in
             symbols.filter(|symbol| symbol.is_global() && !(is_shared && symbol.is_undefined()))
         {
-            let name = symbol.name().unwrap_or_default();
-            let name = name
-                .strip_prefix('_')
-                .filter(|_| object.format() == BinaryFormat::MachO)
-                .unwrap_or(name);
+            let mut name = symbol.name().unwrap_or_default();
+            if object.format() == BinaryFormat::MachO {
+                name = name.strip_prefix('_').unwrap_or(name);
+            }
             if symbol.kind() == SymbolKind::Text && !symbol.is_undefined() {
                 procedures.push((name.to_owned(), symbol.is_weak()));
             }
-            if RUNTIME_PREFIXES
-                .iter()
-                .chain(&OTHER_PREFIXES)
-                .any(|prefix| name.starts_with(prefix))
-            {
-                if symbol.is_undefined() {
-                    &mut self.used
-                } else {
-                    &mut self.defined
-                }
-                .insert(name.to_owned());
+            let mut prefixes = RUNTIME_PREFIXES.iter().chain(&OTHER_PREFIXES);
+            if !prefixes.any(|prefix| name.starts_with(prefix)) {
+                continue;
+            }
+            if symbol.is_undefined() {
+                self.used.insert(name.to_owned());
+            } else {
+                self.defined.insert(name.to_owned());
             }
         }
         self.objects.push(Input {

@@ -89,11 +89,8 @@ fn list_files(folder: &Path) -> std::io::Result<String> {
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
         if entry.file_name() != MANIFEST {
-            lines.push(format!(
-                "{} {}\n",
-                entry.file_name().display(),
-                entry.metadata()?.len()
-            ));
+            let bytes = entry.metadata()?.len();
+            lines.push(format!("{} {bytes}\n", entry.file_name().display()));
         }
     }
     lines.sort();

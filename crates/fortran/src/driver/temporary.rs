@@ -44,7 +44,11 @@ fn folders() -> MutexGuard<'static, Vec<PathBuf>> {
 /// A program that still runs may add a file meanwhile.
 fn remove(folder: &Path) {
     const ATTEMPTS: usize = 3;
-    (0..ATTEMPTS).any(|_| fs::remove_dir_all(folder).is_ok());
+    for _ in 0..ATTEMPTS {
+        if fs::remove_dir_all(folder).is_ok() {
+            return;
+        }
+    }
 }
 
 fn watch_signals() {
@@ -64,7 +68,7 @@ fn watch_signals() {
     });
 }
 
-/// As under `nohup`.
+/// Whether the signal is ignored, as under `nohup`.
 #[expect(unsafe_code, reason = "no safe interface tells a signal's action")]
 fn is_ignored(signal: i32) -> bool {
     // SAFETY: all zeros are a valid `sigaction`, and without a new action the call only fills in

@@ -67,27 +67,17 @@ impl Sources {
     /// `file:line` of a place that [`locate`](Self::locate) gave.
     pub fn site(&self, loc: Loc) -> String {
         let at = loc.0 as usize;
-        let place = self
-            .files
-            .iter()
-            .rfind(|(_, file)| file.start <= at)
-            .map(|(path, file)| {
-                format!(
-                    "{}:{}",
-                    shorten(path),
-                    file.line_starts
-                        .partition_point(|&start| file.start + start <= at)
-                )
-            });
-        place.unwrap_or_default()
+        let Some((path, file)) = self.files.iter().rfind(|(_, file)| file.start <= at) else {
+            return String::new();
+        };
+        let is_passed = |&start: &usize| file.start + start <= at;
+        let line = file.line_starts.partition_point(is_passed);
+        format!("{}:{line}", shorten(path))
     }
 
     pub fn joined(&self) -> Source {
-        Source::joined(
-            self.files
-                .iter()
-                .map(|(path, file)| (shorten(path), &*file.text)),
-        )
+        let files = self.files.iter();
+        Source::joined(files.map(|(path, file)| (shorten(path), &*file.text)))
     }
 }
 

@@ -15,10 +15,8 @@ pub fn statement_at(ir: &Ir, loc: Loc) -> Option<String> {
     let is_fixed = [".f", ".for", ".f77", ".ftn"]
         .iter()
         .any(|end| origin.file.to_lowercase().ends_with(end));
-    Some(join(
-        text.lines().skip((origin.line as usize).checked_sub(1)?),
-        is_fixed,
-    ))
+    let lines = text.lines().skip((origin.line as usize).checked_sub(1)?);
+    Some(join(lines, is_fixed))
 }
 
 fn join<'a>(lines: impl Iterator<Item = &'a str>, is_fixed: bool) -> String {
@@ -30,7 +28,7 @@ fn join<'a>(lines: impl Iterator<Item = &'a str>, is_fixed: bool) -> String {
         if !(statement.is_empty() || is_continuation || statement.ends_with('&')) {
             break;
         }
-        statement.extend(significant(code));
+        statement += &significant(code);
     }
     statement.replace('&', "")
 }
@@ -40,10 +38,10 @@ fn join<'a>(lines: impl Iterator<Item = &'a str>, is_fixed: bool) -> String {
 fn split_line(line: &str, is_fixed: bool) -> Option<(bool, &str)> {
     if is_fixed {
         let is_directive = matches!(line.get(1..5), Some("$omp" | "$acc"));
-        let (margin, code) = line
-            .split_at_checked(FIXED_FORM_MARGIN)
-            .filter(|_| !line.starts_with('\t'))
-            .unwrap_or((" ", line));
+        let (margin, code) = match line.split_at_checked(FIXED_FORM_MARGIN) {
+            Some(parts) if !line.starts_with('\t') => parts,
+            _ => (" ", line),
+        };
         let is_comment = line.starts_with(['c', '*', '#']) || line.trim_start().starts_with('!');
         return (is_directive || !is_comment && !code.trim().is_empty())
             .then(|| (!margin.ends_with([' ', '0']), code));
@@ -56,19 +54,20 @@ fn split_line(line: &str, is_fixed: bool) -> Option<(bool, &str)> {
     (!code.is_empty() && !code.starts_with(['!', '#'])).then_some((false, code))
 }
 
-fn significant(code: &str) -> impl Iterator<Item = char> {
-    let outside_strings = code.chars().scan(None, |quote: &mut Option<char>, next| {
-        match *quote {
-            None if next == '!' => return None,
-            None if matches!(next, '"' | '\'') => *quote = Some(next),
-            None => return Some(Some(next)),
-            Some(open) => *quote = (next != open).then_some(open),
+/// The code without blanks, strings and a comment.
+fn significant(code: &str) -> String {
+    let mut kept = String::new();
+    let mut quote = None;
+    for next in code.chars() {
+        match quote {
+            None if next == '!' => break,
+            None if matches!(next, '"' | '\'') => quote = Some(next),
+            None if !next.is_whitespace() => kept.push(next),
+            Some(open) if open == next => quote = None,
+            _ => {}
         }
-        Some(None)
-    });
-    outside_strings
-        .flatten()
-        .filter(|next| !next.is_whitespace())
+    }
+    kept
 }
 
 /// The items between the parenthesis that `text` comes just after and the one that closes it.

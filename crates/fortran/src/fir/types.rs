@@ -47,6 +47,11 @@ pub enum FirType {
 }
 
 impl FirType {
+    /// A string of one character.
+    pub fn letter(bytes: u32) -> Self {
+        let length = Some(1);
+        Self::Character { bytes, length }
+    }
     /// What an address or a descriptor points to, past the `!fir.heap` or `!fir.ptr` that a
     /// descriptor may hold.
     pub fn target(&self) -> Option<&Self> {
@@ -61,7 +66,31 @@ impl FirType {
         matches!(self, Self::Box { .. })
     }
 
-    /// None for a scalar.
+    pub fn is_letter(&self) -> bool {
+        matches!(self, Self::Character { length, .. } if *length == Some(1))
+    }
+
+    /// Whether it is the descriptor of an allocatable.
+    pub fn is_allocatable(&self) -> bool {
+        matches!(self, Self::Box { content, .. } if matches!(**content, Self::Heap(_)))
+    }
+
+    /// Whether it is the descriptor of a pointer.
+    pub fn is_pointer(&self) -> bool {
+        matches!(self, Self::Box { content, .. } if matches!(**content, Self::Ptr(_)))
+    }
+
+    /// Whether it is the plain address of a number or a logical.
+    pub fn is_address_of_scalar(&self) -> bool {
+        !self.is_box() && matches!(self.target(), Some(Self::Number(_) | Self::Logical(_)))
+    }
+
+    /// What lies behind all addresses and descriptors.
+    pub fn data(&self) -> &Self {
+        self.target().map_or(self, Self::data)
+    }
+
+    /// A scalar has none.
     pub fn extents(&self) -> &[Option<i64>] {
         if let Self::Array(extents, _) = self {
             extents
@@ -132,29 +161,20 @@ impl Types {
             &FirType::Character { bytes, length } => (i64::from(bytes) * length?, bytes.into()),
             FirType::Ref(_) | FirType::Heap(_) | FirType::Ptr(_) | FirType::Procedure => (8, 8),
             FirType::Array(extents, element) => {
-                let (size, align) = self.layout(element)?;
-                (
-                    extents
-                        .iter()
-                        .try_fold(size, |size, &extent| size.checked_mul(extent?))?,
-                    align,
-                )
+                let (mut size, align) = self.layout(element)?;
+                for &extent in extents {
+                    size = size.checked_mul(extent?)?;
+                }
+                (size, align)
             }
             FirType::Box { is_polymorphic, .. } => {
                 let target = ty.target()?;
-                let has_addendum =
-                    *is_polymorphic || matches!(target.element(), FirType::Record(_));
-                let dimensions = descriptor::DIMENSION_BYTES * target.extents().len() as i64;
-                (
-                    descriptor::DIMENSIONS
-                        + dimensions
-                        + if has_addendum {
-                            descriptor::ADDENDUM_BYTES
-                        } else {
-                            0
-                        },
-                    8,
-                )
+                let rank = target.extents().len() as i64;
+                let mut size = descriptor::DIMENSIONS + descriptor::DIMENSION_BYTES * rank;
+                if *is_polymorphic || matches!(target.element(), FirType::Record(_)) {
+                    size += descriptor::ADDENDUM_BYTES;
+                }
+                (size, 8)
             }
             FirType::Record(name) => {
                 let (end, align) = self.end_of(&self.fields(name))?;
@@ -170,10 +190,9 @@ impl Types {
 
     pub fn field_offset(&self, record: &str, field: usize) -> Option<i64> {
         let fields = self.fields(record);
-        Some(round_up(
-            self.end_of(fields.get(..field)?)?.0,
-            self.layout(&fields.get(field)?.ty)?.1,
-        ))
+        let (end, _) = self.end_of(fields.get(..field)?)?;
+        let (_, align) = self.layout(&fields.get(field)?.ty)?;
+        Some(round_up(end, align))
     }
 
     /// Where the last of `fields` ends, and their alignment.
@@ -245,11 +264,10 @@ impl Types {
             .and_then(|text| text.split_once('{'))
             .unwrap_or((text, ""));
         // Length parameters and packed layouts are left unknown.
-        let name: Rc<str> = Some(head)
-            .filter(|head| !head.contains(['(', '<']))?
-            .split(',')
-            .next()?
-            .into();
+        if head.contains(['(', '<']) {
+            return None;
+        }
+        let name: Rc<str> = head.split(',').next()?.into();
         if !body.is_empty() && !self.records.borrow().contains_key(&name) {
             let field = |text: &str| {
                 text.split_once(':').map(|(name, ty)| Field {
@@ -271,17 +289,14 @@ fn parse_number(text: &str) -> Option<Type> {
         "bf16" => Type::BF16,
         "f32" => Type::F32,
         "f64" => Type::F64,
-        other => Type::int(
-            other
-                .strip_prefix('i')?
-                .parse()
-                .ok()
-                .filter(|&bits| bits <= 64)?,
-        ),
+        other => match other.strip_prefix('i')?.parse() {
+            Ok(bits @ ..=64) => Type::int(bits),
+            _ => return None,
+        },
     })
 }
 
-/// At the commas that are in no brackets.
+/// Splits `text` at the commas that are in no brackets.
 fn split(text: &str) -> impl Iterator<Item = &str> {
     let mut depth = 0;
     let mut previous = ' ';

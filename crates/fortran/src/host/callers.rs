@@ -1,11 +1,10 @@
 //! What the runtime is told before the program itself calls it, or reads a clock.
 
 use gangplank_abi::entry;
-use gangplank_frontend::{Attr, Builder, Ir, Op};
+use gangplank_frontend::{Builder, Ir, Op};
 
 use super::Host;
 use super::lifetimes::{calls_any, declarations};
-use crate::device::source_name;
 use crate::{fir, routines};
 
 /// Launches are only recorded, so a program that reads a clock must first wait for them.
@@ -24,7 +23,7 @@ const MAPPING_ROUTINES: [&str; 6] = [
     "gangplank_acc_map",
     "gangplank_acc_unmap",
 ];
-/// The same of the others that a program may misuse.
+/// How the names start of the other routines that a program may misuse.
 const OTHER_ROUTINES: [&str; 6] = [
     "gangplank_acc_mem",
     "gangplank_acc_malloc",
@@ -39,13 +38,14 @@ impl Host<'_> {
         for call in ir.collect(module, |op| ir.kind(op) == fir::CALL) {
             let b = &mut Builder::before(ir, call);
             let is_mapping = calls_any(b, call, &MAPPING_ROUTINES);
-            let callee = fir::symbol(b, call, "callee").unwrap_or_default();
+            let callee = fir::callee(b, call).unwrap_or_default();
             let is_ours = callee.starts_with("gangplank_") || routines::is_standard(callee);
             if is_mapping || (is_ours && calls_any(b, call, &OTHER_ROUTINES)) {
-                let name = is_mapping
-                    .then(|| variable_name(b, call))
-                    .flatten()
-                    .unwrap_or_default();
+                let first = b.operands(call).first();
+                let name = match first.and_then(|&first| declarations(b, first).next()) {
+                    Some(declare) if is_mapping => fir::declared_name(b, declare).to_owned(),
+                    _ => String::new(),
+                };
                 let label = [self.site(b), self.calls.text(b, &name)];
                 self.calls.call(b, entry::CALLER, label);
             } else if CLOCKS.contains(&callee) {
@@ -53,11 +53,4 @@ impl Host<'_> {
             }
         }
     }
-}
-
-fn variable_name(ir: &Ir, call: Op) -> Option<String> {
-    let declare = declarations(ir, *ir.operands(call).first()?).next()?;
-    ir.attr(declare, "uniq_name")
-        .and_then(Attr::as_str)
-        .map(|name| source_name(name).to_owned())
 }

@@ -1,7 +1,6 @@
 //! Tells the runtime where a derived type has the descriptors of its allocatable and pointer
 //! components.
 
-use std::fmt::Write;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -9,16 +8,6 @@ use gangplank_frontend::Type;
 use indexmap::IndexSet;
 
 use crate::fir::{FirType, Types};
-
-/// The type of the elements behind any addresses and descriptors.
-pub(super) fn element_type(types: &Types, ty: Type) -> FirType {
-    let ty = types.of(ty);
-    std::iter::successors(Some(&ty), |ty| ty.target())
-        .last()
-        .unwrap_or(&ty)
-        .element()
-        .clone()
-}
 
 /// Each descriptor in a value: its bytes, and its type.
 pub(super) fn descriptors_in(types: &Types, ty: &FirType) -> Vec<(Range<i64>, FirType)> {
@@ -33,10 +22,8 @@ pub(super) fn descriptors_in(types: &Types, ty: &FirType) -> Vec<(Range<i64>, Fi
         FirType::Record(name) => {
             let fields = types.fields(name);
             let in_field = |number: usize| {
-                shifted(
-                    descriptors_in(types, &fields[number].ty),
-                    types.field_offset(name, number).unwrap_or(0),
-                )
+                let offset = types.field_offset(name, number).unwrap_or(0);
+                shifted(descriptors_in(types, &fields[number].ty), offset)
             };
             (0..fields.len()).flat_map(in_field).collect()
         }
@@ -64,21 +51,16 @@ pub(super) fn layout(types: &Types, ty: Type) -> Option<String> {
         }
         _ => None,
     };
-    let mut records: IndexSet<Rc<str>> = [record(&element_type(types, ty))?].into();
+    let mut records: IndexSet<Rc<str>> = [record(types.of(ty).data().element())?].into();
     let mut text = String::new();
     let mut next = 0;
     while let Some(name) = records.get_index(next).cloned() {
         for (bytes, descriptor) in descriptors_in(types, &FirType::Record(name)) {
-            let is_allocatable = matches!(&descriptor, FirType::Box { content, .. } if matches!(**content, FirType::Heap(_)));
+            let is_allocatable = u8::from(descriptor.is_allocatable());
             let data = descriptor.target().and_then(|data| record(data.element()));
             let number = data.map_or(-1, |name| records.insert_full(name).0 as i64);
-            let _ = write!(
-                text,
-                "{},{},{},{number} ",
-                bytes.start,
-                bytes.end - bytes.start,
-                u8::from(is_allocatable)
-            );
+            let size = bytes.end - bytes.start;
+            text += &format!("{},{size},{is_allocatable},{number} ", bytes.start);
         }
         text.push(';');
         next += 1;

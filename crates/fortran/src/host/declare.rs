@@ -5,12 +5,13 @@ use gangplank_frontend::dialects::omp::DeclareTarget;
 use gangplank_frontend::dialects::{acc, func, llvm};
 use gangplank_frontend::enums::omp::CaptureClause;
 use gangplank_frontend::enums::{DataClause, FromAttr};
-use gangplank_frontend::{Attr, Builder, Ir, Loc, NewOp, Op, Position, Result, Type, Value};
+use gangplank_frontend::{Attr, Builder, Ir, Loc, NewOp, Op, Position, Result, Value};
 
 use super::openacc::entries;
 use super::variable::declaration;
 use super::{Host, build};
-use crate::fir::{self, FirType};
+use crate::calls;
+use crate::fir::{self, FirType, source_name};
 
 /// Tells the runtime of a file's globals before the program starts.
 const DECLARER: &str = "gangplank.declare";
@@ -24,18 +25,10 @@ const CONSTRUCTORS: &str = if cfg!(target_os = "macos") {
 /// variable, and this.
 const ACTION_MARK: &str = "_acc_declare_";
 
-/// The variable's name in the source, which follows the last capital of its mangled name.
-fn source_name(mangled: &str) -> &str {
-    mangled.rsplit(char::is_uppercase).next().unwrap_or(mangled)
-}
-
 fn address_of(b: &mut Builder, global: Op) -> Option<Value> {
-    let name = b.attr(global, "sym_name")?.as_str()?;
-    let ty = b.attr(global, "type")?.as_type()?;
-    let address = NewOp::new(fir::ADDRESS_OF)
-        .attr("symbol", Attr::symbol(&[name]))
-        .result(fir::reference_to(ty));
-    Some(b.value(address))
+    let name = fir::text(b, global, "sym_name").to_owned();
+    let ty = fir::reference_to(b.get(global, "type")?);
+    Some(build::address_of(b, &name, ty))
 }
 
 fn is_defined_for_device(ir: &Ir, op: Op) -> bool {
@@ -91,12 +84,8 @@ impl Host<'_> {
                 let region = b.region(op, 0);
                 build::splice(b, region, &[]);
             } else if let Some(address) = address_of(b, op) {
-                let name = b
-                    .attr(op, "sym_name")
-                    .and_then(Attr::as_str)
-                    .unwrap_or_default()
-                    .to_owned();
-                self.add_named_clause(b, source_name(&name), address, &[], DataActions::TO)?;
+                let name = fir::text(b, op, "sym_name").to_owned();
+                self.add_clause(b, source_name(&name), address, &[], DataActions::TO)?;
             }
         }
         self.calls
@@ -110,12 +99,12 @@ impl Host<'_> {
         for entry in entries(b, directive) {
             let variable = b.named_operand(entry, "var");
             let storage =
-                declaration(b, variable).map_or(variable, |declare| b.operand(declare, 0));
+                declaration(b, variable).map_or(variable, |op| b.named_operand(op, "memref"));
             let is_own = [fir::ALLOCA, fir::ADDRESS_OF]
                 .into_iter()
                 .any(|kind| b.defined_by(storage, kind).is_some());
-            let is_allocatable = matches!(self.types.of(b.ty(variable)).target(),
-                Some(FirType::Box { content, .. }) if matches!(**content, FirType::Heap(_)));
+            let ty = self.types.of(b.ty(variable));
+            let is_allocatable = ty.target().is_some_and(FirType::is_allocatable);
             let written = b
                 .get(entry, "dataClause")
                 .or((b.kind(entry) == acc::COPYIN).then_some(DataClause::Copyin));
@@ -123,20 +112,15 @@ impl Host<'_> {
                 b.kind(entry),
                 acc::COPYIN | acc::CREATE | acc::DECLARE_DEVICE_RESIDENT
             );
-            let Some(actions) =
-                actions_on_allocation(written).filter(|_| is_own && is_allocatable && is_mapping)
-            else {
+            let is_followed = is_own && is_allocatable && is_mapping;
+            let (Some(actions), true) = (actions_on_allocation(written), is_followed) else {
                 continue;
             };
             let descriptor = build::word(b, variable);
             if b.kind(directive) == acc::DECLARE_EXIT {
                 self.calls.call(b, entry::UNFOLLOW, [descriptor]);
             } else {
-                let name = b
-                    .attr(entry, "name")
-                    .and_then(Attr::as_str)
-                    .unwrap_or_default()
-                    .to_owned();
+                let name = fir::text(b, entry, "name").to_owned();
                 let [actions, site, name] = self.label(b, actions, &name);
                 self.calls
                     .call(b, entry::FOLLOW, [descriptor, actions, site, name]);
@@ -149,14 +133,12 @@ impl Host<'_> {
     pub(super) fn follow_allocations(&mut self, ir: &mut Ir, module: Op) -> Result<()> {
         let is_action =
             |(name, _): &(&String, &Op)| name.contains(ACTION_MARK) && name.ends_with("alloc");
-        self.symbols
-            .iter()
-            .filter(is_action)
-            .for_each(|(_, &function)| ir.erase(function));
+        for (_, &function) in self.symbols.iter().filter(is_action) {
+            ir.erase(function);
+        }
         for op in ir.collect(module, |op| ir.attr(op, "acc.declare_action").is_some()) {
-            let after = ir.after(op);
-            let loc = ir.loc(op);
-            let b = &mut Builder::new(ir, after, loc);
+            let b = &mut Builder::before(ir, op);
+            b.position = b.after(op);
             let Some(name) = allocated_by(b, op) else {
                 continue;
             };
@@ -169,7 +151,7 @@ impl Host<'_> {
             self.forget(b, descriptor)?;
             let arguments = [build::int(b, 1), self.site(b)];
             self.calls.value(b, entry::ACC_DIRECTIVE, arguments);
-            self.add_named_clause(b, source_name(&name), descriptor, &[], actions)?;
+            self.add_clause(b, source_name(&name), descriptor, &[], actions)?;
             self.calls.call(b, entry::ENTER, []);
         }
         Ok(())
@@ -188,38 +170,30 @@ impl Host<'_> {
                 let function = b
                     .ancestors(user)
                     .find(|&outer| b.kind(outer) == func::FUNC)?;
-                let is_named = |op| b.attr(op, "uniq_name").and_then(Attr::as_str) == Some(mangled);
-                let declare = b.find(function, &mut |op| {
-                    b.kind(op) == fir::DECLARE && is_named(op)
-                })?;
+                let mut is_named =
+                    |op| b.kind(op) == fir::DECLARE && fir::text(b, op, "uniq_name") == mangled;
+                let declare = b.find(function, &mut is_named)?;
                 (declare, b.result(declare))
             }
         };
-        Some((
-            address,
-            b.attr(holder, "acc.declare")
-                .and_then(|it| DataClause::from_attr(it.field("dataClause")?)),
-        ))
+        let written = b
+            .attr(holder, "acc.declare")
+            .and_then(|it| it.field("dataClause"));
+        Some((address, written.and_then(DataClause::from_attr)))
     }
 
     /// Defines the function that runs at the start, and gives its end.
     fn start_declarer(&mut self, ir: &mut Ir) -> Position {
-        let internal = Attr::Opaque("#llvm.linkage<internal>".into());
-        let signature = Attr::Type(Type::function(Vec::new(), Vec::new()));
-        let function = NewOp::new(func::FUNC)
-            .attr("sym_name", Attr::string(DECLARER))
-            .attr("function_type", signature);
-        let function = self.calls.define(
-            ir,
-            function.attr("llvm.linkage", internal.clone()).regions(1),
-        );
+        let internal = build::linkage("internal");
+        let function = build::function(DECLARER, Vec::new(), Vec::new());
+        let function = function.attr("llvm.linkage", internal.clone());
+        let function = self.calls.define(ir, function);
 
         // A constructor must be a function of the `llvm` dialect.
         let name = format!("{DECLARER}.start");
         let constructor = NewOp::new(llvm::FUNC)
             .attr("sym_name", Attr::string(&name))
-            .attr("linkage", internal);
-        let constructor = constructor
+            .attr("linkage", internal)
             .attr("function_type", Attr::Type(fir::ty("!llvm.func<void ()>")))
             .regions(1);
         let constructor = self.calls.define(ir, constructor);
@@ -239,30 +213,16 @@ impl Host<'_> {
         let pointer = fir::ty("!llvm.ptr");
         let list = fir::ty("!llvm.array<1 x ptr>");
         let mut list_of = |name: &str, linkage: &str, section: &str, symbol: &str| {
-            let global = NewOp::new(llvm::GLOBAL)
-                .attr("sym_name", Attr::string(name))
-                .attr("global_type", Attr::Type(list))
-                .attr(
-                    "linkage",
-                    Attr::Opaque(format!("#llvm.linkage<{linkage}>").into()),
-                )
-                .attr("section", Attr::string(section));
-            let global = self.calls.define(ir, global.regions(1));
+            let global = calls::global(name, list, linkage).attr("section", Attr::string(section));
+            let global = self.calls.define(ir, global);
             let b = &mut Builder::before(ir, global);
             let (body, _) = b.open_region(global, 0, &[]);
             let b = &mut b.at_end(body);
             let empty = b.value(NewOp::new(llvm::ZERO).result(list));
-            let address = b.value(
-                NewOp::new(llvm::ADDRESSOF)
-                    .attr("global_name", Attr::symbol(&[symbol]))
-                    .result(pointer),
-            );
+            let address = NewOp::new(llvm::ADDRESSOF).attr("global_name", Attr::symbol(&[symbol]));
+            let address = b.value(address.result(pointer));
             let insert = NewOp::new(llvm::INSERTVALUE).operands(&[empty, address]);
-            let filled = b.value(
-                insert
-                    .attr("position", Attr::i64_array(vec![0]))
-                    .result(list),
-            );
+            let filled = b.value(insert.attr("position", Attr::i64_array([0])).result(list));
             b.statement(llvm::RETURN, &[filled]);
         };
         let entry = format!("{function}.entry");

@@ -7,10 +7,10 @@ use gangplank_frontend::{Builder, Ir, Op, Result, Value};
 
 use super::variable::Variable;
 use super::{Host, build, components, scopes};
-use crate::fir;
+use crate::fir::{self, FirType, Types};
 use crate::region::only_describes;
 
-/// It frees what its first argument had, and gives that the memory of the second.
+/// This routine frees what its first argument had, and gives that the memory of the second.
 const MOVE_ALLOC: &str = "_FortranAMoveAlloc";
 const ASSIGN: &str = "_FortranAAssign";
 const FREEING_ROUTINES: [&str; 3] = [
@@ -18,7 +18,7 @@ const FREEING_ROUTINES: [&str; 3] = [
     "_FortranAAllocatableDeallocate",
     "_FortranAPointerDeallocate",
 ];
-/// They free the allocatable components of their first argument.
+/// These routines free the allocatable components of their first argument.
 const DESTROYING_ROUTINES: [&str; 9] = [
     MOVE_ALLOC,
     ASSIGN,
@@ -32,41 +32,35 @@ const DESTROYING_ROUTINES: [&str; 9] = [
 ];
 
 pub(super) fn calls_any(ir: &Ir, op: Op, prefixes: &[&str]) -> bool {
-    fir::symbol(ir, op, "callee")
+    fir::callee(ir, op)
         .is_some_and(|callee| prefixes.iter().any(|prefix| callee.starts_with(prefix)))
 }
 
 /// The `fir.declare`s of what `value` is a part or a target of, from the nearest.
 pub(super) fn declarations(ir: &Ir, value: Value) -> impl Iterator<Item = Op> {
     let is_view = |op| only_describes(ir, op) || ir.kind(op) == fir::LOAD;
-    let source = move |&op: &Op| ir.defining_op(*ir.operands(op).first().filter(|_| is_view(op))?);
+    let source = move |&op: &Op| match ir.operands(op) {
+        &[first, ..] if is_view(op) => ir.defining_op(first),
+        _ => None,
+    };
     std::iter::successors(ir.defining_op(value), source).filter(|&op| ir.kind(op) == fir::DECLARE)
 }
 
 /// The descriptor of the allocatable that `op` assigns to, and so may reallocate.
-fn assigned(ir: &Ir, op: Op) -> Option<Value> {
-    let descriptor = *ir
-        .operands(op)
-        .first()
-        .filter(|_| calls_any(ir, op, &[ASSIGN]))?;
-    let typed = ir.operand(ir.defined_by(descriptor, fir::CONVERT)?, 0);
-    let ty = ir.ty(typed).to_string();
-    [
-        "!fir.ref<!fir.box<!fir.heap<",
-        "!fir.ref<!fir.class<!fir.heap<",
-    ]
-    .iter()
-    .any(|it| ty.starts_with(it))
-    .then_some(typed)
+fn assigned(ir: &Ir, op: Op, types: &Types) -> Option<Value> {
+    if !calls_any(ir, op, &[ASSIGN]) {
+        return None;
+    }
+    let typed = fir::made_from(ir, *ir.operands(op).first()?, fir::CONVERT)?;
+    let ty = types.of(ir.ty(typed));
+    matches!(ty, FirType::Ref(descriptor) if descriptor.is_allocatable()).then_some(typed)
 }
 
 /// The descriptor of what `op` deallocates.
 fn freed(ir: &Ir, op: Op) -> Option<Value> {
     let operand = *ir.operands(op).first()?;
     match ir.kind(op) {
-        fir::FREEMEM => ir
-            .defined_by(operand, fir::BOX_ADDR)
-            .map(|address| ir.operand(address, 0)),
+        fir::FREEMEM => fir::made_from(ir, operand, fir::BOX_ADDR),
         _ => calls_any(ir, op, &FREEING_ROUTINES).then_some(operand),
     }
 }
@@ -80,10 +74,8 @@ impl Host<'_> {
             }
         }
         let functions = ir.children(module).filter(|&op| ir.kind(op) == func::FUNC);
-        for op in functions
-            .flat_map(|function| ir.collect(function, |_| true))
-            .collect::<Vec<_>>()
-        {
+        let ops = functions.flat_map(|function| ir.collect(function, |_| true));
+        for op in ops.collect::<Vec<_>>() {
             self.follow_components(&mut Builder::before(ir, op), op);
             if let Some(variable) = freed(ir, op) {
                 self.forget(&mut Builder::before(ir, op), variable)?;
@@ -95,9 +87,11 @@ impl Host<'_> {
 
     /// Tells the runtime if `op` frees the components of a derived type.
     fn follow_components(&mut self, b: &mut Builder, op: Op) -> Option<()> {
-        fir::symbol(b, op, "callee").filter(|callee| DESTROYING_ROUTINES.contains(callee))?;
-        let untyped = b.operand(op, 0);
-        let typed = b.operand(b.defined_by(untyped, fir::CONVERT)?, 0);
+        if !DESTROYING_ROUTINES.contains(&fir::callee(b, op)?) {
+            return None;
+        }
+        let untyped = *b.operands(op).first()?;
+        let typed = fir::made_from(b, untyped, fir::CONVERT)?;
         let layout = components::layout(self.types, b.ty(typed))?;
         let Ok(Variable::Described(descriptor)) = self.variable(b, untyped, &[]) else {
             return None;
@@ -111,11 +105,12 @@ impl Host<'_> {
 
     /// Tells the runtime if `op` may give an allocatable other memory.
     fn follow_memory(&mut self, b: &mut Builder, op: Op) {
-        if calls_any(b, op, &[MOVE_ALLOC]) {
-            let from = b.operand(op, 1);
+        if calls_any(b, op, &[MOVE_ALLOC])
+            && let &[_, from, ..] = b.operands(op)
+        {
             let from = build::word(b, from);
             self.calls.call(b, entry::MOVING, [from]);
-        } else if let Some(descriptor) = assigned(b, op) {
+        } else if let Some(descriptor) = assigned(b, op, self.types) {
             let descriptor = build::word(b, descriptor);
             let [first, bytes] =
                 [entry::FIRST, entry::BYTES].map(|part| self.calls.value(b, part, [descriptor]));
@@ -130,15 +125,9 @@ impl Host<'_> {
             Variable::Described(descriptor) => {
                 self.calls.call(b, entry::DESCRIBED_FORGET, [descriptor])
             }
-            Variable::Plain {
-                address,
-                element_bytes,
-                extents,
-            } => {
-                let bytes = extents
-                    .into_iter()
-                    .fold(element_bytes, |bytes, extent| b.mul(bytes, extent));
-                self.calls.call(b, entry::FORGET, [address, bytes]);
+            Variable::Plain(array) => {
+                let arguments = [array.address, array.bytes(b)];
+                self.calls.call(b, entry::FORGET, arguments);
             }
         }
         Ok(())

@@ -3,7 +3,7 @@
 
 use gangplank_abi::entry;
 use gangplank_frontend::enums::IntPredicate;
-use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Value};
+use gangplank_frontend::{Builder, Ir, Op, Type, Value};
 use indexmap::IndexSet;
 
 use super::variable::Variable;
@@ -27,12 +27,11 @@ impl Host<'_> {
         let mut variables = b.captures(construct);
         variables.retain(|&value| !(self.is_scalar(b, value) && is_only_read(value)));
         for (symbol, ty) in self.globals_of_callees(b, construct) {
-            let address = NewOp::new(fir::ADDRESS_OF).attr("symbol", Attr::symbol(&[&symbol]));
-            variables.push(b.value(address.result(ty)));
+            variables.push(build::address_of(b, &symbol, ty));
         }
-        variables
-            .into_iter()
-            .for_each(|variable| self.borrow(b, variable));
+        for variable in variables {
+            self.borrow(b, variable);
+        }
     }
 
     fn borrow(&mut self, b: &mut Builder, value: Value) {
@@ -47,39 +46,29 @@ impl Host<'_> {
                 self.calls
                     .call(b, entry::DESCRIBED_BORROW, [descriptor, layout])
             }
-            Variable::Plain {
-                address,
-                element_bytes,
-                extents,
-            } => {
-                self.describe(b, element_bytes, &extents);
-                self.calls
-                    .call(b, entry::BORROW, [address, element_bytes, layout]);
+            Variable::Plain(array) => {
+                let [address, bytes] = self.describe(b, &array);
+                self.calls.call(b, entry::BORROW, [address, bytes, layout]);
             }
         }
     }
 
-    /// Those that the procedures of this file use on the loop's behalf, each with the type of its
-    /// address.
-    fn globals_of_callees(
-        &self,
-        ir: &Ir,
-        construct: Op,
-    ) -> IndexSet<(String, gangplank_frontend::Type)> {
+    /// The variables that the procedures of this file use on the loop's behalf, each with the type
+    /// of its address.
+    fn globals_of_callees(&self, ir: &Ir, construct: Op) -> IndexSet<(String, Type)> {
         let mut code = IndexSet::from([construct]);
         let mut globals = IndexSet::new();
         let mut next = 0;
         while let Some(&owner) = code.get_index(next) {
             ir.walk(owner, &mut |op| {
-                code.extend(
-                    fir::symbol(ir, op, "callee").and_then(|callee| self.symbols.get(callee)),
-                );
-                let symbol =
-                    fir::symbol(ir, op, "symbol").filter(|_| ir.kind(op) == fir::ADDRESS_OF);
-                let is_variable = |&global: &Op| ir.attr(global, "constant").is_none();
-                let symbol =
-                    symbol.filter(|&symbol| self.symbols.get(symbol).is_some_and(is_variable));
-                globals.extend(symbol.map(|symbol| (symbol.to_owned(), ir.ty(ir.result(op)))));
+                code.extend(fir::callee(ir, op).and_then(|callee| self.symbols.get(callee)));
+                if ir.kind(op) == fir::ADDRESS_OF
+                    && let Some(symbol) = fir::symbol(ir, op, "symbol")
+                    && let Some(&global) = self.symbols.get(symbol)
+                    && ir.attr(global, "constant").is_none()
+                {
+                    globals.insert((symbol.to_owned(), ir.ty(ir.result(op))));
+                }
             });
             next += 1;
         }

@@ -4,13 +4,13 @@ use gangplank_abi::{DataActions, entry};
 use gangplank_frontend::clauses::openacc::{
     LISTED, directive_actions, entry_actions, exit_actions, gives_copy, is_exit, listed_entries,
 };
-use gangplank_frontend::dialects::{acc, arith};
+use gangplank_frontend::dialects::acc;
 use gangplank_frontend::enums::{DataClause, DeviceType, FromAttr};
-use gangplank_frontend::{Attr, Builder, Diagnostic, Ir, Op, Result, Value};
+use gangplank_frontend::{Builder, Diagnostic, Ir, Op, Result, Value};
 
-use super::private::substitute;
-use super::{Host, build, clause};
-use crate::fir;
+use super::Host;
+use super::variable::{bounds_of, substitute};
+use crate::fir::{self, build, clause};
 
 /// What the runtime takes for a device number that is not given.
 pub(super) const NO_NUMBER: i64 = i64::MIN;
@@ -38,15 +38,13 @@ fn actions(ir: &Ir, entry: Op) -> Result<Option<DataActions>> {
     if (on_entry ^ on_exit).contains(DataActions::ALWAYS)
         && (on_entry | on_exit).contains(DataActions::TO | DataActions::FROM)
     {
-        return Err(Diagnostic::new(
-            ir.loc(entry),
-            "a `copy` clause can't be `always` in only one direction",
-        ));
+        let message = "a `copy` clause can't be `always` in only one direction";
+        return Err(Diagnostic::new(ir.loc(entry), message));
     }
     Ok(Some(on_entry | on_exit))
 }
 
-/// As the `openacc` module numbers it.
+/// The number that the `openacc` module has for a type of device.
 fn device_type(ty: Option<DeviceType>) -> i64 {
     match ty {
         None | Some(DeviceType::None | DeviceType::Star) => -1,
@@ -65,7 +63,7 @@ impl Host<'_> {
         let mut condition = b.bool(!is_always_self);
         let is_not_self = clause(b, op, "selfCond").map(|is_self| b.not(is_self));
         for part in clause(b, op, "ifCond").into_iter().chain(is_not_self) {
-            condition = b.binary(arith::ANDI, condition, part);
+            condition = b.and(condition, part);
         }
         let arguments = [build::word(b, condition), self.site(b)];
         self.calls.value(b, entry::ACC_DIRECTIVE, arguments)
@@ -76,14 +74,14 @@ impl Host<'_> {
         let shared = directive_actions(b, directive);
         let mut is_any_added = false;
         for entry in entries(b, directive) {
-            let Some(actions) =
-                actions(b, entry)?.filter(|_| b.get(entry, "implicit") != Some(true))
-            else {
-                continue;
-            };
-            let variable = b.named_operand(entry, "var");
-            self.add_clause(b, entry, variable, actions | shared)?;
-            is_any_added = true;
+            if let Some(actions) = actions(b, entry)?
+                && b.get(entry, "implicit") != Some(true)
+            {
+                let name = fir::text(b, entry, "name").to_owned();
+                let variable = b.named_operand(entry, "var");
+                self.add_clause(b, &name, variable, &bounds_of(b, entry), actions | shared)?;
+                is_any_added = true;
+            }
         }
         Ok(is_any_added)
     }
@@ -98,15 +96,9 @@ impl Host<'_> {
                 return Ok(());
             }
             acc::HOST_DATA => return self.host_data(b, op),
-            acc::ENTER_DATA => self
-                .begin(b, op)
-                .map(|()| self.calls.call(b, entry::ENTER, []))?,
-            acc::EXIT_DATA => self
-                .begin(b, op)
-                .map(|()| self.calls.call(b, entry::EXIT, []))?,
-            acc::UPDATE => self
-                .begin(b, op)
-                .map(|()| self.calls.call(b, entry::UPDATE, []))?,
+            acc::ENTER_DATA => self.act(b, op, entry::ENTER)?,
+            acc::EXIT_DATA => self.act(b, op, entry::EXIT)?,
+            acc::UPDATE => self.act(b, op, entry::UPDATE)?,
             acc::DECLARE_ENTER => {
                 self.begin(b, op)?;
                 let token = b.result(op);
@@ -116,11 +108,11 @@ impl Host<'_> {
             }
             acc::DECLARE_EXIT => {
                 self.follow_allocatables(b, op);
-                clause(b, op, "token")
-                    .into_iter()
-                    .for_each(|region| self.calls.call(b, entry::CLOSE, [region]));
+                if let Some(region) = clause(b, op, "token") {
+                    self.calls.call(b, entry::CLOSE, [region]);
+                }
             }
-            // It has been followed, as the clauses are.
+            // `follow_queues` has dealt with it.
             acc::WAIT => {}
             acc::SHUTDOWN => self.wait(b),
             acc::INIT | acc::SET => self.set_device(b, op),
@@ -133,6 +125,12 @@ impl Host<'_> {
     fn begin(&mut self, b: &mut Builder, directive: Op) -> Result<()> {
         self.openacc_directive(b, directive);
         self.add_clauses(b, directive).map(drop)
+    }
+
+    fn act(&mut self, b: &mut Builder, directive: Op, action: entry::Entry<0>) -> Result<()> {
+        self.begin(b, directive)?;
+        self.calls.call(b, action, []);
+        Ok(())
     }
 
     fn host_data(&mut self, b: &mut Builder, op: Op) -> Result<()> {
@@ -155,15 +153,9 @@ impl Host<'_> {
             let queue = build::word(b, queue);
             self.calls.call(b, entry::SET_DEFAULT_ASYNC, [queue]);
         }
-        let listed = b
-            .attr(op, "device_types")
-            .and_then(Attr::as_array)
-            .and_then(<[_]>::last);
-        let ty = device_type(
-            listed
-                .or(b.attr(op, "device_type"))
-                .and_then(DeviceType::from_attr),
-        );
+        let listed = fir::list(b, op, "device_types").last();
+        let stated = listed.or(b.attr(op, "device_type"));
+        let ty = device_type(stated.and_then(DeviceType::from_attr));
         let number = match clause(b, op, "deviceNum") {
             Some(number) => build::word(b, number),
             None => build::int(b, NO_NUMBER),
@@ -187,9 +179,8 @@ pub(super) fn refuse_mpi(ir: &Ir, construct: Op) -> Result<()> {
     let moves_data = |callee: &str| {
         callee.starts_with("_QPmpi_") && MOVE_DATA.iter().any(|verb| callee.contains(verb))
     };
-    let Some(call) = ir.find(construct, &mut |op| {
-        fir::symbol(ir, op, "callee").is_some_and(moves_data)
-    }) else {
+    let mut sends = |op| fir::callee(ir, op).is_some_and(moves_data);
+    let Some(call) = ir.find(construct, &mut sends) else {
         return Ok(());
     };
     let error = Diagnostic::new(ir.loc(call), "MPI can't take the device's addresses");

@@ -10,10 +10,10 @@ use gangplank_frontend::dialects::omp::{
 use gangplank_frontend::enums::omp::{CaptureKind, MapFlags};
 use gangplank_frontend::{Attr, Builder, Diagnostic, Ir, Mapping, Op, Result, Type, Value};
 
-use super::openacc::NO_NUMBER;
-use super::variable::boxed_character;
-use super::{Host, build, clause, clauses};
-use crate::fir::{self, FirType};
+use super::Host;
+use super::openacc::{NO_NUMBER, refuse_mpi};
+use super::variable::{Variable, bounds_of, boxed_character};
+use crate::fir::{self, FirType, build, clause};
 
 const COPIES: MapFlags = MapFlags::TO.union(MapFlags::FROM);
 
@@ -28,12 +28,8 @@ pub(super) fn private_maps(ir: &Ir, op: Op) -> Vec<Op> {
         .attr(op, "private_maps")
         .and_then(Attr::as_dense_array)
         .unwrap_or_default();
-    let map = |&number: &i64| {
-        MapOwner(op)
-            .maps(ir)
-            .get(usize::try_from(number).ok()?)
-            .copied()
-    };
+    let maps = MapOwner(op).maps(ir);
+    let map = |&number: &i64| maps.get(usize::try_from(number).ok()?).copied();
     with_members(ir, &numbers.iter().filter_map(map).collect::<Vec<_>>())
 }
 
@@ -45,28 +41,29 @@ pub(super) fn is_by_copy(ir: &Ir, map: Op) -> bool {
 /// not absent, so this gives the descriptor itself.
 pub(super) fn mapped_variable(ir: &Ir, map: Op) -> Value {
     let variable = ir.named_operand(map, "var_ptr");
-    let is_spilled = ir.defined_by(variable, fir::ALLOCA).is_some();
-    let is_guarded_store = |&user: &Op| {
-        ir.kind(user) == fir::STORE
-            && ir
-                .parent_op(user)
-                .is_some_and(|outer| ir.kind(outer) == fir::IF)
+    if ir.defined_by(variable, fir::ALLOCA).is_none() {
+        return variable;
+    }
+    let is_guarded_before_map = |&store: &Op| {
+        let mut earlier = std::iter::successors(Some(map), |&op| ir.previous_op(op));
+        earlier.any(|op| ir.kind(op) == fir::IF && ir.parent_op(store) == Some(op))
     };
-    let precedes = |&store: &Op| {
-        std::iter::successors(Some(map), |&op| ir.previous_op(op))
-            .any(|op| ir.parent_op(store) == Some(op))
+    let Some(store) = fir::users(ir, variable, fir::STORE).find(is_guarded_before_map) else {
+        return variable;
     };
-    let store = ir
-        .users(variable)
-        .filter(|_| is_spilled)
-        .filter(is_guarded_store)
-        .find(precedes);
-    let stored = store.map(|store| (store, ir.operand(store, 0)));
-    let is_at_hand =
-        |&(store, value): &(Op, Value)| ir.defining_block(value) != ir.parent_block(store);
-    stored
-        .filter(is_at_hand)
-        .map_or(variable, |(_, value)| value)
+    let descriptor = fir::stored_value(ir, store);
+    let is_at_hand = ir.defining_block(descriptor) != ir.parent_block(store);
+    if is_at_hand { descriptor } else { variable }
+}
+
+/// The data has its name on the map of its descriptor, which is among `maps`.
+fn name_of(ir: &Ir, maps: &[Op], map: Op) -> String {
+    let variable = |map| ir.named_operand(map, "var_ptr");
+    let same = maps.iter().filter(|&&it| variable(it) == variable(map));
+    let mut names = std::iter::once(&map)
+        .chain(same)
+        .map(|&map| fir::text(ir, map, "name"));
+    names.find(|name| !name.is_empty()).unwrap_or("").to_owned()
 }
 
 /// The map of a derived type whose mapper is being applied, and the mappers around that.
@@ -94,8 +91,9 @@ impl Host<'_> {
     /// Adds the maps that the user asked for, and says whether there are any. The launcher maps the
     /// rest.
     pub(super) fn add_maps(&mut self, b: &mut Builder, directive: Op) -> Result<bool> {
-        OffloadModule::around(b, directive)
-            .map_or(Ok(()), |module| check_requirements(b, module, b.loc))?;
+        if let Some(module) = OffloadModule::around(b, directive) {
+            check_requirements(b, module, b.loc)?;
+        }
         let private = private_maps(b, directive);
         let mut maps = with_members(b, MapOwner(directive).maps(b));
         maps.retain(|map| !private.contains(map));
@@ -150,16 +148,9 @@ impl Host<'_> {
             if is_by_copy(b, map) || is_on_device || self.is_of_descriptor(b, map) {
                 continue;
             }
+            let mappers = outer.map_or(&[][..], |it| it.mappers);
             if b.attr(map, "mapper_id").is_some()
-                && self.apply_mapper(
-                    b,
-                    directive,
-                    map,
-                    Outer {
-                        flags,
-                        mappers: outer.map_or(&[], |it| it.mappers),
-                    },
-                )?
+                && self.apply_mapper(b, directive, map, Outer { flags, mappers })?
             {
                 is_any_added = true;
                 continue;
@@ -171,20 +162,16 @@ impl Host<'_> {
             {
                 continue;
             }
-            let actions = match b.get(map, "partial_map") == Some(true) && !is_made_up {
-                false => map_actions(flags),
-                true if self.needs_frame(b, directive, map) => {
-                    map_actions(MapFlags::IMPLICIT | (flags & MapFlags::OMPX_HOLD))
-                }
-                true => continue,
+            let actions = if is_made_up || b.get(map, "partial_map") != Some(true) {
+                map_actions(flags)
+            } else if self.needs_frame(b, directive, map) {
+                map_actions(MapFlags::IMPLICIT | (flags & MapFlags::OMPX_HOLD))
+            } else {
+                continue;
             };
             let variable = mapped_variable(b, map);
-            let name = self.named_map(b, maps, map);
-            let bounds: Vec<Op> = clauses(b, map, "bounds")
-                .into_iter()
-                .filter_map(|it| b.defining_op(it))
-                .collect();
-            self.add_named_clause(b, &name, variable, &bounds, actions)?;
+            let name = name_of(b, maps, map);
+            self.add_clause(b, &name, variable, &bounds_of(b, map), actions)?;
             is_any_added = true;
         }
         Ok(is_any_added)
@@ -197,20 +184,6 @@ impl Host<'_> {
             .target()
             .is_some_and(|target| target.is_box() || boxed_character(target).is_some());
         is_descriptor && clause(ir, map, "var_ptr_ptr").is_none()
-    }
-
-    /// The data has its name on the map of its descriptor.
-    fn named_map(&self, ir: &Ir, maps: &[Op], map: Op) -> String {
-        let same = maps
-            .iter()
-            .filter(|&&other| ir.operand(other, 0) == ir.operand(map, 0));
-        let mut names = std::iter::once(&map)
-            .chain(same)
-            .filter_map(|&map| ir.attr(map, "name")?.as_str());
-        names
-            .find(|name| !name.is_empty())
-            .unwrap_or_default()
-            .to_owned()
     }
 
     /// Several fields of one variable must lie in one buffer, as they do on the host.
@@ -236,30 +209,20 @@ impl Host<'_> {
         let mapper = self.symbol(b, map, b.attr(map, "mapper_id"))?;
         let mut variable = mapped_variable(b, map);
         let ty = self.types.of(b.ty(variable));
-        let data = std::iter::successors(Some(&ty), |ty| ty.target())
-            .last()
-            .unwrap_or(&ty);
         let body = b.body(mapper);
-        if !matches!(data, FirType::Record(_)) || outer.mappers.contains(&mapper) {
+        if !matches!(ty.data(), FirType::Record(_)) || outer.mappers.contains(&mapper) {
             let is_made_up = |&map: &Op| map_flags(b, map).contains(MapFlags::IMPLICIT);
-            return match with_members(b, b.operands(b.terminator(body)))
-                .iter()
-                .all(is_made_up)
-            {
-                true => Ok(false),
-                false => Err(Diagnostic::new(
-                    b.loc,
-                    "a mapper can't be applied to an array, nor within itself",
-                )
-                .with_help("map the members themselves")),
-            };
+            let listed = with_members(b, b.yielded(body));
+            if listed.iter().all(is_made_up) {
+                return Ok(false);
+            }
+            let message = "a mapper can't be applied to an array, nor within itself";
+            return Err(Diagnostic::new(b.loc, message).with_help("map the members themselves"));
         }
         let b = &mut b.at(b.position);
         let record = b.ty(b.arguments(body)[0]);
         if self.has_descriptor(b, variable) {
-            let Ok(super::variable::Variable::Described(descriptor)) =
-                self.variable(b, variable, &[])
-            else {
+            let Ok(Variable::Described(descriptor)) = self.variable(b, variable, &[]) else {
                 return Ok(false);
             };
             let arguments = [descriptor, build::int(b, 8), build::int(b, 0)];
@@ -270,17 +233,9 @@ impl Host<'_> {
         b.position = build::branches(b, exists)[0];
         let listed = b.copy_block(body, &[variable], &mut Mapping::default());
         let maps = with_members(b, &listed);
-        let mappers = [outer.mappers, &[mapper]].concat();
-        self.add_each_map(
-            b,
-            directive,
-            &maps,
-            Some(Outer {
-                mappers: &mappers,
-                ..outer
-            }),
-        )
-        .map(|_| true)
+        let mappers = &[outer.mappers, &[mapper]].concat();
+        self.add_each_map(b, directive, &maps, Some(Outer { mappers, ..outer }))?;
+        Ok(true)
     }
 
     /// Data that is absent keeps its host address.
@@ -290,20 +245,18 @@ impl Host<'_> {
             BlockArgumentClause::UseDevicePtr,
         ] {
             for (operand, stand_in) in BlockArguments(op).pairs(b, kind).collect::<Vec<_>>() {
-                let Some(map) = b
-                    .defined_by(operand, omp::MAP_INFO)
-                    .filter(|_| b.is_used(stand_in))
-                else {
+                let map = b.defined_by(operand, omp::MAP_INFO);
+                let (Some(map), true) = (map, b.is_used(stand_in)) else {
                     continue;
                 };
-                super::openacc::refuse_mpi(b, op)?;
+                refuse_mpi(b, op)?;
                 let variable = mapped_variable(b, map);
                 let ty = b.ty(stand_in);
-                let view = match kind == BlockArgumentClause::UseDevicePtr
-                    && !self.has_descriptor(b, variable)
-                {
-                    true => self.device_pointer(b, variable),
-                    false => self.device_view(b, map, variable, DataActions::empty())?,
+                let is_pointer = kind == BlockArgumentClause::UseDevicePtr;
+                let view = if is_pointer && !self.has_descriptor(b, variable) {
+                    self.device_pointer(b, variable)
+                } else {
+                    self.device_view(b, map, variable, DataActions::empty())?
                 };
                 let view = self.bind(b, view, ty);
                 b.replace_uses(stand_in, view);
@@ -317,13 +270,8 @@ impl Host<'_> {
         let place = fir::convert(b, pointer, fir::reference_to(Type::I64));
         let target = build::load(b, place);
         let [actions, site, name] = self.label(b, DataActions::empty(), "");
-        let arguments = [
-            build::word(b, target),
-            build::int(b, 1),
-            actions,
-            site,
-            name,
-        ];
+        let first = build::word(b, target);
+        let arguments = [first, build::int(b, 1), actions, site, name];
         let address = self.calls.value(b, entry::USE_DEVICE, arguments);
         let copy = build::alloca(b, Type::I64);
         build::store(b, address, copy);

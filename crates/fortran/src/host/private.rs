@@ -4,49 +4,21 @@
 
 use gangplank_abi::entry;
 use gangplank_frontend::dialects::acc;
-use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Result, Value};
+use gangplank_frontend::{Builder, Ir, Op, Result, Value};
 
+use super::Host;
 use super::openacc::entries;
-use super::variable::{Variable, declaration};
-use super::{Host, build, clauses};
-use crate::fir::{self, FirType};
-
-/// Has the code in `construct` use `new` for the variable of `entry`. Where the clause names a
-/// section, flang leaves that code using the variable itself, or the address that the clause's
-/// descriptor was made of.
-pub(super) fn substitute(b: &mut Builder, construct: Op, entry: Op, new: Value) {
-    let variable = b.named_operand(entry, "var");
-    let result = b.result(entry);
-    b.replace_uses_inside(result, new, construct);
-    b.replace_uses_inside(variable, new, construct);
-    let Some(maker) = b
-        .defining_op(variable)
-        .filter(|&op| matches!(b.kind(op), fir::EMBOX | fir::REBOX))
-    else {
-        return;
-    };
-    let base = b.operand(maker, 0);
-    let is_sliced = !b.operand_group(maker, "slice").is_empty();
-    if !is_sliced && !b.uses_inside(base, construct).is_empty() {
-        let ty = b.ty(base);
-        let new_base = match b.kind(maker) {
-            fir::EMBOX => b.value(NewOp::new(fir::BOX_ADDR).operands(&[new]).result(ty)),
-            _ => fir::convert(b, new, ty),
-        };
-        b.replace_uses_inside(base, new_base, construct);
-    }
-}
+use super::variable::{Variable, declaration, substitute};
+use crate::fir::{self, FirType, build, clauses};
 
 pub(super) fn is_optional(ir: &Ir, value: Value) -> bool {
-    let attributes = declaration(ir, value).and_then(|declare| ir.attr(declare, "fortran_attrs"));
-    matches!(attributes, Some(Attr::Opaque(text)) if text.contains("optional"))
+    declaration(ir, value).is_some_and(|declare| fir::declares(ir, declare, "optional"))
 }
 
 impl Host<'_> {
     /// Whether it is the plain address of a number or a logical.
     pub(super) fn is_scalar(&self, ir: &Ir, value: Value) -> bool {
-        let ty = self.types.of(ir.ty(value));
-        !ty.is_box() && matches!(ty.target(), Some(FirType::Number(_) | FirType::Logical(_)))
+        self.types.of(ir.ty(value)).is_address_of_scalar()
     }
 
     /// A copy of a variable that lasts until the end of `construct`, and has its value if `copies`.
@@ -73,24 +45,15 @@ impl Host<'_> {
                 host.calls
                     .value(b, entry::DESCRIBED_PRIVATE, [descriptor, copies])
             }),
-            Variable::Plain {
-                address,
-                element_bytes,
-                extents,
-            } => {
-                let bytes = extents
-                    .into_iter()
-                    .fold(element_bytes, |bytes, extent| b.mul(bytes, extent));
-                let memory = self
-                    .calls
-                    .value(b, entry::PRIVATE, [address, bytes, copies]);
+            Variable::Plain(array) => {
+                let arguments = [array.address, array.bytes(b), copies];
+                let memory = self.calls.value(b, entry::PRIVATE, arguments);
                 [fir::convert(b, memory, ty), memory]
             }
         };
         let b = &mut b.at(after);
         // The construct may have allocated it anew.
-        if matches!(&target, Some(FirType::Box { content, .. }) if matches!(**content, FirType::Heap(_)))
-        {
+        if target.as_ref().is_some_and(FirType::is_allocatable) {
             let arguments = [build::word(b, copy), build::int(b, 8), build::int(b, 0)];
             memory = self.calls.value(b, entry::READ, arguments);
         }
@@ -129,11 +92,8 @@ impl Host<'_> {
             .self_and_ancestors(construct)
             .flat_map(|outer| entries(ir, outer))
             .collect();
-        named.extend(
-            ir.operands(construct)
-                .iter()
-                .filter_map(|&operand| ir.defining_op(operand)),
-        );
+        let items = ir.operands(construct).iter();
+        named.extend(items.filter_map(|&item| ir.defining_op(item)));
         named.extend(ir.collect(construct, |op| ir.kind(op) == acc::REDUCTION));
         let named: Vec<Value> = named
             .into_iter()
@@ -141,15 +101,13 @@ impl Host<'_> {
             .collect();
         for value in ir.captures(construct) {
             let may_write = |user: Op| ir.kind(user) != fir::LOAD && ir.kind(user) != acc::PRIVATE;
+            let declare = ir.defined_by(value, fir::DECLARE);
             if self.is_scalar(ir, value)
                 && !named.contains(&value)
+                && declare.is_some_and(|declare| !self.is_declared(ir, declare))
                 && ir
-                    .defined_by(value, fir::DECLARE)
-                    .is_some_and(|declare| !self.is_declared(ir, declare))
-                && ir
-                    .uses_inside(value, construct)
-                    .iter()
-                    .any(|found| may_write(found.op))
+                    .users(value)
+                    .any(|user| may_write(user) && ir.is_inside(user, construct))
             {
                 let copy =
                     self.private_copy(&mut Builder::before(ir, construct), construct, value, true)?;
@@ -161,7 +119,7 @@ impl Host<'_> {
 
     /// Whether `acc declare` names the variable.
     fn is_declared(&self, ir: &Ir, declare: Op) -> bool {
-        let address = ir.defined_by(ir.operand(declare, 0), fir::ADDRESS_OF);
+        let address = ir.defined_by(ir.named_operand(declare, "memref"), fir::ADDRESS_OF);
         let global =
             address.and_then(|address| self.symbols.get(fir::symbol(ir, address, "symbol")?));
         std::iter::once(&declare)

@@ -5,9 +5,10 @@
 
 use gangplank_abi::entry;
 use gangplank_frontend::dialects::{acc, omp};
-use gangplank_frontend::{Builder, Ir, Op, Value};
+use gangplank_frontend::{Builder, Ir, Op};
 
-use super::{Host, build, clause, clauses};
+use super::Host;
+use crate::fir::{build, clause, clauses};
 
 /// `acc_async_noval`, which stands for the default queue.
 const DEFAULT_QUEUE: i64 = -1;
@@ -20,11 +21,8 @@ impl Host<'_> {
         if b.kind(op) == omp::TARGET && b.attr(op, "nowait").is_some() {
             return self.calls.call(&mut b.at(after), entry::NOWAIT, []);
         }
-        let mut queues: Vec<Value> = [
-            clauses(b, op, "asyncOperands"),
-            clauses(b, op, "asyncOperand"),
-        ]
-        .concat();
+        let mut queues = clauses(b, op, "asyncOperands");
+        queues.extend(clause(b, op, "asyncOperand"));
         if has(b, ["asyncOnly", "async"]) && b.name(op).starts_with("acc.") {
             queues.push(build::int(b, DEFAULT_QUEUE));
         }

@@ -5,9 +5,10 @@ use gangplank_frontend::dialects::omp::{self, BlockArgumentClause, BlockArgument
 use gangplank_frontend::enums::omp::ReductionModifier;
 use gangplank_frontend::{Attr, Builder, Ir, Op, Result, Type, Value};
 
+use super::Host;
 use super::openmp::{is_by_copy, mapped_variable, private_maps};
 use super::private::is_optional;
-use super::{Host, build, clauses};
+use crate::fir::{self, build, clauses};
 
 /// The regions of each kind of recipe, by number.
 mod region {
@@ -40,11 +41,8 @@ impl Host<'_> {
     ) -> Result<Value> {
         use region::acc_reduction::{COMBINE, DESTROY, INIT};
         let variable = b.named_operand(entry, "var");
-        let is_static = self
-            .types
-            .of(b.ty(variable))
-            .target()
-            .is_some_and(|it| self.types.layout(it).is_some());
+        let ty = self.types.of(b.ty(variable));
+        let is_static = ty.target().and_then(|it| self.types.layout(it)).is_some();
         if !is_static || self.has_descriptor(b, variable) || !clauses(b, entry, "bounds").is_empty()
         {
             return Ok(variable);
@@ -61,9 +59,8 @@ impl Host<'_> {
 
     /// Gives each block argument of an OpenMP construct its value.
     pub(super) fn privatize_openmp(&mut self, b: &mut Builder, op: Op) -> Result<()> {
-        let Some(arguments) =
-            BlockArguments::of(b, op).filter(|_| b.entry(b.region(op, 0)).is_some())
-        else {
+        let has_body = b.regions(op).next().is_some_and(|it| b.entry(it).is_some());
+        let (Some(arguments), true) = (BlockArguments::of(b, op), has_body) else {
             return Ok(());
         };
         let sections: Vec<Op> = b
@@ -83,9 +80,9 @@ impl Host<'_> {
                     let value = self.openmp_argument(b, op, kind, number, operand)?;
                     let ty = b.ty(stand_in);
                     let value = self.bind(b, value, ty);
-                    stand_ins
-                        .into_iter()
-                        .for_each(|stand_in| b.replace_uses(stand_in, value));
+                    for stand_in in stand_ins {
+                        b.replace_uses(stand_in, value);
+                    }
                 }
             }
         }
@@ -102,10 +99,7 @@ impl Host<'_> {
         operand: Value,
     ) -> Result<Value> {
         let recipe = |host: &Self, ir: &Ir| {
-            let names = kind
-                .symbols()
-                .and_then(|name| ir.attr(op, name))
-                .and_then(Attr::as_array);
+            let names = kind.symbols().map(|name| fir::list(ir, op, name));
             host.symbol(ir, op, names.and_then(|names| names.get(number)))
         };
         // A scan, and the tasks of a reduction, all work on one running value.
@@ -139,11 +133,8 @@ impl Host<'_> {
 
     /// Each iteration starts with the variable one step further than the one before did.
     fn advance_linear_variables(&mut self, b: &mut Builder, op: Op) {
-        for (variable, step) in
-            clauses(b, op, "linear_vars")
-                .into_iter()
-                .zip(clauses(b, op, "linear_step_vars"))
-        {
+        let steps = clauses(b, op, "linear_step_vars");
+        for (variable, step) in clauses(b, op, "linear_vars").into_iter().zip(steps) {
             let next = build::alloca(b, Type::I64);
             let first = build::load(b, variable);
             build::store(b, first, next);
@@ -160,11 +151,10 @@ impl Host<'_> {
 
 fn private_copy(b: &mut Builder, construct: Op, recipe: Op, variable: Value) -> Value {
     use region::omp_private::{COPY, DEALLOCATE, INIT};
-    let (ty, after) = (
-        b.get::<Type>(recipe, "type")
-            .filter(|&ty| ty != b.ty(variable)),
-        b.after(construct),
-    );
+    let ty = b
+        .get::<Type>(recipe, "type")
+        .filter(|&ty| ty != b.ty(variable));
+    let after = b.after(construct);
     // A recipe for a value, such as a string with its length, finds the memory itself.
     let mut copy = ty.map_or(variable, |ty| build::alloca(b, ty));
     for region in [INIT, COPY] {
@@ -193,13 +183,13 @@ fn reduction(
     let ty = build::pointee(b.ty(variable));
     let copy = build::alloca(b, ty);
     let original = build::load(b, variable);
-    build::apply(b, recipe, INIT, &[original])
-        .into_iter()
-        .for_each(|identity| build::store(b, identity, copy));
+    if let Some(identity) = build::apply(b, recipe, INIT, &[original]) {
+        build::store(b, identity, copy);
+    }
     let b = &mut b.at(after);
     let parts = [variable, copy].map(|address| build::load(b, address));
-    build::apply(b, recipe, COMBINE, &parts)
-        .into_iter()
-        .for_each(|total| build::store(b, total, variable));
+    if let Some(total) = build::apply(b, recipe, COMBINE, &parts) {
+        build::store(b, total, variable);
+    }
     copy
 }

@@ -1,11 +1,19 @@
 //! Finds where the variables on the stack end that may have been mapped.
 
 use gangplank_frontend::dialects::{acc, func, llvm, omp};
-use gangplank_frontend::{Ir, Op, Traits, Value};
+use gangplank_frontend::{Ir, Op, OpKind, Traits, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::fir;
 use crate::unit::is_pure;
+
+/// The ops that may leave something mapped, if they are not calls of this file's functions.
+const MAY_MAP: [OpKind; 4] = [
+    acc::ENTER_DATA,
+    omp::TARGET_ENTER_DATA,
+    fir::CALL,
+    fir::DISPATCH,
+];
 
 /// Each such variable, with an op before which it ends.
 pub(super) fn ends(ir: &Ir, module: Op) -> Vec<(Value, Op)> {
@@ -36,21 +44,17 @@ fn mapping_functions(ir: &Ir, module: Op) -> Vec<Op> {
         .iter()
         .filter_map(|&op| Some((ir.symbol_name(op)?, op)))
         .collect();
-    let (mut callers, mut waiting) = (FxHashMap::<Op, Vec<Op>>::default(), Vec::new());
-    for &function in functions
-        .iter()
-        .filter(|&&op| !is_pure(ir, op) && ir.attr(op, "fir.runtime").is_none())
-    {
+    let mut callers = FxHashMap::<Op, Vec<Op>>::default();
+    let mut waiting = Vec::new();
+    let may_map = |&&op: &&Op| !is_pure(ir, op) && ir.attr(op, "fir.runtime").is_none();
+    for &function in functions.iter().filter(may_map) {
         let mut maps = ir.entry(ir.region(function, 0)).is_none();
-        ir.walk(function, &mut |op| match fir::symbol(ir, op, "callee")
-            .and_then(|name| by_name.get(name))
-        {
-            Some(&callee) => callers.entry(callee).or_default().push(function),
-            None => {
-                maps |= matches!(ir.kind(op), acc::ENTER_DATA | omp::TARGET_ENTER_DATA)
-                    || matches!(ir.kind(op), fir::CALL | fir::DISPATCH);
+        for op in ir.collect(function, |_| true) {
+            match fir::callee(ir, op).and_then(|name| by_name.get(name)) {
+                Some(&callee) => callers.entry(callee).or_default().push(function),
+                None => maps |= MAY_MAP.contains(&ir.kind(op)),
             }
-        });
+        }
         waiting.extend(maps.then_some(function));
     }
     let mut found = FxHashSet::default();
@@ -68,11 +72,13 @@ fn mapping_functions(ir: &Ir, module: Op) -> Vec<Op> {
 /// Whether `op` declares a variable on the host's stack that is not only loaded and stored.
 fn may_be_mapped(ir: &Ir, op: Op) -> bool {
     let is_plain = |user| match ir.kind(user) {
-        fir::STORE => ir.operand(user, 0) != ir.result(op),
-        name => name == fir::LOAD || ir.kind(user) == acc::PRIVATE,
+        fir::STORE => fir::stored_value(ir, user) != ir.result(op),
+        kind => matches!(kind, fir::LOAD | acc::PRIVATE),
     };
     ir.kind(op) == fir::DECLARE
-        && ir.defined_by(ir.operand(op, 0), fir::ALLOCA).is_some()
+        && ir
+            .defined_by(ir.named_operand(op, "memref"), fir::ALLOCA)
+            .is_some()
         && !ir.users(ir.result(op)).all(is_plain)
         && !ir
             .ancestors(op)
@@ -84,7 +90,7 @@ fn block_start(ir: &Ir, declare: Op) -> Option<Op> {
     let mut restored = Vec::new();
     for op in std::iter::successors(Some(declare), |&op| ir.previous_op(op)) {
         match ir.kind(op) {
-            llvm::STACKRESTORE => restored.push(ir.operand(op, 0)),
+            llvm::STACKRESTORE => restored.extend_from_slice(ir.operands(op)),
             llvm::STACKSAVE if !restored.contains(&ir.result(op)) => return Some(op),
             _ => {}
         }

@@ -4,22 +4,52 @@
 use std::ops::Range;
 
 use gangplank_abi::{DataActions, entry};
-use gangplank_frontend::{Attr, Builder, Diagnostic, Ir, NewOp, Op, Result, Type, Value};
+use gangplank_frontend::{Builder, Diagnostic, Ir, NewOp, Op, Result, Type, Value};
 
-use super::components::{descriptors_in, element_type};
-use super::{Host, build, clause, clauses};
-use crate::fir::{self, FirType};
+use super::Host;
+use super::components::descriptors_in;
+use crate::fir::{self, FirType, build, clause, clauses};
 
-/// Its parts are `i64`s.
+/// Where a variable lies. All the values are `i64`s.
 pub(super) enum Variable {
-    /// By the address of its descriptor.
+    /// The address of its descriptor.
     Described(Value),
-    /// Contiguous, with extents from the innermost dimension.
-    Plain {
-        address: Value,
-        element_bytes: Value,
-        extents: Vec<Value>,
-    },
+    Plain(Contiguous),
+}
+
+pub(super) struct Contiguous {
+    pub address: Value,
+    element_bytes: Value,
+    /// From the innermost dimension outwards.
+    extents: Vec<Value>,
+}
+
+impl Contiguous {
+    pub fn bytes(&self, b: &mut Builder) -> Value {
+        b.product(std::iter::once(self.element_bytes).chain(self.extents.clone()))
+    }
+}
+
+/// Has the code in `construct` use `new` for the variable of `entry`. Where the clause names a
+/// section, flang leaves that code using the variable itself, or the address that the clause's
+/// descriptor was made of.
+pub(super) fn substitute(b: &mut Builder, construct: Op, entry: Op, new: Value) {
+    let variable = b.named_operand(entry, "var");
+    let result = b.result(entry);
+    b.replace_uses_inside(result, new, construct);
+    b.replace_uses_inside(variable, new, construct);
+    if let Some(maker) = b.defining_op(variable)
+        && let (kind @ (fir::EMBOX | fir::REBOX), &[base, ..]) = (b.kind(maker), b.operands(maker))
+        && b.operand_group(maker, "slice").is_empty()
+        && !b.uses_inside(base, construct).is_empty()
+    {
+        let ty = b.ty(base);
+        let new_base = match kind {
+            fir::EMBOX => b.op(fir::BOX_ADDR, &[new], ty),
+            _ => fir::convert(b, new, ty),
+        };
+        b.replace_uses_inside(base, new_base, construct);
+    }
 }
 
 /// The `fir.declare` that gives `value`, seen through data clauses.
@@ -34,22 +64,16 @@ pub(super) fn declaration(ir: &Ir, value: Value) -> Option<Op> {
 
 fn declared_extents(ir: &Ir, value: Value) -> Option<Vec<Value>> {
     let shape = ir.defining_op(*ir.operand_group(declaration(ir, value)?, "shape").first()?)?;
+    let operands = ir.operands(shape).iter().copied();
     match ir.kind(shape) {
-        fir::SHAPE => Some(ir.operands(shape).into()),
-        fir::SHAPE_SHIFT => Some(
-            ir.operands(shape)
-                .iter()
-                .copied()
-                .skip(1)
-                .step_by(2)
-                .collect(),
-        ),
+        fir::SHAPE => Some(operands.collect()),
+        fir::SHAPE_SHIFT => Some(operands.skip(1).step_by(2).collect()),
         _ => None,
     }
 }
 
 /// The `acc.bounds` or `omp.map.bounds` of a clause.
-fn bounds_of(ir: &Ir, op: Op) -> Vec<Op> {
+pub(super) fn bounds_of(ir: &Ir, op: Op) -> Vec<Op> {
     clauses(ir, op, "bounds")
         .into_iter()
         .filter_map(|bounds| ir.defining_op(bounds))
@@ -61,10 +85,8 @@ pub(super) fn boxed_character(ty: &FirType) -> Option<i64> {
     let FirType::Other(text) = ty else {
         return None;
     };
-    text.strip_prefix("!fir.boxchar<")?
-        .strip_suffix('>')?
-        .parse()
-        .ok()
+    let bytes = text.strip_prefix("!fir.boxchar<")?.strip_suffix('>')?;
+    bytes.parse().ok()
 }
 
 impl Host<'_> {
@@ -84,35 +106,24 @@ impl Host<'_> {
         let ty = self.types.of(b.ty(value));
         if ty.is_box() {
             let any = fir::convert(b, value, fir::ty("!fir.box<none>"));
-            return Ok(Variable::Described(self.calls.value(
-                b,
-                entry::DESCRIPTOR,
-                [any],
-            )));
+            let descriptor = self.calls.value(b, entry::DESCRIPTOR, [any]);
+            return Ok(Variable::Described(descriptor));
         }
         if let Some(bytes) = boxed_character(&ty) {
-            let parts = [
-                fir::ty(&format!("!fir.ref<!fir.char<{bytes},?>>")),
-                Type::INDEX,
-            ];
-            let unboxed = b.insert(
-                NewOp::new(fir::UNBOXCHAR)
-                    .operands(&[value])
-                    .results(&parts),
-            );
+            let address = fir::ty(&format!("!fir.ref<!fir.char<{bytes},?>>"));
+            let unbox = NewOp::new(fir::UNBOXCHAR).operands(&[value]);
+            let unboxed = b.insert(unbox.results(&[address, Type::INDEX]));
             let parts = [0, 1].map(|number| b.result_at(unboxed, number));
             let [address, length] = parts.map(|part| build::word(b, part));
             let bytes = build::int(b, bytes);
-            return Ok(Variable::Plain {
+            return Ok(Variable::Plain(Contiguous {
                 address,
                 element_bytes: b.mul(length, bytes),
                 extents: Vec::new(),
-            });
+            }));
         }
-        let unknown = Diagnostic::new(
-            b.loc,
-            "the size of a variable in this directive is not known",
-        );
+        let message = "the size of a variable in this directive is not known";
+        let unknown = Diagnostic::new(b.loc, message);
         let target = ty.target().ok_or_else(|| unknown.clone())?;
         if target.is_box() {
             return Ok(Variable::Described(build::word(b, value)));
@@ -123,11 +134,8 @@ impl Host<'_> {
         }
         let length = declaration(b, value)
             .and_then(|declare| b.operand_group(declare, "typeparams").first().copied());
-        let element_bytes = match (
-            self.types.layout(target.element()),
-            target.element(),
-            length,
-        ) {
+        let element = target.element();
+        let element_bytes = match (self.types.layout(element), element, length) {
             (Some((bytes, _)), ..) => build::int(b, bytes),
             (None, &FirType::Character { bytes, .. }, Some(length)) => {
                 let length = build::word(b, length);
@@ -136,49 +144,24 @@ impl Host<'_> {
             }
             _ => return Err(unknown),
         };
-        let given = declared_extents(b, value).unwrap_or_else(|| {
-            bounds
-                .iter()
-                .filter_map(|&bounds| clause(b, bounds, "extent"))
-                .collect()
-        });
+        let stated = bounds.iter().filter_map(|&op| clause(b, op, "extent"));
+        let given = declared_extents(b, value).unwrap_or_else(|| stated.collect());
         let extent = |(number, known): (usize, &Option<i64>)| match *known {
             Some(extent) => Some(build::int(b, extent)),
             None => Some(build::word(b, *given.get(number)?)),
         };
-        let extents = target
-            .extents()
-            .iter()
-            .enumerate()
-            .map(extent)
-            .collect::<Option<_>>()
-            .ok_or(unknown)?;
-        Ok(Variable::Plain {
+        let extents = target.extents().iter().enumerate().map(extent);
+        let extents = extents.collect::<Option<_>>().ok_or(unknown)?;
+        Ok(Variable::Plain(Contiguous {
             address: build::word(b, value),
             element_bytes,
             extents,
-        })
+        }))
     }
 
-    /// Adds a clause for `value` to the runtime's pending ones. `source` has its name, and any
-    /// bounds.
+    /// Adds a clause for `value`, or for the section with these `bounds`, to the runtime's pending
+    /// ones.
     pub(super) fn add_clause(
-        &mut self,
-        b: &mut Builder,
-        source: Op,
-        value: Value,
-        actions: DataActions,
-    ) -> Result<()> {
-        let name = b
-            .attr(source, "name")
-            .and_then(Attr::as_str)
-            .unwrap_or_default()
-            .to_owned();
-        let bounds = bounds_of(b, source);
-        self.add_named_clause(b, &name, value, &bounds, actions)
-    }
-
-    pub(super) fn add_named_clause(
         &mut self,
         b: &mut Builder,
         name: &str,
@@ -187,30 +170,22 @@ impl Host<'_> {
         actions: DataActions,
     ) -> Result<()> {
         let variable = self.variable(b, value, bounds)?;
-        bounds
-            .iter()
-            .try_for_each(|&bounds| self.narrow(b, bounds))?;
+        for &bounds in bounds {
+            self.narrow(b, bounds)?;
+        }
         if actions.contains(DataActions::FROM) {
             self.preserve_descriptors(b, value);
         }
         let [actions, site, name] = self.label(b, actions, name);
         match variable {
-            Variable::Described(descriptor) => self.calls.call(
-                b,
-                entry::DESCRIBED_CLAUSE,
-                [descriptor, actions, site, name],
-            ),
-            Variable::Plain {
-                address,
-                element_bytes,
-                extents,
-            } => {
-                self.describe(b, element_bytes, &extents);
-                self.calls.call(
-                    b,
-                    entry::CLAUSE,
-                    [address, element_bytes, actions, site, name],
-                );
+            Variable::Described(descriptor) => {
+                let arguments = [descriptor, actions, site, name];
+                self.calls.call(b, entry::DESCRIBED_CLAUSE, arguments);
+            }
+            Variable::Plain(array) => {
+                let [address, bytes] = self.describe(b, &array);
+                let arguments = [address, bytes, actions, site, name];
+                self.calls.call(b, entry::CLAUSE, arguments);
             }
         }
         Ok(())
@@ -224,19 +199,12 @@ impl Host<'_> {
         value: Value,
         actions: DataActions,
     ) -> Result<Value> {
-        let name = b
-            .attr(source, "name")
-            .and_then(Attr::as_str)
-            .unwrap_or_default()
-            .to_owned();
+        let name = fir::text(b, source, "name").to_owned();
         let [actions, site, name] = self.label(b, actions, &name);
         if self.has_descriptor(b, value) {
             let [view, _] = self.change_descriptor(b, value, |host, b, descriptor| {
-                host.calls.call(
-                    b,
-                    entry::DESCRIBED_USE_DEVICE,
-                    [descriptor, actions, site, name],
-                );
+                let arguments = [descriptor, actions, site, name];
+                host.calls.call(b, entry::DESCRIBED_USE_DEVICE, arguments);
                 descriptor
             });
             return Ok(view);
@@ -244,17 +212,10 @@ impl Host<'_> {
         let bounds = bounds_of(b, source);
         let ty = b.ty(value);
         match self.variable(b, value, &bounds)? {
-            Variable::Plain {
-                address,
-                element_bytes,
-                extents,
-            } if self.types.of(ty).target().is_some() => {
-                self.describe(b, element_bytes, &extents);
-                let address = self.calls.value(
-                    b,
-                    entry::USE_DEVICE,
-                    [address, element_bytes, actions, site, name],
-                );
+            Variable::Plain(array) if self.types.of(ty).target().is_some() => {
+                let [address, bytes] = self.describe(b, &array);
+                let arguments = [address, bytes, actions, site, name];
+                let address = self.calls.value(b, entry::USE_DEVICE, arguments);
                 Ok(fir::convert(b, address, ty))
             }
             _ => Err(b.op_error(source, "can't give the device's address of this variable")),
@@ -272,14 +233,7 @@ impl Host<'_> {
         let ty = b.ty(value);
         let is_present = build::is_present(b, value);
         let zero = build::int(b, 0);
-        let copy = build::alloca(
-            b,
-            if self.types.of(ty).is_box() {
-                ty
-            } else {
-                build::pointee(ty)
-            },
-        );
+        let copy = build::alloca(b, build::pointee(ty));
         let changed = |b: &mut Builder| {
             build::store(b, value, copy);
             let address = build::word(b, copy);
@@ -296,18 +250,19 @@ impl Host<'_> {
         actions: DataActions,
         name: &str,
     ) -> [Value; 3] {
-        [
-            build::int(b, actions.bits().into()),
-            self.site(b),
-            self.calls.text(b, name),
-        ]
+        let actions = build::int(b, actions.bits().into());
+        [actions, self.site(b), self.calls.text(b, name)]
     }
 
-    pub(super) fn describe(&mut self, b: &mut Builder, element_bytes: Value, extents: &[Value]) {
-        extents.iter().fold(element_bytes, |stride, &extent| {
+    /// Tells the runtime the dimensions of `array`. Gives its address and the size of an element,
+    /// with which the next call starts.
+    pub(super) fn describe(&mut self, b: &mut Builder, array: &Contiguous) -> [Value; 2] {
+        let mut stride = array.element_bytes;
+        for &extent in &array.extents {
             self.calls.call(b, entry::DIMENSION, [extent, stride]);
-            b.mul(stride, extent)
-        });
+            stride = b.mul(stride, extent);
+        }
+        [array.address, array.element_bytes]
     }
 
     fn narrow(&mut self, b: &mut Builder, bounds: Op) -> Result<()> {
@@ -320,7 +275,7 @@ impl Host<'_> {
     }
 
     fn preserve_descriptors(&mut self, b: &mut Builder, value: Value) {
-        let descriptors = descriptors_in(self.types, &element_type(self.types, b.ty(value)));
+        let descriptors = descriptors_in(self.types, self.types.of(b.ty(value)).data().element());
         let mut runs: Vec<Range<i64>> = descriptors.into_iter().map(|(bytes, _)| bytes).collect();
         runs.dedup_by(|next, last| {
             let touches = next.start == last.end;

@@ -5,7 +5,6 @@ use gangplank_frontend::dialects::omp::{self, BlockArgumentClause, BlockArgument
 use gangplank_frontend::enums::omp::{CaptureKind, DataSharing, MapFlags};
 use gangplank_frontend::{Attr, Ir, Op, Value};
 
-use crate::device::source_name;
 use crate::fir::{self, FirType, Types};
 
 /// Mends what the IR shows to be such a mistake, and gives warnings of what may be one.
@@ -13,16 +12,10 @@ pub fn mend(ir: &mut Ir, module: Op, types: &Types) -> Vec<String> {
     let mut warnings = Vec::new();
     for target in ir.collect(module, |op| ir.kind(op) == omp::TARGET) {
         for (variable, copy) in private_pairs(ir, module, target, DataSharing::Firstprivate) {
-            match stated_map(ir, target, variable) {
-                Some(mapped) => ir.replace_uses(copy, mapped),
-                None if matches!(
-                    types.of(ir.ty(copy)).target(),
-                    Some(FirType::Character { .. })
-                ) =>
-                {
-                    warnings.extend(map_string(ir, target, variable, copy));
-                }
-                None => {}
+            if let Some(mapped) = stated_map(ir, target, variable) {
+                ir.replace_uses(copy, mapped);
+            } else if let Some(FirType::Character { .. }) = types.of(ir.ty(copy)).target() {
+                warnings.extend(map_string(ir, target, variable, copy));
             }
         }
     }
@@ -31,10 +24,7 @@ pub fn mend(ir: &mut Ir, module: Op, types: &Types) -> Vec<String> {
 
 /// Each variable that `op` has with this sharing, and the argument that is its copy.
 pub fn private_pairs(ir: &Ir, module: Op, op: Op, sharing: DataSharing) -> Vec<(Value, Value)> {
-    let recipes = ir
-        .attr(op, "private_syms")
-        .and_then(Attr::as_array)
-        .unwrap_or_default();
+    let recipes = fir::list(ir, op, "private_syms");
     let copies = |recipe: &Attr| {
         let name = recipe.as_symbol().and_then(<[_]>::last).map(|name| &**name);
         let declaration = ir
@@ -55,56 +45,44 @@ pub fn private_pairs(ir: &Ir, module: Op, op: Op, sharing: DataSharing) -> Vec<(
 /// variable may be in both.
 fn stated_map(ir: &Ir, target: Op, variable: Value) -> Option<Value> {
     let is_stated = |map: Op| {
-        ir.operand(map, 0) == variable
-            && ir.get(map, "map_capture_type") == Some(CaptureKind::ByRef)
-            && ir
-                .attr(map, "name")
-                .and_then(Attr::as_str)
-                .is_some_and(|name| !name.is_empty())
-            && ir
-                .get::<MapFlags>(map, "map_type")
-                .is_some_and(|flags| !flags.contains(MapFlags::IMPLICIT))
+        let flags = ir.get::<MapFlags>(map, "map_type");
+        ir.get(map, "map_capture_type") == Some(CaptureKind::ByRef)
+            && !fir::text(ir, map, "name").is_empty()
+            && flags.is_some_and(|flags| !flags.contains(MapFlags::IMPLICIT))
     };
-    let mut maps = BlockArguments(target).pairs(ir, BlockArgumentClause::Map);
-    maps.find(|&(map, _)| ir.defined_by(map, omp::MAP_INFO).is_some_and(is_stated))
-        .map(|(_, argument)| argument)
+    let (_, argument) = maps_of(ir, target, variable).find(|&(map, _)| is_stated(map))?;
+    Some(argument)
+}
+
+/// Each map of `variable` on `target`, with the argument that stands for it.
+fn maps_of(ir: &Ir, target: Op, variable: Value) -> impl Iterator<Item = (Op, Value)> {
+    let pairs = BlockArguments(target).pairs(ir, BlockArgumentClause::Map);
+    pairs
+        .filter_map(|(map, argument)| Some((ir.defined_by(map, omp::MAP_INFO)?, argument)))
+        .filter(move |&(map, _)| ir.named_operand(map, "var_ptr") == variable)
 }
 
 /// A string is no scalar, so OpenMP maps one that is in no clause. Only the source tells that from
 /// `firstprivate`. Gives a warning if it doesn't.
 fn map_string(ir: &mut Ir, target: Op, variable: Value, copy: Value) -> Option<String> {
-    let declare = ir.users(copy).find(|&user| ir.kind(user) == fir::DECLARE)?;
-    let name = source_name(ir.attr(declare, "uniq_name")?.as_str()?).to_owned();
+    let declare = fir::users(ir, copy, fir::DECLARE).next()?;
+    let name = fir::declared_name(ir, declare).to_owned();
     let Some(directive) =
         fir::statement_at(ir, ir.loc(target)).filter(|text| text.starts_with("target"))
     else {
         return lost_assignment(ir, declare, &name);
     };
     let has_item = |clause, wanted: &[&str]| {
-        directive
-            .split(clause)
-            .skip(1)
-            .flat_map(fir::list_items)
-            .any(|item| wanted.contains(&item))
+        let mut items = directive.split(clause).skip(1).flat_map(fir::list_items);
+        items.any(|item| wanted.contains(&item))
     };
     let defaults = ["firstprivate", "firstprivate:aggregate", "firstprivate:all"];
     if has_item("firstprivate(", &[&name]) || has_item("defaultmap(", &defaults) {
         return None;
     }
-    let mut maps = BlockArguments(target).pairs(ir, BlockArgumentClause::Map);
-    let (map, mapped) = maps.find_map(|(map, argument)| {
-        Some((
-            ir.defined_by(map, omp::MAP_INFO)
-                .filter(|&map| ir.operand(map, 0) == variable)?,
-            argument,
-        ))
-    })?;
-    drop(maps);
-    ir.set_attr(
-        map,
-        "map_type",
-        MapFlags::IMPLICIT | MapFlags::TO | MapFlags::FROM,
-    );
+    let (map, mapped) = maps_of(ir, target, variable).next()?;
+    let flags = MapFlags::IMPLICIT | MapFlags::TO | MapFlags::FROM;
+    ir.set_attr(map, "map_type", flags);
     ir.set_attr(map, "map_capture_type", CaptureKind::ByRef);
     ir.replace_uses(copy, mapped);
     None
@@ -113,8 +91,8 @@ fn map_string(ir: &mut Ir, target: Op, variable: Value, copy: Value) -> Option<S
 fn lost_assignment(ir: &Ir, declare: Op, name: &str) -> Option<String> {
     let site = fir::site(ir, ir.loc(writer(ir, ir.result(declare))?));
     Some(format!(
-        "{site}: warning: flang makes the string `{name}` firstprivate, so the host won't see this assignment; \
-         if it should, add `map(tofrom: {name})`"
+        "{site}: warning: flang makes the string `{name}` firstprivate, so the host won't see \
+         this assignment; if it should, add `map(tofrom: {name})`"
     ))
 }
 

@@ -1,11 +1,52 @@
-//! The FIR that the host's side is made of.
+//! Making FIR, for the code that stays on the host.
 
 use gangplank_frontend::dialects::{acc, arith, func, omp, scf};
 use gangplank_frontend::{
     Attr, Builder, Ir, Mapping, NewOp, Op, Position, Region, Type, Value, Values,
 };
 
-use crate::fir;
+use gangplank_frontend::dialects::fir;
+
+/// A `func.func` without a body yet.
+pub fn function(name: &str, inputs: Vec<Type>, results: Vec<Type>) -> NewOp {
+    NewOp::new(func::FUNC)
+        .attr("sym_name", Attr::string(name))
+        .attr("function_type", Attr::Type(Type::function(inputs, results)))
+        .regions(1)
+}
+
+pub fn linkage(name: &str) -> Attr {
+    Attr::Opaque(format!("#llvm.linkage<{name}>").into())
+}
+
+/// The address of a `fir.global`, as a `ty`.
+pub fn address_of(b: &mut Builder, symbol: &str, ty: Type) -> Value {
+    let address = NewOp::new(fir::ADDRESS_OF).attr("symbol", Attr::symbol(&[symbol]));
+    b.value(address.result(ty))
+}
+
+/// `fir.convert`, which also turns an address into an integer and back.
+pub fn convert(b: &mut Builder, value: Value, to: Type) -> Value {
+    if b.ty(value) == to {
+        return value;
+    }
+    b.op(fir::CONVERT, &[value], to)
+}
+
+/// How often a DO loop runs: `max((last + (step - first)) / step, 0)`. All that needs the count
+/// gets it here, so that the dependence analysis sees one value for it.
+pub fn trip_count(b: &mut Builder, [first, last, mut step]: [Value; 3]) -> Value {
+    let head_start = b.sub(step, first);
+    let zero = b.int_like(0, step);
+    let mut reach = b.add(last, head_start);
+    // Only a division by a positive constant can be moved to the host.
+    if let Some(..0) = b.constant_int(step) {
+        reach = b.sub(zero, reach);
+        step = b.sub(zero, step);
+    }
+    let trips = b.binary(arith::DIVSI, reach, step);
+    b.binary(arith::MAXSI, trips, zero)
+}
 
 pub fn int(b: &mut Builder, value: i64) -> Value {
     b.int(value, Type::I64)
@@ -16,7 +57,7 @@ pub fn word(b: &mut Builder, value: Value) -> Value {
     if b.ty(value) == Type::I1 {
         b.cast(arith::EXTUI, value, Type::I64)
     } else {
-        fir::convert(b, value, Type::I64)
+        convert(b, value, Type::I64)
     }
 }
 
@@ -27,14 +68,14 @@ pub fn pointee(address: Type) -> Type {
 
 pub fn load(b: &mut Builder, address: Value) -> Value {
     let ty = pointee(b.ty(address));
-    b.value(NewOp::new(fir::LOAD).operands(&[address]).result(ty))
+    b.op(fir::LOAD, &[address], ty)
 }
 
 /// Converts the value if it must.
 pub fn store(b: &mut Builder, value: Value, address: Value) {
     let ty = pointee(b.ty(address));
     let value = adapt(b, value, ty);
-    b.insert(NewOp::new(fir::STORE).operands(&[value, address]));
+    b.statement(fir::STORE, &[value, address]);
 }
 
 /// `value` as a `ty`, which may also be what it points to.
@@ -43,7 +84,7 @@ pub fn adapt(b: &mut Builder, value: Value, ty: Type) -> Value {
     if given != ty && fir::pointee(given) == Some(ty) {
         load(b, value)
     } else {
-        fir::convert(b, value, ty)
+        convert(b, value, ty)
     }
 }
 
@@ -65,11 +106,7 @@ pub fn alloca(b: &mut Builder, ty: Type) -> Value {
 }
 
 pub fn is_present(b: &mut Builder, value: Value) -> Value {
-    b.value(
-        NewOp::new(fir::IS_PRESENT)
-            .operands(&[value])
-            .result(Type::I1),
-    )
+    b.op(fir::IS_PRESENT, &[value], Type::I1)
 }
 
 /// A `fir.if` without results, and the end of each branch.
@@ -89,25 +126,19 @@ pub fn choose<const N: usize>(
     otherwise: [Value; N],
 ) -> [Value; N] {
     let types = b.types(&otherwise);
-    let op = b.insert(
-        NewOp::new(fir::IF)
-            .operands(&[condition])
-            .results(&types)
-            .regions(2),
-    );
+    let new = NewOp::new(fir::IF).operands(&[condition]).regions(2);
+    let op = b.insert(new.results(&types));
     let [first, second] = [0, 1].map(|region| b.open_region(op, region, &[]).0);
     let given = then(&mut b.at_end(first));
-    b.at_end(first)
-        .insert(NewOp::new(fir::RESULT).operands(&given));
-    b.at_end(second)
-        .insert(NewOp::new(fir::RESULT).operands(&otherwise));
+    b.at_end(first).statement(fir::RESULT, &given);
+    b.at_end(second).statement(fir::RESULT, &otherwise);
     std::array::from_fn(|number| b.result_at(op, number))
 }
 
 /// Opens a `fir.do_loop`, which includes its upper bound, and moves the builder into it. Gives the
 /// index as a `ty`.
 pub fn enter_loop(b: &mut Builder, control: [Value; 3], ty: Type) -> Value {
-    let [first, last, step] = control.map(|value| fir::convert(b, value, Type::INDEX));
+    let [first, last, step] = control.map(|value| convert(b, value, Type::INDEX));
     let control: [(_, &[_]); 3] = [
         ("lowerBound", &[first]),
         ("upperBound", &[last]),
@@ -116,7 +147,7 @@ pub fn enter_loop(b: &mut Builder, control: [Value; 3], ty: Type) -> Value {
     let op = b.insert(NewOp::new(fir::DO_LOOP).groups(&control).regions(1));
     let (body, index) = b.open_region(op, 0, &[Type::INDEX]);
     b.position = Position::Before(b.at_end(body).insert(NewOp::new(fir::RESULT)));
-    fir::convert(b, index[0], ty)
+    convert(b, index[0], ty)
 }
 
 fn leaves_region(ir: &Ir, op: Op) -> bool {
@@ -133,19 +164,13 @@ pub fn splice(b: &mut Builder, region: Region, arguments: &[Value]) -> Values {
         return Values::new();
     };
     let arguments = &arguments[..arguments.len().min(b.arguments(entry).len())];
-    let ends: Vec<Op> = b
+    let ends = b
         .blocks(region)
         .iter()
-        .filter_map(|&block| b.last_op(block))
-        .collect();
-    let (exits, position) = (
-        ends.iter()
-            .copied()
-            .filter(|&op| leaves_region(b, op))
-            .collect::<Vec<_>>(),
-        b.position,
-    );
-    if ends.len() == 1 && exits.len() == 1 {
+        .filter_map(|&block| b.last_op(block));
+    let (exits, jumps): (Vec<Op>, Vec<Op>) = ends.partition(|&op| leaves_region(b, op));
+    if exits.len() == 1 && jumps.is_empty() {
+        let position = b.position;
         return b.inline_block(entry, arguments, position);
     }
     for index in (0..b.arguments(entry).len()).rev() {
@@ -161,9 +186,9 @@ pub fn splice(b: &mut Builder, region: Region, arguments: &[Value]) -> Values {
     let wrapper = b.insert(NewOp::new(scf::EXECUTE_REGION).results(&types).regions(1));
     let inside = b.region(wrapper, 0);
     b.move_blocks(region, inside);
-    exits
-        .into_iter()
-        .for_each(|exit| b.set_kind(exit, scf::YIELD));
+    for exit in exits {
+        b.set_kind(exit, scf::YIELD);
+    }
     b.results(wrapper).collect()
 }
 
