@@ -56,7 +56,7 @@ impl Layout {
         self.add_parts(array, 0, &mut parts);
         let mut next = 0;
         while let Some(part) = parts.get(next) {
-            if let Some(ty) = part.ty.filter(|_| part.is_allocatable) {
+            if let (Some(ty), true) = (part.ty, part.is_allocatable) {
                 self.add_parts(&part.array.clone(), ty, &mut parts);
             }
             next += 1;
@@ -74,23 +74,16 @@ impl Layout {
     }
 
     fn add_parts(&self, array: &Array, ty: usize, parts: &mut Vec<Part>) {
-        self.for_each_component(
-            array,
-            ty,
-            |element,
-             &Component {
-                 ref bytes,
-                 is_allocatable,
-                 ty,
-             }| {
-                let array = Array::described(Descriptor(element + bytes.start));
-                parts.extend((!array.is_empty()).then_some(Part {
+        self.for_each_component(array, ty, |element, component| {
+            let array = Array::described(Descriptor(element + component.bytes.start));
+            if !array.is_empty() {
+                parts.push(Part {
                     array,
-                    is_allocatable,
-                    ty,
-                }));
-            },
-        );
+                    is_allocatable: component.is_allocatable,
+                    ty: component.ty,
+                });
+            }
+        });
     }
 
     /// `visit` also gets the address of the element.
@@ -99,9 +92,9 @@ impl Layout {
             return;
         }
         for_each_element(array.first, &array.dimensions, &mut |element| {
-            self.0[ty]
-                .iter()
-                .for_each(|component| visit(element, component));
+            for component in &self.0[ty] {
+                visit(element, component);
+            }
         });
     }
 }

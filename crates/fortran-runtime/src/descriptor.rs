@@ -61,13 +61,11 @@ impl Descriptor {
 
     /// Gives it the strides of a contiguous array.
     pub fn pack(self) {
-        self.dimension_addresses().zip(self.dimensions()).fold(
-            self.element_bytes() as i64,
-            |stride, (at, dimension)| {
-                host::write(at + 16, &stride.to_ne_bytes());
-                stride * dimension.extent
-            },
-        );
+        let mut stride = self.element_bytes() as i64;
+        for (at, dimension) in self.dimension_addresses().zip(self.dimensions()) {
+            host::write(at + 16, &stride.to_ne_bytes());
+            stride *= dimension.extent;
+        }
     }
 
     /// The value of an argument that is a count of bytes, of any integer kind.
@@ -96,10 +94,7 @@ pub fn for_each_element(first: u64, dimensions: &[Dimension], visit: &mut impl F
         return visit(first);
     };
     for index in 0..outermost.extent {
-        for_each_element(
-            first.wrapping_add_signed(index * outermost.byte_stride),
-            inner,
-            visit,
-        );
+        let start = first.wrapping_add_signed(index * outermost.byte_stride);
+        for_each_element(start, inner, visit);
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use gangplank_abi::DataActions;
 use gangplank_runtime::raw::{
     self, Adapter, BufferId, Clause, ClauseError, DataEnvironment, DeviceAddress, DeviceMemory,
-    DeviceOptions, Error, Executable, Mapping, Memory, Section,
+    DeviceOptions, Error, Executable, Mapping, Memory, Section, Ticket,
 };
 use rustc_hash::FxHashMap;
 
@@ -13,7 +13,6 @@ use crate::address::{self, is_on_device};
 use crate::clauses::{Array, Clauses};
 use crate::failure::Result;
 use crate::host;
-use crate::queues::Queues;
 use crate::transfer::Transfers;
 
 #[derive(Clone, Copy)]
@@ -29,7 +28,8 @@ pub struct Device {
     pub data: DataEnvironment<BufferId>,
     /// By the address of their bundle.
     pub executables: FxHashMap<u64, Executable>,
-    pub queues: Queues,
+    /// The latest work of each of OpenACC's queues.
+    pub queues: FxHashMap<i32, Ticket>,
     /// What stands for data that has no bytes.
     empty: BufferId,
     /// For an assumed-size array, where the latest section of it starts. Nothing else says what
@@ -46,23 +46,21 @@ impl Device {
         }
         let mut memory = Memory::new(Some(device));
         let empty = memory.allocate_copy(0, false)?;
-        let (data, executables, sections) = Default::default();
         Ok(Self {
             number,
             memory,
-            data,
-            executables,
-            queues: Queues::default(),
+            data: DataEnvironment::default(),
+            executables: FxHashMap::default(),
+            queues: FxHashMap::default(),
             empty,
-            sections,
+            sections: FxHashMap::default(),
         })
     }
 
     pub fn act(&mut self, action: Action, clauses: &Clauses) -> Result {
-        let descriptors = if let Action::Enter = action {
-            &[]
-        } else {
-            &clauses.descriptors[..]
+        let descriptors = match action {
+            Action::Enter => &[][..],
+            _ => &clauses.descriptors,
         };
         let current: Vec<Vec<u8>> = descriptors
             .iter()
@@ -76,22 +74,16 @@ impl Device {
         };
         acted.map_err(|ClauseError { clause, error }| clauses.labels[clause].blame(error))?;
         transfers.finish()?;
-        descriptors
-            .iter()
-            .zip(current)
-            .for_each(|(place, bytes)| host::write(place.start, &bytes));
+        for (place, bytes) in descriptors.iter().zip(current) {
+            host::write(place.start, &bytes);
+        }
         Ok(())
     }
 
     /// The mapping that holds all of `section`.
     pub fn find(&self, section: Section) -> Option<Mapping<BufferId>> {
-        self.data
-            .find(&Clause {
-                section,
-                actions: DataActions::empty(),
-            })
-            .ok()
-            .flatten()
+        let actions = DataActions::empty();
+        self.data.find(&Clause { section, actions }).ok()?
     }
 
     /// The one mapping that holds any of `array`.
@@ -100,14 +92,12 @@ impl Device {
             section: array.section(),
             actions: DataActions::PARTIAL,
         })?;
-        let section = || {
-            self.sections
-                .get(&array.first)
-                .filter(|_| array.is_assumed_size())
-        };
-        Ok(found.or_else(|| {
-            section().and_then(|&start| self.find(Section::contiguous(start..start + 1)))
-        }))
+        Ok(match (found, self.sections.get(&array.first)) {
+            (None, Some(&start)) if array.is_assumed_size() => {
+                self.find(Section::contiguous(start..start + 1))
+            }
+            (found, _) => found,
+        })
     }
 
     pub fn note_section(&mut self, array: u64, start: u64) {
@@ -124,7 +114,7 @@ impl Device {
             .transpose()
     }
 
-    /// The same for an array that a kernel needs.
+    /// The device address of an array that a kernel needs, and so must be present.
     pub fn required_address_of(&self, array: &Array) -> Result<u64> {
         if array.is_empty() {
             return address::encode(self.number, self.empty, 0);
@@ -137,10 +127,8 @@ impl Device {
         let DeviceAddress { allocation, offset } = self.decode(address).ok()?;
         self.data.mappings().find_map(|mapping| {
             let start = mapping.translate(mapping.host().start);
-            let host = mapping
-                .host()
-                .start
-                .wrapping_add(offset.wrapping_sub(start.offset));
+            let distance = offset.wrapping_sub(start.offset);
+            let host = mapping.host().start.wrapping_add(distance);
             (start.allocation == allocation && mapping.host().contains(&host)).then_some(host)
         })
     }
@@ -165,9 +153,8 @@ impl Device {
     pub fn download(&mut self, from: u64, to: Range<u64>) -> Result {
         let from = self.decode(from)?;
         let mut transfers = Transfers::new(&mut self.memory);
-        Ok(transfers
-            .copy_to_host(from, to)
-            .and_then(|()| transfers.finish())?)
+        transfers.copy_to_host(from, to)?;
+        Ok(transfers.finish()?)
     }
 
     /// Only records, where an upload would have to submit what has used the buffer.

@@ -16,9 +16,8 @@ use self::followed::Followed;
 use crate::address::MAX_DEVICES;
 use crate::clauses::{Array, Clauses};
 use crate::device::{Action, Device};
-use crate::failure::{Label, Result};
+use crate::failure::{Label, Result, report};
 use crate::host;
-use crate::process::report;
 use crate::transfer::Transfers;
 
 #[derive(Default)]
@@ -32,7 +31,7 @@ pub struct Devices {
     /// Whether the user has named the adapter.
     is_named: bool,
     has_announced_host: bool,
-    /// With how many of the residents each has.
+    /// Each open device, with how many of the residents it has.
     open: Vec<Option<(Device, usize)>>,
     residents: Vec<Resident>,
     followed: Vec<Followed>,
@@ -90,8 +89,9 @@ impl Devices {
                 return Err(self.no_such_device(number as i64)?.into());
             };
             let device = Device::open(number, adapter, options)?;
-            let notice = adapter.software_notice();
-            if let Some(notice) = notice.filter(|_| !self.is_named) {
+            if let Some(notice) = adapter.software_notice()
+                && !self.is_named
+            {
                 report(&notice);
             }
             self.open
@@ -130,11 +130,13 @@ impl Devices {
         }
     }
 
+    fn open_devices(&self) -> impl Iterator<Item = &Device> {
+        self.open.iter().flatten().map(|(device, _)| device)
+    }
+
     pub fn has_mappings(&self) -> bool {
-        self.open
-            .iter()
-            .flatten()
-            .any(|(device, _)| device.data.mappings().next().is_some())
+        self.open_devices()
+            .any(|device| device.data.mappings().next().is_some())
     }
 
     pub fn has_mapping_in(&self, host: Range<u64>) -> bool {
@@ -142,10 +144,8 @@ impl Devices {
             section: Section::contiguous(host),
             actions: DataActions::PARTIAL,
         };
-        self.open
-            .iter()
-            .flatten()
-            .any(|(device, _)| !matches!(device.data.find(&clause), Ok(None)))
+        self.open_devices()
+            .any(|device| !matches!(device.data.find(&clause), Ok(None)))
     }
 
     /// Ends the mappings of memory that the program gives up.
@@ -155,10 +155,9 @@ impl Devices {
     }
 
     fn unmap(&mut self, host: Range<u64>) -> Result {
-        for (device, _) in self.open.iter_mut().flatten() {
-            device
-                .data
-                .forget(&mut Transfers::new(&mut device.memory), host.clone())?;
+        for device in self.all_opened() {
+            let transfers = &mut Transfers::new(&mut device.memory);
+            device.data.forget(transfers, host.clone())?;
         }
         Ok(())
     }
@@ -173,12 +172,10 @@ impl Devices {
             .try_for_each(|device| Ok(device.memory.device_mut()?.submit()?))
     }
 
-    /// Without opening it.
+    /// The device with this number, if it is open.
     pub fn opened(&mut self, number: usize) -> Option<&mut Device> {
-        self.open
-            .get_mut(number)?
-            .as_mut()
-            .map(|(device, _)| device)
+        let (device, _) = self.open.get_mut(number)?.as_mut()?;
+        Some(device)
     }
 
     pub fn all_opened(&mut self) -> impl Iterator<Item = &mut Device> {
@@ -186,20 +183,16 @@ impl Devices {
     }
 
     pub fn save_pipelines(&self) {
-        self.open
-            .iter()
-            .flatten()
-            .filter_map(|(device, _)| device.memory.device())
+        self.open_devices()
+            .filter_map(|device| device.memory.device())
             .for_each(raw::Device::save_pipelines);
     }
 
-    /// Of all devices together, under the name of the first.
+    /// The statistics of all devices together, under the name of the first.
     pub fn stats(&self) -> Stats {
         let each = self
-            .open
-            .iter()
-            .flatten()
-            .filter_map(|(device, _)| Some(device.memory.device()?.stats().clone()));
+            .open_devices()
+            .filter_map(|device| Some(device.memory.device()?.stats().clone()));
         let add = |sum: Stats, next: Stats| Stats {
             launches: sum.launches + next.launches,
             submits: sum.submits + next.submits,
@@ -261,11 +254,8 @@ impl Devices {
 impl Resident {
     fn settle_on(&self, device: &mut Device) -> Result {
         let mut clauses = Clauses::default();
-        clauses.push(
-            Section::contiguous(self.bytes.clone()),
-            DataActions::ZERO,
-            self.label,
-        );
+        let section = Section::contiguous(self.bytes.clone());
+        clauses.push(section, DataActions::ZERO, self.label);
         device.act(Action::Enter, &clauses)?;
         let Some(initial) = &self.initial else {
             return Ok(());

@@ -13,8 +13,6 @@ mod lifetimes;
 mod loans;
 mod private;
 
-pub use self::loans::Loan;
-
 /// Holds each function to its row of the table that the compiler calls it by.
 mod table {
     use super::data::*;

@@ -1,6 +1,7 @@
 //! Why the program must stop.
 
 use std::fmt;
+use std::io::Write;
 
 use gangplank_runtime::Error;
 
@@ -22,31 +23,23 @@ pub struct Label {
 }
 
 impl Failure {
-    /// Unless it is known to lie elsewhere.
-    pub fn at(self, site: Text) -> Self {
+    /// Places the failure at `site`, unless it is known to lie elsewhere.
+    pub fn at(mut self, site: Text) -> Self {
         if self.site.is_empty() {
-            Self {
-                site: site.to_string(),
-                ..self
-            }
-        } else {
-            self
+            self.site = site.to_string();
         }
+        self
     }
 }
 
 impl Label {
     /// A kernel's fault may surface at any variable, and keeps its own place.
     pub fn blame(self, failure: impl Into<Failure>) -> Failure {
-        match failure.into() {
-            Failure { site, message } if site.is_empty() && !self.name.as_str().is_empty() => {
-                Failure {
-                    site: self.site.to_string(),
-                    message: format!("`{}`: {message}", self.name),
-                }
-            }
-            other => other.at(self.site),
+        let mut failure = failure.into();
+        if failure.site.is_empty() && !self.name.as_str().is_empty() {
+            failure.message = format!("`{}`: {}", self.name, failure.message);
         }
+        failure.at(self.site)
     }
 }
 
@@ -85,4 +78,9 @@ impl fmt::Display for Failure {
         let separator = if self.site.is_empty() { "" } else { ": " };
         write!(f, "{}{separator}error: {}", self.site, self.message)
     }
+}
+
+/// Prints to standard error in one write, so that the lines of several ranks don't mix.
+pub fn report(line: &str) {
+    let _ = std::io::stderr().write_all(format!("{line}\n").as_bytes());
 }

@@ -5,7 +5,7 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 use std::fmt;
 use std::ops::Range;
 
-use crate::failure::Result;
+use gangplank_runtime::Error;
 
 unsafe extern "C" {
     safe fn malloc(bytes: usize) -> *mut c_void;
@@ -34,14 +34,12 @@ impl Text {
     }
 
     pub fn as_str(self) -> &'static str {
-        // SAFETY: compiled code passes constants.
         if self.0 == 0 {
-            ""
-        } else {
-            unsafe { CStr::from_ptr(self.0 as *const c_char) }
-                .to_str()
-                .unwrap_or_default()
+            return "";
         }
+        // SAFETY: compiled code passes constants.
+        let text = unsafe { CStr::from_ptr(self.0 as *const c_char) };
+        text.to_str().unwrap_or_default()
     }
 }
 
@@ -51,7 +49,7 @@ impl fmt::Display for Text {
     }
 }
 
-/// They must not be kept once the call from the program returns.
+/// The bytes must not be kept once the call from the program returns.
 pub fn bytes<'a>(range: Range<u64>) -> &'a [u8] {
     if range.is_empty() {
         return &[];
@@ -62,7 +60,7 @@ pub fn bytes<'a>(range: Range<u64>) -> &'a [u8] {
     }
 }
 
-/// The same for a range that is not empty, and that nothing else of ours shows meanwhile.
+/// The range must not be empty, and nothing else of ours may show it meanwhile.
 pub fn bytes_mut<'a>(range: Range<u64>) -> &'a mut [u8] {
     // SAFETY: the program vouches for the range, and waits for us meanwhile.
     unsafe {
@@ -74,7 +72,7 @@ pub fn write(address: u64, bytes: &[u8]) {
     copy(bytes.as_ptr() as u64, address, bytes.len() as u64);
 }
 
-/// The two may overlap.
+/// The two ranges may overlap.
 pub fn copy(from: u64, to: u64, length: u64) {
     // SAFETY: the program vouches for both ranges.
     unsafe { std::ptr::copy(from as *const u8, to as *mut u8, length as usize) };
@@ -94,12 +92,10 @@ pub fn read(address: u64, length: u64) -> u64 {
 }
 
 /// Memory that `deallocate` can free.
-pub fn allocate(bytes: u64) -> Result<u64> {
-    let address = malloc(bytes.max(1) as usize) as u64;
-    if address == 0 {
-        Err(gangplank_runtime::Error::HostOutOfMemory(bytes).into())
-    } else {
-        Ok(address)
+pub fn allocate(bytes: u64) -> Result<u64, Error> {
+    match malloc(bytes.max(1) as usize) as u64 {
+        0 => Err(Error::HostOutOfMemory(bytes)),
+        address => Ok(address),
     }
 }
 

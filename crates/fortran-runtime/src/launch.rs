@@ -11,7 +11,6 @@ use gangplank_runtime::raw::{Argument, BufferId, Choice, Results, View, load_bun
 
 use crate::address::is_on_device;
 use crate::clauses::{Array, Clauses};
-use crate::descriptor::Dimension;
 use crate::device::{Action, Device};
 use crate::failure::Result;
 use crate::host;
@@ -46,11 +45,8 @@ impl Launch {
         self.bundle = bundle.start;
         if let Entry::Vacant(entry) = device.executables.entry(bundle.start) {
             let bundle = Bundle::read(host::bytes(bundle)).map_err(Error::from)?;
-            entry.insert(load_bundle(
-                &bundle,
-                device.memory.device().expect("it is open"),
-                Choice::default(),
-            )?);
+            let gpu = device.memory.device().expect("it is open");
+            entry.insert(load_bundle(&bundle, gpu, Choice::default())?);
         }
         Ok(())
     }
@@ -58,10 +54,8 @@ impl Launch {
     /// Enters the clauses, and takes them until the end.
     pub fn hold(&mut self, device: &mut Device, clauses: &mut Clauses) -> Result {
         device.act(Action::Enter, clauses)?;
-        self.held.push(std::mem::replace(
-            clauses,
-            self.spare.pop().unwrap_or_default(),
-        ));
+        let empty = self.spare.pop().unwrap_or_default();
+        self.held.push(std::mem::replace(clauses, empty));
         Ok(())
     }
 
@@ -80,23 +74,15 @@ impl Launch {
         }
         let span = array.section().span();
         let copy = self.allocate(device, span.end - span.start)?;
-        device
-            .upload(span.clone(), copy)
-            .map(|()| copy + (array.first - span.start))
+        device.upload(span.clone(), copy)?;
+        Ok(copy + (array.first - span.start))
     }
 
     pub fn push_scalar(&mut self, bits: u64) {
         self.arguments.push(Given::Scalar(bits));
     }
 
-    pub fn push_dimension(
-        &mut self,
-        Dimension {
-            extent,
-            byte_stride,
-        }: Dimension,
-        origin: i64,
-    ) {
+    pub fn push_dimension(&mut self, extent: i64, byte_stride: i64, origin: i64) {
         self.sizes.push(extent);
         self.strides.push(byte_stride);
         self.origins.push(origin);
@@ -139,17 +125,13 @@ impl Launch {
                 buffer,
                 offset,
                 ref dimensions,
-            } => {
-                let sizes = &self.sizes[dimensions.clone()];
-                let strides = &self.strides[dimensions.clone()];
-                Argument::Buffer(View {
-                    buffer,
-                    offset,
-                    sizes,
-                    strides,
-                    origins: &self.origins[dimensions.clone()],
-                })
-            }
+            } => Argument::Buffer(View {
+                buffer,
+                offset,
+                sizes: &self.sizes[dimensions.clone()],
+                strides: &self.strides[dimensions.clone()],
+                origins: &self.origins[dimensions.clone()],
+            }),
         });
         let results = executable.launch(&mut device.memory, offload, arguments);
         // What a kernel printed before it failed may say why.
@@ -195,12 +177,10 @@ impl Launch {
                 .zip(sizes.iter().map(|&size| size > 1));
             for (bytes, matters) in strides.chain([(offset, true)]) {
                 if matters && *bytes % element != 0 && !sizes.contains(&0) {
-                    let cause = format!(
-                        "its offset or stride of {bytes} bytes is no multiple of {element}"
-                    );
+                    let name = &ty.element;
                     return Err(format!(
-                        "the device can't address an array of `{}`: {cause}",
-                        ty.element
+                        "the device can't address an array of `{name}`: its offset or stride of \
+                         {bytes} bytes is no multiple of {element}"
                     )
                     .into());
                 }

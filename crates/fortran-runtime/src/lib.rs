@@ -24,6 +24,7 @@ mod launch;
 mod mpi;
 mod openacc;
 mod openmp;
+mod pending;
 mod pointers;
 mod process;
 mod queues;

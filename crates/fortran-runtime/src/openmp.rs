@@ -38,16 +38,17 @@ macro_rules! queries {
 use queries;
 
 queries! {
-    omp_get_num_threads | omp_get_max_threads | omp_get_thread_limit | omp_get_num_teams | omp_get_max_teams
-        | omp_get_teams_thread_limit | omp_get_max_active_levels | omp_get_supported_active_levels
-        | omp_is_initial_device -> i32 = 1;
-    omp_get_thread_num | omp_get_team_num | omp_in_parallel | omp_in_final | omp_in_explicit_task | omp_get_dynamic
-        | omp_get_nested | omp_get_cancellation | omp_get_active_level | omp_get_proc_bind | omp_get_num_places
-        | omp_get_partition_num_places | omp_get_max_task_priority -> i32 = 0;
+    omp_get_num_threads | omp_get_max_threads | omp_get_thread_limit | omp_get_num_teams
+        | omp_get_max_teams | omp_get_teams_thread_limit | omp_get_max_active_levels
+        | omp_get_supported_active_levels | omp_is_initial_device -> i32 = 1;
+    omp_get_thread_num | omp_get_team_num | omp_in_parallel | omp_in_final | omp_in_explicit_task
+        | omp_get_dynamic | omp_get_nested | omp_get_cancellation | omp_get_active_level
+        | omp_get_proc_bind | omp_get_num_places | omp_get_partition_num_places
+        | omp_get_max_task_priority -> i32 = 0;
     omp_get_default_allocator | omp_init_allocator -> i64 = 1;
     omp_get_place_num -> i32 = -1;
     omp_get_level -> i32 = LEVEL.load(Relaxed);
-    omp_get_num_procs -> i32 = std::thread::available_parallelism().map_or(1, |count| count.get() as i32);
+    omp_get_num_procs -> i32 = std::thread::available_parallelism().map_or(1, |it| it.get() as i32);
     omp_get_wtick -> f64 = 1e-9;
     omp_get_wtime -> f64 = {
         // Launches are only recorded, and a program that times them must see them done.
@@ -64,9 +65,10 @@ macro_rules! idle {
 
 idle! {
     omp_set_num_threads omp_set_dynamic omp_set_nested omp_set_max_active_levels omp_set_num_teams
-    omp_set_teams_thread_limit omp_get_place_num_procs omp_get_place_proc_ids omp_get_partition_place_nums
-    omp_pause_resource omp_pause_resource_all omp_destroy_lock omp_destroy_nest_lock
-    omp_display_env omp_display_affinity omp_set_affinity_format omp_set_default_allocator omp_destroy_allocator
+    omp_set_teams_thread_limit omp_get_place_num_procs omp_get_place_proc_ids
+    omp_get_partition_place_nums omp_pause_resource omp_pause_resource_all omp_destroy_lock
+    omp_destroy_nest_lock omp_display_env omp_display_affinity omp_set_affinity_format
+    omp_set_default_allocator omp_destroy_allocator
 }
 
 #[unsafe(export_name = "__wrap_omp_get_ancestor_thread_num")]
@@ -109,8 +111,8 @@ macro_rules! locks {
 }
 
 locks! {
-    omp_init_lock | omp_init_lock_with_hint | omp_init_nest_lock | omp_init_nest_lock_with_hint | omp_unset_lock (count)
-        => std::mem::take(count);
+    omp_init_lock | omp_init_lock_with_hint | omp_init_nest_lock | omp_init_nest_lock_with_hint
+        | omp_unset_lock (count) => std::mem::take(count);
     omp_test_lock (count) => (std::mem::replace(count, 1) == 0).into();
     omp_set_lock (count) => routine(c"omp_set_lock", |_| match std::mem::replace(count, 1) {
         0 => Ok(0),

@@ -11,7 +11,7 @@ impl Devices {
         match device {
             _ if bytes == 0 => Ok(0),
             Some(number) => self.get(number)?.allocate(bytes),
-            None => host::allocate(bytes),
+            None => Ok(host::allocate(bytes)?),
         }
     }
 
@@ -25,50 +25,45 @@ impl Devices {
 
     /// Each address says itself where it lies.
     pub fn copy(&mut self, from: u64, to: u64, bytes: u64) -> Result {
-        match (is_on_device(from), is_on_device(to)) {
-            _ if bytes == 0 => Ok(()),
-            _ if from == 0 || to == 0 => Err("an address is null".into()),
-            (false, false) => {
-                host::copy(from, to, bytes);
-                Ok(())
+        let owner = |address| is_on_device(address).then(|| device_of(address));
+        match (owner(from), owner(to)) {
+            _ if bytes == 0 => {}
+            _ if from == 0 || to == 0 => return Err("an address is null".into()),
+            (None, None) => host::copy(from, to, bytes),
+            (None, Some(target)) => self.get(target)?.upload(from..from + bytes, to)?,
+            (Some(source), None) => self.get(source)?.download(from, to..to + bytes)?,
+            (Some(source), Some(target)) if source == target => {
+                let device = self.get(target)?;
+                let [from, to] =
+                    [device.decode(from)?, device.decode(to)?].map(|it| (it.allocation, it.offset));
+                device.memory.copy(from, to, bytes)?;
             }
-            (false, true) => self.get(device_of(to))?.upload(from..from + bytes, to),
-            (true, false) => self.get(device_of(from))?.download(from, to..to + bytes),
-            (true, true) if device_of(from) == device_of(to) => {
-                let device = self.get(device_of(to))?;
-                let from = device.decode(from)?;
-                let to = device.decode(to)?;
-                Ok(device.memory.copy(
-                    (from.allocation, from.offset),
-                    (to.allocation, to.offset),
-                    bytes,
-                )?)
-            }
-            (true, true) => {
+            (Some(_), Some(_)) => {
                 let between = host::allocate(bytes)?;
                 self.copy(from, between, bytes)?;
                 self.copy(between, to, bytes)?;
-                self.free(between)
+                host::free(between);
             }
         }
+        Ok(())
     }
 
-    /// 0 if it is absent.
+    /// Gives 0 if the data is absent.
     pub fn mapped_address(&mut self, device: Option<usize>, address: u64) -> Result<u64> {
         let Some(number) = device else {
             return Ok(address);
         };
-        Ok(self
-            .get(number)?
-            .address_of(&Array::bytes(address, 1))?
-            .unwrap_or(0))
+        let mapped = self.get(number)?.address_of(&Array::bytes(address, 1))?;
+        Ok(mapped.unwrap_or(0))
     }
 
     pub fn is_present(&mut self, device: Option<usize>, array: &Array) -> Result<bool> {
-        let Some(number) = device.filter(|_| !is_on_device(array.first)) else {
-            return Ok(true);
-        };
-        Ok(self.get(number)?.find(array.section()).is_some())
+        match device {
+            Some(number) if !is_on_device(array.first) => {
+                Ok(self.get(number)?.find(array.section()).is_some())
+            }
+            _ => Ok(true),
+        }
     }
 
     /// Fails if any of the bytes is present.
@@ -79,12 +74,9 @@ impl Devices {
             0
         })?;
         let to = device.decode(address)?;
-        if to.offset.checked_add(bytes).is_none_or(|end| {
-            device
-                .memory
-                .size(to.allocation)
-                .is_ok_and(|size| end > size)
-        }) {
+        let size = device.memory.size(to.allocation);
+        let is_too_far = |end| size.is_ok_and(|size| end > size);
+        if to.offset.checked_add(bytes).is_none_or(is_too_far) {
             return Err(format!("the device's allocation is too short for {bytes} bytes").into());
         }
         Ok(device.data.associate(host..host + bytes, to))

@@ -1,20 +1,19 @@
 //! The one state of the process, and how the process ends.
 
 use std::ffi::{CStr, c_int};
-use std::io::Write;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::FxHashMap;
 
-use crate::clauses::{Clauses, Pending};
+use crate::clauses::Clauses;
 use crate::devices::{Devices, stats_path};
-use crate::entry::Loan;
-use crate::failure::{Label, Result};
+use crate::failure::{Label, Result, report};
 use crate::floats;
 use crate::host::Text;
 use crate::launch::Launch;
+use crate::pending::Pending;
 
 unsafe extern "C" {
     /// Closes Fortran's units first.
@@ -39,6 +38,14 @@ pub struct Runtime {
     /// Where the next routine is called, and on what.
     pub caller: Label,
     has_failed: bool,
+}
+
+/// What the `do concurrent` loops that are running on the host have borrowed. They nest where one
+/// calls a procedure with another.
+#[derive(Default)]
+pub struct Loan {
+    pub depth: u32,
+    pub borrowed: Clauses,
 }
 
 static RUNTIME: LazyLock<Mutex<Runtime>> = LazyLock::new(Mutex::default);
@@ -98,7 +105,8 @@ pub fn with<T>(work: impl FnOnce(&mut Runtime) -> Result<T>) -> T {
     })
 }
 
-/// For a thread of our own. A failure is the device's, and shows when the program next uses that.
+/// Does `work` on a thread of our own. A failure is the device's, and shows when the program next
+/// uses that.
 pub fn in_background(work: impl FnOnce(&mut Runtime) -> Result) {
     let mut runtime = lock();
     if !runtime.has_failed {
@@ -122,9 +130,4 @@ pub fn routine<T>(name: &'static CStr, work: impl FnOnce(&mut Runtime) -> Result
         };
         work(runtime).map_err(|failure| caller.blame(failure))
     })
-}
-
-/// In one write, so that the lines of several ranks don't mix.
-pub fn report(line: &str) {
-    let _ = std::io::stderr().write_all(format!("{line}\n").as_bytes());
 }

@@ -8,9 +8,6 @@ mod starter;
 use std::ffi::CStr;
 use std::sync::atomic::{AtomicI32, Ordering};
 
-use gangplank_runtime::raw::Ticket;
-use rustc_hash::FxHashMap;
-
 use crate::device::Device;
 use crate::devices::Devices;
 use crate::failure::Result;
@@ -22,9 +19,6 @@ const ASYNC_SYNC: i32 = -2;
 const ASYNC_DEFAULT: i32 = -3;
 
 static DEFAULT_QUEUE: AtomicI32 = AtomicI32::new(0);
-
-/// The latest work of each queue of one device.
-pub type Queues = FxHashMap<i32, Ticket>;
 
 fn resolve(queue: i32) -> i32 {
     if matches!(queue, ASYNC_NOVAL | ASYNC_DEFAULT) {
@@ -45,10 +39,11 @@ fn device(devices: &mut Devices, number: Option<i32>) -> Result<Option<&mut Devi
 
 /// Puts all the device's work so far on `queue`.
 fn mark(devices: &mut Devices, number: Option<i32>, queue: i32) -> Result {
-    if let Some(device) = device(devices, number)?.filter(|_| queue != ASYNC_SYNC) {
-        device
-            .queues
-            .insert(resolve(queue), device.memory.device_mut()?.ticket());
+    if let Some(device) = device(devices, number)?
+        && queue != ASYNC_SYNC
+    {
+        let ticket = device.memory.device_mut()?.ticket();
+        device.queues.insert(resolve(queue), ticket);
         starter::start_soon();
     }
     Ok(())
@@ -114,10 +109,8 @@ extern "C" fn acc_get_default_async() -> i32 {
 #[unsafe(export_name = "__wrap_acc_set_default_async")]
 pub extern "C" fn acc_set_default_async(queue: i32) {
     if queue != ASYNC_NOVAL {
-        DEFAULT_QUEUE.store(
-            if queue == ASYNC_DEFAULT { 0 } else { queue },
-            Ordering::Relaxed,
-        );
+        let queue = if queue == ASYNC_DEFAULT { 0 } else { queue };
+        DEFAULT_QUEUE.store(queue, Ordering::Relaxed);
     }
 }
 
@@ -181,15 +174,20 @@ macro_rules! routines {
 
 routines! {
     acc_async_test(queue) -> i32 = test(c"acc_async_test", None, Some(queue));
-    acc_async_test_device(queue, number) -> i32 = test(c"acc_async_test_device", Some(number), Some(queue));
+    acc_async_test_device(queue, number) -> i32 =
+        test(c"acc_async_test_device", Some(number), Some(queue));
     acc_async_test_all() -> i32 = test(c"acc_async_test_all", None, None);
-    acc_async_test_all_device(number) -> i32 = test(c"acc_async_test_all_device", Some(number), None);
+    acc_async_test_all_device(number) -> i32 =
+        test(c"acc_async_test_all_device", Some(number), None);
     acc_wait(queue) = wait(c"acc_wait", None, queue);
     acc_wait_device(queue, number) = wait(c"acc_wait_device", Some(number), queue);
     acc_wait_all() = routine(c"acc_wait_all", |runtime| runtime.devices.wait());
-    acc_wait_all_device(_number) = routine(c"acc_wait_all_device", |runtime| runtime.devices.wait());
+    acc_wait_all_device(_number) =
+        routine(c"acc_wait_all_device", |runtime| runtime.devices.wait());
     acc_wait_async(_awaited, queue) = wait_async(c"acc_wait_async", None, queue);
-    acc_wait_device_async(_awaited, queue, number) = wait_async(c"acc_wait_device_async", Some(number), queue);
+    acc_wait_device_async(_awaited, queue, number) =
+        wait_async(c"acc_wait_device_async", Some(number), queue);
     acc_wait_all_async(queue) = wait_async(c"acc_wait_all_async", None, queue);
-    acc_wait_all_device_async(queue, number) = wait_async(c"acc_wait_all_device_async", Some(number), queue);
+    acc_wait_all_device_async(queue, number) =
+        wait_async(c"acc_wait_all_device_async", Some(number), queue);
 }

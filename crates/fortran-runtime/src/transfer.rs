@@ -73,8 +73,9 @@ impl DeviceMemory for Transfers<'_> {
     }
 
     fn copy_to_host(&mut self, from: DeviceAddress<BufferId>, to: Range<u64>) -> Result<()> {
-        self.downloads
-            .extend((!to.is_empty()).then_some((from, to)));
+        if !to.is_empty() {
+            self.downloads.push((from, to));
+        }
         Ok(())
     }
 

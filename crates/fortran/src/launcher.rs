@@ -176,13 +176,15 @@ impl Lowering<'_> {
                     .ok_or_else(|| unsupported(b, op))?;
                 return one(source.sizes[dimension as usize]);
             }
-            (gangplank::OVERLAP, _, &[a, other]) if operands.iter().all(|it| arrays.contains_key(it)) => {
-let [start, end] = byte_range(b, a, &arrays[&a]);
-let [other_start, other_end] = byte_range(b, other, &arrays[&other]);
-let starts_in_time = b.cmpi(IntPredicate::Slt, start, other_end);
-let ends_late_enough = b.cmpi(IntPredicate::Slt, other_start, end);
-return one(b.and(starts_in_time, ends_late_enough));
-}
+            (gangplank::OVERLAP, _, &[a, other])
+                if operands.iter().all(|it| arrays.contains_key(it)) =>
+            {
+                let [start, end] = byte_range(b, a, &arrays[&a]);
+                let [other_start, other_end] = byte_range(b, other, &arrays[&other]);
+                let starts_in_time = b.cmpi(IntPredicate::Slt, start, other_end);
+                let ends_late_enough = b.cmpi(IntPredicate::Slt, other_start, end);
+                return one(b.and(starts_in_time, ends_late_enough));
+            }
             (memref::EXTRACT_STRIDED_METADATA, Some(mut base), &[memref]) => {
                 let bytes = element_bytes(b, memref);
                 let strides = base.strides.drain(..);

@@ -3,8 +3,7 @@
 use gangplank_frontend::{Loc, Result, Type};
 use gangplank_runtime::raw::{Memory, Place};
 
-use crate::context::Outcome;
-use crate::memref::Extents;
+use crate::failure::Outcome;
 use crate::{Interpreter, MemRef};
 
 impl Interpreter {
@@ -57,28 +56,20 @@ fn laid_out(ty: Type, sizes: &[i64]) -> MemRef {
             std::mem::replace(&mut reach, wider)
         })
     };
-    memref.strides = dimensions
-        .rev()
-        .map(choose)
-        .collect::<Extents>()
-        .into_iter()
-        .rev()
-        .collect();
+    memref.strides = dimensions.rev().map(choose).collect();
+    memref.strides.reverse();
     memref.offset = layout.offset.unwrap_or(0);
     memref
 }
 
 fn fill(layout: MemRef, element_bytes: u64, bytes: &[u8], memory: &mut Memory) -> Outcome<MemRef> {
-    let dense = MemRef::unallocated(&layout.sizes);
-    let is_dense = dense == layout;
-    let dense = dense.allocate(element_bytes, Place::Host, memory)?;
-    memory.write(dense.buffer, 0, bytes)?;
-    if is_dense {
-        return Ok(dense);
-    }
+    let is_dense = layout == MemRef::unallocated(&layout.sizes);
     let memref = layout.allocate(element_bytes, Place::Host, memory)?;
-    dense.copy_to(&memref, element_bytes, memory)?;
-    memory.free(dense.buffer)?;
+    if is_dense {
+        memory.write(memref.buffer, 0, bytes)?;
+        return Ok(memref);
+    }
+    memref.scatter(bytes, element_bytes, memory)?;
     if gather(&memref, element_bytes, memory)? != bytes {
         return Err(
             "its layout puts several elements in one place, and their values differ".into(),

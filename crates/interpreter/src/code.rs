@@ -1,84 +1,12 @@
-//! The register code. A register is 64 bits, and a value takes a run of them in its function's
-//! frame.
+//! The register code that functions are compiled to.
 
+use gangplank_frontend::Loc;
 use gangplank_frontend::eval::Evaluator;
-use gangplank_frontend::{Loc, Type, TypeKind};
 
-use crate::collective::Collective;
-use crate::context::{Context, Dims, Outcome};
-use crate::memref;
-
-pub const MAX_LANES: usize = 1 << 16;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Reg(pub u32);
-
-impl Reg {
-    pub fn at(self, offset: usize) -> Self {
-        Self(self.0 + offset as u32)
-    }
-
-    pub fn number(self) -> usize {
-        self.0 as usize
-    }
-}
-
-/// The registers of one value.
-#[derive(Clone, Copy, Debug)]
-pub struct Slot {
-    pub reg: Reg,
-    pub width: usize,
-    pub ty: Type,
-}
-
-impl Slot {
-    pub fn regs(self) -> impl Iterator<Item = Reg> + Clone {
-        (0..self.width).map(move |lane| self.reg.at(lane))
-    }
-
-    /// A scalar stands for each lane of a vector.
-    pub fn lane(self, lane: usize) -> Reg {
-        self.reg.at(if self.width == 1 { 0 } else { lane })
-    }
-}
-
-pub fn flatten(slots: &[Slot]) -> Box<[Reg]> {
-    slots.iter().flat_map(|slot| slot.regs()).collect()
-}
-
-/// How many registers a value of `ty` takes; `None` if it cannot be computed with.
-pub fn width(ty: Type) -> Option<usize> {
-    match ty.kind() {
-        TypeKind::Int(1..=64, _) | TypeKind::Index | TypeKind::Float(_) => Some(1),
-        // A function's number; a token, which says nothing since everything runs in order.
-        TypeKind::Function(_) | TypeKind::AsyncToken => Some(1),
-        TypeKind::Complex(part) => width(*part).map(|width| 2 * width),
-        TypeKind::Vector(vector) if vector.scalable == 0 && vector.lanes() <= MAX_LANES => {
-            (width(vector.element)? == 1).then(|| vector.lanes())
-        }
-        TypeKind::MemRef(ranked) => width(ranked.element).map(|_| memref::width(ranked.rank())),
-        TypeKind::UnrankedMemRef { element, .. } => {
-            width(*element).map(|_| memref::width(memref::MAX_UNRANKED))
-        }
-        // Handles such as `!acc.data_bounds_ty` are read through the ops that define them.
-        TypeKind::Opaque(_) => Some(0),
-        _ => None,
-    }
-}
-
-/// The bits in each register of a number, or of a vector or pair of numbers.
-pub fn lane_bits(ty: Type, index_bits: u32) -> Option<u32> {
-    match ty.kind() {
-        TypeKind::Index => Some(index_bits),
-        TypeKind::Complex(part) => lane_bits(*part, index_bits),
-        TypeKind::Vector(vector) => lane_bits(vector.element, index_bits),
-        _ => ty.bits(),
-    }
-}
-
-pub fn mask(bits: u32) -> u64 {
-    gangplank_frontend::attr::truncate(u64::MAX, bits)
-}
+use crate::context::Context;
+use crate::failure::Outcome;
+use crate::position::{Dims, Position};
+use crate::register::{Reg, Slot};
 
 /// An index into the list of compiled functions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -111,8 +39,8 @@ pub enum Instruction {
         to: Reg,
         from: Reg,
     },
-    Load(Reg, Access),
-    Store(Reg, Access),
+    Load(Reg, ScalarAccess),
+    Store(Reg, ScalarAccess),
     Step(Step),
     Jump(Label),
     JumpIfZero(Reg, Label),
@@ -133,14 +61,14 @@ pub enum Instruction {
 
 /// One scalar of 1, 2, 4 or 8 whole bytes in a memref of low rank.
 #[derive(Clone, Copy)]
-pub struct Access {
+pub struct ScalarAccess {
     pub memref: Reg,
     pub indices: [Reg; Self::MAX_RANK],
     pub rank: u8,
     pub bytes: u8,
 }
 
-impl Access {
+impl ScalarAccess {
     pub const MAX_RANK: usize = 4;
 }
 
@@ -162,4 +90,66 @@ pub struct Fork {
     pub shares_loops: bool,
     /// Blocks run one after another, unless they must combine values.
     pub blocks_together: bool,
+}
+
+/// What threads do together.
+pub struct Collective {
+    pub scope: Scope,
+    pub action: Action,
+}
+
+/// Which threads act together.
+#[derive(Clone, Copy)]
+pub enum Scope {
+    /// All that differ only along these dimensions, which must all arrive.
+    Dims(Dims),
+    /// All that differ only along those of these dimensions over which loops are shared.
+    Sharing(Dims),
+    /// Those of one cluster of a subgroup that arrive. A cluster is `size` lanes that lie `stride`
+    /// apart.
+    Subgroup { size: u32, stride: u32 },
+}
+
+pub enum Action {
+    Meet,
+    /// They meet for the checker to see that all are there. Unlike [`Action::Meet`], it orders no
+    /// access.
+    Converge(Rendezvous),
+    /// The first thread gets in its inbox the `values` of each other one whose `present` is not 0.
+    Gather {
+        values: Box<[Reg]>,
+        present: Reg,
+    },
+    /// All get the first thread's values.
+    Broadcast(Box<[Reg]>),
+    /// Each gets the value of the lane that it names, or its own if that lane is absent.
+    Shuffle {
+        value: Slot,
+        result: Slot,
+        lane: Reg,
+    },
+}
+
+impl Collective {
+    /// The dimensions that its threads differ along; `None` for a subgroup.
+    pub fn dims(&self, position: &Position) -> Option<Dims> {
+        match self.scope {
+            Scope::Dims(dims) => Some(dims.and(position.forked)),
+            Scope::Sharing(dims) => Some(dims.and(position.sharing)),
+            Scope::Subgroup { .. } => None,
+        }
+    }
+
+    /// A thread that is alone just goes on, since then each action leaves its registers as they are.
+    #[inline]
+    pub fn involves_others(&self, position: &Position) -> bool {
+        self.dims(position).unwrap_or(position.forked) != Dims::NONE
+    }
+}
+
+/// An op that all threads of a block must reach together.
+pub struct Rendezvous {
+    pub loc: Loc,
+    /// The registers that count the iterations of the loops around it.
+    pub iterations: Box<[Reg]>,
 }

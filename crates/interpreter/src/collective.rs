@@ -1,67 +1,15 @@
-//! What threads do together. A thread that has ended takes no further part.
+//! Carrying out what threads do together. A thread that has ended takes no further part.
 
 use std::collections::VecDeque;
 
 use smallvec::SmallVec;
 
-use crate::check::{Checker, Rendezvous};
-use crate::code::{Reg, Slot};
-use crate::context::{Dims, Failure, PerDim, Position};
+use crate::check::mistakes::Checker;
+use crate::code::{Action, Collective, Scope};
+use crate::failure::Failure;
+use crate::position::{Dims, PerDim};
+use crate::register::Reg;
 use crate::thread::Thread;
-
-pub struct Collective {
-    pub scope: Scope,
-    pub action: Action,
-}
-
-/// Which threads act together.
-#[derive(Clone, Copy)]
-pub enum Scope {
-    /// All that differ only along these dimensions, which must all arrive.
-    Dims(Dims),
-    /// The same, for as many of the dimensions as loops are shared over.
-    Sharing(Dims),
-    /// Those of one cluster of a subgroup that arrive. A cluster is `size` lanes that lie `stride`
-    /// apart.
-    Subgroup { size: u32, stride: u32 },
-}
-
-pub enum Action {
-    Meet,
-    /// They meet for the checker to see that all are there. Unlike [`Action::Meet`], it orders no
-    /// access.
-    Converge(Rendezvous),
-    /// The first thread gets in its inbox the `values` of each other one whose `present` is not 0.
-    Gather {
-        values: Box<[Reg]>,
-        present: Reg,
-    },
-    /// All get the first thread's values.
-    Broadcast(Box<[Reg]>),
-    /// Each gets the value of the lane that it names, or its own if that lane is absent.
-    Shuffle {
-        value: Slot,
-        result: Slot,
-        lane: Reg,
-    },
-}
-
-impl Collective {
-    /// The dimensions that its threads differ along; `None` for a subgroup.
-    fn dims(&self, position: &Position) -> Option<Dims> {
-        match self.scope {
-            Scope::Dims(dims) => Some(dims.and(position.forked)),
-            Scope::Sharing(dims) => Some(dims.and(position.sharing)),
-            Scope::Subgroup { .. } => None,
-        }
-    }
-
-    /// If not, the thread just goes on: alone, each action leaves its registers as they are.
-    #[inline]
-    pub fn involves_others(&self, position: &Position) -> bool {
-        self.dims(position).unwrap_or(position.forked) != Dims::NONE
-    }
-}
 
 #[derive(Clone, Copy)]
 pub struct Waiter<'p> {
@@ -95,9 +43,8 @@ pub fn release(
 ) -> Result<(), (usize, Failure)> {
     let mut scopes = SmallVec::<[Option<Dims>; 4]>::new();
     for waiter in waiting.iter() {
-        let dims = waiter
-            .collective
-            .dims(&threads[waiter.thread].local.position);
+        let position = &threads[waiter.thread].local.position;
+        let dims = waiter.collective.dims(position);
         if !scopes.contains(&dims) {
             scopes.push(dims);
         }
@@ -164,13 +111,10 @@ fn earliest_in_subgroup<'p>(group: &[Waiter<'p>], threads: &[Thread]) -> Option<
     let candidates = group
         .iter()
         .filter(|waiter| matches!(waiter.collective.scope, Scope::Subgroup { .. }));
+    let progress = |waiter: &Waiter| threads[waiter.thread].progress();
     candidates
-        .min_by(|a, b| {
-            threads[a.thread]
-                .progress()
-                .cmp(threads[b.thread].progress())
-        })
         .copied()
+        .min_by(|a, b| progress(a).cmp(progress(b)))
 }
 
 /// `group` waits at one collective, in order of rank.
@@ -184,9 +128,9 @@ fn perform(group: &[Waiter], threads: &mut [Thread]) {
     let cluster = |waiter: &Waiter| (waiter.key.1 / (size * stride), waiter.key.1 % stride);
     let mut lanes = group.to_vec();
     lanes.sort_by_key(cluster);
-    lanes
-        .chunk_by(|a, b| cluster(a) == cluster(b))
-        .for_each(|cluster| act(cluster, threads));
+    for cluster in lanes.chunk_by(|a, b| cluster(a) == cluster(b)) {
+        act(cluster, threads);
+    }
 }
 
 fn tell(checker: &mut Checker, group: &[Waiter], threads: &mut [Thread], dims: Dims) {
@@ -220,10 +164,9 @@ fn act(group: &[Waiter], threads: &mut [Thread]) {
             let words = read(&threads[first], values);
             for other in others {
                 let frame = threads[other.thread].frame_mut();
-                values
-                    .iter()
-                    .zip(&words)
-                    .for_each(|(reg, &word)| frame[reg.number()] = word);
+                for (reg, &word) in values.iter().zip(&words) {
+                    frame[reg.number()] = word;
+                }
             }
         }
         Action::Shuffle {
@@ -234,11 +177,8 @@ fn act(group: &[Waiter], threads: &mut [Thread]) {
             let regs: SmallVec<[Reg; 4]> = value.regs().collect();
             for waiter in group {
                 let lane = threads[waiter.thread].frame()[lane.number()];
-                let source = group
-                    .iter()
-                    .find(|source| source.key.1 == lane)
-                    .unwrap_or(waiter);
-                let words = read(&threads[source.thread], &regs);
+                let source = group.iter().find(|source| source.key.1 == lane);
+                let words = read(&threads[source.unwrap_or(waiter).thread], &regs);
                 threads[waiter.thread].frame_mut()[result.reg.number()..][..result.width]
                     .copy_from_slice(&words);
             }

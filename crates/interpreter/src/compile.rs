@@ -11,12 +11,9 @@ mod control;
 mod data;
 mod emit;
 mod gpu;
-mod instrument;
 mod memory;
-mod overflow;
 mod parallel;
 mod print;
-mod rounding;
 mod scalar;
 mod subgroup;
 mod vector;
@@ -32,10 +29,11 @@ use gangplank_frontend::{Block, Diagnostic, Ir, Loc, Module, Op, Value, layout};
 use gangplank_runtime::raw::Executable;
 use rustc_hash::FxHashMap;
 
-use crate::code::{self, Function, FunctionId, Instruction, Label, Reg, Slot};
-use crate::context::{Failure, Outcome};
-use crate::probe::Instrumentation;
-use crate::traffic::Site;
+use crate::check::Instrumentation;
+use crate::check::traffic::Site;
+use crate::code::{Function, FunctionId, Instruction, Label};
+use crate::failure::{Failure, Outcome};
+use crate::register::{self, MAX_LANES, Reg, Slot};
 
 const MAX_REGISTERS: usize = 1 << 24;
 const MAX_INSTRUCTIONS: usize = 1 << 24;
@@ -51,7 +49,7 @@ pub struct Program {
     offload_calls: FxHashMap<String, Loc>,
     /// Whether lanes must meet again at the end of each iteration of a loop.
     has_subgroup_ops: bool,
-    instrumentation: Instrumentation,
+    pub instrumentation: Instrumentation,
     /// The accesses whose traffic is counted.
     pub sites: Vec<Site>,
 }
@@ -132,21 +130,21 @@ impl Program {
 }
 
 /// Compiles one function.
-struct Compiler<'a, 'm> {
-    program: &'a mut Program,
+pub struct Compiler<'a, 'm> {
+    pub program: &'a mut Program,
     executable: Option<&'a Executable>,
-    ir: &'m Ir,
-    index_bits: u32,
+    pub ir: &'m Ir,
+    pub index_bits: u32,
     function: Function,
     slots: FxHashMap<Value, Slot>,
     /// The instruction that each label stands before.
     labels: Vec<u32>,
     blocks: FxHashMap<Block, Label>,
     /// The op that is being compiled, and its location.
-    current: Op,
-    loc: Loc,
-    /// The counters of the loops around it, where instrumentation needs them.
-    iterations: Vec<Reg>,
+    pub current: Op,
+    pub loc: Loc,
+    /// The registers that count the iterations of the loops around it, if a watcher needs them.
+    pub iterations: Vec<Reg>,
     /// Whether its loops may hold subgroup ops.
     reconverges: bool,
     is_printing_kernel: bool,
@@ -246,10 +244,9 @@ impl<'a, 'm> Compiler<'a, 'm> {
         if self.function.frame.len() > MAX_REGISTERS
             || self.function.code.len().saturating_add(more) > MAX_INSTRUCTIONS
         {
-            let limits =
-                format!("{MAX_REGISTERS} scalars and {MAX_INSTRUCTIONS} scalar operations");
             return Err(format!(
-                "the function is too large for the interpreter, whose limits are {limits}"
+                "the function is too large for the interpreter, whose limits are {MAX_REGISTERS} \
+                 scalars and {MAX_INSTRUCTIONS} scalar operations"
             )
             .into());
         }
@@ -257,22 +254,17 @@ impl<'a, 'm> Compiler<'a, 'm> {
     }
 
     fn check_types(&self, op: Op) -> Outcome {
-        let mut types = self
-            .ir
-            .operands(op)
-            .iter()
-            .copied()
-            .chain(self.ir.results(op))
-            .map(|value| self.ir.ty(value));
-        types
-            .find(|&ty| code::width(ty).is_none())
-            .map_or(Ok(()), |ty| {
-                let limits = format!(
-                    "integers have at most 64 bits, and vectors at most {} lanes",
-                    code::MAX_LANES
-                );
-                Err(format!("values of type `{ty}` cannot be computed with; {limits}").into())
-            })
+        let ir = self.ir;
+        let values = ir.operands(op).iter().copied().chain(ir.results(op));
+        let mut types = values.map(|value| ir.ty(value));
+        match types.find(|&ty| register::width(ty).is_none()) {
+            Some(ty) => Err(format!(
+                "values of type `{ty}` cannot be computed with; integers have at most 64 bits, \
+                 and vectors at most {MAX_LANES} lanes"
+            )
+            .into()),
+            None => Ok(()),
+        }
     }
 
     fn unsupported(&self, op: Op) -> Failure {

@@ -11,14 +11,14 @@ mod arrays;
 mod check;
 mod code;
 mod collective;
-mod compare;
 mod compile;
 mod context;
+mod failure;
 mod memref;
-mod probe;
+mod position;
+mod register;
 mod scheduler;
 mod thread;
-mod traffic;
 
 use std::io::Write;
 use std::sync::Arc;
@@ -27,15 +27,15 @@ use gangplank_frontend::dialects::gangplank;
 use gangplank_frontend::{Diagnostic, Loc, Module, Result, Type};
 use gangplank_runtime::raw::{Device, Error, Executable, Memory, Stats, format};
 
-pub use self::check::{Finding, Severity};
-use self::compare::Comparer;
-pub use self::compare::Leeway;
+use self::check::Instrumentation;
+use self::check::compare::Comparer;
+pub use self::check::rounding::Leeway;
+pub use self::check::traffic::{AccessCount, Cost};
+pub use self::check::{Finding, Kind as AccessKind, Severity, Space};
 use self::compile::Program;
-use self::context::{Failure, World};
+use self::context::World;
+use self::failure::Failure;
 pub use self::memref::MemRef;
-use self::probe::Instrumentation;
-pub use self::probe::{Kind as AccessKind, Space};
-pub use self::traffic::{AccessCount, Cost};
 
 /// An argument or result of a call.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -106,27 +106,19 @@ impl Interpreter {
     /// What checking or comparing has found that didn't stop the run, in the order in which it
     /// happened.
     pub fn take_findings(&mut self) -> Vec<Finding> {
-        let checked = self
-            .world
-            .checker
-            .iter_mut()
-            .flat_map(|checker| checker.findings.drain(..));
-        checked
-            .chain(
-                self.world
-                    .comparer
-                    .iter_mut()
-                    .flat_map(|comparer| comparer.findings.drain(..)),
-            )
-            .collect()
+        let mut findings = Vec::new();
+        if let Some(checker) = &mut self.world.checker {
+            findings.append(&mut checker.findings);
+        }
+        if let Some(comparer) = &mut self.world.comparer {
+            findings.extend(comparer.take_findings());
+        }
+        findings
     }
 
     pub fn access_counts(&self) -> Vec<AccessCount> {
-        self.world
-            .traffic
-            .as_ref()
-            .map(|traffic| traffic.counts(&self.program.sites))
-            .unwrap_or_default()
+        let traffic = self.world.traffic.as_ref();
+        traffic.map_or_else(Vec::new, |traffic| traffic.counts(&self.program.sites))
     }
 
     /// Calls a function of the outermost module, and waits for all that it launched. What it prints
@@ -177,11 +169,8 @@ impl Interpreter {
 
         let mut rest = words.as_slice();
         let decode = |&ty: &Type| {
-            Value::decode(
-                ty,
-                rest.split_off(..code::width(ty).unwrap_or(0))
-                    .unwrap_or_default(),
-            )
+            let words = rest.split_off(..register::width(ty).unwrap_or(0));
+            Value::decode(ty, words.expect("the function gave its results"))
         };
         Ok(entry.signature.results.iter().map(decode).collect())
     }
@@ -236,10 +225,9 @@ impl Interpreter {
             Failure::At(loc, message) => Diagnostic::new(loc, message),
             Failure::Runtime(error) => {
                 // A fault surfaces at some later op, which is not to blame.
-                let call = if let Error::Fault(fault) = &*error {
-                    self.program.call_of(&fault.offload)
-                } else {
-                    None
+                let call = match &*error {
+                    Error::Fault(fault) => self.program.call_of(&fault.offload),
+                    _ => None,
                 };
                 Diagnostic::new(call.unwrap_or(loc), error.to_string())
             }
@@ -250,27 +238,23 @@ impl Interpreter {
 impl Value {
     /// What registers of type `ty` hold for it; `None` if it is not of that type.
     fn encode(&self, ty: Type, index_bits: u32) -> Option<Vec<u64>> {
-        let width = code::width(ty)?;
+        let width = register::width(ty)?;
         let lanes = match self {
-            Self::MemRef(memref) => {
-                let mut words = vec![0; width];
-                return memref
-                    .conforms_to(ty)
-                    .then(|| memref.store(&mut words).ok().map(|()| words))?;
-            }
+            Self::MemRef(memref) if memref.conforms_to(ty) => return self.encode_unchecked(ty),
+            Self::MemRef(_) => return None,
             Self::Scalar(bits) => std::slice::from_ref(bits),
             Self::Lanes(lanes) => lanes,
         };
-        let mask = code::mask(code::lane_bits(ty, index_bits)?);
+        let mask = register::mask(register::lane_bits(ty, index_bits)?);
         (lanes.len() == width).then(|| lanes.iter().map(|bits| bits & mask).collect())
     }
 
-    /// The same for what [`Value::decode`] gave.
+    /// Encodes what [`Value::decode`] gave, so a memref need not have the layout of its type.
     fn encode_unchecked(&self, ty: Type) -> Option<Vec<u64>> {
         let Self::MemRef(memref) = self else {
             return self.encode(ty, 64);
         };
-        let mut words = vec![0; code::width(ty)?];
+        let mut words = vec![0; register::width(ty)?];
         memref.store(&mut words).ok().map(|()| words)
     }
 

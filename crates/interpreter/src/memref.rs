@@ -1,28 +1,21 @@
 //! Memrefs: their descriptors in registers, and their elements in memory.
 
+use std::ops::Range;
+
 use gangplank_frontend::Type;
 use gangplank_frontend::types::Extent;
 use gangplank_runtime::raw::{BufferId, Memory, Place, View};
 use smallvec::SmallVec;
 
-use crate::code;
-use crate::context::{Failure, Outcome};
+use crate::failure::{Failure, Outcome};
+use crate::register::{self, HEADER, MAX_UNRANKED, memref_width};
 
-/// An unranked memref has registers for this many dimensions.
-pub const MAX_UNRANKED: usize = 16;
-/// The buffer, base, offset and rank. The sizes follow, and then the strides.
-const HEADER: usize = 4;
 /// A copy or fill in more runs than this, and shorter ones, is cheaper on the host than as device
 /// commands.
 const MAX_SHORT_RUNS: usize = 64;
 const SHORT_RUN_BYTES: u64 = 1024;
 
 pub type Extents = SmallVec<[i64; 4]>;
-
-/// The number of registers in a descriptor.
-pub fn width(rank: usize) -> usize {
-    HEADER + 2 * rank
-}
 
 /// A strided view of a buffer.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -78,29 +71,21 @@ impl MemRef {
     }
 
     pub(crate) fn load(words: &[u64]) -> Self {
-        let Descriptor {
-            buffer,
-            base,
-            offset,
-            sizes,
-            strides,
-        } = Descriptor::of(words);
+        let view = Descriptor::of(words);
         Self {
-            buffer,
-            base,
-            offset,
-            sizes: sizes.into(),
-            strides: strides.into(),
+            buffer: view.buffer,
+            base: view.base,
+            offset: view.offset,
+            sizes: view.sizes.into(),
+            strides: view.strides.into(),
         }
     }
 
     pub(crate) fn store(&self, words: &mut [u64]) -> Outcome {
         let rank = self.sizes.len();
-        let Some(words) = words.get_mut(..width(rank)) else {
-            return Err(format!(
-                "an unranked memref has rank {rank}, over the limit of {MAX_UNRANKED}"
-            )
-            .into());
+        let Some(words) = words.get_mut(..memref_width(rank)) else {
+            let limit = format!("the limit of {MAX_UNRANKED}");
+            return Err(format!("an unranked memref has rank {rank}, over {limit}").into());
         };
         words[..HEADER].copy_from_slice(&[
             self.buffer.to_bits(),
@@ -162,7 +147,7 @@ impl MemRef {
     }
 
     /// The bytes of the buffer that it reaches.
-    pub(crate) fn span(&self, element_bytes: u64) -> Outcome<std::ops::Range<i64>> {
+    pub(crate) fn span(&self, element_bytes: u64) -> Outcome<Range<i64>> {
         let view = View {
             buffer: self.buffer,
             offset: self.offset,
@@ -191,11 +176,8 @@ impl MemRef {
         if span.is_empty() || (span.start >= 0 && span.end as u64 <= size) {
             return Ok(());
         }
-        Err(format!(
-            "the memref reaches bytes {} to {} of an allocation of {size}",
-            span.start, span.end
-        )
-        .into())
+        let Range { start, end } = span;
+        Err(format!("the memref reaches bytes {start} to {end} of an allocation of {size}").into())
     }
 
     /// Whether every row is contiguous and starts at a multiple of 16 bytes.
@@ -225,27 +207,19 @@ impl MemRef {
     /// The length in bytes of the runs after `outer` dimensions, and whether each deserves a device
     /// command.
     pub(crate) fn runs(&self, outer: usize, element_bytes: u64) -> (u64, bool) {
-        let bytes = self.sizes[outer..]
-            .iter()
-            .fold(element_bytes, |bytes, &size| {
-                bytes.saturating_mul(size as u64)
-            });
+        let sizes = self.sizes[outer..].iter().map(|&size| size as u64);
+        let bytes = sizes.fold(element_bytes, u64::saturating_mul);
+        let mut starts = positions(&self.sizes[..outer]);
         (
             bytes,
-            bytes >= SHORT_RUN_BYTES
-                || positions(&self.sizes[..outer])
-                    .nth(MAX_SHORT_RUNS)
-                    .is_none(),
+            bytes >= SHORT_RUN_BYTES || starts.nth(MAX_SHORT_RUNS).is_none(),
         )
     }
 
     pub(crate) fn check_copy(&self, target: &Self, element_bytes: u64, memory: &Memory) -> Outcome {
-        if self.sizes != target.sizes {
-            return Err(format!(
-                "cannot copy a memref of sizes {:?} to one of {:?}",
-                self.sizes, target.sizes
-            )
-            .into());
+        let [from, to] = [&self.sizes, &target.sizes];
+        if from != to {
+            return Err(format!("cannot copy a memref of sizes {from:?} to one of {to:?}").into());
         }
         self.check_span(element_bytes, memory)?;
         target.check_span(element_bytes, memory)
@@ -275,6 +249,14 @@ impl MemRef {
             }
         }
         Ok(())
+    }
+
+    /// Sets the elements from their bytes in row-major order.
+    pub(crate) fn scatter(&self, bytes: &[u8], element_bytes: u64, memory: &mut Memory) -> Outcome {
+        let dense = Self::unallocated(&self.sizes).allocate(element_bytes, Place::Host, memory)?;
+        memory.write(dense.buffer, 0, bytes)?;
+        dense.copy_to(self, element_bytes, memory)?;
+        Ok(memory.free(dense.buffer)?)
     }
 
     pub(crate) fn fill(&self, element: &[u8], memory: &mut Memory) -> Outcome {
@@ -342,7 +324,7 @@ impl<'a> Descriptor<'a> {
 
     #[inline]
     pub fn of_rank(words: &'a [u64], rank: usize) -> Self {
-        let (header, extents) = words[..width(rank)].split_at(HEADER);
+        let (header, extents) = words[..memref_width(rank)].split_at(HEADER);
         let (sizes, strides) = bytemuck::cast_slice(extents).split_at(rank);
         Self {
             buffer: BufferId::from_bits(header[0]),
@@ -363,10 +345,10 @@ pub struct Element {
 }
 
 impl Element {
-    /// `ty` has a [`code::width`].
+    /// `ty` has a [`register::width`].
     pub fn of(ty: Type, index_bits: u32) -> Self {
-        let lane_bits = code::lane_bits(ty, index_bits).unwrap_or(64);
-        let lanes = code::width(ty).unwrap_or(0);
+        let lane_bits = register::lane_bits(ty, index_bits).unwrap_or(64);
+        let lanes = register::width(ty).unwrap_or(0);
         Self {
             lanes,
             lane_bytes: lane_bits.div_ceil(8).next_power_of_two() as usize,
@@ -388,11 +370,7 @@ impl Element {
     ) -> Outcome {
         let bytes = memory.read(buffer, at, (words.len() * self.lane_bytes) as u64)?;
         for (word, lane) in words.iter_mut().zip(bytes.chunks_exact(self.lane_bytes)) {
-            *word = lane
-                .iter()
-                .rev()
-                .fold(0, |bits, &byte| bits << 8 | u64::from(byte))
-                & code::mask(self.lane_bits);
+            *word = self.decode(lane);
         }
         Ok(())
     }
@@ -409,11 +387,15 @@ impl Element {
         if !is_store {
             return self.read(memory, buffer, at, words);
         }
-        self.encode(
-            words,
-            memory.modify(buffer, at, (words.len() * self.lane_bytes) as u64)?,
-        );
+        let length = (words.len() * self.lane_bytes) as u64;
+        self.encode(words, memory.modify(buffer, at, length)?);
         Ok(())
+    }
+
+    /// The lane at the start of `bytes`.
+    pub fn decode(self, bytes: &[u8]) -> u64 {
+        let lane = bytes.iter().take(self.lane_bytes);
+        lane.rfold(0, |bits, &byte| bits << 8 | u64::from(byte)) & register::mask(self.lane_bits)
     }
 
     fn encode(self, words: &[u64], bytes: &mut [u8]) {

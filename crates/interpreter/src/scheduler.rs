@@ -8,10 +8,12 @@ use std::io::Write;
 
 use gangplank_frontend::Loc;
 
-use crate::check::{Checker, Task, Units};
+use crate::check::mistakes::{Checker, Task, Units};
 use crate::code::{Fork, Function, FunctionId};
 use crate::collective::{self, Waiter};
-use crate::context::{Dims, Failure, Local, Outcome, PerDim, Position, World, name_thread};
+use crate::context::{Local, World};
+use crate::failure::{Failure, Outcome};
+use crate::position::{Dims, PerDim, Position, name_thread};
 use crate::thread::{Stop, Thread};
 
 const MAX_THREADS: u64 = 1 << 18;
@@ -34,6 +36,7 @@ struct Family<'p> {
     team: Option<Team<'p>>,
 }
 
+#[derive(Default)]
 struct Scheduler<'p> {
     functions: &'p [Function],
     threads: Vec<Thread>,
@@ -52,29 +55,21 @@ pub fn run(
     world: &mut World,
     output: &mut dyn Write,
 ) -> Result<Vec<u64>, (Loc, Failure)> {
-    let (threads, families, idle, ready, waiting) = Default::default();
     let mut scheduler = Scheduler {
         functions,
-        threads,
-        families,
-        idle,
-        ready,
-        waiting,
+        ..Scheduler::default()
     };
     scheduler.spawn(HOST, entry, arguments, Position::HOST);
     let outcome = scheduler.run(world, output).map_err(|(thread, failure)| {
         // What went wrong after a failed assertion is what it was there to prevent.
         let thread = &scheduler.threads[thread];
         let failure = world.failed_assertion.take().unwrap_or(failure);
-        (
-            thread.loc(functions),
-            blame(failure, &thread.local, world.checker.as_deref()),
-        )
+        let failure = blame(failure, &thread.local, world.checker.as_deref());
+        (thread.loc(functions), failure)
     });
-    scheduler
-        .threads
-        .iter_mut()
-        .for_each(|thread| thread.local.free_allocas(0, &mut world.memory));
+    for thread in &mut scheduler.threads {
+        thread.local.free_allocas(0, &mut world.memory);
+    }
     world.end_block();
     outcome.map(|()| scheduler.threads.swap_remove(HOST).registers)
 }
@@ -96,14 +91,14 @@ fn blame(failure: Failure, local: &Local, checker: Option<&Checker>) -> Failure 
 
 /// Steps `ids` to the next unit along `dims`; after the last, they are 0 again and it is false.
 fn advance(ids: &mut PerDim, widths: &PerDim, dims: Dims) -> bool {
-    dims.numbers().any(|dim| {
-        ids[dim] = if ids[dim] + 1 < widths[dim] {
-            ids[dim] + 1
-        } else {
-            0
-        };
-        ids[dim] != 0
-    })
+    for dim in dims.numbers() {
+        ids[dim] += 1;
+        if ids[dim] < widths[dim] {
+            return true;
+        }
+        ids[dim] = 0;
+    }
+    false
 }
 
 impl Fork {
@@ -132,10 +127,8 @@ impl<'p> Scheduler<'p> {
                 continue;
             };
             let blame = |failure| (thread, failure);
-            match self.threads[thread]
-                .run(self.functions, world, output)
-                .map_err(blame)?
-            {
+            let stop = self.threads[thread].run(self.functions, world, output);
+            match stop.map_err(blame)? {
                 Stop::Ended if thread == HOST => return Ok(()),
                 Stop::Ended => self.end(thread, world),
                 Stop::Forks(fork) => self.fork(thread, fork, world).map_err(blame)?,
@@ -169,9 +162,9 @@ impl<'p> Scheduler<'p> {
                 "this runs inside a launch or replicated region over the same dimension".into(),
             );
         }
-        fork.dims
-            .numbers()
-            .for_each(|dim| position.widths[dim] = world.widths[dim]);
+        for dim in fork.dims.numbers() {
+            position.widths[dim] = world.widths[dim];
+        }
         if let Some(limit) = fork.limit {
             let limit = self.threads[parent].frame()[limit.number()] as i64;
             position.widths[0] = limit.max(1).min(position.widths[0].into()) as u32;
@@ -187,18 +180,13 @@ impl<'p> Scheduler<'p> {
         let live = (self.threads.len() - self.idle.len() - 1) as u64;
         let needed = live.saturating_add(position.rank_in(fork.concurrent_and_serial().0).1);
         if needed > MAX_THREADS {
-            return Err(format!(
-                "{needed} threads must run together, over the limit of {MAX_THREADS}"
-            )
-            .into());
+            let limit = format!("the limit of {MAX_THREADS}");
+            return Err(format!("{needed} threads must run together, over {limit}").into());
         }
         let thread = &self.threads[parent];
         let open = |checker: &mut Box<Checker>| {
-            checker.open(
-                &thread.local.strand,
-                thread.loc(self.functions),
-                Units::Threads(position.widths),
-            )
+            let loc = thread.loc(self.functions);
+            checker.open(&thread.local.strand, loc, Units::Threads(position.widths))
         };
         let first = world.checker.as_mut().map(open);
         self.start_block(parent, fork, position, first);
@@ -228,11 +216,9 @@ impl<'p> Scheduler<'p> {
         loop {
             let thread = self.spawn(parent, fork.body, &arguments, position);
             if let Some(first) = first {
-                self.threads[thread].local.strand = self.threads[parent].local.strand;
-                self.threads[thread]
-                    .local
-                    .strand
-                    .enter(first, position.rank_in(Dims::ALL).0);
+                let mut strand = self.threads[parent].local.strand;
+                strand.enter(first, position.rank_in(Dims::ALL).0);
+                self.threads[thread].local.strand = strand;
             }
             if !advance(&mut position.ids, &position.widths, concurrent) {
                 break;
@@ -247,24 +233,13 @@ impl<'p> Scheduler<'p> {
             team.live -= 1;
             team.live == 0
         });
-        let Some(Team {
-            fork,
-            mut position,
-            first,
-            ..
-        }) = last
-        else {
-            return;
-        };
+        let Some(mut team) = last else { return };
         if parent == HOST {
             world.end_block();
         }
-        if advance(
-            &mut position.ids,
-            &position.widths,
-            fork.concurrent_and_serial().1,
-        ) {
-            return self.start_block(parent, fork, position, first);
+        let (_, serial) = team.fork.concurrent_and_serial();
+        if advance(&mut team.position.ids, &team.position.widths, serial) {
+            return self.start_block(parent, team.fork, team.position, team.first);
         }
         if let Some(checker) = &mut world.checker {
             let child = self.threads[thread].local.strand;

@@ -5,10 +5,12 @@ use std::io::Write;
 use gangplank_frontend::Loc;
 use gangplank_runtime::raw::{BufferId, Memory};
 
-use crate::code::{Access, Call, Fork, Function, FunctionId, Instruction, Reg};
-use crate::collective::Collective;
-use crate::context::{Context, Failure, Local, Outcome, Position, World};
+use crate::code::{Call, Collective, Fork, Function, FunctionId, Instruction, ScalarAccess};
+use crate::context::{Context, Local, World};
+use crate::failure::{Failure, Outcome};
 use crate::memref::{Descriptor, Element, out_of_bounds};
+use crate::position::Position;
+use crate::register::Reg;
 
 const MAX_CALL_DEPTH: usize = 100_000;
 const MAX_STACK_BYTES: usize = 1 << 30;
@@ -170,9 +172,9 @@ impl Thread {
         self.local.free_allocas(callee.allocas, memory);
         let Some(caller) = self.frames.last() else {
             let end = self.registers.len();
-            values
-                .iter()
-                .for_each(|value| self.registers.push(self.registers[value.number()]));
+            for value in values {
+                self.registers.push(self.registers[value.number()]);
+            }
             self.registers.drain(..end);
             return;
         };
@@ -261,17 +263,15 @@ fn execute<'p>(
 
 #[cold]
 fn undefined_division(divisor: u64) -> Failure {
-    if divisor == 0 {
-        "division by zero"
-    } else {
-        "signed division overflows"
+    match divisor {
+        0 => "division by zero".into(),
+        _ => "signed division overflows".into(),
     }
-    .into()
 }
 
 /// The buffer and the byte of an access whose indices are in bounds.
 #[inline(always)]
-fn locate(cx: &Context, access: &Access) -> Option<(BufferId, u64)> {
+fn locate(cx: &Context, access: &ScalarAccess) -> Option<(BufferId, u64)> {
     let memref = Descriptor::of_rank(&cx.frame[access.memref.number()..], access.rank.into());
     let mut element = memref.offset as u64;
     for ((&index, &size), &stride) in access.indices.iter().zip(memref.sizes).zip(memref.strides) {
@@ -280,14 +280,12 @@ fn locate(cx: &Context, access: &Access) -> Option<(BufferId, u64)> {
         }
         element = element.wrapping_add(cx[index].wrapping_mul(stride as u64));
     }
-    Some((
-        memref.buffer,
-        (memref.base as u64).wrapping_add(element.wrapping_mul(access.bytes.into())),
-    ))
+    let at = (memref.base as u64).wrapping_add(element.wrapping_mul(access.bytes.into()));
+    Some((memref.buffer, at))
 }
 
 #[inline(always)]
-fn load(cx: &Context, access: &Access) -> Option<u64> {
+fn load(cx: &Context, access: &ScalarAccess) -> Option<u64> {
     let (buffer, at) = locate(cx, access)?;
     let memory = &cx.world.memory;
     Some(match access.bytes {
@@ -299,7 +297,7 @@ fn load(cx: &Context, access: &Access) -> Option<u64> {
 }
 
 #[inline(always)]
-fn store(cx: &mut Context, access: &Access, value: Reg) -> Option<()> {
+fn store(cx: &mut Context, access: &ScalarAccess, value: Reg) -> Option<()> {
     let (buffer, at) = locate(cx, access)?;
     let bits = cx[value];
     let memory = &mut cx.world.memory;
@@ -314,22 +312,12 @@ fn store(cx: &mut Context, access: &Access, value: Reg) -> Option<()> {
 
 /// An access that fails, or for which the host's copy must first be made current.
 #[cold]
-fn access_slowly(cx: &mut Context, access: &Access, value: Reg, is_store: bool) -> Outcome {
-    let is_inside = locate(cx, access).is_some();
-    let memref = Descriptor::of_rank(&cx.frame[access.memref.number()..], access.rank.into());
-    let indices = &access.indices.map(|index| cx[index] as i64)[..memref.sizes.len()];
-    let steps = indices
-        .iter()
-        .zip(memref.strides)
-        .map(|(&index, &stride)| index.wrapping_mul(stride));
-    let element = steps.fold(memref.offset, i64::wrapping_add);
-    let buffer = memref.buffer;
-    let at = memref
-        .base
-        .wrapping_add(element.wrapping_mul(access.bytes.into())) as u64;
-    if !is_inside {
+fn access_slowly(cx: &mut Context, access: &ScalarAccess, value: Reg, is_store: bool) -> Outcome {
+    let Some((buffer, at)) = locate(cx, access) else {
+        let memref = Descriptor::of_rank(&cx.frame[access.memref.number()..], access.rank.into());
+        let indices = &access.indices.map(|index| cx[index] as i64)[..memref.sizes.len()];
         return Err(out_of_bounds(indices, memref.sizes));
-    }
+    };
     let element = Element {
         lanes: 1,
         lane_bytes: access.bytes.into(),

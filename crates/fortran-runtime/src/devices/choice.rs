@@ -7,8 +7,7 @@
 use gangplank_runtime::raw::{Adapter, wanted_schedule};
 
 use super::{Devices, variable};
-use crate::failure::Result;
-use crate::process::report;
+use crate::failure::{Result, report};
 
 /// As in the `openacc` module. A later type, such as `nvidia` or `radeon`, means any GPU.
 pub mod device_type {
@@ -31,6 +30,7 @@ enum Offload {
     Disabled,
 }
 
+#[derive(Clone, Copy)]
 pub struct Choice {
     pub acc_type: i32,
     pub acc_number: usize,
@@ -73,10 +73,8 @@ impl Choice {
             "mandatory" => Offload::Mandatory,
             "disabled" => Offload::Disabled,
             other => {
-                return Err(format!(
-                    "OMP_TARGET_OFFLOAD is `{other}`, but must be mandatory, disabled or default"
-                )
-                .into());
+                let known = "mandatory, disabled or default";
+                return Err(format!("OMP_TARGET_OFFLOAD is `{other}`, but must be {known}").into());
             }
         };
         let acc_number = acc_number.unwrap_or(0);
@@ -137,13 +135,11 @@ impl Devices {
         Ok(true)
     }
 
-    /// Its name, if the first device is one that nobody has named.
+    /// The name of the first device, if that is a software driver that nobody has named.
     fn software_driver(&mut self) -> Result<Option<String>> {
-        let name = self
-            .adapter(0)?
-            .filter(|adapter| adapter.is_software())
-            .map(|adapter| adapter.name().to_owned());
-        Ok(name.filter(|_| !self.is_named))
+        let software = self.adapter(0)?.filter(|adapter| adapter.is_software());
+        let name = software.map(|adapter| adapter.name().to_owned());
+        Ok(if self.is_named { None } else { name })
     }
 
     fn announce_host(&mut self, hint: &str) {
@@ -166,20 +162,16 @@ impl Devices {
 
     /// OpenACC's current device, or `None` for the host.
     pub fn acc_device(&mut self) -> Result<Option<usize>> {
-        let &mut Choice {
-            acc_type,
-            acc_number,
-            acc_offload,
-            acc_is_asked,
-            ..
-        } = self.choice()?;
+        let choice = *self.choice()?;
+        let acc_type = choice.acc_type;
+        let acc_number = choice.acc_number;
         if acc_type == device_type::HOST {
             return Ok(None);
         }
         if device_type::needs_hardware(acc_type)
             && let Some(name) = self.software_driver()?
         {
-            if acc_offload == Offload::Mandatory {
+            if choice.acc_offload == Offload::Mandatory {
                 let why = Adapter::restrictions();
                 return Err(format!(
                     "a GPU was asked for, but there is only the software driver {name}{why}"
@@ -189,14 +181,14 @@ impl Devices {
             self.announce_host("");
             return Ok(None);
         }
-        if self.avoids_software(acc_is_asked)? {
+        if self.avoids_software(choice.acc_is_asked)? {
             return Ok(None);
         }
         if self.adapter(acc_number)?.is_some() {
             return Ok(Some(acc_number));
         }
         let is_optional =
-            self.is_host_forced || (self.count()? == 0 && acc_offload == Offload::Default);
+            self.is_host_forced || (self.count()? == 0 && choice.acc_offload == Offload::Default);
         if is_optional {
             Ok(None)
         } else {
@@ -209,14 +201,16 @@ impl Devices {
         let choice = self.choice()?;
         choice.acc_type = choice.resolve(ty);
         choice.acc_is_asked |= ty == device_type::NOT_HOST;
-        if let Some(number) = number.filter(|_| choice.acc_type != device_type::HOST) {
+        if let Some(number) = number
+            && choice.acc_type != device_type::HOST
+        {
             choice.acc_number = usize::try_from(number).unwrap_or(choice.acc_defaults.1);
         }
         self.acc_device().map(drop)
     }
 
-    /// That of OpenMP, unless the program has chosen one in OpenACC, whose directives may then hold
-    /// the data.
+    /// The device for a `do concurrent` is that of OpenMP, unless the program has chosen one in
+    /// OpenACC, whose directives may then hold the data.
     pub fn concurrent_device(&mut self) -> Result<Option<usize>> {
         let choice = self.choice()?;
         let is_chosen =
@@ -232,21 +226,17 @@ impl Devices {
     }
 
     pub fn omp_default(&mut self) -> Result<i64> {
-        let &mut Choice {
-            omp_number,
-            omp_offload,
-            ..
-        } = self.choice()?;
-        match omp_number {
+        let choice = *self.choice()?;
+        match choice.omp_number {
             Some(number) => Ok(number),
-            None if omp_offload != Offload::Disabled && self.avoids_software(false)? => {
+            None if choice.omp_offload != Offload::Disabled && self.avoids_software(false)? => {
                 Ok(self.count()? as i64)
             }
             None => Ok(0),
         }
     }
 
-    /// It is also the host's number.
+    /// How many devices OpenMP has, which is also its number for the host.
     pub fn omp_count(&mut self) -> Result<usize> {
         if self.choice()?.omp_offload == Offload::Disabled {
             Ok(0)

@@ -23,12 +23,6 @@ pub(super) struct Followed {
     data: Range<u64>,
 }
 
-impl Followed {
-    fn current_data(&self) -> Range<u64> {
-        Array::described(self.descriptor).section().span()
-    }
-}
-
 impl Devices {
     pub fn follow(&mut self, descriptor: Descriptor, actions: DataActions, label: Label) {
         self.followed.push(Followed {
@@ -50,11 +44,8 @@ impl Devices {
 
     /// This memory is about to leave its variable, whose next change then says nothing about it.
     pub fn disown(&mut self, host: &Range<u64>) {
-        for followed in self
-            .followed
-            .iter_mut()
-            .filter(|it| host.contains(&it.data.start))
-        {
+        let is_owner = |it: &&mut Followed| host.contains(&it.data.start);
+        for followed in self.followed.iter_mut().filter(is_owner) {
             followed.seen.0.clear();
             followed.data = 0..0;
         }
@@ -67,17 +58,13 @@ impl Devices {
         };
         let mut left = Vec::new();
         let mut clauses = Clauses::default();
-        for followed in self
-            .followed
-            .iter_mut()
-            .filter(|it| it.seen.0 != it.descriptor.bytes() || it.seen.1 != number)
-        {
-            let data = followed.current_data();
-            clauses.push(
-                Section::contiguous(data.clone()),
-                followed.actions,
-                followed.label,
-            );
+        for followed in &mut self.followed {
+            if followed.seen.0 == followed.descriptor.bytes() && followed.seen.1 == number {
+                continue;
+            }
+            let data = Array::described(followed.descriptor).section().span();
+            let section = Section::contiguous(data.clone());
+            clauses.push(section, followed.actions, followed.label);
             followed.seen = (followed.descriptor.bytes().into(), number);
             left.push(std::mem::replace(&mut followed.data, data));
         }
@@ -87,8 +74,7 @@ impl Devices {
         // What none of them has now was freed without notice.
         left.retain(|old| !old.is_empty() && self.followed.iter().all(|it| it.data != *old));
         left.into_iter().try_for_each(|old| self.unmap(old))?;
-        self.get(number)?
-            .act(Action::Enter, &clauses)
-            .map(|()| Some(number))
+        self.get(number)?.act(Action::Enter, &clauses)?;
+        Ok(Some(number))
     }
 }

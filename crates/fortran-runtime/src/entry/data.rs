@@ -55,7 +55,7 @@ pub(super) extern "C" fn gangplank_fc_clause(
     })
 }
 
-/// The same for the data that a descriptor describes.
+/// Adds a clause for the data that a descriptor describes.
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_described_clause(
     descriptor: Descriptor,
@@ -139,7 +139,7 @@ pub(super) extern "C" fn gangplank_fc_use_device(
     })
 }
 
-/// The same for a descriptor, which it changes.
+/// Puts the device's address into a descriptor, for `use_device`.
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_described_use_device(
     descriptor: Descriptor,
@@ -192,14 +192,13 @@ impl Runtime {
     }
 
     fn use_device(&mut self, array: &Array, actions: u64, label: Label) -> Result<u64> {
-        let Some(device) = self.devices.active()?.filter(|_| !array.is_empty()) else {
+        let (Some(device), false) = (self.devices.active()?, array.is_empty()) else {
             return Ok(array.first);
         };
-        let address = match to_actions(actions).contains(DataActions::PRESENT) {
-            true => device.required_address_of(array),
-            false => device
-                .address_of(array)
-                .map(|address| address.unwrap_or(array.first)),
+        let address = if to_actions(actions).contains(DataActions::PRESENT) {
+            device.required_address_of(array)
+        } else {
+            device.address_of(array).map(|it| it.unwrap_or(array.first))
         };
         address.map_err(|failure| label.blame(failure))
     }

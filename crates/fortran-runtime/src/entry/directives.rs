@@ -22,7 +22,7 @@ pub(super) extern "C" fn gangplank_fc_acc_directive(condition: i64, site: Text) 
     })
 }
 
-/// The same for OpenMP, with the number in the `device` clause or [`NO_NUMBER`].
+/// Starts an OpenMP directive, with the number in the `device` clause or [`NO_NUMBER`].
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_omp_directive(
     condition: i64,
@@ -45,8 +45,8 @@ pub(super) extern "C" fn gangplank_fc_omp_directive(
     })
 }
 
-/// The same for a `do concurrent`. One inside a loop that runs on the host stays there too, with
-/// that loop's data.
+/// Starts a `do concurrent`. One inside a loop that runs on the host stays there too, with that
+/// loop's data.
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_concurrent_directive(site: Text) -> i64 {
     with(|runtime| {
@@ -65,10 +65,8 @@ pub(super) extern "C" fn gangplank_fc_concurrent_directive(site: Text) -> i64 {
 pub(super) extern "C" fn gangplank_fc_set_device(ty: i64, number: i64, opens: i64, site: Text) {
     with(|runtime| {
         runtime.site = site;
-        runtime.devices.set_acc_device(
-            ty as i32,
-            Some(number).filter(|&number| number != NO_NUMBER),
-        )?;
+        let number = (number != NO_NUMBER).then_some(number);
+        runtime.devices.set_acc_device(ty as i32, number)?;
         match runtime.devices.acc_device()? {
             Some(number) if opens != 0 => runtime.devices.get(number).map(drop),
             _ => Ok(()),

@@ -2,7 +2,6 @@
 
 use crate::address::is_on_device;
 use crate::clauses::Array;
-use crate::descriptor::Dimension;
 use crate::device::{Action, Device};
 use crate::devices::Devices;
 use crate::failure::{Failure, Label, Result};
@@ -22,10 +21,8 @@ pub(super) extern "C" fn gangplank_fc_begin(length: u64, site: Text) {
     with(|runtime| {
         runtime.site = site;
         let bundle = length + 8;
-        runtime.launch.begin(
-            active(&mut runtime.devices)?,
-            bundle..bundle + host::read(length, 8),
-        )
+        let bundle = bundle..bundle + host::read(length, 8);
+        runtime.launch.begin(active(&mut runtime.devices)?, bundle)
     })
 }
 
@@ -64,9 +61,8 @@ pub(super) extern "C" fn gangplank_fc_require(holds: u64, site: Text, message: T
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_hold() {
     with(|runtime| {
-        runtime
-            .launch
-            .hold(active(&mut runtime.devices)?, &mut runtime.pending.clauses)
+        let device = active(&mut runtime.devices)?;
+        runtime.launch.hold(device, &mut runtime.pending.clauses)
     })
 }
 
@@ -93,8 +89,8 @@ pub(super) extern "C" fn gangplank_fc_device_address(
     })
 }
 
-/// The same for a copy of the host's array that lasts until [`gangplank_fc_end`], whether the array
-/// is present or not.
+/// The device address of a copy of the host's array that lasts until [`gangplank_fc_end`], whether
+/// the array is present or not.
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_snapshot(
     first: u64,
@@ -104,9 +100,8 @@ pub(super) extern "C" fn gangplank_fc_snapshot(
 ) -> u64 {
     with(|runtime| {
         let array = runtime.pending.take_array(first, element_bytes);
-        let address = runtime
-            .launch
-            .snapshot(active(&mut runtime.devices)?, &array);
+        let device = active(&mut runtime.devices)?;
+        let address = runtime.launch.snapshot(device, &array);
         address.map_err(|failure| Label { site, name }.blame(failure))
     })
 }
@@ -115,9 +110,8 @@ pub(super) extern "C" fn gangplank_fc_snapshot(
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_allocate(bytes: i64) -> u64 {
     with(|runtime| {
-        runtime
-            .launch
-            .allocate(active(&mut runtime.devices)?, bytes.max(0) as u64)
+        let device = active(&mut runtime.devices)?;
+        runtime.launch.allocate(device, bytes.max(0) as u64)
     })
 }
 
@@ -147,24 +141,15 @@ pub(super) extern "C" fn gangplank_fc_scalar(bits: u64) {
 /// of its first element.
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_buffer_dimension(extent: i64, byte_stride: i64, origin: i64) {
-    note(|runtime| {
-        runtime.launch.push_dimension(
-            Dimension {
-                extent,
-                byte_stride,
-            },
-            origin,
-        )
-    })
+    note(|runtime| runtime.launch.push_dimension(extent, byte_stride, origin))
 }
 
 /// Appends a memref.
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_buffer(address: u64) {
     with(|runtime| {
-        runtime
-            .launch
-            .push_buffer(active(&mut runtime.devices)?, address)
+        let device = active(&mut runtime.devices)?;
+        runtime.launch.push_buffer(device, address)
     })
 }
 
@@ -172,9 +157,8 @@ pub(super) extern "C" fn gangplank_fc_buffer(address: u64) {
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_launch(offload: Text) {
     with(|runtime| {
-        runtime
-            .launch
-            .run(active(&mut runtime.devices)?, offload.as_str())
+        let device = active(&mut runtime.devices)?;
+        runtime.launch.run(device, offload.as_str())
     })
 }
 
@@ -182,11 +166,8 @@ pub(super) extern "C" fn gangplank_fc_launch(offload: Text) {
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_result(number: u64) -> u64 {
     with(|runtime| {
-        Ok(*runtime
-            .launch
-            .results
-            .get(number as usize)
-            .ok_or("the offload has too few results")?)
+        let result = runtime.launch.results.get(number as usize);
+        Ok(*result.ok_or("the offload has too few results")?)
     })
 }
 

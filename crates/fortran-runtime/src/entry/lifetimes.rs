@@ -17,7 +17,7 @@ pub(super) extern "C" fn gangplank_fc_forget(first: u64, bytes: u64) {
     }
 }
 
-/// The same for the data of an allocatable or a pointer.
+/// Ends the mappings of the data of an allocatable or a pointer.
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_described_forget(descriptor: Descriptor) {
     gangplank_fc_forget(descriptor.base(), gangplank_fc_bytes(descriptor));
@@ -29,14 +29,13 @@ pub(super) extern "C" fn gangplank_fc_described_forget(descriptor: Descriptor) {
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_destroying(descriptor: Descriptor, layout: Text) {
     note(|runtime| {
-        let parts = match runtime.devices.has_mappings() {
-            true => Layout::parse(layout.as_str()).parts(&Array::described(descriptor)),
-            false => Vec::new(),
-        };
-        let owned = parts.into_iter().filter(|part| part.is_allocatable);
-        runtime
-            .doomed
-            .push(owned.map(|part| part.array.section().span()).collect());
+        let mut owned = Vec::new();
+        if runtime.devices.has_mappings() {
+            let parts = Layout::parse(layout.as_str()).parts(&Array::described(descriptor));
+            let parts = parts.iter().filter(|part| part.is_allocatable);
+            owned.extend(parts.map(|part| part.array.section().span()));
+        }
+        runtime.doomed.push(owned);
     })
 }
 
@@ -53,17 +52,10 @@ pub(super) extern "C" fn gangplank_fc_first(descriptor: Descriptor) -> u64 {
     descriptor.base()
 }
 
-/// How long it is.
+/// How long the data of an allocatable is.
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_bytes(descriptor: Descriptor) -> u64 {
-    match descriptor.base() {
-        0 => 0,
-        _ => descriptor
-            .dimensions()
-            .fold(descriptor.element_bytes(), |bytes, it| {
-                bytes * it.extent.max(0) as u64
-            }),
-    }
+    Array::described(descriptor).packed_bytes()
 }
 
 /// Ends the mappings of the data that an allocatable had before an assignment, if that has

@@ -1,6 +1,7 @@
 //! A `do concurrent` that runs on the host borrows the device's copies of its variables.
 
 use gangplank_abi::DataActions;
+use gangplank_runtime::raw::Section;
 
 use crate::clauses::{Array, Clauses};
 use crate::components::Layout;
@@ -9,14 +10,6 @@ use crate::device::Action;
 use crate::failure::{Label, Result};
 use crate::host::Text;
 use crate::process::{Runtime, note, with};
-
-/// What the loops that are under way have borrowed. They nest where one calls a procedure with
-/// another.
-#[derive(Default)]
-pub struct Loan {
-    pub depth: u32,
-    borrowed: Clauses,
-}
 
 /// Starts a loop, and says whether the device of its directive has anything to lend.
 #[unsafe(no_mangle)]
@@ -37,7 +30,7 @@ pub(super) extern "C" fn gangplank_fc_borrow(first: u64, element_bytes: u64, lay
     })
 }
 
-/// The same for the data that a descriptor describes.
+/// Fetches what is present of the data that a descriptor describes.
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_described_borrow(descriptor: Descriptor, layout: Text) {
     with(|runtime| runtime.borrow(&Array::described(descriptor), layout))
@@ -73,39 +66,26 @@ impl Runtime {
         };
         let parts = layout.parts(array);
         let mut wanted = Clauses::default();
-        for (array, ty) in parts
-            .iter()
-            .map(|part| (&part.array, part.ty))
-            .chain([(array, Some(0))])
-        {
+        let parts = parts.iter().map(|part| (&part.array, part.ty));
+        for (array, ty) in parts.chain([(array, Some(0))]) {
             let mut section = array.section();
             if array.is_assumed_size() {
                 let Some(mapping) = device.find_part(array)? else {
                     continue;
                 };
-                section =
-                    gangplank_runtime::raw::Section::contiguous(array.first..mapping.host().end);
+                section = Section::contiguous(array.first..mapping.host().end);
             }
             // The loop around this one may have changed the host's copy since it fetched it.
-            if self
-                .loan
-                .borrowed
-                .list
-                .iter()
-                .all(|earlier| !earlier.section.contains(&section))
-            {
-                wanted
-                    .descriptors
-                    .extend(ty.into_iter().flat_map(|ty| layout.descriptors(array, ty)));
-                wanted.push(
-                    section.clone(),
-                    DataActions::FROM | DataActions::PARTIAL,
-                    label,
-                );
-                self.loan
-                    .borrowed
-                    .push(section, DataActions::TO | DataActions::PARTIAL, label);
+            let borrowed = &mut self.loan.borrowed;
+            if borrowed.list.iter().any(|it| it.section.contains(&section)) {
+                continue;
             }
+            if let Some(ty) = ty {
+                wanted.descriptors.extend(layout.descriptors(array, ty));
+            }
+            let any_part = DataActions::PARTIAL;
+            wanted.push(section.clone(), DataActions::FROM | any_part, label);
+            borrowed.push(section, DataActions::TO | any_part, label);
         }
         device.act(Action::Update, &wanted)
     }

@@ -12,12 +12,12 @@ pub(super) extern "C" fn gangplank_fc_private(address: u64, bytes: i64, copies: 
         return 0;
     }
     let bytes = bytes.max(0) as u64;
-    let copy = with(|_| host::allocate(bytes));
+    let copy = with(|_| Ok(host::allocate(bytes)?));
     host::copy(address, copy, if copies == 0 { 0 } else { bytes });
     copy
 }
 
-/// The same for the data of a descriptor, which it turns to the copy.
+/// A copy of the data of a descriptor, which it turns to the copy.
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_described_private(
     descriptor: Descriptor,
@@ -27,14 +27,11 @@ pub(super) extern "C" fn gangplank_fc_described_private(
     if array.first == 0 {
         return 0;
     }
-    let copy = with(|_| match array.is_assumed_size() {
-        true => Err("an assumed-size array can't be private".into()),
-        false => host::allocate(
-            array
-                .dimensions
-                .iter()
-                .fold(array.element_bytes, |bytes, it| bytes * it.extent as u64),
-        ),
+    let copy = with(|_| {
+        if array.is_assumed_size() {
+            return Err("an assumed-size array can't be private".into());
+        }
+        Ok(host::allocate(array.packed_bytes())?)
     });
     if copies != 0 {
         let mut next = copy;

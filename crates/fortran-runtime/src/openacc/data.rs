@@ -31,12 +31,11 @@ fn act(
     routine(name, |runtime| {
         runtime.devices.active = runtime.devices.acc_device_with_data()?;
         let actions = actions | DataActions::DYNAMIC;
-        runtime.pending.add(
-            runtime.devices.active()?,
-            array(data, bytes)?,
-            actions,
-            Label::default(),
-        )?;
+        let device = runtime.devices.active()?;
+        let array = array(data, bytes)?;
+        runtime
+            .pending
+            .add(device, array, actions, Label::default())?;
         runtime.act(action)
     })
 }
@@ -60,11 +59,15 @@ clause_routines! {
     gangplank_acc_copyin gangplank_acc_copyin_async c"acc_copyin": Enter TO;
     gangplank_acc_create gangplank_acc_create_async c"acc_create": Enter;
     gangplank_acc_copyout gangplank_acc_copyout_async c"acc_copyout": Exit FROM;
-    gangplank_acc_copyout_finalize gangplank_acc_copyout_finalize_async c"acc_copyout_finalize": Exit FROM FINALIZE;
+    gangplank_acc_copyout_finalize gangplank_acc_copyout_finalize_async
+        c"acc_copyout_finalize": Exit FROM FINALIZE;
     gangplank_acc_delete gangplank_acc_delete_async c"acc_delete": Exit;
-    gangplank_acc_delete_finalize gangplank_acc_delete_finalize_async c"acc_delete_finalize": Exit FINALIZE;
-    gangplank_acc_update_device gangplank_acc_update_device_async c"acc_update_device": Update TO PRESENT;
-    gangplank_acc_update_self gangplank_acc_update_self_async c"acc_update_self": Update FROM PRESENT;
+    gangplank_acc_delete_finalize gangplank_acc_delete_finalize_async
+        c"acc_delete_finalize": Exit FINALIZE;
+    gangplank_acc_update_device gangplank_acc_update_device_async
+        c"acc_update_device": Update TO PRESENT;
+    gangplank_acc_update_self gangplank_acc_update_self_async
+        c"acc_update_self": Update FROM PRESENT;
 }
 
 #[unsafe(no_mangle)]
@@ -177,12 +180,12 @@ extern "C" fn gangplank_acc_memcpy_d2d(
     routine(c"acc_memcpy_d2d", |runtime| {
         let bytes = bytes.byte_count()?;
         let is_offloading = runtime.devices.acc_device()?.is_some();
-        let mut copy_of = |data: Descriptor, device: i32| match is_offloading {
-            true => runtime
-                .devices
-                .get(device as usize)?
-                .required_address_of(&Array::bytes(data.base(), bytes)),
-            false => Ok(data.base()),
+        let mut copy_of = |data: Descriptor, number: i32| {
+            if !is_offloading {
+                return Ok(data.base());
+            }
+            let device = runtime.devices.get(number as usize)?;
+            device.required_address_of(&Array::bytes(data.base(), bytes))
         };
         let from = copy_of(from, from_device)?;
         let to = copy_of(to, to_device)?;

@@ -166,10 +166,8 @@ fn copy_rectangle(sides: [(u64, u64, u64); 2], element_bytes: u64, rank: i32, vo
                 for dimension in (0..innermost).rev() {
                     element +=
                         (entry(offsets, dimension) + rest % entry(volume, dimension)) * stride;
-                    (stride, rest) = (
-                        stride * entry(extents, dimension),
-                        rest / entry(volume, dimension),
-                    );
+                    stride *= entry(extents, dimension);
+                    rest /= entry(volume, dimension);
                 }
                 base + element * element_bytes
             });
@@ -184,14 +182,11 @@ fn copy_rectangle(sides: [(u64, u64, u64); 2], element_bytes: u64, rank: i32, vo
 #[unsafe(export_name = "__wrap_omp_target_memset")]
 extern "C" fn omp_target_memset(address: u64, value: i32, bytes: u64) -> u64 {
     routine(c"omp_target_memset", |runtime| {
-        match is_on_device(address) {
-            true => {
-                runtime
-                    .devices
-                    .get(device_of(address))?
-                    .fill(address, bytes, &[value as u8])?
-            }
-            false => host::fill(address, bytes, value as u8),
+        if is_on_device(address) {
+            let device = runtime.devices.get(device_of(address))?;
+            device.fill(address, bytes, &[value as u8])?;
+        } else {
+            host::fill(address, bytes, value as u8);
         }
         Ok(address)
     })

@@ -17,14 +17,8 @@ static HAS_LAUNCHED: AtomicBool = AtomicBool::new(false);
 
 /// Without a thread, the work starts when it is due or waited for.
 static STARTER: LazyLock<Option<Thread>> = LazyLock::new(|| {
-    Some(
-        thread::Builder::new()
-            .name("gangplank".into())
-            .spawn(run)
-            .ok()?
-            .thread()
-            .clone(),
-    )
+    let starter = thread::Builder::new().name("gangplank".into()).spawn(run);
+    Some(starter.ok()?.thread().clone())
 });
 
 pub fn start_soon() {

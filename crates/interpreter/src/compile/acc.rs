@@ -6,7 +6,8 @@ use gangplank_frontend::{Op, Value};
 
 use super::Compiler;
 use super::gpu::checked_width;
-use crate::context::{Dims, Outcome, PerDim};
+use crate::failure::Outcome;
+use crate::position::{Dims, PerDim};
 
 /// The width of a dimension that the program leaves open: several units, but few.
 const OPEN_WIDTHS: PerDim = [4, 2, 2, 3, 2, 2];
@@ -19,11 +20,10 @@ impl Compiler<'_, '_> {
                 let result = self.result(op).reg;
                 match self.optional_operand(op, "launchArg") {
                     Some(width) => self.copy(result, width.reg),
-                    None => self.set(
-                        result,
-                        Dims::number(self.get(op, "par_dim"))
-                            .map_or(1, |dim| OPEN_WIDTHS[dim].into()),
-                    ),
+                    None => {
+                        let dim = Dims::number(self.get(op, "par_dim"));
+                        self.set(result, dim.map_or(1, |dim| OPEN_WIDTHS[dim].into()));
+                    }
                 }
                 Ok(())
             }
@@ -48,9 +48,10 @@ impl Compiler<'_, '_> {
         self.step(move |cx| {
             cx.world.widths = OPEN_WIDTHS;
             cx.world.launches += 1;
-            widths.iter().try_for_each(|&(dim, width)| {
-                checked_width(width, cx).map(|width| cx.world.widths[dim] = width)
-            })
+            for &(dim, width) in &widths {
+                cx.world.widths[dim] = checked_width(width, cx)?;
+            }
+            Ok(())
         });
         let operands = self.operands(op);
         let results = self.results(op);

@@ -7,7 +7,8 @@ use gangplank_frontend::{Attr, Op, Type};
 
 use super::Compiler;
 use super::control::Bounds;
-use crate::context::{Int, Outcome, get_all};
+use crate::context::{Int, get_all};
+use crate::failure::Outcome;
 
 const UNDEFINED: &str =
     "an affine expression divides by zero, or takes a modulus that is not positive";
@@ -23,17 +24,11 @@ impl<'m> Compiler<'_, 'm> {
                 let map = self.map(op, "map");
                 let operands = self.ints(ir.operands(op));
                 let result = self.int_result(op);
-                self.evaluate_into(
-                    result,
-                    map,
-                    &map.results,
-                    operands,
-                    if kind == affine::MIN {
-                        i64::min
-                    } else {
-                        i64::max
-                    },
-                );
+                let choice = match kind {
+                    affine::MIN => i64::min,
+                    _ => i64::max,
+                };
+                self.evaluate_into(result, map, &map.results, operands, choice);
             }
             affine::FOR => {
                 let sides = [
@@ -46,11 +41,8 @@ impl<'m> Compiler<'_, 'm> {
                     self.evaluate(map, &map.results, &operands, choice)
                 });
                 let step = self.constant_int(self.get(op, "step"));
-                self.for_loop(
-                    op,
-                    Bounds { lower, upper, step },
-                    ir.operand_group(op, "inits"),
-                );
+                let initial = ir.operand_group(op, "inits");
+                self.for_loop(op, Bounds { lower, upper, step }, initial, false);
             }
             affine::PARALLEL => return self.affine_parallel(op),
             affine::IF => {
@@ -148,13 +140,8 @@ impl<'m> Compiler<'_, 'm> {
             let values = exprs
                 .iter()
                 .map(|expr| expr.evaluate(&operands[..dims], &operands[dims..]));
-            result.set(
-                cx,
-                values
-                    .reduce(|a, b| Some(choice(a?, b?)))
-                    .flatten()
-                    .ok_or(UNDEFINED)?,
-            );
+            let chosen = values.reduce(|a, b| Some(choice(a?, b?))).flatten();
+            result.set(cx, chosen.ok_or(UNDEFINED)?);
             Ok(())
         });
     }
@@ -167,18 +154,13 @@ impl<'m> Compiler<'_, 'm> {
         ];
         let [lower, upper] = sides.map(|(map, groups, choice)| {
             let map = self.map(op, map);
-            let own = operands
-                .split_off(..(map.dims + map.symbols) as usize)
-                .unwrap_or_default();
+            let own = operands.split_off(..(map.dims + map.symbols) as usize);
+            let own = own.expect("the map has its operands");
             let mut exprs = &map.results[..];
             let groups = self.integers(op, groups);
             let bound = |size| {
-                self.evaluate(
-                    map,
-                    exprs.split_off(..size as usize).unwrap_or_default(),
-                    own,
-                    choice,
-                )
+                let group = exprs.split_off(..size as usize);
+                self.evaluate(map, group.expect("the map has its groups"), own, choice)
             };
             groups.into_iter().map(bound).collect::<Vec<_>>()
         });
@@ -189,28 +171,23 @@ impl<'m> Compiler<'_, 'm> {
                 step: self.constant_int(step),
             })
             .collect();
-        let kinds = self
-            .attr(op, "reductions")
-            .as_array()
-            .unwrap_or_default()
-            .iter()
-            .filter_map(AtomicRmwKind::from_attr);
+        let kinds = self.list(op, "reductions").iter();
+        let kinds = kinds.filter_map(AtomicRmwKind::from_attr);
         let kinds: Vec<_> = kinds.map(AtomicRmwKind::scalar_op).collect();
         for (sum, kind) in self.results(op).into_iter().zip(&kinds) {
             let identity = kind.map_or(0, |kind| self.identity(kind, sum.ty));
             sum.regs().for_each(|reg| self.set(reg, identity));
         }
         self.parallel_loop(op, bounds, &|this, sums, values| {
-            kinds
-                .iter()
-                .zip(sums)
-                .zip(values)
-                .try_for_each(|((&kind, &sum), &value)| this.combine(kind, sum, value))
+            for ((&kind, &sum), &value) in kinds.iter().zip(sums).zip(values) {
+                this.combine(kind, sum, value)?;
+            }
+            Ok(())
         })
     }
 
     fn delinearize(&mut self, op: Op) {
-        let linear = self.int(self.ir.operand(op, 0));
+        let linear = self.int(self.ir.named_operand(op, "linear_index"));
         let basis = self.mixed(op, "static_basis", "dynamic_basis");
         let results: Vec<_> = self.ir.results(op).map(|result| self.int(result)).collect();
         self.step(move |cx| {

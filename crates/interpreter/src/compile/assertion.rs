@@ -1,33 +1,26 @@
 //! `cf.assert`.
 
 use gangplank_frontend::Op;
-use gangplank_frontend::parse::{Origin, origin};
+use gangplank_frontend::parse::origin;
 
 use super::Compiler;
-use crate::context::{Failure, name_thread};
+use crate::failure::Failure;
+use crate::position::name_thread;
 
 impl Compiler<'_, '_> {
     /// A failure stops the program, but a kernel that prints first runs to its end, to print what a
     /// device would. Under a checker it doesn't, since all that followed would be reported too.
     pub fn assertion(&mut self, op: Op) {
-        let holds = self.operand_at(op, 0).reg;
+        let [holds] = self.leading_operands(op);
         let loc = self.loc;
         let is_deferred = self.is_printing_kernel;
-        let text = self.attr(op, "msg").as_str().unwrap_or_default().to_owned();
-        let place = |Origin {
-                         file,
-                         line,
-                         function,
-                         ..
-                     }| {
-            format!(
-                "{file}:{line}: {}",
-                function.map_or_else(String::new, |name| name + ": ")
-            )
-        };
-        let place = origin(self.ir, loc).map_or_else(String::new, place);
+        let text = self.text(op, "msg");
+        let place = origin(self.ir, loc).map_or_else(String::new, |origin| {
+            let function = origin.function.map_or_else(String::new, |name| name + ": ");
+            format!("{}:{}: {function}", origin.file, origin.line)
+        });
         self.step(move |cx| {
-            if cx[holds] != 0 || cx.local.has_failed {
+            if cx[holds.reg] != 0 || cx.local.has_failed {
                 return Ok(());
             }
             let message = format!("assertion failed: {text}");

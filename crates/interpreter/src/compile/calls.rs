@@ -2,15 +2,17 @@
 
 use gangplank_frontend::Op;
 use gangplank_frontend::dialects::{func, gangplank};
-use gangplank_runtime::raw::{Argument, View};
+use gangplank_runtime::raw::{Argument, OffloadId, View};
 
 use super::Compiler;
 use super::control::Exit;
 use crate::Value;
-use crate::code::{Call, Instruction, Reg, Slot, flatten};
-use crate::compare::Inputs;
-use crate::context::{Context, Outcome, World};
+use crate::check::launch::Inputs;
+use crate::code::{Call, Instruction};
+use crate::context::{Context, Int};
+use crate::failure::Outcome;
 use crate::memref::Descriptor;
+use crate::register::{Reg, Slot, flatten};
 
 impl Compiler<'_, '_> {
     pub fn call(&mut self, op: Op) -> Outcome {
@@ -84,7 +86,7 @@ impl Compiler<'_, '_> {
     }
 
     fn call_outside(&mut self, callee: Op, arguments: &[Slot], results: &[Slot]) -> Outcome {
-        let name = self.ir.symbol_name(callee).unwrap_or_default();
+        let name = self.ir.symbol_name(callee).expect("a callee has a name");
         if self.is_launched(callee) {
             let offload = self
                 .ir
@@ -111,108 +113,74 @@ impl Compiler<'_, '_> {
             .offload_calls
             .entry(name.to_owned())
             .or_insert(self.loc);
-        // With the size of an element, for a memref.
-        let arguments: Vec<_> = (arguments.iter())
-            .map(|&slot| {
-                (
-                    slot,
-                    slot.ty
-                        .is_memref()
-                        .then(|| self.element(slot).bytes().max(1) as i64),
-                )
-            })
-            .collect();
-        if arguments
-            .iter()
-            .any(|(slot, bytes)| bytes.is_none() && slot.width != 1)
-        {
+        // Each memref comes with the size of an element.
+        let bytes = |slot: Slot| self.element(slot).bytes().max(1) as i64;
+        let with_bytes = |&slot: &Slot| (slot, slot.ty.is_memref().then(|| bytes(slot)));
+        let is_unfit = |slot: &Slot| !slot.ty.is_memref() && slot.width != 1;
+        if arguments.iter().any(is_unfit) {
             return Err(
                 format!("`{name}` is an offload, so it can only take scalars and memrefs").into(),
             );
         }
+        let arguments: Vec<_> = arguments.iter().map(with_bytes).collect();
         let results: Vec<_> = results.iter().map(|&slot| self.as_int(slot)).collect();
-        let (slots, result_regs): (Vec<Slot>, Vec<Reg>) = (
-            arguments.iter().map(|argument| argument.0).collect(),
-            results.iter().map(|result| result.reg).collect(),
-        );
-        let launch = move |cx: &mut Context| -> Outcome {
-            let frame = &*cx.frame;
-            let mut is_misaligned = false;
-            let words = |slot: Slot| &frame[slot.reg.number()..][..slot.width];
-            for (slot, bytes) in &arguments {
-                let Some(bytes) = bytes else { continue };
-                let base = Descriptor::of(words(*slot)).base;
-                is_misaligned |= base != 0 && base % bytes != 0;
-            }
-            if is_misaligned {
-                return Err(
-                    "a memref that goes to the device must start a whole number of elements into its allocation".into(),
-                );
-            }
-            let argument = |&(slot, bytes): &(Slot, Option<i64>)| {
-                let Some(bytes) = bytes else {
-                    return Argument::Scalar(words(slot)[0]);
-                };
-                let Descriptor {
-                    buffer,
-                    base,
-                    offset,
-                    sizes,
-                    strides,
-                } = Descriptor::of(words(slot));
-                let offset = if base == 0 {
-                    offset
-                } else {
-                    offset.wrapping_add(base / bytes)
-                };
-                Argument::Buffer(View {
-                    buffer,
-                    offset,
-                    sizes,
-                    strides,
-                    origins: &[],
-                })
-            };
-            let executable = cx
-                .world
-                .executable
-                .as_mut()
-                .expect("the call was compiled for an executable");
-            let values = executable.launch(
-                &mut cx.world.memory,
-                offload,
-                arguments.iter().map(argument),
-            );
-            // What a kernel printed before it failed may say why.
-            for printed in cx.world.memory.take_printed() {
-                cx.print_now(printed.text()?)?;
-            }
-            results
-                .iter()
-                .zip(values?)
-                .for_each(|(result, bits)| result.set(cx, bits as i64));
-            Ok(())
-        };
         let name = name.to_owned();
         let loc = self.loc;
         self.step(move |cx| {
             if cx.world.comparer.is_none() {
-                return launch(cx);
+                return launch(cx, offload, &arguments, &results);
             }
-            let arguments = slots
-                .iter()
-                .map(|&slot| Value::decode(slot.ty, cx.words(slot)))
-                .collect();
-            let inputs = Inputs::take(arguments, &mut cx.world.memory)?;
-            launch(cx)?;
-            let results: Vec<u64> = result_regs.iter().map(|&reg| cx[reg]).collect();
-            let World {
-                comparer, memory, ..
-            } = &mut *cx.world;
-            comparer
-                .iter_mut()
-                .try_for_each(|comparer| comparer.compare(&name, loc, &inputs, &results, memory))
+            let decode = |&(slot, _): &(Slot, _)| Value::decode(slot.ty, cx.words(slot));
+            let inputs =
+                Inputs::take(arguments.iter().map(decode).collect(), &mut cx.world.memory)?;
+            launch(cx, offload, &arguments, &results)?;
+            let results: Vec<u64> = results.iter().map(|result| cx[result.reg]).collect();
+            let comparer = cx.world.comparer.as_mut().expect("it was there before");
+            comparer.judge(&name, loc, &inputs, &results, &mut cx.world.memory)
         });
         Ok(())
     }
+}
+
+/// Launches an offload on the device. Each memref argument has the size of its elements.
+fn launch(
+    cx: &mut Context,
+    offload: OffloadId,
+    arguments: &[(Slot, Option<i64>)],
+    results: &[Int],
+) -> Outcome {
+    let frame = &*cx.frame;
+    let words = |slot: Slot| &frame[slot.reg.number()..][..slot.width];
+    let is_misaligned = |&(slot, bytes): &(Slot, Option<i64>)| {
+        bytes.is_some_and(|bytes| Descriptor::of(words(slot)).base % bytes != 0)
+    };
+    if arguments.iter().any(is_misaligned) {
+        let message = "a memref that goes to the device must start a whole number of elements \
+                       into its allocation";
+        return Err(message.into());
+    }
+    let argument = |&(slot, bytes): &(Slot, Option<i64>)| {
+        let Some(bytes) = bytes else {
+            return Argument::Scalar(words(slot)[0]);
+        };
+        let memref = Descriptor::of(words(slot));
+        Argument::Buffer(View {
+            buffer: memref.buffer,
+            offset: memref.offset.wrapping_add(memref.base / bytes),
+            sizes: memref.sizes,
+            strides: memref.strides,
+            origins: &[],
+        })
+    };
+    let world = &mut *cx.world;
+    let executable = world.executable.as_mut().expect("it has the offload");
+    let values = executable.launch(&mut world.memory, offload, arguments.iter().map(argument));
+    // What a kernel printed before it failed may say why.
+    for printed in cx.world.memory.take_printed() {
+        cx.print_now(printed.text()?)?;
+    }
+    for (result, bits) in results.iter().zip(values?) {
+        result.set(cx, bits as i64);
+    }
+    Ok(())
 }

@@ -1,13 +1,15 @@
 //! The `complex` dialect. A value is its real part, then its imaginary part.
 
+use gangplank_frontend::attr::sign_extend;
 use gangplank_frontend::dialects::{arith, complex};
 use gangplank_frontend::types::FloatKind;
 use gangplank_frontend::{Op, OpKind, Type, TypeKind};
 use num_complex::Complex64;
 
 use super::Compiler;
-use crate::code::Slot;
-use crate::context::{Context, Outcome};
+use crate::context::Context;
+use crate::failure::Outcome;
+use crate::register::Slot;
 
 fn part_kind(ty: Type) -> Option<FloatKind> {
     if let TypeKind::Complex(part) = ty.kind() {
@@ -40,9 +42,12 @@ fn function(kind: OpKind) -> Option<fn(Complex64, Complex64) -> Complex64> {
             )
         },
         complex::LOG => |z, _| z.ln(),
-        complex::LOG1P => |z, _| match z.norm() < 0.5 {
-            true => Complex64::new((2.0 * z.re + z.norm_sqr()).ln_1p() / 2.0, (z + 1.0).arg()),
-            false => (z + 1.0).ln(),
+        complex::LOG1P => |z, _| {
+            if z.norm() < 0.5 {
+                Complex64::new((2.0 * z.re + z.norm_sqr()).ln_1p() / 2.0, (z + 1.0).arg())
+            } else {
+                (z + 1.0).ln()
+            }
         },
         complex::SIN => |z, _| z.sin(),
         complex::COS => |z, _| z.cos(),
@@ -88,9 +93,7 @@ fn divide(z: Complex64, w: Complex64) -> Complex64 {
 fn read(cx: &Context, slot: Slot, part: FloatKind) -> Complex64 {
     match *cx.words(slot) {
         [re, im] => Complex64::new(part.decode(re), part.decode(im)),
-        _ => (gangplank_frontend::attr::sign_extend(cx[slot.reg], slot.ty.bits().unwrap_or(64))
-            as f64)
-            .into(),
+        _ => (sign_extend(cx[slot.reg], slot.ty.bits().unwrap_or(64)) as f64).into(),
     }
 }
 
@@ -132,12 +135,8 @@ impl Compiler<'_, '_> {
             complex::NEG => self.lanewise(self.evaluator(arith::NEGF, ty)?, result, &[a]),
             complex::CONJ => {
                 self.copy(result.reg, a.reg);
-                self.eval(
-                    self.evaluator(arith::NEGF, ty)?,
-                    result.reg.at(1),
-                    a.reg.at(1),
-                    a.reg,
-                );
+                let negate = self.evaluator(arith::NEGF, ty)?;
+                self.eval(negate, result.reg.at(1), a.reg.at(1), a.reg);
             }
             complex::MUL => {
                 let multiply = self.evaluator(arith::MULF, ty)?;
@@ -157,10 +156,9 @@ impl Compiler<'_, '_> {
                 let function = function(kind).ok_or_else(|| self.unsupported(op))?;
                 self.compute(move |cx| {
                     let z = function(read(cx, a, part), read(cx, b, part));
-                    cx.words_mut(result)
-                        .iter_mut()
-                        .zip([z.re, z.im])
-                        .for_each(|(word, value)| *word = part.encode(value));
+                    for (word, value) in cx.words_mut(result).iter_mut().zip([z.re, z.im]) {
+                        *word = part.encode(value);
+                    }
                 });
             }
         }

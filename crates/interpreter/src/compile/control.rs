@@ -1,11 +1,14 @@
 //! Regions, branches and sequential loops.
 
+use gangplank_frontend::dialects::scf::{For, If};
 use gangplank_frontend::dialects::{cf, memref, scf, ub};
 use gangplank_frontend::{Block, Op, Region, Traits, Value};
 
 use super::Compiler;
-use crate::code::{Instruction, Label, Reg, Slot, flatten, mask};
-use crate::context::{Int, Outcome};
+use crate::code::{Instruction, Label};
+use crate::context::Int;
+use crate::failure::Outcome;
+use crate::register::{Reg, Slot, flatten, mask};
 
 /// Where control goes when it leaves a region.
 #[derive(Clone, Copy)]
@@ -40,26 +43,20 @@ impl Compiler<'_, '_> {
         match ir.kind(op) {
             cf::ASSERT => self.assertion(op),
             scf::FOR => {
-                let [lower, upper, step] = [0, 1, 2].map(|number| self.int(ir.operand(op, number)));
-                self.for_loop(
-                    op,
-                    Bounds { lower, upper, step },
-                    ir.operand_group(op, "initArgs"),
-                );
+                let [lower, upper, step] = For(op).bounds(ir).map(|bound| self.int(bound));
+                let bounds = Bounds { lower, upper, step };
+                self.for_loop(op, bounds, For(op).initial(ir), For(op).is_unsigned(ir));
             }
             scf::WHILE => self.while_loop(op, &results),
             scf::IF => {
-                let condition = self.operand_at(op, 0).reg;
+                let condition = self.slot(If(op).condition(ir)).reg;
                 self.if_else(op, condition);
             }
             scf::INDEX_SWITCH => {
-                let selector = self.operand_at(op, 0);
+                let [selector] = self.leading_operands(op);
                 let end = self.label();
-                for (case, region) in self
-                    .integers(op, "cases")
-                    .into_iter()
-                    .zip(ir.regions(op).skip(1))
-                {
+                let cases = self.integers(op, "cases");
+                for (case, region) in cases.into_iter().zip(ir.regions(op).skip(1)) {
                     self.when_equal(selector, case, |this| {
                         this.region(region, Exit::Yield(&results));
                         this.jump(end);
@@ -81,9 +78,9 @@ impl Compiler<'_, '_> {
         let terminator = ir
             .last_op(block)
             .filter(|&op| ir.has(op, Traits::TERMINATOR));
-        ir.ops(block)
-            .filter(|&op| Some(op) != terminator)
-            .for_each(|op| self.op(op));
+        for op in ir.ops(block).filter(|&op| Some(op) != terminator) {
+            self.op(op);
+        }
         terminator
     }
 
@@ -111,12 +108,10 @@ impl Compiler<'_, '_> {
 
     /// A region with its entry arguments.
     pub fn inline(&mut self, region: Region, arguments: &[Slot], results: &[Slot]) {
-        let parameters = self
-            .ir
-            .entry(region)
-            .map(|entry| self.slots(self.ir.arguments(entry)))
-            .unwrap_or_default();
-        self.assign(&parameters, arguments);
+        if let Some(entry) = self.ir.entry(region) {
+            let parameters = self.slots(self.ir.arguments(entry));
+            self.assign(&parameters, arguments);
+        }
         self.region(region, Exit::Yield(results));
     }
 
@@ -125,12 +120,12 @@ impl Compiler<'_, '_> {
         match ir.kind(op) {
             cf::BR => self.branch(op, 0),
             cf::COND_BR => {
-                let condition = self.operand_at(op, 0).reg;
-                self.when(condition, |this| this.branch(op, 0));
+                let [condition] = self.leading_operands(op);
+                self.when(condition.reg, |this| this.branch(op, 0));
                 self.branch(op, 1);
             }
             cf::SWITCH => {
-                let flag = self.operand_at(op, 0);
+                let [flag] = self.leading_operands(op);
                 self.check_types(op)?;
                 for (number, case) in self.integers(op, "case_values").into_iter().enumerate() {
                     self.when_equal(flag, case, |this| this.branch(op, number + 1));
@@ -150,7 +145,9 @@ impl Compiler<'_, '_> {
             Exit::Return => self.emit(Instruction::Return(flatten(&values))),
             Exit::Yield(results) => {
                 self.assign(results, &values);
-                end.into_iter().for_each(|end| self.jump(end));
+                if let Some(end) = end {
+                    self.jump(end);
+                }
             }
         }
     }
@@ -188,7 +185,7 @@ impl Compiler<'_, '_> {
     }
 
     /// An `scf.for` or `affine.for`.
-    pub fn for_loop(&mut self, op: Op, bounds: Bounds, inits: &[Value]) {
+    pub fn for_loop(&mut self, op: Op, bounds: Bounds, inits: &[Value], is_unsigned: bool) {
         let ir = self.ir;
         let arguments = self.slots(ir.arguments(ir.body(op)));
         let variable = self.as_int(arguments[0]);
@@ -197,7 +194,6 @@ impl Compiler<'_, '_> {
         let results = self.results(op);
         let remaining = self.register();
         self.assign(carried, &inits);
-        let is_unsigned = ir.attr(op, "unsignedCmp").is_some();
         self.step(move |cx| {
             let [lower, upper, step] = [bounds.lower, bounds.upper, bounds.step].map(|int| {
                 if is_unsigned {

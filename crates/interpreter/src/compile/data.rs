@@ -1,7 +1,5 @@
 //! The data ops, which act on the runtime's data environment.
 
-use std::fmt::Write;
-
 use gangplank_abi::DataActions;
 use gangplank_frontend::dialects::gangplank;
 use gangplank_frontend::{Loc, Op, Type, Value};
@@ -10,10 +8,11 @@ use smallvec::SmallVec;
 
 use super::Compiler;
 use crate::MemRef;
-use crate::check::Transfers;
-use crate::code::Slot;
-use crate::context::{Context, Failure, Int, Outcome, World};
+use crate::check::mistakes::Transfers;
+use crate::context::{Context, Int};
+use crate::failure::{Failure, Outcome};
 use crate::memref::Descriptor;
+use crate::register::Slot;
 
 /// A `gangplank.data_clause`.
 struct DataClause {
@@ -50,11 +49,8 @@ impl DataClause {
         let buffer = cx.memref(self.variable).buffer;
         let world = &mut *cx.world;
         world.memory.size(buffer)?;
-        if world
-            .named_buffers
-            .insert(buffer.address(), buffer)
-            .is_some_and(|previous| previous != buffer)
-        {
+        let previous = world.named_buffers.insert(buffer.address(), buffer);
+        if previous.is_some_and(|previous| previous != buffer) {
             world.data.forget(&mut world.memory, buffer.addresses())?;
         }
         Ok(())
@@ -68,20 +64,15 @@ impl DataClause {
                 .saturating_sub(1)
                 .saturating_mul(step)
                 .saturating_add(first);
-            if extent > 0
-                && ![first, last]
-                    .iter()
-                    .all(|index| (0..sizes[dimension]).contains(index))
-            {
-                return Err(format!(
-                    "the section is outside the variable, whose sizes are {sizes:?}"
-                )
-                .into());
+            let is_inside = |index| (0..sizes[dimension]).contains(&index);
+            if extent > 0 && !(is_inside(first) && is_inside(last)) {
+                let message =
+                    format!("the section is outside the variable, whose sizes are {sizes:?}");
+                return Err(message.into());
             }
-            part.offset = part
-                .offset
-                .wrapping_add(first.wrapping_mul(part.strides[dimension]));
-            part.strides[dimension] = part.strides[dimension].wrapping_mul(step);
+            let stride = part.strides[dimension];
+            part.offset = part.offset.wrapping_add(first.wrapping_mul(stride));
+            part.strides[dimension] = stride.wrapping_mul(step);
             part.sizes[dimension] = extent.max(0);
         }
         Ok(part)
@@ -89,18 +80,13 @@ impl DataClause {
 
     fn section(&self, cx: &Context, part: &MemRef) -> Outcome<Section> {
         part.check_span(self.element_bytes, &cx.world.memory)?;
-        let first = part
-            .buffer
-            .address()
-            .wrapping_add(part.byte_at(&[], self.element_bytes));
+        let offset = part.byte_at(&[], self.element_bytes);
+        let first = part.buffer.address().wrapping_add(offset);
         let in_bytes = |(&size, stride): (&i64, &i64)| {
             (size as u64, stride.wrapping_mul(self.element_bytes as i64))
         };
-        Ok(Section::strided(
-            first,
-            self.element_bytes,
-            part.sizes.iter().zip(&part.strides).map(in_bytes),
-        ))
+        let dimensions = part.sizes.iter().zip(&part.strides).map(in_bytes);
+        Ok(Section::strided(first, self.element_bytes, dimensions))
     }
 
     /// The variable as the device sees it.
@@ -160,15 +146,11 @@ impl DataClause {
             .iter()
             .map(|&size| [0, size, 1]);
         let mut bounds = String::new();
-        for [first, extent, step] in whole.chain(
-            self.bounds
-                .iter()
-                .map(|bounds| bounds.map(|bound| bound.get(cx))),
-        ) {
-            let _ = if step == 1 {
-                write!(bounds, "[{first}:{extent}]")
-            } else {
-                write!(bounds, "[{first}:{extent}:{step}]")
+        let given = self.bounds.iter().map(|it| it.map(|bound| bound.get(cx)));
+        for [first, extent, step] in whole.chain(given) {
+            bounds += &match step {
+                1 => format!("[{first}:{extent}]"),
+                _ => format!("[{first}:{extent}:{step}]"),
             };
         }
         let variable = match &self.name {
@@ -205,7 +187,7 @@ impl Compiler<'_, '_> {
     }
 
     pub fn device_view(&mut self, op: Op) -> Outcome {
-        let clause = self.data_clause(self.ir.operand(op, 0));
+        let clause = self.data_clause(self.ir.named_operand(op, "clause"));
         let result = self.result(op);
         self.step(move |cx| {
             clause
@@ -228,13 +210,8 @@ impl Compiler<'_, '_> {
                 .iter()
                 .map(|clause| clause.evaluate(cx))
                 .collect::<Outcome<_>>()?;
-            let World {
-                data,
-                memory,
-                checker,
-                ..
-            } = &mut *cx.world;
-            let memory = &mut Transfers::new(memory, checker.as_deref_mut());
+            let data = &mut cx.world.data;
+            let memory = &mut Transfers::new(&mut cx.world.memory, cx.world.checker.as_deref_mut());
             let outcome = match kind {
                 gangplank::DATA_ENTER => data.enter(memory, &evaluated),
                 gangplank::DATA_EXIT => data.exit(memory, &evaluated),
@@ -243,10 +220,9 @@ impl Compiler<'_, '_> {
             outcome
                 .map_err(|ClauseError { clause, error }| clauses[clause].blame(cx, error.into()))?;
             if kind == gangplank::DATA_ENTER {
-                clauses
-                    .iter()
-                    .zip(&evaluated)
-                    .for_each(|(clause, evaluated)| clause.observe_mapping(cx, evaluated));
+                for (clause, evaluated) in clauses.iter().zip(&evaluated) {
+                    clause.observe_mapping(cx, evaluated);
+                }
             }
             Ok(())
         });

@@ -6,16 +6,17 @@ use gangplank_frontend::eval::Evaluator;
 use gangplank_frontend::{Attr, Op, OpKind, Type, Value};
 
 use super::Compiler;
-use crate::code::{self, Instruction, Label, Reg, Slot, flatten};
-use crate::collective::{Action, Collective, Scope};
-use crate::context::{Context, Int, Outcome};
+use crate::code::{Action, Collective, Instruction, Label, Scope};
+use crate::context::{Context, Int};
+use crate::failure::Outcome;
 use crate::memref::{Element, Extents};
+use crate::register::{self, Reg, Slot, flatten};
 
 /// Registers.
 impl Compiler<'_, '_> {
     pub fn temporary(&mut self, ty: Type) -> Slot {
         let start = self.function.frame.len();
-        let width = code::width(ty).unwrap_or(0);
+        let width = register::width(ty).unwrap_or(0);
         self.function.frame.resize(start + width, 0);
         Slot {
             reg: Reg(start as u32),
@@ -66,8 +67,9 @@ impl Compiler<'_, '_> {
             .map(|&value| self.slot(value))
     }
 
-    pub fn operand_at(&mut self, op: Op, index: usize) -> Slot {
-        self.slot(self.ir.operand(op, index))
+    /// The first `N` operands, for a pattern to name.
+    pub fn leading_operands<const N: usize>(&mut self, op: Op) -> [Slot; N] {
+        std::array::from_fn(|number| self.slot(self.ir.operand(op, number)))
     }
 
     pub fn operands(&mut self, op: Op) -> Vec<Slot> {
@@ -83,7 +85,7 @@ impl Compiler<'_, '_> {
     }
 
     pub fn bits(&self, ty: Type) -> u32 {
-        code::lane_bits(ty, self.index_bits).unwrap_or(64)
+        register::lane_bits(ty, self.index_bits).unwrap_or(64)
     }
 
     pub fn as_int(&self, slot: Slot) -> Int {
@@ -147,6 +149,16 @@ impl<'m> Compiler<'_, 'm> {
             .unwrap_or_else(|| panic!("{:?} has its attribute `{name}`", self.ir.kind(op)))
     }
 
+    pub fn text(&self, op: Op, name: &str) -> String {
+        let text = self.attr(op, name).as_str();
+        text.expect("an attribute is of its declared kind").into()
+    }
+
+    pub fn list(&self, op: Op, name: &str) -> &'m [Attr] {
+        let items = self.attr(op, name).as_array();
+        items.expect("an attribute is of its declared kind")
+    }
+
     pub fn get<T: FromAttr>(&self, op: Op, name: &str) -> T {
         T::from_attr(self.attr(op, name)).expect("an attribute is of its declared kind")
     }
@@ -198,10 +210,8 @@ impl Compiler<'_, '_> {
     }
 
     pub fn collective(&mut self, scope: Scope, action: Action) {
-        self.emit(Instruction::Collective(Box::new(Collective {
-            scope,
-            action,
-        })));
+        let collective = Box::new(Collective { scope, action });
+        self.emit(Instruction::Collective(collective));
     }
 
     pub fn evaluator(&self, kind: OpKind, ty: Type) -> Outcome<Evaluator> {
@@ -236,17 +246,15 @@ impl Compiler<'_, '_> {
         for (source, target) in sources.iter_mut().zip(to) {
             if source.reg != target.reg && written.contains(&source.reg.0) {
                 let saved = self.temporary(source.ty);
-                saved
-                    .regs()
-                    .zip(source.regs())
-                    .for_each(|(to, from)| self.copy(to, from));
+                for (to, from) in saved.regs().zip(source.regs()) {
+                    self.copy(to, from);
+                }
                 *source = saved;
             }
         }
-        flatten(to)
-            .iter()
-            .zip(&flatten(&sources))
-            .for_each(|(&to, &from)| self.copy(to, from));
+        for (&to, &from) in flatten(to).iter().zip(&flatten(&sources)) {
+            self.copy(to, from);
+        }
     }
 
     pub fn label(&mut self) -> Label {

@@ -10,10 +10,12 @@ use super::Compiler;
 use super::control::Exit;
 use super::memory::{Lifetime, shared};
 use crate::MemRef;
-use crate::code::{Fork, mask};
-use crate::collective::{Action, Scope};
-use crate::context::{Context, Dims, Int, Outcome, Position, SUBGROUP_SIZE, Site};
-use crate::probe::Space;
+use crate::check::Space;
+use crate::code::{Action, Fork, Scope};
+use crate::context::{Context, Definer, Int};
+use crate::failure::Outcome;
+use crate::position::{Dims, Position, SUBGROUP_SIZE};
+use crate::register::mask;
 
 /// What an id op gives, from the thread's position and the op's axis.
 type Fact = fn(&Position, usize) -> u64;
@@ -26,16 +28,11 @@ const GRID_DIM: Fact = |position, axis| position.widths[3 + axis].into();
 /// The width of a parallel dimension, which fits an `i32` as it must on a device.
 pub fn checked_width(width: Int, cx: &Context) -> Outcome<u32> {
     let width = width.get(cx);
-    let checked = i32::try_from(width)
-        .ok()
-        .and_then(|width| u32::try_from(width).ok());
-    checked.ok_or_else(|| {
-        format!(
-            "a grid or block size is {width}, but must be from 0 to {}",
-            i32::MAX
-        )
-        .into()
-    })
+    let most = i32::MAX;
+    match i32::try_from(width) {
+        Ok(width @ 0..) => Ok(width as u32),
+        _ => Err(format!("a grid or block size is {width}, but must be from 0 to {most}").into()),
+    }
 }
 
 pub fn is_printing_kernel(ir: &Ir, op: Op) -> bool {
@@ -65,22 +62,14 @@ impl Compiler<'_, '_> {
                 return self.fill(memref, value);
             }
             gpu::LAUNCH => {
-                return self.launch(
-                    op,
-                    [Launch(op).block(ir), Launch(op).grid(ir)],
-                    op,
-                    &ir.captures(op),
-                );
+                let sizes = [Launch(op).block(ir), Launch(op).grid(ir)];
+                return self.launch(op, sizes, op, &ir.captures(op));
             }
             gpu::LAUNCH_FUNC => {
                 let launch = LaunchFunc(op);
                 let kernel = self.resolve(op, "kernel")?;
-                return self.launch(
-                    op,
-                    [launch.block(ir), launch.grid(ir)],
-                    kernel,
-                    launch.kernel_operands(ir),
-                );
+                let sizes = [launch.block(ir), launch.grid(ir)];
+                return self.launch(op, sizes, kernel, launch.kernel_operands(ir));
             }
             gpu::THREAD_ID => self.id(op, THREAD_ID),
             gpu::BLOCK_ID => self.id(op, BLOCK_ID),
@@ -93,10 +82,8 @@ impl Compiler<'_, '_> {
             gpu::SUBGROUP_ID => self.id(op, |position, _| position.subgroup_and_lane().0.into()),
             gpu::SUBGROUP_SIZE => self.id(op, |_, _| SUBGROUP_SIZE.into()),
             gpu::NUM_SUBGROUPS => self.id(op, |position, _| {
-                position
-                    .rank_in(Dims::THREADS)
-                    .1
-                    .div_ceil(SUBGROUP_SIZE.into())
+                let (_, threads) = position.rank_in(Dims::THREADS);
+                threads.div_ceil(SUBGROUP_SIZE.into())
             }),
             gpu::DYNAMIC_SHARED_MEMORY => {
                 let result = self.result(op);
@@ -108,7 +95,7 @@ impl Compiler<'_, '_> {
                         cx.observe_allocation(memref.buffer, loc, Space::Workgroup, false);
                         Ok(memref)
                     };
-                    shared(cx, Site::DynamicSharedMemory, Dims::THREADS, create)
+                    shared(cx, Definer::DynamicSharedMemory, Dims::THREADS, create)
                         .and_then(|memref| cx.set_memref(result, &memref))
                 });
             }
@@ -200,15 +187,11 @@ impl Compiler<'_, '_> {
                 launch.block_dims(ir),
                 launch.grid_dims(ir),
             ];
-            for (values, fact) in ids
-                .into_iter()
-                .zip([THREAD_ID, BLOCK_ID, BLOCK_DIM, GRID_DIM])
-            {
-                let used = values
-                    .into_iter()
-                    .enumerate()
-                    .filter(|&(_, value)| ir.is_used(value));
-                used.for_each(|(axis, value)| self.set_fact(value, fact, axis));
+            let facts = [THREAD_ID, BLOCK_ID, BLOCK_DIM, GRID_DIM];
+            for (values, fact) in ids.into_iter().zip(facts) {
+                for axis in (0..3).filter(|&axis| ir.is_used(values[axis])) {
+                    self.set_fact(values[axis], fact, axis);
+                }
             }
             (
                 launch.workgroup_attributions(ir),
@@ -228,11 +211,14 @@ impl Compiler<'_, '_> {
             )
         };
         for &value in workgroup {
-            self.attribution(value, Lifetime::Shared(Site::Value(value), Dims::THREADS))?;
+            self.attribution(
+                value,
+                Lifetime::Shared(Definer::Value(value), Dims::THREADS),
+            )?;
         }
-        private
-            .iter()
-            .try_for_each(|&value| self.attribution(value, Lifetime::Scope))?;
+        for &value in private {
+            self.attribution(value, Lifetime::Scope)?;
+        }
         self.region(ir.region(op, 0), Exit::Return);
         Ok(())
     }

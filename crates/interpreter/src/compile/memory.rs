@@ -1,6 +1,7 @@
 //! The `memref` ops that allocate memory, reach it or ask about it.
 
 use gangplank_frontend::affine::{AffineExpr, AffineMap, AffineOp};
+use gangplank_frontend::dialects::memref::Access;
 use gangplank_frontend::dialects::{arith, memref};
 use gangplank_frontend::enums::{AddressSpace, AtomicRmwKind, FromAttr};
 use gangplank_frontend::types::MemRefType;
@@ -11,11 +12,15 @@ use super::Compiler;
 use super::control::Exit;
 use super::scalar::words_of;
 use crate::MemRef;
-use crate::code::{Access, Instruction, Slot};
-use crate::compare::Slack;
-use crate::context::{Context, Dims, Int, Outcome, Site, get_all};
+use crate::check::probe::Transfer;
+use crate::check::rounding::Slack;
+use crate::check::{Kind, Space};
+use crate::code::{Instruction, ScalarAccess};
+use crate::context::{Context, Definer, Int, get_all};
+use crate::failure::Outcome;
 use crate::memref::{Descriptor, Element, Extents};
-use crate::probe::{Kind, Space, Transfer};
+use crate::position::Dims;
+use crate::register::Slot;
 
 /// How long an allocation lives, and who sees it.
 #[derive(Clone, Copy)]
@@ -24,7 +29,7 @@ pub enum Lifetime {
     Scope,
     /// In a kernel, one allocation serves the threads that differ only along these dimensions,
     /// until their block ends.
-    Shared(Site, Dims),
+    Shared(Definer, Dims),
 }
 
 /// Works out the layout of a new memref.
@@ -40,7 +45,8 @@ impl Shape {
     fn allocate(&self, cx: &mut Context, place: Place, space: Space) -> Outcome<MemRef> {
         let mut memref = MemRef::unallocated(&get_all(&self.sizes, cx));
         if let Some(layout) = &self.layout {
-            (memref.offset, memref.strides) = (layout[0].get(cx), get_all(&layout[1..], cx));
+            memref.offset = layout[0].get(cx);
+            memref.strides = get_all(&layout[1..], cx);
         }
         let memref = memref.allocate(self.element.bytes(), place, &mut cx.world.memory)?;
         cx.observe_allocation(memref.buffer, self.loc, space, false);
@@ -48,19 +54,21 @@ impl Shape {
     }
 }
 
-/// The allocation of `site` for the running thread's group along `dims`, made by the first of them
+/// The allocation of `definer` for the running thread's group along `dims`, made by the first of them
 /// to ask.
 pub fn shared(
     cx: &mut Context,
-    site: Site,
+    definer: Definer,
     dims: Dims,
     create: impl FnOnce(&mut Context) -> Outcome<MemRef>,
 ) -> Outcome<MemRef> {
-    let key = (site, cx.local.position.group(dims));
+    let key = (definer, cx.local.position.group(dims));
     if let Some(memref) = cx.world.block_memory.get(&key) {
         return Ok(memref.clone());
     }
-    create(cx).inspect(|memref| drop(cx.world.block_memory.insert(key, memref.clone())))
+    let memref = create(cx)?;
+    cx.world.block_memory.insert(key, memref.clone());
+    Ok(memref)
 }
 
 fn address_space(ty: Type) -> Option<AddressSpace> {
@@ -84,14 +92,14 @@ impl Compiler<'_, '_> {
             kind @ (memref::ALLOC | memref::ALLOCA) => {
                 let lifetime = match address_space(ir.ty(ir.result(op))) {
                     Some(AddressSpace::Workgroup) => {
-                        Lifetime::Shared(Site::Value(ir.result(op)), Dims::THREADS)
+                        Lifetime::Shared(Definer::Value(ir.result(op)), Dims::THREADS)
                     }
                     _ if kind == memref::ALLOCA => Lifetime::Scope,
                     _ => Lifetime::Heap(Place::Host),
                 };
                 self.allocation(op, lifetime);
             }
-            memref::DEALLOC => self.deallocate(ir.operand(op, 0)),
+            memref::DEALLOC => self.deallocate(ir.named_operand(op, "memref")),
             memref::REALLOC => self.reallocate(op),
             memref::ALLOCA_SCOPE => {
                 let results = self.results(op);
@@ -100,37 +108,33 @@ impl Compiler<'_, '_> {
                 });
             }
             memref::GET_GLOBAL => return self.get_global(op),
-            kind @ (memref::LOAD | memref::STORE) => {
-                let memref = self.operand(op, "memref");
-                let indices = self.int_operands(op, "indices");
-                let value = if kind == memref::STORE {
-                    self.operand(op, "value")
-                } else {
-                    self.result(op)
-                };
-                self.access(memref, indices, value, kind == memref::STORE);
+            memref::LOAD | memref::STORE => {
+                let (memref, indices) = self.place_of(Access(op));
+                let stored = Access(op).stored(ir);
+                let value = self.slot(stored.unwrap_or_else(|| ir.result(op)));
+                self.access(memref, indices, value, stored.is_some());
             }
             memref::ATOMIC_RMW | memref::GENERIC_ATOMIC_RMW => return self.atomic(op),
-            memref::COPY => self.copy_memref(ir.operand(op, 0), ir.operand(op, 1)),
+            memref::COPY => self.copy_memref(
+                ir.named_operand(op, "source"),
+                ir.named_operand(op, "target"),
+            ),
             memref::PREFETCH => {}
             memref::DIM => {
-                let source = self.operand_at(op, 0);
-                let dimension = self.int(ir.operand(op, 1));
+                let [source, dimension] = self.leading_operands(op);
+                let dimension = self.as_int(dimension);
                 let size = self.int_result(op);
                 self.step(move |cx| {
                     let sizes = Descriptor::of(cx.words(source)).sizes;
                     let dimension = dimension.get(cx);
-                    let missing = || {
-                        format!(
-                            "a memref of rank {} has no dimension {dimension}",
-                            sizes.len()
-                        )
+                    let Some(&value) = sizes.get(dimension as usize) else {
+                        let rank = sizes.len();
+                        let message =
+                            format!("a memref of rank {rank} has no dimension {dimension}");
+                        return Err(message.into());
                     };
-                    sizes
-                        .get(dimension as usize)
-                        .copied()
-                        .ok_or_else(|| missing().into())
-                        .map(|value| size.set(cx, value))
+                    size.set(cx, value);
+                    Ok(())
                 });
             }
             memref::RANK => self.describe(op, |memref| memref.sizes.len() as i64),
@@ -144,8 +148,13 @@ impl Compiler<'_, '_> {
         Ok(())
     }
 
+    fn place_of(&mut self, access: Access) -> (Slot, Vec<Int>) {
+        let memref = self.slot(access.memref(self.ir));
+        (memref, self.ints(access.indices(self.ir)))
+    }
+
     fn describe(&mut self, op: Op, fact: fn(Descriptor) -> i64) {
-        let source = self.operand_at(op, 0);
+        let [source] = self.leading_operands(op);
         let result = self.int_result(op);
         self.compute(move |cx| result.set(cx, fact(Descriptor::of(cx.words(source)))));
     }
@@ -168,12 +177,8 @@ impl Compiler<'_, '_> {
             Some(Attr::AffineMap(map)) => map.symbols == 0,
             _ => true,
         };
-        if result.width == 0
-            || !result
-                .ty
-                .as_memref()
-                .is_some_and(|ty| ty.static_len().is_some() && is_static(ty))
-        {
+        let is_known = |ty: &MemRefType| ty.static_len().is_some() && is_static(ty);
+        if result.width == 0 || !result.ty.as_memref().is_some_and(is_known) {
             return Err(format!("a `{}` cannot be allocated without operands", result.ty).into());
         }
         Ok(self.shape(result, &[], &[]))
@@ -209,12 +214,7 @@ impl Compiler<'_, '_> {
         let expr = Some(expr.clone()).filter(is_linear)?;
         let symbols = self.ints(symbols);
         let rank = map.dims as usize;
-        let layout: Vec<_> = (0..=rank)
-            .map(|_| Int {
-                reg: self.register(),
-                bits: 64,
-            })
-            .collect();
+        let layout: Vec<_> = (0..=rank).map(|_| self.constant_int(0)).collect();
         let outputs = layout.clone();
         self.compute(move |cx| {
             let symbols = get_all(&symbols, cx);
@@ -224,15 +224,9 @@ impl Compiler<'_, '_> {
                     .collect();
                 expr.evaluate(&point, &symbols).unwrap_or(0)
             };
-            for (axis, output) in outputs.iter().enumerate() {
-                output.set(
-                    cx,
-                    if axis == 0 {
-                        at_unit(0)
-                    } else {
-                        at_unit(axis).wrapping_sub(at_unit(0))
-                    },
-                );
+            outputs[0].set(cx, at_unit(0));
+            for (axis, stride) in outputs.iter().enumerate().skip(1) {
+                stride.set(cx, at_unit(axis).wrapping_sub(at_unit(0)));
             }
         });
         Some(layout)
@@ -242,10 +236,10 @@ impl Compiler<'_, '_> {
         self.step(move |cx| {
             let memref = match lifetime {
                 Lifetime::Heap(place) => shape.allocate(cx, place, Space::Global)?,
-                Lifetime::Shared(site, dims)
+                Lifetime::Shared(definer, dims)
                     if cx.local.position.forked.and(dims) != Dims::NONE =>
                 {
-                    shared(cx, site, dims, |cx| {
+                    shared(cx, definer, dims, |cx| {
                         shape.allocate(cx, Place::Host, Space::Workgroup)
                     })?
                 }
@@ -308,10 +302,9 @@ impl Compiler<'_, '_> {
         // The host's globals start as zeros even if they are `uninitialized`.
         let is_filled =
             sharers.is_none() || self.ir.attr(global, "initial_value") != Some(&Attr::Unit);
-        let space = if sharers == Some(Dims::THREADS) {
-            Space::Workgroup
-        } else {
-            Space::Global
+        let space = match sharers {
+            Some(Dims::THREADS) => Space::Workgroup,
+            _ => Space::Global,
         };
         let create = move |cx: &mut Context| {
             let memref = shape.allocate(cx, Place::Host, space)?;
@@ -319,27 +312,24 @@ impl Compiler<'_, '_> {
             let bytes = shape.element.bytes();
             let memory = &mut cx.world.memory;
             if contents.len() as u64 <= bytes {
-                memref.fill(
-                    &contents.repeat(bytes as usize / contents.len().max(1)),
-                    memory,
-                )?;
-                return Ok(memref);
+                let element = contents.repeat(bytes as usize / contents.len().max(1));
+                memref.fill(&element, memory)?;
+            } else {
+                memref.scatter(&contents, bytes, memory)?;
             }
-            let dense = MemRef::unallocated(&memref.sizes).allocate(bytes, Place::Host, memory)?;
-            memory.write(dense.buffer, 0, &contents)?;
-            dense.copy_to(&memref, bytes, memory)?;
-            memory.free(dense.buffer)?;
             Ok(memref)
         };
         self.step(move |cx| {
-            let memref = match (
-                sharers.filter(|_| cx.local.position.forked != Dims::NONE),
-                cx.world.globals.get(&global),
-            ) {
-                (Some(dims), _) => shared(cx, Site::Global(global), dims, &create)?,
-                (None, Some(memref)) => memref.clone(),
-                (None, None) => create(cx)
-                    .inspect(|memref| drop(cx.world.globals.insert(global, memref.clone())))?,
+            let is_in_kernel = cx.local.position.forked != Dims::NONE;
+            let memref = match (sharers, cx.world.globals.get(&global)) {
+                (Some(dims), _) if is_in_kernel => {
+                    shared(cx, Definer::Global(global), dims, &create)?
+                }
+                (_, Some(memref)) => memref.clone(),
+                (_, None) => {
+                    let memref = create(cx)?;
+                    cx.world.globals.entry(global).or_insert(memref).clone()
+                }
             };
             cx.set_memref(result, &memref)
         });
@@ -348,12 +338,8 @@ impl Compiler<'_, '_> {
 
     /// Loads or stores one element.
     pub fn access(&mut self, memref: Slot, indices: Vec<Int>, value: Slot, is_store: bool) {
-        self.access_as(
-            if is_store { Kind::Write } else { Kind::Read },
-            memref,
-            indices,
-            value,
-        );
+        let kind = if is_store { Kind::Write } else { Kind::Read };
+        self.access_as(kind, memref, indices, value);
     }
 
     fn access_as(&mut self, kind: Kind, memref: Slot, indices: Vec<Int>, value: Slot) {
@@ -365,22 +351,20 @@ impl Compiler<'_, '_> {
                 let memref = cx.memref(memref);
                 let indices = &get_all(&indices, cx);
                 let at = memref.checked_byte_at(indices, element.bytes())?;
-                probe.observe(
-                    cx,
-                    &Transfer {
-                        buffer: memref.buffer,
-                        at,
-                        element,
-                        indices,
-                        value: value.reg,
-                        part: 0,
-                    },
-                )
+                let transfer = Transfer {
+                    buffer: memref.buffer,
+                    at,
+                    element,
+                    indices,
+                    value: value.reg,
+                    part: 0,
+                };
+                probe.observe(cx, &transfer)
             });
         }
         let is_whole_bytes = element.lane_bits as usize == 8 * element.lane_bytes;
-        if element.lanes == 1 && is_whole_bytes && indices.len() <= Access::MAX_RANK {
-            let access = Access {
+        if element.lanes == 1 && is_whole_bytes && indices.len() <= ScalarAccess::MAX_RANK {
+            let access = ScalarAccess {
                 memref: memref.reg,
                 indices: std::array::from_fn(|dimension| {
                     indices.get(dimension).map_or(memref.reg, |index| index.reg)
@@ -397,31 +381,22 @@ impl Compiler<'_, '_> {
         self.step(move |cx| {
             let memref = cx.memref(memref);
             let at = memref.checked_byte_at(&get_all(&indices, cx), element.bytes())?;
-            element.transfer(
-                &mut cx.world.memory,
-                memref.buffer,
-                at,
-                &mut cx.frame[value.reg.number()..][..value.width],
-                is_store,
-            )
+            let words = &mut cx.frame[value.reg.number()..][..value.width];
+            element.transfer(&mut cx.world.memory, memref.buffer, at, words, is_store)
         });
     }
 
     /// No thread gives way between the load and the store, which makes them atomic.
     fn atomic(&mut self, op: Op) -> Outcome {
-        let memref = self.operand(op, "memref");
-        let indices = self.int_operands(op, "indices");
+        let (memref, indices) = self.place_of(Access(op));
         let old = self.result(op);
         let new = self.temporary(old.ty);
         self.access_as(Kind::AtomicRead, memref, indices.clone(), old);
-        if self.ir.kind(op) == memref::ATOMIC_RMW {
-            let value = self.operand(op, "value");
+        if let Some(value) = Access(op).stored(self.ir) {
+            let value = self.slot(value);
+            let kind = self.get::<AtomicRmwKind>(op, "kind");
             self.assign(&[new], &[old]);
-            self.combine(
-                self.get::<AtomicRmwKind>(op, "kind").scalar_op(),
-                new,
-                value,
-            )?;
+            self.combine(kind.scalar_op(), new, value)?;
         } else {
             self.inline(self.ir.region(op, 0), &[old], &[new]);
         }

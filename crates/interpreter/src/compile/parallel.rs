@@ -3,15 +3,18 @@
 //! A parallel loop runs in order. Inside a replicated region, each unit takes every n-th iteration
 //! of a loop that is marked with the region's dimensions.
 
+use gangplank_frontend::dialects::scf::Parallel;
 use gangplank_frontend::dialects::{acc, gangplank, scf};
 use gangplank_frontend::enums::ParDim;
 use gangplank_frontend::{Attr, Op, Value};
 
 use super::Compiler;
 use super::control::{Bounds, Exit, trip_count};
-use crate::code::{Fork, Instruction, Reg, Slot, flatten};
-use crate::collective::{Action, Scope};
-use crate::context::{Dims, Int, Outcome};
+use crate::code::{Action, Fork, FunctionId, Instruction, Scope};
+use crate::context::Int;
+use crate::failure::Outcome;
+use crate::position::Dims;
+use crate::register::{Reg, Slot, flatten};
 
 /// Emits code that folds the second tuple of values into the first.
 pub type Combine<'c, C> = &'c dyn Fn(&mut C, &[Slot], &[Slot]) -> Outcome;
@@ -37,25 +40,21 @@ impl<'m> Compiler<'_, 'm> {
 
     pub fn scf_parallel(&mut self, op: Op) -> Outcome {
         let ir = self.ir;
-        let is_forall = ir.kind(op) == scf::FORALL;
-        let [lower, upper, step] = if is_forall {
-            ["LowerBound", "UpperBound", "Step"]
-                .map(|name| self.mixed(op, &format!("static{name}"), &format!("dynamic{name}")))
+        let mut bounds = Vec::new();
+        if ir.kind(op) == scf::FORALL {
+            let [lower, upper, step] = ["LowerBound", "UpperBound", "Step"]
+                .map(|name| self.mixed(op, &format!("static{name}"), &format!("dynamic{name}")));
+            bounds.extend((0..lower.len()).map(|at| [lower[at], upper[at], step[at]]));
         } else {
-            ["lowerBound", "upperBound", "step"].map(|name| self.int_operands(op, name))
-        };
-        let bounds = lower
+            let given = Parallel(op).bounds(ir).into_iter();
+            bounds.extend(given.map(|bounds| bounds.map(|bound| self.int(bound))));
+            let results = self.results(op);
+            let initial = self.slots(&Parallel(op).initial(ir));
+            self.assign(&results, &initial);
+        }
+        let bounds = bounds
             .into_iter()
-            .zip(upper)
-            .zip(step)
-            .map(|((lower, upper), step)| Bounds { lower, upper, step });
-        let results = self.results(op);
-        let inits = if is_forall {
-            Vec::new()
-        } else {
-            self.slots(ir.operand_group(op, "initVals"))
-        };
-        self.assign(&results, &inits);
+            .map(|[lower, upper, step]| Bounds { lower, upper, step });
         let reductions = ir.regions(ir.terminator(ir.body(op)));
         self.parallel_loop(op, bounds.collect(), &|this, sums, values| {
             for ((region, &sum), &value) in reductions.clone().zip(sums).zip(values) {
@@ -85,11 +84,8 @@ impl<'m> Compiler<'_, 'm> {
         self.step(move |cx| {
             let mut total = Some(1u64);
             for &(Bounds { lower, upper, step }, _, count) in &counted {
-                cx[count] = trip_count(
-                    lower.get(cx).into(),
-                    upper.get(cx).into(),
-                    step.get(cx).into(),
-                )?;
+                let [lower, upper, step] = [lower, upper, step].map(|it| it.get(cx).into());
+                cx[count] = trip_count(lower, upper, step)?;
                 total = if cx[count] == 0 {
                     Some(0)
                 } else {
@@ -101,30 +97,28 @@ impl<'m> Compiler<'_, 'm> {
             let (rank, sharers) = position.rank_in(dims.and(position.sharing));
             // Only the first unit starts from the initial values, so that they count once.
             let is_first = position.rank_in(reduced.and(position.sharing)).0 == 0;
-            (cx[iteration], cx[units], cx[has_sum]) = (rank, sharers, u64::from(is_first));
+            cx[iteration] = rank;
+            cx[units] = sharers;
+            cx[has_sum] = is_first.into();
             cx[remaining] = total.saturating_sub(rank).div_ceil(sharers);
             Ok(())
         });
         let mut tasks = None;
-        self.repeat(
-            remaining,
-            Int {
-                reg: iteration,
-                bits: 64,
-            },
-            units,
-            |this| {
-                tasks = this.start_task(op, axes.iter().map(|axis| axis.2).collect(), iteration);
-                this.set_variables(axes, iteration);
-                this.alloca_scope(op, |this| {
-                    let terminator = this
-                        .block_body(ir.body(op))
-                        .expect("the block has a terminator");
-                    let values = this.operands(terminator);
-                    this.accumulate(&sums, has_sum, &values, combine)
-                })
-            },
-        )?;
+        let variable = Int {
+            reg: iteration,
+            bits: 64,
+        };
+        self.repeat(remaining, variable, units, |this| {
+            tasks = this.start_task(op, axes.iter().map(|axis| axis.2).collect(), iteration);
+            this.set_variables(axes, iteration);
+            this.alloca_scope(op, |this| {
+                let terminator = this
+                    .block_body(ir.body(op))
+                    .expect("the block has a terminator");
+                let values = this.operands(terminator);
+                this.accumulate(&sums, has_sum, &values, combine)
+            })
+        })?;
         self.end_tasks(tasks);
 
         if reduced != Dims::NONE && !sums.is_empty() {
@@ -142,19 +136,14 @@ impl<'m> Compiler<'_, 'm> {
             let mut rest = cx[iteration];
             for &(bounds, variable, count) in axes.iter().rev() {
                 let count = cx[count];
-                let number;
-                (rest, number) = if rest < count {
-                    (0, rest)
-                } else {
-                    (rest / count, rest % count)
-                };
-                variable.set(
-                    cx,
-                    bounds
-                        .lower
-                        .get(cx)
-                        .wrapping_add((number as i64).wrapping_mul(bounds.step.get(cx))),
-                );
+                let mut number = std::mem::take(&mut rest);
+                // Most loops have one dimension, and need no division.
+                if number >= count {
+                    rest = number / count;
+                    number %= count;
+                }
+                let distance = (number as i64).wrapping_mul(bounds.step.get(cx));
+                variable.set(cx, bounds.lower.get(cx).wrapping_add(distance));
             }
         });
     }
@@ -189,21 +178,20 @@ impl<'m> Compiler<'_, 'm> {
         has_sum: Reg,
         combine: Combine<Self>,
     ) -> Outcome {
-        self.collective(
-            scope,
-            Action::Gather {
-                values: flatten(sums),
-                present: has_sum,
-            },
-        );
+        let gather = Action::Gather {
+            values: flatten(sums),
+            present: has_sum,
+        };
+        self.collective(scope, gather);
         let values: Vec<_> = sums.iter().map(|sum| self.temporary(sum.ty)).collect();
         let regs = flatten(&values);
         let has_more = self.register();
         let start = self.label_here();
         self.compute(move |cx| {
             cx[has_more] = u64::from(!cx.local.inbox.is_empty());
-            regs.iter()
-                .for_each(|&reg| cx[reg] = cx.local.inbox.pop().unwrap_or(0));
+            for &reg in &regs {
+                cx[reg] = cx.local.inbox.pop().unwrap_or(0);
+            }
         });
         self.when(has_more, |this| {
             this.accumulate(sums, has_sum, &values, combine)
@@ -222,7 +210,7 @@ impl<'m> Compiler<'_, 'm> {
         self.reduce_across(scope, &sums, has_sum, combine)
     }
 
-    /// The same, combining by the op's region.
+    /// An op that reduces its operands over `dims`, and whose region combines them.
     pub fn all_reduce_by_region(&mut self, op: Op, dims: Dims) -> Outcome {
         self.all_reduce(op, Scope::Dims(dims), &|this, sums, values| {
             this.inline(this.ir.region(op, 0), &[sums, values].concat(), sums);
@@ -240,7 +228,7 @@ impl<'m> Compiler<'_, 'm> {
             }
             gangplank::DEVICE_VIEW => self.device_view(op),
             gangplank::IS_ALIGNED => {
-                let memref = self.operand_at(op, 0);
+                let [memref] = self.leading_operands(op);
                 let result = self.result(op).reg;
                 let bytes = self.element(memref).bytes();
                 self.compute(move |cx| {
@@ -249,8 +237,8 @@ impl<'m> Compiler<'_, 'm> {
                 Ok(())
             }
             gangplank::OVERLAP => {
-                let sides = [0, 1]
-                    .map(|number| self.operand_at(op, number))
+                let sides = self
+                    .leading_operands::<2>(op)
                     .map(|it| (it, self.element(it).bytes()));
                 let result = self.result(op).reg;
                 self.step(move |cx| {
@@ -272,11 +260,11 @@ impl<'m> Compiler<'_, 'm> {
                 Ok(())
             }
             gangplank::REPLICATE => {
-                let reduces_over_blocks = |inner| {
+                let mut reduces_over_blocks = |inner| {
                     let over = self.reduced_dims(inner).and(dims).and(Dims::BLOCKS);
                     over != Dims::NONE && ir.results(inner).len() != 0
                 };
-                let blocks_together = ir.find(op, &mut { reduces_over_blocks }).is_some();
+                let blocks_together = ir.find(op, &mut reduces_over_blocks).is_some();
                 let (body, arguments) = self.outline(op, &ir.captures(op));
                 let limit = self.operands(op).first().map(|slot| slot.reg);
                 self.fork(Fork {
@@ -293,11 +281,7 @@ impl<'m> Compiler<'_, 'm> {
     }
 
     /// The function for the body of `op`, and the registers to pass it.
-    pub fn outline(
-        &mut self,
-        op: Op,
-        arguments: &[Value],
-    ) -> (crate::code::FunctionId, Box<[Reg]>) {
+    pub fn outline(&mut self, op: Op, arguments: &[Value]) -> (FunctionId, Box<[Reg]>) {
         (self.program.number(op), flatten(&self.slots(arguments)))
     }
 

@@ -11,10 +11,11 @@ use gangplank_frontend::{Op, Type, TypeKind};
 
 use super::Compiler;
 use crate::MemRef;
-use crate::code::Slot;
-use crate::context::{Context, Outcome};
+use crate::context::Context;
+use crate::failure::Outcome;
 use crate::format::{self, Number};
 use crate::memref::{Element, Extents};
+use crate::register::Slot;
 
 fn punctuation(punctuation: Punctuation) -> &'static str {
     match punctuation {
@@ -47,12 +48,8 @@ fn vector_text(words: &[u64], shape: &[i64], ty: Type) -> String {
         return number_text(words, ty);
     };
     let rows = words.chunks((words.len() / size.max(1) as usize).max(1));
-    format!(
-        "( {} )",
-        rows.map(|row| vector_text(row, inner, ty))
-            .collect::<Vec<_>>()
-            .join(", ")
-    )
+    let rows: Vec<_> = rows.map(|row| vector_text(row, inner, ty)).collect();
+    format!("( {} )", rows.join(", "))
 }
 
 fn is_printable(ty: Type) -> bool {
@@ -71,12 +68,8 @@ fn clock(cx: &mut Context) -> Outcome<Duration> {
 
 impl Compiler<'_, '_> {
     pub fn vector_print(&mut self, op: Op) -> Outcome {
-        if let Some(text) = self
-            .ir
-            .attr(op, "stringLiteral")
-            .and_then(|text| text.as_str())
-        {
-            self.print_text(text.to_owned());
+        if self.ir.attr(op, "stringLiteral").is_some() {
+            self.print_text(self.text(op, "stringLiteral"));
             return Ok(());
         }
         if let Some(value) = self.optional_operand(op, "source") {
@@ -85,14 +78,8 @@ impl Compiler<'_, '_> {
             }
             self.print_value(value, value.ty);
         }
-        self.print_text(
-            punctuation(
-                self.ir
-                    .get(op, "punctuation")
-                    .unwrap_or(Punctuation::Newline),
-            )
-            .to_owned(),
-        );
+        let mark = self.ir.get(op, "punctuation");
+        self.print_text(punctuation(mark.unwrap_or(Punctuation::Newline)).into());
         Ok(())
     }
 
@@ -110,11 +97,7 @@ impl Compiler<'_, '_> {
     }
 
     pub fn printf(&mut self, op: Op) {
-        let text = self
-            .attr(op, "format")
-            .as_str()
-            .unwrap_or_default()
-            .to_owned();
+        let text = self.text(op, "format");
         let operands = self.operands(op);
         // As in C, a narrow unsigned integer becomes an `int` of the same value.
         let width = |ty: Type| match *ty.kind() {
@@ -140,11 +123,8 @@ impl Compiler<'_, '_> {
     /// A call of a function that has no body.
     pub fn utility(&mut self, name: &str, arguments: &[Slot], results: &[Slot]) -> Outcome {
         let is_scalar = |slot: Slot| slot.ty.is_int_or_index() || slot.ty.is_float();
-        match (
-            name.strip_prefix("_mlir_ciface_").unwrap_or(name),
-            arguments,
-            results,
-        ) {
+        let plain_name = name.strip_prefix("_mlir_ciface_").unwrap_or(name);
+        match (plain_name, arguments, results) {
             ("printNewline", [], []) => self.print_text(punctuation(Punctuation::Newline).into()),
             ("printComma", [], []) => self.print_text(punctuation(Punctuation::Comma).into()),
             ("printOpen", [], []) => self.print_text(punctuation(Punctuation::Open).into()),
@@ -162,11 +142,8 @@ impl Compiler<'_, '_> {
             }
             ("printFlops", &[flops], []) if flops.ty == Type::F64 => self.step(move |cx| {
                 cx.world.memory.wait()?;
-                let line = writeln!(
-                    std::io::stderr(),
-                    "{:.6} GFLOPS",
-                    f64::from_bits(cx[flops.reg]) / 1e9
-                );
+                let billions = f64::from_bits(cx[flops.reg]) / 1e9;
+                let line = writeln!(std::io::stderr(), "{billions:.6} GFLOPS");
                 line.map_err(|error| error.to_string().into())
             }),
             ("rtclock", [], &[seconds]) if seconds.ty == Type::F64 => {
@@ -192,9 +169,10 @@ impl Compiler<'_, '_> {
                 self.fill(memref, value)?;
             }
             _ => {
-                let known = "the `print*`, `fillResource*`, `rtclock` and `nanoTime` runner utilities, at their usual types";
                 return Err(format!(
-                    "`@{name}` has no body, and the only external functions are {known}"
+                    "`@{name}` has no body, and the only external functions are the `print*`, \
+                     `fillResource*`, `rtclock` and `nanoTime` runner utilities, at their usual \
+                     types"
                 )
                 .into());
             }
@@ -214,11 +192,17 @@ impl Compiler<'_, '_> {
         self.step(move |cx| {
             let memref = cx.memref(slot);
             memref.check_span(element.bytes(), &cx.world.memory)?;
-            let MemRef { offset, sizes, strides, .. } = &memref;
+            let MemRef {
+                offset,
+                sizes,
+                strides,
+                ..
+            } = &memref;
             let base = memref.buffer.address().wrapping_add_signed(memref.base);
             let rank = sizes.len();
             cx.print(format!(
-                "{kind} base@ = {base:#x} rank = {rank} offset = {offset} sizes = {sizes:?} strides = {strides:?}"
+                "{kind} base@ = {base:#x} rank = {rank} offset = {offset} sizes = {sizes:?} \
+                 strides = {strides:?}"
             ))?;
             if with_data {
                 if let Some(checker) = &mut cx.world.checker {
@@ -245,12 +229,8 @@ fn print_elements(
     let depth = position.len();
     let Some(&size) = memref.sizes.get(depth) else {
         let mut words = vec![0; element.lanes];
-        element.read(
-            &mut cx.world.memory,
-            memref.buffer,
-            memref.byte_at(position, element.bytes()),
-            &mut words,
-        )?;
+        let at = memref.byte_at(position, element.bytes());
+        element.read(&mut cx.world.memory, memref.buffer, at, &mut words)?;
         let shape = ty.as_vector().map_or(&[][..], |vector| &vector.shape);
         // C++ streams take an `int8_t` for a character.
         return if ty == Type::I8 {
@@ -259,11 +239,8 @@ fn print_elements(
             cx.print(vector_text(&words, shape, ty.element()))
         };
     };
-    let line_break = if depth + 1 < memref.sizes.len() {
-        "\n"
-    } else {
-        ""
-    };
+    let is_innermost = depth + 1 == memref.sizes.len();
+    let line_break = if is_innermost { "" } else { "\n" };
     let separator = format!(", {line_break}{}", " ".repeat(depth + 1));
     cx.print("[")?;
     for index in 0..size {

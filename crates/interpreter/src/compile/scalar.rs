@@ -5,8 +5,9 @@ use gangplank_frontend::eval::Evaluator;
 use gangplank_frontend::{Attr, Op, OpKind, Traits, Type};
 
 use super::Compiler;
-use crate::code::{Instruction, Slot, mask};
-use crate::context::Outcome;
+use crate::code::Instruction;
+use crate::failure::Outcome;
+use crate::register::{Slot, mask};
 
 impl Compiler<'_, '_> {
     pub fn scalar(&mut self, op: Op) -> Outcome {
@@ -102,10 +103,14 @@ pub fn words_of(value: &Attr) -> Outcome<Vec<u64>> {
     match value {
         Attr::Scalar(bits, _) => Ok(vec![*bits]),
         Attr::Dense(_, lanes) => Ok(lanes.to_vec()),
-        Attr::Array(parts) => parts.iter().map(words_of).collect::<Outcome<Vec<_>>>().map(|parts| parts.concat()),
+        Attr::Array(parts) => {
+            let parts: Outcome<Vec<_>> = parts.iter().map(words_of).collect();
+            Ok(parts?.concat())
+        }
         _ => {
-            Err("a constant of this form cannot be computed with; write it as `dense<[..]>` of integers or floats"
-                .into())
+            let message = "a constant of this form cannot be computed with; write it as \
+                           `dense<[..]>` of integers or floats";
+            Err(message.into())
         }
     }
 }

@@ -5,9 +5,11 @@ use gangplank_frontend::enums::ShuffleMode;
 use gangplank_frontend::{Ir, Op};
 
 use super::Compiler;
-use crate::code::flatten;
-use crate::collective::{Action, Scope};
-use crate::context::{Int, Outcome, SUBGROUP_SIZE};
+use crate::code::{Action, Scope};
+use crate::context::Int;
+use crate::failure::Outcome;
+use crate::position::SUBGROUP_SIZE;
+use crate::register::flatten;
 
 const WHOLE: Scope = Scope::Subgroup {
     size: SUBGROUP_SIZE,
@@ -42,16 +44,11 @@ impl Compiler<'_, '_> {
                         format!("{cluster} does not fit a subgroup of {SUBGROUP_SIZE}").into(),
                     );
                 }
-                return self.all_reduce_by_kind(
-                    op,
-                    Scope::Subgroup {
-                        size: size as u32,
-                        stride: stride as u32,
-                    },
-                );
+                let [size, stride] = [size, stride].map(|number| number as u32);
+                return self.all_reduce_by_kind(op, Scope::Subgroup { size, stride });
             }
             gpu::SHUFFLE => {
-                let [offset, width] = [1, 2].map(|number| self.int(ir.operand(op, number)));
+                let [_, offset, width] = self.leading_operands(op).map(|slot| self.as_int(slot));
                 let source: Source = match self.get(op, "mode") {
                     ShuffleMode::Xor => |lane, offset, _| lane ^ offset,
                     ShuffleMode::Down => |lane, offset, _| lane + offset,
@@ -78,7 +75,7 @@ impl Compiler<'_, '_> {
                 }
                 _ => {
                     let result = self.result(op);
-                    let value = self.operand_at(op, 0);
+                    let [value] = self.leading_operands(op);
                     self.assign(&[result], &[value]);
                     self.collective(WHOLE, Action::Broadcast(flatten(&[result])));
                 }
@@ -90,7 +87,7 @@ impl Compiler<'_, '_> {
 
     /// A thread whose source is not among the first `width` lanes keeps its own value.
     fn shuffle(&mut self, op: Op, offset: Int, width: Int, source: Source) {
-        let value = self.operand_at(op, 0);
+        let [value] = self.leading_operands(op);
         let results = self.results(op);
         let lane = self.register();
         let valid = results
@@ -100,17 +97,17 @@ impl Compiler<'_, '_> {
             let own = i64::from(cx.local.position.subgroup_and_lane().1);
             let source = source(own, offset.get(cx), width.get(cx));
             let is_valid = (0..width.get(cx)).contains(&source);
-            (cx[lane], cx[valid]) = (if is_valid { source } else { own } as u64, is_valid.into());
+            cx[lane] = if is_valid { source } else { own } as u64;
+            cx[valid] = is_valid.into();
         });
-        self.assign(&results[..1], &[value]);
-        self.collective(
-            WHOLE,
-            Action::Shuffle {
-                value,
-                result: results[0],
-                lane,
-            },
-        );
+        let result = results[0];
+        self.assign(&[result], &[value]);
+        let shuffle = Action::Shuffle {
+            value,
+            result,
+            lane,
+        };
+        self.collective(WHOLE, shuffle);
     }
 
     /// Before a jump back: no lane may start the next iteration while others are at a subgroup op

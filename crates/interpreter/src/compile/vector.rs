@@ -3,15 +3,18 @@
 
 use gangplank_frontend::affine::{AffineExpr, AffineMap};
 use gangplank_frontend::attr::DYNAMIC;
+use gangplank_frontend::attr::sign_extend;
 use gangplank_frontend::dialects::{arith, math, vector};
 use gangplank_frontend::enums::CombiningKind;
 use gangplank_frontend::eval::Evaluator;
 use gangplank_frontend::{Attr, Op, OpKind, Type};
 
 use super::Compiler;
-use crate::code::{Instruction, Reg, Slot, mask};
-use crate::context::{Outcome, get_all};
+use crate::code::Instruction;
+use crate::context::get_all;
+use crate::failure::Outcome;
 use crate::memref::{Extents, dot, positions, row_major_strides};
+use crate::register::{Reg, Slot, mask};
 
 impl Slot {
     /// That of a scalar is empty.
@@ -82,10 +85,9 @@ impl Compiler<'_, '_> {
 
     /// Sets each lane of `result` from the register that `source` gives for its position.
     fn select_lanes(&mut self, result: Slot, source: impl Fn(&[i64]) -> Reg) {
-        result
-            .regs()
-            .zip(positions(result.shape()))
-            .for_each(|(reg, position)| self.copy(reg, source(&position)));
+        for (reg, position) in result.regs().zip(positions(result.shape())) {
+            self.copy(reg, source(&position));
+        }
     }
 
     fn rearrange(&mut self, op: Op) -> Outcome {
@@ -130,27 +132,21 @@ impl Compiler<'_, '_> {
                 let row = result.width / choices.len().max(1);
                 for (number, reg) in result.regs().enumerate() {
                     let lane = choices[number / row].max(0) as usize * row + number % row;
-                    self.copy(
-                        reg,
-                        if lane < first.width {
-                            first.reg.at(lane)
-                        } else {
-                            second.reg.at(lane - first.width)
-                        },
-                    );
+                    match lane.checked_sub(first.width) {
+                        None => self.copy(reg, first.reg.at(lane)),
+                        Some(lane) => self.copy(reg, second.reg.at(lane)),
+                    }
                 }
             }
             (vector::INTERLEAVE, _) => {
-                result
-                    .regs()
-                    .enumerate()
-                    .for_each(|(lane, reg)| self.copy(reg, operands[lane % 2].reg.at(lane / 2)));
+                for (lane, reg) in result.regs().enumerate() {
+                    self.copy(reg, operands[lane % 2].reg.at(lane / 2));
+                }
             }
             (vector::DEINTERLEAVE, &[source]) => {
-                source
-                    .regs()
-                    .enumerate()
-                    .for_each(|(lane, reg)| self.copy(results[lane % 2].reg.at(lane / 2), reg));
+                for (lane, reg) in source.regs().enumerate() {
+                    self.copy(results[lane % 2].reg.at(lane / 2), reg);
+                }
             }
             (vector::TRANSPOSE, &[source]) => {
                 let strides = row_major_strides(source.shape());
@@ -169,19 +165,16 @@ impl Compiler<'_, '_> {
             )?,
             (vector::CONSTANT_MASK, _) => {
                 let sizes = self.integers(op, "mask_dim_sizes");
-                self.preset(
-                    result,
-                    &Attr::Dense(result.ty, mask_lanes(result, &sizes).collect()),
-                )?;
+                let lanes = mask_lanes(result, &sizes).collect();
+                self.preset(result, &Attr::Dense(result.ty, lanes))?;
             }
             (vector::CREATE_MASK, _) => {
                 let sizes = self.ints(self.ir.operands(op));
                 self.compute(move |cx| {
                     let sizes = get_all(&sizes, cx);
-                    result
-                        .regs()
-                        .zip(mask_lanes(result, &sizes))
-                        .for_each(|(reg, bit)| cx[reg] = bit);
+                    for (reg, bit) in result.regs().zip(mask_lanes(result, &sizes)) {
+                        cx[reg] = bit;
+                    }
                 });
             }
             _ => return Err(self.unsupported(op)),
@@ -236,7 +229,8 @@ impl Compiler<'_, '_> {
                     count += from_bits;
                 }
                 cx[reg] = pending as u64 & mask(to_bits);
-                (pending, count) = (pending >> to_bits, count - to_bits);
+                pending >>= to_bits;
+                count -= to_bits;
             }
         });
     }
@@ -258,11 +252,9 @@ impl Compiler<'_, '_> {
             let result = results[0];
             self.compute(move |cx| {
                 for (lane, reg) in result.regs().enumerate() {
-                    cx[reg] = if cx[mask.lane(lane)] != 0 {
-                        cx[reg]
-                    } else {
-                        cx[otherwise.lane(lane)]
-                    };
+                    if cx[mask.lane(lane)] == 0 {
+                        cx[reg] = cx[otherwise.lane(lane)];
+                    }
                 }
             });
         }
@@ -286,7 +278,7 @@ impl Compiler<'_, '_> {
     }
 
     fn reduction(&mut self, op: Op, mask: Option<Slot>) -> Outcome {
-        let source = self.operand_at(op, 0);
+        let [source] = self.leading_operands(op);
         let result = self.result(op);
         let start = self.optional_operand(op, "acc");
         let kind = self.combining_op(op, result.ty);
@@ -310,22 +302,15 @@ impl Compiler<'_, '_> {
             return Err(self.unsupported(op));
         };
         let evaluator = self.evaluator(self.combining_op(op, source.ty), source.ty)?;
-        let (along, is_inclusive) = (
-            self.get::<i64>(op, "reduction_dim"),
-            self.get::<i64>(op, "inclusive") != 0,
-        );
+        let along: i64 = self.get(op, "reduction_dim");
+        let is_inclusive = self.get::<i64>(op, "inclusive") != 0;
         for (lane, mut position) in positions(source.shape()).enumerate() {
             let prefix = prefixes.reg.at(lane);
             let row = without(&position, &[along]);
-            if position[along as usize] == 0 {
-                self.copy(
-                    prefix,
-                    if is_inclusive {
-                        source.reg.at(lane)
-                    } else {
-                        initial.at(&row)
-                    },
-                );
+            if position[along as usize] == 0 && is_inclusive {
+                self.copy(prefix, source.reg.at(lane));
+            } else if position[along as usize] == 0 {
+                self.copy(prefix, initial.at(&row));
             } else {
                 position[along as usize] -= 1;
                 let next = if is_inclusive {
@@ -356,7 +341,9 @@ impl Compiler<'_, '_> {
         let fused = (kind == arith::ADDF)
             .then(|| self.evaluator(math::FMA, result.ty))
             .transpose()?;
-        self.assign(&[result][..usize::from(start.is_some())], start.as_slice());
+        if let Some(start) = start {
+            self.assign(&[result], &[start]);
+        }
         let product = self.register();
         for (sum, position) in result.regs().zip(positions(result.shape())) {
             let a = lhs.at(&position);
@@ -380,28 +367,18 @@ impl Compiler<'_, '_> {
     fn contract(&mut self, op: Op, mask: Option<Slot>) -> Outcome {
         let operands = self.operands(op);
         let result = self.result(op);
-        let maps: Vec<_> = self
-            .attr(op, "indexing_maps")
-            .as_array()
-            .unwrap_or_default()
-            .iter()
-            .filter_map(Attr::as_affine_map)
-            .collect();
+        let maps = self.list(op, "indexing_maps").iter();
+        let maps: Vec<_> = maps.filter_map(Attr::as_affine_map).collect();
         let mut space: Extents = smallvec::smallvec![1; maps[0].dims as usize];
-        for (expr, &size) in maps
-            .iter()
-            .zip(&operands)
-            .flat_map(|(map, slot)| map.results.iter().zip(slot.shape()))
-        {
-            if let AffineExpr::Dim(dimension) = *expr {
-                space[dimension as usize] = size;
+        for (map, operand) in maps.iter().zip(&operands) {
+            for (expr, &size) in map.results.iter().zip(operand.shape()) {
+                if let AffineExpr::Dim(dimension) = *expr {
+                    space[dimension as usize] = size;
+                }
             }
         }
-        self.check_size(
-            space
-                .iter()
-                .fold(3, |count: usize, &size| count.saturating_mul(size as usize)),
-        )?;
+        let sizes = space.iter().map(|&size| size as usize);
+        self.check_size(sizes.fold(3, usize::saturating_mul))?;
         let [lhs, rhs] =
             [operands[0], operands[1]].map(|factor| self.promote(factor, result.ty.element()));
         let multiply = self.multiplication(result.ty)?;
@@ -430,8 +407,7 @@ impl Compiler<'_, '_> {
         let floats = factor.ty.element().as_float().zip(element.as_float());
         self.compute(move |cx| {
             for (narrow, wide) in factor.regs().zip(wide.regs()) {
-                let signed = gangplank_frontend::attr::sign_extend(cx[narrow], from.bits) as u64
-                    & mask(to.bits);
+                let signed = sign_extend(cx[narrow], from.bits) as u64 & mask(to.bits);
                 cx[wide] = floats.map_or(signed, |(from, to)| to.encode(from.decode(cx[narrow])));
             }
         });

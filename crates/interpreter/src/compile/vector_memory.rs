@@ -3,14 +3,16 @@
 
 use gangplank_frontend::Op;
 use gangplank_frontend::affine::AffineExpr;
-use gangplank_frontend::dialects::vector;
+use gangplank_frontend::dialects::{arith, vector};
 
 use super::Compiler;
 use crate::MemRef;
-use crate::code::{Reg, Slot};
-use crate::context::{Context, Int, Outcome, get_all};
+use crate::check::Kind;
+use crate::check::probe::{Probe, Transfer};
+use crate::context::{Context, Int, get_all};
+use crate::failure::Outcome;
 use crate::memref::{Element, Extents, out_of_bounds, positions};
-use crate::probe::{Kind, Probe, Transfer};
+use crate::register::{Reg, Slot};
 
 /// One element's worth of a vector.
 struct Lane {
@@ -60,52 +62,33 @@ impl VectorAccess {
                 match self.addressing {
                     Addressing::Packed => *last = last.wrapping_add(taken - number as i64),
                     Addressing::Indexed(first) => {
-                        *last = last.wrapping_add(
-                            Int {
-                                reg: first.reg.at(number),
-                                ..first
-                            }
-                            .get(cx),
-                        )
+                        let reg = first.reg.at(number);
+                        *last = last.wrapping_add(Int { reg, ..first }.get(cx));
                     }
                     _ => {}
                 }
             }
             let is_active = lane.mask.is_none_or(|mask| cx[mask] != 0);
-            if let Some(at) = if is_active {
-                self.locate(&memref, &position)?
-            } else {
-                None
-            } {
+            if is_active && let Some(at) = self.locate(&memref, &position)? {
                 if let Some(probe) = &self.probe {
-                    let buffer = memref.buffer;
-                    let element = self.element;
-                    probe.observe(
-                        cx,
-                        &Transfer {
-                            buffer,
-                            at,
-                            element,
-                            indices: &position,
-                            value: lane.value,
-                            part: number,
-                        },
-                    )?;
+                    let transfer = Transfer {
+                        buffer: memref.buffer,
+                        at,
+                        element: self.element,
+                        indices: &position,
+                        value: lane.value,
+                        part: number,
+                    };
+                    probe.observe(cx, &transfer)?;
                 }
                 let words = &mut cx.frame[lane.value.number()..][..width];
-                self.element.transfer(
-                    &mut cx.world.memory,
-                    memref.buffer,
-                    at,
-                    words,
-                    self.is_store,
-                )?;
+                let memory = &mut cx.world.memory;
+                self.element
+                    .transfer(memory, memref.buffer, at, words, self.is_store)?;
                 taken += 1;
             } else if let Some(fallback) = lane.fallback {
-                cx.frame.copy_within(
-                    fallback.number()..fallback.number() + width,
-                    lane.value.number(),
-                );
+                let from = fallback.number()..fallback.number() + width;
+                cx.frame.copy_within(from, lane.value.number());
             }
         }
         Ok(())
@@ -175,10 +158,8 @@ impl Compiler<'_, '_> {
     ) {
         let is_contiguous = lanes.iter().all(|lane| lane.mask.is_none())
             && !matches!(&addressing, Addressing::Clipped(clipped) if clipped.contains(&true));
-        let probe = self.probe(
-            if is_store { Kind::Write } else { Kind::Read },
-            is_contiguous,
-        );
+        let kind = if is_store { Kind::Write } else { Kind::Read };
+        let probe = self.probe(kind, is_contiguous);
         let access = VectorAccess {
             memref,
             element: self.element(memref),
@@ -209,26 +190,19 @@ impl Compiler<'_, '_> {
 
     /// The memref, the vector and whether it is stored.
     fn ends(&mut self, op: Op) -> (Slot, Slot, bool) {
-        let is_store = self.ir.results(op).len() == 0;
-        (
-            self.operand(op, "base"),
-            if is_store {
-                self.operand(op, "valueToStore")
-            } else {
-                self.result(op)
-            },
-            is_store,
-        )
+        let memref = self.operand(op, "base");
+        match self.results(op)[..] {
+            [loaded] => (memref, loaded, false),
+            _ => (memref, self.operand(op, "valueToStore"), true),
+        }
     }
 
     /// Gives each lane its own lane of the op's mask and, in a load, of its `pass_thru`.
     fn mask_lanes(&mut self, op: Op, lanes: &mut [Lane], mask: Slot, is_store: bool) {
         let fallback = (!is_store).then(|| self.operand(op, "pass_thru"));
         for (number, lane) in lanes.iter_mut().enumerate() {
-            (lane.mask, lane.fallback) = (
-                Some(mask.lane(number)),
-                fallback.map(|fallback| fallback.lane(number)),
-            );
+            lane.mask = Some(mask.lane(number));
+            lane.fallback = fallback.map(|fallback| fallback.lane(number));
         }
     }
 
@@ -255,11 +229,7 @@ impl Compiler<'_, '_> {
         let mut mask = self.operand(op, "mask");
         if let Some(outer) = outer_mask {
             let both = self.temporary(mask.ty);
-            self.lanewise(
-                self.evaluator(gangplank_frontend::dialects::arith::ANDI, mask.ty)?,
-                both,
-                &[mask, outer],
-            );
+            self.lanewise(self.evaluator(arith::ANDI, mask.ty)?, both, &[mask, outer]);
             mask = both;
         }
         let lane = |value| Lane {
@@ -285,41 +255,29 @@ impl Compiler<'_, '_> {
         if memref.ty.element().element() != value.ty.element()
             || shape.iter().product::<i64>() as usize * width != value.width
         {
-            return Err(format!(
-                "a transfer between a `{}` and a `{}` cannot be run",
-                memref.ty, value.ty
-            )
-            .into());
+            let sides = format!("a `{}` and a `{}`", memref.ty, value.ty);
+            return Err(format!("a transfer between {sides} cannot be run").into());
         }
         // Pairs of a memref dimension and the vector dimension that runs along it, in the order of
         // the mask's.
-        let along = |(axis, expr): (usize, &AffineExpr)| {
-            if let AffineExpr::Dim(dim) = *expr {
-                Some((dim as usize, axis))
-            } else {
-                None
+        let mut pairs = Vec::new();
+        for (axis, expr) in (0..shape.len()).zip(&self.map(op, "permutation_map").results) {
+            if let AffineExpr::Dim(dimension) = *expr {
+                pairs.push((dimension as usize, axis));
             }
-        };
-        let mut pairs: Vec<_> = self
-            .map(op, "permutation_map")
-            .results
-            .iter()
-            .enumerate()
-            .filter_map(along)
-            .collect();
-        pairs.retain(|&(_, axis)| axis < shape.len());
+        }
         pairs.sort_unstable();
 
         let in_bounds = self.integers(op, "in_bounds");
         let mut clipped = vec![false; indices.len()];
-        pairs.iter().for_each(|&(dimension, axis)| {
-            clipped[dimension] = in_bounds.get(axis).is_none_or(|&is| is == 0)
-        });
+        for &(dimension, axis) in &pairs {
+            clipped[dimension] = in_bounds.get(axis).is_none_or(|&is| is == 0);
+        }
         let lane = |(number, position): (usize, Extents)| {
             let mut offsets: Extents = smallvec::smallvec![0; indices.len()];
-            pairs
-                .iter()
-                .for_each(|&(dimension, axis)| offsets[dimension] = position[axis]);
+            for &(dimension, axis) in &pairs {
+                offsets[dimension] = position[axis];
+            }
             let in_mask: Extents = pairs.iter().map(|&(_, axis)| position[axis]).collect();
             Lane {
                 value: value.reg.at(number * width),
@@ -329,13 +287,8 @@ impl Compiler<'_, '_> {
             }
         };
         let lanes = positions(shape).enumerate().map(lane).collect();
-        self.emit_access(
-            memref,
-            indices,
-            lanes,
-            Addressing::Clipped(clipped),
-            is_store,
-        );
+        let addressing = Addressing::Clipped(clipped);
+        self.emit_access(memref, indices, lanes, addressing, is_store);
         Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! The ops that give a new view of a memref's buffer.
 
 use gangplank_frontend::affine::AffineExpr;
+use gangplank_frontend::attr::sign_extend;
 use gangplank_frontend::dialects::{memref, vector};
 use gangplank_frontend::types::MemRefType;
 use gangplank_frontend::{Op, Type};
@@ -8,7 +9,8 @@ use gangplank_frontend::{Op, Type};
 use super::Compiler;
 use super::emit::integers_of;
 use crate::MemRef;
-use crate::context::{Context, Outcome, get_all};
+use crate::context::{Context, Int, get_all};
+use crate::failure::Outcome;
 use crate::memref::{Extents, dot, row_major_strides};
 
 fn ranked(ty: Type) -> &'static MemRefType {
@@ -27,10 +29,15 @@ impl Compiler<'_, '_> {
             memref::CAST | memref::MEMORY_SPACE_CAST => {
                 let ty = self.result(op).ty;
                 self.derive(op, move |_, source| {
-                    let MemRef { offset, sizes, strides, .. } = &source;
-                    let problem =
-                        || format!("a memref of offset {offset}, sizes {sizes:?} and strides {strides:?} is no `{ty}`");
-                    if source.conforms_to(ty) { Ok(source) } else { Err(problem().into()) }
+                    if source.conforms_to(ty) {
+                        return Ok(source);
+                    }
+                    let shape =
+                        format!("sizes {:?} and strides {:?}", source.sizes, source.strides);
+                    Err(
+                        format!("a memref of offset {}, {shape} is no `{ty}`", source.offset)
+                            .into(),
+                    )
                 });
             }
             memref::SUBVIEW => self.subview(op),
@@ -49,19 +56,12 @@ impl Compiler<'_, '_> {
             memref::EXPAND_SHAPE => self.expand_shape(op),
             memref::RESHAPE => self.reshape(op),
             memref::TRANSPOSE => {
-                let dimension = |expr: &AffineExpr| {
-                    if let AffineExpr::Dim(number) = expr {
-                        Some(*number as usize)
-                    } else {
-                        None
-                    }
+                let dimension = |expr: &AffineExpr| match *expr {
+                    AffineExpr::Dim(number) => Some(number as usize),
+                    _ => None,
                 };
-                let order: Vec<_> = self
-                    .map(op, "permutation")
-                    .results
-                    .iter()
-                    .filter_map(dimension)
-                    .collect();
+                let results = &self.map(op, "permutation").results;
+                let order: Vec<_> = results.iter().filter_map(dimension).collect();
                 self.derive(op, move |_, source| Ok(pick(source, &order)));
             }
             memref::VIEW => {
@@ -82,7 +82,7 @@ impl Compiler<'_, '_> {
                 });
             }
             vector::TYPE_CAST => {
-                let source = self.operand_at(op, 0);
+                let [source] = self.leading_operands(op);
                 let bytes = self.element(source).bytes();
                 let sizes: Extents = ranked(self.result(op).ty)
                     .shape
@@ -98,21 +98,18 @@ impl Compiler<'_, '_> {
                 });
             }
             memref::EXTRACT_STRIDED_METADATA => {
-                let source = self.operand_at(op, 0);
+                let [source] = self.leading_operands(op);
                 let results = self.results(op);
                 let numbers: Vec<_> = results[1..].iter().map(|&slot| self.as_int(slot)).collect();
                 self.compute(move |cx| {
-                    let MemRef {
-                        offset,
-                        sizes,
-                        strides,
-                        ..
-                    } = cx.memref(source);
-                    let values = std::iter::once(offset).chain(sizes).chain(strides);
-                    numbers
-                        .iter()
-                        .zip(values)
-                        .for_each(|(number, value)| number.set(cx, value));
+                    let memref = cx.memref(source);
+                    let values = [memref.offset]
+                        .into_iter()
+                        .chain(memref.sizes)
+                        .chain(memref.strides);
+                    for (number, value) in numbers.iter().zip(values) {
+                        number.set(cx, value);
+                    }
                 });
                 self.derive(op, |_, source| {
                     Ok(MemRef {
@@ -132,7 +129,7 @@ impl Compiler<'_, '_> {
         op: Op,
         derive: impl Fn(&mut Context, MemRef) -> Outcome<MemRef> + Send + Sync + 'static,
     ) {
-        let source = self.operand_at(op, 0);
+        let [source] = self.leading_operands(op);
         let result = self.result(op);
         self.step(move |cx| {
             let view = derive(cx, cx.memref(source))?;
@@ -143,7 +140,7 @@ impl Compiler<'_, '_> {
         });
     }
 
-    fn layout_operands(&mut self, op: Op) -> [Vec<crate::context::Int>; 3] {
+    fn layout_operands(&mut self, op: Op) -> [Vec<Int>; 3] {
         [
             ("static_offsets", "offsets"),
             ("static_sizes", "sizes"),
@@ -168,22 +165,20 @@ impl Compiler<'_, '_> {
                 .collect();
             // It may hang over its source, as a padded tile does, so long as what is accessed lies
             // in the allocation.
-            Ok(pick(
-                MemRef {
-                    offset,
-                    sizes,
-                    strides,
-                    ..source
-                },
-                &kept,
-            ))
+            let view = MemRef {
+                offset,
+                sizes,
+                strides,
+                ..source
+            };
+            Ok(pick(view, &kept))
         });
     }
 
     /// The dimensions of its source that a subview keeps. Of several unit dimensions, the strides
     /// tell which.
     fn kept_dimensions(&mut self, op: Op) -> Vec<usize> {
-        let source = ranked(self.operand_at(op, 0).ty);
+        let source = ranked(self.operand(op, "source").ty);
         let result = ranked(self.result(op).ty);
         let sizes = self.integers(op, "static_sizes");
         let steps = self.integers(op, "static_strides");
@@ -221,19 +216,8 @@ impl Compiler<'_, '_> {
     }
 
     fn reassociation(&self, op: Op) -> Vec<Vec<usize>> {
-        let groups = self
-            .attr(op, "reassociation")
-            .as_array()
-            .unwrap_or_default();
-        groups
-            .iter()
-            .map(|group| {
-                integers_of(group)
-                    .into_iter()
-                    .map(|number| number as usize)
-                    .collect()
-            })
-            .collect()
+        let numbers = |group| integers_of(group).iter().map(|&it| it as usize).collect();
+        self.list(op, "reassociation").iter().map(numbers).collect()
     }
 
     fn collapse_shape(&mut self, op: Op) {
@@ -243,11 +227,7 @@ impl Compiler<'_, '_> {
             for group in &groups {
                 let mut size = 1i64;
                 let mut stride = source.strides[group[group.len() - 1]];
-                for &dimension in group
-                    .iter()
-                    .rev()
-                    .filter(|&&dimension| source.sizes[dimension] != 1)
-                {
+                for &dimension in group.iter().rev().filter(|&&it| source.sizes[it] != 1) {
                     if size == 1 {
                         stride = source.strides[dimension];
                     } else if source.strides[dimension] != stride.wrapping_mul(size)
@@ -304,22 +284,11 @@ impl Compiler<'_, '_> {
             let mut sizes = Extents::new();
             for dimension in 0..shape.sizes[0].min(max_rank) {
                 let mut word = [0];
-                element.read(
-                    &mut cx.world.memory,
-                    shape.buffer,
-                    shape.byte_at(&[dimension], element.bytes()),
-                    &mut word,
-                )?;
-                sizes.push(gangplank_frontend::attr::sign_extend(
-                    word[0],
-                    element.lane_bits,
-                ));
+                let at = shape.byte_at(&[dimension], element.bytes());
+                element.read(&mut cx.world.memory, shape.buffer, at, &mut word)?;
+                sizes.push(sign_extend(word[0], element.lane_bits));
             }
-            let elements = |sizes: &[i64]| {
-                sizes
-                    .iter()
-                    .fold(1i64, |elements, &size| elements.saturating_mul(size))
-            };
+            let elements = |sizes: &[i64]| sizes.iter().copied().fold(1, i64::saturating_mul);
             if elements(&sizes) != elements(&source.sizes) {
                 return Err(format!(
                     "a memref of sizes {:?} cannot be reshaped to {sizes:?}",

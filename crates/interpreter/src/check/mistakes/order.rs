@@ -8,7 +8,7 @@
 use gangplank_frontend::Loc;
 use smallvec::SmallVec;
 
-use crate::context::{Dims, PerDim, Position, name_thread};
+use crate::position::{Dims, PerDim, Position, name_thread};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Task {
@@ -182,7 +182,9 @@ impl Order {
                 Units::Iterations(counts) => {
                     let mut numbers = counts.clone();
                     for number in numbers.iter_mut().rev() {
-                        (unit, *number) = (unit / *number, unit % *number);
+                        let count = *number;
+                        *number = unit % count;
+                        unit /= count;
                     }
                     names.push(format!("iteration {numbers:?}"));
                 }

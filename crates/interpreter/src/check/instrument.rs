@@ -1,24 +1,29 @@
 //! The extra code of a program that is watched. Each of these emits nothing for one that isn't.
 
+mod overflow;
+mod rounding;
+
+use gangplank_frontend::dialects::memref::Access;
 use gangplank_frontend::dialects::{acc, gangplank, gpu, memref};
 use gangplank_frontend::enums::{AtomicRmwKind, ParDim};
-use gangplank_frontend::{Attr, Diagnostic, Ir, Op, Value};
+use gangplank_frontend::{Attr, Diagnostic, Ir, Op, Value, ValueDef};
 
-use super::Compiler;
-use crate::check::{Rendezvous, Severity, Topic, Units};
-use crate::code::Reg;
-use crate::collective::{Action, Scope};
-use crate::context::Dims;
-use crate::probe::{Instrumentation, Kind, Probe};
-use crate::traffic::{Site, SiteId};
+use crate::check::mistakes::{Topic, Units};
+use crate::check::probe::Probe;
+use crate::check::traffic::{Site, SiteId};
+use crate::check::{Instrumentation, Kind, Severity};
+use crate::code::{Action, Rendezvous, Scope};
+use crate::compile::Compiler;
+use crate::position::Dims;
+use crate::register::Reg;
 
 impl Compiler<'_, '_> {
     pub fn is_checked(&self) -> bool {
         self.program.instrumentation == Instrumentation::Checks
     }
 
-    /// For an access by the op that is being compiled. `is_contiguous` is about its vector, if it
-    /// has one.
+    /// The probe for an access by the op that is being compiled. `is_contiguous` is about its
+    /// vector, if it has one.
     pub fn probe(&mut self, kind: Kind, is_contiguous: bool) -> Option<Probe> {
         let ir = self.ir;
         let op = self.current;
@@ -33,11 +38,8 @@ impl Compiler<'_, '_> {
                 copy: copying_load(ir, op),
             }),
             Instrumentation::Traffic if kind != Kind::AtomicRead => {
-                let kernel = ir
-                    .ancestors(op)
-                    .find_map(|outer| ir.symbol_name(outer))
-                    .unwrap_or_default()
-                    .to_owned();
+                let kernel = ir.ancestors(op).find_map(|outer| ir.symbol_name(outer));
+                let kernel = kernel.expect("it is in a function").to_owned();
                 let site = SiteId {
                     number: self.program.sites.len(),
                     is_contiguous,
@@ -69,10 +71,10 @@ impl Compiler<'_, '_> {
         if !is_needed {
             return compile(self, &|_| {});
         }
-        let counter = self.register();
-        self.set(counter, 0);
-        self.iterations.push(counter);
-        let outcome = compile(self, &|this| this.compute(move |cx| cx[counter] += 1));
+        let count = self.register();
+        self.set(count, 0);
+        self.iterations.push(count);
+        let outcome = compile(self, &|this| this.compute(move |cx| cx[count] += 1));
         self.iterations.pop();
         outcome
     }
@@ -81,10 +83,9 @@ impl Compiler<'_, '_> {
     pub fn mark_region(&mut self, is_inside: bool) {
         if self.is_checked() {
             self.compute(move |cx| {
-                cx.world
-                    .checker
-                    .iter_mut()
-                    .for_each(|checker| checker.is_in_region = is_inside)
+                if let Some(checker) = &mut cx.world.checker {
+                    checker.is_in_region = is_inside;
+                }
             });
         }
     }
@@ -105,22 +106,27 @@ impl Compiler<'_, '_> {
         let mark = self
             .ir
             .attr(op, gangplank::MISSING_CLAUSE)
-            .and_then(Attr::as_array)
-            .filter(|_| self.is_checked());
-        let Some([Attr::String(variable), Attr::String(clause)]) = mark else {
+            .and_then(Attr::as_array);
+        let (true, Some([Attr::String(variable), Attr::String(clause)])) =
+            (self.is_checked(), mark)
+        else {
             return;
         };
         let variable = variable.clone();
         let clause = clause.clone();
         let loc = self.loc;
         self.compute(move |cx| {
-            let Some(checker) = &mut cx.world.checker else { return };
+            let Some(checker) = &mut cx.world.checker else {
+                return;
+            };
             checker.report(Topic::MissingClause, loc, Severity::Warning, |checker| {
                 let who = checker.name(cx.local.strand.task);
-                Diagnostic::new(loc, format!("data race: {who} writes {variable}, which all iterations share"))
-                    .with_help(format!(
-                        "add a `{clause}` clause; Gangplank acts as if there were one, but other compilers may not"
-                    ))
+                let message =
+                    format!("data race: {who} writes {variable}, which all iterations share");
+                Diagnostic::new(loc, message).with_help(format!(
+                    "add a `{clause}` clause; Gangplank acts as if there were one, but other \
+                     compilers may not"
+                ))
             });
         });
     }
@@ -140,7 +146,7 @@ impl Compiler<'_, '_> {
             // A unit that shares a loop may count on its own iterations, as one that keeps a
             // partial sum does.
             let is_only_shared = dims != Dims::NONE && dims.and(cx.local.position.sharing) == dims;
-            let Some(checker) = cx.world.checker.as_mut().filter(|_| !is_only_shared) else {
+            let (Some(checker), false) = (&mut cx.world.checker, is_only_shared) else {
                 return;
             };
             let strand = &mut cx.local.strand;
@@ -158,7 +164,7 @@ impl Compiler<'_, '_> {
         Some(is_open)
     }
 
-    /// After the loop.
+    /// Ends the tasks, after their loop.
     pub fn end_tasks(&mut self, is_open: Option<Reg>) {
         let Some(is_open) = is_open else { return };
         self.compute(move |cx| {
@@ -196,28 +202,23 @@ fn ignores_old_value(ir: &Ir, atomic: Op) -> bool {
 fn copying_load(ir: &Ir, op: Op) -> Option<Op> {
     let load = match ir.kind(op) {
         memref::LOAD => op,
-        memref::STORE => ir.defined_by(outside_region(ir, ir.operand(op, 0)), memref::LOAD)?,
+        memref::STORE => ir.defined_by(outside_region(ir, Access(op).stored(ir)?), memref::LOAD)?,
         _ => return None,
     };
-    (ir.operands(load).len() == 1 && is_only_copied(ir, ir.result(load), load)).then_some(load)
+    (Access(load).indices(ir).is_empty() && is_only_copied(ir, ir.result(load), load))
+        .then_some(load)
 }
 
 /// What a compute region was given for `value`, if that is its argument.
 fn outside_region(ir: &Ir, value: Value) -> Value {
-    let given = || {
-        let region = ir
-            .block_owner(ir.defining_block(value)?)
-            .filter(|&op| ir.kind(op) == acc::COMPUTE_REGION)?;
-        Some(
-            ir.operand(
-                region,
-                ir.arguments(ir.body(region))
-                    .iter()
-                    .position(|&argument| argument == value)?,
-            ),
-        )
-    };
-    given().unwrap_or(value)
+    if let ValueDef::Argument(block, number) = ir.def(value)
+        && let Some(region) = ir.block_owner(block)
+        && ir.kind(region) == acc::COMPUTE_REGION
+        && block == ir.body(region)
+    {
+        return ir.operand(region, number as usize);
+    }
+    value
 }
 
 /// Whether `value` is used, and only to be stored: in a local scalar, or by the op of the source

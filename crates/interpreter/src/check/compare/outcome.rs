@@ -4,17 +4,14 @@ use gangplank_frontend::attr::sign_extend;
 use gangplank_frontend::types::FloatKind;
 use gangplank_frontend::{Type, TypeKind};
 
-use super::rounding::{float_of, limits};
 use crate::MemRef;
-use crate::code::mask;
+use crate::check::launch::Contents;
+use crate::check::rounding::{float_of, limits};
 use crate::memref::{Element, positions};
 
 /// A device may be this many times as far from the reference as the farthest run with moved floats
 /// was.
 const MARGIN: f64 = 2.0;
-
-/// The bytes of each buffer of a launch, and then of each result.
-pub type Contents = Vec<Vec<u8>>;
 
 /// A memref argument or a result, as a view of one of the [`Contents`].
 pub struct Output {
@@ -37,13 +34,7 @@ pub struct Difference<'a> {
 
 impl Output {
     fn lane(&self, contents: &Contents, at: usize) -> u64 {
-        let bytes = contents[self.part][at..]
-            .iter()
-            .take(self.element.lane_bytes);
-        bytes
-            .rev()
-            .fold(0, |bits, &byte| bits << 8 | u64::from(byte))
-            & mask(self.element.lane_bits)
+        self.element.decode(&contents[self.part][at..])
     }
 
     fn spans(&self, at: usize) -> bool {
@@ -69,12 +60,8 @@ pub fn differences<'a>(
     reference: &Contents,
 ) -> Vec<Difference<'a>> {
     let mut found = Vec::new();
-    for (part, (ours, theirs)) in device
-        .iter()
-        .zip(reference)
-        .enumerate()
-        .filter(|(_, (ours, theirs))| ours != theirs)
-    {
+    let parts = device.iter().zip(reference).enumerate();
+    for (part, (ours, theirs)) in parts.filter(|(_, (ours, theirs))| ours != theirs) {
         let views = || outputs.iter().filter(|output| output.part == part);
         let mut next = 0;
         while let Some(byte) = (next..ours.len()).find(|&byte| ours[byte] != theirs[byte]) {
@@ -133,37 +120,24 @@ impl Difference<'_> {
 
 impl std::fmt::Display for Difference<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let Self {
-            output:
-                output @ Output {
-                    name,
-                    view,
-                    element,
-                    ..
-                },
-            at,
-            ..
-        } = self;
-        let holds = |indices: &[i64]| {
-            (*at as u64).wrapping_sub(view.byte_at(indices, element.bytes())) < element.bytes()
-        };
+        let Self { output, at, .. } = self;
+        let Output { name, view, .. } = output;
+        let bytes = output.element.bytes();
+        let holds =
+            |indices: &[i64]| (*at as u64).wrapping_sub(view.byte_at(indices, bytes)) < bytes;
         match positions(&view.sizes).find(|indices| holds(indices)) {
             Some(indices) if indices.is_empty() => write!(f, "{name}")?,
             Some(indices) => write!(f, "element {indices:?} of {name}")?,
             None => write!(f, "byte {at} of the buffer around {name}")?,
         }
+        let [device, reference] = [self.device, self.reference].map(|bits| output.show(bits));
         write!(
             f,
-            " is {} on the device, but {} on the reference",
-            output.show(self.device),
-            output.show(self.reference)
+            " is {device} on the device, but {reference} on the reference"
         )?;
         if self.spread > 0.0 {
-            write!(
-                f,
-                ", and rounding explains no more than {:.1e}",
-                MARGIN * self.spread
-            )?;
+            let most = MARGIN * self.spread;
+            write!(f, ", and rounding explains no more than {most:.1e}")?;
         }
         Ok(())
     }

@@ -11,8 +11,8 @@ use gangplank_frontend::Loc;
 use gangplank_runtime::raw::BufferId;
 use rustc_hash::FxHashMap;
 
-use crate::context::{Position, SUBGROUP_SIZE};
-use crate::probe::{Kind, Space};
+use crate::check::{Kind, Space};
+use crate::position::{Position, SUBGROUP_SIZE};
 
 const SECTOR_BYTES: u64 = 32;
 const BANKS: u64 = 32;
@@ -89,9 +89,9 @@ struct Share {
 
 #[derive(Default)]
 pub(crate) struct Traffic {
-    /// Of the buffers that the running block has allocated.
+    /// The space of each buffer that the running block has allocated.
     spaces: FxHashMap<BufferId, Space>,
-    /// The running block's, by site, subgroup and a hash of the iteration.
+    /// The running block's shares, by site, subgroup and a hash of the iteration.
     shares: FxHashMap<(SiteId, u32, u64), (Space, Vec<Share>)>,
     costs: BTreeMap<(usize, Space), Cost>,
 }
@@ -120,11 +120,8 @@ impl Traffic {
         iterations.for_each(|number| number.hash(&mut iteration));
         let (subgroup, lane) = position.subgroup_and_lane();
         let addresses = buffer.address() + bytes.start..buffer.address() + bytes.end;
-        let shares = &mut self
-            .shares
-            .entry((site, subgroup, iteration.finish()))
-            .or_insert((space, Vec::new()))
-            .1;
+        let key = (site, subgroup, iteration.finish());
+        let (_, shares) = self.shares.entry(key).or_insert((space, Vec::new()));
         match shares.last_mut() {
             Some(last)
                 if site.is_contiguous && part > 0 && continues(&last.addresses, &addresses) =>
@@ -152,10 +149,9 @@ impl Traffic {
             shares.sort_by_key(|share| (share.turn, share.lane));
             let total = self.costs.entry((site.number, space)).or_default();
             for request in shares.chunk_by(|a, b| a.turn == b.turn) {
-                *total += if space == Space::Global {
-                    sectors(request)
-                } else {
-                    bank_passes(request)
+                *total += match space {
+                    Space::Global => sectors(request),
+                    _ => bank_passes(request),
                 };
             }
         }
@@ -226,9 +222,9 @@ fn bank_passes(request: &[Share]) -> Cost {
     for phase in request.chunk_by(|a, b| a.lane / lanes == b.lane / lanes) {
         let words = units_of(phase, BANK_BYTES);
         let mut by_bank = [0; BANKS as usize];
-        words
-            .iter()
-            .for_each(|word| by_bank[(word % BANKS) as usize] += 1);
+        for word in &words {
+            by_bank[(word % BANKS) as usize] += 1;
+        }
         cost.units += by_bank.into_iter().max().unwrap_or(0);
         cost.fewest += (words.len() as u64).div_ceil(BANKS);
     }

@@ -7,11 +7,10 @@ use gangplank_runtime::raw::BufferId;
 
 use super::races::History;
 use super::shadow::Shadow;
-use crate::probe::Space;
+use crate::check::Space;
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Content {
-    #[default]
     Current,
     /// Nothing has written it since its buffer was allocated.
     Unwritten,
@@ -26,16 +25,19 @@ pub enum Content {
 }
 
 impl Content {
-    pub fn is_unwritten(self) -> bool {
-        matches!(
-            self,
+    fn fresh(is_filled: bool) -> Self {
+        if is_filled {
+            Self::Current
+        } else {
             Self::Unwritten
-                | Self::CopyOfUnwritten(_)
-                | Self::Stale {
-                    is_unwritten: true,
-                    ..
-                }
-        )
+        }
+    }
+    pub fn is_unwritten(self) -> bool {
+        match self {
+            Self::Current => false,
+            Self::Unwritten | Self::CopyOfUnwritten(_) => true,
+            Self::Stale { is_unwritten, .. } => is_unwritten,
+        }
     }
 }
 
@@ -61,11 +63,11 @@ pub struct Buffers {
 }
 
 impl Buffers {
-    pub fn add(&mut self, id: BufferId, origin: Loc, space: Space, content: Content) {
+    pub fn add(&mut self, id: BufferId, origin: Loc, space: Space, is_filled: bool) {
         if id.slot() >= self.records.len() {
             self.records.resize_with(id.slot() + 1, || None);
         }
-        let contents = Shadow::new(content);
+        let contents = Shadow::new(Content::fresh(is_filled));
         let history = History::default();
         self.records[id.slot()] = Some(Record {
             id,
@@ -88,20 +90,20 @@ impl Buffers {
     /// `id` is live. If the program didn't allocate it, its caller did, and filled it.
     pub fn get(&mut self, id: BufferId) -> &mut Record {
         if self.find(id).is_none() {
-            self.add(id, Loc::UNKNOWN, Space::Global, Content::Current);
+            self.add(id, Loc::UNKNOWN, Space::Global, true);
         }
         self.find(id).expect("it was just added")
     }
 
     /// The runs of equal content in `bytes`, as a copy of them would have them.
     pub fn runs(&mut self, id: BufferId, bytes: Range<u64>) -> Vec<(Range<u64>, Content)> {
-        let (record, mut runs) = (self.get(id), Vec::<(Range<u64>, Content)>::new());
+        let record = self.get(id);
+        let mut runs: Vec<(Range<u64>, Content)> = Vec::new();
         let origin = record.origin;
         record.contents.visit(bytes, |bytes, &mut content| {
-            let content = if content == Content::Unwritten {
-                Content::CopyOfUnwritten(origin)
-            } else {
-                content
+            let content = match content {
+                Content::Unwritten => Content::CopyOfUnwritten(origin),
+                other => other,
             };
             match runs.last_mut() {
                 Some((run, same)) if *same == content => run.end = bytes.end,
@@ -129,23 +131,17 @@ impl Buffers {
     /// Gives the bytes of `to` the contents of as many bytes of another buffer.
     pub fn copy(&mut self, (from, start): (BufferId, u64), to: BufferId, bytes: Range<u64>) {
         for (run, content) in self.runs(from, start..start + (bytes.end - bytes.start)) {
-            self.set(
-                to,
-                bytes.start + (run.start - start)..bytes.start + (run.end - start),
-                content,
-            );
+            let moved = bytes.start + (run.start - start)..bytes.start + (run.end - start);
+            self.set(to, moved, content);
         }
     }
 
     /// Notes that `write` has changed `bytes`, which leaves the host's behind if they are the
     /// device's copy.
     pub fn outdate_original(&mut self, id: BufferId, bytes: Range<u64>, write: Loc) {
-        let &mut Record {
-            origin: clause,
-            original: Some((host, start)),
-            ..
-        } = self.get(id)
-        else {
+        let copy = self.get(id);
+        let clause = copy.origin;
+        let Some((host, start)) = copy.original else {
             return;
         };
         let Some(host) = self.find(host) else { return };
@@ -163,11 +159,7 @@ impl Buffers {
     pub fn prefer_host(&mut self, id: BufferId, bytes: Range<u64>) {
         self.get(id).contents.visit(bytes, |_, content| {
             if let Content::Stale { is_unwritten, .. } = *content {
-                *content = if is_unwritten {
-                    Content::Unwritten
-                } else {
-                    Content::Current
-                };
+                *content = Content::fresh(!is_unwritten);
             }
         });
     }

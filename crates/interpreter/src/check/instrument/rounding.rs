@@ -3,40 +3,33 @@
 use gangplank_frontend::types::FloatKind;
 use gangplank_frontend::{Op, Traits, TypeKind};
 
-use super::Compiler;
-use crate::code::Slot;
-use crate::compare::{Slack, float_of, limits};
-use crate::context::Outcome;
-use crate::probe::Instrumentation;
+use crate::check::Instrumentation;
+use crate::check::rounding::{Slack, float_of, limits};
+use crate::compile::Compiler;
+use crate::failure::Outcome;
+use crate::register::Slot;
 
 impl Compiler<'_, '_> {
-    /// Compiles `op` with `compile`.
+    /// Compiles `op` with `compile`, and then code that moves its results.
     pub fn with_rounding(&mut self, op: Op, compile: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
         let Instrumentation::Rounding(leeway) = self.program.instrumentation else {
             return compile(self);
         };
         let slack = Slack::of(self.ir, op, leeway);
-        let mut moved = if slack.is_compound {
-            self.operands(op)
-        } else {
-            Vec::new()
-        };
-        moved.retain(|operand| float_of(operand.ty).is_some());
-        let saved: Vec<Slot> = moved
-            .iter()
-            .map(|operand| self.temporary(operand.ty))
-            .collect();
+        let mut moved = self.operands(op);
+        moved.retain(|operand| slack.is_compound && float_of(operand.ty).is_some());
+        let saved: Vec<Slot> = moved.iter().map(|it| self.temporary(it.ty)).collect();
         self.assign(&saved, &moved);
-        moved
-            .iter()
-            .for_each(|&operand| self.jitter(operand, slack));
+        for &operand in &moved {
+            self.jitter(operand, slack);
+        }
         compile(self)?;
         self.assign(&moved, &saved);
         // A constant's register is set once, so it would drift.
         if !self.ir.has(op, Traits::CONSTANT) {
-            self.results(op)
-                .into_iter()
-                .for_each(|result| self.jitter(result, slack));
+            for result in self.results(op) {
+                self.jitter(result, slack);
+            }
         }
         Ok(())
     }
@@ -70,10 +63,8 @@ impl Compiler<'_, '_> {
                 slack.absolute = size * slack.ulps * limits(precision).0;
             }
             for reg in value.regs() {
-                cx[reg] = cx
-                    .world
-                    .jitter
-                    .apply(cx.frame[reg.number()], float, precision, slack);
+                let bits = cx[reg];
+                cx[reg] = cx.world.jitter.apply(bits, float, precision, slack);
             }
         });
     }

@@ -5,25 +5,24 @@
 //! which shows what rounding explains.
 
 mod outcome;
-mod rounding;
 
 use std::sync::Arc;
 
 use gangplank_frontend::dialects::gangplank;
 use gangplank_frontend::ir::SymbolTable;
-use gangplank_frontend::{Diagnostic, Ir, Loc, Module, Op, Type};
+use gangplank_frontend::{Attr, Diagnostic, Ir, Loc, Module, Op, Type};
 use gangplank_runtime::raw::{BufferId, Memory, Place};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::outcome::{Contents, Output, differences};
-pub use self::rounding::Leeway;
-pub(crate) use self::rounding::{Jitter, Slack, float_of, limits};
-use crate::check::{Finding, Severity};
+use self::outcome::{Output, differences};
+use super::launch::{Contents, Inputs, Judge};
+use super::rounding::{self, Jitter, Leeway};
+use crate::check::{Finding, Instrumentation, Severity};
 use crate::code::{Function, FunctionId};
 use crate::compile::Program;
-use crate::context::{Failure, Outcome, World};
+use crate::context::World;
+use crate::failure::{Failure, Outcome};
 use crate::memref::Element;
-use crate::probe::Instrumentation;
 use crate::{MemRef, Value, scheduler};
 
 /// An offload as it was before scheduling.
@@ -37,19 +36,11 @@ struct Offload {
     open_choice: Option<(Loc, &'static str)>,
 }
 
-/// What a launch was given.
-pub(crate) struct Inputs {
-    arguments: Vec<Value>,
-    buffers: Vec<BufferId>,
-    /// In step with `buffers`.
-    contents: Contents,
-}
-
 pub(crate) struct Comparer {
     functions: Vec<Function>,
     offloads: FxHashMap<String, Offload>,
     launches: u64,
-    pub findings: Vec<Finding>,
+    findings: Vec<Finding>,
 }
 
 impl Comparer {
@@ -71,11 +62,9 @@ impl Comparer {
                     .iter()
                     .find_map(|&op| Some((ir.loc(op), rounding::open_choice(ir, op)?))),
             };
-            let name = ir
-                .attr(op, gangplank::OFFLOAD)
-                .and_then(|name| name.as_str())
-                .or(ir.symbol_name(op));
-            offloads.insert(name.unwrap_or_default().to_owned(), offload);
+            let name = ir.attr(op, gangplank::OFFLOAD).and_then(Attr::as_str);
+            let name = name.or(ir.symbol_name(op)).expect("a function has a name");
+            offloads.insert(name.to_owned(), offload);
         }
         Self {
             functions: program.functions,
@@ -84,9 +73,14 @@ impl Comparer {
             findings: Vec::new(),
         }
     }
+}
 
-    /// Compares the launch that was just made with `inputs`, and that gave `results`.
-    pub fn compare(
+impl Judge for Comparer {
+    fn take_findings(&mut self) -> Vec<Finding> {
+        std::mem::take(&mut self.findings)
+    }
+
+    fn judge(
         &mut self,
         name: &str,
         loc: Loc,
@@ -101,25 +95,19 @@ impl Comparer {
             .ok_or_else(|| format!("the reference has no offload `{name}`"))?;
         let device = offload.contents(&inputs.buffers, results, memory)?;
         let outputs = offload.outputs(inputs);
-        let mut found = differences(
-            &outputs,
-            &device,
-            &offload.run(&self.functions, inputs, Jitter::default())?,
-        );
+        let reference = offload.run(&self.functions, inputs, Jitter::default())?;
+        let mut found = differences(&outputs, &device, &reference);
         for run in 1..=if offload.is_inexact { Jitter::RUNS } else { 1 } {
             if found.is_empty() {
                 break;
             }
+            let jitter = Jitter::new(run, offload.is_inexact);
             // A moved float may become a subscript that is out of bounds, and then the run shows
             // nothing.
-            if let Ok(moved) = offload.run(
-                &self.functions,
-                inputs,
-                Jitter::new(run, offload.is_inexact),
-            ) {
-                found
-                    .iter_mut()
-                    .for_each(|difference| difference.widen(&moved));
+            if let Ok(moved) = offload.run(&self.functions, inputs, jitter) {
+                for difference in &mut found {
+                    difference.widen(&moved);
+                }
                 found.retain(|difference| !difference.is_allowed());
             }
         }
@@ -129,21 +117,13 @@ impl Comparer {
 
         let launch = format!("launch {} (`{name}`)", self.launches);
         let Some((choice, cause)) = offload.open_choice else {
-            let count = if found.len() > 1 {
-                format!("; {} values differ in all", found.len())
-            } else {
-                String::new()
-            };
-            return Err(Failure::At(
-                loc,
-                format!("{launch} is the first that differs: {first}{count}").into(),
-            ));
+            let mut message = format!("{launch} is the first that differs: {first}");
+            if found.len() > 1 {
+                message += &format!("; {} values differ in all", found.len());
+            }
+            return Err(Failure::At(loc, message.into()));
         };
-        if self
-            .findings
-            .iter()
-            .all(|finding| finding.diagnostic.loc != loc)
-        {
+        if self.findings.iter().all(|it| it.diagnostic.loc != loc) {
             let diagnostic = Diagnostic::new(loc, format!("{launch} can't be judged: {first}"))
                 .with_note(choice, format!("its results may depend on {cause}"));
             self.findings.push(Finding {
@@ -152,35 +132,6 @@ impl Comparer {
             });
         }
         Ok(())
-    }
-}
-
-impl Inputs {
-    /// Also has each buffer uploaded whole, so that bytes which nothing has written are the same on
-    /// both sides.
-    pub fn take(arguments: Vec<Value>, memory: &mut Memory) -> Outcome<Self> {
-        let mut buffers = Vec::new();
-        let mut contents = Vec::new();
-        for argument in &arguments {
-            if let Value::MemRef(MemRef { buffer, .. }) = *argument
-                && !buffers.contains(&buffer)
-            {
-                contents.push(memory.modify(buffer, 0, memory.size(buffer)?)?.to_vec());
-                buffers.push(buffer);
-            }
-        }
-        Ok(Self {
-            arguments,
-            buffers,
-            contents,
-        })
-    }
-
-    fn part_of(&self, memref: &MemRef) -> usize {
-        self.buffers
-            .iter()
-            .position(|&buffer| buffer == memref.buffer)
-            .expect("every argument's buffer was taken")
     }
 }
 
@@ -201,19 +152,11 @@ impl Offload {
             if let Value::MemRef(memref) = &mut argument {
                 memref.buffer = copies[inputs.part_of(memref)];
             }
-            words.extend(
-                argument
-                    .encode_unchecked(ty)
-                    .ok_or("the reference's offload takes other arguments")?,
-            );
+            let encoded = argument.encode_unchecked(ty);
+            words.extend(encoded.ok_or("the reference's offload takes other arguments")?);
         }
-        let results = scheduler::run(
-            functions,
-            self.function,
-            &words,
-            &mut world,
-            &mut std::io::sink(),
-        );
+        let output = &mut std::io::sink();
+        let results = scheduler::run(functions, self.function, &words, &mut world, output);
         let results = results.map_err(|(loc, failure)| match failure {
             Failure::Message(message) => Failure::At(loc, message.into()),
             other => other,
@@ -244,32 +187,20 @@ impl Offload {
             ty,
             element: Element::of(ty, self.index_bits),
         };
-        let memrefs = inputs
-            .arguments
-            .iter()
-            .zip(self.inputs)
-            .filter_map(|(argument, ty)| match argument {
-                Value::MemRef(view) => Some((view, ty)),
-                _ => None,
-            });
-        let arguments = memrefs.enumerate().map(|(number, (view, ty))| {
-            let element = ty.as_memref().map_or(*ty, |memref| memref.element);
-            output(
-                format!("its memref {number}, a `{ty}`,"),
-                inputs.part_of(view),
-                view.clone(),
-                element,
-            )
-        });
-        let results = self.results.iter().enumerate().map(|(number, &ty)| {
-            output(
-                format!("its result {number}"),
-                inputs.buffers.len() + number,
-                MemRef::unallocated(&[]),
-                ty,
-            )
-        });
-        arguments.chain(results).collect()
+        let mut outputs = Vec::new();
+        for (argument, ty) in inputs.arguments.iter().zip(self.inputs) {
+            if let Value::MemRef(view) = argument {
+                let name = format!("its memref {}, a `{ty}`,", outputs.len());
+                let element = ty.as_memref().map_or(*ty, |memref| memref.element);
+                outputs.push(output(name, inputs.part_of(view), view.clone(), element));
+            }
+        }
+        for (number, &ty) in self.results.iter().enumerate() {
+            let name = format!("its result {number}");
+            let part = inputs.buffers.len() + number;
+            outputs.push(output(name, part, MemRef::unallocated(&[]), ty));
+        }
+        outputs
     }
 }
 
@@ -280,15 +211,12 @@ fn reachable_ops(ir: &Ir, function: Op, symbols: &mut SymbolTable) -> Vec<Op> {
     let mut next = 0;
     while let Some(&op) = ops.get(next) {
         next += 1;
-        let callee = ["callee", "kernel"]
-            .into_iter()
-            .find_map(|attr| symbols.resolve(ir, op, attr));
-        ops.extend(
-            callee
-                .filter(|&callee| seen.insert(callee))
-                .into_iter()
-                .flat_map(|it| ir.collect(it, |_| true)),
-        );
+        let callee = symbols.resolve(ir, op, "callee");
+        if let Some(callee) = callee.or_else(|| symbols.resolve(ir, op, "kernel"))
+            && seen.insert(callee)
+        {
+            ops.extend(ir.collect(callee, |_| true));
+        }
     }
     ops
 }

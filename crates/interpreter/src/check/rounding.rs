@@ -26,7 +26,7 @@ pub struct Slack {
 }
 
 impl Slack {
-    /// Of a correctly rounded op, whose rounding goes the other way if its operands are off at all.
+    /// The slack of a correctly rounded op, which may round the other way if its operands are off.
     pub const ROUNDED: Self = Self::ulps(1.0);
 
     const fn ulps(ulps: f64) -> Self {
@@ -186,7 +186,7 @@ fn is_open(ir: &Ir, width: Op) -> bool {
 pub struct Jitter {
     /// From 1.
     run: u32,
-    /// If not, only subnormals move.
+    /// Whether all results move, rather than only subnormals.
     rounds: bool,
     random: u64,
 }

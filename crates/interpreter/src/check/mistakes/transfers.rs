@@ -7,8 +7,7 @@ use gangplank_runtime::raw::{BufferId, DeviceAddress, DeviceMemory, Mapping, Mem
 use smallvec::SmallVec;
 
 use super::Checker;
-use super::contents::Content;
-use crate::probe::Space;
+use crate::check::Space;
 
 /// The memory for one data directive, which tells the checker what moves, if there is one.
 pub struct Transfers<'a> {
@@ -33,7 +32,8 @@ impl Checker {
         let start = mapping.translate(host.address());
         let copy = self.buffers.get(start.allocation);
         if copy.original.is_none() {
-            (copy.origin, copy.original) = (clause, Some((host, start.offset.wrapping_neg())));
+            copy.origin = clause;
+            copy.original = Some((host, start.offset.wrapping_neg()));
             copy.padding = mapping.padding();
         }
     }
@@ -45,14 +45,7 @@ impl DeviceMemory for Transfers<'_> {
     fn allocate_copy(&mut self, bytes: u64, zeroed: bool) -> Result<BufferId> {
         let copy = self.memory.allocate_copy(bytes, zeroed)?;
         if let Some(checker) = &mut self.checker {
-            let content = if zeroed {
-                Content::Current
-            } else {
-                Content::Unwritten
-            };
-            checker
-                .buffers
-                .add(copy, Loc::UNKNOWN, Space::Global, content);
+            checker.allocated(copy, Loc::UNKNOWN, Space::Global, zeroed);
             self.new_copies.push(copy);
         }
         Ok(copy)
@@ -85,11 +78,8 @@ impl DeviceMemory for Transfers<'_> {
     ) -> Result<()> {
         self.memory.copy_on_device(from, to, bytes)?;
         if let Some(Checker { buffers, .. }) = &mut self.checker {
-            buffers.copy(
-                (from.allocation, from.offset),
-                to.allocation,
-                to.offset..to.offset + bytes,
-            );
+            let bytes = to.offset..to.offset + bytes;
+            buffers.copy((from.allocation, from.offset), to.allocation, bytes);
         }
         Ok(())
     }
@@ -98,11 +88,8 @@ impl DeviceMemory for Transfers<'_> {
         self.memory.copy_to_host(from, to.clone())?;
         if let Some(Checker { buffers, .. }) = &mut self.checker {
             let (host, start) = self.memory.resolve(to.start)?;
-            buffers.copy(
-                (from.allocation, from.offset),
-                host,
-                start..start + (to.end - to.start),
-            );
+            let bytes = start..start + (to.end - to.start);
+            buffers.copy((from.allocation, from.offset), host, bytes);
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use gangplank_frontend::Loc;
 
 use super::order::{Moment, Order, Strand, Task};
 use super::shadow::Shadow;
-use crate::probe::Kind;
+use crate::check::Kind;
 
 #[derive(Clone, Copy)]
 pub struct Event {
@@ -76,11 +76,9 @@ impl History {
         if event.kind == Kind::Write || !self.writes.is_empty() {
             self.writes.visit(bytes.clone(), |_, last| {
                 writer = writer.or(is_concurrent(last).then_some(*last));
-                *last = if event.kind == Kind::Write {
-                    event
-                } else {
-                    *last
-                };
+                if event.kind == Kind::Write {
+                    *last = event;
+                }
             });
         }
         match (event.kind, writer) {

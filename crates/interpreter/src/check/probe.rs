@@ -7,48 +7,14 @@ use gangplank_frontend::{Loc, Op};
 use gangplank_runtime::raw::BufferId;
 
 use crate::MemRef;
-use crate::check::{Task, Touch};
-use crate::code::Reg;
-use crate::context::{Context, Dims, Outcome, World};
+use crate::check::mistakes::{Task, Touch};
+use crate::check::traffic::SiteId;
+use crate::check::{Kind, Space};
+use crate::context::Context;
+use crate::failure::Outcome;
 use crate::memref::{Element, positions};
-use crate::traffic::SiteId;
-
-/// What a program is compiled to do besides running.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Instrumentation {
-    None,
-    Checks,
-    Traffic,
-    /// Float results can be moved as far as a device may move them.
-    Rounding(crate::Leeway),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kind {
-    Read,
-    Write,
-    AtomicRead,
-    AtomicWrite,
-}
-
-impl Kind {
-    pub fn verb(self) -> &'static str {
-        match self {
-            Self::Read => "reads",
-            Self::Write => "writes",
-            Self::AtomicRead => "atomically reads",
-            Self::AtomicWrite => "atomically updates",
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Space {
-    Global,
-    Workgroup,
-    /// It ends with the thread or the iteration that allocates it.
-    Private,
-}
+use crate::position::Dims;
+use crate::register::Reg;
 
 pub enum Probe {
     Check {
@@ -59,7 +25,7 @@ pub enum Probe {
     },
     Count {
         site: SiteId,
-        /// The iteration counters of the loops around it.
+        /// The registers that count the iterations of the loops around it.
         iterations: Box<[Reg]>,
     },
 }
@@ -83,35 +49,29 @@ impl Probe {
             buffer,
             at,
             element,
-            indices,
-            value,
-            part,
-        } = transfer;
-        let World {
-            memory,
-            checker,
-            traffic,
             ..
-        } = &mut *cx.world;
-        let old = memory.read(buffer, at, element.bytes())?;
+        } = transfer;
+        let world = &mut *cx.world;
+        let old = world.memory.read(buffer, at, element.bytes())?;
         let bytes = at..at + element.bytes();
-        match (self, checker, traffic) {
+        match (self, &mut world.checker, &mut world.traffic) {
             (&Self::Check { loc, kind, copy }, Some(checker), _) => {
                 let strand = &cx.local.strand;
                 let touch = &Touch {
                     loc,
                     buffer,
                     bytes,
-                    indices: Some(indices),
+                    indices: Some(transfer.indices),
                 };
-                let is_silent = || element.holds(old, &cx.frame[value.number()..]);
+                let is_silent = || element.holds(old, &cx.frame[transfer.value.number()..]);
                 match (kind, copy) {
                     (Kind::Read, None) => checker.read(strand, touch),
                     (Kind::Read, Some(load)) => checker.pick_up(strand, touch, load),
                     (Kind::Write, _) => {
                         checker.write(strand, touch, is_silent());
-                        copy.into_iter()
-                            .for_each(|load| checker.put_down(touch, load));
+                        if let Some(load) = copy {
+                            checker.put_down(touch, load);
+                        }
                     }
                     (Kind::AtomicRead, _) => checker.inspect(strand, touch),
                     (Kind::AtomicWrite, _) => checker.update(strand, touch, is_silent()),
@@ -121,7 +81,8 @@ impl Probe {
                 if cx.local.position.forked != Dims::NONE =>
             {
                 let iterations = iterations.iter().map(|reg| cx.frame[reg.number()]);
-                traffic.add(*site, iterations, &cx.local.position, part, buffer, bytes);
+                let position = &cx.local.position;
+                traffic.add(*site, iterations, position, transfer.part, buffer, bytes);
             }
             _ => {}
         }
@@ -140,22 +101,12 @@ impl Context<'_> {
     ) {
         if let Some(checker) = &mut self.world.checker {
             let is_hosts = space == Space::Private && self.local.strand.task == Task::ROOT;
-            checker.allocated(
-                buffer,
-                loc,
-                if is_hosts { Space::Global } else { space },
-                is_filled,
-            );
+            let space = if is_hosts { Space::Global } else { space };
+            checker.allocated(buffer, loc, space, is_filled);
         }
         if let Some(traffic) = &mut self.world.traffic {
-            traffic.allocated(
-                buffer,
-                if self.local.position.forked == Dims::NONE {
-                    Space::Global
-                } else {
-                    space
-                },
-            );
+            let is_hosts = self.local.position.forked == Dims::NONE;
+            traffic.allocated(buffer, if is_hosts { Space::Global } else { space });
         }
     }
 
@@ -167,14 +118,10 @@ impl Context<'_> {
         to: &MemRef,
         element_bytes: u64,
     ) -> Outcome {
-        let World {
-            memory,
-            checker: Some(checker),
-            ..
-        } = &mut *self.world
-        else {
+        let Some(checker) = &mut self.world.checker else {
             return Ok(());
         };
+        let memory = &mut self.world.memory;
         from.check_copy(to, element_bytes, memory)?;
         let outer = from.outer_rank().max(to.outer_rank());
         for (source, target) in runs(from, outer, element_bytes).zip(runs(to, outer, element_bytes))
@@ -182,26 +129,19 @@ impl Context<'_> {
             let length = source.end - source.start;
             let new = memory.read(from.buffer, source.start, length)?.to_vec();
             let is_silent = memory.read(to.buffer, target.start, length)? == new;
-            checker.copy(
-                &self.local.strand,
-                &run_of(loc, from, source),
-                &run_of(loc, to, target),
-                is_silent,
-            );
+            let source = run_of(loc, from, source);
+            let target = run_of(loc, to, target);
+            checker.copy(&self.local.strand, &source, &target, is_silent);
         }
         Ok(())
     }
 
     /// Before `memref` is filled with `element`.
     pub fn observe_fill(&mut self, loc: Loc, memref: &MemRef, element: &[u8]) -> Outcome {
-        let World {
-            memory,
-            checker: Some(checker),
-            ..
-        } = &mut *self.world
-        else {
+        let Some(checker) = &mut self.world.checker else {
             return Ok(());
         };
+        let memory = &mut self.world.memory;
         memref.check_span(element.len() as u64, memory)?;
         for bytes in runs(memref, memref.outer_rank(), element.len() as u64) {
             let old = memory.read(memref.buffer, bytes.start, bytes.end - bytes.start)?;

@@ -2,13 +2,15 @@
 
 use gangplank_frontend::affine::{AffineExpr, AffineOp};
 use gangplank_frontend::attr::sign_extend;
+use gangplank_frontend::dialects::scf::For;
 use gangplank_frontend::dialects::{Dialect, arith, gpu, index, scf};
 use gangplank_frontend::enums::Overflow;
 use gangplank_frontend::{Diagnostic, Ir, Loc, Op, OpKind, Traits, Type, Value};
 use rustc_hash::FxHashSet;
 
-use super::Compiler;
-use crate::check::{Severity, Topic};
+use crate::check::Severity;
+use crate::check::mistakes::Topic;
+use crate::compile::Compiler;
 use crate::context::{Context, Int, get_all};
 
 /// How it is written, and its exact result if that has at most 128 bits.
@@ -53,25 +55,17 @@ impl Limit {
     }
 
     fn report(self, cx: &mut Context, what: impl FnOnce() -> String) {
-        let Self {
-            loc,
-            ty,
-            bits,
-            is_signed,
-            severity,
-        } = self;
+        let Self { loc, ty, bits, .. } = self;
         let Some(checker) = &mut cx.world.checker else {
             return;
         };
-        checker.report(Topic::Overflow, loc, severity, |checker| {
+        checker.report(Topic::Overflow, loc, self.severity, |checker| {
             let who = checker.name(cx.local.strand.task);
-            let sign = if is_signed { "signed" } else { "unsigned" };
+            let sign = if self.is_signed { "signed" } else { "unsigned" };
+            let problem = format!("{who} computes {}, which doesn't fit", what());
             Diagnostic::new(
                 loc,
-                format!(
-                    "`{ty}` overflow: {who} computes {}, which doesn't fit {bits} {sign} bits",
-                    what()
-                ),
+                format!("`{ty}` overflow: {problem} {bits} {sign} bits"),
             )
         });
     }
@@ -99,7 +93,7 @@ impl Compiler<'_, '_> {
         }
     }
 
-    /// Before any op.
+    /// Emits the check that goes before `op`, if it needs one.
     pub fn check_overflow(&mut self, op: Op) {
         if !self.is_checked() {
             return;
@@ -122,18 +116,16 @@ impl Compiler<'_, '_> {
                 flags.contains(Overflow::NUW).then(|| promised(false)),
                 (flags.is_empty() && ty == Type::INDEX).then(|| self.index_limit()),
             ];
-            limits
-                .into_iter()
-                .flatten()
-                .for_each(|limit| self.check_operation(op, operation, limit));
+            for limit in limits.into_iter().flatten() {
+                self.check_operation(op, operation, limit);
+            }
         } else if matches!(ir.kind(op), arith::INDEX_CAST | index::CASTS) && ty == Type::INDEX {
             self.check_narrowing(op);
         }
     }
 
     fn check_operation(&mut self, op: Op, (symbol, apply): Operation, limit: Limit) {
-        let lhs = self.operand_at(op, 0);
-        let rhs = self.operand_at(op, 1);
+        let [lhs, rhs] = self.leading_operands(op);
         self.compute(move |cx| {
             for (a, b) in lhs.regs().zip(rhs.regs()) {
                 let a = limit.decode(cx[a]);
@@ -146,7 +138,7 @@ impl Compiler<'_, '_> {
     }
 
     fn check_narrowing(&mut self, op: Op) {
-        let source = self.operand_at(op, 0);
+        let [source] = self.leading_operands(op);
         let bits = self.bits(source.ty);
         if bits <= self.index_bits {
             return;
@@ -173,10 +165,8 @@ impl Compiler<'_, '_> {
         self.compute(move |cx| {
             let operands = get_all(&operands, cx);
             let (dims, symbols) = operands.split_at(dims);
-            if let Some(what) = exprs
-                .iter()
-                .find_map(|expr| first_overflow(expr, dims, symbols, limit))
-            {
+            let overflow = |expr| first_overflow(expr, dims, symbols, limit);
+            if let Some(what) = exprs.iter().find_map(overflow) {
                 limit.report(cx, || what);
             }
         });
@@ -192,18 +182,17 @@ fn first_overflow(
     let AffineExpr::Binary(op, sides) = expr else {
         return None;
     };
-    sides
-        .iter()
-        .find_map(|side| first_overflow(side, dims, symbols, limit))
-        .or_else(|| {
-            let a = i128::from(sides[0].evaluate(dims, symbols)?);
-            let b = i128::from(sides[1].evaluate(dims, symbols)?);
-            match op {
-                AffineOp::Add if !limit.holds(a + b) => Some(format!("{a} + {b}")),
-                AffineOp::Mul if !limit.holds(a * b) => Some(format!("{a} * {b}")),
-                _ => None,
-            }
-        })
+    let inner = |side| first_overflow(side, dims, symbols, limit);
+    if let Some(earlier) = sides.iter().find_map(inner) {
+        return Some(earlier);
+    }
+    let a = i128::from(sides[0].evaluate(dims, symbols)?);
+    let b = i128::from(sides[1].evaluate(dims, symbols)?);
+    match op {
+        AffineOp::Add if !limit.holds(a + b) => Some(format!("{a} + {b}")),
+        AffineOp::Mul if !limit.holds(a * b) => Some(format!("{a} * {b}")),
+        _ => None,
+    }
 }
 
 /// Whether `value` becomes a subscript, a size or a loop's bound in its function, without being
@@ -216,17 +205,14 @@ fn reaches_address(ir: &Ir, value: Value) -> bool {
             let op = found.op;
             let kind = ir.kind(found.op);
 
-            let has_memref = || {
-                ir.operands(op)
-                    .iter()
-                    .copied()
-                    .chain(ir.results(op))
-                    .any(|it| ir.ty(it).is_memref())
-            };
+            let mut values = ir.operands(op).iter().copied().chain(ir.results(op));
+            let has_memref = values.any(|it| ir.ty(it).is_memref());
             let onward: Vec<Value> = match kind {
                 arith::REMUI | arith::REMSI | arith::ANDI | arith::SHRUI | arith::CMPI => continue,
                 index::REMU | index::REMS | index::AND | index::SHRU | index::CMP => continue,
-                scf::FOR if found.index >= 3 => vec![ir.arguments(ir.body(op))[found.index - 2]],
+                scf::FOR if found.index >= For::FIRST_INITIAL => {
+                    vec![For(op).carried(ir)[found.index - For::FIRST_INITIAL]]
+                }
                 scf::FOR | scf::PARALLEL | scf::FORALL | gpu::LAUNCH => return true,
                 scf::YIELD => ir
                     .parent_op(op)
@@ -234,18 +220,15 @@ fn reaches_address(ir: &Ir, value: Value) -> bool {
                     .flat_map(|parent| carried_to(ir, parent, found.index))
                     .collect(),
                 _ if found.index == 0 && ir.accesses(op).next().is_some() => continue,
-                _ if ir.regions(op).len() != 0 && ir.has(op, Traits::LAUNCH) => ir
-                    .arguments(ir.body(op))
-                    .get(found.index)
-                    .copied()
-                    .into_iter()
-                    .collect(),
+                _ if ir.regions(op).len() != 0 && ir.has(op, Traits::LAUNCH) => {
+                    Vec::from_iter(ir.arguments(ir.body(op)).get(found.index).copied())
+                }
                 _ if matches!(kind.dialect(), Dialect::Func | Dialect::Cf | Dialect::Scf)
                     || kind == gpu::LAUNCH_FUNC =>
                 {
                     continue;
                 }
-                _ if has_memref() => return true,
+                _ if has_memref => return true,
                 _ => ir.results(op).collect(),
             };
             pending.extend(onward.into_iter().filter(|&next| seen.insert(next)));
@@ -256,8 +239,7 @@ fn reaches_address(ir: &Ir, value: Value) -> bool {
 
 /// Where operand number `index` of a yield of `parent` goes.
 fn carried_to(ir: &Ir, parent: Op, index: usize) -> impl Iterator<Item = Value> {
-    let next_iteration =
-        (ir.kind(parent) == scf::FOR).then(|| ir.arguments(ir.body(parent))[index + 1]);
+    let next_iteration = (ir.kind(parent) == scf::FOR).then(|| For(parent).carried(ir)[index]);
     ir.results(parent)
         .nth(index)
         .into_iter()

@@ -1,26 +1,20 @@
 //! What a barrier orders, and whether all threads came to it together.
 
-use gangplank_frontend::{Diagnostic, Loc};
+use gangplank_frontend::Diagnostic;
 
-use super::{Checker, Severity, Topic};
-use crate::code::Reg;
-use crate::context::{Dims, Position, name_thread};
+use super::{Checker, Topic};
+use crate::check::Severity;
+use crate::code::Rendezvous;
+use crate::position::{Dims, Position, name_thread};
 use crate::thread::Thread;
-
-/// An op that all threads of a block must reach together.
-pub struct Rendezvous {
-    pub loc: Loc,
-    /// The iteration counters of the loops around it.
-    pub iterations: Box<[Reg]>,
-}
 
 impl Checker {
     /// The threads of `group` have waited for each other along `dims`.
     pub fn synchronize(&mut self, group: &[usize], threads: &mut [Thread], dims: Dims) {
         self.order.tick();
-        group
-            .iter()
-            .for_each(|&thread| self.order.pass(&mut threads[thread].local.strand, dims));
+        for &thread in group {
+            self.order.pass(&mut threads[thread].local.strand, dims);
+        }
     }
 
     /// `group` is all that came to `rendezvous` of the threads that differ along `dims`, in order
@@ -34,10 +28,8 @@ impl Checker {
     ) {
         let first = &threads[group[0]];
         let differs_in_loop = |other: &Thread| {
-            rendezvous
-                .iterations
-                .iter()
-                .any(|reg| other.frame()[reg.number()] != first.frame()[reg.number()])
+            let mut counts = rendezvous.iterations.iter().map(|reg| reg.number());
+            counts.any(|count| other.frame()[count] != first.frame()[count])
         };
         let members = || group.iter().map(|&thread| &threads[thread]);
         let position = first.local.position;
@@ -49,31 +41,23 @@ impl Checker {
                 .zip(0..)
                 .take_while(|(rank, expected)| rank == expected)
                 .count();
-            let problem = format!(
-                "has ended without it; only {} of {all} threads reach it",
-                group.len()
-            );
+            let present = group.len();
+            let problem = format!("has ended without it; only {present} of {all} threads reach it");
             (position.with_rank(dims, absent as u64), problem)
         } else if let Some(other) = members().find(|other| !other.progress().eq(first.progress())) {
-            (
-                other.local.position,
-                "reaches it through another call".into(),
-            )
+            let problem = "reaches it through another call";
+            (other.local.position, problem.into())
         } else if let Some(other) = members().find(|other| differs_in_loop(other)) {
-            (
-                other.local.position,
-                "reaches it in another iteration of a loop".into(),
-            )
+            let problem = "reaches it in another iteration of a loop";
+            (other.local.position, problem.into())
         } else {
             return;
         };
         self.report(Topic::Divergence, rendezvous.loc, Severity::Error, |_| {
             let [waiting, other] = [position, other].map(|Position { ids, .. }| name_thread(&ids));
-            Diagnostic::new(
-                rendezvous.loc,
-                format!("barrier in divergent flow: {waiting} waits here, but {other} {problem}"),
-            )
-            .with_help(
+            let message =
+                format!("barrier in divergent flow: {waiting} waits here, but {other} {problem}");
+            Diagnostic::new(rendezvous.loc, message).with_help(
                 "move the barrier out of the condition, and have idle threads skip only their work",
             )
         });
