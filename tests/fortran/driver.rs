@@ -104,7 +104,8 @@ fn parallel_statements(folder: &Workspace) {
         "a = 0",
         "forall (i=1:n, j=1:n) a(i, j) = a(j, i)",
         "forall (i=2:n, j=1:n - 1) a(i, j) = a(i - 1, j + 1)",
-        "do j = 1, n; do i = 1, n; if (i > j) then; t = 1; else; t = 2; end if; a(i, j) = t; end do; end do",
+        "do j = 1, n; do i = 1, n; if (i > j) then; t = 1; else; t = 2; end if; a(i, j) = t; \
+         end do; end do",
     ];
     let body = statements.join("\n");
     folder.write(
@@ -225,7 +226,8 @@ fn interruption(folder: &Workspace) {
 }
 
 fn printed_bytes(folder: &Workspace) {
-    let text = "character(3) :: s\ns = 'é' // char(200)\n!$acc serial\nprint *, s, 'ü'\n!$acc end serial\nend\n";
+    let text = "character(3) :: s\ns = 'é' // char(200)\n!$acc serial\n\
+                print *, s, 'ü'\n!$acc end serial\nend\n";
     folder.write("bytes.f90", text);
     prints(&mut folder.fc("-fopenacc --target desktop bytes.f90"));
     let printed = folder
@@ -267,8 +269,10 @@ fn by_way_of_assembly(folder: &Workspace) {
 
 /// Only the source shows whether a string is `firstprivate`, and what a loop's mask is.
 fn standard_input(folder: &Workspace) {
-    let text = "use openacc\ncharacter(4) :: word = 'host'\ninteger :: i, a(4) = 0\n!$omp target\nword = 'here'\n\
-                !$omp end target\n!$acc kernels\ndo concurrent (i = 1:4, i > 2)\na(i) = 1\nend do\n!$acc end kernels\n\
+    let text = "use openacc\ncharacter(4) :: word = 'host'\ninteger :: i, a(4) = 0\n\
+                !$omp target\nword = 'here'\n!$omp end target\n\
+                !$acc kernels\ndo concurrent (i = 1:4, i > 2)\na(i) = 1\nend do\n\
+                !$acc end kernels\n\
                 print '(a, 4i2)', word, a\nend\n";
     folder.write("piped.f90", text);
     let source = std::fs::File::open(folder.path("piped.f90")).unwrap();
@@ -353,13 +357,15 @@ fn separate_compilation(folder: &Workspace) {
 /// A procedure `name` that prints what `coefficient` gives on the device, and on the host.
 fn caller(name: &str) -> String {
     format!(
-        "subroutine {name}\ninterface\nreal(8) function coefficient(x)\n!$acc routine seq\nreal(8), value :: x\n\
-         end\nend interface\nreal(8) :: x, y\nx = 1 + 1d-12\n!$acc serial copyout(y)\ny = coefficient(x)\n\
+        "subroutine {name}\ninterface\nreal(8) function coefficient(x)\n!$acc routine seq\n\
+         real(8), value :: x\nend\nend interface\nreal(8) :: x, y\nx = 1 + 1d-12\n\
+         !$acc serial copyout(y)\ny = coefficient(x)\n\
          !$acc end serial\nprint '(2f16.12)', y, coefficient(x)\nend\n"
     )
 }
 
-const COEFFICIENT: &str = "real(8) function coefficient(x)\n!$acc routine seq\nreal(8), value :: x\ncoefficient = FACTOR*x\nend\n";
+const COEFFICIENT: &str = "real(8) function coefficient(x)\n!$acc routine seq\n\
+    real(8), value :: x\ncoefficient = FACTOR*x\nend\n";
 
 /// The device calls the routine that the host does, wherever the files' names would sort.
 fn chosen_routine(folder: &Workspace) {
@@ -442,7 +448,8 @@ fn other_openmp(folder: &Workspace) {
     folder.write("counted.c", COUNT_IN_THREADS);
     folder.write(
         "main.f90",
-        "use omp_lib\ninteger counted\nprint '(i0, l2)', counted(), omp_get_num_devices() > 0\nend\n",
+        "use omp_lib\ninteger counted\n\
+         print '(i0, l2)', counted(), omp_get_num_devices() > 0\nend\n",
     );
     prints(folder.command("cc").args(["-fopenmp", "-c", "counted.c"]));
     for libraries in ["", "-lgomp"] {

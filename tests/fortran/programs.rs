@@ -153,7 +153,8 @@ fn prints_expected(
                 .all(|(found, wanted)| agree(found, wanted))
         {
             return Err(format!(
-                "on {device} under {schedule:?} `{program}` printed\n{printed}\ninstead of\n{expected}"
+                "on {device} under {schedule:?} `{program}` printed\n{printed}\n\
+                 instead of\n{expected}"
             )
             .into());
         }

@@ -42,7 +42,7 @@ fn laid_out(ty: Type, sizes: &[i64]) -> MemRef {
         .as_memref()
         .filter(|ty| ty.layout.is_some())
         .and_then(|ty| ty.strided());
-    let Some(layout) = stated.filter(|_| !sizes.contains(&0)) else {
+    let (Some(layout), false) = (stated, sizes.contains(&0)) else {
         return memref;
     };
     let dimensions = layout.strides.iter().zip(sizes);

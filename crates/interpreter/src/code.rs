@@ -140,7 +140,7 @@ impl Collective {
         }
     }
 
-    /// A thread that is alone just goes on, since then each action leaves its registers as they are.
+    /// A thread that is alone just goes on, since no action would change its registers.
     #[inline]
     pub fn involves_others(&self, position: &Position) -> bool {
         self.dims(position).unwrap_or(position.forked) != Dims::NONE

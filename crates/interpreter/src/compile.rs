@@ -96,7 +96,7 @@ impl Program {
         Ok(self.compile(op, executable))
     }
 
-    /// The same for the function `op`.
+    /// Compiles the function `op`, and all that it may call.
     pub fn compile(&mut self, op: Op, executable: Option<&Executable>) -> Entry {
         let module = Arc::clone(&self.module);
         let ir = &module.ir;

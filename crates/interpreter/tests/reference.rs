@@ -7,11 +7,13 @@ use gangplank_frontend::{Module, ParseOptions, Source};
 use gangplank_interpreter::{Interpreter, MemRef, Value};
 use gangplank_runtime::raw::Place;
 
-const TO_LLVM: &str = "--lower-vector-mask --lower-vector-multi-reduction --convert-vector-to-scf=full-unroll \
-    --expand-realloc --memref-expand --expand-strided-metadata --affine-expand-index-ops --lower-affine \
-    --convert-complex-to-standard --arith-expand --convert-scf-to-cf --convert-vector-to-llvm --convert-to-llvm \
+const TO_LLVM: &str = "--lower-vector-mask --lower-vector-multi-reduction \
+    --convert-vector-to-scf=full-unroll --expand-realloc --memref-expand --expand-strided-metadata \
+    --affine-expand-index-ops --lower-affine --convert-complex-to-standard --arith-expand \
+    --convert-scf-to-cf --convert-vector-to-llvm --convert-to-llvm \
     --reconcile-unrealized-casts";
-const RUNNER_LIBRARIES: &str = "/usr/lib/llvm-22/lib/libmlir_runner_utils.so.22.1,/usr/lib/llvm-22/lib/libmlir_c_runner_utils.so.22.1";
+const RUNNER_LIBRARIES: &str = "/usr/lib/llvm-22/lib/libmlir_runner_utils.so.22.1,\
+    /usr/lib/llvm-22/lib/libmlir_c_runner_utils.so.22.1";
 
 fn path(relative: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)

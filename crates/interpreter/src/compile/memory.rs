@@ -54,8 +54,8 @@ impl Shape {
     }
 }
 
-/// The allocation of `definer` for the running thread's group along `dims`, made by the first of them
-/// to ask.
+/// The allocation of `definer` for the running thread's group along `dims`, made by the first of
+/// them to ask.
 pub fn shared(
     cx: &mut Context,
     definer: Definer,
