@@ -102,16 +102,30 @@ fn kernels_over(ir: &Ir, gpu_module: Op, limit: u64) -> Result<Vec<Op>> {
 
 fn share(ir: &mut Ir, gpu_module: Op, kernel: Op) -> Result<()> {
     let symbols = &mut SymbolTable::default();
+    let mut large = Vec::new();
     let mut kept = Vec::new();
     let mut routines = Vec::new();
     let is_function = |&op: &Op| ir.kind(op) == func::FUNC;
     for function in ir.children(gpu_module).filter(is_function) {
         let size = inlined_size(ir, function, symbols)?;
-        kept.extend((size <= *ROUTINE_SIZES.end()).then_some(function));
-        routines.extend(ROUTINE_SIZES.contains(&size).then_some(function));
+        if size > *ROUTINE_SIZES.end() {
+            large.push(function);
+        } else {
+            kept.push(function);
+        }
+        if ROUTINE_SIZES.contains(&size) {
+            routines.push(function);
+        }
     }
+    // Large functions go first, so that only one copy of each is inlined.
+    roll_up_calls(ir, kernel, &large, symbols);
     inline_calls_except(ir, kernel, symbols, &kept)?;
+    roll_up_calls(ir, kernel, &routines, symbols);
+    Ok(())
+}
 
+/// Rolls up the calls to each of `routines` that a block of `kernel` makes more than once.
+fn roll_up_calls(ir: &mut Ir, kernel: Op, routines: &[Op], symbols: &mut SymbolTable) {
     let owners = std::iter::once(kernel).chain(ir.collect(kernel, |op| ir.regions(op).len() != 0));
     let blocks: Vec<Block> = owners
         .flat_map(|op| ir.regions(op))
@@ -135,7 +149,6 @@ fn share(ir: &mut Ir, gpu_module: Op, kernel: Op) -> Result<()> {
             }
         }
     }
-    Ok(())
 }
 
 fn is_barrier(ir: &Ir, op: Op) -> bool {
