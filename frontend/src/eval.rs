@@ -89,6 +89,12 @@ impl Evaluator {
             });
         }
         let from = ir.ty(*operands.first()?).element();
+        // Each result of `math.sincos` is evaluated by the row of another op.
+        let (kind, result) = match (kind, result) {
+            (math::SINCOS, 0) => (math::SIN, 0),
+            (math::SINCOS, _) => (math::COS, 0),
+            other => other,
+        };
         let typed = TypedOp::new(kind, ir.ty(*operands.last()?).element(), to, index_bits)?;
         let function = match (kind, result) {
             (arith::CMPI, _) => int::comparison(ir.get(op, "predicate")?),
@@ -99,8 +105,6 @@ impl Evaluator {
             (arith::TRUNCF, _) if ir.attr(op, "roundingmode").is_some() => {
                 float::directed_truncation(ir.get(op, "roundingmode")?, from, to)?
             }
-            (math::SINCOS, 0) => float::function(math::SIN, from, to)?,
-            (math::SINCOS, _) => float::function(math::COS, from, to)?,
             (_, 0) => int::function(kind).or_else(|| float::function(kind, from, to))?,
             _ => int::second_result(kind)?,
         };
