@@ -51,8 +51,8 @@ pub struct Argument<'a> {
 
 impl Argument<'_> {
     unsafe fn convert(&self) -> Result<gangplank_runtime::Argument<'_>> {
-        // SAFETY: the crate's contract, here and below.
         let Some(buffer) = self.buffer else {
+            // SAFETY: the crate's contract, here and below.
             return unsafe { self.scalar.to_argument() };
         };
         // SAFETY: as above.

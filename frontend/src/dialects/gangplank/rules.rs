@@ -96,7 +96,7 @@ pub(crate) fn data_clause(c: &Check) -> Result<()> {
         .as_memref()
         .map_or(0, |memref| memref.rank());
     c.require(
-        bounds % 3 == 0 && bounds / 3 <= rank,
+        bounds.is_multiple_of(3) && bounds / 3 <= rank,
         format_args!("needs three bounds for each of at most {rank} dimensions"),
     )?;
     let is_directive = |user| {
