@@ -1,4 +1,4 @@
-// What MLIR 22 does not have: the parallel dimensions of acc, a subtraction, and our own dialect.
+// The ops and attributes that MLIR 22 does not have, our own dialect among them.
 func.func @dimensions(%n: index, %m: memref<?xi32>, %x: i32) -> i32 {
   %aligned = gangplank.is_aligned %m : memref<?xi32>
   %overlap = gangplank.overlap %m, %m : memref<?xi32>, memref<?xi32>

@@ -6,9 +6,9 @@ use std::fmt;
 use gangplank_frontend::Module;
 use gangplank_frontend::dialects::{Dialect, acc, gpu, scf};
 
-/// The ops of the four dialects that a kernel can't hold with these types and one-dimensional
-/// vectors.
-const OUT_OF_SCOPE: [&str; 9] = [
+/// The ops of the four dialects that are never generated, since `mlir-runner` can't judge them, or
+/// a kernel can't hold them with these types and one-dimensional vectors.
+const OUT_OF_SCOPE: &[&str] = &[
     "arith.scaling_extf",
     "arith.scaling_truncf",
     "vector.print",

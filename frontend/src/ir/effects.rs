@@ -19,6 +19,14 @@ bitflags::bitflags! {
     }
 }
 
+impl Effects {
+    /// Whether the op only computes its results, so that it may be repeated or dropped. It may still
+    /// be unsafe to run where the program would not have run it, as a division is.
+    pub fn is_pure(self) -> bool {
+        self.difference(Self::UNSPECULATABLE).is_empty()
+    }
+}
+
 impl Ir {
     /// The memrefs that `op` itself touches.
     pub fn accesses(&self, op: Op) -> impl Iterator<Item = (AccessKind, Value)> {

@@ -5,7 +5,6 @@
 //! [alias analysis](super::alias) to say.
 
 use gangplank_frontend::dialects::memref;
-use gangplank_frontend::ir::Effects;
 use gangplank_frontend::op_def::AccessKind;
 use gangplank_frontend::{Ir, Op, Traits, Value};
 use indexmap::IndexSet;
@@ -16,7 +15,7 @@ pub(crate) fn is_scalar(ir: &Ir, variable: Value) -> bool {
 
 /// Whether `op` only computes its results from its operands. It may still fail, as a division does.
 pub(crate) fn is_pure(ir: &Ir, op: Op) -> bool {
-    ir.regions(op).len() == 0 && Effects::UNSPECULATABLE.contains(ir.own_effects(op))
+    ir.regions(op).len() == 0 && ir.own_effects(op).is_pure()
 }
 
 /// `memref`, then what it is a view of, and so on.

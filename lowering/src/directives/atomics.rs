@@ -2,7 +2,6 @@
 
 use gangplank_frontend::dialects::{acc, arith, memref, omp};
 use gangplank_frontend::enums::AtomicRmwKind;
-use gangplank_frontend::ir::Effects;
 use gangplank_frontend::{
     Block, Builder, Ir, Mapping, NewOp, Op, OpKind, Result, Traits, Value, Values,
 };
@@ -145,8 +144,7 @@ impl Element {
 fn atomic_update(b: &mut Builder, update: Op, element: &Element) -> Result<Value> {
     let body = b.body(update);
     hoist_operands(b, body);
-    let mut is_impure =
-        |op| !b.has(op, Traits::TERMINATOR) && !Effects::UNSPECULATABLE.contains(b.own_effects(op));
+    let mut is_impure = |op| !b.has(op, Traits::TERMINATOR) && !b.own_effects(op).is_pure();
     if let Some(impure) = b.find(update, &mut is_impure) {
         return Err(b.op_error(
             impure,

@@ -24,10 +24,10 @@
 
 use gangplank_frontend::attr::DYNAMIC;
 use gangplank_frontend::dialects::{acc, arith, memref, scf};
-use gangplank_frontend::ir::Effects;
 use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Result, Type, TypeKind, Value, Values};
 
-use super::host::{self, Terms};
+use super::host;
+use super::host::Terms;
 use crate::analysis::subscripts::{Overflow, Subscripts};
 use crate::transforms::capture::{close_region, open_region};
 use crate::{Anchor, Pass, PassContext};
@@ -88,8 +88,7 @@ impl Large {
 /// The loop, if the region does nothing else and reduces nothing.
 fn only_loop(ir: &Ir, region: Op) -> Option<scf::Parallel> {
     let end = ir.terminator(ir.body(region));
-    let is_pure =
-        |op| ir.regions(op).len() == 0 && Effects::UNSPECULATABLE.contains(ir.effects(op));
+    let is_pure = |op| ir.regions(op).len() == 0 && ir.effects(op).is_pure();
     let mut work = ir.children(region).filter(|&op| op != end && !is_pure(op));
     let only = work
         .next()

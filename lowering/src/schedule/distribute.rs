@@ -20,8 +20,8 @@
 //! }
 //! ```
 //!
-//! Nothing orders the blocks of a launch, so the region is first cut into [stages](stages): each
-//! loop over blocks is one, and so is each run of code between them. A stage gets a
+//! Nothing orders the blocks of a launch, so the region is first cut into [phases](phases): each
+//! loop over blocks is one, and so is each run of code between them. A phase gets a
 //! [geometry](geometry), and its code is then [emitted](emit) as what one thread of that geometry
 //! does. [`share`] gives each thread its iterations, and [`reducer`] combines what they reduce.
 
@@ -29,11 +29,11 @@ mod confine;
 mod control;
 mod emit;
 mod geometry;
+mod phases;
 mod private;
 mod reducer;
 mod share;
 mod slots;
-mod stages;
 mod widths;
 
 use gangplank_frontend::dialects::{acc, gangplank, gpu, memref, scf};
@@ -62,7 +62,7 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
         confine::confine_blocks(ir, region)?;
         let widths = widths::Widths::of_region(ir, region, context.target)?;
         normalize(ir, region)?;
-        stages::launch_all(ir, region, &nests, &widths, context.target)?;
+        phases::launch_all(ir, region, &nests, &widths, context.target)?;
     }
     Ok(())
 }

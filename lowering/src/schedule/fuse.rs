@@ -28,7 +28,6 @@ use std::iter::zip;
 
 use gangplank_frontend::dialects::{acc, gangplank, scf};
 use gangplank_frontend::enums::IntPredicate;
-use gangplank_frontend::ir::Effects;
 use gangplank_frontend::op_def::AccessKind;
 use gangplank_frontend::{
     Attr, Builder, Ir, Mapping, NewOp, Op, Position, Result, Traits, Value, Values,
@@ -38,7 +37,8 @@ use indexmap::IndexSet;
 use super::host;
 use super::loops::has_loops;
 use super::nest::{Nest, rewrite_regions};
-use crate::analysis::alias::{self, AliasResult};
+use crate::analysis::alias;
+use crate::analysis::alias::AliasResult;
 use crate::analysis::dims::Dims;
 use crate::analysis::subscripts::{Address, Addresses};
 use crate::{Anchor, Pass, PassContext};
@@ -155,9 +155,7 @@ impl Group {
                 .any(|op| op == next.parallel.0 || between.contains(&op))
         };
         let mut results = self.nests.iter().flat_map(|it| ir.results(it.parallel.0));
-        let is_free = between
-            .iter()
-            .all(|&op| Effects::UNSPECULATABLE.contains(ir.effects(op)))
+        let is_free = between.iter().all(|&op| ir.effects(op).is_pure())
             && !results.any(|result| ir.users(result).any(waits));
         is_free.then_some(between)
     }

@@ -21,7 +21,6 @@
 //! same in every outer iteration.
 
 use gangplank_frontend::dialects::{acc, scf};
-use gangplank_frontend::ir::Effects;
 use gangplank_frontend::{Builder, Ir, NewOp, Op, Position, Result, Value};
 
 use crate::analysis::dims::is_unmapped;
@@ -70,7 +69,7 @@ fn merge_with_inner(ir: &mut Ir, outer: scf::Parallel) -> Option<scf::Parallel> 
     let inner = scf::Parallel(ir.previous_op(ir.terminator(body))?);
     let is_plain = |parallel: scf::Parallel| is_unmapped(ir, parallel.0) && !parallel.reduces(ir);
     let is_invariant = |&bound: &Value| !ir.is_defined_inside(bound, outer.0);
-    let may_repeat = |op| op == inner.0 || Effects::UNSPECULATABLE.contains(ir.effects(op));
+    let may_repeat = |op| op == inner.0 || ir.effects(op).is_pure();
     let mergeable = is_plain(outer)
         && is_plain(inner)
         && ir.operands(inner.0).iter().all(is_invariant)

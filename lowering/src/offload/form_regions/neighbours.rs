@@ -2,7 +2,6 @@
 //! results on the device.
 
 use gangplank_frontend::dialects::{Dialect, acc, math, memref};
-use gangplank_frontend::ir::Effects;
 use gangplank_frontend::{Ir, Op, Traits, Value};
 use rustc_hash::FxHashSet;
 
@@ -68,8 +67,7 @@ impl Run {
 }
 
 fn is_movable(ir: &Ir, op: Op) -> bool {
-    ir.kind(op) == memref::ALLOC
-        || ir.regions(op).len() == 0 && Effects::UNSPECULATABLE.contains(ir.effects(op))
+    ir.kind(op) == memref::ALLOC || ir.regions(op).len() == 0 && ir.effects(op).is_pure()
 }
 
 /// A loop that the program has mapped, or that will be refused for what it takes, is left to

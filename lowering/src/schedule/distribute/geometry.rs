@@ -338,7 +338,7 @@ impl Geometry {
             }
             Some(trips) => {
                 let steps: Values = groups.iter().map(|it| self.steps(b, it, trips)).collect();
-                let mut budget = reduces.then(|| fold_budget(b, op, &steps, target));
+                let mut budget = reduces.then(|| elements_per_thread(b, op, &steps, target));
                 for (group, steps) in groups.iter_mut().zip(steps) {
                     if group.dims.blocks().is_empty() {
                         continue;
@@ -388,7 +388,7 @@ fn bytes_touched(ir: &Ir, op: Op) -> i64 {
 
 /// How many iterations of a reduction each thread should fold before threads have to talk to each
 /// other.
-fn fold_budget(b: &mut Builder, op: Op, steps: &[Value], target: &Target) -> Value {
+fn elements_per_thread(b: &mut Builder, op: Op, steps: &[Value], target: &Target) -> Value {
     // An iteration that loops is work enough, and software drivers cap a thread's iterations.
     if has_loops(b, op) {
         return b.index(1);

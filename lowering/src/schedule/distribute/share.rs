@@ -54,7 +54,7 @@ impl Emitter<'_> {
     pub(super) fn shared_loop(&mut self, b: &mut Builder, parallel: scf::Parallel, level: Level) {
         let op = parallel.0;
         let reducer = Reducer::of(b, parallel);
-        let tuple = self.fold_in_block(b, parallel, &reducer, level);
+        let tuple = self.reduce_in_block(b, parallel, &reducer, level);
         let initial = self.mapping.get_all(&parallel.initial(b));
         let results = reducer.finish(b, &initial, &tuple, &mut self.mapping);
         self.mapping.extend(b.results(op), results);
@@ -68,7 +68,7 @@ impl Emitter<'_> {
 
     /// Runs a block's share of the loop, and gives each thread the reductions' tuple for all of
     /// that share.
-    pub(super) fn fold_in_block(
+    pub(super) fn reduce_in_block(
         &mut self,
         b: &mut Builder,
         parallel: scf::Parallel,

@@ -30,7 +30,6 @@ use std::iter::zip;
 
 use gangplank_frontend::dialects::{Dialect, memref, scf};
 use gangplank_frontend::enums::IntPredicate;
-use gangplank_frontend::ir::Effects;
 use gangplank_frontend::op_def::AccessKind;
 use gangplank_frontend::{Builder, Ir, Mapping, Op, Result, Value};
 use indexmap::{IndexMap, IndexSet};
@@ -203,7 +202,7 @@ impl Repeats {
 /// same operands.
 fn stays_so(ir: &Ir, nest: Nest, op: Op) -> Option<Vec<[Value; 2]>> {
     if ir.kind(op) != memref::LOAD {
-        let is_pure = Effects::UNSPECULATABLE.contains(ir.effects(op));
+        let is_pure = ir.effects(op).is_pure();
         return is_pure.then(Vec::new);
     }
     let read = memref::Access(op).memref(ir);

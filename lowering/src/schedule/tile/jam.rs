@@ -226,8 +226,7 @@ impl Jam {
     }
 
     pub(super) fn ops(&mut self, b: &mut Builder, ops: &[Op]) {
-        let is_arithmetic =
-            |op| b.regions(op).len() == 0 && Effects::UNSPECULATABLE.contains(b.effects(op));
+        let is_arithmetic = |op| b.regions(op).len() == 0 && b.effects(op).is_pure();
         let runs = ops.chunk_by(|&one, &next| is_arithmetic(one) && is_arithmetic(next));
         for run in runs.collect::<Vec<_>>() {
             let op = run[0];

@@ -6,7 +6,6 @@
 
 use gangplank_abi::Target;
 use gangplank_frontend::dialects::{memref, scf};
-use gangplank_frontend::ir::Effects;
 use gangplank_frontend::{Builder, Ir, Op, Position, Result, Value, Values};
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -37,7 +36,7 @@ struct Partials {
     count: Value,
 }
 
-struct Stages<'a> {
+struct Phases<'a> {
     region: Op,
     nests: &'a [Nest],
     widths: &'a Widths,
@@ -69,12 +68,12 @@ pub(super) fn launch_all(
     let mut ops: Vec<Op> = ir.children(region).collect();
     ops.retain(|&op| !is_repeatable(ir, op));
     let in_one_block = |op| !Dims::BLOCKS.intersects(Dims::of(ir, op) | Dims::inside(ir, op));
-    let stages: Vec<&[Op]> = ops
+    let phases: Vec<&[Op]> = ops
         .chunk_by(|&a, &b| in_one_block(a) && in_one_block(b))
         .collect();
 
     let results = Values::from(ir.yielded(ir.body(region)));
-    let mut launcher = Stages {
+    let mut launcher = Phases {
         region,
         nests,
         widths,
@@ -84,23 +83,23 @@ pub(super) fn launch_all(
         needed_later: results.iter().copied().collect(),
         stored: FxHashMap::default(),
     };
-    for stage in &stages {
-        launcher.reserve(ir, stage, &[])?;
+    for phase in &phases {
+        launcher.reserve(ir, phase, &[])?;
     }
     launcher.reserve(ir, &[], &results)?;
 
     let mut waiting = Vec::new();
-    for (at, &stage) in stages.iter().enumerate() {
-        match *stage {
+    for (at, &phase) in phases.iter().enumerate() {
+        match *phase {
             [op] if is_block_reduction(ir, op) => {
                 waiting.push((op, launcher.partial_reduction(ir, op)?));
-                let mut later = stages[at + 1..].iter().map(|stage| stage[0]);
+                let mut later = phases[at + 1..].iter().map(|phase| phase[0]);
                 let next = later.find(|&next| is_block_reduction(ir, next));
                 if !next.is_some_and(|next| continues_reduction(ir, op, next)) {
                     launcher.finish_reduction(ir, &std::mem::take(&mut waiting));
                 }
             }
-            _ => launcher.plain(ir, stage, &[])?,
+            _ => launcher.plain(ir, phase, &[])?,
         }
     }
     let mut missing = results.clone();
@@ -119,7 +118,7 @@ pub(super) fn launch_all(
 
 /// Whether each launch that needs the results of `op` can compute them again.
 fn is_repeatable(ir: &Ir, op: Op) -> bool {
-    Effects::UNSPECULATABLE.contains(ir.effects(op)) && !is_cooperative(ir, op)
+    ir.effects(op).is_pure() && !is_cooperative(ir, op)
 }
 
 fn is_block_reduction(ir: &Ir, op: Op) -> bool {
@@ -135,7 +134,7 @@ fn continues_reduction(ir: &Ir, op: Op, next: Op) -> bool {
         && Reducer::of(ir, scf::Parallel(op)).is_like(&Reducer::of(ir, scf::Parallel(next)))
 }
 
-impl<'a> Stages<'a> {
+impl<'a> Phases<'a> {
     /// Notes the values that earlier launches must store for one that runs `ops` and has `values`.
     fn reserve(&mut self, ir: &Ir, ops: &[Op], values: &[Value]) -> Result<()> {
         for value in self.imports(ir, ops, values).values {
@@ -266,7 +265,7 @@ impl<'a> Stages<'a> {
         let slots: Vec<Slots> = reducer.types().into_iter().map(allocate).collect();
         b.position = body;
         emitter.sequence(&mut b, &imports.ops, Level::default());
-        let tuple = emitter.fold_in_block(&mut b, parallel, &reducer, Level::default());
+        let tuple = emitter.reduce_in_block(&mut b, parallel, &reducer, Level::default());
         let block = emitter.linear_id(&mut b, geometry.used.blocks());
         let stores: Vec<_> = slots.iter().copied().zip(tuple).collect();
         emitter.store_once(&mut b, &stores, block);
