@@ -345,6 +345,8 @@ impl Ir {
         )
     }
 
+    /// The value of a constant integer, read as signed: the `i8` whose bits are all ones is -1. An
+    /// `i1` is 0 or 1.
     pub fn constant_int(&self, value: Value) -> Option<i64> {
         self.constant(value)?.as_int()
     }

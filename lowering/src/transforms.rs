@@ -1,5 +1,5 @@
-//! The rewrites that belong to no one stage. Each pass here is also a plain function, for other
-//! passes to call.
+//! The rewrites that belong to no one stage. A pass that others need to call is also a plain
+//! function.
 
 pub mod assign_dims;
 pub mod canonicalize;

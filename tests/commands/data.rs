@@ -222,7 +222,7 @@ fn a_bare_kernel_is_launched() {
     let ids = br#"
         gpu.module @first { gpu.func @ids() kernel { gpu.return } }
         gpu.module @second {
-          gpu.func @ids(%out: memref<?x?xindex>) kernel \
+          gpu.func @ids(%out: memref<?x?xindex>) kernel
               attributes {known_block_size = array<i32: 2, 1, 1>} {
             %x = gpu.global_id x
             %y = gpu.global_id y
@@ -243,6 +243,11 @@ fn a_bare_kernel_is_launched() {
         ));
         assert_eq!(printed, "[[0, 0, 1, 1], [1, 1, 2, 2]]\n");
     }
+    folder.refuses(
+        "run ids.mlir --device cpu --entry second::ids --grid 1 --input [[1,2],[3,4]]",
+        1,
+        &["without brackets"],
+    );
     folder.refuses(
         "run ids.mlir --device cpu --entry ids --grid 1",
         1,

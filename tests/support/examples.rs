@@ -28,7 +28,11 @@ pub fn check(pass: &str) -> Result<(), Failed> {
     shows(&test, input, &before)?;
     shows(&test, command, &after)?;
     if shows(&test, input, &after).is_ok() {
-        return Err("the example's output is in the input already".into());
+        return Err(
+            "the example's output matches the input too, under other names; \
+                    show a neighbouring line that only the output has there"
+                .into(),
+        );
     }
     Ok(())
 }

@@ -25,7 +25,7 @@ pub const THREADS: &str = "gangplank.threads";
 pub const FALLBACK: &str = "gangplank.fallback";
 /// On an allocation: the compiler has made it, and seen to it that it fits its memory space and its
 /// accesses.
-pub const TILE: &str = "gangplank.tile";
+pub const COMPILER_MADE: &str = "gangplank.compiler_made";
 /// On a store, for `run --check`: its variable's name, and the clause that the source lacks for it.
 pub const MISSING_CLAUSE: &str = "gangplank.missing_clause";
 /// On a kernel or an offload: the expression under which this variant of it is right.

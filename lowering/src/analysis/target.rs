@@ -8,7 +8,7 @@ mod software;
 use gangplank_abi::{Capability, DeviceClass, Target};
 use gangplank_frontend::Type;
 
-pub(crate) use self::profile::{Fold, Profile, Split};
+pub(crate) use self::profile::{PerThread, Profile, Split};
 
 /// The widest load or store.
 pub(crate) const ACCESS_BITS: u32 = 128;

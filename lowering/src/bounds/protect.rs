@@ -148,7 +148,7 @@ impl Protector {
         let op = access.0;
         let memref = access.memref(ir);
         let attr_of = |value, name| ir.attr(ir.defining_op(value)?, name);
-        if attr_of(ir.view_root(memref), gangplank::TILE).is_some() {
+        if attr_of(ir.view_root(memref), gangplank::COMPILER_MADE).is_some() {
             return;
         }
         // An atomic takes a view of its one element, and then the view names the array.

@@ -11,6 +11,6 @@ pub(super) fn allocate_tile(b: &mut Builder, len: i64, element: Type, is_shared:
         b.alloca(Type::memref(&[Some(len)], element, None))
     };
     let allocation = b.defining_op(tile).expect("it was just allocated");
-    b.set_attr(allocation, gangplank::TILE, Attr::Unit);
+    b.set_attr(allocation, gangplank::COMPILER_MADE, Attr::Unit);
     tile
 }

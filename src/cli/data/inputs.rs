@@ -38,6 +38,10 @@ fn read_input(input: &OsStr, parameter: &Parameter) -> Result<Array, String> {
     let text = input.display();
     let unsuited = |cause| format!("the input `{text}` does not suit {title}: {cause}");
 
+    if text.to_string().starts_with('[') && !std::path::Path::new(input).exists() {
+        let help = "write an array without brackets, as 1,2,3 or as 2x3:1,2,3,4,5,6";
+        return Err(unsuited(help.to_owned()));
+    }
     if let Some(literal) = input.to_str().and_then(Literal::parse) {
         if !shape.admits(literal.shape()) {
             let hint = match literal.shape() {

@@ -5,11 +5,11 @@
 
 gpu.module @kernels {
   // CHECK-LABEL: @sum
-  // SUBGROUPS: memref.alloca() {gangplank.tile} : memref<64xi32, #gpu.address_space<workgroup>>
+  // SUBGROUPS: memref.alloca() {gangplank.compiler_made} : memref<64xi32, #gpu.address_space<workgroup>>
   // SUBGROUPS: gpu.subgroup_reduce add {{.*}} (f32) -> f32
   // SUBGROUPS: gpu.barrier
   // SUBGROUPS: gpu.subgroup_reduce add {{.*}} (f32) -> f32
-  // MEMORY: memref.alloca() {gangplank.tile} : memref<256xi32, #gpu.address_space<workgroup>>
+  // MEMORY: memref.alloca() {gangplank.compiler_made} : memref<256xi32, #gpu.address_space<workgroup>>
   // MEMORY-COUNT-2: gpu.barrier
   gpu.func @sum(%x: f32, %out: memref<f32>) kernel attributes {known_block_size = array<i32: 256, 1, 1>} {
     %sum = gpu.all_reduce add %x uniform {} : (f32) -> f32

@@ -2,7 +2,7 @@
 // RUN:   --assign-par-dims --cache-rows --canonicalize | FileCheck %s
 
 // CHECK:      gangplank.overlap
-// CHECK:      %[[ROW:.*]] = memref.alloca() {gangplank.tile} : memref<64xf32>
+// CHECK:      %[[ROW:.*]] = memref.alloca() {gangplank.compiler_made} : memref<64xf32>
 // CHECK-NEXT: scf.for
 // CHECK-NEXT:   %[[X:.*]] = memref.load
 // CHECK-NEXT:   memref.store %[[X]], %[[ROW]]

@@ -2,7 +2,7 @@
 // RUN:   --assign-par-dims --privatize-histograms --canonicalize --cse | FileCheck %s
 
 // CHECK:      gangplank.overlap
-// CHECK:      %[[OWN:.*]] = memref.alloca() {gangplank.tile} : memref<256xi32, #gpu.address_space<workgroup>>
+// CHECK:      %[[OWN:.*]] = memref.alloca() {gangplank.compiler_made} : memref<256xi32, #gpu.address_space<workgroup>>
 // CHECK:      memref.store %c0_i32, %[[OWN]]
 // CHECK:      memref.atomic_rmw addi %c1_i32, %[[OWN]]
 // CHECK:      %[[COUNT:.*]] = memref.load %[[OWN]]

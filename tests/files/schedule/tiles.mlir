@@ -29,7 +29,7 @@ module attributes {dlti.target_system_spec = #dlti.target_system_spec<
 // A GPU stages both operands.
 // CHECK-LABEL: func.func private @staged_offload
 // CHECK: gangplank.replicate
-// CHECK-COUNT-2: memref.alloca() {gangplank.tile}
+// CHECK-COUNT-2: memref.alloca() {gangplank.compiler_made}
 // CHECK-COUNT-2: gpu.barrier
 func.func @staged(%a: memref<64x64xf32>, %b: memref<64x64xf32>, %c: memref<64x64xf32>) {
   affine.parallel (%i, %j) = (0, 0) to (64, 64) {

@@ -3,7 +3,7 @@
 //! A GPU hides the latency of memory behind other threads. So it wants tens of thousands of them,
 //! each with few registers, and neighbouring threads on neighbouring addresses.
 
-use super::profile::{ByLength, Fold, Profile, Split, Techniques, Threads, TileFactors};
+use super::profile::{ByLength, PerThread, Profile, Split, Techniques, Threads, TileFactors};
 
 pub(super) const PROFILE: Profile = Profile {
     cooperative_block: 256,
@@ -13,7 +13,7 @@ pub(super) const PROFILE: Profile = Profile {
     // With 256 threads each, these fill the largest cards.
     default_grid: 1024,
     longest_whole_grid: 255,
-    fold: Fold::FillGrid {
+    per_thread: PerThread::FillGrid {
         blocks: 1024,
         least: 4,
     },

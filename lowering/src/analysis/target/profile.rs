@@ -18,8 +18,8 @@ pub(crate) struct Profile {
     /// A constant grid with more blocks along an axis can be divided there, as the runtime does to
     /// spare a watchdog.
     pub longest_whole_grid: u32,
-    /// How many iterations of a reduction a thread folds before threads have to talk to each other.
-    pub fold: Fold,
+    /// How many iterations of a reduction a thread combines before threads have to talk to each other.
+    pub per_thread: PerThread,
 
     // Nests of two levels, for `balance-nests`.
     /// When inner reductions along rows are split. Their unit is a block.
@@ -76,7 +76,7 @@ pub(crate) enum Threads {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Fold {
+pub(crate) enum PerThread {
     /// As many as leave this many `blocks`, and at least `least`.
     FillGrid { blocks: i64, least: i64 },
     /// `costly` is for an iteration that is legalized into a loop.

@@ -4,7 +4,7 @@
 //! each access of each thread and for each barrier, while a thread's own memory is cheap. So it
 //! wants few threads, with tiles as large as the code can be.
 
-use super::profile::{ByLength, Fold, Profile, Split, Techniques, Threads, TileFactors};
+use super::profile::{ByLength, PerThread, Profile, Split, Techniques, Threads, TileFactors};
 
 pub(super) const PROFILE: Profile = Profile {
     // Threads that wait for each other are costly on a CPU, which runs them in turns.
@@ -15,7 +15,7 @@ pub(super) const PROFILE: Profile = Profile {
     finishing_block: 16,
     default_grid: 64,
     longest_whole_grid: u32::MAX,
-    fold: Fold::Fixed {
+    per_thread: PerThread::Fixed {
         usual: 1024,
         costly: 32,
     },

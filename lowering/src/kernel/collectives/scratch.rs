@@ -89,7 +89,7 @@ impl Scratch {
             .array
             .get_or_insert_with(|| b.at(top).workgroup_array(self.len, Type::I32));
         let allocation = b.defining_op(array).expect("it was allocated above");
-        b.set_attr(allocation, gangplank::TILE, Attr::Unit);
+        b.set_attr(allocation, gangplank::COMPILER_MADE, Attr::Unit);
         let space = Some(AddressSpace::Workgroup.into());
         b.set_type(array, Type::memref(&[Some(self.len)], Type::I32, space));
         Lease {

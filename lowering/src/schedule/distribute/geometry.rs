@@ -386,21 +386,21 @@ fn bytes_touched(ir: &Ir, op: Op) -> i64 {
     accesses.into_iter().map(bytes).sum()
 }
 
-/// How many iterations of a reduction each thread should fold before threads have to talk to each
+/// How many iterations of a reduction each thread should combine before threads have to talk to each
 /// other.
 fn elements_per_thread(b: &mut Builder, op: Op, steps: &[Value], target: &Target) -> Value {
     // An iteration that loops is work enough, and software drivers cap a thread's iterations.
     if has_loops(b, op) {
         return b.index(1);
     }
-    match Profile::of(target).fold {
-        target::Fold::FillGrid { blocks, least } => {
+    match Profile::of(target).per_thread {
+        target::PerThread::FillGrid { blocks, least } => {
             let all = b.product(steps.iter().copied());
             let share = b.binary_int(arith::DIVSI, all, blocks);
             b.binary_int(arith::MAXSI, share, least)
         }
-        target::Fold::Fixed { costly, .. } if hides_loops(b, op) => b.index(costly),
-        target::Fold::Fixed { usual, .. } => b.index(usual),
+        target::PerThread::Fixed { costly, .. } if hides_loops(b, op) => b.index(costly),
+        target::PerThread::Fixed { usual, .. } => b.index(usual),
     }
 }
 

@@ -21,7 +21,7 @@ pub(super) fn may_need_scratch(ir: &Ir, op: Op) -> bool {
 
 /// Whether the schedule has added the array, and so has already chosen its memory.
 pub(super) fn is_tile(ir: &Ir, alloca: Op) -> bool {
-    ir.attr(alloca, gangplank::TILE).is_some()
+    ir.attr(alloca, gangplank::COMPILER_MADE).is_some()
 }
 
 fn allocated(ir: &Ir, alloca: Op) -> &'static MemRefType {

@@ -13,7 +13,7 @@
 //! becomes
 //!
 //! ```mlir
-//! %row = memref.alloca() {gangplank.tile} : memref<64xf32>
+//! %row = memref.alloca() {gangplank.compiler_made} : memref<64xf32>
 //! %sum = scf.for %j = %c0 to %c64 step %c1 ... {
 //!   %x = memref.load %a[%i, %j] : memref<4096x64xf32>
 //!   memref.store %x, %row[%j] : memref<64xf32>

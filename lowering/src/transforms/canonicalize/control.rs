@@ -107,9 +107,9 @@ fn reshape_if(r: &mut Rewriter, op: If) -> Option<()> {
 /// A result that neither branch computes is a select.
 fn results_to_selects(r: &mut Rewriter, op: If, then: Block, otherwise: Block) -> Option<()> {
     let mut changed = false;
-    for (lane, result) in r.results(op.0).enumerate() {
-        let a = r.yielded(then)[lane];
-        let b = r.yielded(otherwise)[lane];
+    for (position, result) in r.results(op.0).enumerate() {
+        let a = r.yielded(then)[position];
+        let b = r.yielded(otherwise)[position];
         if r.is_used(result)
             && r.defining_block(a) != Some(then)
             && r.defining_block(b) != Some(otherwise)
@@ -201,10 +201,10 @@ fn forward_used(r: &mut Rewriter, values: &[Value], to: Value) -> bool {
 /// A loop-carried value that no iteration changes is its initial value.
 fn invariants_of_for(r: &mut Rewriter, op: For) -> Option<()> {
     let mut changed = false;
-    for (lane, result) in r.results(op.0).enumerate() {
-        let initial = op.initial(r)[lane];
-        let carried = op.carried(r)[lane];
-        if [carried, initial].contains(&op.yielded(r)[lane]) {
+    for (position, result) in r.results(op.0).enumerate() {
+        let initial = op.initial(r)[position];
+        let carried = op.carried(r)[position];
+        if [carried, initial].contains(&op.yielded(r)[position]) {
             changed |= forward_used(r, &[carried, result], initial);
         }
     }
@@ -223,10 +223,10 @@ fn invariants_of_while(r: &mut Rewriter, op: While) -> Option<()> {
     let before = op.before(r);
     let after = op.after(r);
     let mut changed = false;
-    for lane in 0..r.operands(op.0).len() {
-        let initial = r.operand(op.0, lane);
-        let argument = r.arguments(before)[lane];
-        let mut next = r.yielded(after)[lane];
+    for position in 0..r.operands(op.0).len() {
+        let initial = r.operand(op.0, position);
+        let argument = r.arguments(before)[position];
+        let mut next = r.yielded(after)[position];
         if let ValueDef::Argument(block, passed) = r.def(next)
             && block == after
         {
@@ -236,35 +236,37 @@ fn invariants_of_while(r: &mut Rewriter, op: While) -> Option<()> {
             changed |= forward_used(r, &[argument], initial);
         }
     }
-    for (lane, result) in r.results(op.0).enumerate() {
-        let passed = op.forwarded(r)[lane];
+    for (position, result) in r.results(op.0).enumerate() {
+        let passed = op.forwarded(r)[position];
         if r.defining_block(passed) != Some(before) {
-            changed |= forward_used(r, &[r.arguments(after)[lane], result], passed);
+            changed |= forward_used(r, &[r.arguments(after)[position], result], passed);
         }
     }
     changed.then_some(())
 }
 
 /// The loop's body sees what `scf.condition` passes only when that holds, and a value passed twice
-/// needs one lane.
+/// is needed only once.
 fn values_of_condition(r: &mut Rewriter, op: While) -> Option<()> {
     let end = r.terminator(op.before(r));
     let arguments = Values::from(r.arguments(op.after(r)));
     let mut changed = false;
-    let mut first_lanes = FxHashMap::default();
-    for (lane, result) in r.results(op.0).enumerate() {
-        if let Some([condition, then, _]) = r.operands_of(op.forwarded(r)[lane], arith::SELECT)
+    let mut first_positions = FxHashMap::default();
+    for (position, result) in r.results(op.0).enumerate() {
+        if let Some([condition, then, _]) = r.operands_of(op.forwarded(r)[position], arith::SELECT)
             && condition == op.condition(r)
             && !r.is_used(result)
         {
-            let number = r.operand_range(end, "args").start + lane;
+            let number = r.operand_range(end, "args").start + position;
             r.set_operand(end, number, then);
             changed = true;
         }
-        let first = *first_lanes.entry(op.forwarded(r)[lane]).or_insert(lane);
-        if first != lane {
+        let first = *first_positions
+            .entry(op.forwarded(r)[position])
+            .or_insert(position);
+        if first != position {
             changed |= forward_used(r, &[result], r.result_at(op.0, first));
-            changed |= forward_used(r, &[arguments[lane]], arguments[first]);
+            changed |= forward_used(r, &[arguments[position]], arguments[first]);
         }
     }
     changed.then_some(())
