@@ -126,7 +126,7 @@ impl Generator<'_> {
                 let both = sized(2 * lanes);
                 self.emit(both, format!("vector.interleave {a}, {b} : {ty} -> {both}"))
             }
-            3 if lanes % 2 == 0 => {
+            3 if lanes.is_multiple_of(2) => {
                 let halves = self.names(&[sized(lanes / 2); 2]);
                 if self.is_upstream() && ty.element == Index {
                     for (first, half) in halves.iter().enumerate() {
