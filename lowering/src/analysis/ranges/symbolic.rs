@@ -195,10 +195,10 @@ impl SymbolicRanges {
         }
         // Each side starts afresh under its condition, so only choices near the subscript are worth
         // that.
-        if self.depth > MAX_CONDITION_DEPTH {
+        if self.depth > MAX_CONDITION_DEPTH || self.compares_unknowns(ir, condition) {
             return then.hull(&otherwise);
         }
-        let under = |holds, side| self.given(ir, &[(condition, holds)]).of(ir, side);
+        let mut under = |holds, side| self.given(ir, &[(condition, holds)]).of(ir, side);
         under(true, first).hull(&under(false, second))
     }
 }

@@ -14,16 +14,29 @@ use crate::analysis::ranges::linear::{add, mul, offset, sub};
 
 impl SymbolicRanges {
     /// The ranges where each condition has the given value.
-    pub fn given(&self, ir: &Ir, conditions: &[(Value, bool)]) -> Self {
+    pub fn given(&mut self, ir: &Ir, conditions: &[(Value, bool)]) -> Self {
         let mut inner = Self {
             facts: self.facts.clone(),
             known: FxHashMap::default(),
             ..*self
         };
         for &(condition, holds) in conditions {
-            inner.learn(ir, condition, holds, MAX_CONDITION_DEPTH);
+            if !self.compares_unknowns(ir, condition) {
+                inner.learn(ir, condition, holds, MAX_CONDITION_DEPTH);
+            }
         }
         inner
+    }
+
+    /// Whether `condition` compares two values of which nothing is known, such as loaded ones. It
+    /// teaches nothing, and finding that out afresh for each link of a chain would take long.
+    pub(super) fn compares_unknowns(&mut self, ir: &Ir, condition: Value) -> bool {
+        ir.defined_by(condition, arith::CMPI).is_some_and(|op| {
+            ir.operands(op).iter().all(|&operand| {
+                let range = self.of(ir, operand);
+                range.low.is_none() && range.high.is_none()
+            })
+        })
     }
 
     fn learn(&mut self, ir: &Ir, condition: Value, holds: bool, depth: u32) {
