@@ -321,7 +321,7 @@ fn targets_table_follows_the_presets() {
                 )
             }),
             limit("One buffer", |target| {
-                format!("refused over {} MiB", target.device.max_binding_bytes >> 20)
+                format!("paged over {} MiB", target.device.max_binding_bytes >> 20)
             }),
         ]);
         rows.concat()

@@ -19,6 +19,9 @@ mod driver;
 #[path = "fortran/generate.rs"]
 mod generate;
 #[cfg(unix)]
+#[path = "support/pages.rs"]
+mod pages;
+#[cfg(unix)]
 #[path = "fortran/programs.rs"]
 mod programs;
 #[cfg(unix)]

@@ -54,11 +54,6 @@ pub fn outline() -> Pipeline {
     Pipeline::of(&[&offload::form_regions::PASS, &offload::outline::PASS])
 }
 
-/// Goes before [`outline`] for Fortran, whose static arrays may be larger than a device can bind.
-pub fn split_large_arrays() -> Pipeline {
-    Pipeline::of(&[&schedule::chunks::PASS])
-}
-
 /// The rest of [`host`], which changes only the bodies of offloads.
 pub fn schedule(numerics: Numerics) -> Pipeline {
     Pipeline::default()
@@ -159,7 +154,6 @@ pub fn all_passes() -> Vec<&'static Pass> {
         unchecked: false,
     };
     directives(false)
-        .then(split_large_arrays())
         .then(host(all))
         .then(kernel(all))
         .then(standalone())

@@ -6,7 +6,6 @@
 //! the one that a program can't do without: it turns each nest into the code of one thread.
 
 pub mod balance;
-pub mod chunks;
 mod contiguity;
 pub mod distribute;
 pub mod fuse;

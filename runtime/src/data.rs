@@ -178,7 +178,8 @@ impl<A: Copy> DataEnvironment<A> {
                 counts: [1, 0],
             };
             let mapping = Mapping::borrowed(host, to);
-            self.mappings.insert(mapping.start, (mapping, [part].into()));
+            self.mappings
+                .insert(mapping.start, (mapping, [part].into()));
         }
         is_absent
     }

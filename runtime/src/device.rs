@@ -10,6 +10,7 @@ mod pool;
 mod print;
 mod promises;
 mod readback;
+mod segments;
 mod shader;
 mod status;
 mod strided;
@@ -34,6 +35,7 @@ use self::pool::Pool;
 pub(crate) use self::pool::{BufferRange, DeviceBuffer};
 pub use self::print::Printed;
 pub use self::readback::Received;
+use self::segments::Segments;
 pub use self::shader::LoadedShader;
 use self::status::Statuses;
 pub(crate) use self::status::{Reporter, StatusSlot};
@@ -62,6 +64,8 @@ pub struct Device {
     /// The adapter and its driver, for messages.
     description: String,
     pool: Pool,
+    segments: Segments,
+    max_buffer_bytes: u64,
     batch: Batch,
     flight: Flight,
     costs: Costs,
@@ -112,11 +116,15 @@ impl Device {
         };
         let gpu = Gpu::open(&adapter.raw, adapter.features() | timestamps | mappable)?;
         let timer = timed.then(|| Timer::new(&gpu)).transpose()?;
-        Ok(Self {
+        let mut device = Self {
             timer,
             pool: Pool::new(mapping),
             ..Self::new(adapter, adapter.target(), gpu)
-        })
+        };
+        if let Some(bytes) = segments::wanted_limit()? {
+            device.limit_buffers(bytes);
+        }
+        Ok(device)
     }
 
     /// Shares an application's device. Its errors reach us only through the scopes of
@@ -148,6 +156,8 @@ impl Device {
             is_software: adapter.is_software(),
             description: adapter.to_string(),
             pool: Pool::default(),
+            segments: Segments::default(),
+            max_buffer_bytes: gpu.limits.max_buffer_size,
             batch,
             flight: Flight::default(),
             costs: Costs::default(),

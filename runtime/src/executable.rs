@@ -3,6 +3,8 @@
 mod arguments;
 mod kernel;
 mod module;
+mod paging;
+mod pipeline;
 mod placement;
 mod recording;
 mod validate;
@@ -19,6 +21,7 @@ use smallvec::SmallVec;
 pub use self::arguments::Argument;
 use self::arguments::{Arguments, Storage};
 use self::kernel::{Launch, LoadedKernel, Workspace};
+use self::placement::Limits;
 pub use self::recording::{Numbers, Recording};
 pub use self::view::View;
 use crate::device::{BufferRange, Device, Route};
@@ -39,6 +42,7 @@ pub type Results = SmallVec<[u64; 4]>;
 pub struct Executable {
     /// What both the program's target and the device grant.
     target: Target,
+    limits: Limits,
     route: Route,
     offloads: Vec<(Arc<str>, Offload)>,
     numbers: FxHashMap<Arc<str>, OffloadId>,
@@ -70,6 +74,7 @@ impl Executable {
             } else {
                 Route::Passthrough
             },
+            limits: Limits::new(&target, device),
             target,
             numbers: offloads
                 .iter()
@@ -165,7 +170,7 @@ impl Executable {
             self.scratch.push(
                 memory
                     .device_mut()?
-                    .allocate(padded(bytes))?
+                    .allocate_array(padded(bytes))?
                     .range(0, bytes),
             );
         }
@@ -199,6 +204,7 @@ impl Executable {
             let launch = Launch {
                 offload: name,
                 target: &self.target,
+                limits: &self.limits,
                 route: self.route,
                 operands: &self.operands,
                 grid,

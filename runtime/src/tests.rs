@@ -39,6 +39,15 @@ fn on_each_backend(test: impl Fn(&mut Memory)) {
     }
 }
 
+/// The same, and then all again with buffers so small that the test's arrays lie in several.
+fn whole_and_in_segments(buffer_bytes: u64, test: impl Fn(&mut Memory)) {
+    on_each_backend(&test);
+    on_each_backend(|memory| {
+        memory.device_mut().unwrap().limit_buffers(buffer_bytes);
+        test(memory);
+    });
+}
+
 fn stats(memory: &Memory) -> Stats {
     memory.device().unwrap().stats().clone()
 }

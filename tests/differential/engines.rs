@@ -13,6 +13,7 @@ use gangplank_lowering::schedule::parameters::Parameters;
 use gangplank_runtime::raw::{Adapter, Device, DeviceOptions};
 
 use crate::generate::CALL_TO_C;
+use crate::pages::in_small_pages;
 
 pub type Printed = Result<Vec<u64>, String>;
 
@@ -85,6 +86,26 @@ impl Gpu {
         )
     }
 
+    /// With buffers so small that most arrays lie in several.
+    pub fn run_in_pages(&mut self, source: &Source, target: &str, class: DeviceClass) -> Printed {
+        let printed = in_small_pages(|bytes| {
+            let mut device = self.take_device();
+            device.limit_buffers(bytes);
+            self.device = Some(device);
+            self.run_as(source, target, class, Parameters::default())
+        });
+        if let Some(device) = &mut self.device {
+            device.limit_buffers(u64::MAX);
+        }
+        printed
+    }
+
+    fn take_device(&mut self) -> Device {
+        self.device
+            .take()
+            .unwrap_or_else(|| Device::open(&self.adapter, DeviceOptions::default()).unwrap())
+    }
+
     /// With the schedule for a device of this class, and these parameters for the first offload of
     /// `@nests`.
     pub fn run_as(
@@ -94,10 +115,7 @@ impl Gpu {
         class: DeviceClass,
         parameters: Parameters,
     ) -> Printed {
-        let device = self
-            .device
-            .take()
-            .unwrap_or_else(|| Device::open(&self.adapter, DeviceOptions::default()).unwrap());
+        let device = self.take_device();
         let settings = Settings {
             target: Some(Target::preset(target).unwrap_or_else(|| device.target().clone())),
             class: Some(class),

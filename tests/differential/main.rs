@@ -8,6 +8,8 @@ mod coverage;
 mod dense;
 mod engines;
 mod generate;
+#[path = "../support/pages.rs"]
+mod pages;
 mod types;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -41,6 +43,9 @@ const TARGETS: [&str; 7] = [
     "dx12",
     "webgpu",
 ];
+/// Every so many programs also run with their arrays in pages. It shares no factor with the number
+/// of targets or of classes.
+const PAGED_EVERY: u64 = 15;
 const CLASSES: [DeviceClass; 2] = [DeviceClass::Gpu, DeviceClass::Cpu];
 
 fn main() {
@@ -75,6 +80,20 @@ fn run_dense(first: u64, count: u64) -> Result<(), String> {
             block: any_of(Parameters::BLOCKS),
         };
         let target = TARGETS[seed as usize % TARGETS.len()];
+        if seed.is_multiple_of(PAGED_EVERY) {
+            let class = CLASSES[seed as usize % CLASSES.len()];
+            let source = source(seed, &program);
+            let found = report.timed("pages", || vulkan.run_in_pages(&source, target, class));
+            if found.as_ref() != Ok(&wanted) {
+                let how = format!("{target} as a {class:?}, in pages");
+                report.fail(
+                    seed,
+                    &how,
+                    &program,
+                    &format!("{found:?} instead of {wanted:?}"),
+                );
+            }
+        }
         for class in CLASSES {
             let found = report.timed("vulkan", || {
                 vulkan.run_as(&source(seed, &program), target, class, parameters)
@@ -125,6 +144,12 @@ fn run(first: u64, count: u64) -> Result<(), String> {
                     "GANGPLANK_SCHEDULE={} --device vulkan --target {target}",
                     class.schedule()
                 );
+                report.judge(case, &how, &case.program, printed);
+            }
+            if case.seed.is_multiple_of(PAGED_EVERY) {
+                let class = CLASSES[case.seed as usize % CLASSES.len()];
+                let printed = report.timed("pages", || vulkan.run_in_pages(&source, target, class));
+                let how = format!("{target} as a {class:?}, in pages");
                 report.judge(case, &how, &case.program, printed);
             }
             let printed = report.timed("gl", || gl.run(&source, "native"));

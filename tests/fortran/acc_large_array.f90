@@ -1,4 +1,4 @@
-! An array over the limit of one binding, of which each launch takes some columns.
+! An array over the limit of one binding, which kernels reach in pages.
 program large_array
   implicit none
   integer, parameter :: m = 2**15, n = 1100

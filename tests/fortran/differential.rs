@@ -6,10 +6,13 @@
 use libtest_mimic::{Failed, Trial};
 
 use crate::generate::{Program, generate};
+use crate::pages::in_small_pages;
 use crate::support::output;
 use crate::workspace::Workspace;
 
 const QUICK_RUN: u64 = 18;
+/// Every so many programs also run with their arrays in pages.
+const PAGED_EVERY: u64 = 7;
 /// Mostly the driver's own route. The others go through naga, and emulate more.
 const TARGETS: [&str; 5] = ["desktop", "desktop", "metal", "desktop", "vulkan1.1"];
 
@@ -82,6 +85,18 @@ fn agrees(seed: u64, program: &Program) -> Result<(), String> {
                 folder.launches()
             ));
         }
+    }
+    if seed.is_multiple_of(PAGED_EVERY) {
+        in_small_pages(|bytes| {
+            let mut command = folder.program("offloaded");
+            command
+                .env("GANGPLANK_SCHEDULE", ["gpu", "software"][seed as usize % 2])
+                .env("GANGPLANK_MAX_BUFFER_BYTES", bytes.to_string());
+            match output(&mut command)? {
+                printed if printed == wanted => Ok(()),
+                printed => Err(format!("it printed\n{printed}instead of\n{wanted}")),
+            }
+        })?;
     }
     Ok(())
 }

@@ -25,14 +25,6 @@ pub fn outline(module: &mut Module) -> Result<Vec<Remark>> {
     )
 }
 
-/// Outlines the regions of a Fortran program, whose arrays may be larger than a device can bind.
-pub fn outline_in_chunks(module: &mut Module) -> Result<Vec<Remark>> {
-    let passes = pipeline::directives(false)
-        .then(pipeline::split_large_arrays())
-        .then(pipeline::outline());
-    run_without_target(passes, module)
-}
-
 /// Does all that the CPU reference needs done to a program.
 pub fn lower_for_reference(module: &mut Module) -> Result<Vec<Remark>> {
     refuse_without_device(module)?;

@@ -27,7 +27,7 @@ pub use gangplank_lowering::pipeline::Numerics;
 pub use self::bundle::{Bundled, Bundler, NamedTarget};
 pub use self::forms::{
     describe_remarks, lower_directives, lower_for_checker, lower_for_reference, outline,
-    outline_in_chunks, schedule_for_counting,
+    schedule_for_counting,
 };
 use self::shaders::Shaders;
 pub use self::shaders::refuse_without_device;

@@ -111,4 +111,3 @@ impl<A: Copy> Mapping<A> {
         memory.free_copy(other.allocation)
     }
 }
-

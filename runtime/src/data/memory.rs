@@ -142,4 +142,3 @@ impl DeviceMemory for Memory {
         self.set_present(allocation, bytes);
     }
 }
-

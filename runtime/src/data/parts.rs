@@ -49,7 +49,10 @@ pub(super) type PartId = (u64, usize);
 pub(super) type Parts = SmallVec<[Part; 1]>;
 
 impl<A: Copy> DataEnvironment<A> {
-    pub(super) fn overlapping(&self, host: Range<u64>) -> impl Iterator<Item = &(Mapping<A>, Parts)> {
+    pub(super) fn overlapping(
+        &self,
+        host: Range<u64>,
+    ) -> impl Iterator<Item = &(Mapping<A>, Parts)> {
         let below_end = self
             .mappings
             .range(..host.end)
@@ -63,7 +66,10 @@ impl<A: Copy> DataEnvironment<A> {
     }
 
     /// The one that holds the clause's section, or if that is `PARTIAL` all that hold some of it.
-    pub(super) fn parts_for(&self, Clause { section, actions }: &Clause) -> Result<SmallVec<[PartId; 2]>> {
+    pub(super) fn parts_for(
+        &self,
+        Clause { section, actions }: &Clause,
+    ) -> Result<SmallVec<[PartId; 2]>> {
         let mut found = SmallVec::new();
         for (mapping, parts) in self.overlapping(section.span()) {
             for (number, part) in parts.iter().enumerate() {

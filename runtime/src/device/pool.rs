@@ -18,7 +18,12 @@ use crate::error::{Error, Result};
 const SLACK_BYTES: u64 = 256 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct DeviceBuffer(u32);
+pub(crate) enum DeviceBuffer {
+    /// One of wgpu's buffers, by its place in the pool.
+    Whole(u32),
+    /// An array in [several](super::segments).
+    Segmented(u32),
+}
 
 /// A range of bytes in a device buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -29,6 +34,13 @@ pub(crate) struct BufferRange {
 }
 
 impl DeviceBuffer {
+    fn entry(self) -> usize {
+        match self {
+            Self::Whole(number) => number as usize,
+            Self::Segmented(_) => unreachable!("commands are given the pieces of an array"),
+        }
+    }
+
     pub fn range(self, offset: u64, size: u64) -> BufferRange {
         BufferRange {
             buffer: self,
@@ -102,13 +114,13 @@ impl Pool {
     }
 
     fn get(&self, buffer: DeviceBuffer) -> &Entry {
-        self.entries[buffer.0 as usize]
+        self.entries[buffer.entry()]
             .as_ref()
             .expect("the buffer is live")
     }
 
     fn entry(&mut self, buffer: DeviceBuffer) -> &mut Entry {
-        self.entries[buffer.0 as usize]
+        self.entries[buffer.entry()]
             .as_mut()
             .expect("the buffer is live")
     }
@@ -137,9 +149,9 @@ impl Pool {
     fn insert(&mut self, raw: wgpu::Buffer, is_adopted: bool) -> DeviceBuffer {
         let buffer = self.vacant.pop().unwrap_or_else(|| {
             self.entries.push(None);
-            DeviceBuffer(self.entries.len() as u32 - 1)
+            DeviceBuffer::Whole(self.entries.len() as u32 - 1)
         });
-        self.entries[buffer.0 as usize] = Some(Entry {
+        self.entries[buffer.entry()] = Some(Entry {
             raw,
             last_command: Ticket::default(),
             last_queued: Ticket::default(),
@@ -206,6 +218,9 @@ impl Device {
     }
 
     pub(crate) fn release(&mut self, buffer: DeviceBuffer) {
+        if let DeviceBuffer::Segmented(array) = buffer {
+            return self.release_segments(array);
+        }
         if self.pool.entry(buffer).is_adopted {
             return self.drop_buffers([buffer]);
         }
@@ -254,7 +269,7 @@ impl Device {
 
     fn drop_buffers(&mut self, buffers: impl IntoIterator<Item = DeviceBuffer>) {
         for buffer in buffers {
-            self.pool.entries[buffer.0 as usize] = None;
+            self.pool.entries[buffer.entry()] = None;
             self.pool.vacant.push(buffer);
         }
         // Bind groups keep their buffers alive, and are looked up by numbers that will now be

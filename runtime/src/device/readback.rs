@@ -54,33 +54,42 @@ impl Device {
     }
 
     /// Waits for all recorded work and, unless some of it failed, gives `take` the bytes of each
-    /// range in turn. Only a range of megabytes comes in several parts.
+    /// range in turn. A range comes in several parts if it has megabytes, or lies in several
+    /// [segments](super::segments).
     pub(crate) fn read_back(
         &mut self,
         ranges: &[BufferRange],
         mut take: impl FnMut(Received),
     ) -> Result<()> {
         let start = Instant::now();
+        let mut pieces = SmallVec::<[Part; 4]>::new();
+        for (number, &range) in ranges.iter().enumerate() {
+            pieces.extend(self.pieces(range).into_iter().map(|piece| Part {
+                number,
+                offset: piece.at as usize,
+                range: piece.range,
+            }));
+        }
         let is_large = ranges.iter().map(|range| range.size).sum::<u64>() >= SMALL_BYTES;
-        if is_large && ranges.iter().all(|&range| self.can_read_in_place(range)) {
+        if is_large && pieces.iter().all(|it| self.can_read_in_place(it.range)) {
             self.wait()?;
-            return ranges.iter().enumerate().try_for_each(|(number, &range)| {
-                self.read_in_place(range, range.size, |bytes| {
+            return pieces.into_iter().try_for_each(|piece| {
+                self.read_in_place(piece.range, piece.range.size, |bytes| {
                     take(Received {
-                        number,
-                        offset: 0,
+                        number: piece.number,
+                        offset: piece.offset,
                         bytes,
                     })
                 })
             });
         }
-        let parts = ranges.iter().enumerate().flat_map(|(number, whole)| {
+        let parts = pieces.into_iter().flat_map(|piece| {
             let part = move |range: BufferRange| Part {
-                number,
-                offset: (range.offset - whole.offset) as usize,
+                offset: piece.offset + (range.offset - piece.range.offset) as usize,
                 range,
+                ..piece
             };
-            whole.chunks(STAGE_BYTES).map(part)
+            piece.range.chunks(STAGE_BYTES).map(part)
         });
         let mut parts = parts.peekable();
         let mut current = self.request(&mut parts, true)?;

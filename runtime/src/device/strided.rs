@@ -7,6 +7,8 @@
 use std::ops::Range;
 use std::time::Instant;
 
+use smallvec::SmallVec;
+
 use super::transfer::Transfer;
 use super::upload::STAGE_BYTES;
 use super::{BufferRange, Device, DeviceBuffer};
@@ -19,6 +21,49 @@ const LEVELS: usize = 3;
 impl Device {
     /// `section` counts from the start of `buffer`, and `host` is laid out as its span is.
     pub(crate) fn scatter(
+        &mut self,
+        host: &[u8],
+        buffer: DeviceBuffer,
+        section: &Section,
+    ) -> Result<()> {
+        for (buffer, part, bytes) in self.by_buffer(buffer, section) {
+            self.scatter_in_buffer(&host[bytes], buffer, &part)?;
+        }
+        Ok(())
+    }
+
+    /// The reverse, which leaves the gaps of `host` alone.
+    pub(crate) fn gather(
+        &mut self,
+        buffer: DeviceBuffer,
+        section: &Section,
+        host: &mut [u8],
+    ) -> Result<()> {
+        for (buffer, part, bytes) in self.by_buffer(buffer, section) {
+            self.gather_in_buffer(buffer, &part, &mut host[bytes])?;
+        }
+        Ok(())
+    }
+
+    /// Cuts `section` into parts that each lie in one of wgpu's buffers. Gives that buffer, the
+    /// part as it lies there, and which bytes of the section's span it spans.
+    fn by_buffer(
+        &self,
+        array: DeviceBuffer,
+        section: &Section,
+    ) -> SmallVec<[(DeviceBuffer, Section, Range<usize>); 1]> {
+        let pieces = |part: &Section| self.pieces(BufferRange::of(array, part.span()));
+        let locate = |part: Section| {
+            let range = pieces(&part).first()?.range;
+            let start = (part.span().start - section.span().start) as usize;
+            let bytes = start..start + range.size as usize;
+            Some((range.buffer, part.at(range.offset), bytes))
+        };
+        let parts = section.pieces(|part| pieces(part).len() <= 1);
+        parts.filter_map(locate).collect()
+    }
+
+    fn scatter_in_buffer(
         &mut self,
         host: &[u8],
         buffer: DeviceBuffer,
@@ -45,8 +90,7 @@ impl Device {
         })
     }
 
-    /// The reverse, which leaves the gaps of `host` alone.
-    pub(crate) fn gather(
+    fn gather_in_buffer(
         &mut self,
         buffer: DeviceBuffer,
         section: &Section,

@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use super::segments::Piece;
 use super::{BufferRange, Device, Dispatch, Interface, Pipeline};
 use crate::error::Result;
 
@@ -30,13 +31,24 @@ impl Device {
     /// The ranges are equally long, and may overlap.
     pub(crate) fn copy(&mut self, from: BufferRange, to: BufferRange) -> Result<()> {
         if from.buffer == to.buffer {
-            let between = self.allocate(from.size)?.range(0, from.size);
+            let between = self.allocate_array(from.size)?.range(0, from.size);
             let copied = self
                 .copy(from, between)
                 .and_then(|()| self.copy(between, to));
             self.release(between.buffer);
             return copied;
         }
+        for source in self.pieces(from) {
+            let target = to.buffer.range(to.offset + source.at, source.range.size);
+            for Piece { at, range: to } in self.pieces(target) {
+                let from = source.range.buffer.range(source.range.offset + at, to.size);
+                self.copy_piece(from, to)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn copy_piece(&mut self, from: BufferRange, to: BufferRange) -> Result<()> {
         if is_whole_words(from) && is_whole_words(to) {
             return self.copy_words(from, to);
         }
@@ -55,13 +67,18 @@ impl Device {
 
     /// Repeats the little-endian bytes of `pattern` over the range.
     pub(crate) fn fill(&mut self, to: BufferRange, pattern: u64) -> Result<()> {
-        if pattern == 0 && is_whole_words(to) {
-            return self.clear_words(to);
-        }
         let pattern = pattern.rotate_left(8 * (to.offset % 8) as u32);
         let words = [pattern as u32, (pattern >> 32) as u32];
-        to.chunks(CHUNK_BYTES)
-            .try_for_each(|to| self.write_bytes(Transfer::Fill, to, None, words))
+        for Piece { range: to, .. } in self.pieces(to) {
+            if pattern == 0 && is_whole_words(to) {
+                self.clear_words(to)?;
+            } else {
+                for to in to.chunks(CHUNK_BYTES) {
+                    self.write_bytes(Transfer::Fill, to, None, words)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     fn write_bytes(

@@ -9,6 +9,7 @@ use std::time::Instant;
 use wgpu::{BufferUsages, MapMode};
 
 use super::flight::Ticket;
+use super::segments::Piece;
 use super::{BufferRange, Device};
 use crate::error::Result;
 use crate::stats::Activity;
@@ -28,6 +29,13 @@ pub(super) struct Ring {
 impl Device {
     /// Fills a range that starts on a word. The rest of its last word becomes 0.
     pub(crate) fn upload(&mut self, to: BufferRange, data: &[u8]) -> Result<()> {
+        for Piece { at, range } in self.pieces(to) {
+            self.upload_piece(range, &data[at as usize..][..range.size as usize])?;
+        }
+        Ok(())
+    }
+
+    fn upload_piece(&mut self, to: BufferRange, data: &[u8]) -> Result<()> {
         let start = Instant::now();
         let (words, tail) = data.split_at(data.len() & !3);
         let whole = BufferRange {

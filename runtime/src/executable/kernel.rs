@@ -9,17 +9,16 @@ use gangplank_abi::{
 use rustc_hash::FxHashMap;
 
 use super::arguments::Arguments;
-use super::module;
-use super::placement::Placement;
-use crate::device::{
-    BufferRange, Device, Dispatch, Interface, Pipeline, Reporter, Route, StatusSlot,
-};
+use super::pipeline::{self, Fit};
+use super::placement::{Limits, Placement, least_common_multiple};
+use crate::device::{BufferRange, Device, Dispatch, Pipeline, Reporter, Route, StatusSlot};
 use crate::error::{Error, Result, check_limit};
 use crate::memory::Memory;
 
 pub(super) struct Launch<'a> {
     pub offload: &'a Arc<str>,
     pub target: &'a Target,
+    pub limits: &'a Limits,
     pub route: Route,
     pub operands: &'a Arguments,
     pub grid: [u32; 3],
@@ -48,8 +47,7 @@ struct LoadedVariant {
     code: Variant,
     /// By axis: whether the code is told its first block, so that a dispatch can start anywhere.
     is_movable: [bool; 3],
-    /// By block size, and whether bindings alias.
-    pipelines: FxHashMap<([u32; 3], bool), Pipeline>,
+    pipelines: FxHashMap<Fit, Pipeline>,
     reporter: Arc<Reporter>,
     status: StatusSlot,
 }
@@ -113,6 +111,10 @@ impl LoadedKernel {
             words,
         } = workspace;
         let chosen = self.choose_variant(launch, placement)?;
+        let page_counts = placement.page_counts();
+        if !page_counts.is_empty() {
+            self.check_reach(chosen, placement)?;
+        }
         let LoadedVariant {
             code,
             is_movable,
@@ -121,12 +123,24 @@ impl LoadedKernel {
             status,
         } = &mut self.variants[chosen];
         let device = memory.device_mut()?;
-        let aliased = placement.has_aliases(&code.bindings);
-        let pipeline = match pipelines.entry((launch.block, aliased)) {
+        let fit = Fit {
+            block: launch.block,
+            is_aliased: placement.has_aliases(&code.bindings),
+            page_counts,
+        };
+        let pipeline = match pipelines.entry(fit) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
                 launch.check_block(&self.name)?;
-                entry.insert(create_pipeline(device, code, launch, aliased)?)
+                let pipeline = pipeline::create(
+                    device,
+                    code,
+                    entry.key(),
+                    launch.route,
+                    launch.limits,
+                    placement,
+                )?;
+                entry.insert(pipeline)
             }
         };
         let row = *self
@@ -194,24 +208,45 @@ impl LoadedKernel {
         })
     }
 
+    /// Refuses arrays that are too large even for pages, since a kernel's addresses have 32 bits.
+    fn check_reach(&self, variant: usize, placement: &Placement) -> Result<()> {
+        let name = &self.name;
+        let bindings = &self.variants[variant].code.bindings;
+        for (binding, size) in bindings.iter().zip(placement.sizes()) {
+            for &argument in &binding.arguments {
+                let ArgumentType::Buffer(ty) = &self.arguments[argument as usize] else {
+                    unreachable!("bindings were checked when the program was loaded")
+                };
+                // An offset is signed, and a reversed view has it at its far end.
+                let offset = placement.offset(argument).unwrap_or(0);
+                let scalars: u64 = if offset > i32::MAX.into() {
+                    1 << 31
+                } else {
+                    1 << 32
+                };
+                check_limit(size, scalars * u64::from(ty.element.bytes()), || {
+                    let element = ty.element;
+                    format!("the size in bytes of an array of {element} in `{name}`")
+                })?;
+            }
+        }
+        Ok(())
+    }
+
     /// The first variant that suits the launch. `placement` is left as that variant's.
     fn choose_variant(&self, launch: &Launch, placement: &mut Placement) -> Result<usize> {
         let name = &self.name;
-        let limit = launch.target.device.max_binding_bytes;
         for (number, LoadedVariant { code, .. }) in self.variants.iter().enumerate() {
             if code.block.is_some_and(|block| block != launch.block) {
                 continue;
             }
-            placement.plan(&code.bindings, launch.operands, self.granule, limit);
+            placement.plan(&code.bindings, launch.operands, self.granule, launch.limits);
             let holds = |guard| {
                 launch
                     .evaluate(guard, placement, [0; 3])
                     .is_some_and(|value| value != 0)
             };
             if code.guard.as_ref().is_none_or(holds) {
-                check_limit(placement.largest(), limit, || {
-                    format!("the size in bytes of a buffer bound to `{name}`")
-                })?;
                 return Ok(number);
             }
         }
@@ -314,38 +349,4 @@ fn reads(code: &Variant, input: Input) -> bool {
         .iter()
         .chain(&code.spilled)
         .any(|word| word.value.reads(&|own| own == input))
-}
-
-fn create_pipeline(
-    device: &mut Device,
-    code: &Variant,
-    launch: &Launch,
-    aliased: bool,
-) -> Result<Pipeline> {
-    let interface = Interface {
-        writable: code
-            .bindings
-            .iter()
-            .map(|binding| binding.writable || aliased)
-            .collect(),
-        auxiliary: code.has_auxiliary_binding(),
-        immediate_words: code.immediates.len() as u32,
-    };
-    if !module::suits(&code.spirv, &interface) {
-        return Err(Error::Malformed(format!(
-            "kernel `{}` has bindings or immediates that it is not given",
-            code.name
-        )));
-    }
-    let spirv = module::specialize(&code.spirv, launch.block, aliased);
-    device.create_kernel_pipeline(&code.name, &spirv, launch.route, interface)
-}
-
-pub(super) fn least_common_multiple(a: u64, b: u64) -> u64 {
-    let mut divisor = a;
-    let mut rest = b;
-    while rest != 0 {
-        (divisor, rest) = (rest, divisor % rest);
-    }
-    (a / divisor).saturating_mul(b)
 }

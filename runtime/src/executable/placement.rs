@@ -4,15 +4,49 @@
 //! range of one. Where arguments from several allocations share a binding, those allocations are
 //! copied into one packed buffer. Each is copied once and every binding that uses it then shows the
 //! copy, so arguments that alias still do.
+//!
+//! A range that no binding can show is [paged](super::paging): it takes several bindings.
 
 use std::ops::Range;
 
-use gangplank_abi::Binding;
+use gangplank_abi::{Binding, Target};
 
 use super::arguments::{Arguments, CheckedView, Storage};
-use crate::device::{BufferRange, DeviceBuffer};
+use crate::device::{BufferRange, Device, DeviceBuffer};
 use crate::error::Result;
 use crate::memory::{Memory, padded};
+
+/// How much a kernel can be shown.
+pub(super) struct Limits {
+    pub binding_bytes: u64,
+    /// A power of two, and a factor of the length of a segment.
+    pub page_bytes: u64,
+    /// The device's own, which may be more than the program was compiled for.
+    pub bindings: u32,
+    buffer_bytes: u64,
+    segment_bytes: u64,
+}
+
+impl Limits {
+    pub fn new(target: &Target, device: &Device) -> Self {
+        let buffer_bytes = device.max_buffer_bytes();
+        let binding_bytes = target.device.max_binding_bytes.min(buffer_bytes);
+        Self {
+            binding_bytes,
+            page_bytes: 1 << binding_bytes.max(device.binding_alignment()).ilog2(),
+            bindings: device.target().device.max_storage_buffers,
+            buffer_bytes,
+            segment_bytes: device.segment_bytes(),
+        }
+    }
+
+    /// Whether one binding can show these bytes of an allocation of `size`.
+    fn can_show(&self, bytes: &Range<u64>, size: u64) -> bool {
+        let segment = |byte: u64| byte / self.segment_bytes;
+        bytes.end - bytes.start <= self.binding_bytes
+            && (size <= self.buffer_bytes || segment(bytes.start) == segment(bytes.end - 1))
+    }
+}
 
 /// The part of an allocation that is copied into the packed buffer.
 struct Packed {
@@ -26,6 +60,18 @@ struct Packed {
 struct Shown {
     storage: Option<Storage>,
     bytes: Range<u64>,
+    /// If one binding can't show them, the length of their pages.
+    page_bytes: Option<u64>,
+}
+
+impl Shown {
+    fn size(&self) -> u64 {
+        self.bytes.end - self.bytes.start
+    }
+
+    fn bindings(&self) -> u64 {
+        self.page_bytes.map_or(1, |page| self.size().div_ceil(page))
+    }
 }
 
 #[derive(Default)]
@@ -64,7 +110,7 @@ impl Placement {
         bindings: &[Binding],
         operands: &Arguments,
         granule: u64,
-        max_binding_bytes: u64,
+        limits: &Limits,
     ) {
         self.plan_packing(bindings, operands, granule);
         self.shown.clear();
@@ -74,8 +120,9 @@ impl Placement {
             let first = operands.view(binding.arguments[0] as usize);
             let storage =
                 Some(first.storage).filter(|&storage| self.find_packed(storage).is_none());
-            let bytes = if storage.is_some() && padded(first.storage_bytes) <= max_binding_bytes {
-                0..padded(first.storage_bytes)
+            let size = storage.map_or(self.packed_bytes, |_| padded(first.storage_bytes));
+            let mut bytes = if storage.is_some() && size <= limits.binding_bytes {
+                0..size
             } else {
                 let moved = |view: &CheckedView| {
                     let shift = self.shift(view.storage);
@@ -84,6 +131,11 @@ impl Placement {
                 };
                 hull(views(binding, operands).map(moved), granule)
             };
+            let mut page_bytes = None;
+            if !limits.can_show(&bytes, size) {
+                bytes.start -= bytes.start % least_common_multiple(granule, limits.page_bytes);
+                page_bytes = Some(limits.page_bytes);
+            }
             for (&number, view) in binding.arguments.iter().zip(views(binding, operands)) {
                 let shift = self.shift(view.storage) - bytes.start as i64;
                 let elements = if shift == 0 {
@@ -93,7 +145,11 @@ impl Placement {
                 };
                 self.offsets[number as usize] = Some(view.offset + elements);
             }
-            self.shown.push(Shown { storage, bytes });
+            self.shown.push(Shown {
+                storage,
+                bytes,
+                page_bytes,
+            });
         }
     }
 
@@ -154,13 +210,18 @@ impl Placement {
         *self.offsets.get(argument as usize)?
     }
 
-    /// The size of the largest binding.
-    pub fn largest(&self) -> u64 {
-        self.shown
-            .iter()
-            .map(|shown| shown.bytes.end - shown.bytes.start)
-            .max()
-            .unwrap_or(0)
+    /// How many bytes each of the kernel's bindings stands for.
+    pub fn sizes(&self) -> impl Iterator<Item = u64> {
+        self.shown.iter().map(Shown::size)
+    }
+
+    /// How many pages each of the kernel's bindings is cut into. It is empty if none is cut.
+    pub fn page_counts(&self) -> Vec<u32> {
+        if self.shown.iter().all(|shown| shown.page_bytes.is_none()) {
+            return Vec::new();
+        }
+        let count = |shown: &Shown| u32::try_from(shown.bindings()).unwrap_or(u32::MAX);
+        self.shown.iter().map(count).collect()
     }
 
     /// Whether a buffer that is written is also behind another binding.
@@ -178,8 +239,8 @@ impl Placement {
             .any(|(binding, shown)| binding.writable && is_shared(shown.storage))
     }
 
-    /// Brings the device up to date, runs `dispatch` with a range for each binding, and unpacks
-    /// what it wrote.
+    /// Brings the device up to date, runs `dispatch` with a range for each binding or page, and
+    /// unpacks what it wrote.
     pub fn with_ranges(
         &self,
         bindings: &[Binding],
@@ -188,7 +249,7 @@ impl Placement {
         dispatch: impl FnOnce(&mut Memory, &[BufferRange]) -> Result<()>,
     ) -> Result<()> {
         let pack = (!self.packed.is_empty())
-            .then(|| memory.device_mut()?.allocate(self.packed_bytes))
+            .then(|| memory.device_mut()?.allocate_array(self.packed_bytes))
             .transpose()?;
         let outcome = self
             .bind(bindings, memory, pack, ranges)
@@ -228,7 +289,13 @@ impl Placement {
                 .storage
                 .or(pack.map(Storage::Scratch))
                 .expect("what is not in place is packed");
-            ranges.push(lend(memory, storage, &shown.bytes, binding.writable)?);
+            let range = lend(memory, storage, &shown.bytes, binding.writable)?;
+            for piece in memory.device_mut()?.pieces(range) {
+                match shown.page_bytes {
+                    Some(page) => ranges.extend(piece.range.chunks(page)),
+                    None => ranges.push(piece.range),
+                }
+            }
         }
         Ok(())
     }
@@ -245,4 +312,13 @@ fn lend(
         Storage::Scratch(buffer) => buffer,
     };
     Ok(buffer.range(bytes.start, bytes.end - bytes.start))
+}
+
+pub(super) fn least_common_multiple(a: u64, b: u64) -> u64 {
+    let mut divisor = a;
+    let mut rest = b;
+    while rest != 0 {
+        (divisor, rest) = (rest, divisor % rest);
+    }
+    (a / divisor).saturating_mul(b)
 }

@@ -6,7 +6,7 @@ use gangplank_abi::{
 };
 use gangplank_abi::{ResourceLimits, SUBGROUP_SIZES};
 
-use super::kernel::least_common_multiple;
+use super::placement::least_common_multiple;
 use crate::device::Device;
 use crate::error::{Error, Result, check_limit};
 

@@ -150,7 +150,7 @@ impl Buffer {
             Some(copy) => copy,
             None => *self
                 .device
-                .insert(device.allocate(padded(self.size as u64))?),
+                .insert(device.allocate_array(padded(self.size as u64))?),
         };
         if self.may_need_upload {
             let pages = pages_of(&bytes);

@@ -21,7 +21,7 @@ impl Memory {
         if is_words {
             return device.upload(to, bytes);
         }
-        let between = device.allocate(padded(to.size))?.range(0, to.size);
+        let between = device.allocate_array(padded(to.size))?.range(0, to.size);
         let copied = device
             .upload(between, bytes)
             .and_then(|()| device.copy(between, to));

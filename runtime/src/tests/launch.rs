@@ -82,7 +82,7 @@ fn packed_arguments_still_alias() {
 }
 
 #[test]
-fn grids_are_split_and_large_allocations_are_bound_by_range() {
+fn grids_are_split_and_large_allocations_are_bound_by_range_or_in_pages() {
     on_each_backend(|memory| {
         let mut program = axpy(memory);
         (
@@ -106,10 +106,21 @@ fn grids_are_split_and_large_allocations_are_bound_by_range() {
             (stats(memory).launches, stats(memory).bytes_uploaded),
             (1, 5000 * 4 - 3 * 4096 + 400)
         );
-        let error = launch(&mut axpy, memory, &[(x, 0, 300), (y, 0, 1)], 1).unwrap_err();
+        let [x, y] = [(); 2].map(|()| buffer(memory, 0..5000));
+        launch(&mut axpy, memory, &[(x, 1000, 600), (y, 3000, 600)], 1).unwrap();
+        let expected = (0..5000).map(|i| match i {
+            1000..1600 => 2 * i + 2000,
+            _ => i,
+        });
+        assert_eq!(words(memory, x), expected.collect::<Vec<_>>());
+        let error = launch(&mut axpy, memory, &[(x, 0, 5000), (y, 0, 5000)], 1).unwrap_err();
+        let bindings = memory.device().unwrap().target().device.max_storage_buffers;
         assert_eq!(
             error.to_string(),
-            "the size in bytes of a buffer bound to `kernel` is 1200, over the limit of 1024"
+            format!(
+                "kernel `kernel` uses an array of 20000 bytes, and one binding shows at most \
+                 1024, so the number of its bindings is 40, over the limit of {bindings}"
+            )
         );
     });
 }

@@ -33,7 +33,7 @@ fn only_what_is_needed_moves() {
 #[test]
 fn bulk_operations_agree_with_a_model() {
     const SIZE: u64 = 3 * 4096 + 5;
-    on_each_backend(|memory| {
+    whole_and_in_segments(3000, |memory| {
         let mut state = 1u64;
         let mut random = |bound: u64| {
             state = state

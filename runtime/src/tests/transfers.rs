@@ -128,3 +128,30 @@ fn a_section_moves_packed_and_leaves_its_gaps_alone() {
         }
     });
 }
+
+#[test]
+fn a_section_may_lie_across_segments() {
+    const SIZE: u64 = 5000;
+    let section = Section::strided(3, 2, [(11, 2), (9, 50), (7, 700)]);
+    let span = section.span().start as usize..section.span().end as usize;
+    let merge = |mut old: Vec<u8>, new: &[u8]| {
+        for run in section.runs() {
+            let run = run.start as usize..run.end as usize;
+            old[run.clone()].copy_from_slice(&new[run]);
+        }
+        old
+    };
+    on_each_backend(|memory| {
+        memory.device_mut().unwrap().limit_buffers(1024);
+        let [on_device, sent, mut received] = [1, 77, 5000].map(|seed| noise(SIZE, seed));
+        let wanted = merge(received.clone(), &sent);
+        let id = memory.allocate(SIZE, Place::Device).unwrap();
+        memory.upload(&on_device, id, 0).unwrap();
+        memory.scatter(&sent[span.clone()], id, &section).unwrap();
+        memory
+            .gather(id, &section, &mut received[span.clone()])
+            .unwrap();
+        assert!(received == wanted);
+        assert!(downloaded(memory, id, 0, SIZE) == merge(on_device, &sent));
+    });
+}
