@@ -46,6 +46,8 @@ const TARGETS: [&str; 7] = [
 /// Every so many programs also run with their arrays in pages. It shares no factor with the number
 /// of targets or of classes.
 const PAGED_EVERY: u64 = 15;
+/// A software driver takes seconds to compile a large tile for many pages.
+const NESTS_PAGED_EVERY: u64 = 31;
 const CLASSES: [DeviceClass; 2] = [DeviceClass::Gpu, DeviceClass::Cpu];
 
 fn main() {
@@ -80,7 +82,7 @@ fn run_dense(first: u64, count: u64) -> Result<(), String> {
             block: any_of(Parameters::BLOCKS),
         };
         let target = TARGETS[seed as usize % TARGETS.len()];
-        if seed.is_multiple_of(PAGED_EVERY) {
+        if seed.is_multiple_of(NESTS_PAGED_EVERY) {
             let class = CLASSES[seed as usize % CLASSES.len()];
             let source = source(seed, &program);
             let found = report.timed("pages", || vulkan.run_in_pages(&source, target, class));
