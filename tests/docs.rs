@@ -11,7 +11,7 @@ use std::path::Path;
 
 use gangplank::driver::{self, Compiler, Numerics};
 use gangplank_abi::{Operand, Target};
-use gangplank_frontend::dialects::gangplank::CHECKS;
+use gangplank_frontend::dialects::gangplank::{CHECKS, WORK};
 use gangplank_frontend::{Module, PrintOptions, Source, print};
 use gangplank_lowering::manager::RunOptions;
 use gangplank_lowering::pipeline;
@@ -124,6 +124,7 @@ impl Example {
             let op = *named.last().unwrap();
             // The plan shows the checks more legibly.
             ir.remove_attr(op, CHECKS);
+            ir.remove_attr(op, WORK);
             text += &print(&ir, op, &PrintOptions::default());
         }
         format!("```mlir\n{}\n```\n", text.trim_end())

@@ -22,6 +22,9 @@ mod generate;
 #[path = "support/pages.rs"]
 mod pages;
 #[cfg(unix)]
+#[path = "fortran/profile.rs"]
+mod profile;
+#[cfg(unix)]
 #[path = "fortran/programs.rs"]
 mod programs;
 #[cfg(unix)]
@@ -37,6 +40,7 @@ fn main() {
         programs::trials()
             .chain(driver::trials())
             .chain(cards::trials())
+            .chain(profile::trials())
             .chain(differential::trials())
             .collect(),
     )

@@ -64,6 +64,8 @@ pub struct Ir {
     side_text: Option<std::sync::Arc<side_text::SideText>>,
     /// The `loc(..)` of block arguments. Unlike the side text, it means nothing in another arena.
     pub(crate) argument_locations: rustc_hash::FxHashMap<Value, Box<str>>,
+    /// See [`Ir::name_loc`].
+    pub(crate) name_locs: SideTable<Value, Option<Loc>>,
 }
 
 /// Consecutive ids or pool entries.
@@ -150,6 +152,11 @@ impl Ir {
         self.operands.reserve(2 * ops);
         self.links.reserve(2 * ops);
         self.attrs.reserve(ops / 2);
+    }
+
+    /// Where the text names `value`, if the parser made it. It is only for messages.
+    pub fn name_loc(&self, value: Value) -> Option<Loc> {
+        self.name_locs[value]
     }
 }
 

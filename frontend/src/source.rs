@@ -72,6 +72,22 @@ impl Source {
         ))
     }
 
+    /// `file:line`, or the file alone for an unknown location.
+    pub fn describe_line(&self, loc: Loc) -> String {
+        match self.line_column(loc) {
+            Some((line, _)) => format!("{}:{line}", self.file_at(loc).1),
+            None => self.name.clone(),
+        }
+    }
+
+    /// The name of a value, such as `%x`, if one starts at `loc`.
+    pub fn value_name(&self, loc: Loc) -> Option<&str> {
+        let text = self.text.get(loc.0 as usize..)?;
+        let is_in_name = |it: char| it.is_ascii_alphanumeric() || "_$.-".contains(it);
+        let rest = text.strip_prefix('%')?.trim_start_matches(is_in_name);
+        Some(&text[..text.len() - rest.len()])
+    }
+
     /// `file:line:column`, or the file alone for an unknown location.
     pub fn describe(&self, loc: Loc) -> String {
         match self.line_column(loc) {

@@ -13,6 +13,7 @@
 //! | `flow` | Which values can reach a result or a block argument of an `scf` op? |
 //! | `dependents` | What is computed from a value, and what is it computed from? |
 //! | `launch_expr` | Can the host compute a value before the launch? |
+//! | `work` | How many bytes does a loop move, and how many float operations does it do? |
 //! | `dims` | Which blocks and threads share out a loop? |
 //! | [`device_code`] | Where are the offloads and the kernels? |
 //! | [`target`] | Which schedule suits the device? |
@@ -37,6 +38,7 @@ pub(crate) mod subscripts;
 pub mod target;
 pub(crate) mod uniformity;
 pub(crate) mod variables;
+pub(crate) mod work;
 
 use std::any::Any;
 use std::rc::Rc;

@@ -62,6 +62,7 @@ pub fn schedule(numerics: Numerics) -> Pipeline {
         .pass(&transforms::collapse::PASS)
         .pass(&schedule::overwrite::PASS)
         .pass(&schedule::fuse::PASS)
+        .pass(&schedule::estimate::PASS)
         .pass(&schedule::promote::PASS)
         .pass(&schedule::balance::PASS)
         .pass(&transforms::assign_dims::PASS)

@@ -8,6 +8,7 @@
 pub mod balance;
 mod contiguity;
 pub mod distribute;
+pub mod estimate;
 pub mod fuse;
 pub mod histogram;
 mod host;

@@ -1,5 +1,6 @@
 //! An open device, and the commands that are waiting to be submitted to it.
 
+mod accounts;
 mod batch;
 mod flight;
 mod gpu;
@@ -22,6 +23,7 @@ mod upload;
 
 use gangplank_abi::{DeviceClass, Target};
 
+use self::accounts::Accounts;
 use self::batch::Batch;
 use self::flight::Flight;
 pub use self::flight::Ticket;
@@ -34,6 +36,7 @@ pub use self::pipeline_cache::cache_folder;
 use self::pool::Pool;
 pub(crate) use self::pool::{BufferRange, DeviceBuffer};
 pub use self::print::Printed;
+pub(crate) use self::promises::Promises;
 pub use self::readback::Received;
 use self::segments::Segments;
 pub use self::shader::LoadedShader;
@@ -50,8 +53,8 @@ use crate::stats::{KernelStats, Stats};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct DeviceOptions {
-    /// Measures each kernel's device time, where the adapter has timestamps. It costs a pass per
-    /// change of kernel.
+    /// Keeps all of [`Stats`], with each kernel's device time where the adapter has timestamps. It
+    /// costs a pass per change of kernel.
     pub time_kernels: bool,
     /// Moves data as on a card, even where the device shares the host's memory. It is for tests.
     pub always_stages: bool,
@@ -74,6 +77,7 @@ pub struct Device {
     pub(crate) printed: Vec<Printed>,
     timer: Option<Timer>,
     timeline: Option<Timeline>,
+    accounts: Option<Accounts>,
     pipeline_cache: Option<wgpu::PipelineCache>,
     ring: Ring,
     readbacks: Vec<wgpu::Buffer>,
@@ -118,6 +122,7 @@ impl Device {
         let timer = timed.then(|| Timer::new(&gpu)).transpose()?;
         let mut device = Self {
             timer,
+            accounts: options.time_kernels.then(Accounts::default),
             pool: Pool::new(mapping),
             ..Self::new(adapter, adapter.target(), gpu)
         };
@@ -169,6 +174,7 @@ impl Device {
             readbacks: Vec::new(),
             transfer_kernels: TransferKernels::default(),
             timeline: None,
+            accounts: None,
             pipeline_cache: None,
             gpu,
         }
@@ -205,12 +211,13 @@ impl Device {
     }
 
     /// Adds a row to [`Stats::kernels`], and gives its number.
-    pub(crate) fn register_kernel(&mut self, name: &str) -> usize {
+    pub(crate) fn register_kernel(&mut self, name: &str, location: &str) -> usize {
         let seconds = self.timer.is_some().then_some(0.0);
         self.stats.kernels.push(KernelStats {
             name: name.to_owned(),
-            launches: 0,
+            location: location.to_owned(),
             seconds,
+            ..KernelStats::default()
         });
         self.stats.kernels.len() - 1
     }
@@ -219,6 +226,12 @@ impl Device {
         self.stats.schedule = Some(schedule.schedule());
         self.stats.launches += 1;
         self.stats.kernels[kernel].launches += 1;
+    }
+
+    /// Notes the buffers of a launch.
+    pub(crate) fn count_bound(&mut self, kernel: usize, ranges: &[BufferRange]) {
+        let bytes: u64 = ranges.iter().map(|range| range.size).sum();
+        self.stats.kernels[kernel].bytes_bound += bytes;
     }
 
     /// Does to the device what a driver reset does. It is for tests.

@@ -9,6 +9,7 @@ mod placement;
 mod recording;
 mod validate;
 mod view;
+mod work;
 
 use std::sync::Arc;
 
@@ -21,6 +22,7 @@ use smallvec::SmallVec;
 pub use self::arguments::Argument;
 use self::arguments::{Arguments, Storage};
 use self::kernel::{Launch, LoadedKernel, Workspace};
+pub(crate) use self::module::specialize;
 use self::placement::Limits;
 pub use self::recording::{Numbers, Recording};
 pub use self::view::View;
@@ -128,7 +130,7 @@ impl Executable {
         offload: OffloadId,
         arguments: impl IntoIterator<Item = Argument<'a>>,
     ) -> Result<Results> {
-        memory.device_mut()?;
+        let start = work::open_account(memory.device_mut()?);
         let mut recorded = Vec::new();
         let arguments = arguments
             .into_iter()
@@ -140,6 +142,9 @@ impl Executable {
         // In reverse, so that the next launch gets the same buffers in the same order.
         for range in self.scratch.drain(..).rev() {
             memory.device_mut()?.release(range.buffer);
+        }
+        if let Some(start) = start {
+            self.account_for(offload, start, memory.device_mut()?);
         }
         results
     }

@@ -31,7 +31,9 @@ mod device;
 mod error;
 mod executable;
 mod format;
+mod machine_code;
 mod memory;
+mod profile;
 #[doc(hidden)]
 pub mod raw;
 mod section;

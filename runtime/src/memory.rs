@@ -10,6 +10,7 @@ use self::buffer::Buffer;
 use crate::device::{Device, DeviceBuffer, Printed};
 use crate::error::{Error, Result, check_limit};
 use crate::section::Section;
+use crate::stats::ELSEWHERE;
 
 /// An address is a buffer's number above this many bits of offset, which also bounds the size of a
 /// buffer.
@@ -149,6 +150,7 @@ impl Memory {
     /// Frees every buffer, and gives the device back for another program to use.
     pub fn into_device(self) -> Option<Device> {
         let mut device = self.device?;
+        device.blame(ELSEWHERE, "");
         for copy in self
             .slots
             .all

@@ -30,10 +30,12 @@ pub use crate::device::{
 };
 pub use crate::error::{Error, KernelFault, Result};
 pub use crate::executable::{Argument, Executable, Numbers, OffloadId, Recording, Results, View};
+pub use crate::machine_code::{MachineCode, MachineCompiler};
 pub use crate::memory::{BufferId, Memory, Place};
+pub use crate::profile::{PROFILE_VARIABLE, Profile, TRACE_VARIABLE, table};
 pub use crate::section::Section;
 pub use crate::shader::{Constant, Field, Number, NumberKind, Shader, Slot, Variable};
-pub use crate::stats::{Activity, Event, KernelStats, Stats};
+pub use crate::stats::{KernelStats, Line, Stats};
 
 /// Numbers as C's `printf` writes them.
 pub mod format {

@@ -162,17 +162,14 @@ fn program(memory: &Memory, vectors: u32, variants: Vec<Variant>) -> Program {
         operands: operands.collect(),
     };
     let offload = Offload {
-        discards: Vec::new(),
-        checks: Vec::new(),
-        fallback: None,
         name: "offload".into(),
         arguments: arguments.clone(),
-        scratch: Vec::new(),
         dispatches: vec![dispatch],
-        results: Vec::new(),
+        ..Offload::default()
     };
     let kernels = vec![Kernel {
         name: "kernel".into(),
+        location: String::new(),
         arguments,
         variants,
     }];

@@ -48,7 +48,9 @@ Examples:
 pub const INSPECT: &str = "\
 Examples:
   gangplank inspect app.gpk
-  gangplank inspect saxpy.mlir --target metal";
+  gangplank inspect saxpy.mlir --target metal
+
+On a card, `--machine-code` asks its driver. Without one, add `--chip navi21`.";
 
 pub const OPT: &str = "\
 Every long option also takes a single dash.

@@ -1,5 +1,7 @@
 //! `gangplank inspect`.
 
+mod machine_code;
+
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
@@ -19,10 +21,15 @@ pub struct Options {
     file: PathBuf,
     #[command(flatten)]
     target: TargetOptions,
+    #[command(flatten)]
+    pub driver: machine_code::Options,
 }
 
 pub fn run(options: &Options) -> Result<(), Failure> {
     let file = InputFile::read(&options.file)?;
+    if options.driver.machine_code {
+        return machine_code::run(&file, &options.target, &options.driver);
+    }
     let (bytes, only) = if file.is_bundle() {
         (&file.bytes, options.target.build_name()?)
     } else {
@@ -76,11 +83,12 @@ fn signature(offload: &Offload) -> String {
         [only] => format!(" -> {only}"),
         several => format!(" -> ({})", List(several)),
     };
-    format!(
-        "offload {}({}){results}",
-        offload.name,
-        List(&offload.arguments)
-    )
+    let argument = |(number, ty)| match offload.names.get::<usize>(number) {
+        Some(name) if !name.is_empty() => format!("{name}: {ty}"),
+        _ => format!("{ty}"),
+    };
+    let arguments: Vec<_> = offload.arguments.iter().enumerate().map(argument).collect();
+    format!("offload {}({}){results}", offload.name, List(&arguments))
 }
 
 fn describe(build: &Build, program: &Program) -> Vec<String> {
@@ -93,18 +101,24 @@ fn describe(build: &Build, program: &Program) -> Vec<String> {
     if !program.kernels.is_empty() {
         lines.push(format!("  needs {}", List(&needs(program))));
     }
-    let mut blocks = vec![None; program.kernels.len()];
-    for dispatch in program.offloads.iter().flat_map(|it| &it.dispatches) {
-        if let (Some(block), [Expr::Const(x), Expr::Const(y), Expr::Const(z)]) =
-            (blocks.get_mut(dispatch.kernel as usize), &dispatch.block)
-        {
-            *block = Some([*x, *y, *z]);
-        }
-    }
-    for (kernel, block) in program.kernels.iter().zip(blocks) {
+    for (kernel, block) in program.kernels.iter().zip(planned_blocks(program)) {
         lines.push(describe_kernel(kernel, block));
     }
     lines
+}
+
+/// For each kernel, the block that a plan launches it with, if that is constant.
+fn planned_blocks(program: &Program) -> Vec<Option<[u32; 3]>> {
+    let mut blocks = vec![None; program.kernels.len()];
+    let plans = program.offloads.iter().flat_map(Offload::with_fallback);
+    for dispatch in plans.flat_map(|plan| &plan.dispatches) {
+        if let (Some(block), [Expr::Const(x), Expr::Const(y), Expr::Const(z)]) =
+            (blocks.get_mut(dispatch.kernel as usize), &dispatch.block)
+        {
+            *block = Some([x, y, z].map(|&size| size as u32));
+        }
+    }
+    blocks
 }
 
 /// What a device must have for all of the kernels.
@@ -149,19 +163,17 @@ fn needs(program: &Program) -> Vec<String> {
     needs
 }
 
-/// `planned` is the block that a plan launches it with, if that is constant.
-fn describe_kernel(kernel: &Kernel, planned: Option<[i64; 3]>) -> String {
+fn describe_kernel(kernel: &Kernel, planned: Option<[u32; 3]>) -> String {
     let fixed = kernel.variants.last().and_then(|variant| variant.block);
-    let block = match fixed.map(|block| block.map(i64::from)).or(planned) {
+    let block = match fixed.or(planned) {
         Some([x, y, z]) => format!("{x}x{y}x{z}"),
         None => "chosen at launch".to_owned(),
     };
     let arguments = List(&kernel.arguments);
     let variants = counted(kernel.variants.len(), "variant");
-    format!(
-        "  kernel {}({arguments}): block {block}, {variants}",
-        kernel.name
-    )
+    let Kernel { name, location, .. } = kernel;
+    let from = if location.is_empty() { "" } else { ", from " };
+    format!("  kernel {name}({arguments}): block {block}, {variants}{from}{location}")
 }
 
 fn counted(count: usize, noun: &str) -> String {

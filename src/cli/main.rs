@@ -13,11 +13,9 @@ mod help;
 mod inspect;
 mod job;
 mod opt;
-mod profile;
 mod remarks;
 mod run;
 mod stdout;
-mod table;
 mod target;
 mod tuning;
 
@@ -26,6 +24,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use gangplank::driver::STACK_BYTES;
+use gangplank_runtime::raw::table;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -50,7 +49,7 @@ enum Command {
     #[cfg(unix)]
     #[command(after_help = help::FC)]
     Fc(fc::Options),
-    /// Show the offloads, kernels and requirements of a bundle
+    /// Show the offloads, kernels and requirements of a bundle, or a driver's code for them
     #[command(after_help = help::INSPECT)]
     Inspect(inspect::Options),
     /// Time each compile stage and each kernel
@@ -125,6 +124,12 @@ fn main() -> ExitCode {
     #[cfg(unix)]
     let arguments = fc::with_own_flags_first(arguments);
     let cli = Cli::parse_from(arguments);
+    if let Command::Inspect(options) = &cli.command
+        && let Some((name, value)) = options.driver.variable()
+    {
+        // SAFETY: there is still no other thread.
+        unsafe { std::env::set_var(name, value) };
+    }
     let outcome = match std::thread::Builder::new()
         .stack_size(STACK_BYTES)
         .spawn(|| run(cli.command))

@@ -4,11 +4,11 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use gangplank::session::refuse_stripped;
+use gangplank_runtime::raw::{PROFILE_VARIABLE, Profile, TRACE_VARIABLE};
 
 use crate::data::Outputs;
 use crate::files::InputFile;
 use crate::job::{Job, JobOptions};
-use crate::profile::Profile;
 use crate::stdout::Output;
 use crate::{Failure, check, files, report};
 
@@ -25,11 +25,13 @@ pub struct Options {
     #[arg(long, value_name = "Y", help_heading = "What to write")]
     #[arg(value_hint = clap::ValueHint::FilePath)]
     output: Vec<OsString>,
-    /// Print each kernel's device time, the transfers and the host's time to standard error
+    /// Print each line's device time and transfers, and the host's time, to standard error
     #[arg(long, help_heading = "What to write")]
+    #[arg(env = PROFILE_VARIABLE, value_parser = clap::builder::FalseyValueParser::new())]
     profile: bool,
     /// Write a timeline to this file, as JSON that Perfetto opens
     #[arg(long, value_name = "FILE", help_heading = "What to write")]
+    #[arg(env = TRACE_VARIABLE)]
     trace: Option<PathBuf>,
     /// Write launches, transfers and kernel times to this file, as JSON
     #[arg(long, value_name = "FILE", help_heading = "What to write")]
@@ -49,12 +51,13 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     for path in options.trace.iter().chain(&options.stats) {
         files::check_output(path)?;
     }
-    let is_profiled = options.profile || options.trace.is_some();
-    let time_kernels = is_profiled || options.stats.is_some();
+    let time_kernels = options.profile || options.trace.is_some() || options.stats.is_some();
     let mut profile = Profile::default();
 
     let mut device = profile.phase("open the device", || options.job.open_device(time_kernels))?;
-    if is_profiled && let Some(device) = &mut device {
+    if options.trace.is_some()
+        && let Some(device) = &mut device
+    {
         device.record_timeline();
     }
     let mut job = profile.phase("compile and load", || options.job.load(&file, device))?;
@@ -74,12 +77,12 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     let arrays = outcome?;
     if let Some(device) = job.device() {
         device.save_pipelines();
-        profile.events = device.timeline();
+        profile.add_device(device);
     }
     outputs.write(&arrays)?;
 
     if options.profile {
-        report(&profile.summary(job.stats()));
+        report(&profile.summary());
         if options.check
             && let Job::Program(session, call) = &job
         {
@@ -90,11 +93,12 @@ pub fn run(options: &Options) -> Result<(), Failure> {
         }
     }
     if let Some(path) = &options.trace {
-        files::write(path, &profile.trace(job.stats()))?;
+        let mut text = Vec::new();
+        profile.trace(&mut text).map_err(Failure::error)?;
+        files::write(path, &text)?;
     }
     if let Some(path) = &options.stats {
-        let text = format!("{:#}\n", serde_json::json!(job.stats()));
-        files::write(path, text.as_bytes())?;
+        files::write(path, job.stats().to_json().as_bytes())?;
     }
     Ok(())
 }

@@ -85,7 +85,7 @@ fn the_default_is_every_preset_for_hardware_and_software() {
     }
     let listing = on_bundle(&folder, "inspect", "--target desktop").stdout;
     for fact in [
-        "offload saxpy(f32, memref<?xf32>, memref<?xf32>)\n",
+        "offload saxpy(%a: f32, %x: memref<?xf32>, %y: memref<?xf32>)\n",
         "needs SPIR-V 1.3, Shader",
         "block 256x1x1",
     ] {

@@ -26,6 +26,16 @@ pub const THRICE: &[u8] = br#"
       return %first : f32
     }"#;
 
+/// The cells of the first row of any table that has this one.
+pub fn row<'a>(tables: &'a str, cell: &str) -> Vec<&'a str> {
+    let cells = |line: &'a str| {
+        let cells = line.split("  ").map(str::trim);
+        cells.filter(|cell| !cell.is_empty()).collect::<Vec<_>>()
+    };
+    let found = tables.lines().map(cells).find(|row| row.contains(&cell));
+    found.unwrap_or_else(|| panic!("no row has `{cell}`:\n{tables}"))
+}
+
 #[test]
 fn a_profile_and_a_trace_show_each_launch_and_transfer() {
     let folder = Folder::with(&[("thrice.mlir", THRICE)]);
@@ -38,31 +48,21 @@ fn a_profile_and_a_trace_show_each_launch_and_transfer() {
         "{}",
         run.stderr
     );
-    let row = |start: &str| -> Vec<&str> {
-        let line = run
-            .stderr
-            .lines()
-            .find(|line| line.starts_with(start))
-            .unwrap_or_else(|| panic!("{}", run.stderr));
-        line.split("  ")
-            .map(str::trim)
-            .filter(|cell| !cell.is_empty())
-            .collect()
-    };
-    let kernel = row("a \"b\"");
-    assert_eq!([kernel[1], kernel[4]], ["3", "100.0%"]);
+    let kernel = row(&run.stderr, "a \"b\"_kernel");
     assert_eq!(
-        [&row("upload")[1..3], &row("download")[1..3]],
-        [["1", "1.00 KiB"]; 2]
+        [kernel[0], kernel[2], kernel[5]],
+        ["thrice.mlir:4", "3", "100.0%"]
     );
-    assert_eq!(
-        [
-            row("Compute shader")[1],
-            row("Command buffer")[1],
-            row("Wait idle")[1]
-        ],
-        ["3", "1", "1"]
-    );
+    let [upload, download] = ["upload", "download"].map(|it| row(&run.stderr, it));
+    assert_eq!(upload[..4], ["thrice.mlir:4", "upload", "1", "1.00 KiB"]);
+    assert_eq!(download[1..4], ["download", "1", "1.00 KiB"]);
+    let totals = [
+        "Compute shader execution time",
+        "Command buffer submit time",
+        "Wait idle time",
+    ];
+    assert_eq!(totals.map(|it| row(&run.stderr, it)[1]), ["3", "1", "1"]);
+    assert_eq!(row(&run.stderr, "the program's own code").len(), 3);
 
     let trace = json(&folder.path("trace.json"));
     let events = trace["traceEvents"].as_array().unwrap();
@@ -80,7 +80,10 @@ fn a_profile_and_a_trace_show_each_launch_and_transfer() {
             .collect()
     };
     let kernels = spans("name", kernel[0]);
-    let download = spans("name", "download")[0];
+    let [upload, download] = spans("cat", "transfer")[..] else {
+        panic!("{trace:#}")
+    };
+    assert_eq!(spans("name", "upload thrice.mlir:4"), [upload]);
     assert!(
         kernels.len() == 3 && kernels.iter().all(|[start, end]| start < end),
         "{trace:#}"
@@ -88,7 +91,74 @@ fn a_profile_and_a_trace_show_each_launch_and_transfer() {
     assert!(kernels.as_flattened().is_sorted(), "{trace:#}");
     // The device's clock is fitted to the host's.
     assert!(
-        spans("name", "upload")[0][0] <= kernels[0][0] && kernels[2][1] <= download[0],
+        upload[0] <= kernels[0][0] && kernels[2][1] <= download[0],
         "{trace:#}"
     );
+}
+
+#[test]
+fn statistics_count_the_work_of_each_line() {
+    let folder = Folder::with(&[
+        (
+            "matmul.mlir",
+            include_bytes!("../../benches/suite/matmul.mlir"),
+        ),
+        (
+            "scale.mlir",
+            include_bytes!("../../examples/kernels/scale.mlir"),
+        ),
+    ]);
+    let work = |line: &str| {
+        folder.prints(&format!("run {line} --device vulkan --stats stats.json"));
+        let lines = json(&folder.path("stats.json"))["lines"].take();
+        assert_eq!(lines.as_array().unwrap().len(), 1, "{lines:#}");
+        ["launches", "bytes", "operations"].map(|key| lines[0][key].to_string())
+    };
+    // Three matrices are read and one is written, whichever kernels take the ragged edges.
+    let bytes = 4 * (33 * 5 + 5 * 70 + 2 * 33 * 70);
+    assert_eq!(
+        work("matmul.mlir --entry matmul --input 33x5:1 --input 5x70:1 --input 33x70:0"),
+        [
+            "1".into(),
+            format!("{bytes}"),
+            format!("[{},0]", 2 * 33 * 5 * 70)
+        ]
+    );
+    // The threads of an explicit kernel reach only part of its array.
+    assert_eq!(
+        work("scale.mlir --grid 2 --block 64 --input 1000:1 --input 2"),
+        ["1", "1024", "[128,0]"]
+    );
+}
+
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#[test]
+fn a_driver_shows_its_machine_code_without_a_card() {
+    let folder = Folder::with(&[
+        ("saxpy.mlir", crate::SAXPY_TEXT),
+        ("spills.mlir", include_bytes!("../platforms/spills.mlir")),
+    ]);
+    let inspect = |file: &str| {
+        let mut command = folder.command(&format!("inspect {file} --machine-code --chip navi21"));
+        crate::support::output(command.env_remove("VK_ICD_FILENAMES")).unwrap()
+    };
+    let spills = |listing: &str| {
+        let values = listing
+            .lines()
+            .filter_map(|it| it.strip_prefix("  Spilled VGPRs: "));
+        values.map(|it| it.parse::<u32>().unwrap()).max().unwrap()
+    };
+    folder.prints("compile saxpy.mlir --target desktop -o saxpy.gpk");
+    for file in ["saxpy.mlir", "saxpy.gpk"] {
+        let listing = inspect(file);
+        assert!(row(&listing, "VGPRs").contains(&"Subgroups per SIMD"));
+        assert_eq!(row(&listing, "saxpy_kernel")[0], "saxpy.mlir:6");
+        assert!(
+            listing.contains("s_endpgm") && spills(&listing) == 0,
+            "{listing}"
+        );
+    }
+    assert!(spills(&inspect("spills.mlir")) > 0);
+    let line = "inspect saxpy.mlir --machine-code --device gl";
+    folder.refuses(line, 1, &["doesn't show its machine code", "--chip"]);
 }

@@ -5,7 +5,9 @@ use std::process::Command;
 
 use crate::support::gangplank;
 
-const CHOICES: [&str; 6] = [
+const CHOICES: [&str; 8] = [
+    "GANGPLANK_PROFILE",
+    "GANGPLANK_TRACE",
     "GANGPLANK_SCHEDULE",
     "GANGPLANK_STATS",
     "ACC_DEVICE_NUM",

@@ -182,6 +182,19 @@ impl Expr {
         }
     }
 
+    /// The expression with `replacement` of each input in its place.
+    pub fn substitute(&self, replacement: &impl Fn(Input) -> Self) -> Self {
+        let of = |operand: &Self| operand.substitute(replacement);
+        match self {
+            Self::Const(_) => self.clone(),
+            Self::Input(input) => replacement(*input),
+            Self::Binary(op, operands) => Self::binary(*op, of(&operands[0]), of(&operands[1])),
+            Self::Select(operands) => Self::Select(Arc::new(operands.each_ref().map(of))),
+            Self::Between(ends) => Self::Between(Arc::new(ends.each_ref().map(of))),
+            Self::Within(value, interval) => of(value).within(*interval),
+        }
+    }
+
     fn range(&self, inputs: &impl Inputs) -> Interval {
         match self {
             Self::Binary(op, operands) => operands[0]

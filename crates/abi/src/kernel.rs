@@ -7,6 +7,9 @@ use crate::{ArgumentType, Expr, ScalarType};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Kernel {
     pub name: String,
+    /// The `file:line` of the loop or the kernel that it was made from. It may be empty.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub location: String,
     pub arguments: Vec<ArgumentType>,
     /// The runtime takes the first whose guard holds. The last has none, unless it is a shader from
     /// the input.

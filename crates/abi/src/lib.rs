@@ -19,7 +19,7 @@ pub use data::DataActions;
 pub use expr::{BinaryOp, Expr, Input, Inputs};
 pub use interval::Interval;
 pub use kernel::{Binding, Fault, Kernel, LOCK_WORDS, Print, Variant, Word};
-pub use plan::{Check, Discard, Dispatch, Fallback, Offload, Operand, Program, Scratch};
+pub use plan::{Check, Discard, Dispatch, Fallback, Offload, Operand, Program, Scratch, Work};
 pub use spirv::Capability;
 pub use target::{
     DeviceClass, DeviceSpec, MESA_LOOP_CAP, ResourceLimits, SUBGROUP_SIZES, SpirvVersion, Target,

@@ -67,6 +67,25 @@ pub struct Offload {
     pub checks: Vec<Check>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fallback: Option<Box<Fallback>>,
+    /// What the source calls each argument. A name may be empty, and so may the list.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub names: Vec<String>,
+    /// It serves only profiles, and holds for the fallback too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub work: Vec<Work>,
+}
+
+/// An estimate of what the kernels of one [`Kernel::location`] do together, at a launch where
+/// `applies` is not 0.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Work {
+    pub location: String,
+    pub applies: Expr,
+    /// The least traffic with memory: each element that is read, and each that is written, once.
+    pub bytes: Expr,
+    /// Operations on floats of up to 32 bits, and on `f64`. `None` if the data decides how many.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub operations: Option<[Expr; 2]>,
 }
 
 /// Where `applies` is not 0, a kernel would use `index` as a subscript. It must be from `first` to

@@ -280,12 +280,19 @@ fn forget_folder(program: &mut Program, path: &str) {
     let Some(folder) = name.and_then(|name| path.strip_suffix(name)) else {
         return;
     };
-    let variants = program.kernels.iter_mut().flat_map(|it| &mut it.variants);
-    let checks = program.offloads.iter_mut().flat_map(|it| &mut it.checks);
-    let faults = variants.flat_map(|variant| &mut variant.faults);
-    for fault in faults.chain(checks.map(|check| &mut check.fault)) {
-        if let Some(rest) = fault.location.strip_prefix(folder) {
-            fault.location = rest.to_owned();
+    let mut locations = Vec::new();
+    for kernel in &mut program.kernels {
+        let faults = kernel.variants.iter_mut().flat_map(|it| &mut it.faults);
+        locations.extend(faults.map(|fault| &mut fault.location));
+        locations.push(&mut kernel.location);
+    }
+    for offload in &mut program.offloads {
+        locations.extend(offload.checks.iter_mut().map(|it| &mut it.fault.location));
+        locations.extend(offload.work.iter_mut().map(|work| &mut work.location));
+    }
+    for location in locations {
+        if let Some(rest) = location.strip_prefix(folder) {
+            *location = rest.to_owned();
         }
     }
 }

@@ -108,6 +108,7 @@ impl Compiler<'_> {
                 .transpose()?;
             Ok(Kernel {
                 name,
+                location: self.source.describe_line(ir.loc(kernel)),
                 arguments,
                 variants: shader.map_or(variants, |shader| vec![shader]),
             })

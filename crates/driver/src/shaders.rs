@@ -84,6 +84,7 @@ impl Shaders {
                 };
                 Ok(Kernel {
                     name,
+                    location: String::new(),
                     arguments: Vec::new(),
                     variants: vec![variant],
                 })

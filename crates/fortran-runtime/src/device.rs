@@ -13,6 +13,7 @@ use crate::address::{self, is_on_device};
 use crate::clauses::{Array, Clauses};
 use crate::failure::Result;
 use crate::host;
+use crate::profile::{WANTED, interlude};
 use crate::transfer::Transfers;
 
 #[derive(Clone, Copy)]
@@ -39,8 +40,14 @@ pub struct Device {
 
 impl Device {
     pub fn open(number: usize, adapter: &Adapter, options: DeviceOptions) -> Result<Self> {
-        let mut device = raw::Device::open(adapter, options)?;
-        device.restore_pipelines();
+        let mut device = interlude("opening devices", || {
+            let mut device = raw::Device::open(adapter, options)?;
+            device.restore_pipelines();
+            Ok::<_, Error>(device)
+        })?;
+        if WANTED.has_timeline() {
+            device.record_timeline();
+        }
         if !adapter.is_software() {
             device.prepare_strided_transfers()?;
         }
@@ -66,7 +73,7 @@ impl Device {
             .iter()
             .map(|bytes| host::bytes(bytes.clone()).into())
             .collect();
-        let mut transfers = Transfers::new(&mut self.memory);
+        let mut transfers = Transfers::for_clauses(&mut self.memory, clauses);
         let acted = match action {
             Action::Enter => self.data.enter(&mut transfers, &clauses.list),
             Action::Exit => self.data.exit(&mut transfers, &clauses.list),

@@ -4,12 +4,9 @@ mod choice;
 mod followed;
 
 use std::ops::Range;
-use std::path::PathBuf;
 
 use gangplank_abi::DataActions;
-use gangplank_runtime::raw::{
-    self, Adapter, Clause, DEVICE_VARIABLE, DeviceOptions, Section, Stats,
-};
+use gangplank_runtime::raw::{self, Adapter, Clause, DEVICE_VARIABLE, DeviceOptions, Section};
 
 pub use self::choice::{Choice, device_type};
 use self::followed::Followed;
@@ -18,6 +15,7 @@ use crate::clauses::{Array, Clauses};
 use crate::device::{Action, Device};
 use crate::failure::{Label, Result, report};
 use crate::host;
+use crate::profile::{WANTED, interlude};
 use crate::transfer::Transfers;
 
 #[derive(Default)]
@@ -54,12 +52,6 @@ fn variable(name: &str) -> Option<String> {
         .filter(|value| !value.is_empty())
 }
 
-pub fn stats_path() -> Option<PathBuf> {
-    std::env::var_os("GANGPLANK_STATS")
-        .filter(|path| !path.is_empty())
-        .map(PathBuf::from)
-}
-
 impl Devices {
     pub fn count(&mut self) -> Result<usize> {
         self.look()?;
@@ -82,7 +74,7 @@ impl Devices {
     pub fn get(&mut self, number: usize) -> Result<&mut Device> {
         if self.open.get(number).is_none_or(Option::is_none) {
             let options = DeviceOptions {
-                time_kernels: stats_path().is_some(),
+                time_kernels: WANTED.times_kernels(),
                 ..DeviceOptions::default()
             };
             let Some(adapter) = self.adapter(number)? else {
@@ -188,24 +180,17 @@ impl Devices {
             .for_each(raw::Device::save_pipelines);
     }
 
-    /// The statistics of all devices together, under the name of the first.
-    pub fn stats(&self) -> Stats {
-        let each = self
-            .open_devices()
-            .filter_map(|device| Some(device.memory.device()?.stats().clone()));
-        let add = |sum: Stats, next: Stats| Stats {
-            launches: sum.launches + next.launches,
-            submits: sum.submits + next.submits,
-            bytes_uploaded: sum.bytes_uploaded + next.bytes_uploaded,
-            bytes_downloaded: sum.bytes_downloaded + next.bytes_downloaded,
-            kernels: [sum.kernels, next.kernels].concat(),
-            ..sum
-        };
-        each.reduce(add).unwrap_or_else(|| Stats {
-            device: "host".into(),
-            backend: "cpu".into(),
-            ..Stats::default()
-        })
+    /// Those that are open.
+    pub fn raw(&self) -> Vec<&raw::Device> {
+        let each = self.open_devices().map(|device| device.memory.device());
+        each.flatten().collect()
+    }
+
+    /// For a profile: gives a cause to the transfers that have none yet.
+    pub fn blame_transfers(&mut self, label: Label) {
+        for device in self.all_opened() {
+            label.answer_for(u64::MAX, &mut device.memory);
+        }
     }
 
     fn no_such_device(&mut self, number: i64) -> Result<String> {
@@ -235,7 +220,7 @@ impl Devices {
             // SAFETY: the program's own OpenMP runs on this one thread. Threads that a library has
             // started are taken to have read the environment by now.
             unsafe { raw::silence_device_selection_layer() };
-            first = Adapter::select(&wanted)?;
+            first = interlude("finding devices", || Adapter::select(&wanted))?;
             if first.is_none() && !self.choice()?.needs_device() {
                 let why = Adapter::restrictions();
                 report(&format!(
@@ -263,6 +248,8 @@ impl Resident {
         let to =
             device.required_address_of(&Array::bytes(self.bytes.start, initial.len() as u64))?;
         let to = device.decode(to)?;
-        Ok(device.memory.upload(initial, to.allocation, to.offset)?)
+        device.memory.upload(initial, to.allocation, to.offset)?;
+        self.label.answer_for(u64::MAX, &mut device.memory);
+        Ok(())
     }
 }

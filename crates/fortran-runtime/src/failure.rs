@@ -4,6 +4,7 @@ use std::fmt;
 use std::io::Write;
 
 use gangplank_runtime::Error;
+use gangplank_runtime::raw::{Device, Memory};
 
 use crate::host::Text;
 
@@ -33,6 +34,17 @@ impl Failure {
 }
 
 impl Label {
+    /// For a profile: becomes the cause of the earliest transfers that have none, up to so many
+    /// bytes.
+    pub fn answer_for(self, bytes: u64, memory: &mut Memory) {
+        if memory.device().is_some_and(Device::has_unblamed_transfers)
+            && !self.site.as_str().is_empty()
+            && let Ok(device) = memory.device_mut()
+        {
+            device.blame_first(bytes, self.site.as_str(), self.name.as_str());
+        }
+    }
+
     /// A kernel's fault may surface at any variable, and keeps its own place.
     pub fn blame(self, failure: impl Into<Failure>) -> Failure {
         let mut failure = failure.into();

@@ -27,5 +27,6 @@ mod openmp;
 mod pending;
 mod pointers;
 mod process;
+mod profile;
 mod queues;
 mod transfer;

@@ -8,12 +8,13 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use rustc_hash::FxHashMap;
 
 use crate::clauses::Clauses;
-use crate::devices::{Devices, stats_path};
+use crate::devices::Devices;
 use crate::failure::{Label, Result, report};
 use crate::floats;
 use crate::host::Text;
 use crate::launch::Launch;
 use crate::pending::Pending;
+use crate::profile;
 
 unsafe extern "C" {
     /// Closes Fortran's units first.
@@ -71,12 +72,7 @@ impl Drop for AtExit {
 fn finish(devices: &mut Devices) -> Result {
     devices.wait()?;
     devices.save_pipelines();
-    let Some(path) = stats_path() else {
-        return Ok(());
-    };
-    let written = std::fs::write(&path, format!("{:#}\n", serde_json::json!(devices.stats())));
-    written
-        .map_err(|error| format!("GANGPLANK_STATS: can't write {}: {error}", path.display()).into())
+    profile::finish(&devices.raw())
 }
 
 fn lock() -> MutexGuard<'static, Runtime> {
@@ -97,7 +93,13 @@ fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 /// Does `work`, and ends the program if it fails.
 pub fn with<T>(work: impl FnOnce(&mut Runtime) -> Result<T>) -> T {
     let mut runtime = enter();
-    guarded(|| work(&mut runtime)).unwrap_or_else(|failure| {
+    let outcome = guarded(|| work(&mut runtime));
+    let site = runtime.site;
+    runtime.devices.blame_transfers(Label {
+        site,
+        ..Label::default()
+    });
+    outcome.unwrap_or_else(|failure| {
         report(&failure.at(runtime.site).to_string());
         runtime.has_failed = true;
         drop(runtime);
@@ -128,6 +130,9 @@ pub fn routine<T>(name: &'static CStr, work: impl FnOnce(&mut Runtime) -> Result
         } else {
             caller.site
         };
-        work(runtime).map_err(|failure| caller.blame(failure))
+        let outcome = work(runtime);
+        let site = runtime.site;
+        runtime.devices.blame_transfers(Label { site, ..caller });
+        outcome.map_err(|failure| caller.blame(failure))
     })
 }

@@ -2,8 +2,11 @@
 
 use std::ops::Range;
 
-use gangplank_runtime::raw::{BufferId, DeviceAddress, DeviceMemory, Memory, Result, Section};
+use gangplank_runtime::raw::{
+    BufferId, Device, DeviceAddress, DeviceMemory, Memory, Result, Section,
+};
 
+use crate::clauses::Clauses;
 use crate::host;
 
 /// Downloads are put off until [`Transfers::finish`], so that all the variables of a directive
@@ -11,6 +14,8 @@ use crate::host;
 pub struct Transfers<'a> {
     memory: &'a mut Memory,
     downloads: Vec<(DeviceAddress<BufferId>, Range<u64>)>,
+    /// What a profile blames the transfers on.
+    clauses: Option<&'a Clauses>,
 }
 
 impl<'a> Transfers<'a> {
@@ -18,6 +23,26 @@ impl<'a> Transfers<'a> {
         Self {
             memory,
             downloads: Vec::new(),
+            clauses: None,
+        }
+    }
+
+    pub fn for_clauses(memory: &'a mut Memory, clauses: &'a Clauses) -> Self {
+        Self {
+            clauses: Some(clauses),
+            ..Self::new(memory)
+        }
+    }
+
+    /// Blames the transfer of these bytes of the host on the clause that names them.
+    fn blame(&mut self, host: Range<u64>) {
+        if let Some(Clauses { list, labels, .. }) = self.clauses
+            && self.memory.device().is_some_and(Device::keeps_accounts)
+            && let Some(at) = list
+                .iter()
+                .position(|it| it.section.span().contains(&host.start))
+        {
+            labels[at].answer_for(host.end - host.start, self.memory);
         }
     }
 
@@ -35,7 +60,9 @@ impl<'a> Transfers<'a> {
                 part.bytes,
             )
         })?;
-        self.downloads.clear();
+        for (_, host) in std::mem::take(&mut self.downloads) {
+            self.blame(host);
+        }
         Ok(())
     }
 }
@@ -55,7 +82,9 @@ impl DeviceMemory for Transfers<'_> {
     fn copy_to_device(&mut self, from: Range<u64>, to: DeviceAddress<BufferId>) -> Result<()> {
         self.finish()?;
         self.memory
-            .upload(host::bytes(from), to.allocation, to.offset)
+            .upload(host::bytes(from.clone()), to.allocation, to.offset)?;
+        self.blame(from);
+        Ok(())
     }
 
     fn copy_on_device(
@@ -82,7 +111,9 @@ impl DeviceMemory for Transfers<'_> {
     fn scatter_to_device(&mut self, from: &Section, to: DeviceAddress<BufferId>) -> Result<()> {
         self.finish()?;
         self.memory
-            .scatter(host::bytes(from.span()), to.allocation, &from.at(to.offset))
+            .scatter(host::bytes(from.span()), to.allocation, &from.at(to.offset))?;
+        self.blame(from.span());
+        Ok(())
     }
 
     fn gather_to_host(&mut self, from: DeviceAddress<BufferId>, to: &Section) -> Result<()> {
@@ -90,6 +121,8 @@ impl DeviceMemory for Transfers<'_> {
             from.allocation,
             &to.at(from.offset),
             host::bytes_mut(to.span()),
-        )
+        )?;
+        self.blame(to.span());
+        Ok(())
     }
 }

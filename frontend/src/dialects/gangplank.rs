@@ -36,6 +36,8 @@ pub const DYNAMIC_SHARED_BYTES: &str = "gangplank.dynamic_shared_bytes";
 pub const VARIANT_OF: &str = "gangplank.variant_of";
 /// On an offload: the subscripts that the runtime checks before it launches anything.
 pub const CHECKS: &str = "gangplank.checks";
+/// On an offload: the bytes and operations of each of its nests, for profiles.
+pub const WORK: &str = "gangplank.work";
 /// On a kernel, or an offload for its kernels: the accesses are yet to be checked. Its value says
 /// whether an argument may be only a section of its array.
 pub const CHECK_BOUNDS: &str = "gangplank.check_bounds";

@@ -218,6 +218,10 @@ impl<'a> Parser<'a> {
             return Err(error.with_note(old.loc, "previously defined here"));
         }
         self.names.defined.push((name, hidden));
+        // FIR's names are flang's, and mean nothing to the user.
+        if count == 1 && !self.reads_fir {
+            self.ir.name_locs[first] = Some(loc);
+        }
         if self.names.awaited.is_empty() {
             return Ok(());
         }

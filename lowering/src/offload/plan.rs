@@ -1,6 +1,8 @@
 //! Reads the body of a scheduled offload as its *launch plan*: the data from which the runtime
 //! allocates scratch buffers and dispatches kernels.
 
+mod notes;
+
 use gangplank_abi::{
     ArgumentType, BinaryOp, BufferType, Check, Discard, Dispatch, Expr, Fallback, Input, Offload,
     Operand, Scratch,
@@ -10,6 +12,7 @@ use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{Attr, Diagnostic, Ir, Op, Result, Source, Traits, Type, Value, layout};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::notes::Names;
 use super::unique_name;
 use crate::analysis::device_code::{self, gpu_modules, kernels};
 use crate::analysis::flow::region_arguments;
@@ -56,13 +59,18 @@ pub fn offloads(ir: &Ir, root: Op, source: &Source) -> Result<Vec<Offload>> {
     let numbers = all_kernels.iter().copied().zip(0..).collect();
     let mut symbols = SymbolTable::default();
     let mut offloads = Vec::new();
-    for function in device_code::offloads(ir, root) {
+    let functions = device_code::offloads(ir, root);
+    let argument_names = Names::new(ir, root, source, &functions);
+    for function in functions {
         if ir.attr(function, gangplank::FALLBACK).is_some() {
             continue;
         }
         let mut offload = Reader::new(ir, function)?.read(&numbers, &mut symbols)?;
         offload.checks = checks(ir, function, source)
             .ok_or_else(|| ir.op_error(function, "has malformed checks"))?;
+        offload.work = notes::work(ir, function, source)
+            .ok_or_else(|| ir.op_error(function, "has a malformed estimate of its work"))?;
+        offload.names = argument_names.of_offload(function);
         if let Some(guard) = ir.attr(function, gangplank::GUARD).and_then(Attr::as_expr)
             && let Some(checked) = symbols.resolve(ir, function, gangplank::VARIANT_OF)
         {
@@ -80,7 +88,10 @@ pub fn offloads(ir: &Ir, root: Op, source: &Source) -> Result<Vec<Offload>> {
         if !launched.contains(&number) {
             let name = ir.symbol_name(kernel).expect("a kernel has a name");
             let name = unique_name(&mut names, name);
-            offloads.push(bare_kernel(ir, kernel, name, number)?);
+            offloads.push(Offload {
+                names: argument_names.of_kernel(kernel),
+                ..bare_kernel(ir, kernel, name, number)?
+            });
         }
     }
     Ok(offloads)

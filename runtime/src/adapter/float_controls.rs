@@ -65,12 +65,21 @@ impl FloatControls {
     ))]
     #[allow(unsafe_code)]
     pub fn of(device: &wgpu::Device) -> Self {
+        // SAFETY: the handle is only read, and is dropped before the device.
+        let vulkan = unsafe { device.as_hal::<wgpu::hal::api::Vulkan>() };
+        vulkan.map_or_else(Self::default, |vulkan| Self::of_vulkan(&vulkan))
+    }
+
+    #[cfg(any(
+        windows,
+        target_os = "linux",
+        target_os = "android",
+        target_os = "freebsd"
+    ))]
+    #[allow(unsafe_code)]
+    pub fn of_vulkan(vulkan: &wgpu::hal::vulkan::Device) -> Self {
         use ash::vk::{self, ShaderFloatControlsIndependence as Independence};
 
-        // SAFETY: the handle is only read, and is dropped before the device.
-        let Some(vulkan) = (unsafe { device.as_hal::<wgpu::hal::api::Vulkan>() }) else {
-            return Self::default();
-        };
         let instance = vulkan.shared_instance();
         let physical = vulkan.raw_physical_device();
         // SAFETY: the physical device is this instance's.

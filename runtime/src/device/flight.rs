@@ -114,6 +114,9 @@ impl Device {
         let asked = Instant::now();
         let has_ended = self.gpu.has_ended(&oldest.index, waits)?;
         let now = Instant::now();
+        if waits {
+            self.record(asked, Activity::Wait);
+        }
         let was_running = !has_ended || waits && now - asked > SHORTEST_WAIT;
         if was_running && let Some(next) = self.flight.running.get_mut(1) {
             next.earliest_start = now;

@@ -16,7 +16,7 @@ const FULL_SUBGROUPS: SpirvVersion = SpirvVersion::new(1, 6);
 const SPIRV_1_4: SpirvVersion = SpirvVersion::new(1, 4);
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Promises {
+pub(crate) struct Promises {
     float_controls: FloatControls,
     full_subgroups: bool,
     exact_division: bool,
@@ -24,13 +24,16 @@ pub(super) struct Promises {
 
 impl Promises {
     pub fn of(device: &wgpu::Device, target: &Target) -> Self {
+        Self::new(FloatControls::of(device), &device.adapter_info(), target)
+    }
+
+    pub fn new(float_controls: FloatControls, info: &wgpu::AdapterInfo, target: &Target) -> Self {
         Self {
-            float_controls: FloatControls::of(device),
+            float_controls,
             full_subgroups: target.env.version >= FULL_SUBGROUPS,
             // Whoever asks a software driver for the GPU's schedule wants to try the code that a
             // card runs.
-            exact_division: target.device.class == DeviceClass::Cpu
-                && divides_exactly(&device.adapter_info()),
+            exact_division: target.device.class == DeviceClass::Cpu && divides_exactly(info),
         }
     }
 

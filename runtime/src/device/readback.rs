@@ -222,7 +222,7 @@ impl Device {
         if let Some(timer) = &mut self.timer {
             timer.finish(timestamps, &mut self.stats.kernels, self.timeline.as_mut());
         }
-        self.record(start, Activity::Wait);
+        self.record(start, Activity::Synchronize);
         self.statuses.finish(statuses, &self.description)
     }
 

@@ -76,7 +76,7 @@ impl Device {
             .map(|(number, variable)| (number, variable.slot, variable.is_written))
             .collect();
         Ok(LoadedShader {
-            row: self.register_kernel(&name),
+            row: self.register_kernel(&name, ""),
             name,
             pipeline,
             used,
@@ -180,6 +180,7 @@ impl Device {
                 self.release(range.buffer);
             }
         }
+        self.blame(&shader.name, "");
         outcome
     }
 

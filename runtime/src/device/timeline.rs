@@ -1,5 +1,6 @@
 //! When the host and the device did what, for a profile.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
@@ -23,12 +24,28 @@ impl Timeline {
         self.origin = self.origin.into_iter().chain(latest).min();
         self.kernels.push((kernel, span));
     }
+
+    /// Gives the number of the event.
+    pub fn add_host(&mut self, activity: Activity, start: Instant, duration: Duration) -> usize {
+        self.host.push(Event {
+            activity,
+            start,
+            duration,
+            cause: None,
+        });
+        self.host.len() - 1
+    }
+
+    pub fn set_cause(&mut self, event: usize, cause: usize) {
+        self.host[event].cause = Some(cause);
+    }
 }
 
 impl Device {
     /// Starts to keep [`Event`]s. On a device that times kernels, each dispatch then has a compute
     /// pass to itself.
     pub fn record_timeline(&mut self) {
+        self.accounts.get_or_insert_default();
         self.timeline = Some(Timeline::default());
     }
 
@@ -43,9 +60,9 @@ impl Device {
             return Vec::new();
         };
         let on_host_clock = |(kernel, span): &(usize, Range<Duration>)| {
-            let activity = Activity::Kernel(self.stats.kernels[*kernel].name.clone());
             Some(Event {
-                activity,
+                activity: Activity::Kernel(*kernel),
+                cause: None,
                 start: (*origin)? + span.start,
                 duration: span.end.saturating_sub(span.start),
             })
@@ -55,18 +72,7 @@ impl Device {
             .cloned()
             .chain(kernels.iter().filter_map(on_host_clock))
             .collect();
-        events.sort_by_key(|event| event.start);
+        events.sort_by_key(|event| (event.start, Reverse(event.duration)));
         events
-    }
-
-    /// Notes what the host has been doing since `start`.
-    pub(super) fn record(&mut self, start: Instant, activity: Activity) {
-        if let Some(timeline) = &mut self.timeline {
-            timeline.host.push(Event {
-                activity,
-                start,
-                duration: start.elapsed(),
-            });
-        }
     }
 }

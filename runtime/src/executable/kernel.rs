@@ -35,6 +35,7 @@ pub(super) struct Workspace {
 
 pub(super) struct LoadedKernel {
     name: String,
+    pub location: String,
     arguments: Vec<ArgumentType>,
     variants: Vec<LoadedVariant>,
     /// See [`Placement::plan`].
@@ -56,6 +57,7 @@ impl LoadedKernel {
     pub fn new(
         Kernel {
             name,
+            location,
             arguments,
             variants,
         }: Kernel,
@@ -89,6 +91,7 @@ impl LoadedKernel {
         Self {
             variants: variants.into_iter().map(load).collect(),
             name,
+            location,
             arguments,
             granule,
             row: None,
@@ -145,10 +148,12 @@ impl LoadedKernel {
         };
         let row = *self
             .row
-            .get_or_insert_with(|| device.register_kernel(&self.name));
+            .get_or_insert_with(|| device.register_kernel(&self.name, &self.location));
         placement.with_ranges(&code.bindings, memory, ranges, |memory, ranges| {
             let device = memory.device_mut()?;
             device.count_launch(row, launch.target.device.class);
+            device.count_bound(row, ranges);
+            device.blame(&self.location, "");
             let blocks = volume(launch.grid);
             let (kind, parts) = device.classify(
                 pipeline,

@@ -35,7 +35,7 @@ pub(super) fn suits(module: &[u32], interface: &Interface) -> bool {
 
 /// The module for one block size. If `aliased`, every binding is read-write and may share memory
 /// with the others.
-pub(super) fn specialize(module: &[u32], block: [u32; 3], aliased: bool) -> Vec<u32> {
+pub(crate) fn specialize(module: &[u32], block: [u32; 3], aliased: bool) -> Vec<u32> {
     const LOCAL_SIZE: u32 = ExecutionMode::LocalSize as u32;
     const NON_WRITABLE: u32 = Decoration::NonWritable as u32;
     const ALIASED: u32 = Decoration::Aliased as u32;

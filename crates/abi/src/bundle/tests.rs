@@ -28,6 +28,7 @@ fn program(preset: &str, modules: &[&[u32]]) -> Program {
         .collect();
     let kernels = vec![Kernel {
         name: "k".into(),
+        location: String::new(),
         arguments: Vec::new(),
         variants,
     }];

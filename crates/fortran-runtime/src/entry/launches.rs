@@ -102,7 +102,9 @@ pub(super) extern "C" fn gangplank_fc_snapshot(
         let array = runtime.pending.take_array(first, element_bytes);
         let device = active(&mut runtime.devices)?;
         let address = runtime.launch.snapshot(device, &array);
-        address.map_err(|failure| Label { site, name }.blame(failure))
+        let label = Label { site, name };
+        label.answer_for(u64::MAX, &mut device.memory);
+        address.map_err(|failure| label.blame(failure))
     })
 }
 
