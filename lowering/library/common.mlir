@@ -15,8 +15,7 @@
 // asks for 2.5 ulp at either width, and promises a divisor of magnitude 2^-125 to 2^125 wherever the result is used.
 //
 // Drivers inline every call, and software drivers run both sides of every branch. So a routine computes the general
-// case once and selects the special ones. Only those named `quick` rely on a fused multiply-add, or on a
-// comparison with a NaN.
+// case once and selects the special ones. Only those named `quick` rely on a fused multiply-add.
 
 // 2^k, for k in the range of normal numbers.
 func.func private @power_of_two(%k: i32) -> !float {

@@ -110,14 +110,11 @@ func.func private @sincos(%x: !float) -> (!float, !float) {
     %k = math.roundeven %3 : !float
     %quadrant_2 = arith.fptosi %k : !float to i32
     // r = a - k * half_pi_1 - k * half_pi_2 - k * half_pi_3 - k * half_pi_4
-    %4 = arith.mulf %k, %half_pi_1 : !float
-    %5 = arith.subf %a, %4 : !float
-    %6 = arith.mulf %k, %half_pi_2 : !float
-    %7 = arith.subf %5, %6 : !float
-    %8 = arith.mulf %k, %half_pi_3 : !float
-    %9 = arith.subf %7, %8 : !float
-    %10 = arith.mulf %k, %half_pi_4 : !float
-    %r_2 = arith.subf %9, %10 : !float
+    %4 = arith.negf %k : !float
+    %5 = math.fma %4, %half_pi_1, %a fastmath<contract> : !float
+    %6 = math.fma %4, %half_pi_2, %5 fastmath<contract> : !float
+    %7 = math.fma %4, %half_pi_3, %6 fastmath<contract> : !float
+    %r_2 = math.fma %4, %half_pi_4, %7 fastmath<contract> : !float
     scf.yield %quadrant_2, %r_2 : i32, !float
   } else {
     %quadrant_3, %reduced = func.call @reduce_large(%a) : (!float) -> (i32, !float)

@@ -34,6 +34,7 @@ pub(crate) mod launch_expr;
 mod op_set;
 pub(crate) mod polynomial;
 pub(crate) mod ranges;
+pub(crate) mod sample_launch;
 pub(crate) mod subscripts;
 pub mod target;
 pub(crate) mod uniformity;

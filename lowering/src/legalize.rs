@@ -14,6 +14,7 @@ mod expansion;
 pub mod float64;
 mod floats;
 pub mod int64;
+pub mod large_vectors;
 mod library;
 pub mod math;
 mod memory;

@@ -6,6 +6,7 @@ pub mod kernel_outlining;
 pub mod launches;
 pub mod outline;
 pub mod plan;
+pub mod sample_launches;
 pub mod simplify;
 
 use gangplank_frontend::{Ir, Op, Traits};

@@ -71,6 +71,7 @@ pub fn schedule(numerics: Numerics) -> Pipeline {
         .pass(&schedule::histogram::PASS)
         .pass(&schedule::distribute::PASS)
         .pass(&offload::kernel_outlining::PASS)
+        .pass(&offload::sample_launches::PASS)
 }
 
 /// On a `gpu.module`: leaves a `spirv.module` for each variant of each kernel.
@@ -94,6 +95,7 @@ pub fn legalize(numerics: Numerics) -> Pipeline {
         .pass(&kernel::printf::PASS)
         .pass(&kernel::signless::PASS)
         .pass(&kernel::collectives::PASS)
+        .pass(&legalize::large_vectors::PASS)
         .pass(&legalize::vectors::PASS)
         .pass(&bounds::kernels::PASS)
         .pass(&kernel::flatten::PASS)

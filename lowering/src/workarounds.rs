@@ -11,8 +11,10 @@ pub mod loop_exits;
 pub mod shared_routines;
 
 use gangplank_abi::{MESA_LOOP_CAP, Target};
-use gangplank_frontend::dialects::{arith, gpu, math};
+use gangplank_frontend::dialects::{arith, gpu, math, memref};
 use gangplank_frontend::{Ir, Op, Type, layout};
+
+use crate::analysis::target::is_long_table;
 
 /// Whether a `gpu.module` that was legalized without workarounds has anything that one of them
 /// would change. If not, its code serves the drivers with bugs too.
@@ -24,6 +26,7 @@ pub fn may_apply(ir: &Ir, gpu_module: Op, target: &Target) -> bool {
             !is_wide(ir.ty(ir.operand(op, 0))) && is_wide(ir.ty(ir.result(op)))
         }
         math::ROUNDEVEN => ir.ty(ir.result(op)) == Type::F64,
+        memref::GET_GLOBAL => is_long_table(ir, op),
         gpu::LANE_ID
         | gpu::SUBGROUP_ID
         | gpu::NUM_SUBGROUPS

@@ -156,7 +156,15 @@ fn a_preset_that_refuses_is_left_out_unless_it_was_asked_for() {
 
 #[test]
 fn what_the_device_lacks_is_listed() {
-    let folder = compiled(SAXPY_TEXT, &["--target=desktop", "--target=dx12"]);
+    let text = main_with(
+        "%x = memref.alloc() : memref<4xi64>
+         affine.parallel (%i) = (0) to (4) {
+           %old = affine.load %x[%i] : memref<4xi64>
+           %square = arith.muli %old, %old : i64
+           affine.store %square, %x[%i] : memref<4xi64>
+         }",
+    );
+    let folder = compiled(&text, &["--target=desktop", "--target=dx12"]);
     let run = on_bundle(&folder, "run", "--device gl");
     assert!(
         run.stderr.contains("desktop: the code is for Vulkan"),

@@ -11,6 +11,7 @@ mod data;
 mod devices;
 mod failures;
 mod help;
+mod instructions;
 mod large;
 mod library;
 mod npy;

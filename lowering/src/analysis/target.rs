@@ -6,7 +6,7 @@ mod profile;
 mod software;
 
 use gangplank_abi::{Capability, DeviceClass, Target};
-use gangplank_frontend::Type;
+use gangplank_frontend::{Ir, Op, Type};
 
 pub(crate) use self::profile::{PerThread, Profile, Split};
 
@@ -42,6 +42,12 @@ pub(crate) fn moves_pairs(target: &Target) -> bool {
     Profile::of(target).software.paired_elements
         && !target.device.through_naga
         && target.has(Capability::Int64)
+}
+
+/// Whether a `memref.get_global` gives a table that a software driver is slow to compile.
+pub(crate) fn is_long_table(ir: &Ir, get_global: Op) -> bool {
+    let ty = ir.ty(ir.result(get_global)).as_memref();
+    ty.is_some_and(|ty| ty.rank() == 1 && ty.static_len() > Some(64))
 }
 
 /// Whether `f64` is left to the device. Its bits must be within reach, and naga casts it only to a

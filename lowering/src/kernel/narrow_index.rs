@@ -23,7 +23,8 @@
 //! ```
 //!
 //! An interval that depends on the launch becomes the guard of a variant, and the kernel stays as
-//! its fallback.
+//! its fallback. The fallback is left out if the guard holds at all of the kernel's
+//! [sample launches](crate::offload::sample_launches).
 
 use std::cmp::Ordering;
 
@@ -39,6 +40,7 @@ use crate::analysis::device_code::kernels;
 use crate::analysis::flow::{channel_into, counts_unsigned, receivers_of, region_arguments};
 use crate::analysis::launch_expr::Assumptions;
 use crate::analysis::ranges::Intervals;
+use crate::analysis::sample_launch::SampleLaunch;
 use crate::transforms::variant;
 use crate::{Anchor, Pass, PassContext};
 
@@ -61,8 +63,14 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
                 .op_error(op, "holds `index` values in a form that can't be narrowed")
                 .with_help("run unroll-vectors and flatten-memrefs first"));
         }
+        let samples = SampleLaunch::take_all(ir, kernel);
         let widths = Widths::choose(ir, kernel, context.target, !variant::is_rare(ir, kernel));
         if widths.assumptions.is_empty() || variant::has_fallback(ir, kernel) {
+            widths.apply(ir, kernel);
+            continue;
+        }
+        let holds_at = |sample: &SampleLaunch| widths.assumptions.iter().all(|it| sample.meets(it));
+        if !samples.is_empty() && samples.iter().all(holds_at) {
             widths.apply(ir, kernel);
             continue;
         }

@@ -29,6 +29,7 @@ const FILES: &[&str] = &texts!(
     "common",
     "exp",
     "log",
+    "single",
     "pow",
     "trig",
     "arc",
@@ -68,9 +69,19 @@ struct Entry {
 
 /// The routine that implements a `math` op, if there is one: it has the op's name and takes
 /// `!float`s. Those such as `@sqrt` that take `!bits` are for targets that lack the type.
-pub(super) fn routine_for(kind: OpKind) -> Option<&'static str> {
+/// One whose name ends in `_single` is preferred at `f32`.
+pub(super) fn routine_for(kind: OpKind, ty: Type) -> Option<&'static str> {
     let name = kind.name().strip_prefix("math.")?;
-    INDEX.get(name)?.takes_floats.then_some(name)
+    let find = |name: &str| {
+        let (&name, entry) = INDEX.get_key_value(name)?;
+        entry.takes_floats.then_some(name)
+    };
+    if ty == Type::F32
+        && let Some(single) = find(&format!("{name}_single"))
+    {
+        return Some(single);
+    }
+    find(name)
 }
 
 /// Calls a routine, as it is for the float type `format`.

@@ -10,7 +10,7 @@
 //! becomes
 //!
 //! ```mlir
-//! %exact = call @gangplank.exp.f32(%x)        // `@exp` of library/exp.mlir
+//! %exact = call @gangplank.exp_single.f32(%x)  // from library/single.mlir
 //! %rough = math.exp %x fastmath<afn> : f32    // the driver's own will do
 //! %square = arith.mulf %x, %x : f32
 //! %cube = arith.mulf %x, %square : f32
@@ -91,7 +91,7 @@ fn expand(b: &mut Builder, op: Op, target: &Target) -> Replacement {
         arith::NEGF => return Ok(None),
         // Mesa drops the absolute value of what it knows is not below zero, as -0 is not.
         math::ABSF if allows(b, op, FastMath::NSZ) => return Ok(None),
-        _ => match library::routine_for(kind) {
+        _ => match library::routine_for(kind, ty) {
             Some(routine) => return Ok(Some(library::call(b, routine, ty, &operands))),
             None => return Ok(floats::on_bits(b, op).map(|value| smallvec![value])),
         },

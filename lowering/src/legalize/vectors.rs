@@ -31,6 +31,7 @@ use gangplank_frontend::layout::lane_number;
 use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Result, Traits, Type, Value, Values};
 use smallvec::SmallVec;
 
+pub(super) use self::reduce::iteration_space;
 use super::expansion::{Parts, expand_types};
 use super::needs::Needs;
 use super::rewrite::{Replacement, multiply_add, redo, touches};

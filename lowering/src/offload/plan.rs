@@ -65,7 +65,7 @@ pub fn offloads(ir: &Ir, root: Op, source: &Source) -> Result<Vec<Offload>> {
         if ir.attr(function, gangplank::FALLBACK).is_some() {
             continue;
         }
-        let mut offload = Reader::new(ir, function)?.read(&numbers, &mut symbols)?;
+        let mut offload = read(ir, function, &numbers, &mut symbols)?;
         offload.checks = checks(ir, function, source)
             .ok_or_else(|| ir.op_error(function, "has malformed checks"))?;
         offload.work = notes::work(ir, function, source)
@@ -74,7 +74,7 @@ pub fn offloads(ir: &Ir, root: Op, source: &Source) -> Result<Vec<Offload>> {
         if let Some(guard) = ir.attr(function, gangplank::GUARD).and_then(Attr::as_expr)
             && let Some(checked) = symbols.resolve(ir, function, gangplank::VARIANT_OF)
         {
-            let plan = Reader::new(ir, checked)?.read(&numbers, &mut symbols)?;
+            let plan = read(ir, checked, &numbers, &mut symbols)?;
             let unless = guard.clone();
             offload.fallback = Some(Box::new(Fallback { unless, plan }));
         }
@@ -95,6 +95,16 @@ pub fn offloads(ir: &Ir, root: Op, source: &Source) -> Result<Vec<Offload>> {
         }
     }
     Ok(offloads)
+}
+
+/// The plan of one offload, without its checks and fallback. `kernels` has each kernel's number.
+pub(super) fn read(
+    ir: &Ir,
+    function: Op,
+    kernels: &FxHashMap<Op, u32>,
+    symbols: &mut SymbolTable,
+) -> Result<Offload> {
+    Reader::new(ir, function)?.read(kernels, symbols)
 }
 
 fn checks(ir: &Ir, offload: Op, source: &Source) -> Option<Vec<Check>> {

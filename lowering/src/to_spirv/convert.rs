@@ -32,6 +32,7 @@ mod gpu_ops;
 mod memory;
 mod report;
 mod scalar;
+mod tables;
 
 use gangplank_abi::module::EXACT_DIVISION_ID;
 use gangplank_abi::{Capability, Target};
@@ -42,7 +43,7 @@ use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{
     Attr, Block, Builder, Ir, Mapping, NewOp, Op, Position, Result, Type, Value, layout,
 };
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use ::spirv::{
@@ -73,7 +74,7 @@ fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
         if symbols.lookup(ir, gpu_module, &name).is_some() {
             continue;
         }
-        let mut resources = Resources::of(ir, kernel, &mut symbols)?;
+        let mut resources = Resources::of(ir, kernel, &mut symbols, context.target)?;
         resources.tempts_drivers &= !preserves_special_floats(context.target);
         if resources.tempts_drivers
             || context.target.device.through_naga && resources.strict_widths != 0
@@ -150,6 +151,7 @@ fn convert_kernel(
         asks_about_division: false,
         built_ins: SmallVec::new(),
         scalar_views: FxHashSet::default(),
+        table_loads: FxHashMap::default(),
         workgroup_variables: 0,
         workgroup_bytes: 0,
         faults: Vec::new(),
@@ -236,6 +238,8 @@ struct Converter<'a> {
     built_ins: SmallVec<[(BuiltIn, Op); 4]>,
     /// The pointers to bindings that were memrefs of scalars, whatever their arrays hold.
     scalar_views: FxHashSet<Value>,
+    /// For each load from a spilled table: the table's first word, and its element.
+    table_loads: FxHashMap<Op, (usize, Type)>,
     workgroup_variables: usize,
     workgroup_bytes: u64,
     faults: Vec<Attr>,

@@ -62,6 +62,14 @@ impl Parameters {
         let pointer = b.spirv_access(base, &path, Type::I32);
         b.spirv_load(pointer)
     }
+
+    /// The spilled word whose number the kernel computes.
+    pub fn load_spilled(&self, b: &mut Builder, number: Value) -> Value {
+        let base = b.spirv_address(self.auxiliary.expect("spilled words have a variable"));
+        let member = b.spirv_word(1);
+        let pointer = b.spirv_access(base, &[member, number], Type::I32);
+        b.spirv_load(pointer)
+    }
 }
 
 /// The parts of the auxiliary binding, but for the spilled parameters.
@@ -84,6 +92,8 @@ pub struct Interface {
     locks_member: usize,
     /// How many spilled words come before [`Auxiliary::Subscripts`].
     pub spilled_count: usize,
+    /// How many of those come before the tables.
+    pub first_table_word: usize,
 }
 
 impl Interface {
@@ -97,7 +107,8 @@ impl Interface {
     ) -> Result<Self> {
         let room = target.device.max_immediate_bytes as usize / 4;
         let immediate_count = resources.parameters.len().min(room);
-        let spilled_count = resources.parameters.len() - immediate_count;
+        let first_table_word = resources.parameters.len() - immediate_count;
+        let spilled_count = first_table_word + resources.table_words.len();
         let has_auxiliary =
             spilled_count != 0 || resources.faults != 0 || resources.locks || resources.prints;
         let buffers = share_bindings(b, kernel, resources, has_auxiliary, target)?;
@@ -136,6 +147,7 @@ impl Interface {
         let words: Vec<&Word> = resources
             .parameters
             .iter()
+            .chain(&resources.table_words)
             .chain(&resources.subscript_words)
             .collect();
         let (immediate, spilled) = words.split_at(immediate_count);
@@ -154,6 +166,7 @@ impl Interface {
             parameters,
             locks_member,
             spilled_count,
+            first_table_word,
         })
     }
 

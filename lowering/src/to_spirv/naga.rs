@@ -15,6 +15,7 @@
 //!
 //! naga is wgpu's shader translator. Kernels go through it to reach Metal, DX12 and WebGPU.
 
+mod chains;
 mod depth;
 mod floats;
 mod integers;
@@ -69,6 +70,7 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
 
 fn function(ir: &mut Ir, module: Op, function: Op) -> Result<()> {
     let mut zero = OpaqueZero::new(module, function);
+    chains::legalize(ir, function, &mut zero)?;
     for op in ir.collect(function, |_| true) {
         let mut b = Builder::before(ir, op);
         if UNREADABLE.contains(&b.kind(op)) {

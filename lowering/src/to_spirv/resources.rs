@@ -1,19 +1,22 @@
 //! What a kernel uses, found before it is converted because its interface depends on the whole.
 
-use gangplank_abi::Word;
+use gangplank_abi::{DeviceClass, Expr, Target, Word};
 use gangplank_frontend::dialects::{cf, func, gangplank, gpu, memref, vector};
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::op_def::AccessKind;
 use gangplank_frontend::types::VectorType;
 use gangplank_frontend::{Attr, Ir, Op, Result, Traits, Type};
 use indexmap::{IndexMap, IndexSet};
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::opaque::{OPAQUE_ZERO, invites_round_trip, is_strict, tempting_operands};
+use crate::analysis::target::is_long_table;
 
 /// How deep device functions may call each other.
 const MAX_CALL_DEPTH: usize = 64;
+/// The runtime takes 16,384 words for a dispatch, and parameters and locks need some.
+const MAX_TABLE_WORDS: usize = 15_000;
 
 /// How a kernel uses the buffer arguments behind one binding.
 #[derive(Clone)]
@@ -32,6 +35,10 @@ pub struct Buffer {
 pub struct Resources {
     pub buffers: IndexMap<u32, Buffer, FxBuildHasher>,
     pub parameters: IndexSet<Word, FxBuildHasher>,
+    /// The entries of the constant tables that travel with a dispatch.
+    pub table_words: Vec<Word>,
+    /// Where among those the table of each `memref.get_global` starts.
+    pub tables: FxHashMap<Op, usize>,
     pub faults: usize,
     /// Four words for each of those that is a subscript's: see [`gangplank_abi::Fault::subscript`].
     pub subscript_words: Vec<Word>,
@@ -50,10 +57,11 @@ pub struct Resources {
 }
 
 impl Resources {
-    pub fn of(ir: &Ir, kernel: Op, symbols: &mut SymbolTable) -> Result<Self> {
+    pub fn of(ir: &Ir, kernel: Op, symbols: &mut SymbolTable, target: &Target) -> Result<Self> {
         let mut collector = Collector {
             ir,
             symbols,
+            spills_tables: target.device.class == DeviceClass::Cpu,
             resources: Self::default(),
             callers: Vec::new(),
             now: 0,
@@ -80,6 +88,7 @@ type Span = (u32, u32);
 struct Collector<'a> {
     ir: &'a Ir,
     symbols: &'a mut SymbolTable,
+    spills_tables: bool,
     resources: Resources,
     callers: Vec<Op>,
     /// Counts ops in order. It stands still inside a loop, where any op can follow any other.
@@ -120,6 +129,7 @@ impl Collector<'_> {
                     self.subscript_fault(fault);
                 }
             }
+            memref::GET_GLOBAL if self.spills_tables && is_long_table(ir, op) => self.table(op),
             gangplank::LOCKS => self.resources.locks = true,
             gangplank::PRINT => self.resources.prints = true,
             gpu::BARRIER => self.barriers.push((op, self.span())),
@@ -139,6 +149,37 @@ impl Collector<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Leaves a table that is no constant, or has no room, to be dealt with as a short one is.
+    fn table(&mut self, op: Op) {
+        let ir = self.ir;
+        let global = self.symbols.resolve(ir, op, "name");
+        let global = global.filter(|&global| ir.attr(global, "constant").is_some());
+        let Some(Attr::Dense(_, entries)) = global.and_then(|it| ir.attr(it, "initial_value"))
+        else {
+            return;
+        };
+        let halves: &[bool] = match ir.ty(ir.result(op)).element().bits() {
+            Some(32) => &[false],
+            Some(64) => &[false, true],
+            _ => return,
+        };
+        let ty = ir.ty(ir.result(op)).as_memref();
+        let len = ty.and_then(|ty| ty.static_len()).unwrap_or(0) as usize;
+        let words = &mut self.resources.table_words;
+        if !self.callers.is_empty() || words.len() + len * halves.len() > MAX_TABLE_WORDS {
+            return;
+        }
+        self.resources.tables.insert(op, words.len());
+        // A splat lists its entry once.
+        for &bits in entries.iter().cycle().take(len) {
+            let value = || Expr::Const(bits as i64);
+            words.extend(halves.iter().map(|&high| Word {
+                value: value(),
+                high,
+            }));
+        }
     }
 
     fn subscript_fault(&mut self, fault: &Attr) {

@@ -3,12 +3,12 @@
 
 gpu.module @m {
   // CHECK-LABEL: func.func @f(
-  // CHECK: call @gangplank.exp.f32
-  // CHECK-NEXT: call @gangplank.exp.f32
+  // CHECK: call @gangplank.exp_single.f32
+  // CHECK-NEXT: call @gangplank.exp_single.f32
   // CHECK-NEXT: math.exp %{{.*}} fastmath<afn> : f32
   // CHECK: call @gangplank.exp.f64
   // DEMOTED-NOT: f64
-  // DEMOTED-COUNT-3: call @gangplank.exp.f32
+  // DEMOTED-COUNT-3: call @gangplank.exp_single.f32
   // DEMOTED-NOT: f64
   func.func @f(%x: f32) -> f64 {
     %once = math.exp %x : f32
@@ -19,7 +19,7 @@ gpu.module @m {
     return %fine : f64
   }
   // Each routine is linked once, and only if it is needed.
-  // CHECK: func.func private @gangplank.exp.f32({{.*}}
-  // CHECK-NOT: func.func private @gangplank.exp.f32
+  // CHECK: func.func private @gangplank.exp_single.f32({{.*}}
+  // CHECK-NOT: func.func private @gangplank.exp_single.f32
   // CHECK-NOT: @gangplank.log
 }

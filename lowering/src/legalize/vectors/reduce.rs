@@ -3,7 +3,7 @@
 use gangplank_frontend::affine::AffineExpr;
 use gangplank_frontend::dialects::{arith, vector};
 use gangplank_frontend::enums::CombiningKind;
-use gangplank_frontend::{Builder, Ir, NewOp, Result, Type, Value, Values};
+use gangplank_frontend::{Builder, Ir, NewOp, Op, Result, Type, Value, Values};
 
 use super::super::rewrite::multiply_add;
 use super::{MAX_LANES, Position, Unroller, lane_number, positions, shape_of};
@@ -128,8 +128,7 @@ impl Unroller<'_> {
         let ty = self.result_type(b);
         let factors = [0, 1].map(|index| self.operand(b, index));
         let mut totals = self.values(b, 2);
-        let (space, axes) = self
-            .iteration_space(b)
+        let (space, axes) = iteration_space(b, self.op)
             .ok_or_else(|| b.op_error(self.op, "needs indexing maps that only pick dimensions"))?;
         if space.iter().copied().fold(1, i64::saturating_mul) > MAX_PRODUCTS {
             let message =
@@ -156,28 +155,27 @@ impl Unroller<'_> {
         }
         Ok(totals)
     }
+}
 
-    /// The size of each iterator of a contraction, and for each operand the iterator along each of
-    /// its dimensions.
-    fn iteration_space(&self, ir: &Ir) -> Option<(Position, Vec<Vec<usize>>)> {
-        let mut space =
-            Position::from_elem(1, ir.attr(self.op, "iterator_types")?.as_array()?.len());
-        let mut all_axes = Vec::new();
-        let maps = ir.attr(self.op, "indexing_maps")?.as_array()?;
-        for (map, &operand) in maps.iter().zip(ir.operands(self.op)) {
-            let mut axes = Vec::new();
-            let results = &map.as_affine_map()?.results;
-            for (result, &size) in results.iter().zip(shape_of(ir.ty(operand))) {
-                let &AffineExpr::Dim(axis) = result else {
-                    return None;
-                };
-                *space.get_mut(axis as usize)? = size;
-                axes.push(axis as usize);
-            }
-            all_axes.push(axes);
+/// The size of each iterator of a contraction, and for each operand the iterator along each of
+/// its dimensions.
+pub(in crate::legalize) fn iteration_space(ir: &Ir, op: Op) -> Option<(Position, Vec<Vec<usize>>)> {
+    let mut space = Position::from_elem(1, ir.attr(op, "iterator_types")?.as_array()?.len());
+    let mut all_axes = Vec::new();
+    let maps = ir.attr(op, "indexing_maps")?.as_array()?;
+    for (map, &operand) in maps.iter().zip(ir.operands(op)) {
+        let mut axes = Vec::new();
+        let results = &map.as_affine_map()?.results;
+        for (result, &size) in results.iter().zip(shape_of(ir.ty(operand))) {
+            let &AffineExpr::Dim(axis) = result else {
+                return None;
+            };
+            *space.get_mut(axis as usize)? = size;
+            axes.push(axis as usize);
         }
-        (all_axes.len() == 3).then_some((space, all_axes))
+        all_axes.push(axes);
     }
+    (all_axes.len() == 3).then_some((space, all_axes))
 }
 
 fn multiply(b: &mut Builder, lhs: Value, rhs: Value) -> Value {

@@ -28,6 +28,9 @@ impl Converter<'_> {
             b.erase(op);
             return Ok(());
         }
+        if let Some(&first) = self.resources.tables.get(&op) {
+            return self.spilled_table(b, op, first);
+        }
         let ty = b.ty(memory).as_memref();
         let ty = ty.filter(|ty| ty.rank() <= 1 && ty.layout.is_none());
         let ty = ty.ok_or_else(|| unsupported(b, op).with_help("run flatten-memrefs first"))?;
@@ -147,6 +150,11 @@ impl Converter<'_> {
     }
 
     pub fn load(&mut self, b: &mut Builder, op: Op) -> Result<()> {
+        if let Some((first, ty)) = self.table_loads.remove(&op) {
+            let entry = self.table_entry(b, op, first, ty);
+            b.replace(op, &[entry]);
+            return Ok(());
+        }
         let place = self.accessed(b, op);
         let ty = b.ty(b.result(op));
         let value = if place.holds(ty) {

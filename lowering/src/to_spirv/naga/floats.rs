@@ -26,7 +26,7 @@ impl OpaqueZero {
         }
     }
 
-    fn get(&mut self, b: &mut Builder, user: Op) -> Result<Value> {
+    pub fn get(&mut self, b: &mut Builder, user: Op) -> Result<Value> {
         if let Some(value) = self.value {
             return Ok(value);
         }
