@@ -94,7 +94,7 @@ impl Options {
         self
     }
 
-    /// Leaves out the program itself, which only `gangplank run` reads.
+    /// Leaves out the program's text, which only the CPU reference and `--check` need.
     pub fn strip(mut self, strip: bool) -> Self {
         self.strip = strip;
         self
@@ -103,7 +103,7 @@ impl Options {
     /// Compiles the text of an MLIR file to the bytes of a bundle. The same text and options give
     /// the same bytes.
     pub fn compile(&self, text: &str) -> Result<Vec<u8>, Error> {
-        Ok(self.bundle(&Source::new("<text>", text))?.bytes)
+        Ok(self.bundle(&Source::new("<text>", text), None)?.bytes)
     }
 
     /// In a `build.rs`, compiles `NAME.mlir` to `NAME.gpk` in `OUT_DIR`, and has Cargo do so again
@@ -116,7 +116,7 @@ impl Options {
         println!("cargo::rerun-if-changed={}", one_line(&shown));
         let text = fs::read_to_string(path)
             .map_err(|error| Error::new(format!("can't read {shown}: {error}")))?;
-        let Bundled { bytes, notes } = self.bundle(&Source::new(shown, text))?;
+        let Bundled { bytes, notes } = self.bundle(&Source::new(shown, text), None)?;
         for note in &notes {
             println!("cargo::warning={}", one_line(note));
         }
@@ -127,7 +127,14 @@ impl Options {
             .map_err(|error| Error::new(format!("can't write {}: {error}", output.display())))
     }
 
-    fn bundle(&self, source: &Source) -> Result<Bundled, Error> {
+    #[doc(hidden)]
+    pub fn numerics(&self) -> Numerics {
+        self.numerics
+    }
+
+    /// With the target of a `device`, the bundle has one build, which is for that alone.
+    #[doc(hidden)]
+    pub fn bundle(&self, source: &Source, device: Option<&Target>) -> Result<Bundled, Error> {
         let targets: Result<_, _> = self.targets.iter().cloned().collect();
         let bundler = Bundler {
             targets: targets.map_err(Error::new)?,
@@ -140,7 +147,17 @@ impl Options {
             .build();
         let threads =
             threads.map_err(|error| Error::new(format!("can't start threads: {error}")))?;
-        let compile = || driver::read(source).and_then(|module| bundler.compile(source, module));
+        let compile = || {
+            let mut module = driver::read(source)?;
+            let remarks = driver::lower_directives(&mut module)?;
+            let mut bundled = match device {
+                Some(device) => bundler.compile_for_device(source, module, device)?,
+                None => bundler.compile(source, module)?,
+            };
+            let warnings = driver::describe_remarks(source, &remarks, false);
+            bundled.notes.splice(..0, warnings);
+            Ok(bundled)
+        };
         let outcome = catch_unwind(AssertUnwindSafe(|| threads.install(compile)));
         let outcome = outcome
             .map_err(|_| Error::new("the compiler panicked, which is a bug in Gangplank"))?;

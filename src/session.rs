@@ -35,6 +35,7 @@ pub mod tuning;
 use std::io::Write;
 use std::sync::Arc;
 
+use gangplank_abi::host::HostCode;
 use gangplank_abi::{DeviceClass, Program, Target};
 use gangplank_driver::{self as driver, Compiler, Numerics};
 use gangplank_frontend::diagnostic::Remark;
@@ -147,6 +148,8 @@ pub struct Session {
     /// With a device, the host code, which calls the executable's offloads. Without one, the whole
     /// program.
     module: Arc<Module>,
+    /// For a stripped bundle, the code of the functions that the module declares.
+    code: Option<HostCode>,
     device: Option<(Device, Executable)>,
     settings: Settings,
     /// A device counts all runs so far, and the CPU reference the latest.
@@ -171,6 +174,7 @@ impl Session {
         Self {
             source: parsed.source,
             module: Arc::new(parsed.module),
+            code: None,
             device,
             settings,
             stats: Stats::default(),
@@ -200,13 +204,22 @@ impl Session {
     }
 
     /// For a caller that keeps buffers and globals from one call to the next.
-    pub fn into_interpreter(self) -> Interpreter {
-        Interpreter::new(self.module, self.device)
+    pub fn into_interpreter(mut self) -> Interpreter {
+        self.start_interpreter()
+    }
+
+    /// It takes the device.
+    fn start_interpreter(&mut self) -> Interpreter {
+        let mut interpreter = Interpreter::new(Arc::clone(&self.module), self.device.take());
+        if let Some(code) = &self.code {
+            interpreter.adopt(code.clone());
+        }
+        interpreter
     }
 
     /// Lends the device to a fresh interpreter.
     fn interpret<T>(&mut self, run: impl FnOnce(&mut Interpreter) -> T) -> T {
-        let mut interpreter = Interpreter::new(Arc::clone(&self.module), self.device.take());
+        let mut interpreter = self.start_interpreter();
         let outcome = run(&mut interpreter);
         self.stats = interpreter.stats();
         self.device = interpreter.into_parts();

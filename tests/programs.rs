@@ -3,14 +3,18 @@
 
 #[path = "support/expected.rs"]
 mod expected;
+#[path = "support/strip.rs"]
+mod strip;
 mod support;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::OnceLock;
 
 use libtest_mimic::{Arguments, Trial};
 
 use expected::{FOLDERS, is_expected};
+use strip::strip;
 use support::{files, gangplank, outcome, output};
 
 /// Each target, and the Vulkan version whose rules its modules must follow.
@@ -174,7 +178,8 @@ fn runs_under(schedule: &str, program: &Path, command: &mut Command) -> Result<(
     }
 }
 
-/// Vulkan takes the first of the two targets, and GL the second.
+/// Vulkan takes the first of the two targets, and GL the second. On Vulkan the bundle is stripped,
+/// so its host code runs, from the command and from C.
 fn runs_from_a_bundle(program: &Path) -> Result<(), String> {
     let folder = tempfile::tempdir().map_err(|error| error.to_string())?;
     let bundle = folder.path().join("program.gpk");
@@ -185,24 +190,55 @@ fn runs_from_a_bundle(program: &Path) -> Result<(), String> {
             .args(["--target=desktop", "--target=webgpu", "-o"])
             .arg(&bundle),
     )?;
-    let runs_on = |device| {
-        prints_expected(
-            program,
-            gangplank()
-                .arg("run")
-                .arg(&bundle)
-                .args(["--device", device]),
-        )
+    let run = |bundle: &Path, device| {
+        let mut command = gangplank();
+        command.arg("run").arg(bundle).args(["--device", device]);
+        command
     };
-    ["cpu", "vulkan", "gl"].into_iter().try_for_each(runs_on)?;
-    runs_under(
-        "gpu",
-        program,
+    prints_expected(program, &mut run(&bundle, "cpu"))?;
+    prints_expected(program, &mut run(&bundle, "gl"))?;
+
+    let stripped = folder.path().join("stripped.gpk");
+    let whole = std::fs::read(&bundle).map_err(|error| error.to_string())?;
+    std::fs::write(&stripped, strip(&whole)).map_err(|error| error.to_string())?;
+    runs_under("gpu", program, &mut run(&stripped, "vulkan"))?;
+    let mut through_c = Command::new(c_runner()?);
+    through_c.envs(
         gangplank()
-            .arg("run")
-            .arg(&bundle)
-            .args(["--device", "vulkan"]),
+            .get_envs()
+            .filter_map(|(name, value)| Some((name, value?))),
+    );
+    // Mesa's layer for choosing a device complains where there is no display.
+    through_c.env("NODEVICE_SELECT", "1");
+    prints_expected(
+        program,
+        through_c.env("GANGPLANK_DEVICE", "vulkan").arg(stripped),
     )
+}
+
+/// `examples/c/run.c`, which calls `@main` through the C library. It is built once.
+fn c_runner() -> Result<PathBuf, String> {
+    static RUNNER: OnceLock<Result<PathBuf, String>> = OnceLock::new();
+    let build = || {
+        let runner = Path::new(env!("CARGO_TARGET_TMPDIR")).join("run-bundle");
+        // Cargo builds the library beside this test. It is loaded by the name that it is installed
+        // under.
+        let built = std::env::current_exe()
+            .unwrap()
+            .with_file_name("libgangplank_c.so");
+        let installed = runner.with_file_name("libgangplank.so.1");
+        std::fs::copy(built, &installed).map_err(|error| error.to_string())?;
+        let mut cc = Command::new("cc");
+        cc.current_dir(env!("CARGO_MANIFEST_DIR"));
+        cc.args([
+            "-Icrates/capi/include",
+            "examples/c/run.c",
+            "-Wl,-rpath,$ORIGIN",
+            "-o",
+        ]);
+        output(cc.args([&runner, &installed])).map(|_| runner)
+    };
+    RUNNER.get_or_init(build).clone()
 }
 
 fn prints_expected(program: &Path, command: &mut Command) -> Result<(), String> {

@@ -6,6 +6,7 @@
 
 use std::sync::Arc;
 
+pub use gangplank_abi::scalar::{sign_extend, truncate};
 use gangplank_abi::{Capability, Expr, SpirvVersion};
 
 use crate::affine::{AffineMap, IntegerSet};
@@ -229,21 +230,6 @@ impl Attr {
             None
         }
     }
-}
-
-/// The low `width` bits.
-pub fn truncate(bits: u64, width: u32) -> u64 {
-    if width >= 64 {
-        bits
-    } else {
-        bits & ((1 << width) - 1)
-    }
-}
-
-/// The signed value of the low `width` bits.
-pub fn sign_extend(bits: u64, width: u32) -> i64 {
-    let unused = 64 - width.clamp(1, 64);
-    (bits << unused) as i64 >> unused
 }
 
 /// `#spirv.vce`.

@@ -139,15 +139,8 @@ pub struct OpDef {
     /// The dialect whose prefix the ops directly inside it may leave out.
     pub default_dialect: &'static str,
     pub rule: Option<Rule>,
-    /// What a float op computes, for the constant folder and the interpreter.
-    pub evaluator: Option<RealFunction>,
-}
-
-/// A function that is computed in `f64`, and then rounded to the type of the op.
-#[derive(Clone, Copy)]
-pub enum RealFunction {
-    Unary(fn(f64) -> f64),
-    Binary(fn(f64, f64) -> f64),
+    /// What a float op computes, for the constant folder and the host.
+    pub operation: Option<gangplank_abi::scalar::Operation>,
 }
 
 /// Operands, attributes and syntax that several ops share.
@@ -184,7 +177,7 @@ pub const fn op() -> OpDef {
         terminator: None,
         default_dialect: "",
         rule: None,
-        evaluator: None,
+        operation: None,
     }
 }
 

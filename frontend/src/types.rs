@@ -3,6 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use gangplank_abi::ScalarType;
+pub use gangplank_abi::scalar::FloatKind;
 use smallvec::SmallVec;
 
 use crate::Attr;
@@ -47,33 +48,6 @@ pub enum Signedness {
     Signless,
     Signed,
     Unsigned,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum FloatKind {
-    F16,
-    BF16,
-    F32,
-    F64,
-}
-
-impl FloatKind {
-    pub fn bits(self) -> u32 {
-        match self {
-            Self::F16 | Self::BF16 => 16,
-            Self::F32 => 32,
-            Self::F64 => 64,
-        }
-    }
-
-    pub fn decode(self, bits: u64) -> f64 {
-        match self {
-            Self::F16 => half::f16::from_bits(bits as u16).into(),
-            Self::BF16 => half::bf16::from_bits(bits as u16).into(),
-            Self::F32 => f32::from_bits(bits as u32).into(),
-            Self::F64 => f64::from_bits(bits),
-        }
-    }
 }
 
 /// A size, stride or offset; `None` is `?`.

@@ -58,7 +58,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         .filter_map(|build| bundle.program(build).ok())
     {
         examine(&program);
-        let mut writer = Writer::new(None);
+        let mut writer = Writer::default();
         writer.add("again", &program).unwrap();
         let written = writer.finish();
         let again = Bundle::read(&written).unwrap();

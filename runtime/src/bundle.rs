@@ -36,12 +36,15 @@ pub fn load_bundle(bundle: &Bundle, device: &Device, choice: Choice) -> Result<E
         let refusal = if choice.untrusted && !build.target.device.through_naga {
             "the code was not compiled for naga, so naga can't check it".to_owned()
         } else {
-            let mut program = bundle.program(build)?;
+            let (mut program, rest) = bundle.start_of(build)?;
             // No kernel depends on how large a binding may be, so a preset's floor need not hold a
             // card back.
             program.target.device.max_binding_bytes = device.target().device.max_binding_bytes;
             match Executable::load(program, device) {
-                Ok(executable) => {
+                Ok(mut executable) => {
+                    if let Some(units) = rest {
+                        executable.draw_on(units.into_owned());
+                    }
                     return Ok(if choice.untrusted {
                         executable.distrust()
                     } else {

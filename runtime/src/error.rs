@@ -20,7 +20,7 @@ pub enum Error {
     /// The checksums are right, but plans and kernels contradict each other.
     #[error("the compiled program is malformed: {0}")]
     Malformed(String),
-    /// An argument doesn't suit the offload, or makes its plan undefined.
+    /// An argument doesn't suit the function or the offload, or makes its plan undefined.
     #[error("{0}")]
     Argument(String),
     #[error("{what} is {needed}, over the limit of {limit}")]
@@ -31,6 +31,13 @@ pub enum Error {
     },
     #[error("{0}")]
     Fault(Box<KernelFault>),
+    /// A function's host code failed, as on an assertion or a subscript out of bounds. The text
+    /// starts with the place in the source. The device and the program can still be used.
+    #[error("{0}")]
+    Host(String),
+    #[doc(hidden)]
+    #[error("the call was interrupted")]
+    Interrupted,
     #[doc(hidden)]
     #[error("use of a buffer after it was freed")]
     Freed,

@@ -7,12 +7,14 @@ mod paging;
 mod pipeline;
 mod placement;
 mod recording;
+mod units;
 mod validate;
 mod view;
 mod work;
 
 use std::sync::Arc;
 
+use gangplank_abi::bundle::Units;
 use gangplank_abi::{
     ArgumentType, Check, Discard, Dispatch, Expr, Offload, Operand, Program, Target,
 };
@@ -49,6 +51,8 @@ pub struct Executable {
     offloads: Vec<(Arc<str>, Offload)>,
     numbers: FxHashMap<Arc<str>, OffloadId>,
     kernels: Vec<LoadedKernel>,
+    /// The offloads of a bundle, of which only some may be loaded.
+    units: Option<Units<'static>>,
     /// By offload, while launches are recorded.
     recordings: Option<Vec<Option<Recording>>>,
     // The rest is kept between launches only so that a launch allocates nothing.
@@ -64,13 +68,7 @@ impl Executable {
         let mut target = program.target.intersect(device.target());
         // A bundle may lack the schedule that the device would like.
         target.device.class = program.target.device.class;
-        validate::program(&program, device, target.device.through_naga)?;
-        let offloads: Vec<(Arc<str>, _)> = program
-            .offloads
-            .into_iter()
-            .map(|offload| (offload.name.as_str().into(), offload))
-            .collect();
-        Ok(Self {
+        let mut executable = Self {
             route: if target.device.through_naga {
                 Route::Naga
             } else {
@@ -78,23 +76,32 @@ impl Executable {
             },
             limits: Limits::new(&target, device),
             target,
-            numbers: offloads
-                .iter()
-                .enumerate()
-                .map(|(number, (name, _))| (name.clone(), OffloadId(number)))
-                .collect(),
-            offloads,
-            kernels: program
-                .kernels
-                .into_iter()
-                .map(|kernel| LoadedKernel::new(kernel, device))
-                .collect(),
+            numbers: FxHashMap::default(),
+            offloads: Vec::new(),
+            kernels: Vec::new(),
+            units: None,
             recordings: None,
             arguments: Arguments::default(),
             operands: Arguments::default(),
             scratch: Vec::new(),
             workspace: Workspace::default(),
-        })
+        };
+        executable.add(program, device).map(|()| executable)
+    }
+
+    fn add(&mut self, program: Program, device: &Device) -> Result<()> {
+        validate::program(&program, device, self.target.device.through_naga)?;
+        for mut offload in program.offloads {
+            offload.shift_kernels(self.kernels.len());
+            let name: Arc<str> = offload.name.as_str().into();
+            self.numbers
+                .insert(name.clone(), OffloadId(self.offloads.len()));
+            self.offloads.push((name, offload));
+        }
+        let kernels = program.kernels.into_iter();
+        self.kernels
+            .extend(kernels.map(|kernel| LoadedKernel::new(kernel, device)));
+        Ok(())
     }
 
     /// Has naga validate every kernel and add all its checks. The program must have been compiled
@@ -114,6 +121,7 @@ impl Executable {
         &self.offloads[offload.0].1
     }
 
+    /// Among those that are loaded. See [`Executable::find`].
     pub fn offload(&self, name: &str) -> Option<OffloadId> {
         self.numbers.get(name).copied()
     }

@@ -31,6 +31,7 @@ mod device;
 mod error;
 mod executable;
 mod format;
+mod host;
 mod machine_code;
 mod memory;
 mod profile;
@@ -40,7 +41,7 @@ mod section;
 mod shader;
 mod stats;
 
-pub use api::{Argument, Buffer, Device, Program, Results, Scalar};
+pub use api::{Argument, Buffer, Device, Function, Input, Outputs, Program, Results, Scalar};
 pub use error::{Error, KernelFault, Result};
 /// The release of wgpu whose devices and buffers can be shared.
 pub use wgpu;

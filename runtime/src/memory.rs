@@ -3,6 +3,7 @@
 mod buffer;
 mod bulk;
 mod direct;
+mod lending;
 
 use std::ops::Range;
 

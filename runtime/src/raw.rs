@@ -22,7 +22,10 @@
 pub use crate::adapter::{
     Adapter, DEVICE_VARIABLE, silence_device_selection_layer, wanted_schedule,
 };
-pub use crate::api::{RawBuffer, raw_launch, raw_scalar};
+pub use crate::api::{
+    Caller, RawBuffer, RawOutput, device_target, host_code, offload_types, raw_call, raw_input,
+    raw_launch, raw_load, raw_scalar,
+};
 pub use crate::bundle::{Choice, by_preference, load_bundle};
 pub use crate::data::{Clause, ClauseError, DataEnvironment, DeviceAddress, DeviceMemory, Mapping};
 pub use crate::device::{
@@ -36,6 +39,11 @@ pub use crate::profile::{PROFILE_VARIABLE, Profile, TRACE_VARIABLE, table};
 pub use crate::section::Section;
 pub use crate::shader::{Constant, Field, Number, NumberKind, Shader, Slot, Variable};
 pub use crate::stats::{KernelStats, Line, Stats};
+
+/// The executor of host code.
+pub mod host {
+    pub use crate::host::*;
+}
 
 /// Numbers as C's `printf` writes them.
 pub mod format {

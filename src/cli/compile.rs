@@ -36,8 +36,7 @@ pub struct Options {
     /// What to write
     #[arg(long, value_enum, default_value = "bundle")]
     emit: Emit,
-    /// Leave the program itself out of a bundle. Applications never read it, but `gangplank run`
-    /// does
+    /// Leave the program's text out of the bundle. Only the CPU reference and --check need it
     #[arg(long)]
     strip: bool,
     #[command(flatten)]

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use gangplank_abi::bundle::{Build, Bundle};
+use gangplank_abi::host::Export;
 use gangplank_abi::module::{Requirement, requirements};
 use gangplank_abi::{Expr, Kernel, Offload, Program};
 use gangplank_frontend::print::List;
@@ -49,6 +50,14 @@ pub fn run(options: &Options) -> Result<(), Failure> {
         "bundle of format version {}, from {}, {holds}",
         bundle.version, bundle.generator
     )];
+    if let Some(code) = bundle.host_code().map_err(|error| file.failure(error))? {
+        let describe = |it: &Export| format!("function {}{}", it.name, code.signature(it));
+        let functions: Vec<_> = code.public().map(describe).collect();
+        if !functions.is_empty() {
+            lines.push(String::new());
+            lines.extend(functions);
+        }
+    }
     let builds: Vec<_> = bundle
         .builds
         .iter()

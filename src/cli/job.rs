@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use gangplank::session::{
-    self, Array, Call, Entry, Event, Parsed, Selection, Session, Settings, ShaderCode,
-    ShaderLaunch, tuning,
+    Array, Call, Entry, Event, Parsed, Selection, Session, Settings, ShaderCode, ShaderLaunch,
+    tuning,
 };
 use gangplank_abi::Target;
 use gangplank_runtime::raw::{Adapter, Choice, DEVICE_VARIABLE, Device, DeviceOptions, Stats};
@@ -167,10 +167,6 @@ impl JobOptions {
         device: Option<Device>,
     ) -> Result<(Session, Entry), Failure> {
         let InputFile { name, bytes } = file;
-        // An offload may be named `main` too.
-        if self.call.entry.is_none() {
-            session::refuse_stripped(name, bytes, "it has no `@main` to run")?;
-        }
         if self.remarks.remarks {
             let problem = "a bundle is compiled already, so give --remarks to `compile`";
             return Err(Failure::Usage(problem.into()));

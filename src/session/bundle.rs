@@ -1,19 +1,23 @@
-//! A session for a bundle, whose kernels are compiled already. Its host code is the outlined
-//! program that it keeps as text, unless it is *stripped* of that.
+//! A session for a bundle, whose kernels are compiled already.
+//!
+//! A whole bundle keeps the outlined program as text, and runs as a source file does from there on.
+//! For one that is *stripped* of that, a module is made up that only declares what can be called.
 
 use std::collections::{BTreeSet, HashSet};
 use std::fmt::Display;
+use std::iter::repeat;
 
+use gangplank_abi::Program;
 use gangplank_abi::bundle::Bundle;
-use gangplank_abi::{Dispatch, Kernel, Offload, Operand, Program};
+use gangplank_abi::host::{HostCode, Role};
 use gangplank_driver as driver;
-use gangplank_frontend::dialects::gangplank::OFFLOAD;
+use gangplank_frontend::dialects::gangplank::{CONSTRUCTOR, DESTRUCTOR, OFFLOAD};
 use gangplank_frontend::dialects::gpu;
 use gangplank_frontend::print::{List, Quoted, SymbolName};
 use gangplank_frontend::{Attr, Diagnostic, Module, Op, Source};
+use gangplank_host_compiler::written::WRITES;
 use gangplank_runtime::raw::{Choice, Device, load_bundle};
 
-use super::call::WRITES;
 use super::entry::{Entry, Selection};
 use super::{Parsed, Result, Session, Settings};
 use crate::error::{Error, Locate};
@@ -30,8 +34,7 @@ pub fn refuse_stripped(name: &str, bytes: &[u8], consequence: &str) -> Result<()
 fn stripped(name: &str, consequence: &str) -> Error {
     Error::new(format!(
         "{name}: the bundle is stripped, so {consequence}\n\
-         help: compile it without --strip, or run one offload on a device with --entry \
-         (`gangplank inspect` lists them)"
+         help: compile it again without --strip"
     ))
 }
 
@@ -48,10 +51,16 @@ impl Session {
         let bundle = Bundle::read(bytes).map_err(|error| refuse(&error))?;
         let executable = device.as_ref().map(|it| load_bundle(&bundle, it, choice));
         let executable = executable.transpose().map_err(|error| refuse(&error))?;
+        let code = bundle.host_code().map_err(|error| refuse(&error))?;
         let text = match (bundle.source, bundle.builds.first()) {
             (Some(bytes), _) => String::from_utf8_lossy(bytes).into_owned(),
             (None, Some(build)) if device.is_some() => {
-                declarations(&bundle.program(build).map_err(|error| refuse(&error))?)
+                // An offload may be named `main` too.
+                if code.is_none() && selection.name.is_none() {
+                    return Err(stripped(name, "it has no `@main` to run"));
+                }
+                let program = bundle.program(build).map_err(|error| refuse(&error))?;
+                declarations(&program, code.as_ref())
             }
             (None, _) => return Err(stripped(name, "the CPU reference has nothing to run")),
         };
@@ -64,7 +73,10 @@ impl Session {
         } else if let Some(&launch) = launches(module).difference(&launches_before).next() {
             call_offload_instead(module, launch).locate(source)?;
         }
-        let session = Self::loaded(parsed, device.zip(executable), Settings::default());
+        let mut session = Self::loaded(parsed, device.zip(executable), Settings::default());
+        if bundle.source.is_none() {
+            session.code = code;
+        }
         Ok((session, entry))
     }
 }
@@ -100,40 +112,56 @@ fn call_offload_instead(module: &mut Module, launch: Op) -> Result<(), Diagnosti
     driver::outline(module).map(drop)
 }
 
-/// All the host program that a stripped bundle has: a function for each offload.
-fn declarations(program: &Program) -> String {
-    let declare = |offload: &Offload| {
+/// Declares each function of the host code, and then each offload whose name is still free.
+fn declarations(program: &Program, code: Option<&HostCode>) -> String {
+    let writes = |written: BTreeSet<u32>| {
+        let colon = if written.is_empty() { "" } else { ": " };
+        format!("{WRITES} = array<i64{colon}{}>", List(&written))
+    };
+    let mut text = String::new();
+    let mut names = HashSet::new();
+    for (code, export) in code.iter().flat_map(|&it| repeat(it).zip(&it.exports)) {
+        let symbol = SymbolName(&export.name);
+        let signature = code.signature(export);
+        let parameters = (0..).zip(&export.parameters);
+        let writes = writes(
+            parameters
+                .filter(|it| it.1.is_written)
+                .map(|it| it.0)
+                .collect(),
+        );
+        let role = match export.role {
+            Role::Public => String::new(),
+            Role::Constructor => format!(", {CONSTRUCTOR}"),
+            Role::Destructor => format!(", {DESTRUCTOR}"),
+        };
+        text += &format!("func.func private {symbol}{signature} attributes {{{writes}{role}}}\n");
+        names.insert(&export.name);
+    }
+    for offload in program
+        .offloads
+        .iter()
+        .filter(|it| !names.contains(&it.name))
+    {
         let symbol = SymbolName(&offload.name);
         let name = Quoted(&offload.name);
         let results: Vec<_> = offload.result_types().collect();
         let inputs = List(&offload.arguments);
         let results = List(&results);
-        let dispatches = offload.dispatches.iter();
-        let written = dispatches.flat_map(|dispatch| written(dispatch, &program.kernels));
-        let written: BTreeSet<u32> = written.collect();
-        let colon = if written.is_empty() { "" } else { ": " };
-        format!(
+        let variants = |number: usize| {
+            let kernel = program.kernels.get(number).into_iter();
+            kernel.flat_map(|kernel| &kernel.variants).collect()
+        };
+        let writes = writes(offload.written(variants));
+        text += &format!(
             "func.func private {symbol}({inputs}) -> ({results}) \
-             attributes {{{OFFLOAD} = {name}, {WRITES} = array<i64{colon}{}>}}\n",
-            List(&written)
-        )
-    };
-    program.offloads.iter().map(declare).collect()
-}
-
-/// The arguments of its offload that a dispatch binds for writing.
-fn written<'a>(dispatch: &'a Dispatch, kernels: &'a [Kernel]) -> impl Iterator<Item = u32> + 'a {
-    let variants = kernels
-        .get(dispatch.kernel as usize)
-        .into_iter()
-        .flat_map(|kernel| &kernel.variants);
-    let bindings = variants
-        .flat_map(|variant| &variant.bindings)
-        .filter(|binding| binding.writable);
-    bindings
-        .flat_map(|binding| &binding.arguments)
-        .filter_map(|&number| match dispatch.operands.get(number as usize)? {
-            Operand::Buffer(argument) => Some(*argument),
-            Operand::Scalar(_) | Operand::Scratch(_) => None,
-        })
+             attributes {{{OFFLOAD} = {name}, {writes}}}\n"
+        );
+    }
+    match code.map(|code| code.index_bits) {
+        None | Some(64) => text,
+        Some(bits) => format!(
+            "module attributes {{dlti.dl_spec = #dlti.dl_spec<index = {bits} : i64>}} {{\n{text}}}"
+        ),
+    }
 }

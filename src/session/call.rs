@@ -1,15 +1,14 @@
 //! Calling a function of an MLIR program on arrays.
 
 mod values;
-mod written;
 
 use std::io::Write;
 
 use gangplank_frontend::{Diagnostic, Loc, Module, Result, layout};
+use gangplank_host_compiler::written;
 use gangplank_interpreter::{Interpreter, Value};
 
 use self::values::Crossing;
-pub(super) use self::written::WRITES;
 use super::array::Array;
 use super::entry::{DEFAULT_ENTRY, Entry, functions};
 use super::parameter::Inputs;

@@ -7,6 +7,7 @@ use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{
     Attr, Builder, Diagnostic, Ir, Module, NewOp, Op, Position, Result, Type,
 };
+use gangplank_host_compiler::written::WRITES;
 use gangplank_lowering::analysis::device_code::kernels;
 use gangplank_lowering::offload::launches::launch_func;
 
@@ -73,7 +74,7 @@ fn require_function(module: &Module, name: &str) -> Result<()> {
     let problem = format!("there is no function `@{name}` to run");
     let error = Diagnostic::new(ir.loc(*root), problem);
     let defined: Vec<String> = functions(module)
-        .filter(|&(_, op)| ir.entry(ir.region(op, 0)).is_some())
+        .filter(|&(_, op)| ir.entry(ir.region(op, 0)).is_some() || ir.attr(op, WRITES).is_some())
         .map(|(name, _)| name.to_owned())
         .collect();
     Err(match defined[..] {

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use tempfile::TempDir;
 
+use crate::strip::{files, strip};
 use crate::support::{Outcome, gangplank, outcome, output};
 use crate::{SAXPY_OUTPUT, main_with, on_text};
 
@@ -219,9 +220,11 @@ fn a_damaged_bundle_is_refused() {
 }
 
 #[test]
-fn a_stripped_bundle_runs_only_its_offloads() {
+fn a_stripped_bundle_runs_on_a_device_but_not_on_the_reference() {
     let folder = compiled(SAXPY_TEXT, &["--strip", "--target=desktop"]);
     assert!(!bytes(&folder).windows(9).any(|text| text == b"func.func"));
+    let whole = bytes(&compiled(SAXPY_TEXT, &["--target=desktop"]));
+    assert!(files(&strip(&whole)) == files(&bytes(&folder)));
     let call = "--entry saxpy --input 2 --input 1,2,3 --input 3:10 --output -";
     let from_source = outcome(
         gangplank()
@@ -231,11 +234,7 @@ fn a_stripped_bundle_runs_only_its_offloads() {
     .stdout;
     assert!(from_source.contains("16"), "{from_source}");
     assert_prints(on_bundle(&folder, "run", call), &from_source);
-    assert_fails(
-        on_bundle(&folder, "run", ""),
-        1,
-        "stripped, so it has no `@main`",
-    );
+    assert_prints(on_bundle(&folder, "run", ""), SAXPY_OUTPUT);
     assert_fails(
         on_bundle(&folder, "run", &format!("{call} --device cpu")),
         1,

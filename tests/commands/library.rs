@@ -5,7 +5,7 @@ use std::io::Write;
 use gangplank::runtime::{Argument, Buffer, Device, Error, Program, Result, Results};
 use serde_json::{Value, json};
 
-const VERSION_1: &[u8] = include_bytes!("../../runtime/tests/version1.gpk");
+pub const VERSION_1: &[u8] = include_bytes!("../../runtime/tests/version1.gpk");
 
 fn open(backend: &str) -> (Device, Program) {
     let device = Device::open_named(backend).unwrap();
@@ -14,7 +14,7 @@ fn open(backend: &str) -> (Device, Program) {
 }
 
 #[track_caller]
-fn assert_refused<T>(outcome: Result<T>, cause: &str) {
+pub fn assert_refused<T>(outcome: Result<T>, cause: &str) {
     let message = outcome.err().expect("it must fail").to_string();
     assert!(message.contains(cause), "{message}");
 }
@@ -359,13 +359,13 @@ fn plans_that_contradict_their_kernels_are_refused() {
     }
     assert_refused(
         device.load(&forged("manifest.json", |manifest| {
-            manifest["version"] = json!(2)
+            manifest["version"] = json!(3)
         })),
         "upgrade",
     );
 }
 
-fn leaves(value: &mut Value) -> Vec<&mut Value> {
+pub fn leaves(value: &mut Value) -> Vec<&mut Value> {
     match value {
         Value::Array(items) => items.iter_mut().flat_map(leaves).collect(),
         Value::Object(fields) => fields.values_mut().flat_map(leaves).collect(),

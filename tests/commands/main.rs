@@ -5,6 +5,7 @@ mod bench;
 mod bounds;
 mod bundles;
 mod cache;
+mod calls;
 mod cards;
 mod compile;
 mod data;
@@ -19,6 +20,8 @@ mod profile;
 mod session;
 mod shaders;
 mod stats;
+#[path = "../support/strip.rs"]
+mod strip;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -1,20 +1,27 @@
 //! The bundle format, which `docs/reference/bundles.md` specifies: a ZIP archive of a manifest,
-//! launch plans and SPIR-V.
+//! device code, host code and weights.
 
 mod archive;
 mod read;
+mod unit;
+mod version1;
 mod write;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub use self::read::Bundle;
+pub use self::unit::Units;
 pub use self::write::Writer;
 use crate::{DeviceClass, Target};
 
 /// The version of the format that is written, and the newest that is read.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 const MANIFEST: &str = "manifest.json";
+const INDEX: &str = "index.bin";
+const CODE: &str = "code.bin";
+const HOST: &str = "host.bin";
 const FORMAT: &str = "gangplank-bundle";
 /// A loader may try every build.
 const MAX_BUILDS: usize = 64;
@@ -48,15 +55,19 @@ pub struct Build {
     /// The target as it was asked for. Builds for hardware and for software drivers share it.
     pub name: String,
     pub target: Target,
-    /// The file that holds its [`Plan`].
-    plan: String,
-    /// Extensions of the format that a reader must know to use it.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    requires: Vec<String>,
+    /// In version 1, the file that holds its plan.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    plan: Option<String>,
+    /// Which of each unit's choices of code it takes. Builds that have the same code share one.
+    #[serde(default)]
+    column: u32,
+    /// A few units that together need all that any does. A device that takes them takes the build.
+    #[serde(default)]
+    witnesses: Vec<u32>,
 }
 
-/// The extension for [`Program::asks_about_sections`](crate::Program::asks_about_sections).
-const SECTIONS: &str = "sections";
+/// The extensions of the format that this release knows. A build may say that it `requires` some.
+const EXTENSIONS: [&str; 1] = ["sections"];
 
 impl Build {
     /// Tells it from the builds of its name for other drivers.
@@ -81,17 +92,24 @@ struct Manifest<B> {
     /// The file that holds the program before scheduling.
     #[serde(skip_serializing_if = "Option::is_none")]
     program: Option<String>,
+    /// The file that holds the host code.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    host: Option<String>,
+    /// The file of each of the host code's globals.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    globals: Vec<String>,
     builds: Vec<B>,
 }
 
-/// A [`Program`](crate::Program) without its target, so that builds can share one. It is written
-/// from slices and read into vectors.
-#[derive(Serialize, Deserialize)]
-struct Plan<Offloads, Kernels> {
-    offloads: Offloads,
-    kernels: Kernels,
-    /// The file of each variant of each kernel, in order.
-    modules: Vec<String>,
+/// `name` is for messages.
+fn parse_json<T: DeserializeOwned>(bytes: &[u8], name: &str) -> Result<T, Error> {
+    // Checked whole, the text is not checked again for each string in it.
+    let text = str::from_utf8(bytes).map_err(malformed(name))?;
+    serde_json::from_str(text).map_err(malformed(name))
+}
+
+fn malformed<E: std::fmt::Display>(name: &str) -> impl Fn(E) -> Error {
+    move |error| Error::Damaged(format!("in {name:?}, {error}"))
 }
 
 #[cfg(test)]

@@ -1,10 +1,14 @@
 //! What the data clauses of OpenACC and OpenMP ask of the runtime.
 
+use serde::{Deserialize, Serialize};
+
+/// With none, entering allocates what is absent and takes a structured reference, and leaving gives
+/// that up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DataActions(u32);
+
 bitflags::bitflags! {
-    /// With none, entering allocates what is absent and takes a structured reference, and leaving
-    /// gives that up.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct DataActions: u32 {
+    impl DataActions: u32 {
         /// Entering copies new data to the device.
         const TO = 1 << 0;
         /// Giving up the last reference copies the data to the host.

@@ -1,17 +1,19 @@
-//! What Gangplank's compiler and runtime agree on: targets, kernel signatures, launch plans and the
-//! bundle format.
+//! What Gangplank's compiler and runtime agree on: targets, kernel signatures, launch plans, host
+//! code and the bundle format.
 //!
-//! Everything here is plain data. The crate is internal to Gangplank: only what the `gangplank`
+//! All but the [`scalar`] arithmetic is plain data. The crate is internal to Gangplank: only what the `gangplank`
 //! crate re-exports is a stable interface.
 
 pub mod bundle;
 mod data;
 pub mod entry;
 mod expr;
+pub mod host;
 mod interval;
 mod kernel;
 pub mod module;
 mod plan;
+pub mod scalar;
 mod target;
 mod types;
 

@@ -1,8 +1,10 @@
 //! Launch plans: what the runtime does when an offload is called.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
-use crate::{ArgumentType, Expr, Fault, Input, Kernel, ScalarType, Target};
+use crate::{ArgumentType, Expr, Fault, Kernel, ScalarType, Target, Variant};
 
 /// All device code of one source file, compiled for one target.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -13,40 +15,13 @@ pub struct Program {
 }
 
 impl Program {
-    /// Whether launching it takes the facts of sections, which the first release didn't have.
-    pub fn asks_about_sections(&self) -> bool {
-        let plans = self
-            .offloads
-            .iter()
-            .flat_map(|offload| offload.with_fallback());
-        let operands = plans
-            .flat_map(|plan| &plan.dispatches)
-            .flat_map(|dispatch| &dispatch.operands);
-        let scalars = operands.filter_map(|operand| {
-            if let Operand::Scalar(expr) = operand {
-                Some(expr)
-            } else {
-                None
-            }
-        });
-        let variants = self.kernels.iter().flat_map(|kernel| &kernel.variants);
-        let in_kernels = variants.flat_map(|variant| {
-            variant
-                .immediates
-                .iter()
-                .chain(&variant.spilled)
-                .map(|word| &word.value)
-                .chain(&variant.guard)
-        });
-        let is_of_section = |input| {
-            matches!(
-                input,
-                Input::FirstValid(..) | Input::EndValid(..) | Input::Origin(..)
-            )
-        };
-        scalars
-            .chain(in_kernels)
-            .any(|expr| expr.reads(&is_of_section))
+    /// Adds offloads whose dispatches number these kernels from 0.
+    pub fn append(&mut self, offloads: impl IntoIterator<Item = Offload>, kernels: Vec<Kernel>) {
+        for mut offload in offloads {
+            offload.shift_kernels(self.kernels.len());
+            self.offloads.push(offload);
+        }
+        self.kernels.extend(kernels);
     }
 }
 
@@ -113,6 +88,40 @@ pub struct Fallback {
 impl Offload {
     pub fn with_fallback(&self) -> impl Iterator<Item = &Self> {
         std::iter::once(self).chain(self.fallback.as_ref().map(|fallback| &fallback.plan))
+    }
+
+    /// The numbers of the arguments that some dispatch binds for writing. `variants_of` takes an index
+    /// into [`Program::kernels`].
+    pub fn written<'a>(&self, variants_of: impl Fn(usize) -> Vec<&'a Variant>) -> BTreeSet<u32> {
+        let mut written = BTreeSet::new();
+        for dispatch in self.with_fallback().flat_map(|plan| &plan.dispatches) {
+            let variants = variants_of(dispatch.kernel as usize).into_iter();
+            let bindings = variants.flat_map(|variant| &variant.bindings);
+            for &number in bindings
+                .filter(|it| it.writable)
+                .flat_map(|it| &it.arguments)
+            {
+                if let Some(&Operand::Buffer(argument)) = dispatch.operands.get(number as usize) {
+                    written.insert(argument);
+                }
+            }
+        }
+        written
+    }
+
+    /// Visits each index into [`Program::kernels`].
+    pub fn visit_kernel_numbers(&mut self, visit: &mut dyn FnMut(&mut u32)) {
+        for dispatch in &mut self.dispatches {
+            visit(&mut dispatch.kernel);
+        }
+        if let Some(fallback) = &mut self.fallback {
+            fallback.plan.visit_kernel_numbers(visit);
+        }
+    }
+
+    /// For when `earlier` more kernels come before its own.
+    pub fn shift_kernels(&mut self, earlier: usize) {
+        self.visit_kernel_numbers(&mut |number| *number = number.saturating_add(earlier as u32));
     }
 
     /// The types of its results, but for those of a malformed plan that lie in no scratch buffer.

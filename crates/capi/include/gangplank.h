@@ -1,4 +1,4 @@
-/* Gangplank's runtime: runs the kernels of a bundle from `gangplank compile` on any GPU.
+/* Gangplank's runtime: runs the functions and kernels of a bundle from `gangplank compile` on any GPU.
  *
  * A call that can fail gives a gangplank_status, and leaves the reason for gangplank_last_error. No call aborts or
  * unwinds on bad input. Any thread may use any handle, and handles may be freed in any order.
@@ -35,7 +35,8 @@ enum {
   GANGPLANK_ERROR_UNSUPPORTED = 4, /* the device lacks what the code needs */
   GANGPLANK_ERROR_LIMIT = 5,       /* a size is over a limit, or memory has run out */
   GANGPLANK_ERROR_KERNEL = 6,      /* a kernel failed; every later call on its device gives this too */
-  GANGPLANK_ERROR_DEVICE = 7       /* the device was lost, or reported an error */
+  GANGPLANK_ERROR_DEVICE = 7,      /* the device was lost, or reported an error */
+  GANGPLANK_ERROR_HOST = 8         /* a function's host code failed; the device and the program can still be used */
 };
 
 /* Why the last call that failed on this thread did, or "". It is valid until another fails on this thread. */
@@ -141,6 +142,52 @@ typedef struct gangplank_argument {
 gangplank_status gangplank_launch(const gangplank_program *program, const char *offload,
                                   const gangplank_argument *arguments, size_t argument_count,
                                   gangplank_scalar *results, size_t result_count);
+
+/* ---- Functions ---- */
+
+/* The program's public functions. A signature is as MLIR writes it: "(index, memref<?xf32>) -> f32". The texts are
+ * valid as long as the handle, and are NULL for a number that is too great. */
+size_t gangplank_function_count(const gangplank_program *program);
+const char *gangplank_function_name(const gangplank_program *program, size_t number);
+const char *gangplank_function_signature(const gangplank_program *program, size_t number);
+
+/* All that a gangplank_argument can be, under the same names, or else a row-major array on the host:
+ *
+ *   {.type = GANGPLANK_F32, .count = 6, .values = x}                              the function only reads it
+ *   {.type = GANGPLANK_F32, .count = 6, .updated = x}                             it is copied back after the call
+ *   {.type = GANGPLANK_F32, .count = 6, .values = x, .rank = 2, .sizes = sizes}   where `count` doesn't decide the shape
+ *
+ * One array may be given twice, but arrays that only overlap must not be `updated`. */
+typedef struct gangplank_input {
+  gangplank_scalar scalar;
+  const gangplank_buffer *buffer;
+  gangplank_type type;
+  size_t count;
+  const void *values;
+  void *updated;
+  size_t rank;
+  const size_t *sizes;
+  const ptrdiff_t *strides;
+  size_t offset;
+} gangplank_input;
+
+#define GANGPLANK_MAX_RANK 16
+
+/* A result: `scalar`, or if `buffer` is set, a row-major array of `count` scalars of the type `scalar.type`. That buffer
+ * is yours, to read, to give to another call, and to free. A vector or a complex number is an array of its scalars. */
+typedef struct gangplank_output {
+  gangplank_scalar scalar;
+  gangplank_buffer *buffer;
+  size_t count;
+  size_t rank;
+  size_t sizes[GANGPLANK_MAX_RANK];
+} gangplank_output;
+
+/* Runs a function, with its loops, branches, calls and launches, and stores the first `output_count` of its results.
+ * If it fails, it stores none. The call waits only where the host needs a value from the device, so a kernel that fails
+ * may be reported by a later one. What the function prints goes to standard output, past C's own buffer. */
+gangplank_status gangplank_call(const gangplank_program *program, const char *function, const gangplank_input *inputs,
+                                size_t input_count, gangplank_output *outputs, size_t output_count);
 
 #ifdef __cplusplus
 }

@@ -14,6 +14,7 @@
 )]
 
 mod buffer;
+mod call;
 mod device;
 mod pointer;
 mod program;

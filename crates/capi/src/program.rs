@@ -1,16 +1,32 @@
 //! `gangplank_program`, and launching its offloads.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::{CString, c_char, c_void};
+use std::sync::OnceLock;
 
 use gangplank_runtime::raw::{RawBuffer, raw_launch};
-use gangplank_runtime::{Error, Program, Result};
+use gangplank_runtime::{Error, Function, Program, Result};
 
 use crate::device::NamedDevice;
 use crate::pointer::{self, Handle, NewHandle, required};
 use crate::scalar::Scalar;
-use crate::status::{Status, guard};
+use crate::status::{Status, c_string, guard};
 
 const LOAD_UNTRUSTED: u32 = 1;
+
+pub struct NamedProgram {
+    pub program: Program,
+    functions: OnceLock<Vec<[CString; 2]>>,
+}
+
+impl NamedProgram {
+    /// The name and the signature of each function.
+    pub fn functions(&self) -> &[[CString; 2]] {
+        self.functions.get_or_init(|| {
+            let describe = |it: Function| [c_string(it.name()), c_string(&it.signature())];
+            self.program.functions().map(describe).collect()
+        })
+    }
+}
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gangplank_program_load(
@@ -18,39 +34,43 @@ pub unsafe extern "C" fn gangplank_program_load(
     bundle: *const c_void,
     size: usize,
     flags: u32,
-    program: NewHandle<Program>,
+    program: NewHandle<NamedProgram>,
 ) -> Status {
     pointer::create(program, "program", || {
         let device = &required(device, "device")?.device;
         // SAFETY: the crate's contract.
         let bundle = unsafe { pointer::slice(bundle.cast(), size, "bundle") }?;
-        match flags {
+        let program = match flags {
             0 => device.load(bundle),
             LOAD_UNTRUSTED => device.load_untrusted(bundle),
             _ => Err(Error::Argument(format!(
                 "this release does not know the flags {flags:#x}"
             ))),
-        }
+        };
+        Ok(NamedProgram {
+            program: program?,
+            functions: OnceLock::new(),
+        })
     })
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn gangplank_program_free(program: Option<Box<Program>>) {
+pub extern "C" fn gangplank_program_free(program: Option<Box<NamedProgram>>) {
     pointer::free(program);
 }
 
 #[repr(C)]
 pub struct Argument<'a> {
-    scalar: Scalar,
-    buffer: Handle<'a, RawBuffer>,
-    rank: usize,
-    sizes: *const usize,
-    strides: *const isize,
-    offset: usize,
+    pub scalar: Scalar,
+    pub buffer: Handle<'a, RawBuffer>,
+    pub rank: usize,
+    pub sizes: *const usize,
+    pub strides: *const isize,
+    pub offset: usize,
 }
 
-impl Argument<'_> {
-    unsafe fn convert(&self) -> Result<gangplank_runtime::Argument<'_>> {
+impl<'a> Argument<'a> {
+    pub unsafe fn convert(&self) -> Result<gangplank_runtime::Argument<'a>> {
         let Some(buffer) = self.buffer else {
             // SAFETY: the crate's contract, here and below.
             return unsafe { self.scalar.to_argument() };
@@ -70,7 +90,7 @@ impl Argument<'_> {
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gangplank_launch(
-    program: Handle<Program>,
+    program: Handle<NamedProgram>,
     offload: *const c_char,
     arguments: *const Argument,
     argument_count: usize,
@@ -98,7 +118,7 @@ pub unsafe extern "C" fn gangplank_launch(
             .collect::<Result<Vec<_>>>()?;
         let places = pointer::array(results, result_count, "results")?.cast::<Scalar>();
         let given = raw_launch(
-            required(program, "program")?,
+            &required(program, "program")?.program,
             offload,
             &arguments,
             result_count,

@@ -14,13 +14,20 @@ pub fn scalar_type(number: i32) -> Result<ScalarType> {
         .ok_or_else(|| Error::Argument(format!("{number} is no gangplank_type")))
 }
 
+pub fn type_number(ty: ScalarType) -> i32 {
+    let found = (1..).zip(TYPES).find(|&(_, known)| known == ty);
+    found.map_or(0, |(number, _)| number)
+}
+
 #[repr(C)]
+#[derive(Clone, Copy)]
 pub struct Scalar {
-    ty: i32,
+    pub ty: i32,
     value: Bits,
 }
 
 #[repr(C)]
+#[derive(Clone, Copy)]
 union Bits {
     one: u8,
     two: u16,
@@ -37,10 +44,7 @@ impl Scalar {
             _ => Bits { eight: bits },
         };
         Self {
-            ty: (1..)
-                .zip(TYPES)
-                .find(|&(_, known)| known == ty)
-                .map_or(0, |(number, _)| number),
+            ty: type_number(ty),
             value,
         }
     }

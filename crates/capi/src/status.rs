@@ -16,6 +16,7 @@ pub enum Status {
     Limit = 5,
     Kernel = 6,
     Device = 7,
+    Host = 8,
 }
 
 thread_local! {
@@ -43,6 +44,7 @@ pub fn guard(body: impl FnOnce() -> Result<()>) -> Status {
             Status::Limit
         }
         Error::Fault(_) => Status::Kernel,
+        Error::Host(_) => Status::Host,
         _ => Status::Device,
     }
 }

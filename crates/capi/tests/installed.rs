@@ -65,6 +65,11 @@ fn c_programs_link_the_installed_libraries() {
         shell(r#"./a.out < "$ROOT/runtime/tests/version1.gpk""#),
         "passed\n"
     );
+    build("crates/capi/tests/calls.c", &format!("{shared} -pthread"));
+    assert_eq!(
+        shell(r#"./a.out < "$ROOT/runtime/tests/version2.gpk""#),
+        "passed\n"
+    );
     build("examples/c/saxpy.c", shared);
     assert_eq!(shell("./a.out kernels.gpk"), expected);
 

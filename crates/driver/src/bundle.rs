@@ -4,20 +4,24 @@
 //! with the workarounds for their bugs. A preset may also be [refined](refine). Where one build is
 //! right for another, or those of the target before will do, nothing is compiled twice.
 
+mod host;
+mod names;
 mod refine;
 mod reuse;
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use gangplank_abi::bundle::{self, Writer};
 use gangplank_abi::{DeviceClass, DeviceSpec, MESA_LOOP_CAP, Program, Target, Workarounds};
 use gangplank_frontend::dialects::acc;
-use gangplank_frontend::{Diagnostic, Ir, Loc, Module, PrintOptions, Result, Source, print};
+use gangplank_frontend::{Diagnostic, Ir, Loc, Module, Result, Source};
 use gangplank_lowering::workarounds;
 use rayon::prelude::*;
 
-use crate::{Compiler, Numerics, declared_target, outline};
+pub use self::host::restore_weights;
+use crate::{Compiler, Numerics, choose_target, declared_target, outline};
 
 /// A target, with the name under which a bundle lists it.
 #[derive(Clone, Debug, PartialEq)]
@@ -47,7 +51,7 @@ pub struct Bundler {
     /// With none: the one that the module declares, or else every preset that takes the program.
     pub targets: Vec<NamedTarget>,
     pub numerics: Numerics,
-    /// Whether to leave the program itself out.
+    /// Whether to leave out the text of the program, which only the CPU reference needs.
     pub strip: bool,
 }
 
@@ -65,20 +69,60 @@ struct Builds {
 }
 
 impl Bundler {
-    pub fn compile(&self, source: &Source, mut module: Module) -> Result<Bundled> {
-        let (targets, are_optional) = self.targets(&module)?;
+    pub fn compile(&self, source: &Source, module: Module) -> Result<Bundled> {
+        let (writer, outlined) = self.start(source, module)?;
+        self.add_builds(writer, outlined)
+    }
+
+    /// A bundle with one build, for what the device grants of the target that the module declares.
+    pub fn compile_for_device(
+        &self,
+        source: &Source,
+        module: Module,
+        device: &Target,
+    ) -> Result<Bundled> {
+        let target = choose_target(&module, None, device.clone())?.intersect(device);
+        let (mut writer, outlined) = self.start(source, module)?;
+        let added = writer.add("native", &outlined.program(&target)?.0);
+        added.map_err(|error| Diagnostic::new(Loc::UNKNOWN, error.to_string()))?;
+        Ok(Bundled {
+            bytes: writer.finish(),
+            notes: Vec::new(),
+        })
+    }
+
+    /// For a program whose host code is compiled elsewhere, as Fortran's is. The offloads keep
+    /// their names.
+    pub fn compile_offloads(&self, source: &Source, mut module: Module) -> Result<Bundled> {
         outline(&mut module)?;
-        let generic = PrintOptions {
-            generic: true,
-            debug_info: false,
-        };
-        let mut writer =
-            Writer::new((!self.strip).then(|| print(&module.ir, module.root, &generic)));
         let outlined = Outlined {
             source,
             module,
             numerics: self.numerics,
+            new_names: HashMap::new(),
         };
+        self.add_builds(Writer::default(), outlined)
+    }
+
+    /// Does all that is the same for every target.
+    fn start<'a>(&self, source: &'a Source, mut module: Module) -> Result<(Writer, Outlined<'a>)> {
+        outline(&mut module)?;
+        let renamings = names::renamings(&module);
+        let mut writer = Writer::default();
+        host::add_program(&mut writer, source, module.clone(), &renamings, self.strip);
+        let new_names = renamings.into_iter().map(|(_, old, new)| (old, new));
+        let outlined = Outlined {
+            source,
+            module,
+            numerics: self.numerics,
+            new_names: new_names.collect(),
+        };
+        Ok((writer, outlined))
+    }
+
+    fn add_builds(&self, mut writer: Writer, outlined: Outlined) -> Result<Bundled> {
+        let source = outlined.source;
+        let (targets, are_optional) = self.targets(&outlined.module)?;
         let mut refusals = Vec::new();
         let mut previous: Option<Builds> = None;
         for NamedTarget { name, target } in &targets {
@@ -145,6 +189,8 @@ struct Outlined<'a> {
     source: &'a Source,
     module: Module,
     numerics: Numerics,
+    /// See [`names`]. Tuning knows an offload by its old name, so that is kept until the end.
+    new_names: HashMap<String, String>,
 }
 
 impl Outlined<'_> {
@@ -213,6 +259,11 @@ impl Outlined<'_> {
         };
         let mut module = self.module.clone();
         let mut program = compiler.compile_outlined(&mut module, &mut |_| {}, observe)?;
+        for offload in &mut program.offloads {
+            if let Some(new) = self.new_names.get(&offload.name) {
+                offload.name.clone_from(new);
+            }
+        }
         forget_folder(&mut program, self.source.name());
         Ok((program, is_at_risk.into_inner()))
     }

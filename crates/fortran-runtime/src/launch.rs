@@ -116,7 +116,7 @@ impl Launch {
             .get_mut(&self.bundle)
             .ok_or("a launch has no bundle")?;
         let offload = executable
-            .offload(name)
+            .find(name, device.memory.device().expect("it is open"))?
             .ok_or_else(|| format!("the program has no offload `{name}`"))?;
         self.count_in_elements(executable.argument_types(offload))?;
         let arguments = self.arguments.iter().map(|given| match *given {

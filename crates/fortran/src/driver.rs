@@ -111,7 +111,7 @@ impl Session<'_> {
         let source = &kernels.source;
         let remarks = describe_remarks(source, &kernels.remarks, self.driver.wants_remarks);
         report(&remarks.join("\n"));
-        let bundled = (self.driver.bundler)(options)?.compile(source, kernels.module);
+        let bundled = (self.driver.bundler)(options)?.compile_offloads(source, kernels.module);
         let Bundled { bytes, notes } = bundled.map_err(|error| reported(error.render(source)))?;
         notes.iter().for_each(|note| report(note));
         Ok(bytes)

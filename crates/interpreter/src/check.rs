@@ -10,7 +10,7 @@
 //! access as it runs.
 
 pub mod compare;
-mod instrument;
+pub mod instrument;
 pub mod launch;
 pub mod mistakes;
 pub mod probe;
@@ -18,6 +18,7 @@ pub mod rounding;
 pub mod traffic;
 
 use gangplank_frontend::Diagnostic;
+pub use gangplank_host_compiler::AccessKind as Kind;
 
 use self::rounding::Leeway;
 
@@ -29,26 +30,6 @@ pub enum Instrumentation {
     Traffic,
     /// Float results can be moved as far as a device may move them.
     Rounding(Leeway),
-}
-
-/// What an access does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kind {
-    Read,
-    Write,
-    AtomicRead,
-    AtomicWrite,
-}
-
-impl Kind {
-    pub fn verb(self) -> &'static str {
-        match self {
-            Self::Read => "reads",
-            Self::Write => "writes",
-            Self::AtomicRead => "atomically reads",
-            Self::AtomicWrite => "atomically updates",
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -2,14 +2,14 @@
 
 use std::collections::VecDeque;
 
+use gangplank_abi::host::Reg;
+use gangplank_runtime::raw::host::Failure;
 use smallvec::SmallVec;
 
 use crate::check::mistakes::Checker;
-use crate::code::{Action, Collective, Scope};
-use crate::failure::Failure;
 use crate::position::{Dims, PerDim};
-use crate::register::Reg;
 use crate::thread::Thread;
+use crate::trap::{Action, Collective, Scope};
 
 #[derive(Clone, Copy)]
 pub struct Waiter<'p> {
@@ -111,7 +111,7 @@ fn earliest_in_subgroup<'p>(group: &[Waiter<'p>], threads: &[Thread]) -> Option<
     let candidates = group
         .iter()
         .filter(|waiter| matches!(waiter.collective.scope, Scope::Subgroup { .. }));
-    let progress = |waiter: &Waiter| threads[waiter.thread].progress();
+    let progress = |waiter: &Waiter| threads[waiter.thread].calls.progress();
     candidates
         .copied()
         .min_by(|a, b| progress(a).cmp(progress(b)))
@@ -145,7 +145,7 @@ fn tell(checker: &mut Checker, group: &[Waiter], threads: &mut [Thread], dims: D
 fn act(group: &[Waiter], threads: &mut [Thread]) {
     let read = |thread: &Thread, regs: &[Reg]| -> SmallVec<[u64; 4]> {
         regs.iter()
-            .map(|reg| thread.frame()[reg.number()])
+            .map(|reg| thread.calls.frame()[reg.number()])
             .collect()
     };
     let first = group[0].thread;
@@ -154,7 +154,7 @@ fn act(group: &[Waiter], threads: &mut [Thread]) {
         Action::Meet | Action::Converge(_) => {}
         Action::Gather { values, present } => {
             let senders = others.iter().map(|other| &threads[other.thread]);
-            let present = senders.filter(|sender| sender.frame()[present.number()] != 0);
+            let present = senders.filter(|sender| sender.calls.frame()[present.number()] != 0);
             threads[first].local.inbox = present
                 .flat_map(|sender| read(sender, values))
                 .rev()
@@ -163,7 +163,7 @@ fn act(group: &[Waiter], threads: &mut [Thread]) {
         Action::Broadcast(values) => {
             let words = read(&threads[first], values);
             for other in others {
-                let frame = threads[other.thread].frame_mut();
+                let frame = threads[other.thread].calls.frame_mut();
                 for (reg, &word) in values.iter().zip(&words) {
                     frame[reg.number()] = word;
                 }
@@ -176,10 +176,10 @@ fn act(group: &[Waiter], threads: &mut [Thread]) {
         } => {
             let regs: SmallVec<[Reg; 4]> = value.regs().collect();
             for waiter in group {
-                let lane = threads[waiter.thread].frame()[lane.number()];
+                let lane = threads[waiter.thread].calls.frame()[lane.number()];
                 let source = group.iter().find(|source| source.key.1 == lane);
                 let words = read(&threads[source.unwrap_or(waiter).thread], &regs);
-                threads[waiter.thread].frame_mut()[result.reg.number()..][..result.width]
+                threads[waiter.thread].calls.frame_mut()[result.reg.number()..][..result.width]
                     .copy_from_slice(&words);
             }
         }

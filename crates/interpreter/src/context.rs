@@ -1,43 +1,29 @@
-//! What a running op can reach: its frame, its thread and the state that all threads share.
+//! What a trap can reach: its frame, its thread and the state that all threads share.
 
 use std::io::Write;
-use std::ops::{Index, IndexMut};
+use std::ops::{Deref, DerefMut};
 
-use gangplank_frontend::attr::sign_extend;
 use gangplank_frontend::{Op, Value};
-use gangplank_runtime::raw::{BufferId, DataEnvironment, Device, Executable, Memory};
-use rustc_hash::FxHashMap;
+use gangplank_host_compiler::slot::Slot;
+use gangplank_runtime::raw::host::{Failure, Machine, MemRef, Outcome};
+use gangplank_runtime::raw::{BufferId, Device, Executable};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::MemRef;
-use crate::check::launch::Judge;
+use crate::check::launch::{Inputs, Judge};
 use crate::check::mistakes::{Checker, Strand};
 use crate::check::rounding::Jitter;
 use crate::check::traffic::Traffic;
-use crate::failure::{Failure, Outcome};
-use crate::memref::Extents;
 use crate::position::{PerDim, Position};
-use crate::register::{Reg, Slot, mask};
 
-/// The part of a thread that ops use, beside its registers.
+/// The part of a thread that traps use, beside its registers.
 pub struct Local {
     pub position: Position,
-    /// Live `memref.alloca`s, oldest first.
-    pub allocas: Vec<BufferId>,
     /// What a gather left for this thread to combine, last first.
     pub inbox: Vec<u64>,
     /// It is only kept up under a checker.
     pub strand: Strand,
     /// Whether it has gone on after a failed assertion, and so prints no more.
     pub has_failed: bool,
-}
-
-impl Local {
-    pub fn free_allocas(&mut self, keep: usize, memory: &mut Memory) {
-        for buffer in self.allocas.drain(keep..) {
-            // A buffer that the program freed itself is simply gone.
-            let _ = memory.free(buffer);
-        }
-    }
 }
 
 /// What defines a piece of memory that several threads reach.
@@ -49,12 +35,9 @@ pub enum Definer {
 }
 
 pub struct World {
-    pub memory: Memory,
-    pub executable: Option<Executable>,
-    pub data: DataEnvironment<BufferId>,
-    /// The buffer that was at each address when a data clause last named it.
-    pub named_buffers: FxHashMap<u64, BufferId>,
-    pub globals: FxHashMap<Op, MemRef>,
+    pub machine: Machine,
+    /// The globals whose allocation the watchers have been told of.
+    pub observed_globals: FxHashSet<Op>,
     /// The memory of the blocks that are running, by definer and by [`Position::group`].
     pub block_memory: FxHashMap<(Definer, PerDim), MemRef>,
     /// The shape of the latest launch or compute region.
@@ -66,6 +49,8 @@ pub struct World {
     pub checker: Option<Box<Checker>>,
     pub traffic: Option<Box<Traffic>>,
     pub comparer: Option<Box<dyn Judge>>,
+    /// What the launch that the comparer is about to judge was given.
+    pub launched: Option<Inputs>,
     pub jitter: Jitter,
 }
 
@@ -73,11 +58,8 @@ impl World {
     pub fn new(device: Option<(Device, Executable)>) -> Self {
         let (device, executable) = device.unzip();
         Self {
-            memory: Memory::new(device),
-            executable,
-            data: DataEnvironment::default(),
-            named_buffers: FxHashMap::default(),
-            globals: FxHashMap::default(),
+            machine: Machine::new(device, executable),
+            observed_globals: FxHashSet::default(),
             block_memory: FxHashMap::default(),
             widths: [1; 6],
             dynamic_shared_bytes: 0,
@@ -86,6 +68,7 @@ impl World {
             checker: None,
             traffic: None,
             comparer: None,
+            launched: None,
             jitter: Jitter::default(),
         }
     }
@@ -95,41 +78,39 @@ impl World {
             traffic.end_block();
         }
         for (_, memref) in self.block_memory.drain() {
-            let _ = self.memory.free(memref.buffer);
+            let _ = self.machine.free(memref.buffer);
         }
     }
 }
 
 pub struct Context<'a> {
     pub frame: &'a mut [u64],
+    pub allocas: &'a mut Vec<BufferId>,
     pub local: &'a mut Local,
     pub world: &'a mut World,
     pub output: &'a mut dyn Write,
 }
 
-impl Index<Reg> for Context<'_> {
-    type Output = u64;
+/// A trap mostly reads and writes registers, so the context stands for its frame.
+impl Deref for Context<'_> {
+    type Target = [u64];
 
     #[inline]
-    fn index(&self, reg: Reg) -> &u64 {
-        &self.frame[reg.number()]
+    fn deref(&self) -> &[u64] {
+        self.frame
     }
 }
 
-impl IndexMut<Reg> for Context<'_> {
+impl DerefMut for Context<'_> {
     #[inline]
-    fn index_mut(&mut self, reg: Reg) -> &mut u64 {
-        &mut self.frame[reg.number()]
+    fn deref_mut(&mut self) -> &mut [u64] {
+        self.frame
     }
 }
 
 impl Context<'_> {
     pub fn words(&self, slot: Slot) -> &[u64] {
-        &self.frame[slot.reg.number()..][..slot.width]
-    }
-
-    pub fn words_mut(&mut self, slot: Slot) -> &mut [u64] {
-        &mut self.frame[slot.reg.number()..][..slot.width]
+        &self.frame[slot.registers()]
     }
 
     pub fn memref(&self, slot: Slot) -> MemRef {
@@ -137,41 +118,12 @@ impl Context<'_> {
     }
 
     pub fn set_memref(&mut self, slot: Slot, memref: &MemRef) -> Outcome {
-        memref.store(self.words_mut(slot))
+        memref.store(&mut self.frame[slot.registers()])
     }
 
-    /// Waits for the device first, so that nothing is printed after a kernel that has failed.
     pub fn print(&mut self, text: impl AsRef<[u8]>) -> Outcome {
-        self.world.memory.wait()?;
-        self.print_now(text)
-    }
-
-    pub fn print_now(&mut self, text: impl AsRef<[u8]>) -> Outcome {
         self.output
             .write_all(text.as_ref())
             .map_err(|error| format!("cannot write the output: {error}").into())
     }
-}
-
-/// A register that holds a signed integer.
-#[derive(Clone, Copy)]
-pub struct Int {
-    pub reg: Reg,
-    pub bits: u32,
-}
-
-impl Int {
-    #[inline]
-    pub fn get(self, cx: &Context) -> i64 {
-        sign_extend(cx[self.reg], self.bits)
-    }
-
-    #[inline]
-    pub fn set(self, cx: &mut Context, value: i64) {
-        cx[self.reg] = value as u64 & mask(self.bits);
-    }
-}
-
-pub fn get_all(ints: &[Int], cx: &Context) -> Extents {
-    ints.iter().map(|int| int.get(cx)).collect()
 }

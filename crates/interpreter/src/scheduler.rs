@@ -7,14 +7,15 @@ use std::collections::VecDeque;
 use std::io::Write;
 
 use gangplank_frontend::Loc;
+use gangplank_runtime::raw::host::{Failure, Outcome};
 
 use crate::check::mistakes::{Checker, Task, Units};
-use crate::code::{Fork, Function, FunctionId};
 use crate::collective::{self, Waiter};
 use crate::context::{Local, World};
-use crate::failure::{Failure, Outcome};
+use crate::extension::Program;
 use crate::position::{Dims, PerDim, Position, name_thread};
 use crate::thread::{Stop, Thread};
+use crate::trap::Fork;
 
 const MAX_THREADS: u64 = 1 << 18;
 const HOST: usize = 0;
@@ -36,9 +37,8 @@ struct Family<'p> {
     team: Option<Team<'p>>,
 }
 
-#[derive(Default)]
 struct Scheduler<'p> {
-    functions: &'p [Function],
+    program: &'p Program,
     threads: Vec<Thread>,
     /// In step with `threads`.
     families: Vec<Family<'p>>,
@@ -49,29 +49,34 @@ struct Scheduler<'p> {
 
 /// Calls `entry`, and gives the registers of its results.
 pub fn run(
-    functions: &[Function],
-    entry: FunctionId,
+    program: &Program,
+    entry: usize,
     arguments: &[u64],
     world: &mut World,
     output: &mut dyn Write,
 ) -> Result<Vec<u64>, (Loc, Failure)> {
     let mut scheduler = Scheduler {
-        functions,
-        ..Scheduler::default()
+        program,
+        threads: Vec::new(),
+        families: Vec::new(),
+        idle: Vec::new(),
+        ready: VecDeque::new(),
+        waiting: Vec::new(),
     };
+    world.machine.define_globals(&program.code.globals);
     scheduler.spawn(HOST, entry, arguments, Position::HOST);
     let outcome = scheduler.run(world, output).map_err(|(thread, failure)| {
         // What went wrong after a failed assertion is what it was there to prevent.
         let thread = &scheduler.threads[thread];
         let failure = world.failed_assertion.take().unwrap_or(failure);
         let failure = blame(failure, &thread.local, world.checker.as_deref());
-        (thread.loc(functions), failure)
+        (thread.loc(program), failure)
     });
     for thread in &mut scheduler.threads {
-        thread.local.free_allocas(0, &mut world.memory);
+        world.machine.free_allocas(&mut thread.calls.allocas, 0);
     }
     world.end_block();
-    outcome.map(|()| scheduler.threads.swap_remove(HOST).registers)
+    outcome.map(|()| scheduler.threads.swap_remove(HOST).calls.registers)
 }
 
 /// Says which thread of a kernel failed. A checker also knows the iterations of parallel loops.
@@ -127,7 +132,7 @@ impl<'p> Scheduler<'p> {
                 continue;
             };
             let blame = |failure| (thread, failure);
-            let stop = self.threads[thread].run(self.functions, world, output);
+            let stop = self.threads[thread].run(self.program, world, output);
             match stop.map_err(blame)? {
                 Stop::Ended if thread == HOST => return Ok(()),
                 Stop::Ended => self.end(thread, world),
@@ -140,7 +145,7 @@ impl<'p> Scheduler<'p> {
     fn spawn(
         &mut self,
         parent: usize,
-        function: FunctionId,
+        function: usize,
         arguments: &[u64],
         position: Position,
     ) -> usize {
@@ -149,7 +154,7 @@ impl<'p> Scheduler<'p> {
             self.families.push(Family::default());
             self.threads.len() - 1
         });
-        self.threads[thread].start(self.functions, function, arguments, position);
+        self.threads[thread].start(self.program, function, arguments, position);
         self.families[thread].parent = parent;
         self.ready.push_back(thread);
         thread
@@ -166,7 +171,7 @@ impl<'p> Scheduler<'p> {
             position.widths[dim] = world.widths[dim];
         }
         if let Some(limit) = fork.limit {
-            let limit = self.threads[parent].frame()[limit.number()] as i64;
+            let limit = self.threads[parent].calls.frame()[limit.number()] as i64;
             position.widths[0] = limit.max(1).min(position.widths[0].into()) as u32;
         }
         position.forked = position.forked.or(fork.dims);
@@ -185,7 +190,7 @@ impl<'p> Scheduler<'p> {
         }
         let thread = &self.threads[parent];
         let open = |checker: &mut Box<Checker>| {
-            let loc = thread.loc(self.functions);
+            let loc = thread.loc(self.program);
             checker.open(&thread.local.strand, loc, Units::Threads(position.widths))
         };
         let first = world.checker.as_mut().map(open);
@@ -200,7 +205,7 @@ impl<'p> Scheduler<'p> {
         mut position: Position,
         first: Option<Task>,
     ) {
-        let frame = self.threads[parent].frame();
+        let frame = self.threads[parent].calls.frame();
         let arguments: Vec<_> = fork
             .arguments
             .iter()

@@ -1,25 +1,27 @@
 //! The `math` dialect.
 //!
 //! A function of floats takes one row here and one routine in `lowering/library`. The row gives its
-//! syntax and the Rust function that the constant folder and the interpreter call. The routine has
+//! syntax and the [`Operation`] that the constant folder and the host compute. The routine has
 //! the op's name, `@exp` for `math.exp`, and is what a kernel runs.
 //!
-//! The rows without a function work on integers or on the bits of floats, and [`crate::eval`]
-//! spells those out.
+//! The rows without an operation work on integers or on the bits of floats, and [`crate::eval`]
+//! names theirs.
+
+use gangplank_abi::scalar::Operation;
 
 use super::arith::{elementwise, float_binary, float_unary, int_binary, rules};
-use crate::op_def::{OpDef, RealFunction, ops};
+use crate::op_def::{OpDef, ops};
 
-const fn unary(function: fn(f64) -> f64) -> OpDef {
+const fn unary(operation: Operation) -> OpDef {
     OpDef {
-        evaluator: Some(RealFunction::Unary(function)),
+        operation: Some(operation),
         ..float_unary()
     }
 }
 
-const fn binary(function: fn(f64, f64) -> f64) -> OpDef {
+const fn binary(operation: Operation) -> OpDef {
     OpDef {
-        evaluator: Some(RealFunction::Binary(function)),
+        operation: Some(operation),
         ..float_binary()
     }
 }
@@ -44,44 +46,43 @@ ops! { Math;
     CTPOP "math.ctpop" => int_unary();
     IPOWI "math.ipowi" => int_binary();
     ABSF "math.absf" => float_unary();
-    CEIL "math.ceil" => unary(libm::ceil);
-    FLOOR "math.floor" => unary(libm::floor);
-    ROUND "math.round" => unary(libm::round);
-    ROUNDEVEN "math.roundeven" => unary(libm::roundeven);
-    TRUNC "math.trunc" => unary(libm::trunc);
-    SQRT "math.sqrt" => unary(f64::sqrt);
-    RSQRT "math.rsqrt" => unary(|a| 1.0 / a.sqrt());
-    CBRT "math.cbrt" => unary(libm::cbrt);
-    EXP "math.exp" => unary(libm::exp);
-    EXP2 "math.exp2" => unary(libm::exp2);
-    EXPM1 "math.expm1" => unary(libm::expm1);
-    LOG "math.log" => unary(libm::log);
-    LOG2 "math.log2" => unary(libm::log2);
-    LOG10 "math.log10" => unary(libm::log10);
-    LOG1P "math.log1p" => unary(libm::log1p);
-    SIN "math.sin" => unary(libm::sin);
-    COS "math.cos" => unary(libm::cos);
-    TAN "math.tan" => unary(libm::tan);
-    ASIN "math.asin" => unary(libm::asin);
-    ACOS "math.acos" => unary(libm::acos);
-    ATAN "math.atan" => unary(libm::atan);
-    SINH "math.sinh" => unary(libm::sinh);
-    COSH "math.cosh" => unary(libm::cosh);
-    TANH "math.tanh" => unary(libm::tanh);
-    ASINH "math.asinh" => unary(libm::asinh);
-    ACOSH "math.acosh" => unary(|a| if a < 1.0 { f64::NAN } else { libm::acosh(a) });
-    ATANH "math.atanh" => unary(libm::atanh);
-    ERF "math.erf" => unary(libm::erf);
-    ERFC "math.erfc" => unary(libm::erfc);
+    CEIL "math.ceil" => unary(Operation::Ceil);
+    FLOOR "math.floor" => unary(Operation::Floor);
+    ROUND "math.round" => unary(Operation::Round);
+    ROUNDEVEN "math.roundeven" => unary(Operation::RoundEven);
+    TRUNC "math.trunc" => unary(Operation::Trunc);
+    SQRT "math.sqrt" => unary(Operation::Sqrt);
+    RSQRT "math.rsqrt" => unary(Operation::Rsqrt);
+    CBRT "math.cbrt" => unary(Operation::Cbrt);
+    EXP "math.exp" => unary(Operation::Exp);
+    EXP2 "math.exp2" => unary(Operation::Exp2);
+    EXPM1 "math.expm1" => unary(Operation::Expm1);
+    LOG "math.log" => unary(Operation::Log);
+    LOG2 "math.log2" => unary(Operation::Log2);
+    LOG10 "math.log10" => unary(Operation::Log10);
+    LOG1P "math.log1p" => unary(Operation::Log1p);
+    SIN "math.sin" => unary(Operation::Sin);
+    COS "math.cos" => unary(Operation::Cos);
+    TAN "math.tan" => unary(Operation::Tan);
+    ASIN "math.asin" => unary(Operation::Asin);
+    ACOS "math.acos" => unary(Operation::Acos);
+    ATAN "math.atan" => unary(Operation::Atan);
+    SINH "math.sinh" => unary(Operation::Sinh);
+    COSH "math.cosh" => unary(Operation::Cosh);
+    TANH "math.tanh" => unary(Operation::Tanh);
+    ASINH "math.asinh" => unary(Operation::Asinh);
+    ACOSH "math.acosh" => unary(Operation::Acosh);
+    ATANH "math.atanh" => unary(Operation::Atanh);
+    ERF "math.erf" => unary(Operation::Erf);
+    ERFC "math.erfc" => unary(Operation::Erfc);
     SINCOS "math.sincos" => float_unary().results("sin: same(operand), cos: same(operand)");
     ISFINITE "math.isfinite" => classification();
     ISINF "math.isinf" => classification();
     ISNAN "math.isnan" => classification();
     ISNORMAL "math.isnormal" => classification();
-    ATAN2 "math.atan2" => binary(libm::atan2);
+    ATAN2 "math.atan2" => binary(Operation::Atan2);
     COPYSIGN "math.copysign" => float_binary();
-    /// The `pow` of `libm` is hundreds of ulps off for a base near 1 and a huge exponent.
-    POWF "math.powf" => binary(f64::powf);
+    POWF "math.powf" => binary(Operation::PowF);
     FPOWI "math.fpowi" => float_binary()
         .operands("lhs: float-like, rhs: int-like|index-like")
         .format("$lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($lhs) `,` type($rhs)")

@@ -1,6 +1,7 @@
 //! Affine expressions and sets.
 
-use super::int::{ceil_div, floor_div};
+use gangplank_abi::scalar::{ceil_div, floor_div};
+
 use crate::affine::{AffineExpr, AffineOp, IntegerSet};
 
 impl AffineOp {

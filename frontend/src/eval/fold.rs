@@ -1,7 +1,7 @@
 //! Folding: finding that an integer op need not be built, since its result is a constant or one of
 //! its operands.
 
-use super::{Evaluator, TypedOp, int};
+use super::{at_types, first_result, int_comparison};
 use crate::attr::{sign_extend, truncate};
 use crate::dialects::arith::*;
 use crate::enums::IntPredicate;
@@ -33,7 +33,10 @@ pub fn fold(
     if !ty.is_int_or_index() || !from.is_int_or_index() {
         return None;
     }
-    let width = TypedOp::new(kind, from, ty, 64)?.bits();
+    let width = from.bits().unwrap_or(64);
+    if !(1..=64).contains(&width) || ty.bits().is_some_and(|bits| !(1..=64).contains(&bits)) {
+        return None;
+    }
     let (identity, absorbing) = identity_and_absorbing(kind, width);
     let simplify =
         |other: Value, constant: Value, bits: i64| match Some(truncate(bits as u64, width)) {
@@ -62,13 +65,14 @@ fn evaluate(
     from: Type,
     to: Type,
 ) -> Option<i64> {
-    let function = predicate
-        .map(int::comparison)
-        .or_else(|| int::function(kind))?;
+    let operation = predicate
+        .map(int_comparison)
+        .or_else(|| first_result(kind))?;
     let with_index_bits = |index_bits| {
-        let typed = TypedOp::new(kind, from, to, index_bits)?;
-        let [a, b] = operands.map(|operand| truncate(operand as u64, typed.bits()));
-        Evaluator { function, typed }.apply(a, b, 0)
+        let evaluator = at_types(operation, [from, from, to], index_bits)?;
+        let bits = from.bits().unwrap_or(index_bits);
+        let [a, b] = operands.map(|operand| truncate(operand as u64, bits));
+        evaluator.apply(a, b, 0)
     };
     let wide = with_index_bits(64)?;
     let narrow = with_index_bits(32)?;

@@ -1,4 +1,4 @@
-use super::Evaluator;
+use super::{evaluator, evaluator_of_kind};
 use crate::dialects::{Dialect, arith, math};
 use crate::{Attr, Ir, Loc, NewOp, OpKind, Traits, Type};
 
@@ -11,13 +11,13 @@ fn evaluate(new: NewOp, operands: &[(u64, Type)], result: usize) -> Option<u64> 
         .collect();
     let op = ir.create(new.operands(&values), Loc::UNKNOWN);
     let bits = |index: usize| operands.get(index).map_or(0, |operand| operand.0);
-    Evaluator::new(&ir, op, result, 32)
+    evaluator(&ir, op, result, 32)
         .expect("the op has an evaluator")
         .apply(bits(0), bits(1), bits(2))
 }
 
 fn same_type(kind: OpKind, ty: Type, [a, b, c]: [u64; 3]) -> Option<u64> {
-    Evaluator::of_kind(kind, ty, 32)
+    evaluator_of_kind(kind, ty, 32)
         .expect("the op has an evaluator")
         .apply(a, b, c)
 }
@@ -34,10 +34,7 @@ fn every_elementwise_op_has_an_evaluator() {
             let apart = [arith::CMPI, arith::CMPF, math::SINCOS].contains(&kind)
                 || kind.name().contains("scaling");
             if kind.has(Traits::ELEMENTWISE) && !apart {
-                assert!(
-                    Evaluator::of_kind(kind, Type::F32, 64).is_some(),
-                    "{kind:?}"
-                );
+                assert!(evaluator_of_kind(kind, Type::F32, 64).is_some(), "{kind:?}");
             }
         }
     }

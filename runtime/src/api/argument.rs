@@ -1,14 +1,13 @@
 //! Arguments as an application gives them, and their check against an offload's types.
 
+use gangplank_abi::host::{Extents, row_major_strides};
 use gangplank_abi::{ArgumentType, BufferType, ScalarType};
-use smallvec::{SmallVec, smallvec};
 
-use super::scalar::stands_for;
+use super::scalar::{holds, stands_for};
 use super::{Buffer, Device, RawBuffer, Scalar};
 use crate::executable::{self, View};
+use crate::host::MemRef;
 use crate::memory::BufferId;
-
-type Extents = SmallVec<[i64; 4]>;
 
 /// One argument of [`Program::launch`](crate::Program::launch): `.into()` makes it of a [`Scalar`]
 /// or a [`&Buffer`](Buffer), as do [`Buffer::shaped`] and [`Buffer::view`].
@@ -22,7 +21,7 @@ enum Given<'a> {
 }
 
 #[derive(Clone, Debug)]
-enum Shape {
+pub(super) enum Shape {
     /// What the type and the length of the buffer leave no doubt of.
     Inferred,
     Whole(Extents),
@@ -32,7 +31,7 @@ enum Shape {
 #[derive(Clone, Debug)]
 pub(super) struct Layout {
     offset: i64,
-    sizes: Extents,
+    pub sizes: Extents,
     strides: Extents,
 }
 
@@ -64,10 +63,7 @@ impl RawBuffer {
     }
 
     pub fn shaped(&self, sizes: &[usize]) -> Argument<'_> {
-        Argument(Given::Buffer(
-            self,
-            Shape::Whole(sizes.iter().copied().map(saturated).collect()),
-        ))
+        Argument(Given::Buffer(self, Shape::whole(sizes)))
     }
 
     pub fn view(&self, offset: usize, sizes: &[usize], strides: &[isize]) -> Argument<'_> {
@@ -90,16 +86,27 @@ fn saturated(count: impl TryInto<i64>) -> i64 {
 }
 
 impl Argument<'_> {
+    /// That of the sizes which it was given.
+    pub(super) fn rank(&self) -> Option<usize> {
+        match &self.0 {
+            Given::Buffer(_, shape) => shape.rank(),
+            Given::Scalar(..) => None,
+        }
+    }
+
+    /// A scalar has no shape, and stays as it is.
+    pub(super) fn reshape(&mut self, new: Shape) {
+        if let Given::Buffer(_, shape) = &mut self.0 {
+            *shape = new;
+        }
+    }
+
     /// The error says what the argument is, where it is not a `declared`.
     pub(super) fn check(
         &self,
         declared: &ArgumentType,
         device: &Device,
     ) -> Result<Checked, String> {
-        let holds = |buffer: &RawBuffer, ty: &BufferType| {
-            stands_for(buffer.element, ty.element)
-                || (buffer.element, ty.element) == (ScalarType::I8, ScalarType::I1)
-        };
         match (&self.0, declared) {
             (&Given::Scalar(given, bits), &ArgumentType::Scalar(ty)) if stands_for(given, ty) => {
                 Ok(Checked::Scalar(bits))
@@ -108,23 +115,38 @@ impl Argument<'_> {
             (Given::Buffer(buffer, _), _) if !buffer.allocation.device.is(device) => {
                 Err("a buffer of another device".into())
             }
-            (Given::Buffer(buffer, shape), ArgumentType::Buffer(ty)) if holds(buffer, ty) => Ok(
-                Checked::Buffer(buffer.allocation.id, shape.layout(buffer, ty)?),
-            ),
+            (Given::Buffer(buffer, shape), ArgumentType::Buffer(ty))
+                if holds(buffer.element, ty.element) =>
+            {
+                let layout = shape.layout("a buffer", buffer.len, ty)?;
+                Ok(Checked::Buffer(buffer.allocation.id, layout))
+            }
             (Given::Buffer(buffer, _), _) => Err(format!("a buffer of {}", buffer.element)),
         }
     }
 }
 
 impl Shape {
-    fn layout(&self, buffer: &RawBuffer, ty: &BufferType) -> Result<Layout, String> {
-        let len = saturated(buffer.len);
+    pub fn whole(sizes: &[usize]) -> Self {
+        Self::Whole(sizes.iter().copied().map(saturated).collect())
+    }
+
+    pub fn rank(&self) -> Option<usize> {
+        match self {
+            Self::Inferred => None,
+            Self::Whole(sizes) | Self::Part(Layout { sizes, .. }) => Some(sizes.len()),
+        }
+    }
+
+    /// For something of `len` scalars, which messages call `what`.
+    pub fn layout(&self, what: &str, len: usize, ty: &BufferType) -> Result<Layout, String> {
+        let len = saturated(len);
         let lanes = i64::from(ty.lanes);
         let sizes = match self {
-            Self::Part(layout) => return layout.check(buffer, ty).map(|()| layout.clone()),
+            Self::Part(layout) => return layout.check(what, len, ty).map(|()| layout.clone()),
             Self::Whole(sizes) => sizes.clone(),
             Self::Inferred if ty.shape.iter().filter(|size| size.is_none()).count() > 1 => {
-                return Err("a buffer without sizes".into());
+                return Err(format!("{what} without sizes"));
             }
             Self::Inferred => {
                 let known = ty
@@ -145,34 +167,26 @@ impl Shape {
             } else {
                 String::new()
             };
-            return Err(format!("a buffer of {len} elements{given}"));
+            return Err(format!("{what} of {len} elements{given}"));
         }
         let layout = Layout {
             offset: 0,
-            strides: row_major(&sizes),
+            strides: row_major_strides(&sizes),
             sizes,
         };
-        layout.check(buffer, ty).map(|()| layout)
+        layout.check(what, len, ty).map(|()| layout)
     }
-}
-
-fn row_major(sizes: &[i64]) -> Extents {
-    let mut strides: Extents = smallvec![1; sizes.len()];
-    for dimension in (1..sizes.len()).rev() {
-        strides[dimension - 1] = strides[dimension].saturating_mul(sizes[dimension]);
-    }
-    strides
 }
 
 impl Layout {
     /// Kernels take the sizes and strides that the type knows for granted.
-    fn check(&self, buffer: &RawBuffer, ty: &BufferType) -> Result<(), String> {
+    fn check(&self, what: &str, len: i64, ty: &BufferType) -> Result<(), String> {
         let Self {
             offset,
             sizes,
             strides,
         } = self;
-        let dense = row_major(sizes);
+        let dense = row_major_strides(sizes);
         let suits = |dimension: usize| {
             let stride = ty
                 .strides
@@ -187,12 +201,12 @@ impl Layout {
             || !(0..sizes.len()).all(suits)
         {
             return Err(format!(
-                "a buffer with sizes {sizes:?} and strides {strides:?}"
+                "{what} with sizes {sizes:?} and strides {strides:?}"
             ));
         }
-        let elements = saturated(buffer.len) / i64::from(ty.lanes);
+        let elements = len / i64::from(ty.lanes);
         match self
-            .view(buffer.allocation.id)
+            .view(BufferId::from_bits(0))
             .span()
             .is_some_and(|span| span.start >= 0 && span.end <= elements)
         {
@@ -201,6 +215,16 @@ impl Layout {
                 "a view (offset {offset}, sizes {sizes:?}, strides {strides:?}) that leaves \
                  its {elements} elements"
             )),
+        }
+    }
+
+    pub fn memref(self, buffer: BufferId) -> MemRef {
+        MemRef {
+            buffer,
+            base: 0,
+            offset: self.offset,
+            sizes: self.sizes,
+            strides: self.strides,
         }
     }
 

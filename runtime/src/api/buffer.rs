@@ -199,6 +199,39 @@ impl RawBuffer {
         })
     }
 
+    /// Takes over a buffer of the device's memory, whose contents are on the device.
+    pub(super) fn own(
+        device: &Device,
+        id: BufferId,
+        element: ScalarType,
+        len: usize,
+    ) -> Result<Self> {
+        let storage = device.with(|state| state.memory.lend(id, 0..0, false))?;
+        let allocation = Arc::new(Allocation {
+            device: device.clone(),
+            id,
+            storage,
+        });
+        Ok(Self {
+            allocation,
+            element,
+            len,
+        })
+    }
+
+    /// Another handle to the same elements.
+    pub fn share(&self) -> Self {
+        Self {
+            allocation: Arc::clone(&self.allocation),
+            ..*self
+        }
+    }
+
+    /// In scalars.
+    pub fn count(&self) -> usize {
+        self.len
+    }
+
     pub fn element(&self) -> ScalarType {
         self.element
     }

@@ -5,6 +5,7 @@ use std::io::Write;
 use std::sync::{Arc, Mutex, Once, PoisonError};
 
 use bytemuck::Pod;
+use gangplank_abi::Target;
 use gangplank_abi::bundle::Bundle;
 
 use super::buffer::Adoptions;
@@ -157,6 +158,7 @@ impl Device {
 
     /// Like [`Device::load`], but naga validates each kernel and checks its accesses, as it does a
     /// web page's shaders. The bundle must have one of the targets `metal`, `dx12` and `webgpu`.
+    /// Its host code may allocate at most 4 GiB.
     pub fn load_untrusted(&self, bundle: &[u8]) -> Result<Program> {
         self.load_with(
             bundle,
@@ -171,7 +173,13 @@ impl Device {
         let bundle = Bundle::read(bundle)?;
         let executable =
             self.with(|state| load_bundle(&bundle, state.memory.device_mut()?, choice))?;
-        Ok(Program::new(self.clone(), executable))
+        let code = bundle.host_code()?;
+        Ok(Program::new(
+            self.clone(),
+            executable,
+            code,
+            choice.untrusted,
+        ))
     }
 
     /// A buffer that holds a copy of `values`.
@@ -233,6 +241,15 @@ impl Device {
             Ok(outcome) => outcome,
         }
     }
+}
+
+pub fn raw_load(device: &Device, bundle: &[u8], choice: Choice) -> Result<Program> {
+    device.load_with(bundle, choice)
+}
+
+/// All that the device can do.
+pub fn device_target(device: &Device) -> Result<Target> {
+    device.with(|state| Ok(state.memory.device_mut()?.target().clone()))
 }
 
 impl fmt::Debug for Device {

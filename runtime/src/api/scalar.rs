@@ -59,3 +59,8 @@ pub(super) fn stands_for(given: ScalarType, declared: ScalarType) -> bool {
     given == declared
         || (given == ScalarType::I16 && matches!(declared, ScalarType::F16 | ScalarType::BF16))
 }
+
+/// The same for the elements of an array, where a byte also stands for an `i1`.
+pub(super) fn holds(given: ScalarType, declared: ScalarType) -> bool {
+    stands_for(given, declared) || (given, declared) == (ScalarType::I8, ScalarType::I1)
+}

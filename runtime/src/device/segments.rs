@@ -7,10 +7,14 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::{BufferRange, Device, DeviceBuffer};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, check_limit};
 
 /// Lowers the size of the largest buffer, and so of the largest binding.
 const LIMIT_VARIABLE: &str = "GANGPLANK_MAX_BUFFER_BYTES";
+
+/// A software driver's memory is the host's. It grants any amount, and the system then kills the
+/// process that fills it.
+const MAX_SOFTWARE_BYTES: u64 = 16 << 30;
 
 /// The segments of each array that has several. The list of one that was released is empty.
 #[derive(Default)]
@@ -60,6 +64,10 @@ impl Device {
     pub(crate) fn allocate_array(&mut self, bytes: u64) -> Result<DeviceBuffer> {
         if bytes <= self.max_buffer_bytes {
             return self.allocate(bytes);
+        }
+        if self.is_software() {
+            let what = || "the size in bytes of an array on a software driver".into();
+            check_limit(bytes, MAX_SOFTWARE_BYTES, what)?;
         }
         let length = self.segment_bytes();
         let mut segments = Vec::new();

@@ -98,6 +98,10 @@ impl LoadedKernel {
         }
     }
 
+    pub fn variants(&self) -> impl Iterator<Item = &Variant> {
+        self.variants.iter().map(|variant| &variant.code)
+    }
+
     pub fn argument_types(&self) -> &[ArgumentType] {
         &self.arguments
     }

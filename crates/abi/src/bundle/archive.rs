@@ -1,9 +1,11 @@
 //! The container: a ZIP archive without compression or dates.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::io::Write;
 
-use rawzip::{CompressionMethod, ZipArchive, ZipArchiveWriter};
+use rawzip::extra_fields::ExtraFieldId;
+use rawzip::{CompressionMethod, Header, ZipArchive, ZipArchiveWriter};
 
 use super::Error;
 
@@ -57,22 +59,52 @@ impl<'a> Files<'a> {
     }
 }
 
+/// Where an aligned file starts: at a multiple of this in the archive, so it can be mapped.
+const ALIGNMENT: u64 = 64;
+
+pub(super) struct File<'a> {
+    name: String,
+    contents: Cow<'a, [u8]>,
+    is_aligned: bool,
+}
+
+impl<'a> File<'a> {
+    pub fn new(name: &str, contents: Cow<'a, [u8]>) -> Self {
+        Self {
+            name: name.to_owned(),
+            contents,
+            is_aligned: false,
+        }
+    }
+
+    pub fn aligned(self) -> Self {
+        Self {
+            is_aligned: true,
+            ..self
+        }
+    }
+}
+
 /// Each file is dropped once it is written.
-pub(super) fn write(files: Vec<(String, Vec<u8>)>) -> Vec<u8> {
+pub(super) fn write(files: Vec<File>) -> Vec<u8> {
     const MOST_HEADER_BYTES: usize = 256;
-    let size = files
-        .iter()
-        .map(|(_, contents)| contents.len() + MOST_HEADER_BYTES)
-        .sum();
+    /// A local header without its name, and the head of the extra field that pads it.
+    const HEADER_BYTES: u64 = 30 + 4;
+    /// Readers pass over a field that they don't know.
+    const PADDING: ExtraFieldId = ExtraFieldId::new(0x6770);
+    let sizes = files.iter().map(|it| it.contents.len() + MOST_HEADER_BYTES);
+    let mut archive = ZipArchiveWriter::new(Vec::with_capacity(sizes.sum()));
     let write = || {
-        let mut archive = ZipArchiveWriter::new(Vec::with_capacity(size));
-        for (name, contents) in files {
-            let (mut entry, checksum) = archive
-                .new_file(name.as_str())
-                .unix_permissions(0o644)
-                .start()?;
+        for file in files {
+            let start = archive.stream_offset() + HEADER_BYTES + file.name.len() as u64;
+            let mut header = archive.new_file(file.name.as_str()).unix_permissions(0o644);
+            if file.is_aligned {
+                let zeros = vec![0; (start.next_multiple_of(ALIGNMENT) - start) as usize];
+                header = header.extra_field(PADDING, &zeros, Header::LOCAL)?;
+            }
+            let (mut entry, checksum) = header.start()?;
             let mut writer = checksum.wrap(&mut entry);
-            writer.write_all(&contents)?;
+            writer.write_all(&file.contents)?;
             let (_, descriptor) = writer.finish()?;
             entry.finish(descriptor)?;
         }

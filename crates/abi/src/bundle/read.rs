@@ -1,17 +1,28 @@
-//! Reading a bundle. Memory and time stay in proportion to its size, whatever it holds.
+//! Reading a bundle. Memory and time stay bounded, whatever it holds.
 
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::archive::Files;
-use super::{Build, Error, FORMAT, MANIFEST, MAX_BUILDS, MAX_CODE_BYTES, Manifest, Plan, VERSION};
-use crate::{Kernel, Offload, Program, Workarounds};
+use super::unit::{Entry, Units};
+use super::{
+    Build, CODE, EXTENSIONS, Error, FORMAT, INDEX, MANIFEST, MAX_BUILDS, Manifest, VERSION,
+    malformed, parse_json, version1,
+};
+use crate::host::HostCode;
+use crate::{Program, Workarounds};
 
 /// A bundle whose checksums and manifest are sound. The plan of a build is parsed only when it is
 /// asked for.
 pub struct Bundle<'a> {
     files: Files<'a>,
+    index: Vec<Entry>,
+    host: Option<String>,
+    globals: Vec<String>,
     pub version: u32,
     /// The release that wrote it.
     pub generator: String,
@@ -41,7 +52,7 @@ struct BuildHeader {
 impl<'a> Bundle<'a> {
     pub fn read(bytes: &'a [u8]) -> Result<Self, Error> {
         let files = Files::read(bytes)?;
-        let header: Header = parse(&files, MANIFEST)?;
+        let header: Header = parse_json(files.get(MANIFEST)?, MANIFEST)?;
         if header.format != FORMAT || header.version == 0 {
             return Err(Error::Damaged(format!(
                 "{MANIFEST:?} is not that of a Gangplank bundle"
@@ -50,7 +61,7 @@ impl<'a> Bundle<'a> {
         if header.version > VERSION.into() {
             return Err(Error::Newer(header.version));
         }
-        let manifest: Manifest<Value> = parse(&files, MANIFEST)?;
+        let manifest: Manifest<Value> = parse_json(files.get(MANIFEST)?, MANIFEST)?;
         if manifest.builds.len() > MAX_BUILDS {
             return Err(Error::TooManyBuilds);
         }
@@ -59,7 +70,7 @@ impl<'a> Bundle<'a> {
         for build in &manifest.builds {
             match BuildHeader::deserialize(build).map_err(malformed(MANIFEST))? {
                 BuildHeader { name, requires }
-                    if requires.iter().any(|it| it != super::SECTIONS) =>
+                    if requires.iter().any(|it| !EXTENSIONS.contains(&it.as_str())) =>
                 {
                     newer_builds.push(name)
                 }
@@ -67,8 +78,15 @@ impl<'a> Bundle<'a> {
             }
         }
         let source = manifest.program.map(|name| files.get(&name)).transpose()?;
+        let index = match manifest.version {
+            1 => Vec::new(),
+            _ => postcard::from_bytes(files.get(INDEX)?).map_err(malformed(INDEX))?,
+        };
         Ok(Self {
             files,
+            index,
+            host: manifest.host,
+            globals: manifest.globals,
             version: manifest.version,
             generator: manifest.generator,
             source,
@@ -80,41 +98,48 @@ impl<'a> Bundle<'a> {
     /// The plans and code of one of [`Bundle::builds`]. Whether they agree with each other is the
     /// runtime's to check.
     pub fn program(&self, build: &Build) -> Result<Program, Error> {
-        let Plan::<Vec<Offload>, Vec<Kernel>> {
-            offloads,
-            mut kernels,
-            modules,
-        } = parse(&self.files, &build.plan)?;
-        if modules.len()
-            != kernels
-                .iter()
-                .map(|kernel| kernel.variants.len())
-                .sum::<usize>()
-        {
-            return Err(Error::Damaged(format!(
-                "{:?} does not list one module for each variant",
-                build.plan
-            )));
+        match &build.plan {
+            Some(plan) => version1::program(&self.files, plan, &build.target),
+            None => self.units(build)?.unpack(0..self.index.len()),
         }
-        let code = modules
-            .iter()
-            .map(|name| self.files.get(name))
-            .collect::<Result<Vec<_>, _>>()?;
-        if code.iter().map(|bytes| bytes.len() as u64).sum::<u64>() > MAX_CODE_BYTES as u64 {
-            return Err(Error::TooMuchCode);
+    }
+
+    /// Enough of [`Bundle::program`] to tell whether a device can run it, and where to find the
+    /// rest, if there is any.
+    pub fn start_of(&self, build: &Build) -> Result<(Program, Option<Units<'_>>), Error> {
+        if build.plan.is_some() {
+            return Ok((self.program(build)?, None));
         }
-        let variants = kernels.iter_mut().flat_map(|kernel| &mut kernel.variants);
-        for ((variant, bytes), name) in variants.zip(code).zip(&modules) {
-            let (words, []) = bytes.as_chunks() else {
-                return Err(Error::Damaged(format!("{name:?} is not SPIR-V")));
-            };
-            variant.spirv = words.iter().map(|&word| u32::from_le_bytes(word)).collect();
-        }
-        Ok(Program {
+        let units = self.units(build)?;
+        let witnesses = build.witnesses.iter().map(|&number| number as usize);
+        Ok((units.unpack(witnesses)?, Some(units)))
+    }
+
+    fn units(&self, build: &Build) -> Result<Units<'_>, Error> {
+        Ok(Units {
+            index: Cow::Borrowed(&self.index),
+            packed: Cow::Borrowed(self.files.get(CODE)?),
+            column: build.column as usize,
             target: build.target.clone(),
-            offloads,
-            kernels,
         })
+    }
+
+    /// The program's functions, verified, and the contents of its globals.
+    pub fn host_code(&self) -> Result<Option<HostCode>, Error> {
+        let Some(name) = &self.host else {
+            return Ok(None);
+        };
+        let code = postcard::from_bytes(self.files.get(name)?).map_err(malformed(name))?;
+        // A file is copied once, however many globals name it.
+        let mut copies = FxHashMap::<&str, Arc<[u8]>>::default();
+        let mut globals = Vec::new();
+        for name in &self.globals {
+            let bytes = self.files.get(name)?;
+            globals.push(copies.entry(name).or_insert_with(|| bytes.into()).clone());
+        }
+        let code = HostCode { globals, ..code };
+        code.verify().map_err(malformed(name))?;
+        Ok(Some(code))
     }
 }
 
@@ -128,15 +153,4 @@ fn read_build(entry: &Value) -> Result<Build, Error> {
         build.target.device.workarounds = Workarounds::all();
     }
     Ok(build)
-}
-
-fn parse<T: DeserializeOwned>(files: &Files, name: &str) -> Result<T, Error> {
-    // Checked whole, the text is not checked again for each string in it.
-    let text = str::from_utf8(files.get(name)?)
-        .map_err(|error| Error::Damaged(format!("in {name:?}, {error}")))?;
-    serde_json::from_str(text).map_err(malformed(name))
-}
-
-fn malformed(name: &str) -> impl Fn(serde_json::Error) -> Error {
-    move |error| Error::Damaged(format!("in {name:?}, {error}"))
 }

@@ -1,75 +1,67 @@
 //! Writing a bundle. The same calls give the same bytes.
 
-use rustc_hash::FxHashMap;
+use std::borrow::Cow;
+use std::collections::BTreeSet;
 
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxBuildHasher;
+
+use super::archive::{self, File};
+use super::unit::{Bytes, Choice, Entry, Plan, Unit};
 use super::{
-    Build, Error, FORMAT, MANIFEST, MAX_BUILDS, MAX_CODE_BYTES, Manifest, Plan, VERSION, archive,
+    Build, CODE, Error, FORMAT, HOST, INDEX, MANIFEST, MAX_BUILDS, MAX_CODE_BYTES, Manifest,
+    VERSION,
 };
-use crate::{Program, Target};
+use crate::host::HostCode;
+use crate::module::{Requirement, requirements};
+use crate::{Kernel, Offload, Program, Target};
 
 const SOURCE: &str = "program.mlir";
 
+#[derive(Default)]
 pub struct Writer {
-    source: Option<String>,
+    /// The program before scheduling. Without it the bundle is stripped.
+    pub source: Option<String>,
+    /// Without it the bundle has offloads, but no functions.
+    pub host: Option<HostCode>,
     builds: Vec<Build>,
-    plans: Folder,
-    modules: Folder,
+    columns: u32,
+    /// By the name of their offload.
+    units: IndexMap<Option<String>, Draft, FxBuildHasher>,
+}
+
+/// A unit that builds are still being added to. Equal plans and equal modules are kept once.
+#[derive(Default)]
+struct Draft {
+    columns: Vec<Option<Choice>>,
+    plans: IndexSet<Vec<u8>, FxBuildHasher>,
+    /// Each with the name of the first variant that had it.
+    modules: IndexMap<Vec<u8>, String, FxBuildHasher>,
 }
 
 impl Writer {
-    /// `source` is the program before scheduling. Without it the bundle is stripped.
-    pub fn new(source: Option<String>) -> Self {
-        Self {
-            source,
-            builds: Vec::new(),
-            plans: Folder::new("plans", "json"),
-            modules: Folder::new("modules", "spv"),
-        }
-    }
-
     /// Adds a build, and gives its number.
     pub fn add(&mut self, name: &str, program: &Program) -> Result<usize, Error> {
-        let Program {
-            target,
-            offloads,
-            kernels,
-        } = program;
-        let code = || {
-            kernels
-                .iter()
-                .flat_map(|kernel| &kernel.variants)
-                .map(|variant| variant.spirv.as_slice())
-        };
-        if code().map(size_of_val).sum::<usize>() > MAX_CODE_BYTES {
+        let variants = program.kernels.iter().flat_map(|kernel| &kernel.variants);
+        if variants.map(|it| size_of_val(&*it.spirv)).sum::<usize>() > MAX_CODE_BYTES {
             return Err(Error::TooMuchCode);
         }
-        let to_bytes = |words: &[u32]| {
-            words
-                .iter()
-                .map(|word| word.to_le_bytes())
-                .collect::<Vec<_>>()
-                .into_flattened()
-        };
-        let modules = code()
-            .map(|words| self.modules.insert(to_bytes(words)))
-            .collect();
-        let plan = serde_json::to_vec(&Plan {
-            offloads,
-            kernels,
-            modules,
-        })
-        .expect("it is plain data");
-        let plan = self.plans.insert(plan);
-        let requires = program
-            .asks_about_sections()
-            .then(|| super::SECTIONS.to_owned())
-            .into_iter()
-            .collect();
+        let column = self.columns;
+        self.columns += 1;
+        let mut needs = Vec::new();
+        for plan in cut_into_units(program) {
+            let unit = self
+                .units
+                .entry(plan.offload.as_ref().map(|it| it.name.clone()));
+            needs.push((unit.index() as u32, Needs::of(&plan.kernels)));
+            unit.or_default().add(column, &plan);
+        }
         self.push(Build {
             name: name.to_owned(),
-            target: target.clone(),
-            plan,
-            requires,
+            target: program.target.clone(),
+            plan: None,
+            column,
+            witnesses: witnesses(&needs),
         })?;
         Ok(self.builds.len() - 1)
     }
@@ -92,58 +84,147 @@ impl Writer {
     }
 
     pub fn finish(self) -> Vec<u8> {
+        let mut packed = Vec::new();
+        let mut index = Vec::new();
+        for (offload, mut draft) in self.units {
+            draft.columns.resize(self.columns as usize, None);
+            draft.pack(&mut packed);
+            let end = packed.len() as u64;
+            index.push(Entry { offload, end });
+        }
+        let globals = self.host.iter().flat_map(|host| &host.globals);
+        let mut weights = IndexSet::<&[u8], FxBuildHasher>::default();
+        let path = |number| format!("weights/{number}.bin");
         let manifest = Manifest {
             format: FORMAT.to_owned(),
             version: VERSION,
             generator: concat!("gangplank ", env!("CARGO_PKG_VERSION")).to_owned(),
             program: self.source.is_some().then(|| SOURCE.to_owned()),
+            host: self.host.is_some().then(|| HOST.to_owned()),
+            globals: globals.map(|it| path(weights.insert_full(it).0)).collect(),
             builds: self.builds,
         };
-        let mut files = vec![(
-            MANIFEST.to_owned(),
-            serde_json::to_vec(&manifest).expect("it is plain data"),
-        )];
-        files.extend(self.plans.into_files().chain(self.modules.into_files()));
-        files.extend(
-            self.source
-                .map(|text| (SOURCE.to_owned(), text.into_bytes())),
-        );
+        let file = |name: &str, contents: Vec<u8>| File::new(name, Cow::Owned(contents));
+        const PLAIN: &str = "it is plain data";
+        let mut files = vec![
+            file(MANIFEST, serde_json::to_vec(&manifest).expect(PLAIN)),
+            file(INDEX, postcard::to_stdvec(&index).expect(PLAIN)),
+            file(CODE, packed),
+        ];
+        let host = self.host.as_ref();
+        files.extend(host.map(|host| file(HOST, postcard::to_stdvec(host).expect(PLAIN))));
+        files.extend(self.source.map(|text| file(SOURCE, text.into_bytes())));
+        for (number, bytes) in weights.into_iter().enumerate() {
+            files.push(File::new(&path(number), Cow::Borrowed(bytes)).aligned());
+        }
         archive::write(files)
     }
 }
 
-/// Numbered files, of which equal ones are kept once.
-struct Folder {
-    name: &'static str,
-    extension: &'static str,
-    numbers: FxHashMap<Vec<u8>, usize>,
+/// Each offload with its own copy of the list of kernels, and then the kernels that are left.
+fn cut_into_units(program: &Program) -> Vec<Plan<&Kernel>> {
+    let mut is_launched = vec![false; program.kernels.len()];
+    let mut units = Vec::new();
+    for offload in &program.offloads {
+        let mut offload: Offload = offload.clone();
+        let mut own = BTreeSet::new();
+        offload.visit_kernel_numbers(&mut |number| _ = own.insert(*number));
+        offload.visit_kernel_numbers(&mut |number| *number = own.range(..*number).count() as u32);
+        // A plan that names a kernel which isn't there stays malformed.
+        let own = own.into_iter().map(|number| number as usize);
+        let own = own.filter(|&number| number < program.kernels.len());
+        let take = |number: usize| {
+            is_launched[number] = true;
+            &program.kernels[number]
+        };
+        units.push(Plan {
+            offload: Some(offload),
+            kernels: own.map(take).collect(),
+        });
+    }
+    let rest = program.kernels.iter().zip(is_launched).filter(|it| !it.1);
+    let kernels: Vec<_> = rest.map(|(kernel, _)| kernel).collect();
+    if !kernels.is_empty() {
+        let offload = None;
+        units.push(Plan { offload, kernels });
+    }
+    units
 }
 
-impl Folder {
-    fn new(name: &'static str, extension: &'static str) -> Self {
-        Self {
-            name,
-            extension,
-            numbers: FxHashMap::default(),
+impl Draft {
+    fn add(&mut self, column: u32, plan: &Plan<&Kernel>) {
+        let mut modules = Vec::new();
+        for variant in plan.kernels.iter().flat_map(|kernel| &kernel.variants) {
+            let words = postcard::to_stdvec(&variant.spirv).expect("it is plain data");
+            let module = self.modules.entry(words);
+            modules.push(module.index() as u32);
+            module.or_insert_with(|| variant.name.clone());
+        }
+        let text = serde_json::to_vec(plan).expect("it is plain data");
+        let plan = self.plans.insert_full(text).0 as u32;
+        self.columns.resize(column as usize, None);
+        self.columns.push(Some(Choice { plan, modules }));
+    }
+
+    /// Deflate looks back only 32 KiB, so the modules that are likely to be alike go side by side.
+    fn pack(mut self, packed: &mut Vec<u8>) {
+        let mut modules: Vec<_> = self.modules.iter().enumerate().collect();
+        modules.sort_by_key(|&(_, (bytes, name))| (name, bytes.len()));
+        let mut places = vec![0; modules.len()];
+        for (place, &(number, _)) in modules.iter().enumerate() {
+            places[number] = place as u32;
+        }
+        let choices = self.columns.iter_mut().flatten();
+        for number in choices.flat_map(|choice| &mut choice.modules) {
+            *number = places[*number as usize];
+        }
+        let unit = Unit {
+            columns: self.columns,
+            plans: self.plans.iter().map(|text| Bytes(text)).collect(),
+            modules: modules.iter().map(|(_, (bytes, _))| Bytes(bytes)).collect(),
+        };
+        unit.pack(packed);
+    }
+}
+
+/// What some kernels ask of a device.
+#[derive(Default)]
+struct Needs {
+    requirements: BTreeSet<Requirement>,
+    bindings: usize,
+    immediates: usize,
+}
+
+impl Needs {
+    fn of(kernels: &[&Kernel]) -> Self {
+        let mut needs = Self::default();
+        for variant in kernels.iter().flat_map(|kernel| &kernel.variants) {
+            let bindings = variant.bindings.len() + usize::from(variant.has_auxiliary_binding());
+            needs.requirements.extend(requirements(&variant.spirv));
+            needs.bindings = needs.bindings.max(bindings);
+            needs.immediates = needs.immediates.max(variant.immediates.len());
+        }
+        needs
+    }
+}
+
+/// A few units that together need all that any does.
+fn witnesses(units: &[(u32, Needs)]) -> Vec<u32> {
+    let most = |amount: fn(&Needs) -> usize| units.iter().map(|unit| amount(&unit.1)).max();
+    let mut bindings = most(|needs| needs.bindings);
+    let mut immediates = most(|needs| needs.immediates);
+    let mut seen = BTreeSet::new();
+    let mut chosen = Vec::new();
+    for (number, needs) in units {
+        let known = seen.len();
+        seen.extend(&needs.requirements);
+        let binds_most = bindings.take_if(|most| *most == needs.bindings).is_some();
+        let takes_most = immediates
+            .take_if(|most| *most == needs.immediates)
+            .is_some();
+        if seen.len() > known || binds_most || takes_most {
+            chosen.push(*number);
         }
     }
-
-    fn path(&self, number: usize) -> String {
-        format!("{}/{number}.{}", self.name, self.extension)
-    }
-
-    /// Gives the path of the file that holds `contents`.
-    fn insert(&mut self, contents: Vec<u8>) -> String {
-        let next = self.numbers.len();
-        let number = *self.numbers.entry(contents).or_insert(next);
-        self.path(number)
-    }
-
-    fn into_files(mut self) -> impl Iterator<Item = (String, Vec<u8>)> {
-        let mut files: Vec<_> = self.numbers.drain().collect();
-        files.sort_unstable_by_key(|file| file.1);
-        files
-            .into_iter()
-            .map(move |(contents, number)| (self.path(number), contents))
-    }
+    chosen
 }

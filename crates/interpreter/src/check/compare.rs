@@ -11,6 +11,8 @@ use std::sync::Arc;
 use gangplank_frontend::dialects::gangplank;
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{Attr, Diagnostic, Ir, Loc, Module, Op, Type};
+use gangplank_host_compiler::slot;
+use gangplank_runtime::raw::host::{Failure, Outcome};
 use gangplank_runtime::raw::{BufferId, Memory, Place};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -18,16 +20,13 @@ use self::outcome::{Output, differences};
 use super::launch::{Contents, Inputs, Judge};
 use super::rounding::{self, Jitter, Leeway};
 use crate::check::{Finding, Instrumentation, Severity};
-use crate::code::{Function, FunctionId};
-use crate::compile::Program;
 use crate::context::World;
-use crate::failure::{Failure, Outcome};
-use crate::memref::Element;
+use crate::extension::{Program, Reference};
 use crate::{MemRef, Value, scheduler};
 
 /// An offload as it was before scheduling.
 struct Offload {
-    function: FunctionId,
+    function: usize,
     inputs: &'static [Type],
     results: &'static [Type],
     index_bits: u32,
@@ -37,7 +36,7 @@ struct Offload {
 }
 
 pub(crate) struct Comparer {
-    functions: Vec<Function>,
+    program: Program,
     offloads: FxHashMap<String, Offload>,
     launches: u64,
     findings: Vec<Finding>,
@@ -47,10 +46,11 @@ impl Comparer {
     pub fn new(module: Arc<Module>, leeway: Leeway) -> Self {
         let Module { ir, root } = &*module;
         let mut symbols = SymbolTable::default();
-        let mut program = Program::new(Arc::clone(&module), Instrumentation::Rounding(leeway));
+        let reference = Reference::new(&module, Instrumentation::Rounding(leeway), false);
+        let mut program = Program::new(Arc::clone(&module), reference);
         let mut offloads = FxHashMap::default();
         for op in ir.collect(*root, |op| ir.attr(op, gangplank::OFFLOAD).is_some()) {
-            let entry = program.compile(op, None);
+            let entry = program.compile(op);
             let ops = reachable_ops(ir, op, &mut symbols);
             let offload = Offload {
                 function: entry.function,
@@ -67,7 +67,7 @@ impl Comparer {
             offloads.insert(name.to_owned(), offload);
         }
         Self {
-            functions: program.functions,
+            program,
             offloads,
             launches: 0,
             findings: Vec::new(),
@@ -95,7 +95,7 @@ impl Judge for Comparer {
             .ok_or_else(|| format!("the reference has no offload `{name}`"))?;
         let device = offload.contents(&inputs.buffers, results, memory)?;
         let outputs = offload.outputs(inputs);
-        let reference = offload.run(&self.functions, inputs, Jitter::default())?;
+        let reference = offload.run(&self.program, inputs, Jitter::default())?;
         let mut found = differences(&outputs, &device, &reference);
         for run in 1..=if offload.is_inexact { Jitter::RUNS } else { 1 } {
             if found.is_empty() {
@@ -104,7 +104,7 @@ impl Judge for Comparer {
             let jitter = Jitter::new(run, offload.is_inexact);
             // A moved float may become a subscript that is out of bounds, and then the run shows
             // nothing.
-            if let Ok(moved) = offload.run(&self.functions, inputs, jitter) {
+            if let Ok(moved) = offload.run(&self.program, inputs, jitter) {
                 for difference in &mut found {
                     difference.widen(&moved);
                 }
@@ -121,7 +121,7 @@ impl Judge for Comparer {
             if found.len() > 1 {
                 message += &format!("; {} values differ in all", found.len());
             }
-            return Err(Failure::At(loc, message.into()));
+            return Err(Failure::At(loc.0, message.into()));
         };
         if self.findings.iter().all(|it| it.diagnostic.loc != loc) {
             let diagnostic = Diagnostic::new(loc, format!("{launch} can't be judged: {first}"))
@@ -136,15 +136,18 @@ impl Judge for Comparer {
 }
 
 impl Offload {
-    fn run(&self, functions: &[Function], inputs: &Inputs, jitter: Jitter) -> Outcome<Contents> {
+    fn run(&self, program: &Program, inputs: &Inputs, jitter: Jitter) -> Outcome<Contents> {
         let mut world = World {
             jitter,
             ..World::new(None)
         };
         let mut copies = Vec::new();
         for bytes in &inputs.contents {
-            let copy = world.memory.allocate(bytes.len() as u64, Place::Host)?;
-            world.memory.write(copy, 0, bytes)?;
+            let copy = world
+                .machine
+                .memory
+                .allocate(bytes.len() as u64, Place::Host)?;
+            world.machine.memory.write(copy, 0, bytes)?;
             copies.push(copy);
         }
         let mut words = Vec::new();
@@ -156,12 +159,12 @@ impl Offload {
             words.extend(encoded.ok_or("the reference's offload takes other arguments")?);
         }
         let output = &mut std::io::sink();
-        let results = scheduler::run(functions, self.function, &words, &mut world, output);
+        let results = scheduler::run(program, self.function, &words, &mut world, output);
         let results = results.map_err(|(loc, failure)| match failure {
-            Failure::Message(message) => Failure::At(loc, message.into()),
+            Failure::Message(message) => Failure::At(loc.0, message.into()),
             other => other,
         })?;
-        self.contents(&copies, &results, &mut world.memory)
+        self.contents(&copies, &results, &mut world.machine.memory)
     }
 
     fn contents(
@@ -171,7 +174,7 @@ impl Offload {
         memory: &mut Memory,
     ) -> Outcome<Contents> {
         let read = |&buffer: &BufferId| Ok(memory.read(buffer, 0, memory.size(buffer)?)?.to_vec());
-        let result = |(&bits, &ty)| Ok(Element::of(ty, self.index_bits).to_bytes(&[bits]));
+        let result = |(&bits, &ty)| Ok(slot::element(ty, self.index_bits).to_bytes(&[bits]));
         buffers
             .iter()
             .map(read)
@@ -185,7 +188,7 @@ impl Offload {
             part,
             view,
             ty,
-            element: Element::of(ty, self.index_bits),
+            element: slot::element(ty, self.index_bits),
         };
         let mut outputs = Vec::new();
         for (argument, ty) in inputs.arguments.iter().zip(self.inputs) {

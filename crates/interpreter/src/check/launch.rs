@@ -1,10 +1,10 @@
 //! What the host's code hands over about a launch, so that it can be judged.
 
 use gangplank_frontend::Loc;
+use gangplank_runtime::raw::host::Outcome;
 use gangplank_runtime::raw::{BufferId, Memory};
 
 use super::Finding;
-use crate::failure::Outcome;
 use crate::{MemRef, Value};
 
 /// The bytes of each buffer of a launch, and then of each result.

@@ -10,6 +10,7 @@ mod transfers;
 
 use std::ops::Range;
 
+use gangplank_abi::host::positions;
 use gangplank_frontend::{Diagnostic, Loc, Op};
 use gangplank_runtime::raw::BufferId;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -21,7 +22,6 @@ use self::races::{Event, History};
 pub(crate) use self::transfers::Transfers;
 use crate::MemRef;
 use crate::check::{Finding, Kind, Severity, Space};
-use crate::memref::positions;
 
 /// A kind of mistake. Each is reported once for each op.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -3,18 +3,17 @@
 
 use std::ops::Range;
 
+use gangplank_abi::host::{Element, Reg, positions};
 use gangplank_frontend::{Loc, Op};
 use gangplank_runtime::raw::BufferId;
+use gangplank_runtime::raw::host::Outcome;
 
 use crate::MemRef;
 use crate::check::mistakes::{Task, Touch};
 use crate::check::traffic::SiteId;
 use crate::check::{Kind, Space};
 use crate::context::Context;
-use crate::failure::Outcome;
-use crate::memref::{Element, positions};
 use crate::position::Dims;
-use crate::register::Reg;
 
 pub enum Probe {
     Check {
@@ -52,7 +51,7 @@ impl Probe {
             ..
         } = transfer;
         let world = &mut *cx.world;
-        let old = world.memory.read(buffer, at, element.bytes())?;
+        let old = world.machine.memory.read(buffer, at, element.bytes())?;
         let bytes = at..at + element.bytes();
         match (self, &mut world.checker, &mut world.traffic) {
             (&Self::Check { loc, kind, copy }, Some(checker), _) => {
@@ -121,7 +120,7 @@ impl Context<'_> {
         let Some(checker) = &mut self.world.checker else {
             return Ok(());
         };
-        let memory = &mut self.world.memory;
+        let memory = &mut self.world.machine.memory;
         from.check_copy(to, element_bytes, memory)?;
         let outer = from.outer_rank().max(to.outer_rank());
         for (source, target) in runs(from, outer, element_bytes).zip(runs(to, outer, element_bytes))
@@ -141,7 +140,7 @@ impl Context<'_> {
         let Some(checker) = &mut self.world.checker else {
             return Ok(());
         };
-        let memory = &mut self.world.memory;
+        let memory = &mut self.world.machine.memory;
         memref.check_span(element.len() as u64, memory)?;
         for bytes in runs(memref, memref.outer_rank(), element.len() as u64) {
             let old = memory.read(memref.buffer, bytes.start, bytes.end - bytes.start)?;

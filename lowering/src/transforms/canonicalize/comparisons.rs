@@ -4,7 +4,7 @@ use gangplank_frontend::attr::truncate;
 use gangplank_frontend::dialects::arith::*;
 use gangplank_frontend::dialects::ub;
 use gangplank_frontend::enums::IntPredicate::{self, *};
-use gangplank_frontend::eval::Evaluator;
+use gangplank_frontend::eval::evaluator;
 use gangplank_frontend::{NewOp, Op, Type, Value};
 
 use super::Rewriter;
@@ -55,7 +55,7 @@ pub(super) fn cmpi(r: &mut Rewriter, op: Op, lhs: Value, rhs: Value) -> Option<V
     }
     let (condition, outcomes) =
         two_valued(r, lhs).filter(|(condition, _)| r.ty(*condition) == r.ty(r.result(op)))?;
-    let evaluator = Evaluator::new(r, op, 0, r.index_bits)?;
+    let evaluator = evaluator(r, op, 0, r.index_bits)?;
     let [then, otherwise] = outcomes.map(|outcome| evaluator.apply(outcome, constant, 0));
     boolean_choice(r, op, condition, [then?, otherwise?])
 }

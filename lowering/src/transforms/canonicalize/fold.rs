@@ -2,7 +2,7 @@
 
 use gangplank_frontend::attr::truncate;
 use gangplank_frontend::dialects::affine;
-use gangplank_frontend::eval::Evaluator;
+use gangplank_frontend::eval::evaluator;
 use gangplank_frontend::{Attr, Op, Type, Value, Values};
 use smallvec::SmallVec;
 
@@ -26,7 +26,7 @@ pub(super) fn scalars(r: &mut Rewriter, op: Op) -> Option<()> {
 }
 
 fn result(r: &Rewriter, op: Op, number: usize) -> Option<(Attr, Type)> {
-    let evaluator = Evaluator::new(r, op, number, r.index_bits)?;
+    let evaluator = evaluator(r, op, number, r.index_bits)?;
     let ty = r.ty(r.result_at(op, number));
     let mut operands: [(&[u64], u32); 3] = [(&[0], 64); 3];
     for (slot, &operand) in operands.iter_mut().zip(r.operands(op)) {

@@ -2,7 +2,7 @@
 
 use gangplank_frontend::attr::truncate;
 use gangplank_frontend::dialects::arith::*;
-use gangplank_frontend::eval::{Evaluator, identity_and_absorbing};
+use gangplank_frontend::eval::{evaluator_of_kind, identity_and_absorbing};
 use gangplank_frontend::{Op, OpKind, Value};
 
 use super::{Rewriter, comparisons};
@@ -51,7 +51,7 @@ fn with_constant(r: &mut Rewriter, op: Op, [lhs, rhs]: [Value; 2], constant: u64
         }
         MULI | ANDI | ORI | XORI | MINSI | MAXSI | MINUI | MAXUI => {
             let [base, inner] = r.operands_of(lhs, kind)?;
-            let evaluator = Evaluator::of_kind(kind, r.ty(lhs).element(), r.index_bits)?;
+            let evaluator = evaluator_of_kind(kind, r.ty(lhs).element(), r.index_bits)?;
             let both = evaluator.apply(r.splat(inner)?, constant, 0)?;
             rebuild(r, op, kind, base, both)
         }

@@ -1,5 +1,6 @@
 //! What a launch leaves behind, and where two such outcomes differ.
 
+use gangplank_abi::host::{Element, positions};
 use gangplank_frontend::attr::sign_extend;
 use gangplank_frontend::types::FloatKind;
 use gangplank_frontend::{Type, TypeKind};
@@ -7,7 +8,6 @@ use gangplank_frontend::{Type, TypeKind};
 use crate::MemRef;
 use crate::check::launch::Contents;
 use crate::check::rounding::{float_of, limits};
-use crate::memref::{Element, positions};
 
 /// A device may be this many times as far from the reference as the farthest run with moved floats
 /// was.
@@ -69,8 +69,8 @@ pub fn differences<'a>(
                 .find(|output| output.spans(byte))
                 .or(views().next())
                 .expect("the part has an output");
-            let at = byte - byte % output.element.lane_bytes;
-            next = at + output.element.lane_bytes;
+            let at = byte - byte % output.element.lane_bytes();
+            next = at + output.element.lane_bytes();
             let device = output.lane(device, at);
             let reference = output.lane(reference, at);
             found.push(Difference {

@@ -1,5 +1,6 @@
 //! Checks that `index` arithmetic doesn't wrap around, nor any that is marked `nsw` or `nuw`.
 
+use gangplank_abi::host::{Int, get_all};
 use gangplank_frontend::affine::{AffineExpr, AffineOp};
 use gangplank_frontend::attr::sign_extend;
 use gangplank_frontend::dialects::scf::For;
@@ -8,10 +9,12 @@ use gangplank_frontend::enums::Overflow;
 use gangplank_frontend::{Diagnostic, Ir, Loc, Op, OpKind, Traits, Type, Value};
 use rustc_hash::FxHashSet;
 
+use super::is_checked;
 use crate::check::Severity;
 use crate::check::mistakes::Topic;
-use crate::compile::Compiler;
-use crate::context::{Context, Int, get_all};
+use crate::context::Context;
+use crate::extension::Compiler;
+use crate::trap::Traps;
 
 /// How it is written, and its exact result if that has at most 128 bits.
 type Operation = (&'static str, fn(i128, i128) -> Option<i128>);
@@ -71,106 +74,109 @@ impl Limit {
     }
 }
 
-impl Compiler<'_, '_> {
-    /// The limit of an `index` that the op being compiled works out. It may wrap around on purpose,
-    /// as a hash does, so that is an error only if it reaches an address.
-    fn index_limit(&self) -> Limit {
-        let ir = self.ir;
-        let op = self.current;
-        let is_address = !ir.has(op, Traits::PURE) && !ir.has(op, Traits::PARTIAL)
-            || ir.results(op).any(|result| reaches_address(ir, result));
-        let severity = if is_address {
-            Severity::Error
-        } else {
-            Severity::Warning
+/// The limit of an `index` that the op being compiled works out. It may wrap around on purpose,
+/// as a hash does, so that is an error only if it reaches an address.
+fn index_limit(c: &Compiler) -> Limit {
+    let ir = c.ir;
+    let op = c.current;
+    let is_address = !ir.has(op, Traits::PURE) && !ir.has(op, Traits::PARTIAL)
+        || ir.results(op).any(|result| reaches_address(ir, result));
+    let severity = if is_address {
+        Severity::Error
+    } else {
+        Severity::Warning
+    };
+    Limit {
+        loc: c.loc,
+        ty: Type::INDEX,
+        bits: c.index_bits,
+        is_signed: true,
+        severity,
+    }
+}
+
+/// Emits the check that goes before `op`, if it needs one.
+pub fn check_overflow(c: &mut Compiler, op: Op) {
+    if !is_checked(c) {
+        return;
+    }
+    let ir = c.ir;
+    let Some(ty) = ir.results(op).next().map(|result| ir.ty(result).element()) else {
+        return;
+    };
+    if let Some(operation) = operation(ir.kind(op)) {
+        let flags = ir.get(op, "overflowFlags").unwrap_or(Overflow::empty());
+        let promised = |is_signed| Limit {
+            loc: c.loc,
+            ty,
+            bits: c.bits(ty),
+            is_signed,
+            severity: Severity::Error,
         };
-        Limit {
-            loc: self.loc,
-            ty: Type::INDEX,
-            bits: self.index_bits,
-            is_signed: true,
-            severity,
+        let limits = [
+            flags.contains(Overflow::NSW).then(|| promised(true)),
+            flags.contains(Overflow::NUW).then(|| promised(false)),
+            (flags.is_empty() && ty == Type::INDEX).then(|| index_limit(c)),
+        ];
+        for limit in limits.into_iter().flatten() {
+            check_operation(c, op, operation, limit);
         }
+    } else if matches!(ir.kind(op), arith::INDEX_CAST | index::CASTS) && ty == Type::INDEX {
+        check_narrowing(c, op);
     }
+}
 
-    /// Emits the check that goes before `op`, if it needs one.
-    pub fn check_overflow(&mut self, op: Op) {
-        if !self.is_checked() {
-            return;
-        }
-        let ir = self.ir;
-        let Some(ty) = ir.results(op).next().map(|result| ir.ty(result).element()) else {
-            return;
-        };
-        if let Some(operation) = operation(ir.kind(op)) {
-            let flags = ir.get(op, "overflowFlags").unwrap_or(Overflow::empty());
-            let promised = |is_signed| Limit {
-                loc: self.loc,
-                ty,
-                bits: self.bits(ty),
-                is_signed,
-                severity: Severity::Error,
-            };
-            let limits = [
-                flags.contains(Overflow::NSW).then(|| promised(true)),
-                flags.contains(Overflow::NUW).then(|| promised(false)),
-                (flags.is_empty() && ty == Type::INDEX).then(|| self.index_limit()),
-            ];
-            for limit in limits.into_iter().flatten() {
-                self.check_operation(op, operation, limit);
+fn check_operation(c: &mut Compiler, op: Op, (symbol, apply): Operation, limit: Limit) {
+    let [lhs, rhs] = c.leading_operands(op);
+    c.compute(move |cx| {
+        for (a, b) in lhs.regs().zip(rhs.regs()) {
+            let a = limit.decode(cx[a]);
+            let b = limit.decode(cx[b]);
+            if !apply(a, b).is_some_and(|exact| limit.holds(exact)) {
+                limit.report(cx, || format!("{a} {symbol} {b}"));
             }
-        } else if matches!(ir.kind(op), arith::INDEX_CAST | index::CASTS) && ty == Type::INDEX {
-            self.check_narrowing(op);
         }
-    }
+    });
+}
 
-    fn check_operation(&mut self, op: Op, (symbol, apply): Operation, limit: Limit) {
-        let [lhs, rhs] = self.leading_operands(op);
-        self.compute(move |cx| {
-            for (a, b) in lhs.regs().zip(rhs.regs()) {
-                let a = limit.decode(cx[a]);
-                let b = limit.decode(cx[b]);
-                if !apply(a, b).is_some_and(|exact| limit.holds(exact)) {
-                    limit.report(cx, || format!("{a} {symbol} {b}"));
-                }
-            }
-        });
+fn check_narrowing(c: &mut Compiler, op: Op) {
+    let [source] = c.leading_operands(op);
+    let bits = c.bits(source.ty);
+    if bits <= c.index_bits {
+        return;
     }
-
-    fn check_narrowing(&mut self, op: Op) {
-        let [source] = self.leading_operands(op);
-        let bits = self.bits(source.ty);
-        if bits <= self.index_bits {
-            return;
+    let limit = index_limit(c);
+    c.compute(move |cx| {
+        for reg in source.regs() {
+            let value = sign_extend(cx[reg], bits);
+            if !limit.holds(value.into()) {
+                limit.report(cx, || value.to_string());
+            }
         }
-        let limit = self.index_limit();
-        self.compute(move |cx| {
-            for reg in source.regs() {
-                let value = sign_extend(cx[reg], bits);
-                if !limit.holds(value.into()) {
-                    limit.report(cx, || value.to_string());
-                }
-            }
-        });
-    }
+    });
+}
 
-    /// Before `exprs` are evaluated at `operands`, of which the first `dims` are dimensions.
-    pub fn check_affine_overflow(&mut self, exprs: &[AffineExpr], operands: &[Int], dims: usize) {
-        if !self.is_checked() {
-            return;
-        }
-        let limit = self.index_limit();
-        let exprs = exprs.to_vec();
-        let operands = operands.to_vec();
-        self.compute(move |cx| {
-            let operands = get_all(&operands, cx);
-            let (dims, symbols) = operands.split_at(dims);
-            let overflow = |expr| first_overflow(expr, dims, symbols, limit);
-            if let Some(what) = exprs.iter().find_map(overflow) {
-                limit.report(cx, || what);
-            }
-        });
+/// Before `exprs` are evaluated at `operands`, of which the first `dims` are dimensions.
+pub fn check_affine_overflow(
+    c: &mut Compiler,
+    exprs: &[AffineExpr],
+    operands: &[Int],
+    dims: usize,
+) {
+    if !is_checked(c) {
+        return;
     }
+    let limit = index_limit(c);
+    let exprs = exprs.to_vec();
+    let operands = operands.to_vec();
+    c.compute(move |cx| {
+        let operands = get_all(&operands, cx);
+        let (dims, symbols) = operands.split_at(dims);
+        let overflow = |expr| first_overflow(expr, dims, symbols, limit);
+        if let Some(what) = exprs.iter().find_map(overflow) {
+            limit.report(cx, || what);
+        }
+    });
 }
 
 fn first_overflow(

@@ -4,9 +4,9 @@ use gangplank_frontend::Diagnostic;
 
 use super::{Checker, Topic};
 use crate::check::Severity;
-use crate::code::Rendezvous;
 use crate::position::{Dims, Position, name_thread};
 use crate::thread::Thread;
+use crate::trap::Rendezvous;
 
 impl Checker {
     /// The threads of `group` have waited for each other along `dims`.
@@ -29,7 +29,7 @@ impl Checker {
         let first = &threads[group[0]];
         let differs_in_loop = |other: &Thread| {
             let mut counts = rendezvous.iterations.iter().map(|reg| reg.number());
-            counts.any(|count| other.frame()[count] != first.frame()[count])
+            counts.any(|count| other.calls.frame()[count] != first.calls.frame()[count])
         };
         let members = || group.iter().map(|&thread| &threads[thread]);
         let position = first.local.position;
@@ -44,7 +44,9 @@ impl Checker {
             let present = group.len();
             let problem = format!("has ended without it; only {present} of {all} threads reach it");
             (position.with_rank(dims, absent as u64), problem)
-        } else if let Some(other) = members().find(|other| !other.progress().eq(first.progress())) {
+        } else if let Some(other) =
+            members().find(|other| !other.calls.progress().eq(first.calls.progress()))
+        {
             let problem = "reaches it through another call";
             (other.local.position, problem.into())
         } else if let Some(other) = members().find(|other| differs_in_loop(other)) {
