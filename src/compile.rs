@@ -1,12 +1,13 @@
-//! The compiler's public interface: from MLIR to the bytes of a bundle.
+//! The compiler's public interface: from MLIR or a shader to the bytes of a bundle.
 
+use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use gangplank_abi::Target;
 use gangplank_driver::{self as driver, Bundled, Bundler, NamedTarget, Numerics, STACK_BYTES};
-use gangplank_frontend::{Source, target};
+use gangplank_frontend::{Diagnostic, Module, Source, target};
 
 use crate::error::{Error, Locate};
 
@@ -48,6 +49,7 @@ pub struct Options {
     targets: Vec<Result<NamedTarget, String>>,
     numerics: Numerics,
     strip: bool,
+    constants: Vec<(String, String)>,
 }
 
 impl Options {
@@ -100,23 +102,41 @@ impl Options {
         self
     }
 
+    /// Gives a value to the specialization constant or `override` of a shader that has this name or
+    /// id.
+    pub fn constant(mut self, name: &str, value: impl Display) -> Self {
+        self.constants.push((name.to_owned(), value.to_string()));
+        self
+    }
+
+    /// Compiles a compute shader to the bytes of a bundle, with an offload for each entry point.
+    /// `code` is a SPIR-V binary, or WGSL, which needs the feature `wgsl`.
+    pub fn compile_shader(&self, code: &[u8]) -> Result<Vec<u8>, Error> {
+        Ok(self.bundle_shader("<shader>", code, None)?.bytes)
+    }
+
     /// Compiles the text of an MLIR file to the bytes of a bundle. The same text and options give
     /// the same bytes.
     pub fn compile(&self, text: &str) -> Result<Vec<u8>, Error> {
         Ok(self.bundle(&Source::new("<text>", text), None)?.bytes)
     }
 
-    /// In a `build.rs`, compiles `NAME.mlir` to `NAME.gpk` in `OUT_DIR`, and has Cargo do so again
-    /// when it changes. A preset that is left out gives a warning.
+    /// In a `build.rs`, compiles `NAME.mlir`, `NAME.spv` or `NAME.wgsl` to `NAME.gpk` in `OUT_DIR`,
+    /// and has Cargo do so again when it changes. A preset that is left out gives a warning.
     pub fn build(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
         let shown = path.display().to_string();
         let folder = env::var_os("OUT_DIR")
             .ok_or_else(|| Error::new("OUT_DIR is not set; call this in a build.rs"))?;
         println!("cargo::rerun-if-changed={}", one_line(&shown));
-        let text = fs::read_to_string(path)
-            .map_err(|error| Error::new(format!("can't read {shown}: {error}")))?;
-        let Bundled { bytes, notes } = self.bundle(&Source::new(shown, text), None)?;
+        let unreadable = |error: &dyn Display| Error::new(format!("can't read {shown}: {error}"));
+        let contents = fs::read(path).map_err(|error| unreadable(&error))?;
+        let Bundled { bytes, notes } = if gangplank_shader::is_shader(&shown, &contents) {
+            self.bundle_shader(&shown, &contents, None)?
+        } else {
+            let text = String::from_utf8(contents).map_err(|error| unreadable(&error))?;
+            self.bundle(&Source::new(&shown, text), None)?
+        };
         for note in &notes {
             println!("cargo::warning={}", one_line(note));
         }
@@ -135,6 +155,28 @@ impl Options {
     /// With the target of a `device`, the bundle has one build, which is for that alone.
     #[doc(hidden)]
     pub fn bundle(&self, source: &Source, device: Option<&Target>) -> Result<Bundled, Error> {
+        self.bundle_module(source, device, driver::read)
+    }
+
+    /// The same for a shader, which messages call `name`.
+    #[doc(hidden)]
+    pub fn bundle_shader(
+        &self,
+        name: &str,
+        code: &[u8],
+        device: Option<&Target>,
+    ) -> Result<Bundled, Error> {
+        let source = gangplank_shader::source(name, code);
+        let raise = |_: &Source| gangplank_shader::raise(code, None, &self.constants);
+        self.bundle_module(&source, device, raise)
+    }
+
+    fn bundle_module(
+        &self,
+        source: &Source,
+        device: Option<&Target>,
+        read: impl Fn(&Source) -> Result<Module, Diagnostic> + Sync,
+    ) -> Result<Bundled, Error> {
         let targets: Result<_, _> = self.targets.iter().cloned().collect();
         let bundler = Bundler {
             targets: targets.map_err(Error::new)?,
@@ -148,7 +190,7 @@ impl Options {
         let threads =
             threads.map_err(|error| Error::new(format!("can't start threads: {error}")))?;
         let compile = || {
-            let mut module = driver::read(source)?;
+            let mut module = read(source)?;
             let remarks = driver::lower_directives(&mut module)?;
             let mut bundled = match device {
                 Some(device) => bundler.compile_for_device(source, module, device)?,

@@ -49,7 +49,6 @@ pub use self::call::Call;
 pub use self::check::Checked;
 pub use self::entry::{Entry, Selection};
 pub use self::parameter::{Inputs, Parameter, Shape};
-pub use self::shader::{ShaderCode, ShaderLaunch};
 use crate::error::{Error, Locate};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -152,6 +151,8 @@ pub struct Session {
     code: Option<HostCode>,
     device: Option<(Device, Executable)>,
     settings: Settings,
+    /// The program that a shader was raised to, for which `source` has no text.
+    raised: Option<Module>,
     /// A device counts all runs so far, and the CPU reference the latest.
     pub stats: Stats,
 }
@@ -177,6 +178,7 @@ impl Session {
             code: None,
             device,
             settings,
+            raised: None,
             stats: Stats::default(),
         }
     }
@@ -228,7 +230,11 @@ impl Session {
 
     /// The program as it was before it was compiled. Few runs need that, so no copy is kept.
     fn read_again(&self, call: &Call) -> Result<Parsed> {
-        let mut parsed = Parsed::read(Arc::clone(&self.source))?;
+        let source = Arc::clone(&self.source);
+        if let Some(module) = self.raised.clone() {
+            return Ok(Parsed { source, module });
+        }
+        let mut parsed = Parsed::read(source)?;
         parsed.select(call.entry.selection.clone())?;
         Ok(parsed)
     }

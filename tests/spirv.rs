@@ -309,6 +309,46 @@ fn shaders_behave_the_same_after_a_round_trip() {
     }
 }
 
+/// The reference is again glslang's own binary. Floats come as sums in thousandths.
+#[test]
+fn raised_instructions_agree_with_the_driver() {
+    let host = std::fs::read_to_string(path("tests/spirv/host.mlir")).unwrap();
+    let numbers = |printed: String| -> Vec<i64> {
+        let words = printed.split(|it: char| it != '-' && !it.is_ascii_digit());
+        words.filter_map(|word| word.parse().ok()).collect()
+    };
+    let input: Vec<String> = (1..=48).map(|number| number.to_string()).collect();
+    let shaders = ["tests/spirv", "tests/shaders/driver"];
+    for shader in shaders.iter().flat_map(|it| files(&path(it), "comp")) {
+        let [original, optimized] = glslang(&shader);
+        let source = Source::new("host", host.replace("// SHADER", &to_text(&original)));
+        let device = open("vulkan");
+        let (module, mut program) = compile(&source, device.target());
+        variants(&mut program).for_each(|variant| variant.spirv.clone_from(&original));
+        let wanted = numbers(run(&module, program, device));
+        let slack = if shader.ends_with("floats.comp") {
+            2
+        } else {
+            0
+        };
+        for (words, device) in [(original, "vulkan"), (optimized, "gl")] {
+            let file = temporary(bytemuck::cast_slice(&words));
+            let mut command = gangplank();
+            command.args(["run", "--grid", "3", "--output", "-", "--device", device]);
+            command.args(["--input", &input.join(",")]).arg(file.path());
+            let found = numbers(output(&mut command).unwrap());
+            let agrees = found
+                .iter()
+                .zip(&wanted)
+                .all(|(a, b)| a.abs_diff(*b) <= slack);
+            assert!(
+                agrees && found.len() == input.len(),
+                "{shader:?} on {device}:\n{found:?}\n{wanted:?}"
+            );
+        }
+    }
+}
+
 #[test]
 fn rarer_instructions_stay_valid_after_a_round_trip() {
     for (environment, debug_info) in [
@@ -353,6 +393,11 @@ fn mangled_binaries_are_refused_or_read_but_never_panic() {
                 3 => words[at] = words[at].wrapping_add(1),
                 _ => words[at] = random(original[3] as usize) as u32,
             }
+            drop(gangplank_shader::raise(
+                bytemuck::cast_slice(&words),
+                None,
+                &[],
+            ));
             let Ok(Module { ir, root }) = deserialize(bytemuck::cast_slice(&words)) else {
                 refused += 1;
                 continue;

@@ -1,5 +1,5 @@
 //! Any binary is either refused, or becomes a verified module that can be printed and given to the
-//! serializer.
+//! serializer. Raising it as a shader doesn't panic either.
 
 #![no_main]
 
@@ -7,6 +7,7 @@ use gangplank_frontend::{PrintOptions, print};
 use gangplank_spirv_backend::{deserialize, serialize};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    drop(gangplank_shader::raise(bytes, None, &[]));
     let Ok(module) = deserialize(bytes) else {
         return;
     };

@@ -38,7 +38,6 @@ mod profile;
 #[doc(hidden)]
 pub mod raw;
 mod section;
-mod shader;
 mod stats;
 
 pub use api::{Argument, Buffer, Device, Function, Input, Outputs, Program, Results, Scalar};

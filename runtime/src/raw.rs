@@ -16,8 +16,7 @@
 //! 4. [`Executable::launch`] records an offload's dispatches. They are submitted in batches, and
 //!    [`Memory::wait`], or a read of what they write, waits for them.
 //!
-//! A [`DataEnvironment`] adds the mappings that data clauses make, and a [`Shader`] is other
-//! people's WGSL or SPIR-V, which has no launch plan.
+//! A [`DataEnvironment`] adds the mappings that data clauses make.
 
 pub use crate::adapter::{
     Adapter, DEVICE_VARIABLE, silence_device_selection_layer, wanted_schedule,
@@ -28,16 +27,13 @@ pub use crate::api::{
 };
 pub use crate::bundle::{Choice, by_preference, load_bundle};
 pub use crate::data::{Clause, ClauseError, DataEnvironment, DeviceAddress, DeviceMemory, Mapping};
-pub use crate::device::{
-    Device, DeviceOptions, LoadedShader, Printed, Received, Ticket, cache_folder,
-};
+pub use crate::device::{Device, DeviceOptions, Printed, Received, Ticket, cache_folder};
 pub use crate::error::{Error, KernelFault, Result};
 pub use crate::executable::{Argument, Executable, Numbers, OffloadId, Recording, Results, View};
 pub use crate::machine_code::{MachineCode, MachineCompiler};
 pub use crate::memory::{BufferId, Memory, Place};
 pub use crate::profile::{PROFILE_VARIABLE, Profile, TRACE_VARIABLE, table};
 pub use crate::section::Section;
-pub use crate::shader::{Constant, Field, Number, NumberKind, Shader, Slot, Variable};
 pub use crate::stats::{KernelStats, Line, Stats};
 
 /// The executor of host code.

@@ -2,8 +2,6 @@
 
 mod constants;
 mod function;
-mod reader;
-mod specialize;
 mod types;
 
 use std::sync::Arc;
@@ -18,9 +16,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{BuiltIn, Capability, Decoration, ExecutionMode};
 
 use self::constants::Global;
-use self::reader::Instruction;
-pub use self::specialize::{Interface, SpecConstant, specialize};
 use crate::grammar;
+use crate::reader::{self, Instruction};
 
 type Id = u32;
 type Result<T> = std::result::Result<T, String>;
@@ -37,17 +34,9 @@ pub fn is_binary(bytes: &[u8]) -> bool {
 
 /// A `builtin.module` that holds the binary's `spirv.module`, verified.
 pub fn deserialize(bytes: &[u8]) -> Result<Module> {
-    read(bytes, None, |_, _| {})
-}
-
-/// `inspect` sees the declarations once they have all been read.
-fn read(
-    bytes: &[u8],
-    specialization: Option<&[(u32, u64)]>,
-    inspect: impl FnOnce(&Scope, &[Instruction]),
-) -> Result<Module> {
     let words = reader::words(bytes)?;
-    let instructions = reader::instructions(&words)?;
+    let mut instructions = reader::instructions(&words)?;
+    instructions.retain(|it| it.opcode != spirv::Op::Line);
     let mut ir = Ir::default();
     let root = ir.create(NewOp::new(builtin::MODULE).regions(1), Loc::UNKNOWN);
     let top = ir.add_block(ir.region(root, 0), &[]);
@@ -67,10 +56,7 @@ fn read(
         capabilities: Vec::new(),
         extensions: Vec::new(),
     };
-    let mut scope = Scope {
-        specialization,
-        ..Scope::default()
-    };
+    let mut scope = Scope::default();
     let first_function = instructions
         .iter()
         .position(|it| it.opcode == spirv::Op::Function);
@@ -81,7 +67,6 @@ fn read(
             .declare(&mut b, module, &mut vce, instruction)
             .map_err(|cause| instruction.blame(&cause))?;
     }
-    inspect(&scope, declarations);
     b.set_attr(module, "vce_triple", Attr::Vce(Arc::new(vce)));
     for function in functions.split_inclusive(|it| it.opcode == spirv::Op::FunctionEnd) {
         function::read(&mut b, &mut scope, function)?;
@@ -115,8 +100,6 @@ struct Scope<'a> {
     initializers: Vec<(Id, Id)>,
     /// A constant decorated `WorkgroupSize`, which overrides `LocalSize`.
     block_size: Option<Vec<u32>>,
-    /// Values by id, if specialization constants are to become plain ones.
-    specialization: Option<&'a [(u32, u64)]>,
 }
 
 impl<'a> Scope<'a> {

@@ -6,13 +6,14 @@
 mod deserialize;
 mod disassemble;
 mod grammar;
+pub mod reader;
 mod serialize;
 mod shader;
 #[cfg(feature = "translate")]
 mod translate;
 mod variant;
 
-pub use deserialize::{Interface, SpecConstant, deserialize, is_binary, specialize};
+pub use deserialize::{deserialize, is_binary};
 pub use disassemble::disassemble;
 pub use serialize::serialize;
 pub use shader::shader_variant;

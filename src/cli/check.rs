@@ -11,10 +11,7 @@ use crate::{Failure, report, table};
 
 /// Stands in for [`Job::run`]. What is printed and given is the CPU reference's.
 pub fn run(job: &mut Job, wanted: &[usize], output: &mut dyn Write) -> Result<Vec<Array>, Failure> {
-    let Job::Program(session, call) = job else {
-        let problem = "--check runs MLIR on the CPU reference, which can't run a shader";
-        return Err(Failure::Usage(problem.into()));
-    };
+    let Job { session, call } = job;
     let checked = session.check(call, wanted, output)?;
     for finding in &checked.findings {
         report(&match finding.severity {

@@ -11,6 +11,7 @@ use gangplank_frontend::{Module, Source};
 use gangplank_runtime::raw::Adapter;
 use gangplank_spirv_backend::{Language, disassemble, translate};
 
+use crate::files::InputFile;
 use crate::remarks::RemarkOptions;
 use crate::target::TargetOptions;
 use crate::{Failure, files, report};
@@ -28,7 +29,7 @@ struct Manifest {
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The MLIR file, or `-` for standard input
+    /// An MLIR file (`-` is standard input), or a compute shader in SPIR-V or WGSL
     file: PathBuf,
     /// Where to write: a file (or `-`) for `bundle` and `mlir`, and otherwise a folder
     #[arg(short, long, value_name = "OUT")]
@@ -40,9 +41,49 @@ pub struct Options {
     #[arg(long)]
     strip: bool,
     #[command(flatten)]
+    shader: ShaderOptions,
+    #[command(flatten)]
     target: TargetOptions,
     #[command(flatten)]
     remarks: RemarkOptions,
+}
+
+#[derive(clap::Args, Default)]
+pub struct ShaderOptions {
+    /// Compile only this entry point of a shader
+    #[arg(long, value_name = "NAME")]
+    entry: Option<String>,
+    /// The value of a shader's specialization constant or override, by name or id
+    #[arg(long, value_name = "NAME=X", value_parser = assignment)]
+    constant: Vec<(String, String)>,
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=X")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
+impl ShaderOptions {
+    /// Parses MLIR, or raises a shader.
+    pub fn read(&self, file: &InputFile) -> Result<(Source, Module), Failure> {
+        if file.is_shader() {
+            let source = gangplank_shader::source(&file.name, &file.bytes);
+            let raised =
+                gangplank_shader::raise(&file.bytes, self.entry.as_deref(), &self.constant);
+            let module = raised.locate(&source)?;
+            return Ok((source, module));
+        }
+        if self.entry.is_some() || !self.constant.is_empty() {
+            let problem = format!(
+                "--entry and --constant are for shaders, and {} is none",
+                file.name
+            );
+            return Err(Failure::Usage(problem));
+        }
+        let source = file.source()?;
+        let module = driver::read(&source).locate(&source)?;
+        Ok((source, module))
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -74,8 +115,14 @@ impl Emit {
 
 pub fn run(options: &Options) -> Result<(), Failure> {
     if options.emit == Emit::Bundle {
-        let source = files::read_source(&options.file)?;
-        let bytes = bundle(&source, &options.target, &options.remarks, options.strip)?;
+        let (source, module) = options.shader.read(&InputFile::read(&options.file)?)?;
+        let bytes = bundle(
+            &source,
+            module,
+            &options.target,
+            &options.remarks,
+            options.strip,
+        )?;
         return files::write(&options.output, &bytes);
     }
     if options.strip {
@@ -88,8 +135,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
             "this --emit writes a folder, so -o can't be `-`".into(),
         ));
     }
-    let source = files::read_source(&options.file)?;
-    let mut module = driver::read(&source).locate(&source)?;
+    let (source, mut module) = options.shader.read(&InputFile::read(&options.file)?)?;
     let adapter = options.target.native()?;
     let native = adapter.as_ref().map(Adapter::target);
     let asked = options.target.given(native.as_ref())?;
@@ -119,13 +165,13 @@ pub fn run(options: &Options) -> Result<(), Failure> {
 /// The bytes of a bundle. It reports the presets that are left out.
 pub fn bundle(
     source: &Source,
+    mut module: Module,
     target: &TargetOptions,
     remarks: &RemarkOptions,
     strip: bool,
 ) -> Result<Vec<u8>, Failure> {
     let adapter = target.native()?;
     let bundler = target.bundler(adapter.as_ref(), strip)?;
-    let mut module = driver::read(source).locate(source)?;
     apply_tuning(target, &mut module, adapter.as_ref())?;
     remarks.report(
         source,

@@ -4,6 +4,7 @@ mod inputs;
 mod literal;
 mod npy;
 mod outputs;
+mod picture;
 
 pub use self::inputs::Given;
 pub use self::outputs::Outputs;

@@ -60,11 +60,6 @@ pub fn read(path: &Path) -> Result<Vec<u8>, String> {
     bytes.map_err(|error| format!("can't read {}: {error}", input_name(path)))
 }
 
-/// See [`InputFile::source`].
-pub fn read_source(path: &Path) -> Result<Source, Failure> {
-    InputFile::read(path)?.source()
-}
-
 /// An input, read once, since standard input can't be read again.
 pub struct InputFile {
     pub name: String,
@@ -85,12 +80,21 @@ impl InputFile {
     }
 
     pub fn is_shader(&self) -> bool {
-        is_binary(&self.bytes) || self.name.to_lowercase().ends_with(".wgsl")
+        gangplank_shader::is_shader(&self.name, &self.bytes)
     }
 
     /// A fault of the file as a whole.
     pub fn failure(&self, cause: impl std::fmt::Display) -> Failure {
         Failure::error(format!("{}: {cause}", self.name))
+    }
+
+    /// The MLIR text that a shader is raised to.
+    pub fn raised(&self) -> Result<Source, Failure> {
+        let source = gangplank_shader::source(&self.name, &self.bytes);
+        let Module { ir, root } =
+            gangplank_shader::raise(&self.bytes, None, &[]).locate(&source)?;
+        let text = gangplank_frontend::print(&ir, root, &PrintOptions::default());
+        Ok(Source::new(&self.name, text))
     }
 
     /// Its MLIR text. A SPIR-V binary stands for the text of its `spirv.module`.

@@ -35,8 +35,9 @@ pub fn run(options: &Options) -> Result<(), Failure> {
         (&file.bytes, options.target.build_name()?)
     } else {
         let remarks = &RemarkOptions::default();
+        let (source, module) = compile::ShaderOptions::default().read(&file)?;
         (
-            &compile::bundle(&file.source()?, &options.target, remarks, false)?,
+            &compile::bundle(&source, module, &options.target, remarks, false)?,
             None,
         )
     };

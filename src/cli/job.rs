@@ -5,13 +5,9 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use gangplank::session::{
-    Array, Call, Entry, Event, Parsed, Selection, Session, Settings, ShaderCode, ShaderLaunch,
-    tuning,
-};
+use gangplank::session::{Array, Call, Entry, Event, Parsed, Selection, Session, Settings, tuning};
 use gangplank_abi::Target;
 use gangplank_runtime::raw::{Adapter, Choice, DEVICE_VARIABLE, Device, DeviceOptions, Stats};
-use gangplank_spirv_backend::is_binary;
 
 use crate::data::Given;
 use crate::files::InputFile;
@@ -99,11 +95,12 @@ impl JobOptions {
     }
 
     pub fn load(&self, file: &InputFile, device: Option<Device>) -> Result<Job, Failure> {
-        if file.is_shader() {
-            return Ok(Job::Shader(Box::new(self.load_shader(file, device)?)));
-        }
-        let (session, call) = self.load_program(file, device)?;
-        Ok(Job::Program(Box::new(session), call))
+        let (session, call) = if file.is_shader() {
+            self.load_shader(file, device)?
+        } else {
+            self.load_program(file, device)?
+        };
+        Ok(Job { session, call })
     }
 
     /// `file` is MLIR or a bundle.
@@ -148,17 +145,21 @@ impl JobOptions {
         device: Option<&Device>,
     ) -> Result<(Entry, Settings), Failure> {
         let entry = parsed.select(self.selection())?;
-        // The reference has no use for a target, but a mistyped one is still a mistake.
-        let native = device.map_or_else(Target::vulkan_1_1, |device| device.target().clone());
-        let settings = Settings {
-            target: self.target.given(Some(&native))?,
-            class: None,
-            numerics: self.target.numerics(),
-        };
+        let settings = self.settings(device)?;
         if let Some(name) = device.map(tuning::name_of) {
             self.target.tuning.apply(&mut parsed.module, Some(&name))?;
         }
         Ok((entry, settings))
+    }
+
+    fn settings(&self, device: Option<&Device>) -> Result<Settings, Failure> {
+        // The reference has no use for a target, but a mistyped one is still a mistake.
+        let native = device.map_or_else(Target::vulkan_1_1, |device| device.target().clone());
+        Ok(Settings {
+            target: self.target.given(Some(&native))?,
+            class: None,
+            numerics: self.target.numerics(),
+        })
     }
 
     fn load_bundle(
@@ -183,25 +184,17 @@ impl JobOptions {
         &self,
         file: &InputFile,
         device: Option<Device>,
-    ) -> Result<ShaderLaunch, Failure> {
+    ) -> Result<(Session, Call), Failure> {
         let InputFile { name, bytes } = file;
         if self.call.grid.is_none() {
             let problem = format!("{name} is a shader, so it needs --grid");
             return Err(Failure::Usage(problem));
         }
-        let Some(device) = device else {
-            return Err(Failure::error(format!(
-                "{name} is a shader, which the CPU reference can't run; choose another --device"
-            )));
-        };
-        let code = if is_binary(bytes) {
-            ShaderCode::Spirv(bytes)
-        } else {
-            ShaderCode::Wgsl(file.text()?.trim_start_matches('\u{feff}'))
-        };
+        let settings = self.settings(device.as_ref())?;
         let inputs = Given(&self.call.input);
-        let launch = ShaderLaunch::new(name, code, &self.selection(), &inputs, device);
-        Ok(launch?)
+        let loaded =
+            Session::from_shader(name, bytes, device, settings, &self.selection(), &inputs);
+        Ok(loaded?)
     }
 
     fn selection(&self) -> Selection {
@@ -213,47 +206,22 @@ impl JobOptions {
     }
 }
 
-pub enum Job {
-    Program(Box<Session>, Call),
-    Shader(Box<ShaderLaunch>),
+pub struct Job {
+    pub session: Session,
+    pub call: Call,
 }
 
 impl Job {
-    /// The names of each value that a run can give.
-    pub fn offered(&self) -> Vec<Vec<String>> {
-        match self {
-            Self::Program(_, call) => call.offered(),
-            Self::Shader(launch) => launch.offered(),
-        }
-    }
-
-    /// How many of them are printed where no output is asked for.
-    pub fn printed_results(&self) -> usize {
-        match self {
-            Self::Program(_, call) => call.printed_results(),
-            Self::Shader(_) => 0,
-        }
-    }
-
     /// Runs from the start, and gives the `wanted` values.
     pub fn run(&mut self, wanted: &[usize], output: &mut dyn Write) -> Result<Vec<Array>, Failure> {
-        Ok(match self {
-            Self::Program(session, call) => session.call(call, wanted, output)?,
-            Self::Shader(launch) => launch.run(wanted)?,
-        })
+        Ok(self.session.call(&self.call, wanted, output)?)
     }
 
     pub fn device(&self) -> Option<&Device> {
-        match self {
-            Self::Program(session, _) => session.device(),
-            Self::Shader(launch) => Some(&launch.device),
-        }
+        self.session.device()
     }
 
     pub fn stats(&self) -> &Stats {
-        match self {
-            Self::Program(session, _) => &session.stats,
-            Self::Shader(launch) => launch.device.stats(),
-        }
+        &self.session.stats
     }
 }

@@ -32,6 +32,9 @@ pub struct Options {
     /// What the passes compile for [default: the module's spirv.target_env, or else vulkan1.1]
     #[arg(long)]
     target: Option<String>,
+    /// Read a SPIR-V or WGSL shader as the kernels that it is raised to
+    #[arg(long)]
+    raise: bool,
     /// Treat each part of the input between marker lines as a file of its own
     #[arg(long, value_name = "MARKER", num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = SPLIT_MARKER)]
@@ -93,7 +96,12 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     if options.dump_pass_pipeline {
         report(&format!("builtin.module({})", options.passes.pipeline));
     }
-    let source = files::read_source(&options.file)?;
+    let file = files::InputFile::read(&options.file)?;
+    let source = if options.raise {
+        file.raised()?
+    } else {
+        file.source()?
+    };
     let mut outputs = Vec::new();
     let mut trace = Trace::default();
     let mut failed = false;

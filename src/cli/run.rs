@@ -20,8 +20,8 @@ pub struct Options {
     /// with the device's
     #[arg(long)]
     check: bool,
-    /// Save the next result, then the next argument that was written, as .npy. `-` prints it.
-    /// NAME=Y is the one so named
+    /// Save the next result, then the next argument that was written, as .npy or .png. `-`
+    /// prints it. NAME=Y is the one so named
     #[arg(long, value_name = "Y", help_heading = "What to write")]
     #[arg(value_hint = clap::ValueHint::FilePath)]
     output: Vec<OsString>,
@@ -62,8 +62,8 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     }
     let mut job = profile.phase("compile and load", || options.job.load(&file, device))?;
     let outputs = match options.output[..] {
-        [] => Outputs::printed(job.printed_results()),
-        _ => Outputs::choose(&options.output, &job.offered())?,
+        [] => Outputs::printed(job.call.printed_results()),
+        _ => Outputs::choose(&options.output, &job.call.offered())?,
     };
     files::check_distinct(outputs.paths().chain(&options.trace).chain(&options.stats))?;
 
@@ -83,9 +83,8 @@ pub fn run(options: &Options) -> Result<(), Failure> {
 
     if options.profile {
         report(&profile.summary());
-        if options.check
-            && let Job::Program(session, call) = &job
-        {
+        if options.check {
+            let Job { session, call } = &job;
             let target = options.job.target.given(Some(&session.gpu_target()))?;
             let counts = session.count_accesses(call, target)?;
             let tables = check::access_tables(&counts, &session.source);

@@ -1,5 +1,6 @@
 //! Calling a function of an MLIR program on arrays.
 
+mod output;
 mod values;
 
 use std::io::Write;
@@ -8,6 +9,7 @@ use gangplank_frontend::{Diagnostic, Loc, Module, Result, layout};
 use gangplank_host_compiler::written;
 use gangplank_interpreter::{Interpreter, Value};
 
+pub(super) use self::output::Output;
 use self::values::Crossing;
 use super::array::Array;
 use super::entry::{DEFAULT_ENTRY, Entry, functions};
@@ -22,6 +24,8 @@ pub struct Call {
     results: Vec<Result<Crossing, String>>,
     /// The numbers of the memref arguments that the code may store to.
     written: Vec<usize>,
+    /// For a shader, what it offers in place of those.
+    pub(super) shader_outputs: Option<Vec<Output>>,
 }
 
 impl Call {
@@ -55,12 +59,16 @@ impl Call {
             results: results.map(|result| crossing("result", result)).collect(),
             entry,
             loc,
+            shader_outputs: None,
             written: written::arguments(ir, op),
         })
     }
 
     /// The names of what a run can give: its results, and then the arguments that it writes.
     pub fn offered(&self) -> Vec<Vec<String>> {
+        if let Some(outputs) = &self.shader_outputs {
+            return outputs.iter().map(|it| it.names.clone()).collect();
+        }
         let results = (0..self.results.len()).map(|number| format!("result{number}"));
         results
             .chain(self.written.iter().copied().map(argument_name))
@@ -105,12 +113,17 @@ impl Call {
             if let Some(result) = results.get(number) {
                 return self.results[number].clone()?.to_array(result, interpreter);
             }
-            let argument = self.written[number - results.len()];
+            let output = self.shader_outputs.as_ref().map(|all| &all[number]);
+            let argument =
+                output.map_or_else(|| self.written[number - results.len()], |it| it.argument);
             let (crossing, input) = &self.arguments[argument];
             let mut array = crossing.to_array(&arguments[argument], interpreter)?;
             // A signless argument comes back with the signedness that it was given in.
             array.dtype = input.dtype;
-            Ok(array)
+            Ok(match output {
+                Some(output) => output.take_from(array),
+                None => array,
+            })
         };
         let arrays: Result<_, String> = wanted.iter().map(fetch).collect();
         let arrays = arrays.map_err(refuse)?;

@@ -2,7 +2,7 @@
 //! launched with a grid that the caller gives.
 
 use gangplank_frontend::dialects::gpu::KNOWN_BLOCK_SIZE;
-use gangplank_frontend::dialects::{func, gpu, spirv};
+use gangplank_frontend::dialects::{func, gangplank, gpu, spirv};
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{
     Attr, Builder, Diagnostic, Ir, Module, NewOp, Op, Position, Result, Type,
@@ -159,6 +159,9 @@ fn add_launcher(module: &mut Module, kernel: Op, given: &Selection) -> Result<St
     let block = stated(KNOWN_BLOCK_SIZE).or(spirv::declared_block_size(ir, kernel));
     let block = agreed(ir, kernel, "--block", given.block, block)?;
     let symbol = Attr::symbol(&path(ir, kernel));
+    // A kernel that was raised from a shader has an offload of its name, which takes the grid.
+    let is_raised = ir.attr(kernel, gangplank::COMPILER_MADE).is_some();
+    let shader_offload = is_raised.then(|| Attr::symbol(&path(ir, kernel)[1..]));
     let inputs = &ir.function_type(kernel).inputs;
     let loc = ir.loc(kernel);
 
@@ -174,7 +177,12 @@ fn add_launcher(module: &mut Module, kernel: Op, given: &Selection) -> Result<St
     let arguments = ir.arguments(body).to_vec();
     let mut b = Builder::new(ir, Position::End(body), loc);
     let sizes: Vec<_> = grid.iter().chain(&block).map(|&it| b.index(it)).collect();
-    b.insert(launch_func(symbol, &sizes, &arguments));
+    b.insert(match shader_offload {
+        Some(callee) => NewOp::new(func::CALL)
+            .attr("callee", callee)
+            .operands(&[&sizes[..grid.len()], &arguments].concat()),
+        None => launch_func(symbol, &sizes, &arguments),
+    });
     b.statement(func::RETURN, &[]);
     Ok(function)
 }

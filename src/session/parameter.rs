@@ -83,6 +83,14 @@ impl fmt::Display for Parameter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { dtype, shape, .. } = self;
         let optional = if self.is_optional { ", optional" } else { "" };
+        if let Shape::Choice(words) = shape {
+            return write!(
+                f,
+                "{}: one of {}{optional}",
+                self.names[0],
+                words.join(", ")
+            );
+        }
         write!(f, "{}: {dtype} of shape {shape}{optional}", self.names[0])
     }
 }
@@ -99,6 +107,11 @@ pub enum Shape {
         numbers: u64,
         is_padded: bool,
     },
+    /// Texels along each of `axes`, and then their channels, unless there is just one. `None` is
+    /// from one to four.
+    Image { axes: usize, channels: Option<u8> },
+    /// A single number, which is given as one of these words and is its position.
+    Choice(&'static [&'static str]),
 }
 
 impl Shape {
@@ -111,6 +124,13 @@ impl Shape {
                 sizes.len() == shape.len() && sizes.iter().zip(shape).all(agrees)
             }
             Self::EndsWith(ref sizes) => shape.ends_with(sizes),
+            Self::Choice(_) => shape.is_empty(),
+            Self::Image { axes, channels } => {
+                let given = shape.get(axes).copied().unwrap_or(1);
+                (axes..=axes + 1).contains(&shape.len())
+                    && !shape.contains(&0)
+                    && channels.map_or(given <= 4, |channels| given == u64::from(channels))
+            }
             Self::Elements {
                 count,
                 numbers,
@@ -155,6 +175,13 @@ impl fmt::Display for Shape {
                 .filter(|&size| size != Some(1))
                 .map(size)
                 .collect(),
+            Self::Image { axes, channels } => {
+                let names = &["depth", "height", "width"][3 - axes..];
+                let channels = channels.map_or("1 to 4".to_owned(), |it| it.to_string());
+                let sizes = names.iter().map(|&name| name.to_owned()).chain([channels]);
+                sizes.filter(|size| size != "1").collect()
+            }
+            Self::Choice(_) => Vec::new(),
         };
         f.write_str(&tuple(sizes))
     }

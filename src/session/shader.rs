@@ -1,281 +1,261 @@
-//! Other people's compute shaders, in SPIR-V or WGSL, with inputs bound by reflection.
+//! Other people's compute shaders, in SPIR-V or WGSL. A shader is raised to a program with one
+//! offload, and the inputs that a user gives in the shader's terms become that one's arguments.
 
-use gangplank_abi::Target;
-use gangplank_frontend::types::Signedness;
-use gangplank_frontend::{Module, Type, TypeKind};
-use gangplank_lowering::manager::{Pipeline, RunOptions, Trace};
-use gangplank_lowering::to_spirv::naga;
-use gangplank_runtime::raw::{Device, Field, LoadedShader, Number, NumberKind, Shader, Slot};
-use gangplank_spirv_backend::{Interface, SpecConstant, serialize, specialize};
+use std::sync::Arc;
+
+use gangplank_frontend::{Diagnostic, Loc};
+use gangplank_runtime::raw::Device;
+use gangplank_shader::interface::{
+    Constant, Contents, Field, Image, Interface, Number, NumberKind, SAMPLERS, Slot,
+};
+use gangplank_shader::{Shader, new_module};
 
 use super::array::{Array, Dtype, Kind};
-use super::entry::Selection;
+use super::call::{Call, Output};
+use super::entry::{Entry, Selection};
 use super::parameter::{Inputs, Parameter, Shape};
-use crate::error::Error;
+use super::{Parsed, Result, Session, Settings};
+use crate::error::Locate;
 
-#[derive(Clone, Copy)]
-pub enum ShaderCode<'a> {
-    Spirv(&'a [u8]),
-    Wgsl(&'a str),
-}
+const INDEX: Number = Number::new(NumberKind::Signed, 8);
 
-/// A shader with its inputs, which can be run any number of times.
-pub struct ShaderLaunch {
-    pub device: Device,
-    loaded: LoadedShader,
-    grid: [u32; 3],
-    /// What each variable starts as.
-    contents: Vec<Vec<u8>>,
-    written: Vec<Written>,
-}
-
-/// A field of a variable that the shader writes. It comes back in the type and shape of its input.
-struct Written {
-    names: Vec<String>,
-    variable: usize,
-    field: Field,
-    dtype: Dtype,
-    shape: Vec<u64>,
-    length: usize,
-}
-
-impl ShaderLaunch {
-    /// Messages call the shader `name`. A `selection` without a grid launches one block.
-    pub fn new(
+impl Session {
+    /// Loads the shader that messages call `name`, and gives it its inputs. A `selection` without a
+    /// grid launches one block.
+    pub fn from_shader(
         name: &str,
-        code: ShaderCode,
+        bytes: &[u8],
+        device: Option<Device>,
+        settings: Settings,
         selection: &Selection,
         inputs: &dyn Inputs,
-        device: Device,
-    ) -> Result<Self, Error> {
-        let mut target = device.target().clone();
-        target.device.through_naga = true;
-        let reader = Reader {
-            name,
-            code,
-            selection,
-            target,
-        };
-        Self::bind(&reader, inputs, device).map_err(|cause| {
-            if cause.contains(&format!("{name}:")) {
-                Error::new(cause)
-            } else {
-                Error::new(format!("{name}: {cause}"))
-            }
-        })
-    }
+    ) -> Result<(Self, Call)> {
+        let source = Arc::new(gangplank_shader::source(name, bytes));
+        let shader = Shader::read(bytes).locate(&source)?;
+        let entry = shader.choose(selection.name.as_deref()).locate(&source)?;
+        let constants = shader.constants(entry).locate(&source)?;
 
-    fn bind(reader: &Reader, inputs: &dyn Inputs, mut device: Device) -> Result<Self, String> {
         // Constants may size arrays, but can't change which parameters there are.
-        let mut code = reader.read(&[])?;
-        let owner = format!("`{}`", code.shader.entry_point());
-        let (parameters, field_count) = code.parameters();
-        let constants = inputs.read(&owner, &parameters, field_count..parameters.len())?;
-        let bits = |array: &Array| array.parts().next().unwrap_or(0);
+        let early = shader.interface(entry).locate(&source)?;
+        let Parameters { all, memory_count } = Parameters::of(&early, &constants);
+        let wanted = memory_count..memory_count + constants.len();
+        let values = inputs.read(&title(&early), &all, wanted).map_err(refusal);
+        let bits = |value: Option<Array>| value?.parts().next();
+        let values: Vec<_> = values.locate(&source)?.into_iter().map(bits).collect();
 
-        let mut overrides = Vec::new();
-        if let Some(interface) = &code.interface {
-            let given = interface.constants.iter().zip(&constants);
-            let values: Vec<_> = given
-                .filter_map(|(constant, value)| Some((constant.id, bits(value.as_ref()?))))
-                .collect();
-            code = reader.read(&values)?;
-        } else {
-            let number = |array: &Array| array.dtype.decode(bits(array));
-            overrides.extend(constants.iter().map(|value| value.as_ref().map(number)));
-        }
-        let shader = &code.shader;
-        if let Some(given) = reader.selection.block {
-            let stated = shader
-                .block(&overrides)
-                .map_err(|error| error.to_string())?;
-            if given != stated {
-                return Err(format!(
-                    "--block is {given:?}, but the shader is written for {stated:?}"
-                ));
-            }
-        }
-        let loaded = device
-            .load_shader(shader, &overrides)
-            .map_err(|error| error.to_string())?;
-
-        let mut contents = Vec::new();
-        let mut written = Vec::new();
-        let (parameters, _) = code.parameters();
-        let arrays = inputs.read(&owner, &parameters, 0..field_count)?;
-        let mut arrays = arrays.into_iter().flatten().zip(parameters);
-        for (number, variable) in shader.variables().iter().enumerate() {
-            let mut bytes = Vec::new();
-            for (field, (array, parameter)) in variable.fields.iter().zip(arrays.by_ref()) {
-                field.store(&array.bytes, &mut bytes);
-                if variable.is_written {
-                    written.push(Written {
-                        names: parameter.names,
-                        variable: number,
-                        field: field.clone(),
-                        dtype: array.dtype,
-                        shape: array.shape,
-                        length: array.bytes.len(),
-                    });
-                }
-            }
-            let least = variable.size.next_multiple_of(4) as usize;
-            bytes.resize(bytes.len().max(least), 0);
-            contents.push(bytes);
-        }
-        Ok(Self {
-            device,
-            loaded,
-            grid: reader.selection.grid.unwrap_or([1; 3]),
-            contents,
-            written,
-        })
-    }
-
-    /// The names of what a run can give: the members of the buffers that the shader writes.
-    pub fn offered(&self) -> Vec<Vec<String>> {
-        self.written.iter().map(|it| it.names.clone()).collect()
-    }
-
-    /// Gives the `wanted` ones of [`ShaderLaunch::offered`].
-    pub fn run(&mut self, wanted: &[usize]) -> Result<Vec<Array>, Error> {
-        let mut contents = self.contents.clone();
-        self.device
-            .run_shader(&self.loaded, self.grid, &mut contents)?;
-        let fetch = |&number: &usize| {
-            let written = &self.written[number];
-            let variable = &contents[written.variable];
-            Array {
-                dtype: written.dtype,
-                shape: written.shape.clone(),
-                bytes: written.field.load(variable, written.length),
-            }
-        };
-        Ok(wanted.iter().map(fetch).collect())
+        let mut module = new_module();
+        let interface = shader.raise(&mut module, entry, &values).locate(&source)?;
+        let launch = Launch::new(&interface, &constants, selection, inputs).locate(&source)?;
+        let raised = module.clone();
+        let mut session = Self::new(Parsed { source, module }, device, settings, &mut |_| {})?;
+        session.raised = Some(raised);
+        let call = launch.bind(&session)?;
+        Ok((session, call))
     }
 }
 
-struct Reader<'a> {
-    name: &'a str,
-    code: ShaderCode<'a>,
-    selection: &'a Selection,
-    target: Target,
+fn refusal(message: String) -> Diagnostic {
+    Diagnostic::new(Loc::UNKNOWN, message)
 }
 
-struct Code {
-    shader: Shader,
-    /// For SPIR-V.
-    interface: Option<Interface>,
+fn title(interface: &Interface) -> String {
+    format!("`{}`", interface.entry_point)
 }
 
-impl Reader<'_> {
-    /// SPIR-V goes through our own reader, which specializes it and rewrites what naga would
-    /// misread.
-    fn read(&self, constants: &[(u32, u64)]) -> Result<Code, String> {
-        let entry_point = self.selection.name.as_deref();
-        let (shader, interface) = match self.code {
-            ShaderCode::Wgsl(text) => (Shader::from_wgsl(self.name, text, entry_point), None),
-            ShaderCode::Spirv(bytes) => {
-                let (Module { mut ir, root }, interface) = specialize(bytes, constants)?;
-                let module = ir.children(root).next().expect("a binary is one module");
-                let options = RunOptions::new(&self.target);
-                let words = Pipeline::of(&[&naga::PASS])
-                    .run_on(&mut ir, module, &options, &mut Trace::default())
-                    .and_then(|()| serialize(&ir, module))
-                    .map_err(|error| error.message.clone())?;
-                (Shader::from_spirv(&words, entry_point), Some(interface))
-            }
-        };
-        let shader = shader.map_err(|error| error.to_string())?;
-        Ok(Code { shader, interface })
-    }
+/// What a user gives: the fields and images, then the constants, and then the samplers.
+struct Parameters {
+    all: Vec<Parameter>,
+    /// How many are fields and images.
+    memory_count: usize,
 }
 
-impl Code {
-    /// The fields of its variables and then its constants, and how many are fields.
-    fn parameters(&self) -> (Vec<Parameter>, usize) {
-        let mut parameters = Vec::new();
-        for variable in self.shader.variables() {
-            for field in &variable.fields {
-                parameters.push(self.field(variable.declared, field, variable.fields.len() == 1));
-            }
-        }
-        let field_count = parameters.len();
-        for SpecConstant { id, name, ty } in self.interface.iter().flat_map(|it| &it.constants) {
-            parameters.push(self.constant(name, Some(*id), spirv_dtype(*ty), true));
-        }
-        for it in self.shader.constants() {
-            let id = it.id.map(u32::from);
-            parameters.push(self.constant(&it.name, id, dtype(it.number), it.has_default));
-        }
-        (parameters, field_count)
-    }
-
-    fn field(&self, slot: Slot, field: &Field, is_alone: bool) -> Parameter {
-        let declared = self.interface.as_ref().map_or_else(
-            || field.names.clone(),
-            |it| it.names(slot.binding(), &field.path),
-        );
-        let mut names = Vec::new();
-        if declared.last().is_some_and(|name| !name.is_empty()) {
-            let known: Vec<&str> = declared
-                .iter()
-                .map(String::as_str)
-                .filter(|name| !name.is_empty())
-                .collect();
-            names.extend((0..known.len()).map(|first| known[first..].join(".")));
-        }
-        // A binary that was stripped has only its numbers.
-        let mut numbered = match slot.binding() {
-            Some((set, binding)) => format!("set{set}.binding{binding}"),
-            None => "push".to_owned(),
-        };
-        if is_alone {
-            names.extend(declared.first().filter(|name| !name.is_empty()).cloned());
-        } else {
-            numbered.extend(field.path.iter().map(|member| format!(".{member}")));
-        }
-        names.push(numbered);
-
-        let shape = Shape::Elements {
-            count: field.count.map(u64::from),
-            numbers: field.numbers_per_element() as u64,
-            is_padded: field.is_padded(),
-        };
-        let title = format!("`{}` in {slot}", names[0]);
-        self.parameter(title, names, dtype(field.number), shape)
-    }
-
-    fn constant(&self, name: &str, id: Option<u32>, dtype: Dtype, is_optional: bool) -> Parameter {
-        let mut names = vec![name.to_owned()];
-        names.retain(|name| !name.is_empty());
-        names.extend(id.map(|id| id.to_string()));
-        let title = format!("the constant `{}`", names[0]);
-        Parameter {
-            is_optional,
-            ..self.parameter(title, names, dtype, Shape::Ranked(Vec::new()))
-        }
-    }
-
-    fn parameter(
-        &self,
-        title: String,
-        names: Vec<String>,
-        dtype: Dtype,
-        shape: Shape,
-    ) -> Parameter {
-        // To SPIR-V, "unsigned" also means that the type has no sign, and compilers other than
-        // glslang use it so.
-        let is_signless = self.interface.is_some() && dtype.kind == Kind::Unsigned;
-        Parameter {
-            names,
+impl Parameters {
+    fn of(interface: &Interface, constants: &[Constant]) -> Self {
+        let parameter = |names: &[String], title, number: Number, shape| Parameter {
+            names: names.to_vec(),
             title,
-            dtype,
-            is_signless,
+            dtype: dtype(number),
+            is_signless: interface.is_signless && number.kind == NumberKind::Unsigned,
             shape,
             is_optional: false,
+        };
+        let bound = |names: &[String], slot: Slot, number, shape| {
+            parameter(names, format!("`{}` in {slot}", names[0]), number, shape)
+        };
+        let mut all = Vec::new();
+        let mut samplers = Vec::new();
+        for resource in &interface.resources {
+            let slot = resource.slot;
+            match &resource.contents {
+                Contents::Buffer { fields, .. } | Contents::PushConstants { fields, .. } => {
+                    let field = |it: &Field| bound(&it.names, slot, it.number, field_shape(it));
+                    all.extend(fields.iter().map(field));
+                }
+                Contents::Image(image) => {
+                    let shape = Shape::Image {
+                        axes: image.axes,
+                        channels: image.channels,
+                    };
+                    all.push(bound(&image.names, slot, image.number, shape));
+                }
+                Contents::Sampler { names } => samplers.push(Parameter {
+                    is_optional: true,
+                    ..bound(names, slot, Number::WORD, Shape::Choice(SAMPLERS))
+                }),
+            }
         }
+        let memory_count = all.len();
+        for constant in constants {
+            let names = constant.names();
+            let title = format!("the constant `{}`", names[0]);
+            all.push(Parameter {
+                is_optional: constant.has_default,
+                ..parameter(&names, title, constant.number, Shape::Ranked(Vec::new()))
+            });
+        }
+        all.extend(samplers);
+        Self { all, memory_count }
     }
+}
+
+fn field_shape(field: &Field) -> Shape {
+    Shape::Elements {
+        count: field.count.map(u64::from),
+        numbers: field.numbers_per_element() as u64,
+        is_padded: field.is_padded(),
+    }
+}
+
+/// The arguments of a shader's offload, and what of them a run can give back.
+struct Launch {
+    entry: Entry,
+    arguments: Vec<Array>,
+    outputs: Vec<Output>,
+}
+
+impl Launch {
+    fn new(
+        interface: &Interface,
+        constants: &[Constant],
+        selection: &Selection,
+        inputs: &dyn Inputs,
+    ) -> Result<Self, Diagnostic> {
+        if let Some(given) = selection.block.filter(|&given| given != interface.block) {
+            let stated = interface.block;
+            let problem = format!("--block is {given:?}, but the shader is written for {stated:?}");
+            return Err(refusal(problem));
+        }
+        let title = title(interface);
+        let Parameters { all, memory_count } = Parameters::of(interface, constants);
+        let read = |wanted| inputs.read(&title, &all, wanted).map_err(refusal);
+        let mut arrays = read(0..memory_count)?.into_iter().flatten();
+        let mut samplers = read(memory_count + constants.len()..all.len())?.into_iter();
+
+        let grid = selection.grid.unwrap_or([1; 3]);
+        let function = interface.entry_point.clone();
+        let mut launch = Self {
+            entry: Entry {
+                selection: Selection {
+                    name: Some(function.clone()),
+                    ..Selection::default()
+                },
+                function,
+                title: title.clone(),
+            },
+            arguments: grid.map(|size| scalar(INDEX, size.into())).into(),
+            outputs: Vec::new(),
+        };
+        for resource in &interface.resources {
+            let is_written = resource.is_written;
+            match &resource.contents {
+                Contents::Buffer {
+                    fields,
+                    element,
+                    least_bytes,
+                } => {
+                    let bytes = launch.lay_out(fields, &mut arrays, is_written);
+                    launch.add_buffer(bytes, *element, *least_bytes);
+                }
+                Contents::PushConstants { fields, scalars } => {
+                    let bytes = launch.lay_out(fields, &mut arrays, false);
+                    for &(number, offset) in scalars {
+                        let bytes = &bytes[offset as usize..][..number.bytes.into()];
+                        let bits = super::array::little_endian(bytes);
+                        launch.arguments.push(scalar(number, bits));
+                    }
+                }
+                Contents::Image(image) => {
+                    let array = arrays.next().expect("an image is not optional");
+                    launch.add_image(image, array, is_written);
+                }
+                Contents::Sampler { .. } => {
+                    let given = samplers.next().flatten();
+                    launch
+                        .arguments
+                        .push(given.unwrap_or_else(|| scalar(Number::WORD, 0)));
+                }
+            }
+        }
+        Ok(launch)
+    }
+
+    /// The bytes of the next argument, with an array for each of `fields`.
+    fn lay_out(
+        &mut self,
+        fields: &[Field],
+        arrays: &mut impl Iterator<Item = Array>,
+        is_written: bool,
+    ) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        for (field, array) in fields.iter().zip(arrays) {
+            field.store(&array.bytes, &mut bytes);
+            if is_written {
+                self.add_output(&field.names, Some(field), &array);
+            }
+        }
+        bytes
+    }
+
+    fn add_output(&mut self, names: &[String], field: Option<&Field>, input: &Array) {
+        self.outputs.push(Output {
+            names: names.to_vec(),
+            argument: self.arguments.len(),
+            field: field.cloned(),
+            dtype: input.dtype,
+            shape: input.shape.clone(),
+        });
+    }
+
+    fn add_buffer(&mut self, mut bytes: Vec<u8>, element: Number, least_bytes: u64) {
+        let least = bytes.len().max(least_bytes as usize);
+        let length = least.div_ceil(element.bytes.into());
+        bytes.resize(length * usize::from(element.bytes), 0);
+        self.arguments.push(Array {
+            dtype: dtype(element),
+            shape: vec![length as u64],
+            bytes,
+        });
+    }
+
+    fn add_image(&mut self, image: &Image, mut array: Array, is_written: bool) {
+        if is_written {
+            self.add_output(&image.names, None, &array);
+        }
+        let rank = image.axes + usize::from(image.has_channel_dimension());
+        array.shape.resize(rank, 1);
+        array.dtype = dtype(image.element());
+        self.arguments.push(array);
+    }
+
+    fn bind(self, session: &Session) -> Result<Call> {
+        let mut call = session.bind(self.entry, &self.arguments)?;
+        call.shader_outputs = Some(self.outputs);
+        Ok(call)
+    }
+}
+
+fn scalar(number: Number, bits: u64) -> Array {
+    Array::from_parts(dtype(number), Vec::new(), &[bits])
 }
 
 fn dtype(Number { kind, bytes }: Number) -> Dtype {
@@ -288,18 +268,5 @@ fn dtype(Number { kind, bytes }: Number) -> Dtype {
     Dtype {
         kind,
         bytes: bytes.into(),
-    }
-}
-
-fn spirv_dtype(scalar: Type) -> Dtype {
-    let kind = match scalar.kind() {
-        TypeKind::Int(1, _) => Kind::Bool,
-        TypeKind::Int(_, Signedness::Signed) => Kind::Signed,
-        TypeKind::Int(..) => Kind::Unsigned,
-        _ => Kind::Float,
-    };
-    Dtype {
-        kind,
-        bytes: scalar.bits().unwrap_or(32).div_ceil(8) as usize,
     }
 }

@@ -1,10 +1,11 @@
 //! Other people's shaders.
 
+use std::path::Path;
 use std::process::Command;
 
 use crate::Folder;
 use crate::npy::{contents, floats};
-use crate::support::{outcome, output};
+use crate::support::{files, outcome, output};
 
 const SCALE: &[u8] = include_bytes!("../../examples/kernels/scale.wgsl");
 
@@ -192,7 +193,7 @@ fn a_shader_that_cannot_run_is_refused() {
         ),
         (
             "image.wgsl",
-            b"@group(0) @binding(0) var image: texture_2d<f32>;
+            b"@group(0) @binding(0) var image: texture_cube<f32>;
                          @compute @workgroup_size(1) fn main() { _ = textureDimensions(image); }",
         ),
     ];
@@ -203,22 +204,124 @@ fn a_shader_that_cannot_run_is_refused() {
     let cases = [
         ("cut.spv --grid 1".into(), 1, "cut.spv"),
         ("types.wgsl --grid 1".into(), 1, "types.wgsl:2:17"),
-        ("image.wgsl --grid 1".into(), 1, "texture"),
+        ("image.wgsl --grid 1".into(), 1, "cube maps"),
         (scale.into(), 2, "needs --grid"),
-        (format!("{scale} --grid 70000"), 1, "limit of 65535"),
         (
             format!("{scale} --grid 1 --input block=5000"),
             1,
-            "5000, over the limit",
+            "blocks of 5000 threads",
         ),
         (format!("{scale} --grid 1 --block 32"), 1, "[64, 1, 1]"),
     ];
     for (line, status, cause) in cases {
         folder.refuses(&format!("run --device vulkan {line}"), status, &[cause]);
     }
-    folder.refuses(
-        &format!("run --device cpu {scale} --grid 1"),
-        1,
-        &["CPU reference"],
+}
+
+/// Each file of `tests/shaders`, with its `.args` and `.expected`.
+#[test]
+fn shaders_give_the_same_on_every_device() {
+    let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/shaders");
+    for path in [files(&cases, "comp"), files(&cases, "wgsl")].concat() {
+        let beside = |extension| std::fs::read_to_string(path.with_extension(extension)).unwrap();
+        let folder = Folder::with(&[("shader.wgsl", &std::fs::read(&path).unwrap())]);
+        let mut shader = "shader.wgsl";
+        if path.extension() == Some("comp".as_ref()) {
+            shader = "shader.spv";
+            let mut glslang = Command::new("glslangValidator");
+            glslang.args(["--target-env", "vulkan1.2", "-o"]);
+            output(glslang.arg(folder.path(shader)).arg(&path)).unwrap();
+        }
+        for device in ["vulkan", "gl", "cpu"] {
+            let line = format!("run {shader} --device {device} {}", beside("args"));
+            assert_eq!(
+                folder.prints(&line),
+                beside("expected"),
+                "{path:?} on {device}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_picture_is_drawn_saved_and_read_again() {
+    let folder = Folder::with(&[
+        (
+            "set.wgsl",
+            include_bytes!("../../examples/kernels/mandelbrot.wgsl"),
+        ),
+        (
+            "blur.wgsl",
+            include_bytes!("../../examples/kernels/blur.wgsl"),
+        ),
+        ("scale.wgsl", SCALE),
+    ]);
+    let draw = "run set.wgsl --device cpu --grid 1 --input 3x5x4:0 --input rounds=8";
+    let drawn = folder.prints(&format!(
+        "{draw} --output picture=set.png --output picture=-"
+    ));
+    assert!(drawn.contains("[0, 0, 0, 255]") && drawn.contains("[32, 73, 123, 255]"));
+    let blur = "run blur.wgsl --device vulkan --grid 1 --input set.png --input 3x5x4:0";
+    assert_eq!(
+        folder.prints(&format!("{blur} --input 0 --output -")),
+        drawn
     );
+
+    // Floats are fractions of white, and any array of the right shape is a picture.
+    let scale = "run scale.wgsl --device cpu --grid 1";
+    folder.prints(&format!(
+        "{scale} --input 1x3:-1,0.1,7 --input 2 --output grey.png"
+    ));
+    let printed = folder.prints(&format!("{scale} --input grey.png --input 255 --output -"));
+    assert_eq!(printed, "[[0.0, 51.0, 255.0]]\n");
+    let flat = format!("{scale} --input 1,2 --input 2 --output flat.png");
+    folder.refuses(&flat, 1, &["flat.png", "(height, width)"]);
+    std::fs::write(folder.path("cut.png"), &folder.read("set.png")[..50]).unwrap();
+    folder.refuses(
+        &format!("{scale} --input cut.png --input 2"),
+        1,
+        &["cut.png"],
+    );
+}
+
+#[test]
+fn a_race_is_found_at_its_line() {
+    let text = b"@group(0) @binding(0) var<storage, read_write> data: array<u32>;
+        var<workgroup> tile: array<u32, 64>;
+        @compute @workgroup_size(64) fn main(@builtin(local_invocation_index) i: u32) {
+          tile[i] = data[i];
+          data[i] = tile[63 - i];
+        }";
+    let folder = Folder::with(&[("race.wgsl", text)]);
+    let line = "run race.wgsl --device cpu --check --grid 1 --input 64:1";
+    folder.refuses(line, 1, &["race.wgsl:4:", "race.wgsl:5:"]);
+}
+
+#[test]
+fn a_shader_in_a_bundle_is_an_offload() {
+    let options = gangplank::Options::new().target("desktop").target("webgpu");
+    let bundle = options.constant("block", 2).compile_shader(SCALE).unwrap();
+    for backend in ["vulkan", "gl"] {
+        let device = gangplank::runtime::Device::open_named(backend).unwrap();
+        let program = device.load(&bundle).unwrap();
+        let values = device.buffer(&[1.0f32, 2.0, 3.0, 4.0, 5.0]).unwrap();
+        let launch = |factor: &[f32]| {
+            let factor = device.buffer(factor).unwrap();
+            let grid = [2i64, 1, 1].map(Into::into);
+            let buffers = [(&values).into(), (&factor).into()];
+            let arguments: Vec<_> = grid.into_iter().chain(buffers).collect();
+            program.launch("scale", &arguments).map(drop)
+        };
+        launch(&[10.0]).unwrap();
+        assert_eq!(values.read().unwrap(), [10.0, 20.0, 30.0, 40.0, 5.0]);
+        let error = launch(&[]).unwrap_err().to_string();
+        assert!(error.contains("`factor`"), "{error}");
+    }
+    let folder = Folder::with(&[("scale.wgsl", SCALE)]);
+    let compile = "compile scale.wgsl -o scale.gpk --constant";
+    folder.prints(&format!("{compile} block=2 --target desktop"));
+    let run = "run scale.gpk --device vulkan --grid 1 --input 1,2,3 --input 1:5 --output -";
+    assert_eq!(folder.prints(run), "[5.0, 10.0, 3.0]\n");
+    folder.refuses(&format!("{compile} blok=2"), 1, &["did you mean 'block'"]);
+    folder.refuses(&format!("{compile} block=-2"), 1, &["`block`", "`-2`"]);
 }

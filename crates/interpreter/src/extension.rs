@@ -11,7 +11,7 @@ mod threads;
 
 use gangplank_abi::host::{Int, Lifetime, Reg, Shape, Step};
 use gangplank_frontend::affine::AffineExpr;
-use gangplank_frontend::dialects::{Dialect, cf, func};
+use gangplank_frontend::dialects::{Dialect, cf, func, spirv};
 use gangplank_frontend::{Module, Op};
 use gangplank_host_compiler::slot::Slot;
 use gangplank_host_compiler::{Access, Combine, Compiled, Extension, Iterations};
@@ -87,6 +87,8 @@ impl Extension for Reference {
             Dialect::Acc => acc::acc(c, op),
             Dialect::Gangplank => threads::gangplank(c, op),
             Dialect::MemRef => memory::memory(c, op),
+            // Threads take turns here, so a shader's fence has nothing to order.
+            _ if kind == spirv::MEMORYBARRIER => Ok(()),
             _ if kind == cf::ASSERT => {
                 assertion::assertion(c, op);
                 Ok(())

@@ -24,7 +24,7 @@ pub const THREADS: &str = "gangplank.threads";
 /// more code.
 pub const FALLBACK: &str = "gangplank.fallback";
 /// On an allocation: the compiler has made it, and seen to it that it fits its memory space and its
-/// accesses.
+/// accesses. On a kernel: it was raised from a shader, and keeps its own accesses in bounds.
 pub const COMPILER_MADE: &str = "gangplank.compiler_made";
 /// On a store, for `run --check`: its variable's name, and the clause that the source lacks for it.
 pub const MISSING_CLAUSE: &str = "gangplank.missing_clause";

@@ -43,7 +43,9 @@ fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
         || ir.any_inside(module, |op| ir.kind(op) == gangplank::DATA_CLAUSE);
     for gpu_module in gpu_modules(ir, module) {
         for kernel in kernels(ir, gpu_module) {
-            ir.set_attr(kernel, gangplank::CHECK_BOUNDS, Attr::bool(has_sections));
+            if ir.attr(kernel, gangplank::COMPILER_MADE).is_none() {
+                ir.set_attr(kernel, gangplank::CHECK_BOUNDS, Attr::bool(has_sections));
+            }
         }
     }
     let mut symbols = SymbolTable::default();

@@ -1,7 +1,8 @@
 //! What a kernel uses, found before it is converted because its interface depends on the whole.
 
+use ::spirv::MemorySemantics;
 use gangplank_abi::{DeviceClass, Expr, Target, Word};
-use gangplank_frontend::dialects::{cf, func, gangplank, gpu, memref, vector};
+use gangplank_frontend::dialects::{cf, func, gangplank, gpu, memref, spirv, vector};
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::op_def::AccessKind;
 use gangplank_frontend::types::VectorType;
@@ -133,6 +134,12 @@ impl Collector<'_> {
             gangplank::LOCKS => self.resources.locks = true,
             gangplank::PRINT => self.resources.prints = true,
             gpu::BARRIER => self.barriers.push((op, self.span())),
+            // A shader's fence, which orders accesses between blocks too.
+            spirv::MEMORYBARRIER => {
+                let ordered: Option<MemorySemantics> = ir.get(op, "memory_semantics");
+                self.resources.orders_buffers |=
+                    ordered.is_some_and(|it| it.contains(MemorySemantics::UNIFORM_MEMORY));
+            }
             func::CALL => self.call(op)?,
             _ if invites_round_trip(ir, op) => _ = self.resources.parameters.insert(OPAQUE_ZERO),
             _ if is_strict(ir, op) => {

@@ -4,8 +4,8 @@ use gangplank_frontend::dialects::spirv::{self as dialect, MAX_CONSTANT_PARTS, S
 use gangplank_frontend::{Attr, Builder, NewOp, Type};
 use spirv::{BuiltIn, Decoration, StorageClass};
 
-use super::reader::Instruction;
 use super::{Id, Result, Scope};
+use crate::reader::Instruction;
 
 /// The scalars in one constant, counted with repeats.
 const MAX_CONSTANT_SCALARS: u64 = 1 << 20;
@@ -47,7 +47,6 @@ impl<'a> Scope<'a> {
         }
         let ty = self.ty(it.word()?)?;
         let id = it.word()?;
-        let specializes = self.specialization.is_some();
         let global = match it.opcode {
             Undef => Global::Undefined(ty),
             Variable => self.declare_variable(b, id, ty, it)?,
@@ -58,15 +57,6 @@ impl<'a> Scope<'a> {
             }
             ConstantComposite => self
                 .composite(id, ty, it.operands)?
-                .unwrap_or(Global::Computed(whole)),
-            SpecConstantTrue | SpecConstantFalse | SpecConstant if specializes => {
-                self.specialized(id, scalar(it, ty)?, ty)
-            }
-            SpecConstantComposite if specializes => self
-                .composite(id, ty, it.operands)?
-                .unwrap_or(Global::Computed(whole)),
-            SpecConstantOp if specializes => self
-                .fold(ty, it.operands)
                 .unwrap_or(Global::Computed(whole)),
             SpecConstantTrue | SpecConstantFalse | SpecConstant => {
                 self.declare_spec_constant(b, id, scalar(it, ty)?)?;

@@ -11,9 +11,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::GlslStd450Op;
 
 use super::constants::{Global, zero};
-use super::reader::Instruction;
 use super::{Id, Result, Scope, case};
 use crate::grammar;
+use crate::reader::Instruction;
 
 /// How deep constants may be computed from other constants.
 const MAX_CONSTANT_DEPTH: usize = 64;

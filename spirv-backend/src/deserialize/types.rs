@@ -5,8 +5,8 @@ use gangplank_frontend::types::Signedness;
 use gangplank_frontend::{Type, TypeKind};
 use spirv::{Decoration, StorageClass};
 
-use super::reader::Instruction;
 use super::{Id, Result, Scope, case, unsupported_decoration};
+use crate::reader::Instruction;
 
 /// Text spells a type out wherever it is used, so a few declarations could otherwise fill all
 /// memory.

@@ -5,10 +5,10 @@ use std::ops::Range;
 use std::path::Path;
 
 use gangplank::session::array::tuple;
-use gangplank::session::{Array, Inputs, Parameter};
+use gangplank::session::{Array, Inputs, Parameter, Shape};
 
 use super::literal::Literal;
-use super::npy;
+use super::{npy, picture};
 use crate::files;
 
 /// The values of `--input`, in order.
@@ -38,6 +38,12 @@ fn read_input(input: &OsStr, parameter: &Parameter) -> Result<Array, String> {
     let text = input.display();
     let unsuited = |cause| format!("the input `{text}` does not suit {title}: {cause}");
 
+    if let Shape::Choice(words) = shape {
+        let position = words.iter().position(|&word| input == word);
+        let position =
+            position.ok_or_else(|| unsuited(format!("it is none of {}", words.join(", "))))?;
+        return Ok(Array::from_parts(*dtype, Vec::new(), &[position as u64]));
+    }
     if text.to_string().starts_with('[') && !std::path::Path::new(input).exists() {
         let help = "write an array without brackets, as 1,2,3 or as 2x3:1,2,3,4,5,6";
         return Err(unsuited(help.to_owned()));
@@ -60,8 +66,12 @@ fn read_input(input: &OsStr, parameter: &Parameter) -> Result<Array, String> {
 
     let file = files::read(Path::new(input))
         .map_err(|cause| format!("the input for {title} is neither numbers nor a file: {cause}"))?;
-    let array =
-        npy::read(file).map_err(|cause| format!("can't read `{text}` for {title}: {cause}"))?;
+    let array = if picture::is_png(&file) {
+        picture::read(&file, parameter)
+    } else {
+        npy::read(file)
+    };
+    let array = array.map_err(|cause| format!("can't read `{text}` for {title}: {cause}"))?;
     parameter.check(&array).map_err(unsuited)?;
     Ok(array)
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use gangplank::session::Array;
 
 use super::inputs::split_name;
-use super::npy;
+use super::{npy, picture};
 use crate::{Failure, files};
 
 /// For each output, the number of its value among those on offer, and its file.
@@ -73,8 +73,17 @@ impl Outputs {
             .paths()
             .zip(arrays)
             .partition(|(path, _)| files::is_standard_stream(path));
-        for (path, array) in saved {
-            files::write(path, &npy::write(array))?;
+        let encode = |(path, array): (&PathBuf, &Array)| {
+            if !picture::names_png(path) {
+                return Ok(npy::write(array));
+            }
+            picture::write(array)
+                .map_err(|cause| Failure::error(format!("can't write {}: {cause}", path.display())))
+        };
+        let encoded = saved.iter().copied().map(encode);
+        let encoded = encoded.collect::<Result<Vec<_>, _>>()?;
+        for ((path, _), bytes) in saved.iter().zip(encoded) {
+            files::write(path, &bytes)?;
         }
         for (_, array) in printed {
             files::print(&format!("{array}\n"))?;

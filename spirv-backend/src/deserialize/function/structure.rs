@@ -12,8 +12,8 @@ use gangplank_frontend::{Attr, Block, Builder, NewOp, Op, Position, Region, Type
 use rustc_hash::FxHashMap;
 
 use super::Function;
-use crate::deserialize::reader::Instruction;
 use crate::deserialize::{Id, Result, case};
+use crate::reader::Instruction;
 
 const MAX_NESTING: usize = 100;
 /// In the escape variable: control goes on as usual. No label has this id, and no value either.

@@ -1,6 +1,6 @@
 //! Splitting a binary into instructions, and reading their operands.
 
-use super::Result;
+type Result<T> = std::result::Result<T, String>;
 
 const HEADER_WORDS: usize = 5;
 
@@ -27,7 +27,8 @@ pub fn words(bytes: &[u8]) -> Result<Vec<u32>> {
     Ok(words.iter().copied().map(read).collect())
 }
 
-/// The instructions of a binary, without those that only carry debug information, other than names.
+/// The instructions of a binary, without those that only carry debug information, other than names
+/// and lines.
 pub fn instructions(words: &[u32]) -> Result<Vec<Instruction<'_>>> {
     use spirv::Op::*;
     let mut instructions = Vec::new();
@@ -44,7 +45,7 @@ pub fn instructions(words: &[u32]) -> Result<Vec<Instruction<'_>>> {
             opcode,
             Source | SourceContinued | SourceExtension | String | ModuleProcessed
         );
-        if !is_debug && !matches!(opcode, Nop | Line | NoLine) {
+        if !is_debug && !matches!(opcode, Nop | NoLine) {
             instructions.push(Instruction {
                 opcode,
                 operands,
