@@ -191,7 +191,7 @@ impl Options {
             threads.map_err(|error| Error::new(format!("can't start threads: {error}")))?;
         let compile = || {
             let mut module = read(source)?;
-            let remarks = driver::lower_directives(&mut module)?;
+            let remarks = driver::outline(&mut module)?;
             let mut bundled = match device {
                 Some(device) => bundler.compile_for_device(source, module, device)?,
                 None => bundler.compile(source, module)?,

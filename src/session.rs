@@ -81,7 +81,7 @@ impl Settings {
 
 /// What happens while a program is compiled.
 pub enum Event<'a> {
-    /// The remarks on its directives, which come even if a later stage fails.
+    /// The remarks on what runs where, which come even if a later stage fails.
     Remarks(&'a [Remark]),
     /// The stage of this name has ended.
     Finished(&'static str),
@@ -119,7 +119,7 @@ impl Parsed {
             .transpose()?;
         let Self { source, module } = self;
         let remarks = match target {
-            Some(_) => driver::lower_directives(module),
+            Some(_) => driver::outline(module),
             None => driver::lower_for_reference(module),
         };
         observe(Event::Remarks(&remarks.locate(source)?));

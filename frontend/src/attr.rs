@@ -36,7 +36,7 @@ pub enum Attr {
     /// floats).
     DenseArray(Type, Arc<[i64]>),
     /// `dense<..>`: the shaped type, and the elements' bits in row-major order. A splat has one
-    /// element.
+    /// element, and a complex element is its two parts.
     Dense(Type, Arc<[u64]>),
     AffineMap(Arc<AffineMap>),
     IntegerSet(Arc<IntegerSet>),
@@ -54,7 +54,7 @@ pub enum Attr {
     Vce(Arc<Vce>),
     TargetEnv(Arc<TargetEnvAttr>),
     /// A typed value that we carry but never compute with, as it was written: an integer over 64
-    /// bits, a rare float, elements of those or of strings or complex numbers, `sparse<..>` and
+    /// bits, a rare float, elements of those or of strings, `sparse<..>` and
     /// `dense_resource<..>`.
     Verbatim(Arc<str>, Type),
     /// An attribute of a dialect that we don't know, as it was written.
@@ -103,16 +103,12 @@ impl Attr {
 
     /// Keeps only one of `elements` if they are all the same.
     pub fn dense(ty: Type, elements: Vec<u64>) -> Self {
-        let splat = elements.iter().all(|&element| element == elements[0]);
-        Self::Dense(
-            ty,
-            elements[..if splat {
-                elements.len().min(1)
-            } else {
-                elements.len()
-            }]
-                .into(),
-        )
+        let first = &elements[..elements.len().min(ty.element().parts().1)];
+        let is_splat = elements
+            .iter()
+            .zip(first.iter().cycle())
+            .all(|(a, b)| a == b);
+        Self::Dense(ty, if is_splat { first } else { &elements }.into())
     }
 
     /// The type of a number or of elements.
@@ -127,7 +123,10 @@ impl Attr {
     /// The bits of each element of a `dense<..>`, with a splat repeated.
     pub fn dense_elements(&self) -> impl Iterator<Item = u64> + Clone {
         let (len, values) = if let Self::Dense(ty, values) = self {
-            (ty.static_len(), &values[..])
+            (
+                ty.static_len().map(|len| len * ty.element().parts().1),
+                &values[..],
+            )
         } else {
             (None, &[][..])
         };

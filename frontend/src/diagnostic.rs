@@ -27,6 +27,8 @@ pub struct Remark {
     pub message: String,
     /// Whether it is about a likely mistake, and so is shown unasked.
     pub is_warning: bool,
+    /// Where the thing is that the message ends with.
+    pub other: Option<Loc>,
 }
 
 impl Remark {
@@ -35,6 +37,7 @@ impl Remark {
             loc,
             message,
             is_warning: false,
+            other: None,
         }
     }
 
@@ -43,7 +46,13 @@ impl Remark {
             loc,
             message,
             is_warning: true,
+            other: None,
         }
+    }
+
+    pub fn pointing_at(mut self, other: Loc) -> Self {
+        self.other = Some(other);
+        self
     }
 
     /// The word that a message has after its place.

@@ -358,6 +358,14 @@ impl Type {
         }
     }
 
+    /// The type whose room an element takes in memory: an `i4` has a byte, and an `i24` has four.
+    pub fn in_memory(self) -> Self {
+        match *self.0 {
+            TypeKind::Int(bits @ 2..64, _) => Self::int(bits.next_power_of_two().max(8)),
+            _ => self,
+        }
+    }
+
     /// How a value of this type crosses between host and device, if it can.
     pub fn to_scalar(self, index_bits: u32) -> Option<ScalarType> {
         match self.0 {

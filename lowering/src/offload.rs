@@ -1,16 +1,37 @@
 //! The boundary between host and device: finding offloads, cutting them out, and reading their
 //! launch plans.
 
+pub mod copies;
 pub mod form_regions;
 pub mod kernel_outlining;
 pub mod launches;
 pub mod outline;
+pub mod parallelize;
 pub mod plan;
 pub mod sample_launches;
+mod region;
+mod residence;
 pub mod simplify;
 
+use gangplank_frontend::dialects::{affine, scf};
 use gangplank_frontend::{Ir, Op, Traits};
 use rustc_hash::FxHashMap;
+
+use crate::analysis::device_code::is_launch;
+
+fn is_parallel(ir: &Ir, op: Op) -> bool {
+    matches!(ir.kind(op), scf::PARALLEL | scf::FORALL | affine::PARALLEL)
+}
+
+/// A loop that launches kernels itself is host code.
+fn is_device_loop(ir: &Ir, op: Op) -> bool {
+    is_parallel(ir, op) && !ir.any_inside(op, |inner| is_launch(ir, inner))
+}
+
+/// Whether the program itself asks for `op` to run on the device.
+fn is_offloaded(ir: &Ir, op: Op) -> bool {
+    is_device_loop(ir, op) || is_launch(ir, op)
+}
 
 /// The nearest symbol table around `op`, and the op directly in it that `op` is in, or is.
 fn enclosing_symbol(ir: &Ir, op: Op) -> (Op, Op) {

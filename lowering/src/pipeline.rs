@@ -39,13 +39,19 @@ fn directives_with(options: &[(&str, &str)]) -> Pipeline {
     };
     let compute = [&directives::openacc::PASS, &directives::openmp::PASS]
         .into_iter()
-        .fold(Pipeline::default(), translate);
+        .fold(Pipeline::of(&[&transforms::undef::PASS]), translate);
     compute.pass(&directives::data::PASS)
 }
 
 /// On the whole module: leaves host code, offloads that read as launch plans, and `gpu.module`s.
 pub fn host(numerics: Numerics) -> Pipeline {
     outline().then(schedule(numerics))
+}
+
+/// Goes before [`outline`] for MLIR: finds the work for the device among the sequential loops and
+/// the copies of host code.
+pub fn discover() -> Pipeline {
+    Pipeline::of(&[&offload::parallelize::PASS, &offload::copies::PASS])
 }
 
 /// The first part of [`host`], which reads no target. It settles the host program and the signature
@@ -157,6 +163,7 @@ pub fn all_passes() -> Vec<&'static Pass> {
         unchecked: false,
     };
     directives(false)
+        .then(discover())
         .then(host(all))
         .then(kernel(all))
         .then(standalone())

@@ -18,6 +18,7 @@ pub mod mem2reg;
 pub(crate) mod predicate;
 pub mod serialize;
 pub mod symbol_dce;
+pub mod undef;
 pub(crate) mod variant;
 
 use gangplank_frontend::dialects::builtin;

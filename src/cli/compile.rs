@@ -147,7 +147,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
         target.env.capabilities = target.intersect(&platform).env.capabilities;
     }
 
-    let remarks = driver::lower_directives(&mut module).locate(&source)?;
+    let remarks = driver::outline(&mut module).locate(&source)?;
     options.remarks.report(&source, &remarks);
     let compiler = Compiler {
         source: &source,
@@ -173,10 +173,7 @@ pub fn bundle(
     let adapter = target.native()?;
     let bundler = target.bundler(adapter.as_ref(), strip)?;
     apply_tuning(target, &mut module, adapter.as_ref())?;
-    remarks.report(
-        source,
-        &driver::lower_directives(&mut module).locate(source)?,
-    );
+    remarks.report(source, &driver::outline(&mut module).locate(source)?);
     let Bundled { bytes, notes } = bundler.compile(source, module).locate(source)?;
     for note in notes {
         report(&note);

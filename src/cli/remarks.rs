@@ -8,8 +8,8 @@ use crate::report;
 
 #[derive(Default, clap::Args)]
 pub struct RemarkOptions {
-    /// Say how each OpenACC or OpenMP loop is mapped, or what keeps it sequential, and what is
-    /// copied implicitly
+    /// Say where each loop, copy and kernel runs, what keeps it sequential or on the host, and
+    /// what is copied implicitly
     #[arg(long)]
     pub remarks: bool,
 }

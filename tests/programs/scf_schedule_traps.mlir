@@ -1,5 +1,5 @@
 // Loops that look like ones that scheduling rewrites, and aren't quite.
-func.func @fill(%a: memref<?xi32>, %n: index) {
+func.func @fill(%a: memref<?xi32>, %n: index) attributes {gangplank.keep_on_host} {
   affine.for %i = 0 to %n {
     %number = affine.apply affine_map<(i) -> (i * 7 mod 97)>(%i)
     %value = arith.index_cast %number : index to i32
@@ -8,7 +8,7 @@ func.func @fill(%a: memref<?xi32>, %n: index) {
   return
 }
 
-func.func @print_sum(%a: memref<?xi32>, %n: index) {
+func.func @print_sum(%a: memref<?xi32>, %n: index) attributes {gangplank.keep_on_host} {
   %zero = arith.constant 0 : i32
   %sum = affine.for %i = 0 to %n iter_args(%before = %zero) -> i32 {
     %value = affine.load %a[%i] : memref<?xi32>

@@ -11,18 +11,13 @@ use gangplank_lowering::pipeline::{self, Numerics};
 
 use crate::shaders::refuse_without_device;
 
-/// Leaves no OpenACC or OpenMP directive. Only the remarks are a reason to call this, since
-/// [`outline`] does the same first.
-pub fn lower_directives(module: &mut Module) -> Result<Vec<Remark>> {
-    run_without_target(pipeline::directives(false), module)
-}
-
-/// Does all that is the same for every target. Afterwards the host code of `module` calls offloads.
+/// Does all that is the same for every target. Afterwards the host code of `module` calls offloads,
+/// and doing it again changes nothing.
 pub fn outline(module: &mut Module) -> Result<Vec<Remark>> {
-    run_without_target(
-        pipeline::directives(false).then(pipeline::outline()),
-        module,
-    )
+    let passes = pipeline::directives(false)
+        .then(pipeline::discover())
+        .then(pipeline::outline());
+    run_without_target(passes, module)
 }
 
 /// Does all that the CPU reference needs done to a program.
@@ -59,7 +54,11 @@ pub fn schedule_for_counting(module: &mut Module, mut target: Target) -> Result<
 pub fn describe_remarks(source: &Source, remarks: &[Remark], all: bool) -> Vec<String> {
     let describe = |remark: &Remark| {
         let place = source.describe(remark.loc);
-        format!("{place}: {}: {}", remark.label(), remark.message)
+        let line = format!("{place}: {}: {}", remark.label(), remark.message);
+        match remark.other {
+            Some(other) => format!("{line} at {}", source.describe(other)),
+            None => line,
+        }
     };
     let shown = remarks.iter().filter(|remark| all || remark.is_warning);
     shown.map(describe).collect()

@@ -8,6 +8,9 @@ use crate::{Attr, Loc, Source, Traits, Type};
 /// On a `func.func`: the name under which the host calls it through the runtime. Its body becomes a
 /// launch plan.
 pub const OFFLOAD: &str = "gangplank.offload";
+/// On a sequential loop or a copy of host code, or on any op around it: it runs on the host, even
+/// if the device could do it.
+pub const KEEP_ON_HOST: &str = "gangplank.keep_on_host";
 /// On a loop or replicated region: what follows doesn't wait for it.
 pub const NOWAIT: &str = "gangplank.nowait";
 /// On a loop that replicated blocks share: each block reduces its own iterations, starting from the

@@ -1,8 +1,8 @@
 //! The ops of the `llvm` dialect that stand among [FIR](super::fir), as far as Gangplank looks into
-//! them or makes them.
+//! them or makes them. Only `llvm.mlir.undef` is read in other input too.
 
 use crate::Traits;
-use crate::op_def::{op, ops};
+use crate::op_def::{op, ops, pure};
 
 ops! { Llvm;
     FUNC "llvm.func" => op()
@@ -13,6 +13,7 @@ ops! { Llvm;
         .attrs("sym_name: name, global_type: type, linkage: any, constant: unit?, value: any?, \
                 section: string?")
         .regions("initializer");
+    UNDEF "llvm.mlir.undef" => pure().results("result: any").format("attr-dict `:` type($result)");
     ZERO "llvm.mlir.zero" => op().results("result: any");
     INSERTVALUE "llvm.insertvalue" => op()
         .operands("container: any, value: any")

@@ -138,7 +138,11 @@ impl Parser<'_> {
             .and_then(|_| ty.shape()?.into_iter().collect());
         let shape = shape
             .ok_or_else(|| Diagnostic::new(type_loc, "elements need a type of static shape"))?;
-        if keyword != "dense" || !is_computable(ty.element()) {
+        let scalar = match *ty.element().kind() {
+            TypeKind::Complex(part) if part.bits() > Some(1) => part,
+            _ => ty.element(),
+        };
+        if keyword != "dense" || !is_computable(scalar) {
             return Ok(Attr::Verbatim(written.into(), ty));
         }
         let end = std::mem::replace(&mut self.lexer, at_values);
@@ -154,15 +158,29 @@ impl Parser<'_> {
             b'>' if len == 0 => {}
             b'"' => values = self.hex_elements(len, ty.element())?,
             b'[' => self.element_rows(shape, ty, &mut values)?,
-            _ => values.push(self.scalar(ty.element())?),
+            _ => self.dense_element(ty.element(), &mut values)?,
         }
         Ok(values)
+    }
+
+    /// A number, or the `(real, imaginary)` of a complex one.
+    fn dense_element(&mut self, ty: Type, values: &mut Vec<u64>) -> Result<()> {
+        let TypeKind::Complex(part) = *ty.kind() else {
+            values.push(self.scalar(ty)?);
+            return Ok(());
+        };
+        self.within("()", |p| {
+            values.push(p.scalar(part)?);
+            p.expect(",")?;
+            values.push(p.scalar(part)?);
+            Ok(())
+        })
     }
 
     fn element_rows(&mut self, shape: &[i64], ty: Type, values: &mut Vec<u64>) -> Result<()> {
         let loc = self.loc();
         let fits = match (shape.split_first(), self.at("[")) {
-            (None, false) => return self.scalar(ty.element()).map(|bits| values.push(bits)),
+            (None, false) => return self.dense_element(ty.element(), values),
             (Some((&size, inner)), true) => {
                 self.delimited("[]", |p| p.element_rows(inner, ty, values))?
                     .len() as i64
@@ -190,7 +208,8 @@ impl Parser<'_> {
         let bytes = bytes.ok_or_else(|| {
             Diagnostic::new(loc, "expected a string of hex digits that starts with `0x`")
         })?;
-        let width = element.bits().unwrap_or(64);
+        let (scalar, parts) = element.parts();
+        let width = scalar.bits().unwrap_or(64);
         let size = width.div_ceil(8).max(1) as usize;
         match bytes[..] {
             [splat @ (0 | 0xff)] if width == 1 => Ok(vec![u64::from(splat & 1)]),
@@ -198,7 +217,8 @@ impl Parser<'_> {
                 .map(|bit| u64::from(bytes[bit / 8] >> (bit % 8) & 1))
                 .collect()),
             _ if width != 1
-                && (bytes.len() == size || Some(bytes.len()) == len.checked_mul(size)) =>
+                && (bytes.len() == size * parts
+                    || Some(bytes.len()) == len.checked_mul(size * parts)) =>
             {
                 let value = |bytes: &[u8]| {
                     bytes

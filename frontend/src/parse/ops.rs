@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::parts::Blocks;
 use super::{Argument, Parser};
 use crate::attr::DYNAMIC;
-use crate::dialects::{Dialect, builtin, vector};
+use crate::dialects::{Dialect, builtin, llvm, vector};
 use crate::signature::OPERAND_SEGMENTS;
 use crate::syntax::format::{self, Slots};
 use crate::{Attr, Block, Diagnostic, Loc, NewOp, Op, OpKind, Position, Result, Traits, syntax};
@@ -18,7 +18,10 @@ const MAX_RESULTS: u32 = 1 << 16;
 
 /// The ops that MLIR input may hold.
 fn input_ops() -> impl Iterator<Item = OpKind> {
-    OpKind::all().filter(|&kind| kind != builtin::UNREGISTERED && !kind.dialect().is_for_fortran())
+    // Front ends for C start each variable with it.
+    OpKind::all()
+        .filter(|&kind| kind != builtin::UNREGISTERED && !kind.dialect().is_for_fortran())
+        .chain([llvm::UNDEF])
 }
 
 static FIR_OPS: LazyLock<FxHashMap<&str, OpKind>> = LazyLock::new(|| {

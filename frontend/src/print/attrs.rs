@@ -169,6 +169,15 @@ impl Display for Bare<'_> {
     }
 }
 
+/// One element of a `dense<..>`, from its parts.
+fn dense_element(f: &mut Formatter<'_>, element: Type, parts: &[u64]) -> fmt::Result {
+    let part = |at: usize| literal(parts[at], element.parts().0);
+    match parts.len() {
+        1 => part(0).fmt(f),
+        _ => write!(f, "({},{})", part(0), part(1)),
+    }
+}
+
 fn rows(
     f: &mut Formatter<'_>,
     shape: &[Option<i64>],
@@ -176,7 +185,7 @@ fn rows(
     values: &[u64],
 ) -> fmt::Result {
     let Some((size, inner)) = shape.split_first() else {
-        return literal(values[0], element).fmt(f);
+        return dense_element(f, element, values);
     };
     let chunks = values.chunks((values.len() / size.unwrap_or(1).max(1) as usize).max(1));
     write!(
@@ -192,9 +201,9 @@ impl Attr {
         from_fn(move |f| match self {
             Self::Dense(ty, values) => {
                 f.write_str("dense<")?;
-                match values[..] {
-                    [] => Ok(()),
-                    [splat] => literal(splat, ty.element()).fmt(f),
+                match values.len() / ty.element().parts().1 {
+                    0 => Ok(()),
+                    1 => dense_element(f, ty.element(), values),
                     _ => rows(f, &ty.shape().unwrap_or_default(), ty.element(), values),
                 }?;
                 f.write_str(">")

@@ -29,6 +29,9 @@ module @named attributes {other.flag} {
     hex_splat = dense<"0x0000803F"> : tensor<3xf32>,
     bits = dense<"0x0501"> : tensor<9xi1>,
     complex = dense<[(1.0, 2.0), (3.0, 4.0)]> : tensor<2xcomplex<f32>>,
+    complex_splat = dense<(1.0, 2.0)> : tensor<2x3xcomplex<f64>>,
+    complex_equal_parts = dense<[[(1, 1)], [(-2, -2)]]> : tensor<2x1xcomplex<i16>>,
+    complex_hex = dense<"0x0000803F000000400000404000008040"> : tensor<2xcomplex<f32>>,
     strings = dense<["a>", "b"]> : tensor<2x!other.string>,
     sparse = sparse<[[0, 1]], [5]> : tensor<2x2xi32>,
     resource = dense_resource<blob> : tensor<2xi32>
@@ -64,3 +67,8 @@ module @named attributes {other.flag} {
     }
   }
 #-}
+
+func.func @undefined() -> f64 {
+  %unset = llvm.mlir.undef : f64
+  return %unset : f64
+}

@@ -40,7 +40,7 @@ use gangplank_frontend::enums::AtomicRmwKind;
 use gangplank_frontend::ir::Effects;
 use gangplank_frontend::op_def::AccessKind;
 use gangplank_frontend::print::value_names;
-use gangplank_frontend::{Attr, Ir, Op, Traits, Value};
+use gangplank_frontend::{Attr, Ir, Op, Traits, Value, Values};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
@@ -88,7 +88,9 @@ struct Reference {
 pub(crate) struct Dependences<'a> {
     ir: &'a Ir,
     scope: Op,
-    parallel: scf::Parallel,
+    op: Op,
+    /// The induction variables whose values tell one iteration from another.
+    variables: Values,
     subscripts: Subscripts,
     /// Which of the symbols that are computed inside the loop are loop-invariant.
     invariant: FxHashMap<Value, bool>,
@@ -98,13 +100,21 @@ pub(crate) struct Dependences<'a> {
 }
 
 impl<'a> Dependences<'a> {
+    /// For an `scf.parallel`.
     pub(crate) fn new(ir: &'a Ir, scope: Op, op: Op) -> Self {
+        Self::across(ir, scope, op, scf::Parallel(op).induction_variables(ir))
+    }
+
+    /// For all that the loop `op` does, taken apart by the values of `variables`. Those are its own
+    /// or those of loops inside it, and their bounds don't change while `op` runs.
+    pub(crate) fn across(ir: &'a Ir, scope: Op, op: Op, variables: Values) -> Self {
         // Bounds are computed before the loop, and must be read too if they are to cancel.
         let outermost = ir.ancestors(op).last().unwrap_or(op);
         Self {
             ir,
             scope,
-            parallel: scf::Parallel(op),
+            op,
+            variables,
             subscripts: Subscripts::new(outermost, Overflow::AssumedAbsent),
             invariant: FxHashMap::default(),
             pairs_left: MAX_PAIRS,
@@ -120,10 +130,10 @@ impl<'a> Dependences<'a> {
             let unordered = Effects::UNKNOWN | Effects::CONVERGES;
             ir.own_effects(op).intersects(unordered) && !ir.has(op, Traits::TERMINATOR)
         };
-        if let Some(opaque) = ir.find(self.parallel.0, &mut is_opaque) {
+        if let Some(opaque) = ir.find(self.op, &mut is_opaque) {
             return Err(Obstacle::Effect(opaque));
         }
-        let by_variable = self.references(|_| true);
+        let by_variable = self.references(&[self.op], |_| true);
         let mut assumed = Vec::new();
         for (at, (&variable, references)) in by_variable.iter().enumerate() {
             let is_exempt = references.iter().all(|it| exempt.contains(&it.memref));
@@ -144,9 +154,28 @@ impl<'a> Dependences<'a> {
     /// Whether each iteration keeps to elements of its own in `variable`.
     pub(crate) fn is_partitioned(&mut self, variable: Value) -> bool {
         let wanted = base(self.ir, self.scope, variable);
-        let by_variable = self.references(|variable| variable == wanted);
+        let by_variable = self.references(&[self.op], |variable| variable == wanted);
         let references = by_variable.get(&wanted);
         references.is_none_or(|references| self.check_variable(wanted, references).is_ok())
+    }
+
+    /// Whether an op among `ops` may depend on one among `others` in another iteration, or the
+    /// reverse. Different variables are taken not to overlap.
+    pub(crate) fn carries_between(&mut self, ops: &[Op], others: &[Op]) -> bool {
+        let others = self.references(others, |_| true);
+        for (variable, references) in self.references(ops, |it| others.contains_key(&it)) {
+            for one in &references {
+                for other in &others[&variable] {
+                    let may_conflict = one.writes || other.writes;
+                    if may_conflict
+                        && (self.count_pair().is_err() || !self.are_independent(one, other))
+                    {
+                        return true;
+                    }
+                }
+            }
+        }
+        false
     }
 
     fn count_pair(&mut self) -> Result<(), Obstacle> {
@@ -154,13 +183,19 @@ impl<'a> Dependences<'a> {
         Ok(())
     }
 
-    fn references(&mut self, wanted: impl Fn(Value) -> bool) -> IndexMap<Value, Vec<Reference>> {
+    /// The references of `ops`, and of the ops inside them, to the variables that are `wanted`.
+    fn references(
+        &mut self,
+        ops: &[Op],
+        wanted: impl Fn(Value) -> bool,
+    ) -> IndexMap<Value, Vec<Reference>> {
         let ir = self.ir;
         let mut by_variable: IndexMap<Value, Vec<Reference>> = IndexMap::new();
-        for op in ir.collect(self.parallel.0, |_| true) {
+        let with_inner = |&op: &Op| std::iter::once(op).chain(ir.collect(op, |_| true));
+        for op in ops.iter().flat_map(with_inner) {
             for (kind, memref) in ir.accesses(op) {
                 let variable = base(ir, self.scope, memref);
-                if is_local(ir, variable, self.parallel.0) || !wanted(variable) {
+                if is_local(ir, variable, self.op) || !wanted(variable) {
                     continue;
                 }
                 let reference = self.reference(op, kind, memref);
@@ -180,8 +215,8 @@ impl<'a> Dependences<'a> {
             memref = ir.operand(cast, 0);
         }
         // A vector is several elements, and a view made in the loop may move with the iteration.
-        let is_to_element = ir.kind(op).dialect() == Dialect::MemRef
-            && !ir.is_defined_inside(memref, self.parallel.0);
+        let is_to_element =
+            ir.kind(op).dialect() == Dialect::MemRef && !ir.is_defined_inside(memref, self.op);
         let indices = match memref::Access::of(ir, op) {
             Some(access) if is_to_element => access.indices(ir),
             _ => &[],

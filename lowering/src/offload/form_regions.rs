@@ -20,14 +20,14 @@
 
 mod neighbours;
 
-use gangplank_frontend::dialects::{acc, affine, scf};
+use gangplank_frontend::diagnostic::Remark;
+use gangplank_frontend::dialects::{acc, affine};
 use gangplank_frontend::ir::SymbolTable;
-use gangplank_frontend::{
-    Builder, Ir, Mapping, NewOp, Op, Position, Result, Traits, Value, Values,
-};
+use gangplank_frontend::{Ir, Mapping, Op, Position, Result, Traits};
 
 use self::neighbours::Run;
-use crate::analysis::device_code::{find_in_host, is_launch};
+use super::{is_device_loop, is_parallel, region};
+use crate::analysis::device_code::find_in_host;
 use crate::transforms::inline::inline_calls;
 use crate::transforms::{capture, lower_affine};
 use crate::{Anchor, Pass, PassContext};
@@ -39,7 +39,7 @@ pub static PASS: Pass = Pass::new(
     run,
 );
 
-fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
+fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     // Calls are inlined first, or a function that device code calls would bring a compute region of
     // its own along.
     let mut symbols = SymbolTable::default();
@@ -54,16 +54,35 @@ fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
     for op in find_in_host(ir, module, &|op| is_device_loop(ir, op)) {
         // The loop may have joined the run of an earlier one.
         if ir.parent_op(op).map(|parent| ir.kind(parent)) != Some(acc::COMPUTE_REGION) {
-            wrap(ir, &Run::starting_at(ir, op));
+            let run = Run::starting_at(ir, op);
+            describe(ir, &run, &mut context.remarks);
+            wrap(ir, &run);
         }
     }
     Ok(())
 }
 
-/// A loop that launches kernels itself is host code.
-fn is_device_loop(ir: &Ir, op: Op) -> bool {
-    matches!(ir.kind(op), scf::PARALLEL | scf::FORALL | affine::PARALLEL)
-        && !ir.any_inside(op, |inner| is_launch(ir, inner))
+/// Says where each loop runs, from the outermost parallel one inwards.
+fn describe(ir: &Ir, run: &Run, remarks: &mut Vec<Remark>) {
+    for &op in &run.loops {
+        let loc = ir.loc(op);
+        let message = "loop is parallel, and runs on the device";
+        remarks.push(if loc == ir.loc(run.loops[0]) {
+            Remark::new(loc, message.into())
+        } else {
+            let message = format!("{message} in one offload with the loop");
+            Remark::new(loc, message).pointing_at(ir.loc(run.loops[0]))
+        });
+        // The loops that one op of the source has become share its place.
+        for inner in ir.collect(op, |it| ir.has(it, Traits::LOOP) && ir.loc(it) != loc) {
+            let message = if is_parallel(ir, inner) {
+                message
+            } else {
+                "loop runs in order in each thread of the device"
+            };
+            remarks.push(Remark::new(ir.loc(inner), message.into()));
+        }
+    }
 }
 
 fn wrap(ir: &mut Ir, run: &Run) {
@@ -71,9 +90,8 @@ fn wrap(ir: &mut Ir, run: &Run) {
     for &op in &run.independent {
         ir.place(op, Position::Before(first));
     }
-    let region =
-        Builder::before(ir, first).insert(NewOp::new(acc::COMPUTE_REGION).groups(&[]).regions(1));
-    let body = ir.add_block(ir.region(region, 0), &[]);
+    let region = region::create(ir, first);
+    let body = ir.body(region);
     let mut copies = Mapping::default();
     for &op in &run.dependent {
         if run.loops.contains(&op) {
@@ -93,16 +111,6 @@ fn wrap(ir: &mut Ir, run: &Run) {
         }
     }
 
-    let is_wanted = |&result: &Value| ir.users(result).any(|user| !ir.is_inside(user, region));
-    let results = run.loops.iter().flat_map(|&op| ir.results(op));
-    let results: Values = results.filter(is_wanted).collect();
-    let region = ir.rebuild(region, &[], &ir.types(&results));
-    for (&inner, outer) in results.iter().zip(ir.results(region)) {
-        ir.replace_uses_if(inner, outer, |ir, found| !ir.is_inside(found.op, region));
-    }
-    let body = ir.body(region);
-    Builder::before(ir, region)
-        .at_end(body)
-        .statement(acc::YIELD, &results);
+    let region = region::finish(ir, region);
     capture::close_region(ir, region);
 }

@@ -18,6 +18,7 @@
 //!   call @fill_offload(%a, %b) : (memref<8xf32>, f32) -> ()
 //! ```
 
+use gangplank_frontend::diagnostic::Remark;
 use gangplank_frontend::dialects::gpu::KNOWN_BLOCK_SIZE;
 use gangplank_frontend::dialects::{acc, func, gangplank, gpu, memref};
 use gangplank_frontend::ir::SymbolTable;
@@ -29,7 +30,7 @@ use super::launches::{
     constant_sizes, launch_func, note_dynamic_shared_memory, refuse_clusters, set_function_type,
 };
 use super::plan::{argument_type, cannot_pass};
-use super::{enclosing_symbol, unique_name};
+use super::{enclosing_symbol, region, unique_name};
 use crate::analysis::device_code::{find_in_host, is_launch};
 use crate::transforms::capture;
 use crate::{Anchor, Pass, PassContext};
@@ -41,10 +42,16 @@ pub static PASS: Pass = Pass::new(
     run,
 );
 
-fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
+fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     let mut outliner = Outliner::default();
     let mut launches: IndexMap<Op, Vec<Op>> = IndexMap::new();
     for op in find_in_host(ir, module, &|op| is_launch(ir, op)) {
+        if ir.kind(op) != acc::COMPUTE_REGION {
+            let message = "kernel runs on the device, with the grid and block that it is given";
+            context
+                .remarks
+                .push(Remark::new(ir.loc(op), message.into()));
+        }
         match ir.kind(op) {
             acc::COMPUTE_REGION => outliner.region(ir, op)?,
             gpu::LAUNCH => {
@@ -116,7 +123,10 @@ impl Outliner {
             ir.place(global, Position::Before(op));
         }
         let origin = ir.ancestors(op).find_map(|outer| ir.symbol_name(outer));
-        let origin = origin.unwrap_or("module").to_owned();
+        let mut origin = origin.unwrap_or("module").to_owned();
+        if let Some(Attr::String(suffix)) = ir.remove_attr(op, region::NAME_SUFFIX) {
+            origin = format!("{origin}_{suffix}");
+        }
         let function = self.new_offload(ir, &origin, op);
 
         let types = ir.result_types(op);

@@ -27,7 +27,7 @@ pub(crate) fn argument_type(ty: Type, index_bits: u32) -> Option<ArgumentType> {
     let shape = memref.shape.iter().map(|size| size.map(|size| size as u64));
     let layout = memref.layout.as_ref().and_then(|_| memref.strided());
     Some(ArgumentType::Buffer(BufferType {
-        element: scalar.to_scalar(index_bits)?,
+        element: scalar.in_memory().to_scalar(index_bits)?,
         lanes: lanes as u32,
         shape: shape.collect(),
         strides: layout.map(|layout| layout.strides.to_vec()),
@@ -46,9 +46,9 @@ pub fn argument_types(ir: &Ir, function: Op) -> Result<Vec<ArgumentType>> {
 pub(super) fn cannot_pass(ir: &Ir, op: Op, ty: Type) -> Diagnostic {
     let message = format!("a value of type `{ty}` can't pass between host and device");
     Diagnostic::new(ir.loc(op), message).with_help(
-        "device code takes numbers and ranked memrefs of i1, i8, i16, i32, i64, index, f16, bf16, \
-         f32, f64 and complex, and gives numbers; keep an integer of another width in a wider one, \
-         and use `arith.trunci` on the device",
+        "device code takes and gives numbers of i1, i8, i16, i32, i64, index, f16, bf16, f32, f64 \
+         and complex, and takes ranked memrefs of those or of other integers up to 64 bits; pass \
+         an integer of another width in a wider one, and use `arith.trunci` on the device",
     )
 }
 

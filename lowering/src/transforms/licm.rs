@@ -87,7 +87,7 @@ fn outermost_loop_to_leave(ir: &Ir, op: Op, nest: &[Region]) -> Option<Op> {
 }
 
 /// Whether `op` may run where the program would not have run it.
-fn is_speculatable(ir: &Ir, op: Op) -> bool {
+pub(crate) fn is_speculatable(ir: &Ir, op: Op) -> bool {
     // Only the low half of an `index` is sure to count.
     let divisor = || {
         let &divisor = ir.operands(op).last()?;

@@ -30,7 +30,7 @@ impl Dependences<'_> {
             return false;
         }
         let dimensions = a.subscripts.iter().zip(&b.subscripts);
-        let equations: Vec<Equation> = dimensions
+        let mut equations: Vec<Equation> = dimensions
             .filter_map(|(a, b)| Some([a.as_ref()?, b.as_ref()?]))
             .collect();
         for &equation in &equations {
@@ -38,9 +38,16 @@ impl Dependences<'_> {
                 return true;
             }
         }
+        // Where two equations hold, so does their sum. For `x[k, i]` and `x[i, k]` only that has
+        // one slope on both sides.
+        let sum = match equations[..] {
+            [.., [a, b], [c, d]] => a.plus(c, 1).zip(b.plus(d, 1)),
+            _ => None,
+        };
+        equations.extend(sum.as_ref().map(|(a, b)| [a, b]));
         // Each induction variable that is shown to be equal on both sides helps with the next. In
         // `x[i * n + j]`, the test succeeds for `j` only once it has for `i`.
-        let mut open = self.parallel.induction_variables(self.ir);
+        let mut open = self.variables.clone();
         let mut equal = Vec::new();
         while let Some(at) = open.iter().position(|&variable| {
             let test = |&equation: &Equation| self.siv_test(equation, variable, &equal);
@@ -169,7 +176,7 @@ impl Dependences<'_> {
     /// the loop itself, which then counts 0, 1, 2 and so on. This shows the step to the GCD test.
     fn normalized(&mut self, subscript: &Polynomial) -> Option<Polynomial> {
         let mut result = subscript.clone();
-        for variable in self.parallel.induction_variables(self.ir) {
+        for variable in self.variables.clone() {
             let [lower, _, step] = self.loop_bounds(variable)?;
             let distance = Polynomial::symbol(variable).times(&self.polynomial(step)?)?;
             result = result.with(variable, &distance.plus(&self.polynomial(lower)?, 1)?)?;

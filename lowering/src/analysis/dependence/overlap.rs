@@ -11,7 +11,7 @@
 //! a[i * pitch + k] = ...                  what any flattened array has     unlikely
 //! ```
 
-use gangplank_frontend::dialects::memref;
+use gangplank_frontend::dialects::{memref, scf};
 use gangplank_frontend::{Op, Traits, Value};
 
 use super::equations::Bound;
@@ -59,7 +59,7 @@ impl Dependences<'_> {
 
     /// Whether the subscripts are polynomials, in inner loops that run alike in every iteration.
     fn is_regular(&mut self, access: Op) -> bool {
-        let own = self.parallel.induction_variables(self.ir);
+        let own = self.variables.clone();
         let indices = memref::Access(access).indices(self.ir);
         indices.iter().all(|&index| {
             self.polynomial(index).is_some_and(|subscript| {
@@ -81,7 +81,7 @@ impl Dependences<'_> {
     /// Whether no branch is around `access`. Inner loops are taken to run.
     fn always_runs(&self, access: Op) -> bool {
         let ir = self.ir;
-        let mut between = ir.ancestors(access).take_while(|&op| op != self.parallel.0);
+        let mut between = ir.ancestors(access).take_while(|&op| op != self.op);
         between.all(|outer| ir.has(outer, Traits::LOOP))
     }
 
@@ -89,10 +89,10 @@ impl Dependences<'_> {
     fn with_neighbour(&mut self, store: Op, load: Op) -> Option<Overlap> {
         let stored = self.footprint(store)?;
         let loaded = self.footprint(load)?;
-        let variables = self.parallel.induction_variables(self.ir);
+        let variables = self.variables.clone();
         for (variable, trips) in variables
             .into_iter()
-            .zip(self.parallel.static_trips(self.ir))
+            .zip(scf::Parallel(self.op).static_trips(self.ir))
         {
             let moves = |end: &Polynomial| end.symbols().any(|symbol| symbol == variable);
             if !stored.iter().flatten().any(moves) || trips.is_some_and(|trips| trips < 2) {
@@ -120,7 +120,7 @@ impl Dependences<'_> {
     /// The box of an access, if it touches every element of that.
     fn footprint(&mut self, access: Op) -> Option<Vec<Range>> {
         let ir = self.ir;
-        let own = self.parallel.induction_variables(ir);
+        let own = self.variables.clone();
         let mut ranges = Vec::new();
         let mut inner = Vec::new();
         for &index in memref::Access(access).indices(ir) {

@@ -29,13 +29,13 @@ impl Dependences<'_> {
     }
 
     fn read(&mut self, value: Value) -> Polynomial {
-        let forward = |load| scalar_value(self.ir, self.scope, self.parallel.0, load);
+        let forward = |load| scalar_value(self.ir, self.scope, self.op, load);
         self.subscripts.read_through_loads(self.ir, value, &forward)
     }
 
     fn is_invariant(&mut self, symbol: Value, depth: u32) -> bool {
         let ir = self.ir;
-        if !ir.is_defined_inside(symbol, self.parallel.0) {
+        if !ir.is_defined_inside(symbol, self.op) {
             return true;
         }
         if let Some(&known) = self.invariant.get(&symbol) {
@@ -62,7 +62,7 @@ impl Dependences<'_> {
         };
         let owner = ir.block_owner(block)?;
         let [lower, mut upper, step] = match ir.kind(owner) {
-            _ if !ir.is_defined_inside(value, self.parallel.0) => return None,
+            _ if !ir.is_defined_inside(value, self.op) => return None,
             scf::PARALLEL => scf::Parallel(owner).bounds(ir)[at as usize],
             scf::FOR if at == 0 && !scf::For(owner).is_unsigned(ir) => scf::For(owner).bounds(ir),
             _ => return None,

@@ -20,6 +20,7 @@ impl Flattener<'_> {
         let memref = Access(op).memref(self.ir);
         let indices = Values::from(Access(op).indices(self.ir));
         let view = self.view(memref);
+        self.refuse_writing_globals(op, &view.storage)?;
         let element = self.ir.ty(memref).element();
         let scalar = scalar_and_lanes(element).0;
         if scalar.to_scalar(64).is_none() && !scalar.is_int_or_index() {

@@ -3,6 +3,7 @@
 use gangplank_abi::Input;
 use gangplank_frontend::dialects::{gangplank, gpu, memref, ub};
 use gangplank_frontend::enums::{AddressSpace, FromAttr};
+use gangplank_frontend::ir::Effects;
 use gangplank_frontend::layout::scalar_bytes;
 use gangplank_frontend::types::MemRefType;
 use gangplank_frontend::{
@@ -195,16 +196,26 @@ impl Flattener<'_> {
         if is_workgroup(self.memref_type(origin)?) {
             return self.array_kind(origin, true, self.ir.loc(global));
         }
-        if self.ir.attr(global, "constant").is_none()
-            || !matches!(self.ir.attr(global, "initial_value"), Some(Attr::Dense(..)))
-        {
+        if !matches!(self.ir.attr(global, "initial_value"), Some(Attr::Dense(..))) {
             let error = self.ir.op_error(
                 user,
-                "names a global of the device that is neither constant nor in workgroup memory",
+                "names a global of the device that has no value, and is not in workgroup memory",
             );
             return Err(error.with_help("allocate it on the host and pass it to the kernel"));
         }
         Ok(Kind::Global(global))
+    }
+
+    /// A global becomes a constant of each kernel that names it, which is right as long as no
+    /// kernel writes it.
+    pub(super) fn refuse_writing_globals(&self, op: Op, storage: &[usize]) -> Result<()> {
+        let is_global = |&number: &usize| matches!(self.storage[number].kind, Kind::Global(_));
+        if self.ir.own_effects(op).contains(Effects::WRITES) && storage.iter().any(is_global) {
+            let message = "writes a global of the device that is not in workgroup memory";
+            let error = self.ir.op_error(op, message);
+            return Err(error.with_help("allocate it on the host and pass it to the kernel"));
+        }
+        Ok(())
     }
 
     fn array_kind(&self, origin: Value, shared: bool, loc: Loc) -> Result<Kind> {
@@ -264,14 +275,19 @@ impl Flattener<'_> {
             unreachable!("only globals with dense values become storage")
         };
         let original: Type = self.ir.get(global, "type").expect("the row requires it");
-        let shape = [original
-            .as_memref()
-            .and_then(MemRefType::static_len)
-            .or(Some(0))];
-        let ty = Type::memref(&shape, shaped.element(), None);
-        let values = Attr::Dense(Type::tensor(&shape, shaped.element()), elements);
+        let (scalar, parts) = shaped.element().parts();
+        let len = original.as_memref().and_then(MemRefType::static_len);
+        let len = len.unwrap_or(0) * parts as i64;
+        // A splat of complex numbers is no splat of their parts.
+        let elements = match parts {
+            1 => elements,
+            _ => Attr::Dense(shaped, elements).dense_elements().collect(),
+        };
+        let ty = Type::memref(&[Some(len)], scalar, None);
+        let values = Attr::Dense(Type::tensor(&[Some(len)], scalar), elements);
 
         let copy = Builder::before(self.ir, global).copy(global, &mut Mapping::default());
+        self.ir.set_attr(copy, "constant", Attr::Unit);
         self.ir.set_attr(copy, "type", Attr::Type(ty));
         self.ir.set_attr(copy, "initial_value", values);
         let module = self.ir.parent_op(global).expect("a global is in a module");
