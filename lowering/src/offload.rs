@@ -8,9 +8,9 @@ pub mod launches;
 pub mod outline;
 pub mod parallelize;
 pub mod plan;
-pub mod sample_launches;
 mod region;
 mod residence;
+pub mod sample_launches;
 pub mod simplify;
 
 use gangplank_frontend::dialects::{affine, scf};

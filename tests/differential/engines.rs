@@ -7,8 +7,10 @@ use std::process::{Command, Stdio};
 use gangplank::driver;
 use gangplank::session::{Parsed, Session, Settings};
 use gangplank_abi::{DeviceClass, Target};
-use gangplank_frontend::{Module, Source};
+use gangplank_frontend::{Module, PrintOptions, Source, print};
 use gangplank_interpreter::Interpreter;
+use gangplank_lowering::manager::{Pipeline, RunOptions};
+use gangplank_lowering::offload::parallelize;
 use gangplank_lowering::schedule::parameters::Parameters;
 use gangplank_runtime::raw::{Adapter, Device, DeviceOptions};
 
@@ -57,6 +59,29 @@ fn call_main(interpreter: &mut Interpreter, source: &Source) -> Printed {
 
 pub fn reference(source: &Source, module: Module) -> Printed {
     without_panic(|| call_main(&mut Interpreter::new(module.into(), None), source))
+}
+
+/// On the reference, with any race or bad access an error.
+pub fn checked(source: &Source) -> Printed {
+    let mut checker = Interpreter::checking(read(source)?.into());
+    let printed = call_main(&mut checker, source);
+    match checker.take_findings().len() {
+        0 => printed,
+        count => Err(format!("`--check` has {count} findings")),
+    }
+}
+
+/// The program with all its sequential loops offloaded that can be.
+pub fn parallelized(source: &Source) -> Result<Source, String> {
+    let mut module = read(source)?;
+    let target = Target::vulkan_1_1();
+    let pipeline = Pipeline::default().pass_with(&parallelize::PASS, &[("always", "true")])?;
+    without_panic(|| {
+        let outcome = pipeline.run(&mut module, &RunOptions::new(&target));
+        outcome.map_err(|error| error.render(source))?;
+        let text = print(&module.ir, module.root, &PrintOptions::default());
+        Ok(Source::new(source.name(), text))
+    })
 }
 
 /// A device that stays open from one program to the next.

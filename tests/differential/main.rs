@@ -10,6 +10,7 @@ mod engines;
 mod generate;
 #[path = "../support/pages.rs"]
 mod pages;
+mod sequential;
 mod types;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -28,6 +29,9 @@ use generate::{Form, Program, generate};
 
 const QUICK_RUN: u64 = 100;
 const QUICK_NESTS: u64 = 30;
+const QUICK_SEQUENTIAL_NESTS: u64 = 60;
+/// The checker sees the races of every such nest, so only every so many need a device.
+const SEQUENTIAL_ON_DEVICE_EVERY: u64 = 5;
 /// A run of this many programs must hold every op.
 const LONG_RUN: u64 = 5000;
 /// What LLVM prints when it crashes while translating a program.
@@ -59,7 +63,56 @@ fn main() {
     let trial = Trial::test("generated_programs_agree", move || Ok(run(first, count)?));
     let nests = setting("GANGPLANK_PROGRAMS", QUICK_NESTS);
     let dense = Trial::test("dense_nests_agree", move || Ok(run_dense(first, nests)?));
-    libtest_mimic::run(&Arguments::from_args(), vec![trial, dense]).exit();
+    let nests = setting("GANGPLANK_PROGRAMS", QUICK_SEQUENTIAL_NESTS);
+    let sequential = Trial::test("parallelized_nests_agree", move || {
+        Ok(run_sequential(first, nests)?)
+    });
+    libtest_mimic::run(&Arguments::from_args(), vec![trial, dense, sequential]).exit();
+}
+
+/// Each nest as it is, against what `parallelize-loops` makes of it whatever the gain.
+fn run_sequential(first: u64, count: u64) -> Result<(), String> {
+    let mut vulkan = Gpu::new("vulkan");
+    let mut report = Report::default();
+    let mut offloaded = 0;
+    for seed in first..first + count {
+        let program = Program {
+            text: sequential::generate(seed),
+            cells: Vec::new(),
+        };
+        let Some(wanted) = report.on_reference(seed, &program, false) else {
+            continue;
+        };
+        let outcomes = engines::parallelized(&source(seed, &program)).and_then(|source| {
+            offloaded += u64::from(source.text().contains("acc.compute_region"));
+            let mut outcomes = vec![report.timed("checker", || engines::checked(&source))?];
+            if seed.is_multiple_of(SEQUENTIAL_ON_DEVICE_EVERY) {
+                let target = TARGETS[seed as usize % TARGETS.len()];
+                let class = CLASSES[seed as usize % CLASSES.len()];
+                let run = || vulkan.run_as(&source, target, class, Parameters::default());
+                outcomes.push(report.timed("vulkan", run)?);
+            }
+            Ok(outcomes)
+        });
+        if !outcomes
+            .as_ref()
+            .is_ok_and(|all| all.iter().all(|found| *found == wanted))
+        {
+            let error = format!("{outcomes:?} instead of {wanted:?}");
+            report.fail(seed, "--parallelize-loops=always=true", &program, &error);
+        }
+    }
+    println!(
+        "{count} programs, {offloaded} offloaded; {:.1?}",
+        report.times
+    );
+    if !report.failed.is_empty() {
+        Err(format!("these seeds failed: {:?}", report.failed))
+    } else if count >= QUICK_SEQUENTIAL_NESTS && offloaded * 3 < count {
+        Err("too few nests were offloaded to show anything".into())
+    } else {
+        Ok(())
+    }
 }
 
 /// Each nest under both schedules, with the compiler's parameters or with any of tuning's.

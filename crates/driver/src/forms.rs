@@ -20,6 +20,13 @@ pub fn outline(module: &mut Module) -> Result<Vec<Remark>> {
     run_without_target(passes, module)
 }
 
+/// Like [`outline`], but offloads only what directives ask for. A Fortran program's host code is
+/// compiled, so a plain loop has little to gain.
+pub fn outline_directives(module: &mut Module) -> Result<Vec<Remark>> {
+    let passes = pipeline::directives(false).then(pipeline::outline());
+    run_without_target(passes, module)
+}
+
 /// Does all that the CPU reference needs done to a program.
 pub fn lower_for_reference(module: &mut Module) -> Result<Vec<Remark>> {
     refuse_without_device(module)?;

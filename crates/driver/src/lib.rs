@@ -26,7 +26,7 @@ pub use gangplank_lowering::pipeline::Numerics;
 
 pub use self::bundle::{Bundled, Bundler, NamedTarget, restore_weights};
 pub use self::forms::{
-    describe_remarks, lower_for_checker, lower_for_reference, outline,
+    describe_remarks, lower_for_checker, lower_for_reference, outline, outline_directives,
     schedule_for_counting,
 };
 use self::shaders::Shaders;

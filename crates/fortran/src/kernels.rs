@@ -78,7 +78,7 @@ impl Kernels {
         if cfg!(debug_assertions) {
             verify(&module.ir, module.root)?;
         }
-        let remarks = gangplank_driver::outline(&mut module)?;
+        let remarks = gangplank_driver::outline_directives(&mut module)?;
         Ok(Some(Outlined {
             module,
             source: sources.joined(),

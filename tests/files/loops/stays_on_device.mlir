@@ -2,7 +2,7 @@
 // Only the three results come back. The numbers are mlir-runner's.
 // RUN: gangplank run %s --device vulkan --stats %t/stats.json > %t/out
 // RUN: cat %t/out %t/stats.json | FileCheck %s
-// RUN: grep '"launches"' %t/stats.json | tr -dc '0-9\n' | awk '{n += $1} END {exit n > 20}'
+// RUN: grep -E '^  "launches": 1?[0-9],' %t/stats.json
 // CHECK: 303
 // CHECK-NEXT: 89997
 // CHECK-NEXT: 1175233045
