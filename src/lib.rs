@@ -57,7 +57,8 @@ pub use error::Error;
 #[doc(hidden)]
 pub use error::{Locate, Location};
 pub use gangplank_abi::{
-    Capability, DeviceClass, DeviceSpec, ResourceLimits, SpirvVersion, Target, TargetEnv,
+    Capability, DeviceClass, DeviceSpec, MatrixShape, ResourceLimits, SpirvVersion, Target,
+    TargetEnv,
 };
 #[doc(hidden)]
 pub use gangplank_driver as driver;

@@ -88,17 +88,17 @@ fn compile(_: &Track) -> Vec<Row> {
     let folder = tempfile::tempdir().unwrap();
     let [file, bundle, report] =
         ["kernels.mlir", "kernels.bundle", "report"].map(|name| folder.path().join(name));
+    // The module declares a target for `mlir-opt`, which would replace our default of every
+    // preset.
+    let ours = |targets: &[&str]| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_gangplank"));
+        command.arg("compile").arg(&file).arg("-o").arg(&bundle);
+        command.args(targets.iter().flat_map(|target| ["--target", target]));
+        command
+    };
     let mut rows = Vec::new();
     for (count, kernels) in [(1, "1 kernel"), (1000, "1,000 kernels")] {
         std::fs::write(&file, compilation::kernels(count)).unwrap();
-        // The module declares a target for `mlir-opt`, which would replace our default of every
-        // preset.
-        let ours = |targets: &[&str]| {
-            let mut command = Command::new(env!("CARGO_BIN_EXE_gangplank"));
-            command.arg("compile").arg(&file).arg("-o").arg(&bundle);
-            command.args(targets.iter().flat_map(|target| ["--target", target]));
-            command
-        };
         let mut commands = [
             compilation::upstream(&file),
             ours(&gangplank_abi::Target::PRESETS[..]),
@@ -121,6 +121,18 @@ fn compile(_: &Track) -> Vec<Row> {
             let row = Row::new(work, Unit::Bytes, [peaks[number], peaks[0]]);
             rows.push(row.with_goal(Goal::AtMost(0.35)));
         }
+    }
+    // `mlir-opt` can't take directives to SPIR-V, so these have no baseline.
+    std::fs::write(&file, compilation::nests(100)).unwrap();
+    let presets = &gangplank_abi::Target::PRESETS[..];
+    for (name, targets) in [
+        ("every preset", presets),
+        ("one target", &["vulkan1.1"][..]),
+    ] {
+        let mut command = ours(targets);
+        let times = Clock::Cpu.medians(&mut [Box::new(|| run(&mut command)) as Work]);
+        let work = format!("100 OpenACC nests, {name}: CPU time");
+        rows.push(Row::alone(work, Unit::Seconds, times[0].as_secs_f64()));
     }
     rows
 }

@@ -21,6 +21,14 @@ pub fn kernels(count: usize) -> String {
     )
 }
 
+/// Functions that each have one loop nest under OpenACC's directives.
+pub fn nests(count: usize) -> String {
+    let nest = |number: usize| {
+        include_str!("../programs/nest.mlir.in").replace("NUMBER", &number.to_string())
+    };
+    (0..count).map(nest).collect()
+}
+
 /// From the text in `file` to SPIR-V binaries.
 pub fn upstream(file: &Path) -> Command {
     let mut command = Command::new("mlir-opt-22");

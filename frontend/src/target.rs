@@ -4,7 +4,8 @@
 mod device_spec;
 mod flag;
 
-use gangplank_abi::{ResourceLimits, Target, TargetEnv};
+use gangplank_abi::{MatrixShape, ResourceLimits, ScalarType, Target, TargetEnv};
+use spirv::Scope;
 
 pub use self::flag::parse;
 use crate::attr::{RecordDef, TargetEnvAttr, Vce};
@@ -21,6 +22,14 @@ pub static RESOURCE_LIMITS: RecordDef = RecordDef::new(
      max_subgroup_size: i32?, cooperative_matrix_properties_khr: [any]?, \
      cooperative_matrix_properties_nv: [any]?",
 );
+
+pub static MATRIX_PROPERTIES: RecordDef = RecordDef::new(
+    "spirv.coop_matrix_props_khr",
+    "m_size: i32, n_size: i32, k_size: i32, a_type: type, b_type: type, c_type: type, \
+     result_type: type, acc_sat: bool, scope: Scope",
+);
+
+const MATRIX_LIMIT: &str = "cooperative_matrix_properties_khr";
 
 /// On a kernel, under the same name.
 pub static ENTRY_POINT_ABI: RecordDef = RecordDef::new(
@@ -54,7 +63,13 @@ impl TargetEnvAttr {
             Some(_) => return Err(format!("the resource limit '{key}' must have three sizes")),
             None => default.max_compute_workgroup_size,
         };
+        let matrices = self.limits.field(MATRIX_LIMIT).and_then(Attr::as_array);
         let limits = ResourceLimits {
+            cooperative_matrices: matrices
+                .into_iter()
+                .flatten()
+                .filter_map(matrix_shape)
+                .collect(),
             max_compute_shared_memory_size: limit("max_compute_shared_memory_size")?
                 .unwrap_or(default.max_compute_shared_memory_size),
             max_compute_workgroup_invocations: limit("max_compute_workgroup_invocations")?
@@ -103,6 +118,9 @@ impl From<&TargetEnv> for Attr {
             .into_iter()
             .filter_map(|(key, value)| Some((key, number(value?)))))
         .chain([("max_compute_workgroup_size", Self::Array(sizes.into()))]);
+        let matrices = &limits.cooperative_matrices;
+        let listed = Self::Array(matrices.iter().map(matrix_properties).collect());
+        let fields = fields.chain((!matrices.is_empty()).then_some((MATRIX_LIMIT, listed)));
         let vce = Vce {
             version: env.version,
             capabilities: env.capabilities.clone(),
@@ -122,6 +140,51 @@ impl From<&TargetEnv> for Attr {
             .into(),
         )
     }
+}
+
+/// `None` for a product that kernels never use: one that is not of floats, or not by a subgroup.
+fn matrix_shape(properties: &Attr) -> Option<MatrixShape> {
+    let size = |key| {
+        let size = u32::try_from(properties.field(key)?.as_int()?).ok();
+        size.filter(|size| (1..=256).contains(size))
+    };
+    let element = |key, twin| {
+        let ty = properties.field(key)?.as_type()?;
+        if properties.field(twin)?.as_type()? != ty || ![Type::F16, Type::F32].contains(&ty) {
+            return None;
+        }
+        ty.to_scalar(64)
+    };
+    if *properties.field("scope")? != Scope::Subgroup.into() {
+        return None;
+    }
+    Some(MatrixShape {
+        m: size("m_size")?,
+        n: size("n_size")?,
+        k: size("k_size")?,
+        factor: element("a_type", "b_type")?,
+        sum: element("c_type", "result_type")?,
+    })
+}
+
+fn matrix_properties(shape: &MatrixShape) -> Attr {
+    let size = |size: u32| Attr::int(size.into(), Type::I32);
+    let element = |scalar| match scalar {
+        ScalarType::F16 => Attr::Type(Type::F16),
+        _ => Attr::Type(Type::F32),
+    };
+    let fields = [
+        ("m_size", size(shape.m)),
+        ("n_size", size(shape.n)),
+        ("k_size", size(shape.k)),
+        ("a_type", element(shape.factor)),
+        ("b_type", element(shape.factor)),
+        ("c_type", element(shape.sum)),
+        ("result_type", element(shape.sum)),
+        ("acc_sat", Attr::bool(false)),
+        ("scope", Scope::Subgroup.into()),
+    ];
+    Attr::Record(&MATRIX_PROPERTIES, fields.into())
 }
 
 /// The `spirv.target_env` of `op`, or the one among the `targets` of a `gpu.module`.

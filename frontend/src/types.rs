@@ -7,6 +7,7 @@ pub use gangplank_abi::scalar::FloatKind;
 use smallvec::SmallVec;
 
 use crate::Attr;
+use crate::dialects::gpu::MatrixType;
 use crate::dialects::spirv::SpirvType;
 use crate::intern::Interner;
 
@@ -36,6 +37,8 @@ pub enum TypeKind {
     Complex(Type),
     Function(FunctionType),
     Spirv(SpirvType),
+    /// `!gpu.mma_matrix`.
+    Matrix(MatrixType),
     /// `!gpu.async.token`.
     AsyncToken,
     None,

@@ -17,6 +17,7 @@ pub mod int64;
 pub mod large_vectors;
 mod library;
 pub mod math;
+pub mod matrices;
 mod memory;
 pub mod narrow_floats;
 pub mod narrow_ints;

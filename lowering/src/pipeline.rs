@@ -43,6 +43,11 @@ fn directives_with(options: &[(&str, &str)]) -> Pipeline {
     compute.pass(&directives::data::PASS)
 }
 
+/// On the whole module, for a target without matrix units: the CPU reference has none either.
+pub fn emulate_matrices() -> Pipeline {
+    Pipeline::of(&[&legalize::matrices::PASS])
+}
+
 /// On the whole module: leaves host code, offloads that read as launch plans, and `gpu.module`s.
 pub fn host(numerics: Numerics) -> Pipeline {
     outline().then(schedule(numerics))
@@ -62,6 +67,7 @@ pub fn outline() -> Pipeline {
 
 /// The rest of [`host`], which changes only the bodies of offloads.
 pub fn schedule(numerics: Numerics) -> Pipeline {
+    let reorder = if numerics.fast_math { "true" } else { "false" };
     Pipeline::default()
         .pass(&offload::simplify::PASS)
         .pass_if(!numerics.unchecked, &bounds::nests::PASS)
@@ -70,6 +76,8 @@ pub fn schedule(numerics: Numerics) -> Pipeline {
         .pass(&schedule::fuse::PASS)
         .pass(&schedule::estimate::PASS)
         .pass(&schedule::promote::PASS)
+        .pass_with(&schedule::matrix_units::PASS, &[("reorder", reorder)])
+        .expect("the pass has the option")
         .pass(&schedule::balance::PASS)
         .pass(&transforms::assign_dims::PASS)
         .pass(&schedule::software::row_cache::PASS)
@@ -99,6 +107,7 @@ pub fn legalize(numerics: Numerics) -> Pipeline {
         // Its memory becomes flat arrays of scalars, with 32-bit indices where those are enough.
         .pass_if(numerics.fast_math, &kernel::fast_math::PASS)
         .pass(&kernel::printf::PASS)
+        .pass(&legalize::matrices::PASS)
         .pass(&kernel::signless::PASS)
         .pass(&kernel::collectives::PASS)
         .pass(&legalize::large_vectors::PASS)

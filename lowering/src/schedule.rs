@@ -13,6 +13,7 @@ pub mod fuse;
 pub mod histogram;
 mod host;
 mod loops;
+pub mod matrix_units;
 mod nest;
 pub mod overwrite;
 pub mod parameters;

@@ -57,7 +57,7 @@ impl Session {
 
     fn compare(&mut self, call: &Call, findings: &mut Vec<Finding>) -> Result<Vec<Array>> {
         let Parsed { source, mut module } = self.read_again(call)?;
-        driver::outline(&mut module).locate(&source)?;
+        driver::outline_for_comparison(&mut module).locate(&source)?;
         let leeway = Leeway {
             fast_math: self.settings.numerics.fast_math,
             demote_f64: self.settings.numerics.demote_f64,

@@ -24,7 +24,7 @@ pub use kernel::{Binding, Fault, Kernel, LOCK_WORDS, Print, Variant, Word};
 pub use plan::{Check, Discard, Dispatch, Fallback, Offload, Operand, Program, Scratch, Work};
 pub use spirv::Capability;
 pub use target::{
-    DeviceClass, DeviceSpec, MESA_LOOP_CAP, ResourceLimits, SUBGROUP_SIZES, SpirvVersion, Target,
-    TargetEnv, Workarounds, with_implied,
+    DeviceClass, DeviceSpec, MESA_LOOP_CAP, MatrixShape, ResourceLimits, SUBGROUP_SIZES,
+    SpirvVersion, Target, TargetEnv, Workarounds, with_implied,
 };
 pub use types::{ArgumentType, BufferType, ScalarType};

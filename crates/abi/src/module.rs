@@ -91,7 +91,8 @@ impl Requirement {
         let Self::Capability(capability) = *self else {
             return false;
         };
-        crate::with_implied(capability).any(|it| it == Capability::GroupNonUniform)
+        capability == Capability::CooperativeMatrixKHR
+            || crate::with_implied(capability).any(|it| it == Capability::GroupNonUniform)
     }
 }
 

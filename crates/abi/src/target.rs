@@ -1,11 +1,13 @@
 //! What code may assume of the device that will run it.
 
+mod matrices;
 mod presets;
 mod workarounds;
 
 use serde::{Deserialize, Serialize};
 use spirv::Capability;
 
+pub use self::matrices::MatrixShape;
 pub use self::workarounds::Workarounds;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -47,6 +49,9 @@ pub struct ResourceLimits {
     pub subgroup_size: u32,
     pub min_subgroup_size: Option<u32>,
     pub max_subgroup_size: Option<u32>,
+    /// `cooperative_matrix_properties_khr`.
+    #[serde(default)]
+    pub cooperative_matrices: Vec<MatrixShape>,
 }
 
 impl Default for ResourceLimits {
@@ -59,6 +64,7 @@ impl Default for ResourceLimits {
             subgroup_size: 32,
             min_subgroup_size: None,
             max_subgroup_size: None,
+            cooperative_matrices: Vec::new(),
         }
     }
 }
@@ -163,7 +169,10 @@ impl ResourceLimits {
         let size = |axis: usize| {
             self.max_compute_workgroup_size[axis].min(device.max_compute_workgroup_size[axis])
         };
+        let mut cooperative_matrices = self.cooperative_matrices.clone();
+        cooperative_matrices.retain(|shape| device.cooperative_matrices.contains(shape));
         Self {
+            cooperative_matrices,
             max_compute_shared_memory_size: (self.max_compute_shared_memory_size)
                 .min(device.max_compute_shared_memory_size),
             max_compute_workgroup_invocations: (self.max_compute_workgroup_invocations)

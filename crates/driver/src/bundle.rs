@@ -5,22 +5,22 @@
 //! right for another, or those of the target before will do, nothing is compiled twice.
 
 mod host;
+pub(crate) mod memo;
 mod names;
 mod refine;
 mod reuse;
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use gangplank_abi::bundle::{self, Writer};
 use gangplank_abi::{DeviceClass, DeviceSpec, MESA_LOOP_CAP, Program, Target, Workarounds};
 use gangplank_frontend::dialects::acc;
-use gangplank_frontend::{Diagnostic, Ir, Loc, Module, Result, Source};
-use gangplank_lowering::workarounds;
+use gangplank_frontend::{Diagnostic, Loc, Module, Result, Source};
 use rayon::prelude::*;
 
 pub use self::host::restore_weights;
+use self::memo::{Memo, Sharing};
 use crate::{Compiler, Numerics, choose_target, declared_target, outline};
 
 /// A target, with the name under which a bundle lists it.
@@ -83,7 +83,7 @@ impl Bundler {
     ) -> Result<Bundled> {
         let target = choose_target(&module, None, device.clone())?.intersect(device);
         let (mut writer, outlined) = self.start(source, module)?;
-        let added = writer.add("native", &outlined.program(&target)?.0);
+        let added = writer.add("native", &outlined.program(&target, false)?.0);
         added.map_err(|error| Diagnostic::new(Loc::UNKNOWN, error.to_string()))?;
         Ok(Bundled {
             bytes: writer.finish(),
@@ -99,6 +99,7 @@ impl Bundler {
             source,
             module,
             numerics: self.numerics,
+            memo: Memo::default(),
             new_names: HashMap::new(),
         };
         self.add_builds(Writer::default(), outlined)
@@ -115,6 +116,7 @@ impl Bundler {
             source,
             module,
             numerics: self.numerics,
+            memo: Memo::default(),
             new_names: new_names.collect(),
         };
         Ok((writer, outlined))
@@ -129,7 +131,7 @@ impl Bundler {
             let reused = previous
                 .take()
                 .and_then(|builds| builds.relabel_for(target));
-            match reused.map_or_else(|| outlined.builds(target), Ok) {
+            match reused.map_or_else(|| outlined.builds(target, true), Ok) {
                 Ok(builds) => {
                     let refined = outlined.refined(name, &builds.hardware)?;
                     for builds in [&builds].into_iter().chain(&refined) {
@@ -189,13 +191,15 @@ struct Outlined<'a> {
     source: &'a Source,
     module: Module,
     numerics: Numerics,
+    memo: Memo,
     /// See [`names`]. Tuning knows an offload by its old name, so that is kept until the end.
     new_names: HashMap<String, String>,
 }
 
 impl Outlined<'_> {
-    fn builds(&self, target: &Target) -> Result<Builds> {
-        let compile = |target: &Target| Ok(self.program(target)?.0);
+    /// Later builds can take the code of these if they are `shared`.
+    fn builds(&self, target: &Target, shared: bool) -> Result<Builds> {
+        let compile = |target: &Target| Ok(self.program(target, shared)?.0);
         let Module { ir, root } = &self.module;
         let mut is_nest = |op| ir.kind(op) == acc::COMPUTE_REGION;
         let has_nests = ir.find(*root, &mut is_nest).is_some();
@@ -210,7 +214,7 @@ impl Outlined<'_> {
                 .map(|it| is_rescheduled(it).then(|| compile(it)))
                 .collect::<Vec<_>>()
         };
-        let (hardware, early) = rayon::join(|| self.program(target), early);
+        let (hardware, early) = rayon::join(|| self.program(target, shared), early);
         let (hardware, is_at_risk) = hardware?;
         let software = early
             .into_par_iter()
@@ -231,10 +235,10 @@ impl Outlined<'_> {
             // No software driver has wide subgroups, and only lavapipe, which takes `desktop`, has
             // the rest.
             if name == "desktop" && target.env.limits == floor.target.env.limits {
-                return self.builds(&target);
+                return self.builds(&target, false);
             }
             Ok(Builds {
-                hardware: self.program(&target)?.0,
+                hardware: self.program(&target, false)?.0,
                 software: Vec::new(),
             })
         };
@@ -246,26 +250,26 @@ impl Outlined<'_> {
     }
 
     /// The program, and whether a workaround might change it.
-    fn program(&self, target: &Target) -> Result<(Program, bool)> {
-        let is_at_risk = AtomicBool::new(false);
+    fn program(&self, target: &Target, shared: bool) -> Result<(Program, bool)> {
         let compiler = Compiler {
             source: self.source,
             target,
             numerics: self.numerics,
         };
-        let observe = |ir: &Ir, gpu_module| {
-            let may_apply = workarounds::may_apply(ir, gpu_module, target);
-            is_at_risk.fetch_or(may_apply, Ordering::Relaxed);
+        let sharing = Sharing {
+            memo: &self.memo,
+            adds: shared,
         };
         let mut module = self.module.clone();
-        let mut program = compiler.compile_outlined(&mut module, &mut |_| {}, observe)?;
+        let (mut program, is_at_risk) =
+            compiler.compile_outlined(&mut module, &mut |_| {}, Some(sharing))?;
         for offload in &mut program.offloads {
             if let Some(new) = self.new_names.get(&offload.name) {
                 offload.name.clone_from(new);
             }
         }
         forget_folder(&mut program, self.source.name());
-        Ok((program, is_at_risk.into_inner()))
+        Ok((program, is_at_risk))
     }
 }
 

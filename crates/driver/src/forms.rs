@@ -30,13 +30,25 @@ pub fn outline_directives(module: &mut Module) -> Result<Vec<Remark>> {
 /// Does all that the CPU reference needs done to a program.
 pub fn lower_for_reference(module: &mut Module) -> Result<Vec<Remark>> {
     refuse_without_device(module)?;
-    run_without_target(pipeline::directives(true), module)
+    run_without_target(
+        pipeline::directives(true).then(pipeline::emulate_matrices()),
+        module,
+    )
 }
 
 /// Lowers a program for the checker, which must see every access that the text makes.
 pub fn lower_for_checker(module: &mut Module) -> Result<Vec<Remark>> {
     refuse_without_device(module)?;
-    run_without_target(pipeline::directives_for_checking(), module)
+    run_without_target(
+        pipeline::directives_for_checking().then(pipeline::emulate_matrices()),
+        module,
+    )
+}
+
+/// Outlines a program whose offloads the checker runs, to compare them with the device's.
+pub fn outline_for_comparison(module: &mut Module) -> Result<Vec<Remark>> {
+    outline(module)?;
+    run_without_target(pipeline::emulate_matrices(), module)
 }
 
 /// Leaves the kernels that a GPU with the features of `target` is given, for the interpreter to
@@ -54,7 +66,9 @@ pub fn schedule_for_counting(module: &mut Module, mut target: Target) -> Result<
         ..Numerics::default()
     };
     outline(module)?;
-    pipeline::schedule(numerics).run(module, &run_options(&target))
+    target.env.limits.cooperative_matrices.clear();
+    let passes = pipeline::schedule(numerics).then(pipeline::emulate_matrices());
+    passes.run(module, &run_options(&target))
 }
 
 /// A line for each warning among `remarks`, and for the others if `all` are wanted.

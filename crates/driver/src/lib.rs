@@ -10,24 +10,27 @@ mod bundle;
 mod forms;
 mod shaders;
 
+use std::sync::Arc;
+
 use gangplank_abi::{Kernel, Program, Target, Variant};
 use gangplank_frontend::dialects::{gangplank, spirv};
 use gangplank_frontend::{
     Ir, Module, Op, ParseOptions, PrintOptions, Result, Source, parse, print, target, verify,
 };
 use gangplank_lowering::analysis::device_code::{gpu_modules, kernels};
-use gangplank_lowering::manager::{Trace, extract};
+use gangplank_lowering::manager::{Pipeline, Trace, extract};
 use gangplank_lowering::offload::plan;
-use gangplank_lowering::pipeline;
+use gangplank_lowering::{pipeline, workarounds};
 use gangplank_spirv_backend::compile_variant;
 use rayon::prelude::*;
 
 pub use gangplank_lowering::pipeline::Numerics;
 
+use self::bundle::memo::{Code, Sharing};
 pub use self::bundle::{Bundled, Bundler, NamedTarget, restore_weights};
 pub use self::forms::{
     describe_remarks, lower_for_checker, lower_for_reference, outline, outline_directives,
-    schedule_for_counting,
+    outline_for_comparison, schedule_for_counting,
 };
 use self::shaders::Shaders;
 pub use self::shaders::refuse_without_device;
@@ -81,20 +84,28 @@ impl Compiler<'_> {
         finished: &mut dyn FnMut(&'static str),
     ) -> Result<Program> {
         outline(module)?;
-        self.compile_outlined(module, finished, |_, _| {})
+        Ok(self.compile_outlined(module, finished, None)?.0)
     }
 
-    /// `observe` sees each `gpu.module` once it is legal for the target.
+    /// For a build of a bundle, it also says whether a workaround might change the program.
     fn compile_outlined(
         &self,
         module: &mut Module,
         finished: &mut dyn FnMut(&'static str),
-        observe: impl Fn(&Ir, Op) + Sync,
-    ) -> Result<Program> {
+        sharing: Option<Sharing>,
+    ) -> Result<(Program, bool)> {
         let shaders = Shaders::take(module, self.target)?;
-        let variants = self.lower(module, finished, observe, |ir, gpu_module| {
-            self.serialize(ir, gpu_module)
+        let stages = self.schedule(module)?;
+        finished("schedule");
+        let code = each_gpu_module(module, |ir, gpu_module| {
+            let compile = || self.code(&stages, ir, gpu_module, sharing.is_some());
+            match sharing {
+                Some(sharing) => sharing.code(ir, gpu_module, self.target, compile),
+                None => compile().map(Arc::new),
+            }
         })?;
+        let is_at_risk = code.iter().any(|code| code.is_at_risk);
+        let variants = code.into_iter().map(|it| Arc::unwrap_or_clone(it).kernels);
         finished("kernels");
         let Module { ir, root } = &*module;
         let originals = gpu_modules(ir, *root)
@@ -113,15 +124,16 @@ impl Compiler<'_> {
                 variants: shader.map_or(variants, |shader| vec![shader]),
             })
         };
-        let kernels = originals.zip(variants.into_iter().flatten()).map(describe);
+        let kernels = originals.zip(variants.flatten()).map(describe);
         let kernels = kernels.chain(shaders.unlaunched()).collect::<Result<_>>()?;
         let offloads = plan::offloads(ir, *root, self.source)?;
         finished("plans");
-        Ok(Program {
+        let program = Program {
             target: self.target.clone(),
             offloads,
             kernels,
-        })
+        };
+        Ok((program, is_at_risk))
     }
 
     /// The text of every `spirv.module`.
@@ -138,41 +150,45 @@ impl Compiler<'_> {
         };
         outline(module)?;
         let shaders = Shaders::take(module, self.target)?;
-        Ok(self
-            .lower(module, &mut |_| {}, |_, _| {}, print_all)?
-            .into_iter()
-            .chain(shaders.texts())
-            .collect())
+        let stages = self.schedule(module)?;
+        let texts = each_gpu_module(module, |ir, gpu_module| {
+            let (mut own, copy) = extract(ir, gpu_module);
+            for stage in &stages {
+                self.run(stage, &mut own.ir, copy)?;
+            }
+            print_all(&own.ir, copy)
+        })?;
+        Ok(texts.into_iter().chain(shaders.texts()).collect())
     }
 
-    /// Lowers each `gpu.module` in an arena of its own, in parallel, and gives what `finish` makes
-    /// of it.
-    fn lower<T: Send>(
-        &self,
-        module: &mut Module,
-        finished: &mut dyn FnMut(&'static str),
-        observe: impl Fn(&Ir, Op) + Sync,
-        finish: impl Fn(&Ir, Op) -> Result<T> + Sync,
-    ) -> Result<Vec<T>> {
+    /// Leaves `gpu.module`s, and gives the two stages that each of those then goes through.
+    fn schedule(&self, module: &mut Module) -> Result<[Pipeline; 2]> {
+        pipeline::schedule(self.numerics).run(module, &forms::run_options(self.target))?;
+        Ok([pipeline::legalize(self.numerics), pipeline::emit()])
+    }
+
+    fn run(&self, stage: &Pipeline, ir: &mut Ir, gpu_module: Op) -> Result<()> {
         let options = forms::run_options(self.target);
-        pipeline::schedule(self.numerics).run(module, &options)?;
-        finished("schedule");
-        let legalize = pipeline::legalize(self.numerics);
-        let emit = pipeline::emit();
-        let lower_one = |&gpu_module: &Op| {
-            let (mut own, copy) = extract(&module.ir, gpu_module);
-            legalize.run_on(&mut own.ir, copy, &options, &mut Trace::default())?;
-            observe(&own.ir, copy);
-            emit.run_on(&mut own.ir, copy, &options, &mut Trace::default())?;
-            finish(&own.ir, copy)
-        };
-        // Collected whole before any error is taken, so that it is the first in the text on every
-        // run.
-        let outcomes: Vec<Result<T>> = gpu_modules(&module.ir, module.root)
-            .par_iter()
-            .map(lower_one)
-            .collect();
-        outcomes.into_iter().collect()
+        stage.run_on(ir, gpu_module, &options, &mut Trace::default())
+    }
+
+    /// Compiles a `gpu.module` in an arena of its own.
+    fn code(
+        &self,
+        [legalize, emit]: &[Pipeline; 2],
+        ir: &Ir,
+        gpu_module: Op,
+        weighs_risk: bool,
+    ) -> Result<Code> {
+        let (Module { mut ir, .. }, copy) = extract(ir, gpu_module);
+        self.run(legalize, &mut ir, copy)?;
+        let is_at_risk = !weighs_risk || workarounds::may_apply(&ir, copy, self.target);
+        self.run(emit, &mut ir, copy)?;
+        Ok(Code {
+            target: self.target.clone(),
+            kernels: self.serialize(&ir, copy)?,
+            is_at_risk,
+        })
     }
 
     /// The variants of each kernel.
@@ -191,6 +207,17 @@ impl Compiler<'_> {
         }
         Ok(finished)
     }
+}
+
+/// What `finish` makes of each `gpu.module`, in parallel.
+fn each_gpu_module<T: Send>(
+    Module { ir, root }: &Module,
+    finish: impl Fn(&Ir, Op) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let modules = gpu_modules(ir, *root).into_par_iter();
+    // Collected whole before any error is taken, so that it is the first in the text on every run.
+    let outcomes: Vec<Result<T>> = modules.map(|gpu_module| finish(ir, gpu_module)).collect();
+    outcomes.into_iter().collect()
 }
 
 fn spirv_modules(ir: &Ir, gpu_module: Op) -> impl Iterator<Item = Op> {

@@ -33,6 +33,8 @@ pub const COMPILER_MADE: &str = "gangplank.compiler_made";
 pub const MISSING_CLAUSE: &str = "gangplank.missing_clause";
 /// On a kernel or an offload: the expression under which this variant of it is right.
 pub const GUARD: &str = "gangplank.guard";
+/// On a `gpu.lane_id`: the kernel counts on subgroups of at least 32.
+pub const WIDE_SUBGROUP: &str = "gangplank.wide_subgroup";
 /// On a kernel: the size of its `gpu.dynamic_shared_memory`.
 pub const DYNAMIC_SHARED_BYTES: &str = "gangplank.dynamic_shared_bytes";
 /// On a kernel or an offload: the one of which it is a faster variant.

@@ -1,12 +1,14 @@
 //! The `gpu` dialect.
 
+mod matrices;
 mod rules;
 mod views;
 
+pub use self::matrices::{MatrixRole, MatrixType};
 pub use self::views::{Func, Launch, LaunchFunc};
-use crate::Traits;
 use crate::attr::RecordDef;
 use crate::op_def::{AccessKind, OpDef, op, ops, pure, terminator, yielding};
+use crate::{OpKind, Traits};
 
 /// On a `gpu.func`: the host can launch it.
 pub const KERNEL: &str = "gpu.kernel";
@@ -33,6 +35,10 @@ pub static LOOP_DIM_MAP: RecordDef = RecordDef::new(
     "gpu.loop_dim_map",
     "processor: Processor, map: map, bound: map",
 );
+
+pub fn is_matrix_access(kind: OpKind) -> bool {
+    matches!(kind, SUBGROUP_MMA_LOAD_MATRIX | SUBGROUP_MMA_STORE_MATRIX)
+}
 
 const ONE_MODE: &str = "modeA: TransposeMode = NON_TRANSPOSE, computeType: type";
 const TWO_MODES: &str =
@@ -209,37 +215,48 @@ ops! { Gpu;
         .format("attr-dict $devIndex");
     SUBGROUP_MMA_LOAD_MATRIX "gpu.subgroup_mma_load_matrix" => op()
         .operands("srcMemref: memref, indices: index*")
-        .results("res: any")
+        .results("res: mma-matrix")
         .attrs("leadDimension: index, transpose: unit?")
-        .format("$srcMemref `[` $indices `]` attr-dict `:` type($srcMemref) `->` type($res)");
+        .accesses(&[(AccessKind::Read, "srcMemref")])
+        .is(Traits::CONVERGENT)
+        .format("$srcMemref `[` $indices `]` attr-dict `:` type($srcMemref) `->` type($res)")
+        .verify(matrices::access);
     SUBGROUP_MMA_STORE_MATRIX "gpu.subgroup_mma_store_matrix" => op()
-        .operands("src: any, dstMemref: memref, indices: index*")
+        .operands("src: mma-matrix, dstMemref: memref, indices: index*")
         .attrs("leadDimension: index, transpose: unit?")
+        .accesses(&[(AccessKind::Write, "dstMemref")])
+        .is(Traits::CONVERGENT)
         .format("$src `,` $dstMemref `[` $indices `]` attr-dict `:` type($src) `,` \
-                 type($dstMemref)");
-    SUBGROUP_MMA_COMPUTE "gpu.subgroup_mma_compute" => op()
-        .operands("opA: any, opB: any, opC: same(res)")
-        .results("res: any")
+                 type($dstMemref)")
+        .verify(matrices::access);
+    SUBGROUP_MMA_COMPUTE "gpu.subgroup_mma_compute" => pure()
+        .operands("opA: mma-matrix, opB: mma-matrix, opC: same(res)")
+        .results("res: mma-matrix")
         .attrs("a_transpose: unit?, b_transpose: unit?")
-        .format("$opA `,` $opB `,` $opC attr-dict `:` type($opA) `,` type($opB) `->` type($res)");
-    SUBGROUP_MMA_CONSTANT_MATRIX "gpu.subgroup_mma_constant_matrix" => op()
+        .format("$opA `,` $opB `,` $opC attr-dict `:` type($opA) `,` type($opB) `->` type($res)")
+        .verify(matrices::product);
+    SUBGROUP_MMA_CONSTANT_MATRIX "gpu.subgroup_mma_constant_matrix" => pure()
         .operands("value: any-int|float")
-        .results("res: any")
-        .format("$value attr-dict `:` type($res)");
-    SUBGROUP_MMA_ELEMENTWISE "gpu.subgroup_mma_elementwise" => op()
-        .operands("args: any*")
-        .results("res: any")
+        .results("res: mma-matrix")
+        .format("$value attr-dict `:` type($res)")
+        .verify(matrices::element);
+    SUBGROUP_MMA_ELEMENTWISE "gpu.subgroup_mma_elementwise" => pure()
+        .operands("args: mma-matrix*")
+        .results("res: mma-matrix")
         .attrs("opType: MmaElementwise")
-        .format("$opType $args attr-dict `:` functional-type($args, $res)");
-    SUBGROUP_MMA_EXTRACT_THREAD_LOCAL "gpu.subgroup_mma_extract_thread_local" => op()
-        .operands("matrix: any, indices: index*")
+        .format("$opType $args attr-dict `:` functional-type($args, $res)")
+        .verify(matrices::elementwise);
+    SUBGROUP_MMA_EXTRACT_THREAD_LOCAL "gpu.subgroup_mma_extract_thread_local" => pure()
+        .operands("matrix: mma-matrix, indices: index*")
         .results("res: any-int|float")
-        .format("$matrix `[` $indices `]` attr-dict `:` type($matrix) `->` type($res)");
-    SUBGROUP_MMA_INSERT_THREAD_LOCAL "gpu.subgroup_mma_insert_thread_local" => op()
-        .operands("value: any-int|float, matrix: any, indices: index*")
-        .results("res: any")
+        .format("$matrix `[` $indices `]` attr-dict `:` type($matrix) `->` type($res)")
+        .verify(matrices::element);
+    SUBGROUP_MMA_INSERT_THREAD_LOCAL "gpu.subgroup_mma_insert_thread_local" => pure()
+        .operands("value: any-int|float, matrix: same(res), indices: index*")
+        .results("res: mma-matrix")
         .format("$value `,` $matrix `[` $indices `]` attr-dict `:` type($value) `,` type($matrix) \
-                 `->` type($res)");
+                 `->` type($res)")
+        .verify(matrices::element);
     CREATE_COO "gpu.create_coo" => asynchronous()
         .operands("asyncDependencies: token*, rows: index, cols: index, nnz: index, \
                    rowIdxs: memref, colIdxs: memref, values: memref")

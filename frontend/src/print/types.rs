@@ -116,6 +116,7 @@ impl Display for Type {
                 )
             }
             TypeKind::Spirv(ty) => ty.fmt(f),
+            TypeKind::Matrix(matrix) => matrix.fmt(f),
             TypeKind::AsyncToken => f.write_str("!gpu.async.token"),
             TypeKind::None => f.write_str("none"),
             TypeKind::Opaque(text) => f.write_str(text),

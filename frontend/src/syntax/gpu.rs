@@ -5,7 +5,9 @@ use super::functions::{
 };
 use super::shared::{parse_assignments, print_assignments};
 use super::{Args, DialectSyntax, directive};
-use crate::dialects::gpu::{Func, KERNEL, LOOP_DIM_MAP, Launch, WORKGROUP_ATTRIBUTIONS};
+use crate::dialects::gpu::{
+    Func, KERNEL, LOOP_DIM_MAP, Launch, MatrixType, WORKGROUP_ATTRIBUTIONS,
+};
 use crate::parse::{Argument, Parser};
 use crate::print::{Entry, Printer};
 use crate::{Attr, Diagnostic, Result, Type, Value};
@@ -29,7 +31,6 @@ pub(super) static SYNTAX: DialectSyntax = DialectSyntax {
         "gpu.lane",
         "gpu.mask",
         "gpu.memory_space",
-        "gpu.mma_matrix",
         "gpu.object",
         "gpu.select_object",
         "gpu.sparse.dntensor_handle",
@@ -38,7 +39,12 @@ pub(super) static SYNTAX: DialectSyntax = DialectSyntax {
         "gpu.warp",
         "gpu.warpgroup",
     ],
-    parse_type: |_, name| Ok((name == "gpu.async.token").then_some(Type::ASYNC_TOKEN)),
+    parse_type: |p, name| match name {
+        "gpu.async.token" => Ok(Some(Type::ASYNC_TOKEN)),
+        "gpu.mma_matrix" => Ok(Some(MatrixType::parse(p)?.into())),
+        _ => Ok(None),
+    },
+    type_classes: &[("mma-matrix", |ty| ty.as_matrix().is_some())],
     ..DialectSyntax::NONE
 };
 

@@ -50,7 +50,10 @@ pub(super) static SYNTAX: DialectSyntax = DialectSyntax {
     enum_lists: &[spirv::ENUMS],
     parse_type: types::parse,
     rename_op,
-    type_classes: &[("spirv-pointer", |ty| ty.as_pointer().is_some())],
+    type_classes: &[
+        ("spirv-pointer", |ty| ty.as_pointer().is_some()),
+        ("coopmatrix", |ty| ty.as_cooperative_matrix().is_some()),
+    ],
     attr_classes: &[("vce", |attr| matches!(attr, Attr::Vce(_)))],
     pointee: Type::pointee,
     ..DialectSyntax::NONE

@@ -8,11 +8,11 @@ use super::DialectSyntax;
 use crate::attr::{TargetEnvAttr, Vce};
 use crate::parse::Parser;
 use crate::print::List;
-use crate::target::{ENTRY_POINT_ABI, RESOURCE_LIMITS};
+use crate::target::{ENTRY_POINT_ABI, MATRIX_PROPERTIES, RESOURCE_LIMITS};
 use crate::{Attr, Diagnostic, Result};
 
 pub(super) static SYNTAX: DialectSyntax = DialectSyntax {
-    records: &[&RESOURCE_LIMITS, &ENTRY_POINT_ABI],
+    records: &[&RESOURCE_LIMITS, &MATRIX_PROPERTIES, &ENTRY_POINT_ABI],
     parse_attr: |p, name| match name {
         "spirv.vce" => Ok(Some(Attr::Vce(parse_vce(p)?.into()))),
         "spirv.target_env" => p.within("<>", parse_target_env).map(Some),

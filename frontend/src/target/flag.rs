@@ -21,6 +21,7 @@ const FEATURES: &[(&str, &[Capability])] = &[
     ("atomics64", &[Int64Atomics]),
     ("float_atomics", &[AtomicFloat32AddEXT]),
     ("subgroups", &Target::SUBGROUP_CAPABILITIES),
+    ("matrices", &Target::MATRIX_CAPABILITIES),
 ];
 
 /// The extension that a capability comes with.
@@ -77,6 +78,10 @@ fn unknown(what: &str, name: &str, listed: &[&str], unlisted: &[String]) -> Stri
 fn set_feature(target: &mut Target, name: &str, wanted: bool) -> Result<(), String> {
     if name == "naga" {
         target.device.through_naga = wanted;
+        return Ok(());
+    }
+    if name == "matrices" && wanted {
+        target.grant_matrix_units();
         return Ok(());
     }
     let listed = FEATURES

@@ -19,13 +19,16 @@
 //! memref.store %first, %y[%t] : memref<?xf32>
 //! ...
 //! ```
+//!
+//! A matrix must be aligned too, but can't be split. So a variant that uses matrix units is dropped
+//! if no guard can see to that.
 
 use gangplank_abi::{BinaryOp, Expr, Target};
 use gangplank_frontend::dialects::memref::Access;
-use gangplank_frontend::dialects::{gangplank, memref, vector};
+use gangplank_frontend::dialects::{gangplank, gpu, memref, vector};
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::op_def::AccessKind;
-use gangplank_frontend::{Builder, Ir, NewOp, Op, Result, Type, Values};
+use gangplank_frontend::{Builder, Ir, NewOp, Op, Result, Type, Value, Values};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::device_code::kernels;
@@ -45,6 +48,14 @@ pub static PASS: Pass = Pass::new(
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     let mut symbols = SymbolTable::default();
     for kernel in kernels(ir, module) {
+        match align_matrices(ir, kernel) {
+            Ok(assumptions) => variant::guard(ir, kernel, assumptions),
+            Err(_) if variant::has_fallback(ir, kernel) => {
+                ir.erase(kernel);
+                continue;
+            }
+            Err(op) => return Err(ir.op_error(op, "can't be shown to be aligned")),
+        }
         let may_assume = !variant::is_rare(ir, kernel);
         let (unaligned, assumptions) = sort_out(ir, kernel, context.target, may_assume);
         if assumptions.is_empty() {
@@ -59,6 +70,24 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// What must hold at launch for each line of each matrix to start at a multiple of 16 bytes, or
+/// else an access for which that can't be said.
+fn align_matrices(ir: &Ir, kernel: Op) -> Result<Assumptions, Op> {
+    let proof = |op| {
+        let bits = ir.ty(Access(op).memref(ir)).element().bits()?;
+        let lanes = i64::from(ACCESS_BITS / bits);
+        if ir.get::<i64>(op, "leadDimension")? % lanes != 0 {
+            return None;
+        }
+        assume_multiple(ir, *Access(op).indices(ir).first()?, lanes)
+    };
+    let mut assumptions = Assumptions::default();
+    for op in ir.collect(kernel, |op| gpu::is_matrix_access(ir.kind(op))) {
+        assumptions.extend(proof(op).ok_or(op)?);
+    }
+    Ok(assumptions)
 }
 
 /// The vector accesses that must be split, and what keeping the others assumes.
@@ -97,6 +126,10 @@ fn prove_aligned(ir: &Ir, op: Op, target: &Target) -> Option<Assumptions> {
     if ir.get::<i64>(op, "alignment") >= Some((ACCESS_BITS / 8).into()) {
         return Some(Assumptions::default());
     }
+    assume_multiple(ir, address, lanes)
+}
+
+fn assume_multiple(ir: &Ir, address: Value, lanes: i64) -> Option<Assumptions> {
     let checks = prove_multiple(ir, address, lanes, &|value| parameter(ir, value).is_some())?;
     let condition = |(value, factor): (_, i64)| {
         let mask = Expr::Const(factor - 1);

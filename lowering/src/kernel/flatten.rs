@@ -181,6 +181,7 @@ impl<'a> Flattener<'a> {
                 return Err(self.ir.op_error(op, message));
             }
             _ if memref::Access::of_any(self.ir, op).is_some() => self.access(op)?,
+            kind if gpu::is_matrix_access(kind) => self.access(op)?,
             memref::COPY => self.copy(op)?,
             memref::DEALLOC | memref::PREFETCH => self.ir.erase(op),
             memref::DIM | memref::RANK | memref::EXTRACT_STRIDED_METADATA => self.query(op),

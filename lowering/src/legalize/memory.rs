@@ -1,7 +1,7 @@
 //! The arrays of a flat kernel, and ways to keep their elements in integers that the target can
 //! load and store.
 
-use gangplank_frontend::dialects::{arith, gangplank, memref, vector};
+use gangplank_frontend::dialects::{arith, gangplank, gpu, memref, vector};
 use gangplank_frontend::enums::{AddressSpace, AtomicRmwKind, FromAttr};
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{Attr, Builder, Ir, Op, Result, Type, TypeKind, Value, Values};
@@ -113,6 +113,8 @@ impl Memory {
             let b = &mut Builder::before(ir, op);
             let operands = Values::from(b.operands(op));
             let results = match (b.kind(op), &operands[..]) {
+                // A matrix can be loaded from any array of the right width.
+                (kind, _) if gpu::is_matrix_access(kind) => continue,
                 (memref::LOAD, &[array, index]) => {
                     smallvec![layout.load(b, self.element, array, index)]
                 }

@@ -27,6 +27,7 @@ bitflags::bitflags! {
         const COMPOUND_ARITH = 1 << 7;
         /// Float division and square root.
         const DIVISION = 1 << 8;
+        const MATRICES = 1 << 9;
     }
 }
 
@@ -97,6 +98,7 @@ impl Needs {
             TypeKind::Float(FloatKind::F64) => Self::F64,
             TypeKind::Vector(vector) => Self::AGGREGATES | Self::of_type(vector.element),
             TypeKind::Complex(part) => Self::AGGREGATES | Self::of_type(*part),
+            TypeKind::Matrix(_) => Self::MATRICES,
             TypeKind::MemRef(memref) => Self::of_type(memref.element),
             _ => Self::empty(),
         }

@@ -21,7 +21,7 @@
 //! A store of a byte becomes two atomics, since other threads may be writing the rest of its word.
 //! A 64-bit element that the target lacks takes two words.
 
-use gangplank_frontend::dialects::gangplank;
+use gangplank_frontend::dialects::{gangplank, gpu};
 use gangplank_frontend::{Attr, Builder, Ir, Op, Result, Type};
 
 use super::Native;
@@ -44,7 +44,7 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
         return Ok(());
     }
     for memory in Memory::all(ir, module) {
-        if let Some(layout) = layout(&memory, Native::of(context.target)) {
+        if let Some(layout) = layout(ir, &memory, Native::of(context.target)) {
             memory.lay_out(ir, layout, |_, _| None)?;
         }
     }
@@ -56,12 +56,14 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
 const LONGEST_WIDENED: i64 = 1024;
 
 /// `None` for memory that can stay as it is.
-fn layout(memory: &Memory, native: Native) -> Option<Layout> {
+fn layout(ir: &Ir, memory: &Memory, native: Native) -> Option<Layout> {
+    let moves_matrix = |op| gpu::is_matrix_access(ir.kind(op));
     let layout = match (memory.width(), memory.space) {
         (32 | 65.., _) => return None,
         (64, _) if memory.element == Type::F64 && native.f64 => return None,
         (33.., _) if native.i64 => Layout::Whole(Type::I64),
         (33.., _) => Layout::Split,
+        (16, _) if memory.users(ir).into_iter().any(moves_matrix) => Layout::Whole(Type::I16),
         (9..=16, Space::Binding) if native.storage16 => Layout::Whole(Type::I16),
         (..=16, Space::Binding | Space::Constant) => memory.packed(),
         (..=16, Space::Workgroup) if memory.len > Some(LONGEST_WIDENED) => memory.packed(),

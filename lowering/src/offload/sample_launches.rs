@@ -33,8 +33,9 @@ pub static PASS: Pass = Pass::new(
     run,
 );
 
-/// Enough for every tile to have an edge.
-const SMALL_SIZE: i64 = 1001;
+/// The sizes beside a large one, and whether buffers are aligned. Between them they take most
+/// versions of a nest.
+const SETTINGS: [(i64, bool); 4] = [(1001, true), (1001, false), (8, true), (5, false)];
 
 fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
     let modules = gpu_modules(ir, module).into_iter();
@@ -61,6 +62,7 @@ fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
 /// One imagined call of an offload. Nothing is known of its scalar arguments.
 struct Call {
     large: Large,
+    other_sizes: i64,
     /// If not, its buffers overlap and start at odd places, which takes the other versions.
     is_aligned: bool,
 }
@@ -80,14 +82,20 @@ fn calls(offload: &Offload) -> Vec<Call> {
             choices.extend(dynamic.map(|(axis, _)| Large::Only(Input::Size(number, axis))));
         }
     }
-    let both_ways = |large| [true, false].map(|is_aligned| Call { large, is_aligned });
-    choices.into_iter().flat_map(both_ways).collect()
+    let every_way = |large| {
+        SETTINGS.map(|(other_sizes, is_aligned)| Call {
+            large,
+            other_sizes,
+            is_aligned,
+        })
+    };
+    choices.into_iter().flat_map(every_way).collect()
 }
 
 impl Call {
     fn input(&self, input: Input) -> Option<i64> {
         match (input, self.large) {
-            (Input::Size(..), Large::Only(large)) if input != large => Some(SMALL_SIZE),
+            (Input::Size(..), Large::Only(large)) if input != large => Some(self.other_sizes),
             (Input::Size(..), _) => Some(LARGE_SIZE),
             (Input::Offset(_) | Input::Overlap(..), _) => Some((!self.is_aligned).into()),
             (Input::Stride(..), _) => Some(LARGE_SIZE - i64::from(!self.is_aligned)),

@@ -3,7 +3,7 @@
 //! The grammar of SPIR-V can't say this: its lists are alternatives, and it has no needs that
 //! depend on a type.
 
-use gangplank_abi::{Capability, SpirvVersion};
+use gangplank_abi::{Capability, SpirvVersion, Target};
 use gangplank_frontend::dialects::spirv::{self, SpirvType};
 use gangplank_frontend::{Attr, Ir, Op, OpKind, Type, TypeKind};
 use smallvec::{SmallVec, smallvec};
@@ -78,6 +78,7 @@ pub fn of_capability(capability: Capability) -> Option<Feature> {
         PhysicalStorageBufferAddresses => promoted("SPV_KHR_physical_storage_buffer", 5),
         AtomicFloat32AddEXT | AtomicFloat64AddEXT => extension("SPV_EXT_shader_atomic_float_add"),
         AtomicFloat16AddEXT => extension("SPV_EXT_shader_atomic_float16_add"),
+        CooperativeMatrixKHR => extension(Target::MATRIX_EXTENSION),
         SubgroupDispatch => since(1),
         _ => return None,
     })
@@ -302,6 +303,11 @@ fn of_type(ty: Type, usage: Use, need: &mut impl FnMut(Need)) {
                 need(Need::Feature(feature));
             }
             of_type(*pointee, Use::Stored(*class), need);
+        }
+        TypeKind::Spirv(SpirvType::CooperativeMatrix(matrix)) => {
+            need(Need::Capability(CooperativeMatrixKHR));
+            need(Need::Feature(since(Target::MATRIX_VERSION.minor)));
+            of_type(matrix.element, Use::Computed, need);
         }
         TypeKind::Spirv(SpirvType::Struct { members, .. }) => {
             for member in members {

@@ -29,6 +29,7 @@
 
 mod control;
 mod gpu_ops;
+mod matrices;
 mod memory;
 mod report;
 mod scalar;
@@ -149,6 +150,7 @@ fn convert_kernel(
         entry: b.body(main),
         narrow_index: layout::index_bits(&b, kernel) == 32,
         asks_about_division: false,
+        has_matrices: false,
         built_ins: SmallVec::new(),
         scalar_views: FxHashSet::default(),
         table_loads: FxHashMap::default(),
@@ -162,6 +164,10 @@ fn convert_kernel(
         converter.function(&mut b, function)?;
     }
     converter.declare_entry_point(&mut b, block_size);
+    if converter.has_matrices {
+        let shares_buffers = resources.orders_buffers || resources.locks;
+        matrices::adopt_vulkan_memory_model(&mut b, module, shares_buffers);
+    }
     converter.faults.reverse();
     for (name, list) in [
         (interface::FAULTS, converter.faults),
@@ -235,6 +241,7 @@ struct Converter<'a> {
     entry: Block,
     narrow_index: bool,
     asks_about_division: bool,
+    has_matrices: bool,
     built_ins: SmallVec<[(BuiltIn, Op); 4]>,
     /// The pointers to bindings that were memrefs of scalars, whatever their arrays hold.
     scalar_views: FxHashSet<Value>,
@@ -305,6 +312,9 @@ impl Converter<'_> {
             let ty = self.convert_type(b, op, b.ty(result))?;
             b.set_type(result, ty);
         }
+        let is_matrix = |result| b.ty(result).as_cooperative_matrix().is_some();
+        let is_on_matrices = gpu::is_matrix_access(kind) || b.results(op).any(is_matrix);
+        self.has_matrices |= is_on_matrices;
         match kind {
             scf::IF => self.selection(b, op),
             scf::FOR => self.for_loop(b, op),
@@ -312,6 +322,7 @@ impl Converter<'_> {
             // The op around them takes their operands.
             scf::YIELD | scf::CONDITION => Ok(()),
             func::CALL => self.call(b, op),
+            _ if is_on_matrices => self.matrix(b, op),
             func::RETURN | gpu::RETURN => self.leave(b, op),
             memref::LOAD | vector::LOAD => self.load(b, op),
             memref::STORE | vector::STORE => self.store(b, op),

@@ -191,7 +191,7 @@ impl Interface {
 fn stored(buffer: &Buffer, target: &Target) -> Type {
     let pairs = crate::analysis::target::moves_pairs(target);
     match buffer.vector {
-        Some(_) if buffer.scalar_writes => buffer.element,
+        Some(_) if buffer.needs_scalars => buffer.element,
         Some(vector) if pairs && vector.spirv_lanes() == 4 && buffer.element != vector => {
             Type::vector(2, Type::I64)
         }
@@ -234,7 +234,7 @@ fn share_bindings(
                 host.arguments.append(&mut guest.arguments);
                 host.written |= guest.written;
                 host.vector = host.vector.or(guest.vector);
-                host.scalar_writes |= guest.scalar_writes;
+                host.needs_scalars |= guest.needs_scalars;
                 excess -= 1;
             }
         }

@@ -28,8 +28,8 @@ pub struct Buffer {
     /// The type of its vector loads and stores.
     pub vector: Option<Type>,
     /// Whether it has scalar stores or atomics. Metal may write a whole vector to store one
-    /// component.
-    pub scalar_writes: bool,
+    /// component. A matrix, too, lies in an array of scalars.
+    pub needs_scalars: bool,
 }
 
 #[derive(Default)]
@@ -219,7 +219,7 @@ impl Collector<'_> {
             element,
             written: false,
             vector: None,
-            scalar_writes: false,
+            needs_scalars: false,
         });
         if buffer.element != element {
             let other = buffer.element;
@@ -237,7 +237,7 @@ impl Collector<'_> {
         if moved != element && moved.as_vector().is_some_and(fills_piece) {
             buffer.vector = Some(moved);
         } else {
-            buffer.scalar_writes |= writes;
+            buffer.needs_scalars |= writes || gpu::is_matrix_access(ir.kind(op));
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! The steps that the passes here share: converting a type, rewriting an op, and refusing one.
 
 use gangplank_abi::{Capability, Target};
+use gangplank_frontend::dialects::spirv::SpirvType;
 use gangplank_frontend::types::Signedness;
 use gangplank_frontend::{Builder, Diagnostic, Ir, Op, OpKind, Result, Type, TypeKind, Value};
 
@@ -11,6 +12,9 @@ pub fn convert_type(ir: &Ir, op: Op, ty: Type, target: &Target) -> Result<Type> 
         TypeKind::Index => return Ok(Type::I32),
         TypeKind::Vector(vector) if matches!(vector.shape[..], [2..=4]) && vector.scalable == 0 => {
             return Ok(ty.with_element(convert_type(ir, op, vector.element, target)?));
+        }
+        &TypeKind::Matrix(matrix) if target.has(Capability::CooperativeMatrixKHR) => {
+            return Ok(SpirvType::CooperativeMatrix(matrix).into());
         }
         TypeKind::Int(8, Signedness::Signless) => &[Capability::Int8],
         TypeKind::Int(16, Signedness::Signless) => {

@@ -1,15 +1,20 @@
 //! The target that an adapter offers.
 
 use gangplank_abi::Capability::{self, *};
-use gangplank_abi::{DeviceClass, DeviceSpec, ResourceLimits, SpirvVersion, Target, TargetEnv};
+use gangplank_abi::{
+    DeviceClass, DeviceSpec, MatrixShape, ResourceLimits, ScalarType, SpirvVersion, Target,
+    TargetEnv,
+};
 use wgpu::Features;
 
 use super::Adapter;
 use super::drivers::{self, Bugs};
 
+const MATRICES: Features = Features::EXPERIMENTAL_COOPERATIVE_MATRIX;
+
 /// What each feature lets a module declare. wgpu never enables 8-bit storage or subgroup extended
 /// types.
-const GRANTS: [(Features, &[Capability]); 7] = [
+const GRANTS: [(Features, &[Capability]); 8] = [
     (Features::SUBGROUP, &Target::SUBGROUP_CAPABILITIES),
     (Features::SHADER_I16, &[Int16, StorageBuffer16BitAccess]),
     (Features::SHADER_INT64, &[Int64]),
@@ -17,6 +22,7 @@ const GRANTS: [(Features, &[Capability]); 7] = [
     (Features::SHADER_F16, &[Float16, StorageBuffer16BitAccess]),
     (Features::SHADER_F64, &[Float64]),
     (Features::SHADER_FLOAT32_ATOMIC, &[AtomicFloat32AddEXT]),
+    (MATRICES, &Target::MATRIX_CAPABILITIES),
 ];
 
 /// Kernels address a binding with `i32` offsets, whatever its element.
@@ -25,7 +31,12 @@ const MAX_BINDING_BYTES: u64 = 1 << 31;
 pub(super) fn features(adapter: &wgpu::Adapter) -> Features {
     let plumbing =
         Features::IMMEDIATES | Features::PASSTHROUGH_SHADERS | Features::SUBGROUP_BARRIER;
-    adapter.features()
+    let mut offered = adapter.features();
+    // Elsewhere they would have to come through naga's reader, which has none.
+    if adapter.get_info().backend != wgpu::Backend::Vulkan {
+        offered.remove(MATRICES);
+    }
+    offered
         & GRANTS
             .iter()
             .fold(plumbing | Features::PIPELINE_CACHE, |all, (feature, _)| {
@@ -49,6 +60,7 @@ pub(super) fn of(adapter: &Adapter, features: Features, limits: &wgpu::Limits) -
             "SPV_EXT_shader_atomic_float_add",
             features.contains(Features::SHADER_FLOAT32_ATOMIC),
         ),
+        (Target::MATRIX_EXTENSION, features.contains(MATRICES)),
     ];
     let passthrough = match &adapter.vulkan {
         Some(vulkan) if features.contains(Features::PASSTHROUGH_SHADERS) => Some(vulkan.spirv),
@@ -70,7 +82,10 @@ pub(super) fn of(adapter: &Adapter, features: Features, limits: &wgpu::Limits) -
                 .filter(|entry| entry.1)
                 .map(|entry| entry.0.to_owned())
                 .collect(),
-            limits: resource_limits(limits, subgroups),
+            limits: ResourceLimits {
+                cooperative_matrices: matrix_shapes(&adapter.raw, features),
+                ..resource_limits(limits, subgroups)
+            },
         },
         device: DeviceSpec {
             max_storage_buffers: limits.max_storage_buffers_per_shader_stage,
@@ -111,5 +126,30 @@ fn resource_limits(limits: &wgpu::Limits, subgroups: Option<(u32, u32)>) -> Reso
         subgroup_size: subgroups.map_or(usual, |(least, greatest)| usual.max(least).min(greatest)),
         min_subgroup_size: subgroups.map(|(least, _)| least),
         max_subgroup_size: subgroups.map(|(_, greatest)| greatest),
+        cooperative_matrices: Vec::new(),
     }
+}
+
+/// The products of floats that the adapter's matrix units take.
+fn matrix_shapes(adapter: &wgpu::Adapter, features: Features) -> Vec<MatrixShape> {
+    if !features.contains(MATRICES) {
+        return Vec::new();
+    }
+    let scalar = |ty| match ty {
+        wgpu::CooperativeScalarType::F16 => Some(ScalarType::F16),
+        wgpu::CooperativeScalarType::F32 => Some(ScalarType::F32),
+        _ => None,
+    };
+    let shape = |found: wgpu::CooperativeMatrixProperties| {
+        Some(MatrixShape {
+            m: found.m_size,
+            n: found.n_size,
+            k: found.k_size,
+            factor: scalar(found.ab_type)?,
+            sum: scalar(found.cr_type)?,
+        })
+    };
+    let found = adapter.cooperative_matrix_properties().into_iter();
+    let plain = found.filter(|found| !found.saturating_accumulation);
+    plain.filter_map(shape).collect()
 }

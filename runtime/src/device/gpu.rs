@@ -24,7 +24,12 @@ struct Failures {
 impl Gpu {
     pub fn open(adapter: &wgpu::Adapter, required_features: wgpu::Features) -> Result<Self> {
         let limits = adapter.limits();
+        // SAFETY: the one such feature that is asked for is cooperative matrices. It only has wgpu
+        // enable a Vulkan extension, for modules that go to the driver as they are.
+        #[allow(unsafe_code)]
+        let experimental_features = unsafe { wgpu::ExperimentalFeatures::enabled() };
         let descriptor = wgpu::DeviceDescriptor {
+            experimental_features,
             required_features,
             required_limits: limits.clone(),
             ..Default::default()

@@ -4,7 +4,7 @@ use gangplank_abi::module::{is_well_framed, requirements};
 use gangplank_abi::{
     ArgumentType, BufferType, Discard, Dispatch, Kernel, Offload, Operand, Program, Target, Variant,
 };
-use gangplank_abi::{ResourceLimits, SUBGROUP_SIZES};
+use gangplank_abi::{MatrixShape, ResourceLimits, SUBGROUP_SIZES};
 
 use super::placement::least_common_multiple;
 use crate::device::Device;
@@ -92,6 +92,13 @@ fn check_premises(program: &Program, device: &Device) -> Result<()> {
         return refuse(format!(
             "takes grids of {} blocks whole, which is over the limit",
             code.device.max_grid_size
+        ));
+    }
+    let mut shapes = code.matrix_shapes().iter();
+    if let Some(shape) = shapes.find(|shape| !real.matrix_shapes().contains(shape)) {
+        let MatrixShape { m, n, k, .. } = shape;
+        return refuse(format!(
+            "needs matrix units of {m} x {n} x {k}, which are not available"
         ));
     }
     let sizes = |limits: &ResourceLimits| {

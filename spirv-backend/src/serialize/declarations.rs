@@ -84,6 +84,14 @@ impl Serializer<'_> {
                 let operands = [self.type_id(column)?, columns];
                 self.unique(spirv::Op::TypeMatrix, None, &operands)
             }
+            SpirvType::CooperativeMatrix(matrix) => {
+                let mut operands = Words::from_slice(&[self.type_id(matrix.element)?]);
+                let scope = spirv::Scope::Subgroup as u32;
+                for number in [scope, matrix.rows, matrix.columns, matrix.role as u32] {
+                    operands.push(self.word_constant(number)?);
+                }
+                self.unique(spirv::Op::TypeCooperativeMatrixKHR, None, &operands)
+            }
             SpirvType::Array {
                 element,
                 len,

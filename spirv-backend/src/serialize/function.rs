@@ -271,6 +271,12 @@ impl Serializer<'_> {
                 self.push_values(ir.operands(op), &mut words)?;
                 self.emit(Section::Body, spirv::Op::FunctionCall, &words);
             }
+            dialect::KHR_COOPERATIVEMATRIXLOAD => {
+                self.matrix_access(op, spirv::Op::CooperativeMatrixLoadKHR)?
+            }
+            dialect::KHR_COOPERATIVEMATRIXSTORE => {
+                self.matrix_access(op, spirv::Op::CooperativeMatrixStoreKHR)?
+            }
             dialect::MLIR_SELECTION | dialect::MLIR_LOOP => self.construct(op)?,
             dialect::MLIR_MERGE => {
                 let construct = ir.parent_op(op).expect("a merge is in a construct");
@@ -282,6 +288,18 @@ impl Serializer<'_> {
             dialect::BRANCH | dialect::BRANCHCONDITIONAL | dialect::SWITCH => self.branch(op)?,
             _ => return Err(self.error("can't be in a function")),
         }
+        Ok(())
+    }
+
+    /// The layout is a constant among the operands, before the stride.
+    fn matrix_access(&mut self, op: Op, opcode: spirv::Op) -> Result<()> {
+        let ir = self.ir;
+        let layout: dialect::MatrixLayout = ir.get(op, "matrix_layout").expect("it has a layout");
+        let mut words = self.result(op)?;
+        self.push_values(ir.operands(op), &mut words)?;
+        words.insert(words.len() - 1, self.word_constant(layout as u32)?);
+        self.literals(op, "memory_operand", &mut words)?;
+        self.emit(Section::Body, opcode, &words);
         Ok(())
     }
 

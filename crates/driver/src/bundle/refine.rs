@@ -2,14 +2,16 @@
 //! from them.
 
 use gangplank_abi::{Capability, Program, Target};
-use gangplank_frontend::dialects::{gpu, memref};
+use gangplank_frontend::dialects::{arith, gpu, math, memref};
 use gangplank_frontend::enums::AtomicRmwKind;
-use gangplank_frontend::{Module, Type};
+use gangplank_frontend::{Module, Type, Value};
 
 /// Cards offer more still. A build runs wherever its kernels' own bindings fit.
 const MANY_BUFFERS: u32 = 1024;
 /// NVIDIA, AMD and Apple have at least this many lanes, and programs take that for granted.
 const WIDE_SUBGROUP: u32 = 32;
+/// The greatest subgroup of the cards with matrix units of one shape: NVIDIA's, and AMD's.
+const MATRIX_SUBGROUPS: [u32; 2] = [32, 64];
 
 /// The preset of this name with each combination of what the program would gain from. `floor` is
 /// the preset's code.
@@ -39,6 +41,17 @@ pub fn refinements(preset: &str, module: &Module, floor: &Program) -> Vec<Target
     if floor.target.has(Capability::GroupNonUniform) && exchanges_between_lanes(module) {
         offer(|target| target.env.limits.min_subgroup_size = Some(WIDE_SUBGROUP));
     }
+    if preset == "desktop" && may_use_matrix_units(module) {
+        // A card that has them has all of the above too.
+        let best = targets.last().expect("the floor is there").clone();
+        targets.extend(MATRIX_SUBGROUPS.map(|greatest| {
+            let mut target = best.clone();
+            target.env.limits.min_subgroup_size = Some(WIDE_SUBGROUP);
+            target.env.limits.max_subgroup_size = Some(greatest);
+            target.grant_matrix_units();
+            target
+        }));
+    }
     targets.split_off(1)
 }
 
@@ -65,4 +78,16 @@ fn exchanges_between_lanes(Module { ir, root }: &Module) -> bool {
         kind => matches!(kind, gpu::SHUFFLE | gpu::ROTATE | gpu::SUBGROUP_BROADCAST),
     };
     ir.find(*root, &mut exchanges).is_some()
+}
+
+/// Whether it multiplies matrices, or `f16`s as `f32`s.
+fn may_use_matrix_units(Module { ir, root }: &Module) -> bool {
+    let is_widened = |&value: &Value| {
+        let cast = ir.defined_by(value, arith::EXTF);
+        cast.is_some_and(|cast| ir.ty(ir.operand(cast, 0)) == Type::F16)
+    };
+    ir.any_inside(*root, |op| match ir.kind(op) {
+        arith::MULF | math::FMA => ir.operands(op)[..2].iter().all(is_widened),
+        kind => kind == gpu::SUBGROUP_MMA_COMPUTE,
+    })
 }

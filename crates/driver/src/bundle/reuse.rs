@@ -7,9 +7,17 @@ use gangplank_lowering::analysis::target::may_meet_fxc;
 /// Whether `program` uses only what `target` grants, and had all of that to choose from. Then it is
 /// right for `target`, and compiling again would give nothing faster.
 pub fn stands_for(program: &Program, target: &Target) -> bool {
-    let mut variants = program.kernels.iter().flat_map(|kernel| &kernel.variants);
-    grants_all_of(&program.target, target)
-        && variants.all(|variant| fits(variant, &program.target, target))
+    let variants = program.kernels.iter().flat_map(|kernel| &kernel.variants);
+    variants_stand_for(variants, &program.target, target)
+}
+
+/// The same for some `variants` that were compiled for `own`.
+pub fn variants_stand_for<'a>(
+    mut variants: impl Iterator<Item = &'a Variant>,
+    own: &Target,
+    other: &Target,
+) -> bool {
+    grants_all_of(own, other) && variants.all(|variant| fits(variant, own, other))
 }
 
 /// They may differ only in what [`fits`] checks.

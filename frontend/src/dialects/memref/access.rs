@@ -2,14 +2,14 @@
 
 use super::{ATOMIC_RMW, GENERIC_ATOMIC_RMW, LOAD, STORE};
 use crate::dialects::gangplank::COMPARE_EXCHANGE;
-use crate::dialects::vector;
+use crate::dialects::{gpu, vector};
 use crate::{Ir, Op, Value};
 
 /// A load, store or atomic update of one element, or a `vector.load` or `vector.store` that starts
 /// at one.
 ///
 /// All have the same operands: the stored value if there is one, the memref, and a subscript for
-/// each dimension.
+/// each dimension. So have the loads and stores of matrices, which can be viewed as one too.
 #[derive(Clone, Copy, Debug)]
 pub struct Access(pub Op);
 
@@ -66,7 +66,7 @@ impl Access {
     fn memref_number(self, ir: &Ir) -> usize {
         match ir.kind(self.0) {
             COMPARE_EXCHANGE => 2,
-            STORE | ATOMIC_RMW | vector::STORE => 1,
+            STORE | ATOMIC_RMW | vector::STORE | gpu::SUBGROUP_MMA_STORE_MATRIX => 1,
             _ => 0,
         }
     }

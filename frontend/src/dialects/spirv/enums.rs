@@ -41,7 +41,22 @@ macro_rules! spirv_enums {
     };
 }
 
+/// SPIR-V's `CooperativeMatrixLayout`, under the names that MLIR gives its cases.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MatrixLayout {
+    RowMajor = 0,
+    ColumnMajor = 1,
+}
+
+impl MatrixLayout {
+    fn from_u32(number: u32) -> Option<Self> {
+        let all = [Self::RowMajor, Self::ColumnMajor];
+        all.get(number as usize).copied()
+    }
+}
+
 spirv_enums! {
+    enum MatrixLayout, MATRIX_LAYOUT "spirv.coop_matrix_layout_khr" { RowMajor, ColumnMajor }
     enum AddressingModel, ADDRESSING_MODEL "spirv.addressing_model" {
         Logical, Physical32, Physical64, PhysicalStorageBuffer64,
     }
@@ -77,10 +92,11 @@ spirv_enums! {
         SEQUENTIALLY_CONSISTENT "SequentiallyConsistent", UNIFORM_MEMORY "UniformMemory",
         SUBGROUP_MEMORY "SubgroupMemory", WORKGROUP_MEMORY "WorkgroupMemory",
         CROSS_WORKGROUP_MEMORY "CrossWorkgroupMemory", ATOMIC_COUNTER_MEMORY "AtomicCounterMemory",
-        IMAGE_MEMORY "ImageMemory",
+        IMAGE_MEMORY "ImageMemory", MAKE_AVAILABLE "MakeAvailable", MAKE_VISIBLE "MakeVisible",
     }
     flags MemoryAccess, MEMORY_ACCESS "spirv.memory_access" {
         VOLATILE "Volatile", ALIGNED "Aligned", NONTEMPORAL "Nontemporal",
+        NON_PRIVATE_POINTER "NonPrivatePointer",
     }
     flags FunctionControl, FUNCTION_CONTROL "spirv.function_control" {
         INLINE "Inline", DONT_INLINE "DontInline", PURE "Pure", CONST "Const",

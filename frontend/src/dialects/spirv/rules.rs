@@ -72,7 +72,19 @@ pub(super) fn check(c: &Check) -> Result<()> {
             operand(0),
             spirv::component_at(operand(1), attr("indices")),
         ),
+        spirv::COMPOSITECONSTRUCT if let Some(matrix) = result().as_cooperative_matrix() => c
+            .require(
+                ir.types(ir.operands(op)) == [matrix.element],
+                "needs the one value of all of the matrix's elements",
+            ),
         spirv::COMPOSITECONSTRUCT => constituents(c),
+        spirv::FCONVERT if operand(0).as_spirv().is_some() || result().as_spirv().is_some() => {
+            let sizes = |ty: Type| ty.as_cooperative_matrix().map(|it| (it.rows, it.columns));
+            c.require(
+                sizes(operand(0)) == sizes(result()) && operand(0) != result(),
+                "must change only the element of a matrix",
+            )
+        }
         spirv::IADDCARRY | spirv::ISUBBORROW | spirv::SMULEXTENDED | spirv::UMULEXTENDED => c
             .agree(
                 "a result",

@@ -23,6 +23,9 @@ const INT: &str = "operand: any-int-like";
 const FLOAT: &str = "operand: float-like";
 const INTS: &str = "operand1: any-int-like, operand2: same(operand1)";
 const FLOATS: &str = "operand1: float-like, operand2: same(operand1)";
+const FLOAT_OR_MATRIX: &str = "operand: float-like|coopmatrix";
+const FLOATS_OR_MATRICES: &str = "operand1: float-like|coopmatrix, operand2: same(operand1)";
+const MATRIX_ACCESS: &str = "matrix_layout: MatrixLayout, memory_operand: MemoryAccess?";
 const THREE_FLOATS: &str = "x: float-like, y: same(x), z: same(x)";
 const REDUCED_INT: &str = "value: any-int-like, cluster_size: any-int?";
 const REDUCED_FLOAT: &str = "value: float-like, cluster_size: any-int?";
@@ -329,6 +332,26 @@ instructions! {
         .attrs("memory_scope: Scope, memory_semantics: MemorySemantics")
         .format("$memory_scope `,` $memory_semantics attr-dict");
 
+    // Cooperative matrices.
+    KHR_COOPERATIVEMATRIXLOAD "spirv.KHR.CooperativeMatrixLoad" = Structural => op()
+        .operands("pointer: spirv-pointer, stride: any-int")
+        .results("result: coopmatrix")
+        .attrs(MATRIX_ACCESS)
+        .accesses(&[(AccessKind::Read, "pointer")])
+        .format("$pointer `,` $stride `,` $matrix_layout (`,` $memory_operand^)? attr-dict `:` \
+                 type($pointer) `,` type($stride) `->` type($result)");
+    KHR_COOPERATIVEMATRIXSTORE "spirv.KHR.CooperativeMatrixStore" = Structural => op()
+        .operands("pointer: spirv-pointer, object: coopmatrix, stride: any-int")
+        .attrs(MATRIX_ACCESS)
+        .accesses(&[(AccessKind::Write, "pointer")])
+        .format("$pointer `,` $object `,` $stride `,` $matrix_layout (`,` $memory_operand^)? \
+                 attr-dict `:` type($pointer) `,` type($object) `,` type($stride)");
+    KHR_COOPERATIVEMATRIXMULADD "spirv.KHR.CooperativeMatrixMulAdd"
+        = Core(Op::CooperativeMatrixMulAddKHR) => pure()
+        .operands("a: coopmatrix, b: coopmatrix, c: same(result)")
+        .results("result: coopmatrix")
+        .format("$a `,` $b `,` $c attr-dict `:` type($a) `,` type($b) `->` type($result)");
+
     // Integers.
     IADD "spirv.IAdd" = Core(Op::IAdd) => binary(INTS);
     ISUB "spirv.ISub" = Core(Op::ISub) => binary(INTS);
@@ -370,13 +393,13 @@ instructions! {
     UGREATERTHANEQUAL "spirv.UGreaterThanEqual" = Core(Op::UGreaterThanEqual) => comparison(INTS);
 
     // Floats.
-    FADD "spirv.FAdd" = Core(Op::FAdd) => binary(FLOATS);
-    FSUB "spirv.FSub" = Core(Op::FSub) => binary(FLOATS);
-    FMUL "spirv.FMul" = Core(Op::FMul) => binary(FLOATS);
+    FADD "spirv.FAdd" = Core(Op::FAdd) => binary(FLOATS_OR_MATRICES);
+    FSUB "spirv.FSub" = Core(Op::FSub) => binary(FLOATS_OR_MATRICES);
+    FMUL "spirv.FMul" = Core(Op::FMul) => binary(FLOATS_OR_MATRICES);
     FDIV "spirv.FDiv" = Core(Op::FDiv) => binary(FLOATS);
     FREM "spirv.FRem" = Core(Op::FRem) => binary(FLOATS);
     FMOD "spirv.FMod" = Core(Op::FMod) => binary(FLOATS);
-    FNEGATE "spirv.FNegate" = Core(Op::FNegate) => unary(FLOAT);
+    FNEGATE "spirv.FNegate" = Core(Op::FNegate) => unary(FLOAT_OR_MATRIX);
     FORDEQUAL "spirv.FOrdEqual" = Core(Op::FOrdEqual) => comparison(FLOATS);
     FORDNOTEQUAL "spirv.FOrdNotEqual" = Core(Op::FOrdNotEqual) => comparison(FLOATS);
     FORDLESSTHAN "spirv.FOrdLessThan" = Core(Op::FOrdLessThan) => comparison(FLOATS);
@@ -418,7 +441,8 @@ instructions! {
     CONVERTUTOF "spirv.ConvertUToF" = Core(Op::ConvertUToF) => cast(INT, "result: float-like");
     CONVERTFTOS "spirv.ConvertFToS" = Core(Op::ConvertFToS) => cast(FLOAT, "result: any-int-like");
     CONVERTFTOU "spirv.ConvertFToU" = Core(Op::ConvertFToU) => cast(FLOAT, "result: any-int-like");
-    FCONVERT "spirv.FConvert" = Core(Op::FConvert) => cast(FLOAT, "result: float-like");
+    FCONVERT "spirv.FConvert" = Core(Op::FConvert)
+        => cast(FLOAT_OR_MATRIX, "result: float-like|coopmatrix");
 
     // Composites.
     COMPOSITECONSTRUCT "spirv.CompositeConstruct" = Core(Op::CompositeConstruct) => pure()

@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use ::spirv::{Decoration, StorageClass};
 use rustc_hash::FxHashMap;
 
+use crate::dialects::gpu::MatrixType;
 use crate::{Type, TypeKind};
 
 /// Each with its literal, if it takes one.
@@ -25,6 +26,8 @@ pub enum SpirvType {
         column: Type,
         columns: u32,
     },
+    /// One of subgroup scope.
+    CooperativeMatrix(MatrixType),
     Struct {
         name: Option<Box<str>>,
         members: Vec<Member>,
@@ -81,6 +84,7 @@ impl SpirvType {
             } => Err("a stride must be greater than zero".into()),
             Self::Array { element, .. } | Self::RuntimeArray { element, .. } => check_part(element),
             Self::Pointer { pointee, .. } => check_part(pointee),
+            Self::CooperativeMatrix(matrix) => check_part(matrix.element),
             Self::Matrix {
                 column,
                 columns: 2..=4,
@@ -152,6 +156,14 @@ impl Type {
         }
     }
 
+    pub fn as_cooperative_matrix(self) -> Option<MatrixType> {
+        if let &SpirvType::CooperativeMatrix(matrix) = self.as_spirv()? {
+            Some(matrix)
+        } else {
+            None
+        }
+    }
+
     pub fn pointee(self) -> Option<Self> {
         Some(self.as_pointer()?.0)
     }
@@ -176,6 +188,7 @@ impl Type {
                 SpirvType::Array { element, .. } | SpirvType::RuntimeArray { element, .. },
             ) => Some(*element),
             TypeKind::Spirv(SpirvType::Matrix { column, .. }) => Some(*column),
+            TypeKind::Spirv(SpirvType::CooperativeMatrix(matrix)) => Some(matrix.element),
             TypeKind::Spirv(SpirvType::Struct { members, .. }) => {
                 Some(members.get(usize::try_from(index?).ok()?)?.ty)
             }

@@ -1,9 +1,10 @@
-//! `!spirv.array`, `rtarray`, `matrix`, `struct` and `ptr`.
+//! `!spirv.array`, `rtarray`, `matrix`, `coopmatrix`, `struct` and `ptr`.
 
 use std::fmt::{self, Display, Formatter, from_fn};
 
 use ::spirv::Decoration;
 
+use crate::dialects::gpu::{MatrixRole, MatrixType};
 use crate::dialects::spirv::{DECORATION, Decorations, Member, STORAGE_CLASS, SpirvType};
 use crate::enums::{EnumDef, FromAttr};
 use crate::parse::Parser;
@@ -11,6 +12,8 @@ use crate::print::List;
 use crate::{Diagnostic, Result, Type};
 
 const UNKNOWN: &str = "unknown SPIR-V type";
+/// In the order of [`MatrixRole`].
+const MATRIX_ROLES: [&str; 3] = ["MatrixA", "MatrixB", "MatrixAcc"];
 
 /// The prefix was `spv` until 2022.
 pub fn parse(p: &mut Parser, name: &str) -> Result<Option<Type>> {
@@ -43,6 +46,7 @@ pub fn parse(p: &mut Parser, name: &str) -> Result<Option<Type>> {
                 class: p.expect(",").and_then(|()| case(p, &STORAGE_CLASS))?,
             })
         },
+        "coopmatrix" => cooperative_matrix,
         "struct" => structure,
         _ => {
             return Err(p.error(format!(
@@ -99,6 +103,18 @@ fn stride(p: &mut Parser) -> Result<Option<u32>> {
     p.at("[")
         .then(|| p.within("[]", |p| p.integer()))
         .transpose()
+}
+
+fn cooperative_matrix(p: &mut Parser) -> Result<SpirvType> {
+    let matrix = MatrixType::parse_shape(p, MatrixRole::A)?;
+    for token in [",", "Subgroup", ","] {
+        p.expect(token)?;
+    }
+    let mut roles = MatrixRole::ALL.into_iter();
+    let role = roles.find(|&role| p.peek_keyword() == MATRIX_ROLES[role as usize]);
+    let role = role.ok_or_else(|| p.expected("MatrixA, MatrixB or MatrixAcc"))?;
+    p.keyword()?;
+    Ok(SpirvType::CooperativeMatrix(MatrixType { role, ..matrix }))
 }
 
 fn structure(p: &mut Parser) -> Result<SpirvType> {
@@ -200,6 +216,11 @@ impl Display for SpirvType {
                 write!(f, "!spirv.rtarray<{element}{}>", strided(*stride))
             }
             Self::Matrix { column, columns } => write!(f, "!spirv.matrix<{columns} x {column}>"),
+            Self::CooperativeMatrix(matrix) => {
+                let shape = format!("{}x{}x{}", matrix.rows, matrix.columns, matrix.element);
+                let role = MATRIX_ROLES[matrix.role as usize];
+                write!(f, "!spirv.coopmatrix<{shape}, Subgroup, {role}>")
+            }
             Self::Pointer { pointee, class } => write!(f, "!spirv.ptr<{pointee}, {class:?}>"),
             Self::Struct {
                 name,

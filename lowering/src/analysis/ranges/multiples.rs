@@ -60,6 +60,7 @@ impl Prover<'_> {
         match Formula::of(ir, value) {
             Formula::Induction([a, _, b])
             | Formula::UnsignedInduction([a, _, b])
+            | Formula::Choice(_, [a, b])
             | Formula::Signed(Add | Sub | Min | Max, [a, b]) => {
                 Some([self.prove(a, factor)?, self.prove(b, factor)?].concat())
             }

@@ -1,7 +1,7 @@
 //! The subgroup operations of the input: on the device's subgroups where those can do all of them,
 //! else on virtual ones.
 
-use gangplank_frontend::dialects::{arith, gpu};
+use gangplank_frontend::dialects::{arith, gangplank, gpu};
 use gangplank_frontend::enums::{Axis, IntPredicate, ShuffleMode};
 use gangplank_frontend::{Builder, Ir, NewOp, Op, Result, Traits, Type, Value, Values};
 
@@ -43,7 +43,9 @@ impl Kernel {
             .iter()
             .copied()
             .filter(|&op| SUBGROUP_OPS.contains(&ir.kind(op)));
+        let counts_on_wide = |&id: &Op| ir.attr(id, gangplank::WIDE_SUBGROUP).is_some();
         let is_native = (ids.is_empty() || self.hardware.has_ids)
+            && (self.hardware.least_size >= USUAL_SIZE || !ids.iter().any(counts_on_wide))
             && ops.clone().all(|op| self.is_native(ir, op));
         let widest = ops
             .map(|op| self.lanes_needed(ir, op))

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use gangplank_frontend::dialects::memref::Access;
 use gangplank_frontend::dialects::scf::Bounds;
-use gangplank_frontend::dialects::{arith, complex, memref, vector};
+use gangplank_frontend::dialects::{arith, complex, gpu, memref, vector};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::layout::{lane_number, scalar_bytes};
 use gangplank_frontend::op_def::AccessKind;
@@ -85,6 +85,7 @@ impl Flattener<'_> {
         if scalar_bytes(stored) != scalar_bytes(scalar)
             || stored.bits() != scalar.bits()
             || self.ir.accesses(op).any(|it| it.0 == AccessKind::Update)
+            || gpu::is_matrix_access(self.ir.kind(op))
         {
             let error = self.ir.op_error(
                 op,
@@ -92,7 +93,7 @@ impl Flattener<'_> {
             );
             return Err(error.with_help(
                 "on the device, the views of one buffer need elements of one size, \
-                 and of one type for atomics",
+                 and of one type for atomics and matrices",
             ));
         }
         let scalar_accesses = if Access::lanes(self.ir, op).is_some() {

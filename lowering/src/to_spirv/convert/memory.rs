@@ -5,7 +5,7 @@ use ::spirv::{MemorySemantics, Scope, StorageClass};
 use gangplank_abi::{Word, Workarounds};
 use gangplank_frontend::dialects::gangplank::{ACQUIRES, RELEASES};
 use gangplank_frontend::dialects::spirv::{MAX_CONSTANT_PARTS, SpirvType};
-use gangplank_frontend::dialects::{gangplank, memref, spirv, vector};
+use gangplank_frontend::dialects::{gangplank, gpu, memref, spirv, vector};
 use gangplank_frontend::enums::{AddressSpace, AtomicRmwKind, FromAttr};
 use gangplank_frontend::{
     Attr, Builder, Diagnostic, Ir, NewOp, Op, OpKind, Position, Result, Type, Value, Values,
@@ -149,6 +149,12 @@ impl Converter<'_> {
         self.place(ir, access.memref(ir), access.indices(ir))
     }
 
+    /// A pointer to the first element that `op` accesses, in an array of scalars.
+    pub fn element_pointer(&self, b: &mut Builder, op: Op) -> Value {
+        let place = self.accessed(b, op);
+        place.pointer(b, place.stored, 0)
+    }
+
     pub fn load(&mut self, b: &mut Builder, op: Op) -> Result<()> {
         if let Some((first, ty)) = self.table_loads.remove(&op) {
             let entry = self.table_entry(b, op, first, ty);
@@ -276,7 +282,7 @@ fn is_access(kind: OpKind) -> bool {
             | vector::LOAD
             | vector::STORE
             | gangplank::COMPARE_EXCHANGE
-    )
+    ) || gpu::is_matrix_access(kind)
 }
 
 /// An atomic on a buffer that orders no other access.

@@ -1,0 +1,241 @@
+//! `lower-matrices`: fits the `gpu.subgroup_mma` ops to the target's matrix units, or does without.
+//!
+//! ```mlir
+//! %d = gpu.subgroup_mma_compute %a, %b, %c : !gpu.mma_matrix<16x16xf16, "AOp">, ...
+//! ```
+//!
+//! On a target without matrix units, each lane works out a few elements of the product itself:
+//!
+//! ```mlir
+//! %lane = gpu.lane_id ...
+//! ...
+//! %first = math.fma ... fastmath<contract> : f32
+//! ```
+//!
+//! With them, a kernel that can use them gets a [variant](native) that does, and the
+//! [emulation](emulate) stays for the launches whose matrices are not aligned. So does a kernel
+//! whose `vector.contract`s can be [raised](raise) to these ops.
+
+mod emulate;
+mod native;
+mod raise;
+
+use gangplank_abi::Target;
+use gangplank_frontend::attr::DYNAMIC;
+use gangplank_frontend::dialects::gpu::MatrixType;
+use gangplank_frontend::dialects::memref::Access;
+use gangplank_frontend::dialects::{arith, gangplank, gpu, memref, vector};
+use gangplank_frontend::ir::SymbolTable;
+use gangplank_frontend::types::{MemRefType, StridedLayout};
+use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Result, Type, TypeKind, Value, Values};
+use smallvec::smallvec;
+
+use super::needs::Needs;
+use crate::analysis::device_code::kernels;
+use crate::transforms::variant;
+use crate::{Anchor, Pass, PassContext};
+
+pub static PASS: Pass = Pass::new(
+    "lower-matrices",
+    "Cuts the gpu.subgroup_mma ops to the shapes of the target's matrix units, or emulates them",
+    Anchor::Any,
+    run,
+);
+
+/// A lane may have to hold a whole row of such a matrix.
+const MAX_SIZE: u32 = 128;
+
+fn run(ir: &mut Ir, root: Op, context: &mut PassContext) -> Result<()> {
+    let mut wanted = Needs::MATRICES;
+    wanted.set(
+        Needs::AGGREGATES,
+        !context.target.matrix_shapes().is_empty(),
+    );
+    if !wanted.found_in(ir, root, context) {
+        return Ok(());
+    }
+    for op in ir.collect(root, |_| true) {
+        check(ir, op)?;
+    }
+    let mut symbols = SymbolTable::default();
+    let mut natives = Vec::new();
+    for kernel in kernels(ir, root) {
+        if let Some((native, plan)) = native_variant(ir, kernel, context.target, &mut symbols) {
+            plan.apply(ir, native)?;
+            natives.push(native);
+        }
+    }
+    for op in ir.children(root).collect::<Vec<_>>() {
+        if !natives.contains(&op) {
+            emulate::inside(ir, op);
+        }
+    }
+    Ok(())
+}
+
+/// The kernel or a copy of it that is to use matrix units, and how.
+fn native_variant(
+    ir: &mut Ir,
+    kernel: Op,
+    target: &Target,
+    symbols: &mut SymbolTable,
+) -> Option<(Op, native::Plan)> {
+    let accesses = ir.collect(kernel, |op| gpu::is_matrix_access(ir.kind(op)));
+    let contracts = ir.any_inside(kernel, |op| ir.kind(op) == vector::CONTRACT);
+    if target.matrix_shapes().is_empty() || accesses.is_empty() && !contracts {
+        return None;
+    }
+    // The compiler's own arrays are aligned at every launch.
+    if !accesses.is_empty() && accesses.iter().all(|&op| is_compiler_made(ir, op)) {
+        return Some((kernel, native::Plan::choose(ir, kernel, target)?));
+    }
+    let copy = variant::split_off(ir, kernel, "matrices", symbols);
+    let has_matrices = !accesses.is_empty() || raise::contractions(ir, copy).is_some();
+    if has_matrices && let Some(plan) = native::Plan::choose(ir, copy, target) {
+        return Some((copy, plan));
+    }
+    ir.erase(copy);
+    None
+}
+
+fn check(ir: &Ir, op: Op) -> Result<()> {
+    let mut matrices = ir.results(op).filter_map(|it| ir.ty(it).as_matrix());
+    if matrices.any(|matrix| matrix.rows.max(matrix.columns) > MAX_SIZE) {
+        let message = format!("gives a matrix of over {MAX_SIZE} rows or columns");
+        return Err(ir
+            .op_error(op, message)
+            .with_help("loop over smaller tiles"));
+    }
+    if !gpu::is_matrix_access(ir.kind(op)) {
+        return Ok(());
+    }
+    let held = ir.ty(Access(op).memref(ir)).element();
+    let moved = accessed_matrix(ir, op).element;
+    if held.signless() != moved.signless() {
+        let error = ir.op_error(
+            op,
+            format!("sees a memref of `{held}` as a matrix of `{moved}`"),
+        );
+        return Err(error.with_help("use a memref of the matrix's elements"));
+    }
+    if !(0..=i32::MAX.into()).contains(&lead_dimension(ir, op)) {
+        return Err(ir.op_error(op, "needs a leading dimension from 0 to 2^31 - 1"));
+    }
+    Ok(())
+}
+
+fn is_compiler_made(ir: &Ir, access: Op) -> bool {
+    let array = ir.defining_op(Access(access).memref(ir));
+    array.is_some_and(|array| ir.attr(array, gangplank::COMPILER_MADE).is_some())
+}
+
+/// The type that a load or store moves.
+fn accessed_matrix(ir: &Ir, op: Op) -> MatrixType {
+    let value = Access(op).stored(ir).unwrap_or_else(|| ir.result(op));
+    ir.ty(value).as_matrix().expect("the row requires it")
+}
+
+fn lead_dimension(ir: &Ir, op: Op) -> i64 {
+    ir.get(op, "leadDimension").expect("the row requires it")
+}
+
+/// Where a matrix lies. Its rows follow the leading dimension, whatever the shape of the memref.
+struct Place {
+    /// A view of one dimension, from the memref's first element to its last.
+    line: Value,
+    len: Value,
+    start: Value,
+    /// From one row to the next, and from one column to the next.
+    steps: [i64; 2],
+}
+
+impl Place {
+    fn of(b: &mut Builder, op: Op) -> Self {
+        let source = Access(op).memref(b);
+        let indices = Values::from(Access(op).indices(b));
+        let lead = lead_dimension(b, op);
+        let steps = match b.attr(op, "transpose") {
+            Some(_) => [1, lead],
+            None => [lead, 1],
+        };
+        let (line, len, strides) = as_line(b, source);
+        let mut start = b.index(0);
+        for (index, stride) in indices.into_iter().zip(strides) {
+            let distance = b.mul(index, stride);
+            start = b.add(start, distance);
+        }
+        Self {
+            line,
+            len,
+            start,
+            steps,
+        }
+    }
+
+    /// How far an element is from the first.
+    fn distance(&self, row: u32, column: u32) -> i64 {
+        i64::from(row) * self.steps[0] + i64::from(column) * self.steps[1]
+    }
+}
+
+/// A view of one dimension of all of `source`, its length, and the strides of `source`.
+fn as_line(b: &mut Builder, source: Value) -> (Value, Value, Values) {
+    let ty = b.ty(source).as_memref().expect("the row requires it");
+    let sizes = b.sizes(source);
+    let one = b.index(1);
+    if let [len] = sizes[..] {
+        return (source, len, smallvec![one]);
+    }
+    let mut strides = Values::from_elem(one, sizes.len());
+    let mut base = source;
+    let mut offset = None;
+    let len = if ty.layout.is_none() {
+        for at in (1..sizes.len()).rev() {
+            strides[at - 1] = b.mul(strides[at], sizes[at]);
+        }
+        b.product(sizes)
+    } else {
+        let mut types = vec![Type::INDEX; 2 + 2 * sizes.len()];
+        types[0] = Type::memref(&[], ty.element, ty.space.clone());
+        let metadata = NewOp::new(memref::EXTRACT_STRIDED_METADATA).operands(&[source]);
+        let metadata = b.insert(metadata.results(&types));
+        let facts: Values = b.results(metadata).collect();
+        base = facts[0];
+        offset = Some(facts[1]);
+        strides = facts[2 + sizes.len()..].into();
+        let mut len = one;
+        for (&size, &stride) in sizes.iter().zip(&strides) {
+            let last = b.binary_int(arith::SUBI, size, 1);
+            let distance = b.mul(last, stride);
+            len = b.add(len, distance);
+        }
+        len
+    };
+    let known_len = b.constant_int(len).filter(|&len| len >= 0);
+    let layout = StridedLayout {
+        strides: smallvec![Some(1)],
+        offset: None,
+    };
+    let line = Type::new(TypeKind::MemRef(MemRefType {
+        shape: smallvec![known_len],
+        layout: offset.map(|_| Attr::Strided(layout.into())),
+        ..ty.clone()
+    }));
+    let dynamic_len = if known_len.is_some() { None } else { Some(len) };
+    let view = NewOp::new(memref::REINTERPRET_CAST)
+        .groups(&[
+            ("source", &[base]),
+            ("offsets", offset.as_slice()),
+            ("sizes", dynamic_len.as_slice()),
+        ])
+        .attr(
+            "static_offsets",
+            Attr::i64_array([offset.map_or(0, |_| DYNAMIC)]),
+        )
+        .attr(
+            "static_sizes",
+            Attr::i64_array([known_len.unwrap_or(DYNAMIC)]),
+        )
+        .attr("static_strides", Attr::i64_array([1]));
+    (b.value(view.result(line)), len, strides)
+}
